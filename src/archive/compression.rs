@@ -1,0 +1,186 @@
+//! Decompresses blobs within a size limit, and notices bytes after the end of the stream.
+
+use std::fmt;
+use std::io::Write;
+use std::ptr::NonNull;
+
+use brotli::enc::StandardAlloc;
+use libdeflate_sys as deflate;
+
+/// The most that something may decompress to.
+#[derive(Clone, Copy)]
+pub(crate) struct Limit {
+    pub what: &'static str,
+    pub bytes: usize,
+}
+
+impl Limit {
+    pub const TILE: Self = Self { what: "a tile", bytes: 256 << 20 };
+    pub const DIRECTORY: Self = Self { what: "a directory", bytes: 512 << 20 };
+    pub const METADATA: Self = Self { what: "metadata", bytes: 64 << 20 };
+
+    pub fn exceeded(self) -> String {
+        format!("is larger than the limit of {} MiB for {}", self.bytes >> 20, self.what)
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Compression {
+    None,
+    Gzip,
+    Brotli,
+    Zstd,
+    Zlib,
+}
+
+impl fmt::Display for Compression {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&format!("{self:?}").to_lowercase())
+    }
+}
+
+impl Compression {
+    /// For containers that declare nothing. A plain vector tile starts with `0x1a`, as none of these does.
+    pub fn of(blob: &[u8]) -> Self {
+        match *blob {
+            [0x1f, 0x8b, ..] => Self::Gzip,
+            [0x28, 0xb5, 0x2f, 0xfd, ..] => Self::Zstd,
+            [a, b, ..] if a & 0x8f == 8 && u16::from_be_bytes([a, b]) % 31 == 0 => Self::Zlib,
+            _ => Self::None,
+        }
+    }
+
+    /// Two `variant`s of a compression never give the same bytes: they differ in a header field.
+    pub fn compress(self, plain: &[u8], variant: bool) -> Vec<u8> {
+        match self {
+            Self::None => plain.to_vec(),
+            Self::Gzip | Self::Zlib => {
+                let mut compressor = libdeflater::Compressor::new(libdeflater::CompressionLvl::fastest());
+                let mut out = vec![0; compressor.gzip_compress_bound(plain.len())];
+                let size = compressor.gzip_compress(plain, &mut out).expect("the bound suffices");
+                out.truncate(size);
+                out[4] = u8::from(variant); // The modification time.
+                out
+            }
+            Self::Brotli => {
+                let mut writer = brotli::CompressorWriter::new(Vec::new(), 4096, 4, 21 + u32::from(variant));
+                writer.write_all(plain).expect("writes to memory succeed");
+                writer.into_inner()
+            }
+            Self::Zstd => zstd::bulk::Compressor::new(3)
+                .and_then(|mut compressor| compressor.include_checksum(variant).and_then(|()| compressor.compress(plain)))
+                .expect("writes to memory succeed"),
+        }
+    }
+}
+
+enum Attempt {
+    Done { read: usize, written: usize },
+    NeedsRoom,
+    Corrupt,
+}
+
+/// libdeflate, called directly: its safe wrapper hides how much input a stream used, and the
+/// alternative that tells, `flate2`, is much slower on the path that bounds every command.
+struct Deflate(NonNull<deflate::libdeflate_decompressor>);
+
+// SAFETY: the decompressor is plain heap memory, reached only through `&mut self`.
+unsafe impl Send for Deflate {}
+
+impl Deflate {
+    fn new() -> Self {
+        // SAFETY: the call has no preconditions, and null is checked for.
+        Self(NonNull::new(unsafe { deflate::libdeflate_alloc_decompressor() }).expect("out of memory"))
+    }
+
+    fn attempt(&mut self, gzip: bool, blob: &[u8], out: &mut [u8]) -> Attempt {
+        let run = if gzip { deflate::libdeflate_gzip_decompress_ex } else { deflate::libdeflate_zlib_decompress_ex };
+        let (mut read, mut written) = (0, 0);
+        // SAFETY: both buffers are passed with their own lengths, which libdeflate stays within.
+        let status = unsafe {
+            run(self.0.as_ptr(), blob.as_ptr().cast(), blob.len(), out.as_mut_ptr().cast(), out.len(), &mut read, &mut written)
+        };
+        match status {
+            deflate::libdeflate_result_LIBDEFLATE_SUCCESS => Attempt::Done { read, written },
+            deflate::libdeflate_result_LIBDEFLATE_INSUFFICIENT_SPACE => Attempt::NeedsRoom,
+            _ => Attempt::Corrupt,
+        }
+    }
+}
+
+impl Drop for Deflate {
+    fn drop(&mut self) {
+        // SAFETY: the pointer came from libdeflate and is freed once.
+        unsafe { deflate::libdeflate_free_decompressor(self.0.as_ptr()) }
+    }
+}
+
+fn attempt_brotli(blob: &[u8], out: &mut [u8]) -> Attempt {
+    let alloc = StandardAlloc::default();
+    let mut state = brotli::BrotliState::new_strict(alloc, alloc, alloc);
+    let (mut unread, mut read, mut room, mut written) = (blob.len(), 0, out.len(), 0);
+    match brotli::BrotliDecompressStream(&mut unread, &mut read, blob, &mut room, &mut written, out, &mut 0, &mut state) {
+        brotli::BrotliResult::ResultSuccess => Attempt::Done { read, written },
+        brotli::BrotliResult::NeedsMoreOutput => Attempt::NeedsRoom,
+        _ => Attempt::Corrupt,
+    }
+}
+
+fn attempt_zstd(context: &mut zstd::zstd_safe::DCtx<'static>, blob: &[u8], out: &mut [u8]) -> Attempt {
+    use zstd::zstd_safe::{self, zstd_sys::ZSTD_ErrorCode};
+    let Ok(read) = zstd_safe::find_frame_compressed_size(blob) else { return Attempt::Corrupt };
+    match context.decompress(out, &blob[..read]) {
+        Ok(written) => Attempt::Done { read, written },
+        Err(code) if code.wrapping_neg() == ZSTD_ErrorCode::ZSTD_error_dstSize_tooSmall as usize => Attempt::NeedsRoom,
+        Err(_) => Attempt::Corrupt,
+    }
+}
+
+/// Decompresses one blob after another into the same buffer.
+pub(crate) struct Inflater {
+    deflate: Deflate,
+    zstd: Option<zstd::zstd_safe::DCtx<'static>>,
+    out: Vec<u8>,
+}
+
+impl Inflater {
+    pub fn new() -> Self {
+        Self { deflate: Deflate::new(), zstd: None, out: vec![0; 1 << 18] }
+    }
+
+    /// An error completes a sentence that starts with the blob's name.
+    pub fn inflate<'a>(&'a mut self, compression: Compression, blob: &'a [u8], limit: Limit) -> Result<&'a [u8], String> {
+        loop {
+            let room = self.out.len().min(limit.bytes);
+            let out = &mut self.out[..room];
+            let attempt = match compression {
+                Compression::None if blob.len() > limit.bytes => return Err(limit.exceeded()),
+                Compression::None => return Ok(blob),
+                Compression::Gzip => self.deflate.attempt(true, blob, out),
+                Compression::Zlib => self.deflate.attempt(false, blob, out),
+                Compression::Brotli => attempt_brotli(blob, out),
+                Compression::Zstd => attempt_zstd(self.zstd.get_or_insert_default(), blob, out),
+            };
+            match attempt {
+                Attempt::Done { read, written } if read == blob.len() => return Ok(&self.out[..written]),
+                Attempt::Done { read, .. } => {
+                    return Err(format!("has {} trailing bytes after its {compression} stream", blob.len() - read));
+                }
+                Attempt::NeedsRoom if room == limit.bytes => return Err(limit.exceeded()),
+                Attempt::NeedsRoom => {
+                    self.out = Vec::new(); // Freed first, so that the two are never held at once.
+                    self.out = vec![0; (room * 8).min(limit.bytes)];
+                }
+                Attempt::Corrupt => {
+                    let found = Compression::of(blob);
+                    let likeness = match found {
+                        _ if found == compression => String::new(),
+                        Compression::None => " (it has no compression's signature)".into(),
+                        _ => format!(" (it looks like {found})"),
+                    };
+                    return Err(format!("does not decompress as the declared {compression}{likeness}"));
+                }
+            }
+        }
+    }
+}

@@ -1,0 +1,118 @@
+//! The one error type. Its kind decides the exit code.
+
+use std::fmt::Display;
+use std::io;
+use std::path::Path;
+
+use serde::Serialize;
+
+use super::text::printable;
+
+pub(crate) type Result<T, E = Error> = std::result::Result<T, E>;
+
+/// Why there is no verdict.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum ErrorKind {
+    /// Bad usage, a missing or invalid archive, or a differing contract. Exit code 2.
+    Refused,
+    /// The baseline is missing, damaged, conflicted or of a newer format. Exit code 3.
+    Baseline,
+    /// The machine did not allow the work: a full disk, no permission. Exit code 4.
+    CouldNotRun,
+}
+
+/// A failure that says nothing about tile content.
+#[derive(Clone, Debug, thiserror::Error)]
+#[error("{}", self.0.message)]
+pub struct Error(Box<Parts>);
+
+#[derive(Clone, Debug)]
+struct Parts {
+    kind: ErrorKind,
+    message: String,
+    hints: Vec<String>,
+    fields: Vec<FieldChange>,
+}
+
+/// One field of a contract that differs, named by its dotted path.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub(crate) struct FieldChange {
+    pub path: String,
+    pub old: serde_json::Value,
+    pub new: serde_json::Value,
+    pub gated: bool,
+}
+
+impl Display for FieldChange {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(f, "{}: {} -> {}", self.path, self.old, self.new)
+    }
+}
+
+impl Error {
+    /// Why there is no verdict.
+    pub fn kind(&self) -> ErrorKind {
+        self.0.kind
+    }
+
+    fn new(kind: ErrorKind, message: impl Display) -> Self {
+        let message = printable(&message.to_string());
+        Self(Box::new(Parts { kind, message, hints: Vec::new(), fields: Vec::new() }))
+    }
+
+    pub(crate) fn refused(message: impl Display) -> Self {
+        Self::new(ErrorKind::Refused, message)
+    }
+
+    pub(crate) fn baseline(message: impl Display) -> Self {
+        Self::new(ErrorKind::Baseline, message)
+    }
+
+    pub(crate) fn could_not_run(message: impl Display) -> Self {
+        Self::new(ErrorKind::CouldNotRun, message)
+    }
+
+    /// A wrong path or wrong bytes are the user's to mend; anything else is the machine's.
+    pub(crate) fn io(path: &Path, cause: io::Error) -> Self {
+        use io::ErrorKind::{InvalidData, IsADirectory, NotADirectory, NotFound, UnexpectedEof};
+        let path = path.display();
+        match cause.kind() {
+            NotFound => Self::refused(format!("{path}: no such file or folder")),
+            UnexpectedEof => Self::refused(format!("{path}: the file is truncated")),
+            InvalidData | IsADirectory | NotADirectory => Self::refused(format!("{path}: {cause}")),
+            _ => Self::could_not_run(format!("{path}: {cause}")),
+        }
+    }
+
+    /// Adds a way out, shown under the message.
+    pub(crate) fn hint(mut self, hint: impl Into<String>) -> Self {
+        self.0.hints.push(hint.into());
+        self
+    }
+
+    pub(crate) fn with_fields(mut self, fields: Vec<FieldChange>) -> Self {
+        self.0.fields = fields;
+        self
+    }
+
+    pub(crate) fn hints(&self) -> &[String] {
+        &self.0.hints
+    }
+
+    pub(crate) fn fields(&self) -> &[FieldChange] {
+        &self.0.fields
+    }
+}
+
+/// Names the file that an I/O error concerns.
+pub(crate) trait At<T> {
+    fn at(self, path: &Path) -> Result<T>;
+}
+
+impl<T> At<T> for io::Result<T> {
+    fn at(self, path: &Path) -> Result<T> {
+        self.map_err(|cause| Error::io(path, cause))
+    }
+}

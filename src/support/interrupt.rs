@@ -1,0 +1,62 @@
+//! Lets Ctrl-C end the process only between writes, and takes scratch files with it.
+
+use std::path::{Path, PathBuf};
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
+struct State {
+    holds: usize,
+    interrupted: bool,
+    scratch: Vec<PathBuf>,
+}
+
+static STATE: Mutex<State> = Mutex::new(State { holds: 0, interrupted: false, scratch: Vec::new() });
+
+fn state() -> MutexGuard<'static, State> {
+    STATE.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+fn exit_if_due(state: &State) {
+    if state.interrupted && state.holds == 0 {
+        for path in &state.scratch {
+            let _ = std::fs::remove_file(path).or_else(|_| std::fs::remove_dir_all(path));
+        }
+        std::process::exit(130);
+    }
+}
+
+/// The signal handler. If writes are under way, the last of them to finish exits instead.
+pub(crate) fn on_signal() {
+    let mut state = state();
+    state.interrupted = true;
+    exit_if_due(&state);
+}
+
+/// While one lives, an interrupt waits.
+pub(crate) struct Hold(());
+
+pub(crate) fn hold() -> Hold {
+    state().holds += 1;
+    Hold(())
+}
+
+impl Drop for Hold {
+    fn drop(&mut self) {
+        let mut state = state();
+        state.holds -= 1;
+        exit_if_due(&state);
+    }
+}
+
+/// While one lives, an interrupt deletes its file or folder.
+pub(crate) struct Scratch(PathBuf);
+
+pub(crate) fn scratch(path: &Path) -> Scratch {
+    state().scratch.push(path.to_owned());
+    Scratch(path.to_owned())
+}
+
+impl Drop for Scratch {
+    fn drop(&mut self) {
+        state().scratch.retain(|path| *path != self.0);
+    }
+}

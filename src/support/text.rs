@@ -1,0 +1,66 @@
+//! Keeps text from archives and users inert, and formats numbers for people.
+
+use std::path::Path;
+
+use itertools::Itertools;
+
+/// Spells out whatever could move a terminal's cursor, reorder a line or break XML.
+pub(crate) fn printable(text: &str) -> String {
+    let mut out = String::with_capacity(text.len());
+    for c in text.chars() {
+        if c.is_control() || matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}' | '\u{fffe}' | '\u{ffff}') {
+            out.extend(c.escape_default());
+        } else {
+            out.push(c);
+        }
+    }
+    out
+}
+
+/// A name from a tile, which need not be UTF-8.
+pub(crate) fn lossy(bytes: &[u8]) -> String {
+    String::from_utf8_lossy(bytes).into_owned()
+}
+
+/// Text for an XML element or a double-quoted attribute. The escapes are those of SVG's committed bytes.
+pub(crate) fn xml(text: &str) -> String {
+    printable(text).replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;").replace('"', "&quot;")
+}
+
+/// One word of a command that the user may paste into a shell.
+pub(crate) fn shell(word: &str) -> String {
+    let word = printable(word);
+    shlex::try_quote(&word).map_or_else(|_| word.clone(), Into::into)
+}
+
+pub(crate) fn shell_path(path: &Path) -> String {
+    shell(&path.to_string_lossy())
+}
+
+/// At most `most` characters, with an ellipsis where the rest was.
+pub(crate) fn shorten(text: &str, most: usize) -> String {
+    match text.char_indices().nth(most) {
+        Some((end, _)) => format!("{}…", &text[..end]),
+        None => text.to_owned(),
+    }
+}
+
+/// `10234` as `10,234`.
+pub(crate) fn grouped(number: u64) -> String {
+    number.to_string().as_bytes().rchunks(3).rev().map(lossy).join(",")
+}
+
+/// `1 tile`, `2,048 tiles`.
+pub(crate) fn counted(number: u64, noun: &str) -> String {
+    format!("{} {noun}{}", grouped(number), if number == 1 { "" } else { "s" })
+}
+
+pub(crate) fn size(bytes: u64) -> String {
+    indicatif::DecimalBytes(bytes).to_string()
+}
+
+/// A decimal number in its one plain spelling: no sign, no leading zero.
+pub(crate) fn plain_number<T: std::str::FromStr>(text: &str) -> Option<T> {
+    let plain = text.bytes().all(|b| b.is_ascii_digit()) && (text == "0" || !text.starts_with('0'));
+    text.parse().ok().filter(|_| plain)
+}

@@ -1,0 +1,98 @@
+//! `z/x/y` addresses, and their places among the Hilbert ids and on the globe.
+
+use std::f64::consts::PI;
+use std::fmt;
+use std::str::FromStr;
+
+use itertools::Itertools;
+use pmtiles::{TileCoord, TileId};
+use serde::Serialize;
+
+use super::Ids;
+
+pub(crate) const MAX_ZOOM: u8 = 31;
+/// One past the last id of the deepest zoom.
+pub(crate) const END_ID: u64 = first_id(MAX_ZOOM + 1);
+
+/// The number of tiles at all shallower zooms: 1 + 4 + 16 + ..., which in binary is 0101...
+pub(crate) const fn first_id(z: u8) -> u64 {
+    if z == 0 { 0 } else { 0x5555_5555_5555_5555 >> (64 - 2 * z as u32) }
+}
+
+pub(crate) fn zoom_ids(z: u8) -> Ids {
+    first_id(z)..first_id(z + 1)
+}
+
+/// The zoom of an id below [`END_ID`].
+pub(crate) fn zoom_of(id: u64) -> u8 {
+    ((3 * id + 1).ilog2() / 2) as u8
+}
+
+/// A tile's address, rows counted from the north. It is always inside its zoom.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
+#[non_exhaustive]
+pub(crate) struct Address {
+    pub z: u8,
+    pub x: u32,
+    pub y: u32,
+}
+
+impl Address {
+    pub fn new(z: i64, x: i64, y: i64) -> Result<Self, String> {
+        if !(0..=i64::from(MAX_ZOOM)).contains(&z) {
+            return Err(format!("zoom {z} is outside the limit of 0 to {MAX_ZOOM}"));
+        }
+        let last: i64 = (1 << z) - 1;
+        if !(0..=last).contains(&x) || !(0..=last).contains(&y) {
+            return Err(format!("tile {z}/{x}/{y} is outside zoom {z}, where x and y run from 0 to {last}"));
+        }
+        Ok(Self { z: z as u8, x: x as u32, y: y as u32 })
+    }
+
+    pub fn from_id(id: u64) -> Self {
+        let coord = TileCoord::from(TileId::new(id).expect("ids are checked where they are read"));
+        Self { z: coord.z(), x: coord.x(), y: coord.y() }
+    }
+
+    pub fn id(self) -> u64 {
+        TileId::from(TileCoord::new(self.z, self.x, self.y).expect("an address is inside its zoom")).value()
+    }
+
+    pub fn ids(self) -> Ids {
+        self.id()..self.id() + 1
+    }
+
+    /// The tile that holds a point; beyond the map's edge, the nearest one.
+    pub fn at(lon: f64, lat: f64, z: u8) -> Self {
+        let side = f64::from(z).exp2();
+        let index = |share: f64| (share * side).clamp(0.0, side - 1.0) as u32;
+        Self { z, x: index(lon / 360.0 + 0.5), y: index(0.5 - lat.to_radians().tan().asinh() / (2.0 * PI)) }
+    }
+
+    /// Longitude and latitude of a point, given as shares of the map's width and height.
+    pub fn lon_lat(x: f64, y: f64) -> (f64, f64) {
+        (x * 360.0 - 180.0, (PI * (1.0 - 2.0 * y)).sinh().atan().to_degrees())
+    }
+
+    /// `z7-x68-y39`, for file names.
+    pub fn stem(self) -> String {
+        format!("z{}-x{}-y{}", self.z, self.x, self.y)
+    }
+}
+
+impl fmt::Display for Address {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}/{}/{}", self.z, self.x, self.y)
+    }
+}
+
+impl FromStr for Address {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        match text.split('/').map(str::parse::<i64>).collect_tuple() {
+            Some((Ok(z), Ok(x), Ok(y))) => Self::new(z, x, y),
+            _ => Err(format!("{text:?} is not a tile address such as 7/68/39")),
+        }
+    }
+}
