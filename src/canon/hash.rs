@@ -1,0 +1,120 @@
+//! The steps of the tile hash. `docs/store-format.md` specifies them; changing one needs a new [`SCHEME`].
+
+use std::fmt;
+use std::ops::AddAssign;
+use std::str::FromStr;
+
+use serde::{Serialize, Serializer};
+use xxhash_rust::xxh3::{xxh3_128, xxh3_128_with_seed};
+
+use crate::mvt::{Kind, Value};
+use crate::tile::Ids;
+
+pub(crate) const SCHEME: &str = "xxh3-128-canonical-1";
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub(crate) struct Hash(pub u128);
+
+/// Adding absorbs order and keeps count: unlike XOR, a doubled member does not cancel.
+impl AddAssign for Hash {
+    #[inline(always)]
+    fn add_assign(&mut self, other: Self) {
+        self.0 = self.0.wrapping_add(other.0);
+    }
+}
+
+impl Hash {
+    #[inline(always)]
+    pub fn of(bytes: &[u8]) -> Self {
+        Self(xxh3_128(bytes))
+    }
+
+    #[inline(always)]
+    fn of_words<const N: usize>(words: [u128; N]) -> Self {
+        Self::of(words.map(u128::to_le_bytes).as_flattened())
+    }
+
+    /// Extends a sequence, whose order counts.
+    #[inline]
+    pub(super) fn then(self, next: Self) -> Self {
+        Self::of_words([self.0, next.0])
+    }
+
+    /// Odd, so that multiplying by it loses no bit of a value's hash.
+    #[inline(always)]
+    pub(super) fn key(key: &[u8]) -> Self {
+        Self(xxh3_128(key) | 1)
+    }
+
+    #[inline(always)]
+    pub(super) fn value(value: &Value<'_>) -> Self {
+        let number = |bits: u64, seed: u64| xxh3_128_with_seed(&bits.to_le_bytes(), seed);
+        Self(match value {
+            Value::String(text) => xxh3_128(text),
+            Value::Float(bits) => number((*bits).into(), 2),
+            Value::Double(bits) => number(*bits, 3),
+            Value::Int(whole) => number(*whole as u64, 4),
+            Value::Uint(whole) => number(*whole, 5),
+            Value::Sint(whole) => number(*whole as u64, 6),
+            Value::Bool(truth) => number((*truth).into(), 7),
+            Value::Irregular(bytes) => xxh3_128_with_seed(bytes, 8),
+        })
+    }
+
+    #[inline(always)]
+    pub(super) fn attribute(key: Self, value: Self) -> Self {
+        Self(key.0.wrapping_mul(value.0))
+    }
+
+    #[inline(always)]
+    pub(super) fn feature(geometry: Self, attributes: Self, id: Option<u64>, kind: Kind) -> Self {
+        let words = [geometry.0, attributes.0, u128::from(id.unwrap_or(0)) | u128::from(kind.0) << 64];
+        Self(xxh3_128_with_seed(words.map(u128::to_le_bytes).as_flattened(), id.is_some().into()))
+    }
+
+    #[inline]
+    pub(super) fn layer(name: Self, features: Self, version: u32, extent: u32) -> Self {
+        Self::of_words([name.0, features.0, u128::from(version) | u128::from(extent) << 64])
+    }
+
+    #[inline]
+    pub(super) fn tile(layers: Self) -> Self {
+        Self::of_words([layers.0])
+    }
+
+    /// This hash's share in a fingerprint of many tiles. The shares of a run's parts add up to the run's own,
+    /// so a fingerprint is the same however the runs are cut, and costs nothing per tile.
+    #[inline]
+    pub fn over(self, ids: &Ids) -> Self {
+        let mark = |id: u64| xxh3_128(&id.to_le_bytes());
+        Self(self.0.wrapping_mul(mark(ids.end).wrapping_sub(mark(ids.start))))
+    }
+
+    pub fn hex(self) -> [u8; 32] {
+        let mut digits = [0; 32];
+        faster_hex::hex_encode(&self.0.to_be_bytes(), &mut digits).expect("16 bytes make 32 digits");
+        digits
+    }
+}
+
+impl fmt::Display for Hash {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{:032x}", self.0)
+    }
+}
+
+impl FromStr for Hash {
+    type Err = ();
+
+    fn from_str(text: &str) -> Result<Self, ()> {
+        let mut bytes = [0; 16];
+        let decoded = text.len() == 32 && faster_hex::hex_decode(text.as_bytes(), &mut bytes).is_ok();
+        decoded.then(|| Self(u128::from_be_bytes(bytes))).ok_or(())
+    }
+}
+
+impl Serialize for Hash {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_str(self)
+    }
+}

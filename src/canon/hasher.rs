@@ -1,0 +1,155 @@
+//! Hashes a tile in one pass over its bytes, with no allocation per feature.
+
+use std::ops::Range;
+
+use super::shape::Shaper;
+use super::{Hash, Policy, stream};
+use crate::mvt::{self, Cause, DEFAULT_EXTENT, DEFAULT_VERSION, Fault, Feature, Geometry, Kind, LayerField, Value};
+
+const KEY_SLOTS: usize = 4096;
+
+/// What the hasher learnt of one layer.
+#[derive(Clone, Debug)]
+pub(crate) struct LayerSummary {
+    /// Where its name is in the tile.
+    pub name: Range<usize>,
+    pub name_hash: Hash,
+    pub hash: Hash,
+    pub features: u64,
+    pub vertices: u64,
+}
+
+pub(crate) struct Hasher<'p> {
+    policy: &'p Policy,
+    layers: Vec<LayerSummary>,
+    /// An ignored key has the hash 0, so it weighs nothing in a sum.
+    keys: Vec<Hash>,
+    values: Vec<Hash>,
+    features: Vec<Range<usize>>,
+    /// For each slot, the last feature that had a key falling in it. A second visit may be a duplicate key.
+    key_slots: Box<[u32; KEY_SLOTS]>,
+    serial: u32,
+    sorted: Vec<Hash>,
+    geometry: Geometry,
+    shaper: Shaper,
+}
+
+/// Where `part`, which must be a slice of `whole`, lies in it.
+#[inline(always)]
+fn place(whole: &[u8], part: &[u8]) -> Range<usize> {
+    let start = part.as_ptr().addr() - whole.as_ptr().addr();
+    start..start + part.len()
+}
+
+fn has_repeats(hashes: &mut [Hash]) -> bool {
+    hashes.sort_unstable();
+    hashes.windows(2).any(|pair| pair[0] == pair[1])
+}
+
+impl<'p> Hasher<'p> {
+    pub fn new(policy: &'p Policy) -> Self {
+        Self {
+            policy,
+            layers: Vec::new(),
+            keys: Vec::new(),
+            values: Vec::new(),
+            features: Vec::new(),
+            key_slots: Box::new([0; KEY_SLOTS]),
+            serial: 0,
+            sorted: Vec::new(),
+            geometry: Geometry::default(),
+            shaper: Shaper::default(),
+        }
+    }
+
+    /// The layers of the tile that was hashed last, in wire order.
+    pub fn layers(&self) -> &[LayerSummary] {
+        &self.layers
+    }
+
+    pub fn tile(&mut self, tile: &[u8]) -> Result<Hash, Fault> {
+        self.layers.clear();
+        for layer in mvt::layers(tile) {
+            let summary = self.layer(tile, layer?)?;
+            self.layers.push(summary);
+        }
+        self.sorted.clear();
+        self.sorted.extend(self.layers.iter().map(|layer| layer.name_hash));
+        let (in_order, mut all) = (has_repeats(&mut self.sorted), Hash::default());
+        for layer in &self.layers {
+            if in_order { all = all.then(layer.hash) } else { all += layer.hash }
+        }
+        Ok(Hash::tile(all))
+    }
+
+    fn layer(&mut self, tile: &[u8], layer: &[u8]) -> Result<LayerSummary, Fault> {
+        self.keys.clear();
+        self.values.clear();
+        self.features.clear();
+        let (policy, placed) = (self.policy, |cause: Cause| cause.within(layer, None));
+        let (mut name, mut version, mut extent) = (&layer[..0], DEFAULT_VERSION, DEFAULT_EXTENT);
+        for field in mvt::layer_fields(layer) {
+            match field.map_err(placed)? {
+                LayerField::Feature(feature) => self.features.push(place(layer, feature)),
+                LayerField::Value(value) => {
+                    let value = Value::parse(value).map_err(placed)?;
+                    self.values.push(Hash::value(&if policy.numbers_by_value { value.by_value() } else { value }));
+                }
+                LayerField::Key(key) => self.keys.push(if policy.ignores_key(key) { Hash(0) } else { Hash::key(key) }),
+                LayerField::Name(text) => name = text,
+                LayerField::Extent(number) => extent = number,
+                LayerField::Version(number) => version = number,
+            }
+        }
+        let (ordered, with_ids) = (policy.is_ordered(name), !policy.ignores_ids(name));
+        let (mut all, mut vertices) = (Hash::default(), 0);
+        for index in 0..self.features.len() {
+            let feature = self.feature(&layer[self.features[index].clone()], with_ids);
+            let (hash, count) = feature.map_err(|cause| cause.within(layer, Some(index)))?;
+            if ordered { all = all.then(hash) } else { all += hash }
+            vertices += count;
+        }
+        let name_hash = Hash::of(name);
+        let hash = Hash::layer(name_hash, all, version, extent);
+        Ok(LayerSummary { name: place(tile, name), name_hash, hash, features: self.features.len() as u64, vertices })
+    }
+
+    #[inline(always)]
+    fn feature(&mut self, bytes: &[u8], with_id: bool) -> Result<(Hash, u64), Cause> {
+        let feature = Feature::parse(bytes)?;
+        let attributes = self.attributes(&feature.tags)?;
+        let turns = self.policy.any_ring_start && feature.kind() == Kind::POLYGON;
+        let (geometry, vertices) = match if turns { None } else { stream::hash_single(&feature.geometry) } {
+            Some(found) => found,
+            None => self.decoded_geometry(&feature.geometry, feature.kind())?,
+        };
+        Ok((Hash::feature(geometry, attributes, feature.id.filter(|_| with_id), feature.kind()), vertices))
+    }
+
+    #[inline(never)]
+    fn decoded_geometry(&mut self, bytes: &[u8], kind: Kind) -> Result<(Hash, u64), Cause> {
+        self.geometry.decode(bytes)?;
+        Ok((self.shaper.hash(&mut self.geometry, kind, self.policy), self.geometry.points.len() as u64))
+    }
+
+    #[inline(always)]
+    fn attributes(&mut self, tags: &[u8]) -> Result<Hash, Cause> {
+        self.serial = self.serial.wrapping_add(1);
+        let (mut sum, mut suspect) = (Hash::default(), false);
+        for pair in mvt::tags(tags, &self.keys, &self.values) {
+            let (&key, &value) = pair?;
+            sum += Hash::attribute(key, value);
+            suspect |= std::mem::replace(&mut self.key_slots[(key.0 >> 1) as usize % KEY_SLOTS], self.serial) == self.serial;
+        }
+        Ok(if suspect { self.attributes_in_order(tags).unwrap_or(sum) } else { sum })
+    }
+
+    /// The hash of attributes that have a duplicate key. Viewers keep the last, so their order counts.
+    #[cold]
+    fn attributes_in_order(&mut self, tags: &[u8]) -> Option<Hash> {
+        let pairs = || mvt::tags(tags, &self.keys, &self.values).flatten().filter(|(key, _)| key.0 != 0);
+        self.sorted.clear();
+        self.sorted.extend(pairs().map(|(key, _)| key));
+        has_repeats(&mut self.sorted).then(|| pairs().fold(Hash::default(), |all, (&key, &value)| all.then(Hash::attribute(key, value))))
+    }
+}

@@ -1,0 +1,116 @@
+//! The canonical tile as text, a feature a line: the store object of a pinned tile.
+
+use std::borrow::Cow;
+use std::fmt::Write;
+
+use itertools::Itertools;
+use percent_encoding::{AsciiSet, CONTROLS, percent_decode_str, percent_encode};
+
+use super::{Attribute, Feature, Layer, Tile};
+use crate::mvt::{Command, Geometry, Kind, Op, Value};
+
+const ESCAPED: &AsciiSet = &CONTROLS.add(b' ').add(b'%').add(b'=');
+const FARTHEST: u64 = 1 << 58;
+
+fn unescaped(text: &str) -> Cow<'_, [u8]> {
+    percent_decode_str(text).into()
+}
+
+fn write_value(out: &mut String, value: &Value<'_>) -> std::fmt::Result {
+    write!(out, "{}:", value.type_name())?;
+    match value {
+        Value::String(bytes) | Value::Irregular(bytes) => write!(out, "{}", percent_encode(bytes, ESCAPED)),
+        Value::Float(bits) => write!(out, "{bits:08x}"),
+        Value::Double(bits) => write!(out, "{bits:016x}"),
+        other => write!(out, "{other}"),
+    }
+}
+
+fn parse_attribute(word: &str) -> Option<Attribute<'_>> {
+    let (key, value) = word.split_once('=')?;
+    let value = match value.split_once(':')? {
+        ("string", text) => Value::String(unescaped(text)),
+        ("irregular", text) => Value::Irregular(unescaped(text)),
+        ("float", text) => Value::Float(u32::from_str_radix(text, 16).ok()?),
+        ("double", text) => Value::Double(u64::from_str_radix(text, 16).ok()?),
+        ("int", text) => Value::Int(text.parse().ok()?),
+        ("uint", text) => Value::Uint(text.parse().ok()?),
+        ("sint", text) => Value::Sint(text.parse().ok()?),
+        ("bool", text) => Value::Bool(text.parse().ok()?),
+        _ => return None,
+    };
+    Some((unescaped(key), value))
+}
+
+fn parse_command(word: &str, geometry: &mut Geometry) -> Option<()> {
+    let (op, numbers) = match word.split_at_checked(1)? {
+        ("M", numbers) => (Op::Move, numbers),
+        ("L", numbers) => (Op::Line, numbers),
+        ("Z", count) => return count.parse().ok().map(|count| geometry.commands.push(Command { op: Op::Close, count })),
+        _ => return None,
+    };
+    let coordinate = |text: &str| text.parse::<i64>().ok().filter(|number| number.unsigned_abs() <= FARTHEST);
+    let before = geometry.points.len();
+    for point in numbers.split_terminator(';') {
+        let (x, y) = point.split_once(',')?;
+        geometry.points.push([coordinate(x)?, coordinate(y)?]);
+    }
+    geometry.commands.push(Command { op, count: (geometry.points.len() - before).try_into().ok()? });
+    Some(())
+}
+
+fn parse_feature<'a>(mut words: impl Iterator<Item = &'a str>) -> Option<Feature<'a>> {
+    let kind = Kind(words.next()?.parse().ok()?);
+    let id = Some(words.next()?).filter(|&id| id != "-").map(str::parse).transpose().ok()?;
+    let mut feature = Feature { kind, id, geometry: Geometry::default(), attributes: Vec::new() };
+    for word in words {
+        if word.contains('=') { feature.attributes.push(parse_attribute(word)?) } else { parse_command(word, &mut feature.geometry)? }
+    }
+    Some(feature)
+}
+
+fn write_feature(out: &mut String, feature: &Feature<'_>) -> std::fmt::Result {
+    write!(out, "feature {} {}", feature.kind.0, feature.id.map_or("-".into(), |id| id.to_string()))?;
+    for (key, value) in &feature.attributes {
+        write!(out, " {}=", percent_encode(key, ESCAPED))?;
+        write_value(out, value)?;
+    }
+    for (command, points) in feature.geometry.steps() {
+        let points = points.iter().format_with(";", |[x, y], show| show(&format_args!("{x},{y}")));
+        match command.op {
+            Op::Move => write!(out, " M{points}"),
+            Op::Line => write!(out, " L{points}"),
+            Op::Close => write!(out, " Z{}", command.count),
+        }?;
+    }
+    writeln!(out)
+}
+
+impl<'a> Tile<'a> {
+    pub fn to_text(&self) -> String {
+        let mut out = String::from("tile\n");
+        let written = self.layers.iter().try_for_each(|layer| {
+            let order = if layer.ordered { "ordered" } else { "sorted" };
+            writeln!(out, "layer {} {} {order} name={}", layer.version, layer.extent, percent_encode(&layer.name, ESCAPED))?;
+            layer.features.iter().try_for_each(|feature| write_feature(&mut out, feature))
+        });
+        written.map(|()| out).expect("writes to a string succeed")
+    }
+
+    pub fn from_text(text: &'a str) -> Option<Self> {
+        let mut tile = Self::default();
+        for line in text.strip_prefix("tile\n")?.lines() {
+            let mut words = line.split(' ');
+            match words.next()? {
+                "feature" => tile.layers.last_mut()?.features.push(parse_feature(words)?),
+                "layer" => {
+                    let (version, extent, order, name) = words.collect_tuple()?;
+                    let (version, extent, name) = (version.parse().ok()?, extent.parse().ok()?, unescaped(name.strip_prefix("name=")?));
+                    tile.layers.push(Layer { name, version, extent, ordered: order == "ordered", features: Vec::new() });
+                }
+                _ => return None,
+            }
+        }
+        Some(tile)
+    }
+}

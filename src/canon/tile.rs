@@ -1,0 +1,92 @@
+//! The canonical tile as a value. Two of them are equal exactly when their hashes are.
+
+use std::borrow::Cow;
+
+use itertools::Itertools;
+
+use super::Policy;
+use super::shape::Shaper;
+use crate::mvt::{self, DEFAULT_VERSION, Fault, Geometry, Kind, Value};
+
+pub(crate) type Attribute<'a> = (Cow<'a, [u8]>, Value<'a>);
+
+/// The order of its fields is the canonical order of features.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub(crate) struct Feature<'a> {
+    pub kind: Kind,
+    pub geometry: Geometry,
+    /// Sorted by key, or in wire order if a key is repeated.
+    pub attributes: Vec<Attribute<'a>>,
+    pub id: Option<u64>,
+}
+
+impl<'a> Feature<'a> {
+    /// The value that a viewer sees.
+    pub fn get(&self, key: &[u8]) -> Option<&Value<'a>> {
+        self.attributes.iter().rev().find(|(name, _)| **name == *key).map(|(_, value)| value)
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) struct Layer<'a> {
+    pub name: Cow<'a, [u8]>,
+    pub version: u32,
+    pub extent: u32,
+    /// Whether the policy gates the order of its features. If not, they are sorted.
+    pub ordered: bool,
+    pub features: Vec<Feature<'a>>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub(crate) struct Tile<'a> {
+    /// Sorted by name, or in wire order if a name is repeated.
+    pub layers: Vec<Layer<'a>>,
+}
+
+/// Sorts by key, unless two keys are equal: then the order is content, and stays.
+fn sort_if_distinct<T>(items: &mut [T], key: impl Fn(&T) -> &[u8]) {
+    let distinct = if items.len() < 16 { items.iter().array_combinations().all(|[a, b]| key(a) != key(b)) } else { items.iter().map(&key).all_unique() };
+    if distinct {
+        items.sort_unstable_by(|a, b| key(a).cmp(key(b)));
+    }
+}
+
+impl<'a> Layer<'a> {
+    pub fn decode(wire: &mvt::Layer<'a>, policy: &Policy) -> Result<Self, Fault> {
+        let (name, mut shaper) = (wire.name(), Shaper::default());
+        let (ordered, with_ids) = (policy.is_ordered(name), !policy.ignores_ids(name));
+        let mut features = Vec::with_capacity(wire.features.len());
+        for index in 0..wire.features.len() {
+            let mut geometry = Geometry::default();
+            let feature = wire.feature(index, &mut geometry)?;
+            shaper.make_canonical(&mut geometry, feature.kind(), policy);
+            let mut attributes = Vec::with_capacity(feature.tags.len() / 2);
+            for pair in wire.attributes(&feature) {
+                let (key, value) = pair.map_err(|cause| cause.within(wire.bytes, Some(index)))?;
+                if !policy.ignores_key(key) {
+                    attributes.push((Cow::from(key), if policy.numbers_by_value { value.clone().by_value() } else { value.clone() }));
+                }
+            }
+            sort_if_distinct(&mut attributes, |(key, _)| key);
+            features.push(Feature { kind: feature.kind(), geometry, attributes, id: feature.id.filter(|_| with_ids) });
+        }
+        if !ordered {
+            features.sort_unstable();
+        }
+        Ok(Self { name: name.into(), version: wire.version.unwrap_or(DEFAULT_VERSION), extent: wire.extent(), ordered, features })
+    }
+}
+
+impl<'a> Tile<'a> {
+    pub fn decode(bytes: &'a [u8], policy: &Policy) -> Result<Self, Fault> {
+        let mut layers: Vec<Layer<'a>> = mvt::Layer::all(bytes)?.iter().map(|layer| Layer::decode(layer, policy)).try_collect()?;
+        sort_if_distinct(&mut layers, |layer| &layer.name);
+        Ok(Self { layers })
+    }
+
+    /// Keeps the named layers; all of them if none is named.
+    pub fn only(mut self, names: &[String]) -> Self {
+        self.layers.retain(|layer| names.is_empty() || names.iter().any(|name| *name.as_bytes() == *layer.name));
+        self
+    }
+}

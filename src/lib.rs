@@ -1,0 +1,3 @@
+//! x
+#![allow(dead_code, unused_imports)]
+mod support; mod tile; mod archive; mod mvt; mod canon;

@@ -1,0 +1,60 @@
+//! Why a tile cannot be decoded, and where.
+
+use std::fmt;
+
+use super::{LayerField, layer_fields};
+use crate::support::text::lossy;
+
+#[derive(Clone, Copy, Debug, PartialEq, thiserror::Error)]
+pub(crate) enum Cause {
+    #[error("broken protobuf")]
+    Protobuf,
+    #[error("unknown field {0}, or the wrong wire type for it (MVT 2.1, vector_tile.proto)")]
+    Field(u32),
+    #[error("a value has unknown field {0}, or the wrong wire type for it (MVT 2.1, 4.1)")]
+    ValueField(u32),
+    #[error("`tags` or `geometry` is not packed (MVT 2.1, vector_tile.proto)")]
+    Unpacked,
+    #[error("a 32-bit field holds a larger number")]
+    Overflow,
+    #[error("`tags` has a key without a value (MVT 2.1, 4.4)")]
+    OddTags,
+    #[error("a tag index is outside the layer's keys or values (MVT 2.1, 4.4)")]
+    TagIndex,
+    #[error("unknown geometry command {0} (MVT 2.1, 4.3.1)")]
+    Command(u32),
+    #[error("the geometry is truncated (MVT 2.1, 4.3.2)")]
+    Truncated,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct Fault {
+    pub layer: Option<String>,
+    pub feature: Option<usize>,
+    pub cause: Cause,
+}
+
+impl Cause {
+    /// Places the cause in a layer, which is given by its bytes: its name may come after the damage.
+    #[cold]
+    pub fn within(self, layer: &[u8], feature: Option<usize>) -> Fault {
+        let name = |field: Result<LayerField<'_>, Cause>| if let Ok(LayerField::Name(name)) = field { Some(lossy(name)) } else { None };
+        Fault { layer: Some(layer_fields(layer).filter_map(name).last().unwrap_or_default()), feature, cause: self }
+    }
+}
+
+impl From<Cause> for Fault {
+    fn from(cause: Cause) -> Self {
+        Self { layer: None, feature: None, cause }
+    }
+}
+
+impl fmt::Display for Fault {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match (&self.layer, self.feature) {
+            (Some(layer), Some(feature)) => write!(f, "layer {layer:?}, feature {feature}: {}", self.cause),
+            (Some(layer), None) => write!(f, "layer {layer:?}: {}", self.cause),
+            (None, _) => self.cause.fmt(f),
+        }
+    }
+}

@@ -1,0 +1,193 @@
+//! The tile, layer and feature messages. An unknown field is an error: it might be content that the hash would miss.
+
+use std::borrow::Cow;
+
+use super::wire::{Fields, Payload, narrow};
+use super::{Cause, Fault, Geometry, Value};
+use crate::support::varint;
+
+pub(crate) const DEFAULT_VERSION: u32 = 1;
+pub(crate) const DEFAULT_EXTENT: u32 = 4096;
+
+/// The bytes of each layer of a tile.
+#[inline(always)]
+pub(crate) fn layers(tile: &[u8]) -> impl Iterator<Item = Result<&[u8], Cause>> {
+    Fields::new(tile).map(|field| match field? {
+        (3, Payload::Bytes(layer)) => Ok(layer),
+        (number, _) => Err(Cause::Field(number)),
+    })
+}
+
+pub(crate) enum LayerField<'a> {
+    Name(&'a [u8]),
+    Feature(&'a [u8]),
+    Key(&'a [u8]),
+    Value(&'a [u8]),
+    Extent(u32),
+    Version(u32),
+}
+
+#[inline(always)]
+pub(crate) fn layer_fields(layer: &[u8]) -> impl Iterator<Item = Result<LayerField<'_>, Cause>> {
+    Fields::new(layer).map(
+        #[inline(always)]
+        |field| match field? {
+            (2, Payload::Bytes(feature)) => Ok(LayerField::Feature(feature)),
+            (4, Payload::Bytes(value)) => Ok(LayerField::Value(value)),
+            (3, Payload::Bytes(key)) => Ok(LayerField::Key(key)),
+            (1, Payload::Bytes(name)) => Ok(LayerField::Name(name)),
+            (5, Payload::Varint(extent)) => narrow(extent).map(LayerField::Extent),
+            (15, Payload::Varint(version)) => narrow(version).map(LayerField::Version),
+            (number, _) => Err(Cause::Field(number)),
+        },
+    )
+}
+
+/// A layer as it stands on the wire, with its features still encoded.
+#[derive(Default)]
+pub(crate) struct Layer<'a> {
+    pub bytes: &'a [u8],
+    pub name: Option<&'a [u8]>,
+    pub version: Option<u32>,
+    pub extent: Option<u32>,
+    pub keys: Vec<&'a [u8]>,
+    pub values: Vec<Value<'a>>,
+    pub features: Vec<&'a [u8]>,
+}
+
+impl<'a> Layer<'a> {
+    pub fn parse(bytes: &'a [u8]) -> Result<Self, Fault> {
+        let mut layer = Self::default();
+        layer.refill(bytes).map(|()| layer)
+    }
+
+    /// As [`Layer::parse`], keeping the tables' memory.
+    pub fn refill(&mut self, bytes: &'a [u8]) -> Result<(), Fault> {
+        (self.bytes, self.name, self.version, self.extent) = (bytes, None, None, None);
+        self.keys.clear();
+        self.values.clear();
+        self.features.clear();
+        let placed = |cause: Cause| cause.within(bytes, None);
+        for field in layer_fields(bytes) {
+            match field.map_err(placed)? {
+                LayerField::Feature(feature) => self.features.push(feature),
+                LayerField::Value(value) => self.values.push(Value::parse(value).map_err(placed)?),
+                LayerField::Key(key) => self.keys.push(key),
+                LayerField::Name(name) => self.name = Some(name),
+                LayerField::Extent(extent) => self.extent = Some(extent),
+                LayerField::Version(version) => self.version = Some(version),
+            }
+        }
+        Ok(())
+    }
+
+    pub fn all(tile: &'a [u8]) -> Result<Vec<Self>, Fault> {
+        layers(tile).map(|bytes| Self::parse(bytes?)).collect()
+    }
+
+    pub fn name(&self) -> &'a [u8] {
+        self.name.unwrap_or_default()
+    }
+
+    pub fn extent(&self) -> u32 {
+        self.extent.unwrap_or(DEFAULT_EXTENT)
+    }
+
+    /// Decodes one feature, and its geometry into `geometry`.
+    pub fn feature(&self, index: usize, geometry: &mut Geometry) -> Result<Feature<'a>, Fault> {
+        let feature = Feature::parse(self.features[index]).and_then(|feature| geometry.decode(&feature.geometry).map(|()| feature));
+        feature.map_err(|cause| cause.within(self.bytes, Some(index)))
+    }
+
+    pub fn attributes<'s>(&'s self, feature: &'s Feature<'_>) -> impl Iterator<Item = Result<(&'a [u8], &'s Value<'a>), Cause>> {
+        tags(&feature.tags, &self.keys, &self.values).map(|pair| pair.map(|(key, value)| (*key, value)))
+    }
+}
+
+/// Looks each pair of packed indices up in the two tables.
+#[inline(always)]
+pub(crate) fn tags<'t, K, V>(packed: &[u8], keys: &'t [K], values: &'t [V]) -> impl Iterator<Item = Result<(&'t K, &'t V), Cause>> {
+    let mut at = 0;
+    std::iter::from_fn(
+        #[inline(always)]
+        move || {
+            if at >= packed.len() {
+                return None;
+            }
+            let key = varint::read(packed, &mut at);
+            let (odd, value) = (at == packed.len(), varint::read(packed, &mut at));
+            let row = |index: u64| usize::try_from(index).unwrap_or(usize::MAX);
+            let pair = match key.zip(value) {
+                Some((key, value)) => keys.get(row(key)).zip(values.get(row(value))).ok_or(Cause::TagIndex),
+                None => Err(if odd { Cause::OddTags } else { Cause::Protobuf }),
+            };
+            if pair.is_err() {
+                at = packed.len();
+            }
+            Some(pair)
+        },
+    )
+}
+
+/// A geometry type, by its number on the wire.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub(crate) struct Kind(pub u64);
+
+impl Kind {
+    pub const POINT: Self = Self(1);
+    pub const LINE: Self = Self(2);
+    pub const POLYGON: Self = Self(3);
+
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::POINT => "point",
+            Self::LINE => "line",
+            Self::POLYGON => "polygon",
+            _ => "unknown",
+        }
+    }
+}
+
+#[derive(Default)]
+pub(crate) struct Feature<'a> {
+    pub id: Option<u64>,
+    pub kind: Option<Kind>,
+    pub tags: Cow<'a, [u8]>,
+    pub geometry: Cow<'a, [u8]>,
+    /// Whether `tags` or `geometry` came in several pieces, which were joined.
+    pub in_pieces: bool,
+}
+
+impl<'a> Feature<'a> {
+    #[inline(always)]
+    pub fn parse(bytes: &'a [u8]) -> Result<Self, Cause> {
+        let (mut feature, mut seen) = (Self::default(), [false; 2]);
+        for field in Fields::new(bytes) {
+            match field? {
+                (4, Payload::Bytes(piece)) if !std::mem::replace(&mut seen[0], true) => feature.geometry = piece.into(),
+                (2, Payload::Bytes(piece)) if !std::mem::replace(&mut seen[1], true) => feature.tags = piece.into(),
+                (3, Payload::Varint(kind)) => feature.kind = Some(Kind(kind)),
+                (1, Payload::Varint(id)) => feature.id = Some(id),
+                (number @ (2 | 4), Payload::Bytes(piece)) => feature.join(number == 2, piece)?,
+                (2 | 4, Payload::Varint(_)) => return Err(Cause::Unpacked),
+                (number, _) => return Err(Cause::Field(number)),
+            }
+        }
+        Ok(feature)
+    }
+
+    #[cold]
+    fn join(&mut self, is_tags: bool, piece: &[u8]) -> Result<(), Cause> {
+        let joined = if is_tags { &mut self.tags } else { &mut self.geometry };
+        if joined.last().is_some_and(|&byte| byte >= 0x80) {
+            return Err(Cause::Protobuf);
+        }
+        joined.to_mut().extend_from_slice(piece);
+        self.in_pieces = true;
+        Ok(())
+    }
+
+    pub fn kind(&self) -> Kind {
+        self.kind.unwrap_or_default()
+    }
+}

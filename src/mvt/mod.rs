@@ -1,0 +1,14 @@
+//! Mapbox Vector Tiles: the strict, borrowing decoder that the hash, the pictures, `regress` and `verify` share.
+
+mod fault;
+mod geometry;
+mod message;
+pub(crate) mod proto;
+pub(crate) mod rings;
+mod value;
+mod wire;
+
+pub(crate) use fault::{Cause, Fault};
+pub(crate) use geometry::{Command, Component, Geometry, Op, Paths, Point};
+pub(crate) use message::{DEFAULT_EXTENT, DEFAULT_VERSION, Feature, Kind, Layer, LayerField, layer_fields, layers, tags};
+pub(crate) use value::Value;
