@@ -1,3 +1,4 @@
 //! x
 #![allow(dead_code, unused_imports)]
 mod support; mod tile; mod archive; mod mvt; mod canon;
+mod store; mod scan;

@@ -50,7 +50,7 @@ impl Folder {
     }
 
     /// Everything under the numbered folders but hidden files. What is no tile there is an error, never skipped.
-    fn files(&self) -> impl Iterator<Item = walkdir::Result<DirEntry>> {
+    fn files(&self) -> impl Iterator<Item = Result<DirEntry, walkdir::Error>> {
         let wanted = |entry: &DirEntry| {
             let name = entry.file_name().as_encoded_bytes();
             !name.starts_with(b".") && (entry.depth() > 1 || (entry.file_type().is_dir() && name.iter().all(u8::is_ascii_digit)))

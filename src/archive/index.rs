@@ -8,6 +8,7 @@ use itertools::Itertools;
 use xxhash_rust::xxh3::xxh3_128;
 
 use super::{Blob, Entry, Limit};
+use crate::support::disk::in_temp;
 use crate::support::error::{Error, ErrorKind, Result};
 use crate::tile::{Address, Ids};
 
@@ -70,10 +71,6 @@ pub(super) struct IndexBuilder {
     batch: Vec<Record>,
     sorted: Vec<Records>,
     pub faults: Faults,
-}
-
-pub(super) fn in_temp<T>(result: io::Result<T>) -> Result<T> {
-    result.map_err(|cause| Error::could_not_run(format!("{}: {cause}", std::env::temp_dir().display())))
 }
 
 impl Blob {

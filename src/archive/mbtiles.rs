@@ -9,8 +9,9 @@ use percent_encoding::{NON_ALPHANUMERIC, percent_encode};
 use rusqlite::types::ValueRef;
 use rusqlite::{Connection, ErrorCode, OpenFlags, Row};
 
-use super::index::{Index, IndexBuilder, in_temp};
+use super::index::{Index, IndexBuilder};
 use super::{Blob, Entry, Limit, Metadata};
+use crate::support::disk::in_temp;
 use crate::support::error::{At, Error, Result};
 use crate::support::text::lossy;
 use crate::tile::Address;

@@ -1,7 +1,7 @@
 //! The steps of the tile hash. `docs/store-format.md` specifies them; changing one needs a new [`SCHEME`].
 
 use std::fmt;
-use std::ops::AddAssign;
+use std::ops::{AddAssign, Mul};
 use std::str::FromStr;
 
 use serde::{Serialize, Serializer};
@@ -23,6 +23,16 @@ impl AddAssign for Hash {
     }
 }
 
+/// Multiplying ties two hashes together as one member of a sum: a key to its value, a run to its place.
+impl Mul for Hash {
+    type Output = Self;
+
+    #[inline(always)]
+    fn mul(self, other: Self) -> Self {
+        Self(self.0.wrapping_mul(other.0))
+    }
+}
+
 impl Hash {
     #[inline(always)]
     pub fn of(bytes: &[u8]) -> Self {
@@ -36,7 +46,7 @@ impl Hash {
 
     /// Extends a sequence, whose order counts.
     #[inline]
-    pub(super) fn then(self, next: Self) -> Self {
+    pub fn then(self, next: Self) -> Self {
         Self::of_words([self.0, next.0])
     }
 
@@ -62,11 +72,6 @@ impl Hash {
     }
 
     #[inline(always)]
-    pub(super) fn attribute(key: Self, value: Self) -> Self {
-        Self(key.0.wrapping_mul(value.0))
-    }
-
-    #[inline(always)]
     pub(super) fn feature(geometry: Self, attributes: Self, id: Option<u64>, kind: Kind) -> Self {
         let words = [geometry.0, attributes.0, u128::from(id.unwrap_or(0)) | u128::from(kind.0) << 64];
         Self(xxh3_128_with_seed(words.map(u128::to_le_bytes).as_flattened(), id.is_some().into()))
@@ -82,12 +87,12 @@ impl Hash {
         Self::of_words([layers.0])
     }
 
-    /// This hash's share in a fingerprint of many tiles. The shares of a run's parts add up to the run's own,
-    /// so a fingerprint is the same however the runs are cut, and costs nothing per tile.
+    /// What a run's hash is multiplied by in a fingerprint of many tiles. The weights of a run's parts add up to
+    /// the run's own, so a fingerprint is the same however the runs are cut, and costs nothing per tile.
     #[inline]
-    pub fn over(self, ids: &Ids) -> Self {
+    pub fn weight(ids: &Ids) -> Self {
         let mark = |id: u64| xxh3_128(&id.to_le_bytes());
-        Self(self.0.wrapping_mul(mark(ids.end).wrapping_sub(mark(ids.start))))
+        Self(mark(ids.end).wrapping_sub(mark(ids.start)))
     }
 
     pub fn hex(self) -> [u8; 32] {

@@ -138,7 +138,7 @@ impl<'p> Hasher<'p> {
         let (mut sum, mut suspect) = (Hash::default(), false);
         for pair in mvt::tags(tags, &self.keys, &self.values) {
             let (&key, &value) = pair?;
-            sum += Hash::attribute(key, value);
+            sum += key * value;
             suspect |= std::mem::replace(&mut self.key_slots[(key.0 >> 1) as usize % KEY_SLOTS], self.serial) == self.serial;
         }
         Ok(if suspect { self.attributes_in_order(tags).unwrap_or(sum) } else { sum })
@@ -150,6 +150,6 @@ impl<'p> Hasher<'p> {
         let pairs = || mvt::tags(tags, &self.keys, &self.values).flatten().filter(|(key, _)| key.0 != 0);
         self.sorted.clear();
         self.sorted.extend(pairs().map(|(key, _)| key));
-        has_repeats(&mut self.sorted).then(|| pairs().fold(Hash::default(), |all, (&key, &value)| all.then(Hash::attribute(key, value))))
+        has_repeats(&mut self.sorted).then(|| pairs().fold(Hash::default(), |all, (&key, &value)| all.then(key * value)))
     }
 }

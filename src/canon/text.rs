@@ -1,25 +1,19 @@
 //! The canonical tile as text, a feature a line: the store object of a pinned tile.
 
-use std::borrow::Cow;
 use std::fmt::Write;
 
 use itertools::Itertools;
-use percent_encoding::{AsciiSet, CONTROLS, percent_decode_str, percent_encode};
 
 use super::{Attribute, Feature, Layer, Tile};
 use crate::mvt::{Command, Geometry, Kind, Op, Value};
+use crate::support::text::{unword, word};
 
-const ESCAPED: &AsciiSet = &CONTROLS.add(b' ').add(b'%').add(b'=');
 const FARTHEST: u64 = 1 << 58;
-
-fn unescaped(text: &str) -> Cow<'_, [u8]> {
-    percent_decode_str(text).into()
-}
 
 fn write_value(out: &mut String, value: &Value<'_>) -> std::fmt::Result {
     write!(out, "{}:", value.type_name())?;
     match value {
-        Value::String(bytes) | Value::Irregular(bytes) => write!(out, "{}", percent_encode(bytes, ESCAPED)),
+        Value::String(bytes) | Value::Irregular(bytes) => write!(out, "{}", word(bytes)),
         Value::Float(bits) => write!(out, "{bits:08x}"),
         Value::Double(bits) => write!(out, "{bits:016x}"),
         other => write!(out, "{other}"),
@@ -29,8 +23,8 @@ fn write_value(out: &mut String, value: &Value<'_>) -> std::fmt::Result {
 fn parse_attribute(word: &str) -> Option<Attribute<'_>> {
     let (key, value) = word.split_once('=')?;
     let value = match value.split_once(':')? {
-        ("string", text) => Value::String(unescaped(text)),
-        ("irregular", text) => Value::Irregular(unescaped(text)),
+        ("string", text) => Value::String(unword(text)),
+        ("irregular", text) => Value::Irregular(unword(text)),
         ("float", text) => Value::Float(u32::from_str_radix(text, 16).ok()?),
         ("double", text) => Value::Double(u64::from_str_radix(text, 16).ok()?),
         ("int", text) => Value::Int(text.parse().ok()?),
@@ -39,7 +33,7 @@ fn parse_attribute(word: &str) -> Option<Attribute<'_>> {
         ("bool", text) => Value::Bool(text.parse().ok()?),
         _ => return None,
     };
-    Some((unescaped(key), value))
+    Some((unword(key), value))
 }
 
 fn parse_command(word: &str, geometry: &mut Geometry) -> Option<()> {
@@ -72,7 +66,7 @@ fn parse_feature<'a>(mut words: impl Iterator<Item = &'a str>) -> Option<Feature
 fn write_feature(out: &mut String, feature: &Feature<'_>) -> std::fmt::Result {
     write!(out, "feature {} {}", feature.kind.0, feature.id.map_or("-".into(), |id| id.to_string()))?;
     for (key, value) in &feature.attributes {
-        write!(out, " {}=", percent_encode(key, ESCAPED))?;
+        write!(out, " {}=", word(key))?;
         write_value(out, value)?;
     }
     for (command, points) in feature.geometry.steps() {
@@ -91,7 +85,7 @@ impl<'a> Tile<'a> {
         let mut out = String::from("tile\n");
         let written = self.layers.iter().try_for_each(|layer| {
             let order = if layer.ordered { "ordered" } else { "sorted" };
-            writeln!(out, "layer {} {} {order} name={}", layer.version, layer.extent, percent_encode(&layer.name, ESCAPED))?;
+            writeln!(out, "layer {} {} {order} name={}", layer.version, layer.extent, word(&layer.name))?;
             layer.features.iter().try_for_each(|feature| write_feature(&mut out, feature))
         });
         written.map(|()| out).expect("writes to a string succeed")
@@ -105,7 +99,7 @@ impl<'a> Tile<'a> {
                 "feature" => tile.layers.last_mut()?.features.push(parse_feature(words)?),
                 "layer" => {
                     let (version, extent, order, name) = words.collect_tuple()?;
-                    let (version, extent, name) = (version.parse().ok()?, extent.parse().ok()?, unescaped(name.strip_prefix("name=")?));
+                    let (version, extent, name) = (version.parse().ok()?, extent.parse().ok()?, unword(name.strip_prefix("name=")?));
                     tile.layers.push(Layer { name, version, extent, ordered: order == "ordered", features: Vec::new() });
                 }
                 _ => return None,

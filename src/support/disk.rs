@@ -64,6 +64,11 @@ pub(crate) fn sync_folder(folder: &Path) -> Result<()> {
     File::open(folder).and_then(|handle| handle.sync_all()).at(folder)
 }
 
+/// Names the temporary folder in the error of an unnamed file.
+pub(crate) fn in_temp<T>(result: io::Result<T>) -> Result<T> {
+    result.map_err(|cause| Error::could_not_run(format!("{}: {cause}", std::env::temp_dir().display())))
+}
+
 fn unless_missing<T>(result: io::Result<T>, path: &Path) -> Result<Option<T>> {
     use io::ErrorKind::{IsADirectory, NotADirectory, NotFound};
     match result {

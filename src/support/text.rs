@@ -1,8 +1,10 @@
 //! Keeps text from archives and users inert, and formats numbers for people.
 
+use std::borrow::Cow;
 use std::path::Path;
 
 use itertools::Itertools;
+use percent_encoding::{AsciiSet, CONTROLS, PercentEncode, percent_decode_str, percent_encode};
 
 /// Spells out whatever could move a terminal's cursor, reorder a line or break XML.
 pub(crate) fn printable(text: &str) -> String {
@@ -25,6 +27,16 @@ pub(crate) fn lossy(bytes: &[u8]) -> String {
 /// Text for an XML element or a double-quoted attribute. The escapes are those of SVG's committed bytes.
 pub(crate) fn xml(text: &str) -> String {
     printable(text).replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;").replace('"', "&quot;")
+}
+
+/// Any bytes as one word of a store object.
+pub(crate) fn word(bytes: &[u8]) -> PercentEncode<'_> {
+    const ESCAPED: &AsciiSet = &CONTROLS.add(b' ').add(b'%').add(b'=');
+    percent_encode(bytes, ESCAPED)
+}
+
+pub(crate) fn unword(word: &str) -> Cow<'_, [u8]> {
+    percent_decode_str(word).into()
 }
 
 /// One word of a command that the user may paste into a shell.

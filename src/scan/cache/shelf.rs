@@ -1,0 +1,93 @@
+//! The cache folder: a few slots, each a database with a lock and a seal.
+
+use std::cmp::Reverse;
+use std::fs::{self, File};
+use std::io::Read;
+use std::path::{Path, PathBuf};
+
+use itertools::Itertools;
+use walkdir::WalkDir;
+use xxhash_rust::xxh3::Xxh3Default;
+
+use crate::canon::Hash;
+use crate::support::disk::names_in;
+
+const MOST_SLOTS: usize = 8;
+const MOST_SLOT_BYTES: u64 = 128 << 20;
+
+pub(super) fn hash_files(paths: impl IntoIterator<Item = PathBuf>) -> Option<Hash> {
+    let (mut state, mut buffer) = (Xxh3Default::new(), vec![0; 1 << 17]);
+    for path in paths {
+        let mut file = File::open(path).ok()?;
+        while let size @ 1.. = file.read(&mut buffer).ok()? {
+            state.update(&buffer[..size]);
+        }
+    }
+    Some(Hash(state.digest128()))
+}
+
+fn files(folder: &Path) -> impl Iterator<Item = walkdir::DirEntry> + use<> {
+    WalkDir::new(folder).sort_by_file_name().into_iter().flatten().filter(|entry| entry.file_type().is_file())
+}
+
+fn size(folder: &Path) -> u64 {
+    files(folder).filter_map(|entry| entry.metadata().ok()).map(|found| found.len()).sum()
+}
+
+fn try_lock(folder: &Path) -> Option<File> {
+    File::open(folder).ok().filter(|handle| handle.try_lock().is_ok())
+}
+
+/// A locked slot. sled can panic on damaged files, so it is given only those that were sealed when it last closed.
+pub(super) struct Slot {
+    folder: PathBuf,
+    _lock: File,
+}
+
+impl Slot {
+    pub fn take(shelf: &Path, executable: Hash, scope: Hash) -> Option<Self> {
+        let folder = shelf.join(format!("{executable}-{scope}"));
+        if !folder.exists() {
+            fs::create_dir_all(&folder).ok()?;
+            trim(shelf, None);
+        }
+        let lock = try_lock(&folder)?;
+        let (database, seal) = (folder.join("sled"), folder.join("seal"));
+        let sealed = fs::read_to_string(&seal).is_ok_and(|recorded| Some(recorded) == contents(&database));
+        if database.exists() && (!sealed || size(&database) > MOST_SLOT_BYTES) {
+            fs::remove_dir_all(&database).ok()?;
+        }
+        Some(Self { folder, _lock: lock })
+    }
+
+    pub fn database(&self) -> PathBuf {
+        self.folder.join("sled")
+    }
+}
+
+fn contents(database: &Path) -> Option<String> {
+    hash_files(files(database).map(walkdir::DirEntry::into_path)).map(|hash| hash.to_string())
+}
+
+impl Drop for Slot {
+    fn drop(&mut self) {
+        let _ = fs::write(self.folder.join("seal"), contents(&self.database()).unwrap_or_default());
+    }
+}
+
+/// Deletes the slots used least lately, and those of any executable but `keep`. Other files are left alone.
+pub(super) fn trim(shelf: &Path, keep: Option<Hash>) -> u64 {
+    let slot = |name: String| {
+        let (executable, _scope): (Hash, Hash) = name.split('-').map(|part| part.parse().ok()).collect::<Option<Vec<_>>>()?.into_iter().collect_tuple()?;
+        let folder = shelf.join(name);
+        let used = fs::metadata(folder.join("seal")).or_else(|_| fs::metadata(&folder)).ok()?.modified().ok()?;
+        Some((Reverse(used), executable, folder))
+    };
+    let slots = names_in(shelf).unwrap_or_default().into_iter().filter_map(slot).sorted().enumerate();
+    let unwanted = slots.filter(|(rank, (_, executable, _))| *rank >= MOST_SLOTS || keep.is_some_and(|keep| keep != *executable));
+    let delete = |folder: &Path| {
+        let (_lock, freed) = (try_lock(folder)?, size(folder));
+        fs::remove_dir_all(folder).ok().map(|()| freed)
+    };
+    unwanted.filter_map(|(_, (_, _, folder))| delete(&folder)).sum()
+}

@@ -1,0 +1,176 @@
+//! Judges each distinct job once, on all threads, and reports every job in order.
+//!
+//! A first pass over the directory finds the few blobs that are used more than once. Only their results are kept,
+//! so memory grows neither with tiles nor with distinct blobs.
+
+use std::collections::hash_map;
+use std::hash::{BuildHasher, Hash};
+
+use rustc_hash::{FxBuildHasher, FxHashMap};
+
+use crate::archive::{Archive, Entry, Reader};
+use crate::support::error::Result;
+use crate::support::work::{Event, Work};
+use crate::tile::Ids;
+
+const BATCH_BYTES: u64 = 256 << 10;
+const BATCH_JOBS: usize = 2048;
+/// Past this many repeated jobs the rarest are forgotten, which only means judging them again.
+const MOST_SHARED: usize = 200_000;
+const FILTER_WORDS: usize = 1 << 21;
+
+pub(crate) trait Job: Send {
+    /// Equal only for jobs that must have the same result.
+    type Key: Copy + Eq + Hash + Send;
+
+    fn key(&self) -> Self::Key;
+    /// How many stored bytes it takes to judge it.
+    fn size(&self) -> u64;
+    /// Where its bytes are, in a file that stores them in the order of their first use.
+    fn offset(&self) -> u64;
+}
+
+impl Job for Entry {
+    type Key = [u64; 2];
+
+    fn key(&self) -> [u64; 2] {
+        self.blob.identity
+    }
+
+    fn size(&self) -> u64 {
+        self.blob.size.into()
+    }
+
+    fn offset(&self) -> u64 {
+        self.blob.at
+    }
+}
+
+/// Tells whether a job may have come before. A wrong answer costs time, never correctness.
+enum Seen {
+    Below(u64),
+    Filter(Vec<u64>),
+}
+
+impl Seen {
+    #[inline]
+    fn insert(&mut self, job: &impl Job) -> bool {
+        match self {
+            Self::Below(end) => job.offset() < std::mem::replace(end, (*end).max(job.offset() + job.size())),
+            Self::Filter(words) => {
+                let hash = xxhash_rust::xxh3::xxh3_64(&FxBuildHasher.hash_one(job.key()).to_le_bytes());
+                let (word, bits) = (&mut words[hash as usize % FILTER_WORDS], [40, 46, 52, 58].iter().fold(0, |bits, at| bits | 1 << (hash >> at & 63)));
+                std::mem::replace(word, *word | bits) & bits == bits
+            }
+        }
+    }
+}
+
+struct Shared {
+    repeats: u64,
+    /// The number of the last job with this key.
+    last: usize,
+    started: bool,
+}
+
+/// The keys that repeat, and the bytes that are left to judge without their repeats.
+fn survey<J: Job>(jobs: impl Iterator<Item = Result<J>>, mut seen: Seen) -> Result<(FxHashMap<J::Key, Shared>, u64)> {
+    let (mut shared, mut total) = (FxHashMap::<J::Key, Shared>::default(), 0);
+    for (number, job) in jobs.enumerate() {
+        let job = job?;
+        if !seen.insert(&job) {
+            total += job.size();
+            continue;
+        }
+        if shared.len() == MOST_SHARED {
+            shared.retain(|_, known| {
+                known.repeats /= 2;
+                known.repeats > 0
+            });
+        }
+        let known = shared.entry(job.key()).or_insert(Shared { repeats: 0, last: number, started: false });
+        (known.repeats, known.last) = (known.repeats + 1, number);
+    }
+    Ok((shared, total))
+}
+
+/// Jobs in order, each with whether it is to be judged and whether its key comes again.
+type Batch<J> = Vec<(J, bool, bool)>;
+
+fn batches<J: Job>(jobs: impl Iterator<Item = Result<J>>, mut shared: FxHashMap<J::Key, Shared>) -> impl Iterator<Item = Result<Batch<J>>> {
+    let mut jobs = jobs.enumerate();
+    std::iter::from_fn(move || {
+        let (mut batch, mut bytes) = (Vec::with_capacity(256), 0);
+        while bytes < BATCH_BYTES && batch.len() < BATCH_JOBS {
+            let job = match jobs.next() {
+                Some((number, Ok(job))) => {
+                    let known = shared.get_mut(&job.key()).filter(|known| number <= known.last);
+                    let (fresh, again) = known.map_or((true, false), |known| (!std::mem::replace(&mut known.started, true), number < known.last));
+                    bytes += if fresh { job.size() } else { 0 };
+                    (job, fresh, again)
+                }
+                Some((_, Err(failure))) => return Some(Err(failure)),
+                None => break,
+            };
+            batch.push(job);
+        }
+        (!batch.is_empty()).then_some(Ok(batch))
+    })
+}
+
+/// Walks `jobs` twice. `judge` gets the distinct ones of a batch, and returns a result for each; `sink` gets them all.
+///
+/// The last argument of `sink` says whether the result was made for this job, not taken from an earlier one.
+pub(crate) fn each_distinct<J: Job, W, O: Send, I: Iterator<Item = Result<J>> + Send>(
+    work: &Work,
+    jobs: impl Fn() -> Result<I>,
+    clustered: bool,
+    new_worker: impl Fn() -> W + Sync,
+    judge: impl Fn(&mut W, &[&J]) -> Result<Vec<O>> + Sync,
+    mut sink: impl FnMut(&J, &O, bool) -> Result<()> + Send,
+) -> Result<()> {
+    let (shared, total) = survey(jobs()?, if clustered { Seen::Below(0) } else { Seen::Filter(vec![0; FILTER_WORDS]) })?;
+    let (mut kept, mut done) = (FxHashMap::<J::Key, O>::default(), 0);
+    let map = |worker: &mut W, batch: Batch<J>| {
+        let results = judge(worker, &batch.iter().filter(|(_, fresh, _)| *fresh).map(|(job, ..)| job).collect::<Vec<_>>())?;
+        Ok((batch, results))
+    };
+    let outcome = work.map_in_order(batches(jobs()?, shared), new_worker, map, |(batch, results): (Batch<J>, Vec<O>)| {
+        let mut results = results.into_iter();
+        for (job, fresh, again) in batch {
+            if fresh {
+                let result = results.next().expect("each fresh job has a result");
+                sink(&job, &result, true)?;
+                done += job.size();
+                kept.extend(again.then(|| (job.key(), result)));
+            } else if let hash_map::Entry::Occupied(earlier) = kept.entry(job.key()) {
+                sink(&job, earlier.get(), false)?;
+                if !again {
+                    earlier.remove();
+                }
+            } else {
+                unreachable!("a repeat follows the job that it repeats");
+            }
+        }
+        work.tell(Event::Progress { done: done.min(total.saturating_sub(1)), total });
+        Ok(())
+    });
+    work.tell(Event::Progress { done: total, total });
+    outcome
+}
+
+/// [`each_distinct`] over the blobs of one archive, with a reader for each thread.
+pub(crate) fn each_blob<W, O: Send>(
+    work: &Work,
+    archive: &Archive,
+    within: &[Ids],
+    new_worker: impl Fn() -> W + Sync,
+    judge: impl Fn(&mut W, &mut Reader<'_>, &Entry) -> Result<O> + Sync,
+    sink: impl FnMut(&Entry, &O, bool) -> Result<()> + Send,
+) -> Result<()> {
+    let judge_batch = |(worker, reader): &mut (W, Reader<'_>), entries: &[&Entry]| {
+        reader.expect(entries.iter().map(|entry| entry.blob));
+        entries.iter().map(|entry| judge(worker, reader, entry)).collect()
+    };
+    each_distinct(work, || archive.entries(within), archive.is_clustered(), || (new_worker(), Reader::new(archive)), judge_batch, sink)
+}
