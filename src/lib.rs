@@ -2,3 +2,4 @@
 #![allow(dead_code, unused_imports)]
 mod support; mod tile; mod archive; mod mvt; mod canon;
 mod store; mod scan;
+mod render; mod baseline;

@@ -1,11 +1,14 @@
 //! The steps of the tile hash. `docs/store-format.md` specifies them; changing one needs a new [`SCHEME`].
 
 use std::fmt;
+use std::fs::File;
+use std::io::{self, BufReader};
+use std::path::Path;
 use std::ops::{AddAssign, Mul};
 use std::str::FromStr;
 
 use serde::{Serialize, Serializer};
-use xxhash_rust::xxh3::{xxh3_128, xxh3_128_with_seed};
+use xxhash_rust::xxh3::{Xxh3Default, xxh3_128, xxh3_128_with_seed};
 
 use crate::mvt::{Kind, Value};
 use crate::tile::Ids;
@@ -37,6 +40,13 @@ impl Hash {
     #[inline(always)]
     pub fn of(bytes: &[u8]) -> Self {
         Self(xxh3_128(bytes))
+    }
+
+    /// A file's size and hash.
+    pub fn of_file(path: &Path) -> io::Result<(u64, Self)> {
+        let mut state = Xxh3Default::new();
+        let size = io::copy(&mut BufReader::with_capacity(1 << 17, File::open(path)?), &mut state)?;
+        Ok((size, Self(state.digest128())))
     }
 
     #[inline(always)]

@@ -80,3 +80,11 @@ impl Polygons {
         rings.map(|rings| Polygon { rings: &rings[..rings.len().min(MOST_RINGS)], all_rings: rings.len() })
     }
 }
+
+/// Whether a polygon is a rectangle without holes that covers its whole tile.
+pub(crate) fn fills_tile(polygon: &Polygon<'_>, paths: &Paths, extent: u32) -> bool {
+    let [ring] = polygon.rings else { return false };
+    let [low, high] = bounds(paths.get(ring.index));
+    let covers = low.iter().all(|&edge| edge <= 0) && high.iter().all(|&edge| edge >= extent.into());
+    covers && ring.double_area.abs() == 2 * i128::from(high[0] - low[0]) * i128::from(high[1] - low[1])
+}

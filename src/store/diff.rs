@@ -3,10 +3,10 @@
 use itertools::Itertools;
 use serde::Serialize;
 
-use super::{Builder, Child, Level, Mode, Row, Spool, Store, Trees};
+use super::{Builder, Changes, Child, Level, Mode, ObjectName, Row, Spool, Store, Trees};
 use crate::canon::Hash;
 use crate::support::error::Result;
-use crate::tile::{Cell, EVERYWHERE, Ids, clip, zoom_of};
+use crate::tile::{Cell, EVERYWHERE, HeatMaps, Ids, clip, zoom_ids, zoom_of};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "snake_case")]
@@ -43,12 +43,12 @@ impl Change {
     }
 }
 
-/// Trees, and where their objects are: in the spool if there is one that has them, else in the store.
+/// Trees, and where their objects are: in the spool if it has them, else in the store.
 #[derive(Clone, Copy)]
 pub(crate) struct Side<'a> {
     pub trees: &'a Trees,
     pub store: &'a Store,
-    pub spool: Option<&'a Spool>,
+    pub spool: &'a Spool,
 }
 
 enum Item {
@@ -91,11 +91,9 @@ impl<'a> Cursor<'a> {
     /// Replaces the next item, if it is a node, by its lines.
     fn open(&mut self) -> Result<()> {
         let Some(Item::Node(node)) = self.stack.pop_if(|item| item.rank().is_some()) else { return Ok(()) };
-        let (name, store) = (node.name(), self.side.store);
-        let bytes = self.side.spool.map_or(Ok(None), |spool| spool.get(&name))?.map_or_else(|| store.bytes(&name), Ok)?;
         match node.level {
-            Level::Leaf => self.extend(store.parsed(&name, &bytes, |text| node.parse_leaf(text))?.into_iter().map(Item::Row)),
-            Level::Rollup => self.extend(store.parsed(&name, &bytes, |text| node.parse_rollup(text))?.into_iter().map(Item::Node)),
+            Level::Leaf => self.extend(self.side.read(&node.name(), |text| node.parse_leaf(text))?.into_iter().map(Item::Row)),
+            Level::Rollup => self.extend(self.side.read(&node.name(), |text| node.parse_rollup(text))?.into_iter().map(Item::Node)),
         }
         Ok(())
     }
@@ -147,6 +145,11 @@ fn next_change(old: &mut Cursor<'_>, new: &mut Cursor<'_>) -> Result<Option<Chan
 }
 
 impl Side<'_> {
+    /// Reads an object as what `parse` makes of its text.
+    pub fn read<T>(self, name: &ObjectName, parse: impl FnOnce(&str) -> Option<T>) -> Result<T> {
+        self.store.parsed(name, &self.spool.get(name)?.map_or_else(|| self.store.bytes(name), Ok)?, parse)
+    }
+
     /// Calls `visit` with each change that touches `within`, in id order, at the coarser of the two modes.
     pub fn changes_to(self, new: Side<'_>, within: &[Ids], mut visit: impl FnMut(Change)) -> Result<()> {
         let mode = self.trees.mode.coarser(new.trees.mode);
@@ -164,7 +167,7 @@ impl Side<'_> {
     where
         Self: 'b,
     {
-        folded.as_ref().map_or(self, |(trees, spool)| Side { trees, spool: Some(spool), store: self.store })
+        folded.as_ref().map_or(self, |(trees, spool)| Side { trees, spool, store: self.store })
     }
 
     fn folded(self, mode: Mode) -> Result<Option<(Trees, Spool)>> {
@@ -173,12 +176,23 @@ impl Side<'_> {
         }
         let mut spool = Spool::new();
         let mut builder = Builder::new(mode, |name, text| spool.insert(name, text));
-        self.each_row(|row| builder.push(row))?;
+        self.each_row(EVERYWHERE, |row| builder.push(row))?;
         Ok(Some((builder.finish()?, spool)))
     }
 
-    pub fn each_row(self, mut visit: impl FnMut(Row) -> Result<()>) -> Result<()> {
-        let mut cursor = Cursor::new(self, EVERYWHERE);
+    /// Where it has tiles, at the zooms that have changes.
+    pub fn coverage(self, changes: &Changes) -> Result<HeatMaps> {
+        let mut coverage = HeatMaps::default();
+        self.each_row(&changes.zooms.keys().copied().map(zoom_ids).collect::<Vec<Ids>>(), |row| {
+            coverage.add(row.ids);
+            Ok(())
+        })?;
+        Ok(coverage)
+    }
+
+    /// Visits the rows that touch `within`, whole.
+    pub fn each_row(self, within: &[Ids], mut visit: impl FnMut(Row) -> Result<()>) -> Result<()> {
+        let mut cursor = Cursor::new(self, within);
         while !cursor.stack.is_empty() {
             match cursor.stack.pop_if(|item| item.rank().is_none()) {
                 Some(Item::Row(row)) => visit(row)?,

@@ -140,6 +140,10 @@ impl Spool {
         self.insert(id.named(label), text.as_bytes()).map(|()| id)
     }
 
+    pub fn remove(&mut self, name: &ObjectName) {
+        self.places.remove(name);
+    }
+
     pub fn get(&self, name: &ObjectName) -> Result<Option<Vec<u8>>> {
         let Some(&(at, size)) = self.places.get(name) else { return Ok(None) };
         let (mut file, mut text) = (self.file.lock().expect("no holder of the lock panics"), vec![0; size]);

@@ -1,6 +1,6 @@
 //! Reads a dataset's objects from a folder or from a commit, and believes none until its hash is checked.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, Mutex};
 
@@ -27,7 +27,7 @@ impl Source {
     /// A file's name in messages.
     pub fn describe(&self, path: &str) -> String {
         match self {
-            Self::Folder(root) => root.join(path).strip_prefix(Path::new(".")).map_or_else(|_| root.join(path), Path::to_owned).display().to_string(),
+            Self::Folder(root) => root.join(path).display().to_string(),
             Self::Commit { name, .. } => format!("{name}:{path}"),
         }
     }
@@ -68,16 +68,11 @@ impl Store {
         }
     }
 
-    /// Reads an object as what `parse` makes of its text.
-    pub fn read<T>(&self, name: &ObjectName, parse: impl FnOnce(&str) -> Option<T>) -> Result<T> {
-        self.parsed(name, &self.bytes(name)?, parse)
-    }
-
     pub(super) fn parsed<T>(&self, name: &ObjectName, bytes: &[u8], parse: impl FnOnce(&str) -> Option<T>) -> Result<T> {
         str::from_utf8(bytes).ok().and_then(parse).ok_or_else(|| self.damage(name, &format!("is not a well-formed {}", name.label.kind())))
     }
 
     pub fn text(&self, name: &ObjectName) -> Result<String> {
-        self.read(name, |text| Some(text.to_owned()))
+        self.parsed(name, &self.bytes(name)?, |text| Some(text.to_owned()))
     }
 }

@@ -37,6 +37,11 @@ impl Draft {
         Ok(draft)
     }
 
+    /// `None` if `path` holds these bytes already.
+    pub fn unless_equal(path: &Path, bytes: &[u8]) -> Result<Option<Self>> {
+        read_optional(path)?.is_none_or(|present| present != bytes).then(|| Self::holding(path, bytes)).transpose()
+    }
+
     pub fn publish(self) -> Result<()> {
         self.file.as_file().sync_data().at(&self.path)?;
         self.file.persist(&self.path).map(drop).map_err(|failure| Error::io(&self.path, failure.error))
@@ -45,10 +50,7 @@ impl Draft {
 
 /// Makes `path` hold `bytes`, and says whether that took a write.
 pub(crate) fn ensure(path: &Path, bytes: &[u8]) -> Result<bool> {
-    if read_optional(path)?.is_some_and(|present| present == bytes) {
-        return Ok(false);
-    }
-    Draft::holding(path, bytes)?.publish().map(|()| true)
+    Draft::unless_equal(path, bytes)?.map_or(Ok(false), |draft| draft.publish().map(|()| true))
 }
 
 /// Writes a file that the user named. A pipe or a device such as `/dev/stdout` must not be renamed over.

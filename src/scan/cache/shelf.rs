@@ -2,29 +2,16 @@
 
 use std::cmp::Reverse;
 use std::fs::{self, File};
-use std::io::Read;
 use std::path::{Path, PathBuf};
 
 use itertools::Itertools;
 use walkdir::WalkDir;
-use xxhash_rust::xxh3::Xxh3Default;
 
 use crate::canon::Hash;
 use crate::support::disk::names_in;
 
 const MOST_SLOTS: usize = 8;
 const MOST_SLOT_BYTES: u64 = 128 << 20;
-
-pub(super) fn hash_files(paths: impl IntoIterator<Item = PathBuf>) -> Option<Hash> {
-    let (mut state, mut buffer) = (Xxh3Default::new(), vec![0; 1 << 17]);
-    for path in paths {
-        let mut file = File::open(path).ok()?;
-        while let size @ 1.. = file.read(&mut buffer).ok()? {
-            state.update(&buffer[..size]);
-        }
-    }
-    Some(Hash(state.digest128()))
-}
 
 fn files(folder: &Path) -> impl Iterator<Item = walkdir::DirEntry> + use<> {
     WalkDir::new(folder).sort_by_file_name().into_iter().flatten().filter(|entry| entry.file_type().is_file())
@@ -66,7 +53,7 @@ impl Slot {
 }
 
 fn contents(database: &Path) -> Option<String> {
-    hash_files(files(database).map(walkdir::DirEntry::into_path)).map(|hash| hash.to_string())
+    files(database).map(|file| Hash::of_file(file.path()).ok().map(|(_, hash)| format!("{hash}\n"))).collect()
 }
 
 impl Drop for Slot {

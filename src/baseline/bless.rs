@@ -1,0 +1,178 @@
+//! `bless`: makes an archive a dataset's baseline.
+
+use std::path::Path;
+
+use serde::Serialize;
+
+use super::manifest::Manifest;
+use super::previous::Previous;
+use super::{Comparison, Contract, Dataset, Declared, Detail, Digest, Roots, Snapshot, Written, pictures, publish};
+use crate::archive::Archive;
+use crate::canon::Policy;
+use crate::render::Style;
+use crate::scan::Scan;
+use crate::store::{Label, Level, Mode, ObjectName, Spool, Store};
+use crate::support::disk::Access;
+use crate::support::error::{At, Error, ErrorKind, Result};
+use crate::support::text::grouped;
+use crate::support::work::Work;
+
+/// About 100 MB of text: more than belongs in git unless it is asked for.
+const MOST_LEAVES_UNASKED: u64 = 3000;
+
+pub(crate) struct Bless<'a> {
+    pub dataset: &'a Dataset,
+    /// Whether the user spelled the dataset's name out.
+    pub dataset_named: bool,
+    pub archive: &'a Path,
+    pub declared: &'a Declared,
+    pub rotate: bool,
+    /// `None` keeps the mode.
+    pub mode: Option<Mode>,
+    /// Whether a bucket zoom in `mode` was asked for, and is not just the default.
+    pub bucket_zoom_named: bool,
+    pub detail: Detail,
+    pub work: &'a Work,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum Outcome {
+    Blessed,
+    Rotated,
+    Unchanged,
+    /// There is a baseline, and no rotation was asked for. Nothing was written.
+    Refused,
+}
+
+pub(crate) struct Blessed {
+    pub outcome: Outcome,
+    pub roots: Roots,
+    /// What changed, or would, against each named baseline.
+    pub comparisons: Vec<(&'static str, Comparison)>,
+    pub written: Written,
+    pub warnings: Vec<String>,
+}
+
+impl Bless<'_> {
+    pub fn run(&self) -> Result<Blessed> {
+        let previous = Previous::read(self.dataset)?;
+        self.knock(&previous)?;
+        let archive = Archive::open(self.archive)?;
+        let contract = Contract::of(&archive, self.declared)?;
+        let mut warnings = contract.admit(&archive)?;
+        self.guard_contract(&previous, &contract)?;
+        let mut new = self.candidate(&archive, &contract, self.mode(&previous)?, &mut warnings)?;
+
+        // The lock is taken only now, so that a refusal leaves no folder behind. Another bless may have finished since.
+        std::fs::create_dir_all(self.dataset.corpus()).at(&self.dataset.corpus())?;
+        let _lock = self.dataset.lock(Access::Write, self.work)?;
+        let previous = Previous::read(self.dataset)?;
+        self.knock(&previous)?;
+        self.guard_contract(&previous, &contract)?;
+        let comparisons = self.compare(&previous, &new, &mut warnings)?;
+        if previous.exists() && !self.rotate {
+            return Ok(Blessed { outcome: Outcome::Refused, roots: new.roots, comparisons, written: Written::default(), warnings });
+        }
+        if let Some(old) = previous.in_place() {
+            keep_contract_if_alike(old, &mut new, &contract)?;
+        }
+        let written = publish::publish(self.dataset, &new, self.work)?;
+        let outcome = match (previous.exists(), written.roots_changed) {
+            (false, _) => Outcome::Blessed,
+            (true, true) => Outcome::Rotated,
+            (true, false) => Outcome::Unchanged,
+        };
+        Ok(Blessed { outcome, roots: new.roots, comparisons, written, warnings })
+    }
+
+    /// Only a rotation goes on over a broken baseline.
+    fn knock(&self, previous: &Previous) -> Result<()> {
+        match (&previous.trouble, self.rotate) {
+            (Some(trouble), false) => Err(trouble.clone()),
+            _ => Ok(()),
+        }
+    }
+
+    /// `None` if nobody has chosen one.
+    fn mode(&self, previous: &Previous) -> Result<Option<Mode>> {
+        let had_one = previous.exists() || (self.rotate && self.dataset.file("contract.json").exists());
+        match (self.mode, previous.mode) {
+            (Some(Mode::Buckets(_)), kept @ Some(Mode::Buckets(_))) if !self.bucket_zoom_named => Ok(kept),
+            (None, None) if had_one => {
+                let lost = Error::refused(format!("{}: the baseline's mode is lost", self.dataset.file("roots").display()));
+                Err(lost.hint("add --mode leaves or --mode buckets"))
+            }
+            (asked, kept) => Ok(asked.or(kept)),
+        }
+    }
+
+    /// Keeps an archive of other data from replacing the only dataset by accident.
+    fn guard_contract(&self, previous: &Previous, contract: &Contract) -> Result<()> {
+        let old = previous.baselines.iter().filter_map(|(_, old)| old.contract().ok());
+        let gated: Vec<_> = old.flat_map(|old| old.changes_to(contract)).filter(|field| field.gated).collect();
+        if gated.is_empty() || self.dataset_named || !self.rotate {
+            return Ok(());
+        }
+        let name = &self.dataset.name;
+        let refusal = Error::refused(format!("{}: this rotation would change the contract of dataset {name}", self.archive.display()));
+        Err(refusal.with_fields(gated).hint(format!("if that is meant, add --dataset {name}; another name starts a second dataset")))
+    }
+
+    fn candidate(&self, archive: &Archive, contract: &Contract, mode: Option<Mode>, warnings: &mut Vec<String>) -> Result<Snapshot> {
+        let dataset = self.dataset;
+        let policy = Policy::read_optional(&dataset.file("policy.toml"))?;
+        let (style, manifest) = (Style::read_or_built_in(&dataset.project.style())?, Manifest::read(&dataset.file("manifest.toml"))?);
+        let (mut spool, mut leaves) = (Spool::new(), 0);
+        let keep = |name: ObjectName, text: &[u8]| {
+            leaves += u64::from(matches!(name.label, Label::Node(Level::Leaf, _)));
+            if mode.is_none() && leaves > MOST_LEAVES_UNASKED {
+                let refusal = archive.refusal(format!("the baseline would take over {} leaves, too much for git", grouped(MOST_LEAVES_UNASKED)));
+                return Err(refusal.hint("use --mode buckets, which still covers every tile; or insist with --mode leaves"));
+            }
+            spool.insert(name, text)
+        };
+        let digest = Digest::of(Scan::new(archive, &policy, self.work), mode.unwrap_or(Mode::Leaves), keep)?;
+        warnings.extend(digest.trees.zooms.is_empty().then(|| format!("{} holds no tiles", archive.path.display())));
+        let (pictures, picture_warnings) = pictures::paint(&manifest, &style, &mut spool, |tile| pictures::pin_text(archive, &policy, tile))?;
+        warnings.extend(picture_warnings);
+        let roots = Roots {
+            root: digest.root,
+            trees: digest.trees,
+            contract: spool.add(Label::Contract, &contract.to_text())?,
+            census: spool.add(Label::Census, &digest.census.expect("bless uses no cache").to_text())?,
+            policy: spool.add(Label::Policy, &policy.to_text())?,
+            pictures,
+        };
+        Ok(Snapshot { roots, store: Store::new(dataset.project.source(), &dataset.name), spool })
+    }
+
+    fn compare(&self, previous: &Previous, new: &Snapshot, warnings: &mut Vec<String>) -> Result<Vec<(&'static str, Comparison)>> {
+        warnings.extend(previous.trouble.iter().map(|trouble| format!("{trouble}; it is replaced")));
+        if let Some(old) = previous.in_place().filter(|_| !self.rotate) {
+            old.verify(self.work)?;
+        }
+        let mut comparisons = Vec::new();
+        for (name, old) in &previous.baselines {
+            match Comparison::between(old, new, self.detail) {
+                Ok(comparison) => comparisons.push((*name, comparison)),
+                Err(error) if error.kind() == ErrorKind::Baseline => warnings.push(format!("cannot say what changed against {name}: {error}")),
+                Err(error) => return Err(error),
+            }
+        }
+        Ok(comparisons)
+    }
+}
+
+/// A new commit hash or generator version alone is no reason for a new `roots`.
+fn keep_contract_if_alike(old: &Snapshot, new: &mut Snapshot, contract: &Contract) -> Result<()> {
+    let only_contract_differs = old.roots == Roots { contract: old.roots.contract, ..new.roots.clone() };
+    if let Ok(kept) = old.contract()
+        && only_contract_differs
+        && kept.changes_to(contract).iter().all(|field| !field.gated)
+    {
+        new.spool.remove(&new.roots.contract.named(Label::Contract));
+        new.roots.contract = new.spool.add(Label::Contract, &old.text(&old.roots.contract.named(Label::Contract))?)?;
+    }
+    Ok(())
+}

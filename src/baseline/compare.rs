@@ -1,0 +1,72 @@
+//! What differs between two baselines.
+
+use itertools::Itertools;
+
+use super::Snapshot;
+use super::manifest::View;
+use crate::store::{ChangeKind, Changes, Label, LayerChange, Mode, ObjectId};
+use crate::support::error::{FieldChange, Result};
+use crate::tile::EVERYWHERE;
+
+/// How much a comparison keeps.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Detail {
+    /// The most changes to list.
+    pub limit: usize,
+    /// Whether to load the content of changed pictures.
+    pub pictures: bool,
+}
+
+pub(crate) struct PictureChange {
+    pub view: View,
+    pub kind: ChangeKind,
+    /// The old and the new side's SVG and pinned text, if they were asked for.
+    pub content: [Option<(String, String)>; 2],
+}
+
+pub(crate) struct Comparison {
+    pub old_root: ObjectId,
+    pub new_root: ObjectId,
+    /// The coarser of the two.
+    pub mode: Mode,
+    /// If so, hashes cannot be compared, and no tiles or layers are listed.
+    pub policies_differ: bool,
+    pub tiles: Changes,
+    pub layers: Vec<LayerChange>,
+    pub contract: Vec<FieldChange>,
+    pub pictures: Vec<PictureChange>,
+}
+
+impl Comparison {
+    pub fn between(old: &Snapshot, new: &Snapshot, detail: Detail) -> Result<Self> {
+        let (a, b) = (&old.roots, &new.roots);
+        let (policies_differ, mut tiles, mut layers) = (a.policy != b.policy, Changes::new(detail.limit), Vec::new());
+        if a.root != b.root && !policies_differ {
+            old.side().changes_to(new.side(), EVERYWHERE, |change| tiles.add(change))?;
+            layers = old.census()?.changes_to(&new.census()?);
+        }
+        let contract = if a.contract == b.contract { Vec::new() } else { old.contract()?.changes_to(&new.contract()?) };
+        let views = a.pictures.svgs.keys().merge(b.pictures.svgs.keys()).dedup();
+        let changed = views.filter(|view| a.pictures.svgs.get(view) != b.pictures.svgs.get(view));
+        let pictures = changed.map(|view| picture_change(old, new, view, detail)).try_collect()?;
+        Ok(Self { old_root: a.root, new_root: b.root, mode: a.trees.mode.coarser(b.trees.mode), policies_differ, tiles, layers, contract, pictures })
+    }
+
+    pub fn content_differs(&self) -> bool {
+        self.old_root != self.new_root
+    }
+}
+
+fn picture_change(old: &Snapshot, new: &Snapshot, view: &View, detail: Detail) -> Result<PictureChange> {
+    let ids = |side: &Snapshot| side.roots.pictures.svgs.get(view).copied().zip(side.roots.pictures.pins.get(&view.tile).copied().flatten());
+    let load = |side: &Snapshot| -> Result<Option<(String, String)>> {
+        let Some((svg, pin)) = ids(side).filter(|_| detail.pictures) else { return Ok(None) };
+        Ok(Some((side.text(&svg.named(Label::Svg(view.tile)))?, side.text(&pin.named(Label::Pin(view.tile)))?)))
+    };
+    let kind = match (ids(old), ids(new)) {
+        (None, _) => ChangeKind::Added,
+        (_, None) => ChangeKind::Removed,
+        _ => ChangeKind::Changed,
+    };
+    Ok(PictureChange { view: view.clone(), kind, content: [load(old)?, load(new)?] })
+}

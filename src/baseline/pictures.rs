@@ -1,0 +1,47 @@
+//! Makes the objects of pinned tiles and their pictures.
+
+use itertools::Itertools;
+
+use super::manifest::Manifest;
+use super::roots::Pictures;
+use crate::archive::{Archive, Reader};
+use crate::canon::{Policy, Tile};
+use crate::render::{Picture, RENDERER, Style};
+use crate::store::{Label, Spool};
+use crate::support::error::{Error, Result};
+use crate::tile::Address;
+
+/// A tile's canonical text; `None` if the archive lacks it.
+pub(super) fn pin_text(archive: &Archive, policy: &Policy, tile: Address) -> Result<Option<String>> {
+    let Some(entry) = archive.find(tile)? else { return Ok(None) };
+    let text = Tile::decode(Reader::new(archive).tile(&entry)?, policy).map(|tile| tile.to_text());
+    text.map(Some).map_err(|fault| archive.tile_refusal(&entry, fault))
+}
+
+/// Puts a manifest's objects in the spool. Pictures are always painted from the text, so they need no archive later.
+pub(super) fn paint(
+    manifest: &Manifest,
+    style: &Style,
+    spool: &mut Spool,
+    mut text_of: impl FnMut(Address) -> Result<Option<String>>,
+) -> Result<(Pictures, Vec<String>)> {
+    let mut pictures = Pictures { style: style.hash(), manifest: manifest.hash(), renderer: RENDERER, ..Pictures::default() };
+    let mut warnings = Vec::new();
+    for (address, views) in &manifest.0.iter().chunk_by(|view| view.tile) {
+        let text = text_of(address)?;
+        pictures.pins.insert(address, text.as_ref().map(|text| spool.add(Label::Pin(address), text)).transpose()?);
+        let Some(text) = text else {
+            warnings.push(format!("the manifest lists tile {address}, which the archive lacks"));
+            continue;
+        };
+        let tile = Tile::from_text(&text).ok_or_else(|| Error::baseline(format!("the object of pinned tile {address} is not well-formed")))?;
+        for view in views {
+            let absent = view.layers.iter().filter(|name| !tile.layers.iter().any(|layer| *layer.name == *name.as_bytes()));
+            warnings.extend(absent.map(|name| format!("the manifest names layer {name:?}, which tile {address} lacks")));
+            let picture = Picture::of(&tile.clone().only(&view.layers), style, &address.to_string());
+            pictures.svgs.insert(view.clone(), spool.add(Label::Svg(address), &picture.svg)?);
+            warnings.extend(picture.warnings);
+        }
+    }
+    Ok((pictures, warnings.into_iter().unique().collect()))
+}

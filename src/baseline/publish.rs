@@ -1,0 +1,68 @@
+//! Writes a baseline in the order that keeps it whole: objects, then `roots`, then the review copies.
+//!
+//! Until `roots` is renamed, nothing that the old baseline reaches has changed. After it, a copy can only be stale.
+
+use std::path::Path;
+
+use serde::Serialize;
+
+use super::stale::review_copies;
+use super::{Dataset, Snapshot};
+use crate::store::ObjectName;
+use crate::support::error::{At, Result};
+use crate::support::text::lossy;
+use crate::support::work::Work;
+use crate::support::{disk, interrupt};
+
+/// Without these, `core.autocrlf` breaks hashes and a merge writes mixed content into hash-named files.
+const CORPUS_ATTRIBUTES: [&str; 3] = ["*/roots text eol=lf", "*/contract.json text eol=lf", "*/tiles/*.svg text eol=lf"];
+const STORE_ATTRIBUTES: [&str; 1] = ["*/* text eol=lf -merge linguist-generated"];
+
+#[derive(Clone, Copy, Debug, Default, Serialize)]
+pub(crate) struct Written {
+    pub objects_written: u64,
+    pub objects_reused: u64,
+    pub roots_changed: bool,
+    pub copies_written: u64,
+    pub copies_removed: u64,
+}
+
+fn add_attributes(folder: &Path, lines: &[&str]) -> Result<()> {
+    let path = folder.join(".gitattributes");
+    let mut bytes = disk::read_optional(&path)?.unwrap_or_default();
+    let present = lossy(&bytes);
+    for line in lines.iter().filter(|line| !present.lines().any(|known| known == **line)) {
+        bytes.extend(bytes.last().is_some_and(|&last| last != b'\n').then_some(b'\n'));
+        bytes.extend(format!("{line}\n").bytes());
+    }
+    disk::ensure(&path, &bytes).map(drop)
+}
+
+/// The caller holds the dataset's write lock.
+pub(super) fn publish(dataset: &Dataset, snapshot: &Snapshot, work: &Work) -> Result<Written> {
+    let (store, mut written) = (dataset.store(), Written::default());
+    add_attributes(&dataset.project.path("corpus"), &CORPUS_ATTRIBUTES)?;
+    add_attributes(&dataset.project.path("store"), &STORE_ATTRIBUTES)?;
+    let ensure = |(): &mut (), name: &ObjectName| disk::ensure(&store.join(name.to_string()), snapshot.text(name)?.as_bytes());
+    work.map_in_order(snapshot.spool.names().map(Ok), || (), ensure, |wrote| {
+        *if wrote { &mut written.objects_written } else { &mut written.objects_reused } += 1;
+        Ok(())
+    })?;
+    disk::sync_folder(&store)?;
+
+    // Every copy is drafted before `roots` moves, so a full disk leaves the old baseline fresh as well as whole.
+    let (mut drafts, mut orphans) = (Vec::new(), Vec::new());
+    for (path, object) in review_copies(dataset, &snapshot.roots)? {
+        match object.map(|object| snapshot.text(&object)).transpose()? {
+            Some(text) => drafts.extend(disk::Draft::unless_equal(&path, text.as_bytes())?),
+            None => orphans.push(path),
+        }
+    }
+    let _hold = interrupt::hold();
+    written.roots_changed = disk::ensure(&dataset.file("roots"), snapshot.roots.to_text().as_bytes())?;
+    disk::sync_folder(&dataset.corpus())?;
+    (written.copies_written, written.copies_removed) = (drafts.len() as u64, orphans.len() as u64);
+    drafts.into_iter().try_for_each(disk::Draft::publish)?;
+    orphans.iter().try_for_each(|path| std::fs::remove_file(path).at(path))?;
+    Ok(written)
+}

@@ -1,0 +1,11 @@
+//! Pictures of canonical tiles. The same tile and style always give the same bytes.
+
+pub(crate) mod descendants;
+pub(crate) mod palette;
+mod picture;
+pub(crate) mod ring_dump;
+mod style;
+pub(crate) mod svg;
+
+pub(crate) use picture::{Picture, RENDERER};
+pub(crate) use style::Style;

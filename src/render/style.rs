@@ -1,0 +1,149 @@
+//! `style.toml`: layers in paint order, with rules that repaint features by an attribute.
+
+use std::path::Path;
+
+use serde::{Deserialize, Serialize};
+
+use crate::canon::Feature;
+use crate::store::ObjectId;
+use crate::support::error::{At, Result};
+use crate::support::typed::TypedFile;
+
+pub(super) const SHORTBREAD: &str = include_str!("shortbread.toml");
+
+/// A string, number or boolean as the text that it shares with equal attribute values.
+fn scalar(value: toml::Value) -> Result<String, String> {
+    match value {
+        toml::Value::String(text) => Ok(text),
+        toml::Value::Integer(number) => Ok(number.to_string()),
+        toml::Value::Float(number) => Ok(number.to_string()),
+        toml::Value::Boolean(truth) => Ok(truth.to_string()),
+        other => Err(format!("expected a string or a number, found a value of type {}", other.type_str())),
+    }
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(try_from = "String")]
+pub(super) struct Colour(pub String);
+
+impl TryFrom<String> for Colour {
+    type Error = String;
+
+    fn try_from(text: String) -> Result<Self, String> {
+        // A picture must not refer to anything outside itself.
+        if text.is_empty() || text.to_lowercase().contains("url(") || text.contains('\\') { Err(format!("{text:?} is not a colour")) } else { Ok(Self(text)) }
+    }
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(try_from = "toml::Value")]
+pub(super) struct Amounts(pub Vec<f64>);
+
+impl TryFrom<toml::Value> for Amounts {
+    type Error = String;
+
+    fn try_from(value: toml::Value) -> Result<Self, String> {
+        let text = scalar(value)?;
+        let amount = |part: &str| part.parse::<f64>().ok().filter(|number| (0.0..=1e6).contains(number));
+        let amounts = text.split([' ', ',']).filter(|part| !part.is_empty() && *part != "none").map(amount).collect::<Option<_>>();
+        amounts.map(Self).ok_or_else(|| format!("expected numbers from 0 to 1000000, found {text:?}"))
+    }
+}
+
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+#[serde(try_from = "Amounts")]
+pub(super) struct Amount(pub f64);
+
+impl TryFrom<Amounts> for Amount {
+    type Error = &'static str;
+
+    fn try_from(amounts: Amounts) -> Result<Self, Self::Error> {
+        if let [amount] = amounts.0[..] { Ok(Self(amount)) } else { Err("expected one number") }
+    }
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(try_from = "toml::Value")]
+struct Wanted(String);
+
+impl TryFrom<toml::Value> for Wanted {
+    type Error = String;
+
+    fn try_from(value: toml::Value) -> Result<Self, String> {
+        scalar(value).map(Self)
+    }
+}
+
+/// Declares the tables that hold paint keys. Serde cannot both flatten a struct and refuse unknown keys.
+macro_rules! painted {
+    ($($key:ident: $kind:ty),*) => {
+        #[derive(Clone, Debug, Default)]
+        pub(super) struct Paint {
+            $(pub $key: Option<$kind>,)*
+        }
+
+        #[derive(Debug, Serialize, Deserialize)]
+        #[serde(deny_unknown_fields)]
+        struct Rule {
+            key: String,
+            value: Wanted,
+            $(#[serde(skip_serializing_if = "Option::is_none")] $key: Option<$kind>,)*
+        }
+
+        #[derive(Debug, Serialize, Deserialize)]
+        #[serde(deny_unknown_fields)]
+        pub(super) struct LayerStyle {
+            pub name: String,
+            #[serde(default, rename = "match")]
+            rules: Vec<Rule>,
+            $(#[serde(skip_serializing_if = "Option::is_none")] $key: Option<$kind>,)*
+        }
+
+        impl LayerStyle {
+            /// The paint under a rule. A number past the last rule gives the layer's own.
+            pub fn paint(&self, rule: usize) -> Paint {
+                Paint { $($key: self.rules.get(rule).and_then(|rule| rule.$key.clone()).or_else(|| self.$key.clone()),)* }
+            }
+        }
+    };
+}
+
+painted!(fill: Colour, fill_opacity: Amount, stroke: Colour, stroke_width: Amount, stroke_dasharray: Amounts, stroke_opacity: Amount, point_radius: Amount);
+
+impl LayerStyle {
+    /// The number of the first rule that a feature meets; past the last if it meets none.
+    pub fn rule_for(&self, feature: &Feature<'_>) -> usize {
+        let meets = |rule: &Rule| feature.get(rule.key.as_bytes()).is_some_and(|value| match value {
+            crate::mvt::Value::String(text) => **text == *rule.value.0.as_bytes(),
+            other => other.clone().by_value().to_string() == rule.value.0 || other.to_string() == rule.value.0,
+        });
+        self.rules.iter().position(meets).unwrap_or(self.rules.len())
+    }
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct Style {
+    pub(super) background: Option<Colour>,
+    #[serde(default, rename = "layer")]
+    pub(super) layers: Vec<LayerStyle>,
+}
+
+impl Style {
+    pub fn built_in() -> Self {
+        toml::from_str(SHORTBREAD).expect("the built-in style is valid")
+    }
+
+    pub fn read(path: &Path) -> Result<Self> {
+        TypedFile::read(path)?.parse()
+    }
+
+    pub fn read_or_built_in(path: &Path) -> Result<Self> {
+        if path.try_exists().at(path)? { Self::read(path) } else { Ok(Self::built_in()) }
+    }
+
+    /// Of what was parsed, so comments, layout and line ends do not count.
+    pub fn hash(&self) -> ObjectId {
+        ObjectId::of(serde_json::to_string(self).expect("a style is plain data"))
+    }
+}
