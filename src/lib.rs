@@ -3,3 +3,4 @@
 mod support; mod tile; mod archive; mod mvt; mod canon;
 mod store; mod scan;
 mod render; mod baseline;
+mod regress; mod verify; mod mutate; pub use support::error::*;

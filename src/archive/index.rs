@@ -51,7 +51,7 @@ impl Records {
 }
 
 /// What is wrong with rows or files that were left out of the index.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(crate) struct Faults {
     pub kept: Vec<Error>,
     pub count: u64,

@@ -18,7 +18,7 @@ fn leaves(scan: Scan<'_>) -> Result<(Trees, Spool)> {
 pub(super) fn proven(baseline: &Snapshot, scan: Scan<'_>) -> Result<(Trees, Spool)> {
     let (trees, spool) = leaves(scan)?;
     let mut first = None;
-    baseline.side().changes_to(Side { trees: &trees, spool: &spool, store: &baseline.store }, scan.within, |change| drop(first.get_or_insert(change)))?;
+    baseline.side().changes_to(Side { trees: &trees, spool: &spool, store: &baseline.store }, scan.within, |change| first = first.take().or(Some(change)))?;
     let Some(change) = first else { return Ok((trees, spool)) };
     let tile = Address::from_id(change.ids.start.max(scan.within[0].start));
     let place = change.bucket.map_or(format!("tile {tile}"), |cell| format!("bucket {} {}", cell.z, cell.ancestor()));

@@ -27,6 +27,8 @@ pub(crate) struct Bless<'a> {
     pub archive: &'a Path,
     pub declared: &'a Declared,
     pub rotate: bool,
+    /// A throwaway baseline, which may be of a build that a real one must not be.
+    pub trial: bool,
     /// `None` keeps the mode.
     pub mode: Option<Mode>,
     /// Whether a bucket zoom in `mode` was asked for, and is not just the default.
@@ -60,7 +62,7 @@ impl Bless<'_> {
         self.knock(&previous)?;
         let archive = Archive::open(self.archive)?;
         let contract = Contract::of(&archive, self.declared)?;
-        let mut warnings = contract.admit(&archive)?;
+        let mut warnings = if self.trial { Vec::new() } else { contract.admit(&archive)? };
         self.guard_contract(&previous, &contract)?;
         let mut new = self.candidate(&archive, &contract, self.mode(&previous)?, &mut warnings)?;
 

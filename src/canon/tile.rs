@@ -21,6 +21,13 @@ pub(crate) struct Feature<'a> {
 }
 
 impl<'a> Feature<'a> {
+    /// Its geometry as it would be under the `any_ring_start` policy.
+    pub fn with_any_ring_start(&self) -> Geometry {
+        let mut geometry = self.geometry.clone();
+        Shaper::default().make_canonical(&mut geometry, self.kind, &Policy { any_ring_start: true, ..Policy::default() });
+        geometry
+    }
+
     /// The value that a viewer sees.
     pub fn get(&self, key: &[u8]) -> Option<&Value<'a>> {
         self.attributes.iter().rev().find(|(name, _)| **name == *key).map(|(_, value)| value)

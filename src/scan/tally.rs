@@ -6,6 +6,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::canon::{Hash, LayerSummary};
 use crate::store::{Census, CensusRow};
+use crate::support::stats::add;
 use crate::tile::{Ids, zoom_of};
 
 /// Layer names by their hashes, so that results need not carry them.
@@ -40,8 +41,8 @@ impl Tally {
         for layer in layers {
             let row = self.0.entry((z, layer.name_hash)).or_default();
             row.tiles += tiles;
-            row.features = row.features.saturating_add(layer.features.saturating_mul(tiles));
-            row.vertices = row.vertices.saturating_add(layer.vertices.saturating_mul(tiles));
+            add(&mut row.features, layer.features, tiles);
+            add(&mut row.vertices, layer.vertices, tiles);
             row.fingerprint += layer.hash * weight;
         }
     }

@@ -1,0 +1,138 @@
+//! Draws both sides of a changed tile in one picture.
+
+use std::collections::BTreeMap;
+
+use itertools::Itertools;
+use rustc_hash::FxHashSet;
+
+use super::TileDiff;
+use super::tile_diff::{Edit, LayerDiff};
+use crate::canon::Feature;
+use crate::mvt::rings::bounds;
+use crate::mvt::{Kind, Point};
+use crate::render::svg::{self, Outline};
+use crate::support::text::{grouped, shorten, xml};
+
+// From Okabe and Ito's palette, which stays apart for colour-blind readers.
+const OLD: &str = "#d55e00";
+const NEW: &str = "#0072b2";
+const RETAGGED: &str = "#009e73";
+const UNCHANGED: &str = "#b4b4b4";
+
+/// Tiles hold geometry past their edges, and it changes too.
+const MARGIN: f64 = 256.0;
+/// A move or a feature smaller than this, in picture units, gets a marker.
+const HARD_TO_SEE: f64 = 64.0;
+const MARKER_RADIUS: f64 = 110.0;
+const MOST_MARKERS: usize = 60;
+const MOST_NOTES: usize = 12;
+const LINE_HEIGHT: u32 = 84;
+
+fn group<'a>(features: impl Iterator<Item = &'a Feature<'a>>, extent: u32, colour: &str, width: f64, titled: bool) -> String {
+    let (unit, opacity) = (svg::unit(extent), if titled { 0.14 } else { 0.08 });
+    let path = |feature: &Feature<'_>| {
+        let paint = match feature.kind {
+            Kind::POLYGON => String::new(),
+            Kind::POINT => format!(" class=\"dot\" stroke-width=\"{}\"", 4.0 * width * unit),
+            _ => " fill=\"none\"".into(),
+        };
+        let end = if titled { format!("><title>{}</title></path>", xml(&svg::caption(feature))) } else { "/>".into() };
+        format!("<path{paint} d=\"{}\"{end}\n", Outline::of(feature).data)
+    };
+    match features.map(path).collect::<String>() {
+        paths if paths.is_empty() => paths,
+        paths => format!("<g{} fill=\"{colour}\" fill-opacity=\"{opacity}\" stroke=\"{colour}\" stroke-width=\"{}\">\n{paths}</g>\n", svg::scale(extent), width * unit),
+    }
+}
+
+/// Where an edit needs pointing out, in its layer's units.
+fn spots(edit: &Edit<'_>, unit: f64) -> Vec<Point> {
+    let Some(feature) = edit.new.or(edit.old) else { return Vec::new() };
+    if let (Some(old), Some(movement)) = (edit.old, edit.movement)
+        && (movement.displacement as f64) < HARD_TO_SEE * unit
+    {
+        let [a, b] = [old, feature].map(|side| side.geometry.points.iter().copied().collect::<FxHashSet<Point>>());
+        let moved: Vec<Point> = a.symmetric_difference(&b).copied().sorted_unstable().collect();
+        return if moved.is_empty() { feature.geometry.points.iter().take(1).copied().collect() } else { moved };
+    }
+    let [low, high] = bounds(&feature.geometry.points);
+    let is_small = [0, 1].iter().all(|&axis| ((high[axis] - low[axis]) as f64) < HARD_TO_SEE * unit);
+    let is_outside = [0, 1].iter().any(|&axis| high[axis] < 0 || low[axis] as f64 > svg::SIDE * unit);
+    if feature.kind == Kind::POINT { feature.geometry.points.clone() } else { Vec::from_iter((is_small || is_outside).then_some([0, 1].map(|axis| low[axis].midpoint(high[axis])))) }
+}
+
+/// Centres that cover every spot, or the densest of them if that takes too many. Also says whether it did.
+fn markers(diff: &TileDiff<'_>) -> (Vec<[f64; 2]>, bool) {
+    let mut squares: BTreeMap<[i64; 2], ([f64; 2], f64)> = BTreeMap::new();
+    for (layer, edit) in diff.layers.iter().flat_map(|layer| layer.edits.iter().map(move |edit| (layer, edit))) {
+        let unit = svg::unit(extent(layer, usize::from(edit.new.is_some())));
+        for spot in spots(edit, unit).into_iter().map(|spot| spot.map(|at| (at as f64 / unit).clamp(-MARGIN, svg::SIDE + MARGIN))) {
+            let (sum, count) = squares.entry(spot.map(|at| (at / MARKER_RADIUS).floor() as i64)).or_default();
+            (*sum, *count) = ([sum[0] + spot[0], sum[1] + spot[1]], *count + 1.0);
+        }
+    }
+    let mut centres: Vec<[f64; 2]> = Vec::new();
+    for centre in squares.into_values().sorted_by(|a, b| b.1.total_cmp(&a.1)).map(|(sum, count)| sum.map(|at| (at / count).round())) {
+        if centres.iter().all(|other| (other[0] - centre[0]).hypot(other[1] - centre[1]) > MARKER_RADIUS * 0.8) {
+            if centres.len() == MOST_MARKERS {
+                return (centres, true);
+            }
+            centres.push(centre);
+        }
+    }
+    (centres, false)
+}
+
+fn extent(layer: &LayerDiff<'_>, side: usize) -> u32 {
+    layer.sides[side].map_or(0, |layer| layer.extent)
+}
+
+pub(crate) struct Overlay {
+    /// Elements in the tile's 4,096 units, reaching into the margin.
+    pub drawing: String,
+    pub markers_left_out: bool,
+}
+
+impl Overlay {
+    pub const VIEW_BOX: &str = "-256 -256 4608 4608";
+    pub const LEGEND: [(&str, &str); 4] = [(OLD, "removed, or before"), (NEW, "added, or after"), (RETAGGED, "attributes changed"), (UNCHANGED, "unchanged")];
+
+    pub fn of(diff: &TileDiff<'_>) -> Self {
+        let mut drawing = "<rect width=\"4096\" height=\"4096\" fill=\"none\" stroke=\"#666666\" stroke-width=\"4\" stroke-dasharray=\"24 24\"/>\n".to_owned();
+        let only_retagged = |edit: &&Edit<'_>| edit.old.is_some() && edit.new.is_some() && edit.movement.is_none();
+        for layer in &diff.layers {
+            drawing += &group(layer.unchanged.iter().copied(), extent(layer, 0), UNCHANGED, 3.0, false);
+        }
+        for layer in &diff.layers {
+            let others = || layer.edits.iter().filter(|edit| !only_retagged(edit));
+            drawing += &group(layer.edits.iter().filter(only_retagged).filter_map(|edit| edit.new), extent(layer, 1), RETAGGED, 9.0, true);
+            // The old side is wider, so it still shows where the new one lies on top of it.
+            drawing += &group(others().filter_map(|edit| edit.old), extent(layer, 0), OLD, 14.0, true);
+            drawing += &group(others().filter_map(|edit| edit.new), extent(layer, 1), NEW, 6.0, true);
+        }
+        let (centres, markers_left_out) = markers(diff);
+        for [x, y] in centres {
+            drawing += &format!("<circle class=\"marker\" cx=\"{x}\" cy=\"{y}\" r=\"{MARKER_RADIUS}\" fill=\"#f0e442\" fill-opacity=\"0.3\" stroke=\"#000000\" stroke-width=\"10\"/>\n");
+        }
+        Self { drawing, markers_left_out }
+    }
+
+    /// A file that stands alone: the drawing, a legend, and the first differences in words.
+    pub fn document(diff: &TileDiff<'_>, title: &str) -> String {
+        let (overlay, mut notes) = (Self::of(diff), diff.notes());
+        let mut lines: Vec<String> = notes.by_ref().take(MOST_NOTES).map(|note| note.to_string()).collect();
+        lines.extend(Some(notes.count() as u64).filter(|&more| more > 0).map(|more| format!("and {} more", grouped(more))));
+        let mut out = svg::open(title, 4520 + LINE_HEIGHT * lines.len() as u32, "#ffffff");
+        out += &format!("<svg width=\"4096\" height=\"4096\" viewBox=\"{}\">\n{}</svg>\n", Self::VIEW_BOX, overlay.drawing);
+        out += &format!("<g font-family=\"sans-serif\" font-size=\"60\">\n<text x=\"48\" y=\"4200\" font-size=\"76\" font-weight=\"bold\">{}</text>\n", xml(title));
+        for ((colour, meaning), x) in Self::LEGEND.into_iter().zip([48, 860, 1570, 2390]) {
+            out += &format!("<rect x=\"{x}\" y=\"4270\" width=\"64\" height=\"64\" fill=\"{colour}\"/>\n<text x=\"{}\" y=\"4324\">{meaning}</text>\n", x + 88);
+        }
+        let meaning = if overlay.markers_left_out { "small changes (the densest)" } else { "small change" };
+        out += &format!("<circle cx=\"2990\" cy=\"4302\" r=\"32\" fill=\"#fbf7c6\" stroke=\"#000000\" stroke-width=\"8\"/>\n<text x=\"3050\" y=\"4324\">{meaning}</text>\n");
+        for (line, y) in lines.iter().zip((4470..).step_by(LINE_HEIGHT as usize)) {
+            out += &format!("<text x=\"48\" y=\"{y}\">{}</text>\n", xml(&shorten(line, 115)));
+        }
+        out + "</g>\n</svg>\n"
+    }
+}

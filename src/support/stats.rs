@@ -1,0 +1,19 @@
+//! Counts per addressed tile, and their percentiles.
+
+use std::collections::BTreeMap;
+
+/// Counts `each` once per tile. A run can be billions long, so sums stop at the greatest number and never wrap.
+pub(crate) fn add(sum: &mut u64, each: u64, tiles: u64) {
+    *sum = sum.saturating_add(each.saturating_mul(tiles));
+}
+
+/// The least value that `percent` of the counts do not exceed; `None` if nothing was counted.
+pub(crate) fn percentile(histogram: &BTreeMap<u64, u64>, percent: u8) -> Option<u64> {
+    let wanted = (histogram.values().map(|&count| u128::from(count)).sum::<u128>() * u128::from(percent)).div_ceil(100);
+    let mut seen = 0;
+    let reaches = |(_, count): &(&u64, &u64)| {
+        seen += u128::from(**count);
+        seen >= wanted
+    };
+    histogram.iter().find(reaches).map(|(value, _)| *value)
+}

@@ -1,0 +1,52 @@
+//! `verify`: finds the defects that a baseline cannot, since it may hold them already.
+
+mod container;
+mod crossing;
+mod examine;
+mod findings;
+pub(crate) mod inspect;
+mod lines;
+mod polygons;
+mod rule;
+mod settings;
+
+pub(crate) use findings::{Example, Status, share, Verified};
+use itertools::Itertools;
+pub(crate) use rule::{Rule, Severity};
+pub(crate) use settings::Settings;
+
+use self::examine::{Examiner, TileReport};
+use crate::archive::{Archive, Entry, Reader};
+use crate::scan::each_distinct;
+use crate::support::error::Result;
+use crate::support::work::Work;
+use crate::tile::Aim;
+
+pub(crate) fn verify(archive: &Archive, settings: &Settings, aim: &Aim, work: &Work) -> Result<Verified> {
+    let (mut verified, mut declared) = (Verified::new(settings.clone()), None);
+    if archive.single_tile().is_none() {
+        verified.add_whole(Rule::Container, container::faults(archive)?);
+        declared = verified.add_metadata(archive)?;
+    }
+    // What the container rule has reported is passed over here, so that the rest is still read.
+    let within = aim.runs();
+    let entries = || {
+        let readable = archive.entries_with_faults(&within)?.filter(|entry| !entry.as_ref().is_err_and(|error| error.kind() == crate::ErrorKind::Refused));
+        let filled = readable.filter_ok(|entry| entry.blob.size > 0 || archive.pmtiles().is_none());
+        Ok(filled.map_ok(|entry| aim.within_bounds(entry.ids()).map(move |ids| entry.over(ids))).flatten_ok())
+    };
+    let new_worker = || (Examiner::new(settings, aim, declared.as_deref()), Reader::new(archive));
+    let judge = |(examiner, reader): &mut (Examiner<'_>, Reader<'_>), batch: &[&Entry]| {
+        reader.expect(batch.iter().map(|entry| entry.blob));
+        batch.iter().map(|entry| Ok(examiner.blob(reader.read(entry)?.inflate()))).collect()
+    };
+    each_distinct(work, entries, archive.is_clustered(), new_worker, judge, |entry: &Entry, report: &TileReport, _| {
+        verified.add_tiles(&entry.ids(), report);
+        Ok(())
+    })?;
+    if verified.tiles == 0 && aim.is_narrowed() {
+        return Err(archive.refusal(format!("there is no tile within {aim}")));
+    }
+    verified.finish(declared, aim);
+    Ok(verified)
+}
