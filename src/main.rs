@@ -1,1 +1,5 @@
-fn main(){}
+//! The `tilegate` command.
+
+fn main() -> std::process::ExitCode {
+    tilegate::main()
+}

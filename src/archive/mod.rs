@@ -237,9 +237,14 @@ impl Archive {
         self.entries(&[tile.ids()])?.process_results(|entries| entries.last())
     }
 
-    /// A tile's decompressed bytes, or a refusal if the archive lacks it.
+    /// As [`Archive::find`], with a refusal if the archive lacks the tile.
+    pub fn entry(&self, tile: Address) -> Result<Entry> {
+        self.find(tile)?.ok_or_else(|| self.refusal(format!("there is no tile {tile}")))
+    }
+
+    /// A tile's decompressed bytes.
     pub fn tile(&self, tile: Address) -> Result<(Entry, Vec<u8>)> {
-        let entry = self.find(tile)?.ok_or_else(|| self.refusal(format!("there is no tile {tile}")))?;
+        let entry = self.entry(tile)?;
         Ok((entry, Reader::new(self).tile(&entry)?.to_vec()))
     }
 }

@@ -17,6 +17,15 @@ pub(crate) struct Detail {
     pub pictures: bool,
 }
 
+impl Detail {
+    pub const DEFAULT_LIMIT: usize = 40;
+
+    /// A limit of 0 lists everything.
+    pub fn new(limit: usize, pictures: bool) -> Self {
+        Self { limit: if limit == 0 { usize::MAX } else { limit }, pictures }
+    }
+}
+
 pub(crate) struct PictureChange {
     pub view: View,
     pub kind: ChangeKind,

@@ -117,6 +117,11 @@ impl Contract {
         &self.0
     }
 
+    /// Every field that is not null, as its change from an empty contract.
+    pub fn facts(&self) -> Vec<FieldChange> {
+        Self(json!({})).changes_to(self)
+    }
+
     /// Gated and diagnostic changes alike.
     pub fn changes_to(&self, new: &Self) -> Vec<FieldChange> {
         let mut changes = Vec::new();
@@ -147,7 +152,7 @@ impl Contract {
                 return Err(archive.refusal(format!("{found}; an elivagar baseline needs gzip MVT")));
             }
         }
-        let has_facts = |member: &str| Self(json!({})).changes_to(self).iter().any(|fact| fact.gated && fact.path.starts_with(member));
+        let has_facts = |member: &str| self.facts().iter().any(|fact| fact.gated && fact.path.starts_with(member));
         if !has_facts("input") && !has_facts("set") {
             let advice = "add --input FILE or --set KEY=VALUE to `bless` and `check`";
             warnings.push(format!("nothing identifies the input, so new data will look like a code change; {advice}"));

@@ -99,6 +99,12 @@ impl Project {
         self.choose(name)?.ok_or_else(|| self.no_baseline())
     }
 
+    /// A file of the named or only dataset, for a command that needs neither.
+    pub fn optional_file(&self, dataset: Option<&str>, name: &str) -> Result<Option<PathBuf>> {
+        let dataset = if dataset.is_some() { self.choose(dataset)? } else { self.datasets()?.into_iter().exactly_one().ok() };
+        Ok(dataset.map(|dataset| dataset.file(name)).filter(|path| path.symlink_metadata().is_ok()))
+    }
+
     pub fn no_baseline(&self) -> Error {
         Error::baseline(format!("there is no baseline under {}", self.path("corpus").display())).hint("make one with `tilegate bless ARCHIVE`")
     }

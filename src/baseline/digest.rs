@@ -13,6 +13,11 @@ pub(crate) struct Digest {
 }
 
 impl Digest {
+    /// Keeps no object.
+    pub fn only(scan: Scan<'_>) -> Result<Self> {
+        Self::of(scan, Mode::Leaves, |_, _| Ok(()))
+    }
+
     /// Hands each object of the trees to `keep`.
     pub fn of(scan: Scan<'_>, mode: Mode, keep: impl FnMut(ObjectName, &[u8]) -> Result<()> + Send) -> Result<Self> {
         let mut kept = Builder::new(mode, keep);

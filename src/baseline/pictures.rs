@@ -36,9 +36,7 @@ pub(super) fn paint(
         };
         let tile = Tile::from_text(&text).ok_or_else(|| Error::baseline(format!("the object of pinned tile {address} is not well-formed")))?;
         for view in views {
-            let absent = view.layers.iter().filter(|name| !tile.layers.iter().any(|layer| *layer.name == *name.as_bytes()));
-            warnings.extend(absent.map(|name| format!("the manifest names layer {name:?}, which tile {address} lacks")));
-            let picture = Picture::of(&tile.clone().only(&view.layers), style, &address.to_string());
+            let picture = Picture::of_layers(&tile, &view.layers, style, address);
             pictures.svgs.insert(view.clone(), spool.add(Label::Svg(address), &picture.svg)?);
             warnings.extend(picture.warnings);
         }

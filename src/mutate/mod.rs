@@ -96,7 +96,7 @@ impl Mutation<'_> {
     }
 
     fn target(&self) -> Result<Option<(Edit<'static>, Planted)>> {
-        let chosen = self.tile.map(|tile| self.archive.tile(tile).map(|_| [tile.ids()])).transpose()?;
+        let chosen = self.tile.map(|tile| self.archive.entry(tile).map(|_| [tile.ids()])).transpose()?;
         // Some rules are errors only in one layer, so that is tried first if the archive declares it.
         let declared = self.archive.metadata().ok().and_then(|metadata| metadata.declared_layers().ok()).unwrap_or_default();
         let preferred = plant::preferred_layer(self.op).filter(|name| declared.iter().any(|layer| layer == name));

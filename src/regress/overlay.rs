@@ -13,11 +13,18 @@ use crate::mvt::{Kind, Point};
 use crate::render::svg::{self, Outline};
 use crate::support::text::{grouped, shorten, xml};
 
+struct Pen {
+    class: &'static str,
+    colour: &'static str,
+    width: f64,
+}
+
 // From Okabe and Ito's palette, which stays apart for colour-blind readers.
-const OLD: &str = "#d55e00";
-const NEW: &str = "#0072b2";
-const RETAGGED: &str = "#009e73";
-const UNCHANGED: &str = "#b4b4b4";
+// The old side is wider, so it still shows where the new one lies on top of it.
+const OLD: Pen = Pen { class: "old", colour: "#d55e00", width: 14.0 };
+const NEW: Pen = Pen { class: "new", colour: "#0072b2", width: 6.0 };
+const RETAGGED: Pen = Pen { class: "retagged", colour: "#009e73", width: 9.0 };
+const UNCHANGED: Pen = Pen { class: "unchanged", colour: "#b4b4b4", width: 3.0 };
 
 /// Tiles hold geometry past their edges, and it changes too.
 const MARGIN: f64 = 256.0;
@@ -28,7 +35,8 @@ const MOST_MARKERS: usize = 60;
 const MOST_NOTES: usize = 12;
 const LINE_HEIGHT: u32 = 84;
 
-fn group<'a>(features: impl Iterator<Item = &'a Feature<'a>>, extent: u32, colour: &str, width: f64, titled: bool) -> String {
+fn group<'a>(features: impl Iterator<Item = &'a Feature<'a>>, extent: u32, Pen { class, colour, width }: Pen) -> String {
+    let titled = class != UNCHANGED.class;
     let (unit, opacity) = (svg::unit(extent), if titled { 0.14 } else { 0.08 });
     let path = |feature: &Feature<'_>| {
         let paint = match feature.kind {
@@ -41,7 +49,7 @@ fn group<'a>(features: impl Iterator<Item = &'a Feature<'a>>, extent: u32, colou
     };
     match features.map(path).collect::<String>() {
         paths if paths.is_empty() => paths,
-        paths => format!("<g{} fill=\"{colour}\" fill-opacity=\"{opacity}\" stroke=\"{colour}\" stroke-width=\"{}\">\n{paths}</g>\n", svg::scale(extent), width * unit),
+        paths => format!("<g class=\"{class}\"{} fill=\"{colour}\" fill-opacity=\"{opacity}\" stroke=\"{colour}\" stroke-width=\"{}\">\n{paths}</g>\n", svg::scale(extent), width * unit),
     }
 }
 
@@ -90,31 +98,31 @@ fn extent(layer: &LayerDiff<'_>, side: usize) -> u32 {
 pub(crate) struct Overlay {
     /// Elements in the tile's 4,096 units, reaching into the margin.
     pub drawing: String,
+    pub markers: usize,
     pub markers_left_out: bool,
 }
 
 impl Overlay {
     pub const VIEW_BOX: &str = "-256 -256 4608 4608";
-    pub const LEGEND: [(&str, &str); 4] = [(OLD, "removed, or before"), (NEW, "added, or after"), (RETAGGED, "attributes changed"), (UNCHANGED, "unchanged")];
+    pub const LEGEND: [(&str, &str); 4] = [(OLD.colour, "removed, or before"), (NEW.colour, "added, or after"), (RETAGGED.colour, "attributes changed"), (UNCHANGED.colour, "unchanged")];
 
     pub fn of(diff: &TileDiff<'_>) -> Self {
         let mut drawing = "<rect width=\"4096\" height=\"4096\" fill=\"none\" stroke=\"#666666\" stroke-width=\"4\" stroke-dasharray=\"24 24\"/>\n".to_owned();
         let only_retagged = |edit: &&Edit<'_>| edit.old.is_some() && edit.new.is_some() && edit.movement.is_none();
         for layer in &diff.layers {
-            drawing += &group(layer.unchanged.iter().copied(), extent(layer, 0), UNCHANGED, 3.0, false);
+            drawing += &group(layer.unchanged.iter().copied(), extent(layer, 0), UNCHANGED);
         }
         for layer in &diff.layers {
             let others = || layer.edits.iter().filter(|edit| !only_retagged(edit));
-            drawing += &group(layer.edits.iter().filter(only_retagged).filter_map(|edit| edit.new), extent(layer, 1), RETAGGED, 9.0, true);
-            // The old side is wider, so it still shows where the new one lies on top of it.
-            drawing += &group(others().filter_map(|edit| edit.old), extent(layer, 0), OLD, 14.0, true);
-            drawing += &group(others().filter_map(|edit| edit.new), extent(layer, 1), NEW, 6.0, true);
+            drawing += &group(layer.edits.iter().filter(only_retagged).filter_map(|edit| edit.new), extent(layer, 1), RETAGGED);
+            drawing += &group(others().filter_map(|edit| edit.old), extent(layer, 0), OLD);
+            drawing += &group(others().filter_map(|edit| edit.new), extent(layer, 1), NEW);
         }
         let (centres, markers_left_out) = markers(diff);
-        for [x, y] in centres {
+        for [x, y] in &centres {
             drawing += &format!("<circle class=\"marker\" cx=\"{x}\" cy=\"{y}\" r=\"{MARKER_RADIUS}\" fill=\"#f0e442\" fill-opacity=\"0.3\" stroke=\"#000000\" stroke-width=\"10\"/>\n");
         }
-        Self { drawing, markers_left_out }
+        Self { drawing, markers: centres.len(), markers_left_out }
     }
 
     /// A file that stands alone: the drawing, a legend, and the first differences in words.

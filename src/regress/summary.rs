@@ -1,7 +1,8 @@
 //! Adds verdicts up, per addressed tile, in bounded memory.
 
 use std::cmp::Reverse;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
+use std::fmt;
 
 use rustc_hash::FxHashMap;
 use serde::Serialize;
@@ -13,6 +14,7 @@ use crate::archive::Entry;
 use crate::canon::Hash;
 use crate::store::{Change, Changes};
 use crate::support::stats::{add, percentile};
+use crate::support::text::grouped;
 use crate::tile::{Address, HeatMaps, zoom_of};
 
 /// How many distinct transitions of one key are tracked. Past it the rare ones are forgotten.
@@ -93,6 +95,13 @@ pub(crate) struct Standout {
     pub(super) sides: [Option<Entry>; 2],
 }
 
+impl fmt::Display for Standout {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.tile.fmt(f)?;
+        if self.tiles > 1 { write!(f, ", and {} more like it", grouped(self.tiles - 1)) } else { Ok(()) }
+    }
+}
+
 pub(crate) struct Regressed {
     pub tiles_compared: u64,
     pub totals: Counts,
@@ -136,7 +145,7 @@ impl Regressed {
         self.totals.add(&verdict.counts, tiles);
         self.tiles.add(Change { ids: pair.ids.clone(), bucket: None, old: verdict.hashes[0], new: verdict.hashes[1] });
         verdict.layers.iter().for_each(|layer| self.add_layer(z, layer, tiles));
-        for hint in verdict.layers.iter().filter_map(|layer| layer.hint.as_ref()).collect::<std::collections::BTreeSet<_>>() {
+        for hint in verdict.layers.iter().filter_map(|layer| layer.hint.as_ref()).collect::<BTreeSet<_>>() {
             *self.hints.entry(hint.clone()).or_default() += tiles;
         }
         let first = || Standout { tile: Address::from_id(pair.ids.start), tiles: 0, sides: pair.sides };

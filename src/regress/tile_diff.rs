@@ -239,7 +239,7 @@ impl<'t> TileDiff<'t> {
         };
         let paired = self.layers.iter().filter(|diff| matches!(diff.sides, [Some(old), Some(new)] if old.extent == new.extent));
         let features = paired.flat_map(|diff| {
-            diff.edits.iter().flat_map(|edit| {
+            diff.edits.iter().flat_map(move |edit| {
                 let id = edit.old.or(edit.new).and_then(|feature| feature.id);
                 edit.notes().into_iter().map(move |(class, change)| Note { class, layer: lossy(diff.name), id, change })
             })

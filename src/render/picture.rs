@@ -11,6 +11,7 @@ use crate::canon::{Layer, Tile};
 use crate::mvt::Kind;
 use crate::mvt::rings::MOST_RINGS;
 use crate::support::text::{counted, lossy, xml};
+use crate::tile::Address;
 
 /// Raised whenever the bytes of a picture change, which makes committed pictures stale.
 pub(crate) const RENDERER: u32 = 1;
@@ -51,9 +52,13 @@ fn attributes(paint: &Paint, kind: Kind, unit: f64) -> String {
 }
 
 impl Picture {
-    pub fn of(tile: &Tile<'_>, style: &Style, title: &str) -> Self {
+    /// Paints the named layers; all of them if none is named.
+    pub fn of_layers(tile: &Tile<'_>, names: &[String], style: &Style, address: Address) -> Self {
+        let absent = names.iter().filter(|name| !tile.layers.iter().any(|layer| *layer.name == *name.as_bytes()));
+        let warnings = absent.map(|name| format!("tile {address} has no layer {name:?}")).collect();
+        let (tile, title) = (tile.clone().only(names), &address.to_string());
         let background = style.background.as_ref().map_or("#ffffff", |colour| &colour.0);
-        let mut picture = Self { svg: svg::open(title, 4096, background), warnings: Vec::new() };
+        let mut picture = Self { svg: svg::open(title, 4096, background), warnings };
         for listed in &style.layers {
             tile.layers.iter().filter(|layer| *layer.name == *listed.name.as_bytes()).for_each(|layer| picture.paint(layer, Some(listed), title));
         }

@@ -8,12 +8,18 @@ use crate::canon::Hash;
 use crate::support::error::Result;
 use crate::tile::{Cell, EVERYWHERE, HeatMaps, Ids, clip, zoom_ids, zoom_of};
 
+/// What happened to a run of tiles.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "snake_case")]
-pub(crate) enum ChangeKind {
+#[non_exhaustive]
+pub enum ChangeKind {
+    /// They are on both sides, with other content.
     Changed,
+    /// They are on the new side only.
     Added,
+    /// They are on the old side only.
     Removed,
+    /// They are a bucket, in which some tile differs.
     Bucket,
 }
 

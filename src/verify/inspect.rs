@@ -11,7 +11,7 @@ use super::lines;
 use super::polygons::{self, Tessellator};
 use crate::archive::{Archive, Entry, Reader};
 use crate::mvt::rings::{Polygons, bounds, double_area};
-use crate::mvt::{self, DEFAULT_VERSION, Fault, Geometry, Kind, Layer, LayerField, Point};
+use crate::mvt::{self, DEFAULT_VERSION, Geometry, Kind, Layer, LayerField, Point};
 use crate::scan::each_blob;
 use crate::support::error::Result;
 use crate::support::text::lossy;
@@ -138,8 +138,8 @@ pub(crate) struct FeatureFacts {
 }
 
 /// As much of a feature as can be decoded.
-pub(crate) fn feature(layer: &Layer<'_>, index: usize) -> Result<FeatureFacts, Fault> {
-    let feature = mvt::Feature::parse(layer.features[index]).map_err(|cause| cause.within(layer.bytes, Some(index)))?;
+pub(crate) fn feature(layer: &Layer<'_>, index: usize) -> FeatureFacts {
+    let (feature, unread) = mvt::Feature::parse(layer.features[index]).map_or_else(|cause| (Default::default(), Some(cause)), |feature| (feature, None));
     let (kind, mut geometry, mut crossings) = (feature.kind(), Geometry::default(), Crossings::default());
     let broken = geometry.decode(&feature.geometry).inspect_err(|_| geometry = Geometry::default()).err();
     let attribute = |(key, value): (&[u8], &mvt::Value<'_>)| AttributeFacts { key: lossy(key), value: value.to_string(), kind: value.type_name() };
@@ -164,5 +164,6 @@ pub(crate) fn feature(layer: &Layer<'_>, index: usize) -> Result<FeatureFacts, F
         parts[polygon.rings[0].index].deviation = tessellator.deviation(&polygon, &paths);
         polygons::misattached(&polygon, &paths).for_each(|hole| parts[hole.index].misattached = true);
     }
-    Ok(FeatureFacts { id: feature.id, kind: kind.name(), attributes, parts, faults: bad_tags.into_iter().chain(broken).map(|cause| cause.to_string()).collect() })
+    let faults = unread.into_iter().chain(bad_tags).chain(broken).map(|cause| cause.to_string()).collect();
+    FeatureFacts { id: feature.id, kind: kind.name(), attributes, parts, faults }
 }

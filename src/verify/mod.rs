@@ -10,7 +10,7 @@ mod polygons;
 mod rule;
 mod settings;
 
-pub(crate) use findings::{Example, Status, share, Verified};
+pub(crate) use findings::{Example, Row, Status, share, Verified};
 use itertools::Itertools;
 pub(crate) use rule::{Rule, Severity};
 pub(crate) use settings::Settings;
@@ -49,4 +49,10 @@ pub(crate) fn verify(archive: &Archive, settings: &Settings, aim: &Aim, work: &W
     }
     verified.finish(declared, aim);
     Ok(verified)
+}
+
+#[cfg(fuzzing)]
+pub(crate) fn examine_blob(tile: &[u8]) {
+    let settings = Settings { line_layers: vec![String::new()], area_layers: vec![String::new()], geometry_stats: true, ..Settings::default() };
+    Examiner::new(&settings, &Aim::default(), None).blob(Ok(tile));
 }

@@ -45,8 +45,8 @@ impl Default for Settings {
 }
 
 impl Settings {
-    pub fn read_optional(path: &Path) -> Result<Self> {
-        let file = TypedFile::read_optional(path)?;
+    pub fn read(path: &Path) -> Result<Self> {
+        let file = TypedFile::read(path)?;
         let settings: Self = file.parse()?;
         match settings.allow.intersection(&settings.deny).next() {
             Some(rule) => Err(file.error(file.text().find("deny").unwrap_or(0)..0, format!("rule {rule} is both allowed and denied"))),

@@ -1,0 +1,25 @@
+//! The flags that add gated fields to a contract.
+
+use std::path::PathBuf;
+
+use crate::baseline::Declared;
+
+#[derive(clap::Args)]
+pub(in crate::cli) struct ContractArgs {
+    /// Gate on the size and hash of a file that the build read; repeatable
+    #[arg(long, value_name = "FILE")]
+    input: Vec<PathBuf>,
+    /// Gate on a setting of the build; repeatable
+    #[arg(long, value_name = "KEY=VALUE", value_parser = setting)]
+    set: Vec<(String, String)>,
+}
+
+fn setting(text: &str) -> Result<(String, String), &'static str> {
+    text.split_once('=').filter(|(key, _)| !key.is_empty()).map(|(key, value)| (key.into(), value.into())).ok_or("expected KEY=VALUE")
+}
+
+impl From<ContractArgs> for Declared {
+    fn from(args: ContractArgs) -> Self {
+        Self { inputs: args.input, settings: args.set }
+    }
+}

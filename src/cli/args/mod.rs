@@ -1,0 +1,9 @@
+//! Groups of arguments that several commands share.
+
+mod archive;
+mod contract;
+mod place;
+
+pub(super) use archive::{AgainstArgs, ArchiveArgs};
+pub(super) use contract::ContractArgs;
+pub(super) use place::{AimArgs, AtArgs};

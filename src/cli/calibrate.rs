@@ -1,0 +1,25 @@
+//! `tilegate calibrate`.
+
+use super::args::ArchiveArgs;
+use crate::mutate::calibrate::calibrate;
+use crate::report;
+use super::session::Session;
+use crate::report::Report;
+use crate::support::error::Result;
+
+/// Show on your archive that planted defects fire and harmless changes clear
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  tilegate calibrate tiles.pmtiles")]
+pub(super) struct Args {
+    #[command(flatten)]
+    archive: ArchiveArgs,
+
+}
+
+impl Args {
+    pub fn run(self, session: &Session) -> Result<Report> {
+
+let archive = self.archive.path(session)?;
+Ok(report::baseline::calibrate(&archive, &calibrate(&archive, &session.work)?))
+}
+}

@@ -1,0 +1,29 @@
+//! `tilegate log`.
+
+use super::args::AtArgs;
+use crate::baseline::history;
+use crate::report;
+use crate::tile::Address;
+use super::session::Session;
+use crate::report::Report;
+use crate::support::error::Result;
+
+/// List a dataset's rotations from git history
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  tilegate log --tile 7/68/39")]
+pub(super) struct Args {
+    /// Only the commits that changed this tile, or in buckets mode its bucket
+    #[arg(long, value_name = "Z/X/Y")]
+    tile: Option<Address>,
+    #[command(flatten)]
+    at: AtArgs,
+
+}
+
+impl Args {
+    pub fn run(self, session: &Session) -> Result<Report> {
+
+let (dataset, tile) = (session.dataset()?, self.at.or(self.tile)?);
+Ok(report::baseline::log(&dataset.name, tile, &history::log(&dataset, tile, session.limit())?))
+}
+}

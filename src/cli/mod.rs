@@ -1,0 +1,116 @@
+//! The command line: a file for each command, which takes arguments in and gives a report out.
+
+mod args;
+mod bless;
+mod calibrate;
+mod check;
+mod completions;
+mod diff;
+mod digest;
+mod init;
+mod inspect;
+mod log;
+mod mutate;
+mod output;
+mod pin;
+mod regress;
+mod render;
+mod render_manifest;
+mod rings;
+mod session;
+mod store;
+mod verify;
+mod zoom_overlay;
+
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::process::ExitCode;
+
+use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
+use itertools::Itertools;
+
+use self::output::Format;
+use self::session::{Global, Session};
+use crate::report::Report;
+use crate::support::error::{Error, Result};
+use crate::support::interrupt;
+
+const EXIT_CODES: &str = "\
+Exit codes:
+  0  pass
+  1  the verdict: content differs, or there are findings
+  2  refusal: bad usage, a missing or invalid archive, a differing contract
+  3  baseline trouble: missing, damaged, conflicted, of a newer format, or stale
+  4  could not run: a full disk, no permission";
+
+/// Snapshot testing for vector-tile archives
+#[derive(Parser)]
+#[command(name = "tilegate", version, max_term_width = 110)]
+#[command(after_help = "Example:\n  tilegate bless tiles.pmtiles\n  tilegate check tiles.pmtiles")]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+    #[command(flatten, next_help_heading = "Options of every command")]
+    global: Global,
+}
+
+macro_rules! commands {
+    ($($name:ident: $module:ident),*) => {
+        #[derive(Subcommand)]
+        enum Command {
+            $($name($module::Args),)*
+        }
+
+        impl Command {
+            fn run(self, session: &Session) -> Result<Report> {
+                match self {
+                    $(Self::$name(args) => args.run(session),)*
+                }
+            }
+        }
+    };
+}
+
+commands!(
+    Init: init, Bless: bless, Check: check, Digest: digest, Diff: diff, Log: log, Store: store,
+    Render: render, RenderManifest: render_manifest, Pin: pin, Regress: regress,
+    Verify: verify, Inspect: inspect, Rings: rings, ZoomOverlay: zoom_overlay,
+    Mutate: mutate, Calibrate: calibrate, Completions: completions
+);
+
+/// Ends the help of a command, and of all below it, with the exit codes.
+fn with_exit_codes(command: clap::Command) -> clap::Command {
+    let example = command.get_after_help().map(ToString::to_string).unwrap_or_default();
+    command.after_help(format!("{example}\n\n{EXIT_CODES}")).mut_subcommands(with_exit_codes)
+}
+
+fn definition() -> clap::Command {
+    with_exit_codes(Cli::command())
+}
+
+/// A program that asked for JSON gets it even when its arguments are wrong.
+fn usage_error(error: &clap::Error) -> ExitCode {
+    let words: Vec<_> = std::env::args_os().collect();
+    let wants_json = words.iter().any(|word| word == "--format=json") || words.iter().tuple_windows().any(|(a, b)| a == "--format" && b == "json");
+    if !wants_json || !error.use_stderr() {
+        let _ = error.print();
+        return ExitCode::from(error.exit_code() as u8);
+    }
+    let text = error.to_string();
+    let cause = text.lines().take_while(|line| !line.is_empty()).map(str::trim).join(" ");
+    output::show(&Report::failure(&Error::refused(cause.trim_start_matches("error: "))), Format::Json, None)
+}
+
+pub(crate) fn main() -> ExitCode {
+    let parsed = definition().try_get_matches().and_then(|matches| Ok((Cli::from_arg_matches(&matches)?, matches)));
+    let (cli, matches) = match parsed {
+        Ok(parsed) => parsed,
+        Err(error) => return usage_error(&error),
+    };
+    // Without a handler an interrupt still leaves a whole baseline; it may only leave a draft for `store gc`.
+    let _ = ctrlc::set_handler(interrupt::on_signal);
+    let name = std::iter::successors(matches.subcommand(), |(_, matches)| matches.subcommand()).map(|(name, _)| name).join(" ");
+    let format = cli.global.format;
+    let run = || Session::new(cli.global).map(|session| session.finish(cli.command.run(&session)));
+    let outcome = catch_unwind(AssertUnwindSafe(run)).unwrap_or_else(|_| Err(Error::could_not_run("tilegate has a bug, and reached no verdict")));
+    output::show(&outcome.unwrap_or_else(|error| Report::failure(&error)), format, Some(&name))
+}

@@ -1,0 +1,46 @@
+//! `tilegate pin`.
+
+use serde_json::json;
+
+use super::args::AtArgs;
+use crate::baseline::Declared;
+use crate::baseline::manifest::{Manifest, View};
+use crate::support::disk::Access;
+use crate::support::error::Error;
+use crate::tile::Address;
+use super::session::Session;
+use crate::report::Report;
+use crate::support::error::Result;
+
+/// Add a tile to the manifest, so that its picture is committed
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  tilegate pin 7/68/39 --layers ocean --note 'the strait closed up'")]
+pub(super) struct Args {
+    /// The tile
+    #[arg(value_name = "Z/X/Y")]
+    tile: Option<Address>,
+    #[command(flatten)]
+    at: AtArgs,
+    /// Draw only these layers
+    #[arg(long, value_name = "A,B", value_delimiter = ',')]
+    layers: Vec<String>,
+    /// Why it is pinned
+    #[arg(long, value_name = "TEXT")]
+    note: Option<String>,
+}
+
+impl Args {
+    pub fn run(self, session: &Session) -> Result<Report> {
+
+let view = View::new(self.at.required(self.tile, None)?, self.layers);
+let no_dataset = || Error::refused("there is no dataset to pin a tile in").hint("run `tilegate init ARCHIVE` first, or give --dataset");
+let dataset = session.project.choose(session.named())?.ok_or_else(no_dataset)?;
+let (_lock, path) = (dataset.lock(Access::Write, &session.work)?, dataset.file("manifest.toml"));
+let added = Manifest::append(&path, &view, self.note.as_deref())?;
+let next = if dataset.file("roots").exists() { "render-manifest ARCHIVE" } else { "bless ARCHIVE" };
+Ok(Report::done()
+.headline(format!("{} tile {} in {}", if added { "pinned" } else { "already pinned:" }, view.tile, path.display()))
+.next(added.then(|| session.suggest(&dataset, &Declared::default()).plain(next)))
+.with(json!({"dataset": dataset.name, "tile": view.tile, "file": view.file_name(), "added": added})))
+}
+}

@@ -1,0 +1,62 @@
+//! Entry points for the fuzz targets in `tests/fuzz`. Each must return, and keep its invariant, on any bytes.
+
+use crate::archive::pmtiles::directory::Directory;
+use crate::baseline::{Contract, Roots};
+use crate::canon::{Hasher, Policy, Tile};
+use crate::regress::TileDiff;
+use crate::regress::overlay::Overlay;
+use crate::render::{Picture, Style};
+use crate::store::{Census, Child, Level, ObjectId, ObjectName};
+use crate::tile::{Address, Cell};
+
+/// A whole PMTiles file: its header, then its directories.
+pub fn pmtiles(bytes: &[u8]) {
+    let _ = Directory::parse(bytes.to_vec()).map(Iterator::count);
+    let file = tempfile::NamedTempFile::new().expect("a scratch file");
+    std::fs::write(&file, bytes).expect("a scratch file");
+    let Ok(archive) = crate::archive::Archive::open_with_faults(file.path()) else { return };
+    let entries = archive.entries_with_faults(crate::tile::EVERYWHERE).into_iter().flatten().flatten();
+    entries.fold(0, |done, entry| {
+        assert!(done <= entry.first && entry.first < entry.end, "entries are sorted and disjoint");
+        entry.end
+    });
+}
+
+/// Two tiles, cut where the second byte says, under the policy that the first picks.
+pub fn mvt(bytes: &[u8]) {
+    let [flags, cut, ref rest @ ..] = *bytes else { return };
+    let ordered_layers = (flags & 4 != 0).then(|| "*".to_owned()).into_iter().collect();
+    let policy = Policy { numbers_by_value: flags & 1 != 0, any_ring_start: flags & 2 != 0, ordered_layers, ..Policy::default() };
+    let (old, new) = rest.split_at(usize::from(cut).min(rest.len()));
+    let [old, new] = [old, new].map(|bytes| {
+        crate::verify::examine_blob(bytes);
+        let (hash, tile) = (Hasher::new(&policy).tile(bytes), Tile::decode(bytes, &policy));
+        assert_eq!(hash.is_ok(), tile.is_ok(), "the hasher and the decoder refuse alike");
+        hash.ok().zip(tile.ok())
+    });
+    let Some(((old_hash, old), (new_hash, new))) = old.zip(new) else { return };
+    assert_eq!(Tile::from_text(&new.to_text()).as_ref(), Some(&new), "pinned text loses nothing");
+    static STYLE: std::sync::LazyLock<Style> = std::sync::LazyLock::new(Style::built_in);
+    Picture::of_layers(&new, &[], &STYLE, Address::default());
+    let diff = TileDiff::between(Some(&old), Some(&new), 2, &policy);
+    Overlay::of(&diff);
+    assert_eq!([old == new, diff.notes().count() == 0], [old_hash == new_hash; 2], "hash, form and regress agree");
+}
+
+/// With a true seal added, so that the lines behind it are reached.
+pub fn roots(bytes: &[u8]) {
+    let sealed = [bytes, format!("seal {}\n", ObjectId::of(bytes)).as_bytes()].concat();
+    for bytes in [bytes, &sealed] {
+        Roots::salvage_mode(bytes);
+        assert!(Roots::parse(bytes).map_or(true, |roots| roots.to_text().as_bytes() == bytes), "only the one spelling is accepted");
+    }
+}
+
+/// Every kind of object, and an object's name.
+pub fn objects(bytes: &[u8]) {
+    let [z, tiles, ref rest @ ..] = *bytes else { return };
+    let Ok(text) = str::from_utf8(rest) else { return };
+    let node = Child { level: Level::Leaf, cell: Cell::whole(z % 32), tiles: tiles.into(), id: ObjectId::default() };
+    let _ = (node.parse_leaf(text), node.parse_rollup(text), Census::parse(text), Contract::parse(text), ObjectName::parse(text));
+    Tile::from_text(text).inspect(|tile| drop(Overlay::of(&TileDiff::between(None, Some(tile), 0, &Policy::default()))));
+}

@@ -1,0 +1,175 @@
+//! Views of typed results. A command's result becomes one [`Report`], which is then shown in any format.
+//!
+//! A report holds raw text. Each format escapes all of it in one place, so no view can forget to.
+
+pub(crate) mod baseline;
+mod comparison;
+pub(crate) mod inspect;
+mod markdown;
+pub(crate) mod page;
+pub(crate) mod regress;
+pub(crate) mod store;
+mod suggest;
+mod terminal;
+pub(crate) mod verify;
+
+use serde_json::{Map, Value, json};
+pub(crate) use suggest::Suggest;
+
+use crate::support::error::{Error, ErrorKind};
+
+/// The one place that says what each exit code means.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Exit {
+    Pass = 0,
+    Verdict = 1,
+    Refusal = 2,
+    Baseline = 3,
+    CouldNotRun = 4,
+}
+
+impl From<ErrorKind> for Exit {
+    fn from(kind: ErrorKind) -> Self {
+        match kind {
+            ErrorKind::Refused => Self::Refusal,
+            ErrorKind::Baseline => Self::Baseline,
+            ErrorKind::CouldNotRun => Self::CouldNotRun,
+        }
+    }
+}
+
+pub(crate) struct Table {
+    head: Vec<String>,
+    rows: Vec<Vec<String>>,
+}
+
+impl Table {
+    /// Whether a column is of numbers, which line up on the right.
+    fn is_numeric(&self, column: usize) -> bool {
+        self.rows.iter().all(|row| row[column].bytes().all(|byte| byte.is_ascii_digit() || b",.-".contains(&byte)))
+    }
+}
+
+enum Block {
+    /// The verdict, in the colour of the exit code.
+    Headline(String),
+    Text(String),
+    Table(Table),
+    /// A title, and items under it.
+    List(String, Vec<String>),
+    /// Lines that programs read, which stand as they are.
+    Lines(Vec<String>),
+    /// Commands to type next.
+    Next(Vec<String>),
+    /// A whole document that is already safe.
+    Raw(String),
+}
+
+pub(crate) struct Report {
+    pub exit: Exit,
+    blocks: Vec<Block>,
+    fields: Map<String, Value>,
+    /// For standard error, each with what it starts with: `warning`, `note`, `error` or `hint`.
+    asides: Vec<(&'static str, String)>,
+}
+
+impl Report {
+    /// `status` is the word for the outcome in JSON.
+    pub fn new(exit: Exit, status: impl serde::Serialize) -> Self {
+        Self { exit, blocks: Vec::new(), fields: Map::new(), asides: Vec::new() }.with(json!({"status": status, "exit_code": exit as u8}))
+    }
+
+    pub fn done() -> Self {
+        Self::new(Exit::Pass, "ok")
+    }
+
+    pub fn failure(error: &Error) -> Self {
+        Self::new(error.kind().into(), error.kind()).with(json!({"error": error_json(error)})).with_error(error)
+    }
+
+    fn with_error(mut self, error: &Error) -> Self {
+        self.asides.push(("error", error.to_string()));
+        self.asides.extend(error.fields().iter().map(|field| ("differs", field.to_string())));
+        self.asides.extend(error.hints().iter().map(|hint| ("hint", hint.clone())));
+        self
+    }
+
+    /// Adds the members of a JSON object.
+    pub fn with(mut self, fields: Value) -> Self {
+        if let Value::Object(fields) = fields {
+            self.fields.extend(fields);
+        }
+        self
+    }
+
+    fn block(mut self, block: Block, wanted: bool) -> Self {
+        self.blocks.extend(wanted.then_some(block));
+        self
+    }
+
+    pub fn headline(self, text: String) -> Self {
+        self.block(Block::Headline(text), true)
+    }
+
+    pub fn text(self, lines: impl IntoIterator<Item = String>) -> Self {
+        lines.into_iter().fold(self, |report, line| report.block(Block::Text(line), true))
+    }
+
+    /// Leaves out the columns that are empty in every row.
+    pub fn table<const N: usize>(self, head: [&str; N], rows: impl IntoIterator<Item = [String; N]>) -> Self {
+        let rows: Vec<[String; N]> = rows.into_iter().collect();
+        let used: Vec<usize> = (0..N).filter(|&column| rows.iter().any(|row| !row[column].is_empty())).collect();
+        let rows = rows.iter().map(|row| used.iter().map(|&column| row[column].clone()).collect()).collect();
+        self.block(Block::Table(Table { head: used.iter().map(|&column| head[column].to_owned()).collect(), rows }), !used.is_empty())
+    }
+
+    pub fn list(self, title: &str, items: impl IntoIterator<Item = String>) -> Self {
+        let items: Vec<String> = items.into_iter().collect();
+        let wanted = !items.is_empty();
+        self.block(Block::List(title.to_owned(), items), wanted)
+    }
+
+    pub fn lines(self, lines: Vec<String>) -> Self {
+        let wanted = !lines.is_empty();
+        self.block(Block::Lines(lines), wanted)
+    }
+
+    pub fn next(self, commands: impl IntoIterator<Item = String>) -> Self {
+        let commands: Vec<String> = commands.into_iter().collect();
+        let wanted = !commands.is_empty();
+        self.block(Block::Next(commands), wanted)
+    }
+
+    pub fn raw(self, document: String) -> Self {
+        self.block(Block::Raw(document), true)
+    }
+
+    pub fn warn(mut self, warnings: impl IntoIterator<Item = String>) -> Self {
+        self.asides.extend(warnings.into_iter().map(|warning| ("warning", warning)));
+        self
+    }
+
+    pub fn note(mut self, note: String) -> Self {
+        self.asides.push(("note", note));
+        self
+    }
+
+    fn warnings(&self) -> impl Iterator<Item = &String> {
+        self.asides.iter().filter(|(kind, _)| *kind == "warning").map(|(_, warning)| warning)
+    }
+
+    pub fn to_json(&self, command: Option<&str>) -> String {
+        let mut fields = self.fields.clone();
+        fields.extend([("command".into(), json!(command)), ("warnings".into(), json!(self.warnings().collect::<Vec<_>>()))]);
+        format!("{:#}\n", Value::Object(fields))
+    }
+}
+
+fn error_json(error: &Error) -> Value {
+    json!({"kind": error.kind(), "message": error.to_string(), "hints": error.hints(), "fields": error.fields()})
+}
+
+/// A count for a table, where a zero is left blank.
+fn cell(count: u64) -> String {
+    if count == 0 { String::new() } else { crate::support::text::grouped(count) }
+}
