@@ -26,7 +26,12 @@ pub fn pmtiles(bytes: &[u8]) {
 pub fn mvt(bytes: &[u8]) {
     let [flags, cut, ref rest @ ..] = *bytes else { return };
     let ordered_layers = (flags & 4 != 0).then(|| "*".to_owned()).into_iter().collect();
-    let policy = Policy { numbers_by_value: flags & 1 != 0, any_ring_start: flags & 2 != 0, ordered_layers, ..Policy::default() };
+    let policy = Policy {
+        numbers_by_value: flags & 1 != 0,
+        any_ring_start: flags & 2 != 0,
+        ordered_layers,
+        ..Policy::default()
+    };
     let (old, new) = rest.split_at(usize::from(cut).min(rest.len()));
     let [old, new] = [old, new].map(|bytes| {
         crate::verify::examine_blob(bytes);
@@ -48,7 +53,10 @@ pub fn roots(bytes: &[u8]) {
     let sealed = [bytes, format!("seal {}\n", ObjectId::of(bytes)).as_bytes()].concat();
     for bytes in [bytes, &sealed] {
         Roots::salvage_mode(bytes);
-        assert!(Roots::parse(bytes).map_or(true, |roots| roots.to_text().as_bytes() == bytes), "only the one spelling is accepted");
+        assert!(
+            Roots::parse(bytes).map_or(true, |roots| roots.to_text().as_bytes() == bytes),
+            "only the one spelling is accepted"
+        );
     }
 }
 
@@ -57,6 +65,13 @@ pub fn objects(bytes: &[u8]) {
     let [z, tiles, ref rest @ ..] = *bytes else { return };
     let Ok(text) = str::from_utf8(rest) else { return };
     let node = Child { level: Level::Leaf, cell: Cell::whole(z % 32), tiles: tiles.into(), id: ObjectId::default() };
-    let _ = (node.parse_leaf(text), node.parse_rollup(text), Census::parse(text), Contract::parse(text), ObjectName::parse(text));
-    Tile::from_text(text).inspect(|tile| drop(Overlay::of(&TileDiff::between(None, Some(tile), 0, &Policy::default()))));
+    let _ = (
+        node.parse_leaf(text),
+        node.parse_rollup(text),
+        Census::parse(text),
+        Contract::parse(text),
+        ObjectName::parse(text),
+    );
+    Tile::from_text(text)
+        .inspect(|tile| drop(Overlay::of(&TileDiff::between(None, Some(tile), 0, &Policy::default()))));
 }

@@ -24,7 +24,18 @@ pub fn bless(archive: impl AsRef<Path>, options: &Options) -> Result<Blessed, Er
     let dataset = &options.project()?.choose_or_name(name, archive)?;
     let Options { declared, rotate, .. } = options;
     let (detail, work) = (options.detail(), &options.work());
-    let bless = Bless { dataset, dataset_named: name.is_some(), archive, declared, rotate: *rotate, trial: false, mode: None, bucket_zoom_named: false, detail, work };
+    let bless = Bless {
+        dataset,
+        dataset_named: name.is_some(),
+        archive,
+        declared,
+        rotate: *rotate,
+        trial: false,
+        mode: None,
+        bucket_zoom_named: false,
+        detail,
+        work,
+    };
     let blessed = bless.run()?;
     if blessed.outcome == Outcome::Refused {
         return Err(Error::refused(format!("baseline {} exists, and is replaced only by a rotation", dataset.name)));
@@ -41,14 +52,23 @@ pub fn check(archive: impl AsRef<Path>, options: &Options) -> Result<Checked, Er
     let (dataset, declared) = (&options.project()?.choose_existing(options.dataset.as_deref())?, &options.declared);
     let check = Check { dataset, declared, cache: None, detail: options.detail(), work: &options.work() };
     let checked = check.run(|| Ok((archive.as_ref().to_owned(), None)))?;
-    let report = report::baseline::check(&dataset.name, &checked, &Suggest::new(options.root.as_deref(), dataset, true, declared));
+    let report = report::baseline::check(
+        &dataset.name,
+        &checked,
+        &Suggest::new(options.root.as_deref(), dataset, true, declared),
+    );
     let verdict = match report.exit {
         Exit::Pass => Verdict::Pass,
         Exit::Verdict => Verdict::Mismatch,
         _ => Verdict::Stale,
     };
     let stale = checked.stale.into_iter().map(|stale| stale.path).collect();
-    Ok(Checked { verdict, difference: Difference::new(&checked.comparison, &report), stale, warnings: checked.warnings })
+    Ok(Checked {
+        verdict,
+        difference: Difference::new(&checked.comparison, &report),
+        stale,
+        warnings: checked.warnings,
+    })
 }
 
 /// Compares two baselines, as `tilegate diff` does.
@@ -58,7 +78,8 @@ pub fn check(archive: impl AsRef<Path>, options: &Options) -> Result<Checked, Er
 /// # Errors
 /// If a side is missing or damaged, or the two were blessed under different policies.
 pub fn diff(old: &str, new: Option<&str>, options: &Options) -> Result<Difference, Error> {
-    let diffed = history::diff(&options.project()?, options.dataset.as_deref(), old, new, options.detail(), &options.work())?;
+    let diffed =
+        history::diff(&options.project()?, options.dataset.as_deref(), old, new, options.detail(), &options.work())?;
     Ok(Difference::new(&diffed.comparison, &report::baseline::diff(old, new, &diffed)))
 }
 

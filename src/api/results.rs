@@ -114,7 +114,13 @@ impl Difference {
     pub(super) fn new(comparison: &Comparison, report: &Report) -> Self {
         let change = |change: &crate::store::Change| {
             let Address { x, y, .. } = Address::from_id(change.ids.start);
-            Change { kind: change.kind(), z: zoom_of(change.ids.start), x, y, length: change.ids.end - change.ids.start }
+            Change {
+                kind: change.kind(),
+                z: zoom_of(change.ids.start),
+                x,
+                y,
+                length: change.ids.end - change.ids.start,
+            }
         };
         let totals = comparison.tiles.totals;
         Self {

@@ -68,7 +68,9 @@ impl Compression {
                 writer.into_inner()
             }
             Self::Zstd => zstd::bulk::Compressor::new(3)
-                .and_then(|mut compressor| compressor.include_checksum(variant).and_then(|()| compressor.compress(plain)))
+                .and_then(|mut compressor| {
+                    compressor.include_checksum(variant).and_then(|()| compressor.compress(plain))
+                })
                 .expect("writes to memory succeed"),
         }
     }
@@ -98,7 +100,15 @@ impl Deflate {
         let (mut read, mut written) = (0, 0);
         // SAFETY: both buffers are passed with their own lengths, which libdeflate stays within.
         let status = unsafe {
-            run(self.0.as_ptr(), blob.as_ptr().cast(), blob.len(), out.as_mut_ptr().cast(), out.len(), &mut read, &mut written)
+            run(
+                self.0.as_ptr(),
+                blob.as_ptr().cast(),
+                blob.len(),
+                out.as_mut_ptr().cast(),
+                out.len(),
+                &mut read,
+                &mut written,
+            )
         };
         match status {
             deflate::libdeflate_result_LIBDEFLATE_SUCCESS => Attempt::Done { read, written },
@@ -119,7 +129,8 @@ fn attempt_brotli(blob: &[u8], out: &mut [u8]) -> Attempt {
     let alloc = StandardAlloc::default();
     let mut state = brotli::BrotliState::new_strict(alloc, alloc, alloc);
     let (mut unread, mut read, mut room, mut written) = (blob.len(), 0, out.len(), 0);
-    match brotli::BrotliDecompressStream(&mut unread, &mut read, blob, &mut room, &mut written, out, &mut 0, &mut state) {
+    match brotli::BrotliDecompressStream(&mut unread, &mut read, blob, &mut room, &mut written, out, &mut 0, &mut state)
+    {
         brotli::BrotliResult::ResultSuccess => Attempt::Done { read, written },
         brotli::BrotliResult::NeedsMoreOutput => Attempt::NeedsRoom,
         _ => Attempt::Corrupt,
@@ -149,7 +160,12 @@ impl Inflater {
     }
 
     /// An error completes a sentence that starts with the blob's name.
-    pub fn inflate<'a>(&'a mut self, compression: Compression, blob: &'a [u8], limit: Limit) -> Result<&'a [u8], String> {
+    pub fn inflate<'a>(
+        &'a mut self,
+        compression: Compression,
+        blob: &'a [u8],
+        limit: Limit,
+    ) -> Result<&'a [u8], String> {
         loop {
             let room = self.out.len().min(limit.bytes);
             let out = &mut self.out[..room];

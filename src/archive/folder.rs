@@ -44,7 +44,10 @@ impl Folder {
     pub fn open(path: &Path) -> Result<Self> {
         let folder = Self { path: path.to_owned() };
         if folder.files().next().is_none() {
-            return Err(Error::refused(format!("{}: not a tile archive: the folder has no z/x/y.pbf or z/x/y.mvt files", path.display())));
+            return Err(Error::refused(format!(
+                "{}: not a tile archive: the folder has no z/x/y.pbf or z/x/y.mvt files",
+                path.display()
+            )));
         }
         Ok(folder)
     }
@@ -53,7 +56,8 @@ impl Folder {
     fn files(&self) -> impl Iterator<Item = Result<DirEntry, walkdir::Error>> {
         let wanted = |entry: &DirEntry| {
             let name = entry.file_name().as_encoded_bytes();
-            !name.starts_with(b".") && (entry.depth() > 1 || (entry.file_type().is_dir() && name.iter().all(u8::is_ascii_digit)))
+            !name.starts_with(b".")
+                && (entry.depth() > 1 || (entry.file_type().is_dir() && name.iter().all(u8::is_ascii_digit)))
         };
         let walk = WalkDir::new(&self.path).min_depth(1).follow_links(true).into_iter().filter_entry(wanted);
         walk.filter_ok(|entry| !entry.file_type().is_dir())
@@ -83,7 +87,10 @@ impl Folder {
         for file in self.files() {
             let file = file.map_err(|cause| {
                 let path = cause.path().unwrap_or(&self.path).to_owned();
-                Error::io(&path, cause.into_io_error().unwrap_or_else(|| std::io::Error::other("symbolic links form a loop")))
+                Error::io(
+                    &path,
+                    cause.into_io_error().unwrap_or_else(|| std::io::Error::other("symbolic links form a loop")),
+                )
             });
             builder.add(file.and_then(|file| {
                 let entry = Self::tile(&file, &mut bytes)?;
@@ -94,13 +101,17 @@ impl Folder {
                 Ok(entry)
             }))?;
         }
-        let repeated = |tile: Address| Error::refused(format!("{}: tile {tile} is repeated under two extensions", self.path.display()));
+        let repeated = |tile: Address| {
+            Error::refused(format!("{}: tile {tile} is repeated under two extensions", self.path.display()))
+        };
         Ok((builder.finish(repeated)?, spellings))
     }
 
     pub fn fetch(&self, spellings: &Spellings, blob: &Blob, out: &mut Vec<u8>) -> Result<()> {
         let tile = Address::from_id(blob.at);
-        for path in spellings.iter().map(|spelling| self.path.join(format!("{tile}.{spelling}"))).filter(|path| path.exists()) {
+        for path in
+            spellings.iter().map(|spelling| self.path.join(format!("{tile}.{spelling}"))).filter(|path| path.exists())
+        {
             read_limited(&path, Limit::TILE, out)?;
             if Blob::of(out, blob.at).is_ok_and(|found| found.identity == blob.identity) {
                 return Ok(());

@@ -88,7 +88,9 @@ impl IndexBuilder {
     /// Indexes a tile, or notes why it is not one.
     pub fn add(&mut self, tile: Result<Entry>) -> Result<()> {
         match tile {
-            Ok(Entry { first, end, blob }) => self.batch.push([first, end, blob.identity[0], blob.identity[1], blob.at, blob.size.into()]),
+            Ok(Entry { first, end, blob }) => {
+                self.batch.push([first, end, blob.identity[0], blob.identity[1], blob.at, blob.size.into()])
+            }
             Err(fault) if fault.kind() == ErrorKind::Refused => self.faults.add(fault),
             Err(failure) => return Err(failure),
         }
@@ -140,7 +142,11 @@ impl Index {
             let middle = low.midpoint(high);
             if in_temp(self.records.read(middle, 1))?[0][1] <= span.start { low = middle + 1 } else { high = middle }
         }
-        let entry = |[first, end, a, b, at, size]: Record| Entry { first, end, blob: Blob { identity: [a, b], at, size: size as u32 } };
+        let entry = |[first, end, a, b, at, size]: Record| Entry {
+            first,
+            end,
+            blob: Blob { identity: [a, b], at, size: size as u32 },
+        };
         let wanted = move |record: &io::Result<Record>| !record.as_ref().is_ok_and(|record| record[0] >= span.end);
         Ok(self.records.from(low).take_while(wanted).map(move |record| in_temp(record).map(entry)))
     }

@@ -18,8 +18,7 @@ use crate::tile::Address;
 
 pub(super) const MAGIC: &[u8] = b"SQLite format 3\0";
 const ALL_TILES: &str = "SELECT zoom_level, tile_column, tile_row, tile_data FROM tiles";
-const ONE_TILE: &str =
-    "SELECT zoom_level, tile_column, tile_row, tile_data FROM tiles WHERE zoom_level = ?1 AND tile_column = ?2 AND tile_row = ?3";
+const ONE_TILE: &str = "SELECT zoom_level, tile_column, tile_row, tile_data FROM tiles WHERE zoom_level = ?1 AND tile_column = ?2 AND tile_row = ?3";
 
 pub(super) struct Mbtiles {
     path: PathBuf,
@@ -57,9 +56,9 @@ impl Mbtiles {
         use ErrorCode::{CannotOpen, DatabaseBusy, DiskFull, OutOfMemory, PermissionDenied, ReadOnly, SystemIoFailure};
         let path = self.path.display();
         match cause.sqlite_error_code() {
-            Some(CannotOpen | DatabaseBusy | DiskFull | OutOfMemory | PermissionDenied | ReadOnly | SystemIoFailure) => {
-                Error::could_not_run(format!("{path}: {cause}"))
-            }
+            Some(
+                CannotOpen | DatabaseBusy | DiskFull | OutOfMemory | PermissionDenied | ReadOnly | SystemIoFailure,
+            ) => Error::could_not_run(format!("{path}: {cause}")),
             _ => Error::refused(format!("{path}: not a readable MBTiles file: {cause}")),
         }
     }
@@ -89,7 +88,11 @@ impl Mbtiles {
         }
         let sizes = self.strings("SELECT total(length(CAST(value AS BLOB))) FROM metadata", 0)?;
         if sizes.iter().any(|(size, _)| size.parse::<f64>().is_ok_and(|size| size > Limit::METADATA.bytes as f64)) {
-            return Err(Error::refused(format!("{}: the metadata {}", self.path.display(), Limit::METADATA.exceeded())));
+            return Err(Error::refused(format!(
+                "{}: the metadata {}",
+                self.path.display(),
+                Limit::METADATA.exceeded()
+            )));
         }
         let rows = self.strings("SELECT name, value FROM metadata", 1)?;
         Metadata::from_rows(&self.path, rows.into_iter().map(|(name, value)| (name, value.into())).collect())
@@ -99,7 +102,9 @@ impl Mbtiles {
     fn tile<'a>(&self, row: &'a Row<'_>) -> Result<(Entry, &'a [u8])> {
         let cell = |index: usize| row.get_ref_unwrap(index);
         let fault = |cause: &str| {
-            let shown = |index: usize| cell(index).as_i64().map_or_else(|_| cell(index).data_type().to_string(), |n| n.to_string());
+            let shown = |index: usize| {
+                cell(index).as_i64().map_or_else(|_| cell(index).data_type().to_string(), |n| n.to_string())
+            };
             let (path, z, x, y) = (self.path.display(), shown(0), shown(1), shown(2));
             Error::refused(format!("{path}: the row with zoom_level {z}, tile_column {x}, tile_row {y} {cause}"))
         };
@@ -116,7 +121,9 @@ impl Mbtiles {
     /// Indexes every row, or those of one tile.
     pub fn index(&self, only: Option<Address>) -> Result<Index> {
         let (connection, mut builder) = (self.connect()?, IndexBuilder::default());
-        let mut query = connection.prepare(if only.is_some() { ONE_TILE } else { ALL_TILES }).map_err(|cause| self.failure(cause))?;
+        let mut query = connection
+            .prepare(if only.is_some() { ONE_TILE } else { ALL_TILES })
+            .map_err(|cause| self.failure(cause))?;
         let key = only.into_iter().flat_map(|tile| [tile.z.into(), tile.x.into(), flipped(tile)]);
         let mut rows = query.query(rusqlite::params_from_iter(key)).map_err(|cause| self.failure(cause))?;
         let mut copied = 0;
@@ -132,7 +139,9 @@ impl Mbtiles {
         }
         builder.finish(|tile| {
             let (path, Address { z, x, .. }, row) = (self.path.display(), tile, flipped(tile));
-            Error::refused(format!("{path}: the row with zoom_level {z}, tile_column {x}, tile_row {row} (tile {tile}) is repeated"))
+            Error::refused(format!(
+                "{path}: the row with zoom_level {z}, tile_column {x}, tile_row {row} (tile {tile}) is repeated"
+            ))
         })
     }
 

@@ -19,7 +19,9 @@ impl Metadata {
             return Err(Error::refused(format!("{}: the metadata {}", path.display(), Limit::METADATA.exceeded())));
         }
         let parsed = serde_json::from_slice(bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes));
-        parsed.map(Self).map_err(|cause| Error::refused(format!("{}: the metadata is not a UTF-8 JSON object: {cause}", path.display())))
+        parsed.map(Self).map_err(|cause| {
+            Error::refused(format!("{}: the metadata is not a UTF-8 JSON object: {cause}", path.display()))
+        })
     }
 
     pub(super) fn from_rows(path: &Path, mut rows: Map<String, Value>) -> Result<Self> {
@@ -29,7 +31,12 @@ impl Metadata {
                     Ok(value) => drop(rows.insert(key.into(), value)),
                     // Other tools use this word for a note in prose.
                     Err(_) if key == "provenance" && !text.trim_start().starts_with('{') => {}
-                    Err(cause) => return Err(Error::refused(format!("{}: the metadata's `{key}` is not JSON: {cause}", path.display()))),
+                    Err(cause) => {
+                        return Err(Error::refused(format!(
+                            "{}: the metadata's `{key}` is not JSON: {cause}",
+                            path.display()
+                        )));
+                    }
                 }
             }
         }

@@ -83,7 +83,9 @@ impl Archive {
     pub fn open(path: &Path) -> Result<Self> {
         let archive = Self::open_with_faults(path)?;
         if archive.single_tile().is_some() {
-            return Err(archive.refusal("a single tile is not an archive").hint("`verify`, `inspect` and `render` read single tiles"));
+            return Err(archive
+                .refusal("a single tile is not an archive")
+                .hint("`verify`, `inspect` and `render` read single tiles"));
         }
         let truncated = archive.pmtiles().and_then(|file| file.missing_sections().next());
         truncated.map_or(Ok(archive), Err)
@@ -97,13 +99,18 @@ impl Archive {
         } else if found.is_file() {
             Self::open_file(path)?
         } else {
-            return Err(Error::refused(format!("{}: not a tile archive: it is neither a file nor a folder", path.display())));
+            return Err(Error::refused(format!(
+                "{}: not a tile archive: it is neither a file nor a folder",
+                path.display()
+            )));
         };
         let archive = Self { path: path.to_owned(), container, index: OnceLock::new() };
         let format = archive.pmtiles().is_none().then(|| archive.metadata().ok()?.text("format")).flatten();
         let other = ["png", "jpg", "jpeg", "webp", "avif", "mlt", "maplibre"];
         match format.filter(|format| other.iter().any(|name| format.to_lowercase().contains(name))) {
-            Some(format) => Err(archive.refusal(format!("the tile type is {format}; only MVT vector tiles are supported"))),
+            Some(format) => {
+                Err(archive.refusal(format!("the tile type is {format}; only MVT vector tiles are supported")))
+            }
             None => Ok(archive),
         }
     }

@@ -36,7 +36,8 @@ impl Window<'_> {
         };
         let wanted = blob.at..blob.at + u64::from(blob.size);
         if wanted.start < self.held.start || wanted.end > self.held.end {
-            let end = if self.expected.contains(&wanted.start) { self.expected.end.max(wanted.end) } else { wanted.end };
+            let end =
+                if self.expected.contains(&wanted.start) { self.expected.end.max(wanted.end) } else { wanted.end };
             let size = (end - wanted.start) as usize;
             if self.bytes.len() < size {
                 self.bytes.resize(size, 0);
@@ -86,7 +87,8 @@ impl<'a> Reader<'a> {
     pub fn expect(&mut self, blobs: impl Iterator<Item = Blob>) {
         let (mut start, mut end, mut total) = (u64::MAX, 0, 0);
         for blob in blobs {
-            (start, end, total) = (start.min(blob.at), end.max(blob.at + u64::from(blob.size)), total + u64::from(blob.size));
+            (start, end, total) =
+                (start.min(blob.at), end.max(blob.at + u64::from(blob.size)), total + u64::from(blob.size));
         }
         self.window.expected = if end.saturating_sub(start) <= 2 * total { start..end } else { 0..0 };
     }
@@ -95,7 +97,10 @@ impl<'a> Reader<'a> {
         let archive = self.window.archive;
         let stored = Stored { bytes: self.window.stored(&entry.blob)?, archive, inflater: &mut self.inflater };
         match stored.raster_type() {
-            Some(name) => Err(archive.tile_refusal(entry, format!("the tile type is {name}; only MVT vector tiles are supported"))),
+            Some(name) => {
+                Err(archive
+                    .tile_refusal(entry, format!("the tile type is {name}; only MVT vector tiles are supported")))
+            }
             None => Ok(stored),
         }
     }

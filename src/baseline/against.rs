@@ -18,19 +18,35 @@ fn leaves(scan: Scan<'_>) -> Result<(Trees, Spool)> {
 pub(super) fn proven(baseline: &Snapshot, scan: Scan<'_>) -> Result<(Trees, Spool)> {
     let (trees, spool) = leaves(scan)?;
     let mut first = None;
-    baseline.side().changes_to(Side { trees: &trees, spool: &spool, store: &baseline.store }, scan.within, |change| first = first.take().or(Some(change)))?;
+    baseline.side().changes_to(
+        Side { trees: &trees, spool: &spool, store: &baseline.store },
+        scan.within,
+        |change| first = first.take().or(Some(change)),
+    )?;
     let Some(change) = first else { return Ok((trees, spool)) };
     let tile = Address::from_id(change.ids.start.max(scan.within[0].start));
     let place = change.bucket.map_or(format!("tile {tile}"), |cell| format!("bucket {} {}", cell.z, cell.ancestor()));
-    Err(scan.archive.refusal(format!("it does not match the baseline in {place}")).hint("give the archive that was blessed"))
+    Err(scan
+        .archive
+        .refusal(format!("it does not match the baseline in {place}"))
+        .hint("give the archive that was blessed"))
 }
 
 /// The changes from `old` to `new`, with each differing bucket replaced by its differing tiles.
-pub(super) fn name_tiles(old: &Snapshot, new: &Snapshot, old_scan: Scan<'_>, new_scan: Scan<'_>, limit: usize) -> Result<Changes> {
+pub(super) fn name_tiles(
+    old: &Snapshot,
+    new: &Snapshot,
+    old_scan: Scan<'_>,
+    new_scan: Scan<'_>,
+    limit: usize,
+) -> Result<Changes> {
     let (mut changes, mut buckets) = (Changes::new(limit), Vec::<Ids>::new());
     // Tiles with rows of their own are at the shallow zooms, so they come first and the order holds.
-    old.side().changes_to(new.side(), EVERYWHERE, |change: Change| if change.bucket.is_some() { buckets.push(change.ids) } else { changes.add(change) })?;
-    let (before, after) = (proven(old, Scan { within: &buckets, ..old_scan })?, leaves(Scan { within: &buckets, ..new_scan })?);
+    old.side().changes_to(new.side(), EVERYWHERE, |change: Change| {
+        if change.bucket.is_some() { buckets.push(change.ids) } else { changes.add(change) }
+    })?;
+    let (before, after) =
+        (proven(old, Scan { within: &buckets, ..old_scan })?, leaves(Scan { within: &buckets, ..new_scan })?);
     let [before, after] = [&before, &after].map(|(trees, spool)| Side { trees, spool, store: &old.store });
     before.changes_to(after, EVERYWHERE, |change| changes.add(change))?;
     Ok(changes)

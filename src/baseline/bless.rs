@@ -74,7 +74,13 @@ impl Bless<'_> {
         self.guard_contract(&previous, &contract)?;
         let comparisons = self.compare(&previous, &new, &mut warnings)?;
         if previous.exists() && !self.rotate {
-            return Ok(Blessed { outcome: Outcome::Refused, roots: new.roots, comparisons, written: Written::default(), warnings });
+            return Ok(Blessed {
+                outcome: Outcome::Refused,
+                roots: new.roots,
+                comparisons,
+                written: Written::default(),
+                warnings,
+            });
         }
         if let Some(old) = previous.in_place() {
             keep_contract_if_alike(old, &mut new, &contract)?;
@@ -102,7 +108,8 @@ impl Bless<'_> {
         match (self.mode, previous.mode) {
             (Some(Mode::Buckets(_)), kept @ Some(Mode::Buckets(_))) if !self.bucket_zoom_named => Ok(kept),
             (None, None) if had_one => {
-                let lost = Error::refused(format!("{}: the baseline's mode is lost", self.dataset.file("roots").display()));
+                let lost =
+                    Error::refused(format!("{}: the baseline's mode is lost", self.dataset.file("roots").display()));
                 Err(lost.hint("add --mode leaves or --mode buckets"))
             }
             (asked, kept) => Ok(asked.or(kept)),
@@ -117,26 +124,44 @@ impl Bless<'_> {
             return Ok(());
         }
         let name = &self.dataset.name;
-        let refusal = Error::refused(format!("{}: this rotation would change the contract of dataset {name}", self.archive.display()));
-        Err(refusal.with_fields(gated).hint(format!("if that is meant, add --dataset {name}; another name starts a second dataset")))
+        let refusal = Error::refused(format!(
+            "{}: this rotation would change the contract of dataset {name}",
+            self.archive.display()
+        ));
+        Err(refusal
+            .with_fields(gated)
+            .hint(format!("if that is meant, add --dataset {name}; another name starts a second dataset")))
     }
 
-    fn candidate(&self, archive: &Archive, contract: &Contract, mode: Option<Mode>, warnings: &mut Vec<String>) -> Result<Snapshot> {
+    fn candidate(
+        &self,
+        archive: &Archive,
+        contract: &Contract,
+        mode: Option<Mode>,
+        warnings: &mut Vec<String>,
+    ) -> Result<Snapshot> {
         let dataset = self.dataset;
         let policy = Policy::read_optional(&dataset.file("policy.toml"))?;
-        let (style, manifest) = (Style::read_or_built_in(&dataset.project.style())?, Manifest::read(&dataset.file("manifest.toml"))?);
+        let (style, manifest) =
+            (Style::read_or_built_in(&dataset.project.style())?, Manifest::read(&dataset.file("manifest.toml"))?);
         let (mut spool, mut leaves) = (Spool::new(), 0);
         let keep = |name: ObjectName, text: &[u8]| {
             leaves += u64::from(matches!(name.label, Label::Node(Level::Leaf, _)));
             if mode.is_none() && leaves > MOST_LEAVES_UNASKED {
-                let refusal = archive.refusal(format!("the baseline would take over {} leaves, too much for git", grouped(MOST_LEAVES_UNASKED)));
-                return Err(refusal.hint("use --mode buckets, which still covers every tile; or insist with --mode leaves"));
+                let refusal = archive.refusal(format!(
+                    "the baseline would take over {} leaves, too much for git",
+                    grouped(MOST_LEAVES_UNASKED)
+                ));
+                return Err(
+                    refusal.hint("use --mode buckets, which still covers every tile; or insist with --mode leaves")
+                );
             }
             spool.insert(name, text)
         };
         let digest = Digest::of(Scan::new(archive, &policy, self.work), mode.unwrap_or(Mode::Leaves), keep)?;
         warnings.extend(digest.trees.zooms.is_empty().then(|| format!("{} holds no tiles", archive.path.display())));
-        let (pictures, picture_warnings) = pictures::paint(&manifest, &style, &mut spool, |tile| pictures::pin_text(archive, &policy, tile))?;
+        let (pictures, picture_warnings) =
+            pictures::paint(&manifest, &style, &mut spool, |tile| pictures::pin_text(archive, &policy, tile))?;
         warnings.extend(picture_warnings);
         let roots = Roots {
             root: digest.root,
@@ -149,7 +174,12 @@ impl Bless<'_> {
         Ok(Snapshot { roots, store: Store::new(dataset.project.source(), &dataset.name), spool })
     }
 
-    fn compare(&self, previous: &Previous, new: &Snapshot, warnings: &mut Vec<String>) -> Result<Vec<(&'static str, Comparison)>> {
+    fn compare(
+        &self,
+        previous: &Previous,
+        new: &Snapshot,
+        warnings: &mut Vec<String>,
+    ) -> Result<Vec<(&'static str, Comparison)>> {
         warnings.extend(previous.trouble.iter().map(|trouble| format!("{trouble}; it is replaced")));
         if let Some(old) = previous.in_place().filter(|_| !self.rotate) {
             old.verify(self.work)?;
@@ -158,7 +188,9 @@ impl Bless<'_> {
         for (name, old) in &previous.baselines {
             match Comparison::between(old, new, self.detail) {
                 Ok(comparison) => comparisons.push((*name, comparison)),
-                Err(error) if error.kind() == ErrorKind::Baseline => warnings.push(format!("cannot say what changed against {name}: {error}")),
+                Err(error) if error.kind() == ErrorKind::Baseline => {
+                    warnings.push(format!("cannot say what changed against {name}: {error}"))
+                }
                 Err(error) => return Err(error),
             }
         }

@@ -3,7 +3,9 @@
 use std::path::{Path, PathBuf};
 
 use super::manifest::{Manifest, View};
-use super::{Comparison, Contract, Dataset, Declared, Detail, Digest, Roots, Snapshot, Stale, against, pictures, stale};
+use super::{
+    Comparison, Contract, Dataset, Declared, Detail, Digest, Roots, Snapshot, Stale, against, pictures, stale,
+};
 use crate::archive::Archive;
 use crate::render::Style;
 use crate::scan::{Cache, Scan};
@@ -43,32 +45,55 @@ impl Check<'_> {
         let old_archive = old_path.as_deref().map(Archive::open).transpose()?;
         let (fields, warnings) = self.compare_contracts(&recorded, &archive)?;
 
-        let cache = self.cache.as_deref().and_then(|folder: &Path| Cache::open(folder, &self.dataset.name, &policy, archive.declared_compression()));
+        let cache = self
+            .cache
+            .as_deref()
+            .and_then(|folder: &Path| Cache::open(folder, &self.dataset.name, &policy, archive.declared_compression()));
         let (scan, mut spool) = (Scan::new(&archive, &policy, self.work), Spool::new());
-        let keep = |name: ObjectName, text: &[u8]| if stored.contains(&name) { Ok(()) } else { spool.insert(name, text) };
+        let keep =
+            |name: ObjectName, text: &[u8]| if stored.contains(&name) { Ok(()) } else { spool.insert(name, text) };
         let digest = Digest::of(Scan { cache: cache.as_ref(), ..scan }, old.roots.trees.mode, keep)?;
         drop(cache);
         let new = self.candidate(&old, scan, digest, spool)?;
         let mut comparison = Comparison::between(&old, &new, self.detail)?;
         comparison.contract = fields;
-        comparison.pictures.retain(|change| old.roots.pictures.pins.get(&change.view.tile) != new.roots.pictures.pins.get(&change.view.tile));
+        comparison.pictures.retain(|change| {
+            old.roots.pictures.pins.get(&change.view.tile) != new.roots.pictures.pins.get(&change.view.tile)
+        });
         if let Some(old_archive) = old_archive.filter(|_| comparison.tiles.totals.buckets > 0) {
-            comparison.tiles = against::name_tiles(&old, &new, Scan { archive: &old_archive, ..scan }, scan, self.detail.limit)?;
+            comparison.tiles =
+                against::name_tiles(&old, &new, Scan { archive: &old_archive, ..scan }, scan, self.detail.limit)?;
         }
         let coverage = if self.detail.pictures { new.side().coverage(&comparison.tiles)? } else { HeatMaps::default() };
-        Ok(Checked { tiles: new.roots.trees.tiles(), comparison, stale: stale::find(self.dataset, &old.roots)?, coverage, warnings, archive: path })
+        Ok(Checked {
+            tiles: new.roots.trees.tiles(),
+            comparison,
+            stale: stale::find(self.dataset, &old.roots)?,
+            coverage,
+            warnings,
+            archive: path,
+        })
     }
 
     /// The diagnostic changes and their warnings, unless a gated field differs.
     fn compare_contracts(&self, recorded: &Contract, archive: &Archive) -> Result<(Vec<FieldChange>, Vec<String>)> {
-        let (gated, others): (Vec<FieldChange>, Vec<FieldChange>) = recorded.changes_to(&Contract::of(archive, self.declared)?).into_iter().partition(|field| field.gated);
+        let (gated, others): (Vec<FieldChange>, Vec<FieldChange>) =
+            recorded.changes_to(&Contract::of(archive, self.declared)?).into_iter().partition(|field| field.gated);
         if gated.is_empty() {
-            let warnings = others.iter().filter(|field| field.path == "input.name").map(|field| format!("the input was renamed: {field}")).collect();
+            let warnings = others
+                .iter()
+                .filter(|field| field.path == "input.name")
+                .map(|field| format!("the input was renamed: {field}"))
+                .collect();
             return Ok((others, warnings));
         }
         let name = &self.dataset.name;
-        let mut refusal = archive.refusal(format!("its contract differs from that of dataset {name}, so their tiles cannot be compared"));
-        if gated.iter().any(|field| field.new.is_null() && (field.path.starts_with("set.") || field.path == "input.given")) {
+        let mut refusal = archive
+            .refusal(format!("its contract differs from that of dataset {name}, so their tiles cannot be compared"));
+        if gated
+            .iter()
+            .any(|field| field.new.is_null() && (field.path.starts_with("set.") || field.path == "input.given"))
+        {
             refusal = refusal.hint("give `check` the --input and --set flags that `bless` was given");
         }
         Err(refusal.with_fields(gated).hint(format!("build as the baseline was built, or accept the change with `tilegate bless --rotate --dataset {name} ARCHIVE`")))
@@ -80,11 +105,20 @@ impl Check<'_> {
         if roots.root != old.roots.root {
             let census = digest.census.map_or_else(|| recount(old, &roots.trees, scan), Ok)?;
             roots.census = spool.add(Label::Census, &census.to_text())?;
-            let absent = old.roots.pictures.pins.iter().filter(|(_, id)| id.is_none()).map(|(tile, _)| View::new(*tile, Vec::new()));
+            let absent = old
+                .roots
+                .pictures
+                .pins
+                .iter()
+                .filter(|(_, id)| id.is_none())
+                .map(|(tile, _)| View::new(*tile, Vec::new()));
             let manifest = Manifest(old.roots.pictures.svgs.keys().cloned().chain(absent).collect());
             // An unreadable style is reported as staleness, beside the verdict.
             let style = Style::read_or_built_in(&self.dataset.project.style()).unwrap_or_else(|_| Style::built_in());
-            roots.pictures = pictures::paint(&manifest, &style, &mut spool, |tile| pictures::pin_text(scan.archive, scan.policy, tile))?.0;
+            roots.pictures = pictures::paint(&manifest, &style, &mut spool, |tile| {
+                pictures::pin_text(scan.archive, scan.policy, tile)
+            })?
+            .0;
         }
         Ok(Snapshot { roots, store: Store::new(self.dataset.project.source(), &self.dataset.name), spool })
     }

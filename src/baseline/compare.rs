@@ -58,7 +58,16 @@ impl Comparison {
         let views = a.pictures.svgs.keys().merge(b.pictures.svgs.keys()).dedup();
         let changed = views.filter(|view| a.pictures.svgs.get(view) != b.pictures.svgs.get(view));
         let pictures = changed.map(|view| picture_change(old, new, view, detail)).try_collect()?;
-        Ok(Self { old_root: a.root, new_root: b.root, mode: a.trees.mode.coarser(b.trees.mode), policies_differ, tiles, layers, contract, pictures })
+        Ok(Self {
+            old_root: a.root,
+            new_root: b.root,
+            mode: a.trees.mode.coarser(b.trees.mode),
+            policies_differ,
+            tiles,
+            layers,
+            contract,
+            pictures,
+        })
     }
 
     pub fn content_differs(&self) -> bool {
@@ -67,7 +76,9 @@ impl Comparison {
 }
 
 fn picture_change(old: &Snapshot, new: &Snapshot, view: &View, detail: Detail) -> Result<PictureChange> {
-    let ids = |side: &Snapshot| side.roots.pictures.svgs.get(view).copied().zip(side.roots.pictures.pins.get(&view.tile).copied().flatten());
+    let ids = |side: &Snapshot| {
+        side.roots.pictures.svgs.get(view).copied().zip(side.roots.pictures.pins.get(&view.tile).copied().flatten())
+    };
     let load = |side: &Snapshot| -> Result<Option<(String, String)>> {
         let Some((svg, pin)) = ids(side).filter(|_| detail.pictures) else { return Ok(None) };
         Ok(Some((side.text(&svg.named(Label::Svg(view.tile)))?, side.text(&pin.named(Label::Pin(view.tile)))?)))

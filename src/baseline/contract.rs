@@ -40,11 +40,11 @@ pub(crate) struct Contract(Value);
 
 /// The metadata's provenance block, and its key.
 fn block<'a>(archive: &Archive, metadata: &'a Metadata) -> Result<Option<(&'static str, &'a Value)>> {
-    let is_block = |value: &&Value| ["schema", "input", "config", "build"].iter().any(|member| value.get(member).is_some());
+    let is_block =
+        |value: &&Value| ["schema", "input", "config", "build"].iter().any(|member| value.get(member).is_some());
     match ["elivagar", "provenance"].into_iter().find_map(|key| Some((key, metadata.0.get(key).filter(is_block)?))) {
-        Some((key, block)) if block["schema"].as_f64() != Some(1.0) => {
-            Err(archive.refusal(format!("the metadata's `{key}` block has schema {}; only schema 1 is known", block["schema"])))
-        }
+        Some((key, block)) if block["schema"].as_f64() != Some(1.0) => Err(archive
+            .refusal(format!("the metadata's `{key}` block has schema {}; only schema 1 is known", block["schema"]))),
         found => Ok(found),
     }
 }
@@ -57,7 +57,9 @@ fn dirty_flags<'a>(value: &'a Value, path: &str) -> Vec<(String, &'a Value)> {
     };
     match value {
         Value::Object(members) => members.iter().map(|(key, value)| (key.clone(), value)).flat_map(below).collect(),
-        Value::Array(items) => items.iter().enumerate().map(|(index, value)| (index.to_string(), value)).flat_map(below).collect(),
+        Value::Array(items) => {
+            items.iter().enumerate().map(|(index, value)| (index.to_string(), value)).flat_map(below).collect()
+        }
         _ => Vec::new(),
     }
 }
@@ -71,23 +73,40 @@ fn differences(path: &str, old: &Value, new: &Value, gated: bool, out: &mut Vec<
             }
         }
         (Value::Array(old), Value::Array(new)) if old.len() == new.len() => {
-            old.iter().zip(new).enumerate().for_each(|(index, (old, new))| differences(&format!("{path}.{index}"), old, new, gated, out));
+            old.iter()
+                .zip(new)
+                .enumerate()
+                .for_each(|(index, (old, new))| differences(&format!("{path}.{index}"), old, new, gated, out));
         }
         // 2 and 2.0 are one number. Two integers are compared exactly, since doubles cannot tell large ones apart.
         (Value::Number(a), Value::Number(b)) if a.is_f64() != b.is_f64() && a.as_f64() == b.as_f64() => {}
-        _ => out.extend((old != new).then(|| FieldChange { path: path.into(), old: old.clone(), new: new.clone(), gated })),
+        _ => out.extend((old != new).then(|| FieldChange {
+            path: path.into(),
+            old: old.clone(),
+            new: new.clone(),
+            gated,
+        })),
     }
 }
 
 impl Contract {
     pub fn of(archive: &Archive, declared: &Declared) -> Result<Self> {
         let metadata = archive.metadata()?;
-        let texts = |keys: &[&str]| keys.iter().filter_map(|&key| Some((key.to_owned(), metadata.text(key)?.into()))).collect::<Map<String, Value>>();
+        let texts = |keys: &[&str]| {
+            keys.iter()
+                .filter_map(|&key| Some((key.to_owned(), metadata.text(key)?.into())))
+                .collect::<Map<String, Value>>()
+        };
         let mut contract = match block(archive, &metadata)? {
-            Some((key, block)) => json!({"source": key, "input": block["input"], "config": block["config"], "build": block["build"]}),
+            Some((key, block)) => {
+                json!({"source": key, "input": block["input"], "config": block["config"], "build": block["build"]})
+            }
             None => {
                 let mut build = texts(&DIAGNOSTIC);
-                build.extend([("container".into(), archive.container_name().into()), ("compression".into(), archive.compression()?.to_string().into())]);
+                build.extend([
+                    ("container".into(), archive.container_name().into()),
+                    ("compression".into(), archive.compression()?.to_string().into()),
+                ]);
                 json!({"source": "derived", "input": texts(&PLANETILER_INPUT), "config": {}, "build": build})
             }
         };
@@ -136,15 +155,19 @@ impl Contract {
         let (contract, mut warnings) = (&self.0, Vec::new());
         for (path, flag) in dirty_flags(&contract["build"], "build") {
             if flag == true {
-                let refusal = archive.refusal(format!("{path} is true: no commit can reproduce a build of modified sources"));
+                let refusal =
+                    archive.refusal(format!("{path} is true: no commit can reproduce a build of modified sources"));
                 return Err(refusal.hint("commit, build again, bless, then amend the commit with the baseline"));
             }
-            warnings.extend(flag.is_null().then(|| format!("{path} is null: the build may come from modified sources")));
+            warnings
+                .extend(flag.is_null().then(|| format!("{path} is null: the build may come from modified sources")));
         }
         if contract["source"] == "elivagar" {
             let (locations, tile) = (&contract["input"]["features"]["locations_on_ways"], &contract["config"]["tile"]);
             if locations != true {
-                return Err(archive.refusal(format!("input.features.locations_on_ways is {locations}; an elivagar baseline needs it true")));
+                return Err(archive.refusal(format!(
+                    "input.features.locations_on_ways is {locations}; an elivagar baseline needs it true"
+                )));
             }
             let says = |key: &str, wanted: &str| tile[key].is_null() || tile[key] == wanted;
             if archive.compression()? != Compression::Gzip || !says("compression", "gzip") || !says("format", "mvt") {

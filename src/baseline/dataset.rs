@@ -54,7 +54,8 @@ impl Project {
     }
 
     pub fn is_in_git(&self) -> bool {
-        std::path::absolute(self.path(".")).is_ok_and(|root| git::top_level(&root.canonicalize().unwrap_or(root)).is_some())
+        std::path::absolute(self.path("."))
+            .is_ok_and(|root| git::top_level(&root.canonicalize().unwrap_or(root)).is_some())
     }
 
     pub fn git_add(&self) -> String {
@@ -62,7 +63,12 @@ impl Project {
     }
 
     pub fn dataset(&self, name: &str) -> Result<Dataset> {
-        if name.is_empty() || name.len() > LONGEST_NAME || name.starts_with(['.', '-']) || !name.chars().all(is_name_char) || name == "style.toml" {
+        if name.is_empty()
+            || name.len() > LONGEST_NAME
+            || name.starts_with(['.', '-'])
+            || !name.chars().all(is_name_char)
+            || name == "style.toml"
+        {
             let rule = "use letters, digits, `-`, `_` and `.`, starting with a letter or a digit";
             return Err(Error::refused(format!("{name:?} cannot name a dataset: {rule}")));
         }
@@ -79,8 +85,14 @@ impl Project {
 
     /// The datasets that have, or had, a baseline.
     pub fn stored_datasets(&self) -> Result<Vec<Dataset>> {
-        let has_objects = |dataset: &Dataset| disk::names_in(&dataset.store()).is_ok_and(|names| names.iter().any(|name| ObjectName::parse(name).is_some()));
-        let all = self.datasets_in("corpus")?.chain(self.datasets_in("store")?).filter(|dataset| dataset.file("roots").exists() || has_objects(dataset));
+        let has_objects = |dataset: &Dataset| {
+            disk::names_in(&dataset.store())
+                .is_ok_and(|names| names.iter().any(|name| ObjectName::parse(name).is_some()))
+        };
+        let all = self
+            .datasets_in("corpus")?
+            .chain(self.datasets_in("store")?)
+            .filter(|dataset| dataset.file("roots").exists() || has_objects(dataset));
         Ok(all.sorted_by(|a, b| a.name.cmp(&b.name)).dedup_by(|a, b| a.name == b.name).collect())
     }
 
@@ -91,7 +103,8 @@ impl Project {
         }
         self.datasets()?.into_iter().at_most_one().map_err(|several| {
             let names = several.map(|dataset| dataset.name).join(", ");
-            Error::refused(format!("{} holds several datasets: {names}", self.path("corpus").display())).hint("name one with --dataset")
+            Error::refused(format!("{} holds several datasets: {names}", self.path("corpus").display()))
+                .hint("name one with --dataset")
         })
     }
 
@@ -101,18 +114,21 @@ impl Project {
 
     /// A file of the named or only dataset, for a command that needs neither.
     pub fn optional_file(&self, dataset: Option<&str>, name: &str) -> Result<Option<PathBuf>> {
-        let dataset = if dataset.is_some() { self.choose(dataset)? } else { self.datasets()?.into_iter().exactly_one().ok() };
+        let dataset =
+            if dataset.is_some() { self.choose(dataset)? } else { self.datasets()?.into_iter().exactly_one().ok() };
         Ok(dataset.map(|dataset| dataset.file(name)).filter(|path| path.symlink_metadata().is_ok()))
     }
 
     pub fn no_baseline(&self) -> Error {
-        Error::baseline(format!("there is no baseline under {}", self.path("corpus").display())).hint("make one with `tilegate bless ARCHIVE`")
+        Error::baseline(format!("there is no baseline under {}", self.path("corpus").display()))
+            .hint("make one with `tilegate bless ARCHIVE`")
     }
 
     /// As [`Project::choose`], but a project's first dataset is named after its archive.
     pub fn choose_or_name(&self, name: Option<&str>, archive: &Path) -> Result<Dataset> {
         let named_after = || {
-            let path = if archive.file_stem().is_some() { archive.to_owned() } else { archive.canonicalize().at(archive)? };
+            let path =
+                if archive.file_stem().is_some() { archive.to_owned() } else { archive.canonicalize().at(archive)? };
             let stem = path.file_stem().unwrap_or_default().to_string_lossy().replace(|c| !is_name_char(c), "-");
             let stem = stem.trim_matches(['.', '-']);
             self.dataset(if stem.is_empty() { "tiles" } else { &stem[..stem.floor_char_boundary(LONGEST_NAME)] })

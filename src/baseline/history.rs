@@ -52,38 +52,69 @@ fn locate(project: &Project, side: &str) -> Result<(Source, Option<String>)> {
             return Ok((Source::Folder(root.to_owned()), Some(name.to_string_lossy().into_owned())));
         }
     }
-    let neither = |cause: Error| Error::refused(format!("{side} is neither a corpus/<dataset> folder nor a git revision ({cause})"));
+    let neither = |cause: Error| {
+        Error::refused(format!("{side} is neither a corpus/<dataset> folder nor a git revision ({cause})"))
+    };
     let source = Revisions::new(project).and_then(|revisions| revisions.at(side)).map_err(neither);
-    source.map(|source| (source, None)).map_err(|error| if path.is_file() { error.hint("to compare two archives, use `tilegate regress`") } else { error })
+    source.map(|source| (source, None)).map_err(|error| {
+        if path.is_file() { error.hint("to compare two archives, use `tilegate regress`") } else { error }
+    })
 }
 
 /// The only dataset of a commit, for a working tree that has none.
 fn dataset_in(project: &Project, source: &Source) -> Result<String> {
     let Source::Commit { id, name, .. } = source else { return Err(project.no_baseline()) };
-    let names = project.git().names_in(id, "corpus")?.into_iter().filter(|name| matches!(source.read(&roots_path(name)), Ok(Some(_))));
-    let several = |mut names: itertools::ExactlyOneError<_>| Error::refused(format!("{name} holds several datasets: {}", names.join(", "))).hint("name one with --dataset");
+    let names = project
+        .git()
+        .names_in(id, "corpus")?
+        .into_iter()
+        .filter(|name| matches!(source.read(&roots_path(name)), Ok(Some(_))));
+    let several = |mut names: itertools::ExactlyOneError<_>| {
+        Error::refused(format!("{name} holds several datasets: {}", names.join(", "))).hint("name one with --dataset")
+    };
     names.at_most_one().map_err(several)?.ok_or_else(|| project.no_baseline())
 }
 
 /// Each side is a git revision or a `corpus/<dataset>` folder; no `new` means the working tree.
-pub(crate) fn diff(project: &Project, dataset: Option<&str>, old: &str, new: Option<&str>, detail: Detail, work: &Work) -> Result<Diffed> {
+pub(crate) fn diff(
+    project: &Project,
+    dataset: Option<&str>,
+    old: &str,
+    new: Option<&str>,
+    detail: Detail,
+    work: &Work,
+) -> Result<Diffed> {
     let (old, new) = (locate(project, old)?, new.map_or(Ok((project.source(), None)), |new| locate(project, new))?);
     let name = match (dataset, new.1.as_ref().or(old.1.as_ref())) {
         (Some(name), _) => project.dataset(name)?.name,
         (None, Some(name)) if new.1.is_some() || project.dataset(name)?.corpus().exists() => name.clone(),
-        (None, folder) => project.choose(None)?.map(|only| only.name).or(folder.cloned()).map_or_else(|| dataset_in(project, &old.0), Ok)?,
+        (None, folder) => project
+            .choose(None)?
+            .map(|only| only.name)
+            .or(folder.cloned())
+            .map_or_else(|| dataset_in(project, &old.0), Ok)?,
     };
     let _lock = project.dataset(&name)?.lock(Access::Read, work)?;
     let [old, new] = [old, new].map(|(source, own)| Snapshot::open(&source, own.as_ref().unwrap_or(&name)));
     let (old, new) = (old?, new?);
     if old.roots.policy != new.roots.policy {
         let [a, b] = [old.policy()?, new.policy()?].map(|policy| serde_json::json!(policy));
-        let refusal = Error::refused("the two baselines were blessed under different policies, so their tile hashes cannot be compared");
-        return Err(refusal.hint(format!("old policy: {a}")).hint(format!("new policy: {b}")).hint("compare the two archives with `tilegate regress`"));
+        let refusal = Error::refused(
+            "the two baselines were blessed under different policies, so their tile hashes cannot be compared",
+        );
+        return Err(refusal
+            .hint(format!("old policy: {a}"))
+            .hint(format!("new policy: {b}"))
+            .hint("compare the two archives with `tilegate regress`"));
     }
     let comparison = Comparison::between(&old, &new, detail)?;
     let coverage = if detail.pictures { new.side().coverage(&comparison.tiles)? } else { HeatMaps::default() };
-    Ok(Diffed { dataset: name, comparison, objects_read: old.store.objects_read() + new.store.objects_read(), coverage })
+    Ok(Diffed {
+        dataset: name,
+        comparison,
+        objects_read: old.store.objects_read() + new.store.objects_read(),
+        coverage,
+    })
 }
 
 pub(crate) struct Rotation {
@@ -108,7 +139,9 @@ fn changes_in(revisions: &Revisions, dataset: &str, commit: &Commit, tile: Optio
     }
     let (within, mut changes) = (tile.map_or(EVERYWHERE.to_vec(), |tile| vec![tile.ids()]), Changes::new(0));
     match parent.map(|parent| Snapshot::open(&parent, dataset)).transpose()? {
-        Some(old) if old.roots.policy != new.roots.policy => return Err(Error::baseline("the policy changed, so tiles cannot be compared")),
+        Some(old) if old.roots.policy != new.roots.policy => {
+            return Err(Error::baseline("the policy changed, so tiles cannot be compared"));
+        }
         Some(old) if old.roots.root == new.roots.root => {}
         Some(old) => old.side().changes_to(new.side(), &within, |mut change| {
             change.ids = tile.map_or(change.ids, Address::ids);
@@ -126,7 +159,11 @@ fn changes_in(revisions: &Revisions, dataset: &str, commit: &Commit, tile: Optio
 /// The commits that changed a dataset's `roots`, newest first; with `tile`, those that changed it, or may have.
 pub(crate) fn log(dataset: &Dataset, tile: Option<Address>, limit: usize) -> Result<Log> {
     let revisions = Revisions::new(&dataset.project)?;
-    let commits = if revisions.git.resolve("HEAD").is_ok() { revisions.git.history(&roots_path(&dataset.name))? } else { Vec::new() };
+    let commits = if revisions.git.resolve("HEAD").is_ok() {
+        revisions.git.history(&roots_path(&dataset.name))?
+    } else {
+        Vec::new()
+    };
     if commits.is_empty() {
         return Err(Error::baseline(format!("{}: no commit holds this baseline", dataset.file("roots").display())));
     }

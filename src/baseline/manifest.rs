@@ -34,14 +34,17 @@ impl View {
         match (self.layers.is_empty(), names.get(..LONGEST)) {
             (true, _) => format!("{}.svg", self.tile.stem()),
             (false, None) => format!("{}-{names}.svg", self.tile.stem()),
-            (false, Some(start)) => format!("{}-{start}~{:.16}.svg", self.tile.stem(), ObjectId::of(&names).to_string()),
+            (false, Some(start)) => {
+                format!("{}-{start}~{:.16}.svg", self.tile.stem(), ObjectId::of(&names).to_string())
+            }
         }
     }
 
     /// Its table in a manifest.
     pub fn to_toml(&self, note: Option<&str>) -> String {
         let Address { z, x, y } = self.tile;
-        let layers = (!self.layers.is_empty()).then(|| format!("layers = {}\n", toml::Value::from(self.layers.clone())));
+        let layers =
+            (!self.layers.is_empty()).then(|| format!("layers = {}\n", toml::Value::from(self.layers.clone())));
         let note = note.map(|note| format!("note = {}\n", toml::Value::from(note)));
         format!("[[tile]]\nz = {z}\nx = {x}\ny = {y}\n{}{}", layers.unwrap_or_default(), note.unwrap_or_default())
     }
@@ -78,7 +81,13 @@ impl Manifest {
     fn parse(file: &TypedFile) -> Result<Self> {
         let view = |table: TileTable| {
             let (z, x, y) = (*table.z.get_ref(), *table.x.get_ref(), *table.y.get_ref());
-            let culprit = if Address::new(z, 0, 0).is_err() { &table.z } else if Address::new(z, x, 0).is_err() { &table.x } else { &table.y };
+            let culprit = if Address::new(z, 0, 0).is_err() {
+                &table.z
+            } else if Address::new(z, x, 0).is_err() {
+                &table.x
+            } else {
+                &table.y
+            };
             Ok(View::new(Address::new(z, x, y).map_err(|cause| file.error(culprit.span(), cause))?, table.layers))
         };
         file.parse::<ManifestFile>()?.tile.into_iter().map(view).collect::<Result<_>>().map(Self)
@@ -95,11 +104,20 @@ impl Manifest {
         if Self::parse(&file)?.0.contains(view) {
             return Ok(false);
         }
-        let gap = if file.text().is_empty() { "" } else if file.text().ends_with('\n') { "\n" } else { "\n\n" };
+        let gap = if file.text().is_empty() {
+            ""
+        } else if file.text().ends_with('\n') {
+            "\n"
+        } else {
+            "\n\n"
+        };
         let table = format!("{gap}{}", view.to_toml(note));
-        let text = file.text().to_owned() + &if file.text().contains("\r\n") { table.replace('\n', "\r\n") } else { table };
-        Self::parse(&TypedFile::new(path, &text))
-            .map_err(|_| Error::refused(format!("{}: `tile` is an inline array, which cannot be appended to", path.display())).hint("write its tiles as [[tile]] tables"))?;
+        let text =
+            file.text().to_owned() + &if file.text().contains("\r\n") { table.replace('\n', "\r\n") } else { table };
+        Self::parse(&TypedFile::new(path, &text)).map_err(|_| {
+            Error::refused(format!("{}: `tile` is an inline array, which cannot be appended to", path.display()))
+                .hint("write its tiles as [[tile]] tables")
+        })?;
         disk::write_output(path, text.as_bytes()).map(|()| true)
     }
 }

@@ -25,7 +25,8 @@ pub(super) fn paint(
     spool: &mut Spool,
     mut text_of: impl FnMut(Address) -> Result<Option<String>>,
 ) -> Result<(Pictures, Vec<String>)> {
-    let mut pictures = Pictures { style: style.hash(), manifest: manifest.hash(), renderer: RENDERER, ..Pictures::default() };
+    let mut pictures =
+        Pictures { style: style.hash(), manifest: manifest.hash(), renderer: RENDERER, ..Pictures::default() };
     let mut warnings = Vec::new();
     for (address, views) in &manifest.0.iter().chunk_by(|view| view.tile) {
         let text = text_of(address)?;
@@ -34,7 +35,8 @@ pub(super) fn paint(
             warnings.push(format!("the manifest lists tile {address}, which the archive lacks"));
             continue;
         };
-        let tile = Tile::from_text(&text).ok_or_else(|| Error::baseline(format!("the object of pinned tile {address} is not well-formed")))?;
+        let tile = Tile::from_text(&text)
+            .ok_or_else(|| Error::baseline(format!("the object of pinned tile {address} is not well-formed")))?;
         for view in views {
             let picture = Picture::of_layers(&tile, &view.layers, style, address);
             pictures.svgs.insert(view.clone(), spool.add(Label::Svg(address), &picture.svg)?);

@@ -26,7 +26,13 @@ impl Previous {
         let (source, name) = (dataset.project.source(), &dataset.name);
         let Some(bytes) = source.read(&roots_path(name))? else { return Ok(Self::default()) };
         let why = match Roots::parse(&bytes) {
-            Ok(roots) => return Ok(Self { baselines: vec![("the baseline", Snapshot::open(&source, name)?)], trouble: None, mode: Some(roots.trees.mode) }),
+            Ok(roots) => {
+                return Ok(Self {
+                    baselines: vec![("the baseline", Snapshot::open(&source, name)?)],
+                    trouble: None,
+                    mode: Some(roots.trees.mode),
+                });
+            }
             Err(why @ Unreadable::Newer(_)) => return Err(unreadable(&source, name, &why)),
             Err(why) => why,
         };

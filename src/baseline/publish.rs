@@ -15,7 +15,8 @@ use crate::support::work::Work;
 use crate::support::{disk, interrupt};
 
 /// Without these, `core.autocrlf` breaks hashes and a merge writes mixed content into hash-named files.
-const CORPUS_ATTRIBUTES: [&str; 3] = ["*/roots text eol=lf", "*/contract.json text eol=lf", "*/tiles/*.svg text eol=lf"];
+const CORPUS_ATTRIBUTES: [&str; 3] =
+    ["*/roots text eol=lf", "*/contract.json text eol=lf", "*/tiles/*.svg text eol=lf"];
 const STORE_ATTRIBUTES: [&str; 1] = ["*/* text eol=lf -merge linguist-generated"];
 
 #[derive(Clone, Copy, Debug, Default, Serialize)]
@@ -43,11 +44,17 @@ pub(super) fn publish(dataset: &Dataset, snapshot: &Snapshot, work: &Work) -> Re
     let (store, mut written) = (dataset.store(), Written::default());
     add_attributes(&dataset.project.path("corpus"), &CORPUS_ATTRIBUTES)?;
     add_attributes(&dataset.project.path("store"), &STORE_ATTRIBUTES)?;
-    let ensure = |(): &mut (), name: &ObjectName| disk::ensure(&store.join(name.to_string()), snapshot.text(name)?.as_bytes());
-    work.map_in_order(snapshot.spool.names().map(Ok), || (), ensure, |wrote| {
-        *if wrote { &mut written.objects_written } else { &mut written.objects_reused } += 1;
-        Ok(())
-    })?;
+    let ensure =
+        |(): &mut (), name: &ObjectName| disk::ensure(&store.join(name.to_string()), snapshot.text(name)?.as_bytes());
+    work.map_in_order(
+        snapshot.spool.names().map(Ok),
+        || (),
+        ensure,
+        |wrote| {
+            *if wrote { &mut written.objects_written } else { &mut written.objects_reused } += 1;
+            Ok(())
+        },
+    )?;
     disk::sync_folder(&store)?;
 
     // Every copy is drafted before `roots` moves, so a full disk leaves the old baseline fresh as well as whole.

@@ -32,7 +32,10 @@ fn new_pin(old: &Snapshot, archive: Option<&Archive>, tile: Address, work: &Work
     if !present {
         return Ok(None);
     }
-    let needed = || Error::refused(format!("tile {tile} is newly pinned, and the baseline holds only its hash")).hint("give the archive that was blessed: `tilegate render-manifest ARCHIVE`");
+    let needed = || {
+        Error::refused(format!("tile {tile} is newly pinned, and the baseline holds only its hash"))
+            .hint("give the archive that was blessed: `tilegate render-manifest ARCHIVE`")
+    };
     let (archive, policy) = (archive.ok_or_else(needed)?, old.policy()?);
     against::proven(old, Scan { within: &within, ..Scan::new(archive, &policy, work) })?;
     pictures::pin_text(archive, &policy, tile)
@@ -41,7 +44,8 @@ fn new_pin(old: &Snapshot, archive: Option<&Archive>, tile: Address, work: &Work
 pub(crate) fn repaint(dataset: &Dataset, archive: Option<&Path>, work: &Work) -> Result<Repainted> {
     let _lock = dataset.lock(Access::Write, work)?;
     let (old, _) = Snapshot::open_verified(dataset, work)?;
-    let (style, manifest) = (Style::read_or_built_in(&dataset.project.style())?, Manifest::read(&dataset.file("manifest.toml"))?);
+    let (style, manifest) =
+        (Style::read_or_built_in(&dataset.project.style())?, Manifest::read(&dataset.file("manifest.toml"))?);
     let (archive, mut spool) = (archive.map(Archive::open).transpose()?, Spool::new());
     let text_of = |tile: Address| match old.roots.pictures.pins.get(&tile) {
         Some(id) => id.map(|id| old.text(&id.named(Label::Pin(tile)))).transpose(),
@@ -50,5 +54,10 @@ pub(crate) fn repaint(dataset: &Dataset, archive: Option<&Path>, work: &Work) ->
     let (pictures, warnings) = pictures::paint(&manifest, &style, &mut spool, text_of)?;
     let new = Snapshot { roots: Roots { pictures, ..old.roots }, store: old.store, spool };
     let written = publish::publish(dataset, &new, work)?;
-    Ok(Repainted { pictures: new.roots.pictures.svgs.len() as u64, written, stale: stale::find(dataset, &new.roots)?, warnings })
+    Ok(Repainted {
+        pictures: new.roots.pictures.svgs.len() as u64,
+        written,
+        stale: stale::find(dataset, &new.roots)?,
+        warnings,
+    })
 }

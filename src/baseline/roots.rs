@@ -45,7 +45,9 @@ pub(crate) enum Unreadable {
 }
 
 fn parse_mode(text: &str) -> Option<Mode> {
-    let buckets = || plain_number(text.strip_prefix("buckets ")?).filter(|zoom| *zoom <= Mode::MOST_BUCKET_ZOOM).map(Mode::Buckets);
+    let buckets = || {
+        plain_number(text.strip_prefix("buckets ")?).filter(|zoom| *zoom <= Mode::MOST_BUCKET_ZOOM).map(Mode::Buckets)
+    };
     if text == "leaves" { Some(Mode::Leaves) } else { buckets() }
 }
 
@@ -61,7 +63,11 @@ impl Roots {
             text += &format!("pin {tile} {}\n", id.map_or("-".into(), |id| id.to_string()));
         }
         for (view, id) in &pictures.svgs {
-            text += &format!("svg {} {id}{}\n", view.tile, view.layers.iter().map(|name| format!(" layer={}", word(name.as_bytes()))).join(""));
+            text += &format!(
+                "svg {} {id}{}\n",
+                view.tile,
+                view.layers.iter().map(|name| format!(" layer={}", word(name.as_bytes()))).join("")
+            );
         }
         text += &format!("style {}\nmanifest {}\nrenderer {}\n", pictures.style, pictures.manifest, pictures.renderer);
         format!("{text}seal {}\n", ObjectId::of(&text))
@@ -70,7 +76,9 @@ impl Roots {
     /// Accepts only the very bytes that [`Roots::to_text`] would write.
     pub fn parse(bytes: &[u8]) -> Result<Self, Unreadable> {
         let (text, damaged) = (lossy(bytes), |cause: &str| Unreadable::Damaged(cause.into()));
-        let is_newer = |line: &&str| line.strip_prefix("format ").and_then(plain_number::<u64>).is_some_and(|format| format > FORMAT);
+        let is_newer = |line: &&str| {
+            line.strip_prefix("format ").and_then(plain_number::<u64>).is_some_and(|format| format > FORMAT)
+        };
         if let Some(line) = text.trim_start_matches('\u{feff}').lines().find(is_newer) {
             return Err(Unreadable::Newer(line.into()));
         }
@@ -84,15 +92,19 @@ impl Roots {
         if seal != format!("{}\n", ObjectId::of(body)) {
             return Err(damaged("it does not match its seal, so it was edited or cut short"));
         }
-        if let Some(line) = body.lines().find(|line| line.strip_prefix("scheme ").is_some_and(|scheme| scheme != SCHEME)) {
+        if let Some(line) =
+            body.lines().find(|line| line.strip_prefix("scheme ").is_some_and(|scheme| scheme != SCHEME))
+        {
             return Err(Unreadable::Newer(line.into()));
         }
         let (none, trees) = (ObjectId::default(), Trees { mode: Mode::Leaves, zooms: Vec::new() });
-        let mut roots = Self { root: none, trees, contract: none, census: none, policy: none, pictures: Pictures::default() };
+        let mut roots =
+            Self { root: none, trees, contract: none, census: none, policy: none, pictures: Pictures::default() };
         for (index, line) in body.lines().enumerate() {
             roots.take(line).ok_or_else(|| damaged(&format!("line {} is not understood", index + 1)))?;
         }
-        let consistent = roots.to_text() == text && (roots.trees.mode != Mode::Leaves || roots.root == roots.trees.hash());
+        let consistent =
+            roots.to_text() == text && (roots.trees.mode != Mode::Leaves || roots.root == roots.trees.hash());
         if consistent { Ok(roots) } else { Err(damaged("its lines contradict one another")) }
     }
 
@@ -103,15 +115,24 @@ impl Roots {
             ("mode", _) => self.trees.mode = parse_mode(rest)?,
             ("root", _) => self.root = rest.parse().ok()?,
             ("zoom", [z, tiles, id]) => {
-                let z = plain_number(z).filter(|z| *z <= MAX_ZOOM && self.trees.zooms.last().is_none_or(|last| last.cell.z < *z))?;
-                self.trees.zooms.push(Child { level: Level::Rollup, cell: Cell::whole(z), tiles: plain_number(tiles)?, id: id.parse().ok()? });
+                let z = plain_number(z)
+                    .filter(|z| *z <= MAX_ZOOM && self.trees.zooms.last().is_none_or(|last| last.cell.z < *z))?;
+                self.trees.zooms.push(Child {
+                    level: Level::Rollup,
+                    cell: Cell::whole(z),
+                    tiles: plain_number(tiles)?,
+                    id: id.parse().ok()?,
+                });
             }
             ("contract", _) => self.contract = rest.parse().ok()?,
             ("census", _) => self.census = rest.parse().ok()?,
             ("policy", _) => self.policy = rest.parse().ok()?,
             ("pin", [tile, id]) => drop(self.pictures.pins.insert(tile.parse().ok()?, id.parse().ok())),
             ("svg", [tile, id, layers @ ..]) => {
-                let layers = layers.iter().map(|name| Some(lossy(&unword(name.strip_prefix("layer=")?)))).collect::<Option<Vec<_>>>()?;
+                let layers = layers
+                    .iter()
+                    .map(|name| Some(lossy(&unword(name.strip_prefix("layer=")?))))
+                    .collect::<Option<Vec<_>>>()?;
                 self.pictures.svgs.insert(View::new(tile.parse().ok()?, layers), id.parse().ok()?);
             }
             ("style", _) => self.pictures.style = rest.parse().ok()?,
@@ -131,6 +152,9 @@ impl Roots {
     pub fn loose_objects(&self) -> impl Iterator<Item = ObjectName> {
         let pins = self.pictures.pins.iter().filter_map(|(tile, id)| Some(id.as_ref()?.named(Label::Pin(*tile))));
         let svgs = self.pictures.svgs.iter().map(|(view, id)| id.named(Label::Svg(view.tile)));
-        [self.contract.named(Label::Contract), self.census.named(Label::Census), self.policy.named(Label::Policy)].into_iter().chain(pins).chain(svgs)
+        [self.contract.named(Label::Contract), self.census.named(Label::Census), self.policy.named(Label::Policy)]
+            .into_iter()
+            .chain(pins)
+            .chain(svgs)
     }
 }

@@ -33,14 +33,17 @@ pub(super) fn unreadable(source: &Source, dataset: &str, why: &Unreadable) -> Er
 }
 
 fn with_repair(error: Error, dataset: &str) -> Error {
-    error.hint(format!("restore it from git, or write it again with `tilegate bless --rotate --dataset {dataset} ARCHIVE`"))
+    error.hint(format!(
+        "restore it from git, or write it again with `tilegate bless --rotate --dataset {dataset} ARCHIVE`"
+    ))
 }
 
 impl Snapshot {
     /// Reads `roots`, and no object yet.
     pub fn open(source: &Source, dataset: &str) -> Result<Self> {
         let Some(bytes) = source.read(&roots_path(dataset))? else {
-            let missing = Error::baseline(format!("{}: the baseline is missing", source.describe(&roots_path(dataset))));
+            let missing =
+                Error::baseline(format!("{}: the baseline is missing", source.describe(&roots_path(dataset))));
             return Err(missing.hint(format!("make one with `tilegate bless --dataset {dataset} ARCHIVE`")));
         };
         let roots = Roots::parse(&bytes).map_err(|why| unreadable(source, dataset, &why))?;
@@ -61,7 +64,8 @@ impl Snapshot {
     }
 
     pub fn reachable(&self, children: impl Fn(&Child) -> Result<Vec<Child>>) -> Result<BTreeSet<ObjectName>> {
-        let (mut names, mut nodes): (BTreeSet<ObjectName>, _) = (self.roots.loose_objects().collect(), self.roots.trees.zooms.clone());
+        let (mut names, mut nodes): (BTreeSet<ObjectName>, _) =
+            (self.roots.loose_objects().collect(), self.roots.trees.zooms.clone());
         while let Some(node) = nodes.pop() {
             if names.insert(node.name()) && node.level == Level::Rollup {
                 nodes.extend(children(&node)?);

@@ -32,19 +32,39 @@ pub(crate) struct Stale {
 /// Each review copy's path and the object that it must equal; `None` for an SVG that must not be there.
 pub(super) fn review_copies(dataset: &Dataset, roots: &Roots) -> Result<BTreeMap<PathBuf, Option<ObjectName>>> {
     let folder = dataset.file("tiles");
-    let present = disk::names_in(&folder)?.into_iter().filter(|name| name.ends_with(".svg")).map(|name| (folder.join(name), None));
+    let present = disk::names_in(&folder)?
+        .into_iter()
+        .filter(|name| name.ends_with(".svg"))
+        .map(|name| (folder.join(name), None));
     let mut copies: BTreeMap<PathBuf, Option<ObjectName>> = present.collect();
-    copies.extend(roots.pictures.svgs.iter().map(|(view, id)| (folder.join(view.file_name()), Some(id.named(Label::Svg(view.tile))))));
+    copies.extend(
+        roots
+            .pictures
+            .svgs
+            .iter()
+            .map(|(view, id)| (folder.join(view.file_name()), Some(id.named(Label::Svg(view.tile))))),
+    );
     copies.insert(dataset.file("contract.json"), Some(roots.contract.named(Label::Contract)));
     Ok(copies)
 }
 
 pub(super) fn find(dataset: &Dataset, roots: &Roots) -> Result<Vec<Stale>> {
-    let (policy, style, manifest) = (dataset.file("policy.toml"), dataset.project.style(), dataset.file("manifest.toml"));
+    let (policy, style, manifest) =
+        (dataset.file("policy.toml"), dataset.project.style(), dataset.file("manifest.toml"));
     let typed = [
-        (Policy::read_optional(&policy).map(|policy| ObjectId::of(policy.to_text())), roots.policy, policy, Mend::Rotate),
+        (
+            Policy::read_optional(&policy).map(|policy| ObjectId::of(policy.to_text())),
+            roots.policy,
+            policy,
+            Mend::Rotate,
+        ),
         (Style::read_or_built_in(&style).map(|style| style.hash()), roots.pictures.style, style, Mend::RenderManifest),
-        (Manifest::read(&manifest).map(|manifest| manifest.hash()), roots.pictures.manifest, manifest, Mend::RenderManifest),
+        (
+            Manifest::read(&manifest).map(|manifest| manifest.hash()),
+            roots.pictures.manifest,
+            manifest,
+            Mend::RenderManifest,
+        ),
     ];
     let mut stale = Vec::new();
     for (found, recorded, path, mend) in typed {
@@ -57,7 +77,8 @@ pub(super) fn find(dataset: &Dataset, roots: &Roots) -> Result<Vec<Stale>> {
         };
         stale.push(Stale { path, reason, mend });
     }
-    let mut add = |path: PathBuf, reason: &str| stale.push(Stale { path, reason: reason.into(), mend: Mend::RenderManifest });
+    let mut add =
+        |path: PathBuf, reason: &str| stale.push(Stale { path, reason: reason.into(), mend: Mend::RenderManifest });
     if roots.pictures.renderer != RENDERER && !roots.pictures.svgs.is_empty() {
         add(dataset.file("tiles"), "was painted by another version of the renderer");
     }

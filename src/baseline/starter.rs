@@ -42,7 +42,9 @@ const ROLES: [(&str, Score); 7] = [
     ("a coast", |t, _| (t.shore_vertices > 8).then_some(t.shore_vertices)),
     ("a boundary junction", |t, _| (t.boundary_lines > 2).then_some(t.boundary_lines)),
     ("many rings", |t, _| (t.most_rings > 2).then_some(t.most_rings)),
-    ("a sparse tile", |t, z| (t.features > t.fills && t.vertices >= 12).then(|| u64::from(z) << 32 | u64::from(!(t.vertices as u32)))),
+    ("a sparse tile", |t, z| {
+        (t.features > t.fills && t.vertices >= 12).then(|| u64::from(z) << 32 | u64::from(!(t.vertices as u32)))
+    }),
     ("a full fill", |t, z| (t.fills > 0 && t.fills == t.features).then_some(z.into())),
 ];
 
@@ -61,11 +63,14 @@ fn traits((geometry, paths, polygons): &mut (Geometry, Paths, Polygons), tile: &
             if kind == Kind::POLYGON {
                 polygons.group(paths);
                 let fills = polygons.iter().any(|polygon| fills_tile(&polygon, paths, layer.extent()));
-                (traits.fills, traits.most_rings) = (traits.fills + u64::from(fills), traits.most_rings.max(paths.len() as u64));
+                (traits.fills, traits.most_rings) =
+                    (traits.fills + u64::from(fills), traits.most_rings.max(paths.len() as u64));
                 traits.shore_vertices += if is_shore && !fills { vertices } else { 0 };
             }
         }
-        traits.layers.extend(kinds.into_iter().sorted().dedup_with_count().map(|(count, kind)| (name.clone(), kind, count as u64)));
+        traits.layers.extend(
+            kinds.into_iter().sorted().dedup_with_count().map(|(count, kind)| (name.clone(), kind, count as u64)),
+        );
     }
     Ok(traits)
 }
@@ -80,10 +85,14 @@ pub(crate) fn init(dataset: &Dataset, archive: &Archive, work: &Work) -> Result<
     let mut kinds: BTreeMap<String, BTreeMap<Kind, u64>> = BTreeMap::new();
     // The best few for each role, so that one can be found that no earlier role has taken.
     let mut best: [Vec<((bool, u64), Address)>; ROLES.len()] = Default::default();
-    let judge = |buffers: &mut _, reader: &mut Reader<'_>, entry: &Entry| traits(buffers, reader.tile(entry)?).map_err(|fault| archive.tile_refusal(entry, fault));
+    let judge = |buffers: &mut _, reader: &mut Reader<'_>, entry: &Entry| {
+        traits(buffers, reader.tile(entry)?).map_err(|fault| archive.tile_refusal(entry, fault))
+    };
     each_blob(work, archive, EVERYWHERE, Default::default, judge, |entry, traits: &Traits, fresh| {
         if fresh {
-            traits.layers.iter().for_each(|(name, kind, count)| *kinds.entry(name.clone()).or_default().entry(*kind).or_default() += count);
+            traits.layers.iter().for_each(|(name, kind, count)| {
+                *kinds.entry(name.clone()).or_default().entry(*kind).or_default() += count
+            });
             let (tile, small) = (entry.address(), traits.bytes <= REVIEWABLE);
             for ((_, score), best) in ROLES.iter().zip(&mut best) {
                 let Some(score) = score(traits, tile.z) else { continue };
@@ -96,10 +105,14 @@ pub(crate) fn init(dataset: &Dataset, archive: &Archive, work: &Work) -> Result<
     })?;
     let mut tiles: Vec<(Address, &'static str)> = Vec::new();
     for ((role, _), best) in ROLES.iter().zip(best) {
-        let free = best.into_iter().find(|((small, _), tile)| (*small || tiles.is_empty()) && tiles.iter().all(|(taken, _)| taken != tile));
+        let free = best
+            .into_iter()
+            .find(|((small, _), tile)| (*small || tiles.is_empty()) && tiles.iter().all(|(taken, _)| taken != tile));
         tiles.extend(free.map(|(_, tile)| (tile, *role)));
     }
-    let commonest = |(name, counts): (String, BTreeMap<Kind, u64>)| Some((name, counts.into_iter().max_by_key(|(_, count)| *count)?.0));
+    let commonest = |(name, counts): (String, BTreeMap<Kind, u64>)| {
+        Some((name, counts.into_iter().max_by_key(|(_, count)| *count)?.0))
+    };
     let style = palette::style_for(&kinds.into_iter().filter_map(commonest).collect::<Vec<_>>());
     let tables = tiles.iter().map(|(tile, role)| View::new(*tile, Vec::new()).to_toml(Some(role))).join("\n");
     let manifest = format!("# The tiles whose pictures are committed. Add one with `tilegate pin Z/X/Y`.\n\n{tables}");
@@ -107,6 +120,9 @@ pub(crate) fn init(dataset: &Dataset, archive: &Archive, work: &Work) -> Result<
         let absent = path.symlink_metadata().is_err();
         Ok((path.clone(), absent && disk::ensure(&path, text.as_bytes())?))
     };
-    let files = [(dataset.project.style(), style), (dataset.file("manifest.toml"), manifest)].into_iter().map(create).collect::<Result<_>>()?;
+    let files = [(dataset.project.style(), style), (dataset.file("manifest.toml"), manifest)]
+        .into_iter()
+        .map(create)
+        .collect::<Result<_>>()?;
     Ok(Started { files, tiles })
 }

@@ -51,14 +51,22 @@ pub(crate) struct Inventory {
 fn uncommitted(dataset: &Dataset, working: &Snapshot) -> Option<BTreeSet<ObjectName>> {
     let source = dataset.project.is_in_git().then(|| Revisions::new(&dataset.project).ok()?.at("HEAD").ok())??;
     let (Source::Commit { id, .. }, Ok(head)) = (&source, Snapshot::open(&source, &dataset.name)) else { return None };
-    let committed: BTreeSet<String> = dataset.project.git().names_in(id, &format!("store/{}", dataset.name)).ok()?.into_iter().collect();
-    let children = |node: &Child| Ok([working, &head].iter().find_map(|side| side.read(&node.name(), |text| node.parse_rollup(text)).ok()).unwrap_or_default());
+    let committed: BTreeSet<String> =
+        dataset.project.git().names_in(id, &format!("store/{}", dataset.name)).ok()?.into_iter().collect();
+    let children = |node: &Child| {
+        Ok([working, &head]
+            .iter()
+            .find_map(|side| side.read(&node.name(), |text| node.parse_rollup(text)).ok())
+            .unwrap_or_default())
+    };
     Some(head.reachable(children).ok()?.into_iter().filter(|name| !committed.contains(&name.to_string())).collect())
 }
 
 fn parse_all(snapshot: &Snapshot) -> Result<()> {
     snapshot.side().each_row(EVERYWHERE, |_| Ok(()))?;
-    (snapshot.contract()?, snapshot.census()?, snapshot.policy()?);
+    snapshot.contract()?;
+    snapshot.census()?;
+    snapshot.policy()?;
     let mut pins = snapshot.roots.loose_objects().filter(|name| matches!(name.label, Label::Pin(_)));
     pins.try_for_each(|name| snapshot.read(&name, |text| Tile::from_text(text).map(drop)))
 }
@@ -71,13 +79,22 @@ pub(crate) fn tend(dataset: &Dataset, task: Task, work: &Work) -> Result<Invento
         parse_all(&snapshot)?;
     }
     let uncommitted = uncommitted(dataset, &snapshot).unwrap_or_default();
-    let mut found = Inventory { roots: snapshot.roots, by_kind: BTreeMap::new(), garbage: Vec::new(), garbage_usage: Usage::default(), uncommitted, unrecognised: Vec::new() };
+    let mut found = Inventory {
+        roots: snapshot.roots,
+        by_kind: BTreeMap::new(),
+        garbage: Vec::new(),
+        garbage_usage: Usage::default(),
+        uncommitted,
+        unrecognised: Vec::new(),
+    };
     for folder in [dataset.store(), dataset.corpus(), dataset.file("tiles")] {
         let in_store = folder == dataset.store();
         for name in disk::names_in(&folder)? {
             let path = folder.join(&name);
             match ObjectName::parse(&name).filter(|_| in_store && path.is_file()) {
-                Some(object) if reachable.contains(&object) => found.by_kind.entry(object.label.kind()).or_default().add(&path)?,
+                Some(object) if reachable.contains(&object) => {
+                    found.by_kind.entry(object.label.kind()).or_default().add(&path)?
+                }
                 Some(object) if found.uncommitted.contains(&object) => {}
                 None if !name.starts_with(DRAFT_PREFIX) => found.unrecognised.extend(in_store.then_some(path)),
                 _ => {
@@ -97,12 +114,16 @@ pub(crate) fn tend(dataset: &Dataset, task: Task, work: &Work) -> Result<Invento
 pub(crate) fn cat(datasets: &[Dataset], start: &str) -> Result<(ObjectName, String)> {
     let mut found = Vec::new();
     for dataset in datasets {
-        let names = disk::names_in(&dataset.store())?.into_iter().filter(|name| name.starts_with(&start.to_lowercase()));
+        let names =
+            disk::names_in(&dataset.store())?.into_iter().filter(|name| name.starts_with(&start.to_lowercase()));
         found.extend(names.filter_map(|name| ObjectName::parse(&name)).map(|name| (name, dataset)));
     }
     match found.iter().unique_by(|(name, _)| name.id).collect::<Vec<_>>()[..] {
         [(name, dataset)] => Ok((*name, Store::new(dataset.project.source(), &dataset.name).text(name)?)),
         [] => Err(Error::refused(format!("no object's id starts with {start}"))),
-        ref several => Err(Error::refused(format!("the ids of {} objects start with {start}", several.len())).hint("give more digits")),
+        ref several => {
+            Err(Error::refused(format!("the ids of {} objects start with {start}", several.len()))
+                .hint("give more digits"))
+        }
     }
 }

@@ -3,8 +3,8 @@
 use std::fmt;
 use std::fs::File;
 use std::io::{self, BufReader};
-use std::path::Path;
 use std::ops::{AddAssign, Mul};
+use std::path::Path;
 use std::str::FromStr;
 
 use serde::{Serialize, Serializer};

@@ -106,7 +106,11 @@ impl<'p> Hasher<'p> {
         for index in 0..self.features.len() {
             let feature = self.feature(&layer[self.features[index].clone()], with_ids);
             let (hash, count) = feature.map_err(|cause| cause.within(layer, Some(index)))?;
-            if ordered { all = all.then(hash) } else { all += hash }
+            if ordered {
+                all = all.then(hash)
+            } else {
+                all += hash
+            }
             vertices += count;
         }
         let name_hash = Hash::of(name);
@@ -139,7 +143,8 @@ impl<'p> Hasher<'p> {
         for pair in mvt::tags(tags, &self.keys, &self.values) {
             let (&key, &value) = pair?;
             sum += key * value;
-            suspect |= std::mem::replace(&mut self.key_slots[(key.0 >> 1) as usize % KEY_SLOTS], self.serial) == self.serial;
+            suspect |=
+                std::mem::replace(&mut self.key_slots[(key.0 >> 1) as usize % KEY_SLOTS], self.serial) == self.serial;
         }
         Ok(if suspect { self.attributes_in_order(tags).unwrap_or(sum) } else { sum })
     }
@@ -150,6 +155,7 @@ impl<'p> Hasher<'p> {
         let pairs = || mvt::tags(tags, &self.keys, &self.values).flatten().filter(|(key, _)| key.0 != 0);
         self.sorted.clear();
         self.sorted.extend(pairs().map(|(key, _)| key));
-        has_repeats(&mut self.sorted).then(|| pairs().fold(Hash::default(), |all, (&key, &value)| all.then(key * value)))
+        has_repeats(&mut self.sorted)
+            .then(|| pairs().fold(Hash::default(), |all, (&key, &value)| all.then(key * value)))
     }
 }

@@ -59,7 +59,11 @@ impl Shaper {
             self.rings[1..].sort_unstable_by_key(|hole| &geometry.points[hole.clone()]);
             let first = out.points.len();
             for ring in &self.rings {
-                out.commands.extend([Command::MOVE, Command { op: Op::Line, count: ring.len() as u32 - 1 }, Command::CLOSE]);
+                out.commands.extend([
+                    Command::MOVE,
+                    Command { op: Op::Line, count: ring.len() as u32 - 1 },
+                    Command::CLOSE,
+                ]);
                 out.points.extend_from_slice(&geometry.points[ring.clone()]);
             }
             component.points = first..out.points.len();
@@ -68,7 +72,12 @@ impl Shaper {
     }
 
     pub fn make_canonical(&mut self, geometry: &mut Geometry, kind: Kind, policy: &Policy) {
-        let is_simple = geometry.commands.iter().map(|command| if command.op == Op::Move { command.count as usize } else { 0 }).sum::<usize>() < 2;
+        let is_simple = geometry
+            .commands
+            .iter()
+            .map(|command| if command.op == Op::Move { command.count as usize } else { 0 })
+            .sum::<usize>()
+            < 2;
         if (!is_simple || policy.any_ring_start) && self.split(geometry, kind, policy) && self.components.len() > 1 {
             self.components.sort_unstable_by_key(|component| (geometry.part(component).1, geometry.part(component).0));
             *geometry = geometry.rearranged(&self.components);

@@ -40,7 +40,9 @@ fn parse_command(word: &str, geometry: &mut Geometry) -> Option<()> {
     let (op, numbers) = match word.split_at_checked(1)? {
         ("M", numbers) => (Op::Move, numbers),
         ("L", numbers) => (Op::Line, numbers),
-        ("Z", count) => return count.parse().ok().map(|count| geometry.commands.push(Command { op: Op::Close, count })),
+        ("Z", count) => {
+            return count.parse().ok().map(|count| geometry.commands.push(Command { op: Op::Close, count }));
+        }
         _ => return None,
     };
     let coordinate = |text: &str| text.parse::<i64>().ok().filter(|number| number.unsigned_abs() <= FARTHEST);
@@ -58,7 +60,11 @@ fn parse_feature<'a>(mut words: impl Iterator<Item = &'a str>) -> Option<Feature
     let id = Some(words.next()?).filter(|&id| id != "-").map(str::parse).transpose().ok()?;
     let mut feature = Feature { kind, id, geometry: Geometry::default(), attributes: Vec::new() };
     for word in words {
-        if word.contains('=') { feature.attributes.push(parse_attribute(word)?) } else { parse_command(word, &mut feature.geometry)? }
+        if word.contains('=') {
+            feature.attributes.push(parse_attribute(word)?)
+        } else {
+            parse_command(word, &mut feature.geometry)?
+        }
     }
     Some(feature)
 }
@@ -99,8 +105,15 @@ impl<'a> Tile<'a> {
                 "feature" => tile.layers.last_mut()?.features.push(parse_feature(words)?),
                 "layer" => {
                     let (version, extent, order, name) = words.collect_tuple()?;
-                    let (version, extent, name) = (version.parse().ok()?, extent.parse().ok()?, unword(name.strip_prefix("name=")?));
-                    tile.layers.push(Layer { name, version, extent, ordered: order == "ordered", features: Vec::new() });
+                    let (version, extent, name) =
+                        (version.parse().ok()?, extent.parse().ok()?, unword(name.strip_prefix("name=")?));
+                    tile.layers.push(Layer {
+                        name,
+                        version,
+                        extent,
+                        ordered: order == "ordered",
+                        features: Vec::new(),
+                    });
                 }
                 _ => return None,
             }

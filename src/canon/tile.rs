@@ -24,7 +24,11 @@ impl<'a> Feature<'a> {
     /// Its geometry as it would be under the `any_ring_start` policy.
     pub fn with_any_ring_start(&self) -> Geometry {
         let mut geometry = self.geometry.clone();
-        Shaper::default().make_canonical(&mut geometry, self.kind, &Policy { any_ring_start: true, ..Policy::default() });
+        Shaper::default().make_canonical(
+            &mut geometry,
+            self.kind,
+            &Policy { any_ring_start: true, ..Policy::default() },
+        );
         geometry
     }
 
@@ -52,7 +56,11 @@ pub(crate) struct Tile<'a> {
 
 /// Sorts by key, unless two keys are equal: then the order is content, and stays.
 fn sort_if_distinct<T>(items: &mut [T], key: impl Fn(&T) -> &[u8]) {
-    let distinct = if items.len() < 16 { items.iter().array_combinations().all(|[a, b]| key(a) != key(b)) } else { items.iter().map(&key).all_unique() };
+    let distinct = if items.len() < 16 {
+        items.iter().array_combinations().all(|[a, b]| key(a) != key(b))
+    } else {
+        items.iter().map(&key).all_unique()
+    };
     if distinct {
         items.sort_unstable_by(|a, b| key(a).cmp(key(b)));
     }
@@ -71,7 +79,10 @@ impl<'a> Layer<'a> {
             for pair in wire.attributes(&feature) {
                 let (key, value) = pair.map_err(|cause| cause.within(wire.bytes, Some(index)))?;
                 if !policy.ignores_key(key) {
-                    attributes.push((Cow::from(key), if policy.numbers_by_value { value.clone().by_value() } else { value.clone() }));
+                    attributes.push((
+                        Cow::from(key),
+                        if policy.numbers_by_value { value.clone().by_value() } else { value.clone() },
+                    ));
                 }
             }
             sort_if_distinct(&mut attributes, |(key, _)| key);
@@ -80,13 +91,20 @@ impl<'a> Layer<'a> {
         if !ordered {
             features.sort_unstable();
         }
-        Ok(Self { name: name.into(), version: wire.version.unwrap_or(DEFAULT_VERSION), extent: wire.extent(), ordered, features })
+        Ok(Self {
+            name: name.into(),
+            version: wire.version.unwrap_or(DEFAULT_VERSION),
+            extent: wire.extent(),
+            ordered,
+            features,
+        })
     }
 }
 
 impl<'a> Tile<'a> {
     pub fn decode(bytes: &'a [u8], policy: &Policy) -> Result<Self, Fault> {
-        let mut layers: Vec<Layer<'a>> = mvt::Layer::all(bytes)?.iter().map(|layer| Layer::decode(layer, policy)).try_collect()?;
+        let mut layers: Vec<Layer<'a>> =
+            mvt::Layer::all(bytes)?.iter().map(|layer| Layer::decode(layer, policy)).try_collect()?;
         sort_if_distinct(&mut layers, |layer| &layer.name);
         Ok(Self { layers })
     }

@@ -1,17 +1,19 @@
 //! `tilegate bless`.
 
 use super::args::{ArchiveArgs, ContractArgs};
+use super::session::Session;
 use crate::baseline::{Bless, Declared};
 use crate::report;
+use crate::report::Report;
 use crate::store::Mode;
 use crate::support::error::Error;
-use super::session::Session;
-use crate::report::Report;
 use crate::support::error::Result;
 
 /// Make an archive the baseline
 #[derive(clap::Args)]
-#[command(after_help = "Example:\n  tilegate bless tiles.pmtiles --input extract.osm.pbf\n  tilegate bless --rotate tiles.pmtiles --input extract.osm.pbf")]
+#[command(
+    after_help = "Example:\n  tilegate bless tiles.pmtiles --input extract.osm.pbf\n  tilegate bless --rotate tiles.pmtiles --input extract.osm.pbf"
+)]
 pub(super) struct Args {
     #[command(flatten)]
     archive: ArchiveArgs,
@@ -26,7 +28,6 @@ pub(super) struct Args {
     bucket_zoom: Option<u8>,
     #[command(flatten)]
     contract: ContractArgs,
-
 }
 
 #[derive(Clone, Copy, clap::ValueEnum)]
@@ -39,18 +40,28 @@ enum ModeName {
 
 impl Args {
     pub fn run(self, session: &Session) -> Result<Report> {
-
-let mode = match (self.mode, self.bucket_zoom) {
-(None, None) => None,
-(Some(ModeName::Leaves), None) => Some(Mode::Leaves),
-(Some(ModeName::Leaves), Some(_)) => return Err(Error::refused("--bucket-zoom goes with --mode buckets")),
-(_, zoom) => Some(Mode::Buckets(zoom.unwrap_or(Mode::DEFAULT_BUCKET_ZOOM))),
-};
-let (archive, declared) = (&self.archive.path(session)?, &Declared::from(self.contract));
-let dataset = &session.project.choose_or_name(session.named(), archive)?;
-let (dataset_named, bucket_zoom_named) = (session.named().is_some(), self.bucket_zoom.is_some());
-let (detail, work) = (session.detail(false), &session.work);
-let bless = Bless { dataset, dataset_named, archive, declared, rotate: self.rotate, trial: false, mode, bucket_zoom_named, detail, work };
-Ok(report::baseline::bless(&dataset.name, archive, &bless.run()?, &session.suggest(dataset, declared)))
-}
+        let mode = match (self.mode, self.bucket_zoom) {
+            (None, None) => None,
+            (Some(ModeName::Leaves), None) => Some(Mode::Leaves),
+            (Some(ModeName::Leaves), Some(_)) => return Err(Error::refused("--bucket-zoom goes with --mode buckets")),
+            (_, zoom) => Some(Mode::Buckets(zoom.unwrap_or(Mode::DEFAULT_BUCKET_ZOOM))),
+        };
+        let (archive, declared) = (&self.archive.path(session)?, &Declared::from(self.contract));
+        let dataset = &session.project.choose_or_name(session.named(), archive)?;
+        let (dataset_named, bucket_zoom_named) = (session.named().is_some(), self.bucket_zoom.is_some());
+        let (detail, work) = (session.detail(false), &session.work);
+        let bless = Bless {
+            dataset,
+            dataset_named,
+            archive,
+            declared,
+            rotate: self.rotate,
+            trial: false,
+            mode,
+            bucket_zoom_named,
+            detail,
+            work,
+        };
+        Ok(report::baseline::bless(&dataset.name, archive, &bless.run()?, &session.suggest(dataset, declared)))
+    }
 }

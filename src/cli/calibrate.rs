@@ -1,9 +1,9 @@
 //! `tilegate calibrate`.
 
 use super::args::ArchiveArgs;
+use super::session::Session;
 use crate::mutate::calibrate::calibrate;
 use crate::report;
-use super::session::Session;
 use crate::report::Report;
 use crate::support::error::Result;
 
@@ -13,13 +13,11 @@ use crate::support::error::Result;
 pub(super) struct Args {
     #[command(flatten)]
     archive: ArchiveArgs,
-
 }
 
 impl Args {
     pub fn run(self, session: &Session) -> Result<Report> {
-
-let archive = self.archive.path(session)?;
-Ok(report::baseline::calibrate(&archive, &calibrate(&archive, &session.work)?))
-}
+        let archive = self.archive.path(session)?;
+        Ok(report::baseline::calibrate(&archive, &calibrate(&archive, &session.work)?))
+    }
 }

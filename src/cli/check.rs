@@ -3,11 +3,11 @@
 use std::path::PathBuf;
 
 use super::args::{AgainstArgs, ArchiveArgs, ContractArgs};
+use super::session::Session;
 use crate::baseline::{Check, Declared};
 use crate::report;
-use crate::report::page::Page;
-use super::session::Session;
 use crate::report::Report;
+use crate::report::page::Page;
 use crate::support::error::Result;
 
 /// Check every tile of an archive against the baseline
@@ -23,19 +23,24 @@ pub(super) struct Args {
     /// Also write a self-contained page for review
     #[arg(long, value_name = "FILE")]
     html: Option<PathBuf>,
-
 }
 
 impl Args {
     pub fn run(self, session: &Session) -> Result<Report> {
-
-let (dataset, declared) = (&session.dataset()?, &Declared::from(self.contract));
-let check = Check { dataset, declared, cache: session.cache(), detail: session.detail(self.html.is_some()), work: &session.work };
-let checked = check.run(|| Ok((self.archive.path(session)?, self.against.optional(session, &self.archive)?)))?;
-let report = report::baseline::check(&dataset.name, &checked, &session.suggest(dataset, declared));
-match &self.html {
-Some(path) => Page::of_comparison(&report, &checked.comparison, &checked.coverage).write(path, report),
-None => Ok(report),
-}
-}
+        let (dataset, declared) = (&session.dataset()?, &Declared::from(self.contract));
+        let check = Check {
+            dataset,
+            declared,
+            cache: session.cache(),
+            detail: session.detail(self.html.is_some()),
+            work: &session.work,
+        };
+        let checked =
+            check.run(|| Ok((self.archive.path(session)?, self.against.optional(session, &self.archive)?)))?;
+        let report = report::baseline::check(&dataset.name, &checked, &session.suggest(dataset, declared));
+        match &self.html {
+            Some(path) => Page::of_comparison(&report, &checked.comparison, &checked.coverage).write(path, report),
+            None => Ok(report),
+        }
+    }
 }

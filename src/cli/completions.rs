@@ -2,10 +2,10 @@
 
 use serde_json::json;
 
-use crate::support::text::lossy;
 use super::session::Session;
 use crate::report::Report;
 use crate::support::error::Result;
+use crate::support::text::lossy;
 
 /// Print a completion script for a shell
 #[derive(clap::Args)]
@@ -17,9 +17,8 @@ pub(super) struct Args {
 
 impl Args {
     pub fn run(self, _: &Session) -> Result<Report> {
-
-let mut script = Vec::new();
-clap_complete::generate(self.shell, &mut super::definition(), "tilegate", &mut script);
-Ok(Report::done().with(json!({"script": lossy(&script)})).raw(lossy(&script)))
-}
+        let mut script = Vec::new();
+        clap_complete::generate(self.shell, &mut super::definition(), "tilegate", &mut script);
+        Ok(Report::done().with(json!({"script": lossy(&script)})).raw(lossy(&script)))
+    }
 }

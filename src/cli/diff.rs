@@ -2,11 +2,11 @@
 
 use std::path::PathBuf;
 
+use super::session::Session;
 use crate::baseline::history;
 use crate::report;
-use crate::report::page::Page;
-use super::session::Session;
 use crate::report::Report;
+use crate::report::page::Page;
 use crate::support::error::Result;
 
 /// Compare two baselines; needs no archive
@@ -20,18 +20,16 @@ pub(super) struct Args {
     /// Also write a self-contained page for review
     #[arg(long, value_name = "FILE")]
     html: Option<PathBuf>,
-
 }
 
 impl Args {
     pub fn run(self, session: &Session) -> Result<Report> {
-
-let (new, detail) = (self.new.as_deref(), session.detail(self.html.is_some()));
-let diffed = history::diff(&session.project, session.named(), &self.old, new, detail, &session.work)?;
-let report = report::baseline::diff(&self.old, new, &diffed);
-match &self.html {
-Some(path) => Page::of_comparison(&report, &diffed.comparison, &diffed.coverage).write(path, report),
-None => Ok(report),
-}
-}
+        let (new, detail) = (self.new.as_deref(), session.detail(self.html.is_some()));
+        let diffed = history::diff(&session.project, session.named(), &self.old, new, detail, &session.work)?;
+        let report = report::baseline::diff(&self.old, new, &diffed);
+        match &self.html {
+            Some(path) => Page::of_comparison(&report, &diffed.comparison, &diffed.coverage).write(path, report),
+            None => Ok(report),
+        }
+    }
 }

@@ -5,14 +5,14 @@ use std::path::PathBuf;
 use serde_json::json;
 
 use super::args::ArchiveArgs;
+use super::session::Session;
 use crate::archive::Archive;
 use crate::baseline::Digest;
 use crate::canon::SCHEME;
-use crate::scan::Scan;
-use crate::support::text::counted;
-use super::session::Session;
 use crate::report::Report;
+use crate::scan::Scan;
 use crate::support::error::Result;
+use crate::support::text::counted;
 
 /// Print the root hash of an archive's content; needs no baseline
 #[derive(clap::Args)]
@@ -23,19 +23,18 @@ pub(super) struct Args {
     /// The policy [default: the named or only dataset's, else none]
     #[arg(long, value_name = "FILE")]
     policy: Option<PathBuf>,
-
 }
 
 impl Args {
     pub fn run(self, session: &Session) -> Result<Report> {
-
-let (policy, source) = session.policy(self.policy.as_deref())?;
-let archive = Archive::open(&self.archive.path(session)?)?;
-let Digest { root, trees, .. } = Digest::only(Scan::new(&archive, &policy, &session.work))?;
-let zooms: Vec<_> = trees.zooms.iter().map(|top| json!({"z": top.cell.z, "tiles": top.tiles, "id": top.id})).collect();
-Ok(Report::done()
+        let (policy, source) = session.policy(self.policy.as_deref())?;
+        let archive = Archive::open(&self.archive.path(session)?)?;
+        let Digest { root, trees, .. } = Digest::only(Scan::new(&archive, &policy, &session.work))?;
+        let zooms: Vec<_> =
+            trees.zooms.iter().map(|top| json!({"z": top.cell.z, "tiles": top.tiles, "id": top.id})).collect();
+        Ok(Report::done()
 .note(format!("{} has {}; policy: {source}", archive.path.display(), counted(trees.tiles(), "tile")))
 .lines(vec![format!("root {root}")])
 .with(json!({"archive": archive.path.to_string_lossy(), "policy": source, "scheme": SCHEME, "root": root, "tiles": trees.tiles(), "zooms": zooms})))
-}
+    }
 }

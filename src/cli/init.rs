@@ -3,9 +3,9 @@
 use serde_json::json;
 
 use super::args::ArchiveArgs;
+use super::session::Session;
 use crate::archive::Archive;
 use crate::baseline::{Declared, starter};
-use super::session::Session;
 use crate::report::Report;
 use crate::support::error::Result;
 
@@ -15,19 +15,20 @@ use crate::support::error::Result;
 pub(super) struct Args {
     #[command(flatten)]
     archive: ArchiveArgs,
-
 }
 
 impl Args {
     pub fn run(self, session: &Session) -> Result<Report> {
-
-let archive = Archive::open(&self.archive.path(session)?)?;
-let dataset = session.project.choose_or_name(session.named(), &archive.path)?;
-let started = starter::init(&dataset, &archive, &session.work)?;
-let files = started.files.iter().map(|(path, written)| format!("{} {}", if *written { "wrote" } else { "kept" }, path.display()));
-let tiles = || started.tiles.iter();
-let bless = if dataset.file("roots").exists() { "render-manifest" } else { "bless" };
-Ok(Report::done()
+        let archive = Archive::open(&self.archive.path(session)?)?;
+        let dataset = session.project.choose_or_name(session.named(), &archive.path)?;
+        let started = starter::init(&dataset, &archive, &session.work)?;
+        let files = started
+            .files
+            .iter()
+            .map(|(path, written)| format!("{} {}", if *written { "wrote" } else { "kept" }, path.display()));
+        let tiles = || started.tiles.iter();
+        let bless = if dataset.file("roots").exists() { "render-manifest" } else { "bless" };
+        Ok(Report::done()
 .headline(format!("started dataset {} from {}", dataset.name, archive.path.display()))
 .text(files)
 .table(["tile", "chosen as"], tiles().map(|(tile, role)| [tile.to_string(), (*role).to_owned()]))
@@ -37,5 +38,5 @@ Ok(Report::done()
     "files": started.files.iter().map(|(path, written)| json!({"path": path.to_string_lossy(), "written": written})).collect::<Vec<_>>(),
     "tiles": tiles().map(|(tile, role)| json!({"tile": tile, "note": role})).collect::<Vec<_>>(),
 })))
-}
+    }
 }

@@ -1,12 +1,12 @@
 //! `tilegate log`.
 
 use super::args::AtArgs;
+use super::session::Session;
 use crate::baseline::history;
 use crate::report;
-use crate::tile::Address;
-use super::session::Session;
 use crate::report::Report;
 use crate::support::error::Result;
+use crate::tile::Address;
 
 /// List a dataset's rotations from git history
 #[derive(clap::Args)]
@@ -17,13 +17,11 @@ pub(super) struct Args {
     tile: Option<Address>,
     #[command(flatten)]
     at: AtArgs,
-
 }
 
 impl Args {
     pub fn run(self, session: &Session) -> Result<Report> {
-
-let (dataset, tile) = (session.dataset()?, self.at.or(self.tile)?);
-Ok(report::baseline::log(&dataset.name, tile, &history::log(&dataset, tile, session.limit())?))
-}
+        let (dataset, tile) = (session.dataset()?, self.at.or(self.tile)?);
+        Ok(report::baseline::log(&dataset.name, tile, &history::log(&dataset, tile, session.limit())?))
+    }
 }

@@ -90,7 +90,8 @@ fn definition() -> clap::Command {
 /// A program that asked for JSON gets it even when its arguments are wrong.
 fn usage_error(error: &clap::Error) -> ExitCode {
     let words: Vec<_> = std::env::args_os().collect();
-    let wants_json = words.iter().any(|word| word == "--format=json") || words.iter().tuple_windows().any(|(a, b)| a == "--format" && b == "json");
+    let wants_json = words.iter().any(|word| word == "--format=json")
+        || words.iter().tuple_windows().any(|(a, b)| a == "--format" && b == "json");
     if !wants_json || !error.use_stderr() {
         let _ = error.print();
         return ExitCode::from(error.exit_code() as u8);
@@ -108,9 +109,12 @@ pub(crate) fn main() -> ExitCode {
     };
     // Without a handler an interrupt still leaves a whole baseline; it may only leave a draft for `store gc`.
     let _ = ctrlc::set_handler(interrupt::on_signal);
-    let name = std::iter::successors(matches.subcommand(), |(_, matches)| matches.subcommand()).map(|(name, _)| name).join(" ");
+    let name = std::iter::successors(matches.subcommand(), |(_, matches)| matches.subcommand())
+        .map(|(name, _)| name)
+        .join(" ");
     let format = cli.global.format;
     let run = || Session::new(cli.global).map(|session| session.finish(cli.command.run(&session)));
-    let outcome = catch_unwind(AssertUnwindSafe(run)).unwrap_or_else(|_| Err(Error::could_not_run("tilegate has a bug, and reached no verdict")));
+    let outcome = catch_unwind(AssertUnwindSafe(run))
+        .unwrap_or_else(|_| Err(Error::could_not_run("tilegate has a bug, and reached no verdict")));
     output::show(&outcome.unwrap_or_else(|error| Report::failure(&error)), format, Some(&name))
 }

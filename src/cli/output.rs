@@ -42,19 +42,30 @@ pub(super) fn show(report: &Report, format: Format, command: Option<&str>) -> Ex
 
 /// Sends a picture to a file, or else to standard output. `what` says what it is of.
 pub(super) fn picture(svg: String, what: String, out: Option<&Path>) -> Result<Report> {
-    let Some(path) = out else { return Ok(Report::done().with(json!({"svg": svg, "output": null})).note(format!("drew {what}")).raw(svg)) };
+    let Some(path) = out else {
+        return Ok(Report::done().with(json!({"svg": svg, "output": null})).note(format!("drew {what}")).raw(svg));
+    };
     disk::write_output(path, svg.as_bytes())?;
-    Ok(Report::done().text([format!("wrote {}: {what}", path.display())]).with(json!({"svg": null, "output": path.to_string_lossy()})))
+    Ok(Report::done()
+        .text([format!("wrote {}: {what}", path.display())])
+        .with(json!({"svg": null, "output": path.to_string_lossy()})))
 }
 
 /// Shows a bar on a terminal, once a job has run long enough to wait for.
 pub(super) fn watcher() -> impl Fn(Event<'_>) + Send + Sync {
     let (start, is_terminal, bar) = (Instant::now(), io::stderr().is_terminal(), Mutex::new(None::<ProgressBar>));
     move |event| match event {
-        Event::Waiting(folder) => drop(writeln!(io::stderr(), "waiting for another tilegate to finish with {}", printable(&folder.to_string_lossy()))),
+        Event::Waiting(folder) => drop(writeln!(
+            io::stderr(),
+            "waiting for another tilegate to finish with {}",
+            printable(&folder.to_string_lossy())
+        )),
         Event::Progress { done, total } if is_terminal && start.elapsed() > Duration::from_millis(200) => {
             let mut bar = bar.lock().expect("no holder of the lock panics");
-            let style = || ProgressStyle::with_template("{wide_bar} {decimal_bytes}/{decimal_total_bytes}, {eta} left").expect("the template is valid");
+            let style = || {
+                ProgressStyle::with_template("{wide_bar} {decimal_bytes}/{decimal_total_bytes}, {eta} left")
+                    .expect("the template is valid")
+            };
             if done < total {
                 bar.get_or_insert_with(|| ProgressBar::new(total).with_style(style())).set_position(done);
             } else if let Some(finished) = bar.take() {

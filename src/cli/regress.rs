@@ -3,21 +3,23 @@
 use std::path::{Path, PathBuf};
 
 use super::args::{AgainstArgs, AimArgs, ArchiveArgs};
+use super::session::Session;
 use crate::archive::Archive;
 use crate::regress::overlay::Overlay;
 use crate::regress::{Note, Regress, Regressed};
+use crate::report::Report;
 use crate::report::page::Page;
 use crate::report::regress::Review;
 use crate::support::disk;
 use crate::support::error::Error;
-use crate::tile::Address;
-use super::session::Session;
-use crate::report::Report;
 use crate::support::error::Result;
+use crate::tile::Address;
 
 /// Say which features differ between two archives
 #[derive(clap::Args)]
-#[command(after_help = "Example:\n  tilegate regress new.pmtiles --against old.pmtiles --html review.html\n  tilegate regress new.pmtiles --against old.pmtiles --tol 1 --max-moved 200")]
+#[command(
+    after_help = "Example:\n  tilegate regress new.pmtiles --against old.pmtiles --html review.html\n  tilegate regress new.pmtiles --against old.pmtiles --tol 1 --max-moved 200"
+)]
 pub(super) struct Args {
     #[command(flatten)]
     archive: ArchiveArgs,
@@ -46,7 +48,6 @@ pub(super) struct Args {
     policy: Option<PathBuf>,
     #[command(flatten)]
     aim: AimArgs,
-
 }
 
 /// From the most changed tiles, a fair share from each.
@@ -54,7 +55,8 @@ fn examples(regress: &Regress<'_>, result: &Regressed, most: usize) -> Result<Ve
     let (mut examples, tiles) = (Vec::new(), result.standouts().count().min(most));
     for (done, standout) in result.standouts().take(tiles).enumerate() {
         let share = (most - examples.len()) / (tiles - done);
-        regress.revisit(standout, |diff| examples.extend(diff.notes().take(share).map(|note| (standout.tile, note))))?;
+        regress
+            .revisit(standout, |diff| examples.extend(diff.notes().take(share).map(|note| (standout.tile, note))))?;
     }
     Ok(examples)
 }
@@ -71,21 +73,38 @@ fn write_overlays(regress: &Regress<'_>, result: &Regressed, folder: &Path, most
 
 impl Args {
     pub fn run(self, session: &Session) -> Result<Report> {
-
-let ((policy, source), aim) = (session.policy(self.policy.as_deref())?, &self.aim.into_aim()?);
-let no_old = || Error::refused("no old archive is given").hint("give --against PATH, or --against-commit HASH");
-let (old, new) = (self.against.optional(session, &self.archive)?.ok_or_else(no_old)?, self.archive.path(session)?);
-let page = self.html.map(|path| session.style(None).map(|style| (path, style))).transpose()?;
-let (old, new) = (&Archive::open(&old)?, &Archive::open(&new)?);
-let standouts = self.max_examples.max(self.overlay_max).max(Page::MOST_TILES);
-let regress = &Regress { old, new, policy: &policy, aim, tolerance: self.tol, limit: session.limit(), standouts, work: &session.work };
-let result = &regress.run()?;
-let overlays = self.overlay.map_or(Ok(Vec::new()), |folder| write_overlays(regress, result, &folder, self.overlay_max))?;
-let review = Review { regress, result, max_moved: self.max_moved, policy: source, examples: examples(regress, result, self.max_examples)?, overlays };
-let report = review.report().warn(regress.provenance_warnings());
-match page {
-Some((path, style)) => Page::of_regress(&report, regress, result, &style)?.write(&path, report),
-None => Ok(report),
-}
-}
+        let ((policy, source), aim) = (session.policy(self.policy.as_deref())?, &self.aim.into_aim()?);
+        let no_old = || Error::refused("no old archive is given").hint("give --against PATH, or --against-commit HASH");
+        let (old, new) =
+            (self.against.optional(session, &self.archive)?.ok_or_else(no_old)?, self.archive.path(session)?);
+        let page = self.html.map(|path| session.style(None).map(|style| (path, style))).transpose()?;
+        let (old, new) = (&Archive::open(&old)?, &Archive::open(&new)?);
+        let standouts = self.max_examples.max(self.overlay_max).max(Page::MOST_TILES);
+        let regress = &Regress {
+            old,
+            new,
+            policy: &policy,
+            aim,
+            tolerance: self.tol,
+            limit: session.limit(),
+            standouts,
+            work: &session.work,
+        };
+        let result = &regress.run()?;
+        let overlays =
+            self.overlay.map_or(Ok(Vec::new()), |folder| write_overlays(regress, result, &folder, self.overlay_max))?;
+        let review = Review {
+            regress,
+            result,
+            max_moved: self.max_moved,
+            policy: source,
+            examples: examples(regress, result, self.max_examples)?,
+            overlays,
+        };
+        let report = review.report().warn(regress.provenance_warnings());
+        match page {
+            Some((path, style)) => Page::of_regress(&report, regress, result, &style)?.write(&path, report),
+            None => Ok(report),
+        }
+    }
 }

@@ -6,17 +6,19 @@ use serde_json::json;
 
 use super::args::{ArchiveArgs, AtArgs};
 use super::output;
+use super::session::Session;
 use crate::archive::Archive;
 use crate::canon::Tile;
 use crate::render::Picture;
-use crate::tile::Address;
-use super::session::Session;
 use crate::report::Report;
 use crate::support::error::Result;
+use crate::tile::Address;
 
 /// Draw one tile as SVG
 #[derive(clap::Args)]
-#[command(after_help = "Example:\n  tilegate render tiles.pmtiles 7/68/39 -o tile.svg\n  tilegate render tiles.pmtiles --at 7.42,43.73 --zoom 14 --layers streets,land")]
+#[command(
+    after_help = "Example:\n  tilegate render tiles.pmtiles 7/68/39 -o tile.svg\n  tilegate render tiles.pmtiles --at 7.42,43.73 --zoom 14 --layers streets,land"
+)]
 pub(super) struct Args {
     #[command(flatten)]
     archive: ArchiveArgs,
@@ -37,21 +39,20 @@ pub(super) struct Args {
     /// Write to this file instead of standard output
     #[arg(short, long, value_name = "FILE")]
     output: Option<PathBuf>,
-
 }
 
 impl Args {
     pub fn run(mut self, session: &Session) -> Result<Report> {
-
-let tile = self.archive.take_tile(self.tile)?;
-let ((policy, source), style) = (session.policy(self.policy.as_deref())?, session.style(self.style.as_deref())?);
-let archive = Archive::open_with_faults(&self.archive.path(session)?)?;
-let address = self.at.required(tile, Some(&archive))?;
-let (entry, bytes) = archive.tile(address)?;
-let tile = Tile::decode(&bytes, &policy).map_err(|fault| archive.tile_refusal(&entry, fault))?;
-let picture = Picture::of_layers(&tile, &self.layers, &style, address);
-let what = format!("tile {address} of {}; policy: {source}", archive.path.display());
-let facts = json!({"archive": archive.path.to_string_lossy(), "tile": address, "policy": source});
-Ok(output::picture(picture.svg, what, self.output.as_deref())?.warn(picture.warnings).with(facts))
-}
+        let tile = self.archive.take_tile(self.tile)?;
+        let ((policy, source), style) =
+            (session.policy(self.policy.as_deref())?, session.style(self.style.as_deref())?);
+        let archive = Archive::open_with_faults(&self.archive.path(session)?)?;
+        let address = self.at.required(tile, Some(&archive))?;
+        let (entry, bytes) = archive.tile(address)?;
+        let tile = Tile::decode(&bytes, &policy).map_err(|fault| archive.tile_refusal(&entry, fault))?;
+        let picture = Picture::of_layers(&tile, &self.layers, &style, address);
+        let what = format!("tile {address} of {}; policy: {source}", archive.path.display());
+        let facts = json!({"archive": archive.path.to_string_lossy(), "tile": address, "policy": source});
+        Ok(output::picture(picture.svg, what, self.output.as_deref())?.warn(picture.warnings).with(facts))
+    }
 }

@@ -1,9 +1,9 @@
 //! `tilegate render-manifest`.
 
 use super::args::ArchiveArgs;
+use super::session::Session;
 use crate::baseline::{Declared, repaint};
 use crate::report;
-use super::session::Session;
 use crate::report::Report;
 use crate::support::error::Result;
 
@@ -13,14 +13,12 @@ use crate::support::error::Result;
 pub(super) struct Args {
     #[command(flatten)]
     archive: ArchiveArgs,
-
 }
 
 impl Args {
     pub fn run(self, session: &Session) -> Result<Report> {
-
-let (dataset, archive) = (session.dataset()?, self.archive.optional(session)?);
-let repainted = repaint(&dataset, archive.as_deref(), &session.work)?;
-Ok(report::baseline::repaint(&dataset.name, &repainted, &session.suggest(&dataset, &Declared::default())))
-}
+        let (dataset, archive) = (session.dataset()?, self.archive.optional(session)?);
+        let repainted = repaint(&dataset, archive.as_deref(), &session.work)?;
+        Ok(report::baseline::repaint(&dataset.name, &repainted, &session.suggest(&dataset, &Declared::default())))
+    }
 }

@@ -44,7 +44,8 @@ pub(super) struct Session {
 
 impl Session {
     pub fn new(global: Global) -> Result<Self> {
-        let (project, work) = (Project::locate(global.root.as_deref())?, Work::new(global.threads).watched(Box::new(output::watcher())));
+        let (project, work) =
+            (Project::locate(global.root.as_deref())?, Work::new(global.threads).watched(Box::new(output::watcher())));
         Ok(Self { global, project, work, warnings: RefCell::default() })
     }
 
@@ -83,7 +84,10 @@ impl Session {
 
     /// The policy of a command that needs no dataset, and where it is from.
     pub fn policy(&self, file: Option<&Path>) -> Result<(Policy, String)> {
-        match file.map(Path::to_owned).map_or_else(|| self.project.optional_file(self.named(), "policy.toml"), |file| Ok(Some(file)))? {
+        match file
+            .map(Path::to_owned)
+            .map_or_else(|| self.project.optional_file(self.named(), "policy.toml"), |file| Ok(Some(file)))?
+        {
             Some(path) => Ok((Policy::read(&path)?, path.display().to_string())),
             None => Ok((Policy::default(), "the default".into())),
         }

@@ -2,13 +2,13 @@
 
 use serde_json::json;
 
+use super::session::Session;
 use crate::baseline::upkeep::{self, Task};
+use crate::report::Report;
 use crate::report::store::{View, inventories};
 use crate::scan::Cache;
-use crate::support::text::size;
-use super::session::Session;
-use crate::report::Report;
 use crate::support::error::Result;
+use crate::support::text::size;
 
 /// Tend the objects of every dataset, or of the named one
 #[derive(clap::Args)]
@@ -46,25 +46,28 @@ enum Action {
 
 impl Args {
     pub fn run(self, session: &Session) -> Result<Report> {
-
-let datasets = if session.named().is_some() { vec![session.dataset()?] } else { session.project.stored_datasets()? };
-if datasets.is_empty() {
-return Err(session.project.no_baseline());
-}
-let (task, view) = match self.action {
-Action::Cat { id } => {
-let (name, text) = upkeep::cat(&datasets, &id)?;
-return Ok(Report::done().with(json!({"id": name.id, "name": name.to_string(), "kind": name.label.kind(), "text": text})).raw(text));
-}
-Action::Gc { check: true, .. } => (Task::Survey, View::Checked),
-Action::Gc { dry_run: true, .. } => (Task::Survey, View::DryRun),
-Action::Gc { .. } => (Task::Sweep, View::Swept),
-Action::Verify => (Task::Verify, View::Verified),
-Action::Stats => (Task::Survey, View::Stats),
-};
-let found: Vec<_> = datasets.iter().map(|dataset| (dataset.name.clone(), upkeep::tend(dataset, task, &session.work))).collect();
-let freed = session.cache().filter(|_| task == Task::Sweep).map_or(0, |folder| Cache::trim(&folder));
-let trimmed = (freed > 0).then(|| format!("trimmed {} from the cache", size(freed)));
-Ok(inventories(view, &found, session.limit()).text(trimmed).with(json!({"cache_bytes_freed": freed})))
-}
+        let datasets =
+            if session.named().is_some() { vec![session.dataset()?] } else { session.project.stored_datasets()? };
+        if datasets.is_empty() {
+            return Err(session.project.no_baseline());
+        }
+        let (task, view) = match self.action {
+            Action::Cat { id } => {
+                let (name, text) = upkeep::cat(&datasets, &id)?;
+                return Ok(Report::done()
+                    .with(json!({"id": name.id, "name": name.to_string(), "kind": name.label.kind(), "text": text}))
+                    .raw(text));
+            }
+            Action::Gc { check: true, .. } => (Task::Survey, View::Checked),
+            Action::Gc { dry_run: true, .. } => (Task::Survey, View::DryRun),
+            Action::Gc { .. } => (Task::Sweep, View::Swept),
+            Action::Verify => (Task::Verify, View::Verified),
+            Action::Stats => (Task::Survey, View::Stats),
+        };
+        let found: Vec<_> =
+            datasets.iter().map(|dataset| (dataset.name.clone(), upkeep::tend(dataset, task, &session.work))).collect();
+        let freed = session.cache().filter(|_| task == Task::Sweep).map_or(0, |folder| Cache::trim(&folder));
+        let trimmed = (freed > 0).then(|| format!("trimmed {} from the cache", size(freed)));
+        Ok(inventories(view, &found, session.limit()).text(trimmed).with(json!({"cache_bytes_freed": freed})))
+    }
 }

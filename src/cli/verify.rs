@@ -1,13 +1,13 @@
 //! `tilegate verify`.
 
 use super::args::{AimArgs, ArchiveArgs};
+use super::session::Session;
 use crate::archive::Archive;
 use crate::report;
-use crate::support::error::Error;
-use crate::verify::{Rule, Settings, verify};
-use super::session::Session;
 use crate::report::Report;
+use crate::support::error::Error;
 use crate::support::error::Result;
+use crate::verify::{Rule, Settings, verify};
 
 /// Find defects in an archive itself; needs no baseline
 #[derive(clap::Args)]
@@ -32,27 +32,26 @@ pub(super) struct Args {
     area_layers: Option<Vec<String>>,
     #[command(flatten)]
     aim: AimArgs,
-
 }
 
 impl Args {
     pub fn run(self, session: &Session) -> Result<Report> {
-
-if let Some(rule) = self.allow.iter().find(|rule| self.deny.contains(rule)) {
-return Err(Error::refused(format!("rule {rule} is both allowed and denied")));
-}
-let file = session.project.optional_file(session.named(), "verify.toml")?;
-let read = file.as_deref().map_or_else(|| Ok(Settings::default()), Settings::read)?;
-let settings = Settings {
-allow: read.allow.into_iter().filter(|rule| !self.deny.contains(rule)).chain(self.allow).collect(),
-deny: read.deny.into_iter().chain(self.deny).collect(),
-line_layers: self.line_layers.unwrap_or(read.line_layers),
-area_layers: self.area_layers.unwrap_or(read.area_layers),
-geometry_stats: self.geometry_stats || read.geometry_stats,
-known: read.known,
-};
-let (archive, aim) = (Archive::open_with_faults(&self.archive.path(session)?)?, self.aim.into_aim()?);
-let verified = verify(&archive, &settings, &aim, &session.work)?;
-Ok(report::verify::verify(&archive.path, &verified, &aim, session.limit()).text(file.map(|path| format!("settings: {}", path.display()))))
-}
+        if let Some(rule) = self.allow.iter().find(|rule| self.deny.contains(rule)) {
+            return Err(Error::refused(format!("rule {rule} is both allowed and denied")));
+        }
+        let file = session.project.optional_file(session.named(), "verify.toml")?;
+        let read = file.as_deref().map_or_else(|| Ok(Settings::default()), Settings::read)?;
+        let settings = Settings {
+            allow: read.allow.into_iter().filter(|rule| !self.deny.contains(rule)).chain(self.allow).collect(),
+            deny: read.deny.into_iter().chain(self.deny).collect(),
+            line_layers: self.line_layers.unwrap_or(read.line_layers),
+            area_layers: self.area_layers.unwrap_or(read.area_layers),
+            geometry_stats: self.geometry_stats || read.geometry_stats,
+            known: read.known,
+        };
+        let (archive, aim) = (Archive::open_with_faults(&self.archive.path(session)?)?, self.aim.into_aim()?);
+        let verified = verify(&archive, &settings, &aim, &session.work)?;
+        Ok(report::verify::verify(&archive.path, &verified, &aim, session.limit())
+            .text(file.map(|path| format!("settings: {}", path.display()))))
+    }
 }

@@ -6,17 +6,19 @@ use serde_json::json;
 
 use super::args::{ArchiveArgs, AtArgs};
 use super::output;
+use super::session::Session;
 use crate::archive::Archive;
 use crate::render::descendants::zoom_overlay;
-use crate::support::text::counted;
-use crate::tile::{Address, MAX_ZOOM};
-use super::session::Session;
 use crate::report::Report;
 use crate::support::error::Result;
+use crate::support::text::counted;
+use crate::tile::{Address, MAX_ZOOM};
 
 /// Stroke the rings of a tile's descendants over it, to show what simplification lost
 #[derive(clap::Args)]
-#[command(after_help = "Example:\n  tilegate zoom-overlay tiles.pmtiles 7/68/39 --detail-zoom 10 --layer ocean -o lost.svg")]
+#[command(
+    after_help = "Example:\n  tilegate zoom-overlay tiles.pmtiles 7/68/39 --detail-zoom 10 --layer ocean -o lost.svg"
+)]
 pub(super) struct Args {
     #[command(flatten)]
     archive: ArchiveArgs,
@@ -34,17 +36,17 @@ pub(super) struct Args {
     /// Write to this file instead of standard output
     #[arg(short, long, value_name = "FILE")]
     output: Option<PathBuf>,
-
 }
 
 impl Args {
     pub fn run(mut self, session: &Session) -> Result<Report> {
-
-let tile = self.at.required(self.archive.take_tile(self.tile)?, None)?;
-let archive = Archive::open(&self.archive.path(session)?)?;
-let overlay = zoom_overlay(&archive, tile, self.detail_zoom, self.layer.as_slice())?;
-let what = format!("tile {tile} of {} under {}", archive.path.display(), counted(overlay.descendants, "descendant"));
-let facts = json!({"archive": archive.path.to_string_lossy(), "tile": tile, "descendants": overlay.descendants});
-Ok(output::picture(overlay.svg, what, self.output.as_deref())?.with(facts))
-}
+        let tile = self.at.required(self.archive.take_tile(self.tile)?, None)?;
+        let archive = Archive::open(&self.archive.path(session)?)?;
+        let overlay = zoom_overlay(&archive, tile, self.detail_zoom, self.layer.as_slice())?;
+        let what =
+            format!("tile {tile} of {} under {}", archive.path.display(), counted(overlay.descendants, "descendant"));
+        let facts =
+            json!({"archive": archive.path.to_string_lossy(), "tile": tile, "descendants": overlay.descendants});
+        Ok(output::picture(overlay.svg, what, self.output.as_deref())?.with(facts))
+    }
 }

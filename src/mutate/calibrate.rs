@@ -63,40 +63,84 @@ fn rule_for(op: Op) -> Option<Rule> {
 
 impl Bench<'_> {
     fn check(&self, archive: &Path) -> Result<Checked> {
-        Check { dataset: &self.dataset, declared: &Declared::default(), cache: None, detail: DETAIL, work: self.work }.run(|| Ok((archive.to_owned(), None)))
+        Check { dataset: &self.dataset, declared: &Declared::default(), cache: None, detail: DETAIL, work: self.work }
+            .run(|| Ok((archive.to_owned(), None)))
     }
 
     fn try_check(&self, op: String, archive: &Path, planted: Option<Address>) -> Result<Trial> {
         let comparison = self.check(archive)?.comparison;
-        let tiles: Vec<Address> = comparison.tiles.listed.iter().flat_map(|change| change.ids.clone().take(3)).map(Address::from_id).collect();
-        let [expected, found] = [planted.is_some(), comparison.content_differs()].map(|fires| if fires { Reaction::Fired } else { Reaction::Cleared });
-        Ok(Trial { op, gate: "check".into(), expected, found, ok: expected == found && tiles == planted.as_slice(), tiles })
+        let tiles: Vec<Address> = comparison
+            .tiles
+            .listed
+            .iter()
+            .flat_map(|change| change.ids.clone().take(3))
+            .map(Address::from_id)
+            .collect();
+        let [expected, found] = [planted.is_some(), comparison.content_differs()]
+            .map(|fires| if fires { Reaction::Fired } else { Reaction::Cleared });
+        Ok(Trial {
+            op,
+            gate: "check".into(),
+            expected,
+            found,
+            ok: expected == found && tiles == planted.as_slice(),
+            tiles,
+        })
     }
 
     /// The rule must count more in the planted tile than it did there before.
     fn try_rule(&self, op: Op, rule: Rule, planted: &Planted) -> Result<Trial> {
         let settings = Settings { line_layers: planted.layer.iter().cloned().collect(), ..Settings::default() };
         let aim = Aim { tiles: planted.tile.into_iter().collect(), ..Aim::default() };
-        let [before, after] = [&self.original, &Archive::open(&self.copy)?].map(|archive| verify(archive, &settings, &aim, self.work));
+        let [before, after] =
+            [&self.original, &Archive::open(&self.copy)?].map(|archive| verify(archive, &settings, &aim, self.work));
         let after = after?;
         let ok = after.count(rule) > before?.count(rule);
-        let tiles = after.examples().filter(|example| example.rule == rule).filter_map(|example| example.tile).unique().collect();
-        Ok(Trial { op: op.to_string(), gate: format!("verify {rule}"), expected: Reaction::Fired, found: if ok { Reaction::Fired } else { Reaction::Cleared }, tiles, ok })
+        let tiles = after
+            .examples()
+            .filter(|example| example.rule == rule)
+            .filter_map(|example| example.tile)
+            .unique()
+            .collect();
+        Ok(Trial {
+            op: op.to_string(),
+            gate: format!("verify {rule}"),
+            expected: Reaction::Fired,
+            found: if ok { Reaction::Fired } else { Reaction::Cleared },
+            tiles,
+            ok,
+        })
     }
 
     fn try_contract(&self) -> Result<Trial> {
         let mut metadata = self.original.metadata()?;
-        let block = ["elivagar", "provenance"].into_iter().find(|key| metadata.0.get(*key).is_some_and(|block| block["schema"] == 1));
+        let block = ["elivagar", "provenance"]
+            .into_iter()
+            .find(|key| metadata.0.get(*key).is_some_and(|block| block["schema"] == 1));
         match block {
             Some(key) => metadata.0[key]["config"] = serde_json::json!({"altered": true}),
             None => drop(metadata.0.insert("planetiler:osm:osmosisreplicationseq".into(), "altered".into())),
         }
-        Rewrite { archive: &self.original, edit: Edit::Nothing, metadata: Some(metadata), work: self.work }.write(&self.copy)?;
+        Rewrite { archive: &self.original, edit: Edit::Nothing, metadata: Some(metadata), work: self.work }
+            .write(&self.copy)?;
         let found = match self.check(&self.copy) {
             Err(refusal) if !refusal.fields().is_empty() => Reaction::Refused,
-            other => if other?.comparison.content_differs() { Reaction::Fired } else { Reaction::Cleared },
+            other => {
+                if other?.comparison.content_differs() {
+                    Reaction::Fired
+                } else {
+                    Reaction::Cleared
+                }
+            }
         };
-        Ok(Trial { op: "altered contract".into(), gate: "check".into(), expected: Reaction::Refused, found, tiles: Vec::new(), ok: found == Reaction::Refused })
+        Ok(Trial {
+            op: "altered contract".into(),
+            gate: "check".into(),
+            expected: Reaction::Refused,
+            found,
+            tiles: Vec::new(),
+            ok: found == Reaction::Refused,
+        })
     }
 }
 
@@ -112,13 +156,34 @@ pub(crate) fn calibrate(path: &Path, work: &Work) -> Result<Vec<Trial>> {
     }
     let (dataset, declared) = (Project::locate(Some(scratch.path()))?.dataset("calibration")?, &Declared::default());
     let mode = Some(Mode::Leaves);
-    Bless { dataset: &dataset, dataset_named: true, archive: &original.path, declared, rotate: false, trial: true, mode, bucket_zoom_named: false, detail: DETAIL, work }.run()?;
+    Bless {
+        dataset: &dataset,
+        dataset_named: true,
+        archive: &original.path,
+        declared,
+        rotate: false,
+        trial: true,
+        mode,
+        bucket_zoom_named: false,
+        detail: DETAIL,
+        work,
+    }
+    .run()?;
     let bench = Bench { original, dataset, copy: scratch.path().join("mutated.pmtiles"), work };
     let mut trials = vec![bench.try_check("unchanged".into(), &bench.original.path, None)?];
     for &op in Op::value_variants() {
-        let Some(planted) = Mutation { archive: &bench.original, op, tile: None, policy: &Policy::default(), work }.write(&bench.copy)? else {
+        let Some(planted) = Mutation { archive: &bench.original, op, tile: None, policy: &Policy::default(), work }
+            .write(&bench.copy)?
+        else {
             // Without a tile to drop, nothing has been shown at all.
-            trials.push(Trial { op: op.to_string(), gate: "check".into(), expected: Reaction::Fired, found: Reaction::Skipped, tiles: Vec::new(), ok: op != Op::DropTile });
+            trials.push(Trial {
+                op: op.to_string(),
+                gate: "check".into(),
+                expected: Reaction::Fired,
+                found: Reaction::Skipped,
+                tiles: Vec::new(),
+                ok: op != Op::DropTile,
+            });
             continue;
         };
         trials.push(bench.try_check(op.to_string(), &bench.copy, planted.tile)?);

@@ -84,7 +84,9 @@ impl Mutation<'_> {
             return Err(self.archive.refusal("the output would replace the archive itself"));
         }
         let (edit, planted) = match (self.op, self.tile) {
-            (op, Some(_)) if op.is_harmless() => return Err(Error::refused(format!("{op} rewrites every tile, so it takes no --tile"))),
+            (op, Some(_)) if op.is_harmless() => {
+                return Err(Error::refused(format!("{op} rewrites every tile, so it takes no --tile")));
+            }
             (Op::Regzip, _) => (Edit::Recompress, Planted::default()),
             (Op::Shuffle, _) => (Edit::Shuffle(self.policy), Planted::default()),
             _ => match self.target()? {
@@ -98,7 +100,8 @@ impl Mutation<'_> {
     fn target(&self) -> Result<Option<(Edit<'static>, Planted)>> {
         let chosen = self.tile.map(|tile| self.archive.entry(tile).map(|_| [tile.ids()])).transpose()?;
         // Some rules are errors only in one layer, so that is tried first if the archive declares it.
-        let declared = self.archive.metadata().ok().and_then(|metadata| metadata.declared_layers().ok()).unwrap_or_default();
+        let declared =
+            self.archive.metadata().ok().and_then(|metadata| metadata.declared_layers().ok()).unwrap_or_default();
         let preferred = plant::preferred_layer(self.op).filter(|name| declared.iter().any(|layer| layer == name));
         let mut reader = Reader::new(self.archive);
         for only in preferred.map(Some).into_iter().chain([None]) {
@@ -110,9 +113,13 @@ impl Mutation<'_> {
                     return Ok(Some((Edit::Replace(entry.first, None), Planted { tile, layer: None })));
                 }
                 if tried.insert(entry.blob.identity) {
-                    let mut decoded = proto::Tile::read(reader.tile(&entry)?).map_err(|fault| self.archive.tile_refusal(&entry, fault))?;
+                    let mut decoded = proto::Tile::read(reader.tile(&entry)?)
+                        .map_err(|fault| self.archive.tile_refusal(&entry, fault))?;
                     if let Some(layer) = plant::plant(self.op, &mut decoded, only) {
-                        return Ok(Some((Edit::Replace(entry.first, Some(decoded.encode_to_vec())), Planted { tile, layer: Some(layer) })));
+                        return Ok(Some((
+                            Edit::Replace(entry.first, Some(decoded.encode_to_vec())),
+                            Planted { tile, layer: Some(layer) },
+                        )));
                     }
                 }
             }

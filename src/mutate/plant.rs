@@ -31,7 +31,11 @@ pub(super) fn regular(feature: &Feature) -> Option<(Kind, Geometry)> {
 fn polygon(rings: impl IntoIterator<Item = Vec<Point>>) -> Geometry {
     let mut geometry = Geometry::default();
     for ring in rings {
-        geometry.commands.extend([Command::MOVE, Command { op: mvt::Op::Line, count: ring.len() as u32 - 1 }, Command::CLOSE]);
+        geometry.commands.extend([
+            Command::MOVE,
+            Command { op: mvt::Op::Line, count: ring.len() as u32 - 1 },
+            Command::CLOSE,
+        ]);
         geometry.points.extend(ring);
     }
     geometry
@@ -47,12 +51,14 @@ fn hole(corner: Point, side: i64) -> Vec<Point> {
 
 /// Moves a vertex one unit, in a way that leaves every ring its role.
 fn nudged(kind: Kind, geometry: &Geometry) -> Option<Geometry> {
-    let roles = |geometry: &Geometry| geometry.paths().iter().map(|ring| double_area(ring).signum()).collect::<Vec<_>>();
+    let roles =
+        |geometry: &Geometry| geometry.paths().iter().map(|ring| double_area(ring).signum()).collect::<Vec<_>>();
     let moves = (0..geometry.points.len().min(8)).flat_map(|at| [(at, 0), (at, 1)]);
     let moved = |(at, axis): (usize, usize)| {
         let mut moved = geometry.clone();
         moved.points[at][axis] += 1;
-        let is_closed_or_touching = geometry.points.iter().filter(|&&point| point == geometry.points[at]).count() > 1 || geometry.points.contains(&moved.points[at]);
+        let is_closed_or_touching = geometry.points.iter().filter(|&&point| point == geometry.points[at]).count() > 1
+            || geometry.points.contains(&moved.points[at]);
         (!is_closed_or_touching && (kind != Kind::POLYGON || roles(&moved) == roles(geometry))).then_some(moved)
     };
     moves.filter_map(moved).next()
@@ -67,16 +73,22 @@ fn plant_in(op: Op, layer: &mut Layer) -> bool {
         let Some((kind, geometry)) = regular(&layer.features[index]) else { return false };
         let (edited, is_addition) = match (op, kind) {
             (Op::NudgeGeometry, _) => (nudged(kind, &geometry), false),
-            (Op::ReversedWinding, Kind::POLYGON) if layer.version == Some(2) && double_area(geometry.paths().get(0)) > 0 => {
+            (Op::ReversedWinding, Kind::POLYGON)
+                if layer.version == Some(2) && double_area(geometry.paths().get(0)) > 0 =>
+            {
                 (Some(polygon(geometry.paths().iter().map(|ring| ring[1..].iter().rev().copied().collect()))), false)
             }
             // An encoder that believes the cursor is back at the ring's start puts the hole off by the last edge.
-            (Op::ClosepathCursor, Kind::POLYGON) => (Some(polygon([outer([100, 100], 200), hole([150, 150 + 200], 100)])), true),
+            (Op::ClosepathCursor, Kind::POLYGON) => {
+                (Some(polygon([outer([100, 100], 200), hole([150, 150 + 200], 100)])), true)
+            }
             (Op::RingCap, Kind::POLYGON) => {
                 let holes = (0..500).map(|number| hole([104 + number % 25 * 8, 104 + number / 25 * 8], 4));
                 (Some(polygon(std::iter::once(outer([100, 100], 208)).chain(holes))), true)
             }
-            (Op::CrossedRing, Kind::POLYGON) => (Some(polygon([vec![[100, 100], [400, 100], [200, 300], [300, 300]]])), true),
+            (Op::CrossedRing, Kind::POLYGON) => {
+                (Some(polygon([vec![[100, 100], [400, 100], [200, 300], [300, 300]]])), true)
+            }
             (Op::DuplicateLine, Kind::LINE) => (Some(geometry), true),
             _ => return false,
         };
@@ -84,7 +96,11 @@ fn plant_in(op: Op, layer: &mut Layer) -> bool {
         if !edited.is_some_and(|edited| feature.set_geometry(&edited)) {
             return false;
         }
-        if is_addition { layer.features.push(Feature { id: None, ..feature }) } else { layer.features[index] = feature }
+        if is_addition {
+            layer.features.push(Feature { id: None, ..feature })
+        } else {
+            layer.features[index] = feature
+        }
         true
     })
 }

@@ -40,19 +40,30 @@ impl Rewrite<'_> {
         }
         let metadata = match (&self.metadata, self.archive.pmtiles()) {
             (None, Some(file)) => file.metadata_text()?,
-            (given, _) => serde_json::Value::Object(given.clone().map_or_else(|| self.archive.metadata(), Ok)?.0).to_string().into_bytes(),
+            (given, _) => serde_json::Value::Object(given.clone().map_or_else(|| self.archive.metadata(), Ok)?.0)
+                .to_string()
+                .into_bytes(),
         };
         let (draft, compression) = (Draft::new(out)?, header.tile_compression);
         let mut writer = Writer::new(draft.file.as_file()).at(out)?;
         let judge = |(): &mut (), reader: &mut Reader<'_>, entry: &Entry| self.blob(reader, entry, compression);
-        each_blob(self.work, self.archive, EVERYWHERE, || (), judge, |entry, blob: &Vec<u8>, _| match &self.edit {
-            Edit::Replace(id, tile) if entry.ids().contains(id) => {
-                writer.add(entry.first..*id, blob).at(out)?;
-                tile.iter().try_for_each(|tile| writer.add(*id..id + 1, &compression.compress(tile, false))).at(out)?;
-                writer.add(id + 1..entry.end, blob).at(out)
-            }
-            _ => writer.add(entry.ids(), blob).at(out),
-        })?;
+        each_blob(
+            self.work,
+            self.archive,
+            EVERYWHERE,
+            || (),
+            judge,
+            |entry, blob: &Vec<u8>, _| match &self.edit {
+                Edit::Replace(id, tile) if entry.ids().contains(id) => {
+                    writer.add(entry.first..*id, blob).at(out)?;
+                    tile.iter()
+                        .try_for_each(|tile| writer.add(*id..id + 1, &compression.compress(tile, false)))
+                        .at(out)?;
+                    writer.add(id + 1..entry.end, blob).at(out)
+                }
+                _ => writer.add(entry.ids(), blob).at(out),
+            },
+        )?;
         writer.finish(&header, &metadata).at(out)?;
         draft.publish()
     }
@@ -61,14 +72,17 @@ impl Rewrite<'_> {
         let stored = reader.stored(entry)?.to_vec();
         match self.edit {
             Edit::Shuffle(policy) => {
-                let mut tile = proto::Tile::read(reader.tile(entry)?).map_err(|fault| self.archive.tile_refusal(entry, fault))?;
+                let mut tile =
+                    proto::Tile::read(reader.tile(entry)?).map_err(|fault| self.archive.tile_refusal(entry, fault))?;
                 shuffle(&mut tile, policy);
                 Ok(compression.compress(&tile.encode_to_vec(), false))
             }
             Edit::Nothing | Edit::Replace(..) if self.archive.compression_of(&stored) == compression => Ok(stored),
             _ => {
                 let tile = reader.tile(entry)?;
-                Ok(Some(compression.compress(tile, true)).filter(|blob| *blob != stored).unwrap_or_else(|| compression.compress(tile, false)))
+                Ok(Some(compression.compress(tile, true))
+                    .filter(|blob| *blob != stored)
+                    .unwrap_or_else(|| compression.compress(tile, false)))
             }
         }
     }
@@ -79,14 +93,35 @@ impl Rewrite<'_> {
             return Ok(file.header.clone());
         }
         let metadata = self.archive.metadata()?;
-        let found = self.archive.entries(EVERYWHERE)?.map_ok(|entry| zoom_of(entry.first)).process_results(|zooms| zooms.minmax().into_option())?;
+        let found = self
+            .archive
+            .entries(EVERYWHERE)?
+            .map_ok(|entry| zoom_of(entry.first))
+            .process_results(|zooms| zooms.minmax().into_option())?;
         let ([least, most], (first, last)) = (self.archive.declared_zooms(&metadata), found.unwrap_or_default());
         let degrees = |text: String| text.split(',').filter_map(|part| part.trim().parse::<f64>().ok()).collect_array();
-        let bounds = metadata.text("bounds").and_then(degrees).unwrap_or([-180.0, -85.0, 180.0, 85.0]).map(|edge| (edge * 1e7) as i32);
+        let bounds = metadata
+            .text("bounds")
+            .and_then(degrees)
+            .unwrap_or([-180.0, -85.0, 180.0, 85.0])
+            .map(|edge| (edge * 1e7) as i32);
         let (zooms, mut center, none) = ([least.unwrap_or(first), most.unwrap_or(last)], [0; 9], Section::default());
         center[0] = zooms[0];
-        center[1..].copy_from_slice([0, 1].map(|axis| bounds[axis].midpoint(bounds[axis + 2]).to_le_bytes()).as_flattened());
+        center[1..]
+            .copy_from_slice([0, 1].map(|axis| bounds[axis].midpoint(bounds[axis + 2]).to_le_bytes()).as_flattened());
         let (internal_compression, tile_compression) = (Compression::Gzip, Compression::Gzip);
-        Ok(Header { root: none, metadata: none, leaves: none, tiles: none, counts: [0; 3], clustered: true, internal_compression, tile_compression, zooms, bounds, center })
+        Ok(Header {
+            root: none,
+            metadata: none,
+            leaves: none,
+            tiles: none,
+            counts: [0; 3],
+            clustered: true,
+            internal_compression,
+            tile_compression,
+            zooms,
+            bounds,
+            center,
+        })
     }
 }

@@ -38,7 +38,9 @@ impl Cause {
     /// Places the cause in a layer, which is given by its bytes: its name may come after the damage.
     #[cold]
     pub fn within(self, layer: &[u8], feature: Option<usize>) -> Fault {
-        let name = |field: Result<LayerField<'_>, Cause>| if let Ok(LayerField::Name(name)) = field { Some(lossy(name)) } else { None };
+        let name = |field: Result<LayerField<'_>, Cause>| {
+            if let Ok(LayerField::Name(name)) = field { Some(lossy(name)) } else { None }
+        };
         Fault { layer: Some(layer_fields(layer).filter_map(name).last().unwrap_or_default()), feature, cause: self }
     }
 }

@@ -96,7 +96,9 @@ impl Geometry {
     /// Whether the commands follow the grammar of MVT 2.1, 4.3.4, for their type.
     pub fn is_grammatical(&self, kind: Kind) -> bool {
         let line = |command: &Command, least: u32| command.op == Op::Line && command.count >= least;
-        let all = |size: usize, test: &dyn Fn(&[Command]) -> bool| !self.commands.is_empty() && self.commands.chunks(size).all(test);
+        let all = |size: usize, test: &dyn Fn(&[Command]) -> bool| {
+            !self.commands.is_empty() && self.commands.chunks(size).all(test)
+        };
         match kind {
             Kind::POINT => matches!(self.commands[..], [Command { op: Op::Move, count: 1.. }]),
             Kind::LINE => all(2, &|part| matches!(part, [Command::MOVE, to] if line(to, 1))),
@@ -133,14 +135,16 @@ impl Geometry {
     }
 
     pub fn part(&self, component: &Component) -> (&[Command], &[Point]) {
-        let commands = if component.commands.is_empty() { &[Command::MOVE] } else { &self.commands[component.commands.clone()] };
+        let commands =
+            if component.commands.is_empty() { &[Command::MOVE] } else { &self.commands[component.commands.clone()] };
         (commands, &self.points[component.points.clone()])
     }
 
     /// The geometry that draws these components of a regular one, in their order.
     pub fn rearranged(&self, components: &[Component]) -> Self {
         let points = components.iter().flat_map(|component| self.part(component).1).copied().collect();
-        let commands: Vec<Command> = components.iter().flat_map(|component| &self.commands[component.commands.clone()]).copied().collect();
+        let commands: Vec<Command> =
+            components.iter().flat_map(|component| &self.commands[component.commands.clone()]).copied().collect();
         Self { points, commands: if commands.is_empty() { self.commands.clone() } else { commands } }
     }
 
@@ -152,7 +156,9 @@ impl Geometry {
 }
 
 fn steps<'a>(commands: &'a [Command], mut points: &'a [Point]) -> impl Iterator<Item = (Command, &'a [Point])> {
-    commands.iter().map(move |&command| (command, points.split_off(..command.points()).expect("counts match the points")))
+    commands
+        .iter()
+        .map(move |&command| (command, points.split_off(..command.points()).expect("counts match the points")))
 }
 
 /// The points, lines or rings that MapLibre gets from a geometry, however irregular. A closed ring ends on its start.
@@ -175,7 +181,9 @@ impl Paths {
                 (_, None) => {}
                 (Op::Line, _) => self.points.extend_from_slice(points),
                 // Further copies draw nothing more, and a count must not size an allocation.
-                (Op::Close, Some(&start)) => self.points.extend(std::iter::repeat_n(self.points[start], command.count.min(2) as usize)),
+                (Op::Close, Some(&start)) => {
+                    self.points.extend(std::iter::repeat_n(self.points[start], command.count.min(2) as usize))
+                }
             }
         }
     }

@@ -95,18 +95,26 @@ impl<'a> Layer<'a> {
 
     /// Decodes one feature, and its geometry into `geometry`.
     pub fn feature(&self, index: usize, geometry: &mut Geometry) -> Result<Feature<'a>, Fault> {
-        let feature = Feature::parse(self.features[index]).and_then(|feature| geometry.decode(&feature.geometry).map(|()| feature));
+        let feature = Feature::parse(self.features[index])
+            .and_then(|feature| geometry.decode(&feature.geometry).map(|()| feature));
         feature.map_err(|cause| cause.within(self.bytes, Some(index)))
     }
 
-    pub fn attributes<'s>(&'s self, feature: &'s Feature<'_>) -> impl Iterator<Item = Result<(&'a [u8], &'s Value<'a>), Cause>> {
+    pub fn attributes<'s>(
+        &'s self,
+        feature: &'s Feature<'_>,
+    ) -> impl Iterator<Item = Result<(&'a [u8], &'s Value<'a>), Cause>> {
         tags(&feature.tags, &self.keys, &self.values).map(|pair| pair.map(|(key, value)| (*key, value)))
     }
 }
 
 /// Looks each pair of packed indices up in the two tables.
 #[inline(always)]
-pub(crate) fn tags<'t, K, V>(packed: &[u8], keys: &'t [K], values: &'t [V]) -> impl Iterator<Item = Result<(&'t K, &'t V), Cause>> {
+pub(crate) fn tags<'t, K, V>(
+    packed: &[u8],
+    keys: &'t [K],
+    values: &'t [V],
+) -> impl Iterator<Item = Result<(&'t K, &'t V), Cause>> {
     let mut at = 0;
     std::iter::from_fn(
         #[inline(always)]

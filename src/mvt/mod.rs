@@ -10,5 +10,7 @@ mod wire;
 
 pub(crate) use fault::{Cause, Fault};
 pub(crate) use geometry::{Command, Component, Geometry, Op, Paths, Point};
-pub(crate) use message::{DEFAULT_EXTENT, DEFAULT_VERSION, Feature, Kind, Layer, LayerField, layer_fields, layers, tags};
+pub(crate) use message::{
+    DEFAULT_EXTENT, DEFAULT_VERSION, Feature, Kind, Layer, LayerField, layer_fields, layers, tags,
+};
 pub(crate) use value::Value;

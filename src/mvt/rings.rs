@@ -19,7 +19,9 @@ pub(crate) fn double_area(ring: &[Point]) -> i128 {
 
 /// The least and the greatest corner.
 pub(crate) fn bounds(points: &[Point]) -> [Point; 2] {
-    let widen = |[low, high]: [Point; 2], p: &Point| [[low[0].min(p[0]), low[1].min(p[1])], [high[0].max(p[0]), high[1].max(p[1])]];
+    let widen = |[low, high]: [Point; 2], p: &Point| {
+        [[low[0].min(p[0]), low[1].min(p[1])], [high[0].max(p[0]), high[1].max(p[1])]]
+    };
     points.iter().fold([points.first().copied().unwrap_or_default(); 2], widen)
 }
 

@@ -44,7 +44,8 @@ impl<'a> Value<'a> {
 
     /// The one spelling that all numbers of this value share. Nothing is rounded.
     pub fn by_value(self) -> Self {
-        let whole = |number: i128| i64::try_from(number).map(Self::Int).or_else(|_| u64::try_from(number).map(Self::Uint)).ok();
+        let whole =
+            |number: i128| i64::try_from(number).map(Self::Int).or_else(|_| u64::try_from(number).map(Self::Uint)).ok();
         let real = |number: f64| {
             let bits = if number.is_nan() { 0x7ff8 << 48 } else { number.to_bits() };
             (number.fract() == 0.0).then(|| whole(number as i128)).flatten().unwrap_or(Self::Double(bits))

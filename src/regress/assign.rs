@@ -21,7 +21,9 @@ pub(super) struct Signature([Point; 4]);
 impl Signature {
     pub fn of(points: &[Point]) -> Self {
         let ([low, high], count) = (bounds(points), points.len().max(1) as i64);
-        let mean = [0, 1].map(|axis| low[axis] + points.iter().fold(0_i64, |sum, point| sum.saturating_add(point[axis] - low[axis])) / count);
+        let mean = [0, 1].map(|axis| {
+            low[axis] + points.iter().fold(0_i64, |sum, point| sum.saturating_add(point[axis] - low[axis])) / count
+        });
         Self([mean, low, high, points.first().copied().unwrap_or_default()])
     }
 
@@ -39,7 +41,8 @@ impl Signature {
 type Item = (Signature, usize);
 
 fn is_small(old: &[Item], new: &[Item]) -> bool {
-    old.len().min(new.len()) <= 1 || old.len().saturating_mul(new.len()).saturating_mul(old.len().min(new.len())) <= MOST_EXACT_STEPS
+    old.len().min(new.len()) <= 1
+        || old.len().saturating_mul(new.len()).saturating_mul(old.len().min(new.len())) <= MOST_EXACT_STEPS
 }
 
 fn exact(old: &[Item], new: &[Item], pairs: &mut Vec<(usize, usize)>) {
@@ -50,7 +53,8 @@ fn exact(old: &[Item], new: &[Item], pairs: &mut Vec<(usize, usize)>) {
         [] => {}
         [only] => pairs.extend(many.iter().min_by_key(|other| only.0.cost(&other.0)).map(|other| pair(only, other))),
         _ => {
-            let (_, chosen) = kuhn_munkres_min(&Matrix::from_fn(few.len(), many.len(), |(a, b)| few[a].0.cost(&many[b].0)));
+            let (_, chosen) =
+                kuhn_munkres_min(&Matrix::from_fn(few.len(), many.len(), |(a, b)| few[a].0.cost(&many[b].0)));
             pairs.extend(few.iter().zip(chosen).map(|(a, b)| pair(a, &many[b])));
         }
     }
@@ -84,16 +88,21 @@ fn within_squares(sides: &mut [Vec<Item>; 2], shift: u32, offset: i64, pairs: &m
 
 /// Pairs every shape of the smaller set. Exact for small sets, and close to linear in time for any.
 pub(super) fn nearest(old: &[Signature], new: &[Signature]) -> Vec<(usize, usize)> {
-    let (mut sides, mut pairs) = ([old, new].map(|side| side.iter().copied().zip(0..).collect::<Vec<Item>>()), Vec::new());
+    let (mut sides, mut pairs) =
+        ([old, new].map(|side| side.iter().copied().zip(0..).collect::<Vec<Item>>()), Vec::new());
     if !is_small(&sides[0], &sides[1]) {
         let (mut taken, mut done) = ([vec![false; old.len()], vec![false; new.len()]], 0);
         let mut drop_paired = |sides: &mut [Vec<Item>; 2], pairs: &[(usize, usize)]| {
-            pairs[std::mem::replace(&mut done, pairs.len())..].iter().for_each(|&(a, b)| (taken[0][a], taken[1][b]) = (true, true));
+            pairs[std::mem::replace(&mut done, pairs.len())..]
+                .iter()
+                .for_each(|&(a, b)| (taken[0][a], taken[1][b]) = (true, true));
             sides.iter_mut().zip(&taken).for_each(|(side, taken)| side.retain(|item| !taken[item.1]));
         };
         sides.iter_mut().for_each(|side| side.sort_unstable());
         for _ in 0..MOST_CLUSTERS {
-            let Some(found) = (!is_small(&sides[0], &sides[1])).then(|| cluster(&sides[0], &sides[1])).flatten() else { break };
+            let Some(found) = (!is_small(&sides[0], &sides[1])).then(|| cluster(&sides[0], &sides[1])).flatten() else {
+                break;
+            };
             pairs.extend(found);
             drop_paired(&mut sides, &pairs);
         }

@@ -19,7 +19,8 @@ fn follows(a: &[Point], b: &[Point], tolerance: f64) -> bool {
         while let Some(segment) = segments.peek() {
             if segment.distance_2(&point) <= tolerance * tolerance {
                 let (along, length, across) = segment.project(point);
-                let (foot, reach) = (along / length.max(1.0), ((tolerance * tolerance - across).max(0.0) / length.max(1.0)).sqrt());
+                let (foot, reach) =
+                    (along / length.max(1.0), ((tolerance * tolerance - across).max(0.0) / length.max(1.0)).sqrt());
                 if done <= foot + reach + SLACK {
                     done = done.max(foot - reach);
                     return true;
@@ -35,8 +36,10 @@ fn follows(a: &[Point], b: &[Point], tolerance: f64) -> bool {
 /// Whether the vertices that did not move come in the same order. This holds whatever the tolerance.
 fn keeps_vertex_order(a: &[Point], b: &[Point]) -> bool {
     let [a, b] = [a, b].map(|path| path.iter().copied().zip(0..).sorted_unstable().collect::<Vec<(Point, usize)>>());
-    let [once_a, once_b] = [&a, &b].map(|sorted| sorted.chunk_by(|p, q| p.0 == q.0).filter(|same| same.len() == 1).flatten());
-    let shared = once_a.merge_join_by(once_b, |p, q| p.0.cmp(&q.0)).filter_map(|pair| pair.both()).map(|(p, q)| (p.1, q.1));
+    let [once_a, once_b] =
+        [&a, &b].map(|sorted| sorted.chunk_by(|p, q| p.0 == q.0).filter(|same| same.len() == 1).flatten());
+    let shared =
+        once_a.merge_join_by(once_b, |p, q| p.0.cmp(&q.0)).filter_map(|pair| pair.both()).map(|(p, q)| (p.1, q.1));
     let only_permuted = a.iter().map(|vertex| vertex.0).eq(b.iter().map(|vertex| vertex.0));
     !only_permuted && shared.sorted_unstable().map(|(_, place)| place).is_sorted()
 }
@@ -51,17 +54,25 @@ fn same_path(a: &[Point], b: &[Point], tolerance: f64) -> bool {
         return real(a[0]).distance_2(&real(b[0])) <= tolerance * tolerance;
     }
     let ([ax, ay], [bx, by]) = (step(a[0], a[a.len() - 1]), step(b[0], b[b.len() - 1]));
-    let reversed = if [ax, ay] == [0, 0] || [bx, by] == [0, 0] { double_area(a).signum() * double_area(b).signum() < 0 } else { ax * bx + ay * by < 0 };
+    let reversed = if [ax, ay] == [0, 0] || [bx, by] == [0, 0] {
+        double_area(a).signum() * double_area(b).signum() < 0
+    } else {
+        ax * bx + ay * by < 0
+    };
     !reversed && follows(a, b, tolerance) && follows(b, a, tolerance) && keeps_vertex_order(a, b)
 }
 
 fn same_ring(a: &[Point], b: &[Point], tolerance: f64, any_start: bool) -> bool {
     let closed = |ring: &[Point], start: usize| [&ring[start..], &ring[..=start]].concat();
-    let nearest = |from: usize| (0..b.len()).min_by(|&p, &q| real(b[p]).distance_2(&real(a[from])).total_cmp(&real(b[q]).distance_2(&real(a[from]))));
+    let nearest = |from: usize| {
+        (0..b.len())
+            .min_by(|&p, &q| real(b[p]).distance_2(&real(a[from])).total_cmp(&real(b[q]).distance_2(&real(a[from]))))
+    };
     // A move can change which vertex is the least, and so where a freed ring starts.
     let others = (0..a.len().min(4)).filter(|_| any_start).filter_map(|from| Some((from, nearest(from)?)));
     let mut starts = std::iter::once((0, 0)).chain(others);
-    double_area(a).signum() == double_area(b).signum() && starts.any(|(from, to)| same_path(&closed(a, from), &closed(b, to), tolerance))
+    double_area(a).signum() == double_area(b).signum()
+        && starts.any(|(from, to)| same_path(&closed(a, from), &closed(b, to), tolerance))
 }
 
 /// Whether the two lists pair off by nearness into pairs that all pass.
@@ -75,7 +86,10 @@ fn components(geometry: &Geometry, kind: Kind) -> Option<Vec<Vec<&[Point]>>> {
     let mut found = Vec::new();
     let paths = |component: &Component| {
         let (commands, mut points) = geometry.part(component);
-        commands.chunks(3).filter_map(|path| points.split_off(..path.iter().map(|command| command.points()).sum::<usize>())).collect()
+        commands
+            .chunks(3)
+            .filter_map(|path| points.split_off(..path.iter().map(|command| command.points()).sum::<usize>()))
+            .collect()
     };
     geometry.split(kind, &mut found).then(|| found.iter().map(paths).collect())
 }
@@ -92,8 +106,12 @@ pub(super) fn is_kept(old: &Feature<'_>, new: &Feature<'_>, tolerance: u64, any_
         _ if kind != new.kind => false,
         (Some(a), Some(b)) => all_pair(&a, &b, |paths| paths[0], component),
         (None, None) if a.commands == b.commands => {
-            let near = a.points.iter().zip(&b.points).all(|(p, q)| real(*p).distance_2(&real(*q)) <= tolerance * tolerance);
-            let same = |(a, b): (&[Point], &[Point])| (kind != Kind::POLYGON || double_area(a).signum() == double_area(b).signum()) && same_path(a, b, tolerance);
+            let near =
+                a.points.iter().zip(&b.points).all(|(p, q)| real(*p).distance_2(&real(*q)) <= tolerance * tolerance);
+            let same = |(a, b): (&[Point], &[Point])| {
+                (kind != Kind::POLYGON || double_area(a).signum() == double_area(b).signum())
+                    && same_path(a, b, tolerance)
+            };
             near && a.paths().iter().zip(b.paths().iter()).all(same)
         }
         _ => false,

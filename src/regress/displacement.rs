@@ -76,7 +76,10 @@ fn raise(mut worst: f64, from: &[Point], to: &[Segment]) -> f64 {
         }
         if nearest > worst && tries < to.len() {
             let indexed = to.iter().zip(0..).map(|(segment, at)| rstar::primitives::GeomWithData::new(*segment, at));
-            let found = tree.get_or_insert_with(|| RTree::bulk_load(indexed.collect())).nearest_neighbor(point).expect("there are segments");
+            let found = tree
+                .get_or_insert_with(|| RTree::bulk_load(indexed.collect()))
+                .nearest_neighbor(point)
+                .expect("there are segments");
             (nearest, last) = (found.geom().distance_2(&point), found.data);
         }
         worst = worst.max(nearest);

@@ -45,7 +45,9 @@ impl LayerVerdict {
             name: lossy(diff.name),
             counts: diff.counts,
             displacements: moves.sorted_unstable().dedup_with_count().map(|(count, by)| (by, count as u64)).collect(),
-            attributes: changes.map(|(count, (key, old, new))| (AttributeChange::new(key, old, new), count as u64)).collect(),
+            attributes: changes
+                .map(|(count, (key, old, new))| (AttributeChange::new(key, old, new), count as u64))
+                .collect(),
             hint: diff.hint(),
         }
     }
@@ -53,7 +55,11 @@ impl LayerVerdict {
 
 impl<'a> Judge<'a> {
     pub fn new(regress: &'a Regress<'a>) -> Self {
-        Self { regress, readers: [regress.old, regress.new].map(Reader::new), hashers: [regress.policy; 2].map(Hasher::new) }
+        Self {
+            regress,
+            readers: [regress.old, regress.new].map(Reader::new),
+            hashers: [regress.policy; 2].map(Hasher::new),
+        }
     }
 
     pub fn batch(&mut self, pairs: &[&Pair]) -> Result<Vec<Verdict>> {
@@ -66,34 +72,56 @@ impl<'a> Judge<'a> {
     fn pair(&mut self, pair: &Pair) -> Result<Verdict> {
         let (regress, [old_reader, new_reader]) = (self.regress, &mut self.readers);
         let archives = [regress.old, regress.new];
-        let blobs = [pair.sides[0].map(|entry| old_reader.read(&entry)).transpose()?, pair.sides[1].map(|entry| new_reader.read(&entry)).transpose()?];
+        let blobs = [
+            pair.sides[0].map(|entry| old_reader.read(&entry)).transpose()?,
+            pair.sides[1].map(|entry| new_reader.read(&entry)).transpose()?,
+        ];
         if let [Some(old), Some(new)] = &blobs
             && old.bytes == new.bytes
             && regress.old.compression_of(old.bytes) == regress.new.compression_of(new.bytes)
         {
             return Ok(Verdict::default());
         }
-        let refusal = |side: usize, cause: String| archives[side].tile_refusal(&pair.sides[side].expect("only a side that exists can fail"), cause);
+        let refusal = |side: usize, cause: String| {
+            archives[side].tile_refusal(&pair.sides[side].expect("only a side that exists can fail"), cause)
+        };
         let (mut tiles, mut hashes): ([&[u8]; 2], _) = ([&[]; 2], [None; 2]);
         for (side, blob) in blobs.into_iter().enumerate() {
             let present = blob.is_some();
             tiles[side] = blob.map_or(Ok(&[][..]), |blob| blob.inflate()).map_err(|cause| refusal(side, cause))?;
-            hashes[side] = Some(self.hashers[side].tile(tiles[side]).map_err(|fault| refusal(side, fault.to_string()))?).filter(|_| present);
+            hashes[side] =
+                Some(self.hashers[side].tile(tiles[side]).map_err(|fault| refusal(side, fault.to_string()))?)
+                    .filter(|_| present);
         }
         if hashes[0] == hashes[1] {
             return Ok(Verdict::default());
         }
         let summaries = self.hashers.each_ref().map(Hasher::layers);
         if let Some(side) = hashes.iter().position(Option::is_none).map(|absent| 1 - absent) {
-            let aimed: Vec<&LayerSummary> = summaries[side].iter().filter(|layer| regress.aim.takes_layer(&tiles[side][layer.name.clone()])).collect();
+            let aimed: Vec<&LayerSummary> = summaries[side]
+                .iter()
+                .filter(|layer| regress.aim.takes_layer(&tiles[side][layer.name.clone()]))
+                .collect();
             let differs = u64::from(regress.aim.layers.is_empty() || !aimed.is_empty());
-            let counts = if side == 0 { Counts { tiles_removed: differs, ..Counts::default() } } else { Counts { tiles_added: differs, ..Counts::default() } };
-            return Ok(Verdict { hashes, counts, weight: aimed.iter().map(|layer| layer.features).sum(), layers: Vec::new() });
+            let counts = if side == 0 {
+                Counts { tiles_removed: differs, ..Counts::default() }
+            } else {
+                Counts { tiles_added: differs, ..Counts::default() }
+            };
+            return Ok(Verdict {
+                hashes,
+                counts,
+                weight: aimed.iter().map(|layer| layer.features).sum(),
+                layers: Vec::new(),
+            });
         }
-        let [old, new] = [0, 1].map(|side| differing_layers(regress, tiles[side], summaries, side).map_err(|fault| refusal(side, fault.to_string())));
+        let [old, new] = [0, 1].map(|side| {
+            differing_layers(regress, tiles[side], summaries, side).map_err(|fault| refusal(side, fault.to_string()))
+        });
         let (old, new) = (old?, new?);
         let diff = TileDiff::between(Some(&old), Some(&new), regress.tolerance, regress.policy);
-        let layers: Vec<LayerVerdict> = diff.layers.iter().filter(|layer| layer.counts.any()).map(LayerVerdict::of).collect();
+        let layers: Vec<LayerVerdict> =
+            diff.layers.iter().filter(|layer| layer.counts.any()).map(LayerVerdict::of).collect();
         let mut counts = Counts::default();
         layers.iter().for_each(|layer| counts.add(&layer.counts, 1));
         Ok(Verdict { hashes, counts, weight: diff.layers.iter().map(|layer| layer.edits.len() as u64).sum(), layers })
@@ -101,12 +129,19 @@ impl<'a> Judge<'a> {
 }
 
 /// One side's aimed layers, without those that the other side has too. With repeated names order counts, so all stay.
-fn differing_layers<'t>(regress: &Regress<'_>, tile: &'t [u8], summaries: [&[LayerSummary]; 2], side: usize) -> Result<Tile<'t>, Fault> {
+fn differing_layers<'t>(
+    regress: &Regress<'_>,
+    tile: &'t [u8],
+    summaries: [&[LayerSummary]; 2],
+    side: usize,
+) -> Result<Tile<'t>, Fault> {
     let repeats = summaries.map(|layers| !layers.iter().map(|layer| layer.name_hash).all_unique());
     let others: Vec<Hash> = summaries[1 - side].iter().map(|layer| layer.hash).sorted_unstable().collect();
     let mut layers = Vec::new();
     for (bytes, summary) in mvt::layers(tile).zip(summaries[side]) {
-        if regress.aim.takes_layer(&tile[summary.name.clone()]) && (repeats != [false; 2] || others.binary_search(&summary.hash).is_err()) {
+        if regress.aim.takes_layer(&tile[summary.name.clone()])
+            && (repeats != [false; 2] || others.binary_search(&summary.hash).is_err())
+        {
             layers.push(Layer::decode(&mvt::Layer::parse(bytes?)?, regress.policy)?);
         }
     }

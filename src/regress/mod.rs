@@ -44,10 +44,17 @@ impl Regress<'_> {
         let (within, mut summary) = (self.aim.runs(), Regressed::new(self.limit, self.standouts));
         let pairs = || Ok(pairs::overlay(self.old.entries(&within)?, self.new.entries(&within)?, self.aim));
         let judge = |judge: &mut Judge<'_>, batch: &[&Pair]| judge.batch(batch);
-        each_distinct(self.work, pairs, false, || Judge::new(self), judge, |pair: &Pair, verdict: &Verdict, _| {
-            summary.add(pair, verdict);
-            Ok(())
-        })?;
+        each_distinct(
+            self.work,
+            pairs,
+            false,
+            || Judge::new(self),
+            judge,
+            |pair: &Pair, verdict: &Verdict, _| {
+                summary.add(pair, verdict);
+                Ok(())
+            },
+        )?;
         if summary.tiles_compared == 0 && self.aim.is_narrowed() {
             return Err(self.new.refusal(format!("neither archive has a tile within {}", self.aim)));
         }
@@ -56,8 +63,14 @@ impl Regress<'_> {
 
     /// Says where the two builds' provenance differs. A contract that cannot be read is no obstacle here.
     pub fn provenance_warnings(&self) -> Vec<String> {
-        let [Ok(old), Ok(new)] = [self.old, self.new].map(|archive| Contract::of(archive, &Declared::default())) else { return Vec::new() };
-        old.changes_to(&new).iter().filter(|field| field.gated).map(|field| format!("the archives' provenance differs: {field}")).collect()
+        let [Ok(old), Ok(new)] = [self.old, self.new].map(|archive| Contract::of(archive, &Declared::default())) else {
+            return Vec::new();
+        };
+        old.changes_to(&new)
+            .iter()
+            .filter(|field| field.gated)
+            .map(|field| format!("the archives' provenance differs: {field}"))
+            .collect()
     }
 
     /// Decodes both sides of a remembered tile again, and hands them to `visit`.
@@ -66,7 +79,8 @@ impl Regress<'_> {
         let mut tiles: [Option<Tile<'_>>; 2] = [None, None];
         for ((tile, (archive, reader)), entry) in tiles.iter_mut().zip(&mut readers).zip(&standout.sides) {
             if let Some(entry) = entry {
-                let decoded = Tile::decode(reader.tile(entry)?, self.policy).map_err(|fault| archive.tile_refusal(entry, fault))?;
+                let decoded = Tile::decode(reader.tile(entry)?, self.policy)
+                    .map_err(|fault| archive.tile_refusal(entry, fault))?;
                 *tile = Some(decoded.only(&self.aim.layers));
             }
         }

@@ -35,7 +35,11 @@ const MOST_MARKERS: usize = 60;
 const MOST_NOTES: usize = 12;
 const LINE_HEIGHT: u32 = 84;
 
-fn group<'a>(features: impl Iterator<Item = &'a Feature<'a>>, extent: u32, Pen { class, colour, width }: Pen) -> String {
+fn group<'a>(
+    features: impl Iterator<Item = &'a Feature<'a>>,
+    extent: u32,
+    Pen { class, colour, width }: Pen,
+) -> String {
     let titled = class != UNCHANGED.class;
     let (unit, opacity) = (svg::unit(extent), if titled { 0.14 } else { 0.08 });
     let path = |feature: &Feature<'_>| {
@@ -49,7 +53,11 @@ fn group<'a>(features: impl Iterator<Item = &'a Feature<'a>>, extent: u32, Pen {
     };
     match features.map(path).collect::<String>() {
         paths if paths.is_empty() => paths,
-        paths => format!("<g class=\"{class}\"{} fill=\"{colour}\" fill-opacity=\"{opacity}\" stroke=\"{colour}\" stroke-width=\"{}\">\n{paths}</g>\n", svg::scale(extent), width * unit),
+        paths => format!(
+            "<g class=\"{class}\"{} fill=\"{colour}\" fill-opacity=\"{opacity}\" stroke=\"{colour}\" stroke-width=\"{}\">\n{paths}</g>\n",
+            svg::scale(extent),
+            width * unit
+        ),
     }
 }
 
@@ -66,7 +74,11 @@ fn spots(edit: &Edit<'_>, unit: f64) -> Vec<Point> {
     let [low, high] = bounds(&feature.geometry.points);
     let is_small = [0, 1].iter().all(|&axis| ((high[axis] - low[axis]) as f64) < HARD_TO_SEE * unit);
     let is_outside = [0, 1].iter().any(|&axis| high[axis] < 0 || low[axis] as f64 > svg::SIDE * unit);
-    if feature.kind == Kind::POINT { feature.geometry.points.clone() } else { Vec::from_iter((is_small || is_outside).then_some([0, 1].map(|axis| low[axis].midpoint(high[axis])))) }
+    if feature.kind == Kind::POINT {
+        feature.geometry.points.clone()
+    } else {
+        Vec::from_iter((is_small || is_outside).then_some([0, 1].map(|axis| low[axis].midpoint(high[axis]))))
+    }
 }
 
 /// Centres that cover every spot, or the densest of them if that takes too many. Also says whether it did.
@@ -74,13 +86,20 @@ fn markers(diff: &TileDiff<'_>) -> (Vec<[f64; 2]>, bool) {
     let mut squares: BTreeMap<[i64; 2], ([f64; 2], f64)> = BTreeMap::new();
     for (layer, edit) in diff.layers.iter().flat_map(|layer| layer.edits.iter().map(move |edit| (layer, edit))) {
         let unit = svg::unit(extent(layer, usize::from(edit.new.is_some())));
-        for spot in spots(edit, unit).into_iter().map(|spot| spot.map(|at| (at as f64 / unit).clamp(-MARGIN, svg::SIDE + MARGIN))) {
+        for spot in spots(edit, unit)
+            .into_iter()
+            .map(|spot| spot.map(|at| (at as f64 / unit).clamp(-MARGIN, svg::SIDE + MARGIN)))
+        {
             let (sum, count) = squares.entry(spot.map(|at| (at / MARKER_RADIUS).floor() as i64)).or_default();
             (*sum, *count) = ([sum[0] + spot[0], sum[1] + spot[1]], *count + 1.0);
         }
     }
     let mut centres: Vec<[f64; 2]> = Vec::new();
-    for centre in squares.into_values().sorted_by(|a, b| b.1.total_cmp(&a.1)).map(|(sum, count)| sum.map(|at| (at / count).round())) {
+    for centre in squares
+        .into_values()
+        .sorted_by(|a, b| b.1.total_cmp(&a.1))
+        .map(|(sum, count)| sum.map(|at| (at / count).round()))
+    {
         if centres.iter().all(|other| (other[0] - centre[0]).hypot(other[1] - centre[1]) > MARKER_RADIUS * 0.8) {
             if centres.len() == MOST_MARKERS {
                 return (centres, true);
@@ -104,7 +123,12 @@ pub(crate) struct Overlay {
 
 impl Overlay {
     pub const VIEW_BOX: &str = "-256 -256 4608 4608";
-    pub const LEGEND: [(&str, &str); 4] = [(OLD.colour, "removed, or before"), (NEW.colour, "added, or after"), (RETAGGED.colour, "attributes changed"), (UNCHANGED.colour, "unchanged")];
+    pub const LEGEND: [(&str, &str); 4] = [
+        (OLD.colour, "removed, or before"),
+        (NEW.colour, "added, or after"),
+        (RETAGGED.colour, "attributes changed"),
+        (UNCHANGED.colour, "unchanged"),
+    ];
 
     pub fn of(diff: &TileDiff<'_>) -> Self {
         let mut drawing = "<rect width=\"4096\" height=\"4096\" fill=\"none\" stroke=\"#666666\" stroke-width=\"4\" stroke-dasharray=\"24 24\"/>\n".to_owned();
@@ -114,13 +138,19 @@ impl Overlay {
         }
         for layer in &diff.layers {
             let others = || layer.edits.iter().filter(|edit| !only_retagged(edit));
-            drawing += &group(layer.edits.iter().filter(only_retagged).filter_map(|edit| edit.new), extent(layer, 1), RETAGGED);
+            drawing += &group(
+                layer.edits.iter().filter(only_retagged).filter_map(|edit| edit.new),
+                extent(layer, 1),
+                RETAGGED,
+            );
             drawing += &group(others().filter_map(|edit| edit.old), extent(layer, 0), OLD);
             drawing += &group(others().filter_map(|edit| edit.new), extent(layer, 1), NEW);
         }
         let (centres, markers_left_out) = markers(diff);
         for [x, y] in &centres {
-            drawing += &format!("<circle class=\"marker\" cx=\"{x}\" cy=\"{y}\" r=\"{MARKER_RADIUS}\" fill=\"#f0e442\" fill-opacity=\"0.3\" stroke=\"#000000\" stroke-width=\"10\"/>\n");
+            drawing += &format!(
+                "<circle class=\"marker\" cx=\"{x}\" cy=\"{y}\" r=\"{MARKER_RADIUS}\" fill=\"#f0e442\" fill-opacity=\"0.3\" stroke=\"#000000\" stroke-width=\"10\"/>\n"
+            );
         }
         Self { drawing, markers: centres.len(), markers_left_out }
     }
@@ -129,15 +159,29 @@ impl Overlay {
     pub fn document(diff: &TileDiff<'_>, title: &str) -> String {
         let (overlay, mut notes) = (Self::of(diff), diff.notes());
         let mut lines: Vec<String> = notes.by_ref().take(MOST_NOTES).map(|note| note.to_string()).collect();
-        lines.extend(Some(notes.count() as u64).filter(|&more| more > 0).map(|more| format!("and {} more", grouped(more))));
+        lines.extend(
+            Some(notes.count() as u64).filter(|&more| more > 0).map(|more| format!("and {} more", grouped(more))),
+        );
         let mut out = svg::open(title, 4520 + LINE_HEIGHT * lines.len() as u32, "#ffffff");
-        out += &format!("<svg width=\"4096\" height=\"4096\" viewBox=\"{}\">\n{}</svg>\n", Self::VIEW_BOX, overlay.drawing);
-        out += &format!("<g font-family=\"sans-serif\" font-size=\"60\">\n<text x=\"48\" y=\"4200\" font-size=\"76\" font-weight=\"bold\">{}</text>\n", xml(title));
+        out += &format!(
+            "<svg width=\"4096\" height=\"4096\" viewBox=\"{}\">\n{}</svg>\n",
+            Self::VIEW_BOX,
+            overlay.drawing
+        );
+        out += &format!(
+            "<g font-family=\"sans-serif\" font-size=\"60\">\n<text x=\"48\" y=\"4200\" font-size=\"76\" font-weight=\"bold\">{}</text>\n",
+            xml(title)
+        );
         for ((colour, meaning), x) in Self::LEGEND.into_iter().zip([48, 860, 1570, 2390]) {
-            out += &format!("<rect x=\"{x}\" y=\"4270\" width=\"64\" height=\"64\" fill=\"{colour}\"/>\n<text x=\"{}\" y=\"4324\">{meaning}</text>\n", x + 88);
+            out += &format!(
+                "<rect x=\"{x}\" y=\"4270\" width=\"64\" height=\"64\" fill=\"{colour}\"/>\n<text x=\"{}\" y=\"4324\">{meaning}</text>\n",
+                x + 88
+            );
         }
         let meaning = if overlay.markers_left_out { "small changes (the densest)" } else { "small change" };
-        out += &format!("<circle cx=\"2990\" cy=\"4302\" r=\"32\" fill=\"#fbf7c6\" stroke=\"#000000\" stroke-width=\"8\"/>\n<text x=\"3050\" y=\"4324\">{meaning}</text>\n");
+        out += &format!(
+            "<circle cx=\"2990\" cy=\"4302\" r=\"32\" fill=\"#fbf7c6\" stroke=\"#000000\" stroke-width=\"8\"/>\n<text x=\"3050\" y=\"4324\">{meaning}</text>\n"
+        );
         for (line, y) in lines.iter().zip((4470..).step_by(LINE_HEIGHT as usize)) {
             out += &format!("<text x=\"48\" y=\"{y}\">{}</text>\n", xml(&shorten(line, 115)));
         }

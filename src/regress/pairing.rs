@@ -44,8 +44,11 @@ impl Rest<'_> {
                 Ordering::Less => before = &before[1..],
                 Ordering::Greater => after = &after[1..],
                 Ordering::Equal => {
-                    let alike = |left: &[usize], features: &[Feature<'_>]| 1 + left[1..].iter().take_while(|&&at| order(&features[at], &old[a]).is_eq()).count();
-                    let ((olds, old_rest), (news, new_rest)) = (before.split_at(alike(before, old)), after.split_at(alike(after, new)));
+                    let alike = |left: &[usize], features: &[Feature<'_>]| {
+                        1 + left[1..].iter().take_while(|&&at| order(&features[at], &old[a]).is_eq()).count()
+                    };
+                    let ((olds, old_rest), (news, new_rest)) =
+                        (before.split_at(alike(before, old)), after.split_at(alike(after, new)));
                     pair(olds, news, pairs);
                     (before, after) = (old_rest, new_rest);
                 }
@@ -60,23 +63,43 @@ impl Rest<'_> {
 impl Pairing {
     /// Features with different ids never pair, so a changed id is always a difference.
     pub fn of<'a>(old: &'a [Feature<'a>], new: &'a [Feature<'a>]) -> Self {
-        let (mut rest, mut pairing) = (Rest { features: [old, new], left: [old, new].map(|side| (0..side.len()).collect()) }, Self::default());
-        let in_turn = |olds: &[usize], news: &[usize], pairs: &mut Vec<(usize, usize)>| pairs.extend(olds.iter().copied().zip(news.iter().copied()));
+        let (mut rest, mut pairing) =
+            (Rest { features: [old, new], left: [old, new].map(|side| (0..side.len()).collect()) }, Self::default());
+        let in_turn = |olds: &[usize], news: &[usize], pairs: &mut Vec<(usize, usize)>| {
+            pairs.extend(olds.iter().copied().zip(news.iter().copied()))
+        };
         rest.pair_alike(|a, b| a.cmp(b), in_turn, &mut pairing.equal);
 
         let ids = |side: &[Feature<'_>]| side.iter().filter_map(|feature| feature.id).sorted_unstable();
-        let repeated: FxHashSet<u64> = [old, new].into_iter().flat_map(|side| ids(side).tuple_windows().filter(|(a, b)| a == b).map(|(id, _)| id)).collect();
+        let repeated: FxHashSet<u64> = [old, new]
+            .into_iter()
+            .flat_map(|side| ids(side).tuple_windows().filter(|(a, b)| a == b).map(|(id, _)| id))
+            .collect();
         let by_id = |olds: &[usize], news: &[usize], pairs: &mut Vec<(usize, usize)>| {
             pairs.extend(old[olds[0]].id.filter(|id| !repeated.contains(id)).map(|_| (olds[0], news[0])));
         };
         rest.pair_alike(|a, b| a.id.cmp(&b.id), by_id, &mut pairing.changed);
-        rest.pair_alike(|a, b| (a.id, a.kind, &a.geometry).cmp(&(b.id, b.kind, &b.geometry)), in_turn, &mut pairing.changed);
+        rest.pair_alike(
+            |a, b| (a.id, a.kind, &a.geometry).cmp(&(b.id, b.kind, &b.geometry)),
+            in_turn,
+            &mut pairing.changed,
+        );
 
         let by_distance = |olds: &[usize], news: &[usize], pairs: &mut Vec<(usize, usize)>| {
-            let signatures = |at: &[usize], side: &[Feature<'_>]| at.iter().map(|&at| Signature::of(&side[at].geometry.points)).collect::<Vec<_>>();
-            pairs.extend(assign::nearest(&signatures(olds, old), &signatures(news, new)).into_iter().map(|(a, b)| (olds[a], news[b])));
+            let signatures = |at: &[usize], side: &[Feature<'_>]| {
+                at.iter().map(|&at| Signature::of(&side[at].geometry.points)).collect::<Vec<_>>()
+            };
+            pairs.extend(
+                assign::nearest(&signatures(olds, old), &signatures(news, new))
+                    .into_iter()
+                    .map(|(a, b)| (olds[a], news[b])),
+            );
         };
-        rest.pair_alike(|a, b| (a.id, a.kind, &a.attributes).cmp(&(b.id, b.kind, &b.attributes)), by_distance, &mut pairing.changed);
+        rest.pair_alike(
+            |a, b| (a.id, a.kind, &a.attributes).cmp(&(b.id, b.kind, &b.attributes)),
+            by_distance,
+            &mut pairing.changed,
+        );
         [pairing.removed, pairing.added] = rest.left;
         pairing
     }

@@ -30,7 +30,11 @@ impl Job for Pair {
     }
 }
 
-pub(super) fn overlay<'a>(old: Entries<'a>, new: Entries<'a>, aim: &'a Aim) -> impl Iterator<Item = Result<Pair>> + Send + 'a {
+pub(super) fn overlay<'a>(
+    old: Entries<'a>,
+    new: Entries<'a>,
+    aim: &'a Aim,
+) -> impl Iterator<Item = Result<Pair>> + Send + 'a {
     let (mut streams, mut heads) = ([old.fuse(), new.fuse()], [None::<Entry>; 2]);
     let mut next = move || -> Result<Option<Pair>> {
         for (head, stream) in heads.iter_mut().zip(&mut streams) {
@@ -39,7 +43,11 @@ pub(super) fn overlay<'a>(old: Entries<'a>, new: Entries<'a>, aim: &'a Aim) -> i
             }
         }
         let Some(start) = heads.iter().flatten().map(|entry| entry.first).min() else { return Ok(None) };
-        let end = heads.iter().flatten().map(|entry| if entry.first == start { entry.end } else { entry.first }).fold(u64::MAX, u64::min);
+        let end = heads
+            .iter()
+            .flatten()
+            .map(|entry| if entry.first == start { entry.end } else { entry.first })
+            .fold(u64::MAX, u64::min);
         let sides = heads.each_mut().map(|head| {
             let entry = head.as_mut().filter(|entry| entry.first == start)?;
             entry.first = end;
@@ -47,6 +55,9 @@ pub(super) fn overlay<'a>(old: Entries<'a>, new: Entries<'a>, aim: &'a Aim) -> i
         });
         Ok(Some(Pair { ids: start..end, sides }))
     };
-    let narrowed = |pair: Pair| aim.within_bounds(pair.ids).map(move |ids| Pair { sides: pair.sides.map(|side| Some(side?.over(ids.clone()))), ids });
+    let narrowed = |pair: Pair| {
+        aim.within_bounds(pair.ids)
+            .map(move |ids| Pair { sides: pair.sides.map(|side| Some(side?.over(ids.clone()))), ids })
+    };
     std::iter::from_fn(move || next().transpose()).map_ok(narrowed).flatten_ok()
 }

@@ -39,7 +39,18 @@ macro_rules! classes {
     };
 }
 
-classes!(tiles_added, tiles_removed, layers_added, layers_removed, layers_changed, features_added, features_removed, attributes_changed, tolerance_moved, structural_moved);
+classes!(
+    tiles_added,
+    tiles_removed,
+    layers_added,
+    layers_removed,
+    layers_changed,
+    features_added,
+    features_removed,
+    attributes_changed,
+    tolerance_moved,
+    structural_moved
+);
 
 impl Counts {
     pub fn any(&self) -> bool {
@@ -71,7 +82,11 @@ pub(crate) struct KeySummary {
 
 impl KeySummary {
     pub fn commonest(&self) -> &AttributeChange {
-        self.transitions.iter().max_by_key(|(change, count)| (**count, Reverse(*change))).expect("a key is entered with a transition").0
+        self.transitions
+            .iter()
+            .max_by_key(|(change, count)| (**count, Reverse(*change)))
+            .expect("a key is entered with a transition")
+            .0
     }
 
     fn add(&mut self, change: &AttributeChange, features: u64) {
@@ -129,7 +144,18 @@ impl Regressed {
     pub(super) fn new(limit: usize, most_standouts: usize) -> Self {
         let (layers, attributes, sizes, hints, standouts) = Default::default();
         let (totals, coverage) = Default::default();
-        Self { tiles_compared: 0, totals, tiles: Changes::new(limit), coverage, layers, attributes, sizes, hints, standouts, most_standouts }
+        Self {
+            tiles_compared: 0,
+            totals,
+            tiles: Changes::new(limit),
+            coverage,
+            layers,
+            attributes,
+            sizes,
+            hints,
+            standouts,
+            most_standouts,
+        }
     }
 
     pub(super) fn add(&mut self, pair: &Pair, verdict: &Verdict) {
@@ -159,7 +185,10 @@ impl Regressed {
         let summary = named(self.layers.entry(z).or_default(), &layer.name);
         summary.tiles += tiles;
         summary.counts.add(&layer.counts, tiles);
-        layer.displacements.iter().for_each(|(by, count)| add(summary.displacements.entry(*by).or_default(), *count, tiles));
+        layer
+            .displacements
+            .iter()
+            .for_each(|(by, count)| add(summary.displacements.entry(*by).or_default(), *count, tiles));
         for (change, count) in &layer.attributes {
             named(named(&mut self.attributes, &layer.name), &change.key).add(change, count.saturating_mul(tiles));
         }
@@ -179,7 +208,9 @@ impl Regressed {
     ///
     /// Ignoring its key absorbs any attribute change, so that is offered only if it concerns every differing tile.
     pub fn hints(&self) -> Vec<(String, u64)> {
-        let telling = |(hint, tiles): &(&Hint, &u64)| !matches!(hint, Hint::IgnoreAttribute(_)) || **tiles == self.tiles.totals.tiles();
+        let telling = |(hint, tiles): &(&Hint, &u64)| {
+            !matches!(hint, Hint::IgnoreAttribute(_)) || **tiles == self.tiles.totals.tiles()
+        };
         self.hints.iter().filter(telling).map(|(hint, tiles)| (hint.to_string(), *tiles)).collect()
     }
 }

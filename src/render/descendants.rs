@@ -32,14 +32,17 @@ fn polygons(tile: &Tile<'_>, paint: impl Fn(f64) -> String) -> String {
 pub(crate) fn zoom_overlay(archive: &Archive, address: Address, detail: u8, layers: &[String]) -> Result<ZoomOverlay> {
     let allowed = address.z + 1..=address.z + MOST_LEVELS;
     let cell = Cell::under(address, detail).filter(|_| allowed.contains(&detail));
-    let cell = cell.ok_or_else(|| Error::refused(format!("--detail-zoom must be 1 to {MOST_LEVELS} zooms deeper than tile {address}")))?;
+    let cell = cell.ok_or_else(|| {
+        Error::refused(format!("--detail-zoom must be 1 to {MOST_LEVELS} zooms deeper than tile {address}"))
+    })?;
     let drawn = |entry, bytes: &[u8], paint: &dyn Fn(f64) -> String| {
         let tile = Tile::decode(bytes, &Policy::default()).map_err(|fault| archive.tile_refusal(&entry, fault))?;
         Ok::<String, Error>(polygons(&tile.only(layers), paint))
     };
     let (entry, bytes) = archive.tile(address)?;
     let own = drawn(entry, &bytes, &|_| "fill=\"#56b4e9\" fill-opacity=\"0.5\"".into())?;
-    let (shift, mut reader, mut descendants, mut strokes) = (detail - address.z, Reader::new(archive), 0, String::new());
+    let (shift, mut reader, mut descendants, mut strokes) =
+        (detail - address.z, Reader::new(archive), 0, String::new());
     let across = f64::from(shift).exp2();
     for entry in archive.entries(&[cell.ids()])? {
         let entry = entry?;
@@ -47,9 +50,12 @@ pub(crate) fn zoom_overlay(archive: &Archive, address: Address, detail: u8, laye
         descendants += entry.tiles();
         for child in entry.ids().filter(|_| !rings.is_empty()).map(Address::from_id) {
             let side = svg::SIDE / across;
-            let [x, y] = [child.x - (address.x << shift), child.y - (address.y << shift)].map(|index| f64::from(index) * side);
+            let [x, y] =
+                [child.x - (address.x << shift), child.y - (address.y << shift)].map(|index| f64::from(index) * side);
             // A nested picture clips, which hides the edges that only close a ring in the tile's buffer.
-            strokes += &format!("<svg x=\"{x}\" y=\"{y}\" width=\"{side}\" height=\"{side}\" viewBox=\"0 0 4096 4096\">\n{rings}</svg>\n");
+            strokes += &format!(
+                "<svg x=\"{x}\" y=\"{y}\" width=\"{side}\" height=\"{side}\" viewBox=\"0 0 4096 4096\">\n{rings}</svg>\n"
+            );
         }
     }
     if descendants == 0 {
@@ -59,7 +65,8 @@ pub(crate) fn zoom_overlay(archive: &Archive, address: Address, detail: u8, laye
         let place = layers.first().map_or(String::new(), |layer| format!(" in layer {layer:?}"));
         return Err(archive.refusal(format!("neither tile {address} nor its descendants have polygons{place}")));
     }
-    let legend = format!("Filled: tile {address}. Stroked: the rings of {} at zoom {detail}.", counted(descendants, "tile"));
+    let legend =
+        format!("Filled: tile {address}. Stroked: the rings of {} at zoom {detail}.", counted(descendants, "tile"));
     let svg = format!(
         "{}<svg width=\"4096\" height=\"4096\">\n{own}<g fill=\"none\" stroke=\"#d55e00\">\n{strokes}</g>\n</svg>\n\
          <path d=\"M0 4096H4096\" stroke=\"#888888\" stroke-width=\"4\"/>\n\

@@ -29,19 +29,27 @@ fn table(number: usize, name: &str, kind: Kind) -> (usize, String) {
     let paint = match (kind, known) {
         (Kind::POINT, _) => format!("fill = \"{colour}\"\npoint_radius = 6"),
         (_, Some(known)) => KNOWN[known].1.to_owned(),
-        (Kind::POLYGON, None) => format!("fill = \"{colour}\"\nfill_opacity = 0.35\nstroke = \"{colour}\"\nstroke_width = 2"),
+        (Kind::POLYGON, None) => {
+            format!("fill = \"{colour}\"\nfill_opacity = 0.35\nstroke = \"{colour}\"\nstroke_width = 2")
+        }
         (_, None) => format!("stroke = \"{colour}\"\nstroke_width = 5"),
     };
-    let rank = if kind == Kind::POINT { KNOWN.len() + 1 } else { known.unwrap_or(if kind == Kind::POLYGON { 4 } else { KNOWN.len() }) };
+    let rank = if kind == Kind::POINT {
+        KNOWN.len() + 1
+    } else {
+        known.unwrap_or(if kind == Kind::POLYGON { 4 } else { KNOWN.len() })
+    };
     (rank, format!("\n[[layer]]\nname = {}\n{paint}\n", toml::Value::from(name)))
 }
 
 /// The text of a style for these layers, each given with its commonest geometry type.
 pub(crate) fn style_for(layers: &[(String, Kind)]) -> String {
     let built_in = Style::built_in();
-    let others: Vec<&(String, Kind)> = layers.iter().filter(|(name, _)| !built_in.layers.iter().any(|layer| layer.name == *name)).collect();
+    let others: Vec<&(String, Kind)> =
+        layers.iter().filter(|(name, _)| !built_in.layers.iter().any(|layer| layer.name == *name)).collect();
     let generated = "# Layers are painted in this order, bottom first. Widths and radii are in 4096ths of the tile.\nbackground = \"#f8f6f1\"\n";
-    let (start, rest) = if 4 * others.len() <= layers.len() { (SHORTBREAD, others) } else { (generated, layers.iter().collect()) };
+    let (start, rest) =
+        if 4 * others.len() <= layers.len() { (SHORTBREAD, others) } else { (generated, layers.iter().collect()) };
     let tables = rest.iter().enumerate().map(|(number, (name, kind))| table(number, name, *kind));
     start.to_owned() + &tables.sorted_by_key(|(rank, _)| *rank).map(|(_, text)| text).join("")
 }

@@ -45,7 +45,10 @@ fn attributes(paint: &Paint, kind: Kind, unit: f64) -> String {
         let opacity = if is_point && paint.fill.is_some() { paint.fill_opacity } else { paint.stroke_opacity };
         pairs.extend(opacity.map(|amount| ("stroke-opacity", amount.0.to_string())));
         if let Some(dashes) = paint.stroke_dasharray.as_ref().filter(|dashes| !is_point && !dashes.0.is_empty()) {
-            pairs.extend([("stroke-dasharray", dashes.0.iter().map(|dash| dash * unit).join(" ")), ("stroke-linecap", "butt".into())]);
+            pairs.extend([
+                ("stroke-dasharray", dashes.0.iter().map(|dash| dash * unit).join(" ")),
+                ("stroke-linecap", "butt".into()),
+            ]);
         }
     }
     pairs.iter().map(|(name, value)| format!(" {name}=\"{value}\"")).collect()
@@ -60,10 +63,17 @@ impl Picture {
         let background = style.background.as_ref().map_or("#ffffff", |colour| &colour.0);
         let mut picture = Self { svg: svg::open(title, 4096, background), warnings };
         for listed in &style.layers {
-            tile.layers.iter().filter(|layer| *layer.name == *listed.name.as_bytes()).for_each(|layer| picture.paint(layer, Some(listed), title));
+            tile.layers
+                .iter()
+                .filter(|layer| *layer.name == *listed.name.as_bytes())
+                .for_each(|layer| picture.paint(layer, Some(listed), title));
         }
-        for layer in tile.layers.iter().filter(|layer| !style.layers.iter().any(|listed| *layer.name == *listed.name.as_bytes())) {
-            picture.warnings.push(format!("layer {:?} is not in the style, and is painted in magenta", lossy(&layer.name)));
+        for layer in
+            tile.layers.iter().filter(|layer| !style.layers.iter().any(|listed| *layer.name == *listed.name.as_bytes()))
+        {
+            picture
+                .warnings
+                .push(format!("layer {:?} is not in the style, and is painted in magenta", lossy(&layer.name)));
             picture.paint(layer, None, title);
         }
         picture.svg.push_str("</svg>\n");
@@ -72,21 +82,32 @@ impl Picture {
 
     fn paint(&mut self, layer: &Layer<'_>, style: Option<&LayerStyle>, title: &str) {
         let rule = |feature| style.map_or(0, |style| style.rule_for(feature));
-        let mut drawn: Vec<_> = layer.features.iter().map(|feature| (feature, Outline::of(feature), rule(feature))).collect();
+        let mut drawn: Vec<_> =
+            layer.features.iter().map(|feature| (feature, Outline::of(feature), rule(feature))).collect();
         if !layer.ordered {
             // Wire order is absorbed, so it cannot decide what hides what. Small things go on top of large ones.
-            drawn.sort_by_key(|(feature, outline, rule)| (Reverse(feature.kind), Reverse(outline.double_area), Reverse(*rule)));
+            drawn.sort_by_key(|(feature, outline, rule)| {
+                (Reverse(feature.kind), Reverse(outline.double_area), Reverse(*rule))
+            });
         }
         self.svg += &format!("<g data-layer=\"{}\"{}>\n", xml(&lossy(&layer.name)), svg::scale(layer.extent));
         let clamped = drawn.iter().filter(|(_, outline, _)| outline.clamped).count() as u64;
         if clamped > 0 {
-            let note = format!("clamped to {MOST_RINGS} rings a polygon, as MapLibre draws it: {}", counted(clamped, "feature"));
+            let note = format!(
+                "clamped to {MOST_RINGS} rings a polygon, as MapLibre draws it: {}",
+                counted(clamped, "feature")
+            );
             self.svg += &format!("<desc>{note}</desc>\n");
             self.warnings.push(format!("tile {title}, layer {:?}: {note}", lossy(&layer.name)));
         }
         for (feature, outline, rule) in drawn {
-            let paint = attributes(&style.map_or_else(unlisted_paint, |style| style.paint(rule)), feature.kind, svg::unit(layer.extent));
-            self.svg += &format!("<path{paint} d=\"{}\"><title>{}</title></path>\n", outline.data, xml(&svg::caption(feature)));
+            let paint = attributes(
+                &style.map_or_else(unlisted_paint, |style| style.paint(rule)),
+                feature.kind,
+                svg::unit(layer.extent),
+            );
+            self.svg +=
+                &format!("<path{paint} d=\"{}\"><title>{}</title></path>\n", outline.data, xml(&svg::caption(feature)));
         }
         self.svg.push_str("</g>\n");
     }

@@ -22,7 +22,10 @@ fn lines(tile: &[u8]) -> Result<String, Fault> {
             if layer.feature(index, &mut geometry)?.kind() == Kind::POLYGON {
                 let paths = geometry.paths();
                 let polygons = Polygons::of(&paths);
-                let groups = polygons.iter().map(|polygon| polygon.rings.iter().map(|ring| paths.get(ring.index).len()).join("+")).join("|");
+                let groups = polygons
+                    .iter()
+                    .map(|polygon| polygon.rings.iter().map(|ring| paths.get(ring.index).len()).join("+"))
+                    .join("|");
                 let _ = writeln!(out, "{name} {index} {}", if groups.is_empty() { "-" } else { &groups });
             }
         }
@@ -32,9 +35,18 @@ fn lines(tile: &[u8]) -> Result<String, Fault> {
 
 /// Hands `write` the text of each tile that has polygons, in id order.
 pub(crate) fn dump(archive: &Archive, work: &Work, mut write: impl FnMut(&str) -> Result<()> + Send) -> Result<()> {
-    let judge = |(): &mut (), reader: &mut Reader<'_>, entry: &Entry| lines(reader.tile(entry)?).map_err(|fault| archive.tile_refusal(entry, fault));
-    each_blob(work, archive, EVERYWHERE, || (), judge, |entry, lines: &String, _| {
-        let mut tiles = entry.ids().take_while(|_| !lines.is_empty()).map(Address::from_id);
-        tiles.try_for_each(|tile| write(&lines.lines().map(|line| format!("{tile} {line}\n")).join("")))
-    })
+    let judge = |(): &mut (), reader: &mut Reader<'_>, entry: &Entry| {
+        lines(reader.tile(entry)?).map_err(|fault| archive.tile_refusal(entry, fault))
+    };
+    each_blob(
+        work,
+        archive,
+        EVERYWHERE,
+        || (),
+        judge,
+        |entry, lines: &String, _| {
+            let mut tiles = entry.ids().take_while(|_| !lines.is_empty()).map(Address::from_id);
+            tiles.try_for_each(|tile| write(&lines.lines().map(|line| format!("{tile} {line}\n")).join("")))
+        },
+    )
 }

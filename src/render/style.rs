@@ -31,7 +31,11 @@ impl TryFrom<String> for Colour {
 
     fn try_from(text: String) -> Result<Self, String> {
         // A picture must not refer to anything outside itself.
-        if text.is_empty() || text.to_lowercase().contains("url(") || text.contains('\\') { Err(format!("{text:?} is not a colour")) } else { Ok(Self(text)) }
+        if text.is_empty() || text.to_lowercase().contains("url(") || text.contains('\\') {
+            Err(format!("{text:?} is not a colour"))
+        } else {
+            Ok(Self(text))
+        }
     }
 }
 
@@ -45,7 +49,11 @@ impl TryFrom<toml::Value> for Amounts {
     fn try_from(value: toml::Value) -> Result<Self, String> {
         let text = scalar(value)?;
         let amount = |part: &str| part.parse::<f64>().ok().filter(|number| (0.0..=1e6).contains(number));
-        let amounts = text.split([' ', ',']).filter(|part| !part.is_empty() && *part != "none").map(amount).collect::<Option<_>>();
+        let amounts = text
+            .split([' ', ','])
+            .filter(|part| !part.is_empty() && *part != "none")
+            .map(amount)
+            .collect::<Option<_>>();
         amounts.map(Self).ok_or_else(|| format!("expected numbers from 0 to 1000000, found {text:?}"))
     }
 }
@@ -113,10 +121,12 @@ painted!(fill: Colour, fill_opacity: Amount, stroke: Colour, stroke_width: Amoun
 impl LayerStyle {
     /// The number of the first rule that a feature meets; past the last if it meets none.
     pub fn rule_for(&self, feature: &Feature<'_>) -> usize {
-        let meets = |rule: &Rule| feature.get(rule.key.as_bytes()).is_some_and(|value| match value {
-            crate::mvt::Value::String(text) => **text == *rule.value.0.as_bytes(),
-            other => other.clone().by_value().to_string() == rule.value.0 || other.to_string() == rule.value.0,
-        });
+        let meets = |rule: &Rule| {
+            feature.get(rule.key.as_bytes()).is_some_and(|value| match value {
+                crate::mvt::Value::String(text) => **text == *rule.value.0.as_bytes(),
+                other => other.clone().by_value().to_string() == rule.value.0 || other.to_string() == rule.value.0,
+            })
+        };
         self.rules.iter().position(meets).unwrap_or(self.rules.len())
     }
 }

@@ -41,7 +41,11 @@ pub(crate) fn caption(feature: &Feature<'_>) -> String {
 }
 
 pub(crate) fn trace(data: &mut String, points: &[Point], closed: bool) {
-    let open = if closed && points.len() > 1 && points.first() == points.last() { &points[..points.len() - 1] } else { points };
+    let open = if closed && points.len() > 1 && points.first() == points.last() {
+        &points[..points.len() - 1]
+    } else {
+        points
+    };
     for (index, [x, y]) in open.iter().enumerate() {
         let _ = write!(data, "{}{x} {y}", ["M", "L", " "][index.min(2)]);
     }
@@ -59,7 +63,8 @@ pub(crate) struct Outline {
 
 impl Outline {
     pub fn of(feature: &Feature<'_>) -> Self {
-        let (paths, mut outline) = (feature.geometry.paths(), Self { data: String::new(), double_area: 0, clamped: false });
+        let (paths, mut outline) =
+            (feature.geometry.paths(), Self { data: String::new(), double_area: 0, clamped: false });
         match feature.kind {
             Kind::POLYGON => Polygons::of(&paths).iter().for_each(|polygon| {
                 polygon.rings.iter().for_each(|ring| trace(&mut outline.data, paths.get(ring.index), true));

@@ -18,7 +18,10 @@ fn stale_line(stale: &Stale) -> String {
 }
 
 fn stale_json(stale: &[Stale]) -> Value {
-    stale.iter().map(|stale| json!({"path": stale.path.to_string_lossy(), "reason": stale.reason, "mend": stale.mend})).collect()
+    stale
+        .iter()
+        .map(|stale| json!({"path": stale.path.to_string_lossy(), "reason": stale.reason, "mend": stale.mend}))
+        .collect()
 }
 
 fn written_line(written: &Written) -> String {
@@ -34,7 +37,10 @@ pub(crate) fn check(dataset: &str, checked: &Checked, suggest: &Suggest) -> Repo
             suggest.on("regress", &checked.archive) + " --against OLD --html review.html  # see which features changed"
         };
         Report::new(Exit::Verdict, "mismatch")
-            .headline(format!("mismatch: {archive} differs from baseline {dataset}: {}", in_words(&comparison.tiles.totals)))
+            .headline(format!(
+                "mismatch: {archive} differs from baseline {dataset}: {}",
+                in_words(&comparison.tiles.totals)
+            ))
             .comparison(comparison)
             .list("stale", checked.stale.iter().map(stale_line))
             .next([review, suggest.gated("bless --rotate", &checked.archive) + "  # accept the change"])
@@ -43,9 +49,15 @@ pub(crate) fn check(dataset: &str, checked: &Checked, suggest: &Suggest) -> Repo
     } else {
         let rotate = checked.stale.iter().any(|stale| stale.mend == Mend::Rotate);
         Report::new(Exit::Baseline, "stale")
-            .headline(format!("stale: {archive} matches baseline {dataset} in all {tiles}, but files beside the baseline do not"))
+            .headline(format!(
+                "stale: {archive} matches baseline {dataset} in all {tiles}, but files beside the baseline do not"
+            ))
             .list("stale", checked.stale.iter().map(stale_line))
-            .next([if rotate { suggest.gated("bless --rotate", &checked.archive) } else { suggest.on("render-manifest", &checked.archive) }])
+            .next([if rotate {
+                suggest.gated("bless --rotate", &checked.archive)
+            } else {
+                suggest.on("render-manifest", &checked.archive)
+            }])
     };
     let facts = json!({"dataset": dataset, "archive": checked.archive.to_string_lossy(), "tiles": checked.tiles, "stale": stale_json(&checked.stale)});
     report.with(comparison_json(comparison)).with(facts).warn(checked.warnings.clone())
@@ -55,10 +67,24 @@ pub(crate) fn bless(dataset: &str, archive: &Path, blessed: &Blessed, suggest: &
     let (trees, name) = (&blessed.roots.trees, archive.display());
     let size = format!("{}, {} mode", counted(trees.tiles(), "tile"), trees.mode.name());
     let (exit, headline, next): (_, _, Vec<String>) = match blessed.outcome {
-        Outcome::Blessed => (Exit::Pass, format!("blessed {name} as baseline {dataset}: {size}"), suggest.commit().into_iter().chain([suggest.gated("check", archive)]).collect()),
-        Outcome::Rotated => (Exit::Pass, format!("rotated baseline {dataset} to {name}: {size}"), [suggest.plain("store gc")].into_iter().chain(suggest.commit()).collect()),
-        Outcome::Unchanged => (Exit::Pass, format!("unchanged: baseline {dataset} already is {name}: {size}"), Vec::new()),
-        Outcome::Refused => (Exit::Refusal, format!("refused: baseline {dataset} exists, and {name} replaces it only with --rotate"), vec![suggest.gated("bless --rotate", archive)]),
+        Outcome::Blessed => (
+            Exit::Pass,
+            format!("blessed {name} as baseline {dataset}: {size}"),
+            suggest.commit().into_iter().chain([suggest.gated("check", archive)]).collect(),
+        ),
+        Outcome::Rotated => (
+            Exit::Pass,
+            format!("rotated baseline {dataset} to {name}: {size}"),
+            [suggest.plain("store gc")].into_iter().chain(suggest.commit()).collect(),
+        ),
+        Outcome::Unchanged => {
+            (Exit::Pass, format!("unchanged: baseline {dataset} already is {name}: {size}"), Vec::new())
+        }
+        Outcome::Refused => (
+            Exit::Refusal,
+            format!("refused: baseline {dataset} exists, and {name} replaces it only with --rotate"),
+            vec![suggest.gated("bless --rotate", archive)],
+        ),
     };
     let mut report = Report::new(exit, blessed.outcome).headline(headline);
     if exit == Exit::Pass {
@@ -66,7 +92,8 @@ pub(crate) fn bless(dataset: &str, archive: &Path, blessed: &Blessed, suggest: &
     }
     let mut against = Vec::new();
     for (old, comparison) in &blessed.comparisons {
-        let summary = (!comparison.policies_differ).then(|| format!("against {old}: {}", in_words(&comparison.tiles.totals)));
+        let summary =
+            (!comparison.policies_differ).then(|| format!("against {old}: {}", in_words(&comparison.tiles.totals)));
         report = report.text(summary).comparison(comparison);
         let mut fields = comparison_json(comparison);
         (fields["against"], fields["policies_differ"]) = (json!(old), json!(comparison.policies_differ));
@@ -77,11 +104,16 @@ pub(crate) fn bless(dataset: &str, archive: &Path, blessed: &Blessed, suggest: &
         "mode": trees.mode.name(), "bucket_zoom": trees.mode.bucket_zoom(), "comparisons": against,
     });
     let report = report.next(next).with(facts).with(json!(blessed.written));
-    if exit == Exit::Pass { report.warn(blessed.warnings.clone()) } else { report.with_error(&crate::Error::refused("nothing was written: add --rotate to replace the baseline")) }
+    if exit == Exit::Pass {
+        report.warn(blessed.warnings.clone())
+    } else {
+        report.with_error(&crate::Error::refused("nothing was written: add --rotate to replace the baseline"))
+    }
 }
 
 pub(crate) fn diff(old: &str, new: Option<&str>, diffed: &Diffed) -> Report {
-    let (comparison, sides) = (&diffed.comparison, format!("{} from {old} to {}", diffed.dataset, new.unwrap_or("the working tree")));
+    let (comparison, sides) =
+        (&diffed.comparison, format!("{} from {old} to {}", diffed.dataset, new.unwrap_or("the working tree")));
     let (exit, status) = if comparison.content_differs() { (Exit::Verdict, "differs") } else { (Exit::Pass, "same") };
     Report::new(exit, status)
         .headline(format!("{status}: {sides}: {}", in_words(&comparison.tiles.totals)))
@@ -95,9 +127,7 @@ pub(crate) fn log(dataset: &str, tile: Option<Address>, log: &Log) -> Report {
         let changes = changes.as_ref().map_or_else(|why| format!("unknown: {why}"), in_words);
         format!("{:.10} {} {} ({changes})", commit.id, commit.date, commit.subject)
     };
-    let entry = |Rotation { commit, changes }: &Rotation| {
-        json!({"commit": commit.id, "date": commit.date, "subject": commit.subject, "totals": changes.as_ref().ok(), "unknown": changes.as_ref().err()})
-    };
+    let entry = |Rotation { commit, changes }: &Rotation| json!({"commit": commit.id, "date": commit.date, "subject": commit.subject, "totals": changes.as_ref().ok(), "unknown": changes.as_ref().err()});
     Report::done()
         .lines(log.rotations.iter().map(line).collect())
         .text(tile.filter(|_| log.rotations.is_empty()).map(|tile| format!("no commit of {dataset} changed tile {tile}")))
@@ -108,7 +138,11 @@ pub(crate) fn log(dataset: &str, tile: Option<Address>, log: &Log) -> Report {
 
 pub(crate) fn repaint(dataset: &str, repainted: &Repainted, suggest: &Suggest) -> Report {
     let written = &repainted.written;
-    let copies = format!("review copies: {} written, {} removed", grouped(written.copies_written), grouped(written.copies_removed));
+    let copies = format!(
+        "review copies: {} written, {} removed",
+        grouped(written.copies_written),
+        grouped(written.copies_removed)
+    );
     Report::done()
         .headline(format!("baseline {dataset} has {}, all fresh", counted(repainted.pictures, "picture")))
         .text([written_line(written), copies])
@@ -120,11 +154,31 @@ pub(crate) fn repaint(dataset: &str, repainted: &Repainted, suggest: &Suggest) -
 }
 
 pub(crate) fn calibrate(archive: &Path, trials: &[Trial]) -> Report {
-    let (failed, word) = (trials.iter().filter(|trial| !trial.ok).count() as u64, |reaction| json!(reaction).as_str().unwrap_or_default().to_owned());
-    let row = |trial: &Trial| [trial.op.clone(), trial.gate.clone(), word(trial.expected), word(trial.found), trial.tiles.iter().join(" "), if trial.ok { "" } else { "WRONG" }.into()];
-    let report = match failed {
-        0 => Report::new(Exit::Pass, "pass").headline(format!("calibrated: on {} every planted defect fired and every harmless change cleared", archive.display())),
-        _ => Report::new(Exit::Verdict, "findings").headline(format!("not calibrated: on {}, {} went wrong", archive.display(), counted(failed, "trial"))),
+    let (failed, word) = (trials.iter().filter(|trial| !trial.ok).count() as u64, |reaction| {
+        json!(reaction).as_str().unwrap_or_default().to_owned()
+    });
+    let row = |trial: &Trial| {
+        [
+            trial.op.clone(),
+            trial.gate.clone(),
+            word(trial.expected),
+            word(trial.found),
+            trial.tiles.iter().join(" "),
+            if trial.ok { "" } else { "WRONG" }.into(),
+        ]
     };
-    report.table(["op", "gate", "expected", "found", "tile", ""], trials.iter().map(row)).with(json!({"archive": archive.to_string_lossy(), "trials": trials}))
+    let report = match failed {
+        0 => Report::new(Exit::Pass, "pass").headline(format!(
+            "calibrated: on {} every planted defect fired and every harmless change cleared",
+            archive.display()
+        )),
+        _ => Report::new(Exit::Verdict, "findings").headline(format!(
+            "not calibrated: on {}, {} went wrong",
+            archive.display(),
+            counted(failed, "trial")
+        )),
+    };
+    report
+        .table(["op", "gate", "expected", "found", "tile", ""], trials.iter().map(row))
+        .with(json!({"archive": archive.to_string_lossy(), "trials": trials}))
 }

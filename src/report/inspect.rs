@@ -24,8 +24,13 @@ fn header(archive: &Archive) -> Value {
 
 pub(crate) fn archive(archive: &Archive, facts: &ArchiveFacts, contract: Result<Contract>) -> Report {
     let (header, tiles) = (header(archive), facts.zooms.values().map(|zoom| zoom.tiles).sum());
-    let provenance = contract.iter().flat_map(Contract::facts).map(|fact| format!("{}: {}", fact.path, shorten(&fact.new.to_string(), 120)));
-    let zoom = |(z, zoom): (&u8, &crate::verify::inspect::ZoomFacts)| [z.to_string(), grouped(zoom.tiles), grouped(zoom.bytes), zoom.layers.iter().join(" ")];
+    let provenance = contract
+        .iter()
+        .flat_map(Contract::facts)
+        .map(|fact| format!("{}: {}", fact.path, shorten(&fact.new.to_string(), 120)));
+    let zoom = |(z, zoom): (&u8, &crate::verify::inspect::ZoomFacts)| {
+        [z.to_string(), grouped(zoom.tiles), grouped(zoom.bytes), zoom.layers.iter().join(" ")]
+    };
     Report::done()
         .headline(format!("{}: {}, {}", archive.path.display(), archive.container_name(), counted(tiles, "tile")))
         .list("header", header.as_object().into_iter().flatten().map(|(key, value)| format!("{key}: {value}")))
@@ -42,18 +47,44 @@ pub(crate) fn archive(archive: &Archive, facts: &ArchiveFacts, contract: Result<
         }))
 }
 
-pub(crate) fn tile(archive: &Archive, tile: Address, [stored, plain]: [u64; 2], layers: &[LayerFacts], faults: Vec<String>) -> Report {
+pub(crate) fn tile(
+    archive: &Archive,
+    tile: Address,
+    [stored, plain]: [u64; 2],
+    layers: &[LayerFacts],
+    faults: Vec<String>,
+) -> Report {
     let row = |layer: &LayerFacts| {
         let types = layer.types.iter().map(|(kind, count)| counted(*count, kind)).join(", ");
-        [layer.name.clone(), layer.version.to_string(), layer.extent.to_string(), grouped(layer.features), grouped(layer.vertices), types]
+        [
+            layer.name.clone(),
+            layer.version.to_string(),
+            layer.extent.to_string(),
+            grouped(layer.features),
+            grouped(layer.vertices),
+            types,
+        ]
     };
     let key = |key: &KeyFacts| {
-        let values = key.commonest.iter().map(|(value, count)| format!("{} ({})", shorten(value, 30), grouped(*count))).join(", ");
+        let values = key
+            .commonest
+            .iter()
+            .map(|(value, count)| format!("{} ({})", shorten(value, 30), grouped(*count)))
+            .join(", ");
         let more = key.distinct_values - key.commonest.len() as u64;
-        format!("{}: {values}{}", key.key, if more > 0 { format!(" and {} more", grouped(more)) } else { String::new() })
+        format!(
+            "{}: {values}{}",
+            key.key,
+            if more > 0 { format!(" and {} more", grouped(more)) } else { String::new() }
+        )
     };
     let report = Report::done()
-        .headline(format!("tile {tile} of {}: {} stored, {} uncompressed", archive.path.display(), size(stored), size(plain)))
+        .headline(format!(
+            "tile {tile} of {}: {} stored, {} uncompressed",
+            archive.path.display(),
+            size(stored),
+            size(plain)
+        ))
         .table(["layer", "version", "extent", "features", "vertices", "types"], layers.iter().map(row));
     (layers.iter().fold(report, |report, layer| report.list(&format!("values in {}", layer.name), layer.keys.iter().map(key))))
         .list("not decoded", faults.iter().chain(layers.iter().flat_map(|layer| &layer.faults)).cloned())
@@ -69,15 +100,37 @@ fn part_row((index, part): (usize, &PartFacts)) -> [String; 8] {
     ];
     let (area, deviation) = (part.signed_area.iter().join(""), part.deviation.map(share).unwrap_or_default());
     let bbox = format!("{left},{top} to {right},{bottom}");
-    [index.to_string(), grouped(part.vertices as u64), area, part.role.into(), bbox, part.polygon.iter().join(""), deviation, remarks.into_iter().flatten().join("; ")]
+    [
+        index.to_string(),
+        grouped(part.vertices as u64),
+        area,
+        part.role.into(),
+        bbox,
+        part.polygon.iter().join(""),
+        deviation,
+        remarks.into_iter().flatten().join("; "),
+    ]
 }
 
 pub(crate) fn feature(archive: &Archive, tile: Address, layer: &str, index: usize, facts: &FeatureFacts) -> Report {
     let id = facts.id.map_or("no id".into(), |id| format!("id {id}"));
     Report::done()
-        .headline(format!("tile {tile} of {}, layer {layer:?}, feature {index}: {}, {id}", archive.path.display(), facts.kind))
-        .table(["key", "value", "type"], facts.attributes.iter().map(|attribute| [attribute.key.clone(), attribute.value.clone(), attribute.kind.into()]))
-        .table(["part", "vertices", "signed area", "role", "bounding box", "polygon", "deviation", "remarks"], facts.parts.iter().enumerate().map(part_row))
+        .headline(format!(
+            "tile {tile} of {}, layer {layer:?}, feature {index}: {}, {id}",
+            archive.path.display(),
+            facts.kind
+        ))
+        .table(
+            ["key", "value", "type"],
+            facts
+                .attributes
+                .iter()
+                .map(|attribute| [attribute.key.clone(), attribute.value.clone(), attribute.kind.into()]),
+        )
+        .table(
+            ["part", "vertices", "signed area", "role", "bounding box", "polygon", "deviation", "remarks"],
+            facts.parts.iter().enumerate().map(part_row),
+        )
         .list("not decoded", facts.faults.clone())
         .with(json!({"archive": archive.path.to_string_lossy(), "tile": tile, "layer": layer, "feature": index}))
         .with(json!(facts))

@@ -15,7 +15,8 @@ const LONGEST_LINE: usize = 240;
 fn escaped(text: &str, longest: usize) -> String {
     let (chars, mut out): (Vec<char>, _) = (shorten(&printable(text), longest).chars().collect(), String::new());
     for (at, &c) in chars.iter().enumerate() {
-        let in_word = at > 0 && chars[at - 1].is_alphanumeric() && chars.get(at + 1).is_some_and(|next| next.is_alphanumeric());
+        let in_word =
+            at > 0 && chars[at - 1].is_alphanumeric() && chars.get(at + 1).is_some_and(|next| next.is_alphanumeric());
         match c {
             '<' => out += "&lt;",
             '&' => out += "&amp;",
@@ -33,9 +34,15 @@ fn rest(all: usize, shown: usize) -> String {
 }
 
 fn table(table: &Table) -> String {
-    let row = |cells: &Vec<String>| format!("| {} |\n", cells.iter().map(|cell| escaped(cell, LONGEST_CELL)).join(" | "));
+    let row =
+        |cells: &Vec<String>| format!("| {} |\n", cells.iter().map(|cell| escaped(cell, LONGEST_CELL)).join(" | "));
     let rule = (0..table.head.len()).map(|column| if table.is_numeric(column) { "--:" } else { "---" }).join("|");
-    format!("{}|{rule}|\n{}{}", row(&table.head), table.rows.iter().take(MOST_ROWS).map(row).join(""), rest(table.rows.len(), MOST_ROWS))
+    format!(
+        "{}|{rule}|\n{}{}",
+        row(&table.head),
+        table.rows.iter().take(MOST_ROWS).map(row).join(""),
+        rest(table.rows.len(), MOST_ROWS)
+    )
 }
 
 fn list(title: &str, items: &[String]) -> String {
@@ -45,7 +52,11 @@ fn list(title: &str, items: &[String]) -> String {
 
 /// No line of these starts with text from outside, so none can close the fence.
 fn fenced(lines: &[String]) -> String {
-    format!("```text\n{}```\n{}", lines.iter().take(MOST_LINES).map(|line| printable(line) + "\n").join(""), rest(lines.len(), MOST_LINES))
+    format!(
+        "```text\n{}```\n{}",
+        lines.iter().take(MOST_LINES).map(|line| printable(line) + "\n").join(""),
+        rest(lines.len(), MOST_LINES)
+    )
 }
 
 impl Report {

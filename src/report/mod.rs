@@ -76,7 +76,8 @@ pub(crate) struct Report {
 impl Report {
     /// `status` is the word for the outcome in JSON.
     pub fn new(exit: Exit, status: impl serde::Serialize) -> Self {
-        Self { exit, blocks: Vec::new(), fields: Map::new(), asides: Vec::new() }.with(json!({"status": status, "exit_code": exit as u8}))
+        Self { exit, blocks: Vec::new(), fields: Map::new(), asides: Vec::new() }
+            .with(json!({"status": status, "exit_code": exit as u8}))
     }
 
     pub fn done() -> Self {
@@ -120,7 +121,10 @@ impl Report {
         let rows: Vec<[String; N]> = rows.into_iter().collect();
         let used: Vec<usize> = (0..N).filter(|&column| rows.iter().any(|row| !row[column].is_empty())).collect();
         let rows = rows.iter().map(|row| used.iter().map(|&column| row[column].clone()).collect()).collect();
-        self.block(Block::Table(Table { head: used.iter().map(|&column| head[column].to_owned()).collect(), rows }), !used.is_empty())
+        self.block(
+            Block::Table(Table { head: used.iter().map(|&column| head[column].to_owned()).collect(), rows }),
+            !used.is_empty(),
+        )
     }
 
     pub fn list(self, title: &str, items: impl IntoIterator<Item = String>) -> Self {
@@ -160,7 +164,10 @@ impl Report {
 
     pub fn to_json(&self, command: Option<&str>) -> String {
         let mut fields = self.fields.clone();
-        fields.extend([("command".into(), json!(command)), ("warnings".into(), json!(self.warnings().collect::<Vec<_>>()))]);
+        fields.extend([
+            ("command".into(), json!(command)),
+            ("warnings".into(), json!(self.warnings().collect::<Vec<_>>())),
+        ]);
         format!("{:#}\n", Value::Object(fields))
     }
 }

@@ -28,34 +28,113 @@ impl Review<'_> {
         let (differing, all) = (result.tiles.totals.tiles(), counted(result.tiles_compared, "tile"));
         let sides = format!("{} against {}", new.path.display(), old.path.display());
         let narrowed = if aim.is_narrowed() { format!(", narrowed to {aim}") } else { String::new() };
-        let budget = format!("{} within --tol {tolerance}, of {} that --max-moved allows", counted(result.totals.tolerance_moved, "move"), grouped(self.max_moved));
+        let budget = format!(
+            "{} within --tol {tolerance}, of {} that --max-moved allows",
+            counted(result.totals.tolerance_moved, "move"),
+            grouped(self.max_moved)
+        );
         let report = match (result.passes(self.max_moved), differing) {
-            (true, 0) => Report::new(Exit::Pass, "pass").headline(format!("pass: {sides}: no difference in {all}{narrowed}")),
-            (true, _) => Report::new(Exit::Pass, "pass").headline(format!("pass: {sides}: only tolerated moves, in {} of {all}{narrowed}", grouped(differing))),
-            (false, _) => Report::new(Exit::Verdict, "differs").headline(format!("differs: {sides}: in {} of {all}{narrowed}", grouped(differing))),
+            (true, 0) => {
+                Report::new(Exit::Pass, "pass").headline(format!("pass: {sides}: no difference in {all}{narrowed}"))
+            }
+            (true, _) => Report::new(Exit::Pass, "pass")
+                .headline(format!("pass: {sides}: only tolerated moves, in {} of {all}{narrowed}", grouped(differing))),
+            (false, _) => Report::new(Exit::Verdict, "differs")
+                .headline(format!("differs: {sides}: in {} of {all}{narrowed}", grouped(differing))),
         };
         report.text([format!("policy: {}", self.policy)]).text((result.totals.tolerance_moved > 0).then_some(budget))
     }
 
     fn tables(&self, report: Report) -> Report {
         let result = self.result;
-        let layers = result.layers.iter().flat_map(|(z, layers)| layers.iter().map(move |(name, summary)| (z, name, summary))).map(|(z, name, summary)| {
-            let (c, [p50, p95, max]) = (&summary.counts, summary.displacement().map_or_else(Default::default, |figures| figures.map(grouped)));
-            let whole = [(c.layers_added, "added"), (c.layers_removed, "removed"), (c.layers_changed, "changed")];
-            let whole = whole.iter().filter(|(count, _)| *count > 0).map(|(count, verb)| format!("{} {verb}", grouped(*count))).join(", ");
-            let [added, removed, attributes, tolerated, moved] = [c.features_added, c.features_removed, c.attributes_changed, c.tolerance_moved, c.structural_moved].map(cell);
-            [z.to_string(), name.clone(), cell(summary.tiles), added, removed, attributes, tolerated, moved, p50, p95, max, whole]
-        });
-        let zooms = result.sizes.iter().filter(|(z, [old, new])| old != new || result.tiles.zooms.contains_key(z)).map(|(z, sizes)| {
-            let tiles = result.tiles.zooms.get(z).copied().unwrap_or_default();
-            [z.to_string(), cell(tiles.changed), cell(tiles.added), cell(tiles.removed), grouped(sizes[0]), grouped(sizes[1])]
-        });
-        let keys = result.attributes.iter().flat_map(|(layer, keys)| keys.iter().map(move |(key, summary)| (layer, key, summary)));
+        let layers = result
+            .layers
+            .iter()
+            .flat_map(|(z, layers)| layers.iter().map(move |(name, summary)| (z, name, summary)))
+            .map(|(z, name, summary)| {
+                let (c, [p50, p95, max]) = (
+                    &summary.counts,
+                    summary.displacement().map_or_else(Default::default, |figures| figures.map(grouped)),
+                );
+                let whole = [(c.layers_added, "added"), (c.layers_removed, "removed"), (c.layers_changed, "changed")];
+                let whole = whole
+                    .iter()
+                    .filter(|(count, _)| *count > 0)
+                    .map(|(count, verb)| format!("{} {verb}", grouped(*count)))
+                    .join(", ");
+                let [added, removed, attributes, tolerated, moved] =
+                    [c.features_added, c.features_removed, c.attributes_changed, c.tolerance_moved, c.structural_moved]
+                        .map(cell);
+                [
+                    z.to_string(),
+                    name.clone(),
+                    cell(summary.tiles),
+                    added,
+                    removed,
+                    attributes,
+                    tolerated,
+                    moved,
+                    p50,
+                    p95,
+                    max,
+                    whole,
+                ]
+            });
+        let zooms = result.sizes.iter().filter(|(z, [old, new])| old != new || result.tiles.zooms.contains_key(z)).map(
+            |(z, sizes)| {
+                let tiles = result.tiles.zooms.get(z).copied().unwrap_or_default();
+                [
+                    z.to_string(),
+                    cell(tiles.changed),
+                    cell(tiles.added),
+                    cell(tiles.removed),
+                    grouped(sizes[0]),
+                    grouped(sizes[1]),
+                ]
+            },
+        );
+        let keys = result
+            .attributes
+            .iter()
+            .flat_map(|(layer, keys)| keys.iter().map(move |(key, summary)| (layer, key, summary)));
         let keys = keys.sorted_by_key(|(.., summary)| Reverse(summary.features));
         report
-            .table(["class", "count"], result.totals.classes().into_iter().filter(|(_, count)| *count > 0).map(|(class, count)| [class.to_owned(), grouped(count)]))
-            .table(["zoom", "layer", "tiles", "added", "removed", "attributes", "tolerated", "structural", "p50", "p95", "max", "whole layer"], layers)
-            .list("attributes", keys.map(|(layer, key, summary)| format!("{layer}.{key}: {}, most often {}", counted(summary.features, "feature"), summary.commonest().transition())))
+            .table(
+                ["class", "count"],
+                result
+                    .totals
+                    .classes()
+                    .into_iter()
+                    .filter(|(_, count)| *count > 0)
+                    .map(|(class, count)| [class.to_owned(), grouped(count)]),
+            )
+            .table(
+                [
+                    "zoom",
+                    "layer",
+                    "tiles",
+                    "added",
+                    "removed",
+                    "attributes",
+                    "tolerated",
+                    "structural",
+                    "p50",
+                    "p95",
+                    "max",
+                    "whole layer",
+                ],
+                layers,
+            )
+            .list(
+                "attributes",
+                keys.map(|(layer, key, summary)| {
+                    format!(
+                        "{layer}.{key}: {}, most often {}",
+                        counted(summary.features, "feature"),
+                        summary.commonest().transition()
+                    )
+                }),
+            )
             .table(["zoom", "tiles changed", "tiles added", "tiles removed", "bytes before", "bytes after"], zooms)
     }
 
@@ -82,13 +161,18 @@ impl Review<'_> {
     }
 
     pub fn report(&self) -> Report {
-        let hints = self.result.hints().into_iter().map(|(line, tiles)| format!("{line} would absorb a layer's differences in {}", counted(tiles, "tile")));
+        let hints =
+            self.result.hints().into_iter().map(|(line, tiles)| {
+                format!("{line} would absorb a layer's differences in {}", counted(tiles, "tile"))
+            });
         let folder = self.overlays.first().and_then(|path| path.parent());
         self.tables(self.verdict())
             .tile_lines(&self.result.tiles)
             .list("examples", self.examples.iter().map(|(tile, note)| format!("{tile} {note}")))
             .list("in policy.toml", hints)
-            .text(folder.map(|folder| format!("wrote {} to {}", counted(self.overlays.len() as u64, "overlay"), folder.display())))
+            .text(folder.map(|folder| {
+                format!("wrote {} to {}", counted(self.overlays.len() as u64, "overlay"), folder.display())
+            }))
             .with(tiles_json(&self.result.tiles))
             .with(self.json())
     }

@@ -19,11 +19,15 @@ pub(crate) enum View {
 }
 
 fn total(inventory: &Inventory) -> Usage {
-    inventory.by_kind.values().fold(Usage::default(), |sum, usage| Usage { files: sum.files + usage.files, bytes: sum.bytes + usage.bytes })
+    inventory
+        .by_kind
+        .values()
+        .fold(Usage::default(), |sum, usage| Usage { files: sum.files + usage.files, bytes: sum.bytes + usage.bytes })
 }
 
 fn dataset_json((name, found): &(String, Result<Inventory>)) -> Value {
-    let paths = |paths: &[std::path::PathBuf]| paths.iter().map(|path| path.to_string_lossy().into_owned()).collect_vec();
+    let paths =
+        |paths: &[std::path::PathBuf]| paths.iter().map(|path| path.to_string_lossy().into_owned()).collect_vec();
     match found {
         Err(error) => json!({"dataset": name, "error": error_json(error)}),
         Ok(found) => json!({
@@ -37,30 +41,52 @@ fn dataset_json((name, found): &(String, Result<Inventory>)) -> Value {
 
 fn dataset(report: Report, view: View, name: &str, found: &Inventory, limit: usize) -> Report {
     let usage = |usage: Usage, noun: &str| format!("{} ({})", counted(usage.files, noun), size(usage.bytes));
-    let (kept, garbage, trees) = (usage(total(found), "object"), usage(found.garbage_usage, "file"), &found.roots.trees);
+    let (kept, garbage, trees) =
+        (usage(total(found), "object"), usage(found.garbage_usage, "file"), &found.roots.trees);
     let report = report.text([match view {
         View::Swept => format!("{name}: deleted {garbage}, kept {kept}"),
         View::DryRun => format!("{name}: would delete {garbage}, and keep {kept}"),
-        View::Checked | View::Verified if found.garbage.is_empty() => format!("{name}: {kept}, all whole, and no garbage"),
+        View::Checked | View::Verified if found.garbage.is_empty() => {
+            format!("{name}: {kept}, all whole, and no garbage")
+        }
         View::Checked | View::Verified => format!("{name}: {kept}, all whole, and {garbage} of garbage"),
-        View::Stats => format!("{name}: {} in {} mode, {kept}, and {garbage} of garbage", counted(trees.tiles(), "tile"), trees.mode.name()),
+        View::Stats => format!(
+            "{name}: {} in {} mode, {kept}, and {garbage} of garbage",
+            counted(trees.tiles(), "tile"),
+            trees.mode.name()
+        ),
     }]);
-    let left_out = found.garbage.len().checked_sub(limit).filter(|&more| more > 0).map(|more| format!("and {} more", grouped(more as u64)));
+    let left_out = found
+        .garbage
+        .len()
+        .checked_sub(limit)
+        .filter(|&more| more > 0)
+        .map(|more| format!("and {} more", grouped(more as u64)));
     let report = match view {
-        View::DryRun | View::Checked => report.list("garbage", found.garbage.iter().take(limit).map(|path| path.display().to_string()).chain(left_out)),
-        View::Stats => report.table(["kind", "objects", "bytes"], found.by_kind.iter().map(|(kind, usage)| [(*kind).to_owned(), grouped(usage.files), grouped(usage.bytes)])),
+        View::DryRun | View::Checked => report
+            .list("garbage", found.garbage.iter().take(limit).map(|path| path.display().to_string()).chain(left_out)),
+        View::Stats => report.table(
+            ["kind", "objects", "bytes"],
+            found.by_kind.iter().map(|(kind, usage)| [(*kind).to_owned(), grouped(usage.files), grouped(usage.bytes)]),
+        ),
         _ => report,
     };
     let lacking = found.uncommitted.first().map(|first| {
-        format!("{name}: HEAD's roots names {} that HEAD lacks, such as {first}; `git add store` and amend the commit", counted(found.uncommitted.len() as u64, "object"))
+        format!(
+            "{name}: HEAD's roots names {} that HEAD lacks, such as {first}; `git add store` and amend the commit",
+            counted(found.uncommitted.len() as u64, "object")
+        )
     });
-    report.warn(lacking).warn(found.unrecognised.iter().map(|path| format!("{} is not an object, and is left alone", path.display())))
+    report
+        .warn(lacking)
+        .warn(found.unrecognised.iter().map(|path| format!("{} is not an object, and is left alone", path.display())))
 }
 
 /// One dataset's trouble does not stop the others, but it decides the exit code.
 pub(crate) fn inventories(view: View, found: &[(String, Result<Inventory>)], limit: usize) -> Report {
     let worst = found.iter().filter_map(|(_, found)| found.as_ref().err()).max_by_key(|error| Exit::from(error.kind()));
-    let has_garbage = view == View::Checked && found.iter().any(|(_, found)| found.as_ref().is_ok_and(|found| !found.garbage.is_empty()));
+    let has_garbage = view == View::Checked
+        && found.iter().any(|(_, found)| found.as_ref().is_ok_and(|found| !found.garbage.is_empty()));
     let mut report = match worst {
         Some(error) => Report::new(error.kind().into(), error.kind()).with(json!({"error": error_json(error)})),
         None if has_garbage => Report::new(Exit::Baseline, "garbage"),
@@ -72,5 +98,7 @@ pub(crate) fn inventories(view: View, found: &[(String, Result<Inventory>)], lim
             Err(error) => report.with_error(error),
         };
     }
-    report.next(has_garbage.then(|| "tilegate store gc".to_owned())).with(json!({"datasets": found.iter().map(dataset_json).collect_vec()}))
+    report
+        .next(has_garbage.then(|| "tilegate store gc".to_owned()))
+        .with(json!({"datasets": found.iter().map(dataset_json).collect_vec()}))
 }

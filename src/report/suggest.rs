@@ -19,7 +19,9 @@ impl Suggest {
         let root = root.map(|root| format!(" --root {}", shell_path(root)));
         let place = root.into_iter().chain(named.then(|| format!(" --dataset {}", dataset.name))).join("");
         let inputs = declared.inputs.iter().map(|path| format!(" --input {}", shell_path(path)));
-        let declared = inputs.chain(declared.settings.iter().map(|(key, value)| format!(" --set {}", shell(&format!("{key}={value}"))))).join("");
+        let declared = inputs
+            .chain(declared.settings.iter().map(|(key, value)| format!(" --set {}", shell(&format!("{key}={value}")))))
+            .join("");
         Self { place, declared, git_add: dataset.project.is_in_git().then(|| dataset.project.git_add()) }
     }
 

@@ -11,10 +11,18 @@ fn paint(style: Style, text: &str) -> String {
 }
 
 fn table(table: &Table) -> String {
-    let lines: Vec<Vec<String>> = [&table.head].into_iter().chain(&table.rows).map(|row| row.iter().map(|cell| printable(cell)).collect()).collect();
-    let layout = |column: usize| (lines.iter().map(|row| row[column].chars().count()).max().unwrap_or(0).min(60), table.is_numeric(column));
+    let lines: Vec<Vec<String>> = [&table.head]
+        .into_iter()
+        .chain(&table.rows)
+        .map(|row| row.iter().map(|cell| printable(cell)).collect())
+        .collect();
+    let layout = |column: usize| {
+        (lines.iter().map(|row| row[column].chars().count()).max().unwrap_or(0).min(60), table.is_numeric(column))
+    };
     let columns: Vec<(usize, bool)> = (0..table.head.len()).map(layout).collect();
-    let aligned = |(cell, &(width, right)): (&String, &(usize, bool))| if right { format!("{cell:>width$}") } else { format!("{cell:width$}") };
+    let aligned = |(cell, &(width, right)): (&String, &(usize, bool))| {
+        if right { format!("{cell:>width$}") } else { format!("{cell:width$}") }
+    };
     let line = |(index, row): (usize, &Vec<String>)| {
         let style = if index == 0 { Style::new().bold() } else { Style::new() };
         format!("  {style}{}{style:#}\n", row.iter().zip(&columns).map(aligned).join("  ").trim_end())
@@ -29,11 +37,12 @@ impl Report {
             Exit::Verdict => AnsiColor::Red,
             _ => AnsiColor::Yellow,
         };
-        let indented = |items: &[String], indent: &str| items.iter().map(|item| format!("{indent}{}\n", printable(item))).join("");
+        let indented =
+            |items: &[String], indent: &str| items.iter().map(|item| format!("{indent}{}\n", printable(item))).join("");
         let (mut out, mut after_prose) = (String::new(), true);
         for block in &self.blocks {
             let is_prose = matches!(block, Block::Headline(_) | Block::Text(_));
-            if !out.is_empty() && !(is_prose && after_prose) {
+            if !(out.is_empty() || is_prose && after_prose) {
                 out.push('\n');
             }
             after_prose = is_prose;
@@ -41,9 +50,13 @@ impl Report {
                 Block::Headline(text) => paint(colour.on_default().bold(), text) + "\n",
                 Block::Text(text) => printable(text) + "\n",
                 Block::Table(rows) => table(rows),
-                Block::List(title, items) => format!("{}:\n{}", paint(Style::new().bold(), title), indented(items, "  ")),
+                Block::List(title, items) => {
+                    format!("{}:\n{}", paint(Style::new().bold(), title), indented(items, "  "))
+                }
                 Block::Lines(lines) => indented(lines, ""),
-                Block::Next(commands) => format!("{}:\n{}", paint(Style::new().bold(), "next"), indented(commands, "  ")),
+                Block::Next(commands) => {
+                    format!("{}:\n{}", paint(Style::new().bold(), "next"), indented(commands, "  "))
+                }
                 Block::Raw(document) => document.clone(),
             };
         }

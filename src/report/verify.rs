@@ -14,14 +14,21 @@ use crate::verify::{Example, Rule, Severity, Status, Verified, share};
 /// The command that explains an example.
 fn inspect_command(archive: &Path, example: &Example) -> String {
     let tile = example.tile.map(|tile| format!(" {tile}"));
-    let layer = example.layer.as_ref().map(|layer| format!(" --layer{}{}", if layer.starts_with('-') { "=" } else { " " }, shell(layer)));
+    let layer = example
+        .layer
+        .as_ref()
+        .map(|layer| format!(" --layer{}{}", if layer.starts_with('-') { "=" } else { " " }, shell(layer)));
     let feature = example.feature.map(|feature| format!(" --feature {feature}"));
     format!("tilegate inspect {}{}", shell_path(archive), [tile, layer, feature].into_iter().flatten().join(""))
 }
 
 fn example_lines(archive: &Path, example: &Example) -> [String; 2] {
-    let (tile, layer) = (example.tile.map(|tile| format!(" in tile {tile}")), example.layer.as_ref().map(|layer| format!(", layer {layer:?}")));
-    let place = [tile, layer, example.feature.map(|feature| format!(", feature {feature}"))].into_iter().flatten().join("");
+    let (tile, layer) = (
+        example.tile.map(|tile| format!(" in tile {tile}")),
+        example.layer.as_ref().map(|layer| format!(", layer {layer:?}")),
+    );
+    let place =
+        [tile, layer, example.feature.map(|feature| format!(", feature {feature}"))].into_iter().flatten().join("");
     [format!("{}{place}: {}", example.rule, example.detail), format!("  {}", inspect_command(archive, example))]
 }
 
@@ -31,13 +38,31 @@ pub(crate) fn verify(archive: &Path, verified: &Verified, aim: &Aim, limit: usiz
     let narrowed = if aim.is_narrowed() { format!(", narrowed to {aim}") } else { String::new() };
     let read = format!("{} and {}{narrowed}", counted(verified.tiles, "tile"), counted(verified.polygons, "polygon"));
     let row = |row: &crate::verify::Row| {
-        let worst = row.worst_deviation.map(|worst| format!("deviation {}", share(worst))).or(row.most_rings.map(|most| counted(most, "ring")));
+        let worst = row
+            .worst_deviation
+            .map(|worst| format!("deviation {}", share(worst)))
+            .or(row.most_rings.map(|most| counted(most, "ring")));
         let level = if row.level == Severity::Error { "error" } else { "warning" };
-        [row.rule.to_string(), level.into(), row.z.iter().join(""), row.layer.clone().unwrap_or_default(), grouped(row.count), worst.unwrap_or_default()]
+        [
+            row.rule.to_string(),
+            level.into(),
+            row.z.iter().join(""),
+            row.layer.clone().unwrap_or_default(),
+            grouped(row.count),
+            worst.unwrap_or_default(),
+        ]
     };
-    let rules = |title: &str, status: Status| Some(Rule::all().filter(|rule| verified.status(*rule) == status).join(", ")).filter(|names| !names.is_empty()).map(|names| format!("{title}: {names}"));
-    let stats = verified.geometry_stats.iter().map(|(z, s)| [(*z).into(), s.features, s.rings, s.largest_ring, s.p99_ring, s.repeated_vertices, s.whole_tile_fills].map(grouped));
-    let (examples, left_out) = (verified.examples().take(limit).collect_vec(), verified.examples().count().saturating_sub(limit) as u64);
+    let rules = |title: &str, status: Status| {
+        Some(Rule::all().filter(|rule| verified.status(*rule) == status).join(", "))
+            .filter(|names| !names.is_empty())
+            .map(|names| format!("{title}: {names}"))
+    };
+    let stats = verified.geometry_stats.iter().map(|(z, s)| {
+        [(*z).into(), s.features, s.rings, s.largest_ring, s.p99_ring, s.repeated_vertices, s.whole_tile_fills]
+            .map(grouped)
+    });
+    let (examples, left_out) =
+        (verified.examples().take(limit).collect_vec(), verified.examples().count().saturating_sub(limit) as u64);
     let with = |mut fields: serde_json::Value, key: &str, value: serde_json::Value| {
         fields[key] = value;
         fields

@@ -59,7 +59,10 @@ impl Seen {
             Self::Below(end) => job.offset() < std::mem::replace(end, (*end).max(job.offset() + job.size())),
             Self::Filter(words) => {
                 let hash = xxhash_rust::xxh3::xxh3_64(&FxBuildHasher.hash_one(job.key()).to_le_bytes());
-                let (word, bits) = (&mut words[hash as usize % FILTER_WORDS], [40, 46, 52, 58].iter().fold(0, |bits, at| bits | 1 << (hash >> at & 63)));
+                let (word, bits) = (
+                    &mut words[hash as usize % FILTER_WORDS],
+                    [40, 46, 52, 58].iter().fold(0, |bits, at| bits | 1 << (hash >> at & 63)),
+                );
                 std::mem::replace(word, *word | bits) & bits == bits
             }
         }
@@ -97,7 +100,10 @@ fn survey<J: Job>(jobs: impl Iterator<Item = Result<J>>, mut seen: Seen) -> Resu
 /// Jobs in order, each with whether it is to be judged and whether its key comes again.
 type Batch<J> = Vec<(J, bool, bool)>;
 
-fn batches<J: Job>(jobs: impl Iterator<Item = Result<J>>, mut shared: FxHashMap<J::Key, Shared>) -> impl Iterator<Item = Result<Batch<J>>> {
+fn batches<J: Job>(
+    jobs: impl Iterator<Item = Result<J>>,
+    mut shared: FxHashMap<J::Key, Shared>,
+) -> impl Iterator<Item = Result<Batch<J>>> {
     let mut jobs = jobs.enumerate();
     std::iter::from_fn(move || {
         let (mut batch, mut bytes) = (Vec::with_capacity(256), 0);
@@ -105,7 +111,9 @@ fn batches<J: Job>(jobs: impl Iterator<Item = Result<J>>, mut shared: FxHashMap<
             let job = match jobs.next() {
                 Some((number, Ok(job))) => {
                     let known = shared.get_mut(&job.key()).filter(|known| number <= known.last);
-                    let (fresh, again) = known.map_or((true, false), |known| (!std::mem::replace(&mut known.started, true), number < known.last));
+                    let (fresh, again) = known.map_or((true, false), |known| {
+                        (!std::mem::replace(&mut known.started, true), number < known.last)
+                    });
                     bytes += if fresh { job.size() } else { 0 };
                     (job, fresh, again)
                 }
@@ -129,32 +137,35 @@ pub(crate) fn each_distinct<J: Job, W, O: Send, I: Iterator<Item = Result<J>> + 
     judge: impl Fn(&mut W, &[&J]) -> Result<Vec<O>> + Sync,
     mut sink: impl FnMut(&J, &O, bool) -> Result<()> + Send,
 ) -> Result<()> {
-    let (shared, total) = survey(jobs()?, if clustered { Seen::Below(0) } else { Seen::Filter(vec![0; FILTER_WORDS]) })?;
+    let (shared, total) =
+        survey(jobs()?, if clustered { Seen::Below(0) } else { Seen::Filter(vec![0; FILTER_WORDS]) })?;
     let (mut kept, mut done) = (FxHashMap::<J::Key, O>::default(), 0);
     let map = |worker: &mut W, batch: Batch<J>| {
-        let results = judge(worker, &batch.iter().filter(|(_, fresh, _)| *fresh).map(|(job, ..)| job).collect::<Vec<_>>())?;
+        let results =
+            judge(worker, &batch.iter().filter(|(_, fresh, _)| *fresh).map(|(job, ..)| job).collect::<Vec<_>>())?;
         Ok((batch, results))
     };
-    let outcome = work.map_in_order(batches(jobs()?, shared), new_worker, map, |(batch, results): (Batch<J>, Vec<O>)| {
-        let mut results = results.into_iter();
-        for (job, fresh, again) in batch {
-            if fresh {
-                let result = results.next().expect("each fresh job has a result");
-                sink(&job, &result, true)?;
-                done += job.size();
-                kept.extend(again.then(|| (job.key(), result)));
-            } else if let hash_map::Entry::Occupied(earlier) = kept.entry(job.key()) {
-                sink(&job, earlier.get(), false)?;
-                if !again {
-                    earlier.remove();
+    let outcome =
+        work.map_in_order(batches(jobs()?, shared), new_worker, map, |(batch, results): (Batch<J>, Vec<O>)| {
+            let mut results = results.into_iter();
+            for (job, fresh, again) in batch {
+                if fresh {
+                    let result = results.next().expect("each fresh job has a result");
+                    sink(&job, &result, true)?;
+                    done += job.size();
+                    kept.extend(again.then(|| (job.key(), result)));
+                } else if let hash_map::Entry::Occupied(earlier) = kept.entry(job.key()) {
+                    sink(&job, earlier.get(), false)?;
+                    if !again {
+                        earlier.remove();
+                    }
+                } else {
+                    unreachable!("a repeat follows the job that it repeats");
                 }
-            } else {
-                unreachable!("a repeat follows the job that it repeats");
             }
-        }
-        work.tell(Event::Progress { done: done.min(total.saturating_sub(1)), total });
-        Ok(())
-    });
+            work.tell(Event::Progress { done: done.min(total.saturating_sub(1)), total });
+            Ok(())
+        });
     work.tell(Event::Progress { done: total, total });
     outcome
 }
@@ -172,5 +183,12 @@ pub(crate) fn each_blob<W, O: Send>(
         reader.expect(entries.iter().map(|entry| entry.blob));
         entries.iter().map(|entry| judge(worker, reader, entry)).collect()
     };
-    each_distinct(work, || archive.entries(within), archive.is_clustered(), || (new_worker(), Reader::new(archive)), judge_batch, sink)
+    each_distinct(
+        work,
+        || archive.entries(within),
+        archive.is_clustered(),
+        || (new_worker(), Reader::new(archive)),
+        judge_batch,
+        sink,
+    )
 }

@@ -40,7 +40,8 @@ impl<'a> Scan<'a> {
     pub fn run(self, mut sink: impl FnMut(Row) -> Result<()> + Send) -> Result<Option<Census>> {
         let (names, mut tally, mut updates) = (Names::default(), Some(Tally::default()), self.cache.map(Updates::new));
         let new_worker = || (Hasher::new(self.policy), FxHashSet::default(), self.cache.map(Lookups::new));
-        let judge = |worker: &mut Worker<'_>, reader: &mut Reader<'_>, entry: &Entry| self.hash(worker, reader, entry, &names);
+        let judge =
+            |worker: &mut Worker<'_>, reader: &mut Reader<'_>, entry: &Entry| self.hash(worker, reader, entry, &names);
         each_blob(self.work, self.archive, self.within, new_worker, judge, |entry, hashed, fresh| {
             match (&mut tally, &hashed.layers) {
                 (Some(tally), Some(layers)) => tally.add(&entry.ids(), layers),
@@ -60,7 +61,13 @@ impl<'a> Scan<'a> {
         Self { cache: None, ..self }.run(sink).map(|census| census.expect("with no cache every blob is decoded"))
     }
 
-    fn hash(&self, (hasher, known, lookups): &mut Worker<'_>, reader: &mut Reader<'_>, entry: &Entry, names: &Names) -> Result<Hashed> {
+    fn hash(
+        &self,
+        (hasher, known, lookups): &mut Worker<'_>,
+        reader: &mut Reader<'_>,
+        entry: &Entry,
+        names: &Names,
+    ) -> Result<Hashed> {
         let blob = reader.read(entry)?;
         let stored = if lookups.is_some() { Hash::of(blob.bytes) } else { Hash::default() };
         if let Some(hash) = lookups.as_mut().and_then(|lookups| lookups.get(entry.first, stored)) {

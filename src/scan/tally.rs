@@ -17,14 +17,18 @@ impl Names {
     /// A tile's layers, those of one name as one. `known` is what this thread has already entered.
     pub fn enter(&self, known: &mut FxHashSet<Hash>, tile: &[u8], layers: &[LayerSummary]) -> Vec<LayerSummary> {
         for layer in layers.iter().filter(|layer| known.insert(layer.name_hash)) {
-            self.0.lock().expect("no holder of the lock panics").insert(layer.name_hash, tile[layer.name.clone()].to_vec());
+            self.0
+                .lock()
+                .expect("no holder of the lock panics")
+                .insert(layer.name_hash, tile[layer.name.clone()].to_vec());
         }
         let mut layers = layers.to_vec();
         layers.sort_by_key(|layer| layer.name_hash);
         layers.dedup_by(|later, first| {
             let repeated = later.name_hash == first.name_hash;
             if repeated {
-                (first.hash, first.features, first.vertices) = (first.hash.then(later.hash), first.features + later.features, first.vertices + later.vertices);
+                (first.hash, first.features, first.vertices) =
+                    (first.hash.then(later.hash), first.features + later.features, first.vertices + later.vertices);
             }
             repeated
         });

@@ -65,7 +65,7 @@ impl Trees {
 }
 
 /// Folds runs, and buckets finer than its own, into buckets.
-pub(crate) struct Buckets {
+struct Buckets {
     zoom: u8,
     open: Option<Row>,
 }
@@ -143,7 +143,9 @@ impl<F: FnMut(ObjectName, &[u8]) -> Result<()>> Builder<F> {
             self.room = zoom_ids(zoom_of(row.ids.start));
         }
         match self.rows.back_mut() {
-            Some(last) if last.ids.end == row.ids.start && last.hash == row.hash && row.bucket.is_none() => last.ids.end = row.ids.end,
+            Some(last) if last.ids.end == row.ids.start && last.hash == row.hash && row.bucket.is_none() => {
+                last.ids.end = row.ids.end
+            }
             _ => self.rows.push_back(row),
         }
         while self.rows.len() > MOST_LINES {
@@ -153,7 +155,8 @@ impl<F: FnMut(ObjectName, &[u8]) -> Result<()>> Builder<F> {
     }
 
     fn cut_leaf(&mut self) -> Result<()> {
-        let cell = next_cell(self.room.start, self.rows[0].ids.start, self.rows.get(MOST_LINES).map(|row| row.ids.start));
+        let cell =
+            next_cell(self.room.start, self.rows[0].ids.start, self.rows.get(MOST_LINES).map(|row| row.ids.start));
         let (end, mut tiles) = (cell.ids().end, 0);
         while let Some(mut row) = self.rows.pop_front_if(|row| row.ids.start < end) {
             if row.ids.end > end {

@@ -51,7 +51,7 @@ impl Census {
     pub fn changes_to(&self, new: &Self) -> Vec<LayerChange> {
         let pairs = self.0.iter().merge_join_by(&new.0, |a, b| a.0.cmp(b.0));
         let change = |pair: EitherOrBoth<(&(u8, Vec<u8>), &CensusRow)>| {
-            let (z, name) = pair.clone().reduce(|old, _| old).0;
+            let (z, name) = pair.reduce(|old, _| old).0;
             let (old, new) = pair.map_any(|(_, row)| *row, |(_, row)| *row).or_default();
             (old != new).then(|| LayerChange { z: *z, layer: lossy(name), old, new })
         };

@@ -52,8 +52,4 @@ impl Changes {
         self.heat.add(change.ids.clone());
         if self.listed.len() < self.limit { self.listed.push(change) } else { self.left_out += 1 }
     }
-
-    pub fn is_empty(&self) -> bool {
-        self.zooms.is_empty()
-    }
 }

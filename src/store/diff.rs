@@ -1,6 +1,5 @@
 //! Compares two sets of trees, reading only the objects under which they differ.
 
-use itertools::Itertools;
 use serde::Serialize;
 
 use super::{Builder, Changes, Child, Level, Mode, ObjectName, Row, Spool, Store, Trees};
@@ -98,15 +97,21 @@ impl<'a> Cursor<'a> {
     fn open(&mut self) -> Result<()> {
         let Some(Item::Node(node)) = self.stack.pop_if(|item| item.rank().is_some()) else { return Ok(()) };
         match node.level {
-            Level::Leaf => self.extend(self.side.read(&node.name(), |text| node.parse_leaf(text))?.into_iter().map(Item::Row)),
-            Level::Rollup => self.extend(self.side.read(&node.name(), |text| node.parse_rollup(text))?.into_iter().map(Item::Node)),
+            Level::Leaf => {
+                self.extend(self.side.read(&node.name(), |text| node.parse_leaf(text))?.into_iter().map(Item::Row))
+            }
+            Level::Rollup => {
+                self.extend(self.side.read(&node.name(), |text| node.parse_rollup(text))?.into_iter().map(Item::Node))
+            }
         }
         Ok(())
     }
 
     /// Takes the part of the next row that lies in `ids`, if it starts there.
     fn take(&mut self, ids: &Ids) -> Option<Row> {
-        let Some(Item::Row(row)) = self.stack.last_mut().filter(|item| item.ids().start == ids.start) else { return None };
+        let Some(Item::Row(row)) = self.stack.last_mut().filter(|item| item.ids().start == ids.start) else {
+            return None;
+        };
         let taken = row.clone();
         row.ids.start = ids.end;
         self.stack.pop_if(|item| item.ids().is_empty());
@@ -161,12 +166,16 @@ impl Side<'_> {
         let mode = self.trees.mode.coarser(new.trees.mode);
         let (old_folded, new_folded) = (self.folded(mode)?, new.folded(mode)?);
         let (mut old, mut new) = (Cursor::new(self.or(&old_folded), within), Cursor::new(new.or(&new_folded), within));
-        let changes = std::iter::from_fn(|| next_change(&mut old, &mut new).transpose());
-        changes.process_results(|changes| {
-            let wanted = changes.filter(|change| clip(change.ids.clone(), within).next().is_some());
-            let joined = wanted.coalesce(|a, b| if a.continues(&b) { Ok(Change { ids: a.ids.start..b.ids.end, ..a }) } else { Err((a, b)) });
-            joined.for_each(&mut visit);
-        })
+        let mut open: Option<Change> = None;
+        while let Some(change) = next_change(&mut old, &mut new)? {
+            match &mut open {
+                _ if clip(change.ids.clone(), within).next().is_none() => {}
+                Some(open) if open.continues(&change) => open.ids.end = change.ids.end,
+                _ => open.replace(change).into_iter().for_each(&mut visit),
+            }
+        }
+        open.into_iter().for_each(visit);
+        Ok(())
     }
 
     fn or<'b>(self, folded: &'b Option<(Trees, Spool)>) -> Side<'b>

@@ -10,7 +10,7 @@ mod source;
 #[cfg(test)]
 mod tests;
 
-pub(crate) use build::{Buckets, Builder, Mode, Trees};
+pub(crate) use build::{Builder, Mode, Trees};
 pub(crate) use census::{Census, CensusRow, LayerChange};
 pub(crate) use changes::{Changes, ZoomChanges};
 pub use diff::ChangeKind;

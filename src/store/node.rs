@@ -48,7 +48,8 @@ impl Row {
         Some(match line.split(' ').collect_tuple()? {
             ("bucket", z, ancestor, tiles, hash) => {
                 let cell = Cell::under(ancestor.parse().ok()?, plain_number(z)?)?;
-                let tiles = plain_number(tiles).filter(|tiles| (1..=cell.ids().end - cell.ids().start).contains(tiles))?;
+                let tiles =
+                    plain_number(tiles).filter(|tiles| (1..=cell.ids().end - cell.ids().start).contains(tiles))?;
                 Self { ids: cell.ids(), hash: hash.parse().ok()?, bucket: Some((cell, tiles)) }
             }
             (z, x, y, length, hash) => {
@@ -80,17 +81,28 @@ impl Child {
     }
 
     pub(super) fn write(&self, out: &mut Vec<u8>) {
-        writeln!(out, "{} {} {} {}", self.name().label.kind(), self.cell.ancestor(), self.tiles, self.id).expect("writes to memory succeed");
+        writeln!(out, "{} {} {} {}", self.name().label.kind(), self.cell.ancestor(), self.tiles, self.id)
+            .expect("writes to memory succeed");
     }
 
     fn parse(line: &str, z: u8) -> Option<Self> {
         let (level, ancestor, tiles, id) = line.split(' ').collect_tuple()?;
         let level = [("leaf", Level::Leaf), ("rollup", Level::Rollup)].into_iter().find(|(name, _)| *name == level)?.1;
-        Some(Self { level, cell: Cell::under(ancestor.parse().ok()?, z)?, tiles: plain_number(tiles)?, id: id.parse().ok()? })
+        Some(Self {
+            level,
+            cell: Cell::under(ancestor.parse().ok()?, z)?,
+            tiles: plain_number(tiles)?,
+            id: id.parse().ok()?,
+        })
     }
 
     /// Parses this node's lines, which must be in order, inside its cell, and add up to its tile count.
-    fn lines<T>(&self, text: &str, parse: impl Fn(&str) -> Option<T>, measure: impl Fn(&T) -> (Ids, u64)) -> Option<Vec<T>> {
+    fn lines<T>(
+        &self,
+        text: &str,
+        parse: impl Fn(&str) -> Option<T>,
+        measure: impl Fn(&T) -> (Ids, u64),
+    ) -> Option<Vec<T>> {
         let lines: Vec<T> = text.strip_suffix('\n')?.split('\n').map(parse).collect::<Option<_>>()?;
         let (mut room, mut left) = (self.cell.ids(), self.tiles);
         for (ids, tiles) in lines.iter().map(measure) {

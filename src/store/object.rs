@@ -75,8 +75,10 @@ impl Label {
 
     fn parse(text: &str) -> Option<Self> {
         let (kind, place) = text.split_once('-').unwrap_or((text, ""));
-        let numbers: Vec<i64> = place.split('-').filter_map(|part| part.trim_start_matches(['z', 'x', 'y']).parse().ok()).collect();
-        let cell = |z: i64, level: i64, x: i64, y: i64| Cell::under(Address::new(level, x, y).ok()?, z.try_into().ok()?);
+        let numbers: Vec<i64> =
+            place.split('-').filter_map(|part| part.trim_start_matches(['z', 'x', 'y']).parse().ok()).collect();
+        let cell =
+            |z: i64, level: i64, x: i64, y: i64| Cell::under(Address::new(level, x, y).ok()?, z.try_into().ok()?);
         Some(match (kind, &numbers[..]) {
             ("leaf", &[z, level, x, y]) => Self::Node(Level::Leaf, cell(z, level, x, y)?),
             ("rollup", &[z, level, x, y]) => Self::Node(Level::Rollup, cell(z, level, x, y)?),

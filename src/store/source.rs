@@ -59,17 +59,29 @@ impl Store {
     pub fn bytes(&self, name: &ObjectName) -> Result<Vec<u8>> {
         self.reads.fetch_add(1, Ordering::Relaxed);
         let Some(bytes) = self.source.read(&self.path(name))? else {
-            return Err(self.damage(name, "is missing").hint("`git commit -a` leaves new objects behind; `git add store` takes them"));
+            return Err(self
+                .damage(name, "is missing")
+                .hint("`git commit -a` leaves new objects behind; `git add store` takes them"));
         };
         match ObjectId::of(&bytes) == name.id {
             true => Ok(bytes),
-            false if bytes.ends_with(b"\r\n") => Err(self.damage(name, "is damaged: its line ends were changed to CRLF")),
+            false if bytes.ends_with(b"\r\n") => {
+                Err(self.damage(name, "is damaged: its line ends were changed to CRLF"))
+            }
             false => Err(self.damage(name, "is damaged: its content does not have the hash in its name")),
         }
     }
 
-    pub(super) fn parsed<T>(&self, name: &ObjectName, bytes: &[u8], parse: impl FnOnce(&str) -> Option<T>) -> Result<T> {
-        str::from_utf8(bytes).ok().and_then(parse).ok_or_else(|| self.damage(name, &format!("is not a well-formed {}", name.label.kind())))
+    pub(super) fn parsed<T>(
+        &self,
+        name: &ObjectName,
+        bytes: &[u8],
+        parse: impl FnOnce(&str) -> Option<T>,
+    ) -> Result<T> {
+        str::from_utf8(bytes)
+            .ok()
+            .and_then(parse)
+            .ok_or_else(|| self.damage(name, &format!("is not a well-formed {}", name.label.kind())))
     }
 
     pub fn text(&self, name: &ObjectName) -> Result<String> {

@@ -27,7 +27,8 @@ impl Draft {
         fs::create_dir_all(folder).at(folder)?;
         let _hold = interrupt::hold();
         let mut builder = tempfile::Builder::new();
-        let file = builder.prefix(DRAFT_PREFIX).permissions(Permissions::from_mode(0o666)).tempfile_in(folder).at(path)?;
+        let file =
+            builder.prefix(DRAFT_PREFIX).permissions(Permissions::from_mode(0o666)).tempfile_in(folder).at(path)?;
         Ok(Self { _scratch: interrupt::scratch(file.path()), file, path: path.to_owned() })
     }
 

@@ -76,7 +76,8 @@ impl Work {
         sink: impl FnMut(O) -> Result<()> + Send,
     ) -> Result<()> {
         let (inputs, sink, advanced) = (Mutex::new(inputs.fuse().enumerate()), Mutex::new(sink), Condvar::new());
-        let queue = Mutex::new(Queue { ready: BTreeMap::new(), next: 0, draining: false, stopped: false, failure: None });
+        let queue =
+            Mutex::new(Queue { ready: BTreeMap::new(), next: 0, draining: false, stopped: false, failure: None });
         let run = || {
             let _guard = StopOnPanic(&queue, &advanced);
             let mut worker = new_worker();
@@ -96,7 +97,9 @@ impl Work {
         };
         std::thread::scope(|scope| {
             // If the machine has no more threads to give, those that did start do all the work.
-            (1..self.threads).take_while(|_| std::thread::Builder::new().spawn_scoped(scope, run).is_ok()).for_each(drop);
+            (1..self.threads)
+                .take_while(|_| std::thread::Builder::new().spawn_scoped(scope, run).is_ok())
+                .for_each(drop);
             run();
         });
         locked(&queue).failure.take().map_or(Ok(()), Err)

@@ -19,7 +19,11 @@ pub(super) fn faults(archive: &Archive) -> Result<Faults> {
 fn header(file: &Pmtiles) -> Vec<String> {
     let (header, mut causes) = (&file.header, Vec::new());
     if header.root.end() > FIRST_FETCH {
-        causes.push(format!("the root directory ends at byte {}, past the {} that clients fetch first", header.root.end(), grouped(FIRST_FETCH)));
+        causes.push(format!(
+            "the root directory ends at byte {}, past the {} that clients fetch first",
+            header.root.end(),
+            grouped(FIRST_FETCH)
+        ));
     }
     let mut sections: Vec<_> = header.sections().into_iter().filter(|(_, section)| section.size > 0).collect();
     sections.sort_by_key(|(_, section)| section.offset);
@@ -62,19 +66,31 @@ fn directory(archive: &Archive, file: &Pmtiles, faults: &mut Faults) -> Result<(
     }
     if let Some(entry) = out_of_order {
         if header.clustered {
-            faults.add(archive.tile_refusal(&entry, "the header says clustered, but this blob does not follow the one before it"));
+            faults.add(
+                archive
+                    .tile_refusal(&entry, "the header says clustered, but this blob does not follow the one before it"),
+            );
         }
         let mut offsets: Vec<u64> = Walk::new(file, EVERYWHERE).flatten().map(|entry| entry.blob.at).collect();
         offsets.sort_unstable();
         counts[2] = offsets.chunk_by(u64::eq).count() as u64;
     }
-    for ((name, said), found) in ["addressed tiles", "tile entries", "distinct blobs"].into_iter().zip(header.counts).zip(counts) {
+    for ((name, said), found) in
+        ["addressed tiles", "tile entries", "distinct blobs"].into_iter().zip(header.counts).zip(counts)
+    {
         if said != 0 && said != found {
-            faults.add(archive.refusal(format!("the header counts {} {name}, but the directory has {}", grouped(said), grouped(found))));
+            faults.add(archive.refusal(format!(
+                "the header counts {} {name}, but the directory has {}",
+                grouped(said),
+                grouped(found)
+            )));
         }
     }
     if let Some([least, most]) = zooms.filter(|found| *found != header.zooms) {
-        faults.add(archive.refusal(format!("the header declares zooms {} to {}, but the directory has {least} to {most}", header.zooms[0], header.zooms[1])));
+        faults.add(archive.refusal(format!(
+            "the header declares zooms {} to {}, but the directory has {least} to {most}",
+            header.zooms[0], header.zooms[1]
+        )));
     }
     Ok(())
 }

@@ -24,7 +24,8 @@ pub(super) fn turn(a: Point, b: Point, c: Point) -> Ordering {
 impl Edge {
     #[inline]
     fn crosses(&self, other: &Self) -> bool {
-        let parts = |a: &Self, b: &Self| turn(a.left, a.right, b.left) as i8 * turn(a.left, a.right, b.right) as i8 == -1;
+        let parts =
+            |a: &Self, b: &Self| turn(a.left, a.right, b.left) as i8 * turn(a.left, a.right, b.right) as i8 == -1;
         parts(self, other) && parts(other, self)
     }
 }
@@ -32,7 +33,9 @@ impl Edge {
 /// The order along the sweep line. It is total for as long as no crossing has been passed.
 impl Ord for Edge {
     fn cmp(&self, other: &Self) -> Ordering {
-        let side = |base: &Self, later: &Self| turn(base.left, base.right, later.left).then_with(|| turn(base.left, base.right, later.right));
+        let side = |base: &Self, later: &Self| {
+            turn(base.left, base.right, later.left).then_with(|| turn(base.left, base.right, later.right))
+        };
         let across = if self.left >= other.left { side(other, self) } else { side(self, other).reverse() };
         across.then_with(|| (self.left, self.right).cmp(&(other.left, other.right)))
     }
@@ -70,7 +73,10 @@ impl Crossings {
             let (low, high) = (edge.left[1].min(edge.right[1]), edge.left[1].max(edge.right[1]));
             for other in self.edges[at + 1..].iter().take_while(|other| other.left[0] < edge.right[0]) {
                 tries = tries.checked_sub(1)?;
-                if other.left[1].max(other.right[1]) > low && other.left[1].min(other.right[1]) < high && edge.crosses(other) {
+                if other.left[1].max(other.right[1]) > low
+                    && other.left[1].min(other.right[1]) < high
+                    && edge.crosses(other)
+                {
                     return Some(Some([*edge, *other]));
                 }
             }
@@ -82,16 +88,29 @@ impl Crossings {
     fn sweep(&mut self) -> Option<[Edge; 2]> {
         self.edges.sort_unstable_by_key(|edge| (edge.left, edge.right));
         self.edges.dedup();
-        let mut events: Vec<(Point, bool, usize)> = self.edges.iter().enumerate().flat_map(|(at, edge)| [(edge.left, true, at), (edge.right, false, at)]).collect();
+        let mut events: Vec<(Point, bool, usize)> = self
+            .edges
+            .iter()
+            .enumerate()
+            .flat_map(|(at, edge)| [(edge.left, true, at), (edge.right, false, at)])
+            .collect();
         events.sort_unstable();
         let mut line: BTreeSet<Edge> = BTreeSet::new();
         for (starts, edge) in events.into_iter().map(|(_, starts, at)| (starts, self.edges[at])) {
-            let (below, above) = (line.range(..edge).next_back().copied(), line.range((Bound::Excluded(edge), Bound::Unbounded)).next().copied());
-            let neighbours = if starts { [below.zip(Some(edge)), above.zip(Some(edge))] } else { [below.zip(above), None] };
+            let (below, above) = (
+                line.range(..edge).next_back().copied(),
+                line.range((Bound::Excluded(edge), Bound::Unbounded)).next().copied(),
+            );
+            let neighbours =
+                if starts { [below.zip(Some(edge)), above.zip(Some(edge))] } else { [below.zip(above), None] };
             if let Some((a, b)) = neighbours.into_iter().flatten().find(|(a, b)| a.crosses(b)) {
                 return Some([a, b]);
             }
-            if starts { line.insert(edge) } else { line.remove(&edge) };
+            if starts {
+                line.insert(edge)
+            } else {
+                line.remove(&edge)
+            };
         }
         None
     }
@@ -121,7 +140,8 @@ mod tests {
 
     #[test]
     fn a_long_comb_goes_to_the_sweep_which_finds_its_one_crossing() {
-        let mut comb: Vec<Point> = (0..100_000).flat_map(|y| [[0, 2 * y], [9000, 2 * y + 1]]).chain([[-5, 200_000], [-5, 0]]).collect();
+        let mut comb: Vec<Point> =
+            (0..100_000).flat_map(|y| [[0, 2 * y], [9000, 2 * y + 1]]).chain([[-5, 200_000], [-5, 0]]).collect();
         let mut crossings = Crossings::default();
         assert_eq!(crossings.find(&comb), None);
         assert!(crossings.quick().is_none());

@@ -98,7 +98,9 @@ impl<'a> Examiner<'a> {
         let (mut reports, mut layer, mut names) = (Vec::new(), Layer::default(), FxHashSet::default());
         for bytes in mvt::layers(tile) {
             match bytes.map_err(mvt::Fault::from).and_then(|bytes| layer.refill(bytes)) {
-                Ok(()) if self.aim.takes_layer(layer.name()) => reports.push(self.layer(&layer, !names.insert(layer.name()))),
+                Ok(()) if self.aim.takes_layer(layer.name()) => {
+                    reports.push(self.layer(&layer, !names.insert(layer.name())))
+                }
                 Err(fault) if fault.layer.as_ref().is_none_or(|name| self.aim.takes_layer(name.as_bytes())) => {
                     reports.push(LayerReport::only(fault.layer, Rule::Structure, fault.cause.to_string()));
                 }
@@ -111,15 +113,28 @@ impl<'a> Examiner<'a> {
     fn layer(&mut self, layer: &Layer<'_>, repeated: bool) -> LayerReport {
         let name = lossy(layer.name());
         let area = (self.settings.geometry_stats && self.settings.is_area_layer(&name)).then(AreaFacts::default);
-        let (mut report, mut parts) = (LayerReport { area, ..LayerReport::default() }, self.settings.is_line_layer(&name).then(Parts::default));
-        report.add_if(self.declared.is_some_and(|declared| !declared.contains(&name)), Rule::Coverage, "vector_layers does not declare this layer");
+        let (mut report, mut parts) =
+            (LayerReport { area, ..LayerReport::default() }, self.settings.is_line_layer(&name).then(Parts::default));
+        report.add_if(
+            self.declared.is_some_and(|declared| !declared.contains(&name)),
+            Rule::Coverage,
+            "vector_layers does not declare this layer",
+        );
         report.add_if(repeated, Rule::Structure, "an earlier layer has the same name (MVT 2.1, 4.1)");
         report.add_if(layer.name.is_none(), Rule::Structure, "the layer has no name (MVT 2.1, 4.1)");
-        report.add_if(!matches!(layer.version, Some(1 | 2)), Rule::Structure, "the layer's version is missing, or neither 1 nor 2 (MVT 2.1, 4.1)");
+        report.add_if(
+            !matches!(layer.version, Some(1 | 2)),
+            Rule::Structure,
+            "the layer's version is missing, or neither 1 nor 2 (MVT 2.1, 4.1)",
+        );
         report.add_if(layer.extent == Some(0), Rule::Structure, "the layer's extent is 0");
         report.add_if(layer.extent.is_none(), Rule::Degenerate, "the layer omits its extent");
         for value in &layer.values {
-            report.add_if(matches!(value, Value::Irregular(_)), Rule::Structure, "a value has no type, or several (MVT 2.1, 4.1)");
+            report.add_if(
+                matches!(value, Value::Irregular(_)),
+                Rule::Structure,
+                "a value has no type, or several (MVT 2.1, 4.1)",
+            );
         }
         self.index_keys(layer);
         for (index, bytes) in layer.features.iter().enumerate() {
@@ -150,14 +165,24 @@ impl<'a> Examiner<'a> {
     }
 
     fn structure(&mut self, layer: &Layer<'_>, feature: &Feature<'_>, index: usize, report: &mut LayerReport) {
-        report.add_if(feature.in_pieces, Rule::Structure, "`tags` or `geometry` is repeated; MapLibre keeps only the last");
-        report.add_if(feature.kind.is_none_or(|kind| kind > Kind::POLYGON), Rule::Structure, "the geometry type is missing or invalid (MVT 2.1, 4.2)");
+        report.add_if(
+            feature.in_pieces,
+            Rule::Structure,
+            "`tags` or `geometry` is repeated; MapLibre keeps only the last",
+        );
+        report.add_if(
+            feature.kind.is_none_or(|kind| kind > Kind::POLYGON),
+            Rule::Structure,
+            "the geometry type is missing or invalid (MVT 2.1, 4.2)",
+        );
         report.add_if(feature.geometry.is_empty(), Rule::Structure, "the feature has no geometry (MVT 2.1, 4.2)");
         report.add_if(feature.kind == Some(Kind::default()), Rule::Degenerate, "the geometry type is UNKNOWN");
         for pair in mvt::tags(&feature.tags, &self.key_rows, &layer.values) {
             match pair {
                 Ok((&row, _)) if std::mem::replace(&mut self.key_users[row], index) == index => {
-                    report.add(Rule::Structure, || format!("key {:?} is repeated (MVT 2.1, 4.4)", lossy(layer.keys[row])));
+                    report.add(Rule::Structure, || {
+                        format!("key {:?} is repeated (MVT 2.1, 4.4)", lossy(layer.keys[row]))
+                    });
                 }
                 Ok(_) => {}
                 Err(cause) => report.add(Rule::Structure, || cause.to_string()),
@@ -165,7 +190,13 @@ impl<'a> Examiner<'a> {
         }
     }
 
-    fn geometry(&mut self, layer: &Layer<'_>, feature: &Feature<'_>, parts: Option<&mut Parts>, report: &mut LayerReport) {
+    fn geometry(
+        &mut self,
+        layer: &Layer<'_>,
+        feature: &Feature<'_>,
+        parts: Option<&mut Parts>,
+        report: &mut LayerReport,
+    ) {
         let kind = feature.kind();
         if let Err(cause) = self.geometry.decode(&feature.geometry) {
             return report.add(Rule::Commands, || cause.to_string());
@@ -174,20 +205,37 @@ impl<'a> Examiner<'a> {
             return;
         }
         if !self.geometry.is_grammatical(kind) {
-            let spelled = self.geometry.commands.iter().take(6).map(|command| format!("{}({})", ["MoveTo", "LineTo", "ClosePath"][usize::from(command.op > Op::Move) + usize::from(command.op > Op::Line)], command.count));
-            report.add(Rule::Commands, || format!("the commands are not those of a {} (MVT 2.1, 4.3.4); they start {}", kind.name(), spelled.format(" ")));
+            let spelled = self.geometry.commands.iter().take(6).map(|command| {
+                format!(
+                    "{}({})",
+                    ["MoveTo", "LineTo", "ClosePath"]
+                        [usize::from(command.op > Op::Move) + usize::from(command.op > Op::Line)],
+                    command.count
+                )
+            });
+            report.add(Rule::Commands, || {
+                format!(
+                    "the commands are not those of a {} (MVT 2.1, 4.3.4); they start {}",
+                    kind.name(),
+                    spelled.format(" ")
+                )
+            });
         }
         let ([low, high], extent) = (bounds(&self.geometry.points), i64::from(layer.extent()));
-        let is_far = low[0].min(low[1]) < -FARTHEST_EXTENTS * extent || high[0].max(high[1]) > (FARTHEST_EXTENTS + 1) * extent;
+        let is_far =
+            low[0].min(low[1]) < -FARTHEST_EXTENTS * extent || high[0].max(high[1]) > (FARTHEST_EXTENTS + 1) * extent;
         report.add_if(is_far, Rule::Degenerate, "a coordinate is over 32 extents outside the tile");
         if kind == Kind::POINT {
             return;
         }
         self.paths.trace(&self.geometry);
         let mut repeats = self.paths.iter().flat_map(|path| path.windows(2)).filter(|pair| pair[0] == pair[1]);
-        let first = repeats.next().inspect(|pair| report.add(Rule::Degenerate, || format!("vertex {} is repeated", place(pair[0]))));
+        let first = repeats
+            .next()
+            .inspect(|pair| report.add(Rule::Degenerate, || format!("vertex {} is repeated", place(pair[0]))));
         if let Some(area) = report.area.as_mut().filter(|_| kind == Kind::POLYGON) {
-            (area.features, area.repeated_vertices) = (area.features + 1, area.repeated_vertices + first.into_iter().chain(repeats).count() as u64);
+            (area.features, area.repeated_vertices) =
+                (area.features + 1, area.repeated_vertices + first.into_iter().chain(repeats).count() as u64);
             area.ring_sizes.extend(self.paths.iter().map(|ring| ring.len() as u64));
         } else {
             drop(repeats);
@@ -197,7 +245,9 @@ impl<'a> Examiner<'a> {
             (_, Some(parts), Some(index)) => self.paths.iter().for_each(|line| {
                 parts.add(line, index);
                 report.add_if(lines::is_palindrome(line), Rule::Palindrome, "the line is its own reverse");
-                lines::spur(line).into_iter().for_each(|vertex| report.add(Rule::Spur, || format!("the line returns to {}", place(vertex))));
+                lines::spur(line)
+                    .into_iter()
+                    .for_each(|vertex| report.add(Rule::Spur, || format!("the line returns to {}", place(vertex))));
             }),
             _ => {}
         }
@@ -206,35 +256,61 @@ impl<'a> Examiner<'a> {
     fn polygon(&mut self, layer: &Layer<'_>, report: &mut LayerReport) {
         let paths = &self.paths;
         self.polygons.group(paths);
-        let with_area: usize = self.polygons.iter().filter(|polygon| polygon.rings[0].double_area != 0).map(|polygon| polygon.all_rings).sum();
+        let with_area: usize = self
+            .polygons
+            .iter()
+            .filter(|polygon| polygon.rings[0].double_area != 0)
+            .map(|polygon| polygon.all_rings)
+            .sum();
         report.add_if(with_area < paths.len(), Rule::Degenerate, "a ring has no area");
-        let inverted = layer.version == Some(2) && self.polygons.iter().next().is_some_and(|first| first.rings[0].double_area < 0);
+        let inverted =
+            layer.version == Some(2) && self.polygons.iter().next().is_some_and(|first| first.rings[0].double_area < 0);
         report.add_if(inverted, Rule::Winding, "the first ring is wound as a hole (MVT 2.1, 4.3.4.4)");
         let plain = paths.len() == 1 && polygons::is_convex(paths.get(0));
         for (index, ring) in paths.iter().enumerate().filter(|_| !plain) {
             if let Some([a, b]) = self.crossings.find(ring) {
-                report.add(Rule::SelfIntersection, || format!("in ring {index} the edges from {} and {} cross", place(a), place(b)));
+                report.add(Rule::SelfIntersection, || {
+                    format!("in ring {index} the edges from {} and {} cross", place(a), place(b))
+                });
             }
         }
         for (number, polygon) in self.polygons.iter().enumerate() {
-            (report.polygons, report.most_rings) = (report.polygons + 1, report.most_rings.max(polygon.all_rings as u64));
+            (report.polygons, report.most_rings) =
+                (report.polygons + 1, report.most_rings.max(polygon.all_rings as u64));
             if let Some(area) = &mut report.area {
                 area.fills += u64::from(fills_tile(&polygon, paths, layer.extent()));
             }
             if polygon.all_rings > MOST_RINGS {
-                report.add(Rule::RingCap, || format!("polygon {number} has {} rings, of which MapLibre draws {MOST_RINGS}", grouped(polygon.all_rings as u64)));
+                report.add(Rule::RingCap, || {
+                    format!(
+                        "polygon {number} has {} rings, of which MapLibre draws {MOST_RINGS}",
+                        grouped(polygon.all_rings as u64)
+                    )
+                });
             }
             for hole in polygons::misattached(&polygon, paths) {
-                report.add(Rule::MisattachedHole, || format!("ring {} is a hole of polygon {number}, but reaches outside its box", hole.index));
+                report.add(Rule::MisattachedHole, || {
+                    format!("ring {} is a hole of polygon {number}, but reaches outside its box", hole.index)
+                });
             }
             let is_short = paths.points.len() <= MOST_VERTICES;
             match if plain && is_short { Some(0.0) } else { self.tessellator.deviation(&polygon, paths) } {
                 Some(deviation) if deviation > MOST_DEVIATION => {
                     report.worst_deviation = report.worst_deviation.max(deviation);
-                    report.add(Rule::Tessellation, || format!("the triangles of polygon {number} deviate from its area by {}", super::findings::share(deviation)));
+                    report.add(Rule::Tessellation, || {
+                        format!(
+                            "the triangles of polygon {number} deviate from its area by {}",
+                            super::findings::share(deviation)
+                        )
+                    });
                 }
                 Some(_) => {}
-                None => report.add(Rule::Degenerate, || format!("polygon {number} has over {} vertices, too many to tessellate", grouped(MOST_VERTICES as u64))),
+                None => report.add(Rule::Degenerate, || {
+                    format!(
+                        "polygon {number} has over {} vertices, too many to tessellate",
+                        grouped(MOST_VERTICES as u64)
+                    )
+                }),
             }
         }
     }

@@ -90,7 +90,19 @@ pub(crate) struct Verified {
 impl Verified {
     pub(super) fn new(settings: Settings) -> Self {
         let (geometry_stats, notes, rows, examples, known_used, layers, ran) = Default::default();
-        Self { tiles: 0, polygons: 0, known: 0, geometry_stats, notes, rows, examples, settings, known_used, layers, ran }
+        Self {
+            tiles: 0,
+            polygons: 0,
+            known: 0,
+            geometry_stats,
+            notes,
+            rows,
+            examples,
+            settings,
+            known_used,
+            layers,
+            ran,
+        }
     }
 
     /// Findings that concern no one layer or zoom.
@@ -105,7 +117,10 @@ impl Verified {
 
     /// Runs the `metadata` rule, and returns the declared layers if it can.
     pub(super) fn add_metadata(&mut self, archive: &Archive) -> Result<Option<Vec<String>>> {
-        let (declared, mut faults) = (archive.metadata().and_then(|metadata| metadata.declared_layers().map_err(|cause| archive.refusal(cause))), Faults::default());
+        let (declared, mut faults) = (
+            archive.metadata().and_then(|metadata| metadata.declared_layers().map_err(|cause| archive.refusal(cause))),
+            Faults::default(),
+        );
         match &declared {
             Err(failure) if failure.kind() != ErrorKind::Refused => return Err(failure.clone()),
             Err(fault) => faults.add(fault.clone()),
@@ -134,7 +149,10 @@ impl Verified {
     fn unexcused(&mut self, rule: Rule, layer: &Option<String>, ids: &Ids) -> (u64, u64) {
         let (mut excused, mut all) = (BTreeSet::new(), false);
         for (index, known) in self.settings.known.iter().enumerate() {
-            if known.rule == rule && (known.layer.is_none() || known.layer == *layer) && known.tile.is_none_or(|tile| ids.contains(&tile.id())) {
+            if known.rule == rule
+                && (known.layer.is_none() || known.layer == *layer)
+                && known.tile.is_none_or(|tile| ids.contains(&tile.id()))
+            {
                 self.known_used.insert(index);
                 excused.extend(known.tile.map(Address::id));
                 all |= known.tile.is_none();
@@ -156,16 +174,33 @@ impl Verified {
             return;
         }
         let (z, level) = (ids.map(|ids| zoom_of(ids.start)), self.settings.severity(rule, layer.as_deref()));
-        let row = self.rows.entry((rule, z, layer.clone())).or_insert_with(|| Row { rule, level, z, layer: layer.clone(), count: 0, worst_deviation: None, most_rings: None });
+        let row = self.rows.entry((rule, z, layer.clone())).or_insert_with(|| Row {
+            rule,
+            level,
+            z,
+            layer: layer.clone(),
+            count: 0,
+            worst_deviation: None,
+            most_rings: None,
+        });
         add(&mut row.count, finding.count, tiles);
         match rule {
-            Rule::Tessellation => row.worst_deviation = Some(report.worst_deviation.max(row.worst_deviation.unwrap_or(0.0))),
+            Rule::Tessellation => {
+                row.worst_deviation = Some(report.worst_deviation.max(row.worst_deviation.unwrap_or(0.0)))
+            }
             Rule::RingCap => row.most_rings = row.most_rings.max(Some(report.most_rings)),
             _ => {}
         }
         let examples = self.examples.entry((rule, layer.clone())).or_default();
         if examples.len() < if ids.is_some() { MOST_EXAMPLES } else { 4 * MOST_EXAMPLES } {
-            examples.push(Example { rule, level, tile: ids.map(|_| Address::from_id(first)), layer: layer.clone(), feature: finding.feature, detail: finding.detail.clone() });
+            examples.push(Example {
+                rule,
+                level,
+                tile: ids.map(|_| Address::from_id(first)),
+                layer: layer.clone(),
+                feature: finding.feature,
+                detail: finding.detail.clone(),
+            });
         }
     }
 
@@ -179,14 +214,25 @@ impl Verified {
             _ => self.polygons > 0,
         }));
         for stats in self.geometry_stats.values_mut() {
-            [stats.p99_ring, stats.largest_ring] = [99, 100].map(|percent| percentile(&stats.ring_sizes, percent).unwrap_or(0));
+            [stats.p99_ring, stats.largest_ring] =
+                [99, 100].map(|percent| percentile(&stats.ring_sizes, percent).unwrap_or(0));
         }
-        self.notes.extend(aim.layers.iter().filter(|name| !self.layers.contains(*name)).map(|name| format!("--layer names {name:?}, which no tile that was read has")));
+        self.notes.extend(
+            aim.layers
+                .iter()
+                .filter(|name| !self.layers.contains(*name))
+                .map(|name| format!("--layer names {name:?}, which no tile that was read has")),
+        );
         if !aim.is_narrowed() {
             let unseen = declared.into_iter().flatten().filter(|name| !self.layers.contains(name)).join(", ");
-            self.notes.extend((!unseen.is_empty()).then(|| format!("declared in vector_layers, but in no tile: {unseen}")));
-            let unused = self.settings.known.iter().enumerate().filter(|(index, known)| !self.known_used.contains(index) && !self.settings.allow.contains(&known.rule));
-            self.notes.extend(unused.map(|(index, known)| format!("known exception {} ({}) matches nothing, and can go", index + 1, known.rule)));
+            self.notes
+                .extend((!unseen.is_empty()).then(|| format!("declared in vector_layers, but in no tile: {unseen}")));
+            let unused = self.settings.known.iter().enumerate().filter(|(index, known)| {
+                !self.known_used.contains(index) && !self.settings.allow.contains(&known.rule)
+            });
+            self.notes.extend(unused.map(|(index, known)| {
+                format!("known exception {} ({}) matches nothing, and can go", index + 1, known.rule)
+            }));
         }
     }
 

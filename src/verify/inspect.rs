@@ -38,26 +38,41 @@ pub(crate) struct ArchiveFacts {
 }
 
 fn layer_names(tile: &[u8]) -> Option<Vec<String>> {
-    let name = |layer: &[u8]| mvt::layer_fields(layer).flatten().find_map(|field| if let LayerField::Name(name) = field { Some(lossy(name)) } else { None });
+    let name = |layer: &[u8]| {
+        mvt::layer_fields(layer)
+            .flatten()
+            .find_map(|field| if let LayerField::Name(name) = field { Some(lossy(name)) } else { None })
+    };
     mvt::layers(tile).map(|layer| Some(name(layer.ok()?).unwrap_or_default())).collect()
 }
 
 pub(crate) fn archive(archive: &Archive, work: &Work) -> Result<ArchiveFacts> {
     let mut facts = ArchiveFacts::default();
-    let judge = |(): &mut (), reader: &mut Reader<'_>, entry: &Entry| Ok(reader.read(entry)?.inflate().ok().and_then(layer_names));
-    each_blob(work, archive, EVERYWHERE, || (), judge, |entry, names: &Option<Vec<String>>, fresh| {
-        let (zoom, size) = (facts.zooms.entry(zoom_of(entry.first)).or_default(), u64::from(entry.blob.size));
-        (zoom.tiles, zoom.bytes) = (zoom.tiles + entry.tiles(), zoom.bytes.saturating_add(size.saturating_mul(entry.tiles())));
-        let unseen: Vec<String> = names.iter().flatten().filter(|name| !zoom.layers.contains(*name)).cloned().collect();
-        zoom.layers.extend(unseen);
-        facts.unreadable += if names.is_none() { entry.tiles() } else { 0 };
-        let rank = facts.largest.partition_point(|(_, other)| *other >= size);
-        if fresh && rank < LARGEST_TILES {
-            facts.largest.insert(rank, (entry.address(), size));
-            facts.largest.truncate(LARGEST_TILES);
-        }
-        Ok(())
-    })?;
+    let judge = |(): &mut (), reader: &mut Reader<'_>, entry: &Entry| {
+        Ok(reader.read(entry)?.inflate().ok().and_then(layer_names))
+    };
+    each_blob(
+        work,
+        archive,
+        EVERYWHERE,
+        || (),
+        judge,
+        |entry, names: &Option<Vec<String>>, fresh| {
+            let (zoom, size) = (facts.zooms.entry(zoom_of(entry.first)).or_default(), u64::from(entry.blob.size));
+            (zoom.tiles, zoom.bytes) =
+                (zoom.tiles + entry.tiles(), zoom.bytes.saturating_add(size.saturating_mul(entry.tiles())));
+            let unseen: Vec<String> =
+                names.iter().flatten().filter(|name| !zoom.layers.contains(*name)).cloned().collect();
+            zoom.layers.extend(unseen);
+            facts.unreadable += if names.is_none() { entry.tiles() } else { 0 };
+            let rank = facts.largest.partition_point(|(_, other)| *other >= size);
+            if fresh && rank < LARGEST_TILES {
+                facts.largest.insert(rank, (entry.address(), size));
+                facts.largest.truncate(LARGEST_TILES);
+            }
+            Ok(())
+        },
+    )?;
     Ok(facts)
 }
 
@@ -90,7 +105,11 @@ pub(crate) fn layer(layer: &Layer<'_>) -> LayerFacts {
         let counted = layer.feature(index, &mut geometry).and_then(|feature| {
             vertices += geometry.points.len() as u64;
             *types.entry(feature.kind().name()).or_default() += 1;
-            let count = |pair: Result<_, mvt::Cause>| pair.map(|(key, value): (_, &mvt::Value<'_>)| *values.entry(key).or_default().entry(value.to_string()).or_default() += 1);
+            let count = |pair: Result<_, mvt::Cause>| {
+                pair.map(|(key, value): (_, &mvt::Value<'_>)| {
+                    *values.entry(key).or_default().entry(value.to_string()).or_default() += 1
+                })
+            };
             layer.attributes(&feature).try_for_each(count).map_err(|cause| cause.within(layer.bytes, Some(index)))
         });
         faults.extend(counted.err().map(|fault| fault.to_string()));
@@ -101,7 +120,8 @@ pub(crate) fn layer(layer: &Layer<'_>) -> LayerFacts {
         distinct_values: counts.len() as u64,
         commonest: counts.into_iter().sorted_by_key(|(_, count)| Reverse(*count)).take(COMMONEST_VALUES).collect(),
     };
-    let (version, features, keys) = (layer.version.unwrap_or(DEFAULT_VERSION), layer.features.len() as u64, values.into_iter().map(key).collect());
+    let (version, features, keys) =
+        (layer.version.unwrap_or(DEFAULT_VERSION), layer.features.len() as u64, values.into_iter().map(key).collect());
     LayerFacts { name: lossy(layer.name()), version, extent: layer.extent(), features, vertices, types, keys, faults }
 }
 
@@ -139,16 +159,27 @@ pub(crate) struct FeatureFacts {
 
 /// As much of a feature as can be decoded.
 pub(crate) fn feature(layer: &Layer<'_>, index: usize) -> FeatureFacts {
-    let (feature, unread) = mvt::Feature::parse(layer.features[index]).map_or_else(|cause| (Default::default(), Some(cause)), |feature| (feature, None));
+    let (feature, unread) = mvt::Feature::parse(layer.features[index])
+        .map_or_else(|cause| (Default::default(), Some(cause)), |feature| (feature, None));
     let (kind, mut geometry, mut crossings) = (feature.kind(), Geometry::default(), Crossings::default());
     let broken = geometry.decode(&feature.geometry).inspect_err(|_| geometry = Geometry::default()).err();
-    let attribute = |(key, value): (&[u8], &mvt::Value<'_>)| AttributeFacts { key: lossy(key), value: value.to_string(), kind: value.type_name() };
+    let attribute = |(key, value): (&[u8], &mvt::Value<'_>)| AttributeFacts {
+        key: lossy(key),
+        value: value.to_string(),
+        kind: value.type_name(),
+    };
     let (attributes, bad_tags): (Vec<_>, Vec<_>) = layer.attributes(&feature).map_ok(attribute).partition_result();
     let (paths, is_polygon) = (geometry.paths(), kind == Kind::POLYGON);
     let part = |path: &[Point]| PartFacts {
         vertices: path.len(),
         signed_area: is_polygon.then(|| double_area(path) as f64 / 2.0),
-        role: if !is_polygon { kind.name() } else if double_area(path) == 0 { "skipped" } else { "clamped" },
+        role: if !is_polygon {
+            kind.name()
+        } else if double_area(path) == 0 {
+            "skipped"
+        } else {
+            "clamped"
+        },
         bbox: bounds(path),
         polygon: None,
         deviation: None,
@@ -159,7 +190,8 @@ pub(crate) fn feature(layer: &Layer<'_>, index: usize) -> FeatureFacts {
     let (mut parts, mut tessellator) = (paths.iter().map(part).collect::<Vec<_>>(), Tessellator::default());
     for (number, polygon) in Polygons::of(&paths).iter().enumerate().filter(|_| is_polygon) {
         for (place, ring) in polygon.rings.iter().enumerate() {
-            (parts[ring.index].role, parts[ring.index].polygon) = (if place == 0 { "outer" } else { "hole" }, Some(number));
+            (parts[ring.index].role, parts[ring.index].polygon) =
+                (if place == 0 { "outer" } else { "hole" }, Some(number));
         }
         parts[polygon.rings[0].index].deviation = tessellator.deviation(&polygon, &paths);
         polygons::misattached(&polygon, &paths).for_each(|hole| parts[hole.index].misattached = true);

@@ -10,7 +10,7 @@ mod polygons;
 mod rule;
 mod settings;
 
-pub(crate) use findings::{Example, Row, Status, share, Verified};
+pub(crate) use findings::{Example, Row, Status, Verified, share};
 use itertools::Itertools;
 pub(crate) use rule::{Rule, Severity};
 pub(crate) use settings::Settings;
@@ -31,7 +31,9 @@ pub(crate) fn verify(archive: &Archive, settings: &Settings, aim: &Aim, work: &W
     // What the container rule has reported is passed over here, so that the rest is still read.
     let within = aim.runs();
     let entries = || {
-        let readable = archive.entries_with_faults(&within)?.filter(|entry| !entry.as_ref().is_err_and(|error| error.kind() == crate::ErrorKind::Refused));
+        let readable = archive
+            .entries_with_faults(&within)?
+            .filter(|entry| !entry.as_ref().is_err_and(|error| error.kind() == crate::ErrorKind::Refused));
         let filled = readable.filter_ok(|entry| entry.blob.size > 0 || archive.pmtiles().is_none());
         Ok(filled.map_ok(|entry| aim.within_bounds(entry.ids()).map(move |ids| entry.over(ids))).flatten_ok())
     };
@@ -40,10 +42,17 @@ pub(crate) fn verify(archive: &Archive, settings: &Settings, aim: &Aim, work: &W
         reader.expect(batch.iter().map(|entry| entry.blob));
         batch.iter().map(|entry| Ok(examiner.blob(reader.read(entry)?.inflate()))).collect()
     };
-    each_distinct(work, entries, archive.is_clustered(), new_worker, judge, |entry: &Entry, report: &TileReport, _| {
-        verified.add_tiles(&entry.ids(), report);
-        Ok(())
-    })?;
+    each_distinct(
+        work,
+        entries,
+        archive.is_clustered(),
+        new_worker,
+        judge,
+        |entry: &Entry, report: &TileReport, _| {
+            verified.add_tiles(&entry.ids(), report);
+            Ok(())
+        },
+    )?;
     if verified.tiles == 0 && aim.is_narrowed() {
         return Err(archive.refusal(format!("there is no tile within {aim}")));
     }
@@ -53,6 +62,11 @@ pub(crate) fn verify(archive: &Archive, settings: &Settings, aim: &Aim, work: &W
 
 #[cfg(fuzzing)]
 pub(crate) fn examine_blob(tile: &[u8]) {
-    let settings = Settings { line_layers: vec![String::new()], area_layers: vec![String::new()], geometry_stats: true, ..Settings::default() };
+    let settings = Settings {
+        line_layers: vec![String::new()],
+        area_layers: vec![String::new()],
+        geometry_stats: true,
+        ..Settings::default()
+    };
     Examiner::new(&settings, &Aim::default(), None).blob(Ok(tile));
 }

@@ -31,7 +31,8 @@ pub(super) fn is_convex(ring: &[Point]) -> bool {
 
 /// The holes that reach past their outer ring's box.
 pub(super) fn misattached<'a>(polygon: &Polygon<'a>, paths: &'a Paths) -> impl Iterator<Item = &'a Ring> + use<'a> {
-    let [low, high] = if polygon.rings.len() > 1 { bounds(paths.get(polygon.rings[0].index)) } else { Default::default() };
+    let [low, high] =
+        if polygon.rings.len() > 1 { bounds(paths.get(polygon.rings[0].index)) } else { Default::default() };
     polygon.rings[1..].iter().filter(move |hole| {
         let [least, most] = bounds(paths.get(hole.index));
         [0, 1].iter().any(|&axis| least[axis] < low[axis] || most[axis] > high[axis])

@@ -40,7 +40,14 @@ pub(crate) struct Settings {
 impl Default for Settings {
     fn default() -> Self {
         let (line_layers, area_layers) = (vec!["boundaries".into()], vec!["ocean".into()]);
-        Self { allow: BTreeSet::new(), deny: BTreeSet::new(), line_layers, area_layers, geometry_stats: false, known: Vec::new() }
+        Self {
+            allow: BTreeSet::new(),
+            deny: BTreeSet::new(),
+            line_layers,
+            area_layers,
+            geometry_stats: false,
+            known: Vec::new(),
+        }
     }
 }
 
@@ -49,7 +56,10 @@ impl Settings {
         let file = TypedFile::read(path)?;
         let settings: Self = file.parse()?;
         match settings.allow.intersection(&settings.deny).next() {
-            Some(rule) => Err(file.error(file.text().find("deny").unwrap_or(0)..0, format!("rule {rule} is both allowed and denied"))),
+            Some(rule) => {
+                Err(file
+                    .error(file.text().find("deny").unwrap_or(0)..0, format!("rule {rule} is both allowed and denied")))
+            }
             None => Ok(settings),
         }
     }

@@ -30,7 +30,8 @@ impl Directory {
         for column in &mut columns {
             *column = at;
             for _ in 0..left {
-                varint::read(&bytes, &mut at).ok_or_else(|| format!("counts {left} entries, more than its bytes hold"))?;
+                varint::read(&bytes, &mut at)
+                    .ok_or_else(|| format!("counts {left} entries, more than its bytes hold"))?;
             }
         }
         if at != bytes.len() {

@@ -77,13 +77,20 @@ impl Header {
     }
 
     pub fn sections(&self) -> [(&'static str, Section); 4] {
-        [("root directory", self.root), ("metadata", self.metadata), ("leaf directories", self.leaves), ("tile data", self.tiles)]
+        [
+            ("root directory", self.root),
+            ("metadata", self.metadata),
+            ("leaf directories", self.leaves),
+            ("tile data", self.tiles),
+        ]
     }
 
     pub fn to_bytes(&self) -> Vec<u8> {
-        let code = |compression: Compression| COMPRESSIONS.iter().position(|&c| c == compression).map_or(0, |at| at as u8 + 1);
+        let code =
+            |compression: Compression| COMPRESSIONS.iter().position(|&c| c == compression).map_or(0, |at| at as u8 + 1);
         let mut bytes = [MAGIC, &[3]].concat();
-        let words = self.sections().into_iter().flat_map(|(_, section)| [section.offset, section.size]).chain(self.counts);
+        let words =
+            self.sections().into_iter().flat_map(|(_, section)| [section.offset, section.size]).chain(self.counts);
         bytes.extend(words.flat_map(u64::to_le_bytes));
         bytes.extend([u8::from(self.clustered), code(self.internal_compression), code(self.tile_compression), 1]);
         bytes.extend(self.zooms);

@@ -37,9 +37,14 @@ impl Pmtiles {
 
     /// One error for each section that the file is too short to hold.
     pub fn missing_sections(&self) -> impl Iterator<Item = Error> {
-        let past_end = self.header.sections().into_iter().filter(|(_, section)| section.size > 0 && section.end() > self.size);
+        let past_end =
+            self.header.sections().into_iter().filter(|(_, section)| section.size > 0 && section.end() > self.size);
         past_end.map(|(name, section)| {
-            self.fault(format!("the file is truncated: it has {} bytes, but the {name} should end at {}", self.size, section.end()))
+            self.fault(format!(
+                "the file is truncated: it has {} bytes, but the {name} should end at {}",
+                self.size,
+                section.end()
+            ))
         })
     }
 
@@ -54,7 +59,10 @@ impl Pmtiles {
         }
         let mut stored = vec![0; section.size as usize];
         self.file.read_exact_at(&mut stored, section.offset).at(&self.path)?;
-        inflater.inflate(self.header.internal_compression, &stored, limit).map(<[u8]>::to_vec).map_err(|cause| fault(&cause))
+        inflater
+            .inflate(self.header.internal_compression, &stored, limit)
+            .map(<[u8]>::to_vec)
+            .map_err(|cause| fault(&cause))
     }
 
     pub fn metadata_text(&self) -> Result<Vec<u8>> {

@@ -87,7 +87,8 @@ impl<'a> Walk<'a> {
 
     #[inline]
     fn tile(&self, entry: &DirectoryEntry) -> Result<Entry> {
-        let section = self.archive.header.tiles.part(entry.offset, entry.size).filter(|part| part.end() <= self.archive.size);
+        let section =
+            self.archive.header.tiles.part(entry.offset, entry.size).filter(|part| part.end() <= self.archive.size);
         let section = section.ok_or_else(|| self.entry_fault(entry, "points outside the tile data"))?;
         if entry.size > Limit::TILE.bytes as u64 {
             return Err(self.entry_fault(entry, &Limit::TILE.exceeded()));

@@ -20,7 +20,12 @@ pub(crate) struct Writer<'a> {
 impl<'a> Writer<'a> {
     pub fn new(mut file: &'a File) -> io::Result<Self> {
         file.seek(SeekFrom::Start(FIRST_FETCH))?;
-        Ok(Self { out: BufWriter::with_capacity(1 << 20, file), entries: Vec::new(), offsets: FxHashMap::default(), size: 0 })
+        Ok(Self {
+            out: BufWriter::with_capacity(1 << 20, file),
+            entries: Vec::new(),
+            offsets: FxHashMap::default(),
+            size: 0,
+        })
     }
 
     /// Runs must come in id order. Equal blobs are stored once.
@@ -36,7 +41,10 @@ impl<'a> Writer<'a> {
         }
         let run = ids.end - ids.start;
         match self.entries.last_mut() {
-            Some(last) if (last.offset, last.size, last.id + last.run) == (offset, size, ids.start) && last.run + run <= u32::MAX.into() => {
+            Some(last)
+                if (last.offset, last.size, last.id + last.run) == (offset, size, ids.start)
+                    && last.run + run <= u32::MAX.into() =>
+            {
                 last.run += run;
             }
             _ => self.entries.push(DirectoryEntry { id: ids.start, run, offset, size }),
@@ -65,7 +73,11 @@ impl<'a> Writer<'a> {
             metadata: Section { offset: tiles.end(), size: metadata.len() as u64 },
             leaves: Section { offset: tiles.end() + metadata.len() as u64, size: leaves.len() as u64 },
             tiles,
-            counts: [self.entries.iter().map(|entry| entry.run).sum(), self.entries.len() as u64, self.offsets.len() as u64],
+            counts: [
+                self.entries.iter().map(|entry| entry.run).sum(),
+                self.entries.len() as u64,
+                self.offsets.len() as u64,
+            ],
             clustered: true,
             ..like.clone()
         };

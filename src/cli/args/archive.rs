@@ -47,13 +47,22 @@ impl ArchiveArgs {
     }
 
     pub fn path(&self, session: &Session) -> Result<PathBuf> {
-        self.optional(session)?.ok_or_else(|| Error::refused("no archive is given").hint("give its path, or --dataset NAME --variant NAME"))
+        self.optional(session)?.ok_or_else(|| {
+            Error::refused("no archive is given").hint("give its path, or --dataset NAME --variant NAME")
+        })
     }
 
     fn named(&self, session: &Session, variant: &str, commit: Option<&str>) -> Result<PathBuf> {
-        let dataset = session.project.choose(session.named())?.ok_or_else(|| Error::refused("an archive named by its variant needs --dataset"))?.name;
+        let dataset = session
+            .project
+            .choose(session.named())?
+            .ok_or_else(|| Error::refused("an archive named by its variant needs --dataset"))?
+            .name;
         let commit = commit.map_or_else(|| head(session), |commit| Ok(commit.to_owned()))?;
-        let (folder, name) = (self.archive_dir.clone().unwrap_or_else(|| session.project.path("data/tilegen")), format!("{dataset}-{variant}-{commit}.pmtiles"));
+        let (folder, name) = (
+            self.archive_dir.clone().unwrap_or_else(|| session.project.path("data/tilegen")),
+            format!("{dataset}-{variant}-{commit}.pmtiles"),
+        );
         if name.contains('/') {
             return Err(Error::refused(format!("{name:?} is not a file name: a variant or a commit cannot hold `/`")));
         }
@@ -61,20 +70,27 @@ impl ArchiveArgs {
             return Ok(folder.join(name));
         }
         let archives = names_in(&folder)?.into_iter().filter(|name| name.ends_with(".pmtiles"));
-        let closest = archives.sorted_by_key(|name| (!name.starts_with(&format!("{dataset}-{variant}-")), !name.starts_with(&dataset)));
+        let closest = archives
+            .sorted_by_key(|name| (!name.starts_with(&format!("{dataset}-{variant}-")), !name.starts_with(&dataset)));
         let candidates = Some(closest.take(MOST_CANDIDATES).join(", ")).filter(|names| !names.is_empty());
-        let hint = candidates.map_or_else(|| format!("{} holds no archives", folder.display()), |names| format!("candidates: {names}"));
+        let hint = candidates
+            .map_or_else(|| format!("{} holds no archives", folder.display()), |names| format!("candidates: {names}"));
         Err(Error::refused(format!("{}: no such archive", folder.join(name).display())).hint(hint))
     }
 }
 
 fn head(session: &Session) -> Result<String> {
     let git = session.project.git();
-    let head = git.short_head().map_err(|cause| Error::refused(format!("there is no HEAD to name the archive after ({cause})")).hint("give --commit"))?;
+    let head = git.short_head().map_err(|cause| {
+        Error::refused(format!("there is no HEAD to name the archive after ({cause})")).hint("give --commit")
+    })?;
     let prefix = git.prefix()?;
-    let is_source = |path: &String| !["corpus/", "store/"].iter().any(|folder| path.starts_with(&format!("{prefix}{folder}")));
+    let is_source =
+        |path: &String| !["corpus/", "store/"].iter().any(|folder| path.starts_with(&format!("{prefix}{folder}")));
     if let Some(path) = git.modified()?.into_iter().find(is_source) {
-        session.warn(format!("tracked files are modified, such as {path}, so the archive of HEAD ({head}) may not be a build of them"));
+        session.warn(format!(
+            "tracked files are modified, such as {path}, so the archive of HEAD ({head}) may not be a build of them"
+        ));
     }
     Ok(head)
 }
@@ -97,6 +113,11 @@ impl AgainstArgs {
     pub fn optional(&self, session: &Session, new: &ArchiveArgs) -> Result<Option<PathBuf>> {
         let Some(commit) = &self.against_commit else { return Ok(self.against.clone()) };
         let variant = self.against_variant.as_ref().or(new.variant.as_ref());
-        new.named(session, variant.ok_or_else(|| Error::refused("--against-commit needs --variant or --against-variant"))?, Some(commit)).map(Some)
+        new.named(
+            session,
+            variant.ok_or_else(|| Error::refused("--against-commit needs --variant or --against-variant"))?,
+            Some(commit),
+        )
+        .map(Some)
     }
 }

@@ -15,7 +15,10 @@ pub(in crate::cli) struct ContractArgs {
 }
 
 fn setting(text: &str) -> Result<(String, String), &'static str> {
-    text.split_once('=').filter(|(key, _)| !key.is_empty()).map(|(key, value)| (key.into(), value.into())).ok_or("expected KEY=VALUE")
+    text.split_once('=')
+        .filter(|(key, _)| !key.is_empty())
+        .map(|(key, value)| (key.into(), value.into()))
+        .ok_or("expected KEY=VALUE")
 }
 
 impl From<ContractArgs> for Declared {

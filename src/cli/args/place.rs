@@ -26,13 +26,20 @@ pub(in crate::cli) struct AtArgs {
 impl AtArgs {
     pub fn or(&self, tile: Option<Address>) -> Result<Option<Address>> {
         let at = self.at.zip(self.zoom).map(|((lon, lat), z)| Address::at(lon, lat, z));
-        if at.is_some() && tile.is_some() { Err(Error::refused("the tile is given twice: use Z/X/Y or --at")) } else { Ok(at.or(tile)) }
+        if at.is_some() && tile.is_some() {
+            Err(Error::refused("the tile is given twice: use Z/X/Y or --at"))
+        } else {
+            Ok(at.or(tile))
+        }
     }
 
     /// A lone tile file needs no address.
     pub fn required(&self, tile: Option<Address>, archive: Option<&Archive>) -> Result<Address> {
         let tile = self.or(tile)?;
-        archive.and_then(Archive::single_tile).or(tile).ok_or_else(|| Error::refused("no tile is given").hint("give Z/X/Y, or --at LON,LAT --zoom Z"))
+        archive
+            .and_then(Archive::single_tile)
+            .or(tile)
+            .ok_or_else(|| Error::refused("no tile is given").hint("give Z/X/Y, or --at LON,LAT --zoom Z"))
     }
 }
 

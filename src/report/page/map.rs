@@ -19,7 +19,10 @@ fn square(cell: &Cell) -> [f64; 3] {
 pub(super) fn draw(changes: &Heat, coverage: Option<&Heat>) -> String {
     let covered = coverage.map_or(&[][..], |heat| &heat.cells);
     let squares = || changes.cells.iter().chain(covered).map(|(cell, _)| square(cell));
-    let [(left, right), (top, bottom)] = [0, 1].map(|axis| squares().fold((1.0_f64, 0.0_f64), |(low, high), square| (low.min(square[axis]), high.max(square[axis] + square[2]))));
+    let [(left, right), (top, bottom)] = [0, 1].map(|axis| {
+        squares()
+            .fold((1.0_f64, 0.0_f64), |(low, high), square| (low.min(square[axis]), high.max(square[axis] + square[2])))
+    });
     let span = (right - left).max(bottom - top);
     let (left, top) = ((left + right - span) / 2.0, (top + bottom - span) / 2.0);
     let path = |cell: &Cell, least: f64| {
@@ -31,14 +34,23 @@ pub(super) fn draw(changes: &Heat, coverage: Option<&Heat>) -> String {
     let titled = |(cell, tiles): &(Cell, u64)| {
         let ([x, y, side], mark) = (square(cell), path(cell, LEAST_MARK));
         let (lon, lat) = Address::lon_lat(x + side / 2.0, y + side / 2.0);
-        format!("<path class=\"changed\" d=\"{mark}\"><title>{} in {}, at {lon:.4},{lat:.4}</title></path>", counted(*tiles, "tile"), cell.ancestor())
+        format!(
+            "<path class=\"changed\" d=\"{mark}\"><title>{} in {}, at {lon:.4},{lat:.4}</title></path>",
+            counted(*tiles, "tile"),
+            cell.ancestor()
+        )
     };
     let marks = match changes.cells.len() {
         ..=MOST_TITLED => changes.cells.iter().map(titled).join(""),
-        _ => format!("<path class=\"changed\" d=\"{}\"/>", changes.cells.iter().map(|(cell, _)| path(cell, LEAST_MARK / 2.0)).join("")),
+        _ => format!(
+            "<path class=\"changed\" d=\"{}\"/>",
+            changes.cells.iter().map(|(cell, _)| path(cell, LEAST_MARK / 2.0)).join("")
+        ),
     };
     let ((west, north), (east, south)) = (Address::lon_lat(left, top), Address::lon_lat(left + span, top + span));
-    let degrees = |value: f64, [plus, minus]: [char; 2]| format!("{:.*}°{}", if span < 0.01 { 3 } else { 1 }, value.abs(), if value < 0.0 { minus } else { plus });
+    let degrees = |value: f64, [plus, minus]: [char; 2]| {
+        format!("{:.*}°{}", if span < 0.01 { 3 } else { 1 }, value.abs(), if value < 0.0 { minus } else { plus })
+    };
     format!(
         "<svg viewBox=\"-58 -6 304 266\" role=\"img\"><rect class=\"frame\" width=\"240\" height=\"240\"/><path class=\"covered\" d=\"{}\"/>{marks}\
          <text x=\"0\" y=\"255\">{}</text><text x=\"240\" y=\"255\" text-anchor=\"end\">{}</text>\

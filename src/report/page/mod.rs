@@ -18,6 +18,9 @@ use crate::support::error::Result;
 use crate::support::text::{counted, printable, shorten};
 use crate::tile::HeatMaps;
 
+const SCRIPT: &str = include_str!("page.js");
+const STYLES: &str = include_str!("page.css");
+
 /// Pictures stop here, which with the caps below keeps any page under 10 MB.
 const MOST_BYTES: usize = 9_000_000;
 const MOST_ROWS: usize = 600;
@@ -70,11 +73,15 @@ impl Page {
     pub const MOST_TILES: usize = 24;
 
     fn new(report: &Report, changes: &HeatMaps, coverage: &HeatMaps) -> Self {
-        let maps = changes.0.iter().map(|(z, heat)| (format!("zoom {z}"), map::draw(heat, coverage.0.get(z)))).collect();
+        let maps =
+            changes.0.iter().map(|(z, heat)| (format!("zoom {z}"), map::draw(heat, coverage.0.get(z)))).collect();
         let (headline, summary, details, tiles, left_out) = Default::default();
-        let mut page = Self { headline, passed: report.exit == Exit::Pass, summary, details, maps, tiles, left_out, room: 0 };
+        let mut page =
+            Self { headline, passed: report.exit == Exit::Pass, summary, details, maps, tiles, left_out, room: 0 };
         report.blocks.iter().for_each(|block| page.add_block(block));
-        page.summary.extend(report.warnings().take(MOST_NOTES).map(|warning| Part::Text(format!("warning: {}", shown(warning)))));
+        page.summary.extend(
+            report.warnings().take(MOST_NOTES).map(|warning| Part::Text(format!("warning: {}", shown(warning)))),
+        );
         page.room = MOST_BYTES.saturating_sub(page.to_string().len());
         page
     }
@@ -91,7 +98,8 @@ impl Page {
     }
 
     fn add_block(&mut self, block: &Block) {
-        let mut texts = |items: &[String]| self.first(items, "line").iter().map(|item| shown(item)).collect::<Vec<String>>();
+        let mut texts =
+            |items: &[String]| self.first(items, "line").iter().map(|item| shown(item)).collect::<Vec<String>>();
         let (part, is_detail) = match block {
             Block::Headline(text) | Block::Raw(text) => return self.headline = printable(text),
             Block::List(title, items) => (Part::List(shown(title), texts(items)), title == "examples"),
@@ -106,9 +114,15 @@ impl Page {
     /// Adds a tile's overlay, and its old and new pictures, if they fit. Says whether they did.
     fn add_tile(&mut self, title: &str, diff: &TileDiff<'_>, pictures: [Option<&str>; 2]) -> bool {
         let mut all = diff.notes();
-        let notes = all.by_ref().take(MOST_NOTES).map(|note| [shown(&note.layer), note.id.map(|id| id.to_string()).unwrap_or_default(), shown(&note.change)]).collect();
+        let notes = all
+            .by_ref()
+            .take(MOST_NOTES)
+            .map(|note| [shown(&note.layer), note.id.map(|id| id.to_string()).unwrap_or_default(), shown(&note.change)])
+            .collect();
         let (overlay, images, legend) = (Overlay::of(diff), pictures.map(|svg| svg.map(image)), &Overlay::LEGEND);
-        let section = TileSection { title: shown(title), overlay, images, notes, notes_left_out: all.count() as u64, legend }.to_string();
+        let section =
+            TileSection { title: shown(title), overlay, images, notes, notes_left_out: all.count() as u64, legend }
+                .to_string();
         let fits = section.len() <= self.room;
         if fits {
             self.room -= section.len();
@@ -129,7 +143,8 @@ impl Page {
 
     /// The page of `regress`: its pictures are the most changed tiles.
     pub fn of_regress(report: &Report, regress: &Regress<'_>, result: &Regressed, style: &Style) -> Result<Self> {
-        let (mut page, mut unshown) = (Self::new(report, &result.tiles.heat, &result.coverage), result.tiles.totals.tiles());
+        let (mut page, mut unshown) =
+            (Self::new(report, &result.tiles.heat, &result.coverage), result.tiles.totals.tiles());
         for standout in result.standouts().take(Self::MOST_TILES) {
             let shown = regress.revisit(standout, |diff| {
                 let pictures = diff.sides.map(|tile| Some(Picture::of_layers(tile?, &[], style, standout.tile).svg));
@@ -145,9 +160,16 @@ impl Page {
     pub fn of_comparison(report: &Report, comparison: &Comparison, coverage: &HeatMaps) -> Self {
         let mut page = Self::new(report, &comparison.tiles.heat, coverage);
         let mut add = |change: &&PictureChange| {
-            let [old, new] = change.content.each_ref().map(|side| Some(Tile::from_text(&side.as_ref()?.1)?.only(&change.view.layers)));
+            let [old, new] = change
+                .content
+                .each_ref()
+                .map(|side| Some(Tile::from_text(&side.as_ref()?.1)?.only(&change.view.layers)));
             let diff = TileDiff::between(old.as_ref(), new.as_ref(), 0, &Policy::default());
-            page.add_tile(&format!("{} ({})", change.view.tile, change.view.file_name()), &diff, change.content.each_ref().map(|side| Some(side.as_ref()?.0.as_str())))
+            page.add_tile(
+                &format!("{} ({})", change.view.tile, change.view.file_name()),
+                &diff,
+                change.content.each_ref().map(|side| Some(side.as_ref()?.0.as_str())),
+            )
         };
         let too_large = comparison.pictures.iter().filter(|change| !add(change)).count();
         page.leave_out(too_large as u64, "pinned tile");

@@ -23,7 +23,8 @@ pub(crate) struct Cache {
 
 fn this_executable() -> Option<Hash> {
     // On Linux this stays the running program even after a rebuild has replaced its file.
-    let path: PathBuf = if cfg!(target_os = "linux") { "/proc/self/exe".into() } else { std::env::current_exe().ok()? };
+    let path: PathBuf =
+        if cfg!(target_os = "linux") { "/proc/self/exe".into() } else { std::env::current_exe().ok()? };
     Hash::of_file(&path).ok().map(|(_, hash)| hash)
 }
 

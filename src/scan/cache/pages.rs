@@ -32,7 +32,9 @@ impl<'a> Lookups<'a> {
     pub fn get(&mut self, id: u64, stored: Hash) -> Option<Hash> {
         let number = id >> PAGE_BITS;
         if self.number.replace(number) != Some(number) {
-            let whole = |page: &sled::IVec| page.split_last_chunk().is_some_and(|(entries, sum)| self.cache.checksum(entries) == *sum);
+            let whole = |page: &sled::IVec| {
+                page.split_last_chunk().is_some_and(|(entries, sum)| self.cache.checksum(entries) == *sum)
+            };
             self.page = self.cache.database.get(number.to_be_bytes()).ok().flatten().filter(whole).unwrap_or_default();
         }
         let entries: &[Entry] = self.page.as_chunks().0.as_chunks().0;
@@ -70,7 +72,12 @@ impl<'a> Updates<'a> {
         if std::mem::take(&mut self.outdated) {
             self.entries.sort_unstable_by_key(|entry| u128::from_le_bytes(entry[0]));
             let entries = self.entries.as_flattened().as_flattened();
-            if self.cache.database.insert(self.number.to_be_bytes(), [entries, &self.cache.checksum(entries)].concat()).is_err() {
+            if self
+                .cache
+                .database
+                .insert(self.number.to_be_bytes(), [entries, &self.cache.checksum(entries)].concat())
+                .is_err()
+            {
                 self.room = 0;
             }
         }

@@ -65,13 +65,15 @@ impl Drop for Slot {
 /// Deletes the slots used least lately, and those of any executable but `keep`. Other files are left alone.
 pub(super) fn trim(shelf: &Path, keep: Option<Hash>) -> u64 {
     let slot = |name: String| {
-        let (executable, _scope): (Hash, Hash) = name.split('-').map(|part| part.parse().ok()).collect::<Option<Vec<_>>>()?.into_iter().collect_tuple()?;
+        let (executable, _scope): (Hash, Hash) =
+            name.split('-').map(|part| part.parse().ok()).collect::<Option<Vec<_>>>()?.into_iter().collect_tuple()?;
         let folder = shelf.join(name);
         let used = fs::metadata(folder.join("seal")).or_else(|_| fs::metadata(&folder)).ok()?.modified().ok()?;
         Some((Reverse(used), executable, folder))
     };
     let slots = names_in(shelf).unwrap_or_default().into_iter().filter_map(slot).sorted().enumerate();
-    let unwanted = slots.filter(|(rank, (_, executable, _))| *rank >= MOST_SLOTS || keep.is_some_and(|keep| keep != *executable));
+    let unwanted =
+        slots.filter(|(rank, (_, executable, _))| *rank >= MOST_SLOTS || keep.is_some_and(|keep| keep != *executable));
     let delete = |folder: &Path| {
         let (_lock, freed) = (try_lock(folder)?, size(folder));
         fs::remove_dir_all(folder).ok().map(|()| freed)
