@@ -57,6 +57,9 @@ mod report;
 mod api;
 mod cli;
 
+#[cfg(test)]
+mod testing;
+
 #[cfg(fuzzing)]
 #[doc(hidden)]
 pub mod fuzz;

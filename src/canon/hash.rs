@@ -8,12 +8,13 @@ use std::path::Path;
 use std::str::FromStr;
 
 use serde::{Serialize, Serializer};
-use xxhash_rust::xxh3::{Xxh3Default, xxh3_128, xxh3_128_with_seed};
+use xxhash_rust::xxh3::{Xxh3Default, xxh3_128};
 
 use crate::mvt::{Kind, Value};
 use crate::tile::Ids;
 
 pub(crate) const SCHEME: &str = "xxh3-128-canonical-1";
+pub(super) const SHORT_STREAM: usize = 32;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(crate) struct Hash(pub u128);
@@ -66,25 +67,47 @@ impl Hash {
         Self(xxh3_128(key) | 1)
     }
 
+    /// Kinds of value are kept apart by what is added to the hash. XXH3's seed would not do: for short inputs,
+    /// another seed is the same as a few other input bits.
     #[inline(always)]
     pub(super) fn value(value: &Value<'_>) -> Self {
-        let number = |bits: u64, seed: u64| xxh3_128_with_seed(&bits.to_le_bytes(), seed);
-        Self(match value {
-            Value::String(text) => xxh3_128(text),
-            Value::Float(bits) => number((*bits).into(), 2),
-            Value::Double(bits) => number(*bits, 3),
-            Value::Int(whole) => number(*whole as u64, 4),
-            Value::Uint(whole) => number(*whole, 5),
-            Value::Sint(whole) => number(*whole as u64, 6),
-            Value::Bool(truth) => number((*truth).into(), 7),
-            Value::Irregular(bytes) => xxh3_128_with_seed(bytes, 8),
-        })
+        let number = |field: u128, bits: u64| (Self::of_words([field << 64 | u128::from(bits)]), 1);
+        let (hash, domain) = match value {
+            Value::String(text) => (Self::of(text), 0),
+            Value::Float(bits) => number(2, (*bits).into()),
+            Value::Double(bits) => number(3, *bits),
+            Value::Int(whole) => number(4, *whole as u64),
+            Value::Uint(whole) => number(5, *whole),
+            Value::Sint(whole) => number(6, *whole as u64),
+            Value::Bool(truth) => number(7, (*truth).into()),
+            Value::Irregular(bytes) => (Self::of(bytes), 2),
+        };
+        Self(hash.0.wrapping_add(domain))
     }
 
+    /// Of a command stream. A short one is padded with zeros, which no stream can go on with: 0 is no command.
+    #[inline]
+    pub(super) fn stream(bytes: &[u8]) -> Self {
+        let mut padded = [0; SHORT_STREAM];
+        let Some(start) = padded.get_mut(..bytes.len()) else { return Self::of(bytes) };
+        start.copy_from_slice(bytes);
+        Self::of(&padded)
+    }
+
+    /// [`Hash::stream`] of the first `size` bytes, without a branch.
+    #[inline(always)]
+    pub(super) fn short_stream(bytes: [u8; SHORT_STREAM], size: usize) -> Self {
+        const MASKS: [[u8; SHORT_STREAM]; 2] = [[0xff; SHORT_STREAM], [0; SHORT_STREAM]];
+        let (words, masks) = (bytes.as_chunks().0, MASKS.as_flattened()[SHORT_STREAM - size..][..SHORT_STREAM].as_chunks().0);
+        let word = |at: usize| (u64::from_ne_bytes(words[at]) & u64::from_ne_bytes(masks[at])).to_ne_bytes();
+        Self::of([word(0), word(1), word(2), word(3)].as_flattened())
+    }
+
+    /// Hashed once more so that no part of one feature can stand in for that of another in their layer's sum.
     #[inline(always)]
     pub(super) fn feature(geometry: Self, attributes: Self, id: Option<u64>, kind: Kind) -> Self {
-        let words = [geometry.0, attributes.0, u128::from(id.unwrap_or(0)) | u128::from(kind.0) << 64];
-        Self(xxh3_128_with_seed(words.map(u128::to_le_bytes).as_flattened(), id.is_some().into()))
+        let sum = geometry.0.wrapping_add(attributes.0).wrapping_add(u128::from(kind.0) << 64);
+        Self::of_words([id.map_or(!sum, |id| sum.wrapping_add(id.into()))])
     }
 
     #[inline]

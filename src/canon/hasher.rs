@@ -3,7 +3,8 @@
 use std::ops::Range;
 
 use super::shape::Shaper;
-use super::{Hash, Policy, stream};
+use super::stream::Stream;
+use super::{Hash, Policy};
 use crate::mvt::{self, Cause, DEFAULT_EXTENT, DEFAULT_VERSION, Fault, Feature, Geometry, Kind, LayerField, Value};
 
 const KEY_SLOTS: usize = 4096;
@@ -30,6 +31,7 @@ pub(crate) struct Hasher<'p> {
     key_slots: Box<[u32; KEY_SLOTS]>,
     serial: u32,
     sorted: Vec<Hash>,
+    scratch: Vec<u8>,
     geometry: Geometry,
     shaper: Shaper,
 }
@@ -57,6 +59,7 @@ impl<'p> Hasher<'p> {
             key_slots: Box::new([0; KEY_SLOTS]),
             serial: 0,
             sorted: Vec::new(),
+            scratch: Vec::new(),
             geometry: Geometry::default(),
             shaper: Shaper::default(),
         }
@@ -68,6 +71,23 @@ impl<'p> Hasher<'p> {
     }
 
     pub fn tile(&mut self, tile: &[u8]) -> Result<Hash, Fault> {
+        #[cfg(target_arch = "x86_64")]
+        if is_x86_feature_detected!("avx2") && is_x86_feature_detected!("bmi1") && is_x86_feature_detected!("bmi2") && is_x86_feature_detected!("popcnt") {
+            // SAFETY: the processor has just been found to have these features.
+            return unsafe { self.tile_with_bit_instructions(tile) };
+        }
+        self.tile_anywhere(tile)
+    }
+
+    /// The same code, compiled for processors that can count and shift bits in one step.
+    #[cfg(target_arch = "x86_64")]
+    #[target_feature(enable = "avx2,bmi1,bmi2,popcnt")]
+    fn tile_with_bit_instructions(&mut self, tile: &[u8]) -> Result<Hash, Fault> {
+        self.tile_anywhere(tile)
+    }
+
+    #[inline(always)]
+    pub(super) fn tile_anywhere(&mut self, tile: &[u8]) -> Result<Hash, Fault> {
         self.layers.clear();
         for layer in mvt::layers(tile) {
             let summary = self.layer(tile, layer?)?;
@@ -82,6 +102,7 @@ impl<'p> Hasher<'p> {
         Ok(Hash::tile(all))
     }
 
+    #[inline(always)]
     fn layer(&mut self, tile: &[u8], layer: &[u8]) -> Result<LayerSummary, Fault> {
         self.keys.clear();
         self.values.clear();
@@ -90,7 +111,7 @@ impl<'p> Hasher<'p> {
         let (mut name, mut version, mut extent) = (&layer[..0], DEFAULT_VERSION, DEFAULT_EXTENT);
         for field in mvt::layer_fields(layer) {
             match field.map_err(placed)? {
-                LayerField::Feature(feature) => self.features.push(place(layer, feature)),
+                LayerField::Feature(feature) => self.features.push(place(tile, feature)),
                 LayerField::Value(value) => {
                     let value = Value::parse(value).map_err(placed)?;
                     self.values.push(Hash::value(&if policy.numbers_by_value { value.by_value() } else { value }));
@@ -104,7 +125,8 @@ impl<'p> Hasher<'p> {
         let (ordered, with_ids) = (policy.is_ordered(name), !policy.ignores_ids(name));
         let (mut all, mut vertices) = (Hash::default(), 0);
         for index in 0..self.features.len() {
-            let feature = self.feature(&layer[self.features[index].clone()], with_ids);
+            let bytes = &tile[self.features[index].clone()];
+            let feature = self.quick_feature(tile, bytes, with_ids).map_or_else(|| self.any_feature(bytes, with_ids), Ok);
             let (hash, count) = feature.map_err(|cause| cause.within(layer, Some(index)))?;
             if ordered {
                 all = all.then(hash)
@@ -118,22 +140,27 @@ impl<'p> Hasher<'p> {
         Ok(LayerSummary { name: place(tile, name), name_hash, hash, features: self.features.len() as u64, vertices })
     }
 
+    /// The hash and vertex count of a feature that is encoded as producers encode them.
     #[inline(always)]
-    fn feature(&mut self, bytes: &[u8], with_id: bool) -> Result<(Hash, u64), Cause> {
-        let feature = Feature::parse(bytes)?;
-        let attributes = self.attributes(&feature.tags)?;
-        let turns = self.policy.any_ring_start && feature.kind() == Kind::POLYGON;
-        let (geometry, vertices) = match if turns { None } else { stream::hash_single(&feature.geometry) } {
-            Some(found) => found,
-            None => self.decoded_geometry(&feature.geometry, feature.kind())?,
-        };
-        Ok((Hash::feature(geometry, attributes, feature.id.filter(|_| with_id), feature.kind()), vertices))
+    fn quick_feature(&mut self, tile: &[u8], bytes: &[u8], with_id: bool) -> Option<(Hash, u64)> {
+        let (id, kind, tags, geometry) = Feature::parse_plain(bytes)?;
+        if self.policy.any_ring_start && kind == Kind::POLYGON {
+            return None;
+        }
+        let stream = Stream { onward: &tile[place(tile, geometry).start..], size: geometry.len() };
+        let (geometry, vertices) = stream.hash(kind, &mut self.scratch)?;
+        Some((Hash::feature(geometry, self.attributes(tags).ok()?, id.filter(|_| with_id), kind), vertices))
     }
 
+    /// The plain path, which defines the hash and every refusal.
     #[inline(never)]
-    fn decoded_geometry(&mut self, bytes: &[u8], kind: Kind) -> Result<(Hash, u64), Cause> {
-        self.geometry.decode(bytes)?;
-        Ok((self.shaper.hash(&mut self.geometry, kind, self.policy), self.geometry.points.len() as u64))
+    fn any_feature(&mut self, bytes: &[u8], with_id: bool) -> Result<(Hash, u64), Cause> {
+        let feature = Feature::parse(bytes)?;
+        let attributes = self.attributes(&feature.tags)?;
+        self.geometry.decode(&feature.geometry)?;
+        let geometry = self.shaper.hash(&mut self.geometry, feature.kind(), self.policy);
+        let hash = Hash::feature(geometry, attributes, feature.id.filter(|_| with_id), feature.kind());
+        Ok((hash, self.geometry.points.len() as u64))
     }
 
     #[inline(always)]

@@ -90,7 +90,7 @@ impl Shaper {
         let mut stream = |(commands, points): (&[Command], &[Point])| {
             self.bytes.clear();
             Geometry::numbers(commands, points, |number| encode_varint(number, &mut self.bytes));
-            Hash::of(&self.bytes)
+            Hash::stream(&self.bytes)
         };
         if !regular {
             return stream((&geometry.commands, &geometry.points));

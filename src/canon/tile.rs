@@ -56,10 +56,12 @@ pub(crate) struct Tile<'a> {
 
 /// Sorts by key, unless two keys are equal: then the order is content, and stays.
 fn sort_if_distinct<T>(items: &mut [T], key: impl Fn(&T) -> &[u8]) {
-    let distinct = if items.len() < 16 {
-        items.iter().array_combinations().all(|[a, b]| key(a) != key(b))
-    } else {
-        items.iter().map(&key).all_unique()
+    if items.is_sorted_by(|a, b| key(a) <= key(b)) {
+        return;
+    }
+    let distinct = match items.len() {
+        ..16 => (1..items.len()).all(|at| items[..at].iter().all(|earlier| key(earlier) != key(&items[at]))),
+        _ => items.iter().map(&key).all_unique(),
     };
     if distinct {
         items.sort_unstable_by(|a, b| key(a).cmp(key(b)));

@@ -49,6 +49,7 @@ impl Geometry {
     pub fn decode(&mut self, bytes: &[u8]) -> Result<(), Cause> {
         self.points.clear();
         self.commands.clear();
+        self.points.reserve(bytes.len() / 2);
         let (mut at, mut cursor) = (0, [0_i64; 2]);
         let next = |at: &mut usize| varint::read(bytes, at).ok_or(Cause::Truncated).and_then(narrow);
         while at < bytes.len() {
@@ -64,10 +65,12 @@ impl Geometry {
                 return Err(Cause::Truncated);
             }
             self.commands.push(command);
-            self.points.reserve(command.points());
             for _ in 0..command.points() {
-                cursor[0] += unzigzag(next(&mut at)?.into());
-                cursor[1] += unzigzag(next(&mut at)?.into());
+                let [dx, dy] = match varint::read_short_pair(bytes, &mut at) {
+                    Some(pair) => pair,
+                    None => [next(&mut at)?.into(), next(&mut at)?.into()],
+                };
+                cursor = [cursor[0] + unzigzag(dx), cursor[1] + unzigzag(dy)];
                 self.points.push(cursor);
             }
         }

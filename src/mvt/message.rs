@@ -156,6 +156,8 @@ impl Kind {
     }
 }
 
+type PlainFeature<'a> = (Option<u64>, Kind, &'a [u8], &'a [u8]);
+
 #[derive(Default)]
 pub(crate) struct Feature<'a> {
     pub id: Option<u64>,
@@ -182,6 +184,40 @@ impl<'a> Feature<'a> {
             }
         }
         Ok(feature)
+    }
+
+    /// The id, type, tags and geometry of a feature whose keys are unpadded and whose packed fields are in one piece.
+    /// `None` says nothing of its validity.
+    #[inline(always)]
+    pub fn parse_plain(bytes: &'a [u8]) -> Option<PlainFeature<'a>> {
+        let (mut id, mut kind, mut tags, mut geometry, mut rest) = (None, 0, None, None, bytes);
+        let packed = |after: &'a [u8]| match *after {
+            [size @ ..0x80, ref onward @ ..] => onward.split_at_checked(size.into()),
+            [low, high @ ..0x80, ref onward @ ..] => onward.split_at_checked(usize::from(low & 0x7f) | usize::from(high) << 7),
+            _ => None,
+        };
+        // In the order of their numbers, which takes one round for most producers and two for the others.
+        loop {
+            let before = rest.len();
+            if let [0x08, after @ ..] = rest {
+                (id, rest) = varint::read_long(after).map(|(number, size)| (Some(number), &after[size..]))?;
+            }
+            if let ([0x12, after @ ..], None) = (rest, tags) {
+                (tags, rest) = packed(after).map(|(piece, onward)| (Some(piece), onward))?;
+            }
+            if let [0x18, number @ ..0x80, after @ ..] = rest {
+                (kind, rest) = (*number, after);
+            }
+            if let ([0x22, after @ ..], None) = (rest, geometry) {
+                (geometry, rest) = packed(after).map(|(piece, onward)| (Some(piece), onward))?;
+            }
+            if rest.is_empty() {
+                return Some((id, Kind(kind.into()), tags.unwrap_or_default(), geometry?));
+            }
+            if rest.len() == before {
+                return None;
+            }
+        }
     }
 
     #[cold]

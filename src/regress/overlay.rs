@@ -35,29 +35,43 @@ const MOST_MARKERS: usize = 60;
 const MOST_NOTES: usize = 12;
 const LINE_HEIGHT: u32 = 84;
 
-fn group<'a>(
-    features: impl Iterator<Item = &'a Feature<'a>>,
-    extent: u32,
-    Pen { class, colour, width }: Pen,
-) -> String {
+/// A feature, and the path data to draw for it.
+type Mark<'a> = (&'a Feature<'a>, String);
+
+fn whole<'a>(feature: &'a Feature<'a>) -> Mark<'a> {
+    (feature, Outline::of(feature).data)
+}
+
+/// An edit's old side, its new side, and the points, lines or rings that a moved feature kept.
+fn marks<'a>(edit: &Edit<'a>) -> [Option<Mark<'a>>; 3] {
+    let sides = [edit.old, edit.new].map(|side| side.map(whole));
+    if let [Some((old, before)), Some((new, after))] = &sides {
+        let [a, b] = [before, after].map(|data| data.split('M').skip(1).collect::<FxHashSet<&str>>());
+        let pick = |data: &str, shared: bool| data.split('M').skip(1).filter(|part| (a.contains(part) && b.contains(part)) == shared).flat_map(|part| ["M", part]).collect();
+        if a != b && old.kind == new.kind && old.attributes == new.attributes {
+            return [(*old, pick(before, false)), (*new, pick(after, false)), (*old, pick(before, true))].map(Some);
+        }
+    }
+    let [old, new] = sides;
+    [old, new, None]
+}
+
+fn group<'a>(marks: impl Iterator<Item = Mark<'a>>, extent: u32, Pen { class, colour, width }: Pen) -> String {
     let titled = class != UNCHANGED.class;
     let (unit, opacity) = (svg::unit(extent), if titled { 0.14 } else { 0.08 });
-    let path = |feature: &Feature<'_>| {
+    let path = |(feature, data): Mark<'_>| {
         let paint = match feature.kind {
             Kind::POLYGON => String::new(),
             Kind::POINT => format!(" class=\"dot\" stroke-width=\"{}\"", 4.0 * width * unit),
             _ => " fill=\"none\"".into(),
         };
         let end = if titled { format!("><title>{}</title></path>", xml(&svg::caption(feature))) } else { "/>".into() };
-        format!("<path{paint} d=\"{}\"{end}\n", Outline::of(feature).data)
+        format!("<path{paint} d=\"{data}\"{end}\n")
     };
-    match features.map(path).collect::<String>() {
+    let paint = format!("fill=\"{colour}\" fill-opacity=\"{opacity}\" stroke=\"{colour}\" stroke-width=\"{}\"", width * unit);
+    match marks.filter(|(_, data)| !data.is_empty()).map(path).collect::<String>() {
         paths if paths.is_empty() => paths,
-        paths => format!(
-            "<g class=\"{class}\"{} fill=\"{colour}\" fill-opacity=\"{opacity}\" stroke=\"{colour}\" stroke-width=\"{}\">\n{paths}</g>\n",
-            svg::scale(extent),
-            width * unit
-        ),
+        paths => format!("<g class=\"{class}\"{} {paint}>\n{paths}</g>\n", svg::scale(extent)),
     }
 }
 
@@ -100,7 +114,7 @@ fn markers(diff: &TileDiff<'_>) -> (Vec<[f64; 2]>, bool) {
         .sorted_by(|a, b| b.1.total_cmp(&a.1))
         .map(|(sum, count)| sum.map(|at| (at / count).round()))
     {
-        if centres.iter().all(|other| (other[0] - centre[0]).hypot(other[1] - centre[1]) > MARKER_RADIUS * 0.8) {
+        if centres.iter().all(|other| (other[0] - centre[0]).hypot(other[1] - centre[1]) > MARKER_RADIUS) {
             if centres.len() == MOST_MARKERS {
                 return (centres, true);
             }
@@ -133,25 +147,22 @@ impl Overlay {
     pub fn of(diff: &TileDiff<'_>) -> Self {
         let mut drawing = "<rect width=\"4096\" height=\"4096\" fill=\"none\" stroke=\"#666666\" stroke-width=\"4\" stroke-dasharray=\"24 24\"/>\n".to_owned();
         let only_retagged = |edit: &&Edit<'_>| edit.old.is_some() && edit.new.is_some() && edit.movement.is_none();
+        let mut changes = String::new();
         for layer in &diff.layers {
-            drawing += &group(layer.unchanged.iter().copied(), extent(layer, 0), UNCHANGED);
-        }
-        for layer in &diff.layers {
-            let others = || layer.edits.iter().filter(|edit| !only_retagged(edit));
-            drawing += &group(
-                layer.edits.iter().filter(only_retagged).filter_map(|edit| edit.new),
-                extent(layer, 1),
-                RETAGGED,
-            );
-            drawing += &group(others().filter_map(|edit| edit.old), extent(layer, 0), OLD);
-            drawing += &group(others().filter_map(|edit| edit.new), extent(layer, 1), NEW);
+            let (retagged, others): (Vec<&Edit<'_>>, Vec<&Edit<'_>>) = layer.edits.iter().partition(only_retagged);
+            let (old, new, kept): (Vec<_>, Vec<_>, Vec<_>) = others.into_iter().map(|edit| marks(edit).into()).collect();
+            let unchanged = layer.unchanged.iter().copied().map(whole).chain(kept.into_iter().flatten());
+            drawing += &group(unchanged, extent(layer, 0), UNCHANGED);
+            changes += &group(retagged.into_iter().filter_map(|edit| edit.new).map(whole), extent(layer, 1), RETAGGED);
+            changes += &group(old.into_iter().flatten(), extent(layer, 0), OLD);
+            changes += &group(new.into_iter().flatten(), extent(layer, 1), NEW);
         }
         let (centres, markers_left_out) = markers(diff);
+        let paint = "fill=\"#f0e442\" fill-opacity=\"0.3\" stroke=\"#000000\" stroke-width=\"8\"";
         for [x, y] in &centres {
-            drawing += &format!(
-                "<circle class=\"marker\" cx=\"{x}\" cy=\"{y}\" r=\"{MARKER_RADIUS}\" fill=\"#f0e442\" fill-opacity=\"0.3\" stroke=\"#000000\" stroke-width=\"10\"/>\n"
-            );
+            drawing += &format!("<circle class=\"marker\" cx=\"{x}\" cy=\"{y}\" r=\"{MARKER_RADIUS}\" {paint}/>\n");
         }
+        drawing += &changes;
         Self { drawing, markers: centres.len(), markers_left_out }
     }
 

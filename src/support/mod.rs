@@ -9,10 +9,3 @@ pub(crate) mod text;
 pub(crate) mod typed;
 pub(crate) mod varint;
 pub(crate) mod work;
-
-/// Property tests run the same cases every time.
-#[cfg(test)]
-pub(crate) fn seeded(cases: u32) -> proptest::test_runner::Config {
-    let rng_seed = proptest::test_runner::RngSeed::Fixed(1);
-    proptest::test_runner::Config { cases, rng_seed, failure_persistence: None, ..Default::default() }
-}

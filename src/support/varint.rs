@@ -18,8 +18,22 @@ pub(crate) fn read(bytes: &[u8], at: &mut usize) -> Option<u64> {
     Some(number)
 }
 
-#[inline]
-fn read_long(bytes: &[u8]) -> Option<(u64, usize)> {
+/// The varint that `bytes` start with, and its size. Up to eight bytes take no branch on that size.
+#[inline(always)]
+pub(crate) fn read_long(bytes: &[u8]) -> Option<(u64, usize)> {
+    let word = bytes.first_chunk().map_or(u64::MAX, |word| u64::from_le_bytes(*word));
+    let ends = !word & 0x8080_8080_8080_8080;
+    if ends == 0 {
+        return read_bytewise(bytes);
+    }
+    let bits = word & (ends ^ (ends - 1));
+    let bits = bits & 0x007f_007f_007f_007f | bits >> 1 & 0x3f80_3f80_3f80_3f80;
+    let bits = bits & 0x0000_3fff_0000_3fff | bits >> 2 & 0x0fff_c000_0fff_c000;
+    Some((bits & 0x0fff_ffff | bits >> 4 & 0x00ff_ffff_f000_0000, ends.trailing_zeros() as usize / 8 + 1))
+}
+
+#[inline(never)]
+fn read_bytewise(bytes: &[u8]) -> Option<(u64, usize)> {
     let mut number = 0;
     for (index, &byte) in bytes.iter().take(10).enumerate() {
         number |= u64::from(byte & 0x7f) << (7 * index);
@@ -28,6 +42,25 @@ fn read_long(bytes: &[u8]) -> Option<(u64, usize)> {
         }
     }
     None
+}
+
+/// The two varints that a little-endian word starts with, and their size. Each must be at most four bytes long.
+#[inline(always)]
+pub(crate) fn split_pair(word: u64) -> ([u64; 2], usize) {
+    let first = !word & 0x8080_8080_8080_8080;
+    let second = first & first.wrapping_sub(1);
+    let number = |bits: u64| bits & 0x7f | bits >> 1 & 0x3f80 | bits >> 2 & 0x1f_c000 | bits >> 3 & 0xfe0_0000;
+    let (one, both) = (word & (first ^ first.wrapping_sub(1)), word & (second ^ second.wrapping_sub(1)));
+    ([number(one), number(both.wrapping_shr(first.trailing_zeros() + 1))], second.trailing_zeros() as usize / 8 + 1)
+}
+
+/// Reads two short varints with no branch on their sizes. `None`, without moving, says nothing of their validity.
+#[inline(always)]
+pub(crate) fn read_short_pair(bytes: &[u8], at: &mut usize) -> Option<[u64; 2]> {
+    let start = (*at).min(bytes.len().checked_sub(8)?);
+    let word = u64::from_le_bytes(*bytes[start..].first_chunk()?).checked_shr(8 * (*at - start) as u32)?;
+    let (numbers, size) = split_pair(word);
+    (size <= 5 && *at + size <= bytes.len()).then(|| *at += size).map(|()| numbers)
 }
 
 #[inline(always)]

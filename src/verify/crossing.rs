@@ -60,9 +60,14 @@ impl Crossings {
     }
 
     fn load(&mut self, ring: &[Point]) {
-        let ends = ring.iter().zip(ring.iter().skip(1).chain(ring.first()));
         self.edges.clear();
-        self.edges.extend(ends.filter(|(a, b)| a != b).map(|(a, b)| Edge { left: *a.min(b), right: *a.max(b) }));
+        let mut previous = ring.last().copied().unwrap_or_default();
+        for &point in ring {
+            if point != previous {
+                self.edges.push(Edge { left: point.min(previous), right: point.max(previous) });
+            }
+            previous = point;
+        }
         self.edges.sort_unstable_by_key(|edge| edge.left[0]);
     }
 
@@ -122,7 +127,7 @@ mod tests {
     use proptest::prelude::*;
 
     use super::*;
-    use crate::support::seeded;
+    use crate::testing::seeded;
 
     proptest! {
         #![proptest_config(seeded(20_000))]

@@ -15,7 +15,7 @@ pub(super) const MOST_VERTICES: usize = 50_000;
 
 /// Whether a ring turns one way only, and goes round once. Such a ring cannot cross itself or defeat earcut.
 pub(super) fn is_convex(ring: &[Point]) -> bool {
-    let ring = if ring.first() == ring.last() { &ring[..ring.len().saturating_sub(1)] } else { ring };
+    let ring = &ring[..ring.iter().rposition(|point| *point != ring[0]).map_or(0, |last| last + 1)];
     let [.., mut a, mut b] = *ring else { return false };
     let (mut way, mut reversals) = (None, 0);
     for &c in ring {
@@ -59,7 +59,7 @@ impl Tessellator {
         if self.vertices.len() > MOST_VERTICES {
             return None;
         }
-        self.earcut.earcut(self.vertices.iter().copied(), &self.holes, &mut self.triangles);
+        self.earcut.earcut_slice(&self.vertices, &self.holes, &mut self.triangles);
         // JSON has no infinity, which is what triangles over a polygon of no area come to.
         Some(earcut::deviation(self.vertices.iter().copied(), &self.holes, &self.triangles).min(f64::MAX))
     }

@@ -52,7 +52,7 @@ pub(super) fn draw(changes: &Heat, coverage: Option<&Heat>) -> String {
         format!("{:.*}°{}", if span < 0.01 { 3 } else { 1 }, value.abs(), if value < 0.0 { minus } else { plus })
     };
     format!(
-        "<svg viewBox=\"-58 -6 304 266\" role=\"img\"><rect class=\"frame\" width=\"240\" height=\"240\"/><path class=\"covered\" d=\"{}\"/>{marks}\
+        "<svg viewBox=\"-74 -6 320 266\" role=\"img\"><rect class=\"frame\" width=\"240\" height=\"240\"/><path class=\"covered\" d=\"{}\"/>{marks}\
          <text x=\"0\" y=\"255\">{}</text><text x=\"240\" y=\"255\" text-anchor=\"end\">{}</text>\
          <text x=\"-5\" y=\"9\" text-anchor=\"end\">{}</text><text x=\"-5\" y=\"240\" text-anchor=\"end\">{}</text></svg>",
         covered.iter().map(|(cell, _)| path(cell, 1.0)).join(""),
