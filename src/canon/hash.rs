@@ -97,7 +97,7 @@ impl Hash {
     /// [`Hash::stream`] of the first `size` bytes, without a branch.
     #[inline(always)]
     pub(super) fn short_stream(bytes: [u8; SHORT_STREAM], size: usize) -> Self {
-        const MASKS: [[u8; SHORT_STREAM]; 2] = [[0xff; SHORT_STREAM], [0; SHORT_STREAM]];
+        static MASKS: [[u8; SHORT_STREAM]; 2] = [[0xff; SHORT_STREAM], [0; SHORT_STREAM]];
         let (words, masks) = (bytes.as_chunks().0, MASKS.as_flattened()[SHORT_STREAM - size..][..SHORT_STREAM].as_chunks().0);
         let word = |at: usize| (u64::from_ne_bytes(words[at]) & u64::from_ne_bytes(masks[at])).to_ne_bytes();
         Self::of([word(0), word(1), word(2), word(3)].as_flattened())

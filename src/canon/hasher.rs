@@ -112,6 +112,10 @@ impl<'p> Hasher<'p> {
         for field in mvt::layer_fields(layer) {
             match field.map_err(placed)? {
                 LayerField::Feature(feature) => self.features.push(place(tile, feature)),
+                // A short string, which most values are.
+                LayerField::Value([0x0a, size @ ..0x80, text @ ..]) if usize::from(*size) == text.len() => {
+                    self.values.push(Hash::value(&Value::String(text.into())));
+                }
                 LayerField::Value(value) => {
                     let value = Value::parse(value).map_err(placed)?;
                     self.values.push(Hash::value(&if policy.numbers_by_value { value.by_value() } else { value }));

@@ -45,7 +45,7 @@ proptest! {
     #[test]
     fn the_fast_path_agrees_with_the_plain_one_on_whole_and_on_damaged_geometry(
         kind in 1..4_u32,
-        paths in vec(vec([-9000..9000, select(vec![0, 1, 70, -70, 40_000_000])], 3..24), 1..4),
+        paths in vec(vec((-9000..9000, select(vec![0, 1, 70, -70, 40_000_000])).prop_map(<[i32; 2]>::from), 3..24), 1..4),
         damage in vec((any::<usize>(), select(vec![0, 2, 9, 10, 15, 18, 0x7f, 0x80, 0x89, 0xff]), 0..3), 1..3),
         after in vec(any::<u8>(), 0..40),
     ) {

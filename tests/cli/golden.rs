@@ -1,0 +1,66 @@
+//! Format 1 is frozen. If a test here fails, the change would strand released baselines: never update these files.
+
+use crate::kit::*;
+
+const GOLDEN: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/golden");
+
+/// The datasets of `tests/golden`, with the flags that they were blessed with.
+const DATASETS: [(&str, &str); 2] = [("leaves", "--mode leaves"), ("buckets", "--mode buckets --bucket-zoom 1")];
+
+fn copy() -> Repo {
+    let repo = Repo::without_git();
+    repo.shell(&format!("cp -R '{GOLDEN}'/. .")).exits(0);
+    repo
+}
+
+#[test]
+fn released_baselines_open_whole_and_still_tell_their_archive_from_another() {
+    let repo = copy();
+    repo.run("store verify").exits(0);
+    repo.run("mutate known.pmtiles -o other.pmtiles --op drop-tile --tile 3/4/2").exits(0);
+    for (dataset, _) in DATASETS {
+        repo.run(&format!("check known.pmtiles --set golden=1 --dataset {dataset}")).exits(0);
+        repo.run(&format!("check other.pmtiles --set golden=1 --dataset {dataset}")).exits(1).says("z3 boundaries: 1 -> 0 features");
+    }
+}
+
+#[test]
+fn bless_writes_the_released_bytes() {
+    let repo = copy();
+    let released = repo.baseline();
+    repo.shell("rm -r store corpus/*/roots corpus/*/contract.json corpus/*/tiles").exits(0);
+    for (dataset, flags) in DATASETS {
+        repo.run(&format!("bless known.pmtiles --set golden=1 --dataset {dataset} {flags}")).exits(0);
+    }
+    assert!(repo.baseline() == released);
+}
+
+/// Every kind of value, geometry and irregularity, in the tiles of `known.pmtiles`.
+fn known() -> Set {
+    let values = ["é %=".into(), V::Float(1.5), V::Double(-0.0), V::Int(-1), V::Uint(u64::MAX), V::Sint(-2), V::Bool(true)];
+    let valued = values.into_iter().zip(["a", "b", "c", "d", "e", "f", "g"]).fold(points(&[[1, 2], [-3, 9000]]).id(0), |shape, (value, key)| shape.with(key, value));
+    let long: Path = (0..300).map(|n| [n * 7 % 4096, n * n % 4096]).collect();
+    let irregular = [raw(2, &[9, 0, 0, 10, 2, 2, 15]), raw(7, &[]), points(&[[0, 0]]).with("k", "x").with("k", "y")];
+    let shapes = [shape(2, &[long, vec![[5, 5], [6, 6]]]), polygon(&[square(200, 0, 9), square(0, 0, 99), hole(20, 20, 5), hole(9, 9, 5)])];
+    let untyped = Layer { values: vec![Value { value: None }], ..layer("land", [points(&[[0, 0]]).with("k", "x")]) };
+    let set = Set { compression: PLAIN, ..Set::small() }.put("2/0/0", land([valued])).put("2/1/0", land(shapes)).put("2/1/1", land(irregular));
+    set.put("2/0/1", tile([untyped, layer("land", [])])).put("2/3/3", tile([Layer { extent: Some(512), version: None, ..layer("", []) }]))
+}
+
+#[test]
+fn the_golden_archive_holds_the_known_tiles() {
+    if std::env::var_os("MAKE").is_some() { std::fs::write(format!("{GOLDEN}/known.pmtiles"), known().pmtiles()).unwrap(); }
+    assert!(std::fs::read(format!("{GOLDEN}/known.pmtiles")).unwrap() == known().pmtiles());
+}
+
+#[test]
+fn a_tile_hash_is_what_the_format_document_says() {
+    let of = |bytes: &[u8]| xxhash_rust::xxh3::xxh3_128(bytes);
+    let words = |words: &[u128]| of(&words.iter().flat_map(|word| word.to_le_bytes()).collect::<Vec<u8>>());
+    let stream = of(&[&[9, 20, 20][..], &[0; 29]].concat());
+    let attribute = (of(b"n") | 1).wrapping_mul(words(&[5 << 64 | 7]).wrapping_add(1));
+    let feature = words(&[!stream.wrapping_add(attribute).wrapping_add(1 << 64)]);
+    let hash = words(&[words(&[of(b"land"), feature, 4096 << 64 | 2])]);
+    let repo = Repo::blessed(&Set::of("3/4/2", numbered(7)));
+    assert!(repo.files("store").values().any(|object| *object == format!("3 4 2 1 {hash:032x}\n").as_bytes()));
+}

@@ -1,0 +1,108 @@
+//! Hostile sizes under a memory cap, and damage to every byte.
+
+use crate::kit::*;
+
+/// 1.5 GB of address space, and a few seconds of processor time, so that a hang fails.
+fn capped(repo: &Repo, line: &str) -> Run {
+    let memory = if cfg!(target_os = "linux") { "ulimit -v 1500000;" } else { "" };
+    repo.shell(&format!("{memory} ulimit -t 20; $T --no-cache --threads 2 {line}"))
+}
+
+fn bomb(compression: u8, mebibytes: usize) -> Vec<u8> {
+    compress(compression, &vec![0; (mebibytes << 20) + 1])
+}
+
+#[test]
+fn a_decompression_bomb_is_refused_by_its_limit() {
+    let repo = Repo::without_git();
+    for compression in [GZIP, ZSTD, BROTLI] {
+        let blob = bomb(compression, 256);
+        repo.write("a.pmtiles", pmtiles_file([&directory(&[[0, 1, blob.len() as u64, 0]]), b"{}", b"", &blob], [PLAIN, compression], [0, 0]));
+        capped(&repo, "digest a.pmtiles").exits(2).says("limit of 256 MiB for a tile");
+    }
+    repo.write("a.pmtiles", pmtiles_file([&bomb(ZSTD, 512), b"", b"", b""], [ZSTD; 2], [0, 0]));
+    capped(&repo, "digest a.pmtiles").exits(2).says("limit of 512 MiB for a directory");
+    repo.write("a.pmtiles", pmtiles_file([&compress(ZSTD, &[0]), &bomb(ZSTD, 64), b"", b""], [ZSTD; 2], [0, 0]));
+    capped(&repo, "bless a.pmtiles").exits(2).says("limit of 64 MiB for metadata");
+}
+
+#[test]
+fn a_directory_cycle_too_deep_a_tree_and_too_deep_a_zoom_are_refused() {
+    let (repo, pointer) = (Repo::without_git(), directory(&[[0, 0, 5, 0]]));
+    repo.write("cycle.pmtiles", pmtiles_file([&pointer, b"{}", &pointer, b""], [PLAIN; 2], [0, 0]));
+    repo.archive("deep", &Set { leaf_levels: 8, ..Set::small() }).archive("last", &Set::of("31/2147483647/0", town()));
+    repo.archive("past", &Set::small().run("31/2147483647/0", 2, town()));
+    for (archive, cause) in [("cycle", "cycle"), ("deep", "depth limit of 8"), ("past", "limit of zoom 31")] {
+        capped(&repo, &format!("digest {archive}.pmtiles")).exits(2).says(cause);
+        capped(&repo, &format!("verify {archive}.pmtiles")).exits(1).says(cause);
+    }
+    capped(&repo, "calibrate last.pmtiles").exits(0);
+}
+
+#[test]
+fn a_huge_count_sizes_no_allocation() {
+    let repo = Repo::without_git();
+    repo.write("a.pmtiles", pmtiles_file([&varints([1 << 60, 1, 1]), b"{}", b"", b""], [PLAIN; 2], [0, 0]));
+    capped(&repo, "digest a.pmtiles").exits(2).says("more than its bytes hold");
+    repo.archive("a", &Set::of("0/0/0", land([raw(1, &[u32::MAX - 6, 2, 2])])));
+    capped(&repo, "digest a.pmtiles").exits(2).says("truncated");
+    repo.archive("a", &Set::of("0/0/0", land([raw(3, &[9, 0, 0, 18, 4, 0, 0, 4, u32::MAX])])));
+    capped(&repo, "render a.pmtiles 0/0/0").exits(0);
+    capped(&repo, "verify a.pmtiles").exits(1).says("commands");
+}
+
+#[test]
+fn a_run_of_four_billion_tiles_is_never_expanded() {
+    let repo = Repo::without_git();
+    repo.archive("a", &Set::of("16/0/0", town()).run("16/0/0", 4_000_000_000, town()));
+    capped(&repo, "mutate a.pmtiles -o b.pmtiles --op nudge-geometry --tile 16/30000/30000").exits(0);
+    repo.archive("c", &Set::of("16/0/0", town()).run("16/0/0", 4_000_000_000, numbered(1)));
+    for mode in ["leaves", "buckets"] {
+        capped(&repo, &format!("bless --rotate a.pmtiles --mode {mode}")).exits(0).says("4,000,000,000 tiles");
+        assert_eq!(capped(&repo, "check b.pmtiles --against a.pmtiles").exits(1).changes(), ["changed 16 30000 30000"]);
+        capped(&repo, "check c.pmtiles --html page.html").exits(1);
+    }
+    capped(&repo, "regress c.pmtiles --against a.pmtiles --html page.html").exits(1).says("in 4,000,000,000 of");
+    capped(&repo, "verify a.pmtiles --geometry-stats").exits(0);
+    capped(&repo, "inspect a.pmtiles").exits(0);
+}
+
+#[test]
+fn a_flipped_bit_in_an_archive_never_passes_with_other_content() {
+    for compression in [PLAIN, GZIP] {
+        let set = Set { compression, leaf_levels: 1, ..Set::small() };
+        let (repo, whole) = (Repo::blessed(&set), set.pmtiles());
+        let (options, content, mut outcomes) = (tilegate::Options::new().root(repo.path("")), other_reader(&repo.path("a.pmtiles")).unwrap(), [0; 3]);
+        for (at, bit) in (0..whole.len()).flat_map(|at| [(at, 1 << (at % 7)), (at, 0x80)]) {
+            let mut bytes = whole.clone();
+            bytes[at] ^= bit;
+            let path = repo.write("b.pmtiles", bytes).path("b.pmtiles");
+            let verdict = tilegate::check(&path, &options).map(|checked| checked.passed()).map_err(|error| error.kind());
+            match verdict {
+                Ok(true) => assert!(other_reader(&path).is_none_or(|tiles| tiles == content), "byte {at} passed"),
+                Ok(false) => assert!(other_reader(&path).is_none_or(|tiles| tiles != content), "byte {at} raised a false alarm"),
+                Err(kind) => assert_eq!(kind, tilegate::ErrorKind::Refused),
+            }
+            outcomes[verdict.map_or(2, usize::from)] += 1;
+        }
+        assert!(outcomes[1] > 0 && outcomes[2] > 0 && (outcomes[0] > 0 || compression == GZIP), "{outcomes:?}");
+    }
+}
+
+#[test]
+fn a_flipped_bit_anywhere_in_a_baseline_is_baseline_trouble() {
+    let repo = Repo::without_git();
+    repo.archive("a", &Set::of("0/0/0", numbered(1))).write("corpus/a/manifest.toml", "[[tile]]\nz=0\nx=0\ny=0").run("bless a.pmtiles").exits(0);
+    let options = tilegate::Options::new().root(repo.path(""));
+    for (path, whole) in repo.baseline().into_iter().filter(|(path, _)| !path.ends_with("attributes") && !path.ends_with("toml")) {
+        for at in 0..whole.len() {
+            let mut bytes = whole.clone();
+            bytes[at] ^= 1 << (at % 8);
+            match tilegate::check(repo.write(&path, bytes).path("a.pmtiles"), &options) {
+                Ok(checked) => assert!(checked.verdict == tilegate::Verdict::Stale && path.contains("corpus") && !path.ends_with("roots"), "{path}, byte {at}"),
+                Err(error) => assert_eq!(error.kind(), tilegate::ErrorKind::Baseline, "{path}, byte {at}"),
+            }
+        }
+        repo.write(&path, whole);
+    }
+}

@@ -1,0 +1,124 @@
+//! Other producers' files. They are not in this repository: `TILEGATE_TEST_DATA` names their folder.
+
+use crate::kit::*;
+use crate::verify::findings;
+
+/// A repository in which `archives`, `cases` and `mvt-fixtures` lead to the data.
+fn with_data() -> Repo {
+    let (repo, data) = (Repo::without_git(), std::env::var("TILEGATE_TEST_DATA").expect("TILEGATE_TEST_DATA is set"));
+    for folder in ["archives", "cases", "mvt-fixtures"] {
+        std::os::unix::fs::symlink(std::fs::canonicalize(&data).unwrap().join(folder), repo.path(folder)).unwrap();
+    }
+    repo
+}
+
+#[test]
+#[ignore = "needs TILEGATE_TEST_DATA"]
+fn real_archives_have_their_known_tiles_polygons_and_findings_and_calibrate() {
+    for (name, tiles, polygons, code, rules) in [
+        ("monaco-elivagar.pmtiles", 5568, 7539, 0, "palindrome spur"),
+        ("monaco-elivagar-simplified.pmtiles", 5568, 7499, 0, "palindrome spur"),
+        ("monaco-elivagar-raw.pmtiles", 58, 1631, 0, "palindrome spur"),
+        ("monaco-tilemaker-a.mbtiles", 23, 1727, 0, "degenerate"),
+        ("countries-tippecanoe.pmtiles", 873, 3506, 0, ""),
+        ("countries-tippecanoe.mbtiles", 873, 3506, 0, ""),
+        ("countries-gdal.pmtiles", 268, 2187, 0, ""),
+        // The one error is a true defect: this archive's metadata has no `vector_layers`.
+        ("firenze-protomaps.pmtiles", 108, 81066, 1, "degenerate metadata self-intersection"),
+        ("lakes-planetiler.mbtiles", 1, 42, 0, ""),
+    ] {
+        let repo = with_data();
+        let report = repo.json(&format!("verify archives/{name}"));
+        assert_eq!((&report["tiles"], &report["polygons"], findings(&report)), (&json!(tiles), &json!(polygons), (code, rules.into())), "{name}");
+        assert_eq!(report["error_count"], code);
+        repo.run(&format!("calibrate archives/{name}")).exits(0);
+    }
+}
+
+#[test]
+#[ignore = "needs TILEGATE_TEST_DATA"]
+fn noise_leaves_every_picture_of_a_real_archive_as_it_is() {
+    for name in ["monaco-elivagar.pmtiles", "firenze-protomaps.pmtiles", "countries-gdal.pmtiles", "lakes-planetiler.mbtiles"] {
+        let repo = with_data();
+        repo.run(&format!("init archives/{name}")).exits(0);
+        repo.run(&format!("bless archives/{name}")).exits(0).omits("magenta");
+        let before = repo.baseline();
+        assert!(before.keys().any(|path| path.ends_with(".svg")));
+        for op in ["regzip", "shuffle"] {
+            repo.run(&format!("mutate archives/{name} -o noise.pmtiles --op {op}")).exits(0);
+            repo.run("bless --rotate noise.pmtiles").exits(0);
+            assert!(repo.baseline() == before, "{name} after {op}");
+        }
+    }
+}
+
+#[test]
+#[ignore = "needs TILEGATE_TEST_DATA"]
+fn real_pairs_have_their_known_verdicts() {
+    let repo = with_data();
+    for (number, (blessed, checked, code, text)) in [
+        ("monaco-elivagar.pmtiles", "monaco-elivagar-simplified.pmtiles", 2, "config.polygon_simplify_factor"),
+        ("monaco-tilemaker-a.mbtiles", "monaco-tilemaker-b.mbtiles", 0, "23 tiles"),
+        ("countries-tippecanoe.pmtiles", "countries-tippecanoe.mbtiles", 0, "873 tiles"),
+        ("countries-tippecanoe.mbtiles", "countries-tippecanoe.pmtiles", 0, "873 tiles"),
+    ].into_iter().enumerate() {
+        repo.run(&format!("bless archives/{blessed} --root {number}")).exits(0);
+        repo.run(&format!("check archives/{checked} --root {number}")).exits(code).says(text);
+    }
+    assert_eq!(repo.json("regress archives/monaco-elivagar-simplified.pmtiles --against archives/monaco-elivagar.pmtiles")["tiles_differing"], 6);
+    for (name, cause) in [("monaco-elivagar-raw", "locations_on_ways"), ("mlt", "MLT"), ("png", "PNG"), ("version-4", "version 4")] {
+        repo.run(&format!("bless archives/{name}.pmtiles")).exits(2).says(cause);
+    }
+}
+
+#[test]
+#[ignore = "needs TILEGATE_TEST_DATA"]
+fn field_cases_have_their_known_verdicts_and_findings() {
+    let repo = with_data();
+    repo.run("bless cases/clean.pmtiles").exits(0);
+    for (name, code, text, rules) in [
+        ("clean.pmtiles", 0, "pass", ""),
+        ("nested-leaves.pmtiles", 0, "pass", ""),
+        ("zlib.mbtiles", 0, "pass", ""),
+        ("paint-order.pmtiles", 0, "pass", ""),
+        ("uint-for-int.pmtiles", 1, "changed 3 4 2", ""),
+        ("reversed-winding.pmtiles", 1, "changed 3 4 2", "winding"),
+        ("closepath-cursor.pmtiles", 1, "changed 3 4 2", "misattached-hole tessellation"),
+        ("closepath-count-0.pmtiles", 1, "changed 3 4 2", "commands"),
+        ("unknown-command.pmtiles", 2, "tile 3/4/2: layer \"", "commands"),
+        ("501-rings.pmtiles", 1, "changed 3 4 2", "ring-cap"),
+        ("crossed-ring.pmtiles", 1, "changed 3 4 2", "self-intersection tessellation"),
+        ("duplicate-line.pmtiles", 1, "changed 3 4 2", "duplicate-line"),
+        ("spur.pmtiles", 1, "changed 3 4 2", "spur"),
+        ("duplicate-layer.pmtiles", 1, "changed 3 4 2", "structure"),
+        ("wrong-count.pmtiles", 0, "pass", "container"),
+        ("zlib-as-gzip.pmtiles", 2, "declared gzip", "compression"),
+        ("negative-row.mbtiles", 2, "tile_row -1", "container"),
+    ] {
+        repo.run(&format!("check cases/{name}")).exits(code).says(text);
+        assert_eq!(findings(&repo.json(&format!("verify cases/{name}"))), (i64::from(!["", "spur"].contains(&rules)), rules.into()), "{name}");
+    }
+    repo.write("corpus/clean/policy.toml", "ordered_layers = ['*']\nnumbers_by_value = true").run("bless --rotate cases/clean.pmtiles").exits(0);
+    repo.run("check cases/paint-order.pmtiles").exits(1);
+    repo.run("check cases/uint-for-int.pmtiles").exits(0);
+}
+
+#[test]
+#[ignore = "needs TILEGATE_TEST_DATA"]
+fn every_mvt_fixture_is_hashed_or_refused_by_name_and_verified_as_labelled() {
+    // 016 omits the type as the invalid 003 does, and 057 lacks the points that it counts.
+    const DEPARTURES: [&str; 2] = ["016", "057"];
+    let (repo, mut seen) = (with_data(), 0);
+    for (path, info) in repo.files("mvt-fixtures/").into_iter().filter(|(path, _)| path.ends_with("/info.json")) {
+        let (folder, info) = (path.trim_end_matches("/info.json"), serde_json::from_slice::<Json>(&info).unwrap());
+        let (code, rules) = findings(&repo.json(&format!("verify {folder}/tile.mvt")));
+        match (info["validity"]["v2"] == true, DEPARTURES.iter().any(|number| folder.ends_with(number))) {
+            (true, departs) => assert_eq!(code, i64::from(departs), "{folder}: {rules}"),
+            (false, _) => assert_ne!(rules, "", "{folder}"),
+        }
+        let run = repo.archive("a", &Set::of("3/4/2", std::fs::read(repo.path(folder).join("tile.mvt")).unwrap())).run("digest a.pmtiles");
+        assert!(run.code == 0 || (run.code == 2 && code == 1 && run.err.contains("tile 3/4/2: ")), "{folder}: {run:?}");
+        seen += 1;
+    }
+    assert!(seen > 60);
+}
