@@ -86,35 +86,43 @@ fn within_squares(sides: &mut [Vec<Item>; 2], shift: u32, offset: i64, pairs: &m
     }
 }
 
-/// Pairs every shape of the smaller set. Exact for small sets, and close to linear in time for any.
-pub(super) fn nearest(old: &[Signature], new: &[Signature]) -> Vec<(usize, usize)> {
-    let (mut sides, mut pairs) =
-        ([old, new].map(|side| side.iter().copied().zip(0..).collect::<Vec<Item>>()), Vec::new());
-    if !is_small(&sides[0], &sides[1]) {
-        let (mut taken, mut done) = ([vec![false; old.len()], vec![false; new.len()]], 0);
-        let mut drop_paired = |sides: &mut [Vec<Item>; 2], pairs: &[(usize, usize)]| {
-            pairs[std::mem::replace(&mut done, pairs.len())..]
-                .iter()
-                .for_each(|&(a, b)| (taken[0][a], taken[1][b]) = (true, true));
-            sides.iter_mut().zip(&taken).for_each(|(side, taken)| side.retain(|item| !taken[item.1]));
-        };
-        sides.iter_mut().for_each(|side| side.sort_unstable());
-        for _ in 0..MOST_CLUSTERS {
-            let Some(found) = (!is_small(&sides[0], &sides[1])).then(|| cluster(&sides[0], &sides[1])).flatten() else {
-                break;
-            };
-            pairs.extend(found);
-            drop_paired(&mut sides, &pairs);
+/// Pairs up to `clusters` exact shifts first, then the rest by ever coarser grids. Also says whether it found a shift.
+fn in_stages(mut sides: [Vec<Item>; 2], clusters: usize) -> (Vec<(usize, usize)>, bool) {
+    let (mut taken, mut done, mut pairs) = (sides.each_ref().map(|side| vec![false; side.len()]), 0, Vec::new());
+    let mut drop_paired = |sides: &mut [Vec<Item>; 2], pairs: &[(usize, usize)]| {
+        pairs[std::mem::replace(&mut done, pairs.len())..].iter().for_each(|&(a, b)| (taken[0][a], taken[1][b]) = (true, true));
+        sides.iter_mut().zip(&taken).for_each(|(side, taken)| side.retain(|item| !taken[item.1]));
+    };
+    sides.iter_mut().for_each(|side| side.sort_unstable());
+    for _ in 0..clusters {
+        let Some(found) = (!is_small(&sides[0], &sides[1])).then(|| cluster(&sides[0], &sides[1])).flatten() else { break };
+        pairs.extend(found);
+        drop_paired(&mut sides, &pairs);
+    }
+    let shifted = !pairs.is_empty();
+    // Two shapes nearer than a third of a square share one in some of three staggered grids.
+    // The last grids hold everything.
+    for (shift, third) in (2..=62).step_by(2).cartesian_product(0..3) {
+        if is_small(&sides[0], &sides[1]) {
+            break;
         }
-        // Two shapes nearer than a third of a square share one in some of three staggered grids. The last grids hold everything.
-        for (shift, third) in (2..=62).step_by(2).cartesian_product(0..3) {
-            if is_small(&sides[0], &sides[1]) {
-                break;
-            }
-            within_squares(&mut sides, shift, (1 << shift) / 3 * third, &mut pairs);
-            drop_paired(&mut sides, &pairs);
-        }
+        within_squares(&mut sides, shift, (1 << shift) / 3 * third, &mut pairs);
+        drop_paired(&mut sides, &pairs);
     }
     exact(&sides[0], &sides[1], &mut pairs);
-    pairs
+    (pairs, shifted)
+}
+
+/// Pairs every shape of the smaller set. Exact for small sets, and close to linear in time for any.
+pub(super) fn nearest(old: &[Signature], new: &[Signature]) -> Vec<(usize, usize)> {
+    let sides = || [old, new].map(|side| side.iter().copied().zip(0..).collect::<Vec<Item>>());
+    let ([before, after], mut pairs) = (sides(), Vec::new());
+    if is_small(&before, &after) {
+        exact(&before, &after, &mut pairs);
+        return pairs;
+    }
+    // In a regular pattern a wrong shift matches many shapes too, so a pairing by shifts must prove the cheaper.
+    let (pairs, shifted) = in_stages([before, after], MOST_CLUSTERS);
+    let cost = |pairs: &[(usize, usize)]| pairs.iter().map(|&(a, b)| i128::from(old[a].cost(&new[b]))).sum::<i128>();
+    shifted.then(|| in_stages(sides(), 0).0).filter(|other| cost(other) < cost(&pairs)).unwrap_or(pairs)
 }

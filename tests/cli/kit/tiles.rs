@@ -101,8 +101,8 @@ pub fn shape(kind: u32, paths: &[Path]) -> Shape {
             let count = path.len() as u32;
             match (kind, index) {
                 (1, 0) => numbers.push(count << 3 | 1),
-                (2.., 0) => numbers.push(9),
-                (2.., 1) => numbers.push((count - 1) << 3 | 2),
+                (0 | 2.., 0) => numbers.push(9),
+                (0 | 2.., 1) => numbers.push((count - 1) << 3 | 2),
                 _ => {}
             }
             numbers.extend([0, 1].map(|axis| point[axis] - cursor[axis]).map(|step| ((step << 1) ^ (step >> 31)) as u32));
