@@ -109,18 +109,23 @@ impl<'p> Hasher<'p> {
         self.features.clear();
         let (policy, placed) = (self.policy, |cause: Cause| cause.within(layer, None));
         let (mut name, mut version, mut extent) = (&layer[..0], DEFAULT_VERSION, DEFAULT_EXTENT);
-        for field in mvt::layer_fields(layer) {
+        let mut fields = mvt::layer_fields(layer);
+        loop {
+            // Fields of one kind come together, and a loop for each kind is much quicker than one for all.
+            while let Some(feature) = fields.short(LayerField::FEATURE) {
+                self.features.push(place(tile, feature));
+            }
+            while let Some(key) = fields.short(LayerField::KEY) {
+                self.add_key(key);
+            }
+            while let Some(value) = fields.short(LayerField::VALUE) {
+                self.add_value(value).map_err(placed)?;
+            }
+            let Some(field) = fields.next() else { break };
             match field.map_err(placed)? {
                 LayerField::Feature(feature) => self.features.push(place(tile, feature)),
-                // A short string, which most values are.
-                LayerField::Value([0x0a, size @ ..0x80, text @ ..]) if usize::from(*size) == text.len() => {
-                    self.values.push(Hash::value(&Value::String(text.into())));
-                }
-                LayerField::Value(value) => {
-                    let value = Value::parse(value).map_err(placed)?;
-                    self.values.push(Hash::value(&if policy.numbers_by_value { value.by_value() } else { value }));
-                }
-                LayerField::Key(key) => self.keys.push(if policy.ignores_key(key) { Hash(0) } else { Hash::key(key) }),
+                LayerField::Value(value) => self.add_value(value).map_err(placed)?,
+                LayerField::Key(key) => self.add_key(key),
                 LayerField::Name(text) => name = text,
                 LayerField::Extent(number) => extent = number,
                 LayerField::Version(number) => version = number,
@@ -142,6 +147,23 @@ impl<'p> Hasher<'p> {
         let name_hash = Hash::of(name);
         let hash = Hash::layer(name_hash, all, version, extent);
         Ok(LayerSummary { name: place(tile, name), name_hash, hash, features: self.features.len() as u64, vertices })
+    }
+
+    #[inline(always)]
+    fn add_key(&mut self, key: &[u8]) {
+        self.keys.push(if self.policy.ignores_key(key) { Hash(0) } else { Hash::key(key) });
+    }
+
+    #[inline(always)]
+    fn add_value(&mut self, bytes: &[u8]) -> Result<(), Cause> {
+        self.values.push(match *bytes {
+            // Short strings and small numbers, which most values are.
+            [0x0a, size @ ..0x80, ref text @ ..] if usize::from(size) == text.len() => Hash::value(&Value::String(text.into())),
+            [0x20, number @ ..0x80] => Hash::value(&Value::Int(number.into())),
+            _ if self.policy.numbers_by_value => Hash::value(&Value::parse(bytes)?.by_value()),
+            _ => Hash::value(&Value::parse(bytes)?),
+        });
+        Ok(())
     }
 
     /// The hash and vertex count of a feature that is encoded as producers encode them.

@@ -1,9 +1,8 @@
 //! The canonical form and the hash of a decoded geometry.
 
-use prost::encoding::encode_varint;
-
 use super::{Hash, Policy};
 use crate::mvt::{Command, Component, Geometry, Kind, Op, Point};
+use crate::support::varint;
 
 /// Working memory that lasts from one geometry to the next.
 #[derive(Default)]
@@ -89,7 +88,7 @@ impl Shaper {
         let regular = self.split(geometry, kind, policy);
         let mut stream = |(commands, points): (&[Command], &[Point])| {
             self.bytes.clear();
-            Geometry::numbers(commands, points, |number| encode_varint(number, &mut self.bytes));
+            Geometry::numbers(commands, points, |number| varint::write(number, &mut self.bytes));
             Hash::stream(&self.bytes)
         };
         if !regular {

@@ -3,8 +3,6 @@
 //! It never refuses. Whatever it cannot vouch for, it leaves to the plain path in `shape`.
 //! Most geometries are a few dozen bytes, so the cost is in mispredicted branches, and this code has few.
 
-use prost::encoding::encode_varint;
-
 use super::Hash;
 use super::hash::SHORT_STREAM;
 use crate::mvt::{Kind, Point};
@@ -65,18 +63,23 @@ impl Stream<'_> {
     }
 
     /// How many varints it holds, if each is whole, unpadded and at most four bytes long.
+    /// `first` is the classification of its first window.
     #[inline(always)]
-    fn count_plain_varints(&self) -> Option<u64> {
-        let (mut continued, mut bad, mut carry, mut at) = (0, 0, 0, 0);
-        while at < self.size {
+    fn count_plain_varints(&self, first: [u32; 2]) -> Option<u64> {
+        let (mut continued, mut bad, mut carry, mut at, mut classes) = (0, 0, 0, 0, first);
+        loop {
             let inside = !(u64::MAX << (self.size - at).min(32));
-            let [more, zero] = classify(&self.window(at));
-            let more = u64::from(more) & inside;
+            let (more, zero) = (u64::from(classes[0]) & inside, u64::from(classes[1]));
             let history = more << 3 | carry;
-            bad |= history >> 2 & (u64::from(zero) & inside | more & history >> 1 & history);
+            let last = self.size - at <= 32;
+            // A varint must not go on into a zero, into a fifth byte, or past the end.
+            bad |= history >> 2 & (zero & inside | more & history >> 1 & history | if last { !inside } else { 0 });
             (continued, carry, at) = (continued + u64::from(more.count_ones()), more >> 29, at + 32);
+            if last {
+                return (bad == 0).then(|| self.size as u64 - continued);
+            }
+            classes = classify(&self.window(at));
         }
-        (bad == 0 && *self.bytes().last()? < 0x80).then(|| self.size as u64 - continued)
     }
 
     /// The two plain varints at `*at`, which always fit in one word.
@@ -90,17 +93,15 @@ impl Stream<'_> {
     /// The hash and the vertex count. `scratch` is working memory.
     #[inline(always)]
     pub fn hash(&self, kind: Kind, scratch: &mut Vec<u8>) -> Option<(Hash, u64)> {
-        let (numbers, head) = (self.count_plain_varints()?, self.window::<SHORT_STREAM>(0));
-        if head[0] != MOVE {
-            return None;
-        }
+        let head = self.window::<SHORT_STREAM>(0);
+        let classes = classify(&head);
+        let numbers = self.count_plain_varints(classes).filter(|&numbers| head[0] == MOVE && numbers >= 3)?;
         // One point, line or ring is its own canonical stream, whatever its type says.
-        let mut at = 1;
-        self.pair(&mut at);
-        let [first, second] = [head[at % SHORT_STREAM], head[(at + 1) % SHORT_STREAM]].map(u64::from);
+        let ends = !classes[0] & !1;
+        let [first, second] = self.window((ends & ends.wrapping_sub(1)).trailing_zeros() as usize + 1).map(u64::from);
         let command = if first < 0x80 { first } else { first & 0x7f | second << 7 };
         let (count, is_line) = (command >> 3, (command & 7 == 2) & (first & second < 0x80));
-        let closed = u64::from(self.onward[self.size - 1] == CLOSE) & u64::from(self.onward[self.size.saturating_sub(2)] < 0x80);
+        let closed = u64::from(self.onward[self.size - 1] == CLOSE) & u64::from(self.onward[self.size - 2] < 0x80);
         let is_point = numbers == 3;
         if !(is_point | is_line & (numbers.wrapping_sub(2 * count + 4) <= closed)) {
             return self.hash_parts(kind, scratch);
@@ -117,7 +118,7 @@ impl Stream<'_> {
         let mut close = |component: Option<(Point, usize)>, end: usize| {
             if let Some((start, rest)) = component {
                 scratch.clear();
-                [MOVE.into(), zigzag(start[0]), zigzag(start[1])].into_iter().for_each(|number| encode_varint(number, scratch));
+                [MOVE.into(), zigzag(start[0]), zigzag(start[1])].into_iter().for_each(|number| varint::write(number, scratch));
                 scratch.extend_from_slice(&bytes[rest..end]);
                 sum += Hash::stream(scratch);
             }

@@ -27,20 +27,42 @@ pub(crate) enum LayerField<'a> {
     Version(u32),
 }
 
-#[inline(always)]
-pub(crate) fn layer_fields(layer: &[u8]) -> impl Iterator<Item = Result<LayerField<'_>, Cause>> {
-    Fields::new(layer).map(
-        #[inline(always)]
-        |field| match field? {
-            (2, Payload::Bytes(feature)) => Ok(LayerField::Feature(feature)),
-            (4, Payload::Bytes(value)) => Ok(LayerField::Value(value)),
-            (3, Payload::Bytes(key)) => Ok(LayerField::Key(key)),
-            (1, Payload::Bytes(name)) => Ok(LayerField::Name(name)),
-            (5, Payload::Varint(extent)) => narrow(extent).map(LayerField::Extent),
-            (15, Payload::Varint(version)) => narrow(version).map(LayerField::Version),
-            (number, _) => Err(Cause::Field(number)),
-        },
-    )
+impl LayerField<'_> {
+    pub const FEATURE: u8 = 2;
+    pub const KEY: u8 = 3;
+    pub const VALUE: u8 = 4;
+}
+
+pub(crate) struct LayerFields<'a>(Fields<'a>);
+
+pub(crate) fn layer_fields(layer: &[u8]) -> LayerFields<'_> {
+    LayerFields(Fields::new(layer))
+}
+
+impl<'a> LayerFields<'a> {
+    /// Takes the next field if it has this number and under 128 bytes.
+    #[inline(always)]
+    pub fn short(&mut self, number: u8) -> Option<&'a [u8]> {
+        self.0.short(number)
+    }
+}
+
+impl<'a> Iterator for LayerFields<'a> {
+    type Item = Result<LayerField<'a>, Cause>;
+
+    #[inline(always)]
+    fn next(&mut self) -> Option<Self::Item> {
+        Some(match self.0.next()? {
+            Ok((2, Payload::Bytes(feature))) => Ok(LayerField::Feature(feature)),
+            Ok((4, Payload::Bytes(value))) => Ok(LayerField::Value(value)),
+            Ok((3, Payload::Bytes(key))) => Ok(LayerField::Key(key)),
+            Ok((1, Payload::Bytes(name))) => Ok(LayerField::Name(name)),
+            Ok((5, Payload::Varint(extent))) => narrow(extent).map(LayerField::Extent),
+            Ok((15, Payload::Varint(version))) => narrow(version).map(LayerField::Version),
+            Ok((number, _)) => Err(Cause::Field(number)),
+            Err(cause) => Err(cause),
+        })
+    }
 }
 
 /// A layer as it stands on the wire, with its features still encoded.

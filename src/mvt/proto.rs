@@ -3,6 +3,7 @@
 use prost::Message;
 
 use super::Geometry;
+use crate::support::varint;
 
 #[derive(Clone, PartialEq, Message)]
 pub(crate) struct Tile {
@@ -44,7 +45,7 @@ impl Feature {
         let (mut bytes, mut fits) = (Vec::new(), true);
         Geometry::numbers(&geometry.commands, &geometry.points, |number| {
             fits &= u32::try_from(number).is_ok();
-            prost::encoding::encode_varint(number, &mut bytes);
+            varint::write(number, &mut bytes);
         });
         if fits {
             self.geometry = Some(bytes);

@@ -29,6 +29,12 @@ impl<'a> Fields<'a> {
     }
 
     #[inline(always)]
+    pub fn short(&mut self, number: u8) -> Option<&'a [u8]> {
+        let [key, size @ ..0x80, ref rest @ ..] = *self.bytes.get(self.at..)? else { return None };
+        rest.get(..size.into()).filter(|_| key == number << 3 | 2).inspect(|taken| self.at += 2 + taken.len())
+    }
+
+    #[inline(always)]
     fn field(&mut self) -> Option<(u32, Payload<'a>)> {
         let key = u32::try_from(varint::read(self.bytes, &mut self.at)?).ok()?;
         let payload = match key & 7 {

@@ -64,6 +64,15 @@ pub(crate) fn read_short_pair(bytes: &[u8], at: &mut usize) -> Option<[u64; 2]> 
 }
 
 #[inline(always)]
+pub(crate) fn write(mut number: u64, out: &mut Vec<u8>) {
+    while number >= 0x80 {
+        out.push(number as u8 | 0x80);
+        number >>= 7;
+    }
+    out.push(number as u8);
+}
+
+#[inline(always)]
 pub(crate) fn zigzag(number: i64) -> u64 {
     ((number << 1) ^ (number >> 63)) as u64
 }

@@ -1,7 +1,5 @@
 //! One PMTiles directory: a count, then four columns of varints.
 
-use prost::encoding::encode_varint;
-
 use crate::support::varint;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -56,7 +54,7 @@ impl Directory {
         let (runs, sizes) = (entries.iter().map(|e| e.run), entries.iter().map(|e| e.size));
         let mut bytes = Vec::new();
         for number in [entries.len() as u64].into_iter().chain(steps).chain(runs).chain(sizes).chain(places) {
-            encode_varint(number, &mut bytes);
+            varint::write(number, &mut bytes);
         }
         bytes
     }
