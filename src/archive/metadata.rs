@@ -58,7 +58,10 @@ impl Metadata {
     /// The names that `vector_layers` declares, or what is wrong with it.
     pub fn declared_layers(&self) -> Result<Vec<String>, String> {
         let layers = self.0.get("vector_layers").ok_or("vector_layers is missing")?;
-        let name = |(index, layer): (usize, &Value)| match (layer["id"].as_str(), layer.get("fields").is_none_or(Value::is_object)) {
+        let name = |(index, layer): (usize, &Value)| match (
+            layer["id"].as_str(),
+            layer.get("fields").is_none_or(Value::is_object),
+        ) {
             (Some(id), true) => Ok(id.to_owned()),
             _ => Err(format!("vector_layers[{index}] needs a string `id`, and `fields`, if there, must be an object")),
         };

@@ -10,7 +10,7 @@ use crate::tile::{Address, EVERYWHERE, Ids};
 fn leaves(scan: Scan<'_>) -> Result<(Trees, Spool)> {
     let mut spool = Spool::new();
     let mut builder = Builder::new(Mode::Leaves, |name, text: &[u8]| spool.insert(name, text));
-    scan.run(|row| builder.push(row))?;
+    scan.run(None, |row| builder.push(row))?;
     Ok((builder.finish()?, spool))
 }
 

@@ -11,7 +11,7 @@ use crate::archive::Archive;
 use crate::canon::Policy;
 use crate::render::Style;
 use crate::scan::Scan;
-use crate::store::{Label, Level, Mode, ObjectName, Spool, Store};
+use crate::store::{Census, Label, Level, Mode, ObjectName, Spool, Store};
 use crate::support::disk::Access;
 use crate::support::error::{At, Error, ErrorKind, Result};
 use crate::support::text::grouped;
@@ -144,7 +144,7 @@ impl Bless<'_> {
         let policy = Policy::read_optional(&dataset.file("policy.toml"))?;
         let (style, manifest) =
             (Style::read_or_built_in(&dataset.project.style())?, Manifest::read(&dataset.file("manifest.toml"))?);
-        let (mut spool, mut leaves) = (Spool::new(), 0);
+        let (mut spool, mut census, mut leaves) = (Spool::new(), Census::default(), 0);
         let keep = |name: ObjectName, text: &[u8]| {
             leaves += u64::from(matches!(name.label, Label::Node(Level::Leaf, _)));
             if mode.is_none() && leaves > MOST_LEAVES_UNASKED {
@@ -158,7 +158,8 @@ impl Bless<'_> {
             }
             spool.insert(name, text)
         };
-        let digest = Digest::of(Scan::new(archive, &policy, self.work), mode.unwrap_or(Mode::Leaves), keep)?;
+        let digest =
+            Digest::of(Scan::new(archive, &policy, self.work), mode.unwrap_or(Mode::Leaves), Some(&mut census), keep)?;
         warnings.extend(digest.trees.zooms.is_empty().then(|| format!("{} holds no tiles", archive.path.display())));
         let (pictures, picture_warnings) =
             pictures::paint(&manifest, &style, &mut spool, |tile| pictures::pin_text(archive, &policy, tile))?;
@@ -167,7 +168,7 @@ impl Bless<'_> {
             root: digest.root,
             trees: digest.trees,
             contract: spool.add(Label::Contract, &contract.to_text())?,
-            census: spool.add(Label::Census, &digest.census.expect("bless uses no cache").to_text())?,
+            census: spool.add(Label::Census, &census.to_text())?,
             policy: spool.add(Label::Policy, &policy.to_text())?,
             pictures,
         };

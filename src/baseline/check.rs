@@ -52,7 +52,7 @@ impl Check<'_> {
         let (scan, mut spool) = (Scan::new(&archive, &policy, self.work), Spool::new());
         let keep =
             |name: ObjectName, text: &[u8]| if stored.contains(&name) { Ok(()) } else { spool.insert(name, text) };
-        let digest = Digest::of(Scan { cache: cache.as_ref(), ..scan }, old.roots.trees.mode, keep)?;
+        let digest = Digest::of(Scan { cache: cache.as_ref(), ..scan }, old.roots.trees.mode, None, keep)?;
         drop(cache);
         let new = self.candidate(&old, scan, digest, spool)?;
         let mut comparison = Comparison::between(&old, &new, self.detail)?;
@@ -103,7 +103,7 @@ impl Check<'_> {
     fn candidate(&self, old: &Snapshot, scan: Scan<'_>, digest: Digest, mut spool: Spool) -> Result<Snapshot> {
         let mut roots = Roots { root: digest.root, trees: digest.trees, ..old.roots.clone() };
         if roots.root != old.roots.root {
-            let census = digest.census.map_or_else(|| recount(old, &roots.trees, scan), Ok)?;
+            let census = recount(old, &roots.trees, scan)?;
             roots.census = spool.add(Label::Census, &census.to_text())?;
             let absent = old
                 .roots
@@ -124,12 +124,13 @@ impl Check<'_> {
     }
 }
 
-/// The census after a cached scan: the zooms that differ are decoded, and the others' rows are the baseline's.
+/// A pass needs no census, so it is taken only now: from the zooms that differ, with the baseline's rows for the rest.
 fn recount(old: &Snapshot, trees: &Trees, scan: Scan<'_>) -> Result<Census> {
     let top = |trees: &Trees, z: u8| trees.zooms.iter().find(|top| top.cell.z == z).copied();
     let differs = |z: &u8| top(trees, *z) != top(&old.roots.trees, *z);
     let within: Vec<Ids> = (0..=MAX_ZOOM).filter(differs).map(zoom_ids).collect();
-    let mut census = Scan { within: &within, ..scan }.run_uncached(|_| Ok(()))?;
+    let mut census = Census::default();
+    Scan { within: &within, ..scan }.run(Some(&mut census), |_| Ok(()))?;
     census.0.extend(old.census()?.0.into_iter().filter(|((z, _), _)| !differs(z)));
     Ok(census)
 }

@@ -8,25 +8,28 @@ pub(crate) struct Digest {
     /// Depends on tile content alone, not on the mode.
     pub root: ObjectId,
     pub trees: Trees,
-    /// `None` if the cache kept some blobs from being decoded.
-    pub census: Option<Census>,
 }
 
 impl Digest {
     /// Keeps no object.
     pub fn only(scan: Scan<'_>) -> Result<Self> {
-        Self::of(scan, Mode::Leaves, |_, _| Ok(()))
+        Self::of(scan, Mode::Leaves, None, |_, _| Ok(()))
     }
 
     /// Hands each object of the trees to `keep`.
-    pub fn of(scan: Scan<'_>, mode: Mode, keep: impl FnMut(ObjectName, &[u8]) -> Result<()> + Send) -> Result<Self> {
+    pub fn of(
+        scan: Scan<'_>,
+        mode: Mode,
+        census: Option<&mut Census>,
+        keep: impl FnMut(ObjectName, &[u8]) -> Result<()> + Send,
+    ) -> Result<Self> {
         let mut kept = Builder::new(mode, keep);
         let mut leaves = (mode != Mode::Leaves).then(|| Builder::new(Mode::Leaves, |_, _: &[u8]| Ok(())));
-        let census = scan.run(|row| {
+        scan.run(census, |row| {
             leaves.iter_mut().try_for_each(|leaves| leaves.push(row.clone()))?;
             kept.push(row)
         })?;
         let trees = kept.finish()?;
-        Ok(Self { root: leaves.map(Builder::finish).transpose()?.as_ref().unwrap_or(&trees).hash(), trees, census })
+        Ok(Self { root: leaves.map(Builder::finish).transpose()?.as_ref().unwrap_or(&trees).hash(), trees })
     }
 }

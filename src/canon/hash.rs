@@ -98,7 +98,8 @@ impl Hash {
     #[inline(always)]
     pub(super) fn short_stream(bytes: [u8; SHORT_STREAM], size: usize) -> Self {
         static MASKS: [[u8; SHORT_STREAM]; 2] = [[0xff; SHORT_STREAM], [0; SHORT_STREAM]];
-        let (words, masks) = (bytes.as_chunks().0, MASKS.as_flattened()[SHORT_STREAM - size..][..SHORT_STREAM].as_chunks().0);
+        let (words, masks) =
+            (bytes.as_chunks().0, MASKS.as_flattened()[SHORT_STREAM - size..][..SHORT_STREAM].as_chunks().0);
         let word = |at: usize| (u64::from_ne_bytes(words[at]) & u64::from_ne_bytes(masks[at])).to_ne_bytes();
         Self::of([word(0), word(1), word(2), word(3)].as_flattened())
     }

@@ -72,7 +72,11 @@ impl<'p> Hasher<'p> {
 
     pub fn tile(&mut self, tile: &[u8]) -> Result<Hash, Fault> {
         #[cfg(target_arch = "x86_64")]
-        if is_x86_feature_detected!("avx2") && is_x86_feature_detected!("bmi1") && is_x86_feature_detected!("bmi2") && is_x86_feature_detected!("popcnt") {
+        if is_x86_feature_detected!("avx2")
+            && is_x86_feature_detected!("bmi1")
+            && is_x86_feature_detected!("bmi2")
+            && is_x86_feature_detected!("popcnt")
+        {
             // SAFETY: the processor has just been found to have these features.
             return unsafe { self.tile_with_bit_instructions(tile) };
         }
@@ -135,7 +139,8 @@ impl<'p> Hasher<'p> {
         let (mut all, mut vertices) = (Hash::default(), 0);
         for index in 0..self.features.len() {
             let bytes = &tile[self.features[index].clone()];
-            let feature = self.quick_feature(tile, bytes, with_ids).map_or_else(|| self.any_feature(bytes, with_ids), Ok);
+            let feature =
+                self.quick_feature(tile, bytes, with_ids).map_or_else(|| self.any_feature(bytes, with_ids), Ok);
             let (hash, count) = feature.map_err(|cause| cause.within(layer, Some(index)))?;
             if ordered {
                 all = all.then(hash)
@@ -158,7 +163,9 @@ impl<'p> Hasher<'p> {
     fn add_value(&mut self, bytes: &[u8]) -> Result<(), Cause> {
         self.values.push(match *bytes {
             // Short strings and small numbers, which most values are.
-            [0x0a, size @ ..0x80, ref text @ ..] if usize::from(size) == text.len() => Hash::value(&Value::String(text.into())),
+            [0x0a, size @ ..0x80, ref text @ ..] if usize::from(size) == text.len() => {
+                Hash::value(&Value::String(text.into()))
+            }
             [0x20, number @ ..0x80] => Hash::value(&Value::Int(number.into())),
             _ if self.policy.numbers_by_value => Hash::value(&Value::parse(bytes)?.by_value()),
             _ => Hash::value(&Value::parse(bytes)?),

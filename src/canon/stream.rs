@@ -26,7 +26,8 @@ fn classify(bytes: &[u8; 32]) -> [u32; 2] {
     unsafe {
         use std::arch::x86_64::{_mm_cmpeq_epi8, _mm_loadu_si128, _mm_movemask_epi8, _mm_setzero_si128};
         let (low, high) = (_mm_loadu_si128(bytes.as_ptr().cast()), _mm_loadu_si128(bytes[16..].as_ptr().cast()));
-        let (low_zero, high_zero) = (_mm_cmpeq_epi8(low, _mm_setzero_si128()), _mm_cmpeq_epi8(high, _mm_setzero_si128()));
+        let (low_zero, high_zero) =
+            (_mm_cmpeq_epi8(low, _mm_setzero_si128()), _mm_cmpeq_epi8(high, _mm_setzero_si128()));
         [
             _mm_movemask_epi8(low) as u32 | (_mm_movemask_epi8(high) as u32) << 16,
             _mm_movemask_epi8(low_zero) as u32 | (_mm_movemask_epi8(high_zero) as u32) << 16,
@@ -113,12 +114,15 @@ impl Stream<'_> {
     /// A regular multi-line or polygon. Only a component's first step depends on what came before it.
     #[inline(always)]
     fn hash_parts(&self, kind: Kind, scratch: &mut Vec<u8>) -> Option<(Hash, u64)> {
-        let (bytes, least) = (self.bytes(), [(Kind::LINE, 1), (Kind::POLYGON, 2)].into_iter().find(|(known, _)| *known == kind)?.1);
+        let (bytes, least) =
+            (self.bytes(), [(Kind::LINE, 1), (Kind::POLYGON, 2)].into_iter().find(|(known, _)| *known == kind)?.1);
         let (mut at, mut cursor, mut vertices, mut sum, mut outer_sign) = (0, [0; 2], 0, Hash::default(), 0);
         let mut close = |component: Option<(Point, usize)>, end: usize| {
             if let Some((start, rest)) = component {
                 scratch.clear();
-                [MOVE.into(), zigzag(start[0]), zigzag(start[1])].into_iter().for_each(|number| varint::write(number, scratch));
+                [MOVE.into(), zigzag(start[0]), zigzag(start[1])]
+                    .into_iter()
+                    .for_each(|number| varint::write(number, scratch));
                 scratch.extend_from_slice(&bytes[rest..end]);
                 sum += Hash::stream(scratch);
             }
@@ -140,7 +144,11 @@ impl Stream<'_> {
                 (x, y) = (x + dx, y + dy);
             }
             (cursor, vertices) = ([start[0] + x, start[1] + y], vertices + count + 1);
-            let sign = if kind == Kind::POLYGON { varint::read(bytes, &mut at).filter(|&command| command == u64::from(CLOSE)).map(|_| area.signum())? } else { 1 };
+            let sign = if kind == Kind::POLYGON {
+                varint::read(bytes, &mut at).filter(|&command| command == u64::from(CLOSE)).map(|_| area.signum())?
+            } else {
+                1
+            };
             if sign == 0 || at > bytes.len() {
                 return None;
             }

@@ -81,13 +81,17 @@ fn the_generated_pairs_are_often_equal_and_often_not() {
     use proptest::strategy::ValueTree;
     let mut runner = proptest::test_runner::TestRunner::deterministic();
     let pairs = (0..1000).map(|_| tile_pair().new_tree(&mut runner).unwrap().current());
-    let absorbed = pairs.filter(|([a, b], policy)| a != b && slow::canonical(a, policy) == slow::canonical(b, policy)).count();
+    let absorbed =
+        pairs.filter(|([a, b], policy)| a != b && slow::canonical(a, policy) == slow::canonical(b, policy)).count();
     assert!((100..700).contains(&absorbed), "{absorbed} of 1000 differ in bytes alone");
 }
 
 #[test]
 fn a_damaged_tile_is_refused_by_the_hasher_exactly_when_the_decoder_refuses_it() {
-    let shapes = [tiles::polygon(&[tiles::square(0, 0, 900), tiles::hole(9, 9, 9)]).id(300).with("k", "v"), tiles::line(&[[1, 2], [3, 4]])];
+    let shapes = [
+        tiles::polygon(&[tiles::square(0, 0, 900), tiles::hole(9, 9, 9)]).id(300).with("k", "v"),
+        tiles::line(&[[1, 2], [3, 4]]),
+    ];
     let (whole, policy) = (tiles::land(shapes), Policy::default());
     let (hash, form) = (Hasher::new(&policy).tile(&whole).unwrap(), Tile::decode(&whole, &policy).unwrap());
     for (at, byte) in (0..whole.len()).flat_map(|at| (0..=255).map(move |byte| (at, byte))) {

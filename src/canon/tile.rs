@@ -38,7 +38,7 @@ impl<'a> Feature<'a> {
     }
 }
 
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub(crate) struct Layer<'a> {
     pub name: Cow<'a, [u8]>,
     pub version: u32,

@@ -215,7 +215,9 @@ impl<'a> Feature<'a> {
         let (mut id, mut kind, mut tags, mut geometry, mut rest) = (None, 0, None, None, bytes);
         let packed = |after: &'a [u8]| match *after {
             [size @ ..0x80, ref onward @ ..] => onward.split_at_checked(size.into()),
-            [low, high @ ..0x80, ref onward @ ..] => onward.split_at_checked(usize::from(low & 0x7f) | usize::from(high) << 7),
+            [low, high @ ..0x80, ref onward @ ..] => {
+                onward.split_at_checked(usize::from(low & 0x7f) | usize::from(high) << 7)
+            }
             _ => None,
         };
         // In the order of their numbers, which takes one round for most producers and two for the others.

@@ -90,12 +90,16 @@ fn within_squares(sides: &mut [Vec<Item>; 2], shift: u32, offset: i64, pairs: &m
 fn in_stages(mut sides: [Vec<Item>; 2], clusters: usize) -> (Vec<(usize, usize)>, bool) {
     let (mut taken, mut done, mut pairs) = (sides.each_ref().map(|side| vec![false; side.len()]), 0, Vec::new());
     let mut drop_paired = |sides: &mut [Vec<Item>; 2], pairs: &[(usize, usize)]| {
-        pairs[std::mem::replace(&mut done, pairs.len())..].iter().for_each(|&(a, b)| (taken[0][a], taken[1][b]) = (true, true));
+        pairs[std::mem::replace(&mut done, pairs.len())..]
+            .iter()
+            .for_each(|&(a, b)| (taken[0][a], taken[1][b]) = (true, true));
         sides.iter_mut().zip(&taken).for_each(|(side, taken)| side.retain(|item| !taken[item.1]));
     };
     sides.iter_mut().for_each(|side| side.sort_unstable());
     for _ in 0..clusters {
-        let Some(found) = (!is_small(&sides[0], &sides[1])).then(|| cluster(&sides[0], &sides[1])).flatten() else { break };
+        let Some(found) = (!is_small(&sides[0], &sides[1])).then(|| cluster(&sides[0], &sides[1])).flatten() else {
+            break;
+        };
         pairs.extend(found);
         drop_paired(&mut sides, &pairs);
     }

@@ -118,35 +118,44 @@ impl<'a> Judge<'a> {
         let [old, new] = [0, 1].map(|side| {
             differing_layers(regress, tiles[side], summaries, side).map_err(|fault| refusal(side, fault.to_string()))
         });
-        let (old, new) = (old?, new?);
+        let ((old, removed), (new, added)) = (old?, new?);
         let diff = TileDiff::between(Some(&old), Some(&new), regress.tolerance, regress.policy);
         let layers: Vec<LayerVerdict> =
             diff.layers.iter().filter(|layer| layer.counts.any()).map(LayerVerdict::of).collect();
         let mut counts = Counts::default();
         layers.iter().for_each(|layer| counts.add(&layer.counts, 1));
-        Ok(Verdict { hashes, counts, weight: diff.layers.iter().map(|layer| layer.edits.len() as u64).sum(), layers })
+        let edits: usize = diff.layers.iter().map(|layer| layer.edits.len()).sum();
+        Ok(Verdict { hashes, counts, weight: edits as u64 + removed + added, layers })
     }
 }
 
 /// One side's aimed layers, without those that the other side has too. With repeated names order counts, so all stay.
+///
+/// A layer that the other side lacks is counted whole, so its features are not decoded; their number is returned.
 fn differing_layers<'t>(
     regress: &Regress<'_>,
     tile: &'t [u8],
     summaries: [&[LayerSummary]; 2],
     side: usize,
-) -> Result<Tile<'t>, Fault> {
-    let repeats = summaries.map(|layers| !layers.iter().map(|layer| layer.name_hash).all_unique());
-    let others: Vec<Hash> = summaries[1 - side].iter().map(|layer| layer.hash).sorted_unstable().collect();
-    let mut layers = Vec::new();
+) -> Result<(Tile<'t>, u64), Fault> {
+    let names = summaries
+        .map(|layers| layers.iter().map(|layer| (layer.name_hash, layer.hash)).sorted_unstable().collect::<Vec<_>>());
+    let repeats = names.each_ref().map(|names| names.windows(2).any(|pair| pair[0].0 == pair[1].0));
+    let (mut layers, mut undecoded) = (Vec::new(), 0);
     for (bytes, summary) in mvt::layers(tile).zip(summaries[side]) {
-        if regress.aim.takes_layer(&tile[summary.name.clone()])
-            && (repeats != [false; 2] || others.binary_search(&summary.hash).is_err())
-        {
-            layers.push(Layer::decode(&mvt::Layer::parse(bytes?)?, regress.policy)?);
+        let name = &tile[summary.name.clone()];
+        match names[1 - side].binary_search_by_key(&summary.name_hash, |(name, _)| *name) {
+            _ if !regress.aim.takes_layer(name) => {}
+            Ok(other) if repeats == [false; 2] && names[1 - side][other].1 == summary.hash => {}
+            Ok(_) => layers.push(Layer::decode(&mvt::Layer::parse(bytes?)?, regress.policy)?),
+            Err(_) => {
+                layers.push(Layer { name: name.into(), ..Layer::default() });
+                undecoded += summary.features;
+            }
         }
     }
     if !repeats[side] {
         layers.sort_unstable_by(|a, b| a.name.cmp(&b.name));
     }
-    Ok(Tile { layers })
+    Ok((Tile { layers }, undecoded))
 }

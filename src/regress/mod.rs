@@ -47,7 +47,7 @@ impl Regress<'_> {
         each_distinct(
             self.work,
             pairs,
-            false,
+            self.old.is_clustered() && self.new.is_clustered(),
             || Judge::new(self),
             judge,
             |pair: &Pair, verdict: &Verdict, _| {

@@ -47,7 +47,13 @@ fn marks<'a>(edit: &Edit<'a>) -> [Option<Mark<'a>>; 3] {
     let sides = [edit.old, edit.new].map(|side| side.map(whole));
     if let [Some((old, before)), Some((new, after))] = &sides {
         let [a, b] = [before, after].map(|data| data.split('M').skip(1).collect::<FxHashSet<&str>>());
-        let pick = |data: &str, shared: bool| data.split('M').skip(1).filter(|part| (a.contains(part) && b.contains(part)) == shared).flat_map(|part| ["M", part]).collect();
+        let pick = |data: &str, shared: bool| {
+            data.split('M')
+                .skip(1)
+                .filter(|part| (a.contains(part) && b.contains(part)) == shared)
+                .flat_map(|part| ["M", part])
+                .collect()
+        };
         if a != b && old.kind == new.kind && old.attributes == new.attributes {
             return [(*old, pick(before, false)), (*new, pick(after, false)), (*old, pick(before, true))].map(Some);
         }
@@ -68,7 +74,8 @@ fn group<'a>(marks: impl Iterator<Item = Mark<'a>>, extent: u32, Pen { class, co
         let end = if titled { format!("><title>{}</title></path>", xml(&svg::caption(feature))) } else { "/>".into() };
         format!("<path{paint} d=\"{data}\"{end}\n")
     };
-    let paint = format!("fill=\"{colour}\" fill-opacity=\"{opacity}\" stroke=\"{colour}\" stroke-width=\"{}\"", width * unit);
+    let paint =
+        format!("fill=\"{colour}\" fill-opacity=\"{opacity}\" stroke=\"{colour}\" stroke-width=\"{}\"", width * unit);
     match marks.filter(|(_, data)| !data.is_empty()).map(path).collect::<String>() {
         paths if paths.is_empty() => paths,
         paths => format!("<g class=\"{class}\"{} {paint}>\n{paths}</g>\n", svg::scale(extent)),
@@ -150,7 +157,8 @@ impl Overlay {
         let mut changes = String::new();
         for layer in &diff.layers {
             let (retagged, others): (Vec<&Edit<'_>>, Vec<&Edit<'_>>) = layer.edits.iter().partition(only_retagged);
-            let (old, new, kept): (Vec<_>, Vec<_>, Vec<_>) = others.into_iter().map(|edit| marks(edit).into()).collect();
+            let (old, new, kept): (Vec<_>, Vec<_>, Vec<_>) =
+                others.into_iter().map(|edit| marks(edit).into()).collect();
             let unchanged = layer.unchanged.iter().copied().map(whole).chain(kept.into_iter().flatten());
             drawing += &group(unchanged, extent(layer, 0), UNCHANGED);
             changes += &group(retagged.into_iter().filter_map(|edit| edit.new).map(whole), extent(layer, 1), RETAGGED);

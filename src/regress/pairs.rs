@@ -2,7 +2,7 @@
 
 use itertools::Itertools;
 
-use crate::archive::{Entries, Entry};
+use crate::archive::{Blob, Entries, Entry};
 use crate::scan::Job;
 use crate::support::error::Result;
 use crate::tile::{Aim, Ids};
@@ -21,12 +21,8 @@ impl Job for Pair {
         self.sides.map(|side| side.map_or([u64::MAX; 2], |entry| entry.key()))
     }
 
-    fn size(&self) -> u64 {
-        self.sides.iter().flatten().map(Job::size).sum()
-    }
-
-    fn offset(&self) -> u64 {
-        0
+    fn blobs(&self) -> [Option<Blob>; 2] {
+        self.sides.map(|side| Some(side?.blob))
     }
 }
 

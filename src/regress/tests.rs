@@ -21,7 +21,8 @@ fn signatures(points: &[Point]) -> Vec<Signature> {
 /// The least whole distance within which a vertex has a segment, in integers throughout.
 fn slow_distance(point: [i32; 2], line: &[[i32; 2]]) -> u64 {
     let within = |reach: i128, segment: &[[i32; 2]]| {
-        let [[px, py], [dx, dy]] = [point, segment[1]].map(|to| [0, 1].map(|axis| i128::from(to[axis] - segment[0][axis])));
+        let [[px, py], [dx, dy]] =
+            [point, segment[1]].map(|to| [0, 1].map(|axis| i128::from(to[axis] - segment[0][axis])));
         let (along, length) = (px * dx + py * dy, dx * dx + dy * dy);
         let beside = 0 < along && along < length && (dx * py - dy * px).pow(2) <= reach * reach * length;
         beside || (px * px + py * py).min((px - dx).pow(2) + (py - dy).pow(2)) <= reach * reach

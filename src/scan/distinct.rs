@@ -8,7 +8,7 @@ use std::hash::{BuildHasher, Hash};
 
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
-use crate::archive::{Archive, Entry, Reader};
+use crate::archive::{Archive, Blob, Entry, Reader};
 use crate::support::error::Result;
 use crate::support::work::{Event, Work};
 use crate::tile::Ids;
@@ -24,10 +24,12 @@ pub(crate) trait Job: Send {
     type Key: Copy + Eq + Hash + Send;
 
     fn key(&self) -> Self::Key;
-    /// How many stored bytes it takes to judge it.
-    fn size(&self) -> u64;
-    /// Where its bytes are, in a file that stores them in the order of their first use.
-    fn offset(&self) -> u64;
+    /// What it reads, from each of at most two archives.
+    fn blobs(&self) -> [Option<Blob>; 2];
+
+    fn size(&self) -> u64 {
+        self.blobs().iter().flatten().map(|blob| u64::from(blob.size)).sum()
+    }
 }
 
 impl Job for Entry {
@@ -37,18 +39,15 @@ impl Job for Entry {
         self.blob.identity
     }
 
-    fn size(&self) -> u64 {
-        self.blob.size.into()
-    }
-
-    fn offset(&self) -> u64 {
-        self.blob.at
+    fn blobs(&self) -> [Option<Blob>; 2] {
+        [Some(self.blob), None]
     }
 }
 
 /// Tells whether a job may have come before. A wrong answer costs time, never correctness.
 enum Seen {
-    Below(u64),
+    /// Where the blobs seen so far end, in files that store blobs in the order of their first use.
+    Below([u64; 2]),
     Filter(Vec<u64>),
 }
 
@@ -56,7 +55,14 @@ impl Seen {
     #[inline]
     fn insert(&mut self, job: &impl Job) -> bool {
         match self {
-            Self::Below(end) => job.offset() < std::mem::replace(end, (*end).max(job.offset() + job.size())),
+            Self::Below(ends) => {
+                let mut seen = true;
+                for (blob, end) in job.blobs().into_iter().zip(ends).filter_map(|(blob, end)| Some((blob?, end))) {
+                    seen &= blob.at < *end;
+                    *end = (*end).max(blob.at + u64::from(blob.size));
+                }
+                seen
+            }
             Self::Filter(words) => {
                 let hash = xxhash_rust::xxh3::xxh3_64(&FxBuildHasher.hash_one(job.key()).to_le_bytes());
                 let (word, bits) = (
@@ -138,7 +144,7 @@ pub(crate) fn each_distinct<J: Job, W, O: Send, I: Iterator<Item = Result<J>> + 
     mut sink: impl FnMut(&J, &O, bool) -> Result<()> + Send,
 ) -> Result<()> {
     let (shared, total) =
-        survey(jobs()?, if clustered { Seen::Below(0) } else { Seen::Filter(vec![0; FILTER_WORDS]) })?;
+        survey(jobs()?, if clustered { Seen::Below([0; 2]) } else { Seen::Filter(vec![0; FILTER_WORDS]) })?;
     let (mut kept, mut done) = (FxHashMap::<J::Key, O>::default(), 0);
     let map = |worker: &mut W, batch: Batch<J>| {
         let results =

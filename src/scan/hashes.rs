@@ -25,8 +25,9 @@ struct Hashed {
     hash: Hash,
     /// The hash of the stored bytes, if there is a cache.
     stored: Hash,
-    /// `None` if the cache spared the decoding.
-    layers: Option<Vec<LayerSummary>>,
+    decoded: bool,
+    /// Only for a census.
+    layers: Vec<LayerSummary>,
 }
 
 type Worker<'a> = (Hasher<'a>, FxHashSet<Hash>, Option<Lookups<'a>>);
@@ -36,29 +37,28 @@ impl<'a> Scan<'a> {
         Self { archive, policy, work, within: EVERYWHERE, cache: None }
     }
 
-    /// Hands `sink` each run in id order. Returns their census, unless the cache kept some from being decoded.
-    pub fn run(self, mut sink: impl FnMut(Row) -> Result<()> + Send) -> Result<Option<Census>> {
-        let (names, mut tally, mut updates) = (Names::default(), Some(Tally::default()), self.cache.map(Updates::new));
-        let new_worker = || (Hasher::new(self.policy), FxHashSet::default(), self.cache.map(Lookups::new));
-        let judge =
-            |worker: &mut Worker<'_>, reader: &mut Reader<'_>, entry: &Entry| self.hash(worker, reader, entry, &names);
+    /// Hands `sink` each run in id order. Filling a `census` takes decoding every blob, so it uses no cache.
+    pub fn run(self, census: Option<&mut Census>, mut sink: impl FnMut(Row) -> Result<()> + Send) -> Result<()> {
+        let (names, cache) = (census.is_some().then(Names::default), self.cache.filter(|_| census.is_none()));
+        let (mut tally, mut updates) = (Tally::default(), cache.map(Updates::new));
+        let new_worker = || (Hasher::new(self.policy), FxHashSet::default(), cache.map(Lookups::new));
+        let judge = |worker: &mut Worker<'_>, reader: &mut Reader<'_>, entry: &Entry| {
+            self.hash(worker, reader, entry, names.as_ref())
+        };
         each_blob(self.work, self.archive, self.within, new_worker, judge, |entry, hashed, fresh| {
-            match (&mut tally, &hashed.layers) {
-                (Some(tally), Some(layers)) => tally.add(&entry.ids(), layers),
-                _ => tally = None,
+            if !hashed.layers.is_empty() {
+                tally.add(&entry.ids(), &hashed.layers);
             }
             if let Some(updates) = updates.as_mut().filter(|_| fresh) {
-                updates.add(entry.first, hashed.stored, hashed.hash, hashed.layers.is_some());
+                updates.add(entry.first, hashed.stored, hashed.hash, hashed.decoded);
             }
             sink(Row::run(entry.ids(), hashed.hash))
         })?;
         updates.iter_mut().for_each(Updates::flush);
-        Ok(tally.map(|tally| tally.finish(names)))
-    }
-
-    /// The census, from decoding every blob.
-    pub fn run_uncached(self, sink: impl FnMut(Row) -> Result<()> + Send) -> Result<Census> {
-        Self { cache: None, ..self }.run(sink).map(|census| census.expect("with no cache every blob is decoded"))
+        if let Some((census, names)) = census.zip(names) {
+            *census = tally.finish(names);
+        }
+        Ok(())
     }
 
     fn hash(
@@ -66,15 +66,16 @@ impl<'a> Scan<'a> {
         (hasher, known, lookups): &mut Worker<'_>,
         reader: &mut Reader<'_>,
         entry: &Entry,
-        names: &Names,
+        names: Option<&Names>,
     ) -> Result<Hashed> {
         let blob = reader.read(entry)?;
         let stored = if lookups.is_some() { Hash::of(blob.bytes) } else { Hash::default() };
         if let Some(hash) = lookups.as_mut().and_then(|lookups| lookups.get(entry.first, stored)) {
-            return Ok(Hashed { hash, stored, layers: None });
+            return Ok(Hashed { hash, stored, decoded: false, layers: Vec::new() });
         }
         let tile = blob.inflate().map_err(|cause| self.archive.tile_refusal(entry, cause))?;
         let hash = hasher.tile(tile).map_err(|fault| self.archive.tile_refusal(entry, fault))?;
-        Ok(Hashed { hash, stored, layers: Some(names.enter(known, tile, hasher.layers())) })
+        let layers = names.map(|names| names.enter(known, tile, hasher.layers())).unwrap_or_default();
+        Ok(Hashed { hash, stored, decoded: true, layers })
     }
 }

@@ -28,7 +28,7 @@ fn split(tiles: &Tiles, cell: Cell) -> Vec<Cell> {
     let inside = || tiles.range(cell.ids());
     match inside().count() - inside().tuple_windows().filter(|(a, b)| a.0 + 1 == *b.0 && a.1 == b.1).count() {
         0 => Vec::new(),
-        ..=MOST_LINES => vec![cell],
+        1..=MOST_LINES => vec![cell],
         _ => cell.quarters().into_iter().flat_map(|quarter| split(tiles, quarter)).collect(),
     }
 }
@@ -40,7 +40,9 @@ fn two_maps() -> impl Strategy<Value = [Tiles; 2]> {
         let contents = runs.into_iter().flat_map(|(length, content)| std::iter::repeat_n(content, length as usize));
         let mut old: Tiles = (first_id(5) + 700..).zip(contents).collect();
         let mut new = old.clone();
-        edits.into_iter().for_each(|(first, length, content)| new.extend((first..first + length).map(|id| (id, content))));
+        edits
+            .into_iter()
+            .for_each(|(first, length, content)| new.extend((first..first + length).map(|id| (id, content))));
         [&mut old, &mut new].into_iter().for_each(|tiles| tiles.retain(|_, content| *content > 0));
         [old, new]
     })
@@ -92,9 +94,17 @@ proptest! {
 #[test]
 fn over_1024_leaves_take_a_second_level_of_rollups_and_one_change_one_path() {
     let ids = zoom_ids(11).start..zoom_ids(11).start + 1100 * 1024;
-    let rows = |odd_one: u64| ids.clone().map(move |id| Row::run(id..id + 1, Hash(if id == odd_one { 7 } else { u128::from(id % 2) })));
+    let rows = |odd_one: u64| {
+        ids.clone().map(move |id| Row::run(id..id + 1, Hash(if id == odd_one { 7 } else { u128::from(id % 2) })))
+    };
     let (old, new) = (build(Mode::Leaves, rows(0)), build(Mode::Leaves, rows(ids.start + 5000)));
-    let fresh = new.1.names().filter(|name| old.1.get(name).unwrap().is_none()).map(|name| name.label.kind()).sorted().collect_vec();
+    let fresh = new
+        .1
+        .names()
+        .filter(|name| old.1.get(name).unwrap().is_none())
+        .map(|name| name.label.kind())
+        .sorted()
+        .collect_vec();
     assert_eq!(fresh, ["leaf", "rollup", "rollup"]);
     let (store, mut changes) = (Store::new(Source::Folder("absent".into()), "d"), Vec::new());
     let [old, new] = [&old, &new].map(|(trees, spool)| Side { trees, spool, store: &store });

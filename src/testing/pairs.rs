@@ -26,14 +26,31 @@ impl Sketch {
 }
 
 fn value() -> impl Strategy<Value = V> {
-    select(vec!["1".into(), "x y%=".into(), V::Int(1), V::Uint(1), V::Sint(1), V::Float(1.0), V::Double(1.0), V::Double(0.5), V::Bool(true)])
+    select(vec![
+        "1".into(),
+        "x y%=".into(),
+        V::Int(1),
+        V::Uint(1),
+        V::Sint(1),
+        V::Float(1.0),
+        V::Double(1.0),
+        V::Double(0.5),
+        V::Bool(true),
+    ])
 }
 
 fn sketch() -> impl Strategy<Value = Sketch> {
     let coordinate = || select(vec![0, 1, 2, 70, -9000, 3_000_000, 500_000_000]);
     let tail = prop_oneof![8 => Just(vec![]), 1 => select(vec![vec![15], vec![2], vec![10, 2, 2], vec![17, 0, 0, 2, 2], vec![7]])];
-    let (paths, key) = (vec(vec([coordinate(), coordinate()], 2..6), 1..4), select(vec!["a".to_owned(), "b".into(), "c".into()]));
-    (select(vec![0, 1, 2, 2, 3, 3, 3]), paths, select(vec![None, None, Some(0), Some(1), Some(u64::MAX)]), vec((key, value()), 0..3), tail)
+    let (paths, key) =
+        (vec(vec([coordinate(), coordinate()], 2..6), 1..4), select(vec!["a".to_owned(), "b".into(), "c".into()]));
+    (
+        select(vec![0, 1, 2, 2, 3, 3, 3]),
+        paths,
+        select(vec![None, None, Some(0), Some(1), Some(u64::MAX)]),
+        vec((key, value()), 0..3),
+        tail,
+    )
         .prop_map(|(kind, mut paths, id, attributes, tail)| {
             paths.truncate(if kind < 2 { 1 } else { 3 });
             Sketch { kind, paths, id, attributes, tail }
@@ -69,13 +86,15 @@ fn edit(layers: &mut Layers, (what, place, other, value): (u8, usize, Sketch, V)
 
 fn policy() -> impl Strategy<Value = Policy> {
     let names = |on: bool, name: &str| on.then(|| name.to_owned()).into_iter().collect();
-    proptest::array::uniform5(proptest::bool::weighted(0.3)).prop_map(move |[ordered, ids, keys, numbers_by_value, any_ring_start]| Policy {
-        ordered_layers: names(ordered, "p"),
-        ignore_ids: names(ids, "*"),
-        ignore_attributes: names(keys, "a"),
-        numbers_by_value,
-        any_ring_start,
-    })
+    proptest::array::uniform5(proptest::bool::weighted(0.3)).prop_map(
+        move |[ordered, ids, keys, numbers_by_value, any_ring_start]| Policy {
+            ordered_layers: names(ordered, "p"),
+            ignore_ids: names(ids, "*"),
+            ignore_attributes: names(keys, "a"),
+            numbers_by_value,
+            any_ring_start,
+        },
+    )
 }
 
 pub fn tile_pair() -> impl Strategy<Value = ([Vec<u8>; 2], Policy)> {
@@ -83,7 +102,9 @@ pub fn tile_pair() -> impl Strategy<Value = ([Vec<u8>; 2], Policy)> {
     (layers, vec((0..17_u8, 0..81_usize, sketch(), value()), 1..4), policy()).prop_map(|(old, edits, policy)| {
         let mut new = old.clone();
         edits.into_iter().for_each(|step| edit(&mut new, step));
-        let encode = |layers: Layers| tile(layers.iter().map(|(name, sketches)| layer(name, sketches.iter().map(Sketch::shape))));
+        let encode = |layers: Layers| {
+            tile(layers.iter().map(|(name, sketches)| layer(name, sketches.iter().map(Sketch::shape))))
+        };
         ([old, new].map(encode), policy)
     })
 }

@@ -27,7 +27,9 @@ fn area(ring: &Points) -> i128 {
 fn components(feature: &Feature, policy: &Policy) -> Option<Vec<Vec<Points>>> {
     let commands = commands(&feature.geometry);
     let path = |chunk: &[(u32, u32, Points)]| match (feature.kind, chunk) {
-        (Some(2), [(1, 1, start), (2, 1.., rest)]) | (Some(3), [(1, 1, start), (2, 2.., rest), (7, 1, _)]) => Some([&start[..], rest].concat()),
+        (Some(2), [(1, 1, start), (2, 1.., rest)]) | (Some(3), [(1, 1, start), (2, 2.., rest), (7, 1, _)]) => {
+            Some([&start[..], rest].concat())
+        }
         _ => None,
     };
     match (feature.kind?, &commands[..]) {
@@ -73,10 +75,19 @@ fn unless_repeated(mut items: Vec<(String, String)>) -> String {
 fn layer(layer: &Layer, policy: &Policy) -> (String, String) {
     let name = layer.name.clone().unwrap_or_default();
     let feature = |feature: &Feature| {
-        let pair = |tag: &[u32]| (layer.keys[tag[0] as usize].clone(), value(layer.values[tag[1] as usize].value.as_ref().unwrap(), policy));
-        let attributes = feature.tags.chunks(2).map(pair).filter(|(key, _)| !policy.ignore_attributes.contains(key)).collect();
-        let geometry = components(feature, policy).map_or(format!("{:?}", feature.geometry), |parts| format!("{:?}", parts.iter().sorted().collect_vec()));
-        format!("{:?} {} {} {geometry}", feature.id.filter(|_| policy.ignore_ids.is_empty()), feature.kind.unwrap_or(0), unless_repeated(attributes))
+        let pair = |tag: &[u32]| {
+            (layer.keys[tag[0] as usize].clone(), value(layer.values[tag[1] as usize].value.as_ref().unwrap(), policy))
+        };
+        let attributes =
+            feature.tags.chunks(2).map(pair).filter(|(key, _)| !policy.ignore_attributes.contains(key)).collect();
+        let geometry = components(feature, policy)
+            .map_or(format!("{:?}", feature.geometry), |parts| format!("{:?}", parts.iter().sorted().collect_vec()));
+        format!(
+            "{:?} {} {} {geometry}",
+            feature.id.filter(|_| policy.ignore_ids.is_empty()),
+            feature.kind.unwrap_or(0),
+            unless_repeated(attributes)
+        )
     };
     let mut features = layer.features.iter().map(feature).collect_vec();
     if !policy.ordered_layers.contains(&name) {

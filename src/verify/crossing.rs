@@ -17,7 +17,7 @@ struct Edge {
 }
 
 #[inline]
-pub(super) fn turn(a: Point, b: Point, c: Point) -> Ordering {
+fn turn(a: Point, b: Point, c: Point) -> Ordering {
     (i128::from(b[0] - a[0]) * i128::from(c[1] - a[1])).cmp(&(i128::from(b[1] - a[1]) * i128::from(c[0] - a[0])))
 }
 

@@ -6,7 +6,7 @@ use rustc_hash::FxHashSet;
 use super::crossing::Crossings;
 use super::lines::{self, Parts};
 use super::polygons::{self, MOST_DEVIATION, MOST_VERTICES, Tessellator};
-use super::{Rule, Settings};
+use super::{Rule, Settings, simple};
 use crate::mvt::rings::{MOST_RINGS, Polygons, bounds, fills_tile};
 use crate::mvt::{self, Feature, Geometry, Kind, Layer, Op, Paths, Point, Value};
 use crate::support::text::{grouped, lossy};
@@ -52,6 +52,7 @@ impl LayerReport {
         }
     }
 
+    #[inline(always)]
     fn add_if(&mut self, broken: bool, rule: Rule, detail: &str) {
         if broken {
             self.add(rule, || detail.to_owned());
@@ -78,6 +79,8 @@ pub(super) struct Examiner<'a> {
     polygons: Polygons,
     tessellator: Tessellator,
     crossings: Crossings,
+    /// For each ring of the feature, whether it is known not to touch itself.
+    simple: Vec<bool>,
 }
 
 fn place([x, y]: Point) -> String {
@@ -86,8 +89,8 @@ fn place([x, y]: Point) -> String {
 
 impl<'a> Examiner<'a> {
     pub fn new(settings: &'a Settings, aim: &'a Aim, declared: Option<&'a [String]>) -> Self {
-        let (key_rows, key_users, geometry, paths, polygons, tessellator, crossings) = Default::default();
-        Self { settings, aim, declared, key_rows, key_users, geometry, paths, polygons, tessellator, crossings }
+        let (key_rows, key_users, geometry, paths, polygons, tessellator, crossings, simple) = Default::default();
+        Self { settings, aim, declared, key_rows, key_users, geometry, paths, polygons, tessellator, crossings, simple }
     }
 
     pub fn blob(&mut self, inflated: Result<&[u8], String>) -> TileReport {
@@ -229,16 +232,18 @@ impl<'a> Examiner<'a> {
             return;
         }
         self.paths.trace(&self.geometry);
-        let mut repeats = self.paths.iter().flat_map(|path| path.windows(2)).filter(|pair| pair[0] == pair[1]);
-        let first = repeats
-            .next()
-            .inspect(|pair| report.add(Rule::Degenerate, || format!("vertex {} is repeated", place(pair[0]))));
+        let (mut repeats, mut repeated) = (0, [0; 2]);
+        for path in self.paths.iter() {
+            path.windows(2)
+                .filter(|pair| pair[0] == pair[1])
+                .for_each(|pair| (repeats, repeated) = (repeats + 1, pair[0]));
+        }
+        if repeats > 0 {
+            report.add(Rule::Degenerate, || format!("vertex {} is repeated", place(repeated)));
+        }
         if let Some(area) = report.area.as_mut().filter(|_| kind == Kind::POLYGON) {
-            (area.features, area.repeated_vertices) =
-                (area.features + 1, area.repeated_vertices + first.into_iter().chain(repeats).count() as u64);
+            (area.features, area.repeated_vertices) = (area.features + 1, area.repeated_vertices + repeats);
             area.ring_sizes.extend(self.paths.iter().map(|ring| ring.len() as u64));
-        } else {
-            drop(repeats);
         }
         match (kind, parts, report.feature) {
             (Kind::POLYGON, ..) => self.polygon(layer, report),
@@ -266,8 +271,9 @@ impl<'a> Examiner<'a> {
         let inverted =
             layer.version == Some(2) && self.polygons.iter().next().is_some_and(|first| first.rings[0].double_area < 0);
         report.add_if(inverted, Rule::Winding, "the first ring is wound as a hole (MVT 2.1, 4.3.4.4)");
-        let plain = paths.len() == 1 && polygons::is_convex(paths.get(0));
-        for (index, ring) in paths.iter().enumerate().filter(|_| !plain) {
+        self.simple.clear();
+        self.simple.extend(paths.iter().map(simple::is_small_and_simple));
+        for (index, ring) in paths.iter().enumerate().filter(|(index, _)| !self.simple[*index]) {
             if let Some([a, b]) = self.crossings.find(ring) {
                 report.add(Rule::SelfIntersection, || {
                     format!("in ring {index} the edges from {} and {} cross", place(a), place(b))
@@ -293,8 +299,8 @@ impl<'a> Examiner<'a> {
                     format!("ring {} is a hole of polygon {number}, but reaches outside its box", hole.index)
                 });
             }
-            let is_short = paths.points.len() <= MOST_VERTICES;
-            match if plain && is_short { Some(0.0) } else { self.tessellator.deviation(&polygon, paths) } {
+            let is_plain = matches!(polygon.rings, [only] if self.simple[only.index]);
+            match if is_plain { Some(0.0) } else { self.tessellator.deviation(&polygon, paths) } {
                 Some(deviation) if deviation > MOST_DEVIATION => {
                     report.worst_deviation = report.worst_deviation.max(deviation);
                     report.add(Rule::Tessellation, || {

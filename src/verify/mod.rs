@@ -9,6 +9,7 @@ mod lines;
 mod polygons;
 mod rule;
 mod settings;
+mod simple;
 
 pub(crate) use findings::{Example, Row, Status, Verified, share};
 use itertools::Itertools;

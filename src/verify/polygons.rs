@@ -1,33 +1,14 @@
 //! What a renderer makes of a polygon.
 
-use std::cmp::Ordering;
-
 use earcut::Earcut;
 
-use super::crossing::turn;
+use crate::mvt::Paths;
 use crate::mvt::rings::{Polygon, Ring, bounds};
-use crate::mvt::{Paths, Point};
 
 /// Above this share of its area, a polygon's triangles visibly differ from it.
 pub(super) const MOST_DEVIATION: f64 = 0.01;
 /// Earcut can take quadratic time, so larger polygons are reported instead.
 pub(super) const MOST_VERTICES: usize = 50_000;
-
-/// Whether a ring turns one way only, and goes round once. Such a ring cannot cross itself or defeat earcut.
-pub(super) fn is_convex(ring: &[Point]) -> bool {
-    let ring = &ring[..ring.iter().rposition(|point| *point != ring[0]).map_or(0, |last| last + 1)];
-    let [.., mut a, mut b] = *ring else { return false };
-    let (mut way, mut reversals) = (None, 0);
-    for &c in ring {
-        let bend = turn(a, b, c);
-        if bend == Ordering::Equal || *way.get_or_insert(bend) != bend {
-            return false;
-        }
-        reversals += u32::from((a < b) != (b < c));
-        (a, b) = (b, c);
-    }
-    reversals == 2
-}
 
 /// The holes that reach past their outer ring's box.
 pub(super) fn misattached<'a>(polygon: &Polygon<'a>, paths: &'a Paths) -> impl Iterator<Item = &'a Ring> + use<'a> {

@@ -19,7 +19,8 @@ fn distinct_blobs(file: &[u8]) -> Vec<Range<usize>> {
     directories.push(header(0)..header(0) + header(1));
     while let Some(place) = directories.pop() {
         let mut bytes = gunzip(&mut Decompressor::new(), &file[place], &mut buffer);
-        let numbers: Vec<usize> = std::iter::from_fn(|| prost::encoding::decode_varint(&mut bytes).ok().map(|n| n as usize)).collect();
+        let numbers: Vec<usize> =
+            std::iter::from_fn(|| prost::encoding::decode_varint(&mut bytes).ok().map(|n| n as usize)).collect();
         let (columns, mut end): (Vec<&[usize]>, _) = (numbers[1..].chunks(numbers[0]).collect(), 0);
         for (run, size, offset) in itertools::izip!(columns[1], columns[2], columns[3]) {
             end = offset.checked_sub(1).unwrap_or(end) + size;
@@ -35,15 +36,22 @@ fn distinct_blobs(file: &[u8]) -> Vec<Range<usize>> {
 /// Decompresses each blob, or only hashes its stored bytes.
 pub fn run(path: &Path, inflate: bool) {
     // SAFETY: nothing writes to a benchmark's input while it runs.
-    let file = unsafe { memmap2::Mmap::map(&std::fs::File::open(path).expect("the archive opens")) }.expect("a mapping");
+    let file =
+        unsafe { memmap2::Mmap::map(&std::fs::File::open(path).expect("the archive opens")) }.expect("a mapping");
     let (blobs, next) = (distinct_blobs(&file), AtomicUsize::new(0));
     let work = || {
         let (mut decompressor, mut out) = (Decompressor::new(), Vec::new());
         while let Some(batch) = blobs.chunks(256).nth(next.fetch_add(1, Ordering::Relaxed)) {
             for blob in batch.iter().map(|blob| &file[blob.clone()]) {
-                std::hint::black_box(if inflate { gunzip(&mut decompressor, blob, &mut out).len() as u128 } else { xxhash_rust::xxh3::xxh3_128(blob) });
+                std::hint::black_box(if inflate {
+                    gunzip(&mut decompressor, blob, &mut out).len() as u128
+                } else {
+                    xxhash_rust::xxh3::xxh3_128(blob)
+                });
             }
         }
     };
-    std::thread::scope(|scope| (0..std::thread::available_parallelism().map_or(1, usize::from)).for_each(|_| _ = scope.spawn(work)));
+    std::thread::scope(|scope| {
+        (0..std::thread::available_parallelism().map_or(1, usize::from)).for_each(|_| _ = scope.spawn(work))
+    });
 }

@@ -48,7 +48,13 @@ fn rings(rings: &[Path]) -> Vec<u8> {
 }
 
 fn many_holes(last_side: i32) -> Vec<u8> {
-    rings(&[square(0, 0, 4000)].into_iter().chain((0..500).map(|n| hole(n * 7, 9, 5))).chain([hole(9, 99, last_side)]).collect::<Vec<_>>())
+    rings(
+        &[square(0, 0, 4000)]
+            .into_iter()
+            .chain((0..500).map(|n| hole(n * 7, 9, 5)))
+            .chain([hole(9, 99, last_side)])
+            .collect::<Vec<_>>(),
+    )
 }
 
 fn flat(x: i32) -> Path {
@@ -115,7 +121,10 @@ fn the_address_is_covered_and_an_empty_tile_is_not_an_absent_one() {
     let repo = Repo::blessed(&Set::small());
     let moved = repo.archive("b", &Set::small().without("3/4/2").put("3/4/3", town())).run("check b.pmtiles").exits(1);
     assert_eq!(moved.changes(), ["added 3 4 3", "removed 3 4 2"]);
-    assert_eq!(repo.archive("b", &Set::small().put("3/7/7", tile([]))).run("check b.pmtiles").exits(1).changes(), ["added 3 7 7"]);
+    assert_eq!(
+        repo.archive("b", &Set::small().put("3/7/7", tile([]))).run("check b.pmtiles").exits(1).changes(),
+        ["added 3 7 7"]
+    );
 }
 
 #[test]
@@ -136,6 +145,9 @@ fn what_cannot_be_decoded_is_refused_by_tile_layer_and_feature() {
         (land([dot(), raw(2, &[9, 0, 0, 12])]), "layer \"land\", feature 1: unknown geometry command 4"),
         (stream(2, &[9, 0, 0, 18, 2, 2]), "layer \"land\", feature 0: the geometry is truncated"),
     ] {
-        repo.archive("a", &Set::of("3/4/2", bytes)).run("digest a.pmtiles").exits(2).says(&format!("a.pmtiles: tile 3/4/2: {message}"));
+        repo.archive("a", &Set::of("3/4/2", bytes))
+            .run("digest a.pmtiles")
+            .exits(2)
+            .says(&format!("a.pmtiles: tile 3/4/2: {message}"));
     }
 }

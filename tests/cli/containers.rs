@@ -22,13 +22,18 @@ fn every_compression_and_depth_of_pmtiles_passes_one_baseline() {
 #[test]
 fn mbtiles_and_folders_pass_the_baseline_of_their_pmtiles() {
     let repo = Repo::blessed(&Set::small());
-    for (compression, schema, extension) in [(GZIP, INDEXED, "pbf"), (ZLIB, MAP_AND_IMAGES, "mvt"), (ZSTD, "", "PBF"), (PLAIN, INDEXED, "Mvt")] {
+    for (compression, schema, extension) in
+        [(GZIP, INDEXED, "pbf"), (ZLIB, MAP_AND_IMAGES, "mvt"), (ZSTD, "", "PBF"), (PLAIN, INDEXED, "Mvt")]
+    {
         for (set, code) in [(Set::small(), 0), (Set::small().put("3/4/2", numbered(1)), 1)] {
             let (set, name) = (Set { compression, ..set }, format!("{compression}-{code}"));
             set.mbtiles(&repo, &format!("{name}.MBTILES"), schema);
             set.folder(&repo, &name, extension);
             for archive in [format!("{name}.MBTILES"), name] {
-                assert_eq!(repo.run(&format!("check {archive}")).exits(code).changes(), ["changed 3 4 2"][..code as usize]);
+                assert_eq!(
+                    repo.run(&format!("check {archive}")).exits(code).changes(),
+                    ["changed 3 4 2"][..code as usize]
+                );
                 repo.run(&format!("regress {archive} --against a.pmtiles")).exits(code);
                 repo.run(&format!("verify {archive}")).exits(0);
                 repo.run(&format!("render {archive} 3/4/2")).exits(0);
@@ -54,7 +59,9 @@ fn a_row_or_file_that_is_no_tile_is_refused_by_name_and_is_a_container_finding()
     Set::small().mbtiles(&repo, "twice.mbtiles", "INSERT INTO tiles VALUES (3, 4, 5, x'')");
     Set::small().folder(&repo, "folder", "pbf");
     repo.write("folder/3/9/0.pbf", "");
-    for (archive, cause) in [("negative.mbtiles", "tile_row -1"), ("twice.mbtiles", "(tile 3/4/2) is repeated"), ("folder", "3/9/0.pbf")] {
+    for (archive, cause) in
+        [("negative.mbtiles", "tile_row -1"), ("twice.mbtiles", "(tile 3/4/2) is repeated"), ("folder", "3/9/0.pbf")]
+    {
         repo.run(&format!("digest {archive}")).exits(2).says(cause);
         assert_eq!(repo.json(&format!("verify {archive}"))["counts"]["container"], 1);
     }
@@ -102,7 +109,9 @@ fn a_directory_that_would_lose_tiles_is_refused() {
         (vec![pointer(6)], Some("outside its parent pointer's id range")),
         (vec![[5, 1, blob.len() as u64, 1]], Some("outside the tile data")),
     ] {
-        let run = repo.write("a.pmtiles", pmtiles_file([&directory(&root), b"{}", &leaf, &blob], [PLAIN; 2], [2, 2])).run("digest a.pmtiles");
+        let run = repo
+            .write("a.pmtiles", pmtiles_file([&directory(&root), b"{}", &leaf, &blob], [PLAIN; 2], [2, 2]))
+            .run("digest a.pmtiles");
         run.exits(if cause.is_some() { 2 } else { 0 }).says(cause.unwrap_or("3 tiles"));
     }
 }
@@ -112,7 +121,14 @@ fn bytes_after_the_first_stream_are_refused() {
     let repo = Repo::without_git();
     for compression in [GZIP, BROTLI, ZSTD] {
         let blob = compress(compression, &town()).repeat(2);
-        repo.write("a.pmtiles", pmtiles_file([&directory(&[[0, 1, blob.len() as u64, 0]]), b"{}", b"", &blob], [PLAIN, compression], [0, 0]));
+        repo.write(
+            "a.pmtiles",
+            pmtiles_file(
+                [&directory(&[[0, 1, blob.len() as u64, 0]]), b"{}", b"", &blob],
+                [PLAIN, compression],
+                [0, 0],
+            ),
+        );
         repo.run("digest a.pmtiles").exits(2).says("tile 0/0/0").says("trailing bytes");
     }
 }

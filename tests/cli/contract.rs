@@ -32,7 +32,8 @@ fn diagnostic_fields_pass_and_leave_the_baseline_as_it_is() {
     let repo = Repo::blessed(&built(|_| ()));
     let before = repo.baseline();
     let other = built(|block| {
-        (block["build"]["tool"]["commit"], block["execution"], block["input"]["name"]) = (json!("def"), json!(0), json!("y.pbf"));
+        (block["build"]["tool"]["commit"], block["execution"], block["input"]["name"]) =
+            (json!("def"), json!(0), json!("y.pbf"));
         (block["config"]["absent"], block["config"]["simplify"]) = (json!(null), json!(1.0));
     });
     repo.archive("b", &other).run("check b.pmtiles").exits(0).says("warning: the input was renamed");
@@ -43,7 +44,10 @@ fn diagnostic_fields_pass_and_leave_the_baseline_as_it_is() {
 #[test]
 fn a_rotation_that_changes_a_gated_field_needs_the_dataset_named() {
     let repo = Repo::blessed(&built(|_| ()));
-    repo.archive("b", &built(|block| block["input"]["bytes"] = json!(10))).run("bless --rotate b.pmtiles").exits(2).says("--dataset a");
+    repo.archive("b", &built(|block| block["input"]["bytes"] = json!(10)))
+        .run("bless --rotate b.pmtiles")
+        .exits(2)
+        .says("--dataset a");
     repo.run("bless --rotate b.pmtiles --dataset a").exits(0).says("input.bytes: 9 -> 10");
     repo.run("diff HEAD").exits(0).says("input.bytes: 9 -> 10");
 }
@@ -59,18 +63,27 @@ fn bless_turns_away_builds_that_cannot_be_reproduced() {
         repo.archive("a", &set).run("bless a.pmtiles").exits(2).says(cause);
         assert!(repo.baseline().is_empty());
     }
-    repo.archive("a", &built(|block| block["build"]["tool"]["dirty"] = json!(null))).run("bless a.pmtiles").exits(0).says("build.tool.dirty is null");
-    let generic = Set { compression: ZSTD, ..Set::small() }.meta("provenance", json!({"schema": 1, "input": {"sum": 1}}));
+    repo.archive("a", &built(|block| block["build"]["tool"]["dirty"] = json!(null)))
+        .run("bless a.pmtiles")
+        .exits(0)
+        .says("build.tool.dirty is null");
+    let generic =
+        Set { compression: ZSTD, ..Set::small() }.meta("provenance", json!({"schema": 1, "input": {"sum": 1}}));
     repo.archive("b", &generic).run("bless b.pmtiles --dataset b").exits(0).omits("warning");
 }
 
 #[test]
 fn a_derived_contract_gates_the_replication_state_and_not_the_generator() {
-    let planetiler = |seq: &str, version: &str| Set::small().meta("planetiler:osm:osmosisreplicationseq", json!(seq)).meta("planetiler:version", json!(version));
+    let planetiler = |seq: &str, version: &str| {
+        Set::small().meta("planetiler:osm:osmosisreplicationseq", json!(seq)).meta("planetiler:version", json!(version))
+    };
     let repo = Repo::blessed(&planetiler("7", "0.8"));
     planetiler("7", "0.9").mbtiles(&repo, "b.mbtiles", "");
     repo.run("check b.mbtiles").exits(0);
-    repo.archive("b", &planetiler("8", "0.8")).run("check b.pmtiles").exits(2).says("osmosisreplicationseq: \"7\" -> \"8\"");
+    repo.archive("b", &planetiler("8", "0.8"))
+        .run("check b.pmtiles")
+        .exits(2)
+        .says("osmosisreplicationseq: \"7\" -> \"8\"");
 }
 
 #[test]

@@ -11,11 +11,25 @@ fn document(name: &str) -> (String, String) {
 
 /// The help of a command and of all below it, less what every command repeats.
 fn reference(repo: &Repo, command: &str) -> String {
-    let help = repo.shell(&format!("COLUMNS=110 $T {command} -h")).exits(0).says("Example:\n  tilegate").says("Exit codes:").out;
-    let is_own = |part: &&str| command.is_empty() || !["Options of every", "Exit codes"].iter().any(|start| part.starts_with(start));
+    let help = repo
+        .shell(&format!("COLUMNS=110 $T {command} -h"))
+        .exits(0)
+        .says("Example:\n  tilegate")
+        .says("Exit codes:")
+        .out;
+    let is_own = |part: &&str| {
+        command.is_empty() || !["Options of every", "Exit codes"].iter().any(|start| part.starts_with(start))
+    };
     let own: Vec<&str> = help.trim_end().split("\n\n").filter(is_own).collect();
-    let listed = own.iter().filter_map(|part| part.strip_prefix("Commands:\n")).flat_map(str::lines).filter_map(|line| line.strip_prefix("  ")?.split(' ').next());
-    let below: String = listed.filter(|name| !["", "help"].contains(name)).map(|name| reference(repo, &format!("{command} {name}"))).collect();
+    let listed = own
+        .iter()
+        .filter_map(|part| part.strip_prefix("Commands:\n"))
+        .flat_map(str::lines)
+        .filter_map(|line| line.strip_prefix("  ")?.split(' ').next());
+    let below: String = listed
+        .filter(|name| !["", "help"].contains(name))
+        .map(|name| reference(repo, &format!("{command} {name}")))
+        .collect();
     format!("\n## tilegate{command}\n\n```text\n{}\n```\n{below}", own.join("\n\n"))
 }
 
@@ -46,13 +60,34 @@ fn keys(value: &Json, found: &mut BTreeSet<String>) {
 fn every_json_field_is_documented() {
     let (repo, mut found) = (Repo::blessed(&Set::small()), BTreeSet::new());
     let changed = [polygon(&[square(1100, 1100, 401)]).id(1).with("kind", "wood"), polygon(&[hole(0, 0, 9)])];
-    repo.archive("b", &Set::small().put("3/4/2", land(changed)).put("0/0/0", land([points(&[[10, 10]]).with("n", V::Int(0))])));
+    repo.archive(
+        "b",
+        &Set::small().put("3/4/2", land(changed)).put("0/0/0", land([points(&[[10, 10]]).with("n", V::Int(0))])),
+    );
     for line in [
-        "init a.pmtiles", "pin 3/4/2", "check a.pmtiles", "render-manifest a.pmtiles", "check b.pmtiles", "check a.pmtiles --set k=v",
-        "bless --rotate b.pmtiles --mode buckets --bucket-zoom 1", "diff HEAD", "log", "store gc", "store cat ''", "digest a.pmtiles",
-        "regress b.pmtiles --against a.pmtiles", "verify b.pmtiles --geometry-stats", "inspect a.pmtiles", "inspect a.pmtiles 3/4/2",
-        "inspect a.pmtiles 3/4/2 --layer land --feature 0", "render a.pmtiles 3/4/2", "rings a.pmtiles", "calibrate a.pmtiles",
-        "zoom-overlay a.pmtiles 1/1/0 --detail-zoom 3", "mutate a.pmtiles -o c.pmtiles --op regzip", "completions zsh",
+        "init a.pmtiles",
+        "pin 3/4/2",
+        "check a.pmtiles",
+        "render-manifest a.pmtiles",
+        "check b.pmtiles",
+        "check a.pmtiles --set k=v",
+        "bless --rotate b.pmtiles --mode buckets --bucket-zoom 1",
+        "diff HEAD",
+        "log",
+        "store gc",
+        "store cat ''",
+        "digest a.pmtiles",
+        "regress b.pmtiles --against a.pmtiles",
+        "verify b.pmtiles --geometry-stats",
+        "inspect a.pmtiles",
+        "inspect a.pmtiles 3/4/2",
+        "inspect a.pmtiles 3/4/2 --layer land --feature 0",
+        "render a.pmtiles 3/4/2",
+        "rings a.pmtiles",
+        "calibrate a.pmtiles",
+        "zoom-overlay a.pmtiles 1/1/0 --detail-zoom 3",
+        "mutate a.pmtiles -o c.pmtiles --op regzip",
+        "completions zsh",
     ] {
         keys(&repo.json(line), &mut found);
     }

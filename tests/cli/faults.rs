@@ -16,13 +16,21 @@ fn ready() -> Repo {
 
 /// Restores the baseline and runs `line` with a fault at each step in turn, until it gets through. Returns the steps.
 fn at_every_step(repo: &Repo, fault: &str, line: &str, mut examine: impl FnMut(Run)) -> u32 {
-    repo.write("../faults.c", include_str!("faults.c")).shell("cc -shared -fPIC -o ../faults.so ../faults.c -ldl").exits(0);
+    repo.write("../faults.c", include_str!("faults.c"))
+        .shell("cc -shared -fPIC -o ../faults.so ../faults.c -ldl")
+        .exits(0);
     let start = repo.baseline();
     for step in 1.. {
         repo.remove("corpus").remove("store");
         start.iter().for_each(|(path, bytes)| _ = repo.write(path, bytes));
         let mut command = repo.command(BINARY, line);
-        let run: Run = command.env("LD_PRELOAD", repo.path("../faults.so")).env("FAULT", fault).env("FAULT_AT", step.to_string()).output().unwrap().into();
+        let run: Run = command
+            .env("LD_PRELOAD", repo.path("../faults.so"))
+            .env("FAULT", fault)
+            .env("FAULT_AT", step.to_string())
+            .output()
+            .unwrap()
+            .into();
         if run.code == 0 {
             return step - 1;
         }
@@ -35,7 +43,10 @@ fn at_every_step(repo: &Repo, fault: &str, line: &str, mut examine: impl FnMut(R
 fn whole_baseline(repo: &Repo) -> &'static str {
     repo.run("store verify").exits(0);
     let roots = repo.read("corpus/a/roots");
-    ["a.pmtiles", "b.pmtiles"].into_iter().find(|archive| roots.contains(&repo.root(archive))).expect("the old one or the new one")
+    ["a.pmtiles", "b.pmtiles"]
+        .into_iter()
+        .find(|archive| roots.contains(&repo.root(archive)))
+        .expect("the old one or the new one")
 }
 
 #[test]
@@ -93,7 +104,9 @@ fn rotations_and_gc_that_race_leave_one_whole_baseline() {
     let repo = ready();
     for _ in 0..10 {
         let lines = ["bless --rotate a.pmtiles", "store gc", "bless --rotate b.pmtiles", "store gc", "store verify"];
-        let children = lines.map(|line| repo.command(BINARY, line).arg("--no-cache").stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap());
+        let children = lines.map(|line| {
+            repo.command(BINARY, line).arg("--no-cache").stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap()
+        });
         children.into_iter().for_each(|child| _ = Run::from(child.wait_with_output().unwrap()).exits(0));
         repo.run(&format!("check {}", whole_baseline(&repo))).exits(0);
     }

@@ -11,7 +11,11 @@ fn a_fresh_clone_names_a_nudged_tile_and_only_that_one_even_with_autocrlf() {
     for autocrlf in ["false", "true"] {
         repo.git(&format!("clone -q -c core.autocrlf={autocrlf} . ../{autocrlf}")).exits(0);
         repo.run(&format!("check a.pmtiles --root ../{autocrlf}")).exits(0);
-        let run = repo.run(&format!("check b.pmtiles --root ../{autocrlf}")).exits(1).says("z6 land: content changed").omits("ocean");
+        let run = repo
+            .run(&format!("check b.pmtiles --root ../{autocrlf}"))
+            .exits(1)
+            .says("z6 land: content changed")
+            .omits("ocean");
         assert_eq!(run.changes(), ["changed 6 20 30"]);
     }
 }
@@ -20,8 +24,17 @@ fn a_fresh_clone_names_a_nudged_tile_and_only_that_one_even_with_autocrlf() {
 fn one_changed_tile_writes_one_leaf_its_rollup_and_the_census() {
     let repo = Repo::blessed(&Set::large());
     let before = repo.files("store");
-    repo.archive("a", &Set::large().put("6/20/30", town())).run("bless --rotate a.pmtiles").exits(0).says("wrote 3 objects, reused 13").says("tilegate store gc");
-    let mut fresh: Vec<String> = repo.files("store").into_keys().filter(|name| !before.contains_key(name)).map(|name| name[73..].into()).collect();
+    repo.archive("a", &Set::large().put("6/20/30", town()))
+        .run("bless --rotate a.pmtiles")
+        .exits(0)
+        .says("wrote 3 objects, reused 13")
+        .says("tilegate store gc");
+    let mut fresh: Vec<String> = repo
+        .files("store")
+        .into_keys()
+        .filter(|name| !before.contains_key(name))
+        .map(|name| name[73..].into())
+        .collect();
     fresh.sort();
     assert_eq!(fresh, ["census", "leaf-z6-1-0-0", "rollup-z6-0-0-0"]);
 }
@@ -39,7 +52,10 @@ fn any_number_of_threads_gives_the_same_bytes() {
 #[test]
 fn a_damaged_or_missing_object_or_roots_exits_3_before_the_archive_is_opened_and_a_rotation_repairs_it() {
     let repo = Repo::new();
-    repo.archive("a", &Set::small()).write("corpus/a/manifest.toml", "[[tile]]\nz = 3\nx = 4\ny = 2\n").run("bless a.pmtiles").exits(0);
+    repo.archive("a", &Set::small())
+        .write("corpus/a/manifest.toml", "[[tile]]\nz = 3\nx = 4\ny = 2\n")
+        .run("bless a.pmtiles")
+        .exits(0);
     let whole = repo.baseline();
     for (path, bytes) in whole.iter().filter(|(path, _)| path.starts_with("store/a/") || path.ends_with("roots")) {
         let edited = [&bytes[..bytes.len() - 2], b"#\n"].concat();
@@ -70,7 +86,12 @@ fn a_newer_baseline_is_never_written_over_and_a_lost_mode_is_asked_for() {
 fn bless_without_rotate_shows_what_would_change_and_writes_nothing() {
     let repo = Repo::blessed(&Set::small());
     let before = repo.baseline();
-    let run = repo.archive("b", &Set::small().without("3/4/2")).run("bless b.pmtiles").exits(2).says("z3 land: 2 -> 0 features").says("bless --rotate b.pmtiles");
+    let run = repo
+        .archive("b", &Set::small().without("3/4/2"))
+        .run("bless b.pmtiles")
+        .exits(2)
+        .says("z3 land: 2 -> 0 features")
+        .says("bless --rotate b.pmtiles");
     assert_eq!(run.changes(), ["removed 3 4 2"]);
     assert!(repo.baseline() == before);
 }
@@ -105,7 +126,9 @@ fn a_closed_pipe_keeps_the_verdict() {
     repo.archive("b", &other);
     for (archive, code) in [("a", 0), ("b", 1)] {
         for reader in ["head -1", "true"] {
-            repo.shell(&format!("$T check {archive}.pmtiles --no-cache --limit 0 | {reader}; exit ${{PIPESTATUS[0]}}")).exits(code).omits("error");
+            repo.shell(&format!("$T check {archive}.pmtiles --no-cache --limit 0 | {reader}; exit ${{PIPESTATUS[0]}}"))
+                .exits(code)
+                .omits("error");
         }
     }
     assert_eq!(repo.run("check b.pmtiles --limit 0").changes().len(), 4107);
@@ -115,7 +138,10 @@ fn a_closed_pipe_keeps_the_verdict() {
 #[test]
 fn a_changed_run_is_one_line_with_its_length() {
     let repo = Repo::blessed(&Set::small());
-    assert_eq!(repo.archive("b", &Set::small().run("3/0/0", 16, town())).run("check b.pmtiles").changes(), ["changed 3 0 0 16"]);
+    assert_eq!(
+        repo.archive("b", &Set::small().run("3/0/0", 16, town())).run("check b.pmtiles").changes(),
+        ["changed 3 0 0 16"]
+    );
 }
 
 #[test]
@@ -132,8 +158,15 @@ fn an_archive_is_found_by_dataset_variant_and_commit() {
     let repo = Repo::blessed(&Set::small());
     let head = repo.git("rev-parse --short HEAD").out.trim().to_owned();
     repo.archive("data/tilegen/a-raw-old", &Set::small().without("3/4/2"));
-    repo.run("check --dataset a --variant raw").exits(2).says(&format!("a-raw-{head}.pmtiles")).says("candidates: a-raw-old.pmtiles");
-    repo.archive(&format!("data/tilegen/a-raw-{head}"), &Set::small()).run("check --variant raw").exits(0).says(&head).omits("modified");
+    repo.run("check --dataset a --variant raw")
+        .exits(2)
+        .says(&format!("a-raw-{head}.pmtiles"))
+        .says("candidates: a-raw-old.pmtiles");
+    repo.archive(&format!("data/tilegen/a-raw-{head}"), &Set::small())
+        .run("check --variant raw")
+        .exits(0)
+        .says(&head)
+        .omits("modified");
     repo.run("check --variant raw --commit old").exits(1);
     repo.run("regress --variant raw --against-commit old").exits(1).says("added 3 4 2");
     repo.run("regress --variant raw").exits(2).says("--against");
@@ -150,7 +183,10 @@ fn the_sample_passes_its_committed_baseline() {
 #[test]
 fn the_library_gives_the_commands_results() {
     let repo = Repo::blessed(&Set::small());
-    let (options, other) = (tilegate::Options::new().root(repo.path("")), repo.archive("b", &Set::small().without("3/4/2")).path("b.pmtiles"));
+    let (options, other) = (
+        tilegate::Options::new().root(repo.path("")),
+        repo.archive("b", &Set::small().without("3/4/2")).path("b.pmtiles"),
+    );
     assert_eq!(format!("root {}\n", tilegate::digest(&other, &options).unwrap().root), repo.root("b.pmtiles"));
     assert_eq!(tilegate::bless(&other, &options).unwrap_err().kind(), tilegate::ErrorKind::Refused);
     assert!(tilegate::check(&other, &options).unwrap().to_string().contains("removed 3 4 2"));

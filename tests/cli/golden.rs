@@ -20,7 +20,9 @@ fn released_baselines_open_whole_and_still_tell_their_archive_from_another() {
     repo.run("mutate known.pmtiles -o other.pmtiles --op drop-tile --tile 3/4/2").exits(0);
     for (dataset, _) in DATASETS {
         repo.run(&format!("check known.pmtiles --set golden=1 --dataset {dataset}")).exits(0);
-        repo.run(&format!("check other.pmtiles --set golden=1 --dataset {dataset}")).exits(1).says("z3 boundaries: 1 -> 0 features");
+        repo.run(&format!("check other.pmtiles --set golden=1 --dataset {dataset}"))
+            .exits(1)
+            .says("z3 boundaries: 1 -> 0 features");
     }
 }
 
@@ -37,19 +39,32 @@ fn bless_writes_the_released_bytes() {
 
 /// Every kind of value, geometry and irregularity, in the tiles of `known.pmtiles`.
 fn known() -> Set {
-    let values = ["é %=".into(), V::Float(1.5), V::Double(-0.0), V::Int(-1), V::Uint(u64::MAX), V::Sint(-2), V::Bool(true)];
-    let valued = values.into_iter().zip(["a", "b", "c", "d", "e", "f", "g"]).fold(points(&[[1, 2], [-3, 9000]]).id(0), |shape, (value, key)| shape.with(key, value));
+    let values =
+        ["é %=".into(), V::Float(1.5), V::Double(-0.0), V::Int(-1), V::Uint(u64::MAX), V::Sint(-2), V::Bool(true)];
+    let valued = values
+        .into_iter()
+        .zip(["a", "b", "c", "d", "e", "f", "g"])
+        .fold(points(&[[1, 2], [-3, 9000]]).id(0), |shape, (value, key)| shape.with(key, value));
     let long: Path = (0..300).map(|n| [n * 7 % 4096, n * n % 4096]).collect();
     let irregular = [raw(2, &[9, 0, 0, 10, 2, 2, 15]), raw(7, &[]), points(&[[0, 0]]).with("k", "x").with("k", "y")];
-    let shapes = [shape(2, &[long, vec![[5, 5], [6, 6]]]), polygon(&[square(200, 0, 9), square(0, 0, 99), hole(20, 20, 5), hole(9, 9, 5)])];
+    let shapes = [
+        shape(2, &[long, vec![[5, 5], [6, 6]]]),
+        polygon(&[square(200, 0, 9), square(0, 0, 99), hole(20, 20, 5), hole(9, 9, 5)]),
+    ];
     let untyped = Layer { values: vec![Value { value: None }], ..layer("land", [points(&[[0, 0]]).with("k", "x")]) };
-    let set = Set { compression: PLAIN, ..Set::small() }.put("2/0/0", land([valued])).put("2/1/0", land(shapes)).put("2/1/1", land(irregular));
-    set.put("2/0/1", tile([untyped, layer("land", [])])).put("2/3/3", tile([Layer { extent: Some(512), version: None, ..layer("", []) }]))
+    let set = Set { compression: PLAIN, ..Set::small() }
+        .put("2/0/0", land([valued]))
+        .put("2/1/0", land(shapes))
+        .put("2/1/1", land(irregular));
+    set.put("2/0/1", tile([untyped, layer("land", [])]))
+        .put("2/3/3", tile([Layer { extent: Some(512), version: None, ..layer("", []) }]))
 }
 
 #[test]
 fn the_golden_archive_holds_the_known_tiles() {
-    if std::env::var_os("MAKE").is_some() { std::fs::write(format!("{GOLDEN}/known.pmtiles"), known().pmtiles()).unwrap(); }
+    if std::env::var_os("MAKE").is_some() {
+        std::fs::write(format!("{GOLDEN}/known.pmtiles"), known().pmtiles()).unwrap();
+    }
     assert!(std::fs::read(format!("{GOLDEN}/known.pmtiles")).unwrap() == known().pmtiles());
 }
 

@@ -7,7 +7,10 @@ fn diff_reads_few_objects_from_old_revisions_after_gc() {
     let repo = Repo::blessed(&Set::large());
     repo.rotate(&Set::large().put("6/20/30", town()), "one").rotate(&Set::large().put("6/0/0", town()), "two");
     repo.remove("corpus").remove("store").remove("a.pmtiles");
-    assert_eq!(repo.run("diff HEAD~2 HEAD~1").exits(1).says("z6 land: 4,096 -> 4,097 features").omits("z3").changes(), ["changed 6 20 30"]);
+    assert_eq!(
+        repo.run("diff HEAD~2 HEAD~1").exits(1).says("z6 land: 4,096 -> 4,097 features").omits("z3").changes(),
+        ["changed 6 20 30"]
+    );
     assert_eq!(repo.json("diff HEAD~2 HEAD~1")["objects_read"], 6);
     assert_eq!(repo.json("diff HEAD HEAD")["objects_read"], 0);
     repo.run("diff no-such-revision").exits(2);
@@ -30,8 +33,12 @@ fn diff_takes_folders_and_works_at_the_coarser_mode() {
 #[test]
 fn log_lists_rotations_and_finds_those_of_one_tile() {
     let repo = Repo::blessed(&Set::small());
-    repo.rotate(&Set::small().run("3/0/0", 16, town()), "sea").commit("unrelated").rotate(&Set::small().run("3/0/0", 16, town()).without("3/4/2"), "town");
-    let subjects = |flags: &str| repo.run(&format!("log {flags}")).exits(0).out.lines().map(|line| line[22..].to_owned()).collect::<Vec<_>>();
+    repo.rotate(&Set::small().run("3/0/0", 16, town()), "sea")
+        .commit("unrelated")
+        .rotate(&Set::small().run("3/0/0", 16, town()).without("3/4/2"), "town");
+    let subjects = |flags: &str| {
+        repo.run(&format!("log {flags}")).exits(0).out.lines().map(|line| line[22..].to_owned()).collect::<Vec<_>>()
+    };
     assert_eq!(subjects(""), ["town (1 tile removed)", "sea (16 tiles changed)", "bless (26 tiles added)"]);
     assert_eq!(subjects("--tile 3/1/1"), ["sea (1 tile changed)", "bless (1 tile added)"]);
     assert_eq!(subjects("--at 10,50 --zoom 3"), ["town (1 tile removed)", "bless (1 tile added)"]);
@@ -44,7 +51,11 @@ fn two_rotations_conflict_in_roots_and_a_third_is_the_way_out() {
     repo.git("checkout -qb side").exits(0);
     repo.rotate(&theirs(Set::large()), "theirs").git("checkout -q main").exits(0);
     repo.rotate(&ours(Set::large()), "ours").git("merge side").exits(1).says("corpus/a/roots");
-    repo.archive("a", &ours(theirs(Set::large()))).run("check a.pmtiles").exits(3).says("conflicted").says("tilegate bless --rotate --dataset a ARCHIVE");
+    repo.archive("a", &ours(theirs(Set::large())))
+        .run("check a.pmtiles")
+        .exits(3)
+        .says("conflicted")
+        .says("tilegate bless --rotate --dataset a ARCHIVE");
     let run = repo.run("bless --rotate --dataset a a.pmtiles").exits(0).says("against HEAD").says("against MERGE_HEAD");
     assert_eq!(run.changes(), ["changed 6 20 30", "changed 0 0 0"]);
     repo.run("store gc").exits(0);

@@ -17,7 +17,14 @@ fn a_decompression_bomb_is_refused_by_its_limit() {
     let repo = Repo::without_git();
     for compression in [GZIP, ZSTD, BROTLI] {
         let blob = bomb(compression, 256);
-        repo.write("a.pmtiles", pmtiles_file([&directory(&[[0, 1, blob.len() as u64, 0]]), b"{}", b"", &blob], [PLAIN, compression], [0, 0]));
+        repo.write(
+            "a.pmtiles",
+            pmtiles_file(
+                [&directory(&[[0, 1, blob.len() as u64, 0]]), b"{}", b"", &blob],
+                [PLAIN, compression],
+                [0, 0],
+            ),
+        );
         capped(&repo, "digest a.pmtiles").exits(2).says("limit of 256 MiB for a tile");
     }
     repo.write("a.pmtiles", pmtiles_file([&bomb(ZSTD, 512), b"", b"", b""], [ZSTD; 2], [0, 0]));
@@ -72,15 +79,19 @@ fn a_flipped_bit_in_an_archive_never_passes_with_other_content() {
     for compression in [PLAIN, GZIP] {
         let set = Set { compression, leaf_levels: 1, ..Set::small() };
         let (repo, whole) = (Repo::blessed(&set), set.pmtiles());
-        let (options, content, mut outcomes) = (tilegate::Options::new().root(repo.path("")), other_reader(&repo.path("a.pmtiles")).unwrap(), [0; 3]);
+        let (options, content, mut outcomes) =
+            (tilegate::Options::new().root(repo.path("")), other_reader(&repo.path("a.pmtiles")).unwrap(), [0; 3]);
         for (at, bit) in (0..whole.len()).flat_map(|at| [(at, 1 << (at % 7)), (at, 0x80)]) {
             let mut bytes = whole.clone();
             bytes[at] ^= bit;
             let path = repo.write("b.pmtiles", bytes).path("b.pmtiles");
-            let verdict = tilegate::check(&path, &options).map(|checked| checked.passed()).map_err(|error| error.kind());
+            let verdict =
+                tilegate::check(&path, &options).map(|checked| checked.passed()).map_err(|error| error.kind());
             match verdict {
                 Ok(true) => assert!(other_reader(&path).is_none_or(|tiles| tiles == content), "byte {at} passed"),
-                Ok(false) => assert!(other_reader(&path).is_none_or(|tiles| tiles != content), "byte {at} raised a false alarm"),
+                Ok(false) => {
+                    assert!(other_reader(&path).is_none_or(|tiles| tiles != content), "byte {at} raised a false alarm")
+                }
                 Err(kind) => assert_eq!(kind, tilegate::ErrorKind::Refused),
             }
             outcomes[verdict.map_or(2, usize::from)] += 1;
@@ -92,14 +103,22 @@ fn a_flipped_bit_in_an_archive_never_passes_with_other_content() {
 #[test]
 fn a_flipped_bit_anywhere_in_a_baseline_is_baseline_trouble() {
     let repo = Repo::without_git();
-    repo.archive("a", &Set::of("0/0/0", numbered(1))).write("corpus/a/manifest.toml", "[[tile]]\nz=0\nx=0\ny=0").run("bless a.pmtiles").exits(0);
+    repo.archive("a", &Set::of("0/0/0", numbered(1)))
+        .write("corpus/a/manifest.toml", "[[tile]]\nz=0\nx=0\ny=0")
+        .run("bless a.pmtiles")
+        .exits(0);
     let options = tilegate::Options::new().root(repo.path(""));
-    for (path, whole) in repo.baseline().into_iter().filter(|(path, _)| !path.ends_with("attributes") && !path.ends_with("toml")) {
+    for (path, whole) in
+        repo.baseline().into_iter().filter(|(path, _)| !path.ends_with("attributes") && !path.ends_with("toml"))
+    {
         for at in 0..whole.len() {
             let mut bytes = whole.clone();
             bytes[at] ^= 1 << (at % 8);
             match tilegate::check(repo.write(&path, bytes).path("a.pmtiles"), &options) {
-                Ok(checked) => assert!(checked.verdict == tilegate::Verdict::Stale && path.contains("corpus") && !path.ends_with("roots"), "{path}, byte {at}"),
+                Ok(checked) => assert!(
+                    checked.verdict == tilegate::Verdict::Stale && path.contains("corpus") && !path.ends_with("roots"),
+                    "{path}, byte {at}"
+                ),
                 Err(error) => assert_eq!(error.kind(), tilegate::ErrorKind::Baseline, "{path}, byte {at}"),
             }
         }

@@ -23,7 +23,10 @@ fn layers_are_painted_in_style_order_by_the_first_match_and_unlisted_ones_last_i
     let svg = pinned().read(COPY);
     let document = roxmltree::Document::parse(&svg).unwrap();
     let colour = |node: roxmltree::Node| node.attribute("stroke").or(node.attribute("fill")).unwrap().to_owned();
-    assert_eq!(document.descendants().filter(|node| node.has_tag_name("path")).map(colour).collect::<Vec<_>>(), ["blue", "green", "grey", "#ff00ff"]);
+    assert_eq!(
+        document.descendants().filter(|node| node.has_tag_name("path")).map(colour).collect::<Vec<_>>(),
+        ["blue", "green", "grey", "#ff00ff"]
+    );
     assert_eq!(document.root_element().attribute("fill-rule"), Some("nonzero"));
 }
 
@@ -31,14 +34,26 @@ fn layers_are_painted_in_style_order_by_the_first_match_and_unlisted_ones_last_i
 fn one_added_feature_is_one_added_line() {
     let park = |x: i32| polygon(&[square(x, 0, 9)]).with("kind", "park");
     let (before, after) = (render(land([0, 20, 40].map(park))).out, render(land([30, 40, 0, 20].map(park))).out);
-    assert_eq!(after.lines().filter(|line| !line.contains("M30 0")).collect::<Vec<_>>(), before.lines().collect::<Vec<_>>());
+    assert_eq!(
+        after.lines().filter(|line| !line.contains("M30 0")).collect::<Vec<_>>(),
+        before.lines().collect::<Vec<_>>()
+    );
     assert_eq!(after.lines().count(), before.lines().count() + 1);
 }
 
 #[test]
 fn any_extent_keeps_whole_coordinates_and_a_clamp_is_flagged() {
-    render(tile([Layer { extent: Some(512), ..layer("land", [line(&[[1, 2], [511, 3]])]) }])).says("scale(8)").says("M1 2L511 3");
-    let holes = |count: i32| land([polygon(&[square(0, 0, 4000)].into_iter().chain((0..count).map(|n| hole(n * 7, 9, 1 + (n > 0) as i32))).collect::<Vec<_>>())]);
+    render(tile([Layer { extent: Some(512), ..layer("land", [line(&[[1, 2], [511, 3]])]) }]))
+        .says("scale(8)")
+        .says("M1 2L511 3");
+    let holes = |count: i32| {
+        land([polygon(
+            &[square(0, 0, 4000)]
+                .into_iter()
+                .chain((0..count).map(|n| hole(n * 7, 9, 1 + (n > 0) as i32)))
+                .collect::<Vec<_>>(),
+        )])
+    };
     render(holes(499)).omits("clamped").says("M0 10");
     let clamped = render(holes(500)).omits("M0 10");
     assert!(clamped.out.contains("clamped") && clamped.err.contains("clamped"));
@@ -47,14 +62,23 @@ fn any_extent_keeps_whole_coordinates_and_a_clamp_is_flagged() {
 #[test]
 fn comments_line_ends_and_notes_are_not_staleness() {
     let repo = pinned();
-    repo.write("corpus/style.toml", format!("\u{feff}# mine\n{}", STYLE.replace("= 2", "= \"2.0\"")).replace('\n', "\r\n"));
-    repo.write("corpus/a/manifest.toml", "tile = [{ y = 2, x = 4, z = 3, note = 'why' }] # mine\r\n").run("check a.pmtiles").exits(0);
+    repo.write(
+        "corpus/style.toml",
+        format!("\u{feff}# mine\n{}", STYLE.replace("= 2", "= \"2.0\"")).replace('\n', "\r\n"),
+    );
+    repo.write("corpus/a/manifest.toml", "tile = [{ y = 2, x = 4, z = 3, note = 'why' }] # mine\r\n")
+        .run("check a.pmtiles")
+        .exits(0);
 }
 
 #[test]
 fn a_colour_edit_is_mended_with_no_archive_and_root_stays() {
     let repo = pinned();
-    repo.write("corpus/style.toml", STYLE.replace("blue", "navy")).run("check a.pmtiles").exits(3).says("style.toml").says("tilegate render-manifest");
+    repo.write("corpus/style.toml", STYLE.replace("blue", "navy"))
+        .run("check a.pmtiles")
+        .exits(3)
+        .says("style.toml")
+        .says("tilegate render-manifest");
     repo.run("render-manifest").exits(0).says("wrote 1 object");
     repo.run("check a.pmtiles").exits(0);
     assert!(repo.read(COPY).contains("navy"));
@@ -65,8 +89,16 @@ fn a_colour_edit_is_mended_with_no_archive_and_root_stays() {
 fn a_missing_edited_or_orphaned_copy_is_stale_and_never_hides_a_mismatch() {
     let repo = pinned();
     let fresh = repo.archive("b", &Set::small().put("0/0/0", town())).baseline();
-    for (path, text) in [(COPY, None), (COPY, Some("<svg/>")), ("corpus/a/tiles/z0-x0-y0.svg", Some("")), ("corpus/a/contract.json", Some("{}"))] {
-        text.map_or_else(|| repo.remove(path), |text| repo.write(path, text)).run("check a.pmtiles").exits(3).says(path);
+    for (path, text) in [
+        (COPY, None),
+        (COPY, Some("<svg/>")),
+        ("corpus/a/tiles/z0-x0-y0.svg", Some("")),
+        ("corpus/a/contract.json", Some("{}")),
+    ] {
+        text.map_or_else(|| repo.remove(path), |text| repo.write(path, text))
+            .run("check a.pmtiles")
+            .exits(3)
+            .says(path);
         repo.run("check b.pmtiles").exits(1).says(path).says("changed 0 0 0");
         repo.run("render-manifest").exits(0);
         assert!(repo.baseline() == fresh);
@@ -84,7 +116,10 @@ fn a_new_pin_keeps_the_manifests_comments_and_needs_an_archive_that_matches() {
         assert!(repo.read("corpus/a/manifest.toml").starts_with(manifest));
         repo.run("check a.pmtiles").exits(3).says("manifest.toml");
         repo.run("render-manifest").exits(2).says("newly pinned");
-        repo.archive("b", &Set::small().run("3/0/0", 16, town())).run("render-manifest b.pmtiles").exits(2).says("does not match the baseline");
+        repo.archive("b", &Set::small().run("3/0/0", 16, town()))
+            .run("render-manifest b.pmtiles")
+            .exits(2)
+            .says("does not match the baseline");
         repo.run("render-manifest a.pmtiles").exits(0);
         repo.run("check a.pmtiles").exits(0);
         assert!(repo.read("corpus/a/tiles/z3-x0-y0-land+ocean.svg").contains("blue"));
@@ -98,7 +133,11 @@ fn a_slip_in_the_style_or_manifest_is_named_by_line_and_an_absent_tile_only_warn
         ("corpus/style.toml", "[[layer]]\nname = 'a'\nstroke_width = 'wide'", "style.toml, line 3: expected numbers"),
         ("corpus/style.toml", "background = 'url(x)'", "style.toml, line 1"),
         ("corpus/a/manifest.toml", "[[tile]]\nz = 1\nx = 0\ny = 0\nlayer = []", "manifest.toml, line 5: unknown field"),
-        ("corpus/a/manifest.toml", "[[tile]]\nz = 1\nx = 2\ny = 0", "manifest.toml, line 3: tile 1/2/0 is outside zoom 1"),
+        (
+            "corpus/a/manifest.toml",
+            "[[tile]]\nz = 1\nx = 2\ny = 0",
+            "manifest.toml, line 3: tile 1/2/0 is outside zoom 1",
+        ),
     ] {
         Repo::without_git().archive("a", &Set::small()).write(path, text).run("bless a.pmtiles").exits(2).says(message);
     }
@@ -123,7 +162,12 @@ fn hostile_names_give_well_formed_pictures_safe_file_names_and_plain_output() {
     assert_eq!(copies.len(), 5);
     for (path, svg) in copies {
         assert!(path[15..].bytes().all(|byte| byte.is_ascii_alphanumeric() || b"%-_~.".contains(&byte)), "{path}");
-        assert!(roxmltree::Document::parse(str::from_utf8(&svg).unwrap()).unwrap().descendants().any(|node| node.has_tag_name("path")));
+        assert!(
+            roxmltree::Document::parse(str::from_utf8(&svg).unwrap())
+                .unwrap()
+                .descendants()
+                .any(|node| node.has_tag_name("path"))
+        );
     }
 }
 
@@ -146,8 +190,15 @@ fn the_built_in_style_gives_every_kind_of_land_a_fill_of_its_own() {
 
 #[test]
 fn rings_lists_groups_for_each_addressed_tile() {
-    let shapes = [line(&[[0, 0], [1, 1]]), polygon(&[square(0, 0, 9), hole(1, 1, 2), vec![[20, 0], [29, 0], [29, 9]]]), polygon(&[vec![[0, 0]; 3], vec![[1, 1]; 3]])];
-    let run = Repo::without_git().archive("a", &Set::of("1/0/0", vec![]).run("1/0/0", 2, land(shapes))).run("rings a.pmtiles").exits(0);
+    let shapes = [
+        line(&[[0, 0], [1, 1]]),
+        polygon(&[square(0, 0, 9), hole(1, 1, 2), vec![[20, 0], [29, 0], [29, 9]]]),
+        polygon(&[vec![[0, 0]; 3], vec![[1, 1]; 3]]),
+    ];
+    let run = Repo::without_git()
+        .archive("a", &Set::of("1/0/0", vec![]).run("1/0/0", 2, land(shapes)))
+        .run("rings a.pmtiles")
+        .exits(0);
     assert_eq!(run.out, "1/0/0 land 1 5+5|4\n1/0/0 land 2 -\n1/0/1 land 1 5+5|4\n1/0/1 land 2 -\n");
 }
 
@@ -155,6 +206,10 @@ fn rings_lists_groups_for_each_addressed_tile() {
 fn zoom_overlay_places_each_descendant_in_its_square() {
     let repo = Repo::without_git();
     repo.archive("a", &Set::small().put("2/2/1", town()));
-    repo.run("zoom-overlay a.pmtiles 1/1/0 --detail-zoom 3 --layer land").exits(0).says("<svg x=\"0\" y=\"2048\" width=\"1024\"").says("M1100 1100").omits("M0 0L4096");
+    repo.run("zoom-overlay a.pmtiles 1/1/0 --detail-zoom 3 --layer land")
+        .exits(0)
+        .says("<svg x=\"0\" y=\"2048\" width=\"1024\"")
+        .says("M1100 1100")
+        .omits("M0 0L4096");
     repo.run("zoom-overlay a.pmtiles 2/2/1 --detail-zoom 2").exits(2);
 }

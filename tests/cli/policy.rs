@@ -47,13 +47,19 @@ fn ignore_attributes_absorbs_the_named_keys_only() {
 fn numbers_by_value_absorbs_types_and_rounds_nothing() {
     let pair = |a: V, b: V| land([dot(1).with("a", a).with("b", b)]);
     let big = (1 << 53) + 1;
-    flips("numbers_by_value = true", pair(V::Int(2), V::Sint(big)), pair(V::Float(2.0), V::Uint(big as u64)), pair(V::Int(2), V::Double(big as f64)));
+    flips(
+        "numbers_by_value = true",
+        pair(V::Int(2), V::Sint(big)),
+        pair(V::Float(2.0), V::Uint(big as u64)),
+        pair(V::Int(2), V::Double(big as f64)),
+    );
 }
 
 #[test]
 fn any_ring_start_absorbs_starts_closing_vertices_and_hole_order_but_not_winding() {
     let turned = vec![[99, 99], [0, 99], [0, 0], [99, 0], [99, 99]];
-    let [old, new] = [[square(0, 0, 99), hole(1, 1, 5), hole(9, 9, 5)], [turned, hole(9, 9, 5), hole(1, 1, 5)]].map(|rings| land([polygon(&rings)]));
+    let [old, new] = [[square(0, 0, 99), hole(1, 1, 5), hole(9, 9, 5)], [turned, hole(9, 9, 5), hole(1, 1, 5)]]
+        .map(|rings| land([polygon(&rings)]));
     flips("any_ring_start = true", old, new, land([polygon(&[hole(0, 0, 99), square(1, 1, 5), square(9, 9, 5)])]));
 }
 
@@ -61,7 +67,11 @@ fn any_ring_start_absorbs_starts_closing_vertices_and_hole_order_but_not_winding
 fn check_uses_the_recorded_policy_and_an_edited_file_is_stale() {
     let repo = Repo::blessed(&Set::of("3/4/2", land([dot(1)])));
     repo.write("corpus/a/policy.toml", "# nothing yet\r\n").run("check a.pmtiles").exits(0);
-    repo.write("corpus/a/policy.toml", "ignore_ids = ['land']").run("check a.pmtiles").exits(3).says("policy.toml").says("bless --rotate");
+    repo.write("corpus/a/policy.toml", "ignore_ids = ['land']")
+        .run("check a.pmtiles")
+        .exits(3)
+        .says("policy.toml")
+        .says("bless --rotate");
     repo.archive("b", &Set::of("3/4/2", land([dot(2)]))).run("check b.pmtiles").exits(1);
     repo.run("bless --rotate a.pmtiles").exits(0).says("the policy changed");
     repo.run("check b.pmtiles").exits(0);
@@ -72,6 +82,12 @@ fn check_uses_the_recorded_policy_and_an_edited_file_is_stale() {
 fn digest_says_which_policy_it_used_and_a_slip_is_named_by_line() {
     let repo = Repo::without_git();
     repo.archive("a", &Set::small()).run("digest a.pmtiles").says("policy: the default");
-    repo.write("p.toml", "\u{feff}any_ring_start = true\r\n").run("digest a.pmtiles --policy p.toml").exits(0).says("policy: p.toml");
-    repo.write("p.toml", "\nany_ring_starts = true").run("digest a.pmtiles --policy p.toml").exits(2).says("p.toml, line 2: unknown field");
+    repo.write("p.toml", "\u{feff}any_ring_start = true\r\n")
+        .run("digest a.pmtiles --policy p.toml")
+        .exits(0)
+        .says("policy: p.toml");
+    repo.write("p.toml", "\nany_ring_starts = true")
+        .run("digest a.pmtiles --policy p.toml")
+        .exits(2)
+        .says("p.toml, line 2: unknown field");
 }

@@ -4,7 +4,9 @@ use crate::kit::*;
 
 fn compared(old: Vec<u8>, new: Vec<u8>, flags: &str) -> Json {
     let repo = Repo::without_git();
-    repo.archive("old", &Set::of("3/4/2", old)).archive("new", &Set::of("3/4/2", new)).json(&format!("regress new.pmtiles --against old.pmtiles {flags}"))
+    repo.archive("old", &Set::of("3/4/2", old))
+        .archive("new", &Set::of("3/4/2", new))
+        .json(&format!("regress new.pmtiles --against old.pmtiles {flags}"))
 }
 
 /// The classes that are not zero.
@@ -25,7 +27,11 @@ fn each_difference_falls_in_its_class() {
         (land([dot(1)]), tile([Layer { extent: Some(9), ..layer("land", [dot(1)]) }]), "layers_changed 1"),
         (land([dot(1)]), land([dot(1), dot(1)]), "features_added 1"),
         (land([dot(1).id(1)]), land([dot(1).id(2)]), "features_added 1, features_removed 1"),
-        (land([dot(1).with("k", "a"), dot(2).with("k", "b")]), land([dot(2).with("k", "c"), dot(1).with("k", "d")]), "attributes_changed 2"),
+        (
+            land([dot(1).with("k", "a"), dot(2).with("k", "b")]),
+            land([dot(2).with("k", "c"), dot(1).with("k", "d")]),
+            "attributes_changed 2",
+        ),
         (land([dot(1).id(1).with("k", "a")]), land([dot(9).id(1)]), "attributes_changed 1, structural_moved 1"),
         (land([dot(1).id(1), dot(50).id(1)]), land([dot(51).id(1), dot(2).id(1)]), "tolerance_moved 2"),
         (land([dot(1).with("k", "a")]), land([dot(2).with("k", "b")]), "features_added 1, features_removed 1"),
@@ -59,8 +65,16 @@ fn no_tolerance_covers_a_change_of_course() {
         (points(&[a]), points(&[a, a])),
     ] {
         for tolerance in [0, 1, 5000] {
-            let report = compared(land([old.clone().id(1)]), land([new.clone().id(1)]), &format!("--tol {tolerance} --max-moved 9"));
-            assert_eq!((classes(&report).as_str(), &report["exit_code"]), ("structural_moved 1", &json!(1)), "{old:?} at {tolerance}");
+            let report = compared(
+                land([old.clone().id(1)]),
+                land([new.clone().id(1)]),
+                &format!("--tol {tolerance} --max-moved 9"),
+            );
+            assert_eq!(
+                (classes(&report).as_str(), &report["exit_code"]),
+                ("structural_moved 1", &json!(1)),
+                "{old:?} at {tolerance}"
+            );
         }
     }
 }
@@ -74,7 +88,10 @@ fn displacement_is_measured_to_segments_and_rounded_up() {
         (polygon(&[square(0, 0, 9), square(50, 0, 9)]), polygon(&[square(51, 0, 9), square(1, 0, 9)]), 1),
     ] {
         let report = compared(land([old]), land([new]), &format!("--tol {displacement} --max-moved 1"));
-        assert_eq!((&report["layers"][0]["displacement"]["max"], &report["exit_code"]), (&json!(displacement), &json!(0)));
+        assert_eq!(
+            (&report["layers"][0]["displacement"]["max"], &report["exit_code"]),
+            (&json!(displacement), &json!(0))
+        );
     }
 }
 
@@ -83,20 +100,35 @@ fn counts_are_per_addressed_tile_and_a_repeated_pair_is_drawn_once() {
     let road = |surface: &str, lanes: i64| land([dot(1).with("surface", surface), dot(lanes as i32 * 100)]);
     let repo = Repo::without_git();
     repo.archive("a", &Set::small().run("3/0/0", 16, road("paved", 1)).put("0/0/0", road("mud", 1)));
-    repo.archive("b", &Set::small().run("3/0/0", 16, road("asphalt", 1)).put("0/0/0", road("dirt", 2)).without("1/0/0"));
-    repo.run("regress b.pmtiles --against a.pmtiles --overlay all").exits(1).says("land.surface: 17 features, most often paved -> asphalt");
+    repo.archive(
+        "b",
+        &Set::small().run("3/0/0", 16, road("asphalt", 1)).put("0/0/0", road("dirt", 2)).without("1/0/0"),
+    );
+    repo.run("regress b.pmtiles --against a.pmtiles --overlay all")
+        .exits(1)
+        .says("land.surface: 17 features, most often paved -> asphalt");
     assert_eq!(repo.files("all").len(), 3);
     repo.run("regress b.pmtiles --against a.pmtiles --overlay one --overlay-max 1").exits(1);
     assert_eq!(repo.files("one").into_keys().collect::<Vec<_>>(), ["one/z0-x0-y0.svg"]);
     let overlay = repo.read("one/z0-x0-y0.svg");
-    assert!(roxmltree::Document::parse(&overlay).is_ok() && overlay.contains("land - surface: mud -&gt; dirt") && overlay.contains("class=\"marker\""));
+    assert!(
+        roxmltree::Document::parse(&overlay).is_ok()
+            && overlay.contains("land - surface: mud -&gt; dirt")
+            && overlay.contains("class=\"marker\"")
+    );
 }
 
 #[test]
 fn it_can_be_aimed_and_says_so() {
     let repo = Repo::without_git();
     repo.archive("a", &Set::small()).run("mutate a.pmtiles -o b.pmtiles --op duplicate-line").exits(0).says("3/4/2");
-    for (hit, miss) in [("--tile 3/4/2", "--tile 3/0/0"), ("--zoom 3", "--zoom 0-2"), ("--layer boundaries", "--layer land"), ("--bbox 5,45,6,46", "--bbox -179,70,-170,80"), ("--at 5,45 --zoom 3", "--at -179,80 --zoom 3")] {
+    for (hit, miss) in [
+        ("--tile 3/4/2", "--tile 3/0/0"),
+        ("--zoom 3", "--zoom 0-2"),
+        ("--layer boundaries", "--layer land"),
+        ("--bbox 5,45,6,46", "--bbox -179,70,-170,80"),
+        ("--at 5,45 --zoom 3", "--at -179,80 --zoom 3"),
+    ] {
         repo.run(&format!("regress b.pmtiles --against a.pmtiles {hit}")).exits(1).says("narrowed to");
         repo.run(&format!("regress b.pmtiles --against a.pmtiles {miss}")).exits(0).says("narrowed to");
     }

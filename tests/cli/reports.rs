@@ -12,7 +12,11 @@ fn a_mismatch_reads_as_it_should() {
         let run = repo.run(line);
         format!("$ tilegate {line}\n{}{}exit {}\n\n", run.out, run.err, run.code)
     };
-    insta::assert_snapshot!(["check b.pmtiles", "check b.pmtiles --format markdown", "regress b.pmtiles --against a.pmtiles"].map(show).concat());
+    insta::assert_snapshot!(
+        ["check b.pmtiles", "check b.pmtiles --format markdown", "regress b.pmtiles --against a.pmtiles"]
+            .map(show)
+            .concat()
+    );
 }
 
 #[test]
@@ -23,7 +27,13 @@ fn names_stay_text_in_markdown_and_html() {
     repo.run("bless a.pmtiles").exits(0);
     repo.commit("bless").run("bless --rotate b.pmtiles").exits(0);
     for line in ["check a.pmtiles", "diff HEAD", "regress b.pmtiles --against a.pmtiles"] {
-        repo.run(&format!("{line} --format markdown --html page.html")).exits(1).says("&lt;img").omits("<img").omits("@all").omits("[a](b)").omits(">|");
+        repo.run(&format!("{line} --format markdown --html page.html"))
+            .exits(1)
+            .says("&lt;img")
+            .omits("<img")
+            .omits("@all")
+            .omits("[a](b)")
+            .omits(">|");
         let page = repo.read("page.html");
         repo.remove("page.html");
         assert!(!page.contains("<img") && page.contains("class=\"tile\"") && page.contains("°N"), "{line}");
@@ -39,9 +49,16 @@ fn a_million_differing_tiles_fit_a_comment_and_a_page_that_says_what_it_left_out
         set.runs.extend((0..40).map(|n| (id("10/0/0") + n * 26_000, (25_000, heavy(n as i32)))));
         repo.archive(stem, &set);
     }
-    let run = repo.run("regress b.pmtiles --against a.pmtiles --html page.html --format markdown --limit 0").exits(1).says("1,000,000");
+    let run = repo
+        .run("regress b.pmtiles --against a.pmtiles --html page.html --format markdown --limit 0")
+        .exits(1)
+        .says("1,000,000");
     let page = repo.read("page.html");
-    assert!(run.out.len() < 20_000 && (5_000_000..10_000_000).contains(&page.len()) && page.contains("Left out"), "{}", page.len());
+    assert!(
+        run.out.len() < 20_000 && (5_000_000..10_000_000).contains(&page.len()) && page.contains("Left out"),
+        "{}",
+        page.len()
+    );
 }
 
 #[test]

@@ -29,7 +29,11 @@ fn real_archives_have_their_known_tiles_polygons_and_findings_and_calibrate() {
     ] {
         let repo = with_data();
         let report = repo.json(&format!("verify archives/{name}"));
-        assert_eq!((&report["tiles"], &report["polygons"], findings(&report)), (&json!(tiles), &json!(polygons), (code, rules.into())), "{name}");
+        assert_eq!(
+            (&report["tiles"], &report["polygons"], findings(&report)),
+            (&json!(tiles), &json!(polygons), (code, rules.into())),
+            "{name}"
+        );
         assert_eq!(report["error_count"], code);
         repo.run(&format!("calibrate archives/{name}")).exits(0);
     }
@@ -38,7 +42,9 @@ fn real_archives_have_their_known_tiles_polygons_and_findings_and_calibrate() {
 #[test]
 #[ignore = "needs TILEGATE_TEST_DATA"]
 fn noise_leaves_every_picture_of_a_real_archive_as_it_is() {
-    for name in ["monaco-elivagar.pmtiles", "firenze-protomaps.pmtiles", "countries-gdal.pmtiles", "lakes-planetiler.mbtiles"] {
+    for name in
+        ["monaco-elivagar.pmtiles", "firenze-protomaps.pmtiles", "countries-gdal.pmtiles", "lakes-planetiler.mbtiles"]
+    {
         let repo = with_data();
         repo.run(&format!("init archives/{name}")).exits(0);
         repo.run(&format!("bless archives/{name}")).exits(0).omits("magenta");
@@ -61,12 +67,20 @@ fn real_pairs_have_their_known_verdicts() {
         ("monaco-tilemaker-a.mbtiles", "monaco-tilemaker-b.mbtiles", 0, "23 tiles"),
         ("countries-tippecanoe.pmtiles", "countries-tippecanoe.mbtiles", 0, "873 tiles"),
         ("countries-tippecanoe.mbtiles", "countries-tippecanoe.pmtiles", 0, "873 tiles"),
-    ].into_iter().enumerate() {
+    ]
+    .into_iter()
+    .enumerate()
+    {
         repo.run(&format!("bless archives/{blessed} --root {number}")).exits(0);
         repo.run(&format!("check archives/{checked} --root {number}")).exits(code).says(text);
     }
-    assert_eq!(repo.json("regress archives/monaco-elivagar-simplified.pmtiles --against archives/monaco-elivagar.pmtiles")["tiles_differing"], 6);
-    for (name, cause) in [("monaco-elivagar-raw", "locations_on_ways"), ("mlt", "MLT"), ("png", "PNG"), ("version-4", "version 4")] {
+    assert_eq!(
+        repo.json("regress archives/monaco-elivagar-simplified.pmtiles --against archives/monaco-elivagar.pmtiles")["tiles_differing"],
+        6
+    );
+    for (name, cause) in
+        [("monaco-elivagar-raw", "locations_on_ways"), ("mlt", "MLT"), ("png", "PNG"), ("version-4", "version 4")]
+    {
         repo.run(&format!("bless archives/{name}.pmtiles")).exits(2).says(cause);
     }
 }
@@ -96,9 +110,15 @@ fn field_cases_have_their_known_verdicts_and_findings() {
         ("negative-row.mbtiles", 2, "tile_row -1", "container"),
     ] {
         repo.run(&format!("check cases/{name}")).exits(code).says(text);
-        assert_eq!(findings(&repo.json(&format!("verify cases/{name}"))), (i64::from(!["", "spur"].contains(&rules)), rules.into()), "{name}");
+        assert_eq!(
+            findings(&repo.json(&format!("verify cases/{name}"))),
+            (i64::from(!["", "spur"].contains(&rules)), rules.into()),
+            "{name}"
+        );
     }
-    repo.write("corpus/clean/policy.toml", "ordered_layers = ['*']\nnumbers_by_value = true").run("bless --rotate cases/clean.pmtiles").exits(0);
+    repo.write("corpus/clean/policy.toml", "ordered_layers = ['*']\nnumbers_by_value = true")
+        .run("bless --rotate cases/clean.pmtiles")
+        .exits(0);
     repo.run("check cases/paint-order.pmtiles").exits(1);
     repo.run("check cases/uint-for-int.pmtiles").exits(0);
 }
@@ -116,7 +136,9 @@ fn every_mvt_fixture_is_hashed_or_refused_by_name_and_verified_as_labelled() {
             (true, departs) => assert_eq!(code, i64::from(departs), "{folder}: {rules}"),
             (false, _) => assert_ne!(rules, "", "{folder}"),
         }
-        let run = repo.archive("a", &Set::of("3/4/2", std::fs::read(repo.path(folder).join("tile.mvt")).unwrap())).run("digest a.pmtiles");
+        let run = repo
+            .archive("a", &Set::of("3/4/2", std::fs::read(repo.path(folder).join("tile.mvt")).unwrap()))
+            .run("digest a.pmtiles");
         assert!(run.code == 0 || (run.code == 2 && code == 1 && run.err.contains("tile 3/4/2: ")), "{folder}: {run:?}");
         seen += 1;
     }

@@ -27,7 +27,8 @@ fn a_rotation_and_gc_give_the_bytes_of_a_fresh_bless() {
 fn gc_deletes_nothing_in_a_broken_dataset_and_still_sweeps_the_others() {
     let repo = Repo::blessed(&Set::small());
     repo.run("bless a.pmtiles --dataset b").exits(0);
-    let (roots, leaf) = (repo.read("corpus/a/roots"), repo.files("store/a").into_keys().find(|name| name.contains("leaf")).unwrap());
+    let (roots, leaf) =
+        (repo.read("corpus/a/roots"), repo.files("store/a").into_keys().find(|name| name.contains("leaf")).unwrap());
     let garbage = |dataset: &str| format!("store/{dataset}/{}.census", "0".repeat(64));
     let breakages: [&dyn Fn() -> _; 4] = [
         &|| repo.remove("corpus/a/roots"),
@@ -47,7 +48,10 @@ fn gc_deletes_nothing_in_a_broken_dataset_and_still_sweeps_the_others() {
 #[test]
 fn gc_leaves_files_that_it_does_not_recognise() {
     let repo = Repo::blessed(&Set::small());
-    let before = repo.write("store/a/notes.txt", "mine").write(&format!("store/a/{}.census.orig", "0".repeat(64)), "").baseline();
+    let before = repo
+        .write("store/a/notes.txt", "mine")
+        .write(&format!("store/a/{}.census.orig", "0".repeat(64)), "")
+        .baseline();
     repo.run("store gc").exits(0).says("notes.txt is not an object");
     assert!(repo.baseline() == before);
 }
@@ -80,15 +84,33 @@ fn objects_are_named_by_their_blake3_and_cat_and_stats_read_them() {
 #[test]
 fn buckets_catch_every_change_and_the_old_archive_names_the_tiles() {
     let repo = Repo::without_git();
-    repo.archive("a", &Set::large()).archive("b", &changed()).run("bless a.pmtiles --mode buckets --bucket-zoom 3").exits(0);
+    repo.archive("a", &Set::large())
+        .archive("b", &changed())
+        .run("bless a.pmtiles --mode buckets --bucket-zoom 3")
+        .exits(0);
     assert!(repo.read("corpus/a/roots").contains(&repo.root("a.pmtiles")));
     repo.run("check a.pmtiles").exits(0);
-    assert_eq!(repo.run("check b.pmtiles").exits(1).says("z6 ocean: 0 -> 1 features").changes(), ["changed 3 4 2", "bucket 6 3/2/3", "bucket 6 3/7/0"]);
-    assert_eq!(repo.run("check b.pmtiles --against a.pmtiles").exits(1).changes(), ["changed 3 4 2", "changed 6 20 30", "removed 6 63 0"]);
-    repo.archive("c", &Set::large().put("6/21/30", town())).run("check b.pmtiles --against c.pmtiles").exits(2).says("bucket 6 3/2/3");
-    repo.archive("c", &Set::large().put("6/0/63", b"junk".to_vec())).run("check b.pmtiles --against c.pmtiles").exits(1).says("changed 6 20 30");
+    assert_eq!(
+        repo.run("check b.pmtiles").exits(1).says("z6 ocean: 0 -> 1 features").changes(),
+        ["changed 3 4 2", "bucket 6 3/2/3", "bucket 6 3/7/0"]
+    );
+    assert_eq!(
+        repo.run("check b.pmtiles --against a.pmtiles").exits(1).changes(),
+        ["changed 3 4 2", "changed 6 20 30", "removed 6 63 0"]
+    );
+    repo.archive("c", &Set::large().put("6/21/30", town()))
+        .run("check b.pmtiles --against c.pmtiles")
+        .exits(2)
+        .says("bucket 6 3/2/3");
+    repo.archive("c", &Set::large().put("6/0/63", b"junk".to_vec()))
+        .run("check b.pmtiles --against c.pmtiles")
+        .exits(1)
+        .says("changed 6 20 30");
     let swapped = Set::large().put("6/0/0", numbered(id("6/1/0"))).put("6/1/0", numbered(id("6/0/0")));
-    assert_eq!(repo.archive("c", &swapped).run("check c.pmtiles").exits(1).says("z6 land").changes(), ["bucket 6 3/0/0"]);
+    assert_eq!(
+        repo.archive("c", &swapped).run("check c.pmtiles").exits(1).says("z6 land").changes(),
+        ["bucket 6 3/0/0"]
+    );
 }
 
 #[test]

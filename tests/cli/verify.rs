@@ -38,7 +38,11 @@ fn patched(at: usize, bytes: &[u8]) -> Vec<u8> {
 
 fn by_hand(entries: &[[u64; 4]], clustered: bool) -> Vec<u8> {
     let metadata = Set::small().metadata.to_string();
-    let mut archive = pmtiles_file([&directory(entries), metadata.as_bytes(), b"", &[numbered(1), numbered(2)].concat()], [PLAIN; 2], [1, 1]);
+    let mut archive = pmtiles_file(
+        [&directory(entries), metadata.as_bytes(), b"", &[numbered(1), numbered(2)].concat()],
+        [PLAIN; 2],
+        [1, 1],
+    );
     archive[96] = clustered.into();
     archive
 }
@@ -58,7 +62,12 @@ fn dot() -> Shape {
 }
 
 fn holes(count: i32) -> Shape {
-    polygon(&[square(0, 0, 4000)].into_iter().chain((0..count).map(|n| hole(5 + n % 25 * 9, 5 + n / 25 * 9, 4))).collect::<Vec<_>>())
+    polygon(
+        &[square(0, 0, 4000)]
+            .into_iter()
+            .chain((0..count).map(|n| hole(5 + n % 25 * 9, 5 + n / 25 * 9, 4)))
+            .collect::<Vec<_>>(),
+    )
 }
 
 /// Its loop is too small to show in the area.
@@ -106,8 +115,14 @@ rules! {
 
 #[test]
 fn a_ring_of_200_000_vertices_is_searched_but_not_tessellated() {
-    let comb: Path = (0..100_000).flat_map(|y| [[0, y], [4000, y]].into_iter().cycle().skip(y as usize % 2).take(2)).chain([[-5, 99_999], [-5, 0]]).collect();
-    assert_eq!(verified(of("boundaries", [polygon(std::slice::from_ref(&comb)), line(&comb)]), "--area-layers boundaries"), (0, "degenerate".into()));
+    let comb: Path = (0..100_000)
+        .flat_map(|y| [[0, y], [4000, y]].into_iter().cycle().skip(y as usize % 2).take(2))
+        .chain([[-5, 99_999], [-5, 0]])
+        .collect();
+    assert_eq!(
+        verified(of("boundaries", [polygon(std::slice::from_ref(&comb)), line(&comb)]), "--area-layers boundaries"),
+        (0, "degenerate".into())
+    );
 }
 
 #[test]
@@ -119,9 +134,14 @@ fn flags_and_the_settings_file_move_the_levels() {
     assert_eq!(verified(of("ocean", [looped()]), "--allow self-intersection"), (0, "".into()));
     let repo = Repo::without_git();
     repo.write("a.pmtiles", spur()).run("verify a.pmtiles").exits(0).says("not run: winding").says("spur");
-    repo.write("corpus/a/verify.toml", "line_layers = ['land']\r\ndeny = ['spur']\r\n").run("verify a.pmtiles").exits(1);
+    repo.write("corpus/a/verify.toml", "line_layers = ['land']\r\ndeny = ['spur']\r\n")
+        .run("verify a.pmtiles")
+        .exits(1);
     repo.run("verify a.pmtiles --allow spur").exits(0);
-    repo.write("corpus/a/verify.toml", "\nallow = ['spurs']").run("verify a.pmtiles").exits(2).says("verify.toml, line 2");
+    repo.write("corpus/a/verify.toml", "\nallow = ['spurs']")
+        .run("verify a.pmtiles")
+        .exits(2)
+        .says("verify.toml, line 2");
 }
 
 #[test]
@@ -129,9 +149,13 @@ fn findings_are_counted_per_addressed_tile_past_bad_tiles_less_the_known_ones() 
     let repo = Repo::without_git();
     repo.archive("a", &Set::small().put("0/0/0", b"junk".to_vec()).run("3/0/0", 16, land([holes(501)])));
     let report = repo.json("verify a.pmtiles");
-    assert_eq!([&report["counts"]["structure"], &report["counts"]["ring-cap"], &report["findings"][1]["most_rings"]], [1, 16, 502]);
+    assert_eq!(
+        [&report["counts"]["structure"], &report["counts"]["ring-cap"], &report["findings"][1]["most_rings"]],
+        [1, 16, 502]
+    );
     assert_eq!(repo.json("verify a.pmtiles --tile 3/1/1")["error_count"], 1);
-    let known = "[[known]]\nrule = 'ring-cap'\nlayer = 'land'\ntile = '3/0/0'\n[[known]]\nrule = 'ring-cap'\nlayer = 'ocean'\n";
+    let known =
+        "[[known]]\nrule = 'ring-cap'\nlayer = 'land'\ntile = '3/0/0'\n[[known]]\nrule = 'ring-cap'\nlayer = 'ocean'\n";
     let report = repo.write("corpus/a/verify.toml", known).json("verify a.pmtiles --zoom 3");
     assert_eq!([&report["counts"]["ring-cap"], &report["known"]], [15, 1]);
     assert_ne!(report["examples"][0]["tile"], json!({"z": 3, "x": 0, "y": 0}));
@@ -144,8 +168,20 @@ fn each_example_prints_an_inspect_command_that_explains_it() {
     let shapes = [dot(), polygon(&[square(0, 0, 99), hole(200, 0, 50)]).with("kind", "park"), raw(2, &[12])];
     repo.archive("my tiles", &Set::small().put("3/4/2", tile([layer("-it's", shapes)])).put("0/0/0", b"junk".to_vec()));
     let report = repo.json("verify 'my tiles.pmtiles'");
-    let explained: String = report["examples"].as_array().unwrap().iter().map(|example| repo.run(&example["inspect"].as_str().unwrap()[9..]).exits(0).out).collect();
-    for text in ["outside its outer ring's box", "-2500", "200,0 to 250,50", "park", "unknown geometry command 4", "broken protobuf"] {
+    let explained: String = report["examples"]
+        .as_array()
+        .unwrap()
+        .iter()
+        .map(|example| repo.run(&example["inspect"].as_str().unwrap()[9..]).exits(0).out)
+        .collect();
+    for text in [
+        "outside its outer ring's box",
+        "-2500",
+        "200,0 to 250,50",
+        "park",
+        "unknown geometry command 4",
+        "broken protobuf",
+    ] {
         assert!(explained.contains(text), "{text} in {explained}");
     }
 }
@@ -154,9 +190,15 @@ fn each_example_prints_an_inspect_command_that_explains_it() {
 fn geometry_stats_and_inspect_count_what_is_there() {
     let repo = Repo::without_git();
     let stats = &repo.archive("a", &Set::small()).json("verify a.pmtiles --geometry-stats")["geometry_stats"];
-    assert_eq!(*stats, json!([{"z": 3, "features": 17, "rings": 18, "largest_ring": 5, "p99_ring": 5, "repeated_vertices": 0, "whole_tile_fills": 16}]));
+    assert_eq!(
+        *stats,
+        json!([{"z": 3, "features": 17, "rings": 18, "largest_ring": 5, "p99_ring": 5, "repeated_vertices": 0, "whole_tile_fills": 16}])
+    );
     let archive = repo.json("inspect a.pmtiles");
-    assert_eq!([&archive["tiles"], &archive["zooms"][3]["layers"], &archive["largest"][0]["tile"]["x"]], [&json!(26), &json!(["boundaries", "land", "ocean"]), &json!(4)]);
+    assert_eq!(
+        [&archive["tiles"], &archive["zooms"][3]["layers"], &archive["largest"][0]["tile"]["x"]],
+        [&json!(26), &json!(["boundaries", "land", "ocean"]), &json!(4)]
+    );
     repo.run("inspect a.pmtiles --at 5,45 --zoom 3").exits(0).says("2 polygons").says("kind: forest (1), park (1)");
     repo.run("inspect a.pmtiles 3/4/2 --layer land --feature 2").exits(2).says("no feature 2");
 }

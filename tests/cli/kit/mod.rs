@@ -53,7 +53,10 @@ impl Run {
 
     /// The lines that name tiles.
     pub fn changes(&self) -> Vec<&str> {
-        self.out.lines().filter(|line| ["changed ", "added ", "removed ", "bucket "].iter().any(|start| line.starts_with(start))).collect()
+        self.out
+            .lines()
+            .filter(|line| ["changed ", "added ", "removed ", "bucket "].iter().any(|start| line.starts_with(start)))
+            .collect()
     }
 }
 
@@ -106,8 +109,16 @@ impl Repo {
 
     /// Every file under a folder, by its path in the repository.
     pub fn files(&self, folder: &str) -> BTreeMap<String, Vec<u8>> {
-        let files = walkdir::WalkDir::new(self.path(folder)).into_iter().flatten().filter(|entry| entry.file_type().is_file());
-        files.map(|file| (file.path().strip_prefix(self.path("")).unwrap().to_str().unwrap().into(), std::fs::read(file.path()).unwrap())).collect()
+        let files =
+            walkdir::WalkDir::new(self.path(folder)).into_iter().flatten().filter(|entry| entry.file_type().is_file());
+        files
+            .map(|file| {
+                (
+                    file.path().strip_prefix(self.path("")).unwrap().to_str().unwrap().into(),
+                    std::fs::read(file.path()).unwrap(),
+                )
+            })
+            .collect()
     }
 
     pub fn baseline(&self) -> BTreeMap<String, Vec<u8>> {
@@ -116,8 +127,15 @@ impl Repo {
 
     pub fn command(&self, program: &str, line: &str) -> Command {
         let mut command = Command::new(program);
-        command.args(shlex::split(line).unwrap()).current_dir(self.path("")).env("TILEGATE_CACHE_DIR", self.path("../cache"));
-        command.env("GIT_CONFIG_GLOBAL", "/dev/null").env("GIT_CONFIG_NOSYSTEM", "1").env_remove("CLICOLOR_FORCE").env_remove("NO_COLOR");
+        command
+            .args(shlex::split(line).unwrap())
+            .current_dir(self.path(""))
+            .env("TILEGATE_CACHE_DIR", self.path("../cache"));
+        command
+            .env("GIT_CONFIG_GLOBAL", "/dev/null")
+            .env("GIT_CONFIG_NOSYSTEM", "1")
+            .env_remove("CLICOLOR_FORCE")
+            .env_remove("NO_COLOR");
         command
     }
 
@@ -140,7 +158,10 @@ impl Repo {
     }
 
     pub fn git(&self, line: &str) -> Run {
-        self.command("git", &format!("-c user.name=test -c user.email=test@example.invalid {line}")).output().unwrap().into()
+        self.command("git", &format!("-c user.name=test -c user.email=test@example.invalid {line}"))
+            .output()
+            .unwrap()
+            .into()
     }
 
     pub fn commit(&self, subject: &str) -> &Self {

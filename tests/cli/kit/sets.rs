@@ -74,14 +74,21 @@ pub fn numbered(number: u64) -> Vec<u8> {
 pub fn town() -> Vec<u8> {
     tile([
         layer("ocean", [polygon(&[square(0, 0, 4096), hole(1000, 1000, 2000)])]),
-        layer("land", [polygon(&[square(1100, 1100, 400)]).id(1).with("kind", "park"), polygon(&[square(2000, 2000, 300)]).id(2).with("kind", "forest")]),
+        layer(
+            "land",
+            [
+                polygon(&[square(1100, 1100, 400)]).id(1).with("kind", "park"),
+                polygon(&[square(2000, 2000, 300)]).id(2).with("kind", "forest"),
+            ],
+        ),
         layer("boundaries", [line(&[[0, 500], [900, 700], [4096, 600]]).id(3).with("admin_level", V::Int(2))]),
     ])
 }
 
 impl Set {
     pub fn of(address: &str, tile: Vec<u8>) -> Self {
-        let metadata = json!({"vector_layers": (["land", "ocean", "boundaries"].map(|name| json!({"id": name, "fields": {}})))});
+        let metadata =
+            json!({"vector_layers": (["land", "ocean", "boundaries"].map(|name| json!({"id": name, "fields": {}})))});
         let zooms = [coord(id(address)).z(); 2];
         Self { runs: [(id(address), (1, tile))].into(), metadata, compression: GZIP, leaf_levels: 0, zooms }
     }
@@ -120,7 +127,8 @@ impl Set {
     }
 
     pub fn pmtiles(&self) -> Vec<u8> {
-        let (mut data, mut leaves, mut places, pack) = (Vec::new(), Vec::new(), BTreeMap::new(), |bytes: &[u8]| compress(self.compression, bytes));
+        let (mut data, mut leaves, mut places, pack) =
+            (Vec::new(), Vec::new(), BTreeMap::new(), |bytes: &[u8]| compress(self.compression, bytes));
         let append = |section: &mut Vec<u8>, bytes: Vec<u8>| {
             section.extend(&bytes);
             [bytes.len() as u64, (section.len() - bytes.len()) as u64]
@@ -137,15 +145,27 @@ impl Set {
             };
             entries = entries.chunks(entries.len().isqrt()).map(pointer).collect();
         }
-        pmtiles_file([&pack(&directory(&entries)), &pack(self.metadata.to_string().as_bytes()), &leaves, &data], [self.compression; 2], self.zooms)
+        pmtiles_file(
+            [&pack(&directory(&entries)), &pack(self.metadata.to_string().as_bytes()), &leaves, &data],
+            [self.compression; 2],
+            self.zooms,
+        )
     }
 
     fn tiles(&self) -> impl Iterator<Item = (TileCoord, Vec<u8>)> {
-        self.runs.iter().rev().flat_map(|(&id, (run, tile))| (id..id + run).map(|id| (coord(id), compress(self.compression, tile))))
+        self.runs
+            .iter()
+            .rev()
+            .flat_map(|(&id, (run, tile))| (id..id + run).map(|id| (coord(id), compress(self.compression, tile))))
     }
 
     fn rows(&self) -> [(&str, String); 4] {
-        [("format", "pbf".into()), ("minzoom", self.zooms[0].to_string()), ("maxzoom", self.zooms[1].to_string()), ("json", self.metadata.to_string())]
+        [
+            ("format", "pbf".into()),
+            ("minzoom", self.zooms[0].to_string()),
+            ("maxzoom", self.zooms[1].to_string()),
+            ("json", self.metadata.to_string()),
+        ]
     }
 
     /// Fills a plain `tiles` table, then runs `finish` to make any other schema of it.
@@ -153,7 +173,8 @@ impl Set {
         let file = rusqlite::Connection::open(repo.path(name)).unwrap();
         file.execute_batch("BEGIN; CREATE TABLE metadata (name, value); CREATE TABLE tiles (zoom_level, tile_column, tile_row, tile_data)").unwrap();
         for (at, blob) in self.tiles() {
-            file.execute("INSERT INTO tiles VALUES (?, ?, ?, ?)", (at.z(), at.x(), (1 << at.z()) - 1 - at.y(), blob)).unwrap();
+            file.execute("INSERT INTO tiles VALUES (?, ?, ?, ?)", (at.z(), at.x(), (1 << at.z()) - 1 - at.y(), blob))
+                .unwrap();
         }
         for row in self.rows() {
             file.execute("INSERT INTO metadata VALUES (?, ?)", row).unwrap();

@@ -105,7 +105,8 @@ pub fn shape(kind: u32, paths: &[Path]) -> Shape {
                 (0 | 2.., 1) => numbers.push((count - 1) << 3 | 2),
                 _ => {}
             }
-            numbers.extend([0, 1].map(|axis| point[axis] - cursor[axis]).map(|step| ((step << 1) ^ (step >> 31)) as u32));
+            numbers
+                .extend([0, 1].map(|axis| point[axis] - cursor[axis]).map(|step| ((step << 1) ^ (step >> 31)) as u32));
             cursor = *point;
         }
         numbers.extend((kind == 3).then_some(15));
@@ -172,5 +173,8 @@ pub fn field(number: u64, bytes: &[u8]) -> Vec<u8> {
 
 /// A tile whose one feature is these bytes, in a layer `land` with one key and one value.
 pub fn wire_feature(feature: &[u8]) -> Vec<u8> {
-    field(3, &[layer("land", []).encode_to_vec(), field(2, feature), field(3, b"k"), field(4, &field(1, b"v"))].concat())
+    field(
+        3,
+        &[layer("land", []).encode_to_vec(), field(2, feature), field(3, b"k"), field(4, &field(1, b"v"))].concat(),
+    )
 }

@@ -46,7 +46,8 @@ fn run(archives: &[String]) {
     let repo = kit::Repo::without_git();
     let tilegate = |line: &str| repo.command(kit::BINARY, line);
     for (given, link) in archives.iter().zip(["old", "few", "all"]) {
-        std::os::unix::fs::symlink(std::fs::canonicalize(given).expect("the archive exists"), repo.path(link)).expect("a link");
+        std::os::unix::fs::symlink(std::fs::canonicalize(given).expect("the archive exists"), repo.path(link))
+            .expect("a link");
     }
     if archives.is_empty() {
         measure(&mut helper("--generate", &repo.path("")));
@@ -67,7 +68,9 @@ fn run(archives: &[String]) {
         ("regress, few tiles differ", "inflate", format!("regress {few} --against old")),
         ("verify", "inflate", "verify old".into()),
     ];
-    rows.extend(repo.path("all").exists().then(|| ("regress, all tiles differ", "inflate", "regress all --against old".into())));
+    rows.extend(
+        repo.path("all").exists().then(|| ("regress, all tiles differ", "inflate", "regress all --against old".into())),
+    );
     println!("| Command | Seconds | Floor | Times the floor | Peak MB |\n|---|--:|---|--:|--:|");
     for (name, floor, line) in rows {
         let round = |_| {
@@ -75,8 +78,10 @@ fn run(archives: &[String]) {
             (measure(&mut helper(&format!("--{floor}"), &repo.path("old"))).0, measure(&mut tilegate(&line)))
         };
         let rounds: Vec<(f64, (f64, f64))> = (0..ROUNDS).map(round).collect();
-        let (seconds, ratio) = (median(rounds.iter().map(|round| round.1.0)), median(rounds.iter().map(|round| round.1.0 / round.0)));
-        let (base, peak) = (median(rounds.iter().map(|round| round.0)), rounds.iter().map(|round| round.1.1).fold(0.0, f64::max));
+        let (seconds, ratio) =
+            (median(rounds.iter().map(|round| round.1.0)), median(rounds.iter().map(|round| round.1.0 / round.0)));
+        let (base, peak) =
+            (median(rounds.iter().map(|round| round.0)), rounds.iter().map(|round| round.1.1).fold(0.0, f64::max));
         println!("| {name} | {seconds:.3} | {floor}, {base:.3} s | {ratio:.2} | {peak:.0} |");
     }
 }
