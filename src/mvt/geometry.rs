@@ -66,11 +66,8 @@ impl Geometry {
             }
             self.commands.push(command);
             for _ in 0..command.points() {
-                let [dx, dy] = match varint::read_short_pair(bytes, &mut at) {
-                    Some(pair) => pair,
-                    None => [next(&mut at)?.into(), next(&mut at)?.into()],
-                };
-                cursor = [cursor[0] + unzigzag(dx), cursor[1] + unzigzag(dy)];
+                cursor[0] += unzigzag(next(&mut at)?.into());
+                cursor[1] += unzigzag(next(&mut at)?.into());
                 self.points.push(cursor);
             }
         }

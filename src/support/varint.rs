@@ -54,15 +54,6 @@ pub(crate) fn split_pair(word: u64) -> ([u64; 2], usize) {
     ([number(one), number(both.wrapping_shr(first.trailing_zeros() + 1))], second.trailing_zeros() as usize / 8 + 1)
 }
 
-/// Reads two short varints with no branch on their sizes. `None`, without moving, says nothing of their validity.
-#[inline(always)]
-pub(crate) fn read_short_pair(bytes: &[u8], at: &mut usize) -> Option<[u64; 2]> {
-    let start = (*at).min(bytes.len().checked_sub(8)?);
-    let word = u64::from_le_bytes(*bytes[start..].first_chunk()?).checked_shr(8 * (*at - start) as u32)?;
-    let (numbers, size) = split_pair(word);
-    (size <= 5 && *at + size <= bytes.len()).then(|| *at += size).map(|()| numbers)
-}
-
 #[inline(always)]
 pub(crate) fn write(mut number: u64, out: &mut Vec<u8>) {
     while number >= 0x80 {

@@ -3,43 +3,56 @@
 
 use crate::mvt::Point;
 
-const MOST_VERTICES: usize = 64;
-/// Within this, earcut's floating-point products are exact too.
-const FARTHEST: u64 = 1 << 20;
+/// One bit of a word for each edge.
+const MOST_VERTICES: usize = 63;
+/// Within this, a coordinate fits 15 bits, and earcut's floating-point products are exact too.
+const FARTHEST: i64 = 1 << 14;
+const LANE_TOPS: u64 = 0x8000_8000_8000_8000;
+const LANE_REST: u64 = !LANE_TOPS;
 
-type Vertex = [i32; 2];
+type Vertex = [i16; 2];
 
-fn side(a: Vertex, b: Vertex, c: Vertex) -> i64 {
-    (i64::from(b[0] - a[0]) * i64::from(c[1] - a[1]) - i64::from(b[1] - a[1]) * i64::from(c[0] - a[0])).signum()
+fn side(a: Vertex, b: Vertex, c: Vertex) -> i32 {
+    let step = |to: Vertex, axis: usize| i32::from(to[axis] - a[axis]);
+    (step(b, 0) * step(c, 1)).cmp(&(step(b, 1) * step(c, 0))) as i32
+}
+
+/// An edge's box in four 16-bit lanes: its low corner, then its high corner counted from the far side.
+fn packed_box(a: Vertex, b: Vertex) -> u64 {
+    let corner = |x: i16, y: i16| x as u64 | (y as u64) << 16;
+    corner(a[0].min(b[0]), a[1].min(b[1])) | (corner(a[0].max(b[0]), a[1].max(b[1])) ^ 0x7fff_7fff) << 32
 }
 
 /// Whether no two edges meet but neighbours, at their shared vertex. False may only mean that the ring is large.
 pub(super) fn is_small_and_simple(ring: &[Point]) -> bool {
-    if ring.len() > MOST_VERTICES || ring.as_flattened().iter().fold(0, |bits, at| bits | at.unsigned_abs()) >= FARTHEST
-    {
+    let Some(last) = ring.last().filter(|_| ring.len() <= MOST_VERTICES) else { return false };
+    let (mut vertices, mut boxes) = ([[0; 2]; MOST_VERTICES + 1], [0; MOST_VERTICES + 1]);
+    let (mut edges, mut bits, mut previous) = (0, 0, last.map(|at| (at + FARTHEST) as i16));
+    for [x, y] in ring.iter().map(|point| point.map(|at| at + FARTHEST)) {
+        let vertex = [x as i16, y as i16];
+        (vertices[edges], boxes[edges], bits) = (previous, packed_box(previous, vertex), bits | x | y);
+        (edges, previous) = (edges + usize::from(vertex != previous), vertex);
+    }
+    if !(0..2 * FARTHEST).contains(&bits) {
         return false;
     }
-    let Some(first) = ring.first() else { return false };
-    let (mut vertices, mut edges) = ([first.map(|at| at as i32); MOST_VERTICES + 2], 0);
-    for point in ring[1..].iter().chain([first]) {
-        vertices[edges + 1] = point.map(|at| at as i32);
-        edges += usize::from(vertices[edges + 1] != vertices[edges]);
-    }
-    for at in 0..edges {
-        let (a, b) = (vertices[at], vertices[at + 1]);
-        let (low, high) = ([a[0].min(b[0]), a[1].min(b[1])], [a[0].max(b[0]), a[1].max(b[1])]);
-        for other in at + 2..edges - usize::from(at == 0) {
-            let (c, d) = (vertices[other], vertices[other + 1]);
-            let apart = (c[0].max(d[0]) < low[0])
-                | (c[0].min(d[0]) > high[0])
-                | (c[1].max(d[1]) < low[1])
-                | (c[1].min(d[1]) > high[1]);
-            if !apart && side(a, b, c) * side(a, b, d) <= 0 && side(c, d, a) * side(c, d, b) <= 0 {
+    vertices[edges] = previous;
+    (2..edges).all(|at| {
+        // Two boxes overlap if no lane of this subtraction borrows.
+        let reach = (boxes[at] ^ LANE_REST).rotate_left(32) | LANE_TOPS;
+        let overlaps = |other: &u64| u64::from((reach - other) & LANE_TOPS == LANE_TOPS);
+        let mut near = boxes[..at - 1].iter().rev().fold(0, |near, other| near << 1 | overlaps(other))
+            & !u64::from(at + 1 == edges);
+        while near != 0 {
+            let other = near.trailing_zeros() as usize;
+            let (a, b, c, d) = (vertices[at], vertices[at + 1], vertices[other], vertices[other + 1]);
+            if (side(a, b, c) * side(a, b, d) <= 0) & (side(c, d, a) * side(c, d, b) <= 0) {
                 return false;
             }
+            near &= near - 1;
         }
-    }
-    true
+        true
+    })
 }
 
 #[cfg(test)]

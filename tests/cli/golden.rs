@@ -62,9 +62,6 @@ fn known() -> Set {
 
 #[test]
 fn the_golden_archive_holds_the_known_tiles() {
-    if std::env::var_os("MAKE").is_some() {
-        std::fs::write(format!("{GOLDEN}/known.pmtiles"), known().pmtiles()).unwrap();
-    }
     assert!(std::fs::read(format!("{GOLDEN}/known.pmtiles")).unwrap() == known().pmtiles());
 }
 

@@ -10,7 +10,7 @@ import { chromium } from "playwright-core";
 
 import { archive, scratch, square, tilegate } from "./kit.js";
 
-const MARKUP = '</title></svg></script><img src=x onerror="window.hit=1"><script>window.hit=1</script>';
+const MARKUP = '</title></svg></script><img src=x onerror="hit=1"><script>hit=1</script>';
 
 const browser = await chromium.launch({
   executablePath: process.env.CHROMIUM ?? execFileSync("sh", ["-c", "command -v chromium"], { encoding: "utf8" }).trim(),
