@@ -8,7 +8,9 @@ use super::Limit;
 use crate::support::error::{Error, Result};
 
 /// MBTiles and `metadata.json` keep these as JSON inside a string.
-const NESTED: [&str; 4] = ["json", "vector_layers", "elivagar", "provenance"];
+const NESTED: [&str; 2] = ["json", "vector_layers"];
+/// The keys of a provenance block. A converter may leave one as a string in PMTiles too.
+pub(super) const BLOCKS: [&str; 2] = ["elivagar", "provenance"];
 
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Metadata(pub Map<String, Value>);
@@ -24,8 +26,9 @@ impl Metadata {
         })
     }
 
-    pub(super) fn from_rows(path: &Path, mut rows: Map<String, Value>) -> Result<Self> {
-        for key in NESTED {
+    pub(super) fn unnest(self, path: &Path, keys: &[&str]) -> Result<Self> {
+        let mut rows = self.0;
+        for &key in keys {
             if let Some(Value::String(text)) = rows.get(key) {
                 match serde_json::from_str(text) {
                     Ok(value) => drop(rows.insert(key.into(), value)),
@@ -40,10 +43,15 @@ impl Metadata {
                 }
             }
         }
+        Ok(Self(rows))
+    }
+
+    pub(super) fn from_rows(path: &Path, rows: Map<String, Value>) -> Result<Self> {
+        let mut rows = Self(rows).unnest(path, &NESTED)?.0;
         if let Some(Value::Object(nested)) = rows.remove("json") {
             rows.extend(nested);
         }
-        Ok(Self(rows))
+        Self(rows).unnest(path, &BLOCKS)
     }
 
     /// A string or a number as text: containers differ in which they use.

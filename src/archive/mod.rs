@@ -187,7 +187,9 @@ impl Archive {
 
     pub fn metadata(&self) -> Result<Metadata> {
         match &self.container {
-            Container::Pmtiles(file) => Metadata::parse(&self.path, &file.metadata_text()?),
+            Container::Pmtiles(file) => {
+                Metadata::parse(&self.path, &file.metadata_text()?)?.unnest(&self.path, &metadata::BLOCKS)
+            }
             Container::Mbtiles(file) => file.metadata(),
             Container::Folder(folder) => folder.metadata(),
             Container::Single(..) => Ok(Metadata::default()),
@@ -195,9 +197,15 @@ impl Archive {
     }
 
     /// The least and greatest zoom that the header or the metadata declares.
-    pub fn declared_zooms(&self, metadata: &Metadata) -> [Option<u8>; 2] {
-        let from_metadata = || ["minzoom", "maxzoom"].map(|key| metadata.text(key)?.trim().parse().ok());
-        self.pmtiles().map_or_else(from_metadata, |file| file.header.zooms.map(Some))
+    pub fn declared_zooms(&self, metadata: &Metadata) -> Result<[Option<u8>; 2]> {
+        let zoom = |key: &str| {
+            let parse = |text: String| {
+                let whole = (0..=u8::MAX).find(|&zoom| text.trim().parse() == Ok(f64::from(zoom)));
+                whole.ok_or_else(|| self.refusal(format!("the metadata's {key} is {text:?}, which is not a zoom")))
+            };
+            metadata.text(key).filter(|text| !text.is_empty()).map(parse).transpose()
+        };
+        self.pmtiles().map_or_else(|| Ok([zoom("minzoom")?, zoom("maxzoom")?]), |file| Ok(file.header.zooms.map(Some)))
     }
 
     fn index(&self) -> Result<Option<&(Index, Spellings)>> {

@@ -12,9 +12,9 @@ use crate::canon::Policy;
 use crate::render::Style;
 use crate::scan::Scan;
 use crate::store::{Census, Label, Level, Mode, ObjectName, Spool, Store};
-use crate::support::disk::Access;
+use crate::support::disk::{self, Access};
 use crate::support::error::{At, Error, ErrorKind, Result};
-use crate::support::text::grouped;
+use crate::support::text::{grouped, lossy};
 use crate::support::work::Work;
 
 /// About 100 MB of text: more than belongs in git unless it is asked for.
@@ -118,8 +118,12 @@ impl Bless<'_> {
 
     /// Keeps an archive of other data from replacing the only dataset by accident.
     fn guard_contract(&self, previous: &Previous, contract: &Contract) -> Result<()> {
-        let old = previous.baselines.iter().filter_map(|(_, old)| old.contract().ok());
-        let gated: Vec<_> = old.flat_map(|old| old.changes_to(contract)).filter(|field| field.gated).collect();
+        let mut old: Vec<Contract> = previous.baselines.iter().filter_map(|(_, old)| old.contract().ok()).collect();
+        if old.is_empty() {
+            let copy = disk::read_optional(&self.dataset.file("contract.json"))?;
+            old.extend(copy.and_then(|bytes| Contract::parse(&lossy(&bytes))));
+        }
+        let gated: Vec<_> = old.iter().flat_map(|old| old.changes_to(contract)).filter(|field| field.gated).collect();
         if gated.is_empty() || self.dataset_named || !self.rotate {
             return Ok(());
         }
@@ -182,6 +186,13 @@ impl Bless<'_> {
         warnings: &mut Vec<String>,
     ) -> Result<Vec<(&'static str, Comparison)>> {
         warnings.extend(previous.trouble.iter().map(|trouble| format!("{trouble}; it is replaced")));
+        if !previous.exists() && self.dataset.file("contract.json").exists() {
+            let roots = self.dataset.file("roots");
+            warnings.push(format!(
+                "{} was missing, so this starts the baseline afresh; git may still have the old one",
+                roots.display()
+            ));
+        }
         if let Some(old) = previous.in_place().filter(|_| !self.rotate) {
             old.verify(self.work)?;
         }

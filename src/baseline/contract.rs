@@ -110,7 +110,7 @@ impl Contract {
                 json!({"source": "derived", "input": texts(&PLANETILER_INPUT), "config": {}, "build": build})
             }
         };
-        let [min_zoom, max_zoom] = archive.declared_zooms(&metadata);
+        let [min_zoom, max_zoom] = archive.declared_zooms(&metadata)?;
         contract["archive"] = json!({"min_zoom": min_zoom, "max_zoom": max_zoom});
         contract["set"] = declared.settings()?.into();
         if !declared.inputs.is_empty() {

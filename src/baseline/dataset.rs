@@ -112,10 +112,28 @@ impl Project {
         self.choose(name)?.ok_or_else(|| self.no_baseline())
     }
 
+    /// The datasets that have a file of this name.
+    pub fn datasets_with(&self, name: &str) -> Result<Vec<String>> {
+        Ok(self
+            .datasets()?
+            .into_iter()
+            .filter(|dataset| dataset.file(name).exists())
+            .map(|dataset| dataset.name)
+            .collect())
+    }
+
     /// A file of the named or only dataset, for a command that needs neither.
     pub fn optional_file(&self, dataset: Option<&str>, name: &str) -> Result<Option<PathBuf>> {
         let dataset =
             if dataset.is_some() { self.choose(dataset)? } else { self.datasets()?.into_iter().exactly_one().ok() };
+        // A slip in the dataset's name must not quietly drop the file.
+        if let Some(absent) = dataset.as_ref().filter(|dataset| !dataset.corpus().exists())
+            && let others @ [_, ..] = &self.datasets_with(name)?[..]
+        {
+            let refusal = Error::refused(format!("{}: there is no such dataset", absent.corpus().display()));
+            return Err(refusal
+                .hint(format!("these have a {name}: {}; to do without one, create that folder", others.join(", "))));
+        }
         Ok(dataset.map(|dataset| dataset.file(name)).filter(|path| path.symlink_metadata().is_ok()))
     }
 

@@ -171,6 +171,11 @@ pub(crate) fn log(dataset: &Dataset, tile: Option<Address>, limit: usize) -> Res
     while rotations.len() < limit
         && let Some(commit) = commits.next()
     {
+        // A merge that kept its first parent's baseline rotated nothing.
+        let roots = |id: &String| revisions.commit(id.clone(), id).read(&roots_path(&dataset.name));
+        if commit.parent.as_ref().map(roots).transpose()? == Some(roots(&commit.id)?) {
+            continue;
+        }
         match changes_in(&revisions, &dataset.name, &commit, tile) {
             Ok(changes) if tile.is_some() && changes == ZoomChanges::default() => {}
             Err(error) if error.kind() != ErrorKind::Baseline => return Err(error),

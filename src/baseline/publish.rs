@@ -14,10 +14,9 @@ use crate::support::text::lossy;
 use crate::support::work::Work;
 use crate::support::{disk, interrupt};
 
-/// Without these, `core.autocrlf` breaks hashes and a merge writes mixed content into hash-named files.
-const CORPUS_ATTRIBUTES: [&str; 3] =
-    ["*/roots text eol=lf", "*/contract.json text eol=lf", "*/tiles/*.svg text eol=lf"];
-const STORE_ATTRIBUTES: [&str; 1] = ["*/* text eol=lf -merge linguist-generated"];
+const CORPUS_FILES: [&str; 3] = ["*/roots", "*/contract.json", "*/tiles/*.svg"];
+/// By kind, since a project may keep files of its own under `store/`.
+const OBJECTS: [&str; 7] = ["leaf-z*", "rollup-z*", "census", "contract", "policy", "pin-z*", "svg-z*"];
 
 #[derive(Clone, Copy, Debug, Default, Serialize)]
 pub(crate) struct Written {
@@ -28,7 +27,8 @@ pub(crate) struct Written {
     pub copies_removed: u64,
 }
 
-fn add_attributes(folder: &Path, lines: &[&str]) -> Result<()> {
+/// Without these, `core.autocrlf` breaks hashes and a merge writes mixed content into hash-named files.
+fn add_attributes(folder: &Path, lines: &[String]) -> Result<()> {
     let path = folder.join(".gitattributes");
     let mut bytes = disk::read_optional(&path)?.unwrap_or_default();
     let present = lossy(&bytes);
@@ -42,8 +42,11 @@ fn add_attributes(folder: &Path, lines: &[&str]) -> Result<()> {
 /// The caller holds the dataset's write lock.
 pub(super) fn publish(dataset: &Dataset, snapshot: &Snapshot, work: &Work) -> Result<Written> {
     let (store, mut written) = (dataset.store(), Written::default());
-    add_attributes(&dataset.project.path("corpus"), &CORPUS_ATTRIBUTES)?;
-    add_attributes(&dataset.project.path("store"), &STORE_ATTRIBUTES)?;
+    add_attributes(&dataset.project.path("corpus"), &CORPUS_FILES.map(|files| format!("{files} text eol=lf")))?;
+    add_attributes(
+        &dataset.project.path("store"),
+        &OBJECTS.map(|label| format!("*/*.{label} text eol=lf -merge linguist-generated")),
+    )?;
     let ensure =
         |(): &mut (), name: &ObjectName| disk::ensure(&store.join(name.to_string()), snapshot.text(name)?.as_bytes());
     work.map_in_order(

@@ -21,7 +21,7 @@ pub(super) struct Args {
     #[command(flatten)]
     contract: ContractArgs,
     /// Also write a self-contained page for review
-    #[arg(long, value_name = "FILE")]
+    #[arg(long, value_name = "FILE", value_parser = super::output::document_path)]
     html: Option<PathBuf>,
 }
 

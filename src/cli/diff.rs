@@ -18,7 +18,7 @@ pub(super) struct Args {
     /// Likewise [default: the working tree]
     new: Option<String>,
     /// Also write a self-contained page for review
-    #[arg(long, value_name = "FILE")]
+    #[arg(long, value_name = "FILE", value_parser = super::output::document_path)]
     html: Option<PathBuf>,
 }
 

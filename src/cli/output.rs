@@ -1,7 +1,7 @@
 //! Everything that is printed: reports, documents and progress.
 
 use std::io::{self, IsTerminal, Write};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 use std::sync::Mutex;
 use std::time::{Duration, Instant};
@@ -10,7 +10,9 @@ use clap::ValueEnum;
 use indicatif::{ProgressBar, ProgressStyle};
 use serde_json::json;
 
+use crate::archive::Archive;
 use crate::report::{Exit, Report};
+use crate::store::ObjectName;
 use crate::support::disk;
 use crate::support::error::Result;
 use crate::support::text::printable;
@@ -38,6 +40,17 @@ pub(super) fn show(report: &Report, format: Format, command: Option<&str>) -> Ex
         }
         _ => ExitCode::from(report.exit as u8),
     }
+}
+
+/// Parses the path of a picture, a page or a listing. A slip must not write one over an archive or a baseline.
+pub(super) fn document_path(text: &str) -> Result<PathBuf, String> {
+    let path = PathBuf::from(text);
+    let is_baseline =
+        || path.ends_with("roots") || path.file_name().and_then(|name| ObjectName::parse(name.to_str()?)).is_some();
+    if path.is_file() && (is_baseline() || Archive::open_with_faults(&path).is_ok()) {
+        return Err("that would replace an archive or a part of a baseline".into());
+    }
+    Ok(path)
 }
 
 /// Sends a picture to a file, or else to standard output. `what` says what it is of.

@@ -41,7 +41,7 @@ pub(super) struct Args {
     #[arg(long, value_name = "N", default_value_t = 50)]
     overlay_max: usize,
     /// Also write a self-contained page for review
-    #[arg(long, value_name = "FILE")]
+    #[arg(long, value_name = "FILE", value_parser = super::output::document_path)]
     html: Option<PathBuf>,
     /// The policy [default: the named or only dataset's, else none]
     #[arg(long, value_name = "FILE")]

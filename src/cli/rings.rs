@@ -24,7 +24,7 @@ pub(super) struct Args {
     #[command(flatten)]
     archive: ArchiveArgs,
     /// Write to this file instead of standard output
-    #[arg(short, long, value_name = "FILE")]
+    #[arg(short, long, value_name = "FILE", value_parser = super::output::document_path)]
     output: Option<PathBuf>,
 }
 

@@ -39,6 +39,10 @@ impl Args {
         if let Some(rule) = self.allow.iter().find(|rule| self.deny.contains(rule)) {
             return Err(Error::refused(format!("rule {rule} is both allowed and denied")));
         }
+        // With several datasets, leaving their settings unused could turn a denied rule into a pass.
+        if !session.project.datasets_with("verify.toml")?.is_empty() {
+            session.project.choose(session.named())?;
+        }
         let file = session.project.optional_file(session.named(), "verify.toml")?;
         let read = file.as_deref().map_or_else(|| Ok(Settings::default()), Settings::read)?;
         let settings = Settings {

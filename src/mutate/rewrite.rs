@@ -98,7 +98,7 @@ impl Rewrite<'_> {
             .entries(EVERYWHERE)?
             .map_ok(|entry| zoom_of(entry.first))
             .process_results(|zooms| zooms.minmax().into_option())?;
-        let ([least, most], (first, last)) = (self.archive.declared_zooms(&metadata), found.unwrap_or_default());
+        let ([least, most], (first, last)) = (self.archive.declared_zooms(&metadata)?, found.unwrap_or_default());
         let degrees = |text: String| text.split(',').filter_map(|part| part.trim().parse::<f64>().ok()).collect_array();
         let bounds = metadata
             .text("bounds")

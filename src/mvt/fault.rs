@@ -2,8 +2,7 @@
 
 use std::fmt;
 
-use super::{LayerField, layer_fields};
-use crate::support::text::lossy;
+use super::message::layer_name;
 
 #[derive(Clone, Copy, Debug, PartialEq, thiserror::Error)]
 pub(crate) enum Cause {
@@ -35,13 +34,10 @@ pub(crate) struct Fault {
 }
 
 impl Cause {
-    /// Places the cause in a layer, which is given by its bytes: its name may come after the damage.
+    /// Places the cause in a layer, which is given by its bytes.
     #[cold]
     pub fn within(self, layer: &[u8], feature: Option<usize>) -> Fault {
-        let name = |field: Result<LayerField<'_>, Cause>| {
-            if let Ok(LayerField::Name(name)) = field { Some(lossy(name)) } else { None }
-        };
-        Fault { layer: Some(layer_fields(layer).filter_map(name).last().unwrap_or_default()), feature, cause: self }
+        Fault { layer: Some(layer_name(layer)), feature, cause: self }
     }
 }
 

@@ -4,6 +4,7 @@ use std::borrow::Cow;
 
 use super::wire::{Fields, Payload, narrow};
 use super::{Cause, Fault, Geometry, Value};
+use crate::support::text::lossy;
 use crate::support::varint;
 
 pub(crate) const DEFAULT_VERSION: u32 = 1;
@@ -63,6 +64,17 @@ impl<'a> Iterator for LayerFields<'a> {
             Err(cause) => Err(cause),
         })
     }
+}
+
+/// A layer's name, as far as it can be read. It may come after any damage.
+pub(super) fn layer_name(layer: &[u8]) -> String {
+    let name = |field| if let Ok(LayerField::Name(name)) = field { Some(name) } else { None };
+    lossy(layer_fields(layer).filter_map(name).last().unwrap_or_default())
+}
+
+/// `None` if the tile's own message is broken.
+pub(crate) fn layer_names(tile: &[u8]) -> Option<Vec<String>> {
+    layers(tile).map(|layer| layer.ok().map(layer_name)).collect()
 }
 
 /// A layer as it stands on the wire, with its features still encoded.

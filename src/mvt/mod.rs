@@ -11,6 +11,6 @@ mod wire;
 pub(crate) use fault::{Cause, Fault};
 pub(crate) use geometry::{Command, Component, Geometry, Op, Paths, Point};
 pub(crate) use message::{
-    DEFAULT_EXTENT, DEFAULT_VERSION, Feature, Kind, Layer, LayerField, layer_fields, layers, tags,
+    DEFAULT_EXTENT, DEFAULT_VERSION, Feature, Kind, Layer, LayerField, layer_fields, layer_names, layers, tags,
 };
 pub(crate) use value::Value;

@@ -54,11 +54,13 @@ fn same_path(a: &[Point], b: &[Point], tolerance: f64) -> bool {
         return real(a[0]).distance_2(&real(b[0])) <= tolerance * tolerance;
     }
     let ([ax, ay], [bx, by]) = (step(a[0], a[a.len() - 1]), step(b[0], b[b.len() - 1]));
-    let reversed = if [ax, ay] == [0, 0] || [bx, by] == [0, 0] {
+    let turned = if [ax, ay] == [0, 0] || [bx, by] == [0, 0] {
         double_area(a).signum() * double_area(b).signum() < 0
     } else {
         ax * bx + ay * by < 0
     };
+    // Under a wide tolerance a path follows its own reverse too, and only its heading tells them apart.
+    let reversed = turned && follows(&a.iter().rev().copied().collect::<Vec<Point>>(), b, tolerance);
     !reversed && follows(a, b, tolerance) && follows(b, a, tolerance) && keeps_vertex_order(a, b)
 }
 

@@ -2,8 +2,10 @@
 
 use itertools::Itertools;
 
+use super::hint::Hint;
+use super::notes::AttributeChange;
 use super::pairs::Pair;
-use super::tile_diff::{AttributeChange, Hint, LayerDiff};
+use super::tile_diff::LayerDiff;
 use super::{Counts, Regress, TileDiff};
 use crate::archive::Reader;
 use crate::canon::{Hash, Hasher, Layer, LayerSummary, Tile};

@@ -3,7 +3,10 @@
 mod assign;
 mod course;
 mod displacement;
+mod edit;
+mod hint;
 mod judge;
+mod notes;
 pub(crate) mod overlay;
 mod pairing;
 mod pairs;
@@ -12,18 +15,20 @@ mod summary;
 mod tests;
 mod tile_diff;
 
+pub(crate) use notes::Note;
 pub(crate) use summary::{Counts, Regressed, Standout};
-pub(crate) use tile_diff::{Note, TileDiff};
+pub(crate) use tile_diff::TileDiff;
 
 use self::judge::{Judge, Verdict};
 use self::pairs::Pair;
 use crate::archive::{Archive, Reader};
 use crate::baseline::{Contract, Declared};
 use crate::canon::{Policy, Tile};
+use crate::mvt;
 use crate::scan::each_distinct;
 use crate::support::error::Result;
 use crate::support::work::Work;
-use crate::tile::Aim;
+use crate::tile::{Aim, Ids};
 
 pub(crate) struct Regress<'a> {
     pub old: &'a Archive,
@@ -58,7 +63,28 @@ impl Regress<'_> {
         if summary.tiles_compared == 0 && self.aim.is_narrowed() {
             return Err(self.new.refusal(format!("neither archive has a tile within {}", self.aim)));
         }
+        if let Some(name) = self.absent_layer(&summary, &within)? {
+            return Err(self
+                .new
+                .refusal(format!("neither archive has a layer {name:?} at the tiles and zooms aimed at")));
+        }
         Ok(summary)
+    }
+
+    /// A layer of the aim that no tile has. A slip in its name must not look like a pass.
+    fn absent_layer(&self, summary: &Regressed, within: &[Ids]) -> Result<Option<&String>> {
+        let differs = |name: &&String| summary.layers.values().any(|layers| layers.contains_key(*name));
+        let mut unseen: Vec<&String> = self.aim.layers.iter().filter(|name| !differs(name)).collect();
+        for archive in [self.new, self.old] {
+            let (mut reader, mut entries) = (Reader::new(archive), archive.entries(within)?);
+            while !unseen.is_empty()
+                && let Some(entry) = entries.next().transpose()?
+            {
+                let names = mvt::layer_names(reader.tile(&entry)?).unwrap_or_default();
+                unseen.retain(|name| !names.contains(name));
+            }
+        }
+        Ok(unseen.first().copied())
     }
 
     /// Says where the two builds' provenance differs. A contract that cannot be read is no obstacle here.

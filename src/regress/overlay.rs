@@ -6,7 +6,8 @@ use itertools::Itertools;
 use rustc_hash::FxHashSet;
 
 use super::TileDiff;
-use super::tile_diff::{Edit, LayerDiff};
+use super::edit::Edit;
+use super::tile_diff::LayerDiff;
 use crate::canon::Feature;
 use crate::mvt::rings::bounds;
 use crate::mvt::{Kind, Point};

@@ -63,8 +63,11 @@ impl Rest<'_> {
 impl Pairing {
     /// Features with different ids never pair, so a changed id is always a difference.
     pub fn of<'a>(old: &'a [Feature<'a>], new: &'a [Feature<'a>]) -> Self {
-        let (mut rest, mut pairing) =
-            (Rest { features: [old, new], left: [old, new].map(|side| (0..side.len()).collect()) }, Self::default());
+        // Of several equal features, one that kept its place cancels with itself.
+        let kept: Vec<bool> = old.iter().zip(new).map(|(a, b)| a == b).collect();
+        let left = [old, new].map(|side| (0..side.len()).filter(|&at| kept.get(at) != Some(&true)).collect());
+        let equal = kept.iter().positions(|&kept| kept).map(|at| (at, at)).collect();
+        let (mut rest, mut pairing) = (Rest { features: [old, new], left }, Self { equal, ..Self::default() });
         let in_turn = |olds: &[usize], news: &[usize], pairs: &mut Vec<(usize, usize)>| {
             pairs.extend(olds.iter().copied().zip(news.iter().copied()))
         };

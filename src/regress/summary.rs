@@ -7,9 +7,10 @@ use std::fmt;
 use rustc_hash::FxHashMap;
 use serde::Serialize;
 
+use super::hint::Hint;
 use super::judge::{LayerVerdict, Verdict};
+use super::notes::AttributeChange;
 use super::pairs::Pair;
-use super::tile_diff::{AttributeChange, Hint};
 use crate::archive::Entry;
 use crate::canon::Hash;
 use crate::store::{Change, Changes};

@@ -78,8 +78,17 @@ impl Git {
 
     /// The commits that changed one file, newest first.
     pub fn history(&self, path: &str) -> Result<Vec<Commit>> {
-        let listing =
-            self.run(&["log", "--no-show-signature", "--no-follow", "-z", "--format=%H%n%P%n%cs%n%s", "--", path])?;
+        let listing = self.run(&[
+            "log",
+            "--no-show-signature",
+            "--no-follow",
+            "--full-history",
+            "--date-order",
+            "-z",
+            "--format=%H%n%P%n%cs%n%s",
+            "--",
+            path,
+        ])?;
         let commit = |record: &str| {
             let mut lines = record.splitn(4, '\n').map(str::to_owned);
             let (id, parents) = (lines.next()?, lines.next()?);

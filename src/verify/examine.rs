@@ -139,6 +139,11 @@ impl<'a> Examiner<'a> {
                 "a value has no type, or several (MVT 2.1, 4.1)",
             );
         }
+        let strings =
+            layer.values.iter().filter_map(|value| if let Value::String(text) = value { Some(&**text) } else { None });
+        for text in strings.chain(layer.keys.iter().copied()).chain(layer.name).filter(|text| !text.is_ascii()) {
+            report.add_if(str::from_utf8(text).is_err(), Rule::Structure, "a name, key or value is not UTF-8");
+        }
         self.index_keys(layer);
         for (index, bytes) in layer.features.iter().enumerate() {
             report.feature = Some(index);

@@ -217,12 +217,6 @@ impl Verified {
             [stats.p99_ring, stats.largest_ring] =
                 [99, 100].map(|percent| percentile(&stats.ring_sizes, percent).unwrap_or(0));
         }
-        self.notes.extend(
-            aim.layers
-                .iter()
-                .filter(|name| !self.layers.contains(*name))
-                .map(|name| format!("--layer names {name:?}, which no tile that was read has")),
-        );
         if !aim.is_narrowed() {
             let unseen = declared.into_iter().flatten().filter(|name| !self.layers.contains(name)).join(", ");
             self.notes
@@ -234,6 +228,10 @@ impl Verified {
                 format!("known exception {} ({}) matches nothing, and can go", index + 1, known.rule)
             }));
         }
+    }
+
+    pub(super) fn has_layer(&self, name: &str) -> bool {
+        self.layers.contains(name)
     }
 
     pub fn rows(&self) -> impl Iterator<Item = &Row> {

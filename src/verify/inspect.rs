@@ -11,7 +11,7 @@ use super::lines;
 use super::polygons::{self, Tessellator};
 use crate::archive::{Archive, Entry, Reader};
 use crate::mvt::rings::{Polygons, bounds, double_area};
-use crate::mvt::{self, DEFAULT_VERSION, Geometry, Kind, Layer, LayerField, Point};
+use crate::mvt::{self, DEFAULT_VERSION, Geometry, Kind, Layer, Point};
 use crate::scan::each_blob;
 use crate::support::error::Result;
 use crate::support::text::lossy;
@@ -37,19 +37,10 @@ pub(crate) struct ArchiveFacts {
     pub unreadable: u64,
 }
 
-fn layer_names(tile: &[u8]) -> Option<Vec<String>> {
-    let name = |layer: &[u8]| {
-        mvt::layer_fields(layer)
-            .flatten()
-            .find_map(|field| if let LayerField::Name(name) = field { Some(lossy(name)) } else { None })
-    };
-    mvt::layers(tile).map(|layer| Some(name(layer.ok()?).unwrap_or_default())).collect()
-}
-
 pub(crate) fn archive(archive: &Archive, work: &Work) -> Result<ArchiveFacts> {
     let mut facts = ArchiveFacts::default();
     let judge = |(): &mut (), reader: &mut Reader<'_>, entry: &Entry| {
-        Ok(reader.read(entry)?.inflate().ok().and_then(layer_names))
+        Ok(reader.read(entry)?.inflate().ok().and_then(mvt::layer_names))
     };
     each_blob(
         work,

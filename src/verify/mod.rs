@@ -57,6 +57,11 @@ pub(crate) fn verify(archive: &Archive, settings: &Settings, aim: &Aim, work: &W
     if verified.tiles == 0 && aim.is_narrowed() {
         return Err(archive.refusal(format!("there is no tile within {aim}")));
     }
+    // A slip in a layer's name must not look like a pass.
+    if let Some(name) = aim.layers.iter().find(|name| !verified.has_layer(name) && verified.total(Severity::Error) == 0)
+    {
+        return Err(archive.refusal(format!("there is no layer {name:?} in the tiles aimed at")));
+    }
     verified.finish(declared, aim);
     Ok(verified)
 }

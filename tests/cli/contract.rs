@@ -97,3 +97,21 @@ fn input_and_set_are_gated_on_bless_and_check_alike() {
     repo.run("check a.pmtiles --set tol=2 --input in").exits(2).says("set.tol: \"1\" -> \"2\"");
     repo.run("check a.pmtiles").exits(2).says("flags that `bless` was given");
 }
+
+#[test]
+fn a_lost_contract_object_still_guards_a_rotation_through_its_copy() {
+    let repo = Repo::blessed(&built(|_| ()));
+    repo.shell("rm store/a/*.contract").exits(0);
+    repo.archive("b", &Set::small()).run("bless --rotate b.pmtiles").exits(2).says("--dataset a");
+    repo.remove("corpus/a/roots").run("bless a.pmtiles").exits(0).says("starts the baseline afresh");
+}
+
+#[test]
+fn a_block_in_a_string_and_a_zoom_with_a_fraction_read_as_the_clean_ones() {
+    let (repo, block) = (Repo::blessed(&built(|_| ())), built(|_| ()).metadata["elivagar"].to_string());
+    repo.archive("b", &Set::small().meta("elivagar", json!(block))).run("check b.pmtiles").exits(0);
+    for (zoom, code) in [("3.0", 0), ("deep", 2)] {
+        built(|_| ()).mbtiles(&repo, zoom, &format!("UPDATE metadata SET value = '{zoom}' WHERE name = 'maxzoom'"));
+        repo.run(&format!("check {zoom}")).exits(code).omits("contract");
+    }
+}

@@ -63,3 +63,16 @@ fn two_rotations_conflict_in_roots_and_a_third_is_the_way_out() {
     repo.git("commit -q --no-edit").exits(0);
     assert!(repo.baseline() == Repo::blessed(&ours(theirs(Set::large()))).baseline());
 }
+
+#[test]
+fn log_keeps_the_rotations_of_a_branch_whose_baseline_a_merge_replaced() {
+    let repo = Repo::blessed(&Set::small());
+    repo.git("checkout -qb side").exits(0);
+    repo.rotate(&Set::small().without("3/4/2"), "theirs").git("checkout -q main").exits(0);
+    repo.rotate(&Set::small().put("3/4/2", numbered(1)), "ours").git("merge side").exits(1);
+    repo.rotate(&Set::small().without("3/4/2"), "merged")
+        .run("log --tile 3/4/2")
+        .says("ours")
+        .says("theirs")
+        .says("merged");
+}

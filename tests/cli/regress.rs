@@ -134,3 +134,27 @@ fn it_can_be_aimed_and_says_so() {
     }
     repo.run("regress b.pmtiles --against a.pmtiles --zoom 9").exits(2).says("neither archive has a tile");
 }
+
+#[test]
+fn a_slip_in_a_layers_name_is_refused_and_not_passed() {
+    let repo = Repo::without_git();
+    repo.archive("a", &Set::small());
+    for command in ["regress a.pmtiles --against a.pmtiles", "verify a.pmtiles"] {
+        repo.run(&format!("{command} --layer boundaries")).exits(0);
+        repo.run(&format!("{command} --layer land,boundary")).exits(2).says("\"boundary\"");
+    }
+}
+
+#[test]
+fn a_nearly_closed_line_whose_end_passes_its_start_is_not_reversed() {
+    let ending = |y: i32| land([line(&[[0, 0], [500, 0], [500, 500], [0, 500], [0, y]])]);
+    assert_eq!(classes(&compared(ending(1), ending(-1), "--tol 2")), "tolerance_moved 1");
+}
+
+#[test]
+fn moving_one_of_two_equal_features_is_no_reordering() {
+    let repo = Repo::without_git();
+    let [old, new] = [0, 1].map(|first| Set::of("3/4/2", land([dot(first), dot(50), dot(0)])));
+    repo.archive("a", &old).archive("b", &new).write("p.toml", "ordered_layers = ['*']");
+    repo.run("regress b.pmtiles --against a.pmtiles --policy p.toml --tol 1 --max-moved 1").exits(0);
+}

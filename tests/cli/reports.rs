@@ -73,3 +73,11 @@ fn colour_is_for_terminals_and_yields_to_no_color() {
 fn completions_are_a_script_that_the_shell_accepts() {
     Repo::without_git().shell("source <($T completions bash) && complete -p tilegate").exits(0).says("tilegate");
 }
+
+#[test]
+fn a_page_or_picture_never_replaces_an_archive_or_a_baseline() {
+    let repo = Repo::blessed(&Set::small());
+    repo.run("check a.pmtiles --html a.pmtiles").exits(2).says("would replace");
+    repo.run("render a.pmtiles 3/4/2 -o corpus/a/roots").exits(2);
+    repo.write("old.html", "old").run("check a.pmtiles --html old.html").exits(0);
+}

@@ -94,6 +94,7 @@ rules! {
     compression: 1 "compression", patched(98, &[ZSTD]), patched(98, &[GZIP]);
     structure_repeated_layer: 1 "structure", holding([land([]), land([])].concat()), holding(town());
     structure_repeated_key: 1 "structure", of("land", [dot().with("k", "a").with("k", "b")]), of("land", [dot().with("k", "a"), dot().with("k", "b")]);
+    structure_text: 1 "structure", holding(land([dot().with("k", "é")]).iter().map(|&byte| if byte == 0xa9 { b'x' } else { byte }).collect()), of("land", [dot().with("k", "é")]);
     structure_pieces: 1 "structure", holding(wire_feature(&[0x18, 1, 0x22, 1, 9, 0x22, 2, 2, 2])), holding(wire_feature(&[0x18, 1, 0x22, 3, 9, 2, 2]));
     commands: 1 "commands", of("land", [raw(3, &[9, 0, 0, 18, 4, 0, 0, 4, 7])]), of("land", [raw(3, &[9, 0, 0, 18, 4, 0, 0, 4, 15])]);
     winding: 1 "winding", of("land", [polygon(&[hole(0, 0, 9)])]), layer_with(|layer| layer.version = Some(1), polygon(&[hole(0, 0, 9)]));
@@ -201,4 +202,15 @@ fn geometry_stats_and_inspect_count_what_is_there() {
     );
     repo.run("inspect a.pmtiles --at 5,45 --zoom 3").exits(0).says("2 polygons").says("kind: forest (1), park (1)");
     repo.run("inspect a.pmtiles 3/4/2 --layer land --feature 2").exits(2).says("no feature 2");
+}
+
+#[test]
+fn a_slip_in_the_datasets_name_or_a_second_dataset_never_drops_the_settings() {
+    let repo = Repo::without_git();
+    repo.write("a.pmtiles", of("land", [line(&[A, B, B])])).write("corpus/a/verify.toml", "deny = ['degenerate']");
+    repo.run("verify a.pmtiles --dataset aa").exits(2).says("no such dataset");
+    repo.run("bless a.pmtiles --dataset b").exits(0);
+    repo.run("verify a.pmtiles").exits(2).says("several datasets");
+    repo.run("verify a.pmtiles --dataset a").exits(1);
+    repo.run("verify a.pmtiles --dataset b").exits(0);
 }
