@@ -147,6 +147,9 @@ fn attempt_zstd(context: &mut zstd::zstd_safe::DCtx<'static>, blob: &[u8], out: 
     }
 }
 
+/// libdeflate leaves its fast loop this close to the end of its room.
+const SLACK: usize = 512;
+
 /// Decompresses one blob after another into the same buffer.
 pub(crate) struct Inflater {
     deflate: Deflate,
@@ -166,8 +169,14 @@ impl Inflater {
         blob: &'a [u8],
         limit: Limit,
     ) -> Result<&'a [u8], String> {
+        // libdeflate builds larger tables when it is given more room, which costs a small tile more than it saves.
+        // The size in a gzip trailer is only a hint: if it proves too small, it is dropped.
+        let trailer = blob.last_chunk().filter(|_| compression == Compression::Gzip);
+        let mut hint = trailer
+            .map(|size| (u32::from_le_bytes(*size) as usize).saturating_add(SLACK))
+            .filter(|&size| size < self.out.len());
         loop {
-            let room = self.out.len().min(limit.bytes);
+            let room = hint.unwrap_or(self.out.len()).min(limit.bytes);
             let out = &mut self.out[..room];
             let attempt = match compression {
                 Compression::None if blob.len() > limit.bytes => return Err(limit.exceeded()),
@@ -183,6 +192,7 @@ impl Inflater {
                     return Err(format!("has {} trailing bytes after its {compression} stream", blob.len() - read));
                 }
                 Attempt::NeedsRoom if room == limit.bytes => return Err(limit.exceeded()),
+                Attempt::NeedsRoom if hint.take().is_some() => {}
                 Attempt::NeedsRoom => {
                     self.out = Vec::new(); // Freed first, so that the two are never held at once.
                     self.out = vec![0; (room * 8).min(limit.bytes)];

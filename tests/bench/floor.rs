@@ -8,8 +8,8 @@ use libdeflater::Decompressor;
 
 fn gunzip<'a>(decompressor: &mut Decompressor, blob: &[u8], out: &'a mut Vec<u8>) -> &'a [u8] {
     let size = u32::from_le_bytes(*blob.last_chunk().expect("a gzip trailer")) as usize;
-    out.resize(out.len().max(size + 1024), 0);
-    decompressor.gzip_decompress(blob, out).expect("the benchmark needs a gzip PMTiles archive");
+    out.resize(out.len().max(size + 512), 0);
+    decompressor.gzip_decompress(blob, &mut out[..size + 512]).expect("the benchmark needs a gzip PMTiles archive");
     &out[..size]
 }
 

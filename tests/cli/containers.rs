@@ -132,3 +132,11 @@ fn bytes_after_the_first_stream_are_refused() {
         repo.run("digest a.pmtiles").exits(2).says("tile 0/0/0").says("trailing bytes");
     }
 }
+
+#[test]
+fn a_gzip_trailer_that_understates_the_size_is_refused_as_corrupt() {
+    let (repo, mut blob) = (Repo::without_git(), compress(GZIP, &town().repeat(99)));
+    let end = blob.len();
+    blob[end - 4..].fill(0);
+    repo.write("t.mvt", blob).run("render t.mvt").exits(2).says("does not decompress");
+}
