@@ -24,7 +24,7 @@ pub(super) fn draw(changes: &Heat, coverage: Option<&Heat>) -> String {
             .fold((1.0_f64, 0.0_f64), |(low, high), square| (low.min(square[axis]), high.max(square[axis] + square[2])))
     });
     let span = (right - left).max(bottom - top);
-    let (left, top) = ((left + right - span) / 2.0, (top + bottom - span) / 2.0);
+    let [left, top] = [left + right, top + bottom].map(|edges| ((edges - span) / 2.0).min(1.0 - span).max(0.0));
     let path = |cell: &Cell, least: f64| {
         let [x, y, side] = square(cell);
         let (x, y, side) = ((x - left) / span * SIDE, (y - top) / span * SIDE, side / span * SIDE);
