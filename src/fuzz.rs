@@ -1,4 +1,4 @@
-//! Entry points for the fuzz targets in `tests/fuzz`. Each must return, and keep its invariant, on any bytes.
+//! Entry points for the fuzz targets in `tests/.fuzz`. Each must return, and keep its invariant, on any bytes.
 
 use crate::archive::pmtiles::directory::Directory;
 use crate::baseline::{Contract, Roots};
