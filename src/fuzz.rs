@@ -6,7 +6,7 @@ use crate::canon::{Hasher, Policy, Tile};
 use crate::regress::TileDiff;
 use crate::regress::overlay::Overlay;
 use crate::render::{Picture, Style};
-use crate::store::{Census, Child, Level, ObjectId, ObjectName};
+use crate::store::{Census, Child, NodeKind, ObjectId, ObjectName};
 use crate::tile::{Address, Cell};
 
 /// A whole PMTiles file: its header, then its directories.
@@ -35,7 +35,8 @@ pub fn mvt(bytes: &[u8]) {
     let (old, new) = rest.split_at(usize::from(cut).min(rest.len()));
     let [old, new] = [old, new].map(|bytes| {
         crate::verify::examine_blob(bytes);
-        let (hash, tile) = (Hasher::new(&policy).tile(bytes), Tile::decode(bytes, &policy));
+        let hash = Hasher::new(&policy).tile(bytes);
+        let tile = Tile::decode(bytes, &policy);
         assert_eq!(hash.is_ok(), tile.is_ok(), "the hasher and the decoder refuse alike");
         hash.ok().zip(tile.ok())
     });
@@ -64,7 +65,7 @@ pub fn roots(bytes: &[u8]) {
 pub fn objects(bytes: &[u8]) {
     let [z, tiles, ref rest @ ..] = *bytes else { return };
     let Ok(text) = str::from_utf8(rest) else { return };
-    let node = Child { level: Level::Leaf, cell: Cell::whole(z % 32), tiles: tiles.into(), id: ObjectId::default() };
+    let node = Child { level: NodeKind::Leaf, cell: Cell::whole(z % 32), tiles: tiles.into(), id: ObjectId::default() };
     let _ = (
         node.parse_leaf(text),
         node.parse_rollup(text),

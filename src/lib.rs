@@ -33,9 +33,11 @@ mod support;
 
 mod tile;
 
-mod archive;
+mod feature;
 
-mod mvt;
+mod format;
+
+mod archive;
 
 mod canon;
 
@@ -45,12 +47,15 @@ mod scan;
 
 mod render;
 
-mod baseline;
-
 mod regress;
 mod verify;
 
+mod inspect;
 mod mutate;
+
+mod baseline;
+
+mod gate;
 
 mod report;
 

@@ -9,9 +9,9 @@ pub use options::Options;
 pub use results::{Blessed, Change, ChangeKind, Checked, Difference, Digest, Verdict};
 
 use crate::archive::Archive;
-use crate::baseline::{self, Bless, Check, Outcome, history};
 use crate::canon::Policy;
-use crate::report::{self, Exit, Suggest};
+use crate::gate::{Bless, Check, Outcome};
+use crate::report::{self, Suggest};
 use crate::scan::Scan;
 use crate::support::error::Error;
 
@@ -20,10 +20,12 @@ use crate::support::error::Error;
 /// # Errors
 /// [`Refused`](crate::ErrorKind::Refused) if there is a baseline already and [`Options::rotate`] is not set.
 pub fn bless(archive: impl AsRef<Path>, options: &Options) -> Result<Blessed, Error> {
-    let (archive, name) = (archive.as_ref(), options.dataset.as_deref());
+    let archive = archive.as_ref();
+    let name = options.dataset.as_deref();
     let dataset = &options.project()?.choose_or_name(name, archive)?;
     let Options { declared, rotate, .. } = options;
-    let (detail, work) = (options.detail(), &options.work());
+    let detail = options.detail();
+    let pool = &options.pool();
     let bless = Bless {
         dataset,
         dataset_named: name.is_some(),
@@ -34,13 +36,14 @@ pub fn bless(archive: impl AsRef<Path>, options: &Options) -> Result<Blessed, Er
         mode: None,
         bucket_zoom_named: false,
         detail,
-        work,
+        pool,
     };
     let blessed = bless.run()?;
     if blessed.outcome == Outcome::Refused {
         return Err(Error::refused(format!("baseline {} exists, and is replaced only by a rotation", dataset.name)));
     }
-    let (root, tiles) = (blessed.roots.root.to_string(), blessed.roots.trees.tiles());
+    let root = blessed.roots.root.to_string();
+    let tiles = blessed.roots.trees.tiles();
     Ok(Blessed { root, tiles, changed: blessed.written.roots_changed, warnings: blessed.warnings })
 }
 
@@ -49,19 +52,13 @@ pub fn bless(archive: impl AsRef<Path>, options: &Options) -> Result<Blessed, Er
 /// # Errors
 /// If the baseline is missing or damaged, the archive is invalid, or their contracts differ.
 pub fn check(archive: impl AsRef<Path>, options: &Options) -> Result<Checked, Error> {
-    let (dataset, declared) = (&options.project()?.choose_existing(options.dataset.as_deref())?, &options.declared);
-    let check = Check { dataset, declared, cache: None, detail: options.detail(), work: &options.work() };
+    let dataset = &options.project()?.choose_existing(options.dataset.as_deref())?;
+    let declared = &options.declared;
+    let check = Check { dataset, declared, cache: None, detail: options.detail(), pool: &options.pool() };
     let checked = check.run(|| Ok((archive.as_ref().to_owned(), None)))?;
-    let report = report::baseline::check(
-        &dataset.name,
-        &checked,
-        &Suggest::new(options.root.as_deref(), dataset, true, declared),
-    );
-    let verdict = match report.exit {
-        Exit::Pass => Verdict::Pass,
-        Exit::Verdict => Verdict::Mismatch,
-        _ => Verdict::Stale,
-    };
+    let report =
+        report::gate::check(&dataset.name, &checked, &Suggest::new(options.root.as_deref(), dataset, true, declared));
+    let verdict = checked.verdict();
     let stale = checked.stale.into_iter().map(|stale| stale.path).collect();
     Ok(Checked {
         verdict,
@@ -78,9 +75,15 @@ pub fn check(archive: impl AsRef<Path>, options: &Options) -> Result<Checked, Er
 /// # Errors
 /// If a side is missing or damaged, or the two were blessed under different policies.
 pub fn diff(old: &str, new: Option<&str>, options: &Options) -> Result<Difference, Error> {
-    let diffed =
-        history::diff(&options.project()?, options.dataset.as_deref(), old, new, options.detail(), &options.work())?;
-    Ok(Difference::new(&diffed.comparison, &report::baseline::diff(old, new, &diffed)))
+    let diffed = crate::gate::diff(
+        &options.project()?,
+        options.dataset.as_deref(),
+        old,
+        new,
+        options.detail(),
+        &options.pool(),
+    )?;
+    Ok(Difference::new(&diffed.comparison, &report::gate::diff(old, new, &diffed)))
 }
 
 /// Hashes an archive's content under the dataset's policy, if there is one, as `tilegate digest` does.
@@ -90,6 +93,6 @@ pub fn diff(old: &str, new: Option<&str>, options: &Options) -> Result<Differenc
 pub fn digest(archive: impl AsRef<Path>, options: &Options) -> Result<Digest, Error> {
     let file = options.project()?.optional_file(options.dataset.as_deref(), "policy.toml")?;
     let policy = file.as_deref().map(Policy::read).transpose()?.unwrap_or_default();
-    let digest = baseline::Digest::only(Scan::new(&Archive::open(archive.as_ref())?, &policy, &options.work()))?;
+    let digest = crate::scan::Digest::only(Scan::new(&Archive::open(archive.as_ref())?, &policy, &options.pool()))?;
     Ok(Digest { root: digest.root.to_string(), tiles: digest.trees.tiles() })
 }

@@ -3,9 +3,10 @@
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
-use crate::baseline::{Declared, Detail, Project};
+use crate::baseline::{Declared, Project};
+use crate::gate::Detail;
 use crate::support::error::Result;
-use crate::support::work::Work;
+use crate::support::pool::Pool;
 
 /// The settings of a call. Each is the command-line flag of the same name, with the same default.
 #[derive(Clone, Debug, Default)]
@@ -70,7 +71,7 @@ impl Options {
         Detail::new(self.limit.unwrap_or(Detail::DEFAULT_LIMIT), false)
     }
 
-    pub(super) fn work(&self) -> Work {
-        Work::new(self.threads)
+    pub(super) fn pool(&self) -> Pool {
+        Pool::new(self.threads)
     }
 }

@@ -3,9 +3,10 @@
 use std::fmt;
 use std::path::PathBuf;
 
-use crate::baseline::Comparison;
+use crate::gate::Comparison;
 use crate::report::Report;
 pub use crate::store::ChangeKind;
+pub use crate::support::verdict::Verdict;
 use crate::tile::{Address, zoom_of};
 
 /// The hash of an archive's content.
@@ -30,18 +31,6 @@ pub struct Blessed {
     pub changed: bool,
     /// What the command would print as warnings.
     pub warnings: Vec<String>,
-}
-
-/// How a check went.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Verdict {
-    /// Every tile matches. Exit code 0.
-    Pass,
-    /// Some tile differs. Exit code 1.
-    Mismatch,
-    /// Every tile matches, but a file beside the baseline is out of date. Exit code 3.
-    Stale,
 }
 
 /// The result of [`check`](crate::check). It displays as the command's report.

@@ -97,7 +97,8 @@ impl Deflate {
 
     fn attempt(&mut self, gzip: bool, blob: &[u8], out: &mut [u8]) -> Attempt {
         let run = if gzip { deflate::libdeflate_gzip_decompress_ex } else { deflate::libdeflate_zlib_decompress_ex };
-        let (mut read, mut written) = (0, 0);
+        let mut read = 0;
+        let mut written = 0;
         // SAFETY: both buffers are passed with their own lengths, which libdeflate stays within.
         let status = unsafe {
             run(
@@ -128,7 +129,10 @@ impl Drop for Deflate {
 fn attempt_brotli(blob: &[u8], out: &mut [u8]) -> Attempt {
     let alloc = StandardAlloc::default();
     let mut state = brotli::BrotliState::new_strict(alloc, alloc, alloc);
-    let (mut unread, mut read, mut room, mut written) = (blob.len(), 0, out.len(), 0);
+    let mut unread = blob.len();
+    let mut read = 0;
+    let mut room = out.len();
+    let mut written = 0;
     match brotli::BrotliDecompressStream(&mut unread, &mut read, blob, &mut room, &mut written, out, &mut 0, &mut state)
     {
         brotli::BrotliResult::ResultSuccess => Attempt::Done { read, written },

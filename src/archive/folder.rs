@@ -64,7 +64,8 @@ impl Folder {
     }
 
     pub fn metadata(&self) -> Result<Metadata> {
-        let (path, mut bytes) = (self.path.join("metadata.json"), Vec::new());
+        let path = self.path.join("metadata.json");
+        let mut bytes = Vec::new();
         if !path.exists() {
             return Ok(Metadata::default());
         }
@@ -83,7 +84,9 @@ impl Folder {
     }
 
     pub fn index(&self) -> Result<(Index, Spellings)> {
-        let (mut builder, mut spellings, mut bytes) = (IndexBuilder::default(), Spellings::new(), Vec::new());
+        let mut builder = IndexBuilder::default();
+        let mut spellings = Spellings::new();
+        let mut bytes = Vec::new();
         for file in self.files() {
             let file = file.map_err(|cause| {
                 let path = cause.path().unwrap_or(&self.path).to_owned();

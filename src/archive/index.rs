@@ -2,7 +2,6 @@
 
 use std::fs::File;
 use std::io::{self, BufWriter, Write};
-use std::os::unix::fs::FileExt;
 
 use itertools::Itertools;
 use xxhash_rust::xxh3::xxh3_128;
@@ -10,6 +9,7 @@ use xxhash_rust::xxh3::xxh3_128;
 use super::{Blob, Entry, Limit};
 use crate::support::disk::in_temp;
 use crate::support::error::{Error, ErrorKind, Result};
+use crate::support::platform;
 use crate::tile::{Address, Ids};
 
 /// First id, end id, the two halves of the blob's identity, its place, its size.
@@ -17,7 +17,7 @@ type Record = [u64; 6];
 const RECORD_SIZE: usize = size_of::<Record>();
 const BATCH_RECORDS: usize = 1 << 20;
 const READ_RECORDS: u64 = 1 << 10;
-const MOST_FAULTS_KEPT: usize = 100;
+const MAX_FAULTS_KEPT: usize = 100;
 
 /// Sorted records in an unnamed temporary file.
 struct Records {
@@ -27,7 +27,8 @@ struct Records {
 
 impl Records {
     fn write(records: impl Iterator<Item = io::Result<Record>>) -> io::Result<Self> {
-        let (file, mut count) = (tempfile::tempfile()?, 0);
+        let file = tempfile::tempfile()?;
+        let mut count = 0;
         let mut out = BufWriter::with_capacity(1 << 16, &file);
         for record in records {
             out.write_all(record?.map(u64::to_ne_bytes).as_flattened())?;
@@ -40,7 +41,7 @@ impl Records {
 
     fn read(&self, first: u64, most: u64) -> io::Result<Vec<Record>> {
         let mut bytes = vec![0; most.min(self.count - first) as usize * RECORD_SIZE];
-        self.file.read_exact_at(&mut bytes, first * RECORD_SIZE as u64)?;
+        platform::read_exact_at(&self.file, &mut bytes, first * RECORD_SIZE as u64)?;
         let record = |bytes: &[u8]| std::array::from_fn(|index| u64::from_ne_bytes(bytes.as_chunks().0[index]));
         Ok(bytes.chunks(RECORD_SIZE).map(record).collect())
     }
@@ -60,7 +61,7 @@ pub(crate) struct Faults {
 impl Faults {
     pub fn add(&mut self, fault: Error) {
         self.count += 1;
-        if self.kept.len() < MOST_FAULTS_KEPT {
+        if self.kept.len() < MAX_FAULTS_KEPT {
             self.kept.push(fault);
         }
     }
@@ -137,7 +138,8 @@ pub(super) struct Index {
 impl Index {
     /// The entries that overlap `span`.
     pub fn entries(&self, span: Ids) -> Result<impl Iterator<Item = Result<Entry>> + Send> {
-        let (mut low, mut high) = (0, self.records.count);
+        let mut low = 0;
+        let mut high = self.records.count;
         while low < high {
             let middle = low.midpoint(high);
             if in_temp(self.records.read(middle, 1))?[0][1] <= span.start { low = middle + 1 } else { high = middle }

@@ -1,8 +1,6 @@
 //! MBTiles, opened read-only. `tiles` may be a table or a view, with its rows in any order.
 
 use std::fs::File;
-use std::os::unix::ffi::OsStrExt;
-use std::os::unix::fs::FileExt;
 use std::path::{Path, PathBuf};
 
 use percent_encoding::{NON_ALPHANUMERIC, percent_encode};
@@ -13,6 +11,7 @@ use super::index::{Index, IndexBuilder};
 use super::{Blob, Entry, Limit, Metadata};
 use crate::support::disk::in_temp;
 use crate::support::error::{At, Error, Result};
+use crate::support::platform;
 use crate::support::text::lossy;
 use crate::tile::Address;
 
@@ -41,7 +40,7 @@ impl Mbtiles {
             std::fs::metadata(log).is_ok_and(|found| found.len() > 0)
         });
         // `immutable` creates no file beside the archive, but would overlook rows that are still in a log.
-        let name = percent_encode(real.as_os_str().as_bytes(), NON_ALPHANUMERIC);
+        let name = percent_encode(real.as_os_str().as_encoded_bytes(), NON_ALPHANUMERIC);
         let uri = format!("file:{name}?{}", if has_log { "mode=ro" } else { "immutable=1" });
         let mut archive = Self { path: path.to_owned(), uri, copies: None };
         let plan = archive.strings(&format!("EXPLAIN QUERY PLAN {ONE_TILE}").replace('?', ""), 3)?;
@@ -105,7 +104,10 @@ impl Mbtiles {
             let shown = |index: usize| {
                 cell(index).as_i64().map_or_else(|_| cell(index).data_type().to_string(), |n| n.to_string())
             };
-            let (path, z, x, y) = (self.path.display(), shown(0), shown(1), shown(2));
+            let path = self.path.display();
+            let z = shown(0);
+            let x = shown(1);
+            let y = shown(2);
             Error::refused(format!("{path}: the row with zoom_level {z}, tile_column {x}, tile_row {y} {cause}"))
         };
         let (ValueRef::Integer(z), ValueRef::Integer(x), ValueRef::Integer(y)) = (cell(0), cell(1), cell(2)) else {
@@ -120,7 +122,8 @@ impl Mbtiles {
 
     /// Indexes every row, or those of one tile.
     pub fn index(&self, only: Option<Address>) -> Result<Index> {
-        let (connection, mut builder) = (self.connect()?, IndexBuilder::default());
+        let connection = self.connect()?;
+        let mut builder = IndexBuilder::default();
         let mut query = connection
             .prepare(if only.is_some() { ONE_TILE } else { ALL_TILES })
             .map_err(|cause| self.failure(cause))?;
@@ -130,7 +133,7 @@ impl Mbtiles {
         while let Some(row) = rows.next().map_err(|cause| self.failure(cause))? {
             builder.add(self.tile(row).and_then(|(mut entry, bytes)| {
                 if let Some(copies) = &self.copies {
-                    in_temp(copies.write_all_at(bytes, copied))?;
+                    in_temp(platform::write_all_at(copies, bytes, copied))?;
                     entry.blob.at = copied;
                     copied += bytes.len() as u64;
                 }
@@ -138,7 +141,9 @@ impl Mbtiles {
             }))?;
         }
         builder.finish(|tile| {
-            let (path, Address { z, x, .. }, row) = (self.path.display(), tile, flipped(tile));
+            let path = self.path.display();
+            let Address { z, x, .. } = tile;
+            let row = flipped(tile);
             Error::refused(format!(
                 "{path}: the row with zoom_level {z}, tile_column {x}, tile_row {row} (tile {tile}) is repeated"
             ))

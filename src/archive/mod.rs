@@ -116,7 +116,8 @@ impl Archive {
     }
 
     fn open_file(path: &Path) -> Result<Container> {
-        let (file, mut bytes) = (File::open(path).at(path)?, Vec::new());
+        let file = File::open(path).at(path)?;
+        let mut bytes = Vec::new();
         (&file).take(16).read_to_end(&mut bytes).at(path)?;
         let refusal = |cause: &str| Error::refused(format!("{}: {cause}", path.display()));
         let unzipped = path.with_extension("");

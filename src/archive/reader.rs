@@ -1,10 +1,9 @@
 //! One thread's access to an archive's blobs.
 
-use std::os::unix::fs::FileExt;
-
 use super::mbtiles::Mbtiles;
 use super::{Archive, Blob, Container, Entry, Inflater, Limit};
 use crate::support::error::{At, Result};
+use crate::support::platform;
 
 /// Stored bytes, fetched a batch at a time where blobs are neighbours in a file.
 struct Window<'a> {
@@ -43,7 +42,7 @@ impl Window<'_> {
                 self.bytes.resize(size, 0);
             }
             self.held = 0..0;
-            file.read_exact_at(&mut self.bytes[..size], wanted.start).at(&self.archive.path)?;
+            platform::read_exact_at(file, &mut self.bytes[..size], wanted.start).at(&self.archive.path)?;
             self.held = wanted.start..end;
         }
         Ok(&self.bytes[(wanted.start - self.held.start) as usize..][..blob.size as usize])
@@ -85,10 +84,13 @@ impl<'a> Reader<'a> {
 
     /// Announces the blobs that will be asked for next. If they lie close together, one read fetches them all.
     pub fn expect(&mut self, blobs: impl Iterator<Item = Blob>) {
-        let (mut start, mut end, mut total) = (u64::MAX, 0, 0);
+        let mut start = u64::MAX;
+        let mut end = 0;
+        let mut total = 0;
         for blob in blobs {
-            (start, end, total) =
-                (start.min(blob.at), end.max(blob.at + u64::from(blob.size)), total + u64::from(blob.size));
+            start = start.min(blob.at);
+            end = end.max(blob.at + u64::from(blob.size));
+            total = total + u64::from(blob.size);
         }
         self.window.expected = if end.saturating_sub(start) <= 2 * total { start..end } else { 0..0 };
     }

@@ -1,17 +1,34 @@
 //! The contract: what must be equal for two builds to be comparable.
 
+use std::fmt::Display;
 use std::path::PathBuf;
 
 use itertools::Itertools;
+use serde::Serialize;
 use serde_json::{Map, Value, json};
 
 use crate::archive::{Archive, Compression, Metadata};
 use crate::canon::Hash;
-use crate::support::error::{At, Error, FieldChange, Result};
+use crate::support::error::{At, Error, Result};
 
 const GATED: [&str; 4] = ["input", "config", "archive", "set"];
 const PLANETILER_INPUT: [&str; 2] = ["planetiler:osm:osmosisreplicationseq", "planetiler:osm:osmosisreplicationtime"];
 const DIAGNOSTIC: [&str; 5] = ["generator", "generator_options", "version", "planetiler:version", "planetiler:githash"];
+
+/// One field of a contract that differs, named by its dotted path.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub(crate) struct FieldChange {
+    pub path: String,
+    pub old: serde_json::Value,
+    pub new: serde_json::Value,
+    pub gated: bool,
+}
+
+impl Display for FieldChange {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(f, "{}: {} -> {}", self.path, self.old, self.new)
+    }
+}
 
 /// The gated fields that the user adds with `--input` and `--set`.
 #[derive(Clone, Debug, Default)]
@@ -150,9 +167,19 @@ impl Contract {
         changes
     }
 
+    /// Says where two builds' provenance differs. A contract that cannot be read is no obstacle here.
+    pub fn provenance_warnings(old: &Archive, new: &Archive) -> Vec<String> {
+        let [Ok(old), Ok(new)] = [old, new].map(|archive| Self::of(archive, &Declared::default())) else {
+            return Vec::new();
+        };
+        let gated = old.changes_to(&new).into_iter().filter(|field| field.gated);
+        gated.map(|field| format!("the archives' provenance differs: {field}")).collect()
+    }
+
     /// Refuses a build that must not become a baseline, and returns warnings about one that may.
     pub fn admit(&self, archive: &Archive) -> Result<Vec<String>> {
-        let (contract, mut warnings) = (&self.0, Vec::new());
+        let contract = &self.0;
+        let mut warnings = Vec::new();
         for (path, flag) in dirty_flags(&contract["build"], "build") {
             if flag == true {
                 let refusal =
@@ -163,7 +190,8 @@ impl Contract {
                 .extend(flag.is_null().then(|| format!("{path} is null: the build may come from modified sources")));
         }
         if contract["source"] == "elivagar" {
-            let (locations, tile) = (&contract["input"]["features"]["locations_on_ways"], &contract["config"]["tile"]);
+            let locations = &contract["input"]["features"]["locations_on_ways"];
+            let tile = &contract["config"]["tile"];
             if locations != true {
                 return Err(archive.refusal(format!(
                     "input.features.locations_on_ways is {locations}; an elivagar baseline needs it true"

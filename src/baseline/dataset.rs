@@ -8,12 +8,12 @@ use crate::store::{ObjectName, Source};
 use crate::support::disk::{self, Access, Lock};
 use crate::support::error::{At, Error, Result};
 use crate::support::git::{self, Git};
+use crate::support::pool::Pool;
 use crate::support::text::shell_path;
-use crate::support::work::Work;
 
 /// A folder under `corpus/` is a dataset if it has one of these. A project may keep other things there.
 const MARKS: [&str; 5] = ["roots", "contract.json", "manifest.toml", "policy.toml", "verify.toml"];
-const LONGEST_NAME: usize = 100;
+const MAX_NAME_LENGTH: usize = 100;
 
 fn is_name_char(c: char) -> bool {
     c.is_alphanumeric() || matches!(c, '-' | '_' | '.')
@@ -64,7 +64,7 @@ impl Project {
 
     pub fn dataset(&self, name: &str) -> Result<Dataset> {
         if name.is_empty()
-            || name.len() > LONGEST_NAME
+            || name.len() > MAX_NAME_LENGTH
             || name.starts_with(['.', '-'])
             || !name.chars().all(is_name_char)
             || name == "style.toml"
@@ -149,7 +149,7 @@ impl Project {
                 if archive.file_stem().is_some() { archive.to_owned() } else { archive.canonicalize().at(archive)? };
             let stem = path.file_stem().unwrap_or_default().to_string_lossy().replace(|c| !is_name_char(c), "-");
             let stem = stem.trim_matches(['.', '-']);
-            self.dataset(if stem.is_empty() { "tiles" } else { &stem[..stem.floor_char_boundary(LONGEST_NAME)] })
+            self.dataset(if stem.is_empty() { "tiles" } else { &stem[..stem.floor_char_boundary(MAX_NAME_LENGTH)] })
         };
         self.choose(name)?.map_or_else(named_after, Ok)
     }
@@ -174,7 +174,7 @@ impl Dataset {
         self.corpus().join(name)
     }
 
-    pub fn lock(&self, access: Access, work: &Work) -> Result<Lock> {
-        disk::lock(&self.corpus(), access, work)
+    pub fn lock(&self, access: Access, pool: &Pool) -> Result<Lock> {
+        disk::lock(&self.corpus(), access, pool)
     }
 }

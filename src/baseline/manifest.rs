@@ -11,17 +11,17 @@ use toml::Spanned;
 use crate::store::ObjectId;
 use crate::support::disk;
 use crate::support::error::{Error, Result};
-use crate::support::typed::TypedFile;
+use crate::support::toml_file::TomlFile;
 use crate::tile::Address;
 
 /// One picture: a tile, and the layers to draw, sorted; all of them if none is named.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) struct View {
+pub(crate) struct PictureSpec {
     pub tile: Address,
     pub layers: Vec<String>,
 }
 
-impl View {
+impl PictureSpec {
     pub fn new(tile: Address, layers: Vec<String>) -> Self {
         Self { tile, layers: layers.into_iter().sorted().dedup().collect() }
     }
@@ -70,17 +70,19 @@ struct ManifestFile {
 }
 
 #[derive(Debug, Default)]
-pub(crate) struct Manifest(pub BTreeSet<View>);
+pub(crate) struct Manifest(pub BTreeSet<PictureSpec>);
 
 impl Manifest {
     /// An absent file lists nothing.
     pub fn read(path: &Path) -> Result<Self> {
-        Self::parse(&TypedFile::read_optional(path)?)
+        Self::parse(&TomlFile::read_optional(path)?)
     }
 
-    fn parse(file: &TypedFile) -> Result<Self> {
-        let view = |table: TileTable| {
-            let (z, x, y) = (*table.z.get_ref(), *table.x.get_ref(), *table.y.get_ref());
+    fn parse(file: &TomlFile) -> Result<Self> {
+        let spec = |table: TileTable| {
+            let z = *table.z.get_ref();
+            let x = *table.x.get_ref();
+            let y = *table.y.get_ref();
             let culprit = if Address::new(z, 0, 0).is_err() {
                 &table.z
             } else if Address::new(z, x, 0).is_err() {
@@ -88,20 +90,23 @@ impl Manifest {
             } else {
                 &table.y
             };
-            Ok(View::new(Address::new(z, x, y).map_err(|cause| file.error(culprit.span(), cause))?, table.layers))
+            Ok(PictureSpec::new(
+                Address::new(z, x, y).map_err(|cause| file.error(culprit.span(), cause))?,
+                table.layers,
+            ))
         };
-        file.parse::<ManifestFile>()?.tile.into_iter().map(view).collect::<Result<_>>().map(Self)
+        file.parse::<ManifestFile>()?.tile.into_iter().map(spec).collect::<Result<_>>().map(Self)
     }
 
     /// Of the pictures that it asks for. Notes, comments and order do not count.
     pub fn hash(&self) -> ObjectId {
-        ObjectId::of(self.0.iter().map(|view| view.file_name() + "\n").join(""))
+        ObjectId::of(self.0.iter().map(|spec| spec.file_name() + "\n").join(""))
     }
 
     /// Adds a table after the file's last byte. False if the view is listed already.
-    pub fn append(path: &Path, view: &View, note: Option<&str>) -> Result<bool> {
-        let file = TypedFile::read_optional(path)?;
-        if Self::parse(&file)?.0.contains(view) {
+    pub fn append(path: &Path, spec: &PictureSpec, note: Option<&str>) -> Result<bool> {
+        let file = TomlFile::read_optional(path)?;
+        if Self::parse(&file)?.0.contains(spec) {
             return Ok(false);
         }
         let gap = if file.text().is_empty() {
@@ -111,10 +116,10 @@ impl Manifest {
         } else {
             "\n\n"
         };
-        let table = format!("{gap}{}", view.to_toml(note));
+        let table = format!("{gap}{}", spec.to_toml(note));
         let text =
             file.text().to_owned() + &if file.text().contains("\r\n") { table.replace('\n', "\r\n") } else { table };
-        Self::parse(&TypedFile::new(path, &text)).map_err(|_| {
+        Self::parse(&TomlFile::new(path, &text)).map_err(|_| {
             Error::refused(format!("{}: `tile` is an inline array, which cannot be appended to", path.display()))
                 .hint("write its tiles as [[tile]] tables")
         })?;

@@ -1,32 +1,19 @@
-//! A dataset's baseline: making it, checking against it, comparing two, and keeping its store tidy.
+//! What is stored: a project's datasets, and each one's `roots`, contract, manifest and pictures.
 
-mod against;
-mod bless;
-mod check;
-mod compare;
 mod contract;
 mod dataset;
-mod digest;
-pub(crate) mod history;
 pub(crate) mod manifest;
-mod pictures;
-mod previous;
-mod publish;
-mod repaint;
-mod roots;
-mod snapshot;
-mod stale;
-pub(crate) mod starter;
-pub(crate) mod upkeep;
+pub(crate) mod open;
+pub(crate) mod pictures;
+pub(crate) mod publish;
+mod review_copies;
+mod revisions;
+pub(crate) mod roots;
 
-pub(crate) use bless::{Bless, Blessed, Outcome};
-pub(crate) use check::{Check, Checked};
-pub(crate) use compare::{Comparison, Detail, PictureChange};
-pub(crate) use contract::{Contract, Declared};
+pub(crate) use contract::{Contract, Declared, FieldChange};
 pub(crate) use dataset::{Dataset, Project};
-pub(crate) use digest::Digest;
+pub(crate) use open::Baseline;
 pub(crate) use publish::Written;
-pub(crate) use repaint::{Repainted, repaint};
+pub(crate) use review_copies::review_copies;
+pub(crate) use revisions::Revisions;
 pub(crate) use roots::Roots;
-pub(crate) use snapshot::Snapshot;
-pub(crate) use stale::{Mend, Stale};

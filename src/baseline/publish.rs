@@ -6,12 +6,12 @@ use std::path::Path;
 
 use serde::Serialize;
 
-use super::stale::review_copies;
-use super::{Dataset, Snapshot};
+use super::review_copies;
+use super::{Baseline, Dataset};
 use crate::store::ObjectName;
 use crate::support::error::{At, Result};
+use crate::support::pool::Pool;
 use crate::support::text::lossy;
-use crate::support::work::Work;
 use crate::support::{disk, interrupt};
 
 const CORPUS_FILES: [&str; 3] = ["*/roots", "*/contract.json", "*/tiles/*.svg"];
@@ -40,8 +40,9 @@ fn add_attributes(folder: &Path, lines: &[String]) -> Result<()> {
 }
 
 /// The caller holds the dataset's write lock.
-pub(super) fn publish(dataset: &Dataset, snapshot: &Snapshot, work: &Work) -> Result<Written> {
-    let (store, mut written) = (dataset.store(), Written::default());
+pub(crate) fn publish(dataset: &Dataset, snapshot: &Baseline, pool: &Pool) -> Result<Written> {
+    let store = dataset.store();
+    let mut written = Written::default();
     add_attributes(&dataset.project.path("corpus"), &CORPUS_FILES.map(|files| format!("{files} text eol=lf")))?;
     add_attributes(
         &dataset.project.path("store"),
@@ -49,8 +50,8 @@ pub(super) fn publish(dataset: &Dataset, snapshot: &Snapshot, work: &Work) -> Re
     )?;
     let ensure =
         |(): &mut (), name: &ObjectName| disk::ensure(&store.join(name.to_string()), snapshot.text(name)?.as_bytes());
-    work.map_in_order(
-        snapshot.spool.names().map(Ok),
+    pool.map_in_order(
+        snapshot.pending.names().map(Ok),
         || (),
         ensure,
         |wrote| {
@@ -61,7 +62,8 @@ pub(super) fn publish(dataset: &Dataset, snapshot: &Snapshot, work: &Work) -> Re
     disk::sync_folder(&store)?;
 
     // Every copy is drafted before `roots` moves, so a full disk leaves the old baseline fresh as well as whole.
-    let (mut drafts, mut orphans) = (Vec::new(), Vec::new());
+    let mut drafts = Vec::new();
+    let mut orphans = Vec::new();
     for (path, object) in review_copies(dataset, &snapshot.roots)? {
         match object.map(|object| snapshot.text(&object)).transpose()? {
             Some(text) => drafts.extend(disk::Draft::unless_equal(&path, text.as_bytes())?),
@@ -71,7 +73,8 @@ pub(super) fn publish(dataset: &Dataset, snapshot: &Snapshot, work: &Work) -> Re
     let _hold = interrupt::hold();
     written.roots_changed = disk::ensure(&dataset.file("roots"), snapshot.roots.to_text().as_bytes())?;
     disk::sync_folder(&dataset.corpus())?;
-    (written.copies_written, written.copies_removed) = (drafts.len() as u64, orphans.len() as u64);
+    written.copies_written = drafts.len() as u64;
+    written.copies_removed = orphans.len() as u64;
     drafts.into_iter().try_for_each(disk::Draft::publish)?;
     orphans.iter().try_for_each(|path| std::fs::remove_file(path).at(path))?;
     Ok(written)

@@ -4,10 +4,10 @@ use std::collections::BTreeMap;
 
 use itertools::Itertools;
 
-use super::manifest::View;
+use super::manifest::PictureSpec;
 use crate::canon::SCHEME;
-use crate::store::{Child, Label, Level, Mode, ObjectId, ObjectName, Trees};
-use crate::support::text::{lossy, plain_number, unword, word};
+use crate::store::{Child, Label, Mode, NodeKind, ObjectId, ObjectName, Trees};
+use crate::support::text::{lossy, percent_decoded, percent_encoded, plain_number};
 use crate::tile::{Address, Cell, MAX_ZOOM};
 
 const FORMAT: u64 = 1;
@@ -17,7 +17,7 @@ const FORMAT: u64 = 1;
 pub(crate) struct Pictures {
     /// `None` for a tile that the archive lacks.
     pub pins: BTreeMap<Address, Option<ObjectId>>,
-    pub svgs: BTreeMap<View, ObjectId>,
+    pub svgs: BTreeMap<PictureSpec, ObjectId>,
     pub style: ObjectId,
     pub manifest: ObjectId,
     pub renderer: u32,
@@ -46,7 +46,7 @@ pub(crate) enum Unreadable {
 
 fn parse_mode(text: &str) -> Option<Mode> {
     let buckets = || {
-        plain_number(text.strip_prefix("buckets ")?).filter(|zoom| *zoom <= Mode::MOST_BUCKET_ZOOM).map(Mode::Buckets)
+        plain_number(text.strip_prefix("buckets ")?).filter(|zoom| *zoom <= Mode::MAX_BUCKET_ZOOM).map(Mode::Buckets)
     };
     if text == "leaves" { Some(Mode::Leaves) } else { buckets() }
 }
@@ -62,11 +62,11 @@ impl Roots {
         for (tile, id) in &pictures.pins {
             text += &format!("pin {tile} {}\n", id.map_or("-".into(), |id| id.to_string()));
         }
-        for (view, id) in &pictures.svgs {
+        for (spec, id) in &pictures.svgs {
             text += &format!(
                 "svg {} {id}{}\n",
-                view.tile,
-                view.layers.iter().map(|name| format!(" layer={}", word(name.as_bytes()))).join("")
+                spec.tile,
+                spec.layers.iter().map(|name| format!(" layer={}", percent_encoded(name.as_bytes()))).join("")
             );
         }
         text += &format!("style {}\nmanifest {}\nrenderer {}\n", pictures.style, pictures.manifest, pictures.renderer);
@@ -75,7 +75,8 @@ impl Roots {
 
     /// Accepts only the very bytes that [`Roots::to_text`] would write.
     pub fn parse(bytes: &[u8]) -> Result<Self, Unreadable> {
-        let (text, damaged) = (lossy(bytes), |cause: &str| Unreadable::Damaged(cause.into()));
+        let text = lossy(bytes);
+        let damaged = |cause: &str| Unreadable::Damaged(cause.into());
         let is_newer = |line: &&str| {
             line.strip_prefix("format ").and_then(plain_number::<u64>).is_some_and(|format| format > FORMAT)
         };
@@ -97,7 +98,8 @@ impl Roots {
         {
             return Err(Unreadable::Newer(line.into()));
         }
-        let (none, trees) = (ObjectId::default(), Trees { mode: Mode::Leaves, zooms: Vec::new() });
+        let none = ObjectId::default();
+        let trees = Trees { mode: Mode::Leaves, zooms: Vec::new() };
         let mut roots =
             Self { root: none, trees, contract: none, census: none, policy: none, pictures: Pictures::default() };
         for (index, line) in body.lines().enumerate() {
@@ -118,7 +120,7 @@ impl Roots {
                 let z = plain_number(z)
                     .filter(|z| *z <= MAX_ZOOM && self.trees.zooms.last().is_none_or(|last| last.cell.z < *z))?;
                 self.trees.zooms.push(Child {
-                    level: Level::Rollup,
+                    level: NodeKind::Rollup,
                     cell: Cell::whole(z),
                     tiles: plain_number(tiles)?,
                     id: id.parse().ok()?,
@@ -131,9 +133,9 @@ impl Roots {
             ("svg", [tile, id, layers @ ..]) => {
                 let layers = layers
                     .iter()
-                    .map(|name| Some(lossy(&unword(name.strip_prefix("layer=")?))))
+                    .map(|name| Some(lossy(&percent_decoded(name.strip_prefix("layer=")?))))
                     .collect::<Option<Vec<_>>>()?;
-                self.pictures.svgs.insert(View::new(tile.parse().ok()?, layers), id.parse().ok()?);
+                self.pictures.svgs.insert(PictureSpec::new(tile.parse().ok()?, layers), id.parse().ok()?);
             }
             ("style", _) => self.pictures.style = rest.parse().ok()?,
             ("manifest", _) => self.pictures.manifest = rest.parse().ok()?,
@@ -151,7 +153,7 @@ impl Roots {
     /// The objects that it names, other than the tops of the trees.
     pub fn loose_objects(&self) -> impl Iterator<Item = ObjectName> {
         let pins = self.pictures.pins.iter().filter_map(|(tile, id)| Some(id.as_ref()?.named(Label::Pin(*tile))));
-        let svgs = self.pictures.svgs.iter().map(|(view, id)| id.named(Label::Svg(view.tile)));
+        let svgs = self.pictures.svgs.iter().map(|(spec, id)| id.named(Label::Svg(spec.tile)));
         [self.contract.named(Label::Contract), self.census.named(Label::Census), self.policy.named(Label::Policy)]
             .into_iter()
             .chain(pins)

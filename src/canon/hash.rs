@@ -10,7 +10,7 @@ use std::str::FromStr;
 use serde::{Serialize, Serializer};
 use xxhash_rust::xxh3::{Xxh3Default, xxh3_128};
 
-use crate::mvt::{Kind, Value};
+use crate::feature::{GeometryType, Value};
 use crate::tile::Ids;
 
 pub(crate) const SCHEME: &str = "xxh3-128-canonical-1";
@@ -98,15 +98,15 @@ impl Hash {
     #[inline(always)]
     pub(super) fn short_stream(bytes: [u8; SHORT_STREAM], size: usize) -> Self {
         static MASKS: [[u8; SHORT_STREAM]; 2] = [[0xff; SHORT_STREAM], [0; SHORT_STREAM]];
-        let (words, masks) =
-            (bytes.as_chunks().0, MASKS.as_flattened()[SHORT_STREAM - size..][..SHORT_STREAM].as_chunks().0);
+        let words = bytes.as_chunks().0;
+        let masks = MASKS.as_flattened()[SHORT_STREAM - size..][..SHORT_STREAM].as_chunks().0;
         let word = |at: usize| (u64::from_ne_bytes(words[at]) & u64::from_ne_bytes(masks[at])).to_ne_bytes();
         Self::of([word(0), word(1), word(2), word(3)].as_flattened())
     }
 
     /// Hashed once more so that no part of one feature can stand in for that of another in their layer's sum.
     #[inline(always)]
-    pub(super) fn feature(geometry: Self, attributes: Self, id: Option<u64>, kind: Kind) -> Self {
+    pub(super) fn feature(geometry: Self, attributes: Self, id: Option<u64>, kind: GeometryType) -> Self {
         let sum = geometry.0.wrapping_add(attributes.0).wrapping_add(u128::from(kind.0) << 64);
         Self::of_words([id.map_or(!sum, |id| sum.wrapping_add(id.into()))])
     }

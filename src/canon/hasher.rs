@@ -5,13 +5,14 @@ use std::ops::Range;
 use super::shape::Shaper;
 use super::stream::Stream;
 use super::{Hash, Policy};
-use crate::mvt::{self, Cause, DEFAULT_EXTENT, DEFAULT_VERSION, Fault, Feature, Geometry, Kind, LayerField, Value};
+use crate::feature::{Geometry, GeometryType, Value};
+use crate::format::mvt::{self, Cause, DEFAULT_EXTENT, DEFAULT_VERSION, Fault, Feature, LayerField};
 
 const KEY_SLOTS: usize = 4096;
 
 /// What the hasher learnt of one layer.
 #[derive(Clone, Debug)]
-pub(crate) struct LayerSummary {
+pub(crate) struct HashedLayer {
     /// Where its name is in the tile.
     pub name: Range<usize>,
     pub name_hash: Hash,
@@ -22,7 +23,7 @@ pub(crate) struct LayerSummary {
 
 pub(crate) struct Hasher<'p> {
     policy: &'p Policy,
-    layers: Vec<LayerSummary>,
+    layers: Vec<HashedLayer>,
     /// An ignored key has the hash 0, so it weighs nothing in a sum.
     keys: Vec<Hash>,
     values: Vec<Hash>,
@@ -66,7 +67,7 @@ impl<'p> Hasher<'p> {
     }
 
     /// The layers of the tile that was hashed last, in wire order.
-    pub fn layers(&self) -> &[LayerSummary] {
+    pub fn layers(&self) -> &[HashedLayer] {
         &self.layers
     }
 
@@ -99,7 +100,8 @@ impl<'p> Hasher<'p> {
         }
         self.sorted.clear();
         self.sorted.extend(self.layers.iter().map(|layer| layer.name_hash));
-        let (in_order, mut all) = (has_repeats(&mut self.sorted), Hash::default());
+        let in_order = has_repeats(&mut self.sorted);
+        let mut all = Hash::default();
         for layer in &self.layers {
             if in_order { all = all.then(layer.hash) } else { all += layer.hash }
         }
@@ -107,12 +109,15 @@ impl<'p> Hasher<'p> {
     }
 
     #[inline(always)]
-    fn layer(&mut self, tile: &[u8], layer: &[u8]) -> Result<LayerSummary, Fault> {
+    fn layer(&mut self, tile: &[u8], layer: &[u8]) -> Result<HashedLayer, Fault> {
         self.keys.clear();
         self.values.clear();
         self.features.clear();
-        let (policy, placed) = (self.policy, |cause: Cause| cause.within(layer, None));
-        let (mut name, mut version, mut extent) = (&layer[..0], DEFAULT_VERSION, DEFAULT_EXTENT);
+        let policy = self.policy;
+        let placed = |cause: Cause| cause.within(layer, None);
+        let mut name = &layer[..0];
+        let mut version = DEFAULT_VERSION;
+        let mut extent = DEFAULT_EXTENT;
         let mut fields = mvt::layer_fields(layer);
         loop {
             // Fields of one kind come together, and a loop for each kind is much quicker than one for all.
@@ -135,8 +140,10 @@ impl<'p> Hasher<'p> {
                 LayerField::Version(number) => version = number,
             }
         }
-        let (ordered, with_ids) = (policy.is_ordered(name), !policy.ignores_ids(name));
-        let (mut all, mut vertices) = (Hash::default(), 0);
+        let ordered = policy.is_ordered(name);
+        let with_ids = !policy.ignores_ids(name);
+        let mut all = Hash::default();
+        let mut vertices = 0;
         for index in 0..self.features.len() {
             let bytes = &tile[self.features[index].clone()];
             let feature =
@@ -151,7 +158,7 @@ impl<'p> Hasher<'p> {
         }
         let name_hash = Hash::of(name);
         let hash = Hash::layer(name_hash, all, version, extent);
-        Ok(LayerSummary { name: place(tile, name), name_hash, hash, features: self.features.len() as u64, vertices })
+        Ok(HashedLayer { name: place(tile, name), name_hash, hash, features: self.features.len() as u64, vertices })
     }
 
     #[inline(always)]
@@ -177,7 +184,7 @@ impl<'p> Hasher<'p> {
     #[inline(always)]
     fn quick_feature(&mut self, tile: &[u8], bytes: &[u8], with_id: bool) -> Option<(Hash, u64)> {
         let (id, kind, tags, geometry) = Feature::parse_plain(bytes)?;
-        if self.policy.any_ring_start && kind == Kind::POLYGON {
+        if self.policy.any_ring_start && kind == GeometryType::POLYGON {
             return None;
         }
         let stream = Stream { onward: &tile[place(tile, geometry).start..], size: geometry.len() };
@@ -199,7 +206,8 @@ impl<'p> Hasher<'p> {
     #[inline(always)]
     fn attributes(&mut self, tags: &[u8]) -> Result<Hash, Cause> {
         self.serial = self.serial.wrapping_add(1);
-        let (mut sum, mut suspect) = (Hash::default(), false);
+        let mut sum = Hash::default();
+        let mut suspect = false;
         for pair in mvt::tags(tags, &self.keys, &self.values) {
             let (&key, &value) = pair?;
             sum += key * value;

@@ -13,6 +13,6 @@ mod text;
 mod tile;
 
 pub(crate) use hash::{Hash, SCHEME};
-pub(crate) use hasher::{Hasher, LayerSummary};
+pub(crate) use hasher::{HashedLayer, Hasher};
 pub(crate) use policy::Policy;
 pub(crate) use tile::{Attribute, Feature, Layer, Tile};

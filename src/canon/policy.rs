@@ -6,7 +6,7 @@ use std::path::Path;
 use serde::{Deserialize, Serialize};
 
 use crate::support::error::Result;
-use crate::support::typed::TypedFile;
+use crate::support::toml_file::TomlFile;
 
 const EVERY_LAYER: &str = "*";
 
@@ -26,11 +26,11 @@ fn names_layer(names: &BTreeSet<String>, layer: &[u8]) -> bool {
 
 impl Policy {
     pub fn read(path: &Path) -> Result<Self> {
-        TypedFile::read(path)?.parse()
+        TomlFile::read(path)?.parse()
     }
 
     pub fn read_optional(path: &Path) -> Result<Self> {
-        TypedFile::read_optional(path)?.parse()
+        TomlFile::read_optional(path)?.parse()
     }
 
     /// The text of its store object.

@@ -1,7 +1,7 @@
 //! The canonical form and the hash of a decoded geometry.
 
 use super::{Hash, Policy};
-use crate::mvt::{Command, Component, Geometry, Kind, Op, Point};
+use crate::feature::{Command, CommandId, Component, Geometry, GeometryType, Point};
 use crate::support::varint;
 
 /// Working memory that lasts from one geometry to the next.
@@ -15,7 +15,10 @@ pub(super) struct Shaper {
 
 /// Where the least rotation of a ring starts, in linear time.
 fn least_rotation(ring: &[Point]) -> usize {
-    let (size, mut a, mut b, mut equal) = (ring.len(), 0, 1, 0);
+    let size = ring.len();
+    let mut a = 0;
+    let mut b = 1;
+    let mut equal = 0;
     while a < size && b < size && equal < size {
         match ring[(a + equal) % size].cmp(&ring[(b + equal) % size]) {
             std::cmp::Ordering::Equal => {
@@ -25,16 +28,17 @@ fn least_rotation(ring: &[Point]) -> usize {
             std::cmp::Ordering::Greater => a += equal + 1,
             std::cmp::Ordering::Less => b += equal + 1,
         }
-        (b, equal) = (b + usize::from(a == b), 0);
+        b = b + usize::from(a == b);
+        equal = 0;
     }
     a.min(b)
 }
 
 impl Shaper {
     /// Splits a geometry into `self.components`, first turning its rings if the policy frees their starts.
-    fn split(&mut self, geometry: &mut Geometry, kind: Kind, policy: &Policy) -> bool {
+    fn split(&mut self, geometry: &mut Geometry, kind: GeometryType, policy: &Policy) -> bool {
         let regular = geometry.split(kind, &mut self.components);
-        if regular && kind == Kind::POLYGON && policy.any_ring_start {
+        if regular && kind == GeometryType::POLYGON && policy.any_ring_start {
             self.turn_rings(geometry);
         }
         regular
@@ -60,7 +64,7 @@ impl Shaper {
             for ring in &self.rings {
                 out.commands.extend([
                     Command::MOVE,
-                    Command { op: Op::Line, count: ring.len() as u32 - 1 },
+                    Command { id: CommandId::Line, count: ring.len() as u32 - 1 },
                     Command::CLOSE,
                 ]);
                 out.points.extend_from_slice(&geometry.points[ring.clone()]);
@@ -70,11 +74,11 @@ impl Shaper {
         std::mem::swap(geometry, out);
     }
 
-    pub fn make_canonical(&mut self, geometry: &mut Geometry, kind: Kind, policy: &Policy) {
+    pub fn make_canonical(&mut self, geometry: &mut Geometry, kind: GeometryType, policy: &Policy) {
         let is_simple = geometry
             .commands
             .iter()
-            .map(|command| if command.op == Op::Move { command.count as usize } else { 0 })
+            .map(|command| if command.id == CommandId::Move { command.count as usize } else { 0 })
             .sum::<usize>()
             < 2;
         if (!is_simple || policy.any_ring_start) && self.split(geometry, kind, policy) && self.components.len() > 1 {
@@ -84,7 +88,7 @@ impl Shaper {
     }
 
     /// The sum over the components of the hash of the stream that would draw each alone.
-    pub fn hash(&mut self, geometry: &mut Geometry, kind: Kind, policy: &Policy) -> Hash {
+    pub fn hash(&mut self, geometry: &mut Geometry, kind: GeometryType, policy: &Policy) -> Hash {
         let regular = self.split(geometry, kind, policy);
         let mut stream = |(commands, points): (&[Command], &[Point])| {
             self.bytes.clear();

@@ -5,7 +5,7 @@
 
 use super::Hash;
 use super::hash::SHORT_STREAM;
-use crate::mvt::{Kind, Point};
+use crate::feature::{GeometryType, Point};
 use crate::support::varint::{self, unzigzag, zigzag};
 
 const MOVE: u8 = 9;
@@ -25,9 +25,10 @@ fn classify(bytes: &[u8; 32]) -> [u32; 2] {
     // SAFETY: every x86-64 processor has SSE2, and the two unaligned loads cover the array exactly.
     unsafe {
         use std::arch::x86_64::{_mm_cmpeq_epi8, _mm_loadu_si128, _mm_movemask_epi8, _mm_setzero_si128};
-        let (low, high) = (_mm_loadu_si128(bytes.as_ptr().cast()), _mm_loadu_si128(bytes[16..].as_ptr().cast()));
-        let (low_zero, high_zero) =
-            (_mm_cmpeq_epi8(low, _mm_setzero_si128()), _mm_cmpeq_epi8(high, _mm_setzero_si128()));
+        let low = _mm_loadu_si128(bytes.as_ptr().cast());
+        let high = _mm_loadu_si128(bytes[16..].as_ptr().cast());
+        let low_zero = _mm_cmpeq_epi8(low, _mm_setzero_si128());
+        let high_zero = _mm_cmpeq_epi8(high, _mm_setzero_si128());
         [
             _mm_movemask_epi8(low) as u32 | (_mm_movemask_epi8(high) as u32) << 16,
             _mm_movemask_epi8(low_zero) as u32 | (_mm_movemask_epi8(high_zero) as u32) << 16,
@@ -67,15 +68,22 @@ impl Stream<'_> {
     /// `first` is the classification of its first window.
     #[inline(always)]
     fn count_plain_varints(&self, first: [u32; 2]) -> Option<u64> {
-        let (mut continued, mut bad, mut carry, mut at, mut classes) = (0, 0, 0, 0, first);
+        let mut continued = 0;
+        let mut bad = 0;
+        let mut carry = 0;
+        let mut at = 0;
+        let mut classes = first;
         loop {
             let inside = !(u64::MAX << (self.size - at).min(32));
-            let (more, zero) = (u64::from(classes[0]) & inside, u64::from(classes[1]));
+            let more = u64::from(classes[0]) & inside;
+            let zero = u64::from(classes[1]);
             let history = more << 3 | carry;
             let last = self.size - at <= 32;
             // A varint must not go on into a zero, into a fifth byte, or past the end.
             bad |= history >> 2 & (zero & inside | more & history >> 1 & history | if last { !inside } else { 0 });
-            (continued, carry, at) = (continued + u64::from(more.count_ones()), more >> 29, at + 32);
+            continued = continued + u64::from(more.count_ones());
+            carry = more >> 29;
+            at = at + 32;
             if last {
                 return (bad == 0).then(|| self.size as u64 - continued);
             }
@@ -93,7 +101,7 @@ impl Stream<'_> {
 
     /// The hash and the vertex count. `scratch` is working memory.
     #[inline(always)]
-    pub fn hash(&self, kind: Kind, scratch: &mut Vec<u8>) -> Option<(Hash, u64)> {
+    pub fn hash(&self, kind: GeometryType, scratch: &mut Vec<u8>) -> Option<(Hash, u64)> {
         let head = self.window::<SHORT_STREAM>(0);
         let classes = classify(&head);
         let numbers = self.count_plain_varints(classes).filter(|&numbers| head[0] == MOVE && numbers >= 3)?;
@@ -101,7 +109,8 @@ impl Stream<'_> {
         let ends = !classes[0] & !1;
         let [first, second] = self.window((ends & ends.wrapping_sub(1)).trailing_zeros() as usize + 1).map(u64::from);
         let command = if first < 0x80 { first } else { first & 0x7f | second << 7 };
-        let (count, is_line) = (command >> 3, (command & 7 == 2) & (first & second < 0x80));
+        let count = command >> 3;
+        let is_line = (command & 7 == 2) & (first & second < 0x80);
         let closed = u64::from(self.onward[self.size - 1] == CLOSE) & u64::from(self.onward[self.size - 2] < 0x80);
         let is_point = numbers == 3;
         if !(is_point | is_line & (numbers.wrapping_sub(2 * count + 4) <= closed)) {
@@ -113,10 +122,15 @@ impl Stream<'_> {
 
     /// A regular multi-line or polygon. Only a component's first step depends on what came before it.
     #[inline(always)]
-    fn hash_parts(&self, kind: Kind, scratch: &mut Vec<u8>) -> Option<(Hash, u64)> {
-        let (bytes, least) =
-            (self.bytes(), [(Kind::LINE, 1), (Kind::POLYGON, 2)].into_iter().find(|(known, _)| *known == kind)?.1);
-        let (mut at, mut cursor, mut vertices, mut sum, mut outer_sign) = (0, [0; 2], 0, Hash::default(), 0);
+    fn hash_parts(&self, kind: GeometryType, scratch: &mut Vec<u8>) -> Option<(Hash, u64)> {
+        let bytes = self.bytes();
+        let least =
+            [(GeometryType::LINE, 1), (GeometryType::POLYGON, 2)].into_iter().find(|(known, _)| *known == kind)?.1;
+        let mut at = 0;
+        let mut cursor = [0; 2];
+        let mut vertices = 0;
+        let mut sum = Hash::default();
+        let mut outer_sign = 0;
         let mut close = |component: Option<(Point, usize)>, end: usize| {
             if let Some((start, rest)) = component {
                 scratch.clear();
@@ -132,19 +146,23 @@ impl Stream<'_> {
             let begin = at;
             varint::read(bytes, &mut at).filter(|&command| command == u64::from(MOVE))?;
             let step = self.pair(&mut at);
-            let (start, rest) = ([cursor[0] + step[0], cursor[1] + step[1]], at);
+            let start = [cursor[0] + step[0], cursor[1] + step[1]];
+            let rest = at;
             let count = varint::read(bytes, &mut at).filter(|command| command & 7 == 2 && command >> 3 >= least)? >> 3;
             if count > (bytes.len() - at) as u64 / 2 {
                 return None;
             }
-            let ([mut x, mut y], mut area) = ([0_i64; 2], 0_i128);
+            let [mut x, mut y] = [0_i64; 2];
+            let mut area = 0_i128;
             for _ in 0..count {
                 let [dx, dy] = self.pair(&mut at);
                 area += i128::from(x) * i128::from(dy) - i128::from(y) * i128::from(dx);
-                (x, y) = (x + dx, y + dy);
+                x = x + dx;
+                y = y + dy;
             }
-            (cursor, vertices) = ([start[0] + x, start[1] + y], vertices + count + 1);
-            let sign = if kind == Kind::POLYGON {
+            cursor = [start[0] + x, start[1] + y];
+            vertices = vertices + count + 1;
+            let sign = if kind == GeometryType::POLYGON {
                 varint::read(bytes, &mut at).filter(|&command| command == u64::from(CLOSE)).map(|_| area.signum())?
             } else {
                 1

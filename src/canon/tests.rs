@@ -5,14 +5,15 @@ use proptest::sample::select;
 use super::shape::Shaper;
 use super::stream::Stream;
 use super::{Hasher, Policy, Tile};
-use crate::mvt::{Feature, Geometry, Kind};
+use crate::feature::{Geometry, GeometryType};
+use crate::format::mvt::Feature;
 use crate::render::{Picture, Style};
 use crate::testing::pairs::tile_pair;
 use crate::testing::{seeded, slow, tiles};
 use crate::tile::Address;
 
 /// Whether the fast path took the geometry. If it did, it must agree with the plain one.
-fn fast_path_agrees(kind: Kind, bytes: &[u8], after: &[u8]) -> bool {
+fn fast_path_agrees(kind: GeometryType, bytes: &[u8], after: &[u8]) -> bool {
     let onward = &[bytes, after].concat();
     let Some(fast) = Stream { onward, size: bytes.len() }.hash(kind, &mut Vec::new()) else { return false };
     let mut geometry = Geometry::default();
@@ -50,7 +51,7 @@ proptest! {
         after in vec(any::<u8>(), 0..40),
     ) {
         let mut bytes = tiles::varints(tiles::shape(kind, &paths).geometry.into_iter().map(u64::from));
-        let taken = fast_path_agrees(Kind(kind.into()), &bytes, &after);
+        let taken = fast_path_agrees(GeometryType(kind.into()), &bytes, &after);
         prop_assert!(taken || kind != 2, "every regular line takes the fast path");
         for (at, byte, how) in damage {
             let at = at % bytes.len();
@@ -59,7 +60,7 @@ proptest! {
                 1 => bytes.insert(at, byte),
                 _ => bytes.truncate(at + 1),
             }
-            fast_path_agrees(Kind(kind.into()), &bytes, &after);
+            fast_path_agrees(GeometryType(kind.into()), &bytes, &after);
         }
     }
 
@@ -92,8 +93,10 @@ fn a_damaged_tile_is_refused_by_the_hasher_exactly_when_the_decoder_refuses_it()
         tiles::polygon(&[tiles::square(0, 0, 900), tiles::hole(9, 9, 9)]).id(300).with("k", "v"),
         tiles::line(&[[1, 2], [3, 4]]),
     ];
-    let (whole, policy) = (tiles::land(shapes), Policy::default());
-    let (hash, form) = (Hasher::new(&policy).tile(&whole).unwrap(), Tile::decode(&whole, &policy).unwrap());
+    let whole = tiles::land(shapes);
+    let policy = Policy::default();
+    let hash = Hasher::new(&policy).tile(&whole).unwrap();
+    let form = Tile::decode(&whole, &policy).unwrap();
     for (at, byte) in (0..whole.len()).flat_map(|at| (0..=255).map(move |byte| (at, byte))) {
         let mut bytes = whole.clone();
         bytes[at] = byte;

@@ -5,15 +5,15 @@ use std::fmt::Write;
 use itertools::Itertools;
 
 use super::{Attribute, Feature, Layer, Tile};
-use crate::mvt::{Command, Geometry, Kind, Op, Value};
-use crate::support::text::{unword, word};
+use crate::feature::{Command, CommandId, Geometry, GeometryType, Value};
+use crate::support::text::{percent_decoded, percent_encoded};
 
 const FARTHEST: u64 = 1 << 58;
 
 fn write_value(out: &mut String, value: &Value<'_>) -> std::fmt::Result {
     write!(out, "{}:", value.type_name())?;
     match value {
-        Value::String(bytes) | Value::Irregular(bytes) => write!(out, "{}", word(bytes)),
+        Value::String(bytes) | Value::Irregular(bytes) => write!(out, "{}", percent_encoded(bytes)),
         Value::Float(bits) => write!(out, "{bits:08x}"),
         Value::Double(bits) => write!(out, "{bits:016x}"),
         other => write!(out, "{other}"),
@@ -23,8 +23,8 @@ fn write_value(out: &mut String, value: &Value<'_>) -> std::fmt::Result {
 fn parse_attribute(word: &str) -> Option<Attribute<'_>> {
     let (key, value) = word.split_once('=')?;
     let value = match value.split_once(':')? {
-        ("string", text) => Value::String(unword(text)),
-        ("irregular", text) => Value::Irregular(unword(text)),
+        ("string", text) => Value::String(percent_decoded(text)),
+        ("irregular", text) => Value::Irregular(percent_decoded(text)),
         ("float", text) => Value::Float(u32::from_str_radix(text, 16).ok()?),
         ("double", text) => Value::Double(u64::from_str_radix(text, 16).ok()?),
         ("int", text) => Value::Int(text.parse().ok()?),
@@ -33,15 +33,15 @@ fn parse_attribute(word: &str) -> Option<Attribute<'_>> {
         ("bool", text) => Value::Bool(text.parse().ok()?),
         _ => return None,
     };
-    Some((unword(key), value))
+    Some((percent_decoded(key), value))
 }
 
 fn parse_command(word: &str, geometry: &mut Geometry) -> Option<()> {
-    let (op, numbers) = match word.split_at_checked(1)? {
-        ("M", numbers) => (Op::Move, numbers),
-        ("L", numbers) => (Op::Line, numbers),
+    let (id, numbers) = match word.split_at_checked(1)? {
+        ("M", numbers) => (CommandId::Move, numbers),
+        ("L", numbers) => (CommandId::Line, numbers),
         ("Z", count) => {
-            return count.parse().ok().map(|count| geometry.commands.push(Command { op: Op::Close, count }));
+            return count.parse().ok().map(|count| geometry.commands.push(Command { id: CommandId::Close, count }));
         }
         _ => return None,
     };
@@ -51,12 +51,12 @@ fn parse_command(word: &str, geometry: &mut Geometry) -> Option<()> {
         let (x, y) = point.split_once(',')?;
         geometry.points.push([coordinate(x)?, coordinate(y)?]);
     }
-    geometry.commands.push(Command { op, count: (geometry.points.len() - before).try_into().ok()? });
+    geometry.commands.push(Command { id, count: (geometry.points.len() - before).try_into().ok()? });
     Some(())
 }
 
 fn parse_feature<'a>(mut words: impl Iterator<Item = &'a str>) -> Option<Feature<'a>> {
-    let kind = Kind(words.next()?.parse().ok()?);
+    let kind = GeometryType(words.next()?.parse().ok()?);
     let id = Some(words.next()?).filter(|&id| id != "-").map(str::parse).transpose().ok()?;
     let mut feature = Feature { kind, id, geometry: Geometry::default(), attributes: Vec::new() };
     for word in words {
@@ -72,15 +72,15 @@ fn parse_feature<'a>(mut words: impl Iterator<Item = &'a str>) -> Option<Feature
 fn write_feature(out: &mut String, feature: &Feature<'_>) -> std::fmt::Result {
     write!(out, "feature {} {}", feature.kind.0, feature.id.map_or("-".into(), |id| id.to_string()))?;
     for (key, value) in &feature.attributes {
-        write!(out, " {}=", word(key))?;
+        write!(out, " {}=", percent_encoded(key))?;
         write_value(out, value)?;
     }
     for (command, points) in feature.geometry.steps() {
         let points = points.iter().format_with(";", |[x, y], show| show(&format_args!("{x},{y}")));
-        match command.op {
-            Op::Move => write!(out, " M{points}"),
-            Op::Line => write!(out, " L{points}"),
-            Op::Close => write!(out, " Z{}", command.count),
+        match command.id {
+            CommandId::Move => write!(out, " M{points}"),
+            CommandId::Line => write!(out, " L{points}"),
+            CommandId::Close => write!(out, " Z{}", command.count),
         }?;
     }
     writeln!(out)
@@ -91,7 +91,7 @@ impl<'a> Tile<'a> {
         let mut out = String::from("tile\n");
         let written = self.layers.iter().try_for_each(|layer| {
             let order = if layer.ordered { "ordered" } else { "sorted" };
-            writeln!(out, "layer {} {} {order} name={}", layer.version, layer.extent, word(&layer.name))?;
+            writeln!(out, "layer {} {} {order} name={}", layer.version, layer.extent, percent_encoded(&layer.name))?;
             layer.features.iter().try_for_each(|feature| write_feature(&mut out, feature))
         });
         written.map(|()| out).expect("writes to a string succeed")
@@ -105,8 +105,9 @@ impl<'a> Tile<'a> {
                 "feature" => tile.layers.last_mut()?.features.push(parse_feature(words)?),
                 "layer" => {
                     let (version, extent, order, name) = words.collect_tuple()?;
-                    let (version, extent, name) =
-                        (version.parse().ok()?, extent.parse().ok()?, unword(name.strip_prefix("name=")?));
+                    let version = version.parse().ok()?;
+                    let extent = extent.parse().ok()?;
+                    let name = percent_decoded(name.strip_prefix("name=")?);
                     tile.layers.push(Layer {
                         name,
                         version,

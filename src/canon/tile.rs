@@ -6,14 +6,15 @@ use itertools::Itertools;
 
 use super::Policy;
 use super::shape::Shaper;
-use crate::mvt::{self, DEFAULT_VERSION, Fault, Geometry, Kind, Value};
+use crate::feature::{Geometry, GeometryType, Value};
+use crate::format::mvt::{self, DEFAULT_VERSION, Fault};
 
 pub(crate) type Attribute<'a> = (Cow<'a, [u8]>, Value<'a>);
 
 /// The order of its fields is the canonical order of features.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(crate) struct Feature<'a> {
-    pub kind: Kind,
+    pub kind: GeometryType,
     pub geometry: Geometry,
     /// Sorted by key, or in wire order if a key is repeated.
     pub attributes: Vec<Attribute<'a>>,
@@ -70,8 +71,10 @@ fn sort_if_distinct<T>(items: &mut [T], key: impl Fn(&T) -> &[u8]) {
 
 impl<'a> Layer<'a> {
     pub fn decode(wire: &mvt::Layer<'a>, policy: &Policy) -> Result<Self, Fault> {
-        let (name, mut shaper) = (wire.name(), Shaper::default());
-        let (ordered, with_ids) = (policy.is_ordered(name), !policy.ignores_ids(name));
+        let name = wire.name();
+        let mut shaper = Shaper::default();
+        let ordered = policy.is_ordered(name);
+        let with_ids = !policy.ignores_ids(name);
         let mut features = Vec::with_capacity(wire.features.len());
         for index in 0..wire.features.len() {
             let mut geometry = Geometry::default();

@@ -2,7 +2,8 @@
 
 use super::args::{ArchiveArgs, ContractArgs};
 use super::session::Session;
-use crate::baseline::{Bless, Declared};
+use crate::baseline::Declared;
+use crate::gate::Bless;
 use crate::report;
 use crate::report::Report;
 use crate::store::Mode;
@@ -24,7 +25,7 @@ pub(super) struct Args {
     #[arg(long, value_enum)]
     mode: Option<ModeName>,
     /// In buckets mode, the deepest zoom whose tiles keep rows of their own [default: the baseline's, else 7]
-    #[arg(long, value_name = "Z", value_parser = clap::value_parser!(u8).range(..=i64::from(Mode::MOST_BUCKET_ZOOM)))]
+    #[arg(long, value_name = "Z", value_parser = clap::value_parser!(u8).range(..=i64::from(Mode::MAX_BUCKET_ZOOM)))]
     bucket_zoom: Option<u8>,
     #[command(flatten)]
     contract: ContractArgs,
@@ -46,10 +47,13 @@ impl Args {
             (Some(ModeName::Leaves), Some(_)) => return Err(Error::refused("--bucket-zoom goes with --mode buckets")),
             (_, zoom) => Some(Mode::Buckets(zoom.unwrap_or(Mode::DEFAULT_BUCKET_ZOOM))),
         };
-        let (archive, declared) = (&self.archive.path(session)?, &Declared::from(self.contract));
+        let archive = &self.archive.path(session)?;
+        let declared = &Declared::from(self.contract);
         let dataset = &session.project.choose_or_name(session.named(), archive)?;
-        let (dataset_named, bucket_zoom_named) = (session.named().is_some(), self.bucket_zoom.is_some());
-        let (detail, work) = (session.detail(false), &session.work);
+        let dataset_named = session.named().is_some();
+        let bucket_zoom_named = self.bucket_zoom.is_some();
+        let detail = session.detail(false);
+        let pool = &session.pool;
         let bless = Bless {
             dataset,
             dataset_named,
@@ -60,8 +64,8 @@ impl Args {
             mode,
             bucket_zoom_named,
             detail,
-            work,
+            pool,
         };
-        Ok(report::baseline::bless(&dataset.name, archive, &bless.run()?, &session.suggest(dataset, declared)))
+        Ok(report::gate::bless(&dataset.name, archive, &bless.run()?, &session.suggest(dataset, declared)))
     }
 }

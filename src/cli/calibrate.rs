@@ -2,7 +2,7 @@
 
 use super::args::ArchiveArgs;
 use super::session::Session;
-use crate::mutate::calibrate::calibrate;
+use crate::gate::calibrate::calibrate;
 use crate::report;
 use crate::report::Report;
 use crate::support::error::Result;
@@ -18,6 +18,6 @@ pub(super) struct Args {
 impl Args {
     pub fn run(self, session: &Session) -> Result<Report> {
         let archive = self.archive.path(session)?;
-        Ok(report::baseline::calibrate(&archive, &calibrate(&archive, &session.work)?))
+        Ok(report::gate::calibrate(&archive, &calibrate(&archive, &session.pool)?))
     }
 }

@@ -4,7 +4,8 @@ use std::path::PathBuf;
 
 use super::args::{AgainstArgs, ArchiveArgs, ContractArgs};
 use super::session::Session;
-use crate::baseline::{Check, Declared};
+use crate::baseline::Declared;
+use crate::gate::Check;
 use crate::report;
 use crate::report::Report;
 use crate::report::page::Page;
@@ -27,17 +28,18 @@ pub(super) struct Args {
 
 impl Args {
     pub fn run(self, session: &Session) -> Result<Report> {
-        let (dataset, declared) = (&session.dataset()?, &Declared::from(self.contract));
+        let dataset = &session.dataset()?;
+        let declared = &Declared::from(self.contract);
         let check = Check {
             dataset,
             declared,
             cache: session.cache(),
             detail: session.detail(self.html.is_some()),
-            work: &session.work,
+            pool: &session.pool,
         };
         let checked =
             check.run(|| Ok((self.archive.path(session)?, self.against.optional(session, &self.archive)?)))?;
-        let report = report::baseline::check(&dataset.name, &checked, &session.suggest(dataset, declared));
+        let report = report::gate::check(&dataset.name, &checked, &session.suggest(dataset, declared));
         match &self.html {
             Some(path) => Page::of_comparison(&report, &checked.comparison, &checked.coverage).write(path, report),
             None => Ok(report),

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use super::session::Session;
-use crate::baseline::history;
+use crate::gate;
 use crate::report;
 use crate::report::Report;
 use crate::report::page::Page;
@@ -24,9 +24,10 @@ pub(super) struct Args {
 
 impl Args {
     pub fn run(self, session: &Session) -> Result<Report> {
-        let (new, detail) = (self.new.as_deref(), session.detail(self.html.is_some()));
-        let diffed = history::diff(&session.project, session.named(), &self.old, new, detail, &session.work)?;
-        let report = report::baseline::diff(&self.old, new, &diffed);
+        let new = self.new.as_deref();
+        let detail = session.detail(self.html.is_some());
+        let diffed = gate::diff(&session.project, session.named(), &self.old, new, detail, &session.pool)?;
+        let report = report::gate::diff(&self.old, new, &diffed);
         match &self.html {
             Some(path) => Page::of_comparison(&report, &diffed.comparison, &diffed.coverage).write(path, report),
             None => Ok(report),

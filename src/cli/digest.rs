@@ -7,9 +7,9 @@ use serde_json::json;
 use super::args::ArchiveArgs;
 use super::session::Session;
 use crate::archive::Archive;
-use crate::baseline::Digest;
 use crate::canon::SCHEME;
 use crate::report::Report;
+use crate::scan::Digest;
 use crate::scan::Scan;
 use crate::support::error::Result;
 use crate::support::text::counted;
@@ -29,7 +29,7 @@ impl Args {
     pub fn run(self, session: &Session) -> Result<Report> {
         let (policy, source) = session.policy(self.policy.as_deref())?;
         let archive = Archive::open(&self.archive.path(session)?)?;
-        let Digest { root, trees, .. } = Digest::only(Scan::new(&archive, &policy, &session.work))?;
+        let Digest { root, trees, .. } = Digest::only(Scan::new(&archive, &policy, &session.pool))?;
         let zooms: Vec<_> =
             trees.zooms.iter().map(|top| json!({"z": top.cell.z, "tiles": top.tiles, "id": top.id})).collect();
         Ok(Report::done()

@@ -5,7 +5,8 @@ use serde_json::json;
 use super::args::ArchiveArgs;
 use super::session::Session;
 use crate::archive::Archive;
-use crate::baseline::{Declared, starter};
+use crate::baseline::Declared;
+use crate::gate::init;
 use crate::report::Report;
 use crate::support::error::Result;
 
@@ -21,7 +22,7 @@ impl Args {
     pub fn run(self, session: &Session) -> Result<Report> {
         let archive = Archive::open(&self.archive.path(session)?)?;
         let dataset = session.project.choose_or_name(session.named(), &archive.path)?;
-        let started = starter::init(&dataset, &archive, &session.work)?;
+        let started = init::init(&dataset, &archive, &session.pool)?;
         let files = started
             .files
             .iter()

@@ -6,12 +6,12 @@ use super::args::{ArchiveArgs, AtArgs};
 use super::session::Session;
 use crate::archive::{Archive, Reader};
 use crate::baseline::{Contract, Declared};
-use crate::mvt::{self, Fault, Layer};
+use crate::format::mvt::{self, Fault, Layer};
+use crate::inspect;
 use crate::report;
 use crate::report::Report;
 use crate::support::error::Result;
 use crate::tile::Address;
-use crate::verify::inspect;
 
 /// Describe an archive, a tile or a feature
 #[derive(clap::Args)]
@@ -39,11 +39,12 @@ impl Args {
         let tile = self.archive.take_tile(self.tile)?;
         let archive = Archive::open_with_faults(&self.archive.path(session)?)?;
         if self.at.or(tile)?.is_none() && archive.single_tile().is_none() && self.layer.is_none() {
-            let facts = inspect::archive(&archive, &session.work)?;
+            let facts = inspect::archive(&archive, &session.pool)?;
             return Ok(report::inspect::archive(&archive, &facts, Contract::of(&archive, &Declared::default())));
         }
         let tile = self.at.required(tile, Some(&archive))?;
-        let (entry, mut reader) = (archive.entry(tile)?, Reader::new(&archive));
+        let entry = archive.entry(tile)?;
+        let mut reader = Reader::new(&archive);
         let (bytes, broken) =
             reader.read(&entry)?.inflate().map_or_else(|cause| (&[][..], Some(cause)), |bytes| (bytes, None));
         let (mut layers, faults): (Vec<Layer<'_>>, Vec<Fault>) =

@@ -2,7 +2,7 @@
 
 use super::args::AtArgs;
 use super::session::Session;
-use crate::baseline::history;
+use crate::gate::log;
 use crate::report;
 use crate::report::Report;
 use crate::support::error::Result;
@@ -21,7 +21,8 @@ pub(super) struct Args {
 
 impl Args {
     pub fn run(self, session: &Session) -> Result<Report> {
-        let (dataset, tile) = (session.dataset()?, self.at.or(self.tile)?);
-        Ok(report::baseline::log(&dataset.name, tile, &history::log(&dataset, tile, session.limit())?))
+        let dataset = session.dataset()?;
+        let tile = self.at.or(self.tile)?;
+        Ok(report::gate::log(&dataset.name, tile, &log::log(&dataset, tile, session.limit())?))
     }
 }

@@ -32,7 +32,7 @@ use self::output::Format;
 use self::session::{Global, Session};
 use crate::report::Report;
 use crate::support::error::{Error, Result};
-use crate::support::interrupt;
+use crate::support::{interrupt, platform};
 
 const EXIT_CODES: &str = "\
 Exit codes:
@@ -109,6 +109,7 @@ pub(crate) fn main() -> ExitCode {
     };
     // Without a handler an interrupt still leaves a whole baseline; it may only leave a draft for `store gc`.
     let _ = ctrlc::set_handler(interrupt::on_signal);
+    platform::survive_file_size_limit();
     let name = std::iter::successors(matches.subcommand(), |(_, matches)| matches.subcommand())
         .map(|(name, _)| name)
         .join(" ");

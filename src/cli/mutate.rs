@@ -38,7 +38,9 @@ pub(super) struct Args {
 
 impl Args {
     pub fn run(self, session: &Session) -> Result<Report> {
-        let (archive, op, tile) = (&Archive::open(&self.archive.path(session)?)?, self.op, self.at.or(self.tile)?);
+        let archive = &Archive::open(&self.archive.path(session)?)?;
+        let op = self.op;
+        let tile = self.at.or(self.tile)?;
         let (policy, _) = session.policy(self.policy.as_deref())?;
         let nothing = || {
             archive.refusal(format!(
@@ -46,7 +48,7 @@ impl Args {
                 tile.map_or("it".into(), |tile| format!("tile {tile}"))
             ))
         };
-        let planted = Mutation { archive, op, tile, policy: &policy, work: &session.work }
+        let planted = Mutation { archive, op, tile, policy: &policy, pool: &session.pool }
             .write(&self.output)?
             .ok_or_else(nothing)?;
         let place = planted.tile.map_or("every tile".into(), |tile| format!("tile {tile}"));

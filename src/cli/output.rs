@@ -15,8 +15,8 @@ use crate::report::{Exit, Report};
 use crate::store::ObjectName;
 use crate::support::disk;
 use crate::support::error::Result;
+use crate::support::pool::Event;
 use crate::support::text::printable;
-use crate::support::work::Event;
 
 #[derive(Clone, Copy, Debug, PartialEq, ValueEnum)]
 pub(super) enum Format {
@@ -66,7 +66,9 @@ pub(super) fn picture(svg: String, what: String, out: Option<&Path>) -> Result<R
 
 /// Shows a bar on a terminal, once a job has run long enough to wait for.
 pub(super) fn watcher() -> impl Fn(Event<'_>) + Send + Sync {
-    let (start, is_terminal, bar) = (Instant::now(), io::stderr().is_terminal(), Mutex::new(None::<ProgressBar>));
+    let start = Instant::now();
+    let is_terminal = io::stderr().is_terminal();
+    let bar = Mutex::new(None::<ProgressBar>);
     move |event| match event {
         Event::Waiting(folder) => drop(writeln!(
             io::stderr(),

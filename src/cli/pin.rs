@@ -5,7 +5,7 @@ use serde_json::json;
 use super::args::AtArgs;
 use super::session::Session;
 use crate::baseline::Declared;
-use crate::baseline::manifest::{Manifest, View};
+use crate::baseline::manifest::{Manifest, PictureSpec};
 use crate::report::Report;
 use crate::support::disk::Access;
 use crate::support::error::Error;
@@ -31,23 +31,24 @@ pub(super) struct Args {
 
 impl Args {
     pub fn run(self, session: &Session) -> Result<Report> {
-        let view = View::new(self.at.required(self.tile, None)?, self.layers);
+        let spec = PictureSpec::new(self.at.required(self.tile, None)?, self.layers);
         let no_dataset = || {
             Error::refused("there is no dataset to pin a tile in")
                 .hint("run `tilegate init ARCHIVE` first, or give --dataset")
         };
         let dataset = session.project.choose(session.named())?.ok_or_else(no_dataset)?;
-        let (_lock, path) = (dataset.lock(Access::Write, &session.work)?, dataset.file("manifest.toml"));
-        let added = Manifest::append(&path, &view, self.note.as_deref())?;
+        let _lock = dataset.lock(Access::Write, &session.pool)?;
+        let path = dataset.file("manifest.toml");
+        let added = Manifest::append(&path, &spec, self.note.as_deref())?;
         let next = if dataset.file("roots").exists() { "render-manifest ARCHIVE" } else { "bless ARCHIVE" };
         Ok(Report::done()
             .headline(format!(
                 "{} tile {} in {}",
                 if added { "pinned" } else { "already pinned:" },
-                view.tile,
+                spec.tile,
                 path.display()
             ))
             .next(added.then(|| session.suggest(&dataset, &Declared::default()).plain(next)))
-            .with(json!({"dataset": dataset.name, "tile": view.tile, "file": view.file_name(), "added": added})))
+            .with(json!({"dataset": dataset.name, "tile": spec.tile, "file": spec.file_name(), "added": added})))
     }
 }

@@ -2,9 +2,10 @@
 
 use std::path::{Path, PathBuf};
 
-use super::args::{AgainstArgs, AimArgs, ArchiveArgs};
+use super::args::{AgainstArgs, ArchiveArgs, FilterArgs};
 use super::session::Session;
 use crate::archive::Archive;
+use crate::baseline::Contract;
 use crate::regress::overlay::Overlay;
 use crate::regress::{Note, Regress, Regressed};
 use crate::report::Report;
@@ -47,12 +48,13 @@ pub(super) struct Args {
     #[arg(long, value_name = "FILE")]
     policy: Option<PathBuf>,
     #[command(flatten)]
-    aim: AimArgs,
+    filter: FilterArgs,
 }
 
 /// From the most changed tiles, a fair share from each.
 fn examples(regress: &Regress<'_>, result: &Regressed, most: usize) -> Result<Vec<(Address, Note)>> {
-    let (mut examples, tiles) = (Vec::new(), result.standouts().count().min(most));
+    let mut examples = Vec::new();
+    let tiles = result.standouts().count().min(most);
     for (done, standout) in result.standouts().take(tiles).enumerate() {
         let share = (most - examples.len()) / (tiles - done);
         regress
@@ -73,22 +75,24 @@ fn write_overlays(regress: &Regress<'_>, result: &Regressed, folder: &Path, most
 
 impl Args {
     pub fn run(self, session: &Session) -> Result<Report> {
-        let ((policy, source), aim) = (session.policy(self.policy.as_deref())?, &self.aim.into_aim()?);
+        let (policy, source) = session.policy(self.policy.as_deref())?;
+        let filter = &self.filter.into_filter()?;
         let no_old = || Error::refused("no old archive is given").hint("give --against PATH, or --against-commit HASH");
-        let (old, new) =
-            (self.against.optional(session, &self.archive)?.ok_or_else(no_old)?, self.archive.path(session)?);
+        let old = self.against.optional(session, &self.archive)?.ok_or_else(no_old)?;
+        let new = self.archive.path(session)?;
         let page = self.html.map(|path| session.style(None).map(|style| (path, style))).transpose()?;
-        let (old, new) = (&Archive::open(&old)?, &Archive::open(&new)?);
-        let standouts = self.max_examples.max(self.overlay_max).max(Page::MOST_TILES);
+        let old = &Archive::open(&old)?;
+        let new = &Archive::open(&new)?;
+        let standouts = self.max_examples.max(self.overlay_max).max(Page::MAX_TILES);
         let regress = &Regress {
             old,
             new,
             policy: &policy,
-            aim,
+            filter,
             tolerance: self.tol,
             limit: session.limit(),
             standouts,
-            work: &session.work,
+            pool: &session.pool,
         };
         let result = &regress.run()?;
         let overlays =
@@ -101,7 +105,7 @@ impl Args {
             examples: examples(regress, result, self.max_examples)?,
             overlays,
         };
-        let report = review.report().warn(regress.provenance_warnings());
+        let report = review.report().warn(Contract::provenance_warnings(old, new));
         match page {
             Some((path, style)) => Page::of_regress(&report, regress, result, &style)?.write(&path, report),
             None => Ok(report),

@@ -44,8 +44,8 @@ pub(super) struct Args {
 impl Args {
     pub fn run(mut self, session: &Session) -> Result<Report> {
         let tile = self.archive.take_tile(self.tile)?;
-        let ((policy, source), style) =
-            (session.policy(self.policy.as_deref())?, session.style(self.style.as_deref())?);
+        let (policy, source) = session.policy(self.policy.as_deref())?;
+        let style = session.style(self.style.as_deref())?;
         let archive = Archive::open_with_faults(&self.archive.path(session)?)?;
         let address = self.at.required(tile, Some(&archive))?;
         let (entry, bytes) = archive.tile(address)?;

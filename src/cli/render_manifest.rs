@@ -2,7 +2,8 @@
 
 use super::args::ArchiveArgs;
 use super::session::Session;
-use crate::baseline::{Declared, repaint};
+use crate::baseline::Declared;
+use crate::gate::render_manifest;
 use crate::report;
 use crate::report::Report;
 use crate::support::error::Result;
@@ -17,8 +18,9 @@ pub(super) struct Args {
 
 impl Args {
     pub fn run(self, session: &Session) -> Result<Report> {
-        let (dataset, archive) = (session.dataset()?, self.archive.optional(session)?);
-        let repainted = repaint(&dataset, archive.as_deref(), &session.work)?;
-        Ok(report::baseline::repaint(&dataset.name, &repainted, &session.suggest(&dataset, &Declared::default())))
+        let dataset = session.dataset()?;
+        let archive = self.archive.optional(session)?;
+        let rendered = render_manifest(&dataset, archive.as_deref(), &session.pool)?;
+        Ok(report::gate::render_manifest(&dataset.name, &rendered, &session.suggest(&dataset, &Declared::default())))
     }
 }

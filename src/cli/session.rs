@@ -5,13 +5,14 @@ use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 
 use super::output::{self, Format};
-use crate::baseline::{Dataset, Declared, Detail, Project};
+use crate::baseline::{Dataset, Declared, Project};
 use crate::canon::Policy;
+use crate::gate::Detail;
 use crate::render::Style;
 use crate::report::{Report, Suggest};
 use crate::scan::Cache;
 use crate::support::error::Result;
-use crate::support::work::Work;
+use crate::support::pool::Pool;
 
 #[derive(clap::Args)]
 pub(super) struct Global {
@@ -38,15 +39,15 @@ pub(super) struct Global {
 pub(super) struct Session {
     pub global: Global,
     pub project: Project,
-    pub work: Work,
+    pub pool: Pool,
     warnings: RefCell<Vec<String>>,
 }
 
 impl Session {
     pub fn new(global: Global) -> Result<Self> {
-        let (project, work) =
-            (Project::locate(global.root.as_deref())?, Work::new(global.threads).watched(Box::new(output::watcher())));
-        Ok(Self { global, project, work, warnings: RefCell::default() })
+        let project = Project::locate(global.root.as_deref())?;
+        let pool = Pool::new(global.threads).watched(Box::new(output::watcher()));
+        Ok(Self { global, project, pool, warnings: RefCell::default() })
     }
 
     /// Adds a warning that is shown even if the command then fails.

@@ -3,9 +3,9 @@
 use serde_json::json;
 
 use super::session::Session;
-use crate::baseline::upkeep::{self, Task};
+use crate::gate::gc::{self, Task};
 use crate::report::Report;
-use crate::report::store::{View, inventories};
+use crate::report::store::{StoreAction, inventories};
 use crate::scan::Cache;
 use crate::support::error::Result;
 use crate::support::text::size;
@@ -51,23 +51,25 @@ impl Args {
         if datasets.is_empty() {
             return Err(session.project.no_baseline());
         }
-        let (task, view) = match self.action {
+        let (task, action) = match self.action {
             Action::Cat { id } => {
-                let (name, text) = upkeep::cat(&datasets, &id)?;
+                let (name, text) = gc::cat(&datasets, &id)?;
                 return Ok(Report::done()
                     .with(json!({"id": name.id, "name": name.to_string(), "kind": name.label.kind(), "text": text}))
                     .raw(text));
             }
-            Action::Gc { check: true, .. } => (Task::Survey, View::Checked),
-            Action::Gc { dry_run: true, .. } => (Task::Survey, View::DryRun),
-            Action::Gc { .. } => (Task::Sweep, View::Swept),
-            Action::Verify => (Task::Verify, View::Verified),
-            Action::Stats => (Task::Survey, View::Stats),
+            Action::Gc { check: true, .. } => (Task::Survey, StoreAction::Checked),
+            Action::Gc { dry_run: true, .. } => (Task::Survey, StoreAction::DryRun),
+            Action::Gc { .. } => (Task::Sweep, StoreAction::Swept),
+            Action::Verify => (Task::Verify, StoreAction::Verified),
+            Action::Stats => (Task::Survey, StoreAction::Stats),
         };
-        let found: Vec<_> =
-            datasets.iter().map(|dataset| (dataset.name.clone(), upkeep::tend(dataset, task, &session.work))).collect();
+        let found: Vec<_> = datasets
+            .iter()
+            .map(|dataset| (dataset.name.clone(), gc::take_inventory(dataset, task, &session.pool)))
+            .collect();
         let freed = session.cache().filter(|_| task == Task::Sweep).map_or(0, |folder| Cache::trim(&folder));
         let trimmed = (freed > 0).then(|| format!("trimmed {} from the cache", size(freed)));
-        Ok(inventories(view, &found, session.limit()).text(trimmed).with(json!({"cache_bytes_freed": freed})))
+        Ok(inventories(action, &found, session.limit()).text(trimmed).with(json!({"cache_bytes_freed": freed})))
     }
 }

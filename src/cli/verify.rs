@@ -1,6 +1,6 @@
 //! `tilegate verify`.
 
-use super::args::{AimArgs, ArchiveArgs};
+use super::args::{ArchiveArgs, FilterArgs};
 use super::session::Session;
 use crate::archive::Archive;
 use crate::report;
@@ -31,7 +31,7 @@ pub(super) struct Args {
     #[arg(long, value_name = "A,B", value_delimiter = ',')]
     area_layers: Option<Vec<String>>,
     #[command(flatten)]
-    aim: AimArgs,
+    filter: FilterArgs,
 }
 
 impl Args {
@@ -53,9 +53,10 @@ impl Args {
             geometry_stats: self.geometry_stats || read.geometry_stats,
             known: read.known,
         };
-        let (archive, aim) = (Archive::open_with_faults(&self.archive.path(session)?)?, self.aim.into_aim()?);
-        let verified = verify(&archive, &settings, &aim, &session.work)?;
-        Ok(report::verify::verify(&archive.path, &verified, &aim, session.limit())
+        let archive = Archive::open_with_faults(&self.archive.path(session)?)?;
+        let filter = self.filter.into_filter()?;
+        let verified = verify(&archive, &settings, &filter, &session.pool)?;
+        Ok(report::verify::verify(&archive.path, &verified, &filter, session.limit())
             .text(file.map(|path| format!("settings: {}", path.display()))))
     }
 }

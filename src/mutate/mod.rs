@@ -1,8 +1,7 @@
 //! Plants one defect, or only noise, in a copy of an archive; and `calibrate`, which shows that the gate tells them apart.
 
-pub(crate) mod calibrate;
 mod plant;
-mod rewrite;
+pub(crate) mod rewrite;
 mod shuffle;
 
 use std::fmt;
@@ -13,12 +12,12 @@ use prost::Message;
 use rustc_hash::FxHashSet;
 use serde::Serialize;
 
-use self::rewrite::{Edit, Rewrite};
+use self::rewrite::{Rewrite, TileEdit};
 use crate::archive::{Archive, Entry, Reader};
 use crate::canon::Policy;
-use crate::mvt::proto;
+use crate::format::mvt::proto;
 use crate::support::error::{Error, Result};
-use crate::support::work::Work;
+use crate::support::pool::Pool;
 use crate::tile::{Address, EVERYWHERE};
 
 #[derive(Clone, Copy, Debug, PartialEq, ValueEnum, Serialize)]
@@ -74,7 +73,7 @@ pub(crate) struct Mutation<'a> {
     pub tile: Option<Address>,
     /// `shuffle` leaves the orders that this gates.
     pub policy: &'a Policy,
-    pub work: &'a Work,
+    pub pool: &'a Pool,
 }
 
 impl Mutation<'_> {
@@ -87,17 +86,17 @@ impl Mutation<'_> {
             (op, Some(_)) if op.is_harmless() => {
                 return Err(Error::refused(format!("{op} rewrites every tile, so it takes no --tile")));
             }
-            (Op::Regzip, _) => (Edit::Recompress, Planted::default()),
-            (Op::Shuffle, _) => (Edit::Shuffle(self.policy), Planted::default()),
+            (Op::Regzip, _) => (TileEdit::Recompress, Planted::default()),
+            (Op::Shuffle, _) => (TileEdit::Shuffle(self.policy), Planted::default()),
             _ => match self.target()? {
                 Some(found) => found,
                 None => return Ok(None),
             },
         };
-        Rewrite { archive: self.archive, edit, metadata: None, work: self.work }.write(out).map(|()| Some(planted))
+        Rewrite { archive: self.archive, edit, metadata: None, pool: self.pool }.write(out).map(|()| Some(planted))
     }
 
-    fn target(&self) -> Result<Option<(Edit<'static>, Planted)>> {
+    fn target(&self) -> Result<Option<(TileEdit<'static>, Planted)>> {
         let chosen = self.tile.map(|tile| self.archive.entry(tile).map(|_| [tile.ids()])).transpose()?;
         // Some rules are errors only in one layer, so that is tried first if the archive declares it.
         let declared =
@@ -110,14 +109,14 @@ impl Mutation<'_> {
                 let entry: Entry = entry?;
                 let tile = Some(entry.address());
                 if self.op == Op::DropTile {
-                    return Ok(Some((Edit::Replace(entry.first, None), Planted { tile, layer: None })));
+                    return Ok(Some((TileEdit::Replace(entry.first, None), Planted { tile, layer: None })));
                 }
                 if tried.insert(entry.blob.identity) {
                     let mut decoded = proto::Tile::read(reader.tile(&entry)?)
                         .map_err(|fault| self.archive.tile_refusal(&entry, fault))?;
                     if let Some(layer) = plant::plant(self.op, &mut decoded, only) {
                         return Ok(Some((
-                            Edit::Replace(entry.first, Some(decoded.encode_to_vec())),
+                            TileEdit::Replace(entry.first, Some(decoded.encode_to_vec())),
                             Planted { tile, layer: Some(layer) },
                         )));
                     }

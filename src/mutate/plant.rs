@@ -1,9 +1,10 @@
 //! The edits that change one tile's content.
 
 use super::Op;
-use crate::mvt::proto::{Feature, Layer, Tile};
-use crate::mvt::rings::double_area;
-use crate::mvt::{self, Command, DEFAULT_VERSION, Geometry, Kind, Point};
+use crate::feature::rings::double_area;
+use crate::feature::{Command, Geometry, GeometryType, Point};
+use crate::format::mvt::DEFAULT_VERSION;
+use crate::format::mvt::proto::{Feature, Layer, Tile};
 use crate::support::text::lossy;
 
 pub(super) fn preferred_layer(op: Op) -> Option<&'static str> {
@@ -22,8 +23,9 @@ pub(super) fn plant(op: Op, tile: &mut Tile, only: Option<&str>) -> Option<Strin
 }
 
 /// A feature's geometry, if it is regular.
-pub(super) fn regular(feature: &Feature) -> Option<(Kind, Geometry)> {
-    let (kind, mut geometry) = (Kind(feature.kind?), Geometry::default());
+pub(super) fn regular(feature: &Feature) -> Option<(GeometryType, Geometry)> {
+    let kind = GeometryType(feature.kind?);
+    let mut geometry = Geometry::default();
     geometry.decode(feature.geometry.as_ref()?).ok()?;
     geometry.split(kind, &mut Vec::new()).then_some((kind, geometry))
 }
@@ -33,7 +35,7 @@ fn polygon(rings: impl IntoIterator<Item = Vec<Point>>) -> Geometry {
     for ring in rings {
         geometry.commands.extend([
             Command::MOVE,
-            Command { op: mvt::Op::Line, count: ring.len() as u32 - 1 },
+            Command { id: crate::feature::CommandId::Line, count: ring.len() as u32 - 1 },
             Command::CLOSE,
         ]);
         geometry.points.extend(ring);
@@ -50,7 +52,7 @@ fn hole(corner: Point, side: i64) -> Vec<Point> {
 }
 
 /// Moves a vertex one unit, in a way that leaves every ring its role.
-fn nudged(kind: Kind, geometry: &Geometry) -> Option<Geometry> {
+fn nudged(kind: GeometryType, geometry: &Geometry) -> Option<Geometry> {
     let roles =
         |geometry: &Geometry| geometry.paths().iter().map(|ring| double_area(ring).signum()).collect::<Vec<_>>();
     let moves = (0..geometry.points.len().min(8)).flat_map(|at| [(at, 0), (at, 1)]);
@@ -59,7 +61,7 @@ fn nudged(kind: Kind, geometry: &Geometry) -> Option<Geometry> {
         moved.points[at][axis] += 1;
         let is_closed_or_touching = geometry.points.iter().filter(|&&point| point == geometry.points[at]).count() > 1
             || geometry.points.contains(&moved.points[at]);
-        (!is_closed_or_touching && (kind != Kind::POLYGON || roles(&moved) == roles(geometry))).then_some(moved)
+        (!is_closed_or_touching && (kind != GeometryType::POLYGON || roles(&moved) == roles(geometry))).then_some(moved)
     };
     moves.filter_map(moved).next()
 }
@@ -73,23 +75,23 @@ fn plant_in(op: Op, layer: &mut Layer) -> bool {
         let Some((kind, geometry)) = regular(&layer.features[index]) else { return false };
         let (edited, is_addition) = match (op, kind) {
             (Op::NudgeGeometry, _) => (nudged(kind, &geometry), false),
-            (Op::ReversedWinding, Kind::POLYGON)
+            (Op::ReversedWinding, GeometryType::POLYGON)
                 if layer.version == Some(2) && double_area(geometry.paths().get(0)) > 0 =>
             {
                 (Some(polygon(geometry.paths().iter().map(|ring| ring[1..].iter().rev().copied().collect()))), false)
             }
             // An encoder that believes the cursor is back at the ring's start puts the hole off by the last edge.
-            (Op::ClosepathCursor, Kind::POLYGON) => {
+            (Op::ClosepathCursor, GeometryType::POLYGON) => {
                 (Some(polygon([outer([100, 100], 200), hole([150, 150 + 200], 100)])), true)
             }
-            (Op::RingCap, Kind::POLYGON) => {
+            (Op::RingCap, GeometryType::POLYGON) => {
                 let holes = (0..500).map(|number| hole([104 + number % 25 * 8, 104 + number / 25 * 8], 4));
                 (Some(polygon(std::iter::once(outer([100, 100], 208)).chain(holes))), true)
             }
-            (Op::CrossedRing, Kind::POLYGON) => {
+            (Op::CrossedRing, GeometryType::POLYGON) => {
                 (Some(polygon([vec![[100, 100], [400, 100], [200, 300], [300, 300]]])), true)
             }
-            (Op::DuplicateLine, Kind::LINE) => (Some(geometry), true),
+            (Op::DuplicateLine, GeometryType::LINE) => (Some(geometry), true),
             _ => return false,
         };
         let mut feature = layer.features[index].clone();

@@ -9,14 +9,14 @@ use super::shuffle::shuffle;
 use crate::archive::pmtiles::{Header, Section, Writer};
 use crate::archive::{Archive, Compression, Entry, Metadata, Reader};
 use crate::canon::Policy;
-use crate::mvt::proto;
+use crate::format::mvt::proto;
 use crate::scan::each_blob;
 use crate::support::disk::Draft;
 use crate::support::error::{At, Result};
-use crate::support::work::Work;
+use crate::support::pool::Pool;
 use crate::tile::{EVERYWHERE, zoom_of};
 
-pub(super) enum Edit<'a> {
+pub(crate) enum TileEdit<'a> {
     Nothing,
     Recompress,
     Shuffle(&'a Policy),
@@ -24,18 +24,18 @@ pub(super) enum Edit<'a> {
     Replace(u64, Option<Vec<u8>>),
 }
 
-pub(super) struct Rewrite<'a> {
+pub(crate) struct Rewrite<'a> {
     pub archive: &'a Archive,
-    pub edit: Edit<'a>,
+    pub edit: TileEdit<'a>,
     /// `None` keeps the archive's.
     pub metadata: Option<Metadata>,
-    pub work: &'a Work,
+    pub pool: &'a Pool,
 }
 
 impl Rewrite<'_> {
     pub fn write(&self, out: &Path) -> Result<()> {
         let mut header = self.header()?;
-        if matches!(self.edit, Edit::Recompress) && header.tile_compression == Compression::None {
+        if matches!(self.edit, TileEdit::Recompress) && header.tile_compression == Compression::None {
             header.tile_compression = Compression::Gzip;
         }
         let metadata = match (&self.metadata, self.archive.pmtiles()) {
@@ -44,17 +44,18 @@ impl Rewrite<'_> {
                 .to_string()
                 .into_bytes(),
         };
-        let (draft, compression) = (Draft::new(out)?, header.tile_compression);
+        let draft = Draft::new(out)?;
+        let compression = header.tile_compression;
         let mut writer = Writer::new(draft.file.as_file()).at(out)?;
         let judge = |(): &mut (), reader: &mut Reader<'_>, entry: &Entry| self.blob(reader, entry, compression);
         each_blob(
-            self.work,
+            self.pool,
             self.archive,
             EVERYWHERE,
             || (),
             judge,
             |entry, blob: &Vec<u8>, _| match &self.edit {
-                Edit::Replace(id, tile) if entry.ids().contains(id) => {
+                TileEdit::Replace(id, tile) if entry.ids().contains(id) => {
                     writer.add(entry.first..*id, blob).at(out)?;
                     tile.iter()
                         .try_for_each(|tile| writer.add(*id..id + 1, &compression.compress(tile, false)))
@@ -71,13 +72,15 @@ impl Rewrite<'_> {
     fn blob(&self, reader: &mut Reader<'_>, entry: &Entry, compression: Compression) -> Result<Vec<u8>> {
         let stored = reader.stored(entry)?.to_vec();
         match self.edit {
-            Edit::Shuffle(policy) => {
+            TileEdit::Shuffle(policy) => {
                 let mut tile =
                     proto::Tile::read(reader.tile(entry)?).map_err(|fault| self.archive.tile_refusal(entry, fault))?;
                 shuffle(&mut tile, policy);
                 Ok(compression.compress(&tile.encode_to_vec(), false))
             }
-            Edit::Nothing | Edit::Replace(..) if self.archive.compression_of(&stored) == compression => Ok(stored),
+            TileEdit::Nothing | TileEdit::Replace(..) if self.archive.compression_of(&stored) == compression => {
+                Ok(stored)
+            }
             _ => {
                 let tile = reader.tile(entry)?;
                 Ok(Some(compression.compress(tile, true))
@@ -98,18 +101,22 @@ impl Rewrite<'_> {
             .entries(EVERYWHERE)?
             .map_ok(|entry| zoom_of(entry.first))
             .process_results(|zooms| zooms.minmax().into_option())?;
-        let ([least, most], (first, last)) = (self.archive.declared_zooms(&metadata)?, found.unwrap_or_default());
+        let [least, most] = self.archive.declared_zooms(&metadata)?;
+        let (first, last) = found.unwrap_or_default();
         let degrees = |text: String| text.split(',').filter_map(|part| part.trim().parse::<f64>().ok()).collect_array();
         let bounds = metadata
             .text("bounds")
             .and_then(degrees)
             .unwrap_or([-180.0, -85.0, 180.0, 85.0])
             .map(|edge| (edge * 1e7) as i32);
-        let (zooms, mut center, none) = ([least.unwrap_or(first), most.unwrap_or(last)], [0; 9], Section::default());
+        let zooms = [least.unwrap_or(first), most.unwrap_or(last)];
+        let mut center = [0; 9];
+        let none = Section::default();
         center[0] = zooms[0];
         center[1..]
             .copy_from_slice([0, 1].map(|axis| bounds[axis].midpoint(bounds[axis + 2]).to_le_bytes()).as_flattened());
-        let (internal_compression, tile_compression) = (Compression::Gzip, Compression::Gzip);
+        let internal_compression = Compression::Gzip;
+        let tile_compression = Compression::Gzip;
         Ok(Header {
             root: none,
             metadata: none,

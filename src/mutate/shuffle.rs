@@ -4,7 +4,7 @@ use itertools::Itertools;
 
 use super::plant::regular;
 use crate::canon::Policy;
-use crate::mvt::proto::{Layer, Tile};
+use crate::format::mvt::proto::{Layer, Tile};
 
 pub(super) fn shuffle(tile: &mut Tile, policy: &Policy) {
     if tile.layers.iter().map(|layer| layer.name.as_deref().unwrap_or_default()).all_unique() {
@@ -19,7 +19,8 @@ fn shuffle_layer(layer: &mut Layer, policy: &Policy) {
     }
     layer.keys.reverse();
     layer.values.reverse();
-    let (rows, mut components) = ([layer.keys.len(), layer.values.len()], Vec::new());
+    let rows = [layer.keys.len(), layer.values.len()];
+    let mut components = Vec::new();
     for feature in &mut layer.features {
         let (pairs, _) = feature.tags.as_chunks_mut::<2>();
         pairs.iter_mut().for_each(|pair| *pair = [0, 1].map(|side| rows[side] as u32 - 1 - pair[side]));

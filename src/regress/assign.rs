@@ -7,12 +7,12 @@ use itertools::Itertools;
 use pathfinding::kuhn_munkres::kuhn_munkres_min;
 use pathfinding::matrix::Matrix;
 
-use crate::mvt::Point;
-use crate::mvt::rings::bounds;
+use crate::feature::Point;
+use crate::feature::rings::bounds;
 
 /// The exact pairing takes the square of the smaller set times the larger. Past this, sets are cut up first.
-const MOST_EXACT_STEPS: usize = 24 * 24 * 24;
-const MOST_CLUSTERS: usize = 16;
+const MAX_EXACT_STEPS: usize = 24 * 24 * 24;
+const MAX_CLUSTERS: usize = 16;
 
 /// A shape's mean vertex, the corners of its box, and its first vertex.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -20,7 +20,8 @@ pub(super) struct Signature([Point; 4]);
 
 impl Signature {
     pub fn of(points: &[Point]) -> Self {
-        let ([low, high], count) = (bounds(points), points.len().max(1) as i64);
+        let [low, high] = bounds(points);
+        let count = points.len().max(1) as i64;
         let mean = [0, 1].map(|axis| {
             low[axis] + points.iter().fold(0_i64, |sum, point| sum.saturating_add(point[axis] - low[axis])) / count
         });
@@ -42,7 +43,7 @@ type Item = (Signature, usize);
 
 fn is_small(old: &[Item], new: &[Item]) -> bool {
     old.len().min(new.len()) <= 1
-        || old.len().saturating_mul(new.len()).saturating_mul(old.len().min(new.len())) <= MOST_EXACT_STEPS
+        || old.len().saturating_mul(new.len()).saturating_mul(old.len().min(new.len())) <= MAX_EXACT_STEPS
 }
 
 fn exact(old: &[Item], new: &[Item], pairs: &mut Vec<(usize, usize)>) {
@@ -69,7 +70,7 @@ fn cluster(old: &[Item], new: &[Item]) -> Option<Vec<(usize, usize)>> {
         (both.map(|(a, b)| (a.1, b.1)).collect::<Vec<_>>(), std::cmp::Reverse(shift[0].abs() + shift[1].abs()))
     };
     let (best, _) = shifts.map(matched).max_by_key(|(pairs, nearness)| (pairs.len(), *nearness))?;
-    (best.len() >= (old.len().min(new.len()) / MOST_CLUSTERS).max(4)).then_some(best)
+    (best.len() >= (old.len().min(new.len()) / MAX_CLUSTERS).max(4)).then_some(best)
 }
 
 /// Pairs the shapes that share a square of one grid.
@@ -88,7 +89,9 @@ fn within_squares(sides: &mut [Vec<Item>; 2], shift: u32, offset: i64, pairs: &m
 
 /// Pairs up to `clusters` exact shifts first, then the rest by ever coarser grids. Also says whether it found a shift.
 fn in_stages(mut sides: [Vec<Item>; 2], clusters: usize) -> (Vec<(usize, usize)>, bool) {
-    let (mut taken, mut done, mut pairs) = (sides.each_ref().map(|side| vec![false; side.len()]), 0, Vec::new());
+    let mut taken = sides.each_ref().map(|side| vec![false; side.len()]);
+    let mut done = 0;
+    let mut pairs = Vec::new();
     let mut drop_paired = |sides: &mut [Vec<Item>; 2], pairs: &[(usize, usize)]| {
         pairs[std::mem::replace(&mut done, pairs.len())..]
             .iter()
@@ -120,13 +123,14 @@ fn in_stages(mut sides: [Vec<Item>; 2], clusters: usize) -> (Vec<(usize, usize)>
 /// Pairs every shape of the smaller set. Exact for small sets, and close to linear in time for any.
 pub(super) fn nearest(old: &[Signature], new: &[Signature]) -> Vec<(usize, usize)> {
     let sides = || [old, new].map(|side| side.iter().copied().zip(0..).collect::<Vec<Item>>());
-    let ([before, after], mut pairs) = (sides(), Vec::new());
+    let [before, after] = sides();
+    let mut pairs = Vec::new();
     if is_small(&before, &after) {
         exact(&before, &after, &mut pairs);
         return pairs;
     }
     // In a regular pattern a wrong shift matches many shapes too, so a pairing by shifts must prove the cheaper.
-    let (pairs, shifted) = in_stages([before, after], MOST_CLUSTERS);
+    let (pairs, shifted) = in_stages([before, after], MAX_CLUSTERS);
     let cost = |pairs: &[(usize, usize)]| pairs.iter().map(|&(a, b)| i128::from(old[a].cost(&new[b]))).sum::<i128>();
     shifted.then(|| in_stages(sides(), 0).0).filter(|other| cost(other) < cost(&pairs)).unwrap_or(pairs)
 }

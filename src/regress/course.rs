@@ -8,19 +8,20 @@ use rstar::PointDistance;
 use super::assign::{self, Signature};
 use super::displacement::{Segment, real};
 use crate::canon::Feature;
-use crate::mvt::rings::double_area;
-use crate::mvt::{Component, Geometry, Kind, Point};
+use crate::feature::rings::double_area;
+use crate::feature::{Component, Geometry, GeometryType, Point};
 
 /// Whether the vertices of `a` can be placed along `b`, each within the tolerance, without ever going back.
 fn follows(a: &[Point], b: &[Point], tolerance: f64) -> bool {
     const SLACK: f64 = 1e-9;
-    let (mut segments, mut done) = (b.windows(2).map(|pair| Segment(real(pair[0]), real(pair[1]))).peekable(), 0.0_f64);
+    let mut segments = b.windows(2).map(|pair| Segment(real(pair[0]), real(pair[1]))).peekable();
+    let mut done = 0.0_f64;
     a.iter().map(|point| real(*point)).all(|point| {
         while let Some(segment) = segments.peek() {
             if segment.distance_2(&point) <= tolerance * tolerance {
                 let (along, length, across) = segment.project(point);
-                let (foot, reach) =
-                    (along / length.max(1.0), ((tolerance * tolerance - across).max(0.0) / length.max(1.0)).sqrt());
+                let foot = along / length.max(1.0);
+                let reach = ((tolerance * tolerance - across).max(0.0) / length.max(1.0)).sqrt();
                 if done <= foot + reach + SLACK {
                     done = done.max(foot - reach);
                     return true;
@@ -53,7 +54,8 @@ fn same_path(a: &[Point], b: &[Point], tolerance: f64) -> bool {
     if a.len() == b.len() && a.iter().zip(b).map(|(p, q)| step(*p, *q)).all_equal() {
         return real(a[0]).distance_2(&real(b[0])) <= tolerance * tolerance;
     }
-    let ([ax, ay], [bx, by]) = (step(a[0], a[a.len() - 1]), step(b[0], b[b.len() - 1]));
+    let [ax, ay] = step(a[0], a[a.len() - 1]);
+    let [bx, by] = step(b[0], b[b.len() - 1]);
     let turned = if [ax, ay] == [0, 0] || [bx, by] == [0, 0] {
         double_area(a).signum() * double_area(b).signum() < 0
     } else {
@@ -84,7 +86,7 @@ fn all_pair<T>(a: &[T], b: &[T], points: impl Fn(&T) -> &[Point], test: impl Fn(
 }
 
 /// Each component as its point, its line or its rings. `None` if the geometry is irregular.
-fn components(geometry: &Geometry, kind: Kind) -> Option<Vec<Vec<&[Point]>>> {
+fn components(geometry: &Geometry, kind: GeometryType) -> Option<Vec<Vec<&[Point]>>> {
     let mut found = Vec::new();
     let paths = |component: &Component| {
         let (commands, mut points) = geometry.part(component);
@@ -97,11 +99,14 @@ fn components(geometry: &Geometry, kind: Kind) -> Option<Vec<Vec<&[Point]>>> {
 }
 
 pub(super) fn is_kept(old: &Feature<'_>, new: &Feature<'_>, tolerance: u64, any_ring_start: bool) -> bool {
-    let (kind, tolerance, a, b) = (old.kind, tolerance as f64, &old.geometry, &new.geometry);
+    let kind = old.kind;
+    let tolerance = tolerance as f64;
+    let a = &old.geometry;
+    let b = &new.geometry;
     let ring = |a: &&[Point], b: &&[Point]| same_ring(a, b, tolerance, any_ring_start);
     let component = |a: &Vec<&[Point]>, b: &Vec<&[Point]>| match kind {
-        Kind::POLYGON if any_ring_start => ring(&a[0], &b[0]) && all_pair(&a[1..], &b[1..], |hole| hole, ring),
-        Kind::POLYGON => a.len() == b.len() && a.iter().zip(b).all(|(a, b)| ring(a, b)),
+        GeometryType::POLYGON if any_ring_start => ring(&a[0], &b[0]) && all_pair(&a[1..], &b[1..], |hole| hole, ring),
+        GeometryType::POLYGON => a.len() == b.len() && a.iter().zip(b).all(|(a, b)| ring(a, b)),
         _ => same_path(a[0], b[0], tolerance),
     };
     match (components(a, kind), components(b, new.kind)) {
@@ -111,7 +116,7 @@ pub(super) fn is_kept(old: &Feature<'_>, new: &Feature<'_>, tolerance: u64, any_
             let near =
                 a.points.iter().zip(&b.points).all(|(p, q)| real(*p).distance_2(&real(*q)) <= tolerance * tolerance);
             let same = |(a, b): (&[Point], &[Point])| {
-                (kind != Kind::POLYGON || double_area(a).signum() == double_area(b).signum())
+                (kind != GeometryType::POLYGON || double_area(a).signum() == double_area(b).signum())
                     && same_path(a, b, tolerance)
             };
             near && a.paths().iter().zip(b.paths().iter()).all(same)

@@ -3,10 +3,10 @@
 use rstar::{AABB, PointDistance, RTree, RTreeObject};
 
 use crate::canon::Feature;
-use crate::mvt::{Kind, Point};
+use crate::feature::{GeometryType, Point};
 
 /// Up to this many segments, trying each is quicker than building a tree of them.
-const MOST_UNINDEXED: usize = 256;
+const MAX_UNINDEXED: usize = 256;
 
 #[derive(Clone, Copy)]
 pub(super) struct Segment(pub [f64; 2], pub [f64; 2]);
@@ -19,8 +19,12 @@ impl Segment {
     /// Where a point's foot is, as a multiple of the squared length; that squared length; and the squared distance from the line.
     #[inline]
     pub fn project(&self, [x, y]: [f64; 2]) -> (f64, f64, f64) {
-        let (dx, dy, px, py) = (self.1[0] - self.0[0], self.1[1] - self.0[1], x - self.0[0], y - self.0[1]);
-        let (length, cross) = (dx * dx + dy * dy, dx * py - dy * px);
+        let dx = self.1[0] - self.0[0];
+        let dy = self.1[1] - self.0[1];
+        let px = x - self.0[0];
+        let py = y - self.0[1];
+        let length = dx * dx + dy * dy;
+        let cross = dx * py - dy * px;
         (dx * px + dy * py, length, if length == 0.0 { px * px + py * py } else { cross * cross / length })
     }
 }
@@ -48,10 +52,11 @@ impl PointDistance for Segment {
 /// A lone point is a segment of no length.
 fn segments(feature: &Feature<'_>) -> Vec<Segment> {
     let dot = |point: &Point| Segment(real(*point), real(*point));
-    if feature.kind == Kind::POINT {
+    if feature.kind == GeometryType::POINT {
         return feature.geometry.points.iter().map(dot).collect();
     }
-    let (paths, mut segments) = (feature.geometry.paths(), Vec::with_capacity(feature.geometry.points.len()));
+    let paths = feature.geometry.paths();
+    let mut segments = Vec::with_capacity(feature.geometry.points.len());
     for path in paths.iter() {
         segments.extend(path.windows(2).map(|pair| Segment(real(pair[0]), real(pair[1]))));
         segments.extend(path.first().filter(|_| path.len() == 1).map(dot));
@@ -61,14 +66,17 @@ fn segments(feature: &Feature<'_>) -> Vec<Segment> {
 
 /// Raises `worst` to the greatest squared distance from a vertex of `from` to `to`.
 fn raise(mut worst: f64, from: &[Point], to: &[Segment]) -> f64 {
-    let (mut tree, mut last) = (None, 0);
+    let mut tree = None;
+    let mut last = 0;
     for point in from.iter().map(|point| real(*point)).filter(|_| !to.is_empty()) {
         // A vertex matters only if no segment is within the worst so far, and the last one that was is the likeliest.
-        let (mut nearest, tries) = (f64::INFINITY, if to.len() <= MOST_UNINDEXED { to.len() } else { 8 });
+        let mut nearest = f64::INFINITY;
+        let tries = if to.len() <= MAX_UNINDEXED { to.len() } else { 8 };
         for at in (last..to.len()).chain(0..last).take(tries) {
             let distance = to[at].distance_2(&point);
             if distance < nearest {
-                (nearest, last) = (distance, at);
+                nearest = distance;
+                last = at;
             }
             if nearest <= worst {
                 break;
@@ -80,7 +88,8 @@ fn raise(mut worst: f64, from: &[Point], to: &[Segment]) -> f64 {
                 .get_or_insert_with(|| RTree::bulk_load(indexed.collect()))
                 .nearest_neighbor(point)
                 .expect("there are segments");
-            (nearest, last) = (found.geom().distance_2(&point), found.data);
+            nearest = found.geom().distance_2(&point);
+            last = found.data;
         }
         worst = worst.max(nearest);
     }

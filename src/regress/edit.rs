@@ -3,7 +3,7 @@
 use itertools::{EitherOrBoth, Itertools};
 
 use crate::canon::{Attribute, Feature};
-use crate::mvt::Value;
+use crate::feature::Value;
 
 #[derive(Clone, Copy)]
 pub(super) struct Movement {
@@ -12,7 +12,7 @@ pub(super) struct Movement {
 }
 
 /// A feature that was added, removed or changed.
-pub(super) struct Edit<'t> {
+pub(super) struct FeatureChange<'t> {
     pub old: Option<&'t Feature<'t>>,
     pub new: Option<&'t Feature<'t>>,
     pub movement: Option<Movement>,
@@ -24,7 +24,7 @@ pub(super) type Change<'t> = (&'t [u8], Option<&'t Value<'t>>, Option<&'t Value<
 /// Stands for the key when only the order or number of a repeated key's values changed.
 pub(super) const REPEATED_KEYS: &[u8] = b"(repeated keys)";
 
-impl<'t> Edit<'t> {
+impl<'t> FeatureChange<'t> {
     pub fn attribute_changes(&self) -> Vec<Change<'t>> {
         let Some((old, new)) = self.old.zip(self.new).filter(|(old, new)| old.attributes != new.attributes) else {
             return Vec::new();

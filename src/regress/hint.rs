@@ -3,10 +3,10 @@
 use std::fmt;
 
 use super::Counts;
-use super::edit::{Change, Edit, REPEATED_KEYS};
+use super::edit::{Change, FeatureChange, REPEATED_KEYS};
 use super::tile_diff::LayerDiff;
 use crate::canon::Feature;
-use crate::mvt::Value;
+use crate::feature::Value;
 use crate::support::text::lossy;
 
 /// A line of `policy.toml` that would absorb all of a layer's differences.
@@ -43,7 +43,7 @@ impl LayerDiff<'_> {
         {
             return Some(Hint::IgnoreIds(lossy(self.name)));
         }
-        let only_turned = |edit: &Edit<'_>| {
+        let only_turned = |edit: &FeatureChange<'_>| {
             let same = |(a, b): (&Feature<'_>, &Feature<'_>)| {
                 a.kind == b.kind && a.attributes == b.attributes && a.with_any_ring_start() == b.with_any_ring_start()
             };
@@ -55,8 +55,12 @@ impl LayerDiff<'_> {
         if self.counts != (Counts { attributes_changed: self.counts.attributes_changed, ..Counts::default() }) {
             return None;
         }
-        let changes: Vec<Change<'_>> =
-            self.edits.iter().flat_map(Edit::attribute_changes).filter(|change| change.0 != REPEATED_KEYS).collect();
+        let changes: Vec<Change<'_>> = self
+            .edits
+            .iter()
+            .flat_map(FeatureChange::attribute_changes)
+            .filter(|change| change.0 != REPEATED_KEYS)
+            .collect();
         let key = changes.first()?.0;
         if changes.iter().all(|(_, old, new)| old.cloned().map(Value::by_value) == new.cloned().map(Value::by_value)) {
             return Some(Hint::NumbersByValue);

@@ -8,8 +8,8 @@ use super::pairs::Pair;
 use super::tile_diff::LayerDiff;
 use super::{Counts, Regress, TileDiff};
 use crate::archive::Reader;
-use crate::canon::{Hash, Hasher, Layer, LayerSummary, Tile};
-use crate::mvt::{self, Fault};
+use crate::canon::{Hash, HashedLayer, Hasher, Layer, Tile};
+use crate::format::mvt::{self, Fault};
 use crate::support::error::Result;
 use crate::support::text::lossy;
 
@@ -25,7 +25,7 @@ pub(super) struct LayerVerdict {
 
 /// The default one says that the two sides are the same.
 #[derive(Default)]
-pub(super) struct Verdict {
+pub(super) struct PairResult {
     pub hashes: [Option<Hash>; 2],
     pub counts: Counts,
     /// How many features differ, counting those of whole layers and tiles too.
@@ -64,15 +64,16 @@ impl<'a> Judge<'a> {
         }
     }
 
-    pub fn batch(&mut self, pairs: &[&Pair]) -> Result<Vec<Verdict>> {
+    pub fn batch(&mut self, pairs: &[&Pair]) -> Result<Vec<PairResult>> {
         for (side, reader) in self.readers.iter_mut().enumerate() {
             reader.expect(pairs.iter().filter_map(|pair| pair.sides[side]).map(|entry| entry.blob));
         }
         pairs.iter().map(|pair| self.pair(pair)).collect()
     }
 
-    fn pair(&mut self, pair: &Pair) -> Result<Verdict> {
-        let (regress, [old_reader, new_reader]) = (self.regress, &mut self.readers);
+    fn pair(&mut self, pair: &Pair) -> Result<PairResult> {
+        let regress = self.regress;
+        let [old_reader, new_reader] = &mut self.readers;
         let archives = [regress.old, regress.new];
         let blobs = [
             pair.sides[0].map(|entry| old_reader.read(&entry)).transpose()?,
@@ -82,7 +83,7 @@ impl<'a> Judge<'a> {
             && old.bytes == new.bytes
             && regress.old.compression_of(old.bytes) == regress.new.compression_of(new.bytes)
         {
-            return Ok(Verdict::default());
+            return Ok(PairResult::default());
         }
         let refusal = |side: usize, cause: String| {
             archives[side].tile_refusal(&pair.sides[side].expect("only a side that exists can fail"), cause)
@@ -96,21 +97,21 @@ impl<'a> Judge<'a> {
                     .filter(|_| present);
         }
         if hashes[0] == hashes[1] {
-            return Ok(Verdict::default());
+            return Ok(PairResult::default());
         }
         let summaries = self.hashers.each_ref().map(Hasher::layers);
         if let Some(side) = hashes.iter().position(Option::is_none).map(|absent| 1 - absent) {
-            let aimed: Vec<&LayerSummary> = summaries[side]
+            let aimed: Vec<&HashedLayer> = summaries[side]
                 .iter()
-                .filter(|layer| regress.aim.takes_layer(&tiles[side][layer.name.clone()]))
+                .filter(|layer| regress.filter.takes_layer(&tiles[side][layer.name.clone()]))
                 .collect();
-            let differs = u64::from(regress.aim.layers.is_empty() || !aimed.is_empty());
+            let differs = u64::from(regress.filter.layers.is_empty() || !aimed.is_empty());
             let counts = if side == 0 {
                 Counts { tiles_removed: differs, ..Counts::default() }
             } else {
                 Counts { tiles_added: differs, ..Counts::default() }
             };
-            return Ok(Verdict {
+            return Ok(PairResult {
                 hashes,
                 counts,
                 weight: aimed.iter().map(|layer| layer.features).sum(),
@@ -120,14 +121,15 @@ impl<'a> Judge<'a> {
         let [old, new] = [0, 1].map(|side| {
             differing_layers(regress, tiles[side], summaries, side).map_err(|fault| refusal(side, fault.to_string()))
         });
-        let ((old, removed), (new, added)) = (old?, new?);
+        let (old, removed) = old?;
+        let (new, added) = new?;
         let diff = TileDiff::between(Some(&old), Some(&new), regress.tolerance, regress.policy);
         let layers: Vec<LayerVerdict> =
             diff.layers.iter().filter(|layer| layer.counts.any()).map(LayerVerdict::of).collect();
         let mut counts = Counts::default();
         layers.iter().for_each(|layer| counts.add(&layer.counts, 1));
         let edits: usize = diff.layers.iter().map(|layer| layer.edits.len()).sum();
-        Ok(Verdict { hashes, counts, weight: edits as u64 + removed + added, layers })
+        Ok(PairResult { hashes, counts, weight: edits as u64 + removed + added, layers })
     }
 }
 
@@ -137,17 +139,18 @@ impl<'a> Judge<'a> {
 fn differing_layers<'t>(
     regress: &Regress<'_>,
     tile: &'t [u8],
-    summaries: [&[LayerSummary]; 2],
+    summaries: [&[HashedLayer]; 2],
     side: usize,
 ) -> Result<(Tile<'t>, u64), Fault> {
     let names = summaries
         .map(|layers| layers.iter().map(|layer| (layer.name_hash, layer.hash)).sorted_unstable().collect::<Vec<_>>());
     let repeats = names.each_ref().map(|names| names.windows(2).any(|pair| pair[0].0 == pair[1].0));
-    let (mut layers, mut undecoded) = (Vec::new(), 0);
+    let mut layers = Vec::new();
+    let mut undecoded = 0;
     for (bytes, summary) in mvt::layers(tile).zip(summaries[side]) {
         let name = &tile[summary.name.clone()];
         match names[1 - side].binary_search_by_key(&summary.name_hash, |(name, _)| *name) {
-            _ if !regress.aim.takes_layer(name) => {}
+            _ if !regress.filter.takes_layer(name) => {}
             Ok(other) if repeats == [false; 2] && names[1 - side][other].1 == summary.hash => {}
             Ok(_) => layers.push(Layer::decode(&mvt::Layer::parse(bytes?)?, regress.policy)?),
             Err(_) => {

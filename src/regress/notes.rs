@@ -6,14 +6,14 @@ use itertools::Itertools;
 use serde::Serialize;
 
 use super::TileDiff;
-use super::edit::{Edit, Movement};
+use super::edit::{FeatureChange, Movement};
 use super::tile_diff::LayerDiff;
 use crate::canon::Feature;
-use crate::mvt::rings::bounds;
-use crate::mvt::{Kind, Value};
+use crate::feature::rings::bounds;
+use crate::feature::{GeometryType, Value};
 use crate::support::text::{lossy, shorten};
 
-const LONGEST_VALUE: usize = 80;
+const MAX_VALUE_LENGTH: usize = 80;
 
 /// A change of one key, as text. `None` is an absent attribute.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
@@ -27,14 +27,12 @@ impl AttributeChange {
     /// Values that would read alike are given their types.
     pub(super) fn new(key: &[u8], old: Option<&Value<'_>>, new: Option<&Value<'_>>) -> Self {
         let [mut before, mut after] =
-            [old, new].map(|value| value.map(|value| shorten(&value.to_string(), LONGEST_VALUE)));
+            [old, new].map(|value| value.map(|value| shorten(&value.to_string(), MAX_VALUE_LENGTH)));
         if let Some((a, b)) = old.zip(new).filter(|(a, b)| {
             a.type_name() != b.type_name() && (before == after || (*a).clone().by_value() == (*b).clone().by_value())
         }) {
-            (before, after) = (
-                before.map(|text| format!("{text} ({})", a.type_name())),
-                after.map(|text| format!("{text} ({})", b.type_name())),
-            );
+            before = before.map(|text| format!("{text} ({})", a.type_name()));
+            after = after.map(|text| format!("{text} ({})", b.type_name()));
         }
         Self { key: lossy(key), old: before, new: after }
     }
@@ -64,11 +62,11 @@ fn portrait(feature: &Feature<'_>) -> String {
     let [x, y] = bounds(&feature.geometry.points)[0];
     let attributes = feature.attributes.iter().take(3).map(|(key, value)| format!("{}={value}", lossy(key))).join(", ");
     let attributes =
-        if attributes.is_empty() { attributes } else { format!(" ({})", shorten(&attributes, LONGEST_VALUE)) };
+        if attributes.is_empty() { attributes } else { format!(" ({})", shorten(&attributes, MAX_VALUE_LENGTH)) };
     format!("{} at {x},{y}{attributes}", feature.kind.name())
 }
 
-impl Edit<'_> {
+impl FeatureChange<'_> {
     fn notes(&self) -> Vec<(&'static str, String)> {
         let (old, new) = match (self.old, self.new) {
             (Some(old), Some(new)) => (old, new),
@@ -79,7 +77,7 @@ impl Edit<'_> {
         };
         let moved = self.movement.map(|Movement { displacement, tolerated }| {
             let [before, after] = [old, new].map(|feature| feature.geometry.points.len());
-            let vertices = if before == after || old.kind == Kind::POINT {
+            let vertices = if before == after || old.kind == GeometryType::POINT {
                 String::new()
             } else {
                 format!(", {before} -> {after} vertices")

@@ -6,11 +6,11 @@ use itertools::Itertools;
 use rustc_hash::FxHashSet;
 
 use super::TileDiff;
-use super::edit::Edit;
+use super::edit::FeatureChange;
 use super::tile_diff::LayerDiff;
 use crate::canon::Feature;
-use crate::mvt::rings::bounds;
-use crate::mvt::{Kind, Point};
+use crate::feature::rings::bounds;
+use crate::feature::{GeometryType, Point};
 use crate::render::svg::{self, Outline};
 use crate::support::text::{grouped, shorten, xml};
 
@@ -32,8 +32,8 @@ const MARGIN: f64 = 256.0;
 /// A move or a feature smaller than this, in picture units, gets a marker.
 const HARD_TO_SEE: f64 = 64.0;
 const MARKER_RADIUS: f64 = 110.0;
-const MOST_MARKERS: usize = 60;
-const MOST_NOTES: usize = 12;
+const MAX_MARKERS: usize = 60;
+const MAX_NOTES: usize = 12;
 const LINE_HEIGHT: u32 = 84;
 
 /// A feature, and the path data to draw for it.
@@ -44,7 +44,7 @@ fn whole<'a>(feature: &'a Feature<'a>) -> Mark<'a> {
 }
 
 /// An edit's old side, its new side, and the points, lines or rings that a moved feature kept.
-fn marks<'a>(edit: &Edit<'a>) -> [Option<Mark<'a>>; 3] {
+fn marks<'a>(edit: &FeatureChange<'a>) -> [Option<Mark<'a>>; 3] {
     let sides = [edit.old, edit.new].map(|side| side.map(whole));
     if let [Some((old, before)), Some((new, after))] = &sides {
         let [a, b] = [before, after].map(|data| data.split('M').skip(1).collect::<FxHashSet<&str>>());
@@ -65,11 +65,12 @@ fn marks<'a>(edit: &Edit<'a>) -> [Option<Mark<'a>>; 3] {
 
 fn group<'a>(marks: impl Iterator<Item = Mark<'a>>, extent: u32, Pen { class, colour, width }: Pen) -> String {
     let titled = class != UNCHANGED.class;
-    let (unit, opacity) = (svg::unit(extent), if titled { 0.14 } else { 0.08 });
+    let unit = svg::unit(extent);
+    let opacity = if titled { 0.14 } else { 0.08 };
     let path = |(feature, data): Mark<'_>| {
         let paint = match feature.kind {
-            Kind::POLYGON => String::new(),
-            Kind::POINT => format!(" class=\"dot\" stroke-width=\"{}\"", 4.0 * width * unit),
+            GeometryType::POLYGON => String::new(),
+            GeometryType::POINT => format!(" class=\"dot\" stroke-width=\"{}\"", 4.0 * width * unit),
             _ => " fill=\"none\"".into(),
         };
         let end = if titled { format!("><title>{}</title></path>", xml(&svg::caption(feature))) } else { "/>".into() };
@@ -84,7 +85,7 @@ fn group<'a>(marks: impl Iterator<Item = Mark<'a>>, extent: u32, Pen { class, co
 }
 
 /// Where an edit needs pointing out, in its layer's units.
-fn spots(edit: &Edit<'_>, unit: f64) -> Vec<Point> {
+fn spots(edit: &FeatureChange<'_>, unit: f64) -> Vec<Point> {
     let Some(feature) = edit.new.or(edit.old) else { return Vec::new() };
     if let (Some(old), Some(movement)) = (edit.old, edit.movement)
         && (movement.displacement as f64) < HARD_TO_SEE * unit
@@ -96,7 +97,7 @@ fn spots(edit: &Edit<'_>, unit: f64) -> Vec<Point> {
     let [low, high] = bounds(&feature.geometry.points);
     let is_small = [0, 1].iter().all(|&axis| ((high[axis] - low[axis]) as f64) < HARD_TO_SEE * unit);
     let is_outside = [0, 1].iter().any(|&axis| high[axis] < 0 || low[axis] as f64 > svg::SIDE * unit);
-    if feature.kind == Kind::POINT {
+    if feature.kind == GeometryType::POINT {
         feature.geometry.points.clone()
     } else {
         Vec::from_iter((is_small || is_outside).then_some([0, 1].map(|axis| low[axis].midpoint(high[axis]))))
@@ -113,7 +114,8 @@ fn markers(diff: &TileDiff<'_>) -> (Vec<[f64; 2]>, bool) {
             .map(|spot| spot.map(|at| (at as f64 / unit).clamp(-MARGIN, svg::SIDE + MARGIN)))
         {
             let (sum, count) = squares.entry(spot.map(|at| (at / MARKER_RADIUS).floor() as i64)).or_default();
-            (*sum, *count) = ([sum[0] + spot[0], sum[1] + spot[1]], *count + 1.0);
+            *sum = [sum[0] + spot[0], sum[1] + spot[1]];
+            *count = *count + 1.0;
         }
     }
     let mut centres: Vec<[f64; 2]> = Vec::new();
@@ -123,7 +125,7 @@ fn markers(diff: &TileDiff<'_>) -> (Vec<[f64; 2]>, bool) {
         .map(|(sum, count)| sum.map(|at| (at / count).round()))
     {
         if centres.iter().all(|other| (other[0] - centre[0]).hypot(other[1] - centre[1]) > MARKER_RADIUS) {
-            if centres.len() == MOST_MARKERS {
+            if centres.len() == MAX_MARKERS {
                 return (centres, true);
             }
             centres.push(centre);
@@ -154,10 +156,12 @@ impl Overlay {
 
     pub fn of(diff: &TileDiff<'_>) -> Self {
         let mut drawing = "<rect width=\"4096\" height=\"4096\" fill=\"none\" stroke=\"#666666\" stroke-width=\"4\" stroke-dasharray=\"24 24\"/>\n".to_owned();
-        let only_retagged = |edit: &&Edit<'_>| edit.old.is_some() && edit.new.is_some() && edit.movement.is_none();
+        let only_retagged =
+            |edit: &&FeatureChange<'_>| edit.old.is_some() && edit.new.is_some() && edit.movement.is_none();
         let mut changes = String::new();
         for layer in &diff.layers {
-            let (retagged, others): (Vec<&Edit<'_>>, Vec<&Edit<'_>>) = layer.edits.iter().partition(only_retagged);
+            let (retagged, others): (Vec<&FeatureChange<'_>>, Vec<&FeatureChange<'_>>) =
+                layer.edits.iter().partition(only_retagged);
             let (old, new, kept): (Vec<_>, Vec<_>, Vec<_>) =
                 others.into_iter().map(|edit| marks(edit).into()).collect();
             let unchanged = layer.unchanged.iter().copied().map(whole).chain(kept.into_iter().flatten());
@@ -177,8 +181,9 @@ impl Overlay {
 
     /// A file that stands alone: the drawing, a legend, and the first differences in words.
     pub fn document(diff: &TileDiff<'_>, title: &str) -> String {
-        let (overlay, mut notes) = (Self::of(diff), diff.notes());
-        let mut lines: Vec<String> = notes.by_ref().take(MOST_NOTES).map(|note| note.to_string()).collect();
+        let overlay = Self::of(diff);
+        let mut notes = diff.notes();
+        let mut lines: Vec<String> = notes.by_ref().take(MAX_NOTES).map(|note| note.to_string()).collect();
         lines.extend(
             Some(notes.count() as u64).filter(|&more| more > 0).map(|more| format!("and {} more", grouped(more))),
         );

@@ -38,7 +38,9 @@ impl Rest<'_> {
         for (left, features) in self.left.iter_mut().zip(self.features) {
             left.sort_by(|&a, &b| order(&features[a], &features[b]));
         }
-        let (mut before, mut after, first) = (&self.left[0][..], &self.left[1][..], pairs.len());
+        let mut before = &self.left[0][..];
+        let mut after = &self.left[1][..];
+        let first = pairs.len();
         while let (Some(&a), Some(&b)) = (before.first(), after.first()) {
             match order(&old[a], &new[b]) {
                 Ordering::Less => before = &before[1..],
@@ -47,10 +49,11 @@ impl Rest<'_> {
                     let alike = |left: &[usize], features: &[Feature<'_>]| {
                         1 + left[1..].iter().take_while(|&&at| order(&features[at], &old[a]).is_eq()).count()
                     };
-                    let ((olds, old_rest), (news, new_rest)) =
-                        (before.split_at(alike(before, old)), after.split_at(alike(after, new)));
+                    let (olds, old_rest) = before.split_at(alike(before, old));
+                    let (news, new_rest) = after.split_at(alike(after, new));
                     pair(olds, news, pairs);
-                    (before, after) = (old_rest, new_rest);
+                    before = old_rest;
+                    after = new_rest;
                 }
             }
         }
@@ -67,7 +70,8 @@ impl Pairing {
         let kept: Vec<bool> = old.iter().zip(new).map(|(a, b)| a == b).collect();
         let left = [old, new].map(|side| (0..side.len()).filter(|&at| kept.get(at) != Some(&true)).collect());
         let equal = kept.iter().positions(|&kept| kept).map(|at| (at, at)).collect();
-        let (mut rest, mut pairing) = (Rest { features: [old, new], left }, Self { equal, ..Self::default() });
+        let mut rest = Rest { features: [old, new], left };
+        let mut pairing = Self { equal, ..Self::default() };
         let in_turn = |olds: &[usize], news: &[usize], pairs: &mut Vec<(usize, usize)>| {
             pairs.extend(olds.iter().copied().zip(news.iter().copied()))
         };

@@ -5,7 +5,7 @@ use itertools::Itertools;
 use crate::archive::{Blob, Entries, Entry};
 use crate::scan::Job;
 use crate::support::error::Result;
-use crate::tile::{Aim, Ids};
+use crate::tile::{Ids, TileFilter};
 
 /// A run over which neither side changes its blob.
 pub(super) struct Pair {
@@ -29,9 +29,10 @@ impl Job for Pair {
 pub(super) fn overlay<'a>(
     old: Entries<'a>,
     new: Entries<'a>,
-    aim: &'a Aim,
+    filter: &'a TileFilter,
 ) -> impl Iterator<Item = Result<Pair>> + Send + 'a {
-    let (mut streams, mut heads) = ([old.fuse(), new.fuse()], [None::<Entry>; 2]);
+    let mut streams = [old.fuse(), new.fuse()];
+    let mut heads = [None::<Entry>; 2];
     let mut next = move || -> Result<Option<Pair>> {
         for (head, stream) in heads.iter_mut().zip(&mut streams) {
             if head.is_none_or(|entry| entry.tiles() == 0) {
@@ -52,7 +53,8 @@ pub(super) fn overlay<'a>(
         Ok(Some(Pair { ids: start..end, sides }))
     };
     let narrowed = |pair: Pair| {
-        aim.within_bounds(pair.ids)
+        filter
+            .within_bounds(pair.ids)
             .map(move |ids| Pair { sides: pair.sides.map(|side| Some(side?.over(ids.clone()))), ids })
     };
     std::iter::from_fn(move || next().transpose()).map_ok(narrowed).flatten_ok()

@@ -8,7 +8,7 @@ use rustc_hash::FxHashMap;
 use serde::Serialize;
 
 use super::hint::Hint;
-use super::judge::{LayerVerdict, Verdict};
+use super::judge::{LayerVerdict, PairResult};
 use super::notes::AttributeChange;
 use super::pairs::Pair;
 use crate::archive::Entry;
@@ -16,10 +16,10 @@ use crate::canon::Hash;
 use crate::store::{Change, Changes};
 use crate::support::stats::{add, percentile};
 use crate::support::text::grouped;
-use crate::tile::{Address, HeatMaps, zoom_of};
+use crate::tile::{Address, TileGrids, zoom_of};
 
 /// How many distinct transitions of one key are tracked. Past it the rare ones are forgotten.
-const MOST_TRANSITIONS: usize = 256;
+const MAX_TRANSITIONS: usize = 256;
 
 macro_rules! classes {
     ($($class:ident),*) => {
@@ -95,9 +95,10 @@ impl KeySummary {
         if let Some(count) = self.transitions.get_mut(change) {
             return add(count, features, 1);
         }
-        if self.transitions.len() == MOST_TRANSITIONS {
+        if self.transitions.len() == MAX_TRANSITIONS {
             let mut counts: Vec<u64> = self.transitions.values().copied().collect();
-            let (median, best) = (*counts.select_nth_unstable(MOST_TRANSITIONS / 2).1, self.commonest().clone());
+            let median = *counts.select_nth_unstable(MAX_TRANSITIONS / 2).1;
+            let best = self.commonest().clone();
             self.transitions.retain(|change, count| *count > median || *change == best);
         }
         self.transitions.insert(change.clone(), features);
@@ -122,7 +123,7 @@ pub(crate) struct Regressed {
     pub tiles_compared: u64,
     pub totals: Counts,
     pub tiles: Changes,
-    pub coverage: HeatMaps,
+    pub coverage: TileGrids,
     pub layers: BTreeMap<u8, BTreeMap<String, LayerSummary>>,
     /// By layer, then key.
     pub attributes: BTreeMap<String, BTreeMap<String, KeySummary>>,
@@ -159,24 +160,25 @@ impl Regressed {
         }
     }
 
-    pub(super) fn add(&mut self, pair: &Pair, verdict: &Verdict) {
-        let (z, tiles) = (zoom_of(pair.ids.start), pair.ids.end - pair.ids.start);
+    pub(super) fn add(&mut self, pair: &Pair, result: &PairResult) {
+        let z = zoom_of(pair.ids.start);
+        let tiles = pair.ids.end - pair.ids.start;
         self.tiles_compared += tiles;
         self.coverage.add(pair.ids.clone());
         for (size, side) in self.sizes.entry(z).or_default().iter_mut().zip(pair.sides) {
             add(size, side.map_or(0, |entry| entry.blob.size.into()), tiles);
         }
-        if !verdict.counts.any() {
+        if !result.counts.any() {
             return;
         }
-        self.totals.add(&verdict.counts, tiles);
-        self.tiles.add(Change { ids: pair.ids.clone(), bucket: None, old: verdict.hashes[0], new: verdict.hashes[1] });
-        verdict.layers.iter().for_each(|layer| self.add_layer(z, layer, tiles));
-        for hint in verdict.layers.iter().filter_map(|layer| layer.hint.as_ref()).collect::<BTreeSet<_>>() {
+        self.totals.add(&result.counts, tiles);
+        self.tiles.add(Change { ids: pair.ids.clone(), bucket: None, old: result.hashes[0], new: result.hashes[1] });
+        result.layers.iter().for_each(|layer| self.add_layer(z, layer, tiles));
+        for hint in result.layers.iter().filter_map(|layer| layer.hint.as_ref()).collect::<BTreeSet<_>>() {
             *self.hints.entry(hint.clone()).or_default() += tiles;
         }
         let first = || Standout { tile: Address::from_id(pair.ids.start), tiles: 0, sides: pair.sides };
-        self.standouts.entry((Reverse(verdict.weight), verdict.hashes)).or_insert_with(first).tiles += tiles;
+        self.standouts.entry((Reverse(result.weight), result.hashes)).or_insert_with(first).tiles += tiles;
         if self.standouts.len() > self.most_standouts {
             self.standouts.pop_last();
         }

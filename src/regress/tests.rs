@@ -5,14 +5,14 @@ use proptest::prelude::*;
 use super::assign::{Signature, nearest};
 use super::{Regress, displacement};
 use crate::archive::Archive;
-use crate::baseline::Digest;
 use crate::canon::{Policy, Tile};
-use crate::mvt::Point;
+use crate::feature::Point;
+use crate::scan::Digest;
 use crate::scan::Scan;
-use crate::support::work::Work;
+use crate::support::pool::Pool;
 use crate::testing::pairs::tile_pair;
 use crate::testing::{seeded, tiles};
-use crate::tile::Aim;
+use crate::tile::TileFilter;
 
 fn signatures(points: &[Point]) -> Vec<Signature> {
     points.iter().map(|point| Signature::of(&[*point])).collect()
@@ -23,7 +23,8 @@ fn slow_distance(point: [i32; 2], line: &[[i32; 2]]) -> u64 {
     let within = |reach: i128, segment: &[[i32; 2]]| {
         let [[px, py], [dx, dy]] =
             [point, segment[1]].map(|to| [0, 1].map(|axis| i128::from(to[axis] - segment[0][axis])));
-        let (along, length) = (px * dx + py * dy, dx * dx + dy * dy);
+        let along = px * dx + py * dy;
+        let length = dx * dx + dy * dy;
         let beside = 0 < along && along < length && (dx * py - dy * px).pow(2) <= reach * reach * length;
         beside || (px * px + py * py).min((px - dx).pow(2) + (py - dy).pow(2)) <= reach * reach
     };
@@ -35,14 +36,15 @@ proptest! {
 
     #[test]
     fn regress_finds_no_difference_exactly_when_the_roots_are_equal((sides, policy) in tile_pair()) {
-        let (folder, work) = (tempfile::tempdir().unwrap(), &Work::new(std::num::NonZeroUsize::new(1)));
+        let folder = tempfile::tempdir().unwrap();
+        let pool = &Pool::new(std::num::NonZeroUsize::new(1));
         let [old, new] = [0, 1].map(|side| {
             let path = folder.path().join(format!("{side}.mvt"));
             std::fs::write(&path, &sides[side]).unwrap();
             Archive::open_with_faults(&path).unwrap()
         });
-        let same = [&old, &new].map(|archive| Digest::only(Scan::new(archive, &policy, work)).unwrap().root).iter().all_equal();
-        let regress = Regress { old: &old, new: &new, policy: &policy, aim: &Aim::default(), tolerance: 2, limit: 1, standouts: 1, work };
+        let same = [&old, &new].map(|archive| Digest::only(Scan::new(archive, &policy, pool)).unwrap().root).iter().all_equal();
+        let regress = Regress { old: &old, new: &new, policy: &policy, filter: &TileFilter::default(), tolerance: 2, limit: 1, standouts: 1, pool };
         let result = regress.run().unwrap();
         prop_assert_eq!([result.passes(0), result.tiles.totals.tiles() == 0], [same; 2]);
         for standout in result.standouts() {
@@ -52,7 +54,8 @@ proptest! {
 
     #[test]
     fn pairing_costs_no_more_than_the_best_of_all_pairings(old in vec([0..40_i64, 0..40], 0..6), new in vec([0..40_i64, 0..40], 0..6)) {
-        let (old, new) = (signatures(&old), signatures(&new));
+        let old = signatures(&old);
+        let new = signatures(&new);
         let (few, many) = if old.len() <= new.len() { (&old, &new) } else { (&new, &old) };
         let best = many.iter().permutations(few.len()).map(|chosen| few.iter().zip(chosen).map(|(a, b)| a.cost(b)).sum::<i64>()).min();
         let pairs = nearest(&old, &new);

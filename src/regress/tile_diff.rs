@@ -2,7 +2,7 @@
 
 use itertools::{EitherOrBoth, Itertools};
 
-use super::edit::{Edit, Movement};
+use super::edit::{FeatureChange, Movement};
 use super::pairing::Pairing;
 use super::{Counts, course, displacement};
 use crate::canon::{Feature, Layer, Policy, Tile};
@@ -14,18 +14,16 @@ pub(super) struct LayerDiff<'t> {
     /// What differs in the layer itself.
     pub remark: Option<String>,
     pub unchanged: Vec<&'t Feature<'t>>,
-    pub edits: Vec<Edit<'t>>,
+    pub edits: Vec<FeatureChange<'t>>,
 }
 
 impl<'t> LayerDiff<'t> {
     /// All features of both sides, unpaired. They are drawn, but counted only as their layer.
     fn unpaired(sides: [Option<&'t Layer<'t>>; 2], counts: Counts, remark: String) -> Self {
         let [old, new] = sides.map(|side| side.into_iter().flat_map(|layer| &layer.features));
-        let edits = old.map(|old| Edit { old: Some(old), new: None, movement: None }).chain(new.map(|new| Edit {
-            old: None,
-            new: Some(new),
-            movement: None,
-        }));
+        let edits = old
+            .map(|old| FeatureChange { old: Some(old), new: None, movement: None })
+            .chain(new.map(|new| FeatureChange { old: None, new: Some(new), movement: None }));
         let name = &sides[0].or(sides[1]).expect("a layer is on one side at least").name;
         Self { name, sides, counts, remark: Some(remark), unchanged: Vec::new(), edits: edits.collect() }
     }
@@ -43,7 +41,8 @@ impl<'t> LayerDiff<'t> {
         let reordered = (old.ordered && !pairing.keeps_order()).then(|| "the order of features changed".to_owned());
         let remark =
             (old.version != new.version).then(|| format!("version: {} -> {}", old.version, new.version)).or(reordered);
-        let (features_removed, features_added) = (pairing.removed.len() as u64, pairing.added.len() as u64);
+        let features_removed = pairing.removed.len() as u64;
+        let features_added = pairing.added.len() as u64;
         let mut counts =
             Counts { layers_changed: remark.is_some().into(), features_removed, features_added, ..Counts::default() };
         let mut edits = Vec::with_capacity(pairing.changed.len());
@@ -55,10 +54,18 @@ impl<'t> LayerDiff<'t> {
                 Movement { displacement, tolerated }
             });
             counts.attributes_changed += u64::from(a.attributes != b.attributes);
-            edits.push(Edit { old: Some(a), new: Some(b), movement });
+            edits.push(FeatureChange { old: Some(a), new: Some(b), movement });
         }
-        edits.extend(pairing.removed.iter().map(|&a| Edit { old: Some(&old.features[a]), new: None, movement: None }));
-        edits.extend(pairing.added.iter().map(|&b| Edit { old: None, new: Some(&new.features[b]), movement: None }));
+        edits.extend(pairing.removed.iter().map(|&a| FeatureChange {
+            old: Some(&old.features[a]),
+            new: None,
+            movement: None,
+        }));
+        edits.extend(pairing.added.iter().map(|&b| FeatureChange {
+            old: None,
+            new: Some(&new.features[b]),
+            movement: None,
+        }));
         Self {
             name: &old.name,
             sides,
@@ -99,7 +106,8 @@ impl<'t> TileDiff<'t> {
             && let Some((moved, _)) = before.iter().zip(after).find(|(a, b)| a.name != b.name)
             && let Some(layer) = layers.iter_mut().find(|layer| *layer.name == *moved.name)
         {
-            (layer.counts.layers_changed, layer.remark) = (1, Some("the order of layers changed".into()));
+            layer.counts.layers_changed = 1;
+            layer.remark = Some("the order of layers changed".into());
         }
         Self { sides: [old, new], layers }
     }

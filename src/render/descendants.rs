@@ -3,13 +3,13 @@
 use super::svg::{self, Outline};
 use crate::archive::{Archive, Reader};
 use crate::canon::{Policy, Tile};
-use crate::mvt::Kind;
+use crate::feature::GeometryType;
 use crate::support::error::{Error, Result};
 use crate::support::text::{counted, xml};
 use crate::tile::{Address, Cell};
 
 /// 4^8 descendants are already finer than the picture's pixels.
-const MOST_LEVELS: u8 = 8;
+const MAX_LEVELS: u8 = 8;
 
 pub(crate) struct ZoomOverlay {
     pub svg: String,
@@ -20,7 +20,7 @@ pub(crate) struct ZoomOverlay {
 fn polygons(tile: &Tile<'_>, paint: impl Fn(f64) -> String) -> String {
     let mut out = String::new();
     for layer in &tile.layers {
-        let polygons = layer.features.iter().filter(|feature| feature.kind == Kind::POLYGON);
+        let polygons = layer.features.iter().filter(|feature| feature.kind == GeometryType::POLYGON);
         let paths: String = polygons.map(|feature| format!("<path d=\"{}\"/>\n", Outline::of(feature).data)).collect();
         if !paths.is_empty() {
             out += &format!("<g{} {}>\n{paths}</g>\n", svg::scale(layer.extent), paint(svg::unit(layer.extent)));
@@ -30,10 +30,10 @@ fn polygons(tile: &Tile<'_>, paint: impl Fn(f64) -> String) -> String {
 }
 
 pub(crate) fn zoom_overlay(archive: &Archive, address: Address, detail: u8, layers: &[String]) -> Result<ZoomOverlay> {
-    let allowed = address.z + 1..=address.z + MOST_LEVELS;
+    let allowed = address.z + 1..=address.z + MAX_LEVELS;
     let cell = Cell::under(address, detail).filter(|_| allowed.contains(&detail));
     let cell = cell.ok_or_else(|| {
-        Error::refused(format!("--detail-zoom must be 1 to {MOST_LEVELS} zooms deeper than tile {address}"))
+        Error::refused(format!("--detail-zoom must be 1 to {MAX_LEVELS} zooms deeper than tile {address}"))
     })?;
     let drawn = |entry, bytes: &[u8], paint: &dyn Fn(f64) -> String| {
         let tile = Tile::decode(bytes, &Policy::default()).map_err(|fault| archive.tile_refusal(&entry, fault))?;
@@ -41,8 +41,10 @@ pub(crate) fn zoom_overlay(archive: &Archive, address: Address, detail: u8, laye
     };
     let (entry, bytes) = archive.tile(address)?;
     let own = drawn(entry, &bytes, &|_| "fill=\"#56b4e9\" fill-opacity=\"0.5\"".into())?;
-    let (shift, mut reader, mut descendants, mut strokes) =
-        (detail - address.z, Reader::new(archive), 0, String::new());
+    let shift = detail - address.z;
+    let mut reader = Reader::new(archive);
+    let mut descendants = 0;
+    let mut strokes = String::new();
     let across = f64::from(shift).exp2();
     for entry in archive.entries(&[cell.ids()])? {
         let entry = entry?;

@@ -3,7 +3,6 @@
 pub(crate) mod descendants;
 pub(crate) mod palette;
 mod picture;
-pub(crate) mod ring_dump;
 mod style;
 pub(crate) mod svg;
 

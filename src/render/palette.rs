@@ -4,7 +4,7 @@ use itertools::Itertools;
 
 use super::Style;
 use super::style::SHORTBREAD;
-use crate::mvt::Kind;
+use crate::feature::GeometryType;
 
 /// Words of layer names in the common schemas, bottom first, with the paint that suits them.
 const KNOWN: [(&[&str], &str); 11] = [
@@ -23,29 +23,29 @@ const KNOWN: [(&[&str], &str); 11] = [
 /// Okabe and Ito's colours, which stay apart for colour-blind readers.
 const OTHERS: [&str; 6] = ["#009e73", "#0072b2", "#d55e00", "#cc79a7", "#e69f00", "#56b4e9"];
 
-fn table(number: usize, name: &str, kind: Kind) -> (usize, String) {
+fn table(number: usize, name: &str, kind: GeometryType) -> (usize, String) {
     let known = KNOWN.iter().position(|(words, _)| words.iter().any(|word| name.to_lowercase().contains(word)));
     let colour = OTHERS[number % OTHERS.len()];
     let paint = match (kind, known) {
-        (Kind::POINT, _) => format!("fill = \"{colour}\"\npoint_radius = 6"),
+        (GeometryType::POINT, _) => format!("fill = \"{colour}\"\npoint_radius = 6"),
         (_, Some(known)) => KNOWN[known].1.to_owned(),
-        (Kind::POLYGON, None) => {
+        (GeometryType::POLYGON, None) => {
             format!("fill = \"{colour}\"\nfill_opacity = 0.35\nstroke = \"{colour}\"\nstroke_width = 2")
         }
         (_, None) => format!("stroke = \"{colour}\"\nstroke_width = 5"),
     };
-    let rank = if kind == Kind::POINT {
+    let rank = if kind == GeometryType::POINT {
         KNOWN.len() + 1
     } else {
-        known.unwrap_or(if kind == Kind::POLYGON { 4 } else { KNOWN.len() })
+        known.unwrap_or(if kind == GeometryType::POLYGON { 4 } else { KNOWN.len() })
     };
     (rank, format!("\n[[layer]]\nname = {}\n{paint}\n", toml::Value::from(name)))
 }
 
 /// The text of a style for these layers, each given with its commonest geometry type.
-pub(crate) fn style_for(layers: &[(String, Kind)]) -> String {
+pub(crate) fn style_for(layers: &[(String, GeometryType)]) -> String {
     let built_in = Style::built_in();
-    let others: Vec<&(String, Kind)> =
+    let others: Vec<&(String, GeometryType)> =
         layers.iter().filter(|(name, _)| !built_in.layers.iter().any(|layer| layer.name == *name)).collect();
     let generated = "# Layers are painted in this order, bottom first. Widths and radii are in 4096ths of the tile.\nbackground = \"#f8f6f1\"\n";
     let (start, rest) =

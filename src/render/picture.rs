@@ -8,8 +8,8 @@ use super::Style;
 use super::style::{Amount, Colour, LayerStyle, Paint};
 use super::svg::{self, Outline};
 use crate::canon::{Layer, Tile};
-use crate::mvt::Kind;
-use crate::mvt::rings::MOST_RINGS;
+use crate::feature::GeometryType;
+use crate::feature::rings::MAX_RINGS;
 use crate::support::text::{counted, lossy, xml};
 use crate::tile::Address;
 
@@ -27,19 +27,19 @@ fn unlisted_paint() -> Paint {
 }
 
 /// The presentation attributes of a feature. A line or a point borrows the colour that its paint does have.
-fn attributes(paint: &Paint, kind: Kind, unit: f64) -> String {
+fn attributes(paint: &Paint, kind: GeometryType, unit: f64) -> String {
     let length = |amount: Option<Amount>, default: f64| amount.map_or(default, |amount| amount.0) * unit;
     let grey = Colour("#888888".into());
     let (fill, stroke) = match (kind, paint.fill.as_ref(), paint.stroke.as_ref()) {
-        (Kind::POLYGON, None, None) => (Some(&grey), None),
-        (Kind::POLYGON, fill, stroke) => (fill, stroke),
-        (Kind::POINT, fill, stroke) => (None, fill.or(stroke).or(Some(&grey))),
+        (GeometryType::POLYGON, None, None) => (Some(&grey), None),
+        (GeometryType::POLYGON, fill, stroke) => (fill, stroke),
+        (GeometryType::POINT, fill, stroke) => (None, fill.or(stroke).or(Some(&grey))),
         (_, fill, stroke) => (None, stroke.or(fill).or(Some(&grey))),
     };
     let mut pairs: Vec<(&str, String)> = vec![("fill", fill.map_or("none".into(), |colour| xml(&colour.0)))];
     pairs.extend(paint.fill_opacity.filter(|_| fill.is_some()).map(|amount| ("fill-opacity", amount.0.to_string())));
     if let Some(colour) = stroke {
-        let is_point = kind == Kind::POINT;
+        let is_point = kind == GeometryType::POINT;
         let width = if is_point { 2.0 * length(paint.point_radius, 8.0) } else { length(paint.stroke_width, 4.0) };
         pairs.extend([("stroke", xml(&colour.0)), ("stroke-width", width.to_string())]);
         let opacity = if is_point && paint.fill.is_some() { paint.fill_opacity } else { paint.stroke_opacity };
@@ -59,7 +59,8 @@ impl Picture {
     pub fn of_layers(tile: &Tile<'_>, names: &[String], style: &Style, address: Address) -> Self {
         let absent = names.iter().filter(|name| !tile.layers.iter().any(|layer| *layer.name == *name.as_bytes()));
         let warnings = absent.map(|name| format!("tile {address} has no layer {name:?}")).collect();
-        let (tile, title) = (tile.clone().only(names), &address.to_string());
+        let tile = tile.clone().only(names);
+        let title = &address.to_string();
         let background = style.background.as_ref().map_or("#ffffff", |colour| &colour.0);
         let mut picture = Self { svg: svg::open(title, 4096, background), warnings };
         for listed in &style.layers {
@@ -94,7 +95,7 @@ impl Picture {
         let clamped = drawn.iter().filter(|(_, outline, _)| outline.clamped).count() as u64;
         if clamped > 0 {
             let note = format!(
-                "clamped to {MOST_RINGS} rings a polygon, as MapLibre draws it: {}",
+                "clamped to {MAX_RINGS} rings a polygon, as MapLibre draws it: {}",
                 counted(clamped, "feature")
             );
             self.svg += &format!("<desc>{note}</desc>\n");

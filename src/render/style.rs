@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use crate::canon::Feature;
 use crate::store::ObjectId;
 use crate::support::error::{At, Result};
-use crate::support::typed::TypedFile;
+use crate::support::toml_file::TomlFile;
 
 pub(super) const SHORTBREAD: &str = include_str!("shortbread.toml");
 
@@ -123,7 +123,7 @@ impl LayerStyle {
     pub fn rule_for(&self, feature: &Feature<'_>) -> usize {
         let meets = |rule: &Rule| {
             feature.get(rule.key.as_bytes()).is_some_and(|value| match value {
-                crate::mvt::Value::String(text) => **text == *rule.value.0.as_bytes(),
+                crate::feature::Value::String(text) => **text == *rule.value.0.as_bytes(),
                 other => other.clone().by_value().to_string() == rule.value.0 || other.to_string() == rule.value.0,
             })
         };
@@ -145,7 +145,7 @@ impl Style {
     }
 
     pub fn read(path: &Path) -> Result<Self> {
-        TypedFile::read(path)?.parse()
+        TomlFile::read(path)?.parse()
     }
 
     pub fn read_or_built_in(path: &Path) -> Result<Self> {

@@ -5,8 +5,8 @@ use std::fmt::Write;
 use itertools::Itertools;
 
 use crate::canon::Feature;
-use crate::mvt::rings::{MOST_RINGS, Polygons};
-use crate::mvt::{Kind, Point};
+use crate::feature::rings::{MAX_RINGS, Polygons};
+use crate::feature::{GeometryType, Point};
 use crate::support::text::{lossy, xml};
 
 /// The side of a tile in a picture's units, whatever its extent.
@@ -63,15 +63,15 @@ pub(crate) struct Outline {
 
 impl Outline {
     pub fn of(feature: &Feature<'_>) -> Self {
-        let (paths, mut outline) =
-            (feature.geometry.paths(), Self { data: String::new(), double_area: 0, clamped: false });
+        let paths = feature.geometry.paths();
+        let mut outline = Self { data: String::new(), double_area: 0, clamped: false };
         match feature.kind {
-            Kind::POLYGON => Polygons::of(&paths).iter().for_each(|polygon| {
+            GeometryType::POLYGON => Polygons::of(&paths).iter().for_each(|polygon| {
                 polygon.rings.iter().for_each(|ring| trace(&mut outline.data, paths.get(ring.index), true));
                 outline.double_area = outline.double_area.saturating_add(polygon.rings[0].double_area.unsigned_abs());
-                outline.clamped |= polygon.all_rings > MOST_RINGS;
+                outline.clamped |= polygon.all_rings > MAX_RINGS;
             }),
-            Kind::POINT => outline.data = paths.points.iter().map(|[x, y]| format!("M{x} {y}h0")).collect(),
+            GeometryType::POINT => outline.data = paths.points.iter().map(|[x, y]| format!("M{x} {y}h0")).collect(),
             _ => paths.iter().for_each(|path| trace(&mut outline.data, path, false)),
         }
         outline

@@ -4,7 +4,7 @@ use itertools::Itertools;
 use serde_json::{Value, json};
 
 use super::{Report, cell};
-use crate::baseline::Comparison;
+use crate::gate::Comparison;
 use crate::store::{Change, ChangeKind, Changes, LayerChange, ZoomChanges};
 use crate::support::text::{counted, grouped};
 use crate::tile::Address;
@@ -19,7 +19,8 @@ fn kind_name(kind: ChangeKind) -> &'static str {
 }
 
 fn line(change: &Change) -> String {
-    let (Address { z, x, y }, kind) = (Address::from_id(change.ids.start), kind_name(change.kind()));
+    let Address { z, x, y } = Address::from_id(change.ids.start);
+    let kind = kind_name(change.kind());
     match (change.bucket, change.ids.end - change.ids.start) {
         (Some(cell), _) => format!("{kind} {z} {}", cell.ancestor()),
         (None, 1) => format!("{kind} {z} {x} {y}"),
@@ -87,7 +88,7 @@ pub(super) fn comparison_json(comparison: &Comparison) -> Value {
     fields["pictures"] = comparison
         .pictures
         .iter()
-        .map(|change| json!({"file": change.view.file_name(), "tile": change.view.tile, "kind": change.kind}))
+        .map(|change| json!({"file": change.spec.file_name(), "tile": change.spec.tile, "kind": change.kind}))
         .collect();
     fields
 }
@@ -117,7 +118,7 @@ impl Report {
         .tile_lines(&comparison.tiles)
         .list(
             "pinned pictures",
-            comparison.pictures.iter().map(|change| format!("{} {}", change.view.file_name(), kind_name(change.kind))),
+            comparison.pictures.iter().map(|change| format!("{} {}", change.spec.file_name(), kind_name(change.kind))),
         )
     }
 }

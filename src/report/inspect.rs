@@ -6,10 +6,10 @@ use serde_json::{Value, json};
 use super::Report;
 use crate::archive::Archive;
 use crate::baseline::Contract;
+use crate::inspect::{ArchiveFacts, FeatureFacts, KeyFacts, LayerFacts, PartFacts};
 use crate::support::error::Result;
 use crate::support::text::{counted, grouped, shorten, size};
 use crate::tile::Address;
-use crate::verify::inspect::{ArchiveFacts, FeatureFacts, KeyFacts, LayerFacts, PartFacts};
 use crate::verify::share;
 
 fn header(archive: &Archive) -> Value {
@@ -23,12 +23,13 @@ fn header(archive: &Archive) -> Value {
 }
 
 pub(crate) fn archive(archive: &Archive, facts: &ArchiveFacts, contract: Result<Contract>) -> Report {
-    let (header, tiles) = (header(archive), facts.zooms.values().map(|zoom| zoom.tiles).sum());
+    let header = header(archive);
+    let tiles = facts.zooms.values().map(|zoom| zoom.tiles).sum();
     let provenance = contract
         .iter()
         .flat_map(Contract::facts)
         .map(|fact| format!("{}: {}", fact.path, shorten(&fact.new.to_string(), 120)));
-    let zoom = |(z, zoom): (&u8, &crate::verify::inspect::ZoomFacts)| {
+    let zoom = |(z, zoom): (&u8, &crate::inspect::ZoomFacts)| {
         [z.to_string(), grouped(zoom.tiles), grouped(zoom.bytes), zoom.layers.iter().join(" ")]
     };
     Report::done()
@@ -98,7 +99,8 @@ fn part_row((index, part): (usize, &PartFacts)) -> [String; 8] {
         part.crossing.map(|[[ax, ay], [bx, by]]| format!("edges from {ax},{ay} and {bx},{by} cross")),
         part.spur.map(|[x, y]| format!("spur at {x},{y}")),
     ];
-    let (area, deviation) = (part.signed_area.iter().join(""), part.deviation.map(share).unwrap_or_default());
+    let area = part.signed_area.iter().join("");
+    let deviation = part.deviation.map(share).unwrap_or_default();
     let bbox = format!("{left},{top} to {right},{bottom}");
     [
         index.to_string(),

@@ -5,11 +5,11 @@ use itertools::Itertools;
 use super::{Block, Report, Table};
 use crate::support::text::{grouped, printable, shorten};
 
-const MOST_ROWS: usize = 25;
-const MOST_ITEMS: usize = 10;
-const MOST_LINES: usize = 40;
-const LONGEST_CELL: usize = 60;
-const LONGEST_LINE: usize = 240;
+const MAX_ROWS: usize = 25;
+const MAX_ITEMS: usize = 10;
+const MAX_LINES: usize = 40;
+const MAX_CELL_LENGTH: usize = 60;
+const MAX_LINE_LENGTH: usize = 240;
 
 /// Text that forms no markup, link or mention.
 fn escaped(text: &str, longest: usize) -> String {
@@ -35,35 +35,35 @@ fn rest(all: usize, shown: usize) -> String {
 
 fn table(table: &Table) -> String {
     let row =
-        |cells: &Vec<String>| format!("| {} |\n", cells.iter().map(|cell| escaped(cell, LONGEST_CELL)).join(" | "));
+        |cells: &Vec<String>| format!("| {} |\n", cells.iter().map(|cell| escaped(cell, MAX_CELL_LENGTH)).join(" | "));
     let rule = (0..table.head.len()).map(|column| if table.is_numeric(column) { "--:" } else { "---" }).join("|");
     format!(
         "{}|{rule}|\n{}{}",
         row(&table.head),
-        table.rows.iter().take(MOST_ROWS).map(row).join(""),
-        rest(table.rows.len(), MOST_ROWS)
+        table.rows.iter().take(MAX_ROWS).map(row).join(""),
+        rest(table.rows.len(), MAX_ROWS)
     )
 }
 
 fn list(title: &str, items: &[String]) -> String {
-    let bullets = items.iter().take(MOST_ITEMS).map(|item| format!("- {}\n", escaped(item, LONGEST_LINE))).join("");
-    format!("**{}**\n\n{bullets}{}", escaped(title, LONGEST_LINE), rest(items.len(), MOST_ITEMS))
+    let bullets = items.iter().take(MAX_ITEMS).map(|item| format!("- {}\n", escaped(item, MAX_LINE_LENGTH))).join("");
+    format!("**{}**\n\n{bullets}{}", escaped(title, MAX_LINE_LENGTH), rest(items.len(), MAX_ITEMS))
 }
 
 /// No line of these starts with text from outside, so none can close the fence.
 fn fenced(lines: &[String]) -> String {
     format!(
         "```text\n{}```\n{}",
-        lines.iter().take(MOST_LINES).map(|line| printable(line) + "\n").join(""),
-        rest(lines.len(), MOST_LINES)
+        lines.iter().take(MAX_LINES).map(|line| printable(line) + "\n").join(""),
+        rest(lines.len(), MAX_LINES)
     )
 }
 
 impl Report {
     pub fn to_markdown(&self) -> String {
         let block = |block: &Block| match block {
-            Block::Headline(text) => format!("### {}\n", escaped(text, 2 * LONGEST_LINE)),
-            Block::Text(text) => escaped(text, 2 * LONGEST_LINE) + "\n",
+            Block::Headline(text) => format!("### {}\n", escaped(text, 2 * MAX_LINE_LENGTH)),
+            Block::Text(text) => escaped(text, 2 * MAX_LINE_LENGTH) + "\n",
             Block::Table(rows) => table(rows),
             Block::List(title, items) => list(title, items),
             Block::Lines(lines) => fenced(lines),

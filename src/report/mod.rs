@@ -2,8 +2,9 @@
 //!
 //! A report holds raw text. Each format escapes all of it in one place, so no view can forget to.
 
-pub(crate) mod baseline;
 mod comparison;
+mod exit;
+pub(crate) mod gate;
 pub(crate) mod inspect;
 mod markdown;
 pub(crate) mod page;
@@ -13,30 +14,12 @@ mod suggest;
 mod terminal;
 pub(crate) mod verify;
 
+pub(crate) use exit::Exit;
 use serde_json::{Map, Value, json};
 pub(crate) use suggest::Suggest;
 
-use crate::support::error::{Error, ErrorKind};
-
-/// The one place that says what each exit code means.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) enum Exit {
-    Pass = 0,
-    Verdict = 1,
-    Refusal = 2,
-    Baseline = 3,
-    CouldNotRun = 4,
-}
-
-impl From<ErrorKind> for Exit {
-    fn from(kind: ErrorKind) -> Self {
-        match kind {
-            ErrorKind::Refused => Self::Refusal,
-            ErrorKind::Baseline => Self::Baseline,
-            ErrorKind::CouldNotRun => Self::CouldNotRun,
-        }
-    }
-}
+use crate::support::error::Error;
+use crate::support::verdict::Verdict;
 
 pub(crate) struct Table {
     head: Vec<String>,
@@ -74,23 +57,24 @@ pub(crate) struct Report {
 }
 
 impl Report {
-    /// `status` is the word for the outcome in JSON.
-    pub fn new(exit: Exit, status: impl serde::Serialize) -> Self {
+    /// `outcome` is a verdict or the kind of an error, and `status` the word for it in JSON.
+    pub fn new(outcome: impl Into<Exit>, status: impl serde::Serialize) -> Self {
+        let exit = outcome.into();
         Self { exit, blocks: Vec::new(), fields: Map::new(), asides: Vec::new() }
             .with(json!({"status": status, "exit_code": exit as u8}))
     }
 
     pub fn done() -> Self {
-        Self::new(Exit::Pass, "ok")
+        Self::new(Verdict::Pass, "ok")
     }
 
     pub fn failure(error: &Error) -> Self {
-        Self::new(error.kind().into(), error.kind()).with(json!({"error": error_json(error)})).with_error(error)
+        Self::new(error.kind(), error.kind()).with(json!({"error": error_json(error)})).with_error(error)
     }
 
     fn with_error(mut self, error: &Error) -> Self {
         self.asides.push(("error", error.to_string()));
-        self.asides.extend(error.fields().iter().map(|field| ("differs", field.to_string())));
+        self.asides.extend(error.fields().iter().map(|field| ("differs", field.text.clone())));
         self.asides.extend(error.hints().iter().map(|hint| ("hint", hint.clone())));
         self
     }
@@ -173,7 +157,8 @@ impl Report {
 }
 
 fn error_json(error: &Error) -> Value {
-    json!({"kind": error.kind(), "message": error.to_string(), "hints": error.hints(), "fields": error.fields()})
+    let fields: Vec<&Value> = error.fields().iter().map(|field| &field.json).collect();
+    json!({"kind": error.kind(), "message": error.to_string(), "hints": error.hints(), "fields": fields})
 }
 
 /// A count for a table, where a zero is left blank.

@@ -24,10 +24,12 @@ pub(crate) struct Review<'a> {
 
 impl Review<'_> {
     fn verdict(&self) -> Report {
-        let (Regress { old, new, aim, tolerance, .. }, result) = (self.regress, self.result);
-        let (differing, all) = (result.tiles.totals.tiles(), counted(result.tiles_compared, "tile"));
+        let Regress { old, new, filter, tolerance, .. } = self.regress;
+        let result = self.result;
+        let differing = result.tiles.totals.tiles();
+        let all = counted(result.tiles_compared, "tile");
         let sides = format!("{} against {}", new.path.display(), old.path.display());
-        let narrowed = if aim.is_narrowed() { format!(", narrowed to {aim}") } else { String::new() };
+        let narrowed = if filter.is_narrowed() { format!(", narrowed to {filter}") } else { String::new() };
         let budget = format!(
             "{} within --tol {tolerance}, of {} that --max-moved allows",
             counted(result.totals.tolerance_moved, "move"),
@@ -39,7 +41,7 @@ impl Review<'_> {
             }
             (true, _) => Report::new(Exit::Pass, "pass")
                 .headline(format!("pass: {sides}: only tolerated moves, in {} of {all}{narrowed}", grouped(differing))),
-            (false, _) => Report::new(Exit::Verdict, "differs")
+            (false, _) => Report::new(Exit::Fail, "differs")
                 .headline(format!("differs: {sides}: in {} of {all}{narrowed}", grouped(differing))),
         };
         report.text([format!("policy: {}", self.policy)]).text((result.totals.tolerance_moved > 0).then_some(budget))
@@ -52,10 +54,9 @@ impl Review<'_> {
             .iter()
             .flat_map(|(z, layers)| layers.iter().map(move |(name, summary)| (z, name, summary)))
             .map(|(z, name, summary)| {
-                let (c, [p50, p95, max]) = (
-                    &summary.counts,
-                    summary.displacement().map_or_else(Default::default, |figures| figures.map(grouped)),
-                );
+                let c = &summary.counts;
+                let [p50, p95, max] =
+                    summary.displacement().map_or_else(Default::default, |figures| figures.map(grouped));
                 let whole = [(c.layers_added, "added"), (c.layers_removed, "removed"), (c.layers_changed, "changed")];
                 let whole = whole
                     .iter()
@@ -139,7 +140,8 @@ impl Review<'_> {
     }
 
     fn json(&self) -> serde_json::Value {
-        let (regress, result) = (self.regress, self.result);
+        let regress = self.regress;
+        let result = self.result;
         let layers = result.layers.iter().flat_map(|(z, layers)| layers.iter().map(move |(name, summary)| {
             let displacement = summary.displacement().map(|[p50, p95, max]| json!({"p50": p50, "p95": p95, "max": max}));
             json!({"z": z, "layer": name, "tiles": summary.tiles, "counts": summary.counts, "displacement": displacement})
@@ -150,7 +152,7 @@ impl Review<'_> {
         let example = |(tile, note): &(Address, Note)| json!({"tile": tile, "class": note.class, "layer": note.layer, "id": note.id, "change": note.change});
         json!({
             "archive": regress.new.path.to_string_lossy(), "against": regress.old.path.to_string_lossy(), "policy": self.policy,
-            "narrowed": regress.aim.is_narrowed().then(|| regress.aim.to_string()), "tol": regress.tolerance, "max_moved": self.max_moved,
+            "narrowed": regress.filter.is_narrowed().then(|| regress.filter.to_string()), "tol": regress.tolerance, "max_moved": self.max_moved,
             "tiles_compared": result.tiles_compared, "tiles_differing": result.tiles.totals.tiles(), "totals": result.totals,
             "layers": layers.collect_vec(), "attributes": attributes.collect_vec(),
             "sizes": result.sizes.iter().map(|(z, [old, new])| json!({"z": z, "old": old, "new": new})).collect_vec(),

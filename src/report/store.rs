@@ -4,12 +4,12 @@ use itertools::Itertools;
 use serde_json::{Value, json};
 
 use super::{Exit, Report, error_json};
-use crate::baseline::upkeep::{Inventory, Usage};
+use crate::gate::gc::{Inventory, Usage};
 use crate::support::error::Result;
 use crate::support::text::{counted, grouped, size};
 
 #[derive(Clone, Copy, PartialEq)]
-pub(crate) enum View {
+pub(crate) enum StoreAction {
     Swept,
     DryRun,
     /// Garbage is a failure.
@@ -39,18 +39,19 @@ fn dataset_json((name, found): &(String, Result<Inventory>)) -> Value {
     }
 }
 
-fn dataset(report: Report, view: View, name: &str, found: &Inventory, limit: usize) -> Report {
+fn dataset(report: Report, action: StoreAction, name: &str, found: &Inventory, limit: usize) -> Report {
     let usage = |usage: Usage, noun: &str| format!("{} ({})", counted(usage.files, noun), size(usage.bytes));
-    let (kept, garbage, trees) =
-        (usage(total(found), "object"), usage(found.garbage_usage, "file"), &found.roots.trees);
-    let report = report.text([match view {
-        View::Swept => format!("{name}: deleted {garbage}, kept {kept}"),
-        View::DryRun => format!("{name}: would delete {garbage}, and keep {kept}"),
-        View::Checked | View::Verified if found.garbage.is_empty() => {
+    let kept = usage(total(found), "object");
+    let garbage = usage(found.garbage_usage, "file");
+    let trees = &found.roots.trees;
+    let report = report.text([match action {
+        StoreAction::Swept => format!("{name}: deleted {garbage}, kept {kept}"),
+        StoreAction::DryRun => format!("{name}: would delete {garbage}, and keep {kept}"),
+        StoreAction::Checked | StoreAction::Verified if found.garbage.is_empty() => {
             format!("{name}: {kept}, all whole, and no garbage")
         }
-        View::Checked | View::Verified => format!("{name}: {kept}, all whole, and {garbage} of garbage"),
-        View::Stats => format!(
+        StoreAction::Checked | StoreAction::Verified => format!("{name}: {kept}, all whole, and {garbage} of garbage"),
+        StoreAction::Stats => format!(
             "{name}: {} in {} mode, {kept}, and {garbage} of garbage",
             counted(trees.tiles(), "tile"),
             trees.mode.name()
@@ -62,10 +63,10 @@ fn dataset(report: Report, view: View, name: &str, found: &Inventory, limit: usi
         .checked_sub(limit)
         .filter(|&more| more > 0)
         .map(|more| format!("and {} more", grouped(more as u64)));
-    let report = match view {
-        View::DryRun | View::Checked => report
+    let report = match action {
+        StoreAction::DryRun | StoreAction::Checked => report
             .list("garbage", found.garbage.iter().take(limit).map(|path| path.display().to_string()).chain(left_out)),
-        View::Stats => report.table(
+        StoreAction::Stats => report.table(
             ["kind", "objects", "bytes"],
             found.by_kind.iter().map(|(kind, usage)| [(*kind).to_owned(), grouped(usage.files), grouped(usage.bytes)]),
         ),
@@ -83,18 +84,18 @@ fn dataset(report: Report, view: View, name: &str, found: &Inventory, limit: usi
 }
 
 /// One dataset's trouble does not stop the others, but it decides the exit code.
-pub(crate) fn inventories(view: View, found: &[(String, Result<Inventory>)], limit: usize) -> Report {
+pub(crate) fn inventories(action: StoreAction, found: &[(String, Result<Inventory>)], limit: usize) -> Report {
     let worst = found.iter().filter_map(|(_, found)| found.as_ref().err()).max_by_key(|error| Exit::from(error.kind()));
-    let has_garbage = view == View::Checked
+    let has_garbage = action == StoreAction::Checked
         && found.iter().any(|(_, found)| found.as_ref().is_ok_and(|found| !found.garbage.is_empty()));
     let mut report = match worst {
-        Some(error) => Report::new(error.kind().into(), error.kind()).with(json!({"error": error_json(error)})),
+        Some(error) => Report::new(error.kind(), error.kind()).with(json!({"error": error_json(error)})),
         None if has_garbage => Report::new(Exit::Baseline, "garbage"),
         None => Report::done(),
     };
     for (name, found) in found {
         report = match found {
-            Ok(found) => dataset(report, view, name, found, limit),
+            Ok(found) => dataset(report, action, name, found, limit),
             Err(error) => report.with_error(error),
         };
     }

@@ -34,12 +34,13 @@ impl Report {
     pub fn to_text(&self) -> String {
         let colour = match self.exit {
             Exit::Pass => AnsiColor::Green,
-            Exit::Verdict => AnsiColor::Red,
+            Exit::Fail => AnsiColor::Red,
             _ => AnsiColor::Yellow,
         };
         let indented =
             |items: &[String], indent: &str| items.iter().map(|item| format!("{indent}{}\n", printable(item))).join("");
-        let (mut out, mut after_prose) = (String::new(), true);
+        let mut out = String::new();
+        let mut after_prose = true;
         for block in &self.blocks {
             let is_prose = matches!(block, Block::Headline(_) | Block::Text(_));
             if !(out.is_empty() || is_prose && after_prose) {

@@ -8,7 +8,7 @@ use serde_json::json;
 
 use super::{Exit, Report};
 use crate::support::text::{counted, grouped, shell, shell_path};
-use crate::tile::Aim;
+use crate::tile::TileFilter;
 use crate::verify::{Example, Rule, Severity, Status, Verified, share};
 
 /// The command that explains an example.
@@ -23,21 +23,19 @@ fn inspect_command(archive: &Path, example: &Example) -> String {
 }
 
 fn example_lines(archive: &Path, example: &Example) -> [String; 2] {
-    let (tile, layer) = (
-        example.tile.map(|tile| format!(" in tile {tile}")),
-        example.layer.as_ref().map(|layer| format!(", layer {layer:?}")),
-    );
+    let tile = example.tile.map(|tile| format!(" in tile {tile}"));
+    let layer = example.layer.as_ref().map(|layer| format!(", layer {layer:?}"));
     let place =
         [tile, layer, example.feature.map(|feature| format!(", feature {feature}"))].into_iter().flatten().join("");
     [format!("{}{place}: {}", example.rule, example.detail), format!("  {}", inspect_command(archive, example))]
 }
 
-pub(crate) fn verify(archive: &Path, verified: &Verified, aim: &Aim, limit: usize) -> Report {
+pub(crate) fn verify(archive: &Path, verified: &Verified, filter: &TileFilter, limit: usize) -> Report {
     let [errors, warnings] = [Severity::Error, Severity::Warning].map(|level| verified.total(level));
-    let (exit, status) = if errors > 0 { (Exit::Verdict, "findings") } else { (Exit::Pass, "pass") };
-    let narrowed = if aim.is_narrowed() { format!(", narrowed to {aim}") } else { String::new() };
+    let (exit, status) = if errors > 0 { (Exit::Fail, "findings") } else { (Exit::Pass, "pass") };
+    let narrowed = if filter.is_narrowed() { format!(", narrowed to {filter}") } else { String::new() };
     let read = format!("{} and {}{narrowed}", counted(verified.tiles, "tile"), counted(verified.polygons, "polygon"));
-    let row = |row: &crate::verify::Row| {
+    let row = |row: &crate::verify::FindingGroup| {
         let worst = row
             .worst_deviation
             .map(|worst| format!("deviation {}", share(worst)))
@@ -61,8 +59,8 @@ pub(crate) fn verify(archive: &Path, verified: &Verified, aim: &Aim, limit: usiz
         [(*z).into(), s.features, s.rings, s.largest_ring, s.p99_ring, s.repeated_vertices, s.whole_tile_fills]
             .map(grouped)
     });
-    let (examples, left_out) =
-        (verified.examples().take(limit).collect_vec(), verified.examples().count().saturating_sub(limit) as u64);
+    let examples = verified.examples().take(limit).collect_vec();
+    let left_out = verified.examples().count().saturating_sub(limit) as u64;
     let with = |mut fields: serde_json::Value, key: &str, value: serde_json::Value| {
         fields[key] = value;
         fields
@@ -76,7 +74,7 @@ pub(crate) fn verify(archive: &Path, verified: &Verified, aim: &Aim, limit: usiz
         .text((verified.known > 0).then(|| format!("known exceptions cover {}", counted(verified.known, "finding"))))
         .text(verified.notes.iter().map(|note| format!("note: {note}")))
         .with(json!({
-            "archive": archive.to_string_lossy(), "narrowed": aim.is_narrowed().then(|| aim.to_string()),
+            "archive": archive.to_string_lossy(), "narrowed": filter.is_narrowed().then(|| filter.to_string()),
             "tiles": verified.tiles, "polygons": verified.polygons, "error_count": errors, "warning_count": warnings, "known": verified.known,
             "counts": Rule::all().map(|rule| (rule, verified.count(rule))).collect::<BTreeMap<_, _>>(),
             "rules": Rule::all().map(|rule| (rule, verified.status(rule))).collect::<BTreeMap<_, _>>(),

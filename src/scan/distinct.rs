@@ -10,13 +10,13 @@ use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use crate::archive::{Archive, Blob, Entry, Reader};
 use crate::support::error::Result;
-use crate::support::work::{Event, Work};
+use crate::support::pool::{Event, Pool};
 use crate::tile::Ids;
 
 const BATCH_BYTES: u64 = 256 << 10;
 const BATCH_JOBS: usize = 2048;
 /// Past this many repeated jobs the rarest are forgotten, which only means judging them again.
-const MOST_SHARED: usize = 200_000;
+const MAX_SHARED: usize = 200_000;
 const FILTER_WORDS: usize = 1 << 21;
 
 pub(crate) trait Job: Send {
@@ -65,10 +65,8 @@ impl Seen {
             }
             Self::Filter(words) => {
                 let hash = xxhash_rust::xxh3::xxh3_64(&FxBuildHasher.hash_one(job.key()).to_le_bytes());
-                let (word, bits) = (
-                    &mut words[hash as usize % FILTER_WORDS],
-                    [40, 46, 52, 58].iter().fold(0, |bits, at| bits | 1 << (hash >> at & 63)),
-                );
+                let word = &mut words[hash as usize % FILTER_WORDS];
+                let bits = [40, 46, 52, 58].iter().fold(0, |bits, at| bits | 1 << (hash >> at & 63));
                 std::mem::replace(word, *word | bits) & bits == bits
             }
         }
@@ -84,21 +82,23 @@ struct Shared {
 
 /// The keys that repeat, and the bytes that are left to judge without their repeats.
 fn survey<J: Job>(jobs: impl Iterator<Item = Result<J>>, mut seen: Seen) -> Result<(FxHashMap<J::Key, Shared>, u64)> {
-    let (mut shared, mut total) = (FxHashMap::<J::Key, Shared>::default(), 0);
+    let mut shared = FxHashMap::<J::Key, Shared>::default();
+    let mut total = 0;
     for (number, job) in jobs.enumerate() {
         let job = job?;
         if !seen.insert(&job) {
             total += job.size();
             continue;
         }
-        if shared.len() == MOST_SHARED {
+        if shared.len() == MAX_SHARED {
             shared.retain(|_, known| {
                 known.repeats /= 2;
                 known.repeats > 0
             });
         }
         let known = shared.entry(job.key()).or_insert(Shared { repeats: 0, last: number, started: false });
-        (known.repeats, known.last) = (known.repeats + 1, number);
+        known.repeats = known.repeats + 1;
+        known.last = number;
     }
     Ok((shared, total))
 }
@@ -112,7 +112,8 @@ fn batches<J: Job>(
 ) -> impl Iterator<Item = Result<Batch<J>>> {
     let mut jobs = jobs.enumerate();
     std::iter::from_fn(move || {
-        let (mut batch, mut bytes) = (Vec::with_capacity(256), 0);
+        let mut batch = Vec::with_capacity(256);
+        let mut bytes = 0;
         while bytes < BATCH_BYTES && batch.len() < BATCH_JOBS {
             let job = match jobs.next() {
                 Some((number, Ok(job))) => {
@@ -136,7 +137,7 @@ fn batches<J: Job>(
 ///
 /// The last argument of `sink` says whether the result was made for this job, not taken from an earlier one.
 pub(crate) fn each_distinct<J: Job, W, O: Send, I: Iterator<Item = Result<J>> + Send>(
-    work: &Work,
+    pool: &Pool,
     jobs: impl Fn() -> Result<I>,
     clustered: bool,
     new_worker: impl Fn() -> W + Sync,
@@ -145,14 +146,15 @@ pub(crate) fn each_distinct<J: Job, W, O: Send, I: Iterator<Item = Result<J>> + 
 ) -> Result<()> {
     let (shared, total) =
         survey(jobs()?, if clustered { Seen::Below([0; 2]) } else { Seen::Filter(vec![0; FILTER_WORDS]) })?;
-    let (mut kept, mut done) = (FxHashMap::<J::Key, O>::default(), 0);
+    let mut kept = FxHashMap::<J::Key, O>::default();
+    let mut done = 0;
     let map = |worker: &mut W, batch: Batch<J>| {
         let results =
             judge(worker, &batch.iter().filter(|(_, fresh, _)| *fresh).map(|(job, ..)| job).collect::<Vec<_>>())?;
         Ok((batch, results))
     };
     let outcome =
-        work.map_in_order(batches(jobs()?, shared), new_worker, map, |(batch, results): (Batch<J>, Vec<O>)| {
+        pool.map_in_order(batches(jobs()?, shared), new_worker, map, |(batch, results): (Batch<J>, Vec<O>)| {
             let mut results = results.into_iter();
             for (job, fresh, again) in batch {
                 if fresh {
@@ -169,16 +171,16 @@ pub(crate) fn each_distinct<J: Job, W, O: Send, I: Iterator<Item = Result<J>> + 
                     unreachable!("a repeat follows the job that it repeats");
                 }
             }
-            work.tell(Event::Progress { done: done.min(total.saturating_sub(1)), total });
+            pool.tell(Event::Progress { done: done.min(total.saturating_sub(1)), total });
             Ok(())
         });
-    work.tell(Event::Progress { done: total, total });
+    pool.tell(Event::Progress { done: total, total });
     outcome
 }
 
 /// [`each_distinct`] over the blobs of one archive, with a reader for each thread.
 pub(crate) fn each_blob<W, O: Send>(
-    work: &Work,
+    pool: &Pool,
     archive: &Archive,
     within: &[Ids],
     new_worker: impl Fn() -> W + Sync,
@@ -190,7 +192,7 @@ pub(crate) fn each_blob<W, O: Send>(
         entries.iter().map(|entry| judge(worker, reader, entry)).collect()
     };
     each_distinct(
-        work,
+        pool,
         || archive.entries(within),
         archive.is_clustered(),
         || (new_worker(), Reader::new(archive)),

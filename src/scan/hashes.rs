@@ -3,20 +3,20 @@
 use rustc_hash::FxHashSet;
 
 use super::cache::{Lookups, Updates};
-use super::tally::{Names, Tally};
+use super::layer_totals::{LayerTotals, Names};
 use super::{Cache, each_blob};
 use crate::archive::{Archive, Entry, Reader};
-use crate::canon::{Hash, Hasher, LayerSummary, Policy};
-use crate::store::{Census, Row};
+use crate::canon::{Hash, HashedLayer, Hasher, Policy};
+use crate::store::{Census, LeafRow};
 use crate::support::error::Result;
-use crate::support::work::Work;
+use crate::support::pool::Pool;
 use crate::tile::{EVERYWHERE, Ids};
 
 #[derive(Clone, Copy)]
 pub(crate) struct Scan<'a> {
     pub archive: &'a Archive,
     pub policy: &'a Policy,
-    pub work: &'a Work,
+    pub pool: &'a Pool,
     pub within: &'a [Ids],
     pub cache: Option<&'a Cache>,
 }
@@ -27,36 +27,38 @@ struct Hashed {
     stored: Hash,
     decoded: bool,
     /// Only for a census.
-    layers: Vec<LayerSummary>,
+    layers: Vec<HashedLayer>,
 }
 
 type Worker<'a> = (Hasher<'a>, FxHashSet<Hash>, Option<Lookups<'a>>);
 
 impl<'a> Scan<'a> {
-    pub fn new(archive: &'a Archive, policy: &'a Policy, work: &'a Work) -> Self {
-        Self { archive, policy, work, within: EVERYWHERE, cache: None }
+    pub fn new(archive: &'a Archive, policy: &'a Policy, pool: &'a Pool) -> Self {
+        Self { archive, policy, pool, within: EVERYWHERE, cache: None }
     }
 
     /// Hands `sink` each run in id order. Filling a `census` takes decoding every blob, so it uses no cache.
-    pub fn run(self, census: Option<&mut Census>, mut sink: impl FnMut(Row) -> Result<()> + Send) -> Result<()> {
-        let (names, cache) = (census.is_some().then(Names::default), self.cache.filter(|_| census.is_none()));
-        let (mut tally, mut updates) = (Tally::default(), cache.map(Updates::new));
+    pub fn run(self, census: Option<&mut Census>, mut sink: impl FnMut(LeafRow) -> Result<()> + Send) -> Result<()> {
+        let names = census.is_some().then(Names::default);
+        let cache = self.cache.filter(|_| census.is_none());
+        let mut layer_totals = LayerTotals::default();
+        let mut updates = cache.map(Updates::new);
         let new_worker = || (Hasher::new(self.policy), FxHashSet::default(), cache.map(Lookups::new));
         let judge = |worker: &mut Worker<'_>, reader: &mut Reader<'_>, entry: &Entry| {
             self.hash(worker, reader, entry, names.as_ref())
         };
-        each_blob(self.work, self.archive, self.within, new_worker, judge, |entry, hashed, fresh| {
+        each_blob(self.pool, self.archive, self.within, new_worker, judge, |entry, hashed, fresh| {
             if !hashed.layers.is_empty() {
-                tally.add(&entry.ids(), &hashed.layers);
+                layer_totals.add(&entry.ids(), &hashed.layers);
             }
             if let Some(updates) = updates.as_mut().filter(|_| fresh) {
                 updates.add(entry.first, hashed.stored, hashed.hash, hashed.decoded);
             }
-            sink(Row::run(entry.ids(), hashed.hash))
+            sink(LeafRow::run(entry.ids(), hashed.hash))
         })?;
         updates.iter_mut().for_each(Updates::flush);
         if let Some((census, names)) = census.zip(names) {
-            *census = tally.finish(names);
+            *census = layer_totals.finish(names);
         }
         Ok(())
     }

@@ -5,8 +5,8 @@ use std::fmt;
 
 use itertools::Itertools;
 
-use super::node::MOST_LINES;
-use super::{Child, Label, Level, ObjectId, ObjectName, Row};
+use super::node::MAX_LINES;
+use super::{Child, Label, LeafRow, NodeKind, ObjectId, ObjectName};
 use crate::canon::Hash;
 use crate::support::error::Result;
 use crate::tile::{Cell, Ids, overlap, zoom_ids, zoom_of};
@@ -20,7 +20,7 @@ pub(crate) enum Mode {
 
 impl Mode {
     pub const DEFAULT_BUCKET_ZOOM: u8 = 7;
-    pub const MOST_BUCKET_ZOOM: u8 = 14;
+    pub const MAX_BUCKET_ZOOM: u8 = 14;
 
     pub fn bucket_zoom(self) -> Option<u8> {
         if let Self::Buckets(zoom) = self { Some(zoom) } else { None }
@@ -67,7 +67,7 @@ impl Trees {
 /// Folds runs, and buckets finer than its own, into buckets.
 struct Buckets {
     zoom: u8,
-    open: Option<Row>,
+    open: Option<LeafRow>,
 }
 
 impl Buckets {
@@ -75,7 +75,7 @@ impl Buckets {
         Self { zoom, open: None }
     }
 
-    pub fn push(&mut self, mut row: Row, mut emit: impl FnMut(Row) -> Result<()>) -> Result<()> {
+    pub fn push(&mut self, mut row: LeafRow, mut emit: impl FnMut(LeafRow) -> Result<()>) -> Result<()> {
         if zoom_of(row.ids.start) <= self.zoom {
             return emit(row);
         }
@@ -84,8 +84,9 @@ impl Buckets {
                 emit(full)?;
             }
             let cell = Cell::holding(row.ids.start, self.zoom);
-            let open = self.open.get_or_insert(Row { ids: cell.ids(), hash: Hash::default(), bucket: Some((cell, 0)) });
-            let part = Row { ids: overlap(&open.ids, &row.ids), ..row };
+            let open =
+                self.open.get_or_insert(LeafRow { ids: cell.ids(), hash: Hash::default(), bucket: Some((cell, 0)) });
+            let part = LeafRow { ids: overlap(&open.ids, &row.ids), ..row };
             open.hash += if part.bucket.is_some() { part.hash } else { part.hash * Hash::weight(&part.ids) };
             open.bucket = Some((cell, open.tiles() + part.tiles()));
             row.ids.start = part.ids.end;
@@ -93,7 +94,7 @@ impl Buckets {
         Ok(())
     }
 
-    pub fn finish(&mut self) -> Option<Row> {
+    pub fn finish(&mut self) -> Option<LeafRow> {
         self.open.take()
     }
 }
@@ -109,7 +110,7 @@ fn next_cell(done: u64, first: u64, too_many: Option<u64>) -> Cell {
 pub(crate) struct Builder<F> {
     emit: F,
     buckets: Option<Buckets>,
-    rows: VecDeque<Row>,
+    rows: VecDeque<LeafRow>,
     /// The ids of the current zoom that no leaf covers yet.
     room: Ids,
     leaves: Vec<Child>,
@@ -119,11 +120,12 @@ pub(crate) struct Builder<F> {
 
 impl<F: FnMut(ObjectName, &[u8]) -> Result<()>> Builder<F> {
     pub fn new(mode: Mode, emit: F) -> Self {
-        let (buckets, trees) = (mode.bucket_zoom().map(Buckets::new), Trees { mode, zooms: Vec::new() });
+        let buckets = mode.bucket_zoom().map(Buckets::new);
+        let trees = Trees { mode, zooms: Vec::new() };
         Self { emit, buckets, rows: VecDeque::new(), room: 0..0, leaves: Vec::new(), trees, text: Vec::new() }
     }
 
-    pub fn push(&mut self, row: Row) -> Result<()> {
+    pub fn push(&mut self, row: LeafRow) -> Result<()> {
         let Some(mut buckets) = self.buckets.take() else { return self.add(row) };
         buckets.push(row, |row| self.add(row))?;
         self.buckets = Some(buckets);
@@ -137,7 +139,7 @@ impl<F: FnMut(ObjectName, &[u8]) -> Result<()>> Builder<F> {
         self.finish_zoom().map(|()| self.trees)
     }
 
-    fn add(&mut self, row: Row) -> Result<()> {
+    fn add(&mut self, row: LeafRow) -> Result<()> {
         if row.ids.start >= self.room.end {
             self.finish_zoom()?;
             self.room = zoom_ids(zoom_of(row.ids.start));
@@ -148,7 +150,7 @@ impl<F: FnMut(ObjectName, &[u8]) -> Result<()>> Builder<F> {
             }
             _ => self.rows.push_back(row),
         }
-        while self.rows.len() > MOST_LINES {
+        while self.rows.len() > MAX_LINES {
             self.cut_leaf()?;
         }
         Ok(())
@@ -156,21 +158,22 @@ impl<F: FnMut(ObjectName, &[u8]) -> Result<()>> Builder<F> {
 
     fn cut_leaf(&mut self) -> Result<()> {
         let cell =
-            next_cell(self.room.start, self.rows[0].ids.start, self.rows.get(MOST_LINES).map(|row| row.ids.start));
-        let (end, mut tiles) = (cell.ids().end, 0);
+            next_cell(self.room.start, self.rows[0].ids.start, self.rows.get(MAX_LINES).map(|row| row.ids.start));
+        let end = cell.ids().end;
+        let mut tiles = 0;
         while let Some(mut row) = self.rows.pop_front_if(|row| row.ids.start < end) {
             if row.ids.end > end {
-                self.rows.push_front(Row::run(end..row.ids.end, row.hash));
+                self.rows.push_front(LeafRow::run(end..row.ids.end, row.hash));
                 row.ids.end = end;
             }
             tiles += row.tiles();
             row.write(&mut self.text);
         }
         self.room.start = end;
-        self.seal(Level::Leaf, cell, tiles).map(|leaf| self.leaves.push(leaf))
+        self.seal(NodeKind::Leaf, cell, tiles).map(|leaf| self.leaves.push(leaf))
     }
 
-    fn seal(&mut self, level: Level, cell: Cell, tiles: u64) -> Result<Child> {
+    fn seal(&mut self, level: NodeKind, cell: Cell, tiles: u64) -> Result<Child> {
         let id = ObjectId::of(&self.text);
         (self.emit)(id.named(Label::Node(level, cell)), &self.text)?;
         self.text.clear();
@@ -182,7 +185,7 @@ impl<F: FnMut(ObjectName, &[u8]) -> Result<()>> Builder<F> {
             self.cut_leaf()?;
         }
         let mut nodes = std::mem::take(&mut self.leaves);
-        while nodes.len() > 1 || nodes.first().is_some_and(|node| node.level == Level::Leaf) {
+        while nodes.len() > 1 || nodes.first().is_some_and(|node| node.level == NodeKind::Leaf) {
             nodes = self.roll_up(&nodes)?;
         }
         self.trees.zooms.extend(nodes);
@@ -190,14 +193,15 @@ impl<F: FnMut(ObjectName, &[u8]) -> Result<()>> Builder<F> {
     }
 
     fn roll_up(&mut self, mut nodes: &[Child]) -> Result<Vec<Child>> {
-        let (mut rollups, mut done) = (Vec::new(), 0);
+        let mut rollups = Vec::new();
+        let mut done = 0;
         while let Some(first) = nodes.first() {
-            let cell = next_cell(done, first.cell.ids().start, nodes.get(MOST_LINES).map(|node| node.cell.ids().start));
+            let cell = next_cell(done, first.cell.ids().start, nodes.get(MAX_LINES).map(|node| node.cell.ids().start));
             done = cell.ids().end;
             let inside;
             (inside, nodes) = nodes.split_at(nodes.partition_point(|node| node.cell.ids().start < done));
             inside.iter().for_each(|node| node.write(&mut self.text));
-            rollups.push(self.seal(Level::Rollup, cell, inside.iter().map(|node| node.tiles).sum())?);
+            rollups.push(self.seal(NodeKind::Rollup, cell, inside.iter().map(|node| node.tiles).sum())?);
         }
         Ok(rollups)
     }

@@ -6,7 +6,7 @@ use itertools::{EitherOrBoth, Itertools};
 use serde::Serialize;
 
 use crate::canon::Hash;
-use crate::support::text::{lossy, plain_number, unword, word};
+use crate::support::text::{lossy, percent_decoded, percent_encoded, plain_number};
 
 /// Counts are per addressed tile, and stop at the greatest 64-bit number.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize)]
@@ -33,7 +33,14 @@ pub(crate) struct LayerChange {
 impl Census {
     pub fn to_text(&self) -> String {
         let line = |((z, name), row): (&(u8, Vec<u8>), &CensusRow)| {
-            format!("{z} {} {} {} {} name={}\n", row.tiles, row.features, row.vertices, row.fingerprint, word(name))
+            format!(
+                "{z} {} {} {} {} name={}\n",
+                row.tiles,
+                row.features,
+                row.vertices,
+                row.fingerprint,
+                percent_encoded(name)
+            )
         };
         format!("census\n{}", self.0.iter().map(line).join(""))
     }
@@ -41,8 +48,10 @@ impl Census {
     pub fn parse(text: &str) -> Option<Self> {
         let row = |line: &str| {
             let (z, tiles, features, vertices, fingerprint, name) = line.split(' ').collect_tuple()?;
-            let (tiles, features, vertices) = (plain_number(tiles)?, plain_number(features)?, plain_number(vertices)?);
-            let key = (plain_number(z)?, unword(name.strip_prefix("name=")?).into_owned());
+            let tiles = plain_number(tiles)?;
+            let features = plain_number(features)?;
+            let vertices = plain_number(vertices)?;
+            let key = (plain_number(z)?, percent_decoded(name.strip_prefix("name=")?).into_owned());
             Some((key, CensusRow { tiles, features, vertices, fingerprint: fingerprint.parse().ok()? }))
         };
         text.strip_prefix("census\n")?.lines().map(row).collect::<Option<_>>().map(Self)

@@ -3,7 +3,7 @@
 use serde::Serialize;
 
 use super::{Change, ChangeKind};
-use crate::tile::{HeatMaps, zoom_of};
+use crate::tile::{TileGrids, zoom_of};
 
 /// Counts of tiles, and of buckets whose tiles are not known.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize)]
@@ -37,7 +37,7 @@ pub(crate) struct Changes {
     /// The first changes in id order.
     pub listed: Vec<Change>,
     pub left_out: u64,
-    pub heat: HeatMaps,
+    pub grid: TileGrids,
     limit: usize,
 }
 
@@ -49,7 +49,7 @@ impl Changes {
     pub fn add(&mut self, change: Change) {
         self.totals.add(&change);
         self.zooms.entry(zoom_of(change.ids.start)).or_default().add(&change);
-        self.heat.add(change.ids.clone());
+        self.grid.add(change.ids.clone());
         if self.listed.len() < self.limit { self.listed.push(change) } else { self.left_out += 1 }
     }
 }

@@ -2,10 +2,10 @@
 
 use serde::Serialize;
 
-use super::{Builder, Changes, Child, Level, Mode, ObjectName, Row, Spool, Store, Trees};
+use super::{Builder, Changes, Child, LeafRow, Mode, NodeKind, ObjectName, PendingObjects, Store, Trees};
 use crate::canon::Hash;
 use crate::support::error::Result;
-use crate::tile::{Cell, EVERYWHERE, HeatMaps, Ids, clip, zoom_ids, zoom_of};
+use crate::tile::{Cell, EVERYWHERE, Ids, TileGrids, clip, zoom_ids, zoom_of};
 
 /// What happened to a run of tiles.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
@@ -53,24 +53,24 @@ impl Change {
 pub(crate) struct Side<'a> {
     pub trees: &'a Trees,
     pub store: &'a Store,
-    pub spool: &'a Spool,
+    pub pending: &'a PendingObjects,
 }
 
 enum Item {
     Node(Child),
-    Row(Row),
+    LeafRow(LeafRow),
 }
 
 impl Item {
     fn ids(&self) -> Ids {
         match self {
             Self::Node(node) => node.cell.ids(),
-            Self::Row(row) => row.ids.clone(),
+            Self::LeafRow(row) => row.ids.clone(),
         }
     }
 
     /// Of two overlapping items the greater is opened first, so that equal nodes meet unopened.
-    fn rank(&self) -> Option<(u64, Level)> {
+    fn rank(&self) -> Option<(u64, NodeKind)> {
         if let Self::Node(node) = self { Some((node.cell.ids().end - node.cell.ids().start, node.level)) } else { None }
     }
 }
@@ -97,10 +97,10 @@ impl<'a> Cursor<'a> {
     fn open(&mut self) -> Result<()> {
         let Some(Item::Node(node)) = self.stack.pop_if(|item| item.rank().is_some()) else { return Ok(()) };
         match node.level {
-            Level::Leaf => {
-                self.extend(self.side.read(&node.name(), |text| node.parse_leaf(text))?.into_iter().map(Item::Row))
+            NodeKind::Leaf => {
+                self.extend(self.side.read(&node.name(), |text| node.parse_leaf(text))?.into_iter().map(Item::LeafRow))
             }
-            Level::Rollup => {
+            NodeKind::Rollup => {
                 self.extend(self.side.read(&node.name(), |text| node.parse_rollup(text))?.into_iter().map(Item::Node))
             }
         }
@@ -108,8 +108,8 @@ impl<'a> Cursor<'a> {
     }
 
     /// Takes the part of the next row that lies in `ids`, if it starts there.
-    fn take(&mut self, ids: &Ids) -> Option<Row> {
-        let Some(Item::Row(row)) = self.stack.last_mut().filter(|item| item.ids().start == ids.start) else {
+    fn take(&mut self, ids: &Ids) -> Option<LeafRow> {
+        let Some(Item::LeafRow(row)) = self.stack.last_mut().filter(|item| item.ids().start == ids.start) else {
             return None;
         };
         let taken = row.clone();
@@ -121,7 +121,8 @@ impl<'a> Cursor<'a> {
 
 fn next_change(old: &mut Cursor<'_>, new: &mut Cursor<'_>) -> Result<Option<Change>> {
     loop {
-        let (a, b) = (old.stack.last(), new.stack.last());
+        let a = old.stack.last();
+        let b = new.stack.last();
         if let (Some(Item::Node(a)), Some(Item::Node(b))) = (a, b)
             && a == b
         {
@@ -130,8 +131,10 @@ fn next_change(old: &mut Cursor<'_>, new: &mut Cursor<'_>) -> Result<Option<Chan
             continue;
         }
         let [a_ids, b_ids] = [a, b].map(|item| item.map_or(u64::MAX..u64::MAX, Item::ids));
-        let (a, b) = (a.filter(|_| a_ids.start < b_ids.end), b.filter(|_| b_ids.start < a_ids.end));
-        let (a_rank, b_rank) = (a.and_then(Item::rank), b.and_then(Item::rank));
+        let a = a.filter(|_| a_ids.start < b_ids.end);
+        let b = b.filter(|_| b_ids.start < a_ids.end);
+        let a_rank = a.and_then(Item::rank);
+        let b_rank = b.and_then(Item::rank);
         if a.is_none() && b.is_none() {
             return Ok(None);
         } else if a_rank.is_some() || b_rank.is_some() {
@@ -146,8 +149,9 @@ fn next_change(old: &mut Cursor<'_>, new: &mut Cursor<'_>) -> Result<Option<Chan
         let start = a_ids.start.min(b_ids.start);
         let edge = |ids: &Ids| if ids.start == start { ids.end } else { ids.start };
         let ids = start..edge(&a_ids).min(edge(&b_ids));
-        let (before, after) = (old.take(&ids), new.take(&ids));
-        let facts = |row: &Option<Row>| row.as_ref().map(|row| (row.hash, row.bucket));
+        let before = old.take(&ids);
+        let after = new.take(&ids);
+        let facts = |row: &Option<LeafRow>| row.as_ref().map(|row| (row.hash, row.bucket));
         if facts(&before) != facts(&after) {
             let bucket = before.iter().chain(&after).find_map(|row| row.bucket).map(|(cell, _)| cell);
             return Ok(Some(Change { ids, bucket, old: before.map(|row| row.hash), new: after.map(|row| row.hash) }));
@@ -158,14 +162,16 @@ fn next_change(old: &mut Cursor<'_>, new: &mut Cursor<'_>) -> Result<Option<Chan
 impl Side<'_> {
     /// Reads an object as what `parse` makes of its text.
     pub fn read<T>(self, name: &ObjectName, parse: impl FnOnce(&str) -> Option<T>) -> Result<T> {
-        self.store.parsed(name, &self.spool.get(name)?.map_or_else(|| self.store.bytes(name), Ok)?, parse)
+        self.store.parsed(name, &self.pending.get(name)?.map_or_else(|| self.store.bytes(name), Ok)?, parse)
     }
 
     /// Calls `visit` with each change that touches `within`, in id order, at the coarser of the two modes.
     pub fn changes_to(self, new: Side<'_>, within: &[Ids], mut visit: impl FnMut(Change)) -> Result<()> {
         let mode = self.trees.mode.coarser(new.trees.mode);
-        let (old_folded, new_folded) = (self.folded(mode)?, new.folded(mode)?);
-        let (mut old, mut new) = (Cursor::new(self.or(&old_folded), within), Cursor::new(new.or(&new_folded), within));
+        let old_folded = self.folded(mode)?;
+        let new_folded = new.folded(mode)?;
+        let mut old = Cursor::new(self.or(&old_folded), within);
+        let mut new = Cursor::new(new.or(&new_folded), within);
         let mut open: Option<Change> = None;
         while let Some(change) = next_change(&mut old, &mut new)? {
             match &mut open {
@@ -178,26 +184,26 @@ impl Side<'_> {
         Ok(())
     }
 
-    fn or<'b>(self, folded: &'b Option<(Trees, Spool)>) -> Side<'b>
+    fn or<'b>(self, folded: &'b Option<(Trees, PendingObjects)>) -> Side<'b>
     where
         Self: 'b,
     {
-        folded.as_ref().map_or(self, |(trees, spool)| Side { trees, spool, store: self.store })
+        folded.as_ref().map_or(self, |(trees, pending)| Side { trees, pending, store: self.store })
     }
 
-    fn folded(self, mode: Mode) -> Result<Option<(Trees, Spool)>> {
+    fn folded(self, mode: Mode) -> Result<Option<(Trees, PendingObjects)>> {
         if mode == self.trees.mode {
             return Ok(None);
         }
-        let mut spool = Spool::new();
-        let mut builder = Builder::new(mode, |name, text| spool.insert(name, text));
+        let mut pending = PendingObjects::new();
+        let mut builder = Builder::new(mode, |name, text| pending.insert(name, text));
         self.each_row(EVERYWHERE, |row| builder.push(row))?;
-        Ok(Some((builder.finish()?, spool)))
+        Ok(Some((builder.finish()?, pending)))
     }
 
     /// Where it has tiles, at the zooms that have changes.
-    pub fn coverage(self, changes: &Changes) -> Result<HeatMaps> {
-        let mut coverage = HeatMaps::default();
+    pub fn coverage(self, changes: &Changes) -> Result<TileGrids> {
+        let mut coverage = TileGrids::default();
         self.each_row(&changes.zooms.keys().copied().map(zoom_ids).collect::<Vec<Ids>>(), |row| {
             coverage.add(row.ids);
             Ok(())
@@ -206,11 +212,11 @@ impl Side<'_> {
     }
 
     /// Visits the rows that touch `within`, whole.
-    pub fn each_row(self, within: &[Ids], mut visit: impl FnMut(Row) -> Result<()>) -> Result<()> {
+    pub fn each_row(self, within: &[Ids], mut visit: impl FnMut(LeafRow) -> Result<()>) -> Result<()> {
         let mut cursor = Cursor::new(self, within);
         while !cursor.stack.is_empty() {
             match cursor.stack.pop_if(|item| item.rank().is_none()) {
-                Some(Item::Row(row)) => visit(row)?,
+                Some(Item::LeafRow(row)) => visit(row)?,
                 _ => cursor.open()?,
             }
         }

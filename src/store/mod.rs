@@ -15,6 +15,6 @@ pub(crate) use census::{Census, CensusRow, LayerChange};
 pub(crate) use changes::{Changes, ZoomChanges};
 pub use diff::ChangeKind;
 pub(crate) use diff::{Change, Side};
-pub(crate) use node::{Child, Level, Row};
-pub(crate) use object::{Label, ObjectId, ObjectName, Spool};
+pub(crate) use node::{Child, LeafRow, NodeKind};
+pub(crate) use object::{Label, ObjectId, ObjectName, PendingObjects};
 pub(crate) use source::{Source, Store};

@@ -10,18 +10,18 @@ use crate::support::text::plain_number;
 use crate::tile::{Address, Cell, Ids};
 
 /// The most lines in a leaf or a rollup.
-pub(super) const MOST_LINES: usize = 1024;
+pub(super) const MAX_LINES: usize = 1024;
 
 /// A line of a leaf: a run of tiles with one hash, or a bucket.
 #[derive(Clone, Debug, PartialEq)]
-pub(crate) struct Row {
+pub(crate) struct LeafRow {
     pub ids: Ids,
     pub hash: Hash,
     /// For a bucket, its cell and how many tiles are present in it.
     pub bucket: Option<(Cell, u64)>,
 }
 
-impl Row {
+impl LeafRow {
     pub fn run(ids: Ids, hash: Hash) -> Self {
         Self { ids, hash, bucket: None }
     }
@@ -61,7 +61,7 @@ impl Row {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub(crate) enum Level {
+pub(crate) enum NodeKind {
     Leaf,
     Rollup,
 }
@@ -69,7 +69,7 @@ pub(crate) enum Level {
 /// A line of a rollup: a leaf or rollup below it.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) struct Child {
-    pub level: Level,
+    pub level: NodeKind,
     pub cell: Cell,
     pub tiles: u64,
     pub id: ObjectId,
@@ -87,7 +87,8 @@ impl Child {
 
     fn parse(line: &str, z: u8) -> Option<Self> {
         let (level, ancestor, tiles, id) = line.split(' ').collect_tuple()?;
-        let level = [("leaf", Level::Leaf), ("rollup", Level::Rollup)].into_iter().find(|(name, _)| *name == level)?.1;
+        let level =
+            [("leaf", NodeKind::Leaf), ("rollup", NodeKind::Rollup)].into_iter().find(|(name, _)| *name == level)?.1;
         Some(Self {
             level,
             cell: Cell::under(ancestor.parse().ok()?, z)?,
@@ -104,16 +105,18 @@ impl Child {
         measure: impl Fn(&T) -> (Ids, u64),
     ) -> Option<Vec<T>> {
         let lines: Vec<T> = text.strip_suffix('\n')?.split('\n').map(parse).collect::<Option<_>>()?;
-        let (mut room, mut left) = (self.cell.ids(), self.tiles);
+        let mut room = self.cell.ids();
+        let mut left = self.tiles;
         for (ids, tiles) in lines.iter().map(measure) {
             (room.start <= ids.start && ids.start < ids.end && ids.end <= room.end).then_some(())?;
-            (room.start, left) = (ids.end, left.checked_sub(tiles)?);
+            room.start = ids.end;
+            left = left.checked_sub(tiles)?;
         }
-        (left == 0 && lines.len() <= MOST_LINES).then_some(lines)
+        (left == 0 && lines.len() <= MAX_LINES).then_some(lines)
     }
 
-    pub fn parse_leaf(&self, text: &str) -> Option<Vec<Row>> {
-        self.lines(text, Row::parse, |row| (row.ids.clone(), row.tiles()))
+    pub fn parse_leaf(&self, text: &str) -> Option<Vec<LeafRow>> {
+        self.lines(text, LeafRow::parse, |row| (row.ids.clone(), row.tiles()))
     }
 
     pub fn parse_rollup(&self, text: &str) -> Option<Vec<Self>> {

@@ -10,7 +10,7 @@ use itertools::Itertools;
 use serde::{Serialize, Serializer};
 use tempfile::SpooledTempFile;
 
-use super::Level;
+use super::NodeKind;
 use crate::support::disk::in_temp;
 use crate::support::error::Result;
 use crate::tile::{Address, Cell};
@@ -52,7 +52,7 @@ impl Serialize for ObjectId {
 /// What an object is. It ends the file's name, because git looks for deltas among files whose names end alike.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(crate) enum Label {
-    Node(Level, Cell),
+    Node(NodeKind, Cell),
     Census,
     Contract,
     Policy,
@@ -63,8 +63,8 @@ pub(crate) enum Label {
 impl Label {
     pub fn kind(self) -> &'static str {
         match self {
-            Self::Node(Level::Leaf, _) => "leaf",
-            Self::Node(Level::Rollup, _) => "rollup",
+            Self::Node(NodeKind::Leaf, _) => "leaf",
+            Self::Node(NodeKind::Rollup, _) => "rollup",
             Self::Census => "census",
             Self::Contract => "contract",
             Self::Policy => "policy",
@@ -80,8 +80,8 @@ impl Label {
         let cell =
             |z: i64, level: i64, x: i64, y: i64| Cell::under(Address::new(level, x, y).ok()?, z.try_into().ok()?);
         Some(match (kind, &numbers[..]) {
-            ("leaf", &[z, level, x, y]) => Self::Node(Level::Leaf, cell(z, level, x, y)?),
-            ("rollup", &[z, level, x, y]) => Self::Node(Level::Rollup, cell(z, level, x, y)?),
+            ("leaf", &[z, level, x, y]) => Self::Node(NodeKind::Leaf, cell(z, level, x, y)?),
+            ("rollup", &[z, level, x, y]) => Self::Node(NodeKind::Rollup, cell(z, level, x, y)?),
             ("pin", &[z, x, y]) => Self::Pin(Address::new(z, x, y).ok()?),
             ("svg", &[z, x, y]) => Self::Svg(Address::new(z, x, y).ok()?),
             _ => [Self::Census, Self::Contract, Self::Policy].into_iter().find(|label| label.kind() == text)?,
@@ -117,17 +117,17 @@ impl fmt::Display for ObjectName {
     }
 }
 
-const SPOOL_MEMORY: usize = 16 << 20;
+const MAX_PENDING_IN_MEMORY: usize = 16 << 20;
 
 /// Objects in memory, or past a point in an unnamed temporary file. Dropping it leaves nothing behind.
-pub(crate) struct Spool {
+pub(crate) struct PendingObjects {
     file: Mutex<SpooledTempFile>,
     places: BTreeMap<ObjectName, (u64, usize)>,
 }
 
-impl Spool {
+impl PendingObjects {
     pub fn new() -> Self {
-        Self { file: Mutex::new(SpooledTempFile::new(SPOOL_MEMORY)), places: BTreeMap::new() }
+        Self { file: Mutex::new(SpooledTempFile::new(MAX_PENDING_IN_MEMORY)), places: BTreeMap::new() }
     }
 
     pub fn insert(&mut self, name: ObjectName, text: &[u8]) -> Result<()> {
@@ -148,7 +148,8 @@ impl Spool {
 
     pub fn get(&self, name: &ObjectName) -> Result<Option<Vec<u8>>> {
         let Some(&(at, size)) = self.places.get(name) else { return Ok(None) };
-        let (mut file, mut text) = (self.file.lock().expect("no holder of the lock panics"), vec![0; size]);
+        let mut file = self.file.lock().expect("no holder of the lock panics");
+        let mut text = vec![0; size];
         in_temp(file.seek(SeekFrom::Start(at)).and_then(|_| file.read_exact(&mut text))).map(|()| Some(text))
     }
 

@@ -4,23 +4,23 @@ use itertools::Itertools;
 use proptest::collection::vec;
 use proptest::prelude::*;
 
-use super::node::MOST_LINES;
-use super::{Builder, Label, Level, Mode, Row, Side, Source, Spool, Store, Trees};
+use super::node::MAX_LINES;
+use super::{Builder, Label, LeafRow, Mode, NodeKind, PendingObjects, Side, Source, Store, Trees};
 use crate::canon::Hash;
 use crate::testing::seeded;
 use crate::tile::{Cell, EVERYWHERE, Ids, first_id, zoom_ids, zoom_of};
 
 type Tiles = BTreeMap<u64, u8>;
 
-fn build(mode: Mode, rows: impl Iterator<Item = Row>) -> (Trees, Spool) {
-    let mut spool = Spool::new();
-    let mut builder = Builder::new(mode, |name, text: &[u8]| spool.insert(name, text));
+fn build(mode: Mode, rows: impl Iterator<Item = LeafRow>) -> (Trees, PendingObjects) {
+    let mut pending = PendingObjects::new();
+    let mut builder = Builder::new(mode, |name, text: &[u8]| pending.insert(name, text));
     rows.for_each(|row| builder.push(row).unwrap());
-    (builder.finish().unwrap(), spool)
+    (builder.finish().unwrap(), pending)
 }
 
-fn one_by_one(tiles: &Tiles) -> impl Iterator<Item = Row> {
-    tiles.iter().map(|(&id, &content)| Row::run(id..id + 1, Hash::of(&[content])))
+fn one_by_one(tiles: &Tiles) -> impl Iterator<Item = LeafRow> {
+    tiles.iter().map(|(&id, &content)| LeafRow::run(id..id + 1, Hash::of(&[content])))
 }
 
 /// The leaves that splitting from the top gives.
@@ -28,7 +28,7 @@ fn split(tiles: &Tiles, cell: Cell) -> Vec<Cell> {
     let inside = || tiles.range(cell.ids());
     match inside().count() - inside().tuple_windows().filter(|(a, b)| a.0 + 1 == *b.0 && a.1 == b.1).count() {
         0 => Vec::new(),
-        1..=MOST_LINES => vec![cell],
+        1..=MAX_LINES => vec![cell],
         _ => cell.quarters().into_iter().flat_map(|quarter| split(tiles, quarter)).collect(),
     }
 }
@@ -57,8 +57,9 @@ proptest! {
 
     #[test]
     fn tree_diff_equals_comparing_every_tile(maps in two_maps(), old_mode in modes(), new_mode in modes()) {
-        let (built, store) = ([build(old_mode, one_by_one(&maps[0])), build(new_mode, one_by_one(&maps[1]))], Store::new(Source::Folder("absent".into()), "d"));
-        let [old, new] = built.each_ref().map(|(trees, spool)| Side { trees, spool, store: &store });
+        let built = [build(old_mode, one_by_one(&maps[0])), build(new_mode, one_by_one(&maps[1]))];
+        let store = Store::new(Source::Folder("absent".into()), "d");
+        let [old, new] = built.each_ref().map(|(trees, pending)| Side { trees, pending, store: &store });
         let mut found: Vec<Ids> = Vec::new();
         old.changes_to(new, EVERYWHERE, |change| {
             if change.bucket.is_some() {
@@ -76,8 +77,8 @@ proptest! {
 
     #[test]
     fn trees_are_those_of_splitting_from_the_top_however_the_runs_are_cut([tiles, _] in two_maps(), mode in modes()) {
-        let joins = |a: &Row, b: &Row| a.ids.end == b.ids.start && a.hash == b.hash && zoom_of(a.ids.start) == zoom_of(b.ids.start);
-        let mut joined: Vec<Row> = Vec::new();
+        let joins = |a: &LeafRow, b: &LeafRow| a.ids.end == b.ids.start && a.hash == b.hash && zoom_of(a.ids.start) == zoom_of(b.ids.start);
+        let mut joined: Vec<LeafRow> = Vec::new();
         for row in one_by_one(&tiles) {
             match joined.last_mut() {
                 Some(last) if joins(last, &row) => last.ids.end = row.ids.end,
@@ -85,8 +86,8 @@ proptest! {
             }
         }
         prop_assert_eq!(build(mode, joined.into_iter()).0, build(mode, one_by_one(&tiles)).0);
-        let (_, spool) = build(Mode::Leaves, one_by_one(&tiles));
-        let leaves = spool.names().filter_map(|name| if let Label::Node(Level::Leaf, cell) = name.label { Some(cell) } else { None });
+        let (_, pending) = build(Mode::Leaves, one_by_one(&tiles));
+        let leaves = pending.names().filter_map(|name| if let Label::Node(NodeKind::Leaf, cell) = name.label { Some(cell) } else { None });
         prop_assert_eq!(leaves.sorted().collect_vec(), (5..9).flat_map(|z| split(&tiles, Cell::whole(z))).sorted().collect_vec());
     }
 }
@@ -95,9 +96,10 @@ proptest! {
 fn over_1024_leaves_take_a_second_level_of_rollups_and_one_change_one_path() {
     let ids = zoom_ids(11).start..zoom_ids(11).start + 1100 * 1024;
     let rows = |odd_one: u64| {
-        ids.clone().map(move |id| Row::run(id..id + 1, Hash(if id == odd_one { 7 } else { u128::from(id % 2) })))
+        ids.clone().map(move |id| LeafRow::run(id..id + 1, Hash(if id == odd_one { 7 } else { u128::from(id % 2) })))
     };
-    let (old, new) = (build(Mode::Leaves, rows(0)), build(Mode::Leaves, rows(ids.start + 5000)));
+    let old = build(Mode::Leaves, rows(0));
+    let new = build(Mode::Leaves, rows(ids.start + 5000));
     let fresh = new
         .1
         .names()
@@ -106,8 +108,9 @@ fn over_1024_leaves_take_a_second_level_of_rollups_and_one_change_one_path() {
         .sorted()
         .collect_vec();
     assert_eq!(fresh, ["leaf", "rollup", "rollup"]);
-    let (store, mut changes) = (Store::new(Source::Folder("absent".into()), "d"), Vec::new());
-    let [old, new] = [&old, &new].map(|(trees, spool)| Side { trees, spool, store: &store });
+    let store = Store::new(Source::Folder("absent".into()), "d");
+    let mut changes = Vec::new();
+    let [old, new] = [&old, &new].map(|(trees, pending)| Side { trees, pending, store: &store });
     old.changes_to(new, EVERYWHERE, |change| changes.push((change.ids.start, change.ids.end))).unwrap();
     assert_eq!(changes, [(ids.start + 5000, ids.start + 5001)]);
 }

@@ -1,15 +1,14 @@
 //! Whole-or-nothing writes, and locks that die with the process.
 
-use std::fs::{self, File, Permissions, TryLockError};
+use std::fs::{self, File, TryLockError};
 use std::io::{self, Write};
-use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
 use tempfile::NamedTempFile;
 
 use super::error::{At, Error, Result};
 use super::interrupt;
-use super::work::{Event, Work};
+use super::pool::{Event, Pool};
 
 /// Starts the name of a file that is still being written. Only a killed process leaves one behind.
 pub(crate) const DRAFT_PREFIX: &str = ".tilegate-draft-";
@@ -26,9 +25,8 @@ impl Draft {
         let folder = path.parent().filter(|p| !p.as_os_str().is_empty()).unwrap_or(Path::new("."));
         fs::create_dir_all(folder).at(folder)?;
         let _hold = interrupt::hold();
-        let mut builder = tempfile::Builder::new();
-        let file =
-            builder.prefix(DRAFT_PREFIX).permissions(Permissions::from_mode(0o666)).tempfile_in(folder).at(path)?;
+        let mut builder = super::platform::ordinary_file_builder();
+        let file = builder.prefix(DRAFT_PREFIX).tempfile_in(folder).at(path)?;
         Ok(Self { _scratch: interrupt::scratch(file.path()), file, path: path.to_owned() })
     }
 
@@ -105,13 +103,13 @@ pub(crate) struct Lock {
 }
 
 /// Waits for the lock. A folder that does not exist has nothing to guard.
-pub(crate) fn lock(folder: &Path, access: Access, work: &Work) -> Result<Lock> {
+pub(crate) fn lock(folder: &Path, access: Access, pool: &Pool) -> Result<Lock> {
     let Some(handle) = unless_missing(File::open(folder), folder)? else { return Ok(Lock { _handle: None }) };
     let exclusive = access == Access::Write;
     match if exclusive { handle.try_lock() } else { handle.try_lock_shared() } {
         Ok(()) => {}
         Err(TryLockError::WouldBlock) => {
-            work.tell(Event::Waiting(folder));
+            pool.tell(Event::Waiting(folder));
             if exclusive { handle.lock() } else { handle.lock_shared() }.at(folder)?;
         }
         // A reader verifies what it reads, so it is safe on a file system that has no locks.

@@ -33,22 +33,14 @@ struct Parts {
     kind: ErrorKind,
     message: String,
     hints: Vec<String>,
-    fields: Vec<FieldChange>,
+    fields: Vec<ErrorField>,
 }
 
-/// One field of a contract that differs, named by its dotted path.
-#[derive(Clone, Debug, PartialEq, Serialize)]
-pub(crate) struct FieldChange {
-    pub path: String,
-    pub old: serde_json::Value,
-    pub new: serde_json::Value,
-    pub gated: bool,
-}
-
-impl Display for FieldChange {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        write!(f, "{}: {} -> {}", self.path, self.old, self.new)
-    }
+/// One of the facts behind a refusal, as a line of text and as JSON.
+#[derive(Clone, Debug)]
+pub(crate) struct ErrorField {
+    pub text: String,
+    pub json: serde_json::Value,
 }
 
 impl Error {
@@ -92,8 +84,10 @@ impl Error {
         self
     }
 
-    pub(crate) fn with_fields(mut self, fields: Vec<FieldChange>) -> Self {
-        self.0.fields = fields;
+    pub(crate) fn with_fields(mut self, fields: impl IntoIterator<Item = impl Display + Serialize>) -> Self {
+        let described =
+            fields.into_iter().map(|field| ErrorField { text: field.to_string(), json: serde_json::json!(field) });
+        self.0.fields = described.collect();
         self
     }
 
@@ -101,7 +95,7 @@ impl Error {
         &self.0.hints
     }
 
-    pub(crate) fn fields(&self) -> &[FieldChange] {
+    pub(crate) fn fields(&self) -> &[ErrorField] {
         &self.0.fields
     }
 }

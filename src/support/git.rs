@@ -91,7 +91,8 @@ impl Git {
         ])?;
         let commit = |record: &str| {
             let mut lines = record.splitn(4, '\n').map(str::to_owned);
-            let (id, parents) = (lines.next()?, lines.next()?);
+            let id = lines.next()?;
+            let parents = lines.next()?;
             let parent = parents.split_whitespace().next().map(str::to_owned);
             Some(Commit { id, parent, date: lines.next()?, subject: lines.next()? })
         };

@@ -30,12 +30,12 @@ pub(crate) fn xml(text: &str) -> String {
 }
 
 /// Any bytes as one word of a store object.
-pub(crate) fn word(bytes: &[u8]) -> PercentEncode<'_> {
+pub(crate) fn percent_encoded(bytes: &[u8]) -> PercentEncode<'_> {
     const ESCAPED: &AsciiSet = &CONTROLS.add(b' ').add(b'%').add(b'=');
     percent_encode(bytes, ESCAPED)
 }
 
-pub(crate) fn unword(word: &str) -> Cow<'_, [u8]> {
+pub(crate) fn percent_decoded(word: &str) -> Cow<'_, [u8]> {
     percent_decode_str(word).into()
 }
 

@@ -50,7 +50,8 @@ pub(crate) fn split_pair(word: u64) -> ([u64; 2], usize) {
     let first = !word & 0x8080_8080_8080_8080;
     let second = first & first.wrapping_sub(1);
     let number = |bits: u64| bits & 0x7f | bits >> 1 & 0x3f80 | bits >> 2 & 0x1f_c000 | bits >> 3 & 0xfe0_0000;
-    let (one, both) = (word & (first ^ first.wrapping_sub(1)), word & (second ^ second.wrapping_sub(1)));
+    let one = word & (first ^ first.wrapping_sub(1));
+    let both = word & (second ^ second.wrapping_sub(1));
     ([number(one), number(both.wrapping_shr(first.trailing_zeros() + 1))], second.trailing_zeros() as usize / 8 + 1)
 }
 

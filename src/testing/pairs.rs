@@ -42,8 +42,8 @@ fn value() -> impl Strategy<Value = V> {
 fn sketch() -> impl Strategy<Value = Sketch> {
     let coordinate = || select(vec![0, 1, 2, 70, -9000, 3_000_000, 500_000_000]);
     let tail = prop_oneof![8 => Just(vec![]), 1 => select(vec![vec![15], vec![2], vec![10, 2, 2], vec![17, 0, 0, 2, 2], vec![7]])];
-    let (paths, key) =
-        (vec(vec([coordinate(), coordinate()], 2..6), 1..4), select(vec!["a".to_owned(), "b".into(), "c".into()]));
+    let paths = vec(vec([coordinate(), coordinate()], 2..6), 1..4);
+    let key = select(vec!["a".to_owned(), "b".into(), "c".into()]);
     (
         select(vec![0, 1, 2, 2, 3, 3, 3]),
         paths,

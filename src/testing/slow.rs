@@ -9,7 +9,9 @@ use crate::canon::Policy;
 type Points = Vec<[i128; 2]>;
 
 fn commands(geometry: &[u32]) -> Vec<(u32, u32, Points)> {
-    let (mut numbers, mut cursor, mut commands) = (geometry.iter().copied(), [0; 2], Vec::new());
+    let mut numbers = geometry.iter().copied();
+    let mut cursor = [0; 2];
+    let mut commands = Vec::new();
     while let Some(word) = numbers.next() {
         let point = |_| {
             cursor = cursor.map(|at| at + numbers.next().map(|n| i128::from(n >> 1) ^ -i128::from(n & 1)).unwrap());

@@ -4,14 +4,14 @@
 //! A *cell* is the square of tiles at one zoom that lies under one ancestor; its ids are consecutive too.
 
 mod address;
-mod aim;
 mod cell;
-mod heat;
+mod filter;
+mod grid;
 
 pub(crate) use address::{Address, END_ID, MAX_ZOOM, first_id, zoom_ids, zoom_of};
-pub(crate) use aim::{Aim, Bounds, Zooms};
 pub(crate) use cell::Cell;
-pub(crate) use heat::{Heat, HeatMaps};
+pub(crate) use filter::{Bounds, TileFilter, Zooms};
+pub(crate) use grid::{TileGrid, TileGrids};
 
 /// A run of tile ids.
 pub(crate) type Ids = std::ops::Range<u64>;

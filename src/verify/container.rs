@@ -17,7 +17,8 @@ pub(super) fn faults(archive: &Archive) -> Result<Faults> {
 }
 
 fn header(file: &Pmtiles) -> Vec<String> {
-    let (header, mut causes) = (&file.header, Vec::new());
+    let header = &file.header;
+    let mut causes = Vec::new();
     if header.root.end() > FIRST_FETCH {
         causes.push(format!(
             "the root directory ends at byte {}, past the {} that clients fetch first",
@@ -40,8 +41,12 @@ fn header(file: &Pmtiles) -> Vec<String> {
 }
 
 fn directory(archive: &Archive, file: &Pmtiles, faults: &mut Faults) -> Result<()> {
-    let (header, mut whole) = (&file.header, true);
-    let (mut counts, mut zooms, mut next_offset, mut out_of_order) = ([0; 3], None, header.tiles.offset, None);
+    let header = &file.header;
+    let mut whole = true;
+    let mut counts = [0; 3];
+    let mut zooms = None;
+    let mut next_offset = header.tiles.offset;
+    let mut out_of_order = None;
     for entry in Walk::new(file, EVERYWHERE) {
         let entry = match entry {
             Err(fault) if fault.kind() == ErrorKind::Refused => {

@@ -4,7 +4,7 @@ use std::cmp::Ordering;
 use std::collections::BTreeSet;
 use std::ops::Bound;
 
-use crate::mvt::Point;
+use crate::feature::Point;
 
 /// How many neighbours an edge may be tried against, on average, before the quick search gives way to the sweep.
 const QUICK_TRIES: usize = 64;
@@ -48,7 +48,7 @@ impl PartialOrd for Edge {
 }
 
 #[derive(Default)]
-pub(super) struct Crossings {
+pub(crate) struct Crossings {
     edges: Vec<Edge>,
 }
 
@@ -75,7 +75,8 @@ impl Crossings {
     fn quick(&self) -> Option<Option<[Edge; 2]>> {
         let mut tries = QUICK_TRIES * self.edges.len();
         for (at, edge) in self.edges.iter().enumerate() {
-            let (low, high) = (edge.left[1].min(edge.right[1]), edge.left[1].max(edge.right[1]));
+            let low = edge.left[1].min(edge.right[1]);
+            let high = edge.left[1].max(edge.right[1]);
             for other in self.edges[at + 1..].iter().take_while(|other| other.left[0] < edge.right[0]) {
                 tries = tries.checked_sub(1)?;
                 if other.left[1].max(other.right[1]) > low
@@ -102,10 +103,8 @@ impl Crossings {
         events.sort_unstable();
         let mut line: BTreeSet<Edge> = BTreeSet::new();
         for (starts, edge) in events.into_iter().map(|(_, starts, at)| (starts, self.edges[at])) {
-            let (below, above) = (
-                line.range(..edge).next_back().copied(),
-                line.range((Bound::Excluded(edge), Bound::Unbounded)).next().copied(),
-            );
+            let below = line.range(..edge).next_back().copied();
+            let above = line.range((Bound::Excluded(edge), Bound::Unbounded)).next().copied();
             let neighbours =
                 if starts { [below.zip(Some(edge)), above.zip(Some(edge))] } else { [below.zip(above), None] };
             if let Some((a, b)) = neighbours.into_iter().flatten().find(|(a, b)| a.crosses(b)) {

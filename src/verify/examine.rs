@@ -5,12 +5,13 @@ use rustc_hash::FxHashSet;
 
 use super::crossing::Crossings;
 use super::lines::{self, Parts};
-use super::polygons::{self, MOST_DEVIATION, MOST_VERTICES, Tessellator};
+use super::polygons::{self, MAX_DEVIATION, MAX_VERTICES, Tessellator};
 use super::{Rule, Settings, simple};
-use crate::mvt::rings::{MOST_RINGS, Polygons, bounds, fills_tile};
-use crate::mvt::{self, Feature, Geometry, Kind, Layer, Op, Paths, Point, Value};
+use crate::feature::rings::{MAX_RINGS, Polygons, bounds, fills_tile};
+use crate::feature::{CommandId, Geometry, GeometryType, Paths, Point, Value};
+use crate::format::mvt::{self, Feature, Layer};
 use crate::support::text::{grouped, lossy};
-use crate::tile::Aim;
+use crate::tile::TileFilter;
 
 const FARTHEST_EXTENTS: i64 = 32;
 
@@ -68,7 +69,7 @@ pub(super) type TileReport = Vec<LayerReport>;
 
 pub(super) struct Examiner<'a> {
     settings: &'a Settings,
-    aim: &'a Aim,
+    filter: &'a TileFilter,
     declared: Option<&'a [String]>,
     /// For each key of the layer, the first row with its text.
     key_rows: Vec<usize>,
@@ -88,9 +89,21 @@ fn place([x, y]: Point) -> String {
 }
 
 impl<'a> Examiner<'a> {
-    pub fn new(settings: &'a Settings, aim: &'a Aim, declared: Option<&'a [String]>) -> Self {
+    pub fn new(settings: &'a Settings, filter: &'a TileFilter, declared: Option<&'a [String]>) -> Self {
         let (key_rows, key_users, geometry, paths, polygons, tessellator, crossings, simple) = Default::default();
-        Self { settings, aim, declared, key_rows, key_users, geometry, paths, polygons, tessellator, crossings, simple }
+        Self {
+            settings,
+            filter,
+            declared,
+            key_rows,
+            key_users,
+            geometry,
+            paths,
+            polygons,
+            tessellator,
+            crossings,
+            simple,
+        }
     }
 
     pub fn blob(&mut self, inflated: Result<&[u8], String>) -> TileReport {
@@ -98,13 +111,15 @@ impl<'a> Examiner<'a> {
             Ok(tile) => tile,
             Err(cause) => return vec![LayerReport::only(None, Rule::Compression, cause)],
         };
-        let (mut reports, mut layer, mut names) = (Vec::new(), Layer::default(), FxHashSet::default());
+        let mut reports = Vec::new();
+        let mut layer = Layer::default();
+        let mut names = FxHashSet::default();
         for bytes in mvt::layers(tile) {
             match bytes.map_err(mvt::Fault::from).and_then(|bytes| layer.refill(bytes)) {
-                Ok(()) if self.aim.takes_layer(layer.name()) => {
+                Ok(()) if self.filter.takes_layer(layer.name()) => {
                     reports.push(self.layer(&layer, !names.insert(layer.name())))
                 }
-                Err(fault) if fault.layer.as_ref().is_none_or(|name| self.aim.takes_layer(name.as_bytes())) => {
+                Err(fault) if fault.layer.as_ref().is_none_or(|name| self.filter.takes_layer(name.as_bytes())) => {
                     reports.push(LayerReport::only(fault.layer, Rule::Structure, fault.cause.to_string()));
                 }
                 _ => {}
@@ -116,8 +131,8 @@ impl<'a> Examiner<'a> {
     fn layer(&mut self, layer: &Layer<'_>, repeated: bool) -> LayerReport {
         let name = lossy(layer.name());
         let area = (self.settings.geometry_stats && self.settings.is_area_layer(&name)).then(AreaFacts::default);
-        let (mut report, mut parts) =
-            (LayerReport { area, ..LayerReport::default() }, self.settings.is_line_layer(&name).then(Parts::default));
+        let mut report = LayerReport { area, ..LayerReport::default() };
+        let mut parts = self.settings.is_line_layer(&name).then(Parts::default);
         report.add_if(
             self.declared.is_some_and(|declared| !declared.contains(&name)),
             Rule::Coverage,
@@ -179,12 +194,12 @@ impl<'a> Examiner<'a> {
             "`tags` or `geometry` is repeated; MapLibre keeps only the last",
         );
         report.add_if(
-            feature.kind.is_none_or(|kind| kind > Kind::POLYGON),
+            feature.kind.is_none_or(|kind| kind > GeometryType::POLYGON),
             Rule::Structure,
             "the geometry type is missing or invalid (MVT 2.1, 4.2)",
         );
         report.add_if(feature.geometry.is_empty(), Rule::Structure, "the feature has no geometry (MVT 2.1, 4.2)");
-        report.add_if(feature.kind == Some(Kind::default()), Rule::Degenerate, "the geometry type is UNKNOWN");
+        report.add_if(feature.kind == Some(GeometryType::default()), Rule::Degenerate, "the geometry type is UNKNOWN");
         for pair in mvt::tags(&feature.tags, &self.key_rows, &layer.values) {
             match pair {
                 Ok((&row, _)) if std::mem::replace(&mut self.key_users[row], index) == index => {
@@ -209,7 +224,7 @@ impl<'a> Examiner<'a> {
         if let Err(cause) = self.geometry.decode(&feature.geometry) {
             return report.add(Rule::Commands, || cause.to_string());
         }
-        if self.geometry.commands.is_empty() || !(Kind::POINT..=Kind::POLYGON).contains(&kind) {
+        if self.geometry.commands.is_empty() || !(GeometryType::POINT..=GeometryType::POLYGON).contains(&kind) {
             return;
         }
         if !self.geometry.is_grammatical(kind) {
@@ -217,7 +232,7 @@ impl<'a> Examiner<'a> {
                 format!(
                     "{}({})",
                     ["MoveTo", "LineTo", "ClosePath"]
-                        [usize::from(command.op > Op::Move) + usize::from(command.op > Op::Line)],
+                        [usize::from(command.id > CommandId::Move) + usize::from(command.id > CommandId::Line)],
                     command.count
                 )
             });
@@ -229,15 +244,17 @@ impl<'a> Examiner<'a> {
                 )
             });
         }
-        let ([low, high], extent) = (bounds(&self.geometry.points), i64::from(layer.extent()));
+        let [low, high] = bounds(&self.geometry.points);
+        let extent = i64::from(layer.extent());
         let is_far =
             low[0].min(low[1]) < -FARTHEST_EXTENTS * extent || high[0].max(high[1]) > (FARTHEST_EXTENTS + 1) * extent;
         report.add_if(is_far, Rule::Degenerate, "a coordinate is over 32 extents outside the tile");
-        if kind == Kind::POINT {
+        if kind == GeometryType::POINT {
             return;
         }
         self.paths.trace(&self.geometry);
-        let (mut repeats, mut repeated) = (0, [0; 2]);
+        let mut repeats = 0;
+        let mut repeated = [0; 2];
         for path in self.paths.iter() {
             path.windows(2)
                 .filter(|pair| pair[0] == pair[1])
@@ -246,12 +263,13 @@ impl<'a> Examiner<'a> {
         if repeats > 0 {
             report.add(Rule::Degenerate, || format!("vertex {} is repeated", place(repeated)));
         }
-        if let Some(area) = report.area.as_mut().filter(|_| kind == Kind::POLYGON) {
-            (area.features, area.repeated_vertices) = (area.features + 1, area.repeated_vertices + repeats);
+        if let Some(area) = report.area.as_mut().filter(|_| kind == GeometryType::POLYGON) {
+            area.features = area.features + 1;
+            area.repeated_vertices = area.repeated_vertices + repeats;
             area.ring_sizes.extend(self.paths.iter().map(|ring| ring.len() as u64));
         }
         match (kind, parts, report.feature) {
-            (Kind::POLYGON, ..) => self.polygon(layer, report),
+            (GeometryType::POLYGON, ..) => self.polygon(layer, report),
             (_, Some(parts), Some(index)) => self.paths.iter().for_each(|line| {
                 parts.add(line, index);
                 report.add_if(lines::is_palindrome(line), Rule::Palindrome, "the line is its own reverse");
@@ -286,15 +304,15 @@ impl<'a> Examiner<'a> {
             }
         }
         for (number, polygon) in self.polygons.iter().enumerate() {
-            (report.polygons, report.most_rings) =
-                (report.polygons + 1, report.most_rings.max(polygon.all_rings as u64));
+            report.polygons = report.polygons + 1;
+            report.most_rings = report.most_rings.max(polygon.all_rings as u64);
             if let Some(area) = &mut report.area {
                 area.fills += u64::from(fills_tile(&polygon, paths, layer.extent()));
             }
-            if polygon.all_rings > MOST_RINGS {
+            if polygon.all_rings > MAX_RINGS {
                 report.add(Rule::RingCap, || {
                     format!(
-                        "polygon {number} has {} rings, of which MapLibre draws {MOST_RINGS}",
+                        "polygon {number} has {} rings, of which MapLibre draws {MAX_RINGS}",
                         grouped(polygon.all_rings as u64)
                     )
                 });
@@ -306,7 +324,7 @@ impl<'a> Examiner<'a> {
             }
             let is_plain = matches!(polygon.rings, [only] if self.simple[only.index]);
             match if is_plain { Some(0.0) } else { self.tessellator.deviation(&polygon, paths) } {
-                Some(deviation) if deviation > MOST_DEVIATION => {
+                Some(deviation) if deviation > MAX_DEVIATION => {
                     report.worst_deviation = report.worst_deviation.max(deviation);
                     report.add(Rule::Tessellation, || {
                         format!(
@@ -319,7 +337,7 @@ impl<'a> Examiner<'a> {
                 None => report.add(Rule::Degenerate, || {
                     format!(
                         "polygon {number} has over {} vertices, too many to tessellate",
-                        grouped(MOST_VERTICES as u64)
+                        grouped(MAX_VERTICES as u64)
                     )
                 }),
             }

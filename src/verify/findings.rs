@@ -10,10 +10,10 @@ use super::{Rule, Settings, Severity};
 use crate::archive::{Archive, Faults};
 use crate::support::error::{ErrorKind, Result};
 use crate::support::stats::{add, percentile};
-use crate::tile::{Address, Aim, Ids, zoom_of};
+use crate::tile::{Address, Ids, TileFilter, zoom_of};
 
 /// For each rule and layer.
-const MOST_EXAMPLES: usize = 3;
+const MAX_EXAMPLES: usize = 3;
 
 pub(crate) fn share(deviation: f64) -> String {
     if deviation > 1e6 { "over 1000000".into() } else { format!("{deviation:.4}") }
@@ -30,7 +30,7 @@ pub(crate) enum Status {
 }
 
 #[derive(Clone, Debug, Serialize)]
-pub(crate) struct Row {
+pub(crate) struct FindingGroup {
     pub rule: Rule,
     pub level: Severity,
     pub z: Option<u8>,
@@ -79,7 +79,7 @@ pub(crate) struct Verified {
     pub known: u64,
     pub geometry_stats: BTreeMap<u8, GeometryStats>,
     pub notes: Vec<String>,
-    rows: BTreeMap<(Rule, Option<u8>, Option<String>), Row>,
+    rows: BTreeMap<(Rule, Option<u8>, Option<String>), FindingGroup>,
     examples: BTreeMap<(Rule, Option<String>), Vec<Example>>,
     settings: Settings,
     known_used: BTreeSet<usize>,
@@ -117,10 +117,9 @@ impl Verified {
 
     /// Runs the `metadata` rule, and returns the declared layers if it can.
     pub(super) fn add_metadata(&mut self, archive: &Archive) -> Result<Option<Vec<String>>> {
-        let (declared, mut faults) = (
-            archive.metadata().and_then(|metadata| metadata.declared_layers().map_err(|cause| archive.refusal(cause))),
-            Faults::default(),
-        );
+        let declared =
+            archive.metadata().and_then(|metadata| metadata.declared_layers().map_err(|cause| archive.refusal(cause)));
+        let mut faults = Faults::default();
         match &declared {
             Err(failure) if failure.kind() != ErrorKind::Refused => return Err(failure.clone()),
             Err(fault) => faults.add(fault.clone()),
@@ -147,7 +146,8 @@ impl Verified {
 
     /// How many tiles of a run no exception covers, and the first of them.
     fn unexcused(&mut self, rule: Rule, layer: &Option<String>, ids: &Ids) -> (u64, u64) {
-        let (mut excused, mut all) = (BTreeSet::new(), false);
+        let mut excused = BTreeSet::new();
+        let mut all = false;
         for (index, known) in self.settings.known.iter().enumerate() {
             if known.rule == rule
                 && (known.layer.is_none() || known.layer == *layer)
@@ -163,7 +163,9 @@ impl Verified {
     }
 
     fn add(&mut self, ids: Option<&Ids>, report: &LayerReport, finding: &Finding) {
-        let (rule, layer, nowhere) = (finding.rule, &report.name, u64::MAX - 1..u64::MAX);
+        let rule = finding.rule;
+        let layer = &report.name;
+        let nowhere = u64::MAX - 1..u64::MAX;
         if self.settings.allow.contains(&rule) {
             return;
         }
@@ -173,8 +175,9 @@ impl Verified {
         if tiles == 0 {
             return;
         }
-        let (z, level) = (ids.map(|ids| zoom_of(ids.start)), self.settings.severity(rule, layer.as_deref()));
-        let row = self.rows.entry((rule, z, layer.clone())).or_insert_with(|| Row {
+        let z = ids.map(|ids| zoom_of(ids.start));
+        let level = self.settings.severity(rule, layer.as_deref());
+        let row = self.rows.entry((rule, z, layer.clone())).or_insert_with(|| FindingGroup {
             rule,
             level,
             z,
@@ -192,7 +195,7 @@ impl Verified {
             _ => {}
         }
         let examples = self.examples.entry((rule, layer.clone())).or_default();
-        if examples.len() < if ids.is_some() { MOST_EXAMPLES } else { 4 * MOST_EXAMPLES } {
+        if examples.len() < if ids.is_some() { MAX_EXAMPLES } else { 4 * MAX_EXAMPLES } {
             examples.push(Example {
                 rule,
                 level,
@@ -204,7 +207,7 @@ impl Verified {
         }
     }
 
-    pub(super) fn finish(&mut self, declared: Option<Vec<String>>, aim: &Aim) {
+    pub(super) fn finish(&mut self, declared: Option<Vec<String>>, filter: &TileFilter) {
         let has_lines = self.layers.iter().any(|name| self.settings.is_line_layer(name));
         self.ran.extend(Rule::all().filter(|rule| match rule {
             Rule::Container | Rule::Metadata | Rule::Coverage => false,
@@ -217,7 +220,7 @@ impl Verified {
             [stats.p99_ring, stats.largest_ring] =
                 [99, 100].map(|percent| percentile(&stats.ring_sizes, percent).unwrap_or(0));
         }
-        if !aim.is_narrowed() {
+        if !filter.is_narrowed() {
             let unseen = declared.into_iter().flatten().filter(|name| !self.layers.contains(name)).join(", ");
             self.notes
                 .extend((!unseen.is_empty()).then(|| format!("declared in vector_layers, but in no tile: {unseen}")));
@@ -234,7 +237,7 @@ impl Verified {
         self.layers.contains(name)
     }
 
-    pub fn rows(&self) -> impl Iterator<Item = &Row> {
+    pub fn rows(&self) -> impl Iterator<Item = &FindingGroup> {
         self.rows.values()
     }
 
@@ -244,7 +247,7 @@ impl Verified {
         ranked.sorted_by_key(|(rank, example)| (std::cmp::Reverse(example.level), *rank)).map(|(_, example)| example)
     }
 
-    fn sum(&self, wanted: impl Fn(&Row) -> bool) -> u64 {
+    fn sum(&self, wanted: impl Fn(&FindingGroup) -> bool) -> u64 {
         self.rows().filter(|row| wanted(row)).fold(0, |sum, row| sum.saturating_add(row.count))
     }
 

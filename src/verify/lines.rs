@@ -2,14 +2,14 @@
 
 use itertools::Itertools;
 
-use crate::mvt::Point;
+use crate::feature::Point;
 
-pub(super) fn is_palindrome(line: &[Point]) -> bool {
+pub(crate) fn is_palindrome(line: &[Point]) -> bool {
     line.len() > 1 && line.iter().eq(line.iter().rev())
 }
 
 /// A vertex that the line returns to after leaving it. Closing a loop is no return.
-pub(super) fn spur(line: &[Point]) -> Option<Point> {
+pub(crate) fn spur(line: &[Point]) -> Option<Point> {
     let mut visited: Vec<Point> = line.iter().copied().dedup().collect();
     if visited.len() > 3 && visited.first() == visited.last() {
         visited.pop();
@@ -20,7 +20,7 @@ pub(super) fn spur(line: &[Point]) -> Option<Point> {
 
 /// The line parts of one layer, each turned to its lesser direction, with the feature that it is in.
 #[derive(Default)]
-pub(super) struct Parts(Vec<(Vec<Point>, usize)>);
+pub(crate) struct Parts(Vec<(Vec<Point>, usize)>);
 
 impl Parts {
     pub fn add(&mut self, line: &[Point], feature: usize) {

@@ -2,16 +2,16 @@
 
 use earcut::Earcut;
 
-use crate::mvt::Paths;
-use crate::mvt::rings::{Polygon, Ring, bounds};
+use crate::feature::Paths;
+use crate::feature::rings::{Polygon, Ring, bounds};
 
 /// Above this share of its area, a polygon's triangles visibly differ from it.
-pub(super) const MOST_DEVIATION: f64 = 0.01;
+pub(crate) const MAX_DEVIATION: f64 = 0.01;
 /// Earcut can take quadratic time, so larger polygons are reported instead.
-pub(super) const MOST_VERTICES: usize = 50_000;
+pub(crate) const MAX_VERTICES: usize = 50_000;
 
 /// The holes that reach past their outer ring's box.
-pub(super) fn misattached<'a>(polygon: &Polygon<'a>, paths: &'a Paths) -> impl Iterator<Item = &'a Ring> + use<'a> {
+pub(crate) fn misattached<'a>(polygon: &Polygon<'a>, paths: &'a Paths) -> impl Iterator<Item = &'a Ring> + use<'a> {
     let [low, high] =
         if polygon.rings.len() > 1 { bounds(paths.get(polygon.rings[0].index)) } else { Default::default() };
     polygon.rings[1..].iter().filter(move |hole| {
@@ -21,7 +21,7 @@ pub(super) fn misattached<'a>(polygon: &Polygon<'a>, paths: &'a Paths) -> impl I
 }
 
 #[derive(Default)]
-pub(super) struct Tessellator {
+pub(crate) struct Tessellator {
     earcut: Earcut<f64>,
     vertices: Vec<[f64; 2]>,
     holes: Vec<u32>,
@@ -37,10 +37,10 @@ impl Tessellator {
             self.holes.extend(Some(self.vertices.len() as u32).filter(|&start| start > 0));
             self.vertices.extend(paths.get(ring.index).iter().map(|point| point.map(|at| at as f64)));
         }
-        if self.vertices.len() > MOST_VERTICES {
+        if self.vertices.len() > MAX_VERTICES {
             return None;
         }
-        self.earcut.earcut_slice(&self.vertices, &self.holes, &mut self.triangles);
+        self.earcut.earcut(self.vertices.iter().copied(), &self.holes, &mut self.triangles);
         // JSON has no infinity, which is what triangles over a polygon of no area come to.
         Some(earcut::deviation(self.vertices.iter().copied(), &self.holes, &self.triangles).min(f64::MAX))
     }

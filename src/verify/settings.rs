@@ -7,7 +7,7 @@ use serde::{Deserialize, Deserializer};
 
 use super::{Rule, Severity};
 use crate::support::error::Result;
-use crate::support::typed::TypedFile;
+use crate::support::toml_file::TomlFile;
 use crate::tile::Address;
 
 /// An exception: findings of a rule that are accepted, in one layer, one tile, or both.
@@ -39,7 +39,8 @@ pub(crate) struct Settings {
 
 impl Default for Settings {
     fn default() -> Self {
-        let (line_layers, area_layers) = (vec!["boundaries".into()], vec!["ocean".into()]);
+        let line_layers = vec!["boundaries".into()];
+        let area_layers = vec!["ocean".into()];
         Self {
             allow: BTreeSet::new(),
             deny: BTreeSet::new(),
@@ -53,7 +54,7 @@ impl Default for Settings {
 
 impl Settings {
     pub fn read(path: &Path) -> Result<Self> {
-        let file = TypedFile::read(path)?;
+        let file = TomlFile::read(path)?;
         let settings: Self = file.parse()?;
         match settings.allow.intersection(&settings.deny).next() {
             Some(rule) => {

@@ -1,10 +1,10 @@
 //! A quick proof that a small ring is simple, which most are. Such a ring cannot cross itself, and as a polygon
 //! without holes it always has an ear to cut, so neither the search for crossings nor earcut need run on it.
 
-use crate::mvt::Point;
+use crate::feature::Point;
 
 /// One bit of a word for each edge.
-const MOST_VERTICES: usize = 63;
+const MAX_VERTICES: usize = 63;
 /// Within this, a coordinate fits 15 bits, and earcut's floating-point products are exact too.
 const FARTHEST: i64 = 1 << 14;
 const LANE_TOPS: u64 = 0x8000_8000_8000_8000;
@@ -25,13 +25,19 @@ fn packed_box(a: Vertex, b: Vertex) -> u64 {
 
 /// Whether no two edges meet but neighbours, at their shared vertex. False may only mean that the ring is large.
 pub(super) fn is_small_and_simple(ring: &[Point]) -> bool {
-    let Some(last) = ring.last().filter(|_| ring.len() <= MOST_VERTICES) else { return false };
-    let (mut vertices, mut boxes) = ([[0; 2]; MOST_VERTICES + 1], [0; MOST_VERTICES + 1]);
-    let (mut edges, mut bits, mut previous) = (0, 0, last.map(|at| (at + FARTHEST) as i16));
+    let Some(last) = ring.last().filter(|_| ring.len() <= MAX_VERTICES) else { return false };
+    let mut vertices = [[0; 2]; MAX_VERTICES + 1];
+    let mut boxes = [0; MAX_VERTICES + 1];
+    let mut edges = 0;
+    let mut bits = 0;
+    let mut previous = last.map(|at| (at + FARTHEST) as i16);
     for [x, y] in ring.iter().map(|point| point.map(|at| at + FARTHEST)) {
         let vertex = [x as i16, y as i16];
-        (vertices[edges], boxes[edges], bits) = (previous, packed_box(previous, vertex), bits | x | y);
-        (edges, previous) = (edges + usize::from(vertex != previous), vertex);
+        vertices[edges] = previous;
+        boxes[edges] = packed_box(previous, vertex);
+        bits = bits | x | y;
+        edges = edges + usize::from(vertex != previous);
+        previous = vertex;
     }
     if !(0..2 * FARTHEST).contains(&bits) {
         return false;
@@ -45,7 +51,10 @@ pub(super) fn is_small_and_simple(ring: &[Point]) -> bool {
             & !u64::from(at + 1 == edges);
         while near != 0 {
             let other = near.trailing_zeros() as usize;
-            let (a, b, c, d) = (vertices[at], vertices[at + 1], vertices[other], vertices[other + 1]);
+            let a = vertices[at];
+            let b = vertices[at + 1];
+            let c = vertices[other];
+            let d = vertices[other + 1];
             if (side(a, b, c) * side(a, b, d) <= 0) & (side(c, d, a) * side(c, d, b) <= 0) {
                 return false;
             }
@@ -76,7 +85,8 @@ mod tests {
             ring.insert(to % (ring.len() + 1), moved);
             ring.push(ring[0]);
             if is_small_and_simple(&ring) {
-                let (vertices, mut triangles) = (ring.iter().map(|point| point.map(|at| at as f64)), Vec::<u32>::new());
+                let vertices = ring.iter().map(|point| point.map(|at| at as f64));
+                let mut triangles = Vec::<u32>::new();
                 earcut::Earcut::new().earcut(vertices.clone(), &[], &mut triangles);
                 prop_assert_eq!(earcut::deviation(vertices, &[], &triangles), 0.0);
                 prop_assert_eq!(Crossings::default().find(&ring), None);

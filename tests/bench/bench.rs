@@ -23,7 +23,8 @@ fn measure(command: &mut Command) -> (f64, f64) {
     let child = command.stdout(Stdio::null()).stderr(Stdio::null()).spawn().expect("the command starts");
     // SAFETY: `rusage` is plain numbers, and both pointers are to locals that outlive the call.
     let (status, usage) = unsafe {
-        let (mut status, mut usage) = (0, std::mem::zeroed::<libc::rusage>());
+        let mut status = 0;
+        let mut usage = std::mem::zeroed::<libc::rusage>();
         libc::wait4(child.id() as i32, &mut status, 0, &mut usage);
         (status, usage)
     };
@@ -78,10 +79,10 @@ fn run(archives: &[String]) {
             (measure(&mut helper(&format!("--{floor}"), &repo.path("old"))).0, measure(&mut tilegate(&line)))
         };
         let rounds: Vec<(f64, (f64, f64))> = (0..ROUNDS).map(round).collect();
-        let (seconds, ratio) =
-            (median(rounds.iter().map(|round| round.1.0)), median(rounds.iter().map(|round| round.1.0 / round.0)));
-        let (base, peak) =
-            (median(rounds.iter().map(|round| round.0)), rounds.iter().map(|round| round.1.1).fold(0.0, f64::max));
+        let seconds = median(rounds.iter().map(|round| round.1.0));
+        let ratio = median(rounds.iter().map(|round| round.1.0 / round.0));
+        let base = median(rounds.iter().map(|round| round.0));
+        let peak = rounds.iter().map(|round| round.1.1).fold(0.0, f64::max);
         println!("| {name} | {seconds:.3} | {floor}, {base:.3} s | {ratio:.2} | {peak:.0} |");
     }
 }

@@ -15,7 +15,9 @@ fn gunzip<'a>(decompressor: &mut Decompressor, blob: &[u8], out: &'a mut Vec<u8>
 
 fn distinct_blobs(file: &[u8]) -> Vec<Range<usize>> {
     let header = |index: usize| u64::from_le_bytes(file[8..].as_chunks().0[index]) as usize;
-    let (mut directories, mut blobs, mut buffer) = (Vec::new(), Vec::new(), Vec::new());
+    let mut directories = Vec::new();
+    let mut blobs = Vec::new();
+    let mut buffer = Vec::new();
     directories.push(header(0)..header(0) + header(1));
     while let Some(place) = directories.pop() {
         let mut bytes = gunzip(&mut Decompressor::new(), &file[place], &mut buffer);
@@ -38,9 +40,11 @@ pub fn run(path: &Path, inflate: bool) {
     // SAFETY: nothing writes to a benchmark's input while it runs.
     let file =
         unsafe { memmap2::Mmap::map(&std::fs::File::open(path).expect("the archive opens")) }.expect("a mapping");
-    let (blobs, next) = (distinct_blobs(&file), AtomicUsize::new(0));
+    let blobs = distinct_blobs(&file);
+    let next = AtomicUsize::new(0);
     let work = || {
-        let (mut decompressor, mut out) = (Decompressor::new(), Vec::new());
+        let mut decompressor = Decompressor::new();
+        let mut out = Vec::new();
         while let Some(batch) = blobs.chunks(256).nth(next.fetch_add(1, Ordering::Relaxed)) {
             for blob in batch.iter().map(|blob| &file[blob.clone()]) {
                 std::hint::black_box(if inflate {

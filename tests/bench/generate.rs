@@ -34,7 +34,8 @@ pub fn run(folder: &Path) {
     for (name, every) in [("old", 0), ("few", 17), ("all", 1)] {
         let mut set = Set { leaf_levels: 1, ..Set::of("14/0/0", Vec::new()) };
         for number in 0..DISTINCT {
-            let (first, differs) = (id("14/0/0") + 8 * number, number.checked_rem(every) == Some(0));
+            let first = id("14/0/0") + 8 * number;
+            let differs = number.checked_rem(every) == Some(0);
             set.runs
                 .extend([(first, (1, town(number + DISTINCT * u64::from(differs)))), (first + 1, (7, sea.clone()))]);
         }

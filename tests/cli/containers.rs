@@ -26,7 +26,8 @@ fn mbtiles_and_folders_pass_the_baseline_of_their_pmtiles() {
         [(GZIP, INDEXED, "pbf"), (ZLIB, MAP_AND_IMAGES, "mvt"), (ZSTD, "", "PBF"), (PLAIN, INDEXED, "Mvt")]
     {
         for (set, code) in [(Set::small(), 0), (Set::small().put("3/4/2", numbered(1)), 1)] {
-            let (set, name) = (Set { compression, ..set }, format!("{compression}-{code}"));
+            let set = Set { compression, ..set };
+            let name = format!("{compression}-{code}");
             set.mbtiles(&repo, &format!("{name}.MBTILES"), schema);
             set.folder(&repo, &name, extension);
             for archive in [format!("{name}.MBTILES"), name] {
@@ -96,7 +97,8 @@ fn a_single_tile_can_be_looked_at_but_not_blessed() {
 
 #[test]
 fn a_directory_that_would_lose_tiles_is_refused() {
-    let (repo, blob) = (Repo::without_git(), town());
+    let repo = Repo::without_git();
+    let blob = town();
     let entry = |id: u64, run: u64| [id, run, blob.len() as u64, 0];
     let leaf = directory(&[entry(5, 1), entry(9, 1)]);
     let pointer = |id: u64| [id, 0, leaf.len() as u64, 0];
@@ -135,7 +137,8 @@ fn bytes_after_the_first_stream_are_refused() {
 
 #[test]
 fn a_gzip_trailer_that_understates_the_size_is_refused_as_corrupt() {
-    let (repo, mut blob) = (Repo::without_git(), compress(GZIP, &town().repeat(99)));
+    let repo = Repo::without_git();
+    let mut blob = compress(GZIP, &town().repeat(99));
     let end = blob.len();
     blob[end - 4..].fill(0);
     repo.write("t.mvt", blob).run("render t.mvt").exits(2).says("does not decompress");

@@ -32,9 +32,11 @@ fn diagnostic_fields_pass_and_leave_the_baseline_as_it_is() {
     let repo = Repo::blessed(&built(|_| ()));
     let before = repo.baseline();
     let other = built(|block| {
-        (block["build"]["tool"]["commit"], block["execution"], block["input"]["name"]) =
-            (json!("def"), json!(0), json!("y.pbf"));
-        (block["config"]["absent"], block["config"]["simplify"]) = (json!(null), json!(1.0));
+        block["build"]["tool"]["commit"] = json!("def");
+        block["execution"] = json!(0);
+        block["input"]["name"] = json!("y.pbf");
+        block["config"]["absent"] = json!(null);
+        block["config"]["simplify"] = json!(1.0);
     });
     repo.archive("b", &other).run("check b.pmtiles").exits(0).says("warning: the input was renamed");
     repo.run("bless --rotate b.pmtiles").exits(0).says("unchanged");
@@ -108,7 +110,8 @@ fn a_lost_contract_object_still_guards_a_rotation_through_its_copy() {
 
 #[test]
 fn a_block_in_a_string_and_a_zoom_with_a_fraction_read_as_the_clean_ones() {
-    let (repo, block) = (Repo::blessed(&built(|_| ())), built(|_| ()).metadata["elivagar"].to_string());
+    let repo = Repo::blessed(&built(|_| ()));
+    let block = built(|_| ()).metadata["elivagar"].to_string();
     repo.archive("b", &Set::small().meta("elivagar", json!(block))).run("check b.pmtiles").exits(0);
     for (zoom, code) in [("3.0", 0), ("deep", 2)] {
         built(|_| ()).mbtiles(&repo, zoom, &format!("UPDATE metadata SET value = '{zoom}' WHERE name = 'maxzoom'"));

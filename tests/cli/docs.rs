@@ -58,7 +58,8 @@ fn keys(value: &Json, found: &mut BTreeSet<String>) {
 
 #[test]
 fn every_json_field_is_documented() {
-    let (repo, mut found) = (Repo::blessed(&Set::small()), BTreeSet::new());
+    let repo = Repo::blessed(&Set::small());
+    let mut found = BTreeSet::new();
     let changed = [polygon(&[square(1100, 1100, 401)]).id(1).with("kind", "wood"), polygon(&[hole(0, 0, 9)])];
     repo.archive(
         "b",

@@ -51,7 +51,9 @@ fn whole_baseline(repo: &Repo) -> &'static str {
 
 #[test]
 fn a_rotation_killed_at_any_step_leaves_the_old_baseline_or_the_new_one_and_can_be_run_again() {
-    let (repo, finished, mut seen) = (ready(), ready(), std::collections::BTreeSet::new());
+    let repo = ready();
+    let finished = ready();
+    let mut seen = std::collections::BTreeSet::new();
     finished.shell("$T bless --rotate b.pmtiles && $T store gc").exits(0);
     at_every_step(&repo, "kill", "bless --rotate b.pmtiles", |run| {
         run.exits(-1);

@@ -183,10 +183,8 @@ fn the_sample_passes_its_committed_baseline() {
 #[test]
 fn the_library_gives_the_commands_results() {
     let repo = Repo::blessed(&Set::small());
-    let (options, other) = (
-        tilegate::Options::new().root(repo.path("")),
-        repo.archive("b", &Set::small().without("3/4/2")).path("b.pmtiles"),
-    );
+    let options = tilegate::Options::new().root(repo.path(""));
+    let other = repo.archive("b", &Set::small().without("3/4/2")).path("b.pmtiles");
     assert_eq!(format!("root {}\n", tilegate::digest(&other, &options).unwrap().root), repo.root("b.pmtiles"));
     assert_eq!(tilegate::bless(&other, &options).unwrap_err().kind(), tilegate::ErrorKind::Refused);
     assert!(tilegate::check(&other, &options).unwrap().to_string().contains("removed 3 4 2"));

@@ -47,7 +47,8 @@ fn log_lists_rotations_and_finds_those_of_one_tile() {
 #[test]
 fn two_rotations_conflict_in_roots_and_a_third_is_the_way_out() {
     let repo = Repo::blessed(&Set::large());
-    let (ours, theirs) = (|set: Set| set.put("0/0/0", town()), |set: Set| set.put("6/20/30", town()));
+    let ours = |set: Set| set.put("0/0/0", town());
+    let theirs = |set: Set| set.put("6/20/30", town());
     repo.git("checkout -qb side").exits(0);
     repo.rotate(&theirs(Set::large()), "theirs").git("checkout -q main").exits(0);
     repo.rotate(&ours(Set::large()), "ours").git("merge side").exits(1).says("corpus/a/roots");

@@ -35,7 +35,8 @@ fn a_decompression_bomb_is_refused_by_its_limit() {
 
 #[test]
 fn a_directory_cycle_too_deep_a_tree_and_too_deep_a_zoom_are_refused() {
-    let (repo, pointer) = (Repo::without_git(), directory(&[[0, 0, 5, 0]]));
+    let repo = Repo::without_git();
+    let pointer = directory(&[[0, 0, 5, 0]]);
     repo.write("cycle.pmtiles", pmtiles_file([&pointer, b"{}", &pointer, b""], [PLAIN; 2], [0, 0]));
     repo.archive("deep", &Set { leaf_levels: 8, ..Set::small() }).archive("last", &Set::of("31/2147483647/0", town()));
     repo.archive("past", &Set::small().run("31/2147483647/0", 2, town()));
@@ -78,9 +79,11 @@ fn a_run_of_four_billion_tiles_is_never_expanded() {
 fn a_flipped_bit_in_an_archive_never_passes_with_other_content() {
     for compression in [PLAIN, GZIP] {
         let set = Set { compression, leaf_levels: 1, ..Set::small() };
-        let (repo, whole) = (Repo::blessed(&set), set.pmtiles());
-        let (options, content, mut outcomes) =
-            (tilegate::Options::new().root(repo.path("")), other_reader(&repo.path("a.pmtiles")).unwrap(), [0; 3]);
+        let repo = Repo::blessed(&set);
+        let whole = set.pmtiles();
+        let options = tilegate::Options::new().root(repo.path(""));
+        let content = other_reader(&repo.path("a.pmtiles")).unwrap();
+        let mut outcomes = [0; 3];
         for (at, bit) in (0..whole.len()).flat_map(|at| [(at, 1 << (at % 7)), (at, 0x80)]) {
             let mut bytes = whole.clone();
             bytes[at] ^= bit;

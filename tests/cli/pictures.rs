@@ -33,7 +33,8 @@ fn layers_are_painted_in_style_order_by_the_first_match_and_unlisted_ones_last_i
 #[test]
 fn one_added_feature_is_one_added_line() {
     let park = |x: i32| polygon(&[square(x, 0, 9)]).with("kind", "park");
-    let (before, after) = (render(land([0, 20, 40].map(park))).out, render(land([30, 40, 0, 20].map(park))).out);
+    let before = render(land([0, 20, 40].map(park))).out;
+    let after = render(land([30, 40, 0, 20].map(park))).out;
     assert_eq!(
         after.lines().filter(|line| !line.contains("M30 0")).collect::<Vec<_>>(),
         before.lines().collect::<Vec<_>>()
@@ -109,7 +110,8 @@ fn a_missing_edited_or_orphaned_copy_is_stale_and_never_hides_a_mismatch() {
 #[test]
 fn a_new_pin_keeps_the_manifests_comments_and_needs_an_archive_that_matches() {
     for mode in ["leaves", "buckets --bucket-zoom 1"] {
-        let (repo, manifest) = (pinned(), "# mine\n[[tile]] # too\nz = 3\nx = 4\ny = 2");
+        let repo = pinned();
+        let manifest = "# mine\n[[tile]] # too\nz = 3\nx = 4\ny = 2";
         repo.write("corpus/a/manifest.toml", manifest).run(&format!("bless --rotate a.pmtiles --mode {mode}")).exits(0);
         repo.run("pin --at -170,80 --zoom 3 --layers ocean,land --note 'a \"fix\"'").exits(0).says("3/0/0");
         repo.run("pin 3/0/0 --layers land,ocean").exits(0).says("already pinned");
@@ -149,7 +151,8 @@ fn a_slip_in_the_style_or_manifest_is_named_by_line_and_an_absent_tile_only_warn
 
 #[test]
 fn hostile_names_give_well_formed_pictures_safe_file_names_and_plain_output() {
-    let (repo, names) = (Repo::without_git(), ["<a>&\"'", "../../up", "\u{1b}[31m\u{7}\u{ffff}", &"é".repeat(200)]);
+    let repo = Repo::without_git();
+    let names = ["<a>&\"'", "../../up", "\u{1b}[31m\u{7}\u{ffff}", &"é".repeat(200)];
     repo.archive("a", &Set::of("0/0/0", tile(names.map(|name| layer(name, [points(&[[1, 1]]).with(name, name)])))));
     repo.run("init a.pmtiles").exits(0);
     for name in names {

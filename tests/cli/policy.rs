@@ -5,7 +5,8 @@ use crate::kit::*;
 
 /// `policy` flips the verdict on `old` and `new`, and leaves `old` and `other` apart.
 fn flips(policy: &str, old: Vec<u8>, new: Vec<u8>, other: Vec<u8>) {
-    let (repo, absorbs) = (Repo::without_git(), !policy.starts_with("ordered"));
+    let repo = Repo::without_git();
+    let absorbs = !policy.starts_with("ordered");
     assert_eq!(same(&repo, &old, &new), !absorbs);
     if absorbs {
         repo.run("regress new.pmtiles --against old.pmtiles").says(policy);

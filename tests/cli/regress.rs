@@ -51,7 +51,10 @@ fn a_nudge_passes_only_with_a_tolerance_and_a_budget() {
 
 #[test]
 fn no_tolerance_covers_a_change_of_course() {
-    let (a, b, c, d) = ([0, 0], [10, 0], [20, 0], [30, 0]);
+    let a = [0, 0];
+    let b = [10, 0];
+    let c = [20, 0];
+    let d = [30, 0];
     for (old, new) in [
         (line(&[a, b, [10, 9]]), line(&[[10, 9], b, a])),
         (line(&[a, b]), line(&[[10, 1], [0, 1]])),

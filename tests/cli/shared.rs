@@ -5,7 +5,8 @@ use crate::verify::findings;
 
 /// A repository in which `archives`, `cases` and `mvt-fixtures` lead to the data.
 fn with_data() -> Repo {
-    let (repo, data) = (Repo::without_git(), std::env::var("TILEGATE_TEST_DATA").expect("TILEGATE_TEST_DATA is set"));
+    let repo = Repo::without_git();
+    let data = std::env::var("TILEGATE_TEST_DATA").expect("TILEGATE_TEST_DATA is set");
     for folder in ["archives", "cases", "mvt-fixtures"] {
         std::os::unix::fs::symlink(std::fs::canonicalize(&data).unwrap().join(folder), repo.path(folder)).unwrap();
     }
@@ -128,9 +129,11 @@ fn field_cases_have_their_known_verdicts_and_findings() {
 fn every_mvt_fixture_is_hashed_or_refused_by_name_and_verified_as_labelled() {
     // 016 omits the type as the invalid 003 does, and 057 lacks the points that it counts.
     const DEPARTURES: [&str; 2] = ["016", "057"];
-    let (repo, mut seen) = (with_data(), 0);
+    let repo = with_data();
+    let mut seen = 0;
     for (path, info) in repo.files("mvt-fixtures/").into_iter().filter(|(path, _)| path.ends_with("/info.json")) {
-        let (folder, info) = (path.trim_end_matches("/info.json"), serde_json::from_slice::<Json>(&info).unwrap());
+        let folder = path.trim_end_matches("/info.json");
+        let info = serde_json::from_slice::<Json>(&info).unwrap();
         let (code, rules) = findings(&repo.json(&format!("verify {folder}/tile.mvt")));
         match (info["validity"]["v2"] == true, DEPARTURES.iter().any(|number| folder.ends_with(number))) {
             (true, departs) => assert_eq!(code, i64::from(departs), "{folder}: {rules}"),

@@ -27,8 +27,8 @@ fn a_rotation_and_gc_give_the_bytes_of_a_fresh_bless() {
 fn gc_deletes_nothing_in_a_broken_dataset_and_still_sweeps_the_others() {
     let repo = Repo::blessed(&Set::small());
     repo.run("bless a.pmtiles --dataset b").exits(0);
-    let (roots, leaf) =
-        (repo.read("corpus/a/roots"), repo.files("store/a").into_keys().find(|name| name.contains("leaf")).unwrap());
+    let roots = repo.read("corpus/a/roots");
+    let leaf = repo.files("store/a").into_keys().find(|name| name.contains("leaf")).unwrap();
     let garbage = |dataset: &str| format!("store/{dataset}/{}.census", "0".repeat(64));
     let breakages: [&dyn Fn() -> _; 4] = [
         &|| repo.remove("corpus/a/roots"),
@@ -115,7 +115,8 @@ fn buckets_catch_every_change_and_the_old_archive_names_the_tiles() {
 
 #[test]
 fn a_first_bless_of_over_3000_leaves_stops_and_leaves_nothing() {
-    let (repo, count) = (Repo::without_git(), 3001 * 1024);
+    let repo = Repo::without_git();
+    let count = 3001 * 1024;
     let entries: Vec<[u64; 4]> = (0..count).map(|n| [id("11/0/0") + n, 1, 2 * (n % 2), 0]).collect();
     repo.write("a.pmtiles", pmtiles_file([&directory(&entries), b"{}", b"", &field(3, b"")], [PLAIN; 2], [11, 11]));
     repo.run("bless a.pmtiles").exits(2).says("--mode buckets");

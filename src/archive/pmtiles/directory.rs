@@ -51,7 +51,8 @@ impl Directory {
             Some(previous) if previous.offset + previous.size == entry.offset => 0,
             _ => entry.offset + 1,
         });
-        let (runs, sizes) = (entries.iter().map(|e| e.run), entries.iter().map(|e| e.size));
+        let runs = entries.iter().map(|e| e.run);
+        let sizes = entries.iter().map(|e| e.size);
         let mut bytes = Vec::new();
         for number in [entries.len() as u64].into_iter().chain(steps).chain(runs).chain(sizes).chain(places) {
             varint::write(number, &mut bytes);
@@ -68,7 +69,10 @@ impl Iterator for Directory {
     fn next(&mut self) -> Option<DirectoryEntry> {
         self.left = self.left.checked_sub(1)?;
         let mut column = |index: usize| varint::read(&self.bytes, &mut self.columns[index]);
-        let (step, run, size, place) = (column(0)?, column(1)?, column(2)?, column(3)?);
+        let step = column(0)?;
+        let run = column(1)?;
+        let size = column(2)?;
+        let place = column(3)?;
         let (id, follows) = self.previous.map_or((0, u64::MAX), |p| (p.id, p.offset.saturating_add(p.size)));
         let offset = place.checked_sub(1).unwrap_or(follows);
         self.previous = Some(DirectoryEntry { id: id.saturating_add(step), run, offset, size });

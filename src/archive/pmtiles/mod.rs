@@ -6,7 +6,6 @@ mod walk;
 mod write;
 
 use std::fs::File;
-use std::os::unix::fs::FileExt;
 use std::path::{Path, PathBuf};
 
 pub(crate) use header::{FIRST_FETCH, HEADER_SIZE, Header, MAGIC, Section};
@@ -15,6 +14,7 @@ pub(crate) use write::Writer;
 
 use super::{Inflater, Limit};
 use crate::support::error::{At, Error, Result};
+use crate::support::platform;
 
 pub(crate) struct Pmtiles {
     pub path: PathBuf,
@@ -26,7 +26,7 @@ pub(crate) struct Pmtiles {
 impl Pmtiles {
     pub fn open(path: &Path, file: File) -> Result<Self> {
         let mut bytes = [0; HEADER_SIZE];
-        file.read_exact_at(&mut bytes, 0).at(path)?;
+        platform::read_exact_at(&file, &mut bytes, 0).at(path)?;
         let header = Header::parse(&bytes).map_err(|cause| Error::refused(format!("{}: {cause}", path.display())))?;
         Ok(Self { path: path.to_owned(), size: file.metadata().at(path)?.len(), file, header })
     }
@@ -58,7 +58,7 @@ impl Pmtiles {
             return Err(fault(&limit.exceeded()));
         }
         let mut stored = vec![0; section.size as usize];
-        self.file.read_exact_at(&mut stored, section.offset).at(&self.path)?;
+        platform::read_exact_at(&self.file, &mut stored, section.offset).at(&self.path)?;
         inflater
             .inflate(self.header.internal_compression, &stored, limit)
             .map(<[u8]>::to_vec)

@@ -6,11 +6,11 @@ use crate::archive::{Blob, Entry, Inflater, Limit};
 use crate::support::error::{Error, Result};
 use crate::tile::{Address, END_ID, Ids, MAX_ZOOM, clip};
 
-const MOST_DEPTH: usize = 8;
+const MAX_DEPTH: usize = 8;
 /// Each costs a decompression and yields no tile, so a file must not be able to ask for them without end.
-const MOST_BAD_DIRECTORIES: usize = 16;
+const MAX_BAD_DIRECTORIES: usize = 16;
 
-struct Level {
+struct OpenDirectory {
     directory: Directory,
     section: Section,
     /// The ids that a client can still find here: after the previous entry, inside the parent's range.
@@ -23,7 +23,7 @@ pub(crate) struct Walk<'a> {
     archive: &'a Pmtiles,
     within: &'a [Ids],
     inflater: Inflater,
-    levels: Vec<Level>,
+    levels: Vec<OpenDirectory>,
     started: bool,
     bad_directories: usize,
 }
@@ -42,8 +42,8 @@ impl<'a> Walk<'a> {
         if self.levels.iter().any(|level| level.section == section) {
             return Err(fault("points back to itself: the directories form a cycle"));
         }
-        if self.levels.len() == MOST_DEPTH {
-            return Err(fault(&format!("is past the directory depth limit of {MOST_DEPTH}")));
+        if self.levels.len() == MAX_DEPTH {
+            return Err(fault(&format!("is past the directory depth limit of {MAX_DEPTH}")));
         }
         let bytes = self.archive.read_internal(section, Limit::DIRECTORY, &mut self.inflater)?;
         let directory = Directory::parse(bytes).map_err(|cause| fault(&cause))?;
@@ -54,7 +54,7 @@ impl<'a> Walk<'a> {
             }
             _ => {}
         }
-        self.levels.push(Level { directory, section, room, first: true });
+        self.levels.push(OpenDirectory { directory, section, room, first: true });
         Ok(())
     }
 
@@ -79,7 +79,7 @@ impl<'a> Walk<'a> {
         let section = section.ok_or_else(|| self.entry_fault(pointer, "points outside the leaf directories"))?;
         self.descend(section, room).inspect_err(|_| {
             self.bad_directories += 1;
-            if self.bad_directories == MOST_BAD_DIRECTORIES {
+            if self.bad_directories == MAX_BAD_DIRECTORIES {
                 self.levels.clear();
             }
         })
@@ -108,7 +108,8 @@ impl<'a> Walk<'a> {
                 self.levels.pop();
                 continue;
             };
-            let (room, first) = (level.room.clone(), std::mem::take(&mut level.first));
+            let room = level.room.clone();
+            let first = std::mem::take(&mut level.first);
             let end = entry.id.saturating_add(entry.run.max(1));
             if entry.id < room.start || end > room.end {
                 return Err(self.misplaced(&entry, &room, first));

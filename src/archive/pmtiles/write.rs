@@ -33,7 +33,8 @@ impl<'a> Writer<'a> {
         if ids.is_empty() {
             return Ok(());
         }
-        let (size, known) = (blob.len() as u64, self.offsets.len());
+        let size = blob.len() as u64;
+        let known = self.offsets.len();
         let offset = *self.offsets.entry(xxh3_128(blob)).or_insert(self.size);
         if self.offsets.len() > known {
             self.out.write_all(blob)?;
@@ -55,7 +56,8 @@ impl<'a> Writer<'a> {
     /// Keeps what `like` says of the tileset, and replaces what it says of the file.
     pub fn finish(mut self, like: &Header, metadata: &[u8]) -> io::Result<()> {
         let pack = |bytes: &[u8]| like.internal_compression.compress(bytes, false);
-        let (mut root, mut leaves) = (pack(&Directory::encode(&self.entries)), Vec::new());
+        let mut root = pack(&Directory::encode(&self.entries));
+        let mut leaves = Vec::new();
         let mut leaf_size = 4096;
         while (HEADER_SIZE + root.len()) as u64 > FIRST_FETCH {
             leaves.clear();
@@ -67,7 +69,8 @@ impl<'a> Writer<'a> {
             root = pack(&Directory::encode(&self.entries.chunks(leaf_size).map(pointer).collect::<Vec<_>>()));
             leaf_size *= 2;
         }
-        let (metadata, tiles) = (pack(metadata), Section { offset: FIRST_FETCH, size: self.size });
+        let metadata = pack(metadata);
+        let tiles = Section { offset: FIRST_FETCH, size: self.size };
         let header = Header {
             root: Section { offset: HEADER_SIZE as u64, size: root.len() as u64 },
             metadata: Section { offset: tiles.end(), size: metadata.len() as u64 },

@@ -9,7 +9,7 @@ use crate::support::disk::names_in;
 use crate::support::error::{Error, Result};
 use crate::tile::Address;
 
-const MOST_CANDIDATES: usize = 20;
+const MAX_CANDIDATES: usize = 20;
 
 #[derive(clap::Args)]
 pub(in crate::cli) struct ArchiveArgs {
@@ -59,10 +59,8 @@ impl ArchiveArgs {
             .ok_or_else(|| Error::refused("an archive named by its variant needs --dataset"))?
             .name;
         let commit = commit.map_or_else(|| head(session), |commit| Ok(commit.to_owned()))?;
-        let (folder, name) = (
-            self.archive_dir.clone().unwrap_or_else(|| session.project.path("data/tilegen")),
-            format!("{dataset}-{variant}-{commit}.pmtiles"),
-        );
+        let folder = self.archive_dir.clone().unwrap_or_else(|| session.project.path("data/tilegen"));
+        let name = format!("{dataset}-{variant}-{commit}.pmtiles");
         if name.contains('/') {
             return Err(Error::refused(format!("{name:?} is not a file name: a variant or a commit cannot hold `/`")));
         }
@@ -72,7 +70,7 @@ impl ArchiveArgs {
         let archives = names_in(&folder)?.into_iter().filter(|name| name.ends_with(".pmtiles"));
         let closest = archives
             .sorted_by_key(|name| (!name.starts_with(&format!("{dataset}-{variant}-")), !name.starts_with(&dataset)));
-        let candidates = Some(closest.take(MOST_CANDIDATES).join(", ")).filter(|names| !names.is_empty());
+        let candidates = Some(closest.take(MAX_CANDIDATES).join(", ")).filter(|names| !names.is_empty());
         let hint = candidates
             .map_or_else(|| format!("{} holds no archives", folder.display()), |names| format!("candidates: {names}"));
         Err(Error::refused(format!("{}: no such archive", folder.join(name).display())).hint(hint))

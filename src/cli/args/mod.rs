@@ -6,4 +6,4 @@ mod place;
 
 pub(super) use archive::{AgainstArgs, ArchiveArgs};
 pub(super) use contract::ContractArgs;
-pub(super) use place::{AimArgs, AtArgs};
+pub(super) use place::{AtArgs, FilterArgs};

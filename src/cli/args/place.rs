@@ -4,7 +4,7 @@ use itertools::Itertools;
 
 use crate::archive::Archive;
 use crate::support::error::{Error, Result};
-use crate::tile::{Address, Aim, Bounds, MAX_ZOOM, Zooms};
+use crate::tile::{Address, Bounds, MAX_ZOOM, TileFilter, Zooms};
 
 fn lon_lat(text: &str) -> Result<(f64, f64), &'static str> {
     match text.split(',').map(|part| part.trim().parse::<f64>()).collect_tuple() {
@@ -44,7 +44,7 @@ impl AtArgs {
 }
 
 #[derive(clap::Args)]
-pub(in crate::cli) struct AimArgs {
+pub(in crate::cli) struct FilterArgs {
     /// Only this tile; repeatable
     #[arg(long, value_name = "Z/X/Y")]
     tile: Vec<Address>,
@@ -62,12 +62,12 @@ pub(in crate::cli) struct AimArgs {
     layer: Vec<String>,
 }
 
-impl AimArgs {
-    pub fn into_aim(mut self) -> Result<Aim> {
+impl FilterArgs {
+    pub fn into_filter(mut self) -> Result<TileFilter> {
         if let Some((lon, lat)) = self.at {
             let z = self.zoom.iter().exactly_one().ok().and_then(|zooms| zooms.single());
             self.tile.push(Address::at(lon, lat, z.ok_or_else(|| Error::refused("--at needs exactly one --zoom"))?));
         }
-        Ok(Aim { tiles: self.tile, zooms: self.zoom, bounds: self.bbox, layers: self.layer })
+        Ok(TileFilter { tiles: self.tile, zooms: self.zoom, bounds: self.bbox, layers: self.layer })
     }
 }

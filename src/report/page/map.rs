@@ -3,21 +3,22 @@
 use itertools::Itertools;
 
 use crate::support::text::counted;
-use crate::tile::{Address, Cell, Heat};
+use crate::tile::{Address, Cell, TileGrid};
 
 const SIDE: f64 = 240.0;
 /// A changed cell is never drawn smaller, so one tile among millions still shows.
 const LEAST_MARK: f64 = 5.0;
-const MOST_TITLED: usize = 200;
+const MAX_TITLED: usize = 200;
 
 /// Left, top and side, as shares of the world's width.
 fn square(cell: &Cell) -> [f64; 3] {
-    let (Address { x, y, .. }, side) = (cell.ancestor(), (-f64::from(cell.level)).exp2());
+    let Address { x, y, .. } = cell.ancestor();
+    let side = (-f64::from(cell.level)).exp2();
     [f64::from(x) * side, f64::from(y) * side, side]
 }
 
-pub(super) fn draw(changes: &Heat, coverage: Option<&Heat>) -> String {
-    let covered = coverage.map_or(&[][..], |heat| &heat.cells);
+pub(super) fn draw(changes: &TileGrid, coverage: Option<&TileGrid>) -> String {
+    let covered = coverage.map_or(&[][..], |grid| &grid.cells);
     let squares = || changes.cells.iter().chain(covered).map(|(cell, _)| square(cell));
     let [(left, right), (top, bottom)] = [0, 1].map(|axis| {
         squares()
@@ -27,12 +28,16 @@ pub(super) fn draw(changes: &Heat, coverage: Option<&Heat>) -> String {
     let [left, top] = [left + right, top + bottom].map(|edges| ((edges - span) / 2.0).min(1.0 - span).max(0.0));
     let path = |cell: &Cell, least: f64| {
         let [x, y, side] = square(cell);
-        let (x, y, side) = ((x - left) / span * SIDE, (y - top) / span * SIDE, side / span * SIDE);
-        let (grown, size) = ((least - side).max(0.0) / 2.0, side.max(least));
+        let x = (x - left) / span * SIDE;
+        let y = (y - top) / span * SIDE;
+        let side = side / span * SIDE;
+        let grown = (least - side).max(0.0) / 2.0;
+        let size = side.max(least);
         format!("M{:.1} {:.1}h{size:.1}v{size:.1}h-{size:.1}z", x - grown, y - grown)
     };
     let titled = |(cell, tiles): &(Cell, u64)| {
-        let ([x, y, side], mark) = (square(cell), path(cell, LEAST_MARK));
+        let [x, y, side] = square(cell);
+        let mark = path(cell, LEAST_MARK);
         let (lon, lat) = Address::lon_lat(x + side / 2.0, y + side / 2.0);
         format!(
             "<path class=\"changed\" d=\"{mark}\"><title>{} in {}, at {lon:.4},{lat:.4}</title></path>",
@@ -41,13 +46,14 @@ pub(super) fn draw(changes: &Heat, coverage: Option<&Heat>) -> String {
         )
     };
     let marks = match changes.cells.len() {
-        ..=MOST_TITLED => changes.cells.iter().map(titled).join(""),
+        ..=MAX_TITLED => changes.cells.iter().map(titled).join(""),
         _ => format!(
             "<path class=\"changed\" d=\"{}\"/>",
             changes.cells.iter().map(|(cell, _)| path(cell, LEAST_MARK / 2.0)).join("")
         ),
     };
-    let ((west, north), (east, south)) = (Address::lon_lat(left, top), Address::lon_lat(left + span, top + span));
+    let (west, north) = Address::lon_lat(left, top);
+    let (east, south) = Address::lon_lat(left + span, top + span);
     let degrees = |value: f64, [plus, minus]: [char; 2]| {
         format!("{:.*}°{}", if span < 0.01 { 3 } else { 1 }, value.abs(), if value < 0.0 { minus } else { plus })
     };

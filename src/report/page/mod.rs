@@ -8,27 +8,27 @@ use askama::Template;
 use percent_encoding::{AsciiSet, CONTROLS, utf8_percent_encode};
 
 use super::{Block, Exit, Report, Table};
-use crate::baseline::{Comparison, PictureChange};
 use crate::canon::{Policy, Tile};
+use crate::gate::{Comparison, PictureChange};
 use crate::regress::overlay::Overlay;
 use crate::regress::{Regress, Regressed, TileDiff};
 use crate::render::{Picture, Style};
 use crate::support::disk;
 use crate::support::error::Result;
 use crate::support::text::{counted, printable, shorten};
-use crate::tile::HeatMaps;
+use crate::tile::TileGrids;
 
 const SCRIPT: &str = include_str!("page.js");
 const STYLES: &str = include_str!("page.css");
 
 /// Pictures stop here, which with the caps below keeps any page under 10 MB.
-const MOST_BYTES: usize = 9_000_000;
-const MOST_ROWS: usize = 600;
-const MOST_NOTES: usize = 100;
-const LONGEST_TEXT: usize = 300;
+const MAX_BYTES: usize = 9_000_000;
+const MAX_ROWS: usize = 600;
+const MAX_NOTES: usize = 100;
+const MAX_TEXT_LENGTH: usize = 300;
 
 fn shown(text: &str) -> String {
-    shorten(&printable(text), LONGEST_TEXT)
+    shorten(&printable(text), MAX_TEXT_LENGTH)
 }
 
 /// Stored pictures go in as images, where a browser runs no script and fetches nothing.
@@ -70,25 +70,25 @@ pub(crate) struct Page {
 }
 
 impl Page {
-    pub const MOST_TILES: usize = 24;
+    pub const MAX_TILES: usize = 24;
 
-    fn new(report: &Report, changes: &HeatMaps, coverage: &HeatMaps) -> Self {
+    fn new(report: &Report, changes: &TileGrids, coverage: &TileGrids) -> Self {
         let maps =
-            changes.0.iter().map(|(z, heat)| (format!("zoom {z}"), map::draw(heat, coverage.0.get(z)))).collect();
+            changes.0.iter().map(|(z, grid)| (format!("zoom {z}"), map::draw(grid, coverage.0.get(z)))).collect();
         let (headline, summary, details, tiles, left_out) = Default::default();
         let mut page =
             Self { headline, passed: report.exit == Exit::Pass, summary, details, maps, tiles, left_out, room: 0 };
         report.blocks.iter().for_each(|block| page.add_block(block));
         page.summary.extend(
-            report.warnings().take(MOST_NOTES).map(|warning| Part::Text(format!("warning: {}", shown(warning)))),
+            report.warnings().take(MAX_NOTES).map(|warning| Part::Text(format!("warning: {}", shown(warning)))),
         );
-        page.room = MOST_BYTES.saturating_sub(page.to_string().len());
+        page.room = MAX_BYTES.saturating_sub(page.to_string().len());
         page
     }
 
     fn first<'a, T>(&mut self, items: &'a [T], what: &str) -> &'a [T] {
-        self.left_out.extend((items.len() > MOST_ROWS).then(|| counted((items.len() - MOST_ROWS) as u64, what)));
-        &items[..items.len().min(MOST_ROWS)]
+        self.left_out.extend((items.len() > MAX_ROWS).then(|| counted((items.len() - MAX_ROWS) as u64, what)));
+        &items[..items.len().min(MAX_ROWS)]
     }
 
     fn table(&mut self, table: &Table) -> Part {
@@ -116,10 +116,12 @@ impl Page {
         let mut all = diff.notes();
         let notes = all
             .by_ref()
-            .take(MOST_NOTES)
+            .take(MAX_NOTES)
             .map(|note| [shown(&note.layer), note.id.map(|id| id.to_string()).unwrap_or_default(), shown(&note.change)])
             .collect();
-        let (overlay, images, legend) = (Overlay::of(diff), pictures.map(|svg| svg.map(image)), &Overlay::LEGEND);
+        let overlay = Overlay::of(diff);
+        let images = pictures.map(|svg| svg.map(image));
+        let legend = &Overlay::LEGEND;
         let section =
             TileSection { title: shown(title), overlay, images, notes, notes_left_out: all.count() as u64, legend }
                 .to_string();
@@ -143,9 +145,9 @@ impl Page {
 
     /// The page of `regress`: its pictures are the most changed tiles.
     pub fn of_regress(report: &Report, regress: &Regress<'_>, result: &Regressed, style: &Style) -> Result<Self> {
-        let (mut page, mut unshown) =
-            (Self::new(report, &result.tiles.heat, &result.coverage), result.tiles.totals.tiles());
-        for standout in result.standouts().take(Self::MOST_TILES) {
+        let mut page = Self::new(report, &result.tiles.grid, &result.coverage);
+        let mut unshown = result.tiles.totals.tiles();
+        for standout in result.standouts().take(Self::MAX_TILES) {
             let shown = regress.revisit(standout, |diff| {
                 let pictures = diff.sides.map(|tile| Some(Picture::of_layers(tile?, &[], style, standout.tile).svg));
                 page.add_tile(&standout.to_string(), diff, pictures.each_ref().map(Option::as_deref))
@@ -157,16 +159,16 @@ impl Page {
     }
 
     /// The page of `check` or `diff`: its pictures are the pinned tiles, compared from their stored content.
-    pub fn of_comparison(report: &Report, comparison: &Comparison, coverage: &HeatMaps) -> Self {
-        let mut page = Self::new(report, &comparison.tiles.heat, coverage);
+    pub fn of_comparison(report: &Report, comparison: &Comparison, coverage: &TileGrids) -> Self {
+        let mut page = Self::new(report, &comparison.tiles.grid, coverage);
         let mut add = |change: &&PictureChange| {
             let [old, new] = change
                 .content
                 .each_ref()
-                .map(|side| Some(Tile::from_text(&side.as_ref()?.1)?.only(&change.view.layers)));
+                .map(|side| Some(Tile::from_text(&side.as_ref()?.1)?.only(&change.spec.layers)));
             let diff = TileDiff::between(old.as_ref(), new.as_ref(), 0, &Policy::default());
             page.add_tile(
-                &format!("{} ({})", change.view.tile, change.view.file_name()),
+                &format!("{} ({})", change.spec.tile, change.spec.file_name()),
                 &diff,
                 change.content.each_ref().map(|side| Some(side.as_ref()?.0.as_str())),
             )

@@ -6,7 +6,7 @@ use crate::canon::Hash;
 /// A page covers 4,096 ids.
 const PAGE_BITS: u32 = 12;
 /// With 32 bytes each, this bounds a database. Later blobs are simply decoded every time.
-const MOST_ENTRIES: usize = 1 << 20;
+const MAX_ENTRIES: usize = 1 << 20;
 
 /// The hash of the stored bytes, then the tile hash.
 type Entry = [[u8; 16]; 2];
@@ -54,7 +54,7 @@ pub(crate) struct Updates<'a> {
 
 impl<'a> Updates<'a> {
     pub fn new(cache: &'a Cache) -> Self {
-        Self { cache, number: 0, entries: Vec::new(), outdated: false, room: MOST_ENTRIES }
+        Self { cache, number: 0, entries: Vec::new(), outdated: false, room: MAX_ENTRIES }
     }
 
     pub fn add(&mut self, id: u64, stored: Hash, hash: Hash, missed: bool) {
@@ -64,7 +64,9 @@ impl<'a> Updates<'a> {
         if id >> PAGE_BITS != self.number {
             self.flush();
         }
-        (self.number, self.room, self.outdated) = (id >> PAGE_BITS, self.room - 1, self.outdated || missed);
+        self.number = id >> PAGE_BITS;
+        self.room = self.room - 1;
+        self.outdated = self.outdated || missed;
         self.entries.push([stored.0.to_le_bytes(), hash.0.to_le_bytes()]);
     }
 

@@ -10,8 +10,8 @@ use walkdir::WalkDir;
 use crate::canon::Hash;
 use crate::support::disk::names_in;
 
-const MOST_SLOTS: usize = 8;
-const MOST_SLOT_BYTES: u64 = 128 << 20;
+const MAX_SLOTS: usize = 8;
+const MAX_SLOT_BYTES: u64 = 128 << 20;
 
 fn files(folder: &Path) -> impl Iterator<Item = walkdir::DirEntry> + use<> {
     WalkDir::new(folder).sort_by_file_name().into_iter().flatten().filter(|entry| entry.file_type().is_file())
@@ -39,9 +39,10 @@ impl Slot {
             trim(shelf, None);
         }
         let lock = try_lock(&folder)?;
-        let (database, seal) = (folder.join("sled"), folder.join("seal"));
+        let database = folder.join("sled");
+        let seal = folder.join("seal");
         let sealed = fs::read_to_string(&seal).is_ok_and(|recorded| Some(recorded) == contents(&database));
-        if database.exists() && (!sealed || size(&database) > MOST_SLOT_BYTES) {
+        if database.exists() && (!sealed || size(&database) > MAX_SLOT_BYTES) {
             fs::remove_dir_all(&database).ok()?;
         }
         Some(Self { folder, _lock: lock })
@@ -73,9 +74,10 @@ pub(super) fn trim(shelf: &Path, keep: Option<Hash>) -> u64 {
     };
     let slots = names_in(shelf).unwrap_or_default().into_iter().filter_map(slot).sorted().enumerate();
     let unwanted =
-        slots.filter(|(rank, (_, executable, _))| *rank >= MOST_SLOTS || keep.is_some_and(|keep| keep != *executable));
+        slots.filter(|(rank, (_, executable, _))| *rank >= MAX_SLOTS || keep.is_some_and(|keep| keep != *executable));
     let delete = |folder: &Path| {
-        let (_lock, freed) = (try_lock(folder)?, size(folder));
+        let _lock = try_lock(folder)?;
+        let freed = size(folder);
         fs::remove_dir_all(folder).ok().map(|()| freed)
     };
     unwanted.filter_map(|(_, (_, _, folder))| delete(&folder)).sum()

@@ -24,7 +24,8 @@ pub const ZSTD: u8 = 4;
 pub const ZLIB: u8 = 5;
 
 pub fn compress(compression: u8, bytes: &[u8]) -> Vec<u8> {
-    let (mut out, level) = (Vec::new(), flate2::Compression::fast());
+    let mut out = Vec::new();
+    let level = flate2::Compression::fast();
     match compression {
         PLAIN => out.write_all(bytes),
         GZIP => flate2::write::GzEncoder::new(&mut out, level).write_all(bytes),
@@ -45,7 +46,8 @@ pub fn directory(entries: &[[u64; 4]]) -> Vec<u8> {
 
 /// From the root directory, the metadata, the leaf directories and the tile data, each as stored.
 pub fn pmtiles_file(sections: [&[u8]; 4], [internal, tiles]: [u8; 2], zooms: [u8; 2]) -> Vec<u8> {
-    let (mut header, mut at) = (b"PMTiles\x03".to_vec(), 127);
+    let mut header = b"PMTiles\x03".to_vec();
+    let mut at = 127;
     for size in sections.map(|section| section.len() as u64) {
         header.extend([at, size].map(u64::to_le_bytes).concat());
         at += size;
@@ -127,8 +129,10 @@ impl Set {
     }
 
     pub fn pmtiles(&self) -> Vec<u8> {
-        let (mut data, mut leaves, mut places, pack) =
-            (Vec::new(), Vec::new(), BTreeMap::new(), |bytes: &[u8]| compress(self.compression, bytes));
+        let mut data = Vec::new();
+        let mut leaves = Vec::new();
+        let mut places = BTreeMap::new();
+        let pack = |bytes: &[u8]| compress(self.compression, bytes);
         let append = |section: &mut Vec<u8>, bytes: Vec<u8>| {
             section.extend(&bytes);
             [bytes.len() as u64, (section.len() - bytes.len()) as u64]
@@ -193,7 +197,8 @@ impl Set {
 /// Every tile through zoom 3, as the `pmtiles` crate reads it; `None` if it cannot.
 pub fn other_reader(path: &std::path::Path) -> Option<Vec<Option<Vec<u8>>>> {
     let read = async {
-        let (reader, mut tiles) = (pmtiles::AsyncPmTilesReader::new_with_path(path).await.ok()?, Vec::new());
+        let reader = pmtiles::AsyncPmTilesReader::new_with_path(path).await.ok()?;
+        let mut tiles = Vec::new();
         for id in 0..id("4/0/0") {
             tiles.push(reader.get_tile_decompressed(coord(id)).await.ok()?.map(Vec::from));
         }

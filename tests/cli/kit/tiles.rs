@@ -95,7 +95,8 @@ pub fn raw(kind: u32, geometry: &[u32]) -> Shape {
 }
 
 pub fn shape(kind: u32, paths: &[Path]) -> Shape {
-    let (mut numbers, mut cursor) = (Vec::new(), [0, 0]);
+    let mut numbers = Vec::new();
+    let mut cursor = [0, 0];
     for path in paths {
         for (index, point) in path.iter().enumerate() {
             let count = path.len() as u32;

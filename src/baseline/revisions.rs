@@ -1,0 +1,28 @@
+//! Opens the commits of a project's git history as sources of baselines.
+
+use std::sync::{Arc, Mutex};
+
+use super::Project;
+use crate::store::Source;
+use crate::support::error::Result;
+use crate::support::git::{Git, GitFiles};
+
+pub(crate) struct Revisions {
+    pub git: Git,
+    files: Arc<Mutex<GitFiles>>,
+}
+
+impl Revisions {
+    pub fn new(project: &Project) -> Result<Self> {
+        let git = project.git();
+        Ok(Self { files: Arc::new(Mutex::new(git.files()?)), git })
+    }
+
+    pub fn at(&self, revision: &str) -> Result<Source> {
+        Ok(self.commit(self.git.resolve(revision)?, revision))
+    }
+
+    pub fn commit(&self, id: String, name: &str) -> Source {
+        Source::Commit { files: Arc::clone(&self.files), id, name: name.to_owned() }
+    }
+}

@@ -1,0 +1,92 @@
+//! Groups rings into polygons as MapLibre GL does, in exact arithmetic.
+
+use std::cmp::Reverse;
+
+use super::{Paths, Point};
+
+/// MapLibre draws this many rings of a polygon, and drops the smaller holes.
+pub(crate) const MAX_RINGS: usize = 500;
+
+/// Twice the signed area. It is positive for an exterior ring, which runs clockwise on screen.
+pub(crate) fn double_area(ring: &[Point]) -> i128 {
+    let (mut sum, Some(mut previous)) = (0_i128, ring.last()) else { return 0 };
+    for point in ring {
+        sum = sum.wrapping_add(i128::from(previous[0] - point[0]) * i128::from(previous[1] + point[1]));
+        previous = point;
+    }
+    sum
+}
+
+/// The least and the greatest corner.
+pub(crate) fn bounds(points: &[Point]) -> [Point; 2] {
+    let widen = |[low, high]: [Point; 2], p: &Point| {
+        [[low[0].min(p[0]), low[1].min(p[1])], [high[0].max(p[0]), high[1].max(p[1])]]
+    };
+    points.iter().fold([points.first().copied().unwrap_or_default(); 2], widen)
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Ring {
+    /// Its place among the paths.
+    pub index: usize,
+    pub double_area: i128,
+}
+
+pub(crate) struct Polygon<'a> {
+    /// The rings that are drawn, the outer one first.
+    pub rings: &'a [Ring],
+    /// How many there were before the clamp.
+    pub all_rings: usize,
+}
+
+#[derive(Default)]
+pub(crate) struct Polygons {
+    rings: Vec<Ring>,
+    starts: Vec<usize>,
+}
+
+impl Polygons {
+    pub fn of(paths: &Paths) -> Self {
+        let mut polygons = Self::default();
+        polygons.group(paths);
+        polygons
+    }
+
+    pub fn group(&mut self, paths: &Paths) {
+        self.rings.clear();
+        self.starts.clear();
+        for (index, path) in paths.iter().enumerate() {
+            let ring = Ring { index, double_area: double_area(path) };
+            if ring.double_area == 0 && paths.len() > 1 {
+                continue;
+            }
+            if self.rings.first().is_none_or(|first| first.double_area.signum() == ring.double_area.signum()) {
+                self.starts.push(self.rings.len());
+            }
+            self.rings.push(ring);
+        }
+        for number in 0..self.starts.len() {
+            let span = self.span(number);
+            if span.len() > MAX_RINGS {
+                self.rings[span][1..].sort_by_key(|hole| Reverse(hole.double_area.unsigned_abs()));
+            }
+        }
+    }
+
+    fn span(&self, number: usize) -> std::ops::Range<usize> {
+        self.starts[number]..self.starts.get(number + 1).copied().unwrap_or(self.rings.len())
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = Polygon<'_>> {
+        let rings = (0..self.starts.len()).map(|number| &self.rings[self.span(number)]);
+        rings.map(|rings| Polygon { rings: &rings[..rings.len().min(MAX_RINGS)], all_rings: rings.len() })
+    }
+}
+
+/// Whether a polygon is a rectangle without holes that covers its whole tile.
+pub(crate) fn fills_tile(polygon: &Polygon<'_>, paths: &Paths, extent: u32) -> bool {
+    let [ring] = polygon.rings else { return false };
+    let [low, high] = bounds(paths.get(ring.index));
+    let covers = low.iter().all(|&edge| edge <= 0) && high.iter().all(|&edge| edge >= extent.into());
+    covers && ring.double_area.abs() == 2 * i128::from(high[0] - low[0]) * i128::from(high[1] - low[1])
+}

@@ -1,0 +1,13 @@
+//! Mapbox Vector Tiles: the strict, borrowing decoder that the hash, the pictures, `regress` and `verify` share.
+
+mod fault;
+mod geometry;
+mod message;
+pub(crate) mod proto;
+mod value;
+mod wire;
+
+pub(crate) use fault::{Cause, Fault};
+pub(crate) use message::{
+    DEFAULT_EXTENT, DEFAULT_VERSION, Feature, Layer, LayerField, layer_fields, layer_names, layers, tags,
+};

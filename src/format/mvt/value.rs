@@ -1,0 +1,29 @@
+//! The message that encodes an attribute value (MVT 2.1, 4.1).
+
+use super::Cause;
+use super::wire::{Fields, Payload};
+use crate::feature::Value;
+use crate::support::varint::unzigzag;
+
+impl<'a> Value<'a> {
+    #[inline(always)]
+    pub fn parse(bytes: &'a [u8]) -> Result<Self, Cause> {
+        let mut value = Self::Bool(false);
+        let mut types = 0_u8;
+        for field in Fields::new(bytes) {
+            let (number, payload) = field?;
+            value = match (number, payload) {
+                (1, Payload::Bytes(text)) => Self::String(text.into()),
+                (2, Payload::Fixed32(bits)) => Self::Float(bits),
+                (3, Payload::Fixed64(bits)) => Self::Double(bits),
+                (4, Payload::Varint(number)) => Self::Int(number as i64),
+                (5, Payload::Varint(number)) => Self::Uint(number),
+                (6, Payload::Varint(number)) => Self::Sint(unzigzag(number)),
+                (7, Payload::Varint(number)) => Self::Bool(number != 0),
+                _ => return Err(Cause::ValueField(number)),
+            };
+            types |= 1 << number;
+        }
+        Ok(if types.is_power_of_two() { value } else { Self::Irregular(bytes.into()) })
+    }
+}

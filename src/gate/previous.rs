@@ -1,0 +1,58 @@
+//! What `bless` finds in place, which may be nothing, or too broken to open.
+
+use crate::baseline::Revisions;
+use crate::baseline::open::{roots_path, unreadable};
+use crate::baseline::roots::Unreadable;
+use crate::baseline::{Baseline, Dataset, Roots};
+use crate::store::Mode;
+use crate::support::error::{Error, Result};
+
+/// The names that git gives the sides of an unfinished merge, rebase, cherry-pick or revert.
+const MERGE_PARENTS: [&str; 5] = ["HEAD", "MERGE_HEAD", "REBASE_HEAD", "CHERRY_PICK_HEAD", "REVERT_HEAD"];
+
+#[derive(Default)]
+pub(super) struct Previous {
+    /// The baselines to report against, by name: the one in place, or for a conflicted one each merge parent's.
+    pub baselines: Vec<(&'static str, Baseline)>,
+    /// Why the one in place does not open.
+    pub trouble: Option<Error>,
+    /// `None` for a first baseline, or if the mode is lost.
+    pub mode: Option<Mode>,
+}
+
+impl Previous {
+    /// Fails on a newer format, which must never be written over.
+    pub fn read(dataset: &Dataset) -> Result<Self> {
+        let source = dataset.project.source();
+        let name = &dataset.name;
+        let Some(bytes) = source.read(&roots_path(name))? else { return Ok(Self::default()) };
+        let why = match Roots::parse(&bytes) {
+            Ok(roots) => {
+                return Ok(Self {
+                    baselines: vec![("the baseline", Baseline::open(&source, name)?)],
+                    trouble: None,
+                    mode: Some(roots.trees.mode),
+                });
+            }
+            Err(why @ Unreadable::Newer(_)) => return Err(unreadable(&source, name, &why)),
+            Err(why) => why,
+        };
+        let mut baselines = Vec::new();
+        if why == Unreadable::Conflicted
+            && let Ok(revisions) = Revisions::new(&dataset.project)
+        {
+            let open = |parent: &'static str| Some((parent, Baseline::open(&revisions.at(parent).ok()?, name).ok()?));
+            baselines.extend(MERGE_PARENTS.into_iter().filter_map(open));
+        }
+        Ok(Self { baselines, trouble: Some(unreadable(&source, name, &why)), mode: Roots::salvage_mode(&bytes) })
+    }
+
+    pub fn exists(&self) -> bool {
+        self.trouble.is_some() || !self.baselines.is_empty()
+    }
+
+    /// The baseline in place, if its `roots` opens.
+    pub fn in_place(&self) -> Option<&Baseline> {
+        self.baselines.first().map(|(_, snapshot)| snapshot).filter(|_| self.trouble.is_none())
+    }
+}

@@ -1,0 +1,42 @@
+//! Reads the TOML files that users type, with errors that name file and line.
+
+use std::fmt::Display;
+use std::ops::Range;
+use std::path::{Path, PathBuf};
+
+use serde::de::DeserializeOwned;
+
+use super::error::{At, Error, Result};
+
+pub(crate) struct TomlFile {
+    path: PathBuf,
+    text: String,
+}
+
+impl TomlFile {
+    pub fn new(path: &Path, text: &str) -> Self {
+        Self { path: path.to_owned(), text: text.to_owned() }
+    }
+
+    pub fn read(path: &Path) -> Result<Self> {
+        Ok(Self { path: path.to_owned(), text: std::fs::read_to_string(path).at(path)? })
+    }
+
+    /// An optional file that is absent reads as an empty one.
+    pub fn read_optional(path: &Path) -> Result<Self> {
+        if path.try_exists().at(path)? { Self::read(path) } else { Ok(Self::new(path, "")) }
+    }
+
+    pub fn text(&self) -> &str {
+        &self.text
+    }
+
+    pub fn parse<T: DeserializeOwned>(&self) -> Result<T> {
+        toml::from_str(&self.text).map_err(|cause| self.error(cause.span().unwrap_or(0..0), cause.message()))
+    }
+
+    pub fn error(&self, place: Range<usize>, cause: impl Display) -> Error {
+        let line = 1 + self.text.bytes().take(place.start).filter(|&b| b == b'\n').count();
+        Error::refused(format!("{}, line {line}: {cause}", self.path.display()))
+    }
+}
