@@ -45,6 +45,7 @@ mod store;
 
 mod scan;
 
+mod map_style;
 mod render;
 
 mod regress;
@@ -58,6 +59,8 @@ mod baseline;
 mod gate;
 
 mod report;
+
+mod review;
 
 mod api;
 mod cli;

@@ -1,7 +1,6 @@
 //! `tilegate check`.
 
-use std::path::PathBuf;
-
+use super::args::HtmlArgs;
 use super::args::{AgainstArgs, ArchiveArgs, ContractArgs};
 use super::session::Session;
 use crate::baseline::Declared;
@@ -21,9 +20,8 @@ pub(super) struct Args {
     against: AgainstArgs,
     #[command(flatten)]
     contract: ContractArgs,
-    /// Also write a self-contained page for review
-    #[arg(long, value_name = "FILE", value_parser = super::output::document_path)]
-    html: Option<PathBuf>,
+    #[command(flatten)]
+    html: HtmlArgs,
 }
 
 impl Args {
@@ -34,15 +32,12 @@ impl Args {
             dataset,
             declared,
             cache: session.cache(),
-            detail: session.detail(self.html.is_some()),
+            detail: session.detail(self.html.is_wanted()),
             pool: &session.pool,
         };
         let checked =
             check.run(|| Ok((self.archive.path(session)?, self.against.optional(session, &self.archive)?)))?;
         let report = report::gate::check(&dataset.name, &checked, &session.suggest(dataset, declared));
-        match &self.html {
-            Some(path) => Page::of_comparison(&report, &checked.comparison, &checked.coverage).write(path, report),
-            None => Ok(report),
-        }
+        self.html.write(report, |report| Ok(Page::of_comparison(report, &checked.comparison, &checked.coverage)))
     }
 }

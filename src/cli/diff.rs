@@ -1,7 +1,6 @@
 //! `tilegate diff`.
 
-use std::path::PathBuf;
-
+use super::args::HtmlArgs;
 use super::session::Session;
 use crate::gate;
 use crate::report;
@@ -17,20 +16,16 @@ pub(super) struct Args {
     old: String,
     /// Likewise [default: the working tree]
     new: Option<String>,
-    /// Also write a self-contained page for review
-    #[arg(long, value_name = "FILE", value_parser = super::output::document_path)]
-    html: Option<PathBuf>,
+    #[command(flatten)]
+    html: HtmlArgs,
 }
 
 impl Args {
     pub fn run(self, session: &Session) -> Result<Report> {
         let new = self.new.as_deref();
-        let detail = session.detail(self.html.is_some());
+        let detail = session.detail(self.html.is_wanted());
         let diffed = gate::diff(&session.project, session.named(), &self.old, new, detail, &session.pool)?;
         let report = report::gate::diff(&self.old, new, &diffed);
-        match &self.html {
-            Some(path) => Page::of_comparison(&report, &diffed.comparison, &diffed.coverage).write(path, report),
-            None => Ok(report),
-        }
+        self.html.write(report, |report| Ok(Page::of_comparison(report, &diffed.comparison, &diffed.coverage)))
     }
 }

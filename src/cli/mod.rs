@@ -28,6 +28,7 @@ use std::process::ExitCode;
 use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 use itertools::Itertools;
 
+use self::args::HtmlArgs;
 use self::output::Format;
 use self::session::{Global, Session};
 use crate::report::Report;
@@ -92,13 +93,21 @@ fn usage_error(error: &clap::Error) -> ExitCode {
     let words: Vec<_> = std::env::args_os().collect();
     let wants_json = words.iter().any(|word| word == "--format=json")
         || words.iter().tuple_windows().any(|(a, b)| a == "--format" && b == "json");
-    if !wants_json || !error.use_stderr() {
+    if !error.use_stderr() {
         let _ = error.print();
-        return ExitCode::from(error.exit_code() as u8);
+        return ExitCode::SUCCESS;
     }
     let text = error.to_string();
     let cause = text.lines().take_while(|line| !line.is_empty()).map(str::trim).join(" ");
-    output::show(&Report::failure(&Error::refused(cause.trim_start_matches("error: "))), Format::Json, None)
+    let mut failure = Report::failure(&Error::refused(cause.trim_start_matches("error: ")));
+    if let Ok(understood) = definition().ignore_errors(true).try_get_matches() {
+        failure = HtmlArgs::write_failure(&understood, failure);
+    }
+    if wants_json {
+        return output::show(&failure, Format::Json, None);
+    }
+    let _ = error.print();
+    ExitCode::from(failure.exit as u8)
 }
 
 pub(crate) fn main() -> ExitCode {
@@ -114,8 +123,9 @@ pub(crate) fn main() -> ExitCode {
         .map(|(name, _)| name)
         .join(" ");
     let format = cli.global.format;
-    let run = || Session::new(cli.global).map(|session| session.finish(cli.command.run(&session)));
+    let fail = |error: Error| HtmlArgs::write_failure(&matches, Report::failure(&error));
+    let run = || Session::new(cli.global).map(|session| session.finish(cli.command.run(&session).unwrap_or_else(fail)));
     let outcome = catch_unwind(AssertUnwindSafe(run))
         .unwrap_or_else(|_| Err(Error::could_not_run("tilegate has a bug, and reached no verdict")));
-    output::show(&outcome.unwrap_or_else(|error| Report::failure(&error)), format, Some(&name))
+    output::show(&outcome.unwrap_or_else(fail), format, Some(&name))
 }

@@ -2,6 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
+use super::args::HtmlArgs;
 use super::args::{AgainstArgs, ArchiveArgs, FilterArgs};
 use super::session::Session;
 use crate::archive::Archive;
@@ -41,9 +42,8 @@ pub(super) struct Args {
     /// How many overlays to write, the most changed tiles first
     #[arg(long, value_name = "N", default_value_t = 50)]
     overlay_max: usize,
-    /// Also write a self-contained page for review
-    #[arg(long, value_name = "FILE", value_parser = super::output::document_path)]
-    html: Option<PathBuf>,
+    #[command(flatten)]
+    html: HtmlArgs,
     /// The policy [default: the named or only dataset's, else none]
     #[arg(long, value_name = "FILE")]
     policy: Option<PathBuf>,
@@ -80,7 +80,6 @@ impl Args {
         let no_old = || Error::refused("no old archive is given").hint("give --against PATH, or --against-commit HASH");
         let old = self.against.optional(session, &self.archive)?.ok_or_else(no_old)?;
         let new = self.archive.path(session)?;
-        let page = self.html.map(|path| session.style(None).map(|style| (path, style))).transpose()?;
         let old = &Archive::open(&old)?;
         let new = &Archive::open(&new)?;
         let standouts = self.max_examples.max(self.overlay_max).max(Page::MAX_TILES);
@@ -106,9 +105,6 @@ impl Args {
             overlays,
         };
         let report = review.report().warn(Contract::provenance_warnings(old, new));
-        match page {
-            Some((path, style)) => Page::of_regress(&report, regress, result, &style)?.write(&path, report),
-            None => Ok(report),
-        }
+        self.html.write(report, |report| Page::of_regress(report, regress, result, &session.style(None)?))
     }
 }

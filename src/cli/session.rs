@@ -55,8 +55,8 @@ impl Session {
         self.warnings.borrow_mut().push(warning);
     }
 
-    pub fn finish(&self, outcome: Result<Report>) -> Report {
-        outcome.unwrap_or_else(|error| Report::failure(&error)).warn(self.warnings.take())
+    pub fn finish(&self, report: Report) -> Report {
+        report.warn(self.warnings.take())
     }
 
     pub fn named(&self) -> Option<&str> {

@@ -2,10 +2,12 @@
 
 mod kit;
 
+mod archives;
 mod cache;
 mod canonical;
 mod containers;
 mod contract;
+mod datasets;
 mod docs;
 #[cfg(target_os = "linux")]
 mod faults;

@@ -2,8 +2,6 @@
 
 mod map;
 
-use std::path::Path;
-
 use askama::Template;
 use percent_encoding::{AsciiSet, CONTROLS, utf8_percent_encode};
 
@@ -13,7 +11,6 @@ use crate::gate::{Comparison, PictureChange};
 use crate::regress::overlay::Overlay;
 use crate::regress::{Regress, Regressed, TileDiff};
 use crate::render::{Picture, Style};
-use crate::support::disk;
 use crate::support::error::Result;
 use crate::support::text::{counted, printable, shorten};
 use crate::tile::TileGrids;
@@ -137,10 +134,13 @@ impl Page {
         self.left_out.extend((tiles > 0).then(|| format!("the pictures of {}", counted(tiles, noun))));
     }
 
-    /// Writes the page, and says so in the report that it was made from.
-    pub fn write(&self, path: &Path, report: Report) -> Result<Report> {
-        disk::write_output(path, self.to_string().as_bytes())?;
-        Ok(report.note(format!("wrote {}", path.display())))
+    /// The page of a run that reached no verdict.
+    pub fn of_failure(report: &Report) -> Self {
+        let mut page = Self::new(report, &TileGrids::default(), &TileGrids::default());
+        page.headline = "tilegate has no verdict".into();
+        let reasons = report.asides.iter().filter(|(kind, _)| *kind != "warning");
+        page.summary.extend(reasons.map(|(kind, text)| Part::Text(format!("{kind}: {}", printable(text)))));
+        page
     }
 
     /// The page of `regress`: its pictures are the most changed tiles.

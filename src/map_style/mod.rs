@@ -1,0 +1,1 @@
+//! What a MapLibre style reads from a tileset.

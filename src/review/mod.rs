@@ -1,0 +1,1 @@
+//! `review`: serves two builds as maps on the loopback address.

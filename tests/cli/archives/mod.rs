@@ -1,0 +1,1 @@
+//! Archives behind URLs, and tile formats.

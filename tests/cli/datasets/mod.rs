@@ -1,0 +1,1 @@
+//! Projects with several datasets.
