@@ -70,14 +70,15 @@ impl Geometry {
 
     /// Whether the commands follow the grammar of MVT 2.1, 4.3.4, for their type.
     pub fn is_grammatical(&self, kind: GeometryType) -> bool {
-        let line = |command: &Command, least: u32| command.id == CommandId::Line && command.count >= least;
-        let all = |size: usize, test: &dyn Fn(&[Command]) -> bool| {
-            !self.commands.is_empty() && self.commands.chunks(size).all(test)
-        };
+        let is_line_to =
+            |command: &Command, min_count: u32| command.id == CommandId::Line && command.count >= min_count;
+        let is_line = |path: &[Command]| matches!(path, [Command::MOVE, to] if is_line_to(to, 1));
+        let is_ring = |path: &[Command]| matches!(path, [Command::MOVE, to, Command::CLOSE] if is_line_to(to, 2));
         match kind {
+            _ if self.commands.is_empty() => false,
             GeometryType::POINT => matches!(self.commands[..], [Command { id: CommandId::Move, count: 1.. }]),
-            GeometryType::LINE => all(2, &|part| matches!(part, [Command::MOVE, to] if line(to, 1))),
-            GeometryType::POLYGON => all(3, &|part| matches!(part, [Command::MOVE, to, Command::CLOSE] if line(to, 2))),
+            GeometryType::LINE => self.commands.chunks(2).all(is_line),
+            GeometryType::POLYGON => self.commands.chunks(3).all(is_ring),
             _ => false,
         }
     }
@@ -94,18 +95,23 @@ impl Geometry {
             components.extend((0..self.points.len()).map(|at| Component { commands: 0..0, points: at..at + 1 }));
             return true;
         }
-        let size = if kind == GeometryType::LINE { 2 } else { 3 };
-        let mut end = 0;
+        let commands_per_path = if kind == GeometryType::LINE { 2 } else { 3 };
+        let mut points_end = 0;
         let mut outer_sign = None;
-        for first in (0..self.commands.len()).step_by(size) {
-            let points = end..end + 1 + self.commands[first + 1].points();
-            end = points.end;
+        for first in (0..self.commands.len()).step_by(commands_per_path) {
+            let commands = first..first + commands_per_path;
+            let points = points_end..points_end + 1 + self.commands[first + 1].points();
+            points_end = points.end;
+            // Every line is a component, as every outer ring is.
             let sign =
                 if kind == GeometryType::LINE { 1 } else { rings::double_area(&self.points[points.clone()]).signum() };
             match components.last_mut() {
                 _ if sign == 0 => return false,
-                Some(outer) if outer_sign != Some(sign) => (outer.commands.end, outer.points.end) = (first + size, end),
-                _ => components.push(Component { commands: first..first + size, points }),
+                Some(polygon) if outer_sign != Some(sign) => {
+                    polygon.commands.end = commands.end;
+                    polygon.points.end = points.end;
+                }
+                _ => components.push(Component { commands, points }),
             }
             outer_sign.get_or_insert(sign);
         }

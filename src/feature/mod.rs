@@ -1,4 +1,7 @@
 //! What a feature is made of, in any tile format: geometry, attribute values, and rings grouped into polygons.
+//!
+//! Nothing here reads or writes bytes. The model is that of the MVT specification, which can hold all that other
+//! formats do, and also the irregular features that a gate must not lose.
 
 mod geometry;
 pub(crate) mod rings;

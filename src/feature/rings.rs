@@ -9,7 +9,8 @@ pub(crate) const MAX_RINGS: usize = 500;
 
 /// Twice the signed area. It is positive for an exterior ring, which runs clockwise on screen.
 pub(crate) fn double_area(ring: &[Point]) -> i128 {
-    let (mut sum, Some(mut previous)) = (0_i128, ring.last()) else { return 0 };
+    let Some(mut previous) = ring.last() else { return 0 };
+    let mut sum = 0_i128;
     for point in ring {
         sum = sum.wrapping_add(i128::from(previous[0] - point[0]) * i128::from(previous[1] + point[1]));
         previous = point;
@@ -19,10 +20,13 @@ pub(crate) fn double_area(ring: &[Point]) -> i128 {
 
 /// The least and the greatest corner.
 pub(crate) fn bounds(points: &[Point]) -> [Point; 2] {
-    let widen = |[low, high]: [Point; 2], p: &Point| {
-        [[low[0].min(p[0]), low[1].min(p[1])], [high[0].max(p[0]), high[1].max(p[1])]]
-    };
-    points.iter().fold([points.first().copied().unwrap_or_default(); 2], widen)
+    let mut low = points.first().copied().unwrap_or_default();
+    let mut high = low;
+    for &[x, y] in points {
+        low = [low[0].min(x), low[1].min(y)];
+        high = [high[0].max(x), high[1].max(y)];
+    }
+    [low, high]
 }
 
 #[derive(Clone, Copy, Debug)]

@@ -5,6 +5,9 @@ use std::fmt;
 
 use crate::support::text::lossy;
 
+/// The bits that stand for every NaN.
+const QUIET_NAN: u64 = 0x7ff8 << 48;
+
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(crate) enum Value<'a> {
     String(Cow<'a, [u8]>),
@@ -24,7 +27,7 @@ impl<'a> Value<'a> {
         let whole =
             |number: i128| i64::try_from(number).map(Self::Int).or_else(|_| u64::try_from(number).map(Self::Uint)).ok();
         let real = |number: f64| {
-            let bits = if number.is_nan() { 0x7ff8 << 48 } else { number.to_bits() };
+            let bits = if number.is_nan() { QUIET_NAN } else { number.to_bits() };
             (number.fract() == 0.0).then(|| whole(number as i128)).flatten().unwrap_or(Self::Double(bits))
         };
         match self {

@@ -59,7 +59,8 @@ impl Address {
     }
 
     pub fn ids(self) -> Ids {
-        self.id()..self.id() + 1
+        let id = self.id();
+        id..id + 1
     }
 
     /// The tile that holds a point; beyond the map's edge, the nearest one.

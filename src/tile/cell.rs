@@ -35,7 +35,8 @@ impl Cell {
 
     pub fn ids(self) -> Ids {
         let shift = 2 * (self.z - self.level);
-        first_id(self.z) + (self.index << shift)..first_id(self.z) + ((self.index + 1) << shift)
+        let first = first_id(self.z) + (self.index << shift);
+        first..first + (1 << shift)
     }
 
     /// The four quarters in id order. The cell must be larger than one tile.

@@ -11,11 +11,18 @@ pub(crate) struct DirectoryEntry {
     pub size: u64,
 }
 
+/// Where each column's next varint is.
+struct Cursors {
+    id: usize,
+    run: usize,
+    size: usize,
+    offset: usize,
+}
+
 /// Decodes entries on demand, so a directory costs no more memory than its bytes.
 pub(crate) struct Directory {
     bytes: Vec<u8>,
-    /// Where the next id, run, size and offset are.
-    columns: [usize; 4],
+    cursors: Cursors,
     left: u64,
     previous: Option<DirectoryEntry>,
 }
@@ -24,37 +31,38 @@ impl Directory {
     pub fn parse(bytes: Vec<u8>) -> Result<Self, String> {
         let mut at = 0;
         let left = varint::read(&bytes, &mut at).ok_or("has no entry count")?;
-        let mut columns = [0; 4];
-        for column in &mut columns {
-            *column = at;
-            for _ in 0..left {
-                varint::read(&bytes, &mut at)
-                    .ok_or_else(|| format!("counts {left} entries, more than its bytes hold"))?;
+        let mut skip_column = || {
+            let start = at;
+            match (0..left).all(|_| varint::read(&bytes, &mut at).is_some()) {
+                true => Ok(start),
+                false => Err(format!("counts {left} entries, more than its bytes hold")),
             }
-        }
+        };
+        let cursors = Cursors { id: skip_column()?, run: skip_column()?, size: skip_column()?, offset: skip_column()? };
         if at != bytes.len() {
             return Err(format!("has {} bytes after its last entry", bytes.len() - at));
         }
-        Ok(Self { bytes, columns, left, previous: None })
+        Ok(Self { bytes, cursors, left, previous: None })
     }
 
     /// The id of the entry that `next` would give.
     pub fn next_id(&self) -> Option<u64> {
-        let step = varint::read(&self.bytes, &mut { self.columns[0] }).filter(|_| self.left > 0)?;
+        let mut cursor = self.cursors.id;
+        let step = varint::read(&self.bytes, &mut cursor).filter(|_| self.left > 0)?;
         Some(self.previous.map_or(0, |previous| previous.id).saturating_add(step))
     }
 
     pub fn encode(entries: &[DirectoryEntry]) -> Vec<u8> {
         let with_previous = || std::iter::once(None).chain(entries.iter().map(Some)).zip(entries);
-        let steps = with_previous().map(|(previous, entry)| entry.id - previous.map_or(0, |p| p.id));
-        let places = with_previous().map(|(previous, entry)| match previous {
+        let steps = with_previous().map(|(previous, entry)| entry.id - previous.map_or(0, |previous| previous.id));
+        let offsets = with_previous().map(|(previous, entry)| match previous {
             Some(previous) if previous.offset + previous.size == entry.offset => 0,
             _ => entry.offset + 1,
         });
-        let runs = entries.iter().map(|e| e.run);
-        let sizes = entries.iter().map(|e| e.size);
+        let runs = entries.iter().map(|entry| entry.run);
+        let sizes = entries.iter().map(|entry| entry.size);
         let mut bytes = Vec::new();
-        for number in [entries.len() as u64].into_iter().chain(steps).chain(runs).chain(sizes).chain(places) {
+        for number in [entries.len() as u64].into_iter().chain(steps).chain(runs).chain(sizes).chain(offsets) {
             varint::write(number, &mut bytes);
         }
         bytes
@@ -68,14 +76,15 @@ impl Iterator for Directory {
     #[inline]
     fn next(&mut self) -> Option<DirectoryEntry> {
         self.left = self.left.checked_sub(1)?;
-        let mut column = |index: usize| varint::read(&self.bytes, &mut self.columns[index]);
-        let step = column(0)?;
-        let run = column(1)?;
-        let size = column(2)?;
-        let place = column(3)?;
-        let (id, follows) = self.previous.map_or((0, u64::MAX), |p| (p.id, p.offset.saturating_add(p.size)));
-        let offset = place.checked_sub(1).unwrap_or(follows);
-        self.previous = Some(DirectoryEntry { id: id.saturating_add(step), run, offset, size });
+        let step = varint::read(&self.bytes, &mut self.cursors.id)?;
+        let run = varint::read(&self.bytes, &mut self.cursors.run)?;
+        let size = varint::read(&self.bytes, &mut self.cursors.size)?;
+        let id = self.previous.map_or(0, |previous| previous.id).saturating_add(step);
+        let offset = match varint::read(&self.bytes, &mut self.cursors.offset)? {
+            0 => self.previous.map_or(u64::MAX, |previous| previous.offset.saturating_add(previous.size)),
+            offset_plus_one => offset_plus_one - 1,
+        };
+        self.previous = Some(DirectoryEntry { id, run, offset, size });
         self.previous
     }
 }

@@ -14,14 +14,14 @@ impl Geometry {
         let mut cursor = [0_i64; 2];
         let next = |at: &mut usize| varint::read(bytes, at).ok_or(Cause::Truncated).and_then(narrow);
         while at < bytes.len() {
-            let word = next(&mut at)?;
-            let id = match word & 7 {
+            let command_integer = next(&mut at)?;
+            let id = match command_integer & 7 {
                 1 => CommandId::Move,
                 2 => CommandId::Line,
                 7 => CommandId::Close,
                 other => return Err(Cause::Command(other)),
             };
-            let command = Command { id, count: word >> 3 };
+            let command = Command { id, count: command_integer >> 3 };
             if command.points() > (bytes.len() - at) / 2 {
                 return Err(Cause::Truncated);
             }

@@ -176,6 +176,12 @@ pub(crate) fn tags<'t, K, V>(
     )
 }
 
+// The byte that starts each field of a feature: its number and its wire type.
+const ID_KEY: u8 = 1 << 3;
+const TAGS_KEY: u8 = 2 << 3 | 2;
+const TYPE_KEY: u8 = 3 << 3;
+const GEOMETRY_KEY: u8 = 4 << 3 | 2;
+
 type PlainFeature<'a> = (Option<u64>, GeometryType, &'a [u8], &'a [u8]);
 
 #[derive(Default)]
@@ -192,14 +198,24 @@ impl<'a> Feature<'a> {
     #[inline(always)]
     pub fn parse(bytes: &'a [u8]) -> Result<Self, Cause> {
         let mut feature = Self::default();
-        let mut seen = [false; 2];
+        let mut has_geometry = false;
+        let mut has_tags = false;
         for field in Fields::new(bytes) {
             match field? {
-                (4, Payload::Bytes(piece)) if !std::mem::replace(&mut seen[0], true) => feature.geometry = piece.into(),
-                (2, Payload::Bytes(piece)) if !std::mem::replace(&mut seen[1], true) => feature.tags = piece.into(),
+                (4, Payload::Bytes(piece)) if !has_geometry => {
+                    has_geometry = true;
+                    feature.geometry = piece.into();
+                }
+                (2, Payload::Bytes(piece)) if !has_tags => {
+                    has_tags = true;
+                    feature.tags = piece.into();
+                }
                 (3, Payload::Varint(kind)) => feature.kind = Some(GeometryType(kind)),
                 (1, Payload::Varint(id)) => feature.id = Some(id),
-                (number @ (2 | 4), Payload::Bytes(piece)) => feature.join(number == 2, piece)?,
+                (number @ (2 | 4), Payload::Bytes(piece)) => {
+                    join(if number == 2 { &mut feature.tags } else { &mut feature.geometry }, piece)?;
+                    feature.in_pieces = true;
+                }
                 (2 | 4, Payload::Varint(_)) => return Err(Cause::Unpacked),
                 (number, _) => return Err(Cause::Field(number)),
             }
@@ -226,18 +242,24 @@ impl<'a> Feature<'a> {
         // In the order of their numbers, which takes one round for most producers and two for the others.
         loop {
             let before = rest.len();
-            if let [0x08, after @ ..] = rest {
-                (id, rest) = varint::read_long(after).map(|(number, size)| (Some(number), &after[size..]))?;
+            if let [ID_KEY, after @ ..] = rest {
+                let (number, size) = varint::read_long(after)?;
+                id = Some(number);
+                rest = &after[size..];
             }
-            if let ([0x12, after @ ..], None) = (rest, tags) {
-                (tags, rest) = packed(after).map(|(piece, onward)| (Some(piece), onward))?;
+            if let ([TAGS_KEY, after @ ..], None) = (rest, tags) {
+                let (piece, onward) = packed(after)?;
+                tags = Some(piece);
+                rest = onward;
             }
-            if let [0x18, number @ ..0x80, after @ ..] = rest {
+            if let [TYPE_KEY, number @ ..0x80, after @ ..] = rest {
                 kind = *number;
                 rest = after;
             }
-            if let ([0x22, after @ ..], None) = (rest, geometry) {
-                (geometry, rest) = packed(after).map(|(piece, onward)| (Some(piece), onward))?;
+            if let ([GEOMETRY_KEY, after @ ..], None) = (rest, geometry) {
+                let (piece, onward) = packed(after)?;
+                geometry = Some(piece);
+                rest = onward;
             }
             if rest.is_empty() {
                 return Some((id, GeometryType(kind.into()), tags.unwrap_or_default(), geometry?));
@@ -248,18 +270,17 @@ impl<'a> Feature<'a> {
         }
     }
 
-    #[cold]
-    fn join(&mut self, is_tags: bool, piece: &[u8]) -> Result<(), Cause> {
-        let joined = if is_tags { &mut self.tags } else { &mut self.geometry };
-        if joined.last().is_some_and(|&byte| byte >= 0x80) {
-            return Err(Cause::Protobuf);
-        }
-        joined.to_mut().extend_from_slice(piece);
-        self.in_pieces = true;
-        Ok(())
-    }
-
     pub fn kind(&self) -> GeometryType {
         self.kind.unwrap_or_default()
     }
+}
+
+/// Appends a further piece of a packed field, as protobuf asks. No varint may span two pieces.
+#[cold]
+fn join(packed: &mut Cow<'_, [u8]>, piece: &[u8]) -> Result<(), Cause> {
+    if packed.last().is_some_and(|&byte| byte >= 0x80) {
+        return Err(Cause::Protobuf);
+    }
+    packed.to_mut().extend_from_slice(piece);
+    Ok(())
 }
