@@ -7,6 +7,11 @@ use std::ptr::NonNull;
 use brotli::enc::StandardAlloc;
 use libdeflate_sys as deflate;
 
+use crate::format::TileFormat;
+
+/// The first byte of every MVT tile but the empty one: the key of its first layer.
+const MVT_START: u8 = 0x1a;
+
 /// The most that something may decompress to.
 #[derive(Clone, Copy)]
 pub(crate) struct Limit {
@@ -22,6 +27,26 @@ impl Limit {
     pub fn exceeded(self) -> String {
         format!("is larger than the limit of {} MiB for {}", self.bytes >> 20, self.what)
     }
+}
+
+/// Why a blob gives no tile.
+#[derive(Clone, Debug, thiserror::Error)]
+#[error("{message}")]
+pub(crate) struct BlobFault {
+    pub kind: BlobFaultKind,
+    pub message: String,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum BlobFaultKind {
+    /// The stream is damaged, or bytes follow it.
+    Corrupt,
+    TooLarge,
+    /// It is compressed otherwise than declared.
+    OtherCompression,
+    CompressedTwice,
+    /// It decompresses, but is not valid in a format that is decoded as it is read, such as MLT.
+    Undecodable,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -40,13 +65,38 @@ impl fmt::Display for Compression {
 }
 
 impl Compression {
-    /// For containers that declare nothing. A plain vector tile starts with `0x1a`, as none of these does.
+    /// What a blob's signature says. Brotli has none.
     pub fn of(blob: &[u8]) -> Self {
         match *blob {
             [0x1f, 0x8b, ..] => Self::Gzip,
             [0x28, 0xb5, 0x2f, 0xfd, ..] => Self::Zstd,
             [a, b, ..] if a & 0x8f == 8 && u16::from_be_bytes([a, b]) % 31 == 0 => Self::Zlib,
             _ => Self::None,
+        }
+    }
+
+    /// For containers that declare nothing. No plain MVT tile has a signature. A plain MLT tile can start as zlib does,
+    /// so MLT is never taken for zlib.
+    #[inline]
+    pub fn of_tile(blob: &[u8], format: TileFormat) -> Self {
+        match Self::of(blob) {
+            Self::Zlib if format == TileFormat::Mlt => Self::None,
+            found => found,
+        }
+    }
+
+    /// The compression of bytes that should have been a plain tile, if they have one.
+    #[inline]
+    pub(super) fn left_in(tile: &[u8], format: TileFormat) -> Option<Self> {
+        let starts_as_mvt = |bytes: &[u8]| bytes.first() == Some(&MVT_START);
+        match Self::of_tile(tile, format) {
+            Self::None if format != TileFormat::Mvt || tile.is_empty() || starts_as_mvt(tile) => None,
+            Self::None => {
+                let mut start = [0; 1];
+                let is_brotli = !matches!(attempt_brotli(tile, &mut start), Attempt::Corrupt) && starts_as_mvt(&start);
+                is_brotli.then_some(Self::Brotli)
+            }
+            found => Some(found),
         }
     }
 
@@ -95,8 +145,11 @@ impl Deflate {
         Self(NonNull::new(unsafe { deflate::libdeflate_alloc_decompressor() }).expect("out of memory"))
     }
 
-    fn attempt(&mut self, gzip: bool, blob: &[u8], out: &mut [u8]) -> Attempt {
-        let run = if gzip { deflate::libdeflate_gzip_decompress_ex } else { deflate::libdeflate_zlib_decompress_ex };
+    fn attempt(&mut self, wrapper: Compression, blob: &[u8], out: &mut [u8]) -> Attempt {
+        let run = match wrapper {
+            Compression::Gzip => deflate::libdeflate_gzip_decompress_ex,
+            _ => deflate::libdeflate_zlib_decompress_ex,
+        };
         let mut read = 0;
         let mut written = 0;
         // SAFETY: both buffers are passed with their own lengths, which libdeflate stays within.
@@ -172,7 +225,8 @@ impl Inflater {
         compression: Compression,
         blob: &'a [u8],
         limit: Limit,
-    ) -> Result<&'a [u8], String> {
+    ) -> Result<&'a [u8], BlobFault> {
+        let too_large = || BlobFault { kind: BlobFaultKind::TooLarge, message: limit.exceeded() };
         // libdeflate builds larger tables when it is given more room, which costs a small tile more than it saves.
         // The size in a gzip trailer is only a hint: if it proves too small, it is dropped.
         let trailer = blob.last_chunk().filter(|_| compression == Compression::Gzip);
@@ -183,34 +237,47 @@ impl Inflater {
             let room = hint.unwrap_or(self.out.len()).min(limit.bytes);
             let out = &mut self.out[..room];
             let attempt = match compression {
-                Compression::None if blob.len() > limit.bytes => return Err(limit.exceeded()),
+                Compression::None if blob.len() > limit.bytes => return Err(too_large()),
                 Compression::None => return Ok(blob),
-                Compression::Gzip => self.deflate.attempt(true, blob, out),
-                Compression::Zlib => self.deflate.attempt(false, blob, out),
+                Compression::Gzip | Compression::Zlib => self.deflate.attempt(compression, blob, out),
                 Compression::Brotli => attempt_brotli(blob, out),
                 Compression::Zstd => attempt_zstd(self.zstd.get_or_insert_default(), blob, out),
             };
             match attempt {
                 Attempt::Done { read, written } if read == blob.len() => return Ok(&self.out[..written]),
                 Attempt::Done { read, .. } => {
-                    return Err(format!("has {} trailing bytes after its {compression} stream", blob.len() - read));
+                    let message = format!("has {} trailing bytes after its {compression} stream", blob.len() - read);
+                    return Err(BlobFault { kind: BlobFaultKind::Corrupt, message });
                 }
-                Attempt::NeedsRoom if room == limit.bytes => return Err(limit.exceeded()),
+                Attempt::NeedsRoom if room == limit.bytes => return Err(too_large()),
                 Attempt::NeedsRoom if hint.take().is_some() => {}
                 Attempt::NeedsRoom => {
                     self.out = Vec::new(); // Freed first, so that the two are never held at once.
                     self.out = vec![0; (room * 8).min(limit.bytes)];
                 }
-                Attempt::Corrupt => {
-                    let found = Compression::of(blob);
-                    let likeness = match found {
-                        _ if found == compression => String::new(),
-                        Compression::None => " (it has no compression's signature)".into(),
-                        _ => format!(" (it looks like {found})"),
-                    };
-                    return Err(format!("does not decompress as the declared {compression}{likeness}"));
-                }
+                Attempt::Corrupt => return Err(does_not_decompress(blob, compression)),
             }
         }
     }
+}
+
+#[cold]
+fn does_not_decompress(blob: &[u8], declared: Compression) -> BlobFault {
+    let mut message = format!("does not decompress as the declared {declared}");
+    let kind = match Compression::of(blob) {
+        found if found == declared => BlobFaultKind::Corrupt,
+        Compression::None if blob.first() == Some(&MVT_START) => {
+            message += " (it looks uncompressed)";
+            BlobFaultKind::OtherCompression
+        }
+        Compression::None => {
+            message += " (it has no compression's signature)";
+            BlobFaultKind::Corrupt
+        }
+        found => {
+            message += &format!(" (it looks like {found})");
+            BlobFaultKind::OtherCompression
+        }
+    };
+    BlobFault { kind, message }
 }

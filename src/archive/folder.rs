@@ -1,125 +1,127 @@
-//! A folder of `z/x/y.pbf` or `z/x/y.mvt` files, with an optional `metadata.json`.
+//! A folder of `z/x/y.pbf` files or the like, with an optional `metadata.json`.
 
-use std::fs::File;
-use std::io::Read;
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
 
 use itertools::Itertools;
 use walkdir::{DirEntry, WalkDir};
 
 use super::index::{Index, IndexBuilder};
-use super::{Blob, Entry, Limit, Metadata};
-use crate::support::error::{At, Error, Result};
-use crate::support::text::plain_number;
+use super::tile_file::{self, read_limited};
+use super::{Blob, Entry, Limit, StoredMetadata, changed_while_read, refusal};
+use crate::format::TileFormat;
+use crate::support::error::{Error, Result};
 use crate::tile::Address;
 
-const EXTENSIONS: [&str; 2] = ["pbf", "mvt"];
-/// A blob's `at` is its tile id; its extension is found again by trying the spellings that the index met.
-pub(super) type Spellings = Vec<String>;
-
-/// Reads at most one byte more than `limit` allows, so that the caller can refuse it.
-pub(super) fn read_limited(path: &Path, limit: Limit, out: &mut Vec<u8>) -> Result<()> {
-    out.clear();
-    File::open(path).and_then(|file| file.take(limit.bytes as u64 + 1).read_to_end(out)).map(drop).at(path)
-}
-
-pub(super) fn has_tile_extension(path: &Path) -> bool {
-    path.extension().is_some_and(|found| EXTENSIONS.iter().any(|known| found.eq_ignore_ascii_case(known)))
-}
-
-/// The address that a path's last three parts spell.
-pub(super) fn address_in(path: &Path) -> Result<Address, String> {
-    let stem = path.with_extension("");
-    match stem.iter().rev().take(3).map(|part| plain_number::<i64>(part.to_str()?)).collect_tuple() {
-        Some((Some(y), Some(x), Some(z))) => Address::new(z, x, y),
-        _ => Err("is not named z/x/y.pbf or z/x/y.mvt".into()),
-    }
-}
+const TILE_NAMES: &str = "z/x/y.pbf, z/x/y.mvt or z/x/y.mlt";
 
 pub(super) struct Folder {
-    pub path: PathBuf,
+    path: PathBuf,
+    /// Settled when the archive is opened.
+    tile_format: OnceLock<TileFormat>,
+    /// Made on first use.
+    listing: OnceLock<Result<Listing>>,
+}
+
+struct Listing {
+    index: Index,
+    /// A blob's `at` is its tile's id. Its file is found again by trying each of these after the address.
+    suffixes: BTreeSet<String>,
 }
 
 impl Folder {
     pub fn open(path: &Path) -> Result<Self> {
-        let folder = Self { path: path.to_owned() };
+        let folder = Self { path: path.to_owned(), tile_format: OnceLock::new(), listing: OnceLock::new() };
         if folder.files().next().is_none() {
-            return Err(Error::refused(format!(
-                "{}: not a tile archive: the folder has no z/x/y.pbf or z/x/y.mvt files",
-                path.display()
-            )));
+            return Err(refusal(path, format!("not a tile archive: the folder has no {TILE_NAMES} files")));
         }
         Ok(folder)
     }
 
+    /// The format is what a file's extension says, or else the metadata. Every file must then agree with it.
+    pub fn settle_format(&self, in_metadata: Option<TileFormat>) -> TileFormat {
+        let by_extension = self.files().flatten().next().and_then(|file| tile_file::format_of(file.path()));
+        *self.tile_format.get_or_init(|| by_extension.or(in_metadata).unwrap_or(TileFormat::Mvt))
+    }
+
     /// Everything under the numbered folders but hidden files. What is no tile there is an error, never skipped.
-    fn files(&self) -> impl Iterator<Item = Result<DirEntry, walkdir::Error>> {
-        let wanted = |entry: &DirEntry| {
+    fn files(&self) -> impl Iterator<Item = Result<DirEntry>> {
+        let is_wanted = |entry: &DirEntry| {
             let name = entry.file_name().as_encoded_bytes();
-            !name.starts_with(b".")
-                && (entry.depth() > 1 || (entry.file_type().is_dir() && name.iter().all(u8::is_ascii_digit)))
+            let is_zoom_folder = entry.file_type().is_dir() && name.iter().all(u8::is_ascii_digit);
+            !name.starts_with(b".") && (entry.depth() > 1 || is_zoom_folder)
         };
-        let walk = WalkDir::new(&self.path).min_depth(1).follow_links(true).into_iter().filter_entry(wanted);
-        walk.filter_ok(|entry| !entry.file_type().is_dir())
+        let walk = WalkDir::new(&self.path).min_depth(1).follow_links(true).into_iter().filter_entry(is_wanted);
+        walk.filter_ok(|entry| !entry.file_type().is_dir()).map(|file| file.map_err(|cause| self.walk_failure(cause)))
     }
 
-    pub fn metadata(&self) -> Result<Metadata> {
+    fn walk_failure(&self, cause: walkdir::Error) -> Error {
+        let path = cause.path().unwrap_or(&self.path).to_owned();
+        let cause = cause.into_io_error().unwrap_or_else(|| std::io::Error::other("symbolic links form a loop"));
+        Error::io(&path, cause)
+    }
+
+    pub fn metadata(&self) -> Result<StoredMetadata> {
         let path = self.path.join("metadata.json");
-        let mut bytes = Vec::new();
         if !path.exists() {
-            return Ok(Metadata::default());
+            return Ok(StoredMetadata::absent());
         }
+        let mut bytes = Vec::new();
         read_limited(&path, Limit::METADATA, &mut bytes)?;
-        Metadata::from_rows(&path, Metadata::parse(&path, &bytes)?.0)
-    }
-
-    fn tile(file: &DirEntry, bytes: &mut Vec<u8>) -> Result<Entry> {
-        let fault = |cause: String| Error::refused(format!("{}: {cause}", file.path().display()));
-        if !has_tile_extension(file.path()) || file.depth() != 3 || !file.file_type().is_file() {
-            return Err(fault("is not a z/x/y.pbf or z/x/y.mvt file; only MVT vector tiles are supported".into()));
+        if bytes.len() > Limit::METADATA.bytes {
+            return Err(refusal(&path, format!("the metadata {}", Limit::METADATA.exceeded())));
         }
-        let id = address_in(file.path()).map_err(fault)?.id();
-        read_limited(file.path(), Limit::TILE, bytes)?;
-        Ok(Entry { first: id, end: id + 1, blob: Blob::of(bytes, id).map_err(fault)? })
+        Ok(StoredMetadata::from_json_of_rows(&path, &bytes))
     }
 
-    pub fn index(&self) -> Result<(Index, Spellings)> {
-        let mut builder = IndexBuilder::default();
-        let mut spellings = Spellings::new();
+    /// Reads a file into `bytes`, and notes its suffix.
+    fn read_tile(&self, file: &DirEntry, bytes: &mut Vec<u8>, suffixes: &mut BTreeSet<String>) -> Result<Entry> {
+        let path = file.path();
+        let is_in_place = file.depth() == 3 && file.file_type().is_file();
+        let Some(suffix) = tile_file::folder_suffix(path).filter(|_| is_in_place) else {
+            return Err(refusal(path, format!("is not a {TILE_NAMES} file; only vector tiles are supported")));
+        };
+        if let Some((own, others)) = tile_file::format_of(path).zip(self.tile_format.get())
+            && own != *others
+        {
+            return Err(refusal(path, format!("is named as {own}, in a folder of {others} tiles")));
+        }
+        let address = tile_file::address_in(path).map_err(|cause| refusal(path, cause))?;
+        read_limited(path, Limit::TILE, bytes)?;
+        suffixes.insert(suffix.to_owned());
+        Entry::of_tile(address, bytes).map_err(|cause| refusal(path, cause))
+    }
+
+    fn list(&self) -> Result<Listing> {
+        let mut builder = IndexBuilder::new();
+        let mut suffixes = BTreeSet::new();
         let mut bytes = Vec::new();
         for file in self.files() {
-            let file = file.map_err(|cause| {
-                let path = cause.path().unwrap_or(&self.path).to_owned();
-                Error::io(
-                    &path,
-                    cause.into_io_error().unwrap_or_else(|| std::io::Error::other("symbolic links form a loop")),
-                )
-            });
-            builder.add(file.and_then(|file| {
-                let entry = Self::tile(&file, &mut bytes)?;
-                let spelling = file.path().extension().unwrap_or_default().to_string_lossy();
-                if !spellings.iter().any(|known| *known == spelling) {
-                    spellings.push(spelling.into_owned());
-                }
-                Ok(entry)
-            }))?;
+            builder.add(file.and_then(|file| self.read_tile(&file, &mut bytes, &mut suffixes)))?;
         }
-        let repeated = |tile: Address| {
-            Error::refused(format!("{}: tile {tile} is repeated under two extensions", self.path.display()))
-        };
-        Ok((builder.finish(repeated)?, spellings))
+        let repeated = |tile: Address| refusal(&self.path, format!("tile {tile} is repeated under two extensions"));
+        Ok(Listing { index: builder.finish(repeated)?, suffixes })
     }
 
-    pub fn fetch(&self, spellings: &Spellings, blob: &Blob, out: &mut Vec<u8>) -> Result<()> {
+    fn listing(&self) -> Result<&Listing> {
+        self.listing.get_or_init(|| self.list()).as_ref().map_err(Error::clone)
+    }
+
+    pub fn index(&self) -> Result<&Index> {
+        self.listing().map(|listing| &listing.index)
+    }
+
+    /// Reads an indexed blob into `out`.
+    pub fn fetch(&self, blob: &Blob, out: &mut Vec<u8>) -> Result<()> {
         let tile = Address::from_id(blob.at);
-        for path in
-            spellings.iter().map(|spelling| self.path.join(format!("{tile}.{spelling}"))).filter(|path| path.exists())
-        {
+        let paths = self.listing()?.suffixes.iter().map(|suffix| self.path.join(format!("{tile}.{suffix}")));
+        for path in paths.filter(|path| path.exists()) {
             read_limited(&path, Limit::TILE, out)?;
-            if Blob::of(out, blob.at).is_ok_and(|found| found.identity == blob.identity) {
+            if Blob::of(out, blob.at).is_ok_and(|found| found == *blob) {
                 return Ok(());
             }
         }
-        Err(Error::refused(format!("{}: tile {tile} changed while it was being read", self.path.display())))
+        Err(changed_while_read(&self.path))
     }
 }

@@ -4,50 +4,65 @@ use std::fs::File;
 use std::io::{self, BufWriter, Write};
 
 use itertools::Itertools;
-use xxhash_rust::xxh3::xxh3_128;
 
-use super::{Blob, Entry, Limit};
+use super::{Blob, Entry};
 use crate::support::disk::in_temp;
 use crate::support::error::{Error, ErrorKind, Result};
 use crate::support::platform;
 use crate::tile::{Address, Ids};
 
-/// First id, end id, the two halves of the blob's identity, its place, its size.
-type Record = [u64; 6];
-const RECORD_SIZE: usize = size_of::<Record>();
-const BATCH_RECORDS: usize = 1 << 20;
-const READ_RECORDS: u64 = 1 << 10;
+const RECORD_SIZE: usize = 48;
+/// How many entries are sorted in memory at a time.
+const BATCH_ENTRIES: usize = 1 << 20;
+const ENTRIES_PER_READ: u64 = 1 << 10;
 const MAX_FAULTS_KEPT: usize = 100;
 
-/// Sorted records in an unnamed temporary file.
-struct Records {
+/// Sorted entries in an unnamed temporary file, as records of one size.
+struct EntryFile {
     file: File,
     count: u64,
 }
 
-impl Records {
-    fn write(records: impl Iterator<Item = io::Result<Record>>) -> io::Result<Self> {
+impl EntryFile {
+    /// Neighbours with one blob become one run.
+    fn write(sorted: impl Iterator<Item = io::Result<Entry>>) -> io::Result<Self> {
         let file = tempfile::tempfile()?;
         let mut count = 0;
         let mut out = BufWriter::with_capacity(1 << 16, &file);
-        for record in records {
-            out.write_all(record?.map(u64::to_ne_bytes).as_flattened())?;
-            count += 1;
-        }
+        sorted.process_results(|entries| {
+            entries.coalesce(join).try_for_each(|Entry { first, end, blob }| {
+                count += 1;
+                let [low, high] = blob.identity;
+                out.write_all([first, end, low, high, blob.at, blob.size.into()].map(u64::to_ne_bytes).as_flattened())
+            })
+        })??;
         out.flush()?;
         drop(out);
         Ok(Self { file, count })
     }
 
-    fn read(&self, first: u64, most: u64) -> io::Result<Vec<Record>> {
-        let mut bytes = vec![0; most.min(self.count - first) as usize * RECORD_SIZE];
-        platform::read_exact_at(&self.file, &mut bytes, first * RECORD_SIZE as u64)?;
-        let record = |bytes: &[u8]| std::array::from_fn(|index| u64::from_ne_bytes(bytes.as_chunks().0[index]));
-        Ok(bytes.chunks(RECORD_SIZE).map(record).collect())
+    fn read(&self, start: u64, max_count: u64) -> io::Result<Vec<Entry>> {
+        let mut records = vec![[0; RECORD_SIZE]; max_count.min(self.count - start) as usize];
+        platform::read_exact_at(&self.file, records.as_flattened_mut(), start * RECORD_SIZE as u64)?;
+        let entry = |record: &[u8; RECORD_SIZE]| {
+            let numbers = std::array::from_fn(|index| u64::from_ne_bytes(record.as_chunks().0[index]));
+            let [first, end, low, high, at, size] = numbers;
+            Entry { first, end, blob: Blob { identity: [low, high], at, size: size as u32 } }
+        };
+        Ok(records.iter().map(entry).collect())
     }
 
-    fn from(&self, first: u64) -> impl Iterator<Item = io::Result<Record>> + Send {
-        (first..self.count).step_by(READ_RECORDS as usize).map(|at| self.read(at, READ_RECORDS)).flatten_ok()
+    fn entries_from(&self, start: u64) -> impl Iterator<Item = io::Result<Entry>> + Send {
+        let starts = (start..self.count).step_by(ENTRIES_PER_READ as usize);
+        starts.map(|start| self.read(start, ENTRIES_PER_READ)).flatten_ok()
+    }
+}
+
+fn join(left: Entry, right: Entry) -> Result<Entry, (Entry, Entry)> {
+    if left.end == right.first && left.blob.identity == right.blob.identity {
+        Ok(left.over(left.first..right.end))
+    } else {
+        Err((left, right))
     }
 }
 
@@ -67,71 +82,56 @@ impl Faults {
     }
 }
 
-#[derive(Default)]
 pub(super) struct IndexBuilder {
-    batch: Vec<Record>,
-    sorted: Vec<Records>,
-    pub faults: Faults,
-}
-
-impl Blob {
-    /// A blob known by its bytes. `at` is whatever its container needs to find it again.
-    pub(super) fn of(bytes: &[u8], at: u64) -> Result<Self, String> {
-        if bytes.len() > Limit::TILE.bytes {
-            return Err(Limit::TILE.exceeded());
-        }
-        let hash = xxh3_128(bytes);
-        Ok(Self { identity: [hash as u64, (hash >> 64) as u64], at, size: bytes.len() as u32 })
-    }
+    batch: Vec<Entry>,
+    batch_size: usize,
+    full_batches: Vec<EntryFile>,
+    faults: Faults,
 }
 
 impl IndexBuilder {
+    pub fn new() -> Self {
+        Self { batch: Vec::new(), batch_size: BATCH_ENTRIES, full_batches: Vec::new(), faults: Faults::default() }
+    }
+
     /// Indexes a tile, or notes why it is not one.
+    #[inline]
     pub fn add(&mut self, tile: Result<Entry>) -> Result<()> {
         match tile {
-            Ok(Entry { first, end, blob }) => {
-                self.batch.push([first, end, blob.identity[0], blob.identity[1], blob.at, blob.size.into()])
-            }
+            Ok(entry) => self.batch.push(entry),
             Err(fault) if fault.kind() == ErrorKind::Refused => self.faults.add(fault),
             Err(failure) => return Err(failure),
         }
-        if self.batch.len() == BATCH_RECORDS { self.spill() } else { Ok(()) }
+        if self.batch.len() == self.batch_size { self.spill() } else { Ok(()) }
     }
 
     fn spill(&mut self) -> Result<()> {
-        self.batch.sort_unstable_by_key(|record| record[0]);
-        self.sorted.push(in_temp(Records::write(self.batch.drain(..).map(Ok).coalesce(join)))?);
+        self.batch.sort_unstable_by_key(|entry| entry.first);
+        self.full_batches.push(in_temp(EntryFile::write(self.batch.drain(..).map(Ok)))?);
         Ok(())
     }
 
+    /// Merges the batches. A tile that comes again is a fault, which `repeated` words.
     pub fn finish(mut self, repeated: impl Fn(Address) -> Error) -> Result<Index> {
         self.spill()?;
-        let id = |record: &io::Result<Record>| record.as_ref().map_or(0, |record| record[0]);
-        let mut merged = self.sorted.iter().map(|records| records.from(0)).kmerge_by(|a, b| id(a) < id(b));
-        let mut end = 0;
-        let once_each = merged.by_ref().filter_map_ok(|mut record| {
-            (record[0]..record[1].min(end)).for_each(|id| self.faults.add(repeated(Address::from_id(id))));
-            record[0] = record[0].max(end);
-            end = end.max(record[1]);
-            (record[0] < record[1]).then_some(record)
+        let id = |entry: &io::Result<Entry>| entry.as_ref().map_or(0, |entry| entry.first);
+        let merged = self.full_batches.iter().map(|batch| batch.entries_from(0)).kmerge_by(|a, b| id(a) < id(b));
+        let mut covered = 0;
+        let once_each = merged.filter_map_ok(|entry| {
+            for id in entry.first..entry.end.min(covered) {
+                self.faults.add(repeated(Address::from_id(id)));
+            }
+            let new_ids = entry.first.max(covered)..entry.end;
+            covered = covered.max(entry.end);
+            (!new_ids.is_empty()).then(|| entry.over(new_ids))
         });
-        let records = in_temp(Records::write(once_each.coalesce(join)))?;
-        Ok(Index { records, faults: self.faults })
-    }
-}
-
-type Pair = (io::Result<Record>, io::Result<Record>);
-
-/// Neighbours with one blob become one run.
-fn join(a: io::Result<Record>, b: io::Result<Record>) -> Result<io::Result<Record>, Pair> {
-    match (a, b) {
-        (Ok(a), Ok(b)) if a[1] == b[0] && a[2..4] == b[2..4] => Ok(Ok([a[0], b[1], a[2], a[3], a[4], a[5]])),
-        apart => Err(apart),
+        let sorted = in_temp(EntryFile::write(once_each))?;
+        Ok(Index { sorted, faults: self.faults })
     }
 }
 
 pub(super) struct Index {
-    records: Records,
+    sorted: EntryFile,
     pub faults: Faults,
 }
 
@@ -139,17 +139,59 @@ impl Index {
     /// The entries that overlap `span`.
     pub fn entries(&self, span: Ids) -> Result<impl Iterator<Item = Result<Entry>> + Send> {
         let mut low = 0;
-        let mut high = self.records.count;
+        let mut high = self.sorted.count;
         while low < high {
             let middle = low.midpoint(high);
-            if in_temp(self.records.read(middle, 1))?[0][1] <= span.start { low = middle + 1 } else { high = middle }
+            if in_temp(self.sorted.read(middle, 1))?[0].end <= span.start { low = middle + 1 } else { high = middle }
         }
-        let entry = |[first, end, a, b, at, size]: Record| Entry {
-            first,
-            end,
-            blob: Blob { identity: [a, b], at, size: size as u32 },
-        };
-        let wanted = move |record: &io::Result<Record>| !record.as_ref().is_ok_and(|record| record[0] >= span.end);
-        Ok(self.records.from(low).take_while(wanted).map(move |record| in_temp(record).map(entry)))
+        let is_past = move |entry: &io::Result<Entry>| entry.as_ref().is_ok_and(|entry| entry.first >= span.end);
+        Ok(self.sorted.entries_from(low).take_while(move |entry| !is_past(entry)).map(in_temp))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::collections::BTreeMap;
+
+    use proptest::prelude::*;
+
+    use super::*;
+    use crate::testing::seeded;
+
+    /// Tiles 0 to 39 hold one of two blobs, so that runs form, and cross from batch to batch.
+    fn rows() -> impl Strategy<Value = Vec<(u64, u8)>> {
+        prop::collection::vec((0..40_u64, 0..2_u8), 0..80)
+    }
+
+    proptest! {
+        #![proptest_config(seeded(64))]
+
+        #[test]
+        fn batches_merge_into_sorted_runs_and_every_repeat_is_a_fault(
+            rows in rows(),
+            batch_size in 1..20_usize,
+            start in 0..40_u64,
+        ) {
+            let mut builder = IndexBuilder { batch_size, ..IndexBuilder::new() };
+            let mut offered = BTreeMap::<u64, Vec<[u64; 2]>>::new();
+            for &(id, byte) in &rows {
+                let entry = Entry::of_tile(Address::from_id(id), &[byte]).unwrap();
+                offered.entry(id).or_default().push(entry.blob.identity);
+                builder.add(Ok(entry)).unwrap();
+            }
+            prop_assert_eq!(builder.full_batches.len(), rows.len() / batch_size);
+
+            let index = builder.finish(Error::refused).unwrap();
+            prop_assert_eq!(index.faults.count as usize, rows.len() - offered.len());
+            let entries: Vec<Entry> = index.entries(0..40).unwrap().try_collect().unwrap();
+            prop_assert!(entries.iter().flat_map(Entry::ids).eq(offered.keys().copied()));
+            for entry in &entries {
+                prop_assert!(entry.ids().all(|id| offered[&id].contains(&entry.blob.identity)));
+            }
+            prop_assert!(entries.iter().tuple_windows().all(|(left, right)| join(*left, *right).is_err()));
+
+            let part: Vec<Entry> = index.entries(start..start + 5).unwrap().try_collect().unwrap();
+            prop_assert!(part.iter().eq(entries.iter().filter(|entry| entry.end > start && entry.first < start + 5)));
+        }
     }
 }

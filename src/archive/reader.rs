@@ -1,56 +1,56 @@
-//! One thread's access to an archive's blobs.
+//! One thread's access to an archive's tiles: it fetches a blob, decompresses it, and gives it in MVT's encoding.
 
-use super::mbtiles::Mbtiles;
-use super::{Archive, Blob, Container, Entry, Inflater, Limit};
-use crate::support::error::{At, Result};
-use crate::support::platform;
+use std::ops::Range;
+
+use super::mbtiles::Database;
+use super::source::{ByteSource, Purpose};
+use super::unsupported_tile_type;
+use super::{Archive, Blob, BlobFault, BlobFaultKind, Compression, Container, Entry, Inflater, Limit};
+use crate::format::TileFormat;
+use crate::support::error::Result;
 
 /// Stored bytes, fetched a batch at a time where blobs are neighbours in a file.
-struct Window<'a> {
-    archive: &'a Archive,
-    connection: Option<rusqlite::Connection>,
+#[derive(Default)]
+struct Fetcher {
+    database: Option<Database>,
     bytes: Vec<u8>,
     /// The stretch of the file that `bytes` starts with.
-    held: std::ops::Range<u64>,
+    held: Range<u64>,
     /// The stretch that the caller is about to ask for, blob by blob.
-    expected: std::ops::Range<u64>,
+    expected: Range<u64>,
 }
 
-impl Window<'_> {
-    fn stored(&mut self, blob: &Blob) -> Result<&[u8]> {
-        let file = match &self.archive.container {
-            Container::Pmtiles(archive) => &archive.file,
-            Container::Mbtiles(Mbtiles { copies: Some(copies), .. }) => copies,
-            Container::Mbtiles(archive) => {
-                let connection = self.connection.take().map_or_else(|| archive.connect(), Ok)?;
-                archive.fetch(self.connection.insert(connection), blob, &mut self.bytes)?;
-                return Ok(&self.bytes);
-            }
-            Container::Folder(folder) => {
-                let (_, spellings) = self.archive.index()?.expect("a folder is indexed");
-                folder.fetch(spellings, blob, &mut self.bytes)?;
-                return Ok(&self.bytes);
-            }
-            Container::Single(_, bytes) => return Ok(bytes),
-        };
-        let wanted = blob.at..blob.at + u64::from(blob.size);
+impl Fetcher {
+    fn fetch<'r>(&'r mut self, archive: &'r Archive, blob: &Blob) -> Result<&'r [u8]> {
+        match &archive.container {
+            Container::Pmtiles(file) => return self.fetch_range(&file.source, blob.byte_range()),
+            Container::Single(tile) => return Ok(&tile.bytes),
+            Container::Mbtiles(file) => file.fetch(&mut self.database, blob, &mut self.bytes)?,
+            Container::Folder(folder) => folder.fetch(blob, &mut self.bytes)?,
+        }
+        Ok(&self.bytes)
+    }
+
+    #[inline]
+    fn fetch_range(&mut self, source: &ByteSource, wanted: Range<u64>) -> Result<&[u8]> {
         if wanted.start < self.held.start || wanted.end > self.held.end {
-            let end =
-                if self.expected.contains(&wanted.start) { self.expected.end.max(wanted.end) } else { wanted.end };
+            let is_expected = self.expected.contains(&wanted.start);
+            let end = if is_expected { self.expected.end.max(wanted.end) } else { wanted.end };
             let size = (end - wanted.start) as usize;
             if self.bytes.len() < size {
                 self.bytes.resize(size, 0);
             }
             self.held = 0..0;
-            platform::read_exact_at(file, &mut self.bytes[..size], wanted.start).at(&self.archive.path)?;
+            source.read(Purpose::Tiles, wanted.start, &mut self.bytes[..size])?;
             self.held = wanted.start..end;
         }
-        Ok(&self.bytes[(wanted.start - self.held.start) as usize..][..blob.size as usize])
+        Ok(&self.bytes[(wanted.start - self.held.start) as usize..(wanted.end - self.held.start) as usize])
     }
 }
 
 pub(crate) struct Reader<'a> {
-    window: Window<'a>,
+    archive: &'a Archive,
+    fetcher: Fetcher,
     inflater: Inflater,
 }
 
@@ -62,24 +62,49 @@ pub(crate) struct Stored<'r> {
 }
 
 impl<'r> Stored<'r> {
-    /// An error says what is wrong with the blob.
-    pub fn inflate(self) -> Result<&'r [u8], String> {
-        let tile = self.inflater.inflate(self.archive.compression_of(self.bytes), self.bytes, Limit::TILE);
-        tile.map_err(|cause| format!("the blob {cause}"))
+    /// The tile, in MVT's encoding.
+    pub fn inflate(self) -> Result<&'r [u8], BlobFault> {
+        let format = self.archive.tile_format;
+        let compression = self.archive.compression_of(self.bytes);
+        let of_the_blob = |fault: BlobFault| BlobFault { message: format!("the blob {fault}"), ..fault };
+        let tile = self.inflater.inflate(compression, self.bytes, Limit::TILE).map_err(of_the_blob)?;
+        if let Some(inner) = Compression::left_in(tile, format) {
+            return Err(of_the_blob(self.archive.still_compressed(compression, inner)));
+        }
+        Ok(tile)
     }
 
     /// The kind of image that the blob is, if it is one.
     fn raster_type(&self) -> Option<&'static str> {
-        let signatures: [(&[u8], &str); 3] = [(b"\x89PNG", "PNG"), (b"\xff\xd8\xff", "JPEG"), (b"RIFF", "WebP")];
-        let undeclared = self.archive.declared_compression().is_none();
-        signatures.into_iter().find(|(start, _)| undeclared && self.bytes.starts_with(start)).map(|(_, name)| name)
+        match self.bytes {
+            _ if self.archive.declared_compression().is_some() => None,
+            [0x89, b'P', b'N', b'G', ..] => Some("PNG"),
+            [0xff, 0xd8, 0xff, ..] if self.archive.tile_format == TileFormat::Mvt => Some("JPEG"),
+            [b'R', b'I', b'F', b'F', ..] => Some("WebP"),
+            _ => None,
+        }
+    }
+}
+
+impl Archive {
+    /// The fault of a blob that is still `inner` once `outer` has been undone.
+    #[cold]
+    fn still_compressed(&self, outer: Compression, inner: Compression) -> BlobFault {
+        if outer != Compression::None {
+            let message = format!("is compressed twice: there is {inner} inside its {outer}");
+            return BlobFault { kind: BlobFaultKind::CompressedTwice, message };
+        }
+        let message = match self.declared_compression() {
+            Some(declared) => format!("is compressed with {inner}, but the declared compression is {declared}"),
+            None => format!("is compressed with {inner}, which only PMTiles can declare"),
+        };
+        BlobFault { kind: BlobFaultKind::OtherCompression, message }
     }
 }
 
 impl<'a> Reader<'a> {
     pub fn new(archive: &'a Archive) -> Self {
-        let window = Window { archive, connection: None, bytes: Vec::new(), held: 0..0, expected: 0..0 };
-        Self { window, inflater: Inflater::new() }
+        Self { archive, fetcher: Fetcher::default(), inflater: Inflater::new() }
     }
 
     /// Announces the blobs that will be asked for next. If they lie close together, one read fetches them all.
@@ -89,20 +114,18 @@ impl<'a> Reader<'a> {
         let mut total = 0;
         for blob in blobs {
             start = start.min(blob.at);
-            end = end.max(blob.at + u64::from(blob.size));
-            total = total + u64::from(blob.size);
+            end = end.max(blob.byte_range().end);
+            total += u64::from(blob.size);
         }
-        self.window.expected = if end.saturating_sub(start) <= 2 * total { start..end } else { 0..0 };
+        self.fetcher.expected = if end.saturating_sub(start) <= 2 * total { start..end } else { 0..0 };
     }
 
     pub fn read(&mut self, entry: &Entry) -> Result<Stored<'_>> {
-        let archive = self.window.archive;
-        let stored = Stored { bytes: self.window.stored(&entry.blob)?, archive, inflater: &mut self.inflater };
+        let archive = self.archive;
+        let bytes = self.fetcher.fetch(archive, &entry.blob)?;
+        let stored = Stored { bytes, archive, inflater: &mut self.inflater };
         match stored.raster_type() {
-            Some(name) => {
-                Err(archive
-                    .tile_refusal(entry, format!("the tile type is {name}; only MVT vector tiles are supported")))
-            }
+            Some(name) => Err(archive.tile_refusal(entry, unsupported_tile_type(name))),
             None => Ok(stored),
         }
     }
@@ -111,9 +134,9 @@ impl<'a> Reader<'a> {
         self.read(entry).map(|stored| stored.bytes)
     }
 
-    /// The decompressed tile.
+    /// The tile, decompressed and in MVT's encoding.
     pub fn tile(&mut self, entry: &Entry) -> Result<&[u8]> {
-        let archive = self.window.archive;
-        self.read(entry)?.inflate().map_err(|cause| archive.tile_refusal(entry, cause))
+        let archive = self.archive;
+        self.read(entry)?.inflate().map_err(|fault| archive.tile_refusal(entry, fault))
     }
 }

@@ -127,8 +127,8 @@ impl Contract {
                 json!({"source": "derived", "input": texts(&PLANETILER_INPUT), "config": {}, "build": build})
             }
         };
-        let [min_zoom, max_zoom] = archive.declared_zooms(&metadata)?;
-        contract["archive"] = json!({"min_zoom": min_zoom, "max_zoom": max_zoom});
+        let zooms = archive.declared_zooms(&metadata)?;
+        contract["archive"] = json!({"min_zoom": zooms.min, "max_zoom": zooms.max});
         contract["set"] = declared.settings()?.into();
         if !declared.inputs.is_empty() {
             let input = &mut contract["input"];

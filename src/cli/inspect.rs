@@ -45,8 +45,10 @@ impl Args {
         let tile = self.at.required(tile, Some(&archive))?;
         let entry = archive.entry(tile)?;
         let mut reader = Reader::new(&archive);
-        let (bytes, broken) =
-            reader.read(&entry)?.inflate().map_or_else(|cause| (&[][..], Some(cause)), |bytes| (bytes, None));
+        let (bytes, broken) = reader
+            .read(&entry)?
+            .inflate()
+            .map_or_else(|fault| (&[][..], Some(fault.to_string())), |bytes| (bytes, None));
         let (mut layers, faults): (Vec<Layer<'_>>, Vec<Fault>) =
             mvt::layers(bytes).map(|layer| Layer::parse(layer?)).partition_result();
         if let Some(name) = &self.layer {

@@ -6,9 +6,10 @@ use itertools::Itertools;
 use prost::Message;
 
 use super::shuffle::shuffle;
-use crate::archive::pmtiles::{Header, Section, Writer};
-use crate::archive::{Archive, Compression, Entry, Metadata, Reader};
+use crate::archive::pmtiles::{Header, Writer};
+use crate::archive::{Archive, Compression, DeclaredBounds, Entry, Metadata, Reader};
 use crate::canon::Policy;
+use crate::format::TileFormat;
 use crate::format::mvt::proto;
 use crate::scan::each_blob;
 use crate::support::disk::Draft;
@@ -71,6 +72,8 @@ impl Rewrite<'_> {
 
     fn blob(&self, reader: &mut Reader<'_>, entry: &Entry, compression: Compression) -> Result<Vec<u8>> {
         let stored = reader.stored(entry)?.to_vec();
+        let is_as_wanted =
+            self.archive.tile_format() == TileFormat::Mvt && self.archive.compression_of(&stored) == compression;
         match self.edit {
             TileEdit::Shuffle(policy) => {
                 let mut tile =
@@ -78,9 +81,7 @@ impl Rewrite<'_> {
                 shuffle(&mut tile, policy);
                 Ok(compression.compress(&tile.encode_to_vec(), false))
             }
-            TileEdit::Nothing | TileEdit::Replace(..) if self.archive.compression_of(&stored) == compression => {
-                Ok(stored)
-            }
+            TileEdit::Nothing | TileEdit::Replace(..) if is_as_wanted => Ok(stored),
             _ => {
                 let tile = reader.tile(entry)?;
                 Ok(Some(compression.compress(tile, true))
@@ -101,34 +102,10 @@ impl Rewrite<'_> {
             .entries(EVERYWHERE)?
             .map_ok(|entry| zoom_of(entry.first))
             .process_results(|zooms| zooms.minmax().into_option())?;
-        let [least, most] = self.archive.declared_zooms(&metadata)?;
+        let declared = self.archive.declared_zooms(&metadata)?;
         let (first, last) = found.unwrap_or_default();
-        let degrees = |text: String| text.split(',').filter_map(|part| part.trim().parse::<f64>().ok()).collect_array();
-        let bounds = metadata
-            .text("bounds")
-            .and_then(degrees)
-            .unwrap_or([-180.0, -85.0, 180.0, 85.0])
-            .map(|edge| (edge * 1e7) as i32);
-        let zooms = [least.unwrap_or(first), most.unwrap_or(last)];
-        let mut center = [0; 9];
-        let none = Section::default();
-        center[0] = zooms[0];
-        center[1..]
-            .copy_from_slice([0, 1].map(|axis| bounds[axis].midpoint(bounds[axis + 2]).to_le_bytes()).as_flattened());
-        let internal_compression = Compression::Gzip;
-        let tile_compression = Compression::Gzip;
-        Ok(Header {
-            root: none,
-            metadata: none,
-            leaves: none,
-            tiles: none,
-            counts: [0; 3],
-            clustered: true,
-            internal_compression,
-            tile_compression,
-            zooms,
-            bounds,
-            center,
-        })
+        let world = DeclaredBounds { west: -180.0, south: -85.0, east: 180.0, north: 85.0 };
+        let bounds = self.archive.declared_bounds(&metadata).unwrap_or(world);
+        Ok(Header::of_tileset(declared.min.unwrap_or(first), declared.max.unwrap_or(last), bounds))
     }
 }

@@ -91,7 +91,8 @@ impl<'a> Judge<'a> {
         let (mut tiles, mut hashes): ([&[u8]; 2], _) = ([&[]; 2], [None; 2]);
         for (side, blob) in blobs.into_iter().enumerate() {
             let present = blob.is_some();
-            tiles[side] = blob.map_or(Ok(&[][..]), |blob| blob.inflate()).map_err(|cause| refusal(side, cause))?;
+            tiles[side] =
+                blob.map_or(Ok(&[][..]), |blob| blob.inflate()).map_err(|fault| refusal(side, fault.to_string()))?;
             hashes[side] =
                 Some(self.hashers[side].tile(tiles[side]).map_err(|fault| refusal(side, fault.to_string()))?)
                     .filter(|_| present);

@@ -16,9 +16,9 @@ fn header(archive: &Archive) -> Value {
     let Some(header) = archive.pmtiles().map(|file| &file.header) else { return Value::Null };
     json!({
         "tile_compression": header.tile_compression.to_string(), "internal_compression": header.internal_compression.to_string(),
-        "clustered": header.clustered, "min_zoom": header.zooms[0], "max_zoom": header.zooms[1],
-        "bounds": header.bounds.map(|edge| f64::from(edge) / 1e7),
-        "addressed_tiles": header.counts[0], "tile_entries": header.counts[1], "distinct_blobs": header.counts[2],
+        "clustered": header.clustered, "min_zoom": header.min_zoom, "max_zoom": header.max_zoom,
+        "bounds": header.bounds.edges(),
+        "addressed_tiles": header.counts.addressed_tiles, "tile_entries": header.counts.tile_entries, "distinct_blobs": header.counts.distinct_blobs,
     })
 }
 

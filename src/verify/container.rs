@@ -11,6 +11,7 @@ pub(super) fn faults(archive: &Archive) -> Result<Faults> {
     if let Some(file) = archive.pmtiles() {
         file.missing_sections().for_each(|fault| faults.add(fault));
         header(file).into_iter().for_each(|cause| faults.add(archive.refusal(cause)));
+        archive.container_warnings()?.into_iter().for_each(|fault| faults.add(fault));
         directory(archive, file, &mut faults)?;
     }
     Ok(faults)
@@ -33,7 +34,7 @@ fn header(file: &Pmtiles) -> Vec<String> {
         causes.extend((section.offset < previous.1).then(|| format!("the {name} and the {} overlap", previous.0)));
         previous = (name, section.end());
     }
-    let [west, south, east, north] = header.bounds.map(|edge| f64::from(edge) / 1e7);
+    let [west, south, east, north] = header.bounds.edges();
     if !(-180.0 <= west && west <= east && east <= 180.0 && -90.0 <= south && south <= north && north <= 90.0) {
         causes.push(format!("the header's bounds are impossible: {west},{south},{east},{north}"));
     }
@@ -80,8 +81,9 @@ fn directory(archive: &Archive, file: &Pmtiles, faults: &mut Faults) -> Result<(
         offsets.sort_unstable();
         counts[2] = offsets.chunk_by(u64::eq).count() as u64;
     }
+    let declared_counts = [header.counts.addressed_tiles, header.counts.tile_entries, header.counts.distinct_blobs];
     for ((name, said), found) in
-        ["addressed tiles", "tile entries", "distinct blobs"].into_iter().zip(header.counts).zip(counts)
+        ["addressed tiles", "tile entries", "distinct blobs"].into_iter().zip(declared_counts).zip(counts)
     {
         if said != 0 && said != found {
             faults.add(archive.refusal(format!(
@@ -91,10 +93,10 @@ fn directory(archive: &Archive, file: &Pmtiles, faults: &mut Faults) -> Result<(
             )));
         }
     }
-    if let Some([least, most]) = zooms.filter(|found| *found != header.zooms) {
+    if let Some([least, most]) = zooms.filter(|found| *found != [header.min_zoom, header.max_zoom]) {
         faults.add(archive.refusal(format!(
             "the header declares zooms {} to {}, but the directory has {least} to {most}",
-            header.zooms[0], header.zooms[1]
+            header.min_zoom, header.max_zoom
         )));
     }
     Ok(())

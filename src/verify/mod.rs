@@ -41,7 +41,10 @@ pub(crate) fn verify(archive: &Archive, settings: &Settings, filter: &TileFilter
     let new_worker = || (Examiner::new(settings, filter, declared.as_deref()), Reader::new(archive));
     let judge = |(examiner, reader): &mut (Examiner<'_>, Reader<'_>), batch: &[&Entry]| {
         reader.expect(batch.iter().map(|entry| entry.blob));
-        batch.iter().map(|entry| Ok(examiner.blob(reader.read(entry)?.inflate()))).collect()
+        batch
+            .iter()
+            .map(|entry| Ok(examiner.blob(reader.read(entry)?.inflate().map_err(|fault| fault.to_string()))))
+            .collect()
     };
     each_distinct(
         pool,

@@ -1,13 +1,22 @@
 //! The 127-byte header of PMTiles version 3.
 
-use crate::archive::Compression;
+use crate::archive::{Compression, DeclaredBounds, unsupported_tile_type};
+use crate::format::TileFormat;
 
 pub(crate) const HEADER_SIZE: usize = 127;
 pub(crate) const MAGIC: &[u8] = b"PMTiles";
 /// Clients fetch this many bytes first, and expect the root directory among them.
 pub(crate) const FIRST_FETCH: u64 = 16_384;
 
+const VERSION: u8 = 3;
+/// In the order of their codes, which start at 1.
 const COMPRESSIONS: [Compression; 4] = [Compression::None, Compression::Gzip, Compression::Brotli, Compression::Zstd];
+/// In the order of their codes, which start at 0.
+const TILE_TYPES: [&str; 7] = ["unknown", "MVT", "PNG", "JPEG", "WebP", "AVIF", "MLT"];
+const MVT_CODE: u8 = 1;
+const MLT_CODE: u8 = 6;
+/// Positions are stored in ten-millionths of a degree.
+const UNITS_PER_DEGREE: f64 = 1e7;
 
 /// A stretch of the file.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -22,9 +31,26 @@ impl Section {
     }
 
     /// A stretch given relative to this one, if it stays inside.
+    #[inline]
     pub fn part(self, offset: u64, size: u64) -> Option<Self> {
         (offset.checked_add(size)? <= self.size).then_some(Self { offset: self.offset.checked_add(offset)?, size })
     }
+}
+
+/// In a header, 0 means unknown.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub(crate) struct Counts {
+    pub addressed_tiles: u64,
+    pub tile_entries: u64,
+    pub distinct_blobs: u64,
+}
+
+/// Where a viewer opens the map, in degrees.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Center {
+    pub zoom: u8,
+    pub longitude: f64,
+    pub latitude: f64,
 }
 
 #[derive(Clone, Debug)]
@@ -33,46 +59,74 @@ pub(crate) struct Header {
     pub metadata: Section,
     pub leaves: Section,
     pub tiles: Section,
-    /// Addressed tiles, tile entries and distinct blobs. 0 means unknown.
-    pub counts: [u64; 3],
+    pub counts: Counts,
     pub clustered: bool,
     pub internal_compression: Compression,
     pub tile_compression: Compression,
-    pub zooms: [u8; 2],
-    /// West, south, east and north, in ten-millionths of a degree.
-    pub bounds: [i32; 4],
-    /// The zoom and position that a viewer opens at, as stored.
-    pub center: [u8; 9],
+    pub tile_format: TileFormat,
+    pub min_zoom: u8,
+    pub max_zoom: u8,
+    pub bounds: DeclaredBounds,
+    pub center: Center,
 }
 
 impl Header {
+    /// The header of gzipped MVT that is yet to be written.
+    pub fn of_tileset(min_zoom: u8, max_zoom: u8, bounds: DeclaredBounds) -> Self {
+        Self {
+            root: Section::default(),
+            metadata: Section::default(),
+            leaves: Section::default(),
+            tiles: Section::default(),
+            counts: Counts::default(),
+            clustered: true,
+            internal_compression: Compression::Gzip,
+            tile_compression: Compression::Gzip,
+            tile_format: TileFormat::Mvt,
+            min_zoom,
+            max_zoom,
+            bounds,
+            center: Center {
+                zoom: min_zoom,
+                longitude: bounds.west.midpoint(bounds.east),
+                latitude: bounds.south.midpoint(bounds.north),
+            },
+        }
+    }
+
     pub fn parse(bytes: &[u8; HEADER_SIZE]) -> Result<Self, String> {
-        if bytes[7] != 3 {
-            return Err(format!("PMTiles version {} is not supported, only version 3", bytes[7]));
+        if bytes[7] != VERSION {
+            return Err(format!("PMTiles version {} is not supported, only version {VERSION}", bytes[7]));
         }
-        if bytes[99] != 1 {
-            let names = ["unknown", "MVT", "PNG", "JPEG", "WebP", "AVIF", "MLT"];
-            let name = names.get(usize::from(bytes[99])).unwrap_or(&names[0]);
-            return Err(format!("the tile type is {name} ({}); only MVT vector tiles are supported", bytes[99]));
-        }
+        let tile_format = match bytes[99] {
+            MVT_CODE => TileFormat::Mvt,
+            MLT_CODE => TileFormat::Mlt,
+            code => {
+                let name = TILE_TYPES.get(usize::from(code)).unwrap_or(&TILE_TYPES[0]);
+                return Err(unsupported_tile_type(format!("{name} ({code})")));
+            }
+        };
         let compression = |at: usize, what: &str| {
             let known = COMPRESSIONS.get(usize::from(bytes[at]).wrapping_sub(1)).copied();
             known.ok_or_else(|| format!("the header declares an unknown {what} compression ({})", bytes[at]))
         };
-        let word = |index: usize| u64::from_le_bytes(bytes[8..].as_chunks().0[index]);
-        let section = |index: usize| Section { offset: word(2 * index), size: word(2 * index + 1) };
+        let number = |at: usize| u64::from_le_bytes(bytes[at..].as_chunks().0[0]);
+        let section = |at: usize| Section { offset: number(at), size: number(at + 8) };
+        let degrees = |at: usize| f64::from(i32::from_le_bytes(bytes[at..].as_chunks().0[0])) / UNITS_PER_DEGREE;
         Ok(Self {
-            root: section(0),
-            metadata: section(1),
-            leaves: section(2),
-            tiles: section(3),
-            counts: [8, 9, 10].map(word),
+            root: section(8),
+            metadata: section(24),
+            leaves: section(40),
+            tiles: section(56),
+            counts: Counts { addressed_tiles: number(72), tile_entries: number(80), distinct_blobs: number(88) },
             clustered: bytes[96] == 1,
             internal_compression: compression(97, "directory")?,
             tile_compression: compression(98, "tile")?,
-            zooms: [bytes[100], bytes[101]],
-            bounds: std::array::from_fn(|index| i32::from_le_bytes(bytes[102..].as_chunks().0[index])),
-            center: std::array::from_fn(|index| bytes[118 + index]),
+            tile_format,
+            min_zoom: bytes[100],
+            max_zoom: bytes[101],
+            bounds: DeclaredBounds { west: degrees(102), south: degrees(106), east: degrees(110), north: degrees(114) },
+            center: Center { zoom: bytes[118], longitude: degrees(119), latitude: degrees(123) },
         })
     }
 
@@ -86,16 +140,27 @@ impl Header {
     }
 
     pub fn to_bytes(&self) -> Vec<u8> {
-        let code =
-            |compression: Compression| COMPRESSIONS.iter().position(|&c| c == compression).map_or(0, |at| at as u8 + 1);
-        let mut bytes = [MAGIC, &[3]].concat();
-        let words =
-            self.sections().into_iter().flat_map(|(_, section)| [section.offset, section.size]).chain(self.counts);
-        bytes.extend(words.flat_map(u64::to_le_bytes));
-        bytes.extend([u8::from(self.clustered), code(self.internal_compression), code(self.tile_compression), 1]);
-        bytes.extend(self.zooms);
-        bytes.extend(self.bounds.into_iter().flat_map(i32::to_le_bytes));
-        bytes.extend(self.center);
+        let code = |compression| COMPRESSIONS.iter().position(|&known| known == compression).map_or(0, |at| at + 1);
+        let position = |degrees: f64| ((degrees * UNITS_PER_DEGREE).round() as i32).to_le_bytes();
+        let Counts { addressed_tiles, tile_entries, distinct_blobs } = self.counts;
+        let mut bytes = [MAGIC, &[VERSION]].concat();
+        for (_, section) in self.sections() {
+            bytes.extend(section.offset.to_le_bytes());
+            bytes.extend(section.size.to_le_bytes());
+        }
+        bytes.extend([addressed_tiles, tile_entries, distinct_blobs].into_iter().flat_map(u64::to_le_bytes));
+        bytes.push(self.clustered.into());
+        bytes.push(code(self.internal_compression) as u8);
+        bytes.push(code(self.tile_compression) as u8);
+        bytes.push(match self.tile_format {
+            TileFormat::Mvt => MVT_CODE,
+            TileFormat::Mlt => MLT_CODE,
+        });
+        bytes.extend([self.min_zoom, self.max_zoom]);
+        bytes.extend(self.bounds.edges().into_iter().flat_map(position));
+        bytes.push(self.center.zoom);
+        bytes.extend(position(self.center.longitude));
+        bytes.extend(position(self.center.latitude));
         bytes
     }
 }

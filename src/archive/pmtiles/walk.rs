@@ -15,7 +15,7 @@ struct OpenDirectory {
     section: Section,
     /// The ids that a client can still find here: after the previous entry, inside the parent's range.
     room: Ids,
-    first: bool,
+    is_at_start: bool,
 }
 
 /// Yields the tile entries of every directory that overlaps `within`. It can go on after an error.
@@ -26,15 +26,36 @@ pub(crate) struct Walk<'a> {
     levels: Vec<OpenDirectory>,
     started: bool,
     bad_directories: usize,
+    deepest: usize,
+    leaves_end: u64,
 }
 
-fn name(id: u64) -> String {
+fn describe_id(id: u64) -> String {
     if id < END_ID { format!("tile {}", Address::from_id(id)) } else { format!("tile id {id}") }
 }
 
 impl<'a> Walk<'a> {
     pub fn new(archive: &'a Pmtiles, within: &'a [Ids]) -> Self {
-        Self { archive, within, inflater: Inflater::new(), levels: Vec::new(), started: false, bad_directories: 0 }
+        Self {
+            archive,
+            within,
+            inflater: Inflater::new(),
+            levels: Vec::new(),
+            started: false,
+            bad_directories: 0,
+            deepest: 0,
+            leaves_end: 0,
+        }
+    }
+
+    /// The greatest depth of directories met so far. The root alone has depth 1.
+    pub fn deepest(&self) -> usize {
+        self.deepest
+    }
+
+    /// Where the leaf directories met so far end in the file.
+    pub(super) fn leaves_end(&self) -> u64 {
+        self.leaves_end
     }
 
     fn descend(&mut self, section: Section, room: Ids) -> Result<()> {
@@ -45,27 +66,28 @@ impl<'a> Walk<'a> {
         if self.levels.len() == MAX_DEPTH {
             return Err(fault(&format!("is past the directory depth limit of {MAX_DEPTH}")));
         }
-        let bytes = self.archive.read_internal(section, Limit::DIRECTORY, &mut self.inflater)?;
+        let bytes = self.archive.inflate_section(section, Limit::DIRECTORY, &mut self.inflater)?;
         let directory = Directory::parse(bytes).map_err(|cause| fault(&cause))?;
         match directory.next_id() {
             None if !self.levels.is_empty() => return Err(fault("is an empty leaf")),
             Some(id) if !self.levels.is_empty() && !room.contains(&id) => {
-                return Err(fault(&format!("starts at {}, outside its parent pointer's id range", name(id))));
+                return Err(fault(&format!("starts at {}, outside its parent pointer's id range", describe_id(id))));
             }
             _ => {}
         }
-        self.levels.push(OpenDirectory { directory, section, room, first: true });
+        self.levels.push(OpenDirectory { directory, section, room, is_at_start: true });
+        self.deepest = self.deepest.max(self.levels.len());
         Ok(())
     }
 
     #[cold]
     fn entry_fault(&self, entry: &DirectoryEntry, cause: &str) -> Error {
-        self.archive.fault(format!("the directory entry for {} {cause}", name(entry.id)))
+        self.archive.fault(format!("the directory entry for {} {cause}", describe_id(entry.id)))
     }
 
     #[cold]
-    fn misplaced(&self, entry: &DirectoryEntry, room: &Ids, first: bool) -> Error {
-        if entry.id < room.start && !first {
+    fn misplaced(&self, entry: &DirectoryEntry, room: &Ids, is_first: bool) -> Error {
+        if entry.id < room.start && !is_first {
             self.entry_fault(entry, "is unsorted or overlaps the entry before it")
         } else if room.end == END_ID {
             self.entry_fault(entry, &format!("reaches past the limit of zoom {MAX_ZOOM}"))
@@ -75,8 +97,9 @@ impl<'a> Walk<'a> {
     }
 
     fn follow(&mut self, pointer: &DirectoryEntry, room: Ids) -> Result<()> {
-        let section = self.archive.header.leaves.part(pointer.offset, pointer.size);
+        let section = self.archive.leaf_room.part(pointer.offset, pointer.size);
         let section = section.ok_or_else(|| self.entry_fault(pointer, "points outside the leaf directories"))?;
+        self.leaves_end = self.leaves_end.max(section.end());
         self.descend(section, room).inspect_err(|_| {
             self.bad_directories += 1;
             if self.bad_directories == MAX_BAD_DIRECTORIES {
@@ -87,8 +110,7 @@ impl<'a> Walk<'a> {
 
     #[inline]
     fn tile(&self, entry: &DirectoryEntry) -> Result<Entry> {
-        let section =
-            self.archive.header.tiles.part(entry.offset, entry.size).filter(|part| part.end() <= self.archive.size);
+        let section = self.archive.tile_room.part(entry.offset, entry.size);
         let section = section.ok_or_else(|| self.entry_fault(entry, "points outside the tile data"))?;
         if entry.size > Limit::TILE.bytes as u64 {
             return Err(self.entry_fault(entry, &Limit::TILE.exceeded()));
@@ -109,10 +131,10 @@ impl<'a> Walk<'a> {
                 continue;
             };
             let room = level.room.clone();
-            let first = std::mem::take(&mut level.first);
+            let is_first = std::mem::take(&mut level.is_at_start);
             let end = entry.id.saturating_add(entry.run.max(1));
             if entry.id < room.start || end > room.end {
-                return Err(self.misplaced(&entry, &room, first));
+                return Err(self.misplaced(&entry, &room, is_first));
             }
             level.room.start = end;
             if entry.run > 0 {

@@ -1,4 +1,4 @@
-//! Writes a clustered PMTiles archive run by run. The `pmtiles` crate's writer takes only single tiles.
+//! Writes a clustered PMTiles archive of MVT, run by run. The `pmtiles` crate's writer takes only single tiles.
 
 use std::fs::File;
 use std::io::{self, BufWriter, Seek, SeekFrom, Write};
@@ -7,7 +7,8 @@ use rustc_hash::FxHashMap;
 use xxhash_rust::xxh3::xxh3_128;
 
 use super::directory::{Directory, DirectoryEntry};
-use super::{FIRST_FETCH, HEADER_SIZE, Header, Section};
+use super::{Counts, FIRST_FETCH, HEADER_SIZE, Header, Section};
+use crate::format::TileFormat;
 use crate::tile::Ids;
 
 pub(crate) struct Writer<'a> {
@@ -41,14 +42,13 @@ impl<'a> Writer<'a> {
             self.size += size;
         }
         let run = ids.end - ids.start;
-        match self.entries.last_mut() {
-            Some(last)
-                if (last.offset, last.size, last.id + last.run) == (offset, size, ids.start)
-                    && last.run + run <= u32::MAX.into() =>
-            {
-                last.run += run;
-            }
-            _ => self.entries.push(DirectoryEntry { id: ids.start, run, offset, size }),
+        let is_continued = |last: &&mut DirectoryEntry| {
+            let has_same_blob = last.offset == offset && last.size == size;
+            has_same_blob && last.id + last.run == ids.start && last.run + run <= u32::MAX.into()
+        };
+        match self.entries.last_mut().filter(is_continued) {
+            Some(last) => last.run += run,
+            None => self.entries.push(DirectoryEntry { id: ids.start, run, offset, size }),
         }
         Ok(())
     }
@@ -76,11 +76,12 @@ impl<'a> Writer<'a> {
             metadata: Section { offset: tiles.end(), size: metadata.len() as u64 },
             leaves: Section { offset: tiles.end() + metadata.len() as u64, size: leaves.len() as u64 },
             tiles,
-            counts: [
-                self.entries.iter().map(|entry| entry.run).sum(),
-                self.entries.len() as u64,
-                self.offsets.len() as u64,
-            ],
+            counts: Counts {
+                addressed_tiles: self.entries.iter().map(|entry| entry.run).sum(),
+                tile_entries: self.entries.len() as u64,
+                distinct_blobs: self.offsets.len() as u64,
+            },
+            tile_format: TileFormat::Mvt,
             clustered: true,
             ..like.clone()
         };

@@ -1,0 +1,227 @@
+//! MBTiles, opened read-only. `tiles` may be a table or a view, with its rows in any order.
+
+mod copies;
+mod database;
+
+use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
+
+pub(super) use database::Database;
+use percent_encoding::{NON_ALPHANUMERIC, percent_encode};
+use rusqlite::Row;
+use rusqlite::types::ValueRef;
+use serde_json::Map;
+
+use self::copies::{Copies, CopyWriter};
+use super::index::{Index, IndexBuilder};
+use super::local::LocalFile;
+use super::{Blob, Entry, Limit, StoredMetadata, changed_while_read, refusal};
+use crate::support::error::{At, Error, Result};
+use crate::support::text::lossy;
+use crate::tile::Address;
+
+pub(super) const MAGIC: &[u8] = b"SQLite format 3\0";
+const ALL_TILES: &str = "SELECT zoom_level, tile_column, tile_row, tile_data FROM tiles";
+const ONE_TILE: &str = "SELECT zoom_level, tile_column, tile_row, tile_data FROM tiles \
+    WHERE zoom_level = ?1 AND tile_column = ?2 AND tile_row = ?3";
+
+pub(super) struct Mbtiles {
+    path: PathBuf,
+    uri: String,
+    /// The database and its log, if it has one. SQLite reads them; these handles only notice a change.
+    files: Vec<LocalFile>,
+    /// Only if no SQL index finds a tile.
+    copies: Option<Copies>,
+    /// Built on first use.
+    index: OnceLock<Result<Index>>,
+}
+
+/// MBTiles counts rows from the south.
+fn flipped_row(tile: Address) -> u32 {
+    ((1_u64 << tile.z) - 1) as u32 - tile.y
+}
+
+/// The parameters of [`ONE_TILE`].
+fn coordinates(tile: Address) -> [u32; 3] {
+    [tile.z.into(), tile.x, flipped_row(tile)]
+}
+
+fn text(row: &Row<'_>, column: usize) -> String {
+    match row.get_ref_unwrap(column) {
+        ValueRef::Text(bytes) | ValueRef::Blob(bytes) => lossy(bytes),
+        ValueRef::Integer(number) => number.to_string(),
+        ValueRef::Real(number) => number.to_string(),
+        ValueRef::Null => String::new(),
+    }
+}
+
+impl Mbtiles {
+    pub fn open(path: &Path) -> Result<Self> {
+        let real_path = path.canonicalize().at(path)?;
+        let mut files = vec![LocalFile::open(path)?];
+        for suffix in ["-wal", "-journal"] {
+            let mut log = real_path.clone().into_os_string();
+            log.push(suffix);
+            if std::fs::metadata(&log).is_ok_and(|found| found.len() > 0) {
+                files.push(LocalFile::open(log.as_ref())?);
+            }
+        }
+        // `immutable` creates no file beside the archive, but would overlook rows that are still in a log.
+        let mode = if files.len() > 1 { "mode=ro" } else { "immutable=1" };
+        let uri = format!("file:{}?{mode}", percent_encode(real_path.as_os_str().as_encoded_bytes(), NON_ALPHANUMERIC));
+        let mut archive = Self { path: path.to_owned(), uri, files, copies: None, index: OnceLock::new() };
+        if !archive.query(finds_tiles_by_index)? {
+            archive.copies = Some(Copies::new()?);
+        }
+        Ok(archive)
+    }
+
+    pub fn has_sql_index(&self) -> bool {
+        self.copies.is_none()
+    }
+
+    fn connect(&self) -> Result<Database> {
+        Database::open(&self.path, &self.uri, self.files.iter().map(LocalFile::size).sum())
+    }
+
+    fn ensure_unchanged(&self) -> Result<()> {
+        self.files.iter().try_for_each(LocalFile::ensure_unchanged)
+    }
+
+    /// Runs `read` on a new connection. If the file has changed by its end, that is the error, whatever it met.
+    fn query<T>(&self, read: impl FnOnce(&Database) -> Result<T>) -> Result<T> {
+        let outcome = self.connect().and_then(|database| read(&database));
+        self.ensure_unchanged()?;
+        outcome
+    }
+
+    pub fn metadata(&self) -> Result<StoredMetadata> {
+        self.query(|database| {
+            let mut has_table = false;
+            database.each_row("SELECT 1 FROM sqlite_master WHERE name LIKE 'metadata'", [], |_| {
+                has_table = true;
+                Ok(())
+            })?;
+            if !has_table {
+                return Ok(StoredMetadata::absent());
+            }
+            let mut rows = Map::new();
+            let mut size = 0;
+            database.each_row("SELECT name, value FROM metadata", [], |row| {
+                let name = text(row, 0);
+                let value = text(row, 1);
+                size += name.len() + value.len();
+                if size > Limit::METADATA.bytes {
+                    return Err(refusal(&self.path, format!("the metadata {}", Limit::METADATA.exceeded())));
+                }
+                rows.insert(name, value.into());
+                Ok(())
+            })?;
+            Ok(StoredMetadata::from_rows(&self.path, rows))
+        })
+    }
+
+    /// The entry of a row of `tiles`.
+    #[inline]
+    fn entry(&self, row: &Row<'_>, bytes: Option<&[u8]>) -> Result<Entry> {
+        let coordinate = |column: usize| row.get_ref_unwrap(column).as_i64().ok();
+        let (Some(z), Some(x), Some(y)) = (coordinate(0), coordinate(1), coordinate(2)) else {
+            return Err(self.row_fault(row, "has a coordinate that is not an integer"));
+        };
+        let from_south = Address::new(z, x, y);
+        let tile = from_south.and_then(|tile| Address::new(z, x, flipped_row(tile).into()));
+        let tile = tile.map_err(|cause| self.row_fault(row, &format!("is out of range: {cause}")))?;
+        let bytes = bytes.ok_or_else(|| self.row_fault(row, "has no tile_data"))?;
+        Entry::of_tile(tile, bytes).map_err(|cause| self.row_fault(row, &cause))
+    }
+
+    #[cold]
+    fn row_fault(&self, row: &Row<'_>, cause: &str) -> Error {
+        let [z, x, y] = [0, 1, 2].map(|column| match row.get_ref_unwrap(column) {
+            ValueRef::Integer(number) => number.to_string(),
+            other => other.data_type().to_string(),
+        });
+        refusal(&self.path, format!("the row with zoom_level {z}, tile_column {x}, tile_row {y} {cause}"))
+    }
+
+    fn repeated(&self, tile: Address) -> Error {
+        let [z, x, y] = coordinates(tile);
+        let row = format!("the row with zoom_level {z}, tile_column {x}, tile_row {y}");
+        refusal(&self.path, format!("{row} (tile {tile}) is repeated"))
+    }
+
+    pub fn index(&self) -> Result<&Index> {
+        let index = self.index.get_or_init(|| self.query(|database| self.build_index(database)));
+        index.as_ref().map_err(Error::clone)
+    }
+
+    fn build_index(&self, database: &Database) -> Result<Index> {
+        let mut builder = IndexBuilder::new();
+        let mut copies = self.copies.as_ref().map(Copies::writer);
+        database.each_row(ALL_TILES, [], |row| {
+            let bytes = tile_data(database, row);
+            let mut entry = self.entry(row, bytes);
+            if let (Some(copies), Ok(entry), Some(bytes)) = (&mut copies, &mut entry, bytes) {
+                entry.blob.at = copies.add(&entry.blob, bytes)?;
+            }
+            builder.add(entry)
+        })?;
+        copies.map(CopyWriter::finish).transpose()?;
+        builder.finish(|tile| self.repeated(tile))
+    }
+
+    /// Looks one tile up, without reading the others. The file must have an SQL index.
+    pub fn find(&self, tile: Address) -> Result<Option<Entry>> {
+        self.query(|database| {
+            let mut found = None;
+            database.each_row(ONE_TILE, coordinates(tile), |row| {
+                let earlier = found.replace(self.entry(row, tile_data(database, row))?);
+                earlier.map_or(Ok(()), |_| Err(self.repeated(tile)))
+            })?;
+            Ok(found)
+        })
+    }
+
+    /// Reads an indexed blob into `out`, on a connection that is kept for the next.
+    ///
+    /// The row must have the bytes that were indexed. That picks among repeated rows, and proves the version.
+    pub fn fetch(&self, kept: &mut Option<Database>, blob: &Blob, out: &mut Vec<u8>) -> Result<()> {
+        if let Some(copies) = &self.copies {
+            return copies.read(blob, out);
+        }
+        let database = match kept {
+            Some(database) => database,
+            None => kept.insert(self.connect()?),
+        };
+        let mut is_found = false;
+        let outcome = database.each_row(ONE_TILE, coordinates(Address::from_id(blob.at)), |row| {
+            let is_indexed = |bytes: &&[u8]| Blob::of(bytes, blob.at).is_ok_and(|found| found == *blob);
+            if let Some(bytes) = tile_data(database, row).filter(is_indexed) {
+                bytes.clone_into(out);
+                is_found = true;
+            }
+            Ok(())
+        });
+        if is_found {
+            return Ok(());
+        }
+        self.ensure_unchanged()?;
+        outcome.and(Err(changed_while_read(&self.path)))
+    }
+}
+
+#[inline]
+fn tile_data<'r>(database: &Database, row: &'r Row<'_>) -> Option<&'r [u8]> {
+    row.get_ref_unwrap(3).as_bytes().ok().inspect(|bytes| database.charge(bytes.len()))
+}
+
+/// Whether SQLite would find one tile without scanning a table.
+fn finds_tiles_by_index(database: &Database) -> Result<bool> {
+    let mut plan = Vec::new();
+    database.each_row(&format!("EXPLAIN QUERY PLAN {ONE_TILE}"), [0, 0, 0], |row| {
+        plan.push(text(row, 3));
+        Ok(())
+    })?;
+    let scans = plan.iter().any(|step| step.starts_with("SCAN") || step.contains("AUTOMATIC"));
+    Ok(!scans && plan.iter().any(|step| step.contains("tile_row=") && step.contains("tile_column=")))
+}
