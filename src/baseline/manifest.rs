@@ -26,27 +26,32 @@ impl PictureSpec {
         Self { tile, layers: layers.into_iter().sorted().dedup().collect() }
     }
 
-    /// Distinct for each view, and safe whatever the layers are called.
+    /// Distinct for each picture, and safe whatever the layers are called.
     pub fn file_name(&self) -> String {
         const UNSAFE: &AsciiSet = &NON_ALPHANUMERIC.remove(b'_').remove(b'-');
-        const LONGEST: usize = 120;
+        const MAX_NAMES_LENGTH: usize = 120;
+        let stem = self.tile.stem();
+        if self.layers.is_empty() {
+            return format!("{stem}.svg");
+        }
         let names = self.layers.iter().map(|name| utf8_percent_encode(name, UNSAFE)).join("+");
-        match (self.layers.is_empty(), names.get(..LONGEST)) {
-            (true, _) => format!("{}.svg", self.tile.stem()),
-            (false, None) => format!("{}-{names}.svg", self.tile.stem()),
-            (false, Some(start)) => {
-                format!("{}-{start}~{:.16}.svg", self.tile.stem(), ObjectId::of(&names).to_string())
-            }
+        match names.get(..MAX_NAMES_LENGTH) {
+            None => format!("{stem}-{names}.svg"),
+            Some(start) => format!("{stem}-{start}~{:.16}.svg", ObjectId::of(&names).to_string()),
         }
     }
 
     /// Its table in a manifest.
     pub fn to_toml(&self, note: Option<&str>) -> String {
         let Address { z, x, y } = self.tile;
-        let layers =
-            (!self.layers.is_empty()).then(|| format!("layers = {}\n", toml::Value::from(self.layers.clone())));
-        let note = note.map(|note| format!("note = {}\n", toml::Value::from(note)));
-        format!("[[tile]]\nz = {z}\nx = {x}\ny = {y}\n{}{}", layers.unwrap_or_default(), note.unwrap_or_default())
+        let mut table = format!("[[tile]]\nz = {z}\nx = {x}\ny = {y}\n");
+        if !self.layers.is_empty() {
+            table += &format!("layers = {}\n", toml::Value::from(self.layers.clone()));
+        }
+        if let Some(note) = note {
+            table += &format!("note = {}\n", toml::Value::from(note));
+        }
+        table
     }
 }
 
@@ -60,6 +65,23 @@ struct TileTable {
     layers: Vec<String>,
     #[serde(rename = "note")]
     _note: Option<String>,
+}
+
+impl TileTable {
+    fn into_spec(self, file: &TomlFile) -> Result<PictureSpec> {
+        let z = *self.z.get_ref();
+        let x = *self.x.get_ref();
+        let y = *self.y.get_ref();
+        let culprit = if Address::new(z, 0, 0).is_err() {
+            &self.z
+        } else if Address::new(z, x, 0).is_err() {
+            &self.x
+        } else {
+            &self.y
+        };
+        let tile = Address::new(z, x, y).map_err(|cause| file.error(culprit.span(), cause))?;
+        Ok(PictureSpec::new(tile, self.layers))
+    }
 }
 
 #[derive(Deserialize)]
@@ -79,23 +101,8 @@ impl Manifest {
     }
 
     fn parse(file: &TomlFile) -> Result<Self> {
-        let spec = |table: TileTable| {
-            let z = *table.z.get_ref();
-            let x = *table.x.get_ref();
-            let y = *table.y.get_ref();
-            let culprit = if Address::new(z, 0, 0).is_err() {
-                &table.z
-            } else if Address::new(z, x, 0).is_err() {
-                &table.x
-            } else {
-                &table.y
-            };
-            Ok(PictureSpec::new(
-                Address::new(z, x, y).map_err(|cause| file.error(culprit.span(), cause))?,
-                table.layers,
-            ))
-        };
-        file.parse::<ManifestFile>()?.tile.into_iter().map(spec).collect::<Result<_>>().map(Self)
+        let tables = file.parse::<ManifestFile>()?.tile;
+        tables.into_iter().map(|table| table.into_spec(file)).try_collect().map(Self)
     }
 
     /// Of the pictures that it asks for. Notes, comments and order do not count.
@@ -103,7 +110,7 @@ impl Manifest {
         ObjectId::of(self.0.iter().map(|spec| spec.file_name() + "\n").join(""))
     }
 
-    /// Adds a table after the file's last byte. False if the view is listed already.
+    /// Adds a table after the file's last byte. False if the picture is listed already.
     pub fn append(path: &Path, spec: &PictureSpec, note: Option<&str>) -> Result<bool> {
         let file = TomlFile::read_optional(path)?;
         if Self::parse(&file)?.0.contains(spec) {
@@ -116,13 +123,16 @@ impl Manifest {
         } else {
             "\n\n"
         };
-        let table = format!("{gap}{}", spec.to_toml(note));
-        let text =
-            file.text().to_owned() + &if file.text().contains("\r\n") { table.replace('\n', "\r\n") } else { table };
+        let mut table = format!("{gap}{}", spec.to_toml(note));
+        if file.text().contains("\r\n") {
+            table = table.replace('\n', "\r\n");
+        }
+        let text = file.text().to_owned() + &table;
         Self::parse(&TomlFile::new(path, &text)).map_err(|_| {
             Error::refused(format!("{}: `tile` is an inline array, which cannot be appended to", path.display()))
                 .hint("write its tiles as [[tile]] tables")
         })?;
-        disk::write_output(path, text.as_bytes()).map(|()| true)
+        disk::write_output(path, text.as_bytes())?;
+        Ok(true)
     }
 }

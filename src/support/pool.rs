@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::num::NonZeroUsize;
+use std::ops::ControlFlow;
 use std::path::Path;
 use std::sync::{Condvar, Mutex, MutexGuard, PoisonError};
 
@@ -22,30 +23,10 @@ pub(crate) struct Pool {
 }
 
 /// How many inputs each thread may run ahead of the oldest unfinished one. This bounds memory.
-const LEAD: usize = 16;
-
-struct Queue<O> {
-    ready: BTreeMap<usize, Result<O>>,
-    next: usize,
-    draining: bool,
-    stopped: bool,
-    failure: Option<Error>,
-}
+const MAX_INPUTS_AHEAD: usize = 16;
 
 fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
-}
-
-/// Keeps the other threads from waiting for a result that a panic took with it.
-struct StopOnPanic<'a, O>(&'a Mutex<Queue<O>>, &'a Condvar);
-
-impl<O> Drop for StopOnPanic<'_, O> {
-    fn drop(&mut self) {
-        if std::thread::panicking() {
-            locked(self.0).stopped = true;
-            self.1.notify_all();
-        }
-    }
 }
 
 impl Pool {
@@ -76,59 +57,95 @@ impl Pool {
         sink: impl FnMut(O) -> Result<()> + Send,
     ) -> Result<()> {
         let inputs = Mutex::new(inputs.fuse().enumerate());
-        let sink = Mutex::new(sink);
-        let advanced = Condvar::new();
-        let queue =
-            Mutex::new(Queue { ready: BTreeMap::new(), next: 0, draining: false, stopped: false, failure: None });
+        let queue = OutputQueue::new(sink);
         let run = || {
-            let _guard = StopOnPanic(&queue, &advanced);
+            let _guard = StopOnPanic(&queue);
             let mut worker = new_worker();
             loop {
                 let Some((number, input)) = locked(&inputs).next() else { return };
                 let output = input.and_then(|input| map(&mut worker, input));
-                let mut state = locked(&queue);
-                state.ready.insert(number, output);
-                if !state.draining {
-                    state = drain(state, &queue, &advanced, &sink);
-                }
-                let too_far = |state: &mut Queue<O>| !state.stopped && number >= state.next + LEAD * self.threads;
-                if advanced.wait_while(state, too_far).unwrap_or_else(PoisonError::into_inner).stopped {
+                if queue.hand_in(number, output, MAX_INPUTS_AHEAD * self.threads).is_break() {
                     return;
                 }
             }
         };
         std::thread::scope(|scope| {
-            // If the machine has no more threads to give, those that did start do all the work.
-            (1..self.threads)
-                .take_while(|_| std::thread::Builder::new().spawn_scoped(scope, run).is_ok())
-                .for_each(drop);
+            for _ in 1..self.threads {
+                // If the machine has no more threads to give, those that did start do all the work.
+                if std::thread::Builder::new().spawn_scoped(scope, run).is_err() {
+                    break;
+                }
+            }
             run();
         });
-        locked(&queue).failure.take().map_or(Ok(()), Err)
+        locked(&queue.state).failure.take().map_or(Ok(()), Err)
     }
 }
 
-/// Feeds the sink every output that is due. The queue is unlocked while the sink runs.
-fn drain<'a, O>(
-    mut state: MutexGuard<'a, Queue<O>>,
-    queue: &'a Mutex<Queue<O>>,
-    advanced: &Condvar,
-    sink: &Mutex<impl FnMut(O) -> Result<()>>,
-) -> MutexGuard<'a, Queue<O>> {
-    state.draining = true;
-    while !state.stopped {
-        let due = state.next;
-        let Some(output) = state.ready.remove(&due) else { break };
-        drop(state);
-        let outcome = output.and_then(&mut *locked(sink));
-        state = locked(queue);
-        state.next += 1;
-        if let Err(failure) = outcome {
-            state.stopped = true;
-            state.failure = Some(failure);
-        }
-        advanced.notify_all();
+/// Takes outputs in any order, and gives them to the sink in the order of their numbers.
+struct OutputQueue<O, S> {
+    state: Mutex<QueueState<O>>,
+    advanced: Condvar,
+    sink: Mutex<S>,
+}
+
+struct QueueState<O> {
+    waiting: BTreeMap<usize, Result<O>>,
+    /// The number of the output that the sink needs next.
+    due: usize,
+    /// Whether some thread is feeding the sink.
+    draining: bool,
+    stopped: bool,
+    failure: Option<Error>,
+}
+
+impl<O, S: FnMut(O) -> Result<()>> OutputQueue<O, S> {
+    fn new(sink: S) -> Self {
+        let state = QueueState { waiting: BTreeMap::new(), due: 0, draining: false, stopped: false, failure: None };
+        Self { state: Mutex::new(state), advanced: Condvar::new(), sink: Mutex::new(sink) }
     }
-    state.draining = false;
-    state
+
+    /// Returns once the sink is fewer than `max_ahead` outputs behind this one, or the job has stopped.
+    fn hand_in(&self, number: usize, output: Result<O>, max_ahead: usize) -> ControlFlow<()> {
+        let mut state = locked(&self.state);
+        state.waiting.insert(number, output);
+        if !state.draining {
+            state = self.drain(state);
+        }
+        let is_too_far_ahead = |state: &mut QueueState<O>| !state.stopped && number >= state.due + max_ahead;
+        let state = self.advanced.wait_while(state, is_too_far_ahead).unwrap_or_else(PoisonError::into_inner);
+        if state.stopped { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
+    }
+
+    /// Feeds the sink every output that is due. The state is unlocked while the sink runs.
+    fn drain<'a>(&'a self, mut state: MutexGuard<'a, QueueState<O>>) -> MutexGuard<'a, QueueState<O>> {
+        state.draining = true;
+        while !state.stopped {
+            let due = state.due;
+            let Some(output) = state.waiting.remove(&due) else { break };
+            drop(state);
+            let outcome = output.and_then(&mut *locked(&self.sink));
+            state = locked(&self.state);
+            state.due += 1;
+            if let Err(failure) = outcome {
+                state.stopped = true;
+                state.failure = Some(failure);
+            }
+            self.advanced.notify_all();
+        }
+        state.draining = false;
+        state
+    }
+}
+
+/// Keeps the other threads from waiting for an output that a panic took with it.
+struct StopOnPanic<'a, O, S>(&'a OutputQueue<O, S>);
+
+impl<O, S> Drop for StopOnPanic<'_, O, S> {
+    fn drop(&mut self) {
+        if std::thread::panicking() {
+            locked(&self.0.state).stopped = true;
+            self.0.advanced.notify_all();
+        }
+    }
 }

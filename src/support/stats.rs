@@ -9,11 +9,14 @@ pub(crate) fn add(sum: &mut u64, each: u64, tiles: u64) {
 
 /// The least value that `percent` of the counts do not exceed; `None` if nothing was counted.
 pub(crate) fn percentile(histogram: &BTreeMap<u64, u64>, percent: u8) -> Option<u64> {
-    let wanted = (histogram.values().map(|&count| u128::from(count)).sum::<u128>() * u128::from(percent)).div_ceil(100);
+    let total: u128 = histogram.values().map(|&count| u128::from(count)).sum();
+    let wanted = (total * u128::from(percent)).div_ceil(100);
     let mut seen = 0;
-    let reaches = |(_, count): &(&u64, &u64)| {
-        seen += u128::from(**count);
-        seen >= wanted
-    };
-    histogram.iter().find(reaches).map(|(value, _)| *value)
+    for (&value, &count) in histogram {
+        seen += u128::from(count);
+        if seen >= wanted {
+            return Some(value);
+        }
+    }
+    None
 }

@@ -49,9 +49,9 @@ pub(crate) fn shell_path(path: &Path) -> String {
     shell(&path.to_string_lossy())
 }
 
-/// At most `most` characters, with an ellipsis where the rest was.
-pub(crate) fn shorten(text: &str, most: usize) -> String {
-    match text.char_indices().nth(most) {
+/// At most `max_length` characters, with an ellipsis where the rest was.
+pub(crate) fn shorten(text: &str, max_length: usize) -> String {
+    match text.char_indices().nth(max_length) {
         Some((end, _)) => format!("{}…", &text[..end]),
         None => text.to_owned(),
     }

@@ -15,14 +15,16 @@ fn ready() -> Repo {
 }
 
 /// Restores the baseline and runs `line` with a fault at each step in turn, until it gets through. Returns the steps.
-fn at_every_step(repo: &Repo, fault: &str, line: &str, mut examine: impl FnMut(Run)) -> u32 {
+fn at_every_step(repo: &Repo, fault: &str, line: &str, mut after_fault: impl FnMut(Run)) -> u32 {
     repo.write("../faults.c", include_str!("faults.c"))
         .shell("cc -shared -fPIC -o ../faults.so ../faults.c -ldl")
         .exits(0);
     let start = repo.baseline();
     for step in 1.. {
         repo.remove("corpus").remove("store");
-        start.iter().for_each(|(path, bytes)| _ = repo.write(path, bytes));
+        for (path, bytes) in &start {
+            repo.write(path, bytes);
+        }
         let mut command = repo.command(BINARY, line);
         let run: Run = command
             .env("LD_PRELOAD", repo.path("../faults.so"))
@@ -34,7 +36,7 @@ fn at_every_step(repo: &Repo, fault: &str, line: &str, mut examine: impl FnMut(R
         if run.code == 0 {
             return step - 1;
         }
-        examine(run);
+        after_fault(run);
     }
     unreachable!()
 }
@@ -109,7 +111,9 @@ fn rotations_and_gc_that_race_leave_one_whole_baseline() {
         let children = lines.map(|line| {
             repo.command(BINARY, line).arg("--no-cache").stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap()
         });
-        children.into_iter().for_each(|child| _ = Run::from(child.wait_with_output().unwrap()).exits(0));
+        for child in children {
+            Run::from(child.wait_with_output().unwrap()).exits(0);
+        }
         repo.run(&format!("check {}", whole_baseline(&repo))).exits(0);
     }
 }

@@ -9,7 +9,8 @@ fn changed() -> Set {
 #[test]
 fn a_rotation_and_gc_give_the_bytes_of_a_fresh_bless() {
     for mode in ["leaves", "buckets --bucket-zoom 2"] {
-        let [rotated, fresh] = [Repo::without_git(), Repo::without_git()];
+        let rotated = Repo::without_git();
+        let fresh = Repo::without_git();
         rotated.archive("a", &Set::large()).run(&format!("bless a.pmtiles --mode {mode}")).exits(0);
         rotated.archive("a", &changed()).run("bless --rotate a.pmtiles").exits(0);
         let littered = rotated.baseline();
@@ -78,7 +79,8 @@ fn objects_are_named_by_their_blake3_and_cat_and_stats_read_them() {
     }
     repo.run("store cat zz").exits(2);
     let stats = &repo.json("store stats")["datasets"][0];
-    assert_eq!([&stats["objects"], &stats["bytes"]], [objects.len(), objects.values().map(Vec::len).sum()]);
+    assert_eq!(stats["objects"], objects.len());
+    assert_eq!(stats["bytes"], objects.values().map(Vec::len).sum::<usize>());
 }
 
 #[test]

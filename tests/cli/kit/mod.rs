@@ -22,7 +22,8 @@ pub struct Run {
 
 impl From<Output> for Run {
     fn from(output: Output) -> Self {
-        let [out, err] = [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
+        let out = String::from_utf8(output.stdout).unwrap();
+        let err = String::from_utf8(output.stderr).unwrap();
         Self { code: output.status.code().unwrap_or(-1), out, err }
     }
 }
@@ -109,16 +110,14 @@ impl Repo {
 
     /// Every file under a folder, by its path in the repository.
     pub fn files(&self, folder: &str) -> BTreeMap<String, Vec<u8>> {
-        let files =
-            walkdir::WalkDir::new(self.path(folder)).into_iter().flatten().filter(|entry| entry.file_type().is_file());
+        let mut files = BTreeMap::new();
+        for entry in walkdir::WalkDir::new(self.path(folder)).into_iter().flatten() {
+            if entry.file_type().is_file() {
+                let inside = entry.path().strip_prefix(self.path("")).unwrap().to_str().unwrap();
+                files.insert(inside.replace(std::path::MAIN_SEPARATOR, "/"), std::fs::read(entry.path()).unwrap());
+            }
+        }
         files
-            .map(|file| {
-                (
-                    file.path().strip_prefix(self.path("")).unwrap().to_str().unwrap().into(),
-                    std::fs::read(file.path()).unwrap(),
-                )
-            })
-            .collect()
     }
 
     pub fn baseline(&self) -> BTreeMap<String, Vec<u8>> {
@@ -127,15 +126,13 @@ impl Repo {
 
     pub fn command(&self, program: &str, line: &str) -> Command {
         let mut command = Command::new(program);
-        command
-            .args(shlex::split(line).unwrap())
-            .current_dir(self.path(""))
-            .env("TILEGATE_CACHE_DIR", self.path("../cache"));
-        command
-            .env("GIT_CONFIG_GLOBAL", "/dev/null")
-            .env("GIT_CONFIG_NOSYSTEM", "1")
-            .env_remove("CLICOLOR_FORCE")
-            .env_remove("NO_COLOR");
+        command.args(shlex::split(line).unwrap()).current_dir(self.path(""));
+        command.env("TILEGATE_CACHE_DIR", self.path("../cache"));
+        command.env("GIT_CONFIG_GLOBAL", "/dev/null").env("GIT_CONFIG_NOSYSTEM", "1");
+        // Tests that run inside a git hook must not reach the repository that started them.
+        for inherited in ["GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "CLICOLOR_FORCE", "NO_COLOR"] {
+            command.env_remove(inherited);
+        }
         command
     }
 
