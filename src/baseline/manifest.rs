@@ -9,9 +9,9 @@ use serde::Deserialize;
 use toml::Spanned;
 
 use crate::store::ObjectId;
-use crate::support::disk;
 use crate::support::error::{Error, Result};
 use crate::support::toml_file::TomlFile;
+use crate::support::{disk, platform};
 use crate::tile::Address;
 
 /// One picture: a tile, and the layers to draw, sorted; all of them if none is named.
@@ -102,7 +102,15 @@ impl Manifest {
 
     fn parse(file: &TomlFile) -> Result<Self> {
         let tables = file.parse::<ManifestFile>()?.tile;
-        tables.into_iter().map(|table| table.into_spec(file)).try_collect().map(Self)
+        let manifest = Self(tables.into_iter().map(|table| table.into_spec(file)).try_collect()?);
+        match platform::NAMES_IGNORE_CASE.then(|| manifest.name_repeated_in_another_case()).flatten() {
+            Some(name) => Err(file.error(0..0, format!("two pictures would share the file {name} on this system"))),
+            None => Ok(manifest),
+        }
+    }
+
+    fn name_repeated_in_another_case(&self) -> Option<String> {
+        self.0.iter().map(|spec| spec.file_name().to_lowercase()).duplicates().next()
     }
 
     /// Of the pictures that it asks for. Notes, comments and order do not count.
@@ -128,10 +136,12 @@ impl Manifest {
             table = table.replace('\n', "\r\n");
         }
         let text = file.text().to_owned() + &table;
-        Self::parse(&TomlFile::new(path, &text)).map_err(|_| {
+        let appended = TomlFile::new(path, &text);
+        appended.parse::<ManifestFile>().map_err(|_| {
             Error::refused(format!("{}: `tile` is an inline array, which cannot be appended to", path.display()))
                 .hint("write its tiles as [[tile]] tables")
         })?;
+        Self::parse(&appended)?;
         disk::write_output(path, text.as_bytes())?;
         Ok(true)
     }

@@ -1,19 +1,25 @@
 //! What is stored: a project's datasets, and each one's `roots`, contract, manifest and pictures.
 
+mod config;
 mod contract;
 mod dataset;
 pub(crate) mod manifest;
 pub(crate) mod open;
 pub(crate) mod pictures;
+mod project;
 pub(crate) mod publish;
 mod review_copies;
 mod revisions;
 pub(crate) mod roots;
+mod selection;
 
+pub(crate) use config::DatasetConfig;
 pub(crate) use contract::{Contract, Declared, FieldChange};
-pub(crate) use dataset::{Dataset, Project};
+pub(crate) use dataset::Dataset;
 pub(crate) use open::Baseline;
+pub(crate) use project::{Project, is_part_of_baseline};
 pub(crate) use publish::Written;
 pub(crate) use review_copies::review_copies;
 pub(crate) use revisions::Revisions;
 pub(crate) use roots::Roots;
+pub(crate) use selection::Selection;

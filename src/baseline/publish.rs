@@ -2,17 +2,17 @@
 //!
 //! Until `roots` is renamed, nothing that the old baseline reaches has changed. After it, a copy can only be stale.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use serde::Serialize;
 
-use super::review_copies;
-use super::{Baseline, Dataset};
+use super::{Baseline, Dataset, review_copies};
 use crate::store::ObjectName;
+use crate::support::disk::{self, ClosedDraft, Draft};
 use crate::support::error::{At, Result};
 use crate::support::pool::Pool;
 use crate::support::text::lossy;
-use crate::support::{disk, interrupt};
+use crate::support::{interrupt, platform};
 
 const CORPUS_FILES: [&str; 3] = ["*/roots", "*/contract.json", "*/tiles/*.svg"];
 /// By kind, since a project may keep files of its own under `store/`.
@@ -27,55 +27,83 @@ pub(crate) struct Written {
     pub copies_removed: u64,
 }
 
+/// What must happen to the review copies once `roots` has moved.
+#[derive(Default)]
+struct CopyUpdates {
+    drafts: Vec<ClosedDraft>,
+    orphans: Vec<PathBuf>,
+}
+
+/// The caller holds the dataset's write lock.
+pub(crate) fn publish(dataset: &Dataset, baseline: &Baseline, pool: &Pool) -> Result<Written> {
+    let corpus_rules = CORPUS_FILES.map(|files| format!("{files} text eol=lf"));
+    add_attributes(&dataset.project.path("corpus"), &corpus_rules)?;
+    let store_rules = OBJECTS.map(|label| format!("*/*.{label} text eol=lf -merge linguist-generated"));
+    add_attributes(&dataset.project.path("store"), &store_rules)?;
+
+    let mut written = write_objects(&dataset.store(), baseline, pool)?;
+    // Every copy is drafted before `roots` moves, so a full disk leaves the old baseline fresh as well as whole.
+    let copies = draft_copies(dataset, baseline, pool)?;
+    written.copies_written = copies.drafts.len() as u64;
+    written.copies_removed = copies.orphans.len() as u64;
+
+    let _hold = interrupt::hold();
+    written.roots_changed = disk::ensure(&dataset.file("roots"), baseline.roots.to_text().as_bytes())?;
+    platform::sync_folder(&dataset.corpus()).at(&dataset.corpus())?;
+    // Orphans go first: where names ignore case, an orphan and a new copy can be one file.
+    for path in &copies.orphans {
+        std::fs::remove_file(path).at(path)?;
+    }
+    copies.drafts.into_iter().try_for_each(ClosedDraft::publish)?;
+    Ok(written)
+}
+
 /// Without these, `core.autocrlf` breaks hashes and a merge writes mixed content into hash-named files.
-fn add_attributes(folder: &Path, lines: &[String]) -> Result<()> {
+fn add_attributes(folder: &Path, rules: &[String]) -> Result<()> {
     let path = folder.join(".gitattributes");
     let mut bytes = disk::read_optional(&path)?.unwrap_or_default();
     let present = lossy(&bytes);
-    for line in lines.iter().filter(|line| !present.lines().any(|known| known == **line)) {
-        bytes.extend(bytes.last().is_some_and(|&last| last != b'\n').then_some(b'\n'));
-        bytes.extend(format!("{line}\n").bytes());
+    for rule in rules.iter().filter(|rule| !present.lines().any(|line| line == **rule)) {
+        if !bytes.is_empty() && !bytes.ends_with(b"\n") {
+            bytes.push(b'\n');
+        }
+        bytes.extend(format!("{rule}\n").bytes());
     }
     disk::ensure(&path, &bytes).map(drop)
 }
 
-/// The caller holds the dataset's write lock.
-pub(crate) fn publish(dataset: &Dataset, snapshot: &Baseline, pool: &Pool) -> Result<Written> {
-    let store = dataset.store();
+fn write_objects(store: &Path, baseline: &Baseline, pool: &Pool) -> Result<Written> {
     let mut written = Written::default();
-    add_attributes(&dataset.project.path("corpus"), &CORPUS_FILES.map(|files| format!("{files} text eol=lf")))?;
-    add_attributes(
-        &dataset.project.path("store"),
-        &OBJECTS.map(|label| format!("*/*.{label} text eol=lf -merge linguist-generated")),
-    )?;
-    let ensure =
-        |(): &mut (), name: &ObjectName| disk::ensure(&store.join(name.to_string()), snapshot.text(name)?.as_bytes());
-    pool.map_in_order(
-        snapshot.pending.names().map(Ok),
-        || (),
-        ensure,
-        |wrote| {
-            *if wrote { &mut written.objects_written } else { &mut written.objects_reused } += 1;
-            Ok(())
-        },
-    )?;
-    disk::sync_folder(&store)?;
+    let write = |(): &mut (), name: &ObjectName| {
+        let text = baseline.text(name)?;
+        disk::ensure(&store.join(name.to_string()), text.as_bytes())
+    };
+    let count = |was_written: bool| {
+        written.objects_written += u64::from(was_written);
+        written.objects_reused += u64::from(!was_written);
+        Ok(())
+    };
+    pool.map_in_order(baseline.pending.names().map(Ok), || (), write, count)?;
+    platform::sync_folder(store).at(store)?;
+    Ok(written)
+}
 
-    // Every copy is drafted before `roots` moves, so a full disk leaves the old baseline fresh as well as whole.
-    let mut drafts = Vec::new();
-    let mut orphans = Vec::new();
-    for (path, object) in review_copies(dataset, &snapshot.roots)? {
-        match object.map(|object| snapshot.text(&object)).transpose()? {
-            Some(text) => drafts.extend(disk::Draft::unless_equal(&path, text.as_bytes())?),
-            None => orphans.push(path),
+fn draft_copies(dataset: &Dataset, baseline: &Baseline, pool: &Pool) -> Result<CopyUpdates> {
+    let mut updates = CopyUpdates::default();
+    let mut wanted = Vec::new();
+    for (path, object) in review_copies(dataset, &baseline.roots)? {
+        match object {
+            Some(object) => wanted.push((path, object)),
+            None => updates.orphans.push(path),
         }
     }
-    let _hold = interrupt::hold();
-    written.roots_changed = disk::ensure(&dataset.file("roots"), snapshot.roots.to_text().as_bytes())?;
-    disk::sync_folder(&dataset.corpus())?;
-    written.copies_written = drafts.len() as u64;
-    written.copies_removed = orphans.len() as u64;
-    drafts.into_iter().try_for_each(disk::Draft::publish)?;
-    orphans.iter().try_for_each(|path| std::fs::remove_file(path).at(path))?;
-    Ok(written)
+    let draft = |(): &mut (), (path, object): (PathBuf, ObjectName)| {
+        Draft::unless_equal(&path, baseline.text(&object)?.as_bytes())
+    };
+    let keep = |draft: Option<ClosedDraft>| {
+        updates.drafts.extend(draft);
+        Ok(())
+    };
+    pool.map_in_order(wanted.into_iter().map(Ok), || (), draft, keep)?;
+    Ok(updates)
 }

@@ -3,8 +3,7 @@
 use super::args::AtArgs;
 use super::session::Session;
 use crate::gate::log;
-use crate::report;
-use crate::report::Report;
+use crate::report::{self, Report};
 use crate::support::error::Result;
 use crate::tile::Address;
 

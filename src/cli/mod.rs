@@ -1,5 +1,6 @@
 //! The command line: a file for each command, which takes arguments in and gives a report out.
 
+mod all;
 mod args;
 mod bless;
 mod calibrate;
@@ -25,7 +26,7 @@ mod zoom_overlay;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::process::ExitCode;
 
-use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
+use clap::{ArgMatches, CommandFactory, FromArgMatches, Parser, Subcommand};
 use itertools::Itertools;
 
 use self::args::HtmlArgs;
@@ -85,7 +86,7 @@ fn with_exit_codes(command: clap::Command) -> clap::Command {
 }
 
 fn definition() -> clap::Command {
-    with_exit_codes(Cli::command())
+    with_exit_codes(Cli::command().mut_subcommands(all::add_flag))
 }
 
 /// A program that asked for JSON gets it even when its arguments are wrong.
@@ -110,22 +111,46 @@ fn usage_error(error: &clap::Error) -> ExitCode {
     ExitCode::from(failure.exit as u8)
 }
 
+/// Whatever goes wrong, even a panic, becomes the report.
+fn run_once(global: Global, matches: &ArgMatches) -> Report {
+    let run = || {
+        let command = Command::from_arg_matches(matches).map_err(Error::refused)?;
+        let session = Session::new(global, matches)?;
+        let report = command.run(&session).unwrap_or_else(|error| failure(&session.complete_hints(error), matches));
+        Ok(session.finish(report))
+    };
+    let bug = |_| Err(Error::could_not_run("tilegate has a bug, and reached no verdict"));
+    catch_unwind(AssertUnwindSafe(run)).unwrap_or_else(bug).unwrap_or_else(|error| failure(&error, matches))
+}
+
+fn failure(error: &Error, matches: &ArgMatches) -> Report {
+    HtmlArgs::write_failure(matches, Report::failure(error))
+}
+
+/// Such as `check` or `store gc`.
+fn command_name(matches: &ArgMatches) -> String {
+    std::iter::successors(matches.subcommand(), |(_, below)| below.subcommand()).map(|(name, _)| name).join(" ")
+}
+
 pub(crate) fn main() -> ExitCode {
-    let parsed = definition().try_get_matches().and_then(|matches| Ok((Cli::from_arg_matches(&matches)?, matches)));
-    let (cli, matches) = match parsed {
-        Ok(parsed) => parsed,
+    let matches = match definition().try_get_matches() {
+        Ok(matches) => matches,
+        Err(error) => return usage_error(&error),
+    };
+    let global = match Global::from_arg_matches(&matches) {
+        Ok(global) => global,
         Err(error) => return usage_error(&error),
     };
     // Without a handler an interrupt still leaves a whole baseline; it may only leave a draft for `store gc`.
     let _ = ctrlc::set_handler(interrupt::on_signal);
     platform::survive_file_size_limit();
-    let name = std::iter::successors(matches.subcommand(), |(_, matches)| matches.subcommand())
-        .map(|(name, _)| name)
-        .join(" ");
-    let format = cli.global.format;
-    let fail = |error: Error| HtmlArgs::write_failure(&matches, Report::failure(&error));
-    let run = || Session::new(cli.global).map(|session| session.finish(cli.command.run(&session).unwrap_or_else(fail)));
-    let outcome = catch_unwind(AssertUnwindSafe(run))
-        .unwrap_or_else(|_| Err(Error::could_not_run("tilegate has a bug, and reached no verdict")));
-    output::show(&outcome.unwrap_or_else(fail), format, Some(&name))
+    let name = command_name(&matches);
+    let format = global.format;
+    if !all::is_wanted(&matches) {
+        return output::show(&run_once(global, &matches), format, Some(&name));
+    }
+    match all::run(&global, &matches, &name) {
+        Ok(reports) => all::show(&reports, format, HtmlArgs::path_in(&matches)),
+        Err(error) => output::show(&failure(&error, &matches), format, Some(&name)),
+    }
 }

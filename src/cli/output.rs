@@ -1,7 +1,7 @@
 //! Everything that is printed: reports, documents and progress.
 
 use std::io::{self, IsTerminal, Write};
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::process::ExitCode;
 use std::sync::Mutex;
 use std::time::{Duration, Instant};
@@ -10,13 +10,14 @@ use clap::ValueEnum;
 use indicatif::{ProgressBar, ProgressStyle};
 use serde_json::json;
 
-use crate::archive::Archive;
+pub(super) use super::args::output::{archive_path, document_path, picture_folder};
 use crate::report::{Exit, Report};
-use crate::store::ObjectName;
 use crate::support::disk;
 use crate::support::error::Result;
 use crate::support::pool::Event;
 use crate::support::text::printable;
+
+const PROGRESS_DELAY: Duration = Duration::from_millis(200);
 
 #[derive(Clone, Copy, Debug, PartialEq, ValueEnum)]
 pub(super) enum Format {
@@ -26,31 +27,43 @@ pub(super) enum Format {
 }
 
 pub(super) fn show(report: &Report, format: Format, command: Option<&str>) -> ExitCode {
+    exit_code(report.exit, print(report, format, command))
+}
+
+pub(super) fn print_asides(report: &Report) {
     let _ = anstream::stderr().write_all(report.asides().as_bytes());
-    let written = match format {
-        Format::Text => anstream::stdout().write_all(report.to_text().as_bytes()),
-        Format::Json => io::stdout().write_all(report.to_json(command).as_bytes()),
-        Format::Markdown => io::stdout().write_all(report.to_markdown().as_bytes()),
-    };
-    // A reader that has seen enough does not change the verdict. A report lost to a full disk is no pass.
-    match written.and_then(|()| io::stdout().flush()) {
+}
+
+pub(super) fn print(report: &Report, format: Format, command: Option<&str>) -> io::Result<()> {
+    print_asides(report);
+    match format {
+        Format::Text => anstream::stdout().write_all(report.to_text().as_bytes())?,
+        Format::Json => io::stdout().write_all(report.to_json(command).as_bytes())?,
+        Format::Markdown => io::stdout().write_all(report.to_markdown().as_bytes())?,
+    }
+    io::stdout().flush()
+}
+
+/// Prints reports with an empty line between them.
+pub(super) fn print_in_turn<'a>(reports: impl Iterator<Item = &'a Report>, format: Format) -> io::Result<()> {
+    for (index, report) in reports.enumerate() {
+        if index > 0 {
+            writeln!(io::stdout())?;
+        }
+        print(report, format, None)?;
+    }
+    Ok(())
+}
+
+/// A reader that has seen enough does not change the verdict. A report lost to a full disk is no pass.
+pub(super) fn exit_code(exit: Exit, printed: io::Result<()>) -> ExitCode {
+    match printed {
         Err(cause) if cause.kind() != io::ErrorKind::BrokenPipe => {
             let _ = writeln!(io::stderr(), "error: standard output: {cause}");
             ExitCode::from(Exit::CouldNotRun as u8)
         }
-        _ => ExitCode::from(report.exit as u8),
+        _ => ExitCode::from(exit as u8),
     }
-}
-
-/// Parses the path of a picture, a page or a listing. A slip must not write one over an archive or a baseline.
-pub(super) fn document_path(text: &str) -> Result<PathBuf, String> {
-    let path = PathBuf::from(text);
-    let is_baseline =
-        || path.ends_with("roots") || path.file_name().and_then(|name| ObjectName::parse(name.to_str()?)).is_some();
-    if path.is_file() && (is_baseline() || Archive::open_with_faults(&path).is_ok()) {
-        return Err("that would replace an archive or a part of a baseline".into());
-    }
-    Ok(path)
 }
 
 /// Sends a picture to a file, or else to standard output. `what` says what it is of.
@@ -70,23 +83,23 @@ pub(super) fn watcher() -> impl Fn(Event<'_>) + Send + Sync {
     let is_terminal = io::stderr().is_terminal();
     let bar = Mutex::new(None::<ProgressBar>);
     move |event| match event {
-        Event::Waiting(folder) => drop(writeln!(
-            io::stderr(),
-            "waiting for another tilegate to finish with {}",
-            printable(&folder.to_string_lossy())
-        )),
-        Event::Progress { done, total } if is_terminal && start.elapsed() > Duration::from_millis(200) => {
+        Event::Waiting(folder) => {
+            let folder = printable(&folder.to_string_lossy());
+            let _ = writeln!(io::stderr(), "waiting for another tilegate to finish with {folder}");
+        }
+        Event::Progress { done, total } if is_terminal && start.elapsed() > PROGRESS_DELAY => {
             let mut bar = bar.lock().expect("no holder of the lock panics");
-            let style = || {
-                ProgressStyle::with_template("{wide_bar} {decimal_bytes}/{decimal_total_bytes}, {eta} left")
-                    .expect("the template is valid")
-            };
             if done < total {
-                bar.get_or_insert_with(|| ProgressBar::new(total).with_style(style())).set_position(done);
+                bar.get_or_insert_with(|| progress_bar(total)).set_position(done);
             } else if let Some(finished) = bar.take() {
                 finished.finish_and_clear();
             }
         }
         Event::Progress { .. } => {}
     }
+}
+
+fn progress_bar(total_bytes: u64) -> ProgressBar {
+    let style = ProgressStyle::with_template("{wide_bar} {decimal_bytes}/{decimal_total_bytes}, {eta} left");
+    ProgressBar::new(total_bytes).with_style(style.expect("the template is valid"))
 }

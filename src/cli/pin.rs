@@ -8,8 +8,7 @@ use crate::baseline::Declared;
 use crate::baseline::manifest::{Manifest, PictureSpec};
 use crate::report::Report;
 use crate::support::disk::Access;
-use crate::support::error::Error;
-use crate::support::error::Result;
+use crate::support::error::{Error, Result};
 use crate::tile::Address;
 
 /// Add a tile to the manifest, so that its picture is committed
@@ -36,19 +35,15 @@ impl Args {
             Error::refused("there is no dataset to pin a tile in")
                 .hint("run `tilegate init ARCHIVE` first, or give --dataset")
         };
-        let dataset = session.project.choose(session.named())?.ok_or_else(no_dataset)?;
+        let dataset = session.selection().if_any()?.ok_or_else(no_dataset)?;
         let _lock = dataset.lock(Access::Write, &session.pool)?;
         let path = dataset.file("manifest.toml");
         let added = Manifest::append(&path, &spec, self.note.as_deref())?;
-        let next = if dataset.file("roots").exists() { "render-manifest ARCHIVE" } else { "bless ARCHIVE" };
+        let outcome = if added { "pinned" } else { "already pinned:" };
+        let command = if dataset.file("roots").exists() { "render-manifest" } else { "bless" };
         Ok(Report::done()
-            .headline(format!(
-                "{} tile {} in {}",
-                if added { "pinned" } else { "already pinned:" },
-                spec.tile,
-                path.display()
-            ))
-            .next(added.then(|| session.suggest(&dataset, &Declared::default()).plain(next)))
+            .headline(format!("{outcome} tile {} in {}", spec.tile, path.display()))
+            .next(added.then(|| session.suggest(&dataset, &Declared::default()).on_own_archive(command)))
             .with(json!({"dataset": dataset.name, "tile": spec.tile, "file": spec.file_name(), "added": added})))
     }
 }

@@ -4,8 +4,7 @@ use super::args::ArchiveArgs;
 use super::session::Session;
 use crate::baseline::Declared;
 use crate::gate::render_manifest;
-use crate::report;
-use crate::report::Report;
+use crate::report::{self, Report};
 use crate::support::error::Result;
 
 /// Bring the committed pictures up to date; only a new pin needs the archive
@@ -19,7 +18,9 @@ pub(super) struct Args {
 impl Args {
     pub fn run(self, session: &Session) -> Result<Report> {
         let dataset = session.dataset()?;
-        let archive = self.archive.optional(session)?;
+        // Only a new pin needs the archive, so one that has not been built is no obstacle.
+        let built = dataset.config()?.archive.filter(|path| path.exists());
+        let archive = self.archive.optional(session)?.or(built);
         let rendered = render_manifest(&dataset, archive.as_deref(), &session.pool)?;
         Ok(report::gate::render_manifest(&dataset.name, &rendered, &session.suggest(&dataset, &Declared::default())))
     }

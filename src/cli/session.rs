@@ -4,19 +4,22 @@ use std::cell::RefCell;
 use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 
+use clap::ArgMatches;
+
+use super::args::{ArchiveArgs, ContractArgs};
 use super::output::{self, Format};
-use crate::baseline::{Dataset, Declared, Project};
+use crate::baseline::{Dataset, Declared, Project, Selection};
 use crate::canon::Policy;
 use crate::gate::Detail;
 use crate::render::Style;
 use crate::report::{Report, Suggest};
 use crate::scan::Cache;
-use crate::support::error::Result;
+use crate::support::error::{Error, Result};
 use crate::support::pool::Pool;
 
-#[derive(clap::Args)]
+#[derive(Clone, clap::Args)]
 pub(super) struct Global {
-    /// The dataset [default: the only one under corpus/]
+    /// The dataset [default: the archive's, else the only one under corpus/]
     #[arg(long, global = true, value_name = "NAME")]
     pub dataset: Option<String>,
     /// The folder that holds corpus/ and store/ [default: the git root, else the current folder]
@@ -40,14 +43,20 @@ pub(super) struct Session {
     pub global: Global,
     pub project: Project,
     pub pool: Pool,
+    /// The archive's path, if it was typed.
+    archive: Option<PathBuf>,
+    /// `--input` and `--set`, as typed.
+    declared: Declared,
     warnings: RefCell<Vec<String>>,
 }
 
 impl Session {
-    pub fn new(global: Global) -> Result<Self> {
+    pub fn new(global: Global, matches: &ArgMatches) -> Result<Self> {
         let project = Project::locate(global.root.as_deref())?;
         let pool = Pool::new(global.threads).watched(Box::new(output::watcher()));
-        Ok(Self { global, project, pool, warnings: RefCell::default() })
+        let archive = ArchiveArgs::path_in(matches);
+        let declared = ContractArgs::declared_in(matches);
+        Ok(Self { global, project, pool, archive, declared, warnings: RefCell::default() })
     }
 
     /// Adds a warning that is shown even if the command then fails.
@@ -63,8 +72,36 @@ impl Session {
         self.global.dataset.as_deref()
     }
 
+    pub fn selection(&self) -> Selection<'_> {
+        self.project.select(self.named(), self.archive.as_deref())
+    }
+
+    /// The named dataset, else the archive's, else the only one.
     pub fn dataset(&self) -> Result<Dataset> {
-        self.project.choose_existing(self.named())
+        self.selection().required()
+    }
+
+    /// `None` if there is no dataset, or no telling which.
+    pub fn optional_dataset(&self) -> Result<Option<Dataset>> {
+        self.selection().if_clear()
+    }
+
+    /// One of the dataset's files of settings, for a command that also runs with no dataset.
+    pub fn optional_file(&self, name: &str) -> Result<Option<PathBuf>> {
+        self.selection().optional_file(name)
+    }
+
+    /// Makes the commands in an error's hints work as they are printed.
+    pub fn complete_hints(&self, error: Error) -> Error {
+        let archive = self.archive.as_deref();
+        let dataset = match archive {
+            Some(archive) => self.project.choose_or_name(self.named(), archive),
+            None => self.dataset(),
+        };
+        match dataset {
+            Ok(dataset) => self.suggest(&dataset, &self.declared).complete_hints(error, archive),
+            Err(_) => error,
+        }
     }
 
     pub fn limit(&self) -> usize {
@@ -85,16 +122,25 @@ impl Session {
 
     /// The policy of a command that needs no dataset, and where it is from.
     pub fn policy(&self, file: Option<&Path>) -> Result<(Policy, String)> {
-        match file
-            .map(Path::to_owned)
-            .map_or_else(|| self.project.optional_file(self.named(), "policy.toml"), |file| Ok(Some(file)))?
-        {
+        let file = match file {
+            Some(file) => Some(file.to_owned()),
+            None => self.optional_file("policy.toml")?,
+        };
+        match file {
             Some(path) => Ok((Policy::read(&path)?, path.display().to_string())),
             None => Ok((Policy::default(), "the default".into())),
         }
     }
 
+    /// The style of pictures: the given one, else the project's, else the built-in one.
     pub fn style(&self, file: Option<&Path>) -> Result<Style> {
-        file.map_or_else(|| Style::read_or_built_in(&self.project.style()), Style::read)
+        let Some(file) = file else { return Style::read_or_built_in(&self.project.style()) };
+        Style::read(file).map_err(|error| {
+            if !file.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("json")) {
+                return error;
+            }
+            Error::refused(format!("{}: --style takes tilegate's own TOML style", file.display()))
+                .hint("a MapLibre style goes to --map-style, of `check`, `diff`, `drift`, `inspect` and `review`")
+        })
     }
 }

@@ -3,14 +3,15 @@
 use serde_json::json;
 
 use super::session::Session;
+use crate::baseline::{Dataset, Declared};
 use crate::gate::gc::{self, Task};
-use crate::report::Report;
-use crate::report::store::{StoreAction, inventories};
+use crate::report::store::{DatasetInventory, StoreAction, inventories};
+use crate::report::{self, Report};
 use crate::scan::Cache;
 use crate::support::error::Result;
 use crate::support::text::size;
 
-/// Tend the objects of every dataset, or of the named one
+/// Clean up, verify or read the objects of every dataset, or of the named one
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  tilegate store gc")]
 pub(super) struct Args {
@@ -46,28 +47,36 @@ enum Action {
 
 impl Args {
     pub fn run(self, session: &Session) -> Result<Report> {
-        let datasets =
-            if session.named().is_some() { vec![session.dataset()?] } else { session.project.stored_datasets()? };
+        let datasets = match session.named() {
+            Some(_) => vec![session.dataset()?],
+            None => session.project.stored_datasets()?,
+        };
         if datasets.is_empty() {
             return Err(session.project.no_baseline());
         }
-        let (task, action) = match self.action {
-            Action::Cat { id } => {
-                let (name, text) = gc::cat(&datasets, &id)?;
-                return Ok(Report::done()
-                    .with(json!({"id": name.id, "name": name.to_string(), "kind": name.label.kind(), "text": text}))
-                    .raw(text));
-            }
-            Action::Gc { check: true, .. } => (Task::Survey, StoreAction::Checked),
-            Action::Gc { dry_run: true, .. } => (Task::Survey, StoreAction::DryRun),
-            Action::Gc { .. } => (Task::Sweep, StoreAction::Swept),
-            Action::Verify => (Task::Verify, StoreAction::Verified),
-            Action::Stats => (Task::Survey, StoreAction::Stats),
+        let action = match self.action {
+            Action::Cat { id } => return gc::cat(&datasets, &id).map(report::store::object),
+            Action::Gc { check: true, .. } => StoreAction::Checked,
+            Action::Gc { dry_run: true, .. } => StoreAction::DryRun,
+            Action::Gc { .. } => StoreAction::Swept,
+            Action::Verify => StoreAction::Verified,
+            Action::Stats => StoreAction::Stats,
         };
-        let found: Vec<_> = datasets
-            .iter()
-            .map(|dataset| (dataset.name.clone(), gc::take_inventory(dataset, task, &session.pool)))
-            .collect();
+        let task = match action {
+            StoreAction::Swept => Task::Sweep,
+            StoreAction::Verified => Task::Verify,
+            StoreAction::Checked | StoreAction::DryRun | StoreAction::Stats => Task::Survey,
+        };
+        let take_inventory = |dataset: &Dataset| {
+            let suggest = session.suggest(dataset, &Declared::default());
+            let inventory = gc::take_inventory(dataset, task, &session.pool);
+            DatasetInventory {
+                dataset: dataset.name.clone(),
+                inventory: inventory.map_err(|error| suggest.complete_hints(error, None)),
+                gc_command: suggest.plain("store gc"),
+            }
+        };
+        let found: Vec<DatasetInventory> = datasets.iter().map(take_inventory).collect();
         let freed = session.cache().filter(|_| task == Task::Sweep).map_or(0, |folder| Cache::trim(&folder));
         let trimmed = (freed > 0).then(|| format!("trimmed {} from the cache", size(freed)));
         Ok(inventories(action, &found, session.limit()).text(trimmed).with(json!({"cache_bytes_freed": freed})))

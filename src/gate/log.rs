@@ -2,10 +2,13 @@
 
 use crate::baseline::open::roots_path;
 use crate::baseline::{Baseline, Dataset, Revisions};
-use crate::store::{Changes, ZoomChanges};
+use crate::store::{Changes, Source, ZoomChanges};
 use crate::support::error::{Error, ErrorKind, Result};
 use crate::support::git::Commit;
 use crate::tile::{Address, EVERYWHERE};
+
+/// How many digits of a commit's id name it in messages.
+const SHORT_ID: usize = 10;
 
 pub(crate) struct Rotation {
     pub commit: Commit,
@@ -20,40 +23,12 @@ pub(crate) struct Log {
     pub shallow: bool,
 }
 
-fn changes_in(revisions: &Revisions, dataset: &str, commit: &Commit, tile: Option<Address>) -> Result<ZoomChanges> {
-    let at = |id: &String| revisions.commit(id.clone(), &id[..10]);
-    let new = Baseline::open(&at(&commit.id), dataset)?;
-    let mut parent = commit.parent.as_ref().map(at);
-    if parent.as_ref().map(|parent| parent.read(&roots_path(dataset))).transpose()?.flatten().is_none() {
-        parent = None;
-    }
-    let within = tile.map_or(EVERYWHERE.to_vec(), |tile| vec![tile.ids()]);
-    let mut changes = Changes::new(0);
-    match parent.map(|parent| Baseline::open(&parent, dataset)).transpose()? {
-        Some(old) if old.roots.policy != new.roots.policy => {
-            return Err(Error::baseline("the policy changed, so tiles cannot be compared"));
-        }
-        Some(old) if old.roots.root == new.roots.root => {}
-        Some(old) => old.side().changes_to(new.side(), &within, |mut change| {
-            change.ids = tile.map_or(change.ids, Address::ids);
-            changes.add(change);
-        })?,
-        None if tile.is_none() => changes.totals.added = new.roots.trees.tiles(),
-        None => new.side().each_row(&within, |row| {
-            *if row.bucket.is_some() { &mut changes.totals.buckets } else { &mut changes.totals.added } = 1;
-            Ok(())
-        })?,
-    }
-    Ok(changes.totals)
-}
-
 /// The commits that changed a dataset's `roots`, newest first; with `tile`, those that changed it, or may have.
 pub(crate) fn log(dataset: &Dataset, tile: Option<Address>, limit: usize) -> Result<Log> {
     let revisions = Revisions::new(&dataset.project)?;
-    let commits = if revisions.git.resolve("HEAD").is_ok() {
-        revisions.git.history(&roots_path(&dataset.name))?
-    } else {
-        Vec::new()
+    let commits = match revisions.git.head()? {
+        Some(_) => revisions.git.history(&roots_path(&dataset.name))?,
+        None => Vec::new(),
     };
     if commits.is_empty() {
         return Err(Error::baseline(format!("{}: no commit holds this baseline", dataset.file("roots").display())));
@@ -63,16 +38,70 @@ pub(crate) fn log(dataset: &Dataset, tile: Option<Address>, limit: usize) -> Res
     while rotations.len() < limit
         && let Some(commit) = commits.next()
     {
-        // A merge that kept its first parent's baseline rotated nothing.
-        let roots = |id: &String| revisions.commit(id.clone(), id).read(&roots_path(&dataset.name));
-        if commit.parent.as_ref().map(roots).transpose()? == Some(roots(&commit.id)?) {
-            continue;
-        }
-        match changes_in(&revisions, &dataset.name, &commit, tile) {
-            Ok(changes) if tile.is_some() && changes == ZoomChanges::default() => {}
-            Err(error) if error.kind() != ErrorKind::Baseline => return Err(error),
-            changes => rotations.push(Rotation { commit, changes: changes.map_err(|error| error.to_string()) }),
-        }
+        let changes = match changes_in(&revisions, &dataset.name, &commit, tile) {
+            Ok(None) => continue,
+            Ok(Some(changes)) if tile.is_some() && changes == ZoomChanges::default() => continue,
+            Ok(Some(changes)) => Ok(changes),
+            Err(error) if error.kind() == ErrorKind::Baseline => Err(error.to_string()),
+            Err(error) => return Err(error),
+        };
+        rotations.push(Rotation { commit, changes });
     }
     Ok(Log { rotations, left_out: commits.len() as u64, shallow: revisions.git.is_shallow() })
+}
+
+/// `None` for a merge that kept its first parent's baseline, and so rotated nothing.
+fn changes_in(
+    revisions: &Revisions,
+    dataset: &str,
+    commit: &Commit,
+    tile: Option<Address>,
+) -> Result<Option<ZoomChanges>> {
+    if commit.parent.is_none() && revisions.git.records_a_parent(&commit.id)? {
+        return Err(Error::baseline("the shallow clone ends here, so this baseline may be of any earlier commit"));
+    }
+    let source_of = |id: &String| revisions.commit(id.clone(), &id[..SHORT_ID]);
+    let roots_in = |source: &Source| source.read(&roots_path(dataset));
+    let source = source_of(&commit.id);
+    let new = Baseline::open(&source, dataset);
+    let Some(parent) = commit.parent.as_ref().map(source_of) else {
+        return changes_from_nothing(&new?, tile).map(Some);
+    };
+    match (Baseline::open(&parent, dataset), new) {
+        (Ok(old), Ok(new)) if old.roots == new.roots => Ok(None),
+        (Ok(old), Ok(new)) => changes_between(&old, &new, tile).map(Some),
+        (Err(_), Ok(new)) if roots_in(&parent)?.is_none() => changes_from_nothing(&new, tile).map(Some),
+        (Err(_), Err(_)) if roots_in(&parent)? == roots_in(&source)? => Ok(None),
+        (_, Err(error)) | (Err(error), _) => Err(error),
+    }
+}
+
+fn changes_between(old: &Baseline, new: &Baseline, tile: Option<Address>) -> Result<ZoomChanges> {
+    if old.roots.policy != new.roots.policy {
+        return Err(Error::baseline("the policy changed, so tiles cannot be compared"));
+    }
+    let mut changes = Changes::new(0);
+    if old.roots.root != new.roots.root {
+        let within = tile.map_or(EVERYWHERE.to_vec(), |tile| vec![tile.ids()]);
+        old.side().changes_to(new.side(), &within, |mut change| {
+            change.ids = tile.map_or(change.ids, Address::ids);
+            changes.add(change);
+        })?;
+    }
+    Ok(changes.totals)
+}
+
+fn changes_from_nothing(new: &Baseline, tile: Option<Address>) -> Result<ZoomChanges> {
+    let mut changes = ZoomChanges::default();
+    match tile {
+        None => changes.added = new.roots.trees.tiles(),
+        Some(tile) => new.side().each_row(&[tile.ids()], |row| {
+            match row.bucket {
+                Some(_) => changes.buckets = 1,
+                None => changes.added = 1,
+            }
+            Ok(())
+        })?,
+    }
+    Ok(changes)
 }

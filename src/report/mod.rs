@@ -3,6 +3,7 @@
 //! A report holds raw text. Each format escapes all of it in one place, so no view can forget to.
 
 mod comparison;
+pub(crate) mod datasets;
 mod exit;
 pub(crate) mod gate;
 pub(crate) mod inspect;

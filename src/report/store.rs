@@ -1,12 +1,17 @@
-//! The reports of `store gc`, `store verify` and `store stats`.
+//! The reports of `store gc`, `store verify`, `store stats` and `store cat`.
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
 
 use itertools::Itertools;
+use serde::Serialize;
 use serde_json::{Value, json};
 
 use super::{Exit, Report, error_json};
-use crate::gate::gc::{Inventory, Usage};
+use crate::gate::gc::{Inventory, Object, Usage};
 use crate::support::error::Result;
 use crate::support::text::{counted, grouped, size};
+use crate::support::verdict::Verdict;
 
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum StoreAction {
@@ -18,88 +23,133 @@ pub(crate) enum StoreAction {
     Stats,
 }
 
-fn total(inventory: &Inventory) -> Usage {
-    inventory
-        .by_kind
-        .values()
-        .fold(Usage::default(), |sum, usage| Usage { files: sum.files + usage.files, bytes: sum.bytes + usage.bytes })
+pub(crate) struct DatasetInventory {
+    pub dataset: String,
+    pub inventory: Result<Inventory>,
+    /// The command that deletes its garbage.
+    pub gc_command: String,
 }
 
-fn dataset_json((name, found): &(String, Result<Inventory>)) -> Value {
-    let paths =
-        |paths: &[std::path::PathBuf]| paths.iter().map(|path| path.to_string_lossy().into_owned()).collect_vec();
-    match found {
-        Err(error) => json!({"dataset": name, "error": error_json(error)}),
-        Ok(found) => json!({
-            "dataset": name, "root": found.roots.root, "mode": found.roots.trees.mode.name(), "tiles": found.roots.trees.tiles(),
-            "objects": total(found).files, "bytes": total(found).bytes, "kinds": found.by_kind,
-            "garbage": paths(&found.garbage), "garbage_bytes": found.garbage_usage.bytes,
-            "uncommitted": found.uncommitted.iter().map(ToString::to_string).collect_vec(), "unrecognised": paths(&found.unrecognised),
-        }),
+#[derive(Serialize)]
+struct InventoryJson<'a> {
+    dataset: &'a str,
+    root: String,
+    mode: &'a str,
+    tiles: u64,
+    objects: u64,
+    bytes: u64,
+    kinds: &'a BTreeMap<&'static str, Usage>,
+    garbage: Vec<String>,
+    garbage_bytes: u64,
+    uncommitted: Vec<String>,
+    unrecognised: Vec<String>,
+}
+
+fn displayed(paths: &[PathBuf]) -> Vec<String> {
+    paths.iter().map(|path| path.display().to_string()).collect()
+}
+
+impl DatasetInventory {
+    fn to_json(&self) -> Value {
+        let inventory = match &self.inventory {
+            Ok(inventory) => inventory,
+            Err(error) => return json!({"dataset": self.dataset, "error": error_json(error)}),
+        };
+        let usage = inventory.usage();
+        let fields = InventoryJson {
+            dataset: &self.dataset,
+            root: inventory.roots.root.to_string(),
+            mode: inventory.roots.trees.mode.name(),
+            tiles: inventory.roots.trees.tiles(),
+            objects: usage.files,
+            bytes: usage.bytes,
+            kinds: &inventory.by_kind,
+            garbage: displayed(&inventory.garbage),
+            garbage_bytes: inventory.garbage_usage.bytes,
+            uncommitted: inventory.uncommitted.iter().flatten().map(ToString::to_string).collect(),
+            unrecognised: displayed(&inventory.unrecognised),
+        };
+        json!(fields)
     }
 }
 
-fn dataset(report: Report, action: StoreAction, name: &str, found: &Inventory, limit: usize) -> Report {
-    let usage = |usage: Usage, noun: &str| format!("{} ({})", counted(usage.files, noun), size(usage.bytes));
-    let kept = usage(total(found), "object");
-    let garbage = usage(found.garbage_usage, "file");
-    let trees = &found.roots.trees;
-    let report = report.text([match action {
-        StoreAction::Swept => format!("{name}: deleted {garbage}, kept {kept}"),
-        StoreAction::DryRun => format!("{name}: would delete {garbage}, and keep {kept}"),
-        StoreAction::Checked | StoreAction::Verified if found.garbage.is_empty() => {
-            format!("{name}: {kept}, all whole, and no garbage")
+fn summary(action: StoreAction, inventory: &Inventory) -> String {
+    let in_words = |usage: Usage, noun: &str| format!("{} ({})", counted(usage.files, noun), size(usage.bytes));
+    let kept = in_words(inventory.usage(), "object");
+    let garbage = in_words(inventory.garbage_usage, "file");
+    match action {
+        StoreAction::Swept => format!("deleted {garbage}, kept {kept}"),
+        StoreAction::DryRun => format!("would delete {garbage}, and keep {kept}"),
+        StoreAction::Checked | StoreAction::Verified if inventory.garbage.is_empty() => {
+            format!("{kept}, all whole, and no garbage")
         }
-        StoreAction::Checked | StoreAction::Verified => format!("{name}: {kept}, all whole, and {garbage} of garbage"),
-        StoreAction::Stats => format!(
-            "{name}: {} in {} mode, {kept}, and {garbage} of garbage",
-            counted(trees.tiles(), "tile"),
-            trees.mode.name()
-        ),
-    }]);
-    let left_out = found
-        .garbage
-        .len()
-        .checked_sub(limit)
-        .filter(|&more| more > 0)
-        .map(|more| format!("and {} more", grouped(more as u64)));
-    let report = match action {
-        StoreAction::DryRun | StoreAction::Checked => report
-            .list("garbage", found.garbage.iter().take(limit).map(|path| path.display().to_string()).chain(left_out)),
-        StoreAction::Stats => report.table(
-            ["kind", "objects", "bytes"],
-            found.by_kind.iter().map(|(kind, usage)| [(*kind).to_owned(), grouped(usage.files), grouped(usage.bytes)]),
-        ),
-        _ => report,
+        StoreAction::Checked | StoreAction::Verified => format!("{kept}, all whole, and {garbage} of garbage"),
+        StoreAction::Stats => {
+            let trees = &inventory.roots.trees;
+            let tiles = counted(trees.tiles(), "tile");
+            format!("{tiles} in {} mode, {kept}, and {garbage} of garbage", trees.mode.name())
+        }
+    }
+}
+
+fn head_warning(dataset: &str, inventory: &Inventory) -> Option<String> {
+    let objects = match &inventory.uncommitted {
+        Ok(objects) => objects,
+        Err(cause) => return Some(format!("{dataset}: which objects HEAD needs is not known: {cause}")),
     };
-    let lacking = found.uncommitted.first().map(|first| {
-        format!(
-            "{name}: HEAD's roots names {} that HEAD lacks, such as {first}; `git add store` and amend the commit",
-            counted(found.uncommitted.len() as u64, "object")
-        )
-    });
-    report
-        .warn(lacking)
-        .warn(found.unrecognised.iter().map(|path| format!("{} is not an object, and is left alone", path.display())))
+    let first = objects.first()?;
+    let count = counted(objects.len() as u64, "object");
+    let advice = "`git add store` and amend the commit";
+    Some(format!("{dataset}: HEAD's roots names {count} that HEAD lacks, such as {first}; {advice}"))
+}
+
+fn add_inventory(report: Report, action: StoreAction, dataset: &str, inventory: &Inventory, limit: usize) -> Report {
+    let report = report.text([format!("{dataset}: {}", summary(action, inventory))]);
+    let report = match action {
+        StoreAction::DryRun | StoreAction::Checked => report.list("garbage", capped(&inventory.garbage, limit)),
+        StoreAction::Stats => {
+            let row = |(kind, usage): (&&str, &Usage)| [kind.to_string(), grouped(usage.files), grouped(usage.bytes)];
+            report.table(["kind", "objects", "bytes"], inventory.by_kind.iter().map(row))
+        }
+        StoreAction::Swept | StoreAction::Verified => report,
+    };
+    let left_alone = |path: &PathBuf| format!("{} is not an object, and is left alone", path.display());
+    report.warn(head_warning(dataset, inventory)).warn(inventory.unrecognised.iter().map(left_alone))
+}
+
+fn capped(paths: &[PathBuf], limit: usize) -> Vec<String> {
+    let (listed, left_out) = paths.split_at(limit.min(paths.len()));
+    let mut lines = displayed(listed);
+    if !left_out.is_empty() {
+        lines.push(format!("and {} more", grouped(left_out.len() as u64)));
+    }
+    lines
 }
 
 /// One dataset's trouble does not stop the others, but it decides the exit code.
-pub(crate) fn inventories(action: StoreAction, found: &[(String, Result<Inventory>)], limit: usize) -> Report {
-    let worst = found.iter().filter_map(|(_, found)| found.as_ref().err()).max_by_key(|error| Exit::from(error.kind()));
-    let has_garbage = action == StoreAction::Checked
-        && found.iter().any(|(_, found)| found.as_ref().is_ok_and(|found| !found.garbage.is_empty()));
-    let mut report = match worst {
-        Some(error) => Report::new(error.kind(), error.kind()).with(json!({"error": error_json(error)})),
-        None if has_garbage => Report::new(Exit::Baseline, "garbage"),
+pub(crate) fn inventories(action: StoreAction, found: &[DatasetInventory], limit: usize) -> Report {
+    let errors = found.iter().filter_map(|each| each.inventory.as_ref().err());
+    let fails_for_garbage = |each: &&DatasetInventory| {
+        action == StoreAction::Checked && each.inventory.as_ref().is_ok_and(|inventory| !inventory.garbage.is_empty())
+    };
+    let gc_commands = found.iter().filter(fails_for_garbage).map(|each| each.gc_command.clone()).collect_vec();
+    let mut report = match errors.max_by_key(|error| Exit::from(error.kind())) {
+        Some(worst) => Report::new(worst.kind(), worst.kind()).with(json!({"error": error_json(worst)})),
+        None if !gc_commands.is_empty() => Report::new(Verdict::Stale, "garbage"),
         None => Report::done(),
     };
-    for (name, found) in found {
-        report = match found {
-            Ok(found) => dataset(report, action, name, found, limit),
+    for each in found {
+        report = match &each.inventory {
+            Ok(inventory) => add_inventory(report, action, &each.dataset, inventory, limit),
             Err(error) => report.with_error(error),
         };
     }
-    report
-        .next(has_garbage.then(|| "tilegate store gc".to_owned()))
-        .with(json!({"datasets": found.iter().map(dataset_json).collect_vec()}))
+    let datasets = found.iter().map(DatasetInventory::to_json).collect_vec();
+    report.next(gc_commands).with(json!({"datasets": datasets}))
+}
+
+pub(crate) fn object(object: Object) -> Report {
+    let Object { name, text } = object;
+    let fields = json!({"id": name.id, "name": name.to_string(), "kind": name.label.kind(), "text": text});
+    Report::done().with(fields).raw(text)
 }

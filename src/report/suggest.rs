@@ -1,44 +1,136 @@
 //! Spells out the commands that a report suggests, with the flags that they need to mean the same baseline.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use itertools::Itertools;
 
-use crate::baseline::{Dataset, Declared};
+use crate::archive::display_name;
+use crate::baseline::{Dataset, DatasetConfig, Declared};
+use crate::support::disk::real_path;
+use crate::support::error::Error;
 use crate::support::text::{shell, shell_path};
 
+/// Stands for the archive in a command when it is not known.
+const ARCHIVE: &str = "ARCHIVE";
+/// The commands that take `--input` and `--set`.
+const GATED_COMMANDS: [&str; 4] = ["bless", "check", "drift", "upgrade"];
+
+#[derive(Clone)]
 pub(crate) struct Suggest {
-    /// `--root` and `--dataset`, as far as they were given.
-    place: String,
-    declared: String,
-    git_add: Option<String>,
+    root: Option<PathBuf>,
+    dataset: Dataset,
+    config: DatasetConfig,
+    /// Whether commands carry `--dataset`.
+    names_dataset: bool,
+    flags: Declared,
+}
+
+fn archive_word(archive: &Path) -> String {
+    shell_path(Path::new(&display_name(archive)))
 }
 
 impl Suggest {
-    pub fn new(root: Option<&Path>, dataset: &Dataset, named: bool, declared: &Declared) -> Self {
-        let root = root.map(|root| format!(" --root {}", shell_path(root)));
-        let place = root.into_iter().chain(named.then(|| format!(" --dataset {}", dataset.name))).join("");
-        let inputs = declared.inputs.iter().map(|path| format!(" --input {}", shell_path(path)));
-        let declared = inputs
-            .chain(declared.settings.iter().map(|(key, value)| format!(" --set {}", shell(&format!("{key}={value}")))))
-            .join("");
-        Self { place, declared, git_add: dataset.project.is_in_git().then(|| dataset.project.git_add()) }
+    /// `root`, `named` and `flags` are what the user typed.
+    pub fn new(root: Option<&Path>, dataset: &Dataset, named: bool, flags: &Declared) -> Self {
+        let others = dataset.project.datasets().unwrap_or_default();
+        Self {
+            root: root.map(Path::to_owned),
+            dataset: dataset.clone(),
+            config: dataset.config().unwrap_or_default(),
+            names_dataset: named || others.iter().any(|other| other.name != dataset.name),
+            flags: flags.clone(),
+        }
+    }
+
+    /// For a rotation that changes the contract, which needs `--dataset`.
+    pub fn naming_dataset(&self) -> Self {
+        Self { names_dataset: true, ..self.clone() }
+    }
+
+    /// `--input` and `--set`, less what `dataset.toml` says already.
+    fn declared_flags(&self) -> String {
+        let in_file = &self.config.declared;
+        let real_paths = |declared: &Declared| declared.inputs.iter().map(|path| real_path(path)).collect_vec();
+        let mut flags = String::new();
+        if real_paths(&self.flags) != real_paths(in_file) {
+            flags.extend(self.flags.inputs.iter().map(|path| format!(" --input {}", shell_path(path))));
+        }
+        for (key, value) in self.flags.settings.iter().filter(|setting| !in_file.settings.contains(setting)) {
+            flags += &format!(" --set {}", shell(&format!("{key}={value}")));
+        }
+        flags
     }
 
     pub fn plain(&self, command: &str) -> String {
-        format!("tilegate {command}{}", self.place)
+        let mut line = format!("tilegate {command}");
+        if let Some(root) = &self.root {
+            line += &format!(" --root {}", shell_path(root));
+        }
+        if self.names_dataset && !command.contains(" --dataset ") {
+            line += &format!(" --dataset {}", self.dataset.name);
+        }
+        line
     }
 
     pub fn on(&self, command: &str, archive: &Path) -> String {
-        self.plain(&format!("{command} {}", shell_path(archive)))
+        self.plain(&format!("{command} {}", archive_word(archive)))
     }
 
-    /// For `bless` and `check`, which take the declared fields.
+    /// On the archive that `dataset.toml` names, else on a placeholder.
+    pub fn on_own_archive(&self, command: &str) -> String {
+        self.on(command, self.config.archive.as_deref().unwrap_or(Path::new(ARCHIVE)))
+    }
+
+    /// For the commands that take the declared fields.
     pub fn gated(&self, command: &str, archive: &Path) -> String {
-        self.on(command, archive) + &self.declared
+        self.on(command, archive) + &self.declared_flags()
+    }
+
+    /// What to give `--against`.
+    pub fn old_archive(&self) -> &'static str {
+        if self.config.published.is_some() { DatasetConfig::PUBLISHED } else { "OLD" }
     }
 
     pub fn commit(&self) -> Option<String> {
-        self.git_add.as_ref().map(|add| format!("{add} && git commit"))
+        let project = &self.dataset.project;
+        project.git().has_repository().then(|| format!("{} && git commit", project.git_add()))
+    }
+
+    /// The ways on when there is a baseline already. An archive that is not the dataset's own may be another tileset.
+    pub fn after_refused_bless(&self, archive: &Path) -> Vec<String> {
+        let rotate = self.gated("bless --rotate", archive);
+        let selection = self.dataset.project.select(None, Some(archive));
+        if self.names_dataset || !selection.by_archive().is_ok_and(|selected| selected.is_empty()) {
+            return vec![rotate];
+        }
+        let second = Dataset { name: Dataset::name_from(archive), ..self.dataset.clone() };
+        let start = Self::new(self.root.as_deref(), &second, true, &self.flags).gated("bless", archive);
+        vec![
+            format!("{rotate}  # if it is a new build of {}", self.dataset.name),
+            format!("{start}  # if it is another tileset"),
+        ]
+    }
+
+    /// Library code knows which command mends an error, but not what the user typed. This fills that in.
+    pub fn complete_hints(&self, error: Error, archive: Option<&Path>) -> Error {
+        // A command is a whole hint, or stands between backticks.
+        error.map_hints(|hint| hint.split('`').map(|part| self.complete_command(part, archive)).join("`"))
+    }
+
+    fn complete_command(&self, text: &str, archive: Option<&Path>) -> String {
+        let command = text.trim_start();
+        let indent = &text[..text.len() - command.len()];
+        let completed = match command.strip_prefix("tilegate ") {
+            Some("store gc") => self.plain("store gc"),
+            Some(rest) if rest.ends_with(&format!(" {ARCHIVE}")) => {
+                let verb = rest.trim_end_matches(ARCHIVE).trim_end();
+                let archive = archive.or(self.config.archive.as_deref()).unwrap_or(Path::new(ARCHIVE));
+                let is_gated = GATED_COMMANDS.iter().any(|name| verb.starts_with(name));
+                if is_gated { self.gated(verb, archive) } else { self.on(verb, archive) }
+            }
+            _ if command == "git add -A corpus store" => self.dataset.project.git_add(),
+            _ => command.to_owned(),
+        };
+        format!("{indent}{completed}")
     }
 }

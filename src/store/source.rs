@@ -1,13 +1,13 @@
 //! Reads a dataset's objects from a folder or from a commit, and believes none until its hash is checked.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, Mutex};
 
 use super::{ObjectId, ObjectName};
 use crate::support::disk;
 use crate::support::error::{Error, Result};
-use crate::support::git::GitFiles;
+use crate::support::git::{Git, GitFiles};
 
 /// The folder that holds `corpus/` and `store/`, now or in the past.
 #[derive(Clone)]
@@ -16,12 +16,51 @@ pub(crate) enum Source {
     Commit { files: Arc<Mutex<GitFiles>>, id: String, name: String },
 }
 
+/// How the stand-in that Git LFS commits for a file starts.
+const LFS_POINTER: &[u8] = b"version https://git-lfs.github.com/spec/";
+
 impl Source {
+    /// `None` if there is no such file. A file that git has, but has not put here, is an error that says why.
     pub fn read(&self, path: &str) -> Result<Option<Vec<u8>>> {
-        match self {
-            Self::Folder(root) => disk::read_optional(&root.join(path)),
-            Self::Commit { files, id, .. } => files.lock().expect("no holder of the lock panics").read(id, path),
+        let bytes = match self {
+            Self::Folder(root) => self.read_file(root, path)?,
+            Self::Commit { files, id, .. } => {
+                self.read_committed(&mut files.lock().expect("no holder of the lock panics"), id, path)?
+            }
+        };
+        if bytes.as_ref().is_some_and(|bytes| bytes.starts_with(LFS_POINTER)) {
+            return Err(self.unavailable(path, "it is in Git LFS, and this is only its pointer").final_hint(
+                "`git lfs pull` fetches the working tree's files; `diff` and `log` need a store outside LFS",
+            ));
         }
+        Ok(bytes)
+    }
+
+    fn read_file(&self, root: &Path, path: &str) -> Result<Option<Vec<u8>>> {
+        let bytes = disk::read_optional(&root.join(path))?;
+        if bytes.is_none() && Git::new(root).sparse_checkout_omits(path) {
+            return Err(self
+                .unavailable(path, "this sparse checkout leaves it out")
+                .final_hint("add corpus and store to it with `git sparse-checkout add`"));
+        }
+        Ok(bytes)
+    }
+
+    fn read_committed(&self, files: &mut GitFiles, commit: &str, path: &str) -> Result<Option<Vec<u8>>> {
+        let read = files.read(commit, path);
+        if matches!(read, Ok(Some(_))) || !files.git.lists(commit, path)? {
+            return read;
+        }
+        if files.git.is_partial() {
+            return Err(self
+                .unavailable(path, "this partial clone lacks it, and git could not fetch it")
+                .final_hint("let git reach the remote, or clone without --filter"));
+        }
+        Err(Error::could_not_run(format!("{}: git lists it, but cannot read it", self.describe(path))))
+    }
+
+    fn unavailable(&self, path: &str, cause: &str) -> Error {
+        Error::baseline(format!("{}: {cause}", self.describe(path)))
     }
 
     /// A file's name in messages.
@@ -63,12 +102,12 @@ impl Store {
                 .damage(name, "is missing")
                 .hint("`git commit -a` leaves new objects behind; `git add store` takes them"));
         };
-        match ObjectId::of(&bytes) == name.id {
-            true => Ok(bytes),
-            false if bytes.ends_with(b"\r\n") => {
-                Err(self.damage(name, "is damaged: its line ends were changed to CRLF"))
-            }
-            false => Err(self.damage(name, "is damaged: its content does not have the hash in its name")),
+        if ObjectId::of(&bytes) == name.id {
+            Ok(bytes)
+        } else if bytes.ends_with(b"\r\n") {
+            Err(self.damage(name, "is damaged: its line ends were changed to CRLF"))
+        } else {
+            Err(self.damage(name, "is damaged: its content does not have the hash in its name"))
         }
     }
 

@@ -4,11 +4,11 @@ use std::fs::{self, File, TryLockError};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
-use tempfile::NamedTempFile;
+use tempfile::{NamedTempFile, TempPath};
 
 use super::error::{At, Error, Result};
-use super::interrupt;
 use super::pool::{Event, Pool};
+use super::{interrupt, platform};
 
 /// Starts the name of a file that is still being written. Only a killed process leaves one behind.
 pub(crate) const DRAFT_PREFIX: &str = ".tilegate-draft-";
@@ -17,52 +17,95 @@ pub(crate) const DRAFT_PREFIX: &str = ".tilegate-draft-";
 pub(crate) struct Draft {
     pub file: NamedTempFile,
     path: PathBuf,
+    scratch: interrupt::Scratch,
+}
+
+/// A draft that is whole and on the disk. It holds no descriptor, so any number can wait to be published.
+pub(crate) struct ClosedDraft {
+    temporary: TempPath,
+    path: PathBuf,
     _scratch: interrupt::Scratch,
 }
 
 impl Draft {
     pub fn new(path: &Path) -> Result<Self> {
-        let folder = path.parent().filter(|p| !p.as_os_str().is_empty()).unwrap_or(Path::new("."));
+        let folder = folder_of(path);
         fs::create_dir_all(folder).at(folder)?;
         let _hold = interrupt::hold();
-        let mut builder = super::platform::ordinary_file_builder();
-        let file = builder.prefix(DRAFT_PREFIX).tempfile_in(folder).at(path)?;
-        Ok(Self { _scratch: interrupt::scratch(file.path()), file, path: path.to_owned() })
+        // Created as an ordinary file is, since it keeps its permissions and attributes when it is renamed.
+        let file = tempfile::Builder::new().prefix(DRAFT_PREFIX).make_in(folder, |name| File::create_new(name));
+        let file = file.at(path)?;
+        Ok(Self { scratch: interrupt::scratch(file.path()), file, path: path.to_owned() })
     }
 
-    pub fn holding(path: &Path, bytes: &[u8]) -> Result<Self> {
-        let mut draft = Self::new(path)?;
-        draft.file.as_file_mut().write_all(bytes).at(path)?;
-        Ok(draft)
+    /// A draft of `bytes`; `None` if `path` holds them already.
+    pub fn unless_equal(path: &Path, bytes: &[u8]) -> Result<Option<ClosedDraft>> {
+        if read_optional(path)?.is_some_and(|present| present == bytes) {
+            return Ok(None);
+        }
+        let draft = Self::new(path)?;
+        draft.file.as_file().write_all(bytes).at(path)?;
+        draft.close().map(Some)
     }
 
-    /// `None` if `path` holds these bytes already.
-    pub fn unless_equal(path: &Path, bytes: &[u8]) -> Result<Option<Self>> {
-        read_optional(path)?.is_none_or(|present| present != bytes).then(|| Self::holding(path, bytes)).transpose()
+    fn close(self) -> Result<ClosedDraft> {
+        self.file.as_file().sync_data().at(&self.path)?;
+        Ok(ClosedDraft { temporary: self.file.into_temp_path(), path: self.path, _scratch: self.scratch })
     }
 
     pub fn publish(self) -> Result<()> {
-        self.file.as_file().sync_data().at(&self.path)?;
-        self.file.persist(&self.path).map(drop).map_err(|failure| Error::io(&self.path, failure.error))
+        self.close()?.publish()
     }
+}
+
+impl ClosedDraft {
+    pub fn publish(mut self) -> Result<()> {
+        // On Windows, unlike `TempPath::persist`, this replaces a file that a reader has open.
+        fs::rename(&self.temporary, &self.path).at(&self.path)?;
+        self.temporary.disable_cleanup(true);
+        Ok(())
+    }
+}
+
+fn folder_of(path: &Path) -> &Path {
+    path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."))
+}
+
+/// One spelling for all the paths of a file, which need not exist yet: absolute, with links followed.
+pub(crate) fn real_path(path: &Path) -> PathBuf {
+    let mut real = Path::new(".").canonicalize().unwrap_or_default();
+    for part in path.components() {
+        if part == std::path::Component::ParentDir {
+            real.pop();
+        } else {
+            real.push(part);
+            real = real.canonicalize().unwrap_or(real);
+        }
+    }
+    real
 }
 
 /// Makes `path` hold `bytes`, and says whether that took a write.
 pub(crate) fn ensure(path: &Path, bytes: &[u8]) -> Result<bool> {
-    Draft::unless_equal(path, bytes)?.map_or(Ok(false), |draft| draft.publish().map(|()| true))
-}
-
-/// Writes a file that the user named. A pipe or a device such as `/dev/stdout` must not be renamed over.
-pub(crate) fn write_output(path: &Path, bytes: &[u8]) -> Result<()> {
-    if fs::symlink_metadata(path).is_ok_and(|found| !found.is_file()) {
-        return fs::write(path, bytes).at(path);
+    match Draft::unless_equal(path, bytes)? {
+        Some(draft) => draft.publish().map(|()| true),
+        None => Ok(false),
     }
-    Draft::holding(path, bytes)?.publish()
 }
 
-/// Makes the renames in a folder survive a power cut.
-pub(crate) fn sync_folder(folder: &Path) -> Result<()> {
-    File::open(folder).and_then(|handle| handle.sync_all()).at(folder)
+/// Has `write` fill a file that the user named. A pipe or a device such as `/dev/stdout` must not be renamed over.
+pub(crate) fn stream_output(path: &Path, write: impl FnOnce(&File) -> Result<()>) -> Result<()> {
+    if fs::symlink_metadata(path).is_ok_and(|found| !found.is_file()) {
+        return write(&File::create(path).at(path)?);
+    }
+    let draft = Draft::new(path)?;
+    write(draft.file.as_file())?;
+    draft.publish()
+}
+
+/// Writes a file that the user named.
+pub(crate) fn write_output(path: &Path, bytes: &[u8]) -> Result<()> {
+    stream_output(path, |mut file| file.write_all(bytes).at(path))
 }
 
 /// Names the temporary folder in the error of an unnamed file.
@@ -84,9 +127,10 @@ pub(crate) fn read_optional(path: &Path) -> Result<Option<Vec<u8>>> {
 
 /// The sorted names in a folder; none if it is absent.
 pub(crate) fn names_in(folder: &Path) -> Result<Vec<String>> {
-    let entries = unless_missing(fs::read_dir(folder), folder)?.into_iter().flatten();
-    let names = entries.map(|entry| entry.map(|e| e.file_name().to_string_lossy().into_owned()));
-    let mut names: Vec<String> = names.collect::<io::Result<_>>().at(folder)?;
+    let mut names = Vec::new();
+    for entry in unless_missing(fs::read_dir(folder), folder)?.into_iter().flatten() {
+        names.push(entry.at(folder)?.file_name().to_string_lossy().into_owned());
+    }
     names.sort();
     Ok(names)
 }
@@ -97,23 +141,31 @@ pub(crate) enum Access {
     Write,
 }
 
-/// A lock on a folder itself, so there is no lock file to commit and a read-only checkout can take it.
+/// A lock on a folder. It leaves no file there to commit, and a read-only checkout can take it.
 pub(crate) struct Lock {
     _handle: Option<File>,
 }
 
 /// Waits for the lock. A folder that does not exist has nothing to guard.
 pub(crate) fn lock(folder: &Path, access: Access, pool: &Pool) -> Result<Lock> {
-    let Some(handle) = unless_missing(File::open(folder), folder)? else { return Ok(Lock { _handle: None }) };
-    let exclusive = access == Access::Write;
-    match if exclusive { handle.try_lock() } else { handle.try_lock_shared() } {
+    let Some(handle) = unless_missing(platform::open_folder_lock(folder), folder)? else {
+        return Ok(Lock { _handle: None });
+    };
+    let attempt = match access {
+        Access::Read => handle.try_lock_shared(),
+        Access::Write => handle.try_lock(),
+    };
+    match attempt {
         Ok(()) => {}
         Err(TryLockError::WouldBlock) => {
             pool.tell(Event::Waiting(folder));
-            if exclusive { handle.lock() } else { handle.lock_shared() }.at(folder)?;
+            match access {
+                Access::Read => handle.lock_shared().at(folder)?,
+                Access::Write => handle.lock().at(folder)?,
+            }
         }
         // A reader verifies what it reads, so it is safe on a file system that has no locks.
-        Err(TryLockError::Error(_)) if !exclusive => {}
+        Err(TryLockError::Error(_)) if access == Access::Read => {}
         Err(TryLockError::Error(cause)) => return Err(Error::io(folder, cause)),
     }
     Ok(Lock { _handle: Some(handle) })

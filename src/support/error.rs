@@ -33,6 +33,7 @@ struct Parts {
     kind: ErrorKind,
     message: String,
     hints: Vec<String>,
+    has_final_hint: bool,
     fields: Vec<ErrorField>,
 }
 
@@ -51,7 +52,7 @@ impl Error {
 
     fn new(kind: ErrorKind, message: impl Display) -> Self {
         let message = printable(&message.to_string());
-        Self(Box::new(Parts { kind, message, hints: Vec::new(), fields: Vec::new() }))
+        Self(Box::new(Parts { kind, message, hints: Vec::new(), has_final_hint: false, fields: Vec::new() }))
     }
 
     pub(crate) fn refused(message: impl Display) -> Self {
@@ -80,7 +81,21 @@ impl Error {
 
     /// Adds a way out, shown under the message.
     pub(crate) fn hint(mut self, hint: impl Into<String>) -> Self {
-        self.0.hints.push(hint.into());
+        if !self.0.has_final_hint {
+            self.0.hints.push(hint.into());
+        }
+        self
+    }
+
+    /// Adds the one way out. The callers above know less of the cause, so their hints are dropped.
+    pub(crate) fn final_hint(self, hint: impl Into<String>) -> Self {
+        let mut error = self.hint(hint);
+        error.0.has_final_hint = true;
+        error
+    }
+
+    pub(crate) fn map_hints(mut self, rewrite: impl Fn(&str) -> String) -> Self {
+        self.0.hints = self.0.hints.iter().map(|hint| rewrite(hint)).collect();
         self
     }
 

@@ -4,8 +4,12 @@ use std::io::{self, BufRead, BufReader, Read, Write};
 use std::path::{Path, PathBuf};
 use std::process::{Child, ChildStdout, Command, Stdio};
 
+use super::disk::real_path;
 use super::error::{Error, Result};
 use super::text::lossy;
+
+/// Git sets these for hooks and aliases, often as paths that hold only in the folder where they start.
+const LOCATION_VARIABLES: [&str; 4] = ["GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR"];
 
 /// The nearest folder at or above `start` that holds `.git`. Needs no git program.
 pub(crate) fn top_level(start: &Path) -> Option<&Path> {
@@ -20,30 +24,68 @@ pub(crate) struct Git {
 
 pub(crate) struct Commit {
     pub id: String,
+    /// The first one. At the edge of a shallow clone there seems to be none.
     pub parent: Option<String>,
     pub date: String,
     pub subject: String,
 }
 
+impl Commit {
+    const LOG_FORMAT: &str = "--format=%H%n%P%n%cs%n%s";
+
+    fn parse(record: &str) -> Option<Self> {
+        let mut lines = record.splitn(4, '\n');
+        let id = lines.next()?.to_owned();
+        let parent = lines.next()?.split_whitespace().next().map(str::to_owned);
+        let date = lines.next()?.to_owned();
+        let subject = lines.next()?.to_owned();
+        Some(Self { id, parent, date, subject })
+    }
+}
+
 fn failed(cause: io::Error) -> Error {
-    Error::could_not_run(format!("git: {cause}"))
+    match cause.kind() {
+        io::ErrorKind::NotFound => Error::could_not_run("git is not on the PATH"),
+        _ => Error::could_not_run(format!("git: {cause}")),
+    }
 }
 
 impl Git {
     pub fn new(folder: &Path) -> Self {
-        Self { folder: folder.to_owned() }
+        Self { folder: folder.join(".") }
     }
 
+    fn is_in_checkout(&self) -> bool {
+        top_level(&real_path(&self.folder)).is_some()
+    }
+
+    /// Whether the folder seems to be under git. Needs no git program.
+    pub fn has_repository(&self) -> bool {
+        self.is_in_checkout() || std::env::var_os("GIT_DIR").is_some()
+    }
+
+    /// The checkout that holds the folder is the repository. Only outside any does the environment say where it is.
     fn command(&self) -> Command {
         let mut command = Command::new("git");
         command.args(["--no-optional-locks", "--literal-pathspecs", "-C"]).arg(&self.folder);
+        let is_in_checkout = self.is_in_checkout();
+        for name in LOCATION_VARIABLES {
+            // A GIT_DIR with no GIT_WORK_TREE makes the current folder the top level.
+            let implied = (name == "GIT_WORK_TREE" && std::env::var_os("GIT_DIR").is_some()).then(|| ".".into());
+            let inherited = std::env::var_os(name).or(implied).filter(|_| !is_in_checkout);
+            match inherited.and_then(|path| std::path::absolute(path).ok()) {
+                Some(path) => command.env(name, path),
+                None => command.env_remove(name),
+            };
+        }
         command
     }
 
     fn run(&self, args: &[&str]) -> Result<String> {
         let output = self.command().args(args).stdin(Stdio::null()).output().map_err(failed)?;
         if !output.status.success() {
-            return Err(Error::refused(format!("git {}: {}", args[0], lossy(&output.stderr).trim())));
+            let complaint = lossy(&output.stderr).split_whitespace().collect::<Vec<_>>().join(" ");
+            return Err(Error::refused(format!("git {}: {complaint}", args[0])));
         }
         Ok(lossy(&output.stdout).trim_end_matches('\n').to_owned())
     }
@@ -51,8 +93,20 @@ impl Git {
     /// The full id of the commit that the user's text names.
     pub fn resolve(&self, revision: &str) -> Result<String> {
         let found = self.run(&["rev-parse", "--verify", "--end-of-options", &format!("{revision}^{{commit}}")])?;
-        let is_id = !found.is_empty() && found.bytes().all(|b| b.is_ascii_hexdigit());
+        let is_id = !found.is_empty() && found.bytes().all(|byte| byte.is_ascii_hexdigit());
         if is_id { Ok(found) } else { Err(Error::refused(format!("{revision} does not name one commit"))) }
+    }
+
+    /// The id of HEAD; `None` only if git says that the branch has no commit yet.
+    pub fn head(&self) -> Result<Option<String>> {
+        let is_unborn = || -> Result<bool> {
+            let branch = self.run(&["symbolic-ref", "--quiet", "HEAD"])?;
+            Ok(self.run(&["for-each-ref", &branch])?.is_empty())
+        };
+        match self.resolve("HEAD") {
+            Err(_) if is_unborn().unwrap_or(false) => Ok(None),
+            resolved => resolved.map(Some),
+        }
     }
 
     pub fn short_head(&self) -> Result<String> {
@@ -76,48 +130,50 @@ impl Git {
         Ok(listing.split_terminator('\0').filter_map(|path| path.rsplit('/').next()).map(str::to_owned).collect())
     }
 
+    /// Whether a commit's tree names a file, whether or not this clone has its content.
+    pub fn lists(&self, commit: &str, path: &str) -> Result<bool> {
+        Ok(!self.run(&["ls-tree", "--name-only", commit, "--", path])?.is_empty())
+    }
+
     /// The commits that changed one file, newest first.
     pub fn history(&self, path: &str) -> Result<Vec<Commit>> {
-        let listing = self.run(&[
-            "log",
-            "--no-show-signature",
-            "--no-follow",
-            "--full-history",
-            "--date-order",
-            "-z",
-            "--format=%H%n%P%n%cs%n%s",
-            "--",
-            path,
-        ])?;
-        let commit = |record: &str| {
-            let mut lines = record.splitn(4, '\n').map(str::to_owned);
-            let id = lines.next()?;
-            let parents = lines.next()?;
-            let parent = parents.split_whitespace().next().map(str::to_owned);
-            Some(Commit { id, parent, date: lines.next()?, subject: lines.next()? })
-        };
-        Ok(listing.split_terminator('\0').filter_map(commit).collect())
+        let options = ["--no-show-signature", "--no-follow", "--full-history", "--date-order", "-z"];
+        let listing = self.run(&[&["log"][..], &options, &[Commit::LOG_FORMAT, "--", path]].concat())?;
+        Ok(listing.split_terminator('\0').filter_map(Commit::parse).collect())
+    }
+
+    /// Whether a commit was made with a parent, even if a shallow clone hides it.
+    pub fn records_a_parent(&self, commit: &str) -> Result<bool> {
+        let object = self.run(&["cat-file", "commit", commit])?;
+        Ok(object.lines().take_while(|line| !line.is_empty()).any(|line| line.starts_with("parent ")))
     }
 
     pub fn is_shallow(&self) -> bool {
         self.run(&["rev-parse", "--is-shallow-repository"]).is_ok_and(|answer| answer == "true")
     }
 
+    /// Whether the clone was made with `--filter`, and fetches content when it is needed.
+    pub fn is_partial(&self) -> bool {
+        self.run(&["config", "--get-regexp", r"^(remote\..*\.promisor|extensions\.partialclone)$"]).is_ok()
+    }
+
+    /// Whether a sparse checkout leaves out a file, or any file in a folder.
+    pub fn sparse_checkout_omits(&self, path: &str) -> bool {
+        let is_skipped = |listing: String| listing.split('\0').any(|entry| entry.starts_with("S "));
+        self.has_repository() && self.run(&["ls-files", "-t", "-z", "--", path]).is_ok_and(is_skipped)
+    }
+
     pub fn files(&self) -> Result<GitFiles> {
-        let prefix = self.prefix()?;
-        let mut command = self.command();
-        command.args(["cat-file", "--batch"]).stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null());
-        let mut child = command.spawn().map_err(failed)?;
-        let answers = BufReader::new(child.stdout.take().expect("stdout is piped"));
-        Ok(GitFiles { child, answers, prefix })
+        Ok(GitFiles { git: self.clone(), prefix: self.prefix()?, batch: None })
     }
 }
 
 /// Reads files of any commit through one long-lived process.
 pub(crate) struct GitFiles {
-    child: Child,
-    answers: BufReader<ChildStdout>,
+    pub git: Git,
     prefix: String,
+    /// Started when it is needed, and again after it failed, as it does on content that a partial clone cannot fetch.
+    batch: Option<Batch>,
 }
 
 impl GitFiles {
@@ -126,7 +182,32 @@ impl GitFiles {
         if question.contains('\n') {
             return Err(Error::refused(format!("git cannot look up {question}: it holds a line break")));
         }
-        self.ask(&question).map_err(failed)
+        let answer = self.batch()?.ask(&question);
+        if answer.is_err() {
+            self.batch = None;
+        }
+        answer.map_err(|_| Error::could_not_run(format!("git cat-file could not read {question}")))
+    }
+
+    fn batch(&mut self) -> Result<&mut Batch> {
+        let batch = self.batch.take().map_or_else(|| Batch::start(&self.git), Ok)?;
+        Ok(self.batch.insert(batch))
+    }
+}
+
+/// A running `git cat-file --batch`.
+struct Batch {
+    child: Child,
+    answers: BufReader<ChildStdout>,
+}
+
+impl Batch {
+    fn start(git: &Git) -> Result<Self> {
+        let mut command = git.command();
+        command.args(["cat-file", "--batch"]).stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null());
+        let mut child = command.spawn().map_err(failed)?;
+        let answers = BufReader::new(child.stdout.take().expect("stdout is piped"));
+        Ok(Self { child, answers })
     }
 
     fn ask(&mut self, question: &str) -> io::Result<Option<Vec<u8>>> {
@@ -137,14 +218,14 @@ impl GitFiles {
             return Ok(None);
         }
         let size = header.split_whitespace().nth(2).and_then(|size| size.parse::<usize>().ok());
-        let mut bytes = vec![0; size.ok_or(io::ErrorKind::UnexpectedEof)? + 1];
-        self.answers.read_exact(&mut bytes)?;
-        bytes.pop();
-        Ok(Some(bytes))
+        let mut bytes_and_newline = vec![0; size.ok_or(io::ErrorKind::UnexpectedEof)? + 1];
+        self.answers.read_exact(&mut bytes_and_newline)?;
+        bytes_and_newline.pop();
+        Ok(Some(bytes_and_newline))
     }
 }
 
-impl Drop for GitFiles {
+impl Drop for Batch {
     fn drop(&mut self) {
         // Waiting closes its input, which is how it is told to end.
         let _ = self.child.wait();

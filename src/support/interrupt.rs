@@ -1,15 +1,16 @@
 //! Lets Ctrl-C end the process only between writes, and takes scratch files with it.
 
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 struct State {
     holds: usize,
     interrupted: bool,
-    scratch: Vec<PathBuf>,
+    scratch: BTreeSet<PathBuf>,
 }
 
-static STATE: Mutex<State> = Mutex::new(State { holds: 0, interrupted: false, scratch: Vec::new() });
+static STATE: Mutex<State> = Mutex::new(State { holds: 0, interrupted: false, scratch: BTreeSet::new() });
 
 fn state() -> MutexGuard<'static, State> {
     STATE.lock().unwrap_or_else(PoisonError::into_inner)
@@ -51,12 +52,12 @@ impl Drop for Hold {
 pub(crate) struct Scratch(PathBuf);
 
 pub(crate) fn scratch(path: &Path) -> Scratch {
-    state().scratch.push(path.to_owned());
+    state().scratch.insert(path.to_owned());
     Scratch(path.to_owned())
 }
 
 impl Drop for Scratch {
     fn drop(&mut self) {
-        state().scratch.retain(|path| *path != self.0);
+        state().scratch.remove(&self.0);
     }
 }

@@ -1,28 +1,113 @@
 //! Every call that differs from one operating system to another.
 
-use std::fs::File;
-use std::io;
-use std::os::unix::fs::{FileExt, PermissionsExt};
+#[cfg(unix)]
+pub(crate) use unix::*;
+#[cfg(windows)]
+pub(crate) use windows::*;
 
-/// Fills `buffer` from `offset`. Threads may share the file.
-pub(crate) fn read_exact_at(file: &File, buffer: &mut [u8], offset: u64) -> io::Result<()> {
-    file.read_exact_at(buffer, offset)
+/// Whether the usual file system takes two names that differ only in case for one file.
+pub(crate) const NAMES_IGNORE_CASE: bool = cfg!(any(windows, target_os = "macos"));
+
+#[cfg(unix)]
+mod unix {
+    use std::fs::{File, Metadata};
+    use std::io;
+    use std::os::unix::fs::{FileExt, MetadataExt};
+    use std::path::Path;
+
+    /// Fills `buffer` from `offset`. Threads may share the file.
+    pub(crate) fn read_exact_at(file: &File, buffer: &mut [u8], offset: u64) -> io::Result<()> {
+        file.read_exact_at(buffer, offset)
+    }
+
+    /// Writes all of `bytes` at `offset`.
+    pub(crate) fn write_all_at(file: &File, bytes: &[u8], offset: u64) -> io::Result<()> {
+        file.write_all_at(bytes, offset)
+    }
+
+    /// When a file's bytes or status last changed. Unlike the modification time, no program can set it back.
+    pub(crate) fn change_time(metadata: &Metadata) -> i128 {
+        i128::from(metadata.ctime()) * 1_000_000_000 + i128::from(metadata.ctime_nsec())
+    }
+
+    /// How many names a file has.
+    pub(crate) fn link_count(metadata: &Metadata) -> u64 {
+        metadata.nlink()
+    }
+
+    /// What to lock in order to lock a folder: the folder itself.
+    pub(crate) fn open_folder_lock(folder: &Path) -> io::Result<File> {
+        File::open(folder)
+    }
+
+    /// Makes the renames in a folder survive a power cut.
+    pub(crate) fn sync_folder(folder: &Path) -> io::Result<()> {
+        File::open(folder)?.sync_all()
+    }
+
+    /// Makes a write past `ulimit -f` fail with an error, where it would kill the process.
+    pub(crate) fn survive_file_size_limit() {
+        // SAFETY: ignoring a signal installs no handler, so no code runs when it arrives.
+        unsafe { libc::signal(libc::SIGXFSZ, libc::SIG_IGN) };
+    }
 }
 
-/// Writes all of `bytes` at `offset`.
-pub(crate) fn write_all_at(file: &File, bytes: &[u8], offset: u64) -> io::Result<()> {
-    file.write_all_at(bytes, offset)
-}
+#[cfg(windows)]
+mod windows {
+    use std::fs::{self, File, Metadata};
+    use std::io;
+    use std::os::windows::fs::FileExt;
+    use std::path::Path;
 
-/// Makes temporary files with the permissions of ordinary ones, since they are renamed into place.
-pub(crate) fn ordinary_file_builder<'a>() -> tempfile::Builder<'a, 'a> {
-    let mut builder = tempfile::Builder::new();
-    builder.permissions(std::fs::Permissions::from_mode(0o666));
-    builder
-}
+    /// Threads may share the file. Unlike on Unix, this moves the file's cursor.
+    pub(crate) fn read_exact_at(file: &File, mut buffer: &mut [u8], mut offset: u64) -> io::Result<()> {
+        while !buffer.is_empty() {
+            let count = file.seek_read(buffer, offset)?;
+            if count == 0 {
+                return Err(io::ErrorKind::UnexpectedEof.into());
+            }
+            buffer = &mut buffer[count..];
+            offset += count as u64;
+        }
+        Ok(())
+    }
 
-/// Makes a write past `ulimit -f` fail with an error, where it would kill the process.
-pub(crate) fn survive_file_size_limit() {
-    // SAFETY: ignoring a signal installs no handler, so no code runs when it arrives.
-    unsafe { libc::signal(libc::SIGXFSZ, libc::SIG_IGN) };
+    /// Unlike on Unix, this moves the file's cursor.
+    pub(crate) fn write_all_at(file: &File, mut bytes: &[u8], mut offset: u64) -> io::Result<()> {
+        while !bytes.is_empty() {
+            let count = file.seek_write(bytes, offset)?;
+            if count == 0 {
+                return Err(io::ErrorKind::WriteZero.into());
+            }
+            bytes = &bytes[count..];
+            offset += count as u64;
+        }
+        Ok(())
+    }
+
+    /// Stable Rust does not give it on Windows.
+    pub(crate) fn change_time(_: &Metadata) -> i128 {
+        0
+    }
+
+    /// Stable Rust does not give it on Windows.
+    pub(crate) fn link_count(_: &Metadata) -> u64 {
+        1
+    }
+
+    /// Windows cannot lock a folder. A file in the user's temporary folder, named after it, stands in.
+    pub(crate) fn open_folder_lock(folder: &Path) -> io::Result<File> {
+        let name = blake3::hash(folder.canonicalize()?.as_os_str().as_encoded_bytes());
+        let locks = std::env::temp_dir().join("tilegate-locks");
+        fs::create_dir_all(&locks)?;
+        File::options().read(true).write(true).create(true).truncate(false).open(locks.join(name.to_hex().as_str()))
+    }
+
+    /// Windows has no such call. NTFS journals renames in their order.
+    pub(crate) fn sync_folder(_: &Path) -> io::Result<()> {
+        Ok(())
+    }
+
+    /// Windows has no such limit.
+    pub(crate) fn survive_file_size_limit() {}
 }

@@ -45,8 +45,10 @@ pub(crate) fn shell(word: &str) -> String {
     shlex::try_quote(&word).map_or_else(|_| word.clone(), Into::into)
 }
 
+/// With `/`, which every shell takes, and never looking like a flag.
 pub(crate) fn shell_path(path: &Path) -> String {
-    shell(&path.to_string_lossy())
+    let path = path.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/");
+    shell(&if path.starts_with('-') { format!("./{path}") } else { path })
 }
 
 /// At most `max_length` characters, with an ellipsis where the rest was.

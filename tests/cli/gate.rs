@@ -149,7 +149,7 @@ fn the_baseline_is_anchored_at_the_git_root_and_several_datasets_need_a_name() {
     let repo = Repo::blessed(&Set::small());
     repo.shell("mkdir -p deep/er corpus/fuzz && cd deep/er && $T check ../../a.pmtiles --no-cache").exits(0);
     repo.run("bless a.pmtiles --dataset b").exits(0);
-    repo.run("check a.pmtiles").exits(2).says("several datasets: a, b");
+    repo.archive("c", &Set::small()).run("check c.pmtiles").exits(2).says("several datasets: a, b");
     repo.run("check --file a.pmtiles --dataset b").exits(0);
 }
 

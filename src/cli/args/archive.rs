@@ -1,9 +1,11 @@
-//! Chooses an archive: by its path, or by dataset, variant and commit.
+//! Chooses an archive: by its path, by dataset, variant and commit, or as `dataset.toml` says.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use itertools::Itertools;
 
+use super::typed;
+use crate::baseline::{Dataset, DatasetConfig};
 use crate::cli::session::Session;
 use crate::support::disk::names_in;
 use crate::support::error::{Error, Result};
@@ -13,7 +15,7 @@ const MAX_CANDIDATES: usize = 20;
 
 #[derive(clap::Args)]
 pub(in crate::cli) struct ArchiveArgs {
-    /// A PMTiles or MBTiles file, or a z/x/y folder
+    /// A PMTiles file or URL, an MBTiles file, or a z/x/y folder [default: dataset.toml's]
     archive: Option<PathBuf>,
     /// The archive, as a flag
     #[arg(long, value_name = "PATH", conflicts_with = "variant")]
@@ -30,50 +32,70 @@ pub(in crate::cli) struct ArchiveArgs {
 }
 
 impl ArchiveArgs {
-    /// When a flag names the archive, the first positional argument is the tile.
-    pub fn take_tile(&mut self, tile: Option<Address>) -> Result<Option<Address>> {
-        let named_by_flag = self.file.is_some() || self.variant.is_some();
-        let first = self.archive.take_if(|_| named_by_flag && tile.is_none());
-        first.map_or(Ok(tile), |text| text.to_string_lossy().parse().map(Some).map_err(Error::refused))
+    /// The path that whichever command was typed was given as its archive.
+    pub fn path_in(matches: &clap::ArgMatches) -> Option<PathBuf> {
+        typed(matches, "file").chain(typed(matches, "archive")).next().cloned()
     }
 
+    /// When a flag or `dataset.toml` names the archive, the first positional argument is the tile.
+    pub fn take_tile(&mut self, tile: Option<Address>) -> Result<Option<Address>> {
+        let named_by_flag = self.file.is_some() || self.variant.is_some();
+        let parse = |word: &Path| word.to_string_lossy().parse::<Address>();
+        let is_tile = |word: &mut PathBuf| named_by_flag || (!word.exists() && parse(word).is_ok());
+        match self.archive.take_if(|word| tile.is_none() && is_tile(word)) {
+            Some(word) => parse(&word).map(Some).map_err(Error::refused),
+            None => Ok(tile),
+        }
+    }
+
+    /// The archive that the arguments give.
     pub fn optional(&self, session: &Session) -> Result<Option<PathBuf>> {
         match (&self.archive, &self.file, &self.variant) {
             (Some(path), None, None) | (None, Some(path), None) => Ok(Some(path.clone())),
-            (None, None, Some(variant)) => self.named(session, variant, self.commit.as_deref()).map(Some),
+            (None, None, Some(variant)) => self.of_variant(session, variant, self.commit.as_deref()).map(Some),
             (None, None, None) => Ok(None),
             _ => Err(Error::refused("the archive is given twice: use one of a path, --file and --variant")),
         }
     }
 
+    /// The archive that the arguments give, else the one that `dataset.toml` names.
     pub fn path(&self, session: &Session) -> Result<PathBuf> {
-        self.optional(session)?.ok_or_else(|| {
-            Error::refused("no archive is given").hint("give its path, or --dataset NAME --variant NAME")
-        })
+        if let Some(path) = self.optional(session)? {
+            return Ok(path);
+        }
+        let mut refusal = Error::refused("no archive is given").hint("give its path, or --dataset NAME --variant NAME");
+        if let Some(dataset) = session.selection().if_any()? {
+            if let Some(path) = dataset.config()?.archive {
+                return Ok(path);
+            }
+            let config = dataset.file(Dataset::CONFIG);
+            refusal = refusal.hint(format!("or put `archive = \"PATH\"` in {}", config.display()));
+        }
+        Err(refusal)
     }
 
-    fn named(&self, session: &Session, variant: &str, commit: Option<&str>) -> Result<PathBuf> {
-        let dataset = session
-            .project
-            .choose(session.named())?
-            .ok_or_else(|| Error::refused("an archive named by its variant needs --dataset"))?
-            .name;
+    fn of_variant(&self, session: &Session, variant: &str, commit: Option<&str>) -> Result<PathBuf> {
+        let no_dataset = || Error::refused("an archive named by its variant needs --dataset");
+        let dataset = session.selection().if_any()?.ok_or_else(no_dataset)?.name;
         let commit = commit.map_or_else(|| head(session), |commit| Ok(commit.to_owned()))?;
         let folder = self.archive_dir.clone().unwrap_or_else(|| session.project.path("data/tilegen"));
         let name = format!("{dataset}-{variant}-{commit}.pmtiles");
-        if name.contains('/') {
+        if name.contains(std::path::is_separator) {
             return Err(Error::refused(format!("{name:?} is not a file name: a variant or a commit cannot hold `/`")));
         }
-        if folder.join(&name).exists() {
-            return Ok(folder.join(name));
+        let path = folder.join(name);
+        if path.exists() {
+            return Ok(path);
         }
-        let archives = names_in(&folder)?.into_iter().filter(|name| name.ends_with(".pmtiles"));
-        let closest = archives
-            .sorted_by_key(|name| (!name.starts_with(&format!("{dataset}-{variant}-")), !name.starts_with(&dataset)));
-        let candidates = Some(closest.take(MAX_CANDIDATES).join(", ")).filter(|names| !names.is_empty());
-        let hint = candidates
-            .map_or_else(|| format!("{} holds no archives", folder.display()), |names| format!("candidates: {names}"));
-        Err(Error::refused(format!("{}: no such archive", folder.join(name).display())).hint(hint))
+        let mut archives = names_in(&folder)?;
+        archives.retain(|name| name.ends_with(".pmtiles"));
+        archives.sort_by_key(|name| (!name.starts_with(&format!("{dataset}-{variant}-")), !name.starts_with(&dataset)));
+        let hint = if archives.is_empty() {
+            format!("{} holds no archives", folder.display())
+        } else {
+            format!("candidates: {}", archives.iter().take(MAX_CANDIDATES).join(", "))
+        };
+        Err(Error::refused(format!("{}: no such archive", path.display())).hint(hint))
     }
 }
 
@@ -96,7 +118,7 @@ fn head(session: &Session) -> Result<String> {
 /// There is never a default for it.
 #[derive(clap::Args)]
 pub(in crate::cli) struct AgainstArgs {
-    /// The old archive
+    /// The old archive, or `published` for the one that dataset.toml names
     #[arg(long, value_name = "OLD", conflicts_with = "against_commit")]
     against: Option<PathBuf>,
     /// The old archive, by the commit in its name
@@ -109,13 +131,26 @@ pub(in crate::cli) struct AgainstArgs {
 
 impl AgainstArgs {
     pub fn optional(&self, session: &Session, new: &ArchiveArgs) -> Result<Option<PathBuf>> {
-        let Some(commit) = &self.against_commit else { return Ok(self.against.clone()) };
-        let variant = self.against_variant.as_ref().or(new.variant.as_ref());
-        new.named(
-            session,
-            variant.ok_or_else(|| Error::refused("--against-commit needs --variant or --against-variant"))?,
-            Some(commit),
-        )
-        .map(Some)
+        if let Some(commit) = &self.against_commit {
+            let no_variant = || Error::refused("--against-commit needs --variant or --against-variant");
+            let variant = self.against_variant.as_ref().or(new.variant.as_ref()).ok_or_else(no_variant)?;
+            return new.of_variant(session, variant, Some(commit)).map(Some);
+        }
+        match &self.against {
+            Some(word) if word.as_os_str() == DatasetConfig::PUBLISHED => published(session, word).map(Some),
+            other => Ok(other.clone()),
+        }
     }
+}
+
+/// The copy that `dataset.toml` names, else a file or folder that is really called `published`.
+fn published(session: &Session, word: &Path) -> Result<PathBuf> {
+    let has_published = |dataset: &Dataset| !dataset.config().is_ok_and(|config| config.published.is_none());
+    let dataset = session.selection().if_it_matters("published copy", has_published)?;
+    let configured = dataset.as_ref().map(Dataset::config).transpose()?.and_then(|config| config.published);
+    configured.or_else(|| word.exists().then(|| word.to_owned())).ok_or_else(|| {
+        let config = dataset.map_or_else(|| Dataset::CONFIG.into(), |dataset| dataset.file(Dataset::CONFIG));
+        Error::refused("--against published: no published copy is named")
+            .hint(format!("put `published = \"PATH or URL\"` in {}", config.display()))
+    })
 }

@@ -2,11 +2,12 @@
 
 use std::path::PathBuf;
 
+use super::typed;
 use crate::baseline::Declared;
 
 #[derive(clap::Args)]
 pub(in crate::cli) struct ContractArgs {
-    /// Gate on the size and hash of a file that the build read; repeatable
+    /// Gate on the size and hash of a file that the build read; repeatable [default: dataset.toml's]
     #[arg(long, value_name = "FILE")]
     input: Vec<PathBuf>,
     /// Gate on a setting of the build; repeatable
@@ -19,6 +20,16 @@ fn setting(text: &str) -> Result<(String, String), &'static str> {
         .filter(|(key, _)| !key.is_empty())
         .map(|(key, value)| (key.into(), value.into()))
         .ok_or("expected KEY=VALUE")
+}
+
+impl ContractArgs {
+    /// The flags of whichever command was typed.
+    pub fn declared_in(matches: &clap::ArgMatches) -> Declared {
+        Declared {
+            inputs: typed(matches, "input").cloned().collect(),
+            settings: typed(matches, "set").cloned().collect(),
+        }
+    }
 }
 
 impl From<ContractArgs> for Declared {

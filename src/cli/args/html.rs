@@ -2,7 +2,8 @@
 
 use std::path::{Path, PathBuf};
 
-use crate::cli::output::document_path;
+use super::output::document_path;
+use super::typed;
 use crate::report::Report;
 use crate::report::page::Page;
 use crate::support::disk;
@@ -20,6 +21,11 @@ fn write_page(path: &Path, page: &Page) -> Result<()> {
 }
 
 impl HtmlArgs {
+    /// The page that whichever command was typed is to write.
+    pub fn path_in(matches: &clap::ArgMatches) -> Option<&Path> {
+        typed::<PathBuf>(matches, "html").next().map(PathBuf::as_path)
+    }
+
     pub fn is_wanted(&self) -> bool {
         self.html.is_some()
     }
@@ -33,8 +39,7 @@ impl HtmlArgs {
 
     /// Puts a failure where the page was asked for, so that an earlier run's page cannot pass for this one's.
     pub fn write_failure(matches: &clap::ArgMatches, failure: Report) -> Report {
-        let path = matches.subcommand().and_then(|(_, matches)| matches.try_get_one::<PathBuf>("html").ok()?);
-        let Some(path) = path else { return failure };
+        let Some(path) = Self::path_in(matches) else { return failure };
         match write_page(path, &Page::of_failure(&failure)) {
             Ok(()) => failure,
             Err(error) => failure.warn([format!("the page was not replaced: {error}")]),

@@ -3,9 +3,16 @@
 mod archive;
 mod contract;
 mod html;
+mod map_style;
+pub(super) mod output;
 mod place;
+mod policy;
+mod typed;
 
 pub(super) use archive::{AgainstArgs, ArchiveArgs};
 pub(super) use contract::ContractArgs;
 pub(super) use html::HtmlArgs;
+pub(super) use map_style::MapStyleArgs;
 pub(super) use place::{AtArgs, FilterArgs};
+pub(super) use policy::PolicyArgs;
+pub(super) use typed::typed;

@@ -1,0 +1,104 @@
+//! `--all`: runs a command once for each dataset, as `--dataset` would.
+
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+use std::process::ExitCode;
+
+use clap::{Arg, ArgAction, ArgMatches};
+
+use super::args::{HtmlArgs, typed};
+use super::output::{self, Format};
+use super::session::Global;
+use crate::baseline::Project;
+use crate::report::Report;
+use crate::report::datasets::{AllDatasets, DatasetReport};
+use crate::support::disk;
+use crate::support::error::{At, Error, Result};
+
+const COMMANDS: [&str; 4] = ["check", "diff", "drift", "verify"];
+/// The arguments that can be of one dataset only.
+const ARCHIVE_ARGUMENTS: [&str; 2] = ["archive", "file"];
+/// The arguments of `diff`, which may name revisions that hold other datasets than the working tree does.
+const DIFF_SIDES: [&str; 2] = ["old", "new"];
+
+/// Gives the flag to a command, if it is one that takes it.
+pub(super) fn add_flag(command: clap::Command) -> clap::Command {
+    if !COMMANDS.contains(&command.get_name()) {
+        return command;
+    }
+    let help = "Run on every dataset, and exit with the greatest code";
+    command.arg(Arg::new("all").long("all").action(ArgAction::SetTrue).help(help))
+}
+
+pub(super) fn is_wanted(matches: &ArgMatches) -> bool {
+    typed::<bool>(matches, "all").any(|&all| all)
+}
+
+/// Every dataset that the command could be about. One that lost its baseline counts, so that it fails.
+fn dataset_names(global: &Global, matches: &ArgMatches) -> Result<BTreeSet<String>> {
+    let names_archive = ARCHIVE_ARGUMENTS.iter().any(|name| typed::<PathBuf>(matches, name).next().is_some());
+    if global.dataset.is_some() || names_archive {
+        return Err(Error::refused("--all takes neither --dataset nor an archive")
+            .hint("each dataset's dataset.toml names its archive"));
+    }
+    let project = Project::locate(global.root.as_deref())?;
+    let sides: Vec<&String> = DIFF_SIDES.iter().flat_map(|name| typed(matches, name)).collect();
+    let mut names = BTreeSet::new();
+    for side in &sides {
+        if Path::new(side).is_dir()
+            && disk::real_path(Path::new(side)).parent().is_some_and(|up| up.ends_with("corpus"))
+        {
+            return Err(Error::refused(format!("{side} is one dataset, and `diff --all` compares git revisions")));
+        }
+        let unknown = |cause| Error::refused(format!("{side} is not a git revision ({cause})"));
+        names.extend(project.dataset_names_at(side).map_err(unknown)?);
+    }
+    if sides.len() < DIFF_SIDES.len() {
+        names.extend(project.datasets()?.into_iter().chain(project.stored_datasets()?).map(|dataset| dataset.name));
+    }
+    if names.is_empty() { Err(project.no_baseline()) } else { Ok(names) }
+}
+
+/// Each run writes its page to the `--html` file, from where it is taken into the page of them all.
+fn take_page(path: &Path) -> Result<String> {
+    let page = std::fs::read_to_string(path).at(path)?;
+    disk::write_output(path, b"")?;
+    Ok(page)
+}
+
+pub(super) fn run(global: &Global, matches: &ArgMatches, command: &str) -> Result<AllDatasets> {
+    let html = HtmlArgs::path_in(matches);
+    if let Some(path) = html.filter(|path| path.exists() && !path.is_file()) {
+        return Err(Error::refused(format!("{}: with --all, --html needs an ordinary file", path.display())));
+    }
+    let mut reports = Vec::new();
+    for name in dataset_names(global, matches)? {
+        let report = super::run_once(Global { dataset: Some(name.clone()), ..global.clone() }, matches);
+        let page = html.map(take_page).transpose()?.unwrap_or_default();
+        reports.push(DatasetReport::new(name, report, page));
+    }
+    let all = AllDatasets { command: command.to_owned(), reports };
+    if let Some(path) = html {
+        disk::write_output(path, all.to_html().as_bytes())?;
+    }
+    Ok(all)
+}
+
+/// A terminal is read from its last lines, and a pull request's summary from its first.
+pub(super) fn show(all: &AllDatasets, format: Format, html: Option<&Path>) -> ExitCode {
+    let mut summary = all.summary();
+    if let Some(path) = html {
+        summary = summary.note(format!("wrote {}", path.display()));
+    }
+    let titles: Vec<Report> = all.reports.iter().map(DatasetReport::title).collect();
+    let parts = titles.iter().zip(&all.reports).flat_map(|(title, each)| [title, &each.report]);
+    let written = match format {
+        Format::Text => output::print_in_turn(parts.chain([&summary]), format),
+        Format::Markdown => output::print_in_turn([&summary].into_iter().chain(parts), format),
+        Format::Json => {
+            all.reports.iter().for_each(|each| output::print_asides(&each.report));
+            output::print(&summary, format, Some(&all.command))
+        }
+    };
+    output::exit_code(summary.exit, written)
+}

@@ -1,0 +1,34 @@
+//! The flags that give the map's own style.
+
+use std::path::PathBuf;
+
+use crate::baseline::Dataset;
+use crate::cli::session::Session;
+use crate::map_style::MapStyle;
+use crate::support::error::Result;
+
+#[derive(clap::Args)]
+pub(in crate::cli) struct MapStyleArgs {
+    /// The map's MapLibre style [default: the dataset's map-style.json]
+    #[arg(long, value_name = "FILE")]
+    map_style: Option<PathBuf>,
+    /// The source in that style that the archive is [default: its only vector source]
+    #[arg(long, value_name = "ID")]
+    map_source: Option<String>,
+}
+
+impl MapStyleArgs {
+    /// `None` if no style is given and the dataset has none.
+    pub fn read(&self, session: &Session) -> Result<Option<MapStyle>> {
+        let file = self.map_style.as_deref();
+        let source = self.map_source.as_deref();
+        let dataset = match file {
+            Some(_) => session.optional_dataset()?,
+            None => session.selection().if_it_matters("map style", Dataset::has_map_style)?,
+        };
+        match dataset {
+            Some(dataset) => dataset.map_style(file, source),
+            None => MapStyle::read_optional(file, source),
+        }
+    }
+}

@@ -1,0 +1,21 @@
+//! `--policy`, for the commands that hash tiles with no baseline.
+
+use std::path::PathBuf;
+
+use crate::canon::Policy;
+use crate::cli::session::Session;
+use crate::support::error::Result;
+
+#[derive(clap::Args)]
+pub(in crate::cli) struct PolicyArgs {
+    /// The policy [default: the dataset's, else none]
+    #[arg(long, value_name = "FILE")]
+    policy: Option<PathBuf>,
+}
+
+impl PolicyArgs {
+    /// The policy, and where it is from.
+    pub fn read(&self, session: &Session) -> Result<(Policy, String)> {
+        session.policy(self.policy.as_deref())
+    }
+}
