@@ -46,7 +46,11 @@ pub fn mvt(bytes: &[u8]) {
     Picture::of_layers(&new, &[], &STYLE, Address::default());
     let diff = TileDiff::between(Some(&old), Some(&new), 2, &policy);
     Overlay::of(&diff);
-    assert_eq!([old == new, diff.notes().count() == 0], [old_hash == new_hash; 2], "hash, form and regress agree");
+    assert_eq!(
+        [old == new, diff.differences().count() == 0],
+        [old_hash == new_hash; 2],
+        "hash, form and regress agree"
+    );
 }
 
 /// With a true seal added, so that the lines behind it are reached.

@@ -8,19 +8,22 @@ use super::session::Session;
 use crate::archive::Archive;
 use crate::baseline::Contract;
 use crate::regress::overlay::Overlay;
-use crate::regress::{Note, Regress, Regressed};
-use crate::report::Report;
+use crate::regress::{Regress, Regressed, Settings};
 use crate::report::page::Page;
-use crate::report::regress::Review;
+use crate::report::{self, Report};
 use crate::support::disk;
 use crate::support::error::Error;
 use crate::support::error::Result;
-use crate::tile::Address;
+
+const EXAMPLES: &str = "\
+Example:
+  tilegate regress new.pmtiles --against old.pmtiles --html review.html
+  tilegate regress new.pmtiles --against old.pmtiles --tol 1 --max-moved 200";
 
 /// Say which features differ between two archives
 #[derive(clap::Args)]
 #[command(
-    after_help = "Example:\n  tilegate regress new.pmtiles --against old.pmtiles --html review.html\n  tilegate regress new.pmtiles --against old.pmtiles --tol 1 --max-moved 200"
+after_help = EXAMPLES
 )]
 pub(super) struct Args {
     #[command(flatten)]
@@ -51,60 +54,41 @@ pub(super) struct Args {
     filter: FilterArgs,
 }
 
-/// From the most changed tiles, a fair share from each.
-fn examples(regress: &Regress<'_>, result: &Regressed, most: usize) -> Result<Vec<(Address, Note)>> {
-    let mut examples = Vec::new();
-    let tiles = result.standouts().count().min(most);
-    for (done, standout) in result.standouts().take(tiles).enumerate() {
-        let share = (most - examples.len()) / (tiles - done);
-        regress
-            .revisit(standout, |diff| examples.extend(diff.notes().take(share).map(|note| (standout.tile, note))))?;
-    }
-    Ok(examples)
-}
-
-fn write_overlays(regress: &Regress<'_>, result: &Regressed, folder: &Path, most: usize) -> Result<Vec<PathBuf>> {
+fn write_overlays(regress: &Regress<'_>, regressed: &Regressed, folder: &Path, most: usize) -> Result<Vec<PathBuf>> {
     let mut paths = Vec::new();
-    for standout in result.standouts().take(most) {
-        let svg = regress.revisit(standout, |diff| Overlay::document(diff, &format!("Tile {standout}")))?;
-        paths.push(folder.join(standout.tile.stem() + ".svg"));
-        disk::write_output(&paths[paths.len() - 1], svg.as_bytes())?;
+    for tile in regressed.summary.most_changed_tiles().take(most) {
+        let svg = regress.with_diff(tile.entries, |diff| Overlay::document(diff, &format!("Tile {tile}")))?;
+        let path = folder.join(tile.address.stem() + ".svg");
+        disk::write_output(&path, svg.as_bytes())?;
+        paths.push(path);
     }
     Ok(paths)
 }
 
 impl Args {
     pub fn run(self, session: &Session) -> Result<Report> {
-        let (policy, source) = session.policy(self.policy.as_deref())?;
+        let (policy, policy_source) = session.policy(self.policy.as_deref())?;
         let filter = &self.filter.into_filter()?;
         let no_old = || Error::refused("no old archive is given").hint("give --against PATH, or --against-commit HASH");
         let old = self.against.optional(session, &self.archive)?.ok_or_else(no_old)?;
         let new = self.archive.path(session)?;
         let old = &Archive::open(&old)?;
         let new = &Archive::open(&new)?;
-        let standouts = self.max_examples.max(self.overlay_max).max(Page::MAX_TILES);
-        let regress = &Regress {
-            old,
-            new,
-            policy: &policy,
-            filter,
+        let settings = Settings {
             tolerance: self.tol,
-            limit: session.limit(),
-            standouts,
-            pool: &session.pool,
-        };
-        let result = &regress.run()?;
-        let overlays =
-            self.overlay.map_or(Ok(Vec::new()), |folder| write_overlays(regress, result, &folder, self.overlay_max))?;
-        let review = Review {
-            regress,
-            result,
             max_moved: self.max_moved,
-            policy: source,
-            examples: examples(regress, result, self.max_examples)?,
-            overlays,
+            limit: session.limit(),
+            max_examples: self.max_examples,
+            max_tiles: self.overlay_max.max(Settings::default().max_tiles),
         };
-        let report = review.report().warn(Contract::provenance_warnings(old, new));
-        self.html.write(report, |report| Page::of_regress(report, regress, result, &session.style(None)?))
+        let regress = &Regress { filter, settings, ..Regress::new(old, new, &policy, &session.pool) };
+        let regressed = &regress.run()?;
+        let overlays = match &self.overlay {
+            Some(folder) => write_overlays(regress, regressed, folder, self.overlay_max)?,
+            None => Vec::new(),
+        };
+        let report = report::regress::regress(regress, regressed, &policy_source, &overlays);
+        let report = report.warn(Contract::provenance_warnings(old, new));
+        self.html.write(report, |report| Page::of_regress(report, regress, regressed, &session.style(None)?))
     }
 }

@@ -8,8 +8,7 @@ use super::args::{ArchiveArgs, AtArgs};
 use super::output;
 use super::session::Session;
 use crate::archive::Archive;
-use crate::canon::Tile;
-use crate::render::Picture;
+use crate::render::{Picture, limit};
 use crate::report::Report;
 use crate::support::error::Result;
 use crate::tile::Address;
@@ -49,8 +48,10 @@ impl Args {
         let archive = Archive::open_with_faults(&self.archive.path(session)?)?;
         let address = self.at.required(tile, Some(&archive))?;
         let (entry, bytes) = archive.tile(address)?;
-        let tile = Tile::decode(&bytes, &policy).map_err(|fault| archive.tile_refusal(&entry, fault))?;
-        let picture = Picture::of_layers(&tile, &self.layers, &style, address);
+        let refusal = |cause| archive.tile_refusal(&entry, cause);
+        let tile = limit::decode(&bytes, &self.layers, &policy).map_err(refusal)?;
+        limit::check_drawable(&tile).map_err(refusal)?;
+        let picture = Picture::preview(&tile, &self.layers, &style, address);
         let what = format!("tile {address} of {}; policy: {source}", archive.path.display());
         let facts = json!({"archive": archive.path.to_string_lossy(), "tile": address, "policy": source});
         Ok(output::picture(picture.svg, what, self.output.as_deref())?.warn(picture.warnings).with(facts))

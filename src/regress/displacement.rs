@@ -1,5 +1,6 @@
 //! How far a feature moved: the greatest distance from a vertex of either side to the segments of the other.
 
+use rstar::primitives::GeomWithData;
 use rstar::{AABB, PointDistance, RTree, RTreeObject};
 
 use crate::canon::Feature;
@@ -7,97 +8,140 @@ use crate::feature::{GeometryType, Point};
 
 /// Up to this many segments, trying each is quicker than building a tree of them.
 const MAX_UNINDEXED: usize = 256;
+/// Where the next vertex's segment is looked for, counted from the last vertex's.
+const LIKELY_STEPS: [isize; 9] = [0, 1, -1, 2, -2, 3, 4, 5, 6];
 
-#[derive(Clone, Copy)]
-pub(super) struct Segment(pub [f64; 2], pub [f64; 2]);
+pub(super) type RealPoint = [f64; 2];
 
-pub(super) fn real(point: Point) -> [f64; 2] {
+pub(super) fn real(point: Point) -> RealPoint {
     point.map(|at| at as f64)
 }
 
+#[derive(Clone, Copy)]
+pub(super) struct Segment {
+    start: RealPoint,
+    end: RealPoint,
+}
+
+/// Where a point lies beside the line through a segment.
+pub(super) struct Projection {
+    /// Its foot is at `along / squared_length` of the way from the start to the end.
+    pub along: f64,
+    pub squared_length: f64,
+    pub squared_distance: f64,
+}
+
 impl Segment {
-    /// Where a point's foot is, as a multiple of the squared length; that squared length; and the squared distance from the line.
+    pub fn new(start: Point, end: Point) -> Self {
+        Self { start: real(start), end: real(end) }
+    }
+
     #[inline]
-    pub fn project(&self, [x, y]: [f64; 2]) -> (f64, f64, f64) {
-        let dx = self.1[0] - self.0[0];
-        let dy = self.1[1] - self.0[1];
-        let px = x - self.0[0];
-        let py = y - self.0[1];
-        let length = dx * dx + dy * dy;
+    pub fn project(&self, point: RealPoint) -> Projection {
+        let dx = self.end[0] - self.start[0];
+        let dy = self.end[1] - self.start[1];
+        let px = point[0] - self.start[0];
+        let py = point[1] - self.start[1];
+        let squared_length = dx * dx + dy * dy;
         let cross = dx * py - dy * px;
-        (dx * px + dy * py, length, if length == 0.0 { px * px + py * py } else { cross * cross / length })
+        let squared_distance = if squared_length == 0.0 { px * px + py * py } else { cross * cross / squared_length };
+        Projection { along: dx * px + dy * py, squared_length, squared_distance }
     }
 }
 
 impl RTreeObject for Segment {
-    type Envelope = AABB<[f64; 2]>;
+    type Envelope = AABB<RealPoint>;
 
     fn envelope(&self) -> Self::Envelope {
-        AABB::from_corners(self.0, self.1)
+        AABB::from_corners(self.start, self.end)
     }
 }
 
 impl PointDistance for Segment {
     /// From the cross product, not from a rounded foot, so a point on the segment is at exactly 0.
     #[inline]
-    fn distance_2(&self, point: &[f64; 2]) -> f64 {
-        match self.project(*point) {
-            (along, ..) if along <= 0.0 => self.0.distance_2(point),
-            (along, length, _) if along >= length => self.1.distance_2(point),
-            (.., across) => across,
+    fn distance_2(&self, point: &RealPoint) -> f64 {
+        let projection = self.project(*point);
+        if projection.along <= 0.0 {
+            self.start.distance_2(point)
+        } else if projection.along >= projection.squared_length {
+            self.end.distance_2(point)
+        } else {
+            projection.squared_distance
         }
     }
 }
 
 /// A lone point is a segment of no length.
 fn segments(feature: &Feature<'_>) -> Vec<Segment> {
-    let dot = |point: &Point| Segment(real(*point), real(*point));
     if feature.kind == GeometryType::POINT {
-        return feature.geometry.points.iter().map(dot).collect();
+        return feature.geometry.points.iter().map(|&point| Segment::new(point, point)).collect();
     }
-    let paths = feature.geometry.paths();
     let mut segments = Vec::with_capacity(feature.geometry.points.len());
-    for path in paths.iter() {
-        segments.extend(path.windows(2).map(|pair| Segment(real(pair[0]), real(pair[1]))));
-        segments.extend(path.first().filter(|_| path.len() == 1).map(dot));
+    for path in feature.geometry.paths().iter() {
+        match *path {
+            [point] => segments.push(Segment::new(point, point)),
+            _ => segments.extend(path.windows(2).map(|pair| Segment::new(pair[0], pair[1]))),
+        }
     }
     segments
 }
 
-/// Raises `worst` to the greatest squared distance from a vertex of `from` to `to`.
-fn raise(mut worst: f64, from: &[Point], to: &[Segment]) -> f64 {
-    let mut tree = None;
-    let mut last = 0;
-    for point in from.iter().map(|point| real(*point)).filter(|_| !to.is_empty()) {
-        // A vertex matters only if no segment is within the worst so far, and the last one that was is the likeliest.
-        let mut nearest = f64::INFINITY;
-        let tries = if to.len() <= MAX_UNINDEXED { to.len() } else { 8 };
-        for at in (last..to.len()).chain(0..last).take(tries) {
-            let distance = to[at].distance_2(&point);
-            if distance < nearest {
-                nearest = distance;
-                last = at;
-            }
-            if nearest <= worst {
-                break;
-            }
-        }
-        if nearest > worst && tries < to.len() {
-            let indexed = to.iter().zip(0..).map(|(segment, at)| rstar::primitives::GeomWithData::new(*segment, at));
-            let found = tree
-                .get_or_insert_with(|| RTree::bulk_load(indexed.collect()))
-                .nearest_neighbor(point)
-                .expect("there are segments");
-            nearest = found.geom().distance_2(&point);
-            last = found.data;
-        }
-        worst = worst.max(nearest);
+/// Trees that hold the index of each segment. They are built only if a guess fails.
+struct SegmentIndex {
+    starts: RTree<GeomWithData<RealPoint, usize>>,
+    segments: RTree<GeomWithData<Segment, usize>>,
+}
+
+impl SegmentIndex {
+    fn new(segments: &[Segment]) -> Self {
+        let numbered = segments.iter().enumerate();
+        let starts = numbered.clone().map(|(index, segment)| GeomWithData::new(segment.start, index)).collect();
+        let segments = numbered.map(|(index, segment)| GeomWithData::new(*segment, index)).collect();
+        Self { starts: RTree::bulk_load(starts), segments: RTree::bulk_load(segments) }
     }
-    worst
+
+    /// Any segment within reach of a point, or else the nearest.
+    ///
+    /// Where long segments cross, their boxes all hold the point, and only a search that may stop early is quick.
+    fn find(&self, point: RealPoint, squared_reach: f64) -> usize {
+        if let Some(start) = self.starts.locate_within_distance(point, squared_reach).next() {
+            return start.data;
+        }
+        let within_reach = self.segments.locate_within_distance(point, squared_reach).next();
+        within_reach.or_else(|| self.segments.nearest_neighbor(point)).expect("there are segments").data
+    }
+}
+
+/// The least whole distance, `reach` or more, within which every vertex has a segment.
+fn widen(mut reach: f64, vertices: &[Point], segments: &[Segment]) -> f64 {
+    if segments.is_empty() {
+        return reach;
+    }
+    let mut index = None;
+    let mut last = 0_usize;
+    for (number, vertex) in vertices.iter().map(|&vertex| real(vertex)).enumerate() {
+        let squared_reach = reach * reach;
+        let squared_distance = |at: usize| segments[at].distance_2(&vertex);
+        let after_last = LIKELY_STEPS.iter().filter_map(|&step| last.checked_add_signed(step));
+        let mut guesses = after_last.chain([number]).filter(|&at| at < segments.len());
+        if let Some(guess) = guesses.find(|&at| squared_distance(at) <= squared_reach) {
+            last = guess;
+            continue;
+        }
+        last = if segments.len() <= MAX_UNINDEXED {
+            let distances = (0..segments.len()).map(|at| (at, squared_distance(at)));
+            distances.min_by(|(_, a), (_, b)| a.total_cmp(b)).map_or(0, |(at, _)| at)
+        } else {
+            index.get_or_insert_with(|| SegmentIndex::new(segments)).find(vertex, squared_reach)
+        };
+        reach = reach.max(squared_distance(last).sqrt().ceil());
+    }
+    reach
 }
 
 /// In extent units, rounded up.
 pub(super) fn between(old: &Feature<'_>, new: &Feature<'_>) -> u64 {
-    let one_way = raise(0.0, &old.geometry.points, &segments(new));
-    raise(one_way, &new.geometry.points, &segments(old)).sqrt().ceil() as u64
+    let one_way = widen(0.0, &old.geometry.points, &segments(new));
+    widen(one_way, &new.geometry.points, &segments(old)) as u64
 }

@@ -2,11 +2,10 @@
 
 use std::fmt;
 
-use super::Counts;
-use super::edit::{Change, FeatureChange, REPEATED_KEYS};
+use super::feature_diff::{AttributeDiff, FeatureDiff, REPEATED_KEYS};
 use super::tile_diff::LayerDiff;
+use super::{Counts, Sides};
 use crate::canon::Feature;
-use crate::feature::Value;
 use crate::support::text::lossy;
 
 /// A line of `policy.toml` that would absorb all of a layer's differences.
@@ -29,42 +28,39 @@ impl fmt::Display for Hint {
     }
 }
 
+fn same_but_for_id(a: &Feature<'_>, b: &Feature<'_>) -> bool {
+    a.kind == b.kind && a.attributes == b.attributes && a.geometry == b.geometry
+}
+
+fn same_but_for_ring_starts(diff: &FeatureDiff<'_>) -> bool {
+    let Some(Sides { old, new }) = diff.features.both() else { return false };
+    diff.movement.is_some_and(|movement| movement.displacement == 0)
+        && old.kind == new.kind
+        && old.attributes == new.attributes
+        && old.with_any_ring_start() == new.with_any_ring_start()
+}
+
 impl LayerDiff<'_> {
-    pub fn hint(&self) -> Option<Hint> {
-        let ([Some(old), Some(new)], None) = (self.sides, &self.remark) else { return None };
-        if old.features.len() != new.features.len() {
+    pub(super) fn hint(&self) -> Option<Hint> {
+        let Sides { old, new } = self.layers.both()?;
+        if self.remark.is_some() || old.features.len() != new.features.len() {
             return None;
         }
-        if old
-            .features
-            .iter()
-            .zip(&new.features)
-            .all(|(a, b)| (a.kind, &a.attributes, &a.geometry) == (b.kind, &b.attributes, &b.geometry))
-        {
+        if old.features.iter().zip(&new.features).all(|(a, b)| same_but_for_id(a, b)) {
             return Some(Hint::IgnoreIds(lossy(self.name)));
         }
-        let only_turned = |edit: &FeatureChange<'_>| {
-            let same = |(a, b): (&Feature<'_>, &Feature<'_>)| {
-                a.kind == b.kind && a.attributes == b.attributes && a.with_any_ring_start() == b.with_any_ring_start()
-            };
-            edit.movement.is_some_and(|movement| movement.displacement == 0) && edit.old.zip(edit.new).is_some_and(same)
-        };
-        if self.edits.iter().all(only_turned) {
+        if self.features.iter().all(same_but_for_ring_starts) {
             return Some(Hint::AnyRingStart);
         }
-        if self.counts != (Counts { attributes_changed: self.counts.attributes_changed, ..Counts::default() }) {
+        if (Counts { attributes_changed: 0, ..self.counts }).any() {
             return None;
         }
-        let changes: Vec<Change<'_>> = self
-            .edits
-            .iter()
-            .flat_map(FeatureChange::attribute_changes)
-            .filter(|change| change.0 != REPEATED_KEYS)
-            .collect();
-        let key = changes.first()?.0;
-        if changes.iter().all(|(_, old, new)| old.cloned().map(Value::by_value) == new.cloned().map(Value::by_value)) {
+        let diffs = self.features.iter().flat_map(FeatureDiff::attribute_diffs);
+        let diffs: Vec<AttributeDiff<'_>> = diffs.filter(|diff| diff.key != REPEATED_KEYS).collect();
+        let key = diffs.first()?.key;
+        if diffs.iter().all(AttributeDiff::is_number_type_only) {
             return Some(Hint::NumbersByValue);
         }
-        changes.iter().all(|change| change.0 == key).then(|| Hint::IgnoreAttribute(lossy(key)))
+        diffs.iter().all(|diff| diff.key == key).then(|| Hint::IgnoreAttribute(lossy(key)))
     }
 }

@@ -1,83 +1,152 @@
 //! `regress`: which features differ between two archives, and by how much.
 
 mod assign;
-mod course;
+mod compare;
+mod counts;
+mod difference;
 mod displacement;
-mod edit;
+mod example;
+mod feature_diff;
+mod group;
 mod hint;
-mod judge;
-mod notes;
 pub(crate) mod overlay;
 mod pairing;
-mod pairs;
+mod runs;
+mod sides;
 mod summary;
 #[cfg(test)]
 mod tests;
 mod tile_diff;
+mod tolerance;
+mod wording;
 
-pub(crate) use notes::Note;
-pub(crate) use summary::{Counts, Regressed, Standout};
+pub(crate) use compare::PairResult;
+pub(crate) use counts::{Class, Counts};
+pub(crate) use difference::Subject;
+pub(crate) use example::{Describer, TileExample};
+pub(crate) use group::{Group, GroupKey};
+use itertools::Itertools;
+pub(crate) use runs::RunPair;
+pub(crate) use sides::Sides;
+pub(crate) use summary::{Displacements, LayerDifferences, PolicyHint, Summary};
 pub(crate) use tile_diff::TileDiff;
 
-use self::judge::{Judge, PairResult};
-use self::pairs::Pair;
-use crate::archive::{Archive, Reader};
+use self::compare::Comparer;
+use crate::archive::{Archive, Entry, Reader};
 use crate::canon::{Policy, Tile};
 use crate::format::mvt;
+use crate::render::limit;
 use crate::scan::each_distinct;
 use crate::support::error::Result;
 use crate::support::pool::Pool;
-use crate::tile::{Ids, TileFilter};
+use crate::support::verdict::Verdict;
+use crate::tile::{EVERYWHERE, Ids, TileFilter, clip};
+
+/// However many tiles share the examples, each offers this many to choose from.
+const MIN_EXAMPLES_OFFERED: usize = 16;
+
+#[derive(Clone, Copy)]
+pub(crate) struct Settings {
+    /// The greatest displacement that can be tolerated, in extent units.
+    pub tolerance: u64,
+    /// How many tolerated moves may pass.
+    pub max_moved: u64,
+    /// The most differing runs to list.
+    pub limit: usize,
+    /// The most differences to spell out.
+    pub max_examples: usize,
+    /// How many of the most changed tiles to remember.
+    pub max_tiles: usize,
+}
+
+impl Default for Settings {
+    fn default() -> Self {
+        Self { tolerance: 0, max_moved: 0, limit: 40, max_examples: 10, max_tiles: 50 }
+    }
+}
 
 pub(crate) struct Regress<'a> {
     pub old: &'a Archive,
     pub new: &'a Archive,
     pub policy: &'a Policy,
+    /// Sorted, disjoint runs. No other tile is read.
+    pub within: &'a [Ids],
+    /// What the user narrowed it to, which must hold something.
     pub filter: &'a TileFilter,
-    /// The greatest displacement that can be tolerated, in extent units.
-    pub tolerance: u64,
-    /// The most differing runs to list.
-    pub limit: usize,
-    /// How many of the most changed tiles to remember.
-    pub standouts: usize,
+    pub settings: Settings,
     pub pool: &'a Pool,
 }
 
-impl Regress<'_> {
-    pub fn run(&self) -> Result<Regressed> {
-        let within = self.filter.runs();
-        let mut summary = Regressed::new(self.limit, self.standouts);
-        let pairs = || Ok(pairs::overlay(self.old.entries(&within)?, self.new.entries(&within)?, self.filter));
-        let judge = |judge: &mut Judge<'_>, batch: &[&Pair]| judge.batch(batch);
-        each_distinct(
-            self.pool,
-            pairs,
-            self.old.is_clustered() && self.new.is_clustered(),
-            || Judge::new(self),
-            judge,
-            |pair: &Pair, result: &PairResult, _| {
-                summary.add(pair, result);
-                Ok(())
-            },
-        )?;
-        if summary.tiles_compared == 0 && self.filter.is_narrowed() {
-            return Err(self.new.refusal(format!("neither archive has a tile within {}", self.filter)));
-        }
-        if let Some(name) = self.absent_layer(&summary, &within)? {
-            return Err(self
-                .new
-                .refusal(format!("neither archive has a layer {name:?} at the tiles and zooms aimed at")));
-        }
-        Ok(summary)
+pub(crate) struct Regressed {
+    pub summary: Summary,
+    /// A fair sample of the differences.
+    pub examples: Vec<TileExample>,
+    pub settings: Settings,
+}
+
+impl Regressed {
+    /// A tolerance needs a budget: with none, any move fails.
+    pub fn verdict(&self) -> Verdict {
+        let totals = self.summary.totals;
+        let only_tolerated = !Counts { tolerance_moved: 0, ..totals }.any();
+        let within_budget = totals.tolerance_moved <= self.settings.max_moved;
+        if only_tolerated && within_budget { Verdict::Pass } else { Verdict::Mismatch }
+    }
+}
+
+impl<'a> Regress<'a> {
+    /// A comparison of every tile, with no tolerance.
+    pub fn new(old: &'a Archive, new: &'a Archive, policy: &'a Policy, pool: &'a Pool) -> Self {
+        Self { old, new, policy, within: EVERYWHERE, filter: TileFilter::NONE, settings: Settings::default(), pool }
     }
 
-    /// A layer of the aim that no tile has. A slip in its name must not look like a pass.
-    fn absent_layer(&self, summary: &Regressed, within: &[Ids]) -> Result<Option<&String>> {
+    pub fn archives(&self) -> Sides<&'a Archive> {
+        Sides { old: self.old, new: self.new }
+    }
+
+    pub fn run(&self) -> Result<Regressed> {
+        let mut summary = Summary::new(&self.settings);
+        self.for_each_run(|pair, result| summary.add(pair, &self.filter.select(pair.ids.clone()), result))?;
+        self.refuse_if_nothing_was_compared(&summary)?;
+        let examples = self.examples(&summary)?;
+        Ok(Regressed { summary, examples, settings: self.settings })
+    }
+
+    fn runs(&self) -> Vec<Ids> {
+        self.filter.runs().into_iter().flat_map(|ids| clip(ids, self.within)).collect()
+    }
+
+    fn selects_any(&self, ids: Ids) -> bool {
+        self.filter.select(ids).tiles() > 0
+    }
+
+    /// Compares each distinct pair of blobs once, and hands every run to `sink` in id order.
+    pub fn for_each_run(&self, mut sink: impl FnMut(&RunPair, &PairResult) + Send) -> Result<()> {
+        let within = self.runs();
+        let pairs = || {
+            let entries = self.archives().try_map(|archive| archive.entries(&within))?;
+            Ok(runs::side_by_side(entries).filter_ok(|pair| self.selects_any(pair.ids.clone())))
+        };
+        let clustered = self.old.is_clustered() && self.new.is_clustered();
+        let report = |pair: &RunPair, result: &PairResult, _| {
+            sink(pair, result);
+            Ok(())
+        };
+        each_distinct(self.pool, pairs, clustered, || Comparer::new(self), Comparer::compare_all, report)
+    }
+
+    /// A slip in a flag must not look like a pass.
+    fn refuse_if_nothing_was_compared(&self, summary: &Summary) -> Result<()> {
+        if summary.tiles_compared == 0 && self.within == EVERYWHERE {
+            let place = if self.filter.is_narrowed() { format!(" within {}", self.filter) } else { String::new() };
+            return Err(self.new.refusal(format!("neither archive has a tile{place}")));
+        }
         let differs = |name: &&String| summary.layers.values().any(|layers| layers.contains_key(*name));
         let mut unseen: Vec<&String> = self.filter.layers.iter().filter(|name| !differs(name)).collect();
-        for archive in [self.new, self.old] {
+        let within = self.runs();
+        for archive in self.archives() {
             let mut reader = Reader::new(archive);
-            let mut entries = archive.entries(within)?;
+            let mut entries = archive.entries(&within)?.filter_ok(|entry| self.selects_any(entry.ids()));
             while !unseen.is_empty()
                 && let Some(entry) = entries.next().transpose()?
             {
@@ -85,20 +154,40 @@ impl Regress<'_> {
                 unseen.retain(|name| !names.contains(name));
             }
         }
-        Ok(unseen.first().copied())
+        match unseen.first() {
+            Some(name) => Err(self.new.refusal(format!("neither archive has a layer {name:?} in the chosen tiles"))),
+            None => Ok(()),
+        }
     }
 
-    /// Decodes both sides of a remembered tile again, and hands them to `visit`.
-    pub fn revisit<T>(&self, standout: &Standout, visit: impl FnOnce(&TileDiff<'_>) -> T) -> Result<T> {
-        let mut readers = [self.old, self.new].map(|archive| (archive, Reader::new(archive)));
-        let mut tiles: [Option<Tile<'_>>; 2] = [None, None];
-        for ((tile, (archive, reader)), entry) in tiles.iter_mut().zip(&mut readers).zip(&standout.sides) {
-            if let Some(entry) = entry {
-                let decoded = Tile::decode(reader.tile(entry)?, self.policy)
-                    .map_err(|fault| archive.tile_refusal(entry, fault))?;
-                *tile = Some(decoded.only(&self.filter.layers));
-            }
+    fn examples(&self, summary: &Summary) -> Result<Vec<TileExample>> {
+        let most = self.settings.max_examples;
+        let tiles = summary.sample_of_tiles().take(most).collect_vec();
+        let mut offered: Vec<(GroupKey, TileExample)> = Vec::new();
+        for (done, tile) in tiles.iter().enumerate() {
+            let share = (most.saturating_sub(offered.len()) / (tiles.len() - done)).max(MIN_EXAMPLES_OFFERED);
+            self.with_diff(tile.entries, |diff| {
+                let mut describer = Describer::new(diff);
+                for difference in diff.sample(share) {
+                    let example = TileExample { tile: tile.address, example: describer.describe(&difference) };
+                    offered.push((difference.group, example));
+                }
+            })?;
         }
-        Ok(visit(&TileDiff::between(tiles[0].as_ref(), tiles[1].as_ref(), self.tolerance, self.policy)))
+        let by_tile = group::interleave(offered, |(_, example)| example.tile);
+        let sample = group::in_fair_order(by_tile, |(group, _)| group);
+        Ok(sample.into_iter().take(most).map(|(_, example)| example).collect())
+    }
+
+    /// Decodes both sides of one tile, and hands their differences to `visit`.
+    pub fn with_diff<T>(&self, entries: Sides<Option<Entry>>, visit: impl FnOnce(&TileDiff<'_>) -> T) -> Result<T> {
+        let mut readers = self.archives().map(Reader::new);
+        let sides = self.archives().zip(readers.as_mut()).zip(entries);
+        let tiles: Sides<Option<Tile<'_>>> = sides.try_map(|((archive, reader), entry)| {
+            let Some(entry) = entry else { return Ok(None) };
+            let decoded = limit::decode(reader.tile(&entry)?, &self.filter.layers, self.policy);
+            decoded.map(Some).map_err(|cause| archive.tile_refusal(&entry, cause))
+        })?;
+        Ok(visit(&TileDiff::between(tiles.old.as_ref(), tiles.new.as_ref(), self.settings.tolerance, self.policy)))
     }
 }

@@ -1,31 +1,35 @@
 //! Draws both sides of a changed tile in one picture.
 
 use std::collections::BTreeMap;
+use std::fmt::Write;
 
 use itertools::Itertools;
 use rustc_hash::FxHashSet;
 
-use super::TileDiff;
-use super::edit::FeatureChange;
-use super::tile_diff::LayerDiff;
+use super::example::attribute_list;
+use super::feature_diff::FeatureDiff;
+use super::{Describer, Sides, Subject, TileDiff};
 use crate::canon::Feature;
 use crate::feature::rings::bounds;
 use crate::feature::{GeometryType, Point};
 use crate::render::svg::{self, Outline};
 use crate::support::text::{grouped, shorten, xml};
 
-struct Pen {
+/// How the features of one kind of change are stroked.
+#[derive(Clone, Copy)]
+pub(crate) struct Pen {
     class: &'static str,
-    colour: &'static str,
+    pub colour: &'static str,
+    pub meaning: &'static str,
     width: f64,
 }
 
 // From Okabe and Ito's palette, which stays apart for colour-blind readers.
 // The old side is wider, so it still shows where the new one lies on top of it.
-const OLD: Pen = Pen { class: "old", colour: "#d55e00", width: 14.0 };
-const NEW: Pen = Pen { class: "new", colour: "#0072b2", width: 6.0 };
-const RETAGGED: Pen = Pen { class: "retagged", colour: "#009e73", width: 9.0 };
-const UNCHANGED: Pen = Pen { class: "unchanged", colour: "#b4b4b4", width: 3.0 };
+const OLD: Pen = Pen { class: "old", colour: "#d55e00", meaning: "removed, or before", width: 14.0 };
+const NEW: Pen = Pen { class: "new", colour: "#0072b2", meaning: "added, or after", width: 6.0 };
+const RETAGGED: Pen = Pen { class: "retagged", colour: "#009e73", meaning: "attributes changed", width: 9.0 };
+const UNCHANGED: Pen = Pen { class: "unchanged", colour: "#b4b4b4", meaning: "unchanged", width: 3.0 };
 
 /// Tiles hold geometry past their edges, and it changes too.
 const MARGIN: f64 = 256.0;
@@ -33,182 +37,258 @@ const MARGIN: f64 = 256.0;
 const HARD_TO_SEE: f64 = 64.0;
 const MARKER_RADIUS: f64 = 110.0;
 const MAX_MARKERS: usize = 60;
-const MAX_NOTES: usize = 12;
+const MAX_EXAMPLES: usize = 12;
+const MAX_TITLED_ATTRIBUTES: usize = 16;
 const LINE_HEIGHT: u32 = 84;
 
-/// A feature, and the path data to draw for it.
-type Mark<'a> = (&'a Feature<'a>, String);
-
-fn whole<'a>(feature: &'a Feature<'a>) -> Mark<'a> {
-    (feature, Outline::of(feature).data)
+/// A feature, or some of its parts, ready to be drawn.
+struct Path<'t> {
+    feature: &'t Feature<'t>,
+    data: String,
+    /// The index of its [`FeatureDiff`] in its layer, if this part of it changed.
+    index: Option<usize>,
 }
 
-/// An edit's old side, its new side, and the points, lines or rings that a moved feature kept.
-fn marks<'a>(edit: &FeatureChange<'a>) -> [Option<Mark<'a>>; 3] {
-    let sides = [edit.old, edit.new].map(|side| side.map(whole));
-    if let [Some((old, before)), Some((new, after))] = &sides {
-        let [a, b] = [before, after].map(|data| data.split('M').skip(1).collect::<FxHashSet<&str>>());
-        let pick = |data: &str, shared: bool| {
-            data.split('M')
-                .skip(1)
-                .filter(|part| (a.contains(part) && b.contains(part)) == shared)
-                .flat_map(|part| ["M", part])
-                .collect()
-        };
-        if a != b && old.kind == new.kind && old.attributes == new.attributes {
-            return [(*old, pick(before, false)), (*new, pick(after, false)), (*old, pick(before, true))].map(Some);
-        }
+impl<'t> Path<'t> {
+    fn whole(feature: &'t Feature<'t>, index: Option<usize>) -> Self {
+        Self { feature, data: Outline::of(feature).data, index }
     }
-    let [old, new] = sides;
-    [old, new, None]
-}
 
-fn group<'a>(marks: impl Iterator<Item = Mark<'a>>, extent: u32, Pen { class, colour, width }: Pen) -> String {
-    let titled = class != UNCHANGED.class;
-    let unit = svg::unit(extent);
-    let opacity = if titled { 0.14 } else { 0.08 };
-    let path = |(feature, data): Mark<'_>| {
-        let paint = match feature.kind {
+    /// The data of each point, line or ring, less its first letter.
+    fn parts(&self) -> impl Iterator<Item = &str> {
+        self.data.split('M').skip(1)
+    }
+
+    fn with_parts(&self, keep: impl Fn(&str) -> bool) -> Self {
+        Self { data: self.parts().filter(|part| keep(part)).flat_map(|part| ["M", part]).collect(), ..*self }
+    }
+
+    fn element(&self, pen: Pen, unit: f64) -> String {
+        let paint = match self.feature.kind {
             GeometryType::POLYGON => String::new(),
-            GeometryType::POINT => format!(" class=\"dot\" stroke-width=\"{}\"", 4.0 * width * unit),
-            _ => " fill=\"none\"".into(),
+            GeometryType::POINT => format!(r#" class="dot" stroke-width="{}""#, 4.0 * pen.width * unit),
+            _ => r#" fill="none""#.into(),
         };
-        let end = if titled { format!("><title>{}</title></path>", xml(&svg::caption(feature))) } else { "/>".into() };
-        format!("<path{paint} d=\"{data}\"{end}\n")
-    };
-    let paint =
-        format!("fill=\"{colour}\" fill-opacity=\"{opacity}\" stroke=\"{colour}\" stroke-width=\"{}\"", width * unit);
-    match marks.filter(|(_, data)| !data.is_empty()).map(path).collect::<String>() {
-        paths if paths.is_empty() => paths,
-        paths => format!("<g class=\"{class}\"{} {paint}>\n{paths}</g>\n", svg::scale(extent)),
+        let data = &self.data;
+        let Some(index) = self.index else { return format!("<path{paint} d=\"{data}\"/>\n") };
+        let id = self.feature.id.map(|id| format!("id {id}, ")).unwrap_or_default();
+        let title = xml(&(id + &attribute_list(self.feature.attributes.iter().take(MAX_TITLED_ATTRIBUTES))));
+        format!("<path{paint} data-feature=\"{index}\" d=\"{data}\"><title>{title}</title></path>\n")
     }
 }
 
-/// Where an edit needs pointing out, in its layer's units.
-fn spots(edit: &FeatureChange<'_>, unit: f64) -> Vec<Point> {
-    let Some(feature) = edit.new.or(edit.old) else { return Vec::new() };
-    if let (Some(old), Some(movement)) = (edit.old, edit.movement)
-        && (movement.displacement as f64) < HARD_TO_SEE * unit
-    {
-        let [a, b] = [old, feature].map(|side| side.geometry.points.iter().copied().collect::<FxHashSet<Point>>());
-        let moved: Vec<Point> = a.symmetric_difference(&b).copied().sorted_unstable().collect();
-        return if moved.is_empty() { feature.geometry.points.iter().take(1).copied().collect() } else { moved };
-    }
-    let [low, high] = bounds(&feature.geometry.points);
-    let is_small = [0, 1].iter().all(|&axis| ((high[axis] - low[axis]) as f64) < HARD_TO_SEE * unit);
-    let is_outside = [0, 1].iter().any(|&axis| high[axis] < 0 || low[axis] as f64 > svg::SIDE * unit);
-    if feature.kind == GeometryType::POINT {
-        feature.geometry.points.clone()
-    } else {
-        Vec::from_iter((is_small || is_outside).then_some([0, 1].map(|axis| low[axis].midpoint(high[axis]))))
-    }
+/// The paths of one layer, by their pen.
+#[derive(Default)]
+struct LayerPaths<'t> {
+    unchanged: Vec<Path<'t>>,
+    retagged: Vec<Path<'t>>,
+    old: Vec<Path<'t>>,
+    new: Vec<Path<'t>>,
 }
 
-/// Centres that cover every spot, or the densest of them if that takes too many. Also says whether it did.
-fn markers(diff: &TileDiff<'_>) -> (Vec<[f64; 2]>, bool) {
-    let mut squares: BTreeMap<[i64; 2], ([f64; 2], f64)> = BTreeMap::new();
-    for (layer, edit) in diff.layers.iter().flat_map(|layer| layer.edits.iter().map(move |edit| (layer, edit))) {
-        let unit = svg::unit(extent(layer, usize::from(edit.new.is_some())));
-        for spot in spots(edit, unit)
-            .into_iter()
-            .map(|spot| spot.map(|at| (at as f64 / unit).clamp(-MARGIN, svg::SIDE + MARGIN)))
-        {
-            let (sum, count) = squares.entry(spot.map(|at| (at / MARKER_RADIUS).floor() as i64)).or_default();
-            *sum = [sum[0] + spot[0], sum[1] + spot[1]];
-            *count = *count + 1.0;
+impl<'t> LayerPaths<'t> {
+    fn add(&mut self, diff: &FeatureDiff<'t>, index: usize) {
+        let paths = diff.features.map(|feature| Some(Path::whole(feature?, Some(index))));
+        match paths {
+            Sides { old: Some(_), new: Some(new) } if diff.movement.is_none() => self.retagged.push(new),
+            Sides { old: Some(old), new: Some(new) } => self.add_moved(old, new),
+            Sides { old, new } => {
+                self.old.extend(old);
+                self.new.extend(new);
+            }
         }
     }
-    let mut centres: Vec<[f64; 2]> = Vec::new();
-    for centre in squares
-        .into_values()
-        .sorted_by(|a, b| b.1.total_cmp(&a.1))
-        .map(|(sum, count)| sum.map(|at| (at / count).round()))
-    {
-        if centres.iter().all(|other| (other[0] - centre[0]).hypot(other[1] - centre[1]) > MARKER_RADIUS) {
-            if centres.len() == MAX_MARKERS {
-                return (centres, true);
-            }
+
+    /// The points, lines or rings that a feature kept are drawn as unchanged, if its others are all that changed.
+    fn add_moved(&mut self, old: Path<'t>, new: Path<'t>) {
+        let old_parts: FxHashSet<&str> = old.parts().collect();
+        let new_parts: FxHashSet<&str> = new.parts().collect();
+        let only_moved = old.feature.kind == new.feature.kind && old.feature.attributes == new.feature.attributes;
+        if only_moved && old_parts != new_parts {
+            self.unchanged.push(Path { index: None, ..old.with_parts(|part| new_parts.contains(part)) });
+            self.old.push(old.with_parts(|part| !new_parts.contains(part)));
+            self.new.push(new.with_parts(|part| !old_parts.contains(part)));
+        } else {
+            self.old.push(old);
+            self.new.push(new);
+        }
+    }
+}
+
+fn group(paths: &[Path<'_>], layer: usize, extent: u32, pen: Pen) -> String {
+    let unit = svg::unit(extent);
+    let drawn = paths.iter().filter(|path| !path.data.is_empty());
+    let elements: String = drawn.map(|path| path.element(pen, unit)).collect();
+    if elements.is_empty() {
+        return elements;
+    }
+    let Pen { class, colour, .. } = pen;
+    let opacity = if class == UNCHANGED.class { 0.08 } else { 0.14 };
+    let width = pen.width * unit;
+    let paint = format!(r#"fill="{colour}" fill-opacity="{opacity}" stroke="{colour}" stroke-width="{width}""#);
+    format!("<g class=\"{class}\" data-layer=\"{layer}\"{} {paint}>\n{elements}</g>\n", svg::scale(extent))
+}
+
+/// A place in the picture's units, no further out than the margin.
+#[derive(Clone, Copy, Default)]
+struct Position {
+    x: f64,
+    y: f64,
+}
+
+impl Position {
+    fn of(point: Point, unit: f64) -> Self {
+        let scaled = |at: i64| (at as f64 / unit).clamp(-MARGIN, svg::SIDE + MARGIN);
+        Self { x: scaled(point[0]), y: scaled(point[1]) }
+    }
+}
+
+fn is_small_move(diff: &FeatureDiff<'_>, unit: f64) -> bool {
+    diff.movement.is_some_and(|movement| (movement.displacement as f64) < HARD_TO_SEE * unit)
+}
+
+/// The points of a change that is easily missed, in its layer's units.
+fn hard_to_see(diff: &FeatureDiff<'_>, unit: f64) -> Vec<Point> {
+    let feature = diff.features.latest();
+    let points = &feature.geometry.points;
+    if is_small_move(diff, unit) {
+        let moved = diff.unshared_vertices();
+        return if moved.is_empty() { Vec::from_iter(points.first().copied()) } else { moved };
+    }
+    if feature.kind == GeometryType::POINT {
+        return points.clone();
+    }
+    let [low, high] = bounds(points);
+    let is_small = (0..2).all(|axis| ((high[axis] - low[axis]) as f64) < HARD_TO_SEE * unit);
+    let is_outside = (0..2).any(|axis| high[axis] < 0 || low[axis] as f64 > svg::SIDE * unit);
+    let centre = [low[0].midpoint(high[0]), low[1].midpoint(high[1])];
+    if is_small || is_outside { vec![centre] } else { Vec::new() }
+}
+
+/// Centres that cover every change that is hard to see, the densest first. It stops at one more than are drawn.
+fn marker_centres(diff: &TileDiff<'_>) -> Vec<Position> {
+    #[derive(Default)]
+    struct Cluster {
+        sum: Position,
+        count: f64,
+    }
+    let mut clusters = BTreeMap::<Point, Cluster>::new();
+    for (layer, feature) in diff.features(Subject::Tile) {
+        let unit = svg::unit(layer.extent_of(feature));
+        for Position { x, y } in hard_to_see(feature, unit).into_iter().map(|point| Position::of(point, unit)) {
+            let cluster = clusters.entry([x, y].map(|at| (at / MARKER_RADIUS).floor() as i64)).or_default();
+            cluster.sum.x += x;
+            cluster.sum.y += y;
+            cluster.count += 1.0;
+        }
+    }
+    let mut centres: Vec<Position> = Vec::new();
+    for Cluster { sum, count } in clusters.into_values().sorted_by(|a, b| b.count.total_cmp(&a.count)) {
+        let centre = Position { x: (sum.x / count).round(), y: (sum.y / count).round() };
+        let is_apart = |other: &Position| (other.x - centre.x).hypot(other.y - centre.y) > MARKER_RADIUS;
+        if centres.len() <= MAX_MARKERS && centres.iter().all(is_apart) {
             centres.push(centre);
         }
     }
-    (centres, false)
+    centres
 }
 
-fn extent(layer: &LayerDiff<'_>, side: usize) -> u32 {
-    layer.sides[side].map_or(0, |layer| layer.extent)
+/// The part of a tile to look at for one difference, in the picture's units.
+#[derive(Clone, Copy)]
+pub(crate) struct Focus {
+    pub left: f64,
+    pub top: f64,
+    pub right: f64,
+    pub bottom: f64,
+}
+
+impl Focus {
+    /// Around the vertices that moved, or else around the whole of the features.
+    pub fn on(diff: &TileDiff<'_>, subject: Subject) -> Self {
+        let mut positions = Vec::new();
+        for (layer, feature) in diff.features(subject) {
+            let mut points = if feature.movement.is_some() { feature.unshared_vertices() } else { Vec::new() };
+            if points.is_empty() {
+                points.extend(bounds(&feature.features.latest().geometry.points));
+            }
+            let unit = svg::unit(layer.extent_of(feature));
+            positions.extend(points.into_iter().map(|point| Position::of(point, unit)));
+        }
+        let range = |coordinate: fn(&Position) -> f64| {
+            positions.iter().map(coordinate).minmax().into_option().unwrap_or((0.0, svg::SIDE))
+        };
+        let (left, right) = range(|position| position.x);
+        let (top, bottom) = range(|position| position.y);
+        Self { left, top, right, bottom }
+    }
 }
 
 pub(crate) struct Overlay {
     /// Elements in the tile's 4,096 units, reaching into the margin.
     pub drawing: String,
-    pub markers: usize,
-    pub markers_left_out: bool,
+    /// What the markers stand for.
+    pub marker_meaning: &'static str,
 }
 
 impl Overlay {
     pub const VIEW_BOX: &str = "-256 -256 4608 4608";
-    pub const LEGEND: [(&str, &str); 4] = [
-        (OLD.colour, "removed, or before"),
-        (NEW.colour, "added, or after"),
-        (RETAGGED.colour, "attributes changed"),
-        (UNCHANGED.colour, "unchanged"),
-    ];
+    pub const PENS: [Pen; 4] = [OLD, NEW, RETAGGED, UNCHANGED];
 
     pub fn of(diff: &TileDiff<'_>) -> Self {
-        let mut drawing = "<rect width=\"4096\" height=\"4096\" fill=\"none\" stroke=\"#666666\" stroke-width=\"4\" stroke-dasharray=\"24 24\"/>\n".to_owned();
-        let only_retagged =
-            |edit: &&FeatureChange<'_>| edit.old.is_some() && edit.new.is_some() && edit.movement.is_none();
+        let frame = r##"fill="none" stroke="#666666" stroke-width="4" stroke-dasharray="24 24""##;
+        let mut drawing = format!("<rect width=\"4096\" height=\"4096\" {frame}/>\n");
         let mut changes = String::new();
-        for layer in &diff.layers {
-            let (retagged, others): (Vec<&FeatureChange<'_>>, Vec<&FeatureChange<'_>>) =
-                layer.edits.iter().partition(only_retagged);
-            let (old, new, kept): (Vec<_>, Vec<_>, Vec<_>) =
-                others.into_iter().map(|edit| marks(edit).into()).collect();
-            let unchanged = layer.unchanged.iter().copied().map(whole).chain(kept.into_iter().flatten());
-            drawing += &group(unchanged, extent(layer, 0), UNCHANGED);
-            changes += &group(retagged.into_iter().filter_map(|edit| edit.new).map(whole), extent(layer, 1), RETAGGED);
-            changes += &group(old.into_iter().flatten(), extent(layer, 0), OLD);
-            changes += &group(new.into_iter().flatten(), extent(layer, 1), NEW);
+        for (index, layer) in diff.layers.iter().enumerate() {
+            let unchanged = layer.unchanged.iter().map(|feature| Path::whole(feature, None)).collect();
+            let mut paths = LayerPaths { unchanged, ..LayerPaths::default() };
+            for (place, feature) in layer.features.iter().enumerate() {
+                paths.add(feature, place);
+            }
+            let extents = layer.extents();
+            drawing += &group(&paths.unchanged, index, extents.old, UNCHANGED);
+            changes += &group(&paths.retagged, index, extents.new, RETAGGED);
+            changes += &group(&paths.old, index, extents.old, OLD);
+            changes += &group(&paths.new, index, extents.new, NEW);
         }
-        let (centres, markers_left_out) = markers(diff);
-        let paint = "fill=\"#f0e442\" fill-opacity=\"0.3\" stroke=\"#000000\" stroke-width=\"8\"";
-        for [x, y] in &centres {
-            drawing += &format!("<circle class=\"marker\" cx=\"{x}\" cy=\"{y}\" r=\"{MARKER_RADIUS}\" {paint}/>\n");
+        let centres = marker_centres(diff);
+        let paint = r##"fill="#f0e442" fill-opacity="0.3" stroke="#000000" stroke-width="8""##;
+        for Position { x, y } in centres.iter().take(MAX_MARKERS) {
+            let _ = writeln!(drawing, r#"<circle class="marker" cx="{x}" cy="{y}" r="{MARKER_RADIUS}" {paint}/>"#);
         }
         drawing += &changes;
-        Self { drawing, markers: centres.len(), markers_left_out }
+        let marker_meaning = if centres.len() > MAX_MARKERS { "small changes (the densest)" } else { "small change" };
+        Self { drawing, marker_meaning }
     }
 
-    /// A file that stands alone: the drawing, a legend, and the first differences in words.
+    fn legend(&self) -> String {
+        let label = |x: u32, text: &str| format!("<text x=\"{}\" y=\"4324\">{text}</text>\n", x + 88);
+        let mut legend = String::new();
+        for (Pen { colour, meaning, .. }, x) in Self::PENS.into_iter().zip([48, 860, 1570, 2390]) {
+            let _ = writeln!(legend, r#"<rect x="{x}" y="4270" width="64" height="64" fill="{colour}"/>"#);
+            legend += &label(x, meaning);
+        }
+        let ring = r##"<circle cx="2990" cy="4302" r="32" fill="#fbf7c6" stroke="#000000" stroke-width="8"/>"##;
+        format!("{legend}{ring}\n{}", label(2962, self.marker_meaning))
+    }
+
+    /// A file that stands alone: the drawing, a legend, and a sample of the differences in words.
     pub fn document(diff: &TileDiff<'_>, title: &str) -> String {
         let overlay = Self::of(diff);
-        let mut notes = diff.notes();
-        let mut lines: Vec<String> = notes.by_ref().take(MAX_NOTES).map(|note| note.to_string()).collect();
-        lines.extend(
-            Some(notes.count() as u64).filter(|&more| more > 0).map(|more| format!("and {} more", grouped(more))),
-        );
-        let mut out = svg::open(title, 4520 + LINE_HEIGHT * lines.len() as u32, "#ffffff");
-        out += &format!(
-            "<svg width=\"4096\" height=\"4096\" viewBox=\"{}\">\n{}</svg>\n",
-            Self::VIEW_BOX,
-            overlay.drawing
-        );
-        out += &format!(
-            "<g font-family=\"sans-serif\" font-size=\"60\">\n<text x=\"48\" y=\"4200\" font-size=\"76\" font-weight=\"bold\">{}</text>\n",
-            xml(title)
-        );
-        for ((colour, meaning), x) in Self::LEGEND.into_iter().zip([48, 860, 1570, 2390]) {
-            out += &format!(
-                "<rect x=\"{x}\" y=\"4270\" width=\"64\" height=\"64\" fill=\"{colour}\"/>\n<text x=\"{}\" y=\"4324\">{meaning}</text>\n",
-                x + 88
-            );
+        let mut describer = Describer::new(diff);
+        let sample = diff.sample(MAX_EXAMPLES);
+        let mut lines = sample.iter().map(|difference| describer.describe(difference).to_string()).collect_vec();
+        let left_out = diff.differences().count() - sample.len();
+        if left_out > 0 {
+            lines.push(format!("and {} more", grouped(left_out as u64)));
         }
-        let meaning = if overlay.markers_left_out { "small changes (the densest)" } else { "small change" };
-        out += &format!(
-            "<circle cx=\"2990\" cy=\"4302\" r=\"32\" fill=\"#fbf7c6\" stroke=\"#000000\" stroke-width=\"8\"/>\n<text x=\"3050\" y=\"4324\">{meaning}</text>\n"
-        );
+        let mut out = svg::open(title, 4520 + LINE_HEIGHT * lines.len() as u32, "#ffffff");
+        let _ = writeln!(out, r#"<svg width="4096" height="4096" viewBox="{}">"#, Self::VIEW_BOX);
+        out += &overlay.drawing;
+        out += "</svg>\n<g font-family=\"sans-serif\" font-size=\"60\">\n";
+        let _ = writeln!(out, r#"<text x="48" y="4200" font-size="76" font-weight="bold">{}</text>"#, xml(title));
+        out += &overlay.legend();
         for (line, y) in lines.iter().zip((4470..).step_by(LINE_HEIGHT as usize)) {
-            out += &format!("<text x=\"48\" y=\"{y}\">{}</text>\n", xml(&shorten(line, 115)));
+            let _ = writeln!(out, r#"<text x="48" y="{y}">{}</text>"#, xml(&shorten(line, 115)));
         }
         out + "</g>\n</svg>\n"
     }

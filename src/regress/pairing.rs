@@ -5,114 +5,118 @@ use std::cmp::Ordering;
 use itertools::Itertools;
 use rustc_hash::FxHashSet;
 
+use super::Sides;
 use super::assign::{self, Signature};
-use crate::canon::Feature;
+use crate::canon::{Attribute, Feature};
 
 /// Indices into the old and the new features.
 #[derive(Debug, Default)]
 pub(super) struct Pairing {
-    pub equal: Vec<(usize, usize)>,
-    pub changed: Vec<(usize, usize)>,
+    pub equal: Vec<Sides<usize>>,
+    pub changed: Vec<Sides<usize>>,
     pub removed: Vec<usize>,
     pub added: Vec<usize>,
 }
 
-/// The features that are still unpaired.
-struct Rest<'a> {
-    features: [&'a [Feature<'a>]; 2],
-    left: [Vec<usize>; 2],
+/// The features that have no partner yet.
+struct Unpaired<'a> {
+    features: Sides<&'a [Feature<'a>]>,
+    indices: Sides<Vec<usize>>,
 }
 
-impl Rest<'_> {
-    /// Offers `pair` each set of features that `order` finds equal. It returns pairs of places in the two sets.
+impl Unpaired<'_> {
+    /// Offers `pair` the indices of each set of features that `order` finds equal, and removes those that it pairs.
     fn pair_alike(
         &mut self,
         order: impl Fn(&Feature<'_>, &Feature<'_>) -> Ordering,
-        mut pair: impl FnMut(&[usize], &[usize], &mut Vec<(usize, usize)>),
-        pairs: &mut Vec<(usize, usize)>,
-    ) {
-        if self.left.iter().any(Vec::is_empty) {
-            return;
+        pair: impl Fn(Sides<&[usize]>, &mut Vec<Sides<usize>>),
+    ) -> Vec<Sides<usize>> {
+        let mut pairs = Vec::new();
+        if self.indices.old.is_empty() || self.indices.new.is_empty() {
+            return pairs;
         }
-        let [old, new] = self.features;
-        for (left, features) in self.left.iter_mut().zip(self.features) {
-            left.sort_by(|&a, &b| order(&features[a], &features[b]));
+        let order = &order;
+        let features = self.features;
+        for (indices, features) in self.indices.as_mut().zip(features) {
+            indices.sort_by(|&a, &b| order(&features[a], &features[b]));
         }
-        let mut before = &self.left[0][..];
-        let mut after = &self.left[1][..];
-        let first = pairs.len();
-        while let (Some(&a), Some(&b)) = (before.first(), after.first()) {
-            match order(&old[a], &new[b]) {
-                Ordering::Less => before = &before[1..],
-                Ordering::Greater => after = &after[1..],
-                Ordering::Equal => {
-                    let alike = |left: &[usize], features: &[Feature<'_>]| {
-                        1 + left[1..].iter().take_while(|&&at| order(&features[at], &old[a]).is_eq()).count()
-                    };
-                    let (olds, old_rest) = before.split_at(alike(before, old));
-                    let (news, new_rest) = after.split_at(alike(after, new));
-                    pair(olds, news, pairs);
-                    before = old_rest;
-                    after = new_rest;
-                }
-            }
+        let sets = self
+            .indices
+            .as_ref()
+            .zip(features)
+            .map(|(indices, features)| indices.chunk_by(move |&a, &b| order(&features[a], &features[b]).is_eq()));
+        let merged = sets.old.merge_join_by(sets.new, |a, b| order(&features.old[a[0]], &features.new[b[0]]));
+        for (old, new) in merged.filter_map(|sets| sets.both()) {
+            pair(Sides { old, new }, &mut pairs);
         }
-        let mut taken = self.features.map(|features| vec![false; features.len()]);
-        pairs[first..].iter().for_each(|&(a, b)| (taken[0][a], taken[1][b]) = (true, true));
-        self.left.iter_mut().zip(taken).for_each(|(left, taken)| left.retain(|&at| !taken[at]));
+        let mut is_paired = features.map(|features| vec![false; features.len()]);
+        for indices in &pairs {
+            is_paired.old[indices.old] = true;
+            is_paired.new[indices.new] = true;
+        }
+        for (indices, is_paired) in self.indices.as_mut().zip(is_paired) {
+            indices.retain(|&index| !is_paired[index]);
+        }
+        pairs
     }
+}
+
+fn in_turn(sets: Sides<&[usize]>, pairs: &mut Vec<Sides<usize>>) {
+    pairs.extend(sets.old.iter().zip(sets.new).map(|(&old, &new)| Sides { old, new }));
+}
+
+fn repeated_ids(features: Sides<&[Feature<'_>]>) -> FxHashSet<u64> {
+    features.into_iter().flat_map(|features| features.iter().filter_map(|feature| feature.id).duplicates()).collect()
+}
+
+fn geometry_order(a: &Feature<'_>, b: &Feature<'_>) -> Ordering {
+    (a.id, a.kind, &a.geometry).cmp(&(b.id, b.kind, &b.geometry))
+}
+
+fn attribute_order(a: &Feature<'_>, b: &Feature<'_>) -> Ordering {
+    (a.id, a.kind, &a.attributes).cmp(&(b.id, b.kind, &b.attributes))
+}
+
+/// Finds features equal if they differ only in the types of their numbers, as after a change of tile format.
+fn number_value_order(a: &Feature<'_>, b: &Feature<'_>) -> Ordering {
+    fn by_value<'a>((key, value): &Attribute<'a>) -> Attribute<'a> {
+        (key.clone(), value.clone().by_value())
+    }
+    geometry_order(a, b).then_with(|| a.attributes.iter().map(by_value).cmp(b.attributes.iter().map(by_value)))
 }
 
 impl Pairing {
     /// Features with different ids never pair, so a changed id is always a difference.
-    pub fn of<'a>(old: &'a [Feature<'a>], new: &'a [Feature<'a>]) -> Self {
+    pub fn of<'a>(features: Sides<&'a [Feature<'a>]>) -> Self {
         // Of several equal features, one that kept its place cancels with itself.
-        let kept: Vec<bool> = old.iter().zip(new).map(|(a, b)| a == b).collect();
-        let left = [old, new].map(|side| (0..side.len()).filter(|&at| kept.get(at) != Some(&true)).collect());
-        let equal = kept.iter().positions(|&kept| kept).map(|at| (at, at)).collect();
-        let mut rest = Rest { features: [old, new], left };
-        let mut pairing = Self { equal, ..Self::default() };
-        let in_turn = |olds: &[usize], news: &[usize], pairs: &mut Vec<(usize, usize)>| {
-            pairs.extend(olds.iter().copied().zip(news.iter().copied()))
-        };
-        rest.pair_alike(|a, b| a.cmp(b), in_turn, &mut pairing.equal);
+        let kept_place: Vec<bool> = features.old.iter().zip(features.new).map(|(a, b)| a == b).collect();
+        let indices = features.map(|side| (0..side.len()).filter(|&at| kept_place.get(at) != Some(&true)).collect());
+        let mut unpaired = Unpaired { features, indices };
+        let mut equal = kept_place.iter().positions(|&kept| kept).map(|at| Sides { old: at, new: at }).collect_vec();
+        equal.extend(unpaired.pair_alike(|a, b| a.cmp(b), in_turn));
 
-        let ids = |side: &[Feature<'_>]| side.iter().filter_map(|feature| feature.id).sorted_unstable();
-        let repeated: FxHashSet<u64> = [old, new]
-            .into_iter()
-            .flat_map(|side| ids(side).tuple_windows().filter(|(a, b)| a == b).map(|(id, _)| id))
-            .collect();
-        let by_id = |olds: &[usize], news: &[usize], pairs: &mut Vec<(usize, usize)>| {
-            pairs.extend(old[olds[0]].id.filter(|id| !repeated.contains(id)).map(|_| (olds[0], news[0])));
+        let repeated = repeated_ids(features);
+        let if_id_is_unique = |sets: Sides<&[usize]>, pairs: &mut Vec<Sides<usize>>| {
+            if features.old[sets.old[0]].id.is_some_and(|id| !repeated.contains(&id)) {
+                in_turn(sets, pairs);
+            }
         };
-        rest.pair_alike(|a, b| a.id.cmp(&b.id), by_id, &mut pairing.changed);
-        rest.pair_alike(
-            |a, b| (a.id, a.kind, &a.geometry).cmp(&(b.id, b.kind, &b.geometry)),
-            in_turn,
-            &mut pairing.changed,
-        );
-
-        let by_distance = |olds: &[usize], news: &[usize], pairs: &mut Vec<(usize, usize)>| {
-            let signatures = |at: &[usize], side: &[Feature<'_>]| {
-                at.iter().map(|&at| Signature::of(&side[at].geometry.points)).collect::<Vec<_>>()
-            };
-            pairs.extend(
-                assign::nearest(&signatures(olds, old), &signatures(news, new))
-                    .into_iter()
-                    .map(|(a, b)| (olds[a], news[b])),
-            );
+        let by_nearness = |sets: Sides<&[usize]>, pairs: &mut Vec<Sides<usize>>| {
+            let signatures = sets.zip(features).map(|(set, features)| {
+                set.iter().map(|&index| Signature::of(&features[index].geometry.points)).collect_vec()
+            });
+            let nearest = assign::nearest(&signatures.old, &signatures.new);
+            pairs.extend(nearest.into_iter().map(|places| sets.zip(places).map(|(set, place)| set[place])));
         };
-        rest.pair_alike(
-            |a, b| (a.id, a.kind, &a.attributes).cmp(&(b.id, b.kind, &b.attributes)),
-            by_distance,
-            &mut pairing.changed,
-        );
-        [pairing.removed, pairing.added] = rest.left;
-        pairing
+        let mut changed = unpaired.pair_alike(|a, b| a.id.cmp(&b.id), if_id_is_unique);
+        changed.extend(unpaired.pair_alike(number_value_order, in_turn));
+        changed.extend(unpaired.pair_alike(geometry_order, in_turn));
+        changed.extend(unpaired.pair_alike(attribute_order, by_nearness));
+        Self { equal, changed, removed: unpaired.indices.old, added: unpaired.indices.new }
     }
 
     /// Whether the paired features stand in the same order on both sides.
     pub fn keeps_order(&self) -> bool {
-        self.equal.iter().chain(&self.changed).sorted_unstable().map(|(_, new)| new).is_sorted()
+        self.equal.iter().chain(&self.changed).sorted_unstable().map(|indices| indices.new).is_sorted()
     }
 }

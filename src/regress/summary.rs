@@ -1,137 +1,133 @@
-//! Adds verdicts up, per addressed tile, in bounded memory.
+//! Adds up the results of pairs, per addressed tile, in bounded memory.
 
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
 
+use itertools::Itertools;
 use rustc_hash::FxHashMap;
 use serde::Serialize;
 
+use super::compare::{LayerResult, PairResult};
+use super::group::{Group, GroupKey, in_fair_order};
 use super::hint::Hint;
-use super::judge::{LayerVerdict, PairResult};
-use super::notes::AttributeChange;
-use super::pairs::Pair;
+use super::runs::RunPair;
+use super::wording::Transition;
+use super::{Counts, Settings, Sides};
 use crate::archive::Entry;
 use crate::canon::Hash;
 use crate::store::{Change, Changes};
 use crate::support::stats::{add, percentile};
 use crate::support::text::grouped;
-use crate::tile::{Address, TileGrids, zoom_of};
+use crate::tile::{Address, Selection, TileGrids, zoom_of};
 
 /// How many distinct transitions of one key are tracked. Past it the rare ones are forgotten.
 const MAX_TRANSITIONS: usize = 256;
+/// Past this many groups, new ones no longer keep categories apart.
+pub(crate) const MAX_DETAILED_GROUPS: usize = 4096;
 
-macro_rules! classes {
-    ($($class:ident),*) => {
-        #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize)]
-        pub(crate) struct Counts {
-            $(pub $class: u64,)*
-        }
-
-        impl Counts {
-            pub fn classes(&self) -> [(&'static str, u64); 10] {
-                [$((stringify!($class), self.$class)),*]
-            }
-
-            pub(super) fn add(&mut self, other: &Self, tiles: u64) {
-                $(add(&mut self.$class, other.$class, tiles);)*
-            }
-        }
-    };
+/// In extent units.
+#[derive(Clone, Copy, Serialize)]
+pub(crate) struct Displacements {
+    pub p50: u64,
+    pub p95: u64,
+    pub max: u64,
 }
 
-classes!(
-    tiles_added,
-    tiles_removed,
-    layers_added,
-    layers_removed,
-    layers_changed,
-    features_added,
-    features_removed,
-    attributes_changed,
-    tolerance_moved,
-    structural_moved
-);
-
-impl Counts {
-    pub fn any(&self) -> bool {
-        *self != Self::default()
-    }
-}
-
+/// The differences of one layer at one zoom.
 #[derive(Default)]
-pub(crate) struct LayerSummary {
+pub(crate) struct LayerDifferences {
     pub tiles: u64,
     pub counts: Counts,
-    displacements: FxHashMap<u64, u64>,
+    displacements: BTreeMap<u64, u64>,
 }
 
-impl LayerSummary {
-    /// The median, the 95th percentile and the greatest displacement, if anything moved.
-    pub fn displacement(&self) -> Option<[u64; 3]> {
-        let histogram: BTreeMap<u64, u64> = self.displacements.iter().map(|(by, count)| (*by, *count)).collect();
-        let [p50, p95, max] = [50, 95, 100].map(|percent| percentile(&histogram, percent));
-        Some([p50?, p95?, max?])
+impl LayerDifferences {
+    /// `None` if nothing moved.
+    pub fn displacements(&self) -> Option<Displacements> {
+        let at = |percent| percentile(&self.displacements, percent);
+        Some(Displacements { p50: at(50)?, p95: at(95)?, max: at(100)? })
     }
 }
 
+/// The differences of one key in one layer.
 #[derive(Default)]
-pub(crate) struct KeySummary {
+pub(crate) struct KeyDifferences {
     pub features: u64,
-    transitions: FxHashMap<AttributeChange, u64>,
+    transitions: FxHashMap<Transition, u64>,
 }
 
-impl KeySummary {
-    pub fn commonest(&self) -> &AttributeChange {
-        self.transitions
-            .iter()
-            .max_by_key(|(change, count)| (**count, Reverse(*change)))
-            .expect("a key is entered with a transition")
-            .0
+impl KeyDifferences {
+    pub fn commonest(&self) -> &Transition {
+        let commonest = self.transitions.iter().max_by_key(|(transition, count)| (**count, Reverse(*transition)));
+        commonest.map(|(transition, _)| transition).expect("a key is entered with a transition")
     }
 
-    fn add(&mut self, change: &AttributeChange, features: u64) {
+    fn add(&mut self, transition: &Transition, features: u64) {
         add(&mut self.features, features, 1);
-        if let Some(count) = self.transitions.get_mut(change) {
+        if let Some(count) = self.transitions.get_mut(transition) {
             return add(count, features, 1);
         }
         if self.transitions.len() == MAX_TRANSITIONS {
             let mut counts: Vec<u64> = self.transitions.values().copied().collect();
-            let median = *counts.select_nth_unstable(MAX_TRANSITIONS / 2).1;
-            let best = self.commonest().clone();
-            self.transitions.retain(|change, count| *count > median || *change == best);
+            let (_, &mut median, _) = counts.select_nth_unstable(MAX_TRANSITIONS / 2);
+            let commonest = self.commonest().clone();
+            self.transitions.retain(|transition, count| *count > median || *transition == commonest);
         }
-        self.transitions.insert(change.clone(), features);
+        self.transitions.insert(transition.clone(), features);
     }
 }
 
-/// One of the most changed tiles. It stands for every tile with the same two contents.
-pub(crate) struct Standout {
-    pub tile: Address,
+/// A differing tile. It stands for every tile with the same two contents.
+#[derive(Clone, Copy)]
+pub(crate) struct ChangedTile {
+    pub address: Address,
+    /// How many tiles it stands for.
     pub tiles: u64,
-    pub(super) sides: [Option<Entry>; 2],
+    pub entries: Sides<Option<Entry>>,
+    hashes: Sides<Option<Hash>>,
 }
 
-impl fmt::Display for Standout {
+impl fmt::Display for ChangedTile {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.tile.fmt(f)?;
+        self.address.fmt(f)?;
         if self.tiles > 1 { write!(f, ", and {} more like it", grouped(self.tiles - 1)) } else { Ok(()) }
     }
 }
 
-pub(crate) struct Regressed {
+/// The differences of one group, over all tiles.
+pub(crate) struct GroupDifferences {
+    count: u64,
+    pub zooms: BTreeSet<u8>,
+    /// The first tile with the most of them.
+    best_tile: ChangedTile,
+    count_in_best_tile: u64,
+}
+
+/// A line of `policy.toml`, and the tiles in which it would absorb a layer's differences.
+#[derive(Serialize)]
+pub(crate) struct PolicyHint {
+    pub policy: String,
+    pub tiles: u64,
+}
+
+#[derive(Default)]
+pub(crate) struct Summary {
     pub tiles_compared: u64,
     pub totals: Counts,
-    pub tiles: Changes,
+    pub changes: Changes,
     pub coverage: TileGrids,
-    pub layers: BTreeMap<u8, BTreeMap<String, LayerSummary>>,
+    /// By zoom, then layer.
+    pub layers: BTreeMap<u8, BTreeMap<String, LayerDifferences>>,
     /// By layer, then key.
-    pub attributes: BTreeMap<String, BTreeMap<String, KeySummary>>,
-    /// Stored bytes of the addressed tiles of each zoom, old then new.
-    pub sizes: BTreeMap<u8, [u64; 2]>,
+    attributes: BTreeMap<String, BTreeMap<String, KeyDifferences>>,
+    /// Stored bytes of the addressed tiles of each zoom.
+    pub sizes: BTreeMap<u8, Sides<u64>>,
+    groups: FxHashMap<GroupKey, GroupDifferences>,
     hints: BTreeMap<Hint, u64>,
-    standouts: BTreeMap<(Reverse<u64>, [Option<Hash>; 2]), Standout>,
-    most_standouts: usize,
+    /// By their number of differing features, and then by content.
+    most_changed: BTreeMap<(Reverse<u64>, Sides<Option<Hash>>), ChangedTile>,
+    max_tiles: usize,
 }
 
 /// Looks a name up without copying it, unless it is new.
@@ -142,78 +138,103 @@ fn named<'a, T: Default>(map: &'a mut BTreeMap<String, T>, name: &str) -> &'a mu
     map.get_mut(name).expect("it was just entered")
 }
 
-impl Regressed {
-    pub(super) fn new(limit: usize, most_standouts: usize) -> Self {
-        let (layers, attributes, sizes, hints, standouts) = Default::default();
-        let (totals, coverage) = Default::default();
-        Self {
-            tiles_compared: 0,
-            totals,
-            tiles: Changes::new(limit),
-            coverage,
-            layers,
-            attributes,
-            sizes,
-            hints,
-            standouts,
-            most_standouts,
-        }
+impl Summary {
+    pub(super) fn new(settings: &Settings) -> Self {
+        let max_tiles = settings.max_tiles.max(settings.max_examples);
+        Self { changes: Changes::new(settings.limit), max_tiles, ..Self::default() }
     }
 
-    pub(super) fn add(&mut self, pair: &Pair, result: &PairResult) {
+    /// Counts a result for each selected tile of its run.
+    pub(super) fn add(&mut self, pair: &RunPair, selection: &Selection, result: &PairResult) {
         let z = zoom_of(pair.ids.start);
-        let tiles = pair.ids.end - pair.ids.start;
+        let tiles = selection.tiles();
         self.tiles_compared += tiles;
-        self.coverage.add(pair.ids.clone());
-        for (size, side) in self.sizes.entry(z).or_default().iter_mut().zip(pair.sides) {
-            add(size, side.map_or(0, |entry| entry.blob.size.into()), tiles);
+        self.coverage.add_selection(selection);
+        for (size, entry) in self.sizes.entry(z).or_default().as_mut().zip(pair.entries) {
+            add(size, entry.map_or(0, |entry| entry.blob.size.into()), tiles);
         }
         if !result.counts.any() {
             return;
         }
         self.totals.add(&result.counts, tiles);
-        self.tiles.add(Change { ids: pair.ids.clone(), bucket: None, old: result.hashes[0], new: result.hashes[1] });
-        result.layers.iter().for_each(|layer| self.add_layer(z, layer, tiles));
+        let hashes = result.hashes;
+        let change = Change { ids: pair.ids.clone(), bucket: None, old: hashes.old, new: hashes.new };
+        self.changes.add_selection(&change, selection);
+        for layer in &result.layers {
+            self.add_layer(z, layer, tiles);
+        }
         for hint in result.layers.iter().filter_map(|layer| layer.hint.as_ref()).collect::<BTreeSet<_>>() {
             *self.hints.entry(hint.clone()).or_default() += tiles;
         }
-        let first = || Standout { tile: Address::from_id(pair.ids.start), tiles: 0, sides: pair.sides };
-        self.standouts.entry((Reverse(result.weight), result.hashes)).or_insert_with(first).tiles += tiles;
-        if self.standouts.len() > self.most_standouts {
-            self.standouts.pop_last();
+        let first_run = selection.runs().next().expect("only pairs with a selected tile are compared");
+        let tile = ChangedTile { address: Address::from_id(first_run.start), tiles, entries: pair.entries, hashes };
+        for group in &result.groups {
+            self.add_group(group, tile);
+        }
+        let place = self.most_changed.entry((Reverse(result.features), hashes));
+        place.and_modify(|known| known.tiles += tiles).or_insert(tile);
+        if self.most_changed.len() > self.max_tiles {
+            self.most_changed.pop_last();
         }
     }
 
-    fn add_layer(&mut self, z: u8, layer: &LayerVerdict, tiles: u64) {
-        let summary = named(self.layers.entry(z).or_default(), &layer.name);
-        summary.tiles += tiles;
-        summary.counts.add(&layer.counts, tiles);
-        layer
-            .displacements
-            .iter()
-            .for_each(|(by, count)| add(summary.displacements.entry(*by).or_default(), *count, tiles));
-        for (change, count) in &layer.attributes {
-            named(named(&mut self.attributes, &layer.name), &change.key).add(change, count.saturating_mul(tiles));
+    fn add_layer(&mut self, z: u8, layer: &LayerResult, tiles: u64) {
+        let differences = named(self.layers.entry(z).or_default(), &layer.name);
+        differences.tiles += tiles;
+        differences.counts.add(&layer.counts, tiles);
+        for (&displacement, &features) in &layer.displacements {
+            add(differences.displacements.entry(displacement).or_default(), features, tiles);
+        }
+        for counted in &layer.transitions {
+            let differences = named(named(&mut self.attributes, &layer.name), &counted.key);
+            differences.add(&counted.transition, counted.features.saturating_mul(tiles));
         }
     }
 
-    /// A tolerance needs a budget: with none, any move fails.
-    pub fn passes(&self, max_moved: u64) -> bool {
-        self.totals.tolerance_moved <= max_moved && !Counts { tolerance_moved: 0, ..self.totals }.any()
+    fn add_group(&mut self, group: &Group, tile: ChangedTile) {
+        let has_room = self.groups.len() < MAX_DETAILED_GROUPS || self.groups.contains_key(&group.key);
+        let key = if has_room { group.key.clone() } else { group.key.without_category() };
+        let empty = GroupDifferences { count: 0, zooms: BTreeSet::new(), best_tile: tile, count_in_best_tile: 0 };
+        let differences = self.groups.entry(key).or_insert(empty);
+        add(&mut differences.count, group.count, tile.tiles);
+        differences.zooms.insert(tile.address.z);
+        let best_tile = &mut differences.best_tile;
+        if group.count > differences.count_in_best_tile {
+            *best_tile = tile;
+            differences.count_in_best_tile = group.count;
+        } else if best_tile.hashes == tile.hashes && best_tile.address != tile.address {
+            best_tile.tiles += tile.tiles;
+        }
+    }
+
+    /// The differences of each key, after the names of its layer and of itself.
+    pub fn keys(&self) -> impl Iterator<Item = (&String, &String, &KeyDifferences)> {
+        self.attributes.iter().flat_map(|(layer, keys)| keys.iter().map(move |(key, found)| (layer, key, found)))
+    }
+
+    /// Every group, in an order of which each start is a fair sample.
+    pub fn groups(&self) -> Vec<(Group, &GroupDifferences)> {
+        let groups = self.groups.iter().map(|(key, found)| (Group { key: key.clone(), count: found.count }, found));
+        in_fair_order(groups.sorted_by_cached_key(|(group, _)| group.rank()).collect(), |(group, _)| &group.key)
     }
 
     /// The most changed first.
-    pub fn standouts(&self) -> impl Iterator<Item = &Standout> {
-        self.standouts.values()
+    pub fn most_changed_tiles(&self) -> impl Iterator<Item = &ChangedTile> {
+        self.most_changed.values()
     }
 
-    /// Lines of `policy.toml`, each with the tiles in which it would absorb a layer's differences.
-    ///
+    /// The most changed tile, then one for each group, and then the next most changed.
+    pub fn sample_of_tiles(&self) -> impl Iterator<Item = &ChangedTile> {
+        let of_groups = self.groups().into_iter().map(|(_, differences)| &differences.best_tile);
+        let all = self.most_changed_tiles().take(1).chain(of_groups).chain(self.most_changed_tiles());
+        all.unique_by(|tile| tile.hashes)
+    }
+
     /// Ignoring its key absorbs any attribute change, so that is offered only if it concerns every differing tile.
-    pub fn hints(&self) -> Vec<(String, u64)> {
-        let telling = |(hint, tiles): &(&Hint, &u64)| {
-            !matches!(hint, Hint::IgnoreAttribute(_)) || **tiles == self.tiles.totals.tiles()
-        };
-        self.hints.iter().filter(telling).map(|(hint, tiles)| (hint.to_string(), *tiles)).collect()
+    pub fn hints(&self) -> Vec<PolicyHint> {
+        let differing = self.changes.totals.tiles();
+        let hints = self.hints.iter();
+        let useful = hints.filter(|(hint, tiles)| !matches!(hint, Hint::IgnoreAttribute(_)) || **tiles == differing);
+        useful.map(|(hint, &tiles)| PolicyHint { policy: hint.to_string(), tiles }).collect()
     }
 }

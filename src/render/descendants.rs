@@ -1,5 +1,6 @@
 //! Strokes the rings of a tile's descendants over its own fill, to show what simplification lost.
 
+use super::limit;
 use super::svg::{self, Outline};
 use crate::archive::{Archive, Reader};
 use crate::canon::{Policy, Tile};
@@ -36,8 +37,8 @@ pub(crate) fn zoom_overlay(archive: &Archive, address: Address, detail: u8, laye
         Error::refused(format!("--detail-zoom must be 1 to {MAX_LEVELS} zooms deeper than tile {address}"))
     })?;
     let drawn = |entry, bytes: &[u8], paint: &dyn Fn(f64) -> String| {
-        let tile = Tile::decode(bytes, &Policy::default()).map_err(|fault| archive.tile_refusal(&entry, fault))?;
-        Ok::<String, Error>(polygons(&tile.only(layers), paint))
+        let tile = limit::decode(bytes, layers, &Policy::default());
+        tile.map(|tile| polygons(&tile, paint)).map_err(|cause| archive.tile_refusal(&entry, cause))
     };
     let (entry, bytes) = archive.tile(address)?;
     let own = drawn(entry, &bytes, &|_| "fill=\"#56b4e9\" fill-opacity=\"0.5\"".into())?;
@@ -52,12 +53,11 @@ pub(crate) fn zoom_overlay(archive: &Archive, address: Address, detail: u8, laye
         descendants += entry.tiles();
         for child in entry.ids().filter(|_| !rings.is_empty()).map(Address::from_id) {
             let side = svg::SIDE / across;
-            let [x, y] =
-                [child.x - (address.x << shift), child.y - (address.y << shift)].map(|index| f64::from(index) * side);
+            let x = f64::from(child.x - (address.x << shift)) * side;
+            let y = f64::from(child.y - (address.y << shift)) * side;
             // A nested picture clips, which hides the edges that only close a ring in the tile's buffer.
-            strokes += &format!(
-                "<svg x=\"{x}\" y=\"{y}\" width=\"{side}\" height=\"{side}\" viewBox=\"0 0 4096 4096\">\n{rings}</svg>\n"
-            );
+            let square = format!(r#"x="{x}" y="{y}" width="{side}" height="{side}""#);
+            strokes += &format!("<svg {square} viewBox=\"0 0 4096 4096\">\n{rings}</svg>\n");
         }
     }
     if descendants == 0 {

@@ -1,15 +1,17 @@
 //! Paints a canonical tile in a style, a feature a line.
 
 use std::cmp::Reverse;
+use std::fmt::Write;
 
 use itertools::Itertools;
+use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::Style;
 use super::style::{Amount, Colour, LayerStyle, Paint};
 use super::svg::{self, Outline};
-use crate::canon::{Layer, Tile};
-use crate::feature::GeometryType;
+use super::{Style, palette};
+use crate::canon::{Feature, Layer, Tile};
 use crate::feature::rings::MAX_RINGS;
+use crate::feature::{GeometryType, Value};
 use crate::support::text::{counted, lossy, xml};
 use crate::tile::Address;
 
@@ -21,94 +23,127 @@ pub(crate) struct Picture {
     pub warnings: Vec<String>,
 }
 
+/// A feature, and the number of the style's rule that paints it.
+struct Shape<'t> {
+    feature: &'t Feature<'t>,
+    outline: Outline,
+    rule: usize,
+}
+
 fn unlisted_paint() -> Paint {
     let magenta = Some(Colour("#ff00ff".into()));
     Paint { fill: magenta.clone(), fill_opacity: Some(Amount(0.4)), stroke: magenta, ..Paint::default() }
 }
 
 /// The presentation attributes of a feature. A line or a point borrows the colour that its paint does have.
-fn attributes(paint: &Paint, kind: GeometryType, unit: f64) -> String {
-    let length = |amount: Option<Amount>, default: f64| amount.map_or(default, |amount| amount.0) * unit;
+fn presentation(paint: &Paint, kind: GeometryType, unit: f64) -> String {
     let grey = Colour("#888888".into());
-    let (fill, stroke) = match (kind, paint.fill.as_ref(), paint.stroke.as_ref()) {
-        (GeometryType::POLYGON, None, None) => (Some(&grey), None),
-        (GeometryType::POLYGON, fill, stroke) => (fill, stroke),
-        (GeometryType::POINT, fill, stroke) => (None, fill.or(stroke).or(Some(&grey))),
-        (_, fill, stroke) => (None, stroke.or(fill).or(Some(&grey))),
+    let is_point = kind == GeometryType::POINT;
+    let fill = match kind {
+        GeometryType::POLYGON if paint.stroke.is_none() => paint.fill.as_ref().or(Some(&grey)),
+        GeometryType::POLYGON => paint.fill.as_ref(),
+        _ => None,
     };
-    let mut pairs: Vec<(&str, String)> = vec![("fill", fill.map_or("none".into(), |colour| xml(&colour.0)))];
-    pairs.extend(paint.fill_opacity.filter(|_| fill.is_some()).map(|amount| ("fill-opacity", amount.0.to_string())));
-    if let Some(colour) = stroke {
-        let is_point = kind == GeometryType::POINT;
-        let width = if is_point { 2.0 * length(paint.point_radius, 8.0) } else { length(paint.stroke_width, 4.0) };
-        pairs.extend([("stroke", xml(&colour.0)), ("stroke-width", width.to_string())]);
-        let opacity = if is_point && paint.fill.is_some() { paint.fill_opacity } else { paint.stroke_opacity };
-        pairs.extend(opacity.map(|amount| ("stroke-opacity", amount.0.to_string())));
-        if let Some(dashes) = paint.stroke_dasharray.as_ref().filter(|dashes| !is_point && !dashes.0.is_empty()) {
-            pairs.extend([
-                ("stroke-dasharray", dashes.0.iter().map(|dash| dash * unit).join(" ")),
-                ("stroke-linecap", "butt".into()),
-            ]);
-        }
+    let stroke = match kind {
+        GeometryType::POLYGON => paint.stroke.as_ref(),
+        GeometryType::POINT => paint.fill.as_ref().or(paint.stroke.as_ref()).or(Some(&grey)),
+        _ => paint.stroke.as_ref().or(paint.fill.as_ref()).or(Some(&grey)),
+    };
+    let mut out = String::new();
+    let mut set = |name: &str, value: &dyn std::fmt::Display| drop(write!(out, " {name}=\"{value}\""));
+    set("fill", &fill.map_or("none".into(), |colour| xml(&colour.0)));
+    if let Some(opacity) = paint.fill_opacity.filter(|_| fill.is_some()) {
+        set("fill-opacity", &opacity.0);
     }
-    pairs.iter().map(|(name, value)| format!(" {name}=\"{value}\"")).collect()
+    let Some(stroke) = stroke else { return out };
+    let length = |amount: Option<Amount>, default: f64| amount.map_or(default, |amount| amount.0) * unit;
+    let width = if is_point { 2.0 * length(paint.point_radius, 8.0) } else { length(paint.stroke_width, 4.0) };
+    set("stroke", &xml(&stroke.0));
+    set("stroke-width", &width);
+    if let Some(opacity) = if is_point && paint.fill.is_some() { paint.fill_opacity } else { paint.stroke_opacity } {
+        set("stroke-opacity", &opacity.0);
+    }
+    if let Some(dashes) = paint.stroke_dasharray.as_ref().filter(|dashes| !is_point && !dashes.0.is_empty()) {
+        set("stroke-dasharray", &dashes.0.iter().map(|dash| dash * unit).join(" "));
+        set("stroke-linecap", &"butt");
+    }
+    out
 }
 
 impl Picture {
-    /// Paints the named layers; all of them if none is named.
+    /// Paints the named layers; all of them if none is named. These are the bytes that a baseline pins.
     pub fn of_layers(tile: &Tile<'_>, names: &[String], style: &Style, address: Address) -> Self {
-        let absent = names.iter().filter(|name| !tile.layers.iter().any(|layer| *layer.name == *name.as_bytes()));
-        let warnings = absent.map(|name| format!("tile {address} has no layer {name:?}")).collect();
-        let tile = tile.clone().only(names);
-        let title = &address.to_string();
-        let background = style.background.as_ref().map_or("#ffffff", |colour| &colour.0);
-        let mut picture = Self { svg: svg::open(title, 4096, background), warnings };
-        for listed in &style.layers {
-            tile.layers
-                .iter()
-                .filter(|layer| *layer.name == *listed.name.as_bytes())
-                .for_each(|layer| picture.paint(layer, Some(listed), title));
+        let wanted: FxHashSet<&[u8]> = names.iter().map(String::as_bytes).collect();
+        let layers = tile.layers.iter().filter(|layer| names.is_empty() || wanted.contains(&*layer.name)).collect_vec();
+        let mut by_name = FxHashMap::<&[u8], Vec<&Layer<'_>>>::default();
+        for layer in &layers {
+            by_name.entry(&layer.name).or_default().push(layer);
         }
-        for layer in
-            tile.layers.iter().filter(|layer| !style.layers.iter().any(|listed| *layer.name == *listed.name.as_bytes()))
-        {
-            picture
-                .warnings
-                .push(format!("layer {:?} is not in the style, and is painted in magenta", lossy(&layer.name)));
-            picture.paint(layer, None, title);
+        let absent = names.iter().filter(|name| !by_name.contains_key(name.as_bytes()));
+        let warnings = absent.map(|name| format!("tile {address} has no layer {name:?}")).collect();
+        let background = style.background.as_ref().map_or("#ffffff", |colour| &colour.0);
+        let mut picture = Self { svg: svg::open(&address.to_string(), 4096, background), warnings };
+        for listed in &style.layers {
+            for layer in by_name.get(listed.name.as_bytes()).into_iter().flatten() {
+                picture.paint(layer, Some(listed), address);
+            }
+        }
+        let listed: FxHashSet<&[u8]> = style.layers.iter().map(|listed| listed.name.as_bytes()).collect();
+        for layer in layers.into_iter().filter(|layer| !listed.contains(&*layer.name)) {
+            let name = lossy(&layer.name);
+            picture.warnings.push(format!("layer {name:?} is not in the style, and is painted in magenta"));
+            picture.paint(layer, None, address);
         }
         picture.svg.push_str("</svg>\n");
         picture
     }
 
-    fn paint(&mut self, layer: &Layer<'_>, style: Option<&LayerStyle>, title: &str) {
-        let rule = |feature| style.map_or(0, |style| style.rule_for(feature));
-        let mut drawn: Vec<_> =
-            layer.features.iter().map(|feature| (feature, Outline::of(feature), rule(feature))).collect();
+    /// As [`Picture::of_layers`], for a picture that is not pinned: the built-in style colours any schema's layers.
+    pub fn preview(tile: &Tile<'_>, names: &[String], style: &Style, address: Address) -> Self {
+        if style.is_built_in {
+            Self::of_layers(tile, names, &palette::completed(style, tile), address)
+        } else {
+            Self::of_layers(tile, names, style, address)
+        }
+    }
+
+    /// A picture of a tile is no smaller than this. Every feature repeats its attributes, however many share them.
+    pub fn least_bytes(tile: &Tile<'_>) -> usize {
+        let of_feature = |feature: &Feature<'_>| {
+            let of_attributes = feature.attributes.iter().map(|(key, value)| match value {
+                Value::String(text) | Value::Irregular(text) => key.len() + text.len(),
+                _ => key.len(),
+            });
+            "<path d=\"\"><title></title></path>".len() + of_attributes.sum::<usize>()
+        };
+        tile.layers.iter().flat_map(|layer| &layer.features).map(of_feature).sum()
+    }
+
+    fn paint(&mut self, layer: &Layer<'_>, style: Option<&LayerStyle>, address: Address) {
+        let shapes = layer.features.iter().map(|feature| Shape {
+            feature,
+            outline: Outline::of(feature),
+            rule: style.map_or(0, |style| style.rule_for(feature)),
+        });
+        let mut shapes = shapes.collect_vec();
         if !layer.ordered {
             // Wire order is absorbed, so it cannot decide what hides what. Small things go on top of large ones.
-            drawn.sort_by_key(|(feature, outline, rule)| {
-                (Reverse(feature.kind), Reverse(outline.double_area), Reverse(*rule))
-            });
+            shapes.sort_by_key(|shape| Reverse((shape.feature.kind, shape.outline.double_area, shape.rule)));
         }
-        self.svg += &format!("<g data-layer=\"{}\"{}>\n", xml(&lossy(&layer.name)), svg::scale(layer.extent));
-        let clamped = drawn.iter().filter(|(_, outline, _)| outline.clamped).count() as u64;
+        let name = lossy(&layer.name);
+        let _ = writeln!(self.svg, r#"<g data-layer="{}"{}>"#, xml(&name), svg::scale(layer.extent));
+        let clamped = shapes.iter().filter(|shape| shape.outline.clamped).count() as u64;
         if clamped > 0 {
-            let note = format!(
-                "clamped to {MAX_RINGS} rings a polygon, as MapLibre draws it: {}",
-                counted(clamped, "feature")
-            );
-            self.svg += &format!("<desc>{note}</desc>\n");
-            self.warnings.push(format!("tile {title}, layer {:?}: {note}", lossy(&layer.name)));
+            let features = counted(clamped, "feature");
+            let note = format!("clamped to {MAX_RINGS} rings a polygon, as MapLibre draws it: {features}");
+            let _ = writeln!(self.svg, "<desc>{note}</desc>");
+            self.warnings.push(format!("tile {address}, layer {name:?}: {note}"));
         }
-        for (feature, outline, rule) in drawn {
-            let paint = attributes(
-                &style.map_or_else(unlisted_paint, |style| style.paint(rule)),
-                feature.kind,
-                svg::unit(layer.extent),
-            );
-            self.svg +=
-                &format!("<path{paint} d=\"{}\"><title>{}</title></path>\n", outline.data, xml(&svg::caption(feature)));
+        for Shape { feature, outline, rule } in shapes {
+            let paint = style.map_or_else(unlisted_paint, |style| style.paint(rule));
+            let paint = presentation(&paint, feature.kind, svg::unit(layer.extent));
+            let title = xml(&svg::caption(feature));
+            let _ = writeln!(self.svg, r#"<path{paint} d="{}"><title>{title}</title></path>"#, outline.data);
         }
         self.svg.push_str("</g>\n");
     }

@@ -5,8 +5,9 @@ use std::path::Path;
 use serde::{Deserialize, Serialize};
 
 use crate::canon::Feature;
+use crate::feature::Value;
 use crate::store::ObjectId;
-use crate::support::error::{At, Result};
+use crate::support::error::{At, Error, Result};
 use crate::support::toml_file::TomlFile;
 
 pub(super) const SHORTBREAD: &str = include_str!("shortbread.toml");
@@ -24,7 +25,7 @@ fn scalar(value: toml::Value) -> Result<String, String> {
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(try_from = "String")]
-pub(super) struct Colour(pub String);
+pub(crate) struct Colour(pub String);
 
 impl TryFrom<String> for Colour {
     type Error = String;
@@ -41,7 +42,7 @@ impl TryFrom<String> for Colour {
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(try_from = "toml::Value")]
-pub(super) struct Amounts(pub Vec<f64>);
+pub(crate) struct Amounts(pub Vec<f64>);
 
 impl TryFrom<toml::Value> for Amounts {
     type Error = String;
@@ -60,7 +61,7 @@ impl TryFrom<toml::Value> for Amounts {
 
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 #[serde(try_from = "Amounts")]
-pub(super) struct Amount(pub f64);
+pub(crate) struct Amount(pub f64);
 
 impl TryFrom<Amounts> for Amount {
     type Error = &'static str;
@@ -72,9 +73,9 @@ impl TryFrom<Amounts> for Amount {
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(try_from = "toml::Value")]
-struct Wanted(String);
+struct RuleValue(String);
 
-impl TryFrom<toml::Value> for Wanted {
+impl TryFrom<toml::Value> for RuleValue {
     type Error = String;
 
     fn try_from(value: toml::Value) -> Result<Self, String> {
@@ -86,21 +87,21 @@ impl TryFrom<toml::Value> for Wanted {
 macro_rules! painted {
     ($($key:ident: $kind:ty),*) => {
         #[derive(Clone, Debug, Default)]
-        pub(super) struct Paint {
+        pub(crate) struct Paint {
             $(pub $key: Option<$kind>,)*
         }
 
-        #[derive(Debug, Serialize, Deserialize)]
+        #[derive(Clone, Debug, Serialize, Deserialize)]
         #[serde(deny_unknown_fields)]
         struct Rule {
             key: String,
-            value: Wanted,
+            value: RuleValue,
             $(#[serde(skip_serializing_if = "Option::is_none")] $key: Option<$kind>,)*
         }
 
-        #[derive(Debug, Serialize, Deserialize)]
+        #[derive(Clone, Debug, Serialize, Deserialize)]
         #[serde(deny_unknown_fields)]
-        pub(super) struct LayerStyle {
+        pub(crate) struct LayerStyle {
             pub name: String,
             #[serde(default, rename = "match")]
             rules: Vec<Rule>,
@@ -110,20 +111,29 @@ macro_rules! painted {
         impl LayerStyle {
             /// The paint under a rule. A number past the last rule gives the layer's own.
             pub fn paint(&self, rule: usize) -> Paint {
-                Paint { $($key: self.rules.get(rule).and_then(|rule| rule.$key.clone()).or_else(|| self.$key.clone()),)* }
+                let rule = self.rules.get(rule);
+                Paint { $($key: rule.and_then(|rule| rule.$key.as_ref()).or(self.$key.as_ref()).cloned(),)* }
             }
         }
     };
 }
 
-painted!(fill: Colour, fill_opacity: Amount, stroke: Colour, stroke_width: Amount, stroke_dasharray: Amounts, stroke_opacity: Amount, point_radius: Amount);
+painted!(
+    fill: Colour,
+    fill_opacity: Amount,
+    stroke: Colour,
+    stroke_width: Amount,
+    stroke_dasharray: Amounts,
+    stroke_opacity: Amount,
+    point_radius: Amount
+);
 
 impl LayerStyle {
     /// The number of the first rule that a feature meets; past the last if it meets none.
     pub fn rule_for(&self, feature: &Feature<'_>) -> usize {
         let meets = |rule: &Rule| {
             feature.get(rule.key.as_bytes()).is_some_and(|value| match value {
-                crate::feature::Value::String(text) => **text == *rule.value.0.as_bytes(),
+                Value::String(text) => **text == *rule.value.0.as_bytes(),
                 other => other.clone().by_value().to_string() == rule.value.0 || other.to_string() == rule.value.0,
             })
         };
@@ -137,15 +147,29 @@ pub(crate) struct Style {
     pub(super) background: Option<Colour>,
     #[serde(default, rename = "layer")]
     pub(super) layers: Vec<LayerStyle>,
+    /// Whether the user gave no style.
+    #[serde(skip)]
+    pub(super) is_built_in: bool,
+}
+
+fn is_json(path: &Path) -> bool {
+    std::fs::read_to_string(path).is_ok_and(|text| text.trim_start_matches('\u{feff}').trim_start().starts_with('{'))
 }
 
 impl Style {
     pub fn built_in() -> Self {
-        toml::from_str(SHORTBREAD).expect("the built-in style is valid")
+        Self { is_built_in: true, ..toml::from_str(SHORTBREAD).expect("the built-in style is valid") }
     }
 
     pub fn read(path: &Path) -> Result<Self> {
-        TomlFile::read(path)?.parse()
+        TomlFile::read(path)?.parse().map_err(|error| {
+            if !is_json(path) {
+                return error;
+            }
+            Error::refused(format!("{}: this is JSON, and tilegate's own styles are TOML", path.display())).hint(
+                "a MapLibre style goes to --map-style, as in `tilegate review NEW --against OLD --map-style FILE`",
+            )
+        })
     }
 
     pub fn read_or_built_in(path: &Path) -> Result<Self> {

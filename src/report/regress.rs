@@ -1,181 +1,232 @@
-//! The report of `regress`.
+//! The report of `regress`, whose tables and examples `check --against` shows too.
 
 use std::cmp::Reverse;
 use std::path::PathBuf;
 
 use itertools::Itertools;
+use serde::Serialize;
 use serde_json::json;
 
 use super::comparison::tiles_json;
-use super::{Exit, Report, cell};
-use crate::regress::{Note, Regress, Regressed};
+use super::{Report, cell};
+use crate::regress::{
+    Class, Counts, Displacements, LayerDifferences, PolicyHint, Regress, Regressed, Sides, Summary, TileExample,
+};
 use crate::support::text::{counted, grouped};
-use crate::tile::Address;
+use crate::support::verdict::Verdict;
 
-pub(crate) struct Review<'a> {
-    pub regress: &'a Regress<'a>,
-    pub result: &'a Regressed,
-    pub max_moved: u64,
-    /// Where the policy came from, in words.
-    pub policy: String,
-    pub examples: Vec<(Address, Note)>,
-    pub overlays: Vec<PathBuf>,
+const LAYER_COLUMNS: [&str; 12] = [
+    "zoom",
+    "layer",
+    "tiles",
+    "added",
+    "removed",
+    "attributes",
+    "tolerated",
+    "structural",
+    "p50",
+    "p95",
+    "max",
+    "whole layer",
+];
+
+#[derive(Serialize)]
+struct LayerJson<'a> {
+    z: u8,
+    layer: &'a str,
+    tiles: u64,
+    counts: Counts,
+    displacement: Option<Displacements>,
 }
 
-impl Review<'_> {
-    fn verdict(&self) -> Report {
-        let Regress { old, new, filter, tolerance, .. } = self.regress;
-        let result = self.result;
-        let differing = result.tiles.totals.tiles();
-        let all = counted(result.tiles_compared, "tile");
-        let sides = format!("{} against {}", new.path.display(), old.path.display());
-        let narrowed = if filter.is_narrowed() { format!(", narrowed to {filter}") } else { String::new() };
-        let budget = format!(
-            "{} within --tol {tolerance}, of {} that --max-moved allows",
-            counted(result.totals.tolerance_moved, "move"),
-            grouped(self.max_moved)
-        );
-        let report = match (result.passes(self.max_moved), differing) {
-            (true, 0) => {
-                Report::new(Exit::Pass, "pass").headline(format!("pass: {sides}: no difference in {all}{narrowed}"))
-            }
-            (true, _) => Report::new(Exit::Pass, "pass")
-                .headline(format!("pass: {sides}: only tolerated moves, in {} of {all}{narrowed}", grouped(differing))),
-            (false, _) => Report::new(Exit::Fail, "differs")
-                .headline(format!("differs: {sides}: in {} of {all}{narrowed}", grouped(differing))),
-        };
-        report.text([format!("policy: {}", self.policy)]).text((result.totals.tolerance_moved > 0).then_some(budget))
+impl<'a> LayerJson<'a> {
+    fn new(z: u8, layer: &'a str, differences: &LayerDifferences) -> Self {
+        Self {
+            z,
+            layer,
+            tiles: differences.tiles,
+            counts: differences.counts,
+            displacement: differences.displacements(),
+        }
     }
 
-    fn tables(&self, report: Report) -> Report {
-        let result = self.result;
-        let layers = result
-            .layers
-            .iter()
-            .flat_map(|(z, layers)| layers.iter().map(move |(name, summary)| (z, name, summary)))
-            .map(|(z, name, summary)| {
-                let c = &summary.counts;
-                let [p50, p95, max] =
-                    summary.displacement().map_or_else(Default::default, |figures| figures.map(grouped));
-                let whole = [(c.layers_added, "added"), (c.layers_removed, "removed"), (c.layers_changed, "changed")];
-                let whole = whole
-                    .iter()
-                    .filter(|(count, _)| *count > 0)
-                    .map(|(count, verb)| format!("{} {verb}", grouped(*count)))
-                    .join(", ");
-                let [added, removed, attributes, tolerated, moved] =
-                    [c.features_added, c.features_removed, c.attributes_changed, c.tolerance_moved, c.structural_moved]
-                        .map(cell);
-                [
-                    z.to_string(),
-                    name.clone(),
-                    cell(summary.tiles),
-                    added,
-                    removed,
-                    attributes,
-                    tolerated,
-                    moved,
-                    p50,
-                    p95,
-                    max,
-                    whole,
-                ]
-            });
-        let zooms = result.sizes.iter().filter(|(z, [old, new])| old != new || result.tiles.zooms.contains_key(z)).map(
-            |(z, sizes)| {
-                let tiles = result.tiles.zooms.get(z).copied().unwrap_or_default();
-                [
-                    z.to_string(),
-                    cell(tiles.changed),
-                    cell(tiles.added),
-                    cell(tiles.removed),
-                    grouped(sizes[0]),
-                    grouped(sizes[1]),
-                ]
-            },
-        );
-        let keys = result
-            .attributes
-            .iter()
-            .flat_map(|(layer, keys)| keys.iter().map(move |(key, summary)| (layer, key, summary)));
-        let keys = keys.sorted_by_key(|(.., summary)| Reverse(summary.features));
-        report
-            .table(
-                ["class", "count"],
-                result
-                    .totals
-                    .classes()
-                    .into_iter()
-                    .filter(|(_, count)| *count > 0)
-                    .map(|(class, count)| [class.to_owned(), grouped(count)]),
-            )
-            .table(
-                [
-                    "zoom",
-                    "layer",
-                    "tiles",
-                    "added",
-                    "removed",
-                    "attributes",
-                    "tolerated",
-                    "structural",
-                    "p50",
-                    "p95",
-                    "max",
-                    "whole layer",
-                ],
-                layers,
-            )
-            .list(
-                "attributes",
-                keys.map(|(layer, key, summary)| {
-                    format!(
-                        "{layer}.{key}: {}, most often {}",
-                        counted(summary.features, "feature"),
-                        summary.commonest().transition()
-                    )
-                }),
-            )
-            .table(["zoom", "tiles changed", "tiles added", "tiles removed", "bytes before", "bytes after"], zooms)
+    fn table_row(self) -> [String; LAYER_COLUMNS.len()] {
+        let counts = self.counts;
+        let displacement = |figure: fn(Displacements) -> u64| self.displacement.map(figure).map(grouped);
+        let whole_layer =
+            [(counts.layers_added, "added"), (counts.layers_removed, "removed"), (counts.layers_changed, "changed")];
+        let whole_layer = whole_layer.into_iter().filter(|(count, _)| *count > 0);
+        [
+            self.z.to_string(),
+            self.layer.to_owned(),
+            cell(self.tiles),
+            cell(counts.features_added),
+            cell(counts.features_removed),
+            cell(counts.attributes_changed),
+            cell(counts.tolerance_moved),
+            cell(counts.structural_moved),
+            displacement(|figures| figures.p50).unwrap_or_default(),
+            displacement(|figures| figures.p95).unwrap_or_default(),
+            displacement(|figures| figures.max).unwrap_or_default(),
+            whole_layer.map(|(count, verb)| format!("{} {verb}", grouped(count))).join(", "),
+        ]
+    }
+}
+
+#[derive(Serialize)]
+struct AttributeJson<'a> {
+    layer: &'a str,
+    key: &'a str,
+    features: u64,
+    #[serde(flatten)]
+    commonest: Sides<Option<String>>,
+}
+
+#[derive(Serialize)]
+struct FeaturesJson<'a> {
+    totals: Counts,
+    layers: Vec<LayerJson<'a>>,
+    attributes: Vec<AttributeJson<'a>>,
+    examples: &'a [TileExample],
+    hints: Vec<PolicyHint>,
+}
+
+#[derive(Serialize)]
+struct SizeJson {
+    z: u8,
+    #[serde(flatten)]
+    bytes: Sides<u64>,
+}
+
+#[derive(Serialize)]
+struct RegressJson<'a> {
+    archive: String,
+    against: String,
+    policy: &'a str,
+    narrowed: Option<String>,
+    tol: u64,
+    max_moved: u64,
+    tiles_compared: u64,
+    tiles_differing: u64,
+    sizes: Vec<SizeJson>,
+    overlays: Vec<String>,
+    #[serde(flatten)]
+    features: FeaturesJson<'a>,
+}
+
+fn layers(summary: &Summary) -> impl Iterator<Item = LayerJson<'_>> {
+    let zooms = summary.layers.iter();
+    zooms.flat_map(|(&z, layers)| layers.iter().map(move |(name, differences)| LayerJson::new(z, name, differences)))
+}
+
+fn features_json(regressed: &Regressed) -> FeaturesJson<'_> {
+    let summary = &regressed.summary;
+    let attributes = summary.keys().map(|(layer, key, differences)| AttributeJson {
+        layer,
+        key,
+        features: differences.features,
+        commonest: differences.commonest().unquoted(),
+    });
+    FeaturesJson {
+        totals: summary.totals,
+        layers: layers(summary).collect(),
+        attributes: attributes.collect(),
+        examples: &regressed.examples,
+        hints: summary.hints(),
+    }
+}
+
+impl Report {
+    fn feature_tables(self, summary: &Summary) -> Self {
+        let classes = Class::ALL.iter().filter(|&&class| summary.totals.of(class) > 0);
+        let classes = classes.map(|&class| [class.name().to_owned(), grouped(summary.totals.of(class))]);
+        let keys = summary.keys().sorted_by_key(|(.., differences)| Reverse(differences.features));
+        let keys = keys.map(|(layer, key, differences)| {
+            let features = counted(differences.features, "feature");
+            format!("{layer}.{key}: {features}, most often {}", differences.commonest())
+        });
+        self.table(["class", "count"], classes)
+            .table(LAYER_COLUMNS, layers(summary).map(LayerJson::table_row))
+            .list("attributes", keys)
     }
 
-    fn json(&self) -> serde_json::Value {
-        let regress = self.regress;
-        let result = self.result;
-        let layers = result.layers.iter().flat_map(|(z, layers)| layers.iter().map(move |(name, summary)| {
-            let displacement = summary.displacement().map(|[p50, p95, max]| json!({"p50": p50, "p95": p95, "max": max}));
-            json!({"z": z, "layer": name, "tiles": summary.tiles, "counts": summary.counts, "displacement": displacement})
-        }));
-        let attributes = result.attributes.iter().flat_map(|(layer, keys)| keys.iter().map(move |(key, summary)| {
-            json!({"layer": layer, "key": key, "features": summary.features, "old": summary.commonest().old, "new": summary.commonest().new})
-        }));
-        let example = |(tile, note): &(Address, Note)| json!({"tile": tile, "class": note.class, "layer": note.layer, "id": note.id, "change": note.change});
-        json!({
-            "archive": regress.new.path.to_string_lossy(), "against": regress.old.path.to_string_lossy(), "policy": self.policy,
-            "narrowed": regress.filter.is_narrowed().then(|| regress.filter.to_string()), "tol": regress.tolerance, "max_moved": self.max_moved,
-            "tiles_compared": result.tiles_compared, "tiles_differing": result.tiles.totals.tiles(), "totals": result.totals,
-            "layers": layers.collect_vec(), "attributes": attributes.collect_vec(),
-            "sizes": result.sizes.iter().map(|(z, [old, new])| json!({"z": z, "old": old, "new": new})).collect_vec(),
-            "hints": result.hints().iter().map(|(line, tiles)| json!({"policy": line, "tiles": tiles})).collect_vec(),
-            "examples": self.examples.iter().map(example).collect_vec(),
-            "overlays": self.overlays.iter().map(|path| path.to_string_lossy()).collect_vec(),
-        })
+    fn examples_and_hints(self, regressed: &Regressed) -> Self {
+        let hints = regressed.summary.hints().into_iter().map(|PolicyHint { policy, tiles }| {
+            format!("{policy} would absorb a layer's differences in {}", counted(tiles, "tile"))
+        });
+        self.list("examples", regressed.examples.iter().map(ToString::to_string)).list("in policy.toml", hints)
     }
 
-    pub fn report(&self) -> Report {
-        let hints =
-            self.result.hints().into_iter().map(|(line, tiles)| {
-                format!("{line} would absorb a layer's differences in {}", counted(tiles, "tile"))
-            });
-        let folder = self.overlays.first().and_then(|path| path.parent());
-        self.tables(self.verdict())
-            .tile_lines(&self.result.tiles)
-            .list("examples", self.examples.iter().map(|(tile, note)| format!("{tile} {note}")))
-            .list("in policy.toml", hints)
-            .text(folder.map(|folder| {
-                format!("wrote {} to {}", counted(self.overlays.len() as u64, "overlay"), folder.display())
-            }))
-            .with(tiles_json(&self.result.tiles))
-            .with(self.json())
+    /// Adds what differs feature by feature to another command's report. In JSON it is all under `features`.
+    pub fn feature_changes(self, regressed: &Regressed) -> Self {
+        self.feature_tables(&regressed.summary)
+            .examples_and_hints(regressed)
+            .with(json!({"features": features_json(regressed)}))
     }
+
+    fn zoom_table(self, summary: &Summary) -> Self {
+        let zooms = &summary.changes.zooms;
+        let differing = summary.sizes.iter().filter(|(z, bytes)| !bytes.are_equal() || zooms.contains_key(z));
+        let rows = differing.map(|(z, bytes)| {
+            let tiles = zooms.get(z).copied().unwrap_or_default();
+            let bytes = bytes.map(grouped);
+            [z.to_string(), cell(tiles.changed), cell(tiles.added), cell(tiles.removed), bytes.old, bytes.new]
+        });
+        self.table(["zoom", "tiles changed", "tiles added", "tiles removed", "bytes before", "bytes after"], rows)
+    }
+}
+
+fn opening(regress: &Regress<'_>, regressed: &Regressed, policy: &str) -> Report {
+    let summary = &regressed.summary;
+    let verdict = regressed.verdict();
+    let status = if verdict == Verdict::Pass { "pass" } else { "differs" };
+    let all = counted(summary.tiles_compared, "tile");
+    let extent = match summary.changes.totals.tiles() {
+        0 => format!("no difference in {all}"),
+        tiles if verdict == Verdict::Pass => format!("only tolerated moves, in {} of {all}", grouped(tiles)),
+        tiles => format!("in {} of {all}", grouped(tiles)),
+    };
+    let archives = format!("{} against {}", regress.new.path.display(), regress.old.path.display());
+    let filter = regress.filter;
+    let narrowed = if filter.is_narrowed() { format!(", narrowed to {filter}") } else { String::new() };
+    let tolerated = summary.totals.tolerance_moved;
+    let budget = format!(
+        "{} within --tol {}, of {} that --max-moved allows",
+        counted(tolerated, "move"),
+        regressed.settings.tolerance,
+        grouped(regressed.settings.max_moved)
+    );
+    Report::new(verdict, status)
+        .headline(format!("{status}: {archives}: {extent}{narrowed}"))
+        .text([format!("policy: {policy}")])
+        .text((tolerated > 0).then_some(budget))
+}
+
+/// `policy` says where the policy came from, and `overlays` are the files that were written.
+pub(crate) fn regress(regress: &Regress<'_>, regressed: &Regressed, policy: &str, overlays: &[PathBuf]) -> Report {
+    let summary = &regressed.summary;
+    let folder = overlays.first().and_then(|path| path.parent());
+    let written =
+        folder.map(|folder| format!("wrote {} to {}", counted(overlays.len() as u64, "overlay"), folder.display()));
+    let fields = RegressJson {
+        archive: regress.new.path.display().to_string(),
+        against: regress.old.path.display().to_string(),
+        policy,
+        narrowed: regress.filter.is_narrowed().then(|| regress.filter.to_string()),
+        tol: regressed.settings.tolerance,
+        max_moved: regressed.settings.max_moved,
+        tiles_compared: summary.tiles_compared,
+        tiles_differing: summary.changes.totals.tiles(),
+        sizes: summary.sizes.iter().map(|(&z, &bytes)| SizeJson { z, bytes }).collect(),
+        overlays: overlays.iter().map(|path| path.display().to_string()).collect(),
+        features: features_json(regressed),
+    };
+    opening(regress, regressed, policy)
+        .feature_tables(summary)
+        .zoom_table(summary)
+        .tile_lines(&summary.changes)
+        .examples_and_hints(regressed)
+        .text(written)
+        .with(tiles_json(&summary.changes))
+        .with(json!(fields))
 }

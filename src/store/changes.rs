@@ -3,7 +3,7 @@
 use serde::Serialize;
 
 use super::{Change, ChangeKind};
-use crate::tile::{TileGrids, zoom_of};
+use crate::tile::{Selection, TileGrids, zoom_of};
 
 /// Counts of tiles, and of buckets whose tiles are not known.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize)]
@@ -15,9 +15,8 @@ pub(crate) struct ZoomChanges {
 }
 
 impl ZoomChanges {
-    fn add(&mut self, change: &Change) {
-        let tiles = change.ids.end - change.ids.start;
-        match change.kind() {
+    fn add(&mut self, kind: ChangeKind, tiles: u64) {
+        match kind {
             ChangeKind::Changed => self.changed += tiles,
             ChangeKind::Added => self.added += tiles,
             ChangeKind::Removed => self.removed += tiles,
@@ -30,6 +29,14 @@ impl ZoomChanges {
     }
 }
 
+/// Where tiles differ. A bucket counts as changed.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct ChangeGrids {
+    pub changed: TileGrids,
+    pub added: TileGrids,
+    pub removed: TileGrids,
+}
+
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Changes {
     pub totals: ZoomChanges,
@@ -37,7 +44,7 @@ pub(crate) struct Changes {
     /// The first changes in id order.
     pub listed: Vec<Change>,
     pub left_out: u64,
-    pub grid: TileGrids,
+    pub grids: ChangeGrids,
     limit: usize,
 }
 
@@ -47,9 +54,24 @@ impl Changes {
     }
 
     pub fn add(&mut self, change: Change) {
-        self.totals.add(&change);
-        self.zooms.entry(zoom_of(change.ids.start)).or_default().add(&change);
-        self.grid.add(change.ids.clone());
-        if self.listed.len() < self.limit { self.listed.push(change) } else { self.left_out += 1 }
+        self.add_selection(&change, &Selection::whole(change.ids.clone()));
+    }
+
+    /// Adds the selected tiles of a change, as one change for each of their runs.
+    pub fn add_selection(&mut self, change: &Change, selection: &Selection) {
+        let kind = change.kind();
+        let tiles = selection.tiles();
+        self.totals.add(kind, tiles);
+        self.zooms.entry(zoom_of(change.ids.start)).or_default().add(kind, tiles);
+        let grids = match kind {
+            ChangeKind::Added => &mut self.grids.added,
+            ChangeKind::Removed => &mut self.grids.removed,
+            ChangeKind::Changed | ChangeKind::Bucket => &mut self.grids.changed,
+        };
+        grids.add_selection(selection);
+        let listed_before = self.listed.len();
+        let runs = selection.runs().take(self.limit - listed_before);
+        self.listed.extend(runs.map(|ids| Change { ids, ..change.clone() }));
+        self.left_out += selection.run_count() - (self.listed.len() - listed_before) as u64;
     }
 }

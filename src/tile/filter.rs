@@ -5,69 +5,81 @@ use std::str::FromStr;
 
 use itertools::Itertools;
 
-use super::{Address, Cell, Ids, MAX_ZOOM, clip, overlap, zoom_ids};
+use super::selection::{Selection, TileBox};
+use super::{Address, Ids, MAX_ZOOM, clip, zoom_ids, zoom_of};
 
-/// West, south, east and north in degrees. West beyond east crosses the antimeridian.
+/// A box in degrees. West beyond east crosses the antimeridian.
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Bounds([f64; 4]);
+pub(crate) struct Bounds {
+    pub west: f64,
+    pub south: f64,
+    pub east: f64,
+    pub north: f64,
+}
 
 impl FromStr for Bounds {
     type Err = String;
 
     fn from_str(text: &str) -> Result<Self, String> {
         let numbers: Option<Vec<f64>> = text.split(',').map(|part| part.trim().parse().ok()).collect();
-        match numbers.as_deref() {
-            Some(&[w, s, e, n]) if w.abs() <= 180.0 && e.abs() <= 180.0 && -90.0 <= s && s <= n && n <= 90.0 => {
-                Ok(Self([w, s, e, n]))
+        if let Some(&[west, south, east, north]) = numbers.as_deref() {
+            let longitudes_are_valid = west.abs() <= 180.0 && east.abs() <= 180.0;
+            let latitudes_are_valid = -90.0 <= south && south <= north && north <= 90.0;
+            if longitudes_are_valid && latitudes_are_valid {
+                return Ok(Self { west, south, east, north });
             }
-            _ => Err("expected WEST,SOUTH,EAST,NORTH in degrees, with south not above north".into()),
         }
+        Err("expected WEST,SOUTH,EAST,NORTH in degrees, with south not above north".into())
     }
 }
 
-impl Bounds {
-    /// Appends the parts of `ids` that are inside both `cell` and the bounds.
-    fn select(&self, cell: Cell, ids: &Ids, out: &mut Vec<Ids>) {
-        let part = overlap(&cell.ids(), ids);
-        if part.is_empty() {
-            return;
-        }
-        let [west, south, east, north] = self.0;
-        let low = Address::at(west, north, cell.z);
-        let high = Address::at(east, south, cell.z);
-        let corner = cell.ancestor();
-        let shift = cell.z - cell.level;
-        let span = |at: u32| (at << shift, ((at + 1) << shift) - 1);
-        let (x0, x1) = span(corner.x);
-        let (y0, y1) = span(corner.y);
-        let join = |a: bool, b: bool| if west <= east { a && b } else { a || b };
-        if join(x0 >= low.x, x1 <= high.x) && y0 >= low.y && y1 <= high.y {
-            out.push(part);
-        } else if join(x1 >= low.x, x0 <= high.x) && y1 >= low.y && y0 <= high.y {
-            cell.quarters().into_iter().for_each(|quarter| self.select(quarter, ids, out));
-        }
+impl fmt::Display for Bounds {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{},{},{},{}", self.west, self.south, self.east, self.north)
     }
 }
 
 /// One zoom or an inclusive range of them: `12` or `10-14`.
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Zooms(u8, u8);
+pub(crate) struct Zooms {
+    pub min: u8,
+    pub max: u8,
+}
 
 impl FromStr for Zooms {
     type Err = String;
 
     fn from_str(text: &str) -> Result<Self, String> {
-        let (low, high) = text.split_once('-').unwrap_or((text, text));
-        match (low.parse(), high.parse()) {
-            (Ok(low), Ok(high)) if low <= high && high <= MAX_ZOOM => Ok(Self(low, high)),
+        let (min, max) = text.split_once('-').unwrap_or((text, text));
+        match (min.parse(), max.parse()) {
+            (Ok(min), Ok(max)) if min <= max && max <= MAX_ZOOM => Ok(Self { min, max }),
             _ => Err(format!("expected a zoom from 0 to {MAX_ZOOM}, or a range such as 10-14")),
+        }
+    }
+}
+
+impl fmt::Display for Zooms {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self.single() {
+            Some(z) => write!(f, "{z}"),
+            None => write!(f, "{}-{}", self.min, self.max),
         }
     }
 }
 
 impl Zooms {
     pub fn single(self) -> Option<u8> {
-        (self.0 == self.1).then_some(self.0)
+        (self.min == self.max).then_some(self.min)
+    }
+
+    pub fn contains(self, z: u8) -> bool {
+        (self.min..=self.max).contains(&z)
+    }
+
+    /// The fewest ranges that hold these zooms, which must ascend.
+    pub fn merged(zooms: impl IntoIterator<Item = u8>) -> impl Iterator<Item = Self> {
+        let singles = zooms.into_iter().map(|z| Self { min: z, max: z });
+        singles.coalesce(|a, b| if a.max + 1 == b.min { Ok(Self { min: a.min, max: b.max }) } else { Err((a, b)) })
     }
 }
 
@@ -81,6 +93,9 @@ pub(crate) struct TileFilter {
 }
 
 impl TileFilter {
+    /// The filter that every tile and layer meets.
+    pub const NONE: &Self = &Self { tiles: Vec::new(), zooms: Vec::new(), bounds: None, layers: Vec::new() };
+
     pub fn is_narrowed(&self) -> bool {
         !self.tiles.is_empty() || !self.zooms.is_empty() || self.bounds.is_some() || !self.layers.is_empty()
     }
@@ -89,36 +104,36 @@ impl TileFilter {
         self.layers.is_empty() || self.layers.iter().any(|layer| layer.as_bytes() == name)
     }
 
-    /// The sorted runs that the tiles and zooms allow. [`TileFilter::within_bounds`] narrows them further.
+    /// The sorted runs that the tiles and zooms allow. [`TileFilter::select`] narrows them further.
     pub fn runs(&self) -> Vec<Ids> {
-        let wanted = |z: &u8| self.zooms.is_empty() || self.zooms.iter().any(|range| (range.0..=range.1).contains(z));
-        let zooms: Vec<Ids> = (0..=MAX_ZOOM).filter(wanted).map(zoom_ids).collect();
+        let is_wanted = |z: &u8| self.zooms.is_empty() || self.zooms.iter().any(|zooms| zooms.contains(*z));
+        let zooms: Vec<Ids> = (0..=MAX_ZOOM).filter(is_wanted).map(zoom_ids).collect();
         if self.tiles.is_empty() {
             return zooms;
         }
         self.tiles.iter().map(|tile| tile.id()).sorted().dedup().flat_map(|id| clip(id..id + 1, &zooms)).collect()
     }
 
-    /// The parts of a run, which lies in one zoom, that are inside the bounds.
-    pub fn within_bounds(&self, ids: Ids) -> impl Iterator<Item = Ids> + Send + use<> {
-        let mut parts = Vec::new();
-        if let Some(bounds) = &self.bounds {
-            let mut cells = (0..=MAX_ZOOM).rev().map(|level| Cell::holding(ids.start, level));
-            let around = cells.find(|cell| cell.ids().end >= ids.end).expect("a run lies in one zoom");
-            bounds.select(around, &ids, &mut parts);
+    /// The tiles of a run, which lies in one zoom, that are inside the bounds.
+    pub fn select(&self, ids: Ids) -> Selection {
+        match &self.bounds {
+            Some(bounds) => Selection::within(ids.clone(), TileBox::touching(bounds, zoom_of(ids.start))),
+            None => Selection::whole(ids),
         }
-        let joined = parts.into_iter().coalesce(|a, b| if a.end == b.start { Ok(a.start..b.end) } else { Err((a, b)) });
-        self.bounds.is_none().then_some(ids).into_iter().chain(joined)
+    }
+
+    /// The runs of [`TileFilter::select`].
+    pub fn within_bounds(&self, ids: Ids) -> impl Iterator<Item = Ids> + Send + use<> {
+        self.select(ids).runs()
     }
 }
 
 impl fmt::Display for TileFilter {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let zoom = |z: &Zooms| z.single().map_or_else(|| format!("zoom {}-{}", z.0, z.1), |z| format!("zoom {z}"));
-        let parts = (self.tiles.iter().map(|tile| format!("tile {tile}")))
-            .chain(self.zooms.iter().map(zoom))
-            .chain(self.bounds.iter().map(|bounds| format!("bbox {}", bounds.0.iter().join(","))))
-            .chain(self.layers.iter().map(|layer| format!("layer {layer}")));
-        write!(f, "{}", parts.format(", "))
+        let tiles = self.tiles.iter().map(|tile| format!("tile {tile}"));
+        let zooms = self.zooms.iter().map(|zooms| format!("zoom {zooms}"));
+        let bounds = self.bounds.iter().map(|bounds| format!("bbox {bounds}"));
+        let layers = self.layers.iter().map(|layer| format!("layer {layer}"));
+        write!(f, "{}", tiles.chain(zooms).chain(bounds).chain(layers).format(", "))
     }
 }

@@ -2,9 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use itertools::Itertools;
-
-use super::{Cell, Ids, overlap, zoom_of};
+use super::{Cell, Ids, Selection, overlap, zoom_of};
 
 const MAX_CELLS: usize = 2048;
 
@@ -12,40 +10,65 @@ const MAX_CELLS: usize = 2048;
 #[derive(Clone, Debug)]
 pub(crate) struct TileGrid {
     level: u8,
+    /// In id order, each with its number of tiles.
     pub cells: Vec<(Cell, u64)>,
 }
 
 impl TileGrid {
-    fn add(&mut self, mut ids: Ids) {
-        while !ids.is_empty() {
-            let cell = Cell::holding(ids.start, self.level);
-            let part = overlap(&cell.ids(), &ids);
-            match self.cells.last_mut() {
-                Some((last, tiles)) if *last == cell => *tiles += part.end - part.start,
-                _ => self.cells.push((cell, part.end - part.start)),
-            }
-            ids.start = part.end;
-            while self.cells.len() > MAX_CELLS {
-                self.coarsen();
-            }
+    /// Counts tiles in the cell that holds `id`.
+    fn count(&mut self, id: u64, tiles: u64) {
+        let cell = Cell::holding(id, self.level);
+        match self.cells.last_mut() {
+            Some((last, count)) if *last == cell => *count += tiles,
+            _ => self.cells.push((cell, tiles)),
+        }
+        if self.cells.len() > MAX_CELLS {
+            self.coarsen();
         }
     }
 
     fn coarsen(&mut self) {
         self.level -= 1;
-        let parents = self.cells.iter().map(|&(cell, tiles)| (Cell::holding(cell.ids().start, self.level), tiles));
-        self.cells = parents.coalesce(|a, b| if a.0 == b.0 { Ok((a.0, a.1 + b.1)) } else { Err((a, b)) }).collect();
+        for (cell, tiles) in std::mem::take(&mut self.cells) {
+            self.count(cell.ids().start, tiles);
+        }
+    }
+
+    fn add(&mut self, mut ids: Ids) {
+        while !ids.is_empty() {
+            let part = overlap(&Cell::holding(ids.start, self.level).ids(), &ids);
+            self.count(part.start, part.end - part.start);
+            ids.start = part.end;
+        }
+    }
+
+    fn add_selected(&mut self, selection: &Selection, cell: Cell) {
+        match selection.tiles_in(cell) {
+            0 => {}
+            tiles if cell.level >= self.level => self.count(cell.ids().start, tiles),
+            _ => cell.quarters().into_iter().for_each(|quarter| self.add_selected(selection, quarter)),
+        }
     }
 }
 
-/// A [`TileGrid`] for each zoom.
+/// A [`TileGrid`] for each zoom. Tiles must be added in id order.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct TileGrids(pub BTreeMap<u8, TileGrid>);
 
 impl TileGrids {
-    /// Runs must come in id order, each inside one zoom.
+    fn at_zoom(&mut self, z: u8) -> &mut TileGrid {
+        self.0.entry(z).or_insert(TileGrid { level: z, cells: Vec::new() })
+    }
+
+    /// Adds a run, which must lie in one zoom.
     pub fn add(&mut self, ids: Ids) {
-        let z = zoom_of(ids.start);
-        self.0.entry(z).or_insert(TileGrid { level: z, cells: Vec::new() }).add(ids);
+        self.at_zoom(zoom_of(ids.start)).add(ids);
+    }
+
+    pub fn add_selection(&mut self, selection: &Selection) {
+        match selection.as_whole() {
+            Some(ids) => self.add(ids),
+            None => selection.cells().into_iter().for_each(|cell| self.at_zoom(cell.z).add_selected(selection, cell)),
+        }
     }
 }

@@ -109,14 +109,14 @@ fn counts_are_per_addressed_tile_and_a_repeated_pair_is_drawn_once() {
     );
     repo.run("regress b.pmtiles --against a.pmtiles --overlay all")
         .exits(1)
-        .says("land.surface: 17 features, most often paved -> asphalt");
+        .says("land.surface: 17 features, most often \"paved\" -> \"asphalt\"");
     assert_eq!(repo.files("all").len(), 3);
     repo.run("regress b.pmtiles --against a.pmtiles --overlay one --overlay-max 1").exits(1);
     assert_eq!(repo.files("one").into_keys().collect::<Vec<_>>(), ["one/z0-x0-y0.svg"]);
     let overlay = repo.read("one/z0-x0-y0.svg");
     assert!(
         roxmltree::Document::parse(&overlay).is_ok()
-            && overlay.contains("land - surface: mud -&gt; dirt")
+            && overlay.contains("land - surface: &quot;mud&quot; -&gt; &quot;dirt&quot;")
             && overlay.contains("class=\"marker\"")
     );
 }

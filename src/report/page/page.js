@@ -1,61 +1,233 @@
-// Pans, zooms and swipes each tile's pictures. They share one view, so they always show the same place.
+// Filters the lists of differences, and pans, zooms and swipes each tile's pictures.
 
 /** @typedef {{x: number, y: number, side: number}} View The centre and the width, in the tile's units. */
+/** @typedef {{clientX: number, clientY: number}} ScreenPoint */
 
-/** @param {HTMLElement} tile */
-function drive(tile) {
-  const pictures = [...tile.querySelectorAll("svg.view")];
-  const markers = [...tile.querySelectorAll(".marker")];
-  const box = pictures[0].viewBox.baseVal;
-  /** @type {View} */
-  const whole = { x: box.x + box.width / 2, y: box.y + box.height / 2, side: box.width };
-  let view = whole;
-  let visits = 0;
+const MIN_SIDE = 8;
+/** The least width of the view of one difference, so that its surroundings show. */
+const MIN_FOCUS_SIDE = 240;
+
+/** @type {Record<string, {x: number, y: number}>} */
+const ARROWS = {
+  ArrowLeft: { x: -1, y: 0 },
+  ArrowRight: { x: 1, y: 0 },
+  ArrowUp: { x: 0, y: -1 },
+  ArrowDown: { x: 0, y: 1 },
+};
+
+/** @type {Record<string, string>} The button that each key stands for. */
+const SHORTCUTS = { "+": "in", "=": "in", "-": "out", 0: "reset", n: "next", p: "previous" };
+
+/**
+ * @param {TouchList} touches Two of them.
+ * @returns {ScreenPoint & {distance: number}} The point between them, and how far apart they are.
+ */
+function pinchOf([first, second]) {
+  return {
+    clientX: (first.clientX + second.clientX) / 2,
+    clientY: (first.clientY + second.clientY) / 2,
+    distance: Math.max(1, Math.hypot(first.clientX - second.clientX, first.clientY - second.clientY)),
+  };
+}
+
+/** One tile's section. Its pictures share one view, so they always show the same place. */
+class Tile {
+  /** @param {HTMLDetailsElement} element */
+  constructor(element) {
+    this.element = element;
+    this.pictures = [...element.querySelectorAll("svg.view")];
+    this.rows = [...element.querySelectorAll("tr[data-focus]")];
+    const box = this.pictures[0].viewBox.baseVal;
+    /** @type {View} */
+    this.whole = { x: box.x + box.width / 2, y: box.y + box.height / 2, side: box.width };
+    this.view = this.whole;
+    /** @type {HTMLTableRowElement | undefined} */
+    this.chosen = undefined;
+
+    for (const button of element.querySelectorAll("[data-do]")) {
+      button.addEventListener("click", () => this.act(button.dataset.do));
+    }
+    for (const row of this.rows) {
+      row.addEventListener("click", () => {
+        this.choose(row);
+        element.querySelector(".pane").scrollIntoView({ block: "nearest" });
+      });
+    }
+    for (const pane of element.querySelectorAll(".pane")) {
+      this.followMouse(pane);
+      this.followKeys(pane);
+      this.followFingers(pane);
+    }
+    element.querySelector("input").addEventListener("input", (event) => {
+      element.querySelector(".swipe").style.setProperty("--at", `${event.target.value}%`);
+    });
+  }
 
   /** @param {View} wanted */
-  function show(wanted) {
-    view = wanted.side >= whole.side ? whole : { ...wanted, side: Math.max(wanted.side, 8) };
-    const { x, y, side } = view;
-    pictures.forEach((picture) => picture.setAttribute("viewBox", `${x - side / 2} ${y - side / 2} ${side} ${side}`));
-    tile.classList.toggle("zoomed", side < whole.side / 8);
+  show(wanted) {
+    const { whole } = this;
+    const side = Math.min(Math.max(wanted.side, MIN_SIDE), whole.side);
+    const reach = wanted.side > whole.side ? 0 : whole.side / 2;
+    const near = (at, centre) => Math.min(Math.max(at, centre - reach), centre + reach);
+    this.view = { x: near(wanted.x, whole.x), y: near(wanted.y, whole.y), side };
+    const viewBox = [this.view.x - side / 2, this.view.y - side / 2, side, side].join(" ");
+    this.pictures.forEach((picture) => picture.setAttribute("viewBox", viewBox));
+    this.element.classList.toggle("zoomed", side < whole.side / 8);
   }
 
   /**
-   * Zooms about the pointer.
-   * @param {MouseEvent} event
+   * Brings what was under one point of a pane under another, and scales the view about it.
+   * @param {HTMLElement} pane
+   * @param {ScreenPoint} from
+   * @param {ScreenPoint} to
    * @param {number} factor
    */
-  function zoomAt(event, factor) {
-    event.preventDefault();
-    const toTile = event.currentTarget.getScreenCTM().inverse();
-    const at = new DOMPoint(event.clientX, event.clientY).matrixTransform(toTile);
-    show({ x: at.x + (view.x - at.x) * factor, y: at.y + (view.y - at.y) * factor, side: view.side * factor });
-  }
-
-  /** @type {Record<string, () => View>} */
-  const actions = {
-    in: () => ({ ...view, side: view.side / 2 }),
-    out: () => ({ ...view, side: view.side * 2 }),
-    reset: () => whole,
-    next: () => {
-      const { cx, cy, r } = markers[visits++ % markers.length];
-      return { x: cx.baseVal.value, y: cy.baseVal.value, side: 2.2 * r.baseVal.value };
-    },
-  };
-  for (const button of tile.querySelectorAll("button")) {
-    button.addEventListener("click", () => show(actions[button.dataset.do]()));
-  }
-  for (const picture of pictures) {
-    picture.addEventListener("dblclick", (event) => zoomAt(event, event.shiftKey ? 4 : 1 / 4));
-    picture.addEventListener("wheel", (event) => event.ctrlKey && zoomAt(event, event.deltaY > 0 ? 1.25 : 0.8));
-    picture.addEventListener("pointermove", (event) => {
-      const units = view.side / picture.clientWidth;
-      if (event.buttons === 1) show({ ...view, x: view.x - event.movementX * units, y: view.y - event.movementY * units });
+  transform(pane, from, to, factor) {
+    const { left, top, width } = pane.getBoundingClientRect();
+    const { x, y, side } = this.view;
+    const newSide = Math.max(side * factor, MIN_SIDE);
+    const shift = (start, end) => (start / width - 0.5) * side - (end / width - 0.5) * newSide;
+    this.show({
+      x: x + shift(from.clientX - left, to.clientX - left),
+      y: y + shift(from.clientY - top, to.clientY - top),
+      side: newSide,
     });
   }
-  tile.querySelector("input").addEventListener("input", (event) => {
-    tile.querySelector(".swipe").style.setProperty("--at", `${event.target.value}%`);
-  });
+
+  /**
+   * Marks a row and its feature, and goes there. With no row, clears the marks.
+   * @param {HTMLTableRowElement} [row]
+   */
+  choose(row) {
+    this.chosen?.removeAttribute("aria-current");
+    this.element.querySelectorAll(".chosen").forEach((path) => path.classList.remove("chosen"));
+    this.chosen = row;
+    const cells = [...(row?.cells ?? [])].map((cell) => cell.textContent);
+    this.element.querySelector(".current").textContent = cells.filter(Boolean).join(" · ");
+    if (!row) return this.show(this.whole);
+
+    row.setAttribute("aria-current", "true");
+    this.element.querySelectorAll(row.dataset.paths).forEach((path) => path.classList.add("chosen"));
+    const [left, top, right, bottom] = row.dataset.focus.split(" ").map(Number);
+    const side = Math.max(1.4 * (right - left), 1.4 * (bottom - top), MIN_FOCUS_SIDE);
+    this.show({ x: (left + right) / 2, y: (top + bottom) / 2, side });
+  }
+
+  /** @param {1 | -1} direction */
+  step(direction) {
+    const rows = this.rows.filter((row) => !row.hidden);
+    const index = rows.indexOf(this.chosen);
+    const row = rows.at(index < 0 ? Math.min(direction, 0) : (index + direction) % rows.length);
+    this.choose(row);
+    row?.closest(".scroll").scrollTo({ top: row.offsetTop - 3 * row.offsetHeight });
+  }
+
+  /** @param {string} action */
+  act(action) {
+    if (action === "in") this.show({ ...this.view, side: this.view.side / 2 });
+    if (action === "out") this.show({ ...this.view, side: this.view.side * 2 });
+    if (action === "reset") this.choose();
+    if (action === "next") this.step(1);
+    if (action === "previous") this.step(-1);
+  }
+
+  /** @param {HTMLElement} pane */
+  followMouse(pane) {
+    /** @type {ScreenPoint | undefined} */
+    let last;
+    pane.addEventListener("pointerdown", (event) => {
+      last = event;
+    });
+    pane.addEventListener("pointermove", (event) => {
+      if (event.pointerType === "touch" || event.buttons !== 1 || !last) return;
+      pane.setPointerCapture(event.pointerId);
+      this.transform(pane, last, event, 1);
+      last = event;
+    });
+    pane.addEventListener("lostpointercapture", () => {
+      last = undefined;
+    });
+    pane.addEventListener("dblclick", (event) => this.transform(pane, event, event, event.shiftKey ? 4 : 1 / 4));
+    pane.addEventListener("wheel", (event) => {
+      if (!event.ctrlKey) return;
+      event.preventDefault();
+      this.transform(pane, event, event, event.deltaY > 0 ? 1.25 : 0.8);
+    });
+  }
+
+  /** @param {HTMLElement} pane */
+  followKeys(pane) {
+    pane.addEventListener("keydown", (event) => {
+      const arrow = ARROWS[event.key];
+      const action = SHORTCUTS[event.key];
+      if (event.ctrlKey || event.metaKey || event.altKey || !(arrow || action)) return;
+      event.preventDefault();
+      const { x, y, side } = this.view;
+      if (arrow) this.show({ x: x + (arrow.x * side) / 8, y: y + (arrow.y * side) / 8, side });
+      else this.act(action);
+    });
+  }
+
+  /** @param {HTMLElement} pane */
+  followFingers(pane) {
+    /** @type {ReturnType<typeof pinchOf> | undefined} */
+    let last;
+    const follow = (/** @type {TouchEvent} */ event) => {
+      const pinch = event.touches.length === 2 ? pinchOf(event.touches) : undefined;
+      if (pinch && event.cancelable) event.preventDefault();
+      if (pinch && last) this.transform(pane, last, pinch, last.distance / pinch.distance);
+      last = pinch;
+    };
+    for (const type of ["touchstart", "touchmove", "touchend", "touchcancel"]) {
+      pane.addEventListener(type, follow, { passive: false });
+    }
+  }
 }
 
-document.querySelectorAll(".tile").forEach(drive);
+const tiles = [...document.querySelectorAll(".tile")].map((element) => new Tile(element));
+const filter = document.querySelector("#filter");
+const allRows = [...document.querySelectorAll("tr[data-family]")];
+
+/**
+ * @param {HTMLSelectElement} select
+ * @param {string[]} values
+ */
+function offer(select, values) {
+  select.append(...[...new Set(values)].sort().map((value) => new Option(value, value)));
+}
+
+function applyFilter() {
+  const { layer, family, text } = Object.fromEntries(new FormData(filter));
+  for (const row of allRows) {
+    const hasText = row.textContent.toLowerCase().includes(text.toLowerCase());
+    row.hidden = !(hasText && ["", row.dataset.name].includes(layer) && ["", row.dataset.family].includes(family));
+  }
+  for (const tile of tiles) {
+    tile.element.hidden = Boolean(layer || family || text) && tile.rows.every((row) => row.hidden);
+  }
+}
+
+/**
+ * @param {string} hash A fragment, with its `#`.
+ * @returns {Tile | undefined} The tile that it names, now open.
+ */
+function openTile(hash) {
+  const tile = tiles.find(({ element }) => `#${element.id}` === hash);
+  if (tile) Object.assign(tile.element, { open: true, hidden: false });
+  return tile;
+}
+
+offer(filter.elements.layer, allRows.map((row) => row.dataset.name));
+offer(filter.elements.family, allRows.map((row) => row.dataset.family));
+filter.addEventListener("input", applyFilter);
+filter.addEventListener("submit", (event) => event.preventDefault());
+
+for (const link of document.querySelectorAll(".groups a")) {
+  link.addEventListener("click", () => {
+    const { name, group } = link.closest("tr").dataset;
+    const tile = openTile(link.hash);
+    tile.choose(tile.rows.find((row) => row.dataset.name === name && row.dataset.group === group));
+  });
+}
+addEventListener("hashchange", () => openTile(location.hash));
+openTile(location.hash);

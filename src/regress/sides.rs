@@ -1,0 +1,63 @@
+//! Something that the old and the new archive each have one of.
+
+use serde::Serialize;
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
+pub(crate) struct Sides<T> {
+    pub old: T,
+    pub new: T,
+}
+
+impl<T> Sides<T> {
+    pub fn map<U>(self, mut change: impl FnMut(T) -> U) -> Sides<U> {
+        Sides { old: change(self.old), new: change(self.new) }
+    }
+
+    pub fn try_map<U, E>(self, mut change: impl FnMut(T) -> Result<U, E>) -> Result<Sides<U>, E> {
+        Ok(Sides { old: change(self.old)?, new: change(self.new)? })
+    }
+
+    pub fn zip<U>(self, other: Sides<U>) -> Sides<(T, U)> {
+        Sides { old: (self.old, other.old), new: (self.new, other.new) }
+    }
+
+    pub fn swapped(self) -> Self {
+        Self { old: self.new, new: self.old }
+    }
+
+    pub fn as_ref(&self) -> Sides<&T> {
+        Sides { old: &self.old, new: &self.new }
+    }
+
+    pub fn as_mut(&mut self) -> Sides<&mut T> {
+        Sides { old: &mut self.old, new: &mut self.new }
+    }
+
+    pub fn are_equal(&self) -> bool
+    where
+        T: PartialEq,
+    {
+        self.old == self.new
+    }
+}
+
+impl<T> Sides<Option<T>> {
+    /// `None` unless both sides have one.
+    pub fn both(self) -> Option<Sides<T>> {
+        Some(Sides { old: self.old?, new: self.new? })
+    }
+
+    /// The new one, or the old one if that is all there is.
+    pub fn latest(self) -> T {
+        self.new.or(self.old).expect("one side at least has it")
+    }
+}
+
+impl<T> IntoIterator for Sides<T> {
+    type Item = T;
+    type IntoIter = std::array::IntoIter<T, 2>;
+
+    fn into_iter(self) -> Self::IntoIter {
+        [self.old, self.new].into_iter()
+    }
+}
