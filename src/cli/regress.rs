@@ -88,7 +88,7 @@ impl Args {
             None => Vec::new(),
         };
         let report = report::regress::regress(regress, regressed, &policy_source, &overlays);
-        let report = report.warn(Contract::provenance_warnings(old, new));
+        let report = report.warn(old.warnings()).warn(new.warnings()).warn(Contract::provenance_warnings(old, new));
         self.html.write(report, |report| Page::of_regress(report, regress, regressed, &session.style(None)?))
     }
 }

@@ -110,6 +110,7 @@ impl<'a> Comparer<'a> {
         let blobs = readers.try_map(|(reader, entry)| entry.map(|entry| reader.read(&entry)).transpose())?;
         if let Sides { old: Some(old), new: Some(new) } = &blobs
             && old.bytes == new.bytes
+            && archives.old.tile_format() == archives.new.tile_format()
             && archives.old.compression_of(old.bytes) == archives.new.compression_of(new.bytes)
         {
             return Ok(PairResult::default());

@@ -50,7 +50,7 @@ fn presentation(paint: &Paint, kind: GeometryType, unit: f64) -> String {
         _ => paint.stroke.as_ref().or(paint.fill.as_ref()).or(Some(&grey)),
     };
     let mut out = String::new();
-    let mut set = |name: &str, value: &dyn std::fmt::Display| drop(write!(out, " {name}=\"{value}\""));
+    let mut set = |name: &str, value: &dyn std::fmt::Display| out += &format!(" {name}=\"{value}\"");
     set("fill", &fill.map_or("none".into(), |colour| xml(&colour.0)));
     if let Some(opacity) = paint.fill_opacity.filter(|_| fill.is_some()) {
         set("fill-opacity", &opacity.0);
