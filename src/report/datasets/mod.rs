@@ -50,7 +50,7 @@ pub(crate) struct AllDatasets {
 }
 
 #[derive(Template)]
-#[template(path = "../datasets/page.html")]
+#[template(path = "report/datasets/page.html")]
 struct AllDatasetsPage<'a> {
     headline: String,
     passed: bool,
