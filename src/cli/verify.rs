@@ -1,13 +1,13 @@
 //! `tilegate verify`.
 
+use clap::builder::PossibleValue;
+
 use super::args::{ArchiveArgs, FilterArgs};
 use super::session::Session;
 use crate::archive::Archive;
-use crate::report;
-use crate::report::Report;
-use crate::support::error::Error;
+use crate::report::{self, Report};
 use crate::support::error::Result;
-use crate::verify::{Rule, Settings, verify};
+use crate::verify::{Overrides, Rule, Settings, verify};
 
 /// Find defects in an archive itself; needs no baseline
 #[derive(clap::Args)]
@@ -34,29 +34,30 @@ pub(super) struct Args {
     filter: FilterArgs,
 }
 
+impl clap::ValueEnum for Rule {
+    fn value_variants<'a>() -> &'a [Self] {
+        Self::ALL
+    }
+
+    fn to_possible_value(&self) -> Option<PossibleValue> {
+        Some(PossibleValue::new(self.name()))
+    }
+}
+
 impl Args {
     pub fn run(self, session: &Session) -> Result<Report> {
-        if let Some(rule) = self.allow.iter().find(|rule| self.deny.contains(rule)) {
-            return Err(Error::refused(format!("rule {rule} is both allowed and denied")));
-        }
         // With several datasets, leaving their settings unused could turn a denied rule into a pass.
-        if !session.project.datasets_with("verify.toml")?.is_empty() {
+        if !session.project.datasets_with(Settings::FILE_NAME)?.is_empty() {
             session.project.choose(session.named())?;
         }
-        let file = session.project.optional_file(session.named(), "verify.toml")?;
-        let read = file.as_deref().map_or_else(|| Ok(Settings::default()), Settings::read)?;
-        let settings = Settings {
-            allow: read.allow.into_iter().filter(|rule| !self.deny.contains(rule)).chain(self.allow).collect(),
-            deny: read.deny.into_iter().chain(self.deny).collect(),
-            line_layers: self.line_layers.unwrap_or(read.line_layers),
-            area_layers: self.area_layers.unwrap_or(read.area_layers),
-            geometry_stats: self.geometry_stats || read.geometry_stats,
-            known: read.known,
-        };
+        let file = session.project.optional_file(session.named(), Settings::FILE_NAME)?;
+        let Self { allow, deny, line_layers, area_layers, geometry_stats, .. } = self;
+        let overrides = Overrides { allow, deny, line_layers, area_layers, geometry_stats };
+        let settings = Settings::resolve(file.as_deref(), overrides)?;
         let archive = Archive::open_with_faults(&self.archive.path(session)?)?;
         let filter = self.filter.into_filter()?;
         let verified = verify(&archive, &settings, &filter, &session.pool)?;
-        Ok(report::verify::verify(&archive.path, &verified, &filter, session.limit())
-            .text(file.map(|path| format!("settings: {}", path.display()))))
+        let report = report::verify::verify(&archive.path, &verified, &filter, session.limit());
+        Ok(report.text(file.map(|path| format!("settings: {}", path.display()))))
     }
 }

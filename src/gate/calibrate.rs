@@ -91,14 +91,15 @@ impl Bench<'_> {
 
     /// The rule must count more in the planted tile than it did there before.
     fn try_rule(&self, op: Op, rule: Rule, planted: &Planted) -> Result<Trial> {
-        let settings = Settings { line_layers: planted.layer.iter().cloned().collect(), ..Settings::default() };
+        let settings = Settings { line_layers: Vec::from_iter(planted.layer.clone()).into(), ..Settings::default() };
         let filter = TileFilter { tiles: planted.tile.into_iter().collect(), ..TileFilter::default() };
         let [before, after] =
             [&self.original, &Archive::open(&self.copy)?].map(|archive| verify(archive, &settings, &filter, self.pool));
         let after = after?;
         let ok = after.count(rule) > before?.count(rule);
         let tiles = after
-            .examples()
+            .examples
+            .iter()
             .filter(|example| example.rule == rule)
             .filter_map(|example| example.tile)
             .unique()

@@ -17,9 +17,9 @@ use crate::support::error::Result;
 use crate::support::pool::Pool;
 use crate::support::text::lossy;
 use crate::tile::{Address, EVERYWHERE, zoom_of};
-use crate::verify::crossing::Crossings;
-use crate::verify::lines;
-use crate::verify::polygons::{self, Tessellator};
+use crate::verify::geometry::crossing::Crossings;
+use crate::verify::geometry::lines;
+use crate::verify::geometry::polygons::{self, Tessellator};
 
 const LARGEST_TILES: usize = 5;
 const COMMONEST_VALUES: usize = 5;

@@ -10,7 +10,7 @@ use crate::inspect::{ArchiveFacts, FeatureFacts, KeyFacts, LayerFacts, PartFacts
 use crate::support::error::Result;
 use crate::support::text::{counted, grouped, shorten, size};
 use crate::tile::Address;
-use crate::verify::share;
+use crate::verify::format_deviation;
 
 fn header(archive: &Archive) -> Value {
     let Some(header) = archive.pmtiles().map(|file| &file.header) else { return Value::Null };
@@ -100,7 +100,7 @@ fn part_row((index, part): (usize, &PartFacts)) -> [String; 8] {
         part.spur.map(|[x, y]| format!("spur at {x},{y}")),
     ];
     let area = part.signed_area.iter().join("");
-    let deviation = part.deviation.map(share).unwrap_or_default();
+    let deviation = part.deviation.map(format_deviation).unwrap_or_default();
     let bbox = format!("{left},{top} to {right},{bottom}");
     [
         index.to_string(),

@@ -4,12 +4,14 @@ use std::collections::BTreeMap;
 use std::path::Path;
 
 use itertools::Itertools;
+use serde::Serialize;
 use serde_json::json;
 
-use super::{Exit, Report};
+use super::Report;
 use crate::support::text::{counted, grouped, shell, shell_path};
+use crate::support::verdict::Verdict;
 use crate::tile::TileFilter;
-use crate::verify::{Example, Rule, Severity, Status, Verified, share};
+use crate::verify::{Example, FindingGroup, GeometryStats, Rule, RuleStatus, Severity, Verified, format_deviation};
 
 /// The command that explains an example.
 fn inspect_command(archive: &Path, example: &Example) -> String {
@@ -30,56 +32,93 @@ fn example_lines(archive: &Path, example: &Example) -> [String; 2] {
     [format!("{}{place}: {}", example.rule, example.detail), format!("  {}", inspect_command(archive, example))]
 }
 
+fn group_row(group: &FindingGroup) -> [String; 6] {
+    let deviation = group.worst.worst_deviation.map(|worst| format!("deviation {}", format_deviation(worst)));
+    let rings = group.worst.most_rings.map(|most| counted(most, "ring"));
+    [
+        group.rule.to_string(),
+        if group.level == Severity::Error { "error" } else { "warning" }.into(),
+        group.z.iter().join(""),
+        group.layer.clone().unwrap_or_default(),
+        grouped(group.count),
+        deviation.or(rings).unwrap_or_default(),
+    ]
+}
+
+const STATS_HEAD: [&str; 7] =
+    ["zoom", "features", "rings", "largest ring", "p99 ring size", "repeated vertices", "whole-tile fills"];
+
+fn stats_row(stats: &GeometryStats) -> [String; 7] {
+    let GeometryStats { z, features, rings, largest_ring, p99_ring, repeated_vertices, whole_tile_fills } = *stats;
+    [z.into(), features, rings, largest_ring, p99_ring, repeated_vertices, whole_tile_fills].map(grouped)
+}
+
+fn status_lines(verified: &Verified) -> impl Iterator<Item = String> {
+    let titles = [(RuleStatus::Clear, "clear"), (RuleStatus::Allowed, "allowed"), (RuleStatus::NotRun, "not run")];
+    titles.into_iter().filter_map(|(status, title)| {
+        let rules = Rule::ALL.iter().filter(|rule| verified.statuses[rule] == status).join(", ");
+        (!rules.is_empty()).then(|| format!("{title}: {rules}"))
+    })
+}
+
+#[derive(Serialize)]
+struct ExampleJson<'a> {
+    #[serde(flatten)]
+    example: &'a Example,
+    inspect: String,
+}
+
+#[derive(Serialize)]
+struct VerifiedJson<'a> {
+    archive: String,
+    narrowed: Option<String>,
+    tiles: u64,
+    polygons: u64,
+    error_count: u64,
+    warning_count: u64,
+    known: u64,
+    counts: BTreeMap<Rule, u64>,
+    rules: &'a BTreeMap<Rule, RuleStatus>,
+    findings: &'a [FindingGroup],
+    notes: &'a [String],
+    examples: Vec<ExampleJson<'a>>,
+    geometry_stats: &'a [GeometryStats],
+}
+
+fn to_json(archive: &Path, verified: &Verified, filter: &TileFilter, limit: usize) -> serde_json::Value {
+    let example = |example| ExampleJson { example, inspect: inspect_command(archive, example) };
+    json!(VerifiedJson {
+        archive: archive.display().to_string(),
+        narrowed: filter.is_narrowed().then(|| filter.to_string()),
+        tiles: verified.tiles,
+        polygons: verified.polygons,
+        error_count: verified.errors(),
+        warning_count: verified.warnings(),
+        known: verified.known,
+        counts: Rule::ALL.iter().map(|&rule| (rule, verified.count(rule))).collect(),
+        rules: &verified.statuses,
+        findings: &verified.groups,
+        notes: &verified.notes,
+        examples: verified.examples.iter().take(limit).map(example).collect(),
+        geometry_stats: &verified.geometry_stats,
+    })
+}
+
 pub(crate) fn verify(archive: &Path, verified: &Verified, filter: &TileFilter, limit: usize) -> Report {
-    let [errors, warnings] = [Severity::Error, Severity::Warning].map(|level| verified.total(level));
-    let (exit, status) = if errors > 0 { (Exit::Fail, "findings") } else { (Exit::Pass, "pass") };
+    let status = if verified.verdict() == Verdict::Pass { "pass" } else { "findings" };
     let narrowed = if filter.is_narrowed() { format!(", narrowed to {filter}") } else { String::new() };
     let read = format!("{} and {}{narrowed}", counted(verified.tiles, "tile"), counted(verified.polygons, "polygon"));
-    let row = |row: &crate::verify::FindingGroup| {
-        let worst = row
-            .worst_deviation
-            .map(|worst| format!("deviation {}", share(worst)))
-            .or(row.most_rings.map(|most| counted(most, "ring")));
-        let level = if row.level == Severity::Error { "error" } else { "warning" };
-        [
-            row.rule.to_string(),
-            level.into(),
-            row.z.iter().join(""),
-            row.layer.clone().unwrap_or_default(),
-            grouped(row.count),
-            worst.unwrap_or_default(),
-        ]
-    };
-    let rules = |title: &str, status: Status| {
-        Some(Rule::all().filter(|rule| verified.status(*rule) == status).join(", "))
-            .filter(|names| !names.is_empty())
-            .map(|names| format!("{title}: {names}"))
-    };
-    let stats = verified.geometry_stats.iter().map(|(z, s)| {
-        [(*z).into(), s.features, s.rings, s.largest_ring, s.p99_ring, s.repeated_vertices, s.whole_tile_fills]
-            .map(grouped)
-    });
-    let examples = verified.examples().take(limit).collect_vec();
-    let left_out = verified.examples().count().saturating_sub(limit) as u64;
-    let with = |mut fields: serde_json::Value, key: &str, value: serde_json::Value| {
-        fields[key] = value;
-        fields
-    };
-    Report::new(exit, status)
-        .headline(format!("{status}: {} has {} and {} in {read}", archive.display(), counted(errors, "error"), counted(warnings, "warning")))
-        .table(["rule", "level", "zoom", "layer", "count", "worst"], verified.rows().map(row))
-        .list("examples", examples.iter().flat_map(|example| example_lines(archive, example)).chain((left_out > 0).then(|| format!("{} left out; --limit 0 lists them", counted(left_out, "more example")))))
-        .table(["zoom", "features", "rings", "largest ring", "p99 ring size", "repeated vertices", "whole-tile fills"], stats)
-        .text([rules("clear", Status::Clear), rules("allowed", Status::Allowed), rules("not run", Status::NotRun)].into_iter().flatten())
+    let found = format!("{} and {}", counted(verified.errors(), "error"), counted(verified.warnings(), "warning"));
+    let examples = verified.examples.iter().take(limit).flat_map(|example| example_lines(archive, example));
+    let left_out = verified.examples.len().saturating_sub(limit) as u64;
+    let more = (left_out > 0).then(|| format!("{} left out; --limit 0 lists them", counted(left_out, "more example")));
+    Report::new(verified.verdict(), status)
+        .headline(format!("{status}: {} has {found} in {read}", archive.display()))
+        .table(["rule", "level", "zoom", "layer", "count", "worst"], verified.groups.iter().map(group_row))
+        .list("examples", examples.chain(more))
+        .table(STATS_HEAD, verified.geometry_stats.iter().map(stats_row))
+        .text(status_lines(verified))
         .text((verified.known > 0).then(|| format!("known exceptions cover {}", counted(verified.known, "finding"))))
         .text(verified.notes.iter().map(|note| format!("note: {note}")))
-        .with(json!({
-            "archive": archive.to_string_lossy(), "narrowed": filter.is_narrowed().then(|| filter.to_string()),
-            "tiles": verified.tiles, "polygons": verified.polygons, "error_count": errors, "warning_count": warnings, "known": verified.known,
-            "counts": Rule::all().map(|rule| (rule, verified.count(rule))).collect::<BTreeMap<_, _>>(),
-            "rules": Rule::all().map(|rule| (rule, verified.status(rule))).collect::<BTreeMap<_, _>>(),
-            "findings": verified.rows().collect_vec(), "notes": verified.notes,
-            "examples": examples.iter().map(|example| with(json!(example), "inspect", inspect_command(archive, example).into())).collect_vec(),
-            "geometry_stats": verified.geometry_stats.iter().map(|(z, stats)| with(json!(stats), "z", json!(z))).collect_vec(),
-        }))
+        .with(to_json(archive, verified, filter, limit))
 }

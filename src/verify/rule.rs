@@ -1,45 +1,84 @@
-//! The rules of `verify`. `docs/verify.md` says what a viewer does with a tile that breaks each.
+//! The table of rules. `docs/verify.md` says what a viewer does with a tile that breaks each.
 
 use std::fmt;
+use std::str::FromStr;
 
-use clap::ValueEnum;
+use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, ValueEnum, Serialize, Deserialize)]
-#[serde(rename_all = "kebab-case")]
-pub(crate) enum Rule {
-    Container,
-    Metadata,
-    Coverage,
-    Compression,
-    Structure,
-    Commands,
-    Winding,
-    Tessellation,
-    MisattachedHole,
-    RingCap,
-    SelfIntersection,
-    DuplicateLine,
-    Palindrome,
-    Spur,
-    Degenerate,
+/// Hands the table to another macro. Reports keep its order.
+///
+/// A line gives a rule's type, its name, its severity, and the file under `rules/` in which that type is a `Check`.
+macro_rules! with_rule_table {
+    ($define:ident) => {
+        $define! {
+            Container, "container", Error, container;
+            Metadata, "metadata", Error, metadata;
+            Coverage, "coverage", Error, coverage;
+            Compression, "compression", Error, compression;
+            Structure, "structure", Error, structure;
+            Commands, "commands", Error, commands;
+            Winding, "winding", Error, winding;
+            Tessellation, "tessellation", Error, tessellation;
+            MisattachedHole, "misattached-hole", Error, misattached_hole;
+            RingCap, "ring-cap", Error, ring_cap;
+            SelfIntersection, "self-intersection", Error, self_intersection;
+            DuplicateLine, "duplicate-line", Error, duplicate_line;
+            Palindrome, "palindrome", Minor, palindrome;
+            Spur, "spur", Minor, spur;
+            Degenerate, "degenerate", Minor, degenerate;
+        }
+    };
 }
+pub(super) use with_rule_table;
 
-impl Rule {
-    pub fn all() -> impl Iterator<Item = Self> {
-        Self::value_variants().iter().copied()
-    }
+macro_rules! define_rule {
+    ($($rule:ident, $name:literal, $severity:ident, $module:ident;)*) => {
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+        pub(crate) enum Rule {
+            $(#[serde(rename = $name)] $rule,)*
+        }
+
+        impl Rule {
+            pub const ALL: &[Self] = &[$(Self::$rule,)*];
+
+            pub fn name(self) -> &'static str {
+                match self {
+                    $(Self::$rule => $name,)*
+                }
+            }
+
+            /// That of its findings, unless one is too small to see or the rule is denied.
+            pub fn severity(self) -> Severity {
+                match self {
+                    $(Self::$rule => Severity::$severity,)*
+                }
+            }
+        }
+    };
 }
+with_rule_table!(define_rule);
 
 impl fmt::Display for Rule {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(self.to_possible_value().expect("no rule is hidden").get_name())
+        f.write_str(self.name())
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+impl FromStr for Rule {
+    type Err = String;
+
+    fn from_str(name: &str) -> Result<Self, String> {
+        let found = Self::ALL.iter().copied().find(|rule| rule.name() == name);
+        found.ok_or_else(|| format!("there is no rule {name:?}; the rules are {}", Self::ALL.iter().format(", ")))
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
 #[serde(rename_all = "snake_case")]
 pub(crate) enum Severity {
-    Warning,
+    /// A warning about something that nobody is likely to see, such as a habit of the producer.
+    #[serde(rename = "warning")]
+    Minor,
     Error,
 }

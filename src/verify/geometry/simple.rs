@@ -24,7 +24,7 @@ fn packed_box(a: Vertex, b: Vertex) -> u64 {
 }
 
 /// Whether no two edges meet but neighbours, at their shared vertex. False may only mean that the ring is large.
-pub(super) fn is_small_and_simple(ring: &[Point]) -> bool {
+pub(crate) fn is_small_and_simple(ring: &[Point]) -> bool {
     let Some(last) = ring.last().filter(|_| ring.len() <= MAX_VERTICES) else { return false };
     let mut vertices = [[0; 2]; MAX_VERTICES + 1];
     let mut boxes = [0; MAX_VERTICES + 1];
@@ -35,8 +35,8 @@ pub(super) fn is_small_and_simple(ring: &[Point]) -> bool {
         let vertex = [x as i16, y as i16];
         vertices[edges] = previous;
         boxes[edges] = packed_box(previous, vertex);
-        bits = bits | x | y;
-        edges = edges + usize::from(vertex != previous);
+        bits |= x | y;
+        edges += usize::from(vertex != previous);
         previous = vertex;
     }
     if !(0..2 * FARTHEST).contains(&bits) {

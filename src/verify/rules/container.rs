@@ -1,12 +1,32 @@
-//! The `container` rule: what an archive says of itself, held against what it has.
+//! `container`: what an archive says of itself, held against what it has.
 
+use super::prelude::*;
 use crate::archive::pmtiles::{FIRST_FETCH, HEADER_SIZE, Pmtiles, Walk};
 use crate::archive::{Archive, Faults};
-use crate::support::error::{ErrorKind, Result};
+use crate::support::error::ErrorKind;
 use crate::support::text::grouped;
 use crate::tile::{EVERYWHERE, zoom_of};
 
-pub(super) fn faults(archive: &Archive) -> Result<Faults> {
+#[derive(Default)]
+pub(super) struct Container;
+
+impl Check for Container {
+    fn start(&mut self, subject: &Subject<'_>, totals: &mut Totals<'_>) -> Result<()> {
+        let faults = faults(subject.archive)?;
+        let mut not_kept = faults.count - faults.kept.len() as u64;
+        for fault in &faults.kept {
+            let count = 1 + std::mem::take(&mut not_kept);
+            totals.add_to_archive(&Finding { count, ..Finding::new(Rule::Container, fault.to_string()) });
+        }
+        Ok(())
+    }
+
+    fn has_run(&self, subject: &Subject<'_>, _: &Inventory) -> bool {
+        subject.archive.single_tile().is_none()
+    }
+}
+
+fn faults(archive: &Archive) -> Result<Faults> {
     let mut faults = archive.left_out()?.cloned().unwrap_or_default();
     if let Some(file) = archive.pmtiles() {
         file.missing_sections().for_each(|fault| faults.add(fault));

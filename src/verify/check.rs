@@ -1,0 +1,97 @@
+//! What a rule is shown, and when.
+
+use super::blob_report::{BlobReport, LayerReport};
+use super::inventory::Inventory;
+use super::subject::Subject;
+use super::totals::Totals;
+use crate::archive::Entry;
+use crate::feature::rings::{Polygon, Polygons};
+use crate::feature::{Geometry, GeometryType, Paths, Point};
+use crate::format::mvt::{Feature, Layer};
+use crate::support::error::Result;
+
+pub(super) struct LayerView<'a> {
+    pub layer: &'a Layer<'a>,
+    /// Whether an earlier layer of the tile has its name.
+    pub is_repeated: bool,
+    pub is_line_layer: bool,
+    pub is_area_layer: bool,
+}
+
+/// The decoded geometry of a point, line or polygon feature.
+pub(super) struct Shape<'a> {
+    pub layer: &'a LayerView<'a>,
+    /// The place of the feature in its layer.
+    pub feature: usize,
+    pub kind: GeometryType,
+    pub geometry: &'a Geometry,
+    /// The least and the greatest corner.
+    pub bounds: [Point; 2],
+    /// Its lines or rings; none for points.
+    pub paths: &'a Paths,
+}
+
+impl Shape<'_> {
+    /// The lines that the line rules run on.
+    pub fn checked_lines(&self) -> impl Iterator<Item = &[Point]> {
+        let is_checked = self.layer.is_line_layer && self.kind == GeometryType::LINE;
+        self.paths.iter().take(if is_checked { usize::MAX } else { 0 })
+    }
+}
+
+/// A polygon feature, with its rings grouped as MapLibre groups them.
+pub(super) struct Area<'a> {
+    pub layer: &'a LayerView<'a>,
+    pub paths: &'a Paths,
+    pub polygons: &'a Polygons,
+    /// For each ring, whether it is known not to touch itself.
+    pub is_simple: &'a [bool],
+}
+
+/// A run of tiles, with what was learnt from its blob.
+pub(super) struct Run<'a> {
+    pub entry: &'a Entry,
+    pub blob: &'a BlobReport,
+}
+
+/// A rule. It implements the steps that it needs.
+///
+/// Each thread has an instance for the steps from `layer` to `end_layer`, which see a distinct blob once.
+/// One more instance takes the steps from `start` on, and sees every run in id order.
+#[allow(unused_variables, reason = "the names say what each step is given")]
+pub(super) trait Check: Default {
+    #[inline(always)]
+    fn layer(&mut self, layer: &LayerView<'_>, report: &mut LayerReport) {}
+
+    #[inline(always)]
+    fn feature(&mut self, feature: &Feature<'_>, report: &mut LayerReport) {}
+
+    #[inline(always)]
+    fn shape(&mut self, shape: &Shape<'_>, report: &mut LayerReport) {}
+
+    #[inline(always)]
+    fn area(&mut self, area: &Area<'_>, report: &mut LayerReport) {}
+
+    /// `number` is the polygon's place in its feature.
+    #[inline(always)]
+    fn polygon(&mut self, area: &Area<'_>, number: usize, polygon: &Polygon<'_>, report: &mut LayerReport) {}
+
+    #[inline(always)]
+    fn end_layer(&mut self, layer: &LayerView<'_>, report: &mut LayerReport) {}
+
+    fn start(&mut self, subject: &Subject<'_>, totals: &mut Totals<'_>) -> Result<()> {
+        Ok(())
+    }
+
+    #[inline(always)]
+    fn run(&mut self, subject: &Subject<'_>, run: &Run<'_>, totals: &mut Totals<'_>) -> Result<()> {
+        Ok(())
+    }
+
+    fn finish(&mut self, subject: &Subject<'_>, inventory: &Inventory, totals: &mut Totals<'_>) -> Result<()> {
+        Ok(())
+    }
+
+    /// Whether there was anything for it to judge. If not, it is reported as not run, never as clear.
+    fn has_run(&self, subject: &Subject<'_>, inventory: &Inventory) -> bool;
+}

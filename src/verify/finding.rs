@@ -1,0 +1,80 @@
+//! What a rule reports.
+
+use serde::Serialize;
+
+use super::rule::{Rule, Severity};
+use crate::feature::Point;
+
+/// The worst case among several findings, for the rules that measure theirs.
+#[derive(Clone, Copy, Debug, Default, Serialize)]
+pub(crate) struct Worst {
+    pub worst_deviation: Option<f64>,
+    pub most_rings: Option<u64>,
+}
+
+impl Worst {
+    pub(super) fn include(&mut self, other: Self) {
+        if other.worst_deviation > self.worst_deviation {
+            self.worst_deviation = other.worst_deviation;
+        }
+        self.most_rings = self.most_rings.max(other.most_rings);
+    }
+}
+
+/// All findings of one rule and severity in one place, with the first as their example.
+pub(super) struct Finding {
+    pub rule: Rule,
+    pub severity: Severity,
+    pub count: u64,
+    pub feature: Option<usize>,
+    pub detail: String,
+    pub worst: Worst,
+}
+
+impl Finding {
+    pub fn new(rule: Rule, detail: String) -> Self {
+        Self { rule, severity: rule.severity(), count: 1, feature: None, detail, worst: Worst::default() }
+    }
+}
+
+/// The findings in one layer of one blob.
+#[derive(Default)]
+pub(super) struct LayerFindings {
+    pub list: Vec<Finding>,
+    /// The feature that the next finding is in.
+    pub feature: Option<usize>,
+}
+
+impl LayerFindings {
+    pub fn add(&mut self, rule: Rule, detail: impl FnOnce() -> String) -> &mut Finding {
+        self.add_by_visibility(true, rule, detail)
+    }
+
+    #[inline(always)]
+    pub fn add_if(&mut self, is_broken: bool, rule: Rule, detail: &str) {
+        if is_broken {
+            self.add(rule, || detail.to_owned());
+        }
+    }
+
+    /// What nobody would see is only a minor finding.
+    #[cold]
+    pub fn add_by_visibility(&mut self, is_visible: bool, rule: Rule, detail: impl FnOnce() -> String) -> &mut Finding {
+        let severity = if is_visible { rule.severity() } else { Severity::Minor };
+        match self.list.iter().position(|finding| finding.rule == rule && finding.severity == severity) {
+            Some(earlier) => {
+                self.list[earlier].count += 1;
+                &mut self.list[earlier]
+            }
+            None => self.list.push_mut(Finding { severity, feature: self.feature, ..Finding::new(rule, detail()) }),
+        }
+    }
+}
+
+pub(crate) fn format_point([x, y]: Point) -> String {
+    format!("{x},{y}")
+}
+
+pub(crate) fn format_deviation(deviation: f64) -> String {
+    if deviation > 1e6 { "over 1000000".into() } else { format!("{deviation:.4}") }
+}

@@ -1,0 +1,36 @@
+//! `commands`: geometry outside the grammar of its type. The decoder reports an unknown or truncated command.
+
+use itertools::Itertools;
+
+use super::prelude::*;
+use crate::feature::{Command, CommandId};
+
+const COMMANDS_SHOWN: usize = 6;
+
+#[derive(Default)]
+pub(super) struct Commands;
+
+fn spell(command: &Command) -> String {
+    let name = match command.id {
+        CommandId::Move => "MoveTo",
+        CommandId::Line => "LineTo",
+        CommandId::Close => "ClosePath",
+    };
+    format!("{name}({})", command.count)
+}
+
+impl Check for Commands {
+    #[inline(always)]
+    fn shape(&mut self, shape: &Shape<'_>, report: &mut LayerReport) {
+        if !shape.geometry.is_grammatical(shape.kind) {
+            report.findings.add(Rule::Commands, || {
+                let start = shape.geometry.commands.iter().take(COMMANDS_SHOWN).map(spell).join(" ");
+                format!("the commands are not those of a {} (MVT 2.1, 4.3.4); they start {start}", shape.kind.name())
+            });
+        }
+    }
+
+    fn has_run(&self, _: &Subject<'_>, inventory: &Inventory) -> bool {
+        !inventory.layers.is_empty()
+    }
+}

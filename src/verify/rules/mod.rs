@@ -1,0 +1,98 @@
+//! A file for each rule, and [`Checks`], which takes each step with all of them.
+
+mod commands;
+mod compression;
+mod container;
+mod coverage;
+mod degenerate;
+mod duplicate_line;
+mod metadata;
+mod misattached_hole;
+mod palindrome;
+mod ring_cap;
+mod self_intersection;
+mod spur;
+mod structure;
+mod tessellation;
+mod winding;
+
+/// What most rules import.
+mod prelude {
+    pub(super) use crate::support::error::Result;
+    pub(super) use crate::verify::blob_report::LayerReport;
+    pub(super) use crate::verify::check::{Area, Check, LayerView, Run, Shape};
+    pub(super) use crate::verify::finding::{Finding, format_point};
+    pub(super) use crate::verify::inventory::Inventory;
+    pub(super) use crate::verify::rule::Rule;
+    pub(super) use crate::verify::subject::Subject;
+    pub(super) use crate::verify::tile_set::TileSet;
+    pub(super) use crate::verify::totals::Totals;
+}
+
+use self::prelude::*;
+use super::rule::with_rule_table;
+use crate::feature::rings::Polygon;
+use crate::format::mvt::Feature;
+
+// The calls are spelled out, not made through a list of trait objects, so that the steps which a rule leaves empty
+// cost nothing in the loop over features.
+macro_rules! define_checks {
+    ($($rule:ident, $name:literal, $severity:ident, $module:ident;)*) => {
+        #[derive(Default)]
+        pub(super) struct Checks {
+            $($module: $module::$rule,)*
+        }
+
+        impl Checks {
+            pub fn layer(&mut self, layer: &LayerView<'_>, report: &mut LayerReport) {
+                $(self.$module.layer(layer, report);)*
+            }
+
+            #[inline(always)]
+            pub fn feature(&mut self, feature: &Feature<'_>, report: &mut LayerReport) {
+                $(self.$module.feature(feature, report);)*
+            }
+
+            #[inline(always)]
+            pub fn shape(&mut self, shape: &Shape<'_>, report: &mut LayerReport) {
+                $(self.$module.shape(shape, report);)*
+            }
+
+            #[inline(always)]
+            pub fn area(&mut self, area: &Area<'_>, report: &mut LayerReport) {
+                $(self.$module.area(area, report);)*
+            }
+
+            #[inline(always)]
+            pub fn polygon(&mut self, area: &Area<'_>, number: usize, polygon: &Polygon<'_>, report: &mut LayerReport) {
+                $(self.$module.polygon(area, number, polygon, report);)*
+            }
+
+            pub fn end_layer(&mut self, layer: &LayerView<'_>, report: &mut LayerReport) {
+                $(self.$module.end_layer(layer, report);)*
+            }
+
+            pub fn start(&mut self, subject: &Subject<'_>, totals: &mut Totals<'_>) -> Result<()> {
+                $(self.$module.start(subject, totals)?;)*
+                Ok(())
+            }
+
+            pub fn run(&mut self, subject: &Subject<'_>, run: &Run<'_>, totals: &mut Totals<'_>) -> Result<()> {
+                $(self.$module.run(subject, run, totals)?;)*
+                Ok(())
+            }
+
+            pub fn finish(&mut self, subject: &Subject<'_>, seen: &Inventory, totals: &mut Totals<'_>) -> Result<()> {
+                $(self.$module.finish(subject, seen, totals)?;)*
+                Ok(())
+            }
+
+            pub fn has_run(&self, rule: Rule, subject: &Subject<'_>, inventory: &Inventory) -> bool {
+                match rule {
+                    $(Rule::$rule => self.$module.has_run(subject, inventory),)*
+                }
+            }
+        }
+    };
+}
+with_rule_table!(define_checks);

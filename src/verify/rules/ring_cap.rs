@@ -1,0 +1,26 @@
+//! `ring-cap`: a polygon with more rings than MapLibre draws.
+
+use super::prelude::*;
+use crate::feature::rings::{MAX_RINGS, Polygon};
+use crate::support::text::grouped;
+use crate::verify::finding::Worst;
+
+#[derive(Default)]
+pub(super) struct RingCap;
+
+impl Check for RingCap {
+    #[inline(always)]
+    fn polygon(&mut self, _: &Area<'_>, number: usize, polygon: &Polygon<'_>, report: &mut LayerReport) {
+        if polygon.all_rings > MAX_RINGS {
+            let rings = polygon.all_rings as u64;
+            let finding = report.findings.add(Rule::RingCap, || {
+                format!("polygon {number} has {} rings, of which MapLibre draws {MAX_RINGS}", grouped(rings))
+            });
+            finding.worst.include(Worst { worst_deviation: None, most_rings: Some(rings) });
+        }
+    }
+
+    fn has_run(&self, _: &Subject<'_>, inventory: &Inventory) -> bool {
+        inventory.polygons > 0
+    }
+}

@@ -1,0 +1,26 @@
+//! `self-intersection`: two edges of one ring that cross. It is an error only in the area layers.
+
+use super::prelude::*;
+use crate::verify::geometry::crossing::Crossings;
+
+#[derive(Default)]
+pub(super) struct SelfIntersection(Crossings);
+
+impl Check for SelfIntersection {
+    #[inline(always)]
+    fn area(&mut self, area: &Area<'_>, report: &mut LayerReport) {
+        for (index, ring) in area.paths.iter().enumerate() {
+            if !area.is_simple[index]
+                && let Some([a, b]) = self.0.find(ring)
+            {
+                report.findings.add_by_visibility(area.layer.is_area_layer, Rule::SelfIntersection, || {
+                    format!("in ring {index} the edges from {} and {} cross", format_point(a), format_point(b))
+                });
+            }
+        }
+    }
+
+    fn has_run(&self, _: &Subject<'_>, inventory: &Inventory) -> bool {
+        inventory.polygons > 0
+    }
+}

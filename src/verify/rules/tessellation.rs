@@ -1,0 +1,32 @@
+//! `tessellation`: a polygon whose triangles, as earcut makes them, do not add up to it.
+
+use super::prelude::*;
+use crate::feature::rings::Polygon;
+use crate::verify::finding::{Worst, format_deviation};
+use crate::verify::geometry::polygons::Tessellator;
+
+/// Above this share of its area, a polygon's triangles differ from it.
+const MAX_DEVIATION: f64 = 0.01;
+
+#[derive(Default)]
+pub(super) struct Tessellation(Tessellator);
+
+impl Check for Tessellation {
+    #[inline(always)]
+    fn polygon(&mut self, area: &Area<'_>, number: usize, polygon: &Polygon<'_>, report: &mut LayerReport) {
+        if matches!(polygon.rings, [only] if area.is_simple[only.index]) {
+            return;
+        }
+        let Some(deviation) = self.0.deviation(polygon, area.paths).filter(|&found| found > MAX_DEVIATION) else {
+            return;
+        };
+        let finding = report.findings.add(Rule::Tessellation, || {
+            format!("the triangles of polygon {number} deviate from its area by {}", format_deviation(deviation))
+        });
+        finding.worst.include(Worst { worst_deviation: Some(deviation), most_rings: None });
+    }
+
+    fn has_run(&self, _: &Subject<'_>, inventory: &Inventory) -> bool {
+        inventory.polygons > 0
+    }
+}
