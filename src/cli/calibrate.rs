@@ -2,9 +2,9 @@
 
 use super::args::ArchiveArgs;
 use super::session::Session;
+use crate::archive::display_name;
 use crate::gate::calibrate::calibrate;
-use crate::report;
-use crate::report::Report;
+use crate::report::{self, Report};
 use crate::support::error::Result;
 
 /// Show on your archive that planted defects fire and harmless changes clear
@@ -18,6 +18,7 @@ pub(super) struct Args {
 impl Args {
     pub fn run(self, session: &Session) -> Result<Report> {
         let archive = self.archive.path(session)?;
-        Ok(report::gate::calibrate(&archive, &calibrate(&archive, &session.pool)?))
+        let calibrated = calibrate(&archive, &session.pool)?;
+        Ok(report::mutate::calibrate(&display_name(&archive), &calibrated))
     }
 }

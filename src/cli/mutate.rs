@@ -2,14 +2,14 @@
 
 use std::path::PathBuf;
 
-use serde_json::json;
+use clap::builder::PossibleValue;
 
-use super::args::{ArchiveArgs, AtArgs};
+use super::args::{ArchiveArgs, AtArgs, PolicyArgs};
 use super::session::Session;
 use crate::archive::Archive;
 use crate::mutate::{Mutation, Op};
-use crate::report::Report;
-use crate::support::error::Result;
+use crate::report::{self, Report};
+use crate::support::error::{Error, Result};
 use crate::tile::Address;
 
 /// Copy an archive with one planted defect, or with noise alone
@@ -20,8 +20,8 @@ use crate::tile::Address;
 pub(super) struct Args {
     #[command(flatten)]
     archive: ArchiveArgs,
-    /// The PMTiles file to write
-    #[arg(short, long, value_name = "FILE")]
+    /// The PMTiles file to write; it replaces only an earlier output
+    #[arg(short, long, value_name = "FILE", value_parser = super::output::archive_path)]
     output: PathBuf,
     /// What to change
     #[arg(long, value_enum)]
@@ -31,30 +31,38 @@ pub(super) struct Args {
     tile: Option<Address>,
     #[command(flatten)]
     at: AtArgs,
-    /// The policy [default: the named or only dataset's, else none]
-    #[arg(long, value_name = "FILE")]
-    policy: Option<PathBuf>,
+    /// Which features weekly-edits edits [default: 1]
+    #[arg(long, value_name = "N")]
+    seed: Option<u64>,
+    #[command(flatten)]
+    policy: PolicyArgs,
+}
+
+impl clap::ValueEnum for Op {
+    fn value_variants<'a>() -> &'a [Self] {
+        Self::ALL
+    }
+
+    fn to_possible_value(&self) -> Option<PossibleValue> {
+        Some(PossibleValue::new(self.name()).help(self.help()).aliases(self.alias()))
+    }
 }
 
 impl Args {
     pub fn run(self, session: &Session) -> Result<Report> {
-        let archive = &Archive::open(&self.archive.path(session)?)?;
         let op = self.op;
+        if self.seed.is_some() && op != Op::WeeklyEdits {
+            return Err(Error::refused(format!("{op} leaves nothing to chance, so it takes no --seed")));
+        }
+        let archive = &Archive::open(&self.archive.path(session)?)?;
         let tile = self.at.or(self.tile)?;
-        let (policy, _) = session.policy(self.policy.as_deref())?;
-        let nothing = || {
-            archive.refusal(format!(
-                "{} has nothing that {op} works on",
-                tile.map_or("it".into(), |tile| format!("tile {tile}"))
-            ))
+        let (policy, _) = self.policy.read(session)?;
+        let seed = self.seed.unwrap_or(Mutation::DEFAULT_SEED);
+        let mutation = Mutation { archive, op, tile, seed, policy: &policy, pool: &session.pool };
+        let Some(planted) = mutation.write(&self.output)? else {
+            let place = tile.map_or("it".into(), |tile| format!("tile {tile}"));
+            return Err(archive.refusal(format!("{place} has nothing that {op} works on")));
         };
-        let planted = Mutation { archive, op, tile, policy: &policy, pool: &session.pool }
-            .write(&self.output)?
-            .ok_or_else(nothing)?;
-        let place = planted.tile.map_or("every tile".into(), |tile| format!("tile {tile}"));
-        let layer = planted.layer.as_ref().map(|layer| format!(", layer {layer:?}")).unwrap_or_default();
-        Ok(Report::done()
-.text([format!("wrote {}: {} with {op} in {place}{layer}", self.output.display(), archive.path.display())])
-.with(json!({"archive": archive.path.to_string_lossy(), "output": self.output.to_string_lossy(), "op": op, "tile": planted.tile, "layer": planted.layer})))
+        Ok(report::mutate::mutate(&archive.path, &self.output, op, &planted))
     }
 }

@@ -11,9 +11,8 @@ use super::session::Session;
 use crate::archive::Archive;
 use crate::inspect::rings::dump;
 use crate::report::Report;
-use crate::support::disk::Draft;
-use crate::support::error::Result;
-use crate::support::error::{At, Error};
+use crate::support::disk;
+use crate::support::error::{Error, Result};
 use crate::support::pool::Pool;
 use crate::support::text::lossy;
 
@@ -28,39 +27,51 @@ pub(super) struct Args {
     output: Option<PathBuf>,
 }
 
+/// What stands before and after the listing.
+struct Frame {
+    opening: &'static str,
+    closing: &'static str,
+}
+
+const PLAIN: Frame = Frame { opening: "", closing: "" };
+/// Every line starts with a tile's address, so no name in the archive can close the fence.
+const FENCED: Frame = Frame { opening: "```text\n", closing: "```\n" };
+
 /// Stops without complaint if the reader goes away.
-fn stream(archive: &Archive, pool: &Pool, out: impl Write + Send, name: &Path) -> Result<()> {
+fn stream(archive: &Archive, pool: &Pool, frame: &Frame, out: impl Write + Send, name: &Path) -> Result<()> {
     let mut out = BufWriter::new(out);
-    let mut closed = false;
-    let mut failed = |cause: io::Error| {
-        closed = cause.kind() == io::ErrorKind::BrokenPipe;
-        Error::io(name, cause)
+    let mut is_closed = false;
+    let mut checked = |written: io::Result<()>| {
+        is_closed |= written.as_ref().is_err_and(|cause| cause.kind() == io::ErrorKind::BrokenPipe);
+        written.map_err(|cause| Error::io(name, cause))
     };
-    let outcome = dump(archive, pool, |text| out.write_all(text.as_bytes()).map_err(&mut failed))
-        .and_then(|()| out.flush().map_err(failed));
-    if closed { Ok(()) } else { outcome }
+    let opened = checked(out.write_all(frame.opening.as_bytes()));
+    let listed = opened.and_then(|()| dump(archive, pool, |text| checked(out.write_all(text.as_bytes()))));
+    let ended = checked(out.write_all(frame.closing.as_bytes()).and_then(|()| out.flush()));
+    if is_closed { Ok(()) } else { listed.and(ended) }
 }
 
 impl Args {
     pub fn run(self, session: &Session) -> Result<Report> {
         let archive = Archive::open(&self.archive.path(session)?)?;
         let pool = &session.pool;
-        let mut lines = Vec::new();
-        match &self.output {
-            Some(path) if path.symlink_metadata().is_ok_and(|found| !found.is_file()) => {
-                stream(&archive, pool, std::fs::File::create(path).at(path)?, path)?
-            }
-            Some(path) => {
-                let draft = Draft::new(path)?;
-                stream(&archive, pool, draft.file.as_file(), path)?;
-                draft.publish()?;
-            }
-            None if session.global.format == Format::Json => stream(&archive, pool, &mut lines, Path::new("memory"))?,
-            None => stream(&archive, pool, io::stdout(), Path::new("standard output"))?,
+        let standard_output = Path::new("standard output");
+        let mut listing = Vec::new();
+        match (&self.output, session.global.format) {
+            (Some(path), _) => disk::stream_output(path, |file| stream(&archive, pool, &PLAIN, file, path))?,
+            (None, Format::Json) => stream(&archive, pool, &PLAIN, &mut listing, Path::new("memory"))?,
+            (None, Format::Text) => stream(&archive, pool, &PLAIN, io::stdout(), standard_output)?,
+            (None, Format::Markdown) => stream(&archive, pool, &FENCED, io::stdout(), standard_output)?,
         }
-        let output = self.output.as_deref().map(Path::to_string_lossy);
-        let lines = lossy(&lines);
-        let facts = json!({"archive": archive.path.to_string_lossy(), "output": output, "lines": lines.lines().collect::<Vec<_>>()});
-        Ok(Report::done().note(format!("listed the rings of {}", archive.path.display())).with(facts))
+        let done = format!("listed the rings of {}", archive.path.display());
+        let report = match session.global.format {
+            Format::Markdown => Report::done().text([done]),
+            Format::Text | Format::Json => Report::done().note(done),
+        };
+        Ok(report.with(json!({
+            "archive": archive.path.to_string_lossy(),
+            "output": self.output.as_deref().map(Path::to_string_lossy),
+            "lines": Vec::from_iter(lossy(&listing).lines()),
+        })))
     }
 }

@@ -46,11 +46,7 @@ impl clap::ValueEnum for Rule {
 
 impl Args {
     pub fn run(self, session: &Session) -> Result<Report> {
-        // With several datasets, leaving their settings unused could turn a denied rule into a pass.
-        if !session.project.datasets_with(Settings::FILE_NAME)?.is_empty() {
-            session.project.choose(session.named())?;
-        }
-        let file = session.project.optional_file(session.named(), Settings::FILE_NAME)?;
+        let file = session.optional_file(Settings::FILE_NAME)?;
         let Self { allow, deny, line_layers, area_layers, geometry_stats, .. } = self;
         let overrides = Overrides { allow, deny, line_layers, area_layers, geometry_stats };
         let settings = Settings::resolve(file.as_deref(), overrides)?;

@@ -54,9 +54,8 @@ fn traits((geometry, paths, polygons): &mut (Geometry, Paths, Polygons), tile: &
     for layer in Layer::all(tile)? {
         let name = lossy(layer.name());
         let mut kinds = Vec::new();
-        let is = |words: &[&str]| words.iter().any(|word| name.contains(word));
-        let is_shore = is(&["ocean", "coast"]) || name == "water";
-        let is_boundary = is(&["bound", "admin", "border"]);
+        let is_shore = ["ocean", "coast"].iter().any(|word| name.contains(word)) || name == "water";
+        let is_boundary = crate::verify::is_boundary_layer(&name);
         for index in 0..layer.features.len() {
             let kind = layer.feature(index, geometry)?.kind();
             let vertices = geometry.points.len() as u64;

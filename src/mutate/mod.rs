@@ -1,128 +1,100 @@
-//! Plants one defect, or only noise, in a copy of an archive; and `calibrate`, which shows that the gate tells them apart.
+//! Plants one defect, or only noise, in a copy of an archive.
 
-mod plant;
-pub(crate) mod rewrite;
+mod edit;
+mod new_data;
+mod one_tile;
+mod op;
+mod plan;
+mod rewrite;
+mod search;
 mod shuffle;
+mod stamp;
+mod survey;
+mod weekly_edits;
 
-use std::fmt;
 use std::path::Path;
 
-use clap::ValueEnum;
-use prost::Message;
-use rustc_hash::FxHashSet;
-use serde::Serialize;
-
-use self::rewrite::{Rewrite, TileEdit};
-use crate::archive::{Archive, Entry, Reader};
+pub(crate) use self::op::Op;
+pub(crate) use self::plan::Planted;
+use self::plan::{ALL_IDS, Plan, TileEdit};
+use self::search::Search;
+use crate::archive::{Archive, Metadata};
 use crate::canon::Policy;
-use crate::format::mvt::proto;
+use crate::support::disk::real_path;
 use crate::support::error::{Error, Result};
 use crate::support::pool::Pool;
-use crate::tile::{Address, EVERYWHERE};
-
-#[derive(Clone, Copy, Debug, PartialEq, ValueEnum, Serialize)]
-#[serde(rename_all = "kebab-case")]
-pub(crate) enum Op {
-    /// Remove one tile
-    DropTile,
-    /// Move one vertex by one unit
-    NudgeGeometry,
-    /// Change one layer's version
-    LayerVersion,
-    /// Change every blob's bytes, and no content
-    Regzip,
-    /// Change every order that the hash absorbs, and no content
-    Shuffle,
-    /// Reverse the rings of one polygon
-    #[value(alias = "reverse-winding")]
-    ReversedWinding,
-    /// Add a polygon encoded as if ClosePath moved the cursor
-    ClosepathCursor,
-    /// Add a polygon of 501 rings
-    #[value(alias = "501-rings")]
-    RingCap,
-    /// Add a ring that crosses itself
-    CrossedRing,
-    /// Repeat one line
-    DuplicateLine,
-}
-
-impl Op {
-    pub fn is_harmless(self) -> bool {
-        matches!(self, Self::Regzip | Self::Shuffle)
-    }
-}
-
-impl fmt::Display for Op {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(self.to_possible_value().expect("no op is hidden").get_name())
-    }
-}
-
-/// Where a mutation went; nowhere in particular for the harmless ones.
-#[derive(Clone, Debug, Default)]
-pub(crate) struct Planted {
-    pub tile: Option<Address>,
-    pub layer: Option<String>,
-}
+use crate::tile::{Address, zoom_ids};
+use crate::verify::occupied_zooms;
 
 pub(crate) struct Mutation<'a> {
     pub archive: &'a Archive,
     pub op: Op,
-    /// `None` picks the first tile that the op applies to.
+    /// `None` lets the op choose.
     pub tile: Option<Address>,
+    /// Chooses the features that `weekly-edits` edits.
+    pub seed: u64,
     /// `shuffle` leaves the orders that this gates.
     pub policy: &'a Policy,
     pub pool: &'a Pool,
 }
 
-impl Mutation<'_> {
+impl<'a> Mutation<'a> {
+    pub const DEFAULT_SEED: u64 = 1;
+
     /// Writes a PMTiles archive. `None`, with nothing written, if the op has nothing to work on.
     pub fn write(&self, out: &Path) -> Result<Option<Planted>> {
-        if out.canonicalize().is_ok_and(|out| self.archive.path.canonicalize().is_ok_and(|source| out == source)) {
+        if real_path(out) == real_path(&self.archive.path) {
             return Err(self.archive.refusal("the output would replace the archive itself"));
         }
-        let (edit, planted) = match (self.op, self.tile) {
-            (op, Some(_)) if op.is_harmless() => {
-                return Err(Error::refused(format!("{op} rewrites every tile, so it takes no --tile")));
-            }
-            (Op::Regzip, _) => (TileEdit::Recompress, Planted::default()),
-            (Op::Shuffle, _) => (TileEdit::Shuffle(self.policy), Planted::default()),
-            _ => match self.target()? {
-                Some(found) => found,
-                None => return Ok(None),
-            },
-        };
-        Rewrite { archive: self.archive, edit, metadata: None, pool: self.pool }.write(out).map(|()| Some(planted))
+        stamp::guard(out)?;
+        let Some(plan) = self.plan()? else { return Ok(None) };
+        rewrite::write(self.archive, &plan, self.pool, out)?;
+        Ok(Some(plan.planted))
     }
 
-    fn target(&self) -> Result<Option<(TileEdit<'static>, Planted)>> {
-        let chosen = self.tile.map(|tile| self.archive.entry(tile).map(|_| [tile.ids()])).transpose()?;
-        // Some rules are errors only in one layer, so that is tried first if the archive declares it.
-        let declared =
-            self.archive.metadata().ok().and_then(|metadata| metadata.declared_layers().ok()).unwrap_or_default();
-        let preferred = plant::preferred_layer(self.op).filter(|name| declared.iter().any(|layer| layer == name));
-        let mut reader = Reader::new(self.archive);
-        for only in preferred.map(Some).into_iter().chain([None]) {
-            let mut tried = FxHashSet::default();
-            for entry in self.archive.entries(chosen.as_ref().map_or(EVERYWHERE, |ids| ids))? {
-                let entry: Entry = entry?;
-                let tile = Some(entry.address());
-                if self.op == Op::DropTile {
-                    return Ok(Some((TileEdit::Replace(entry.first, None), Planted { tile, layer: None })));
-                }
-                if tried.insert(entry.blob.identity) {
-                    let mut decoded = proto::Tile::read(reader.tile(&entry)?)
-                        .map_err(|fault| self.archive.tile_refusal(&entry, fault))?;
-                    if let Some(layer) = plant::plant(self.op, &mut decoded, only) {
-                        return Ok(Some((
-                            TileEdit::Replace(entry.first, Some(decoded.encode_to_vec())),
-                            Planted { tile, layer: Some(layer) },
-                        )));
-                    }
-                }
-            }
+    fn plan(&self) -> Result<Option<Plan<'a>>> {
+        let Self { op, seed, policy, .. } = *self;
+        let search = self.search()?;
+        let everywhere = Planted::default();
+        match op {
+            Op::DropTile => one_tile::drop_tile(&search),
+            Op::NudgeGeometry => one_tile::plan(op, &search, one_tile::nudge_vertex),
+            Op::LayerVersion => one_tile::plan(op, &search, one_tile::change_version),
+            Op::Regzip => Ok(Some(Plan::new(ALL_IDS, TileEdit::Recompress, everywhere))),
+            Op::Shuffle => Ok(Some(Plan::change(ALL_IDS, |tile| shuffle::shuffle(tile, policy), everywhere))),
+            Op::ReversedWinding => one_tile::plan(op, &search, one_tile::reverse_rings),
+            Op::ClosepathCursor => one_tile::plan(op, &search, one_tile::add_displaced_hole),
+            Op::RingCap => one_tile::plan(op, &search, one_tile::add_501_rings),
+            Op::CrossedRing => one_tile::plan(op, &search, one_tile::add_crossed_ring),
+            Op::DuplicateLine => one_tile::plan(op, &search, one_tile::repeat_line),
+            Op::LostLake => new_data::lost_lake(&self.at_deepest_zoom(search)?),
+            Op::Flood => new_data::flood(&self.at_deepest_zoom(search)?),
+            Op::LostKey => new_data::lost_key(&self.at_deepest_zoom(search)?),
+            Op::WeeklyEdits => Ok(Some(Plan::change(ALL_IDS, move |tile| weekly_edits::edit(tile, seed), everywhere))),
         }
-        Ok(None)
     }
+
+    fn search(&self) -> Result<Search<'a>> {
+        let within = match self.tile {
+            Some(_) if !self.op.takes_a_tile() => {
+                return Err(Error::refused(format!("{} rewrites every tile, so it takes no --tile", self.op)));
+            }
+            Some(tile) => self.archive.entry(tile)?.ids(),
+            None => ALL_IDS,
+        };
+        Ok(Search { archive: self.archive, pool: self.pool, within })
+    }
+
+    /// A tile that was asked for wins, at whatever zoom.
+    fn at_deepest_zoom(&self, search: Search<'a>) -> Result<Search<'a>> {
+        Ok(match occupied_zooms(self.archive)? {
+            Some(zooms) if self.tile.is_none() => Search { within: zoom_ids(*zooms.end()), ..search },
+            _ => search,
+        })
+    }
+}
+
+/// Copies an archive's tiles into a PMTiles one, with other metadata if that is given.
+pub(crate) fn copy(archive: &Archive, metadata: Option<Metadata>, pool: &Pool, out: &Path) -> Result<()> {
+    rewrite::write(archive, &Plan { metadata, ..Plan::default() }, pool, out)
 }

@@ -1,111 +1,105 @@
-//! Copies any archive into a PMTiles one, with an edit on the way.
+//! Copies any archive into a PMTiles one of MVT tiles, with a plan's edits on the way.
 
 use std::path::Path;
 
-use itertools::Itertools;
 use prost::Message;
 
-use super::shuffle::shuffle;
+use super::plan::{Plan, TileEdit};
+use super::search::read_tile;
+use super::stamp::stamp;
 use crate::archive::pmtiles::{Header, Writer};
-use crate::archive::{Archive, Compression, DeclaredBounds, Entry, Metadata, Reader};
-use crate::canon::Policy;
+use crate::archive::{Archive, Compression, DeclaredBounds, Entry, Reader};
 use crate::format::TileFormat;
-use crate::format::mvt::proto;
 use crate::scan::each_blob;
 use crate::support::disk::Draft;
 use crate::support::error::{At, Result};
 use crate::support::pool::Pool;
-use crate::tile::{EVERYWHERE, zoom_of};
+use crate::tile::{END_ID, Ids};
+use crate::verify::occupied_zooms;
 
-pub(crate) enum TileEdit<'a> {
-    Nothing,
-    Recompress,
-    Shuffle(&'a Policy),
-    /// Gives the tile with this id new uncompressed bytes, or removes it.
-    Replace(u64, Option<Vec<u8>>),
-}
+const WORLD: DeclaredBounds = DeclaredBounds { west: -180.0, south: -85.051_128_7, east: 180.0, north: 85.051_128_7 };
 
-pub(crate) struct Rewrite<'a> {
-    pub archive: &'a Archive,
-    pub edit: TileEdit<'a>,
-    /// `None` keeps the archive's.
-    pub metadata: Option<Metadata>,
-    pub pool: &'a Pool,
-}
-
-impl Rewrite<'_> {
-    pub fn write(&self, out: &Path) -> Result<()> {
-        let mut header = self.header()?;
-        if matches!(self.edit, TileEdit::Recompress) && header.tile_compression == Compression::None {
-            header.tile_compression = Compression::Gzip;
+pub(super) fn write(archive: &Archive, plan: &Plan<'_>, pool: &Pool, out: &Path) -> Result<()> {
+    let mut header = header(archive)?;
+    let recompresses = plan.edits.iter().any(|run| matches!(run.edit, TileEdit::Recompress));
+    if recompresses && header.tile_compression == Compression::None {
+        header.tile_compression = Compression::Gzip;
+    }
+    let metadata = metadata_text(archive, plan)?;
+    let draft = Draft::new(out)?;
+    let mut writer = Writer::new(draft.file.as_file()).at(out)?;
+    let mut copy = |ids: Ids, edit: &TileEdit<'_>| {
+        if ids.is_empty() {
+            return Ok(());
         }
-        let metadata = match (&self.metadata, self.archive.pmtiles()) {
-            (None, Some(file)) => file.metadata_text()?,
-            (given, _) => serde_json::Value::Object(given.clone().map_or_else(|| self.archive.metadata(), Ok)?.0)
-                .to_string()
-                .into_bytes(),
+        let judge = |(): &mut (), reader: &mut Reader<'_>, entry: &Entry| {
+            edited_blob(archive, reader, entry, edit, header.tile_compression)
         };
-        let draft = Draft::new(out)?;
-        let compression = header.tile_compression;
-        let mut writer = Writer::new(draft.file.as_file()).at(out)?;
-        let judge = |(): &mut (), reader: &mut Reader<'_>, entry: &Entry| self.blob(reader, entry, compression);
-        each_blob(
-            self.pool,
-            self.archive,
-            EVERYWHERE,
-            || (),
-            judge,
-            |entry, blob: &Vec<u8>, _| match &self.edit {
-                TileEdit::Replace(id, tile) if entry.ids().contains(id) => {
-                    writer.add(entry.first..*id, blob).at(out)?;
-                    tile.iter()
-                        .try_for_each(|tile| writer.add(*id..id + 1, &compression.compress(tile, false)))
-                        .at(out)?;
-                    writer.add(id + 1..entry.end, blob).at(out)
-                }
-                _ => writer.add(entry.ids(), blob).at(out),
-            },
-        )?;
-        writer.finish(&header, &metadata).at(out)?;
-        draft.publish()
+        let add_run = |entry: &Entry, blob: &Option<Vec<u8>>, _| match blob {
+            Some(blob) => writer.add(entry.ids(), blob).at(out),
+            None => Ok(()),
+        };
+        each_blob(pool, archive, &[ids], || (), judge, add_run)
+    };
+    let mut copied = 0;
+    for run in &plan.edits {
+        copy(copied..run.ids.start, &TileEdit::Keep)?;
+        copy(run.ids.clone(), &run.edit)?;
+        copied = run.ids.end;
     }
+    copy(copied..END_ID, &TileEdit::Keep)?;
+    writer.finish(&header, &metadata).at(out)?;
+    stamp(draft.file.as_file()).at(out)?;
+    draft.publish()
+}
 
-    fn blob(&self, reader: &mut Reader<'_>, entry: &Entry, compression: Compression) -> Result<Vec<u8>> {
-        let stored = reader.stored(entry)?.to_vec();
-        let is_as_wanted =
-            self.archive.tile_format() == TileFormat::Mvt && self.archive.compression_of(&stored) == compression;
-        match self.edit {
-            TileEdit::Shuffle(policy) => {
-                let mut tile =
-                    proto::Tile::read(reader.tile(entry)?).map_err(|fault| self.archive.tile_refusal(entry, fault))?;
-                shuffle(&mut tile, policy);
-                Ok(compression.compress(&tile.encode_to_vec(), false))
+/// `None` removes the tile.
+fn edited_blob(
+    archive: &Archive,
+    reader: &mut Reader<'_>,
+    entry: &Entry,
+    edit: &TileEdit<'_>,
+    compression: Compression,
+) -> Result<Option<Vec<u8>>> {
+    match edit {
+        TileEdit::Remove => Ok(None),
+        TileEdit::Change(change) => {
+            let mut tile = read_tile(archive, reader, entry)?;
+            change(&mut tile);
+            // PMTiles has no way to store an uncompressed tile of no layers.
+            Ok(Some(compression.compress(&tile.encode_to_vec(), false)).filter(|blob| !blob.is_empty()))
+        }
+        TileEdit::Keep | TileEdit::Recompress => {
+            let stored = reader.stored(entry)?.to_vec();
+            let is_as_wanted =
+                archive.tile_format() == TileFormat::Mvt && archive.compression_of(&stored) == compression;
+            if is_as_wanted && matches!(edit, TileEdit::Keep) {
+                return Ok(Some(stored));
             }
-            TileEdit::Nothing | TileEdit::Replace(..) if is_as_wanted => Ok(stored),
-            _ => {
-                let tile = reader.tile(entry)?;
-                Ok(Some(compression.compress(tile, true))
-                    .filter(|blob| *blob != stored)
-                    .unwrap_or_else(|| compression.compress(tile, false)))
-            }
+            let tile = reader.tile(entry)?;
+            let blob = compression.compress(tile, true);
+            Ok(Some(if blob == stored { compression.compress(tile, false) } else { blob }))
         }
     }
+}
 
-    /// The archive's own, or one that says what its metadata does.
-    fn header(&self) -> Result<Header> {
-        if let Some(file) = self.archive.pmtiles() {
-            return Ok(file.header.clone());
-        }
-        let metadata = self.archive.metadata()?;
-        let found = self
-            .archive
-            .entries(EVERYWHERE)?
-            .map_ok(|entry| zoom_of(entry.first))
-            .process_results(|zooms| zooms.minmax().into_option())?;
-        let declared = self.archive.declared_zooms(&metadata)?;
-        let (first, last) = found.unwrap_or_default();
-        let world = DeclaredBounds { west: -180.0, south: -85.0, east: 180.0, north: 85.0 };
-        let bounds = self.archive.declared_bounds(&metadata).unwrap_or(world);
-        Ok(Header::of_tileset(declared.min.unwrap_or(first), declared.max.unwrap_or(last), bounds))
+fn metadata_text(archive: &Archive, plan: &Plan<'_>) -> Result<Vec<u8>> {
+    let metadata = match (&plan.metadata, archive.pmtiles()) {
+        (None, Some(file)) => return file.metadata_text(),
+        (None, None) => archive.metadata()?,
+        (Some(metadata), _) => metadata.clone(),
+    };
+    Ok(serde_json::Value::Object(metadata.0).to_string().into_bytes())
+}
+
+/// The archive's own, or one that says what its metadata does.
+fn header(archive: &Archive) -> Result<Header> {
+    if let Some(file) = archive.pmtiles() {
+        return Ok(file.header.clone());
     }
+    let metadata = archive.metadata()?;
+    let declared = archive.declared_zooms(&metadata)?;
+    let found = occupied_zooms(archive)?.unwrap_or(0..=0);
+    let bounds = archive.declared_bounds(&metadata).unwrap_or(WORLD);
+    Ok(Header::of_tileset(declared.min.unwrap_or(*found.start()), declared.max.unwrap_or(*found.end()), bounds))
 }

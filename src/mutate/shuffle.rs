@@ -2,7 +2,7 @@
 
 use itertools::Itertools;
 
-use super::plant::regular;
+use super::edit::{TypedGeometry, regular};
 use crate::canon::Policy;
 use crate::format::mvt::proto::{Layer, Tile};
 
@@ -10,7 +10,9 @@ pub(super) fn shuffle(tile: &mut Tile, policy: &Policy) {
     if tile.layers.iter().map(|layer| layer.name.as_deref().unwrap_or_default()).all_unique() {
         tile.layers.reverse();
     }
-    tile.layers.iter_mut().for_each(|layer| shuffle_layer(layer, policy));
+    for layer in &mut tile.layers {
+        shuffle_layer(layer, policy);
+    }
 }
 
 fn shuffle_layer(layer: &mut Layer, policy: &Policy) {
@@ -19,15 +21,17 @@ fn shuffle_layer(layer: &mut Layer, policy: &Policy) {
     }
     layer.keys.reverse();
     layer.values.reverse();
-    let rows = [layer.keys.len(), layer.values.len()];
     let mut components = Vec::new();
     for feature in &mut layer.features {
-        let (pairs, _) = feature.tags.as_chunks_mut::<2>();
-        pairs.iter_mut().for_each(|pair| *pair = [0, 1].map(|side| rows[side] as u32 - 1 - pair[side]));
-        if pairs.iter().map(|pair| &layer.keys[pair[0] as usize]).all_unique() {
-            pairs.reverse();
+        let (tags, _) = feature.tags.as_chunks_mut::<2>();
+        for [key, value] in tags.iter_mut() {
+            *key = layer.keys.len() as u32 - 1 - *key;
+            *value = layer.values.len() as u32 - 1 - *value;
         }
-        if let Some((kind, geometry)) = regular(feature) {
+        if tags.iter().map(|&[key, _]| &layer.keys[key as usize]).all_unique() {
+            tags.reverse();
+        }
+        if let Some(TypedGeometry { kind, geometry }) = regular(feature) {
             geometry.split(kind, &mut components);
             components.reverse();
             feature.set_geometry(&geometry.rearranged(&components));

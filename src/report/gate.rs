@@ -1,4 +1,4 @@
-//! The reports of `check`, `bless`, `diff`, `log`, `render-manifest` and `calibrate`.
+//! The reports of `check`, `bless`, `diff`, `log` and `render-manifest`.
 
 use std::path::Path;
 
@@ -9,7 +9,6 @@ use super::comparison::{comparison_json, in_words};
 use super::{Exit, Report, Suggest};
 use crate::baseline::Written;
 use crate::gate::Diffed;
-use crate::gate::calibrate::Trial;
 use crate::gate::log::{Log, Rotation};
 use crate::gate::{Blessed, Checked, Mend, Outcome, RenderedManifest, Stale};
 use crate::support::text::{counted, grouped};
@@ -157,33 +156,4 @@ pub(crate) fn render_manifest(dataset: &str, rendered: &RenderedManifest, sugges
         .warn(rendered.stale.iter().map(|stale| format!("{}; only `bless --rotate` mends that", stale_line(stale))))
         .with(json!({"dataset": dataset, "pictures": rendered.pictures, "stale": stale_json(&rendered.stale)}))
         .with(json!(written))
-}
-
-pub(crate) fn calibrate(archive: &Path, trials: &[Trial]) -> Report {
-    let failed = trials.iter().filter(|trial| !trial.ok).count() as u64;
-    let word = |reaction| json!(reaction).as_str().unwrap_or_default().to_owned();
-    let row = |trial: &Trial| {
-        [
-            trial.op.clone(),
-            trial.gate.clone(),
-            word(trial.expected),
-            word(trial.found),
-            trial.tiles.iter().join(" "),
-            if trial.ok { "" } else { "WRONG" }.into(),
-        ]
-    };
-    let report = match failed {
-        0 => Report::new(Exit::Pass, "pass").headline(format!(
-            "calibrated: on {} every planted defect fired and every harmless change cleared",
-            archive.display()
-        )),
-        _ => Report::new(Exit::Fail, "findings").headline(format!(
-            "not calibrated: on {}, {} went wrong",
-            archive.display(),
-            counted(failed, "trial")
-        )),
-    };
-    report
-        .table(["op", "gate", "expected", "found", "tile", ""], trials.iter().map(row))
-        .with(json!({"archive": archive.to_string_lossy(), "trials": trials}))
 }

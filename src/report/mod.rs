@@ -8,6 +8,7 @@ mod exit;
 pub(crate) mod gate;
 pub(crate) mod inspect;
 mod markdown;
+pub(crate) mod mutate;
 pub(crate) mod page;
 pub(crate) mod regress;
 pub(crate) mod store;

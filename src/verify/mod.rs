@@ -8,8 +8,10 @@ mod rule;
 
 pub(crate) mod geometry;
 mod layer_table;
+mod schema;
 mod settings;
 mod tile_set;
+mod zooms;
 
 mod finding;
 mod ring_stats;
@@ -41,12 +43,14 @@ use self::layer_table::LayerTable;
 pub(crate) use self::ring_stats::GeometryStats;
 pub(crate) use self::rule::{Rule, Severity};
 use self::rules::Checks;
+pub(crate) use self::schema::{is_boundary_layer, is_water_layer};
 pub(crate) use self::settings::{Overrides, Settings};
 use self::subject::Subject;
 use self::tile_set::TileSet;
 use self::totals::Totals;
 pub(crate) use self::totals::{Example, FindingGroup};
 pub(crate) use self::verified::{RuleStatus, Verified};
+pub(crate) use self::zooms::occupied_zooms;
 use crate::archive::{Archive, Entry, Reader};
 use crate::scan::each_distinct;
 use crate::support::error::{ErrorKind, Result};

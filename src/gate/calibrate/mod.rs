@@ -1,0 +1,34 @@
+//! `calibrate`: runs every op on an archive in a scratch folder, and records what the real commands make of each.
+
+mod check;
+mod rules;
+mod scratch;
+mod trial;
+
+use std::path::Path;
+
+use self::scratch::Scratch;
+pub(crate) use self::trial::{Calibrated, Trial};
+use crate::mutate::Op;
+use crate::support::disk::in_temp;
+use crate::support::error::Result;
+use crate::support::interrupt;
+use crate::support::pool::Pool;
+
+pub(crate) fn calibrate(archive: &Path, pool: &Pool) -> Result<Calibrated> {
+    let folder = in_temp(tempfile::Builder::new().prefix("tilegate-calibrate-").tempdir())?;
+    let _removed_on_interrupt = interrupt::scratch(folder.path());
+    let scratch = Scratch::new(archive, folder.path(), pool)?;
+    let mut trials = vec![check::unchanged(&scratch)?];
+    // In a small archive a week may change nothing, so `check` can be expected neither to fire nor to clear.
+    for &op in Op::ALL.iter().filter(|&&op| op != Op::WeeklyEdits) {
+        let Some(planted) = scratch.mutation(op).write(&scratch.copy)? else {
+            trials.push(check::skipped(op));
+            continue;
+        };
+        trials.push(check::mutated(&scratch, op, &planted)?);
+        trials.extend(rules::mutated(&scratch, op, &planted)?);
+    }
+    trials.push(check::altered_contract(&scratch)?);
+    Ok(Calibrated { trials })
+}

@@ -1,0 +1,58 @@
+//! A throwaway baseline of the archive, and a place for its mutated copy.
+
+use std::path::{Path, PathBuf};
+
+use crate::archive::Archive;
+use crate::baseline::{Dataset, Declared, Project};
+use crate::canon::Policy;
+use crate::gate::{Bless, Detail};
+use crate::mutate::{self, Mutation, Op};
+use crate::store::Mode;
+use crate::support::error::Result;
+use crate::support::pool::Pool;
+
+pub(super) const DETAIL: Detail = Detail { limit: 3, pictures: false };
+
+pub(super) struct Scratch<'a> {
+    /// What the original can be opened by again.
+    pub original_path: PathBuf,
+    pub original: Archive,
+    pub dataset: Dataset,
+    pub copy: PathBuf,
+    pub policy: Policy,
+    pub pool: &'a Pool,
+}
+
+impl<'a> Scratch<'a> {
+    pub fn new(archive: &Path, folder: &Path, pool: &'a Pool) -> Result<Self> {
+        let mut original_path = archive.to_owned();
+        let mut original = Archive::open(archive)?;
+        if original.pmtiles().is_none() {
+            // Mutations are PMTiles, whose header always declares zooms. The baseline's contract must too.
+            original_path = folder.join("original.pmtiles");
+            mutate::copy(&original, None, pool, &original_path)?;
+            original = Archive::open(&original_path)?;
+        }
+        let dataset = Project::locate(Some(folder))?.dataset("calibration")?;
+        let bless = Bless {
+            dataset: &dataset,
+            dataset_named: true,
+            archive: &original_path,
+            declared: &Declared::default(),
+            rotate: false,
+            trial: true,
+            mode: Some(Mode::Leaves),
+            bucket_zoom_named: false,
+            detail: DETAIL,
+            pool,
+        };
+        bless.run()?;
+        let copy = folder.join("mutated.pmtiles");
+        Ok(Self { original_path, original, dataset, copy, policy: Policy::default(), pool })
+    }
+
+    pub fn mutation(&self, op: Op) -> Mutation<'_> {
+        let seed = Mutation::DEFAULT_SEED;
+        Mutation { archive: &self.original, op, tile: None, seed, policy: &self.policy, pool: self.pool }
+    }
+}

@@ -1,0 +1,73 @@
+//! What `calibrate` records.
+
+use std::fmt;
+
+use serde::{Serialize, Serializer};
+
+use crate::support::verdict::Verdict;
+use crate::tile::Address;
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Reaction {
+    Fired,
+    Cleared,
+    Refused,
+    /// The archive has nothing that the op works on.
+    Skipped,
+}
+
+impl Reaction {
+    pub(super) fn fired_if(has_fired: bool) -> Self {
+        if has_fired { Self::Fired } else { Self::Cleared }
+    }
+}
+
+impl fmt::Display for Reaction {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::Fired => "fired",
+            Self::Cleared => "cleared",
+            Self::Refused => "refused",
+            Self::Skipped => "skipped",
+        })
+    }
+}
+
+impl Serialize for Reaction {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_str(self)
+    }
+}
+
+#[derive(Serialize)]
+pub(crate) struct Trial {
+    pub op: String,
+    /// A command, with the rule if it has several.
+    pub gate: String,
+    pub expected: Reaction,
+    pub found: Reaction,
+    /// The tiles that the gate named.
+    pub tiles: Vec<Address>,
+    pub ok: bool,
+}
+
+impl Trial {
+    pub(super) fn new(op: impl fmt::Display, gate: impl fmt::Display, expected: Reaction, found: Reaction) -> Self {
+        let ok = found == expected || found == Reaction::Skipped;
+        Self { op: op.to_string(), gate: gate.to_string(), expected, found, tiles: Vec::new(), ok }
+    }
+}
+
+pub(crate) struct Calibrated {
+    pub trials: Vec<Trial>,
+}
+
+impl Calibrated {
+    pub fn failures(&self) -> u64 {
+        self.trials.iter().filter(|trial| !trial.ok).count() as u64
+    }
+
+    pub fn verdict(&self) -> Verdict {
+        if self.failures() == 0 { Verdict::Pass } else { Verdict::Findings }
+    }
+}

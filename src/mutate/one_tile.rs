@@ -1,0 +1,125 @@
+//! The ops that change one feature or layer of one tile, and need to know nothing of other tiles.
+
+use super::Op;
+use super::edit::{TypedGeometry, name_of, polygon, regular, square};
+use super::plan::{Plan, Planted, TileEdit};
+use super::search::Search;
+use crate::feature::rings::double_area;
+use crate::feature::{Geometry, GeometryType, Point};
+use crate::format::mvt::DEFAULT_VERSION;
+use crate::format::mvt::proto::{Feature, Layer, Tile};
+use crate::support::error::Result;
+
+/// A vertex further along is no likelier to be free to move.
+const VERTICES_TRIED: usize = 8;
+
+pub(super) fn drop_tile(search: &Search<'_>) -> Result<Option<Plan<'static>>> {
+    search.first_entry(|entry| {
+        let tile = entry.address();
+        Ok(Some(Plan::new(tile.ids(), TileEdit::Remove, Planted::in_tile(tile, None))))
+    })
+}
+
+/// Applies `edit` to the first layer that it accepts.
+pub(super) fn plan(op: Op, search: &Search<'_>, edit: impl Fn(&mut Layer) -> bool) -> Result<Option<Plan<'static>>> {
+    // Some rules are errors only in one layer, so that is tried first if the archive declares it.
+    let preferred = match op {
+        Op::CrossedRing => Some("ocean"),
+        Op::DuplicateLine => Some("boundaries"),
+        _ => None,
+    };
+    let preferred = preferred.filter(|name| search.declared_layers().iter().any(|layer| layer.name == *name));
+    for only in preferred.map(Some).into_iter().chain([None]) {
+        let found = search.first_tile(|entry, mut tile| {
+            let mut layers = tile.layers.iter_mut().filter(|layer| only.is_none_or(|only| name_of(layer) == only));
+            let Some(name) = layers.find_map(|layer| edit(layer).then(|| name_of(layer))) else { return Ok(None) };
+            let planted = Planted::in_tile(entry.address(), Some(name));
+            Ok(Some(Plan::change(entry.address().ids(), move |old: &mut Tile| *old = tile.clone(), planted)))
+        })?;
+        if found.is_some() {
+            return Ok(found);
+        }
+    }
+    Ok(None)
+}
+
+pub(super) fn change_version(layer: &mut Layer) -> bool {
+    layer.version = Some(if layer.version.unwrap_or(DEFAULT_VERSION) == 2 { 1 } else { 2 });
+    true
+}
+
+pub(super) fn nudge_vertex(layer: &mut Layer) -> bool {
+    replace_first(layer, nudged)
+}
+
+pub(super) fn reverse_rings(layer: &mut Layer) -> bool {
+    let reversed = |shape: &TypedGeometry| {
+        let paths = shape.geometry.paths();
+        let is_wound_right = shape.kind == GeometryType::POLYGON && double_area(paths.get(0)) > 0;
+        is_wound_right.then(|| polygon(paths.iter().map(|ring| ring[1..].iter().rev().copied().collect())))
+    };
+    layer.version == Some(2) && replace_first(layer, reversed)
+}
+
+/// An encoder that believes the cursor is back at the ring's start puts the hole off by the last edge.
+pub(super) fn add_displaced_hole(layer: &mut Layer) -> bool {
+    add_polygon(layer, [square([100, 100], 200), hole([150, 150 + 200], 100)])
+}
+
+pub(super) fn add_501_rings(layer: &mut Layer) -> bool {
+    let holes = (0..500).map(|number| hole([104 + number % 25 * 8, 104 + number / 25 * 8], 4));
+    add_polygon(layer, std::iter::once(square([100, 100], 208)).chain(holes))
+}
+
+pub(super) fn add_crossed_ring(layer: &mut Layer) -> bool {
+    add_polygon(layer, [vec![[100, 100], [400, 100], [200, 300], [300, 300]]])
+}
+
+pub(super) fn repeat_line(layer: &mut Layer) -> bool {
+    add_like_first(layer, |shape| (shape.kind == GeometryType::LINE).then(|| shape.geometry.clone()))
+}
+
+fn hole(corner: Point, side: i64) -> Vec<Point> {
+    square(corner, side).into_iter().rev().collect()
+}
+
+/// Moves a vertex one unit, in a way that leaves every ring its role.
+fn nudged(TypedGeometry { kind, geometry }: &TypedGeometry) -> Option<Geometry> {
+    let roles =
+        |geometry: &Geometry| -> Vec<i128> { geometry.paths().iter().map(|ring| double_area(ring).signum()).collect() };
+    for (index, vertex) in geometry.points.iter().enumerate().take(VERTICES_TRIED) {
+        let is_shared = geometry.points.iter().filter(|point| *point == vertex).count() > 1;
+        for axis in [0, 1] {
+            let mut moved = geometry.clone();
+            moved.points[index][axis] += 1;
+            let meets_another = geometry.points.contains(&moved.points[index]);
+            if !is_shared && !meets_another && (*kind != GeometryType::POLYGON || roles(&moved) == roles(geometry)) {
+                return Some(moved);
+            }
+        }
+    }
+    None
+}
+
+/// The feature with the geometry that `edit` makes of its own, if it makes one.
+fn edited(feature: &Feature, edit: impl Fn(&TypedGeometry) -> Option<Geometry>) -> Option<Feature> {
+    let geometry = edit(&regular(feature)?)?;
+    let mut feature = feature.clone();
+    feature.set_geometry(&geometry).then_some(feature)
+}
+
+fn replace_first(layer: &mut Layer, edit: impl Fn(&TypedGeometry) -> Option<Geometry>) -> bool {
+    layer.features.iter_mut().any(|feature| edited(feature, &edit).map(|new| *feature = new).is_some())
+}
+
+/// Adds a feature with the attributes of the first that `edit` accepts.
+fn add_like_first(layer: &mut Layer, edit: impl Fn(&TypedGeometry) -> Option<Geometry>) -> bool {
+    let Some(feature) = layer.features.iter().find_map(|feature| edited(feature, &edit)) else { return false };
+    layer.features.push(Feature { id: None, ..feature });
+    true
+}
+
+fn add_polygon(layer: &mut Layer, rings: impl IntoIterator<Item = Vec<Point>>) -> bool {
+    let geometry = polygon(rings);
+    add_like_first(layer, |shape| (shape.kind == GeometryType::POLYGON).then(|| geometry.clone()))
+}

@@ -1,0 +1,77 @@
+//! The table of ops.
+
+use std::fmt;
+
+use serde::{Serialize, Serializer};
+
+macro_rules! ops {
+    ($($op:ident, $name:literal, $help:literal;)*) => {
+        #[derive(Clone, Copy, Debug, PartialEq)]
+        pub(crate) enum Op {
+            $($op,)*
+        }
+
+        impl Op {
+            pub const ALL: &[Self] = &[$(Self::$op,)*];
+
+            pub fn name(self) -> &'static str {
+                match self {
+                    $(Self::$op => $name,)*
+                }
+            }
+
+            pub fn help(self) -> &'static str {
+                match self {
+                    $(Self::$op => $help,)*
+                }
+            }
+        }
+    };
+}
+
+ops! {
+    DropTile, "drop-tile", "Remove one tile";
+    NudgeGeometry, "nudge-geometry", "Move one vertex by one unit";
+    LayerVersion, "layer-version", "Change one layer's version";
+    Regzip, "regzip", "Change every blob's bytes, and no content";
+    Shuffle, "shuffle", "Change every order that the hash absorbs, and no content";
+    ReversedWinding, "reversed-winding", "Reverse the rings of one polygon";
+    ClosepathCursor, "closepath-cursor", "Add a polygon encoded as if ClosePath moved the cursor";
+    RingCap, "ring-cap", "Add a polygon of 501 rings";
+    CrossedRing, "crossed-ring", "Add a ring that crosses itself";
+    DuplicateLine, "duplicate-line", "Repeat one line";
+    LostLake, "lost-lake", "Remove a large polygon, of water if there is any, from one place at the deepest zoom";
+    Flood, "flood", "Cover one place at the deepest zoom with water";
+    LostKey, "lost-key", "Remove a common key from its layer, in every tile";
+    WeeklyEdits, "weekly-edits", "Add, remove or move one feature in a hundred, in every tile";
+}
+
+impl Op {
+    pub fn alias(self) -> Option<&'static str> {
+        match self {
+            Self::ReversedWinding => Some("reverse-winding"),
+            Self::RingCap => Some("501-rings"),
+            _ => None,
+        }
+    }
+
+    pub fn keeps_content(self) -> bool {
+        matches!(self, Self::Regzip | Self::Shuffle)
+    }
+
+    pub(super) fn takes_a_tile(self) -> bool {
+        !matches!(self, Self::Regzip | Self::Shuffle | Self::LostKey | Self::WeeklyEdits)
+    }
+}
+
+impl fmt::Display for Op {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(self.name())
+    }
+}
+
+impl Serialize for Op {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.serialize_str(self.name())
+    }
+}

@@ -1,0 +1,108 @@
+//! Measures what each place of a zoom holds, so that a loss can be planted where there is something to lose.
+
+use std::collections::BTreeMap;
+
+use super::edit::{extent_of, name_of, regular};
+use super::search::{Search, read_tile};
+use crate::archive::{Entry, Reader};
+use crate::feature::rings::double_area;
+use crate::feature::{GeometryType, Point};
+use crate::format::mvt::proto::{Feature, Tile};
+use crate::scan::each_blob;
+use crate::support::error::Result;
+use crate::tile::{Address, Cell, TileGrids, overlap};
+
+/// The share of its tile that a polygon feature covers, with the buffer pressed flat against the edges.
+pub(super) fn area_of(feature: &Feature, extent: i64) -> f64 {
+    let Some(shape) = regular(feature).filter(|shape| shape.kind == GeometryType::POLYGON) else { return 0.0 };
+    let inside =
+        |ring: &[Point]| -> Vec<Point> { ring.iter().map(|point| point.map(|at| at.clamp(0, extent))).collect() };
+    let double: i128 = shape.geometry.paths().iter().map(|ring| double_area(&inside(ring))).sum();
+    double.abs() as f64 / 2.0 / (extent.max(1) as f64).powi(2)
+}
+
+/// The polygons of one layer, with areas in tiles.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Areas {
+    pub total: f64,
+    /// Of the largest feature of each tile.
+    pub largest: f64,
+}
+
+pub(super) struct PlaceLayer {
+    pub areas: Areas,
+    /// The first tile in which the layer has any area.
+    pub first_tile: Address,
+}
+
+/// A square of tiles: a single one in a small archive, and larger where a zoom has over a few thousand.
+pub(super) struct Place {
+    pub cell: Cell,
+    pub first_tile: Address,
+    pub tiles: u64,
+    pub features: u64,
+    pub layers: BTreeMap<String, PlaceLayer>,
+}
+
+struct TileMeasures {
+    features: u64,
+    layers: BTreeMap<String, Areas>,
+}
+
+fn measure(tile: &Tile) -> TileMeasures {
+    let mut measures = TileMeasures { features: 0, layers: BTreeMap::new() };
+    for layer in &tile.layers {
+        measures.features += layer.features.len() as u64;
+        let mut areas = Areas::default();
+        for area in layer.features.iter().map(|feature| area_of(feature, extent_of(layer))) {
+            areas.total += area;
+            areas.largest = areas.largest.max(area);
+        }
+        if areas.total > 0.0 {
+            measures.layers.entry(name_of(layer)).or_insert(areas);
+        }
+    }
+    measures
+}
+
+impl Place {
+    fn add(&mut self, first_tile: Address, tiles: u64, measures: &TileMeasures) {
+        self.tiles += tiles;
+        self.features = self.features.saturating_add(measures.features.saturating_mul(tiles));
+        for (name, areas) in &measures.layers {
+            let layer = self.layers.entry(name.clone()).or_insert(PlaceLayer { areas: Areas::default(), first_tile });
+            layer.areas.total += areas.total * tiles as f64;
+            layer.areas.largest += areas.largest * tiles as f64;
+        }
+    }
+}
+
+/// The places that hold tiles, in id order. The search must be within one zoom.
+pub(super) fn places(search: &Search<'_>) -> Result<Vec<Place>> {
+    let within = std::slice::from_ref(&search.within);
+    let mut grids = TileGrids::default();
+    for entry in search.archive.entries(within)? {
+        grids.add(entry?.ids());
+    }
+    let Some(&(first_cell, _)) = grids.0.values().flat_map(|grid| &grid.cells).next() else { return Ok(Vec::new()) };
+    let mut places: Vec<Place> = Vec::new();
+    let judge =
+        |(): &mut (), reader: &mut Reader<'_>, entry: &Entry| Ok(measure(&read_tile(search.archive, reader, entry)?));
+    let add_run = |entry: &Entry, measures: &TileMeasures, _| {
+        let mut ids = entry.ids();
+        while !ids.is_empty() {
+            let cell = Cell::holding(ids.start, first_cell.level);
+            let first_tile = Address::from_id(ids.start);
+            let part = overlap(&cell.ids(), &ids);
+            let place = match places.last_mut() {
+                Some(place) if place.cell == cell => place,
+                _ => places.push_mut(Place { cell, first_tile, tiles: 0, features: 0, layers: BTreeMap::new() }),
+            };
+            place.add(first_tile, part.end - part.start, measures);
+            ids.start = part.end;
+        }
+        Ok(())
+    };
+    each_blob(search.pool, search.archive, within, || (), judge, add_run)?;
+    Ok(places)
+}

@@ -1,0 +1,33 @@
+//! The zooms that an archive has tiles at, whatever it declares.
+
+use std::ops::RangeInclusive;
+
+use crate::archive::Archive;
+use crate::support::error::{ErrorKind, Result};
+use crate::tile::{END_ID, first_id, zoom_of};
+
+/// From the shallowest to the deepest; `None` if there is no tile. It reads one directory or so for each zoom.
+pub(crate) fn occupied_zooms(archive: &Archive) -> Result<Option<RangeInclusive<u8>>> {
+    let Some(shallowest) = next_zoom(archive, 0)? else { return Ok(None) };
+    let mut deepest = shallowest;
+    while let Some(z) = next_zoom(archive, deepest + 1)? {
+        deepest = z;
+    }
+    Ok(Some(shallowest..=deepest))
+}
+
+/// The first zoom from `z` on that has a tile which can be read.
+fn next_zoom(archive: &Archive, z: u8) -> Result<Option<u8>> {
+    let onward = first_id(z)..END_ID;
+    if onward.is_empty() {
+        return Ok(None);
+    }
+    for entry in archive.entries_with_faults(std::slice::from_ref(&onward))? {
+        match entry {
+            Ok(entry) => return Ok(Some(zoom_of(entry.first))),
+            Err(fault) if fault.kind() == ErrorKind::Refused => {}
+            Err(failure) => return Err(failure),
+        }
+    }
+    Ok(None)
+}
