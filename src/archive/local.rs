@@ -35,7 +35,11 @@ impl LocalFile {
     pub fn ensure_unchanged(&self) -> Result<()> {
         let before = &self.when_opened;
         let now = self.file.metadata().at(&self.path)?;
-        let written = now.len() != before.len() || now.modified().ok() != before.modified().ok();
-        if written { Err(changed_while_read(&self.path)) } else { Ok(()) }
+        // `cp -p` sets the date back, but not the time of change. That also moves when the file gains or loses a name,
+        // as when a new one is renamed over it, which leaves this one's bytes alone.
+        let is_touched = platform::change_time(&now) != platform::change_time(before)
+            && platform::link_count(&now) == platform::link_count(before);
+        let is_written = now.len() != before.len() || now.modified().ok() != before.modified().ok();
+        if is_touched || is_written { Err(changed_while_read(&self.path)) } else { Ok(()) }
     }
 }

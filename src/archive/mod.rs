@@ -12,6 +12,8 @@ mod metadata;
 mod open;
 pub(crate) mod pmtiles;
 mod reader;
+#[cfg(feature = "remote")]
+mod remote;
 mod source;
 mod tile_file;
 
@@ -134,7 +136,8 @@ impl Archive {
     pub fn warnings(&self) -> Vec<String> {
         let container = self.container_warnings().unwrap_or_default();
         let metadata = self.stored_metadata().map(|stored| stored.faults.as_slice()).unwrap_or_default();
-        container.iter().chain(metadata).map(Error::to_string).collect()
+        let source = self.pmtiles().and_then(|file| file.source.warning());
+        source.iter().chain(&container).chain(metadata).map(Error::to_string).collect()
     }
 
     /// The rows or files that are no tiles, and so are missing from [`Archive::entries_with_faults`].

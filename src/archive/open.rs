@@ -9,7 +9,7 @@ use super::mbtiles::{self, Mbtiles};
 use super::pmtiles::{self, Pmtiles};
 use super::source::ByteSource;
 use super::tile_file::{self, SingleTile};
-use super::{Archive, Container, display_name, refusal};
+use super::{Archive, Container, display_name, is_url, refusal};
 use crate::format::TileFormat;
 use crate::support::error::{At, ErrorKind, Result};
 
@@ -29,7 +29,7 @@ impl Archive {
     pub fn open_with_faults(path: &Path) -> Result<Self> {
         let mut archive = Self {
             path: display_name(path).into(),
-            container: open_container(path)?,
+            container: if is_url(path) { open_url(path)? } else { open_path(path)? },
             tile_format: TileFormat::Mvt,
             metadata: OnceLock::new(),
         };
@@ -39,6 +39,7 @@ impl Archive {
             Container::Folder(folder) => folder.settle_format(archive.format_in_metadata()?),
             Container::Single(_) => tile_file::format_of(path).unwrap_or(TileFormat::Mvt),
         };
+        archive.tile_format.ensure_supported().map_err(|cause| archive.refusal(cause))?;
         Ok(archive)
     }
 
@@ -51,7 +52,19 @@ impl Archive {
     }
 }
 
-fn open_container(path: &Path) -> Result<Container> {
+fn open_url(url: &Path) -> Result<Container> {
+    let source = ByteSource::open_url(url)?;
+    let start = source.first_bytes()?;
+    if start.starts_with(pmtiles::MAGIC) {
+        Pmtiles::open(source).map(Container::Pmtiles)
+    } else if start.starts_with(mbtiles::MAGIC) {
+        Err(refusal(source.name(), "MBTiles cannot be read from a URL, only PMTiles").hint("download the file first"))
+    } else {
+        Err(refusal(source.name(), unknown_container(&start, "PMTiles, the only container that is read from a URL")))
+    }
+}
+
+fn open_path(path: &Path) -> Result<Container> {
     let found = std::fs::metadata(path).at(path)?;
     if found.is_dir() {
         return Folder::open(path).map(Container::Folder);

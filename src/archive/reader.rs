@@ -52,6 +52,8 @@ pub(crate) struct Reader<'a> {
     archive: &'a Archive,
     fetcher: Fetcher,
     inflater: Inflater,
+    /// The last tile, if it was stored in another format than MVT.
+    encoded: Vec<u8>,
 }
 
 /// A blob that has been read but not yet decompressed.
@@ -59,6 +61,7 @@ pub(crate) struct Stored<'r> {
     pub bytes: &'r [u8],
     archive: &'r Archive,
     inflater: &'r mut Inflater,
+    encoded: &'r mut Vec<u8>,
 }
 
 impl<'r> Stored<'r> {
@@ -71,7 +74,8 @@ impl<'r> Stored<'r> {
         if let Some(inner) = Compression::left_in(tile, format) {
             return Err(of_the_blob(self.archive.still_compressed(compression, inner)));
         }
-        Ok(tile)
+        let undecodable = |message| BlobFault { kind: BlobFaultKind::Undecodable, message };
+        format.as_mvt(tile, Limit::TILE.bytes, self.encoded).map_err(undecodable)
     }
 
     /// The kind of image that the blob is, if it is one.
@@ -104,11 +108,15 @@ impl Archive {
 
 impl<'a> Reader<'a> {
     pub fn new(archive: &'a Archive) -> Self {
-        Self { archive, fetcher: Fetcher::default(), inflater: Inflater::new() }
+        Self { archive, fetcher: Fetcher::default(), inflater: Inflater::new(), encoded: Vec::new() }
     }
 
     /// Announces the blobs that will be asked for next. If they lie close together, one read fetches them all.
     pub fn expect(&mut self, blobs: impl Iterator<Item = Blob>) {
+        #[cfg(feature = "remote")]
+        if let Some(ByteSource::Url(remote)) = self.archive.pmtiles().map(|file| &file.source) {
+            return remote.prefetch(blobs.map(|blob| blob.byte_range()).collect());
+        }
         let mut start = u64::MAX;
         let mut end = 0;
         let mut total = 0;
@@ -123,7 +131,7 @@ impl<'a> Reader<'a> {
     pub fn read(&mut self, entry: &Entry) -> Result<Stored<'_>> {
         let archive = self.archive;
         let bytes = self.fetcher.fetch(archive, &entry.blob)?;
-        let stored = Stored { bytes, archive, inflater: &mut self.inflater };
+        let stored = Stored { bytes, archive, inflater: &mut self.inflater, encoded: &mut self.encoded };
         match stored.raster_type() {
             Some(name) => Err(archive.tile_refusal(entry, unsupported_tile_type(name))),
             None => Ok(stored),

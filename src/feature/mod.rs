@@ -4,8 +4,12 @@
 //! formats do, and also the irregular features that a gate must not lose.
 
 mod geometry;
+#[cfg(feature = "mlt")]
+mod record;
 pub(crate) mod rings;
 mod value;
 
 pub(crate) use geometry::{Command, CommandId, Component, Geometry, GeometryType, Paths, Point, steps};
+#[cfg(feature = "mlt")]
+pub(crate) use record::{Attribute, FeatureRecord};
 pub(crate) use value::Value;

@@ -6,8 +6,10 @@ const INDEXED: &str = "CREATE UNIQUE INDEX at ON tiles (zoom_level, tile_column,
 const MAP_AND_IMAGES: &str = "
     CREATE TABLE images AS SELECT DISTINCT hex(tile_data) AS tile_id, tile_data FROM tiles;
     CREATE TABLE map AS SELECT zoom_level, tile_column, tile_row, hex(tile_data) AS tile_id FROM tiles;
-    CREATE UNIQUE INDEX at ON map (zoom_level, tile_column, tile_row); CREATE UNIQUE INDEX image ON images (tile_id);
-    DROP TABLE tiles; CREATE VIEW tiles AS SELECT zoom_level, tile_column, tile_row, tile_data FROM map JOIN images USING (tile_id)";
+    CREATE UNIQUE INDEX at ON map (zoom_level, tile_column, tile_row);
+    CREATE UNIQUE INDEX image ON images (tile_id);
+    DROP TABLE tiles;
+    CREATE VIEW tiles AS SELECT zoom_level, tile_column, tile_row, tile_data FROM map JOIN images USING (tile_id)";
 
 #[test]
 fn every_compression_and_depth_of_pmtiles_passes_one_baseline() {
@@ -73,10 +75,10 @@ fn other_tile_types_are_refused_by_name() {
     let repo = Repo::without_git();
     Set::small().mbtiles(&repo, "webp.mbtiles", "UPDATE metadata SET value = 'webp' WHERE name = 'format'");
     Set::small().mbtiles(&repo, "png.mbtiles", "UPDATE tiles SET tile_data = x'89504e470d0a'");
-    let mut mlt = Set::small().pmtiles();
-    mlt[99] = 6;
-    repo.write("mlt.pmtiles", mlt);
-    for (archive, name) in [("webp.mbtiles", "webp"), ("png.mbtiles", "PNG"), ("mlt.pmtiles", "MLT")] {
+    let mut avif = Set::small().pmtiles();
+    avif[99] = 5;
+    repo.write("avif.pmtiles", avif);
+    for (archive, name) in [("webp.mbtiles", "webp"), ("png.mbtiles", "PNG"), ("avif.pmtiles", "AVIF")] {
         for command in ["bless", "verify"] {
             repo.run(&format!("{command} {archive}")).exits(2).says(&format!("tile type is {name}"));
         }

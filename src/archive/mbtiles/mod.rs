@@ -28,8 +28,10 @@ const ONE_TILE: &str = "SELECT zoom_level, tile_column, tile_row, tile_data FROM
 pub(super) struct Mbtiles {
     path: PathBuf,
     uri: String,
-    /// The database and its log, if it has one. SQLite reads them; these handles only notice a change.
-    files: Vec<LocalFile>,
+    /// SQLite reads the file. This handle only notices a change.
+    file: LocalFile,
+    /// The size of the rollback journal or the write-ahead log.
+    log_size: u64,
     /// Only if no SQL index finds a tile.
     copies: Option<Copies>,
     /// Built on first use.
@@ -58,18 +60,17 @@ fn text(row: &Row<'_>, column: usize) -> String {
 impl Mbtiles {
     pub fn open(path: &Path) -> Result<Self> {
         let real_path = path.canonicalize().at(path)?;
-        let mut files = vec![LocalFile::open(path)?];
+        let file = LocalFile::open(path)?;
+        let mut log_size = 0;
         for suffix in ["-wal", "-journal"] {
             let mut log = real_path.clone().into_os_string();
             log.push(suffix);
-            if std::fs::metadata(&log).is_ok_and(|found| found.len() > 0) {
-                files.push(LocalFile::open(log.as_ref())?);
-            }
+            log_size += std::fs::metadata(log).map_or(0, |found| found.len());
         }
         // `immutable` creates no file beside the archive, but would overlook rows that are still in a log.
-        let mode = if files.len() > 1 { "mode=ro" } else { "immutable=1" };
+        let mode = if log_size > 0 { "mode=ro" } else { "immutable=1" };
         let uri = format!("file:{}?{mode}", percent_encode(real_path.as_os_str().as_encoded_bytes(), NON_ALPHANUMERIC));
-        let mut archive = Self { path: path.to_owned(), uri, files, copies: None, index: OnceLock::new() };
+        let mut archive = Self { path: path.to_owned(), uri, file, log_size, copies: None, index: OnceLock::new() };
         if !archive.query(finds_tiles_by_index)? {
             archive.copies = Some(Copies::new()?);
         }
@@ -81,17 +82,13 @@ impl Mbtiles {
     }
 
     fn connect(&self) -> Result<Database> {
-        Database::open(&self.path, &self.uri, self.files.iter().map(LocalFile::size).sum())
-    }
-
-    fn ensure_unchanged(&self) -> Result<()> {
-        self.files.iter().try_for_each(LocalFile::ensure_unchanged)
+        Database::open(&self.path, &self.uri, self.file.size() + self.log_size)
     }
 
     /// Runs `read` on a new connection. If the file has changed by its end, that is the error, whatever it met.
     fn query<T>(&self, read: impl FnOnce(&Database) -> Result<T>) -> Result<T> {
         let outcome = self.connect().and_then(|database| read(&database));
-        self.ensure_unchanged()?;
+        self.file.ensure_unchanged()?;
         outcome
     }
 
@@ -205,7 +202,7 @@ impl Mbtiles {
         if is_found {
             return Ok(());
         }
-        self.ensure_unchanged()?;
+        self.file.ensure_unchanged()?;
         outcome.and(Err(changed_while_read(&self.path)))
     }
 }

@@ -35,6 +35,16 @@ impl Geometry {
         Ok(())
     }
 
+    /// Appends the stream. False if a number in it does not fit in 32 bits, which makes it invalid.
+    pub(super) fn encode(&self, out: &mut Vec<u8>) -> bool {
+        let mut fits = true;
+        Self::numbers(&self.commands, &self.points, |number| {
+            fits &= u32::try_from(number).is_ok();
+            varint::write(number, out);
+        });
+        fits
+    }
+
     /// The numbers of the stream that draws `commands` from the origin.
     #[inline]
     pub fn numbers(commands: &[Command], points: &[Point], mut emit: impl FnMut(u64)) {

@@ -3,7 +3,6 @@
 use prost::Message;
 
 use crate::feature::Geometry;
-use crate::support::varint;
 
 #[derive(Clone, PartialEq, Message)]
 pub(crate) struct Tile {
@@ -43,11 +42,7 @@ impl Feature {
     /// Leaves the feature as it is, and returns false, if a step of `geometry` does not fit in 32 bits.
     pub fn set_geometry(&mut self, geometry: &Geometry) -> bool {
         let mut bytes = Vec::new();
-        let mut fits = true;
-        Geometry::numbers(&geometry.commands, &geometry.points, |number| {
-            fits &= u32::try_from(number).is_ok();
-            varint::write(number, &mut bytes);
-        });
+        let fits = geometry.encode(&mut bytes);
         if fits {
             self.geometry = Some(bytes);
         }

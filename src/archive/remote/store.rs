@@ -1,0 +1,148 @@
+//! Turns a URL and the environment into a client of `object_store`.
+
+use std::time::Duration;
+
+use object_store::aws::{AmazonS3Builder, AmazonS3ConfigKey};
+use object_store::http::HttpBuilder;
+use object_store::path::Path as Key;
+use object_store::{Certificate, ClientOptions, ObjectStore, RetryConfig};
+use reqwest::header::{AUTHORIZATION, HeaderMap};
+use url::Url;
+
+const USER_AGENT: &str = concat!("tilegate/", env!("CARGO_PKG_VERSION"));
+const DEFAULT_TIMEOUT: Duration = Duration::from_secs(15);
+const MAX_RETRIES: usize = 5;
+
+/// One object, and the store that serves it.
+pub(super) struct Object {
+    pub store: Box<dyn ObjectStore>,
+    pub key: Key,
+    pub access: Access,
+    /// How long the server may stay silent.
+    pub timeout: Duration,
+}
+
+pub(super) enum Access {
+    Http(Url),
+    S3Signed,
+    S3Unsigned,
+}
+
+/// An empty variable counts as unset: that is how CI passes a secret that it does not have.
+fn variable(name: &str) -> Option<String> {
+    std::env::var(name).ok().filter(|value| !value.is_empty())
+}
+
+fn timeout() -> Result<Duration, String> {
+    let Some(text) = variable("TILEGATE_TIMEOUT") else { return Ok(DEFAULT_TIMEOUT) };
+    let seconds = text.parse().ok().filter(|seconds: &f64| (0.001..=86_400.0).contains(seconds));
+    seconds.map(Duration::from_secs_f64).ok_or(format!("TILEGATE_TIMEOUT is {text:?}, not seconds of at most a day"))
+}
+
+impl Object {
+    /// An error never quotes the URL.
+    pub fn locate(url: &str) -> Result<Self, String> {
+        // This fails only if the program that calls the library has chosen a provider, which then serves.
+        let _ = rustls::crypto::ring::default_provider().install_default();
+        let (scheme, rest) = url.split_once("://").unwrap_or_default();
+        match scheme.to_ascii_lowercase().as_str() {
+            "http" | "https" => Self::over_http(url, timeout()?),
+            "s3" => Self::in_s3(rest, timeout()?),
+            _ => Err("only http://, https:// and s3:// URLs can be read".into()),
+        }
+    }
+
+    fn over_http(text: &str, timeout: Duration) -> Result<Self, String> {
+        let url = Url::parse(text).map_err(|cause| format!("not a valid URL: {cause}"))?;
+        let mut options = client_options(timeout).with_allow_http(url.scheme() == "http");
+        let mut address = url.clone();
+        address.set_fragment(None);
+        if !url.username().is_empty() || url.password().is_some() {
+            // Building a request moves the user and the password from the URL to a header.
+            let request = reqwest::Client::builder().build().and_then(|client| client.get(address).build());
+            let request = request.map_err(|cause| cause.without_url().to_string())?;
+            let authorization = request.headers().get(AUTHORIZATION).map(|value| (AUTHORIZATION, value.clone()));
+            options = options.with_default_headers(HeaderMap::from_iter(authorization));
+            address = request.url().clone();
+        }
+        // With the whole URL as the base and an empty key, the path and the query are sent as they were signed.
+        let builder = HttpBuilder::new().with_url(address).with_client_options(options).with_retry(retries(timeout));
+        let store = builder.build().map_err(|cause| super::failure::root_cause(&cause))?;
+        Ok(Self { store: Box::new(store), key: Key::default(), access: Access::Http(url), timeout })
+    }
+
+    /// The key is taken as it is written, as the AWS command line takes it.
+    fn in_s3(bucket_and_key: &str, timeout: Duration) -> Result<Self, String> {
+        let (bucket, key) = bucket_and_key.split_once('/').unwrap_or_default();
+        let is_bucket = !bucket.is_empty() && bucket.chars().all(|c| c.is_ascii_alphanumeric() || ".-_".contains(c));
+        let key = Key::parse(key).ok().filter(|_| is_bucket && !key.is_empty() && !key.contains('?'));
+        let key = key.ok_or("expected s3://BUCKET/KEY, with credentials in the AWS variables and no query")?;
+
+        let endpoint = ["AWS_ENDPOINT_URL_S3", "AWS_ENDPOINT_URL", "AWS_ENDPOINT"].into_iter().find_map(variable);
+        let scheme = endpoint.map(|endpoint| Url::parse(&endpoint).map(|url| url.scheme().to_owned()));
+        let is_plain_http = match scheme.as_ref().map(|scheme| scheme.as_deref()) {
+            None | Some(Ok("https")) => false,
+            Some(Ok("http")) => true,
+            Some(_) => return Err("AWS_ENDPOINT_URL must be an http:// or https:// URL".into()),
+        };
+        let mut options = client_options(timeout).with_allow_http(is_plain_http);
+        if let Some(path) = variable("AWS_CA_BUNDLE") {
+            let pem = std::fs::read(&path).map_err(|cause| format!("AWS_CA_BUNDLE, {path}: {cause}"))?;
+            let roots = Certificate::from_pem_bundle(&pem).map_err(|_| format!("AWS_CA_BUNDLE, {path}: not PEM"))?;
+            options = roots.into_iter().fold(options, ClientOptions::with_root_certificate);
+        }
+
+        let builder = AmazonS3Builder::new().with_client_options(options).with_retry(retries(timeout));
+        let mut builder = with_aws_variables(builder).with_bucket_name(bucket);
+        let access = if has_credentials() { Access::S3Signed } else { Access::S3Unsigned };
+        if matches!(access, Access::S3Unsigned) {
+            // Left to itself, `object_store` would ask the instance metadata service.
+            builder = builder.with_skip_signature(true).with_s3_express(false);
+        }
+        let store = builder.build().map_err(|cause| super::failure::root_cause(&cause))?;
+        Ok(Self { store: Box::new(store), key, access, timeout })
+    }
+}
+
+/// As `AmazonS3Builder::from_env`, which would take empty variables for values.
+fn with_aws_variables(mut builder: AmazonS3Builder) -> AmazonS3Builder {
+    for name in std::env::vars_os().filter_map(|(name, _)| name.into_string().ok()) {
+        if name.starts_with("AWS_")
+            && let Ok(key) = name.to_ascii_lowercase().parse::<AmazonS3ConfigKey>()
+            && let Some(value) = variable(&name)
+        {
+            builder = builder.with_config(key, value);
+        }
+    }
+    match variable("AWS_EC2_METADATA_SERVICE_ENDPOINT") {
+        Some(endpoint) => builder.with_metadata_endpoint(endpoint.trim_end_matches('/')),
+        None => builder,
+    }
+}
+
+/// Whether the environment gives credentials, or says where to get them.
+fn has_credentials() -> bool {
+    const SOURCES: [&[&str]; 5] = [
+        &["AWS_ACCESS_KEY_ID"],
+        &["AWS_SECRET_ACCESS_KEY"],
+        &["AWS_WEB_IDENTITY_TOKEN_FILE", "AWS_ROLE_ARN"],
+        &["AWS_CONTAINER_CREDENTIALS_RELATIVE_URI"],
+        &["AWS_CONTAINER_CREDENTIALS_FULL_URI", "AWS_CONTAINER_AUTHORIZATION_TOKEN_FILE"],
+    ];
+    let asks_for_instance_role = variable("AWS_EC2_METADATA_DISABLED").is_some_and(|v| v.eq_ignore_ascii_case("false"));
+    asks_for_instance_role || SOURCES.iter().any(|names| names.iter().all(|name| variable(name).is_some()))
+}
+
+/// There is no limit on a whole request, so a slow line works as long as bytes keep coming.
+fn client_options(timeout: Duration) -> ClientOptions {
+    ClientOptions::new()
+        .with_user_agent(reqwest::header::HeaderValue::from_static(USER_AGENT))
+        .with_timeout_disabled()
+        .with_connect_timeout(timeout)
+        .with_read_timeout(timeout)
+}
+
+/// No new try starts after twice the timeout, so a silent server gets two.
+fn retries(timeout: Duration) -> RetryConfig {
+    RetryConfig { max_retries: MAX_RETRIES, retry_timeout: 2 * timeout, ..RetryConfig::default() }
+}
