@@ -180,30 +180,31 @@ impl Mbtiles {
     }
 
     /// Reads an indexed blob into `out`, on a connection that is kept for the next.
-    ///
-    /// The row must have the bytes that were indexed. That picks among repeated rows, and proves the version.
     pub fn fetch(&self, kept: &mut Option<Database>, blob: &Blob, out: &mut Vec<u8>) -> Result<()> {
-        if let Some(copies) = &self.copies {
-            return copies.read(blob, out);
-        }
+        let outcome = match &self.copies {
+            Some(copies) => copies.read(blob, out),
+            None => self.fetch_row(kept, blob, out),
+        };
+        self.file.ensure_unchanged()?;
+        outcome
+    }
+
+    /// The row must have the bytes that were indexed. That picks among repeated rows, and sees a change in a log.
+    fn fetch_row(&self, kept: &mut Option<Database>, blob: &Blob, out: &mut Vec<u8>) -> Result<()> {
         let database = match kept {
             Some(database) => database,
             None => kept.insert(self.connect()?),
         };
         let mut is_found = false;
-        let outcome = database.each_row(ONE_TILE, coordinates(Address::from_id(blob.at)), |row| {
+        database.each_row(ONE_TILE, coordinates(Address::from_id(blob.at)), |row| {
             let is_indexed = |bytes: &&[u8]| Blob::of(bytes, blob.at).is_ok_and(|found| found == *blob);
             if let Some(bytes) = tile_data(database, row).filter(is_indexed) {
                 bytes.clone_into(out);
                 is_found = true;
             }
             Ok(())
-        });
-        if is_found {
-            return Ok(());
-        }
-        self.file.ensure_unchanged()?;
-        outcome.and(Err(changed_while_read(&self.path)))
+        })?;
+        if is_found { Ok(()) } else { Err(changed_while_read(&self.path)) }
     }
 }
 

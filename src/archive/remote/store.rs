@@ -43,6 +43,7 @@ impl Object {
     /// An error never quotes the URL.
     pub fn locate(url: &str) -> Result<Self, String> {
         // This fails only if the program that calls the library has chosen a provider, which then serves.
+        #[allow(deprecated, reason = "ring lacks only post-quantum key exchange, and `object_store` signs with it too")]
         let _ = rustls::crypto::ring::default_provider().install_default();
         let (scheme, rest) = url.split_once("://").unwrap_or_default();
         match scheme.to_ascii_lowercase().as_str() {
