@@ -37,11 +37,18 @@ pub fn compress(compression: u8, bytes: &[u8]) -> Vec<u8> {
     out
 }
 
-/// From entries of id, run, size and offset.
+/// From entries of id, run, size and offset, which is the order of a directory's columns.
 pub fn directory(entries: &[[u64; 4]]) -> Vec<u8> {
-    let steps = entries.iter().scan(0, |last, entry| Some(entry[0].wrapping_sub(std::mem::replace(last, entry[0]))));
-    let column = |at: usize| entries.iter().map(move |entry| entry[at] + u64::from(at == 3));
-    varints([entries.len() as u64].into_iter().chain(steps).chain(column(1)).chain(column(2)).chain(column(3)))
+    let mut numbers = vec![entries.len() as u64];
+    let mut previous_id = 0;
+    for &[id, ..] in entries {
+        numbers.push(id.wrapping_sub(previous_id));
+        previous_id = id;
+    }
+    numbers.extend(entries.iter().map(|&[_, run, _, _]| run));
+    numbers.extend(entries.iter().map(|&[_, _, size, _]| size));
+    numbers.extend(entries.iter().map(|&[_, _, _, offset]| offset + 1));
+    varints(numbers)
 }
 
 /// From the root directory, the metadata, the leaf directories and the tile data, each as stored.
@@ -89,8 +96,8 @@ pub fn town() -> Vec<u8> {
 
 impl Set {
     pub fn of(address: &str, tile: Vec<u8>) -> Self {
-        let metadata =
-            json!({"vector_layers": (["land", "ocean", "boundaries"].map(|name| json!({"id": name, "fields": {}})))});
+        let layers = ["land", "ocean", "boundaries"].map(|name| json!({"id": name, "fields": {}}));
+        let metadata = json!({"vector_layers": layers});
         let zooms = [coord(id(address)).z(); 2];
         Self { runs: [(id(address), (1, tile))].into(), metadata, compression: GZIP, leaf_levels: 0, zooms }
     }
@@ -175,10 +182,11 @@ impl Set {
     /// Fills a plain `tiles` table, then runs `finish` to make any other schema of it.
     pub fn mbtiles(&self, repo: &Repo, name: &str, finish: &str) {
         let file = rusqlite::Connection::open(repo.path(name)).unwrap();
-        file.execute_batch("BEGIN; CREATE TABLE metadata (name, value); CREATE TABLE tiles (zoom_level, tile_column, tile_row, tile_data)").unwrap();
+        file.execute_batch("BEGIN; CREATE TABLE metadata (name, value)").unwrap();
+        file.execute_batch("CREATE TABLE tiles (zoom_level, tile_column, tile_row, tile_data)").unwrap();
         for (at, blob) in self.tiles() {
-            file.execute("INSERT INTO tiles VALUES (?, ?, ?, ?)", (at.z(), at.x(), (1 << at.z()) - 1 - at.y(), blob))
-                .unwrap();
+            let row_from_south = (1 << at.z()) - 1 - at.y();
+            file.execute("INSERT INTO tiles VALUES (?, ?, ?, ?)", (at.z(), at.x(), row_from_south, blob)).unwrap();
         }
         for row in self.rows() {
             file.execute("INSERT INTO metadata VALUES (?, ?)", row).unwrap();

@@ -94,23 +94,30 @@ pub fn raw(kind: u32, geometry: &[u32]) -> Shape {
     Shape { id: None, kind: Some(kind), geometry: geometry.to_vec(), attributes: Vec::new() }
 }
 
+/// Draws each path as the geometry type `kind` asks: as points for 1, closed for 3, and else as a line.
 pub fn shape(kind: u32, paths: &[Path]) -> Shape {
+    const MOVE_TO: u32 = 1;
+    const LINE_TO: u32 = 2;
+    const CLOSE_PATH: u32 = 7;
+    let command = |id: u32, count: usize| (count as u32) << 3 | id;
+    let zigzag = |step: i32| ((step << 1) ^ (step >> 31)) as u32;
+    let is_points = kind == 1;
     let mut numbers = Vec::new();
     let mut cursor = [0, 0];
     for path in paths {
-        for (index, point) in path.iter().enumerate() {
-            let count = path.len() as u32;
-            match (kind, index) {
-                (1, 0) => numbers.push(count << 3 | 1),
-                (0 | 2.., 0) => numbers.push(9),
-                (0 | 2.., 1) => numbers.push((count - 1) << 3 | 2),
+        for (index, &[x, y]) in path.iter().enumerate() {
+            match index {
+                0 => numbers.push(command(MOVE_TO, if is_points { path.len() } else { 1 })),
+                1 if !is_points => numbers.push(command(LINE_TO, path.len() - 1)),
                 _ => {}
             }
-            numbers
-                .extend([0, 1].map(|axis| point[axis] - cursor[axis]).map(|step| ((step << 1) ^ (step >> 31)) as u32));
-            cursor = *point;
+            numbers.push(zigzag(x - cursor[0]));
+            numbers.push(zigzag(y - cursor[1]));
+            cursor = [x, y];
         }
-        numbers.extend((kind == 3).then_some(15));
+        if kind == 3 {
+            numbers.push(command(CLOSE_PATH, 1));
+        }
     }
     raw(kind, &numbers)
 }
