@@ -1,6 +1,6 @@
 //! A read-only connection to SQLite, on which no query can run without end.
 //!
-//! `tiles` and `metadata` may be views, and so programs. Each query gets a budget of work that grows with the file.
+//! `tiles` and `metadata` may be views, and so programs. Each job gets a budget of work that grows with the file.
 
 use std::cell::Cell;
 use std::ffi::{c_int, c_void};
@@ -11,7 +11,7 @@ use rusqlite::{Connection, ErrorCode, OpenFlags, Params, Row, ffi};
 use crate::archive::refusal;
 use crate::support::error::{Error, Result};
 
-/// In steps of SQLite's virtual machine. Real files take under two steps a byte.
+/// In steps of SQLite's virtual machine. A row takes a dozen or so, and at least as many bytes of the file.
 const BASE_BUDGET: u64 = 20_000_000;
 const BUDGET_PER_FILE_BYTE: u64 = 8;
 /// Handing over this many bytes counts as a step, since one step can make a huge blob.
@@ -49,6 +49,11 @@ impl Database {
         Ok(database)
     }
 
+    /// Starts a new job on the same connection.
+    pub(super) fn refill_budget(&self) {
+        self.steps_left.set(self.budget);
+    }
+
     /// Hands `visit` each row of a query.
     pub(super) fn each_row(
         &self,
@@ -56,7 +61,6 @@ impl Database {
         parameters: impl Params,
         mut visit: impl FnMut(&Row<'_>) -> Result<()>,
     ) -> Result<()> {
-        self.steps_left.set(self.budget);
         let mut query = self.connection.prepare_cached(sql).map_err(|cause| failure(&self.name, cause))?;
         let mut rows = query.query(parameters).map_err(|cause| failure(&self.name, cause))?;
         while let Some(row) = rows.next().map_err(|cause| failure(&self.name, cause))? {

@@ -2,6 +2,7 @@
 
 mod copies;
 mod database;
+mod shared_blobs;
 
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
@@ -118,16 +119,22 @@ impl Mbtiles {
         })
     }
 
-    /// The entry of a row of `tiles`.
+    /// The tile that a row's first three columns name.
     #[inline]
-    fn entry(&self, row: &Row<'_>, bytes: Option<&[u8]>) -> Result<Entry> {
+    fn address(&self, row: &Row<'_>) -> Result<Address> {
         let coordinate = |column: usize| row.get_ref_unwrap(column).as_i64().ok();
         let (Some(z), Some(x), Some(y)) = (coordinate(0), coordinate(1), coordinate(2)) else {
             return Err(self.row_fault(row, "has a coordinate that is not an integer"));
         };
         let from_south = Address::new(z, x, y);
         let tile = from_south.and_then(|tile| Address::new(z, x, flipped_row(tile).into()));
-        let tile = tile.map_err(|cause| self.row_fault(row, &format!("is out of range: {cause}")))?;
+        tile.map_err(|cause| self.row_fault(row, &format!("is out of range: {cause}")))
+    }
+
+    /// The entry of a row of `tiles`.
+    #[inline]
+    fn entry(&self, row: &Row<'_>, bytes: Option<&[u8]>) -> Result<Entry> {
+        let tile = self.address(row)?;
         let bytes = bytes.ok_or_else(|| self.row_fault(row, "has no tile_data"))?;
         Entry::of_tile(tile, bytes).map_err(|cause| self.row_fault(row, &cause))
     }
@@ -148,11 +155,12 @@ impl Mbtiles {
     }
 
     pub fn index(&self) -> Result<&Index> {
-        let index = self.index.get_or_init(|| self.query(|database| self.build_index(database)));
-        index.as_ref().map_err(Error::clone)
+        let build =
+            |database: &Database| self.index_by_keys(database)?.map_or_else(|| self.index_by_rows(database), Ok);
+        self.index.get_or_init(|| self.query(build)).as_ref().map_err(Error::clone)
     }
 
-    fn build_index(&self, database: &Database) -> Result<Index> {
+    fn index_by_rows(&self, database: &Database) -> Result<Index> {
         let mut builder = IndexBuilder::new();
         let mut copies = self.copies.as_ref().map(Copies::writer);
         database.each_row(ALL_TILES, [], |row| {
@@ -169,14 +177,16 @@ impl Mbtiles {
 
     /// Looks one tile up, without reading the others. The file must have an SQL index.
     pub fn find(&self, tile: Address) -> Result<Option<Entry>> {
-        self.query(|database| {
-            let mut found = None;
-            database.each_row(ONE_TILE, coordinates(tile), |row| {
-                let earlier = found.replace(self.entry(row, tile_data(database, row))?);
-                earlier.map_or(Ok(()), |_| Err(self.repeated(tile)))
-            })?;
-            Ok(found)
-        })
+        self.query(|database| self.look_up(database, tile))
+    }
+
+    fn look_up(&self, database: &Database, tile: Address) -> Result<Option<Entry>> {
+        let mut found = None;
+        database.each_row(ONE_TILE, coordinates(tile), |row| {
+            let earlier = found.replace(self.entry(row, tile_data(database, row))?);
+            earlier.map_or(Ok(()), |_| Err(self.repeated(tile)))
+        })?;
+        Ok(found)
     }
 
     /// Reads an indexed blob into `out`, on a connection that is kept for the next.
@@ -195,6 +205,7 @@ impl Mbtiles {
             Some(database) => database,
             None => kept.insert(self.connect()?),
         };
+        database.refill_budget();
         let mut is_found = false;
         database.each_row(ONE_TILE, coordinates(Address::from_id(blob.at)), |row| {
             let is_indexed = |bytes: &&[u8]| Blob::of(bytes, blob.at).is_ok_and(|found| found == *blob);
