@@ -39,6 +39,8 @@ use crate::format::TileFormat;
 use crate::support::error::{Error, Result};
 use crate::tile::{Address, EVERYWHERE, Ids};
 
+const CHANGED_WHILE_READ: &str = "the archive changed while it was being read";
+
 enum Container {
     Pmtiles(Pmtiles),
     Mbtiles(Mbtiles),
@@ -193,8 +195,7 @@ fn refusal(name: &Path, cause: impl Display) -> Error {
 
 /// This is no refusal: `verify` would report that as a fault of the archive, and another run may well succeed.
 fn changed_while_read(name: &Path) -> Error {
-    Error::could_not_run(format!("{}: the archive changed while it was being read", name.display()))
-        .hint("run again once it has been written")
+    Error::could_not_run(format!("{}: {CHANGED_WHILE_READ}", name.display())).hint("run again once it has been written")
 }
 
 fn unsupported_tile_type(name: impl Display) -> String {

@@ -57,7 +57,8 @@ before(async () => {
   await put(presign("PUT", "/maps/encoded.pmtiles"), old, { "Content-Encoding": "gzip" });
   await put(presign("PUT", "/maps/empty.pmtiles"), "");
   await put(presign("PUT", "/maps/new.pmtiles"), readFileSync(join(www, "new.pmtiles")));
-  const anyoneReads = { Effect: "Allow", Principal: "*", Action: "s3:GetObject", Resource: "arn:aws:s3:::maps/public/*" };
+  const Resource = "arn:aws:s3:::maps/public/*";
+  const anyoneReads = { Effect: "Allow", Principal: "*", Action: "s3:GetObject", Resource };
   await put(presign("PUT", "/maps", "&policy="), JSON.stringify({ Version: "2012-10-17", Statement: [anyoneReads] }));
 });
 
@@ -80,7 +81,7 @@ test("the instance metadata service is asked only when the user says so", async 
   await exits(tilegate("check s3://maps/new.pmtiles", env), 4, /unsigned/);
   await exits(tilegate("check s3://maps/new.pmtiles", { ...env, AWS_SKIP_SIGNATURE: "false" }), 4, /unsigned/);
   assert.equal(service.requests.length, 0);
-  await exits(tilegate("check s3://maps/new.pmtiles", { ...env, AWS_EC2_METADATA_DISABLED: "false" }), 4, /credentials/);
+  await exits(tilegate("check s3://maps/new.pmtiles", { ...env, AWS_EC2_METADATA_DISABLED: "false" }), 4, /no AWS/);
   assert.equal(service.requests[0].url, "/latest/api/token");
 });
 

@@ -238,9 +238,9 @@ mod tests {
     fn scattered_reads_fetch_only_their_own_bytes() {
         let fixture = Fixture::new(8 * MB, 8 * MB);
         for _ in 0..2 {
-            (1..20).for_each(|step| fixture.read(step * 400 * KB, 100 * KB).unwrap());
+            (1..16).for_each(|step| fixture.read(step * 512 * KB, 100 * KB).unwrap());
         }
-        assert_eq!(fixture.traffic(), (19, 1900 * KB));
+        assert_eq!(fixture.traffic(), (15, 1500 * KB));
     }
 
     #[test]

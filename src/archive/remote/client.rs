@@ -15,7 +15,7 @@ use super::cache::Request;
 use super::failure::Failure;
 use super::store::{Access, Object};
 use crate::archive::pmtiles::FIRST_FETCH;
-use crate::archive::{changed_while_read, display_name, refusal};
+use crate::archive::{CHANGED_WHILE_READ, changed_while_read, display_name, refusal};
 use crate::support::error::{Error, Result};
 
 const MAX_PARALLEL_REQUESTS: usize = 32;
@@ -128,7 +128,8 @@ impl Version {
     /// Once the object has been opened, no failure says anything about its content, so none is a refusal.
     fn later_error(&self, failure: Failure) -> Error {
         match failure {
-            Failure::Status {
+            Failure::Changed
+            | Failure::Status {
                 status: StatusCode::PRECONDITION_FAILED | StatusCode::NOT_FOUND | StatusCode::RANGE_NOT_SATISFIABLE,
                 ..
             } => changed_while_read(&self.name),
@@ -138,6 +139,10 @@ impl Version {
 }
 
 async fn first_answer(object: &Object) -> Result<(ObjectMeta, Vec<u8>), Failure> {
+    // Asked apart, so that a failure of the service for credentials is not taken for the store's answer.
+    if let Access::S3Signed(credentials) = &object.access {
+        credentials.get_credential().await.map_err(|cause| Failure::NoCredentials(Box::new(cause.into())))?;
+    }
     let options = GetOptions { range: Some((0..FIRST_FETCH).into()), ..GetOptions::default() };
     match object.store.get_opts(&object.key, options).await.map_err(Failure::from) {
         Ok(answer) => Ok((answer.meta.clone(), body(answer).await?)),
@@ -187,10 +192,11 @@ fn describe(object: &Object, failure: &Failure) -> String {
     match failure {
         Failure::Status { status, s3_code: Some(code) } => format!("the server answered {status} ({code})"),
         Failure::Status { status, s3_code: None } => format!("the server answered {status}"),
+        Failure::NoCredentials(cause) => format!("no AWS credentials could be fetched: {}", describe(object, cause)),
         Failure::IgnoresRanges => "the server ignores range requests, and sends the whole file".into(),
         Failure::Encoded(encoding) => format!("the server recompresses the file (Content-Encoding: {encoding})"),
         Failure::Timeout => format!("timed out: the server sent nothing for {:?}", object.timeout),
-        Failure::Changed => "the archive changed while it was being read".into(),
+        Failure::Changed => CHANGED_WHILE_READ.into(),
         Failure::Other(cause) => format!("the request failed: {cause}"),
     }
 }

@@ -17,6 +17,8 @@ pub(super) enum Failure {
         /// Such as `NoSuchBucket`.
         s3_code: Option<String>,
     },
+    /// The service that should have given credentials failed in this way.
+    NoCredentials(Box<Failure>),
     IgnoresRanges,
     /// The body comes with this `Content-Encoding`.
     Encoded(String),

@@ -2,12 +2,14 @@
 
 use std::time::Duration;
 
-use object_store::aws::{AmazonS3Builder, AmazonS3ConfigKey};
+use object_store::aws::{AmazonS3Builder, AmazonS3ConfigKey, AwsCredentialProvider};
 use object_store::http::HttpBuilder;
 use object_store::path::Path as Key;
 use object_store::{Certificate, ClientOptions, ObjectStore, RetryConfig};
 use reqwest::header::{AUTHORIZATION, HeaderMap};
 use url::Url;
+
+use super::failure::root_cause;
 
 const USER_AGENT: &str = concat!("tilegate/", env!("CARGO_PKG_VERSION"));
 const DEFAULT_TIMEOUT: Duration = Duration::from_secs(15);
@@ -24,13 +26,17 @@ pub(super) struct Object {
 
 pub(super) enum Access {
     Http(Url),
-    S3Signed,
+    S3Signed(AwsCredentialProvider),
     S3Unsigned,
 }
 
 /// An empty variable counts as unset: that is how CI passes a secret that it does not have.
 fn variable(name: &str) -> Option<String> {
     std::env::var(name).ok().filter(|value| !value.is_empty())
+}
+
+fn variable_is(name: &str, wanted: &str) -> bool {
+    variable(name).is_some_and(|value| value.eq_ignore_ascii_case(wanted))
 }
 
 fn timeout() -> Result<Duration, String> {
@@ -68,7 +74,7 @@ impl Object {
         }
         // With the whole URL as the base and an empty key, the path and the query are sent as they were signed.
         let builder = HttpBuilder::new().with_url(address).with_client_options(options).with_retry(retries(timeout));
-        let store = builder.build().map_err(|cause| super::failure::root_cause(&cause))?;
+        let store = builder.build().map_err(|cause| root_cause(&cause))?;
         Ok(Self { store: Box::new(store), key: Key::default(), access: Access::Http(url), timeout })
     }
 
@@ -95,12 +101,13 @@ impl Object {
 
         let builder = AmazonS3Builder::new().with_client_options(options).with_retry(retries(timeout));
         let mut builder = with_aws_variables(builder).with_bucket_name(bucket);
-        let access = if has_credentials() { Access::S3Signed } else { Access::S3Unsigned };
-        if matches!(access, Access::S3Unsigned) {
+        let is_signed = has_credentials() && !variable_is("AWS_SKIP_SIGNATURE", "true");
+        if !is_signed {
             // Left to itself, `object_store` would ask the instance metadata service.
             builder = builder.with_skip_signature(true).with_s3_express(false);
         }
-        let store = builder.build().map_err(|cause| super::failure::root_cause(&cause))?;
+        let store = builder.build().map_err(|cause| root_cause(&cause))?;
+        let access = if is_signed { Access::S3Signed(store.credentials().clone()) } else { Access::S3Unsigned };
         Ok(Self { store: Box::new(store), key, access, timeout })
     }
 }
@@ -130,7 +137,7 @@ fn has_credentials() -> bool {
         &["AWS_CONTAINER_CREDENTIALS_RELATIVE_URI"],
         &["AWS_CONTAINER_CREDENTIALS_FULL_URI", "AWS_CONTAINER_AUTHORIZATION_TOKEN_FILE"],
     ];
-    let asks_for_instance_role = variable("AWS_EC2_METADATA_DISABLED").is_some_and(|v| v.eq_ignore_ascii_case("false"));
+    let asks_for_instance_role = variable_is("AWS_EC2_METADATA_DISABLED", "false");
     asks_for_instance_role || SOURCES.iter().any(|names| names.iter().all(|name| variable(name).is_some()))
 }
 
