@@ -17,6 +17,7 @@ mod pin;
 mod regress;
 mod render;
 mod render_manifest;
+mod review;
 mod rings;
 mod session;
 mod store;
@@ -74,7 +75,7 @@ macro_rules! commands {
 
 commands!(
     Init: init, Bless: bless, Check: check, Digest: digest, Diff: diff, Log: log, Store: store,
-    Render: render, RenderManifest: render_manifest, Pin: pin, Regress: regress,
+    Render: render, RenderManifest: render_manifest, Pin: pin, Regress: regress, Review: review,
     Verify: verify, Inspect: inspect, Rings: rings, ZoomOverlay: zoom_overlay,
     Mutate: mutate, Calibrate: calibrate, Completions: completions
 );

@@ -2,8 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use super::args::HtmlArgs;
-use super::args::{AgainstArgs, ArchiveArgs, FilterArgs};
+use super::args::{AgainstArgs, ArchiveArgs, FilterArgs, HtmlArgs, PolicyArgs};
 use super::session::Session;
 use crate::archive::Archive;
 use crate::baseline::Contract;
@@ -47,11 +46,16 @@ pub(super) struct Args {
     overlay_max: usize,
     #[command(flatten)]
     html: HtmlArgs,
-    /// The policy [default: the named or only dataset's, else none]
-    #[arg(long, value_name = "FILE")]
-    policy: Option<PathBuf>,
+    #[command(flatten)]
+    policy: PolicyArgs,
     #[command(flatten)]
     filter: FilterArgs,
+}
+
+/// For the commands that cannot do without one.
+pub(super) fn old_archive(against: &AgainstArgs, new: &ArchiveArgs, session: &Session) -> Result<PathBuf> {
+    let not_given = || Error::refused("no old archive is given").hint("give --against PATH, or --against-commit HASH");
+    against.optional(session, new)?.ok_or_else(not_given)
 }
 
 fn write_overlays(regress: &Regress<'_>, regressed: &Regressed, folder: &Path, most: usize) -> Result<Vec<PathBuf>> {
@@ -67,10 +71,9 @@ fn write_overlays(regress: &Regress<'_>, regressed: &Regressed, folder: &Path, m
 
 impl Args {
     pub fn run(self, session: &Session) -> Result<Report> {
-        let (policy, policy_source) = session.policy(self.policy.as_deref())?;
+        let (policy, policy_source) = self.policy.read(session)?;
         let filter = &self.filter.into_filter()?;
-        let no_old = || Error::refused("no old archive is given").hint("give --against PATH, or --against-commit HASH");
-        let old = self.against.optional(session, &self.archive)?.ok_or_else(no_old)?;
+        let old = old_archive(&self.against, &self.archive, session)?;
         let new = self.archive.path(session)?;
         let old = &Archive::open(&old)?;
         let new = &Archive::open(&new)?;

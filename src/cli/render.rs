@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use serde_json::json;
 
-use super::args::{ArchiveArgs, AtArgs};
+use super::args::{ArchiveArgs, AtArgs, PolicyArgs};
 use super::output;
 use super::session::Session;
 use crate::archive::Archive;
@@ -32,9 +32,8 @@ pub(super) struct Args {
     /// The style [default: corpus/style.toml, else the built-in one]
     #[arg(long, value_name = "FILE")]
     style: Option<PathBuf>,
-    /// The policy [default: the named or only dataset's, else none]
-    #[arg(long, value_name = "FILE")]
-    policy: Option<PathBuf>,
+    #[command(flatten)]
+    policy: PolicyArgs,
     /// Write to this file instead of standard output
     #[arg(short, long, value_name = "FILE", value_parser = super::output::document_path)]
     output: Option<PathBuf>,
@@ -43,7 +42,7 @@ pub(super) struct Args {
 impl Args {
     pub fn run(mut self, session: &Session) -> Result<Report> {
         let tile = self.archive.take_tile(self.tile)?;
-        let (policy, source) = session.policy(self.policy.as_deref())?;
+        let (policy, source) = self.policy.read(session)?;
         let style = session.style(self.style.as_deref())?;
         let archive = Archive::open_with_faults(&self.archive.path(session)?)?;
         let address = self.at.required(tile, Some(&archive))?;

@@ -87,6 +87,11 @@ fn segments(feature: &Feature<'_>) -> Vec<Segment> {
     segments
 }
 
+/// Whether a feature's points, lines or rings come within `reach` of a point.
+pub(crate) fn is_within(feature: &Feature<'_>, point: RealPoint, reach: f64) -> bool {
+    segments(feature).iter().any(|segment| segment.distance_2(&point) <= reach * reach)
+}
+
 /// Trees that hold the index of each segment. They are built only if a guess fails.
 struct SegmentIndex {
     starts: RTree<GeomWithData<RealPoint, usize>>,

@@ -14,6 +14,7 @@ pub(crate) struct Movement {
 }
 
 /// A feature that was added, removed or changed.
+#[derive(Clone, Copy)]
 pub(crate) struct FeatureDiff<'t> {
     pub features: Sides<Option<&'t Feature<'t>>>,
     /// Set if both sides have it, and its geometry differs.
@@ -38,6 +39,10 @@ impl AttributeDiff<'_> {
 }
 
 impl<'t> FeatureDiff<'t> {
+    pub fn unchanged(feature: &'t Feature<'t>) -> Self {
+        Self { features: Sides { old: Some(feature), new: Some(feature) }, movement: None }
+    }
+
     pub(super) fn removed(feature: &'t Feature<'t>) -> Self {
         Self { features: Sides { old: Some(feature), new: None }, movement: None }
     }

@@ -161,7 +161,7 @@ pub(super) fn interleave<T, K: Eq + Hash>(items: Vec<T>, key: impl Fn(&T) -> K) 
 }
 
 /// Orders items so that every start of the list is a fair sample: classes take turns, then layers, then groups.
-pub(super) fn in_fair_order<T>(items: Vec<T>, group: impl Fn(&T) -> &GroupKey) -> Vec<T> {
+pub(crate) fn in_fair_order<T>(items: Vec<T>, group: impl Fn(&T) -> &GroupKey) -> Vec<T> {
     let by_group = interleave(items, |item| group(item).clone());
     let by_layer = interleave(by_group, |item| (group(item).kind.class(), group(item).layer.clone()));
     interleave(by_layer, |item| group(item).kind.class())

@@ -4,7 +4,7 @@ mod assign;
 mod compare;
 mod counts;
 mod difference;
-mod displacement;
+pub(crate) mod displacement;
 mod example;
 mod feature_diff;
 mod group;
@@ -18,18 +18,19 @@ mod summary;
 mod tests;
 mod tile_diff;
 mod tolerance;
-mod wording;
+pub(crate) mod wording;
 
 pub(crate) use compare::PairResult;
 pub(crate) use counts::{Class, Counts};
 pub(crate) use difference::Subject;
-pub(crate) use example::{Describer, TileExample};
-pub(crate) use group::{Group, GroupKey};
+pub(crate) use example::{Describer, Example, TileExample};
+pub(crate) use feature_diff::FeatureDiff;
+pub(crate) use group::{EVERY_LAYER, Group, GroupKey, in_fair_order};
 use itertools::Itertools;
 pub(crate) use runs::RunPair;
 pub(crate) use sides::Sides;
-pub(crate) use summary::{Displacements, LayerDifferences, PolicyHint, Summary};
-pub(crate) use tile_diff::TileDiff;
+pub(crate) use summary::{Displacements, LayerDifferences, MAX_DETAILED_GROUPS, PolicyHint, Summary};
+pub(crate) use tile_diff::{LayerDiff, TileDiff};
 
 use self::compare::Comparer;
 use crate::archive::{Archive, Entry, Reader};
@@ -175,7 +176,7 @@ impl<'a> Regress<'a> {
             })?;
         }
         let by_tile = group::interleave(offered, |(_, example)| example.tile);
-        let sample = group::in_fair_order(by_tile, |(group, _)| group);
+        let sample = in_fair_order(by_tile, |(group, _)| group);
         Ok(sample.into_iter().take(most).map(|(_, example)| example).collect())
     }
 

@@ -19,7 +19,7 @@ use crate::canon::Hash;
 use crate::store::{Change, Changes};
 use crate::support::stats::{add, percentile};
 use crate::support::text::grouped;
-use crate::tile::{Address, Selection, TileGrids, zoom_of};
+use crate::tile::{Address, TileGrids, TileSelection, zoom_of};
 
 /// How many distinct transitions of one key are tracked. Past it the rare ones are forgotten.
 const MAX_TRANSITIONS: usize = 256;
@@ -145,7 +145,7 @@ impl Summary {
     }
 
     /// Counts a result for each selected tile of its run.
-    pub(super) fn add(&mut self, pair: &RunPair, selection: &Selection, result: &PairResult) {
+    pub(super) fn add(&mut self, pair: &RunPair, selection: &TileSelection, result: &PairResult) {
         let z = zoom_of(pair.ids.start);
         let tiles = selection.tiles();
         self.tiles_compared += tiles;

@@ -13,7 +13,7 @@ pub(crate) struct LayerDiff<'t> {
     pub(super) counts: Counts,
     /// What differs in the layer itself, if both sides have it.
     pub(super) remark: Option<String>,
-    pub(super) unchanged: Vec<&'t Feature<'t>>,
+    pub unchanged: Vec<&'t Feature<'t>>,
     pub features: Vec<FeatureDiff<'t>>,
 }
 

@@ -16,6 +16,11 @@ pub(super) fn key(key: &[u8]) -> String {
     shorten(&lossy(key), MAX_LENGTH)
 }
 
+/// As JSON quotes it. Rust's own quoting would spell out the combining marks of many scripts.
+pub(crate) fn quoted(text: &str) -> String {
+    serde_json::Value::from(text).to_string()
+}
+
 /// A value, cut to a length that fits a line.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(crate) struct ValueText {
@@ -36,7 +41,7 @@ impl ValueText {
     }
 
     fn quoted(&self) -> String {
-        if self.is_string() { serde_json::Value::from(self.text.as_str()).to_string() } else { self.text.clone() }
+        if self.is_string() { quoted(&self.text) } else { self.text.clone() }
     }
 
     fn with_type(&self) -> String {
@@ -121,7 +126,7 @@ fn change_in_place(features: Sides<&Feature<'_>>) -> &'static str {
 }
 
 /// `moved by 3 units, 12 -> 9 vertices`, or `direction reversed`.
-pub(super) fn movement(features: Sides<&Feature<'_>>, displacement: u64) -> String {
+pub(crate) fn movement(features: Sides<&Feature<'_>>, displacement: u64) -> String {
     let Sides { old, new } = features;
     let mut parts = Vec::new();
     if old.kind != new.kind {

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use crate::canon::Feature;
 use crate::feature::Value;
 use crate::store::ObjectId;
-use crate::support::error::{At, Error, Result};
+use crate::support::error::{At, Result};
 use crate::support::toml_file::TomlFile;
 
 pub(super) const SHORTBREAD: &str = include_str!("shortbread.toml");
@@ -129,6 +129,11 @@ painted!(
 );
 
 impl LayerStyle {
+    /// The paint of a feature that meets no rule.
+    pub fn own_paint(&self) -> Paint {
+        self.paint(self.rules.len())
+    }
+
     /// The number of the first rule that a feature meets; past the last if it meets none.
     pub fn rule_for(&self, feature: &Feature<'_>) -> usize {
         let meets = |rule: &Rule| {
@@ -152,24 +157,13 @@ pub(crate) struct Style {
     pub(super) is_built_in: bool,
 }
 
-fn is_json(path: &Path) -> bool {
-    std::fs::read_to_string(path).is_ok_and(|text| text.trim_start_matches('\u{feff}').trim_start().starts_with('{'))
-}
-
 impl Style {
     pub fn built_in() -> Self {
         Self { is_built_in: true, ..toml::from_str(SHORTBREAD).expect("the built-in style is valid") }
     }
 
     pub fn read(path: &Path) -> Result<Self> {
-        TomlFile::read(path)?.parse().map_err(|error| {
-            if !is_json(path) {
-                return error;
-            }
-            Error::refused(format!("{}: this is JSON, and tilegate's own styles are TOML", path.display())).hint(
-                "a MapLibre style goes to --map-style, as in `tilegate review NEW --against OLD --map-style FILE`",
-            )
-        })
+        TomlFile::read(path)?.parse()
     }
 
     pub fn read_or_built_in(path: &Path) -> Result<Self> {

@@ -1,1 +1,59 @@
-//! `review`: serves two builds as maps on the loopback address.
+//! `review`: serves two builds as maps on the loopback address, while it compares them.
+
+mod examples;
+mod features;
+mod index;
+mod maplibre;
+mod routes;
+mod server;
+mod shading;
+mod style;
+mod tileset;
+
+use std::collections::BTreeSet;
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
+pub(crate) use maplibre::Maplibre;
+pub(crate) use server::Server;
+
+use self::index::ChangeIndex;
+use self::tileset::Tileset;
+use crate::map_style::MapStyle;
+use crate::regress::{Regress, Sides};
+use crate::support::error::Result;
+
+/// Everything that the server answers from.
+pub(crate) struct Review<'a> {
+    regress: Regress<'a>,
+    tilesets: Sides<Tileset>,
+    map_style: Option<MapStyle>,
+    maplibre: Maplibre,
+    index: Mutex<ChangeIndex>,
+    /// The layers that the metadata declares or a served tile had, of which a style is generated.
+    layer_names: Mutex<BTreeSet<String>>,
+}
+
+/// What a request that panicked has left behind can still be read.
+fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+impl<'a> Review<'a> {
+    pub fn new(regress: Regress<'a>, map_style: Option<MapStyle>, maplibre: Maplibre) -> Result<Self> {
+        let tilesets = regress.archives().try_map(Tileset::of)?;
+        let declared = tilesets.as_ref().into_iter().flat_map(|tileset| &tileset.layers);
+        let layer_names: BTreeSet<String> = declared.cloned().collect();
+        if let Some(style) = map_style.as_ref().filter(|_| !layer_names.is_empty()) {
+            style.require_any_layer(layer_names.iter().map(String::as_str), "the archives' metadata")?;
+        }
+        Ok(Self { regress, tilesets, map_style, maplibre, index: Mutex::default(), layer_names: layer_names.into() })
+    }
+
+    /// Fills the list of changes, which can be served meanwhile. Gives the number of tiles that differ.
+    pub fn compare(&self) -> Result<u64> {
+        let outcome = self.regress.for_each_run(|pair, result| locked(&self.index).add(&pair.ids, &result.groups));
+        let mut index = locked(&self.index);
+        index.finish(outcome.as_ref().err());
+        outcome.map(|()| index.progress.tiles_differing)
+    }
+}

@@ -3,7 +3,7 @@
 use serde::Serialize;
 
 use super::{Change, ChangeKind};
-use crate::tile::{Selection, TileGrids, zoom_of};
+use crate::tile::{TileGrids, TileSelection, zoom_of};
 
 /// Counts of tiles, and of buckets whose tiles are not known.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize)]
@@ -54,11 +54,11 @@ impl Changes {
     }
 
     pub fn add(&mut self, change: Change) {
-        self.add_selection(&change, &Selection::whole(change.ids.clone()));
+        self.add_selection(&change, &TileSelection::whole(change.ids.clone()));
     }
 
     /// Adds the selected tiles of a change, as one change for each of their runs.
-    pub fn add_selection(&mut self, change: &Change, selection: &Selection) {
+    pub fn add_selection(&mut self, change: &Change, selection: &TileSelection) {
         let kind = change.kind();
         let tiles = selection.tiles();
         self.totals.add(kind, tiles);

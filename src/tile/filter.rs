@@ -5,7 +5,7 @@ use std::str::FromStr;
 
 use itertools::Itertools;
 
-use super::selection::{Selection, TileBox};
+use super::selection::{TileBox, TileSelection};
 use super::{Address, Ids, MAX_ZOOM, clip, zoom_ids, zoom_of};
 
 /// A box in degrees. West beyond east crosses the antimeridian.
@@ -76,6 +76,11 @@ impl Zooms {
         (self.min..=self.max).contains(&z)
     }
 
+    /// `z3, z7-14`, from zooms that ascend.
+    pub fn in_words(zooms: impl IntoIterator<Item = u8>) -> String {
+        Self::merged(zooms).map(|zooms| format!("z{zooms}")).join(", ")
+    }
+
     /// The fewest ranges that hold these zooms, which must ascend.
     pub fn merged(zooms: impl IntoIterator<Item = u8>) -> impl Iterator<Item = Self> {
         let singles = zooms.into_iter().map(|z| Self { min: z, max: z });
@@ -115,10 +120,10 @@ impl TileFilter {
     }
 
     /// The tiles of a run, which lies in one zoom, that are inside the bounds.
-    pub fn select(&self, ids: Ids) -> Selection {
+    pub fn select(&self, ids: Ids) -> TileSelection {
         match &self.bounds {
-            Some(bounds) => Selection::within(ids.clone(), TileBox::touching(bounds, zoom_of(ids.start))),
-            None => Selection::whole(ids),
+            Some(bounds) => TileSelection::within(ids.clone(), TileBox::touching(bounds, zoom_of(ids.start))),
+            None => TileSelection::whole(ids),
         }
     }
 

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use super::{Cell, Ids, Selection, overlap, zoom_of};
+use super::{Cell, Ids, TileSelection, overlap, zoom_of};
 
 const MAX_CELLS: usize = 2048;
 
@@ -42,7 +42,7 @@ impl TileGrid {
         }
     }
 
-    fn add_selected(&mut self, selection: &Selection, cell: Cell) {
+    fn add_selected(&mut self, selection: &TileSelection, cell: Cell) {
         match selection.tiles_in(cell) {
             0 => {}
             tiles if cell.level >= self.level => self.count(cell.ids().start, tiles),
@@ -65,7 +65,7 @@ impl TileGrids {
         self.at_zoom(zoom_of(ids.start)).add(ids);
     }
 
-    pub fn add_selection(&mut self, selection: &Selection) {
+    pub fn add_selection(&mut self, selection: &TileSelection) {
         match selection.as_whole() {
             Some(ids) => self.add(ids),
             None => selection.cells().into_iter().for_each(|cell| self.at_zoom(cell.z).add_selected(selection, cell)),

@@ -13,7 +13,7 @@ pub(crate) use address::{Address, END_ID, MAX_ZOOM, first_id, zoom_ids, zoom_of}
 pub(crate) use cell::Cell;
 pub(crate) use filter::{Bounds, TileFilter, Zooms};
 pub(crate) use grid::{TileGrid, TileGrids};
-pub(crate) use selection::Selection;
+pub(crate) use selection::TileSelection;
 
 /// A run of tile ids.
 pub(crate) type Ids = std::ops::Range<u64>;

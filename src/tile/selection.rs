@@ -100,12 +100,12 @@ fn count_runs(tile_box: &TileBox, cell: Cell, known: &mut FxHashMap<CellPattern,
 
 /// The tiles of a run, which lies in one zoom, that are inside a box; or all of them.
 #[derive(Clone, Debug)]
-pub(crate) struct Selection {
+pub(crate) struct TileSelection {
     ids: Ids,
     tile_box: Option<TileBox>,
 }
 
-impl Selection {
+impl TileSelection {
     pub fn whole(ids: Ids) -> Self {
         Self { ids, tile_box: None }
     }
@@ -143,7 +143,7 @@ impl Selection {
         }
     }
 
-    /// How many runs [`Selection::runs`] gives.
+    /// How many runs [`TileSelection::runs`] gives.
     pub fn run_count(&self) -> u64 {
         let Some(tile_box) = &self.tile_box else { return 1 };
         let mut known = FxHashMap::default();

@@ -1,10 +1,12 @@
-// Run from the repository's root, so that it covers the review page's script too.
+// Run from the repository's root, so that it covers the scripts of both pages too.
 
 import js from "@eslint/js";
 import globals from "globals";
 
 export default [
   js.configs.recommended,
-  { files: ["src/**/*.js"], languageOptions: { sourceType: "script", globals: globals.browser } },
-  { files: ["tests/**/*.js"], languageOptions: { globals: { ...globals.node, getComputedStyle: "readonly" } } },
+  { files: ["src/**/*.js"], languageOptions: { globals: globals.browser } },
+  { files: ["src/report/**/*.js"], languageOptions: { sourceType: "script" } },
+  // Functions that are handed to the browser use its globals.
+  { files: ["tests/**/*.js"], languageOptions: { globals: { ...globals.node, ...globals.browser } } },
 ];

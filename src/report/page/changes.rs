@@ -38,7 +38,7 @@ impl GroupRow {
         let kind = &group.key.kind;
         Self {
             layer: shown(&group.key.layer),
-            zooms: Zooms::merged(zooms.iter().copied()).map(|zooms| format!("z{zooms}")).join(", "),
+            zooms: Zooms::in_words(zooms.iter().copied()),
             change: shown(&kind.to_string()),
             count: counted(group.count, kind.unit()),
             family: kind.family(),

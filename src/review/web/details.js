@@ -1,0 +1,54 @@
+// The panel that sets features' old and new attributes side by side.
+
+import { element } from "./support.js";
+
+/**
+ * @typedef {object} Feature
+ * @property {string} layer
+ * @property {?string} id
+ * @property {string} kind
+ * @property {string} status
+ * @property {{key: string, old: ?string, new: ?string, differs: boolean}[]} attributes
+ * @property {Record<"old" | "new", ?object>} geometry
+ */
+
+const MAX_FEATURES = 20;
+
+const panel = document.querySelector("#details");
+
+/** @param {Feature} feature */
+function attributeTable({ attributes }) {
+  if (attributes.length === 0) return element("small", {}, "It has no attributes.");
+  const head = element("tr", {}, ...["key", "old", "new"].map((title) => element("th", {}, title)));
+  const rows = attributes.map((attribute) =>
+    element(
+      "tr",
+      { className: attribute.differs ? "differs" : "" },
+      element("th", {}, attribute.key),
+      element("td", {}, attribute.old ?? "–"),
+      element("td", {}, attribute.new ?? "–"),
+    ),
+  );
+  return element("table", {}, element("thead", {}, head), element("tbody", {}, ...rows));
+}
+
+/**
+ * @param {string} title
+ * @param {Feature[]} features The first is shown opened.
+ * @param {(feature: Feature) => void} onOpen Called when the reader opens one.
+ */
+export function showDetails(title, features, onOpen) {
+  const sections = features.slice(0, MAX_FEATURES).map((feature, index) => {
+    const id = feature.id === null ? "" : ` ${feature.id}`;
+    const summary = element("summary", {}, `${feature.layer} ${feature.kind}${id}: ${feature.status}`);
+    summary.addEventListener("click", () => onOpen(feature));
+    return element("details", { name: "feature", open: index === 0 }, summary, attributeTable(feature));
+  });
+  const rest = features.length > MAX_FEATURES ? [element("small", {}, "Click the map for the others.")] : [];
+  panel.querySelector("div").replaceChildren(element("h2", {}, title), ...sections, ...rest);
+  panel.hidden = false;
+}
+
+export function hideDetails() {
+  panel.hidden = true;
+}

@@ -1,0 +1,221 @@
+// The old and the new map, which always show the same place: side by side, or one over the other with a swipe.
+
+import { deepestZoom, MAX_ZOOM, styleOf } from "./style.js";
+import { currentFilter, element, notify, query, recall, remember } from "./support.js";
+
+/** @typedef {import("./style.js").Side} Side */
+/** @typedef {import("./style.js").Scene} Scene */
+/** @typedef {{url: string, integrity: string}} Link */
+/** @typedef {{tile: string, x: number, y: number, radius: number}} Place In shares of the tile's side. */
+
+/** @type {Side[]} */
+const SIDES = ["old", "new"];
+const TILE_PIXELS = 512;
+const CLICK_RADIUS_PIXELS = 8;
+/** How far past the deepest tiles the map goes to show a small feature. */
+const MAX_OVERZOOM = 3;
+
+/**
+ * Loads MapLibre's files, each checked against its hash. A worker cannot be given a hash, so all go through blobs.
+ * @param {{version: string, script: Link, worker: Link, style_sheet: Link}} links
+ * @returns {Promise<any>} The module.
+ */
+export async function loadMaplibre(links) {
+  const checked = async ({ url, integrity }, type) => {
+    const response = await fetch(url, { integrity, signal: AbortSignal.timeout(60_000) }).catch(() => {
+      throw new Error(
+        `MapLibre GL JS cannot be loaded: ${url} is out of reach, or is not version ${links.version}. ` +
+          `Run "npm install maplibre-gl@${links.version}", and give --maplibre node_modules/maplibre-gl.`,
+      );
+    });
+    return URL.createObjectURL(new Blob([await response.arrayBuffer()], { type }));
+  };
+  const [script, worker, styleSheet] = await Promise.all([
+    checked(links.script, "text/javascript"),
+    checked(links.worker, "text/javascript"),
+    checked(links.style_sheet, "text/css"),
+  ]);
+  document.head.append(element("link", { rel: "stylesheet", href: styleSheet }));
+  const maplibre = await import(script);
+  maplibre.setWorkerUrl(worker);
+  return maplibre;
+}
+
+/** @returns {object | undefined} The camera in the URL, as `zoom/latitude/longitude`, if there is one. */
+function recallCamera() {
+  const [zoom, lat, lng] = recall("map").split("/").map(parseFloat);
+  const isValid = Number.isFinite(zoom + lng) && Math.abs(lat) <= 90;
+  return isValid ? { zoom, center: [lng, lat] } : undefined;
+}
+
+/**
+ * @param {?string} html An archive's attribution.
+ * @returns {string} Its text alone, as HTML.
+ */
+function inert(html) {
+  const text = new DOMParser().parseFromString(html ?? "", "text/html").body.textContent;
+  return element("span", {}, text).innerHTML;
+}
+
+/** @param {{error: Error & {body?: Blob}}} event */
+async function reportMapError({ error }) {
+  notify((await error.body?.text?.()) || error.message);
+}
+
+/**
+ * Lets the edge between the two maps be dragged, or moved by the arrow keys.
+ * @param {HTMLElement} container
+ */
+function driveSwipe(container) {
+  const divider = container.querySelector("#divider");
+  const moveTo = (percent) => {
+    divider.ariaValueNow = Math.min(Math.max(percent, 0), 100).toFixed(1);
+    container.style.setProperty("--at", `${divider.ariaValueNow}%`);
+  };
+  moveTo(50);
+  divider.addEventListener("pointerdown", (event) => divider.setPointerCapture(event.pointerId));
+  divider.addEventListener("pointermove", (event) => {
+    const { left, width } = container.getBoundingClientRect();
+    if (divider.hasPointerCapture(event.pointerId)) moveTo(((event.clientX - left) / width) * 100);
+  });
+  divider.addEventListener("keydown", (event) => {
+    const step = { ArrowLeft: -5, ArrowRight: 5, Home: -100, End: 100 }[event.key];
+    if (step) moveTo(Number(divider.ariaValueNow) + step);
+  });
+}
+
+export class Maps {
+  /**
+   * @param {any} maplibre
+   * @param {Scene} scene
+   * @param {(place: Place) => void} onPick Called for a click on a map, or for Enter, which picks its centre.
+   */
+  constructor(maplibre, scene, onPick) {
+    this.maplibre = maplibre;
+    this.scene = scene;
+    /** @type {{geometry: Record<Side, ?object>}[]} */
+    this.highlighted = [];
+    /** The number of differing tiles that the shading was last fetched for. */
+    this.shadedTiles = 0;
+    this.isFollowing = false;
+    this.old = this.create("old", onPick);
+    this.new = this.create("new", onPick);
+    this.new.addControl(new maplibre.NavigationControl({ showCompass: false }), "bottom-right");
+    this.old.addControl(new maplibre.ScaleControl());
+    this.new.on("moveend", () => this.isFollowing || this.rememberCamera());
+    this.old.on("moveend", () => this.isFollowing || this.rememberCamera());
+    this.follow(this.new, this.old);
+    this.rememberCamera();
+    driveSwipe(document.querySelector("#maps"));
+  }
+
+  /**
+   * @param {Side} side
+   * @param {(place: Place) => void} onPick
+   */
+  create(side, onPick) {
+    const { tilesets } = this.scene;
+    const map = new this.maplibre.Map({
+      container: side,
+      style: this.styleOf(side),
+      maxZoom: MAX_ZOOM,
+      maxPitch: 0,
+      dragRotate: false,
+      attributionControl: { compact: true, customAttribution: inert(tilesets[side].attribution) },
+      ...(recallCamera() ?? { bounds: tilesets.new.bounds ?? tilesets.old.bounds ?? undefined }),
+    });
+    if (!recallCamera()) map.setZoom(Math.max(map.getZoom(), Math.min(tilesets.old.min_zoom, tilesets.new.min_zoom)));
+    map.touchZoomRotate.disableRotation();
+    map.keyboard.disableRotation();
+    map.on("error", reportMapError);
+    map.on("move", () => this.follow(map, side === "old" ? this.new : this.old));
+    map.on("click", (event) => onPick(this.placeOf(event.lngLat)));
+    map.getCanvas().ariaLabel = `The ${side} map. Arrow keys pan, plus and minus zoom, Enter picks the centre.`;
+    map.getCanvas().addEventListener("keydown", (event) => {
+      if (event.key === "Enter") onPick(this.placeOf(map.getCenter()));
+    });
+    return map;
+  }
+
+  /**
+   * @param {any} leader
+   * @param {any} [follower] It is missing while the first map is being made.
+   */
+  follow(leader, follower) {
+    if (this.isFollowing) return;
+    this.isFollowing = true;
+    follower?.jumpTo({ center: leader.getCenter(), zoom: leader.getZoom() });
+    this.isFollowing = false;
+    const text = `zoom ${leader.getZoom().toFixed(1)}, tiles of z${this.tileZoom(leader)}`;
+    document.querySelector("#zoom").textContent = text;
+  }
+
+  /** @param {any} map */
+  tileZoom(map) {
+    return Math.min(Math.max(Math.floor(map.getZoom()), 0), deepestZoom(this.scene));
+  }
+
+  rememberCamera() {
+    const { lat, lng } = this.new.getCenter();
+    // Rounded down, since a zoom that is rounded up to a whole one shows other tiles.
+    const zoom = Math.floor(this.new.getZoom() * 100) / 100;
+    remember({ map: [zoom, lat.toFixed(7), lng.toFixed(7)].join("/") });
+  }
+
+  /**
+   * @param {any} lngLat
+   * @returns {Place}
+   */
+  placeOf(lngLat) {
+    const z = this.tileZoom(this.new);
+    const { x, y } = this.maplibre.MercatorCoordinate.fromLngLat(lngLat.wrap());
+    const indexOf = (share) => Math.min(Math.max(Math.floor(share * 2 ** z), 0), 2 ** z - 1);
+    return {
+      tile: `${z}/${indexOf(x)}/${indexOf(y)}`,
+      x: x * 2 ** z - indexOf(x),
+      y: y * 2 ** z - indexOf(y),
+      radius: CLICK_RADIUS_PIXELS / (TILE_PIXELS * 2 ** (this.new.getZoom() - z)),
+    };
+  }
+
+  /** @param {Side} side */
+  styleOf(side) {
+    const shading = query({ ...currentFilter(), revision: this.shadedTiles });
+    const geometries = this.highlighted.map((feature) => feature.geometry[side]).filter(Boolean);
+    const features = geometries.map((geometry) => ({ type: "Feature", geometry, properties: {} }));
+    const shadingUrl = `${location.origin}/shading?tile={z}/{x}/{y}&${shading}`;
+    return styleOf(this.scene, side, shadingUrl, { type: "FeatureCollection", features });
+  }
+
+  /**
+   * Draws both maps anew, as far as they change.
+   * @param {Partial<Scene>} changes
+   */
+  update(changes = {}) {
+    Object.assign(this.scene, changes);
+    SIDES.forEach((side) => this[side].setStyle(this.styleOf(side)));
+  }
+
+  /** @param {number} tiles How many differing tiles have been found so far. */
+  updateShading(tiles) {
+    this.shadedTiles = tiles;
+    this.update();
+  }
+
+  /** @param {{geometry: Record<Side, ?object>}[]} features */
+  highlight(features) {
+    this.highlighted = features;
+    this.update();
+  }
+
+  /**
+   * Flies to a box, at a zoom at which the tiles of zoom `z` are the ones that are drawn.
+   * @param {number[][]} bounds
+   * @param {number} z
+   */
+  flyTo(bounds, z) {
+    const maxZoom = z + (z >= deepestZoom(this.scene) ? MAX_OVERZOOM : 0.9);
+    const { center, zoom } = this.new.cameraForBounds(bounds, { padding: 40, maxZoom });
+    this.new.flyTo({ center, zoom: Math.max(zoom, z + 0.01), duration: 700 });
+  }
+}

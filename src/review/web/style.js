@@ -1,0 +1,122 @@
+// Turns the map's style into the style of one side, with the shading and the highlight on top.
+
+import { notify } from "./support.js";
+
+/** @typedef {"old" | "new"} Side */
+/** @typedef {{name: string, min_zoom: number, max_zoom: number, bounds: ?number[], attribution: ?string}} Tileset */
+
+/** MapLibre shows no deeper zoom. */
+export const MAX_ZOOM = 24;
+export const SHADING = "tilegate shading";
+export const HIGHLIGHT = "tilegate highlight";
+
+const SHADES = { changed: "#9b4dca", added: "#0072b2", removed: "#d55e00" };
+const SIDE_COLOURS = { old: SHADES.removed, new: SHADES.added };
+const ASSET_TIMEOUT_MS = 5000;
+
+/**
+ * @param {string} url
+ * @returns {Promise<boolean>} Whether it is absolute, as MapLibre needs it, and can be fetched in time.
+ */
+async function isReachable(url) {
+  if (!URL.canParse(url)) return false;
+  const response = await fetch(url, { signal: AbortSignal.timeout(ASSET_TIMEOUT_MS) }).catch(() => undefined);
+  return Boolean(response?.ok);
+}
+
+/**
+ * A map waits for its fonts and sprites, so it is drawn without them until they are known to load.
+ * @param {any} style
+ * @returns {Promise<{glyphs?: string, sprite?: unknown}>} Those that do.
+ */
+export async function reachableAssets({ glyphs, sprite, layers }) {
+  const fonts = layers.map((layer) => layer.layout?.["text-font"]).find((list) => list?.every?.(isFontName));
+  const glyphUrl = glyphs?.replace("{fontstack}", fonts ?? "Open Sans Regular").replace("{range}", "0-255");
+  const spriteUrls = [sprite ?? []].flat().map((sheet) => String(sheet.url ?? sheet).replace(/\?|$/, ".json$&"));
+  const [hasFonts, ...hasSprites] = await Promise.all([glyphUrl, ...spriteUrls].map(isReachable));
+  const assets = {};
+  if (hasFonts) assets.glyphs = glyphs;
+  else if (glyphs) notify("The style's fonts cannot be loaded, so labels are in the browser's own.");
+  if (hasSprites.includes(false)) notify("The style's sprites cannot be loaded, so icons and patterns are left out.");
+  else if (sprite) assets.sprite = sprite;
+  return assets;
+}
+
+/** @type {(item: unknown) => boolean} Lists that are expressions hold other things too. */
+const isFontName = (item) => typeof item === "string";
+
+/**
+ * @param {boolean} isVisible
+ * @returns {object[]}
+ */
+function shadingLayers(isVisible) {
+  const layout = { visibility: isVisible ? "visible" : "none" };
+  return Object.entries(SHADES).flatMap(([name, colour]) => {
+    const common = { source: SHADING, "source-layer": name, layout };
+    const fill = { "fill-color": colour, "fill-opacity": 0.1, "fill-antialias": false };
+    const line = { "line-color": colour, "line-width": 1.5 };
+    return [
+      { ...common, id: `${SHADING} ${name} fill`, type: "fill", filter: ["==", "$type", "Polygon"], paint: fill },
+      { ...common, id: `${SHADING} ${name} line`, type: "line", filter: ["==", "$type", "LineString"], paint: line },
+    ];
+  });
+}
+
+/**
+ * @param {Side} side
+ * @returns {object[]}
+ */
+function highlightLayers(side) {
+  const colour = SIDE_COLOURS[side];
+  const line = { source: HIGHLIGHT, type: "line", layout: { "line-join": "round", "line-cap": "round" } };
+  const circle = { source: HIGHLIGHT, type: "circle", filter: ["==", "$type", "Point"] };
+  const ring = { "circle-radius": 11, "circle-color": "#f0e44288", "circle-stroke-width": 3 };
+  return [
+    { ...line, id: `${HIGHLIGHT} glow`, paint: { "line-color": "#f0e442", "line-width": 10, "line-opacity": 0.7 } },
+    { ...line, id: `${HIGHLIGHT} line`, paint: { "line-color": colour, "line-width": 3 } },
+    { ...circle, id: `${HIGHLIGHT} point`, paint: { ...ring, "circle-stroke-color": colour } },
+  ];
+}
+
+/**
+ * @typedef {object} Scene Everything that the two styles are made of.
+ * @property {any} style The map's own style, or a generated one.
+ * @property {string} source The id of the source in it that the archives stand for.
+ * @property {{glyphs?: string, sprite?: unknown}} assets
+ * @property {Record<Side, Tileset>} tilesets
+ * @property {boolean} isShaded
+ */
+
+/**
+ * @param {Scene} scene
+ * @returns {number} The deepest zoom of either archive. Its tiles serve all deeper ones.
+ */
+export function deepestZoom({ tilesets }) {
+  return Math.min(Math.max(tilesets.old.max_zoom, tilesets.new.max_zoom), MAX_ZOOM);
+}
+
+/**
+ * @param {Scene} scene
+ * @param {Side} side
+ * @param {string} shadingUrl
+ * @param {object} highlight GeoJSON.
+ * @returns {object}
+ */
+export function styleOf(scene, side, shadingUrl, highlight) {
+  const style = structuredClone(scene.style);
+  const tileset = scene.tilesets[side];
+  const { promoteId, maxzoom = MAX_ZOOM } = style.sources[scene.source];
+  style.sources[scene.source] = {
+    type: "vector",
+    tiles: [`${location.origin}/${side}?tile={z}/{x}/{y}`],
+    minzoom: Math.min(tileset.min_zoom, maxzoom),
+    maxzoom: Math.min(tileset.max_zoom, maxzoom),
+    ...(promoteId && { promoteId }),
+  };
+  style.sources[SHADING] = { type: "vector", tiles: [shadingUrl], maxzoom: deepestZoom(scene) };
+  style.sources[HIGHLIGHT] = { type: "geojson", data: highlight, maxzoom: MAX_ZOOM, tolerance: 0 };
+  style.layers.push(...shadingLayers(scene.isShaded), ...highlightLayers(side));
+  delete style.glyphs;
+  delete style.sprite;
+  return { ...style, ...scene.assets };
+}

@@ -1,0 +1,71 @@
+// What the page's modules share: requests, elements, notices, and the state that lives in the URL.
+
+/**
+ * @param {Record<string, string | number | null | undefined>} values
+ * @returns {string} A query of those that are set.
+ */
+export function query(values) {
+  const given = Object.entries(values).filter(([, value]) => (value ?? "") !== "");
+  return new URLSearchParams(given).toString();
+}
+
+/**
+ * @param {string} path
+ * @param {Parameters<typeof query>[0]} values
+ * @returns {Promise<any>} The server's JSON.
+ */
+export async function ask(path, values = {}) {
+  const response = await fetch(`${path}?${query(values)}`).catch(() => {
+    throw new Error("tilegate review does not answer: it may have been stopped.");
+  });
+  if (!response.ok) throw new Error(await response.text());
+  return response.json();
+}
+
+/**
+ * Makes an element. Strings among the children become text, so nothing from an archive is ever markup.
+ * @param {string} tag
+ * @param {Record<string, unknown>} properties
+ * @param {(Node | string)[]} children
+ * @returns {HTMLElement}
+ */
+export function element(tag, properties = {}, ...children) {
+  const made = Object.assign(document.createElement(tag), properties);
+  made.append(...children);
+  return made;
+}
+
+const MAX_NOTICES = 5;
+
+/**
+ * Tells the reader of a fault, once.
+ * @param {string} text
+ */
+export function notify(text) {
+  const list = document.querySelector("#notices");
+  if ([...list.children].some((notice) => notice.textContent === text)) return;
+  list.append(element("li", {}, text));
+  if (list.children.length > MAX_NOTICES) list.firstChild.remove();
+}
+
+/**
+ * @param {string} name
+ * @returns {string} A part of the view, from the URL's fragment; empty if it is not there.
+ */
+export function recall(name) {
+  return new URLSearchParams(location.hash.slice(1)).get(name) ?? "";
+}
+
+/**
+ * Puts parts of the view in the URL's fragment, so that the URL can be shared.
+ * @param {Record<string, string>} values An empty one is taken out.
+ */
+export function remember(values) {
+  const all = { ...Object.fromEntries(new URLSearchParams(location.hash.slice(1))), ...values };
+  history.replaceState(null, "", `#${query(all).replaceAll("%2F", "/")}`);
+}
+
+/** @returns {{layer: string, zoom: string, kind: string}} What the list and the shading are narrowed to. */
+export function currentFilter() {
+  return { layer: recall("layer"), zoom: recall("zoom"), kind: recall("kind") };
+}
