@@ -3,15 +3,17 @@
 import { spawnSync } from "node:child_process";
 import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
-import { join } from "node:path";
+import { dirname, join } from "node:path";
 import { after } from "node:test";
 import { fileURLToPath } from "node:url";
 
 import { PbfWriter } from "pbf";
 
 /** @typedef {[number, number][]} Ring */
+/** @typedef {{id?: number, rings: Ring[], attributes?: Record<string, string | number>}} Polygon */
 
-const binary = process.env.TILEGATE ?? fileURLToPath(new URL("../../target/debug/tilegate", import.meta.url));
+export const binary =
+  process.env.TILEGATE ?? fileURLToPath(new URL("../../target/debug/tilegate", import.meta.url));
 
 export const scratch = mkdtempSync(join(tmpdir(), "tilegate-oracle-"));
 after(() => rmSync(scratch, { recursive: true }));
@@ -41,6 +43,50 @@ function commands(rings) {
 }
 
 /**
+ * @param {PbfWriter} pbf
+ * @param {string} name
+ * @param {Polygon[]} features
+ */
+function writeLayer(pbf, name, features) {
+  pbf.writeVarintField(15, 2);
+  pbf.writeStringField(1, name);
+  pbf.writeVarintField(5, 4096);
+  let rows = 0;
+  for (const { id, rings, attributes = {} } of features) {
+    const tags = [];
+    for (const [key, value] of Object.entries(attributes)) {
+      pbf.writeStringField(3, key);
+      const isText = typeof value === "string";
+      pbf.writeMessage(4, () => (isText ? pbf.writeStringField(1, value) : pbf.writeVarintField(4, value)));
+      tags.push(rows, rows++);
+    }
+    pbf.writeMessage(2, () => {
+      if (id !== undefined) pbf.writeVarintField(1, id);
+      pbf.writePackedVarint(2, tags);
+      pbf.writeVarintField(3, 3);
+      pbf.writePackedVarint(4, commands(rings));
+    });
+  }
+}
+
+/**
+ * Writes a z/x/y folder with no metadata.
+ * @param {string} stem
+ * @param {Record<string, Record<string, Polygon[]>>} tiles By address, then by layer.
+ * @returns {string} Its path.
+ */
+export function folder(stem, tiles) {
+  for (const [address, layers] of Object.entries(tiles)) {
+    const pbf = new PbfWriter();
+    Object.entries(layers).forEach(([name, features]) => pbf.writeMessage(3, () => writeLayer(pbf, name, features)));
+    const path = join(scratch, stem, `${address}.mvt`);
+    mkdirSync(dirname(path), { recursive: true });
+    writeFileSync(path, pbf.finish());
+  }
+  return join(scratch, stem);
+}
+
+/**
  * Writes a PMTiles archive of one tile with one layer of polygons, each with one attribute.
  * @param {string} stem
  * @param {Ring[][]} features
@@ -48,25 +94,8 @@ function commands(rings) {
  * @returns {string} Its path.
  */
 export function archive(stem, features, { name = "land", value = "park" } = {}) {
-  const pbf = new PbfWriter();
-  pbf.writeMessage(3, () => {
-    pbf.writeVarintField(15, 2);
-    pbf.writeStringField(1, name);
-    pbf.writeStringField(3, "kind");
-    pbf.writeMessage(4, () => pbf.writeStringField(1, value));
-    pbf.writeVarintField(5, 4096);
-    features.forEach((rings, id) =>
-      pbf.writeMessage(2, () => {
-        pbf.writeVarintField(1, id);
-        pbf.writePackedVarint(2, [0, 0]);
-        pbf.writeVarintField(3, 3);
-        pbf.writePackedVarint(4, commands(rings));
-      }),
-    );
-  });
-  mkdirSync(join(scratch, stem, "3/4"), { recursive: true });
-  writeFileSync(join(scratch, stem, "3/4/2.mvt"), pbf.finish());
-  tilegate("mutate", stem, "-o", `${stem}.pmtiles`, "--op", "regzip");
+  const polygons = features.map((rings, id) => ({ id, rings, attributes: { kind: value } }));
+  tilegate("mutate", folder(stem, { "3/4/2": { [name]: polygons } }), "-o", `${stem}.pmtiles`, "--op", "regzip");
   return join(scratch, `${stem}.pmtiles`);
 }
 

@@ -27,7 +27,7 @@ function showProgress(progress) {
   if (progress.error) text = `The comparison stopped at a fault, so the list is not complete. Until then, ${found}.`;
   document.querySelector("#progress").textContent = text;
   if (progress.error) notify(progress.error);
-  if (progress.tiles_not_indexed > 0) notify("So many tiles differ that the last are counted, but not shaded or listed.");
+  if (progress.tiles_not_indexed > 0) notify("So many tiles differ that the last are not shaded or listed.");
 }
 
 /**
@@ -171,7 +171,8 @@ export class ChangeList {
   /** @param {Example} example */
   makeExample({ tile, index, tiles, change, feature }) {
     const repeats = tiles > 1 ? `and ${grouped(tiles - 1)} more tiles like it` : "";
-    const button = element("button", {}, change, element("small", {}, [tile, repeats, feature].filter(Boolean).join(" · ")));
+    const place = [tile, repeats, feature].filter(Boolean).join(" · ");
+    const button = element("button", {}, change, element("small", {}, place));
     button.addEventListener("click", async () => {
       this.list.querySelector("[aria-current]")?.removeAttribute("aria-current");
       button.ariaCurrent = "true";
