@@ -13,11 +13,14 @@ use crate::report::Report;
 use crate::support::error::Result;
 use crate::tile::Address;
 
+const EXAMPLES: &str = "\
+Example:
+  tilegate render tiles.pmtiles 7/68/39 -o tile.svg
+  tilegate render tiles.pmtiles --at 7.42,43.73 --zoom 14 --layers streets,land";
+
 /// Draw one tile as SVG
 #[derive(clap::Args)]
-#[command(
-    after_help = "Example:\n  tilegate render tiles.pmtiles 7/68/39 -o tile.svg\n  tilegate render tiles.pmtiles --at 7.42,43.73 --zoom 14 --layers streets,land"
-)]
+#[command(after_help = EXAMPLES)]
 pub(super) struct Args {
     #[command(flatten)]
     archive: ArchiveArgs,

@@ -14,11 +14,13 @@ use crate::support::error::Result;
 use crate::support::text::counted;
 use crate::tile::{Address, MAX_ZOOM};
 
+const EXAMPLES: &str = "\
+Example:
+  tilegate zoom-overlay tiles.pmtiles 7/68/39 --detail-zoom 10 --layer ocean -o lost.svg";
+
 /// Stroke the rings of a tile's descendants over it, to show what simplification lost
 #[derive(clap::Args)]
-#[command(
-    after_help = "Example:\n  tilegate zoom-overlay tiles.pmtiles 7/68/39 --detail-zoom 10 --layer ocean -o lost.svg"
-)]
+#[command(after_help = EXAMPLES)]
 pub(super) struct Args {
     #[command(flatten)]
     archive: ArchiveArgs,

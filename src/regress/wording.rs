@@ -13,7 +13,12 @@ const MAX_LENGTH: usize = 80;
 const CONTEXT_LENGTH: usize = 20;
 
 pub(super) fn key(key: &[u8]) -> String {
-    shorten(&lossy(key), MAX_LENGTH)
+    shorten(&start_of(key, MAX_LENGTH + 1), MAX_LENGTH)
+}
+
+/// At least this many characters, if there are as many. Thousands of features may share one huge string.
+fn start_of(bytes: &[u8], characters: usize) -> String {
+    lossy(&bytes[..bytes.len().min(characters * char::MAX.len_utf8())])
 }
 
 /// As JSON quotes it. Rust's own quoting would spell out the combining marks of many scripts.
@@ -31,7 +36,11 @@ pub(crate) struct ValueText {
 impl ValueText {
     /// Leaves out the first `skipped` characters.
     fn new(value: &Value<'_>, skipped: usize) -> Self {
-        let rest: String = value.to_string().chars().skip(skipped).take(MAX_LENGTH + 1).collect();
+        let start = match value {
+            Value::String(bytes) => start_of(bytes, skipped + MAX_LENGTH + 1),
+            other => other.to_string(),
+        };
+        let rest: String = start.chars().skip(skipped).take(MAX_LENGTH + 1).collect();
         let ellipsis = if skipped > 0 { "…" } else { "" };
         Self { text: format!("{ellipsis}{}", shorten(&rest, MAX_LENGTH)), type_name: value.type_name() }
     }

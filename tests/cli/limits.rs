@@ -76,6 +76,40 @@ fn a_run_of_four_billion_tiles_is_never_expanded() {
 }
 
 #[test]
+fn a_box_over_a_run_at_the_deepest_zoom_is_counted_without_walking_its_edge() {
+    let repo = Repo::without_git();
+    for (stem, number) in [("a", 1), ("b", 2)] {
+        repo.archive(stem, &Set::of("31/0/0", vec![]).run("31/0/0", 1 << 62, numbered(number)));
+    }
+    // One row of tiles, across a quarter of the world and one tile more.
+    let command = "regress b.pmtiles --against a.pmtiles --bbox 0,10,90,10 --html page.html";
+    capped(&repo, command).exits(1).says("in 536,870,913 of 536,870,913 tiles");
+}
+
+#[test]
+fn a_tile_too_large_to_decode_is_refused_by_its_limit_unless_it_is_the_same() {
+    let repo = Repo::without_git();
+    let crowded = Set { compression: PLAIN, ..Set::of("0/0/0", field(3, &field(2, b"").repeat(2_000_001))) };
+    repo.archive("a", &crowded).archive("b", &Set::of("0/0/0", town()));
+    for command in ["regress a.pmtiles --against b.pmtiles", "render a.pmtiles 0/0/0"] {
+        capped(&repo, command).exits(2).says("tile 0/0/0: it has over 2,000,000 layers, features, keys and values");
+    }
+    repo.archive("c", &Set { compression: ZSTD, ..crowded });
+    capped(&repo, "regress a.pmtiles --against c.pmtiles").exits(0);
+}
+
+#[test]
+fn a_long_value_that_many_features_share_is_compared_but_not_drawn() {
+    let repo = Repo::without_git();
+    let mut shared = layer("land", [points(&[[1, 1]]).with("k", V::Text("x".repeat(2_000_000)))]);
+    shared.features = vec![shared.features[0].clone(); 200];
+    repo.archive("a", &Set::of("0/0/0", tile([shared]))).archive("b", &Set::of("0/0/0", land([])));
+    capped(&repo, "render a.pmtiles 0/0/0").exits(2).says("its picture would be over the limit");
+    capped(&repo, "regress a.pmtiles --against b.pmtiles --html page.html --overlay svg").exits(1);
+    assert!(repo.read("page.html").contains("the pictures of 1 differing tile"));
+}
+
+#[test]
 fn a_flipped_bit_in_an_archive_never_passes_with_other_content() {
     for compression in [PLAIN, GZIP] {
         let set = Set { compression, leaf_levels: 1, ..Set::small() };

@@ -1,9 +1,26 @@
 //! The renderer, the style, the manifest and staleness.
 
+use itertools::Itertools;
+
 use crate::kit::*;
 
-const STYLE: &str = "background = \"white\"\n[[layer]]\nname = \"ocean\"\nfill = \"blue\"\n[[layer]]\nname = \"land\"\nfill = \"grey\"\nstroke_width = 2\n\
-    [[layer.match]]\nkey = \"kind\"\nvalue = \"park\"\nfill = \"green\"\n[[layer.match]]\nkey = \"kind\"\nvalue = \"park\"\nfill = \"red\"\n";
+const STYLE: &str = r#"background = "white"
+[[layer]]
+name = "ocean"
+fill = "blue"
+[[layer]]
+name = "land"
+fill = "grey"
+stroke_width = 2
+[[layer.match]]
+key = "kind"
+value = "park"
+fill = "green"
+[[layer.match]]
+key = "kind"
+value = "park"
+fill = "red"
+"#;
 const COPY: &str = "corpus/a/tiles/z3-x4-y2.svg";
 
 fn pinned() -> Repo {
@@ -28,6 +45,37 @@ fn layers_are_painted_in_style_order_by_the_first_match_and_unlisted_ones_last_i
         ["blue", "green", "grey", "#ff00ff"]
     );
     assert_eq!(document.root_element().attribute("fill-rule"), Some("nonzero"));
+}
+
+/// Each layer of a picture, bottom first, with the colour of its first feature.
+fn layer_colours(svg: &str) -> Vec<(String, String)> {
+    let document = roxmltree::Document::parse(svg).unwrap();
+    let colour = |layer: roxmltree::Node| {
+        let fill = layer.first_element_child()?.attribute("fill")?;
+        Some((layer.attribute("data-layer")?.to_owned(), fill.to_owned()))
+    };
+    document.descendants().filter_map(colour).collect()
+}
+
+#[test]
+fn with_no_style_other_schemas_get_colours_of_their_own_except_in_pinned_pictures() {
+    let names = ["water", "parcels", "buildings", "earth", "zoning"];
+    let other = tile(names.map(|name| layer(name, [polygon(&[square(0, 0, 9)])])));
+    let drawn = layer_colours(&render(other.clone()).omits("magenta").out);
+    let order: Vec<&String> = drawn.iter().map(|(name, _)| name).collect();
+    assert_eq!(order, ["earth", "parcels", "zoning", "water", "buildings"]);
+    assert!(drawn.iter().map(|(_, colour)| colour).all_unique(), "{drawn:?}");
+
+    let repo = Repo::without_git();
+    repo.archive("a", &Set::of("3/4/2", other)).archive("b", &Set::of("3/4/2", town()));
+    repo.run("pin 3/4/2 --dataset a").exits(0);
+    repo.run("bless a.pmtiles").exits(0).says("magenta");
+    assert_eq!(layer_colours(&repo.read(COPY)).iter().filter(|(_, colour)| colour == "#ff00ff").count(), 4);
+    for command in ["check b.pmtiles", "regress b.pmtiles --against a.pmtiles"] {
+        repo.run(&format!("{command} --html page.html")).exits(1);
+        let page = repo.read("page.html");
+        assert!(page.contains("9cc9dc") && !page.contains("ff00ff"), "{command}");
+    }
 }
 
 #[test]

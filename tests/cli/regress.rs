@@ -1,4 +1,4 @@
-//! The classes of `regress`, its tolerance, and its aim.
+//! The classes of `regress`, its tolerance, its filters and its examples.
 
 use crate::kit::*;
 
@@ -50,7 +50,7 @@ fn a_nudge_passes_only_with_a_tolerance_and_a_budget() {
 }
 
 #[test]
-fn no_tolerance_covers_a_change_of_course() {
+fn no_tolerance_covers_a_change_of_structure() {
     let a = [0, 0];
     let b = [10, 0];
     let c = [20, 0];
@@ -73,11 +73,8 @@ fn no_tolerance_covers_a_change_of_course() {
                 land([new.clone().id(1)]),
                 &format!("--tol {tolerance} --max-moved 9"),
             );
-            assert_eq!(
-                (classes(&report).as_str(), &report["exit_code"]),
-                ("structural_moved 1", &json!(1)),
-                "{old:?} at {tolerance}"
-            );
+            assert_eq!(classes(&report), "structural_moved 1", "{old:?} at {tolerance}");
+            assert_eq!(report["exit_code"], 1);
         }
     }
 }
@@ -91,10 +88,8 @@ fn displacement_is_measured_to_segments_and_rounded_up() {
         (polygon(&[square(0, 0, 9), square(50, 0, 9)]), polygon(&[square(51, 0, 9), square(1, 0, 9)]), 1),
     ] {
         let report = compared(land([old]), land([new]), &format!("--tol {displacement} --max-moved 1"));
-        assert_eq!(
-            (&report["layers"][0]["displacement"]["max"], &report["exit_code"]),
-            (&json!(displacement), &json!(0))
-        );
+        assert_eq!(report["layers"][0]["displacement"]["max"], displacement);
+        assert_eq!(report["exit_code"], 0);
     }
 }
 
@@ -122,7 +117,7 @@ fn counts_are_per_addressed_tile_and_a_repeated_pair_is_drawn_once() {
 }
 
 #[test]
-fn it_can_be_aimed_and_says_so() {
+fn it_can_be_narrowed_and_says_so() {
     let repo = Repo::without_git();
     repo.archive("a", &Set::small()).run("mutate a.pmtiles -o b.pmtiles --op duplicate-line").exits(0).says("3/4/2");
     for (hit, miss) in [
@@ -157,7 +152,150 @@ fn a_nearly_closed_line_whose_end_passes_its_start_is_not_reversed() {
 #[test]
 fn moving_one_of_two_equal_features_is_no_reordering() {
     let repo = Repo::without_git();
-    let [old, new] = [0, 1].map(|first| Set::of("3/4/2", land([dot(first), dot(50), dot(0)])));
-    repo.archive("a", &old).archive("b", &new).write("p.toml", "ordered_layers = ['*']");
+    let starting_at = |first: i32| Set::of("3/4/2", land([dot(first), dot(50), dot(0)]));
+    repo.archive("a", &starting_at(0)).archive("b", &starting_at(1)).write("p.toml", "ordered_layers = ['*']");
     repo.run("regress b.pmtiles --against a.pmtiles --policy p.toml --tol 1 --max-moved 1").exits(0);
+}
+
+#[test]
+fn a_layer_that_exists_only_outside_the_box_is_refused() {
+    let repo = Repo::without_git();
+    repo.archive("a", &Set::small());
+    let over_the_sea = "regress a.pmtiles --against a.pmtiles --zoom 3 --bbox -179,70,-170,80";
+    repo.run(&format!("{over_the_sea} --layer boundaries")).exits(2).says("\"boundaries\"");
+    repo.run(&format!("{over_the_sea} --layer ocean")).exits(0);
+}
+
+#[test]
+fn two_archives_with_no_tiles_do_not_pass() {
+    let repo = Repo::without_git();
+    Set::of("0/0/0", town()).mbtiles(&repo, "empty.mbtiles", "DELETE FROM tiles");
+    repo.run("regress empty.mbtiles --against empty.mbtiles").exits(2).says("neither archive has a tile");
+}
+
+#[test]
+fn a_box_lists_and_counts_the_runs_that_it_cuts() {
+    let repo = Repo::without_git();
+    for (stem, number) in [("a", 1), ("b", 2)] {
+        repo.archive(stem, &Set::of("5/0/0", vec![]).run("5/0/0", 1024, numbered(number)));
+    }
+    let in_box =
+        |limit: u8| repo.json(&format!("regress b.pmtiles --against a.pmtiles --bbox 1,1,60,50 --limit {limit}"));
+    let whole = in_box(0);
+    let runs = whole["changes"].as_array().unwrap();
+    assert_eq!(runs.iter().map(|run| run["length"].as_u64().unwrap()).sum::<u64>(), 36);
+    assert_eq!(whole["totals"]["attributes_changed"], 36);
+    let cut = in_box(2);
+    assert_eq!(cut["changes"], json!(runs[..2]));
+    assert_eq!(cut["changes_left_out"], runs.len() - 2);
+}
+
+/// The `change` of each example.
+fn examples(report: &Json) -> Vec<&str> {
+    report["examples"].as_array().unwrap().iter().map(|example| example["change"].as_str().unwrap()).collect()
+}
+
+#[test]
+fn each_kind_of_difference_has_words_of_its_own() {
+    let a = [0, 0];
+    let b = [10, 0];
+    let c = [10, 9];
+    let tagged = |key: &str, value: V| dot(1).with(key, value);
+    let long = |end: &str| tagged("k", V::Text("x".repeat(200) + end));
+    let ending = |end: &str| format!("\"…{}{end}\"", "x".repeat(20));
+    for (old, new, words) in [
+        (tagged("k", V::Int(1)), tagged("k", "1".into()), r#"k: 1 -> "1", in point"#),
+        (tagged("k", V::Int(1)), tagged("k", V::Uint(1)), "k: 1 (int) -> 1 (uint)"),
+        (tagged("k", "(none)".into()), dot(1), r#"k: "(none)" -> (none)"#),
+        (tagged("k", "दिल्ली".into()), tagged("k", "a\"b".into()), r#"k: "दिल्ली" -> "a\"b""#),
+        (tagged("k", "v".into()), tagged("j", "v".into()), "k renamed to j"),
+        (tagged("k", "v".into()), tagged("j", "w".into()), r#"k: "v" -> (none)"#),
+        (long("a"), long("b"), &format!("k: {} -> {}", ending("a"), ending("b"))),
+        (line(&[a, b, c]), line(&[c, b, a]), "direction reversed: line"),
+        (polygon(&[vec![a, b, c]]), polygon(&[vec![a, c, b]]), "winding reversed"),
+        (polygon(&[vec![a, b, c]]), polygon(&[vec![b, c, a]]), "same segments, with another start"),
+        (line(&[a, [5, 0], b]), line(&[a, b]), "same outline, 3 -> 2 vertices"),
+        (line(&[a, b, c, a]), polygon(&[vec![a, b, c]]), "line became polygon"),
+        (line(&[a, b]), line(&[a, c]), "moved by 9 units: line"),
+    ] {
+        let report = compared(land([old.id(1)]), land([new.id(1)]), "");
+        assert!(examples(&report)[0].starts_with(words), "{words}: {:?}", examples(&report));
+    }
+}
+
+#[test]
+fn json_gives_the_commonest_values_unquoted() {
+    let report = compared(land([dot(1).with("k", "a")]), land([dot(1).with("k", "b")]), "");
+    assert_eq!(report["attributes"], json!([{"layer": "land", "key": "k", "features": 1, "old": "a", "new": "b"}]));
+}
+
+#[test]
+fn a_feature_is_named_by_the_attributes_that_set_it_apart() {
+    let poi = |x: i32, subclass: &str, brand: &str| {
+        let shared = dot(x).with("access", "yes").with("badge", "none").with("class", "shop");
+        shared.with("name:de", "Laden").with("name", "Shop").with("subclass", subclass).with("wares", brand)
+    };
+    let report =
+        compared(land([poi(1, "bakery", "bread"), poi(2, "pharmacy", "pills")]), land([poi(1, "bakery", "bread")]), "");
+    assert_eq!(examples(&report), [r#"removed: point at 2,0 (name="Shop", subclass="pharmacy", wares="pills")"#]);
+}
+
+#[test]
+fn many_small_moves_push_a_renamed_hospital_out_of_neither_the_examples_nor_the_page() {
+    let repo = Repo::without_git();
+    for (stem, shift, name) in [("a", 0, "St Mary"), ("b", 1, "St Anne")] {
+        let houses = |row: i32| (0..120).map(move |n| points(&[[n * 9 + shift, row]]).id(n as u64));
+        let mut set = Set::of("6/63/0", land([dot(1).with("kind", "hospital").with("name", name)]));
+        set.runs.extend((0..60).map(|row| (id("6/0/0") + row as u64, (1, land(houses(row))))));
+        repo.archive(stem, &set);
+    }
+    repo.run("regress b.pmtiles --against a.pmtiles --max-examples 2 --html page.html")
+        .exits(1)
+        .says("6/63/0 land - name:");
+    assert!(repo.read("page.html").contains("Tile 6/63/0"));
+}
+
+#[test]
+fn a_cut_list_has_as_many_added_features_as_removed_ones() {
+    let from_id = |first: u64| land((0..50).map(|n| dot(n as i32).id(first + n)));
+    let report = compared(from_id(0), from_id(100), "");
+    assert_eq!(examples(&report).iter().filter(|change| change.starts_with("added")).count(), 5);
+}
+
+#[test]
+fn coinciding_features_whose_numbers_change_type_show_nothing_else() {
+    let both = |first: V, second: V| land([dot(1).with("n", first), dot(1).with("n", second)]);
+    let report = compared(both(V::Uint(1), V::Sint(-2)), both(V::Int(1), V::Int(-2)), "");
+    assert_eq!(report["hints"], json!([{"policy": "numbers_by_value = true", "tiles": 1}]));
+}
+
+#[test]
+#[ignore = "needs TILEGATE_TEST_DATA"]
+fn an_mlt_archive_differs_from_its_mvt_original_only_in_number_types() {
+    let data = std::env::var("TILEGATE_TEST_DATA").expect("TILEGATE_TEST_DATA is set");
+    let repo = Repo::without_git();
+    repo.write("by-value.toml", "numbers_by_value = true");
+    for (mlt, mvt) in [("countries", "archives/countries-tippecanoe"), ("island", "island/island")] {
+        let command = format!("regress {data}/mlt/{mlt}.pmtiles --against {data}/{mvt}.pmtiles");
+        let report = repo.json(&command);
+        assert_eq!(classes(&report), format!("attributes_changed {}", report["totals"]["attributes_changed"]));
+        assert_eq!(report["hints"], json!([{"policy": "numbers_by_value = true", "tiles": report["tiles_differing"]}]));
+        repo.run(&format!("{command} --policy by-value.toml")).exits(0);
+    }
+}
+
+#[test]
+fn review_refuses_what_it_cannot_serve_before_it_listens() {
+    let repo = Repo::without_git();
+    let layers = json!([{"id": "l", "source": "s", "source-layer": "x"}]);
+    let foreign = json!({"sources": {"s": {"type": "vector"}}, "layers": layers});
+    repo.archive("a", &Set::small()).write("foreign.json", foreign.to_string());
+    for (flags, cause) in [
+        ("", "no old archive"),
+        ("--against b.pmtiles", "b.pmtiles: no such file"),
+        ("--against a.pmtiles --maplibre .", "npm install maplibre-gl@"),
+        ("--against a.pmtiles --map-style foreign.json", "none of this style's source layers"),
+    ] {
+        repo.run(&format!("review a.pmtiles {flags}")).exits(2).says(cause);
+    }
 }

@@ -6,9 +6,18 @@ use crate::archive::Archive;
 use crate::support::error::{Error, Result};
 use crate::tile::{Address, Bounds, MAX_ZOOM, TileFilter, Zooms};
 
-fn lon_lat(text: &str) -> Result<(f64, f64), &'static str> {
+const ZOOMS: std::ops::RangeInclusive<i64> = 0..=MAX_ZOOM as i64;
+
+/// A point in degrees.
+#[derive(Clone, Copy)]
+struct LonLat {
+    lon: f64,
+    lat: f64,
+}
+
+fn lon_lat(text: &str) -> Result<LonLat, &'static str> {
     match text.split(',').map(|part| part.trim().parse::<f64>()).collect_tuple() {
-        Some((Ok(lon), Ok(lat))) if lon.abs() <= 180.0 && lat.abs() <= 90.0 => Ok((lon, lat)),
+        Some((Ok(lon), Ok(lat))) if lon.abs() <= 180.0 && lat.abs() <= 90.0 => Ok(LonLat { lon, lat }),
         _ => Err("expected LON,LAT in degrees, longitude first"),
     }
 }
@@ -17,15 +26,15 @@ fn lon_lat(text: &str) -> Result<(f64, f64), &'static str> {
 pub(in crate::cli) struct AtArgs {
     /// Instead of Z/X/Y: the tile that holds this point
     #[arg(long, value_name = "LON,LAT", value_parser = lon_lat, allow_hyphen_values = true, requires = "zoom")]
-    at: Option<(f64, f64)>,
+    at: Option<LonLat>,
     /// The zoom of --at
-    #[arg(long, value_name = "Z", requires = "at", value_parser = clap::value_parser!(u8).range(..=i64::from(MAX_ZOOM)))]
+    #[arg(long, value_name = "Z", requires = "at", value_parser = clap::value_parser!(u8).range(ZOOMS))]
     zoom: Option<u8>,
 }
 
 impl AtArgs {
     pub fn or(&self, tile: Option<Address>) -> Result<Option<Address>> {
-        let at = self.at.zip(self.zoom).map(|((lon, lat), z)| Address::at(lon, lat, z));
+        let at = self.at.zip(self.zoom).map(|(LonLat { lon, lat }, z)| Address::at(lon, lat, z));
         if at.is_some() && tile.is_some() {
             Err(Error::refused("the tile is given twice: use Z/X/Y or --at"))
         } else {
@@ -50,7 +59,7 @@ pub(in crate::cli) struct FilterArgs {
     tile: Vec<Address>,
     /// Only the tile that holds this point, at one --zoom
     #[arg(long, value_name = "LON,LAT", value_parser = lon_lat, allow_hyphen_values = true, requires = "zoom")]
-    at: Option<(f64, f64)>,
+    at: Option<LonLat>,
     /// Only tiles that touch this box
     #[arg(long, value_name = "W,S,E,N", allow_hyphen_values = true)]
     bbox: Option<Bounds>,
@@ -64,7 +73,7 @@ pub(in crate::cli) struct FilterArgs {
 
 impl FilterArgs {
     pub fn into_filter(mut self) -> Result<TileFilter> {
-        if let Some((lon, lat)) = self.at {
+        if let Some(LonLat { lon, lat }) = self.at {
             let z = self.zoom.iter().exactly_one().ok().and_then(|zooms| zooms.single());
             self.tile.push(Address::at(lon, lat, z.ok_or_else(|| Error::refused("--at needs exactly one --zoom"))?));
         }
