@@ -77,12 +77,13 @@ fn attribute_order(a: &Feature<'_>, b: &Feature<'_>) -> Ordering {
     (a.id, a.kind, &a.attributes).cmp(&(b.id, b.kind, &b.attributes))
 }
 
-/// Finds features equal if they differ only in the types of their numbers, as after a change of tile format.
-fn number_value_order(a: &Feature<'_>, b: &Feature<'_>) -> Ordering {
+/// Ignores the types of numbers, which another producer or tile format may choose otherwise.
+fn value_order(a: &Feature<'_>, b: &Feature<'_>) -> Ordering {
     fn by_value<'a>((key, value): &Attribute<'a>) -> Attribute<'a> {
         (key.clone(), value.clone().by_value())
     }
-    geometry_order(a, b).then_with(|| a.attributes.iter().map(by_value).cmp(b.attributes.iter().map(by_value)))
+    let of_attributes = || a.attributes.iter().map(by_value).cmp(b.attributes.iter().map(by_value));
+    (a.id, a.kind).cmp(&(b.id, b.kind)).then_with(of_attributes)
 }
 
 impl Pairing {
@@ -109,9 +110,10 @@ impl Pairing {
             pairs.extend(nearest.into_iter().map(|places| sets.zip(places).map(|(set, place)| set[place])));
         };
         let mut changed = unpaired.pair_alike(|a, b| a.id.cmp(&b.id), if_id_is_unique);
-        changed.extend(unpaired.pair_alike(number_value_order, in_turn));
+        changed.extend(unpaired.pair_alike(|a, b| geometry_order(a, b).then_with(|| value_order(a, b)), in_turn));
         changed.extend(unpaired.pair_alike(geometry_order, in_turn));
         changed.extend(unpaired.pair_alike(attribute_order, by_nearness));
+        changed.extend(unpaired.pair_alike(value_order, by_nearness));
         Self { equal, changed, removed: unpaired.indices.old, added: unpaired.indices.new }
     }
 

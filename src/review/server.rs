@@ -1,8 +1,9 @@
 //! HTTP on the loopback address, for the browser on this machine only.
 
+use std::io;
 use std::net::{Ipv4Addr, TcpListener};
 
-use tiny_http::{Header, Method, Request, Response};
+use tiny_http::{Method, Request, StatusCode};
 
 use super::Review;
 use super::routes::Answer;
@@ -14,6 +15,29 @@ const WORKERS: usize = 6;
 /// Scripts come only from this server, or as MapLibre's checked bytes. A style may fetch its fonts from anywhere.
 const CONTENT_SECURITY_POLICY: &str = "default-src 'none'; script-src 'self' blob:; worker-src blob:; \
     style-src 'self' blob:; img-src * data: blob:; connect-src * data: blob:; frame-ancestors 'none'";
+
+/// Writes the response itself, since `tiny_http` will not send `Connection: close`.
+///
+/// Of several connections that arrive at once, it can leave one waiting until another ends. A browser would keep
+/// that other one open, and the page would never load.
+fn send(request: Request, answer: &Answer) -> io::Result<()> {
+    let body = if *request.method() == Method::Head { &[] } else { &answer.body[..] };
+    let head = [
+        &format!("HTTP/1.1 {} {}", answer.status, StatusCode(answer.status).default_reason_phrase()),
+        &format!("Content-Type: {}", answer.content_type),
+        &format!("Content-Length: {}", answer.body.len()),
+        &format!("Content-Security-Policy: {CONTENT_SECURITY_POLICY}"),
+        "Cross-Origin-Resource-Policy: same-origin",
+        "X-Content-Type-Options: nosniff",
+        // The next run may serve other archives on the same port.
+        "Cache-Control: no-store",
+        "Connection: close",
+    ];
+    let mut writer = request.into_writer();
+    write!(writer, "{}\r\n\r\n", head.join("\r\n"))?;
+    writer.write_all(body)?;
+    writer.flush()
+}
 
 pub(crate) struct Server {
     http: tiny_http::Server,
@@ -52,19 +76,8 @@ impl Server {
         } else {
             Answer::failure(405, "only GET and HEAD are answered")
         };
-        let mut response = Response::from_data(answer.body).with_status_code(answer.status);
-        for (name, value) in [
-            ("Content-Type", answer.content_type),
-            ("Content-Security-Policy", CONTENT_SECURITY_POLICY),
-            ("Cross-Origin-Resource-Policy", "same-origin"),
-            ("X-Content-Type-Options", "nosniff"),
-            // The next run may serve other archives on the same port.
-            ("Cache-Control", "no-store"),
-        ] {
-            response.add_header(Header::from_bytes(name, value).expect("the headers are ASCII"));
-        }
         // A map that pans drops the requests that it no longer needs.
-        let _ = request.respond(response);
+        let _ = send(request, &answer);
     }
 
     /// Answers requests until the process ends. It returns only if no more connections can be accepted.

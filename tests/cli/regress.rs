@@ -35,6 +35,11 @@ fn each_difference_falls_in_its_class() {
         (land([dot(1).id(1).with("k", "a")]), land([dot(9).id(1)]), "attributes_changed 1, structural_moved 1"),
         (land([dot(1).id(1), dot(50).id(1)]), land([dot(51).id(1), dot(2).id(1)]), "tolerance_moved 2"),
         (land([dot(1).with("k", "a")]), land([dot(2).with("k", "b")]), "features_added 1, features_removed 1"),
+        (
+            land([dot(1).with("k", V::Int(1))]),
+            land([dot(2).with("k", V::Uint(1))]),
+            "attributes_changed 1, tolerance_moved 1",
+        ),
     ] {
         assert_eq!(classes(&compared(old, new, "--tol 1")), expected);
     }

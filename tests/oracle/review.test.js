@@ -4,7 +4,7 @@ import assert from "node:assert/strict";
 import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { readFileSync, writeFileSync } from "node:fs";
-import { get } from "node:http";
+import { Agent, get } from "node:http";
 import { basename, join } from "node:path";
 import { createInterface } from "node:readline";
 import { after, test } from "node:test";
@@ -143,10 +143,10 @@ test("choosing a change flies to it and highlights it, and the URL brings the vi
   await until(page, (maps) => maps.new.loaded());
   await page.click("text=lake");
   const highlighted = (maps) =>
-    [maps.old, maps.new].map((map) => map.querySourceFeatures("tilegate highlight").length > 0);
+    [maps.old, maps.new].map((map) => map.querySourceFeatures("tilegate highlight")[0]?.properties.side);
   const check = async (shown) => {
     await until(shown, drawnAtCentre, [["earth", "water"], ["earth"]]);
-    await until(shown, highlighted, [true, false]);
+    await until(shown, highlighted, ["old", "old"]);
     const values = await shown.locator("#details tbody td").allTextContents();
     assert.deepEqual(values, ['"lake"', "–", JSON.stringify(MARKUP), "–"]);
     assert.equal(await shown.locator("img").count(), 0);
@@ -212,14 +212,17 @@ test("on a phone, fingers pick, zoom, swipe and choose", async (context) => {
   await until(page, (maps) => maps.new.loaded());
   assert.equal(await page.evaluate("document.documentElement.scrollWidth"), PHONE.viewport.width);
   const centre = await centreOf(page.locator("#maps"));
-  await slide(page, [{ from: centre, to: { x: 39, y: centre.y } }]);
-  await page.waitForSelector('#divider[aria-valuenow="10.0"]');
-  await page.touchscreen.tap(centre.x, centre.y);
+  await page.touchscreen.tap(centre.x + 30, centre.y);
   await page.waitForSelector("text=roads polygon: attributes changed");
-  await pinchOpen(page, centre);
-  await until(page, (maps) => maps.old.getZoom() > 15.5);
   await page.tap("text=lake");
   await until(page, drawnAtCentre, [["changed", "earth", "water"], ["changed", "earth"]]);
+  const handle = await centreOf(page.locator("#divider"));
+  await slide(page, [{ from: handle, to: { x: 39, y: handle.y } }]);
+  await page.waitForSelector('#divider[aria-valuenow="10.0"]');
+  await page.goto(url + AT_BRIDGE);
+  await until(page, (maps) => maps.new.loaded() && maps.old.getZoom(), 15);
+  await pinchOpen(page, { x: 300, y: handle.y });
+  await until(page, (maps) => maps.old.getZoom() > 15.5);
 });
 
 test("the map's own style is drawn, even if its fonts and sprites are missing", async (context) => {
@@ -282,6 +285,17 @@ test("it answers only requests that are addressed to it, and serves no file by p
     assert.equal(await status(path), 404, path);
   }
   assert.equal(await status("/old?tile=3/9/9"), 400);
+});
+
+test("connections that arrive at once, and are kept alive, are all answered", async () => {
+  const server = await serve(...archives);
+  const agent = new Agent({ keepAlive: true });
+  const status = async () => {
+    const [response] = await once(get(server.url, { agent, signal: AbortSignal.timeout(4000) }), "response");
+    return response.resume().statusCode;
+  };
+  assert.deepEqual(await Promise.all(Array.from({ length: 30 }, status)), Array(30).fill(200));
+  agent.destroy();
 });
 
 test("Ctrl-C ends it, and frees its port", async () => {

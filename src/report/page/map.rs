@@ -72,7 +72,7 @@ impl Square {
         Self { left: f64::from(tile.x) * side, top: f64::from(tile.y) * side, side }
     }
 
-    /// The square that holds all of these with a little room to spare, as far as the world has it.
+    /// The square that holds all of these with some of their surroundings, as far as the world has it.
     fn around(squares: &[Self]) -> Self {
         let range = |start: fn(&Self) -> f64| {
             let edges = squares.iter().flat_map(|square| [start(square), start(square) + square.side]);
@@ -80,7 +80,8 @@ impl Square {
         };
         let (left, right) = range(|square| square.left);
         let (top, bottom) = range(|square| square.top);
-        let side = (1.2 * (right - left).max(bottom - top)).min(1.0);
+        let largest = squares.iter().map(|square| square.side).fold(0.0, f64::max);
+        let side = (1.2 * (right - left).max(bottom - top)).max(5.0 * largest).min(1.0);
         let centred = |low: f64, high: f64| ((low + high - side) / 2.0).clamp(0.0, 1.0 - side);
         Self { left: centred(left, right), top: centred(top, bottom), side }
     }

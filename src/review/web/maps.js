@@ -102,8 +102,7 @@ export class Maps {
     this.new = this.create("new", onPick);
     this.new.addControl(new maplibre.NavigationControl({ showCompass: false }), "bottom-right");
     this.old.addControl(new maplibre.ScaleControl());
-    this.new.on("moveend", () => this.isFollowing || this.rememberCamera());
-    this.old.on("moveend", () => this.isFollowing || this.rememberCamera());
+    SIDES.forEach((side) => this[side].on("moveend", () => this.isFollowing || this.rememberCamera()));
     this.follow(this.new, this.old);
     this.rememberCamera();
     driveSwipe(document.querySelector("#maps"));
@@ -181,8 +180,11 @@ export class Maps {
   /** @param {Side} side */
   styleOf(side) {
     const shading = query({ ...currentFilter(), revision: this.shadedTiles });
-    const geometries = this.highlighted.map((feature) => feature.geometry[side]).filter(Boolean);
-    const features = geometries.map((geometry) => ({ type: "Feature", geometry, properties: {} }));
+    // A feature that one side lacks is shown there too, where it was or will be.
+    const features = this.highlighted.map(({ geometry }) => {
+      const from = [side, ...SIDES].find((candidate) => geometry[candidate]);
+      return { type: "Feature", geometry: geometry[from], properties: { side: from } };
+    });
     const shadingUrl = `${location.origin}/shading?tile={z}/{x}/{y}&${shading}`;
     return styleOf(this.scene, side, shadingUrl, { type: "FeatureCollection", features });
   }

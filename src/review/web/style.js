@@ -7,11 +7,10 @@ import { notify } from "./support.js";
 
 /** MapLibre shows no deeper zoom. */
 export const MAX_ZOOM = 24;
-export const SHADING = "tilegate shading";
-export const HIGHLIGHT = "tilegate highlight";
+const SHADING = "tilegate shading";
+const HIGHLIGHT = "tilegate highlight";
 
 const SHADES = { changed: "#9b4dca", added: "#0072b2", removed: "#d55e00" };
-const SIDE_COLOURS = { old: SHADES.removed, new: SHADES.added };
 const ASSET_TIMEOUT_MS = 5000;
 
 /**
@@ -47,13 +46,14 @@ const isFontName = (item) => typeof item === "string";
 
 /**
  * @param {boolean} isVisible
+ * @param {boolean} isFilled If not, it is only outlined, and leaves the map's colours as they are.
  * @returns {object[]}
  */
-function shadingLayers(isVisible) {
+function shadingLayers(isVisible, isFilled) {
   const layout = { visibility: isVisible ? "visible" : "none" };
   return Object.entries(SHADES).flatMap(([name, colour]) => {
     const common = { source: SHADING, "source-layer": name, layout };
-    const fill = { "fill-color": colour, "fill-opacity": 0.1, "fill-antialias": false };
+    const fill = { "fill-color": colour, "fill-opacity": isFilled ? 0.12 : 0, "fill-antialias": false };
     const line = { "line-color": colour, "line-width": 1.5 };
     return [
       { ...common, id: `${SHADING} ${name} fill`, type: "fill", filter: ["==", "$type", "Polygon"], paint: fill },
@@ -62,12 +62,9 @@ function shadingLayers(isVisible) {
   });
 }
 
-/**
- * @param {Side} side
- * @returns {object[]}
- */
-function highlightLayers(side) {
-  const colour = SIDE_COLOURS[side];
+/** @returns {object[]} They colour a feature by the `side` that its geometry is from. */
+function highlightLayers() {
+  const colour = ["match", ["get", "side"], "old", SHADES.removed, SHADES.added];
   const line = { source: HIGHLIGHT, type: "line", layout: { "line-join": "round", "line-cap": "round" } };
   const circle = { source: HIGHLIGHT, type: "circle", filter: ["==", "$type", "Point"] };
   const ring = { "circle-radius": 11, "circle-color": "#f0e44288", "circle-stroke-width": 3 };
@@ -99,7 +96,7 @@ export function deepestZoom({ tilesets }) {
  * @param {Scene} scene
  * @param {Side} side
  * @param {string} shadingUrl
- * @param {object} highlight GeoJSON.
+ * @param {{features: object[]}} highlight GeoJSON.
  * @returns {object}
  */
 export function styleOf(scene, side, shadingUrl, highlight) {
@@ -115,7 +112,7 @@ export function styleOf(scene, side, shadingUrl, highlight) {
   };
   style.sources[SHADING] = { type: "vector", tiles: [shadingUrl], maxzoom: deepestZoom(scene) };
   style.sources[HIGHLIGHT] = { type: "geojson", data: highlight, maxzoom: MAX_ZOOM, tolerance: 0 };
-  style.layers.push(...shadingLayers(scene.isShaded), ...highlightLayers(side));
+  style.layers.push(...shadingLayers(scene.isShaded, highlight.features.length === 0), ...highlightLayers());
   delete style.glyphs;
   delete style.sprite;
   return { ...style, ...scene.assets };
