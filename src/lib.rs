@@ -73,6 +73,7 @@ mod testing;
 pub mod fuzz;
 
 pub use api::{Blessed, Change, ChangeKind, Checked, Difference, Digest, Options, Verdict, bless, check, diff, digest};
+pub use api::{Finding, Verified, verify};
 pub use support::error::{Error, ErrorKind};
 
 /// Runs the command line. It is public only for the binary, and is no part of the API.

@@ -2,11 +2,13 @@
 
 mod options;
 mod results;
+mod verify;
 
 use std::path::Path;
 
 pub use options::Options;
 pub use results::{Blessed, Change, ChangeKind, Checked, Difference, Digest, Verdict};
+pub use verify::{Finding, Verified, verify};
 
 use crate::archive::Archive;
 use crate::canon::Policy;

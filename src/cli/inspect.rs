@@ -1,23 +1,23 @@
 //! `tilegate inspect`.
 
-use itertools::Itertools;
-
-use super::args::{ArchiveArgs, AtArgs};
+use super::args::{ArchiveArgs, AtArgs, MapStyleArgs};
 use super::session::Session;
-use crate::archive::{Archive, Reader};
+use crate::archive::Archive;
 use crate::baseline::{Contract, Declared};
-use crate::format::mvt::{self, Fault, Layer};
-use crate::inspect;
-use crate::report;
-use crate::report::Report;
-use crate::support::error::Result;
+use crate::inspect::{self, OpenTile};
+use crate::report::{self, Report};
+use crate::support::error::{Error, Result};
 use crate::tile::Address;
 
-/// Describe an archive, a tile or a feature
+const EXAMPLES: &str = "\
+Example:
+  tilegate inspect tiles.pmtiles
+  tilegate inspect tiles.pmtiles --map-style style.json
+  tilegate inspect tiles.pmtiles 7/68/39 --layer ocean --feature 0";
+
+/// Describe an archive, a tile or a feature, or how an archive fits a map style
 #[derive(clap::Args)]
-#[command(
-    after_help = "Example:\n  tilegate inspect tiles.pmtiles\n  tilegate inspect tiles.pmtiles 7/68/39 --layer ocean --feature 0"
-)]
+#[command(after_help = EXAMPLES)]
 pub(super) struct Args {
     #[command(flatten)]
     archive: ArchiveArgs,
@@ -32,6 +32,8 @@ pub(super) struct Args {
     /// Only this feature, by its place in the layer, from 0
     #[arg(long, value_name = "N", requires = "layer")]
     feature: Option<usize>,
+    #[command(flatten)]
+    map_style: MapStyleArgs,
 }
 
 impl Args {
@@ -39,36 +41,37 @@ impl Args {
         let tile = self.archive.take_tile(self.tile)?;
         let archive = Archive::open_with_faults(&self.archive.path(session)?)?;
         if self.at.or(tile)?.is_none() && archive.single_tile().is_none() && self.layer.is_none() {
-            let facts = inspect::archive(&archive, &session.pool)?;
-            return Ok(report::inspect::archive(&archive, &facts, Contract::of(&archive, &Declared::default())));
+            return self.whole_archive(&archive, session);
+        }
+        if self.map_style.is_given() {
+            return Err(Error::refused("a map style is held against a whole archive, not a tile"));
         }
         let tile = self.at.required(tile, Some(&archive))?;
-        let entry = archive.entry(tile)?;
-        let mut reader = Reader::new(&archive);
-        let (bytes, broken) = reader
-            .read(&entry)?
-            .inflate()
-            .map_or_else(|fault| (&[][..], Some(fault.to_string())), |bytes| (bytes, None));
-        let (mut layers, faults): (Vec<Layer<'_>>, Vec<Fault>) =
-            mvt::layers(bytes).map(|layer| Layer::parse(layer?)).partition_result();
-        if let Some(name) = &self.layer {
-            let names = layers.iter().map(|layer| crate::support::text::lossy(layer.name())).join(", ");
-            layers.retain(|layer| layer.name() == name.as_bytes());
-            if layers.is_empty() && !faults.iter().any(|fault| fault.layer.as_ref() == Some(name)) {
-                return Err(archive
-                    .tile_refusal(&entry, format!("there is no layer {name:?}"))
-                    .hint(format!("its layers: {names}")));
+        let open = OpenTile::read(&archive, tile)?;
+        let layer = self.layer.as_deref();
+        Ok(match layer.zip(self.feature) {
+            Some((layer, index)) => {
+                report::inspect::feature(&archive, tile, layer, index, &open.feature(layer, index)?)
             }
-        }
-        if let Some((name, index)) = self.layer.zip(self.feature) {
-            let absent = || {
-                archive.tile_refusal(&entry, format!("layer {name:?} has no feature {index}; they are counted from 0"))
-            };
-            let layer = layers.iter().find(|layer| index < layer.features.len()).ok_or_else(absent)?;
-            return Ok(report::inspect::feature(&archive, tile, &name, index, &inspect::feature(layer, index)));
-        }
-        let faults = broken.into_iter().chain(faults.iter().map(Fault::to_string)).collect();
-        let sizes = [entry.blob.size.into(), bytes.len() as u64];
-        Ok(report::inspect::tile(&archive, tile, sizes, &layers.iter().map(inspect::layer).collect_vec(), faults))
+            None => report::inspect::tile(&archive, &open.facts(layer)?),
+        })
+    }
+
+    fn whole_archive(&self, archive: &Archive, session: &Session) -> Result<Report> {
+        let fit = self
+            .map_style
+            .read(session)
+            .and_then(|style| style.map(|style| inspect::style_fit(archive, &style, &session.pool)).transpose());
+        let fit = match fit {
+            // The dataset's own style must not keep anyone from looking at another archive, or a damaged one.
+            Err(error) if !self.map_style.is_given() => {
+                session.warn(format!("the dataset's map style is left out: {error}"));
+                None
+            }
+            other => other?,
+        };
+        let facts = inspect::archive(archive, &session.pool)?;
+        let report = report::inspect::archive(archive, &facts, Contract::of(archive, &Declared::default()));
+        Ok(report::inspect::with_style_fit(report, fit.as_ref()))
     }
 }

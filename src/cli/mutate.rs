@@ -7,6 +7,7 @@ use clap::builder::PossibleValue;
 use super::args::{ArchiveArgs, AtArgs, PolicyArgs};
 use super::session::Session;
 use crate::archive::Archive;
+use crate::canon::Policy;
 use crate::mutate::{Mutation, Op};
 use crate::report::{self, Report};
 use crate::support::error::{Error, Result};
@@ -56,7 +57,8 @@ impl Args {
         }
         let archive = &Archive::open(&self.archive.path(session)?)?;
         let tile = self.at.or(self.tile)?;
-        let (policy, _) = self.policy.read(session)?;
+        // No other op depends on the policy, so none needs to know its dataset.
+        let policy = if op == Op::Shuffle { self.policy.read(session)?.0 } else { Policy::default() };
         let seed = self.seed.unwrap_or(Mutation::DEFAULT_SEED);
         let mutation = Mutation { archive, op, tile, seed, policy: &policy, pool: &session.pool };
         let Some(planted) = mutation.write(&self.output)? else {

@@ -2,7 +2,7 @@
 
 use clap::builder::PossibleValue;
 
-use super::args::{ArchiveArgs, FilterArgs};
+use super::args::{ArchiveArgs, FilterArgs, HtmlArgs};
 use super::session::Session;
 use crate::archive::Archive;
 use crate::report::{self, Report};
@@ -11,7 +11,7 @@ use crate::verify::{Overrides, Rule, Settings, verify};
 
 /// Find defects in an archive itself; needs no baseline
 #[derive(clap::Args)]
-#[command(after_help = "Example:\n  tilegate verify tiles.pmtiles --deny spur --line-layers admin")]
+#[command(after_help = "Example:\n  tilegate verify tiles.pmtiles --deny seam,zoom-gap --html findings.html")]
 pub(super) struct Args {
     #[command(flatten)]
     archive: ArchiveArgs,
@@ -32,6 +32,8 @@ pub(super) struct Args {
     area_layers: Option<Vec<String>>,
     #[command(flatten)]
     filter: FilterArgs,
+    #[command(flatten)]
+    html: HtmlArgs,
 }
 
 impl clap::ValueEnum for Rule {
@@ -54,6 +56,7 @@ impl Args {
         let filter = self.filter.into_filter()?;
         let verified = verify(&archive, &settings, &filter, &session.pool)?;
         let report = report::verify::verify(&archive.path, &verified, &filter, session.limit());
-        Ok(report.text(file.map(|path| format!("settings: {}", path.display()))))
+        let report = report.text(file.map(|path| format!("settings: {}", path.display())));
+        self.html.write(report, |report| report::verify::page(report, &archive, &verified))
     }
 }

@@ -1,11 +1,9 @@
 //! Lists how each polygon feature's rings are grouped, for comparison with MapLibre's own code.
 
-use std::fmt::Write;
-
 use itertools::Itertools;
 
 use crate::archive::{Archive, Entry, Reader};
-use crate::feature::rings::Polygons;
+use crate::feature::rings::{Polygon, Polygons};
 use crate::feature::{Geometry, GeometryType};
 use crate::format::mvt::{Fault, Layer};
 use crate::scan::each_blob;
@@ -15,40 +13,32 @@ use crate::support::text::{lossy, printable};
 use crate::tile::{Address, EVERYWHERE};
 
 /// The lines of one tile, without their address.
-fn lines(tile: &[u8]) -> Result<String, Fault> {
-    let mut out = String::new();
+fn lines(tile: &[u8]) -> Result<Vec<String>, Fault> {
+    let mut lines = Vec::new();
     let mut geometry = Geometry::default();
     for layer in Layer::all(tile)? {
         let name = printable(&lossy(layer.name()));
         for index in 0..layer.features.len() {
             if layer.feature(index, &mut geometry)?.kind() == GeometryType::POLYGON {
                 let paths = geometry.paths();
-                let polygons = Polygons::of(&paths);
-                let groups = polygons
-                    .iter()
-                    .map(|polygon| polygon.rings.iter().map(|ring| paths.get(ring.index).len()).join("+"))
-                    .join("|");
-                let _ = writeln!(out, "{name} {index} {}", if groups.is_empty() { "-" } else { &groups });
+                let sizes =
+                    |polygon: Polygon<'_>| polygon.rings.iter().map(|ring| paths.get(ring.index).len()).join("+");
+                let groups = Polygons::of(&paths).iter().map(sizes).join("|");
+                lines.push(format!("{name} {index} {}", if groups.is_empty() { "-" } else { &groups }));
             }
         }
     }
-    Ok(out)
+    Ok(lines)
 }
 
 /// Hands `write` the text of each tile that has polygons, in id order.
 pub(crate) fn dump(archive: &Archive, pool: &Pool, mut write: impl FnMut(&str) -> Result<()> + Send) -> Result<()> {
-    let judge = |(): &mut (), reader: &mut Reader<'_>, entry: &Entry| {
+    let list = |(): &mut (), reader: &mut Reader<'_>, entry: &Entry| {
         lines(reader.tile(entry)?).map_err(|fault| archive.tile_refusal(entry, fault))
     };
-    each_blob(
-        pool,
-        archive,
-        EVERYWHERE,
-        || (),
-        judge,
-        |entry, lines: &String, _| {
-            let mut tiles = entry.ids().take_while(|_| !lines.is_empty()).map(Address::from_id);
-            tiles.try_for_each(|tile| write(&lines.lines().map(|line| format!("{tile} {line}\n")).join("")))
-        },
-    )
+    let write_run = |entry: &Entry, lines: &Vec<String>, _| {
+        let mut tiles = entry.ids().take_while(|_| !lines.is_empty()).map(Address::from_id);
+        tiles.try_for_each(|tile| write(&lines.iter().map(|line| format!("{tile} {line}\n")).join("")))
+    };
+    each_blob(pool, archive, EVERYWHERE, || (), list, write_run)
 }

@@ -49,6 +49,10 @@ pub(super) fn square([x, y]: Point, side: i64) -> Vec<Point> {
     vec![[x, y], [x + side, y], [x + side, y + side], [x, y + side]]
 }
 
+pub(super) fn hole(corner: Point, side: i64) -> Vec<Point> {
+    square(corner, side).into_iter().rev().collect()
+}
+
 /// A feature with no id and no attributes.
 pub(super) fn plain_feature(kind: GeometryType, geometry: &Geometry) -> Feature {
     let mut feature = Feature { kind: Some(kind.0), ..Feature::default() };

@@ -1,5 +1,6 @@
 //! Plants one defect, or only noise, in a copy of an archive.
 
+mod across_tiles;
 mod edit;
 mod new_data;
 mod one_tile;
@@ -16,14 +17,14 @@ use std::path::Path;
 
 pub(crate) use self::op::Op;
 pub(crate) use self::plan::Planted;
-use self::plan::{ALL_IDS, Plan, TileEdit};
+use self::plan::{ALL_IDS, Intent, Plan, TileEdit};
 use self::search::Search;
 use crate::archive::{Archive, Metadata};
 use crate::canon::Policy;
 use crate::support::disk::real_path;
 use crate::support::error::{Error, Result};
 use crate::support::pool::Pool;
-use crate::tile::{Address, zoom_ids};
+use crate::tile::{Address, Zooms, zoom_ids};
 use crate::verify::occupied_zooms;
 
 pub(crate) struct Mutation<'a> {
@@ -43,18 +44,30 @@ impl<'a> Mutation<'a> {
 
     /// Writes a PMTiles archive. `None`, with nothing written, if the op has nothing to work on.
     pub fn write(&self, out: &Path) -> Result<Option<Planted>> {
+        self.write_with(Intent::Defect, out)
+    }
+
+    /// As [`Mutation::write`], with the op's harmless twin. The op must have one.
+    pub fn write_twin(&self, out: &Path) -> Result<Option<Planted>> {
+        self.write_with(Intent::Twin, out)
+    }
+
+    fn write_with(&self, intent: Intent, out: &Path) -> Result<Option<Planted>> {
         if real_path(out) == real_path(&self.archive.path) {
             return Err(self.archive.refusal("the output would replace the archive itself"));
         }
         stamp::guard(out)?;
-        let Some(plan) = self.plan()? else { return Ok(None) };
+        let Some(plan) = self.plan(intent)? else { return Ok(None) };
         rewrite::write(self.archive, &plan, self.pool, out)?;
         Ok(Some(plan.planted))
     }
 
-    fn plan(&self) -> Result<Option<Plan<'a>>> {
+    fn plan(&self, intent: Intent) -> Result<Option<Plan<'a>>> {
         let Self { op, seed, policy, .. } = *self;
         let search = self.search()?;
+        let zooms = occupied_zooms(self.archive)?.unwrap_or(Zooms { min: 0, max: 0 });
+        // A tile that was asked for wins, at whatever zoom.
+        let deepest = if self.tile.is_some() { search.clone() } else { search.narrowed(zoom_ids(zooms.max)) };
         let everywhere = Planted::default();
         match op {
             Op::DropTile => one_tile::drop_tile(&search),
@@ -67,9 +80,16 @@ impl<'a> Mutation<'a> {
             Op::RingCap => one_tile::plan(op, &search, one_tile::add_501_rings),
             Op::CrossedRing => one_tile::plan(op, &search, one_tile::add_crossed_ring),
             Op::DuplicateLine => one_tile::plan(op, &search, one_tile::repeat_line),
-            Op::LostLake => new_data::lost_lake(&self.at_deepest_zoom(search)?),
-            Op::Flood => new_data::flood(&self.at_deepest_zoom(search)?),
-            Op::LostKey => new_data::lost_key(&self.at_deepest_zoom(search)?),
+            Op::Seam => across_tiles::seam(&search, intent),
+            Op::ZoomGap => across_tiles::zoom_gap(&search, zooms, intent),
+            Op::NoBuffer => across_tiles::no_buffer(&search, intent),
+            Op::LayerZooms => across_tiles::layer_zooms(&search, zooms, intent),
+            Op::RendererLimit => one_tile::plan(op, &search, |layer| one_tile::add_far_line(layer, intent)),
+            Op::MixedTypes => one_tile::plan(op, &search, |layer| one_tile::add_unlike_values(layer, intent)),
+            Op::TileSize => one_tile::plan(op, &search, |layer| one_tile::add_long_text(layer, intent)),
+            Op::LostLake => new_data::lost_lake(&deepest),
+            Op::Flood => new_data::flood(&deepest, intent),
+            Op::LostKey => new_data::lost_key(&deepest),
             Op::WeeklyEdits => Ok(Some(Plan::change(ALL_IDS, move |tile| weekly_edits::edit(tile, seed), everywhere))),
         }
     }
@@ -77,20 +97,12 @@ impl<'a> Mutation<'a> {
     fn search(&self) -> Result<Search<'a>> {
         let within = match self.tile {
             Some(_) if !self.op.takes_a_tile() => {
-                return Err(Error::refused(format!("{} rewrites every tile, so it takes no --tile", self.op)));
+                return Err(Error::refused(format!("{} rewrites many tiles, so it takes no --tile", self.op)));
             }
             Some(tile) => self.archive.entry(tile)?.ids(),
             None => ALL_IDS,
         };
         Ok(Search { archive: self.archive, pool: self.pool, within })
-    }
-
-    /// A tile that was asked for wins, at whatever zoom.
-    fn at_deepest_zoom(&self, search: Search<'a>) -> Result<Search<'a>> {
-        Ok(match occupied_zooms(self.archive)? {
-            Some(zooms) if self.tile.is_none() => Search { within: zoom_ids(*zooms.end()), ..search },
-            _ => search,
-        })
     }
 }
 

@@ -5,8 +5,8 @@ use std::collections::BTreeMap;
 
 use itertools::Itertools;
 
-use super::edit::{extent_of, layer_named, name_of, plain_feature, polygon, remove_layer, square};
-use super::plan::{ALL_IDS, Plan, Planted};
+use super::edit::{extent_of, hole, layer_named, name_of, plain_feature, polygon, remove_layer, square};
+use super::plan::{ALL_IDS, Intent, Plan, Planted};
 use super::search::{Search, read_tile};
 use super::survey::{Place, area_of, places};
 use crate::archive::{Entry, Reader};
@@ -64,7 +64,8 @@ fn remove_largest_polygon(tile: &mut Tile, name: &str) {
     }
 }
 
-pub(super) fn flood(search: &Search<'_>) -> Result<Option<Plan<'static>>> {
+/// The twin leaves an island in the middle of each tile.
+pub(super) fn flood(search: &Search<'_>, intent: Intent) -> Result<Option<Plan<'static>>> {
     let places = places(search)?;
     let layers = places.iter().flat_map(|place| &place.layers);
     let areas = layers.map(|(name, layer)| (name.clone(), layer.areas.total)).into_grouping_map().sum();
@@ -82,11 +83,11 @@ pub(super) fn flood(search: &Search<'_>) -> Result<Option<Plan<'static>>> {
         area: Some(place.tiles as f64),
         ..Planted::default()
     };
-    Ok(Some(Plan::change(place.cell.ids(), move |tile| cover(tile, &name), planted)))
+    Ok(Some(Plan::change(place.cell.ids(), move |tile| cover(tile, &name, intent), planted)))
 }
 
 /// Adds a polygon over the whole tile and its buffer.
-fn cover(tile: &mut Tile, name: &str) {
+fn cover(tile: &mut Tile, name: &str, intent: Intent) {
     if layer_named(tile, name).is_none() {
         let extent = Some(DEFAULT_EXTENT);
         tile.layers.push(Layer { name: Some(name.into()), version: Some(2), extent, ..Layer::default() });
@@ -94,7 +95,9 @@ fn cover(tile: &mut Tile, name: &str) {
     let layer = layer_named(tile, name).expect("it was there, or has just been added");
     let extent = extent_of(layer);
     let buffer = extent / 64;
-    let mut water = plain_feature(GeometryType::POLYGON, &polygon([square([-buffer; 2], extent + 2 * buffer)]));
+    let island = (intent == Intent::Twin).then(|| hole([extent / 8; 2], extent * 3 / 4));
+    let rings = std::iter::once(square([-buffer; 2], extent + 2 * buffer)).chain(island);
+    let mut water = plain_feature(GeometryType::POLYGON, &polygon(rings));
     if let Some(like) = layer.features.iter().find(|feature| feature.kind == water.kind) {
         water.tags = like.tags.clone();
     }

@@ -1,11 +1,14 @@
 //! The ops that change one feature or layer of one tile, and need to know nothing of other tiles.
 
+use prost::Message;
+use xxhash_rust::xxh3::xxh3_64;
+
 use super::Op;
-use super::edit::{TypedGeometry, name_of, polygon, regular, square};
-use super::plan::{Plan, Planted, TileEdit};
+use super::edit::{TypedGeometry, extent_of, hole, name_of, plain_feature, polygon, regular, square};
+use super::plan::{Intent, Plan, Planted, TileEdit};
 use super::search::Search;
 use crate::feature::rings::double_area;
-use crate::feature::{Geometry, GeometryType, Point};
+use crate::feature::{Command, CommandId, Geometry, GeometryType, Point};
 use crate::format::mvt::DEFAULT_VERSION;
 use crate::format::mvt::proto::{Feature, Layer, Tile};
 use crate::support::error::Result;
@@ -79,8 +82,55 @@ pub(super) fn repeat_line(layer: &mut Layer) -> bool {
     add_like_first(layer, |shape| (shape.kind == GeometryType::LINE).then(|| shape.geometry.clone()))
 }
 
-fn hole(corner: Point, side: i64) -> Vec<Point> {
-    square(corner, side).into_iter().rev().collect()
+/// The twin ends at the last coordinate that MapLibre keeps.
+pub(super) fn add_far_line(layer: &mut Layer, intent: Intent) -> bool {
+    let extent = extent_of(layer);
+    let end = if intent == Intent::Twin { 2 * extent } else { 3 * extent };
+    let commands = vec![Command::MOVE, Command { id: CommandId::Line, count: 1 }];
+    let line = Geometry { points: vec![[extent / 2; 2], [end, extent / 2]], commands };
+    layer.features.push(plain_feature(GeometryType::LINE, &line));
+    true
+}
+
+/// In the twin both are numbers, of two types.
+pub(super) fn add_unlike_values(layer: &mut Layer, intent: Intent) -> bool {
+    let other = match intent {
+        Intent::Defect => PlantedValue { string: Some("5".into()), ..PlantedValue::default() },
+        Intent::Twin => PlantedValue { double: Some(5.5), ..PlantedValue::default() },
+    };
+    add_points(layer, [PlantedValue { int: Some(5), ..PlantedValue::default() }, other]);
+    true
+}
+
+/// The text is noise, so it hardly compresses. The twin has a seventh of it.
+pub(super) fn add_long_text(layer: &mut Layer, intent: Intent) -> bool {
+    let length: u32 = if intent == Intent::Twin { 100_000 } else { 700_000 };
+    let printable = |index: u32| char::from(b' ' + (xxh3_64(&index.to_le_bytes()) % 95) as u8);
+    add_points(layer, [PlantedValue { string: Some((0..length).map(printable).collect()), ..PlantedValue::default() }]);
+    true
+}
+
+/// The types of MVT's value message that are planted.
+#[derive(Message)]
+struct PlantedValue {
+    #[prost(string, optional, tag = "1")]
+    string: Option<String>,
+    #[prost(double, optional, tag = "3")]
+    double: Option<f64>,
+    #[prost(int64, optional, tag = "4")]
+    int: Option<i64>,
+}
+
+/// Adds a point for each value, under the key `planted`.
+fn add_points(layer: &mut Layer, values: impl IntoIterator<Item = PlantedValue>) {
+    let key = layer.keys.len() as u32;
+    layer.keys.push(b"planted".to_vec());
+    let point = Geometry { points: vec![[extent_of(layer) / 2; 2]], commands: vec![Command::MOVE] };
+    for value in values {
+        let tags = vec![key, layer.values.len() as u32];
+        layer.values.push(value.encode_to_vec());
+        layer.features.push(Feature { tags, ..plain_feature(GeometryType::POINT, &point) });
+    }
 }
 
 /// Moves a vertex one unit, in a way that leaves every ring its role.

@@ -40,6 +40,13 @@ ops! {
     RingCap, "ring-cap", "Add a polygon of 501 rings";
     CrossedRing, "crossed-ring", "Add a ring that crosses itself";
     DuplicateLine, "duplicate-line", "Repeat one line";
+    Seam, "seam", "Remove a layer from one tile, where its polygons run on into a neighbour";
+    ZoomGap, "zoom-gap", "Remove a layer from one tile, where the zooms above and below have its polygons";
+    NoBuffer, "no-buffer", "Press the lines of one layer inside their tiles, in every tile";
+    LayerZooms, "layer-zooms", "Remove a layer from the deepest zoom, for which it is declared";
+    RendererLimit, "renderer-limit", "Add a line that ends three tiles away";
+    MixedTypes, "mixed-types", "Add two features whose key is a number in one and a string in the other";
+    TileSize, "tile-size", "Add a feature with 700 kB of text";
     LostLake, "lost-lake", "Remove a large polygon, of water if there is any, from one place at the deepest zoom";
     Flood, "flood", "Cover one place at the deepest zoom with water";
     LostKey, "lost-key", "Remove a common key from its layer, in every tile";
@@ -60,7 +67,16 @@ impl Op {
     }
 
     pub(super) fn takes_a_tile(self) -> bool {
-        !matches!(self, Self::Regzip | Self::Shuffle | Self::LostKey | Self::WeeklyEdits)
+        !matches!(
+            self,
+            Self::Regzip | Self::Shuffle | Self::NoBuffer | Self::LayerZooms | Self::LostKey | Self::WeeklyEdits
+        )
+    }
+
+    /// Whether it can also make a change that is much like its defect, and harmless.
+    pub fn has_twin(self) -> bool {
+        let compares_tiles = matches!(self, Self::Seam | Self::ZoomGap | Self::NoBuffer | Self::LayerZooms);
+        compares_tiles || matches!(self, Self::RendererLimit | Self::MixedTypes | Self::TileSize | Self::Flood)
     }
 }
 

@@ -4,6 +4,13 @@ use crate::archive::Metadata;
 use crate::format::mvt::proto;
 use crate::tile::{Address, Cell, END_ID, Ids};
 
+/// Whether an op is to plant its defect, or the harmless change that comes closest to it.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Intent {
+    Defect,
+    Twin,
+}
+
 pub(super) enum TileEdit<'a> {
     Keep,
     Recompress,

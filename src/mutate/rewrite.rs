@@ -14,7 +14,7 @@ use crate::scan::each_blob;
 use crate::support::disk::Draft;
 use crate::support::error::{At, Result};
 use crate::support::pool::Pool;
-use crate::tile::{END_ID, Ids};
+use crate::tile::{END_ID, Ids, Zooms};
 use crate::verify::occupied_zooms;
 
 const WORLD: DeclaredBounds = DeclaredBounds { west: -180.0, south: -85.051_128_7, east: 180.0, north: 85.051_128_7 };
@@ -99,7 +99,7 @@ fn header(archive: &Archive) -> Result<Header> {
     }
     let metadata = archive.metadata()?;
     let declared = archive.declared_zooms(&metadata)?;
-    let found = occupied_zooms(archive)?.unwrap_or(0..=0);
+    let found = occupied_zooms(archive)?.unwrap_or(Zooms { min: 0, max: 0 });
     let bounds = archive.declared_bounds(&metadata).unwrap_or(WORLD);
-    Ok(Header::of_tileset(declared.min.unwrap_or(*found.start()), declared.max.unwrap_or(*found.end()), bounds))
+    Ok(Header::of_tileset(declared.min.unwrap_or(found.min), declared.max.unwrap_or(found.max), bounds))
 }

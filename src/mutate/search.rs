@@ -2,11 +2,12 @@
 
 use rustc_hash::FxHashSet;
 
+use super::edit::name_of;
 use crate::archive::{Archive, DeclaredLayer, Entry, Reader};
-use crate::format::mvt::proto::Tile;
+use crate::format::mvt::proto::{Layer, Tile};
 use crate::support::error::Result;
 use crate::support::pool::Pool;
-use crate::tile::Ids;
+use crate::tile::{Address, Ids, overlap};
 
 #[derive(Clone)]
 pub(super) struct Search<'a> {
@@ -20,11 +21,25 @@ pub(super) fn read_tile(archive: &Archive, reader: &mut Reader<'_>, entry: &Entr
 }
 
 impl Search<'_> {
+    pub fn narrowed(&self, ids: Ids) -> Self {
+        Self { within: overlap(&self.within, &ids), ..self.clone() }
+    }
+
+    /// A layer of any tile, within the search or not.
+    pub fn layer(&self, tile: Address, name: &str) -> Result<Option<Layer>> {
+        let Some(entry) = self.archive.find(tile)? else { return Ok(None) };
+        let tile = read_tile(self.archive, &mut Reader::new(self.archive), &entry)?;
+        Ok(tile.layers.into_iter().find(|layer| name_of(layer) == name))
+    }
+
     pub fn declared_layers(&self) -> Vec<DeclaredLayer> {
         self.archive.metadata().ok().and_then(|metadata| metadata.vector_layers().ok()).unwrap_or_default()
     }
 
     pub fn first_entry<T>(&self, mut accept: impl FnMut(&Entry) -> Result<Option<T>>) -> Result<Option<T>> {
+        if self.within.is_empty() {
+            return Ok(None);
+        }
         for entry in self.archive.entries(std::slice::from_ref(&self.within))? {
             if let Some(found) = accept(&entry?)? {
                 return Ok(Some(found));

@@ -170,6 +170,10 @@ impl Style {
         if path.try_exists().at(path)? { Self::read(path) } else { Ok(Self::built_in()) }
     }
 
+    pub fn has_layer(&self, name: &str) -> bool {
+        self.layers.iter().any(|layer| layer.name == name)
+    }
+
     /// Of what was parsed, so comments, layout and line ends do not count.
     pub fn hash(&self) -> ObjectId {
         ObjectId::of(serde_json::to_string(self).expect("a style is plain data"))

@@ -6,6 +6,7 @@ mod comparison;
 pub(crate) mod datasets;
 mod exit;
 pub(crate) mod gate;
+pub(crate) mod init;
 pub(crate) mod inspect;
 mod markdown;
 pub(crate) mod mutate;

@@ -1,6 +1,7 @@
 //! What a rule is shown, and when.
 
 use super::blob_report::{BlobReport, LayerReport};
+use super::geometry::TILE_PIXELS;
 use super::inventory::Inventory;
 use super::subject::Subject;
 use super::totals::Totals;
@@ -16,6 +17,13 @@ pub(super) struct LayerView<'a> {
     pub is_repeated: bool,
     pub is_line_layer: bool,
     pub is_area_layer: bool,
+}
+
+impl LayerView<'_> {
+    /// The side of a pixel, in the layer's units.
+    pub fn pixel(&self) -> f64 {
+        f64::from(self.layer.extent()) / TILE_PIXELS
+    }
 }
 
 /// The decoded geometry of a point, line or polygon feature.
@@ -52,6 +60,8 @@ pub(super) struct Area<'a> {
 pub(super) struct Run<'a> {
     pub entry: &'a Entry,
     pub blob: &'a BlobReport,
+    /// False if the filter leaves it out.
+    pub is_judged: bool,
 }
 
 /// A rule. It implements the steps that it needs.
@@ -85,6 +95,12 @@ pub(super) trait Check: Default {
 
     #[inline(always)]
     fn run(&mut self, subject: &Subject<'_>, run: &Run<'_>, totals: &mut Totals<'_>) -> Result<()> {
+        Ok(())
+    }
+
+    /// As `run`, but also for the runs that are read only to be compared with.
+    #[inline(always)]
+    fn any_run(&mut self, subject: &Subject<'_>, run: &Run<'_>, totals: &mut Totals<'_>) -> Result<()> {
         Ok(())
     }
 

@@ -1,15 +1,19 @@
 //! Decodes a blob once for all rules, going on past whatever it can.
 
+use std::sync::Arc;
+
 use rustc_hash::FxHashMap;
 
 use super::blob_report::{BlobReport, LayerReport};
 use super::check::{Area, LayerView, Shape};
-use super::geometry::simple::is_small_and_simple;
-use super::keys::Keys;
+use super::footprint::{Footprint, Sampler};
+use super::geometry::simple::SimpleRings;
+use super::keys::{Keys, ReportedKinds};
 use super::layer_table::{LayerId, LayerTable};
 use super::rule::Rule;
 use super::rules::Checks;
 use super::settings::Settings;
+use crate::archive::{BlobFault, BlobFaultKind};
 use crate::feature::rings::{Polygons, bounds};
 use crate::feature::{Geometry, GeometryType, Paths};
 use crate::format::mvt::{self, Fault, Feature, Layer};
@@ -17,19 +21,26 @@ use crate::support::text::lossy;
 use crate::tile::TileFilter;
 
 /// What one thread knows of a layer's name.
-struct LayerRole {
+struct KnownLayer {
     id: LayerId,
+    is_wanted: bool,
     is_line_layer: bool,
     is_area_layer: bool,
     /// The number of the last blob that had the layer.
     last_blob: u64,
+    reported_kinds: ReportedKinds,
 }
 
+/// Takes the steps of [`Checks`] with one feature after another.
 #[derive(Default)]
-struct Buffers {
+struct FeatureDecoder {
+    checks: Checks,
+    keys: Keys,
     geometry: Geometry,
     paths: Paths,
+    no_paths: Paths,
     polygons: Polygons,
+    simple_rings: SimpleRings,
     is_simple: Vec<bool>,
 }
 
@@ -37,11 +48,11 @@ pub(super) struct Decoder<'a> {
     settings: &'a Settings,
     filter: &'a TileFilter,
     layers: &'a LayerTable,
-    roles: FxHashMap<Vec<u8>, LayerRole>,
+    known_layers: FxHashMap<Vec<u8>, KnownLayer>,
     blobs: u64,
-    keys: Keys,
-    buffers: Buffers,
-    checks: Checks,
+    features: FeatureDecoder,
+    /// Shared by all blobs that cover nothing.
+    no_footprint: Arc<Footprint>,
 }
 
 impl<'a> Decoder<'a> {
@@ -50,100 +61,154 @@ impl<'a> Decoder<'a> {
             settings,
             filter,
             layers,
-            roles: FxHashMap::default(),
+            known_layers: FxHashMap::default(),
             blobs: 0,
-            keys: Keys::default(),
-            buffers: Buffers::default(),
-            checks: Checks::default(),
+            features: FeatureDecoder::default(),
+            no_footprint: Arc::default(),
         }
     }
 
-    pub fn tile(&mut self, tile: &[u8]) -> BlobReport {
+    pub fn blob(&mut self, inflated: Result<&[u8], BlobFault>) -> BlobReport {
+        let mut footprint = Footprint::default();
+        let layers = match inflated {
+            Ok(tile) => self.tile(tile, &mut footprint),
+            Err(fault) => {
+                let rule = if fault.kind == BlobFaultKind::Undecodable { Rule::Structure } else { Rule::Compression };
+                vec![LayerReport::undecodable(None, rule, fault.to_string())]
+            }
+        };
+        footprint.is_unknown |= layers.iter().any(|report| !report.is_decoded);
+        footprint.layers.sort_by_key(|footprint| footprint.layer);
+        footprint.layers.dedup_by_key(|footprint| footprint.layer);
+        let is_blank = footprint.layers.is_empty() && !footprint.is_unknown;
+        BlobReport { layers, footprint: if is_blank { self.no_footprint.clone() } else { Arc::new(footprint) } }
+    }
+
+    fn tile(&mut self, tile: &[u8], footprint: &mut Footprint) -> Vec<LayerReport> {
         self.blobs += 1;
-        let mut blob = BlobReport::default();
+        let mut reports = Vec::new();
         let mut layer = Layer::default();
         for bytes in mvt::layers(tile) {
             match bytes.map_err(Fault::from).and_then(|bytes| layer.refill(bytes)) {
-                Ok(()) if self.filter.takes_layer(layer.name()) => self.layer(&layer, &mut blob),
+                Ok(()) => reports.extend(self.layer(&layer, footprint)),
                 Err(fault) if fault.layer.as_ref().is_none_or(|name| self.filter.takes_layer(name.as_bytes())) => {
                     let id = fault.layer.map(|name| self.layers.id(&name));
-                    blob.add_undecodable(id, Rule::Structure, fault.cause.to_string());
+                    reports.push(LayerReport::undecodable(id, Rule::Structure, fault.cause.to_string()));
                 }
-                _ => {}
+                Err(_) => {}
             }
         }
-        blob
+        reports
     }
 
-    fn layer(&mut self, layer: &Layer<'_>, blob: &mut BlobReport) {
-        let role = match self.roles.get_mut(layer.name()) {
-            Some(role) => role,
-            None => {
-                let name = lossy(layer.name());
-                self.roles.entry(layer.name().to_vec()).or_insert(LayerRole {
-                    id: self.layers.id(&name),
-                    is_line_layer: self.settings.line_layers.contains(&name),
-                    is_area_layer: self.settings.area_layers.contains(&name),
-                    last_blob: 0,
-                })
-            }
+    fn learn_layer(&mut self, name: &[u8]) {
+        let text = lossy(name);
+        let known = KnownLayer {
+            id: self.layers.id(&text),
+            is_wanted: self.filter.takes_layer(name),
+            is_line_layer: self.settings.line_layers.contains(&text),
+            is_area_layer: self.settings.area_layers.contains(&text),
+            last_blob: 0,
+            reported_kinds: ReportedKinds::default(),
         };
+        if !known.is_wanted {
+            self.layers.pass_over(known.id);
+        }
+        self.known_layers.insert(name.to_vec(), known);
+    }
+
+    /// `None` if the filter leaves the layer out.
+    fn layer(&mut self, layer: &Layer<'_>, footprint: &mut Footprint) -> Option<LayerReport> {
+        if !self.known_layers.contains_key(layer.name()) {
+            self.learn_layer(layer.name());
+        }
+        let known = self.known_layers.get_mut(layer.name()).filter(|known| known.is_wanted)?;
         let view = LayerView {
             layer,
-            is_repeated: std::mem::replace(&mut role.last_blob, self.blobs) == self.blobs,
-            is_line_layer: role.is_line_layer,
-            is_area_layer: role.is_area_layer,
+            is_repeated: std::mem::replace(&mut known.last_blob, self.blobs) == self.blobs,
+            is_line_layer: known.is_line_layer,
+            is_area_layer: known.is_area_layer,
         };
-        let mut report = LayerReport { layer: Some(role.id), is_decoded: true, ..LayerReport::default() };
+        let mut report = LayerReport { layer: Some(known.id), is_decoded: true, ..LayerReport::default() };
         if self.settings.geometry_stats && view.is_area_layer {
             report.ring_counts = Some(Box::default());
         }
-        self.checks.layer(&view, &mut report);
-        self.keys.start_layer(layer);
-        for (index, bytes) in layer.features.iter().enumerate() {
-            report.findings.feature = Some(index);
-            match Feature::parse(bytes) {
-                Ok(feature) => self.feature(&view, index, &feature, &mut report),
-                Err(cause) => {
-                    report.findings.add(Rule::Structure, || cause.to_string());
-                }
-            }
+        let mut sampler = Sampler::new(layer.extent());
+        let features = &mut self.features;
+        features.checks.layer(&view, &mut report);
+        features.keys.start_layer(layer);
+        for index in 0..layer.features.len() {
+            footprint.is_unknown |= !features.decode(&view, index, &mut sampler, &mut report);
         }
-        self.checks.end_layer(&view, &mut report);
-        blob.layers.push(report);
+        features.checks.end_layer(&view, &mut report);
+        footprint.layers.extend(sampler.finish(known.id));
+        // Under a filter, what this thread reported before may have been of a tile that is not judged.
+        if self.filter.is_narrowed() {
+            known.reported_kinds.clear();
+        }
+        report.key_uses = features.keys.new_uses(layer, &mut known.reported_kinds);
+        Some(report)
+    }
+}
+
+impl FeatureDecoder {
+    /// False if the feature's geometry cannot be read.
+    #[inline(always)]
+    fn decode(&mut self, layer: &LayerView<'_>, index: usize, sampler: &mut Sampler, report: &mut LayerReport) -> bool {
+        report.findings.feature = Some(index);
+        let feature = match Feature::parse(layer.layer.features[index]) {
+            Ok(feature) => feature,
+            Err(cause) => {
+                report.findings.add(Rule::Structure, || cause.to_string());
+                return false;
+            }
+        };
+        self.checks.feature(&feature, report);
+        self.keys.read_tags(layer.layer, index, &feature, &mut report.findings);
+        if let Err(cause) = self.geometry.decode(&feature.geometry) {
+            report.findings.add(Rule::Commands, || cause.to_string());
+            return false;
+        }
+        let kind = feature.kind();
+        if !self.geometry.commands.is_empty() && (GeometryType::POINT..=GeometryType::POLYGON).contains(&kind) {
+            self.shape(layer, index, kind, sampler, report);
+        }
+        true
     }
 
     #[inline(always)]
-    fn feature(&mut self, layer: &LayerView<'_>, index: usize, feature: &Feature<'_>, report: &mut LayerReport) {
-        self.checks.feature(feature, report);
-        self.keys.read_tags(layer.layer, index, feature, &mut report.findings);
-        let Buffers { geometry, paths, polygons, is_simple } = &mut self.buffers;
-        if let Err(cause) = geometry.decode(&feature.geometry) {
-            report.findings.add(Rule::Commands, || cause.to_string());
-            return;
-        }
-        let kind = feature.kind();
-        if geometry.commands.is_empty() || !(GeometryType::POINT..=GeometryType::POLYGON).contains(&kind) {
-            return;
-        }
-        let no_paths = Geometry::default();
-        paths.trace(if kind == GeometryType::POINT { &no_paths } else { geometry });
-        let shape = Shape { layer, feature: index, kind, geometry, bounds: bounds(&geometry.points), paths };
+    fn shape(
+        &mut self,
+        layer: &LayerView<'_>,
+        feature: usize,
+        kind: GeometryType,
+        sampler: &mut Sampler,
+        report: &mut LayerReport,
+    ) {
+        let geometry = &self.geometry;
+        let paths = if kind == GeometryType::POINT {
+            &self.no_paths
+        } else {
+            self.paths.trace(geometry);
+            &self.paths
+        };
+        let shape = Shape { layer, feature, kind, geometry, bounds: bounds(&geometry.points), paths };
         self.checks.shape(&shape, report);
         if kind != GeometryType::POLYGON {
             return;
         }
-        polygons.group(paths);
-        is_simple.clear();
-        is_simple.extend(paths.iter().map(is_small_and_simple));
-        let area = Area { layer, paths, polygons, is_simple };
+        self.polygons.group(paths);
+        self.is_simple.clear();
+        self.is_simple.extend(paths.iter().map(|ring| self.simple_rings.is_simple(ring)));
+        let area = Area { layer, paths, polygons: &self.polygons, is_simple: &self.is_simple };
         self.checks.area(&area, report);
-        for (number, polygon) in polygons.iter().enumerate() {
+        for (number, polygon) in self.polygons.iter().enumerate() {
             report.polygons += 1;
             self.checks.polygon(&area, number, &polygon, report);
+            sampler.add(&polygon, paths, shape.bounds);
         }
         if let Some(counts) = &mut report.ring_counts {
-            counts.add_feature(paths, polygons, layer.layer.extent());
+            counts.add_feature(paths, &self.polygons, layer.layer.extent());
         }
     }
 }

@@ -1,7 +1,11 @@
 //! What a rule reports.
 
+use std::fmt;
+
 use serde::Serialize;
 
+use super::footprint::SIDE_SAMPLES;
+use super::pyramid::Side;
 use super::rule::{Rule, Severity};
 use crate::feature::Point;
 
@@ -10,14 +14,48 @@ use crate::feature::Point;
 pub(crate) struct Worst {
     pub worst_deviation: Option<f64>,
     pub most_rings: Option<u64>,
+    pub most_bytes: Option<u64>,
 }
 
 impl Worst {
-    pub(super) fn include(&mut self, other: Self) {
+    pub fn include(&mut self, other: Self) {
         if other.worst_deviation > self.worst_deviation {
             self.worst_deviation = other.worst_deviation;
         }
         self.most_rings = self.most_rings.max(other.most_rings);
+        self.most_bytes = self.most_bytes.max(other.most_bytes);
+    }
+}
+
+/// Where in its tile a finding is, for the rules that compare tiles.
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Evidence {
+    /// A bit for each sample along the side at which the polygons are missing.
+    Seam { side: Side, samples: u64 },
+    /// A bit for each of the 8 by 8 blocks that disagrees with the other zooms.
+    ZoomGap { z: u8, blocks: u64, is_missing: bool },
+}
+
+impl fmt::Display for Evidence {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match *self {
+            Self::Seam { side, samples } => {
+                let share = 100 * samples.count_ones() / SIDE_SAMPLES;
+                write!(
+                    f,
+                    "polygons that the tile to the {} carries across {share}% of the edge are missing",
+                    side.name()
+                )
+            }
+            Self::ZoomGap { z, blocks, is_missing } => {
+                write!(f, "{} of 64 blocks are covered ", blocks.count_ones())?;
+                if is_missing {
+                    write!(f, "at zooms {} and {}, but not at {z}", z - 1, z + 1)
+                } else {
+                    write!(f, "at zoom {z}, but at neither {} nor {}", z - 1, z + 1)
+                }
+            }
+        }
     }
 }
 
@@ -29,11 +67,29 @@ pub(super) struct Finding {
     pub feature: Option<usize>,
     pub detail: String,
     pub worst: Worst,
+    pub evidence: Option<Evidence>,
 }
 
 impl Finding {
     pub fn new(rule: Rule, detail: String) -> Self {
-        Self { rule, severity: rule.severity(), count: 1, feature: None, detail, worst: Worst::default() }
+        Self {
+            rule,
+            severity: rule.severity(),
+            count: 1,
+            feature: None,
+            detail,
+            worst: Worst::default(),
+            evidence: None,
+        }
+    }
+
+    /// There may be millions of these, so the evidence is put into words only for an example.
+    pub fn shown_by(rule: Rule, evidence: Evidence) -> Self {
+        Self { evidence: Some(evidence), ..Self::new(rule, String::new()) }
+    }
+
+    pub fn describe(&self) -> String {
+        self.evidence.map_or_else(|| self.detail.clone(), |evidence| evidence.to_string())
     }
 }
 

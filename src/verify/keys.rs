@@ -1,16 +1,72 @@
-//! Reads the tags of a layer's features.
+//! Reads the tags of a layer's features, and notes what kinds of value each key has.
+
+use std::fmt;
+
+use rustc_hash::FxHashMap;
 
 use super::finding::LayerFindings;
 use super::rule::Rule;
+use crate::feature::Value;
 use crate::format::mvt::{self, Feature, Layer};
 use crate::support::text::lossy;
+
+/// The types that a style can tell apart.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) enum ValueKind {
+    String,
+    Number,
+    Boolean,
+}
+
+impl ValueKind {
+    const ALL: [Self; 3] = [Self::String, Self::Number, Self::Boolean];
+
+    #[inline(always)]
+    fn of(value: &Value<'_>) -> Option<Self> {
+        match value {
+            Value::String(_) => Some(Self::String),
+            Value::Bool(_) => Some(Self::Boolean),
+            Value::Irregular(_) => None,
+            _ => Some(Self::Number),
+        }
+    }
+}
+
+impl fmt::Display for ValueKind {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::String => "string",
+            Self::Number => "number",
+            Self::Boolean => "boolean",
+        })
+    }
+}
+
+/// The first feature of a layer in which a key has a kind of value.
+pub(super) struct KeyUse {
+    pub key: String,
+    pub kind: ValueKind,
+    pub feature: usize,
+}
+
+/// For each key of one layer, the kinds that a thread has reported, in the order of [`ValueKind::ALL`].
+pub(super) type ReportedKinds = FxHashMap<Vec<u8>, [bool; 3]>;
+
+const NO_FEATURE: usize = usize::MAX;
+
+#[derive(Clone, Copy)]
+struct Users {
+    last: usize,
+    /// In the order of [`ValueKind::ALL`].
+    first: [usize; 3],
+}
 
 #[derive(Default)]
 pub(super) struct Keys {
     /// For each row of the layer's keys, the one row that stands for all with its text.
     shared_rows: Vec<usize>,
-    /// For each such row, the last feature that used it.
-    last_users: Vec<usize>,
+    /// For each such row, the features that use it.
+    users: Vec<Users>,
     sorted_rows: Vec<usize>,
 }
 
@@ -27,24 +83,49 @@ impl Keys {
                 self.shared_rows[row] = same[0];
             }
         }
-        self.last_users.clear();
-        self.last_users.resize(keys.len(), usize::MAX);
+        self.users.clear();
+        self.users.resize(keys.len(), Users { last: NO_FEATURE, first: [NO_FEATURE; 3] });
     }
 
     #[inline(always)]
     pub fn read_tags(&mut self, layer: &Layer<'_>, index: usize, feature: &Feature<'_>, findings: &mut LayerFindings) {
         for tag in mvt::tags(&feature.tags, &self.shared_rows, &layer.values) {
-            let row = match tag {
-                Ok((&row, _)) => row,
+            let (&row, value) = match tag {
+                Ok(tag) => tag,
                 Err(cause) => {
                     findings.add(Rule::Structure, || cause.to_string());
                     return;
                 }
             };
-            if std::mem::replace(&mut self.last_users[row], index) == index {
+            let users = &mut self.users[row];
+            if std::mem::replace(&mut users.last, index) == index {
                 findings
                     .add(Rule::Structure, || format!("key {:?} is repeated (MVT 2.1, 4.4)", lossy(layer.keys[row])));
             }
+            if let Some(kind) = ValueKind::of(value) {
+                users.first[kind as usize] = users.first[kind as usize].min(index);
+            }
         }
+    }
+
+    /// The uses that are not among `reported` yet, in the order of their features.
+    ///
+    /// A thread meets blobs in id order, so the first use in the whole archive is always new to the thread that has it.
+    pub fn new_uses(&self, layer: &Layer<'_>, reported: &mut ReportedKinds) -> Vec<KeyUse> {
+        let mut uses = Vec::new();
+        for (&key, users) in layer.keys.iter().zip(&self.users).filter(|(_, users)| users.last != NO_FEATURE) {
+            let kinds = match reported.get_mut(key) {
+                Some(kinds) => kinds,
+                None => reported.entry(key.to_vec()).or_default(),
+            };
+            for kind in ValueKind::ALL {
+                let feature = users.first[kind as usize];
+                if feature != NO_FEATURE && !std::mem::replace(&mut kinds[kind as usize], true) {
+                    uses.push(KeyUse { key: lossy(key), kind, feature });
+                }
+            }
+        }
+        uses.sort_by_key(|key_use| key_use.feature);
+        uses
     }
 }

@@ -2,7 +2,7 @@
 
 use std::sync::{Arc, Mutex, MutexGuard};
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 /// Its value depends on the timing of the threads, so no output may be ordered by it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -12,6 +12,7 @@ pub(super) struct LayerId(pub u32);
 struct Names {
     ids: FxHashMap<Arc<str>, LayerId>,
     in_order: Vec<Arc<str>>,
+    passed_over: FxHashSet<LayerId>,
 }
 
 #[derive(Default)]
@@ -32,6 +33,16 @@ impl LayerTable {
         names.in_order.push(name.clone());
         names.ids.insert(name, id);
         id
+    }
+
+    /// Notes that a tile has the layer, although the filter leaves it out.
+    pub fn pass_over(&self, id: LayerId) {
+        self.names().passed_over.insert(id);
+    }
+
+    pub fn was_passed_over(&self, name: &str) -> bool {
+        let id = self.id(name);
+        self.names().passed_over.contains(&id)
     }
 
     pub fn name(&self, id: LayerId) -> String {

@@ -24,6 +24,14 @@ macro_rules! with_rule_table {
             RingCap, "ring-cap", Error, ring_cap;
             SelfIntersection, "self-intersection", Error, self_intersection;
             DuplicateLine, "duplicate-line", Error, duplicate_line;
+            Landmark, "landmark", Error, landmark;
+            Seam, "seam", Warning, seam;
+            ZoomGap, "zoom-gap", Warning, zoom_gap;
+            NoBuffer, "no-buffer", Warning, no_buffer;
+            LayerZooms, "layer-zooms", Warning, layer_zooms;
+            RendererLimit, "renderer-limit", Warning, renderer_limit;
+            MixedTypes, "mixed-types", Warning, mixed_types;
+            TileSize, "tile-size", Warning, tile_size;
             Palindrome, "palindrome", Minor, palindrome;
             Spur, "spur", Minor, spur;
             Degenerate, "degenerate", Minor, degenerate;
@@ -80,5 +88,6 @@ pub(crate) enum Severity {
     /// A warning about something that nobody is likely to see, such as a habit of the producer.
     #[serde(rename = "warning")]
     Minor,
+    Warning,
     Error,
 }

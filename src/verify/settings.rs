@@ -5,6 +5,7 @@ use std::path::Path;
 
 use serde::{Deserialize, Deserializer};
 
+use super::landmark::Landmark;
 use super::rule::Rule;
 use crate::support::error::{Error, Result};
 use crate::support::toml_file::TomlFile;
@@ -71,7 +72,9 @@ pub(crate) struct Settings {
     pub line_layers: LayerList,
     pub area_layers: LayerList,
     pub geometry_stats: bool,
+    pub max_tile_bytes: u64,
     pub known: Vec<Known>,
+    pub landmark: Vec<Landmark>,
 }
 
 impl Default for Settings {
@@ -82,7 +85,9 @@ impl Default for Settings {
             line_layers: LayerList::by_default("boundaries"),
             area_layers: LayerList::by_default("ocean"),
             geometry_stats: false,
+            max_tile_bytes: 500_000,
             known: Vec::new(),
+            landmark: Vec::new(),
         }
     }
 }
@@ -117,6 +122,11 @@ impl Settings {
         settings.area_layers.replace_by_flag(overrides.area_layers);
         settings.geometry_stats |= overrides.geometry_stats;
         Ok(settings)
+    }
+
+    /// Whether a rule that needs the tiles' footprints is on.
+    pub(super) fn compares_tiles(&self) -> bool {
+        !self.allow.contains(&Rule::Seam) || !self.allow.contains(&Rule::ZoomGap)
     }
 
     fn read(path: &Path) -> Result<Self> {

@@ -2,22 +2,63 @@
 
 use super::inventory::Inventory;
 use super::layer_table::LayerTable;
+use super::scope::Scope;
 use super::settings::Settings;
-use crate::archive::Archive;
-use crate::tile::TileFilter;
+use super::zooms::occupied_zooms;
+use crate::archive::{Archive, DeclaredBounds, DeclaredLayer, Metadata};
+use crate::support::error::Result;
+use crate::tile::{Address, TileFilter, Zooms};
 
 pub(super) struct Subject<'a> {
     pub archive: &'a Archive,
     pub settings: &'a Settings,
     pub filter: &'a TileFilter,
-    pub layers: &'a LayerTable,
+    pub scope: Scope,
+    pub layers: LayerTable,
+    /// Empty if it cannot be read.
+    pub metadata: Metadata,
     /// `None` unless the metadata has a well-formed `vector_layers`.
-    pub declared_layers: Option<Vec<String>>,
+    pub declared_layers: Option<Vec<DeclaredLayer>>,
+    pub bounds: Option<DeclaredBounds>,
+    /// Those that have tiles.
+    pub zooms: Option<Zooms>,
 }
 
-impl Subject<'_> {
+impl<'a> Subject<'a> {
+    pub fn new(archive: &'a Archive, settings: &'a Settings, filter: &'a TileFilter) -> Result<Self> {
+        let metadata = archive.metadata().unwrap_or_default();
+        Ok(Self {
+            archive,
+            settings,
+            filter,
+            scope: Scope::new(filter, settings.compares_tiles()),
+            layers: LayerTable::default(),
+            declared_layers: metadata.vector_layers().ok(),
+            bounds: archive.declared_bounds(&metadata),
+            zooms: occupied_zooms(archive)?,
+            metadata,
+        })
+    }
+
+    pub fn is_narrowed_to_tiles(&self) -> bool {
+        !self.filter.tiles.is_empty() || !self.filter.zooms.is_empty() || self.filter.bounds.is_some()
+    }
+
+    pub fn is_judged(&self, tile: Address) -> bool {
+        self.scope.is_judged(tile.id()) && self.filter.select(tile.ids()).tiles() > 0
+    }
+
     pub fn has_seen(&self, layer: &str, inventory: &Inventory) -> bool {
         inventory.layers.contains_key(&self.layers.id(layer))
+    }
+
+    pub fn declared_layer(&self, name: &str) -> Option<&DeclaredLayer> {
+        self.declared_layers.iter().flatten().find(|layer| layer.name == name)
+    }
+
+    /// Whether a layer is seen or declared. One that `--layer` leaves out counts as seen if a tile has it.
+    pub fn knows_layer(&self, name: &str, inventory: &Inventory) -> bool {
+        self.has_seen(name, inventory) || self.layers.was_passed_over(name) || self.declared_layer(name).is_some()
     }
 
     pub fn has_line_layer(&self, inventory: &Inventory) -> bool {

@@ -7,7 +7,7 @@ use itertools::Itertools;
 use rustc_hash::FxHashMap;
 use serde::Serialize;
 
-use super::finding::{Finding, Worst};
+use super::finding::{Evidence, Finding, Worst};
 use super::layer_table::{LayerId, LayerTable};
 use super::rule::{Rule, Severity};
 use super::settings::{Known, Settings};
@@ -39,6 +39,8 @@ pub(crate) struct Example {
     pub layer: Option<String>,
     pub feature: Option<usize>,
     pub detail: String,
+    #[serde(skip)]
+    pub evidence: Option<Evidence>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -75,6 +77,8 @@ pub(super) struct Totals<'a> {
     /// Findings that exceptions covered.
     pub known: u64,
     pub notes: Vec<String>,
+    /// About the settings, not the archive.
+    pub warnings: Vec<String>,
 }
 
 impl<'a> Totals<'a> {
@@ -84,7 +88,15 @@ impl<'a> Totals<'a> {
             Exception { known, layer, is_used: false }
         };
         let exceptions = settings.known.iter().map(exception).collect();
-        Self { settings, layers, exceptions, topics: FxHashMap::default(), known: 0, notes: Vec::new() }
+        Self {
+            settings,
+            layers,
+            exceptions,
+            topics: FxHashMap::default(),
+            known: 0,
+            notes: Vec::new(),
+            warnings: Vec::new(),
+        }
     }
 
     /// Adds a finding that concerns no one tile or layer.
@@ -125,7 +137,8 @@ impl<'a> Totals<'a> {
                 tile: tiles.and_then(|tiles| tiles.iter().find(|tile| !excused.tiles.contains(tile))),
                 layer: layer_name(),
                 feature: finding.feature,
-                detail: finding.detail.clone(),
+                detail: finding.describe(),
+                evidence: finding.evidence,
             });
         }
     }
@@ -149,6 +162,10 @@ impl<'a> Totals<'a> {
     /// That of the rule's worst finding so far.
     pub fn severity(&self, rule: Rule) -> Option<Severity> {
         self.topics.keys().filter(|topic| topic.rule == rule).map(|topic| topic.severity).max()
+    }
+
+    pub fn has_errors(&self) -> bool {
+        self.topics.keys().any(|topic| topic.severity == Severity::Error)
     }
 
     pub fn note_unused_exceptions(&mut self) {

@@ -31,11 +31,13 @@ pub(crate) struct Verified {
     pub examples: Vec<Example>,
     pub geometry_stats: Vec<GeometryStats>,
     pub notes: Vec<String>,
+    /// Settings that name something which the archive lacks.
+    pub setting_warnings: Vec<String>,
 }
 
 impl Verified {
     pub fn verdict(&self) -> Verdict {
-        if self.errors() > 0 { Verdict::Findings } else { Verdict::Pass }
+        if self.total(Severity::Error) > 0 { Verdict::Findings } else { Verdict::Pass }
     }
 
     fn sum(&self, is_wanted: impl Fn(&FindingGroup) -> bool) -> u64 {
@@ -46,11 +48,7 @@ impl Verified {
         self.sum(|group| group.rule == rule)
     }
 
-    pub fn errors(&self) -> u64 {
-        self.sum(|group| group.level == Severity::Error)
-    }
-
-    pub fn warnings(&self) -> u64 {
-        self.sum(|group| group.level != Severity::Error)
+    pub fn total(&self, severity: Severity) -> u64 {
+        self.sum(|group| group.level == severity)
     }
 }

@@ -1,19 +1,17 @@
 //! The zooms that an archive has tiles at, whatever it declares.
 
-use std::ops::RangeInclusive;
-
 use crate::archive::Archive;
 use crate::support::error::{ErrorKind, Result};
-use crate::tile::{END_ID, first_id, zoom_of};
+use crate::tile::{END_ID, Zooms, first_id, zoom_of};
 
 /// From the shallowest to the deepest; `None` if there is no tile. It reads one directory or so for each zoom.
-pub(crate) fn occupied_zooms(archive: &Archive) -> Result<Option<RangeInclusive<u8>>> {
+pub(crate) fn occupied_zooms(archive: &Archive) -> Result<Option<Zooms>> {
     let Some(shallowest) = next_zoom(archive, 0)? else { return Ok(None) };
     let mut deepest = shallowest;
     while let Some(z) = next_zoom(archive, deepest + 1)? {
         deepest = z;
     }
-    Ok(Some(shallowest..=deepest))
+    Ok(Some(Zooms { min: shallowest, max: deepest }))
 }
 
 /// The first zoom from `z` on that has a tile which can be read.

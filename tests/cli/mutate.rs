@@ -4,6 +4,7 @@ use itertools::Itertools;
 use prost::Message;
 
 use crate::kit::*;
+use crate::verify::Lake;
 
 #[test]
 fn a_content_op_changes_exactly_one_tile_of_a_shared_run_as_another_reader_sees_it() {
@@ -24,21 +25,21 @@ fn a_content_op_changes_exactly_one_tile_of_a_shared_run_as_another_reader_sees_
 fn regzip_changes_every_blob_and_shuffle_the_order_and_neither_the_content() {
     for compression in [PLAIN, GZIP, BROTLI, ZSTD] {
         let repo = Repo::blessed(&Set { compression, ..Set::small() });
-        repo.shell("$T mutate a.pmtiles -o b.pmtiles --op regzip && $T mutate b.pmtiles -o c.pmtiles --op regzip && $T mutate a.pmtiles -o d.pmtiles --op shuffle").exits(0);
-        let [a, b, c, d] = ["a", "b", "c", "d"].map(|stem| {
-            repo.run(&format!("check {stem}.pmtiles")).exits(0);
-            (
-                std::fs::read(repo.path(&format!("{stem}.pmtiles"))).unwrap(),
-                other_reader(&repo.path(&format!("{stem}.pmtiles"))).unwrap(),
-            )
-        });
-        assert!(a.1 == b.1 && b.1 == c.1 && b.0 != c.0 && a.1 != d.1);
-        assert_eq!(a.0[99..127], b.0[99..127], "the header's zooms, bounds and centre are kept");
+        for (from, to, op) in [("a", "b", "regzip"), ("b", "c", "regzip"), ("a", "d", "shuffle")] {
+            repo.run(&format!("mutate {from}.pmtiles -o {to}.pmtiles --op {op}")).exits(0);
+            repo.run(&format!("check {to}.pmtiles")).exits(0);
+        }
+        let bytes = |stem: &str| std::fs::read(repo.path(&format!("{stem}.pmtiles"))).unwrap();
+        let tiles = |stem: &str| other_reader(&repo.path(&format!("{stem}.pmtiles"))).unwrap();
+        assert!(tiles("a") == tiles("b") && tiles("b") == tiles("c") && tiles("a") != tiles("d"));
+        let regzipped = bytes("b");
+        assert!(regzipped != bytes("c"));
+        assert_eq!(bytes("a")[99..127], regzipped[99..127], "the header's zooms, bounds and centre are kept");
         let kept = Set::small()
             .runs
             .into_values()
             .map(|(_, tile)| compress(compression, &tile))
-            .filter(|blob| b.0.windows(blob.len()).any(|part| part == blob));
+            .filter(|blob| regzipped.windows(blob.len()).any(|part| part == blob));
         assert!(compression == PLAIN || kept.count() == 0);
     }
 }
@@ -58,11 +59,22 @@ fn mutate_refuses_what_it_cannot_do_and_writes_nothing() {
 #[test]
 fn calibrate_runs_every_op_on_any_container_and_leaves_nothing() {
     let repo = Repo::without_git();
-    Set::small().mbtiles(&repo, "a.mbtiles", "");
+    let dry_land = tile([layer("boundaries", [points(&[[1, 1]])])]);
+    Lake::default().set().put("4/0/0", dry_land).mbtiles(&repo, "a.mbtiles", "");
     let before = repo.files("");
     let report = repo.json("calibrate a.mbtiles");
-    let found = report["trials"].as_array().unwrap().iter().map(|trial| trial["found"].as_str().unwrap()).counts();
-    assert_eq!((&report["exit_code"], found["fired"], found["cleared"], found["refused"]), (&json!(0), 16, 3, 1));
+    let trials = report["trials"].as_array().unwrap();
+    assert!(trials.iter().all(|trial| trial["found"] == trial["expected"]), "{report:#}");
+    let gates_that = |reaction: &str| {
+        let gates =
+            trials.iter().filter(|trial| trial["found"] == reaction).map(|trial| trial["gate"].as_str().unwrap());
+        gates.filter_map(|gate| gate.strip_prefix("verify ")).join(" ")
+    };
+    let with_twins = "seam zoom-gap no-buffer layer-zooms renderer-limit mixed-types tile-size landmark";
+    assert_eq!(gates_that("cleared"), with_twins);
+    let others = "winding misattached-hole ring-cap self-intersection duplicate-line";
+    assert_eq!(gates_that("fired"), format!("{others} {with_twins}"));
+    assert_eq!(report["exit_code"], 0);
     assert!(repo.files("") == before);
     repo.write("empty.pmtiles", pmtiles_file([&[0], b"{}", b"", b""], [PLAIN; 2], [0, 0]))
         .run("calibrate empty.pmtiles")

@@ -227,7 +227,8 @@ fn init_overwrites_nothing() {
     let repo = pinned();
     let before = repo.baseline();
     repo.run("init a.pmtiles").exits(0).says("kept corpus/style.toml");
-    assert!(repo.baseline() == before);
+    let after = repo.baseline();
+    assert!(before.iter().all(|(path, bytes)| after[path] == *bytes));
 }
 
 #[test]

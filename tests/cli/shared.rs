@@ -1,13 +1,13 @@
 //! Other producers' files. They are not in this repository: `TILEGATE_TEST_DATA` names their folder.
 
 use crate::kit::*;
-use crate::verify::findings;
+use crate::verify::{Outcome, clean, fails, warns};
 
-/// A repository in which `archives`, `cases` and `mvt-fixtures` lead to the data.
+/// A repository in which `archives`, `cases`, `island` and `mvt-fixtures` lead to the data.
 fn with_data() -> Repo {
     let repo = Repo::without_git();
     let data = std::env::var("TILEGATE_TEST_DATA").expect("TILEGATE_TEST_DATA is set");
-    for folder in ["archives", "cases", "mvt-fixtures"] {
+    for folder in ["archives", "cases", "island", "mvt-fixtures"] {
         std::os::unix::fs::symlink(std::fs::canonicalize(&data).unwrap().join(folder), repo.path(folder)).unwrap();
     }
     repo
@@ -16,28 +16,61 @@ fn with_data() -> Repo {
 #[test]
 #[ignore = "needs TILEGATE_TEST_DATA"]
 fn real_archives_have_their_known_tiles_polygons_and_findings_and_calibrate() {
-    for (name, tiles, polygons, code, rules) in [
-        ("monaco-elivagar.pmtiles", 5568, 7539, 0, "palindrome spur"),
-        ("monaco-elivagar-simplified.pmtiles", 5568, 7499, 0, "palindrome spur"),
-        ("monaco-elivagar-raw.pmtiles", 58, 1631, 0, "palindrome spur"),
-        ("monaco-tilemaker-a.mbtiles", 23, 1727, 0, "degenerate"),
-        ("countries-tippecanoe.pmtiles", 873, 3506, 0, ""),
-        ("countries-tippecanoe.mbtiles", 873, 3506, 0, ""),
-        ("countries-gdal.pmtiles", 268, 2187, 0, ""),
+    for (name, tiles, polygons, outcome) in [
+        ("monaco-elivagar.pmtiles", 5568, 7539, warns("palindrome spur")),
+        ("monaco-elivagar-simplified.pmtiles", 5568, 7499, warns("palindrome spur")),
+        ("monaco-elivagar-raw.pmtiles", 58, 1631, warns("palindrome spur")),
+        ("monaco-tilemaker-a.mbtiles", 23, 1727, warns("degenerate")),
+        ("countries-tippecanoe.pmtiles", 873, 3506, clean()),
+        ("countries-tippecanoe.mbtiles", 873, 3506, clean()),
+        ("countries-gdal.pmtiles", 268, 2187, clean()),
         // The one error is a true defect: this archive's metadata has no `vector_layers`.
-        ("firenze-protomaps.pmtiles", 108, 81066, 1, "degenerate metadata self-intersection"),
-        ("lakes-planetiler.mbtiles", 1, 42, 0, ""),
+        ("firenze-protomaps.pmtiles", 108, 81066, fails("degenerate metadata self-intersection")),
+        // So is this: the archive was cut down to one tile of zoom 7, and still declares zoom 14.
+        ("lakes-planetiler.mbtiles", 1, 42, fails("container")),
     ] {
         let repo = with_data();
         let report = repo.json(&format!("verify archives/{name}"));
-        assert_eq!(
-            (&report["tiles"], &report["polygons"], findings(&report)),
-            (&json!(tiles), &json!(polygons), (code, rules.into())),
-            "{name}"
-        );
-        assert_eq!(report["error_count"], code);
+        assert_eq!([&report["tiles"], &report["polygons"], &report["error_count"]], [tiles, polygons, outcome.code]);
+        assert_eq!(Outcome::of(&report), outcome, "{name}");
         repo.run(&format!("calibrate archives/{name}")).exits(0);
+        repo.run(&format!("init archives/{name}")).exits(0);
+        assert_eq!(repo.json("verify")["error_count"], outcome.code, "{name} under the settings that init writes");
     }
+}
+
+#[test]
+#[ignore = "needs TILEGATE_TEST_DATA"]
+fn each_fault_of_the_island_fires_its_rules_and_no_other() {
+    let repo = with_data();
+    for (name, outcome) in [
+        ("island.pmtiles", clean()),
+        ("island.mbtiles", clean()),
+        ("zero-bounds.pmtiles", fails("container")),
+        ("flipped-y.pmtiles", fails("container seam zoom-gap")),
+        ("short-data-length.pmtiles", fails("container")),
+        ("gzip-as-none.pmtiles", fails("compression")),
+        ("double-gzip.pmtiles", fails("compression")),
+        ("maxzoom-too-deep.mbtiles", fails("container")),
+        ("no-tiles.mbtiles", fails("container")),
+        ("infinity-in-metadata.mbtiles", fails("metadata")),
+        ("seam.pmtiles", warns("seam")),
+        ("lake-gone-at-z3.pmtiles", warns("zoom-gap")),
+        ("pyramid-hole.pmtiles", warns("zoom-gap")),
+        ("roads-stop-at-z4.pmtiles", warns("layer-zooms")),
+        ("no-buffer.pmtiles", warns("no-buffer")),
+        ("far-vertex.pmtiles", warns("renderer-limit")),
+        ("long-line.pmtiles", warns("renderer-limit")),
+        ("huge-id.pmtiles", warns("renderer-limit")),
+        ("type-flip.pmtiles", warns("mixed-types")),
+        ("heavy-tile.pmtiles", warns("tile-size")),
+    ] {
+        assert_eq!(Outcome::of(&repo.json(&format!("verify island/{name}"))), outcome, "{name}");
+    }
+    assert_eq!(repo.json("verify island/short-data-length.pmtiles")["counts"]["container"], 1);
+    repo.run("verify island/seam.pmtiles").says("seam in tile 5/19/11");
+    let trials = repo.json("calibrate island/island.pmtiles")["trials"].take();
+    assert!(trials.as_array().unwrap().iter().all(|trial| trial["found"] == trial["expected"]), "{trials:#}");
 }
 
 #[test]
@@ -75,10 +108,8 @@ fn real_pairs_have_their_known_verdicts() {
         repo.run(&format!("bless archives/{blessed} --root {number}")).exits(0);
         repo.run(&format!("check archives/{checked} --root {number}")).exits(code).says(text);
     }
-    assert_eq!(
-        repo.json("regress archives/monaco-elivagar-simplified.pmtiles --against archives/monaco-elivagar.pmtiles")["tiles_differing"],
-        6
-    );
+    let pair = "archives/monaco-elivagar-simplified.pmtiles --against archives/monaco-elivagar.pmtiles";
+    assert_eq!(repo.json(&format!("regress {pair}"))["tiles_differing"], 6);
     for (name, cause) in
         [("monaco-elivagar-raw", "locations_on_ways"), ("mlt", "MLT"), ("png", "PNG"), ("version-4", "version 4")]
     {
@@ -111,11 +142,8 @@ fn field_cases_have_their_known_verdicts_and_findings() {
         ("negative-row.mbtiles", 2, "tile_row -1", "container"),
     ] {
         repo.run(&format!("check cases/{name}")).exits(code).says(text);
-        assert_eq!(
-            findings(&repo.json(&format!("verify cases/{name}"))),
-            (i64::from(!["", "spur"].contains(&rules)), rules.into()),
-            "{name}"
-        );
+        let outcome = if ["", "spur"].contains(&rules) { warns(rules) } else { fails(rules) };
+        assert_eq!(Outcome::of(&repo.json(&format!("verify cases/{name}"))), outcome, "{name}");
     }
     repo.write("corpus/clean/policy.toml", "ordered_layers = ['*']\nnumbers_by_value = true")
         .run("bless --rotate cases/clean.pmtiles")
@@ -134,7 +162,7 @@ fn every_mvt_fixture_is_hashed_or_refused_by_name_and_verified_as_labelled() {
     for (path, info) in repo.files("mvt-fixtures/").into_iter().filter(|(path, _)| path.ends_with("/info.json")) {
         let folder = path.trim_end_matches("/info.json");
         let info = serde_json::from_slice::<Json>(&info).unwrap();
-        let (code, rules) = findings(&repo.json(&format!("verify {folder}/tile.mvt")));
+        let Outcome { code, rules } = Outcome::of(&repo.json(&format!("verify {folder}/tile.mvt")));
         match (info["validity"]["v2"] == true, DEPARTURES.iter().any(|number| folder.ends_with(number))) {
             (true, departs) => assert_eq!(code, i64::from(departs), "{folder}: {rules}"),
             (false, _) => assert_ne!(rules, "", "{folder}"),

@@ -13,7 +13,7 @@ import { PMTiles, tileIdToZxy } from "pmtiles";
 
 /** @typedef {{x: number, y: number}[] & {area?: number}} Ring */
 
-const MOST_RINGS = 500;
+const MAX_RINGS = 500;
 
 /**
  * @param {string} path
@@ -44,11 +44,11 @@ async function* tiles(path) {
  * @returns {Ring[][]}
  */
 function polygons(rings) {
-  const drawn = classifyRings(rings, MOST_RINGS);
+  const drawn = classifyRings(rings, MAX_RINGS);
   const areas = (polygon) => polygon.map((ring) => ring.area).sort((a, b) => a - b);
   return classifyRings(rings).map(([outer, ...holes], index) => {
-    if (holes.length < MOST_RINGS) return drawn[index];
-    const kept = [outer, ...holes.sort((a, b) => b.area - a.area).slice(0, MOST_RINGS - 1)];
+    if (holes.length < MAX_RINGS) return drawn[index];
+    const kept = [outer, ...holes.sort((a, b) => b.area - a.area).slice(0, MAX_RINGS - 1)];
     assert.deepEqual(areas(kept), areas(drawn[index]));
     return kept;
   });
@@ -60,7 +60,8 @@ function polygons(rings) {
  */
 function misattached([outer, ...holes]) {
   const escapes = (hole, axis) => {
-    const [low, high] = [Math.min, Math.max].map((pick) => outer.reduce((best, p) => pick(best, p[axis]), outer[0][axis]));
+    const low = outer.reduce((least, point) => Math.min(least, point[axis]), Infinity);
+    const high = outer.reduce((most, point) => Math.max(most, point[axis]), -Infinity);
     return hole.some((point) => point[axis] < low || point[axis] > high);
   };
   return holes.filter((hole) => escapes(hole, "x") || escapes(hole, "y")).length;

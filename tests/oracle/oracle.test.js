@@ -25,14 +25,16 @@ const flat = [[0, 0], [5, 5], [9, 9]];
 /** A polygon whose holes have areas by `side`, and four or five vertices, so that the dump shows which are kept. */
 function holed(rings, side) {
   const holes = Array.from({ length: rings - 1 }, (_, n) => {
-    const [x, y] = [10 + (n % 25) * 150, 10 + Math.floor(n / 25) * 150];
+    const x = 10 + (n % 25) * 150;
+    const y = 10 + Math.floor(n / 25) * 150;
     return n % 3 ? hole(x, y, side(n)) : [...hole(x, y, side(n)), [x, y + 1]];
   });
   return [square(0, 0, 4000), ...holes];
 }
 
 test("hard cases", async () => {
-  const clamped = [499, 500, 501, 502].flatMap((rings) => [holed(rings, (n) => 2 + ((n * 37) % 101)), holed(rings, () => 9)]);
+  const uneven = (n) => 2 + ((n * 37) % 101);
+  const clamped = [499, 500, 501, 502].flatMap((rings) => [holed(rings, uneven), holed(rings, () => 9)]);
   const counts = await agree(
     archive("hard", [
       [hole(0, 0, 99), square(9, 9, 9), hole(200, 0, 9)],
@@ -51,7 +53,8 @@ test("random rings, most of them invalid", async () => {
   let seed = 1;
   const below = (limit) => (seed = (seed * 48271) % 2147483647) % limit;
   const ring = (span) => Array.from({ length: 3 + below(6) }, () => [below(span), below(span)]);
-  const features = Array.from({ length: 3000 }, (_, n) => Array.from({ length: 1 + below(3) }, () => ring(n % 2 ? 6 : 4000)));
+  const feature = (span) => Array.from({ length: 1 + below(3) }, () => ring(span));
+  const features = Array.from({ length: 3000 }, (_, n) => feature(n % 2 ? 6 : 4000));
   assert.ok((await agree(archive("random", features))).tessellation > 100);
 });
 

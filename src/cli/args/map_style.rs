@@ -18,6 +18,10 @@ pub(in crate::cli) struct MapStyleArgs {
 }
 
 impl MapStyleArgs {
+    pub fn is_given(&self) -> bool {
+        self.map_style.is_some() || self.map_source.is_some()
+    }
+
     /// `None` if no style is given and the dataset has none.
     pub fn read(&self, session: &Session) -> Result<Option<MapStyle>> {
         let file = self.map_style.as_deref();

@@ -1,5 +1,7 @@
 //! The trials of the rules of `verify`.
 
+use std::collections::BTreeMap;
+
 use itertools::Itertools;
 
 use super::scratch::Scratch;
@@ -7,8 +9,8 @@ use super::trial::{Reaction, Trial};
 use crate::archive::Archive;
 use crate::mutate::{Op, Planted};
 use crate::support::error::Result;
-use crate::tile::TileFilter;
-use crate::verify::{Rule, Settings, verify};
+use crate::tile::{Address, TileFilter, Zooms};
+use crate::verify::{Landmark, Position, Rule, Settings, verify};
 
 fn rule_for(op: Op) -> Option<Rule> {
     match op {
@@ -17,19 +19,73 @@ fn rule_for(op: Op) -> Option<Rule> {
         Op::RingCap => Some(Rule::RingCap),
         Op::CrossedRing => Some(Rule::SelfIntersection),
         Op::DuplicateLine => Some(Rule::DuplicateLine),
+        Op::Seam => Some(Rule::Seam),
+        Op::ZoomGap => Some(Rule::ZoomGap),
+        Op::NoBuffer => Some(Rule::NoBuffer),
+        Op::LayerZooms => Some(Rule::LayerZooms),
+        Op::RendererLimit => Some(Rule::RendererLimit),
+        Op::MixedTypes => Some(Rule::MixedTypes),
+        Op::TileSize => Some(Rule::TileSize),
+        Op::Flood => Some(Rule::Landmark),
         _ => None,
     }
 }
 
-/// The op's rule must count more in the planted tile than it did there before.
+/// As few tiles as let the rule see both the defect and its twin.
+fn filter_for(rule: Rule, tile: Address) -> TileFilter {
+    let all = TileFilter::default();
+    match rule {
+        Rule::NoBuffer | Rule::LayerZooms => all,
+        Rule::Seam => TileFilter { zooms: vec![Zooms { min: tile.z, max: tile.z }], ..all },
+        Rule::ZoomGap => TileFilter { zooms: vec![Zooms { min: tile.z, max: tile.z + 1 }], ..all },
+        _ => TileFilter { tiles: vec![tile], ..all },
+    }
+}
+
+/// Says that the layer is not at some points round the middle of the tile. Where it is already, nothing can change.
+fn dry_landmarks(tile: Address, layer: &str) -> Vec<Landmark> {
+    let side = f64::from(tile.z).exp2();
+    let landmark = |(x, y): (f64, f64)| {
+        let (longitude, latitude) = Address::lon_lat((f64::from(tile.x) + x) / side, (f64::from(tile.y) + y) / side);
+        Landmark {
+            name: "dry land".into(),
+            at: Position { longitude, latitude },
+            zooms: Some(Zooms { min: tile.z, max: tile.z }),
+            layer: layer.into(),
+            attributes: BTreeMap::new(),
+            absent: true,
+            within: 0.0,
+        }
+    };
+    let shares = [0.2, 0.4, 0.6, 0.8];
+    shares.into_iter().cartesian_product(shares).map(landmark).collect()
+}
+
+/// With the defect the op's rule must count more than it did before, and with the op's twin no more.
+///
+/// The copy holds the defect when this starts, and may be replaced.
 pub(super) fn mutated(scratch: &Scratch<'_>, op: Op, planted: &Planted) -> Result<Vec<Trial>> {
-    let Some(rule) = rule_for(op) else { return Ok(Vec::new()) };
-    let settings = Settings { line_layers: Vec::from_iter(planted.layer.clone()).into(), ..Settings::default() };
-    let filter = TileFilter { tiles: planted.tile.into_iter().collect(), ..TileFilter::default() };
-    let before = verify(&scratch.original, &settings, &filter, scratch.pool)?;
-    let after = verify(&Archive::open(&scratch.copy)?, &settings, &filter, scratch.pool)?;
-    let found = Reaction::fired_if(after.count(rule) > before.count(rule));
-    let examples = after.examples.iter().filter(|example| example.rule == rule);
-    let tiles = examples.filter_map(|example| example.tile).unique().collect();
-    Ok(vec![Trial { tiles, ..Trial::new(op, format!("verify {rule}"), Reaction::Fired, found) }])
+    let Some((rule, tile)) = rule_for(op).zip(planted.tile) else { return Ok(Vec::new()) };
+    let gate = format!("verify {rule}");
+    let mut settings = Settings { line_layers: Vec::from_iter(planted.layer.clone()).into(), ..Settings::default() };
+    if rule == Rule::Landmark {
+        settings.landmark = dry_landmarks(tile, planted.layer.as_deref().unwrap_or_default());
+    }
+    let filter = filter_for(rule, tile);
+    let before = verify(&scratch.original, &settings, &filter, scratch.pool)?.count(rule);
+    if rule == Rule::Landmark && before == settings.landmark.len() as u64 {
+        return Ok(vec![Trial::new(op, gate, Reaction::Fired, Reaction::Skipped)]);
+    }
+    let try_copy = |name: String, expected: Reaction| -> Result<Trial> {
+        let after = verify(&Archive::open(&scratch.copy)?, &settings, &filter, scratch.pool)?;
+        let has_fired = after.count(rule) > before;
+        let examples = after.examples.iter().filter(|example| has_fired && example.rule == rule);
+        let tiles = examples.filter_map(|example| example.tile).unique().collect();
+        Ok(Trial { tiles, ..Trial::new(name, &gate, expected, Reaction::fired_if(has_fired)) })
+    };
+    let mut trials = vec![try_copy(op.to_string(), Reaction::Fired)?];
+    if op.has_twin() && scratch.mutation(op).write_twin(&scratch.copy)?.is_some() {
+        trials.push(try_copy(format!("twin of {op}"), Reaction::Cleared)?);
+    }
+    Ok(trials)
 }

@@ -1,4 +1,4 @@
-//! A quick proof that a small ring is simple, which most are. Such a ring cannot cross itself, and as a polygon
+//! A quick proof that a ring is simple, which most are. Such a ring cannot cross itself, and as a polygon
 //! without holes it always has an ear to cut, so neither the search for crossings nor earcut need run on it.
 
 use crate::feature::Point;
@@ -7,6 +7,8 @@ use crate::feature::Point;
 const MAX_VERTICES: usize = 63;
 /// Within this, a coordinate fits 15 bits, and earcut's floating-point products are exact too.
 const FARTHEST: i64 = 1 << 14;
+/// How many others an edge of a large ring may be tried against, on average, before the proof is given up.
+const TRIES_PER_EDGE: usize = 64;
 const LANE_TOPS: u64 = 0x8000_8000_8000_8000;
 const LANE_REST: u64 = !LANE_TOPS;
 
@@ -23,9 +25,64 @@ fn packed_box(a: Vertex, b: Vertex) -> u64 {
     corner(a[0].min(b[0]), a[1].min(b[1])) | (corner(a[0].max(b[0]), a[1].max(b[1])) ^ 0x7fff_7fff) << 32
 }
 
-/// Whether no two edges meet but neighbours, at their shared vertex. False may only mean that the ring is large.
-pub(crate) fn is_small_and_simple(ring: &[Point]) -> bool {
-    let Some(last) = ring.last().filter(|_| ring.len() <= MAX_VERTICES) else { return false };
+#[inline(always)]
+fn edges_meet([a, b]: [Vertex; 2], [c, d]: [Vertex; 2]) -> bool {
+    (side(a, b, c) * side(a, b, d) <= 0) & (side(c, d, a) * side(c, d, b) <= 0)
+}
+
+/// An edge of a large ring, by its place in the ring and its box.
+struct Edge {
+    index: usize,
+    low: Vertex,
+    high: Vertex,
+}
+
+#[derive(Default)]
+pub(crate) struct SimpleRings {
+    vertices: Vec<Vertex>,
+    edges: Vec<Edge>,
+}
+
+impl SimpleRings {
+    /// Whether no two edges meet but neighbours, at their shared vertex. False may only mean that it is hard to tell.
+    #[inline]
+    pub fn is_simple(&mut self, ring: &[Point]) -> bool {
+        if ring.len() <= MAX_VERTICES { is_small_and_simple(ring) } else { self.is_large_and_simple(ring) }
+    }
+
+    /// Tries the edges whose spans of x overlap.
+    fn is_large_and_simple(&mut self, ring: &[Point]) -> bool {
+        if !ring.as_flattened().iter().all(|at| (-FARTHEST..FARTHEST).contains(at)) {
+            return false;
+        }
+        self.vertices.clear();
+        self.vertices.extend(ring.iter().chain(ring.first()).map(|point| point.map(|at| (at + FARTHEST) as i16)));
+        self.vertices.dedup();
+        self.edges.clear();
+        self.edges.extend(self.vertices.array_windows().enumerate().map(|(index, [a, b])| Edge {
+            index,
+            low: [a[0].min(b[0]), a[1].min(b[1])],
+            high: [a[0].max(b[0]), a[1].max(b[1])],
+        }));
+        self.edges.sort_unstable_by_key(|edge| edge.low[0]);
+        let ends = |edge: &Edge| [self.vertices[edge.index], self.vertices[edge.index + 1]];
+        let mut tries = TRIES_PER_EDGE * self.edges.len();
+        for (at, edge) in self.edges.iter().enumerate() {
+            for other in self.edges[at + 1..].iter().take_while(|other| other.low[0] <= edge.high[0]) {
+                tries -= 1;
+                let apart = edge.index.abs_diff(other.index);
+                let may_meet = (other.low[1] <= edge.high[1]) & (edge.low[1] <= other.high[1]) & (apart > 1);
+                if tries == 0 || (may_meet && apart + 1 < self.edges.len() && edges_meet(ends(edge), ends(other))) {
+                    return false;
+                }
+            }
+        }
+        true
+    }
+}
+
+fn is_small_and_simple(ring: &[Point]) -> bool {
+    let Some(last) = ring.last() else { return false };
     let mut vertices = [[0; 2]; MAX_VERTICES + 1];
     let mut boxes = [0; MAX_VERTICES + 1];
     let mut edges = 0;
@@ -51,11 +108,7 @@ pub(crate) fn is_small_and_simple(ring: &[Point]) -> bool {
             & !u64::from(at + 1 == edges);
         while near != 0 {
             let other = near.trailing_zeros() as usize;
-            let a = vertices[at];
-            let b = vertices[at + 1];
-            let c = vertices[other];
-            let d = vertices[other + 1];
-            if (side(a, b, c) * side(a, b, d) <= 0) & (side(c, d, a) * side(c, d, b) <= 0) {
+            if edges_meet([vertices[at], vertices[at + 1]], [vertices[other], vertices[other + 1]]) {
                 return false;
             }
             near &= near - 1;
@@ -84,6 +137,7 @@ mod tests {
             let moved = ring.remove(from % ring.len());
             ring.insert(to % (ring.len() + 1), moved);
             ring.push(ring[0]);
+            prop_assert_eq!(SimpleRings::default().is_large_and_simple(&ring), is_small_and_simple(&ring));
             if is_small_and_simple(&ring) {
                 let vertices = ring.iter().map(|point| point.map(|at| at as f64));
                 let mut triangles = Vec::<u32>::new();
@@ -91,6 +145,26 @@ mod tests {
                 prop_assert_eq!(earcut::deviation(vertices, &[], &triangles), 0.0);
                 prop_assert_eq!(Crossings::default().find(&ring), None);
             }
+        }
+    }
+
+    proptest! {
+        #![proptest_config(crate::testing::seeded(500))]
+
+        // Earcut indexes a ring of this size, and so takes other paths than for a small one.
+        #[test]
+        fn a_large_simple_ring_tessellates_exactly(
+            upper in prop::collection::vec(1..9_i64, 50..90),
+            lower in prop::collection::vec(-8..1_i64, 50..90),
+        ) {
+            let there = upper.iter().zip(0..).map(|(&y, x)| [x / 2 * 3 + x % 2, y]);
+            let back = lower.iter().zip(0..).map(|(&y, x)| [x * 2, y]).collect::<Vec<_>>();
+            let ring: Vec<Point> = there.chain([[200, 9], [200, -9]]).chain(back.into_iter().rev()).collect();
+            prop_assert!(SimpleRings::default().is_simple(&ring));
+            let vertices = ring.iter().map(|point| point.map(|at| at as f64));
+            let mut triangles = Vec::<u32>::new();
+            earcut::Earcut::new().earcut(vertices.clone(), &[], &mut triangles);
+            prop_assert_eq!(earcut::deviation(vertices, &[], &triangles), 0.0);
         }
     }
 

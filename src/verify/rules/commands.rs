@@ -4,6 +4,7 @@ use itertools::Itertools;
 
 use super::prelude::*;
 use crate::feature::{Command, CommandId};
+use crate::format::TileFormat;
 
 const COMMANDS_SHOWN: usize = 6;
 
@@ -30,7 +31,7 @@ impl Check for Commands {
         }
     }
 
-    fn has_run(&self, _: &Subject<'_>, inventory: &Inventory) -> bool {
-        !inventory.layers.is_empty()
+    fn has_run(&self, subject: &Subject<'_>, inventory: &Inventory) -> bool {
+        subject.archive.tile_format() == TileFormat::Mvt && !inventory.layers.is_empty()
     }
 }

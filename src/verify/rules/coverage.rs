@@ -6,15 +6,22 @@ use rustc_hash::FxHashSet;
 use super::prelude::*;
 use crate::verify::layer_table::LayerId;
 
-#[derive(Default)]
 pub(super) struct Coverage {
     declared: Option<FxHashSet<LayerId>>,
+    undeclared: Finding,
+}
+
+impl Default for Coverage {
+    fn default() -> Self {
+        let undeclared = Finding::new(Rule::Coverage, "vector_layers does not declare this layer".into());
+        Self { declared: None, undeclared }
+    }
 }
 
 impl Check for Coverage {
     fn start(&mut self, subject: &Subject<'_>, _: &mut Totals<'_>) -> Result<()> {
         let declared = subject.declared_layers.as_ref();
-        self.declared = declared.map(|layers| layers.iter().map(|layer| subject.layers.id(layer)).collect());
+        self.declared = declared.map(|layers| layers.iter().map(|layer| subject.layers.id(&layer.name)).collect());
         Ok(())
     }
 
@@ -22,15 +29,14 @@ impl Check for Coverage {
         let Some(declared) = &self.declared else { return Ok(()) };
         for report in run.blob.layers.iter().filter(|report| report.is_decoded) {
             if report.layer.is_some_and(|layer| !declared.contains(&layer)) {
-                let finding = Finding::new(Rule::Coverage, "vector_layers does not declare this layer".into());
-                totals.add(Some(&TileSet::Run(run.entry.ids())), report.layer, &finding);
+                totals.add(Some(&TileSet::Run(run.entry.ids())), report.layer, &self.undeclared);
             }
         }
         Ok(())
     }
 
     fn finish(&mut self, subject: &Subject<'_>, inventory: &Inventory, totals: &mut Totals<'_>) -> Result<()> {
-        let declared = subject.declared_layers.iter().flatten();
+        let declared = subject.declared_layers.iter().flatten().map(|layer| &layer.name);
         let unseen = declared.filter(|name| !subject.has_seen(name, inventory)).join(", ");
         if !unseen.is_empty() && !subject.filter.is_narrowed() {
             totals.notes.push(format!("declared in vector_layers, but in no tile: {unseen}"));

@@ -2,6 +2,7 @@
 
 use super::prelude::*;
 use crate::feature::Point;
+use crate::verify::geometry::distance::length;
 
 /// A line, turned to the lesser of its two directions.
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
@@ -27,12 +28,12 @@ impl Check for DuplicateLine {
         }
     }
 
-    fn end_layer(&mut self, _: &LayerView<'_>, report: &mut LayerReport) {
+    fn end_layer(&mut self, layer: &LayerView<'_>, report: &mut LayerReport) {
         self.lines.sort_unstable();
         for [earlier, line] in self.lines.array_windows() {
             if earlier.points == line.points {
                 report.findings.feature = Some(line.feature);
-                report.findings.add(Rule::DuplicateLine, || {
+                report.findings.add_by_visibility(length(&line.points) >= layer.pixel(), Rule::DuplicateLine, || {
                     format!("the line from {} is also in feature {}", format_point(line.points[0]), earlier.feature)
                 });
             }

@@ -1,26 +1,44 @@
-//! `metadata`: metadata that is not JSON, or that does not list the layers.
+//! `metadata`: metadata that cannot be parsed, or that does not list the layers.
+
+use serde_json::Value;
 
 use super::prelude::*;
-use crate::support::error::ErrorKind;
+use crate::archive::{self, Archive};
+use crate::support::error::{Error, ErrorKind};
 
 #[derive(Default)]
-pub(super) struct Metadata;
+pub(super) struct Metadata {
+    is_present: bool,
+}
+
+fn layers_fault(archive: &Archive, metadata: &archive::Metadata) -> Option<Error> {
+    let cause = metadata.vector_layers().err()?;
+    let nested = metadata.0.get("json").and_then(Value::as_str).and_then(|text| text.parse::<Value>().ok());
+    if !metadata.0.contains_key("vector_layers") && nested.is_some_and(|json| json.get("vector_layers").is_some()) {
+        let cause = "vector_layers is inside the `json` string, as MBTiles has it; PMTiles clients look only beside it";
+        return Some(archive.refusal(cause));
+    }
+    Some(archive.refusal(cause))
+}
 
 impl Check for Metadata {
     fn start(&mut self, subject: &Subject<'_>, totals: &mut Totals<'_>) -> Result<()> {
-        let archive = subject.archive;
-        if archive.single_tile().is_some() {
-            return Ok(());
-        }
-        match archive.metadata().and_then(|found| found.declared_layers().map_err(|cause| archive.refusal(cause))) {
+        let faults = match subject.archive.stored_metadata() {
             Err(failure) if failure.kind() != ErrorKind::Refused => return Err(failure),
-            Err(fault) => totals.add_to_archive(&Finding::new(Rule::Metadata, fault.to_string())),
-            Ok(_) => {}
+            Err(fault) => vec![fault],
+            Ok(stored) if stored.is_absent => return Ok(()),
+            // What could not be parsed may be where the layers are.
+            Ok(stored) if !stored.faults.is_empty() => stored.faults.clone(),
+            Ok(stored) => layers_fault(subject.archive, &stored.metadata).into_iter().collect(),
+        };
+        self.is_present = true;
+        for fault in faults {
+            totals.add_to_archive(&Finding::new(Rule::Metadata, fault.to_string()));
         }
         Ok(())
     }
 
-    fn has_run(&self, subject: &Subject<'_>, _: &Inventory) -> bool {
-        subject.archive.single_tile().is_none()
+    fn has_run(&self, _: &Subject<'_>, _: &Inventory) -> bool {
+        self.is_present
     }
 }

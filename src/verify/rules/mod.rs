@@ -6,27 +6,35 @@ mod container;
 mod coverage;
 mod degenerate;
 mod duplicate_line;
+mod landmark;
+mod layer_zooms;
 mod metadata;
 mod misattached_hole;
+mod mixed_types;
+mod no_buffer;
 mod palindrome;
+mod renderer_limit;
 mod ring_cap;
+mod seam;
 mod self_intersection;
 mod spur;
 mod structure;
 mod tessellation;
+mod tile_size;
 mod winding;
+mod zoom_gap;
 
 /// What most rules import.
 mod prelude {
-    pub(super) use crate::support::error::Result;
-    pub(super) use crate::verify::blob_report::LayerReport;
-    pub(super) use crate::verify::check::{Area, Check, LayerView, Run, Shape};
-    pub(super) use crate::verify::finding::{Finding, format_point};
-    pub(super) use crate::verify::inventory::Inventory;
-    pub(super) use crate::verify::rule::Rule;
-    pub(super) use crate::verify::subject::Subject;
-    pub(super) use crate::verify::tile_set::TileSet;
-    pub(super) use crate::verify::totals::Totals;
+    pub(in crate::verify::rules) use crate::support::error::Result;
+    pub(in crate::verify::rules) use crate::verify::blob_report::LayerReport;
+    pub(in crate::verify::rules) use crate::verify::check::{Area, Check, LayerView, Run, Shape};
+    pub(in crate::verify::rules) use crate::verify::finding::{Finding, Worst, format_point};
+    pub(in crate::verify::rules) use crate::verify::inventory::Inventory;
+    pub(in crate::verify::rules) use crate::verify::rule::Rule;
+    pub(in crate::verify::rules) use crate::verify::subject::Subject;
+    pub(in crate::verify::rules) use crate::verify::tile_set::TileSet;
+    pub(in crate::verify::rules) use crate::verify::totals::Totals;
 }
 
 use self::prelude::*;
@@ -79,6 +87,11 @@ macro_rules! define_checks {
 
             pub fn run(&mut self, subject: &Subject<'_>, run: &Run<'_>, totals: &mut Totals<'_>) -> Result<()> {
                 $(self.$module.run(subject, run, totals)?;)*
+                Ok(())
+            }
+
+            pub fn any_run(&mut self, subject: &Subject<'_>, run: &Run<'_>, totals: &mut Totals<'_>) -> Result<()> {
+                $(self.$module.any_run(subject, run, totals)?;)*
                 Ok(())
             }
 

@@ -3,7 +3,6 @@
 use super::prelude::*;
 use crate::feature::rings::{MAX_RINGS, Polygon};
 use crate::support::text::grouped;
-use crate::verify::finding::Worst;
 
 #[derive(Default)]
 pub(super) struct RingCap;
@@ -16,7 +15,7 @@ impl Check for RingCap {
             let finding = report.findings.add(Rule::RingCap, || {
                 format!("polygon {number} has {} rings, of which MapLibre draws {MAX_RINGS}", grouped(rings))
             });
-            finding.worst.include(Worst { worst_deviation: None, most_rings: Some(rings) });
+            finding.worst.include(Worst { most_rings: Some(rings), ..Worst::default() });
         }
     }
 

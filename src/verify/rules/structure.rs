@@ -4,6 +4,7 @@
 
 use super::prelude::*;
 use crate::feature::{GeometryType, Value};
+use crate::format::TileFormat;
 use crate::format::mvt::Feature;
 
 #[derive(Default)]
@@ -38,13 +39,13 @@ impl Check for Structure {
     #[inline(always)]
     fn feature(&mut self, feature: &Feature<'_>, report: &mut LayerReport) {
         let mut forbid = |is_broken: bool, detail: &str| report.findings.add_if(is_broken, Rule::Structure, detail);
-        forbid(feature.in_pieces, "`tags` or `geometry` is repeated; MapLibre keeps only the last");
+        forbid(feature.in_pieces, "`tags` or `geometry` is in pieces, which MapLibre does not join");
         let has_type = feature.kind.is_some_and(|kind| kind <= GeometryType::POLYGON);
         forbid(!has_type, "the geometry type is missing or invalid (MVT 2.1, 4.2)");
         forbid(feature.geometry.is_empty(), "the feature has no geometry (MVT 2.1, 4.2)");
     }
 
-    fn has_run(&self, _: &Subject<'_>, inventory: &Inventory) -> bool {
-        inventory.tiles > 0
+    fn has_run(&self, subject: &Subject<'_>, inventory: &Inventory) -> bool {
+        subject.archive.tile_format() == TileFormat::Mvt && inventory.tiles > 0
     }
 }

@@ -1,0 +1,106 @@
+//! What each layer and key of an archive takes up, zoom by zoom, and which of a style's literals occur in it.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use rustc_hash::FxHashSet;
+
+use crate::archive::{Archive, Entry, Reader};
+use crate::format::mvt::{self, Fault, Feature, Layer, LayerField};
+use crate::map_style::MapStyle;
+use crate::scan::each_blob;
+use crate::support::error::Result;
+use crate::support::pool::Pool;
+use crate::support::text::lossy;
+use crate::tile::{EVERYWHERE, zoom_of};
+
+#[derive(Default)]
+pub(super) struct KeyUsage {
+    /// Its entry in the layer's keys, its tags, and the values that it is the first to use.
+    pub bytes: u64,
+    /// The style's literals for it that some feature has, as they display.
+    pub literals: BTreeSet<String>,
+}
+
+#[derive(Default)]
+pub(super) struct LayerUsage {
+    pub bytes: u64,
+    pub keys: BTreeMap<String, KeyUsage>,
+}
+
+/// By layer and zoom. Bytes are uncompressed, and a blob that many tiles share counts once, at the first.
+pub(super) type Usage = BTreeMap<String, BTreeMap<u8, LayerUsage>>;
+
+fn varint_size(number: usize) -> u64 {
+    prost::encoding::encoded_len_varint(number as u64) as u64
+}
+
+/// That of a length-delimited field.
+fn field_size(payload: &[u8]) -> u64 {
+    1 + varint_size(payload.len()) + payload.len() as u64
+}
+
+fn measure_layer(layer: &Layer<'_>, name: &str, style: &MapStyle) -> Result<LayerUsage, Fault> {
+    let value_size = |field| if let Ok(LayerField::Value(value)) = field { Some(field_size(value)) } else { None };
+    let mut unclaimed: Vec<u64> = mvt::layer_fields(layer.bytes).filter_map(value_size).collect();
+    let key_rows: Vec<usize> = (0..layer.keys.len()).collect();
+    let value_rows: Vec<usize> = (0..layer.values.len()).collect();
+    let mut key_bytes = vec![0; layer.keys.len()];
+    let mut distinct_tags = FxHashSet::default();
+    for (index, bytes) in layer.features.iter().enumerate() {
+        let placed = |cause: mvt::Cause| cause.within(layer.bytes, Some(index));
+        for tag in mvt::tags(&Feature::parse(bytes).map_err(placed)?.tags, &key_rows, &value_rows) {
+            let (&key, &value) = tag.map_err(placed)?;
+            key_bytes[key] += varint_size(key) + varint_size(value) + std::mem::take(&mut unclaimed[value]);
+            distinct_tags.insert((key, value));
+        }
+    }
+    let mut usage = LayerUsage { bytes: field_size(layer.bytes), keys: BTreeMap::new() };
+    let keys: Vec<String> = layer.keys.iter().map(|key| lossy(key)).collect();
+    for (row, &bytes) in key_bytes.iter().enumerate().filter(|(_, bytes)| **bytes > 0) {
+        usage.keys.entry(keys[row].clone()).or_default().bytes += field_size(layer.keys[row]) + bytes;
+    }
+    let readers: Vec<_> = style.layers_of(name).collect();
+    let literals_of = |key: &String| readers.iter().filter_map(|reader| reader.keys.get(key)).flatten().collect();
+    let literals: Vec<Vec<_>> = keys.iter().map(literals_of).collect();
+    for (key, value) in distinct_tags {
+        if let Some(literal) = literals[key].iter().find(|literal| literal.matches(&layer.values[value])) {
+            usage.keys.entry(keys[key].clone()).or_default().literals.insert(literal.to_string());
+        }
+    }
+    Ok(usage)
+}
+
+fn measure_tile(tile: &[u8], style: &MapStyle) -> Result<Vec<(String, LayerUsage)>, Fault> {
+    let measure = |layer: &Layer<'_>| {
+        let name = lossy(layer.name());
+        measure_layer(layer, &name, style).map(|usage| (name, usage))
+    };
+    Layer::all(tile)?.iter().map(measure).collect()
+}
+
+impl LayerUsage {
+    fn add(&mut self, other: &Self, is_fresh: bool) {
+        let counted = |bytes: u64| if is_fresh { bytes } else { 0 };
+        self.bytes += counted(other.bytes);
+        for (name, other) in &other.keys {
+            let key = self.keys.entry(name.clone()).or_default();
+            key.bytes += counted(other.bytes);
+            key.literals.extend(other.literals.iter().cloned());
+        }
+    }
+}
+
+pub(super) fn measure(archive: &Archive, style: &MapStyle, pool: &Pool) -> Result<Usage> {
+    let mut usage = Usage::new();
+    let measure_blob = |(): &mut (), reader: &mut Reader<'_>, entry: &Entry| {
+        measure_tile(reader.tile(entry)?, style).map_err(|fault| archive.tile_refusal(entry, fault))
+    };
+    let add_run = |entry: &Entry, layers: &Vec<(String, LayerUsage)>, is_fresh: bool| {
+        for (name, layer) in layers {
+            usage.entry(name.clone()).or_default().entry(zoom_of(entry.first)).or_default().add(layer, is_fresh);
+        }
+        Ok(())
+    };
+    each_blob(pool, archive, EVERYWHERE, || (), measure_blob, add_run)?;
+    Ok(usage)
+}

@@ -1,0 +1,9 @@
+//! The reports of `inspect`.
+
+mod archive;
+mod style_fit;
+mod tile;
+
+pub(crate) use archive::archive;
+pub(crate) use style_fit::with_style_fit;
+pub(crate) use tile::{feature, tile};

@@ -1,0 +1,42 @@
+//! `container`: what an archive says of itself, held against what it has.
+
+mod pmtiles;
+mod tileset;
+
+use super::prelude::*;
+use crate::archive::Faults;
+use crate::verify::rule::Severity;
+
+#[derive(Default)]
+pub(super) struct Container;
+
+impl Check for Container {
+    fn start(&mut self, subject: &Subject<'_>, totals: &mut Totals<'_>) -> Result<()> {
+        let archive = subject.archive;
+        if archive.single_tile().is_some() {
+            return Ok(());
+        }
+        let mut faults: Faults = archive.left_out()?.cloned().unwrap_or_default();
+        let damage = match archive.pmtiles() {
+            Some(file) => pmtiles::check(archive, file, &mut faults)?,
+            None => None,
+        };
+        let mut not_kept = faults.count - faults.kept.len() as u64;
+        for fault in &faults.kept {
+            let count = 1 + std::mem::take(&mut not_kept);
+            totals.add_to_archive(&Finding { count, ..Finding::new(Rule::Container, fault.to_string()) });
+        }
+        match damage {
+            None => tileset::check(subject, totals),
+            Some(fault) if totals.severity(Rule::Container) != Some(Severity::Error) => {
+                Err(fault.hint("some tiles cannot be read, so the archive cannot pass with `container` silenced"))
+            }
+            // What is true of the tiles that are left would only repeat the damage.
+            Some(_) => Ok(()),
+        }
+    }
+
+    fn has_run(&self, subject: &Subject<'_>, _: &Inventory) -> bool {
+        subject.archive.single_tile().is_none()
+    }
+}

@@ -1,0 +1,28 @@
+//! `mixed-types`: a key that is a string in some features of a layer, and a number or a boolean in others.
+
+use super::prelude::*;
+
+#[derive(Default)]
+pub(super) struct MixedTypes;
+
+impl Check for MixedTypes {
+    fn finish(&mut self, _: &Subject<'_>, inventory: &Inventory, totals: &mut Totals<'_>) -> Result<()> {
+        for (&layer, found) in &inventory.layers {
+            for (key, uses) in &found.keys {
+                let Some(odd) = &uses.first_unlike else { continue };
+                let usual = &uses.first;
+                let detail = format!(
+                    "key {key:?} is a {} here, and a {} in tile {}, feature {}",
+                    odd.kind, usual.kind, usual.tile, usual.feature
+                );
+                let finding = Finding { feature: Some(odd.feature), ..Finding::new(Rule::MixedTypes, detail) };
+                totals.add(Some(&TileSet::one(odd.tile)), Some(layer), &finding);
+            }
+        }
+        Ok(())
+    }
+
+    fn has_run(&self, _: &Subject<'_>, inventory: &Inventory) -> bool {
+        inventory.layers.values().any(|layer| !layer.keys.is_empty())
+    }
+}

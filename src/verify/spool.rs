@@ -1,0 +1,125 @@
+//! Keeps the footprints of one zoom until the next two have been read: in memory while they are few, then on disk.
+
+use std::io::{self, BufRead, BufReader, BufWriter, Read, Seek, Write};
+use std::ops::Range;
+
+use tempfile::SpooledTempFile;
+
+use super::footprint::{Blocks, Footprint, LayerFootprint};
+use super::layer_table::LayerId;
+
+const MAX_BYTES_IN_MEMORY: usize = 4 << 20;
+const BUFFER_BYTES: usize = 64 << 10;
+/// Stands in a record for the number of layers.
+const UNKNOWN: u64 = u64::MAX;
+
+/// Positions along the Hilbert curve of one zoom, from 0.
+pub(super) type Positions = Range<u64>;
+
+pub(super) struct SpoolWriter(BufWriter<SpooledTempFile>);
+
+impl Default for SpoolWriter {
+    fn default() -> Self {
+        Self(BufWriter::with_capacity(BUFFER_BYTES, SpooledTempFile::new(MAX_BYTES_IN_MEMORY)))
+    }
+}
+
+impl SpoolWriter {
+    /// Runs must come in order. The samples along the sides are not kept.
+    pub fn add(&mut self, positions: Positions, footprint: &Footprint) -> io::Result<()> {
+        if !footprint.is_unknown && footprint.layers.is_empty() {
+            return Ok(());
+        }
+        let layers = if footprint.is_unknown { &[] } else { footprint.layers.as_slice() };
+        self.write([positions.start, positions.end, if footprint.is_unknown { UNKNOWN } else { layers.len() as u64 }])?;
+        for layer in layers {
+            self.write([layer.layer.0.into()])?;
+            self.write(layer.quarters.map(|blocks| blocks.full))?;
+            self.write(layer.quarters.map(|blocks| blocks.touched))?;
+        }
+        Ok(())
+    }
+
+    fn write<const N: usize>(&mut self, words: [u64; N]) -> io::Result<()> {
+        self.0.write_all(words.map(u64::to_ne_bytes).as_flattened())
+    }
+
+    pub fn finish(self) -> io::Result<SpoolReader> {
+        let file = self.0.into_inner()?;
+        let mut reader = SpoolReader::over(file);
+        reader.rewind()?;
+        Ok(reader)
+    }
+}
+
+pub(super) struct SpoolReader {
+    file: BufReader<SpooledTempFile>,
+    positions: Positions,
+    footprint: Footprint,
+    absent: Footprint,
+}
+
+impl Default for SpoolReader {
+    fn default() -> Self {
+        Self::over(SpooledTempFile::new(0))
+    }
+}
+
+/// The footprint that holds from the position asked for up to `end`.
+pub(super) struct Span<'a> {
+    pub footprint: &'a Footprint,
+    pub end: u64,
+}
+
+impl SpoolReader {
+    fn over(file: SpooledTempFile) -> Self {
+        let file = BufReader::with_capacity(BUFFER_BYTES, file);
+        Self { file, positions: 0..0, footprint: Footprint::default(), absent: Footprint::default() }
+    }
+
+    pub fn rewind(&mut self) -> io::Result<()> {
+        self.positions = 0..0;
+        self.file.rewind()
+    }
+
+    /// Positions must be asked for in order.
+    pub fn at(&mut self, position: u64) -> io::Result<Span<'_>> {
+        while self.positions.end <= position {
+            self.read_record()?;
+        }
+        Ok(if position < self.positions.start {
+            Span { footprint: &self.absent, end: self.positions.start }
+        } else {
+            Span { footprint: &self.footprint, end: self.positions.end }
+        })
+    }
+
+    fn read_record(&mut self) -> io::Result<()> {
+        if self.file.fill_buf()?.is_empty() {
+            self.positions = u64::MAX..u64::MAX;
+            return Ok(());
+        }
+        let [start, end, layers] = self.read()?;
+        self.positions = start..end;
+        self.footprint.is_unknown = layers == UNKNOWN;
+        self.footprint.layers.clear();
+        for _ in 0..if layers == UNKNOWN { 0 } else { layers } {
+            let [id] = self.read()?;
+            let full: [u64; 4] = self.read()?;
+            let touched: [u64; 4] = self.read()?;
+            let quarters = std::array::from_fn(|index| Blocks { full: full[index], touched: touched[index] });
+            self.footprint.layers.push(LayerFootprint {
+                layer: LayerId(id as u32),
+                sides: Default::default(),
+                quarters,
+            });
+        }
+        Ok(())
+    }
+
+    fn read<const N: usize>(&mut self) -> io::Result<[u64; N]> {
+        let mut words = [[0; 8]; N];
+        self.file.read_exact(words.as_flattened_mut())?;
+        Ok(words.map(u64::from_ne_bytes))
+    }
+}
