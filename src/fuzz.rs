@@ -3,10 +3,11 @@
 use crate::archive::pmtiles::directory::Directory;
 use crate::baseline::{Contract, Roots};
 use crate::canon::{Hasher, Policy, Tile};
+use crate::census::{Regions, Totals, ZoomCensus};
 use crate::regress::TileDiff;
 use crate::regress::overlay::Overlay;
 use crate::render::{Picture, Style};
-use crate::store::{Census, Child, NodeKind, ObjectId, ObjectName};
+use crate::store::{Child, NodeKind, ObjectId, ObjectName};
 use crate::tile::{Address, Cell};
 
 /// A whole PMTiles file: its header, then its directories.
@@ -69,11 +70,14 @@ pub fn roots(bytes: &[u8]) {
 pub fn objects(bytes: &[u8]) {
     let [z, tiles, ref rest @ ..] = *bytes else { return };
     let Ok(text) = str::from_utf8(rest) else { return };
-    let node = Child { level: NodeKind::Leaf, cell: Cell::whole(z % 32), tiles: tiles.into(), id: ObjectId::default() };
+    let node = Child { kind: NodeKind::Leaf, cell: Cell::whole(z % 32), tiles: tiles.into(), id: ObjectId::default() };
     let _ = (
         node.parse_leaf(text),
         node.parse_rollup(text),
-        Census::parse(text),
+        Totals::parse(text),
+        ZoomCensus::parse(text),
+        Regions::parse(text),
+        crate::scan::receipts::parse(text),
         Contract::parse(text),
         ObjectName::parse(text),
     );

@@ -45,9 +45,12 @@ mod store;
 
 mod scan;
 
+mod census;
+
 mod map_style;
 mod render;
 
+mod drift;
 mod regress;
 mod verify;
 
@@ -72,7 +75,10 @@ mod testing;
 #[doc(hidden)]
 pub mod fuzz;
 
-pub use api::{Blessed, Change, ChangeKind, Checked, Difference, Digest, Options, Verdict, bless, check, diff, digest};
+pub use api::{
+    Blessed, Change, ChangeKind, Checked, Difference, Digest, DriftFinding, Drifted, Options, Statement, Verdict,
+    bless, check, diff, digest, drift,
+};
 pub use api::{Finding, Verified, verify};
 pub use support::error::{Error, ErrorKind};
 

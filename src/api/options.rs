@@ -3,8 +3,10 @@
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
-use crate::baseline::{Declared, Project};
-use crate::gate::Detail;
+use crate::baseline::{Dataset, Declared, Project};
+use crate::gate::{Detail, Intent};
+use crate::map_style::MapStyle;
+use crate::report::{Report, Suggest};
 use crate::support::error::Result;
 use crate::support::pool::Pool;
 
@@ -16,6 +18,9 @@ pub struct Options {
     pub(super) dataset: Option<String>,
     pub(super) declared: Declared,
     pub(super) rotate: bool,
+    scopes: Vec<String>,
+    pub(super) map_style: Option<PathBuf>,
+    pub(super) map_source: Option<String>,
     limit: Option<usize>,
     threads: Option<NonZeroUsize>,
 }
@@ -53,6 +58,22 @@ impl Options {
         Self { rotate, ..self }
     }
 
+    /// Allows changes in a scope such as `streets.surface@12-14`, and fails unless there are some.
+    pub fn expect(mut self, scope: impl Into<String>) -> Self {
+        self.scopes.push(scope.into());
+        self
+    }
+
+    /// The map's MapLibre style.
+    pub fn map_style(self, file: impl Into<PathBuf>) -> Self {
+        Self { map_style: Some(file.into()), ..self }
+    }
+
+    /// The source in that style that the archive is.
+    pub fn map_source(self, id: impl Into<String>) -> Self {
+        Self { map_source: Some(id.into()), ..self }
+    }
+
     /// Lists at most this many changes; 0 lists all.
     pub fn limit(self, limit: usize) -> Self {
         Self { limit: Some(limit), ..self }
@@ -69,6 +90,23 @@ impl Options {
 
     pub(super) fn detail(&self) -> Detail {
         Detail::new(self.limit.unwrap_or(Detail::DEFAULT_LIMIT), false)
+    }
+
+    pub(super) fn read_map_style(&self, dataset: &Dataset) -> Result<Option<MapStyle>> {
+        dataset.map_style(self.map_style.as_deref(), self.map_source.as_deref())
+    }
+
+    pub(super) fn intent<'a>(&'a self, map_style: Option<&'a MapStyle>) -> Intent<'a> {
+        Intent { scopes: &self.scopes, map_style }
+    }
+
+    pub(super) fn suggest(&self, dataset: &Dataset) -> Suggest {
+        Suggest::new(self.root.as_deref(), dataset, true, &self.declared)
+    }
+
+    /// What the command would print, without colour.
+    pub(super) fn text_of(&self, report: Report) -> String {
+        anstream::adapter::strip_str(&report.limited(self.detail().limit).to_text()).to_string()
     }
 
     pub(super) fn pool(&self) -> Pool {

@@ -3,9 +3,11 @@
 use std::fmt;
 use std::path::PathBuf;
 
+use super::DriftFinding;
+use crate::census;
 use crate::gate::Comparison;
-use crate::report::Report;
 pub use crate::store::ChangeKind;
+use crate::support::text::lossy;
 pub use crate::support::verdict::Verdict;
 use crate::tile::{Address, zoom_of};
 
@@ -29,6 +31,8 @@ pub struct Blessed {
     pub tiles: u64,
     /// False if the baseline was this one already.
     pub changed: bool,
+    /// What a rotation changed, as in [`Difference::explanation`].
+    pub explanation: Vec<Statement>,
     /// What the command would print as warnings.
     pub warnings: Vec<String>,
 }
@@ -51,7 +55,7 @@ pub struct Checked {
 impl Checked {
     /// Whether the command would exit 0.
     pub fn passed(&self) -> bool {
-        self.verdict == Verdict::Pass
+        matches!(self.verdict, Verdict::Pass | Verdict::Expected)
     }
 }
 
@@ -96,11 +100,23 @@ pub struct Difference {
     pub changes: Vec<Change>,
     /// Each zoom and layer name whose content differs.
     pub layers: Vec<(u8, String)>,
+    /// [`Verdict::Pass`], [`Verdict::Mismatch`] or [`Verdict::Expected`].
+    pub verdict: Verdict,
+    /// What changed, the largest change first. A baseline of format 1 gives none.
+    pub explanation: Vec<Statement>,
+    /// What changed outside every scope of [`Options::expect`](crate::Options::expect).
+    pub unexpected: Vec<Statement>,
+    /// The scopes in which nothing changed.
+    pub unmet_scopes: Vec<String>,
+    /// The scopes that would allow just this change.
+    pub narrowest_scopes: Vec<String>,
+    /// What the map's style reads and the new side has lost.
+    pub style_broken: Vec<DriftFinding>,
     report: String,
 }
 
 impl Difference {
-    pub(super) fn new(comparison: &Comparison, report: &Report) -> Self {
+    pub(super) fn new(comparison: &Comparison, report: String) -> Self {
         let change = |change: &crate::store::Change| {
             let Address { x, y, .. } = Address::from_id(change.ids.start);
             Change {
@@ -111,6 +127,8 @@ impl Difference {
                 length: change.ids.end - change.ids.start,
             }
         };
+        let expectation = comparison.expectation.as_ref();
+        let spelled = |scopes: &[census::Scope]| scopes.iter().map(ToString::to_string).collect();
         let totals = comparison.tiles.totals;
         Self {
             differs: comparison.content_differs(),
@@ -120,7 +138,17 @@ impl Difference {
             buckets_changed: totals.buckets,
             changes: comparison.tiles.listed.iter().map(change).collect(),
             layers: comparison.layers.iter().map(|layer| (layer.z, layer.layer.clone())).collect(),
-            report: anstream::adapter::strip_str(&report.to_text()).to_string(),
+            verdict: comparison.verdict(),
+            explanation: Statement::all_of(comparison),
+            unexpected: expectation
+                .iter()
+                .flat_map(|expectation| &expectation.unexpected)
+                .map(Statement::new)
+                .collect(),
+            unmet_scopes: expectation.map(|expectation| spelled(&expectation.unmet)).unwrap_or_default(),
+            narrowest_scopes: spelled(&comparison.narrowest_scopes),
+            style_broken: comparison.style_breaks.iter().map(DriftFinding::new).collect(),
+            report,
         }
     }
 }
@@ -129,4 +157,61 @@ impl fmt::Display for Difference {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(&self.report)
     }
+}
+
+/// One thing that the census proves about a change. It displays as its line in a report.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Statement {
+    /// `None` if it is about whole tiles.
+    pub layer: Option<String>,
+    /// Ascending.
+    pub zooms: Vec<u8>,
+    /// As in JSON, such as `key-renamed`.
+    pub kind: String,
+    /// The key, if it is about one.
+    pub key: Option<String>,
+    /// The value as text, if it is about one.
+    pub value: Option<String>,
+    /// What it was, as text: a name for a rename or a change of type, and else a number.
+    pub old: String,
+    /// What it is now.
+    pub new: String,
+    line: String,
+}
+
+impl Statement {
+    fn new(statement: &census::Statement) -> Self {
+        let text = |value: serde_json::Value| value.as_str().map_or_else(|| value.to_string(), str::to_owned);
+        let states = statement.states().map(text);
+        Self {
+            layer: statement.layer.as_deref().map(lossy),
+            zooms: statement.zooms.clone(),
+            kind: statement.kind().to_owned(),
+            key: statement.key().map(|(key, _)| lossy(key)),
+            value: Some(statement.value()).filter(|value| !value.is_null()).map(text),
+            old: states.old,
+            new: states.new,
+            line: format!("{}  {statement}", statement.subject()),
+        }
+    }
+
+    pub(super) fn all_of(comparison: &Comparison) -> Vec<Self> {
+        comparison.explanation.iter().flatten().map(|explained| Self::new(&explained.statement)).collect()
+    }
+}
+
+impl fmt::Display for Statement {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.line)
+    }
+}
+
+/// Why a change is not the expected one, on one line.
+pub(super) fn obstacles(comparison: &Comparison) -> String {
+    let difference = Difference::new(comparison, String::new());
+    let unexpected = difference.unexpected.iter().map(ToString::to_string);
+    let unmet = difference.unmet_scopes.iter().map(|scope| format!("nothing changed in {scope}"));
+    let broken = difference.style_broken.iter().map(|finding| format!("the style breaks: {}", finding.text));
+    unexpected.chain(unmet).chain(broken).collect::<Vec<String>>().join("; ")
 }

@@ -12,7 +12,7 @@ use super::{DeclaredBounds, refusal};
 use crate::support::error::Error;
 
 /// The keys of a provenance block. A converter may leave one as JSON inside a string.
-const PROVENANCE_KEYS: [&str; 2] = ["elivagar", "provenance"];
+pub(crate) const PROVENANCE_KEYS: [&str; 2] = ["elivagar", "provenance"];
 
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Metadata(pub Map<String, Value>);

@@ -27,7 +27,7 @@ pub(crate) use entry::{Blob, Entries, Entry};
 pub(crate) use index::Faults;
 use itertools::Itertools;
 pub(crate) use location::{display_name, is_url};
-pub(crate) use metadata::{Metadata, StoredMetadata};
+pub(crate) use metadata::{Metadata, PROVENANCE_KEYS, StoredMetadata};
 pub(crate) use reader::Reader;
 
 use self::entry::clipped;

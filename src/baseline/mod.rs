@@ -14,12 +14,12 @@ pub(crate) mod roots;
 mod selection;
 
 pub(crate) use config::DatasetConfig;
-pub(crate) use contract::{Contract, Declared, FieldChange};
+pub(crate) use contract::{Contract, ContractChanges, Declared, FieldChange};
 pub(crate) use dataset::Dataset;
 pub(crate) use open::Baseline;
 pub(crate) use project::{Project, is_part_of_baseline};
 pub(crate) use publish::Written;
 pub(crate) use review_copies::review_copies;
 pub(crate) use revisions::Revisions;
-pub(crate) use roots::Roots;
+pub(crate) use roots::{Format2, FormatParts, Roots};
 pub(crate) use selection::Selection;

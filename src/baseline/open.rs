@@ -1,11 +1,13 @@
-//! A baseline opened for reading: a stored one, or a candidate whose new objects are still in a spool.
+//! A baseline opened for reading: a stored one, or a candidate whose new objects are still pending.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use super::roots::Unreadable;
-use super::{Contract, Dataset, Roots};
+use super::{Contract, Dataset, Format2, FormatParts, Roots};
 use crate::canon::Policy;
-use crate::store::{Census, Child, Label, NodeKind, ObjectName, PendingObjects, Side, Source, Store};
+use crate::census::{Census, Regions, Totals, ZoomCensus};
+use crate::scan::receipts::{self, LeafSpan, Receipt};
+use crate::store::{Child, Label, NodeKind, ObjectName, PendingObjects, Side, Source, Store};
 use crate::support::error::{Error, Result};
 use crate::support::pool::Pool;
 
@@ -28,7 +30,8 @@ pub(crate) fn unreadable(source: &Source, dataset: &str, why: &Unreadable) -> Er
             .hint("do not pick a side: resolve the sources, build the merged code, then run")
             .hint(format!("  tilegate bless --rotate --dataset {dataset} ARCHIVE"))
             .hint("  tilegate store gc")
-            .hint("  git add -A corpus store"),
+            .hint("  git add -A corpus store")
+            .hint("those commands also settle the conflicts under store/, and in contract.json and tiles/"),
     }
 }
 
@@ -52,9 +55,9 @@ impl Baseline {
 
     /// Opens a dataset's baseline and verifies every object that it reaches, whose names are returned too.
     pub fn open_verified(dataset: &Dataset, pool: &Pool) -> Result<(Self, BTreeSet<ObjectName>)> {
-        let snapshot = Self::open(&dataset.project.source(), &dataset.name)?;
-        let names = snapshot.verify(pool).map_err(|error| with_repair(error, &dataset.name))?;
-        Ok((snapshot, names))
+        let baseline = Self::open(&dataset.project.source(), &dataset.name)?;
+        let names = baseline.verify(pool).map_err(|error| with_repair(error, &dataset.name))?;
+        Ok((baseline, names))
     }
 
     pub fn verify(&self, pool: &Pool) -> Result<BTreeSet<ObjectName>> {
@@ -64,10 +67,10 @@ impl Baseline {
     }
 
     pub fn reachable(&self, children: impl Fn(&Child) -> Result<Vec<Child>>) -> Result<BTreeSet<ObjectName>> {
-        let (mut names, mut nodes): (BTreeSet<ObjectName>, _) =
-            (self.roots.loose_objects().collect(), self.roots.trees.zooms.clone());
+        let mut names: BTreeSet<ObjectName> = self.roots.loose_objects().collect();
+        let mut nodes = self.roots.trees.zooms.clone();
         while let Some(node) = nodes.pop() {
-            if names.insert(node.name()) && node.level == NodeKind::Rollup {
+            if names.insert(node.name()) && node.kind == NodeKind::Rollup {
                 nodes.extend(children(&node)?);
             }
         }
@@ -90,8 +93,51 @@ impl Baseline {
         self.read(&self.roots.contract.named(Label::Contract), Contract::parse)
     }
 
-    pub fn census(&self) -> Result<Census> {
-        self.read(&self.roots.census.named(Label::Census), Census::parse)
+    /// The census of the wanted zooms. Format 1 has none.
+    pub fn census(&self, is_wanted: impl Fn(u8) -> bool) -> Result<Option<Census>> {
+        let Some(parts) = self.roots.format_2() else { return Ok(None) };
+        let mut census = Census::default();
+        for (&z, id) in parts.census.iter().filter(|(z, _)| is_wanted(**z)) {
+            census.0.insert(z, self.read(&id.named(Label::ZoomCensus(z)), ZoomCensus::parse)?);
+        }
+        Ok(Some(census))
+    }
+
+    /// Each layer's totals, which either format gives.
+    pub fn totals(&self) -> Result<Totals> {
+        match self.roots.format {
+            FormatParts::One { census } => self.read(&census.named(Label::Census), Totals::parse),
+            FormatParts::Two(_) => Ok(Totals::of(&self.census(|_| true)?.unwrap_or_default())),
+        }
+    }
+
+    pub fn regions(&self, parts: &Format2) -> Result<Regions> {
+        self.read(&parts.regions.named(Label::Regions), Regions::parse)
+    }
+
+    /// A receipt for each of `spans`, which are those of its leaves. Format 1 has none.
+    pub fn receipts(&self, spans: &[LeafSpan]) -> Result<Option<Vec<Receipt>>> {
+        let fits =
+            |receipts: &Vec<Receipt>| receipts.iter().map(|each| each.cell).eq(spans.iter().map(|each| each.leaf.cell));
+        let read = |parts: &Format2| {
+            self.read(&parts.receipts.named(Label::Receipts), |text| receipts::parse(text).filter(fits))
+        };
+        self.roots.format_2().map(read).transpose()
+    }
+
+    /// The stored size of each zoom's tiles when they were blessed. Format 1 does not record it.
+    pub fn stored_bytes(&self) -> Result<Option<BTreeMap<u8, u64>>> {
+        let read = |parts: &Format2| self.read(&parts.receipts.named(Label::Receipts), receipts::parse);
+        Ok(self.roots.format_2().map(read).transpose()?.map(|receipts| receipts::bytes_by_zoom(&receipts)))
+    }
+
+    /// `purpose` is what needs format 2.
+    pub fn require_format_2(&self, dataset: &str, purpose: &str) -> Result<&Format2> {
+        self.roots.format_2().ok_or_else(|| {
+            let roots = self.store.source.describe(&roots_path(dataset));
+            Error::baseline(format!("{roots}: the baseline is of format 1, and {purpose} needs format 2"))
+                .hint(format!("with a build that passes `check`, run `tilegate upgrade --dataset {dataset} ARCHIVE`"))
+        })
     }
 
     pub fn policy(&self) -> Result<Policy> {

@@ -17,6 +17,7 @@ use crate::support::{interrupt, platform};
 const CORPUS_FILES: [&str; 3] = ["*/roots", "*/contract.json", "*/tiles/*.svg"];
 /// By kind, since a project may keep files of its own under `store/`.
 const OBJECTS: [&str; 7] = ["leaf-z*", "rollup-z*", "census", "contract", "policy", "pin-z*", "svg-z*"];
+const FORMAT_2_OBJECTS: [&str; 3] = ["census-z*", "regions", "receipts"];
 
 #[derive(Clone, Copy, Debug, Default, Serialize)]
 pub(crate) struct Written {
@@ -38,7 +39,9 @@ struct CopyUpdates {
 pub(crate) fn publish(dataset: &Dataset, baseline: &Baseline, pool: &Pool) -> Result<Written> {
     let corpus_rules = CORPUS_FILES.map(|files| format!("{files} text eol=lf"));
     add_attributes(&dataset.project.path("corpus"), &corpus_rules)?;
-    let store_rules = OBJECTS.map(|label| format!("*/*.{label} text eol=lf -merge linguist-generated"));
+    let labels = OBJECTS.iter().chain(FORMAT_2_OBJECTS.iter().filter(|_| baseline.roots.format_2().is_some()));
+    let store_rules: Vec<String> =
+        labels.map(|label| format!("*/*.{label} text eol=lf -merge linguist-generated")).collect();
     add_attributes(&dataset.project.path("store"), &store_rules)?;
 
     let mut written = write_objects(&dataset.store(), baseline, pool)?;

@@ -5,12 +5,10 @@ use std::collections::BTreeMap;
 use itertools::Itertools;
 
 use super::manifest::PictureSpec;
-use crate::canon::SCHEME;
-use crate::store::{Child, Label, Mode, NodeKind, ObjectId, ObjectName, Trees};
+use crate::canon::Scheme;
+use crate::store::{Child, Label, Mode, NodeKind, ObjectId, ObjectName, RootHash, Trees};
 use crate::support::text::{lossy, percent_decoded, percent_encoded, plain_number};
 use crate::tile::{Address, Cell, MAX_ZOOM};
-
-const FORMAT: u64 = 1;
 
 /// What `roots` records of the pinned tiles, and of what their pictures were made from.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -24,13 +22,30 @@ pub(crate) struct Pictures {
 }
 
 #[derive(Clone, Debug, PartialEq)]
+pub(crate) struct Format2 {
+    /// The tops of the trees that leaves mode makes, so that `root` can be found again with only some zooms decoded.
+    pub unfolded: Trees,
+    /// By zoom.
+    pub census: BTreeMap<u8, ObjectId>,
+    pub regions: ObjectId,
+    pub receipts: ObjectId,
+}
+
+/// What only one format of `roots` has.
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) enum FormatParts {
+    One { census: ObjectId },
+    Two(Format2),
+}
+
+#[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Roots {
     /// The hash of the trees that leaves mode makes, whatever the mode.
-    pub root: ObjectId,
+    pub root: RootHash,
     pub trees: Trees,
     pub contract: ObjectId,
-    pub census: ObjectId,
     pub policy: ObjectId,
+    pub format: FormatParts,
     pub pictures: Pictures,
 }
 
@@ -51,23 +66,60 @@ fn parse_mode(text: &str) -> Option<Mode> {
     if text == "leaves" { Some(Mode::Leaves) } else { buckets() }
 }
 
+fn scheme_named(name: &str) -> Option<Scheme> {
+    Scheme::ALL.into_iter().find(|scheme| scheme.name() == name)
+}
+
+/// The values of the lines that start with `key`.
+fn values<'a>(text: &'a str, key: &'a str) -> impl Iterator<Item = &'a str> {
+    text.trim_start_matches('\u{feff}').lines().filter_map(move |line| line.strip_prefix(key)?.strip_prefix(' '))
+}
+
+/// Adds the top of a deeper zoom than any so far.
+fn add_top(trees: &mut Trees, z: &str, tiles: &str, id: &str) -> Option<()> {
+    let z = plain_number(z).filter(|z| *z <= MAX_ZOOM && trees.zooms.last().is_none_or(|last| last.cell.z < *z))?;
+    let top = Child { kind: NodeKind::Rollup, cell: Cell::whole(z), tiles: plain_number(tiles)?, id: id.parse().ok()? };
+    trees.zooms.push(top);
+    Some(())
+}
+
 impl Roots {
+    pub fn scheme(&self) -> Scheme {
+        match self.format {
+            FormatParts::One { .. } => Scheme::One,
+            FormatParts::Two(_) => Scheme::Two,
+        }
+    }
+
+    pub fn format_2(&self) -> Option<&Format2> {
+        if let FormatParts::Two(parts) = &self.format { Some(parts) } else { None }
+    }
+
     pub fn to_text(&self) -> String {
-        let Self { root, trees, contract, census, policy, pictures } = self;
-        let mut text = format!("format {FORMAT}\nscheme {SCHEME}\nmode {}\nroot {root}\n", trees.mode);
+        let Self { root, trees, contract, policy, format, pictures } = self;
+        let scheme = self.scheme();
+        let mut text =
+            format!("format {}\nscheme {}\nmode {}\nroot {root}\n", scheme.number(), scheme.name(), trees.mode);
         if trees.mode != Mode::Leaves {
             text += &format!("broot {}\n", trees.hash());
         }
-        text += &format!("{}contract {contract}\ncensus {census}\npolicy {policy}\n", trees.lines());
+        text += &format!("{}contract {contract}\n", trees.lines());
+        match format {
+            FormatParts::One { census } => text += &format!("census {census}\n"),
+            FormatParts::Two(Format2 { unfolded, census, regions, receipts }) => {
+                text.extend(census.iter().map(|(z, id)| format!("census {z} {id}\n")));
+                text += &format!("regions {regions}\nreceipts {receipts}\n");
+                let tops = unfolded.zooms.iter().filter(|_| trees.mode != Mode::Leaves);
+                text.extend(tops.map(|top| format!("unfolded {} {} {}\n", top.cell.z, top.tiles, top.id)));
+            }
+        }
+        text += &format!("policy {policy}\n");
         for (tile, id) in &pictures.pins {
             text += &format!("pin {tile} {}\n", id.map_or("-".into(), |id| id.to_string()));
         }
         for (spec, id) in &pictures.svgs {
-            text += &format!(
-                "svg {} {id}{}\n",
-                spec.tile,
-                spec.layers.iter().map(|name| format!(" layer={}", percent_encoded(name.as_bytes()))).join("")
-            );
+            let layers = spec.layers.iter().map(|name| format!(" layer={}", percent_encoded(name.as_bytes()))).join("");
+            text += &format!("svg {} {id}{layers}\n", spec.tile);
         }
         text += &format!("style {}\nmanifest {}\nrenderer {}\n", pictures.style, pictures.manifest, pictures.renderer);
         format!("{text}seal {}\n", ObjectId::of(&text))
@@ -77,11 +129,9 @@ impl Roots {
     pub fn parse(bytes: &[u8]) -> Result<Self, Unreadable> {
         let text = lossy(bytes);
         let damaged = |cause: &str| Unreadable::Damaged(cause.into());
-        let is_newer = |line: &&str| {
-            line.strip_prefix("format ").and_then(plain_number::<u64>).is_some_and(|format| format > FORMAT)
-        };
-        if let Some(line) = text.trim_start_matches('\u{feff}').lines().find(is_newer) {
-            return Err(Unreadable::Newer(line.into()));
+        let newest = u64::from(Scheme::NEWEST.number());
+        if let Some(format) = values(&text, "format").filter_map(plain_number::<u64>).find(|format| *format > newest) {
+            return Err(Unreadable::Newer(format!("format {format}")));
         }
         if text.lines().any(|line| line.starts_with("<<<<<<<") || line.starts_with(">>>>>>>")) {
             return Err(Unreadable::Conflicted);
@@ -93,53 +143,73 @@ impl Roots {
         if seal != format!("{}\n", ObjectId::of(body)) {
             return Err(damaged("it does not match its seal, so it was edited or cut short"));
         }
-        if let Some(line) =
-            body.lines().find(|line| line.strip_prefix("scheme ").is_some_and(|scheme| scheme != SCHEME))
-        {
-            return Err(Unreadable::Newer(line.into()));
-        }
-        let none = ObjectId::default();
-        let trees = Trees { mode: Mode::Leaves, zooms: Vec::new() };
-        let mut roots =
-            Self { root: none, trees, contract: none, census: none, policy: none, pictures: Pictures::default() };
+        let name = values(body, "scheme").next().ok_or_else(|| damaged("it names no scheme"))?;
+        let mut roots = Self::blank(scheme_named(name).ok_or_else(|| Unreadable::Newer(format!("scheme {name}")))?);
         for (index, line) in body.lines().enumerate() {
-            roots.take(line).ok_or_else(|| damaged(&format!("line {} is not understood", index + 1)))?;
+            roots.read_line(line).ok_or_else(|| damaged(&format!("line {} is not understood", index + 1)))?;
         }
-        let consistent =
-            roots.to_text() == text && (roots.trees.mode != Mode::Leaves || roots.root == roots.trees.hash());
-        if consistent { Ok(roots) } else { Err(damaged("its lines contradict one another")) }
+        if let FormatParts::Two(parts) = &mut roots.format
+            && roots.trees.mode == Mode::Leaves
+        {
+            parts.unfolded = roots.trees.clone();
+        }
+        if roots.to_text() == text && roots.is_consistent() {
+            Ok(roots)
+        } else {
+            Err(damaged("its lines contradict one another"))
+        }
     }
 
-    fn take(&mut self, line: &str) -> Option<()> {
-        let (key, rest) = line.split_once(' ')?;
-        match (key, &rest.split(' ').collect::<Vec<&str>>()[..]) {
-            ("format" | "scheme" | "broot", _) => {}
-            ("mode", _) => self.trees.mode = parse_mode(rest)?,
-            ("root", _) => self.root = rest.parse().ok()?,
-            ("zoom", [z, tiles, id]) => {
-                let z = plain_number(z)
-                    .filter(|z| *z <= MAX_ZOOM && self.trees.zooms.last().is_none_or(|last| last.cell.z < *z))?;
-                self.trees.zooms.push(Child {
-                    level: NodeKind::Rollup,
-                    cell: Cell::whole(z),
-                    tiles: plain_number(tiles)?,
-                    id: id.parse().ok()?,
-                });
+    fn is_consistent(&self) -> bool {
+        let zooms = || self.trees.zooms.iter().map(|top| top.cell.z);
+        match &self.format {
+            FormatParts::One { .. } => self.trees.mode != Mode::Leaves || self.root == self.trees.hash(),
+            FormatParts::Two(parts) => {
+                self.root == parts.unfolded.hash()
+                    && zooms().eq(parts.census.keys().copied())
+                    && zooms().eq(parts.unfolded.zooms.iter().map(|top| top.cell.z))
             }
-            ("contract", _) => self.contract = rest.parse().ok()?,
-            ("census", _) => self.census = rest.parse().ok()?,
-            ("policy", _) => self.policy = rest.parse().ok()?,
-            ("pin", [tile, id]) => drop(self.pictures.pins.insert(tile.parse().ok()?, id.parse().ok())),
-            ("svg", [tile, id, layers @ ..]) => {
-                let layers = layers
-                    .iter()
-                    .map(|name| Some(lossy(&percent_decoded(name.strip_prefix("layer=")?))))
-                    .collect::<Option<Vec<_>>>()?;
+        }
+    }
+
+    fn blank(scheme: Scheme) -> Self {
+        let none = ObjectId::default();
+        let trees = Trees { mode: Mode::Leaves, zooms: Vec::new() };
+        let format = match scheme {
+            Scheme::One => FormatParts::One { census: none },
+            Scheme::Two => FormatParts::Two(Format2 {
+                unfolded: trees.clone(),
+                census: BTreeMap::new(),
+                regions: none,
+                receipts: none,
+            }),
+        };
+        Self { root: RootHash::default(), trees, contract: none, policy: none, format, pictures: Pictures::default() }
+    }
+
+    fn read_line(&mut self, line: &str) -> Option<()> {
+        let (key, rest) = line.split_once(' ')?;
+        match (key, &rest.split(' ').collect::<Vec<&str>>()[..], &mut self.format) {
+            ("format" | "scheme" | "broot", ..) => {}
+            ("mode", ..) => self.trees.mode = parse_mode(rest)?,
+            ("root", ..) => self.root = rest.parse().ok()?,
+            ("zoom", [z, tiles, id], _) => add_top(&mut self.trees, z, tiles, id)?,
+            ("contract", ..) => self.contract = rest.parse().ok()?,
+            ("census", _, FormatParts::One { census }) => *census = rest.parse().ok()?,
+            ("census", [z, id], FormatParts::Two(parts)) => _ = parts.census.insert(plain_number(z)?, id.parse().ok()?),
+            ("regions", _, FormatParts::Two(parts)) => parts.regions = rest.parse().ok()?,
+            ("receipts", _, FormatParts::Two(parts)) => parts.receipts = rest.parse().ok()?,
+            ("unfolded", [z, tiles, id], FormatParts::Two(parts)) => add_top(&mut parts.unfolded, z, tiles, id)?,
+            ("policy", ..) => self.policy = rest.parse().ok()?,
+            ("pin", [tile, id], _) => drop(self.pictures.pins.insert(tile.parse().ok()?, id.parse().ok())),
+            ("svg", [tile, id, layers @ ..], _) => {
+                let name = |word: &&str| Some(lossy(&percent_decoded(word.strip_prefix("layer=")?)));
+                let layers = layers.iter().map(name).collect::<Option<Vec<String>>>()?;
                 self.pictures.svgs.insert(PictureSpec::new(tile.parse().ok()?, layers), id.parse().ok()?);
             }
-            ("style", _) => self.pictures.style = rest.parse().ok()?,
-            ("manifest", _) => self.pictures.manifest = rest.parse().ok()?,
-            ("renderer", _) => self.pictures.renderer = plain_number(rest)?,
+            ("style", ..) => self.pictures.style = rest.parse().ok()?,
+            ("manifest", ..) => self.pictures.manifest = rest.parse().ok()?,
+            ("renderer", ..) => self.pictures.renderer = plain_number(rest)?,
             _ => return None,
         }
         Some(())
@@ -147,16 +217,33 @@ impl Roots {
 
     /// The mode of an unreadable file, if all that is left of it agrees on one.
     pub fn salvage_mode(bytes: &[u8]) -> Option<Mode> {
-        lossy(bytes).lines().filter_map(|line| line.strip_prefix("mode ")).map(parse_mode).all_equal_value().ok()?
+        values(&lossy(bytes), "mode").map(parse_mode).all_equal_value().ok()?
+    }
+
+    /// The newest scheme that is left in an unreadable file, so that a merge never undoes an upgrade.
+    pub fn salvage_scheme(bytes: &[u8]) -> Option<Scheme> {
+        values(&lossy(bytes), "scheme").filter_map(scheme_named).max_by_key(|scheme| scheme.number())
     }
 
     /// The objects that it names, other than the tops of the trees.
     pub fn loose_objects(&self) -> impl Iterator<Item = ObjectName> {
+        let mut names = vec![self.contract.named(Label::Contract), self.policy.named(Label::Policy)];
+        match &self.format {
+            FormatParts::One { census } => names.push(census.named(Label::Census)),
+            FormatParts::Two(parts) => {
+                names.extend(parts.census.iter().map(|(z, id)| id.named(Label::ZoomCensus(*z))));
+                names.extend([parts.regions.named(Label::Regions), parts.receipts.named(Label::Receipts)]);
+            }
+        }
         let pins = self.pictures.pins.iter().filter_map(|(tile, id)| Some(id.as_ref()?.named(Label::Pin(*tile))));
         let svgs = self.pictures.svgs.iter().map(|(spec, id)| id.named(Label::Svg(spec.tile)));
-        [self.contract.named(Label::Contract), self.census.named(Label::Census), self.policy.named(Label::Policy)]
-            .into_iter()
-            .chain(pins)
-            .chain(svgs)
+        names.into_iter().chain(pins).chain(svgs)
+    }
+
+    /// What every command says, once, of a baseline in format 1.
+    pub fn format_warning(&self, dataset: &str) -> Option<String> {
+        let flaw = "whose hash can collide when a key and its value trade places";
+        let cure = format!("tilegate upgrade --dataset {dataset} ARCHIVE");
+        self.format_2().is_none().then(|| format!("baseline {dataset} is of format 1, {flaw}; `{cure}` mends that"))
     }
 }

@@ -6,7 +6,7 @@ use itertools::Itertools;
 
 use super::{Baseline, Dataset, Project};
 use crate::archive::{Archive, display_name, is_url};
-use crate::scan::{Digest, Scan};
+use crate::scan::Scan;
 use crate::support::disk::real_path;
 use crate::support::error::{Error, Result};
 use crate::support::pool::Pool;
@@ -144,6 +144,6 @@ fn belongs_to(dataset: &Dataset, archive: &Archive, pool: &Pool) -> Result<bool>
         return Ok(dataset.config()?.archive.is_none());
     }
     let baseline = Baseline::open(&dataset.project.source(), &dataset.name)?;
-    let digest = Digest::only(Scan::new(archive, &baseline.policy()?, pool))?;
-    Ok(digest.root == baseline.roots.root)
+    let digest = Scan::new(archive, &baseline.policy()?, baseline.roots.scheme(), pool).digest()?;
+    Ok(digest.root() == baseline.roots.root)
 }

@@ -1,21 +1,18 @@
-//! The steps of the tile hash. `docs/store-format.md` specifies them; changing one needs a new [`SCHEME`].
+//! 128-bit hashes, and a type for each thing that one can stand for.
 
 use std::fmt;
 use std::fs::File;
 use std::io::{self, BufReader};
-use std::ops::{AddAssign, Mul};
+use std::ops::{AddAssign, Sub};
 use std::path::Path;
 use std::str::FromStr;
 
 use serde::{Serialize, Serializer};
 use xxhash_rust::xxh3::{Xxh3Default, xxh3_128};
 
-use crate::feature::{GeometryType, Value};
 use crate::tile::Ids;
 
-pub(crate) const SCHEME: &str = "xxh3-128-canonical-1";
-pub(super) const SHORT_STREAM: usize = 32;
-
+/// The XXH3-128 of some bytes, or a sum of such hashes.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(crate) struct Hash(pub u128);
 
@@ -24,16 +21,6 @@ impl AddAssign for Hash {
     #[inline(always)]
     fn add_assign(&mut self, other: Self) {
         self.0 = self.0.wrapping_add(other.0);
-    }
-}
-
-/// Multiplying ties two hashes together as one member of a sum: a key to its value, a run to its place.
-impl Mul for Hash {
-    type Output = Self;
-
-    #[inline(always)]
-    fn mul(self, other: Self) -> Self {
-        Self(self.0.wrapping_mul(other.0))
     }
 }
 
@@ -50,83 +37,16 @@ impl Hash {
         Ok((size, Self(state.digest128())))
     }
 
+    /// Each word has its own place in the hashed bytes, so none can stand in for another.
     #[inline(always)]
-    fn of_words<const N: usize>(words: [u128; N]) -> Self {
+    pub fn of_words<const N: usize>(words: [u128; N]) -> Self {
         Self::of(words.map(u128::to_le_bytes).as_flattened())
     }
 
     /// Extends a sequence, whose order counts.
-    #[inline]
+    #[inline(always)]
     pub fn then(self, next: Self) -> Self {
         Self::of_words([self.0, next.0])
-    }
-
-    /// Odd, so that multiplying by it loses no bit of a value's hash.
-    #[inline(always)]
-    pub(super) fn key(key: &[u8]) -> Self {
-        Self(xxh3_128(key) | 1)
-    }
-
-    /// Kinds of value are kept apart by what is added to the hash. XXH3's seed would not do: for short inputs,
-    /// another seed is the same as a few other input bits.
-    #[inline(always)]
-    pub(super) fn value(value: &Value<'_>) -> Self {
-        let number = |field: u128, bits: u64| (Self::of_words([field << 64 | u128::from(bits)]), 1);
-        let (hash, domain) = match value {
-            Value::String(text) => (Self::of(text), 0),
-            Value::Float(bits) => number(2, (*bits).into()),
-            Value::Double(bits) => number(3, *bits),
-            Value::Int(whole) => number(4, *whole as u64),
-            Value::Uint(whole) => number(5, *whole),
-            Value::Sint(whole) => number(6, *whole as u64),
-            Value::Bool(truth) => number(7, (*truth).into()),
-            Value::Irregular(bytes) => (Self::of(bytes), 2),
-        };
-        Self(hash.0.wrapping_add(domain))
-    }
-
-    /// Of a command stream. A short one is padded with zeros, which no stream can go on with: 0 is no command.
-    #[inline]
-    pub(super) fn stream(bytes: &[u8]) -> Self {
-        let mut padded = [0; SHORT_STREAM];
-        let Some(start) = padded.get_mut(..bytes.len()) else { return Self::of(bytes) };
-        start.copy_from_slice(bytes);
-        Self::of(&padded)
-    }
-
-    /// [`Hash::stream`] of the first `size` bytes, without a branch.
-    #[inline(always)]
-    pub(super) fn short_stream(bytes: [u8; SHORT_STREAM], size: usize) -> Self {
-        static MASKS: [[u8; SHORT_STREAM]; 2] = [[0xff; SHORT_STREAM], [0; SHORT_STREAM]];
-        let words = bytes.as_chunks().0;
-        let masks = MASKS.as_flattened()[SHORT_STREAM - size..][..SHORT_STREAM].as_chunks().0;
-        let word = |at: usize| (u64::from_ne_bytes(words[at]) & u64::from_ne_bytes(masks[at])).to_ne_bytes();
-        Self::of([word(0), word(1), word(2), word(3)].as_flattened())
-    }
-
-    /// Hashed once more so that no part of one feature can stand in for that of another in their layer's sum.
-    #[inline(always)]
-    pub(super) fn feature(geometry: Self, attributes: Self, id: Option<u64>, kind: GeometryType) -> Self {
-        let sum = geometry.0.wrapping_add(attributes.0).wrapping_add(u128::from(kind.0) << 64);
-        Self::of_words([id.map_or(!sum, |id| sum.wrapping_add(id.into()))])
-    }
-
-    #[inline]
-    pub(super) fn layer(name: Self, features: Self, version: u32, extent: u32) -> Self {
-        Self::of_words([name.0, features.0, u128::from(version) | u128::from(extent) << 64])
-    }
-
-    #[inline]
-    pub(super) fn tile(layers: Self) -> Self {
-        Self::of_words([layers.0])
-    }
-
-    /// What a run's hash is multiplied by in a fingerprint of many tiles. The weights of a run's parts add up to
-    /// the run's own, so a fingerprint is the same however the runs are cut, and costs nothing per tile.
-    #[inline]
-    pub fn weight(ids: &Ids) -> Self {
-        let mark = |id: u64| xxh3_128(&id.to_le_bytes());
-        Self(mark(ids.end).wrapping_sub(mark(ids.start)))
     }
 
     pub fn hex(self) -> [u8; 32] {
@@ -155,5 +75,88 @@ impl FromStr for Hash {
 impl Serialize for Hash {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         serializer.collect_str(self)
+    }
+}
+
+/// The hash of one tile's canonical content.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub(crate) struct TileHash(pub Hash);
+
+/// Where a member of a [`Fingerprint`] is: in which tiles, and perhaps on which feature.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Weight(u128);
+
+impl Weight {
+    /// The weights of a run's parts add up to the run's own, so a fingerprint is the same however the runs are cut,
+    /// and costs nothing per tile.
+    #[inline]
+    pub fn of(ids: &Ids) -> Self {
+        let mark = |id: u64| xxh3_128(&id.to_le_bytes());
+        Self(mark(ids.end).wrapping_sub(mark(ids.start)))
+    }
+
+    /// Narrows the place to one thing in those tiles.
+    #[inline(always)]
+    pub fn tied_to(self, thing: Hash) -> Self {
+        Self(self.0.wrapping_mul(thing.0))
+    }
+}
+
+impl AddAssign for Weight {
+    #[inline(always)]
+    fn add_assign(&mut self, other: Self) {
+        self.0 = self.0.wrapping_add(other.0);
+    }
+}
+
+/// Stands for something that is spread over many tiles: the sum of each member's hash times its [`Weight`].
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) struct Fingerprint(pub Hash);
+
+impl Fingerprint {
+    #[inline(always)]
+    pub fn add(&mut self, member: Hash, weight: Weight) {
+        self.0 += Hash(member.0.wrapping_mul(weight.0));
+    }
+
+    /// Adds a member that has no content, only a place.
+    #[inline(always)]
+    pub fn add_place(&mut self, weight: Weight) {
+        self.0 += Hash(weight.0);
+    }
+
+    /// What it adds to a fingerprint that many names share, so that no two of them can trade members.
+    pub fn under_name(self, name: &[u8]) -> Self {
+        let factor = Hash::of_words([Hash::of(name).0]).0 | 1;
+        Self(Hash(self.0.0.wrapping_mul(factor)))
+    }
+}
+
+impl AddAssign for Fingerprint {
+    #[inline(always)]
+    fn add_assign(&mut self, other: Self) {
+        self.0 += other.0;
+    }
+}
+
+impl Sub for Fingerprint {
+    type Output = Self;
+
+    fn sub(self, other: Self) -> Self {
+        Self(Hash(self.0.0.wrapping_sub(other.0.0)))
+    }
+}
+
+impl fmt::Display for Fingerprint {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.0.fmt(f)
+    }
+}
+
+impl FromStr for Fingerprint {
+    type Err = ();
+
+    fn from_str(text: &str) -> Result<Self, ()> {
+        text.parse().map(Self)
     }
 }

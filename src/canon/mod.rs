@@ -4,15 +4,19 @@
 
 mod hash;
 mod hasher;
+mod observer;
 mod policy;
+mod scheme;
 mod shape;
 mod stream;
 #[cfg(test)]
 mod tests;
-mod text;
+pub(crate) mod text;
 mod tile;
 
-pub(crate) use hash::{Hash, SCHEME};
-pub(crate) use hasher::{HashedLayer, Hasher};
-pub(crate) use policy::Policy;
+pub(crate) use hash::{Fingerprint, Hash, TileHash, Weight};
+pub(crate) use hasher::Hasher;
+pub(crate) use observer::{HashedFeature, HashedLayer, Observer};
+pub(crate) use policy::{EVERY_LAYER, Order, Policy};
+pub(crate) use scheme::{Attributes, FeatureParts, LayerParts, Scheme};
 pub(crate) use tile::{Attribute, Feature, Layer, Tile};

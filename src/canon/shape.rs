@@ -28,7 +28,7 @@ fn least_rotation(ring: &[Point]) -> usize {
             std::cmp::Ordering::Greater => a += equal + 1,
             std::cmp::Ordering::Less => b += equal + 1,
         }
-        b = b + usize::from(a == b);
+        b += usize::from(a == b);
         equal = 0;
     }
     a.min(b)

@@ -2,6 +2,7 @@ use proptest::collection::vec;
 use proptest::prelude::*;
 use proptest::sample::select;
 
+use super::observer::NoObserver;
 use super::shape::Shaper;
 use super::stream::Stream;
 use super::{Hasher, Policy, Tile};
@@ -18,7 +19,8 @@ fn fast_path_agrees(kind: GeometryType, bytes: &[u8], after: &[u8]) -> bool {
     let Some(fast) = Stream { onward, size: bytes.len() }.hash(kind, &mut Vec::new()) else { return false };
     let mut geometry = Geometry::default();
     geometry.decode(bytes).expect("the fast path took what the plain one refuses");
-    assert_eq!(fast, (Shaper::default().hash(&mut geometry, kind, &Policy::default()), geometry.points.len() as u64));
+    assert_eq!(fast.hash, Shaper::default().hash(&mut geometry, kind, &Policy::default()));
+    assert_eq!(fast.vertices, geometry.points.len() as u64);
     true
 }
 
@@ -29,7 +31,7 @@ proptest! {
     fn hashes_and_forms_are_equal_exactly_when_the_slow_forms_are((sides, policy) in tile_pair()) {
         let same = slow::canonical(&sides[0], &policy) == slow::canonical(&sides[1], &policy);
         let mut hasher = Hasher::new(&policy);
-        prop_assert_eq!(hasher.tile(&sides[0]).unwrap() == hasher.tile_anywhere(&sides[1]).unwrap(), same);
+        prop_assert_eq!(hasher.tile(&sides[0]).unwrap() == hasher.tile_portably(&sides[1], &mut NoObserver).unwrap(), same);
         let [old, new] = sides.each_ref().map(|bytes| Tile::decode(bytes, &policy).unwrap());
         prop_assert_eq!([old == new, old.to_text() == new.to_text()], [same; 2]);
     }

@@ -4,8 +4,8 @@ use std::borrow::Cow;
 
 use itertools::Itertools;
 
-use super::Policy;
 use super::shape::Shaper;
+use super::{Order, Policy};
 use crate::feature::{Geometry, GeometryType, Value};
 use crate::format::mvt::{self, DEFAULT_VERSION, Fault};
 
@@ -33,6 +33,11 @@ impl<'a> Feature<'a> {
         geometry
     }
 
+    fn attributes_named(&self, keys: &[String]) -> Vec<Attribute<'a>> {
+        let last_with = |key: &String| self.attributes.iter().rfind(|(name, _)| **name == *key.as_bytes());
+        keys.iter().filter_map(last_with).cloned().collect()
+    }
+
     /// The value that a viewer sees.
     pub fn get(&self, key: &[u8]) -> Option<&Value<'a>> {
         self.attributes.iter().rev().find(|(name, _)| **name == *key).map(|(_, value)| value)
@@ -47,6 +52,8 @@ pub(crate) struct Layer<'a> {
     /// Whether the policy gates the order of its features. If not, they are sorted.
     pub ordered: bool,
     pub features: Vec<Feature<'a>>,
+    /// Under `ordered_by`: the attributes that it names, feature by feature, with consecutive repeats collapsed.
+    pub paint_order: Vec<Vec<Attribute<'a>>>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -84,15 +91,16 @@ impl<'a> Layer<'a> {
             for pair in wire.attributes(&feature) {
                 let (key, value) = pair.map_err(|cause| cause.within(wire.bytes, Some(index)))?;
                 if !policy.ignores_key(key) {
-                    attributes.push((
-                        Cow::from(key),
-                        if policy.numbers_by_value { value.clone().by_value() } else { value.clone() },
-                    ));
+                    attributes.push((Cow::from(key), policy.canonical_value(value.clone())));
                 }
             }
             sort_if_distinct(&mut attributes, |(key, _)| key);
             features.push(Feature { kind: feature.kind(), geometry, attributes, id: feature.id.filter(|_| with_ids) });
         }
+        let paint_order = match policy.order(name) {
+            Order::By(keys) => features.iter().map(|feature| feature.attributes_named(keys)).dedup().collect(),
+            Order::Any | Order::Exact => Vec::new(),
+        };
         if !ordered {
             features.sort_unstable();
         }
@@ -102,6 +110,7 @@ impl<'a> Layer<'a> {
             extent: wire.extent(),
             ordered,
             features,
+            paint_order,
         })
     }
 }

@@ -1,26 +1,38 @@
 //! `tilegate bless`.
 
-use super::args::{ArchiveArgs, ContractArgs};
+use super::args::{ArchiveArgs, ContractArgs, HtmlArgs, IntentArgs};
+use super::drift::rule_parser;
 use super::session::Session;
-use crate::baseline::Declared;
-use crate::gate::Bless;
-use crate::report;
-use crate::report::Report;
+use crate::drift::DriftRule;
+use crate::gate::{Bless, Blessed, ModeChoice, Purpose};
+use crate::report::page::Page;
+use crate::report::{self, Report};
 use crate::store::Mode;
-use crate::support::error::Error;
-use crate::support::error::Result;
+use crate::support::error::{Error, Result};
+use crate::tile::TileGrids;
 
 /// Make an archive the baseline
 #[derive(clap::Args)]
-#[command(
-    after_help = "Example:\n  tilegate bless tiles.pmtiles --input extract.osm.pbf\n  tilegate bless --rotate tiles.pmtiles --input extract.osm.pbf"
-)]
+#[command(after_help = "Example:
+  tilegate bless tiles.pmtiles --input extract.osm.pbf
+  tilegate bless --rotate --expect streets.surface tiles.pmtiles --input extract.osm.pbf
+  tilegate bless --rotate --if-no-drift tiles.pmtiles --input newer.osm.pbf")]
+#[command(mut_arg("expect", |arg| arg.requires("rotate")))]
 pub(super) struct Args {
     #[command(flatten)]
     archive: ArchiveArgs,
     /// Replace the baseline that is there
     #[arg(long)]
     rotate: bool,
+    /// Rotate to a build from new data, unless `drift` has findings
+    #[arg(long, requires = "rotate")]
+    if_no_drift: bool,
+    /// With --if-no-drift, silence a rule; repeatable
+    #[arg(long, value_name = "RULE", value_delimiter = ',', value_parser = rule_parser())]
+    #[arg(requires = "if_no_drift", hide_possible_values = true)]
+    allow: Vec<DriftRule>,
+    #[command(flatten)]
+    intent: IntentArgs,
     /// How much of the tile hashes to keep [default: the baseline's, else leaves]
     #[arg(long, value_enum)]
     mode: Option<ModeName>,
@@ -29,6 +41,8 @@ pub(super) struct Args {
     bucket_zoom: Option<u8>,
     #[command(flatten)]
     contract: ContractArgs,
+    #[command(flatten)]
+    html: HtmlArgs,
 }
 
 #[derive(Clone, Copy, clap::ValueEnum)]
@@ -39,33 +53,51 @@ enum ModeName {
     Buckets,
 }
 
+fn page(report: &Report, blessed: &Blessed) -> Page {
+    match (&blessed.drifted, blessed.replaced.first()) {
+        (Some(drifted), _) => report::gate::drift_page(report, drifted),
+        (None, Some(replaced)) => Page::of_comparison(report, &replaced.comparison, &TileGrids::default()),
+        (None, None) => Page::new(report),
+    }
+}
+
 impl Args {
-    pub fn run(self, session: &Session) -> Result<Report> {
-        let mode = match (self.mode, self.bucket_zoom) {
-            (None, None) => None,
-            (Some(ModeName::Leaves), None) => Some(Mode::Leaves),
+    fn mode(&self) -> Result<ModeChoice> {
+        Ok(match (self.mode, self.bucket_zoom) {
+            (None, None) => ModeChoice::Keep,
+            (Some(ModeName::Leaves), None) => ModeChoice::Exactly(Mode::Leaves),
             (Some(ModeName::Leaves), Some(_)) => return Err(Error::refused("--bucket-zoom goes with --mode buckets")),
-            (_, zoom) => Some(Mode::Buckets(zoom.unwrap_or(Mode::DEFAULT_BUCKET_ZOOM))),
-        };
+            (Some(ModeName::Buckets), None) => ModeChoice::Buckets,
+            (_, Some(zoom)) => ModeChoice::Exactly(Mode::Buckets(zoom)),
+        })
+    }
+
+    fn purpose(&self, session: &Session) -> Purpose<'_> {
+        match (self.rotate, session.named()) {
+            _ if self.if_no_drift => Purpose::RotateIfNoDrift { allow: &self.allow },
+            (true, Some(_)) => Purpose::RotateWithContract,
+            (true, None) => Purpose::Rotate,
+            (false, _) => Purpose::Start,
+        }
+    }
+
+    pub fn run(self, session: &Session) -> Result<Report> {
+        let mode = self.mode()?;
         let archive = &self.archive.path(session)?;
-        let declared = &Declared::from(self.contract);
+        let declared = &self.contract.declared();
         let dataset = &session.project.choose_or_name(session.named(), archive)?;
-        let dataset_named = session.named().is_some();
-        let bucket_zoom_named = self.bucket_zoom.is_some();
-        let detail = session.detail(false);
-        let pool = &session.pool;
+        let intent = self.intent.read(session)?;
         let bless = Bless {
             dataset,
-            dataset_named,
-            archive,
             declared,
-            rotate: self.rotate,
-            trial: false,
+            purpose: self.purpose(session),
             mode,
-            bucket_zoom_named,
-            detail,
-            pool,
+            detail: session.detail(self.html.is_wanted()),
+            intent: intent.get(),
+            pool: &session.pool,
         };
-        Ok(report::gate::bless(&dataset.name, archive, &bless.run()?, &session.suggest(dataset, declared)))
+        let blessed = bless.run(archive)?;
+        let report = report::gate::bless(&dataset.name, &blessed, &session.suggest(dataset, declared));
+        self.html.write(report, |report| Ok(page(report, &blessed)))
     }
 }

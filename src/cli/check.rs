@@ -1,43 +1,83 @@
 //! `tilegate check`.
 
-use super::args::HtmlArgs;
-use super::args::{AgainstArgs, ArchiveArgs, ContractArgs};
+use std::path::PathBuf;
+
+use super::args::{AgainstArgs, ArchiveArgs, ContractArgs, HtmlArgs, IntentArgs};
 use super::session::Session;
-use crate::baseline::Declared;
-use crate::gate::Check;
-use crate::report;
-use crate::report::Report;
+use crate::baseline::{Dataset, Declared};
+use crate::gate::{Check, Checked, Shortcuts};
 use crate::report::page::Page;
+use crate::report::{self, Report};
 use crate::support::error::Result;
 
 /// Check every tile of an archive against the baseline
 #[derive(clap::Args)]
-#[command(after_help = "Example:\n  tilegate check tiles.pmtiles --html review.html")]
+#[command(after_help = "Example:
+  tilegate check tiles.pmtiles --html review.html
+  tilegate check tiles.pmtiles --expect streets.surface --expect 'buildings:geometry@14'")]
 pub(super) struct Args {
+    #[command(flatten)]
+    check: CheckArgs,
+    #[command(flatten)]
+    intent: IntentArgs,
+}
+
+/// What `check` shares with `upgrade`.
+#[derive(clap::Args)]
+pub(super) struct CheckArgs {
     #[command(flatten)]
     archive: ArchiveArgs,
     #[command(flatten)]
     against: AgainstArgs,
     #[command(flatten)]
-    contract: ContractArgs,
+    pub contract: ContractArgs,
+    /// Decode every tile, with no help from receipts or the cache
+    #[arg(long)]
+    decode_all: bool,
     #[command(flatten)]
     html: HtmlArgs,
+}
+
+impl CheckArgs {
+    pub fn check<'a>(&self, session: &'a Session, dataset: &'a Dataset, declared: &'a Declared) -> Check<'a> {
+        let shortcuts = match session.cache() {
+            _ if self.decode_all => Shortcuts::None,
+            Some(folder) => Shortcuts::ReceiptsAndCache { folder },
+            None => Shortcuts::Receipts,
+        };
+        Check {
+            declared,
+            shortcuts,
+            detail: session.detail(self.html.is_wanted()),
+            ..Check::new(dataset, &session.pool)
+        }
+    }
+
+    /// The archive, and the old one if it is given.
+    pub fn paths(&self, session: &Session) -> Result<(PathBuf, Option<PathBuf>)> {
+        Ok((self.archive.path(session)?, self.against.optional(session, &self.archive)?))
+    }
+
+    pub fn write_page(&self, session: &Session, report: Report, checked: &Checked) -> Result<Report> {
+        self.html.write(report, |report| {
+            let mut page = Page::of_comparison(report, &checked.comparison, &checked.coverage);
+            if let Some(features) = &checked.features {
+                let regress = checked.regress(features, &session.pool);
+                page.add_changed_tiles(&regress, &features.regressed, &session.style(None)?)?;
+            }
+            Ok(page)
+        })
+    }
 }
 
 impl Args {
     pub fn run(self, session: &Session) -> Result<Report> {
         let dataset = &session.dataset()?;
-        let declared = &Declared::from(self.contract);
-        let check = Check {
-            dataset,
-            declared,
-            cache: session.cache(),
-            detail: session.detail(self.html.is_wanted()),
-            pool: &session.pool,
-        };
-        let checked =
-            check.run(|| Ok((self.archive.path(session)?, self.against.optional(session, &self.archive)?)))?;
+        let declared = &self.check.contract.declared();
+        let intent = self.intent.read(session)?;
+        let check = Check { intent: intent.get(), ..self.check.check(session, dataset, declared) };
+        let checked = check.run(|| self.check.paths(session))?;
         let report = report::gate::check(&dataset.name, &checked, &session.suggest(dataset, declared));
-        self.html.write(report, |report| Ok(Page::of_comparison(report, &checked.comparison, &checked.coverage)))
+        self.check.write_page(session, report, &checked)
     }
 }

@@ -1,8 +1,9 @@
 //! `tilegate diff`.
 
-use super::args::HtmlArgs;
+use super::args::{HtmlArgs, IntentArgs};
 use super::session::Session;
-use crate::gate;
+use crate::baseline::Declared;
+use crate::gate::Diff;
 use crate::report;
 use crate::report::Report;
 use crate::report::page::Page;
@@ -17,6 +18,8 @@ pub(super) struct Args {
     /// Likewise [default: the working tree]
     new: Option<String>,
     #[command(flatten)]
+    intent: IntentArgs,
+    #[command(flatten)]
     html: HtmlArgs,
 }
 
@@ -24,8 +27,17 @@ impl Args {
     pub fn run(self, session: &Session) -> Result<Report> {
         let new = self.new.as_deref();
         let detail = session.detail(self.html.is_wanted());
-        let diffed = gate::diff(&session.project, session.named(), &self.old, new, detail, &session.pool)?;
-        let report = report::gate::diff(&self.old, new, &diffed);
+        let intent = self.intent.read(session)?;
+        let diff = Diff {
+            project: &session.project,
+            dataset: session.named(),
+            detail,
+            intent: intent.get(),
+            pool: &session.pool,
+        };
+        let diffed = diff.run(&self.old, new)?;
+        let suggest = session.suggest(&session.project.dataset(&diffed.dataset)?, Declared::NOTHING);
+        let report = report::gate::diff(&self.old, new, &diffed, &suggest);
         self.html.write(report, |report| Ok(Page::of_comparison(report, &diffed.comparison, &diffed.coverage)))
     }
 }

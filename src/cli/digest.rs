@@ -1,16 +1,14 @@
 //! `tilegate digest`.
 
-use std::path::PathBuf;
-
 use serde_json::json;
 
-use super::args::ArchiveArgs;
+use super::args::{ArchiveArgs, PolicyArgs};
 use super::session::Session;
 use crate::archive::Archive;
-use crate::canon::SCHEME;
+use crate::canon::Scheme;
+use crate::gate::{self, Digested};
 use crate::report::Report;
-use crate::scan::Digest;
-use crate::scan::Scan;
+use crate::store::Child;
 use crate::support::error::Result;
 use crate::support::text::counted;
 
@@ -20,21 +18,37 @@ use crate::support::text::counted;
 pub(super) struct Args {
     #[command(flatten)]
     archive: ArchiveArgs,
-    /// The policy [default: the named or only dataset's, else none]
-    #[arg(long, value_name = "FILE")]
-    policy: Option<PathBuf>,
+    #[command(flatten)]
+    policy: PolicyArgs,
+    /// The tile hash, 1 or 2 [default: that of the dataset's baseline, else 2]
+    #[arg(long, value_name = "N", value_parser = scheme)]
+    scheme: Option<Scheme>,
+}
+
+fn scheme(text: &str) -> Result<Scheme, &'static str> {
+    Scheme::ALL.into_iter().find(|scheme| text.parse() == Ok(scheme.number())).ok_or("expected 1 or 2")
 }
 
 impl Args {
     pub fn run(self, session: &Session) -> Result<Report> {
-        let (policy, source) = session.policy(self.policy.as_deref())?;
+        let (policy, source) = self.policy.read(session)?;
         let archive = Archive::open(&self.archive.path(session)?)?;
-        let Digest { root, trees, .. } = Digest::only(Scan::new(&archive, &policy, &session.pool))?;
-        let zooms: Vec<_> =
-            trees.zooms.iter().map(|top| json!({"z": top.cell.z, "tiles": top.tiles, "id": top.id})).collect();
+        let dataset = session.optional_dataset()?;
+        let Digested { scheme, trees, warnings } =
+            gate::digest(&archive, &policy, dataset.as_ref(), self.scheme, &session.pool)?;
+        let zoom = |top: &Child| json!({"z": top.cell.z, "tiles": top.tiles, "id": top.id});
+        let tiles = counted(trees.tiles(), "tile");
         Ok(Report::done()
-.note(format!("{} has {}; policy: {source}", archive.path.display(), counted(trees.tiles(), "tile")))
-.lines(vec![format!("root {root}")])
-.with(json!({"archive": archive.path.to_string_lossy(), "policy": source, "scheme": SCHEME, "root": root, "tiles": trees.tiles(), "zooms": zooms})))
+            .note(format!("{} has {tiles}; scheme {}; policy: {source}", archive.path.display(), scheme.number()))
+            .warn(warnings)
+            .lines(vec![format!("root {}", trees.hash())])
+            .with(json!({
+                "archive": archive.path.to_string_lossy(),
+                "policy": source,
+                "scheme": scheme.name(),
+                "root": trees.hash(),
+                "tiles": trees.tiles(),
+                "zooms": trees.zooms.iter().map(zoom).collect::<Vec<_>>(),
+            })))
     }
 }

@@ -8,6 +8,7 @@ mod check;
 mod completions;
 mod diff;
 mod digest;
+mod drift;
 mod init;
 mod inspect;
 mod log;
@@ -21,6 +22,7 @@ mod review;
 mod rings;
 mod session;
 mod store;
+mod upgrade;
 mod verify;
 mod zoom_overlay;
 
@@ -74,7 +76,8 @@ macro_rules! commands {
 }
 
 commands!(
-    Init: init, Bless: bless, Check: check, Digest: digest, Diff: diff, Log: log, Store: store,
+    Init: init, Bless: bless, Check: check, Drift: drift, Upgrade: upgrade,
+    Digest: digest, Diff: diff, Log: log, Store: store,
     Render: render, RenderManifest: render_manifest, Pin: pin, Regress: regress, Review: review,
     Verify: verify, Inspect: inspect, Rings: rings, ZoomOverlay: zoom_overlay,
     Mutate: mutate, Calibrate: calibrate, Completions: completions

@@ -58,7 +58,7 @@ impl Args {
         let archive = &Archive::open(&self.archive.path(session)?)?;
         let tile = self.at.or(self.tile)?;
         // No other op depends on the policy, so none needs to know its dataset.
-        let policy = if op == Op::Shuffle { self.policy.read(session)?.0 } else { Policy::default() };
+        let policy = if op == Op::Shuffle { self.policy.read_if_clear(session)?.0 } else { Policy::default() };
         let seed = self.seed.unwrap_or(Mutation::DEFAULT_SEED);
         let mutation = Mutation { archive, op, tile, seed, policy: &policy, pool: &session.pool };
         let Some(planted) = mutation.write(&self.output)? else {

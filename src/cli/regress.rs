@@ -10,6 +10,7 @@ use crate::regress::overlay::Overlay;
 use crate::regress::{Regress, Regressed, Settings};
 use crate::report::page::Page;
 use crate::report::{self, Report};
+use crate::scan::PolicyNames;
 use crate::support::disk;
 use crate::support::error::Error;
 use crate::support::error::Result;
@@ -92,6 +93,7 @@ impl Args {
         };
         let report = report::regress::regress(regress, regressed, &policy_source, &overlays);
         let report = report.warn(old.warnings()).warn(new.warnings()).warn(Contract::provenance_warnings(old, new));
+        let report = report.warn(PolicyNames::missing_from(&policy, &[new, old])?);
         self.html.write(report, |report| Page::of_regress(report, regress, regressed, &session.style(None)?))
     }
 }

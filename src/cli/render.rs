@@ -45,7 +45,7 @@ pub(super) struct Args {
 impl Args {
     pub fn run(mut self, session: &Session) -> Result<Report> {
         let tile = self.archive.take_tile(self.tile)?;
-        let (policy, source) = self.policy.read(session)?;
+        let (policy, source) = self.policy.read_if_clear(session)?;
         let style = session.style(self.style.as_deref())?;
         let archive = Archive::open_with_faults(&self.archive.path(session)?)?;
         let address = self.at.required(tile, Some(&archive))?;

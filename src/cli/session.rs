@@ -17,6 +17,9 @@ use crate::scan::Cache;
 use crate::support::error::{Error, Result};
 use crate::support::pool::Pool;
 
+/// Where a policy is from, if not from a file.
+const DEFAULT_POLICY: &str = "the default";
+
 #[derive(Clone, clap::Args)]
 pub(super) struct Global {
     /// The dataset [default: the archive's, else the only one under corpus/]
@@ -28,7 +31,7 @@ pub(super) struct Global {
     /// What to print on standard output
     #[arg(long, global = true, value_enum, default_value = "text")]
     pub format: Format,
-    /// List at most this many tiles, commits or examples; 0 lists all
+    /// Cut each list at this many lines, but never a loss; 0 lifts every cap
     #[arg(long, global = true, value_name = "N", default_value_t = Detail::DEFAULT_LIMIT)]
     pub limit: usize,
     /// How many threads to use [default: one per core]
@@ -65,7 +68,7 @@ impl Session {
     }
 
     pub fn finish(&self, report: Report) -> Report {
-        report.warn(self.warnings.take())
+        report.warn(self.warnings.take()).limited(self.limit())
     }
 
     pub fn named(&self) -> Option<&str> {
@@ -128,7 +131,18 @@ impl Session {
         };
         match file {
             Some(path) => Ok((Policy::read(&path)?, path.display().to_string())),
-            None => Ok((Policy::default(), "the default".into())),
+            None => Ok((Policy::default(), DEFAULT_POLICY.into())),
+        }
+    }
+
+    /// As [`Session::policy`], for a command that gates nothing: a doubt about the dataset is then only a warning.
+    pub fn policy_if_clear(&self, file: Option<&Path>) -> Result<(Policy, String)> {
+        match self.optional_file("policy.toml") {
+            Err(doubt) if file.is_none() && self.named().is_none() => {
+                self.warn(format!("no policy is applied, since {doubt}; {}", doubt.hints().join("; ")));
+                Ok((Policy::default(), DEFAULT_POLICY.into()))
+            }
+            _ => self.policy(file),
         }
     }
 

@@ -1,54 +1,93 @@
 //! Uses parts of an archive in place of what a baseline does not hold, after proving that they match it.
 
+use crate::archive::Archive;
 use crate::baseline::Baseline;
 use crate::scan::Scan;
 use crate::store::{Builder, Change, Changes, Mode, PendingObjects, Side, Trees};
 use crate::support::error::Result;
-use crate::tile::{Address, EVERYWHERE, Ids};
+use crate::support::sides::Sides;
+use crate::tile::{Address, EVERYWHERE, Ids, zoom_of};
 
-/// The scanned tiles, each under its own hash.
-fn leaves(scan: Scan<'_>) -> Result<(Trees, PendingObjects)> {
-    let mut pending = PendingObjects::new();
-    let mut builder = Builder::new(Mode::Leaves, |name, text: &[u8]| pending.insert(name, text));
-    scan.run(None, |row| builder.push(row))?;
-    Ok((builder.finish()?, pending))
+/// The trees of just the tiles that were scanned.
+pub(super) struct ScannedTrees {
+    trees: Trees,
+    pending: PendingObjects,
 }
 
-/// Hashes the runs in `scan.within`, which must be whole buckets, and refuses unless the baseline agrees on all of them.
-pub(super) fn proven(baseline: &Baseline, scan: Scan<'_>) -> Result<(Trees, PendingObjects)> {
-    let (trees, pending) = leaves(scan)?;
-    let mut first = None;
-    baseline.side().changes_to(
-        Side { trees: &trees, pending: &pending, store: &baseline.store },
-        scan.within,
-        |change| first = first.take().or(Some(change)),
-    )?;
-    let Some(change) = first else { return Ok((trees, pending)) };
+impl ScannedTrees {
+    fn of(scan: Scan<'_>, mode: Mode) -> Result<Self> {
+        let mut pending = PendingObjects::new();
+        let mut builder = Builder::new(mode, |name, text: &[u8]| pending.insert(name, text));
+        scan.rows(|row| builder.push(row))?;
+        Ok(Self { trees: builder.finish()?, pending })
+    }
+
+    fn side<'a>(&'a self, baseline: &'a Baseline) -> Side<'a> {
+        Side { trees: &self.trees, store: &baseline.store, pending: &self.pending }
+    }
+
+    fn first_change_from(&self, baseline: &Baseline, within: &[Ids]) -> Result<Option<Change>> {
+        let mut first = None;
+        baseline.side().changes_to(self.side(baseline), within, |change| _ = first.get_or_insert(change))?;
+        Ok(first)
+    }
+}
+
+/// Whether any tile in `scan.within`, which must be whole buckets, differs from the baseline.
+pub(super) fn differs(baseline: &Baseline, scan: Scan<'_>) -> Result<bool> {
+    let scanned = ScannedTrees::of(scan, baseline.roots.trees.mode)?;
+    Ok(scanned.first_change_from(baseline, scan.within)?.is_some())
+}
+
+/// Hashes the runs in `scan.within`, which must be whole buckets, and refuses unless the baseline agrees on all.
+pub(super) fn proven(baseline: &Baseline, scan: Scan<'_>) -> Result<ScannedTrees> {
+    let scanned = ScannedTrees::of(scan, Mode::Leaves)?;
+    let Some(change) = scanned.first_change_from(baseline, scan.within)? else { return Ok(scanned) };
     let tile = Address::from_id(change.ids.start.max(scan.within[0].start));
     let place = change.bucket.map_or(format!("tile {tile}"), |cell| format!("bucket {} {}", cell.z, cell.ancestor()));
-    Err(scan
-        .archive
-        .refusal(format!("it does not match the baseline in {place}"))
-        .hint("give the archive that was blessed"))
+    let refusal = scan.archive.refusal(format!("it does not match the baseline in {place}"));
+    Err(refusal.hint("give the archive that was blessed"))
 }
 
-/// The changes from `old` to `new`, with each differing bucket replaced by its differing tiles.
-pub(super) fn name_tiles(
-    old: &Baseline,
-    new: &Baseline,
-    old_scan: Scan<'_>,
+/// The tiles that differ, known one by one even inside buckets.
+pub(super) struct DifferingTiles {
+    pub changes: Changes,
+    pub runs: Vec<Ids>,
+}
+
+fn append(runs: &mut Vec<Ids>, ids: &Ids) {
+    match runs.last_mut() {
+        Some(last) if last.end == ids.start && zoom_of(last.start) == zoom_of(ids.start) => last.end = ids.end,
+        _ => runs.push(ids.clone()),
+    }
+}
+
+/// Reads only the differing tiles or buckets of the old archive, and proves them against the old baseline.
+pub(super) fn differing_tiles(
+    baselines: Sides<&Baseline>,
+    old_archive: &Archive,
     new_scan: Scan<'_>,
     limit: usize,
-) -> Result<Changes> {
-    let mut changes = Changes::new(limit);
-    let mut buckets = Vec::<Ids>::new();
+) -> Result<DifferingTiles> {
+    let mut differing = DifferingTiles { changes: Changes::new(limit), runs: Vec::new() };
+    let mut buckets = Vec::new();
     // Tiles with rows of their own are at the shallow zooms, so they come first and the order holds.
-    old.side().changes_to(new.side(), EVERYWHERE, |change: Change| {
-        if change.bucket.is_some() { buckets.push(change.ids) } else { changes.add(change) }
+    baselines.old.side().changes_to(baselines.new.side(), EVERYWHERE, |change| match change.bucket {
+        Some(_) => append(&mut buckets, &change.ids),
+        None => {
+            append(&mut differing.runs, &change.ids);
+            differing.changes.add(change);
+        }
     })?;
-    let before = proven(old, Scan { within: &buckets, ..old_scan })?;
-    let after = leaves(Scan { within: &buckets, ..new_scan })?;
-    let [before, after] = [&before, &after].map(|(trees, pending)| Side { trees, pending, store: &old.store });
-    before.changes_to(after, EVERYWHERE, |change| changes.add(change))?;
-    Ok(changes)
+    let old_scan = Scan { archive: old_archive, ..new_scan };
+    proven(baselines.old, Scan { within: &differing.runs, ..old_scan })?;
+    if !buckets.is_empty() {
+        let before = proven(baselines.old, Scan { within: &buckets, ..old_scan })?;
+        let after = ScannedTrees::of(Scan { within: &buckets, ..new_scan }, Mode::Leaves)?;
+        before.side(baselines.old).changes_to(after.side(baselines.old), EVERYWHERE, |change| {
+            append(&mut differing.runs, &change.ids);
+            differing.changes.add(change);
+        })?;
+    }
+    Ok(differing)
 }

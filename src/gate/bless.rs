@@ -1,229 +1,339 @@
 //! `bless`: makes an archive a dataset's baseline.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
-use serde::Serialize;
-
+use super::candidate::{self, Candidate};
 use super::previous::Previous;
-use super::{Comparison, Detail};
+use super::{Comparison, Detail, Drift, Drifted, Intent, contract};
 use crate::archive::Archive;
-use crate::baseline::manifest::Manifest;
-use crate::baseline::{Baseline, Contract, Dataset, Declared, Roots, Written, pictures, publish};
-use crate::canon::Policy;
-use crate::render::Style;
-use crate::scan::Digest;
-use crate::scan::Scan;
-use crate::store::{Census, Label, Mode, NodeKind, ObjectName, PendingObjects, Store};
+use crate::baseline::{Baseline, Contract, Dataset, Declared, FormatParts, Roots, Written, publish};
+use crate::canon::{Policy, Scheme};
+use crate::drift::DriftRule;
+use crate::scan::{PolicyNames, Scan, receipts};
+use crate::store::{Label, Mode, ObjectId, ObjectName};
 use crate::support::disk::{self, Access};
 use crate::support::error::{At, Error, ErrorKind, Result};
 use crate::support::pool::Pool;
-use crate::support::text::{grouped, lossy};
+use crate::support::sides::Sides;
+use crate::support::text::lossy;
+use crate::support::verdict::Verdict;
 
-/// About 100 MB of text: more than belongs in git unless it is asked for.
-const MAX_LEAVES_UNASKED: u64 = 3000;
+/// Why an archive is blessed, which decides what it may replace.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Purpose<'a> {
+    /// A first baseline. One that exists is left alone.
+    Start,
+    /// A throwaway baseline, which may be of a build that a real one must not be.
+    Trial,
+    /// A rotation that keeps the contract's gated fields.
+    Rotate,
+    /// A rotation of a dataset that was named, so its contract may change too.
+    RotateWithContract,
+    /// A rotation to a build from new data, unless `drift` has findings.
+    RotateIfNoDrift { allow: &'a [DriftRule] },
+    /// Rewrites in the newest format the baseline that has these roots, which the archive has passed.
+    Upgrade(&'a Roots),
+}
+
+impl Purpose<'_> {
+    fn replaces(self) -> bool {
+        !matches!(self, Self::Start | Self::Trial)
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum ModeChoice {
+    /// The baseline's, or for a first one leaves, unless that would be huge.
+    Keep,
+    /// At the baseline's bucket zoom if it has one, else the default.
+    Buckets,
+    Exactly(Mode),
+}
 
 pub(crate) struct Bless<'a> {
     pub dataset: &'a Dataset,
-    /// Whether the user spelled the dataset's name out.
-    pub dataset_named: bool,
-    pub archive: &'a Path,
     pub declared: &'a Declared,
-    pub rotate: bool,
-    /// A throwaway baseline, which may be of a build that a real one must not be.
-    pub trial: bool,
-    /// `None` keeps the mode.
-    pub mode: Option<Mode>,
-    /// Whether a bucket zoom in `mode` was asked for, and is not just the default.
-    pub bucket_zoom_named: bool,
+    pub purpose: Purpose<'a>,
+    pub mode: ModeChoice,
     pub detail: Detail,
+    pub intent: Intent<'a>,
     pub pool: &'a Pool,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
-#[serde(rename_all = "snake_case")]
+/// Only the first three have written anything.
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) enum Outcome {
     Blessed,
     Rotated,
     Unchanged,
-    /// There is a baseline, and no rotation was asked for. Nothing was written.
-    Refused,
+    /// There is a baseline, and no rotation was asked for.
+    NeedsRotation,
+    /// The change is not the expected one.
+    Unexpected,
+    Drifted,
+}
+
+/// What changed, or would, against one baseline.
+pub(crate) struct Replaced {
+    /// `the baseline`, or a merge parent.
+    pub name: &'static str,
+    pub comparison: Comparison,
 }
 
 pub(crate) struct Blessed {
     pub outcome: Outcome,
+    /// The archive's name in reports.
+    pub archive: PathBuf,
     pub roots: Roots,
-    /// What changed, or would, against each named baseline.
-    pub comparisons: Vec<(&'static str, Comparison)>,
+    pub replaced: Vec<Replaced>,
+    /// Only for [`Purpose::RotateIfNoDrift`].
+    pub drifted: Option<Drifted>,
     pub written: Written,
     pub warnings: Vec<String>,
 }
 
-impl Bless<'_> {
-    pub fn run(&self) -> Result<Blessed> {
-        let previous = Previous::read(self.dataset)?;
-        self.refuse_if_broken(&previous)?;
-        let archive = Archive::open(self.archive)?;
-        let contract = Contract::of(&archive, self.declared)?;
-        let mut warnings = if self.trial { Vec::new() } else { contract.admit(&archive)? };
-        self.guard_contract(&previous, &contract)?;
-        let mut new = self.candidate(&archive, &contract, self.mode(&previous)?, &mut warnings)?;
+impl Blessed {
+    /// An error if the baseline was left alone by a refusal.
+    pub fn verdict(&self) -> Result<Verdict> {
+        match self.outcome {
+            Outcome::Blessed | Outcome::Rotated | Outcome::Unchanged => Ok(Verdict::Pass),
+            Outcome::Drifted => Ok(Verdict::Findings),
+            Outcome::NeedsRotation => Err(Error::refused("nothing was written: add --rotate to replace the baseline")),
+            Outcome::Unexpected => {
+                Err(Error::refused("nothing was written: the change is not the one that was expected"))
+            }
+        }
+    }
+}
 
-        // The lock is taken only now, so that a refusal leaves no folder behind. Another bless may have finished since.
-        std::fs::create_dir_all(self.dataset.corpus()).at(&self.dataset.corpus())?;
-        let _lock = self.dataset.lock(Access::Write, self.pool)?;
-        let previous = Previous::read(self.dataset)?;
-        self.refuse_if_broken(&previous)?;
-        self.guard_contract(&previous, &contract)?;
-        let comparisons = self.compare(&previous, &new, &mut warnings)?;
-        if previous.exists() && !self.rotate {
-            return Ok(Blessed {
-                outcome: Outcome::Refused,
-                roots: new.roots,
-                comparisons,
-                written: Written::default(),
-                warnings,
-            });
+impl<'a> Bless<'a> {
+    /// In the baseline's mode, with nothing declared or expected.
+    pub fn new(dataset: &'a Dataset, purpose: Purpose<'a>, pool: &'a Pool) -> Self {
+        let mode = ModeChoice::Keep;
+        Self {
+            dataset,
+            declared: Declared::NOTHING,
+            purpose,
+            mode,
+            detail: Detail::default(),
+            intent: Intent::default(),
+            pool,
         }
-        if let Some(old) = previous.in_place() {
-            keep_contract_if_alike(old, &mut new, &contract)?;
-        }
-        let written = publish::publish(self.dataset, &new, self.pool)?;
-        let outcome = match (previous.exists(), written.roots_changed) {
-            (false, _) => Outcome::Blessed,
-            (true, true) => Outcome::Rotated,
-            (true, false) => Outcome::Unchanged,
-        };
-        Ok(Blessed { outcome, roots: new.roots, comparisons, written, warnings })
     }
 
-    /// Only a rotation goes on over a broken baseline.
-    fn refuse_if_broken(&self, previous: &Previous) -> Result<()> {
-        match (&previous.trouble, self.rotate) {
-            (Some(trouble), false) => Err(trouble.clone()),
-            _ => Ok(()),
+    pub fn run(&self, path: &Path) -> Result<Blessed> {
+        let previous = self.read_previous()?;
+        self.run_on(&Archive::open(path)?, &previous)
+    }
+
+    pub(super) fn run_on(&self, archive: &Archive, previous: &Previous) -> Result<Blessed> {
+        let dataset = self.dataset;
+        let scheme = self.scheme(previous);
+        let policy = self.read_policy(previous, scheme)?;
+        let contract = contract::of_archive(dataset, archive, self.declared, scheme)?;
+        let mut warnings = if self.purpose == Purpose::Trial { Vec::new() } else { contract.admit(archive)? };
+        self.guard_contract(previous, &contract, archive)?;
+        let scan = Scan::new(archive, &policy, scheme, self.pool);
+        let Candidate { baseline: mut new, taken, warnings: picture_warnings } =
+            candidate::from_scratch(dataset, scan, &contract, self.mode(previous)?)?;
+        if new.roots.trees.zooms.is_empty() && self.purpose != Purpose::Trial {
+            return Err(archive.refusal("it holds no tiles, and a baseline of nothing would gate nothing"));
         }
+        warnings
+            .extend([picture_warnings, archive.warnings(), PolicyNames::missing_from(&policy, &[archive])?].concat());
+        warnings.extend(new.roots.format_warning(&dataset.name));
+
+        // The lock is taken only now, so that a refusal leaves no folder behind. Another bless may have finished since.
+        std::fs::create_dir_all(dataset.corpus()).at(&dataset.corpus())?;
+        let _lock = dataset.lock(Access::Write, self.pool)?;
+        let previous = self.read_previous()?;
+        if self.scheme(&previous) != scheme {
+            return Err(Error::baseline(format!("baseline {} was upgraded during this run", dataset.name)));
+        }
+        self.guard_contract(&previous, &contract, archive)?;
+        let replaced = self.compare(&previous, &new, &mut warnings)?;
+        let drifted = match (self.purpose, previous.in_place(), taken) {
+            (Purpose::RotateIfNoDrift { allow }, Some(old), Some(taken)) => {
+                let drift = Drift {
+                    dataset,
+                    declared: self.declared,
+                    allow,
+                    map_style: self.intent.map_style,
+                    pool: self.pool,
+                };
+                Some(drift.judge(old, archive, &contract, &taken)?)
+            }
+            _ => None,
+        };
+        let mut written = Written::default();
+        let outcome = match self.obstacle(&previous, &replaced, drifted.as_ref()) {
+            Some(outcome) => outcome,
+            None => {
+                if let Some(old) = previous.in_place() {
+                    keep_receipts_if_alike(old, &mut new)?;
+                    keep_contract_if_alike(old, &mut new, &contract, archive)?;
+                }
+                written = publish::publish(dataset, &new, self.pool)?;
+                match (previous.exists(), written.roots_changed) {
+                    (false, _) => Outcome::Blessed,
+                    (true, true) => Outcome::Rotated,
+                    (true, false) => Outcome::Unchanged,
+                }
+            }
+        };
+        Ok(Blessed { outcome, archive: archive.path.clone(), roots: new.roots, replaced, drifted, written, warnings })
+    }
+
+    /// Whether it writes only if the change from the baseline passes a test.
+    fn is_conditional(&self) -> bool {
+        !self.intent.scopes.is_empty() || matches!(self.purpose, Purpose::RotateIfNoDrift { .. } | Purpose::Upgrade(_))
+    }
+
+    /// Only a plain rotation goes on over a broken baseline. Any other needs it whole, to judge the change by.
+    pub(super) fn read_previous(&self) -> Result<Previous> {
+        let name = &self.dataset.name;
+        let previous = Previous::read(self.dataset)?;
+        if let Some(trouble) = previous.trouble.clone().filter(|_| self.is_conditional() || !self.purpose.replaces()) {
+            return Err(trouble);
+        }
+        if self.is_conditional() {
+            let old = previous.in_place().ok_or_else(|| self.dataset.project.no_baseline())?;
+            self.intent.require_census(old, name)?;
+            match self.purpose {
+                Purpose::RotateIfNoDrift { .. } => drop(old.require_format_2(name, "--if-no-drift")?),
+                Purpose::Upgrade(passed) if old.roots != *passed => {
+                    return Err(Error::baseline(format!("baseline {name} was replaced during this run")));
+                }
+                _ => {}
+            }
+        }
+        Ok(previous)
+    }
+
+    /// A rotation keeps the format.
+    fn scheme(&self, previous: &Previous) -> Scheme {
+        previous.scheme.filter(|_| !matches!(self.purpose, Purpose::Upgrade(_))).unwrap_or(Scheme::NEWEST)
+    }
+
+    fn read_policy(&self, previous: &Previous, scheme: Scheme) -> Result<Policy> {
+        let path = self.dataset.file("policy.toml");
+        let policy = Policy::read_optional(&path)?;
+        if scheme == Scheme::One && !policy.ordered_by.is_empty() {
+            let advice = "take it out, run `tilegate upgrade ARCHIVE`, then put it back and rotate";
+            return Err(Error::baseline(format!("{}: ordered_by needs format 2", path.display())).hint(advice));
+        }
+        if self.is_conditional()
+            && previous.in_place().map(Baseline::policy).transpose()?.is_some_and(|old| old != policy)
+        {
+            let cause = "the policy is not the baseline's, so the change cannot be judged";
+            return Err(
+                Error::refused(format!("{}: {cause}", path.display())).hint("rotate for the new policy alone first")
+            );
+        }
+        Ok(policy)
     }
 
     /// `None` if nobody has chosen one.
     fn mode(&self, previous: &Previous) -> Result<Option<Mode>> {
-        let had_one = previous.exists() || (self.rotate && self.dataset.file("contract.json").exists());
+        let had_one = previous.exists() || (self.purpose.replaces() && self.dataset.file("contract.json").exists());
         match (self.mode, previous.mode) {
-            (Some(Mode::Buckets(_)), kept @ Some(Mode::Buckets(_))) if !self.bucket_zoom_named => Ok(kept),
-            (None, None) if had_one => {
-                let lost =
-                    Error::refused(format!("{}: the baseline's mode is lost", self.dataset.file("roots").display()));
-                Err(lost.hint("add --mode leaves or --mode buckets"))
+            (ModeChoice::Exactly(mode), _) | (ModeChoice::Buckets, Some(mode @ Mode::Buckets(_))) => Ok(Some(mode)),
+            (ModeChoice::Buckets, _) => Ok(Some(Mode::Buckets(Mode::DEFAULT_BUCKET_ZOOM))),
+            (ModeChoice::Keep, None) if had_one => {
+                let lost = format!("{}: the baseline's mode is lost", self.dataset.file("roots").display());
+                Err(Error::refused(lost).hint("add --mode leaves or --mode buckets"))
             }
-            (asked, kept) => Ok(asked.or(kept)),
+            (ModeChoice::Keep, kept) => Ok(kept),
         }
     }
 
     /// Keeps an archive of other data from replacing the only dataset by accident.
-    fn guard_contract(&self, previous: &Previous, contract: &Contract) -> Result<()> {
-        let mut old: Vec<Contract> = previous.baselines.iter().filter_map(|(_, old)| old.contract().ok()).collect();
-        if old.is_empty() {
-            let copy = disk::read_optional(&self.dataset.file("contract.json"))?;
-            old.extend(copy.and_then(|bytes| Contract::parse(&lossy(&bytes))));
+    fn guard_contract(&self, previous: &Previous, contract: &Contract, archive: &Archive) -> Result<()> {
+        if self.purpose != Purpose::Rotate {
+            return Ok(());
         }
-        let gated: Vec<_> = old.iter().flat_map(|old| old.changes_to(contract)).filter(|field| field.gated).collect();
-        if gated.is_empty() || self.dataset_named || !self.rotate {
+        let mut recorded: Vec<Contract> =
+            previous.baselines.iter().filter_map(|(_, old)| old.contract().ok()).collect();
+        if recorded.is_empty() {
+            let copy = disk::read_optional(&self.dataset.file("contract.json"))?;
+            recorded.extend(copy.and_then(|bytes| Contract::parse(&lossy(&bytes))));
+        }
+        let mut gated = Vec::new();
+        for old in recorded {
+            gated.extend(old.changes_for(contract, archive)?.gated());
+        }
+        if gated.is_empty() {
             return Ok(());
         }
         let name = &self.dataset.name;
-        let refusal = Error::refused(format!(
-            "{}: this rotation would change the contract of dataset {name}",
-            self.archive.display()
-        ));
-        Err(refusal
-            .with_fields(gated)
-            .hint(format!("if that is meant, add --dataset {name}; another name starts a second dataset")))
+        let refusal = archive.refusal(format!("this rotation would change the contract of dataset {name}"));
+        let advice = format!("if that is meant, add --dataset {name}; another name starts a second dataset");
+        Err(refusal.with_fields(gated).hint(advice))
     }
 
-    fn candidate(
-        &self,
-        archive: &Archive,
-        contract: &Contract,
-        mode: Option<Mode>,
-        warnings: &mut Vec<String>,
-    ) -> Result<Baseline> {
-        let dataset = self.dataset;
-        let policy = Policy::read_optional(&dataset.file("policy.toml"))?;
-        let style = Style::read_or_built_in(&dataset.project.style())?;
-        let manifest = Manifest::read(&dataset.file("manifest.toml"))?;
-        let mut pending = PendingObjects::new();
-        let mut census = Census::default();
-        let mut leaves = 0;
-        let keep = |name: ObjectName, text: &[u8]| {
-            leaves += u64::from(matches!(name.label, Label::Node(NodeKind::Leaf, _)));
-            if mode.is_none() && leaves > MAX_LEAVES_UNASKED {
-                let refusal = archive.refusal(format!(
-                    "the baseline would take over {} leaves, too much for git",
-                    grouped(MAX_LEAVES_UNASKED)
-                ));
-                return Err(
-                    refusal.hint("use --mode buckets, which still covers every tile; or insist with --mode leaves")
-                );
-            }
-            pending.insert(name, text)
-        };
-        let digest =
-            Digest::of(Scan::new(archive, &policy, self.pool), mode.unwrap_or(Mode::Leaves), Some(&mut census), keep)?;
-        warnings.extend(digest.trees.zooms.is_empty().then(|| format!("{} holds no tiles", archive.path.display())));
-        let (pictures, picture_warnings) =
-            pictures::paint(&manifest, &style, &mut pending, |tile| pictures::pin_text(archive, &policy, tile))?;
-        warnings.extend(picture_warnings);
-        let roots = Roots {
-            root: digest.root,
-            trees: digest.trees,
-            contract: pending.add(Label::Contract, &contract.to_text())?,
-            census: pending.add(Label::Census, &census.to_text())?,
-            policy: pending.add(Label::Policy, &policy.to_text())?,
-            pictures,
-        };
-        Ok(Baseline { roots, store: Store::new(dataset.project.source(), &dataset.name), pending })
-    }
-
-    fn compare(
-        &self,
-        previous: &Previous,
-        new: &Baseline,
-        warnings: &mut Vec<String>,
-    ) -> Result<Vec<(&'static str, Comparison)>> {
+    fn compare(&self, previous: &Previous, new: &Baseline, warnings: &mut Vec<String>) -> Result<Vec<Replaced>> {
         warnings.extend(previous.trouble.iter().map(|trouble| format!("{trouble}; it is replaced")));
         if !previous.exists() && self.dataset.file("contract.json").exists() {
             let roots = self.dataset.file("roots");
-            warnings.push(format!(
-                "{} was missing, so this starts the baseline afresh; git may still have the old one",
-                roots.display()
-            ));
+            let afresh = "was missing, so this starts the baseline afresh; git may still have the old one";
+            warnings.push(format!("{} {afresh}", roots.display()));
         }
-        if let Some(old) = previous.in_place().filter(|_| !self.rotate) {
+        if let Some(old) = previous.in_place().filter(|_| !self.purpose.replaces()) {
             old.verify(self.pool)?;
         }
-        let mut comparisons = Vec::new();
+        let mut replaced = Vec::new();
         for (name, old) in &previous.baselines {
-            match Comparison::between(old, new, self.detail) {
-                Ok(comparison) => comparisons.push((*name, comparison)),
-                Err(error) if error.kind() == ErrorKind::Baseline => {
+            match Comparison::between(Sides { old, new }, self.detail, self.intent) {
+                Ok(comparison) => replaced.push(Replaced { name, comparison }),
+                Err(error) if error.kind() == ErrorKind::Baseline && self.intent.scopes.is_empty() => {
                     warnings.push(format!("cannot say what changed against {name}: {error}"))
                 }
                 Err(error) => return Err(error),
             }
         }
-        Ok(comparisons)
+        Ok(replaced)
+    }
+
+    /// Why nothing is to be written, if that is so.
+    fn obstacle(&self, previous: &Previous, replaced: &[Replaced], drifted: Option<&Drifted>) -> Option<Outcome> {
+        let is_expected = replaced.first().is_some_and(|old| old.comparison.verdict() == Verdict::Expected);
+        if previous.exists() && !self.purpose.replaces() {
+            Some(Outcome::NeedsRotation)
+        } else if !self.intent.scopes.is_empty() && !is_expected {
+            Some(Outcome::Unexpected)
+        } else {
+            drifted.filter(|drifted| drifted.verdict() != Verdict::Pass).map(|_| Outcome::Drifted)
+        }
     }
 }
 
-/// A new commit hash or generator version alone is no reason for a new `roots`.
-fn keep_contract_if_alike(old: &Baseline, new: &mut Baseline, contract: &Contract) -> Result<()> {
+/// Puts the old object in the new one's place. It is written again, so a rotation still leaves every object whole.
+fn swap_pending(new: &mut Baseline, unwanted: ObjectName, text: &str) -> Result<ObjectId> {
+    new.pending.remove(&unwanted);
+    new.pending.add(unwanted.label, text)
+}
+
+/// Other bytes for the same tiles are no reason for a new `roots`.
+fn keep_receipts_if_alike(old: &Baseline, new: &mut Baseline) -> Result<()> {
+    let is_alike = old.roots.trees == new.roots.trees && old.roots.policy == new.roots.policy;
+    let Some(fresh) = new.roots.format_2().filter(|_| is_alike).map(|parts| parts.receipts) else { return Ok(()) };
+    let Ok(Some(kept)) = old.receipts(&receipts::spans(&new.side().leaves()?)) else { return Ok(()) };
+    let id = swap_pending(new, fresh.named(Label::Receipts), &receipts::to_text(&kept))?;
+    if let FormatParts::Two(parts) = &mut new.roots.format {
+        parts.receipts = id;
+    }
+    Ok(())
+}
+
+/// Nor is a new commit hash or generator version.
+fn keep_contract_if_alike(old: &Baseline, new: &mut Baseline, contract: &Contract, archive: &Archive) -> Result<()> {
     let only_contract_differs = old.roots == Roots { contract: old.roots.contract, ..new.roots.clone() };
     if let Ok(kept) = old.contract()
         && only_contract_differs
-        && kept.changes_to(contract).iter().all(|field| !field.gated)
+        && kept.can_stand_for(contract, archive)?
     {
-        new.pending.remove(&new.roots.contract.named(Label::Contract));
-        new.roots.contract =
-            new.pending.add(Label::Contract, &old.text(&old.roots.contract.named(Label::Contract))?)?;
+        let text = old.text(&old.roots.contract.named(Label::Contract))?;
+        new.roots.contract = swap_pending(new, new.roots.contract.named(Label::Contract), &text)?;
     }
     Ok(())
 }

@@ -1,160 +1,187 @@
-//! `check`: the gate. It decides in this order: the baseline's integrity, the archive and its contract, content, staleness.
+//! `check`: the gate.
+//!
+//! It decides in this order: the baseline's integrity, the archive and its contract, content, staleness.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
-use super::{Comparison, Detail, Stale, against, stale};
+use super::rescan::rescan;
+use super::{Comparison, Detail, Intent, Stale, against, candidate, contract, stale};
 use crate::archive::Archive;
-use crate::baseline::FieldChange;
-use crate::baseline::manifest::{Manifest, PictureSpec};
-use crate::baseline::{Baseline, Contract, Dataset, Declared, Roots, pictures};
-use crate::render::Style;
-use crate::scan::Digest;
-use crate::scan::{Cache, Scan};
-use crate::store::{Census, Label, ObjectName, PendingObjects, Store, Trees};
+use crate::baseline::{Baseline, Dataset, Declared, Roots};
+use crate::canon::{Policy, Scheme};
+use crate::regress::{Regress, Regressed, Settings};
+use crate::scan::{Cache, PolicyNames, Scan, receipts};
 use crate::support::disk::Access;
 use crate::support::error::Result;
 use crate::support::pool::Pool;
+use crate::support::sides::Sides;
 use crate::support::verdict::Verdict;
-use crate::tile::{Ids, MAX_ZOOM, TileGrids, zoom_ids};
+use crate::tile::{Ids, TileGrids, zoom_ids};
+
+/// What may spare a check from decoding tiles. Neither can change a verdict.
+#[derive(Clone, Debug)]
+pub(crate) enum Shortcuts {
+    None,
+    Receipts,
+    ReceiptsAndCache { folder: PathBuf },
+}
 
 pub(crate) struct Check<'a> {
     pub dataset: &'a Dataset,
     pub declared: &'a Declared,
-    pub cache: Option<PathBuf>,
+    pub shortcuts: Shortcuts,
     pub detail: Detail,
+    pub intent: Intent<'a>,
     pub pool: &'a Pool,
 }
 
+/// The features that changed, from the old archive's copy of the differing tiles.
+pub(crate) struct FeatureChanges {
+    pub old_archive: Archive,
+    runs: Vec<Ids>,
+    pub regressed: Regressed,
+}
+
 pub(crate) struct Checked {
-    pub archive: PathBuf,
+    pub archive: Archive,
+    /// The baseline's.
+    pub roots: Roots,
+    policy: Policy,
     pub tiles: u64,
     pub comparison: Comparison,
+    pub features: Option<FeatureChanges>,
     pub stale: Vec<Stale>,
     /// Where the archive has tiles, if pictures were asked for.
     pub coverage: TileGrids,
+    pub leaves_decoded: u64,
+    pub cache_hits: u64,
     pub warnings: Vec<String>,
 }
 
 impl Checked {
     /// A stale file never hides a mismatch.
     pub fn verdict(&self) -> Verdict {
-        if self.comparison.content_differs() {
-            Verdict::Mismatch
-        } else if self.stale.is_empty() {
-            Verdict::Pass
-        } else {
-            Verdict::Stale
+        match self.comparison.verdict() {
+            Verdict::Pass | Verdict::Expected if !self.stale.is_empty() => Verdict::Stale,
+            verdict => verdict,
         }
+    }
+
+    /// The comparison that found `features`, so that its tiles can be drawn.
+    pub fn regress<'a>(&'a self, features: &'a FeatureChanges, pool: &'a Pool) -> Regress<'a> {
+        Regress { within: &features.runs, ..Regress::new(&features.old_archive, &self.archive, &self.policy, pool) }
     }
 }
 
-impl Check<'_> {
-    /// `paths` gives the archive, and the old one that names tiles inside buckets. It is called once the baseline is known whole.
+impl<'a> Check<'a> {
+    /// With receipts, and nothing declared or expected.
+    pub fn new(dataset: &'a Dataset, pool: &'a Pool) -> Self {
+        let shortcuts = Shortcuts::Receipts;
+        Self {
+            dataset,
+            declared: Declared::NOTHING,
+            shortcuts,
+            detail: Detail::default(),
+            intent: Intent::default(),
+            pool,
+        }
+    }
+
+    /// `paths` gives the archive, and the old one if there is one. It is called once the baseline is known whole.
     pub fn run(&self, paths: impl FnOnce() -> Result<(PathBuf, Option<PathBuf>)>) -> Result<Checked> {
-        let _lock = self.dataset.lock(Access::Read, self.pool)?;
-        let (old, stored) = Baseline::open_verified(self.dataset, self.pool)?;
+        let dataset = self.dataset;
+        let _lock = dataset.lock(Access::Read, self.pool)?;
+        let (old, stored) = Baseline::open_verified(dataset, self.pool)?;
+        self.intent.require_census(&old, &dataset.name)?;
         let policy = old.policy()?;
-        let recorded = old.contract()?;
+        let scheme = old.roots.scheme();
+        let spans = receipts::spans(&old.side().leaves()?);
+        let recorded = old.receipts(&spans)?.filter(|_| !matches!(self.shortcuts, Shortcuts::None));
 
         let (path, old_path) = paths()?;
         let archive = Archive::open(&path)?;
         let old_archive = old_path.as_deref().map(Archive::open).transpose()?;
-        let (fields, warnings) = self.compare_contracts(&recorded, &archive)?;
+        let contract = contract::of_archive(dataset, &archive, self.declared, scheme)?;
+        let contract_changes = contract::hold(dataset, &old, &archive, &contract, |_| false)?;
 
-        let cache = self
-            .cache
-            .as_deref()
-            .and_then(|folder: &Path| Cache::open(folder, &self.dataset.name, &policy, archive.declared_compression()));
-        let scan = Scan::new(&archive, &policy, self.pool);
-        let mut pending = PendingObjects::new();
-        let keep =
-            |name: ObjectName, text: &[u8]| if stored.contains(&name) { Ok(()) } else { pending.insert(name, text) };
-        let digest = Digest::of(Scan { cache: cache.as_ref(), ..scan }, old.roots.trees.mode, None, keep)?;
-        drop(cache);
-        let new = self.candidate(&old, scan, digest, pending)?;
-        let mut comparison = Comparison::between(&old, &new, self.detail)?;
-        comparison.contract = fields;
-        comparison.pictures.retain(|change| {
-            old.roots.pictures.pins.get(&change.spec.tile) != new.roots.pictures.pins.get(&change.spec.tile)
-        });
-        if let Some(old_archive) = old_archive.filter(|_| comparison.tiles.totals.buckets > 0) {
-            comparison.tiles =
-                against::name_tiles(&old, &new, Scan { archive: &old_archive, ..scan }, scan, self.detail.limit)?;
+        let scan = Scan::new(&archive, &policy, scheme, self.pool);
+        let cache = match &self.shortcuts {
+            Shortcuts::ReceiptsAndCache { folder } => Some(Cache::new(folder, &dataset.name, &policy, scheme)),
+            Shortcuts::Receipts | Shortcuts::None => None,
+        };
+        let rescanned = rescan(&old, Scan { cache: cache.as_ref(), ..scan }, &spans, recorded.as_deref())?;
+        let cache_hits = cache.as_ref().map_or(0, Cache::hits);
+        cache.into_iter().for_each(Cache::save);
+        let candidate = candidate::from_zooms(dataset, &old, &stored, scan, &rescanned.differing_zooms)?;
+        let baselines = Sides { old: &old, new: &candidate.baseline };
+
+        let mut comparison = Comparison::between(baselines, self.detail, self.intent)?;
+        let mut warnings = contract_changes.warnings();
+        comparison.contract = contract_changes.fields;
+        if let Some(sizes) = &mut comparison.stored_bytes {
+            let size = |z: u8| Ok((z, receipts::stored_bytes(&archive, &[zoom_ids(z)])?));
+            sizes.new = baselines.new.roots.trees.zooms.iter().map(|top| size(top.cell.z)).collect::<Result<_>>()?;
         }
-        let coverage =
-            if self.detail.pictures { new.side().coverage(&comparison.tiles)? } else { TileGrids::default() };
+        let features = match old_archive.filter(|_| comparison.content_differs()) {
+            Some(old_archive) => Some(self.feature_changes(baselines, old_archive, scan, &mut comparison)?),
+            None => None,
+        };
+        warnings.extend(archive.warnings());
+        warnings.extend(unmatched_policy_names(&old, &policy)?);
+        warnings.extend(old.roots.format_warning(&dataset.name));
+        warnings.extend(self.unrecorded_bounds_warning(&archive, scheme)?);
         Ok(Checked {
-            tiles: new.roots.trees.tiles(),
+            tiles: baselines.new.roots.trees.tiles(),
+            coverage: comparison.coverage(baselines.new, self.detail)?,
             comparison,
-            stale: stale::find(self.dataset, &old.roots)?,
-            coverage,
-            warnings,
-            archive: path,
+            features,
+            stale: stale::find(dataset, &old.roots)?,
+            leaves_decoded: rescanned.leaves_decoded,
+            cache_hits,
+            warnings: [warnings, candidate.warnings].concat(),
+            roots: old.roots,
+            policy,
+            archive,
         })
     }
 
-    /// The diagnostic changes and their warnings, unless a gated field differs.
-    fn compare_contracts(&self, recorded: &Contract, archive: &Archive) -> Result<(Vec<FieldChange>, Vec<String>)> {
-        let (gated, others): (Vec<FieldChange>, Vec<FieldChange>) =
-            recorded.changes_to(&Contract::of(archive, self.declared)?).into_iter().partition(|field| field.gated);
-        if gated.is_empty() {
-            let warnings = others
-                .iter()
-                .filter(|field| field.path == "input.name")
-                .map(|field| format!("the input was renamed: {field}"))
-                .collect();
-            return Ok((others, warnings));
-        }
-        let name = &self.dataset.name;
-        let mut refusal = archive
-            .refusal(format!("its contract differs from that of dataset {name}, so their tiles cannot be compared"));
-        if gated
-            .iter()
-            .any(|field| field.new.is_null() && (field.path.starts_with("set.") || field.path == "input.given"))
-        {
-            refusal = refusal.hint("give `check` the --input and --set flags that `bless` was given");
-        }
-        Err(refusal.with_fields(gated).hint(format!("build as the baseline was built, or accept the change with `tilegate bless --rotate --dataset {name} ARCHIVE`")))
+    /// Also names the tiles inside the comparison's buckets.
+    fn feature_changes(
+        &self,
+        baselines: Sides<&Baseline>,
+        old_archive: Archive,
+        scan: Scan<'_>,
+        comparison: &mut Comparison,
+    ) -> Result<FeatureChanges> {
+        let differing = against::differing_tiles(baselines, &old_archive, scan, self.detail.limit)?;
+        comparison.tiles = differing.changes;
+        let settings = Settings { limit: self.detail.limit, ..Settings::default() };
+        let everywhere = Regress::new(&old_archive, scan.archive, scan.policy, self.pool);
+        let regressed = Regress { within: &differing.runs, settings, ..everywhere }.run()?;
+        Ok(FeatureChanges { old_archive, runs: differing.runs, regressed })
     }
 
-    /// The baseline that the archive would make under the recorded policy and pins.
-    fn candidate(
-        &self,
-        old: &Baseline,
-        scan: Scan<'_>,
-        digest: Digest,
-        mut pending: PendingObjects,
-    ) -> Result<Baseline> {
-        let mut roots = Roots { root: digest.root, trees: digest.trees, ..old.roots.clone() };
-        if roots.root != old.roots.root {
-            let census = recount(old, &roots.trees, scan)?;
-            roots.census = pending.add(Label::Census, &census.to_text())?;
-            let absent = old
-                .roots
-                .pictures
-                .pins
-                .iter()
-                .filter(|(_, id)| id.is_none())
-                .map(|(tile, _)| PictureSpec::new(*tile, Vec::new()));
-            let manifest = Manifest(old.roots.pictures.svgs.keys().cloned().chain(absent).collect());
-            // An unreadable style is reported as staleness, beside the verdict.
-            let style = Style::read_or_built_in(&self.dataset.project.style()).unwrap_or_else(|_| Style::built_in());
-            roots.pictures = pictures::paint(&manifest, &style, &mut pending, |tile| {
-                pictures::pin_text(scan.archive, scan.policy, tile)
-            })?
-            .0;
-        }
-        Ok(Baseline { roots, store: Store::new(self.dataset.project.source(), &self.dataset.name), pending })
+    /// Format 1 records no bounds to hold an archive to, but empty ones are worth a word.
+    fn unrecorded_bounds_warning(&self, archive: &Archive, scheme: Scheme) -> Result<Option<String>> {
+        let bounds = archive.declared_bounds(&archive.metadata()?).filter(|_| scheme == Scheme::One);
+        let empty = bounds.filter(|bounds| bounds.west == bounds.east || bounds.south >= bounds.north);
+        Ok(empty
+            .map(|bounds| format!("{}: its bounds {bounds} are empty, so clients show no map", archive.path.display())))
     }
 }
 
-/// A pass needs no census, so it is taken only now: from the zooms that differ, with the baseline's rows for the rest.
-fn recount(old: &Baseline, trees: &Trees, scan: Scan<'_>) -> Result<Census> {
-    let top = |trees: &Trees, z: u8| trees.zooms.iter().find(|top| top.cell.z == z).copied();
-    let differs = |z: &u8| top(trees, *z) != top(&old.roots.trees, *z);
-    let within: Vec<Ids> = (0..=MAX_ZOOM).filter(differs).map(zoom_ids).collect();
-    let mut census = Census::default();
-    Scan { within: &within, ..scan }.run(Some(&mut census), |_| Ok(()))?;
-    census.0.extend(old.census()?.0.into_iter().filter(|((z, _), _)| !differs(z)));
-    Ok(census)
+/// The warnings for the layers and keys that the policy names and the baseline lacks.
+pub(super) fn unmatched_policy_names(baseline: &Baseline, policy: &Policy) -> Result<Vec<String>> {
+    let mut names = PolicyNames::in_census(policy);
+    if names.is_empty() {
+        return Ok(Vec::new());
+    }
+    match baseline.census(|_| true)? {
+        Some(census) if !census.names_everything() => return Ok(Vec::new()),
+        Some(census) => {
+            census.layers().for_each(|(name, layer)| names.meet_layer(name, |key| layer.keys.get(key).is_some()))
+        }
+        None => baseline.totals()?.rows().for_each(|(_, name, _)| names.meet_layer(name, |_| true)),
+    }
+    Ok(names.warnings())
 }

@@ -9,6 +9,7 @@ use crate::baseline::open::roots_path;
 use crate::baseline::roots::Unreadable;
 use crate::baseline::{Baseline, Dataset, Revisions, Roots};
 use crate::canon::Tile;
+use crate::scan::receipts;
 use crate::store::{Child, Label, ObjectName, Store};
 use crate::support::disk::{self, Access, DRAFT_PREFIX};
 use crate::support::error::{At, Error, Result};
@@ -125,7 +126,9 @@ pub(crate) fn take_inventory(dataset: &Dataset, task: Task, pool: &Pool) -> Resu
 fn parse_all(baseline: &Baseline) -> Result<()> {
     baseline.side().each_row(EVERYWHERE, |_| Ok(()))?;
     baseline.contract()?;
-    baseline.census()?;
+    baseline.totals()?;
+    baseline.receipts(&receipts::spans(&baseline.side().leaves()?))?;
+    baseline.roots.format_2().map(|parts| baseline.regions(parts)).transpose()?;
     baseline.policy()?;
     let mut pins = baseline.roots.loose_objects().filter(|name| matches!(name.label, Label::Pin(_)));
     pins.try_for_each(|name| baseline.read(&name, |text| Tile::from_text(text).map(drop)))

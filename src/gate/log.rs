@@ -1,19 +1,27 @@
 //! `log`: the commits that rotated a baseline, and what each changed.
 
+use super::{Comparison, Explained, Incomparable, Intent};
 use crate::baseline::open::roots_path;
 use crate::baseline::{Baseline, Dataset, Revisions};
-use crate::store::{Changes, Source, ZoomChanges};
+use crate::store::{Change, Changes, Source, ZoomChanges};
 use crate::support::error::{Error, ErrorKind, Result};
 use crate::support::git::Commit;
-use crate::tile::{Address, EVERYWHERE};
+use crate::support::sides::Sides;
+use crate::tile::Address;
 
 /// How many digits of a commit's id name it in messages.
 const SHORT_ID: usize = 10;
 
+pub(crate) struct RotationChanges {
+    pub totals: ZoomChanges,
+    /// Empty for a first baseline, in format 1, and when one tile is asked about.
+    pub explanation: Vec<Explained>,
+}
+
 pub(crate) struct Rotation {
     pub commit: Commit,
     /// What it changed against its first parent, or why that is not known.
-    pub changes: Result<ZoomChanges, String>,
+    pub changes: Result<RotationChanges, String>,
 }
 
 pub(crate) struct Log {
@@ -21,6 +29,7 @@ pub(crate) struct Log {
     /// Older commits that touched `roots` and were not looked at.
     pub left_out: u64,
     pub shallow: bool,
+    pub format_warning: Option<String>,
 }
 
 /// The commits that changed a dataset's `roots`, newest first; with `tile`, those that changed it, or may have.
@@ -40,14 +49,16 @@ pub(crate) fn log(dataset: &Dataset, tile: Option<Address>, limit: usize) -> Res
     {
         let changes = match changes_in(&revisions, &dataset.name, &commit, tile) {
             Ok(None) => continue,
-            Ok(Some(changes)) if tile.is_some() && changes == ZoomChanges::default() => continue,
+            Ok(Some(changes)) if tile.is_some() && changes.totals == ZoomChanges::default() => continue,
             Ok(Some(changes)) => Ok(changes),
             Err(error) if error.kind() == ErrorKind::Baseline => Err(error.to_string()),
             Err(error) => return Err(error),
         };
         rotations.push(Rotation { commit, changes });
     }
-    Ok(Log { rotations, left_out: commits.len() as u64, shallow: revisions.git.is_shallow() })
+    let working = Baseline::open(&dataset.project.source(), &dataset.name).ok();
+    let format_warning = working.and_then(|working| working.roots.format_warning(&dataset.name));
+    Ok(Log { format_warning, rotations, left_out: commits.len() as u64, shallow: revisions.git.is_shallow() })
 }
 
 /// `None` for a merge that kept its first parent's baseline, and so rotated nothing.
@@ -56,7 +67,7 @@ fn changes_in(
     dataset: &str,
     commit: &Commit,
     tile: Option<Address>,
-) -> Result<Option<ZoomChanges>> {
+) -> Result<Option<RotationChanges>> {
     if commit.parent.is_none() && revisions.git.records_a_parent(&commit.id)? {
         return Err(Error::baseline("the shallow clone ends here, so this baseline may be of any earlier commit"));
     }
@@ -69,39 +80,44 @@ fn changes_in(
     };
     match (Baseline::open(&parent, dataset), new) {
         (Ok(old), Ok(new)) if old.roots == new.roots => Ok(None),
-        (Ok(old), Ok(new)) => changes_between(&old, &new, tile).map(Some),
+        (Ok(old), Ok(new)) => changes_between(Sides { old: &old, new: &new }, tile).map(Some),
         (Err(_), Ok(new)) if roots_in(&parent)?.is_none() => changes_from_nothing(&new, tile).map(Some),
         (Err(_), Err(_)) if roots_in(&parent)? == roots_in(&source)? => Ok(None),
         (_, Err(error)) | (Err(error), _) => Err(error),
     }
 }
 
-fn changes_between(old: &Baseline, new: &Baseline, tile: Option<Address>) -> Result<ZoomChanges> {
-    if old.roots.policy != new.roots.policy {
-        return Err(Error::baseline("the policy changed, so tiles cannot be compared"));
+fn changes_between(baselines: Sides<&Baseline>, tile: Option<Address>) -> Result<RotationChanges> {
+    if let Some(cause) = Incomparable::between(baselines) {
+        return Err(Error::baseline(format!("the {} changed, so tiles cannot be compared", cause.name())));
     }
+    let Some(tile) = tile else {
+        let comparison = Comparison::of_tiles(baselines, 0, Intent::default())?;
+        return Ok(RotationChanges {
+            totals: comparison.tiles.totals,
+            explanation: comparison.explanation.unwrap_or_default(),
+        });
+    };
     let mut changes = Changes::new(0);
-    if old.roots.root != new.roots.root {
-        let within = tile.map_or(EVERYWHERE.to_vec(), |tile| vec![tile.ids()]);
-        old.side().changes_to(new.side(), &within, |mut change| {
-            change.ids = tile.map_or(change.ids, Address::ids);
-            changes.add(change);
+    if !baselines.map(|side| side.roots.root).are_equal() {
+        baselines.old.side().changes_to(baselines.new.side(), &[tile.ids()], |change| {
+            changes.add(Change { ids: tile.ids(), ..change });
         })?;
     }
-    Ok(changes.totals)
+    Ok(RotationChanges { totals: changes.totals, explanation: Vec::new() })
 }
 
-fn changes_from_nothing(new: &Baseline, tile: Option<Address>) -> Result<ZoomChanges> {
+fn changes_from_nothing(new: &Baseline, tile: Option<Address>) -> Result<RotationChanges> {
     let mut changes = ZoomChanges::default();
     match tile {
         None => changes.added = new.roots.trees.tiles(),
         Some(tile) => new.side().each_row(&[tile.ids()], |row| {
-            match row.bucket {
+            match row.bucket() {
                 Some(_) => changes.buckets = 1,
                 None => changes.added = 1,
             }
             Ok(())
         })?,
     }
-    Ok(changes)
+    Ok(RotationChanges { totals: changes, explanation: Vec::new() })
 }

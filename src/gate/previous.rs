@@ -4,7 +4,8 @@ use crate::baseline::Revisions;
 use crate::baseline::open::{roots_path, unreadable};
 use crate::baseline::roots::Unreadable;
 use crate::baseline::{Baseline, Dataset, Roots};
-use crate::store::Mode;
+use crate::canon::Scheme;
+use crate::store::{Mode, PendingObjects, Store};
 use crate::support::error::{Error, Result};
 
 /// The names that git gives the sides of an unfinished merge, rebase, cherry-pick or revert.
@@ -18,6 +19,8 @@ pub(super) struct Previous {
     pub trouble: Option<Error>,
     /// `None` for a first baseline, or if the mode is lost.
     pub mode: Option<Mode>,
+    /// Likewise.
+    pub scheme: Option<Scheme>,
 }
 
 impl Previous {
@@ -28,11 +31,10 @@ impl Previous {
         let Some(bytes) = source.read(&roots_path(name))? else { return Ok(Self::default()) };
         let why = match Roots::parse(&bytes) {
             Ok(roots) => {
-                return Ok(Self {
-                    baselines: vec![("the baseline", Baseline::open(&source, name)?)],
-                    trouble: None,
-                    mode: Some(roots.trees.mode),
-                });
+                let mode = Some(roots.trees.mode);
+                let scheme = Some(roots.scheme());
+                let baseline = Baseline { roots, store: Store::new(source, name), pending: PendingObjects::new() };
+                return Ok(Self { baselines: vec![("the baseline", baseline)], trouble: None, mode, scheme });
             }
             Err(why @ Unreadable::Newer(_)) => return Err(unreadable(&source, name, &why)),
             Err(why) => why,
@@ -44,7 +46,12 @@ impl Previous {
             let open = |parent: &'static str| Some((parent, Baseline::open(&revisions.at(parent).ok()?, name).ok()?));
             baselines.extend(MERGE_PARENTS.into_iter().filter_map(open));
         }
-        Ok(Self { baselines, trouble: Some(unreadable(&source, name, &why)), mode: Roots::salvage_mode(&bytes) })
+        Ok(Self {
+            baselines,
+            trouble: Some(unreadable(&source, name, &why)),
+            mode: Roots::salvage_mode(&bytes),
+            scheme: Roots::salvage_scheme(&bytes),
+        })
     }
 
     pub fn exists(&self) -> bool {
@@ -53,6 +60,6 @@ impl Previous {
 
     /// The baseline in place, if its `roots` opens.
     pub fn in_place(&self) -> Option<&Baseline> {
-        self.baselines.first().map(|(_, snapshot)| snapshot).filter(|_| self.trouble.is_none())
+        self.baselines.first().map(|(_, baseline)| baseline).filter(|_| self.trouble.is_none())
     }
 }

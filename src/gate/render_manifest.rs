@@ -2,17 +2,21 @@
 
 use std::path::Path;
 
+use itertools::Itertools;
+
 use super::{Stale, against, stale};
 use crate::archive::Archive;
 use crate::baseline::manifest::Manifest;
-use crate::baseline::{Baseline, Dataset, Roots, Written, pictures, publish};
+use crate::baseline::pictures::{self, Painted, PinReader};
+use crate::baseline::{Baseline, Dataset, Roots, Written, publish};
+use crate::canon::Policy;
 use crate::render::Style;
 use crate::scan::Scan;
 use crate::store::{Label, PendingObjects};
 use crate::support::disk::Access;
 use crate::support::error::{Error, Result};
 use crate::support::pool::Pool;
-use crate::tile::{Address, Cell, MAX_ZOOM};
+use crate::tile::{Address, Cell, Ids, MAX_ZOOM, clip};
 
 pub(crate) struct RenderedManifest {
     pub pictures: u64,
@@ -22,25 +26,32 @@ pub(crate) struct RenderedManifest {
     pub warnings: Vec<String>,
 }
 
-/// The text of a tile that was not pinned before.
-fn new_pin(old: &Baseline, archive: Option<&Archive>, tile: Address, pool: &Pool) -> Result<Option<String>> {
-    let within = [Cell::holding(tile.id(), old.roots.trees.mode.bucket_zoom().unwrap_or(MAX_ZOOM)).ids()];
-    let mut present = false;
-    old.side().each_row(&within, |_| {
-        present = true;
+/// A reader of the `tiles` that were not pinned before, once the archive is proved to match the baseline there.
+/// `None` if the baseline has none of them, so that no archive is needed.
+fn new_pins<'a>(
+    old: &Baseline,
+    archive: Option<&'a Archive>,
+    policy: &'a Policy,
+    tiles: &[Address],
+    pool: &Pool,
+) -> Result<Option<PinReader<'a>>> {
+    let level = old.roots.trees.mode.bucket_zoom().unwrap_or(MAX_ZOOM);
+    let row_ids = |tile: &Address| Cell::holding(tile.id(), level).ids();
+    let within: Vec<Ids> = tiles.iter().map(row_ids).sorted_by_key(|ids| ids.start).dedup().collect();
+    let mut rows: Vec<Ids> = Vec::new();
+    old.side().each_row(&within, |row| {
+        rows.push(row.ids);
         Ok(())
     })?;
-    if !present {
-        return Ok(None);
-    }
-    let needed = || {
+    let present = tiles.iter().copied().filter(|tile| clip(tile.ids(), &rows).next().is_some()).collect_vec();
+    let Some(tile) = present.first() else { return Ok(None) };
+    let archive = archive.ok_or_else(|| {
         Error::refused(format!("tile {tile} is newly pinned, and the baseline holds only its hash"))
             .hint("give the archive that was blessed: `tilegate render-manifest ARCHIVE`")
-    };
-    let archive = archive.ok_or_else(needed)?;
-    let policy = old.policy()?;
-    against::proven(old, Scan { within: &within, ..Scan::new(archive, &policy, pool) })?;
-    pictures::pin_text(archive, &policy, tile)
+    })?;
+    let within: Vec<Ids> = within.into_iter().filter(|ids| clip(ids.clone(), &rows).next().is_some()).collect();
+    against::proven(old, Scan { within: &within, ..Scan::new(archive, policy, old.roots.scheme(), pool) })?;
+    PinReader::new(archive, policy, present.into_iter()).map(Some)
 }
 
 pub(crate) fn render_manifest(dataset: &Dataset, archive: Option<&Path>, pool: &Pool) -> Result<RenderedManifest> {
@@ -50,11 +61,16 @@ pub(crate) fn render_manifest(dataset: &Dataset, archive: Option<&Path>, pool: &
     let manifest = Manifest::read(&dataset.file("manifest.toml"))?;
     let archive = archive.map(Archive::open).transpose()?;
     let mut pending = PendingObjects::new();
+    let policy = old.policy()?;
+    let listed = manifest.0.iter().map(|spec| spec.tile).dedup();
+    let unpinned = listed.filter(|tile| !old.roots.pictures.pins.contains_key(tile)).collect_vec();
+    let mut reader = new_pins(&old, archive.as_ref(), &policy, &unpinned, pool)?;
     let text_of = |tile: Address| match old.roots.pictures.pins.get(&tile) {
         Some(id) => id.map(|id| old.text(&id.named(Label::Pin(tile)))).transpose(),
-        None => new_pin(&old, archive.as_ref(), tile, pool),
+        None => reader.as_mut().map_or(Ok(None), |reader| reader.text(tile)),
     };
-    let (pictures, warnings) = pictures::paint(&manifest, &style, &mut pending, text_of)?;
+    let Painted { pictures, mut warnings } = pictures::paint(&manifest, &style, &mut pending, text_of)?;
+    warnings.extend(old.roots.format_warning(&dataset.name));
     let new = Baseline { roots: Roots { pictures, ..old.roots }, store: old.store, pending };
     let written = publish::publish(dataset, &new, pool)?;
     Ok(RenderedManifest {

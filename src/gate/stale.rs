@@ -1,6 +1,6 @@
 //! Finds the files in `corpus/` that no longer agree with `roots`.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use serde::Serialize;
 
@@ -28,36 +28,31 @@ pub(crate) struct Stale {
     pub mend: Mend,
 }
 
+/// Whether a file that users type still has the `recorded` hash. A slip in it must not hide the verdict on the tiles.
+fn typed_file(
+    path: PathBuf,
+    hash: impl Fn(&Path) -> Result<ObjectId>,
+    recorded: ObjectId,
+    mend: Mend,
+) -> Result<Option<Stale>> {
+    let reason = match hash(&path) {
+        Ok(found) if found == recorded => return Ok(None),
+        Ok(_) => "differs from what the baseline recorded".to_owned(),
+        Err(error) if error.kind() == ErrorKind::Refused => format!("cannot be read: {error}"),
+        Err(error) => return Err(error),
+    };
+    Ok(Some(Stale { path, reason, mend }))
+}
+
 pub(super) fn find(dataset: &Dataset, roots: &Roots) -> Result<Vec<Stale>> {
-    let policy = dataset.file("policy.toml");
-    let style = dataset.project.style();
-    let manifest = dataset.file("manifest.toml");
-    let typed = [
-        (
-            Policy::read_optional(&policy).map(|policy| ObjectId::of(policy.to_text())),
-            roots.policy,
-            policy,
-            Mend::Rotate,
-        ),
-        (Style::read_or_built_in(&style).map(|style| style.hash()), roots.pictures.style, style, Mend::RenderManifest),
-        (
-            Manifest::read(&manifest).map(|manifest| manifest.hash()),
-            roots.pictures.manifest,
-            manifest,
-            Mend::RenderManifest,
-        ),
-    ];
+    let policy_hash = |path: &Path| Ok(ObjectId::of(Policy::read_optional(path)?.to_text()));
+    let style_hash = |path: &Path| Ok(Style::read_or_built_in(path)?.hash());
+    let manifest_hash = |path: &Path| Ok(Manifest::read(path)?.hash());
+    let pictures = &roots.pictures;
     let mut stale = Vec::new();
-    for (found, recorded, path, mend) in typed {
-        let reason = match found {
-            Ok(found) if found == recorded => continue,
-            Ok(_) => "differs from what the baseline recorded".to_owned(),
-            // A slip in a typed file must not hide the verdict on the tiles.
-            Err(error) if error.kind() == ErrorKind::Refused => format!("cannot be read: {error}"),
-            Err(error) => return Err(error),
-        };
-        stale.push(Stale { path, reason, mend });
-    }
+    stale.extend(typed_file(dataset.file("policy.toml"), policy_hash, roots.policy, Mend::Rotate)?);
+    stale.extend(typed_file(dataset.project.style(), style_hash, pictures.style, Mend::RenderManifest)?);
+    stale.extend(typed_file(dataset.file("manifest.toml"), manifest_hash, pictures.manifest, Mend::RenderManifest)?);
     let mut add =
         |path: PathBuf, reason: &str| stale.push(Stale { path, reason: reason.into(), mend: Mend::RenderManifest });
     if roots.pictures.renderer != RENDERER && !roots.pictures.svgs.is_empty() {

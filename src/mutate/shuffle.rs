@@ -3,7 +3,7 @@
 use itertools::Itertools;
 
 use super::edit::{TypedGeometry, regular};
-use crate::canon::Policy;
+use crate::canon::{Order, Policy};
 use crate::format::mvt::proto::{Layer, Tile};
 
 pub(super) fn shuffle(tile: &mut Tile, policy: &Policy) {
@@ -16,7 +16,7 @@ pub(super) fn shuffle(tile: &mut Tile, policy: &Policy) {
 }
 
 fn shuffle_layer(layer: &mut Layer, policy: &Policy) {
-    if !policy.is_ordered(layer.name.as_deref().unwrap_or_default()) {
+    if policy.order(layer.name.as_deref().unwrap_or_default()) == Order::Any {
         layer.features.reverse();
     }
     layer.keys.reverse();

@@ -11,7 +11,7 @@ use super::tile_diff::LayerDiff;
 use super::wording::Transition;
 use super::{Counts, Regress, Sides, TileDiff};
 use crate::archive::{Archive, Entry, Reader};
-use crate::canon::{Hash, HashedLayer, Hasher, Layer, Tile};
+use crate::canon::{HashedLayer, Hasher, Layer, Tile, TileHash};
 use crate::format::mvt::{self, Fault};
 use crate::render::limit;
 use crate::support::error::{Error, Result};
@@ -53,7 +53,7 @@ impl LayerResult {
 /// How two blobs differ. The default one says that they do not.
 #[derive(Default)]
 pub(crate) struct PairResult {
-    pub(super) hashes: Sides<Option<Hash>>,
+    pub(super) hashes: Sides<Option<TileHash>>,
     pub(super) counts: Counts,
     /// How many features differ, counting those of whole layers and tiles too.
     pub(super) features: u64,

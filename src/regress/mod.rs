@@ -12,7 +12,6 @@ mod hint;
 pub(crate) mod overlay;
 mod pairing;
 mod runs;
-mod sides;
 mod summary;
 #[cfg(test)]
 mod tests;
@@ -20,6 +19,7 @@ mod tile_diff;
 mod tolerance;
 pub(crate) mod wording;
 
+pub(crate) use crate::support::sides::Sides;
 pub(crate) use compare::PairResult;
 pub(crate) use counts::{Class, Counts};
 pub(crate) use difference::Subject;
@@ -28,7 +28,6 @@ pub(crate) use feature_diff::FeatureDiff;
 pub(crate) use group::{EVERY_LAYER, Group, GroupKey, in_fair_order};
 use itertools::Itertools;
 pub(crate) use runs::RunPair;
-pub(crate) use sides::Sides;
 pub(crate) use summary::{Displacements, LayerDifferences, MAX_DETAILED_GROUPS, PolicyHint, Summary};
 pub(crate) use tile_diff::{LayerDiff, TileDiff};
 

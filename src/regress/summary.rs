@@ -15,7 +15,7 @@ use super::runs::RunPair;
 use super::wording::Transition;
 use super::{Counts, Settings, Sides};
 use crate::archive::Entry;
-use crate::canon::Hash;
+use crate::canon::TileHash;
 use crate::store::{Change, Changes};
 use crate::support::stats::{add, percentile};
 use crate::support::text::grouped;
@@ -85,7 +85,7 @@ pub(crate) struct ChangedTile {
     /// How many tiles it stands for.
     pub tiles: u64,
     pub entries: Sides<Option<Entry>>,
-    hashes: Sides<Option<Hash>>,
+    hashes: Sides<Option<TileHash>>,
 }
 
 impl fmt::Display for ChangedTile {
@@ -126,7 +126,7 @@ pub(crate) struct Summary {
     groups: FxHashMap<GroupKey, GroupDifferences>,
     hints: BTreeMap<Hint, u64>,
     /// By their number of differing features, and then by content.
-    most_changed: BTreeMap<(Reverse<u64>, Sides<Option<Hash>>), ChangedTile>,
+    most_changed: BTreeMap<(Reverse<u64>, Sides<Option<TileHash>>), ChangedTile>,
     max_tiles: usize,
 }
 

@@ -5,9 +5,9 @@ use proptest::prelude::*;
 use super::assign::{Signature, nearest};
 use super::{Regress, Settings, Sides, displacement};
 use crate::archive::Archive;
+use crate::canon::Scheme;
 use crate::canon::{Policy, Tile};
 use crate::feature::Point;
-use crate::scan::Digest;
 use crate::scan::Scan;
 use crate::support::pool::Pool;
 use crate::support::verdict::Verdict;
@@ -44,7 +44,7 @@ proptest! {
             std::fs::write(&path, &sides[side]).unwrap();
             Archive::open_with_faults(&path).unwrap()
         });
-        let root = |archive| Digest::only(Scan::new(archive, &policy, pool)).unwrap().root;
+        let root = |archive| Scan::new(archive, &policy, Scheme::NEWEST, pool).digest().unwrap().root();
         let same = root(&old) == root(&new);
         let settings = Settings { tolerance: 2, ..Settings::default() };
         let regressed = Regress { settings, ..Regress::new(&old, &new, &policy, pool) }.run().unwrap();

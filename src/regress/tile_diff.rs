@@ -66,7 +66,7 @@ impl<'t> LayerDiff<'t> {
         let pairing = Pairing::of(layers.map(|layer| &layer.features[..]));
         if old.version != new.version {
             self.set_remark(format!("version: {} -> {}", old.version, new.version));
-        } else if old.ordered && !pairing.keeps_order() {
+        } else if old.paint_order != new.paint_order || old.ordered && !pairing.keeps_order() {
             self.set_remark("the order of features changed".into());
         }
         for indices in &pairing.changed {

@@ -1,11 +1,17 @@
 //! The parts that `check`, `diff`, `bless` and `regress` share: changed tiles, layers, fields and pictures.
 
+use std::collections::BTreeSet;
+
 use itertools::Itertools;
 use serde_json::{Value, json};
 
+use super::explanation::explanation_json;
 use super::{Report, cell};
-use crate::gate::Comparison;
-use crate::store::{Change, ChangeKind, Changes, LayerChange, ZoomChanges};
+use crate::baseline::FieldChange;
+use crate::census::{LayerChange, shown_name};
+use crate::gate::{Comparison, PictureChange};
+use crate::store::{Change, ChangeKind, Changes, ZoomChanges};
+use crate::support::sides::Sides;
 use crate::support::text::{counted, grouped};
 use crate::tile::Address;
 
@@ -18,7 +24,7 @@ fn kind_name(kind: ChangeKind) -> &'static str {
     }
 }
 
-fn line(change: &Change) -> String {
+fn tile_line(change: &Change) -> String {
     let Address { z, x, y } = Address::from_id(change.ids.start);
     let kind = kind_name(change.kind());
     match (change.bucket, change.ids.end - change.ids.start) {
@@ -38,22 +44,19 @@ fn change_json(change: &Change) -> Value {
 
 /// `3 tiles changed, 1 tile added`.
 pub(super) fn in_words(totals: &ZoomChanges) -> String {
+    let part = |count: u64, noun: &str, verb: &str| (count > 0).then(|| format!("{} {verb}", counted(count, noun)));
     let parts = [
-        (totals.changed, "tile", "changed"),
-        (totals.added, "tile", "added"),
-        (totals.removed, "tile", "removed"),
-        (totals.buckets, "bucket", "changed"),
+        part(totals.changed, "tile", "changed"),
+        part(totals.added, "tile", "added"),
+        part(totals.removed, "tile", "removed"),
+        part(totals.buckets, "bucket", "changed"),
     ];
-    let words = parts
-        .iter()
-        .filter(|(count, ..)| *count > 0)
-        .map(|(count, noun, verb)| format!("{} {verb}", counted(*count, noun)))
-        .join(", ");
+    let words = parts.into_iter().flatten().join(", ");
     if words.is_empty() { "no tile changed".into() } else { words }
 }
 
-/// `z12 streets: 10,234 -> 10,201 features`.
-fn layer_line(LayerChange { z, layer, old, new }: &LayerChange) -> String {
+/// `z12 streets: 10,234 -> 10,201 features`, which is all that format 1 can say.
+fn layer_item(LayerChange { z, layer, old, new }: &LayerChange) -> String {
     let shift =
         |old: u64, new: u64, noun: &str| (old != new).then(|| format!("{} -> {} {noun}", grouped(old), grouped(new)));
     let shifts = [
@@ -61,6 +64,7 @@ fn layer_line(LayerChange { z, layer, old, new }: &LayerChange) -> String {
         shift(old.vertices, new.vertices, "vertices"),
         shift(old.tiles, new.tiles, "tiles"),
     ];
+    let layer = shown_name(layer.as_bytes());
     match shifts.into_iter().flatten().join(", ") {
         none if none.is_empty() => format!("z{z} {layer}: content changed, still {}", counted(new.features, "feature")),
         shifts => format!("z{z} {layer}: {shifts}"),
@@ -68,7 +72,11 @@ fn layer_line(LayerChange { z, layer, old, new }: &LayerChange) -> String {
 }
 
 pub(super) fn tiles_json(tiles: &Changes) -> Value {
-    let zoom = |(z, counts): (&u8, &ZoomChanges)| json!({"z": z, "changed": counts.changed, "added": counts.added, "removed": counts.removed, "buckets": counts.buckets});
+    let zoom = |(z, counts): (&u8, &ZoomChanges)| {
+        let mut fields = json!(counts);
+        fields["z"] = json!(z);
+        fields
+    };
     json!({
         "zooms": tiles.zooms.iter().map(zoom).collect_vec(),
         "changes": tiles.listed.iter().map(change_json).collect_vec(),
@@ -76,49 +84,58 @@ pub(super) fn tiles_json(tiles: &Changes) -> Value {
     })
 }
 
+/// `None` if it is not known.
+fn stored_bytes(comparison: &Comparison, z: u8) -> Option<Sides<u64>> {
+    Some(comparison.stored_bytes.as_ref()?.as_ref().map(|sizes| sizes.get(&z).copied().unwrap_or(0)))
+}
+
 pub(super) fn comparison_json(comparison: &Comparison) -> Value {
-    let mut fields = tiles_json(&comparison.tiles);
-    fields["totals"] = json!(comparison.tiles.totals);
-    fields["old_root"] = json!(comparison.old_root);
-    fields["root"] = json!(comparison.new_root);
-    fields["mode"] = json!(comparison.mode.name());
-    fields["bucket_zoom"] = json!(comparison.mode.bucket_zoom());
-    fields["layers"] = json!(comparison.layers);
-    fields["contract"] = json!(comparison.contract);
-    fields["pictures"] = comparison
-        .pictures
-        .iter()
-        .map(|change| json!({"file": change.spec.file_name(), "tile": change.spec.tile, "kind": change.kind}))
-        .collect();
-    fields
+    let sized = comparison.stored_bytes.iter().flat_map(|sizes| sizes.old.keys().chain(sizes.new.keys()));
+    let size = |&z: &u8| stored_bytes(comparison, z).map(|bytes| json!({"z": z, "old": bytes.old, "new": bytes.new}));
+    let picture = |change: &PictureChange| json!({"file": change.spec.file_name(), "tile": change.spec.tile, "kind": change.kind});
+    let own = json!({
+        "totals": comparison.tiles.totals,
+        "old_root": comparison.roots.old,
+        "root": comparison.roots.new,
+        "mode": comparison.mode.name(),
+        "bucket_zoom": comparison.mode.bucket_zoom(),
+        "layers": comparison.layers,
+        "sizes": sized.collect::<BTreeSet<&u8>>().into_iter().filter_map(size).collect::<Value>(),
+        "contract": comparison.contract,
+        "pictures": comparison.pictures.iter().map(picture).collect::<Value>(),
+        "pins": comparison.pins.iter().map(|pin| json!({"tile": pin.tile, "groups": pin.groups})).collect::<Value>(),
+    });
+    let parts = [tiles_json(&comparison.tiles), explanation_json(comparison), own];
+    Value::Object(parts.into_iter().filter_map(|part| part.as_object().cloned()).flatten().collect())
 }
 
 impl Report {
     pub(super) fn tile_lines(self, tiles: &Changes) -> Self {
-        let left_out = (tiles.left_out > 0)
-            .then(|| format!("{} left out; --limit 0 lists them all", counted(tiles.left_out, "more line")));
-        self.lines(tiles.listed.iter().map(line).collect()).text(left_out)
+        let left_out = format!("{} left out; --limit 0 lists them all", counted(tiles.left_out, "more line"));
+        self.lines(tiles.listed.iter().map(tile_line).collect()).text((tiles.left_out > 0).then_some(left_out))
     }
 
     pub(super) fn comparison(self, comparison: &Comparison) -> Self {
-        let zoom = |(z, counts): (&u8, &ZoomChanges)| {
-            [z.to_string(), cell(counts.changed), cell(counts.added), cell(counts.removed), cell(counts.buckets)]
+        let zoom_row = |(&z, counts): (&u8, &ZoomChanges)| {
+            let bytes = stored_bytes(comparison, z).map(|bytes| bytes.map(grouped)).unwrap_or_default();
+            let ZoomChanges { changed, added, removed, buckets } = *counts;
+            [z.to_string(), cell(changed), cell(added), cell(removed), cell(buckets), bytes.old, bytes.new]
         };
-        self.text(
-            comparison
-                .policies_differ
-                .then(|| "the policy changed, so old and new tile hashes cannot be compared".to_owned()),
-        )
-        .list(
-            "contract",
-            comparison.contract.iter().map(|field| format!("{field}{}", if field.gated { "" } else { " (not gated)" })),
-        )
-        .table(["zoom", "changed", "added", "removed", "buckets"], comparison.tiles.zooms.iter().map(zoom))
-        .list("layers", comparison.layers.iter().map(layer_line))
-        .tile_lines(&comparison.tiles)
-        .list(
-            "pinned pictures",
-            comparison.pictures.iter().map(|change| format!("{} {}", change.spec.file_name(), kind_name(change.kind))),
-        )
+        let zoom_head = ["zoom", "changed", "added", "removed", "buckets", "bytes before", "bytes after"];
+        let field = |field: &FieldChange| format!("{field}{}", if field.gated { "" } else { " (not gated)" });
+        let caveat = |cause: &str| format!("the {cause} changed, so old and new tile hashes cannot be compared");
+        let layers = comparison.layers.iter().filter(|_| comparison.explanation.is_none());
+        let losses_first = layers.sorted_by_key(|change| change.new.features >= change.old.features);
+        let pinned =
+            comparison.pins.iter().flat_map(|pin| pin.groups.iter().map(|group| format!("{} {group}", pin.tile)));
+        let picture = |change: &PictureChange| format!("{} {}", change.spec.file_name(), kind_name(change.kind));
+        self.text(comparison.incomparable.map(|cause| caveat(cause.name())))
+            .explanation(comparison)
+            .list("contract", comparison.contract.iter().map(field))
+            .table(zoom_head, comparison.tiles.zooms.iter().map(zoom_row))
+            .list("layers", losses_first.map(layer_item))
+            .tile_lines(&comparison.tiles)
+            .list("in pinned tiles", pinned)
+            .list("pinned pictures", comparison.pictures.iter().map(picture))
     }
 }

@@ -15,7 +15,7 @@ pub(crate) enum Exit {
 impl From<Verdict> for Exit {
     fn from(verdict: Verdict) -> Self {
         match verdict {
-            Verdict::Pass => Self::Pass,
+            Verdict::Pass | Verdict::Expected => Self::Pass,
             Verdict::Mismatch | Verdict::Findings => Self::Fail,
             Verdict::Stale => Self::Baseline,
         }

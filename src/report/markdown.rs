@@ -1,26 +1,24 @@
-//! A report as Markdown, cut short enough for a pull-request comment.
+//! A report as Markdown, for a pull-request comment.
 
 use itertools::Itertools;
 
+use super::terminal::without_ci_commands;
 use super::{Block, Report, Table};
-use crate::support::text::{grouped, printable, shorten};
+use crate::support::text::{printable, shorten};
 
-const MAX_ROWS: usize = 25;
-const MAX_ITEMS: usize = 10;
-const MAX_LINES: usize = 40;
 const MAX_CELL_LENGTH: usize = 60;
-const MAX_LINE_LENGTH: usize = 240;
+const MAX_LINE_LENGTH: usize = 1000;
 
 /// Text that forms no markup, link or mention.
-fn escaped(text: &str, longest: usize) -> String {
-    let (chars, mut out): (Vec<char>, _) = (shorten(&printable(text), longest).chars().collect(), String::new());
+fn escaped(text: &str, max_length: usize) -> String {
+    let chars: Vec<char> = shorten(printable(text).trim_start(), max_length).chars().collect();
+    let is_alphanumeric = |at: Option<usize>| at.and_then(|at| chars.get(at)).is_some_and(|c| c.is_alphanumeric());
+    let mut out = String::new();
     for (at, &c) in chars.iter().enumerate() {
-        let in_word =
-            at > 0 && chars[at - 1].is_alphanumeric() && chars.get(at + 1).is_some_and(|next| next.is_alphanumeric());
         match c {
             '<' => out += "&lt;",
             '&' => out += "&amp;",
-            '_' if in_word => out.push(c),
+            '_' if is_alphanumeric(at.checked_sub(1)) && is_alphanumeric(Some(at + 1)) => out.push(c),
             '\\' | '`' | '*' | '_' | '[' | ']' | '|' | '~' | '$' | '#' => out.extend(['\\', c]),
             '>' | '-' | '+' if at == 0 => out.extend(['\\', c]),
             _ => out.push(c),
@@ -29,49 +27,54 @@ fn escaped(text: &str, longest: usize) -> String {
     out.replace('@', "@&#8203;").replace("://", ":&#8203;//").replace("www.", "www&#8203;.")
 }
 
-fn rest(all: usize, shown: usize) -> String {
-    if all > shown { format!("\nand {} more\n", grouped((all - shown) as u64)) } else { String::new() }
+/// The fence is longer than any run of backticks in the text, so nothing in it can close the fence.
+fn fenced(text: &str) -> String {
+    let longest_run = text.split(|c| c != '`').map(str::len).max().unwrap_or(0);
+    let fence = "`".repeat(longest_run.max(2) + 1);
+    format!("{fence}text\n{}\n{fence}\n", text.trim_end_matches('\n'))
 }
 
-fn table(table: &Table) -> String {
-    let row =
-        |cells: &Vec<String>| format!("| {} |\n", cells.iter().map(|cell| escaped(cell, MAX_CELL_LENGTH)).join(" | "));
-    let rule = (0..table.head.len()).map(|column| if table.is_numeric(column) { "--:" } else { "---" }).join("|");
-    format!(
-        "{}|{rule}|\n{}{}",
-        row(&table.head),
-        table.rows.iter().take(MAX_ROWS).map(row).join(""),
-        rest(table.rows.len(), MAX_ROWS)
-    )
-}
-
-fn list(title: &str, items: &[String]) -> String {
-    let bullets = items.iter().take(MAX_ITEMS).map(|item| format!("- {}\n", escaped(item, MAX_LINE_LENGTH))).join("");
-    format!("**{}**\n\n{bullets}{}", escaped(title, MAX_LINE_LENGTH), rest(items.len(), MAX_ITEMS))
-}
-
-/// No line of these starts with text from outside, so none can close the fence.
-fn fenced(lines: &[String]) -> String {
-    format!(
-        "```text\n{}```\n{}",
-        lines.iter().take(MAX_LINES).map(|line| printable(line) + "\n").join(""),
-        rest(lines.len(), MAX_LINES)
-    )
+fn fenced_lines(lines: &[String]) -> String {
+    fenced(&lines.iter().map(|line| printable(line)).join("\n"))
 }
 
 impl Report {
+    /// `usual`, unless every cap is lifted.
+    fn max_length(&self, usual: usize) -> usize {
+        if self.limit == usize::MAX { usize::MAX } else { usual }
+    }
+
+    fn markdown_line(&self, text: &str) -> String {
+        escaped(text, self.max_length(MAX_LINE_LENGTH))
+    }
+
+    fn markdown_table(&self, table: &Table) -> String {
+        let cell = |cell: &String| escaped(cell, self.max_length(MAX_CELL_LENGTH));
+        let row = |cells: &Vec<String>| format!("| {} |\n", cells.iter().map(cell).join(" | "));
+        let rule = (0..table.head.len()).map(|column| if table.is_numeric(column) { "--:" } else { "---" }).join("|");
+        format!("{}|{rule}|\n{}", row(&table.head), table.rows.iter().map(row).join(""))
+    }
+
+    fn markdown_list<'a>(&self, title: &str, items: impl Iterator<Item = &'a String>) -> String {
+        let bullets = items.map(|item| format!("- {}\n", self.markdown_line(item))).join("");
+        format!("**{}**\n\n{bullets}", self.markdown_line(title))
+    }
+
     pub fn to_markdown(&self) -> String {
         let block = |block: &Block| match block {
-            Block::Headline(text) => format!("### {}\n", escaped(text, 2 * MAX_LINE_LENGTH)),
-            Block::Text(text) => escaped(text, 2 * MAX_LINE_LENGTH) + "\n",
-            Block::Table(rows) => table(rows),
-            Block::List(title, items) => list(title, items),
-            Block::Lines(lines) => fenced(lines),
-            Block::Next(commands) => format!("**next**\n\n{}", fenced(commands)),
-            Block::Raw(document) => document.clone(),
+            Block::Headline(text) => format!("### {}\n", self.markdown_line(text)),
+            Block::Text(text) => self.markdown_line(text) + "\n",
+            Block::Table(table) => self.markdown_table(table),
+            Block::List(title, items) => self.markdown_list(title, items.iter()),
+            Block::Ranked(title, items) => self.markdown_list(title, items.iter().map(|item| &item.text)),
+            Block::Lines(lines) => fenced_lines(lines),
+            Block::Commands(title, commands) => format!("**{title}**\n\n{}", fenced_lines(commands)),
+            Block::Next(commands) => format!("**next**\n\n{}", fenced_lines(commands)),
+            Block::Raw(document) => fenced(document),
         };
-        let asides: Vec<String> = self.asides.iter().map(|(kind, text)| format!("{kind}: {text}")).collect();
+        let asides: Vec<String> = self.limited_asides().iter().map(|(kind, text)| format!("{kind}: {text}")).collect();
         let title = if self.blocks.is_empty() { "tilegate has no verdict" } else { "notes" };
-        self.blocks.iter().map(block).chain((!asides.is_empty()).then(|| list(title, &asides))).join("\n")
+        let notes = (!asides.is_empty()).then(|| self.markdown_list(title, asides.iter()));
+        without_ci_commands(&self.blocks.iter().map(block).chain(notes).join("\n"))
     }
 }

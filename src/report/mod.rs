@@ -5,9 +5,11 @@
 mod comparison;
 pub(crate) mod datasets;
 mod exit;
+mod explanation;
 pub(crate) mod gate;
 pub(crate) mod init;
 pub(crate) mod inspect;
+mod limit;
 mod markdown;
 pub(crate) mod mutate;
 pub(crate) mod page;
@@ -36,6 +38,12 @@ impl Table {
     }
 }
 
+pub(crate) struct Item {
+    pub text: String,
+    /// Whether no limit may cut it, as for a loss.
+    pub is_kept: bool,
+}
+
 enum Block {
     /// The verdict, in the colour of the exit code.
     Headline(String),
@@ -43,11 +51,15 @@ enum Block {
     Table(Table),
     /// A title, and items under it.
     List(String, Vec<String>),
+    /// Likewise, the largest first.
+    Ranked(String, Vec<Item>),
     /// Lines that programs read, which stand as they are.
     Lines(Vec<String>),
+    /// A title, and commands under it.
+    Commands(&'static str, Vec<String>),
     /// Commands to type next.
     Next(Vec<String>),
-    /// A whole document that is already safe.
+    /// A whole document, which is safe on a terminal.
     Raw(String),
 }
 
@@ -57,13 +69,14 @@ pub(crate) struct Report {
     fields: Map<String, Value>,
     /// For standard error, each with what it starts with: `warning`, `note`, `error` or `hint`.
     asides: Vec<(&'static str, String)>,
+    limit: usize,
 }
 
 impl Report {
     /// `outcome` is a verdict or the kind of an error, and `status` the word for it in JSON.
     pub fn new(outcome: impl Into<Exit>, status: impl serde::Serialize) -> Self {
         let exit = outcome.into();
-        Self { exit, blocks: Vec::new(), fields: Map::new(), asides: Vec::new() }
+        Self { exit, blocks: Vec::new(), fields: Map::new(), asides: Vec::new(), limit: usize::MAX }
             .with(json!({"status": status, "exit_code": exit as u8}))
     }
 
@@ -118,6 +131,22 @@ impl Report {
         let items: Vec<String> = items.into_iter().collect();
         let wanted = !items.is_empty();
         self.block(Block::List(title.to_owned(), items), wanted)
+    }
+
+    pub fn ranked(self, title: &str, items: Vec<Item>) -> Self {
+        let wanted = !items.is_empty();
+        self.block(Block::Ranked(title.to_owned(), items), wanted)
+    }
+
+    /// A list that its maker has cut to the limit already.
+    pub fn whole_list(self, title: &str, items: impl IntoIterator<Item = String>) -> Self {
+        self.ranked(title, items.into_iter().map(|text| Item { text, is_kept: true }).collect())
+    }
+
+    pub fn commands(self, title: &'static str, commands: impl IntoIterator<Item = String>) -> Self {
+        let commands: Vec<String> = commands.into_iter().collect();
+        let wanted = !commands.is_empty();
+        self.block(Block::Commands(title, commands), wanted)
     }
 
     pub fn lines(self, lines: Vec<String>) -> Self {

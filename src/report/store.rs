@@ -106,7 +106,7 @@ fn head_warning(dataset: &str, inventory: &Inventory) -> Option<String> {
 fn add_inventory(report: Report, action: StoreAction, dataset: &str, inventory: &Inventory, limit: usize) -> Report {
     let report = report.text([format!("{dataset}: {}", summary(action, inventory))]);
     let report = match action {
-        StoreAction::DryRun | StoreAction::Checked => report.list("garbage", capped(&inventory.garbage, limit)),
+        StoreAction::DryRun | StoreAction::Checked => report.whole_list("garbage", capped(&inventory.garbage, limit)),
         StoreAction::Stats => {
             let row = |(kind, usage): (&&str, &Usage)| [kind.to_string(), grouped(usage.files), grouped(usage.bytes)];
             report.table(["kind", "objects", "bytes"], inventory.by_kind.iter().map(row))
@@ -114,7 +114,10 @@ fn add_inventory(report: Report, action: StoreAction, dataset: &str, inventory: 
         StoreAction::Swept | StoreAction::Verified => report,
     };
     let left_alone = |path: &PathBuf| format!("{} is not an object, and is left alone", path.display());
-    report.warn(head_warning(dataset, inventory)).warn(inventory.unrecognised.iter().map(left_alone))
+    report
+        .warn(inventory.roots.format_warning(dataset))
+        .warn(head_warning(dataset, inventory))
+        .warn(inventory.unrecognised.iter().map(left_alone))
 }
 
 fn capped(paths: &[PathBuf], limit: usize) -> Vec<String> {

@@ -97,8 +97,8 @@ impl Suggest {
     }
 
     /// The ways on when there is a baseline already. An archive that is not the dataset's own may be another tileset.
-    pub fn after_refused_bless(&self, archive: &Path) -> Vec<String> {
-        let rotate = self.gated("bless --rotate", archive);
+    pub fn after_refused_bless(&self, archive: &Path, rotation: &Self) -> Vec<String> {
+        let rotate = rotation.gated("bless --rotate", archive);
         let selection = self.dataset.project.select(None, Some(archive));
         if self.names_dataset || !selection.by_archive().is_ok_and(|selected| selected.is_empty()) {
             return vec![rotate];

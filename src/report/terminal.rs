@@ -6,15 +6,34 @@ use itertools::Itertools;
 use super::{Block, Exit, Report, Table};
 use crate::support::text::printable;
 
+/// Breaks what a CI runner would take for a command to itself: a line that starts with `::`, and `##[` anywhere.
+pub(super) fn without_ci_commands(text: &str) -> String {
+    let defuse =
+        |line: &str| if line.trim_start().starts_with("::") { line.replacen("::", "\\::", 1) } else { line.to_owned() };
+    text.split_inclusive('\n').map(defuse).join("").replace("##[", "##\\[")
+}
+
+fn inert_line(text: &str) -> String {
+    without_ci_commands(&printable(text))
+}
+
 fn paint(style: Style, text: &str) -> String {
-    format!("{style}{}{style:#}", printable(text))
+    format!("{style}{}{style:#}", inert_line(text))
+}
+
+fn titled<'a>(title: &str, items: impl Iterator<Item = &'a String>) -> String {
+    format!(
+        "{}:\n{}",
+        paint(Style::new().bold(), title),
+        items.map(|item| format!("  {}\n", inert_line(item))).join("")
+    )
 }
 
 fn table(table: &Table) -> String {
     let lines: Vec<Vec<String>> = [&table.head]
         .into_iter()
         .chain(&table.rows)
-        .map(|row| row.iter().map(|cell| printable(cell)).collect())
+        .map(|row| row.iter().map(|cell| inert_line(cell)).collect())
         .collect();
     let layout = |column: usize| {
         (lines.iter().map(|row| row[column].chars().count()).max().unwrap_or(0).min(60), table.is_numeric(column))
@@ -37,8 +56,6 @@ impl Report {
             Exit::Fail => AnsiColor::Red,
             _ => AnsiColor::Yellow,
         };
-        let indented =
-            |items: &[String], indent: &str| items.iter().map(|item| format!("{indent}{}\n", printable(item))).join("");
         let mut out = String::new();
         let mut after_prose = true;
         for block in &self.blocks {
@@ -49,15 +66,13 @@ impl Report {
             after_prose = is_prose;
             out += &match block {
                 Block::Headline(text) => paint(colour.on_default().bold(), text) + "\n",
-                Block::Text(text) => printable(text) + "\n",
+                Block::Text(text) => inert_line(text) + "\n",
                 Block::Table(rows) => table(rows),
-                Block::List(title, items) => {
-                    format!("{}:\n{}", paint(Style::new().bold(), title), indented(items, "  "))
-                }
-                Block::Lines(lines) => indented(lines, ""),
-                Block::Next(commands) => {
-                    format!("{}:\n{}", paint(Style::new().bold(), "next"), indented(commands, "  "))
-                }
+                Block::List(title, items) => titled(title, items.iter()),
+                Block::Ranked(title, items) => titled(title, items.iter().map(|item| &item.text)),
+                Block::Lines(lines) => lines.iter().map(|line| inert_line(line) + "\n").collect(),
+                Block::Commands(title, commands) => titled(title, commands.iter()),
+                Block::Next(commands) => titled("next", commands.iter()),
                 Block::Raw(document) => document.clone(),
             };
         }
@@ -72,8 +87,8 @@ impl Report {
                 "warning" => AnsiColor::Yellow,
                 _ => AnsiColor::Cyan,
             };
-            format!("{}: {}\n", paint(colour.on_default().bold(), kind), printable(text))
+            format!("{}: {}\n", paint(colour.on_default().bold(), kind), inert_line(text))
         };
-        self.asides.iter().map(line).collect()
+        self.limited_asides().iter().map(line).collect()
     }
 }

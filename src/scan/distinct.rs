@@ -97,7 +97,7 @@ fn survey<J: Job>(jobs: impl Iterator<Item = Result<J>>, mut seen: Seen) -> Resu
             });
         }
         let known = shared.entry(job.key()).or_insert(Shared { repeats: 0, last: number, started: false });
-        known.repeats = known.repeats + 1;
+        known.repeats += 1;
         known.last = number;
     }
     Ok((shared, total))

@@ -1,12 +1,13 @@
-//! The parallel walk that judges each distinct blob of an archive once, and the tile hashes that it yields.
+//! The parallel walk that visits each distinct blob of an archive once, and the hashes that it yields.
 
+mod blob_hash;
 mod cache;
-mod digest;
 mod distinct;
 mod hashes;
-mod layer_totals;
+mod policy_names;
+pub(crate) mod receipts;
 
 pub(crate) use cache::Cache;
-pub(crate) use digest::Digest;
 pub(crate) use distinct::{Job, each_blob, each_distinct};
 pub(crate) use hashes::Scan;
+pub(crate) use policy_names::PolicyNames;

@@ -6,8 +6,8 @@ use std::fmt;
 use itertools::Itertools;
 
 use super::node::MAX_LINES;
-use super::{Child, Label, LeafRow, NodeKind, ObjectId, ObjectName};
-use crate::canon::Hash;
+use super::{Bucket, Child, Label, LeafRow, NodeKind, ObjectId, ObjectName, RootHash, RowContent};
+use crate::canon::{Fingerprint, Weight};
 use crate::support::error::Result;
 use crate::tile::{Cell, Ids, overlap, zoom_ids, zoom_of};
 
@@ -55,8 +55,13 @@ impl Trees {
         self.zooms.iter().map(|top| format!("zoom {} {} {}\n", top.cell.z, top.tiles, top.id)).join("")
     }
 
-    pub fn hash(&self) -> ObjectId {
-        ObjectId::of(self.lines())
+    pub fn hash(&self) -> RootHash {
+        RootHash::of(&self.lines())
+    }
+
+    /// The top of one zoom's tree; `None` if the zoom has no tiles.
+    pub fn top(&self, z: u8) -> Option<Child> {
+        self.zooms.iter().find(|top| top.cell.z == z).copied()
     }
 
     pub fn tiles(&self) -> u64 {
@@ -65,37 +70,37 @@ impl Trees {
 }
 
 /// Folds runs, and buckets finer than its own, into buckets.
-struct Buckets {
+struct BucketFolder {
     zoom: u8,
-    open: Option<LeafRow>,
+    open: Option<Bucket>,
 }
 
-impl Buckets {
-    pub fn new(zoom: u8) -> Self {
-        Self { zoom, open: None }
-    }
-
-    pub fn push(&mut self, mut row: LeafRow, mut emit: impl FnMut(LeafRow) -> Result<()>) -> Result<()> {
+impl BucketFolder {
+    fn push(&mut self, row: LeafRow, mut emit: impl FnMut(LeafRow) -> Result<()>) -> Result<()> {
         if zoom_of(row.ids.start) <= self.zoom {
             return emit(row);
         }
-        while !row.ids.is_empty() {
-            if let Some(full) = self.open.take_if(|open| open.ids.end <= row.ids.start) {
-                emit(full)?;
+        let mut rest = row.ids;
+        while !rest.is_empty() {
+            let cell = Cell::holding(rest.start, self.zoom);
+            if let Some(full) = self.open.take_if(|open| open.cell != cell) {
+                emit(full.into())?;
             }
-            let cell = Cell::holding(row.ids.start, self.zoom);
-            let open =
-                self.open.get_or_insert(LeafRow { ids: cell.ids(), hash: Hash::default(), bucket: Some((cell, 0)) });
-            let part = LeafRow { ids: overlap(&open.ids, &row.ids), ..row };
-            open.hash += if part.bucket.is_some() { part.hash } else { part.hash * Hash::weight(&part.ids) };
-            open.bucket = Some((cell, open.tiles() + part.tiles()));
-            row.ids.start = part.ids.end;
+            let open = self.open.get_or_insert(Bucket { cell, tiles: 0, fingerprint: Fingerprint::default() });
+            let part = overlap(&cell.ids(), &rest);
+            match row.content {
+                RowContent::Run(hash) => {
+                    open.fingerprint.add(hash.0, Weight::of(&part));
+                    open.tiles += part.end - part.start;
+                }
+                RowContent::Bucket(finer) => {
+                    open.fingerprint += finer.fingerprint;
+                    open.tiles += finer.tiles;
+                }
+            }
+            rest.start = part.end;
         }
         Ok(())
-    }
-
-    pub fn finish(&mut self) -> Option<LeafRow> {
-        self.open.take()
     }
 }
 
@@ -109,7 +114,7 @@ fn next_cell(done: u64, first: u64, too_many: Option<u64>) -> Cell {
 /// Takes rows in id order, none spanning two zooms, and hands each finished object to `emit`.
 pub(crate) struct Builder<F> {
     emit: F,
-    buckets: Option<Buckets>,
+    buckets: Option<BucketFolder>,
     rows: VecDeque<LeafRow>,
     /// The ids of the current zoom that no leaf covers yet.
     room: Ids,
@@ -120,7 +125,7 @@ pub(crate) struct Builder<F> {
 
 impl<F: FnMut(ObjectName, &[u8]) -> Result<()>> Builder<F> {
     pub fn new(mode: Mode, emit: F) -> Self {
-        let buckets = mode.bucket_zoom().map(Buckets::new);
+        let buckets = mode.bucket_zoom().map(|zoom| BucketFolder { zoom, open: None });
         let trees = Trees { mode, zooms: Vec::new() };
         Self { emit, buckets, rows: VecDeque::new(), room: 0..0, leaves: Vec::new(), trees, text: Vec::new() }
     }
@@ -133,8 +138,8 @@ impl<F: FnMut(ObjectName, &[u8]) -> Result<()>> Builder<F> {
     }
 
     pub fn finish(mut self) -> Result<Trees> {
-        if let Some(last) = self.buckets.as_mut().and_then(Buckets::finish) {
-            self.add(last)?;
+        if let Some(last) = self.buckets.as_mut().and_then(|buckets| buckets.open.take()) {
+            self.add(last.into())?;
         }
         self.finish_zoom().map(|()| self.trees)
     }
@@ -145,9 +150,7 @@ impl<F: FnMut(ObjectName, &[u8]) -> Result<()>> Builder<F> {
             self.room = zoom_ids(zoom_of(row.ids.start));
         }
         match self.rows.back_mut() {
-            Some(last) if last.ids.end == row.ids.start && last.hash == row.hash && row.bucket.is_none() => {
-                last.ids.end = row.ids.end
-            }
+            Some(last) if last.ids.end == row.ids.start && last.content == row.content => last.ids.end = row.ids.end,
             _ => self.rows.push_back(row),
         }
         while self.rows.len() > MAX_LINES {
@@ -163,7 +166,7 @@ impl<F: FnMut(ObjectName, &[u8]) -> Result<()>> Builder<F> {
         let mut tiles = 0;
         while let Some(mut row) = self.rows.pop_front_if(|row| row.ids.start < end) {
             if row.ids.end > end {
-                self.rows.push_front(LeafRow::run(end..row.ids.end, row.hash));
+                self.rows.push_front(LeafRow { ids: end..row.ids.end, content: row.content });
                 row.ids.end = end;
             }
             tiles += row.tiles();
@@ -173,11 +176,11 @@ impl<F: FnMut(ObjectName, &[u8]) -> Result<()>> Builder<F> {
         self.seal(NodeKind::Leaf, cell, tiles).map(|leaf| self.leaves.push(leaf))
     }
 
-    fn seal(&mut self, level: NodeKind, cell: Cell, tiles: u64) -> Result<Child> {
+    fn seal(&mut self, kind: NodeKind, cell: Cell, tiles: u64) -> Result<Child> {
         let id = ObjectId::of(&self.text);
-        (self.emit)(id.named(Label::Node(level, cell)), &self.text)?;
+        (self.emit)(id.named(Label::Node(kind, cell)), &self.text)?;
         self.text.clear();
-        Ok(Child { level, cell, tiles, id })
+        Ok(Child { kind, cell, tiles, id })
     }
 
     fn finish_zoom(&mut self) -> Result<()> {
@@ -185,7 +188,7 @@ impl<F: FnMut(ObjectName, &[u8]) -> Result<()>> Builder<F> {
             self.cut_leaf()?;
         }
         let mut nodes = std::mem::take(&mut self.leaves);
-        while nodes.len() > 1 || nodes.first().is_some_and(|node| node.level == NodeKind::Leaf) {
+        while nodes.len() > 1 || nodes.first().is_some_and(|node| node.kind == NodeKind::Leaf) {
             nodes = self.roll_up(&nodes)?;
         }
         self.trees.zooms.extend(nodes);
@@ -198,8 +201,8 @@ impl<F: FnMut(ObjectName, &[u8]) -> Result<()>> Builder<F> {
         while let Some(first) = nodes.first() {
             let cell = next_cell(done, first.cell.ids().start, nodes.get(MAX_LINES).map(|node| node.cell.ids().start));
             done = cell.ids().end;
-            let inside;
-            (inside, nodes) = nodes.split_at(nodes.partition_point(|node| node.cell.ids().start < done));
+            let (inside, rest) = nodes.split_at(nodes.partition_point(|node| node.cell.ids().start < done));
+            nodes = rest;
             inside.iter().for_each(|node| node.write(&mut self.text));
             rollups.push(self.seal(NodeKind::Rollup, cell, inside.iter().map(|node| node.tiles).sum())?);
         }

@@ -3,7 +3,7 @@
 use serde::Serialize;
 
 use super::{Builder, Changes, Child, LeafRow, Mode, NodeKind, ObjectName, PendingObjects, Store, Trees};
-use crate::canon::Hash;
+use crate::canon::TileHash;
 use crate::support::error::Result;
 use crate::tile::{Cell, EVERYWHERE, Ids, TileGrids, clip, zoom_ids, zoom_of};
 
@@ -27,8 +27,8 @@ pub enum ChangeKind {
 pub(crate) struct Change {
     pub ids: Ids,
     pub bucket: Option<Cell>,
-    pub old: Option<Hash>,
-    pub new: Option<Hash>,
+    pub old: Option<TileHash>,
+    pub new: Option<TileHash>,
 }
 
 impl Change {
@@ -71,7 +71,7 @@ impl Item {
 
     /// Of two overlapping items the greater is opened first, so that equal nodes meet unopened.
     fn rank(&self) -> Option<(u64, NodeKind)> {
-        if let Self::Node(node) = self { Some((node.cell.ids().end - node.cell.ids().start, node.level)) } else { None }
+        if let Self::Node(node) = self { Some((node.cell.ids().end - node.cell.ids().start, node.kind)) } else { None }
     }
 }
 
@@ -96,7 +96,7 @@ impl<'a> Cursor<'a> {
     /// Replaces the next item, if it is a node, by its lines.
     fn open(&mut self) -> Result<()> {
         let Some(Item::Node(node)) = self.stack.pop_if(|item| item.rank().is_some()) else { return Ok(()) };
-        match node.level {
+        match node.kind {
             NodeKind::Leaf => {
                 self.extend(self.side.read(&node.name(), |text| node.parse_leaf(text))?.into_iter().map(Item::LeafRow))
             }
@@ -119,42 +119,50 @@ impl<'a> Cursor<'a> {
     }
 }
 
+/// The change in `ids`, where one side or both have a row.
+fn row_change(ids: Ids, old: Option<LeafRow>, new: Option<LeafRow>) -> Option<Change> {
+    if old.as_ref().map(|row| row.content) == new.as_ref().map(|row| row.content) {
+        return None;
+    }
+    let bucket = old.iter().chain(&new).find_map(LeafRow::bucket).map(|bucket| bucket.cell);
+    Some(Change { ids, bucket, old: old.and_then(|row| row.tile_hash()), new: new.and_then(|row| row.tile_hash()) })
+}
+
 fn next_change(old: &mut Cursor<'_>, new: &mut Cursor<'_>) -> Result<Option<Change>> {
+    const PAST_THE_END: Ids = u64::MAX..u64::MAX;
     loop {
-        let a = old.stack.last();
-        let b = new.stack.last();
-        if let (Some(Item::Node(a)), Some(Item::Node(b))) = (a, b)
-            && a == b
+        if let Some(Item::Node(old_node)) = old.stack.last()
+            && let Some(Item::Node(new_node)) = new.stack.last()
+            && old_node == new_node
         {
             old.stack.pop();
             new.stack.pop();
             continue;
         }
-        let [a_ids, b_ids] = [a, b].map(|item| item.map_or(u64::MAX..u64::MAX, Item::ids));
-        let a = a.filter(|_| a_ids.start < b_ids.end);
-        let b = b.filter(|_| b_ids.start < a_ids.end);
-        let a_rank = a.and_then(Item::rank);
-        let b_rank = b.and_then(Item::rank);
-        if a.is_none() && b.is_none() {
+        let old_ids = old.stack.last().map_or(PAST_THE_END, Item::ids);
+        let new_ids = new.stack.last().map_or(PAST_THE_END, Item::ids);
+        // An item that starts after the other's end waits its turn.
+        let old_item = old.stack.last().filter(|_| old_ids.start < new_ids.end);
+        let new_item = new.stack.last().filter(|_| new_ids.start < old_ids.end);
+        if old_item.is_none() && new_item.is_none() {
             return Ok(None);
-        } else if a_rank.is_some() || b_rank.is_some() {
-            if a_rank >= b_rank {
+        }
+        let old_rank = old_item.and_then(Item::rank);
+        let new_rank = new_item.and_then(Item::rank);
+        if old_rank.is_some() || new_rank.is_some() {
+            if old_rank >= new_rank {
                 old.open()?;
             }
-            if b_rank >= a_rank {
+            if new_rank >= old_rank {
                 new.open()?;
             }
             continue;
         }
-        let start = a_ids.start.min(b_ids.start);
-        let edge = |ids: &Ids| if ids.start == start { ids.end } else { ids.start };
-        let ids = start..edge(&a_ids).min(edge(&b_ids));
-        let before = old.take(&ids);
-        let after = new.take(&ids);
-        let facts = |row: &Option<LeafRow>| row.as_ref().map(|row| (row.hash, row.bucket));
-        if facts(&before) != facts(&after) {
-            let bucket = before.iter().chain(&after).find_map(|row| row.bucket).map(|(cell, _)| cell);
-            return Ok(Some(Change { ids, bucket, old: before.map(|row| row.hash), new: after.map(|row| row.hash) }));
+        let start = old_ids.start.min(new_ids.start);
+        let next_edge = |ids: &Ids| if ids.start == start { ids.end } else { ids.start };
+        let ids = start..next_edge(&old_ids).min(next_edge(&new_ids));
+        if let Some(change) = row_change(ids.clone(), old.take(&ids), new.take(&ids)) {
+            return Ok(Some(change));
         }
     }
 }
@@ -209,6 +217,19 @@ impl Side<'_> {
             Ok(())
         })?;
         Ok(coverage)
+    }
+
+    /// Every leaf, in id order. Only rollups are read.
+    pub fn leaves(self) -> Result<Vec<Child>> {
+        let mut leaves = Vec::new();
+        let mut stack: Vec<Child> = self.trees.zooms.iter().rev().copied().collect();
+        while let Some(node) = stack.pop() {
+            match node.kind {
+                NodeKind::Leaf => leaves.push(node),
+                NodeKind::Rollup => stack.extend(self.read(&node.name(), |text| node.parse_rollup(text))?.iter().rev()),
+            }
+        }
+        Ok(leaves)
     }
 
     /// Visits the rows that touch `within`, whole.

@@ -1,20 +1,22 @@
 //! Immutable text objects named by their BLAKE3, and the trees of tile hashes that are made of them.
 
 mod build;
-mod census;
 mod changes;
 mod diff;
+mod digest;
 mod node;
 mod object;
+mod pending;
 mod source;
 #[cfg(test)]
 mod tests;
 
 pub(crate) use build::{Builder, Mode, Trees};
-pub(crate) use census::{Census, CensusRow, LayerChange};
 pub(crate) use changes::{Changes, ZoomChanges};
 pub use diff::ChangeKind;
 pub(crate) use diff::{Change, Side};
-pub(crate) use node::{Child, LeafRow, NodeKind};
-pub(crate) use object::{Label, ObjectId, ObjectName, PendingObjects};
+pub(crate) use digest::{Digest, DigestBuilder, discard};
+pub(crate) use node::{Bucket, Child, LeafRow, NodeKind, RowContent};
+pub(crate) use object::{Label, ObjectId, ObjectName, RootHash};
+pub(crate) use pending::PendingObjects;
 pub(crate) use source::{Source, Store};

@@ -5,56 +5,87 @@ use std::io::Write;
 use itertools::Itertools;
 
 use super::{Label, ObjectId, ObjectName};
-use crate::canon::Hash;
+use crate::canon::{Fingerprint, TileHash};
 use crate::support::text::plain_number;
 use crate::tile::{Address, Cell, Ids};
 
 /// The most lines in a leaf or a rollup.
 pub(super) const MAX_LINES: usize = 1024;
 
-/// A line of a leaf: a run of tiles with one hash, or a bucket.
+/// A line of a leaf.
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) struct LeafRow {
     pub ids: Ids,
-    pub hash: Hash,
-    /// For a bucket, its cell and how many tiles are present in it.
-    pub bucket: Option<(Cell, u64)>,
+    pub content: RowContent,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum RowContent {
+    /// Each of the row's tiles is present, with this hash.
+    Run(TileHash),
+    Bucket(Bucket),
+}
+
+/// The tiles that are present in one cell, folded together.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) struct Bucket {
+    pub cell: Cell,
+    pub tiles: u64,
+    pub fingerprint: Fingerprint,
+}
+
+impl From<Bucket> for LeafRow {
+    fn from(bucket: Bucket) -> Self {
+        Self { ids: bucket.cell.ids(), content: RowContent::Bucket(bucket) }
+    }
 }
 
 impl LeafRow {
-    pub fn run(ids: Ids, hash: Hash) -> Self {
-        Self { ids, hash, bucket: None }
+    pub fn run(ids: Ids, hash: TileHash) -> Self {
+        Self { ids, content: RowContent::Run(hash) }
+    }
+
+    pub fn tile_hash(&self) -> Option<TileHash> {
+        if let RowContent::Run(hash) = self.content { Some(hash) } else { None }
+    }
+
+    pub fn bucket(&self) -> Option<Bucket> {
+        if let RowContent::Bucket(bucket) = self.content { Some(bucket) } else { None }
     }
 
     pub fn tiles(&self) -> u64 {
-        self.bucket.map_or(self.ids.end - self.ids.start, |(_, tiles)| tiles)
+        self.bucket().map_or(self.ids.end - self.ids.start, |bucket| bucket.tiles)
     }
 
     pub(super) fn write(&self, out: &mut Vec<u8>) {
-        if let Some((cell, tiles)) = self.bucket {
-            write!(out, "bucket {} {} {tiles} ", cell.z, cell.ancestor()).expect("writes to memory succeed");
-        } else {
-            let Address { z, x, y } = Address::from_id(self.ids.start);
-            for number in [z.into(), x.into(), y.into(), self.tiles()] {
-                out.extend_from_slice(itoa::Buffer::new().format::<u64>(number).as_bytes());
-                out.push(b' ');
+        match self.content {
+            RowContent::Bucket(Bucket { cell, tiles, fingerprint }) => {
+                writeln!(out, "bucket {} {} {tiles} {fingerprint}", cell.z, cell.ancestor())
+                    .expect("writes to memory succeed");
+            }
+            RowContent::Run(TileHash(hash)) => {
+                let Address { z, x, y } = Address::from_id(self.ids.start);
+                for number in [z.into(), x.into(), y.into(), self.tiles()] {
+                    out.extend_from_slice(itoa::Buffer::new().format::<u64>(number).as_bytes());
+                    out.push(b' ');
+                }
+                out.extend_from_slice(&hash.hex());
+                out.push(b'\n');
             }
         }
-        out.extend_from_slice(&self.hash.hex());
-        out.push(b'\n');
     }
 
     fn parse(line: &str) -> Option<Self> {
         Some(match line.split(' ').collect_tuple()? {
-            ("bucket", z, ancestor, tiles, hash) => {
+            ("bucket", z, ancestor, tiles, fingerprint) => {
                 let cell = Cell::under(ancestor.parse().ok()?, plain_number(z)?)?;
-                let tiles =
-                    plain_number(tiles).filter(|tiles| (1..=cell.ids().end - cell.ids().start).contains(tiles))?;
-                Self { ids: cell.ids(), hash: hash.parse().ok()?, bucket: Some((cell, tiles)) }
+                let room = cell.ids().end - cell.ids().start;
+                let tiles = plain_number(tiles).filter(|tiles| (1..=room).contains(tiles))?;
+                Bucket { cell, tiles, fingerprint: fingerprint.parse().ok()? }.into()
             }
             (z, x, y, length, hash) => {
                 let first = Address::new(plain_number(z)?, plain_number(x)?, plain_number(y)?).ok()?.id();
-                Self::run(first..first.checked_add(plain_number(length)?)?, hash.parse().ok()?)
+                Self::run(first..first.checked_add(plain_number(length)?)?, TileHash(hash.parse().ok()?))
             }
         })
     }
@@ -69,7 +100,7 @@ pub(crate) enum NodeKind {
 /// A line of a rollup: a leaf or rollup below it.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) struct Child {
-    pub level: NodeKind,
+    pub kind: NodeKind,
     pub cell: Cell,
     pub tiles: u64,
     pub id: ObjectId,
@@ -77,7 +108,7 @@ pub(crate) struct Child {
 
 impl Child {
     pub fn name(&self) -> ObjectName {
-        self.id.named(Label::Node(self.level, self.cell))
+        self.id.named(Label::Node(self.kind, self.cell))
     }
 
     pub(super) fn write(&self, out: &mut Vec<u8>) {
@@ -86,11 +117,14 @@ impl Child {
     }
 
     fn parse(line: &str, z: u8) -> Option<Self> {
-        let (level, ancestor, tiles, id) = line.split(' ').collect_tuple()?;
-        let level =
-            [("leaf", NodeKind::Leaf), ("rollup", NodeKind::Rollup)].into_iter().find(|(name, _)| *name == level)?.1;
+        let (kind, ancestor, tiles, id) = line.split(' ').collect_tuple()?;
+        let kind = match kind {
+            "leaf" => NodeKind::Leaf,
+            "rollup" => NodeKind::Rollup,
+            _ => return None,
+        };
         Some(Self {
-            level,
+            kind,
             cell: Cell::under(ancestor.parse().ok()?, z)?,
             tiles: plain_number(tiles)?,
             id: id.parse().ok()?,

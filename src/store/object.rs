@@ -1,18 +1,12 @@
-//! The ids and file names of objects, and a holding place for objects that are not stored yet.
+//! The ids and file names of objects.
 
-use std::collections::BTreeMap;
 use std::fmt;
-use std::io::{Read, Seek, SeekFrom, Write};
 use std::str::FromStr;
-use std::sync::Mutex;
 
 use itertools::Itertools;
 use serde::{Serialize, Serializer};
-use tempfile::SpooledTempFile;
 
 use super::NodeKind;
-use crate::support::disk::in_temp;
-use crate::support::error::Result;
 use crate::tile::{Address, Cell};
 
 /// The plain BLAKE3 of an object's file.
@@ -49,11 +43,39 @@ impl Serialize for ObjectId {
     }
 }
 
+/// Stands for the content of every tile: the BLAKE3 of the `zoom` lines of `roots`. It is the id of no object.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
+pub(crate) struct RootHash(ObjectId);
+
+impl RootHash {
+    pub(super) fn of(zoom_lines: &str) -> Self {
+        Self(ObjectId::of(zoom_lines))
+    }
+}
+
+impl fmt::Display for RootHash {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.0.fmt(f)
+    }
+}
+
+impl FromStr for RootHash {
+    type Err = blake3::HexError;
+
+    fn from_str(text: &str) -> Result<Self, Self::Err> {
+        text.parse().map(Self)
+    }
+}
+
 /// What an object is. It ends the file's name, because git looks for deltas among files whose names end alike.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(crate) enum Label {
     Node(NodeKind, Cell),
+    /// The census of format 1, which covers every zoom.
     Census,
+    ZoomCensus(u8),
+    Regions,
+    Receipts,
     Contract,
     Policy,
     Pin(Address),
@@ -65,7 +87,9 @@ impl Label {
         match self {
             Self::Node(NodeKind::Leaf, _) => "leaf",
             Self::Node(NodeKind::Rollup, _) => "rollup",
-            Self::Census => "census",
+            Self::Census | Self::ZoomCensus(_) => "census",
+            Self::Regions => "regions",
+            Self::Receipts => "receipts",
             Self::Contract => "contract",
             Self::Policy => "policy",
             Self::Pin(_) => "pin",
@@ -84,7 +108,13 @@ impl Label {
             ("rollup", &[z, level, x, y]) => Self::Node(NodeKind::Rollup, cell(z, level, x, y)?),
             ("pin", &[z, x, y]) => Self::Pin(Address::new(z, x, y).ok()?),
             ("svg", &[z, x, y]) => Self::Svg(Address::new(z, x, y).ok()?),
-            _ => [Self::Census, Self::Contract, Self::Policy].into_iter().find(|label| label.kind() == text)?,
+            ("census", &[z]) => Self::ZoomCensus(z.try_into().ok()?),
+            ("census", []) => Self::Census,
+            ("regions", []) => Self::Regions,
+            ("receipts", []) => Self::Receipts,
+            ("contract", []) => Self::Contract,
+            ("policy", []) => Self::Policy,
+            _ => return None,
         })
     }
 }
@@ -112,48 +142,8 @@ impl fmt::Display for ObjectName {
                 write!(f, "-z{}-{z}-{x}-{y}", cell.z)
             }
             Label::Pin(tile) | Label::Svg(tile) => write!(f, "-{}", tile.stem()),
-            Label::Census | Label::Contract | Label::Policy => Ok(()),
+            Label::ZoomCensus(z) => write!(f, "-z{z}"),
+            Label::Census | Label::Regions | Label::Receipts | Label::Contract | Label::Policy => Ok(()),
         }
-    }
-}
-
-const MAX_PENDING_IN_MEMORY: usize = 16 << 20;
-
-/// Objects in memory, or past a point in an unnamed temporary file. Dropping it leaves nothing behind.
-pub(crate) struct PendingObjects {
-    file: Mutex<SpooledTempFile>,
-    places: BTreeMap<ObjectName, (u64, usize)>,
-}
-
-impl PendingObjects {
-    pub fn new() -> Self {
-        Self { file: Mutex::new(SpooledTempFile::new(MAX_PENDING_IN_MEMORY)), places: BTreeMap::new() }
-    }
-
-    pub fn insert(&mut self, name: ObjectName, text: &[u8]) -> Result<()> {
-        let file = self.file.get_mut().expect("no holder of the lock panics");
-        let at = in_temp(file.seek(SeekFrom::End(0)))?;
-        self.places.insert(name, (at, text.len()));
-        in_temp(file.write_all(text))
-    }
-
-    pub fn add(&mut self, label: Label, text: &str) -> Result<ObjectId> {
-        let id = ObjectId::of(text);
-        self.insert(id.named(label), text.as_bytes()).map(|()| id)
-    }
-
-    pub fn remove(&mut self, name: &ObjectName) {
-        self.places.remove(name);
-    }
-
-    pub fn get(&self, name: &ObjectName) -> Result<Option<Vec<u8>>> {
-        let Some(&(at, size)) = self.places.get(name) else { return Ok(None) };
-        let mut file = self.file.lock().expect("no holder of the lock panics");
-        let mut text = vec![0; size];
-        in_temp(file.seek(SeekFrom::Start(at)).and_then(|_| file.read_exact(&mut text))).map(|()| Some(text))
-    }
-
-    pub fn names(&self) -> impl Iterator<Item = &ObjectName> + Send {
-        self.places.keys()
     }
 }

@@ -6,7 +6,7 @@ use proptest::prelude::*;
 
 use super::node::MAX_LINES;
 use super::{Builder, Label, LeafRow, Mode, NodeKind, PendingObjects, Side, Source, Store, Trees};
-use crate::canon::Hash;
+use crate::canon::{Hash, TileHash};
 use crate::testing::seeded;
 use crate::tile::{Cell, EVERYWHERE, Ids, first_id, zoom_ids, zoom_of};
 
@@ -19,8 +19,12 @@ fn build(mode: Mode, rows: impl Iterator<Item = LeafRow>) -> (Trees, PendingObje
     (builder.finish().unwrap(), pending)
 }
 
+fn hash(content: u8) -> TileHash {
+    TileHash(Hash::of(&[content]))
+}
+
 fn one_by_one(tiles: &Tiles) -> impl Iterator<Item = LeafRow> {
-    tiles.iter().map(|(&id, &content)| LeafRow::run(id..id + 1, Hash::of(&[content])))
+    tiles.iter().map(|(&id, &content)| LeafRow::run(id..id + 1, hash(content)))
 }
 
 /// The leaves that splitting from the top gives.
@@ -66,7 +70,7 @@ proptest! {
                 return found.push(change.ids);
             }
             for id in change.ids {
-                assert_eq!([change.old, change.new], maps.each_ref().map(|tiles| tiles.get(&id).map(|content| Hash::of(&[*content]))));
+                assert_eq!([change.old, change.new], maps.each_ref().map(|tiles| tiles.get(&id).map(|content| hash(*content))));
                 found.push(id..id + 1);
             }
         }).unwrap();
@@ -77,7 +81,7 @@ proptest! {
 
     #[test]
     fn trees_are_those_of_splitting_from_the_top_however_the_runs_are_cut([tiles, _] in two_maps(), mode in modes()) {
-        let joins = |a: &LeafRow, b: &LeafRow| a.ids.end == b.ids.start && a.hash == b.hash && zoom_of(a.ids.start) == zoom_of(b.ids.start);
+        let joins = |a: &LeafRow, b: &LeafRow| a.ids.end == b.ids.start && a.content == b.content && zoom_of(a.ids.start) == zoom_of(b.ids.start);
         let mut joined: Vec<LeafRow> = Vec::new();
         for row in one_by_one(&tiles) {
             match joined.last_mut() {
@@ -96,7 +100,7 @@ proptest! {
 fn over_1024_leaves_take_a_second_level_of_rollups_and_one_change_one_path() {
     let ids = zoom_ids(11).start..zoom_ids(11).start + 1100 * 1024;
     let rows = |odd_one: u64| {
-        ids.clone().map(move |id| LeafRow::run(id..id + 1, Hash(if id == odd_one { 7 } else { u128::from(id % 2) })))
+        ids.clone().map(move |id| LeafRow::run(id..id + 1, hash(if id == odd_one { 7 } else { (id % 2) as u8 })))
     };
     let old = build(Mode::Leaves, rows(0));
     let new = build(Mode::Leaves, rows(ids.start + 5000));

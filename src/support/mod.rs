@@ -6,6 +6,7 @@ pub(crate) mod git;
 pub(crate) mod interrupt;
 pub(crate) mod platform;
 pub(crate) mod pool;
+pub(crate) mod sides;
 pub(crate) mod stats;
 pub(crate) mod text;
 pub(crate) mod toml_file;

@@ -10,6 +10,8 @@ pub enum Verdict {
     Mismatch,
     /// Every tile matches, but a file beside the baseline is out of date. Exit code 3.
     Stale,
+    /// Tiles differ, but only within the expected scopes, and in each of them. Exit code 0.
+    Expected,
     /// A rule has findings. Exit code 1.
     Findings,
 }

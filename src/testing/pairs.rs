@@ -25,8 +25,15 @@ impl Sketch {
     }
 }
 
+/// Keys, strings and the names of layers all come from this one pool, so that a hash which confuses roles is caught.
+const WORDS: [&str; 4] = ["a", "b", "c", "d"];
+
 fn value() -> impl Strategy<Value = V> {
     select(vec![
+        "a".into(),
+        "b".into(),
+        "c".into(),
+        "d".into(),
         "1".into(),
         "x y%=".into(),
         V::Int(1),
@@ -43,7 +50,7 @@ fn sketch() -> impl Strategy<Value = Sketch> {
     let coordinate = || select(vec![0, 1, 2, 70, -9000, 3_000_000, 500_000_000]);
     let tail = prop_oneof![8 => Just(vec![]), 1 => select(vec![vec![15], vec![2], vec![10, 2, 2], vec![17, 0, 0, 2, 2], vec![7]])];
     let paths = vec(vec([coordinate(), coordinate()], 2..6), 1..4);
-    let key = select(vec!["a".to_owned(), "b".into(), "c".into()]);
+    let key = select(&WORDS[..]).prop_map(str::to_owned);
     (
         select(vec![0, 1, 2, 2, 3, 3, 3]),
         paths,
@@ -58,6 +65,18 @@ fn sketch() -> impl Strategy<Value = Sketch> {
 }
 
 type Layers = Vec<(&'static str, Vec<Sketch>)>;
+
+fn trade_key_and_value((key, value): &mut (String, V)) {
+    if let V::Text(text) = value {
+        std::mem::swap(key, text);
+    }
+}
+
+fn trade_values(attributes: &mut [(String, V)]) {
+    if let [(_, first), (_, second), ..] = attributes {
+        std::mem::swap(first, second);
+    }
+}
 
 fn edit(layers: &mut Layers, (what, place, other, value): (u8, usize, Sketch, V)) {
     let count = layers.len();
@@ -80,26 +99,29 @@ fn edit(layers: &mut Layers, (what, place, other, value): (u8, usize, Sketch, V)
         10 => features.push(features[at].clone()),
         11 => features[at] = other,
         12..15 => features.reverse(),
+        15 | 16 => feature.attributes.iter_mut().take(1).for_each(trade_key_and_value),
+        17 => trade_values(&mut feature.attributes),
         _ => layers.reverse(),
     }
 }
 
 fn policy() -> impl Strategy<Value = Policy> {
     let names = |on: bool, name: &str| on.then(|| name.to_owned()).into_iter().collect();
-    proptest::array::uniform5(proptest::bool::weighted(0.3)).prop_map(
-        move |[ordered, ids, keys, numbers_by_value, any_ring_start]| Policy {
-            ordered_layers: names(ordered, "p"),
+    proptest::array::uniform6(proptest::bool::weighted(0.3)).prop_map(
+        move |[ordered, ordered_by, ids, keys, numbers_by_value, any_ring_start]| Policy {
+            ordered_layers: names(ordered, "a"),
             ignore_ids: names(ids, "*"),
             ignore_attributes: names(keys, "a"),
             numbers_by_value,
             any_ring_start,
+            ordered_by: ordered_by.then(|| ("*".to_owned(), vec!["b".to_owned(), "c".into()])).into_iter().collect(),
         },
     )
 }
 
 pub fn tile_pair() -> impl Strategy<Value = ([Vec<u8>; 2], Policy)> {
-    let layers = vec((select(vec!["p", "q", "r", "s"]), vec(sketch(), 1..4)), 1..4);
-    (layers, vec((0..17_u8, 0..81_usize, sketch(), value()), 1..4), policy()).prop_map(|(old, edits, policy)| {
+    let layers = vec((select(&WORDS[..]), vec(sketch(), 1..4)), 1..4);
+    (layers, vec((0..20_u8, 0..81_usize, sketch(), value()), 1..4), policy()).prop_map(|(old, edits, policy)| {
         let mut new = old.clone();
         edits.into_iter().for_each(|step| edit(&mut new, step));
         let encode = |layers: Layers| {

@@ -91,11 +91,19 @@ fn layer(layer: &Layer, policy: &Policy) -> (String, String) {
             unless_repeated(attributes)
         )
     };
+    let paint_step = |feature: &Feature| {
+        let last_value = |key: &String| {
+            let tag = feature.tags.chunks(2).rfind(|tag| layer.keys[tag[0] as usize] == *key)?;
+            Some(value(layer.values[tag[1] as usize].value.as_ref().unwrap(), policy))
+        };
+        policy.ordered_by.values().flatten().map(last_value).collect_vec()
+    };
+    let paint_order = layer.features.iter().map(paint_step).dedup().collect_vec();
     let mut features = layer.features.iter().map(feature).collect_vec();
     if !policy.ordered_layers.contains(&name) {
         features.sort();
     }
-    (name, format!("{} {} {features:?}", layer.version.unwrap_or(1), layer.extent.unwrap_or(4096)))
+    (name, format!("{} {} {features:?} {paint_order:?}", layer.version.unwrap_or(1), layer.extent.unwrap_or(4096)))
 }
 
 pub fn canonical(tile: &[u8], policy: &Policy) -> String {

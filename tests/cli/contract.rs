@@ -34,11 +34,10 @@ fn diagnostic_fields_pass_and_leave_the_baseline_as_it_is() {
     let other = built(|block| {
         block["build"]["tool"]["commit"] = json!("def");
         block["execution"] = json!(0);
-        block["input"]["name"] = json!("y.pbf");
         block["config"]["absent"] = json!(null);
         block["config"]["simplify"] = json!(1.0);
     });
-    repo.archive("b", &other).run("check b.pmtiles").exits(0).says("warning: the input was renamed");
+    repo.archive("b", &other).run("check b.pmtiles").exits(0).omits("warning");
     repo.run("bless --rotate b.pmtiles").exits(0).says("unchanged");
     assert!(repo.baseline() == before);
 }
@@ -117,4 +116,71 @@ fn a_block_in_a_string_and_a_zoom_with_a_fraction_read_as_the_clean_ones() {
         built(|_| ()).mbtiles(&repo, zoom, &format!("UPDATE metadata SET value = '{zoom}' WHERE name = 'maxzoom'"));
         repo.run(&format!("check {zoom}")).exits(code).omits("contract");
     }
+}
+
+/// A copy of the archive whose header has these bounds.
+fn bounded(set: &Set, edges: [i32; 4]) -> Vec<u8> {
+    let mut bytes = set.pmtiles();
+    bytes[102..118].copy_from_slice(&edges.map(|degrees| (degrees * 10_000_000).to_le_bytes()).concat());
+    bytes
+}
+
+#[test]
+fn bounds_are_gated_only_where_they_shut_out_a_tile() {
+    // Tile 3/4/2 is from 0 to 45 east, and from 41 to 67 north.
+    let set = Set::of("3/4/2", town());
+    let repo = Repo::blessed(&set);
+    let before = repo.baseline();
+    for (edges, code) in
+        [([0, 0, 0, 0], 2), ([46, 0, 90, 80], 2), ([-9, 0, 0, 80], 2), ([0, 0, 9, 40], 2), ([44, 60, 45, 61], 0)]
+    {
+        let run = repo.write("b.pmtiles", bounded(&set, edges)).run("check b.pmtiles").exits(code);
+        assert_eq!(run.err.contains("archive.bounds") && run.err.contains("tile 3/4/2"), code == 2);
+    }
+    repo.run("bless --rotate b.pmtiles").exits(0).says("unchanged");
+    assert!(repo.baseline() == before);
+    repo.write("b.pmtiles", bounded(&set, [0, 0, 0, 0])).run("bless --rotate b.pmtiles").exits(2).says("--dataset a");
+    repo.run("bless --rotate b.pmtiles --dataset a").exits(0);
+    repo.run("bless --rotate a.pmtiles").exits(0).says("rotated");
+    repo.run("check b.pmtiles").exits(2);
+}
+
+#[test]
+fn a_minimum_zoom_is_gated_only_where_it_hides_a_tile() {
+    let from = |min_zoom: u8| Set { zooms: [min_zoom, 3], ..Set::of("2/0/0", town()).put("3/4/2", town()) };
+    for repo in [Repo::blessed(&from(1)), crate::golden::blessed_in_format_1(&from(1))] {
+        repo.archive("b", &from(0)).run("check b.pmtiles").exits(0);
+        repo.archive("b", &from(2)).run("check b.pmtiles").exits(0);
+        repo.archive("b", &from(3)).run("check b.pmtiles").exits(2).says("archive.min_zoom: 1 -> 3");
+    }
+}
+
+#[test]
+fn a_warning_about_the_contract_lasts_until_a_rotation() {
+    let repo = Repo::blessed(&built(|_| ()));
+    for (set, warning) in [
+        (built(|block| block["input"]["name"] = json!("y.pbf")), "the input was renamed"),
+        (built(|_| ()).meta("attribution", json!("© someone")), "the attribution changed"),
+        (built(|_| ()).meta("vector_layers", json!([{"id": "land"}])), "vector_layers changed"),
+    ] {
+        repo.archive("b", &set).run("check b.pmtiles").exits(0).says(warning);
+        repo.run("bless --rotate b.pmtiles").exits(0).says("rotated");
+        repo.run("check b.pmtiles").exits(0).omits("warning");
+    }
+}
+
+#[test]
+fn planetilers_placeholder_identifies_nothing_and_its_source_may_have_any_name() {
+    let replicated = |source: &str, sequence: &str, time: &str| {
+        let set = Set::small().meta(&format!("planetiler:{source}:osmosisreplicationseq"), json!(sequence));
+        set.meta(&format!("planetiler:{source}:osmosisreplicationtime"), json!(time))
+    };
+    let repo = Repo::without_git();
+    repo.archive("a", &replicated("osm", "0", "1970-01-01T00:00:00Z"))
+        .run("bless a.pmtiles")
+        .says("nothing identifies");
+    repo.archive("b", &Set::small()).run("check b.pmtiles").exits(0);
+    let extract = |sequence: &str| replicated("extract", sequence, "2026-01-01T00:00:00Z");
+    repo.archive("a", &extract("7")).run("bless --rotate --dataset a a.pmtiles").exits(0).omits("nothing identifies");
+    repo.archive("b", &extract("8")).run("check b.pmtiles").exits(2).says("extract:osmosisreplicationseq");
 }

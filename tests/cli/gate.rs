@@ -14,20 +14,20 @@ fn a_fresh_clone_names_a_nudged_tile_and_only_that_one_even_with_autocrlf() {
         let run = repo
             .run(&format!("check b.pmtiles --root ../{autocrlf}"))
             .exits(1)
-            .says("z6 land: content changed")
+            .says("land z6  geometry only")
             .omits("ocean");
         assert_eq!(run.changes(), ["changed 6 20 30"]);
     }
 }
 
 #[test]
-fn one_changed_tile_writes_one_leaf_its_rollup_and_the_census() {
+fn one_changed_tile_writes_one_leaf_its_rollup_and_three_more_objects() {
     let repo = Repo::blessed(&Set::large());
     let before = repo.files("store");
     repo.archive("a", &Set::large().put("6/20/30", town()))
         .run("bless --rotate a.pmtiles")
         .exits(0)
-        .says("wrote 3 objects, reused 13")
+        .says("wrote 5 objects, reused 17")
         .says("tilegate store gc");
     let mut fresh: Vec<String> = repo
         .files("store")
@@ -36,7 +36,7 @@ fn one_changed_tile_writes_one_leaf_its_rollup_and_the_census() {
         .map(|name| name[73..].into())
         .collect();
     fresh.sort();
-    assert_eq!(fresh, ["census", "leaf-z6-1-0-0", "rollup-z6-0-0-0"]);
+    assert_eq!(fresh, ["census-z6", "leaf-z6-1-0-0", "receipts", "regions", "rollup-z6-0-0-0"]);
 }
 
 #[test]
@@ -72,7 +72,7 @@ fn a_damaged_or_missing_object_or_roots_exits_3_before_the_archive_is_opened_and
 #[test]
 fn a_newer_baseline_is_never_written_over_and_a_lost_mode_is_asked_for() {
     let repo = Repo::blessed(&Set::small());
-    repo.write("corpus/a/roots", repo.read("corpus/a/roots").replace("format 1", "format 2"));
+    repo.write("corpus/a/roots", repo.read("corpus/a/roots").replace("format 2", "format 3"));
     let newer = repo.baseline();
     for command in ["check a.pmtiles", "bless --rotate a.pmtiles", "store gc"] {
         repo.run(command).exits(3).says("newer format");
@@ -90,7 +90,7 @@ fn bless_without_rotate_shows_what_would_change_and_writes_nothing() {
         .archive("b", &Set::small().without("3/4/2"))
         .run("bless b.pmtiles")
         .exits(2)
-        .says("z3 land: 2 -> 0 features")
+        .says("the layer is gone (2 features)")
         .says("bless --rotate b.pmtiles");
     assert_eq!(run.changes(), ["removed 3 4 2"]);
     assert!(repo.baseline() == before);

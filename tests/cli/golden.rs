@@ -27,12 +27,12 @@ fn released_baselines_open_whole_and_still_tell_their_archive_from_another() {
 }
 
 #[test]
-fn bless_writes_the_released_bytes() {
+fn a_rotation_writes_the_released_bytes() {
     let repo = copy();
     let released = repo.baseline();
-    repo.shell("rm -r store corpus/*/roots corpus/*/contract.json corpus/*/tiles").exits(0);
+    repo.shell("rm -r store corpus/*/contract.json corpus/*/tiles").exits(0);
     for (dataset, flags) in DATASETS {
-        repo.run(&format!("bless known.pmtiles --set golden=1 --dataset {dataset} {flags}")).exits(0);
+        repo.run(&format!("bless --rotate known.pmtiles --set golden=1 --dataset {dataset} {flags}")).exits(0);
     }
     assert!(repo.baseline() == released);
 }
@@ -65,14 +65,40 @@ fn the_golden_archive_holds_the_known_tiles() {
     assert!(std::fs::read(format!("{GOLDEN}/known.pmtiles")).unwrap() == known().pmtiles());
 }
 
+fn hash_of(bytes: &[u8]) -> u128 {
+    xxhash_rust::xxh3::xxh3_128(bytes)
+}
+
+fn hash_of_words(words: &[u128]) -> u128 {
+    hash_of(&words.iter().flat_map(|word| word.to_le_bytes()).collect::<Vec<u8>>())
+}
+
 #[test]
 fn a_tile_hash_is_what_the_format_document_says() {
-    let of = |bytes: &[u8]| xxhash_rust::xxh3::xxh3_128(bytes);
-    let words = |words: &[u128]| of(&words.iter().flat_map(|word| word.to_le_bytes()).collect::<Vec<u8>>());
-    let stream = of(&[&[9, 20, 20][..], &[0; 29]].concat());
-    let attribute = (of(b"n") | 1).wrapping_mul(words(&[5 << 64 | 7]).wrapping_add(1));
-    let feature = words(&[!stream.wrapping_add(attribute).wrapping_add(1 << 64)]);
-    let hash = words(&[words(&[of(b"land"), feature, 4096 << 64 | 2])]);
-    let repo = Repo::blessed(&Set::of("3/4/2", numbered(7)));
-    assert!(repo.files("store").values().any(|object| *object == format!("3 4 2 1 {hash:032x}\n").as_bytes()));
+    let stream = hash_of(&[&[9, 20, 20][..], &[0; 29]].concat());
+    let key = hash_of(b"n") | 1;
+    let value = hash_of_words(&[5 << 64 | 7]).wrapping_add(1);
+    let header = 4096 << 64 | 2;
+    let set = Set::of("3/4/2", numbered(7));
+    let has_leaf = |repo: &Repo, hash: u128| {
+        repo.files("store").values().any(|object| *object == format!("3 4 2 1 {hash:032x}\n").as_bytes())
+    };
+
+    let feature = hash_of_words(&[!stream.wrapping_add(key.wrapping_mul(value)).wrapping_add(1 << 64)]);
+    let scheme_1 = hash_of_words(&[hash_of_words(&[hash_of(b"land"), feature, header])]);
+    assert!(has_leaf(&blessed_in_format_1(&set), scheme_1));
+
+    let feature = hash_of_words(&[stream, hash_of_words(&[key, value]), 1 << 64, 0]);
+    let scheme_2 = hash_of_words(&[hash_of_words(&[hash_of(b"land"), feature, header, 0]), 0]);
+    assert!(has_leaf(&Repo::blessed(&set), scheme_2));
+}
+
+/// With `a.pmtiles` as dataset `a`, committed. A rotation keeps the format of the released `roots` that it replaces.
+pub fn blessed_in_format_1(set: &Set) -> Repo {
+    let repo = Repo::new();
+    repo.archive("a", set).write("corpus/a/roots", std::fs::read(format!("{GOLDEN}/corpus/leaves/roots")).unwrap());
+    repo.run("bless --rotate a.pmtiles").exits(0);
+    assert!(repo.read("corpus/a/roots").starts_with("format 1\n"));
+    repo.commit("bless");
+    repo
 }

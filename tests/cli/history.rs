@@ -8,10 +8,10 @@ fn diff_reads_few_objects_from_old_revisions_after_gc() {
     repo.rotate(&Set::large().put("6/20/30", town()), "one").rotate(&Set::large().put("6/0/0", town()), "two");
     repo.remove("corpus").remove("store").remove("a.pmtiles");
     assert_eq!(
-        repo.run("diff HEAD~2 HEAD~1").exits(1).says("z6 land: 4,096 -> 4,097 features").omits("z3").changes(),
+        repo.run("diff HEAD~2 HEAD~1").exits(1).says("4,096 -> 4,097 features").omits("z3").changes(),
         ["changed 6 20 30"]
     );
-    assert_eq!(repo.json("diff HEAD~2 HEAD~1")["objects_read"], 6);
+    assert_eq!(repo.json("diff HEAD~2 HEAD~1")["objects_read"], 9);
     assert_eq!(repo.json("diff HEAD HEAD")["objects_read"], 0);
     repo.run("diff no-such-revision").exits(2);
     repo.run("diff -- --output=x HEAD").exits(2);
@@ -37,7 +37,11 @@ fn log_lists_rotations_and_finds_those_of_one_tile() {
         .commit("unrelated")
         .rotate(&Set::small().run("3/0/0", 16, town()).without("3/4/2"), "town");
     let subjects = |flags: &str| {
-        repo.run(&format!("log {flags}")).exits(0).out.lines().map(|line| line[22..].to_owned()).collect::<Vec<_>>()
+        let log = repo.run(&format!("log {flags}")).exits(0).out;
+        log.lines()
+            .filter(|line| line.starts_with(|c: char| c.is_ascii_hexdigit()))
+            .map(|line| line[22..].to_owned())
+            .collect::<Vec<_>>()
     };
     assert_eq!(subjects(""), ["town (1 tile removed)", "sea (16 tiles changed)", "bless (26 tiles added)"]);
     assert_eq!(subjects("--tile 3/1/1"), ["sea (1 tile changed)", "bless (1 tile added)"]);

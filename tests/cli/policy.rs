@@ -92,3 +92,37 @@ fn digest_says_which_policy_it_used_and_a_slip_is_named_by_line() {
         .exits(2)
         .says("p.toml, line 2: unknown field");
 }
+
+#[test]
+fn ordered_by_gates_the_sequence_of_its_keys_and_lets_ties_shuffle() {
+    let roads = |ids: [u64; 3]| land(ids.map(|id| dot(id).with("brunnel", if id < 3 { "tunnel" } else { "bridge" })));
+    flips("ordered_by = { land = [\"brunnel\", \"layer\"] }", roads([1, 2, 3]), roads([3, 2, 1]), roads([2, 1, 3]));
+
+    let repo = Repo::without_git();
+    repo.archive("a", &Set::of("3/4/2", roads([1, 2, 3]))).archive("b", &Set::of("3/4/2", roads([3, 2, 1])));
+    repo.write("corpus/a/policy.toml", "ordered_by = { land = ['brunnel'] }").run("bless a.pmtiles").exits(0);
+    repo.run("check b.pmtiles --expect land.brunnel").exits(1).says("the paint order changed");
+    repo.write("p.toml", "ordered_by = { land = [] }")
+        .run("digest a.pmtiles --policy p.toml")
+        .exits(2)
+        .says("1 to 8 keys");
+}
+
+#[test]
+fn a_name_that_matches_nothing_is_a_warning_that_names_it() {
+    let repo = Repo::without_git();
+    repo.archive("a", &Set::small());
+    let commands =
+        ["bless --rotate a.pmtiles", "check a.pmtiles", "digest a.pmtiles", "regress a.pmtiles --against a.pmtiles"];
+    repo.write("corpus/a/policy.toml", "ordered_layers = ['lnad']\nordered_by = { land = ['knid'] }");
+    for line in commands {
+        repo.run(line).exits(0).says("ordered_layers names layer \"lnad\"").says("key \"knid\" of layer \"land\"");
+    }
+    repo.write(
+        "corpus/a/policy.toml",
+        "ordered_layers = ['ocean']\nordered_by = { land = ['kind'] }\nignore_ids = ['*']",
+    );
+    for line in commands {
+        repo.run(line).exits(0).omits("the policy's");
+    }
+}

@@ -81,3 +81,50 @@ fn a_page_or_picture_never_replaces_an_archive_or_a_baseline() {
     repo.run("render a.pmtiles 3/4/2 -o corpus/a/roots").exits(2);
     repo.write("old.html", "old").run("check a.pmtiles --html old.html").exits(0);
 }
+
+#[test]
+fn a_refusal_replaces_the_last_runs_page() {
+    let repo = Repo::blessed(&Set::small());
+    for (flags, cause) in
+        [("absent.pmtiles", "no such file"), ("a.pmtiles --set k=v", "set.k"), ("a.pmtiles --wrong", "--wrong")]
+    {
+        repo.run("check --html page.html a.pmtiles").exits(0);
+        assert!(repo.read("page.html").contains("pass: a.pmtiles"));
+        repo.run(&format!("check --html page.html {flags}")).exits(2);
+        let page = repo.read("page.html");
+        assert!(page.contains(cause) && !page.contains("pass: a.pmtiles"), "{flags}");
+    }
+}
+
+#[test]
+fn no_name_can_command_a_ci_runner_or_leave_its_fence() {
+    let named = |value: &str| {
+        let layers =
+            ["::error::x", " ::error::y", "##[error]z"].map(|name| layer(name, [points(&[[1, 1]]).with(name, value)]));
+        Set::of("3/4/2", tile(layers)).meta("attribution", json!("```\n<img>"))
+    };
+    let repo = Repo::blessed(&named("old"));
+    repo.archive("b", &named("new"));
+    for line in
+        ["check b.pmtiles", "regress b.pmtiles --against a.pmtiles", "inspect b.pmtiles 3/4/2", "verify b.pmtiles"]
+    {
+        for format in ["text", "markdown"] {
+            let run = repo.run(&format!("{line} --format {format}")).says("error").omits("##[");
+            assert!(!run.out.lines().chain(run.err.lines()).any(|line| line.trim_start().starts_with("::")), "{line}");
+        }
+    }
+    let contract = repo.files("store").into_keys().find(|name| name.ends_with(".contract")).unwrap();
+    let shown = repo.run(&format!("store cat {} --format markdown", &contract[8..20])).exits(0).out;
+    assert!(shown.starts_with("````text\n") && shown.ends_with("\n````\n"), "{shown}");
+}
+
+#[test]
+fn a_pin_that_would_spell_out_gigabytes_is_refused_and_hides_no_verdict() {
+    let mut shared = layer("land", [points(&[[1, 1]]).with("k", "x".repeat(50_000).as_str())]);
+    shared.features = vec![shared.features[0].clone(); 1300];
+    let repo = Repo::new();
+    repo.archive("a", &Set::of("3/4/2", town())).archive("b", &Set::of("3/4/2", tile([shared])));
+    repo.write("corpus/a/manifest.toml", "[[tile]]\nz = 3\nx = 4\ny = 2\n").run("bless a.pmtiles").exits(0);
+    repo.run("check b.pmtiles").exits(1).says("limit of 64");
+    repo.run("bless --rotate b.pmtiles").exits(2).says("tile 3/4/2").says("limit of 64");
+}

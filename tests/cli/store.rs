@@ -63,7 +63,7 @@ fn gc_keeps_the_objects_that_commit_dash_a_left_behind() {
     repo.archive("a", &Set::small().without("3/4/2")).run("bless --rotate a.pmtiles").exits(0);
     repo.git("commit -qam rotate").exits(0);
     let lacking = repo.git("ls-files --others store").out;
-    repo.run("store verify").exits(0).says("3 objects that HEAD lacks");
+    repo.run("store verify").exits(0).says("5 objects that HEAD lacks");
     repo.archive("a", &Set::small().put("3/4/2", numbered(1))).run("bless --rotate a.pmtiles").exits(0);
     repo.run("store gc").exits(0).says("HEAD lacks");
     assert!(lacking.lines().all(|path| repo.path(path).exists()));
@@ -93,7 +93,7 @@ fn buckets_catch_every_change_and_the_old_archive_names_the_tiles() {
     assert!(repo.read("corpus/a/roots").contains(&repo.root("a.pmtiles")));
     repo.run("check a.pmtiles").exits(0);
     assert_eq!(
-        repo.run("check b.pmtiles").exits(1).says("z6 ocean: 0 -> 1 features").changes(),
+        repo.run("check b.pmtiles").exits(1).says("ocean z6       the layer is new").changes(),
         ["changed 3 4 2", "bucket 6 3/2/3", "bucket 6 3/7/0"]
     );
     assert_eq!(
@@ -110,7 +110,7 @@ fn buckets_catch_every_change_and_the_old_archive_names_the_tiles() {
         .says("changed 6 20 30");
     let swapped = Set::large().put("6/0/0", numbered(id("6/1/0"))).put("6/1/0", numbered(id("6/0/0")));
     assert_eq!(
-        repo.archive("c", &swapped).run("check c.pmtiles").exits(1).says("z6 land").changes(),
+        repo.archive("c", &swapped).run("check c.pmtiles").exits(1).says("land z6").changes(),
         ["bucket 6 3/0/0"]
     );
 }

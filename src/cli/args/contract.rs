@@ -23,17 +23,15 @@ fn setting(text: &str) -> Result<(String, String), &'static str> {
 }
 
 impl ContractArgs {
+    pub fn declared(&self) -> Declared {
+        Declared { inputs: self.input.clone(), settings: self.set.clone() }
+    }
+
     /// The flags of whichever command was typed.
     pub fn declared_in(matches: &clap::ArgMatches) -> Declared {
         Declared {
             inputs: typed(matches, "input").cloned().collect(),
             settings: typed(matches, "set").cloned().collect(),
         }
-    }
-}
-
-impl From<ContractArgs> for Declared {
-    fn from(args: ContractArgs) -> Self {
-        Self { inputs: args.input, settings: args.set }
     }
 }

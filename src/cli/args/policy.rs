@@ -18,4 +18,9 @@ impl PolicyArgs {
     pub fn read(&self, session: &Session) -> Result<(Policy, String)> {
         session.policy(self.policy.as_deref())
     }
+
+    /// For a command that gates nothing.
+    pub fn read_if_clear(&self, session: &Session) -> Result<(Policy, String)> {
+        session.policy_if_clear(self.policy.as_deref())
+    }
 }

@@ -6,18 +6,37 @@ use serde_json::json;
 
 use super::scratch::{DETAIL, Scratch};
 use super::trial::{Reaction, Trial};
-use crate::baseline::Declared;
-use crate::gate::{Check, Checked};
+use crate::archive::PROVENANCE_KEYS;
+use crate::gate::{Check, Checked, Shortcuts};
 use crate::mutate::{self, Op, Planted};
 use crate::support::error::Result;
 use crate::tile::Address;
 
 const GATE: &str = "check";
+const RECEIPTS_GATE: &str = "check receipts";
 
 fn check(scratch: &Scratch<'_>, archive: &Path) -> Result<Checked> {
-    let declared = &Declared::default();
-    let check = Check { dataset: &scratch.dataset, declared, cache: None, detail: DETAIL, pool: scratch.pool };
+    check_with(Shortcuts::Receipts, scratch, archive)
+}
+
+fn check_with(shortcuts: Shortcuts, scratch: &Scratch<'_>, archive: &Path) -> Result<Checked> {
+    let check = Check { shortcuts, detail: DETAIL, ..Check::new(&scratch.dataset, scratch.pool) };
     check.run(|| Ok((archive.to_owned(), None)))
+}
+
+/// Receipts must spare the original any decoding.
+pub(super) fn receipts_of_original(scratch: &Scratch<'_>) -> Result<Trial> {
+    let has_missed = check(scratch, &scratch.original_path)?.leaves_decoded > 0;
+    Ok(Trial::new("unchanged", RECEIPTS_GATE, Reaction::Cleared, Reaction::fired_if(has_missed)))
+}
+
+/// Other bytes must miss a receipt, and give the verdict and the tiles that decoding everything gives.
+pub(super) fn receipts_of_copy(scratch: &Scratch<'_>, op: Op) -> Result<Trial> {
+    let quick = check(scratch, &scratch.copy)?;
+    let thorough = check_with(Shortcuts::None, scratch, &scratch.copy)?.comparison;
+    let agrees = quick.comparison.roots == thorough.roots && quick.comparison.tiles.listed == thorough.tiles.listed;
+    let trial = Trial::new(op, RECEIPTS_GATE, Reaction::Fired, Reaction::fired_if(quick.leaves_decoded > 0));
+    Ok(Trial { ok: trial.ok && agrees, ..trial })
 }
 
 pub(super) fn unchanged(scratch: &Scratch<'_>) -> Result<Trial> {
@@ -45,7 +64,7 @@ pub(super) fn mutated(scratch: &Scratch<'_>, op: Op, planted: &Planted) -> Resul
 pub(super) fn altered_contract(scratch: &Scratch<'_>) -> Result<Trial> {
     let mut metadata = scratch.original.metadata()?;
     let is_block = |key: &&str| metadata.0.get(*key).is_some_and(|block| block["schema"] == 1);
-    match ["elivagar", "provenance"].into_iter().find(is_block) {
+    match PROVENANCE_KEYS.into_iter().find(is_block) {
         Some(key) => metadata.0[key]["config"] = json!({"altered": true}),
         None => drop(metadata.0.insert("planetiler:osm:osmosisreplicationseq".into(), "altered".into())),
     }

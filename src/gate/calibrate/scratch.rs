@@ -3,9 +3,9 @@
 use std::path::{Path, PathBuf};
 
 use crate::archive::Archive;
-use crate::baseline::{Dataset, Declared, Project};
+use crate::baseline::{Dataset, Project};
 use crate::canon::Policy;
-use crate::gate::{Bless, Detail};
+use crate::gate::{Bless, Detail, ModeChoice, Purpose};
 use crate::mutate::{self, Mutation, Op};
 use crate::store::Mode;
 use crate::support::error::Result;
@@ -34,19 +34,8 @@ impl<'a> Scratch<'a> {
             original = Archive::open(&original_path)?;
         }
         let dataset = Project::locate(Some(folder))?.dataset("calibration")?;
-        let bless = Bless {
-            dataset: &dataset,
-            dataset_named: true,
-            archive: &original_path,
-            declared: &Declared::default(),
-            rotate: false,
-            trial: true,
-            mode: Some(Mode::Leaves),
-            bucket_zoom_named: false,
-            detail: DETAIL,
-            pool,
-        };
-        bless.run()?;
+        let bless = Bless { mode: ModeChoice::Exactly(Mode::Leaves), ..Bless::new(&dataset, Purpose::Trial, pool) };
+        bless.run(&original_path)?;
         let copy = folder.join("mutated.pmtiles");
         Ok(Self { original_path, original, dataset, copy, policy: Policy::default(), pool })
     }

@@ -8,7 +8,7 @@ use super::tile::TileSection;
 use super::{CellMap, MAX_BYTES, MarkKind, Page, Part, shown};
 use crate::canon::{Policy, Tile};
 use crate::gate::{Comparison, PictureChange};
-use crate::regress::{Group, Regress, Regressed, Sides, TileDiff};
+use crate::regress::{Group, Regress, Regressed, TileDiff};
 use crate::render::{Picture, Style};
 use crate::report::Report;
 use crate::store::Changes;
@@ -120,15 +120,14 @@ impl Page {
     }
 
     fn add_pinned_tile(&mut self, change: &PictureChange, room: &mut usize) -> bool {
-        let [old, new] = change.content.each_ref().map(Option::as_ref);
-        let contents = Sides { old, new };
-        if contents.into_iter().flatten().map(|(svg, _)| svg.len()).sum::<usize>() > *room {
+        let contents = change.content.as_ref().map(Option::as_ref);
+        if contents.into_iter().flatten().map(|content| content.svg.len()).sum::<usize>() > *room {
             return false;
         }
         let address = change.spec.tile;
-        let tiles = contents.map(|content| Some(Tile::from_text(&content?.1)?.only(&change.spec.layers)));
+        let tiles = contents.map(|content| Some(Tile::from_text(&content?.pin)?.only(&change.spec.layers)));
         let sides = contents.zip(tiles.as_ref());
-        let pictures = sides.map(|(content, tile)| Some(pinned_picture(&content?.0, tile.as_ref()?, address)));
+        let pictures = sides.map(|(content, tile)| Some(pinned_picture(&content?.svg, tile.as_ref()?, address)));
         let diff = TileDiff::between(tiles.old.as_ref(), tiles.new.as_ref(), 0, &Policy::default());
         let file_name = change.spec.file_name();
         let mut section = TileSection::new(address, &format!("{address} ({file_name})"), &diff, pictures);

@@ -10,6 +10,7 @@ use askama::Template;
 pub(crate) use map::{CellMap, Mark, MarkKind};
 
 use self::changes::GroupRow;
+use super::limit::cut_ranked;
 use super::{Block, Exit, Report, Table};
 use crate::support::text::{counted, printable, shorten};
 
@@ -21,6 +22,7 @@ const WORLD: &str = include_str!("world.svg");
 const MAX_BYTES: usize = 9_000_000;
 const MAX_ROWS: usize = 600;
 const MAX_WARNINGS: usize = 100;
+const MAX_ITEM_LENGTH: usize = 2000;
 const MAX_TEXT_LENGTH: usize = 300;
 
 fn shown(text: &str) -> String {
@@ -111,14 +113,29 @@ impl Page {
         self.first(lines, "line").iter().map(|line| shown(line)).collect()
     }
 
+    /// They must work as they are shown, so none is shortened.
+    fn commands(&mut self, commands: &[String]) -> String {
+        self.first(commands, "command").iter().map(|command| printable(command) + "\n").collect()
+    }
+
     fn add_block(&mut self, block: &Block) {
         let part = match block {
             Block::Headline(text) | Block::Raw(text) => return self.headline = printable(text),
             Block::Text(text) => Part::Text(shown(text)),
             Block::Table(table) => self.table(table),
             Block::List(title, items) => Part::List { title: shown(title), items: self.lines(items) },
+            Block::Ranked(title, items) => {
+                let lines = cut_ranked(items, MAX_ROWS);
+                self.left_out
+                    .extend((lines.len() < items.len()).then(|| counted((items.len() - lines.len()) as u64, "line")));
+                Part::List {
+                    title: shown(title),
+                    items: lines.iter().map(|line| shorten(&printable(line), MAX_ITEM_LENGTH)).collect(),
+                }
+            }
+            Block::Commands(title, commands) => Part::Code { title, text: self.commands(commands) },
             Block::Lines(lines) => Part::Code { title: "tiles", text: self.lines(lines).join("\n") },
-            Block::Next(commands) => Part::Code { title: "next", text: self.lines(commands).join("\n") },
+            Block::Next(commands) => Part::Code { title: "next", text: self.commands(commands) },
         };
         let is_detail = match &part {
             Part::Text(_) => !self.details.is_empty(),

@@ -91,7 +91,7 @@ pub(crate) fn verify(archive: &Path, verified: &Verified, filter: &TileFilter, l
     Report::new(verdict, status)
         .headline(format!("{status}: {}", headline(archive, verified, filter)))
         .table(FINDINGS_HEAD, finding_rows(verified))
-        .list("examples", examples::lines(archive, verified, limit))
+        .whole_list("examples", examples::lines(archive, verified, limit))
         .list("minor warnings, rarely visible", Rule::ALL.iter().filter_map(|&rule| minor_line(verified, rule)))
         .table(STATS_HEAD, verified.geometry_stats.iter().map(stats_row))
         .text(status_lines(verified))

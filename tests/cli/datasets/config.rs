@@ -10,7 +10,7 @@ fn an_archive_selects_the_dataset_that_names_it_or_that_it_is_named_like() {
     repo.shell("cd build && $T check --no-cache --file ./shops.pmtiles").exits(0).says("baseline overlay");
     repo.archive("other/overlay", &overlay()).run("check other/overlay.pmtiles").exits(0).says("baseline overlay");
     repo.archive("x", &overlay()).run("check x.pmtiles").exits(2).says("several datasets: basemap, overlay");
-    repo.run("check build/shops.pmtiles --dataset basemap").exits(2).says("dataset basemap");
+    repo.run("check build/shops.pmtiles --dataset basemap").exits(1).says("baseline basemap");
     repo.run("check").exits(2).says("several datasets");
     repo.run("check --dataset Basemap").exits(2).says("only in case");
 }

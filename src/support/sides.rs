@@ -1,4 +1,4 @@
-//! Something that the old and the new archive each have one of.
+//! Something that the old and the new build each have one of.
 
 use serde::Serialize;
 

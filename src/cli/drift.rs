@@ -1,0 +1,44 @@
+//! `tilegate drift`.
+
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+
+use super::args::{ArchiveArgs, ContractArgs, HtmlArgs, MapStyleArgs};
+use super::session::Session;
+use crate::drift::DriftRule;
+use crate::gate::Drift;
+use crate::report::{self, Report};
+use crate::support::error::Result;
+
+/// Find what a build from new data has lost, against the baseline
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  tilegate drift tiles.pmtiles --map-style style.json --html drift.html")]
+pub(super) struct Args {
+    #[command(flatten)]
+    archive: ArchiveArgs,
+    #[command(flatten)]
+    contract: ContractArgs,
+    /// Silence a rule; repeatable
+    #[arg(long, value_name = "RULE", value_delimiter = ',', value_parser = rule_parser())]
+    allow: Vec<DriftRule>,
+    #[command(flatten)]
+    map_style: MapStyleArgs,
+    #[command(flatten)]
+    html: HtmlArgs,
+}
+
+pub(super) fn rule_parser() -> impl TypedValueParser<Value = DriftRule> {
+    let names = PossibleValuesParser::new(DriftRule::ALL.map(DriftRule::name));
+    names.map(|name| DriftRule::named(&name).expect("it is one of the names"))
+}
+
+impl Args {
+    pub fn run(self, session: &Session) -> Result<Report> {
+        let dataset = &session.dataset()?;
+        let declared = &self.contract.declared();
+        let map_style = self.map_style.read(session)?;
+        let drift = Drift { dataset, declared, allow: &self.allow, map_style: map_style.as_ref(), pool: &session.pool };
+        let drifted = drift.run(|| self.archive.path(session))?;
+        let report = report::gate::drift(&dataset.name, &drifted, &session.suggest(dataset, declared));
+        self.html.write(report, |report| Ok(report::gate::drift_page(report, &drifted)))
+    }
+}

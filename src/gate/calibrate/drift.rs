@@ -1,0 +1,64 @@
+//! The trials of `drift`: a week's edits pass, and each loss that is planted among them is found.
+
+use std::path::Path;
+
+use super::scratch::Scratch;
+use super::trial::{Reaction, Trial};
+use crate::archive::Archive;
+use crate::baseline::Baseline;
+use crate::drift::{Budget, DriftRule, Finding};
+use crate::gate::{Drift, Drifted};
+use crate::mutate::{Mutation, Op, Planted};
+use crate::support::error::Result;
+use crate::tile::Cell;
+
+/// Whether the defect reaches the least that the default budgets count. A smaller one rightly passes.
+fn is_over_budget(scratch: &Scratch<'_>, planted: &Planted) -> Result<bool> {
+    let Some((layer, key)) = planted.layer.as_ref().zip(planted.key.as_ref()) else {
+        return Ok(planted.area.is_some_and(|area| area >= Budget::DEFAULT.min_area));
+    };
+    let baseline = Baseline::open(&scratch.dataset.project.source(), &scratch.dataset.name)?;
+    let census = baseline.census(|_| true)?.unwrap_or_default();
+    let rows = census.layers().filter(|(name, _)| *name == layer.as_bytes());
+    let mut counts = rows.filter_map(|(_, row)| Some(row.keys.get(key.as_bytes())?.features()));
+    Ok(counts.any(|features| features as f64 >= Budget::DEFAULT.min_features))
+}
+
+fn drift(scratch: &Scratch<'_>, archive: &Path) -> Result<Drifted> {
+    Drift::new(&scratch.dataset, scratch.pool).run(|| Ok(archive.to_owned()))
+}
+
+fn names_the_defect(finding: &Finding, planted: &Planted) -> bool {
+    let is_in_place = |cell: Cell| finding.region.is_some_and(|region| region.ids().contains(&cell.ids().start));
+    finding.layer.as_deref() == planted.layer.as_deref().map(str::as_bytes)
+        && finding.key().map(|key| &**key) == planted.key.as_deref().map(str::as_bytes)
+        && (planted.key.is_some() || planted.cell.is_some_and(is_in_place))
+}
+
+pub(super) fn trials(scratch: &Scratch<'_>) -> Result<Vec<Trial>> {
+    let edited_path = scratch.copy.with_file_name("edited.pmtiles");
+    if scratch.mutation(Op::WeeklyEdits).write(&edited_path)?.is_none() {
+        return Ok(vec![Trial::new(Op::WeeklyEdits, "drift", Reaction::Cleared, Reaction::Skipped)]);
+    }
+    let has_findings = !drift(scratch, &edited_path)?.findings.listed.is_empty();
+    let mut trials = vec![Trial::new(Op::WeeklyEdits, "drift", Reaction::Cleared, Reaction::fired_if(has_findings))];
+    let edited = Archive::open(&edited_path)?;
+    for (op, rule) in
+        [(Op::LostLake, DriftRule::Region), (Op::Flood, DriftRule::Region), (Op::LostKey, DriftRule::KeyLost)]
+    {
+        let planted = Mutation { archive: &edited, ..scratch.mutation(op) }.write(&scratch.copy)?;
+        let gate = format!("drift {}", rule.name());
+        let planted = match planted {
+            Some(planted) if is_over_budget(scratch, &planted)? => planted,
+            _ => {
+                trials.push(Trial::new(op, gate, Reaction::Fired, Reaction::Skipped));
+                continue;
+            }
+        };
+        let findings = drift(scratch, &scratch.copy)?.findings.listed;
+        let found = findings.iter().find(|finding| finding.rule == rule && names_the_defect(finding, &planted));
+        let tiles = found.and_then(|finding| finding.region).map(Cell::ancestor).into_iter().collect();
+        trials.push(Trial { tiles, ..Trial::new(op, gate, Reaction::Fired, Reaction::fired_if(found.is_some())) });
+    }
+    Ok(trials)
+}

@@ -1,0 +1,49 @@
+//! Holds an archive to the contract that a baseline recorded.
+
+use crate::archive::Archive;
+use crate::baseline::{Baseline, Contract, ContractChanges, Dataset, Declared, FieldChange};
+use crate::canon::Scheme;
+use crate::support::error::{Error, Result};
+
+/// The archive's contract as a baseline under `scheme` records it. `flags` go over the dataset's own file.
+pub(super) fn of_archive(dataset: &Dataset, archive: &Archive, flags: &Declared, scheme: Scheme) -> Result<Contract> {
+    Ok(Contract::of(archive, &dataset.declared(flags)?)?.recorded_under(scheme))
+}
+
+/// How the archive's contract differs from the recorded one, unless a gated field differs that `may_differ` forbids.
+pub(super) fn hold(
+    dataset: &Dataset,
+    baseline: &Baseline,
+    archive: &Archive,
+    contract: &Contract,
+    may_differ: impl Fn(&FieldChange) -> bool,
+) -> Result<ContractChanges> {
+    let changes = baseline.contract()?.changes_for(contract, archive)?;
+    let mut gated = changes.gated();
+    gated.retain(|field| !may_differ(field));
+    if gated.is_empty() {
+        return Ok(changes);
+    }
+    let name = &dataset.name;
+    let mut refusal = match changes.hidden_tile {
+        Some(tile) => archive.refusal(format!(
+            "its declared bounds or minimum zoom shut out tile {tile}, which clients asked for under baseline {name}"
+        )),
+        None => archive
+            .refusal(format!("its contract differs from that of dataset {name}, so their tiles cannot be compared")),
+    };
+    let was_declared = |field: &FieldChange| field.path.starts_with("set.") || field.path == "input.given";
+    if gated.iter().any(|field| field.new.is_null() && was_declared(field)) {
+        refusal = refusal.hint("give the --input and --set flags that `bless` was given, or put them in dataset.toml");
+    } else if gated.iter().all(FieldChange::is_of_input) {
+        refusal = refusal.hint("for a build from new data, run `tilegate drift ARCHIVE`");
+    }
+    Err(with_ways_out(refusal.with_fields(gated), archive, name))
+}
+
+/// Metadata that cannot be read leaves the contract empty, which is then the real cause.
+fn with_ways_out(refusal: Error, archive: &Archive, dataset: &str) -> Error {
+    let rotate = format!("tilegate bless --rotate --dataset {dataset} ARCHIVE");
+    let with_causes = archive.warnings().into_iter().fold(refusal, Error::hint);
+    with_causes.hint(format!("build as the baseline was built, or accept the change with `{rotate}`"))
+}

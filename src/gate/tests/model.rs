@@ -1,0 +1,426 @@
+//! Small maps a few edits apart, and the slow, obvious answers about them.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::fmt;
+use std::path::Path;
+
+use itertools::Itertools;
+use proptest::collection::{btree_map, vec};
+use proptest::prelude::*;
+use proptest::sample::select;
+
+use crate::canon::Policy;
+use crate::feature::Value;
+use crate::store::Mode;
+use crate::support::sides::Sides;
+use crate::testing::slow;
+use crate::testing::tiles::{self, Shape, V};
+
+pub const ZOOMS: [u8; 2] = [1, 2];
+/// Layers, keys and strings share one pool.
+const WORDS: [&str; 3] = ["a", "b", "c"];
+
+#[derive(Clone, Debug)]
+pub struct Feature {
+    kind: u32,
+    /// Sets its place and its size.
+    size: i32,
+    id: Option<u64>,
+    attributes: Vec<(String, V)>,
+}
+
+impl Feature {
+    fn shape(&self) -> Shape {
+        let shape = match self.kind {
+            1 => tiles::points(&[[self.size, 0]]),
+            2 => tiles::line(&[[0, 0], [3 * self.size, 4 * self.size]]),
+            _ => tiles::polygon(&[tiles::square(0, 0, self.size)]),
+        };
+        Shape { id: self.id, attributes: self.attributes.clone(), ..shape }
+    }
+
+    pub fn type_name(&self) -> &'static str {
+        ["point", "line", "polygon"][self.kind as usize - 1]
+    }
+
+    pub fn length(&self) -> u64 {
+        if self.kind == 2 { 5 * self.size as u64 } else { 0 }
+    }
+
+    pub fn area(&self) -> u64 {
+        if self.kind == 3 { (self.size * self.size) as u64 } else { 0 }
+    }
+
+    fn identity(&self, policy: &Policy) -> String {
+        format!("{} {} {:?}", self.kind, self.size, self.id.filter(|_| policy.ignore_ids.is_empty()))
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct Layer {
+    name: String,
+    features: Vec<Feature>,
+}
+
+fn encode(layers: &[Layer]) -> Vec<u8> {
+    tiles::tile(layers.iter().map(|layer| tiles::layer(&layer.name, layer.features.iter().map(Feature::shape))))
+}
+
+/// By zoom and column.
+#[derive(Clone, Debug)]
+pub struct Map(BTreeMap<(u8, u32), Vec<Layer>>);
+
+impl Map {
+    /// Tile 0/0/0 keeps the archive from being empty.
+    pub fn write_folder(&self, folder: &Path) {
+        for ((z, x), layers) in self.0.iter().chain([(&(0, 0), &Vec::new())]) {
+            std::fs::create_dir_all(folder.join(format!("{z}/{x}"))).unwrap();
+            std::fs::write(folder.join(format!("{z}/{x}/0.mvt")), encode(layers)).unwrap();
+        }
+    }
+
+    fn tiles<'a>(&'a self, zooms: &'a [u8]) -> impl Iterator<Item = (&'a (u8, u32), &'a Vec<Layer>)> {
+        self.0.iter().filter(|((z, _), _)| zooms.contains(z))
+    }
+
+    pub fn layers<'a>(&'a self, name: &'a str, zooms: &'a [u8]) -> impl Iterator<Item = &'a Layer> {
+        self.tiles(zooms).flat_map(|(_, layers)| layers).filter(move |layer| layer.name == name)
+    }
+
+    pub fn features<'a>(&'a self, name: &'a str, zooms: &'a [u8]) -> impl Iterator<Item = &'a Feature> {
+        self.layers(name, zooms).flat_map(|layer| &layer.features)
+    }
+
+    pub fn tiles_with(&self, name: &str, zooms: &[u8]) -> u64 {
+        self.tiles(zooms).filter(|(_, layers)| layers.iter().any(|layer| layer.name == name)).count() as u64
+    }
+
+    pub fn empty_tiles(&self, zooms: &[u8]) -> u64 {
+        self.tiles(zooms).filter(|(_, layers)| layers.is_empty()).count() as u64
+    }
+
+    /// Each value of a key, sorted, with the feature that has it.
+    pub fn values(&self, name: &str, key: &str, zooms: &[u8], policy: &Policy) -> Vec<(String, Value<'static>)> {
+        let mut values = Vec::new();
+        for (tile, layers) in self.tiles(zooms) {
+            for (turn, layer) in layers.iter().filter(|layer| layer.name == name).enumerate() {
+                for (index, feature) in layer.features.iter().enumerate() {
+                    let position = policy.is_ordered(name.as_bytes()).then_some(index);
+                    let holder = format!("{tile:?} {turn} {position:?} {}", feature.identity(policy));
+                    let own = feature
+                        .attributes
+                        .iter()
+                        .filter(|(each, _)| each == key && !policy.ignores_key(key.as_bytes()));
+                    values.extend(own.map(|(_, value)| (holder.clone(), policy.canonical_value(to_value(value)))));
+                }
+            }
+        }
+        values.into_iter().sorted().collect()
+    }
+
+    /// The canonical form of one layer in each tile of a zoom that has it.
+    pub fn layer_text(&self, name: &str, z: u8, policy: &Policy) -> Vec<(u32, String)> {
+        let own = |((_, x), layers): (&(u8, u32), &Vec<Layer>)| {
+            let own = layers.iter().filter(|layer| layer.name == name).cloned().collect_vec();
+            (!own.is_empty()).then(|| (*x, slow::canonical(&encode(&own), policy)))
+        };
+        self.tiles(&[z]).filter_map(own).collect()
+    }
+
+    pub fn renamed(&self, from: &str, to: &str) -> Self {
+        let mut map = self.clone();
+        map.0.values_mut().flatten().filter(|layer| layer.name == from).for_each(|layer| layer.name = to.into());
+        map
+    }
+
+    /// With all that the scopes allow to change taken out.
+    pub fn masked(&self, scopes: &[ModelScope]) -> Self {
+        let mut map = self.clone();
+        for ((z, _), layers) in &mut map.0 {
+            for scope in scopes {
+                layers.retain(|layer| !(scope.reaches(&layer.name, *z) && scope.part == ScopePart::Whole));
+                let reached = layers.iter_mut().filter(|layer| scope.reaches(&layer.name, *z));
+                for feature in reached.flat_map(|layer| &mut layer.features) {
+                    match &scope.part {
+                        ScopePart::Geometry => feature.size = 1,
+                        ScopePart::Key(key) => feature.attributes.retain(|(each, _)| each != key),
+                        ScopePart::Attributes | ScopePart::Whole => feature.attributes.clear(),
+                    }
+                }
+            }
+        }
+        map
+    }
+
+    pub fn repeats_a_layer(&self) -> bool {
+        self.0.values().any(|layers| !layers.iter().map(|layer| &layer.name).all_unique())
+    }
+
+    pub fn repeats_a_key(&self) -> bool {
+        let mut features = self.0.values().flatten().flat_map(|layer| &layer.features);
+        features.any(|feature| !feature.attributes.iter().map(|(key, _)| key).all_unique())
+    }
+
+    pub fn has_coinciding_features(&self, policy: &Policy) -> bool {
+        self.0
+            .values()
+            .flatten()
+            .any(|layer| !layer.features.iter().map(|feature| feature.identity(policy)).all_unique())
+    }
+}
+
+fn to_value(value: &V) -> Value<'static> {
+    match value {
+        V::Text(text) => Value::String(text.clone().into_bytes().into()),
+        V::Int(number) => Value::Int(*number),
+        V::Uint(number) => Value::Uint(*number),
+        V::Bool(truth) => Value::Bool(*truth),
+        other => unreachable!("{other:?} is never generated"),
+    }
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum ScopePart {
+    Whole,
+    Geometry,
+    Key(String),
+    /// Every key. No scope that can be typed means this.
+    Attributes,
+}
+
+#[derive(Clone, Debug)]
+pub struct ModelScope {
+    pub layer: Option<String>,
+    pub part: ScopePart,
+    pub zoom: Option<u8>,
+}
+
+impl ModelScope {
+    fn reaches(&self, layer: &str, z: u8) -> bool {
+        self.layer.as_ref().is_none_or(|own| own == layer) && self.zoom.is_none_or(|own| own == z)
+    }
+
+    fn opens_zoom(&self, z: u8) -> bool {
+        self.layer.is_none() && self.part == ScopePart::Whole && self.reaches("", z)
+    }
+}
+
+impl fmt::Display for ModelScope {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let part = match &self.part {
+            ScopePart::Key(key) => format!(".{key}"),
+            ScopePart::Geometry => ":geometry".into(),
+            ScopePart::Whole | ScopePart::Attributes => String::new(),
+        };
+        write!(
+            f,
+            "{}{part}{}",
+            self.layer.as_deref().unwrap_or("*"),
+            self.zoom.iter().map(|z| format!("@{z}")).join("")
+        )
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct Case {
+    pub maps: Sides<Map>,
+    pub policy: Policy,
+    pub mode: Mode,
+    /// Whether an edit moved layers, features or attributes.
+    pub is_reordered: bool,
+    pub scope_lists: Vec<Vec<ModelScope>>,
+}
+
+impl Case {
+    pub fn differing_layers(&self) -> BTreeSet<(String, u8)> {
+        let differs = |(name, z): &(String, u8)| {
+            !self.maps.as_ref().map(|map| map.layer_text(name, *z, &self.policy)).are_equal()
+        };
+        WORDS.map(str::to_owned).into_iter().cartesian_product(ZOOMS).filter(differs).collect()
+    }
+
+    /// Whether every difference is inside a scope.
+    pub fn is_within(&self, scopes: &[ModelScope]) -> bool {
+        let masked = self.maps.as_ref().map(|map| map.masked(scopes));
+        let is_alike = |tile: &(u8, u32)| match masked.as_ref().map(|map| map.0.get(tile)).both() {
+            Some(layers) => layers.map(|layers| slow::canonical(&encode(layers), &self.policy)).are_equal(),
+            None => {
+                let had_layers = !self.maps.as_ref().map(|map| map.0.get(tile)).latest().is_empty();
+                let keeps_layers = !masked.as_ref().map(|map| map.0.get(tile)).latest().is_empty();
+                !keeps_layers && (had_layers || scopes.iter().any(|scope| scope.opens_zoom(tile.0)))
+            }
+        };
+        masked.old.0.keys().chain(masked.new.0.keys()).all(is_alike)
+    }
+
+    pub fn layer_differs_in(&self, scope: &ModelScope) -> bool {
+        let differs_outside_layers =
+            |z: u8| scope.opens_zoom(z) && !self.is_within(&[ModelScope { zoom: Some(3 - z), ..scope.clone() }]);
+        self.differing_layers().iter().any(|(name, z)| scope.reaches(name, *z))
+            || ZOOMS.into_iter().any(differs_outside_layers)
+    }
+
+    /// Whether the scope is needed for some layer and zoom: with its part taken out, less differs.
+    pub fn part_differs_in(&self, scope: &ModelScope) -> bool {
+        let maps = self.maps.as_ref();
+        let is_same_without = |name: &str, z: u8, part: ScopePart| {
+            let mask = [ModelScope { part, ..scope.clone() }];
+            maps.map(|map| map.masked(&mask).layer_text(name, z, &self.policy)).are_equal()
+        };
+        let differs = |(name, z): &(String, u8)| match &scope.part {
+            ScopePart::Key(key) => {
+                is_same_without(name, *z, ScopePart::Attributes)
+                    && !maps.map(|map| map.values(name, key, &[*z], &self.policy)).are_equal()
+            }
+            ScopePart::Geometry => is_same_without(name, *z, ScopePart::Geometry),
+            ScopePart::Whole | ScopePart::Attributes => true,
+        };
+        self.differing_layers().iter().filter(|(name, z)| scope.reaches(name, *z)).any(differs)
+    }
+}
+
+fn word() -> impl Strategy<Value = String> {
+    select(&WORDS[..]).prop_map(str::to_owned)
+}
+
+fn value() -> impl Strategy<Value = V> {
+    select(vec!["a".into(), "b".into(), "1".into(), V::Int(1), V::Uint(1), V::Int(2), V::Bool(true)])
+}
+
+fn feature() -> impl Strategy<Value = Feature> {
+    let distinct = btree_map(word(), value(), 0..4).prop_map(Vec::from_iter);
+    let attributes = prop_oneof![30 => distinct, 1 => vec((word(), value()), 3..5)];
+    (1..4_u32, 1..40, select(vec![None, None, Some(0), Some(1)]), attributes)
+        .prop_map(|(kind, size, id, attributes)| Feature { kind, size, id, attributes })
+}
+
+fn layers() -> impl Strategy<Value = Vec<Layer>> {
+    let distinct = btree_map(word(), vec(feature(), 1..4), 1..3).prop_map(Vec::from_iter);
+    let named = prop_oneof![12 => distinct, 1 => Just(Vec::new()), 1 => vec((word(), vec(feature(), 0..3)), 3..5)];
+    named.prop_map(|named| named.into_iter().map(|(name, features)| Layer { name, features }).collect())
+}
+
+#[derive(Clone, Debug)]
+struct Edit {
+    what: u8,
+    place: usize,
+    words: [String; 2],
+    value: V,
+    feature: Feature,
+}
+
+/// The edits from this one on only change an order.
+const FIRST_REORDERING: u8 = 15;
+
+impl Edit {
+    /// Returns the scope that it is meant to stay within, which it may not.
+    fn apply(&self, map: &mut Map) -> Vec<ModelScope> {
+        let [word, other_word] = self.words.clone();
+        let tile = (ZOOMS[self.place % 2], (self.place / 2 % 2) as u32);
+        let scope = |layer: &str, part: ScopePart| ModelScope { layer: Some(layer.into()), part, zoom: None };
+        let whole_layers = |layers: &[Layer]| layers.iter().map(|layer| scope(&layer.name, ScopePart::Whole)).collect();
+        match self.what {
+            0 => return whole_layers(&map.0.remove(&tile).unwrap_or_default()),
+            1 => return whole_layers(&map.0.insert(tile, Vec::new()).unwrap_or_default()),
+            2 => {
+                *map = map.renamed(&word, &other_word);
+                return vec![scope(&word, ScopePart::Whole), scope(&other_word, ScopePart::Whole)];
+            }
+            3 | 4 => {
+                let layers = map.0.values_mut().flatten().filter(|layer| layer.name == WORDS[self.place % 3]);
+                let attributes =
+                    layers.flat_map(|layer| &mut layer.features).flat_map(|feature| &mut feature.attributes);
+                for (key, value) in attributes.filter(|(key, _)| *key == word) {
+                    if self.what == 3 { *key = "d".into() } else { *value = self.value.clone() }
+                }
+                let keys = [word.as_str()].into_iter().chain((self.what == 3).then_some("d"));
+                return keys.map(|key| scope(WORDS[self.place % 3], ScopePart::Key(key.into()))).collect();
+            }
+            _ => {}
+        }
+        let layers = map.0.entry(tile).or_default();
+        if self.what == FIRST_REORDERING {
+            layers.reverse();
+        }
+        if layers.is_empty() {
+            layers.push(Layer { name: word.clone(), features: Vec::new() });
+        }
+        let index = self.place / 4 % layers.len();
+        vec![scope(&layers[index].name.clone(), self.edit_features(&mut layers[index].features))]
+    }
+
+    fn edit_features(&self, features: &mut Vec<Feature>) -> ScopePart {
+        let key = self.words[0].clone();
+        if features.is_empty() || self.what == 5 {
+            features.push(self.feature.clone());
+            return ScopePart::Whole;
+        }
+        let at = self.place / 12 % features.len();
+        let value_at = |feature: &Feature| feature.attributes.iter().position(|(each, _)| *each == key);
+        match self.what {
+            6 => drop(features.remove(at)),
+            7 => features[at].id = self.feature.id,
+            8 | 9 => features[at].size = self.feature.size,
+            10 => features[at].attributes.retain(|(each, _)| *each != key),
+            11 => features[at].attributes.push((key.clone(), self.value.clone())),
+            // Two features trade one key's values, or all their attributes.
+            12 | 13 => {
+                if let Some((first, second)) = value_at(&features[0]).zip(value_at(&features[at])) {
+                    let taken = features[0].attributes[first].1.clone();
+                    features[0].attributes[first].1 = std::mem::replace(&mut features[at].attributes[second].1, taken);
+                }
+            }
+            14 => {
+                let taken = features[0].attributes.clone();
+                features[0].attributes = std::mem::replace(&mut features[at].attributes, taken);
+            }
+            16 => features.reverse(),
+            17 => features[at].attributes.reverse(),
+            _ => {}
+        }
+        match self.what {
+            6 | 7 => ScopePart::Whole,
+            8 | 9 => ScopePart::Geometry,
+            _ => ScopePart::Key(key),
+        }
+    }
+}
+
+fn policy() -> impl Strategy<Value = Policy> {
+    let every_layer = || BTreeSet::from(["*".to_owned()]);
+    let ordered_by = BTreeMap::from([("*".to_owned(), vec!["a".to_owned(), "b".to_owned()])]);
+    prop_oneof![
+        4 => Just(Policy::default()),
+        1 => Just(Policy { ordered_layers: every_layer(), ..Policy::default() }),
+        1 => Just(Policy { ordered_by, ..Policy::default() }),
+        1 => Just(Policy { ignore_ids: every_layer(), numbers_by_value: true, ..Policy::default() }),
+        1 => Just(Policy { ignore_attributes: ["c".to_owned()].into(), any_ring_start: true, ..Policy::default() }),
+    ]
+}
+
+fn scope() -> impl Strategy<Value = ModelScope> {
+    let part = prop_oneof![Just(ScopePart::Whole), Just(ScopePart::Geometry), word().prop_map(ScopePart::Key)];
+    let zoom = proptest::option::weighted(0.3, select(&ZOOMS[..]));
+    (proptest::option::weighted(0.8, word()), part, zoom).prop_map(|(layer, part, zoom)| ModelScope {
+        layer,
+        part,
+        zoom,
+    })
+}
+
+pub fn case() -> impl Strategy<Value = Case> {
+    let map = btree_map((select(&ZOOMS[..]), 0..2_u32), layers(), 2..5).prop_map(Map);
+    let edit = (0..18_u8, 0..36_usize, [word(), word()], value(), feature())
+        .prop_map(|(what, place, words, value, feature)| Edit { what, place, words, value, feature });
+    let mode = select(vec![Mode::Leaves, Mode::Leaves, Mode::Buckets(0), Mode::Buckets(1)]);
+    (map, vec(edit, 1..4), policy(), mode, vec(vec(scope(), 1..3), 3)).prop_map(
+        |(old, edits, policy, mode, mut scope_lists)| {
+            let mut new = old.clone();
+            let meant = edits.iter().map(|edit| edit.apply(&mut new)).collect_vec();
+            // All that was meant, and all of it but one edit.
+            scope_lists.extend([meant.concat(), meant[1..].concat()].into_iter().filter(|scopes| !scopes.is_empty()));
+            let is_reordered = edits.iter().any(|edit| edit.what >= FIRST_REORDERING || edit.what == 14);
+            Case { maps: Sides { old, new }, policy, mode, is_reordered, scope_lists }
+        },
+    )
+}

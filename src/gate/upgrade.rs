@@ -1,0 +1,30 @@
+//! `upgrade`: rewrites a baseline in the newest format, from an archive that has just passed it.
+
+use std::path::PathBuf;
+
+use super::{Bless, Blessed, Check, Checked, Purpose};
+use crate::canon::Scheme;
+use crate::support::error::Result;
+use crate::support::verdict::Verdict;
+
+pub(crate) struct Upgraded {
+    pub checked: Checked,
+    /// `None` if the archive did not pass, or the baseline was of the newest format already.
+    pub blessed: Option<Blessed>,
+}
+
+/// `paths` is as for [`Check::run`].
+pub(crate) fn upgrade(
+    check: &Check<'_>,
+    paths: impl FnOnce() -> Result<(PathBuf, Option<PathBuf>)>,
+) -> Result<Upgraded> {
+    let checked = check.run(paths)?;
+    if checked.verdict() != Verdict::Pass || checked.roots.scheme() == Scheme::NEWEST {
+        return Ok(Upgraded { checked, blessed: None });
+    }
+    // The archive stays open, so a file that is replaced or overwritten in between cannot slip in.
+    let bless =
+        Bless { declared: check.declared, ..Bless::new(check.dataset, Purpose::Upgrade(&checked.roots), check.pool) };
+    let blessed = bless.run_on(&checked.archive, &bless.read_previous()?)?;
+    Ok(Upgraded { checked, blessed: Some(blessed) })
+}

@@ -1,0 +1,24 @@
+//! The reports of the commands that work on a baseline.
+
+mod bless;
+mod check;
+mod drift;
+mod history;
+
+pub(crate) use bless::{bless, render_manifest, upgrade};
+pub(crate) use check::check;
+pub(crate) use drift::{drift, drift_page, region_bounds};
+pub(crate) use history::{diff, log};
+use serde_json::{Value, json};
+
+use crate::gate::Stale;
+
+fn stale_line(stale: &Stale) -> String {
+    format!("{} {}", stale.path.display(), stale.reason)
+}
+
+fn stale_json(stale: &[Stale]) -> Value {
+    let file =
+        |stale: &Stale| json!({"path": stale.path.to_string_lossy(), "reason": stale.reason, "mend": stale.mend});
+    stale.iter().map(file).collect()
+}
