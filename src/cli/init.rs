@@ -3,7 +3,6 @@
 use super::args::{ArchiveArgs, ContractArgs};
 use super::session::Session;
 use crate::archive::Archive;
-use crate::baseline::Declared;
 use crate::gate::init::init;
 use crate::report::{self, Report};
 use crate::support::error::Result;
@@ -22,7 +21,7 @@ impl Args {
     pub fn run(self, session: &Session) -> Result<Report> {
         let archive = Archive::open(&self.archive.path(session)?)?;
         let dataset = session.project.choose_for_init(session.named(), &archive, &session.pool)?;
-        let declared = Declared::from(self.contract);
+        let declared = self.contract.declared();
         let started = init(&dataset, &archive, dataset.first_config(&archive.path, &declared)?, &session.pool)?;
         let suggest = session.suggest(&dataset, &declared);
         let gate = if dataset.file("roots").exists() {
