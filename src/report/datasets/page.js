@@ -1,13 +1,30 @@
-// Keeps each dataset's frame as tall as its page, so that only the outer page scrolls.
+// Makes each dataset's frame behave as a part of this page.
 
-/** @param {HTMLIFrameElement} frame */
-function fitToContent(frame) {
-  const page = frame.contentDocument?.documentElement;
-  if (!page) return;
-  const observer = new frame.contentWindow.ResizeObserver(() => {
-    frame.style.height = `${Math.ceil(page.getBoundingClientRect().height)}px`;
-  });
-  observer.observe(page);
+/**
+ * A frame resolves `#links` against the outer page, which it would then load in its own place.
+ * @param {Document} page
+ */
+function keepLinksInside(page) {
+  const base = page.createElement("base");
+  base.href = "about:srcdoc";
+  page.head.prepend(base);
 }
 
-window.addEventListener("load", () => document.querySelectorAll("iframe").forEach(fitToContent));
+/**
+ * Keeps a frame as tall as its page, so that only the outer page scrolls.
+ * @param {HTMLIFrameElement} frame
+ */
+function fitToContent(frame) {
+  const content = frame.contentDocument.documentElement;
+  const observer = new frame.contentWindow.ResizeObserver(() => {
+    frame.style.height = `${Math.ceil(content.getBoundingClientRect().height)}px`;
+  });
+  observer.observe(content);
+}
+
+addEventListener("load", () => {
+  for (const frame of document.querySelectorAll("iframe")) {
+    keepLinksInside(frame.contentDocument);
+    fitToContent(frame);
+  }
+});
