@@ -1,6 +1,10 @@
 use std::path::Path;
 
 use itertools::Itertools;
+use proptest::collection::vec;
+use proptest::prelude::*;
+use proptest::sample::select;
+use proptest::test_runner::RngSeed;
 use serde_json::{Value as Json, json};
 
 use super::{Literal, MapStyle, StyleLayer};
@@ -159,6 +163,30 @@ fn a_faulty_style_is_refused_with_its_place() {
         assert!(refusal(&style_with(&members).to_string()).ends_with(cause), "{cause}");
     }
     assert!(MapStyle::parse(Path::new("s.json"), &format!("\u{feff}{}\r\n", style_with(&json!({}))), None).is_ok());
+}
+
+/// Any nesting of the words that the walk gives a meaning to.
+fn any_expression() -> impl Strategy<Value = Json> {
+    let words = "get has literal match case step let var == in !in all coalesce to-string properties {a} a".split(' ');
+    let atoms = words.map(Json::from).chain([json!(1), json!(true), json!(null)]).collect_vec();
+    let function = |stops| json!({"property": "a", "type": "categorical", "stops": stops});
+    select(atoms).prop_recursive(
+        5,
+        60,
+        5,
+        move |inner| prop_oneof![4 => vec(inner.clone(), 0..5).prop_map(Json::Array), 1 => inner.prop_map(function)],
+    )
+}
+
+proptest! {
+    #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Default::default() })]
+
+    #[test]
+    fn no_malformed_expression_hides_a_sound_one_beside_it(junk in any_expression()) {
+        let filter = json!(["all", junk, ["==", ["get", "kind"], "park"]]);
+        let layer = layer(&json!({"filter": filter, "layout": {"text-field": junk}}));
+        prop_assert_eq!(&layer.keys["kind"], &[Literal::String("park".into())]);
+    }
 }
 
 #[test]

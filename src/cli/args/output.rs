@@ -4,13 +4,11 @@ use std::fs::File;
 use std::io::Read;
 use std::path::{Path, PathBuf};
 
-use crate::archive::Archive;
 use crate::baseline::is_part_of_baseline;
 use crate::support::disk::{names_in, real_path};
 
-const PMTILES_START: &[u8] = b"PMTiles";
 /// How PMTiles 3, 2 and 1 and MBTiles start. An archive that tilegate cannot read is an archive all the same.
-const ARCHIVE_STARTS: [&[u8]; 4] = [PMTILES_START, b"PM\x02\0", b"PM\x01\0", b"SQLite format 3"];
+const ARCHIVE_STARTS: [&[u8]; 4] = [b"PMTiles", b"PM\x02\0", b"PM\x01\0", b"SQLite format 3"];
 const ARCHIVE_ENDINGS: [&str; 8] = [".pmtiles", ".mbtiles", ".mvt", ".pbf", ".mlt", ".mvt.gz", ".pbf.gz", ".mlt.gz"];
 
 const REFUSAL: &str = "that would replace an archive or a part of a baseline";
@@ -42,11 +40,10 @@ pub(in crate::cli) fn document_path(text: &str) -> Result<PathBuf, &'static str>
     if is_part_of_baseline(&path) || is_part_of_archive(&path) { Err(REFUSAL) } else { Ok(path) }
 }
 
-/// The path of a PMTiles archive to write. The only archive that it may replace is one like those written there.
+/// The path of an archive to write. `mutate` itself refuses to replace any file but its own output.
 pub(in crate::cli) fn archive_path(text: &str) -> Result<PathBuf, &'static str> {
     let path = PathBuf::from(text);
-    let is_like_ours = first_bytes(&path).starts_with(PMTILES_START) && Archive::open(&path).is_ok();
-    if is_like_ours { Ok(path) } else { document_path(text) }
+    if is_part_of_baseline(&path) { Err(REFUSAL) } else { Ok(path) }
 }
 
 /// The path of a folder to write pictures of tiles into.

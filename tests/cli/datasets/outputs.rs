@@ -20,12 +20,13 @@ fn precious_files() -> (Repo, Vec<String>) {
 }
 
 #[test]
-fn a_page_or_a_picture_replaces_no_archive_and_no_part_of_a_baseline() {
+fn no_output_replaces_an_archive_or_a_part_of_a_baseline() {
     let (repo, paths) = precious_files();
     let before = repo.files("");
     for path in paths.iter().map(String::as_str).chain(["a.pmtiles"]) {
         repo.run(&format!("check a.pmtiles --html {path}")).exits(2).says("would replace");
         repo.run(&format!("render a.pmtiles 3/4/2 -o {path}")).exits(2).says("would replace");
+        repo.run(&format!("mutate a.pmtiles --op regzip -o {path}")).exits(2);
     }
     assert!(repo.files("") == before);
     for harmless in ["page.html", "page.html", "corpus/a/page.html", "metadata.json"] {
