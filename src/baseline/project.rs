@@ -117,12 +117,16 @@ impl Project {
         Ok(names)
     }
 
+    /// Fails if a sparse checkout leaves out any of `corpus/`, where it could hide whole datasets.
+    pub fn require_whole_corpus(&self) -> Result<()> {
+        self.source().require_checked_out("corpus")
+    }
+
     pub fn no_baseline(&self) -> Error {
-        match self.source().read("corpus") {
-            Err(left_out) => left_out,
-            Ok(_) => Error::baseline(format!("there is no baseline under {}", self.path("corpus").display()))
-                .hint("make one with `tilegate bless ARCHIVE`"),
-        }
+        self.require_whole_corpus().err().unwrap_or_else(|| {
+            Error::baseline(format!("there is no baseline under {}", self.path("corpus").display()))
+                .hint("make one with `tilegate bless ARCHIVE`")
+        })
     }
 }
 

@@ -45,15 +45,16 @@ fn dataset_names(global: &Global, matches: &ArgMatches) -> Result<BTreeSet<Strin
     let sides: Vec<&String> = DIFF_SIDES.iter().flat_map(|name| typed(matches, name)).collect();
     let mut names = BTreeSet::new();
     for side in &sides {
-        if Path::new(side).is_dir()
-            && disk::real_path(Path::new(side)).parent().is_some_and(|up| up.ends_with("corpus"))
-        {
+        let folder = disk::real_path(Path::new(side));
+        if folder.is_dir() && folder.parent().is_some_and(|parent| parent.ends_with("corpus")) {
             return Err(Error::refused(format!("{side} is one dataset, and `diff --all` compares git revisions")));
         }
         let unknown = |cause| Error::refused(format!("{side} is not a git revision ({cause})"));
         names.extend(project.dataset_names_at(side).map_err(unknown)?);
     }
-    if sides.len() < DIFF_SIDES.len() {
+    let reads_working_tree = sides.len() < DIFF_SIDES.len();
+    if reads_working_tree {
+        project.require_whole_corpus()?;
         names.extend(project.datasets()?.into_iter().chain(project.stored_datasets()?).map(|dataset| dataset.name));
     }
     if names.is_empty() { Err(project.no_baseline()) } else { Ok(names) }

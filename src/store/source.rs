@@ -1,6 +1,6 @@
 //! Reads a dataset's objects from a folder or from a commit, and believes none until its hash is checked.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, Mutex};
 
@@ -23,11 +23,14 @@ impl Source {
     /// `None` if there is no such file. A file that git has, but has not put here, is an error that says why.
     pub fn read(&self, path: &str) -> Result<Option<Vec<u8>>> {
         let bytes = match self {
-            Self::Folder(root) => self.read_file(root, path)?,
+            Self::Folder(root) => disk::read_optional(&root.join(path))?,
             Self::Commit { files, id, .. } => {
                 self.read_committed(&mut files.lock().expect("no holder of the lock panics"), id, path)?
             }
         };
+        if bytes.is_none() {
+            self.require_checked_out(path)?;
+        }
         if bytes.as_ref().is_some_and(|bytes| bytes.starts_with(LFS_POINTER)) {
             return Err(self.unavailable(path, "it is in Git LFS, and this is only its pointer").final_hint(
                 "`git lfs pull` fetches the working tree's files; `diff` and `log` need a store outside LFS",
@@ -36,14 +39,14 @@ impl Source {
         Ok(bytes)
     }
 
-    fn read_file(&self, root: &Path, path: &str) -> Result<Option<Vec<u8>>> {
-        let bytes = disk::read_optional(&root.join(path))?;
-        if bytes.is_none() && Git::new(root).sparse_checkout_omits(path) {
-            return Err(self
+    /// Fails if a sparse checkout leaves out this file, or any file in this folder.
+    pub fn require_checked_out(&self, path: &str) -> Result<()> {
+        match self {
+            Self::Folder(root) if Git::new(root).sparse_checkout_omits(path) => Err(self
                 .unavailable(path, "this sparse checkout leaves it out")
-                .final_hint("add corpus and store to it with `git sparse-checkout add`"));
+                .final_hint("add corpus and store to it with `git sparse-checkout add`")),
+            _ => Ok(()),
         }
-        Ok(bytes)
     }
 
     fn read_committed(&self, files: &mut GitFiles, commit: &str, path: &str) -> Result<Option<Vec<u8>>> {

@@ -51,3 +51,11 @@ fn a_run_on_no_dataset_or_on_one_archive_is_no_pass() {
     Repo::without_git().run("verify --all").exits(3);
     two_datasets().run("check --all build/world.pmtiles").exits(2).says("neither --dataset nor an archive");
 }
+
+#[test]
+fn a_dataset_that_a_sparse_checkout_leaves_out_is_not_passed_over() {
+    let repo = two_datasets();
+    repo.git("sparse-checkout set build corpus/basemap store/basemap").exits(0);
+    repo.run("check").exits(0);
+    repo.run("check --all").exits(3).says("sparse checkout");
+}
