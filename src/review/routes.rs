@@ -23,33 +23,43 @@ const CSS: &str = "text/css; charset=utf-8";
 const JAVASCRIPT: &str = "text/javascript; charset=utf-8";
 const MVT: &str = "application/vnd.mapbox-vector-tile";
 
+#[derive(Clone, Copy)]
+pub(super) enum Status {
+    Ok = 200,
+    BadRequest = 400,
+    Forbidden = 403,
+    NotFound = 404,
+    ServerError = 500,
+    NotImplemented = 501,
+}
+
 pub(super) struct Answer {
-    pub status: u16,
+    pub status: Status,
     pub content_type: &'static str,
     pub body: Vec<u8>,
 }
 
 impl Answer {
     fn new(content_type: &'static str, body: impl Into<Vec<u8>>) -> Self {
-        Self { status: 200, content_type, body: body.into() }
+        Self { status: Status::Ok, content_type, body: body.into() }
     }
 
     fn json(value: &impl Serialize) -> Self {
         Self::new("application/json", serde_json::to_vec(value).expect("answers are plain data"))
     }
 
-    pub fn failure(status: u16, message: impl Into<String>) -> Self {
+    pub fn failure(status: Status, message: impl Into<String>) -> Self {
         Self { status, ..Self::new("text/plain; charset=utf-8", message.into()) }
     }
 
     fn not_found() -> Self {
-        Self::failure(404, "there is no such thing here")
+        Self::failure(Status::NotFound, "there is no such thing here")
     }
 }
 
 impl From<Error> for Answer {
     fn from(error: Error) -> Self {
-        Self::failure(500, error.to_string())
+        Self::failure(Status::ServerError, error.to_string())
     }
 }
 
@@ -60,11 +70,11 @@ impl Query<'_> {
     fn optional<T: FromStr>(&self, name: &str) -> Result<Option<T>, Answer> {
         let value = self.0.split('&').find_map(|pair| pair.strip_prefix(name)?.strip_prefix('='));
         let parse = |value: &str| percent_decode_str(&value.replace('+', " ")).decode_utf8_lossy().parse();
-        value.map(parse).transpose().map_err(|_| Answer::failure(400, format!("`{name}` is not valid")))
+        value.map(parse).transpose().map_err(|_| Answer::failure(Status::BadRequest, format!("`{name}` is not valid")))
     }
 
     fn required<T: FromStr>(&self, name: &str) -> Result<T, Answer> {
-        self.optional(name)?.ok_or_else(|| Answer::failure(400, format!("`{name}` is missing")))
+        self.optional(name)?.ok_or_else(|| Answer::failure(Status::BadRequest, format!("`{name}` is missing")))
     }
 
     fn filter(&self) -> Result<GroupFilter, Answer> {
@@ -114,7 +124,10 @@ impl Review<'_> {
             }
             "/difference" => {
                 let difference = self.difference(query.required("tile")?, query.required("index")?)?;
-                Answer::json(&difference.ok_or_else(|| Answer::failure(404, "these archives have no such change"))?)
+                Answer::json(
+                    &difference
+                        .ok_or_else(|| Answer::failure(Status::NotFound, "these archives have no such change"))?,
+                )
             }
             "/features" => {
                 let place =

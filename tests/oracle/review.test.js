@@ -4,7 +4,8 @@ import assert from "node:assert/strict";
 import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { readFileSync, writeFileSync } from "node:fs";
-import { Agent, get } from "node:http";
+import { get } from "node:http";
+import { connect } from "node:net";
 import { basename, join } from "node:path";
 import { createInterface } from "node:readline";
 import { after, test } from "node:test";
@@ -287,15 +288,10 @@ test("it answers only requests that are addressed to it, and serves no file by p
   assert.equal(await status("/old?tile=3/9/9"), 400);
 });
 
-test("connections that arrive at once, and are kept alive, are all answered", async () => {
-  const server = await serve(...archives);
-  const agent = new Agent({ keepAlive: true });
-  const status = async () => {
-    const [response] = await once(get(server.url, { agent, signal: AbortSignal.timeout(4000) }), "response");
-    return response.resume().statusCode;
-  };
-  assert.deepEqual(await Promise.all(Array.from({ length: 30 }, status)), Array(30).fill(200));
-  agent.destroy();
+test("a request does not wait behind connections that a browser opened and left idle", async (context) => {
+  const idle = Array.from({ length: 20 }, () => connect(new URL(url).port, "127.0.0.1"));
+  context.after(() => idle.forEach((socket) => socket.destroy()));
+  assert.equal((await fetch(url, { signal: AbortSignal.timeout(4000) })).status, 200);
 });
 
 test("Ctrl-C ends it, and frees its port", async () => {
