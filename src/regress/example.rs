@@ -1,6 +1,7 @@
 //! Spells a difference out, and names its feature by the attributes that set it apart.
 
 use std::fmt;
+use std::ops::Range;
 
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
@@ -132,12 +133,14 @@ impl<'d, 't> Describer<'d, 't> {
         }
     }
 
-    /// `polygon at 12,40 (kind="lake"), and 2 more features`.
-    fn identify_all(&mut self, layer: usize) -> Option<String> {
-        let diff = &self.diff.layers[layer];
-        let (first, others) = diff.features.split_first().filter(|_| diff.layers.both().is_none())?;
+    /// `polygon at 12,40 (kind="lake"), and 2 more features`, for layers that came or went whole.
+    fn identify_all(&mut self, layers: Range<usize>) -> Option<String> {
+        let diff = self.diff;
+        let of_layer = |layer: usize| diff.layers[layer].features.iter().map(move |feature| (layer, feature));
+        let mut features = layers.filter(|&layer| diff.layers[layer].layers.both().is_none()).flat_map(of_layer);
+        let (layer, first) = features.next()?;
         let first = self.identify(layer, first.features.latest());
-        Some(match others.len() {
+        Some(match features.count() {
             0 => first,
             count => format!("{first}, and {}", counted(count as u64, "more feature")),
         })
@@ -153,10 +156,10 @@ impl<'d, 't> Describer<'d, 't> {
             feature: None,
         };
         match difference.subject {
-            Subject::Tile => {}
+            Subject::Tile => example.feature = self.identify_all(0..self.diff.layers.len()),
             Subject::Layer { layer } => {
                 example.change = self.diff.layers[layer].remark.clone().unwrap_or(example.change);
-                example.feature = self.identify_all(layer);
+                example.feature = self.identify_all(layer..layer + 1);
             }
             Subject::Feature { layer, feature } => {
                 let diff = &self.diff.layers[layer].features[feature];

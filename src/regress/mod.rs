@@ -162,7 +162,8 @@ impl<'a> Regress<'a> {
 
     fn examples(&self, summary: &Summary) -> Result<Vec<TileExample>> {
         let most = self.settings.max_examples;
-        let tiles = summary.sample_of_tiles().take(most).collect_vec();
+        // One more than there are examples, since the first is not chosen for a group.
+        let tiles = summary.sample_of_tiles().take(most.saturating_add(1)).collect_vec();
         let mut offered: Vec<(GroupKey, TileExample)> = Vec::new();
         for (done, tile) in tiles.iter().enumerate() {
             let share = (most.saturating_sub(offered.len()) / (tiles.len() - done)).max(MIN_EXAMPLES_OFFERED);

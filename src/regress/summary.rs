@@ -223,10 +223,11 @@ impl Summary {
         self.most_changed.values()
     }
 
-    /// One tile for each group, and then the most changed.
+    /// The most changed tile, then one for each group, and then the next most changed.
     pub fn sample_of_tiles(&self) -> impl Iterator<Item = &ChangedTile> {
         let of_groups = self.groups().into_iter().map(|(_, differences)| &differences.best_tile);
-        of_groups.chain(self.most_changed_tiles()).unique_by(|tile| tile.hashes)
+        let all = self.most_changed_tiles().take(1).chain(of_groups).chain(self.most_changed_tiles());
+        all.unique_by(|tile| tile.hashes)
     }
 
     /// Ignoring its key absorbs any attribute change, so that is offered only if it concerns every differing tile.

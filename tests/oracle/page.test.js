@@ -122,7 +122,7 @@ test("the slider shows the side that it is pushed to", async (context) => {
 test("the maps say where they are, in text that can be read, with a colour for each kind", async (context) => {
   const page = await open(context, town);
   const caption = page.locator(".maps figcaption");
-  assert.match(await caption.textContent(), /^zoom 9: 4\d\.\d+°N [67]\.\d+°E to 4\d\.\d+°N 8\.\d+°E$/);
+  assert.match(await caption.textContent(), /^zoom 9: 4\d\.\d+°N 6\.\d+°E to 4\d\.\d+°N 9\.\d+°E$/);
   assert.ok(parseFloat(await caption.evaluate((node) => getComputedStyle(node).fontSize)) >= 12);
   assert.ok((await page.locator(".inset use").boundingBox()).width > 60, "the world is drawn");
   const fill = (kind) => page.locator(`.cells .${kind}`).first().evaluate((node) => getComputedStyle(node).fill);

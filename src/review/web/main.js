@@ -81,12 +81,24 @@ async function updateGeneratedStyle() {
   if (style.layers.length !== maps.scene.style.layers.length) maps.update({ style });
 }
 
+/**
+ * Names each map after its archive, less the folders that the two have in common.
+ * @param {string} oldPath
+ * @param {string} newPath
+ */
+function showNames(oldPath, newPath) {
+  const oldParts = oldPath.split("/");
+  const newParts = newPath.split("/");
+  const firstDifferent = oldParts.findIndex((part, index) => part !== newParts[index]);
+  document.querySelector(".old .name").textContent = `old: ${oldParts.slice(firstDifferent).join("/")}`;
+  document.querySelector(".new .name").textContent = `new: ${newParts.slice(firstDifferent).join("/")}`;
+  document.title = `tilegate review: ${newParts.at(-1)}`;
+}
+
 async function startMaps() {
   const [setup, style] = await Promise.all([ask("/setup"), ask("/style")]);
   const { tilesets, source } = setup;
-  document.title = `tilegate review: ${tilesets.new.name}`;
-  document.querySelector(".old .name").textContent = `old: ${tilesets.old.name}`;
-  document.querySelector(".new .name").textContent = `new: ${tilesets.new.name}`;
+  showNames(tilesets.old.name, tilesets.new.name);
   const maplibre = await loadMaplibre(setup.maplibre);
   const hadCamera = Boolean(recall("map"));
   const scene = { style, source, tilesets, assets: {}, isShaded: toolbar.shading.checked };

@@ -100,6 +100,8 @@ export class Maps {
     this.isFollowing = false;
     this.old = this.create("old", onPick);
     this.new = this.create("new", onPick);
+    /** Until then, MapLibre would answer a change of style by starting again. */
+    this.stylesLoaded = Promise.all(SIDES.map((side) => this[side].once("style.load")));
     this.new.addControl(new maplibre.NavigationControl({ showCompass: false }), "bottom-right");
     this.old.addControl(new maplibre.ScaleControl());
     SIDES.forEach((side) => this[side].on("moveend", () => this.isFollowing || this.rememberCamera()));
@@ -193,8 +195,9 @@ export class Maps {
    * Draws both maps anew, as far as they change.
    * @param {Partial<Scene>} changes
    */
-  update(changes = {}) {
+  async update(changes = {}) {
     Object.assign(this.scene, changes);
+    await this.stylesLoaded;
     SIDES.forEach((side) => this[side].setStyle(this.styleOf(side)));
   }
 
