@@ -5,49 +5,49 @@ use crate::canon::{Policy, Tile};
 use crate::format::mvt::{self, LayerField};
 use crate::support::text::{grouped, size};
 
-/// The most layers, features, keys and values in a tile, together.
+const MAX_LAYERS: u64 = 200_000;
+/// The most features, keys and values in a tile, together.
 const MAX_RECORDS: u64 = 2_000_000;
 /// The most vertices and attributes in a tile, together.
 const MAX_PARTS: u64 = 8_000_000;
+const MAX_FEATURE_VERTICES: u64 = 1_000_000;
 const MAX_PICTURE_BYTES: usize = 256_000_000;
 
-fn varints(packed: &[u8]) -> u64 {
-    packed.iter().filter(|&&byte| byte < 0x80).count() as u64
+/// How many pairs of numbers a packed field holds: its attributes, or about its vertices.
+fn pairs(packed: &[u8]) -> u64 {
+    packed.iter().filter(|&&byte| byte < 0x80).count() as u64 / 2
 }
 
-fn exceeded(limit: u64, what: &str) -> String {
-    format!("it has over {} {what}, the limit for a tile that is drawn or compared by feature", grouped(limit))
+fn check(count: u64, limit: u64, what: &str) -> Result<(), String> {
+    if count <= limit {
+        return Ok(());
+    }
+    Err(format!("it has over {} {what}, the limit for a tile that is drawn or compared by feature", grouped(limit)))
 }
 
 /// Counts what decoding would allocate. Faults are left for the decoder to name.
 pub(crate) fn check_decodable(tile: &[u8]) -> Result<(), String> {
-    // A record, a vertex and an attribute each take two bytes at least.
-    if tile.len() as u64 / 2 <= MAX_RECORDS {
+    // Each thing that is counted takes two bytes at least, so a small tile cannot reach the lowest limit.
+    if tile.len() as u64 / 2 <= MAX_LAYERS {
         return Ok(());
     }
     let mut records = 0;
-    let mut numbers = 0;
-    for layer in mvt::layers(tile).map_while(Result::ok) {
-        records += 1;
+    let mut parts = 0;
+    for (layer, number) in mvt::layers(tile).map_while(Result::ok).zip(1..) {
+        check(number, MAX_LAYERS, "layers")?;
         for field in mvt::layer_fields(layer).map_while(Result::ok) {
-            match field {
-                LayerField::Feature(bytes) => {
-                    let feature = mvt::Feature::parse(bytes).unwrap_or_default();
-                    numbers += varints(&feature.geometry) + varints(&feature.tags);
-                    records += 1;
-                }
-                LayerField::Key(_) | LayerField::Value(_) => records += 1,
-                _ => {}
+            if let LayerField::Feature(bytes) = field {
+                let feature = mvt::Feature::parse(bytes).unwrap_or_default();
+                let vertices = pairs(&feature.geometry);
+                check(vertices, MAX_FEATURE_VERTICES, "vertices in one feature")?;
+                parts += vertices + pairs(&feature.tags);
+                check(parts, MAX_PARTS, "vertices and attributes")?;
             }
+            records += u64::from(matches!(field, LayerField::Feature(_) | LayerField::Key(_) | LayerField::Value(_)));
+            check(records, MAX_RECORDS, "features, keys and values")?;
         }
     }
-    if records > MAX_RECORDS {
-        Err(exceeded(MAX_RECORDS, "layers, features, keys and values"))
-    } else if numbers / 2 > MAX_PARTS {
-        Err(exceeded(MAX_PARTS, "vertices and attributes"))
-    } else {
-        Ok(())
-    }
+    Ok(())
 }
 
 /// The named layers of a tile; all if none is named. An error says what is wrong with the tile.

@@ -89,13 +89,21 @@ fn a_box_over_a_run_at_the_deepest_zoom_is_counted_without_walking_its_edge() {
 #[test]
 fn a_tile_too_large_to_decode_is_refused_by_its_limit_unless_it_is_the_same() {
     let repo = Repo::without_git();
-    let crowded = Set { compression: PLAIN, ..Set::of("0/0/0", field(3, &field(2, b"").repeat(2_000_001))) };
-    repo.archive("a", &crowded).archive("b", &Set::of("0/0/0", town()));
-    for command in ["regress a.pmtiles --against b.pmtiles", "render a.pmtiles 0/0/0"] {
-        capped(&repo, command).exits(2).says("tile 0/0/0: it has over 2,000,000 layers, features, keys and values");
+    repo.archive("small", &Set::of("0/0/0", town()));
+    let feature_of = |vertices: usize| field(2, &field(4, &vec![0; 2 * vertices]));
+    for (large, limit) in [
+        (field(3, b"").repeat(200_001), "200,000 layers"),
+        (field(3, &field(2, b"").repeat(2_000_001)), "2,000,000 features, keys and values"),
+        (field(3, &feature_of(1_000_001)), "1,000,000 vertices in one feature"),
+        (field(3, &feature_of(900_000).repeat(9)), "8,000,000 vertices and attributes"),
+    ] {
+        let set = Set { compression: PLAIN, ..Set::of("0/0/0", large) };
+        repo.archive("a", &set).archive("same", &Set { compression: ZSTD, ..set });
+        for command in ["regress a.pmtiles --against small.pmtiles", "render a.pmtiles 0/0/0"] {
+            capped(&repo, command).exits(2).says(&format!("tile 0/0/0: it has over {limit}"));
+        }
+        capped(&repo, "regress a.pmtiles --against same.pmtiles").exits(0);
     }
-    repo.archive("c", &Set { compression: ZSTD, ..crowded });
-    capped(&repo, "regress a.pmtiles --against c.pmtiles").exits(0);
 }
 
 #[test]
