@@ -40,7 +40,7 @@ pub(super) struct Args {
     #[arg(long, value_name = "N", default_value_t = 10)]
     max_examples: usize,
     /// Write an SVG of each differing tile into this folder
-    #[arg(long, value_name = "DIR")]
+    #[arg(long, value_name = "DIR", value_parser = super::output::picture_folder)]
     overlay: Option<PathBuf>,
     /// How many overlays to write, the most changed tiles first
     #[arg(long, value_name = "N", default_value_t = 50)]

@@ -304,3 +304,14 @@ fn review_refuses_what_it_cannot_serve_before_it_listens() {
         repo.run(&format!("review a.pmtiles {flags}")).exits(2).says(cause);
     }
 }
+
+#[test]
+fn overlays_never_replace_a_baselines_pictures() {
+    let repo = Repo::without_git();
+    repo.archive("a", &Set::small()).archive("b", &Set::small().put("3/4/2", numbered(1)));
+    repo.run("pin 3/4/2 --dataset a").exits(0);
+    repo.run("bless a.pmtiles").exits(0);
+    let before = repo.baseline();
+    repo.run("regress b.pmtiles --against a.pmtiles --overlay corpus/a/tiles").exits(2);
+    assert!(repo.baseline() == before);
+}
