@@ -6,7 +6,7 @@ use std::collections::BTreeMap;
 use itertools::Itertools;
 use serde::Serialize;
 
-use super::usage::{self, LayerUsage, Usage};
+use super::usage::{self, ArchiveUsage, LayerUsage};
 use crate::archive::Archive;
 use crate::map_style::{Literal, MapStyle, StyleLayer};
 use crate::support::error::Result;
@@ -58,7 +58,7 @@ pub(crate) fn style_fit(archive: &Archive, style: &MapStyle, pool: &Pool) -> Res
     })
 }
 
-fn lacking(usage: &Usage, style: &MapStyle, deepest: u8) -> Vec<Lacking> {
+fn lacking(usage: &ArchiveUsage, style: &MapStyle, deepest: u8) -> Vec<Lacking> {
     let identity = |it: &Lacking| {
         let value = it.value.as_ref().map(Literal::to_string);
         (it.value.is_some(), it.key.is_some(), it.layer.clone(), it.key.clone(), value)
@@ -71,7 +71,7 @@ fn lacking(usage: &Usage, style: &MapStyle, deepest: u8) -> Vec<Lacking> {
     merged.into_values().collect()
 }
 
-fn lacked_by(reader: &StyleLayer, usage: &Usage, deepest: u8) -> Vec<Lacking> {
+fn lacked_by(reader: &StyleLayer, usage: &ArchiveUsage, deepest: u8) -> Vec<Lacking> {
     let lack = |key: Option<&String>, value: Option<&Literal>| Lacking {
         layer: reader.source_layer.clone(),
         key: key.cloned(),
@@ -96,7 +96,7 @@ fn lacked_by(reader: &StyleLayer, usage: &Usage, deepest: u8) -> Vec<Lacking> {
     lacks
 }
 
-fn unread(usage: &Usage, style: &MapStyle, deepest: u8) -> Vec<Unread> {
+fn unread(usage: &ArchiveUsage, style: &MapStyle, deepest: u8) -> Vec<Unread> {
     let mut all = Vec::new();
     for (name, zooms) in usage {
         let mut by_key: BTreeMap<Option<&String>, Unread> = BTreeMap::new();

@@ -28,7 +28,7 @@ pub(super) struct LayerUsage {
 }
 
 /// By layer and zoom. Bytes are uncompressed, and a blob that many tiles share counts once, at the first.
-pub(super) type Usage = BTreeMap<String, BTreeMap<u8, LayerUsage>>;
+pub(super) type ArchiveUsage = BTreeMap<String, BTreeMap<u8, LayerUsage>>;
 
 fn varint_size(number: usize) -> u64 {
     prost::encoding::encoded_len_varint(number as u64) as u64
@@ -90,8 +90,8 @@ impl LayerUsage {
     }
 }
 
-pub(super) fn measure(archive: &Archive, style: &MapStyle, pool: &Pool) -> Result<Usage> {
-    let mut usage = Usage::new();
+pub(super) fn measure(archive: &Archive, style: &MapStyle, pool: &Pool) -> Result<ArchiveUsage> {
+    let mut usage = ArchiveUsage::new();
     let measure_blob = |(): &mut (), reader: &mut Reader<'_>, entry: &Entry| {
         measure_tile(reader.tile(entry)?, style).map_err(|fault| archive.tile_refusal(entry, fault))
     };

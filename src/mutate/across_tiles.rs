@@ -3,7 +3,7 @@
 use itertools::Itertools;
 
 use super::edit::{TypedGeometry, extent_of, name_of, regular, remove_layer};
-use super::plan::{ALL_IDS, Intent, Plan, Planted, TileEdit};
+use super::plan::{ALL_IDS, Plan, Planted, Planting, TileEdit};
 use super::search::Search;
 use crate::feature::rings::Polygons;
 use crate::feature::{GeometryType, Paths, Point};
@@ -21,12 +21,12 @@ const SEAM_REACH: f64 = 1.0 / 1000.0;
 
 /// A rectangle in shares of a tile.
 #[derive(Clone, Copy)]
-struct Window {
+struct Patch {
     low: [f64; 2],
     high: [f64; 2],
 }
 
-impl Window {
+impl Patch {
     fn block(column: u32, row: u32) -> Self {
         let corner = |step: u32| [column + step, row + step].map(|at| f64::from(at) / f64::from(BLOCKS));
         Self { low: corner(0), high: corner(1) }
@@ -70,8 +70,8 @@ impl Ground {
 
     /// True only if one feature covers a corner and none of its edges comes near. This owes nothing to the sampling
     /// of the rules, which it is there to test.
-    fn covers(&self, window: Window) -> bool {
-        let [low, high] = [window.low, window.high].map(|corner| corner.map(|share| share * self.extent));
+    fn covers(&self, patch: Patch) -> bool {
+        let [low, high] = [patch.low, patch.high].map(|corner| corner.map(|share| share * self.extent));
         let comes_near = |[a, b]: &[Point; 2]| {
             (0..2).all(|axis| a[axis].max(b[axis]) as f64 >= low[axis] && a[axis].min(b[axis]) as f64 <= high[axis])
         };
@@ -116,12 +116,12 @@ fn inner_neighbours(tile: Address) -> impl Iterator<Item = (Side, Address)> {
 }
 
 /// A tile loses a layer that runs on into its neighbour. The twin loses the whole tile, as at the rim of an extract.
-pub(super) fn seam(search: &Search<'_>, intent: Intent) -> Result<Option<Plan<'static>>> {
+pub(super) fn seam(search: &Search<'_>, planting: Planting) -> Result<Option<Plan<'static>>> {
     let fits = |tile: Address, layer: &Layer| {
         let own = Ground::of(layer);
         for (side, other) in inner_neighbours(tile) {
-            if let Some(stretch) = (0..STRETCHES).find(|&stretch| own.covers(Window::astride(side, stretch)))
-                && Ground::in_tile(search, other, &name_of(layer))?.covers(Window::astride(side.opposite(), stretch))
+            if let Some(stretch) = (0..STRETCHES).find(|&stretch| own.covers(Patch::astride(side, stretch)))
+                && Ground::in_tile(search, other, &name_of(layer))?.covers(Patch::astride(side.opposite(), stretch))
             {
                 return Ok(true);
             }
@@ -131,21 +131,21 @@ pub(super) fn seam(search: &Search<'_>, intent: Intent) -> Result<Option<Plan<'s
     Ok(Site::find(search, fits)?.map(|site| {
         let ids = site.tile.ids();
         let planted = site.planted();
-        Plan::new(ids, if intent == Intent::Twin { TileEdit::Remove } else { site.without_layer() }, planted)
+        Plan::new(ids, if planting == Planting::Twin { TileEdit::Remove } else { site.without_layer() }, planted)
     }))
 }
 
 /// A tile loses a layer that its parent and its child have. In the twin, the layer starts at the child's zoom.
-pub(super) fn zoom_gap(search: &Search<'_>, zooms: Zooms, intent: Intent) -> Result<Option<Plan<'static>>> {
+pub(super) fn zoom_gap(search: &Search<'_>, zooms: Zooms, planting: Planting) -> Result<Option<Plan<'static>>> {
     let fits = |tile: Address, layer: &Layer| {
         let own = Ground::of(layer);
         let mut blocks = (0..BLOCKS).cartesian_product(0..BLOCKS);
-        let Some((column, row)) = blocks.find(|&(column, row)| own.covers(Window::block(column, row))) else {
+        let Some((column, row)) = blocks.find(|&(column, row)| own.covers(Patch::block(column, row))) else {
             return Ok(false);
         };
         let below = child(tile, Quarter::at(2 * column / BLOCKS, 2 * row / BLOCKS));
         for other in parent(tile).into_iter().chain([below]) {
-            if !Ground::in_tile(search, other, &name_of(layer))?.covers(Window::block(column, row).moved(tile, other)) {
+            if !Ground::in_tile(search, other, &name_of(layer))?.covers(Patch::block(column, row).moved(tile, other)) {
                 return Ok(false);
             }
         }
@@ -153,7 +153,7 @@ pub(super) fn zoom_gap(search: &Search<'_>, zooms: Zooms, intent: Intent) -> Res
     };
     let between = search.narrowed(first_id(zooms.min + 1)..first_id(zooms.max));
     Ok(Site::find(&between, fits)?.map(|site| {
-        let ids = if intent == Intent::Twin { 0..zoom_ids(site.tile.z).end } else { site.tile.ids() };
+        let ids = if planting == Planting::Twin { 0..zoom_ids(site.tile.z).end } else { site.tile.ids() };
         let planted = site.planted();
         Plan::new(ids, site.without_layer(), planted)
     }))
@@ -167,7 +167,7 @@ fn has_line_ending_beyond(layer: &Layer, side: Side) -> bool {
 }
 
 /// The lines of a layer lose their buffer in every tile. The twin keeps one unit of it.
-pub(super) fn no_buffer(search: &Search<'_>, intent: Intent) -> Result<Option<Plan<'static>>> {
+pub(super) fn no_buffer(search: &Search<'_>, planting: Planting) -> Result<Option<Plan<'static>>> {
     let fits = |tile: Address, layer: &Layer| {
         for (side, other) in inner_neighbours(tile).filter(|&(side, _)| has_line_ending_beyond(layer, side)) {
             if search.layer(other, &name_of(layer))?.is_some_and(|it| has_line_ending_beyond(&it, side.opposite())) {
@@ -176,7 +176,7 @@ pub(super) fn no_buffer(search: &Search<'_>, intent: Intent) -> Result<Option<Pl
         }
         Ok(false)
     };
-    let buffer = i64::from(intent == Intent::Twin);
+    let buffer = i64::from(planting == Planting::Twin);
     Ok(Site::find(search, fits)?.map(|site| {
         let planted = Planted { cell: None, ..site.planted() };
         Plan::change(ALL_IDS, move |tile| press_lines_in(tile, &site.layer, buffer), planted)
@@ -198,7 +198,7 @@ fn press_lines_in(tile: &mut Tile, name: &str, buffer: i64) {
 }
 
 /// A layer is gone from the deepest zoom. In the twin, `vector_layers` says so.
-pub(super) fn layer_zooms(search: &Search<'_>, zooms: Zooms, intent: Intent) -> Result<Option<Plan<'static>>> {
+pub(super) fn layer_zooms(search: &Search<'_>, zooms: Zooms, planting: Planting) -> Result<Option<Plan<'static>>> {
     let deepest = zooms.max;
     let declared = search.declared_layers();
     let fits = |tile: Address, layer: &Layer| {
@@ -217,5 +217,5 @@ pub(super) fn layer_zooms(search: &Search<'_>, zooms: Zooms, intent: Intent) -> 
     }
     let planted = Planted { cell: Some(Cell::whole(deepest)), ..site.planted() };
     let plan = Plan::new(zoom_ids(deepest), site.without_layer(), planted);
-    Ok(Some(Plan { metadata: (intent == Intent::Twin).then_some(metadata), ..plan }))
+    Ok(Some(Plan { metadata: (planting == Planting::Twin).then_some(metadata), ..plan }))
 }

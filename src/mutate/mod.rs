@@ -17,7 +17,7 @@ use std::path::Path;
 
 pub(crate) use self::op::Op;
 pub(crate) use self::plan::Planted;
-use self::plan::{ALL_IDS, Intent, Plan, TileEdit};
+use self::plan::{ALL_IDS, Plan, Planting, TileEdit};
 use self::search::Search;
 use crate::archive::{Archive, Metadata};
 use crate::canon::Policy;
@@ -44,25 +44,25 @@ impl<'a> Mutation<'a> {
 
     /// Writes a PMTiles archive. `None`, with nothing written, if the op has nothing to work on.
     pub fn write(&self, out: &Path) -> Result<Option<Planted>> {
-        self.write_with(Intent::Defect, out)
+        self.write_with(Planting::Defect, out)
     }
 
     /// As [`Mutation::write`], with the op's harmless twin. The op must have one.
     pub fn write_twin(&self, out: &Path) -> Result<Option<Planted>> {
-        self.write_with(Intent::Twin, out)
+        self.write_with(Planting::Twin, out)
     }
 
-    fn write_with(&self, intent: Intent, out: &Path) -> Result<Option<Planted>> {
+    fn write_with(&self, planting: Planting, out: &Path) -> Result<Option<Planted>> {
         if real_path(out) == real_path(&self.archive.path) {
             return Err(self.archive.refusal("the output would replace the archive itself"));
         }
         stamp::guard(out)?;
-        let Some(plan) = self.plan(intent)? else { return Ok(None) };
+        let Some(plan) = self.plan(planting)? else { return Ok(None) };
         rewrite::write(self.archive, &plan, self.pool, out)?;
         Ok(Some(plan.planted))
     }
 
-    fn plan(&self, intent: Intent) -> Result<Option<Plan<'a>>> {
+    fn plan(&self, planting: Planting) -> Result<Option<Plan<'a>>> {
         let Self { op, seed, policy, .. } = *self;
         let search = self.search()?;
         let zooms = occupied_zooms(self.archive)?.unwrap_or(Zooms { min: 0, max: 0 });
@@ -80,15 +80,15 @@ impl<'a> Mutation<'a> {
             Op::RingCap => one_tile::plan(op, &search, one_tile::add_501_rings),
             Op::CrossedRing => one_tile::plan(op, &search, one_tile::add_crossed_ring),
             Op::DuplicateLine => one_tile::plan(op, &search, one_tile::repeat_line),
-            Op::Seam => across_tiles::seam(&search, intent),
-            Op::ZoomGap => across_tiles::zoom_gap(&search, zooms, intent),
-            Op::NoBuffer => across_tiles::no_buffer(&search, intent),
-            Op::LayerZooms => across_tiles::layer_zooms(&search, zooms, intent),
-            Op::RendererLimit => one_tile::plan(op, &search, |layer| one_tile::add_far_line(layer, intent)),
-            Op::MixedTypes => one_tile::plan(op, &search, |layer| one_tile::add_unlike_values(layer, intent)),
-            Op::TileSize => one_tile::plan(op, &search, |layer| one_tile::add_long_text(layer, intent)),
+            Op::Seam => across_tiles::seam(&search, planting),
+            Op::ZoomGap => across_tiles::zoom_gap(&search, zooms, planting),
+            Op::NoBuffer => across_tiles::no_buffer(&search, planting),
+            Op::LayerZooms => across_tiles::layer_zooms(&search, zooms, planting),
+            Op::RendererLimit => one_tile::plan(op, &search, |layer| one_tile::add_far_line(layer, planting)),
+            Op::MixedTypes => one_tile::plan(op, &search, |layer| one_tile::add_unlike_values(layer, planting)),
+            Op::TileSize => one_tile::plan(op, &search, |layer| one_tile::add_long_text(layer, planting)),
             Op::LostLake => new_data::lost_lake(&deepest),
-            Op::Flood => new_data::flood(&deepest, intent),
+            Op::Flood => new_data::flood(&deepest, planting),
             Op::LostKey => new_data::lost_key(&deepest),
             Op::WeeklyEdits => Ok(Some(Plan::change(ALL_IDS, move |tile| weekly_edits::edit(tile, seed), everywhere))),
         }

@@ -6,7 +6,7 @@ use std::collections::BTreeMap;
 use itertools::Itertools;
 
 use super::edit::{extent_of, hole, layer_named, name_of, plain_feature, polygon, remove_layer, square};
-use super::plan::{ALL_IDS, Intent, Plan, Planted};
+use super::plan::{ALL_IDS, Plan, Planted, Planting};
 use super::search::{Search, read_tile};
 use super::survey::{Place, area_of, places};
 use crate::archive::{Entry, Reader};
@@ -65,7 +65,7 @@ fn remove_largest_polygon(tile: &mut Tile, name: &str) {
 }
 
 /// The twin leaves an island in the middle of each tile.
-pub(super) fn flood(search: &Search<'_>, intent: Intent) -> Result<Option<Plan<'static>>> {
+pub(super) fn flood(search: &Search<'_>, planting: Planting) -> Result<Option<Plan<'static>>> {
     let places = places(search)?;
     let layers = places.iter().flat_map(|place| &place.layers);
     let areas = layers.map(|(name, layer)| (name.clone(), layer.areas.total)).into_grouping_map().sum();
@@ -83,11 +83,11 @@ pub(super) fn flood(search: &Search<'_>, intent: Intent) -> Result<Option<Plan<'
         area: Some(place.tiles as f64),
         ..Planted::default()
     };
-    Ok(Some(Plan::change(place.cell.ids(), move |tile| cover(tile, &name, intent), planted)))
+    Ok(Some(Plan::change(place.cell.ids(), move |tile| cover(tile, &name, planting), planted)))
 }
 
 /// Adds a polygon over the whole tile and its buffer.
-fn cover(tile: &mut Tile, name: &str, intent: Intent) {
+fn cover(tile: &mut Tile, name: &str, planting: Planting) {
     if layer_named(tile, name).is_none() {
         let extent = Some(DEFAULT_EXTENT);
         tile.layers.push(Layer { name: Some(name.into()), version: Some(2), extent, ..Layer::default() });
@@ -95,7 +95,7 @@ fn cover(tile: &mut Tile, name: &str, intent: Intent) {
     let layer = layer_named(tile, name).expect("it was there, or has just been added");
     let extent = extent_of(layer);
     let buffer = extent / 64;
-    let island = (intent == Intent::Twin).then(|| hole([extent / 8; 2], extent * 3 / 4));
+    let island = (planting == Planting::Twin).then(|| hole([extent / 8; 2], extent * 3 / 4));
     let rings = std::iter::once(square([-buffer; 2], extent + 2 * buffer)).chain(island);
     let mut water = plain_feature(GeometryType::POLYGON, &polygon(rings));
     if let Some(like) = layer.features.iter().find(|feature| feature.kind == water.kind) {
@@ -110,7 +110,7 @@ struct LayerKey {
     key: Vec<u8>,
 }
 
-struct KeyUse {
+struct KeyCount {
     features: u64,
     first_tile: Address,
 }
@@ -128,13 +128,14 @@ fn count_keys(tile: &Tile) -> Vec<(LayerKey, u64)> {
 
 /// The key is the commonest one within the search.
 pub(super) fn lost_key(search: &Search<'_>) -> Result<Option<Plan<'static>>> {
-    let mut uses: BTreeMap<LayerKey, KeyUse> = BTreeMap::new();
+    let mut uses: BTreeMap<LayerKey, KeyCount> = BTreeMap::new();
     let judge = |(): &mut (), reader: &mut Reader<'_>, entry: &Entry| {
         Ok(count_keys(&read_tile(search.archive, reader, entry)?))
     };
     let add_run = |entry: &Entry, counts: &Vec<(LayerKey, u64)>, _| {
         for (key, features) in counts {
-            let known = uses.entry(key.clone()).or_insert_with(|| KeyUse { features: 0, first_tile: entry.address() });
+            let known =
+                uses.entry(key.clone()).or_insert_with(|| KeyCount { features: 0, first_tile: entry.address() });
             add(&mut known.features, *features, entry.tiles());
         }
         Ok(())

@@ -5,7 +5,7 @@ use xxhash_rust::xxh3::xxh3_64;
 
 use super::Op;
 use super::edit::{TypedGeometry, extent_of, hole, name_of, plain_feature, polygon, regular, square};
-use super::plan::{Intent, Plan, Planted, TileEdit};
+use super::plan::{Plan, Planted, Planting, TileEdit};
 use super::search::Search;
 use crate::feature::rings::double_area;
 use crate::feature::{Command, CommandId, Geometry, GeometryType, Point};
@@ -15,6 +15,8 @@ use crate::support::error::Result;
 
 /// A vertex further along is no likelier to be free to move.
 const VERTICES_TRIED: usize = 8;
+/// Only a tile that is well under the limit of `tile-size` can show that the rule tells the two texts apart.
+const MAX_LIGHT_TILE_BYTES: u32 = 300_000;
 
 pub(super) fn drop_tile(search: &Search<'_>) -> Result<Option<Plan<'static>>> {
     search.first_entry(|entry| {
@@ -34,6 +36,9 @@ pub(super) fn plan(op: Op, search: &Search<'_>, edit: impl Fn(&mut Layer) -> boo
     let preferred = preferred.filter(|name| search.declared_layers().iter().any(|layer| layer.name == *name));
     for only in preferred.map(Some).into_iter().chain([None]) {
         let found = search.first_tile(|entry, mut tile| {
+            if op == Op::TileSize && entry.blob.size > MAX_LIGHT_TILE_BYTES {
+                return Ok(None);
+            }
             let mut layers = tile.layers.iter_mut().filter(|layer| only.is_none_or(|only| name_of(layer) == only));
             let Some(name) = layers.find_map(|layer| edit(layer).then(|| name_of(layer))) else { return Ok(None) };
             let planted = Planted::in_tile(entry.address(), Some(name));
@@ -83,9 +88,9 @@ pub(super) fn repeat_line(layer: &mut Layer) -> bool {
 }
 
 /// The twin ends at the last coordinate that MapLibre keeps.
-pub(super) fn add_far_line(layer: &mut Layer, intent: Intent) -> bool {
+pub(super) fn add_far_line(layer: &mut Layer, planting: Planting) -> bool {
     let extent = extent_of(layer);
-    let end = if intent == Intent::Twin { 2 * extent } else { 3 * extent };
+    let end = if planting == Planting::Twin { 2 * extent } else { 3 * extent };
     let commands = vec![Command::MOVE, Command { id: CommandId::Line, count: 1 }];
     let line = Geometry { points: vec![[extent / 2; 2], [end, extent / 2]], commands };
     layer.features.push(plain_feature(GeometryType::LINE, &line));
@@ -93,18 +98,18 @@ pub(super) fn add_far_line(layer: &mut Layer, intent: Intent) -> bool {
 }
 
 /// In the twin both are numbers, of two types.
-pub(super) fn add_unlike_values(layer: &mut Layer, intent: Intent) -> bool {
-    let other = match intent {
-        Intent::Defect => PlantedValue { string: Some("5".into()), ..PlantedValue::default() },
-        Intent::Twin => PlantedValue { double: Some(5.5), ..PlantedValue::default() },
+pub(super) fn add_unlike_values(layer: &mut Layer, planting: Planting) -> bool {
+    let other = match planting {
+        Planting::Defect => PlantedValue { string: Some("5".into()), ..PlantedValue::default() },
+        Planting::Twin => PlantedValue { double: Some(5.5), ..PlantedValue::default() },
     };
     add_points(layer, [PlantedValue { int: Some(5), ..PlantedValue::default() }, other]);
     true
 }
 
 /// The text is noise, so it hardly compresses. The twin has a seventh of it.
-pub(super) fn add_long_text(layer: &mut Layer, intent: Intent) -> bool {
-    let length: u32 = if intent == Intent::Twin { 100_000 } else { 700_000 };
+pub(super) fn add_long_text(layer: &mut Layer, planting: Planting) -> bool {
+    let length: u32 = if planting == Planting::Twin { 100_000 } else { 700_000 };
     let printable = |index: u32| char::from(b' ' + (xxh3_64(&index.to_le_bytes()) % 95) as u8);
     add_points(layer, [PlantedValue { string: Some((0..length).map(printable).collect()), ..PlantedValue::default() }]);
     true

@@ -6,7 +6,7 @@ use crate::tile::{Address, Cell, END_ID, Ids};
 
 /// Whether an op is to plant its defect, or the harmless change that comes closest to it.
 #[derive(Clone, Copy, PartialEq)]
-pub(super) enum Intent {
+pub(super) enum Planting {
     Defect,
     Twin,
 }

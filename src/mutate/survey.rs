@@ -44,13 +44,13 @@ pub(super) struct Place {
     pub layers: BTreeMap<String, PlaceLayer>,
 }
 
-struct TileMeasures {
+struct TileAreas {
     features: u64,
     layers: BTreeMap<String, Areas>,
 }
 
-fn measure(tile: &Tile) -> TileMeasures {
-    let mut measures = TileMeasures { features: 0, layers: BTreeMap::new() };
+fn measure(tile: &Tile) -> TileAreas {
+    let mut measures = TileAreas { features: 0, layers: BTreeMap::new() };
     for layer in &tile.layers {
         measures.features += layer.features.len() as u64;
         let mut areas = Areas::default();
@@ -66,7 +66,7 @@ fn measure(tile: &Tile) -> TileMeasures {
 }
 
 impl Place {
-    fn add(&mut self, first_tile: Address, tiles: u64, measures: &TileMeasures) {
+    fn add(&mut self, first_tile: Address, tiles: u64, measures: &TileAreas) {
         self.tiles += tiles;
         self.features = self.features.saturating_add(measures.features.saturating_mul(tiles));
         for (name, areas) in &measures.layers {
@@ -88,7 +88,7 @@ pub(super) fn places(search: &Search<'_>) -> Result<Vec<Place>> {
     let mut places: Vec<Place> = Vec::new();
     let judge =
         |(): &mut (), reader: &mut Reader<'_>, entry: &Entry| Ok(measure(&read_tile(search.archive, reader, entry)?));
-    let add_run = |entry: &Entry, measures: &TileMeasures, _| {
+    let add_run = |entry: &Entry, measures: &TileAreas, _| {
         let mut ids = entry.ids();
         while !ids.is_empty() {
             let cell = Cell::holding(ids.start, first_cell.level);

@@ -1,10 +1,10 @@
 //! What a rule is shown, and when.
 
 use super::blob_report::{BlobReport, LayerReport};
+use super::contents::Contents;
 use super::geometry::TILE_PIXELS;
-use super::inventory::Inventory;
-use super::subject::Subject;
-use super::totals::Totals;
+use super::totals::FindingTotals;
+use super::verification::Verification;
 use crate::archive::Entry;
 use crate::feature::rings::{Polygon, Polygons};
 use crate::feature::{Geometry, GeometryType, Paths, Point};
@@ -27,7 +27,7 @@ impl LayerView<'_> {
 }
 
 /// The decoded geometry of a point, line or polygon feature.
-pub(super) struct Shape<'a> {
+pub(super) struct ShapeView<'a> {
     pub layer: &'a LayerView<'a>,
     /// The place of the feature in its layer.
     pub feature: usize,
@@ -39,7 +39,7 @@ pub(super) struct Shape<'a> {
     pub paths: &'a Paths,
 }
 
-impl Shape<'_> {
+impl ShapeView<'_> {
     /// The lines that the line rules run on.
     pub fn checked_lines(&self) -> impl Iterator<Item = &[Point]> {
         let is_checked = self.layer.is_line_layer && self.kind == GeometryType::LINE;
@@ -48,7 +48,7 @@ impl Shape<'_> {
 }
 
 /// A polygon feature, with its rings grouped as MapLibre groups them.
-pub(super) struct Area<'a> {
+pub(super) struct AreaView<'a> {
     pub layer: &'a LayerView<'a>,
     pub paths: &'a Paths,
     pub polygons: &'a Polygons,
@@ -57,7 +57,7 @@ pub(super) struct Area<'a> {
 }
 
 /// A run of tiles, with what was learnt from its blob.
-pub(super) struct Run<'a> {
+pub(super) struct RunView<'a> {
     pub entry: &'a Entry,
     pub blob: &'a BlobReport,
     /// False if the filter leaves it out.
@@ -69,7 +69,7 @@ pub(super) struct Run<'a> {
 /// Each thread has an instance for the steps from `layer` to `end_layer`, which see a distinct blob once.
 /// One more instance takes the steps from `start` on, and sees every run in id order.
 #[allow(unused_variables, reason = "the names say what each step is given")]
-pub(super) trait Check: Default {
+pub(super) trait RuleCheck: Default {
     #[inline(always)]
     fn layer(&mut self, layer: &LayerView<'_>, report: &mut LayerReport) {}
 
@@ -77,37 +77,52 @@ pub(super) trait Check: Default {
     fn feature(&mut self, feature: &Feature<'_>, report: &mut LayerReport) {}
 
     #[inline(always)]
-    fn shape(&mut self, shape: &Shape<'_>, report: &mut LayerReport) {}
+    fn shape(&mut self, shape: &ShapeView<'_>, report: &mut LayerReport) {}
 
     #[inline(always)]
-    fn area(&mut self, area: &Area<'_>, report: &mut LayerReport) {}
+    fn area(&mut self, area: &AreaView<'_>, report: &mut LayerReport) {}
 
     /// `number` is the polygon's place in its feature.
     #[inline(always)]
-    fn polygon(&mut self, area: &Area<'_>, number: usize, polygon: &Polygon<'_>, report: &mut LayerReport) {}
+    fn polygon(&mut self, area: &AreaView<'_>, number: usize, polygon: &Polygon<'_>, report: &mut LayerReport) {}
 
     #[inline(always)]
     fn end_layer(&mut self, layer: &LayerView<'_>, report: &mut LayerReport) {}
 
-    fn start(&mut self, subject: &Subject<'_>, totals: &mut Totals<'_>) -> Result<()> {
+    fn start(&mut self, verification: &Verification<'_>, totals: &mut FindingTotals<'_>) -> Result<()> {
         Ok(())
     }
 
     #[inline(always)]
-    fn run(&mut self, subject: &Subject<'_>, run: &Run<'_>, totals: &mut Totals<'_>) -> Result<()> {
+    fn run(
+        &mut self,
+        verification: &Verification<'_>,
+        run: &RunView<'_>,
+        totals: &mut FindingTotals<'_>,
+    ) -> Result<()> {
         Ok(())
     }
 
     /// As `run`, but also for the runs that are read only to be compared with.
     #[inline(always)]
-    fn any_run(&mut self, subject: &Subject<'_>, run: &Run<'_>, totals: &mut Totals<'_>) -> Result<()> {
+    fn any_run(
+        &mut self,
+        verification: &Verification<'_>,
+        run: &RunView<'_>,
+        totals: &mut FindingTotals<'_>,
+    ) -> Result<()> {
         Ok(())
     }
 
-    fn finish(&mut self, subject: &Subject<'_>, inventory: &Inventory, totals: &mut Totals<'_>) -> Result<()> {
+    fn finish(
+        &mut self,
+        verification: &Verification<'_>,
+        contents: &Contents,
+        totals: &mut FindingTotals<'_>,
+    ) -> Result<()> {
         Ok(())
     }
 
     /// Whether there was anything for it to judge. If not, it is reported as not run, never as clear.
-    fn has_run(&self, subject: &Subject<'_>, inventory: &Inventory) -> bool;
+    fn has_run(&self, verification: &Verification<'_>, contents: &Contents) -> bool;
 }

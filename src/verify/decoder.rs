@@ -5,13 +5,13 @@ use std::sync::Arc;
 use rustc_hash::FxHashMap;
 
 use super::blob_report::{BlobReport, LayerReport};
-use super::check::{Area, LayerView, Shape};
+use super::check::{AreaView, LayerView, ShapeView};
 use super::footprint::{Footprint, Sampler};
 use super::geometry::simple::SimpleRings;
 use super::keys::{Keys, ReportedKinds};
 use super::layer_table::{LayerId, LayerTable};
 use super::rule::Rule;
-use super::rules::Checks;
+use super::rules::RuleChecks;
 use super::settings::Settings;
 use crate::archive::{BlobFault, BlobFaultKind};
 use crate::feature::rings::{Polygons, bounds};
@@ -31,10 +31,10 @@ struct KnownLayer {
     reported_kinds: ReportedKinds,
 }
 
-/// Takes the steps of [`Checks`] with one feature after another.
+/// Takes the steps of [`RuleChecks`] with one feature after another.
 #[derive(Default)]
 struct FeatureDecoder {
-    checks: Checks,
+    checks: RuleChecks,
     keys: Keys,
     geometry: Geometry,
     paths: Paths,
@@ -192,7 +192,7 @@ impl FeatureDecoder {
             self.paths.trace(geometry);
             &self.paths
         };
-        let shape = Shape { layer, feature, kind, geometry, bounds: bounds(&geometry.points), paths };
+        let shape = ShapeView { layer, feature, kind, geometry, bounds: bounds(&geometry.points), paths };
         self.checks.shape(&shape, report);
         if kind != GeometryType::POLYGON {
             return;
@@ -200,7 +200,7 @@ impl FeatureDecoder {
         self.polygons.group(paths);
         self.is_simple.clear();
         self.is_simple.extend(paths.iter().map(|ring| self.simple_rings.is_simple(ring)));
-        let area = Area { layer, paths, polygons: &self.polygons, is_simple: &self.is_simple };
+        let area = AreaView { layer, paths, polygons: &self.polygons, is_simple: &self.is_simple };
         self.checks.area(&area, report);
         for (number, polygon) in self.polygons.iter().enumerate() {
             report.polygons += 1;

@@ -29,14 +29,14 @@ impl Worst {
 
 /// Where in its tile a finding is, for the rules that compare tiles.
 #[derive(Clone, Copy, Debug)]
-pub(crate) enum Evidence {
+pub(crate) enum Spot {
     /// A bit for each sample along the side at which the polygons are missing.
     Seam { side: Side, samples: u64 },
     /// A bit for each of the 8 by 8 blocks that disagrees with the other zooms.
     ZoomGap { z: u8, blocks: u64, is_missing: bool },
 }
 
-impl fmt::Display for Evidence {
+impl fmt::Display for Spot {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match *self {
             Self::Seam { side, samples } => {
@@ -67,29 +67,21 @@ pub(super) struct Finding {
     pub feature: Option<usize>,
     pub detail: String,
     pub worst: Worst,
-    pub evidence: Option<Evidence>,
+    pub spot: Option<Spot>,
 }
 
 impl Finding {
     pub fn new(rule: Rule, detail: String) -> Self {
-        Self {
-            rule,
-            severity: rule.severity(),
-            count: 1,
-            feature: None,
-            detail,
-            worst: Worst::default(),
-            evidence: None,
-        }
+        Self { rule, severity: rule.severity(), count: 1, feature: None, detail, worst: Worst::default(), spot: None }
     }
 
-    /// There may be millions of these, so the evidence is put into words only for an example.
-    pub fn shown_by(rule: Rule, evidence: Evidence) -> Self {
-        Self { evidence: Some(evidence), ..Self::new(rule, String::new()) }
+    /// There may be millions of these, so a spot is put into words only for an example.
+    pub fn at_spot(rule: Rule, spot: Spot) -> Self {
+        Self { spot: Some(spot), ..Self::new(rule, String::new()) }
     }
 
     pub fn describe(&self) -> String {
-        self.evidence.map_or_else(|| self.detail.clone(), |evidence| evidence.to_string())
+        self.spot.map_or_else(|| self.detail.clone(), |spot| spot.to_string())
     }
 }
 

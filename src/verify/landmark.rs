@@ -13,7 +13,7 @@ use crate::tile::Zooms;
 #[serde(deny_unknown_fields)]
 pub(crate) struct Landmark {
     pub name: String,
-    pub at: Position,
+    pub at: LonLat,
     /// `None` is the archive's deepest.
     #[serde(default, deserialize_with = "zooms")]
     pub zooms: Option<Zooms>,
@@ -36,12 +36,12 @@ impl Landmark {
 
 #[derive(Clone, Copy, Debug, Deserialize)]
 #[serde(try_from = "Vec<f64>")]
-pub(crate) struct Position {
+pub(crate) struct LonLat {
     pub longitude: f64,
     pub latitude: f64,
 }
 
-impl TryFrom<Vec<f64>> for Position {
+impl TryFrom<Vec<f64>> for LonLat {
     type Error = &'static str;
 
     fn try_from(degrees: Vec<f64>) -> Result<Self, Self::Error> {

@@ -1,6 +1,6 @@
 //! `verify`: finds the defects that a baseline cannot, since it may hold them already.
 //!
-//! To add a rule, implement `check::Check` in a new module of `rules`, and give it a line in the table in `rule.rs`.
+//! To add a rule, implement `RuleCheck` in a new module of `rules`, and give it a line in the table in `rule.rs`.
 
 // Each group uses only those above it.
 
@@ -27,10 +27,10 @@ mod keys;
 mod blob_report;
 mod totals;
 
-mod inventory;
+mod contents;
 mod verified;
 
-mod subject;
+mod verification;
 
 mod check;
 
@@ -44,17 +44,17 @@ mod slips;
 #[cfg(test)]
 mod tests;
 
-pub(crate) use self::finding::{Evidence, Worst, format_deviation, format_point};
+pub(crate) use self::finding::{Spot, Worst, format_deviation, format_point};
 pub(crate) use self::footprint::SIDE_SAMPLES;
-pub(crate) use self::landmark::{Landmark, Position};
+pub(crate) use self::landmark::{Landmark, LonLat};
 pub(crate) use self::ring_stats::GeometryStats;
 pub(crate) use self::rule::{Rule, Severity};
-use self::rules::Checks;
+use self::rules::RuleChecks;
 pub(crate) use self::schema::{is_boundary_layer, is_water_layer};
 pub(crate) use self::settings::{Overrides, Settings};
-use self::subject::Subject;
-use self::totals::Totals;
+use self::totals::FindingTotals;
 pub(crate) use self::totals::{Example, FindingGroup};
+use self::verification::Verification;
 pub(crate) use self::verified::{RuleStatus, Verified};
 pub(crate) use self::zooms::occupied_zooms;
 use crate::archive::Archive;
@@ -63,28 +63,28 @@ use crate::support::pool::Pool;
 use crate::tile::TileFilter;
 
 pub(crate) fn verify(archive: &Archive, settings: &Settings, filter: &TileFilter, pool: &Pool) -> Result<Verified> {
-    let subject = Subject::new(archive, settings, filter)?;
-    let mut totals = Totals::new(settings, &subject.layers);
-    let mut checks = Checks::default();
-    checks.start(&subject, &mut totals)?;
-    let inventory = scan::scan(&subject, pool, &mut checks, &mut totals)?;
-    checks.finish(&subject, &inventory, &mut totals)?;
-    slips::check(&subject, &inventory, &mut totals)?;
+    let verification = Verification::new(archive, settings, filter)?;
+    let mut totals = FindingTotals::new(settings, &verification.layers);
+    let mut checks = RuleChecks::default();
+    checks.start(&verification, &mut totals)?;
+    let contents = scan::scan(&verification, pool, &mut checks, &mut totals)?;
+    checks.finish(&verification, &contents, &mut totals)?;
+    slips::check(&verification, &contents, &mut totals)?;
     let status = |rule: Rule| match totals.severity(rule) {
         Some(Severity::Error) => RuleStatus::Error,
         Some(Severity::Warning | Severity::Minor) => RuleStatus::Warning,
         None if settings.allow.contains(&rule) => RuleStatus::Allowed,
-        None if checks.has_run(rule, &subject, &inventory) => RuleStatus::Clear,
+        None if checks.has_run(rule, &verification, &contents) => RuleStatus::Clear,
         None => RuleStatus::NotRun,
     };
     Ok(Verified {
-        tiles: inventory.tiles,
-        polygons: inventory.polygons,
+        tiles: contents.tiles,
+        polygons: contents.polygons,
         known: totals.known,
         statuses: Rule::ALL.iter().map(|&rule| (rule, status(rule))).collect(),
         groups: totals.groups(),
         examples: totals.examples(),
-        geometry_stats: inventory.ring_counts.iter().map(|(&z, counts)| counts.stats(z)).collect(),
+        geometry_stats: contents.ring_counts.iter().map(|(&z, counts)| counts.stats(z)).collect(),
         notes: totals.notes,
         setting_warnings: totals.warnings,
     })

@@ -1,14 +1,12 @@
 //! The table of rules. `docs/verify.md` says what a viewer does with a tile that breaks each.
 
 use std::fmt;
-use std::str::FromStr;
 
-use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
 /// Hands the table to another macro. Reports keep its order.
 ///
-/// A line gives a rule's type, its name, its severity, and the file under `rules/` in which that type is a `Check`.
+/// A line gives a rule's type, its name, its severity, and the file under `rules/` in which that type is a `RuleCheck`.
 macro_rules! with_rule_table {
     ($define:ident) => {
         $define! {
@@ -70,15 +68,6 @@ with_rule_table!(define_rule);
 impl fmt::Display for Rule {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(self.name())
-    }
-}
-
-impl FromStr for Rule {
-    type Err = String;
-
-    fn from_str(name: &str) -> Result<Self, String> {
-        let found = Self::ALL.iter().copied().find(|rule| rule.name() == name);
-        found.ok_or_else(|| format!("there is no rule {name:?}; the rules are {}", Self::ALL.iter().format(", ")))
     }
 }
 

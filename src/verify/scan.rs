@@ -3,13 +3,13 @@
 use itertools::{Either, Itertools};
 
 use super::blob_report::BlobReport;
-use super::check::Run;
+use super::check::RunView;
+use super::contents::Contents;
 use super::decoder::Decoder;
-use super::inventory::Inventory;
-use super::rules::Checks;
-use super::subject::Subject;
+use super::rules::RuleChecks;
 use super::tile_set::TileSet;
-use super::totals::Totals;
+use super::totals::FindingTotals;
+use super::verification::Verification;
 use crate::archive::{Entry, Reader};
 use crate::scan::each_distinct;
 use crate::support::error::{ErrorKind, Result};
@@ -28,12 +28,12 @@ impl Worker<'_> {
 }
 
 pub(super) fn scan(
-    subject: &Subject<'_>,
+    verification: &Verification<'_>,
     pool: &Pool,
-    checks: &mut Checks,
-    totals: &mut Totals<'_>,
-) -> Result<Inventory> {
-    let Subject { archive, settings, filter, scope, layers, .. } = subject;
+    checks: &mut RuleChecks,
+    totals: &mut FindingTotals<'_>,
+) -> Result<Contents> {
+    let Verification { archive, settings, filter, scope, layers, .. } = verification;
     // What the container rule has reported is passed over here, so that the rest is still read.
     let is_readable = |entry: &Result<Entry>| match entry {
         Ok(entry) => entry.blob.size > 0 || archive.pmtiles().is_none(),
@@ -48,20 +48,20 @@ pub(super) fn scan(
         })
     };
     let new_worker = || Worker { reader: Reader::new(archive), decoder: Decoder::new(settings, filter, layers) };
-    let mut inventory = Inventory::default();
+    let mut contents = Contents::default();
     let add_run = |entry: &Entry, blob: &BlobReport, _| {
-        let run = Run { entry, blob, is_judged: scope.is_judged(entry.first) };
+        let run = RunView { entry, blob, is_judged: scope.is_judged(entry.first) };
         if run.is_judged {
-            inventory.add(&entry.ids(), blob);
+            contents.add(&entry.ids(), blob);
             for report in &blob.layers {
                 for finding in &report.findings.list {
                     totals.add(Some(&TileSet::Run(entry.ids())), report.layer, finding);
                 }
             }
-            checks.run(subject, &run, totals)?;
+            checks.run(verification, &run, totals)?;
         }
-        checks.any_run(subject, &run, totals)
+        checks.any_run(verification, &run, totals)
     };
     each_distinct(pool, entries, archive.is_clustered(), new_worker, Worker::batch, add_run)?;
-    Ok(inventory)
+    Ok(contents)
 }

@@ -5,14 +5,14 @@ use itertools::Itertools;
 use super::pyramid::{Quarter, Side, child, neighbour, parent};
 use crate::tile::{Address, Ids, MAX_ZOOM, TileFilter, clip, zoom_ids, zoom_of};
 
-pub(super) struct Scope {
+pub(super) struct TileScope {
     /// The sorted runs that the filter allows, its bounding box aside.
     pub judged: Vec<Ids>,
     /// Those, with their parents, children and neighbours. None lies partly in `judged`.
     pub read: Vec<Ids>,
 }
 
-impl Scope {
+impl TileScope {
     pub fn new(filter: &TileFilter, compares_tiles: bool) -> Self {
         let judged = filter.runs();
         let mut read = judged.clone();

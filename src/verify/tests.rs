@@ -183,7 +183,7 @@ fn reported(verified: &Verified) -> Counts {
 }
 
 proptest! {
-    #![proptest_config(seeded(40))]
+    #![proptest_config(seeded(24))]
 
     #[test]
     fn seams_and_zoom_gaps_agree_with_trying_every_sample(
@@ -195,7 +195,7 @@ proptest! {
         prop_assume!(!map.runs.is_empty());
         let verified = map.verify(&TileFilter::default()).unwrap();
         prop_assert_eq!(reported(&verified), by_brute_force(&map, 0..first_id(DEEPEST + 1)));
-        for example in verified.examples.iter().filter(|example| example.evidence.is_some()) {
+        for example in verified.examples.iter().filter(|example| example.spot.is_some()) {
             let tile = example.tile.unwrap();
             let found = by_brute_force(&map, tile.ids());
             prop_assert!(found.contains_key(&(example.rule, tile.z, example.layer.clone().unwrap())));

@@ -7,7 +7,7 @@ use itertools::Itertools;
 use rustc_hash::FxHashMap;
 use serde::Serialize;
 
-use super::finding::{Evidence, Finding, Worst};
+use super::finding::{Finding, Spot, Worst};
 use super::layer_table::{LayerId, LayerTable};
 use super::rule::{Rule, Severity};
 use super::settings::{Known, Settings};
@@ -40,7 +40,7 @@ pub(crate) struct Example {
     pub feature: Option<usize>,
     pub detail: String,
     #[serde(skip)]
-    pub evidence: Option<Evidence>,
+    pub spot: Option<Spot>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -69,7 +69,7 @@ struct Excused {
     tiles: BTreeSet<Address>,
 }
 
-pub(super) struct Totals<'a> {
+pub(super) struct FindingTotals<'a> {
     settings: &'a Settings,
     layers: &'a LayerTable,
     exceptions: Vec<Exception<'a>>,
@@ -81,7 +81,7 @@ pub(super) struct Totals<'a> {
     pub warnings: Vec<String>,
 }
 
-impl<'a> Totals<'a> {
+impl<'a> FindingTotals<'a> {
     pub fn new(settings: &'a Settings, layers: &'a LayerTable) -> Self {
         let exception = |known: &'a Known| {
             let layer = known.layer.as_deref().map(|name| layers.id(name));
@@ -138,7 +138,7 @@ impl<'a> Totals<'a> {
                 layer: layer_name(),
                 feature: finding.feature,
                 detail: finding.describe(),
-                evidence: finding.evidence,
+                spot: finding.spot,
             });
         }
     }

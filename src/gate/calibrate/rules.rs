@@ -10,7 +10,7 @@ use crate::archive::Archive;
 use crate::mutate::{Op, Planted};
 use crate::support::error::Result;
 use crate::tile::{Address, TileFilter, Zooms};
-use crate::verify::{Landmark, Position, Rule, Settings, verify};
+use crate::verify::{Landmark, LonLat, Rule, Settings, verify};
 
 fn rule_for(op: Op) -> Option<Rule> {
     match op {
@@ -49,7 +49,7 @@ fn dry_landmarks(tile: Address, layer: &str) -> Vec<Landmark> {
         let (longitude, latitude) = Address::lon_lat((f64::from(tile.x) + x) / side, (f64::from(tile.y) + y) / side);
         Landmark {
             name: "dry land".into(),
-            at: Position { longitude, latitude },
+            at: LonLat { longitude, latitude },
             zooms: Some(Zooms { min: tile.z, max: tile.z }),
             layer: layer.into(),
             attributes: BTreeMap::new(),

@@ -12,32 +12,32 @@ const REVIEWABLE_BYTES: u64 = 60_000;
 /// The densest tile shows the most, so it may make one of some megabytes.
 const DENSEST_BYTES: u64 = 2_000_000;
 
-/// How well a tile at a zoom serves a purpose: the greater the better, by the first number and then the second.
+/// How well a tile at a zoom fits a reason: the greater the better, by the first number and then the second.
 type Score = fn(&TileMeasures, u8) -> Option<[u64; 2]>;
 
-struct Purpose {
+struct PinReason {
     note: &'static str,
     max_bytes: u64,
     score: Score,
 }
 
-const fn purpose(note: &'static str, score: Score) -> Purpose {
-    Purpose { note, max_bytes: REVIEWABLE_BYTES, score }
+const fn reason(note: &'static str, score: Score) -> PinReason {
+    PinReason { note, max_bytes: REVIEWABLE_BYTES, score }
 }
 
 /// An earlier one has the first choice.
-const PURPOSES: [Purpose; 7] = [
-    Purpose {
+const REASONS: [PinReason; 7] = [
+    PinReason {
         note: "the densest tile",
         max_bytes: DENSEST_BYTES,
         score: |tile, _| Some([tile.features, tile.vertices]),
     },
-    purpose("an overview", overview),
-    purpose("a coast", |tile, _| (tile.shore_vertices > 8).then_some([tile.shore_vertices, 0])),
-    purpose("a boundary junction", |tile, _| (tile.boundary_lines > 2).then_some([tile.boundary_lines, 0])),
-    purpose("many rings", |tile, _| (tile.most_rings > 2).then_some([tile.most_rings, 0])),
-    purpose("a sparse tile", sparse),
-    purpose("a full fill", |tile, z| (tile.fills > 0 && tile.fills == tile.features).then_some([z.into(), 0])),
+    reason("an overview", overview),
+    reason("a coast", |tile, _| (tile.shore_vertices > 8).then_some([tile.shore_vertices, 0])),
+    reason("a boundary junction", |tile, _| (tile.boundary_lines > 2).then_some([tile.boundary_lines, 0])),
+    reason("many rings", |tile, _| (tile.most_rings > 2).then_some([tile.most_rings, 0])),
+    reason("a sparse tile", sparse),
+    reason("a full fill", |tile, z| (tile.fills > 0 && tile.fills == tile.features).then_some([z.into(), 0])),
 ];
 
 /// The shallowest tile with enough in it to look at.
@@ -57,7 +57,7 @@ enum Rank {
     Scored([u64; 2]),
 }
 
-struct Candidate {
+struct RankedTile {
     rank: Rank,
     tile: Address,
 }
@@ -68,29 +68,29 @@ pub(crate) struct ChosenTile {
     pub note: &'static str,
 }
 
-/// The best few for each purpose, so that one can be found that no earlier purpose has taken.
+/// The best few for each reason, so that one can be found that no earlier reason has taken.
 #[derive(Default)]
-pub(super) struct Candidates([Vec<Candidate>; PURPOSES.len()]);
+pub(super) struct Candidates([Vec<RankedTile>; REASONS.len()]);
 
 impl Candidates {
     pub fn add(&mut self, tile: Address, measures: &TileMeasures) {
-        for (purpose, best) in PURPOSES.iter().zip(&mut self.0) {
-            let Some(score) = (purpose.score)(measures, tile.z) else { continue };
-            let fits = measures.bytes <= purpose.max_bytes;
+        for (reason, best) in REASONS.iter().zip(&mut self.0) {
+            let Some(score) = (reason.score)(measures, tile.z) else { continue };
+            let fits = measures.bytes <= reason.max_bytes;
             let rank = if fits { Rank::Scored(score) } else { Rank::TooLarge(Reverse(measures.bytes)) };
-            best.insert(best.partition_point(|other| other.rank >= rank), Candidate { rank, tile });
-            best.truncate(PURPOSES.len());
+            best.insert(best.partition_point(|other| other.rank >= rank), RankedTile { rank, tile });
+            best.truncate(REASONS.len());
         }
     }
 
     /// A tile that is too large is chosen only if there would be none else.
     pub fn choose(self) -> Vec<ChosenTile> {
         let mut chosen: Vec<ChosenTile> = Vec::new();
-        for (purpose, best) in PURPOSES.iter().zip(self.0) {
-            let is_free = |candidate: &Candidate| chosen.iter().all(|taken| taken.tile != candidate.tile);
-            let is_fit = |candidate: &Candidate| matches!(candidate.rank, Rank::Scored(_)) || chosen.is_empty();
+        for (reason, best) in REASONS.iter().zip(self.0) {
+            let is_free = |candidate: &RankedTile| chosen.iter().all(|taken| taken.tile != candidate.tile);
+            let is_fit = |candidate: &RankedTile| matches!(candidate.rank, Rank::Scored(_)) || chosen.is_empty();
             if let Some(candidate) = best.into_iter().find(|candidate| is_free(candidate) && is_fit(candidate)) {
-                chosen.push(ChosenTile { tile: candidate.tile, note: purpose.note });
+                chosen.push(ChosenTile { tile: candidate.tile, note: reason.note });
             }
         }
         chosen

@@ -6,13 +6,13 @@ use itertools::Itertools;
 
 use crate::support::text::{counted, shell, shell_path};
 use crate::verify::pyramid::parent;
-use crate::verify::{Evidence, Example, Rule, Severity, Verified};
+use crate::verify::{Example, Rule, Severity, Spot, Verified};
 
 pub(super) fn inspect_command(archive: &Path, example: &Example) -> String {
     let mut command = format!("tilegate inspect {}", shell_path(archive));
     // A tile that lacks polygons may be absent, and its parent is sure to have them.
-    let tile = match example.evidence {
-        Some(Evidence::ZoomGap { is_missing: true, .. }) => example.tile.and_then(parent),
+    let tile = match example.spot {
+        Some(Spot::ZoomGap { is_missing: true, .. }) => example.tile.and_then(parent),
         _ => example.tile,
     };
     let Some(tile) = tile else { return command };

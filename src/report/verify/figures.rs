@@ -13,7 +13,7 @@ use crate::report::page::{Figure, Page};
 use crate::support::error::Result;
 use crate::tile::Address;
 use crate::verify::pyramid::{Quarter, Side, child, neighbour, parent};
-use crate::verify::{Evidence, SIDE_SAMPLES, Verified};
+use crate::verify::{SIDE_SAMPLES, Spot, Verified};
 
 const MAX_FIGURES: usize = 24;
 /// With the count above, this keeps the page under 10 MB.
@@ -122,12 +122,12 @@ fn picture(width: u32, height: u32, drawing: &str) -> String {
 
 pub(crate) fn page(report: &Report, archive: &Archive, verified: &Verified) -> Result<Page> {
     let mut page = Page::new(report);
-    for example in verified.examples.iter().filter(|example| example.evidence.is_some()).take(MAX_FIGURES) {
+    for example in verified.examples.iter().filter(|example| example.spot.is_some()).take(MAX_FIGURES) {
         let Some(tile) = example.tile else { continue };
         let painter = Painter { archive, layer: example.layer.as_deref().unwrap_or_default() };
-        let (title, svg) = match example.evidence {
-            Some(Evidence::Seam { side, samples }) => ("Seams", painter.seam(tile, side, samples)?),
-            Some(Evidence::ZoomGap { blocks, .. }) => ("Zoom gaps", painter.zoom_gap(tile, blocks)?),
+        let (title, svg) = match example.spot {
+            Some(Spot::Seam { side, samples }) => ("Seams", painter.seam(tile, side, samples)?),
+            Some(Spot::ZoomGap { blocks, .. }) => ("Zoom gaps", painter.zoom_gap(tile, blocks)?),
             None => continue,
         };
         let caption = describe(example);

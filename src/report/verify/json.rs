@@ -18,7 +18,7 @@ struct ExampleFields<'a> {
 }
 
 #[derive(Serialize)]
-struct Fields<'a> {
+struct VerifyFields<'a> {
     archive: String,
     narrowed: Option<String>,
     tiles: u64,
@@ -38,7 +38,7 @@ struct Fields<'a> {
 pub(super) fn fields(archive: &Path, verified: &Verified, filter: &TileFilter, limit: usize) -> Value {
     let example = |example| ExampleFields { example, inspect: inspect_command(archive, example) };
     let minor_count = verified.total(Severity::Minor);
-    json!(Fields {
+    json!(VerifyFields {
         archive: archive.display().to_string(),
         narrowed: filter.is_narrowed().then(|| filter.to_string()),
         tiles: verified.tiles,

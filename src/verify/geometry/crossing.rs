@@ -47,6 +47,18 @@ impl PartialOrd for Edge {
     }
 }
 
+/// The sweep line reaches one end of an edge.
+struct Event {
+    edge: Edge,
+    starts: bool,
+}
+
+impl Event {
+    fn point(&self) -> Point {
+        if self.starts { self.edge.left } else { self.edge.right }
+    }
+}
+
 #[derive(Default)]
 pub(crate) struct Crossings {
     edges: Vec<Edge>,
@@ -94,15 +106,11 @@ impl Crossings {
     fn sweep(&mut self) -> Option<[Edge; 2]> {
         self.edges.sort_unstable_by_key(|edge| (edge.left, edge.right));
         self.edges.dedup();
-        let mut events: Vec<(Point, bool, usize)> = self
-            .edges
-            .iter()
-            .enumerate()
-            .flat_map(|(at, edge)| [(edge.left, true, at), (edge.right, false, at)])
-            .collect();
-        events.sort_unstable();
+        let ends = |&edge: &Edge| [true, false].map(|starts| Event { edge, starts });
+        let mut events: Vec<Event> = self.edges.iter().flat_map(ends).collect();
+        events.sort_unstable_by_key(|event| (event.point(), event.starts, event.edge.left, event.edge.right));
         let mut line: BTreeSet<Edge> = BTreeSet::new();
-        for (starts, edge) in events.into_iter().map(|(_, starts, at)| (starts, self.edges[at])) {
+        for Event { edge, starts } in events {
             let below = line.range(..edge).next_back().copied();
             let above = line.range((Bound::Excluded(edge), Bound::Unbounded)).next().copied();
             let neighbours =

@@ -20,9 +20,9 @@ fn spell(command: &Command) -> String {
     format!("{name}({})", command.count)
 }
 
-impl Check for Commands {
+impl RuleCheck for Commands {
     #[inline(always)]
-    fn shape(&mut self, shape: &Shape<'_>, report: &mut LayerReport) {
+    fn shape(&mut self, shape: &ShapeView<'_>, report: &mut LayerReport) {
         if !shape.geometry.is_grammatical(shape.kind) {
             report.findings.add(Rule::Commands, || {
                 let start = shape.geometry.commands.iter().take(COMMANDS_SHOWN).map(spell).join(" ");
@@ -31,7 +31,7 @@ impl Check for Commands {
         }
     }
 
-    fn has_run(&self, subject: &Subject<'_>, inventory: &Inventory) -> bool {
-        subject.archive.tile_format() == TileFormat::Mvt && !inventory.layers.is_empty()
+    fn has_run(&self, verification: &Verification<'_>, contents: &Contents) -> bool {
+        verification.archive.tile_format() == TileFormat::Mvt && !contents.layers.is_empty()
     }
 }

@@ -5,8 +5,8 @@ use super::prelude::*;
 #[derive(Default)]
 pub(super) struct Compression;
 
-impl Check for Compression {
-    fn has_run(&self, _: &Subject<'_>, inventory: &Inventory) -> bool {
-        inventory.tiles > 0
+impl RuleCheck for Compression {
+    fn has_run(&self, _: &Verification<'_>, contents: &Contents) -> bool {
+        contents.tiles > 0
     }
 }

@@ -18,14 +18,14 @@ impl Default for Coverage {
     }
 }
 
-impl Check for Coverage {
-    fn start(&mut self, subject: &Subject<'_>, _: &mut Totals<'_>) -> Result<()> {
-        let declared = subject.declared_layers.as_ref();
-        self.declared = declared.map(|layers| layers.iter().map(|layer| subject.layers.id(&layer.name)).collect());
+impl RuleCheck for Coverage {
+    fn start(&mut self, verification: &Verification<'_>, _: &mut FindingTotals<'_>) -> Result<()> {
+        let declared = verification.declared_layers.as_ref();
+        self.declared = declared.map(|layers| layers.iter().map(|layer| verification.layers.id(&layer.name)).collect());
         Ok(())
     }
 
-    fn run(&mut self, _: &Subject<'_>, run: &Run<'_>, totals: &mut Totals<'_>) -> Result<()> {
+    fn run(&mut self, _: &Verification<'_>, run: &RunView<'_>, totals: &mut FindingTotals<'_>) -> Result<()> {
         let Some(declared) = &self.declared else { return Ok(()) };
         for report in run.blob.layers.iter().filter(|report| report.is_decoded) {
             if report.layer.is_some_and(|layer| !declared.contains(&layer)) {
@@ -35,16 +35,21 @@ impl Check for Coverage {
         Ok(())
     }
 
-    fn finish(&mut self, subject: &Subject<'_>, inventory: &Inventory, totals: &mut Totals<'_>) -> Result<()> {
-        let declared = subject.declared_layers.iter().flatten().map(|layer| &layer.name);
-        let unseen = declared.filter(|name| !subject.has_seen(name, inventory)).join(", ");
-        if !unseen.is_empty() && !subject.filter.is_narrowed() {
+    fn finish(
+        &mut self,
+        verification: &Verification<'_>,
+        contents: &Contents,
+        totals: &mut FindingTotals<'_>,
+    ) -> Result<()> {
+        let declared = verification.declared_layers.iter().flatten().map(|layer| &layer.name);
+        let unseen = declared.filter(|name| !verification.has_seen(name, contents)).join(", ");
+        if !unseen.is_empty() && !verification.filter.is_narrowed() {
             totals.notes.push(format!("declared in vector_layers, but in no tile: {unseen}"));
         }
         Ok(())
     }
 
-    fn has_run(&self, _: &Subject<'_>, _: &Inventory) -> bool {
+    fn has_run(&self, _: &Verification<'_>, _: &Contents) -> bool {
         self.declared.is_some()
     }
 }

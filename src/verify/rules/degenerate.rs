@@ -12,7 +12,7 @@ const FARTHEST_EXTENTS: i64 = 32;
 #[derive(Default)]
 pub(super) struct Degenerate;
 
-impl Check for Degenerate {
+impl RuleCheck for Degenerate {
     fn layer(&mut self, view: &LayerView<'_>, report: &mut LayerReport) {
         report.findings.add_if(view.layer.extent.is_none(), Rule::Degenerate, "the layer omits its extent");
     }
@@ -24,7 +24,7 @@ impl Check for Degenerate {
     }
 
     #[inline(always)]
-    fn shape(&mut self, shape: &Shape<'_>, report: &mut LayerReport) {
+    fn shape(&mut self, shape: &ShapeView<'_>, report: &mut LayerReport) {
         let [low, high] = shape.bounds;
         let extent = i64::from(shape.layer.layer.extent());
         let reach = FARTHEST_EXTENTS * extent;
@@ -37,14 +37,14 @@ impl Check for Degenerate {
     }
 
     #[inline(always)]
-    fn area(&mut self, area: &Area<'_>, report: &mut LayerReport) {
+    fn area(&mut self, area: &AreaView<'_>, report: &mut LayerReport) {
         let with_area = area.polygons.iter().filter(|polygon| polygon.rings[0].double_area != 0);
         let rings_with_area: usize = with_area.map(|polygon| polygon.all_rings).sum();
         report.findings.add_if(rings_with_area < area.paths.len(), Rule::Degenerate, "a ring has no area");
     }
 
     #[inline(always)]
-    fn polygon(&mut self, area: &Area<'_>, number: usize, polygon: &Polygon<'_>, report: &mut LayerReport) {
+    fn polygon(&mut self, area: &AreaView<'_>, number: usize, polygon: &Polygon<'_>, report: &mut LayerReport) {
         if vertex_count(polygon, area.paths) > MAX_VERTICES {
             report.findings.add(Rule::Degenerate, || {
                 format!("polygon {number} has over {} vertices, too many to tessellate", grouped(MAX_VERTICES as u64))
@@ -52,7 +52,7 @@ impl Check for Degenerate {
         }
     }
 
-    fn has_run(&self, _: &Subject<'_>, inventory: &Inventory) -> bool {
-        !inventory.layers.is_empty()
+    fn has_run(&self, _: &Verification<'_>, contents: &Contents) -> bool {
+        !contents.layers.is_empty()
     }
 }

@@ -16,9 +16,9 @@ pub(super) struct DuplicateLine {
     lines: Vec<Line>,
 }
 
-impl Check for DuplicateLine {
+impl RuleCheck for DuplicateLine {
     #[inline(always)]
-    fn shape(&mut self, shape: &Shape<'_>, _: &mut LayerReport) {
+    fn shape(&mut self, shape: &ShapeView<'_>, _: &mut LayerReport) {
         for line in shape.checked_lines() {
             let mut points = line.to_vec();
             if line.iter().rev().lt(line) {
@@ -41,7 +41,7 @@ impl Check for DuplicateLine {
         self.lines.clear();
     }
 
-    fn has_run(&self, subject: &Subject<'_>, inventory: &Inventory) -> bool {
-        subject.has_line_layer(inventory)
+    fn has_run(&self, verification: &Verification<'_>, contents: &Contents) -> bool {
+        verification.has_line_layer(contents)
     }
 }

@@ -82,12 +82,17 @@ fn find(landmark: &landmark::Landmark, home: Address, archive: &Archive) -> Resu
     Ok(None)
 }
 
-fn judge(landmark: &landmark::Landmark, home: Address, subject: &Subject<'_>, totals: &mut Totals<'_>) -> Result<()> {
+fn judge(
+    landmark: &landmark::Landmark,
+    home: Address,
+    verification: &Verification<'_>,
+    totals: &mut FindingTotals<'_>,
+) -> Result<()> {
     let mut tile = home;
     let mut feature = None;
     let attributes = landmark.attributes.iter().map(|(key, value)| format!("{key} = {value}")).join(", ");
     let wanted = if attributes.is_empty() { "feature".to_owned() } else { format!("feature with {attributes}") };
-    let cause = match find(landmark, home, subject.archive) {
+    let cause = match find(landmark, home, verification.archive) {
         Ok(hit) if hit.is_none() == landmark.absent => return Ok(()),
         Ok(None) => format!("has no {wanted}"),
         Ok(Some(hit)) => {
@@ -100,40 +105,49 @@ fn judge(landmark: &landmark::Landmark, home: Address, subject: &Subject<'_>, to
     };
     let detail = format!("{:?} at {},{} {cause}", landmark.name, landmark.at.longitude, landmark.at.latitude);
     let finding = Finding { feature, ..Finding::new(Rule::Landmark, detail) };
-    totals.add(Some(&TileSet::one(tile)), Some(subject.layers.id(&landmark.layer)), &finding);
+    totals.add(Some(&TileSet::one(tile)), Some(verification.layers.id(&landmark.layer)), &finding);
     Ok(())
 }
 
 /// A slip in a name would make an absence hold for ever.
-fn unknown_name(landmark: &landmark::Landmark, subject: &Subject<'_>, inventory: &Inventory) -> Option<String> {
+fn unknown_name(landmark: &landmark::Landmark, verification: &Verification<'_>, contents: &Contents) -> Option<String> {
     let name = &landmark.layer;
-    if !subject.knows_layer(name, inventory) {
+    if !verification.knows_layer(name, contents) {
         return Some(format!("layer {name:?}"));
     }
-    let seen = inventory.layers.get(&subject.layers.id(name));
-    let declared = subject.declared_layer(name);
+    let seen = contents.layers.get(&verification.layers.id(name));
+    let declared = verification.declared_layer(name);
     let is_known = |key: &String| {
         seen.is_some_and(|layer| layer.keys.contains_key(key)) || declared.is_some_and(|it| it.fields.contains_key(key))
     };
     landmark.attributes.keys().find(|key| !is_known(key)).map(|key| format!("key {key:?} of layer {name:?}"))
 }
 
-impl Check for Landmark {
-    fn finish(&mut self, subject: &Subject<'_>, inventory: &Inventory, totals: &mut Totals<'_>) -> Result<()> {
-        let Some(deepest) = subject.zooms.map(|zooms| zooms.max) else { return Ok(()) };
-        if subject.archive.single_tile().is_some() {
+impl RuleCheck for Landmark {
+    fn finish(
+        &mut self,
+        verification: &Verification<'_>,
+        contents: &Contents,
+        totals: &mut FindingTotals<'_>,
+    ) -> Result<()> {
+        let Some(deepest) = verification.zooms.map(|zooms| zooms.max) else { return Ok(()) };
+        if verification.archive.single_tile().is_some() {
             return Ok(());
         }
-        for landmark in subject.settings.landmark.iter().filter(|it| subject.filter.takes_layer(it.layer.as_bytes())) {
+        for landmark in
+            verification.settings.landmark.iter().filter(|it| verification.filter.takes_layer(it.layer.as_bytes()))
+        {
             // Clients draw deeper zooms from the deepest tiles.
             let zooms =
                 landmark.zooms.map_or(deepest..=deepest, |zooms| zooms.min.min(deepest)..=zooms.max.min(deepest));
             let tiles = zooms.map(|z| Address::at(landmark.at.longitude, landmark.at.latitude, z));
-            for tile in tiles.filter(|&tile| subject.is_judged(tile)) {
+            for tile in tiles.filter(|&tile| verification.is_judged(tile)) {
                 self.has_judged = true;
-                judge(landmark, tile, subject, totals)?;
+                judge(landmark, tile, verification, totals)?;
             }
-            if let Some(name) = unknown_name(landmark, subject, inventory).filter(|_| !subject.is_narrowed_to_tiles()) {
+            if let Some(name) =
+                unknown_name(landmark, verification, contents).filter(|_| !verification.is_narrowed_to_tiles())
+            {
                 let landmark = &landmark.name;
                 totals.warnings.push(format!("landmark {landmark:?} names {name}, which is neither seen nor declared"));
             }
@@ -141,7 +155,7 @@ impl Check for Landmark {
         Ok(())
     }
 
-    fn has_run(&self, _: &Subject<'_>, _: &Inventory) -> bool {
+    fn has_run(&self, _: &Verification<'_>, _: &Contents) -> bool {
         self.has_judged
     }
 }

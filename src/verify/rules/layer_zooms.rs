@@ -12,20 +12,20 @@ pub(super) struct LayerZooms {
     declared: FxHashMap<LayerId, Zooms>,
 }
 
-impl Check for LayerZooms {
-    fn start(&mut self, subject: &Subject<'_>, _: &mut Totals<'_>) -> Result<()> {
-        let layers = subject.declared_layers.iter().flatten();
+impl RuleCheck for LayerZooms {
+    fn start(&mut self, verification: &Verification<'_>, _: &mut FindingTotals<'_>) -> Result<()> {
+        let layers = verification.declared_layers.iter().flatten();
         for layer in layers.filter(|layer| layer.min_zoom.or(layer.max_zoom).is_some()) {
             let min = layer.min_zoom.unwrap_or(0);
             let max = layer.max_zoom.unwrap_or(MAX_ZOOM);
-            let zooms = self.declared.entry(subject.layers.id(&layer.name)).or_insert(Zooms { min, max });
+            let zooms = self.declared.entry(verification.layers.id(&layer.name)).or_insert(Zooms { min, max });
             zooms.min = zooms.min.min(min);
             zooms.max = zooms.max.max(max);
         }
         Ok(())
     }
 
-    fn run(&mut self, _: &Subject<'_>, run: &Run<'_>, totals: &mut Totals<'_>) -> Result<()> {
+    fn run(&mut self, _: &Verification<'_>, run: &RunView<'_>, totals: &mut FindingTotals<'_>) -> Result<()> {
         let z = zoom_of(run.entry.first);
         for report in run.blob.layers.iter() {
             let declared = report.layer.and_then(|layer| self.declared.get(&layer));
@@ -41,13 +41,18 @@ impl Check for LayerZooms {
         Ok(())
     }
 
-    fn finish(&mut self, subject: &Subject<'_>, inventory: &Inventory, totals: &mut Totals<'_>) -> Result<()> {
-        let sees_every_tile = !subject.is_narrowed_to_tiles() && inventory.undecodable_tiles == 0;
-        let Some(deepest) = subject.zooms.map(|zooms| zooms.max).filter(|_| sees_every_tile) else {
+    fn finish(
+        &mut self,
+        verification: &Verification<'_>,
+        contents: &Contents,
+        totals: &mut FindingTotals<'_>,
+    ) -> Result<()> {
+        let sees_every_tile = !verification.is_narrowed_to_tiles() && contents.undecodable_tiles == 0;
+        let Some(deepest) = verification.zooms.map(|zooms| zooms.max).filter(|_| sees_every_tile) else {
             return Ok(());
         };
         for (&layer, _) in self.declared.iter().filter(|(_, zooms)| zooms.contains(deepest)) {
-            if let Some(last) = inventory.layers.get(&layer).map(|found| found.deepest_zoom).filter(|&z| z < deepest) {
+            if let Some(last) = contents.layers.get(&layer).map(|found| found.deepest_zoom).filter(|&z| z < deepest) {
                 let detail = format!("the layer is declared for zoom {deepest}, the deepest, but ends at zoom {last}");
                 totals.add(None, Some(layer), &Finding::new(Rule::LayerZooms, detail));
             }
@@ -55,7 +60,7 @@ impl Check for LayerZooms {
         Ok(())
     }
 
-    fn has_run(&self, _: &Subject<'_>, inventory: &Inventory) -> bool {
-        self.declared.keys().any(|layer| inventory.layers.contains_key(layer))
+    fn has_run(&self, _: &Verification<'_>, contents: &Contents) -> bool {
+        self.declared.keys().any(|layer| contents.layers.contains_key(layer))
     }
 }

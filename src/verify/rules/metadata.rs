@@ -21,15 +21,15 @@ fn layers_fault(archive: &Archive, metadata: &archive::Metadata) -> Option<Error
     Some(archive.refusal(cause))
 }
 
-impl Check for Metadata {
-    fn start(&mut self, subject: &Subject<'_>, totals: &mut Totals<'_>) -> Result<()> {
-        let faults = match subject.archive.stored_metadata() {
+impl RuleCheck for Metadata {
+    fn start(&mut self, verification: &Verification<'_>, totals: &mut FindingTotals<'_>) -> Result<()> {
+        let faults = match verification.archive.stored_metadata() {
             Err(failure) if failure.kind() != ErrorKind::Refused => return Err(failure),
             Err(fault) => vec![fault],
             Ok(stored) if stored.is_absent => return Ok(()),
             // What could not be parsed may be where the layers are.
             Ok(stored) if !stored.faults.is_empty() => stored.faults.clone(),
-            Ok(stored) => layers_fault(subject.archive, &stored.metadata).into_iter().collect(),
+            Ok(stored) => layers_fault(verification.archive, &stored.metadata).into_iter().collect(),
         };
         self.is_present = true;
         for fault in faults {
@@ -38,7 +38,7 @@ impl Check for Metadata {
         Ok(())
     }
 
-    fn has_run(&self, _: &Subject<'_>, _: &Inventory) -> bool {
+    fn has_run(&self, _: &Verification<'_>, _: &Contents) -> bool {
         self.is_present
     }
 }

@@ -14,9 +14,9 @@ fn misplaced_size(hole: &[Point], overhang: i64) -> f64 {
     overhang.min((high[0] - low[0]).max(high[1] - low[1])) as f64
 }
 
-impl Check for MisattachedHole {
+impl RuleCheck for MisattachedHole {
     #[inline(always)]
-    fn polygon(&mut self, area: &Area<'_>, number: usize, polygon: &Polygon<'_>, report: &mut LayerReport) {
+    fn polygon(&mut self, area: &AreaView<'_>, number: usize, polygon: &Polygon<'_>, report: &mut LayerReport) {
         for hole in misattached(polygon, area.paths) {
             let is_visible = misplaced_size(area.paths.get(hole.index), hole.overhang) >= area.layer.pixel();
             report.findings.add_by_visibility(is_visible, Rule::MisattachedHole, || {
@@ -25,7 +25,7 @@ impl Check for MisattachedHole {
         }
     }
 
-    fn has_run(&self, _: &Subject<'_>, inventory: &Inventory) -> bool {
-        inventory.polygons > 0
+    fn has_run(&self, _: &Verification<'_>, contents: &Contents) -> bool {
+        contents.polygons > 0
     }
 }

@@ -5,9 +5,9 @@ use super::prelude::*;
 #[derive(Default)]
 pub(super) struct MixedTypes;
 
-impl Check for MixedTypes {
-    fn finish(&mut self, _: &Subject<'_>, inventory: &Inventory, totals: &mut Totals<'_>) -> Result<()> {
-        for (&layer, found) in &inventory.layers {
+impl RuleCheck for MixedTypes {
+    fn finish(&mut self, _: &Verification<'_>, contents: &Contents, totals: &mut FindingTotals<'_>) -> Result<()> {
+        for (&layer, found) in &contents.layers {
             for (key, uses) in &found.keys {
                 let Some(odd) = &uses.first_unlike else { continue };
                 let usual = &uses.first;
@@ -22,7 +22,7 @@ impl Check for MixedTypes {
         Ok(())
     }
 
-    fn has_run(&self, _: &Subject<'_>, inventory: &Inventory) -> bool {
-        inventory.layers.values().any(|layer| !layer.keys.is_empty())
+    fn has_run(&self, _: &Verification<'_>, contents: &Contents) -> bool {
+        contents.layers.values().any(|layer| !layer.keys.is_empty())
     }
 }

@@ -1,4 +1,4 @@
-//! A file for each rule, and [`Checks`], which takes each step with all of them.
+//! A file for each rule, and [`RuleChecks`], which takes each step with all of them.
 
 mod commands;
 mod compression;
@@ -28,13 +28,13 @@ mod zoom_gap;
 mod prelude {
     pub(in crate::verify::rules) use crate::support::error::Result;
     pub(in crate::verify::rules) use crate::verify::blob_report::LayerReport;
-    pub(in crate::verify::rules) use crate::verify::check::{Area, Check, LayerView, Run, Shape};
+    pub(in crate::verify::rules) use crate::verify::check::{AreaView, LayerView, RuleCheck, RunView, ShapeView};
+    pub(in crate::verify::rules) use crate::verify::contents::Contents;
     pub(in crate::verify::rules) use crate::verify::finding::{Finding, Worst, format_point};
-    pub(in crate::verify::rules) use crate::verify::inventory::Inventory;
     pub(in crate::verify::rules) use crate::verify::rule::Rule;
-    pub(in crate::verify::rules) use crate::verify::subject::Subject;
     pub(in crate::verify::rules) use crate::verify::tile_set::TileSet;
-    pub(in crate::verify::rules) use crate::verify::totals::Totals;
+    pub(in crate::verify::rules) use crate::verify::totals::FindingTotals;
+    pub(in crate::verify::rules) use crate::verify::verification::Verification;
 }
 
 use self::prelude::*;
@@ -47,11 +47,11 @@ use crate::format::mvt::Feature;
 macro_rules! define_checks {
     ($($rule:ident, $name:literal, $severity:ident, $module:ident;)*) => {
         #[derive(Default)]
-        pub(super) struct Checks {
+        pub(super) struct RuleChecks {
             $($module: $module::$rule,)*
         }
 
-        impl Checks {
+        impl RuleChecks {
             pub fn layer(&mut self, layer: &LayerView<'_>, report: &mut LayerReport) {
                 $(self.$module.layer(layer, report);)*
             }
@@ -62,17 +62,23 @@ macro_rules! define_checks {
             }
 
             #[inline(always)]
-            pub fn shape(&mut self, shape: &Shape<'_>, report: &mut LayerReport) {
+            pub fn shape(&mut self, shape: &ShapeView<'_>, report: &mut LayerReport) {
                 $(self.$module.shape(shape, report);)*
             }
 
             #[inline(always)]
-            pub fn area(&mut self, area: &Area<'_>, report: &mut LayerReport) {
+            pub fn area(&mut self, area: &AreaView<'_>, report: &mut LayerReport) {
                 $(self.$module.area(area, report);)*
             }
 
             #[inline(always)]
-            pub fn polygon(&mut self, area: &Area<'_>, number: usize, polygon: &Polygon<'_>, report: &mut LayerReport) {
+            pub fn polygon(
+                &mut self,
+                area: &AreaView<'_>,
+                number: usize,
+                polygon: &Polygon<'_>,
+                report: &mut LayerReport,
+            ) {
                 $(self.$module.polygon(area, number, polygon, report);)*
             }
 
@@ -80,29 +86,44 @@ macro_rules! define_checks {
                 $(self.$module.end_layer(layer, report);)*
             }
 
-            pub fn start(&mut self, subject: &Subject<'_>, totals: &mut Totals<'_>) -> Result<()> {
-                $(self.$module.start(subject, totals)?;)*
+            pub fn start(&mut self, verification: &Verification<'_>, totals: &mut FindingTotals<'_>) -> Result<()> {
+                $(self.$module.start(verification, totals)?;)*
                 Ok(())
             }
 
-            pub fn run(&mut self, subject: &Subject<'_>, run: &Run<'_>, totals: &mut Totals<'_>) -> Result<()> {
-                $(self.$module.run(subject, run, totals)?;)*
+            pub fn run(
+                &mut self,
+                verification: &Verification<'_>,
+                run: &RunView<'_>,
+                totals: &mut FindingTotals<'_>,
+            ) -> Result<()> {
+                $(self.$module.run(verification, run, totals)?;)*
                 Ok(())
             }
 
-            pub fn any_run(&mut self, subject: &Subject<'_>, run: &Run<'_>, totals: &mut Totals<'_>) -> Result<()> {
-                $(self.$module.any_run(subject, run, totals)?;)*
+            pub fn any_run(
+                &mut self,
+                verification: &Verification<'_>,
+                run: &RunView<'_>,
+                totals: &mut FindingTotals<'_>,
+            ) -> Result<()> {
+                $(self.$module.any_run(verification, run, totals)?;)*
                 Ok(())
             }
 
-            pub fn finish(&mut self, subject: &Subject<'_>, seen: &Inventory, totals: &mut Totals<'_>) -> Result<()> {
-                $(self.$module.finish(subject, seen, totals)?;)*
+            pub fn finish(
+                &mut self,
+                verification: &Verification<'_>,
+                contents: &Contents,
+                totals: &mut FindingTotals<'_>,
+            ) -> Result<()> {
+                $(self.$module.finish(verification, contents, totals)?;)*
                 Ok(())
             }
 
-            pub fn has_run(&self, rule: Rule, subject: &Subject<'_>, inventory: &Inventory) -> bool {
+            pub fn has_run(&self, rule: Rule, verification: &Verification<'_>, contents: &Contents) -> bool {
                 match rule {
-                    $(Rule::$rule => self.$module.has_run(subject, inventory),)*
+                    $(Rule::$rule => self.$module.has_run(verification, contents),)*
                 }
             }
         }

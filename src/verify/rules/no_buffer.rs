@@ -37,9 +37,9 @@ fn is_edge_of_world(tile: Address, side: Side) -> bool {
     [tile.x, tile.y][side.axis()] == if side.is_far() { (1 << tile.z) - 1 } else { 0 }
 }
 
-impl Check for NoBuffer {
+impl RuleCheck for NoBuffer {
     #[inline(always)]
-    fn shape(&mut self, shape: &Shape<'_>, report: &mut LayerReport) {
+    fn shape(&mut self, shape: &ShapeView<'_>, report: &mut LayerReport) {
         if shape.kind != GeometryType::LINE {
             return;
         }
@@ -58,7 +58,7 @@ impl Check for NoBuffer {
         }
     }
 
-    fn run(&mut self, _: &Subject<'_>, run: &Run<'_>, _: &mut Totals<'_>) -> Result<()> {
+    fn run(&mut self, _: &Verification<'_>, run: &RunView<'_>, _: &mut FindingTotals<'_>) -> Result<()> {
         for report in &run.blob.layers {
             let Some(layer) = report.layer else { continue };
             let Some(lines) = &report.lines else { continue };
@@ -85,7 +85,7 @@ impl Check for NoBuffer {
         Ok(())
     }
 
-    fn finish(&mut self, _: &Subject<'_>, _: &Inventory, totals: &mut Totals<'_>) -> Result<()> {
+    fn finish(&mut self, _: &Verification<'_>, _: &Contents, totals: &mut FindingTotals<'_>) -> Result<()> {
         for (&layer, cuts) in self.layers.iter().filter(|(_, cuts)| cuts.are_unbuffered()) {
             let detail = format!("lines end on an edge in {}, and pass one in none", counted(cuts.tiles, "tile"));
             let finding = Finding { feature: Some(cuts.first_feature), ..Finding::new(Rule::NoBuffer, detail) };
@@ -94,7 +94,7 @@ impl Check for NoBuffer {
         Ok(())
     }
 
-    fn has_run(&self, _: &Subject<'_>, inventory: &Inventory) -> bool {
-        !self.layers.is_empty() && inventory.tiles > 1
+    fn has_run(&self, _: &Verification<'_>, contents: &Contents) -> bool {
+        !self.layers.is_empty() && contents.tiles > 1
     }
 }

@@ -5,16 +5,16 @@ use super::prelude::*;
 #[derive(Default)]
 pub(super) struct Palindrome;
 
-impl Check for Palindrome {
+impl RuleCheck for Palindrome {
     #[inline(always)]
-    fn shape(&mut self, shape: &Shape<'_>, report: &mut LayerReport) {
+    fn shape(&mut self, shape: &ShapeView<'_>, report: &mut LayerReport) {
         for line in shape.checked_lines() {
             let is_palindrome = line.len() > 1 && line.iter().eq(line.iter().rev());
             report.findings.add_if(is_palindrome, Rule::Palindrome, "the line is its own reverse");
         }
     }
 
-    fn has_run(&self, subject: &Subject<'_>, inventory: &Inventory) -> bool {
-        subject.has_line_layer(inventory)
+    fn has_run(&self, verification: &Verification<'_>, contents: &Contents) -> bool {
+        verification.has_line_layer(contents)
     }
 }

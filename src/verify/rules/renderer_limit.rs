@@ -26,7 +26,7 @@ fn limit_vertices(what: &str, vertices: usize, report: &mut LayerReport) {
     }
 }
 
-impl Check for RendererLimit {
+impl RuleCheck for RendererLimit {
     fn layer(&mut self, view: &LayerView<'_>, report: &mut LayerReport) {
         let detail = "the layer omits its extent, so MapLibre Native cannot parse it";
         report.findings.add_if(view.layer.extent.is_none(), Rule::RendererLimit, detail);
@@ -40,7 +40,7 @@ impl Check for RendererLimit {
     }
 
     #[inline(always)]
-    fn shape(&mut self, shape: &Shape<'_>, report: &mut LayerReport) {
+    fn shape(&mut self, shape: &ShapeView<'_>, report: &mut LayerReport) {
         let reach = MAX_EXTENTS * i64::from(shape.layer.layer.extent());
         let is_beyond = |point: &&[i64; 2]| point[0].abs().max(point[1].abs()) > reach;
         if reach > 0 && shape.bounds.iter().any(|corner| is_beyond(&corner)) {
@@ -57,11 +57,11 @@ impl Check for RendererLimit {
     }
 
     #[inline(always)]
-    fn polygon(&mut self, area: &Area<'_>, _: usize, polygon: &Polygon<'_>, report: &mut LayerReport) {
+    fn polygon(&mut self, area: &AreaView<'_>, _: usize, polygon: &Polygon<'_>, report: &mut LayerReport) {
         limit_vertices("polygon", vertex_count(polygon, area.paths), report);
     }
 
-    fn has_run(&self, _: &Subject<'_>, inventory: &Inventory) -> bool {
-        !inventory.layers.is_empty()
+    fn has_run(&self, _: &Verification<'_>, contents: &Contents) -> bool {
+        !contents.layers.is_empty()
     }
 }

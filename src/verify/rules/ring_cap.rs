@@ -7,9 +7,9 @@ use crate::support::text::grouped;
 #[derive(Default)]
 pub(super) struct RingCap;
 
-impl Check for RingCap {
+impl RuleCheck for RingCap {
     #[inline(always)]
-    fn polygon(&mut self, _: &Area<'_>, number: usize, polygon: &Polygon<'_>, report: &mut LayerReport) {
+    fn polygon(&mut self, _: &AreaView<'_>, number: usize, polygon: &Polygon<'_>, report: &mut LayerReport) {
         if polygon.all_rings > MAX_RINGS {
             let rings = polygon.all_rings as u64;
             let finding = report.findings.add(Rule::RingCap, || {
@@ -19,7 +19,7 @@ impl Check for RingCap {
         }
     }
 
-    fn has_run(&self, _: &Subject<'_>, inventory: &Inventory) -> bool {
-        inventory.polygons > 0
+    fn has_run(&self, _: &Verification<'_>, contents: &Contents) -> bool {
+        contents.polygons > 0
     }
 }

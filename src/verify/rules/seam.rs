@@ -1,6 +1,6 @@
 //! `seam`: a polygon that runs across the edge between two tiles in one of them, and is missing from the other.
 //!
-//! Hilbert order nests: it finishes a square of tiles before it leaves it. So only the outlines of the unfinished
+//! Hilbert order nests: it finishes a square of tiles before it leaves it. So only the perimeters of the unfinished
 //! squares are kept, and when the four quarters of one are done, the sides where they meet are compared and dropped.
 //! A run enters as the few squares that it is made of, never tile by tile.
 
@@ -11,7 +11,7 @@ use rustc_hash::FxHashMap;
 
 use super::prelude::*;
 use crate::tile::{Address, first_id, zoom_of};
-use crate::verify::finding::Evidence;
+use crate::verify::finding::Spot;
 use crate::verify::footprint::{Footprint, LayerFootprint};
 use crate::verify::pyramid::{Quarter, Side};
 
@@ -26,7 +26,7 @@ struct Tiles {
     is_seamless: bool,
 }
 
-/// The [`Tiles`] that outlines refer to. An index is much cheaper to copy and to compare than they are.
+/// The [`Tiles`] that perimeters refer to. An index is much cheaper to copy and to compare than they are.
 #[derive(Default)]
 struct TilesPool {
     tiles: Vec<Tiles>,
@@ -45,15 +45,15 @@ impl TilesPool {
         })
     }
 
-    /// Now and then, drops the tiles that are on no outline any more.
-    fn sweep(&mut self, levels: &mut [[Outline; 4]]) {
+    /// Now and then, drops the tiles that are on no perimeter any more.
+    fn sweep(&mut self, levels: &mut [[Perimeter; 4]]) {
         if self.tiles.len() < MIN_SWEEP_SIZE.max(2 * self.size_after_sweep) {
             return;
         }
         let old = std::mem::take(&mut self.tiles);
         self.indices.clear();
         self.size_after_sweep = 0;
-        for stretch in levels.iter_mut().flatten().flat_map(|outline| &mut outline.0).flatten() {
+        for stretch in levels.iter_mut().flatten().flat_map(|perimeter| &mut perimeter.0).flatten() {
             let tiles = &old[stretch.tiles as usize];
             stretch.tiles = self.index(&tiles.footprint, tiles.is_judged);
             self.size_after_sweep += 1;
@@ -73,14 +73,14 @@ struct Stretch {
 
 /// The present tiles along each side of a square, in the order of [`Side::ALL`].
 #[derive(Default)]
-struct Outline([Vec<Stretch>; 4]);
+struct Perimeter([Vec<Stretch>; 4]);
 
 #[derive(Default)]
 pub(super) struct Seam {
     z: u8,
-    /// For each level down to `depth`, the outlines of the finished quarters of the unfinished square above.
+    /// For each level down to `depth`, the perimeters of the finished quarters of the unfinished square above.
     /// At level 0 the one square is the whole zoom.
-    levels: Vec<[Outline; 4]>,
+    levels: Vec<[Perimeter; 4]>,
     /// The level of the last square that came, and a tile of it.
     depth: u8,
     last: Address,
@@ -131,11 +131,11 @@ fn missing_samples(own: &Footprint, neighbours: &LayerFootprint, side: Side) -> 
     missing & (missing << 1 | missing >> 1)
 }
 
-fn report_missing(own: &Tiles, neighbour: &Tiles, edges: &Edges, totals: &mut Totals<'_>) {
+fn report_missing(own: &Tiles, neighbour: &Tiles, edges: &Edges, totals: &mut FindingTotals<'_>) {
     for layer in neighbour.footprint.layers.iter().filter(|_| own.is_judged) {
         let samples = missing_samples(&own.footprint, layer, edges.side);
         if samples != 0 {
-            let finding = Finding::shown_by(Rule::Seam, Evidence::Seam { side: edges.side, samples });
+            let finding = Finding::at_spot(Rule::Seam, Spot::Seam { side: edges.side, samples });
             totals.add(Some(&edges.tiles()), Some(layer.layer), &finding);
         }
     }
@@ -143,7 +143,7 @@ fn report_missing(own: &Tiles, neighbour: &Tiles, edges: &Edges, totals: &mut To
 
 /// `edges` are east or south sides of `before`.
 #[inline]
-fn compare(before: &Tiles, after: &Tiles, edges: &Edges, totals: &mut Totals<'_>) {
+fn compare(before: &Tiles, after: &Tiles, edges: &Edges, totals: &mut FindingTotals<'_>) {
     if !(std::ptr::eq(before, after) && before.is_seamless) {
         report_missing(before, after, edges, totals);
         report_missing(after, before, &edges.reversed(), totals);
@@ -153,10 +153,10 @@ fn compare(before: &Tiles, after: &Tiles, edges: &Edges, totals: &mut Totals<'_>
 impl Seam {
     /// Compares and drops the stretches on an east or south side, and those that face them.
     /// `line` is the column or row of the former.
-    fn join(&mut self, level: u8, quarters: [usize; 2], side: Side, line: u32, totals: &mut Totals<'_>) {
-        let outlines = &mut self.levels[usize::from(level)];
-        let mut befores = outlines[quarters[0]].0[side as usize].as_slice();
-        let mut afters = outlines[quarters[1]].0[side.opposite() as usize].as_slice();
+    fn join(&mut self, level: u8, quarters: [usize; 2], side: Side, line: u32, totals: &mut FindingTotals<'_>) {
+        let perimeters = &mut self.levels[usize::from(level)];
+        let mut befores = perimeters[quarters[0]].0[side as usize].as_slice();
+        let mut afters = perimeters[quarters[1]].0[side.opposite() as usize].as_slice();
         while let ([before, ..], [after, ..]) = (befores, afters) {
             let along = before.start.max(after.start)..before.end.min(after.end);
             if !along.is_empty() {
@@ -171,8 +171,8 @@ impl Seam {
                 afters = &afters[1..];
             }
         }
-        outlines[quarters[0]].0[side as usize].clear();
-        outlines[quarters[1]].0[side.opposite() as usize].clear();
+        perimeters[quarters[0]].0[side as usize].clear();
+        perimeters[quarters[1]].0[side.opposite() as usize].clear();
     }
 
     /// The place, in its parent, of the square at `level` that holds the last tile.
@@ -180,8 +180,8 @@ impl Seam {
         Quarter::at(self.last.x >> (self.z - level), self.last.y >> (self.z - level)).index()
     }
 
-    /// Makes one outline of the four at the deepest level.
-    fn finish_square(&mut self, totals: &mut Totals<'_>) {
+    /// Makes one perimeter of the four at the deepest level.
+    fn finish_square(&mut self, totals: &mut FindingTotals<'_>) {
         let level = self.depth;
         let half = 1 << (self.z - level);
         let last_of_first_half = |coordinate: u32| (coordinate & !half) | (half - 1);
@@ -211,7 +211,7 @@ impl Seam {
         }
     }
 
-    fn finish_zoom(&mut self, totals: &mut Totals<'_>) {
+    fn finish_zoom(&mut self, totals: &mut FindingTotals<'_>) {
         if self.levels.is_empty() {
             return;
         }
@@ -224,7 +224,7 @@ impl Seam {
     }
 
     /// `tile` is any tile of the square, whose side is 2 to the power of `order`.
-    fn add_square(&mut self, tile: Address, order: u8, tiles: u32, totals: &mut Totals<'_>) {
+    fn add_square(&mut self, tile: Address, order: u8, tiles: u32, totals: &mut FindingTotals<'_>) {
         let differing_bits = (tile.x ^ self.last.x) | (tile.y ^ self.last.y);
         while self.depth > 0 && differing_bits >> (self.z - self.depth) > 1 {
             self.finish_square(totals);
@@ -249,9 +249,14 @@ impl Seam {
     }
 }
 
-impl Check for Seam {
-    fn any_run(&mut self, subject: &Subject<'_>, run: &Run<'_>, totals: &mut Totals<'_>) -> Result<()> {
-        if subject.settings.allow.contains(&Rule::Seam) || run.blob.footprint.is_unknown {
+impl RuleCheck for Seam {
+    fn any_run(
+        &mut self,
+        verification: &Verification<'_>,
+        run: &RunView<'_>,
+        totals: &mut FindingTotals<'_>,
+    ) -> Result<()> {
+        if verification.settings.allow.contains(&Rule::Seam) || run.blob.footprint.is_unknown {
             return Ok(());
         }
         let z = zoom_of(run.entry.first);
@@ -272,12 +277,12 @@ impl Check for Seam {
         Ok(())
     }
 
-    fn finish(&mut self, _: &Subject<'_>, _: &Inventory, totals: &mut Totals<'_>) -> Result<()> {
+    fn finish(&mut self, _: &Verification<'_>, _: &Contents, totals: &mut FindingTotals<'_>) -> Result<()> {
         self.finish_zoom(totals);
         Ok(())
     }
 
-    fn has_run(&self, _: &Subject<'_>, inventory: &Inventory) -> bool {
-        self.has_compared && inventory.polygons > 0
+    fn has_run(&self, _: &Verification<'_>, contents: &Contents) -> bool {
+        self.has_compared && contents.polygons > 0
     }
 }

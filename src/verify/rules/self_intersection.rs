@@ -6,9 +6,9 @@ use crate::verify::geometry::crossing::Crossings;
 #[derive(Default)]
 pub(super) struct SelfIntersection(Crossings);
 
-impl Check for SelfIntersection {
+impl RuleCheck for SelfIntersection {
     #[inline(always)]
-    fn area(&mut self, area: &Area<'_>, report: &mut LayerReport) {
+    fn area(&mut self, area: &AreaView<'_>, report: &mut LayerReport) {
         for (index, ring) in area.paths.iter().enumerate() {
             if !area.is_simple[index]
                 && let Some([a, b]) = self.0.find(ring)
@@ -20,7 +20,7 @@ impl Check for SelfIntersection {
         }
     }
 
-    fn has_run(&self, _: &Subject<'_>, inventory: &Inventory) -> bool {
-        inventory.polygons > 0
+    fn has_run(&self, _: &Verification<'_>, contents: &Contents) -> bool {
+        contents.polygons > 0
     }
 }

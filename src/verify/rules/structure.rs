@@ -14,7 +14,7 @@ fn is_text(bytes: &[u8]) -> bool {
     bytes.is_ascii() || str::from_utf8(bytes).is_ok()
 }
 
-impl Check for Structure {
+impl RuleCheck for Structure {
     fn layer(&mut self, view: &LayerView<'_>, report: &mut LayerReport) {
         let layer = view.layer;
         let mut forbid = |is_broken: bool, detail: &str| report.findings.add_if(is_broken, Rule::Structure, detail);
@@ -45,7 +45,7 @@ impl Check for Structure {
         forbid(feature.geometry.is_empty(), "the feature has no geometry (MVT 2.1, 4.2)");
     }
 
-    fn has_run(&self, subject: &Subject<'_>, inventory: &Inventory) -> bool {
-        subject.archive.tile_format() == TileFormat::Mvt && inventory.tiles > 0
+    fn has_run(&self, verification: &Verification<'_>, contents: &Contents) -> bool {
+        verification.archive.tile_format() == TileFormat::Mvt && contents.tiles > 0
     }
 }

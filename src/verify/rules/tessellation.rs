@@ -11,9 +11,9 @@ const MAX_DEVIATION: f64 = 0.01;
 #[derive(Default)]
 pub(super) struct Tessellation(Tessellator);
 
-impl Check for Tessellation {
+impl RuleCheck for Tessellation {
     #[inline(always)]
-    fn polygon(&mut self, area: &Area<'_>, number: usize, polygon: &Polygon<'_>, report: &mut LayerReport) {
+    fn polygon(&mut self, area: &AreaView<'_>, number: usize, polygon: &Polygon<'_>, report: &mut LayerReport) {
         if matches!(polygon.rings, [only] if area.is_simple[only.index]) {
             return;
         }
@@ -30,7 +30,7 @@ impl Check for Tessellation {
         finding.worst.include(Worst { worst_deviation: Some(deviation), ..Worst::default() });
     }
 
-    fn has_run(&self, _: &Subject<'_>, inventory: &Inventory) -> bool {
-        inventory.polygons > 0
+    fn has_run(&self, _: &Verification<'_>, contents: &Contents) -> bool {
+        contents.polygons > 0
     }
 }

@@ -6,10 +6,15 @@ use crate::support::text::grouped;
 #[derive(Default)]
 pub(super) struct TileSize;
 
-impl Check for TileSize {
-    fn run(&mut self, subject: &Subject<'_>, run: &Run<'_>, totals: &mut Totals<'_>) -> Result<()> {
+impl RuleCheck for TileSize {
+    fn run(
+        &mut self,
+        verification: &Verification<'_>,
+        run: &RunView<'_>,
+        totals: &mut FindingTotals<'_>,
+    ) -> Result<()> {
         let bytes = u64::from(run.entry.blob.size);
-        let limit = subject.settings.max_tile_bytes;
+        let limit = verification.settings.max_tile_bytes;
         if bytes > limit {
             let detail =
                 format!("it takes {} bytes as stored, and max_tile_bytes is {}", grouped(bytes), grouped(limit));
@@ -23,7 +28,7 @@ impl Check for TileSize {
         Ok(())
     }
 
-    fn has_run(&self, _: &Subject<'_>, inventory: &Inventory) -> bool {
-        inventory.tiles > 0
+    fn has_run(&self, _: &Verification<'_>, contents: &Contents) -> bool {
+        contents.tiles > 0
     }
 }

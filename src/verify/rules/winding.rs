@@ -5,15 +5,15 @@ use super::prelude::*;
 #[derive(Default)]
 pub(super) struct Winding;
 
-impl Check for Winding {
+impl RuleCheck for Winding {
     #[inline(always)]
-    fn area(&mut self, area: &Area<'_>, report: &mut LayerReport) {
+    fn area(&mut self, area: &AreaView<'_>, report: &mut LayerReport) {
         let starts_with_hole = area.polygons.iter().next().is_some_and(|first| first.rings[0].double_area < 0);
         let is_broken = starts_with_hole && area.layer.layer.version == Some(2);
         report.findings.add_if(is_broken, Rule::Winding, "the first ring is wound as a hole (MVT 2.1, 4.3.4.4)");
     }
 
-    fn has_run(&self, _: &Subject<'_>, inventory: &Inventory) -> bool {
-        inventory.polygons > 0
+    fn has_run(&self, _: &Verification<'_>, contents: &Contents) -> bool {
+        contents.polygons > 0
     }
 }

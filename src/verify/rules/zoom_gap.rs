@@ -11,7 +11,7 @@ use super::prelude::*;
 use crate::support::disk::in_temp;
 use crate::tile::{Address, TileFilter, clip, first_id, overlap, zoom_ids, zoom_of};
 use crate::verify::bounds::{is_possible, tiles_near};
-use crate::verify::finding::Evidence;
+use crate::verify::finding::Spot;
 use crate::verify::footprint::{Blocks, Footprint, blocks_of};
 use crate::verify::layer_table::LayerId;
 use crate::verify::pyramid::{Quarter, parent};
@@ -40,19 +40,19 @@ impl Gap {
     fn finding(self, z: u8) -> Finding {
         let is_missing = self.missing != 0;
         let blocks = if is_missing { self.missing } else { self.stray };
-        Finding::shown_by(Rule::ZoomGap, Evidence::ZoomGap { z, blocks, is_missing })
+        Finding::at_spot(Rule::ZoomGap, Spot::ZoomGap { z, blocks, is_missing })
     }
 }
 
 /// A layer in which a tile may disagree with its parent. Its children decide which of the two is out of line.
-struct Suspect {
+struct Disagreement {
     layer: LayerId,
     /// For each place that the tile may have in its parent.
     gaps: [Gap; 4],
     child: Blocks,
 }
 
-impl Suspect {
+impl Disagreement {
     /// What a child confirms, given the tile's place in its parent and the child's in the tile.
     fn confirmed(&self, place: Quarter, child_place: Quarter) -> Gap {
         let gap = self.gaps[place.index()];
@@ -63,29 +63,29 @@ impl Suspect {
 
 /// Judges the tiles of one zoom.
 #[derive(Default)]
-struct Judge {
+struct ZoomComparison {
     z: u8,
     /// The layers that are declared for this zoom alone, and so are not stray in it.
     solitary: FxHashSet<LayerId>,
     /// The children that the declared bounds lead one to expect.
     near_bounds: TileFilter,
-    suspects: Vec<Suspect>,
+    disagreements: Vec<Disagreement>,
     /// The tile whose children are being gone through, and what they have confirmed so far.
     tile: Address,
     gaps: BTreeMap<LayerId, Gap>,
 }
 
-impl Judge {
-    fn new(z: u8, subject: &Subject<'_>) -> Self {
-        let declared = subject.declared_layers.iter().flatten();
+impl ZoomComparison {
+    fn new(z: u8, verification: &Verification<'_>) -> Self {
+        let declared = verification.declared_layers.iter().flatten();
         let solitary = declared.filter(|layer| layer.min_zoom == Some(z) && layer.max_zoom == Some(z));
-        let solitary = solitary.map(|layer| subject.layers.id(&layer.name)).collect();
-        let near_bounds = subject.bounds.filter(is_possible).map(|bounds| tiles_near(&bounds, z + 1));
+        let solitary = solitary.map(|layer| verification.layers.id(&layer.name)).collect();
+        let near_bounds = verification.bounds.filter(is_possible).map(|bounds| tiles_near(&bounds, z + 1));
         Self { z, solitary, near_bounds: near_bounds.unwrap_or_default(), ..Self::default() }
     }
 
-    fn find_suspects(&mut self, above: &Footprint, own: &Footprint, below: &Footprint) {
-        self.suspects.clear();
+    fn find_disagreements(&mut self, above: &Footprint, own: &Footprint, below: &Footprint) {
+        self.disagreements.clear();
         if above.is_unknown || own.is_unknown || below.is_unknown {
             return;
         }
@@ -103,20 +103,27 @@ impl Judge {
             let gaps =
                 parents.map(|above| Gap { missing: above.full & !own.touched, stray: may_stray & !above.touched });
             if gaps.iter().any(|gap| !gap.is_empty()) {
-                self.suspects.push(Suspect { layer, gaps, child: blocks(below) });
+                self.disagreements.push(Disagreement { layer, gaps, child: blocks(below) });
             }
         }
     }
 
     /// Over `children`, the three footprints stay the same.
-    fn judge(&mut self, children: Positions, is_absent: bool, subject: &Subject<'_>, totals: &mut Totals<'_>) {
+    fn judge(
+        &mut self,
+        children: Positions,
+        is_absent: bool,
+        verification: &Verification<'_>,
+        totals: &mut FindingTotals<'_>,
+    ) {
         let first_tile = first_id(self.z);
         let first_child = first_id(self.z + 1);
         let child_ids = first_child + children.start..first_child + children.end;
         let tiles = first_tile + children.start / CHILDREN..first_tile + children.end.div_ceil(CHILDREN);
-        for judged in clip(tiles, &subject.scope.judged) {
+        for judged in clip(tiles, &verification.scope.judged) {
             let under = |id: u64| first_child + (id - first_tile) * CHILDREN;
-            for ids in subject.filter.within_bounds(overlap(&child_ids, &(under(judged.start)..under(judged.end)))) {
+            for ids in verification.filter.within_bounds(overlap(&child_ids, &(under(judged.start)..under(judged.end))))
+            {
                 // Under a whole parent every pair of places occurs once, so all such parents are judged at one go.
                 let first_parent = (ids.start - first_child).div_ceil(GRANDCHILDREN);
                 let parents = first_parent..first_parent.max((ids.end - first_child) / GRANDCHILDREN);
@@ -134,7 +141,7 @@ impl Judge {
         }
     }
 
-    fn judge_child(&mut self, child: Address, is_absent: bool, totals: &mut Totals<'_>) {
+    fn judge_child(&mut self, child: Address, is_absent: bool, totals: &mut FindingTotals<'_>) {
         // An extract keeps the whole of a tile that it touches, but only the children that it touches too.
         if is_absent && self.near_bounds.select(child.ids()).tiles() == 0 {
             return;
@@ -144,28 +151,28 @@ impl Judge {
             self.report_tile(totals);
             self.tile = tile;
         }
-        for suspect in &self.suspects {
-            let gap = suspect.confirmed(Quarter::at(tile.x, tile.y), Quarter::at(child.x, child.y));
+        for disagreement in &self.disagreements {
+            let gap = disagreement.confirmed(Quarter::at(tile.x, tile.y), Quarter::at(child.x, child.y));
             if !gap.is_empty() {
-                self.gaps.entry(suspect.layer).or_default().include(gap);
+                self.gaps.entry(disagreement.layer).or_default().include(gap);
             }
         }
     }
 
-    fn judge_under(&mut self, parents: Positions, totals: &mut Totals<'_>) {
+    fn judge_under(&mut self, parents: Positions, totals: &mut FindingTotals<'_>) {
         self.report_tile(totals);
         let first_parent = first_id(self.z - 1);
-        for suspect in &self.suspects {
+        for disagreement in &self.disagreements {
             for quarter in Quarter::ALL {
                 let mut gap = Gap::default();
                 for child_place in Quarter::ALL {
-                    gap.include(suspect.confirmed(quarter, child_place));
+                    gap.include(disagreement.confirmed(quarter, child_place));
                 }
                 if !gap.is_empty() {
                     let parents = first_parent + parents.start..first_parent + parents.end;
                     totals.add(
                         Some(&TileSet::Children { parents, quarter }),
-                        Some(suspect.layer),
+                        Some(disagreement.layer),
                         &gap.finding(self.z),
                     );
                 }
@@ -173,7 +180,7 @@ impl Judge {
         }
     }
 
-    fn report_tile(&mut self, totals: &mut Totals<'_>) {
+    fn report_tile(&mut self, totals: &mut FindingTotals<'_>) {
         while let Some((layer, gap)) = self.gaps.pop_first() {
             totals.add(Some(&TileSet::one(self.tile)), Some(layer), &gap.finding(self.z));
         }
@@ -189,7 +196,7 @@ pub(super) struct ZoomGap {
     one_above: SpoolReader,
     two_above: SpoolReader,
     /// Of the zoom above, if that is to be judged.
-    judge: Option<Judge>,
+    comparison: Option<ZoomComparison>,
     has_judged: bool,
 }
 
@@ -199,18 +206,18 @@ impl ZoomGap {
         &mut self,
         end: u64,
         tiles: Option<&Footprint>,
-        subject: &Subject<'_>,
-        totals: &mut Totals<'_>,
+        verification: &Verification<'_>,
+        totals: &mut FindingTotals<'_>,
     ) -> Result<()> {
         let mut position = std::mem::replace(&mut self.next_position, end);
-        let Some(judge) = &mut self.judge else { return Ok(()) };
+        let Some(comparison) = &mut self.comparison else { return Ok(()) };
         while position < end {
             let own = in_temp(self.one_above.at(position / CHILDREN))?;
             let above = in_temp(self.two_above.at(position / GRANDCHILDREN))?;
             let next = end.min(own.end.saturating_mul(CHILDREN)).min(above.end.saturating_mul(GRANDCHILDREN));
-            judge.find_suspects(above.footprint, own.footprint, tiles.unwrap_or(&Footprint::default()));
-            if !judge.suspects.is_empty() {
-                judge.judge(position..next, tiles.is_none(), subject, totals);
+            comparison.find_disagreements(above.footprint, own.footprint, tiles.unwrap_or(&Footprint::default()));
+            if !comparison.disagreements.is_empty() {
+                comparison.judge(position..next, tiles.is_none(), verification, totals);
             }
             position = next;
         }
@@ -218,19 +225,19 @@ impl ZoomGap {
     }
 
     /// Finishes every zoom before `z`, also those that have no tile.
-    fn move_to_zoom(&mut self, z: u8, subject: &Subject<'_>, totals: &mut Totals<'_>) -> Result<()> {
-        let Some(occupied) = subject.zooms else { return Ok(()) };
+    fn move_to_zoom(&mut self, z: u8, verification: &Verification<'_>, totals: &mut FindingTotals<'_>) -> Result<()> {
+        let Some(occupied) = verification.zooms else { return Ok(()) };
         while self.z < z {
-            self.pass(1 << (2 * self.z), None, subject, totals)?;
-            if let Some(judge) = &mut self.judge {
-                judge.report_tile(totals);
+            self.pass(1 << (2 * self.z), None, verification, totals)?;
+            if let Some(comparison) = &mut self.comparison {
+                comparison.report_tile(totals);
             }
             let finished = in_temp(std::mem::take(&mut self.written).finish())?;
             self.two_above = std::mem::replace(&mut self.one_above, finished);
             in_temp(self.two_above.rewind())?;
             let is_between = occupied.min < self.z && self.z < occupied.max;
-            let is_judged = is_between && clip(zoom_ids(self.z), &subject.scope.judged).next().is_some();
-            self.judge = is_judged.then(|| Judge::new(self.z, subject));
+            let is_judged = is_between && clip(zoom_ids(self.z), &verification.scope.judged).next().is_some();
+            self.comparison = is_judged.then(|| ZoomComparison::new(self.z, verification));
             self.has_judged |= is_judged;
             self.z += 1;
             self.next_position = 0;
@@ -239,27 +246,32 @@ impl ZoomGap {
     }
 }
 
-impl Check for ZoomGap {
-    fn any_run(&mut self, subject: &Subject<'_>, run: &Run<'_>, totals: &mut Totals<'_>) -> Result<()> {
-        if subject.settings.allow.contains(&Rule::ZoomGap) {
+impl RuleCheck for ZoomGap {
+    fn any_run(
+        &mut self,
+        verification: &Verification<'_>,
+        run: &RunView<'_>,
+        totals: &mut FindingTotals<'_>,
+    ) -> Result<()> {
+        if verification.settings.allow.contains(&Rule::ZoomGap) {
             return Ok(());
         }
         let z = zoom_of(run.entry.first);
-        self.move_to_zoom(z, subject, totals)?;
+        self.move_to_zoom(z, verification, totals)?;
         let positions = run.entry.first - first_id(z)..run.entry.end - first_id(z);
-        self.pass(positions.start, None, subject, totals)?;
-        self.pass(positions.end, Some(&run.blob.footprint), subject, totals)?;
-        if subject.zooms.is_some_and(|occupied| z < occupied.max) {
+        self.pass(positions.start, None, verification, totals)?;
+        self.pass(positions.end, Some(&run.blob.footprint), verification, totals)?;
+        if verification.zooms.is_some_and(|occupied| z < occupied.max) {
             in_temp(self.written.add(positions, &run.blob.footprint))?;
         }
         Ok(())
     }
 
-    fn finish(&mut self, subject: &Subject<'_>, _: &Inventory, totals: &mut Totals<'_>) -> Result<()> {
-        self.move_to_zoom(subject.zooms.map_or(0, |occupied| occupied.max + 1), subject, totals)
+    fn finish(&mut self, verification: &Verification<'_>, _: &Contents, totals: &mut FindingTotals<'_>) -> Result<()> {
+        self.move_to_zoom(verification.zooms.map_or(0, |occupied| occupied.max + 1), verification, totals)
     }
 
-    fn has_run(&self, _: &Subject<'_>, inventory: &Inventory) -> bool {
-        self.has_judged && inventory.polygons > 0
+    fn has_run(&self, _: &Verification<'_>, contents: &Contents) -> bool {
+        self.has_judged && contents.polygons > 0
     }
 }

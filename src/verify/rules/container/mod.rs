@@ -10,9 +10,9 @@ use crate::verify::rule::Severity;
 #[derive(Default)]
 pub(super) struct Container;
 
-impl Check for Container {
-    fn start(&mut self, subject: &Subject<'_>, totals: &mut Totals<'_>) -> Result<()> {
-        let archive = subject.archive;
+impl RuleCheck for Container {
+    fn start(&mut self, verification: &Verification<'_>, totals: &mut FindingTotals<'_>) -> Result<()> {
+        let archive = verification.archive;
         if archive.single_tile().is_some() {
             return Ok(());
         }
@@ -27,7 +27,7 @@ impl Check for Container {
             totals.add_to_archive(&Finding { count, ..Finding::new(Rule::Container, fault.to_string()) });
         }
         match damage {
-            None => tileset::check(subject, totals),
+            None => tileset::check(verification, totals),
             Some(fault) if totals.severity(Rule::Container) != Some(Severity::Error) => {
                 Err(fault.hint("some tiles cannot be read, so the archive cannot pass with `container` silenced"))
             }
@@ -36,7 +36,7 @@ impl Check for Container {
         }
     }
 
-    fn has_run(&self, subject: &Subject<'_>, _: &Inventory) -> bool {
-        subject.archive.single_tile().is_none()
+    fn has_run(&self, verification: &Verification<'_>, _: &Contents) -> bool {
+        verification.archive.single_tile().is_none()
     }
 }

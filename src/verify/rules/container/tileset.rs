@@ -14,17 +14,17 @@ fn finding(archive: &Archive, cause: impl std::fmt::Display) -> Finding {
     Finding::new(Rule::Container, archive.refusal(cause).to_string())
 }
 
-pub(super) fn check(subject: &Subject<'_>, totals: &mut Totals<'_>) -> Result<()> {
-    let archive = subject.archive;
-    let Some(occupied) = subject.zooms else {
+pub(super) fn check(verification: &Verification<'_>, totals: &mut FindingTotals<'_>) -> Result<()> {
+    let archive = verification.archive;
+    let Some(occupied) = verification.zooms else {
         totals.add_to_archive(&finding(archive, "there are no tiles"));
         return Ok(());
     };
-    match archive.declared_zooms(&subject.metadata) {
+    match archive.declared_zooms(&verification.metadata) {
         Ok(declared) => check_zooms(archive, declared, occupied, totals),
         Err(fault) => totals.add_to_archive(&Finding::new(Rule::Container, fault.to_string())),
     }
-    if let Some(bounds) = &subject.bounds
+    if let Some(bounds) = &verification.bounds
         && let Some(finding) = bounds_finding(archive, bounds, occupied.max)?
     {
         totals.add_to_archive(&finding);
@@ -32,7 +32,7 @@ pub(super) fn check(subject: &Subject<'_>, totals: &mut Totals<'_>) -> Result<()
     Ok(())
 }
 
-fn check_zooms(archive: &Archive, declared: DeclaredZooms, occupied: Zooms, totals: &mut Totals<'_>) {
+fn check_zooms(archive: &Archive, declared: DeclaredZooms, occupied: Zooms, totals: &mut FindingTotals<'_>) {
     let Zooms { min: first, max: deepest } = occupied;
     if let Some(min) = declared.min.filter(|&min| min < first) {
         totals.notes.push(format!("the declared minimum zoom is {min}, but the tiles start at zoom {first}"));

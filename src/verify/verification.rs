@@ -1,19 +1,19 @@
 //! What is being verified, and how.
 
-use super::inventory::Inventory;
+use super::contents::Contents;
 use super::layer_table::LayerTable;
-use super::scope::Scope;
+use super::scope::TileScope;
 use super::settings::Settings;
 use super::zooms::occupied_zooms;
 use crate::archive::{Archive, DeclaredBounds, DeclaredLayer, Metadata};
 use crate::support::error::Result;
 use crate::tile::{Address, TileFilter, Zooms};
 
-pub(super) struct Subject<'a> {
+pub(super) struct Verification<'a> {
     pub archive: &'a Archive,
     pub settings: &'a Settings,
     pub filter: &'a TileFilter,
-    pub scope: Scope,
+    pub scope: TileScope,
     pub layers: LayerTable,
     /// Empty if it cannot be read.
     pub metadata: Metadata,
@@ -24,14 +24,14 @@ pub(super) struct Subject<'a> {
     pub zooms: Option<Zooms>,
 }
 
-impl<'a> Subject<'a> {
+impl<'a> Verification<'a> {
     pub fn new(archive: &'a Archive, settings: &'a Settings, filter: &'a TileFilter) -> Result<Self> {
         let metadata = archive.metadata().unwrap_or_default();
         Ok(Self {
             archive,
             settings,
             filter,
-            scope: Scope::new(filter, settings.compares_tiles()),
+            scope: TileScope::new(filter, settings.compares_tiles()),
             layers: LayerTable::default(),
             declared_layers: metadata.vector_layers().ok(),
             bounds: archive.declared_bounds(&metadata),
@@ -48,8 +48,8 @@ impl<'a> Subject<'a> {
         self.scope.is_judged(tile.id()) && self.filter.select(tile.ids()).tiles() > 0
     }
 
-    pub fn has_seen(&self, layer: &str, inventory: &Inventory) -> bool {
-        inventory.layers.contains_key(&self.layers.id(layer))
+    pub fn has_seen(&self, layer: &str, contents: &Contents) -> bool {
+        contents.layers.contains_key(&self.layers.id(layer))
     }
 
     pub fn declared_layer(&self, name: &str) -> Option<&DeclaredLayer> {
@@ -57,11 +57,11 @@ impl<'a> Subject<'a> {
     }
 
     /// Whether a layer is seen or declared. One that `--layer` leaves out counts as seen if a tile has it.
-    pub fn knows_layer(&self, name: &str, inventory: &Inventory) -> bool {
-        self.has_seen(name, inventory) || self.layers.was_passed_over(name) || self.declared_layer(name).is_some()
+    pub fn knows_layer(&self, name: &str, contents: &Contents) -> bool {
+        self.has_seen(name, contents) || self.layers.was_passed_over(name) || self.declared_layer(name).is_some()
     }
 
-    pub fn has_line_layer(&self, inventory: &Inventory) -> bool {
-        self.settings.line_layers.names.iter().any(|name| self.has_seen(name, inventory))
+    pub fn has_line_layer(&self, contents: &Contents) -> bool {
+        self.settings.line_layers.names.iter().any(|name| self.has_seen(name, contents))
     }
 }

@@ -18,23 +18,23 @@ pub(super) struct KeySighting {
     pub feature: usize,
 }
 
-pub(super) struct KeyInventory {
+pub(super) struct KeySightings {
     pub first: KeySighting,
     /// The first string if `first` is none, and the first other value if it is one.
     pub first_unlike: Option<KeySighting>,
 }
 
 #[derive(Default)]
-pub(super) struct LayerInventory {
+pub(super) struct LayerContents {
     pub deepest_zoom: u8,
-    pub keys: BTreeMap<String, KeyInventory>,
+    pub keys: BTreeMap<String, KeySightings>,
 }
 
-impl LayerInventory {
+impl LayerContents {
     fn add_key(&mut self, key_use: &KeyUse, tile_id: u64) {
         let sighting = || KeySighting { kind: key_use.kind, tile: Address::from_id(tile_id), feature: key_use.feature };
         match self.keys.get_mut(&key_use.key) {
-            None => drop(self.keys.insert(key_use.key.clone(), KeyInventory { first: sighting(), first_unlike: None })),
+            None => drop(self.keys.insert(key_use.key.clone(), KeySightings { first: sighting(), first_unlike: None })),
             Some(key) if (key.first.kind == ValueKind::String) != (key_use.kind == ValueKind::String) => {
                 key.first_unlike.get_or_insert_with(sighting);
             }
@@ -44,16 +44,16 @@ impl LayerInventory {
 }
 
 #[derive(Default)]
-pub(super) struct Inventory {
+pub(super) struct Contents {
     pub tiles: u64,
     /// Those of which some part cannot be decoded.
     pub undecodable_tiles: u64,
     pub polygons: u64,
-    pub layers: FxHashMap<LayerId, LayerInventory>,
+    pub layers: FxHashMap<LayerId, LayerContents>,
     pub ring_counts: BTreeMap<u8, RingCounts>,
 }
 
-impl Inventory {
+impl Contents {
     pub fn add(&mut self, ids: &Ids, blob: &BlobReport) {
         let tiles = ids.end - ids.start;
         let z = zoom_of(ids.start);
