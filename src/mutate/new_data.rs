@@ -77,7 +77,7 @@ pub(super) fn flood(search: &Search<'_>, planting: Planting) -> Result<Option<Pl
         return Ok(None);
     };
     let planted = Planted {
-        tile: Some(place.first_tile),
+        tile: Some(place.busiest_tile),
         cell: Some(place.cell),
         layer: Some(name.clone()),
         area: Some(place.tiles as f64),

@@ -38,7 +38,9 @@ pub(super) struct PlaceLayer {
 /// A square of tiles: a single one in a small archive, and larger where a zoom has over a few thousand.
 pub(super) struct Place {
     pub cell: Cell,
-    pub first_tile: Address,
+    /// The first of the tiles with the most features, and how many that is.
+    pub busiest_tile: Address,
+    most_features: u64,
     pub tiles: u64,
     pub features: u64,
     pub layers: BTreeMap<String, PlaceLayer>,
@@ -66,7 +68,16 @@ fn measure(tile: &Tile) -> TileAreas {
 }
 
 impl Place {
+    fn new(cell: Cell) -> Self {
+        let layers = BTreeMap::new();
+        Self { cell, busiest_tile: Address::default(), most_features: 0, tiles: 0, features: 0, layers }
+    }
+
     fn add(&mut self, first_tile: Address, tiles: u64, measures: &TileAreas) {
+        if self.tiles == 0 || measures.features > self.most_features {
+            self.busiest_tile = first_tile;
+            self.most_features = measures.features;
+        }
         self.tiles += tiles;
         self.features = self.features.saturating_add(measures.features.saturating_mul(tiles));
         for (name, areas) in &measures.layers {
@@ -96,7 +107,7 @@ pub(super) fn places(search: &Search<'_>) -> Result<Vec<Place>> {
             let part = overlap(&cell.ids(), &ids);
             let place = match places.last_mut() {
                 Some(place) if place.cell == cell => place,
-                _ => places.push_mut(Place { cell, first_tile, tiles: 0, features: 0, layers: BTreeMap::new() }),
+                _ => places.push_mut(Place::new(cell)),
             };
             place.add(first_tile, part.end - part.start, measures);
             ids.start = part.end;

@@ -16,7 +16,7 @@ use super::settings::Settings;
 use crate::archive::{BlobFault, BlobFaultKind};
 use crate::feature::rings::{Polygons, bounds};
 use crate::feature::{Geometry, GeometryType, Paths};
-use crate::format::mvt::{self, Fault, Feature, Layer};
+use crate::format::mvt::{self, Cause, Fault, Feature, Layer};
 use crate::support::text::lossy;
 use crate::tile::TileFilter;
 
@@ -151,12 +151,23 @@ impl<'a> Decoder<'a> {
     }
 }
 
+/// The quick parser cannot tell a missing type from the type UNKNOWN, so it is trusted only with the others.
+#[inline(always)]
+fn parse_feature(bytes: &[u8]) -> Result<Feature<'_>, Cause> {
+    match Feature::parse_plain(bytes) {
+        Some((id, kind, tags, geometry)) if kind != GeometryType::default() => {
+            Ok(Feature { id, kind: Some(kind), tags: tags.into(), geometry: geometry.into(), in_pieces: false })
+        }
+        _ => Feature::parse(bytes),
+    }
+}
+
 impl FeatureDecoder {
     /// False if the feature's geometry cannot be read.
     #[inline(always)]
     fn decode(&mut self, layer: &LayerView<'_>, index: usize, sampler: &mut Sampler, report: &mut LayerReport) -> bool {
         report.findings.feature = Some(index);
-        let feature = match Feature::parse(layer.layer.features[index]) {
+        let feature = match parse_feature(layer.layer.features[index]) {
             Ok(feature) => feature,
             Err(cause) => {
                 report.findings.add(Rule::Structure, || cause.to_string());

@@ -106,7 +106,6 @@ impl LayerFindings {
     }
 
     /// What nobody would see is only a minor finding.
-    #[cold]
     pub fn add_by_visibility(&mut self, is_visible: bool, rule: Rule, detail: impl FnOnce() -> String) -> &mut Finding {
         let severity = if is_visible { rule.severity() } else { Severity::Minor };
         match self.list.iter().position(|finding| finding.rule == rule && finding.severity == severity) {

@@ -24,7 +24,7 @@ fn lacking_line(lacks: &[Lacking]) -> String {
         Some(key) => format!("{key:?} = {values} in {layer:?}"),
     };
     let readers = lacks.iter().flat_map(|it| &it.style_layers).unique().join(", ");
-    format!("{what}, for {}", shorten(&readers, MAX_NAMES_LENGTH))
+    format!("{what}, at the zooms of {}", shorten(&readers, MAX_NAMES_LENGTH))
 }
 
 pub(crate) fn with_style_fit(report: Report, fit: Option<&StyleFit>) -> Report {

@@ -25,8 +25,6 @@ pub(crate) enum MarkKind {
     Changed,
     Added,
     Removed,
-    Warning,
-    Error,
 }
 
 impl MarkKind {
@@ -36,8 +34,6 @@ impl MarkKind {
             Self::Changed => "changed",
             Self::Added => "added",
             Self::Removed => "removed",
-            Self::Warning => "warning",
-            Self::Error => "error",
         }
     }
 }

@@ -3,8 +3,10 @@
 
 use crate::feature::Point;
 
-/// One bit of a word for each edge.
-const MAX_VERTICES: usize = 63;
+/// A small ring has fewer vertices than a word has bits.
+const SMALL: usize = 64;
+/// Most have far fewer, and clearing the room for a small one would cost them more than the proof.
+const TINY: usize = 12;
 /// Within this, a coordinate fits 15 bits, and earcut's floating-point products are exact too.
 const FARTHEST: i64 = 1 << 14;
 /// How many others an edge of a large ring may be tried against, on average, before the proof is given up.
@@ -47,7 +49,11 @@ impl SimpleRings {
     /// Whether no two edges meet but neighbours, at their shared vertex. False may only mean that it is hard to tell.
     #[inline]
     pub fn is_simple(&mut self, ring: &[Point]) -> bool {
-        if ring.len() <= MAX_VERTICES { is_small_and_simple(ring) } else { self.is_large_and_simple(ring) }
+        match ring.len() {
+            0..TINY => is_small_and_simple::<TINY>(ring),
+            TINY..SMALL => is_small_and_simple::<SMALL>(ring),
+            _ => self.is_large_and_simple(ring),
+        }
     }
 
     /// Tries the edges whose spans of x overlap.
@@ -81,10 +87,11 @@ impl SimpleRings {
     }
 }
 
-fn is_small_and_simple(ring: &[Point]) -> bool {
+/// The ring has fewer than `ROOM` vertices.
+fn is_small_and_simple<const ROOM: usize>(ring: &[Point]) -> bool {
     let Some(last) = ring.last() else { return false };
-    let mut vertices = [[0; 2]; MAX_VERTICES + 1];
-    let mut boxes = [0; MAX_VERTICES + 1];
+    let mut vertices = [[0; 2]; ROOM];
+    let mut boxes = [0; ROOM];
     let mut edges = 0;
     let mut bits = 0;
     let mut previous = last.map(|at| (at + FARTHEST) as i16);
@@ -137,8 +144,8 @@ mod tests {
             let moved = ring.remove(from % ring.len());
             ring.insert(to % (ring.len() + 1), moved);
             ring.push(ring[0]);
-            prop_assert_eq!(SimpleRings::default().is_large_and_simple(&ring), is_small_and_simple(&ring));
-            if is_small_and_simple(&ring) {
+            prop_assert_eq!(SimpleRings::default().is_large_and_simple(&ring), is_small_and_simple::<SMALL>(&ring));
+            if is_small_and_simple::<SMALL>(&ring) {
                 let vertices = ring.iter().map(|point| point.map(|at| at as f64));
                 let mut triangles = Vec::<u32>::new();
                 earcut::Earcut::new().earcut(vertices.clone(), &[], &mut triangles);
@@ -170,7 +177,7 @@ mod tests {
 
     #[test]
     fn an_l_shaped_building_is_simple_and_one_that_touches_itself_is_not() {
-        assert!(is_small_and_simple(&[[0, 0], [9, 0], [9, 4], [4, 4], [4, 9], [0, 9], [0, 0], [0, 0]]));
-        assert!(!is_small_and_simple(&[[0, 0], [9, 0], [9, 4], [4, 0], [4, 9], [0, 9], [0, 0]]));
+        assert!(is_small_and_simple::<SMALL>(&[[0, 0], [9, 0], [9, 4], [4, 4], [4, 9], [0, 9], [0, 0], [0, 0]]));
+        assert!(!is_small_and_simple::<SMALL>(&[[0, 0], [9, 0], [9, 4], [4, 0], [4, 9], [0, 9], [0, 0]]));
     }
 }
