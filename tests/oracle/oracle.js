@@ -69,9 +69,10 @@ function misattached([outer, ...holes]) {
 
 /**
  * @param {string} path
+ * @param {typeof earcut} triangulate
  * @returns {Promise<{dump: string, counts: Record<string, number>}>}
  */
-export async function read(path) {
+export async function read(path, triangulate = earcut) {
   let dump = "";
   const counts = { polygons: 0, tessellation: 0, "misattached-hole": 0 };
   for await (const [address, tile] of tiles(path)) {
@@ -85,7 +86,7 @@ export async function read(path) {
         for (const polygon of groups) {
           const { vertices, holes } = flatten(polygon.map((ring) => ring.map(({ x, y }) => [x, y])));
           counts.polygons += 1;
-          counts.tessellation += Number(deviation(vertices, holes, 2, earcut(vertices, holes, 2)) > 0.01);
+          counts.tessellation += Number(deviation(vertices, holes, 2, triangulate(vertices, holes, 2)) > 0.01);
           counts["misattached-hole"] += misattached(polygon);
         }
       }

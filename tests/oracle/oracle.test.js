@@ -6,12 +6,17 @@ import { resolve } from "node:path";
 import { test } from "node:test";
 import { fileURLToPath } from "node:url";
 
+import portedEarcut from "earcut-ported";
+
 import { archive, square, tilegate } from "./kit.js";
 import { read } from "./oracle.js";
 
-/** @param {string} path */
-async function agree(path) {
-  const { dump, counts } = await read(path);
+/**
+ * @param {string} path
+ * @param {typeof portedEarcut} [triangulate] By default, the earcut that MapLibre uses today.
+ */
+async function agree(path, triangulate) {
+  const { dump, counts } = await read(path, triangulate);
   assert.ok(dump.length > 0 && tilegate("rings", path) === dump, `the ring dumps of ${path} differ`);
   const report = JSON.parse(tilegate("verify", path, "--format", "json"));
   const { tessellation, "misattached-hole": holes } = report.counts;
@@ -49,13 +54,14 @@ test("hard cases", async () => {
   assert.ok(counts.tessellation > 0 && counts["misattached-hole"] > 0);
 });
 
+// Versions of earcut fail on slightly different invalid rings, so these are held to the one that the crate ports.
 test("random rings, most of them invalid", async () => {
   let seed = 1;
   const below = (limit) => (seed = (seed * 48271) % 2147483647) % limit;
   const ring = (span) => Array.from({ length: 3 + below(6) }, () => [below(span), below(span)]);
   const feature = (span) => Array.from({ length: 1 + below(3) }, () => ring(span));
   const features = Array.from({ length: 3000 }, (_, n) => feature(n % 2 ? 6 : 4000));
-  assert.ok((await agree(archive("random", features))).tessellation > 100);
+  assert.ok((await agree(archive("random", features), portedEarcut)).tessellation > 100);
 });
 
 test("the sample", () => agree(fileURLToPath(new URL("../sample/world.pmtiles", import.meta.url))));
