@@ -4,12 +4,15 @@ use std::fmt::Write;
 
 use itertools::Itertools;
 
-use super::Amounts;
 use super::name_table::{Name, NameTable, Others, TableRow};
+use super::{Amounts, TILE_WIDTH};
 use crate::support::text::{percent_decoded, percent_encoded, plain_number};
 use crate::tile::{Address, Cell, Ids, overlap, zoom_of};
 
 const MAX_REGIONS: usize = 4096;
+/// Regions are measured in whole pixels of a 256-pixel tile, which keeps their object small.
+const PIXEL_WIDTH: u64 = TILE_WIDTH / 256;
+const PIXEL_AREA: u64 = PIXEL_WIDTH * PIXEL_WIDTH;
 
 /// One layer's amounts in each region that has any of it, in id order.
 #[derive(Clone, Debug, Default)]
@@ -94,6 +97,10 @@ impl RegionsBuilder {
 
     pub fn finish(mut self) -> Regions {
         self.regions.layers.cut(LayerRegions::MAX_ROWS);
+        for (_, amounts) in self.regions.layers.rows_mut().flat_map(|layer| &mut layer.0) {
+            amounts.length -= amounts.length % PIXEL_WIDTH;
+            amounts.area -= amounts.area % PIXEL_AREA;
+        }
         self.regions
     }
 }
@@ -106,40 +113,58 @@ impl Regions {
 
     pub fn to_text(&self) -> String {
         let mut text = format!("regions {} {}\n", self.z, self.level);
-        for (name, layer) in self.layers.iter() {
-            text += &format!("layer name={}\n", percent_encoded(name));
-            for (region, Amounts { features, length, area }) in &layer.0 {
-                let Address { x, y, .. } = region.ancestor();
-                writeln!(text, "{x} {y} {features} {length} {area}").expect("writes to a string succeed");
-            }
-        }
+        text.extend(self.layers.iter().map(|(name, _)| format!("layer name={}\n", percent_encoded(name))));
         if self.layers.others.is_some() {
             text += "other-layers\n";
+        }
+        let mut columns = self.layers.iter().map(|(_, layer)| layer.0.iter().peekable()).collect_vec();
+        for region in self.occupied() {
+            let Address { x, y, .. } = region.ancestor();
+            let fields = columns.iter_mut().map(|column| {
+                let own = column.next_if(|(cell, _)| *cell == region);
+                own.map(|(_, amounts)| to_field(*amounts)).unwrap_or_default()
+            });
+            writeln!(text, "{x} {y} {}", fields.format(";")).expect("writes to a string succeed");
         }
         text
     }
 
+    /// Accepts only the very text that [`Regions::to_text`] would write.
     pub fn parse(text: &str) -> Option<Self> {
         let mut lines = text.lines();
         let (z, level) = lines.next()?.strip_prefix("regions ")?.split_once(' ')?;
         let mut regions = Self { z: plain_number(z)?, level: plain_number(level)?, layers: NameTable::default() };
-        let mut layer = None;
         for line in lines {
             if let Some(name) = line.strip_prefix("layer name=") {
-                layer = Some(regions.layers.index_of(&percent_decoded(name)));
+                regions.layers.index_of(&percent_decoded(name));
             } else if line == "other-layers" {
                 regions.layers.others = Some(Others::default());
             } else {
-                let (x, y, features, length, area) = line.split(' ').collect_tuple()?;
+                let (x, y, fields) = line.split(' ').collect_tuple()?;
                 let ancestor = Address::new(regions.level.into(), plain_number(x)?, plain_number(y)?).ok()?;
-                let amounts = Amounts {
-                    features: plain_number(features)?,
-                    length: plain_number(length)?,
-                    area: plain_number(area)?,
-                };
-                regions.layers.at(layer?).add(Cell::under(ancestor, regions.z)?, amounts, 1);
+                let region = Cell::under(ancestor, regions.z)?;
+                for (layer, field) in regions.layers.rows_mut().zip(fields.split(';')) {
+                    if !field.is_empty() {
+                        layer.add(region, parse_field(field)?, 1);
+                    }
+                }
             }
         }
-        Some(regions)
+        (regions.to_text() == text).then_some(regions)
     }
+}
+
+/// `FEATURES,AREA,LENGTH`, in pixels, less the zeros at its end.
+fn to_field(amounts: Amounts) -> String {
+    match [amounts.features, amounts.area / PIXEL_AREA, amounts.length / PIXEL_WIDTH] {
+        [features, 0, 0] => features.to_string(),
+        [features, area, 0] => format!("{features},{area}"),
+        [features, area, length] => format!("{features},{area},{length}"),
+    }
+}
+
+fn parse_field(field: &str) -> Option<Amounts> {
+    let mut numbers = field.split(',');
+    let mut next = |unit: u64| numbers.next().map_or(Some(0), plain_number::<u64>)?.checked_mul(unit);
+    Some(Amounts { features: next(1)?, area: next(PIXEL_AREA)?, length: next(PIXEL_WIDTH)? })
 }

@@ -99,7 +99,7 @@ pub(super) fn watcher() -> impl Fn(Event<'_>) + Send + Sync {
     }
 }
 
-fn progress_bar(total_bytes: u64) -> ProgressBar {
-    let style = ProgressStyle::with_template("{wide_bar} {decimal_bytes}/{decimal_total_bytes}, {eta} left");
-    ProgressBar::new(total_bytes).with_style(style.expect("the template is valid"))
+fn progress_bar(total: u64) -> ProgressBar {
+    let style = ProgressStyle::with_template("{wide_bar} {percent}%, {eta} left");
+    ProgressBar::new(total).with_style(style.expect("the template is valid"))
 }

@@ -1,4 +1,4 @@
-//! Judges each distinct job once, on all threads, and reports every job in order.
+//! Runs each distinct job once, on all threads, and reports every job in order.
 //!
 //! A first pass over the directory finds the few blobs that are used more than once. Only their results are kept,
 //! so memory grows neither with tiles nor with distinct blobs.
@@ -13,9 +13,9 @@ use crate::support::error::Result;
 use crate::support::pool::{Event, Pool};
 use crate::tile::Ids;
 
-const BATCH_BYTES: u64 = 256 << 10;
-const BATCH_JOBS: usize = 2048;
-/// Past this many repeated jobs the rarest are forgotten, which only means judging them again.
+pub(super) const BATCH_BYTES: u64 = 256 << 10;
+pub(super) const BATCH_JOBS: usize = 2048;
+/// Past this many repeated jobs the rarest are forgotten, which only means running them again.
 const MAX_SHARED: usize = 200_000;
 const FILTER_WORDS: usize = 1 << 21;
 
@@ -80,7 +80,7 @@ struct Shared {
     started: bool,
 }
 
-/// The keys that repeat, and the bytes that are left to judge without their repeats.
+/// The keys that repeat, and the bytes that are left to read without their repeats.
 fn survey<J: Job>(jobs: impl Iterator<Item = Result<J>>, mut seen: Seen) -> Result<(FxHashMap<J::Key, Shared>, u64)> {
     let mut shared = FxHashMap::<J::Key, Shared>::default();
     let mut total = 0;
@@ -103,37 +103,47 @@ fn survey<J: Job>(jobs: impl Iterator<Item = Result<J>>, mut seen: Seen) -> Resu
     Ok((shared, total))
 }
 
-/// Jobs in order, each with whether it is to be judged and whether its key comes again.
-type Batch<J> = Vec<(J, bool, bool)>;
+struct Planned<J> {
+    job: J,
+    /// Whether it is the first with its key, and so has to be run.
+    is_first: bool,
+    /// Whether a later job needs its result.
+    comes_again: bool,
+}
+
+fn plan<J: Job>(job: J, number: usize, shared: &mut FxHashMap<J::Key, Shared>) -> Planned<J> {
+    let Some(known) = shared.get_mut(&job.key()).filter(|known| number <= known.last) else {
+        return Planned { job, is_first: true, comes_again: false };
+    };
+    let is_first = !known.started;
+    known.started = true;
+    Planned { job, is_first, comes_again: number < known.last }
+}
 
 fn batches<J: Job>(
     jobs: impl Iterator<Item = Result<J>>,
     mut shared: FxHashMap<J::Key, Shared>,
-) -> impl Iterator<Item = Result<Batch<J>>> {
+) -> impl Iterator<Item = Result<Vec<Planned<J>>>> {
     let mut jobs = jobs.enumerate();
     std::iter::from_fn(move || {
         let mut batch = Vec::with_capacity(256);
         let mut bytes = 0;
         while bytes < BATCH_BYTES && batch.len() < BATCH_JOBS {
-            let job = match jobs.next() {
-                Some((number, Ok(job))) => {
-                    let known = shared.get_mut(&job.key()).filter(|known| number <= known.last);
-                    let (fresh, again) = known.map_or((true, false), |known| {
-                        (!std::mem::replace(&mut known.started, true), number < known.last)
-                    });
-                    bytes += if fresh { job.size() } else { 0 };
-                    (job, fresh, again)
-                }
+            let planned = match jobs.next() {
+                Some((number, Ok(job))) => plan(job, number, &mut shared),
                 Some((_, Err(failure))) => return Some(Err(failure)),
                 None => break,
             };
-            batch.push(job);
+            if planned.is_first {
+                bytes += planned.job.size();
+            }
+            batch.push(planned);
         }
         (!batch.is_empty()).then_some(Ok(batch))
     })
 }
 
-/// Walks `jobs` twice. `judge` gets the distinct ones of a batch, and returns a result for each; `sink` gets them all.
+/// Walks `jobs` twice. `run` gets the distinct ones of a batch, and returns a result for each; `sink` gets them all.
 ///
 /// The last argument of `sink` says whether the result was made for this job, not taken from an earlier one.
 pub(crate) fn each_distinct<J: Job, W, O: Send, I: Iterator<Item = Result<J>> + Send>(
@@ -141,39 +151,39 @@ pub(crate) fn each_distinct<J: Job, W, O: Send, I: Iterator<Item = Result<J>> + 
     jobs: impl Fn() -> Result<I>,
     clustered: bool,
     new_worker: impl Fn() -> W + Sync,
-    judge: impl Fn(&mut W, &[&J]) -> Result<Vec<O>> + Sync,
+    run: impl Fn(&mut W, &[&J]) -> Result<Vec<O>> + Sync,
     mut sink: impl FnMut(&J, &O, bool) -> Result<()> + Send,
 ) -> Result<()> {
-    let (shared, total) =
-        survey(jobs()?, if clustered { Seen::Below([0; 2]) } else { Seen::Filter(vec![0; FILTER_WORDS]) })?;
-    let mut kept = FxHashMap::<J::Key, O>::default();
-    let mut done = 0;
-    let map = |worker: &mut W, batch: Batch<J>| {
-        let results =
-            judge(worker, &batch.iter().filter(|(_, fresh, _)| *fresh).map(|(job, ..)| job).collect::<Vec<_>>())?;
+    let seen = if clustered { Seen::Below([0; 2]) } else { Seen::Filter(vec![0; FILTER_WORDS]) };
+    let (shared, total) = survey(jobs()?, seen)?;
+    let run_batch = |worker: &mut W, batch: Vec<Planned<J>>| {
+        let distinct: Vec<&J> = batch.iter().filter(|planned| planned.is_first).map(|planned| &planned.job).collect();
+        let results = run(worker, &distinct)?;
         Ok((batch, results))
     };
-    let outcome =
-        pool.map_in_order(batches(jobs()?, shared), new_worker, map, |(batch, results): (Batch<J>, Vec<O>)| {
-            let mut results = results.into_iter();
-            for (job, fresh, again) in batch {
-                if fresh {
-                    let result = results.next().expect("each fresh job has a result");
-                    sink(&job, &result, true)?;
-                    done += job.size();
-                    kept.extend(again.then(|| (job.key(), result)));
-                } else if let hash_map::Entry::Occupied(earlier) = kept.entry(job.key()) {
-                    sink(&job, earlier.get(), false)?;
-                    if !again {
-                        earlier.remove();
-                    }
-                } else {
-                    unreachable!("a repeat follows the job that it repeats");
+    let mut kept = FxHashMap::<J::Key, O>::default();
+    let mut done = 0;
+    let report_batch = |(batch, results): (Vec<Planned<J>>, Vec<O>)| {
+        let mut results = results.into_iter();
+        for Planned { job, is_first, comes_again } in batch {
+            if is_first {
+                let result = results.next().expect("each distinct job has a result");
+                sink(&job, &result, true)?;
+                done += job.size();
+                kept.extend(comes_again.then(|| (job.key(), result)));
+            } else if let hash_map::Entry::Occupied(earlier) = kept.entry(job.key()) {
+                sink(&job, earlier.get(), false)?;
+                if !comes_again {
+                    earlier.remove();
                 }
+            } else {
+                unreachable!("a repeat follows the job that it repeats");
             }
-            pool.tell(Event::Progress { done: done.min(total.saturating_sub(1)), total });
-            Ok(())
-        });
+        }
+        pool.tell(Event::Progress { done: done.min(total.saturating_sub(1)), total });
+        Ok(())
+    };
+    let outcome = pool.map_in_order(batches(jobs()?, shared), new_worker, run_batch, report_batch);
     pool.tell(Event::Progress { done: total, total });
     outcome
 }
@@ -184,19 +194,19 @@ pub(crate) fn each_blob<W, O: Send>(
     archive: &Archive,
     within: &[Ids],
     new_worker: impl Fn() -> W + Sync,
-    judge: impl Fn(&mut W, &mut Reader<'_>, &Entry) -> Result<O> + Sync,
+    run: impl Fn(&mut W, &mut Reader<'_>, &Entry) -> Result<O> + Sync,
     sink: impl FnMut(&Entry, &O, bool) -> Result<()> + Send,
 ) -> Result<()> {
-    let judge_batch = |(worker, reader): &mut (W, Reader<'_>), entries: &[&Entry]| {
+    let run_batch = |(worker, reader): &mut (W, Reader<'_>), entries: &[&Entry]| {
         reader.expect(entries.iter().map(|entry| entry.blob));
-        entries.iter().map(|entry| judge(worker, reader, entry)).collect()
+        entries.iter().map(|entry| run(worker, reader, entry)).collect()
     };
     each_distinct(
         pool,
         || archive.entries(within),
         archive.is_clustered(),
         || (new_worker(), Reader::new(archive)),
-        judge_batch,
+        run_batch,
         sink,
     )
 }

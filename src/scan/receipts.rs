@@ -8,16 +8,19 @@ use std::fmt::Write;
 use itertools::Itertools;
 use xxhash_rust::xxh3::Xxh3Default;
 
-use super::blob_hash::BlobHash;
+use super::blob_hash::{BlobHash, BlobHasher};
 use super::each_blob;
 use crate::archive::{Archive, Entry, Reader};
 use crate::canon::Hash;
 use crate::store::Child;
 use crate::support::error::Result;
-use crate::support::pool::Pool;
+use crate::support::pool::{Event, Pool};
 use crate::support::stats::add;
 use crate::support::text::plain_number;
 use crate::tile::{Cell, Ids, zoom_ids};
+
+/// Enough that threads finish together, and few enough that they seldom parse one directory twice.
+const GROUPS_PER_THREAD: usize = 8;
 
 /// A leaf, with the ids that its receipt covers: its cell, and the gaps around it that no other leaf covers.
 #[derive(Clone, Debug)]
@@ -91,39 +94,86 @@ impl ReceiptHasher {
     }
 }
 
+/// Makes the receipts of sorted spans from their entries, which come in order and cut at the spans' ends.
+struct Receipts<'a> {
+    spans: &'a [LeafSpan],
+    hashers: Vec<ReceiptHasher>,
+    current: usize,
+}
+
+impl<'a> Receipts<'a> {
+    fn new(spans: &'a [LeafSpan]) -> Self {
+        Self { spans, hashers: spans.iter().map(|span| ReceiptHasher::new(&span.leaf)).collect(), current: 0 }
+    }
+
+    fn within(&self) -> Vec<Ids> {
+        self.spans.iter().map(|span| span.ids.clone()).collect()
+    }
+
+    #[inline]
+    fn add(&mut self, entry: &Entry, blob: BlobHash) {
+        while self.spans[self.current].ids.end <= entry.first {
+            self.current += 1;
+        }
+        self.hashers[self.current].add(entry, blob);
+    }
+
+    fn finish(mut self) -> Vec<Receipt> {
+        self.hashers.iter_mut().map(ReceiptHasher::finish).collect()
+    }
+}
+
 /// Reads every byte of the spans, which must be sorted, and gives a receipt for each.
 pub(crate) fn take(archive: &Archive, spans: &[LeafSpan], pool: &Pool) -> Result<Vec<Receipt>> {
-    let within: Vec<Ids> = spans.iter().map(|span| span.ids.clone()).collect();
-    let mut hashers: Vec<ReceiptHasher> = spans.iter().map(|span| ReceiptHasher::new(&span.leaf)).collect();
-    let mut current = 0;
-    // Entries come cut at the ends of the runs that they were asked for within.
-    let mut add = |entry: &Entry, blob: BlobHash| {
-        while within[current].end <= entry.first {
-            current += 1;
-        }
-        hashers[current].add(entry, blob);
-    };
-    if archive.pmtiles().is_some() {
-        let hash =
-            |(): &mut (), reader: &mut Reader<'_>, entry: &Entry| Ok(BlobHash::of(archive, reader.stored(entry)?));
-        each_blob(
-            pool,
-            archive,
-            &within,
-            || (),
-            hash,
-            |entry, blob, _| {
-                add(entry, *blob);
-                Ok(())
-            },
-        )?;
-    } else {
-        for entry in archive.entries(&within)? {
-            let entry = entry?;
-            add(&entry, BlobHash::from_index(archive, &entry.blob));
-        }
+    match archive.pmtiles() {
+        Some(file) if file.is_local() => take_side_by_side(archive, spans, pool),
+        Some(_) => take_in_order(archive, spans, pool),
+        None => take_from_index(archive, spans),
     }
-    Ok(hashers.iter_mut().map(ReceiptHasher::finish).collect())
+}
+
+/// Walking the directories costs more than hashing small blobs, so each thread walks spans of its own.
+fn take_side_by_side(archive: &Archive, spans: &[LeafSpan], pool: &Pool) -> Result<Vec<Receipt>> {
+    let take_group = |blobs: &mut BlobHasher<'_>, group: &[LeafSpan]| {
+        let mut receipts = Receipts::new(group);
+        let within = receipts.within();
+        blobs.each(archive.entries(&within)?, |entry, blob| receipts.add(entry, blob))?;
+        Ok(receipts.finish())
+    };
+    let total = spans.len() as u64;
+    let mut taken = Vec::new();
+    let collect = |receipts: Vec<Receipt>| {
+        taken.extend(receipts);
+        pool.tell(Event::Progress { done: taken.len() as u64, total });
+        Ok(())
+    };
+    let group_size = spans.len().div_ceil(GROUPS_PER_THREAD * pool.threads()).max(1);
+    let outcome = pool.map_in_order(spans.chunks(group_size).map(Ok), || BlobHasher::new(archive), take_group, collect);
+    pool.tell(Event::Progress { done: total, total });
+    outcome.map(|()| taken)
+}
+
+/// A server is read ahead only while reads follow each other through its file.
+fn take_in_order(archive: &Archive, spans: &[LeafSpan], pool: &Pool) -> Result<Vec<Receipt>> {
+    let mut receipts = Receipts::new(spans);
+    let within = receipts.within();
+    let hash = |(): &mut (), reader: &mut Reader<'_>, entry: &Entry| Ok(BlobHash::of(archive, reader.stored(entry)?));
+    let add = |entry: &Entry, blob: &BlobHash, _: bool| {
+        receipts.add(entry, *blob);
+        Ok(())
+    };
+    each_blob(pool, archive, &within, || (), hash, add)?;
+    Ok(receipts.finish())
+}
+
+fn take_from_index(archive: &Archive, spans: &[LeafSpan]) -> Result<Vec<Receipt>> {
+    let mut receipts = Receipts::new(spans);
+    let within = receipts.within();
+    for entry in archive.entries(&within)? {
+        let entry = entry?;
+        receipts.add(&entry, BlobHash::from_index(archive, &entry.blob));
+    }
+    Ok(receipts.finish())
 }
 
 /// The stored size of the tiles in `within`, from the directory alone.

@@ -39,6 +39,10 @@ impl Pool {
         Self { watcher: Some(watcher), ..self }
     }
 
+    pub fn threads(&self) -> usize {
+        self.threads
+    }
+
     pub fn tell(&self, event: Event<'_>) {
         if let Some(watcher) = &self.watcher {
             watcher(event);

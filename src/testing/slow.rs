@@ -100,7 +100,7 @@ fn layer(layer: &Layer, policy: &Policy) -> (String, String) {
     };
     let paint_order = layer.features.iter().map(paint_step).dedup().collect_vec();
     let mut features = layer.features.iter().map(feature).collect_vec();
-    if !policy.ordered_layers.contains(&name) {
+    if !policy.ordered_layers.contains(&name) && !policy.ordered_layers.contains("*") {
         features.sort();
     }
     (name, format!("{} {} {features:?} {paint_order:?}", layer.version.unwrap_or(1), layer.extent.unwrap_or(4096)))

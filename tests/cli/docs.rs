@@ -59,6 +59,7 @@ fn keys(value: &Json, found: &mut BTreeSet<String>) {
 #[test]
 fn every_json_field_is_documented() {
     let repo = Repo::blessed(&Set::small());
+    repo.write("corpus/a/drift.toml", "[budget]\nmin_features = 0");
     let mut found = BTreeSet::new();
     let changed = [polygon(&[square(1100, 1100, 401)]).id(1).with("kind", "wood"), polygon(&[hole(0, 0, 9)])];
     repo.archive(
@@ -71,7 +72,10 @@ fn every_json_field_is_documented() {
         "check a.pmtiles",
         "render-manifest a.pmtiles",
         "check b.pmtiles",
+        "check b.pmtiles --expect land --against a.pmtiles",
         "check a.pmtiles --set k=v",
+        "drift b.pmtiles",
+        "upgrade a.pmtiles",
         "bless --rotate b.pmtiles --mode buckets --bucket-zoom 1",
         "diff HEAD",
         "log",
@@ -92,7 +96,7 @@ fn every_json_field_is_documented() {
     ] {
         keys(&repo.json(line), &mut found);
     }
-    let text = document("json.md").0 + &document("verify.md").0;
+    let text = document("json.md").0;
     assert_eq!(found.iter().filter(|key| !text.contains(&format!("`{key}`"))).collect::<Vec<_>>(), [""; 0]);
     insta::assert_snapshot!("json_fields", found.into_iter().collect::<Vec<_>>().join("\n"));
 }

@@ -1,40 +1,61 @@
-//! Format 1 is frozen. If a test here fails, the change would strand released baselines: never update these files.
+//! Formats 1 and 2 are frozen. If a test here fails, the change would strand released baselines: never update these files.
 
 use crate::kit::*;
 
 const GOLDEN: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/golden");
+/// The same datasets in format 2, of the archive in `tests/golden`.
+const GOLDEN_2: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/golden-2");
 
-/// The datasets of `tests/golden`, with the flags that they were blessed with.
+/// The datasets of each, with the flags that they were blessed with.
 const DATASETS: [(&str, &str); 2] = [("leaves", "--mode leaves"), ("buckets", "--mode buckets --bucket-zoom 1")];
 
-fn copy() -> Repo {
+fn copy(golden: &str) -> Repo {
     let repo = Repo::without_git();
-    repo.shell(&format!("cp -R '{GOLDEN}'/. .")).exits(0);
+    repo.shell(&format!("cp -R '{golden}'/. . && cp '{GOLDEN}/known.pmtiles' .")).exits(0);
     repo
 }
 
 #[test]
 fn released_baselines_open_whole_and_still_tell_their_archive_from_another() {
-    let repo = copy();
-    repo.run("store verify").exits(0);
-    repo.run("mutate known.pmtiles -o other.pmtiles --op drop-tile --tile 3/4/2").exits(0);
+    for (golden, loss) in [(GOLDEN, "z3 boundaries: 1 -> 0 features"), (GOLDEN_2, "the layer is gone (1 feature)")] {
+        let repo = copy(golden);
+        repo.run("store verify").exits(0);
+        repo.run("mutate known.pmtiles -o other.pmtiles --op drop-tile --tile 3/4/2").exits(0);
+        for (dataset, _) in DATASETS {
+            let flags = format!("--set golden=1 --dataset {dataset}");
+            repo.run(&format!("check known.pmtiles {flags}")).exits(0);
+            repo.run(&format!("check known.pmtiles {flags} --decode-all")).exits(0);
+            repo.run(&format!("check other.pmtiles {flags}")).exits(1).says(loss);
+        }
+    }
+}
+
+#[test]
+fn released_receipts_still_vouch_for_every_leaf() {
+    let repo = copy(GOLDEN_2);
     for (dataset, _) in DATASETS {
-        repo.run(&format!("check known.pmtiles --set golden=1 --dataset {dataset}")).exits(0);
-        repo.run(&format!("check other.pmtiles --set golden=1 --dataset {dataset}"))
-            .exits(1)
-            .says("z3 boundaries: 1 -> 0 features");
+        assert_eq!(repo.json(&format!("check known.pmtiles --set golden=1 --dataset {dataset}"))["leaves_decoded"], 0);
     }
 }
 
 #[test]
 fn a_rotation_writes_the_released_bytes() {
-    let repo = copy();
-    let released = repo.baseline();
-    repo.shell("rm -r store corpus/*/contract.json corpus/*/tiles").exits(0);
-    for (dataset, flags) in DATASETS {
-        repo.run(&format!("bless --rotate known.pmtiles --set golden=1 --dataset {dataset} {flags}")).exits(0);
+    for golden in [GOLDEN, GOLDEN_2] {
+        let repo = copy(golden);
+        let released = repo.baseline();
+        repo.shell("rm -r store corpus/*/contract.json corpus/*/tiles").exits(0);
+        for (dataset, flags) in DATASETS {
+            repo.run(&format!("bless --rotate known.pmtiles --set golden=1 --dataset {dataset} {flags}")).exits(0);
+        }
+        assert!(repo.baseline() == released, "{golden}");
     }
-    assert!(repo.baseline() == released);
+}
+
+#[test]
+fn an_upgrade_of_the_released_format_1_gives_the_released_format_2() {
+    let repo = copy(GOLDEN);
+    repo.run("upgrade known.pmtiles --set golden=1 --dataset leaves").exits(0);
+    assert_eq!(repo.read("corpus/leaves/roots"), copy(GOLDEN_2).read("corpus/leaves/roots"));
 }
 
 /// Every kind of value, geometry and irregularity, in the tiles of `known.pmtiles`.

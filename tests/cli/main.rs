@@ -24,6 +24,8 @@ mod receipts;
 mod regress;
 mod reports;
 mod shared;
+mod shared_gate;
 mod store;
 mod upgrade;
 mod verify;
+mod walkthroughs;

@@ -4,7 +4,7 @@ use crate::kit::*;
 use crate::verify::{Outcome, clean, fails, warns};
 
 /// A repository in which `archives`, `cases`, `island` and `mvt-fixtures` lead to the data.
-fn with_data() -> Repo {
+pub fn with_data() -> Repo {
     let repo = Repo::without_git();
     let data = std::env::var("TILEGATE_TEST_DATA").expect("TILEGATE_TEST_DATA is set");
     for folder in ["archives", "cases", "island", "mvt-fixtures"] {

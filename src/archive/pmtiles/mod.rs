@@ -38,6 +38,10 @@ fn room(section: Section, header: &Header, file_size: u64) -> Section {
 }
 
 impl Pmtiles {
+    pub fn is_local(&self) -> bool {
+        matches!(self.source, ByteSource::File(_))
+    }
+
     pub(super) fn open(source: ByteSource) -> Result<Self> {
         let size = source.size();
         if size < HEADER_SIZE as u64 {
