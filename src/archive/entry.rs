@@ -28,7 +28,7 @@ impl Blob {
     }
 
     /// Where it lies in a file.
-    pub(super) fn byte_range(&self) -> std::ops::Range<u64> {
+    pub fn byte_range(&self) -> std::ops::Range<u64> {
         self.at..self.at + u64::from(self.size)
     }
 }

@@ -46,7 +46,7 @@ fn the_command_reference_is_the_help() {
 
 fn keys(value: &Json, found: &mut BTreeSet<String>) {
     // These hold the archive's or the user's own keys.
-    let is_open = |key: &str, value: &Json| ["contract", "types"].contains(&key) && value.is_object();
+    let is_open = |key: &str, value: &Json| ["contract", "metadata", "types"].contains(&key) && value.is_object();
     for (key, value) in value.as_object().into_iter().flatten() {
         found.insert(key.clone());
         if !is_open(key, value) {
@@ -96,7 +96,7 @@ fn every_json_field_is_documented() {
     ] {
         keys(&repo.json(line), &mut found);
     }
-    let text = document("json.md").0;
+    let text = ["json.md", "verify.md", "drift.md"].map(|name| document(name).0).concat();
     assert_eq!(found.iter().filter(|key| !text.contains(&format!("`{key}`"))).collect::<Vec<_>>(), [""; 0]);
     insta::assert_snapshot!("json_fields", found.into_iter().collect::<Vec<_>>().join("\n"));
 }

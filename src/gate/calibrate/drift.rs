@@ -10,7 +10,7 @@ use crate::drift::{Budget, DriftRule, Finding};
 use crate::gate::{Drift, Drifted};
 use crate::mutate::{Mutation, Op, Planted};
 use crate::support::error::Result;
-use crate::tile::Cell;
+use crate::tile::{Cell, EVERYWHERE};
 
 /// Whether the defect reaches the least that the default budgets count. A smaller one rightly passes.
 fn is_over_budget(scratch: &Scratch<'_>, planted: &Planted) -> Result<bool> {
@@ -37,7 +37,8 @@ fn names_the_defect(finding: &Finding, planted: &Planted) -> bool {
 
 pub(super) fn trials(scratch: &Scratch<'_>) -> Result<Vec<Trial>> {
     let edited_path = scratch.copy.with_file_name("edited.pmtiles");
-    if scratch.mutation(Op::WeeklyEdits).write(&edited_path)?.is_none() {
+    let is_empty = scratch.original.entries(EVERYWHERE)?.next().is_none();
+    if is_empty || scratch.mutation(Op::WeeklyEdits).write(&edited_path)?.is_none() {
         return Ok(vec![Trial::new(Op::WeeklyEdits, "drift", Reaction::Cleared, Reaction::Skipped)]);
     }
     let has_findings = !drift(scratch, &edited_path)?.findings.listed.is_empty();
