@@ -207,22 +207,38 @@ test("the keyboard steps through changes, pans, picks and swipes", async (contex
   assert.equal(await page.getAttribute("#divider", "aria-valuenow"), "45.0");
 });
 
-test("on a phone, fingers pick, zoom, swipe and choose", async (context) => {
+/**
+ * @param {import("node:test").TestContext} context
+ * @returns {Promise<Page>} A phone that shows the bridge.
+ */
+async function phoneAtBridge(context) {
   const page = await newPage(context, PHONE);
   await page.goto(url + AT_BRIDGE);
-  await until(page, (maps) => maps.new.loaded());
+  await until(page, drawnAtCentre, [["changed", "earth", "roads"], ["changed", "earth", "roads"]]);
+  return page;
+}
+
+test("on a phone, a tap picks a feature or chooses a change", async (context) => {
+  const page = await phoneAtBridge(context);
   assert.equal(await page.evaluate("document.documentElement.scrollWidth"), PHONE.viewport.width);
   const centre = await centreOf(page.locator("#maps"));
   await page.touchscreen.tap(centre.x + 30, centre.y);
   await page.waitForSelector("text=roads polygon: attributes changed");
   await page.tap("text=lake");
   await until(page, drawnAtCentre, [["changed", "earth", "water"], ["changed", "earth"]]);
+});
+
+test("on a phone, a finger moves the swipe", async (context) => {
+  const page = await phoneAtBridge(context);
   const handle = await centreOf(page.locator("#divider"));
   await slide(page, [{ from: handle, to: { x: 39, y: handle.y } }]);
   await page.waitForSelector('#divider[aria-valuenow="10.0"]');
-  await page.goto(url + AT_BRIDGE);
-  await until(page, (maps) => maps.new.loaded() && maps.old.getZoom(), 15);
-  await pinchOpen(page, { x: 300, y: handle.y });
+});
+
+test("on a phone, a pinch on one map zooms both", async (context) => {
+  const page = await phoneAtBridge(context);
+  const centre = await centreOf(page.locator("#maps"));
+  await pinchOpen(page, { x: 300, y: centre.y });
   await until(page, (maps) => maps.old.getZoom() > 15.5);
 });
 

@@ -213,7 +213,7 @@ function applyFilter() {
  */
 function openTile(hash) {
   const tile = tiles.find(({ element }) => `#${element.id}` === hash);
-  if (tile) Object.assign(tile.element, { open: true, hidden: false });
+  if (tile) tile.element.open = true;
   return tile;
 }
 
@@ -226,6 +226,7 @@ for (const link of document.querySelectorAll(".groups a")) {
   link.addEventListener("click", () => {
     const { name, group } = link.closest("tr").dataset;
     const tile = openTile(link.hash);
+    tile.element.hidden = false;
     tile.choose(tile.rows.find((row) => row.dataset.name === name && row.dataset.group === group));
   });
 }
