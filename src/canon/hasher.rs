@@ -239,7 +239,7 @@ impl<'p> Hasher<'p> {
         with_id: bool,
         observer: &mut impl Observer,
     ) -> Option<FeatureSummary> {
-        let (id, kind, tags, geometry) = Feature::parse_plain(bytes)?;
+        let mvt::PlainFeature { id, kind, tags, geometry } = Feature::parse_plain(bytes)?;
         if self.policy.any_ring_start && kind == GeometryType::POLYGON {
             return None;
         }

@@ -7,7 +7,7 @@ use super::shape::Shaper;
 use super::stream::Stream;
 use super::{Hasher, Policy, Tile};
 use crate::feature::{Geometry, GeometryType};
-use crate::format::mvt::Feature;
+use crate::format::mvt::{Feature, PlainFeature};
 use crate::render::{Picture, Style};
 use crate::testing::pairs::tile_pair;
 use crate::testing::{seeded, slow, tiles};
@@ -74,7 +74,8 @@ proptest! {
         let bytes = pieces.concat();
         if let Some(plain) = Feature::parse_plain(&bytes) {
             let full = Feature::parse(&bytes).unwrap();
-            prop_assert_eq!(plain, (full.id, full.kind(), &*full.tags, &*full.geometry));
+            let expected = PlainFeature { id: full.id, kind: full.kind(), tags: &full.tags, geometry: &full.geometry };
+            prop_assert_eq!(plain, expected);
         }
     }
 }

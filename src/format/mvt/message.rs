@@ -182,7 +182,14 @@ const TAGS_KEY: u8 = 2 << 3 | 2;
 const TYPE_KEY: u8 = 3 << 3;
 const GEOMETRY_KEY: u8 = 4 << 3 | 2;
 
-type PlainFeature<'a> = (Option<u64>, GeometryType, &'a [u8], &'a [u8]);
+/// A feature that borrows all its bytes.
+#[derive(Debug, PartialEq)]
+pub(crate) struct PlainFeature<'a> {
+    pub id: Option<u64>,
+    pub kind: GeometryType,
+    pub tags: &'a [u8],
+    pub geometry: &'a [u8],
+}
 
 #[derive(Default)]
 pub(crate) struct Feature<'a> {
@@ -223,7 +230,7 @@ impl<'a> Feature<'a> {
         Ok(feature)
     }
 
-    /// The id, type, tags and geometry of a feature whose keys are unpadded and whose packed fields are in one piece.
+    /// The fast path, for a feature whose keys are unpadded and whose packed fields are in one piece.
     /// `None` says nothing of its validity.
     #[inline(always)]
     pub fn parse_plain(bytes: &'a [u8]) -> Option<PlainFeature<'a>> {
@@ -262,7 +269,8 @@ impl<'a> Feature<'a> {
                 rest = onward;
             }
             if rest.is_empty() {
-                return Some((id, GeometryType(kind.into()), tags.unwrap_or_default(), geometry?));
+                let kind = GeometryType(kind.into());
+                return Some(PlainFeature { id, kind, tags: tags.unwrap_or_default(), geometry: geometry? });
             }
             if rest.len() == before {
                 return None;

@@ -13,5 +13,5 @@ mod wire;
 pub(super) use encode::LayerEncoder;
 pub(crate) use fault::{Cause, Fault};
 pub(crate) use message::{
-    DEFAULT_EXTENT, DEFAULT_VERSION, Feature, Layer, LayerField, layer_fields, layer_names, layers, tags,
+    DEFAULT_EXTENT, DEFAULT_VERSION, Feature, Layer, LayerField, PlainFeature, layer_fields, layer_names, layers, tags,
 };
