@@ -69,9 +69,10 @@ test("every command takes a signed URL, and neither prints nor stores its query"
   ]) {
     await exits(tilegate(line, trusted), code);
   }
+  // The random text in the tiles can hold the bare word by chance.
   for (const name of readdirSync(project, { recursive: true })) {
     const path = join(project, name);
-    assert.ok(!statSync(path).isFile() || !readFileSync(path).includes("HUSH"), name);
+    assert.ok(!statSync(path).isFile() || !/Signature=|HUSH%2F/.test(readFileSync(path, "latin1")), name);
   }
 });
 
