@@ -55,7 +55,9 @@ pub(crate) fn calibrate(archive: &str, calibrated: &Calibrated) -> Report {
         let headline = format!("not calibrated: on {archive}, {} went wrong", counted(calibrated.failures(), "trial"));
         Report::new(verdict, "findings").headline(headline)
     };
+    // No limit on the table may cut the trials that went wrong.
+    let wrong_first = calibrated.trials.iter().sorted_by_key(|trial| trial.ok);
     report
-        .table(["op", "gate", "expected", "found", "tile", ""], calibrated.trials.iter().map(trial_row))
+        .table(["op", "gate", "expected", "found", "tile", ""], wrong_first.map(trial_row))
         .with(json!({"archive": archive, "trials": calibrated.trials}))
 }

@@ -36,8 +36,7 @@ fn filter_for(rule: Rule, tile: Address) -> TileFilter {
     let all = TileFilter::default();
     match rule {
         Rule::NoBuffer | Rule::LayerZooms => all,
-        Rule::Seam => TileFilter { zooms: vec![Zooms { min: tile.z, max: tile.z }], ..all },
-        Rule::ZoomGap => TileFilter { zooms: vec![Zooms { min: tile.z, max: tile.z + 1 }], ..all },
+        Rule::Seam | Rule::ZoomGap => TileFilter { zooms: vec![Zooms { min: tile.z, max: tile.z }], ..all },
         _ => TileFilter { tiles: vec![tile], ..all },
     }
 }
