@@ -1,14 +1,19 @@
 //! Entry points for the fuzz targets in `tests/.fuzz`. Each must return, and keep its invariant, on any bytes.
 
 use crate::archive::pmtiles::directory::Directory;
-use crate::baseline::{Contract, Roots};
+use crate::baseline::{Contract, Dataset, Project, Roots};
 use crate::canon::{Hasher, Policy, Tile};
-use crate::census::{Regions, Totals, ZoomCensus};
+use crate::census::{Census, Regions, Scope, Totals, ZoomCensus};
+use crate::drift::Budgets;
+use crate::format::TileFormat;
+use crate::map_style::MapStyle;
 use crate::regress::TileDiff;
 use crate::regress::overlay::Overlay;
 use crate::render::{Picture, Style};
 use crate::store::{Child, NodeKind, ObjectId, ObjectName};
+use crate::support::sides::Sides;
 use crate::tile::{Address, Cell};
+use crate::verify::{Overrides, Settings};
 
 /// A whole PMTiles file: its header, then its directories.
 pub fn pmtiles(bytes: &[u8]) {
@@ -35,7 +40,7 @@ pub fn mvt(bytes: &[u8]) {
     };
     let (old, new) = rest.split_at(usize::from(cut).min(rest.len()));
     let [old, new] = [old, new].map(|bytes| {
-        crate::verify::examine_blob(bytes);
+        crate::verify::check_blob(bytes);
         let hash = Hasher::new(&policy).tile(bytes);
         let tile = Tile::decode(bytes, &policy);
         assert_eq!(hash.is_ok(), tile.is_ok(), "the hasher and the decoder refuse alike");
@@ -83,4 +88,26 @@ pub fn objects(bytes: &[u8]) {
     );
     Tile::from_text(text)
         .inspect(|tile| drop(Overlay::of(&TileDiff::between(None, Some(tile), 0, &Policy::default()))));
+}
+
+/// An MLT tile. What it decodes to must be MVT that the hasher takes.
+pub fn mlt(bytes: &[u8]) {
+    if let Ok(tile) = TileFormat::Mlt.as_mvt(bytes, 1 << 24, &mut Vec::new()) {
+        assert!(Hasher::new(&Policy::default()).tile(tile).is_ok(), "a decoded tile can be hashed");
+    }
+}
+
+/// What users type: a map style, a scope, and each kind of settings.
+pub fn typed(bytes: &[u8]) {
+    let Ok(text) = str::from_utf8(bytes) else { return };
+    let _ = Scope::resolve(text, Sides { old: &Census::default(), new: &Census::default() });
+    let folder = tempfile::tempdir().expect("a scratch folder");
+    let dataset = Project::locate(Some(folder.path())).and_then(|project| project.dataset("d")).expect("a plain name");
+    let path = dataset.file(Dataset::CONFIG);
+    std::fs::create_dir_all(dataset.corpus()).and_then(|()| std::fs::write(&path, text)).expect("a scratch file");
+    let _ = dataset.config();
+    let _ = MapStyle::read(&path, None);
+    let _ = Budgets::read(&path);
+    let _ = Policy::read(&path);
+    let _ = Settings::resolve(Some(&path), Overrides::default());
 }

@@ -35,7 +35,7 @@ pub(crate) trait Observer {
     fn value(&mut self, _place: Range<usize>, _value: &Value<'_>, _hash: Hash) {}
     fn start_layer(&mut self, _name: &[u8]) {}
     fn feature(&mut self, _feature: &HashedFeature<'_>) {}
-    /// `paint_order` has the hash of each `ordered_by` key's value, for each feature that differs in them from the last.
+    /// `paint_order` has the hashes of the `ordered_by` values of each feature that differs in them from the last.
     fn end_layer(&mut self, _layer: &HashedLayer, _parts: &LayerParts, _paint_order: &[Hash]) {}
 }
 

@@ -24,6 +24,10 @@ fn fast_path_agrees(kind: GeometryType, bytes: &[u8], after: &[u8]) -> bool {
     true
 }
 
+fn point() -> impl Strategy<Value = [i32; 2]> {
+    (-9000..9000, select(vec![0, 1, 70, -70, 40_000_000])).prop_map(<[i32; 2]>::from)
+}
+
 proptest! {
     #![proptest_config(seeded(6000))]
 
@@ -31,7 +35,8 @@ proptest! {
     fn hashes_and_forms_are_equal_exactly_when_the_slow_forms_are((sides, policy) in tile_pair()) {
         let same = slow::canonical(&sides[0], &policy) == slow::canonical(&sides[1], &policy);
         let mut hasher = Hasher::new(&policy);
-        prop_assert_eq!(hasher.tile(&sides[0]).unwrap() == hasher.tile_portably(&sides[1], &mut NoObserver).unwrap(), same);
+        let portable_hash = hasher.tile_portably(&sides[1], &mut NoObserver).unwrap();
+        prop_assert_eq!(hasher.tile(&sides[0]).unwrap() == portable_hash, same);
         let [old, new] = sides.each_ref().map(|bytes| Tile::decode(bytes, &policy).unwrap());
         prop_assert_eq!([old == new, old.to_text() == new.to_text()], [same; 2]);
     }
@@ -42,13 +47,14 @@ proptest! {
         let tile = Tile::decode(&sides[1], &policy).unwrap();
         let text = tile.to_text();
         prop_assert_eq!(Tile::from_text(&text), Some(tile.clone()));
-        prop_assert!(roxmltree::Document::parse(&Picture::of_layers(&tile, &[], &STYLE, Address::default()).svg).is_ok());
+        let picture = Picture::of_layers(&tile, &[], &STYLE, Address::default());
+        prop_assert!(roxmltree::Document::parse(&picture.svg).is_ok());
     }
 
     #[test]
     fn the_fast_path_agrees_with_the_plain_one_on_whole_and_on_damaged_geometry(
         kind in 1..4_u32,
-        paths in vec(vec((-9000..9000, select(vec![0, 1, 70, -70, 40_000_000])).prop_map(<[i32; 2]>::from), 3..24), 1..4),
+        paths in vec(vec(point(), 3..24), 1..4),
         damage in vec((any::<usize>(), select(vec![0, 2, 9, 10, 15, 18, 0x7f, 0x80, 0x89, 0xff]), 0..3), 1..3),
         after in vec(any::<u8>(), 0..40),
     ) {
@@ -68,7 +74,8 @@ proptest! {
 
     #[test]
     fn the_plain_feature_parser_agrees_with_the_full_one(pieces in vec(select(vec![
-        &[0x08, 5][..], &[0x08, 0x85, 0x80, 0x80, 0x80, 0x80, 0x80, 0x80, 0x80, 1], &[0x12, 2, 0, 0], &[0x12, 0], &[0x18, 1], &[0x18, 0x83, 0],
+        &[0x08, 5][..], &[0x08, 0x85, 0x80, 0x80, 0x80, 0x80, 0x80, 0x80, 0x80, 1],
+        &[0x12, 2, 0, 0], &[0x12, 0], &[0x18, 1], &[0x18, 0x83, 0],
         &[0x22, 3, 9, 2, 2], &[0x22, 0x83, 0, 9, 2, 2], &[0x22, 9], &[0x28, 1], &[0x08],
     ]), 0..5)) {
         let bytes = pieces.concat();

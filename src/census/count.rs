@@ -95,7 +95,7 @@ struct TileCounter<'a> {
 }
 
 impl TileCounter<'_> {
-    /// Where the next feature stands, as far as that is content: in which layer of its name, and where in an ordered one.
+    /// Where the next feature stands, if that is content: in which layer of its name, and where in an ordered one.
     #[inline(always)]
     fn position(&self) -> Hash {
         let index = if self.layer.is_ordered { self.layer.features } else { 0 };

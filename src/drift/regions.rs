@@ -47,7 +47,7 @@ pub(super) fn findings(regions: Sides<&Regions>, budgets: &Budgets) -> Vec<Findi
     findings
 }
 
-/// Gives each finding about a whole layer a region to look at: where its amount changed most, or else where it had most.
+/// Gives each finding about a whole layer a region to look at: where it changed most, or else where it had most.
 pub(super) fn add_places(findings: &mut [Finding], regions: Sides<&Regions>) {
     let layers = side_by_side(regions);
     for finding in findings.iter_mut().filter(|finding| finding.region.is_none()) {

@@ -92,7 +92,10 @@ fn stored_bytes(comparison: &Comparison, z: u8) -> Option<Sides<u64>> {
 pub(super) fn comparison_json(comparison: &Comparison) -> Value {
     let sized = comparison.stored_bytes.iter().flat_map(|sizes| sizes.old.keys().chain(sizes.new.keys()));
     let size = |&z: &u8| stored_bytes(comparison, z).map(|bytes| json!({"z": z, "old": bytes.old, "new": bytes.new}));
-    let picture = |change: &PictureChange| json!({"file": change.spec.file_name(), "tile": change.spec.tile, "kind": change.kind});
+    let picture = |change: &PictureChange| {
+        let spec = &change.spec;
+        json!({"file": spec.file_name(), "tile": spec.tile, "kind": change.kind})
+    };
     let own = json!({
         "totals": comparison.tiles.totals,
         "old_root": comparison.roots.old,

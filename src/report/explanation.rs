@@ -114,10 +114,11 @@ pub(super) fn finding_json(finding: &Finding) -> Value {
 pub(super) fn explanation_json(comparison: &Comparison) -> Value {
     let spelled = |scopes: &[Scope]| scopes.iter().map(ToString::to_string).collect_vec();
     let expectation = comparison.expectation.as_ref();
+    let unexpected = expectation.map(|expectation| expectation.unexpected.iter().map(statement_json));
     json!({
         "explanation": comparison.explanation.iter().flatten().map(explained_json).collect::<Value>(),
         "narrowest_scopes": spelled(&comparison.narrowest_scopes),
-        "unexpected": expectation.map(|expectation| expectation.unexpected.iter().map(statement_json).collect::<Value>()),
+        "unexpected": unexpected.map(Value::from_iter),
         "unmet_scopes": expectation.map(|expectation| spelled(&expectation.unmet)),
         "style_broken": comparison.style_breaks.iter().map(finding_json).collect::<Value>(),
     })

@@ -133,7 +133,7 @@ impl Cache {
         let hashes = entries.iter().merge(&older).flat_map(|entry| [entry.blob.0, entry.tile.0]);
         let mut bytes: Vec<u8> = hashes.flat_map(|hash| hash.0.to_le_bytes()).collect();
         bytes.extend(checksum(file.scope, &bytes));
-        // Whatever is in its place goes first, unread. A cache that cannot be written only costs the next run some time.
+        // Whatever is in its place goes first, unread. A cache that cannot be written only costs time.
         let _ = fs::remove_file(&file.path);
         let _ = disk::ensure(&file.path, &bytes);
         evict(&self.folder, None);

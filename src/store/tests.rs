@@ -70,7 +70,8 @@ proptest! {
                 return found.push(change.ids);
             }
             for id in change.ids {
-                assert_eq!([change.old, change.new], maps.each_ref().map(|tiles| tiles.get(&id).map(|content| hash(*content))));
+                let contents = maps.each_ref().map(|tiles| tiles.get(&id).copied().map(hash));
+                assert_eq!([change.old, change.new], contents);
                 found.push(id..id + 1);
             }
         }).unwrap();
@@ -81,7 +82,9 @@ proptest! {
 
     #[test]
     fn trees_are_those_of_splitting_from_the_top_however_the_runs_are_cut([tiles, _] in two_maps(), mode in modes()) {
-        let joins = |a: &LeafRow, b: &LeafRow| a.ids.end == b.ids.start && a.content == b.content && zoom_of(a.ids.start) == zoom_of(b.ids.start);
+        let joins = |a: &LeafRow, b: &LeafRow| {
+            a.ids.end == b.ids.start && a.content == b.content && zoom_of(a.ids.start) == zoom_of(b.ids.start)
+        };
         let mut joined: Vec<LeafRow> = Vec::new();
         for row in one_by_one(&tiles) {
             match joined.last_mut() {
@@ -91,8 +94,12 @@ proptest! {
         }
         prop_assert_eq!(build(mode, joined.into_iter()).0, build(mode, one_by_one(&tiles)).0);
         let (_, pending) = build(Mode::Leaves, one_by_one(&tiles));
-        let leaves = pending.names().filter_map(|name| if let Label::Node(NodeKind::Leaf, cell) = name.label { Some(cell) } else { None });
-        prop_assert_eq!(leaves.sorted().collect_vec(), (5..9).flat_map(|z| split(&tiles, Cell::whole(z))).sorted().collect_vec());
+        let leaves = pending.names().filter_map(|name| match name.label {
+            Label::Node(NodeKind::Leaf, cell) => Some(cell),
+            _ => None,
+        });
+        let from_the_top = (5..9).flat_map(|z| split(&tiles, Cell::whole(z)));
+        prop_assert_eq!(leaves.sorted().collect_vec(), from_the_top.sorted().collect_vec());
     }
 }
 

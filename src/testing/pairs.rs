@@ -48,7 +48,8 @@ fn value() -> impl Strategy<Value = V> {
 
 fn sketch() -> impl Strategy<Value = Sketch> {
     let coordinate = || select(vec![0, 1, 2, 70, -9000, 3_000_000, 500_000_000]);
-    let tail = prop_oneof![8 => Just(vec![]), 1 => select(vec![vec![15], vec![2], vec![10, 2, 2], vec![17, 0, 0, 2, 2], vec![7]])];
+    let odd_tails = vec![vec![15], vec![2], vec![10, 2, 2], vec![17, 0, 0, 2, 2], vec![7]];
+    let tail = prop_oneof![8 => Just(vec![]), 1 => select(odd_tails)];
     let paths = vec(vec([coordinate(), coordinate()], 2..6), 1..4);
     let key = select(&WORDS[..]).prop_map(str::to_owned);
     (

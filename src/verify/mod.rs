@@ -91,7 +91,7 @@ pub(crate) fn verify(archive: &Archive, settings: &Settings, filter: &TileFilter
 }
 
 #[cfg(fuzzing)]
-pub(crate) fn examine_blob(tile: &[u8]) {
+pub(crate) fn check_blob(tile: &[u8]) {
     let unnamed = || Some(vec![String::new()]);
     let overrides =
         Overrides { line_layers: unnamed(), area_layers: unnamed(), geometry_stats: true, ..Overrides::default() };

@@ -5,7 +5,8 @@ use crate::kit::*;
 fn built(edit: impl Fn(&mut Json)) -> Set {
     let mut block = json!({
         "schema": 1, "input": {"name": "x.pbf", "bytes": 9, "features": {"locations_on_ways": true}},
-        "config": {"simplify": 1, "list": [1, 2]}, "build": {"tool": {"commit": "abc", "dirty": false}}, "execution": {"seconds": 4},
+        "config": {"simplify": 1, "list": [1, 2]},
+        "build": {"tool": {"commit": "abc", "dirty": false}}, "execution": {"seconds": 4},
     });
     edit(&mut block);
     Set::small().meta("elivagar", block)

@@ -1,4 +1,4 @@
-//! Formats 1 and 2 are frozen. If a test here fails, the change would strand released baselines: never update these files.
+//! Formats 1 and 2 are frozen. A failure here means that released baselines would be stranded: never update them.
 
 use crate::kit::*;
 

@@ -105,7 +105,9 @@ fn edit(set: &mut Set, what: u8, place: usize) {
 }
 
 proptest! {
-    #![proptest_config(Config { cases: 30, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() })]
+    #![proptest_config(Config {
+        cases: 30, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default()
+    })]
 
     #[test]
     fn the_verdict_and_the_named_tiles_are_those_of_decoding_everything(
@@ -114,7 +116,8 @@ proptest! {
         mode in select(vec!["--mode leaves", "--mode leaves", "--bucket-zoom 6"]),
     ) {
         let repo = Repo::without_git();
-        repo.archive("a", &deep()).write("corpus/a/policy.toml", policy).run(&format!("bless a.pmtiles {mode}")).exits(0);
+        repo.archive("a", &deep()).write("corpus/a/policy.toml", policy);
+        repo.run(&format!("bless a.pmtiles {mode}")).exits(0);
         let mut set = deep();
         edits.into_iter().for_each(|(what, place)| edit(&mut set, what, place));
         let mut quick = repo.archive("b", &set).json("check b.pmtiles --limit 0");

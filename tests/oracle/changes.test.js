@@ -28,7 +28,8 @@ test("a rename, an accident beside it, and a lost kind of shop", needsData, asyn
   const town = shops.find((tile) => tile.address[0] === 14 && tile.features.some(({ layer }) => layer === "poi"));
   const tap = { ...features.find(isPharmacy), properties: { subclass: "drinking_water" } };
   town.features.push(...Array(21).fill(tap));
-  const swap = `subclass = pharmacy is gone (${features.filter(isPharmacy).length}); subclass = drinking_water is new (21)`;
+  const pharmacies = features.filter(isPharmacy).length;
+  const swap = `subclass = pharmacy is gone (${pharmacies}); subclass = drinking_water is new (21)`;
   const report = tilegate("check", writeTiles("shops", shops), "--limit", "1");
   assert.ok(report.includes(swap), report);
 });

@@ -136,7 +136,8 @@ proptest! {
         let mut named = BTreeSet::new();
         for statement in &statements {
             let heir = if let Claim::LayerRenamed { to } = &statement.claim { Some(to) } else { None };
-            named.extend(statement.layer.iter().chain(heir).map(|name| lossy(name)).cartesian_product(statement.zooms.clone()));
+            let layers = statement.layer.iter().chain(heir).map(|name| lossy(name));
+            named.extend(layers.cartesian_product(statement.zooms.clone()));
         }
         prop_assert_eq!(named, case.differing_layers());
 
@@ -146,7 +147,8 @@ proptest! {
             let typed = scopes.iter().map(ToString::to_string).collect_vec();
             let is_within = case.is_within(scopes);
             if is_accepted(&baselines, &typed) {
-                let has_blind_spot = case.maps.as_ref().into_iter().any(|map| map.has_coinciding_features(&case.policy));
+                let mut maps = case.maps.as_ref().into_iter();
+                let has_blind_spot = maps.any(|map| map.has_coinciding_features(&case.policy));
                 prop_assert!(is_within || has_blind_spot, "a false pass: {typed:?}");
                 prop_assert!(scopes.iter().all(|scope| case.layer_differs_in(scope)), "an idle scope: {typed:?}");
             } else if is_within && scopes.iter().all(|scope| case.part_differs_in(scope)) {
