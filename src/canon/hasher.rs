@@ -5,7 +5,7 @@ use std::ops::Range;
 use super::observer::NoObserver;
 use super::scheme::Attributes;
 use super::shape::Shaper;
-use super::stream::{HashedGeometry, Stream};
+use super::stream::{HashedGeometry, PlainStream, Stream};
 use super::{FeatureParts, Hash, HashedFeature, HashedLayer, LayerParts, Observer, Order, Policy, Scheme, TileHash};
 use crate::feature::{Geometry, GeometryType, Value};
 use crate::format::mvt::{self, Cause, DEFAULT_EXTENT, DEFAULT_VERSION, Fault, Feature, LayerField};
@@ -248,7 +248,7 @@ impl<'p> Hasher<'p> {
         let attributes = self.attributes(tags).ok()?;
         let parts = FeatureParts { geometry: geometry_hash, attributes, id: id.filter(|_| with_id), kind };
         let hash = self.scheme.feature(&parts);
-        observer.feature(&HashedFeature { parts, hash, tags, geometry });
+        observer.feature(&HashedFeature { parts, hash, tags, geometry, plain: Some(PlainStream(stream)) });
         Some(FeatureSummary { hash, vertices })
     }
 
@@ -266,7 +266,7 @@ impl<'p> Hasher<'p> {
         let geometry = self.shaper.hash(&mut self.geometry, feature.kind(), self.policy);
         let parts = FeatureParts { geometry, attributes, id: feature.id.filter(|_| with_id), kind: feature.kind() };
         let hash = self.scheme.feature(&parts);
-        observer.feature(&HashedFeature { parts, hash, tags: &feature.tags, geometry: &feature.geometry });
+        observer.feature(&HashedFeature { parts, hash, tags: &feature.tags, geometry: &feature.geometry, plain: None });
         Ok(FeatureSummary { hash, vertices: self.geometry.points.len() as u64 })
     }
 

@@ -19,4 +19,5 @@ pub(crate) use hasher::Hasher;
 pub(crate) use observer::{HashedFeature, HashedLayer, Observer};
 pub(crate) use policy::{EVERY_LAYER, Order, Policy};
 pub(crate) use scheme::{Attributes, FeatureParts, LayerParts, Scheme};
+pub(crate) use stream::PlainStream;
 pub(crate) use tile::{Attribute, Feature, Layer, Tile};

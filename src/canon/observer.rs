@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::{FeatureParts, Hash, LayerParts};
+use super::{FeatureParts, Hash, LayerParts, PlainStream};
 use crate::feature::Value;
 
 /// A feature that has just been hashed.
@@ -13,6 +13,8 @@ pub(crate) struct HashedFeature<'a> {
     pub tags: &'a [u8],
     /// Its command stream.
     pub geometry: &'a [u8],
+    /// The same, if it can be read without checks.
+    pub plain: Option<PlainStream<'a>>,
 }
 
 /// A layer that has just been hashed.

@@ -18,6 +18,32 @@ pub(super) struct Stream<'a> {
     pub size: usize,
 }
 
+/// A stream that the fast path has taken: each of its parts is one MoveTo, perhaps one LineTo, and perhaps a ClosePath.
+#[derive(Clone, Copy)]
+pub(crate) struct PlainStream<'a>(pub(super) Stream<'a>);
+
+impl PlainStream<'_> {
+    /// Gives each step of each LineTo, after where it starts, as seen from the first point of its line or ring.
+    #[inline(always)]
+    pub fn each_step(self, mut visit: impl FnMut(Point, [i64; 2])) {
+        let stream = self.0;
+        let bytes = stream.bytes();
+        let mut at = 0;
+        while at < bytes.len() {
+            at += 1;
+            stream.pair(&mut at);
+            let Some(line_to) = varint::read(bytes, &mut at) else { return };
+            let mut from = [0; 2];
+            for _ in 0..line_to >> 3 {
+                let step = stream.pair(&mut at);
+                visit(from, step);
+                from = [from[0] + step[0], from[1] + step[1]];
+            }
+            at += usize::from(bytes.get(at) == Some(&CLOSE));
+        }
+    }
+}
+
 #[derive(Debug, PartialEq)]
 pub(super) struct HashedGeometry {
     pub hash: Hash,

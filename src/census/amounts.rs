@@ -1,7 +1,8 @@
 //! How much a layer holds, in integers that are equal on every platform.
 
+use crate::canon::PlainStream;
 use crate::feature::rings::double_area;
-use crate::feature::{CommandId, Geometry, Point};
+use crate::feature::{CommandId, Geometry};
 use crate::support::stats::add;
 
 /// A tile's width in the census's unit of length, whatever the layer's extent.
@@ -30,7 +31,7 @@ impl Amounts {
 }
 
 /// The length and area of one layer of a tile, in that layer's own units.
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub(super) struct Measures {
     length_steps: u128,
     double_area: u128,
@@ -38,9 +39,9 @@ pub(super) struct Measures {
 
 /// IEEE 754 fixes the result of each step, the square root too.
 #[inline(always)]
-fn segment_steps(from: Point, to: Point) -> u64 {
-    let dx = (to[0] - from[0]) as f64;
-    let dy = (to[1] - from[1]) as f64;
+fn segment_steps(step: [i64; 2]) -> u64 {
+    let dx = step[0] as f64;
+    let dy = step[1] as f64;
     ((dx * dx + dy * dy).sqrt() * LENGTH_STEPS as f64 + 0.5) as i64 as u64
 }
 
@@ -51,7 +52,7 @@ impl Measures {
         for (command, points) in geometry.steps() {
             for &point in points {
                 if command.id == CommandId::Line {
-                    self.length_steps += u128::from(segment_steps(cursor, point));
+                    self.length_steps += u128::from(segment_steps([point[0] - cursor[0], point[1] - cursor[1]]));
                 }
                 cursor = point;
             }
@@ -74,6 +75,22 @@ impl Measures {
         self.double_area = self.double_area.saturating_add(sum.unsigned_abs());
     }
 
+    /// As [`Measures::add_line`], with no need to decode it first.
+    #[inline(always)]
+    pub fn add_plain_line(&mut self, stream: PlainStream<'_>) {
+        let mut sum = 0;
+        stream.each_step(|_, step| sum += segment_steps(step));
+        self.length_steps += u128::from(sum);
+    }
+
+    /// As [`Measures::add_polygon`], with no need to decode it first.
+    #[inline(always)]
+    pub fn add_plain_polygon(&mut self, stream: PlainStream<'_>) {
+        let mut sum = 0;
+        stream.each_step(|[x, y], [dx, dy]| sum += i128::from(x) * i128::from(dy) - i128::from(y) * i128::from(dx));
+        self.double_area = self.double_area.saturating_add(sum.unsigned_abs());
+    }
+
     #[inline]
     pub fn amounts(self, features: u64, extent: u32) -> Amounts {
         let extent = u128::from(extent.max(1));
@@ -85,6 +102,42 @@ impl Measures {
             features,
             length: scaled(self.length_steps, TILE_WIDTH, LENGTH_STEPS * extent),
             area: scaled(self.double_area, TILE_AREA, 2 * extent * extent),
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::Measures;
+    use crate::canon::{HashedFeature, Hasher, Observer};
+    use crate::feature::Geometry;
+    use crate::testing::pairs::tile_pair;
+
+    struct BothWays;
+
+    impl Observer for BothWays {
+        fn feature(&mut self, feature: &HashedFeature<'_>) {
+            let Some(stream) = feature.plain else { return };
+            let mut plain = Measures::default();
+            plain.add_plain_line(stream);
+            plain.add_plain_polygon(stream);
+            let mut geometry = Geometry::default();
+            geometry.decode(feature.geometry).unwrap();
+            let mut decoded = Measures::default();
+            decoded.add_line(&geometry);
+            decoded.add_polygon(&geometry);
+            assert_eq!(plain, decoded);
+        }
+    }
+
+    proptest! {
+        #![proptest_config(crate::testing::seeded(2000))]
+
+        #[test]
+        fn a_plain_stream_measures_as_its_decoded_geometry_does((tiles, policy) in tile_pair()) {
+            Hasher::new(&policy).observed_tile(&tiles[1], &mut BothWays).unwrap();
         }
     }
 }

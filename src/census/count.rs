@@ -147,14 +147,20 @@ impl TileCounter<'_> {
 
     #[inline(always)]
     fn measure(&mut self, feature: &HashedFeature<'_>) {
+        let measures = &mut self.layer.measures;
         let geometry = &mut self.buffers.geometry;
-        let kind = feature.parts.kind;
-        if kind == GeometryType::LINE || kind == GeometryType::POLYGON {
-            geometry.decode(feature.geometry).expect("it has just been hashed");
-            match kind {
-                GeometryType::LINE => self.layer.measures.add_line(geometry),
-                _ => self.layer.measures.add_polygon(geometry),
+        match (feature.parts.kind, feature.plain) {
+            (GeometryType::LINE, Some(stream)) => measures.add_plain_line(stream),
+            (GeometryType::POLYGON, Some(stream)) => measures.add_plain_polygon(stream),
+            (GeometryType::LINE, None) => {
+                geometry.decode(feature.geometry).expect("it has just been hashed");
+                measures.add_line(geometry);
             }
+            (GeometryType::POLYGON, None) => {
+                geometry.decode(feature.geometry).expect("it has just been hashed");
+                measures.add_polygon(geometry);
+            }
+            _ => {}
         }
     }
 }

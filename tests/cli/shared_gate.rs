@@ -70,7 +70,7 @@ fn simulated_weeks_pass_and_each_loss_planted_among_them_is_found() {
                 wrong.push(format!("seed {seed}, a false alarm: {}", week["findings"]));
             }
             for (op, rule) in [("lost-lake", "region"), ("flood", "region"), ("lost-key", "key-lost")] {
-                let planted = repo.json(&format!("mutate week.pmtiles -o faulty.pmtiles --op {op} --seed {seed}"));
+                let planted = repo.json(&format!("mutate week.pmtiles -o faulty.pmtiles --op {op}"));
                 let names_it = |finding: &Json| {
                     let is_in_place = rule != "region" || finding["region"]["tile"] == planted["under"];
                     finding["rule"] == rule
