@@ -16,7 +16,7 @@ use super::settings::Settings;
 use crate::archive::{BlobFault, BlobFaultKind};
 use crate::feature::rings::{Polygons, bounds};
 use crate::feature::{Geometry, GeometryType, Paths};
-use crate::format::mvt::{self, Cause, Fault, Feature, Layer};
+use crate::format::mvt::{self, Cause, Fault, Feature, Layer, PlainFeature};
 use crate::support::text::lossy;
 use crate::tile::TileFilter;
 
@@ -155,7 +155,7 @@ impl<'a> Decoder<'a> {
 #[inline(always)]
 fn parse_feature(bytes: &[u8]) -> Result<Feature<'_>, Cause> {
     match Feature::parse_plain(bytes) {
-        Some((id, kind, tags, geometry)) if kind != GeometryType::default() => {
+        Some(PlainFeature { id, kind, tags, geometry }) if kind != GeometryType::default() => {
             Ok(Feature { id, kind: Some(kind), tags: tags.into(), geometry: geometry.into(), in_pieces: false })
         }
         _ => Feature::parse(bytes),

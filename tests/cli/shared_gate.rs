@@ -54,14 +54,28 @@ fn two_runs_of_tilemaker_are_one_baseline_and_its_paint_order_can_be_gated() {
     repo.run("check reversed.pmtiles").exits(1).says("paint order");
 }
 
+fn is_under(tile: &Json, ancestor: &Json) -> bool {
+    let number = |tile: &Json, key: &str| tile[key].as_u64().unwrap();
+    let levels = number(tile, "z").checked_sub(number(ancestor, "z"));
+    levels.is_some_and(|levels| ["x", "y"].iter().all(|axis| number(tile, axis) >> levels == number(ancestor, axis)))
+}
+
 /// `TILEGATE_DRIFT_SEEDS` sets how many weeks are simulated. `docs/drift.md` gives the figures that this prints.
 #[test]
 #[ignore = "needs TILEGATE_TEST_DATA"]
 fn simulated_weeks_pass_and_each_loss_planted_among_them_is_found() {
     let seeds: u64 = std::env::var("TILEGATE_DRIFT_SEEDS").map_or(2, |seeds| seeds.parse().unwrap());
-    for name in ["monaco-elivagar.pmtiles", "monaco-tilemaker-a.mbtiles", "firenze-protomaps.pmtiles"] {
+    let defects = [("lost-lake", "region"), ("flood", "region"), ("lost-key", "key-lost")];
+    for (name, budget, defects) in [
+        ("monaco-elivagar.pmtiles", "", &defects[..]),
+        ("firenze-protomaps.pmtiles", "", &defects),
+        // It has no sea, and none of its polygons reaches the default `min_area`.
+        ("monaco-tilemaker-a.mbtiles", "", &defects[1..]),
+        ("monaco-tilemaker-a.mbtiles", "min_area = 0.02", &defects),
+    ] {
         let repo = with_data();
-        repo.run(&format!("bless archives/{name}")).exits(0);
+        repo.write("corpus/d/drift.toml", format!("[budget]\n{budget}"));
+        repo.run(&format!("bless archives/{name} --dataset d")).exits(0);
         let mut wrong = Vec::new();
         for seed in 1..=seeds {
             repo.run(&format!("mutate archives/{name} -o week.pmtiles --op weekly-edits --seed {seed}")).exits(0);
@@ -69,10 +83,10 @@ fn simulated_weeks_pass_and_each_loss_planted_among_them_is_found() {
             if week["status"] != "pass" {
                 wrong.push(format!("seed {seed}, a false alarm: {}", week["findings"]));
             }
-            for (op, rule) in [("lost-lake", "region"), ("flood", "region"), ("lost-key", "key-lost")] {
+            for (op, rule) in defects.iter().copied() {
                 let planted = repo.json(&format!("mutate week.pmtiles -o faulty.pmtiles --op {op}"));
                 let names_it = |finding: &Json| {
-                    let is_in_place = rule != "region" || finding["region"]["tile"] == planted["under"];
+                    let is_in_place = rule != "region" || is_under(&finding["region"]["tile"], &planted["under"]);
                     finding["rule"] == rule
                         && finding["layer"] == planted["layer"]
                         && finding["key"] == planted["key"]
@@ -83,7 +97,7 @@ fn simulated_weeks_pass_and_each_loss_planted_among_them_is_found() {
                 }
             }
         }
-        println!("{name}: {seeds} weeks, {} defects, {} wrong", 3 * seeds, wrong.len());
+        println!("{name} {budget}: {seeds} weeks, {} defects in each, {} wrong", defects.len(), wrong.len());
         assert_eq!(wrong, [""; 0], "{name}");
     }
 }
