@@ -41,6 +41,8 @@ pub(super) fn edit(tile: &mut Tile, seed: u64) {
 fn edit_layer(layer: &mut Layer, seed: u64) {
     let extent = extent_of(layer);
     let seed = xxh3_64_with_seed(layer.name.as_deref().unwrap_or_default(), seed);
+    // Many tiles may share a blob, so to remove a layer's only feature could be to lose the layer.
+    let is_alone = layer.features.len() == 1;
     for (index, feature) in std::mem::take(&mut layer.features).into_iter().enumerate() {
         let bytes = feature.geometry.as_deref().unwrap_or_default();
         let mut draws = Draws(xxh3_64_with_seed(bytes, seed.wrapping_add(index as u64)));
@@ -51,9 +53,10 @@ fn edit_layer(layer: &mut Layer, seed: u64) {
         };
         let [low, high] = bounds(&shape.geometry.points);
         let is_large = (high[0] - low[0]).max(high[1] - low[1]) > extent / LARGE_PART;
+        let only_moves = is_large || is_alone;
         match draws.below(3) {
-            0 if !is_large => {}
-            1 if !is_large => {
+            0 if !only_moves => {}
+            1 if !only_moves => {
                 let copy = shifted(&feature, shape.geometry, &mut draws, extent / COPY_PART);
                 layer.features.extend([feature, Feature { id: None, ..copy }]);
             }

@@ -121,6 +121,7 @@ fn real_pairs_have_their_known_verdicts() {
 #[ignore = "needs TILEGATE_TEST_DATA"]
 fn field_cases_have_their_known_verdicts_and_findings() {
     let repo = with_data();
+    repo.run("calibrate cases/clean.pmtiles").exits(0);
     repo.run("bless cases/clean.pmtiles").exits(0);
     for (name, code, text, rules) in [
         ("clean.pmtiles", 0, "pass", ""),
