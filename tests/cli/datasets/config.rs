@@ -109,3 +109,45 @@ fn a_maplibre_style_given_as_the_style_of_pictures_is_sent_to_map_style() {
     repo.write("style.json", r#"{"version": 8}"#);
     repo.run("render a.pmtiles 3/4/2 --style style.json").exits(2).says("goes to --map-style");
 }
+
+#[test]
+fn init_records_the_archive_inputs_and_settings_and_flags_override_them() {
+    let repo = Repo::new();
+    repo.archive("build/world", &Set::small()).write("data/one", "1").write("data/two", "2");
+    let init = repo.shell("cd build && $T init world.pmtiles --input ../data/one --set a.b=1 --set c=x").exits(0);
+    assert!(repo.read("corpus/world/dataset.toml").contains(r#"inputs = ["data/one"]"#));
+    repo.shell(&format!("cd build; {}", printed_commands(&init.omits("--input")))).exits(0);
+    repo.run("check").exits(0);
+    repo.run("check --set c=x --input data/one").exits(0);
+    repo.run("check --set c=y").exits(2).says("set.c").omits("set.a.b");
+    repo.run("check --input data/two").exits(2).says("input.given");
+    repo.write("data/one", "changed").run("check").exits(2).says("input.given");
+}
+
+#[test]
+fn a_number_in_dataset_toml_is_the_setting_that_its_spelling_would_be() {
+    let repo = Repo::without_git();
+    repo.archive("a", &Set::small()).run("bless a.pmtiles --set version=1.10 --set fast=true").exits(0);
+    repo.write("corpus/a/dataset.toml", "[set]\nversion = 1.10\nfast = true").run("check a.pmtiles").exits(0);
+    repo.write("corpus/a/dataset.toml", "[set]\nversion = 1.1\nfast = true").run("check a.pmtiles").exits(2);
+}
+
+#[test]
+fn init_starts_a_second_dataset_unless_the_archive_is_the_first_ones() {
+    let repo = Repo::blessed(&Set::small());
+    repo.archive("renamed", &Set::small()).run("init renamed.pmtiles").exits(0).says("dataset a ");
+    repo.run("render-manifest").exits(0);
+    let before = repo.read("corpus/a/roots");
+    let init = repo.archive("build/street", &overlay()).run("init build/street.pmtiles").exits(0);
+    repo.shell(&printed_commands(&init.says("dataset street"))).exits(0);
+    repo.run("check --all").exits(0).says("2 pass");
+    assert_eq!(repo.read("corpus/a/roots"), before);
+}
+
+#[test]
+fn bless_of_a_stranger_to_the_only_dataset_offers_a_second_one() {
+    let repo = Repo::blessed(&Set::small());
+    let other = Set::small().without("3/4/2");
+    repo.archive("street", &other).run("bless street.pmtiles").exits(2).says("bless street.pmtiles --dataset street");
+    repo.archive("a", &other).run("bless a.pmtiles").exits(2).says("bless --rotate a.pmtiles").omits("--dataset");
+}
