@@ -6,7 +6,7 @@ inputs:
     description: The commands that must pass, of verify, check and drift.
     default: verify check
   archive:
-    description: The one archive to gate. Without it, every dataset is gated, on the archive that its dataset.toml names.
+    description: The one archive to gate. Without it, the archive in each dataset.toml is gated.
     default: ""
   root:
     description: The folder that holds corpus/ and store/.
@@ -18,7 +18,7 @@ inputs:
     description: Whether to pass when a rotation cannot be compared with the base, as after a change of policy.
     default: "false"
   wheel:
-    description: What pip is to install, such as a wheel's URL. Without it, the tilegate on the PATH runs, else one is compiled.
+    description: A wheel's path or URL. Without it, the tilegate on the PATH runs, else one is compiled.
     default: ""
   artifact:
     description: The name under which the pages are uploaded.

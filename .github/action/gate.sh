@@ -40,7 +40,8 @@ run_gate() {
 
 # The datasets that have a baseline in a commit.
 datasets_at() {
-  git -C "$root" -c core.quotePath=false ls-tree -r --name-only "$1" -- corpus | sed -n 's|^corpus/\([^/]*\)/roots$|\1|p'
+  git -C "$root" -c core.quotePath=false ls-tree -r --name-only "$1" -- corpus |
+    sed -n 's|^corpus/\([^/]*\)/roots$|\1|p'
 }
 
 # A rotation passes `check` by construction, so this is what shows it to the reviewer. Any verdict will do.

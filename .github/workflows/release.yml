@@ -1,4 +1,5 @@
-# A tag such as v1.2.3 makes a draft release of wheels and executables. Started by hand, this only builds and tries them.
+# A tag such as v1.2.3 makes a draft release of wheels and executables.
+# Started by hand, this only builds and tries them.
 name: release
 
 on:

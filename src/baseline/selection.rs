@@ -103,22 +103,6 @@ impl Project {
         Selection { project: self, name, archive }
     }
 
-    pub fn choose(&self, name: Option<&str>) -> Result<Option<Dataset>> {
-        self.select(name, None).if_any()
-    }
-
-    pub fn choose_existing(&self, name: Option<&str>) -> Result<Dataset> {
-        self.select(name, None).required()
-    }
-
-    pub fn optional_file(&self, name: Option<&str>, file: &str) -> Result<Option<PathBuf>> {
-        self.select(name, None).optional_file(file)
-    }
-
-    pub fn datasets_with(&self, file: &str) -> Result<Vec<Dataset>> {
-        Ok(self.datasets()?.into_iter().filter(|dataset| dataset.file(file).exists()).collect())
-    }
-
     /// For `bless`: a project's first dataset is named after its archive.
     pub fn choose_or_name(&self, name: Option<&str>, archive: &Path) -> Result<Dataset> {
         let selected = self.select(name, Some(archive)).if_any()?;

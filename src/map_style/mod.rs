@@ -143,7 +143,8 @@ fn layer_definitions<'a>(path: &Path, style: &'a Json) -> Result<Vec<LayerDefini
             return Err(refusal(path, format!("layer {id:?}: `ref` {} names no complete layer", own["ref"])));
         };
         let has_source = base["source"].as_str().is_some_and(|source| style["sources"][source].is_object());
-        if !has_source && !(base["source"].is_null() && base["source-layer"].is_null()) {
+        let needs_source = !base["source"].is_null() || !base["source-layer"].is_null();
+        if needs_source && !has_source {
             return Err(refusal(path, format!("layer {id:?}: `source` {} is not in `sources`", base["source"])));
         }
         Ok(LayerDefinition { id, own, base })

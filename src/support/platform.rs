@@ -20,11 +20,6 @@ mod unix {
         file.read_exact_at(buffer, offset)
     }
 
-    /// Writes all of `bytes` at `offset`.
-    pub(crate) fn write_all_at(file: &File, bytes: &[u8], offset: u64) -> io::Result<()> {
-        file.write_all_at(bytes, offset)
-    }
-
     /// When a file's bytes or status last changed. Unlike the modification time, no program can set it back.
     pub(crate) fn change_time(metadata: &Metadata) -> i128 {
         i128::from(metadata.ctime()) * 1_000_000_000 + i128::from(metadata.ctime_nsec())
@@ -67,19 +62,6 @@ mod windows {
                 return Err(io::ErrorKind::UnexpectedEof.into());
             }
             buffer = &mut buffer[count..];
-            offset += count as u64;
-        }
-        Ok(())
-    }
-
-    /// Unlike on Unix, this moves the file's cursor.
-    pub(crate) fn write_all_at(file: &File, mut bytes: &[u8], mut offset: u64) -> io::Result<()> {
-        while !bytes.is_empty() {
-            let count = file.seek_write(bytes, offset)?;
-            if count == 0 {
-                return Err(io::ErrorKind::WriteZero.into());
-            }
-            bytes = &bytes[count..];
             offset += count as u64;
         }
         Ok(())

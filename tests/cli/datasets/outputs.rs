@@ -28,6 +28,7 @@ fn no_output_replaces_an_archive_or_a_part_of_a_baseline() {
         repo.run(&format!("render a.pmtiles 3/4/2 -o {path}")).exits(2).says("would replace");
         repo.run(&format!("mutate a.pmtiles --op regzip -o {path}")).exits(2);
     }
+    repo.run("regress a.pmtiles --against a.pmtiles --overlay corpus/a/tiles").exits(2).says("would replace");
     assert!(repo.files("") == before);
     for harmless in ["page.html", "page.html", "corpus/a/page.html", "metadata.json"] {
         repo.run(&format!("check a.pmtiles --html {harmless}")).exits(0);
