@@ -10,4 +10,4 @@ mod usage;
 pub(crate) use archive::{ArchiveFacts, ZoomFacts, archive};
 pub(crate) use feature::{FeatureFacts, PartFacts};
 pub(crate) use style_fit::{Lacking, StyleFit, Unread, style_fit};
-pub(crate) use tile::{KeyFacts, LayerFacts, OpenTile, TileFacts};
+pub(crate) use tile::{KeyFacts, LayerFacts, OpenTile, SpelledValue, TileFacts};

@@ -8,7 +8,7 @@ use serde::Serialize;
 
 use super::feature::{FeatureFacts, feature_facts};
 use crate::archive::{Archive, Entry, Reader};
-use crate::feature::Geometry;
+use crate::feature::{Geometry, Value};
 use crate::format::mvt::{self, DEFAULT_VERSION, Fault, Layer};
 use crate::support::error::Result;
 use crate::support::text::lossy;
@@ -22,7 +22,21 @@ pub(crate) struct KeyFacts {
     pub features: u64,
     pub distinct_values: u64,
     /// Each value with the features that have it. JSON has them as pairs.
-    pub commonest: Vec<(String, u64)>,
+    pub commonest: Vec<(SpelledValue, u64)>,
+}
+
+#[derive(PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[serde(transparent)]
+pub(crate) struct SpelledValue {
+    pub text: String,
+    #[serde(skip)]
+    pub is_string: bool,
+}
+
+impl SpelledValue {
+    fn of(value: &Value<'_>) -> Self {
+        Self { text: value.to_string(), is_string: matches!(value, Value::String(_)) }
+    }
 }
 
 #[derive(Serialize)]
@@ -119,7 +133,7 @@ fn layer_facts(layer: &Layer<'_>) -> LayerFacts {
         faults: Vec::new(),
     };
     let mut geometry = Geometry::default();
-    let mut value_counts: BTreeMap<&[u8], BTreeMap<String, u64>> = BTreeMap::new();
+    let mut value_counts: BTreeMap<&[u8], BTreeMap<SpelledValue, u64>> = BTreeMap::new();
     for index in 0..layer.features.len() {
         let feature = match layer.feature(index, &mut geometry) {
             Ok(feature) => feature,
@@ -132,7 +146,9 @@ fn layer_facts(layer: &Layer<'_>) -> LayerFacts {
         *facts.types.entry(feature.kind().name()).or_default() += 1;
         for attribute in layer.attributes(&feature) {
             match attribute {
-                Ok((key, value)) => *value_counts.entry(key).or_default().entry(value.to_string()).or_default() += 1,
+                Ok((key, value)) => {
+                    *value_counts.entry(key).or_default().entry(SpelledValue::of(value)).or_default() += 1
+                }
                 Err(cause) => facts.faults.push(cause.within(layer.bytes, Some(index)).to_string()),
             }
         }
@@ -141,7 +157,7 @@ fn layer_facts(layer: &Layer<'_>) -> LayerFacts {
     facts
 }
 
-fn key_facts(key: &[u8], counts: BTreeMap<String, u64>) -> KeyFacts {
+fn key_facts(key: &[u8], counts: BTreeMap<SpelledValue, u64>) -> KeyFacts {
     KeyFacts {
         key: lossy(key),
         features: counts.values().sum(),

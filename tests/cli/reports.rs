@@ -128,3 +128,12 @@ fn a_pin_that_would_spell_out_gigabytes_is_refused_and_hides_no_verdict() {
     repo.run("check b.pmtiles").exits(1).says("limit of 64");
     repo.run("bless --rotate b.pmtiles").exits(2).says("tile 3/4/2").says("limit of 64");
 }
+
+#[test]
+fn inspect_tells_a_number_from_its_string() {
+    let repo = Repo::without_git();
+    let values = [V::Int(1), V::Int(1), "1".into()];
+    repo.archive("a", &Set::of("3/4/2", land(values.map(|value| points(&[[1, 1]]).with("n", value)))));
+    repo.run("inspect a.pmtiles 3/4/2").exits(0).says(r#"n: 1 (2), "1" (1)"#);
+    assert_eq!(repo.json("inspect a.pmtiles 3/4/2")["layers"][0]["keys"][0]["commonest"], json!([["1", 2], ["1", 1]]));
+}

@@ -4,7 +4,7 @@ use itertools::Itertools;
 use serde_json::json;
 
 use crate::archive::Archive;
-use crate::inspect::{FeatureFacts, KeyFacts, LayerFacts, PartFacts, TileFacts};
+use crate::inspect::{FeatureFacts, KeyFacts, LayerFacts, PartFacts, SpelledValue, TileFacts};
 use crate::report::Report;
 use crate::support::text::{counted, grouped, shorten, size};
 use crate::tile::Address;
@@ -26,7 +26,11 @@ fn layer_row(layer: &LayerFacts) -> [String; 6] {
 }
 
 fn key_line(key: &KeyFacts) -> String {
-    let value = |(value, count): &(String, u64)| format!("{} ({})", shorten(value, MAX_VALUE_LENGTH), grouped(*count));
+    let value = |(value, count): &(SpelledValue, u64)| {
+        let text = shorten(&value.text, MAX_VALUE_LENGTH);
+        let shown = if value.is_string { format!("{text:?}") } else { text };
+        format!("{shown} ({})", grouped(*count))
+    };
     let more = match key.distinct_values - key.commonest.len() as u64 {
         0 => String::new(),
         more => format!(" and {} more", grouped(more)),
