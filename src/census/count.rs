@@ -9,7 +9,7 @@ use super::amounts::Measures;
 use super::key::{MAX_VALUE_LENGTH, may_hold_categories, owned, type_index};
 use super::name_table::Name;
 use super::zoom::{GEOMETRY_TYPE_NAMES, geometry_type_index};
-use super::{Amounts, ZoomCensus};
+use super::{Amounts, LayerCensus, ZoomCensus};
 use crate::canon::{
     Attributes, FeatureParts, Fingerprint, Hash, HashedFeature, HashedLayer, Hasher, LayerParts, Observer, Order,
     Policy, Scheme, TileHash, Weight,
@@ -84,6 +84,41 @@ struct OpenLayer {
     without_geometry: Hash,
 }
 
+struct AttributeCounter<'a> {
+    tile: &'a [u8],
+    /// How many tiles each attribute counts for.
+    tiles: u64,
+    policy: &'a Policy,
+}
+
+impl AttributeCounter<'_> {
+    #[inline(always)]
+    fn count(&self, key: &TileKey, value: &TileValue, place: Weight, layer: &mut LayerCensus) {
+        let row = match key.row.get() {
+            Some(row) => row,
+            None => self.find_row(key, layer),
+        };
+        let census = layer.keys.at(row);
+        add(&mut census.types[value.type_index], self.tiles, 1);
+        census.holders.add_place(place);
+        census.values.add(value.hash, place);
+        if value.is_short {
+            census.count_value(value.hash, self.tiles, || {
+                let parsed = Value::parse(&self.tile[value.place.clone()]).expect("it has just been hashed");
+                owned(self.policy.canonical_value(parsed))
+            });
+        }
+    }
+
+    fn find_row(&self, key: &TileKey, layer: &mut LayerCensus) -> usize {
+        let name = &self.tile[key.place.clone()];
+        let row = layer.keys.index_of(name);
+        layer.keys.at(row).counts.take_if(|_| !may_hold_categories(name));
+        key.row.set(Some(row));
+        row
+    }
+}
+
 struct TileCounter<'a> {
     tile: &'a [u8],
     uses: Uses,
@@ -105,44 +140,35 @@ impl TileCounter<'_> {
     /// `place` stands for the feature, without its attributes, in these tiles.
     #[inline(always)]
     fn count_attributes(&mut self, feature: &HashedFeature<'_>, place: Weight) {
+        if feature.parts.attributes.repeats_key {
+            return self.count_attributes_with_repeats(feature.tags, place);
+        }
+        let attributes = AttributeCounter { tile: self.tile, tiles: self.uses.tiles, policy: self.policy };
         let layer = self.zoom.layers.at(self.layer.row);
-        let repeats_key = feature.parts.attributes.repeats_key;
-        let attributes = || {
-            let all = mvt::tags(feature.tags, &self.buffers.keys, &self.buffers.values).flatten();
-            all.filter(|(key, _)| key.hash != Hash::IGNORED_KEY)
-        };
+        for pair in mvt::tags(feature.tags, &self.buffers.keys, &self.buffers.values) {
+            if let Ok((key, value)) = pair
+                && key.hash != Hash::IGNORED_KEY
+            {
+                attributes.count(key, value, place, layer);
+            }
+        }
+    }
+
+    /// The order of such a feature's keys is content, and so is that of one key's values.
+    #[cold]
+    fn count_attributes_with_repeats(&mut self, tags: &[u8], place: Weight) {
+        let attributes = AttributeCounter { tile: self.tile, tiles: self.uses.tiles, policy: self.policy };
+        let layer = self.zoom.layers.at(self.layer.row);
+        let all = mvt::tags(tags, &self.buffers.keys, &self.buffers.values).flatten();
+        let pairs = all.filter(|(key, _)| key.hash != Hash::IGNORED_KEY).collect_vec();
         let mut earlier_uses: FxHashMap<Hash, u128> = FxHashMap::default();
-        for (key, value) in attributes() {
-            let row = key.row.get().unwrap_or_else(|| {
-                let name = &self.tile[key.place.clone()];
-                let row = layer.keys.index_of(name);
-                layer.keys.at(row).counts.take_if(|_| !may_hold_categories(name));
-                key.row.set(Some(row));
-                row
-            });
-            let mut place = place;
-            if repeats_key {
-                // The order of one key's values is content, so each is tied to its turn too.
-                let turn = earlier_uses.entry(key.hash).or_default();
-                if *turn > 0 {
-                    place = place.tied_to(Hash::of_words([*turn]));
-                }
-                *turn += 1;
-            }
-            let census = layer.keys.at(row);
-            add(&mut census.types[value.type_index], self.uses.tiles, 1);
-            census.holders.add_place(place);
-            census.values.add(value.hash, place);
-            if value.is_short {
-                census.count_value(value.hash, self.uses.tiles, || {
-                    let parsed = Value::parse(&self.tile[value.place.clone()]).expect("it has just been hashed");
-                    owned(self.policy.canonical_value(parsed))
-                });
-            }
+        for (key, value) in &pairs {
+            let turn = earlier_uses.entry(key.hash).or_default();
+            let own_place = if *turn == 0 { place } else { place.tied_to(Hash::of_words([*turn])) };
+            *turn += 1;
+            attributes.count(key, value, own_place, layer);
         }
-        if repeats_key {
-            layer.key_orders.add(attributes().map(|(key, _)| &self.tile[key.place.clone()]), place);
-        }
+        layer.key_orders.add(pairs.iter().map(|(key, _)| &self.tile[key.place.clone()]), place);
     }
 
     #[inline(always)]

@@ -111,8 +111,16 @@ impl KeyCensus {
     #[inline(always)]
     pub(super) fn count_value(&mut self, hash: Hash, features: u64, value: impl FnOnce() -> Value<'static>) {
         let Some(counts) = &mut self.counts else { return };
-        let count = counts.entry(hash).or_insert_with(|| ValueCount { value: value(), features: 0 });
-        count.features = count.features.saturating_add(features);
+        match counts.get_mut(&hash) {
+            Some(count) => count.features = count.features.saturating_add(features),
+            None => self.add_value(hash, ValueCount { value: value(), features }),
+        }
+    }
+
+    #[cold]
+    fn add_value(&mut self, hash: Hash, count: ValueCount) {
+        let Some(counts) = &mut self.counts else { return };
+        counts.insert(hash, count);
         if counts.len() > MAX_VALUES {
             self.counts = None;
         }
