@@ -111,7 +111,7 @@ fn real_pairs_have_their_known_verdicts() {
     let pair = "archives/monaco-elivagar-simplified.pmtiles --against archives/monaco-elivagar.pmtiles";
     assert_eq!(repo.json(&format!("regress {pair}"))["tiles_differing"], 6);
     for (name, cause) in
-        [("monaco-elivagar-raw", "locations_on_ways"), ("mlt", "MLT"), ("png", "PNG"), ("version-4", "version 4")]
+        [("monaco-elivagar-raw", "locations_on_ways"), ("mlt", "no tiles"), ("png", "PNG"), ("version-4", "version 4")]
     {
         repo.run(&format!("bless archives/{name}.pmtiles")).exits(2).says(cause);
     }

@@ -27,7 +27,7 @@ fn each_fault_of_the_island_has_its_known_verdict() {
         ("far-vertex.pmtiles", 1, "changed"),
         ("long-line.pmtiles", 1, "changed"),
         ("huge-id.pmtiles", 1, "changed"),
-        ("type-flip.pmtiles", 1, "number -> string"),
+        ("type-flip.pmtiles", 1, "people: string values on 0 -> 1"),
         ("heavy-tile.pmtiles", 1, "changed"),
     ] {
         repo.run(&format!("check island/{name}")).exits(code).says(text);
@@ -41,7 +41,7 @@ fn each_fault_of_the_island_has_its_known_verdict() {
 #[ignore = "needs TILEGATE_TEST_DATA"]
 fn two_runs_of_tilemaker_are_one_baseline_and_its_paint_order_can_be_gated() {
     let repo = with_data();
-    repo.write("corpus/a/policy.toml", "[ordered_by]\ntransportation = ['layer']");
+    repo.write("corpus/a/policy.toml", "[ordered_by]\ntransportation = ['brunnel']");
     repo.run("bless archives/monaco-tilemaker-a.mbtiles --dataset a").exits(0);
     let blessed = repo.baseline();
     repo.run("check archives/monaco-tilemaker-b.mbtiles").exits(0);
