@@ -3,8 +3,8 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 
-import { tilegate } from "./kit.js";
-import { edited, needsData, readTiles, replacing, writeTiles } from "./rewrite.js";
+import { needsData, tilegate } from "./kit.js";
+import { edited, readTiles, replacing, writeTiles } from "./rewrite.js";
 
 test("a rename, an accident beside it, and a lost kind of shop", needsData, async () => {
   const tiles = await readTiles("monaco-tilemaker-a.mbtiles");

@@ -1,16 +1,25 @@
 // Runs the binary that TILEGATE names, and writes tiles for it.
 
 import { spawnSync } from "node:child_process";
-import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import { mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import { after } from "node:test";
 import { fileURLToPath } from "node:url";
 
 import { PbfWriter } from "pbf";
+import { PMTiles } from "pmtiles";
 
 /** @typedef {[number, number][]} Ring */
 /** @typedef {{id?: number, rings: Ring[], attributes?: Record<string, string | number>}} Polygon */
+/** @typedef {Record<string, string | number | bigint | boolean>} Properties */
+/** @typedef {{id?: number | bigint, type: number, properties: Properties, geometry: number[]}} MvtFeature */
+/** @typedef {{name: string, extent?: number, features: MvtFeature[]}} MvtLayer */
+/** @typedef {(pbf: PbfWriter, number: number | bigint) => void} NumberWriter */
+
+/** The folder of other producers' files, and the options of a test that reads them. */
+export const data = process.env.TILEGATE_TEST_DATA;
+export const needsData = { skip: !data && "needs TILEGATE_TEST_DATA" };
 
 export const binary =
   process.env.TILEGATE ?? fileURLToPath(new URL("../../target/debug/tilegate", import.meta.url));
@@ -42,31 +51,70 @@ function commands(rings) {
   return rings.flatMap(([first, ...rest]) => [9, ...step(first), (rest.length << 3) | 2, ...rest.flatMap(step), 15]);
 }
 
+/** @type {NumberWriter} */
+const asInt = (pbf, number) => pbf.writeVarintField(4, number);
+/** @type {NumberWriter} */
+export const asDouble = (pbf, number) => pbf.writeDoubleField(3, Number(number));
+
 /**
  * @param {PbfWriter} pbf
- * @param {string} name
- * @param {Polygon[]} features
+ * @param {MvtLayer} layer
+ * @param {NumberWriter} writeNumber
  */
-function writeLayer(pbf, name, features) {
+function writeLayer(pbf, { name, extent = 4096, features }, writeNumber) {
   pbf.writeVarintField(15, 2);
   pbf.writeStringField(1, name);
-  pbf.writeVarintField(5, 4096);
+  pbf.writeVarintField(5, extent);
   let rows = 0;
-  for (const { id, rings, attributes = {} } of features) {
+  for (const { id, type, properties, geometry } of features) {
     const tags = [];
-    for (const [key, value] of Object.entries(attributes)) {
+    for (const [key, value] of Object.entries(properties)) {
       pbf.writeStringField(3, key);
-      const isText = typeof value === "string";
-      pbf.writeMessage(4, () => (isText ? pbf.writeStringField(1, value) : pbf.writeVarintField(4, value)));
-      tags.push(rows, rows++);
+      pbf.writeMessage(4, () => {
+        if (typeof value === "string") pbf.writeStringField(1, value);
+        else if (typeof value === "boolean") pbf.writeBooleanField(7, value);
+        else writeNumber(pbf, value);
+      });
+      tags.push(rows, rows);
+      rows += 1;
     }
     pbf.writeMessage(2, () => {
-      if (id !== undefined) pbf.writeVarintField(1, id);
+      if (id !== undefined) pbf.writeVarintField(1, Number(id));
       pbf.writePackedVarint(2, tags);
-      pbf.writeVarintField(3, 3);
-      pbf.writePackedVarint(4, commands(rings));
+      pbf.writeVarintField(3, type);
+      pbf.writePackedVarint(4, geometry);
     });
   }
+}
+
+/**
+ * @param {MvtLayer[]} layers
+ * @param {NumberWriter} writeNumber JavaScript has one type of number, and MVT has five.
+ * @returns {Uint8Array}
+ */
+export function encodeMvt(layers, writeNumber) {
+  const pbf = new PbfWriter();
+  layers.forEach((layer) => pbf.writeMessage(3, () => writeLayer(pbf, layer, writeNumber)));
+  return pbf.finish();
+}
+
+/**
+ * @param {string} path Inside the scratch folder.
+ * @param {Uint8Array | string} bytes
+ */
+export function write(path, bytes) {
+  mkdirSync(dirname(join(scratch, path)), { recursive: true });
+  writeFileSync(join(scratch, path), bytes);
+}
+
+/**
+ * @param {string} path
+ * @returns {PMTiles} The file, in the format's own reader.
+ */
+export function openPmtiles(path) {
+  const bytes = new Uint8Array(readFileSync(path));
+  const getBytes = async (at, size) => ({ data: bytes.slice(at, at + size).buffer });
+  return new PMTiles({ getKey: () => path, getBytes });
 }
 
 /**
@@ -76,12 +124,15 @@ function writeLayer(pbf, name, features) {
  * @returns {string} Its path.
  */
 export function folder(stem, tiles) {
+  const toFeature = ({ id, rings, attributes = {} }) => ({
+    id,
+    type: 3,
+    properties: attributes,
+    geometry: commands(rings),
+  });
+  const toLayer = ([name, polygons]) => ({ name, features: polygons.map(toFeature) });
   for (const [address, layers] of Object.entries(tiles)) {
-    const pbf = new PbfWriter();
-    Object.entries(layers).forEach(([name, features]) => pbf.writeMessage(3, () => writeLayer(pbf, name, features)));
-    const path = join(scratch, stem, `${address}.mvt`);
-    mkdirSync(dirname(path), { recursive: true });
-    writeFileSync(path, pbf.finish());
+    write(join(stem, `${address}.mvt`), encodeMvt(Object.entries(layers).map(toLayer), asInt));
   }
   return join(scratch, stem);
 }

@@ -2,17 +2,13 @@
 // out as MVT, which must have the root of the MLT.
 
 import assert from "node:assert/strict";
-import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
-import { dirname, join, resolve } from "node:path";
+import { resolve } from "node:path";
 import { test } from "node:test";
 
 import { GEOMETRY_TYPE, decodeTile, encodeTile } from "@maplibre/mlt";
-import { PbfWriter } from "pbf";
-import { PMTiles, tileIdToZxy } from "pmtiles";
+import { tileIdToZxy } from "pmtiles";
 
-import { scratch, square, tilegate } from "./kit.js";
-
-/** @typedef {import("@maplibre/mlt").Feature} Feature */
+import { asDouble, data, encodeMvt, needsData, openPmtiles, square, tilegate, write } from "./kit.js";
 
 const { POINT, MULTIPOINT, LINESTRING, MULTILINESTRING } = GEOMETRY_TYPE;
 
@@ -36,58 +32,17 @@ function commands({ type, coordinates }) {
 }
 
 /**
- * JavaScript has one type of number, so numbers are written as doubles and compared by value.
- * @param {string} name
- * @param {number} extent
- * @param {Feature[]} features
- * @param {PbfWriter} pbf
- */
-function writeLayer(name, extent, features, pbf) {
-  pbf.writeVarintField(15, 2);
-  pbf.writeStringField(1, name);
-  pbf.writeVarintField(5, extent);
-  let rows = 0;
-  for (const { id, geometry, properties } of features) {
-    const tags = [];
-    for (const [key, value] of Object.entries(properties)) {
-      pbf.writeStringField(3, key);
-      pbf.writeMessage(4, () => {
-        if (typeof value === "string") pbf.writeStringField(1, value);
-        else if (typeof value === "boolean") pbf.writeBooleanField(7, value);
-        else pbf.writeDoubleField(3, Number(value));
-      });
-      tags.push(rows, rows);
-      rows += 1;
-    }
-    const { type, numbers } = commands(geometry);
-    pbf.writeMessage(2, () => {
-      if (id !== undefined) pbf.writeVarintField(1, Number(id));
-      pbf.writePackedVarint(2, tags);
-      pbf.writeVarintField(3, type);
-      pbf.writePackedVarint(4, numbers);
-    });
-  }
-}
-
-/**
+ * Numbers are written as doubles, and compared by value.
  * @param {Uint8Array} mlt
  * @returns {Uint8Array}
  */
 function toMvt(mlt) {
-  const pbf = new PbfWriter();
-  for (const table of decodeTile(mlt)) {
-    pbf.writeMessage(3, () => writeLayer(table.name, table.extent, table.getFeatures(), pbf));
-  }
-  return pbf.finish();
-}
-
-/**
- * @param {string} path Inside the scratch folder.
- * @param {Uint8Array | string} bytes
- */
-function write(path, bytes) {
-  mkdirSync(dirname(join(scratch, path)), { recursive: true });
-  writeFileSync(join(scratch, path), bytes);
+  const toFeature = ({ id, geometry, properties }) => {
+    const { type, numbers } = commands(geometry);
+    return { id, type, properties, geometry: numbers };
+  };
+  const toLayer = (table) => ({ name: table.name, extent: table.extent, features: table.getFeatures().map(toFeature) });
+  return encodeMvt(decodeTile(mlt).map(toLayer), asDouble);
 }
 
 write("policy.toml", 'numbers_by_value = true\nordered_layers = ["*"]\n');
@@ -119,14 +74,10 @@ test("a tile from the JavaScript encoder, with every type of geometry", () => {
   assert.notEqual(root("mlt"), root("other"));
 });
 
-const data = process.env.TILEGATE_TEST_DATA;
-
-test("converted archives", { skip: !data && "needs TILEGATE_TEST_DATA" }, async () => {
+test("converted archives", needsData, async () => {
   for (const name of ["countries", "island"]) {
     const path = resolve(data, `mlt/${name}.pmtiles`);
-    const bytes = new Uint8Array(readFileSync(path));
-    const getBytes = async (at, size) => ({ data: bytes.slice(at, at + size).buffer });
-    const archive = new PMTiles({ getKey: () => path, getBytes });
+    const archive = openPmtiles(path);
     const { maxZoom } = await archive.getHeader();
     for (let id = 0; tileIdToZxy(id)[0] <= maxZoom; id++) {
       const tile = await archive.getZxy(...tileIdToZxy(id));

@@ -8,7 +8,7 @@ import { fileURLToPath } from "node:url";
 
 import portedEarcut from "earcut-ported";
 
-import { archive, square, tilegate } from "./kit.js";
+import { archive, data, needsData, square, tilegate } from "./kit.js";
 import { read } from "./oracle.js";
 
 /**
@@ -66,9 +66,7 @@ test("random rings, most of them invalid", async () => {
 
 test("the sample", () => agree(fileURLToPath(new URL("../sample/world.pmtiles", import.meta.url))));
 
-const data = process.env.TILEGATE_TEST_DATA;
-
-test("other producers' archives", { skip: !data && "needs TILEGATE_TEST_DATA" }, async () => {
+test("other producers' archives", needsData, async () => {
   // Not vector tiles; tiles that the viewer cannot decode either; and a layer that it drops.
   const unreadable = /^(mlt|png|version-4|unknown-command|zlib-as-gzip|duplicate-layer)\./;
   const paths = ["archives", "cases"].flatMap((folder) =>

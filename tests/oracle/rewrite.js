@@ -1,21 +1,18 @@
 // Reads other producers' archives with other people's decoders, and writes them again with changed attributes.
 
-import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
-import { dirname, join, resolve } from "node:path";
+import { join, resolve } from "node:path";
 
 import { VectorTile } from "@mapbox/vector-tile";
-import { PbfReader, PbfWriter } from "pbf";
-import { PMTiles, tileIdToZxy } from "pmtiles";
+import { PbfReader } from "pbf";
+import { tileIdToZxy } from "pmtiles";
 
-import { scratch, tilegate } from "./kit.js";
+import { asDouble, data, encodeMvt, openPmtiles, scratch, tilegate, write } from "./kit.js";
 
-/** @typedef {Record<string, string | number | boolean>} Properties */
-/** @typedef {{layer: string, id?: number, type: number, properties: Properties, geometry: Uint8Array}} Feature */
+/** @typedef {import("pmtiles").PMTiles} PMTiles */
+/** @typedef {import("./kit.js").Properties} Properties */
+/** @typedef {import("./kit.js").MvtFeature & {layer: string}} Feature */
 /** @typedef {{address: number[], features: Feature[]}} Tile */
 /** @typedef {(feature: Feature) => Feature | undefined} Edit */
-
-export const data = process.env.TILEGATE_TEST_DATA;
-export const needsData = { skip: !data && "needs TILEGATE_TEST_DATA" };
 
 /**
  * @param {Uint8Array} bytes
@@ -27,7 +24,10 @@ function decode(bytes) {
     Array.from({ length: layer.length }, (_, index) => {
       const { id, type, properties, _geometry: geometryAt } = layer.feature(index);
       pbf.pos = geometryAt;
-      return { layer: layer.name, id, type, properties, geometry: pbf.readBytes() };
+      const stream = new PbfReader(pbf.readBytes());
+      const geometry = [];
+      while (stream.pos < stream.length) geometry.push(stream.readVarint());
+      return { layer: layer.name, id, type, properties, geometry };
     }),
   );
 }
@@ -53,9 +53,7 @@ async function entries(archive, offset, length) {
 export async function readTiles(name) {
   const path = join(scratch, `${name}.pmtiles`);
   tilegate("mutate", resolve(data, "archives", name), "-o", path, "--op", "regzip");
-  const bytes = new Uint8Array(readFileSync(path));
-  const getBytes = async (at, size) => ({ data: bytes.slice(at, at + size).buffer });
-  const archive = new PMTiles({ getKey: () => path, getBytes });
+  const archive = openPmtiles(path);
   const { rootDirectoryOffset, rootDirectoryLength } = await archive.getHeader();
   const all = await entries(archive, rootDirectoryOffset, rootDirectoryLength);
   const tiles = [];
@@ -90,36 +88,6 @@ export function replacing(layer, key, replace) {
 }
 
 /**
- * @param {string} name
- * @param {Feature[]} features
- * @param {PbfWriter} pbf
- */
-function writeLayer(name, features, pbf) {
-  pbf.writeVarintField(15, 2);
-  pbf.writeStringField(1, name);
-  let rows = 0;
-  for (const { id, type, properties, geometry } of features) {
-    const tags = [];
-    for (const [key, value] of Object.entries(properties)) {
-      pbf.writeStringField(3, key);
-      pbf.writeMessage(4, () => {
-        if (typeof value === "string") pbf.writeStringField(1, value);
-        else if (typeof value === "boolean") pbf.writeBooleanField(7, value);
-        else pbf.writeDoubleField(3, value);
-      });
-      tags.push(rows, rows);
-      rows += 1;
-    }
-    pbf.writeMessage(2, () => {
-      if (id !== undefined) pbf.writeVarintField(1, id);
-      pbf.writePackedVarint(2, tags);
-      pbf.writeVarintField(3, type);
-      pbf.writeBytesField(4, geometry);
-    });
-  }
-}
-
-/**
  * Writes a z/x/y folder inside the scratch folder.
  * @param {string} stem
  * @param {Tile[]} tiles
@@ -127,13 +95,9 @@ function writeLayer(name, features, pbf) {
  */
 export function writeTiles(stem, tiles) {
   for (const { address, features } of tiles) {
-    const pbf = new PbfWriter();
-    for (const name of new Set(features.map((feature) => feature.layer))) {
-      pbf.writeMessage(3, () => writeLayer(name, features.filter((feature) => feature.layer === name), pbf));
-    }
-    const path = join(scratch, stem, `${address.join("/")}.mvt`);
-    mkdirSync(dirname(path), { recursive: true });
-    writeFileSync(path, pbf.finish());
+    const names = [...new Set(features.map((feature) => feature.layer))];
+    const layers = names.map((name) => ({ name, features: features.filter((feature) => feature.layer === name) }));
+    write(join(stem, `${address.join("/")}.mvt`), encodeMvt(layers, asDouble));
   }
   return stem;
 }

@@ -7,8 +7,8 @@ import { test } from "node:test";
 
 import { featureFilter } from "@maplibre/maplibre-gl-style-spec";
 
-import { tilegate } from "./kit.js";
-import { data, edited, needsData, readTiles, replacing, writeTiles } from "./rewrite.js";
+import { data, needsData, tilegate } from "./kit.js";
+import { edited, readTiles, replacing, writeTiles } from "./rewrite.js";
 
 /** @typedef {import("./rewrite.js").Tile} Tile */
 /** @typedef {import("./rewrite.js").Edit} Edit */
