@@ -1,30 +1,32 @@
 //! Entry points for the fuzz targets in `tests/.fuzz`. Each must return, and keep its invariant, on any bytes.
 
-use crate::archive::Crawl;
-use crate::archive::pmtiles::directory::Directory;
-use crate::baseline::{Contract, Dataset, Project, Roots};
-use crate::canon::{Hasher, Policy, Tile};
-use crate::census::{Census, Regions, Totals, ZoomCensus};
-use crate::drift::Budgets;
-use crate::explain::Scope;
-use crate::format::TileFormat;
-use crate::map_style::MapStyle;
-use crate::regress::TileDiff;
-use crate::regress::overlay::Overlay;
-use crate::render::{Picture, Style};
-use crate::store::{Child, NodeKind, ObjectId, ObjectName};
-use crate::support::pool::Pool;
-use crate::support::sides::Sides;
-use crate::tile::{Address, Cell};
-use crate::verify::{Overrides, Settings};
+use crate::base::support::pool::Pool;
+use crate::base::support::sides::Sides;
+use crate::base::tile::{Address, Cell};
+use crate::compare::drift::Budgets;
+use crate::compare::explain::Scope;
+use crate::examine::regress::TileDiff;
+use crate::examine::regress::overlay::Overlay;
+use crate::examine::render::{Picture, Style};
+use crate::examine::verify::{Overrides, Settings};
+use crate::gate::baseline::{Contract, Dataset, Project, Roots};
+use crate::read::archive::Crawl;
+use crate::read::archive::pmtiles::directory::Directory;
+use crate::read::format::TileFormat;
+use crate::snapshot::canon::{Hasher, Policy, Tile};
+use crate::snapshot::census::{Census, Regions, Totals, ZoomCensus};
+use crate::snapshot::map_style::MapStyle;
+use crate::snapshot::store::{Child, NodeKind, ObjectId, ObjectName};
 
 /// A whole PMTiles file: its header, then its directories.
 pub fn pmtiles(bytes: &[u8]) {
     let _ = Directory::parse(bytes.to_vec()).map(Iterator::count);
     let file = tempfile::NamedTempFile::new().expect("a scratch file");
     std::fs::write(&file, bytes).expect("a scratch file");
-    let Ok(archive) = crate::archive::Archive::crawl(file.path(), &Crawl::default(), &Pool::new(None)) else { return };
-    let entries = archive.entries_with_faults(crate::tile::EVERYWHERE).into_iter().flatten().flatten();
+    let Ok(archive) = crate::read::archive::Archive::crawl(file.path(), &Crawl::default(), &Pool::new(None)) else {
+        return;
+    };
+    let entries = archive.entries_with_faults(crate::base::tile::EVERYWHERE).into_iter().flatten().flatten();
     entries.fold(0, |done, entry| {
         assert!(done <= entry.first && entry.first < entry.end, "entries are sorted and disjoint");
         entry.end
@@ -43,7 +45,7 @@ pub fn mvt(bytes: &[u8]) {
     };
     let (old, new) = rest.split_at(usize::from(cut).min(rest.len()));
     let [old, new] = [old, new].map(|bytes| {
-        crate::verify::check_blob(bytes);
+        crate::examine::verify::check_blob(bytes);
         let hash = Hasher::new(&policy).tile(bytes);
         let tile = Tile::decode(bytes, &policy);
         assert_eq!(hash.is_ok(), tile.is_ok(), "the hasher and the decoder refuse alike");
@@ -85,7 +87,7 @@ pub fn objects(bytes: &[u8]) {
         Totals::parse(text),
         ZoomCensus::parse(text),
         Regions::parse(text),
-        crate::scan::receipts::parse(text),
+        crate::snapshot::scan::receipts::parse(text),
         Contract::parse(text),
         ObjectName::parse(text),
     );

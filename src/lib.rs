@@ -27,53 +27,21 @@
 //!
 //! A verdict is an `Ok` value, whichever way it went. An [`Error`] means that there is no verdict.
 
-// Data flows down this list, and a module uses only those above it.
+// Data flows down this list, and a folder uses only the folders above it. Each folder's `mod.rs` opens with a tour.
 
-mod support;
+mod base;
 
-mod tile;
+mod read;
 
-mod feature;
+mod snapshot;
 
-mod format;
+mod compare;
 
-mod archive;
-
-mod canon;
-
-mod store;
-
-mod scan;
-
-mod map_style;
-
-mod census;
-
-mod facts;
-
-mod explain;
-
-mod known;
-mod render;
-mod schema;
-
-mod drift;
-mod regress;
-mod verify;
-
-mod inspect;
-mod mutate;
-
-mod baseline;
+mod examine;
 
 mod gate;
 
-mod report;
-
-mod review;
-
-mod api;
-mod cli;
+mod ui;
 
 #[cfg(test)]
 mod testing;
@@ -82,15 +50,14 @@ mod testing;
 #[doc(hidden)]
 pub mod fuzz;
 
-pub use api::{
-    Blessed, Change, ChangeKind, Checked, Difference, Digest, DriftFinding, Drifted, Example, Options, Statement,
-    Verdict, bless, check, diff, digest, drift,
+pub use base::support::error::{Error, ErrorKind};
+pub use ui::api::{
+    Blessed, Change, ChangeKind, Checked, Difference, Digest, DriftFinding, Drifted, Example, Finding, Options,
+    Statement, Verdict, Verified, bless, check, diff, digest, drift, verify,
 };
-pub use api::{Finding, Verified, verify};
-pub use support::error::{Error, ErrorKind};
 
 /// Runs the command line. It is public only for the binary, and is no part of the API.
 #[doc(hidden)]
 pub fn main() -> std::process::ExitCode {
-    cli::main()
+    ui::cli::main()
 }

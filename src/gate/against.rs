@@ -1,12 +1,12 @@
 //! Uses parts of an archive in place of what a baseline does not hold, after proving that they match it.
 
-use crate::archive::Archive;
-use crate::baseline::Baseline;
-use crate::scan::Scan;
-use crate::store::{Builder, Change, Changes, Mode, PendingObjects, Side, Trees};
-use crate::support::error::Result;
-use crate::support::sides::Sides;
-use crate::tile::{Address, EVERYWHERE, Ids, zoom_of};
+use crate::base::support::error::Result;
+use crate::base::support::sides::Sides;
+use crate::base::tile::{Address, EVERYWHERE, Ids, zoom_of};
+use crate::gate::baseline::Baseline;
+use crate::read::archive::Archive;
+use crate::snapshot::scan::Scan;
+use crate::snapshot::store::{Builder, Change, Changes, Mode, PendingObjects, Side, Trees};
 
 /// The trees of just the tiles that were scanned.
 pub(super) struct ScannedTrees {

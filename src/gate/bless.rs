@@ -8,20 +8,20 @@ use super::gc::{self, Usage};
 use super::map::Styles;
 use super::previous::Previous;
 use super::{Comparison, Detail, Drift, Drifted, Intent, contract};
-use crate::archive::Archive;
-use crate::baseline::{Baseline, Contract, Dataset, Declared, FormatParts, Roots, Written, publish};
-use crate::canon::{Policy, Scheme};
-use crate::census::Extras;
-use crate::drift::{DriftRule, StyleFacts};
-use crate::scan::{PolicyNames, Scan, receipts};
-use crate::store::{Label, Mode, ObjectId, ObjectName};
-use crate::support::disk::{self, Access};
-use crate::support::error::{At, Error, ErrorKind, Result};
-use crate::support::pool::Pool;
-use crate::support::remedy::Remedy;
-use crate::support::sides::Sides;
-use crate::support::text::lossy;
-use crate::support::verdict::Verdict;
+use crate::base::support::disk::{self, Access};
+use crate::base::support::error::{At, Error, ErrorKind, Result};
+use crate::base::support::pool::Pool;
+use crate::base::support::remedy::Remedy;
+use crate::base::support::sides::Sides;
+use crate::base::support::text::lossy;
+use crate::base::support::verdict::Verdict;
+use crate::compare::drift::{DriftRule, StyleFacts};
+use crate::gate::baseline::{Baseline, Contract, Dataset, Declared, FormatParts, Roots, Written, publish};
+use crate::read::archive::Archive;
+use crate::snapshot::canon::{Policy, Scheme};
+use crate::snapshot::census::Extras;
+use crate::snapshot::scan::{PolicyNames, Scan, receipts};
+use crate::snapshot::store::{Label, Mode, ObjectId, ObjectName};
 
 /// Why an archive is blessed, which decides what it may replace.
 #[derive(Clone, Copy, Debug, PartialEq)]

@@ -4,21 +4,21 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use itertools::Itertools;
 
-use crate::baseline::manifest::{Manifest, PictureSpec};
-use crate::baseline::pictures::{self, Painted, PictureStyle, PinReader};
-use crate::baseline::roots::Pictures;
-use crate::baseline::{Baseline, Contract, Dataset, FormatParts, MapRecord, Roots, Summaries};
-use crate::canon::Scheme;
-use crate::census::{self, Census, Drawn, Extras, FreshCensus, PaintPlan, Sizes, Totals};
-use crate::map_style::MapStyle;
-use crate::render::Style;
-use crate::scan::{Scan, receipts};
-use crate::store::{
+use crate::base::support::error::{ErrorKind, Result};
+use crate::base::support::text::grouped;
+use crate::base::tile::{Address, Ids, zoom_ids};
+use crate::examine::render::Style;
+use crate::gate::baseline::manifest::{Manifest, PictureSpec};
+use crate::gate::baseline::pictures::{self, Painted, PictureStyle, PinReader};
+use crate::gate::baseline::roots::Pictures;
+use crate::gate::baseline::{Baseline, Contract, Dataset, FormatParts, MapRecord, Roots, Summaries};
+use crate::snapshot::canon::Scheme;
+use crate::snapshot::census::{self, Census, Drawn, Extras, FreshCensus, PaintPlan, Sizes, Totals};
+use crate::snapshot::map_style::MapStyle;
+use crate::snapshot::scan::{Scan, receipts};
+use crate::snapshot::store::{
     Digest, DigestBuilder, Label, Mode, NodeKind, ObjectId, ObjectName, PendingObjects, Side, Store, Trees,
 };
-use crate::support::error::{ErrorKind, Result};
-use crate::support::text::grouped;
-use crate::tile::{Address, Ids, zoom_ids};
 
 /// About 100 MB of text: more than belongs in git unless it is asked for.
 const MAX_LEAVES_UNASKED: u64 = 3000;

@@ -8,19 +8,19 @@ use std::path::PathBuf;
 use super::map::Styles;
 use super::rescan::rescan;
 use super::{Comparison, Detail, Intent, Stale, against, candidate, contract, stale};
-use crate::archive::Archive;
-use crate::baseline::{Baseline, ContractChanges, Dataset, Declared, Roots};
-use crate::canon::{Policy, Scheme};
-use crate::regress::{IfTooLarge, Regress, Regressed, Settings};
-use crate::scan::receipts::{self, LeafSpan, Receipt};
-use crate::scan::{Cache, PolicyNames, Scan};
-use crate::store::ObjectName;
-use crate::support::disk::Access;
-use crate::support::error::Result;
-use crate::support::pool::Pool;
-use crate::support::sides::Sides;
-use crate::support::verdict::Verdict;
-use crate::tile::{Ids, TileGrids};
+use crate::base::support::disk::Access;
+use crate::base::support::error::Result;
+use crate::base::support::pool::Pool;
+use crate::base::support::sides::Sides;
+use crate::base::support::verdict::Verdict;
+use crate::base::tile::{Ids, TileGrids};
+use crate::examine::regress::{IfTooLarge, Regress, Regressed, Settings};
+use crate::gate::baseline::{Baseline, ContractChanges, Dataset, Declared, Roots};
+use crate::read::archive::Archive;
+use crate::snapshot::canon::{Policy, Scheme};
+use crate::snapshot::scan::receipts::{self, LeafSpan, Receipt};
+use crate::snapshot::scan::{Cache, PolicyNames, Scan};
+use crate::snapshot::store::ObjectName;
 
 /// What may spare a check from decoding tiles. Neither can change a verdict.
 #[derive(Clone, Debug)]

@@ -5,19 +5,19 @@ use std::collections::BTreeSet;
 use itertools::Itertools;
 
 use super::{Growth, Intent, contract};
-use crate::baseline::manifest::PictureSpec;
-use crate::baseline::{Baseline, FieldChange};
-use crate::canon::{Policy, Tile, TileHash};
-use crate::census::{Census, LayerChange, Totals};
-use crate::drift::{Finding, StyleFacts, skim};
-use crate::explain::{Expectation, Explanation, Scope, Statement, drawn_statements, shown_name};
-use crate::facts::{DrawnFacts, Fact, Facts};
-use crate::regress::{Group, TileDiff};
-use crate::store::{Change, ChangeKind, Changes, Label, Mode, RootHash};
-use crate::support::error::Result;
-use crate::support::sides::Sides;
-use crate::support::verdict::Verdict;
-use crate::tile::{Address, EVERYWHERE, TileGrids, zoom_of};
+use crate::base::support::error::Result;
+use crate::base::support::sides::Sides;
+use crate::base::support::verdict::Verdict;
+use crate::base::tile::{Address, EVERYWHERE, TileGrids, zoom_of};
+use crate::compare::drift::{Finding, StyleFacts, skim};
+use crate::compare::explain::{Expectation, Explanation, Scope, Statement, drawn_statements, shown_name};
+use crate::compare::facts::{DrawnFacts, Fact, Facts};
+use crate::examine::regress::{Group, TileDiff};
+use crate::gate::baseline::manifest::PictureSpec;
+use crate::gate::baseline::{Baseline, FieldChange};
+use crate::snapshot::canon::{Policy, Tile, TileHash};
+use crate::snapshot::census::{Census, LayerChange, Totals};
+use crate::snapshot::store::{Change, ChangeKind, Changes, Label, Mode, RootHash};
 
 /// How much a comparison keeps.
 #[derive(Clone, Copy, Debug)]

@@ -1,11 +1,11 @@
 //! Holds an archive to the contract that a baseline recorded.
 
-use crate::archive::Archive;
-use crate::baseline::{Baseline, Contract, ContractChanges, Dataset, Declared, FieldChange};
-use crate::canon::Scheme;
-use crate::support::error::{Error, Result};
-use crate::support::remedy::Remedy;
-use crate::support::sides::Sides;
+use crate::base::support::error::{Error, Result};
+use crate::base::support::remedy::Remedy;
+use crate::base::support::sides::Sides;
+use crate::gate::baseline::{Baseline, Contract, ContractChanges, Dataset, Declared, FieldChange};
+use crate::read::archive::Archive;
+use crate::snapshot::canon::Scheme;
 
 /// The archive's contract as a baseline under `scheme` records it. `flags` go over the dataset's own file.
 pub(super) fn of_archive(dataset: &Dataset, archive: &Archive, flags: &Declared, scheme: Scheme) -> Result<Contract> {

@@ -7,19 +7,19 @@ use serde_json::json;
 
 use super::trailers::{self, Trailers};
 use super::{Comparison, Detail, Incomparable, Intent, contract, map};
-use crate::baseline::open::roots_path;
-use crate::baseline::prefetch::{Reads, prefetch};
-use crate::baseline::{Baseline, Project, Revisions};
-use crate::drift::StyleFacts;
-use crate::map_style::MapStyle;
-use crate::store::Source;
-use crate::support::disk::{Access, Lock};
-use crate::support::error::{At, Error, Result};
-use crate::support::pool::Pool;
-use crate::support::remedy::Remedy;
-use crate::support::sides::Sides;
-use crate::support::verdict::Verdict;
-use crate::tile::TileGrids;
+use crate::base::support::disk::{Access, Lock};
+use crate::base::support::error::{At, Error, Result};
+use crate::base::support::pool::Pool;
+use crate::base::support::remedy::Remedy;
+use crate::base::support::sides::Sides;
+use crate::base::support::verdict::Verdict;
+use crate::base::tile::TileGrids;
+use crate::compare::drift::StyleFacts;
+use crate::gate::baseline::open::roots_path;
+use crate::gate::baseline::prefetch::{Reads, prefetch};
+use crate::gate::baseline::{Baseline, Project, Revisions};
+use crate::snapshot::map_style::MapStyle;
+use crate::snapshot::store::Source;
 
 pub(crate) struct Diff<'a> {
     pub project: &'a Project,

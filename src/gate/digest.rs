@@ -1,12 +1,12 @@
 //! `digest`: the root hash of an archive's content.
 
-use crate::archive::Archive;
-use crate::baseline::{Baseline, Dataset};
-use crate::canon::{Policy, Scheme};
-use crate::scan::{PolicyNames, Scan};
-use crate::store::Trees;
-use crate::support::error::{Error, Result};
-use crate::support::pool::Pool;
+use crate::base::support::error::{Error, Result};
+use crate::base::support::pool::Pool;
+use crate::gate::baseline::{Baseline, Dataset};
+use crate::read::archive::Archive;
+use crate::snapshot::canon::{Policy, Scheme};
+use crate::snapshot::scan::{PolicyNames, Scan};
+use crate::snapshot::store::Trees;
 
 pub(crate) struct Digested {
     pub scheme: Scheme,

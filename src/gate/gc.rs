@@ -5,17 +5,17 @@ use std::path::{Path, PathBuf};
 
 use serde::Serialize;
 
-use crate::baseline::ignored::{self, Ignored};
-use crate::baseline::uncommitted::Uncommitted;
-use crate::baseline::{Baseline, Dataset, Project, Roots};
-use crate::canon::Tile;
-use crate::scan::receipts;
-use crate::store::{Label, ObjectName, Store};
-use crate::support::disk::{self, Access, DRAFT_PREFIX};
-use crate::support::error::{At, Error, Result};
-use crate::support::pool::Pool;
-use crate::support::remedy::Remedy;
-use crate::tile::EVERYWHERE;
+use crate::base::support::disk::{self, Access, DRAFT_PREFIX};
+use crate::base::support::error::{At, Error, Result};
+use crate::base::support::pool::Pool;
+use crate::base::support::remedy::Remedy;
+use crate::base::tile::EVERYWHERE;
+use crate::gate::baseline::ignored::{self, Ignored};
+use crate::gate::baseline::uncommitted::Uncommitted;
+use crate::gate::baseline::{Baseline, Dataset, Project, Roots};
+use crate::snapshot::canon::Tile;
+use crate::snapshot::scan::receipts;
+use crate::snapshot::store::{Label, ObjectName, Store};
 
 #[derive(Clone, Copy, Debug, Default, Serialize)]
 pub(crate) struct Usage {

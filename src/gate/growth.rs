@@ -5,8 +5,8 @@ use std::collections::BTreeMap;
 
 use itertools::Itertools;
 
-use crate::census::{LayerOrKey, Sizes};
-use crate::support::sides::Sides;
+use crate::base::support::sides::Sides;
+use crate::snapshot::census::{LayerOrKey, Sizes};
 
 /// A zoom that stays under this is a tile or two, which one more feature can grow by many percent.
 const MIN_GATED_BYTES: u64 = 10_000;

@@ -1,8 +1,8 @@
 //! What a change was meant to be.
 
-use crate::baseline::Baseline;
-use crate::map_style::MapStyle;
-use crate::support::error::{Error, Result};
+use crate::base::support::error::{Error, Result};
+use crate::gate::baseline::Baseline;
+use crate::snapshot::map_style::MapStyle;
 
 /// What the user says of a change beforehand.
 #[derive(Clone, Copy, Default)]

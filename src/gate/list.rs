@@ -6,12 +6,12 @@ use itertools::Itertools;
 
 use super::check::OpenCheck;
 use super::{Check, Diff, against, stale};
-use crate::scan::{Scan, receipts};
-use crate::store::Change;
-use crate::support::disk::Access;
-use crate::support::error::Result;
-use crate::support::verdict::Verdict;
-use crate::tile::{EVERYWHERE, Ids, MAX_ZOOM, clip, zoom_ids};
+use crate::base::support::disk::Access;
+use crate::base::support::error::Result;
+use crate::base::support::verdict::Verdict;
+use crate::base::tile::{EVERYWHERE, Ids, MAX_ZOOM, clip, zoom_ids};
+use crate::snapshot::scan::{Scan, receipts};
+use crate::snapshot::store::Change;
 
 /// So many leaves are decoded before their changes are handed out.
 const LEAVES_AT_A_TIME: usize = 64;

@@ -1,14 +1,14 @@
 //! `log`: the commits that rotated a baseline, and what each changed.
 
 use super::{Comparison, Explained, Incomparable, Intent};
-use crate::baseline::open::roots_path;
-use crate::baseline::prefetch::{Reads, prefetch};
-use crate::baseline::{Baseline, Dataset, Revisions};
-use crate::store::{Change, Changes, Source, ZoomChanges};
-use crate::support::error::{Error, ErrorKind, Result};
-use crate::support::git::Commit;
-use crate::support::sides::Sides;
-use crate::tile::Address;
+use crate::base::support::error::{Error, ErrorKind, Result};
+use crate::base::support::git::Commit;
+use crate::base::support::sides::Sides;
+use crate::base::tile::Address;
+use crate::gate::baseline::open::roots_path;
+use crate::gate::baseline::prefetch::{Reads, prefetch};
+use crate::gate::baseline::{Baseline, Dataset, Revisions};
+use crate::snapshot::store::{Change, Changes, Source, ZoomChanges};
 
 /// How many digits of a commit's id name it in messages.
 const SHORT_ID: usize = 10;

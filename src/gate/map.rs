@@ -4,17 +4,17 @@ use std::collections::BTreeSet;
 
 use itertools::Itertools;
 
-use crate::archive::Archive;
-use crate::baseline::{Baseline, RecordedMap};
-use crate::canon::Policy;
-use crate::census::{Drawn, PaintPlan};
-use crate::drift::StyleFacts;
-use crate::explain::shown_name;
-use crate::facts::{DrawnFacts, DrawnMaps};
-use crate::map_style::{Inputs, MapStyle, Painter};
-use crate::support::error::Result;
-use crate::support::sides::Sides;
-use crate::verify::deepest_zoom;
+use crate::base::support::error::Result;
+use crate::base::support::sides::Sides;
+use crate::compare::drift::StyleFacts;
+use crate::compare::explain::shown_name;
+use crate::compare::facts::{DrawnFacts, DrawnMaps};
+use crate::examine::verify::deepest_zoom;
+use crate::gate::baseline::{Baseline, RecordedMap};
+use crate::read::archive::Archive;
+use crate::snapshot::canon::Policy;
+use crate::snapshot::census::{Drawn, PaintPlan};
+use crate::snapshot::map_style::{Inputs, MapStyle, Painter};
 
 const MAX_LAYERS_NAMED: usize = 3;
 

@@ -1,6 +1,7 @@
 //! What is decided: each operation on a baseline, returning a typed result that holds its verdict.
 
 mod against;
+pub(crate) mod baseline;
 mod bless;
 pub(crate) mod calibrate;
 mod candidate;

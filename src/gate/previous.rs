@@ -1,12 +1,12 @@
 //! What `bless` finds in place, which may be nothing, or too broken to open.
 
-use crate::baseline::Revisions;
-use crate::baseline::open::{roots_path, unreadable};
-use crate::baseline::roots::Unreadable;
-use crate::baseline::{Baseline, Dataset, Roots};
-use crate::canon::Scheme;
-use crate::store::{Mode, PendingObjects, Store};
-use crate::support::error::{Error, Result};
+use crate::base::support::error::{Error, Result};
+use crate::gate::baseline::Revisions;
+use crate::gate::baseline::open::{roots_path, unreadable};
+use crate::gate::baseline::roots::Unreadable;
+use crate::gate::baseline::{Baseline, Dataset, Roots};
+use crate::snapshot::canon::Scheme;
+use crate::snapshot::store::{Mode, PendingObjects, Store};
 
 /// The names that git gives the sides of an unfinished merge, rebase, cherry-pick or revert.
 const MERGE_PARENTS: [&str; 5] = ["HEAD", "MERGE_HEAD", "REBASE_HEAD", "CHERRY_PICK_HEAD", "REVERT_HEAD"];

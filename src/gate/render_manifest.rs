@@ -5,18 +5,18 @@ use std::path::Path;
 use itertools::Itertools;
 
 use super::{Stale, against, stale};
-use crate::archive::Archive;
-use crate::baseline::manifest::Manifest;
-use crate::baseline::pictures::{self, Painted, PinReader};
-use crate::baseline::{Baseline, Dataset, Roots, Written, publish};
-use crate::canon::Policy;
-use crate::scan::Scan;
-use crate::store::{Label, PendingObjects};
-use crate::support::disk::Access;
-use crate::support::error::{Error, Result};
-use crate::support::pool::Pool;
-use crate::support::remedy::Remedy;
-use crate::tile::{Address, Cell, Ids, MAX_ZOOM, clip};
+use crate::base::support::disk::Access;
+use crate::base::support::error::{Error, Result};
+use crate::base::support::pool::Pool;
+use crate::base::support::remedy::Remedy;
+use crate::base::tile::{Address, Cell, Ids, MAX_ZOOM, clip};
+use crate::gate::baseline::manifest::Manifest;
+use crate::gate::baseline::pictures::{self, Painted, PinReader};
+use crate::gate::baseline::{Baseline, Dataset, Roots, Written, publish};
+use crate::read::archive::Archive;
+use crate::snapshot::canon::Policy;
+use crate::snapshot::scan::Scan;
+use crate::snapshot::store::{Label, PendingObjects};
 
 pub(crate) struct RenderedManifest {
     pub pictures: u64,

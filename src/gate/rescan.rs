@@ -5,11 +5,11 @@ use std::collections::BTreeSet;
 use itertools::Itertools;
 
 use super::against;
-use crate::baseline::Baseline;
-use crate::scan::Scan;
-use crate::scan::receipts::{self, LeafSpan, Receipt};
-use crate::support::error::Result;
-use crate::tile::{Ids, MAX_ZOOM, zoom_ids};
+use crate::base::support::error::Result;
+use crate::base::tile::{Ids, MAX_ZOOM, zoom_ids};
+use crate::gate::baseline::Baseline;
+use crate::snapshot::scan::Scan;
+use crate::snapshot::scan::receipts::{self, LeafSpan, Receipt};
 
 /// After this many misses in a row, the next leaves are decoded without trying their receipts. Trying would read
 /// their bytes twice, and a producer whose bytes all differ would pay that for the whole archive.

@@ -4,13 +4,13 @@ use std::path::{Path, PathBuf};
 
 use serde::Serialize;
 
-use crate::baseline::manifest::Manifest;
-use crate::baseline::{Dataset, Roots, review_copies};
-use crate::canon::Policy;
-use crate::render::RENDERER;
-use crate::store::ObjectId;
-use crate::support::disk;
-use crate::support::error::{ErrorKind, Result};
+use crate::base::support::disk;
+use crate::base::support::error::{ErrorKind, Result};
+use crate::examine::render::RENDERER;
+use crate::gate::baseline::manifest::Manifest;
+use crate::gate::baseline::{Dataset, Roots, review_copies};
+use crate::snapshot::canon::Policy;
+use crate::snapshot::store::ObjectId;
 
 /// The command that mends a stale file.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize)]

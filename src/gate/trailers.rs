@@ -2,9 +2,9 @@
 
 use itertools::Itertools;
 
-use crate::baseline::Project;
-use crate::explain::Scope;
-use crate::support::error::{Error, Result};
+use crate::base::support::error::{Error, Result};
+use crate::compare::explain::Scope;
+use crate::gate::baseline::Project;
 
 pub(crate) const TOKEN: &str = "Tilegate-Expect";
 pub(super) const SAME_MAP: &str = "same-map";

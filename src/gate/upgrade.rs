@@ -3,9 +3,9 @@
 use std::path::PathBuf;
 
 use super::{Bless, Blessed, Check, Checked, Intent, Purpose};
-use crate::baseline::Roots;
-use crate::support::error::Result;
-use crate::support::verdict::Verdict;
+use crate::base::support::error::Result;
+use crate::base::support::verdict::Verdict;
+use crate::gate::baseline::Roots;
 
 pub(crate) struct Upgraded {
     pub checked: Checked,

@@ -5,7 +5,7 @@ use proptest::prelude::*;
 use proptest::sample::select;
 
 use super::tiles::{Path, Shape, V, layer, shape, tile};
-use crate::canon::Policy;
+use crate::snapshot::canon::Policy;
 
 #[derive(Clone, Debug)]
 struct Sketch {

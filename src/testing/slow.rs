@@ -4,7 +4,7 @@ use itertools::Itertools;
 use prost::Message;
 
 use super::tiles::{Feature, Layer, Tile, V};
-use crate::canon::Policy;
+use crate::snapshot::canon::Policy;
 
 type Points = Vec<[i128; 2]>;
 

@@ -188,19 +188,27 @@ fn assert_rule_table(command: &str, folder: &str, columns: &[&str], row: impl Fn
 
 #[test]
 fn the_rules_of_verify_are_as_their_files_describe_them() {
-    let rule_table = read(&in_project("src/verify/rule.rs"));
-    assert_rule_table("verify", "src/verify/rules", &["Level", "Fires on", "Why it matters"], |name, paragraphs| {
-        let (_, after_name) = rule_table.split_once(&format!("\"{name}\", ")).unwrap();
-        let (severity, _) = after_name.split_once(',').unwrap();
-        [vec![severity.to_lowercase()], rule_cells(paragraphs, name, &["Why it matters"])].concat()
-    });
+    let rule_table = read(&in_project("src/examine/verify/rule.rs"));
+    assert_rule_table(
+        "verify",
+        "src/examine/verify/rules",
+        &["Level", "Fires on", "Why it matters"],
+        |name, paragraphs| {
+            let (_, after_name) = rule_table.split_once(&format!("\"{name}\", ")).unwrap();
+            let (severity, _) = after_name.split_once(',').unwrap();
+            [vec![severity.to_lowercase()], rule_cells(paragraphs, name, &["Why it matters"])].concat()
+        },
+    );
 }
 
 #[test]
 fn the_rules_of_drift_are_as_their_files_describe_them() {
-    assert_rule_table("drift", "src/drift", &["Fires when", "Minimum", "Why it matters"], |name, paragraphs| {
-        rule_cells(paragraphs, name, &["Minimum", "Why it matters"])
-    });
+    assert_rule_table(
+        "drift",
+        "src/compare/drift",
+        &["Fires when", "Minimum", "Why it matters"],
+        |name, paragraphs| rule_cells(paragraphs, name, &["Minimum", "Why it matters"]),
+    );
 }
 
 fn outside_code_blocks(markdown: &str) -> String {

@@ -1,63 +1,72 @@
-//! The top-level modules import each other only in the order that `docs/development.md` lists.
+//! The modules import each other only in the order that `docs/development.md` lists.
 
 use std::collections::BTreeSet;
 use std::path::Path;
 
-/// A module uses only those in the rows above its own.
+/// A module uses only the modules in the rows above its own. `gate` stands for the operations beside `gate::baseline`.
 const ORDER: &[&[&str]] = &[
-    &["support"],
-    &["tile"],
-    &["feature"],
-    &["format"],
-    &["archive"],
-    &["canon"],
-    &["store"],
-    &["scan"],
-    &["map_style"],
-    &["census"],
-    &["facts"],
-    &["explain"],
-    &["render", "known"],
-    &["schema"],
-    &["drift", "regress", "verify"],
-    &["inspect", "mutate"],
-    &["baseline"],
+    &["base::support"],
+    &["base::tile"],
+    &["base::feature"],
+    &["read::format"],
+    &["read::archive"],
+    &["snapshot::canon"],
+    &["snapshot::store"],
+    &["snapshot::scan"],
+    &["snapshot::map_style"],
+    &["snapshot::census"],
+    &["compare::facts"],
+    &["compare::explain", "compare::known"],
+    &["compare::drift"],
+    &["examine::render"],
+    &["examine::schema"],
+    &["examine::regress", "examine::verify"],
+    &["examine::inspect", "examine::mutate"],
+    &["gate::baseline"],
     &["gate"],
-    &["report"],
-    &["review"],
-    &["api", "cli"],
+    &["ui::report"],
+    &["ui::review"],
+    &["ui::api", "ui::cli"],
 ];
 /// The crate's roots, and what only tests and fuzzers compile.
 const UNORDERED: [&str; 4] = ["lib", "main", "testing", "fuzz"];
 
-fn row_of(module: &str) -> Option<usize> {
-    ORDER.iter().position(|row| row.contains(&module))
+/// The module that a path from the crate's root lies in, and that module's row.
+fn module_of(path: &str) -> Option<(&'static str, usize)> {
+    let mut modules = ORDER.iter().enumerate().flat_map(|(row, names)| names.iter().map(move |name| (*name, row)));
+    modules.find(|(name, _)| path == *name || path.starts_with(&format!("{name}::")))
 }
 
-fn first_word(text: &str) -> &str {
-    text.trim_start().split(|c: char| !c.is_alphanumeric() && c != '_').next().unwrap()
+/// The path that a text starts with. A list in braces gives one path for each of its members.
+fn paths_at_start(text: &str) -> Vec<String> {
+    let text = text.trim_start();
+    let end = text.find(|c: char| !c.is_alphanumeric() && c != '_' && c != ':').unwrap_or(text.len());
+    let (path, rest) = text.split_at(end);
+    let Some(list) = rest.strip_prefix('{') else { return vec![path.to_owned()] };
+    let members = list.split('}').next().unwrap().split(',').filter(|member| !member.trim().is_empty());
+    members.flat_map(paths_at_start).map(|member| format!("{path}{member}")).collect()
 }
 
-/// What a file names at the crate's root. Its own module is `depth` below that.
-fn names_at_root(source: &str, depth: usize) -> BTreeSet<&str> {
-    let climb = format!("use {}", "super::".repeat(depth));
-    let mut names = BTreeSet::new();
-    for line in source.lines().filter(|line| !line.trim_start().starts_with("//")) {
-        for path in line.split("crate::").skip(1).chain(line.strip_prefix(&climb)) {
-            match path.strip_prefix('{') {
-                Some(list) => names.extend(list.split(',').map(first_word)),
-                None => names.extend([first_word(path)]),
-            }
-        }
+/// Every path that a file names, from the crate's root. `own` is the path of the file's own module.
+fn imports(own: &[&str], source: &str) -> BTreeSet<String> {
+    let code: Vec<&str> = source.lines().filter(|line| !line.trim_start().starts_with("//")).collect();
+    let code = code.join("\n");
+    let mut paths: BTreeSet<String> = code.split("crate::").skip(1).flat_map(paths_at_start).collect();
+    for relative in code.split("\nuse ").filter(|item| item.starts_with("super::")).flat_map(paths_at_start) {
+        let rest = relative.trim_start_matches("super::");
+        let levels_up = (relative.len() - rest.len()) / "super::".len();
+        paths.insert([&own[..own.len() - levels_up], &[rest]].concat().join("::"));
     }
-    names
+    paths
 }
 
-/// A name that is no module counts, since the root's own items come from `api`.
-fn imports_out_of_order<'a>(module: &str, source: &'a str, depth: usize) -> Vec<&'a str> {
-    let own_row = row_of(module).unwrap_or_else(|| panic!("{module} has no row in the order"));
-    let is_allowed = |name: &str| name == module || name == "testing" || row_of(name).is_some_and(|row| row < own_row);
-    names_at_root(source, depth).into_iter().filter(|name| !is_allowed(name)).collect()
+/// A path that lies in no module counts too, since the root's own items come from `ui::api`.
+fn imports_out_of_order(own: &[&str], source: &str) -> Vec<String> {
+    let (module, own_row) = module_of(&own.join("::")).unwrap_or_else(|| panic!("{own:?} has no row in the order"));
+    let is_allowed = |path: &String| {
+        path.starts_with("testing") || module_of(path).is_some_and(|(name, row)| name == module || row < own_row)
+    };
+    imports(own, source).into_iter().filter(|path| !is_allowed(path)).collect()
 }
 
 #[test]
@@ -67,17 +76,19 @@ fn a_module_imports_only_those_above_it() {
     let mut breaches = Vec::new();
     for entry in walkdir::WalkDir::new(&src) {
         let file = entry.unwrap().into_path();
-        let inside = file.strip_prefix(&src).unwrap().with_extension("");
-        let module = first_word(inside.to_str().unwrap());
-        if file.extension().is_none_or(|extension| extension != "rs") || UNORDERED.contains(&module) {
+        if file.extension().is_none_or(|extension| extension != "rs") {
             continue;
         }
-        let depth = inside.iter().filter(|part| *part != "mod").count();
-        let source = std::fs::read_to_string(&file).unwrap();
-        for name in imports_out_of_order(module, &source, depth) {
-            breaches.push(format!("{} uses {name}", inside.display()));
+        let inside = file.strip_prefix(&src).unwrap().with_extension("");
+        let own: Vec<&str> = inside.iter().map(|part| part.to_str().unwrap()).filter(|part| *part != "mod").collect();
+        // The `mod.rs` of a folder only lists that folder's modules.
+        if UNORDERED.contains(&own[0]) || own.len() == 1 {
+            continue;
         }
-        seen.insert(module.to_owned());
+        for path in imports_out_of_order(&own, &std::fs::read_to_string(&file).unwrap()) {
+            breaches.push(format!("{} uses {path}", inside.display()));
+        }
+        seen.insert(module_of(&own.join("::")));
     }
     assert!(breaches.is_empty(), "{breaches:#?}");
     assert_eq!(seen.len(), ORDER.concat().len(), "the order lists a module that is gone");
@@ -85,7 +96,8 @@ fn a_module_imports_only_those_above_it() {
 
 #[test]
 fn an_import_from_below_or_beside_is_found_however_it_is_written() {
-    let source =
-        "use crate::tile::Cell;\nuse crate::{facts, gate};\nuse super::super::cli;\nlet _ = crate::verify::x();";
-    assert_eq!(imports_out_of_order("drift", source, 2), ["cli", "gate", "verify"]);
+    let source = "use crate::base::tile::Cell;\nuse crate::examine::{render, verify};\nuse super::super::mutate::Op;\n\
+                  use super::Group;\nlet _ = crate::gate::digest();\nuse crate::Options;";
+    let found = imports_out_of_order(&["examine", "regress", "summary"], source);
+    assert_eq!(found, ["Options", "examine::mutate::Op", "examine::verify", "gate::digest"]);
 }

@@ -6,7 +6,7 @@ import globals from "globals";
 export default [
   js.configs.recommended,
   { files: ["src/**/*.js"], languageOptions: { globals: globals.browser } },
-  { files: ["src/report/**/*.js"], languageOptions: { sourceType: "script" } },
+  { files: ["src/ui/report/**/*.js"], languageOptions: { sourceType: "script" } },
   // Functions that are handed to the browser use its globals.
   { files: ["tests/**/*.js"], languageOptions: { globals: { ...globals.node, ...globals.browser } } },
 ];

@@ -258,7 +258,7 @@ test("a style's other pmtiles:// source is drawn, or the page says why not", asy
 });
 
 test("the page reads PMTiles as the format's own reader does", needsData, async (context) => {
-  const { loadPmtiles } = await import("../../src/review/web/pmtiles.js");
+  const { loadPmtiles } = await import("../../src/ui/review/web/pmtiles.js");
   for (const name of ["archives/countries-tippecanoe", "cases/nested-leaves"]) {
     const path = join(data, `${name}.pmtiles`);
     const source = await servePmtiles(context, path);

@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # Rebuilds the outline of the countries behind the HTML page's maps, from Natural Earth (public domain). Needs npm.
 set -euo pipefail
-out="$(cd "$(dirname "$0")/../.." && pwd)/src/report/page/world.svg"
+out="$(cd "$(dirname "$0")/../.." && pwd)/src/ui/report/page/world.svg"
 scratch="$(mktemp -d)"
 trap 'rm -rf "$scratch"' EXIT
 cd "$scratch"

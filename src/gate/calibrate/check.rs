@@ -6,11 +6,11 @@ use serde_json::json;
 
 use super::scratch::{DETAIL, Scratch};
 use super::trial::{Reaction, Trial};
-use crate::archive::PROVENANCE_KEYS;
+use crate::base::support::error::Result;
+use crate::base::tile::Address;
+use crate::examine::mutate::{self, Op, Planted};
 use crate::gate::{Check, Checked, Shortcuts};
-use crate::mutate::{self, Op, Planted};
-use crate::support::error::Result;
-use crate::tile::Address;
+use crate::read::archive::PROVENANCE_KEYS;
 
 const GATE: &str = "check";
 const RECEIPTS_GATE: &str = "check receipts";

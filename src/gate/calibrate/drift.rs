@@ -4,13 +4,13 @@ use std::path::Path;
 
 use super::scratch::Scratch;
 use super::trial::{Reaction, Trial};
-use crate::archive::Archive;
-use crate::baseline::Baseline;
-use crate::drift::{Budget, DriftRule, Finding};
+use crate::base::support::error::Result;
+use crate::base::tile::{Cell, EVERYWHERE, is_water_layer};
+use crate::compare::drift::{Budget, DriftRule, Finding};
+use crate::examine::mutate::{Mutation, Op, Planted};
+use crate::gate::baseline::Baseline;
 use crate::gate::{Drift, Drifted};
-use crate::mutate::{Mutation, Op, Planted};
-use crate::support::error::Result;
-use crate::tile::{Cell, EVERYWHERE, is_water_layer};
+use crate::read::archive::Archive;
 
 /// Whether the defect reaches the least that the default budgets count. A smaller one rightly passes.
 fn is_over_budget(scratch: &Scratch<'_>, op: Op, planted: &Planted) -> Result<bool> {

@@ -10,11 +10,11 @@ use std::path::Path;
 
 use self::scratch::Scratch;
 pub(crate) use self::trial::{Calibrated, Trial};
-use crate::mutate::Op;
-use crate::support::disk::in_temp;
-use crate::support::error::Result;
-use crate::support::interrupt;
-use crate::support::pool::Pool;
+use crate::base::support::disk::in_temp;
+use crate::base::support::error::Result;
+use crate::base::support::interrupt;
+use crate::base::support::pool::Pool;
+use crate::examine::mutate::Op;
 
 pub(crate) fn calibrate(archive: &Path, pool: &Pool) -> Result<Calibrated> {
     let folder = in_temp(tempfile::Builder::new().prefix("tilegate-calibrate-").tempdir())?;

@@ -6,11 +6,11 @@ use itertools::Itertools;
 
 use super::scratch::Scratch;
 use super::trial::{Reaction, Trial};
-use crate::archive::Archive;
-use crate::mutate::{Op, Planted};
-use crate::support::error::Result;
-use crate::tile::{Address, TileFilter, Zooms};
-use crate::verify::{Landmark, LonLat, Place, Rule, Settings, verify};
+use crate::base::support::error::Result;
+use crate::base::tile::{Address, TileFilter, Zooms};
+use crate::examine::mutate::{Op, Planted};
+use crate::examine::verify::{Landmark, LonLat, Place, Rule, Settings, verify};
+use crate::read::archive::Archive;
 
 fn rule_for(op: Op) -> Option<Rule> {
     match op {

@@ -2,14 +2,14 @@
 
 use std::path::{Path, PathBuf};
 
-use crate::archive::Archive;
-use crate::baseline::{Dataset, Project};
-use crate::canon::Policy;
+use crate::base::support::error::Result;
+use crate::base::support::pool::Pool;
+use crate::examine::mutate::{self, Mutation, Op};
+use crate::gate::baseline::{Dataset, Project};
 use crate::gate::{Bless, Detail, ModeChoice, Purpose};
-use crate::mutate::{self, Mutation, Op};
-use crate::store::Mode;
-use crate::support::error::Result;
-use crate::support::pool::Pool;
+use crate::read::archive::Archive;
+use crate::snapshot::canon::Policy;
+use crate::snapshot::store::Mode;
 
 pub(super) const DETAIL: Detail = Detail { limit: 3, pictures: false };
 

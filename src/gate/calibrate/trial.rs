@@ -4,8 +4,8 @@ use std::fmt;
 
 use serde::{Serialize, Serializer};
 
-use crate::support::verdict::Verdict;
-use crate::tile::Address;
+use crate::base::support::verdict::Verdict;
+use crate::base::tile::Address;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) enum Reaction {

@@ -1,10 +1,10 @@
 //! What `init` needs to know of a tile.
 
-use crate::feature::rings::{Polygons, fills_tile};
-use crate::feature::{FeatureCounts, Geometry, GeometryType, Paths};
-use crate::format::mvt::{Fault, Layer};
-use crate::support::text::lossy;
-use crate::tile::is_boundary_layer;
+use crate::base::feature::rings::{Polygons, fills_tile};
+use crate::base::feature::{FeatureCounts, Geometry, GeometryType, Paths};
+use crate::base::support::text::lossy;
+use crate::base::tile::is_boundary_layer;
+use crate::read::format::mvt::{Fault, Layer};
 
 #[derive(Default)]
 pub(super) struct TileMeasures {

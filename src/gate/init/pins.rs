@@ -5,7 +5,7 @@ use std::cmp::Reverse;
 use serde::Serialize;
 
 use super::measure::TileMeasures;
-use crate::tile::{Address, MAX_ZOOM};
+use crate::base::tile::{Address, MAX_ZOOM};
 
 /// A tile of this many uncompressed bytes makes an SVG of some hundred kilobytes.
 const REVIEWABLE_BYTES: u64 = 60_000;

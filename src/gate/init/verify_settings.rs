@@ -3,12 +3,12 @@
 use std::collections::BTreeMap;
 
 use super::LayerTypes;
-use crate::archive::Archive;
-use crate::feature::GeometryType;
-use crate::support::error::Result;
-use crate::support::pool::Pool;
-use crate::tile::{TileFilter, is_boundary_layer, is_water_layer};
-use crate::verify::{Rule, Settings, Severity, verify};
+use crate::base::feature::GeometryType;
+use crate::base::support::error::Result;
+use crate::base::support::pool::Pool;
+use crate::base::tile::{TileFilter, is_boundary_layer, is_water_layer};
+use crate::examine::verify::{Rule, Settings, Severity, verify};
+use crate::read::archive::Archive;
 
 /// What `verify` makes of the archive under the settings that were drafted for it.
 #[derive(Default)]

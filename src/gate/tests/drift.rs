@@ -8,13 +8,13 @@ use proptest::prelude::*;
 
 use super::model::{Case, KEYS, WORDS, ZOOMS, case};
 use super::{baseline, is_true};
-use crate::baseline::Baseline;
-use crate::census::{Census, kind_of_type};
-use crate::drift::{Budgets, BuildFacts, DriftRule, Findings};
-use crate::explain::{Claim, KeyClaim};
-use crate::facts::{Facts, RegionFacts, TileFacts};
-use crate::store::Mode;
-use crate::support::toml_file::TomlFile;
+use crate::base::support::toml_file::TomlFile;
+use crate::compare::drift::{Budgets, BuildFacts, DriftRule, Findings};
+use crate::compare::explain::{Claim, KeyClaim};
+use crate::compare::facts::{Facts, RegionFacts, TileFacts};
+use crate::gate::baseline::Baseline;
+use crate::snapshot::census::{Census, kind_of_type};
+use crate::snapshot::store::Mode;
 use crate::testing::seeded;
 
 const NO_MINIMUM: &str = "[budget]\nmin_features = 0\nmin_tiles = 0\ndown_percent = 0";

@@ -9,11 +9,11 @@ use proptest::collection::{btree_map, vec};
 use proptest::prelude::*;
 use proptest::sample::select;
 
-use crate::canon::{Order, Policy};
-use crate::feature::{GeometryType, Value};
-use crate::map_style::MapStyle;
-use crate::store::Mode;
-use crate::support::sides::Sides;
+use crate::base::feature::{GeometryType, Value};
+use crate::base::support::sides::Sides;
+use crate::snapshot::canon::{Order, Policy};
+use crate::snapshot::map_style::MapStyle;
+use crate::snapshot::store::Mode;
 use crate::testing::slow;
 use crate::testing::tiles::{self, Shape, V};
 

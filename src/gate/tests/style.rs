@@ -11,15 +11,15 @@ use proptest::strategy::ValueTree;
 use serde_json::{Value as Json, json};
 
 use super::model::{Case, Map, WORDS, case};
-use crate::archive::Archive;
-use crate::canon::{Policy, Scheme};
-use crate::census::{self, Drawn, Extras, PaintPlan};
-use crate::explain::drawn_statements;
-use crate::facts::{DrawnFacts, DrawnMaps};
-use crate::map_style::{MAX_MAP_ZOOM, MapStyle};
-use crate::scan::Scan;
-use crate::support::pool::Pool;
-use crate::support::sides::Sides;
+use crate::base::support::pool::Pool;
+use crate::base::support::sides::Sides;
+use crate::compare::explain::drawn_statements;
+use crate::compare::facts::{DrawnFacts, DrawnMaps};
+use crate::read::archive::Archive;
+use crate::snapshot::canon::{Policy, Scheme};
+use crate::snapshot::census::{self, Drawn, Extras, PaintPlan};
+use crate::snapshot::map_style::{MAX_MAP_ZOOM, MapStyle};
+use crate::snapshot::scan::Scan;
 
 const DEEPEST: u8 = 2;
 const PROPERTIES: [&str; 3] = ["circle-radius", "line-width", "text-field"];

@@ -1,0 +1,53 @@
+//! Which files `git add` would pass over, and by which rule.
+
+use itertools::Itertools;
+use serde::Serialize;
+
+use super::Git;
+use crate::base::support::error::Result;
+
+/// A line of a `.gitignore`, or of another file of its kind.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
+pub(crate) struct IgnoreRule {
+    /// From the top level, or absolute.
+    pub source: String,
+    pub line: u64,
+    pub pattern: String,
+}
+
+impl IgnoreRule {
+    /// Whether it matches a name at any depth, and so means the same in another folder's `.gitignore`.
+    pub fn matches_at_any_depth(&self) -> bool {
+        !self.pattern.trim_start_matches("**/").trim_end_matches('/').contains('/')
+    }
+}
+
+pub(crate) struct IgnoredPath {
+    pub path: String,
+    pub rule: IgnoreRule,
+}
+
+impl Git {
+    /// The files at or under `paths` that are ignored and not tracked.
+    pub fn ignored_files(&self, paths: &[&str]) -> Result<Vec<String>> {
+        let options = ["ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--"];
+        let listing = self.run(&[&options, paths].concat())?;
+        Ok(listing.split_terminator('\0').map(str::to_owned).collect())
+    }
+
+    /// Those of `paths` that a rule ignores. At least one must be ignored, or git fails.
+    pub fn ignore_rules(&self, paths: &[String]) -> Result<Vec<IgnoredPath>> {
+        let args = ["check-ignore", "-z", "--verbose", "--no-index", "--stdin"];
+        let input = paths.iter().map(|path| format!("{path}\0")).join("");
+        let mut command = self.command();
+        // This one command refuses the setting. It takes no wildcards anyway.
+        command.env_remove(super::LITERAL_PATHS).stdin(super::input_of(&input)?);
+        let listing = super::output_of(command, &args)?;
+        let parse = |(source, line, pattern, path): (&str, &str, &str, &str)| {
+            let rule = IgnoreRule { source: source.into(), line: line.parse().ok()?, pattern: pattern.into() };
+            Some(IgnoredPath { path: path.into(), rule })
+        };
+        let matches = listing.split_terminator('\0').tuples().filter_map(parse);
+        Ok(matches.filter(|found| !found.rule.pattern.starts_with('!')).collect())
+    }
+}

@@ -1,0 +1,59 @@
+//! The states of the files that a user can return to, other than HEAD.
+
+use super::{Git, INDEX};
+use crate::base::support::disk;
+use crate::base::support::error::Result;
+use crate::base::support::text::lossy;
+
+/// Where `--autostash` records its stash, which `git stash list` does not show, until a rebase or a merge ends.
+const AUTOSTASH_FILES: [&str; 3] = ["rebase-merge/autostash", "rebase-apply/autostash", "MERGE_AUTOSTASH"];
+
+pub(crate) struct Snapshot {
+    /// In words, such as `branch main` or `stash@{0}`.
+    pub name: String,
+    /// An id, or [`INDEX`].
+    pub commit: String,
+    /// The commit in which `git stash -u` put the untracked files.
+    pub untracked: Option<String>,
+}
+
+impl Snapshot {
+    pub fn new(name: &str, commit: &str) -> Self {
+        Self { name: name.to_owned(), commit: commit.to_owned(), untracked: None }
+    }
+}
+
+impl Git {
+    /// The index, every stash, and the tip of every local branch.
+    pub fn snapshots(&self) -> Result<Vec<Snapshot>> {
+        let mut snapshots = vec![Snapshot::new("the index", INDEX)];
+        // `stash list` takes a broken ref for no stash. A pattern fails on one, and may still match nothing.
+        self.run(&["rev-list", "--no-walk", "--glob=refs/stas[h]", "--"])?;
+        let stashes = self.run(&["stash", "list", "--no-show-signature", "--format=%H"])?;
+        for (number, id) in stashes.lines().enumerate() {
+            snapshots.extend(self.stash(&format!("stash@{{{number}}}"), id)?);
+        }
+        for file in AUTOSTASH_FILES {
+            let path = self.folder.join(self.run(&["rev-parse", "--git-path", file])?);
+            if let Some(id) = disk::read_optional(&path)? {
+                snapshots.extend(self.stash("the autostash", lossy(&id).trim())?);
+            }
+        }
+        // Unlike `for-each-ref`, `log` fails on a branch that it cannot read.
+        let tips = self.run(&["log", "--no-show-signature", "--no-walk", "--branches", "--format=%H %S", "--"])?;
+        let tips = tips.lines().filter_map(|line| line.split_once(' '));
+        snapshots.extend(tips.map(|(id, branch)| Snapshot::new(&format!("branch {branch}"), id)));
+        Ok(snapshots)
+    }
+
+    /// The working tree and the index that a stash holds. Its parents are its base, that index, and any untracked files.
+    fn stash(&self, name: &str, id: &str) -> Result<Vec<Snapshot>> {
+        let id = self.resolve(id)?;
+        let parents = self.run(&["rev-parse", &format!("{id}^@")])?;
+        let mut parents = parents.lines().skip(1);
+        let index = parents.next();
+        let untracked = parents.next().map(str::to_owned);
+        let snapshot = |commit| Snapshot { untracked: untracked.clone(), ..Snapshot::new(name, commit) };
+        Ok([id.as_str()].into_iter().chain(index).map(snapshot).collect())
+    }
+}

@@ -1,0 +1,119 @@
+//! How much may change between two builds.
+
+use super::Measure;
+use crate::base::support::sides::Sides;
+
+/// The least change of each measure that is a finding: in features, tile widths and tiles.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Minimums {
+    pub features: f64,
+    pub length: f64,
+    pub area: f64,
+}
+
+impl Minimums {
+    pub(super) fn reached_by(&self, measure: Measure, figure: u64) -> bool {
+        let minimum = match measure {
+            Measure::Features | Measure::Tiles => self.features,
+            Measure::Length => self.length,
+            Measure::Area => self.area,
+        };
+        figure > 0 && measure.in_tile_units(figure) >= minimum
+    }
+}
+
+/// A change is a finding if it is over its percentage and also reaches its minimum.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Budget {
+    pub(super) down_percent: f64,
+    pub(super) up_percent: f64,
+    /// How much of its share a key or a value may lose.
+    pub(super) share_percent: f64,
+    /// For a sharp loss.
+    pub minimums: Minimums,
+    /// For a gain or a mild loss, such as mappers make.
+    pub(super) mild_minimums: Minimums,
+    /// For a key that is gone. No setting raises it.
+    pub(super) min_lost_key: f64,
+    /// For a regional gain of area that is not water: mappers add woods by the valley. In tiles.
+    pub min_land_gain: f64,
+    pub(super) min_tiles: f64,
+    pub(super) names_percent: f64,
+    pub(super) number_factor: f64,
+    pub(super) range_factor: f64,
+    pub(super) min_spikes: f64,
+    pub(super) label_zoom: f64,
+    pub(super) label_km: f64,
+    pub(super) label_percent: f64,
+}
+
+/// A loss is sharp from this share on.
+const SHARP_PERCENT: f64 = 50.0;
+
+impl Budget {
+    pub const DEFAULT: Self = Self {
+        down_percent: 10.0,
+        up_percent: 50.0,
+        share_percent: 25.0,
+        minimums: Minimums { features: 20.0, length: 1.0, area: 0.25 },
+        mild_minimums: Minimums { features: 200.0, length: 3.0, area: 1.0 },
+        min_lost_key: 20.0,
+        min_land_gain: 3.0,
+        min_tiles: 20.0,
+        names_percent: 10.0,
+        number_factor: 1.25,
+        range_factor: 3.0,
+        min_spikes: 10.0,
+        label_zoom: 8.0,
+        label_km: 2.0,
+        label_percent: 2.0,
+    };
+    /// What a style may lose between builds of the same data, where a partial change is often meant.
+    pub(super) const SAME_DATA: Self = Self { share_percent: 75.0, ..Self::DEFAULT.with_no_minimum() };
+
+    pub(super) const fn with_no_minimum(self) -> Self {
+        let minimums = Minimums { features: 0.0, ..self.minimums };
+        Self { minimums, mild_minimums: Minimums { features: 0.0, ..self.mild_minimums }, min_lost_key: 0.0, ..self }
+    }
+
+    /// Whether there are enough features for a finding.
+    pub(super) fn counts(&self, features: u64) -> bool {
+        self.minimums.reached_by(Measure::Features, features)
+    }
+
+    pub(super) fn counts_lost_key(&self, features: u64) -> bool {
+        features > 0 && features as f64 >= self.min_lost_key
+    }
+
+    /// How far a `part` fell, beyond what the fall of its `whole` accounts for.
+    pub(super) fn shortfall(part: Sides<u64>, whole: Sides<u64>) -> u64 {
+        let due = u128::from(part.old) * u128::from(whole.new.min(whole.old)) / u128::from(whole.old.max(1));
+        (due as u64).saturating_sub(part.new)
+    }
+
+    pub(super) fn loses_share(&self, part: Sides<u64>, whole: Sides<u64>) -> bool {
+        let shortfall = Self::shortfall(part, whole);
+        self.counts(shortfall) && 100.0 * shortfall as f64 > self.share_percent * (shortfall + part.new) as f64
+    }
+
+    /// Mappers retag a few roads at a time, so a rare value must lose many features.
+    pub(super) fn value_loses_share(&self, value: Sides<u64>, key: Sides<u64>) -> bool {
+        let shortfall = Self::shortfall(value, key);
+        let is_large = shortfall >= key.old / 20 || self.mild_minimums.reached_by(Measure::Features, shortfall);
+        is_large && self.loses_share(value, key)
+    }
+
+    pub(super) fn is_over_percent(&self, figures: Sides<u64>) -> bool {
+        let percent = if figures.new < figures.old { self.down_percent } else { self.up_percent };
+        percent.is_finite() && 100.0 * figures.new.abs_diff(figures.old) as f64 > percent * figures.old as f64
+    }
+
+    pub(super) fn is_sharp_loss(figures: Sides<u64>) -> bool {
+        100.0 * figures.old.saturating_sub(figures.new) as f64 >= SHARP_PERCENT * figures.old.max(1) as f64
+    }
+
+    pub(super) fn is_exceeded(&self, measure: Measure, figures: Sides<u64>) -> bool {
+        let minimums = if Self::is_sharp_loss(figures) { self.minimums } else { self.mild_minimums };
+        self.is_over_percent(figures) && minimums.reached_by(measure, figures.new.abs_diff(figures.old))
+    }
+}

@@ -1,0 +1,246 @@
+//! The rules that look at the keys and values of a layer at one zoom.
+//!
+//! `key-lost`: a key is gone from a layer at a zoom.
+//!
+//! Minimum: 20 features, however high `min_features` is.
+//!
+//! Why it matters: a style that reads it finds nothing.
+//!
+//! `value-lost`: a counted value is gone; a key of up to 256 values has too many to count; one that had too many has 8
+//! at most; or features begin to repeat a key.
+//!
+//! Minimum: 20 features.
+//!
+//! Why it matters: a filter on it selects nothing.
+//!
+//! `type-changed`: a key gains a kind of value (string, number, boolean), or one kind takes over 25% of another's
+//! share.
+//!
+//! Minimum: 20 features.
+//!
+//! Why it matters: comparisons stop matching.
+//!
+//! `key-share`: a key keeps under 75% of its share of the layer.
+//!
+//! Minimum: 20 features.
+//!
+//! Why it matters: features lost an attribute.
+//!
+//! `value-share`: a counted value keeps under 75% of its share of the key, or, outside layers of labels, under 90% of
+//! its length or area.
+//!
+//! Minimum: 20 features and 5% of the key, or 200; 5 tile widths; 1.25 tiles.
+//!
+//! Why it matters: features changed class.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use super::judged::Judged;
+use super::{Budget, DriftRule, Measure, numbers};
+use crate::base::feature::Value;
+use crate::base::support::sides::Sides;
+use crate::base::support::text::lossy;
+use crate::base::tile::is_label_layer;
+use crate::compare::explain::{Claim, Detail, KeyClaim, Spread, Statement, shown_name};
+use crate::compare::facts::{Fact, Facts, KeyFacts, KeyReading, LayerFacts, Row, Unknown, Unlisted, paired_counts};
+use crate::snapshot::census::{Name, Numbers, is_name_key, kind_of_type};
+
+/// A key that had at most this many values cannot come to have too many to count by a week of mapping.
+const MAX_CATEGORIES: usize = 256;
+/// Nor can one that had too many come to have this few.
+const MAX_COLLAPSED_VALUES: usize = 8;
+
+/// A value must lose this many times `min_length` or `min_area`.
+const VALUE_SIZE_MINIMUMS: u64 = 5;
+
+/// The kinds of value that each key had at any zoom, by layer and key.
+pub(super) struct OldKinds<'a>(BTreeMap<[&'a Name; 2], BTreeSet<&'static str>>);
+
+impl<'a> OldKinds<'a> {
+    pub fn of(facts: &'a Facts) -> Self {
+        let mut kinds: BTreeMap<[&Name; 2], BTreeSet<&'static str>> = BTreeMap::new();
+        for (_, layer_name, layer) in facts.named_layers() {
+            for (key_name, key) in Row::named(&layer.keys).filter(|(_, key)| key.features.old > 0) {
+                kinds.entry([layer_name, key_name]).or_default().extend(key.kinds.old.keys());
+            }
+        }
+        Self(kinds)
+    }
+}
+
+/// The keys of one layer at one zoom.
+pub(super) struct KeyRules<'a> {
+    pub z: u8,
+    pub name: &'a Name,
+    pub layer: &'a LayerFacts,
+    pub budget: Budget,
+    pub old_kinds: &'a OldKinds<'a>,
+    pub judged: &'a mut Judged,
+}
+
+impl KeyRules<'_> {
+    pub fn judge(&mut self) {
+        if self.layer.repeats_a_key.new && !self.layer.repeats_a_key.old {
+            let statement = Statement::new(Some(self.name), self.z, Claim::RepeatedKeys, self.layer.features());
+            self.judged.find(DriftRule::ValueLost, statement);
+        }
+        for row in &self.layer.keys {
+            match row {
+                Row::Named(name, key) => self.judge_key(name, key),
+                Row::Unlisted(unlisted) => self.judge_unlisted(unlisted),
+            }
+        }
+    }
+
+    fn find(&mut self, rule: DriftRule, key: &Name, claim: KeyClaim, figures: Sides<u64>) {
+        let claim = Claim::Key { key: key.clone(), claim };
+        let detail = Detail { layer_features: self.layer.features(), ..Detail::default() };
+        self.judged.find(rule, Statement { detail, ..Statement::new(Some(self.name), self.z, claim, figures) });
+    }
+
+    fn judge_key(&mut self, name: &Name, key: &KeyFacts) {
+        if key.features.new == 0 {
+            if self.budget.counts_lost_key(key.features.old) {
+                self.find(DriftRule::KeyLost, name, KeyClaim::Removed, key.features);
+            }
+            return;
+        }
+        if self.budget.loses_share(key.features, self.layer.features()) {
+            self.find(DriftRule::KeyShare, name, KeyClaim::Count, key.features);
+        }
+        let retyped_kinds = self.judge_kinds(name, key);
+        match &key.reading {
+            Fact::Known(reading) => {
+                self.judge_numbers(name, key, reading);
+                if key.is_measurement {
+                    return;
+                }
+                self.judge_value_sizes(name, key, reading);
+            }
+            // The baseline's own warning says so.
+            Fact::Unknown(_) => {}
+        }
+        match (&key.values.old, &key.values.new) {
+            (Fact::Known(old), Fact::Known(new)) => self.judge_values(name, key, Sides { old, new }, &retyped_kinds),
+            (Fact::Known(old), Fact::Unknown(why)) => self.judge_values_no_longer_counted(name, key, old, *why),
+            (Fact::Unknown(_), Fact::Known(new)) => {
+                if (1..=MAX_COLLAPSED_VALUES).contains(&new.len()) && self.budget.counts(key.features.new) {
+                    let claim = KeyClaim::FewValues(new.len() as u64);
+                    self.find(DriftRule::ValueLost, name, claim, key.features);
+                }
+            }
+            // Ids and names: no one value of theirs has a budget.
+            (Fact::Unknown(_), Fact::Unknown(_)) => {}
+        }
+    }
+
+    fn judge_numbers(&mut self, name: &Name, key: &KeyFacts, reading: &KeyReading) {
+        let is_damaged = |figures: &Sides<Numbers>| numbers::is_damaged(*figures, key.is_measurement, self.budget);
+        if let Some(figures) = reading.numbers.both().filter(is_damaged) {
+            let detail = Detail { numbers: Some(figures.map(Spread::from)), ..Detail::default() };
+            let claim = Claim::Key { key: name.clone(), claim: KeyClaim::Numbers };
+            let statement = Statement::new(Some(self.name), self.z, claim, Sides::same(key.features.new));
+            let detail = detail.with_examples(key.changed_examples().into_iter().take(1));
+            self.judged.find(DriftRule::Number, Statement { detail, ..statement });
+        }
+    }
+
+    /// A few long roads or large woods are much of the map, and few of its features.
+    fn judge_value_sizes(&mut self, name: &Name, key: &KeyFacts, reading: &KeyReading) {
+        // A layer of labels holds a line only while it has a name, and repeats what another layer holds.
+        if is_label_layer(&lossy(self.name)) {
+            return;
+        }
+        let layer = self.layer.amounts;
+        for (value, tallies) in &reading.tallies {
+            let amounts = tallies.map(|tally| tally.amounts);
+            let features = amounts.map(|amounts| amounts.features);
+            let is_told = features.new == 0 && self.budget.counts(features.old)
+                || self.budget.value_loses_share(features, key.features);
+            let length = amounts.map(|amounts| amounts.length);
+            let area = amounts.map(|amounts| amounts.area);
+            let has_fallen = |measure: Measure, part: Sides<u64>, whole: Sides<u64>| {
+                let shortfall = Budget::shortfall(part, whole);
+                self.budget.is_over_percent(Sides { old: part.new + shortfall, new: part.new })
+                    && self.budget.minimums.reached_by(measure, shortfall / VALUE_SIZE_MINIMUMS)
+            };
+            if is_told {
+                continue;
+            } else if has_fallen(Measure::Length, length, layer.map(|amounts| amounts.length)) {
+                self.find(DriftRule::ValueShare, name, KeyClaim::ValueLength(value.clone()), length);
+            } else if has_fallen(Measure::Area, area, layer.map(|amounts| amounts.area)) {
+                self.find(DriftRule::ValueShare, name, KeyClaim::ValueArea(value.clone()), area);
+            }
+        }
+    }
+
+    /// Returns the kinds that have given way to another, which says it for all their values.
+    fn judge_kinds(&mut self, name: &Name, key: &KeyFacts) -> Vec<&'static str> {
+        let kinds = || paired_counts(key.kinds.as_ref());
+        let fallen = kinds().filter(|(_, counts)| self.budget.loses_share(*counts, key.features));
+        let fallen: Vec<&'static str> = fallen.map(|(kind, _)| *kind).collect();
+        let known = self.old_kinds.0.get(&[self.name, name]);
+        let mut is_retyped = false;
+        for (kind, counts) in kinds().filter(|(_, counts)| counts.new > counts.old) {
+            let is_new = known.is_some_and(|known| !known.contains(kind));
+            if (is_new || !fallen.is_empty()) && self.budget.counts(counts.new - counts.old) {
+                self.find(DriftRule::TypeChanged, name, KeyClaim::TypeCount(kind), counts);
+                is_retyped = true;
+            }
+        }
+        if is_retyped { fallen } else { Vec::new() }
+    }
+
+    fn judge_values(
+        &mut self,
+        name: &Name,
+        key: &KeyFacts,
+        values: Sides<&BTreeMap<Value<'static>, u64>>,
+        retyped_kinds: &[&str],
+    ) {
+        let kept_kind =
+            |(value, _): &(&Value<'_>, Sides<u64>)| !retyped_kinds.contains(&kind_of_type(value.type_name()));
+        for (value, counts) in paired_counts(values).filter(kept_kind) {
+            if counts.new == 0 && self.budget.counts(counts.old) {
+                self.find(DriftRule::ValueLost, name, KeyClaim::ValueRemoved(value.clone()), counts);
+            } else if self.budget.value_loses_share(counts, key.features) {
+                self.find(DriftRule::ValueShare, name, KeyClaim::ValueCount(value.clone()), counts);
+            }
+        }
+    }
+
+    fn judge_values_no_longer_counted(
+        &mut self,
+        name: &Name,
+        key: &KeyFacts,
+        old: &BTreeMap<Value<'static>, u64>,
+        why: Unknown,
+    ) {
+        if old.len() <= MAX_CATEGORIES && self.budget.counts(key.features.old) {
+            self.find(DriftRule::ValueLost, name, KeyClaim::Uncounted(old.len() as u64), key.features);
+        } else if old.values().any(|&features| self.budget.counts(features)) {
+            let what = format!("the values of {}", shown_name(name));
+            self.judged.cannot_judge(DriftRule::ValueLost, Some(self.name), self.z, what, why);
+        }
+    }
+
+    fn judge_unlisted(&mut self, unlisted: &Unlisted) {
+        if unlisted.is_kept == Fact::Known(true) {
+            return;
+        }
+        // Rare languages come and go at the limit, and take each other's places there.
+        for key in unlisted.crowded_out.iter().filter(|key| !is_name_key(&key.name)) {
+            if self.budget.counts_lost_key(key.old_features) {
+                self.find(DriftRule::KeyLost, &key.name, KeyClaim::Unlisted, Sides::same(key.old_features));
+            }
+        }
+        // Any fall of the sum may be one whole key.
+        if self.budget.counts_lost_key(Budget::shortfall(unlisted.count, self.layer.features())) {
+            let statement = Statement::new(Some(self.name), self.z, Claim::OtherKeys, unlisted.count);
+            self.judged.find(DriftRule::KeyLost, statement);
+        } else {
+            let what = "some keys".to_owned();
+            self.judged.cannot_judge(DriftRule::KeyLost, Some(self.name), self.z, what, Unknown::TooManyNames);
+        }
+    }
+}

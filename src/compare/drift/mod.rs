@@ -1,0 +1,96 @@
+//! Holds the facts about two builds from different data, in which every tile may differ, to budgets.
+//!
+//! `landmark`: a landmark of `verify.toml` is false.
+//!
+//! Minimum: one.
+//!
+//! Why it matters: it catches losses too small for a budget.
+
+mod budget;
+mod cause;
+mod exceptions;
+mod finding;
+mod judged;
+mod keys;
+mod labels;
+mod layers;
+mod numbers;
+mod regions;
+mod rule;
+mod settings;
+pub(crate) mod skim;
+mod style;
+mod tiles;
+
+use std::collections::BTreeMap;
+
+pub(crate) use budget::Budget;
+pub(crate) use finding::{Finding, Measure};
+pub(crate) use rule::DriftRule;
+pub(crate) use settings::Budgets;
+pub(crate) use style::StyleFacts;
+
+use self::judged::Judged;
+use crate::base::support::verdict::Verdict;
+use crate::compare::facts::{Facts, RegionFacts, TileFacts};
+
+/// All that is known of how a build differs from its baseline.
+pub(crate) struct BuildFacts {
+    pub census: Facts,
+    pub regions: RegionFacts,
+    /// By zoom.
+    pub tiles: BTreeMap<u8, TileFacts>,
+    /// The findings of the rule `landmark`, which come from the archive itself.
+    pub false_landmarks: Vec<Finding>,
+}
+
+pub(crate) struct Findings {
+    /// By rule, and then the largest first.
+    pub listed: Vec<Finding>,
+    /// How many more are known exceptions.
+    pub known: u64,
+    pub allowed: Vec<DriftRule>,
+    pub warnings: Vec<String>,
+}
+
+impl Findings {
+    pub fn of(facts: &BuildFacts, budgets: &Budgets, style: Option<StyleFacts<'_>>) -> Self {
+        let mut judged = Judged::default();
+        tiles::judge(&facts.tiles, budgets.of_layer(None), &mut judged);
+        layers::judge(&facts.census, |layer| budgets.of_layer(layer), &mut judged);
+        labels::judge_labels(&facts.census, budgets, &mut judged);
+        regions::judge(&facts.regions, budgets, &mut judged);
+        let mut warnings = budgets.unmatched_names(&facts.census);
+        warnings.extend(judged.warnings(&budgets.allow));
+        warnings.extend(regions::narrowness_warning(facts).filter(|_| !budgets.allow.contains(&DriftRule::Region)));
+        let mut found = judged.findings;
+        found.extend(facts.false_landmarks.iter().cloned());
+        if let Some(style) = style {
+            skim::name_readers(&mut found, style.style, &facts.census);
+            found.extend(style.drifts(&facts.census, |layer| budgets.of_layer(layer)));
+        }
+        found.retain(|finding| !budgets.allow.contains(&finding.rule));
+        for (index, known) in budgets.known.iter().enumerate().filter(|(_, known)| !budgets.allow.contains(&known.rule))
+        {
+            if !found.iter().any(|finding| exceptions::covers(known, finding)) {
+                warnings.push(format!("{}: {}", budgets.path.display(), known.unused_message(index + 1)));
+            }
+        }
+        let is_known = |finding: &Finding| budgets.known.iter().any(|known| exceptions::covers(known, finding));
+        let (known, unknown): (Vec<Finding>, Vec<Finding>) = found.into_iter().partition(is_known);
+        let [known, mut listed] =
+            [known, unknown].map(|findings| finding::merged(regions::join_touching(findings, budgets)));
+        regions::add_weights(&mut listed, &facts.regions);
+        listed.iter_mut().for_each(|finding| finding.cause = cause::cause_of(finding, &facts.census));
+        Self { listed, known: known.len() as u64, allowed: budgets.allow.clone(), warnings }
+    }
+
+    pub fn verdict(&self) -> Verdict {
+        if self.listed.is_empty() { Verdict::Pass } else { Verdict::Findings }
+    }
+
+    pub fn counts(&self) -> BTreeMap<DriftRule, usize> {
+        let count = |rule: DriftRule| self.listed.iter().filter(|finding| finding.rule == rule).count();
+        DriftRule::ALL.iter().map(|&rule| (rule, count(rule))).collect()
+    }
+}

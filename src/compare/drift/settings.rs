@@ -1,0 +1,128 @@
+//! `drift.toml`: the budgets, overall and by layer, and the known exceptions.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+
+use serde::Deserialize;
+use toml::Spanned;
+
+use super::budget::Minimums;
+use super::{Budget, DriftRule};
+use crate::base::support::error::Result;
+use crate::base::support::toml_file::TomlFile;
+use crate::compare::facts::{Facts, Row};
+use crate::compare::known::Known;
+use crate::snapshot::census::Name;
+
+type Setting = Option<Spanned<f64>>;
+
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+struct BudgetTable {
+    down_percent: Setting,
+    up_percent: Setting,
+    share_percent: Setting,
+    min_features: Setting,
+    min_length: Setting,
+    min_area: Setting,
+    min_tiles: Setting,
+    names_percent: Setting,
+    number_factor: Setting,
+    range_factor: Setting,
+    min_spikes: Setting,
+    label_zoom: Setting,
+    label_km: Setting,
+    label_percent: Setting,
+}
+
+impl BudgetTable {
+    fn over(&self, base: Budget, file: &TomlFile) -> Result<Budget> {
+        let at_least = |least: f64, setting: &Setting, default: f64| match setting {
+            Some(given) if *given.get_ref() >= least => Ok(*given.get_ref()),
+            Some(given) => Err(file.error(given.span(), format!("this budget must be {least} or more"))),
+            None => Ok(default),
+        };
+        let number = |setting: &Setting, default: f64| at_least(0.0, setting, default);
+        // A minimum that is given holds for every change.
+        let minimums = |base: Minimums| {
+            Result::Ok(Minimums {
+                features: number(&self.min_features, base.features)?,
+                length: number(&self.min_length, base.length)?,
+                area: number(&self.min_area, base.area)?,
+            })
+        };
+        Ok(Budget {
+            down_percent: number(&self.down_percent, base.down_percent)?,
+            up_percent: number(&self.up_percent, base.up_percent)?,
+            share_percent: number(&self.share_percent, base.share_percent)?,
+            minimums: minimums(base.minimums)?,
+            mild_minimums: minimums(base.mild_minimums)?,
+            min_lost_key: number(&self.min_features, base.min_lost_key)?.min(Budget::DEFAULT.min_lost_key),
+            min_land_gain: number(&self.min_area, base.min_land_gain)?,
+            min_tiles: number(&self.min_tiles, base.min_tiles)?,
+            names_percent: number(&self.names_percent, base.names_percent)?,
+            number_factor: at_least(1.0, &self.number_factor, base.number_factor)?,
+            range_factor: at_least(1.0, &self.range_factor, base.range_factor)?,
+            min_spikes: number(&self.min_spikes, base.min_spikes)?,
+            label_zoom: number(&self.label_zoom, base.label_zoom)?,
+            label_km: number(&self.label_km, base.label_km)?,
+            label_percent: number(&self.label_percent, base.label_percent)?,
+        })
+    }
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+struct BudgetsFile {
+    allow: Vec<DriftRule>,
+    budget: BudgetTable,
+    layer: BTreeMap<String, BudgetTable>,
+    known: Vec<Known<DriftRule>>,
+}
+
+pub(crate) struct Budgets {
+    pub path: PathBuf,
+    pub allow: Vec<DriftRule>,
+    overall: Budget,
+    by_layer: BTreeMap<String, Budget>,
+    pub(super) known: Vec<Known<DriftRule>>,
+}
+
+impl Budgets {
+    /// An absent file gives the defaults.
+    pub fn read(path: &Path) -> Result<Self> {
+        Self::parse(path, &TomlFile::read_optional(path)?)
+    }
+
+    pub fn parse(path: &Path, file: &TomlFile) -> Result<Self> {
+        let tables: BudgetsFile = file.parse()?;
+        let overall = tables.budget.over(Budget::DEFAULT, file)?;
+        let mut by_layer = BTreeMap::new();
+        for (layer, table) in tables.layer {
+            by_layer.insert(layer, table.over(overall, file)?);
+        }
+        Ok(Self { path: path.to_owned(), allow: tables.allow, overall, by_layer, known: tables.known })
+    }
+
+    /// `None` stands for whole tiles, and for the unlisted layers.
+    pub(super) fn of_layer(&self, layer: Option<&Name>) -> Budget {
+        let own = layer.and_then(|name| self.by_layer.get(str::from_utf8(name).ok()?));
+        own.copied().unwrap_or(self.overall)
+    }
+
+    /// A warning for each layer or key that the file names and neither build has.
+    pub(super) fn unmatched_names(&self, facts: &Facts) -> Vec<String> {
+        let budgeted = self.by_layer.keys().map(|layer| (layer, None));
+        let excepted = self.known.iter().filter_map(|known| Some((known.layer.as_ref()?, known.key.as_ref())));
+        let warning = |(layer, key): (&String, Option<&String>)| {
+            let mut rows = facts.named_layers().filter(|(_, name, _)| ***name == *layer.as_bytes());
+            let is_matched = rows.any(|(_, _, row)| {
+                key.is_none_or(|key| Row::named(&row.keys).any(|(name, _)| **name == *key.as_bytes()))
+            });
+            let key = key.map(|key| format!("key {key:?} of ")).unwrap_or_default();
+            (!is_matched)
+                .then(|| format!("{} names {key}layer {layer:?}, which neither build has", self.path.display()))
+        };
+        budgeted.chain(excepted).filter_map(warning).collect()
+    }
+}

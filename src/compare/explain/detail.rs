@@ -1,0 +1,69 @@
+//! What a statement shows beside its claim. Statements of several zooms join their details.
+
+use std::collections::BTreeSet;
+
+use itertools::Itertools;
+
+use crate::base::feature::Value;
+use crate::base::support::sides::Sides;
+use crate::base::support::stats::add;
+use crate::base::tile::MapPoint;
+use crate::compare::facts::Example;
+use crate::snapshot::census::Numbers;
+
+const MAX_EXAMPLES: usize = 2;
+
+/// The figures of a key's numbers that still hold when zooms are joined.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) struct Spread {
+    count: f64,
+    pub least: f64,
+    pub greatest: f64,
+    pub mean: f64,
+}
+
+impl From<Numbers> for Spread {
+    fn from(numbers: Numbers) -> Self {
+        Self { count: numbers.count as f64, least: numbers.least, greatest: numbers.greatest, mean: numbers.mean }
+    }
+}
+
+impl Spread {
+    fn join(self, other: Self) -> Self {
+        let count = self.count + other.count;
+        let mean = self.mean * (self.count / count) + other.mean * (other.count / count);
+        Self { count, least: self.least.min(other.least), greatest: self.greatest.max(other.greatest), mean }
+    }
+}
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub(crate) struct Detail {
+    /// Of a claim about a key: how many features the layer has.
+    pub layer_features: Sides<u64>,
+    /// All the values of a new key, if they are counted; or those that were merged or split off.
+    pub values: Option<BTreeSet<Value<'static>>>,
+    pub numbers: Option<Sides<Spread>>,
+    /// From the sample.
+    pub examples: Vec<Example>,
+    /// Where a label was.
+    pub at: Option<MapPoint>,
+    /// How far it moved.
+    pub metres: Option<f64>,
+}
+
+impl Detail {
+    pub fn with_examples(self, examples: impl IntoIterator<Item = Example>) -> Self {
+        Self { examples: examples.into_iter().unique().take(MAX_EXAMPLES).collect(), ..self }
+    }
+
+    /// The deeper zoom knows a place more exactly.
+    pub(super) fn join(&mut self, deeper: &Self) {
+        add(&mut self.layer_features.old, deeper.layer_features.old, 1);
+        add(&mut self.layer_features.new, deeper.layer_features.new, 1);
+        self.values = self.values.as_ref().zip(deeper.values.as_ref()).map(|(own, more)| own | more);
+        self.numbers = self.numbers.zip(deeper.numbers).map(|(own, more)| own.zip(more).map(|(a, b)| a.join(b)));
+        self.examples = self.examples.iter().chain(&deeper.examples).unique().take(MAX_EXAMPLES).cloned().collect();
+        self.at = deeper.at;
+        self.metres = deeper.metres;
+    }
+}

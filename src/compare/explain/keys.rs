@@ -1,0 +1,164 @@
+//! What is worth saying of the keys of one layer.
+
+use std::collections::BTreeSet;
+
+use itertools::Itertools;
+
+use super::factor::Factor;
+use super::notable::{keeps_features, stands_out};
+use super::{AcrossZooms, Claim, Detail, KeyClaim, Remark, Spread, numbers, values};
+use crate::base::feature::Value;
+use crate::base::support::sides::Sides;
+use crate::compare::facts::{Fact, Facts, KeyFacts, LayerFacts, Row, paired_counts};
+use crate::snapshot::census::{Name, kind_of_type};
+
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+struct Rename {
+    layer: Name,
+    keys: Sides<Name>,
+}
+
+/// Two unrelated flags can be on the same features, so a rename takes a key with several values, at some zoom.
+pub(super) struct Renames(BTreeSet<Rename>);
+
+impl Renames {
+    pub fn proved_by(facts: &Facts) -> Self {
+        let mut renames = BTreeSet::new();
+        for (_, layer, layer_facts) in facts.named_layers() {
+            for (key, key_facts) in Row::named(&layer_facts.keys) {
+                let has_several_values = match &key_facts.values.old {
+                    Fact::Known(values) => values.len() > 1,
+                    Fact::Unknown(_) => key_facts.features.old > 1,
+                };
+                if let ([heir], true) = (&key_facts.heirs[..], has_several_values) {
+                    renames
+                        .insert(Rename { layer: layer.clone(), keys: Sides { old: key.clone(), new: heir.clone() } });
+                }
+            }
+        }
+        Self(renames)
+    }
+
+    fn has(&self, layer: &Name, old: &Name, new: &Name) -> bool {
+        self.0.contains(&Rename { layer: layer.clone(), keys: Sides { old, new }.map(Name::clone) })
+    }
+}
+
+/// Where unlisted keys changed, the layer's own remarks say so.
+pub(super) fn remarks(layer_name: &Name, layer: &LayerFacts, across: &AcrossZooms<'_>) -> Vec<Remark<Claim>> {
+    let renames = &across.renames;
+    let mut remarks = Vec::new();
+    let mut state = |key: &Name, Remark { claim, figures, detail, is_minor }: Remark<KeyClaim>| {
+        let detail = Detail { layer_features: layer.features(), ..detail };
+        remarks.push(Remark { claim: Claim::Key { key: key.clone(), claim }, figures, detail, is_minor });
+    };
+    let mut heirs: BTreeSet<&Name> = BTreeSet::new();
+    for (name, key) in Row::named(&layer.keys).filter(|(_, key)| key.features.new == 0) {
+        let remark = match key.heirs.iter().find(|heir| renames.has(layer_name, name, heir) && heirs.insert(heir)) {
+            Some(heir) => Remark::new(KeyClaim::Renamed { to: heir.clone() }, Sides::same(key.features.old)),
+            None => Remark::new(KeyClaim::Removed, key.features),
+        };
+        state(name, remark);
+    }
+    for (name, key) in Row::named(&layer.keys).filter(|(name, key)| key.features.new > 0 && !heirs.contains(name)) {
+        let factor = across.factors.get(layer_name, name);
+        match key.features.old {
+            0 => state(name, of_new_key(key)),
+            _ => of_kept_key(layer, key, factor).into_iter().for_each(|remark| state(name, remark)),
+        }
+    }
+    remarks
+}
+
+fn of_new_key(key: &KeyFacts) -> Remark<KeyClaim> {
+    let values = match &key.values.new {
+        // Long values are not counted, so there may be more.
+        Fact::Known(values) if values.values().sum::<u64>() == key.features.new => {
+            Some(values.keys().cloned().collect())
+        }
+        Fact::Known(_) | Fact::Unknown(_) => None,
+    };
+    let numbers = match &key.reading {
+        Fact::Known(reading) => {
+            reading.numbers.new.filter(|numbers| key.is_measurement && numbers.count == key.features.new)
+        }
+        Fact::Unknown(_) => None,
+    };
+    let examples = if values.is_none() && numbers.is_none() { key.changed_examples() } else { Vec::new() };
+    let detail = Detail { values, numbers: numbers.map(Spread::from).map(Sides::same), ..Detail::default() };
+    Remark { detail: detail.with_examples(examples), ..Remark::new(KeyClaim::Added, key.features) }
+}
+
+fn of_kept_key(layer: &LayerFacts, key: &KeyFacts, factor: Option<Factor>) -> Vec<Remark<KeyClaim>> {
+    let keeps_holders = match key.kept {
+        Fact::Known(kept) if kept.values => return Vec::new(),
+        Fact::Known(kept) => kept.holders,
+        Fact::Unknown(_) => false,
+    };
+    let examples = key.changed_examples();
+    let replacements = || examples.iter().filter(|example| example.old.is_some() && example.new.is_some()).cloned();
+    let mut remarks = of_types(key, keeps_holders);
+    let retyped_kinds: Vec<&str> = remarks.iter().flat_map(retyped_kinds).collect();
+    for remark in &mut remarks {
+        remark.is_minor = key.kinds.are_equal();
+        if matches!(remark.claim, KeyClaim::Type(_)) && !remark.is_minor {
+            remark.detail = Detail::default().with_examples(replacements().take(1));
+        }
+    }
+    if stands_out(layer, key.features) {
+        remarks.push(Remark::new(KeyClaim::Count, key.features));
+    }
+    let mut of_values = match (&key.reading, &key.values.old, &key.values.new) {
+        (Fact::Known(reading), ..) if key.is_measurement => {
+            Vec::from_iter(numbers::remark(key, reading, factor, keeps_holders))
+        }
+        (Fact::Known(reading), Fact::Known(old), Fact::Known(new)) if key.kinds.are_equal() => {
+            with_moves(values::moves(reading), values::counts(layer, Sides { old, new }))
+        }
+        (_, Fact::Known(old), Fact::Known(new)) => values::counts(layer, Sides { old, new }),
+        (_, Fact::Unknown(_), _) | (_, _, Fact::Unknown(_)) => Vec::new(),
+    };
+    // The change of kind has said so already.
+    let is_retyped = |value: &Value<'_>| retyped_kinds.contains(&kind_of_type(value.type_name()));
+    of_values.retain(|remark| !remark.claim.value().is_some_and(is_retyped));
+    let shows_values = !of_values.is_empty() || !retyped_kinds.is_empty() && !key.kinds.are_equal();
+    remarks.extend(of_values);
+    if !shows_values && replacements().next().is_some() || remarks.is_empty() && keeps_features(layer) {
+        let detail = Detail::default().with_examples(replacements());
+        remarks.push(Remark { detail, ..Remark::new(KeyClaim::Values, key.features) });
+    }
+    remarks
+}
+
+/// A value's count is minor where a move tells what became of it.
+fn with_moves(moves: Vec<Remark<KeyClaim>>, mut counts: Vec<Remark<KeyClaim>>) -> Vec<Remark<KeyClaim>> {
+    let mut moved: BTreeSet<&Value<'static>> = BTreeSet::new();
+    for remark in &moves {
+        if let KeyClaim::Merged { into: value } | KeyClaim::Split { from: value } = &remark.claim {
+            moved.extend(remark.detail.values.iter().flatten().chain([value]));
+        }
+    }
+    for count in &mut counts {
+        count.is_minor = count.claim.value().is_some_and(|value| moved.contains(value));
+    }
+    moves.into_iter().chain(counts).collect()
+}
+
+fn retyped_kinds(remark: &Remark<KeyClaim>) -> Vec<&'static str> {
+    if let KeyClaim::Type(types) = remark.claim { types.into_iter().collect() } else { Vec::new() }
+}
+
+/// Of kinds of value if any of their counts changed, and else of types of number.
+fn of_types(key: &KeyFacts, keeps_holders: bool) -> Vec<Remark<KeyClaim>> {
+    let counts = if key.kinds.are_equal() { key.types.as_ref() } else { key.kinds.as_ref() };
+    let changed = paired_counts(counts).filter(|(_, figures)| !figures.are_equal()).collect_vec();
+    let (fell, rose): (Vec<_>, Vec<_>) = changed.iter().copied().partition(|(_, figures)| figures.new < figures.old);
+    if let ([(old, _)], [(new, gain)]) = (&fell[..], &rose[..])
+        && (keeps_holders || counts.old.len() == 1 && counts.new.len() == 1)
+    {
+        let claim = KeyClaim::Type(Sides { old: **old, new: **new });
+        return vec![Remark::new(claim, Sides::same(gain.new - gain.old))];
+    }
+    let notable = changed.into_iter().filter(|(_, figures)| keeps_holders || figures.old == 0 || figures.new == 0);
+    notable.map(|(name, figures)| Remark::new(KeyClaim::TypeCount(name), figures)).collect()
+}

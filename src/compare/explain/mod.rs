@@ -1,0 +1,215 @@
+//! Puts facts into words, and holds them against scopes. It states only what is proved, and has a statement for every
+//! difference.
+
+mod detail;
+mod drawn;
+mod expect;
+mod factor;
+mod keys;
+mod layer;
+mod notable;
+mod numbers;
+mod scope;
+mod statement;
+mod values;
+mod wording;
+mod words;
+
+use std::collections::BTreeSet;
+
+pub(crate) use detail::{Detail, Spread};
+pub(crate) use drawn::drawn_statements;
+pub(crate) use expect::Expectation;
+pub(crate) use scope::Scope;
+pub(crate) use statement::{Claim, KeyClaim, LabelClaim, Statement};
+pub(crate) use words::{percent_change, shown_name, shown_value, value_json};
+
+use self::keys::Renames;
+use self::numbers::Factors;
+use self::statement::merged;
+use crate::base::support::sides::Sides;
+use crate::compare::facts::{Fact, Facts, LayerFacts, Row, ZoomFacts};
+use crate::snapshot::census::Name;
+
+/// What differs in one layer at one zoom, as far as scopes need to know.
+#[derive(Clone, Debug, Default)]
+struct Difference {
+    z: u8,
+    /// `None` for what belongs to no listed layer.
+    layer: Option<Name>,
+    /// The keys that changed, or may have.
+    keys: BTreeSet<Name>,
+    /// Whether geometry changed, or may have.
+    touches_geometry: bool,
+    /// Whether it is proved that nothing changed but `keys`.
+    is_only_keys: bool,
+    /// Whether it is proved that nothing changed but coordinates.
+    is_only_geometry: bool,
+    /// Whether, of those, only the direction of lines did.
+    is_only_direction: bool,
+    has_reversed_lines: bool,
+    /// Whether ids changed, or may have.
+    touches_ids: bool,
+    is_only_ids: bool,
+}
+
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Explanation {
+    /// Each is of one zoom.
+    statements: Vec<Statement>,
+    differences: Vec<Difference>,
+}
+
+/// A statement that is not yet tied to its layer and zoom.
+struct Remark<C> {
+    claim: C,
+    figures: Sides<u64>,
+    detail: Detail,
+    is_minor: bool,
+}
+
+impl<C> Remark<C> {
+    fn new(claim: C, figures: Sides<u64>) -> Self {
+        Self { claim, figures, detail: Detail::default(), is_minor: false }
+    }
+}
+
+/// What only the zooms together show.
+struct AcrossZooms<'a> {
+    renames: Renames,
+    factors: Factors<'a>,
+}
+
+/// Of one layer at one zoom.
+const MAX_LABEL_STATEMENTS: usize = 100;
+
+/// About how many features a remark concerns, in a layer of `features`.
+fn size(remark: &Remark<Claim>, features: u64) -> u64 {
+    let Sides { old, new } = remark.figures;
+    let share_of_layer =
+        || (u128::from(features) * u128::from(old.abs_diff(new)) / u128::from(old.max(new).max(1))) as u64;
+    let size = match &remark.claim {
+        _ if remark.is_minor => return 0,
+        Claim::Length | Claim::Area | Claim::Geometry => share_of_layer(),
+        Claim::Key { claim: KeyClaim::ValueLength(_) | KeyClaim::ValueArea(_), .. } => 1,
+        Claim::Key { claim: KeyClaim::Merged { .. } | KeyClaim::Split { .. } | KeyClaim::Scaled(_), .. } => new,
+        Claim::Key { claim: KeyClaim::Values | KeyClaim::Numbers, .. } if !remark.detail.examples.is_empty() => new,
+        Claim::LayerRenamed { .. } | Claim::Extent(_) | Claim::Version(_) => new,
+        Claim::Key { claim: KeyClaim::Renamed { .. } | KeyClaim::Type(_), .. } => new,
+        _ => old.abs_diff(new),
+    };
+    size.max(1)
+}
+
+impl Explanation {
+    /// At `zooms_with_empty_tile_changes` a tile with no layer came or went, or may have within a bucket.
+    pub fn of(facts: &Facts, zooms_with_empty_tile_changes: &BTreeSet<u8>) -> Self {
+        let mut explanation = Self::default();
+        let across = AcrossZooms { renames: Renames::proved_by(facts), factors: Factors::shown_by(facts) };
+        for (&z, zoom) in &facts.0 {
+            explanation.add_whole_layers(z, zoom);
+            let in_both = Row::named(&zoom.layers).filter(|(_, layer)| layer.is_present.are_equal());
+            in_both.for_each(|(name, layer)| explanation.add_layer(z, name, layer, &across));
+            explanation.add_labels(z, zoom);
+            explanation.add_outside_layers(z, zoom, zooms_with_empty_tile_changes.contains(&z));
+        }
+        explanation
+    }
+
+    /// With zooms that say the same thing merged, and the largest change first.
+    pub fn statements(&self) -> Vec<Statement> {
+        merged(&self.statements)
+    }
+
+    fn state(&mut self, z: u8, layer: Option<&Name>, remark: Remark<Claim>, features: u64) {
+        let size = size(&remark, features);
+        let Remark { claim, figures, detail, is_minor } = remark;
+        self.statements.push(Statement { size, detail, is_minor, ..Statement::new(layer, z, claim, figures) });
+    }
+
+    /// Where a whole layer went, its own statement has said so.
+    fn add_labels(&mut self, z: u8, zoom: &ZoomFacts) {
+        let changes = match &zoom.labels {
+            Fact::Known(labels) => &labels.changes,
+            Fact::Unknown(_) => return,
+        };
+        for (name, _) in Row::named(&zoom.layers).filter(|(_, layer)| layer.is_present.are_equal()) {
+            let own = changes.iter().filter(|change| change.layer == *name).take(MAX_LABEL_STATEMENTS);
+            self.statements.extend(own.map(|change| Statement::of_label(z, change)));
+        }
+    }
+
+    /// What belongs to no listed layer.
+    fn add_outside_layers(&mut self, z: u8, zoom: &ZoomFacts, has_empty_tile_changes: bool) {
+        let mut remarks = Vec::new();
+        for row in &zoom.layers {
+            let Row::Unlisted(unlisted) = row else { continue };
+            let differs = match unlisted.is_kept {
+                Fact::Known(is_kept) => !is_kept,
+                Fact::Unknown(_) => !unlisted.count.are_equal(),
+            };
+            remarks.extend(differs.then_some(Remark::new(Claim::OtherLayers, unlisted.count)));
+        }
+        let empty_tiles = Remark::new(Claim::EmptyTiles, zoom.empty_tiles);
+        match zoom.kept {
+            Fact::Known(kept) => {
+                // A tile that only loses or gains its last layer is a change in that layer.
+                remarks.extend((!kept.empty_tiles && !kept.tiles && has_empty_tile_changes).then_some(empty_tiles));
+                remarks.extend((!kept.layer_order).then(|| Remark::new(Claim::LayerOrder, Sides::default())));
+            }
+            Fact::Unknown(_) => remarks.extend((!zoom.empty_tiles.are_equal()).then_some(empty_tiles)),
+        }
+        if !remarks.is_empty() {
+            self.differences.push(Difference { z, ..Difference::default() });
+        }
+        remarks.into_iter().for_each(|remark| self.state(z, None, remark, 0));
+    }
+
+    /// The layers that only one side has.
+    fn add_whole_layers(&mut self, z: u8, zoom: &ZoomFacts) {
+        let one_sided = || Row::named(&zoom.layers).filter(|(_, layer)| !layer.is_present.are_equal());
+        for (name, layer) in one_sided() {
+            let keys = Row::named(&layer.keys).map(|(key, _)| key.clone()).collect();
+            let layer = Some(name.clone());
+            self.differences.push(Difference { z, layer, keys, touches_geometry: true, ..Difference::default() });
+        }
+        let mut heirs: BTreeSet<&Name> = BTreeSet::new();
+        for (name, layer) in one_sided().filter(|(_, layer)| layer.is_present.old) {
+            let features = layer.features().old;
+            let remark = match &layer.heirs[..] {
+                [heir] if heirs.insert(heir) => {
+                    Remark::new(Claim::LayerRenamed { to: heir.clone() }, Sides::same(features))
+                }
+                _ => Remark::new(Claim::LayerRemoved, layer.features()),
+            };
+            self.state(z, Some(name), remark, features);
+        }
+        for (name, layer) in one_sided().filter(|(name, layer)| layer.is_present.new && !heirs.contains(name)) {
+            let remark = Remark::new(Claim::LayerAdded, layer.features());
+            self.state(z, Some(name), remark, layer.features().new);
+        }
+    }
+
+    fn add_layer(&mut self, z: u8, name: &Name, layer: &LayerFacts, across: &AcrossZooms<'_>) {
+        let anything = Difference { z, layer: Some(name.clone()), touches_geometry: true, ..Difference::default() };
+        self.differences.push(match &layer.kept {
+            Fact::Known(kept) if kept.everything => return,
+            Fact::Known(kept) => Difference {
+                keys: kept.changed_keys.clone(),
+                touches_geometry: !kept.features && !kept.parts.all_but_ids && !kept.parts.all_but_direction,
+                is_only_direction: kept.parts.all_but_direction,
+                has_reversed_lines: kept.parts.has_reversed_lines,
+                touches_ids: !kept.features && !kept.attributes,
+                is_only_ids: kept.all_but_ids(),
+                is_only_keys: kept.all_but_keys(),
+                is_only_geometry: kept.all_but_geometry(),
+                ..anything
+            },
+            Fact::Unknown(_) => anything,
+        });
+        let features = layer.features();
+        for remark in layer::remarks(name, layer, across) {
+            self.state(z, Some(name), remark, features.old.max(features.new));
+        }
+    }
+}

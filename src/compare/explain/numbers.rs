@@ -1,0 +1,70 @@
+//! What is worth saying of a measurement: a numeric key with many values.
+
+use std::collections::BTreeMap;
+
+use itertools::Itertools;
+
+use super::detail::{Detail, Spread};
+use super::factor::{Factor, factor_of};
+use super::{KeyClaim, Remark};
+use crate::base::support::sides::Sides;
+use crate::compare::facts::{Example, Fact, Facts, KeyFacts, KeyReading, Row};
+use crate::snapshot::census::{Name, Numbers};
+
+fn number_pair(example: &Example) -> Option<Sides<f64>> {
+    example.as_ref().map(|value| value.as_ref()?.number().filter(|number| number.is_finite())).both()
+}
+
+/// By layer and key. The samples of all the zooms at which a key changed must agree on its factor.
+pub(super) struct Factors<'a>(BTreeMap<[&'a Name; 2], Factor>);
+
+impl<'a> Factors<'a> {
+    pub fn shown_by(facts: &'a Facts) -> Self {
+        let mut pairs: BTreeMap<[&Name; 2], Vec<Sides<f64>>> = BTreeMap::new();
+        for (_, layer_name, layer) in facts.named_layers() {
+            for (key_name, key) in Row::named(&layer.keys).filter(|(_, key)| key.is_measurement) {
+                let examples = match &key.reading {
+                    Fact::Known(reading) => reading.examples.iter().filter_map(number_pair).collect_vec(),
+                    Fact::Unknown(_) => continue,
+                };
+                if examples.iter().any(|pair| !pair.are_equal()) {
+                    pairs.entry([layer_name, key_name]).or_default().extend(examples);
+                }
+            }
+        }
+        Self(pairs.into_iter().filter_map(|(names, pairs)| Some((names, factor_of(&pairs)?))).collect())
+    }
+
+    pub fn get(&self, layer: &Name, key: &Name) -> Option<Factor> {
+        self.0.get(&[layer, key]).copied()
+    }
+}
+
+/// Features that come and go move the figures a little.
+fn is_notable(numbers: Sides<Numbers>) -> bool {
+    let range = numbers.old.greatest - numbers.old.least;
+    let moved = |figure: fn(Numbers) -> f64| (figure(numbers.new) - figure(numbers.old)).abs();
+    moved(|each| each.least).max(moved(|each| each.greatest)) > range / 4.0
+        || moved(|each| each.mean) > numbers.old.mean.abs() / 10.0 && numbers.old.count >= 20
+}
+
+/// `keeps_holders` says that the same features have the key.
+pub(super) fn remark(
+    key: &KeyFacts,
+    reading: &KeyReading,
+    factor: Option<Factor>,
+    keeps_holders: bool,
+) -> Option<Remark<KeyClaim>> {
+    let numbers = reading.numbers.both()?;
+    let is_changed = |example: &&Example| number_pair(example).is_some_and(|pair| !pair.are_equal());
+    let examples = reading.examples.iter().filter(is_changed).cloned().collect_vec();
+    let spreads = numbers.map(Spread::from);
+    let claim = match factor {
+        Some(factor) if !examples.is_empty() => KeyClaim::Scaled(factor),
+        _ if !examples.is_empty() || is_notable(numbers) => KeyClaim::Numbers,
+        _ if keeps_holders && key.kinds.are_equal() && !spreads.are_equal() => KeyClaim::Numbers,
+        _ => return None,
+    };
+    let detail = Detail { numbers: Some(spreads), ..Detail::default() }.with_examples(examples);
+    Some(Remark { detail, ..Remark::new(claim, key.features) })
+}

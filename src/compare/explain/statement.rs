@@ -1,0 +1,354 @@
+//! A statement: one thing that two censuses prove about a change.
+
+use std::cmp::{Ordering, Reverse};
+use std::collections::BTreeMap;
+
+use itertools::Itertools;
+use serde_json::{Value as Json, json};
+
+use super::detail::Detail;
+use super::factor::Factor;
+use super::{shown_name, value_json};
+use crate::base::feature::Value;
+use crate::base::support::sides::Sides;
+use crate::base::support::stats::add;
+use crate::base::support::text::lossy;
+use crate::base::tile::ZoomList;
+use crate::compare::facts::{Example, LabelChange, LabelFate};
+use crate::snapshot::census::{DrawnPart, Name};
+
+/// Each says what a statement's figures count, if that is not features.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Claim {
+    LayerRemoved,
+    LayerAdded,
+    LayerRenamed {
+        to: Name,
+    },
+    /// It had a row in the census, and is now beyond the limit, or gone.
+    LayerUnlisted,
+    Features,
+    GeometryType(&'static str),
+    Vertices,
+    PointsInside,
+    /// The tiles that have the layer.
+    Tiles,
+    Length,
+    Area,
+    LongSegments,
+    /// Ids changed, and nothing else.
+    Ids,
+    /// Some lines run the other way.
+    Direction,
+    /// It counts distinct names, and those of them that are left: an estimate, if they are many.
+    NamesLost,
+    /// It counts labels.
+    Label {
+        name: Name,
+        claim: LabelClaim,
+    },
+    /// Coordinates changed, and nothing else. It counts vertices.
+    Geometry,
+    /// The features are not the same ones, and the census cannot say more.
+    Content,
+    PaintOrder,
+    /// Values that `ordered_by` reads changed, and a new order could hide behind them.
+    PaintOrderUnknown,
+    Extent(Sides<u32>),
+    Version(Sides<u32>),
+    Key {
+        key: Name,
+        claim: KeyClaim,
+    },
+    /// Attributes changed, in a way that no listed key shows.
+    Attributes,
+    /// It counts the attributes of the keys that the census has no row for.
+    OtherKeys,
+    /// It counts the tiles that held something, and those of them that still do.
+    TilesLost,
+    /// Likewise, of the lost tiles that have others under or all around them.
+    Holes,
+    /// It counts the tiles with no layer.
+    EmptyTiles,
+    LayerOrder,
+    /// It counts the features that a style layer draws. Where they are as many, they are others, or look otherwise.
+    Drawn {
+        style_layer: String,
+        part: DrawnPart,
+    },
+    /// A landmark of `verify.toml` is false.
+    Landmark {
+        name: String,
+        cause: String,
+    },
+    /// Some tile now has two layers of one name.
+    RepeatedLayers,
+    /// Some feature now has one key twice.
+    RepeatedKeys,
+    /// Some layer changed that the census has no row for.
+    OtherLayers,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum KeyClaim {
+    Removed,
+    Added,
+    Renamed {
+        to: Name,
+    },
+    /// It had a row in the census, and is now beyond the limit, or gone.
+    Unlisted,
+    Count,
+    /// Features that keep the key have it with another kind of value, or else another type of number.
+    Type(Sides<&'static str>),
+    TypeCount(&'static str),
+    /// Values changed on features that are otherwise the same.
+    Values,
+    /// It had this many values, and now has too many to count.
+    Uncounted(u64),
+    /// It had too many values to count, and now has this many.
+    FewValues(u64),
+    ValueRemoved(Value<'static>),
+    ValueAdded(Value<'static>),
+    ValueCount(Value<'static>),
+    ValueLength(Value<'static>),
+    ValueArea(Value<'static>),
+    /// The features that lost the detail's values are just those that gained this one.
+    Merged {
+        into: Value<'static>,
+    },
+    /// The other way round.
+    Split {
+        from: Value<'static>,
+    },
+    /// The figures of a measurement changed.
+    Numbers,
+    /// Likewise, and one factor fits all of its sample. A factor of 1 is a rounding.
+    Scaled(Factor),
+}
+
+/// As [`LabelFate`], less what differs from zoom to zoom.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum LabelClaim {
+    Gone,
+    /// It is gone, but shows at this deeper zoom.
+    Later {
+        z: u8,
+    },
+    Renamed {
+        to: Name,
+    },
+    Moved,
+    Translated {
+        key: Name,
+        names: Example,
+    },
+    OtherNames,
+}
+
+impl KeyClaim {
+    pub fn value(&self) -> Option<&Value<'static>> {
+        match self {
+            Self::ValueRemoved(value) | Self::ValueAdded(value) | Self::ValueCount(value) => Some(value),
+            Self::ValueLength(value) | Self::ValueArea(value) => Some(value),
+            _ => None,
+        }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct Statement {
+    /// `None` if it is about whole tiles.
+    pub layer: Option<Name>,
+    /// Ascending.
+    pub zooms: Vec<u8>,
+    pub claim: Claim,
+    /// Summed over the zooms.
+    pub figures: Sides<u64>,
+    /// About how many features it concerns. It only orders statements.
+    pub size: u64,
+    pub detail: Detail,
+    /// Whether a reader needs it only if nothing else is said of its key.
+    pub is_minor: bool,
+}
+
+/// Joins the statements that say the same thing of different zooms, and puts the largest first.
+pub(super) fn merged<'a>(statements: impl IntoIterator<Item = &'a Statement>) -> Vec<Statement> {
+    let mut joined: BTreeMap<(&Option<Name>, &Claim, Ordering, bool), Statement> = BTreeMap::new();
+    for statement in statements {
+        let Statement { layer, claim, figures, .. } = statement;
+        joined
+            .entry((layer, claim, figures.old.cmp(&figures.new), statement.is_minor))
+            .and_modify(|earlier| earlier.join(statement))
+            .or_insert_with(|| statement.clone());
+    }
+    joined.into_values().sorted_by_key(|statement| Reverse(statement.size)).collect()
+}
+
+impl Statement {
+    pub fn new(layer: Option<&Name>, z: u8, claim: Claim, figures: Sides<u64>) -> Self {
+        let size = figures.new.abs_diff(figures.old);
+        Self { layer: layer.cloned(), zooms: vec![z], claim, figures, size, detail: Detail::default(), is_minor: false }
+    }
+
+    pub fn of_label(z: u8, change: &LabelChange) -> Self {
+        let mut detail = Detail { at: Some(change.at), ..Detail::default() };
+        let claim = match change.fate.clone() {
+            LabelFate::Gone => LabelClaim::Gone,
+            LabelFate::Renamed { to } => LabelClaim::Renamed { to },
+            LabelFate::Moved { metres } => {
+                detail.metres = Some(metres);
+                LabelClaim::Moved
+            }
+            LabelFate::Translated { key, names } => LabelClaim::Translated { key, names },
+            LabelFate::OtherNames => LabelClaim::OtherNames,
+        };
+        let figures = Sides { old: 1, new: u64::from(claim != LabelClaim::Gone) };
+        let claim = Claim::Label { name: change.name.clone(), claim };
+        Self { detail, size: 1, ..Self::new(Some(&change.layer), z, claim, figures) }
+    }
+
+    /// Adds one that says the same of deeper zooms.
+    pub fn join(&mut self, deeper: &Self) {
+        self.zooms.extend(&deeper.zooms);
+        self.zooms.dedup();
+        self.detail.join(&deeper.detail);
+        add(&mut self.figures.old, deeper.figures.old, 1);
+        add(&mut self.figures.new, deeper.figures.new, 1);
+        add(&mut self.size, deeper.size, 1);
+    }
+
+    pub fn key(&self) -> Option<(&Name, &KeyClaim)> {
+        if let Claim::Key { key, claim } = &self.claim { Some((key, claim)) } else { None }
+    }
+
+    /// Whether the map has lost something. No limit cuts these from a report.
+    pub fn is_loss(&self) -> bool {
+        let fell = self.figures.new < self.figures.old;
+        match &self.claim {
+            Claim::LayerRemoved | Claim::Key { claim: KeyClaim::Removed | KeyClaim::ValueRemoved(_), .. } => true,
+            Claim::Features | Claim::GeometryType(_) | Claim::Length | Claim::Area | Claim::OtherLayers => fell,
+            Claim::Key { claim: KeyClaim::Count | KeyClaim::ValueLength(_) | KeyClaim::ValueArea(_), .. } => fell,
+            Claim::PointsInside | Claim::NamesLost | Claim::Label { .. } => fell,
+            Claim::Key { claim: KeyClaim::Merged { .. }, .. } => true,
+            _ => false,
+        }
+    }
+
+    /// Its word in JSON.
+    pub fn kind(&self) -> &'static str {
+        match &self.claim {
+            Claim::LayerRemoved => "layer-removed",
+            Claim::LayerAdded => "layer-added",
+            Claim::LayerRenamed { .. } => "layer-renamed",
+            Claim::LayerUnlisted => "layer-unlisted",
+            Claim::Features => "features",
+            Claim::GeometryType(_) => "geometry-type",
+            Claim::Vertices => "vertices",
+            Claim::RepeatedLayers => "repeated-layers",
+            Claim::RepeatedKeys => "repeated-keys",
+            Claim::PointsInside => "points-inside",
+            Claim::LongSegments => "long-segments",
+            Claim::Landmark { .. } => "landmark",
+            Claim::Drawn { part: DrawnPart::Features, .. } => "drawn",
+            Claim::Drawn { part: DrawnPart::Texts, .. } => "drawn-text",
+            Claim::Ids => "ids",
+            Claim::Direction => "direction",
+            Claim::NamesLost => "names-lost",
+            Claim::Label { claim, .. } => match claim {
+                LabelClaim::Gone | LabelClaim::Later { .. } => "label-removed",
+                LabelClaim::Renamed { .. } | LabelClaim::Translated { .. } | LabelClaim::OtherNames => "label-renamed",
+                LabelClaim::Moved => "label-moved",
+            },
+            Claim::Tiles => "tiles",
+            Claim::Length => "length",
+            Claim::Area => "area",
+            Claim::Geometry => "geometry",
+            Claim::Content => "content",
+            Claim::PaintOrder => "paint-order",
+            Claim::PaintOrderUnknown => "paint-order-unknown",
+            Claim::OtherKeys => "other-keys",
+            Claim::TilesLost => "tiles-lost",
+            Claim::Holes => "holes",
+            Claim::Extent(_) => "extent",
+            Claim::Version(_) => "version",
+            Claim::Attributes => "attributes",
+            Claim::EmptyTiles => "empty-tiles",
+            Claim::LayerOrder => "layer-order",
+            Claim::OtherLayers => "other-layers",
+            Claim::Key { claim, .. } => match claim {
+                KeyClaim::Removed => "key-removed",
+                KeyClaim::Added => "key-added",
+                KeyClaim::Renamed { .. } => "key-renamed",
+                KeyClaim::Unlisted => "key-unlisted",
+                KeyClaim::Uncounted(_) => "values-uncounted",
+                KeyClaim::FewValues(_) => "values-collapsed",
+                KeyClaim::Count => "key-count",
+                KeyClaim::Type(_) => "type-changed",
+                KeyClaim::TypeCount(_) => "type-count",
+                KeyClaim::ValueLength(_) => "value-length",
+                KeyClaim::ValueArea(_) => "value-area",
+                KeyClaim::Merged { .. } => "values-merged",
+                KeyClaim::Split { .. } => "value-split",
+                KeyClaim::Values | KeyClaim::Numbers | KeyClaim::Scaled(_) => "values-changed",
+                KeyClaim::ValueRemoved(_) => "value-removed",
+                KeyClaim::ValueAdded(_) => "value-added",
+                KeyClaim::ValueCount(_) => "value-count",
+            },
+        }
+    }
+
+    /// What it is about within its key or layer, for JSON.
+    pub fn value(&self) -> Json {
+        match &self.claim {
+            Claim::GeometryType(name) | Claim::Key { claim: KeyClaim::TypeCount(name), .. } => json!(name),
+            Claim::Landmark { name, .. } | Claim::Drawn { style_layer: name, .. } => json!(name),
+            Claim::Label { name, .. } => json!(lossy(name)),
+            Claim::Key { claim: KeyClaim::Merged { into: value } | KeyClaim::Split { from: value }, .. } => {
+                value_json(value)
+            }
+            Claim::Key { claim, .. } => claim.value().map_or(Json::Null, value_json),
+            _ => Json::Null,
+        }
+    }
+
+    /// What it was and what it is, for JSON: names for a rename or a change of type, and else figures.
+    pub fn states(&self) -> Sides<Json> {
+        let names = |old: &[u8], new: &[u8]| Sides { old, new }.map(|name| json!(lossy(name)));
+        match &self.claim {
+            Claim::LayerRenamed { to } => names(self.layer.as_deref().unwrap_or_default(), to),
+            Claim::Key { key, claim: KeyClaim::Renamed { to } } => names(key, to),
+            Claim::Label { name, claim: LabelClaim::Renamed { to } } => names(name, to),
+            Claim::Label { claim: LabelClaim::Translated { names, .. }, .. } => {
+                names.as_ref().map(|name| name.as_ref().map_or(Json::Null, value_json))
+            }
+            Claim::Key { claim: KeyClaim::Type(types), .. } => types.map(|name| json!(name)),
+            Claim::Extent(numbers) | Claim::Version(numbers) => numbers.map(|number| json!(number)),
+            _ => self.figures.map(|figure| json!(figure)),
+        }
+    }
+
+    /// What every sampled number of its key was multiplied by.
+    pub fn factor(&self) -> Option<f64> {
+        if let Claim::Key { claim: KeyClaim::Scaled(factor), .. } = self.claim { Some(factor.ratio()) } else { None }
+    }
+
+    /// How many features a rename or a change of type concerns.
+    pub fn features(&self) -> Option<u64> {
+        let is_transition = matches!(
+            self.claim,
+            Claim::LayerRenamed { .. } | Claim::Key { claim: KeyClaim::Renamed { .. } | KeyClaim::Type(_), .. }
+        );
+        is_transition.then_some(self.figures.new)
+    }
+
+    /// Its layer and zooms, as in `water z9-14`.
+    pub fn subject(&self) -> String {
+        let layer = match (&self.claim, &self.layer) {
+            (Claim::Drawn { style_layer, .. }, _) => shown_name(style_layer.as_bytes()),
+            (_, Some(layer)) => shown_name(layer),
+            (_, None) => "*".to_owned(),
+        };
+        format!("{layer} {}", ZoomList::of(self.zooms.iter().copied()).labelled())
+    }
+}

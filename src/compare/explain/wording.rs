@@ -1,0 +1,185 @@
+//! What a statement says of its layer and zooms.
+
+use std::collections::BTreeSet;
+use std::fmt;
+
+use itertools::Itertools;
+
+use super::detail::Spread;
+use super::statement::LabelClaim;
+use super::words::{shown_distance, shown_example, shown_label, shown_number};
+use super::{Claim, KeyClaim, Statement, percent_change, shown_name, shown_value};
+use crate::base::feature::Value;
+use crate::base::support::sides::Sides;
+use crate::base::support::text::{counted, grouped};
+use crate::snapshot::census::DrawnPart;
+
+const MAX_VALUES_LISTED: usize = 4;
+
+fn listed(values: &BTreeSet<Value<'static>>) -> String {
+    let first = values.iter().take(MAX_VALUES_LISTED).map(shown_value).join(", ");
+    match values.len().saturating_sub(MAX_VALUES_LISTED) {
+        0 => first,
+        more => format!("{first} and {more} more"),
+    }
+}
+
+/// Each figure that reads otherwise than before.
+fn changed_figures(spreads: Sides<Spread>) -> Vec<String> {
+    let figures = [
+        ("least", spreads.map(|spread| shown_number(spread.least, 7))),
+        ("greatest", spreads.map(|spread| shown_number(spread.greatest, 7))),
+        ("mean", spreads.map(|spread| shown_number(spread.mean, 4))),
+    ];
+    let changed = figures.into_iter().filter(|(_, shown)| !shown.are_equal());
+    changed.map(|(name, shown)| format!("{name} {} -> {}", shown.old, shown.new)).collect()
+}
+
+/// A share that is neither none nor all never reads so.
+fn percent_of(part: u64, whole: u64) -> u64 {
+    let percent = (100.0 * part as f64 / whole.max(1) as f64).round() as u64;
+    if part == 0 || part >= whole { percent } else { percent.clamp(1, 99) }
+}
+
+impl Statement {
+    fn write_key_claim(&self, f: &mut fmt::Formatter<'_>, key: &str, claim: &KeyClaim) -> fmt::Result {
+        let Sides { old, new } = self.figures.map(grouped);
+        let features = self.figures.map(|count| counted(count, "feature"));
+        let detail = &self.detail;
+        let values = detail.values.as_ref().map(listed).unwrap_or_default();
+        let figures = detail.numbers.map(changed_figures).unwrap_or_default();
+        let size = |value: &Value<'_>, noun: &str| {
+            format!("{key} = {}: {}", shown_value(value), percent_change(self.figures, "less", noun))
+        };
+        match claim {
+            KeyClaim::Removed => write!(f, "{key} is gone ({})", features.old),
+            KeyClaim::Added => {
+                let all =
+                    if self.figures.new == detail.layer_features.new && self.figures.new > 1 { "all " } else { "" };
+                match (detail.values.as_ref().map_or(0, BTreeSet::len), detail.numbers) {
+                    (1, _) => write!(f, "{key} is new: always {values}"),
+                    (_, Some(Sides { new, .. })) => {
+                        write!(
+                            f,
+                            "{key} is new: from {} to {}",
+                            shown_number(new.least, 7),
+                            shown_number(new.greatest, 7)
+                        )
+                    }
+                    (0, None) => write!(f, "{key} is new"),
+                    (_, None) => write!(f, "{key} is new: {values}"),
+                }?;
+                write!(f, " ({all}{})", features.new)
+            }
+            KeyClaim::Renamed { to } => write!(f, "{key} renamed to {} ({})", shown_name(to), features.new),
+            KeyClaim::Unlisted => write!(f, "{key} is gone, or beyond the census's limit ({})", features.old),
+            KeyClaim::Uncounted(values) => {
+                write!(f, "{key} had {}, and now has too many to count ({})", counted(*values, "value"), features.new)
+            }
+            KeyClaim::FewValues(values) => {
+                write!(f, "{key} had too many values to count, and now has {values} ({})", features.new)
+            }
+            KeyClaim::Count => {
+                let shares = self.figures.zip(detail.layer_features).map(|(part, whole)| percent_of(part, whole));
+                write!(f, "{key}: on {old} -> {new} features ({}% -> {}% of the layer)", shares.old, shares.new)
+            }
+            KeyClaim::Type(types) => write!(f, "{key}: {} -> {} ({})", types.old, types.new, features.new),
+            KeyClaim::TypeCount(name) => write!(f, "{key}: {name} values on {old} -> {new} features"),
+            KeyClaim::Numbers if !figures.is_empty() => write!(f, "{key}: {}", figures.join(", ")),
+            KeyClaim::Values | KeyClaim::Numbers => write!(f, "{key}: values changed, among {}", features.new),
+            KeyClaim::Scaled(factor) => {
+                match (factor.divides, factor.written()) {
+                    (false, 1.0) => write!(f, "{key} is rounded"),
+                    (false, written) => write!(f, "{key} × {}", shown_number(written, 7)),
+                    (true, written) => write!(f, "{key} ÷ {}", shown_number(written, 7)),
+                }?;
+                write!(f, " in the sample")?;
+                figures.last().map_or(Ok(()), |figure| write!(f, "; {figure}"))
+            }
+            KeyClaim::Merged { into } => write!(f, "{key}: {values} -> {} ({})", shown_value(into), features.new),
+            KeyClaim::Split { from } => write!(f, "{key}: {} -> {values} ({})", shown_value(from), features.new),
+            KeyClaim::ValueRemoved(value) => write!(f, "{key} = {} is gone ({old})", shown_value(value)),
+            KeyClaim::ValueAdded(value) => write!(f, "{key} = {} is new ({new})", shown_value(value)),
+            KeyClaim::ValueCount(value) => write!(f, "{key} = {}: {old} -> {new}", shown_value(value)),
+            KeyClaim::ValueLength(value) => f.write_str(&size(value, "length")),
+            KeyClaim::ValueArea(value) => f.write_str(&size(value, "area")),
+        }
+    }
+
+    fn write_label_claim(&self, f: &mut fmt::Formatter<'_>, label: &str, claim: &LabelClaim) -> fmt::Result {
+        match claim {
+            LabelClaim::Gone => write!(f, "the label {label} is gone"),
+            LabelClaim::Later { z } => write!(f, "the label {label} no longer shows before z{z}"),
+            LabelClaim::Renamed { to } => write!(f, "the label {label} is now {}", shown_label(to)),
+            LabelClaim::Moved => {
+                write!(f, "the label {label} moved {}", shown_distance(self.detail.metres.unwrap_or(0.0)))
+            }
+            LabelClaim::Translated { key, names } => {
+                write!(f, "the label {label}: {} {}", shown_name(key), shown_example(names))
+            }
+            LabelClaim::OtherNames => write!(f, "the label {label} changed in some language"),
+        }
+    }
+
+    fn write_claim(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let figures = self.figures;
+        let lost = || format!("{} of {}", grouped(figures.old - figures.new), counted(figures.old, "tile"));
+        let shift = |noun: &str| format!("{} -> {} {noun}s", grouped(figures.old), grouped(figures.new));
+        let features = figures.map(|count| counted(count, "feature"));
+        match &self.claim {
+            Claim::LayerRemoved => write!(f, "the layer is gone ({})", features.old),
+            Claim::LayerAdded => write!(f, "the layer is new ({})", features.new),
+            Claim::LayerRenamed { to } => write!(f, "the layer is renamed to {} ({})", shown_name(to), features.new),
+            Claim::LayerUnlisted => write!(f, "the layer is gone, or beyond the census's limit ({})", features.old),
+            Claim::Features => f.write_str(&shift("feature")),
+            Claim::GeometryType(name) => f.write_str(&shift(name)),
+            Claim::Vertices => f.write_str(&percent_change(figures, "fewer", "vertices")),
+            Claim::PointsInside => write!(f, "{} inside their tiles", shift("point")),
+            Claim::RepeatedLayers => write!(f, "tiles now repeat a layer's name, and viewers keep only the last"),
+            Claim::RepeatedKeys => write!(f, "features now repeat a key, and viewers keep only its last value"),
+            Claim::Tiles => write!(f, "in {}", shift("tile")),
+            Claim::Length => f.write_str(&percent_change(figures, "less", "length")),
+            Claim::Area => f.write_str(&percent_change(figures, "less", "area")),
+            Claim::LongSegments => f.write_str(&shift("very long segment")),
+            Claim::Geometry if figures.are_equal() => write!(f, "geometry only, as many vertices as before"),
+            Claim::Geometry => write!(f, "geometry only, {}", percent_change(figures, "fewer", "vertices")),
+            Claim::Ids => write!(f, "only ids changed, among {}", features.new),
+            Claim::Direction => write!(f, "lines reversed, among {}", features.new),
+            Claim::Content => write!(f, "still {}, but their geometry or ids changed", features.new),
+            Claim::PaintOrder => write!(f, "the paint order changed"),
+            Claim::PaintOrderUnknown => write!(f, "the paint order may have changed: a key of ordered_by did"),
+            Claim::OtherKeys => write!(f, "keys beyond the census's limit may be gone ({})", shift("attribute")),
+            Claim::TilesLost => write!(f, "gone or empty: {}", lost()),
+            Claim::Holes => write!(f, "gone or empty, with tiles under or around them: {}", lost()),
+            Claim::Extent(extents) => write!(f, "extent {} -> {}", extents.old, extents.new),
+            Claim::Version(versions) => write!(f, "version {} -> {}", versions.old, versions.new),
+            Claim::Key { key, claim } => self.write_key_claim(f, &shown_name(key), claim),
+            Claim::NamesLost => {
+                write!(f, "about {}% of the names are gone", percent_of(figures.old - figures.new, figures.old))
+            }
+            Claim::Label { name, claim } => self.write_label_claim(f, &shown_label(name), claim),
+            Claim::Drawn { part: DrawnPart::Texts, .. } => {
+                write!(f, "draws text on {} -> {}", grouped(figures.old), grouped(figures.new))
+            }
+            Claim::Drawn { .. } if figures.are_equal() => write!(f, "draws its {} otherwise", features.new),
+            Claim::Drawn { .. } => write!(f, "draws {} -> {}", grouped(figures.old), grouped(figures.new)),
+            Claim::Landmark { cause, .. } => f.write_str(cause),
+            Claim::Attributes => write!(f, "attributes changed in a way that the census cannot tie to a key"),
+            Claim::EmptyTiles if figures.are_equal() => write!(f, "other tiles than before have no layer"),
+            Claim::EmptyTiles => write!(f, "{} with no layer", shift("tile")),
+            Claim::LayerOrder => write!(f, "layers changed order, in tiles that repeat a layer's name"),
+            Claim::OtherLayers => write!(f, "layers beyond the census's limit changed ({})", shift("feature")),
+        }
+    }
+}
+
+/// What it says of its [`Statement::subject`].
+impl fmt::Display for Statement {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.write_claim(f)?;
+        match &self.detail.examples[..] {
+            [] => Ok(()),
+            examples => write!(f, "; e.g. {}", examples.iter().map(shown_example).format(", ")),
+        }
+    }
+}

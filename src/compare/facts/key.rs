@@ -1,0 +1,116 @@
+//! The facts of one key of a layer at one zoom.
+
+use std::collections::BTreeMap;
+
+use itertools::Itertools;
+
+use super::sample::Pairs;
+use super::{Evidence, Example, Fact, Row, Unknown};
+use crate::base::feature::Value;
+use crate::base::support::sides::Sides;
+use crate::snapshot::census::{Aligned, KeyCensus, Name, NameTable, Numbers, ValueTally, is_name_key};
+
+/// How many features have each thing.
+type Counts<T> = BTreeMap<T, u64>;
+
+pub(crate) struct KeyFacts {
+    /// 0 on a side that lacks the key.
+    pub features: Sides<u64>,
+    /// By MVT's types of value.
+    pub types: Sides<Counts<&'static str>>,
+    /// By what a style can tell apart: string, number or boolean.
+    pub kinds: Sides<Counts<&'static str>>,
+    pub values: Sides<Fact<Counts<Value<'static>>>>,
+    pub kept: Fact<KeyKept>,
+    /// If it is gone: each key that has gained just its values, on just its features.
+    pub heirs: Vec<Name>,
+    pub reading: Fact<KeyReading>,
+    /// Whether it had many numbers, so that its figures describe it, and not its single values. Never in format 2.
+    pub is_measurement: bool,
+}
+
+/// What format 3 records of a key's values.
+pub(crate) struct KeyReading {
+    /// `None` on a side where it has no number.
+    pub numbers: Sides<Option<Numbers>>,
+    /// Empty unless both sides count its values.
+    pub tallies: BTreeMap<Value<'static>, Sides<ValueTally>>,
+    /// From each sampled pair of features that had or has the key, changed or not.
+    pub examples: Vec<Example>,
+}
+
+fn paired_tallies(
+    tallies: Sides<&BTreeMap<Value<'static>, ValueTally>>,
+) -> BTreeMap<Value<'static>, Sides<ValueTally>> {
+    let pair =
+        |value: &Value<'static>| (value.clone(), tallies.map(|side| side.get(value).copied().unwrap_or_default()));
+    tallies.old.keys().chain(tallies.new.keys()).map(pair).collect()
+}
+
+/// What fingerprints prove to be the same of a key.
+#[derive(Clone, Copy)]
+pub(crate) struct KeyKept {
+    /// Which features have it, by their geometry and id.
+    pub holders: bool,
+    /// Those, and the value of each.
+    pub values: bool,
+}
+
+/// Each thing that either side counts, where one that is absent counts 0.
+pub(crate) fn paired_counts<T: Ord>(counts: Sides<&Counts<T>>) -> impl Iterator<Item = (&T, Sides<u64>)> {
+    let things = counts.old.keys().merge(counts.new.keys()).dedup();
+    things.map(move |thing| (thing, counts.map(|side| side.get(thing).copied().unwrap_or(0))))
+}
+
+fn heirs_of(gone: &KeyCensus, aligned: &Aligned<'_, KeyCensus>) -> Vec<Name> {
+    let inherits = |heir: &Sides<Option<&KeyCensus>>| {
+        let values = heir.map(|key| key.map(|key| key.values).unwrap_or_default());
+        values.new - values.old == gone.values
+    };
+    aligned.rows.iter().filter(|(_, heir)| inherits(heir)).map(|(name, _)| Name::from(*name)).collect()
+}
+
+impl KeyFacts {
+    /// The sampled features whose value is another. Another type of number is not.
+    pub fn changed_examples(&self) -> Vec<Example> {
+        let is_changed =
+            |example: &&Example| !example.as_ref().map(|value| value.clone().map(Value::by_value)).are_equal();
+        match &self.reading {
+            Fact::Known(reading) => reading.examples.iter().filter(is_changed).cloned().collect(),
+            Fact::Unknown(_) => Vec::new(),
+        }
+    }
+
+    pub(super) fn rows(tables: Sides<&NameTable<KeyCensus>>, pairs: &Pairs, evidence: Evidence<'_>) -> Vec<Row<Self>> {
+        let aligned = NameTable::align(tables);
+        let absent = KeyCensus::default();
+        Row::all(&aligned, evidence, |name, listed| {
+            let keys = listed.map(|key| key.unwrap_or(&absent));
+            let why_uncounted = if is_name_key(name) { Unknown::NamesAreNotCounted } else { Unknown::TooManyValues };
+            let is_proved_gone = evidence.policy.is_some() && listed.new.is_none();
+            let heirs = if is_proved_gone { heirs_of(keys.old, &aligned) } else { Vec::new() };
+            let tallies = keys.map(KeyCensus::by_value);
+            let counts = |tallies: &BTreeMap<Value<'static>, ValueTally>| {
+                Fact::Known(tallies.iter().map(|(value, tally)| (value.clone(), tally.amounts.features)).collect())
+            };
+            let reading = evidence.read(|| KeyReading {
+                numbers: keys.map(|key| key.numbers),
+                tallies: tallies.as_ref().map(Option::as_ref).both().map(paired_tallies).unwrap_or_default(),
+                examples: pairs.examples(name),
+            });
+            Self {
+                features: keys.map(KeyCensus::features),
+                types: keys.map(KeyCensus::by_type),
+                kinds: keys.map(KeyCensus::by_kind),
+                values: tallies.as_ref().map(|tallies| tallies.as_ref().map_or(Fact::Unknown(why_uncounted), counts)),
+                kept: evidence.prove(|_| KeyKept {
+                    holders: keys.map(|key| key.holders).are_equal(),
+                    values: keys.map(|key| key.values).are_equal(),
+                }),
+                heirs,
+                is_measurement: matches!(reading, Fact::Known(_)) && listed.old.unwrap_or(keys.new).has_many_numbers(),
+                reading,
+            }
+        })
+    }
+}

@@ -1,0 +1,123 @@
+//! The facts of what became of each label of a zoom.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use itertools::Itertools;
+
+use crate::base::feature::Value;
+use crate::base::support::sides::Sides;
+use crate::base::tile::{Address, MapPoint};
+use crate::snapshot::census::{Label, Labels, Name, TILE_WIDTH};
+
+/// A pixel of a 256-pixel tile. A label that is nearer than this to where another was has taken its place.
+const SAME_PLACE: f64 = TILE_WIDTH as f64 / 256.0;
+
+fn place_of(label: &Label) -> MapPoint {
+    let [x, y] = label.position.map(|offset| offset as f64 / TILE_WIDTH as f64);
+    Address::from_id(label.tile_id).point(x, y)
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) enum LabelFate {
+    /// No label of its layer has its name, or its place.
+    Gone,
+    /// The label in its place has another name.
+    Renamed { to: Name },
+    /// It moved by a pixel or more.
+    Moved { metres: f64 },
+    /// Its name under one key is another, or is gone.
+    Translated { key: Name, names: Sides<Option<Value<'static>>> },
+    /// It has no more name keys than before, and not the same names. Which differ is beyond the census's limit.
+    OtherNames,
+}
+
+pub(crate) struct LabelChange {
+    pub layer: Name,
+    pub name: Name,
+    /// Where it was.
+    pub at: MapPoint,
+    pub tile_id: u64,
+    pub fate: LabelFate,
+}
+
+pub(crate) struct LabelFacts {
+    /// How many of the old labels could be looked for.
+    pub compared: u64,
+    /// Whether that is all that the zoom had.
+    pub is_whole: bool,
+    pub changes: Vec<LabelChange>,
+    /// The layer and name of each label of the new side.
+    pub new_names: BTreeSet<[Name; 2]>,
+}
+
+/// A name that is new, or that has only moved to another key, is no change.
+fn lost_names(labels: Sides<&Label>) -> Vec<LabelFate> {
+    let names = labels.map(|label| label.names.iter().collect::<BTreeMap<Name, Value<'static>>>());
+    let is_known =
+        labels.zip(names.as_ref()).into_iter().all(|(label, names)| label.languages == 1 || !names.is_empty());
+    if !is_known {
+        let has_changed = labels.old.digest != labels.new.digest && labels.new.languages <= labels.old.languages;
+        return Vec::from_iter(has_changed.then_some(LabelFate::OtherNames));
+    }
+    let main_name = Value::String(labels.new.name.to_vec().into());
+    let has_lost_keys = labels.new.languages < labels.old.languages;
+    let fate = |(key, old): (&Name, &Value<'static>)| {
+        let new = names.new.get(key);
+        let is_kept = match new {
+            Some(new) => new == old,
+            None => !has_lost_keys && (*old == main_name || names.new.values().contains(old)),
+        };
+        let names = Sides { old: Some(old.clone()), new: new.cloned() };
+        (!is_kept).then(|| LabelFate::Translated { key: key.clone(), names })
+    };
+    names.old.iter().filter_map(fate).collect()
+}
+
+/// Takes the label that is nearest to `at`, if it is within `reach`.
+fn take_nearest<'a>(labels: &mut Vec<&'a Label>, at: MapPoint, reach: f64) -> Option<&'a Label> {
+    let distances = labels.iter().map(|label| place_of(label).distance(at));
+    let (index, _) =
+        distances.enumerate().filter(|(_, distance)| *distance < reach).min_by(|a, b| a.1.total_cmp(&b.1))?;
+    Some(labels.swap_remove(index))
+}
+
+impl LabelFacts {
+    pub(super) fn between(z: u8, labels: Sides<&Labels>) -> Self {
+        let pixel = SAME_PLACE / (TILE_WIDTH << z) as f64;
+        let is_covered = |hash: u64| labels.into_iter().all(|side| side.covers_name_of(hash));
+        let mut unpaired =
+            labels.old.members.iter().filter(|(hash, _)| is_covered(**hash)).map(|(_, old)| old).collect_vec();
+        let compared = unpaired.len() as u64;
+        let mut by_name = labels.new.members.values().into_group_map_by(|label| [&label.layer, &label.name]);
+        let mut changes = Vec::new();
+        let mut tell = |old: &Label, fate: LabelFate| {
+            let (layer, name) = (old.layer.clone(), old.name.clone());
+            changes.push(LabelChange { layer, name, at: place_of(old), tile_id: old.tile_id, fate });
+        };
+        // Labels that stayed are paired first, so that none is taken for a namesake that moved.
+        for reach in [pixel, f64::INFINITY] {
+            unpaired.retain(|&old| {
+                let at = place_of(old);
+                let namesakes = by_name.get_mut(&[&old.layer, &old.name]);
+                let Some(new) = namesakes.and_then(|namesakes| take_nearest(namesakes, at, reach)) else { return true };
+                if reach > pixel {
+                    let metres = at.metres(at.distance(place_of(new)));
+                    tell(old, LabelFate::Moved { metres });
+                }
+                lost_names(Sides { old, new }).into_iter().for_each(|fate| tell(old, fate));
+                false
+            });
+        }
+        let newcomers = by_name.into_values().flatten().sorted();
+        let mut by_tile = newcomers.into_group_map_by(|label| (&label.layer, label.tile_id));
+        for old in unpaired {
+            let neighbours = by_tile.get_mut(&(&old.layer, old.tile_id));
+            // At a shallow zoom a pixel holds several towns, so only the very place counts.
+            let heir =
+                neighbours.and_then(|neighbours| take_nearest(neighbours, place_of(old), pixel / SAME_PLACE / 2.0));
+            tell(old, heir.map_or(LabelFate::Gone, |heir| LabelFate::Renamed { to: heir.name.clone() }));
+        }
+        let new_names = labels.new.members.values().map(|label| [label.layer.clone(), label.name.clone()]).collect();
+        Self { compared, is_whole: labels.into_iter().all(Labels::is_whole), changes, new_names }
+    }
+}

@@ -1,0 +1,198 @@
+//! The facts of one layer at one zoom.
+
+use std::collections::BTreeSet;
+
+use super::sample::Pairs;
+use super::{Evidence, Fact, KeyFacts, NameFacts, Row, Unknown};
+use crate::base::support::sides::Sides;
+use crate::snapshot::canon::Order;
+use crate::snapshot::census::{Amounts, GEOMETRY_TYPE_NAMES, LayerCensus, Name, NameTable, WireOrders};
+
+/// Every figure is 0 on a side that lacks the layer.
+pub(crate) struct LayerFacts {
+    pub is_present: Sides<bool>,
+    pub tiles: Sides<u64>,
+    /// Inside their tiles, unless one side is of format 2.
+    pub amounts: Sides<Amounts>,
+    pub geometry_types: Sides<[u64; GEOMETRY_TYPE_NAMES.len()]>,
+    pub vertices: Sides<u64>,
+    pub version: Sides<u32>,
+    pub extent: Sides<u32>,
+    pub keys: Vec<Row<KeyFacts>>,
+    /// Whether any feature has one key twice.
+    pub repeats_a_key: Sides<bool>,
+    pub kept: Fact<Kept>,
+    /// If it is gone: each new layer that has just its content.
+    pub heirs: Vec<Name>,
+    pub reading: Fact<LayerReading>,
+}
+
+/// What format 3 records of a layer.
+pub(crate) struct LayerReading {
+    pub points_inside: Sides<u64>,
+    pub names: NameFacts,
+}
+
+/// What format 3 proves of a layer whose features are not the same.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct KeptParts {
+    pub all_but_ids: bool,
+    pub all_but_direction: bool,
+    /// Whether some line is proved to run the other way, whatever else changed.
+    pub has_reversed_lines: bool,
+}
+
+impl KeptParts {
+    fn between(layers: Sides<&LayerCensus>, pairs: &Pairs) -> Self {
+        if layers.map(|layer| layer.without_attributes).are_equal() {
+            return Self::default();
+        }
+        let marks = layers.map(|layer| layer.marks);
+        let all_but_direction = marks.map(|marks| marks.without_direction).are_equal();
+        let has_traded_ends =
+            marks.map(|marks| marks.undirected_ends).are_equal() && !marks.map(|marks| marks.ends).are_equal();
+        Self {
+            all_but_ids: marks.map(|marks| marks.without_ids).are_equal(),
+            all_but_direction,
+            has_reversed_lines: all_but_direction || has_traded_ends || pairs.has_reversed_line,
+        }
+    }
+}
+
+/// What fingerprints prove to be the same of a layer.
+#[derive(Clone)]
+pub(crate) struct Kept {
+    pub everything: bool,
+    pub all_but_paint_order: bool,
+    /// The features, but for their attributes.
+    pub features: bool,
+    /// The features, but for their coordinates.
+    pub attributes: bool,
+    /// The listed keys that are not proved to be the same.
+    pub changed_keys: BTreeSet<Name>,
+    /// The other attributes: unlisted keys, and the order of keys where it is content.
+    pub other_keys: bool,
+    pub paint_order: Fact<bool>,
+    /// Nothing, in format 2.
+    pub parts: KeptParts,
+}
+
+impl Kept {
+    fn between(layers: Sides<&LayerCensus>, keys: &[Row<KeyFacts>], parts: KeptParts, order: Order<'_>) -> Self {
+        let features = layers.map(|layer| layer.without_attributes).are_equal();
+        let attributes = layers.map(|layer| layer.without_geometry).are_equal();
+        let mut changed_keys = BTreeSet::new();
+        let mut unlisted_keys = true;
+        for row in keys {
+            match row {
+                Row::Named(_, KeyFacts { kept: Fact::Known(kept), .. }) if kept.values => {}
+                Row::Named(name, _) => drop(changed_keys.insert(name.clone())),
+                Row::Unlisted(unlisted) => unlisted_keys = unlisted.is_kept == Fact::Known(true),
+            }
+        }
+        // A key's fingerprint holds its features' geometry and ids, so it also moves when only those did.
+        if attributes && !features || parts.all_but_ids {
+            changed_keys.clear();
+        }
+        let key_orders = layers.map(|layer| &layer.key_orders);
+        let key_order = !WireOrders::differ(key_orders, &changed_keys.iter().map(|key| &**key).collect());
+        Self {
+            everything: layers.old.has_content_of(layers.new),
+            all_but_paint_order: layers.map(|layer| layer.content).are_equal(),
+            features,
+            attributes,
+            other_keys: unlisted_keys && key_order,
+            paint_order: keeps_paint_order(layers, order, &changed_keys),
+            changed_keys,
+            parts,
+        }
+    }
+
+    /// Whether it is proved that nothing changed but the values of `changed_keys`.
+    pub fn all_but_keys(&self) -> bool {
+        self.features && !self.changed_keys.is_empty() && self.other_keys && self.paint_order == Fact::Known(true)
+    }
+
+    /// Whether it is proved that nothing changed but coordinates. Features with no id that trade attributes have also
+    /// traded places, but where every place is as it was, that is no change of geometry.
+    pub fn all_but_geometry(&self) -> bool {
+        self.attributes && !self.features && self.paint_order == Fact::Known(true)
+    }
+
+    pub fn all_but_ids(&self) -> bool {
+        self.parts.all_but_ids && self.paint_order == Fact::Known(true)
+    }
+}
+
+/// `ordered_by` records the order as a sequence of values. Where those changed, a new order can hide behind them.
+fn keeps_paint_order(layers: Sides<&LayerCensus>, order: Order<'_>, changed_keys: &BTreeSet<Name>) -> Fact<bool> {
+    let keys = match order {
+        // In an ordered layer, each feature's position is in every other fingerprint.
+        Order::Any | Order::Exact => return Fact::Known(true),
+        Order::By(keys) => keys,
+    };
+    if layers.map(|layer| layer.paint_orders.last()).are_equal() {
+        return Fact::Known(true);
+    }
+    let unchanged = keys.iter().enumerate().filter(|(_, key)| !changed_keys.contains(key.as_bytes()));
+    let mask: usize = unchanged.map(|(index, _)| 1 << index).sum();
+    if mask > 0 && !layers.map(|layer| layer.paint_orders.get(mask - 1)).are_equal() {
+        Fact::Known(false)
+    } else {
+        Fact::Unknown(Unknown::OrderKeysChanged)
+    }
+}
+
+impl LayerFacts {
+    pub(super) fn rows(tables: Sides<&NameTable<LayerCensus>>, evidence: Evidence<'_>) -> Vec<Row<Self>> {
+        let aligned = NameTable::align(tables);
+        let heirs_of = |gone: &LayerCensus| {
+            let added = aligned.rows.iter().filter(|(_, heir)| heir.old.is_none());
+            let alike = added.filter(|(_, heir)| heir.latest().has_content_of(gone));
+            alike.map(|(name, _)| Name::from(*name)).collect()
+        };
+        let absent = LayerCensus::default();
+        Row::all(&aligned, evidence, |name, listed| {
+            let layers = listed.map(|layer| layer.unwrap_or(&absent));
+            let pairs = Pairs::between(layers.map(|layer| &layer.sample));
+            let keys = KeyFacts::rows(layers.map(|layer| &layer.keys), &pairs, evidence);
+            let is_proved_gone = evidence.policy.is_some() && listed.new.is_none();
+            let heirs = if is_proved_gone { heirs_of(layers.old) } else { Vec::new() };
+            let parts = match evidence.read(|| KeptParts::between(layers, &pairs)) {
+                Fact::Known(parts) => parts,
+                Fact::Unknown(_) => KeptParts::default(),
+            };
+            Self {
+                is_present: listed.map(|layer| layer.is_some()),
+                tiles: layers.map(|layer| layer.tiles),
+                amounts: layers.map(|layer| layer.amounts.get(evidence.coverage())),
+                geometry_types: layers.map(|layer| layer.geometry_types),
+                vertices: layers.map(|layer| layer.vertices),
+                version: layers.map(|layer| layer.version),
+                extent: layers.map(|layer| layer.extent),
+                repeats_a_key: layers.map(|layer| !layer.key_orders.is_empty()),
+                kept: evidence.prove(|policy| Kept::between(layers, &keys, parts, policy.order(name))),
+                reading: evidence.read(|| LayerReading {
+                    points_inside: layers.map(|layer| layer.points_inside),
+                    names: NameFacts::between(layers.map(|layer| &layer.names)),
+                }),
+                keys,
+                heirs,
+            }
+        })
+    }
+
+    pub fn features(&self) -> Sides<u64> {
+        self.amounts.map(|amounts| amounts.features)
+    }
+
+    /// Whether it is proved to have the features that it had, with at most their keys or their geometry changed.
+    pub(super) fn changed_in_one_way(&self) -> bool {
+        match &self.kept {
+            Fact::Known(kept) => {
+                kept.everything || kept.all_but_keys() || kept.all_but_geometry() || kept.all_but_ids()
+            }
+            Fact::Unknown(_) => false,
+        }
+    }
+}

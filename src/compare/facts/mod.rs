@@ -1,0 +1,169 @@
+//! The one comparison of two builds' summaries, into plain facts: this figure was a and is b, or it cannot be known.
+//!
+//! Nothing is filtered here. The explanation, the scopes, drift's budgets and the style each read these facts, and each
+//! has to say what it does with one that is unknown.
+
+mod drawn;
+mod key;
+mod labels;
+mod layer;
+mod regions;
+mod sample;
+mod table;
+mod tiles;
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::fmt;
+
+pub(crate) use drawn::{DrawnFacts, DrawnMaps, DrawnZoom, StyleLayerFacts};
+pub(crate) use key::{KeyFacts, KeyReading, paired_counts};
+pub(crate) use labels::{LabelChange, LabelFacts, LabelFate};
+pub(crate) use layer::{Kept, LayerFacts};
+pub(crate) use regions::{AmountsByRegion, RegionFacts};
+pub(crate) use sample::{Example, NameFacts};
+pub(crate) use table::{Row, Unlisted};
+pub(crate) use tiles::TileFacts;
+
+use crate::base::support::sides::Sides;
+use crate::snapshot::canon::Policy;
+use crate::snapshot::census::{Census, Coverage, Name, WireOrders, ZoomCensus};
+
+/// It has no `Option`-like methods on purpose: a reader names both cases.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Fact<T> {
+    Known(T),
+    Unknown(Unknown),
+}
+
+/// Why something cannot be known.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Unknown {
+    OtherPolicy,
+    OtherStyle,
+    Format2,
+    TooManyValues,
+    NamesAreNotCounted,
+    TooManyNames,
+    OrderKeysChanged,
+    ZoomIsGone,
+    Buckets,
+}
+
+impl fmt::Display for Unknown {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::OtherPolicy => "the two sides have other policies",
+            Self::OtherStyle => "the two sides have other styles",
+            Self::Format2 => "a baseline of format 2 does not record that",
+            Self::TooManyValues => "there are too many values to count",
+            Self::NamesAreNotCounted => "names are not counted one by one",
+            Self::TooManyNames => "they are beyond the census's limits",
+            Self::OrderKeysChanged => "a key of ordered_by changed",
+            Self::ZoomIsGone => "the archive lacks that zoom",
+            Self::Buckets => "buckets mode only counts their tiles",
+        })
+    }
+}
+
+/// What can be trusted in a comparison.
+#[derive(Clone, Copy)]
+pub(crate) struct Evidence<'a> {
+    /// `None` if the two sides have other policies, so that their fingerprints mean nothing to each other.
+    policy: Option<&'a Policy>,
+    has_format_2: bool,
+}
+
+impl Evidence<'_> {
+    const COUNTS_ONLY: Self = Self { policy: None, has_format_2: false };
+
+    /// What fingerprints prove, if they can be compared.
+    fn prove<T>(self, proof: impl FnOnce(&Policy) -> T) -> Fact<T> {
+        self.policy.map_or(Fact::Unknown(Unknown::OtherPolicy), |policy| Fact::Known(proof(policy)))
+    }
+
+    /// What only format 3 records.
+    fn read<T>(self, reading: impl FnOnce() -> T) -> Fact<T> {
+        if self.has_format_2 { Fact::Unknown(Unknown::Format2) } else { self.prove(|_| reading()) }
+    }
+
+    fn coverage(self) -> Coverage {
+        if self.has_format_2 { Coverage::WithBuffer } else { Coverage::InsideTile }
+    }
+}
+
+pub(crate) struct ZoomFacts {
+    pub layers: Vec<Row<LayerFacts>>,
+    /// How many tiles have no layer.
+    pub empty_tiles: Sides<u64>,
+    /// Whether any tile has two layers of one name.
+    pub repeats_a_layer: Sides<bool>,
+    pub kept: Fact<ZoomKept>,
+    pub labels: Fact<LabelFacts>,
+}
+
+/// What fingerprints prove to be the same at one zoom.
+#[derive(Clone, Copy)]
+pub(crate) struct ZoomKept {
+    /// Which tiles there are.
+    pub tiles: bool,
+    /// Which of them have no layer.
+    pub empty_tiles: bool,
+    /// The order of layers where it is content, less the layers whose features came or went.
+    pub layer_order: bool,
+}
+
+/// By zoom. A zoom that only one census holds is empty in the other.
+#[derive(Default)]
+pub(crate) struct Facts(pub BTreeMap<u8, ZoomFacts>);
+
+impl Facts {
+    /// `policy` is `None` if the two sides do not share one.
+    pub fn between(censuses: Sides<&Census>, policy: Option<&Policy>) -> Self {
+        let empty = ZoomCensus::default();
+        let has_format_2 = censuses.into_iter().flat_map(|census| census.0.values()).any(|zoom| zoom.is_format_2);
+        let evidence = Evidence { policy, has_format_2 };
+        let zooms: BTreeSet<u8> = censuses.into_iter().flat_map(|census| census.0.keys().copied()).collect();
+        let compare =
+            |z: u8| ZoomFacts::between(z, censuses.map(|census| census.0.get(&z).unwrap_or(&empty)), evidence);
+        let mut facts = Self(zooms.into_iter().map(|z| (z, compare(z))).collect());
+        facts.spread_measurements();
+        facts
+    }
+
+    /// A key that is a measurement at one zoom is one at all, even where it has few values.
+    fn spread_measurements(&mut self) {
+        let mut measurements: BTreeSet<[Name; 2]> = BTreeSet::new();
+        for (_, layer_name, layer) in self.named_layers() {
+            let keys = Row::named(&layer.keys).filter(|(_, key)| key.is_measurement);
+            measurements.extend(keys.map(|(key_name, _)| [layer_name.clone(), key_name.clone()]));
+        }
+        for (layer_name, layer) in self.0.values_mut().flat_map(|zoom| Row::named_mut(&mut zoom.layers)) {
+            for (key_name, key) in Row::named_mut(&mut layer.keys) {
+                key.is_measurement = measurements.contains(&[layer_name.clone(), key_name.clone()]);
+            }
+        }
+    }
+
+    /// The layers that have a row on both sides, with their zooms. A verdict must read the unlisted ones too.
+    pub fn named_layers(&self) -> impl Iterator<Item = (u8, &Name, &LayerFacts)> {
+        self.0.iter().flat_map(|(&z, zoom)| Row::named(&zoom.layers).map(move |(name, layer)| (z, name, layer)))
+    }
+}
+
+impl ZoomFacts {
+    fn between(z: u8, zooms: Sides<&ZoomCensus>, evidence: Evidence<'_>) -> Self {
+        let layers = LayerFacts::rows(zooms.map(|zoom| &zoom.layers), evidence);
+        let kept = evidence.prove(|_| {
+            let replaced = Row::named(&layers).filter(|(_, layer)| !layer.changed_in_one_way());
+            let replaced: BTreeSet<&[u8]> = replaced.map(|(name, _)| &**name).collect();
+            ZoomKept {
+                tiles: zooms.map(|zoom| zoom.presence).are_equal(),
+                empty_tiles: zooms.map(|zoom| zoom.empty_presence).are_equal(),
+                layer_order: !WireOrders::differ(zooms.map(|zoom| &zoom.layer_orders), &replaced),
+            }
+        });
+        let repeats_a_layer = zooms.map(|zoom| !zoom.layer_orders.is_empty());
+        let labels = evidence.read(|| LabelFacts::between(z, zooms.map(|zoom| &zoom.labels)));
+        Self { layers, empty_tiles: zooms.map(|zoom| zoom.empty_tiles), repeats_a_layer, kept, labels }
+    }
+}

@@ -1,0 +1,40 @@
+//! The facts of where each layer has its features, length and area.
+
+use std::collections::BTreeMap;
+
+use super::{Evidence, Fact, Row, Unknown};
+use crate::base::support::sides::Sides;
+use crate::base::tile::Cell;
+use crate::snapshot::census::{Amounts, LayerRegions, NameTable, Regions};
+
+pub(crate) type AmountsByRegion = BTreeMap<Cell, Sides<Amounts>>;
+
+pub(crate) struct RegionFacts {
+    /// The zoom whose regions the baseline holds.
+    pub z: u8,
+    /// At the coarser of the two sides' levels.
+    pub layers: Fact<Vec<Row<AmountsByRegion>>>,
+}
+
+impl RegionFacts {
+    /// `new` are the archive's regions at the old ones' zoom, if it has that zoom.
+    pub fn between(old: &Regions, new: Option<&Regions>) -> Self {
+        let layers = match new {
+            Some(new) => Fact::Known(side_by_side(Sides { old, new })),
+            None => Fact::Unknown(Unknown::ZoomIsGone),
+        };
+        Self { z: old.z, layers }
+    }
+}
+
+fn side_by_side(regions: Sides<&Regions>) -> Vec<Row<AmountsByRegion>> {
+    let level = regions.old.level.min(regions.new.level);
+    let pair_up = |_: &[u8], layers: Sides<Option<&LayerRegions>>| {
+        let layers = layers.map(|layer| layer.map(|layer| layer.at_level(level).0).unwrap_or_default());
+        let mut by_region = AmountsByRegion::new();
+        layers.old.into_iter().for_each(|(region, amounts)| by_region.entry(region).or_default().old = amounts);
+        layers.new.into_iter().for_each(|(region, amounts)| by_region.entry(region).or_default().new = amounts);
+        by_region
+    };
+    Row::all(&NameTable::align(regions.map(|regions| &regions.layers)), Evidence::COUNTS_ONLY, pair_up)
+}

@@ -1,0 +1,79 @@
+//! The facts that samples give: features that both sides sampled, and how many of the old names are left.
+
+use std::collections::BTreeMap;
+
+use crate::base::feature::Value;
+use crate::base::support::sides::Sides;
+use crate::snapshot::census::{AttributeWords, Name, NameSketch, Sample, SampledAttributes, SampledFeature};
+
+/// What one sampled feature had for a key, and has. `None` if it lacks the key.
+pub(crate) type Example = Sides<Option<Value<'static>>>;
+
+#[derive(Default)]
+pub(super) struct Pairs {
+    pub has_reversed_line: bool,
+    features: Vec<Sides<KnownAttributes>>,
+}
+
+struct KnownAttributes {
+    values: BTreeMap<Name, Value<'static>>,
+    is_all: bool,
+}
+
+impl KnownAttributes {
+    fn of(feature: &SampledFeature) -> Option<Self> {
+        let read = |words: &AttributeWords, is_all: bool| Some(Self { values: words.iter().collect(), is_all });
+        match &feature.attributes {
+            SampledAttributes::All(words) => read(words, true),
+            SampledAttributes::Some(words) => read(words, false),
+            SampledAttributes::Ambiguous => None,
+        }
+    }
+}
+
+impl Pairs {
+    /// Two features are a pair if they have one tile, one id and one geometry, whichever way its lines run.
+    pub fn between(samples: Sides<&Sample>) -> Self {
+        let mut pairs = Self::default();
+        for (hash, old) in &samples.old.members {
+            let new = samples.new.members.get(hash).filter(|new| new.tile_id == old.tile_id);
+            if let Some(new) = new
+                && let Some(attributes) = (Sides { old, new }).map(KnownAttributes::of).both()
+            {
+                pairs.has_reversed_line |= old.direction != new.direction;
+                pairs.features.push(attributes);
+            }
+        }
+        pairs
+    }
+
+    /// For each pair that had or has the key, changed or not.
+    pub fn examples(&self, key: &[u8]) -> Vec<Example> {
+        let example = |pair: &Sides<KnownAttributes>| {
+            let values = pair.as_ref().map(|side| side.values.get(key).cloned());
+            let is_known =
+                pair.as_ref().zip(values.as_ref()).into_iter().all(|(side, value)| side.is_all || value.is_some());
+            (is_known && values != Sides::same(None)).then_some(values)
+        };
+        self.features.iter().filter_map(example).collect()
+    }
+}
+
+/// Of a layer's distinct names, in any language.
+#[derive(Clone, Copy)]
+pub(crate) struct NameFacts {
+    /// How many of the old names both sketches cover, and how many of those are left.
+    pub sampled: Sides<u64>,
+    /// The same for all the names: exact if both sketches are whole, and else an estimate.
+    pub estimated: Sides<u64>,
+}
+
+impl NameFacts {
+    pub(super) fn between(sketches: Sides<&NameSketch>) -> Self {
+        let threshold = sketches.old.threshold.min(sketches.new.threshold).min(u32::MAX.into());
+        let covered = || sketches.old.members.range(..=threshold).map(|(hash, ())| hash);
+        let left = covered().filter(|hash| sketches.new.members.contains_key(hash));
+        let sampled = Sides { old: covered().count() as u64, new: left.count() as u64 };
+        Self { sampled, estimated: sampled.map(|names| (names << 32) / (threshold + 1)) }
+    }
+}

@@ -1,0 +1,57 @@
+//! Two tables of the census side by side: a row for each name that both can speak of, and one for the rest.
+
+use super::{Evidence, Fact};
+use crate::base::support::sides::Sides;
+use crate::snapshot::census::{Aligned, Name, TableRow};
+
+pub(crate) enum Row<T> {
+    Named(Name, T),
+    /// The names beyond a limit of the census, of which only a sum is known.
+    Unlisted(Unlisted),
+}
+
+pub(crate) struct Unlisted {
+    /// Features, for layers; attributes, for keys.
+    pub count: Sides<u64>,
+    pub is_kept: Fact<bool>,
+    /// The names that had a row on the old side, and may or may not be in the new side's shared one.
+    pub crowded_out: Vec<CrowdedOut>,
+}
+
+pub(crate) struct CrowdedOut {
+    pub name: Name,
+    pub old_features: u64,
+}
+
+impl<T> Row<T> {
+    pub(super) fn all<C: TableRow>(
+        aligned: &Aligned<'_, C>,
+        evidence: Evidence<'_>,
+        compare: impl Fn(&[u8], Sides<Option<&C>>) -> T,
+    ) -> Vec<Self> {
+        let named = aligned.rows.iter().map(|(name, rows)| Self::Named(Name::from(*name), compare(name, *rows)));
+        let crowded_out =
+            |(name, row): (&&[u8], &&C)| CrowdedOut { name: Name::from(*name), old_features: row.summary().count };
+        let unlisted = aligned.others.map(|others| Unlisted {
+            count: others.map(|others| others.count),
+            is_kept: evidence.prove(|_| others.are_equal()),
+            crowded_out: aligned.crowded_out.iter().map(crowded_out).collect(),
+        });
+        named.chain(unlisted.map(Self::Unlisted)).collect()
+    }
+
+    pub(super) fn named_mut(rows: &mut [Self]) -> impl Iterator<Item = (&Name, &mut T)> {
+        rows.iter_mut().filter_map(|row| match row {
+            Self::Named(name, facts) => Some((&*name, facts)),
+            Self::Unlisted(_) => None,
+        })
+    }
+
+    /// For looking names up. A verdict must read the unlisted row too.
+    pub fn named(rows: &[Self]) -> impl Iterator<Item = (&Name, &T)> {
+        rows.iter().filter_map(|row| match row {
+            Self::Named(name, facts) => Some((name, facts)),
+            Self::Unlisted(_) => None,
+        })
+    }
+}

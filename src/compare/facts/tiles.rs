@@ -1,0 +1,140 @@
+//! The facts of which tiles held something and no longer do. They come from the two sides' trees.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use itertools::Itertools;
+
+use super::{Fact, Unknown};
+use crate::base::support::error::Result;
+use crate::base::support::sides::Sides;
+use crate::base::tile::{Address, Cell, Ids, MAX_ZOOM, clip, first_id, overlap, zoom_ids};
+use crate::snapshot::canon::{Scheme, TileHash};
+use crate::snapshot::census::Census;
+use crate::snapshot::store::{Change, Mode, Side};
+
+/// The lost tiles of a zoom that are looked at one by one. All are counted.
+const MAX_EXAMINED: usize = 1 << 16;
+
+/// Of one zoom. A tile is *filled* if it is there and has a layer.
+pub(crate) struct TileFacts {
+    /// How many of the old side's tiles are filled.
+    pub filled: u64,
+    /// How many of those no longer are. In buckets mode, the least that the buckets' counts prove.
+    pub lost: u64,
+    /// The first of them, or its bucket.
+    pub first_lost: Option<Cell>,
+    /// The lost tiles that the new side's own tiles show to be missing: it has filled ones under them, or all around.
+    pub holes: Fact<Vec<Address>>,
+}
+
+fn is_filled(hash: Option<TileHash>) -> bool {
+    hash.is_some_and(|hash| hash != Scheme::Two.empty_tile())
+}
+
+/// The ids among `wanted`, which are sorted and disjoint, that are filled or lie in a bucket.
+fn filled_runs(side: Side<'_>, wanted: &[Ids]) -> Result<Vec<Ids>> {
+    let mut runs = Vec::new();
+    side.each_row(wanted, |row| {
+        if row.bucket().is_some() || is_filled(row.tile_hash()) {
+            runs.extend(clip(row.ids, wanted));
+        }
+        Ok(())
+    })?;
+    Ok(runs)
+}
+
+fn neighbours(id: u64) -> impl Iterator<Item = u64> {
+    let Address { z, x, y } = Address::from_id(id);
+    let beside = move |(dx, dy): (i64, i64)| Address::new(z.into(), i64::from(x) + dx, i64::from(y) + dy).ok();
+    [(-1, 0), (1, 0), (0, -1), (0, 1)].into_iter().filter_map(beside).map(Address::id)
+}
+
+/// The `lost` tiles of zoom `z` that have a filled tile under them.
+fn above_filled(new: Side<'_>, z: u8, lost: &BTreeSet<u64>) -> Result<Vec<u64>> {
+    if z == MAX_ZOOM {
+        return Ok(Vec::new());
+    }
+    let children = |id: u64| {
+        let first = first_id(z + 1) + 4 * (id - first_id(z));
+        first..first + 4
+    };
+    let filled = filled_runs(new, &lost.iter().copied().map(children).collect_vec())?;
+    Ok(lost.iter().copied().filter(|&id| clip(children(id), &filled).next().is_some()).collect())
+}
+
+/// The `lost` tiles that lie in a patch with filled tiles all around it.
+fn enclosed(new: Side<'_>, lost: &BTreeSet<u64>) -> Result<BTreeSet<u64>> {
+    let rim: BTreeSet<u64> = lost.iter().copied().flat_map(neighbours).filter(|id| !lost.contains(id)).collect();
+    let filled = filled_runs(new, &rim.iter().map(|&id| id..id + 1).collect_vec())?;
+    let mut open = rim.into_iter().filter(|&id| clip(id..id + 1, &filled).next().is_none()).collect_vec();
+    let mut enclosed = lost.clone();
+    while let Some(id) = open.pop() {
+        open.extend(neighbours(id).filter(|neighbour| enclosed.remove(neighbour)));
+    }
+    Ok(enclosed)
+}
+
+impl TileFacts {
+    /// For each zoom of the old side. Both sides have one policy.
+    pub fn by_zoom(trees: Sides<Side<'_>>, censuses: Sides<&Census>) -> Result<BTreeMap<u8, Self>> {
+        let mode = trees.old.trees.mode.coarser(trees.new.trees.mode);
+        let mut facts = BTreeMap::new();
+        for top in &trees.old.trees.zooms {
+            let z = top.cell.z;
+            let empty = censuses.map(|census| census.0.get(&z).map_or(0, |zoom| zoom.empty_tiles));
+            let filled = top.tiles.saturating_sub(empty.old);
+            let zoom = match mode {
+                Mode::Buckets(bucket_zoom) if z > bucket_zoom => {
+                    Self::in_buckets(trees, z, bucket_zoom, filled, empty)?
+                }
+                Mode::Buckets(_) | Mode::Leaves => Self::tile_by_tile(trees, z, filled)?,
+            };
+            facts.insert(z, zoom);
+        }
+        Ok(facts)
+    }
+
+    fn tile_by_tile(trees: Sides<Side<'_>>, z: u8, filled: u64) -> Result<Self> {
+        let mut lost = 0;
+        let mut examined = BTreeSet::new();
+        trees.old.changes_to(trees.new, &[zoom_ids(z)], |change: Change| {
+            if is_filled(change.old) && !is_filled(change.new) {
+                lost += change.ids.end - change.ids.start;
+                examined.extend(change.ids.take(MAX_EXAMINED - examined.len()));
+            }
+        })?;
+        let mut holes = enclosed(trees.new, &examined)?;
+        holes.extend(above_filled(trees.new, z, &examined)?);
+        let first_lost = holes.first().or(examined.first()).map(|&id| Cell::holding(id, z));
+        Ok(Self { filled, lost, first_lost, holes: Fact::Known(holes.into_iter().map(Address::from_id).collect()) })
+    }
+
+    /// `empty` counts the tiles with no layer, which a bucket does not tell from the others.
+    fn in_buckets(trees: Sides<Side<'_>>, z: u8, level: u8, filled: u64, empty: Sides<u64>) -> Result<Self> {
+        let count_buckets = |side: Side<'_>| {
+            let mut counts: BTreeMap<Cell, u64> = BTreeMap::new();
+            side.each_row(&[zoom_ids(z)], |row| {
+                // A side of a finer mode has runs, which may span several buckets.
+                let mut ids = row.ids.clone();
+                while !ids.is_empty() {
+                    let cell = Cell::holding(ids.start, level);
+                    let part = overlap(&cell.ids(), &ids);
+                    *counts.entry(cell).or_default() += row.tiles().min(part.end - part.start);
+                    ids.start = part.end;
+                }
+                Ok(())
+            })?;
+            Result::Ok(counts)
+        };
+        let counts = trees.try_map(count_buckets)?;
+        let fall = |(cell, tiles): (&Cell, &u64)| tiles.saturating_sub(counts.new.get(cell).copied().unwrap_or(0));
+        let absent: u64 = counts.old.iter().map(fall).sum();
+        let filled_now = counts.new.values().sum::<u64>().saturating_sub(empty.new);
+        Ok(Self {
+            filled,
+            lost: absent.saturating_sub(empty.old).max(filled.saturating_sub(filled_now)),
+            first_lost: counts.old.iter().find(|&bucket| fall(bucket) > 0).map(|(cell, _)| *cell),
+            holes: Fact::Unknown(Unknown::Buckets),
+        })
+    }
+}

@@ -1,0 +1,102 @@
+//! `[[known]]`, which has one meaning in `drift.toml` and `verify.toml`: findings that are accepted.
+
+use std::fmt::{Display, Write};
+use std::str::FromStr;
+
+use serde::de::Error as _;
+use serde::{Deserialize, Deserializer};
+
+use crate::base::tile::{Address, Cell, Zooms};
+
+/// Covers the findings of its rule that agree with all else that it gives.
+#[derive(Clone, Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct Known<Rule> {
+    pub rule: Rule,
+    pub layer: Option<String>,
+    #[serde(default, deserialize_with = "parsed")]
+    pub zooms: Option<Zooms>,
+    pub key: Option<String>,
+    pub value: Option<serde_json::Value>,
+    /// The very tile.
+    #[serde(default, deserialize_with = "parsed")]
+    pub tile: Option<Address>,
+    /// A tile that holds the place, at whatever zoom that is.
+    #[serde(default, deserialize_with = "parsed")]
+    pub region: Option<Address>,
+    #[serde(rename = "note")]
+    pub _note: Option<String>,
+}
+
+/// From a TOML string or number.
+pub(crate) fn parsed<'de, D: Deserializer<'de>, T: FromStr<Err: Display>>(input: D) -> Result<Option<T>, D::Error> {
+    let text = match toml::Value::deserialize(input)? {
+        toml::Value::String(text) => text,
+        other => other.to_string(),
+    };
+    text.parse().map(Some).map_err(D::Error::custom)
+}
+
+/// All of a finding but its place.
+pub(crate) struct Subject<'a, Rule> {
+    pub rule: Rule,
+    pub layer: Option<&'a [u8]>,
+    pub zoom: Option<u8>,
+    pub key: Option<&'a [u8]>,
+    pub value: Option<&'a serde_json::Value>,
+}
+
+impl<Rule: Copy + PartialEq + Display> Known<Rule> {
+    pub fn of_rule(rule: Rule) -> Self {
+        Self { rule, layer: None, zooms: None, key: None, value: None, tile: None, region: None, _note: None }
+    }
+
+    pub fn is_about(&self, subject: &Subject<'_, Rule>) -> bool {
+        let is_named =
+            |own: &Option<String>, name: Option<&[u8]>| own.as_ref().is_none_or(|own| Some(own.as_bytes()) == name);
+        let is_value = |own: &serde_json::Value| {
+            subject.value.is_some_and(|value| own == value || own.is_number() && own.as_f64() == value.as_f64())
+        };
+        self.rule == subject.rule
+            && is_named(&self.layer, subject.layer)
+            && is_named(&self.key, subject.key)
+            && self.zooms.is_none_or(|zooms| subject.zoom.is_some_and(|z| zooms.contains(z)))
+            && self.value.as_ref().is_none_or(is_value)
+    }
+
+    pub fn is_everywhere(&self) -> bool {
+        self.tile.is_none() && self.region.is_none()
+    }
+
+    /// Whether it covers all of a cell.
+    pub fn covers(&self, cell: Cell) -> bool {
+        let holds = |tile: Address| tile.z <= cell.level && Cell::holding(cell.ids().start, tile.z).ancestor() == tile;
+        self.tile.is_none_or(|tile| cell.ancestor() == tile) && self.region.is_none_or(holds)
+    }
+
+    /// `number` counts from 1.
+    pub fn unused_message(&self, number: usize) -> String {
+        format!("known exception {number} ({}) matches nothing, and can go", self.rule)
+    }
+
+    /// The lines to add to the file.
+    pub fn to_toml(&self) -> String {
+        let quoted = |text: &dyn Display| serde_json::Value::from(text.to_string());
+        let fields = [
+            ("rule", Some(quoted(&self.rule))),
+            ("layer", self.layer.as_ref().map(|layer| quoted(layer))),
+            ("zooms", self.zooms.map(|zooms| quoted(&zooms))),
+            ("key", self.key.as_ref().map(|key| quoted(key))),
+            ("value", self.value.clone()),
+            ("tile", self.tile.map(|tile| quoted(&tile))),
+            ("region", self.region.map(|tile| quoted(&tile))),
+        ];
+        let mut text = String::from("[[known]]\n");
+        for (name, value) in fields.into_iter().filter_map(|(name, value)| Some((name, value?))) {
+            // JSON's strings are TOML's too.
+            writeln!(text, "{name} = {}", crate::base::support::text::inert_json(&value.to_string()))
+                .expect("writes to a string succeed");
+        }
+        text
+    }
+}

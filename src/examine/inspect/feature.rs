@@ -1,0 +1,96 @@
+//! One feature, with what a renderer makes of each of its parts.
+
+use serde::Serialize;
+
+use crate::base::feature::rings::{Polygons, bounds};
+use crate::base::feature::{Geometry, GeometryType, Paths, Point, double_area};
+use crate::base::support::text::lossy;
+use crate::examine::verify::geometry::crossing::Crossings;
+use crate::examine::verify::geometry::lines::spur;
+use crate::examine::verify::geometry::polygons::{Tessellator, misattached};
+use crate::read::format::mvt::{Feature, Layer};
+
+#[derive(Serialize)]
+pub(crate) struct AttributeFacts {
+    pub key: String,
+    pub value: String,
+    #[serde(rename = "type")]
+    pub kind: &'static str,
+}
+
+#[derive(Default, Serialize)]
+pub(crate) struct PartFacts {
+    pub vertices: usize,
+    pub signed_area: Option<f64>,
+    pub role: &'static str,
+    pub bbox: [Point; 2],
+    pub polygon: Option<usize>,
+    /// Of the polygon that this ring starts.
+    pub deviation: Option<f64>,
+    pub misattached: bool,
+    pub crossing: Option<[Point; 2]>,
+    pub spur: Option<Point>,
+}
+
+#[derive(Serialize)]
+pub(crate) struct FeatureFacts {
+    pub id: Option<u64>,
+    #[serde(rename = "type")]
+    pub kind: &'static str,
+    pub attributes: Vec<AttributeFacts>,
+    pub parts: Vec<PartFacts>,
+    pub faults: Vec<String>,
+}
+
+/// As much of a feature as can be decoded.
+pub(super) fn feature_facts(layer: &Layer<'_>, index: usize) -> FeatureFacts {
+    let mut faults = Vec::new();
+    let feature = Feature::parse(layer.features[index]).inspect_err(|cause| faults.push(*cause)).unwrap_or_default();
+    let mut attributes = Vec::new();
+    for attribute in layer.attributes(&feature) {
+        match attribute {
+            Ok((key, value)) => {
+                attributes.push(AttributeFacts { key: lossy(key), value: value.to_string(), kind: value.type_name() });
+            }
+            Err(cause) => faults.push(cause),
+        }
+    }
+    let mut geometry = Geometry::default();
+    let decoded = geometry.decode(&feature.geometry).inspect_err(|cause| faults.push(*cause));
+    let paths = if decoded.is_ok() { geometry.paths() } else { Paths::default() };
+    let kind = feature.kind();
+    let part = |path: &[Point]| PartFacts {
+        vertices: path.len(),
+        role: kind.name(),
+        bbox: bounds(path),
+        spur: spur(path),
+        ..PartFacts::default()
+    };
+    let mut parts: Vec<PartFacts> = paths.iter().map(part).collect();
+    if kind == GeometryType::POLYGON {
+        describe_rings(&paths, &mut parts);
+    }
+    let faults = faults.iter().map(ToString::to_string).collect();
+    FeatureFacts { id: feature.id, kind: kind.name(), attributes, parts, faults }
+}
+
+fn describe_rings(paths: &Paths, parts: &mut [PartFacts]) {
+    let mut crossings = Crossings::default();
+    for (ring, part) in paths.iter().zip(parts.iter_mut()) {
+        part.signed_area = Some(double_area(ring) as f64 / 2.0);
+        part.crossing = crossings.find(ring);
+        // The role of a ring that no polygon keeps.
+        part.role = if double_area(ring) == 0 { "skipped" } else { "clamped" };
+    }
+    let mut tessellator = Tessellator::default();
+    for (number, polygon) in Polygons::of(paths).iter().enumerate() {
+        for (nth, ring) in polygon.rings.iter().enumerate() {
+            parts[ring.index].role = if nth == 0 { "outer" } else { "hole" };
+            parts[ring.index].polygon = Some(number);
+        }
+        parts[polygon.rings[0].index].deviation = tessellator.deviation(&polygon, paths);
+        for hole in misattached(&polygon, paths) {
+            parts[hole.index].misattached = true;
+        }
+    }
+}

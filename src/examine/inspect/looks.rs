@@ -1,0 +1,74 @@
+//! How a map style draws one feature.
+
+use std::ops::RangeInclusive;
+
+use maplibre_expr::{EvaluationContext, Value};
+use serde::Serialize;
+use serde_json::{Map, Value as Json, json};
+
+use crate::base::support::text::lossy;
+use crate::read::format::mvt::{Feature, Layer};
+use crate::snapshot::map_style::{MapStyle, Painter};
+
+/// The properties that one style layer sets, at the zooms of the map where they have these values.
+#[derive(Serialize)]
+pub(crate) struct Look {
+    pub style_layer: String,
+    pub zooms: Vec<u8>,
+    pub paint: Map<String, Json>,
+    pub layout: Map<String, Json>,
+}
+
+#[derive(Serialize)]
+pub(crate) struct FeatureLooks {
+    pub layer: String,
+    pub feature: usize,
+    /// In paint order, and then by zoom.
+    pub style_layers: Vec<Look>,
+}
+
+fn to_json(value: &Value) -> Json {
+    match value {
+        Value::Null => Json::Null,
+        Value::Bool(truth) => json!(truth),
+        Value::Number(number) => json!(number),
+        Value::NumberArray(numbers) => json!(numbers),
+        Value::Padding(numbers) => json!(numbers),
+        Value::Array(items) => items.iter().map(to_json).collect(),
+        other => json!(other.to_string()),
+    }
+}
+
+fn evaluated(painter: &Painter, is_paint: bool, context: &EvaluationContext) -> Map<String, Json> {
+    let properties = painter.properties.iter().filter(|property| property.is_paint == is_paint);
+    properties.map(|property| (property.name.clone(), to_json(&property.value(context)))).collect()
+}
+
+impl FeatureLooks {
+    /// `None` if the feature cannot be decoded.
+    pub(super) fn of(layer: &Layer<'_>, index: usize, style: &MapStyle, zooms: RangeInclusive<u8>) -> Option<Self> {
+        let name = lossy(layer.name());
+        let feature = Feature::parse(layer.features[index]).ok()?;
+        let attributes: Vec<_> = layer.attributes(&feature).collect::<Result<_, _>>().ok()?;
+        let attributes = attributes.into_iter().map(|(key, value)| (key, value.clone()));
+        let mut context = style.context(feature.kind(), feature.id, attributes);
+        let mut looks: Vec<Look> = Vec::new();
+        for painter in style.painters.iter().filter(|painter| painter.source_layer == name) {
+            for zoom in zooms.clone().filter(|&zoom| painter.is_active(zoom)) {
+                context.zoom = Some(zoom.into());
+                if !painter.selects(&context) || !painter.shows(feature.kind(), &context) {
+                    continue;
+                }
+                let paint = evaluated(painter, true, &context);
+                let layout = evaluated(painter, false, &context);
+                match looks.last_mut() {
+                    Some(last) if last.style_layer == painter.id && last.paint == paint && last.layout == layout => {
+                        last.zooms.push(zoom);
+                    }
+                    _ => looks.push(Look { style_layer: painter.id.clone(), zooms: vec![zoom], paint, layout }),
+                }
+            }
+        }
+        Some(Self { layer: name, feature: index, style_layers: looks })
+    }
+}

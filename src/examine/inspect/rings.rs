@@ -1,0 +1,44 @@
+//! Lists how each polygon feature's rings are grouped, for comparison with MapLibre's own code.
+
+use itertools::Itertools;
+
+use crate::base::feature::rings::{Polygon, Polygons};
+use crate::base::feature::{Geometry, GeometryType};
+use crate::base::support::error::Result;
+use crate::base::support::pool::Pool;
+use crate::base::support::text::{lossy, printable};
+use crate::base::tile::{Address, EVERYWHERE};
+use crate::read::archive::{Archive, Entry, Reader};
+use crate::read::format::mvt::{Fault, Layer};
+use crate::snapshot::scan::each_blob;
+
+/// The lines of one tile, without their address.
+fn lines(tile: &[u8]) -> Result<Vec<String>, Fault> {
+    let mut lines = Vec::new();
+    let mut geometry = Geometry::default();
+    for layer in Layer::all(tile)? {
+        let name = printable(&lossy(layer.name()));
+        for index in 0..layer.features.len() {
+            if layer.feature(index, &mut geometry)?.kind() == GeometryType::POLYGON {
+                let paths = geometry.paths();
+                let sizes =
+                    |polygon: Polygon<'_>| polygon.rings.iter().map(|ring| paths.get(ring.index).len()).join("+");
+                let groups = Polygons::of(&paths).iter().map(sizes).join("|");
+                lines.push(format!("{name} {index} {}", if groups.is_empty() { "-" } else { &groups }));
+            }
+        }
+    }
+    Ok(lines)
+}
+
+/// Hands `write` the text of each tile that has polygons, in id order.
+pub(crate) fn dump(archive: &Archive, pool: &Pool, mut write: impl FnMut(&str) -> Result<()> + Send) -> Result<()> {
+    let list = |(): &mut (), reader: &mut Reader<'_>, entry: &Entry| {
+        lines(reader.tile(entry)?).map_err(|fault| archive.tile_refusal(entry, fault))
+    };
+    let write_run = |entry: &Entry, lines: &Vec<String>, _| {
+        let mut tiles = entry.ids().take_while(|_| !lines.is_empty()).map(Address::from_id);
+        tiles.try_for_each(|tile| write(&lines.iter().map(|line| format!("{tile} {line}\n")).join("")))
+    };
+    each_blob(pool, archive, EVERYWHERE, || (), list, write_run)
+}

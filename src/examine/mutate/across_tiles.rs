@@ -1,0 +1,221 @@
+//! The defects that show only when tiles are seen together. Each is planted in the archive's own features.
+
+use itertools::Itertools;
+
+use super::edit::{TypedGeometry, extent_of, name_of, regular, remove_layer};
+use super::plan::{ALL_IDS, Plan, Planted, Planting, TileEdit};
+use super::search::Search;
+use crate::base::feature::rings::Polygons;
+use crate::base::feature::{GeometryType, Paths, Point};
+use crate::base::support::error::Result;
+use crate::base::tile::{Address, Cell, Zooms, first_id, zoom_ids};
+use crate::examine::verify::geometry::distance::covers;
+use crate::examine::verify::pyramid::{Quarter, Side, child, neighbour, parent};
+use crate::read::format::mvt::proto::{Layer, Tile};
+
+/// A seam is planted along one of this many stretches of a side, and a gap in one of this many blocks squared.
+const STRETCHES: u32 = 16;
+const BLOCKS: u32 = 8;
+/// How far a polygon must reach to either side of an edge, in tiles.
+const SEAM_REACH: f64 = 1.0 / 1000.0;
+
+/// A rectangle in shares of a tile.
+#[derive(Clone, Copy)]
+struct Patch {
+    low: [f64; 2],
+    high: [f64; 2],
+}
+
+impl Patch {
+    fn block(column: u32, row: u32) -> Self {
+        let corner = |step: u32| [column + step, row + step].map(|at| f64::from(at) / f64::from(BLOCKS));
+        Self { low: corner(0), high: corner(1) }
+    }
+
+    fn astride(side: Side, stretch: u32) -> Self {
+        let edge = if side.is_far() { 1.0 } else { 0.0 };
+        let corner = |across: f64, step: u32| {
+            let along = f64::from(stretch + step) / f64::from(STRETCHES);
+            if side.axis() == 0 { [across, along] } else { [along, across] }
+        };
+        Self { low: corner(edge - SEAM_REACH, 0), high: corner(edge + SEAM_REACH, 1) }
+    }
+
+    /// The same ground in a tile of another zoom.
+    fn moved(self, from: Address, to: Address) -> Self {
+        let scale = (f64::from(to.z) - f64::from(from.z)).exp2();
+        let moved = |[x, y]: [f64; 2]| {
+            [(f64::from(from.x) + x) * scale - f64::from(to.x), (f64::from(from.y) + y) * scale - f64::from(to.y)]
+        };
+        Self { low: moved(self.low), high: moved(self.high) }
+    }
+}
+
+/// The polygon features of one layer.
+#[derive(Default)]
+struct Ground {
+    extent: f64,
+    features: Vec<Paths>,
+}
+
+impl Ground {
+    fn of(layer: &Layer) -> Self {
+        let areas = layer.features.iter().filter_map(regular).filter(|shape| shape.kind == GeometryType::POLYGON);
+        Self { extent: extent_of(layer) as f64, features: areas.map(|shape| shape.geometry.paths()).collect() }
+    }
+
+    fn in_tile(search: &Search<'_>, tile: Address, name: &str) -> Result<Self> {
+        Ok(search.layer(tile, name)?.as_ref().map(Self::of).unwrap_or_default())
+    }
+
+    /// True only if one feature covers a corner and none of its edges comes near. This owes nothing to the sampling
+    /// of the rules, which it is there to test.
+    fn covers(&self, patch: Patch) -> bool {
+        let [low, high] = [patch.low, patch.high].map(|corner| corner.map(|share| share * self.extent));
+        let comes_near = |[a, b]: &[Point; 2]| {
+            (0..2).all(|axis| a[axis].max(b[axis]) as f64 >= low[axis] && a[axis].min(b[axis]) as f64 <= high[axis])
+        };
+        self.features.iter().any(|paths| {
+            !paths.iter().flat_map(|ring| ring.array_windows()).any(comes_near)
+                && Polygons::of(paths).iter().any(|polygon| covers(&polygon, paths, low))
+        })
+    }
+}
+
+/// A layer of a tile that a defect can be planted in.
+struct Site {
+    tile: Address,
+    layer: String,
+}
+
+impl Site {
+    fn find(search: &Search<'_>, fits: impl Fn(Address, &Layer) -> Result<bool>) -> Result<Option<Self>> {
+        search.first_tile(|entry, tile| {
+            for layer in &tile.layers {
+                if fits(entry.address(), layer)? {
+                    return Ok(Some(Self { tile: entry.address(), layer: name_of(layer) }));
+                }
+            }
+            Ok(None)
+        })
+    }
+
+    fn planted(&self) -> Planted {
+        Planted::in_tile(self.tile, Some(self.layer.clone()))
+    }
+
+    fn without_layer(self) -> TileEdit<'static> {
+        TileEdit::Change(Box::new(move |tile| remove_layer(tile, &self.layer)))
+    }
+}
+
+/// The neighbours that are not across the antimeridian.
+fn inner_neighbours(tile: Address) -> impl Iterator<Item = (Side, Address)> {
+    let all = Side::ALL.into_iter().filter_map(move |side| Some((side, neighbour(tile, side)?)));
+    all.filter(move |&(side, other)| side.axis() == 1 || (other.x != tile.x && side.is_far() == (other.x > tile.x)))
+}
+
+/// A tile loses a layer that runs on into its neighbour. The twin loses the whole tile, as at the rim of an extract.
+pub(super) fn seam(search: &Search<'_>, planting: Planting) -> Result<Option<Plan<'static>>> {
+    let fits = |tile: Address, layer: &Layer| {
+        let own = Ground::of(layer);
+        for (side, other) in inner_neighbours(tile) {
+            if let Some(stretch) = (0..STRETCHES).find(|&stretch| own.covers(Patch::astride(side, stretch)))
+                && Ground::in_tile(search, other, &name_of(layer))?.covers(Patch::astride(side.opposite(), stretch))
+            {
+                return Ok(true);
+            }
+        }
+        Ok(false)
+    };
+    Ok(Site::find(search, fits)?.map(|site| {
+        let ids = site.tile.ids();
+        let planted = site.planted();
+        Plan::new(ids, if planting == Planting::Twin { TileEdit::Remove } else { site.without_layer() }, planted)
+    }))
+}
+
+/// A tile loses a layer that its parent and its child have. In the twin, the layer starts at the child's zoom.
+pub(super) fn zoom_gap(search: &Search<'_>, zooms: Zooms, planting: Planting) -> Result<Option<Plan<'static>>> {
+    let fits = |tile: Address, layer: &Layer| {
+        let own = Ground::of(layer);
+        let mut blocks = (0..BLOCKS).cartesian_product(0..BLOCKS);
+        let Some((column, row)) = blocks.find(|&(column, row)| own.covers(Patch::block(column, row))) else {
+            return Ok(false);
+        };
+        let below = child(tile, Quarter::at(2 * column / BLOCKS, 2 * row / BLOCKS));
+        for other in parent(tile).into_iter().chain([below]) {
+            if !Ground::in_tile(search, other, &name_of(layer))?.covers(Patch::block(column, row).moved(tile, other)) {
+                return Ok(false);
+            }
+        }
+        Ok(true)
+    };
+    let between = search.narrowed(first_id(zooms.min + 1)..first_id(zooms.max));
+    Ok(Site::find(&between, fits)?.map(|site| {
+        let ids = if planting == Planting::Twin { 0..zoom_ids(site.tile.z).end } else { site.tile.ids() };
+        let planted = site.planted();
+        Plan::new(ids, site.without_layer(), planted)
+    }))
+}
+
+fn has_line_ending_beyond(layer: &Layer, side: Side) -> bool {
+    let is_beyond =
+        |end: &Point| if side.is_far() { end[side.axis()] > extent_of(layer) } else { end[side.axis()] < 0 };
+    let mut lines = layer.features.iter().filter_map(regular).filter(|shape| shape.kind == GeometryType::LINE);
+    lines.any(|shape| shape.geometry.paths().iter().any(|line| is_beyond(&line[0]) || is_beyond(&line[line.len() - 1])))
+}
+
+/// The lines of a layer lose their buffer in every tile. The twin keeps one unit of it.
+pub(super) fn no_buffer(search: &Search<'_>, planting: Planting) -> Result<Option<Plan<'static>>> {
+    let fits = |tile: Address, layer: &Layer| {
+        for (side, other) in inner_neighbours(tile).filter(|&(side, _)| has_line_ending_beyond(layer, side)) {
+            if search.layer(other, &name_of(layer))?.is_some_and(|it| has_line_ending_beyond(&it, side.opposite())) {
+                return Ok(true);
+            }
+        }
+        Ok(false)
+    };
+    let buffer = i64::from(planting == Planting::Twin);
+    Ok(Site::find(search, fits)?.map(|site| {
+        let planted = Planted { cell: None, ..site.planted() };
+        Plan::change(ALL_IDS, move |tile| press_lines_in(tile, &site.layer, buffer), planted)
+    }))
+}
+
+fn press_lines_in(tile: &mut Tile, name: &str, buffer: i64) {
+    for layer in tile.layers.iter_mut().filter(|layer| name_of(layer) == name) {
+        let extent = extent_of(layer);
+        for feature in &mut layer.features {
+            if let Some(TypedGeometry { kind: GeometryType::LINE, mut geometry }) = regular(feature) {
+                for coordinate in geometry.points.as_flattened_mut() {
+                    *coordinate = (*coordinate).clamp(-buffer, extent + buffer);
+                }
+                feature.set_geometry(&geometry);
+            }
+        }
+    }
+}
+
+/// A layer is gone from the deepest zoom. In the twin, `vector_layers` says so.
+pub(super) fn layer_zooms(search: &Search<'_>, zooms: Zooms, planting: Planting) -> Result<Option<Plan<'static>>> {
+    let deepest = zooms.max;
+    let declared = search.declared_layers();
+    let fits = |tile: Address, layer: &Layer| {
+        let name = name_of(layer);
+        let is_declared = declared.iter().any(|it| it.name == name && it.max_zoom.is_some_and(|max| max >= deepest));
+        match parent(tile).filter(|_| is_declared) {
+            Some(above) => Ok(search.layer(above, &name)?.is_some()),
+            None => Ok(false),
+        }
+    };
+    let Some(site) = Site::find(&search.narrowed(zoom_ids(deepest)), fits)? else { return Ok(None) };
+    let mut metadata = search.archive.metadata()?;
+    let entries = metadata.0.get_mut("vector_layers").and_then(|layers| layers.as_array_mut());
+    for entry in entries.into_iter().flatten().filter(|entry| entry["id"] == site.layer) {
+        entry["maxzoom"] = (deepest - 1).into();
+    }
+    let planted = Planted { cell: Some(Cell::whole(deepest)), ..site.planted() };
+    let plan = Plan::new(zoom_ids(deepest), site.without_layer(), planted);
+    Ok(Some(Plan { metadata: (planting == Planting::Twin).then_some(metadata), ..plan }))
+}

@@ -1,0 +1,120 @@
+//! Plants one defect, or only noise, in a copy of an archive.
+
+mod across_tiles;
+mod edit;
+mod new_data;
+mod one_tile;
+mod op;
+mod plan;
+mod rewrite;
+mod search;
+mod shuffle;
+mod stamp;
+mod survey;
+mod values;
+mod weekly_edits;
+
+use std::path::Path;
+
+pub(crate) use self::op::Op;
+pub(crate) use self::plan::Planted;
+use self::plan::{ALL_IDS, Plan, Planting, TileEdit};
+use self::search::Search;
+use crate::base::support::disk::real_path;
+use crate::base::support::error::{Error, Result};
+use crate::base::support::pool::Pool;
+use crate::base::tile::{Address, Zooms, zoom_ids};
+use crate::examine::verify::occupied_zooms;
+use crate::read::archive::{Archive, Metadata};
+use crate::snapshot::canon::Policy;
+
+pub(crate) struct Mutation<'a> {
+    pub archive: &'a Archive,
+    pub op: Op,
+    /// `None` lets the op choose.
+    pub tile: Option<Address>,
+    /// Chooses the features that `weekly-edits` edits.
+    pub seed: u64,
+    /// `shuffle` leaves the orders that this gates.
+    pub policy: &'a Policy,
+    pub pool: &'a Pool,
+}
+
+impl<'a> Mutation<'a> {
+    pub const DEFAULT_SEED: u64 = 1;
+
+    /// Writes a PMTiles archive. `None`, with nothing written, if the op has nothing to work on.
+    pub fn write(&self, out: &Path) -> Result<Option<Planted>> {
+        self.write_with(Planting::Defect, out)
+    }
+
+    /// As [`Mutation::write`], with the op's harmless twin. The op must have one.
+    pub fn write_twin(&self, out: &Path) -> Result<Option<Planted>> {
+        self.write_with(Planting::Twin, out)
+    }
+
+    fn write_with(&self, planting: Planting, out: &Path) -> Result<Option<Planted>> {
+        if real_path(out) == real_path(&self.archive.path) {
+            return Err(self.archive.refusal("the output would replace the archive itself"));
+        }
+        stamp::guard(out)?;
+        let Some(plan) = self.plan(planting)? else { return Ok(None) };
+        rewrite::write(self.archive, &plan, self.pool, out)?;
+        Ok(Some(plan.planted))
+    }
+
+    fn plan(&self, planting: Planting) -> Result<Option<Plan<'a>>> {
+        let Self { op, seed, policy, .. } = *self;
+        let search = self.search()?;
+        let zooms = occupied_zooms(self.archive)?.unwrap_or(Zooms { min: 0, max: 0 });
+        // A tile that was asked for wins, at whatever zoom.
+        let deepest = if self.tile.is_some() { search.clone() } else { search.narrowed(zoom_ids(zooms.max)) };
+        let everywhere = Planted::default();
+        match op {
+            Op::DropTile => one_tile::drop_tile(&search),
+            Op::NudgeGeometry => one_tile::plan(op, &search, one_tile::nudge_vertex),
+            Op::LayerVersion => one_tile::plan(op, &search, one_tile::change_version),
+            Op::Regzip => Ok(Some(Plan::new(ALL_IDS, TileEdit::Recompress, everywhere))),
+            Op::Shuffle => Ok(Some(Plan::change(ALL_IDS, |tile| shuffle::shuffle(tile, policy), everywhere))),
+            Op::ReversedWinding => one_tile::plan(op, &search, one_tile::reverse_rings),
+            Op::ClosepathCursor => one_tile::plan(op, &search, one_tile::add_displaced_hole),
+            Op::RingCap => one_tile::plan(op, &search, one_tile::add_501_rings),
+            Op::CrossedRing => one_tile::plan(op, &search, one_tile::add_crossed_ring),
+            Op::DuplicateLine => one_tile::plan(op, &search, one_tile::repeat_line),
+            Op::Seam => across_tiles::seam(&search, planting),
+            Op::ZoomGap => across_tiles::zoom_gap(&search, zooms, planting),
+            Op::NoBuffer => across_tiles::no_buffer(&search, planting),
+            Op::LayerZooms => across_tiles::layer_zooms(&search, zooms, planting),
+            Op::RendererLimit => one_tile::plan(op, &search, |layer| one_tile::add_far_line(layer, planting)),
+            Op::MixedTypes => one_tile::plan(op, &search, |layer| one_tile::add_unlike_values(layer, planting)),
+            Op::TileSize => one_tile::plan(op, &search, |layer| one_tile::add_long_text(layer, planting)),
+            Op::LostLake => new_data::lost_lake(&deepest),
+            Op::Flood => new_data::flood(&deepest, planting),
+            Op::LostKey => new_data::lost_key(&deepest),
+            Op::LostZoom => Ok(values::lost_zoom(zooms)),
+            Op::ThinnedKey => values::thinned_key(&search, planting),
+            Op::MergedValues => values::merged_values(&search, planting),
+            Op::ScaledNumbers => values::scaled_numbers(&search, planting),
+            Op::GarbledNames => values::garbled_names(&search, planting),
+            Op::RenamedLabel => values::renamed_label(&search, planting),
+            Op::Spikes => values::spikes(&deepest, planting),
+            Op::WeeklyEdits => Ok(Some(Plan::change(ALL_IDS, move |tile| weekly_edits::edit(tile, seed), everywhere))),
+        }
+    }
+
+    fn search(&self) -> Result<Search<'a>> {
+        let within = match self.tile {
+            Some(_) if !self.op.takes_a_tile() => {
+                return Err(Error::refused(format!("{} rewrites many tiles, so it takes no --tile", self.op)));
+            }
+            Some(tile) => self.archive.entry(tile)?.ids(),
+            None => ALL_IDS,
+        };
+        Ok(Search { archive: self.archive, pool: self.pool, within })
+    }
+}
+
+/// Copies an archive's tiles into a PMTiles one, with other metadata if that is given.
+pub(crate) fn copy(archive: &Archive, metadata: Option<Metadata>, pool: &Pool, out: &Path) -> Result<()> {
+    rewrite::write(archive, &Plan { metadata, ..Plan::default() }, pool, out)
+}

@@ -1,0 +1,179 @@
+//! The ops that change one feature or layer of one tile, and need to know nothing of other tiles.
+
+use prost::Message;
+use xxhash_rust::xxh3::xxh3_64;
+
+use super::Op;
+use super::edit::{TypedGeometry, extent_of, hole, name_of, plain_feature, polygon, regular, square};
+use super::plan::{Plan, Planted, Planting, TileEdit};
+use super::search::Search;
+use crate::base::feature::{Command, CommandId, Geometry, GeometryType, Point, double_area};
+use crate::base::support::error::Result;
+use crate::read::format::mvt::DEFAULT_VERSION;
+use crate::read::format::mvt::proto::{Feature, Layer, Tile};
+
+/// A vertex further along is no likelier to be free to move.
+const VERTICES_TRIED: usize = 8;
+/// Only a tile that is well under the limit of `tile-size` can show that the rule tells the two texts apart.
+const MAX_LIGHT_TILE_BYTES: u32 = 300_000;
+
+pub(super) fn drop_tile(search: &Search<'_>) -> Result<Option<Plan<'static>>> {
+    search.first_entry(|entry| {
+        let tile = entry.address();
+        Ok(Some(Plan::new(tile.ids(), TileEdit::Remove, Planted::in_tile(tile, None))))
+    })
+}
+
+/// Applies `edit` to the first layer that it accepts.
+pub(super) fn plan(op: Op, search: &Search<'_>, edit: impl Fn(&mut Layer) -> bool) -> Result<Option<Plan<'static>>> {
+    // Some rules are errors only in one layer, so that is tried first if the archive declares it.
+    let preferred = match op {
+        Op::CrossedRing => Some("ocean"),
+        Op::DuplicateLine => Some("boundaries"),
+        _ => None,
+    };
+    let preferred = preferred.filter(|name| search.declared_layers().iter().any(|layer| layer.name == *name));
+    for only in preferred.map(Some).into_iter().chain([None]) {
+        let found = search.first_tile(|entry, mut tile| {
+            if op == Op::TileSize && entry.blob.size > MAX_LIGHT_TILE_BYTES {
+                return Ok(None);
+            }
+            let mut layers = tile.layers.iter_mut().filter(|layer| only.is_none_or(|only| name_of(layer) == only));
+            let Some(name) = layers.find_map(|layer| edit(layer).then(|| name_of(layer))) else { return Ok(None) };
+            let planted = Planted::in_tile(entry.address(), Some(name));
+            Ok(Some(Plan::change(entry.address().ids(), move |old: &mut Tile| *old = tile.clone(), planted)))
+        })?;
+        if found.is_some() {
+            return Ok(found);
+        }
+    }
+    Ok(None)
+}
+
+pub(super) fn change_version(layer: &mut Layer) -> bool {
+    layer.version = Some(if layer.version.unwrap_or(DEFAULT_VERSION) == 2 { 1 } else { 2 });
+    true
+}
+
+pub(super) fn nudge_vertex(layer: &mut Layer) -> bool {
+    replace_first(layer, nudged)
+}
+
+pub(super) fn reverse_rings(layer: &mut Layer) -> bool {
+    let reversed = |shape: &TypedGeometry| {
+        let paths = shape.geometry.paths();
+        let is_wound_right = shape.kind == GeometryType::POLYGON && double_area(paths.get(0)) > 0;
+        is_wound_right.then(|| polygon(paths.iter().map(|ring| ring[1..].iter().rev().copied().collect())))
+    };
+    layer.version == Some(2) && replace_first(layer, reversed)
+}
+
+/// An encoder that believes the cursor is back at the ring's start puts the hole off by the last edge.
+pub(super) fn add_displaced_hole(layer: &mut Layer) -> bool {
+    add_polygon(layer, [square([100, 100], 200), hole([150, 150 + 200], 100)])
+}
+
+pub(super) fn add_501_rings(layer: &mut Layer) -> bool {
+    let holes = (0..500).map(|number| hole([104 + number % 25 * 8, 104 + number / 25 * 8], 4));
+    add_polygon(layer, std::iter::once(square([100, 100], 208)).chain(holes))
+}
+
+pub(super) fn add_crossed_ring(layer: &mut Layer) -> bool {
+    add_polygon(layer, [vec![[100, 100], [400, 100], [200, 300], [300, 300]]])
+}
+
+pub(super) fn repeat_line(layer: &mut Layer) -> bool {
+    add_like_first(layer, |shape| (shape.kind == GeometryType::LINE).then(|| shape.geometry.clone()))
+}
+
+/// The twin ends at the last coordinate that MapLibre keeps.
+pub(super) fn add_far_line(layer: &mut Layer, planting: Planting) -> bool {
+    let extent = extent_of(layer);
+    let end = if planting == Planting::Twin { 2 * extent } else { 3 * extent };
+    let commands = vec![Command::MOVE, Command { id: CommandId::Line, count: 1 }];
+    let line = Geometry { points: vec![[extent / 2; 2], [end, extent / 2]], commands };
+    layer.features.push(plain_feature(GeometryType::LINE, &line));
+    true
+}
+
+/// In the twin both are numbers, of two types.
+pub(super) fn add_unlike_values(layer: &mut Layer, planting: Planting) -> bool {
+    let other = match planting {
+        Planting::Defect => PlantedValue { string: Some("5".into()), ..PlantedValue::default() },
+        Planting::Twin => PlantedValue { double: Some(5.5), ..PlantedValue::default() },
+    };
+    add_points(layer, [PlantedValue { int: Some(5), ..PlantedValue::default() }, other]);
+    true
+}
+
+/// The text is noise, so it hardly compresses. The twin has a seventh of it.
+pub(super) fn add_long_text(layer: &mut Layer, planting: Planting) -> bool {
+    let length: u32 = if planting == Planting::Twin { 100_000 } else { 700_000 };
+    let printable = |index: u32| char::from(b' ' + (xxh3_64(&index.to_le_bytes()) % 95) as u8);
+    add_points(layer, [PlantedValue { string: Some((0..length).map(printable).collect()), ..PlantedValue::default() }]);
+    true
+}
+
+/// The types of MVT's value message that are planted.
+#[derive(Message)]
+struct PlantedValue {
+    #[prost(string, optional, tag = "1")]
+    string: Option<String>,
+    #[prost(double, optional, tag = "3")]
+    double: Option<f64>,
+    #[prost(int64, optional, tag = "4")]
+    int: Option<i64>,
+}
+
+/// Adds a point for each value, under the key `planted`.
+fn add_points(layer: &mut Layer, values: impl IntoIterator<Item = PlantedValue>) {
+    let key = layer.keys.len() as u32;
+    layer.keys.push(b"planted".to_vec());
+    let point = Geometry { points: vec![[extent_of(layer) / 2; 2]], commands: vec![Command::MOVE] };
+    for value in values {
+        let tags = vec![key, layer.values.len() as u32];
+        layer.values.push(value.encode_to_vec());
+        layer.features.push(Feature { tags, ..plain_feature(GeometryType::POINT, &point) });
+    }
+}
+
+/// Moves a vertex one unit, in a way that leaves every ring its role.
+fn nudged(TypedGeometry { kind, geometry }: &TypedGeometry) -> Option<Geometry> {
+    let roles =
+        |geometry: &Geometry| -> Vec<i128> { geometry.paths().iter().map(|ring| double_area(ring).signum()).collect() };
+    for (index, vertex) in geometry.points.iter().enumerate().take(VERTICES_TRIED) {
+        let is_shared = geometry.points.iter().filter(|point| *point == vertex).count() > 1;
+        for axis in [0, 1] {
+            let mut moved = geometry.clone();
+            moved.points[index][axis] += 1;
+            let meets_another = geometry.points.contains(&moved.points[index]);
+            if !is_shared && !meets_another && (*kind != GeometryType::POLYGON || roles(&moved) == roles(geometry)) {
+                return Some(moved);
+            }
+        }
+    }
+    None
+}
+
+/// The feature with the geometry that `edit` makes of its own, if it makes one.
+fn edited(feature: &Feature, edit: impl Fn(&TypedGeometry) -> Option<Geometry>) -> Option<Feature> {
+    let geometry = edit(&regular(feature)?)?;
+    let mut feature = feature.clone();
+    feature.set_geometry(&geometry).then_some(feature)
+}
+
+fn replace_first(layer: &mut Layer, edit: impl Fn(&TypedGeometry) -> Option<Geometry>) -> bool {
+    layer.features.iter_mut().any(|feature| edited(feature, &edit).map(|new| *feature = new).is_some())
+}
+
+/// Adds a feature with the attributes of the first that `edit` accepts.
+fn add_like_first(layer: &mut Layer, edit: impl Fn(&TypedGeometry) -> Option<Geometry>) -> bool {
+    let Some(feature) = layer.features.iter().find_map(|feature| edited(feature, &edit)) else { return false };
+    layer.features.push(Feature { id: None, ..feature });
+    true
+}
+
+fn add_polygon(layer: &mut Layer, rings: impl IntoIterator<Item = Vec<Point>>) -> bool {
+    let geometry = polygon(rings);
+    add_like_first(layer, |shape| (shape.kind == GeometryType::POLYGON).then(|| geometry.clone()))
+}

@@ -1,0 +1,103 @@
+//! Copies any archive into a PMTiles one of MVT tiles, with a plan's edits on the way.
+
+use std::path::Path;
+
+use prost::Message;
+
+use super::plan::{Plan, TileEdit};
+use super::search::read_tile;
+use super::stamp::stamp;
+use crate::base::support::disk::Draft;
+use crate::base::support::error::{At, Result};
+use crate::base::support::pool::Pool;
+use crate::base::tile::{END_ID, Ids, Zooms};
+use crate::examine::verify::occupied_zooms;
+use crate::read::archive::pmtiles::{Header, Writer};
+use crate::read::archive::{Archive, Compression, DeclaredBounds, Entry, Reader};
+use crate::read::format::TileFormat;
+use crate::snapshot::scan::each_blob;
+
+const WORLD: DeclaredBounds = DeclaredBounds { west: -180.0, south: -85.051_128_7, east: 180.0, north: 85.051_128_7 };
+
+pub(super) fn write(archive: &Archive, plan: &Plan<'_>, pool: &Pool, out: &Path) -> Result<()> {
+    let mut header = header(archive)?;
+    let recompresses = plan.edits.iter().any(|run| matches!(run.edit, TileEdit::Recompress));
+    if recompresses && header.tile_compression == Compression::None {
+        header.tile_compression = Compression::Gzip;
+    }
+    let metadata = metadata_text(archive, plan)?;
+    let draft = Draft::new(out)?;
+    let mut writer = Writer::new(draft.file.as_file()).at(out)?;
+    let mut copy = |ids: Ids, edit: &TileEdit<'_>| {
+        if ids.is_empty() {
+            return Ok(());
+        }
+        let judge = |(): &mut (), reader: &mut Reader<'_>, entry: &Entry| {
+            edited_blob(archive, reader, entry, edit, header.tile_compression)
+        };
+        let add_run = |entry: &Entry, blob: &Option<Vec<u8>>, _| match blob {
+            Some(blob) => writer.add(entry.ids(), blob).at(out),
+            None => Ok(()),
+        };
+        each_blob(pool, archive, &[ids], || (), judge, add_run)
+    };
+    let mut copied = 0;
+    for run in &plan.edits {
+        copy(copied..run.ids.start, &TileEdit::Keep)?;
+        copy(run.ids.clone(), &run.edit)?;
+        copied = run.ids.end;
+    }
+    copy(copied..END_ID, &TileEdit::Keep)?;
+    writer.finish(&header, &metadata).at(out)?;
+    stamp(draft.file.as_file()).at(out)?;
+    draft.publish()
+}
+
+/// `None` removes the tile.
+fn edited_blob(
+    archive: &Archive,
+    reader: &mut Reader<'_>,
+    entry: &Entry,
+    edit: &TileEdit<'_>,
+    compression: Compression,
+) -> Result<Option<Vec<u8>>> {
+    match edit {
+        TileEdit::Remove => Ok(None),
+        TileEdit::Change(change) => {
+            let mut tile = read_tile(archive, reader, entry)?;
+            change(&mut tile);
+            // PMTiles has no way to store an uncompressed tile of no layers.
+            Ok(Some(compression.compress(&tile.encode_to_vec(), false)).filter(|blob| !blob.is_empty()))
+        }
+        TileEdit::Keep | TileEdit::Recompress => {
+            let stored = reader.stored(entry)?.to_vec();
+            let is_as_wanted =
+                archive.tile_format() == TileFormat::Mvt && archive.compression_of(&stored) == compression;
+            if is_as_wanted && matches!(edit, TileEdit::Keep) {
+                return Ok(Some(stored));
+            }
+            let tile = reader.tile(entry)?;
+            let blob = compression.compress(tile, true);
+            Ok(Some(if blob == stored { compression.compress(tile, false) } else { blob }))
+        }
+    }
+}
+
+fn metadata_text(archive: &Archive, plan: &Plan<'_>) -> Result<Vec<u8>> {
+    match &plan.metadata {
+        Some(metadata) => Ok(serde_json::Value::Object(metadata.0.clone()).to_string().into_bytes()),
+        None => archive.metadata_text(),
+    }
+}
+
+/// The archive's own, or one that says what its metadata does.
+fn header(archive: &Archive) -> Result<Header> {
+    if let Some(header) = archive.header() {
+        return Ok(header.clone());
+    }
+    let metadata = archive.metadata()?;
+    let declared = archive.declared_zooms(&metadata)?;
+    let found = occupied_zooms(archive)?.unwrap_or(Zooms { min: 0, max: 0 });
+    let bounds = archive.declared_bounds(&metadata).unwrap_or(WORLD);
+    Ok(Header::of_tileset(declared.min.unwrap_or(found.min), declared.max.unwrap_or(found.max), bounds))
+}

@@ -1,0 +1,116 @@
+//! Measures what each place of a zoom holds, so that a loss can be planted where there is something to lose.
+
+use std::collections::BTreeMap;
+
+use super::edit::{extent_of, name_of, regular};
+use super::search::{Search, read_tile};
+use crate::base::feature::GeometryType;
+use crate::base::support::error::Result;
+use crate::base::tile::{Address, Cell, TileGrids, overlap};
+use crate::read::archive::{Entry, Reader};
+use crate::read::format::mvt::proto::{Feature, Tile};
+use crate::snapshot::census::share_covered;
+use crate::snapshot::scan::each_blob;
+
+/// In tiles. Only a regular polygon has any.
+pub(super) fn area_of(feature: &Feature, extent: i64) -> f64 {
+    let polygon = regular(feature).filter(|shape| shape.kind == GeometryType::POLYGON);
+    polygon.map_or(0.0, |polygon| share_covered(&polygon.geometry, extent))
+}
+
+/// The polygons of one layer, with areas in tiles.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Areas {
+    pub total: f64,
+    /// Of the largest feature of each tile.
+    pub largest: f64,
+}
+
+pub(super) struct PlaceLayer {
+    pub areas: Areas,
+    /// The first tile in which the layer has any area.
+    pub first_tile: Address,
+}
+
+/// A square of tiles: a single one in a small archive, and larger where a zoom has over a few thousand.
+pub(super) struct Place {
+    pub cell: Cell,
+    /// The first of the tiles with the most features, and how many that is.
+    pub busiest_tile: Address,
+    most_features: u64,
+    pub tiles: u64,
+    pub features: u64,
+    pub layers: BTreeMap<String, PlaceLayer>,
+}
+
+struct TileAreas {
+    features: u64,
+    layers: BTreeMap<String, Areas>,
+}
+
+fn measure(tile: &Tile) -> TileAreas {
+    let mut measures = TileAreas { features: 0, layers: BTreeMap::new() };
+    for layer in &tile.layers {
+        measures.features += layer.features.len() as u64;
+        let mut areas = Areas::default();
+        for area in layer.features.iter().map(|feature| area_of(feature, extent_of(layer))) {
+            areas.total += area;
+            areas.largest = areas.largest.max(area);
+        }
+        if areas.total > 0.0 {
+            measures.layers.entry(name_of(layer)).or_insert(areas);
+        }
+    }
+    measures
+}
+
+impl Place {
+    fn new(cell: Cell) -> Self {
+        let layers = BTreeMap::new();
+        Self { cell, busiest_tile: Address::default(), most_features: 0, tiles: 0, features: 0, layers }
+    }
+
+    fn add(&mut self, first_tile: Address, tiles: u64, measures: &TileAreas) {
+        if self.tiles == 0 || measures.features > self.most_features {
+            self.busiest_tile = first_tile;
+            self.most_features = measures.features;
+        }
+        self.tiles += tiles;
+        self.features = self.features.saturating_add(measures.features.saturating_mul(tiles));
+        for (name, areas) in &measures.layers {
+            let layer = self.layers.entry(name.clone()).or_insert(PlaceLayer { areas: Areas::default(), first_tile });
+            layer.areas.total += areas.total * tiles as f64;
+            layer.areas.largest += areas.largest * tiles as f64;
+        }
+    }
+}
+
+/// The places that hold tiles, in id order. The search must be within one zoom.
+pub(super) fn places(search: &Search<'_>) -> Result<Vec<Place>> {
+    let within = std::slice::from_ref(&search.within);
+    let mut grids = TileGrids::default();
+    for entry in search.archive.entries(within)? {
+        grids.add(entry?.ids());
+    }
+    let Some(&(first_cell, _)) = grids.0.values().flat_map(|grid| &grid.cells).next() else { return Ok(Vec::new()) };
+    let mut places: Vec<Place> = Vec::new();
+    let judge =
+        |(): &mut (), reader: &mut Reader<'_>, entry: &Entry| Ok(measure(&read_tile(search.archive, reader, entry)?));
+    let add_run = |entry: &Entry, measures: &TileAreas, _| {
+        let mut ids = entry.ids();
+        while !ids.is_empty() {
+            let cell = Cell::holding(ids.start, first_cell.level);
+            let first_tile = Address::from_id(ids.start);
+            let part = overlap(&cell.ids(), &ids);
+            let place = match places.last_mut() {
+                Some(place) if place.cell == cell => place,
+                _ => places.push_mut(Place::new(cell)),
+            };
+            place.add(first_tile, part.end - part.start, measures);
+            ids.start = part.end;
+        }
+        Ok(())
+    };
+    each_blob(search.pool, search.archive, within, || (), judge, add_run)?;
+    Ok(places)
+}

@@ -1,0 +1,194 @@
+//! The accidents of new data that leave every layer as large as it was: to keys, values, numbers, names and labels.
+
+use itertools::Itertools;
+use xxhash_rust::xxh3::xxh3_64;
+
+use super::edit::{extent_of, layer_named, name_of, plain_feature};
+use super::plan::{ALL_IDS, Plan, Planted, Planting, TileEdit};
+use super::search::Search;
+use crate::base::feature::{Command, CommandId, Geometry, GeometryType, Value};
+use crate::base::support::error::Result;
+use crate::base::support::text::lossy;
+use crate::base::tile::{Zooms, zoom_ids};
+use crate::read::format::mvt::proto::{Feature, Layer, Tile};
+use crate::snapshot::census::{Census, KeyCensus, LayerCensus, is_name_key};
+
+/// With fewer features than this, a defect would be within `drift`'s budgets.
+const ENOUGH: u64 = 100;
+const LABEL_ZOOMS: u8 = 8;
+
+/// A key of a layer, at the zoom where it is commonest.
+struct Target<'a> {
+    layer: &'a [u8],
+    key: &'a [u8],
+    census: &'a KeyCensus,
+}
+
+impl Target<'_> {
+    /// `change` is given each of the key's values, with a number from 0 to 99 that stands for its feature.
+    fn plan(&self, change: impl Fn(Value<'_>, u64) -> Option<Value<'static>> + Sync + 'static) -> Plan<'static> {
+        let planted = Planted { layer: Some(lossy(self.layer)), key: Some(lossy(self.key)), ..Planted::default() };
+        let (layer, key) = (self.layer.to_vec(), self.key.to_vec());
+        Plan::change(ALL_IDS, move |tile| change_values(tile, &layer, |each| each == key, &change), planted)
+    }
+}
+
+fn commonest_key(census: &Census, fits: impl Fn(&[u8], &KeyCensus) -> bool) -> Option<Target<'_>> {
+    let targets = census
+        .layers()
+        // A share cannot be taken of one feature that many tiles repeat.
+        .filter(|(_, row)| row.features() >= 4 * row.tiles)
+        .flat_map(|(layer, row)| row.keys.iter().map(move |(key, census)| Target { layer, key, census }));
+    targets
+        .filter(|target| target.census.features() >= ENOUGH && fits(target.key, target.census))
+        .max_by_key(|target| target.census.features())
+}
+
+/// `change` returns `None` to remove an attribute.
+fn change_values(
+    tile: &mut Tile,
+    layer: &[u8],
+    is_key: impl Fn(&[u8]) -> bool,
+    change: impl Fn(Value<'_>, u64) -> Option<Value<'static>>,
+) {
+    for Layer { features, keys, values, .. } in tile.layers.iter_mut().filter(|each| name_of(each) == lossy(layer)) {
+        for (index, feature) in features.iter_mut().enumerate() {
+            let draw = xxh3_64(feature.geometry.as_deref().unwrap_or_default()).wrapping_add(index as u64 * 37) % 100;
+            for (key, value) in std::mem::take(&mut feature.tags).into_iter().tuples() {
+                let old = Value::parse(&values[value as usize]).ok().filter(|_| is_key(&keys[key as usize]));
+                match old.map(|old| (change(old.clone(), draw), old.into_owned())) {
+                    Some((None, _)) => {}
+                    Some((Some(new), old)) if new != old => {
+                        feature.tags.extend([key, values.len() as u32]);
+                        new.write(values.push_mut(Vec::new()));
+                    }
+                    _ => feature.tags.extend([key, value]),
+                }
+            }
+        }
+    }
+}
+
+fn share(planting: Planting, defect: u64) -> u64 {
+    if planting == Planting::Defect { defect } else { 3 }
+}
+
+fn text(words: String) -> Value<'static> {
+    Value::String(words.into_bytes().into())
+}
+
+pub(super) fn thinned_key(search: &Search<'_>, planting: Planting) -> Result<Option<Plan<'static>>> {
+    let thin = move |value: Value<'_>, draw: u64| (draw >= share(planting, 60)).then(|| value.into_owned());
+    Ok(commonest_key(&Census::of(search.archive, search.pool)?, |key, _| !is_name_key(key))
+        .map(|target| target.plan(thin)))
+}
+
+/// The commonest value of a key, and another.
+fn two_values(key: &KeyCensus) -> Option<[Value<'static>; 2]> {
+    let values = key.by_value()?.into_iter().filter(|(value, _)| matches!(value, Value::String(_)));
+    let mut commonest = values.sorted_by_key(|(_, tally)| tally.amounts.features).rev();
+    let (first, _) = commonest.next().filter(|(_, tally)| tally.amounts.features >= ENOUGH.max(key.features() / 10))?;
+    Some([first, commonest.next()?.0])
+}
+
+pub(super) fn merged_values(search: &Search<'_>, planting: Planting) -> Result<Option<Plan<'static>>> {
+    let census = Census::of(search.archive, search.pool)?;
+    let plan = |target: Target<'_>| {
+        let [from, into] = two_values(target.census)?;
+        let is_merged = move |value: &Value<'_>, draw: u64| *value == from && draw < share(planting, 70);
+        Some(
+            target
+                .plan(move |value, draw| Some(if is_merged(&value, draw) { into.clone() } else { value.into_owned() })),
+        )
+    };
+    Ok(commonest_key(&census, |_, key| two_values(key).is_some()).and_then(plan))
+}
+
+pub(super) fn scaled_numbers(search: &Search<'_>, planting: Planting) -> Result<Option<Plan<'static>>> {
+    let factor = if planting == Planting::Defect { 10.0 } else { 1.02 };
+    let scale = move |value: Value<'_>, _| {
+        Some(value.number().map_or_else(|| value.into_owned(), |number| Value::Double((number * factor).to_bits())))
+    };
+    Ok(commonest_key(&Census::of(search.archive, search.pool)?, |_, key| key.has_many_numbers())
+        .map(|target| target.plan(scale)))
+}
+
+/// The twin puts the names of a few features in capitals.
+pub(super) fn garbled_names(search: &Search<'_>, planting: Planting) -> Result<Option<Plan<'static>>> {
+    let census = Census::of(search.archive, search.pool)?;
+    let has_many = |(_, layer): &(&[u8], &LayerCensus)| layer.names.members.len() as u64 >= ENOUGH;
+    let Some((layer, _)) = census.layers().filter(has_many).max_by_key(|(_, layer)| layer.features()) else {
+        return Ok(None);
+    };
+    let garble = move |name: Value<'_>, draw: u64| {
+        let read_as_latin_1 = || format!("{name}é").bytes().map(char::from).collect();
+        Some(match planting {
+            Planting::Defect => text(read_as_latin_1()),
+            Planting::Twin if draw < 2 => text(name.to_string().to_uppercase()),
+            Planting::Twin => name.into_owned(),
+        })
+    };
+    let planted = Planted { layer: Some(lossy(layer)), ..Planted::default() };
+    let layer = layer.to_vec();
+    Ok(Some(Plan::change(ALL_IDS, move |tile| change_values(tile, &layer, is_name_key, garble), planted)))
+}
+
+/// The twin gives every named feature of the layer a name in one more language.
+pub(super) fn renamed_label(search: &Search<'_>, planting: Planting) -> Result<Option<Plan<'static>>> {
+    let census = Census::of(search.archive, search.pool)?;
+    let sparse_zooms =
+        census.0.range(..=LABEL_ZOOMS).filter(|(_, zoom)| zoom.labels.members.len() as u64 <= 2 * ENOUGH);
+    let mut labels = sparse_zooms.flat_map(|(_, zoom)| zoom.labels.members.values());
+    let Some(label) = labels.find(|label| !label.name.ends_with("…".as_bytes())).cloned() else { return Ok(None) };
+    let planted = Planted { layer: Some(lossy(&label.layer)), ..Planted::default() };
+    let old_name = Value::String(label.name.to_vec().into());
+    let rename =
+        move |name: Value<'_>, _| Some(if name == old_name { text("Vandalville".into()) } else { name.into_owned() });
+    let edit = move |tile: &mut Tile| match planting {
+        Planting::Defect => change_values(tile, &label.layer, is_name_key, &rename),
+        Planting::Twin => layer_named(tile, &lossy(&label.layer)).into_iter().for_each(add_language),
+    };
+    Ok(Some(Plan::change(ALL_IDS, edit, planted)))
+}
+
+fn add_language(layer: &mut Layer) {
+    let new_key = layer.keys.len() as u32;
+    layer.keys.push(b"name:zzz".to_vec());
+    for feature in &mut layer.features {
+        let name = feature.tags.iter().tuples().find(|(key, _)| is_name_key(&layer.keys[**key as usize]));
+        let tag = name.map(|(_, value)| [new_key, *value]);
+        feature.tags.extend(tag.into_iter().flatten());
+    }
+}
+
+/// Straight lines across one tile of the deepest zoom. The twin's are short.
+pub(super) fn spikes(search: &Search<'_>, planting: Planting) -> Result<Option<Plan<'static>>> {
+    let census = Census::of(search.archive, search.pool)?;
+    let layers = census.0.values().last().into_iter().flat_map(|zoom| zoom.layers.iter());
+    let has_few = |(_, layer): &(&[u8], &LayerCensus)| layer.amounts.inside_tile.long_segments < ENOUGH;
+    let best = layers.filter(has_few).max_by_key(|(_, layer)| layer.amounts.inside_tile.length);
+    let Some((name, _)) = best.filter(|(_, layer)| layer.amounts.inside_tile.length > 0) else { return Ok(None) };
+    let name = lossy(name);
+    let has_layer = |entry: &crate::read::archive::Entry, mut tile: Tile| {
+        Ok(layer_named(&mut tile, &name).map(|_| entry.address()))
+    };
+    let Some(tile) = search.first_tile(has_layer)? else { return Ok(None) };
+    let planted = Planted::in_tile(tile, Some(name.clone()));
+    let add_lines = move |layer: &mut Layer| {
+        let extent = extent_of(layer);
+        let length = if planting == Planting::Defect { extent } else { extent / 64 };
+        let commands = vec![Command::MOVE, Command { id: CommandId::Line, count: 1 }];
+        let line = |row: i64| Geometry {
+            points: vec![[0, row * extent / 32], [length, row * extent / 32]],
+            commands: commands.clone(),
+        };
+        let lines: Vec<Feature> = (1..=24).map(|row| plain_feature(GeometryType::LINE, &line(row))).collect();
+        layer.features.extend(lines);
+    };
+    Ok(Some(Plan::change(tile.ids(), move |tile| layer_named(tile, &name).into_iter().for_each(add_lines), planted)))
+}
+
+/// The zoom must not be the first or the last, which the contract holds.
+pub(super) fn lost_zoom(zooms: Zooms) -> Option<Plan<'static>> {
+    (zooms.min + 1 < zooms.max).then(|| Plan::new(zoom_ids(zooms.max - 1), TileEdit::Remove, Planted::default()))
+}

@@ -1,0 +1,196 @@
+//! Pairs two sets of shapes by nearness.
+//!
+//! The cost of a pair is a *squared* distance. Under it the cheapest pairing of a cluster that moved together is
+//! each shape with itself, however far it went, which is not so for each shape's nearest neighbour.
+
+use std::cmp::Reverse;
+
+use itertools::Itertools;
+use pathfinding::kuhn_munkres::kuhn_munkres_min;
+use pathfinding::matrix::Matrix;
+
+use super::Sides;
+use crate::base::feature::Point;
+use crate::base::feature::rings::bounds;
+
+/// The exact pairing takes the square of the smaller set times the larger. Past this, sets are cut up first.
+const MAX_EXACT_STEPS: usize = 24 * 24 * 24;
+const MAX_CLUSTERS: usize = 16;
+
+/// The few points that stand for a shape.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) struct Signature {
+    mean: Point,
+    low: Point,
+    high: Point,
+    first: Point,
+}
+
+impl Signature {
+    pub fn of(points: &[Point]) -> Self {
+        let [low, high] = bounds(points);
+        let count = points.len().max(1) as i64;
+        let mean = [0, 1].map(|axis| {
+            low[axis] + points.iter().fold(0_i64, |sum, point| sum.saturating_add(point[axis] - low[axis])) / count
+        });
+        Self { mean, low, high, first: points.first().copied().unwrap_or_default() }
+    }
+
+    /// Capped for absurd coordinates, so that no sum of costs can overflow.
+    pub fn cost(&self, other: &Self) -> i64 {
+        let squared = |step: i64| step.abs().min(1 << 22).pow(2);
+        let between = |a: Point, b: Point| squared(a[0] - b[0]) + squared(a[1] - b[1]);
+        let corners = between(self.low, other.low) + between(self.high, other.high);
+        between(self.mean, other.mean) + corners + between(self.first, other.first)
+    }
+
+    fn shifted(self, [dx, dy]: Point) -> Self {
+        let shift = |[x, y]: Point| [x + dx, y + dy];
+        Self { mean: shift(self.mean), low: shift(self.low), high: shift(self.high), first: shift(self.first) }
+    }
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+struct Shape {
+    signature: Signature,
+    index: usize,
+}
+
+fn numbered(signatures: &[Signature]) -> Vec<Shape> {
+    signatures.iter().enumerate().map(|(index, &signature)| Shape { signature, index }).collect()
+}
+
+fn indices(old: &Shape, new: &Shape) -> Sides<usize> {
+    Sides { old: old.index, new: new.index }
+}
+
+fn can_pair_exactly(old: &[Shape], new: &[Shape]) -> bool {
+    let fewer = old.len().min(new.len());
+    fewer <= 1 || old.len().saturating_mul(new.len()).saturating_mul(fewer) <= MAX_EXACT_STEPS
+}
+
+fn pair_exactly(old: &[Shape], new: &[Shape]) -> Vec<Sides<usize>> {
+    if old.len() > new.len() {
+        return pair_exactly(new, old).into_iter().map(Sides::swapped).collect();
+    }
+    match old {
+        [] => Vec::new(),
+        [only] => {
+            let nearest = new.iter().min_by_key(|other| only.signature.cost(&other.signature));
+            Vec::from_iter(nearest.map(|other| indices(only, other)))
+        }
+        _ => {
+            let costs = Matrix::from_fn(old.len(), new.len(), |(a, b)| old[a].signature.cost(&new[b].signature));
+            let (_, chosen) = kuhn_munkres_min(&costs);
+            old.iter().zip(chosen).map(|(shape, partner)| indices(shape, &new[partner])).collect()
+        }
+    }
+}
+
+/// The pairs that one shift maps exactly onto each other, if they are a fair share. Both sets are sorted.
+fn shifted_cluster(old: &[Shape], new: &[Shape]) -> Option<Vec<Sides<usize>>> {
+    let probes = |side: &[Shape]| [0, side.len() / 2, side.len() - 1].map(|at| side[at].signature.mean);
+    let shifts = probes(old).into_iter().zip(probes(new)).map(|(a, b)| [b[0] - a[0], b[1] - a[1]]).dedup();
+    let matches = |shift: Point| {
+        let merged = old.iter().merge_join_by(new, |a, b| a.signature.shifted(shift).cmp(&b.signature));
+        merged.filter_map(|pair| pair.both()).map(|(a, b)| indices(a, b)).collect_vec()
+    };
+    let candidates = shifts.map(|shift| (shift, matches(shift)));
+    let (_, best) = candidates.max_by_key(|([dx, dy], pairs)| (pairs.len(), Reverse(dx.abs() + dy.abs())))?;
+    let fair_share = (old.len().min(new.len()) / MAX_CLUSTERS).max(4);
+    (best.len() >= fair_share).then_some(best)
+}
+
+/// A pairing of large sets that is under way.
+struct Assignment {
+    unpaired: Sides<Vec<Shape>>,
+    is_paired: Sides<Vec<bool>>,
+    pairs: Vec<Sides<usize>>,
+}
+
+impl Assignment {
+    fn new(mut unpaired: Sides<Vec<Shape>>) -> Self {
+        unpaired.old.sort_unstable();
+        unpaired.new.sort_unstable();
+        let is_paired = unpaired.as_ref().map(|shapes| vec![false; shapes.len()]);
+        Self { unpaired, is_paired, pairs: Vec::new() }
+    }
+
+    fn rest_is_small(&self) -> bool {
+        can_pair_exactly(&self.unpaired.old, &self.unpaired.new)
+    }
+
+    fn accept(&mut self, pairs: Vec<Sides<usize>>) {
+        for pair in &pairs {
+            self.is_paired.old[pair.old] = true;
+            self.is_paired.new[pair.new] = true;
+        }
+        for (shapes, is_paired) in self.unpaired.as_mut().zip(self.is_paired.as_ref()) {
+            shapes.retain(|shape| !is_paired[shape.index]);
+        }
+        self.pairs.extend(pairs);
+    }
+
+    fn pair_shifted_clusters(&mut self) {
+        for _ in 0..MAX_CLUSTERS {
+            if self.rest_is_small() {
+                return;
+            }
+            let Some(cluster) = shifted_cluster(&self.unpaired.old, &self.unpaired.new) else { return };
+            self.accept(cluster);
+        }
+    }
+
+    /// Pairs the shapes that share a square of one grid, whose squares have a side of `2^bits`.
+    fn pair_within_squares(&mut self, bits: u32, offset: i64) {
+        let square = |shape: &Shape| shape.signature.mean.map(|at| (at + offset) >> bits);
+        self.unpaired.old.sort_unstable_by_key(square);
+        self.unpaired.new.sort_unstable_by_key(square);
+        let squares = self.unpaired.as_ref().map(|shapes| shapes.chunk_by(|a, b| square(a) == square(b)));
+        let merged = squares.old.merge_join_by(squares.new, |a, b| square(&a[0]).cmp(&square(&b[0])));
+        let mut pairs = Vec::new();
+        for (old, new) in merged.filter_map(|squares| squares.both()) {
+            if can_pair_exactly(old, new) {
+                pairs.extend(pair_exactly(old, new));
+            } else {
+                let in_order = old.iter().sorted_unstable().zip(new.iter().sorted_unstable());
+                pairs.extend(in_order.map(|(a, b)| indices(a, b)));
+            }
+        }
+        self.accept(pairs);
+    }
+
+    /// Pairs the rest by ever coarser grids, the last of which hold everything.
+    fn finish(mut self) -> Vec<Sides<usize>> {
+        // Two shapes nearer than a third of a square share one in some of three staggered grids.
+        for (bits, third) in (2..=62).step_by(2).cartesian_product(0..3) {
+            if self.rest_is_small() {
+                break;
+            }
+            self.pair_within_squares(bits, (1 << bits) / 3 * third);
+        }
+        self.pairs.extend(pair_exactly(&self.unpaired.old, &self.unpaired.new));
+        self.pairs
+    }
+}
+
+/// Pairs every shape of the smaller set. Exact for small sets, and close to linear in time for any.
+pub(super) fn nearest(old: &[Signature], new: &[Signature]) -> Vec<Sides<usize>> {
+    let signatures = Sides { old, new };
+    let shapes = signatures.map(numbered);
+    if can_pair_exactly(&shapes.old, &shapes.new) {
+        return pair_exactly(&shapes.old, &shapes.new);
+    }
+    let mut assignment = Assignment::new(shapes);
+    assignment.pair_shifted_clusters();
+    if assignment.pairs.is_empty() {
+        return assignment.finish();
+    }
+    // In a regular pattern a wrong shift matches many shapes too, so a pairing by shifts must prove the cheaper.
+    let by_shifts = assignment.finish();
+    let by_grids = Assignment::new(signatures.map(numbered)).finish();
+    let cost = |pairs: &[Sides<usize>]| -> i128 {
+        pairs.iter().map(|pair| i128::from(old[pair.old].cost(&new[pair.new]))).sum()
+    };
+    if cost(&by_grids) < cost(&by_shifts) { by_grids } else { by_shifts }
+}

@@ -1,0 +1,185 @@
+//! Lists a tile's differences one by one, each with its group.
+
+use std::cmp::Reverse;
+
+use itertools::Itertools;
+use rustc_hash::FxHashMap;
+
+use super::feature_diff::{AttributeDiff, FeatureDiff};
+use super::group::{DiffKind, EVERY_LAYER, Group, GroupKey, in_fair_order};
+use super::tile_diff::LayerDiff;
+use super::{Sides, TileDiff, wording};
+use crate::base::feature::Value;
+use crate::base::support::text::lossy;
+use crate::snapshot::canon::Feature;
+
+/// The keys by which the common schemas sort features into categories, the most specific first.
+pub(super) const CATEGORY_KEYS: [&str; 8] =
+    ["subclass", "class", "kind", "amenity", "shop", "tourism", "highway", "type"];
+
+/// What a difference concerns, by its index in the [`TileDiff`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Subject {
+    Tile,
+    Layer { layer: usize },
+    Feature { layer: usize, feature: usize },
+}
+
+/// One thing that differs. A feature that moved and has two changed keys gives three.
+pub(crate) struct Difference<'t> {
+    pub group: GroupKey,
+    pub subject: Subject,
+    /// Of a replaced key, this is the old name.
+    pub(super) attribute: Option<AttributeDiff<'t>>,
+}
+
+fn category(feature: &Feature<'_>) -> Option<String> {
+    CATEGORY_KEYS.iter().find_map(|key| Some(format!("{key} = {}", wording::value(feature.get(key.as_bytes())?))))
+}
+
+/// The type as a style sees it.
+fn broad_type(value: &Value<'_>) -> &'static str {
+    match value {
+        Value::String(_) | Value::Irregular(_) => value.type_name(),
+        Value::Bool(_) => "boolean",
+        _ => "number",
+    }
+}
+
+fn attribute_kind(diff: &AttributeDiff<'_>) -> DiffKind {
+    let key = wording::key(diff.key);
+    match diff.values {
+        Sides { old: Some(_), new: None } => DiffKind::KeyRemoved { key },
+        Sides { old: None, new: Some(_) } => DiffKind::KeyAdded { key },
+        Sides { old: Some(old), new: Some(new) } if broad_type(old) != broad_type(new) => {
+            DiffKind::TypeChanged { key, old: broad_type(old), new: broad_type(new) }
+        }
+        Sides { old: Some(old), new: Some(new) }
+            if diff.is_number_type_only() && old.type_name() != new.type_name() =>
+        {
+            DiffKind::TypeChanged { key, old: old.type_name(), new: new.type_name() }
+        }
+        _ => DiffKind::ValueChanged { key },
+    }
+}
+
+/// A key that went and a key that came with the same value are one difference. That proves no rename: two flags can both be 1.
+fn attribute_kinds<'t>(feature: &FeatureDiff<'t>) -> Vec<(DiffKind, AttributeDiff<'t>)> {
+    let (added, others): (Vec<_>, Vec<_>) =
+        feature.attribute_diffs().into_iter().partition(|diff| diff.values.old.is_none());
+    let mut added_by_value = FxHashMap::<Option<&Value<'_>>, Vec<AttributeDiff<'t>>>::default();
+    for diff in added.into_iter().rev() {
+        added_by_value.entry(diff.values.new).or_default().push(diff);
+    }
+    let mut kinds = Vec::new();
+    for diff in others {
+        let is_removed = diff.values.new.is_none();
+        let kind = match added_by_value.get_mut(&diff.values.old).filter(|_| is_removed).and_then(Vec::pop) {
+            Some(added) => DiffKind::KeyReplaced { old: wording::key(diff.key), new: wording::key(added.key) },
+            None => attribute_kind(&diff),
+        };
+        kinds.push((kind, diff));
+    }
+    kinds.extend(added_by_value.into_values().flatten().sorted().map(|diff| (attribute_kind(&diff), diff)));
+    kinds
+}
+
+impl<'t> LayerDiff<'t> {
+    /// The layer's own difference, and then those of its features. `index` is its place in its [`TileDiff`].
+    fn differences(&self, index: usize) -> impl Iterator<Item = Difference<'t>> {
+        let name = lossy(self.name);
+        let own_kind = match self.layers {
+            Sides { new: None, .. } => Some(DiffKind::LayerRemoved),
+            Sides { old: None, .. } => Some(DiffKind::LayerAdded),
+            _ => self.remark.is_some().then_some(DiffKind::LayerChanged),
+        };
+        let own = own_kind.map(|kind| Difference {
+            group: GroupKey { layer: name.clone(), kind },
+            subject: Subject::Layer { layer: index },
+            attribute: None,
+        });
+        let paired = if self.is_paired() { &self.features[..] } else { &[] };
+        let of_features = paired.iter().enumerate().flat_map(move |(feature_index, feature)| {
+            let difference = |kind, attribute| Difference {
+                group: GroupKey { layer: name.clone(), kind },
+                subject: Subject::Feature { layer: index, feature: feature_index },
+                attribute,
+            };
+            let whole = match feature.features {
+                Sides { old: Some(old), new: None } => Some(DiffKind::FeatureRemoved { category: category(old) }),
+                Sides { old: None, new: Some(new) } => Some(DiffKind::FeatureAdded { category: category(new) }),
+                _ => feature.movement.map(|movement| DiffKind::Moved { tolerated: movement.tolerated }),
+            };
+            let of_attributes = attribute_kinds(feature).into_iter().map(|(kind, diff)| difference(kind, Some(diff)));
+            of_attributes.chain(whole.map(|kind| difference(kind, None))).collect_vec()
+        });
+        own.into_iter().chain(of_features)
+    }
+}
+
+impl<'t> TileDiff<'t> {
+    pub fn differences(&self) -> impl Iterator<Item = Difference<'t>> {
+        let own_kind = match self.tiles {
+            Sides { old: None, .. } => Some(DiffKind::TileAdded),
+            Sides { new: None, .. } => Some(DiffKind::TileRemoved),
+            _ => None,
+        };
+        let layers = if own_kind.is_some() { &[] } else { &self.layers[..] };
+        let own = own_kind.map(|kind| Difference {
+            group: GroupKey { layer: EVERY_LAYER.into(), kind },
+            subject: Subject::Tile,
+            attribute: None,
+        });
+        own.into_iter().chain(layers.iter().enumerate().flat_map(|(index, layer)| layer.differences(index)))
+    }
+
+    /// The differences, counted by group: losses first, and then the largest.
+    pub fn groups(&self) -> Vec<Group> {
+        let mut counts = FxHashMap::<GroupKey, u64>::default();
+        for difference in self.differences() {
+            *counts.entry(difference.group).or_default() += 1;
+        }
+        counts.into_iter().map(|(key, count)| Group { key, count }).sorted_by_cached_key(Group::rank).collect()
+    }
+
+    /// The layer and the feature that a difference concerns, if it concerns one feature.
+    pub fn feature(&self, subject: Subject) -> Option<(&LayerDiff<'t>, &FeatureDiff<'t>)> {
+        let Subject::Feature { layer, feature } = subject else { return None };
+        Some((&self.layers[layer], &self.layers[layer].features[feature]))
+    }
+
+    /// Every feature that a difference concerns, each with its layer.
+    pub fn features(&self, subject: Subject) -> Vec<(&LayerDiff<'t>, &FeatureDiff<'t>)> {
+        let layers = match subject {
+            Subject::Tile => &self.layers[..],
+            Subject::Layer { layer } => &self.layers[layer..=layer],
+            Subject::Feature { .. } => return Vec::from_iter(self.feature(subject)),
+        };
+        layers.iter().flat_map(|layer| layer.features.iter().map(move |feature| (layer, feature))).collect()
+    }
+
+    /// At most `most` differences, to which every group contributes in turn, the longest moves first.
+    pub fn sample(&self, most: usize) -> Vec<Difference<'t>> {
+        let displacement = |difference: &Difference<'t>| {
+            let (_, feature) = self.feature(difference.subject).filter(|_| difference.attribute.is_none())?;
+            Some(feature.movement?.displacement)
+        };
+        let mut by_group = FxHashMap::<GroupKey, Vec<Difference<'t>>>::default();
+        let keep_best = |differences: &mut Vec<Difference<'t>>| {
+            differences.sort_by_key(|difference| Reverse(displacement(difference)));
+            differences.truncate(most);
+        };
+        for difference in self.differences() {
+            let differences = by_group.entry(difference.group.clone()).or_default();
+            differences.push(difference);
+            if differences.len() / 2 > most {
+                keep_best(differences);
+            }
+        }
+        by_group.values_mut().for_each(keep_best);
+        let in_order = self.groups().into_iter().filter_map(|group| by_group.remove(&group.key)).flatten();
+        let mut sample = in_fair_order(in_order.collect(), |difference| &difference.group);
+        sample.truncate(most);
+        sample
+    }
+}

@@ -1,0 +1,152 @@
+//! How far a feature moved: the greatest distance from a vertex of either side to the segments of the other.
+
+use rstar::primitives::GeomWithData;
+use rstar::{AABB, PointDistance, RTree, RTreeObject};
+
+use crate::base::feature::{GeometryType, Point};
+use crate::snapshot::canon::Feature;
+
+/// Up to this many segments, trying each is quicker than building a tree of them.
+const MAX_UNINDEXED: usize = 256;
+/// Where the next vertex's segment is looked for, counted from the last vertex's.
+const LIKELY_STEPS: [isize; 9] = [0, 1, -1, 2, -2, 3, 4, 5, 6];
+
+pub(super) type RealPoint = [f64; 2];
+
+pub(super) fn real(point: Point) -> RealPoint {
+    point.map(|at| at as f64)
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct Segment {
+    start: RealPoint,
+    end: RealPoint,
+}
+
+/// Where a point lies beside the line through a segment.
+pub(super) struct Projection {
+    /// Its foot is at `along / squared_length` of the way from the start to the end.
+    pub along: f64,
+    pub squared_length: f64,
+    pub squared_distance: f64,
+}
+
+impl Segment {
+    pub fn new(start: Point, end: Point) -> Self {
+        Self { start: real(start), end: real(end) }
+    }
+
+    #[inline]
+    pub fn project(&self, point: RealPoint) -> Projection {
+        let dx = self.end[0] - self.start[0];
+        let dy = self.end[1] - self.start[1];
+        let px = point[0] - self.start[0];
+        let py = point[1] - self.start[1];
+        let squared_length = dx * dx + dy * dy;
+        let cross = dx * py - dy * px;
+        let squared_distance = if squared_length == 0.0 { px * px + py * py } else { cross * cross / squared_length };
+        Projection { along: dx * px + dy * py, squared_length, squared_distance }
+    }
+}
+
+impl RTreeObject for Segment {
+    type Envelope = AABB<RealPoint>;
+
+    fn envelope(&self) -> Self::Envelope {
+        AABB::from_corners(self.start, self.end)
+    }
+}
+
+impl PointDistance for Segment {
+    /// From the cross product, not from a rounded foot, so a point on the segment is at exactly 0.
+    #[inline]
+    fn distance_2(&self, point: &RealPoint) -> f64 {
+        let projection = self.project(*point);
+        if projection.along <= 0.0 {
+            self.start.distance_2(point)
+        } else if projection.along >= projection.squared_length {
+            self.end.distance_2(point)
+        } else {
+            projection.squared_distance
+        }
+    }
+}
+
+/// A lone point is a segment of no length.
+fn segments(feature: &Feature<'_>) -> Vec<Segment> {
+    if feature.kind == GeometryType::POINT {
+        return feature.geometry.points.iter().map(|&point| Segment::new(point, point)).collect();
+    }
+    let mut segments = Vec::with_capacity(feature.geometry.points.len());
+    for path in feature.geometry.paths().iter() {
+        match *path {
+            [point] => segments.push(Segment::new(point, point)),
+            _ => segments.extend(path.windows(2).map(|pair| Segment::new(pair[0], pair[1]))),
+        }
+    }
+    segments
+}
+
+/// Whether a feature's points, lines or rings come within `reach` of a point.
+pub(crate) fn is_within(feature: &Feature<'_>, point: RealPoint, reach: f64) -> bool {
+    segments(feature).iter().any(|segment| segment.distance_2(&point) <= reach * reach)
+}
+
+/// Trees that hold the index of each segment. They are built only if a guess fails.
+struct SegmentIndex {
+    starts: RTree<GeomWithData<RealPoint, usize>>,
+    segments: RTree<GeomWithData<Segment, usize>>,
+}
+
+impl SegmentIndex {
+    fn new(segments: &[Segment]) -> Self {
+        let numbered = segments.iter().enumerate();
+        let starts = numbered.clone().map(|(index, segment)| GeomWithData::new(segment.start, index)).collect();
+        let segments = numbered.map(|(index, segment)| GeomWithData::new(*segment, index)).collect();
+        Self { starts: RTree::bulk_load(starts), segments: RTree::bulk_load(segments) }
+    }
+
+    /// Any segment within reach of a point, or else the nearest.
+    ///
+    /// Where long segments cross, their boxes all hold the point, and only a search that may stop early is quick.
+    fn find(&self, point: RealPoint, squared_reach: f64) -> usize {
+        if let Some(start) = self.starts.locate_within_distance(point, squared_reach).next() {
+            return start.data;
+        }
+        let within_reach = self.segments.locate_within_distance(point, squared_reach).next();
+        within_reach.or_else(|| self.segments.nearest_neighbor(point)).expect("there are segments").data
+    }
+}
+
+/// The least whole distance, `reach` or more, within which every vertex has a segment.
+fn widen(mut reach: f64, vertices: &[Point], segments: &[Segment]) -> f64 {
+    if segments.is_empty() {
+        return reach;
+    }
+    let mut index = None;
+    let mut last = 0_usize;
+    for (number, vertex) in vertices.iter().map(|&vertex| real(vertex)).enumerate() {
+        let squared_reach = reach * reach;
+        let squared_distance = |at: usize| segments[at].distance_2(&vertex);
+        let after_last = LIKELY_STEPS.iter().filter_map(|&step| last.checked_add_signed(step));
+        let mut guesses = after_last.chain([number]).filter(|&at| at < segments.len());
+        if let Some(guess) = guesses.find(|&at| squared_distance(at) <= squared_reach) {
+            last = guess;
+            continue;
+        }
+        last = if segments.len() <= MAX_UNINDEXED {
+            let distances = (0..segments.len()).map(|at| (at, squared_distance(at)));
+            distances.min_by(|(_, a), (_, b)| a.total_cmp(b)).map_or(0, |(at, _)| at)
+        } else {
+            index.get_or_insert_with(|| SegmentIndex::new(segments)).find(vertex, squared_reach)
+        };
+        reach = reach.max(squared_distance(last).sqrt().ceil());
+    }
+    reach
+}
+
+/// In extent units, rounded up.
+pub(super) fn between(old: &Feature<'_>, new: &Feature<'_>) -> u64 {
+    let one_way = widen(0.0, &old.geometry.points, &segments(new));
+    widen(one_way, &new.geometry.points, &segments(old)) as u64
+}

@@ -1,0 +1,188 @@
+//! Spells a difference out, and names its feature by the attributes that set it apart.
+
+use std::fmt;
+use std::ops::Range;
+
+use itertools::Itertools;
+use rustc_hash::FxHashMap;
+use serde::{Serialize, Serializer};
+
+use super::difference::{CATEGORY_KEYS, Difference, Subject};
+use super::group::DiffKind;
+use super::tile_diff::LayerDiff;
+use super::wording::{self, Transition};
+use super::{Class, TileDiff};
+use crate::base::feature::Value;
+use crate::base::feature::rings::bounds;
+use crate::base::support::text::{counted, lossy};
+use crate::base::tile::Address;
+use crate::snapshot::canon::{Attribute, Feature};
+
+const MAX_ATTRIBUTES: usize = 3;
+
+/// One difference in words.
+#[derive(Clone, Debug, Serialize)]
+pub(crate) struct Example {
+    pub class: Class,
+    pub layer: String,
+    pub id: Option<u64>,
+    pub change: String,
+    /// Which feature it is: `polygon at 12,40 (name="Jardin", kind="park")`.
+    pub feature: Option<String>,
+}
+
+impl Example {
+    /// The change and its feature as one phrase.
+    fn phrase(&self) -> String {
+        match (&self.feature, self.class) {
+            (None, _) => self.change.clone(),
+            (Some(feature), Class::AttributesChanged) => format!("{}, in {feature}", self.change),
+            (Some(feature), _) => format!("{}: {feature}", self.change),
+        }
+    }
+}
+
+impl fmt::Display for Example {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let id = self.id.map_or("-".into(), |id| id.to_string());
+        write!(f, "{} {id} {}", self.layer, self.phrase())
+    }
+}
+
+/// An example, and the tile that it is from.
+pub(crate) struct TileExample {
+    pub tile: Address,
+    pub example: Example,
+}
+
+impl fmt::Display for TileExample {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{} {}", self.tile, self.example)
+    }
+}
+
+impl Serialize for TileExample {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        #[derive(Serialize)]
+        struct Fields<'a> {
+            tile: Address,
+            class: Class,
+            layer: &'a str,
+            id: Option<u64>,
+            change: String,
+        }
+        let Example { class, ref layer, id, .. } = self.example;
+        Fields { tile: self.tile, class, layer, id, change: self.example.phrase() }.serialize(serializer)
+    }
+}
+
+/// How many features of a layer, on both sides, have each attribute.
+struct Frequencies<'t> {
+    features: usize,
+    by_attribute: FxHashMap<&'t Attribute<'t>, usize>,
+}
+
+impl<'t> Frequencies<'t> {
+    fn of(layer: &LayerDiff<'t>) -> Self {
+        let mut frequencies = Self { features: 0, by_attribute: FxHashMap::default() };
+        for feature in layer.layers.into_iter().flatten().flat_map(|layer| &layer.features) {
+            frequencies.features += 1;
+            for attribute in &feature.attributes {
+                *frequencies.by_attribute.entry(attribute).or_default() += 1;
+            }
+        }
+        frequencies
+    }
+
+    /// One name, then the category, then the rarest others. What every feature has comes last.
+    fn telling_attributes<'f>(&self, feature: &'f Feature<'t>) -> Vec<&'f Attribute<'t>> {
+        let is_name = |(key, value): &&Attribute<'_>| {
+            matches!(value, Value::String(_)) && lossy(key).to_lowercase().contains("name")
+        };
+        let (names, others): (Vec<_>, Vec<_>) = feature.attributes.iter().partition(is_name);
+        let name = names.into_iter().min_by_key(|(key, _)| key.len());
+        let rank = |attribute: &&Attribute<'t>| {
+            let (key, value) = attribute;
+            let frequency = self.by_attribute.get(attribute).copied().unwrap_or_default();
+            let is_category = CATEGORY_KEYS.iter().any(|category| *category.as_bytes() == **key);
+            (frequency >= self.features, !is_category, !matches!(value, Value::String(_)), frequency)
+        };
+        name.into_iter().chain(others.into_iter().sorted_by_cached_key(rank)).take(MAX_ATTRIBUTES).collect()
+    }
+}
+
+/// Makes the examples of one tile.
+pub(crate) struct Describer<'d, 't> {
+    diff: &'d TileDiff<'t>,
+    /// By the index of the layer, from its first example on.
+    frequencies: FxHashMap<usize, Frequencies<'t>>,
+}
+
+impl<'d, 't> Describer<'d, 't> {
+    pub fn new(diff: &'d TileDiff<'t>) -> Self {
+        Self { diff, frequencies: FxHashMap::default() }
+    }
+
+    fn identify(&mut self, layer: usize, feature: &Feature<'t>) -> String {
+        let frequencies = self.frequencies.entry(layer).or_insert_with(|| Frequencies::of(&self.diff.layers[layer]));
+        let [x, y] = bounds(&feature.geometry.points)[0];
+        let place = format!("{} at {x},{y}", feature.kind.name());
+        match &frequencies.telling_attributes(feature)[..] {
+            [] => place,
+            attributes => format!("{place} ({})", attribute_list(feature, attributes.iter().copied())),
+        }
+    }
+
+    /// `polygon at 12,40 (kind="lake"), and 2 more features`, for layers that came or went whole.
+    fn identify_all(&mut self, layers: Range<usize>) -> Option<String> {
+        let diff = self.diff;
+        let of_layer = |layer: usize| diff.layers[layer].features.iter().map(move |feature| (layer, feature));
+        let mut features = layers.filter(|&layer| diff.layers[layer].layers.both().is_none()).flat_map(of_layer);
+        let (layer, first) = features.next()?;
+        let first = self.identify(layer, first.features.latest());
+        Some(match features.count() {
+            0 => first,
+            count => format!("{first}, and {}", counted(count as u64, "more feature")),
+        })
+    }
+
+    pub fn describe(&mut self, difference: &Difference<'t>) -> Example {
+        let kind = &difference.group.kind;
+        let mut example = Example {
+            class: kind.class(),
+            layer: difference.group.layer.clone(),
+            id: None,
+            change: kind.to_string(),
+            feature: None,
+        };
+        match difference.subject {
+            Subject::Tile => example.feature = self.identify_all(0..self.diff.layers.len()),
+            Subject::Layer { layer } => {
+                example.change = self.diff.layers[layer].remark.clone().unwrap_or(example.change);
+                example.feature = self.identify_all(layer..layer + 1);
+            }
+            Subject::Feature { layer, feature } => {
+                let diff = &self.diff.layers[layer].features[feature];
+                example.id = diff.features.latest().id;
+                example.feature = Some(self.identify(layer, diff.features.latest()));
+                example.change = match (kind, &difference.attribute, diff.features.both().zip(diff.movement)) {
+                    (DiffKind::KeyReplaced { .. }, ..) => example.change,
+                    (_, Some(attribute), _) => {
+                        format!("{}: {}", wording::key(attribute.key), Transition::of(attribute))
+                    }
+                    (_, None, Some((features, movement))) => wording::movement(features, movement.displacement),
+                    (_, None, None) => kind.family().into(),
+                };
+            }
+        }
+        example
+    }
+}
+
+/// Some of a feature's attributes, and how many others it has: `kind="park", area=12, +3 more`.
+pub(super) fn attribute_list<'a>(feature: &Feature<'_>, shown: impl Iterator<Item = &'a Attribute<'a>>) -> String {
+    let mut parts = shown.map(|(key, value)| format!("{}={}", wording::key(key), wording::value(value))).collect_vec();
+    let others = feature.attributes.len() - parts.len();
+    parts.extend((others > 0).then(|| format!("+{others} more")));
+    parts.join(", ")
+}

@@ -1,0 +1,84 @@
+//! What became of one feature.
+
+use itertools::Itertools;
+use rustc_hash::FxHashSet;
+
+use super::Sides;
+use crate::base::feature::{Point, Value};
+use crate::snapshot::canon::Feature;
+
+#[derive(Clone, Copy)]
+pub(crate) struct Movement {
+    pub displacement: u64,
+    pub tolerated: bool,
+}
+
+/// A feature that was added, removed or changed.
+#[derive(Clone, Copy)]
+pub(crate) struct FeatureDiff<'t> {
+    pub features: Sides<Option<&'t Feature<'t>>>,
+    /// Set if both sides have it, and its geometry differs.
+    pub movement: Option<Movement>,
+}
+
+/// A key whose value differs. `None` is an absent attribute.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) struct AttributeDiff<'t> {
+    pub key: &'t [u8],
+    pub values: Sides<Option<&'t Value<'t>>>,
+}
+
+/// Stands for the key when only the order or number of a repeated key's values changed.
+pub(super) const REPEATED_KEYS: &[u8] = b"(repeated keys)";
+
+impl AttributeDiff<'_> {
+    /// Whether both sides hold the same number, each in a type of its own.
+    pub fn is_number_type_only(&self) -> bool {
+        self.values.both().is_some_and(|values| values.map(|value| value.clone().by_value()).are_equal())
+    }
+}
+
+impl<'t> FeatureDiff<'t> {
+    pub fn unchanged(feature: &'t Feature<'t>) -> Self {
+        Self { features: Sides { old: Some(feature), new: Some(feature) }, movement: None }
+    }
+
+    pub(super) fn removed(feature: &'t Feature<'t>) -> Self {
+        Self { features: Sides { old: Some(feature), new: None }, movement: None }
+    }
+
+    pub(super) fn added(feature: &'t Feature<'t>) -> Self {
+        Self { features: Sides { old: None, new: Some(feature) }, movement: None }
+    }
+
+    pub(super) fn attribute_diffs(&self) -> Vec<AttributeDiff<'t>> {
+        let Some(features) = self.features.both().filter(|both| both.old.attributes != both.new.attributes) else {
+            return Vec::new();
+        };
+        // As a viewer sees them: by key, the last of each.
+        let seen = features
+            .map(|feature| feature.attributes.iter().rev().sorted_by_key(|(key, _)| key).dedup_by(|a, b| a.0 == b.0));
+        let mut diffs = Vec::new();
+        for pair in seen.old.merge_join_by(seen.new, |a, b| a.0.cmp(&b.0)) {
+            let (old, new) = pair.left_and_right();
+            let attributes = Sides { old, new };
+            let values = attributes.map(|attribute| attribute.map(|(_, value)| value));
+            if !values.are_equal() {
+                let (key, _) = attributes.latest();
+                diffs.push(AttributeDiff { key, values });
+            }
+        }
+        if diffs.is_empty() {
+            diffs.push(AttributeDiff { key: REPEATED_KEYS, values: Sides::default() });
+        }
+        diffs
+    }
+
+    /// The vertices that only one side has, sorted.
+    pub(super) fn unshared_vertices(&self) -> Vec<Point> {
+        let vertices = self.features.map(|feature| {
+            feature.into_iter().flat_map(|feature| &feature.geometry.points).copied().collect::<FxHashSet<Point>>()
+        });
+        vertices.old.symmetric_difference(&vertices.new).copied().sorted_unstable().collect()
+    }
+}

@@ -1,0 +1,177 @@
+//! Sorts differences into groups that say the same thing, and samples groups fairly.
+
+use std::cmp::Reverse;
+use std::fmt;
+use std::hash::Hash;
+
+use rustc_hash::FxHashMap;
+use serde::Serialize;
+
+use super::Class;
+use crate::base::support::text::counted;
+
+/// Stands for the layer when a whole tile came or went.
+pub(crate) const EVERY_LAYER: &str = "*";
+
+/// What the differences of one group have in common. A category is an attribute as text: `kind = "park"`.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub(crate) enum DiffKind {
+    TileRemoved,
+    LayerRemoved,
+    FeatureRemoved { category: Option<String> },
+    KeyRemoved { key: String },
+    KeyReplaced { old: String, new: String },
+    TypeChanged { key: String, old: &'static str, new: &'static str },
+    ValueChanged { key: String },
+    KeyAdded { key: String },
+    LayerChanged,
+    Moved { tolerated: bool },
+    FeatureAdded { category: Option<String> },
+    LayerAdded,
+    TileAdded,
+}
+
+impl DiffKind {
+    pub fn class(&self) -> Class {
+        match self {
+            Self::TileRemoved => Class::TilesRemoved,
+            Self::LayerRemoved => Class::LayersRemoved,
+            Self::FeatureRemoved { .. } => Class::FeaturesRemoved,
+            Self::KeyRemoved { .. }
+            | Self::KeyReplaced { .. }
+            | Self::TypeChanged { .. }
+            | Self::ValueChanged { .. }
+            | Self::KeyAdded { .. } => Class::AttributesChanged,
+            Self::LayerChanged => Class::LayersChanged,
+            Self::Moved { tolerated: true } => Class::ToleranceMoved,
+            Self::Moved { tolerated: false } => Class::StructuralMoved,
+            Self::FeatureAdded { .. } => Class::FeaturesAdded,
+            Self::LayerAdded => Class::LayersAdded,
+            Self::TileAdded => Class::TilesAdded,
+        }
+    }
+
+    /// The word under which pages filter and colour it.
+    pub fn family(&self) -> &'static str {
+        match self.class() {
+            Class::TilesRemoved | Class::LayersRemoved | Class::FeaturesRemoved => "removed",
+            Class::TilesAdded | Class::LayersAdded | Class::FeaturesAdded => "added",
+            Class::AttributesChanged => "attributes",
+            Class::LayersChanged | Class::ToleranceMoved | Class::StructuralMoved => "geometry",
+        }
+    }
+
+    fn is_loss(&self) -> bool {
+        matches!(self, Self::TileRemoved | Self::LayerRemoved | Self::FeatureRemoved { .. } | Self::KeyRemoved { .. })
+    }
+
+    /// What its differences are counted in.
+    pub fn unit(&self) -> &'static str {
+        match self {
+            Self::TileRemoved | Self::TileAdded | Self::LayerRemoved | Self::LayerAdded | Self::LayerChanged => "tile",
+            _ => "feature",
+        }
+    }
+}
+
+impl fmt::Display for DiffKind {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::TileRemoved => write!(f, "tile removed"),
+            Self::LayerRemoved => write!(f, "layer removed"),
+            Self::FeatureRemoved { category } => write!(f, "{} removed", category.as_deref().unwrap_or("features")),
+            Self::KeyRemoved { key } => write!(f, "key {key} removed"),
+            Self::KeyReplaced { old, new } => write!(f, "{old} replaced by {new}, with its value"),
+            Self::TypeChanged { key, old, new } => write!(f, "{key}: {old} -> {new}"),
+            Self::ValueChanged { key } => write!(f, "{key}: value changed"),
+            Self::KeyAdded { key } => write!(f, "key {key} added"),
+            Self::LayerChanged => write!(f, "version, extent or order changed"),
+            Self::Moved { tolerated: true } => write!(f, "moved within the tolerance"),
+            Self::Moved { tolerated: false } => write!(f, "geometry changed"),
+            Self::FeatureAdded { category } => write!(f, "{} added", category.as_deref().unwrap_or("features")),
+            Self::LayerAdded => write!(f, "layer added"),
+            Self::TileAdded => write!(f, "tile added"),
+        }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub(crate) struct GroupKey {
+    pub layer: String,
+    pub kind: DiffKind,
+}
+
+impl GroupKey {
+    /// The group that takes its differences when there are too many groups to keep categories apart.
+    pub fn without_category(&self) -> Self {
+        let mut key = self.clone();
+        if let DiffKind::FeatureRemoved { category } | DiffKind::FeatureAdded { category } = &mut key.kind {
+            *category = None;
+        }
+        key
+    }
+
+    /// Whether a difference of the group `other` can be counted in this one.
+    pub fn takes(&self, other: &Self) -> bool {
+        let is_catch_all = matches!(
+            self.kind,
+            DiffKind::FeatureRemoved { category: None } | DiffKind::FeatureAdded { category: None }
+        );
+        self == other || is_catch_all && *self == other.without_category()
+    }
+}
+
+/// The differences of one kind in one layer.
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct Group {
+    pub key: GroupKey,
+    pub count: u64,
+}
+
+impl Group {
+    /// Sorts losses first, and then the largest.
+    pub fn rank(&self) -> impl Ord + use<> {
+        (!self.key.kind.is_loss(), Reverse(self.count), self.key.clone())
+    }
+}
+
+impl fmt::Display for Group {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let GroupKey { layer, kind } = &self.key;
+        write!(f, "{layer}: {kind} ({})", counted(self.count, kind.unit()))
+    }
+}
+
+impl Serialize for Group {
+    fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        #[derive(Serialize)]
+        struct Fields<'a> {
+            layer: &'a str,
+            class: Class,
+            change: String,
+            count: u64,
+        }
+        let GroupKey { layer, kind } = &self.key;
+        Fields { layer, class: kind.class(), change: kind.to_string(), count: self.count }.serialize(serializer)
+    }
+}
+
+/// Puts the first item of every key before the second of any, and so on. Otherwise the order stays.
+pub(super) fn interleave<T, K: Eq + Hash>(items: Vec<T>, key: impl Fn(&T) -> K) -> Vec<T> {
+    let mut seen = FxHashMap::<K, usize>::default();
+    let mut in_rounds = Vec::with_capacity(items.len());
+    for item in items {
+        let round = seen.entry(key(&item)).or_default();
+        *round += 1;
+        in_rounds.push((*round, item));
+    }
+    in_rounds.sort_by_key(|(round, _)| *round);
+    in_rounds.into_iter().map(|(_, item)| item).collect()
+}
+
+/// Orders items so that every start of the list is a fair sample: classes take turns, then layers, then groups.
+pub(crate) fn in_fair_order<T>(items: Vec<T>, group: impl Fn(&T) -> &GroupKey) -> Vec<T> {
+    let by_group = interleave(items, |item| group(item).clone());
+    let by_layer = interleave(by_group, |item| (group(item).kind.class(), group(item).layer.clone()));
+    interleave(by_layer, |item| group(item).kind.class())
+}

@@ -1,0 +1,66 @@
+//! Finds the policy key that would absorb a layer's differences.
+
+use std::fmt;
+
+use super::feature_diff::{AttributeDiff, FeatureDiff, REPEATED_KEYS};
+use super::tile_diff::LayerDiff;
+use super::{Counts, Sides};
+use crate::base::support::text::lossy;
+use crate::snapshot::canon::Feature;
+
+/// A line of `policy.toml` that would absorb all of a layer's differences.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Hint {
+    IgnoreIds(String),
+    IgnoreAttribute(String),
+    NumbersByValue,
+    AnyRingStart,
+}
+
+impl fmt::Display for Hint {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::IgnoreIds(layer) => write!(f, "ignore_ids = [{}]", toml::Value::from(layer.as_str())),
+            Self::IgnoreAttribute(key) => write!(f, "ignore_attributes = [{}]", toml::Value::from(key.as_str())),
+            Self::NumbersByValue => f.write_str("numbers_by_value = true"),
+            Self::AnyRingStart => f.write_str("any_ring_start = true"),
+        }
+    }
+}
+
+fn same_but_for_id(a: &Feature<'_>, b: &Feature<'_>) -> bool {
+    a.kind == b.kind && a.attributes == b.attributes && a.geometry == b.geometry
+}
+
+fn same_but_for_ring_starts(diff: &FeatureDiff<'_>) -> bool {
+    let Some(Sides { old, new }) = diff.features.both() else { return false };
+    diff.movement.is_some_and(|movement| movement.displacement == 0)
+        && old.kind == new.kind
+        && old.attributes == new.attributes
+        && old.with_any_ring_start() == new.with_any_ring_start()
+}
+
+impl LayerDiff<'_> {
+    pub(super) fn hint(&self) -> Option<Hint> {
+        let Sides { old, new } = self.layers.both()?;
+        if self.remark.is_some() || old.features.len() != new.features.len() {
+            return None;
+        }
+        if old.features.iter().zip(&new.features).all(|(a, b)| same_but_for_id(a, b)) {
+            return Some(Hint::IgnoreIds(lossy(self.name)));
+        }
+        if self.features.iter().all(same_but_for_ring_starts) {
+            return Some(Hint::AnyRingStart);
+        }
+        if (Counts { attributes_changed: 0, ..self.counts }).any() {
+            return None;
+        }
+        let diffs = self.features.iter().flat_map(FeatureDiff::attribute_diffs);
+        let diffs: Vec<AttributeDiff<'_>> = diffs.filter(|diff| diff.key != REPEATED_KEYS).collect();
+        let key = diffs.first()?.key;
+        if diffs.iter().all(AttributeDiff::is_number_type_only) {
+            return Some(Hint::NumbersByValue);
+        }
+        diffs.iter().all(|diff| diff.key == key).then(|| Hint::IgnoreAttribute(lossy(key)))
+    }
+}

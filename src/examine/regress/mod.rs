@@ -1,0 +1,234 @@
+//! `regress`: which features differ between two archives, and by how much.
+
+mod assign;
+mod compare;
+mod counts;
+mod difference;
+pub(crate) mod displacement;
+mod example;
+mod feature_diff;
+mod group;
+mod hint;
+pub(crate) mod overlay;
+mod pairing;
+mod runs;
+mod same_bytes;
+mod summary;
+#[cfg(test)]
+mod tests;
+mod tile_diff;
+mod tolerance;
+pub(crate) mod wording;
+
+pub(crate) use crate::base::support::sides::Sides;
+pub(crate) use compare::PairResult;
+pub(crate) use counts::{Class, Counts};
+pub(crate) use difference::{Difference, Subject};
+pub(crate) use example::{Describer, Example, TileExample};
+pub(crate) use feature_diff::FeatureDiff;
+pub(crate) use group::{EVERY_LAYER, Group, GroupKey, in_fair_order};
+use itertools::Itertools;
+pub(crate) use runs::RunPair;
+pub(crate) use summary::{
+    ChangedTile, Displacements, LayerDifferences, MAX_DETAILED_GROUPS, PolicyHint, Summary, TooLarge,
+};
+pub(crate) use tile_diff::{LayerDiff, TileDiff};
+
+use self::compare::Comparer;
+use crate::base::support::error::Result;
+use crate::base::support::pool::Pool;
+use crate::base::support::verdict::Verdict;
+use crate::base::tile::{EVERYWHERE, Ids, TileFilter, TileSelection, clip};
+use crate::examine::render::limit;
+use crate::read::archive::{Archive, Entry, Reader};
+use crate::read::format::mvt;
+use crate::snapshot::canon::{Policy, Tile};
+use crate::snapshot::scan::each_distinct;
+
+/// However many tiles share the examples, each offers this many to choose from.
+const MIN_EXAMPLES_OFFERED: usize = 16;
+
+/// What to do about a tile that is too large to compare by feature.
+#[derive(Clone, Copy)]
+pub(crate) enum IfTooLarge {
+    Refuse,
+    /// For a caller that knows already which tiles differ.
+    LeaveOut,
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct Settings {
+    /// The greatest displacement that can be tolerated, in extent units.
+    pub tolerance: u64,
+    /// How many tolerated moves may pass.
+    pub max_moved: u64,
+    /// The most differing runs to list.
+    pub limit: usize,
+    /// The most differences to spell out.
+    pub max_examples: usize,
+    /// How many of the most changed tiles to remember.
+    pub max_tiles: usize,
+    pub if_too_large: IfTooLarge,
+}
+
+impl Default for Settings {
+    fn default() -> Self {
+        Self {
+            tolerance: 0,
+            max_moved: 0,
+            limit: 40,
+            max_examples: 10,
+            max_tiles: 50,
+            if_too_large: IfTooLarge::Refuse,
+        }
+    }
+}
+
+pub(crate) struct Regress<'a> {
+    pub old: &'a Archive,
+    pub new: &'a Archive,
+    pub policy: &'a Policy,
+    /// Sorted, disjoint runs. No other tile is read.
+    pub within: &'a [Ids],
+    /// What the user narrowed it to, which must hold something.
+    pub filter: &'a TileFilter,
+    pub settings: Settings,
+    pub pool: &'a Pool,
+}
+
+pub(crate) struct Regressed {
+    pub summary: Summary,
+    /// A fair sample of the differences.
+    pub examples: Vec<TileExample>,
+    pub settings: Settings,
+}
+
+impl Regressed {
+    /// A tolerance needs a budget: with none, any move fails.
+    pub fn verdict(&self) -> Verdict {
+        let totals = self.summary.totals;
+        let only_tolerated = !Counts { tolerance_moved: 0, ..totals }.any();
+        let within_budget = totals.tolerance_moved <= self.settings.max_moved;
+        let saw_everything = self.summary.too_large.tiles == 0;
+        if only_tolerated && within_budget && saw_everything { Verdict::Pass } else { Verdict::Mismatch }
+    }
+}
+
+impl<'a> Regress<'a> {
+    /// A comparison of every tile, with no tolerance.
+    pub fn new(old: &'a Archive, new: &'a Archive, policy: &'a Policy, pool: &'a Pool) -> Self {
+        Self { old, new, policy, within: EVERYWHERE, filter: TileFilter::NONE, settings: Settings::default(), pool }
+    }
+
+    pub fn archives(&self) -> Sides<&'a Archive> {
+        Sides { old: self.old, new: self.new }
+    }
+
+    pub fn run(&self) -> Result<Regressed> {
+        self.run_and_visit(|_| {})
+    }
+
+    /// Hands `visit` the tiles that differ, as they are found.
+    pub fn run_and_visit(&self, mut visit: impl FnMut(TileSelection) + Send) -> Result<Regressed> {
+        let mut summary = Summary::new(&self.settings);
+        let compares_everything = self.within == EVERYWHERE && !self.filter.is_narrowed();
+        let stretches = if compares_everything { same_bytes::stretches(self.archives(), self.pool)? } else { None };
+        let (same, within) = stretches.as_ref().map_or((&[][..], self.within), |it| (&it.same, &it.others));
+        // The summary takes tiles in id order.
+        let mut same = self.new.entries(same)?.peekable();
+        Regress { within, ..*self }.for_each_run(|pair, result| {
+            while let Some(Ok(entry)) = same.next_if(|next| next.as_ref().is_ok_and(|it| it.first < pair.ids.start)) {
+                summary.add_same(&entry);
+            }
+            let selection = self.filter.select(pair.ids.clone());
+            summary.add(pair, &selection, result);
+            if result.counts.any() {
+                visit(selection);
+            }
+        })?;
+        same.try_for_each(|entry| entry.map(|entry| summary.add_same(&entry)))?;
+        self.refuse_if_nothing_was_compared(&summary)?;
+        let examples = self.examples(&summary)?;
+        Ok(Regressed { summary, examples, settings: self.settings })
+    }
+
+    fn runs(&self) -> Vec<Ids> {
+        self.filter.runs().into_iter().flat_map(|ids| clip(ids, self.within)).collect()
+    }
+
+    fn selects_any(&self, ids: Ids) -> bool {
+        self.filter.select(ids).tiles() > 0
+    }
+
+    /// Compares each distinct pair of blobs once, and hands every run to `sink` in id order.
+    pub fn for_each_run(&self, mut sink: impl FnMut(&RunPair, &PairResult) + Send) -> Result<()> {
+        let within = self.runs();
+        let pairs = || {
+            let entries = self.archives().try_map(|archive| archive.entries(&within))?;
+            Ok(runs::side_by_side(entries).filter_ok(|pair| self.selects_any(pair.ids.clone())))
+        };
+        let clustered = self.old.is_clustered() && self.new.is_clustered();
+        let report = |pair: &RunPair, result: &PairResult, _| {
+            sink(pair, result);
+            Ok(())
+        };
+        each_distinct(self.pool, pairs, clustered, || Comparer::new(self), Comparer::compare_all, report)
+    }
+
+    /// A slip in a flag must not look like a pass.
+    fn refuse_if_nothing_was_compared(&self, summary: &Summary) -> Result<()> {
+        if summary.tiles_compared == 0 && self.within == EVERYWHERE {
+            let narrowing = if self.filter.is_narrowed() { format!(" within {}", self.filter) } else { String::new() };
+            return Err(self.new.refusal(format!("neither archive has a tile{narrowing}")));
+        }
+        let differs = |name: &&String| summary.layers.values().any(|layers| layers.contains_key(*name));
+        let mut unseen: Vec<&String> = self.filter.layers.iter().filter(|name| !differs(name)).collect();
+        let within = self.runs();
+        for archive in self.archives() {
+            let mut reader = Reader::new(archive);
+            let mut entries = archive.entries(&within)?.filter_ok(|entry| self.selects_any(entry.ids()));
+            while !unseen.is_empty()
+                && let Some(entry) = entries.next().transpose()?
+            {
+                let names = mvt::layer_names(reader.tile(&entry)?).unwrap_or_default();
+                unseen.retain(|name| !names.contains(name));
+            }
+        }
+        match unseen.first() {
+            Some(name) => Err(self.new.refusal(format!("neither archive has a layer {name:?} in the chosen tiles"))),
+            None => Ok(()),
+        }
+    }
+
+    fn examples(&self, summary: &Summary) -> Result<Vec<TileExample>> {
+        let most = self.settings.max_examples;
+        // One more than there are examples, since the first is not chosen for a group.
+        let tiles = summary.sample_of_tiles().take(most.saturating_add(1)).collect_vec();
+        let mut offered: Vec<(GroupKey, TileExample)> = Vec::new();
+        for (done, tile) in tiles.iter().enumerate() {
+            let share = (most.saturating_sub(offered.len()) / (tiles.len() - done)).max(MIN_EXAMPLES_OFFERED);
+            self.with_diff(tile.entries, |diff| {
+                let mut describer = Describer::new(diff);
+                for difference in diff.sample(share) {
+                    let example = TileExample { tile: tile.address, example: describer.describe(&difference) };
+                    offered.push((difference.group, example));
+                }
+            })?;
+        }
+        let by_tile = group::interleave(offered, |(_, example)| example.tile);
+        let sample = in_fair_order(by_tile, |(group, _)| group);
+        Ok(sample.into_iter().take(most).map(|(_, example)| example).collect())
+    }
+
+    /// Decodes both sides of one tile, and hands their differences to `visit`.
+    pub fn with_diff<T>(&self, entries: Sides<Option<Entry>>, visit: impl FnOnce(&TileDiff<'_>) -> T) -> Result<T> {
+        let mut readers = self.archives().map(Reader::new);
+        let sides = self.archives().zip(readers.as_mut()).zip(entries);
+        let tiles: Sides<Option<Tile<'_>>> = sides.try_map(|((archive, reader), entry)| {
+            let Some(entry) = entry else { return Ok(None) };
+            let decoded = limit::decode(reader.tile(&entry)?, &self.filter.layers, self.policy);
+            decoded.map(Some).map_err(|cause| archive.tile_refusal(&entry, cause))
+        })?;
+        Ok(visit(&TileDiff::between(tiles.old.as_ref(), tiles.new.as_ref(), self.settings.tolerance, self.policy)))
+    }
+}

@@ -1,0 +1,50 @@
+//! Finds the stretches in which two archives store the same bytes at the same addresses, by their receipts.
+//!
+//! Comparing pair by pair walks both directories on one thread, and in a planet that is most of the work.
+
+use itertools::Itertools;
+
+use crate::base::support::error::Result;
+use crate::base::support::pool::Pool;
+use crate::base::support::sides::Sides;
+use crate::base::tile::{END_ID, EVERYWHERE, Ids};
+use crate::read::archive::{Archive, Reader, Reading};
+use crate::snapshot::scan::receipts::{self, LeafSpan};
+
+const ENTRIES_PER_STRETCH: usize = 2048;
+
+/// Sorted runs, which together are every tile.
+#[derive(Default)]
+pub(super) struct Stretches {
+    pub same: Vec<Ids>,
+    pub others: Vec<Ids>,
+}
+
+/// `None` if an archive would have to be downloaded twice for it.
+pub(super) fn stretches(archives: Sides<&Archive>, pool: &Pool) -> Result<Option<Stretches>> {
+    if archives.into_iter().any(|archive| matches!(archive.reading(), Reading::InOrder)) {
+        return Ok(None);
+    }
+    let mut cuts = vec![0];
+    for (number, entry) in archives.new.entries(EVERYWHERE)?.enumerate() {
+        let entry = entry?;
+        if number == 0 {
+            // Only a read tells an archive of images that does not declare them.
+            Reader::new(archives.new).read(&entry)?;
+        } else if number % ENTRIES_PER_STRETCH == 0 {
+            cuts.push(entry.first);
+        }
+    }
+    let ends = cuts.into_iter().chain([END_ID]);
+    let spans = ends.tuple_windows().map(|(start, end)| LeafSpan::of_no_leaf(start..end)).collect_vec();
+    let taken = archives.try_map(|archive| receipts::take(archive, &spans, pool))?;
+    let mut stretches = Stretches::default();
+    for (span, (old, new)) in spans.into_iter().zip(taken.old.iter().zip(&taken.new)) {
+        let runs = if old == new { &mut stretches.same } else { &mut stretches.others };
+        match runs.last_mut() {
+            Some(last) if last.end == span.ids.start => last.end = span.ids.end,
+            _ => runs.push(span.ids),
+        }
+    }
+    Ok(Some(stretches))
+}

@@ -1,0 +1,288 @@
+//! Adds up the results of pairs, per addressed tile, in bounded memory.
+
+use std::cmp::Reverse;
+use std::collections::{BTreeMap, BTreeSet};
+use std::fmt;
+
+use itertools::Itertools;
+use rustc_hash::FxHashMap;
+use serde::Serialize;
+
+use super::compare::{LayerResult, PairResult};
+use super::group::{Group, GroupKey, in_fair_order};
+use super::hint::Hint;
+use super::runs::RunPair;
+use super::wording::Transition;
+use super::{Counts, Settings, Sides};
+use crate::base::support::stats::{add, percentile};
+use crate::base::support::text::grouped;
+use crate::base::tile::{Address, TileGrids, TileSelection, zoom_of};
+use crate::read::archive::Entry;
+use crate::snapshot::canon::TileHash;
+use crate::snapshot::store::{Change, Changes};
+
+/// How many distinct transitions of one key are tracked. Past it the rare ones are forgotten.
+const MAX_TRANSITIONS: usize = 256;
+/// Past this many groups, new ones no longer keep categories apart.
+pub(crate) const MAX_DETAILED_GROUPS: usize = 4096;
+
+/// In extent units.
+#[derive(Clone, Copy, Serialize)]
+pub(crate) struct Displacements {
+    pub p50: u64,
+    pub p95: u64,
+    pub max: u64,
+}
+
+/// The differences of one layer at one zoom.
+#[derive(Default)]
+pub(crate) struct LayerDifferences {
+    pub tiles: u64,
+    pub counts: Counts,
+    displacements: BTreeMap<u64, u64>,
+}
+
+impl LayerDifferences {
+    /// `None` if nothing moved.
+    pub fn displacements(&self) -> Option<Displacements> {
+        let at = |percent| percentile(&self.displacements, percent);
+        Some(Displacements { p50: at(50)?, p95: at(95)?, max: at(100)? })
+    }
+}
+
+/// The differences of one key in one layer.
+#[derive(Default)]
+pub(crate) struct KeyDifferences {
+    pub features: u64,
+    transitions: FxHashMap<Transition, u64>,
+}
+
+impl KeyDifferences {
+    pub fn commonest(&self) -> &Transition {
+        let commonest = self.transitions.iter().max_by_key(|(transition, count)| (**count, Reverse(*transition)));
+        commonest.map(|(transition, _)| transition).expect("a key is entered with a transition")
+    }
+
+    fn add(&mut self, transition: &Transition, features: u64) {
+        add(&mut self.features, features, 1);
+        if let Some(count) = self.transitions.get_mut(transition) {
+            return add(count, features, 1);
+        }
+        if self.transitions.len() == MAX_TRANSITIONS {
+            let mut counts: Vec<u64> = self.transitions.values().copied().collect();
+            let (_, &mut median, _) = counts.select_nth_unstable(MAX_TRANSITIONS / 2);
+            let commonest = self.commonest().clone();
+            self.transitions.retain(|transition, count| *count > median || *transition == commonest);
+        }
+        self.transitions.insert(transition.clone(), features);
+    }
+}
+
+/// A differing tile. It stands for every tile with the same two contents.
+#[derive(Clone, Copy)]
+pub(crate) struct ChangedTile {
+    pub address: Address,
+    /// How many tiles it stands for.
+    pub tiles: u64,
+    pub entries: Sides<Option<Entry>>,
+    hashes: Sides<Option<TileHash>>,
+}
+
+impl ChangedTile {
+    /// Whether both have the same two contents.
+    pub fn is_like(&self, other: &Self) -> bool {
+        self.hashes == other.hashes
+    }
+}
+
+impl fmt::Display for ChangedTile {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.address.fmt(f)?;
+        if self.tiles > 1 { write!(f, ", and {} more like it", grouped(self.tiles - 1)) } else { Ok(()) }
+    }
+}
+
+/// The differences of one group, over all tiles.
+pub(crate) struct GroupDifferences {
+    count: u64,
+    pub zooms: BTreeSet<u8>,
+    /// The first tile with the most of them.
+    pub best_tile: ChangedTile,
+    count_in_best_tile: u64,
+}
+
+/// A line of `policy.toml`, and the tiles in which it would absorb a layer's differences.
+#[derive(Serialize)]
+pub(crate) struct PolicyHint {
+    pub policy: String,
+    pub tiles: u64,
+}
+
+/// A run of tiles with the same two contents, of which one is too large to compare by feature.
+#[derive(Serialize)]
+pub(crate) struct TooLargeRun {
+    /// Its first.
+    pub tile: Address,
+    pub length: u64,
+    pub reason: String,
+}
+
+/// The tiles that were left out for their size. No other figure of a summary counts their differences.
+#[derive(Default, Serialize)]
+pub(crate) struct TooLarge {
+    pub tiles: u64,
+    /// The first ones, up to the limit.
+    pub runs: Vec<TooLargeRun>,
+}
+
+#[derive(Default)]
+pub(crate) struct Summary {
+    pub tiles_compared: u64,
+    pub totals: Counts,
+    pub changes: Changes,
+    pub coverage: TileGrids,
+    pub too_large: TooLarge,
+    /// By zoom, then layer.
+    pub layers: BTreeMap<u8, BTreeMap<String, LayerDifferences>>,
+    /// By layer, then key.
+    attributes: BTreeMap<String, BTreeMap<String, KeyDifferences>>,
+    /// Stored bytes of the addressed tiles of each zoom.
+    pub sizes: BTreeMap<u8, Sides<u64>>,
+    groups: FxHashMap<GroupKey, GroupDifferences>,
+    hints: BTreeMap<Hint, u64>,
+    /// By their number of differing features, and then by content.
+    most_changed: BTreeMap<(Reverse<u64>, Sides<Option<TileHash>>), ChangedTile>,
+    max_tiles: usize,
+    limit: usize,
+}
+
+/// Looks a name up without copying it, unless it is new.
+fn named<'a, T: Default>(map: &'a mut BTreeMap<String, T>, name: &str) -> &'a mut T {
+    if !map.contains_key(name) {
+        map.insert(name.to_owned(), T::default());
+    }
+    map.get_mut(name).expect("it was just entered")
+}
+
+impl Summary {
+    pub(super) fn new(settings: &Settings) -> Self {
+        let max_tiles = settings.max_tiles.max(settings.max_examples);
+        Self { changes: Changes::new(settings.limit), max_tiles, limit: settings.limit, ..Self::default() }
+    }
+
+    /// Counts a run that has the same bytes in both archives.
+    pub(super) fn add_same(&mut self, entry: &Entry) {
+        self.tiles_compared += entry.tiles();
+        self.coverage.add(entry.ids());
+        for size in self.sizes.entry(zoom_of(entry.first)).or_default().as_mut() {
+            add(size, entry.blob.size.into(), entry.tiles());
+        }
+    }
+
+    /// Counts a result for each selected tile of its run.
+    pub(super) fn add(&mut self, pair: &RunPair, selection: &TileSelection, result: &PairResult) {
+        let z = zoom_of(pair.ids.start);
+        let tiles = selection.tiles();
+        self.tiles_compared += tiles;
+        self.coverage.add_selection(selection);
+        for (size, entry) in self.sizes.entry(z).or_default().as_mut().zip(pair.entries) {
+            add(size, entry.map_or(0, |entry| entry.blob.size.into()), tiles);
+        }
+        if let Some(reason) = &result.too_large {
+            self.add_too_large(selection, reason);
+        }
+        if !result.counts.any() {
+            return;
+        }
+        self.totals.add(&result.counts, tiles);
+        let hashes = result.hashes;
+        let change = Change { ids: pair.ids.clone(), bucket: None, old: hashes.old, new: hashes.new };
+        self.changes.add_selection(&change, selection);
+        for layer in &result.layers {
+            self.add_layer(z, layer, tiles);
+        }
+        for hint in result.layers.iter().filter_map(|layer| layer.hint.as_ref()).collect::<BTreeSet<_>>() {
+            *self.hints.entry(hint.clone()).or_default() += tiles;
+        }
+        let first_run = selection.runs().next().expect("only pairs with a selected tile are compared");
+        let tile = ChangedTile { address: Address::from_id(first_run.start), tiles, entries: pair.entries, hashes };
+        for group in &result.groups {
+            self.add_group(group, tile);
+        }
+        let slot = self.most_changed.entry((Reverse(result.features), hashes));
+        slot.and_modify(|known| known.tiles += tiles).or_insert(tile);
+        if self.most_changed.len() > self.max_tiles {
+            self.most_changed.pop_last();
+        }
+    }
+
+    fn add_too_large(&mut self, selection: &TileSelection, reason: &str) {
+        self.too_large.tiles += selection.tiles();
+        let room = self.limit - self.too_large.runs.len();
+        self.too_large.runs.extend(selection.runs().take(room).map(|ids| TooLargeRun {
+            tile: Address::from_id(ids.start),
+            length: ids.end - ids.start,
+            reason: reason.to_owned(),
+        }));
+    }
+
+    fn add_layer(&mut self, z: u8, layer: &LayerResult, tiles: u64) {
+        let differences = named(self.layers.entry(z).or_default(), &layer.name);
+        differences.tiles += tiles;
+        differences.counts.add(&layer.counts, tiles);
+        for (&displacement, &features) in &layer.displacements {
+            add(differences.displacements.entry(displacement).or_default(), features, tiles);
+        }
+        for counted in &layer.transitions {
+            let differences = named(named(&mut self.attributes, &layer.name), &counted.key);
+            differences.add(&counted.transition, counted.features.saturating_mul(tiles));
+        }
+    }
+
+    fn add_group(&mut self, group: &Group, tile: ChangedTile) {
+        let has_room = self.groups.len() < MAX_DETAILED_GROUPS || self.groups.contains_key(&group.key);
+        let key = if has_room { group.key.clone() } else { group.key.without_category() };
+        let empty = GroupDifferences { count: 0, zooms: BTreeSet::new(), best_tile: tile, count_in_best_tile: 0 };
+        let differences = self.groups.entry(key).or_insert(empty);
+        add(&mut differences.count, group.count, tile.tiles);
+        differences.zooms.insert(tile.address.z);
+        let best_tile = &mut differences.best_tile;
+        if group.count > differences.count_in_best_tile {
+            *best_tile = tile;
+            differences.count_in_best_tile = group.count;
+        } else if best_tile.hashes == tile.hashes && best_tile.address != tile.address {
+            best_tile.tiles += tile.tiles;
+        }
+    }
+
+    /// The differences of each key, after the names of its layer and of itself.
+    pub fn keys(&self) -> impl Iterator<Item = (&String, &String, &KeyDifferences)> {
+        self.attributes.iter().flat_map(|(layer, keys)| keys.iter().map(move |(key, found)| (layer, key, found)))
+    }
+
+    /// Every group, in an order of which each start is a fair sample.
+    pub fn groups(&self) -> Vec<(Group, &GroupDifferences)> {
+        let groups = self.groups.iter().map(|(key, found)| (Group { key: key.clone(), count: found.count }, found));
+        in_fair_order(groups.sorted_by_cached_key(|(group, _)| group.rank()).collect(), |(group, _)| &group.key)
+    }
+
+    /// The most changed first.
+    pub fn most_changed_tiles(&self) -> impl Iterator<Item = &ChangedTile> {
+        self.most_changed.values()
+    }
+
+    /// The most changed tile, then one for each group, and then the next most changed.
+    pub fn sample_of_tiles(&self) -> impl Iterator<Item = &ChangedTile> {
+        let of_groups = self.groups().into_iter().map(|(_, differences)| &differences.best_tile);
+        let all = self.most_changed_tiles().take(1).chain(of_groups).chain(self.most_changed_tiles());
+        all.unique_by(|tile| tile.hashes)
+    }
+
+    /// Ignoring its key absorbs any attribute change, so that is offered only if it concerns every differing tile.
+    pub fn hints(&self) -> Vec<PolicyHint> {
+        let differing = self.changes.totals.tiles();
+        let hints = self.hints.iter();
+        let useful = hints.filter(|(hint, tiles)| !matches!(hint, Hint::IgnoreAttribute(_)) || **tiles == differing);
+        useful.map(|(hint, &tiles)| PolicyHint { policy: hint.to_string(), tiles }).collect()
+    }
+}

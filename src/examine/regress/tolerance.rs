@@ -1,0 +1,150 @@
+//! Whether a feature that moved little keeps its structure: same parts, same roles, same direction, same order.
+//!
+//! Displacement alone cannot tell. A reversed line, or a hole turned into an island, is displaced by 0.
+
+use itertools::Itertools;
+use rstar::PointDistance;
+
+use super::assign::{self, Signature};
+use super::displacement::{Segment, real};
+use crate::base::feature::{Component, Geometry, GeometryType, Point, double_area};
+use crate::snapshot::canon::Feature;
+
+fn squared_distance(a: Point, b: Point) -> f64 {
+    real(a).distance_2(&real(b))
+}
+
+fn winding(ring: &[Point]) -> i128 {
+    double_area(ring).signum()
+}
+
+/// Whether the vertices of `a` can be placed along `b`, each within the tolerance, without ever going back.
+fn follows(a: &[Point], b: &[Point], tolerance: f64) -> bool {
+    const SLACK: f64 = 1e-9;
+    let mut segments = b.windows(2).map(|pair| Segment::new(pair[0], pair[1])).peekable();
+    // The share of the current segment that lies behind.
+    let mut passed = 0.0_f64;
+    a.iter().map(|&point| real(point)).all(|point| {
+        while let Some(segment) = segments.peek() {
+            if segment.distance_2(&point) <= tolerance * tolerance {
+                let projection = segment.project(point);
+                let squared_length = projection.squared_length.max(1.0);
+                let foot = projection.along / squared_length;
+                let reach = ((tolerance * tolerance - projection.squared_distance).max(0.0) / squared_length).sqrt();
+                if passed <= foot + reach + SLACK {
+                    passed = passed.max(foot - reach);
+                    return true;
+                }
+            }
+            segments.next();
+            passed = 0.0;
+        }
+        false
+    })
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+struct Vertex {
+    point: Point,
+    index: usize,
+}
+
+fn sorted_vertices(path: &[Point]) -> Vec<Vertex> {
+    path.iter().enumerate().map(|(index, &point)| Vertex { point, index }).sorted_unstable().collect()
+}
+
+fn visited_once(sorted: &[Vertex]) -> impl Iterator<Item = &Vertex> {
+    sorted.chunk_by(|a, b| a.point == b.point).filter(|visits| visits.len() == 1).flatten()
+}
+
+/// Whether the vertices that did not move come in the same order. This holds whatever the tolerance.
+fn keeps_vertex_order(a: &[Point], b: &[Point]) -> bool {
+    let a = sorted_vertices(a);
+    let b = sorted_vertices(b);
+    let only_permuted = a.iter().map(|vertex| vertex.point).eq(b.iter().map(|vertex| vertex.point));
+    let merged = visited_once(&a).merge_join_by(visited_once(&b), |p, q| p.point.cmp(&q.point));
+    let shared = merged.filter_map(|pair| pair.both()).sorted_unstable_by_key(|(in_a, _)| in_a.index);
+    !only_permuted && shared.map(|(_, in_b)| in_b.index).is_sorted()
+}
+
+fn step(from: Point, to: Point) -> [i128; 2] {
+    [0, 1].map(|axis| (to[axis] - from[axis]).into())
+}
+
+/// Open lines, or rings that end on their start.
+fn same_path(a: &[Point], b: &[Point], tolerance: f64) -> bool {
+    let only_shifted = a.len() == b.len() && a.iter().zip(b).map(|(p, q)| step(*p, *q)).all_equal();
+    if only_shifted {
+        return squared_distance(a[0], b[0]) <= tolerance * tolerance;
+    }
+    let heading_a = step(a[0], a[a.len() - 1]);
+    let heading_b = step(b[0], b[b.len() - 1]);
+    let turned = if heading_a == [0, 0] || heading_b == [0, 0] {
+        winding(a) * winding(b) < 0
+    } else {
+        heading_a[0] * heading_b[0] + heading_a[1] * heading_b[1] < 0
+    };
+    // Under a wide tolerance a path follows its own reverse too, and only its heading tells them apart.
+    let reversed = turned && follows(&a.iter().rev().copied().collect_vec(), b, tolerance);
+    !reversed && follows(a, b, tolerance) && follows(b, a, tolerance) && keeps_vertex_order(a, b)
+}
+
+fn same_ring(a: &[Point], b: &[Point], tolerance: f64, any_start: bool) -> bool {
+    let closed = |ring: &[Point], start: usize| [&ring[start..], &ring[..=start]].concat();
+    let same_from = |in_a: usize, in_b: usize| same_path(&closed(a, in_a), &closed(b, in_b), tolerance);
+    let nearest_in_b = |point: Point| {
+        b.iter().position_min_by(|&&p, &&q| squared_distance(p, point).total_cmp(&squared_distance(q, point)))
+    };
+    // A move can change which vertex is the least, and so where a freed ring starts.
+    let same_from_other_start =
+        || (0..a.len().min(4)).any(|in_a| nearest_in_b(a[in_a]).is_some_and(|in_b| same_from(in_a, in_b)));
+    winding(a) == winding(b) && (same_from(0, 0) || any_start && same_from_other_start())
+}
+
+/// Whether the two lists pair off by nearness into pairs that all pass.
+fn all_pair<T>(a: &[T], b: &[T], points: impl Fn(&T) -> &[Point], test: impl Fn(&T, &T) -> bool) -> bool {
+    let signatures = |items: &[T]| items.iter().map(|item| Signature::of(points(item))).collect_vec();
+    a.len() == b.len()
+        && assign::nearest(&signatures(a), &signatures(b)).into_iter().all(|pair| test(&a[pair.old], &b[pair.new]))
+}
+
+/// Each component as its point, its line or its rings. `None` if the geometry is irregular.
+fn components(geometry: &Geometry, kind: GeometryType) -> Option<Vec<Vec<&[Point]>>> {
+    let paths = |component: &Component| {
+        let (commands, mut points) = geometry.part(component);
+        let lengths = commands.chunks(3).map(|path| path.iter().map(|command| command.points()).sum::<usize>());
+        lengths.filter_map(|length| points.split_off(..length)).collect()
+    };
+    let mut found = Vec::new();
+    geometry.split(kind, &mut found).then(|| found.iter().map(paths).collect())
+}
+
+/// An irregular geometry has no components, so it must match command by command.
+fn same_irregular(a: &Geometry, b: &Geometry, kind: GeometryType, tolerance: f64) -> bool {
+    let is_near = |(p, q): (&Point, &Point)| squared_distance(*p, *q) <= tolerance * tolerance;
+    let is_same = |(a, b): (&[Point], &[Point])| {
+        (kind != GeometryType::POLYGON || winding(a) == winding(b)) && same_path(a, b, tolerance)
+    };
+    a.commands == b.commands
+        && a.points.iter().zip(&b.points).all(is_near)
+        && a.paths().iter().zip(b.paths().iter()).all(is_same)
+}
+
+pub(super) fn keeps_structure(old: &Feature<'_>, new: &Feature<'_>, tolerance: u64, any_ring_start: bool) -> bool {
+    let kind = old.kind;
+    if kind != new.kind {
+        return false;
+    }
+    let tolerance = tolerance as f64;
+    let ring = |a: &&[Point], b: &&[Point]| same_ring(a, b, tolerance, any_ring_start);
+    let component = |a: &Vec<&[Point]>, b: &Vec<&[Point]>| match kind {
+        GeometryType::POLYGON if any_ring_start => ring(&a[0], &b[0]) && all_pair(&a[1..], &b[1..], |hole| hole, ring),
+        GeometryType::POLYGON => a.len() == b.len() && a.iter().zip(b).all(|(a, b)| ring(a, b)),
+        _ => same_path(a[0], b[0], tolerance),
+    };
+    match (components(&old.geometry, kind), components(&new.geometry, kind)) {
+        (Some(a), Some(b)) => all_pair(&a, &b, |paths| paths[0], component),
+        (None, None) => same_irregular(&old.geometry, &new.geometry, kind, tolerance),
+        _ => false,
+    }
+}

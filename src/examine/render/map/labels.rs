@@ -1,0 +1,245 @@
+//! Labels as text, thinned greedily: each takes its place if that is still free. No font is read, so widths are estimates.
+
+use std::fmt::Write;
+
+use itertools::Itertools;
+use rustc_hash::FxHashMap;
+
+use super::look::{Look, rounded};
+use super::path::{self, Bounds, Position, direction, distance};
+use super::{SIDE, Subject};
+use crate::base::feature::GeometryType;
+use crate::base::support::text::xml;
+use crate::snapshot::map_style::Painter;
+
+/// From the middle of a line of text down to its baseline, in ems.
+const BASELINE: f64 = 0.35;
+/// How much wider than the estimate the viewer's font may be.
+const WIDEST_FONT: f64 = 1.1;
+/// The least share of a stretch of line that its chord must span, to carry straight text.
+const STRAIGHTNESS: f64 = 0.96;
+/// Where along a line its label is tried, in order.
+const SHARES_OF_LINE: [f64; 9] = [0.5, 0.375, 0.625, 0.25, 0.75, 0.125, 0.875, 0.0, 1.0];
+
+/// Of an ordinary sans-serif font.
+fn width_in_ems(letter: char) -> f64 {
+    match letter {
+        ' ' | 'i' | 'j' | 'l' | 'I' | '.' | ',' | '\'' => 0.28,
+        'f' | 'r' | 't' | '-' => 0.38,
+        'm' | 'w' | 'M' | 'W' => 0.88,
+        'A'..='Z' => 0.68,
+        '\u{2e80}'.. => 1.0,
+        _ => 0.58,
+    }
+}
+
+struct Label<'a> {
+    look: Look<'a>,
+    text: String,
+    attributes: String,
+    size: f64,
+    letter_spacing: f64,
+    sort_key: f64,
+    follows_line: bool,
+    /// The lines that it follows, or else single positions.
+    parts: Vec<Vec<Position>>,
+}
+
+/// A label's element, and the room that it takes.
+struct Placement {
+    element: String,
+    centre: Position,
+    boxes: Vec<Bounds>,
+}
+
+fn length(line: &[Position]) -> f64 {
+    line.windows(2).map(|pair| distance(pair[0], pair[1])).sum()
+}
+
+fn position_along(line: &[Position], mut remaining: f64) -> Position {
+    for pair in line.windows(2) {
+        let step = distance(pair[0], pair[1]);
+        if remaining <= step {
+            return [0, 1].map(|axis| pair[0][axis] + (pair[1][axis] - pair[0][axis]) * remaining / step);
+        }
+        remaining -= step;
+    }
+    line[line.len() - 1]
+}
+
+impl<'a> Label<'a> {
+    fn of(painter: &'a Painter, subject: &'a Subject<'_>) -> Option<Self> {
+        let look = Look { painter, context: &subject.context };
+        let text = look.text("text-field");
+        let text = match look.text("text-transform").as_str() {
+            "uppercase" => text.trim().to_uppercase(),
+            "lowercase" => text.trim().to_lowercase(),
+            _ => text.trim().to_owned(),
+        };
+        let size = look.length("text-size");
+        let ink = look.ink("text-color", "text-opacity").filter(|_| size > 0.0 && !text.is_empty())?;
+        let mut attributes = format!(" font-size=\"{size}\"{}", ink.attributes("fill"));
+        let font = look.text("text-font").to_lowercase();
+        attributes.extend(font.contains("bold").then_some(" font-weight=\"bold\""));
+        attributes.extend(font.contains("italic").then_some(" font-style=\"italic\""));
+        let letter_spacing = rounded(look.number("text-letter-spacing") * size);
+        attributes.extend((letter_spacing != 0.0).then(|| format!(" letter-spacing=\"{letter_spacing}\"")));
+        // MapLibre's glyphs have no room for a wider halo.
+        let halo_width = rounded(2.0 * look.length("text-halo-width").min(size / 8.0));
+        if let Some(halo) = look.ink("text-halo-color", "text-opacity").filter(|_| halo_width > 0.0) {
+            attributes += &halo.attributes("stroke");
+            let _ =
+                write!(attributes, " stroke-width=\"{halo_width}\" stroke-linejoin=\"round\" paint-order=\"stroke\"");
+        }
+
+        let mut parts = path::parts(subject);
+        parts.retain(|part| !part.is_empty());
+        let is_on_line = look.text("symbol-placement") != "point";
+        let follows_line = is_on_line && look.text("text-rotation-alignment") != "viewport";
+        if subject.feature.kind == GeometryType::POLYGON && !is_on_line {
+            let largest = parts.iter().map(|ring| Bounds::of(ring)).max_by(|a, b| a.area().total_cmp(&b.area()))?;
+            parts = vec![vec![largest.centre()]];
+        } else if !follows_line {
+            let share = if is_on_line { 0.5 } else { 0.0 };
+            parts = parts.iter().map(|part| vec![position_along(part, share * length(part))]).collect();
+        }
+        let sort_key = look.number("symbol-sort-key");
+        Some(Self { look, text, attributes, size, letter_spacing, sort_key, follows_line, parts })
+    }
+
+    fn width(&self, text: &str) -> f64 {
+        text.chars().map(|letter| width_in_ems(letter) * self.size + self.letter_spacing).sum()
+    }
+
+    /// Broken at spaces and after hyphens, into rows of about equal width.
+    fn rows(&self) -> Vec<String> {
+        let max_width = self.look.number("text-max-width").max(1.0) * self.size;
+        let mut rows = Vec::new();
+        for paragraph in self.text.lines() {
+            let even_width = self.width(paragraph) / (self.width(paragraph) / max_width).ceil();
+            let mut row = String::new();
+            for word in paragraph.split_inclusive([' ', '-']) {
+                if !row.is_empty() && self.width(&row) + self.width(word) / 2.0 > even_width {
+                    rows.push(row.trim().to_owned());
+                    row.clear();
+                }
+                row += word;
+            }
+            rows.push(row.trim().to_owned());
+        }
+        rows
+    }
+
+    /// Moved inwards where the edge of the picture would cut it.
+    fn at_point(&self, point: Position) -> Option<Placement> {
+        if !Bounds::TILE.holds(Bounds::of(&[point])) {
+            return None;
+        }
+        let rows = self.rows();
+        let row_height = self.look.number("text-line-height") * self.size;
+        let width = rows.iter().map(|row| self.width(row)).fold(0.0, f64::max);
+        let half = [width / 2.0, row_height * rows.len() as f64 / 2.0];
+        let anchor = self.look.text("text-anchor");
+        let side = |near: &str, far: &str| f64::from(i8::from(anchor.contains(near)) - i8::from(anchor.contains(far)));
+        let sides = [side("left", "right"), side("top", "bottom")];
+        let offset = self.look.pair("text-offset");
+        let centre = [0, 1].map(|axis| {
+            let wanted = point[axis] + offset[axis] * self.size + sides[axis] * half[axis];
+            let margin = half[axis] * WIDEST_FONT;
+            wanted.max(margin).min(SIDE - margin)
+        });
+        let corners = [-1.0, 1.0].map(|sign| [0, 1].map(|axis| centre[axis] + sign * half[axis]));
+        let mut element = format!("<text text-anchor=\"middle\"{}>", self.attributes);
+        for (index, row) in rows.iter().enumerate() {
+            let baseline = corners[0][1] + (index as f64 + 0.5) * row_height + BASELINE * self.size;
+            let [x, y] = [centre[0], baseline].map(|along| along.round() as i64);
+            let _ = write!(element, "<tspan x=\"{x}\" y=\"{y}\">{}</tspan>", xml(row));
+        }
+        Some(Placement { element: element + "</text>\n", centre, boxes: vec![Bounds::of(&corners)] })
+    }
+
+    /// Straight and upright, on a stretch that is nearly straight itself.
+    fn on_line(&self, line: &[Position], share: f64) -> Option<Placement> {
+        let width = self.width(&self.text);
+        let slack = length(line) - width;
+        if slack < 0.0 || width <= 0.0 {
+            return None;
+        }
+        let [start, middle, end] = [0.0, 0.5, 1.0].map(|part| position_along(line, share * slack + part * width));
+        if distance(start, end) < STRAIGHTNESS * width {
+            return None;
+        }
+        let [cosine, sine] = if start[0] < end[0] { direction(start, end) } else { direction(end, start) };
+        let centre = [0, 1].map(|axis| (start[axis] + 2.0 * middle[axis] + end[axis]) / 4.0);
+        let letters = self.text.chars().count();
+        let letter_box = |index: usize| {
+            let along = ((index as f64 + 0.5) / letters as f64 - 0.5) * width;
+            Bounds::of(&[[centre[0] + cosine * along, centre[1] + sine * along]]).grown(self.size / 2.0)
+        };
+        let boxes = (0..letters).map(letter_box).collect_vec();
+        let [x, y] = centre.map(|along| along.round() as i64);
+        let baseline = ((BASELINE + self.look.pair("text-offset")[1]) * self.size).round() as i64;
+        let turn = [cosine, sine, -sine, cosine].map(rounded).iter().join(" ");
+        let element = format!(
+            "<text text-anchor=\"middle\"{} transform=\"matrix({turn} {x} {y})\" y=\"{baseline}\">{}</text>\n",
+            self.attributes,
+            xml(&self.text.replace('\n', " "))
+        );
+        boxes.iter().all(|letter| Bounds::TILE.holds(*letter)).then_some(Placement { element, centre, boxes })
+    }
+}
+
+/// The labels that have their place.
+#[derive(Default)]
+pub(super) struct Labels {
+    taken: Vec<Bounds>,
+    /// Of the labels on lines, by text, so that a street in many pieces is not named on each.
+    centres: FxHashMap<String, Vec<Position>>,
+}
+
+impl Labels {
+    pub fn lay_out(&mut self, painter: &Painter, subjects: &[&Subject<'_>]) -> String {
+        let mut labels = subjects.iter().filter_map(|subject| Label::of(painter, subject)).collect_vec();
+        if !subjects.iter().any(|subject| subject.layer.ordered) {
+            // Only what is drawn may decide: large text first, then long lines.
+            labels.sort_by_cached_key(|label| {
+                let span: f64 = label.parts.iter().map(|part| length(part)).sum();
+                let positions = label.parts.concat().into_iter().flatten().map(|along| along as i64).collect_vec();
+                (-label.size as i64, -span as i64, label.text.clone(), positions, label.attributes.clone())
+            });
+        }
+        labels.sort_by(|a, b| a.sort_key.total_cmp(&b.sort_key));
+        let mut elements = String::new();
+        for label in &labels {
+            for part in &label.parts {
+                let placement = if label.follows_line {
+                    let mut tried = SHARES_OF_LINE.iter().filter_map(|&share| label.on_line(part, share));
+                    tried.find(|placement| self.is_free(label, placement))
+                } else {
+                    label.at_point(part[0]).filter(|placement| self.is_free(label, placement))
+                };
+                let Some(placement) = placement else { continue };
+                elements += &placement.element;
+                if !label.look.is_true("text-ignore-placement") {
+                    self.taken.extend(placement.boxes);
+                }
+                if label.look.text("symbol-placement") != "point" {
+                    self.centres.entry(label.text.clone()).or_default().push(placement.centre);
+                }
+            }
+        }
+        elements
+    }
+
+    fn is_free(&self, label: &Label<'_>, placement: &Placement) -> bool {
+        let look = label.look;
+        let spacing = if look.text("symbol-placement") == "point" { 0.0 } else { look.length("symbol-spacing") / 2.0 };
+        let mut namesakes = self.centres.get(&label.text).into_iter().flatten();
+        if namesakes.any(|&centre| distance(centre, placement.centre) < spacing) {
+            return false;
+        }
+        let padding = look.length("text-padding");
+        let collides = |wanted: &Bounds| self.taken.iter().any(|taken| taken.meets(wanted.grown(padding)));
+        look.is_true("text-allow-overlap") || !placement.boxes.iter().any(collides)
+    }
+}

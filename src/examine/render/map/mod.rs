@@ -1,0 +1,110 @@
+//! Paints a canonical tile in a MapLibre style, at the tile's own zoom. The picture holds only what is drawn.
+//!
+//! Only `+ - * /`, `sqrt` and rounding touch a number here, since every platform agrees on those.
+
+mod labels;
+mod look;
+mod path;
+mod shapes;
+
+use std::fmt::Write;
+
+use itertools::Itertools;
+use maplibre_expr::EvaluationContext;
+
+use self::labels::Labels;
+use self::look::Look;
+use self::shapes::Shapes;
+use super::Picture;
+use crate::base::support::text::xml;
+use crate::base::tile::Address;
+use crate::snapshot::canon::{Feature, Layer, Tile};
+use crate::snapshot::map_style::{LayerType, MapStyle, Painter};
+
+/// The side of a tile in the picture's units.
+const SIDE: f64 = 2048.0;
+/// A CSS pixel in the picture's units. MapLibre draws a tile 512 pixels wide.
+const PIXEL: f64 = SIDE / 512.0;
+
+/// A feature, ready to be evaluated.
+struct Subject<'t> {
+    layer: &'t Layer<'t>,
+    feature: &'t Feature<'t>,
+    context: EvaluationContext,
+}
+
+fn subjects<'t>(layer: &'t Layer<'t>, style: &MapStyle, zoom: u8) -> Vec<Subject<'t>> {
+    let subject = |feature: &'t Feature<'t>| {
+        let attributes = feature.attributes.iter().map(|(key, value)| (&**key, value.clone()));
+        let context = style.context(feature.kind, feature.id, attributes).with_zoom(zoom.into());
+        Subject { layer, feature, context }
+    };
+    layer.features.iter().map(subject).collect()
+}
+
+fn background(look: Look<'_>) -> String {
+    let ink = look.ink("background-color", "background-opacity").filter(|_| !look.has("background-pattern"));
+    ink.map_or_else(String::new, |ink| {
+        format!("<rect width=\"{SIDE}\" height=\"{SIDE}\"{}/>\n", ink.attributes("fill"))
+    })
+}
+
+/// The style layers that show at the context's zoom, bottom first.
+fn visible_painters<'s>(style: &'s MapStyle, zoom: u8, context: &EvaluationContext) -> Vec<&'s Painter> {
+    let by_id = style.backgrounds.iter().chain(&style.painters).into_group_map_by(|painter| painter.id.as_str());
+    let is_visible =
+        |painter: &&Painter| painter.is_active(zoom) && Look { painter, context }.text("visibility") != "none";
+    style.layer_ids().filter_map(|id| by_id.get(id)).flatten().copied().filter(is_visible).collect()
+}
+
+impl Picture {
+    /// Paints the named layers of the tile; all of them if none is named.
+    pub fn of_map(tile: &Tile<'_>, names: &[String], style: &MapStyle, address: Address) -> Self {
+        let is_wanted = |layer: &&Layer<'_>| names.is_empty() || names.iter().any(|it| it.as_bytes() == &*layer.name);
+        let layers = tile.layers.iter().filter(is_wanted).collect_vec();
+        let by_layer = layers.iter().flat_map(|layer| subjects(layer, style, address.z));
+        let by_layer = by_layer.into_group_map_by(|subject| &*subject.layer.name);
+        let selected = |painter: &Painter| {
+            let is_drawn =
+                |it: &&Subject<'_>| painter.selects(&it.context) && painter.shows(it.feature.kind, &it.context);
+            by_layer.get(painter.source_layer.as_bytes()).into_iter().flatten().filter(is_drawn).collect_vec()
+        };
+        let context = style.empty_context().with_zoom(address.z.into());
+        let painters = visible_painters(style, address.z, &context);
+
+        // As in MapLibre, the labels of the top style layer have the first choice of place.
+        let mut labels = Labels::default();
+        let mut shapes = Shapes::default();
+        let mut texts = Vec::new();
+        for painter in painters.iter().rev().filter(|painter| painter.layer_type == LayerType::Symbol) {
+            texts.push(labels.lay_out(painter, &selected(painter)));
+        }
+        let mut svg = format!(
+            "<svg xmlns=\"http://www.w3.org/2000/svg\" width=\"1024\" height=\"1024\" viewBox=\"0 0 {SIDE} {SIDE}\" \
+             font-family=\"Noto Sans,Helvetica,Arial,sans-serif\">\n\
+             <title>{address}</title>\n<rect width=\"{SIDE}\" height=\"{SIDE}\" fill=\"#ffffff\"/>\n"
+        );
+        for painter in painters {
+            let elements = match painter.layer_type {
+                LayerType::Background => background(Look { painter, context: &context }),
+                LayerType::Symbol => texts.pop().unwrap_or_default(),
+                LayerType::Heatmap => String::new(),
+                LayerType::Fill | LayerType::FillExtrusion | LayerType::Line | LayerType::Circle => {
+                    shapes.paint(painter, &selected(painter))
+                }
+            };
+            if !elements.is_empty() {
+                let _ = writeln!(svg, "<g data-style-layer=\"{}\">\n{elements}</g>", xml(&painter.id));
+            }
+        }
+        svg.push_str("</svg>\n");
+
+        let absent = names.iter().filter(|name| layers.iter().all(|layer| *layer.name != *name.as_bytes()));
+        let mut warnings = absent.map(|name| format!("tile {address} has no layer {name:?}")).collect_vec();
+        let is_read = style.painters.iter().any(|painter| by_layer.contains_key(painter.source_layer.as_bytes()));
+        if !is_read && !by_layer.is_empty() {
+            warnings.push(format!("the map style reads no layer in the picture of tile {address}"));
+        }
+        Self { svg, warnings }
+    }
+}

@@ -1,0 +1,117 @@
+//! A feature's geometry in the picture's units, and as short path data.
+
+use std::fmt::Write;
+
+use itertools::Itertools;
+
+use super::{SIDE, Subject};
+use crate::base::feature::GeometryType;
+use crate::base::feature::rings::Polygons;
+
+pub(super) type Position = [f64; 2];
+
+pub(super) fn distance(from: Position, to: Position) -> f64 {
+    let [x, y] = [to[0] - from[0], to[1] - from[1]];
+    (x * x + y * y).sqrt()
+}
+
+/// Of length 1. The two must differ.
+pub(super) fn direction(from: Position, to: Position) -> Position {
+    let length = distance(from, to);
+    [(to[0] - from[0]) / length, (to[1] - from[1]) / length]
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct Bounds {
+    pub least: Position,
+    pub greatest: Position,
+}
+
+impl Bounds {
+    pub const TILE: Self = Self { least: [0.0; 2], greatest: [SIDE; 2] };
+
+    pub fn of(positions: &[Position]) -> Self {
+        let along = |axis: usize| positions.iter().map(move |position| position[axis]);
+        Self {
+            least: [0, 1].map(|axis| along(axis).fold(f64::INFINITY, f64::min)),
+            greatest: [0, 1].map(|axis| along(axis).fold(f64::NEG_INFINITY, f64::max)),
+        }
+    }
+
+    pub fn grown(self, margin: f64) -> Self {
+        Self { least: self.least.map(|edge| edge - margin), greatest: self.greatest.map(|edge| edge + margin) }
+    }
+
+    pub fn meets(self, other: Self) -> bool {
+        (0..2).all(|axis| self.least[axis] <= other.greatest[axis] && other.least[axis] <= self.greatest[axis])
+    }
+
+    pub fn holds(self, other: Self) -> bool {
+        (0..2).all(|axis| self.least[axis] <= other.least[axis] && other.greatest[axis] <= self.greatest[axis])
+    }
+
+    pub fn centre(self) -> Position {
+        [0, 1].map(|axis| (self.least[axis] + self.greatest[axis]) / 2.0)
+    }
+
+    pub fn area(self) -> f64 {
+        (self.greatest[0] - self.least[0]) * (self.greatest[1] - self.least[1])
+    }
+}
+
+/// Its lines, its rings as MapLibre groups them, or each of its points. Neighbouring positions differ.
+///
+/// All outer rings turn the same way, so that polygons in one path do not cancel where they overlap.
+pub(super) fn parts(subject: &Subject<'_>) -> Vec<Vec<Position>> {
+    let scale = SIDE / f64::from(subject.layer.extent.max(1));
+    let scaled = |points: &[[i64; 2]]| {
+        points.iter().map(|point| point.map(|along| (along as f64 * scale).round())).dedup().collect_vec()
+    };
+    let paths = subject.feature.geometry.paths();
+    let mut parts = Vec::new();
+    match subject.feature.kind {
+        GeometryType::POINT => parts.extend(paths.points.chunks(1).map(scaled)),
+        GeometryType::POLYGON => Polygons::of(&paths).iter().for_each(|polygon| {
+            for ring in polygon.rings.iter() {
+                let mut positions = scaled(paths.get(ring.index));
+                if positions.first() != positions.last() {
+                    positions.push(positions[0]);
+                }
+                if polygon.rings[0].double_area < 0 {
+                    positions.reverse();
+                }
+                parts.push(positions);
+            }
+        }),
+        _ => parts.extend(paths.iter().map(scaled)),
+    }
+    parts
+}
+
+/// The line that runs beside another, to its right.
+pub(super) fn beside(line: &[Position], offset: f64) -> Vec<Position> {
+    let directions = line.windows(2).map(|pair| direction(pair[0], pair[1])).collect_vec();
+    let Some(last) = directions.len().checked_sub(1) else { return line.to_vec() };
+    let moved = |(index, [x, y]): (usize, &Position)| {
+        let before = directions[index.saturating_sub(1)];
+        let after = directions[index.min(last)];
+        // A mitre, cut short where the line turns back.
+        let reach = offset / (1.0 + before[0] * after[0] + before[1] * after[1]).max(0.5);
+        [x - (before[1] + after[1]) * reach, y + (before[0] + after[0]) * reach]
+    };
+    line.iter().enumerate().map(moved).collect()
+}
+
+/// Appends a part in whole, relative coordinates.
+pub(super) fn trace(data: &mut String, part: &[Position]) {
+    let mut points = part.iter().map(|position| position.map(|along| along.round() as i64)).dedup().collect_vec();
+    let is_closed = points.len() > 2 && points.first() == points.last();
+    points.truncate(points.len() - usize::from(is_closed));
+    let [[x, y], _, ..] = points[..] else { return };
+    let _ = write!(data, "M{x} {y}l");
+    for step in points.windows(2).flat_map(|pair| [0, 1].map(|axis| pair[1][axis].saturating_sub(pair[0][axis]))) {
+        let space = if step < 0 || data.ends_with('l') { "" } else { " " };
+        let _ = write!(data, "{space}{step}");
+    }
+    data.extend(is_closed.then_some('z'));
+}

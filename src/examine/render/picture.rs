@@ -1,0 +1,201 @@
+//! Paints a canonical tile in a style, a feature a line.
+
+use std::cmp::Reverse;
+use std::fmt::Write;
+
+use itertools::Itertools;
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::crop::Crop;
+use super::style::{Amount, Colour, LayerStyle, Paint};
+use super::svg::{self, Outline};
+use super::{Style, palette};
+use crate::base::feature::rings::MAX_RINGS;
+use crate::base::feature::{GeometryType, Value};
+use crate::base::support::text::{counted, lossy, xml};
+use crate::base::tile::Address;
+use crate::snapshot::canon::{Feature, Layer, Tile};
+
+/// Raised whenever the bytes of a picture change, which makes committed pictures stale.
+pub(crate) const RENDERER: u32 = 1;
+
+pub(crate) struct Picture {
+    pub svg: String,
+    pub warnings: Vec<String>,
+}
+
+/// A feature, and the number of the style's rule that paints it.
+struct Shape<'t> {
+    feature: &'t Feature<'t>,
+    outline: Outline,
+    rule: usize,
+}
+
+fn unlisted_paint() -> Paint {
+    let magenta = Some(Colour("#ff00ff".into()));
+    Paint { fill: magenta.clone(), fill_opacity: Some(Amount(0.4)), stroke: magenta, ..Paint::default() }
+}
+
+/// The presentation attributes of a feature. A line or a point borrows the colour that its paint does have.
+fn presentation(paint: &Paint, kind: GeometryType, unit: f64) -> String {
+    let grey = Colour("#888888".into());
+    let is_point = kind == GeometryType::POINT;
+    let fill = match kind {
+        GeometryType::POLYGON if paint.stroke.is_none() => paint.fill.as_ref().or(Some(&grey)),
+        GeometryType::POLYGON => paint.fill.as_ref(),
+        _ => None,
+    };
+    let stroke = match kind {
+        GeometryType::POLYGON => paint.stroke.as_ref(),
+        GeometryType::POINT => paint.fill.as_ref().or(paint.stroke.as_ref()).or(Some(&grey)),
+        _ => paint.stroke.as_ref().or(paint.fill.as_ref()).or(Some(&grey)),
+    };
+    let mut out = String::new();
+    let mut set = |name: &str, value: &dyn std::fmt::Display| out += &format!(" {name}=\"{value}\"");
+    set("fill", &fill.map_or("none".into(), |colour| xml(&colour.0)));
+    if let Some(opacity) = paint.fill_opacity.filter(|_| fill.is_some()) {
+        set("fill-opacity", &opacity.0);
+    }
+    let Some(stroke) = stroke else { return out };
+    let length = |amount: Option<Amount>, default: f64| amount.map_or(default, |amount| amount.0) * unit;
+    let width = if is_point { 2.0 * length(paint.point_radius, 8.0) } else { length(paint.stroke_width, 4.0) };
+    set("stroke", &xml(&stroke.0));
+    set("stroke-width", &width);
+    if let Some(opacity) = if is_point && paint.fill.is_some() { paint.fill_opacity } else { paint.stroke_opacity } {
+        set("stroke-opacity", &opacity.0);
+    }
+    if let Some(dashes) = paint.stroke_dasharray.as_ref().filter(|dashes| !is_point && !dashes.0.is_empty()) {
+        set("stroke-dasharray", &dashes.0.iter().map(|dash| dash * unit).join(" "));
+        set("stroke-linecap", &"butt");
+    }
+    out
+}
+
+impl Picture {
+    /// Paints the named layers; all of them if none is named. These are the bytes that a baseline pins.
+    pub fn of_layers(tile: &Tile<'_>, names: &[String], style: &Style, address: Address) -> Self {
+        Self::painted(tile, names, style, address, None)
+    }
+
+    /// A part of a tile as [`Picture::preview`] paints it, with no titles.
+    pub fn of_crop(tile: &Tile<'_>, style: &Style, address: Address, crop: Crop) -> Self {
+        let completed = style.is_built_in.then(|| palette::completed(style, tile));
+        Self::painted(tile, &[], completed.as_ref().unwrap_or(style), address, Some(crop))
+    }
+
+    fn painted(tile: &Tile<'_>, names: &[String], style: &Style, address: Address, crop: Option<Crop>) -> Self {
+        let wanted: FxHashSet<&[u8]> = names.iter().map(String::as_bytes).collect();
+        let layers = tile.layers.iter().filter(|layer| names.is_empty() || wanted.contains(&*layer.name)).collect_vec();
+        let mut by_name = FxHashMap::<&[u8], Vec<&Layer<'_>>>::default();
+        for layer in &layers {
+            by_name.entry(&layer.name).or_default().push(layer);
+        }
+        let absent = names.iter().filter(|name| !by_name.contains_key(name.as_bytes()));
+        let warnings = absent.map(|name| format!("tile {address} has no layer {name:?}")).collect();
+        let background = style.background.as_ref().map_or("#ffffff", |colour| &colour.0);
+        let svg = match crop {
+            Some(crop) => svg::open_crop(crop, background),
+            None => svg::open(&address.to_string(), 4096, background),
+        };
+        let mut picture = Self { svg, warnings };
+        for listed in &style.layers {
+            for layer in by_name.get(listed.name.as_bytes()).into_iter().flatten() {
+                picture.paint(layer, Some(listed), address, crop);
+            }
+        }
+        let listed: FxHashSet<&[u8]> = style.layers.iter().map(|listed| listed.name.as_bytes()).collect();
+        for layer in layers.into_iter().filter(|layer| !listed.contains(&*layer.name)) {
+            let name = lossy(&layer.name);
+            picture.warnings.push(format!("layer {name:?} is not in the style, and is painted in magenta"));
+            picture.paint(layer, None, address, crop);
+        }
+        picture.svg.push_str("</svg>\n");
+        picture
+    }
+
+    /// As [`Picture::of_layers`], for a picture that is not pinned: the built-in style colours any schema's layers.
+    pub fn preview(tile: &Tile<'_>, names: &[String], style: &Style, address: Address) -> Self {
+        if style.is_built_in {
+            Self::of_layers(tile, names, &palette::completed(style, tile), address)
+        } else {
+            Self::of_layers(tile, names, style, address)
+        }
+    }
+
+    /// A picture of a tile is no smaller than this. Every feature repeats its attributes, however many share them.
+    pub fn least_bytes(tile: &Tile<'_>) -> usize {
+        let of_feature = |feature: &Feature<'_>| {
+            let of_attributes = feature.attributes.iter().map(|(key, value)| match value {
+                Value::String(text) | Value::Irregular(text) => key.len() + text.len(),
+                _ => key.len(),
+            });
+            "<path d=\"\"><title></title></path>".len() + of_attributes.sum::<usize>()
+        };
+        tile.layers.iter().flat_map(|layer| &layer.features).map(of_feature).sum()
+    }
+
+    fn paint(&mut self, layer: &Layer<'_>, style: Option<&LayerStyle>, address: Address, crop: Option<Crop>) {
+        let crop = crop.map(|crop| crop.in_layer(layer.extent));
+        let features = layer.features.iter().filter(|feature| crop.is_none_or(|crop| crop.shows_feature(feature)));
+        let shapes = features.map(|feature| Shape {
+            feature,
+            outline: Outline::within(feature, crop),
+            rule: style.map_or(0, |style| style.rule_for(feature)),
+        });
+        let mut shapes = shapes.collect_vec();
+        if !layer.ordered {
+            // Wire order is absorbed, so it cannot decide what hides what. Small things go on top of large ones.
+            shapes.sort_by_key(|shape| Reverse((shape.feature.kind, shape.outline.double_area, shape.rule)));
+        }
+        let name = lossy(&layer.name);
+        let _ = writeln!(self.svg, r#"<g data-layer="{}"{}>"#, xml(&name), svg::scale(layer.extent));
+        let clamped = shapes.iter().filter(|shape| shape.outline.clamped).count() as u64;
+        if clamped > 0 {
+            let features = counted(clamped, "feature");
+            let note = format!("clamped to {MAX_RINGS} rings a polygon, as MapLibre draws it: {features}");
+            let _ = writeln!(self.svg, "<desc>{note}</desc>");
+            self.warnings.push(format!("tile {address}, layer {name:?}: {note}"));
+        }
+        let paint_of = |shape: &Shape<'_>| {
+            let paint = style.map_or_else(unlisted_paint, |style| style.paint(shape.rule));
+            presentation(&paint, shape.feature.kind, svg::unit(layer.extent))
+        };
+        if crop.is_some() {
+            shapes.retain(|shape| !shape.outline.data.is_empty());
+            for alike in shapes.chunk_by(|a, b| a.rule == b.rule && a.feature.kind == b.feature.kind) {
+                let paths = alike.iter().map(|shape| format!("<path d=\"{}\"/>", shape.outline.data)).join("");
+                let _ = write!(self.svg, "<g{}>{paths}</g>", paint_of(&alike[0]));
+            }
+        } else {
+            for shape in &shapes {
+                let paint = paint_of(shape);
+                let title = xml(&svg::caption(shape.feature));
+                let _ = writeln!(self.svg, r#"<path{paint} d="{}"><title>{title}</title></path>"#, shape.outline.data);
+            }
+        }
+        self.svg.push_str("</g>\n");
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::sync::LazyLock;
+
+    use proptest::prelude::*;
+
+    use super::{Address, Picture, Style, Tile};
+    use crate::testing::pairs::tile_pair;
+
+    static STYLE: LazyLock<Style> = LazyLock::new(Style::built_in);
+
+    proptest! {
+        #![proptest_config(crate::testing::seeded(6000))]
+
+        #[test]
+        fn the_picture_of_any_tile_is_well_formed((sides, policy) in tile_pair()) {
+            let tile = Tile::decode(&sides[1], &policy).unwrap();
+            let picture = Picture::of_layers(&tile, &[], &STYLE, Address::default());
+            prop_assert!(roxmltree::Document::parse(&picture.svg).is_ok());
+        }
+    }
+}

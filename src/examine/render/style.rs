@@ -1,0 +1,181 @@
+//! `style.toml`: layers in paint order, with rules that repaint features by an attribute.
+
+use std::path::Path;
+
+use serde::{Deserialize, Serialize};
+
+use crate::base::feature::Value;
+use crate::base::support::error::{At, Result};
+use crate::base::support::toml_file::TomlFile;
+use crate::snapshot::canon::Feature;
+use crate::snapshot::store::ObjectId;
+
+pub(super) const SHORTBREAD: &str = include_str!("shortbread.toml");
+
+/// A string, number or boolean as the text that it shares with equal attribute values.
+fn scalar(value: toml::Value) -> Result<String, String> {
+    match value {
+        toml::Value::String(text) => Ok(text),
+        toml::Value::Integer(number) => Ok(number.to_string()),
+        toml::Value::Float(number) => Ok(number.to_string()),
+        toml::Value::Boolean(truth) => Ok(truth.to_string()),
+        other => Err(format!("expected a string or a number, found a value of type {}", other.type_str())),
+    }
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(try_from = "String")]
+pub(crate) struct Colour(pub String);
+
+impl TryFrom<String> for Colour {
+    type Error = String;
+
+    fn try_from(text: String) -> Result<Self, String> {
+        // A picture must not refer to anything outside itself.
+        if text.is_empty() || text.to_lowercase().contains("url(") || text.contains('\\') {
+            Err(format!("{text:?} is not a colour"))
+        } else {
+            Ok(Self(text))
+        }
+    }
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(try_from = "toml::Value")]
+pub(crate) struct Amounts(pub Vec<f64>);
+
+impl TryFrom<toml::Value> for Amounts {
+    type Error = String;
+
+    fn try_from(value: toml::Value) -> Result<Self, String> {
+        let text = scalar(value)?;
+        let amount = |part: &str| part.parse::<f64>().ok().filter(|number| (0.0..=1e6).contains(number));
+        let amounts = text
+            .split([' ', ','])
+            .filter(|part| !part.is_empty() && *part != "none")
+            .map(amount)
+            .collect::<Option<_>>();
+        amounts.map(Self).ok_or_else(|| format!("expected numbers from 0 to 1000000, found {text:?}"))
+    }
+}
+
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+#[serde(try_from = "Amounts")]
+pub(crate) struct Amount(pub f64);
+
+impl TryFrom<Amounts> for Amount {
+    type Error = &'static str;
+
+    fn try_from(amounts: Amounts) -> Result<Self, Self::Error> {
+        if let [amount] = amounts.0[..] { Ok(Self(amount)) } else { Err("expected one number") }
+    }
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(try_from = "toml::Value")]
+struct RuleValue(String);
+
+impl TryFrom<toml::Value> for RuleValue {
+    type Error = String;
+
+    fn try_from(value: toml::Value) -> Result<Self, String> {
+        scalar(value).map(Self)
+    }
+}
+
+/// Declares the tables that hold paint keys. Serde cannot both flatten a struct and refuse unknown keys.
+macro_rules! painted {
+    ($($key:ident: $kind:ty),*) => {
+        #[derive(Clone, Debug, Default)]
+        pub(crate) struct Paint {
+            $(pub $key: Option<$kind>,)*
+        }
+
+        #[derive(Clone, Debug, Serialize, Deserialize)]
+        #[serde(deny_unknown_fields)]
+        struct Rule {
+            key: String,
+            value: RuleValue,
+            $(#[serde(skip_serializing_if = "Option::is_none")] $key: Option<$kind>,)*
+        }
+
+        #[derive(Clone, Debug, Serialize, Deserialize)]
+        #[serde(deny_unknown_fields)]
+        pub(crate) struct LayerStyle {
+            pub name: String,
+            #[serde(default, rename = "match")]
+            rules: Vec<Rule>,
+            $(#[serde(skip_serializing_if = "Option::is_none")] $key: Option<$kind>,)*
+        }
+
+        impl LayerStyle {
+            /// The paint under a rule. A number past the last rule gives the layer's own.
+            pub fn paint(&self, rule: usize) -> Paint {
+                let rule = self.rules.get(rule);
+                Paint { $($key: rule.and_then(|rule| rule.$key.as_ref()).or(self.$key.as_ref()).cloned(),)* }
+            }
+        }
+    };
+}
+
+painted!(
+    fill: Colour,
+    fill_opacity: Amount,
+    stroke: Colour,
+    stroke_width: Amount,
+    stroke_dasharray: Amounts,
+    stroke_opacity: Amount,
+    point_radius: Amount
+);
+
+impl LayerStyle {
+    /// The paint of a feature that meets no rule.
+    pub fn own_paint(&self) -> Paint {
+        self.paint(self.rules.len())
+    }
+
+    /// The number of the first rule that a feature meets; past the last if it meets none.
+    pub fn rule_for(&self, feature: &Feature<'_>) -> usize {
+        let meets = |rule: &Rule| {
+            feature.get(rule.key.as_bytes()).is_some_and(|value| match value {
+                Value::String(text) => **text == *rule.value.0.as_bytes(),
+                other => other.clone().by_value().to_string() == rule.value.0 || other.to_string() == rule.value.0,
+            })
+        };
+        self.rules.iter().position(meets).unwrap_or(self.rules.len())
+    }
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct Style {
+    pub(super) background: Option<Colour>,
+    #[serde(default, rename = "layer")]
+    pub(super) layers: Vec<LayerStyle>,
+    /// Whether the user gave no style.
+    #[serde(skip)]
+    pub(super) is_built_in: bool,
+}
+
+impl Style {
+    pub fn built_in() -> Self {
+        Self { is_built_in: true, ..toml::from_str(SHORTBREAD).expect("the built-in style is valid") }
+    }
+
+    pub fn read(path: &Path) -> Result<Self> {
+        TomlFile::read(path)?.parse()
+    }
+
+    pub fn read_or_built_in(path: &Path) -> Result<Self> {
+        if path.try_exists().at(path)? { Self::read(path) } else { Ok(Self::built_in()) }
+    }
+
+    pub fn has_layer(&self, name: &str) -> bool {
+        self.layers.iter().any(|layer| layer.name == name)
+    }
+
+    /// Of what was parsed, so comments, layout and line ends do not count.
+    pub fn hash(&self) -> ObjectId {
+        ObjectId::of(serde_json::to_string(self).expect("a style is plain data"))
+    }
+}

@@ -1,0 +1,120 @@
+//! Drafts a schema that an archive passes, for its maintainer to tighten or loosen.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use itertools::Itertools;
+
+use crate::base::feature::{GeometryType, Value};
+use crate::base::support::text::{inert_json, lossy};
+use crate::base::tile::Zooms;
+use crate::snapshot::census::{Census, KeyCensus, LayerCensus, geometry_type_index, is_name_key};
+
+/// A key's values are listed if it has at most this many,
+const MAX_VALUES: usize = 64;
+/// and at least this many features for each of them. Fewer say little of what the next build may hold.
+const FEATURES_PER_VALUE: u64 = 5;
+/// This many keys with one prefix, such as `name:`, become a pattern.
+const KEYS_PER_PATTERN: usize = 4;
+
+/// JSON's strings are TOML's too.
+fn quoted(text: &str) -> String {
+    inert_json(&serde_json::Value::from(text).to_string())
+}
+
+fn table_key(name: &str) -> String {
+    let is_bare = !name.is_empty() && name.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"_-".contains(&byte));
+    if is_bare { name.to_owned() } else { quoted(name) }
+}
+
+fn list<'a>(texts: impl IntoIterator<Item = &'a str>) -> String {
+    format!("[{}]", texts.into_iter().map(quoted).join(", "))
+}
+
+/// `None` unless they are a few strings.
+fn categories(zooms: &[&KeyCensus]) -> Option<BTreeSet<String>> {
+    let mut texts = BTreeSet::new();
+    for key in zooms {
+        for value in key.by_value()?.into_keys() {
+            let Value::String(text) = value else { return None };
+            texts.insert(String::from_utf8(text.into_owned()).ok()?);
+        }
+    }
+    let most_features = zooms.iter().map(|key| key.features()).max()?;
+    (texts.len() <= MAX_VALUES && most_features >= FEATURES_PER_VALUE * texts.len() as u64).then_some(texts)
+}
+
+fn key_lines(name: &str, zooms: &[&KeyCensus], layer_features: u64) -> Vec<String> {
+    let kinds: BTreeSet<&str> = zooms.iter().flat_map(|key| key.by_kind().into_keys()).collect();
+    let kinds = kinds.into_iter().filter(|kind| *kind != "irregular");
+    let mut lines = match kinds.collect_vec()[..] {
+        [] => Vec::new(),
+        [kind] => vec![format!("kind = {}", quoted(kind))],
+        ref kinds => vec![format!("kind = {}", list(kinds.iter().copied()))],
+    };
+    let numbers = zooms.iter().filter_map(|key| key.numbers.as_ref());
+    if let Some((least, greatest)) = numbers.flat_map(|it| [it.least, it.greatest]).minmax().into_option() {
+        lines.push(format!("# min = {least:?}\n# max = {greatest:?}"));
+    }
+    if name.contains('*') {
+        return lines;
+    }
+    if zooms.iter().map(|key| key.features()).sum::<u64>() == layer_features {
+        lines.push("present = 1.0".into());
+    }
+    if let Some(texts) = categories(zooms).filter(|_| !is_name_key(name.as_bytes())) {
+        lines.push(format!("values = {}", list(texts.iter().map(String::as_str))));
+    }
+    lines
+}
+
+fn layer_lines(name: &str, zooms: &BTreeMap<u8, &LayerCensus>) -> Vec<String> {
+    let table = format!("layer.{}", table_key(name));
+    let mut lines = vec![format!("\n[{table}]")];
+    let has_type =
+        |kind: &GeometryType| zooms.values().any(|layer| layer.geometry_types[geometry_type_index(*kind)] > 0);
+    let types =
+        [GeometryType::POINT, GeometryType::LINE, GeometryType::POLYGON].into_iter().filter(has_type).collect_vec();
+    if !types.is_empty() && !has_type(&GeometryType::default()) {
+        lines.push(format!("geometry = {}", list(types.into_iter().map(GeometryType::name))));
+    }
+    if let Some((&min, &max)) = zooms.keys().minmax().into_option() {
+        lines.push(format!("zooms = \"{}\"", Zooms { min, max }));
+    }
+    let named =
+        zooms.values().flat_map(|layer| layer.keys.iter()).map(|(key, census)| (lossy(key), census)).collect_vec();
+    let pattern = |key: &str| key.split_once(':').map(|(prefix, _)| format!("{prefix}:*"));
+    let sizes = named.iter().map(|(key, _)| key).unique().filter_map(|key| pattern(key)).counts();
+    let mut keys: BTreeMap<String, Vec<&KeyCensus>> = BTreeMap::new();
+    for (key, census) in named {
+        keys.entry(pattern(&key).filter(|it| sizes[it] >= KEYS_PER_PATTERN).unwrap_or(key)).or_default().push(census);
+    }
+    let features = zooms.values().map(|layer| layer.features()).sum();
+    // A key that the census had no room to name at one zoom may have any value there.
+    if zooms.values().any(|layer| layer.keys.others.is_some()) {
+        lines.push(format!("\n# The layer has too many keys to list.\n[{table}.key.\"*\"]"));
+        return lines;
+    }
+    for (key, zooms) in keys {
+        lines.push(format!("\n[{table}.key.{}]", table_key(&key)));
+        lines.extend(key_lines(&key, &zooms, features));
+    }
+    lines
+}
+
+/// The text of a schema's file. `None` if the census had no room to name every layer.
+pub(crate) fn draft(census: &Census) -> Option<String> {
+    let mut layers: BTreeMap<String, BTreeMap<u8, &LayerCensus>> = BTreeMap::new();
+    for (&z, zoom) in &census.0 {
+        zoom.layers.others.is_none().then_some(())?;
+        for (name, layer) in zoom.layers.iter() {
+            layers.entry(lossy(name)).or_default().insert(z, layer);
+        }
+    }
+    let mut lines = vec![
+        "# A draft of what one archive holds. Keep what must always be so, and loosen the rest.".to_owned(),
+        "# Each `min` and `max` that is commented out is that archive's own.".to_owned(),
+        "closed = true".to_owned(),
+    ];
+    lines.extend(layers.iter().flat_map(|(name, zooms)| layer_lines(name, zooms)));
+    Some(lines.join("\n") + "\n")
+}

@@ -1,0 +1,157 @@
+//! A schema: the layers, keys and values that every build must keep to.
+
+mod draft;
+mod read;
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::fmt;
+
+use serde::Deserialize;
+
+pub(crate) use self::draft::draft;
+use crate::base::feature::{GeometryType, Value};
+use crate::base::tile::Zooms;
+use crate::snapshot::map_style::Literal;
+
+/// The types that a style can tell apart.
+#[derive(Clone, Copy, Debug, PartialEq, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub(crate) enum ValueKind {
+    String,
+    Number,
+    Boolean,
+}
+
+impl ValueKind {
+    pub const ALL: [Self; 3] = [Self::String, Self::Number, Self::Boolean];
+
+    #[inline(always)]
+    pub fn of(value: &Value<'_>) -> Option<Self> {
+        match value {
+            Value::String(_) => Some(Self::String),
+            Value::Bool(_) => Some(Self::Boolean),
+            Value::Irregular(_) => None,
+            _ => Some(Self::Number),
+        }
+    }
+}
+
+impl fmt::Display for ValueKind {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::String => "string",
+            Self::Number => "number",
+            Self::Boolean => "boolean",
+        })
+    }
+}
+
+#[derive(Default)]
+pub(crate) struct Schema {
+    /// The path of its file, or the name of a preset.
+    pub name: String,
+    /// Whether a layer or key that is not listed is a breach.
+    pub is_closed: bool,
+    pub layers: BTreeMap<String, LayerSchema>,
+}
+
+#[derive(Default)]
+pub(crate) struct LayerSchema {
+    /// The file and line that name it. A preset has none.
+    pub source_line: Option<String>,
+    pub geometry: Option<Vec<GeometryType>>,
+    pub zooms: Option<Zooms>,
+    /// Exact names first, and then patterns from the longest to the shortest.
+    pub keys: Vec<KeySchema>,
+}
+
+#[derive(Default)]
+pub(crate) struct KeySchema {
+    /// In a pattern, each `*` stands for any text.
+    pub name: String,
+    /// The file and line that name it. A preset has none.
+    pub source_line: Option<String>,
+    pub kinds: Option<Vec<ValueKind>>,
+    pub min: Option<f64>,
+    pub max: Option<f64>,
+    /// The least share of the layer's features that have the key.
+    pub present: Option<f64>,
+    pub values: Option<AllowedValues>,
+}
+
+/// Strings are apart, since a list may have hundreds and they are looked up for every tile.
+#[derive(Default)]
+pub(crate) struct AllowedValues {
+    strings: BTreeSet<Box<[u8]>>,
+    others: Vec<Literal>,
+}
+
+/// What is wrong with a value.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum ValueBreach {
+    Kind,
+    Below(f64),
+    Above(f64),
+    Unlisted,
+}
+
+/// A schema's 0.1 must equal a tile's, which a float holds less exactly.
+fn at_precision_of(value: &Value<'_>, number: f64) -> f64 {
+    if matches!(value, Value::Float(_)) { f64::from(number as f32) } else { number }
+}
+
+impl AllowedValues {
+    fn contains(&self, value: &Value<'_>) -> bool {
+        let equals = |literal: &Literal| match literal {
+            Literal::Number(number) => value.number() == Some(at_precision_of(value, *number)),
+            other => other.matches(value),
+        };
+        match value {
+            Value::String(text) => self.strings.contains(&text[..]),
+            _ => self.others.iter().any(equals),
+        }
+    }
+}
+
+impl KeySchema {
+    pub fn is_pattern(&self) -> bool {
+        self.name.contains('*')
+    }
+
+    pub fn matches(&self, key: &str) -> bool {
+        let Some((start, after_start)) = self.name.split_once('*') else { return self.name == key };
+        let (middle, end) = after_start.rsplit_once('*').unwrap_or(("", after_start));
+        let inner = key.strip_prefix(start).and_then(|rest| rest.strip_suffix(end));
+        inner.and_then(|inner| middle.split('*').try_fold(inner, |rest, part| Some(rest.split_once(part)?.1))).is_some()
+    }
+
+    /// `min` and `max` ask for a number, unless `kinds` allows another.
+    fn allows_kind(&self, kind: ValueKind) -> bool {
+        match &self.kinds {
+            Some(kinds) => kinds.contains(&kind),
+            None => kind == ValueKind::Number || self.min.or(self.max).is_none(),
+        }
+    }
+
+    pub fn breach(&self, value: &Value<'_>) -> Option<ValueBreach> {
+        if !ValueKind::of(value).is_some_and(|kind| self.allows_kind(kind)) {
+            return Some(ValueBreach::Kind);
+        }
+        if let Some(number) = value.number() {
+            if let Some(min) = self.min.filter(|&min| number.is_nan() || number < at_precision_of(value, min)) {
+                return Some(ValueBreach::Below(min));
+            }
+            if let Some(max) = self.max.filter(|&max| number.is_nan() || number > at_precision_of(value, max)) {
+                return Some(ValueBreach::Above(max));
+            }
+        }
+        self.values.as_ref().filter(|values| !values.contains(value)).map(|_| ValueBreach::Unlisted)
+    }
+}
+
+impl LayerSchema {
+    /// The place in `keys` of the one rule that applies.
+    pub fn rule_for(&self, key: &str) -> Option<usize> {
+        self.keys.iter().position(|rule| rule.matches(key))
+    }
+}

@@ -1,0 +1,190 @@
+//! Reads a schema's file, and those that it extends.
+
+use std::cmp::Reverse;
+use std::collections::BTreeMap;
+use std::path::Path;
+
+use serde::de::Error as _;
+use serde::{Deserialize, Deserializer};
+use toml::Spanned;
+
+use super::{AllowedValues, KeySchema, LayerSchema, Schema, ValueKind};
+use crate::base::feature::{GeometryType, Value};
+use crate::base::support::error::{Error, Result};
+use crate::base::support::toml_file::TomlFile;
+use crate::base::tile::Zooms;
+use crate::snapshot::map_style::Literal;
+
+const PRESETS: [(&str, &str); 2] = [
+    ("openmaptiles", include_str!("presets/openmaptiles.toml")),
+    ("shortbread", include_str!("presets/shortbread.toml")),
+];
+/// A longer chain of `extends` is taken for a circle.
+const MAX_EXTENDS: usize = 16;
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct SchemaTable {
+    extends: Option<Spanned<String>>,
+    closed: Option<bool>,
+    #[serde(default)]
+    layer: BTreeMap<Spanned<String>, LayerTable>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct LayerTable {
+    #[serde(default, deserialize_with = "one_or_more")]
+    geometry: Option<Vec<GeometryName>>,
+    #[serde(default, deserialize_with = "crate::compare::known::parsed")]
+    zooms: Option<Zooms>,
+    #[serde(default)]
+    key: BTreeMap<Spanned<String>, KeyTable>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "lowercase")]
+enum GeometryName {
+    Point,
+    Line,
+    Polygon,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct KeyTable {
+    #[serde(default, deserialize_with = "one_or_more")]
+    kind: Option<Vec<ValueKind>>,
+    #[serde(default, deserialize_with = "bound")]
+    min: Option<f64>,
+    #[serde(default, deserialize_with = "bound")]
+    max: Option<f64>,
+    #[serde(default, deserialize_with = "share")]
+    present: Option<f64>,
+    #[serde(default, deserialize_with = "one_or_more")]
+    values: Option<Vec<Literal>>,
+}
+
+fn one_or_more<'de, D: Deserializer<'de>, T: Deserialize<'de>>(input: D) -> Result<Option<Vec<T>>, D::Error> {
+    let members = match toml::Value::deserialize(input)? {
+        toml::Value::Array(members) if members.is_empty() => {
+            return Err(D::Error::custom("an empty list allows nothing"));
+        }
+        toml::Value::Array(members) => members,
+        one => vec![one],
+    };
+    let member = |value: toml::Value| value.try_into().map_err(|cause| D::Error::custom(cause.message()));
+    members.into_iter().map(member).collect::<Result<_, _>>().map(Some)
+}
+
+fn bound<'de, D: Deserializer<'de>>(input: D) -> Result<Option<f64>, D::Error> {
+    let number = f64::deserialize(input)?;
+    if number.is_finite() { Ok(Some(number)) } else { Err(D::Error::custom("expected a finite number")) }
+}
+
+fn share<'de, D: Deserializer<'de>>(input: D) -> Result<Option<f64>, D::Error> {
+    let share = f64::deserialize(input)?;
+    if (0.0..=1.0).contains(&share) { Ok(Some(share)) } else { Err(D::Error::custom("expected a share from 0 to 1")) }
+}
+
+impl Schema {
+    /// `source` is the name of a preset, or a path from `folder`.
+    pub fn read(source: &str, folder: &Path) -> Result<Self> {
+        let mut schema = Self::default();
+        schema.add(source, folder, 0)?;
+        for layer in schema.layers.values_mut() {
+            layer.keys.sort_by_key(|key| (key.is_pattern(), Reverse(key.name.len())));
+        }
+        Ok(schema)
+    }
+
+    fn add(&mut self, source: &str, folder: &Path, depth: usize) -> Result<()> {
+        let preset = PRESETS.iter().find(|(name, _)| *name == source);
+        let path = if preset.is_some() { source.into() } else { folder.join(source) };
+        let hint = |error: Error| error.hint("a schema is a TOML file, or the preset openmaptiles or shortbread");
+        let file = match preset {
+            Some((_, text)) => TomlFile::new(&path, text),
+            None => TomlFile::read(&path).map_err(hint)?,
+        };
+        let table: SchemaTable = file.parse()?;
+        if let Some(base) = &table.extends {
+            if depth == MAX_EXTENDS {
+                return Err(file.error(base.span(), "the schema extends itself"));
+            }
+            let extended = self.add(base.get_ref(), path.parent().unwrap_or(folder), depth + 1);
+            extended.map_err(|cause| if depth == 0 { hint(file.error(base.span(), cause)) } else { cause })?;
+        }
+        self.name = path.display().to_string();
+        self.is_closed = table.closed.unwrap_or(self.is_closed);
+        let source_line = |name: &Spanned<String>| preset.is_none().then(|| file.source_line(name.span()));
+        for (name, LayerTable { geometry, zooms, key: keys }) in table.layer {
+            let layer = self.layers.entry(name.get_ref().clone()).or_default();
+            layer.source_line = source_line(&name);
+            layer.geometry = geometry.map(geometry_types).or(layer.geometry.take());
+            layer.zooms = zooms.or(layer.zooms);
+            for (name, table) in keys {
+                let key = layer.key_named(name.get_ref());
+                key.source_line = source_line(&name);
+                key.amend(table)
+                    .map_err(|cause| file.error(name.span(), format!("key {:?}: {cause}", name.get_ref())))?;
+            }
+        }
+        Ok(())
+    }
+}
+
+fn geometry_types(names: Vec<GeometryName>) -> Vec<GeometryType> {
+    let geometry_type = |name: GeometryName| match name {
+        GeometryName::Point => GeometryType::POINT,
+        GeometryName::Line => GeometryType::LINE,
+        GeometryName::Polygon => GeometryType::POLYGON,
+    };
+    names.into_iter().map(geometry_type).collect()
+}
+
+impl LayerSchema {
+    fn key_named(&mut self, name: &str) -> &mut KeySchema {
+        match self.keys.iter().position(|key| key.name == name) {
+            Some(index) => &mut self.keys[index],
+            None => self.keys.push_mut(KeySchema { name: name.to_owned(), ..KeySchema::default() }),
+        }
+    }
+}
+
+impl KeySchema {
+    /// What the table gives replaces what was inherited. An error names a rule that can never apply.
+    fn amend(&mut self, table: KeyTable) -> Result<(), String> {
+        self.kinds = table.kind.or(self.kinds.take());
+        self.min = table.min.or(self.min);
+        self.max = table.max.or(self.max);
+        self.present = table.present.or(self.present);
+        if self.min.zip(self.max).is_some_and(|(min, max)| min > max) {
+            return Err("`min` is above `max`, so no number can pass".into());
+        }
+        if table.min.or(table.max).is_some() && !self.allows_kind(ValueKind::Number) {
+            return Err("`min` and `max` can never apply, since `kind` allows no number".into());
+        }
+        if self.present.is_some() && self.is_pattern() {
+            return Err("`present` cannot apply to a pattern; name the key".into());
+        }
+        let Some(literals) = table.values else { return Ok(()) };
+        self.values = None;
+        let mut values = AllowedValues::default();
+        for literal in literals {
+            let value = match &literal {
+                Literal::String(text) => Value::String(text.as_bytes().into()),
+                Literal::Number(number) => Value::Double(number.to_bits()),
+                Literal::Boolean(truth) => Value::Bool(*truth),
+            };
+            if self.breach(&value).is_some() {
+                return Err(format!("{literal} in `values` can never pass `kind`, `min` or `max`"));
+            }
+            match literal {
+                Literal::String(text) => drop(values.strings.insert(text.into_bytes().into())),
+                other => values.others.push(other),
+            }
+        }
+        self.values = Some(values);
+        Ok(())
+    }
+}

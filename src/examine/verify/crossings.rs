@@ -1,0 +1,74 @@
+//! Where the lines of a layer cross the edges of their tile.
+
+use super::layer_table::LayerId;
+use super::pyramid::Side;
+use crate::base::feature::{Paths, Point};
+
+/// A place along a side is counted in this many steps, from its west or north end.
+pub(super) const STEPS: u16 = 4096;
+
+#[derive(Clone, Debug)]
+pub(super) struct LineCrossings {
+    pub layer: LayerId,
+    /// Side after side in the order of [`Side::ALL`], and sorted along each.
+    offsets: Box<[u16]>,
+    starts: [usize; 5],
+}
+
+impl LineCrossings {
+    pub fn on(&self, side: Side) -> &[u16] {
+        &self.offsets[self.starts[side as usize]..self.starts[side as usize + 1]]
+    }
+}
+
+/// Where the edge from `a` to `b` meets the line on which `axis` has that value, as the other coordinate.
+#[inline(always)]
+pub(super) fn crossing(a: Point, b: Point, axis: usize, value: f64) -> f64 {
+    let along = 1 - axis;
+    a[along] as f64 + (value - a[axis] as f64) * (b[along] - a[along]) as f64 / (b[axis] - a[axis]) as f64
+}
+
+/// Gathers them a feature at a time.
+#[derive(Default)]
+pub(super) struct CrossingFinder {
+    sides: [Vec<u16>; 4],
+}
+
+impl CrossingFinder {
+    /// A line that ends on an edge crosses it, as every line does in a tile with no buffer.
+    #[inline(always)]
+    pub fn add(&mut self, lines: &Paths, [low, high]: [Point; 2], extent: u32) {
+        let extent = i64::from(extent);
+        if low[0].min(low[1]) > 0 && high[0].max(high[1]) < extent {
+            return;
+        }
+        for side in Side::ALL {
+            let axis = side.axis();
+            let edge = if side.is_far() { extent } else { 0 };
+            let is_out = |point: Point| if side.is_far() { point[axis] >= edge } else { point[axis] <= edge };
+            if is_out(low) == is_out(high) {
+                continue;
+            }
+            for &[from, to] in lines.iter().flat_map(<[Point]>::array_windows) {
+                if is_out(from) != is_out(to) {
+                    let share = crossing(from, to, axis, edge as f64) / extent as f64;
+                    self.sides[side as usize]
+                        .extend((0.0..1.0).contains(&share).then_some((share * f64::from(STEPS)) as u16));
+                }
+            }
+        }
+    }
+
+    /// `None` if no line crosses an edge. It is then ready for another layer.
+    pub fn finish(&mut self, layer: LayerId) -> Option<LineCrossings> {
+        let mut starts = [0; 5];
+        for (index, side) in self.sides.iter_mut().enumerate() {
+            side.sort_unstable();
+            side.dedup();
+            starts[index + 1] = starts[index] + side.len();
+        }
+        let crossings = (starts[4] > 0).then(|| LineCrossings { layer, offsets: self.sides.concat().into(), starts });
+        self.sides.iter_mut().for_each(Vec::clear);
+        crossings
+    }
+}

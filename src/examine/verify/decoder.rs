@@ -1,0 +1,254 @@
+//! Decodes a blob once for all rules, going on past whatever it can.
+
+use std::sync::Arc;
+
+use rustc_hash::FxHashMap;
+
+use super::blob_report::{BlobReport, LayerReport};
+use super::check::{AreaView, LayerView, ShapeView};
+use super::crossings::CrossingFinder;
+use super::footprint::{Footprint, Sampler};
+use super::geometry::simple::SimpleRings;
+use super::keys::{Keys, ReportedKinds};
+use super::layer_table::{LayerId, LayerTable};
+use super::rule::Rule;
+use super::rules::RuleChecks;
+use super::settings::Settings;
+use super::style_watch::{StyleWatch, WatchedLayer};
+use crate::base::feature::rings::{Polygons, bounds};
+use crate::base::feature::{Geometry, GeometryType, Paths};
+use crate::base::support::text::lossy;
+use crate::base::tile::TileFilter;
+use crate::examine::schema::LayerSchema;
+use crate::read::archive::{BlobFault, BlobFaultKind};
+use crate::read::format::mvt::{self, Cause, Fault, Feature, Layer, PlainFeature};
+
+/// What one thread knows of a layer's name.
+struct KnownLayer<'a> {
+    id: LayerId,
+    is_wanted: bool,
+    is_line_layer: bool,
+    is_area_layer: bool,
+    schema: Option<&'a LayerSchema>,
+    /// The style layers that read it.
+    painters: Vec<usize>,
+    /// The number of the last blob that had the layer.
+    last_blob: u64,
+    reported_kinds: ReportedKinds,
+}
+
+/// Takes the steps of [`RuleChecks`] with one feature after another.
+#[derive(Default)]
+struct FeatureDecoder {
+    checks: RuleChecks,
+    keys: Keys,
+    crossings: CrossingFinder,
+    geometry: Geometry,
+    paths: Paths,
+    no_paths: Paths,
+    polygons: Polygons,
+    simple_rings: SimpleRings,
+    is_simple: Vec<bool>,
+}
+
+pub(super) struct Decoder<'a> {
+    settings: &'a Settings,
+    filter: &'a TileFilter,
+    layers: &'a LayerTable,
+    style: Option<&'a StyleWatch<'a>>,
+    known_layers: FxHashMap<Vec<u8>, KnownLayer<'a>>,
+    blobs: u64,
+    features: FeatureDecoder,
+    /// Shared by all blobs that cover nothing.
+    no_footprint: Arc<Footprint>,
+}
+
+impl<'a> Decoder<'a> {
+    pub fn new(
+        settings: &'a Settings,
+        filter: &'a TileFilter,
+        layers: &'a LayerTable,
+        style: Option<&'a StyleWatch<'a>>,
+    ) -> Self {
+        Self {
+            settings,
+            filter,
+            layers,
+            style,
+            known_layers: FxHashMap::default(),
+            blobs: 0,
+            features: FeatureDecoder::default(),
+            no_footprint: Arc::default(),
+        }
+    }
+
+    pub fn blob(&mut self, inflated: Result<&[u8], BlobFault>) -> BlobReport {
+        let mut footprint = Footprint::default();
+        let layers = match inflated {
+            Ok(tile) => self.tile(tile, &mut footprint),
+            Err(fault) => {
+                let rule = if fault.kind == BlobFaultKind::Undecodable { Rule::Structure } else { Rule::Compression };
+                vec![LayerReport::undecodable(None, rule, fault.to_string())]
+            }
+        };
+        footprint.is_unknown |= layers.iter().any(|report| !report.is_decoded);
+        footprint.layers.sort_by_key(|footprint| footprint.layer);
+        footprint.layers.dedup_by_key(|footprint| footprint.layer);
+        let is_blank = footprint.layers.is_empty() && footprint.lines.is_empty() && !footprint.is_unknown;
+        BlobReport { layers, footprint: if is_blank { self.no_footprint.clone() } else { Arc::new(footprint) } }
+    }
+
+    fn tile(&mut self, tile: &[u8], footprint: &mut Footprint) -> Vec<LayerReport> {
+        self.blobs += 1;
+        let mut reports = Vec::new();
+        let mut layer = Layer::default();
+        for bytes in mvt::layers(tile) {
+            match bytes.map_err(Fault::from).and_then(|bytes| layer.refill(bytes)) {
+                Ok(()) => reports.extend(self.layer(&layer, footprint)),
+                Err(fault) if fault.layer.as_ref().is_none_or(|name| self.filter.takes_layer(name.as_bytes())) => {
+                    let id = fault.layer.map(|name| self.layers.id(&name));
+                    reports.push(LayerReport::undecodable(id, Rule::Structure, fault.cause.to_string()));
+                }
+                Err(_) => {}
+            }
+        }
+        reports
+    }
+
+    fn learn_layer(&mut self, name: &[u8]) {
+        let text = lossy(name);
+        let known = KnownLayer {
+            id: self.layers.id(&text),
+            is_wanted: self.filter.takes_layer(name),
+            is_line_layer: self.settings.line_layers.contains(&text),
+            is_area_layer: self.settings.area_layers.contains(&text),
+            schema: self.settings.schema.as_ref().and_then(|schema| schema.layers.get(&text)),
+            painters: self.style.map(|style| style.painters_of(&text)).unwrap_or_default(),
+            last_blob: 0,
+            reported_kinds: ReportedKinds::default(),
+        };
+        if !known.is_wanted {
+            self.layers.pass_over(known.id);
+        }
+        self.known_layers.insert(name.to_vec(), known);
+    }
+
+    /// `None` if the filter leaves the layer out.
+    fn layer(&mut self, layer: &Layer<'_>, footprint: &mut Footprint) -> Option<LayerReport> {
+        if !self.known_layers.contains_key(layer.name()) {
+            self.learn_layer(layer.name());
+        }
+        let known = self.known_layers.get_mut(layer.name()).filter(|known| known.is_wanted)?;
+        let view = LayerView {
+            layer,
+            is_repeated: std::mem::replace(&mut known.last_blob, self.blobs) == self.blobs,
+            is_line_layer: known.is_line_layer,
+            is_area_layer: known.is_area_layer,
+            schema: known.schema,
+            is_closed: self.settings.schema.as_ref().is_some_and(|schema| schema.is_closed),
+            style: self.style.map(|watch| WatchedLayer { watch, painters: &known.painters }),
+        };
+        let mut report = LayerReport {
+            layer: Some(known.id),
+            is_decoded: true,
+            features: layer.features.len(),
+            ..LayerReport::default()
+        };
+        if self.settings.geometry_stats && view.is_area_layer {
+            report.ring_counts = Some(Box::default());
+        }
+        let mut sampler = Sampler::new(layer.extent());
+        let features = &mut self.features;
+        features.checks.layer(&view, &mut report);
+        features.keys.start_layer(layer);
+        for index in 0..layer.features.len() {
+            footprint.is_unknown |= !features.decode(&view, index, &mut sampler, &mut report);
+        }
+        features.checks.end_layer(&view, &mut report);
+        footprint.layers.extend(sampler.finish(known.id));
+        footprint.lines.extend(features.crossings.finish(known.id));
+        // Under a filter, what this thread reported before may have been of a tile that is not judged.
+        if self.filter.is_narrowed() {
+            known.reported_kinds.clear();
+        }
+        report.key_uses = features.keys.new_uses(layer, &mut known.reported_kinds);
+        Some(report)
+    }
+}
+
+/// The quick parser cannot tell a missing type from the type UNKNOWN, so it is trusted only with the others.
+#[inline(always)]
+fn parse_feature(bytes: &[u8]) -> Result<Feature<'_>, Cause> {
+    match Feature::parse_plain(bytes) {
+        Some(PlainFeature { id, kind, tags, geometry }) if kind != GeometryType::default() => {
+            Ok(Feature { id, kind: Some(kind), tags: tags.into(), geometry: geometry.into(), in_pieces: false })
+        }
+        _ => Feature::parse(bytes),
+    }
+}
+
+impl FeatureDecoder {
+    /// False if the feature's geometry cannot be read.
+    #[inline(always)]
+    fn decode(&mut self, layer: &LayerView<'_>, index: usize, sampler: &mut Sampler, report: &mut LayerReport) -> bool {
+        report.findings.feature = Some(index);
+        let feature = match parse_feature(layer.layer.features[index]) {
+            Ok(feature) => feature,
+            Err(cause) => {
+                report.findings.add(Rule::Structure, || cause.to_string());
+                return false;
+            }
+        };
+        self.checks.feature(&feature, report);
+        self.checks.attributes(layer, index, &feature, report);
+        self.keys.read_tags(layer.layer, index, &feature, &mut report.findings);
+        if let Err(cause) = self.geometry.decode(&feature.geometry) {
+            report.findings.add(Rule::Commands, || cause.to_string());
+            return false;
+        }
+        let kind = feature.kind();
+        if !self.geometry.commands.is_empty() && (GeometryType::POINT..=GeometryType::POLYGON).contains(&kind) {
+            self.shape(layer, index, kind, sampler, report);
+        }
+        true
+    }
+
+    #[inline(always)]
+    fn shape(
+        &mut self,
+        layer: &LayerView<'_>,
+        feature: usize,
+        kind: GeometryType,
+        sampler: &mut Sampler,
+        report: &mut LayerReport,
+    ) {
+        let geometry = &self.geometry;
+        let paths = if kind == GeometryType::POINT {
+            &self.no_paths
+        } else {
+            self.paths.trace(geometry);
+            &self.paths
+        };
+        let shape = ShapeView { layer, feature, kind, geometry, bounds: bounds(&geometry.points), paths };
+        self.checks.shape(&shape, report);
+        if kind == GeometryType::LINE {
+            self.crossings.add(paths, shape.bounds, layer.layer.extent());
+        }
+        if kind != GeometryType::POLYGON {
+            return;
+        }
+        self.polygons.group(paths);
+        self.is_simple.clear();
+        self.is_simple.extend(paths.iter().map(|ring| self.simple_rings.is_simple(ring)));
+        let area = AreaView { layer, paths, polygons: &self.polygons, is_simple: &self.is_simple };
+        self.checks.area(&area, report);
+        for (number, polygon) in self.polygons.iter().enumerate() {
+            report.polygons += 1;
+            self.checks.polygon(&area, number, &polygon, report);
+            sampler.add(&polygon, paths, shape.bounds);
+        }
+        if let Some(counts) = &mut report.ring_counts {
+            counts.add_feature(paths, &self.polygons, layer.layer.extent());
+        }
+    }
+}

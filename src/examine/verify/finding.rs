@@ -1,0 +1,147 @@
+//! What a rule reports.
+
+use std::fmt;
+
+use serde::Serialize;
+
+use super::breach::Breach;
+use super::footprint::SIDE_SAMPLES;
+use super::pyramid::Side;
+use super::rule::{Rule, Severity};
+use crate::base::feature::Point;
+
+/// The worst case among several findings, for the rules that measure theirs.
+#[derive(Clone, Copy, Debug, Default, Serialize)]
+pub(crate) struct Worst {
+    pub worst_deviation: Option<f64>,
+    pub most_rings: Option<u64>,
+    pub most_bytes: Option<u64>,
+}
+
+impl Worst {
+    pub fn include(&mut self, other: Self) {
+        if other.worst_deviation > self.worst_deviation {
+            self.worst_deviation = other.worst_deviation;
+        }
+        self.most_rings = self.most_rings.max(other.most_rings);
+        self.most_bytes = self.most_bytes.max(other.most_bytes);
+    }
+}
+
+/// Where in its tile a finding is, for the rules that compare tiles.
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Spot {
+    /// A bit for each sample along the side at which the polygons are missing.
+    Seam { side: Side, samples: u64 },
+    /// A bit for each of the 8 by 8 blocks that disagrees with the other zooms.
+    ZoomGap { z: u8, blocks: u64, is_missing: bool },
+}
+
+impl fmt::Display for Spot {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match *self {
+            Self::Seam { side, samples } => {
+                let share = 100 * samples.count_ones() / SIDE_SAMPLES;
+                write!(
+                    f,
+                    "polygons that the tile to the {} carries across {share}% of the edge are missing",
+                    side.name()
+                )
+            }
+            Self::ZoomGap { z, blocks, is_missing } => {
+                write!(f, "{} of 64 blocks are covered ", blocks.count_ones())?;
+                if is_missing {
+                    write!(f, "at zooms {} and {}, but not at {z}", z - 1, z + 1)
+                } else {
+                    write!(f, "at zoom {z}, but at neither {} nor {}", z - 1, z + 1)
+                }
+            }
+        }
+    }
+}
+
+/// All findings of one rule and severity in one place, with the first as their example.
+pub(super) struct Finding {
+    pub rule: Rule,
+    pub severity: Severity,
+    pub count: u64,
+    pub feature: Option<usize>,
+    /// The key that it is about, and the value: a landmark's is its name.
+    pub key: Option<String>,
+    pub value: Option<serde_json::Value>,
+    pub detail: String,
+    pub worst: Worst,
+    pub spot: Option<Spot>,
+    pub breach: Option<Breach>,
+}
+
+impl Finding {
+    pub fn new(rule: Rule, detail: String) -> Self {
+        Self {
+            rule,
+            severity: rule.severity(),
+            count: 1,
+            feature: None,
+            key: None,
+            value: None,
+            detail,
+            worst: Worst::default(),
+            spot: None,
+            breach: None,
+        }
+    }
+
+    /// There may be millions of these, so a spot is put into words only for an example.
+    pub fn at_spot(rule: Rule, spot: Spot) -> Self {
+        Self { spot: Some(spot), ..Self::new(rule, String::new()) }
+    }
+
+    pub fn describe(&self) -> String {
+        match (self.spot, self.breach) {
+            (Some(spot), _) => spot.to_string(),
+            (_, Some(breach)) => breach.describe(self.key.as_deref(), self.value.as_ref()),
+            _ => self.detail.clone(),
+        }
+    }
+}
+
+/// The findings in one layer of one blob.
+#[derive(Default)]
+pub(super) struct LayerFindings {
+    pub list: Vec<Finding>,
+    /// The feature that the next finding is in.
+    pub feature: Option<usize>,
+}
+
+impl LayerFindings {
+    pub fn add(&mut self, rule: Rule, detail: impl FnOnce() -> String) -> &mut Finding {
+        self.add_by_visibility(true, rule, detail)
+    }
+
+    #[inline(always)]
+    pub fn add_if(&mut self, is_broken: bool, rule: Rule, detail: &str) {
+        if is_broken {
+            self.add(rule, || detail.to_owned());
+        }
+    }
+
+    /// What nobody would see is only a minor finding.
+    pub fn add_by_visibility(&mut self, is_visible: bool, rule: Rule, detail: impl FnOnce() -> String) -> &mut Finding {
+        let severity = if is_visible { rule.severity() } else { Severity::Minor };
+        match self.list.iter().position(|finding| finding.rule == rule && finding.severity == severity) {
+            Some(earlier) => {
+                self.list[earlier].count += 1;
+                &mut self.list[earlier]
+            }
+            None => self.list.push_mut(Finding { severity, feature: self.feature, ..Finding::new(rule, detail()) }),
+        }
+    }
+}
+
+pub(crate) fn format_point([x, y]: Point) -> String {
+    format!("{x},{y}")
+}
+
+pub(crate) fn format_deviation(deviation: f64) -> String {
+    if deviation > 1e6 { "over 1000000".into() } else { format!("{deviation:.4}") }
+}

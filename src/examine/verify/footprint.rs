@@ -1,0 +1,246 @@
+//! Where the polygons of a tile's layers lie, as far as the rules that compare tiles need to know.
+//!
+//! A footprint comes from fixed sample points, in shares of the tile, so tiles of any extent can be compared.
+
+use super::crossings::{LineCrossings, crossing};
+use super::layer_table::LayerId;
+use super::pyramid::{Quarter, Side};
+use crate::base::feature::rings::{Polygon, bounds};
+use crate::base::feature::{Paths, Point};
+
+/// Samples along each side: one bit of a word for each.
+pub(crate) const SIDE_SAMPLES: u32 = 64;
+/// They lie this share of a tile to either side of the edge: 4 units of 4,096.
+const SIDE_OFFSET: f64 = 1.0 / 1024.0;
+/// Rows and columns of samples over the tile: four by four in each block.
+const GRID_SAMPLES: usize = 32;
+
+/// The covered samples along one side, from its west or north end.
+#[derive(Clone, Copy, Debug, Default)]
+pub(super) struct SideSamples {
+    pub inside: u64,
+    pub outside: u64,
+}
+
+/// A square cut into 8 by 8 blocks, with a bit for each, row by row from the north-west.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub(super) struct Blocks {
+    /// Every sample of the block is covered.
+    pub full: u64,
+    /// Some sample is.
+    pub touched: u64,
+}
+
+/// The 4 by 4 blocks of a quarter among those of the whole.
+pub(super) fn blocks_of(quarter: Quarter) -> u64 {
+    0x0f0f_0f0f << first_block(quarter)
+}
+
+fn first_block(quarter: Quarter) -> u32 {
+    4 * quarter.column() + 32 * quarter.row()
+}
+
+/// Packs bits 0, 2, 4 and so on into the lower 16.
+fn even_bits(word: u32) -> u32 {
+    let word = word & 0x5555_5555;
+    let word = (word | word >> 1) & 0x3333_3333;
+    let word = (word | word >> 2) & 0x0f0f_0f0f;
+    let word = (word | word >> 4) & 0x00ff_00ff;
+    (word | word >> 8) & 0xffff
+}
+
+/// Packs the blocks of even rows and columns into the north-west quarter.
+fn even_blocks(blocks: u64) -> u64 {
+    let blocks = blocks & 0x0055_0055_0055_0055;
+    let blocks = (blocks | blocks >> 1) & 0x0033_0033_0033_0033;
+    let blocks = (blocks | blocks >> 2) & 0x000f_000f_000f_000f;
+    let blocks = (blocks | blocks >> 8) & 0x0000_0f0f_0000_0f0f;
+    (blocks | blocks >> 16) & 0x0f0f_0f0f
+}
+
+impl Blocks {
+    /// The same ground at half the size, as that quarter of a square twice as large.
+    pub fn as_quarter(self, quarter: Quarter) -> Self {
+        let full = self.full & self.full >> 1;
+        let touched = self.touched | self.touched >> 1;
+        Self {
+            full: even_blocks(full & full >> 8) << first_block(quarter),
+            touched: even_blocks(touched | touched >> 8) << first_block(quarter),
+        }
+    }
+}
+
+#[derive(Clone, Debug)]
+pub(super) struct LayerFootprint {
+    pub layer: LayerId,
+    /// In the order of [`Side::ALL`].
+    pub sides: [SideSamples; 4],
+    /// The blocks that the tile's four children have.
+    pub quarters: [Blocks; 4],
+}
+
+impl LayerFootprint {
+    /// The tile's own blocks.
+    pub fn blocks(&self) -> Blocks {
+        let mut blocks = Blocks::default();
+        for quarter in Quarter::ALL {
+            let part = self.quarters[quarter.index()].as_quarter(quarter);
+            blocks.full |= part.full;
+            blocks.touched |= part.touched;
+        }
+        blocks
+    }
+}
+
+/// The default is that of an absent tile, which covers nothing.
+#[derive(Debug, Default)]
+pub(super) struct Footprint {
+    /// Some of the tile cannot be decoded, so nothing may be concluded from what it lacks.
+    pub is_unknown: bool,
+    /// Those that cover any sample, sorted by id.
+    pub layers: Vec<LayerFootprint>,
+    /// Of the layers that have a line across an edge.
+    pub lines: Vec<LineCrossings>,
+}
+
+impl Footprint {
+    pub fn layer(&self, id: LayerId) -> Option<&LayerFootprint> {
+        self.layers.binary_search_by_key(&id, |footprint| footprint.layer).ok().map(|index| &self.layers[index])
+    }
+}
+
+/// Evenly spaced samples across a tile, each in the middle of its share.
+#[derive(Clone, Copy)]
+struct Spacing {
+    samples: f64,
+    per_unit: f64,
+}
+
+impl Spacing {
+    fn new(samples: usize, extent: f64) -> Self {
+        Self { samples: samples as f64, per_unit: samples as f64 / extent }
+    }
+
+    /// How many samples lie at or before a coordinate.
+    #[inline(always)]
+    fn up_to(self, coordinate: f64) -> u32 {
+        (coordinate * self.per_unit + 0.5).clamp(0.0, self.samples) as u32
+    }
+
+    /// The samples after a coordinate.
+    #[inline(always)]
+    fn after(self, coordinate: f64) -> u64 {
+        u64::MAX.unbounded_shl(self.up_to(coordinate))
+    }
+
+    fn coordinate(self, sample: u32) -> f64 {
+        (f64::from(sample) + 0.5) / self.per_unit
+    }
+}
+
+/// Gathers the footprint of one layer, a polygon at a time. A sample is in a ring after an odd number of its edges.
+pub(super) struct Sampler {
+    extent: f64,
+    grid: Spacing,
+    side: Spacing,
+    rows: [u32; GRID_SAMPLES],
+    sides: [SideSamples; 4],
+}
+
+impl Sampler {
+    pub fn new(extent: u32) -> Self {
+        let extent = f64::from(extent.max(1));
+        let grid = Spacing::new(GRID_SAMPLES, extent);
+        let side = Spacing::new(SIDE_SAMPLES as usize, extent);
+        Self { extent, grid, side, rows: [0; GRID_SAMPLES], sides: Default::default() }
+    }
+
+    /// `feature_bounds` are those of all `paths`.
+    #[inline(always)]
+    pub fn add(&mut self, polygon: &Polygon<'_>, paths: &Paths, feature_bounds: [Point; 2]) {
+        let outer = paths.get(polygon.rings[0].index);
+        let [low, high] = if paths.len() == 1 { feature_bounds } else { bounds(outer) };
+        let holes = || polygon.rings[1..].iter().map(|hole| paths.get(hole.index));
+        let spans_a_sample = |axis: usize| self.grid.up_to(low[axis] as f64) < self.grid.up_to(high[axis] as f64);
+        if spans_a_sample(0) && spans_a_sample(1) {
+            self.add_to_grid(outer, holes());
+        }
+        let offset = SIDE_OFFSET * self.extent;
+        if low[0].min(low[1]) as f64 > offset && (high[0].max(high[1]) as f64) < self.extent - offset {
+            return;
+        }
+        for side in Side::ALL {
+            let axis = side.axis();
+            let covered = |inward: f64| {
+                let value = if side.is_far() { self.extent - inward } else { inward };
+                if value < low[axis] as f64 || value >= high[axis] as f64 {
+                    return 0;
+                }
+                holes().fold(self.on_line(outer, axis, value), |left, hole| left & !self.on_line(hole, axis, value))
+            };
+            let inside = covered(offset);
+            let outside = covered(-offset);
+            self.sides[side as usize].inside |= inside;
+            self.sides[side as usize].outside |= outside;
+        }
+    }
+
+    fn add_to_grid<'p>(&mut self, outer: &[Point], holes: impl Iterator<Item = &'p [Point]>) {
+        let mut covered = self.on_grid(outer);
+        for hole in holes {
+            for (row, in_hole) in covered.iter_mut().zip(self.on_grid(hole)) {
+                *row &= !in_hole;
+            }
+        }
+        for (row, covered) in self.rows.iter_mut().zip(covered) {
+            *row |= covered;
+        }
+    }
+
+    fn on_grid(&self, ring: &[Point]) -> [u32; GRID_SAMPLES] {
+        let mut rows = [0; GRID_SAMPLES];
+        let Some(&(mut from)) = ring.last() else { return rows };
+        let mut from_row = self.grid.up_to(from[1] as f64);
+        for &to in ring {
+            let to_row = self.grid.up_to(to[1] as f64);
+            for row in from_row.min(to_row)..from_row.max(to_row) {
+                rows[row as usize] ^= self.grid.after(crossing(from, to, 1, self.grid.coordinate(row))) as u32;
+            }
+            from = to;
+            from_row = to_row;
+        }
+        rows
+    }
+
+    fn on_line(&self, ring: &[Point], axis: usize, value: f64) -> u64 {
+        let mut samples = 0;
+        let Some(&(mut from)) = ring.last() else { return samples };
+        for &to in ring {
+            if (from[axis] as f64 > value) != (to[axis] as f64 > value) {
+                samples ^= self.side.after(crossing(from, to, axis, value));
+            }
+            from = to;
+        }
+        samples
+    }
+
+    /// `None` if no sample is covered.
+    pub fn finish(&self, layer: LayerId) -> Option<LayerFootprint> {
+        let is_on_a_side = self.sides.iter().any(|side| side.inside | side.outside != 0);
+        if !is_on_a_side && self.rows == [0; GRID_SAMPLES] {
+            return None;
+        }
+        let mut quarters = [Blocks::default(); 4];
+        for (row, &[upper, lower]) in self.rows.as_chunks().0.iter().enumerate() {
+            let full = even_bits(upper & lower & (upper & lower) >> 1);
+            let touched = even_bits(upper | lower | (upper | lower) >> 1);
+            for column in [0, 1] {
+                let blocks = &mut quarters[Quarter::at(column, row as u32 / 8).index()];
+                let shifted = |bits: u32| u64::from(bits >> (8 * column) & 0xff) << (row % 8 * 8);
+                blocks.full |= shifted(full);
+                blocks.touched |= shifted(touched);
+            }
+        }
+        Some(LayerFootprint { layer, sides: self.sides, quarters })
+    }
+}

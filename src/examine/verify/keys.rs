@@ -1,0 +1,97 @@
+//! Reads the tags of a layer's features, and notes what kinds of value each key has.
+
+use rustc_hash::FxHashMap;
+
+use super::finding::LayerFindings;
+use super::rule::Rule;
+use crate::base::support::text::lossy;
+use crate::examine::schema::ValueKind;
+use crate::read::format::mvt::{self, Feature, Layer};
+
+/// The first feature of a layer in which a key has a kind of value.
+pub(super) struct KeyUse {
+    pub key: String,
+    pub kind: ValueKind,
+    pub feature: usize,
+}
+
+/// For each key of one layer, the kinds that a thread has reported, in the order of [`ValueKind::ALL`].
+pub(super) type ReportedKinds = FxHashMap<Vec<u8>, [bool; 3]>;
+
+const NO_FEATURE: usize = usize::MAX;
+
+#[derive(Clone, Copy)]
+struct Users {
+    last: usize,
+    /// In the order of [`ValueKind::ALL`].
+    first: [usize; 3],
+}
+
+#[derive(Default)]
+pub(super) struct Keys {
+    /// For each row of the layer's keys, the one row that stands for all with its text.
+    shared_rows: Vec<usize>,
+    /// For each such row, the features that use it.
+    users: Vec<Users>,
+    sorted_rows: Vec<usize>,
+}
+
+impl Keys {
+    pub fn start_layer(&mut self, layer: &Layer<'_>) {
+        let keys = &layer.keys;
+        self.sorted_rows.clear();
+        self.sorted_rows.extend(0..keys.len());
+        // Lengths differ more often than not, and are quicker to compare.
+        self.sorted_rows.sort_unstable_by_key(|&row| (keys[row].len(), keys[row]));
+        self.shared_rows.resize(keys.len(), 0);
+        for same in self.sorted_rows.chunk_by(|&a, &b| keys[a] == keys[b]) {
+            for &row in same {
+                self.shared_rows[row] = same[0];
+            }
+        }
+        self.users.clear();
+        self.users.resize(keys.len(), Users { last: NO_FEATURE, first: [NO_FEATURE; 3] });
+    }
+
+    #[inline(always)]
+    pub fn read_tags(&mut self, layer: &Layer<'_>, index: usize, feature: &Feature<'_>, findings: &mut LayerFindings) {
+        for tag in mvt::tags(&feature.tags, &self.shared_rows, &layer.values) {
+            let (&row, value) = match tag {
+                Ok(tag) => tag,
+                Err(cause) => {
+                    findings.add(Rule::Structure, || cause.to_string());
+                    return;
+                }
+            };
+            let users = &mut self.users[row];
+            if std::mem::replace(&mut users.last, index) == index {
+                findings
+                    .add(Rule::Structure, || format!("key {:?} is repeated (MVT 2.1, 4.4)", lossy(layer.keys[row])));
+            }
+            if let Some(kind) = ValueKind::of(value) {
+                users.first[kind as usize] = users.first[kind as usize].min(index);
+            }
+        }
+    }
+
+    /// The uses that are not among `reported` yet, in the order of their features.
+    ///
+    /// A thread meets blobs in id order, so the first use in the whole archive is always new to the thread that has it.
+    pub fn new_uses(&self, layer: &Layer<'_>, reported: &mut ReportedKinds) -> Vec<KeyUse> {
+        let mut uses = Vec::new();
+        for (&key, users) in layer.keys.iter().zip(&self.users).filter(|(_, users)| users.last != NO_FEATURE) {
+            let kinds = match reported.get_mut(key) {
+                Some(kinds) => kinds,
+                None => reported.entry(key.to_vec()).or_default(),
+            };
+            for kind in ValueKind::ALL {
+                let feature = users.first[kind as usize];
+                if feature != NO_FEATURE && !std::mem::replace(&mut kinds[kind as usize], true) {
+                    uses.push(KeyUse { key: lossy(key), kind, feature });
+                }
+            }
+        }
+        uses.sort_by_key(|key_use| key_use.feature);
+        uses
+    }
+}

@@ -1,0 +1,89 @@
+//! How a tile lies to its neighbours, its parent and its children.
+
+use crate::base::tile::Address;
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Side {
+    West,
+    East,
+    North,
+    South,
+}
+
+impl Side {
+    pub const ALL: [Self; 4] = [Self::West, Self::East, Self::North, Self::South];
+
+    pub fn opposite(self) -> Self {
+        match self {
+            Self::West => Self::East,
+            Self::East => Self::West,
+            Self::North => Self::South,
+            Self::South => Self::North,
+        }
+    }
+
+    /// The coordinate that is constant along it: 0 for x, and 1 for y.
+    pub fn axis(self) -> usize {
+        usize::from(matches!(self, Self::North | Self::South))
+    }
+
+    /// Whether it lies at the extent, not at 0.
+    pub fn is_far(self) -> bool {
+        matches!(self, Self::East | Self::South)
+    }
+
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::West => "west",
+            Self::East => "east",
+            Self::North => "north",
+            Self::South => "south",
+        }
+    }
+}
+
+/// One of the four quarters of a tile, which is also the place of a tile in its parent.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) struct Quarter(usize);
+
+impl Quarter {
+    /// North-west, north-east, south-west and south-east.
+    pub const ALL: [Self; 4] = [Self(0), Self(1), Self(2), Self(3)];
+
+    pub fn at(x: u32, y: u32) -> Self {
+        Self((x % 2 + y % 2 * 2) as usize)
+    }
+
+    pub fn index(self) -> usize {
+        self.0
+    }
+
+    pub fn column(self) -> u32 {
+        self.0 as u32 % 2
+    }
+
+    pub fn row(self) -> u32 {
+        self.0 as u32 / 2
+    }
+}
+
+/// The map wraps round at the antimeridian, and ends at the poles.
+pub(crate) fn neighbour(tile: Address, side: Side) -> Option<Address> {
+    let last = (1 << tile.z) - 1;
+    match side {
+        Side::West => Some(Address { x: tile.x.wrapping_sub(1) & last, ..tile }),
+        Side::East => Some(Address { x: (tile.x + 1) & last, ..tile }),
+        Side::North => (tile.y > 0).then(|| Address { y: tile.y - 1, ..tile }),
+        Side::South => (tile.y < last).then(|| Address { y: tile.y + 1, ..tile }),
+    }
+}
+
+/// `None` at zoom 0.
+pub(crate) fn parent(tile: Address) -> Option<Address> {
+    Some(Address { z: tile.z.checked_sub(1)?, x: tile.x / 2, y: tile.y / 2 })
+}
+
+/// The tile must not be at the deepest zoom that there can be.
+pub(crate) fn child(tile: Address, quarter: Quarter) -> Address {
+    Address { z: tile.z + 1, x: 2 * tile.x + quarter.column(), y: 2 * tile.y + quarter.row() }
+}

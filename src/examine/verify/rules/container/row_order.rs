@@ -1,0 +1,73 @@
+//! Notices rows that count from the wrong pole, by the shores that run from one tile into the next.
+//!
+//! Flipping the rows keeps a tile's neighbours in its column, and swaps their sides. So each pair is tried both ways
+//! round. Only a shore that carries on is evidence: a tile that lacks its polygons speaks for neither order.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use crate::base::tile::Address;
+use crate::examine::verify::check::RunView;
+use crate::examine::verify::footprint::{Footprint, LayerFootprint};
+use crate::examine::verify::pyramid::{Side, neighbour};
+use crate::read::archive::Archive;
+
+/// The first tiles with a shore are evidence enough, and bound the memory.
+const MAX_TILES: usize = 1024;
+/// Fewer pairs may fit by chance.
+const MIN_FLIPPED_PAIRS: u32 = 3;
+/// How many times as many pairs must fit flipped as fit the way they are.
+const MIN_MAJORITY: u32 = 4;
+
+#[derive(Default)]
+pub(super) struct RowOrder {
+    tiles: BTreeMap<Address, Arc<Footprint>>,
+}
+
+/// The covered samples of a side, if it has uncovered ones too.
+fn shore(layer: &LayerFootprint, side: Side) -> Option<u64> {
+    Some(layer.sides[side as usize].inside).filter(|&samples| samples != 0 && samples != u64::MAX)
+}
+
+fn shore_carries_on(north: &Footprint, south: &Footprint) -> bool {
+    north.layers.iter().any(|layer| {
+        let below = south.layer(layer.layer).and_then(|layer| shore(layer, Side::North));
+        shore(layer, Side::South).zip(below).is_some_and(|(above, below)| {
+            // A slanting shore moves a little between the two rows of samples.
+            let slack = above.count_ones().min(above.count_zeros()) / 8;
+            (above ^ below).count_ones() <= slack
+        })
+    })
+}
+
+impl RowOrder {
+    #[inline]
+    pub fn add(&mut self, run: &RunView<'_>) {
+        let footprint = &run.blob.footprint;
+        let has_shore = |layer| shore(layer, Side::North).or(shore(layer, Side::South)).is_some();
+        if self.tiles.len() < MAX_TILES && footprint.layers.iter().any(has_shore) {
+            self.tiles.insert(run.entry.address(), footprint.clone());
+        }
+    }
+
+    /// `None` unless the rows seem flipped.
+    pub fn hint(&self, archive: &Archive) -> Option<String> {
+        let mut as_stored = 0;
+        let mut flipped = 0;
+        for (&tile, upper) in &self.tiles {
+            if let Some(lower) = neighbour(tile, Side::South).and_then(|below| self.tiles.get(&below)) {
+                let fits = shore_carries_on(upper, lower);
+                let fits_flipped = shore_carries_on(lower, upper);
+                as_stored += u32::from(fits && !fits_flipped);
+                flipped += u32::from(fits_flipped && !fits);
+            }
+        }
+        let cause = match archive.container_name() {
+            "mbtiles" => "the rows seem to count from the north, and those of MBTiles count from the south",
+            _ => "the rows seem to count from the south, as in TMS, and are read from the north",
+        };
+        let evidence = format!("{flipped} pairs of tiles fit only if flipped, and {as_stored} only as they are");
+        let is_flipped = flipped >= MIN_FLIPPED_PAIRS.max(MIN_MAJORITY * as_stored);
+        is_flipped.then(|| format!("{cause}: {evidence}. That makes seams and zoom gaps; row y belongs at 2^z - 1 - y"))
+    }
+}

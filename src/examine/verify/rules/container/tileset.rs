@@ -1,0 +1,77 @@
+//! The zooms and the bounds, which decide in every container what a client asks for.
+
+use crate::base::support::text::{counted, grouped};
+use crate::base::tile::{Zooms, zoom_ids};
+use crate::examine::verify::bounds::{is_possible, tiles_near};
+use crate::examine::verify::rule::Severity;
+use crate::examine::verify::rules::prelude::*;
+use crate::read::archive::{Archive, DeclaredBounds, DeclaredZooms};
+
+/// Past this zoom a tile's id does not fit a JavaScript number, and the PMTiles client refuses it.
+const MAX_CLIENT_ZOOM: u8 = 26;
+
+fn finding(archive: &Archive, cause: impl std::fmt::Display) -> Finding {
+    Finding::new(Rule::Container, archive.refusal(cause).to_string())
+}
+
+pub(super) fn check(verification: &Verification<'_>, totals: &mut FindingTotals<'_>) -> Result<()> {
+    let archive = verification.archive;
+    let Some(occupied) = verification.zooms else {
+        totals.add_to_archive(&finding(archive, "there are no tiles"));
+        return Ok(());
+    };
+    match archive.declared_zooms(&verification.metadata) {
+        Ok(declared) => check_zooms(archive, declared, occupied, totals),
+        Err(fault) => totals.add_to_archive(&Finding::new(Rule::Container, fault.to_string())),
+    }
+    if let Some(bounds) = &verification.bounds
+        && let Some(finding) = bounds_finding(archive, bounds, occupied.max)?
+    {
+        totals.add_to_archive(&finding);
+    }
+    Ok(())
+}
+
+fn check_zooms(archive: &Archive, declared: DeclaredZooms, occupied: Zooms, totals: &mut FindingTotals<'_>) {
+    let Zooms { min: first, max: deepest } = occupied;
+    if let Some(min) = declared.min.filter(|&min| min < first) {
+        totals.notes.push(format!("the declared minimum zoom is {min}, but the tiles start at zoom {first}"));
+    }
+    let mut add = |cause: String| totals.add_to_archive(&finding(archive, cause));
+    if let Some(min) = declared.min.filter(|&min| min > first) {
+        add(format!("the declared minimum zoom is {min}, so clients never ask for the tiles of zoom {first}"));
+    }
+    if let Some(max) = declared.max.filter(|&max| max != deepest) {
+        let effect = if max > deepest { "the map goes blank past" } else { "clients never ask for" };
+        add(format!("the declared maximum zoom is {max}, so {effect} the deepest tiles, at zoom {deepest}"));
+    }
+    if deepest > MAX_CLIENT_ZOOM {
+        add(format!("there are tiles at zoom {deepest}, and the JavaScript client stops at {MAX_CLIENT_ZOOM}"));
+    }
+}
+
+fn bounds_finding(archive: &Archive, bounds: &DeclaredBounds, deepest: u8) -> Result<Option<Finding>> {
+    let about_bounds = |cause: &str| finding(archive, format!("the bounds {bounds} {cause}"));
+    if !is_possible(bounds) {
+        return Ok(Some(about_bounds("are impossible")));
+    }
+    let near = tiles_near(bounds, deepest);
+    let zoom = zoom_ids(deepest);
+    let mut tiles = 0;
+    let mut shut_out = 0;
+    if near.select(zoom.clone()).tiles() < zoom.end - zoom.start {
+        for entry in archive.entries_with_faults(std::slice::from_ref(&zoom))? {
+            let entry = entry?;
+            tiles += entry.tiles();
+            shut_out += entry.tiles() - near.select(entry.ids()).tiles();
+        }
+    }
+    if bounds.west == bounds.east || bounds.south == bounds.north {
+        // The true bounds of a single point have no area either, and clients still find its tile.
+        let is_unset = [bounds.west, bounds.south, bounds.east, bounds.north] == [0.0; 4];
+        let severity = if is_unset || shut_out > 0 { Severity::Error } else { Severity::Warning };
+        return Ok(Some(Finding { severity, ..about_bounds("are empty") }));
+    }
+    let share = format!("{} of the {} of zoom {deepest}", grouped(shut_out), counted(tiles, "tile"));
+    Ok((shut_out > tiles / 2).then(|| about_bounds(&format!("shut out {share}; are the rows flipped?"))))
+}

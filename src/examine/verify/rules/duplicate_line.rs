@@ -1,0 +1,113 @@
+//! `duplicate-line`: in the line layers, a line that equals another in either direction; minor under a pixel, or
+//! between different kinds.
+//!
+//! Why it matters: dashes fill in, and translucent lines darken.
+//!
+//! Features differ in kind if they differ in `kind`, `kind_detail` (also after `pmap:`), `class`, `subclass`, `type`,
+//! `admin_level`, `disputed`, `maritime`, `claimed_by` or `worldview`. One with none of these keys is of the same kind
+//! as any other.
+//!
+//! Lines of different kinds may share a course, as a border and the limit of a claim do, so that is only minor.
+
+use rustc_hash::FxHashMap;
+
+use super::prelude::*;
+use crate::base::feature::{Point, Value};
+use crate::examine::verify::geometry::distance::length;
+use crate::read::format::mvt::{Feature, Layer};
+
+/// The keys by which the common schemas tell one kind of line from another, and by which styles choose between them.
+const KIND_KEYS: [&str; 12] = [
+    "admin_level",
+    "claimed_by",
+    "class",
+    "disputed",
+    "kind",
+    "kind_detail",
+    "maritime",
+    "pmap:kind",
+    "pmap:kind_detail",
+    "subclass",
+    "type",
+    "worldview",
+];
+
+/// A feature's value for each of [`KIND_KEYS`].
+type Kind<'a> = [Option<Value<'a>>; KIND_KEYS.len()];
+
+/// Tags that cannot be read are for `structure` to report.
+fn kind_of<'a>(layer: &Layer<'a>, feature: usize) -> Kind<'a> {
+    let mut kind = Kind::default();
+    if let Ok(feature) = Feature::parse(layer.features[feature]) {
+        for (key, value) in layer.attributes(&feature).flatten() {
+            if let Some(nth) = KIND_KEYS.iter().position(|known| known.as_bytes() == key) {
+                kind[nth] = Some(value.clone().by_value());
+            }
+        }
+    }
+    kind
+}
+
+/// A line, turned to the lesser of its two directions.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+struct Line {
+    points: Vec<Point>,
+    feature: usize,
+}
+
+#[derive(Default)]
+pub(super) struct DuplicateLine {
+    lines: Vec<Line>,
+}
+
+impl RuleCheck for DuplicateLine {
+    #[inline(always)]
+    fn shape(&mut self, shape: &ShapeView<'_>, _: &mut LayerReport) {
+        for line in shape.checked_lines() {
+            let mut points = line.to_vec();
+            if line.iter().rev().lt(line) {
+                points.reverse();
+            }
+            self.lines.push(Line { points, feature: shape.feature });
+        }
+    }
+
+    fn end_layer(&mut self, layer: &LayerView<'_>, report: &mut LayerReport) {
+        self.lines.sort_unstable();
+        let mut kinds = FxHashMap::default();
+        for copies in self.lines.chunk_by(|a, b| a.points == b.points).filter(|copies| copies.len() > 1) {
+            let first = &copies[0];
+            let is_long = length(&first.points) >= layer.pixel();
+            let also_in =
+                |feature| format!("the line from {} is also in feature {feature}", format_point(first.points[0]));
+            let no_kind = Kind::default();
+            let mut first_of_kind = FxHashMap::default();
+            for (nth, line) in copies.iter().enumerate() {
+                report.findings.feature = Some(line.feature);
+                let kind = kinds.entry(line.feature).or_insert_with(|| kind_of(layer.layer, line.feature));
+                // A feature that names no kind may be of any.
+                let alike = if *kind == no_kind {
+                    Some(first.feature)
+                } else {
+                    first_of_kind.get(&*kind).or(first_of_kind.get(&no_kind)).copied()
+                };
+                first_of_kind.entry(kind.clone()).or_insert(line.feature);
+                if nth > 0 {
+                    report.findings.add_by_visibility(
+                        is_long && alike.is_some(),
+                        Rule::DuplicateLine,
+                        || match alike {
+                            Some(earlier) => also_in(earlier),
+                            None => format!("{}, which is of another kind", also_in(first.feature)),
+                        },
+                    );
+                }
+            }
+        }
+        self.lines.clear();
+    }
+
+    fn has_run(&self, verification: &Verification<'_>, contents: &Contents) -> bool {
+        verification.has_line_layer(contents)
+    }
+}

@@ -1,0 +1,74 @@
+//! `feature-cap`: a zoom whose three fullest tiles hold the same round number of a layer's features, from 100; from
+//! 500, two tiles.
+//!
+//! Why it matters: a query's `LIMIT` leaves crowded tiles partly empty.
+
+use rustc_hash::FxHashMap;
+
+use super::prelude::*;
+use crate::base::support::text::grouped;
+use crate::base::tile::{Address, zoom_of};
+use crate::examine::verify::layer_table::LayerId;
+
+/// Below this no number is taken for a cap.
+const MIN_FEATURES: usize = 100;
+/// Two tiles may tie at a smaller number by chance, so there it takes three.
+const MIN_FEATURES_OF_A_PAIR: usize = 500;
+const MAX_TILES_KEPT: usize = 1 << 16;
+
+/// The tiles of one zoom in which a layer has the most features. A run counts once.
+#[derive(Default)]
+struct Fullest {
+    features: usize,
+    tiles: Vec<Address>,
+}
+
+#[derive(Default)]
+pub(super) struct FeatureCap {
+    /// By zoom.
+    layers: FxHashMap<LayerId, Vec<Fullest>>,
+}
+
+impl Fullest {
+    /// A round number is one such as 100, 250, 1,024 or 50,000.
+    fn is_capped(&self) -> bool {
+        let is_round = self.features.is_multiple_of(50) || self.features.is_power_of_two();
+        is_round && self.tiles.len() >= if self.features >= MIN_FEATURES_OF_A_PAIR { 2 } else { 3 }
+    }
+}
+
+impl RuleCheck for FeatureCap {
+    fn run(&mut self, _: &Verification<'_>, run: &RunView<'_>, _: &mut FindingTotals<'_>) -> Result<()> {
+        for report in run.blob.layers.iter().filter(|report| report.features >= MIN_FEATURES) {
+            let Some(layer) = report.layer else { continue };
+            let z = usize::from(zoom_of(run.entry.first));
+            let zooms = self.layers.entry(layer).or_default();
+            zooms.resize_with(z + 1, Fullest::default);
+            let fullest = &mut zooms[z];
+            if report.features > fullest.features {
+                *fullest = Fullest { features: report.features, tiles: Vec::new() };
+            }
+            if report.features == fullest.features && fullest.tiles.len() < MAX_TILES_KEPT {
+                fullest.tiles.push(run.entry.address());
+            }
+        }
+        Ok(())
+    }
+
+    fn finish(&mut self, _: &Verification<'_>, _: &Contents, totals: &mut FindingTotals<'_>) -> Result<()> {
+        for (&layer, zooms) in &self.layers {
+            for Fullest { features, tiles } in zooms.iter().filter(|fullest| fullest.is_capped()) {
+                let features = grouped(*features as u64);
+                let detail =
+                    format!("{} tiles of the zoom have exactly {features} features, and none has more", tiles.len());
+                let finding = Finding::new(Rule::FeatureCap, detail);
+                tiles.iter().for_each(|tile| totals.add(Some(&TileSet::one(*tile)), Some(layer), &finding));
+            }
+        }
+        Ok(())
+    }
+
+    fn has_run(&self, _: &Verification<'_>, contents: &Contents) -> bool {
+        !contents.layers.is_empty() && contents.tiles > 1
+    }
+}

@@ -1,0 +1,113 @@
+//! `garbled-text`: a layer and zoom where at least 5 strings, and 2% of those that are not ASCII, are UTF-8 encoded
+//! twice.
+//!
+//! Why it matters: labels read `ZÃ¼rich`.
+
+use std::collections::BTreeMap;
+
+use itertools::Itertools;
+
+use super::prelude::*;
+use crate::base::feature::Value;
+use crate::base::support::text::lossy;
+use crate::base::tile::{Address, zoom_of};
+use crate::examine::verify::blob_report::GarbledValue;
+use crate::examine::verify::layer_table::LayerId;
+use crate::read::format::mvt::{self, Feature};
+
+/// Of a layer at one zoom. Good maps hold a few garbled names, since their data does.
+const MIN_GARBLED: usize = 5;
+/// Of its strings that are not ASCII.
+const MIN_SHARE: f64 = 0.02;
+
+/// The characters that Windows-1252 has for the bytes from 0x80 on. Latin-1 has control codes there.
+const WINDOWS_1252: &str = "€\u{81}‚ƒ„…†‡ˆ‰Š‹Œ\u{8d}Ž\u{8f}\u{90}‘’“”•–—˜™š›œ\u{9d}žŸ";
+
+/// The text that gives `text` when its UTF-8 is read as Latin-1 or Windows-1252. `text` must not be ASCII.
+fn repaired(text: &[u8]) -> Option<String> {
+    // The first byte of a longer character is read as one from Â to ô.
+    let first = text.iter().position(|byte| !byte.is_ascii())?;
+    if !matches!(text[first..], [0xc3, 0x82..=0xb4, 0xc2..=0xe2, ..]) {
+        return None;
+    }
+    let byte = |letter: char| {
+        u8::try_from(letter).ok().or_else(|| WINDOWS_1252.chars().position(|it| it == letter).map(|at| 0x80 + at as u8))
+    };
+    String::from_utf8(str::from_utf8(text).ok()?.chars().map(byte).collect::<Option<_>>()?).ok()
+}
+
+#[derive(Default)]
+struct Strings {
+    not_ascii: usize,
+    garbled: usize,
+    example: Option<(Address, GarbledValue)>,
+}
+
+#[derive(Default)]
+pub(super) struct GarbledText {
+    by_zoom_and_layer: BTreeMap<(u8, LayerId), Strings>,
+}
+
+impl RuleCheck for GarbledText {
+    fn end_layer(&mut self, layer: &LayerView<'_>, report: &mut LayerReport) {
+        let layer = layer.layer;
+        let mut repairs = Vec::new();
+        for (row, value) in layer.values.iter().enumerate() {
+            if let Value::String(text) = value
+                && !text.is_ascii()
+            {
+                report.strings_not_ascii += 1;
+                if let Some(meant) = repaired(text) {
+                    repairs.resize(layer.values.len(), None);
+                    repairs[row] = Some(meant);
+                }
+            }
+        }
+        // A value that no feature uses is no content.
+        let rows = (0..repairs.len()).collect_vec();
+        for (index, bytes) in layer.features.iter().enumerate().take_while(|_| !rows.is_empty()) {
+            let Ok(feature) = Feature::parse(bytes) else { continue };
+            for (key, &row) in mvt::tags(&feature.tags, &layer.keys, &rows).flatten() {
+                let Some(meant) = repairs[row].take() else { continue };
+                let text = layer.values[row].to_string();
+                let first = || Box::new(GarbledValue { count: 0, feature: index, key: lossy(key), text, meant });
+                report.garbled.get_or_insert_with(first).count += 1;
+            }
+        }
+    }
+
+    fn run(&mut self, _: &Verification<'_>, run: &RunView<'_>, _: &mut FindingTotals<'_>) -> Result<()> {
+        for report in run.blob.layers.iter().filter(|report| report.strings_not_ascii > 0) {
+            let Some(layer) = report.layer else { continue };
+            let strings = self.by_zoom_and_layer.entry((zoom_of(run.entry.first), layer)).or_default();
+            strings.not_ascii += report.strings_not_ascii;
+            if let Some(garbled) = &report.garbled {
+                strings.garbled += garbled.count;
+                strings.example.get_or_insert_with(|| (run.entry.address(), GarbledValue::clone(garbled)));
+            }
+        }
+        Ok(())
+    }
+
+    fn finish(&mut self, _: &Verification<'_>, _: &Contents, totals: &mut FindingTotals<'_>) -> Result<()> {
+        for (&(_, layer), strings) in &self.by_zoom_and_layer {
+            let is_common =
+                strings.garbled >= MIN_GARBLED && strings.garbled as f64 >= MIN_SHARE * strings.not_ascii as f64;
+            let Some((tile, example)) = strings.example.as_ref().filter(|_| is_common) else { continue };
+            let GarbledValue { feature, key, text, meant, .. } = example;
+            let detail = format!("{key} = {text:?} is {meant:?} encoded as UTF-8 twice");
+            let finding = Finding {
+                count: strings.garbled as u64,
+                feature: Some(*feature),
+                key: Some(key.clone()),
+                ..Finding::new(Rule::GarbledText, detail)
+            };
+            totals.add(Some(&TileSet::one(*tile)), Some(layer), &finding);
+        }
+        Ok(())
+    }
+
+    fn has_run(&self, _: &Verification<'_>, contents: &Contents) -> bool {
+        contents.layers.values().any(|layer| !layer.keys.is_empty())
+    }
+}

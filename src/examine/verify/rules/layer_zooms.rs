@@ -1,0 +1,68 @@
+//! `layer-zooms`: a layer outside its declared zooms, or declared for the deepest zoom and absent from it.
+//!
+//! Why it matters: the deepest tiles serve all deeper zooms, so the layer is lost there.
+
+use rustc_hash::FxHashMap;
+
+use super::prelude::*;
+use crate::base::tile::{MAX_ZOOM, Zooms, zoom_of};
+use crate::examine::verify::layer_table::LayerId;
+
+#[derive(Default)]
+pub(super) struct LayerZooms {
+    /// A layer that is declared several times may be at any zoom of any of them.
+    declared: FxHashMap<LayerId, Zooms>,
+}
+
+impl RuleCheck for LayerZooms {
+    fn start(&mut self, verification: &Verification<'_>, _: &mut FindingTotals<'_>) -> Result<()> {
+        let layers = verification.declared_layers.iter().flatten();
+        for layer in layers.filter(|layer| layer.min_zoom.or(layer.max_zoom).is_some()) {
+            let min = layer.min_zoom.unwrap_or(0);
+            let max = layer.max_zoom.unwrap_or(MAX_ZOOM);
+            let zooms = self.declared.entry(verification.layers.id(&layer.name)).or_insert(Zooms { min, max });
+            zooms.min = zooms.min.min(min);
+            zooms.max = zooms.max.max(max);
+        }
+        Ok(())
+    }
+
+    fn run(&mut self, _: &Verification<'_>, run: &RunView<'_>, totals: &mut FindingTotals<'_>) -> Result<()> {
+        let z = zoom_of(run.entry.first);
+        for report in run.blob.layers.iter() {
+            let declared = report.layer.and_then(|layer| self.declared.get(&layer));
+            if let Some(zooms) = declared.filter(|zooms| !zooms.contains(z)) {
+                let detail = if z < zooms.min {
+                    format!("vector_layers declares the layer only from zoom {} on", zooms.min)
+                } else {
+                    format!("vector_layers declares the layer only up to zoom {}", zooms.max)
+                };
+                totals.add(Some(&TileSet::Run(run.entry.ids())), report.layer, &Finding::new(Rule::LayerZooms, detail));
+            }
+        }
+        Ok(())
+    }
+
+    fn finish(
+        &mut self,
+        verification: &Verification<'_>,
+        contents: &Contents,
+        totals: &mut FindingTotals<'_>,
+    ) -> Result<()> {
+        let sees_every_tile = !verification.is_narrowed_to_tiles() && contents.undecodable_tiles == 0;
+        let Some(deepest) = verification.zooms.map(|zooms| zooms.max).filter(|_| sees_every_tile) else {
+            return Ok(());
+        };
+        for (&layer, _) in self.declared.iter().filter(|(_, zooms)| zooms.contains(deepest)) {
+            if let Some(last) = contents.layers.get(&layer).map(|found| found.deepest_zoom).filter(|&z| z < deepest) {
+                let detail = format!("the layer is declared for zoom {deepest}, the deepest, but ends at zoom {last}");
+                totals.add(None, Some(layer), &Finding::new(Rule::LayerZooms, detail));
+            }
+        }
+        Ok(())
+    }
+
+    fn has_run(&self, _: &Verification<'_>, contents: &Contents) -> bool {
+        self.declared.keys().any(|layer| contents.layers.contains_key(layer))
+    }
+}

@@ -1,0 +1,47 @@
+//! `metadata`: metadata that is not JSON, or whose `vector_layers` is missing, malformed or left inside a `json`
+//! string.
+//!
+//! Why it matters: editors and servers cannot list the layers.
+
+use serde_json::Value;
+
+use super::prelude::*;
+use crate::base::support::error::{Error, ErrorKind};
+use crate::read::archive::{self, Archive};
+
+#[derive(Default)]
+pub(super) struct Metadata {
+    is_present: bool,
+}
+
+fn layers_fault(archive: &Archive, metadata: &archive::Metadata) -> Option<Error> {
+    let cause = metadata.vector_layers().err()?;
+    let nested = metadata.0.get("json").and_then(Value::as_str).and_then(|text| text.parse::<Value>().ok());
+    if !metadata.0.contains_key("vector_layers") && nested.is_some_and(|json| json.get("vector_layers").is_some()) {
+        let cause = "vector_layers is inside the `json` string, as MBTiles has it; PMTiles clients look only beside it";
+        return Some(archive.refusal(cause));
+    }
+    Some(archive.refusal(cause))
+}
+
+impl RuleCheck for Metadata {
+    fn start(&mut self, verification: &Verification<'_>, totals: &mut FindingTotals<'_>) -> Result<()> {
+        let faults = match verification.archive.stored_metadata() {
+            Err(failure) if failure.kind() != ErrorKind::Refused => return Err(failure),
+            Err(fault) => vec![fault],
+            Ok(stored) if stored.is_absent => return Ok(()),
+            // What could not be parsed may be where the layers are.
+            Ok(stored) if !stored.faults.is_empty() => stored.faults.clone(),
+            Ok(stored) => layers_fault(verification.archive, &stored.metadata).into_iter().collect(),
+        };
+        self.is_present = true;
+        for fault in faults {
+            totals.add_to_archive(&Finding::new(Rule::Metadata, fault.to_string()));
+        }
+        Ok(())
+    }
+
+    fn has_run(&self, _: &Verification<'_>, _: &Contents) -> bool {
+        self.is_present
+    }
+}

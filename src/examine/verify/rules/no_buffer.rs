@@ -1,0 +1,104 @@
+//! `no-buffer`: a layer whose lines end on facing edges of tiles, and never pass an edge.
+//!
+//! Why it matters: wide roads have notches.
+//!
+//! It counts once for a layer.
+
+use rustc_hash::FxHashMap;
+
+use super::prelude::*;
+use crate::base::feature::GeometryType;
+use crate::base::support::text::counted;
+use crate::base::tile::Address;
+use crate::examine::verify::layer_table::LayerId;
+use crate::examine::verify::pyramid::Side;
+
+#[derive(Default)]
+struct Cuts {
+    has_buffer: bool,
+    /// In the order of [`Side::ALL`], whether some line ends on that side of its tile.
+    sides: [bool; 4],
+    tiles: u64,
+    first_tile: Address,
+    first_feature: usize,
+}
+
+impl Cuts {
+    /// A cut leaves an end in each of two tiles, on sides that face each other. One end alone may be chance.
+    fn are_unbuffered(&self) -> bool {
+        let has_both_ends = |side: Side| self.sides[side as usize] && self.sides[side.opposite() as usize];
+        !self.has_buffer && self.tiles > 1 && Side::ALL.into_iter().any(has_both_ends)
+    }
+}
+
+#[derive(Default)]
+pub(super) struct NoBuffer {
+    layers: FxHashMap<LayerId, Cuts>,
+}
+
+/// Data is cut at the edges of the world whatever the buffer.
+fn is_edge_of_world(tile: Address, side: Side) -> bool {
+    [tile.x, tile.y][side.axis()] == if side.is_far() { (1 << tile.z) - 1 } else { 0 }
+}
+
+impl RuleCheck for NoBuffer {
+    #[inline(always)]
+    fn shape(&mut self, shape: &ShapeView<'_>, report: &mut LayerReport) {
+        if shape.kind != GeometryType::LINE {
+            return;
+        }
+        let lines = report.lines.get_or_insert_default();
+        let [low, high] = shape.bounds;
+        let extent = i64::from(shape.layer.layer.extent());
+        let margin = low[0].min(low[1]).min(extent - high[0].max(high[1]));
+        lines.pass_an_edge |= margin < 0;
+        if margin == 0 {
+            let ends = || shape.paths.iter().flat_map(|line| [line[0], line[line.len() - 1]]);
+            for side in Side::ALL {
+                if ends().any(|end| end[side.axis()] == if side.is_far() { extent } else { 0 }) {
+                    lines.first_to_end_on[side as usize].get_or_insert(shape.feature);
+                }
+            }
+        }
+    }
+
+    fn run(&mut self, _: &Verification<'_>, run: &RunView<'_>, _: &mut FindingTotals<'_>) -> Result<()> {
+        for report in &run.blob.layers {
+            let Some(layer) = report.layer else { continue };
+            let Some(lines) = &report.lines else { continue };
+            let cuts = self.layers.entry(layer).or_default();
+            cuts.has_buffer |= lines.pass_an_edge;
+            if cuts.has_buffer {
+                continue;
+            }
+            let tile = run.entry.address();
+            let mut first_cut = None;
+            for side in Side::ALL.into_iter().filter(|&side| !is_edge_of_world(tile, side)) {
+                let cut = lines.first_to_end_on[side as usize];
+                cuts.sides[side as usize] |= cut.is_some();
+                first_cut = first_cut.or(cut);
+            }
+            if let Some(feature) = first_cut {
+                if cuts.tiles == 0 {
+                    cuts.first_tile = tile;
+                    cuts.first_feature = feature;
+                }
+                cuts.tiles += run.entry.tiles();
+            }
+        }
+        Ok(())
+    }
+
+    fn finish(&mut self, _: &Verification<'_>, _: &Contents, totals: &mut FindingTotals<'_>) -> Result<()> {
+        for (&layer, cuts) in self.layers.iter().filter(|(_, cuts)| cuts.are_unbuffered()) {
+            let detail = format!("lines end on an edge in {}, and pass one in none", counted(cuts.tiles, "tile"));
+            let finding = Finding { feature: Some(cuts.first_feature), ..Finding::new(Rule::NoBuffer, detail) };
+            totals.add(Some(&TileSet::one(cuts.first_tile)), Some(layer), &finding);
+        }
+        Ok(())
+    }
+
+    fn has_run(&self, _: &Verification<'_>, contents: &Contents) -> bool {
+        !self.layers.is_empty() && contents.tiles > 1
+    }
+}

@@ -1,0 +1,27 @@
+//! `ring-cap`: a polygon of over 500 rings.
+//!
+//! Why it matters: MapLibre fills the smallest holes, so islands vanish.
+
+use super::prelude::*;
+use crate::base::feature::rings::{MAX_RINGS, Polygon};
+use crate::base::support::text::grouped;
+
+#[derive(Default)]
+pub(super) struct RingCap;
+
+impl RuleCheck for RingCap {
+    #[inline(always)]
+    fn polygon(&mut self, _: &AreaView<'_>, number: usize, polygon: &Polygon<'_>, report: &mut LayerReport) {
+        if polygon.all_rings > MAX_RINGS {
+            let rings = polygon.all_rings as u64;
+            let finding = report.findings.add(Rule::RingCap, || {
+                format!("polygon {number} has {} rings, of which MapLibre draws {MAX_RINGS}", grouped(rings))
+            });
+            finding.worst.include(Worst { most_rings: Some(rings), ..Worst::default() });
+        }
+    }
+
+    fn has_run(&self, _: &Verification<'_>, contents: &Contents) -> bool {
+        contents.polygons > 0
+    }
+}

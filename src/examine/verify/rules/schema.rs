@@ -1,0 +1,281 @@
+//! `schema`: a layer, key or value that the schema does not allow.
+//!
+//! Why it matters: a style reads what is not there.
+
+use std::collections::BTreeMap;
+
+use itertools::Itertools;
+use rustc_hash::FxHashMap;
+
+use super::prelude::*;
+use crate::base::feature::Value;
+use crate::base::support::remedy::Remedy;
+use crate::base::support::stats::add;
+use crate::base::support::text::lossy;
+use crate::base::tile::{Address, zoom_of};
+use crate::examine::schema::{self, LayerSchema};
+use crate::examine::verify::blob_report::KeyLack;
+use crate::examine::verify::breach::Breach;
+use crate::examine::verify::layer_table::LayerId;
+use crate::read::format::mvt::{self, Feature};
+
+/// A row of the layer's table of keys.
+#[derive(Clone, Copy)]
+struct KeyRow {
+    row: usize,
+    /// Its place among the keys of the layer's schema.
+    rule: Option<usize>,
+}
+
+/// The features of one layer of a blob that have a key.
+#[derive(Clone, Copy, Default)]
+struct Holders {
+    count: usize,
+    /// One past the last of them.
+    end: usize,
+    /// One past those that open the layer without a gap.
+    unbroken_end: usize,
+}
+
+/// The features of a layer, in all tiles so far, that lack a key.
+struct Lacking {
+    features: u64,
+    tile: Address,
+    feature: usize,
+}
+
+#[derive(Default)]
+pub(super) struct Schema {
+    /// For each layer and key that a thread has met, the place of its rule.
+    rules: FxHashMap<LayerId, FxHashMap<Box<[u8]>, Option<usize>>>,
+    key_rows: Vec<KeyRow>,
+    value_rows: Vec<usize>,
+    /// For each row of values, the last rule that it passed.
+    passed: Vec<Option<usize>>,
+    /// For each rule.
+    holders: Vec<Holders>,
+    /// Where the finding about a key's row and a value's row is in the layer's report.
+    found: FxHashMap<[Option<usize>; 2], usize>,
+
+    schemas: FxHashMap<LayerId, String>,
+    features: FxHashMap<LayerId, u64>,
+    lacking: FxHashMap<LayerId, BTreeMap<usize, Lacking>>,
+}
+
+fn json(value: &Value<'_>) -> serde_json::Value {
+    let text = value.to_string();
+    match value {
+        Value::String(_) | Value::Irregular(_) => text.into(),
+        _ => text.parse().unwrap_or_default(),
+    }
+}
+
+fn finding(breach: Breach) -> Finding {
+    Finding { breach: Some(breach), ..Finding::new(Rule::Schema, String::new()) }
+}
+
+impl Schema {
+    /// `rows` tell it from the layer's other breaches.
+    fn report(&mut self, rows: [Option<usize>; 2], report: &mut LayerReport, new: impl FnOnce() -> Finding) {
+        let findings = &mut report.findings;
+        let index = *self.found.entry(rows).or_insert_with(|| {
+            findings.list.push(Finding { count: 0, feature: findings.feature, ..new() });
+            findings.list.len() - 1
+        });
+        findings.list[index].count += 1;
+    }
+
+    fn layer_schema<'a>(&self, layer: LayerId, verification: &Verification<'a>) -> Option<&'a LayerSchema> {
+        verification.settings.schema.as_ref()?.layers.get(self.schemas.get(&layer)?)
+    }
+
+    fn report_rare_keys(&self, verification: &Verification<'_>, totals: &mut FindingTotals<'_>) {
+        for (&layer, lacks) in &self.lacking {
+            let Some(schema) = self.layer_schema(layer, verification) else { continue };
+            for (&rule, lacking) in lacks {
+                let key = &schema.keys[rule];
+                let features = self.features[&layer];
+                let share = (features - lacking.features) as f64 / features as f64;
+                if let Some(least) = key.present.filter(|&least| share < least) {
+                    let finding = Finding {
+                        count: lacking.features,
+                        feature: Some(lacking.feature),
+                        key: Some(key.name.clone()),
+                        ..finding(Breach::Rare { share, least })
+                    };
+                    totals.add(Some(&TileSet::one(lacking.tile)), Some(layer), &finding);
+                }
+            }
+        }
+    }
+}
+
+/// A slip in a name would let its rule hold for ever. An extract lacks much of a preset, which is no slip.
+fn name_idle_rules(
+    schema: &schema::Schema,
+    verification: &Verification<'_>,
+    contents: &Contents,
+    totals: &mut FindingTotals<'_>,
+) {
+    let mut absent_from_preset = Vec::new();
+    for (name, layer) in schema.layers.iter().filter(|(name, _)| verification.filter.takes_layer(name.as_bytes())) {
+        let Some(seen) = contents.layers.get(&verification.layers.id(name)) else {
+            match &layer.source_line {
+                Some(source_line) => {
+                    totals.warnings.push(format!("{source_line}: no tile has layer {name:?}, so its rules never apply"))
+                }
+                None => absent_from_preset.push(name),
+            }
+            continue;
+        };
+        let applied = seen.keys.keys().filter_map(|key| layer.rule_for(key)).counts();
+        for (_, key) in layer.keys.iter().enumerate().filter(|(rule, _)| !applied.contains_key(rule)) {
+            if let Some(source_line) = key.source_line.as_ref().filter(|_| key.present.is_none_or(|least| least == 0.0))
+            {
+                let cause = match seen.keys.keys().any(|seen| key.matches(seen)) {
+                    true => format!("each key of layer {name:?} that fits {:?} has a closer rule", key.name),
+                    false => format!("no feature of layer {name:?} has key {:?}", key.name),
+                };
+                totals.warnings.push(format!("{source_line}: {cause}, so this rule never applies"));
+            }
+        }
+    }
+    if !absent_from_preset.is_empty() {
+        totals.notes.push(format!("no tile has these layers of the schema: {}", absent_from_preset.iter().join(", ")));
+    }
+}
+
+impl RuleCheck for Schema {
+    fn layer(&mut self, layer: &LayerView<'_>, report: &mut LayerReport) {
+        let (Some(schema), Some(id)) = (layer.schema, report.layer) else {
+            if layer.is_closed {
+                report.findings.list.push(finding(Breach::UnlistedLayer));
+            }
+            return;
+        };
+        let rules = self.rules.entry(id).or_default();
+        self.key_rows.clear();
+        for (row, &key) in layer.layer.keys.iter().enumerate() {
+            let known = rules.get(key).copied();
+            let rule = known.unwrap_or_else(|| *rules.entry(key.into()).or_insert(schema.rule_for(&lossy(key))));
+            self.key_rows.push(KeyRow { row, rule });
+        }
+        let values = layer.layer.values.len();
+        self.value_rows.extend(self.value_rows.len()..values);
+        self.passed.clear();
+        self.passed.resize(values, None);
+        self.holders.clear();
+        self.holders.resize(schema.keys.len(), Holders::default());
+        self.found.clear();
+    }
+
+    #[inline(always)]
+    fn attributes(&mut self, layer: &LayerView<'_>, index: usize, feature: &Feature<'_>, report: &mut LayerReport) {
+        let Some(schema) = layer.schema else { return };
+        let kind = feature.kind();
+        if schema.geometry.as_ref().is_some_and(|kinds| !kinds.contains(&kind)) {
+            self.report([None, Some(kind.0 as usize)], report, || finding(Breach::Geometry(kind)));
+        }
+        let (key_rows, value_rows) = (std::mem::take(&mut self.key_rows), std::mem::take(&mut self.value_rows));
+        for (key, &value_row) in mvt::tags(&feature.tags, &key_rows, &value_rows[..self.passed.len()]).flatten() {
+            let about_key = |breach: Breach| Finding { key: Some(lossy(layer.layer.keys[key.row])), ..finding(breach) };
+            let Some(rule) = key.rule else {
+                if layer.is_closed {
+                    self.report([Some(key.row), None], report, || about_key(Breach::UnlistedKey));
+                }
+                continue;
+            };
+            let holders = &mut self.holders[rule];
+            holders.count += usize::from(holders.end <= index);
+            holders.unbroken_end += usize::from(holders.unbroken_end == index);
+            holders.end = index + 1;
+            if self.passed[value_row] == Some(rule) {
+                continue;
+            }
+            let value = &layer.layer.values[value_row];
+            match schema.keys[rule].breach(value) {
+                None => self.passed[value_row] = Some(rule),
+                Some(breach) => self.report([Some(key.row), Some(value_row)], report, || Finding {
+                    value: Some(json(value)),
+                    ..about_key(Breach::Value(breach))
+                }),
+            }
+        }
+        self.key_rows = key_rows;
+        self.value_rows = value_rows;
+    }
+
+    fn end_layer(&mut self, layer: &LayerView<'_>, report: &mut LayerReport) {
+        let features = layer.layer.features.len();
+        let keys = layer.schema.iter().flat_map(|schema| &schema.keys);
+        for (rule, (key, holders)) in keys.zip(&self.holders).enumerate() {
+            if key.present.is_some() && holders.count < features {
+                report.key_lacks.push(KeyLack {
+                    rule,
+                    features: features - holders.count,
+                    first: holders.unbroken_end,
+                });
+            }
+        }
+    }
+
+    fn start(&mut self, verification: &Verification<'_>, _: &mut FindingTotals<'_>) -> Result<()> {
+        let names = verification.settings.schema.iter().flat_map(|schema| schema.layers.keys());
+        self.schemas = names.map(|name| (verification.layers.id(name), name.clone())).collect();
+        Ok(())
+    }
+
+    fn run(
+        &mut self,
+        verification: &Verification<'_>,
+        run: &RunView<'_>,
+        totals: &mut FindingTotals<'_>,
+    ) -> Result<()> {
+        let tiles = TileSet::Run(run.entry.ids());
+        for report in run.blob.layers.iter().filter(|_| verification.settings.schema.is_some()) {
+            let Some(layer) = report.layer else { continue };
+            let Some(schema) = self.layer_schema(layer, verification) else { continue };
+            if let Some(zooms) =
+                schema.zooms.filter(|zooms| !zooms.contains(zoom_of(run.entry.first)) && report.features > 0)
+            {
+                totals.add(Some(&tiles), Some(layer), &finding(Breach::OutsideZooms(zooms)));
+            }
+            add(self.features.entry(layer).or_default(), report.features as u64, tiles.count());
+            for lack in &report.key_lacks {
+                let key = Some(schema.keys[lack.rule].name.clone());
+                let lacking = Finding { key, count: lack.features as u64, ..Finding::new(Rule::Schema, String::new()) };
+                let Some(counted) = totals.without_known(Some(&tiles), Some(layer), &lacking) else { continue };
+                let first =
+                    Lacking { features: 0, tile: counted.first().expect("a run has tiles"), feature: lack.first };
+                let all = self.lacking.entry(layer).or_default().entry(lack.rule).or_insert(first);
+                add(&mut all.features, lacking.count, counted.tiles);
+            }
+        }
+        Ok(())
+    }
+
+    fn finish(
+        &mut self,
+        verification: &Verification<'_>,
+        contents: &Contents,
+        totals: &mut FindingTotals<'_>,
+    ) -> Result<()> {
+        let Some(schema) = &verification.settings.schema else { return Ok(()) };
+        self.report_rare_keys(verification, totals);
+        if !self.has_run(verification, contents) {
+            let cause = format!("no tile has a layer of the schema {}, so nothing would be checked", schema.name);
+            if !verification.filter.is_narrowed() && !totals.has_errors() {
+                return Err(verification.archive.refusal(cause).advise("to list the layers, run", Remedy::Inspect));
+            }
+            totals.warnings.push(cause);
+        }
+        if !verification.is_narrowed_to_tiles() {
+            name_idle_rules(schema, verification, contents, totals);
+        }
+        Ok(())
+    }
+
+    fn has_run(&self, verification: &Verification<'_>, _: &Contents) -> bool {
+        verification.settings.schema.as_ref().is_some_and(|schema| schema.is_closed || !self.features.is_empty())
+    }
+}

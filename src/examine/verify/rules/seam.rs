@@ -1,0 +1,53 @@
+//! `seam`: a polygon that runs across the edge between two tiles in one of them, and is missing from the other; always
+//! found from 16 pixels.
+//!
+//! Why it matters: a lake is cut off along a straight line.
+//!
+//! Each edge is sampled 64 times, 4 units of 4,096 to either side. A stretch is two samples in a row, so a seam under 8
+//! pixels is never found. The map wraps at the antimeridian. A seam counts once for each edge and layer, in the tile
+//! that lacks the polygon. An archive with no buffer has none to find.
+
+use super::prelude::*;
+use crate::examine::verify::edges::{Edges, Tiles};
+use crate::examine::verify::finding::Spot;
+use crate::examine::verify::footprint::{Footprint, LayerFootprint};
+use crate::examine::verify::pyramid::Side;
+
+#[derive(Default)]
+pub(super) struct Seam {
+    has_compared: bool,
+}
+
+/// The samples on one side of `own` at which a neighbour's layer covers both sides of the edge, and `own` neither.
+#[inline]
+fn missing_samples(own: &Footprint, neighbours: &LayerFootprint, side: Side) -> u64 {
+    let theirs = neighbours.sides[side.opposite() as usize];
+    let mut missing = theirs.inside & theirs.outside;
+    if missing != 0
+        && let Some(layer) = own.layer(neighbours.layer)
+    {
+        let ours = layer.sides[side as usize];
+        missing &= !(ours.inside | ours.outside);
+    }
+    // A lone sample may be a speck that one tile has dropped for its size.
+    missing & (missing << 1 | missing >> 1)
+}
+
+impl RuleCheck for Seam {
+    #[inline(always)]
+    fn edges(&mut self, own: &Tiles, beyond: Option<&Tiles>, edges: &Edges, totals: &mut FindingTotals<'_>) {
+        let Some(beyond) = beyond else { return };
+        self.has_compared = true;
+        for layer in beyond.footprint.layers.iter().filter(|_| own.is_judged) {
+            let samples = missing_samples(&own.footprint, layer, edges.side);
+            if samples != 0 {
+                let finding = Finding::at_spot(Rule::Seam, Spot::Seam { side: edges.side, samples });
+                totals.add(Some(&edges.tiles()), Some(layer.layer), &finding);
+            }
+        }
+    }
+
+    fn has_run(&self, _: &Verification<'_>, contents: &Contents) -> bool {
+        self.has_compared && contents.polygons > 0
+    }
+}

@@ -1,0 +1,285 @@
+//! `zoom-gap`: ground that a polygon layer covers at the zooms above and below but not at this one, or the reverse.
+//!
+//! Why it matters: a lake blinks as one zooms.
+//!
+//! Each tile is sampled 32 by 32 times, and judged as 8 by 8 blocks, whose samples must all agree at each of the three
+//! zooms. An absent tile covers nothing. A gap counts once for each tile and layer, and the shallowest and deepest
+//! zooms are not judged. It passes over a layer that is declared for one zoom alone; a layer that looks exactly as in
+//! the parent tile, which is a pattern and not ground; and absent children outside the declared bounds, as at the rim
+//! of an extract. Past 4 MB a zoom's samples go to a temporary file, at 72 bytes for each run and layer.
+//!
+//! Zooms are read one after another, each in Hilbert order, and a tile's position on the curve is a quarter of its
+//! children's. So while the children's zoom is read, the two above it are replayed alongside, run by run.
+
+use std::collections::BTreeMap;
+
+use rustc_hash::FxHashSet;
+
+use super::prelude::*;
+use crate::base::support::disk::in_temp;
+use crate::base::tile::{Address, TileFilter, clip, first_id, overlap, zoom_ids, zoom_of};
+use crate::examine::verify::bounds::{is_possible, tiles_near};
+use crate::examine::verify::finding::Spot;
+use crate::examine::verify::footprint::{Blocks, Footprint, blocks_of};
+use crate::examine::verify::layer_table::LayerId;
+use crate::examine::verify::pyramid::{Quarter, parent};
+use crate::examine::verify::spool::{Positions, SpoolReader, SpoolWriter};
+
+const CHILDREN: u64 = 4;
+const GRANDCHILDREN: u64 = 16;
+
+/// Blocks of a tile that disagree with another zoom.
+#[derive(Clone, Copy, Default, PartialEq)]
+struct Gap {
+    missing: u64,
+    stray: u64,
+}
+
+impl Gap {
+    fn is_empty(self) -> bool {
+        self == Self::default()
+    }
+
+    fn include(&mut self, other: Self) {
+        self.missing |= other.missing;
+        self.stray |= other.stray;
+    }
+
+    fn finding(self, z: u8) -> Finding {
+        let is_missing = self.missing != 0;
+        let blocks = if is_missing { self.missing } else { self.stray };
+        Finding::at_spot(Rule::ZoomGap, Spot::ZoomGap { z, blocks, is_missing })
+    }
+}
+
+/// A layer in which a tile may disagree with its parent. Its children decide which of the two is out of line.
+struct Disagreement {
+    layer: LayerId,
+    /// For each place that the tile may have in its parent.
+    gaps: [Gap; 4],
+    child: Blocks,
+}
+
+impl Disagreement {
+    /// What a child confirms, given the tile's place in its parent and the child's in the tile.
+    fn confirmed(&self, quarter: Quarter, child_quarter: Quarter) -> Gap {
+        let gap = self.gaps[quarter.index()];
+        let child = self.child.as_quarter(child_quarter);
+        Gap { missing: gap.missing & child.full, stray: gap.stray & blocks_of(child_quarter) & !child.touched }
+    }
+}
+
+/// Judges the tiles of one zoom.
+#[derive(Default)]
+struct ZoomComparison {
+    z: u8,
+    /// The layers that are declared for this zoom alone, and so are not stray in it.
+    solitary: FxHashSet<LayerId>,
+    /// The children that the declared bounds lead one to expect.
+    near_bounds: TileFilter,
+    disagreements: Vec<Disagreement>,
+    /// The tile whose children are being gone through, and what they have confirmed so far.
+    tile: Address,
+    gaps: BTreeMap<LayerId, Gap>,
+}
+
+impl ZoomComparison {
+    fn new(z: u8, verification: &Verification<'_>) -> Self {
+        let declared = verification.declared_layers.iter().flatten();
+        let solitary = declared.filter(|layer| layer.min_zoom == Some(z) && layer.max_zoom == Some(z));
+        let solitary = solitary.map(|layer| verification.layers.id(&layer.name)).collect();
+        let near_bounds = verification.bounds.filter(is_possible).map(|bounds| tiles_near(&bounds, z + 1));
+        Self { z, solitary, near_bounds: near_bounds.unwrap_or_default(), ..Self::default() }
+    }
+
+    fn find_disagreements(&mut self, above: &Footprint, own: &Footprint, below: &Footprint) {
+        self.disagreements.clear();
+        if above.is_unknown || own.is_unknown || below.is_unknown {
+            return;
+        }
+        let new_here = own.layers.iter().filter(|footprint| above.layer(footprint.layer).is_none());
+        for layer in above.layers.iter().chain(new_here).map(|footprint| footprint.layer) {
+            let blocks = |footprint: &Footprint| footprint.layer(layer).map(|it| it.blocks()).unwrap_or_default();
+            let quarters = |footprint: &Footprint| footprint.layer(layer).map(|it| it.quarters).unwrap_or_default();
+            let parents = quarters(above);
+            // No ground looks the same at twice the size, unless it is all alike. This is a pattern, such as a grid.
+            if quarters(own) == parents {
+                continue;
+            }
+            let own = blocks(own);
+            let may_stray = if self.solitary.contains(&layer) { 0 } else { own.full };
+            let gaps =
+                parents.map(|above| Gap { missing: above.full & !own.touched, stray: may_stray & !above.touched });
+            if gaps.iter().any(|gap| !gap.is_empty()) {
+                self.disagreements.push(Disagreement { layer, gaps, child: blocks(below) });
+            }
+        }
+    }
+
+    /// Over `children`, the three footprints stay the same.
+    fn judge(
+        &mut self,
+        children: Positions,
+        is_absent: bool,
+        verification: &Verification<'_>,
+        totals: &mut FindingTotals<'_>,
+    ) {
+        let first_tile = first_id(self.z);
+        let first_child = first_id(self.z + 1);
+        let child_ids = first_child + children.start..first_child + children.end;
+        let tiles = first_tile + children.start / CHILDREN..first_tile + children.end.div_ceil(CHILDREN);
+        for judged in clip(tiles, &verification.runs.judged) {
+            let under = |id: u64| first_child + (id - first_tile) * CHILDREN;
+            for ids in verification.filter.within_bounds(overlap(&child_ids, &(under(judged.start)..under(judged.end))))
+            {
+                // Under a whole parent every pair of places occurs once, so all such parents are judged at one go.
+                let first_parent = (ids.start - first_child).div_ceil(GRANDCHILDREN);
+                let parents = first_parent..first_parent.max((ids.end - first_child) / GRANDCHILDREN);
+                let whole = first_child + parents.start * GRANDCHILDREN..first_child + parents.end * GRANDCHILDREN;
+                for id in ids.start..whole.start.min(ids.end) {
+                    self.judge_child(Address::from_id(id), is_absent, totals);
+                }
+                if !parents.is_empty() {
+                    self.judge_under(parents, totals);
+                }
+                for id in whole.end..ids.end {
+                    self.judge_child(Address::from_id(id), is_absent, totals);
+                }
+            }
+        }
+    }
+
+    fn judge_child(&mut self, child: Address, is_absent: bool, totals: &mut FindingTotals<'_>) {
+        // An extract keeps the whole of a tile that it touches, but only the children that it touches too.
+        if is_absent && self.near_bounds.select(child.ids()).tiles() == 0 {
+            return;
+        }
+        let tile = parent(child).expect("the zoom has one above it");
+        if tile != self.tile {
+            self.report_tile(totals);
+            self.tile = tile;
+        }
+        for disagreement in &self.disagreements {
+            let gap = disagreement.confirmed(Quarter::at(tile.x, tile.y), Quarter::at(child.x, child.y));
+            if !gap.is_empty() {
+                self.gaps.entry(disagreement.layer).or_default().include(gap);
+            }
+        }
+    }
+
+    fn judge_under(&mut self, parents: Positions, totals: &mut FindingTotals<'_>) {
+        self.report_tile(totals);
+        let first_parent = first_id(self.z - 1);
+        for disagreement in &self.disagreements {
+            for quarter in Quarter::ALL {
+                let mut gap = Gap::default();
+                for child_quarter in Quarter::ALL {
+                    gap.include(disagreement.confirmed(quarter, child_quarter));
+                }
+                if !gap.is_empty() {
+                    let parents = first_parent + parents.start..first_parent + parents.end;
+                    totals.add(
+                        Some(&TileSet::Children { parents, quarter }),
+                        Some(disagreement.layer),
+                        &gap.finding(self.z),
+                    );
+                }
+            }
+        }
+    }
+
+    fn report_tile(&mut self, totals: &mut FindingTotals<'_>) {
+        while let Some((layer, gap)) = self.gaps.pop_first() {
+            totals.add(Some(&TileSet::one(self.tile)), Some(layer), &gap.finding(self.z));
+        }
+    }
+}
+
+#[derive(Default)]
+pub(super) struct ZoomGap {
+    /// The zoom that is being read, and the first of its positions that has not been passed.
+    z: u8,
+    next_position: u64,
+    written: SpoolWriter,
+    one_above: SpoolReader,
+    two_above: SpoolReader,
+    /// Of the zoom above, if that is to be judged.
+    comparison: Option<ZoomComparison>,
+    has_judged: bool,
+}
+
+impl ZoomGap {
+    /// Moves on to the position `end`, over tiles that all have one footprint; `None` for absent ones.
+    fn pass(
+        &mut self,
+        end: u64,
+        tiles: Option<&Footprint>,
+        verification: &Verification<'_>,
+        totals: &mut FindingTotals<'_>,
+    ) -> Result<()> {
+        let mut position = std::mem::replace(&mut self.next_position, end);
+        let Some(comparison) = &mut self.comparison else { return Ok(()) };
+        while position < end {
+            let own = in_temp(self.one_above.at(position / CHILDREN))?;
+            let above = in_temp(self.two_above.at(position / GRANDCHILDREN))?;
+            let next = end.min(own.end.saturating_mul(CHILDREN)).min(above.end.saturating_mul(GRANDCHILDREN));
+            comparison.find_disagreements(above.footprint, own.footprint, tiles.unwrap_or(&Footprint::default()));
+            if !comparison.disagreements.is_empty() {
+                comparison.judge(position..next, tiles.is_none(), verification, totals);
+            }
+            position = next;
+        }
+        Ok(())
+    }
+
+    /// Finishes every zoom before `z`, also those that have no tile.
+    fn move_to_zoom(&mut self, z: u8, verification: &Verification<'_>, totals: &mut FindingTotals<'_>) -> Result<()> {
+        let Some(occupied) = verification.zooms else { return Ok(()) };
+        while self.z < z {
+            self.pass(1 << (2 * self.z), None, verification, totals)?;
+            if let Some(comparison) = &mut self.comparison {
+                comparison.report_tile(totals);
+            }
+            let finished = in_temp(std::mem::take(&mut self.written).finish())?;
+            self.two_above = std::mem::replace(&mut self.one_above, finished);
+            in_temp(self.two_above.rewind())?;
+            let is_between = occupied.min < self.z && self.z < occupied.max;
+            let is_judged = is_between && clip(zoom_ids(self.z), &verification.runs.judged).next().is_some();
+            self.comparison = is_judged.then(|| ZoomComparison::new(self.z, verification));
+            self.has_judged |= is_judged;
+            self.z += 1;
+            self.next_position = 0;
+        }
+        Ok(())
+    }
+}
+
+impl RuleCheck for ZoomGap {
+    fn any_run(
+        &mut self,
+        verification: &Verification<'_>,
+        run: &RunView<'_>,
+        totals: &mut FindingTotals<'_>,
+    ) -> Result<()> {
+        if verification.settings.allow.contains(&Rule::ZoomGap) {
+            return Ok(());
+        }
+        let z = zoom_of(run.entry.first);
+        self.move_to_zoom(z, verification, totals)?;
+        let positions = run.entry.first - first_id(z)..run.entry.end - first_id(z);
+        self.pass(positions.start, None, verification, totals)?;
+        self.pass(positions.end, Some(&run.blob.footprint), verification, totals)?;
+        if verification.zooms.is_some_and(|occupied| z < occupied.max) {
+            in_temp(self.written.add(positions, &run.blob.footprint))?;
+        }
+        Ok(())
+    }
+
+    fn finish(&mut self, verification: &Verification<'_>, _: &Contents, totals: &mut FindingTotals<'_>) -> Result<()> {
+        self.move_to_zoom(verification.zooms.map_or(0, |occupied| occupied.max + 1), verification, totals)
+    }
+
+    fn has_run(&self, _: &Verification<'_>, contents: &Contents) -> bool {
+        self.has_judged && contents.polygons > 0
+    }
+}

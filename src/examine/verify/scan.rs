@@ -1,0 +1,80 @@
+//! Decodes each distinct blob on all threads, and shows every run to the rules in id order.
+
+use itertools::{Either, Itertools};
+
+use super::blob_report::BlobReport;
+use super::check::RunView;
+use super::contents::Contents;
+use super::decoder::Decoder;
+use super::edges::{EdgeWalk, Edges, Tiles};
+use super::rules::RuleChecks;
+use super::tile_set::TileSet;
+use super::totals::FindingTotals;
+use super::verification::Verification;
+use crate::base::support::error::{ErrorKind, Result};
+use crate::base::support::pool::Pool;
+use crate::read::archive::{Entry, Reader};
+use crate::snapshot::scan::each_distinct;
+
+struct Worker<'a> {
+    reader: Reader<'a>,
+    decoder: Decoder<'a>,
+}
+
+impl Worker<'_> {
+    fn batch(&mut self, entries: &[&Entry]) -> Result<Vec<BlobReport>> {
+        self.reader.expect(entries.iter().map(|entry| entry.blob));
+        entries.iter().map(|entry| Ok(self.decoder.blob(self.reader.read(entry)?.inflate()))).collect()
+    }
+}
+
+pub(super) fn scan(
+    verification: &Verification<'_>,
+    pool: &Pool,
+    checks: &mut RuleChecks,
+    totals: &mut FindingTotals<'_>,
+) -> Result<Contents> {
+    let Verification { archive, settings, filter, runs, layers, style, .. } = verification;
+    // What the container rule has reported is passed over here, so that the rest is still read.
+    let is_readable = |entry: &Result<Entry>| match entry {
+        Ok(entry) => entry.blob.size > 0 || archive.header().is_none(),
+        Err(fault) => fault.kind() != ErrorKind::Refused,
+    };
+    let parts = |entry: Entry| filter.within_bounds(entry.ids()).map(move |ids| entry.over(ids));
+    let entries = || {
+        let readable = archive.entries_with_faults(&runs.read)?.filter(is_readable);
+        Ok(match filter.bounds {
+            Some(_) => Either::Left(readable.map_ok(parts).flatten_ok()),
+            None => Either::Right(readable),
+        })
+    };
+    let new_worker =
+        || Worker { reader: Reader::new(archive), decoder: Decoder::new(settings, filter, layers, style.as_ref()) };
+    let mut contents = Contents::default();
+    // The address of a lone tile is made up, so it has no neighbours.
+    let walks_edges = settings.compares_tiles() && archive.single_tile().is_none();
+    let mut walk = EdgeWalk::default();
+    let add_run = |entry: &Entry, blob: &BlobReport, _| {
+        let run = RunView { entry, blob, is_judged: runs.is_judged(entry.first) };
+        if run.is_judged {
+            contents.add(&entry.ids(), blob);
+            for report in &blob.layers {
+                for finding in &report.findings.list {
+                    totals.add(Some(&TileSet::Run(entry.ids())), report.layer, finding);
+                }
+            }
+            checks.run(verification, &run, totals)?;
+        }
+        if walks_edges && !blob.footprint.is_unknown {
+            let mut visit =
+                |own: &Tiles, beyond: Option<&Tiles>, edges: &Edges| checks.edges(own, beyond, edges, totals);
+            walk.add_run(entry.ids(), &blob.footprint, run.is_judged, &mut visit);
+        }
+        checks.any_run(verification, &run, totals)
+    };
+    each_distinct(pool, entries, archive.is_clustered(), new_worker, Worker::batch, add_run)?;
+    walk.finish_zoom(&mut |own: &Tiles, beyond: Option<&Tiles>, edges: &Edges| {
+        checks.edges(own, beyond, edges, totals)
+    });
+    Ok(contents)
+}

@@ -1,0 +1,157 @@
+//! `verify.toml`, and the flags that override it.
+
+use std::collections::BTreeSet;
+use std::path::Path;
+
+use serde::Deserialize;
+use toml::Spanned;
+
+use super::landmark::Landmark;
+use super::rule::Rule;
+use crate::base::support::error::{Error, Result};
+use crate::base::support::toml_file::TomlFile;
+use crate::compare::known::Known;
+use crate::examine::schema::Schema;
+use crate::snapshot::map_style::MapStyle;
+
+/// Where a setting comes from, which decides what a slip in it leads to.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Origin {
+    Default,
+    File,
+    Flag,
+}
+
+#[derive(Clone, Debug, Deserialize)]
+#[serde(from = "Vec<String>")]
+pub(crate) struct LayerList {
+    pub names: Vec<String>,
+    pub origin: Origin,
+}
+
+impl From<Vec<String>> for LayerList {
+    fn from(names: Vec<String>) -> Self {
+        Self { names, origin: Origin::File }
+    }
+}
+
+impl LayerList {
+    fn by_default(name: &str) -> Self {
+        Self { names: vec![name.to_owned()], origin: Origin::Default }
+    }
+
+    fn replace_by_flag(&mut self, flag: Option<Vec<String>>) {
+        if let Some(names) = flag {
+            *self = Self { names, origin: Origin::Flag };
+        }
+    }
+
+    pub fn contains(&self, name: &str) -> bool {
+        self.names.iter().any(|listed| listed == name)
+    }
+}
+
+#[derive(Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub(crate) struct Settings {
+    pub allow: BTreeSet<Rule>,
+    pub deny: BTreeSet<Rule>,
+    pub line_layers: LayerList,
+    pub area_layers: LayerList,
+    pub geometry_stats: bool,
+    pub max_tile_bytes: u64,
+    pub known: Vec<Known<Rule>>,
+    pub landmark: Vec<Landmark>,
+    /// A preset, or a path from the folder of the settings.
+    #[serde(rename = "schema")]
+    pub schema_source: Option<Spanned<String>>,
+    #[serde(skip)]
+    pub schema: Option<Schema>,
+    #[serde(skip)]
+    pub style: Option<MapStyle>,
+}
+
+impl Default for Settings {
+    fn default() -> Self {
+        Self {
+            allow: BTreeSet::new(),
+            deny: BTreeSet::new(),
+            line_layers: LayerList::by_default("boundaries"),
+            area_layers: LayerList::by_default("ocean"),
+            geometry_stats: false,
+            max_tile_bytes: 500_000,
+            known: Vec::new(),
+            landmark: Vec::new(),
+            schema_source: None,
+            schema: None,
+            style: None,
+        }
+    }
+}
+
+/// What the caller asks for, over the file's settings.
+#[derive(Default)]
+pub(crate) struct Overrides {
+    pub allow: Vec<Rule>,
+    pub deny: Vec<Rule>,
+    pub line_layers: Option<Vec<String>>,
+    pub area_layers: Option<Vec<String>>,
+    pub geometry_stats: bool,
+    pub schema: Option<String>,
+}
+
+fn contradiction(rule: &Rule) -> String {
+    format!("rule {rule} is both allowed and denied")
+}
+
+impl Settings {
+    pub const FILE_NAME: &str = "verify.toml";
+
+    /// With no file, the overrides apply to the defaults.
+    pub fn resolve(file: Option<&Path>, overrides: Overrides) -> Result<Self> {
+        if let Some(rule) = overrides.allow.iter().find(|rule| overrides.deny.contains(rule)) {
+            return Err(Error::refused(contradiction(rule)));
+        }
+        let file = file.map(TomlFile::read).transpose()?;
+        let mut settings = file.as_ref().map(Self::parse).transpose()?.unwrap_or_default();
+        settings.schema = match (&overrides.schema, file.as_ref().zip(settings.schema_source.as_ref())) {
+            (Some(source), _) => Some(Schema::read(source, Path::new(""))?),
+            (None, Some((file, source))) => {
+                Some(Schema::read(source.get_ref(), file.folder()).map_err(|cause| file.error(source.span(), cause))?)
+            }
+            (None, None) => None,
+        };
+        settings.allow.retain(|rule| !overrides.deny.contains(rule));
+        settings.allow.extend(overrides.allow);
+        settings.deny.extend(overrides.deny);
+        settings.line_layers.replace_by_flag(overrides.line_layers);
+        settings.area_layers.replace_by_flag(overrides.area_layers);
+        settings.geometry_stats |= overrides.geometry_stats;
+        Ok(settings)
+    }
+
+    /// Whether a rule that needs the tiles' footprints is on.
+    pub(super) fn compares_tiles(&self) -> bool {
+        [Rule::Seam, Rule::ZoomGap, Rule::MissingTile, Rule::LineSeam].iter().any(|rule| !self.allow.contains(rule))
+    }
+
+    /// A style that nobody asked for must not keep an archive from being verified. Returns the warning, if it is left out.
+    pub fn use_style(&mut self, style: Result<Option<MapStyle>>, is_asked_for: bool) -> Result<Option<String>> {
+        match style {
+            Err(error) if !is_asked_for && !self.deny.contains(&Rule::StyleUnmet) => {
+                return Ok(Some(format!("the dataset's map style is left out: {error}")));
+            }
+            style => self.style = style?.filter(|_| !self.allow.contains(&Rule::StyleUnmet)),
+        }
+        Ok(None)
+    }
+
+    fn parse(file: &TomlFile) -> Result<Self> {
+        let settings: Self = file.parse()?;
+        if let Some(rule) = settings.allow.intersection(&settings.deny).next() {
+            let offset = file.text().find("deny").unwrap_or(0);
+            return Err(file.error(offset..offset, contradiction(rule)));
+        }
+        Ok(settings)
+    }
+}

@@ -1,0 +1,76 @@
+//! What is being verified, and how.
+
+use super::contents::Contents;
+use super::layer_table::LayerTable;
+use super::scan_runs::ScanRuns;
+use super::settings::Settings;
+use super::style_watch::StyleWatch;
+use super::zooms::occupied_zooms;
+use crate::base::support::error::Result;
+use crate::base::tile::{Address, TileFilter, Zooms};
+use crate::read::archive::{Archive, DeclaredBounds, DeclaredLayer, Metadata};
+
+pub(super) struct Verification<'a> {
+    pub archive: &'a Archive,
+    pub settings: &'a Settings,
+    pub filter: &'a TileFilter,
+    pub runs: ScanRuns,
+    pub layers: LayerTable,
+    /// Empty if it cannot be read.
+    pub metadata: Metadata,
+    /// `None` unless the metadata has a well-formed `vector_layers`.
+    pub declared_layers: Option<Vec<DeclaredLayer>>,
+    pub bounds: Option<DeclaredBounds>,
+    /// Those that have tiles.
+    pub zooms: Option<Zooms>,
+    pub style: Option<StyleWatch<'a>>,
+}
+
+impl<'a> Verification<'a> {
+    pub fn new(archive: &'a Archive, settings: &'a Settings, filter: &'a TileFilter) -> Result<Self> {
+        let metadata = archive.metadata().unwrap_or_default();
+        let zooms = occupied_zooms(archive)?;
+        Ok(Self {
+            archive,
+            settings,
+            filter,
+            runs: ScanRuns::new(filter, settings.compares_tiles()),
+            layers: LayerTable::default(),
+            declared_layers: metadata.vector_layers().ok(),
+            bounds: archive.declared_bounds(&metadata),
+            zooms,
+            style: settings.style.as_ref().zip(zooms).map(|(style, zooms)| StyleWatch::new(style, zooms.max)),
+            metadata,
+        })
+    }
+
+    pub fn is_narrowed_to_tiles(&self) -> bool {
+        !self.filter.tiles.is_empty() || !self.filter.zooms.is_empty() || self.filter.bounds.is_some()
+    }
+
+    /// Whether a tile that is not read, at a zoom that is, is absent.
+    pub fn reads_whole_zooms(&self) -> bool {
+        self.filter.tiles.is_empty() && self.filter.bounds.is_none()
+    }
+
+    pub fn is_judged(&self, tile: Address) -> bool {
+        self.runs.is_judged(tile.id()) && self.filter.select(tile.ids()).tiles() > 0
+    }
+
+    pub fn has_seen(&self, layer: &str, contents: &Contents) -> bool {
+        contents.layers.contains_key(&self.layers.id(layer))
+    }
+
+    pub fn declared_layer(&self, name: &str) -> Option<&DeclaredLayer> {
+        self.declared_layers.iter().flatten().find(|layer| layer.name == name)
+    }
+
+    /// Whether a layer is seen or declared. One that `--layer` leaves out counts as seen if a tile has it.
+    pub fn knows_layer(&self, name: &str, contents: &Contents) -> bool {
+        self.has_seen(name, contents) || self.layers.was_passed_over(name) || self.declared_layer(name).is_some()
+    }
+
+    pub fn has_line_layer(&self, contents: &Contents) -> bool {
+        self.settings.line_layers.names.iter().any(|name| self.has_seen(name, contents))
+    }
+}

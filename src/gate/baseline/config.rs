@@ -1,0 +1,185 @@
+//! `dataset.toml`: the arguments that every run on a dataset would otherwise repeat.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+use std::str::FromStr;
+
+use itertools::Itertools;
+use serde::Deserialize;
+use toml::{Spanned, Value};
+
+use super::{Dataset, Declared};
+use crate::base::support::error::{Error, Result};
+use crate::base::support::toml_file::TomlFile;
+use crate::base::tile::Bounds;
+use crate::read::archive::{Archive, Area, display_name, is_url};
+use crate::snapshot::map_style::MapStyle;
+
+/// Which style paints the pinned pictures.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub(crate) enum PictureKind {
+    /// `corpus/style.toml`, or the built-in style.
+    #[default]
+    Plain,
+    Map,
+}
+
+/// Its paths are as seen from the current folder.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct DatasetConfig {
+    pub archive: Option<PathBuf>,
+    pub declared: Declared,
+    /// The copy that is in production.
+    pub published: Option<PathBuf>,
+    pub map_style: Option<PathBuf>,
+    pub map_source: Option<String>,
+    pub pictures: PictureKind,
+    /// What to fetch of a tile server.
+    pub area: Area,
+}
+
+impl DatasetConfig {
+    /// The word that `--against` takes for the published copy.
+    pub const PUBLISHED: &str = "published";
+}
+
+/// Its paths are from the project's root.
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+struct ConfigFile {
+    archive: Option<Spanned<PathBuf>>,
+    inputs: Vec<Spanned<PathBuf>>,
+    set: BTreeMap<String, Spanned<Value>>,
+    published: Option<Spanned<PathBuf>>,
+    map_style: Option<Spanned<PathBuf>>,
+    map_source: Option<String>,
+    pictures: PictureKind,
+    bbox: Option<Spanned<Value>>,
+    zoom: Option<Spanned<Value>>,
+}
+
+/// Each member of a list, or else the one value, as a flag would take it. A list of numbers is one box.
+fn flag_values<T: FromStr<Err = String>>(
+    file: &TomlFile,
+    value: Option<Spanned<Value>>,
+    is_box: bool,
+) -> Result<Vec<T>> {
+    let Some(value) = value else { return Ok(Vec::new()) };
+    let words: Vec<String> = match value.get_ref() {
+        Value::Array(members) if !(is_box && members.iter().all(|member| !member.is_array() && !member.is_str())) => {
+            members.iter().map(flag_word).collect()
+        }
+        one if is_box => vec![flag_word(one)],
+        one => flag_word(one).split(',').map(str::to_owned).collect(),
+    };
+    words.iter().map(|word| word.trim().parse().map_err(|cause| file.error(value.span(), cause))).collect()
+}
+
+fn flag_word(value: &Value) -> String {
+    match value {
+        Value::String(text) => text.clone(),
+        Value::Array(members) => members.iter().join(","),
+        other => other.to_string(),
+    }
+}
+
+/// A setting as `--set` would give it. A number keeps its spelling, so that `1.10` stays apart from `1.1`.
+fn setting(file: &TomlFile, key: String, value: &Spanned<Value>) -> Result<(String, String)> {
+    let text = match value.get_ref() {
+        _ if key.is_empty() || key.contains('=') => {
+            return Err(file.error(value.span(), "a key of `set` can neither be empty nor hold `=`"));
+        }
+        Value::Array(_) | Value::Table(_) => {
+            let cause = format!("`set.{key}` must be a string, a number or a boolean; quote a key that has a dot");
+            return Err(file.error(value.span(), cause));
+        }
+        Value::String(text) => text,
+        _ => &file.text()[value.span()],
+    };
+    Ok((key, text.to_owned()))
+}
+
+impl Dataset {
+    pub const CONFIG: &str = "dataset.toml";
+
+    /// An absent file says nothing.
+    pub fn config(&self) -> Result<DatasetConfig> {
+        let file = TomlFile::read_optional(&self.file(Self::CONFIG))?;
+        let parsed: ConfigFile = file.parse()?;
+        let locate = |path: Spanned<PathBuf>| match path.get_ref() {
+            empty if empty.as_os_str().is_empty() => Err(file.error(path.span(), "the path is empty")),
+            url if is_url(url) => Ok(url.clone()),
+            from_root => Ok(self.project.path(from_root)),
+        };
+        let inputs = parsed.inputs.into_iter().map(locate).try_collect()?;
+        let settings = parsed.set.into_iter().map(|(key, value)| setting(&file, key, &value)).try_collect()?;
+        Ok(DatasetConfig {
+            archive: parsed.archive.map(locate).transpose()?,
+            declared: Declared { inputs, settings },
+            published: parsed.published.map(locate).transpose()?,
+            map_style: parsed.map_style.map(locate).transpose()?,
+            map_source: parsed.map_source,
+            pictures: parsed.pictures,
+            area: Area {
+                boxes: flag_values(&file, parsed.bbox, true)?,
+                zooms: flag_values(&file, parsed.zoom, false)?,
+                ..Area::default()
+            },
+        })
+    }
+
+    /// The file's `inputs` and `set` under the flags. Any `--input` replaces the list; a `--set` replaces its key.
+    pub fn declared(&self, flags: &Declared) -> Result<Declared> {
+        let mut declared = self.config()?.declared;
+        if !flags.inputs.is_empty() {
+            declared.inputs.clone_from(&flags.inputs);
+        }
+        declared.settings.retain(|(key, _)| flags.settings.iter().all(|(flag_key, _)| flag_key != key));
+        declared.settings.extend(flags.settings.iter().cloned());
+        Ok(declared)
+    }
+
+    /// Whether its pictures are painted in the map's style. A file that cannot be read does not say so.
+    pub fn has_map_pictures(&self) -> bool {
+        self.config().is_ok_and(|config| config.pictures == PictureKind::Map)
+    }
+
+    /// The text of a new `dataset.toml`.
+    pub fn first_config(&self, archive: &Archive, declared: &Declared, map_style: Option<&MapStyle>) -> Result<String> {
+        let from_root = |path: &Path| {
+            Value::String(if is_url(path) { display_name(path) } else { self.project.path_from_root(path) })
+        };
+        let inputs = Value::Array(declared.inputs.iter().map(|path| from_root(path)).collect());
+        let mut set = toml::Table::new();
+        for (key, value) in declared.settings.iter().unique() {
+            if set.insert(key.clone(), value.as_str().into()).is_some() {
+                return Err(Error::refused(format!("--set gives {key:?} two values")));
+            }
+        }
+        let mut lines = vec![
+            "# What commands use unless a flag says otherwise. Paths start at the folder that holds corpus/.".into(),
+            format!("archive = {}", from_root(&archive.path)),
+            format!("inputs = {inputs}"),
+            format!("set = {}", Value::Table(set)),
+        ];
+        if let Some(area) = archive.area() {
+            let list = |it: &Bounds| format!("[{}, {}, {}, {}]", it.west, it.south, it.east, it.north);
+            lines.push("# The tiles to fetch: west, south, east and north of each box.".into());
+            lines.push(format!("bbox = [{}]", area.boxes.iter().map(list).join(", ")));
+            lines.push(format!("zoom = \"{}\"", area.zoom_list()));
+        }
+        if let Some(style) = map_style {
+            lines.push(format!("map_style = {}", from_root(&style.path)));
+            if style.json["sources"].as_object().is_some_and(|sources| sources.len() > 1) {
+                lines.push(format!("map_source = {}", Value::from(style.source.as_str())));
+            }
+            lines.push("pictures = \"map\"".into());
+        }
+        lines.extend([
+            "# The copy in production, a path or a URL, for `--against published`:".into(),
+            format!("# published = \"https://example.com/{}.pmtiles\"\n", self.name),
+        ]);
+        Ok(lines.join("\n"))
+    }
+}

@@ -1,0 +1,167 @@
+//! How two contracts differ, and which differences are gated.
+
+use std::fmt::Display;
+
+use itertools::Itertools;
+use serde::Serialize;
+use serde_json::{Map, Value, json};
+
+use super::requested::{RequestedTiles, TileRuns};
+use super::{Contract, Declared, is_placeholder};
+use crate::base::support::error::{Error, Result};
+use crate::base::support::text::shorten;
+use crate::base::tile::Address;
+use crate::read::archive::Archive;
+
+const MEMBERS: [&str; 6] = ["input", "config", "archive", "set", "build", "metadata"];
+const INPUT_NAME: &str = "input.name";
+const BOUNDS: &str = "archive.bounds";
+const AREA: &str = "archive.area.";
+const MIN_ZOOM: &str = "archive.min_zoom";
+const MAX_WARNING_LENGTH: usize = 240;
+
+/// One field of a contract that differs, named by its dotted path.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub(crate) struct FieldChange {
+    pub path: String,
+    pub old: serde_json::Value,
+    pub new: serde_json::Value,
+    pub gated: bool,
+}
+
+impl Display for FieldChange {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(f, "{}: {} -> {}", self.path, self.old, self.new)
+    }
+}
+
+impl FieldChange {
+    pub fn is_of_input(&self) -> bool {
+        self.path == "input" || self.path.starts_with("input.")
+    }
+}
+
+/// The bounds and the least zoom are gated only where they hide a tile, which takes an archive to tell.
+fn is_always_gated(path: &str) -> bool {
+    let member = path.split('.').next().unwrap_or_default();
+    !["build", "metadata"].contains(&member) && ![INPUT_NAME, BOUNDS, MIN_ZOOM].contains(&path)
+}
+
+fn add_differences(path: &str, old: &Value, new: &Value, gated: bool, out: &mut Vec<FieldChange>) {
+    let gated = gated && is_always_gated(path);
+    // Format 1 baselines may have recorded Planetiler's placeholders.
+    let is_nothing = |value: &Value| value.is_null() || value.as_str().is_some_and(|text| is_placeholder(path, text));
+    match (old, new) {
+        (Value::Object(_) | Value::Null, Value::Object(_) | Value::Null) => {
+            for key in [old, new].into_iter().filter_map(Value::as_object).flat_map(Map::keys).sorted().dedup() {
+                add_differences(&format!("{path}.{key}"), &old[key], &new[key], gated, out);
+            }
+        }
+        (Value::Array(old), Value::Array(new)) if old.len() == new.len() => {
+            for (index, (old, new)) in old.iter().zip(new).enumerate() {
+                add_differences(&format!("{path}.{index}"), old, new, gated, out);
+            }
+        }
+        // 2 and 2.0 are one number. Two integers are compared exactly, since doubles cannot tell large ones apart.
+        (Value::Number(a), Value::Number(b)) if a.is_f64() != b.is_f64() && a.as_f64() == b.as_f64() => {}
+        _ if old == new || is_nothing(old) && is_nothing(new) => {}
+        _ => out.push(FieldChange { path: path.into(), old: old.clone(), new: new.clone(), gated }),
+    }
+}
+
+/// How the contract of an archive differs from a recorded one.
+pub(crate) struct ContractChanges {
+    pub fields: Vec<FieldChange>,
+    /// A tile of the archive that clients asked for under the recorded contract, and no longer would.
+    pub hidden_tile: Option<Address>,
+}
+
+impl ContractChanges {
+    pub fn gated(&self) -> Vec<FieldChange> {
+        self.fields.iter().filter(|field| field.gated).cloned().collect()
+    }
+
+    /// No scope can allow a tile to be hidden. `build` names the new side.
+    pub fn refuse_hiding_under_expect(&self, build: &dyn Display) -> Result<()> {
+        let Some(tile) = self.hidden_tile else { return Ok(()) };
+        let cause = format!("its declared bounds or zooms shut out tile {tile}, and no --expect allows that");
+        let refusal = Error::refused(format!("{build}: {cause}")).with_fields(self.gated());
+        Err(refusal.hint("mend the metadata, or rotate for that change alone first"))
+    }
+
+    /// Of the changes that pass but that a user should know of. A rotation records them, and so clears these.
+    pub fn warnings(&self) -> Vec<String> {
+        self.warning(INPUT_NAME, "the input was renamed").into_iter().chain(self.metadata_warnings()).collect()
+    }
+
+    pub fn metadata_warnings(&self) -> impl Iterator<Item = String> {
+        let attribution = self.warning("metadata.attribution", "the attribution changed");
+        let layers = self.warning("metadata.vector_layers", "the declared vector_layers changed");
+        let served = self.warning("metadata.served", "the server declares other zooms or bounds");
+        [attribution, layers, served].into_iter().flatten()
+    }
+
+    fn warning(&self, path: &str, what: &str) -> Option<String> {
+        let mut fields = self.fields.iter().filter(|field| field.path.starts_with(path) && !field.gated);
+        let first = shorten(&fields.next()?.to_string(), MAX_WARNING_LENGTH);
+        let more = Some(fields.count()).filter(|more| *more > 0).map(|more| format!(", and {more} more"));
+        Some(format!("{what}: {first}{}; a rotation records that", more.unwrap_or_default()))
+    }
+}
+
+impl Contract {
+    /// Every field that identifies the build and is not null, as its change from an empty contract.
+    pub fn facts(&self) -> Vec<FieldChange> {
+        let mut facts = Self(json!({})).changes_to(self);
+        facts.retain(|fact| !fact.path.starts_with("metadata."));
+        facts
+    }
+
+    /// Gated and diagnostic changes alike, as far as they show with no archive.
+    fn changes_to(&self, new: &Self) -> Vec<FieldChange> {
+        let mut changes = Vec::new();
+        for member in MEMBERS {
+            add_differences(member, &self.0[member], &new.0[member], true, &mut changes);
+        }
+        // A file has no area, and may well be what a server serves. If it is not, tiles differ.
+        if [self, new].iter().any(|contract| contract.0["archive"]["area"].is_null()) {
+            changes.iter_mut().filter(|change| change.path.starts_with(AREA)).for_each(|change| change.gated = false);
+        }
+        changes
+    }
+
+    /// The changes to `new`, which is the contract of the build that has `tiles`.
+    pub fn changes_for(&self, new: &Self, tiles: &impl TileRuns) -> Result<ContractChanges> {
+        let mut fields = self.changes_to(new);
+        let old_requested = RequestedTiles::of(self);
+        let new_requested = RequestedTiles::of(new);
+        let hidden_tile = old_requested.tile_hidden_by(&new_requested, tiles)?;
+        if hidden_tile.is_some() {
+            for field in &mut fields {
+                let alone = match &*field.path {
+                    MIN_ZOOM => RequestedTiles { min_zoom: new_requested.min_zoom, ..old_requested },
+                    BOUNDS => RequestedTiles { bounds: new_requested.bounds, ..old_requested },
+                    _ => continue,
+                };
+                field.gated = old_requested.tile_hidden_by(&alone, tiles)?.is_some();
+            }
+        }
+        Ok(ContractChanges { fields, hidden_tile })
+    }
+
+    /// Whether it can stand for `new`. A new commit or container alone is no reason for a new `roots`.
+    pub fn can_stand_for(&self, new: &Self, archive: &Archive) -> Result<bool> {
+        let changes = self.changes_for(new, archive)?;
+        let reveals_a_tile =
+            || Result::Ok(RequestedTiles::of(new).tile_hidden_by(&RequestedTiles::of(self), archive)?.is_some());
+        Ok(changes.gated().is_empty() && changes.warnings().is_empty() && !reveals_a_tile()?)
+    }
+
+    /// Says where two builds' provenance differs. A contract that cannot be read is no obstacle here.
+    pub fn provenance_warnings(old: &Archive, new: &Archive) -> Vec<String> {
+        let contract = |archive: &Archive| Self::of(archive, &Declared::default());
+        let changes = contract(old).and_then(|old| old.changes_for(&contract(new)?, new));
+        let gated = changes.map(|changes| changes.gated()).unwrap_or_default();
+        gated.iter().map(|field| format!("the archives' provenance differs: {field}")).collect()
+    }
+}

@@ -1,0 +1,149 @@
+//! The contract: what must be equal for two builds to be comparable.
+
+mod admit;
+mod compare;
+mod requested;
+
+use std::path::PathBuf;
+
+pub(crate) use compare::{ContractChanges, FieldChange};
+use itertools::Itertools;
+use serde_json::{Map, Value, json};
+
+use crate::base::support::error::{At, Error, Result};
+use crate::read::archive::{Archive, Metadata, PROVENANCE_KEYS};
+use crate::snapshot::canon::{Hash, Scheme};
+
+/// Planetiler records these of each OpenStreetMap source, as `planetiler:SOURCE:FIELD`.
+const REPLICATION_SEQUENCE: &str = ":osmosisreplicationseq";
+const REPLICATION_TIME: &str = ":osmosisreplicationtime";
+const DIAGNOSTIC: [&str; 5] = ["generator", "generator_options", "version", "planetiler:version", "planetiler:githash"];
+
+/// The gated fields that the user adds with `--input` and `--set`.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Declared {
+    pub inputs: Vec<PathBuf>,
+    pub settings: Vec<(String, String)>,
+}
+
+impl Declared {
+    pub const NOTHING: &'static Self = &Self { inputs: Vec::new(), settings: Vec::new() };
+
+    fn files(&self) -> Result<Vec<Value>> {
+        let identify = |path: &PathBuf| Hash::of_file(path).at(path);
+        let files: Vec<(u64, Hash)> = self.inputs.iter().map(identify).try_collect()?;
+        Ok(files.into_iter().sorted().map(|(bytes, hash)| json!({"bytes": bytes, "xxh3_128": hash})).collect())
+    }
+
+    fn settings(&self) -> Result<Map<String, Value>> {
+        match self.settings.iter().unique().map(|(key, _)| key).duplicates().next() {
+            Some(key) => Err(Error::refused(format!("--set gives {key:?} two values"))),
+            None => Ok(self.settings.iter().map(|(key, value)| (key.clone(), value.as_str().into())).collect()),
+        }
+    }
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Contract(Value);
+
+/// The metadata's provenance block, and its key.
+fn block<'a>(archive: &Archive, metadata: &'a Metadata) -> Result<Option<(&'static str, &'a Value)>> {
+    let is_block =
+        |value: &&Value| ["schema", "input", "config", "build"].iter().any(|member| value.get(member).is_some());
+    match PROVENANCE_KEYS.into_iter().find_map(|key| Some((key, metadata.0.get(key).filter(is_block)?))) {
+        Some((key, block)) if block["schema"].as_f64() != Some(1.0) => Err(archive
+            .refusal(format!("the metadata's `{key}` block has schema {}; only schema 1 is known", block["schema"]))),
+        found => Ok(found),
+    }
+}
+
+/// What Planetiler writes when its input has no replication state. It identifies nothing.
+fn is_placeholder(key: &str, text: &str) -> bool {
+    key.ends_with(REPLICATION_SEQUENCE) && text == "0"
+        || key.ends_with(REPLICATION_TIME) && text.starts_with("1970-01-01")
+}
+
+fn planetiler_input(metadata: &Metadata) -> Map<String, Value> {
+    let is_replication = |key: &&String| {
+        key.starts_with("planetiler:") && (key.ends_with(REPLICATION_SEQUENCE) || key.ends_with(REPLICATION_TIME))
+    };
+    let field =
+        |key: &String| Some((key.clone(), metadata.text(key).filter(|text| !is_placeholder(key, text))?.into()));
+    metadata.0.keys().filter(is_replication).filter_map(field).collect()
+}
+
+/// What clients show or rely on, and a change of which is a warning.
+fn described(metadata: &Metadata) -> Value {
+    let layers = metadata.vector_layers().unwrap_or_default().into_iter().map(|layer| {
+        let description =
+            json!({"id": layer.name, "minzoom": layer.min_zoom, "maxzoom": layer.max_zoom, "fields": layer.fields});
+        (layer.name, description)
+    });
+    let attribution = metadata.text("attribution").filter(|text| !text.is_empty());
+    json!({"attribution": attribution, "vector_layers": layers.collect::<Map<String, Value>>()})
+}
+
+impl Contract {
+    pub fn of(archive: &Archive, declared: &Declared) -> Result<Self> {
+        let metadata = archive.metadata()?;
+        let mut contract = match block(archive, &metadata)? {
+            Some((key, block)) => {
+                json!({"source": key, "input": block["input"], "config": block["config"], "build": block["build"]})
+            }
+            None => {
+                let field = |key: &str| Some((key.to_owned(), metadata.text(key)?.into()));
+                let mut build: Map<String, Value> = DIAGNOSTIC.into_iter().filter_map(field).collect();
+                build.extend([
+                    ("container".into(), archive.container_name().into()),
+                    ("compression".into(), archive.compression()?.to_string().into()),
+                ]);
+                json!({"source": "derived", "input": planetiler_input(&metadata), "config": {}, "build": build})
+            }
+        };
+        let zooms = archive.declared_zooms(&metadata)?;
+        let bounds = archive.declared_bounds(&metadata).map(|bounds| bounds.to_string());
+        contract["archive"] = json!({"min_zoom": zooms.min, "max_zoom": zooms.max, "bounds": bounds});
+        contract["metadata"] = described(&metadata);
+        if let Some(area) = archive.area() {
+            contract["archive"]["area"] = area.to_json();
+            contract["metadata"]["served"] = area.served_extent.clone();
+        }
+        contract["set"] = declared.settings()?.into();
+        if !declared.inputs.is_empty() {
+            let input = &mut contract["input"];
+            if !input.is_object() {
+                *input = json!({"described": input.take()});
+            }
+            input["given"] = declared.files()?.into();
+        }
+        contract.sort_all_objects();
+        Ok(Self(contract))
+    }
+
+    /// Less the fields that the format of this scheme does not record.
+    pub fn recorded_under(mut self, scheme: Scheme) -> Self {
+        let keep = |object: &mut Value, is_kept: &dyn Fn(&str) -> bool| {
+            object.as_object_mut().into_iter().for_each(|members| members.retain(|key, _| is_kept(key)));
+        };
+        if scheme == Scheme::One {
+            keep(&mut self.0, &|key| key != "metadata");
+            keep(&mut self.0["archive"], &|key| key != "bounds");
+            if self.0["source"] == "derived" {
+                keep(&mut self.0["input"], &|key| key == "given" || key.starts_with("planetiler:osm:"));
+            }
+        }
+        self
+    }
+
+    pub fn parse(text: &str) -> Option<Self> {
+        serde_json::from_str(text).ok().filter(Value::is_object).map(Self)
+    }
+
+    pub fn to_text(&self) -> String {
+        format!("{:#}\n", self.0)
+    }
+
+    pub fn json(&self) -> &Value {
+        &self.0
+    }
+}

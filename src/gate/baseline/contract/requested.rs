@@ -1,0 +1,131 @@
+//! Which tiles clients ask for, given the bounds and the zooms that an archive declares.
+
+use std::ops::Range;
+
+use itertools::Itertools;
+
+use super::Contract;
+use crate::base::support::error::Result;
+use crate::base::tile::{Address, Cell, Ids, MAX_ZOOM, MapPoint, overlap, zoom_ids};
+use crate::read::archive::{Archive, DeclaredBounds};
+use crate::snapshot::store::Side;
+
+/// Something that knows where a build has tiles.
+pub(crate) trait TileRuns {
+    fn each_run(&self, z: u8, visit: impl FnMut(Ids)) -> Result<()>;
+}
+
+impl TileRuns for Archive {
+    fn each_run(&self, z: u8, mut visit: impl FnMut(Ids)) -> Result<()> {
+        self.entries(&[zoom_ids(z)])?.try_for_each(|entry| entry.map(|entry| visit(entry.ids())))
+    }
+}
+
+/// A bucket counts as full, since any of its tiles may be there.
+impl TileRuns for Side<'_> {
+    fn each_run(&self, z: u8, mut visit: impl FnMut(Ids)) -> Result<()> {
+        self.each_row(&[zoom_ids(z)], |row| {
+            visit(row.ids);
+            Ok(())
+        })
+    }
+}
+
+pub(super) struct RequestedTiles {
+    pub min_zoom: u8,
+    pub max_zoom: u8,
+    /// `None` lets in the whole world.
+    pub bounds: Option<DeclaredBounds>,
+}
+
+/// Tiles of one zoom. Bounds that cross the antimeridian give two ranges of columns.
+struct Window {
+    columns: Vec<Range<u64>>,
+    rows: Range<u64>,
+}
+
+fn length(range: &Range<u64>) -> u64 {
+    range.end.saturating_sub(range.start)
+}
+
+impl Window {
+    fn of_cell(cell: Cell) -> Self {
+        let side = 1_u64 << (cell.z - cell.level);
+        let span = |index: u32| u64::from(index) * side..(u64::from(index) + 1) * side;
+        let Address { x, y, .. } = cell.ancestor();
+        Self { columns: vec![span(x)], rows: span(y) }
+    }
+
+    fn and(&self, other: &Self) -> Self {
+        let columns = self.columns.iter().cartesian_product(&other.columns).map(|(a, b)| overlap(a, b)).collect();
+        Self { columns, rows: overlap(&self.rows, &other.rows) }
+    }
+
+    fn tiles(&self) -> u64 {
+        self.columns.iter().map(length).sum::<u64>() * length(&self.rows)
+    }
+
+    fn has_a_tile_outside(&self, other: &Self) -> bool {
+        self.tiles() > self.and(other).tiles()
+    }
+}
+
+impl RequestedTiles {
+    pub fn of(contract: &Contract) -> Self {
+        let archive = &contract.0["archive"];
+        let bounds = archive["bounds"].as_str().and_then(|text| {
+            let (west, south, east, north) = text.split(',').map_while(|edge| edge.parse().ok()).collect_tuple()?;
+            Some(DeclaredBounds { west, south, east, north })
+        });
+        let zoom = |field: &str, default: u8| archive[field].as_u64().map_or(default, |zoom| zoom as u8);
+        Self { min_zoom: zoom("min_zoom", 0), max_zoom: zoom("max_zoom", MAX_ZOOM), bounds }
+    }
+
+    /// As MapLibre has it: the near edges are rounded down, and the far ones up.
+    fn window(&self, z: u8) -> Window {
+        let whole = Window::of_cell(Cell::whole(z));
+        if !(self.min_zoom..=self.max_zoom).contains(&z) {
+            return Window { rows: 0..0, ..whole };
+        }
+        let Some(bounds) = self.bounds else { return whole };
+        let side = f64::from(z).exp2();
+        let [left, top] = MapPoint::at(bounds.west, bounds.north).on_grid(z);
+        let [right, bottom] = MapPoint::at(bounds.east, bounds.south).on_grid(z);
+        let first_column = left.floor() as u64;
+        let end_column = right.ceil() as u64;
+        let columns = match bounds.west <= bounds.east {
+            true => vec![first_column..end_column, 0..0],
+            false => vec![first_column..side as u64, 0..end_column.min(first_column)],
+        };
+        Window { columns, rows: top.floor() as u64..bottom.ceil() as u64 }
+    }
+
+    /// The first of `tiles` that this lets in and `narrower` shuts out.
+    pub fn tile_hidden_by(&self, narrower: &Self, tiles: &impl TileRuns) -> Result<Option<Address>> {
+        let mut hidden = None;
+        for z in 0..=MAX_ZOOM {
+            let before = self.window(z);
+            let after = narrower.window(z);
+            if hidden.is_none() && before.has_a_tile_outside(&after) {
+                let has_hidden_tile = |cell: &Cell| Window::of_cell(*cell).and(&before).has_a_tile_outside(&after);
+                tiles.each_run(z, |ids| hidden = hidden.or_else(|| first_tile(ids, has_hidden_tile)))?;
+            }
+        }
+        Ok(hidden)
+    }
+}
+
+/// The first tile of a run that passes a test, which a cell passes if any of its tiles does.
+fn first_tile(mut ids: Ids, test: impl Fn(&Cell) -> bool) -> Option<Address> {
+    while !ids.is_empty() {
+        let mut cell = Cell::largest(ids.start, &ids);
+        ids.start = cell.ids().end;
+        if test(&cell) {
+            while cell.level < cell.z {
+                cell = cell.quarters().into_iter().find(&test).expect("some quarter has that tile");
+            }
+            return Some(cell.ancestor());
+        }
+    }
+    None
+}

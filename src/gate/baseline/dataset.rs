@@ -1,0 +1,118 @@
+//! One tileset's place in a project.
+
+use std::path::{Path, PathBuf};
+
+use super::Project;
+use crate::base::support::disk::{self, Access, Lock};
+use crate::base::support::error::{Error, Result};
+use crate::base::support::pool::Pool;
+use crate::read::archive::{display_name, is_url};
+use crate::snapshot::map_style::MapStyle;
+
+const MAX_NAME_LENGTH: usize = 100;
+
+fn is_name_char(c: char) -> bool {
+    c.is_alphanumeric() || matches!(c, '-' | '_' | '.')
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Dataset {
+    pub project: Project,
+    pub name: String,
+}
+
+impl Dataset {
+    pub const MAP_STYLE: &str = "map-style.json";
+
+    pub(super) fn new(project: &Project, name: &str) -> Result<Self> {
+        let dataset = Self { project: project.clone(), name: name.to_owned() };
+        dataset.require_valid_name()?;
+        Ok(dataset)
+    }
+
+    /// A dataset that was found on the disk may have been renamed to anything.
+    pub fn require_valid_name(&self) -> Result<()> {
+        let name = &self.name;
+        let is_valid = (1..=MAX_NAME_LENGTH).contains(&name.len())
+            && !name.starts_with(['.', '-'])
+            && name.chars().all(is_name_char)
+            && name != "style.toml";
+        if is_valid {
+            return Ok(());
+        }
+        let rule = "use letters, digits, `-`, `_` and `.`, starting with a letter or a digit";
+        let refusal = Error::refused(format!("{name:?} cannot name a dataset: {rule}"));
+        let has_folder = |parent| disk::names_in(&self.project.path(parent)).is_ok_and(|names| names.contains(name));
+        if has_folder("corpus") || has_folder("store") {
+            return Err(refusal.hint("rename its folders in corpus/ and store/, or move them out"));
+        }
+        Err(refusal)
+    }
+
+    /// The name that a dataset takes from its archive.
+    pub fn name_from(archive: &Path) -> String {
+        let name = display_name(archive);
+        let before_placeholders = name.split_once('{').map(|(start, _)| start).filter(|_| is_url(archive));
+        let mut path = PathBuf::from(before_placeholders.unwrap_or(&name));
+        if path.file_stem().is_none() {
+            path = disk::real_path(&path);
+        }
+        // In a template a dot starts no extension: it is part of a host, or of a table such as `public.roads`.
+        let stem = if before_placeholders.is_some() { path.file_name() } else { path.file_stem() };
+        let stem = stem.unwrap_or_default().to_string_lossy().replace(|c| !is_name_char(c), "-");
+        match stem.trim_matches(['.', '-']) {
+            "" => "tiles".to_owned(),
+            stem => stem[..stem.floor_char_boundary(MAX_NAME_LENGTH)].to_owned(),
+        }
+    }
+
+    pub fn corpus(&self) -> PathBuf {
+        self.project.path("corpus").join(&self.name)
+    }
+
+    pub fn store(&self) -> PathBuf {
+        self.project.path("store").join(&self.name)
+    }
+
+    pub fn file(&self, name: &str) -> PathBuf {
+        self.corpus().join(name)
+    }
+
+    /// A file's path if it is there. A dangling link counts, so that reading it fails and says why.
+    pub fn existing_file(&self, name: &str) -> Option<PathBuf> {
+        Some(self.file(name)).filter(|path| path.symlink_metadata().is_ok())
+    }
+
+    pub fn lock(&self, access: Access, pool: &Pool) -> Result<Lock> {
+        disk::lock(&self.corpus(), access, pool)
+    }
+
+    pub fn has_map_style(&self) -> bool {
+        // A `dataset.toml` that cannot be read may name one.
+        self.existing_file(Self::MAP_STYLE).is_some() || !self.config().is_ok_and(|config| config.map_style.is_none())
+    }
+
+    /// The given MapLibre style, else the one that `dataset.toml` names, else the dataset's `map-style.json`.
+    pub fn map_style(&self, file: Option<&Path>, source: Option<&str>) -> Result<Option<MapStyle>> {
+        let config = self.config()?;
+        let file = file.map(Path::to_owned).or(config.map_style).or_else(|| self.existing_file(Self::MAP_STYLE));
+        let source = source.or(config.map_source.as_deref());
+        MapStyle::read_optional(file.as_deref(), source)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::Dataset;
+
+    #[test]
+    fn a_file_is_named_without_its_extension_and_a_template_after_its_whole_segment() {
+        for (archive, name) in [
+            ("https://example.com/roads.pmtiles", "roads"),
+            ("https://example.com/public.roads/{z}/{x}/{y}.pbf", "public.roads"),
+            ("http://127.0.0.1:3000/{z}/{x}/{y}", "127.0.0.1-3000"),
+        ] {
+            assert_eq!(Dataset::name_from(archive.as_ref()), name);
+        }
+    }
+}

@@ -1,0 +1,86 @@
+//! Finds the ignore rules that keep a dataset's files out of commits, where everything would still pass locally.
+
+use std::fmt;
+use std::path::Path;
+
+use itertools::Itertools;
+use serde::Serialize;
+
+use super::{Dataset, is_part_of_baseline};
+use crate::base::support::error::Result;
+use crate::base::support::git::{IgnoreRule, IgnoredPath};
+use crate::base::support::text::counted;
+
+const FOLDERS: [&str; 2] = ["corpus", "store"];
+
+/// One rule, and what it hides of one dataset.
+#[derive(Serialize)]
+pub(crate) struct Ignored {
+    #[serde(flatten)]
+    rule: IgnoreRule,
+    /// From the project's root. Never empty.
+    files: Vec<String>,
+    cure: String,
+}
+
+impl fmt::Display for Ignored {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let IgnoreRule { source, line, pattern } = &self.rule;
+        let count = counted(self.files.len() as u64, "file");
+        let example = &self.files[0];
+        write!(f, "git will not commit {count}, such as {example}, because of `{pattern}` at {source}:{line}; ")?;
+        f.write_str(&self.cure)
+    }
+}
+
+/// An exception undoes only this rule, and only for tilegate's folders. But git reads none inside an ignored folder.
+fn cure(dataset: &Dataset, rule: &IgnoreRule, files: &[String], ignored_folders: &[IgnoredPath]) -> String {
+    let holds_any = |folder: &&str| files.iter().any(|file| Path::new(file).starts_with(folder));
+    let folders = FOLDERS.into_iter().filter(holds_any).collect_vec();
+    let takes_exception = |folder: &&str| {
+        let holds_rule = Path::new(&rule.source).iter().any(|name| name == *folder);
+        !holds_rule && ignored_folders.iter().all(|ignored| ignored.path != *folder)
+    };
+    if !rule.matches_at_any_depth() || !folders.iter().all(takes_exception) {
+        return "remove that rule, or narrow it".to_owned();
+    }
+    let gitignore = |folder: &&str| dataset.project.path(format!("{folder}/.gitignore")).display().to_string();
+    format!("add the line `!{}` to {}", rule.pattern, folders.iter().map(gitignore).join(" and "))
+}
+
+pub(crate) fn find(dataset: &Dataset) -> Result<Vec<Ignored>> {
+    let git = dataset.project.git();
+    if !git.has_repository() {
+        return Ok(Vec::new());
+    }
+    let [corpus, store] = FOLDERS.map(|folder| format!("{folder}/{}", dataset.name));
+    let pathspecs = [&corpus, &store, "corpus/style.toml", "corpus/.gitattributes", "store/.gitattributes"];
+    let mut paths = git.ignored_files(&pathspecs)?;
+    paths.retain(|path| is_part_of_baseline(&dataset.project.path(path)));
+    if paths.is_empty() {
+        return Ok(Vec::new());
+    }
+    paths.extend(FOLDERS.map(str::to_owned));
+    let is_folder = |ignored: &IgnoredPath| FOLDERS.contains(&ignored.path.as_str());
+    let (folders, files): (Vec<_>, Vec<_>) = git.ignore_rules(&paths)?.into_iter().partition(is_folder);
+    let by_rule = files.into_iter().map(|file| (file.rule, file.path)).into_group_map();
+    let with_cure = |(rule, files): (IgnoreRule, Vec<String>)| {
+        let cure = cure(dataset, &rule, &files, &folders);
+        Ignored { rule, files, cure }
+    };
+    Ok(by_rule.into_iter().sorted().map(with_cure).collect())
+}
+
+pub(crate) fn warnings(dataset: &str, found: &Result<Vec<Ignored>>) -> Vec<String> {
+    match found {
+        Ok(rules) => rules.iter().map(|ignored| format!("{dataset}: {ignored}")).collect(),
+        Err(cause) => vec![format!("{dataset}: whether git ignores the baseline is not known: {cause}")],
+    }
+}
+
+impl Dataset {
+    /// For a command that has just written the baseline.
+    pub fn ignore_warnings(&self) -> Vec<String> {
+        warnings(&self.name, &find(self))
+    }
+}

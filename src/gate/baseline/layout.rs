@@ -1,0 +1,73 @@
+//! Which folders of a project are datasets, and which files belong to a baseline.
+
+use std::collections::BTreeSet;
+use std::path::Path;
+
+use itertools::Itertools;
+
+use super::{Dataset, Project};
+use crate::base::support::disk::{self, real_path};
+use crate::base::support::error::{Error, Result};
+use crate::snapshot::store::ObjectName;
+
+/// A folder under `corpus/` is a dataset if it has one of these. A project may keep other things there.
+const DATASET_FILES: [&str; 7] =
+    ["roots", "contract.json", "dataset.toml", "manifest.toml", "policy.toml", "verify.toml", "drift.toml"];
+
+impl Project {
+    /// The dataset of this name, which need not exist yet.
+    pub fn dataset(&self, name: &str) -> Result<Dataset> {
+        let dataset = Dataset::new(self, name)?;
+        let present = self.datasets()?;
+        let other_case = present.iter().find(|other| other.name.to_lowercase() == name.to_lowercase());
+        match other_case.filter(|_| present.iter().all(|other| other.name != name)) {
+            None => Ok(dataset),
+            Some(other) => Err(Error::refused(format!("{name:?} differs from dataset {} only in case", other.name))
+                .hint("on Windows and macOS the two would be one folder")),
+        }
+    }
+
+    /// Whatever their names: one that is not valid must be refused where it is used, and never passed over.
+    fn datasets_in(&self, parent: &str, is_dataset: impl Fn(&Path) -> bool) -> Result<Vec<Dataset>> {
+        let folders = disk::paths_in(&self.path(parent))?.into_iter().filter(|folder| is_dataset(folder));
+        Ok(folders.map(|folder| Dataset { project: self.clone(), name: disk::name_of(&folder) }).collect())
+    }
+
+    pub fn datasets(&self) -> Result<Vec<Dataset>> {
+        self.datasets_in("corpus", |folder| DATASET_FILES.iter().any(|name| disk::may_exist(&folder.join(name))))
+    }
+
+    /// The datasets that have, or had, a baseline.
+    pub fn stored_datasets(&self) -> Result<Vec<Dataset>> {
+        let has_objects = |names: Vec<String>| names.iter().any(|name| ObjectName::parse(name).is_some());
+        let with_roots = self.datasets_in("corpus", |folder| disk::may_exist(&folder.join("roots")))?;
+        let with_objects = self.datasets_in("store", |folder| disk::names_in(folder).is_ok_and(has_objects))?;
+        let stored = with_roots.into_iter().chain(with_objects);
+        Ok(stored.sorted_by(|a, b| a.name.cmp(&b.name)).dedup_by(|a, b| a.name == b.name).collect())
+    }
+
+    /// The names of the datasets that have a baseline at a git revision.
+    pub fn dataset_names_at(&self, revision: &str) -> Result<BTreeSet<String>> {
+        let git = self.git();
+        let commit = git.resolve(revision)?;
+        let paths = git.paths_under(&commit, "corpus")?;
+        let folders = paths.iter().filter_map(|path| path.strip_prefix("corpus/")?.strip_suffix("/roots"));
+        Ok(folders.filter(|folder| !folder.contains('/')).map(str::to_owned).collect())
+    }
+}
+
+/// Whether a path, in any project, is where a baseline or the settings beside it are kept.
+pub(crate) fn is_part_of_baseline(path: &Path) -> bool {
+    // Either of a link and its target may be the one in the project.
+    let as_named = path.parent().zip(path.file_name()).map(|(folder, name)| real_path(folder).join(name));
+    as_named.into_iter().chain([real_path(path), path.to_owned()]).any(|path| {
+        let names = path.iter().map(|name| name.to_string_lossy().to_lowercase()).collect_vec();
+        match names.iter().map(String::as_str).collect_vec()[..] {
+            [.., "corpus", "style.toml"] | [.., "corpus" | "store", ".gitattributes"] => true,
+            [.., "corpus", _, name] if DATASET_FILES.contains(&name) || name == Dataset::MAP_STYLE => true,
+            [.., "corpus", _, "tiles", name] if name.ends_with(".svg") => true,
+            [.., name] => ObjectName::parse(name).is_some() || (name == "roots" && path.is_file()),
+            [] => false,
+        }
+    })
+}

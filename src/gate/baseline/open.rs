@@ -1,0 +1,171 @@
+//! A baseline opened for reading: a stored one, or a candidate whose new objects are still pending.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use super::roots::Unreadable;
+use super::{Contract, Dataset, FormatParts, Roots, Summaries};
+use crate::base::support::error::{Error, Result};
+use crate::base::support::pool::Pool;
+use crate::base::support::remedy::Remedy;
+use crate::snapshot::canon::Policy;
+use crate::snapshot::census::{Census, Drawn, Regions, Sizes, Totals, ZoomCensus};
+use crate::snapshot::map_style::MapStyle;
+use crate::snapshot::scan::receipts::{self, LeafSpan, Receipt};
+use crate::snapshot::store::{Child, Label, NodeKind, ObjectName, PendingObjects, Side, Source, Store};
+
+pub(crate) struct Baseline {
+    pub roots: Roots,
+    pub store: Store,
+    pub pending: PendingObjects,
+}
+
+/// The style that a baseline was blessed with, and what it drew.
+pub(crate) struct RecordedMap {
+    pub style: MapStyle,
+    pub drawn: Drawn,
+}
+
+pub(crate) fn roots_path(dataset: &str) -> String {
+    format!("corpus/{dataset}/roots")
+}
+
+pub(crate) fn unreadable(source: &Source, dataset: &str, why: &Unreadable) -> Error {
+    let error = Error::baseline(format!("{}: {why}", source.describe(&roots_path(dataset))));
+    match why {
+        Unreadable::Newer(_) => error.hint("upgrade tilegate"),
+        Unreadable::Damaged(_) => with_repair(error, dataset),
+        Unreadable::Conflicted => error
+            .hint("do not pick a side: resolve the sources, build the merged code, then run")
+            .step(Remedy::Rotate(Some(dataset.into())))
+            .step(Remedy::Stage)
+            .hint("those commands also settle the conflicts under store/, and in contract.json and tiles/"),
+    }
+}
+
+fn with_repair(error: Error, dataset: &str) -> Error {
+    error.advise("restore it from git, or write it again with", Remedy::Rotate(Some(dataset.into())))
+}
+
+impl Baseline {
+    /// Reads `roots`, and no object yet.
+    pub fn open(source: &Source, dataset: &str) -> Result<Self> {
+        let Some(bytes) = source.read(&roots_path(dataset))? else {
+            let missing =
+                Error::baseline(format!("{}: the baseline is missing", source.describe(&roots_path(dataset))));
+            return Err(missing.advise("make one with", Remedy::Bless(Some(dataset.into()))));
+        };
+        let roots = Roots::parse(&bytes).map_err(|why| unreadable(source, dataset, &why))?;
+        Ok(Self { roots, store: Store::new(source.clone(), dataset), pending: PendingObjects::new() })
+    }
+
+    /// Opens a dataset's baseline and verifies every object that it reaches, whose names are returned too.
+    pub fn open_verified(dataset: &Dataset, pool: &Pool) -> Result<(Self, BTreeSet<ObjectName>)> {
+        let baseline = Self::open(&dataset.project.source(), &dataset.name)?;
+        let names = baseline.verify(pool).map_err(|error| with_repair(error, &dataset.name))?;
+        Ok((baseline, names))
+    }
+
+    pub fn verify(&self, pool: &Pool) -> Result<BTreeSet<ObjectName>> {
+        let names = self.reachable(|node| self.read(&node.name(), |text| node.parse_rollup(text)))?;
+        pool.map_in_order(names.iter().map(Ok), || (), |(), name| self.store.bytes(name).map(drop), Ok)?;
+        Ok(names)
+    }
+
+    pub fn reachable(&self, children: impl Fn(&Child) -> Result<Vec<Child>>) -> Result<BTreeSet<ObjectName>> {
+        let mut names: BTreeSet<ObjectName> = self.roots.loose_objects().collect();
+        let mut nodes = self.roots.trees.zooms.clone();
+        while let Some(node) = nodes.pop() {
+            if names.insert(node.name()) && node.kind == NodeKind::Rollup {
+                nodes.extend(children(&node)?);
+            }
+        }
+        Ok(names)
+    }
+
+    pub fn side(&self) -> Side<'_> {
+        Side { trees: &self.roots.trees, store: &self.store, pending: &self.pending }
+    }
+
+    pub fn read<T>(&self, name: &ObjectName, parse: impl FnOnce(&str) -> Option<T>) -> Result<T> {
+        self.side().read(name, parse)
+    }
+
+    pub fn text(&self, name: &ObjectName) -> Result<String> {
+        self.read(name, |text| Some(text.to_owned()))
+    }
+
+    pub fn contract(&self) -> Result<Contract> {
+        self.read(&self.roots.contract.named(Label::Contract), Contract::parse)
+    }
+
+    /// The census of the wanted zooms. Format 1 has none.
+    pub fn census(&self, is_wanted: impl Fn(u8) -> bool) -> Result<Option<Census>> {
+        let Some(parts) = self.roots.summaries() else { return Ok(None) };
+        let mut census = Census::default();
+        for (&z, id) in parts.census.iter().filter(|(z, _)| is_wanted(**z)) {
+            census.0.insert(z, self.read(&id.named(Label::ZoomCensus(z)), ZoomCensus::parse)?);
+        }
+        Ok(Some(census))
+    }
+
+    /// Each layer's totals, which either format gives.
+    pub fn totals(&self) -> Result<Totals> {
+        match self.roots.format {
+            FormatParts::One { census } => self.read(&census.named(Label::Census), Totals::parse),
+            FormatParts::Later(_) => Ok(Totals::of(&self.census(|_| true)?.unwrap_or_default())),
+        }
+    }
+
+    pub fn regions(&self, parts: &Summaries) -> Result<Regions> {
+        let read = parts.regions.iter().map(|id| self.read(&id.named(Label::Regions), Regions::parse));
+        Ok(read.collect::<Result<Vec<Regions>>>()?.into_iter().reduce(Regions::join).unwrap_or_default())
+    }
+
+    pub fn has_recorded_map(&self) -> bool {
+        self.roots.summaries().is_some_and(|parts| parts.map.is_some())
+    }
+
+    pub fn recorded_map(&self) -> Result<Option<RecordedMap>> {
+        let Some(record) = self.roots.summaries().and_then(|parts| parts.map.as_ref()) else { return Ok(None) };
+        let mut drawn = Drawn { deepest: record.deepest, ..Drawn::default() };
+        for (z, id) in &record.drawn {
+            self.read(&id.named(Label::Drawn(*z)), |text| drawn.read(text))?;
+        }
+        Ok(Some(RecordedMap { style: self.read(&record.style.named(Label::MapStyle), MapStyle::from_record)?, drawn }))
+    }
+
+    /// A receipt for each of `spans`, which are those of its leaves. Format 1 has none.
+    pub fn receipts(&self, spans: &[LeafSpan]) -> Result<Option<Vec<Receipt>>> {
+        let fits =
+            |receipts: &Vec<Receipt>| receipts.iter().map(|each| each.cell).eq(spans.iter().map(|each| each.leaf.cell));
+        let read = |parts: &Summaries| {
+            self.read(&parts.receipts.named(Label::Receipts), |text| receipts::parse(text).filter(fits))
+        };
+        self.roots.summaries().map(read).transpose()
+    }
+
+    /// The stored size of each zoom's tiles when they were blessed. Format 1 does not record it.
+    pub fn stored_bytes(&self) -> Result<Option<BTreeMap<u8, u64>>> {
+        let read = |parts: &Summaries| self.read(&parts.receipts.named(Label::Receipts), receipts::parse);
+        Ok(self.roots.summaries().map(read).transpose()?.map(|receipts| receipts::bytes_by_zoom(&receipts)))
+    }
+
+    /// The bytes of each layer and key. Only format 3 records them.
+    pub fn sizes(&self) -> Result<Option<Sizes>> {
+        let id = self.roots.summaries().and_then(|parts| parts.sizes);
+        id.map(|id| self.read(&id.named(Label::Sizes), Sizes::parse)).transpose()
+    }
+
+    /// `purpose` is what needs a census of keys and values.
+    pub fn require_summaries(&self, dataset: &str, purpose: &str) -> Result<&Summaries> {
+        self.roots.summaries().ok_or_else(|| {
+            let roots = self.store.source.describe(&roots_path(dataset));
+            Error::baseline(format!("{roots}: the baseline is of format 1, and {purpose} needs a later one"))
+                .advise("with a build that passes `check`, run", Remedy::Upgrade(Some(dataset.into())))
+        })
+    }
+
+    pub fn policy(&self) -> Result<Policy> {
+        self.read(&self.roots.policy.named(Label::Policy), |text| serde_json::from_str(text).ok())
+    }
+}

@@ -1,0 +1,129 @@
+//! Makes the objects of pinned tiles and their pictures.
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+
+use itertools::Itertools;
+
+use super::Dataset;
+use super::config::PictureKind;
+use super::manifest::Manifest;
+use super::roots::Pictures;
+use crate::base::support::error::{Error, Result};
+use crate::base::support::text::size;
+use crate::base::tile::{Address, Ids};
+use crate::examine::render::{Picture, RENDERER, Style, limit};
+use crate::read::archive::{Archive, Entry, Reader};
+use crate::snapshot::canon::{Policy, Tile};
+use crate::snapshot::map_style::MapStyle;
+use crate::snapshot::store::{Label, ObjectId, PendingObjects};
+
+/// A pin's text spells a value out for each feature that has it, so a small tile can make a huge one.
+const MAX_ATTRIBUTE_BYTES: u64 = 64_000_000;
+
+/// What a dataset's pictures are painted in.
+pub(crate) enum PictureStyle {
+    Plain(Style),
+    Map(Box<MapStyle>),
+}
+
+impl PictureStyle {
+    pub fn hash(&self) -> ObjectId {
+        match self {
+            Self::Plain(style) => style.hash(),
+            Self::Map(style) => ObjectId::of(style.to_record()),
+        }
+    }
+}
+
+impl Dataset {
+    /// Only committed files decide it, and no flag, so that any checkout paints the same pictures.
+    pub fn picture_style(&self) -> Result<PictureStyle> {
+        match self.config()?.pictures {
+            PictureKind::Plain => Style::read_or_built_in(&self.project.style()).map(PictureStyle::Plain),
+            PictureKind::Map => self.map_style(None, None)?.map(Box::new).map(PictureStyle::Map).ok_or_else(|| {
+                let config = self.file(Self::CONFIG);
+                Error::refused(format!("{}: `pictures` is \"map\", but there is no map style", config.display()))
+                    .hint("name its file with `map_style`")
+            }),
+        }
+    }
+
+    /// Where [`Dataset::picture_style`] is read from.
+    pub fn picture_style_file(&self) -> PathBuf {
+        match self.config() {
+            Ok(config) if config.pictures == PictureKind::Plain => self.project.style(),
+            Ok(config) => config.map_style.unwrap_or_else(|| self.file(Self::MAP_STYLE)),
+            Err(_) => self.file(Self::CONFIG),
+        }
+    }
+}
+
+/// Reads the canonical text of tiles that are to be pinned.
+pub(crate) struct PinReader<'a> {
+    archive: &'a Archive,
+    policy: &'a Policy,
+    reader: Reader<'a>,
+    entries: BTreeMap<Address, Entry>,
+}
+
+impl<'a> PinReader<'a> {
+    /// Finds all the tiles in one walk of the directory.
+    pub fn new(archive: &'a Archive, policy: &'a Policy, tiles: impl Iterator<Item = Address>) -> Result<Self> {
+        let within: Vec<Ids> = tiles.map(Address::ids).sorted_by_key(|ids| ids.start).dedup().collect();
+        let entries = archive.entries(&within)?.map_ok(|entry| (entry.address(), entry)).try_collect()?;
+        Ok(Self { archive, policy, reader: Reader::new(archive), entries })
+    }
+
+    /// `None` if the archive lacks the tile.
+    pub fn text(&mut self, address: Address) -> Result<Option<String>> {
+        let Some(entry) = self.entries.get(&address) else { return Ok(None) };
+        let unfit = |cause: String| self.archive.tile_refusal(entry, cause).hint("pin a smaller tile in manifest.toml");
+        let bytes = self.reader.tile(entry)?;
+        limit::check_decodable(bytes).map_err(unfit)?;
+        let tile = Tile::decode(bytes, self.policy).map_err(|fault| self.archive.tile_refusal(entry, fault))?;
+        if tile.attribute_bytes() > MAX_ATTRIBUTE_BYTES {
+            let limit = size(MAX_ATTRIBUTE_BYTES);
+            return Err(unfit(format!("its attributes, spelled out, are over the limit of {limit} for a pinned tile")));
+        }
+        limit::check_drawable(&tile).map_err(unfit)?;
+        Ok(Some(tile.to_text()))
+    }
+}
+
+pub(crate) struct Painted {
+    pub pictures: Pictures,
+    pub warnings: Vec<String>,
+}
+
+/// Adds a manifest's objects to `pending`.
+/// Pictures are always painted from the text, so they need no archive later.
+pub(crate) fn paint(
+    manifest: &Manifest,
+    style: &PictureStyle,
+    pending: &mut PendingObjects,
+    mut text_of: impl FnMut(Address) -> Result<Option<String>>,
+) -> Result<Painted> {
+    let mut pictures =
+        Pictures { style: style.hash(), manifest: manifest.hash(), renderer: RENDERER, ..Pictures::default() };
+    let mut warnings = Vec::new();
+    for (address, specs) in &manifest.0.iter().chunk_by(|spec| spec.tile) {
+        let text = text_of(address)?;
+        pictures.pins.insert(address, text.as_ref().map(|text| pending.add(Label::Pin(address), text)).transpose()?);
+        let Some(text) = text else {
+            warnings.push(format!("the manifest lists tile {address}, which the archive lacks"));
+            continue;
+        };
+        let tile = Tile::from_text(&text)
+            .ok_or_else(|| Error::baseline(format!("the object of pinned tile {address} is not well-formed")))?;
+        for spec in specs {
+            let picture = match style {
+                PictureStyle::Plain(style) => Picture::of_layers(&tile, &spec.layers, style, address),
+                PictureStyle::Map(style) => Picture::of_map(&tile, &spec.layers, style, address),
+            };
+            pictures.svgs.insert(spec.clone(), pending.add(Label::Svg(address), &picture.svg)?);
+            warnings.extend(picture.warnings);
+        }
+    }
+    Ok(Painted { pictures, warnings: warnings.into_iter().unique().collect() })
+}

@@ -1,0 +1,82 @@
+//! The folder that holds `corpus/` and `store/`.
+
+use std::path::{Component, Path, PathBuf};
+
+use crate::base::support::disk::real_path;
+use crate::base::support::error::{At, Error, Result};
+use crate::base::support::git::{self, Git};
+use crate::base::support::remedy::Remedy;
+use crate::base::support::text::shell_path;
+use crate::read::archive::Crawl;
+use crate::snapshot::store::Source;
+
+#[derive(Clone, Debug)]
+pub(crate) struct Project {
+    /// As the user would type it: empty for the current folder.
+    root: PathBuf,
+    /// What this run was told of a tile server, over what a dataset says.
+    pub crawl: Crawl,
+}
+
+impl Project {
+    /// At `root` if given, else at the top of the git checkout, else here.
+    pub fn locate(root: Option<&Path>) -> Result<Self> {
+        if let Some(root) = root {
+            return Ok(Self { root: root.to_owned(), crawl: Crawl::default() });
+        }
+        let here = std::env::current_dir().at(Path::new("."))?;
+        let depth = git::top_level(&here).map_or(0, |top| here.components().count() - top.components().count());
+        Ok(Self { root: std::iter::repeat_n("..", depth).collect(), crawl: Crawl::default() })
+    }
+
+    pub fn path(&self, inside: impl AsRef<Path>) -> PathBuf {
+        self.root.join(inside)
+    }
+
+    /// The inverse of [`Project::path`], with `/` on every system. An absolute path outside the project stays so.
+    pub(super) fn path_from_root(&self, path: &Path) -> String {
+        let root = real_path(&self.root);
+        // The file may be a link to the latest build, so only its folder is resolved.
+        let file = match (path.parent(), path.file_name()) {
+            (Some(folder), Some(name)) => real_path(folder).join(name),
+            _ => real_path(path),
+        };
+        let stays = if path.is_absolute() { !file.starts_with(&root) } else { root == real_path(Path::new(".")) };
+        let from_root = if stays {
+            path.to_owned()
+        } else {
+            let shared = root.components().zip(file.components()).take_while(|(a, b)| a == b).count();
+            let upwards = root.components().skip(shared).map(|_| Component::ParentDir);
+            upwards.chain(file.components().skip(shared)).collect()
+        };
+        from_root.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/")
+    }
+
+    pub fn style(&self) -> PathBuf {
+        self.path("corpus/style.toml")
+    }
+
+    pub fn source(&self) -> Source {
+        Source::Folder(self.root.clone())
+    }
+
+    pub fn git(&self) -> Git {
+        Git::new(&self.root)
+    }
+
+    pub fn git_add(&self) -> String {
+        format!("git add -A {} {}", shell_path(&self.path("corpus")), shell_path(&self.path("store")))
+    }
+
+    /// Fails if a sparse checkout leaves out any of `corpus/`, where it could hide whole datasets.
+    pub fn require_whole_corpus(&self) -> Result<()> {
+        self.source().require_checked_out("corpus")
+    }
+
+    pub fn no_baseline(&self) -> Error {
+        self.require_whole_corpus().err().unwrap_or_else(|| {
+            Error::baseline(format!("there is no baseline under {}", self.path("corpus").display()))
+                .advise("make one with", Remedy::Bless(None))
+        })
+    }
+}

@@ -1,0 +1,35 @@
+//! Opens the commits of a project's git history as sources of baselines.
+
+use std::sync::{Arc, Mutex};
+
+use super::Project;
+use crate::base::support::error::Result;
+use crate::base::support::git::{Git, GitFiles};
+use crate::snapshot::store::Source;
+
+pub(crate) struct Revisions {
+    pub git: Git,
+    files: Arc<Mutex<GitFiles>>,
+}
+
+impl Revisions {
+    pub fn new(project: &Project) -> Result<Self> {
+        let git = project.git();
+        Ok(Self { files: Arc::new(Mutex::new(git.files()?)), git })
+    }
+
+    pub fn at(&self, revision: &str) -> Result<Source> {
+        Ok(self.commit(self.git.resolve(revision)?, revision))
+    }
+
+    /// Spares a partial clone one fetch for each version of a file. Trouble is left to the read that meets it.
+    pub fn prefetch_versions(&self, path: &str) {
+        if self.files.lock().expect("no holder of the lock panics").is_partial {
+            let _ = self.git.fetch_versions(path);
+        }
+    }
+
+    pub fn commit(&self, id: String, name: &str) -> Source {
+        Source::Commit { files: Arc::clone(&self.files), id, name: name.to_owned() }
+    }
+}

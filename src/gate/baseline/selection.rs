@@ -1,0 +1,137 @@
+//! Which dataset a command is about: the named one, else the one that its archive selects, else the only one.
+
+use std::path::{Path, PathBuf};
+
+use itertools::Itertools;
+
+use super::{Baseline, Dataset, Project};
+use crate::base::support::disk::real_path;
+use crate::base::support::error::{Error, Result};
+use crate::base::support::pool::Pool;
+use crate::read::archive::{Archive, display_name, is_url};
+use crate::snapshot::scan::Scan;
+
+/// What the user gave that can select a dataset.
+#[derive(Clone, Copy)]
+pub(crate) struct Selection<'a> {
+    project: &'a Project,
+    name: Option<&'a str>,
+    archive: Option<&'a Path>,
+}
+
+fn is_same_archive(a: &Path, b: &Path) -> bool {
+    if is_url(a) || is_url(b) { display_name(a) == display_name(b) } else { real_path(a) == real_path(b) }
+}
+
+fn names(datasets: &[Dataset]) -> String {
+    datasets.iter().map(|dataset| &dataset.name).join(", ")
+}
+
+impl Selection<'_> {
+    /// The datasets whose `dataset.toml` names the archive, else the one that is named like it.
+    pub fn by_archive(&self) -> Result<Vec<Dataset>> {
+        let Some(archive) = self.archive else { return Ok(Vec::new()) };
+        let datasets = self.project.datasets()?;
+        let mut naming_it = Vec::new();
+        for dataset in &datasets {
+            if dataset.config()?.archive.is_some_and(|own| is_same_archive(&own, archive)) {
+                naming_it.push(dataset.clone());
+            }
+        }
+        if !naming_it.is_empty() {
+            return Ok(naming_it);
+        }
+        let name = Dataset::name_from(archive);
+        Ok(datasets.into_iter().filter(|dataset| dataset.name == name).collect())
+    }
+
+    /// Every dataset that could be meant.
+    fn candidates(&self) -> Result<Vec<Dataset>> {
+        if let Some(name) = self.name {
+            return Ok(vec![self.project.dataset(name)?]);
+        }
+        let all = self.project.datasets()?;
+        let selected = if all.len() > 1 { self.by_archive()? } else { Vec::new() };
+        let candidates = if selected.is_empty() { all } else { selected };
+        if let [only] = &candidates[..] {
+            only.require_valid_name()?;
+        }
+        Ok(candidates)
+    }
+
+    fn ambiguous(&self, candidates: &[Dataset]) -> Error {
+        let corpus = self.project.path("corpus");
+        Error::refused(format!("{} holds several datasets: {}", corpus.display(), names(candidates)))
+            .hint("name one with --dataset")
+    }
+
+    /// `None` if there is no dataset, or no telling which.
+    pub fn if_clear(&self) -> Result<Option<Dataset>> {
+        Ok(self.candidates()?.into_iter().exactly_one().ok())
+    }
+
+    /// `None` if there is no dataset.
+    pub fn if_any(&self) -> Result<Option<Dataset>> {
+        let mut candidates = self.candidates()?;
+        if candidates.len() > 1 { Err(self.ambiguous(&candidates)) } else { Ok(candidates.pop()) }
+    }
+
+    pub fn required(&self) -> Result<Dataset> {
+        self.if_any()?.ok_or_else(|| self.project.no_baseline())
+    }
+
+    /// For a command that also runs with no dataset: no slip or doubt may quietly drop a setting that one `has`.
+    pub fn if_it_matters(&self, setting: &str, has: impl Fn(&Dataset) -> bool) -> Result<Option<Dataset>> {
+        let with_setting = self.project.datasets()?.into_iter().filter(&has).collect_vec();
+        let owners = format!("these have a {setting}: {}", names(&with_setting));
+        match &self.candidates()?[..] {
+            [absent] if !absent.corpus().exists() && !with_setting.is_empty() => {
+                let refusal = Error::refused(format!("{}: there is no such dataset", absent.corpus().display()));
+                Err(refusal.hint(format!("{owners}; to do without one, create that folder")))
+            }
+            [dataset] => Ok(Some(dataset.clone())),
+            several if several.iter().any(has) => Err(self.ambiguous(several).hint(owners)),
+            _ => Ok(None),
+        }
+    }
+
+    /// One of the dataset's files of settings, if there is a dataset and it has that file.
+    pub fn optional_file(&self, file: &str) -> Result<Option<PathBuf>> {
+        let dataset = self.if_it_matters(file, |dataset| dataset.existing_file(file).is_some())?;
+        Ok(dataset.and_then(|dataset| dataset.existing_file(file)))
+    }
+}
+
+impl Project {
+    pub fn select<'a>(&'a self, name: Option<&'a str>, archive: Option<&'a Path>) -> Selection<'a> {
+        Selection { project: self, name, archive }
+    }
+
+    /// For `bless`: a project's first dataset is named after its archive.
+    pub fn choose_or_name(&self, name: Option<&str>, archive: &Path) -> Result<Dataset> {
+        let selected = self.select(name, Some(archive)).if_any()?;
+        selected.map_or_else(|| self.dataset(&Dataset::name_from(archive)), Ok)
+    }
+
+    /// For `init`: an archive that selects no dataset starts one, unless it belongs to the only one.
+    pub fn choose_for_init(&self, name: Option<&str>, archive: &Archive, pool: &Pool) -> Result<Dataset> {
+        let selection = self.select(name, Some(&archive.path));
+        if name.is_some() || !selection.by_archive()?.is_empty() {
+            return selection.required();
+        }
+        match selection.if_clear()? {
+            Some(only) if belongs_to(&only, archive, pool)? => Ok(only),
+            _ => self.dataset(&Dataset::name_from(&archive.path)),
+        }
+    }
+}
+
+/// Whether the archive is what the dataset was blessed from, or the dataset is still waiting for its first archive.
+fn belongs_to(dataset: &Dataset, archive: &Archive, pool: &Pool) -> Result<bool> {
+    if !dataset.file("roots").exists() {
+        return Ok(dataset.config()?.archive.is_none());
+    }
+    let baseline = Baseline::open(&dataset.project.source(), &dataset.name)?;
+    let digest = Scan::new(archive, &baseline.policy()?, baseline.roots.scheme(), pool).digest()?;
+    Ok(digest.root() == baseline.roots.root)
+}

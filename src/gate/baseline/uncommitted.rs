@@ -1,0 +1,106 @@
+//! Finds the objects that a `roots` in git needs and that git lacks beside it.
+//!
+//! `git stash` and `git commit -a` take `roots` and leave the new objects, so the files here may be the only copies.
+
+use std::collections::BTreeSet;
+
+use serde::Serialize;
+
+use super::open::roots_path;
+use super::roots::Unreadable;
+use super::{Baseline, Dataset, Revisions, Roots};
+use crate::base::support::error::{ErrorKind, Result};
+use crate::base::support::git::Snapshot;
+use crate::snapshot::store::{Child, ObjectName, Store};
+
+type Objects = BTreeSet<ObjectName>;
+
+#[derive(Default)]
+pub(crate) struct Uncommitted {
+    /// What HEAD needs and lacks, whether or not it is in the working tree.
+    pub of_head: Objects,
+    pub kept: Vec<Kept>,
+}
+
+/// Objects that would be garbage, but for a stash, a branch or the index.
+#[derive(Serialize)]
+pub(crate) struct Kept {
+    pub needed_by: String,
+    pub objects: Objects,
+}
+
+impl Uncommitted {
+    /// `unreached` are the objects in the working tree that its own baseline does not reach.
+    pub fn find(dataset: &Dataset, unreached: &Objects) -> Result<Self> {
+        if !dataset.project.git().has_repository() {
+            return Ok(Self::default());
+        }
+        let history = History { dataset, revisions: Revisions::new(&dataset.project)? };
+        let head = history.revisions.git.head()?.map(|id| Snapshot::new("HEAD", &id));
+        let of_head = head.as_ref().map(|head| history.lacking(head)).transpose()?.unwrap_or_default();
+        let mut garbage = unreached - &of_head;
+        let mut kept = Vec::new();
+        let snapshots = if garbage.is_empty() { Vec::new() } else { history.revisions.git.snapshots()? };
+        for snapshot in snapshots {
+            let objects = match history.lacking(&snapshot) {
+                Ok(lacking) => &garbage & &lacking,
+                // Its baseline is of a newer format, or in LFS. It may need anything, so only what git holds can go.
+                Err(error) if error.kind() == ErrorKind::Baseline => {
+                    &garbage - &head.as_ref().map(|head| history.held(head)).transpose()?.unwrap_or_default()
+                }
+                Err(error) => return Err(error),
+            };
+            if !objects.is_empty() {
+                garbage = &garbage - &objects;
+                kept.push(Kept { needed_by: snapshot.name, objects });
+            }
+        }
+        Ok(Self { of_head, kept })
+    }
+
+    pub fn contains(&self, object: &ObjectName) -> bool {
+        self.of_head.contains(object) || self.kept.iter().any(|kept| kept.objects.contains(object))
+    }
+}
+
+struct History<'a> {
+    dataset: &'a Dataset,
+    revisions: Revisions,
+}
+
+impl History<'_> {
+    fn objects_in(&self, commit: &str) -> Result<Objects> {
+        let names = self.revisions.git.names_in(commit, &format!("store/{}", self.dataset.name))?;
+        Ok(names.iter().filter_map(|name| ObjectName::parse(name)).collect())
+    }
+
+    fn held(&self, snapshot: &Snapshot) -> Result<Objects> {
+        self.objects_in(&snapshot.commit)
+    }
+
+    /// The objects that a snapshot's `roots` reaches, and that going back to it would not restore.
+    fn lacking(&self, snapshot: &Snapshot) -> Result<Objects> {
+        let dataset = self.dataset;
+        let source = self.revisions.commit(snapshot.commit.clone(), &snapshot.name);
+        let roots = source.read(&roots_path(&dataset.name))?.map(|bytes| Roots::parse(&bytes));
+        if matches!(roots, None | Some(Err(Unreadable::Conflicted | Unreadable::Damaged(_)))) {
+            return Ok(Objects::new());
+        }
+        let in_git = Baseline::open(&source, &dataset.name)?;
+        let working = Store::new(dataset.project.source(), &dataset.name);
+        let held = self.held(snapshot)?;
+        let children = |node: &Child| {
+            let name = node.name();
+            let read = |store: &Store| store.read(&name, |text| node.parse_rollup(text));
+            match (dataset.store().join(name.to_string()).exists(), held.contains(&name)) {
+                (true, true) => read(&working).or_else(|_| read(&in_git.store)),
+                (true, false) => read(&working),
+                (false, true) => read(&in_git.store),
+                (false, false) => Ok(Vec::new()),
+            }
+        };
+        let lacking = &in_git.reachable(children)? - &held;
+        let untracked = snapshot.untracked.as_ref().map(|commit| self.objects_in(commit)).transpose()?;
+        Ok(&lacking - &untracked.unwrap_or_default())
+    }
+}

@@ -1,0 +1,102 @@
+//! A read-only connection to SQLite, on which no query can run without end.
+//!
+//! `tiles` and `metadata` may be views, and so programs. Each job gets a budget of work that grows with the file.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::sync::atomic::AtomicU64;
+use std::sync::atomic::Ordering::Relaxed;
+
+use rusqlite::{Connection, ErrorCode, OpenFlags, Params, Row};
+
+use super::refusal;
+use crate::base::support::error::{Error, Result};
+
+/// In steps of SQLite's virtual machine. A row takes a dozen or so, and at least as many bytes of the file.
+const BASE_BUDGET: u64 = 20_000_000;
+const BUDGET_PER_FILE_BYTE: u64 = 8;
+/// Handing over this many bytes counts as a step, since one step can make a huge blob.
+const BYTES_PER_STEP: u64 = 256;
+const STEPS_PER_CALLBACK: u16 = 10_000;
+
+pub(super) struct Database {
+    connection: Connection,
+    /// Shared with the connection's progress handler, which runs on the same thread.
+    steps_left: Arc<AtomicU64>,
+    budget: u64,
+    name: PathBuf,
+}
+
+/// Returns whether none are left.
+fn spend(steps_left: &AtomicU64, steps: u64) -> bool {
+    let left = steps_left.load(Relaxed).saturating_sub(steps);
+    steps_left.store(left, Relaxed);
+    left == 0
+}
+
+impl Database {
+    pub(super) fn open(name: &Path, uri: &str, file_size: u64) -> Result<Self> {
+        let flags = OpenFlags::SQLITE_OPEN_READ_ONLY | OpenFlags::SQLITE_OPEN_URI | OpenFlags::SQLITE_OPEN_NO_MUTEX;
+        let mut connection = Connection::open_with_flags(uri, flags).map_err(|cause| failure(name, cause))?;
+        let budget = BASE_BUDGET + BUDGET_PER_FILE_BYTE * file_size;
+        let steps_left = Arc::new(AtomicU64::new(budget));
+        let shared = Arc::clone(&steps_left);
+        let is_spent = move || spend(&shared, STEPS_PER_CALLBACK.into());
+        connection.progress_handler(STEPS_PER_CALLBACK.into(), Some(is_spent)).map_err(|cause| failure(name, cause))?;
+        Ok(Self { connection, steps_left, budget, name: name.to_owned() })
+    }
+
+    /// Starts a new job on the same connection.
+    pub(super) fn refill_budget(&self) {
+        self.steps_left.store(self.budget, Relaxed);
+    }
+
+    /// Hands `visit` each row of a query.
+    pub(super) fn each_row(
+        &self,
+        sql: &str,
+        parameters: impl Params,
+        mut visit: impl FnMut(&Row<'_>) -> Result<()>,
+    ) -> Result<()> {
+        let mut query = self.connection.prepare_cached(sql).map_err(|cause| failure(&self.name, cause))?;
+        let mut rows = query.query(parameters).map_err(|cause| failure(&self.name, cause))?;
+        while let Some(row) = rows.next().map_err(|cause| failure(&self.name, cause))? {
+            visit(row)?;
+            if self.steps_left.load(Relaxed) == 0 {
+                return Err(over_budget(&self.name));
+            }
+        }
+        Ok(())
+    }
+
+    /// The first column of a query's last row. `None` if that is no integer, or if the query fails.
+    pub(super) fn integer(&self, sql: &str) -> Option<i64> {
+        let mut found = None;
+        let outcome = self.each_row(sql, [], |row| {
+            found = row.get_ref_unwrap(0).as_i64().ok();
+            Ok(())
+        });
+        outcome.ok().and(found)
+    }
+
+    /// Charges the running query for bytes that it has handed over.
+    pub(super) fn charge(&self, bytes: usize) {
+        spend(&self.steps_left, bytes as u64 / BYTES_PER_STEP);
+    }
+}
+
+fn over_budget(name: &Path) -> Error {
+    refusal(name, "a view does not end within the limit on work for an MBTiles file of this size")
+        .hint("if it does end, copy its rows into a table")
+}
+
+fn failure(name: &Path, cause: rusqlite::Error) -> Error {
+    use ErrorCode::{CannotOpen, DatabaseBusy, DiskFull, OutOfMemory, PermissionDenied, ReadOnly, SystemIoFailure};
+    match cause.sqlite_error_code() {
+        Some(ErrorCode::OperationInterrupted) => over_budget(name),
+        Some(CannotOpen | DatabaseBusy | DiskFull | OutOfMemory | PermissionDenied | ReadOnly | SystemIoFailure) => {
+            Error::could_not_run(format!("{}: {cause}", name.display()))
+        }
+        _ => refusal(name, format!("not a readable MBTiles file: {cause}")),
+    }
+}

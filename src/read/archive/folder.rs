@@ -1,0 +1,152 @@
+//! A folder of `z/x/y.pbf` files or the like, with an optional `metadata.json`.
+
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
+
+use itertools::Itertools;
+use walkdir::{DirEntry, WalkDir};
+
+use super::container::{Container, Fetcher};
+use super::index::{Index, IndexBuilder};
+use super::tile_file::{self, read_limited};
+use super::{Blob, Entries, Entry, Faults, Limit, StoredMetadata, changed_while_read, refusal};
+use crate::base::support::error::{Error, Result};
+use crate::base::tile::{Address, Ids};
+use crate::read::format::TileFormat;
+
+const TILE_NAMES: &str = "z/x/y.pbf, z/x/y.mvt or z/x/y.mlt";
+
+pub(super) struct Folder {
+    path: PathBuf,
+    /// Settled when the archive is opened.
+    tile_format: OnceLock<TileFormat>,
+    /// Made on first use.
+    listing: OnceLock<Result<Listing>>,
+}
+
+struct Listing {
+    index: Index,
+    /// A blob's `at` is its tile's id. Its file is found again by trying each of these after the address.
+    suffixes: BTreeSet<String>,
+}
+
+impl Folder {
+    pub fn open(path: &Path) -> Result<Self> {
+        let folder = Self { path: path.to_owned(), tile_format: OnceLock::new(), listing: OnceLock::new() };
+        if folder.files().next().is_none() {
+            return Err(refusal(path, format!("not a tile archive: the folder has no {TILE_NAMES} files")));
+        }
+        Ok(folder)
+    }
+
+    /// Everything under the numbered folders but hidden files. What is no tile there is an error, never skipped.
+    fn files(&self) -> impl Iterator<Item = Result<DirEntry>> {
+        let is_wanted = |entry: &DirEntry| {
+            let name = entry.file_name().as_encoded_bytes();
+            let is_zoom_folder = entry.file_type().is_dir() && name.iter().all(u8::is_ascii_digit);
+            !name.starts_with(b".") && (entry.depth() > 1 || is_zoom_folder)
+        };
+        let walk = WalkDir::new(&self.path).min_depth(1).follow_links(true).into_iter().filter_entry(is_wanted);
+        walk.filter_ok(|entry| !entry.file_type().is_dir()).map(|file| file.map_err(|cause| self.walk_failure(cause)))
+    }
+
+    fn walk_failure(&self, cause: walkdir::Error) -> Error {
+        let path = cause.path().unwrap_or(&self.path).to_owned();
+        let cause = cause.into_io_error().unwrap_or_else(|| std::io::Error::other("symbolic links form a loop"));
+        Error::io(&path, cause)
+    }
+
+    fn read_metadata(&self) -> Result<StoredMetadata> {
+        let path = self.path.join("metadata.json");
+        if !path.exists() {
+            return Ok(StoredMetadata::absent());
+        }
+        let mut bytes = Vec::new();
+        read_limited(&path, Limit::METADATA, &mut bytes)?;
+        if bytes.len() > Limit::METADATA.bytes {
+            return Err(refusal(&path, format!("the metadata {}", Limit::METADATA.exceeded())));
+        }
+        Ok(StoredMetadata::from_json_of_rows(&path, &bytes))
+    }
+
+    /// Reads a file into `bytes`, and notes its suffix.
+    fn read_tile(&self, file: &DirEntry, bytes: &mut Vec<u8>, suffixes: &mut BTreeSet<String>) -> Result<Entry> {
+        let path = file.path();
+        let is_in_place = file.depth() == 3 && file.file_type().is_file();
+        let Some(suffix) = tile_file::folder_suffix(path).filter(|_| is_in_place) else {
+            return Err(refusal(path, format!("is not a {TILE_NAMES} file; only vector tiles are supported")));
+        };
+        if let Some((own, others)) = tile_file::format_of(path).zip(self.tile_format.get())
+            && own != *others
+        {
+            return Err(refusal(path, format!("is named as {own}, in a folder of {others} tiles")));
+        }
+        let address = tile_file::address_in(path).map_err(|cause| refusal(path, cause))?;
+        read_limited(path, Limit::TILE, bytes)?;
+        suffixes.insert(suffix.to_owned());
+        Entry::of_tile(address, bytes).map_err(|cause| refusal(path, cause))
+    }
+
+    fn list(&self) -> Result<Listing> {
+        let mut builder = IndexBuilder::new();
+        let mut suffixes = BTreeSet::new();
+        let mut bytes = Vec::new();
+        for file in self.files() {
+            builder.add(file.and_then(|file| self.read_tile(&file, &mut bytes, &mut suffixes)))?;
+        }
+        let repeated = |tile: Address| refusal(&self.path, format!("tile {tile} is repeated under two extensions"));
+        Ok(Listing { index: builder.finish(repeated)?, suffixes })
+    }
+
+    fn listing(&self) -> Result<&Listing> {
+        self.listing.get_or_init(|| self.list()).as_ref().map_err(Error::clone)
+    }
+
+    fn index(&self) -> Result<&Index> {
+        self.listing().map(|listing| &listing.index)
+    }
+
+    /// Reads an indexed blob into `out`.
+    fn read_blob(&self, blob: &Blob, out: &mut Vec<u8>) -> Result<()> {
+        let tile = Address::from_id(blob.at);
+        let paths = self.listing()?.suffixes.iter().map(|suffix| self.path.join(format!("{tile}.{suffix}")));
+        for path in paths.filter(|path| path.exists()) {
+            read_limited(&path, Limit::TILE, out)?;
+            if Blob::of(out, blob.at).is_ok_and(|found| found == *blob) {
+                return Ok(());
+            }
+        }
+        Err(changed_while_read(&self.path))
+    }
+}
+
+impl Container for Folder {
+    fn name(&self) -> &'static str {
+        "folder"
+    }
+
+    fn metadata(&self) -> Result<StoredMetadata> {
+        self.read_metadata()
+    }
+
+    fn entries<'a>(&'a self, within: &'a [Ids]) -> Result<Entries<'a>> {
+        self.index()?.entries_within(within)
+    }
+
+    fn fetch<'r>(&'r self, blob: &Blob, fetcher: &'r mut Fetcher) -> Result<&'r [u8]> {
+        self.read_blob(blob, &mut fetcher.bytes)?;
+        Ok(&fetcher.bytes)
+    }
+
+    /// The format is what a file's extension says, or else the metadata. Every file must then agree with it.
+    fn tile_format(&self, in_metadata: &dyn Fn() -> Result<Option<TileFormat>>) -> Result<TileFormat> {
+        let in_metadata = in_metadata()?;
+        let by_extension = self.files().flatten().next().and_then(|file| tile_file::format_of(file.path()));
+        Ok(*self.tile_format.get_or_init(|| by_extension.or(in_metadata).unwrap_or(TileFormat::Mvt)))
+    }
+
+    fn left_out(&self) -> Result<Option<&Faults>> {
+        Ok(Some(&self.index()?.faults))
+    }
+}

@@ -1,0 +1,164 @@
+//! The 127-byte header of PMTiles version 3.
+
+use super::{Compression, DeclaredBounds, unsupported_tile_type};
+use crate::read::format::TileFormat;
+
+pub(crate) const HEADER_SIZE: usize = 127;
+pub(crate) const MAGIC: &[u8] = b"PMTiles";
+
+const VERSION: u8 = 3;
+/// In the order of their codes, which start at 1.
+const COMPRESSIONS: [Compression; 4] = [Compression::None, Compression::Gzip, Compression::Brotli, Compression::Zstd];
+/// In the order of their codes, which start at 0.
+const TILE_TYPES: [&str; 7] = ["unknown", "MVT", "PNG", "JPEG", "WebP", "AVIF", "MLT"];
+const MVT_CODE: u8 = 1;
+const MLT_CODE: u8 = 6;
+/// Positions are stored in ten-millionths of a degree.
+const UNITS_PER_DEGREE: f64 = 1e7;
+
+/// A stretch of the file.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub(crate) struct Section {
+    pub offset: u64,
+    pub size: u64,
+}
+
+impl Section {
+    pub fn end(self) -> u64 {
+        self.offset.saturating_add(self.size)
+    }
+
+    /// A stretch given relative to this one, if it stays inside.
+    #[inline]
+    pub fn part(self, offset: u64, size: u64) -> Option<Self> {
+        (offset.checked_add(size)? <= self.size).then_some(Self { offset: self.offset.checked_add(offset)?, size })
+    }
+}
+
+/// In a header, 0 means unknown.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub(crate) struct Counts {
+    pub addressed_tiles: u64,
+    pub tile_entries: u64,
+    pub distinct_blobs: u64,
+}
+
+/// Where a viewer opens the map, in degrees.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Center {
+    pub zoom: u8,
+    pub longitude: f64,
+    pub latitude: f64,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Header {
+    pub root: Section,
+    pub metadata: Section,
+    pub leaves: Section,
+    pub tiles: Section,
+    pub counts: Counts,
+    pub clustered: bool,
+    pub internal_compression: Compression,
+    pub tile_compression: Compression,
+    pub tile_format: TileFormat,
+    pub min_zoom: u8,
+    pub max_zoom: u8,
+    pub bounds: DeclaredBounds,
+    pub center: Center,
+}
+
+impl Header {
+    /// The header of gzipped MVT that is yet to be written.
+    pub fn of_tileset(min_zoom: u8, max_zoom: u8, bounds: DeclaredBounds) -> Self {
+        Self {
+            root: Section::default(),
+            metadata: Section::default(),
+            leaves: Section::default(),
+            tiles: Section::default(),
+            counts: Counts::default(),
+            clustered: true,
+            internal_compression: Compression::Gzip,
+            tile_compression: Compression::Gzip,
+            tile_format: TileFormat::Mvt,
+            min_zoom,
+            max_zoom,
+            bounds,
+            center: Center {
+                zoom: min_zoom,
+                longitude: bounds.west.midpoint(bounds.east),
+                latitude: bounds.south.midpoint(bounds.north),
+            },
+        }
+    }
+
+    pub fn parse(bytes: &[u8; HEADER_SIZE]) -> Result<Self, String> {
+        if bytes[7] != VERSION {
+            return Err(format!("PMTiles version {} is not supported, only version {VERSION}", bytes[7]));
+        }
+        let tile_format = match bytes[99] {
+            MVT_CODE => TileFormat::Mvt,
+            MLT_CODE => TileFormat::Mlt,
+            code => {
+                let name = TILE_TYPES.get(usize::from(code)).unwrap_or(&TILE_TYPES[0]);
+                return Err(unsupported_tile_type(format!("{name} ({code})")));
+            }
+        };
+        let compression = |at: usize, what: &str| {
+            let known = COMPRESSIONS.get(usize::from(bytes[at]).wrapping_sub(1)).copied();
+            known.ok_or_else(|| format!("the header declares an unknown {what} compression ({})", bytes[at]))
+        };
+        let number = |at: usize| u64::from_le_bytes(bytes[at..].as_chunks().0[0]);
+        let section = |at: usize| Section { offset: number(at), size: number(at + 8) };
+        let degrees = |at: usize| f64::from(i32::from_le_bytes(bytes[at..].as_chunks().0[0])) / UNITS_PER_DEGREE;
+        Ok(Self {
+            root: section(8),
+            metadata: section(24),
+            leaves: section(40),
+            tiles: section(56),
+            counts: Counts { addressed_tiles: number(72), tile_entries: number(80), distinct_blobs: number(88) },
+            clustered: bytes[96] == 1,
+            internal_compression: compression(97, "directory")?,
+            tile_compression: compression(98, "tile")?,
+            tile_format,
+            min_zoom: bytes[100],
+            max_zoom: bytes[101],
+            bounds: DeclaredBounds { west: degrees(102), south: degrees(106), east: degrees(110), north: degrees(114) },
+            center: Center { zoom: bytes[118], longitude: degrees(119), latitude: degrees(123) },
+        })
+    }
+
+    pub fn sections(&self) -> [(&'static str, Section); 4] {
+        [
+            ("root directory", self.root),
+            ("metadata", self.metadata),
+            ("leaf directories", self.leaves),
+            ("tile data", self.tiles),
+        ]
+    }
+
+    pub fn to_bytes(&self) -> Vec<u8> {
+        let code = |compression| COMPRESSIONS.iter().position(|&known| known == compression).map_or(0, |at| at + 1);
+        let position = |degrees: f64| ((degrees * UNITS_PER_DEGREE).round() as i32).to_le_bytes();
+        let Counts { addressed_tiles, tile_entries, distinct_blobs } = self.counts;
+        let mut bytes = [MAGIC, &[VERSION]].concat();
+        for (_, section) in self.sections() {
+            bytes.extend(section.offset.to_le_bytes());
+            bytes.extend(section.size.to_le_bytes());
+        }
+        bytes.extend([addressed_tiles, tile_entries, distinct_blobs].into_iter().flat_map(u64::to_le_bytes));
+        bytes.push(self.clustered.into());
+        bytes.push(code(self.internal_compression) as u8);
+        bytes.push(code(self.tile_compression) as u8);
+        bytes.push(match self.tile_format {
+            TileFormat::Mvt => MVT_CODE,
+            TileFormat::Mlt => MLT_CODE,
+        });
+        bytes.extend([self.min_zoom, self.max_zoom]);
+        bytes.extend(self.bounds.edges().into_iter().flat_map(position));
+        bytes.push(self.center.zoom);
+        bytes.extend(position(self.center.longitude));
+        bytes.extend(position(self.center.latitude));
+        bytes
+    }
+}

@@ -1,0 +1,275 @@
+//! MBTiles, opened read-only. `tiles` may be a table or a view, with its rows in any order.
+
+mod copies;
+mod shared_blobs;
+mod slices;
+
+use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
+
+use percent_encoding::{NON_ALPHANUMERIC, percent_encode};
+use rusqlite::Row;
+use rusqlite::types::ValueRef;
+use serde_json::Map;
+
+use self::copies::{Copies, CopyWriter};
+use self::shared_blobs::Schema;
+use super::container::{Container, Fetcher};
+use super::database::Database;
+use super::index::{Index, IndexBuilder};
+use super::local::LocalFile;
+use super::{Blob, Entries, Entry, Faults, Limit, StoredMetadata, changed_while_read, refusal};
+use crate::base::support::error::{At, Error, Result};
+use crate::base::support::pool::Pool;
+use crate::base::support::text::lossy;
+use crate::base::tile::{Address, Ids};
+
+pub(super) const MAGIC: &[u8] = b"SQLite format 3\0";
+const ALL_TILES: &str = "SELECT zoom_level, tile_column, tile_row, tile_data FROM tiles";
+const ONE_TILE: &str = "SELECT zoom_level, tile_column, tile_row, tile_data FROM tiles \
+    WHERE zoom_level = ?1 AND tile_column = ?2 AND tile_row = ?3";
+
+pub(super) struct Mbtiles {
+    path: PathBuf,
+    uri: String,
+    /// SQLite reads the file. This handle only notices a change.
+    file: LocalFile,
+    /// The size of the rollback journal or the write-ahead log.
+    log_size: u64,
+    /// Only if no SQL index finds a tile.
+    copies: Option<Copies>,
+    /// Built on first use.
+    index: OnceLock<Result<Index>>,
+    /// The threads that build it.
+    pool: Pool,
+}
+
+/// MBTiles counts rows from the south.
+fn flipped_row(tile: Address) -> u32 {
+    ((1_u64 << tile.z) - 1) as u32 - tile.y
+}
+
+/// The parameters of [`ONE_TILE`].
+fn coordinates(tile: Address) -> [u32; 3] {
+    [tile.z.into(), tile.x, flipped_row(tile)]
+}
+
+fn text(row: &Row<'_>, column: usize) -> String {
+    match row.get_ref_unwrap(column) {
+        ValueRef::Text(bytes) | ValueRef::Blob(bytes) => lossy(bytes),
+        ValueRef::Integer(number) => number.to_string(),
+        ValueRef::Real(number) => number.to_string(),
+        ValueRef::Null => String::new(),
+    }
+}
+
+impl Mbtiles {
+    pub fn open(path: &Path, pool: &Pool) -> Result<Self> {
+        let real_path = path.canonicalize().at(path)?;
+        let file = LocalFile::open(path)?;
+        let mut log_size = 0;
+        for suffix in ["-wal", "-journal"] {
+            let mut log = real_path.clone().into_os_string();
+            log.push(suffix);
+            log_size += std::fs::metadata(log).map_or(0, |found| found.len());
+        }
+        // `immutable` creates no file beside the archive, but would overlook rows that are still in a log.
+        let mode = if log_size > 0 { "mode=ro" } else { "immutable=1" };
+        let uri = format!("file:{}?{mode}", percent_encode(real_path.as_os_str().as_encoded_bytes(), NON_ALPHANUMERIC));
+        let pool = pool.unwatched();
+        let mut archive =
+            Self { path: path.to_owned(), uri, file, log_size, copies: None, index: OnceLock::new(), pool };
+        if !archive.query(finds_tiles_by_index)? {
+            archive.copies = Some(Copies::new()?);
+        }
+        Ok(archive)
+    }
+
+    fn has_sql_index(&self) -> bool {
+        self.copies.is_none()
+    }
+
+    fn connect(&self) -> Result<Database> {
+        Database::open(&self.path, &self.uri, self.file.size() + self.log_size)
+    }
+
+    /// Runs `read` on a new connection. If the file has changed by its end, that is the error, whatever it met.
+    fn query<T>(&self, read: impl FnOnce(&Database) -> Result<T>) -> Result<T> {
+        let outcome = self.connect().and_then(|database| read(&database));
+        self.file.ensure_unchanged()?;
+        outcome
+    }
+
+    fn read_metadata(&self) -> Result<StoredMetadata> {
+        self.query(|database| {
+            let mut has_table = false;
+            database.each_row("SELECT 1 FROM sqlite_master WHERE name LIKE 'metadata'", [], |_| {
+                has_table = true;
+                Ok(())
+            })?;
+            if !has_table {
+                return Ok(StoredMetadata::absent());
+            }
+            let mut rows = Map::new();
+            let mut size = 0;
+            database.each_row("SELECT name, value FROM metadata", [], |row| {
+                let name = text(row, 0);
+                let value = text(row, 1);
+                size += name.len() + value.len();
+                if size > Limit::METADATA.bytes {
+                    return Err(refusal(&self.path, format!("the metadata {}", Limit::METADATA.exceeded())));
+                }
+                rows.insert(name, value.into());
+                Ok(())
+            })?;
+            Ok(StoredMetadata::from_rows(&self.path, rows))
+        })
+    }
+
+    /// The tile that a row's first three columns name.
+    #[inline]
+    fn address(&self, row: &Row<'_>) -> Result<Address> {
+        let coordinate = |column: usize| row.get_ref_unwrap(column).as_i64().ok();
+        let (Some(z), Some(x), Some(y)) = (coordinate(0), coordinate(1), coordinate(2)) else {
+            return Err(self.row_fault(row, "has a coordinate that is not an integer"));
+        };
+        let from_south = Address::new(z, x, y);
+        let tile = from_south.and_then(|tile| Address::new(z, x, flipped_row(tile).into()));
+        tile.map_err(|cause| self.row_fault(row, &format!("is out of range: {cause}")))
+    }
+
+    /// The entry of a row of `tiles`.
+    #[inline]
+    fn entry(&self, row: &Row<'_>, bytes: Option<&[u8]>) -> Result<Entry> {
+        let tile = self.address(row)?;
+        let bytes = bytes.ok_or_else(|| self.row_fault(row, "has no tile_data"))?;
+        Entry::of_tile(tile, bytes).map_err(|cause| self.row_fault(row, &cause))
+    }
+
+    #[cold]
+    fn row_fault(&self, row: &Row<'_>, cause: &str) -> Error {
+        let [z, x, y] = [0, 1, 2].map(|column| match row.get_ref_unwrap(column) {
+            ValueRef::Integer(number) => number.to_string(),
+            other => other.data_type().to_string(),
+        });
+        refusal(&self.path, format!("the row with zoom_level {z}, tile_column {x}, tile_row {y} {cause}"))
+    }
+
+    fn repeated(&self, tile: Address) -> Error {
+        let [z, x, y] = coordinates(tile);
+        let row = format!("the row with zoom_level {z}, tile_column {x}, tile_row {y}");
+        refusal(&self.path, format!("{row} (tile {tile}) is repeated"))
+    }
+
+    fn index(&self) -> Result<&Index> {
+        let build = |database: &Database| {
+            let quick = match Schema::of(database) {
+                _ if !self.has_sql_index() => None,
+                Some(schema) => self.index_by_keys(database, schema)?,
+                None => self.index_by_slices(database, "tiles", |database, (): &mut (), slice, builder| {
+                    let add = |row: &Row<'_>| builder.add(self.entry(row, tile_data(database, row)));
+                    database.each_row(&format!("{ALL_TILES} WHERE {slice}"), [], add)
+                })?,
+            };
+            database.refill_budget();
+            quick.map_or_else(|| self.index_by_rows(database), Ok)
+        };
+        self.index.get_or_init(|| self.query(build)).as_ref().map_err(Error::clone)
+    }
+
+    fn index_by_rows(&self, database: &Database) -> Result<Index> {
+        let mut builder = IndexBuilder::new();
+        let mut copies = self.copies.as_ref().map(Copies::writer);
+        database.each_row(ALL_TILES, [], |row| {
+            let bytes = tile_data(database, row);
+            let mut entry = self.entry(row, bytes);
+            if let (Some(copies), Ok(entry), Some(bytes)) = (&mut copies, &mut entry, bytes) {
+                entry.blob.at = copies.add(&entry.blob, bytes)?;
+            }
+            builder.add(entry)
+        })?;
+        copies.map(CopyWriter::finish).transpose()?;
+        builder.finish(|tile| self.repeated(tile))
+    }
+
+    fn look_up(&self, database: &Database, tile: Address) -> Result<Option<Entry>> {
+        let mut found = None;
+        database.each_row(ONE_TILE, coordinates(tile), |row| {
+            let earlier = found.replace(self.entry(row, tile_data(database, row))?);
+            earlier.map_or(Ok(()), |_| Err(self.repeated(tile)))
+        })?;
+        Ok(found)
+    }
+
+    /// Reads an indexed blob into `out`, on a connection that is kept for the next.
+    fn read_blob(&self, kept: &mut Option<Database>, blob: &Blob, out: &mut Vec<u8>) -> Result<()> {
+        let outcome = match &self.copies {
+            Some(copies) => copies.read(blob, out),
+            None => self.fetch_row(kept, blob, out),
+        };
+        self.file.ensure_unchanged()?;
+        outcome
+    }
+
+    /// The row must have the bytes that were indexed. That picks among repeated rows, and sees a change in a log.
+    fn fetch_row(&self, kept: &mut Option<Database>, blob: &Blob, out: &mut Vec<u8>) -> Result<()> {
+        let database = match kept {
+            Some(database) => database,
+            None => kept.insert(self.connect()?),
+        };
+        database.refill_budget();
+        let mut is_found = false;
+        database.each_row(ONE_TILE, coordinates(Address::from_id(blob.at)), |row| {
+            let is_indexed = |bytes: &&[u8]| Blob::of(bytes, blob.at).is_ok_and(|found| found == *blob);
+            if let Some(bytes) = tile_data(database, row).filter(is_indexed) {
+                bytes.clone_into(out);
+                is_found = true;
+            }
+            Ok(())
+        })?;
+        if is_found { Ok(()) } else { Err(changed_while_read(&self.path)) }
+    }
+}
+
+#[inline]
+fn tile_data<'r>(database: &Database, row: &'r Row<'_>) -> Option<&'r [u8]> {
+    row.get_ref_unwrap(3).as_bytes().ok().inspect(|bytes| database.charge(bytes.len()))
+}
+
+/// Whether SQLite would find one tile without scanning a table.
+fn finds_tiles_by_index(database: &Database) -> Result<bool> {
+    let mut plan = Vec::new();
+    database.each_row(&format!("EXPLAIN QUERY PLAN {ONE_TILE}"), [0, 0, 0], |row| {
+        plan.push(text(row, 3));
+        Ok(())
+    })?;
+    let scans = plan.iter().any(|step| step.starts_with("SCAN") || step.contains("AUTOMATIC"));
+    Ok(!scans && plan.iter().any(|step| step.contains("tile_row=") && step.contains("tile_column=")))
+}
+
+impl Container for Mbtiles {
+    fn name(&self) -> &'static str {
+        "mbtiles"
+    }
+
+    fn metadata(&self) -> Result<StoredMetadata> {
+        self.read_metadata()
+    }
+
+    fn entries<'a>(&'a self, within: &'a [Ids]) -> Result<Entries<'a>> {
+        self.index()?.entries_within(within)
+    }
+
+    fn fetch<'r>(&'r self, blob: &Blob, fetcher: &'r mut Fetcher) -> Result<&'r [u8]> {
+        self.read_blob(&mut fetcher.database, blob, &mut fetcher.bytes)?;
+        Ok(&fetcher.bytes)
+    }
+
+    fn find(&self, tile: Address) -> Option<Result<Option<Entry>>> {
+        self.has_sql_index().then(|| self.query(|database| self.look_up(database, tile)))
+    }
+
+    fn left_out(&self) -> Result<Option<&Faults>> {
+        Ok(Some(&self.index()?.faults))
+    }
+}

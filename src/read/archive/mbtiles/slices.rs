@@ -1,0 +1,114 @@
+//! Cuts the rows of a table or a view into slices, so that each thread can read some on a connection of its own.
+
+use std::sync::Mutex;
+
+use itertools::Itertools;
+
+use super::{Database, Mbtiles};
+use crate::base::support::error::{ErrorKind, Result};
+use crate::base::tile::MAX_ZOOM;
+use crate::read::archive::index::{Index, IndexBuilder};
+
+/// Enough that threads finish together, although tiles differ in size.
+const SLICES_PER_THREAD: usize = 16;
+
+/// At most `count` values that cut the range evenly.
+fn cuts(least: i64, greatest: i64, count: usize) -> impl Iterator<Item = i128> {
+    let length = i128::from(greatest) - i128::from(least) + 1;
+    (0..count as i128).map(move |index| i128::from(least) + length * index / count as i128).dedup()
+}
+
+/// SQL conditions, of which each value but NULL meets exactly one. SQL orders values of all types.
+fn between_cuts(value: &str, cuts: &[String]) -> Vec<String> {
+    let lower = [None].into_iter().chain(cuts.iter().map(|cut| Some(format!("{value} >= {cut}"))));
+    let upper = cuts.iter().map(|cut| Some(format!("{value} < {cut}"))).chain([None]);
+    lower.zip(upper).map(|(lower, upper)| lower.into_iter().chain(upper).join(" AND ")).collect()
+}
+
+/// In the order of the file, which is the quickest to read.
+fn by_row_id(database: &Database, table: &str, count: usize) -> Option<Vec<String>> {
+    let least = database.integer(&format!("SELECT min(_rowid_) FROM {table}"))?;
+    let greatest = database.integer(&format!("SELECT max(_rowid_) FROM {table}"))?;
+    let cuts = cuts(least, greatest, count).map(|cut| cut.to_string()).collect_vec();
+    Some([between_cuts("_rowid_", &cuts), vec!["_rowid_ IS NULL".to_owned()]].concat())
+}
+
+fn by_column(database: &Database, table: &str, count: usize) -> Option<Vec<String>> {
+    let cuts_at_zoom = |z: u8| {
+        let columns = format!("SELECT tile_column FROM {table} WHERE zoom_level = {z} ORDER BY tile_column");
+        let least = database.integer(&format!("{columns} LIMIT 1"))?;
+        let greatest = database.integer(&format!("{columns} DESC LIMIT 1"))?;
+        Some(cuts(least, greatest, count).map(move |column| format!("({z}, {column})")))
+    };
+    let cuts = (0..=MAX_ZOOM).filter_map(cuts_at_zoom).flatten().collect_vec();
+    let nulls = vec!["zoom_level IS NULL OR tile_column IS NULL".to_owned()];
+    (!cuts.is_empty()).then(|| [nulls, between_cuts("(zoom_level, tile_column)", &cuts)].concat())
+}
+
+impl Mbtiles {
+    /// Conditions that together take in every row.
+    fn slices(&self, database: &Database, table: &str) -> Vec<String> {
+        let count = SLICES_PER_THREAD * self.pool.threads();
+        // While a log is being written, two connections may see different rows.
+        let sliced = || by_row_id(database, table, count).or_else(|| by_column(database, table, count));
+        (self.log_size == 0).then(sliced).flatten().unwrap_or_else(|| vec!["1".to_owned()])
+    }
+
+    /// Indexes the rows of `table` on all threads. `read` is given a thread's own state, and a slice's condition.
+    ///
+    /// `None` on any fault, which a plain reading of all the rows will then name.
+    pub(super) fn index_by_slices<S: Default>(
+        &self,
+        database: &Database,
+        table: &str,
+        read: impl Fn(&Database, &mut S, &str, &mut IndexBuilder) -> Result<()> + Sync,
+    ) -> Result<Option<Index>> {
+        let slices = Mutex::new(self.slices(database, table).into_iter());
+        let next_slice = || slices.lock().expect("no holder of the lock panics").next();
+        let threads = self.pool.threads();
+        let read_slices = |state: &mut S, _: usize| {
+            let database = self.connect()?;
+            let mut builder = IndexBuilder::one_of(threads);
+            while let Some(slice) = next_slice() {
+                read(&database, state, &slice, &mut builder)?;
+            }
+            builder.spill().map(|()| builder)
+        };
+        let mut all = IndexBuilder::new();
+        let take_in = |builder: IndexBuilder| {
+            all.take_in(builder);
+            Ok(())
+        };
+        let outcome = self.pool.map_in_order((0..threads).map(Ok), S::default, read_slices, take_in);
+        match outcome.and_then(|()| all.finish(|tile| self.repeated(tile))) {
+            Ok(index) => Ok(Some(index).filter(|index| index.faults.count == 0)),
+            Err(fault) if fault.kind() == ErrorKind::Refused => Ok(None),
+            Err(failure) => Err(failure),
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::base::support::pool::Pool;
+
+    #[test]
+    fn each_row_is_in_a_slice_whatever_it_holds_and_a_tile_is_in_only_one() {
+        let columns = "zoom_level, tile_column, tile_row, tile_data";
+        let rows = "(0, 0, 0, 1), (5, 3, 0, 1), (5, 30, 0, 1), (5, 17, 0, 1), (9, 500, 0, 1), (NULL, 1, 0, 0), \
+            (5, NULL, 0, 0), ('five', 1, 0, 0), (5, 'one', 1, 0), (-1, 0, 0, 0), (40, 0, 0, 0), (5, 3.5, 0, 0)";
+        let table = format!("CREATE TABLE rows ({columns}); INSERT INTO rows VALUES {rows}");
+        for rest in ["ALTER TABLE rows RENAME TO tiles", "CREATE VIEW tiles AS SELECT * FROM rows"] {
+            let file = tempfile::NamedTempFile::new().unwrap();
+            rusqlite::Connection::open(&file).unwrap().execute_batch(&format!("{table}; {rest}")).unwrap();
+            let archive = Mbtiles::open(file.path(), &Pool::new(None)).unwrap();
+            let database = archive.connect().unwrap();
+            let slices = archive.slices(&database, "tiles");
+            let count = |condition: &str| database.integer(&format!("SELECT count(*) FROM tiles WHERE {condition}"));
+            assert!(slices.len() > 3, "{slices:?}");
+            assert_eq!(count(&slices.iter().map(|slice| format!("({slice})")).join(" OR ")), Some(12));
+            assert_eq!(slices.iter().filter_map(|slice| count(&format!("({slice}) AND tile_data"))).sum::<i64>(), 5);
+        }
+    }
+}

@@ -1,0 +1,169 @@
+//! An archive's metadata, in the shape that PMTiles gives it whatever the container.
+//!
+//! A part that cannot be parsed is left out and noted, since the tiles are still good.
+
+use std::borrow::Cow;
+use std::fmt::Display;
+use std::path::Path;
+
+use serde_json::{Map, Value};
+
+use super::{DeclaredBounds, refusal};
+use crate::base::support::error::Error;
+
+/// The keys of a provenance block. A converter may leave one as JSON inside a string.
+pub(crate) const PROVENANCE_KEYS: [&str; 2] = ["elivagar", "provenance"];
+
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Metadata(pub Map<String, Value>);
+
+impl Metadata {
+    /// A string or a number as text: containers differ in which they use.
+    pub fn text(&self, key: &str) -> Option<String> {
+        match self.0.get(key)? {
+            Value::String(text) => Some(text.clone()),
+            Value::Number(number) => Some(number.to_string()),
+            _ => None,
+        }
+    }
+
+    /// MBTiles has them as text and TileJSON as an array. An error completes a sentence about them.
+    pub(super) fn bounds(&self) -> Result<Option<DeclaredBounds>, &'static str> {
+        let number = |text: &str| text.trim().parse().ok().filter(|degrees: &f64| degrees.is_finite());
+        let edges: Vec<Option<f64>> = match self.0.get("bounds") {
+            None | Some(Value::Null) => return Ok(None),
+            Some(Value::String(text)) if text.trim().is_empty() => return Ok(None),
+            Some(Value::String(text)) => text.trim_matches(['[', ']', ' ']).split(',').map(number).collect(),
+            Some(Value::Array(items)) => items.iter().map(Value::as_f64).collect(),
+            Some(_) => Vec::new(),
+        };
+        match edges[..] {
+            [Some(west), Some(south), Some(east), Some(north)] => Ok(Some(DeclaredBounds { west, south, east, north })),
+            _ => Err("is not four numbers"),
+        }
+    }
+}
+
+/// The metadata as it was found.
+#[derive(Debug, Default)]
+pub(crate) struct StoredMetadata {
+    pub metadata: Metadata,
+    /// Whether the archive has none at all: no table, no `metadata.json`, or a section of no bytes.
+    pub is_absent: bool,
+    /// What could not be read as it stands.
+    pub faults: Vec<Error>,
+}
+
+impl StoredMetadata {
+    pub(super) fn absent() -> Self {
+        Self { is_absent: true, ..Self::default() }
+    }
+
+    pub(super) fn unreadable(name: &Path, cause: impl Display) -> Self {
+        let fault = refusal(name, format!("the metadata is read as empty, since it {cause}"));
+        Self { faults: vec![fault], ..Self::default() }
+    }
+
+    /// From the JSON of PMTiles.
+    pub(super) fn from_json(name: &Path, bytes: &[u8]) -> Self {
+        let mut stored = Self::parse(name, bytes);
+        stored.unnest(name, &PROVENANCE_KEYS);
+        stored
+    }
+
+    /// From a `metadata.json`, which holds the rows of MBTiles as one object.
+    pub(super) fn from_json_of_rows(name: &Path, bytes: &[u8]) -> Self {
+        Self::parse(name, bytes).with_rows_unnested(name)
+    }
+
+    /// From the rows of MBTiles.
+    pub(super) fn from_rows(name: &Path, rows: Map<String, Value>) -> Self {
+        Self { is_absent: rows.is_empty(), metadata: Metadata(rows), faults: Vec::new() }.with_rows_unnested(name)
+    }
+
+    fn parse(name: &Path, bytes: &[u8]) -> Self {
+        let text = String::from_utf8_lossy(bytes);
+        let members = match parse_json(&text) {
+            Ok(Value::Object(members)) => members,
+            Ok(_) => return Self::unreadable(name, "is not a JSON object"),
+            Err(cause) => return Self::unreadable(name, format!("is not JSON: {cause}")),
+        };
+        let is_repaired = matches!(text, Cow::Owned(_));
+        let faults = is_repaired.then(|| refusal(name, "the metadata is not UTF-8")).into_iter().collect();
+        Self { metadata: Metadata(members), is_absent: false, faults }
+    }
+
+    fn with_rows_unnested(mut self, name: &Path) -> Self {
+        self.unnest(name, &["json", "vector_layers"]);
+        match self.metadata.0.remove("json") {
+            Some(Value::Object(members)) => self.metadata.0.extend(members),
+            Some(Value::Null) | None => {}
+            Some(_) => self.note_ignored(name, "json", "is not a JSON object"),
+        }
+        self.unnest(name, &PROVENANCE_KEYS);
+        if let Err(cause) = self.metadata.bounds() {
+            self.note_ignored(name, "bounds", cause);
+        }
+        self
+    }
+
+    /// Parses the members that are JSON inside a string. An empty one is as good as none.
+    fn unnest(&mut self, name: &Path, keys: &[&str]) {
+        for &key in keys {
+            let Some(Value::String(text)) = self.metadata.0.get(key) else { continue };
+            match parse_json(text) {
+                Ok(value) => drop(self.metadata.0.insert(key.into(), value)),
+                // Other tools use this word for a note in prose.
+                Err(_) if key == "provenance" && !text.trim_start().starts_with('{') => {}
+                Err(cause) => {
+                    if !text.trim().is_empty() {
+                        self.note_ignored(name, key, format!("is not JSON: {cause}"));
+                    }
+                    self.metadata.0.remove(key);
+                }
+            }
+        }
+    }
+
+    fn note_ignored(&mut self, name: &Path, key: &str, cause: impl Display) {
+        self.faults.push(refusal(name, format!("the metadata's `{key}` is ignored, since it {cause}")));
+    }
+}
+
+fn parse_json(text: &str) -> serde_json::Result<Value> {
+    let text = text.strip_prefix('\u{feff}').unwrap_or(text);
+    serde_json::from_str(text).or_else(|_| serde_json::from_str(&without_lone_surrogates(text)))
+}
+
+/// Turns each escape of half a surrogate pair into that of U+FFFD. Producers leave one where they cut a string short.
+/// JSON allows it and clients read it, but a Rust string cannot hold it.
+fn without_lone_surrogates(mut json: &str) -> String {
+    const ESCAPE_SIZE: usize = r"\u0000".len();
+    let code_unit = |text: &str| u16::from_str_radix(text.strip_prefix(r"\u")?.get(..4)?, 16).ok();
+    let mut out = String::with_capacity(json.len());
+    while let Some(backslash) = json.find('\\') {
+        out.push_str(&json[..backslash]);
+        json = &json[backslash..];
+        let escape = match (code_unit(json), json.get(ESCAPE_SIZE..).and_then(code_unit)) {
+            (Some(0xd800..=0xdbff), Some(0xdc00..=0xdfff)) => &json[..2 * ESCAPE_SIZE],
+            (Some(0xd800..=0xdfff), _) => r"\ufffd",
+            _ => json.get(..2).unwrap_or(r"\"),
+        };
+        out.push_str(escape);
+        json = &json[escape.len()..];
+    }
+    out + json
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_lone_surrogates_are_replaced() {
+        let json = r#"["a\ud83d", "\ude00b", "\ud83d\ude00", "\\ud83d", "\ud83d\u00e9\n"]"#;
+        let expected = ["a\u{fffd}", "\u{fffd}b", "\u{1f600}", r"\ud83d", "\u{fffd}\u{e9}\n"];
+        assert_eq!(parse_json(json).unwrap(), serde_json::json!(expected));
+        assert!(parse_json(r#"["\é", "\"#).is_err());
+    }
+}

@@ -1,0 +1,202 @@
+//! PMTiles, MBTiles, folders, single tiles and tile servers, each a [`Container`], and all seen as sorted runs of blobs.
+
+mod area;
+mod bounds;
+mod compression;
+mod container;
+mod database;
+mod declared;
+mod entry;
+mod folder;
+mod header;
+mod index;
+mod local;
+mod location;
+mod mbtiles;
+mod metadata;
+mod open;
+pub(crate) mod pmtiles;
+mod ranges;
+mod reader;
+#[cfg(feature = "remote")]
+mod remote;
+#[cfg(feature = "remote")]
+mod server;
+mod source;
+mod tile_file;
+
+use std::fmt::Display;
+use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
+
+pub(crate) use area::{Area, Crawl};
+pub(crate) use bounds::DeclaredBounds;
+pub(crate) use compression::{BlobFault, BlobFaultKind, Compression, Inflater, Limit};
+pub(crate) use container::Reading;
+pub(crate) use declared::{DeclaredLayer, DeclaredZooms};
+pub(crate) use entry::{Blob, Entries, Entry};
+pub(crate) use index::Faults;
+use itertools::Itertools;
+pub(crate) use location::{display_name, is_url};
+pub(crate) use metadata::{Metadata, PROVENANCE_KEYS, StoredMetadata};
+pub(crate) use reader::Reader;
+
+use self::container::Container;
+use self::entry::clipped;
+use self::header::Header;
+use crate::base::support::error::{Error, Result};
+use crate::base::tile::{Address, EVERYWHERE, Ids};
+use crate::read::format::TileFormat;
+
+const CHANGED_WHILE_READ: &str = "the archive changed while it was being read";
+
+pub(crate) struct Archive {
+    /// The name to print. For a URL it lacks the password and the query, so it cannot be opened again.
+    pub path: PathBuf,
+    container: Box<dyn Container>,
+    tile_format: TileFormat,
+    metadata: OnceLock<Result<StoredMetadata>>,
+    /// If it is compared with a tile server, the sorted runs of that server's area. It then shows no other tile.
+    narrowed_to: Option<Vec<Ids>>,
+}
+
+impl Archive {
+    pub fn refusal(&self, cause: impl Display) -> Error {
+        refusal(&self.path, cause)
+    }
+
+    pub fn tile_refusal(&self, entry: &Entry, cause: impl Display) -> Error {
+        self.refusal(format!("tile {}: {cause}", entry.address()))
+    }
+
+    pub fn container_name(&self) -> &'static str {
+        self.container.name()
+    }
+
+    /// What it declares apart from its metadata, if anything.
+    pub fn header(&self) -> Option<&Header> {
+        self.container.header()
+    }
+
+    /// The address of a lone tile file: what its path spells, or else 0/0/0.
+    pub fn single_tile(&self) -> Option<Address> {
+        self.container.single_tile()
+    }
+
+    /// What was fetched of a tile server.
+    pub fn area(&self) -> Option<&Area> {
+        self.container.area()
+    }
+
+    pub fn reading(&self) -> Reading {
+        self.container.reading()
+    }
+
+    /// The format that tiles are stored in. A [`Reader`] gives them in MVT's encoding whatever this is.
+    pub fn tile_format(&self) -> TileFormat {
+        self.tile_format
+    }
+
+    /// Only a header declares one; with none, each blob shows its own.
+    pub fn declared_compression(&self) -> Option<Compression> {
+        self.header().map(|header| header.tile_compression)
+    }
+
+    pub fn compression_of(&self, stored: &[u8]) -> Compression {
+        self.declared_compression().unwrap_or_else(|| Compression::of_tile(stored, self.tile_format))
+    }
+
+    /// The compression of the first tile.
+    pub fn compression(&self) -> Result<Compression> {
+        if let Some(declared) = self.declared_compression() {
+            return Ok(declared);
+        }
+        match self.entries_with_faults(EVERYWHERE)?.next().transpose()? {
+            Some(entry) => Reader::new(self).stored(&entry).map(|stored| self.compression_of(stored)),
+            None => Ok(Compression::None),
+        }
+    }
+
+    /// Whether blobs lie in the order of their first use.
+    pub fn is_clustered(&self) -> bool {
+        self.header().is_some_and(|header| header.clustered)
+    }
+
+    /// The metadata, without the parts that cannot be parsed.
+    pub fn metadata(&self) -> Result<Metadata> {
+        self.stored_metadata().map(|stored| stored.metadata.clone())
+    }
+
+    /// The metadata, and what is wrong with it.
+    pub fn stored_metadata(&self) -> Result<&StoredMetadata> {
+        self.metadata.get_or_init(|| self.container.metadata()).as_ref().map_err(Error::clone)
+    }
+
+    /// As JSON, and as it is stored if it is stored so.
+    pub fn metadata_text(&self) -> Result<Vec<u8>> {
+        let written = || Ok(serde_json::Value::Object(self.metadata()?.0).to_string().into_bytes());
+        self.container.metadata_text().unwrap_or_else(written)
+    }
+
+    /// Everything that is wrong but does not stop a verdict. What does stop one is reported by the read that meets it.
+    pub fn warnings(&self) -> Vec<String> {
+        let metadata = self.stored_metadata().map(|stored| stored.faults.as_slice()).unwrap_or_default();
+        self.container.warnings().iter().chain(metadata).map(Error::to_string).collect()
+    }
+
+    /// The rows or files that are no tiles, and so are missing from [`Archive::entries_with_faults`].
+    pub fn left_out(&self) -> Result<Option<&Faults>> {
+        self.container.left_out()
+    }
+
+    /// Adds the faults of the container's own structure. Returns the first that keeps some tiles from being read.
+    pub fn audit(&self, faults: &mut Faults) -> Result<Option<Error>> {
+        self.container.audit(faults)
+    }
+
+    /// The entries inside the sorted runs of `within`, in id order, none of them spanning two zooms.
+    pub fn entries<'a>(&'a self, within: &'a [Ids]) -> Result<Entries<'a>> {
+        match self.left_out()?.and_then(|faults| faults.kept.first()) {
+            Some(fault) => Err(fault.clone()),
+            None => self.entries_with_faults(within),
+        }
+    }
+
+    /// As [`Archive::entries`], for a caller that goes on after errors.
+    pub fn entries_with_faults<'a>(&'a self, within: &'a [Ids]) -> Result<Entries<'a>> {
+        let entries = self.container.entries(within)?;
+        Ok(match &self.narrowed_to {
+            Some(area) => Box::new(clipped(entries, area)),
+            None => entries,
+        })
+    }
+
+    pub fn find(&self, tile: Address) -> Result<Option<Entry>> {
+        let among_entries = || self.entries(&[tile.ids()])?.process_results(|entries| entries.last());
+        self.container.find(tile).filter(|_| self.narrowed_to.is_none()).unwrap_or_else(among_entries)
+    }
+
+    /// As [`Archive::find`], with a refusal if the archive lacks the tile.
+    pub fn entry(&self, tile: Address) -> Result<Entry> {
+        self.find(tile)?.ok_or_else(|| self.refusal(format!("there is no tile {tile}")))
+    }
+
+    /// A tile's entry, and its bytes as [`Reader::tile`] gives them.
+    pub fn tile(&self, tile: Address) -> Result<(Entry, Vec<u8>)> {
+        let entry = self.entry(tile)?;
+        Ok((entry, Reader::new(self).tile(&entry)?.to_vec()))
+    }
+}
+
+fn refusal(name: &Path, cause: impl Display) -> Error {
+    Error::refused(format!("{}: {cause}", name.display()))
+}
+
+/// This is no refusal: `verify` would report that as a fault of the archive, and another run may well succeed.
+fn changed_while_read(name: &Path) -> Error {
+    Error::could_not_run(format!("{}: {CHANGED_WHILE_READ}", name.display())).hint("run again once it has been written")
+}
+
+fn unsupported_tile_type(name: impl Display) -> String {
+    format!("the tile type is {name}; only vector tiles (MVT and MLT) are supported")
+}

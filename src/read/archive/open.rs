@@ -1,0 +1,171 @@
+//! Tells what an archive is: its container by its first bytes, and its tile format by what it declares.
+
+use std::path::Path;
+use std::sync::OnceLock;
+
+use super::container::Container;
+use super::folder::Folder;
+use super::local::LocalFile;
+use super::mbtiles::{self, Mbtiles};
+use super::pmtiles::{self, Pmtiles};
+use super::source::ByteSource;
+use super::tile_file::{self, SingleTile};
+use super::{Archive, Area, Crawl, display_name, is_url, refusal};
+use crate::base::support::error::{At, ErrorKind, Result};
+use crate::base::support::pool::Pool;
+use crate::base::support::sides::Sides;
+use crate::read::format::TileFormat;
+
+impl Archive {
+    /// Opens a tileset that is no tile server.
+    pub fn open(path: &Path) -> Result<Self> {
+        Self::crawl(path, &Crawl::default(), &Pool::new(None))?.whole()
+    }
+
+    /// Refuses a single tile, and a tileset that is cut short.
+    pub fn whole(self) -> Result<Self> {
+        if self.single_tile().is_some() {
+            let refusal = self.refusal("a single tile is not an archive");
+            return Err(refusal.hint("`verify`, `inspect` and `render` read single tiles"));
+        }
+        self.container.truncation().map_or(Ok(self), Err)
+    }
+
+    /// Opens a tileset or a single tile as far as it can be read. A tile server is fetched as `crawl` says.
+    pub fn crawl(path: &Path, crawl: &Crawl, pool: &Pool) -> Result<Self> {
+        let mut archive = Self {
+            path: display_name(path).into(),
+            container: if is_url(path) { open_url(path, crawl, pool)? } else { open_path(path, pool)? },
+            tile_format: TileFormat::Mvt,
+            metadata: OnceLock::new(),
+            narrowed_to: None,
+        };
+        if crawl.needs_server && archive.area().is_none() {
+            let refusal =
+                archive.refusal("here --bbox and --zoom choose what to fetch of a tile server, and this is none");
+            return Err(refusal.hint("`regress` and `verify` can be narrowed on any archive"));
+        }
+        archive.tile_format = archive.container.tile_format(&|| archive.format_in_metadata())?;
+        archive.tile_format.ensure_supported().map_err(|cause| archive.refusal(cause))?;
+        Ok(archive)
+    }
+
+    /// Opens two tilesets to compare. Servers are fetched over one area, and a file beside a server is held to it.
+    pub fn crawl_both(paths: Sides<&Path>, crawl: &Crawl, pool: &Pool) -> Result<Sides<Self>> {
+        let mut crawl = crawl.clone();
+        if crawl.area.boxes.is_empty() || crawl.area.zooms.is_empty() {
+            let declared = [paths.old, paths.new].into_iter().filter_map(declared_area).reduce(Area::union);
+            crawl.area = crawl.area.or(declared.unwrap_or_default());
+        }
+        let mut old = Self::crawl(paths.old, &crawl, pool)?.whole()?;
+        let mut new = Self::crawl(paths.new, &crawl, pool)?.whole()?;
+        match (old.area(), new.area()) {
+            (None, Some(served)) => old.narrowed_to = Some(crawl.area.or(served.clone()).runs().collect()),
+            (Some(served), None) => new.narrowed_to = Some(crawl.area.or(served.clone()).runs().collect()),
+            _ => {}
+        }
+        Ok(Sides { old, new })
+    }
+
+    fn format_in_metadata(&self) -> Result<Option<TileFormat>> {
+        match self.stored_metadata() {
+            Ok(stored) => stored.metadata.tile_format().map_err(|cause| self.refusal(cause)),
+            Err(fault) if fault.kind() == ErrorKind::Refused => Ok(None),
+            Err(failure) => Err(failure),
+        }
+    }
+}
+
+fn boxed(container: impl Container + 'static) -> Box<dyn Container> {
+    Box::new(container)
+}
+
+/// Neither TileJSON nor PMTiles need have an extension, so a URL with none is tried as each.
+#[cfg(feature = "remote")]
+fn open_url(url: &Path, crawl: &Crawl, pool: &Pool) -> Result<Box<dyn Container>> {
+    use super::server::{Described, is_template};
+
+    let name = display_name(url).to_ascii_lowercase();
+    let server = if is_template(&url.to_string_lossy()) {
+        Described::by_template(url)?
+    } else if is_surely_a_file(url) {
+        return open_file_at(url);
+    } else if name.ends_with(".json") {
+        Described::by_tile_json(url)?
+            .ok_or_else(|| refusal(display_name(url).as_ref(), "not TileJSON: it is no JSON object"))?
+    } else {
+        match open_file_at(url) {
+            Ok(file) => return Ok(file),
+            Err(not_a_file) => Described::by_tile_json(url)?.ok_or(not_a_file)?,
+        }
+    };
+    server.fetch(crawl, pool).map(boxed)
+}
+
+#[cfg(feature = "remote")]
+fn is_surely_a_file(url: &Path) -> bool {
+    let name = display_name(url).to_ascii_lowercase();
+    !is_url(url) || !name.starts_with("http") || name.ends_with(".pmtiles") || name.ends_with(".mbtiles")
+}
+
+/// `None` unless TileJSON is there. What keeps it from being read is reported when the server is opened.
+#[cfg(feature = "remote")]
+fn declared_area(url: &Path) -> Option<Area> {
+    use super::server::{Described, is_template};
+
+    if is_surely_a_file(url) || is_template(&url.to_string_lossy()) {
+        return None;
+    }
+    Described::by_tile_json(url).ok()??.declared_area()
+}
+
+#[cfg(not(feature = "remote"))]
+fn declared_area(_: &Path) -> Option<Area> {
+    None
+}
+
+#[cfg(not(feature = "remote"))]
+fn open_url(url: &Path, _: &Crawl, _: &Pool) -> Result<Box<dyn Container>> {
+    open_file_at(url)
+}
+
+fn open_file_at(url: &Path) -> Result<Box<dyn Container>> {
+    let source = ByteSource::open_url(url)?;
+    let start = source.first_bytes()?;
+    if start.starts_with(pmtiles::MAGIC) {
+        Pmtiles::open(source).map(boxed)
+    } else if start.starts_with(mbtiles::MAGIC) {
+        Err(refusal(source.name(), "MBTiles cannot be read from a URL, only PMTiles").hint("download the file first"))
+    } else {
+        Err(refusal(source.name(), unknown_container(&start, "PMTiles, TileJSON, or a URL with {z}, {x} and {y}")))
+    }
+}
+
+fn open_path(path: &Path, pool: &Pool) -> Result<Box<dyn Container>> {
+    let found = std::fs::metadata(path).at(path)?;
+    if found.is_dir() {
+        return Folder::open(path).map(boxed);
+    }
+    if !found.is_file() {
+        return Err(refusal(path, "not a tile archive: it is neither a file nor a folder"));
+    }
+    let source = ByteSource::File(LocalFile::open(path)?);
+    let start = source.first_bytes()?;
+    if start.starts_with(pmtiles::MAGIC) {
+        Pmtiles::open(source).map(boxed)
+    } else if start.starts_with(mbtiles::MAGIC) {
+        Mbtiles::open(path, pool).map(boxed)
+    } else if tile_file::has_tile_extension(path) {
+        SingleTile::open(path).map(boxed)
+    } else {
+        let expected = "PMTiles, MBTiles, a z/x/y folder, or a .mvt, .pbf or .mlt tile";
+        Err(refusal(path, unknown_container(&start, expected)))
+    }
+}
+
+fn unknown_container(start: &[u8], expected: &str) -> String {
+    match start {
+        [b'P', b'M', version @ 1..=2, 0, ..] => format!("PMTiles version {version} is not supported, only version 3"),
+        _ => format!("not a tile archive: expected {expected}"),
+    }
+}

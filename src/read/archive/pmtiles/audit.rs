@@ -1,0 +1,110 @@
+//! Holds the header and the directories against each other.
+
+use itertools::Itertools;
+
+use super::{Counts, FIRST_FETCH, HEADER_SIZE, Header, Pmtiles, Walk};
+use crate::base::support::error::{Error, ErrorKind, Result};
+use crate::base::support::text::grouped;
+use crate::base::tile::EVERYWHERE;
+use crate::read::archive::{Entry, Faults};
+
+/// The JavaScript client follows this many directories, the root among them.
+const MAX_CLIENT_DEPTH: usize = 4;
+
+/// Returns the first fault that keeps some tiles from being read, which is among `faults` too.
+pub(super) fn check(file: &Pmtiles, faults: &mut Faults) -> Result<Option<Error>> {
+    for fault in file.missing_sections() {
+        faults.add(fault);
+    }
+    for cause in layout_faults(&file.header) {
+        faults.add(file.fault(cause));
+    }
+    for fault in file.short_sections()? {
+        faults.add(fault);
+    }
+    let unreadable = check_directories(file, faults)?;
+    Ok(file.missing_sections().next().or(unreadable))
+}
+
+fn layout_faults(header: &Header) -> Vec<String> {
+    let mut causes = Vec::new();
+    if header.root.end() > FIRST_FETCH {
+        let end = header.root.end();
+        let fetched = grouped(FIRST_FETCH);
+        causes.push(format!("the root directory ends at byte {end}, past the {fetched} that clients fetch first"));
+    }
+    let sections = header.sections().into_iter().filter(|(_, section)| section.size > 0);
+    let mut previous_name = "header";
+    let mut previous_end = HEADER_SIZE as u64;
+    for (name, section) in sections.sorted_by_key(|(_, section)| section.offset) {
+        if section.offset < previous_end {
+            causes.push(format!("the {name} and the {previous_name} overlap"));
+        }
+        previous_name = name;
+        previous_end = section.end();
+    }
+    causes
+}
+
+fn check_directories(file: &Pmtiles, faults: &mut Faults) -> Result<Option<Error>> {
+    let mut unreadable = None;
+    let mut counts = Counts::default();
+    let mut next_offset = file.header.tiles.offset;
+    let mut out_of_order: Option<Entry> = None;
+    let mut walk = Walk::new(file, EVERYWHERE);
+    for entry in &mut walk {
+        let entry = match entry {
+            Err(fault) if fault.kind() == ErrorKind::Refused => {
+                unreadable.get_or_insert_with(|| fault.clone());
+                faults.add(fault);
+                continue;
+            }
+            other => other?,
+        };
+        if entry.blob.size == 0 {
+            faults.add(file.fault(format!("tile {}: its directory entry has length 0", entry.address())));
+        }
+        counts.addressed_tiles += entry.tiles();
+        counts.tile_entries += 1;
+        if entry.blob.at == next_offset {
+            counts.distinct_blobs += 1;
+            next_offset += u64::from(entry.blob.size);
+        } else if entry.blob.at > next_offset {
+            out_of_order.get_or_insert(entry);
+        }
+    }
+    if walk.deepest() > MAX_CLIENT_DEPTH {
+        let depth = walk.deepest();
+        let cause = format!("the directories are {depth} deep, and the JavaScript client follows {MAX_CLIENT_DEPTH}");
+        faults.add(file.fault(cause));
+    }
+    // Totals over a directory that could not all be read would only repeat that fault.
+    if unreadable.is_some() {
+        return Ok(unreadable);
+    }
+    if let Some(entry) = out_of_order {
+        if file.header.clustered {
+            let cause = "the header says clustered, but this blob does not follow the one before it";
+            faults.add(file.fault(format!("tile {}: {cause}", entry.address())));
+        }
+        let offsets: Vec<u64> = Walk::new(file, EVERYWHERE).map_ok(|entry| entry.blob.at).try_collect()?;
+        counts.distinct_blobs = offsets.into_iter().sorted_unstable().dedup().count() as u64;
+    }
+    for cause in count_faults(&file.header.counts, &counts) {
+        faults.add(file.fault(cause));
+    }
+    Ok(None)
+}
+
+/// A declared count of 0 means that it is unknown.
+fn count_faults(declared: &Counts, found: &Counts) -> impl Iterator<Item = String> {
+    let compare = |name: &str, declared: u64, found: u64| {
+        (declared != 0 && declared != found).then(|| {
+            format!("the header counts {} {name}, but the directory has {}", grouped(declared), grouped(found))
+        })
+    };
+    let tiles = compare("addressed tiles", declared.addressed_tiles, found.addressed_tiles);
+    let entries = compare("tile entries", declared.tile_entries, found.tile_entries);
+    let blobs = compare("distinct blobs", declared.distinct_blobs, found.distinct_blobs);
+    [tiles, entries, blobs].into_iter().flatten()
+}

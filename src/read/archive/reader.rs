@@ -1,0 +1,96 @@
+//! One thread's access to an archive's tiles: it fetches a blob, decompresses it, and gives it in MVT's encoding.
+
+use super::container::Fetcher;
+use super::unsupported_tile_type;
+use super::{Archive, Blob, BlobFault, BlobFaultKind, Compression, Entry, Inflater, Limit};
+use crate::base::support::error::Result;
+use crate::read::format::TileFormat;
+
+pub(crate) struct Reader<'a> {
+    archive: &'a Archive,
+    fetcher: Fetcher,
+    inflater: Inflater,
+    /// The last tile, if it was stored in another format than MVT.
+    encoded: Vec<u8>,
+}
+
+/// A blob that has been read but not yet decompressed.
+pub(crate) struct Stored<'r> {
+    pub bytes: &'r [u8],
+    archive: &'r Archive,
+    inflater: &'r mut Inflater,
+    encoded: &'r mut Vec<u8>,
+}
+
+impl<'r> Stored<'r> {
+    /// The tile, in MVT's encoding.
+    pub fn inflate(self) -> Result<&'r [u8], BlobFault> {
+        let format = self.archive.tile_format;
+        let compression = self.archive.compression_of(self.bytes);
+        let of_the_blob = |fault: BlobFault| BlobFault { message: format!("the blob {fault}"), ..fault };
+        let tile = self.inflater.inflate(compression, self.bytes, Limit::TILE).map_err(of_the_blob)?;
+        if let Some(inner) = Compression::left_in(tile, format) {
+            return Err(of_the_blob(self.archive.still_compressed(compression, inner)));
+        }
+        let undecodable = |message| BlobFault { kind: BlobFaultKind::Undecodable, message };
+        format.as_mvt(tile, Limit::TILE.bytes, self.encoded).map_err(undecodable)
+    }
+
+    /// The kind of image that the blob is, if it is one.
+    fn raster_type(&self) -> Option<&'static str> {
+        match self.bytes {
+            _ if self.archive.declared_compression().is_some() => None,
+            [0x89, b'P', b'N', b'G', ..] => Some("PNG"),
+            [0xff, 0xd8, 0xff, ..] if self.archive.tile_format == TileFormat::Mvt => Some("JPEG"),
+            [b'R', b'I', b'F', b'F', ..] => Some("WebP"),
+            _ => None,
+        }
+    }
+}
+
+impl Archive {
+    /// The fault of a blob that is still `inner` once `outer` has been undone.
+    #[cold]
+    fn still_compressed(&self, outer: Compression, inner: Compression) -> BlobFault {
+        if outer != Compression::None {
+            let message = format!("is compressed twice: there is {inner} inside its {outer}");
+            return BlobFault { kind: BlobFaultKind::CompressedTwice, message };
+        }
+        let message = match self.declared_compression() {
+            Some(declared) => format!("is compressed with {inner}, but the declared compression is {declared}"),
+            None => format!("is compressed with {inner}, which only PMTiles can declare"),
+        };
+        BlobFault { kind: BlobFaultKind::OtherCompression, message }
+    }
+}
+
+impl<'a> Reader<'a> {
+    pub fn new(archive: &'a Archive) -> Self {
+        Self { archive, fetcher: Fetcher::default(), inflater: Inflater::new(), encoded: Vec::new() }
+    }
+
+    /// Announces the blobs that will be asked for next, so that they may be fetched together.
+    pub fn expect(&mut self, mut blobs: impl Iterator<Item = Blob>) {
+        self.archive.container.expect(&mut blobs, &mut self.fetcher);
+    }
+
+    pub fn read(&mut self, entry: &Entry) -> Result<Stored<'_>> {
+        let archive = self.archive;
+        let bytes = archive.container.fetch(&entry.blob, &mut self.fetcher)?;
+        let stored = Stored { bytes, archive, inflater: &mut self.inflater, encoded: &mut self.encoded };
+        match stored.raster_type() {
+            Some(name) => Err(archive.tile_refusal(entry, unsupported_tile_type(name))),
+            None => Ok(stored),
+        }
+    }
+
+    pub fn stored(&mut self, entry: &Entry) -> Result<&[u8]> {
+        self.read(entry).map(|stored| stored.bytes)
+    }
+
+    /// The tile, decompressed and in MVT's encoding.
+    pub fn tile(&mut self, entry: &Entry) -> Result<&[u8]> {
+        let archive = self.archive;
+        self.read(entry)?.inflate().map_err(|fault| archive.tile_refusal(entry, fault))
+    }
+}

@@ -1,0 +1,151 @@
+//! Requests for ranges of one version of one object, sent in the background.
+
+use std::ops::Range;
+use std::panic::AssertUnwindSafe;
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+
+use futures_util::FutureExt;
+use futures_util::future::try_join_all;
+use reqwest::StatusCode;
+use tokio::sync::Semaphore;
+
+use super::background::Background;
+use super::cache::Request;
+use super::failure::Failure;
+use super::spool::Spool;
+use super::store::{Object, Store};
+use super::version::Version;
+use crate::base::support::error::{Error, Result};
+use crate::read::archive::{changed_while_read, display_name, refusal};
+
+const MAX_PARALLEL_REQUESTS: usize = 32;
+const SPOOL_BYTES: u64 = 4 << 30;
+
+/// What the requests share.
+struct Download {
+    name: PathBuf,
+    object: Object,
+    version: Version,
+    spool: Mutex<Spool>,
+    slots: Semaphore,
+}
+
+pub(super) struct Client {
+    download: Arc<Download>,
+    background: Background,
+}
+
+impl Client {
+    /// Fetches the start of the object, which is returned too. That answer fixes the version for all later ones.
+    pub fn connect(url: &Path) -> Result<(Self, Vec<u8>)> {
+        let name = PathBuf::from(display_name(url));
+        let object = Object::locate(&url.to_string_lossy()).map_err(|cause| refusal(&name, cause))?;
+        let background = Background::new().map_err(|cause| could_not_run(&name, cause))?;
+        let (download, first_bytes) = background.wait_for(async move {
+            let (version, bytes) =
+                first_answer(&object).await.map_err(|failure| first_error(&name, &object, failure))?;
+            let spool = Mutex::new(Spool::new(SPOOL_BYTES));
+            let slots = Semaphore::new(MAX_PARALLEL_REQUESTS);
+            Ok::<_, Error>((Download { name, object, version, spool, slots }, bytes))
+        })?;
+        Ok((Self { download: Arc::new(download), background }, first_bytes))
+    }
+
+    pub fn name(&self) -> &Path {
+        &self.download.name
+    }
+
+    pub fn size(&self) -> u64 {
+        self.download.version.size
+    }
+
+    pub fn warning(&self) -> Option<Error> {
+        self.download.version.doubt().map(|cause| refusal(self.name(), cause))
+    }
+
+    pub fn start(&self, range: Range<u64>) -> Arc<Request> {
+        let request = Request::new(range);
+        let pending = Arc::clone(&request);
+        let download = Arc::clone(&self.download);
+        self.background.spawn(async move {
+            // A reader waits for this answer, so not even a panic may leave it unset.
+            let outcome = AssertUnwindSafe(download.read(pending.range.clone())).catch_unwind().await;
+            let outcome = outcome.unwrap_or_else(|_| Err(Failure::Other("the HTTP client failed".into())));
+            pending.answer.get_or_init(|| outcome.map_err(|failure| download.later_error(failure)));
+        });
+        request
+    }
+}
+
+impl Download {
+    fn spool(&self) -> MutexGuard<'_, Spool> {
+        self.spool.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    async fn read(&self, range: Range<u64>) -> Result<Vec<u8>, Failure> {
+        let mut buffer = vec![0; (range.end - range.start) as usize];
+        let gaps = self.spool().fill(range.clone(), &mut buffer);
+        if gaps == std::slice::from_ref(&range) {
+            drop(buffer);
+            return self.fetch(range).await;
+        }
+        let fetched = try_join_all(gaps.iter().map(|gap| self.fetch(gap.clone()))).await?;
+        for (gap, bytes) in gaps.iter().zip(fetched) {
+            buffer[(gap.start - range.start) as usize..][..bytes.len()].copy_from_slice(&bytes);
+        }
+        Ok(buffer)
+    }
+
+    async fn fetch(&self, range: Range<u64>) -> Result<Vec<u8>, Failure> {
+        let _slot = self.slots.acquire().await;
+        let bytes = self.version.bytes(&self.object, range.clone()).await?;
+        self.spool().keep(range.start, &bytes);
+        Ok(bytes)
+    }
+
+    /// Once the object has been opened, no failure says anything about its content, so none is a refusal.
+    fn later_error(&self, failure: Failure) -> Error {
+        match failure {
+            Failure::Changed
+            | Failure::PastTheEnd { .. }
+            | Failure::Status { status: StatusCode::PRECONDITION_FAILED | StatusCode::NOT_FOUND, .. } => {
+                changed_while_read(&self.name)
+            }
+            other => could_not_run(&self.name, other.describe(self.object.timeout)),
+        }
+    }
+}
+
+async fn first_answer(object: &Object) -> Result<(Version, Vec<u8>), Failure> {
+    // Asked apart, so that a failure of the service for credentials is not taken for the store's answer.
+    if let Store::S3 { credentials: Some(credentials), .. } = &object.store {
+        credentials.get_credential().await.map_err(|cause| Failure::NoCredentials(Box::new(cause.into())))?;
+    }
+    Version::fix(object).await
+}
+
+fn could_not_run(name: &Path, cause: impl std::fmt::Display) -> Error {
+    Error::could_not_run(format!("{}: {cause}", name.display()))
+}
+
+/// A wrong URL, or a server that cannot serve PMTiles, is the user's to mend. The rest is the network's.
+fn first_error(name: &Path, object: &Object, failure: Failure) -> Error {
+    let cause = failure.describe(object.timeout);
+    match failure {
+        Failure::Status { status: StatusCode::NOT_FOUND | StatusCode::GONE, .. } => {
+            refusal(name, format!("no such file: {cause}"))
+        }
+        Failure::Empty => refusal(name, format!("not a tile archive: {cause}")),
+        Failure::Changed => changed_while_read(name),
+        Failure::IgnoresRanges => refusal(name, cause).hint("map clients need ranges too; or download the file"),
+        Failure::Encoded(_) => refusal(name, cause).hint("serve it as it is: PMTiles offsets count stored bytes"),
+        Failure::Timeout => could_not_run(name, cause).hint("TILEGATE_TIMEOUT sets the seconds to wait"),
+        Failure::Status { status: StatusCode::FORBIDDEN, .. }
+            if matches!(object.store, Store::S3 { credentials: None, .. }) =>
+        {
+            could_not_run(name, cause).hint("the request was unsigned: set AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY")
+        }
+        _ => could_not_run(name, cause),
+    }
+}

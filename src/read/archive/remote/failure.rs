@@ -1,0 +1,106 @@
+//! Why a request failed, in words that hold no secret.
+//!
+//! The messages of `object_store` quote the URL with its query, and the server's answer, which for S3 repeats the
+//! access key and the signature. Neither is ever passed on.
+
+use std::error::Error;
+use std::time::Duration;
+
+use object_store::client::{HttpError, HttpErrorKind};
+use reqwest::StatusCode;
+
+use crate::read::archive::CHANGED_WHILE_READ;
+
+/// `object_store` keeps the type of this error to itself, so it is known by its message.
+const STATUS_MESSAGE: &str = "Server returned non-2xx status code: ";
+
+pub(super) enum Failure {
+    Status {
+        status: StatusCode,
+        /// Such as `NoSuchBucket`.
+        s3_code: Option<String>,
+    },
+    /// The service that should have given credentials failed in this way.
+    NoCredentials(Box<Failure>),
+    /// The server answered 416, and may have stated the size of the object.
+    PastTheEnd {
+        size: Option<u64>,
+    },
+    Empty,
+    IgnoresRanges,
+    /// The answer holds other bytes than the range that was asked for.
+    OtherBytes,
+    /// The body comes with this `Content-Encoding`.
+    Encoded(String),
+    Timeout,
+    /// The body trickles in.
+    TooSlow,
+    /// `Retry-After` asks for a longer wait than the limit.
+    Busy {
+        cause: Box<Failure>,
+        limit: Duration,
+    },
+    /// The answer is of another version of the object.
+    Changed,
+    /// The answer lacks this header, by which the version is known.
+    Unproved(&'static str),
+    Other(String),
+}
+
+impl Failure {
+    pub fn describe(&self, timeout: Duration) -> String {
+        match self {
+            Self::Status { status, s3_code: Some(code) } => format!("the server answered {status} ({code})"),
+            Self::Status { status, s3_code: None } => format!("the server answered {status}"),
+            Self::NoCredentials(cause) => format!("no AWS credentials could be fetched: {}", cause.describe(timeout)),
+            Self::PastTheEnd { .. } => format!("the server answered {}", StatusCode::RANGE_NOT_SATISFIABLE),
+            Self::Empty => "the file is empty".into(),
+            Self::OtherBytes => "the request failed: the answer is not the range that was asked for".into(),
+            Self::IgnoresRanges => "the server ignores range requests, and sends the whole file".into(),
+            Self::Encoded(encoding) => format!("the server recompresses the file (Content-Encoding: {encoding})"),
+            Self::Timeout => format!("timed out: the server sent nothing for {timeout:?}"),
+            Self::TooSlow => "timed out: the server sends less than a kilobyte a second".into(),
+            Self::Busy { cause, limit } => format!("{}, and asks to wait for over {limit:?}", cause.describe(timeout)),
+            Self::Changed => CHANGED_WHILE_READ.into(),
+            Self::Unproved(header) => {
+                format!("the server stopped sending {header}, so the version of the file can no longer be proved")
+            }
+            Self::Other(cause) => format!("the request failed: {cause}"),
+        }
+    }
+}
+
+fn chain<'e>(error: &'e (dyn Error + 'static)) -> impl Iterator<Item = &'e (dyn Error + 'static)> {
+    std::iter::successors(Some(error), |&error| error.source())
+}
+
+/// The innermost error is that of the socket, the resolver or TLS, and knows no URL.
+pub(super) fn root_cause(error: &(dyn Error + 'static)) -> String {
+    chain(error).last().map(ToString::to_string).unwrap_or_default()
+}
+
+fn s3_code(answer: &str) -> Option<String> {
+    let (code, _) = answer.split_once("<Code>")?.1.split_once("</Code>")?;
+    code.chars().all(|c| c.is_ascii_alphabetic()).then(|| code.to_owned())
+}
+
+impl From<object_store::Error> for Failure {
+    fn from(error: object_store::Error) -> Self {
+        let is_timeout = |error: &HttpError| error.kind() == HttpErrorKind::Timeout;
+        if chain(&error).any(|cause| cause.downcast_ref().is_some_and(is_timeout)) {
+            return Self::Timeout;
+        }
+        let cause = root_cause(&error);
+        if let Some(answer) = cause.strip_prefix(STATUS_MESSAGE) {
+            let status = answer.get(..3).and_then(|code| code.parse().ok()).unwrap_or(StatusCode::BAD_GATEWAY);
+            if status == StatusCode::RANGE_NOT_SATISFIABLE {
+                return Self::PastTheEnd { size: None };
+            }
+            return Self::Status { status, s3_code: s3_code(answer) };
+        }
+        if cause.contains("non-partial response") {
+            return Self::IgnoresRanges;
+        }
+        Self::Other(cause)
+    }
+}

@@ -1,0 +1,136 @@
+//! Holds every answer to the version of the object that the first one showed.
+
+use std::ops::Range;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+
+use reqwest::StatusCode;
+
+use super::failure::Failure;
+use super::piece::{Piece, Validators};
+use super::store::Object;
+use crate::read::archive::ranges::FIRST_FETCH;
+
+const WEAK_PREFIX: &str = "W/";
+/// The search for the end of an object multiplies its guess by this until it is past the end.
+const SEARCH_FACTOR: u64 = 16;
+
+pub(super) struct Version {
+    pub size: u64,
+    validators: Validators,
+    /// The server has answered 412, which it also does for the same object once its ETag is weak.
+    fails_if_match: AtomicBool,
+    has_turned_weak: AtomicBool,
+}
+
+impl Version {
+    /// Fetches the start of the object, which is returned too.
+    pub async fn fix(object: &Object) -> Result<(Self, Vec<u8>), Failure> {
+        let first = match object.get(0..FIRST_FETCH, None).await {
+            // Some servers refuse a range that merely ends past the end.
+            Err(Failure::PastTheEnd { size }) => {
+                let size = match size {
+                    Some(size) => size,
+                    None => search_size(0, |offset| object.get(offset..offset + 1, None)).await?,
+                };
+                if size == 0 {
+                    return Err(Failure::Empty);
+                }
+                object.get(0..size.min(FIRST_FETCH), None).await?
+            }
+            outcome => outcome?,
+        };
+        let fetched = first.bytes.len() as u64;
+        let mut version = Self {
+            size: fetched,
+            validators: first.validators,
+            fails_if_match: AtomicBool::new(false),
+            has_turned_weak: AtomicBool::new(false),
+        };
+        version.size = match first.size {
+            _ if fetched == 0 => return Err(Failure::Empty),
+            Some(size) => size,
+            None if fetched < FIRST_FETCH => fetched,
+            None => search_size(fetched, |offset| version.piece(object, offset..offset + 1)).await?,
+        };
+        Ok((version, first.bytes))
+    }
+
+    /// Why a change to the object might have gone unseen so far.
+    pub fn doubt(&self) -> Option<&'static str> {
+        if self.has_turned_weak.load(Relaxed) {
+            return Some("the server's ETag turned weak, so it no longer proves that all bytes are of one version");
+        }
+        let has_validator = self.validators.etag.is_some() || self.validators.modified.is_some();
+        (!has_validator)
+            .then_some("the server sends neither ETag nor Last-Modified in a usable form, so a change could go unseen")
+    }
+
+    /// Exactly the bytes of `range`, which lies inside the object.
+    pub async fn bytes(&self, object: &Object, range: Range<u64>) -> Result<Vec<u8>, Failure> {
+        let length = range.end - range.start;
+        let piece = self.piece(object, range).await?;
+        if piece.size.is_some_and(|size| size != self.size) || piece.bytes.len() as u64 != length {
+            return Err(Failure::Changed);
+        }
+        Ok(piece.bytes)
+    }
+
+    async fn piece(&self, object: &Object, range: Range<u64>) -> Result<Piece, Failure> {
+        // A weak ETag never satisfies If-Match.
+        let strong_etag = self.validators.etag.as_deref().filter(|etag| !etag.starts_with(WEAK_PREFIX));
+        let if_match = strong_etag.filter(|_| !self.fails_if_match.load(Relaxed));
+        let piece = match object.get(range.clone(), if_match).await {
+            Err(Failure::Status { status: StatusCode::PRECONDITION_FAILED, .. }) if if_match.is_some() => {
+                self.fails_if_match.store(true, Relaxed);
+                object.get(range, None).await?
+            }
+            outcome => outcome?,
+        };
+        // Some servers ignore If-Match, so every answer is compared.
+        self.compare(&piece.validators)?;
+        Ok(piece)
+    }
+
+    fn compare(&self, found: &Validators) -> Result<(), Failure> {
+        let first = &self.validators;
+        let is_same = match (&first.etag, &found.etag) {
+            // Mirrors may differ in their dates alone.
+            (Some(old), Some(new)) if old == new => true,
+            (Some(old), Some(new)) if new.strip_prefix(WEAK_PREFIX) == Some(old) => {
+                self.has_turned_weak.store(true, Relaxed);
+                first.modified.zip(found.modified).is_none_or(|(old, new)| old == new)
+            }
+            (Some(old), Some(new)) => old.strip_prefix(WEAK_PREFIX) == Some(new),
+            (Some(_), None) => return Err(Failure::Unproved("ETag")),
+            (None, Some(_)) => false,
+            (None, None) if first.modified.is_some() && found.modified.is_none() => {
+                return Err(Failure::Unproved("Last-Modified"));
+            }
+            (None, None) => first.modified == found.modified,
+        };
+        if is_same { Ok(()) } else { Err(Failure::Changed) }
+    }
+}
+
+/// Finds the size of an object whose server does not state it, by asking for single bytes.
+async fn search_size<F>(mut at_least: u64, byte_at: impl Fn(u64) -> F) -> Result<u64, Failure>
+where
+    F: Future<Output = Result<Piece, Failure>>,
+{
+    let mut at_most = None;
+    while at_most != Some(at_least) {
+        let offset = match at_most {
+            Some(at_most) => at_least.midpoint(at_most),
+            None => at_least.checked_mul(SEARCH_FACTOR).ok_or(Failure::OtherBytes)?,
+        };
+        match byte_at(offset).await {
+            Ok(Piece { size: Some(size), .. }) | Err(Failure::PastTheEnd { size: Some(size) }) => {
+                return if size < at_least { Err(Failure::Changed) } else { Ok(size) };
+            }
+            Ok(piece) if !piece.bytes.is_empty() => at_least = offset + 1,
+            Ok(_) | Err(Failure::PastTheEnd { size: None }) => at_most = Some(offset),
+            Err(failure) => return Err(failure),
+        }
+    }
+    Ok(at_least)
+}

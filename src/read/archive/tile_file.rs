@@ -1,0 +1,108 @@
+//! A file that holds one tile, alone or in a folder, and what its name says.
+
+use std::fs::File;
+use std::io::Read;
+use std::path::Path;
+
+use itertools::Itertools;
+
+use super::container::{Container, Fetcher};
+use super::entry::clipped;
+use super::{Blob, Entries, Entry, Limit, StoredMetadata, refusal};
+use crate::base::support::error::{At, Result};
+use crate::base::support::text::plain_number;
+use crate::base::tile::{Address, Ids};
+use crate::read::format::TileFormat;
+
+const EXTENSIONS: [&str; 3] = ["pbf", "mvt", "mlt"];
+
+/// Reads at most one byte more than `limit` allows, so that the caller can refuse it.
+pub(super) fn read_limited(path: &Path, limit: Limit, out: &mut Vec<u8>) -> Result<()> {
+    out.clear();
+    let file = File::open(path).at(path)?;
+    file.take(limit.bytes as u64 + 1).read_to_end(out).at(path)?;
+    Ok(())
+}
+
+/// The extension that makes a file a tile: its last, or the one before that, as in `2.mvt.gz`.
+fn tile_extension(path: &Path) -> Option<&'static str> {
+    let name = path.file_name()?.to_string_lossy();
+    let known = |found: &str| EXTENSIONS.into_iter().find(|known| found.eq_ignore_ascii_case(known));
+    name.split_once('.')?.1.rsplit('.').take(2).find_map(known)
+}
+
+pub(super) fn has_tile_extension(path: &Path) -> bool {
+    tile_extension(path).is_some()
+}
+
+/// `.pbf` says nothing: servers use it for both formats.
+pub(super) fn format_of(path: &Path) -> Option<TileFormat> {
+    match tile_extension(path)? {
+        "mvt" => Some(TileFormat::Mvt),
+        "mlt" => Some(TileFormat::Mlt),
+        _ => None,
+    }
+}
+
+/// What follows the first dot of a name, if it is one that tiles in a folder have, such as `pbf`, `vector.pbf` or
+/// `mvt.gz`. It is stricter than [`has_tile_extension`], so that `2.pbf.tmp` is not taken for a tile.
+pub(super) fn folder_suffix(path: &Path) -> Option<&str> {
+    let (_, suffix) = path.file_name()?.to_str()?.split_once('.')?;
+    let lower_case = suffix.to_ascii_lowercase();
+    let extension = lower_case.strip_prefix("vector.").unwrap_or(&lower_case);
+    let extension = [".gz", ".zst"].iter().find_map(|end| extension.strip_suffix(end)).unwrap_or(extension);
+    EXTENSIONS.contains(&extension).then_some(suffix)
+}
+
+/// The address that a path's last three parts spell.
+pub(super) fn address_in(path: &Path) -> Result<Address, String> {
+    let x_folder = path.parent();
+    let z_folder = x_folder.and_then(Path::parent);
+    let parts = [z_folder.and_then(Path::file_name), x_folder.and_then(Path::file_name), path.file_prefix()];
+    match parts.into_iter().filter_map(|part| plain_number::<i64>(part?.to_str()?)).collect_tuple() {
+        Some((z, x, y)) => Address::new(z, x, y),
+        None => Err("is not named z/x/y, in plain numbers".into()),
+    }
+}
+
+pub(super) struct SingleTile {
+    entry: Entry,
+    bytes: Vec<u8>,
+    format: TileFormat,
+}
+
+impl SingleTile {
+    pub fn open(path: &Path) -> Result<Self> {
+        let mut bytes = Vec::new();
+        read_limited(path, Limit::TILE, &mut bytes)?;
+        let address = address_in(path).unwrap_or_default();
+        let entry = Entry::of_tile(address, &bytes).map_err(|cause| refusal(path, cause))?;
+        Ok(Self { entry, bytes, format: format_of(path).unwrap_or(TileFormat::Mvt) })
+    }
+}
+
+impl Container for SingleTile {
+    fn name(&self) -> &'static str {
+        "tile"
+    }
+
+    fn metadata(&self) -> Result<StoredMetadata> {
+        Ok(StoredMetadata::absent())
+    }
+
+    fn entries<'a>(&'a self, within: &'a [Ids]) -> Result<Entries<'a>> {
+        Ok(Box::new(clipped(std::iter::once(Ok(self.entry)), within)))
+    }
+
+    fn fetch<'r>(&'r self, _: &Blob, _: &'r mut Fetcher) -> Result<&'r [u8]> {
+        Ok(&self.bytes)
+    }
+
+    fn tile_format(&self, _: &dyn Fn() -> Result<Option<TileFormat>>) -> Result<TileFormat> {
+        Ok(self.format)
+    }
+
+    fn single_tile(&self) -> Option<Address> {
+        Some(self.entry.address())
+    }
+}

@@ -1,0 +1,85 @@
+//! Writes features in MVT's encoding, losing and changing nothing.
+
+use rustc_hash::FxHashMap;
+
+use super::LayerField;
+use super::wire::{write_bytes, write_number};
+use crate::base::feature::FeatureRecord;
+use crate::base::support::varint;
+
+const VERSION: u64 = 2;
+
+/// A layer's keys or values: the index of each, by its bytes.
+#[derive(Default)]
+struct Table(FxHashMap<Box<[u8]>, u64>);
+
+impl Table {
+    /// A new row is written to the layer, as a field of this number.
+    fn index(&mut self, row: &[u8], field: u8, layer: &mut Vec<u8>) -> u64 {
+        if let Some(&index) = self.0.get(row) {
+            return index;
+        }
+        let index = self.0.len() as u64;
+        self.0.insert(row.into(), index);
+        write_bytes(field, row, layer);
+        index
+    }
+}
+
+#[derive(Default)]
+pub(in crate::read::format) struct LayerEncoder {
+    /// The layer's own fields and its tables, which go before the features.
+    head: Vec<u8>,
+    features: Vec<u8>,
+    keys: Table,
+    values: Table,
+    // The rest are scratch space.
+    feature: Vec<u8>,
+    packed: Vec<u8>,
+    value: Vec<u8>,
+}
+
+impl LayerEncoder {
+    pub fn new(name: &str, extent: u32) -> Self {
+        let mut encoder = Self::default();
+        write_number(15, VERSION, &mut encoder.head);
+        write_bytes(1, name.as_bytes(), &mut encoder.head);
+        write_number(5, extent.into(), &mut encoder.head);
+        encoder
+    }
+
+    pub fn size(&self) -> usize {
+        self.head.len() + self.features.len()
+    }
+
+    pub fn add(&mut self, record: &FeatureRecord<'_>) -> Result<(), String> {
+        self.feature.clear();
+        if let Some(id) = record.id {
+            write_number(1, id, &mut self.feature);
+        }
+
+        self.packed.clear();
+        for attribute in &record.attributes {
+            self.value.clear();
+            attribute.value.write(&mut self.value);
+            varint::write(self.keys.index(attribute.key.as_bytes(), LayerField::KEY, &mut self.head), &mut self.packed);
+            varint::write(self.values.index(&self.value, LayerField::VALUE, &mut self.head), &mut self.packed);
+        }
+        write_bytes(2, &self.packed, &mut self.feature);
+        write_number(3, record.kind.0, &mut self.feature);
+
+        self.packed.clear();
+        if !record.geometry.encode(&mut self.packed) {
+            return Err("two neighbouring vertices are over 2^31 units apart".into());
+        }
+        write_bytes(4, &self.packed, &mut self.feature);
+        write_bytes(LayerField::FEATURE, &self.feature, &mut self.features);
+        Ok(())
+    }
+
+    /// Appends the layer to a tile.
+    pub fn finish(mut self, tile: &mut Vec<u8>) {
+        self.head.append(&mut self.features);
+        write_bytes(3, &self.head, tile);
+    }
+}

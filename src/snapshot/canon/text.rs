@@ -1,0 +1,141 @@
+//! The canonical tile as text, a feature a line: the store object of a pinned tile.
+
+use std::fmt::Write;
+
+use itertools::Itertools;
+
+use super::{Attribute, Feature, Layer, Tile};
+use crate::base::feature::{Command, CommandId, Geometry, GeometryType, Value};
+use crate::base::support::text::{percent_decoded, percent_encoded};
+
+const MAX_COORDINATE: u64 = 1 << 58;
+
+/// A value as one word, `TYPE:VALUE`, exact in type and bits.
+pub(crate) fn value_word(value: &Value<'_>) -> impl std::fmt::Display {
+    std::fmt::from_fn(move |f| {
+        write!(f, "{}:", value.type_name())?;
+        match value {
+            Value::String(bytes) | Value::Irregular(bytes) => write!(f, "{}", percent_encoded(bytes)),
+            Value::Float(bits) => write!(f, "{bits:08x}"),
+            Value::Double(bits) => write!(f, "{bits:016x}"),
+            other => write!(f, "{other}"),
+        }
+    })
+}
+
+pub(crate) fn parse_value(word: &str) -> Option<Value<'_>> {
+    Some(match word.split_once(':')? {
+        ("string", text) => Value::String(percent_decoded(text)),
+        ("irregular", text) => Value::Irregular(percent_decoded(text)),
+        ("float", text) => Value::Float(u32::from_str_radix(text, 16).ok()?),
+        ("double", text) => Value::Double(u64::from_str_radix(text, 16).ok()?),
+        ("int", text) => Value::Int(text.parse().ok()?),
+        ("uint", text) => Value::Uint(text.parse().ok()?),
+        ("sint", text) => Value::Sint(text.parse().ok()?),
+        ("bool", text) => Value::Bool(text.parse().ok()?),
+        _ => return None,
+    })
+}
+
+fn write_attributes(out: &mut String, attributes: &[Attribute<'_>]) -> std::fmt::Result {
+    attributes.iter().try_for_each(|(key, value)| write!(out, " {}={}", percent_encoded(key), value_word(value)))
+}
+
+pub(crate) fn parse_attribute(word: &str) -> Option<Attribute<'_>> {
+    let (key, value) = word.split_once('=')?;
+    Some((percent_decoded(key), parse_value(value)?))
+}
+
+fn parse_command(word: &str, geometry: &mut Geometry) -> Option<()> {
+    let (id, numbers) = match word.split_at_checked(1)? {
+        ("M", numbers) => (CommandId::Move, numbers),
+        ("L", numbers) => (CommandId::Line, numbers),
+        ("Z", count) => {
+            return count.parse().ok().map(|count| geometry.commands.push(Command { id: CommandId::Close, count }));
+        }
+        _ => return None,
+    };
+    let coordinate = |text: &str| text.parse::<i64>().ok().filter(|number| number.unsigned_abs() <= MAX_COORDINATE);
+    let before = geometry.points.len();
+    for point in numbers.split_terminator(';') {
+        let (x, y) = point.split_once(',')?;
+        geometry.points.push([coordinate(x)?, coordinate(y)?]);
+    }
+    geometry.commands.push(Command { id, count: (geometry.points.len() - before).try_into().ok()? });
+    Some(())
+}
+
+fn parse_feature<'a>(mut words: impl Iterator<Item = &'a str>) -> Option<Feature<'a>> {
+    let kind = GeometryType(words.next()?.parse().ok()?);
+    let id = Some(words.next()?).filter(|&id| id != "-").map(str::parse).transpose().ok()?;
+    let mut feature = Feature { kind, id, geometry: Geometry::default(), attributes: Vec::new() };
+    for word in words {
+        if word.contains('=') {
+            feature.attributes.push(parse_attribute(word)?)
+        } else {
+            parse_command(word, &mut feature.geometry)?
+        }
+    }
+    Some(feature)
+}
+
+fn write_feature(out: &mut String, feature: &Feature<'_>) -> std::fmt::Result {
+    write!(out, "feature {} {}", feature.kind.0, feature.id.map_or("-".into(), |id| id.to_string()))?;
+    write_attributes(out, &feature.attributes)?;
+    for (command, points) in feature.geometry.steps() {
+        let points = points.iter().format_with(";", |[x, y], show| show(&format_args!("{x},{y}")));
+        match command.id {
+            CommandId::Move => write!(out, " M{points}"),
+            CommandId::Line => write!(out, " L{points}"),
+            CommandId::Close => write!(out, " Z{}", command.count),
+        }?;
+    }
+    writeln!(out)
+}
+
+impl<'a> Tile<'a> {
+    /// The bytes that its keys and strings take in its text, where a value is spelled out for each feature that has it.
+    pub fn attribute_bytes(&self) -> u64 {
+        let size = |(key, value): &Attribute<'_>| match value {
+            Value::String(bytes) | Value::Irregular(bytes) => key.len() + bytes.len(),
+            _ => key.len(),
+        };
+        let features = self.layers.iter().flat_map(|layer| &layer.features);
+        features.flat_map(|feature| &feature.attributes).map(|attribute| size(attribute) as u64).sum()
+    }
+
+    pub fn to_text(&self) -> String {
+        let mut out = String::from("tile\n");
+        let written = self.layers.iter().try_for_each(|layer| {
+            let order = if layer.ordered { "ordered" } else { "sorted" };
+            writeln!(out, "layer {} {} {order} name={}", layer.version, layer.extent, percent_encoded(&layer.name))?;
+            for step in &layer.paint_order {
+                out.push_str("order");
+                write_attributes(&mut out, step)?;
+                out.push('\n');
+            }
+            layer.features.iter().try_for_each(|feature| write_feature(&mut out, feature))
+        });
+        written.map(|()| out).expect("writes to a string succeed")
+    }
+
+    pub fn from_text(text: &'a str) -> Option<Self> {
+        let mut tile = Self::default();
+        for line in text.strip_prefix("tile\n")?.lines() {
+            let mut words = line.split(' ');
+            match words.next()? {
+                "feature" => tile.layers.last_mut()?.features.push(parse_feature(words)?),
+                "order" => tile.layers.last_mut()?.paint_order.push(words.map(parse_attribute).collect::<Option<_>>()?),
+                "layer" => {
+                    let (version, extent, order, name) = words.collect_tuple()?;
+                    let version = version.parse().ok()?;
+                    let extent = extent.parse().ok()?;
+                    let name = percent_decoded(name.strip_prefix("name=")?);
+                    tile.layers.push(Layer { name, version, extent, ordered: order == "ordered", ..Layer::default() });
+                }
+                _ => return None,
+            }
+        }
+        Some(tile)
+    }
+}

@@ -1,0 +1,114 @@
+//! Counts a layer's attributes into its census. The features that share a key and a value are counted at once.
+
+use super::key::ValueTally;
+use super::sample::NAME_SKETCH_SIZE;
+use super::tables::{Tables, TileKey};
+use super::{Amounts, LayerCensus};
+use crate::base::support::stats::add;
+use crate::read::format::mvt::KeySizes;
+use crate::snapshot::canon::{Policy, Weight};
+
+/// The features that have one value under one key, and have not been counted yet.
+#[derive(Clone, Copy, Default)]
+struct Holders {
+    key_index: usize,
+    /// How many there are in one tile.
+    tags: u64,
+    /// What they have in all their tiles.
+    amounts: Amounts,
+    /// Stands for which they are, without their attributes.
+    identity: Weight,
+}
+
+/// What the attributes of the layer at hand are read from, and counted into.
+pub(super) struct AttributeTarget<'a> {
+    pub tile: &'a [u8],
+    pub policy: &'a Policy,
+    pub tables: &'a Tables,
+    pub layer: &'a mut LayerCensus,
+}
+
+#[derive(Default)]
+pub(super) struct AttributeCounter {
+    /// For each row of the layer's values.
+    waiting: Vec<Holders>,
+    pub sizes: KeySizes,
+}
+
+impl AttributeCounter {
+    pub fn clear(&mut self) {
+        self.waiting.clear();
+        self.sizes.clear();
+    }
+
+    /// `length` is that of its message.
+    #[inline(always)]
+    pub fn add_value(&mut self, length: usize) {
+        self.waiting.push(Holders::default());
+        self.sizes.add_value(length);
+    }
+
+    #[inline(always)]
+    pub fn add_tag(
+        &mut self,
+        [key_index, value_index]: [usize; 2],
+        amounts: Amounts,
+        identity: Weight,
+        target: &mut AttributeTarget<'_>,
+    ) {
+        let holders = &self.waiting[value_index];
+        if (holders.key_index != key_index) & (holders.tags > 0) {
+            self.count(value_index, target);
+        }
+        let holders = &mut self.waiting[value_index];
+        holders.key_index = key_index;
+        holders.tags += 1;
+        holders.amounts.add(amounts, 1);
+        holders.identity += identity;
+    }
+
+    /// At the end of the layer, which stands for this many tiles.
+    pub fn finish(&mut self, tiles: u64, target: &mut AttributeTarget<'_>) {
+        for value_index in 0..self.waiting.len() {
+            if self.waiting[value_index].tags > 0 {
+                self.count(value_index, target);
+            }
+        }
+        for key in &target.tables.keys {
+            if let Some(row) = key.row.get() {
+                add(&mut target.layer.keys.at(row).bytes, self.sizes.of_key(key.index), tiles);
+            }
+        }
+    }
+
+    #[inline]
+    fn count(&mut self, value_index: usize, target: &mut AttributeTarget<'_>) {
+        let Holders { key_index, tags, amounts, identity } = std::mem::take(&mut self.waiting[value_index]);
+        self.sizes.add_tags(key_index, value_index, tags);
+        let AttributeTarget { tile, policy, tables, layer } = target;
+        let key = &tables.keys[key_index];
+        let value = &tables.values[value_index];
+        let row = key.row.get().unwrap_or_else(|| find_row(key, tile, layer));
+        let census = layer.keys.at(row);
+        add(&mut census.types[value.type_index], amounts.features, 1);
+        census.holders.add_weight(identity);
+        census.values.add(value.hash, identity);
+        if census.counts.is_some() {
+            if value.is_short {
+                let tally = ValueTally { amounts, holders: identity.mark() };
+                census.count_value(value.hash, tally, || value.parse(tile, policy).into_owned());
+            }
+        } else if !value.number.is_nan() {
+            census.histogram.add(value.number, amounts.features);
+        } else if key.is_name && layer.names.admits(value.short_hash()) {
+            layer.names.insert(value.short_hash(), (), NAME_SKETCH_SIZE);
+        }
+    }
+}
+
+fn find_row(key: &TileKey, tile: &[u8], layer: &mut LayerCensus) -> usize {
+    let row = layer.keys.index_of(&tile[key.range.clone()]);
+    layer.keys.at(row).counts.take_if(|_| key.is_name);
+    key.row.set(Some(row));
+    row
+}

@@ -1,0 +1,356 @@
+//! Counts one tile into its zoom's census while the tile is hashed.
+
+use std::ops::Range;
+
+use itertools::Itertools;
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
+
+use super::attributes::{AttributeCounter, AttributeTarget};
+use super::key::{MAX_VALUE_LENGTH, is_name_key, type_index};
+use super::labels::MAX_LABEL_ZOOM;
+use super::measure::{Measured, Ruler, WalkBuffers};
+use super::name_table::Name;
+use super::paint::{PaintCounter, Painted};
+use super::pick::Picker;
+use super::tables::{Tables, TileKey, TileValue};
+use super::zoom::{GEOMETRY_TYPE_NAMES, LayerMarks, geometry_type_index};
+use super::{Amounts, CoveredAmounts, PaintPlan, ZoomCensus};
+use crate::base::feature::{GeometryType, Value};
+use crate::base::support::stats::add;
+use crate::base::tile::{Ids, zoom_of};
+use crate::read::format::mvt::{self, Fault};
+use crate::snapshot::canon::{
+    Attributes, FeatureParts, Fingerprint, Hash, HashedFeature, HashedLayer, Hasher, LayerParts, Mark, Observer, Order,
+    Policy, Scheme, TileHash, Weight,
+};
+
+/// The tiles of one zoom that share a blob.
+#[derive(Clone, Copy)]
+pub(super) struct Uses {
+    weight: Weight,
+    tiles: u64,
+    first_id: u64,
+}
+
+impl Uses {
+    pub fn of(ids: &Ids) -> Self {
+        Self { weight: Weight::of(ids), tiles: ids.end - ids.start, first_id: ids.start }
+    }
+
+    pub fn add(&mut self, later: Self) {
+        self.weight += later.weight;
+        self.tiles += later.tiles;
+    }
+}
+
+/// Most tiles of a planet have a layer or two, and are freed by another thread than the one that counted them.
+type LayerAmounts = SmallVec<[(Name, CoveredAmounts); 2]>;
+
+pub(super) struct CountedTile {
+    pub hash: TileHash,
+    /// What one such tile holds.
+    pub layers: LayerAmounts,
+}
+
+/// Working memory that lasts from one tile to the next.
+#[derive(Default)]
+pub(super) struct Buffers {
+    tables: Tables,
+    attributes: AttributeCounter,
+    geometry: WalkBuffers,
+    /// How many layers of each name the tile has had so far.
+    occurrences: FxHashMap<Hash, u64>,
+}
+
+/// The sums over the layer that is being hashed.
+#[derive(Default)]
+struct OpenLayer {
+    row: usize,
+    name_hash: Hash,
+    /// How many layers of its name came before it in the tile.
+    occurrence: u64,
+    is_ordered: bool,
+    extent: u32,
+    inside_tile: Amounts,
+    points_inside: u64,
+    geometry_types: [u64; GEOMETRY_TYPE_NAMES.len()],
+    ruler: Ruler,
+    content: Hash,
+    without_attributes: Hash,
+    without_geometry: Hash,
+    marks: LayerMarks,
+}
+
+struct TileCounter<'a, 'p> {
+    tile: &'a [u8],
+    uses: Uses,
+    has_labels: bool,
+    policy: &'a Policy,
+    zoom: &'a mut ZoomCensus,
+    buffers: &'a mut Buffers,
+    paint_counters: &'a mut [PaintCounter<'p>],
+    layer: OpenLayer,
+    amounts: LayerAmounts,
+}
+
+impl TileCounter<'_, '_> {
+    /// Where the next feature stands, if that is content: in which layer of its name, and where in an ordered one.
+    #[inline(always)]
+    fn position(&self) -> Hash {
+        let index = if self.layer.is_ordered { self.layer.inside_tile.features } else { 0 };
+        Hash(u128::from(self.layer.occurrence) << 64 | u128::from(index))
+    }
+
+    /// `identity` stands for the feature, without its attributes, in these tiles.
+    #[inline(always)]
+    fn count_attributes(&mut self, feature: &HashedFeature<'_>, each: Amounts, identity: Weight) {
+        let mut amounts = each;
+        if self.uses.tiles > 1 {
+            amounts.add(each, self.uses.tiles - 1);
+        }
+        if feature.parts.attributes.repeats_key {
+            return self.count_attributes_with_repeats(feature.tags, amounts, identity);
+        }
+        let Buffers { tables, attributes, .. } = &mut *self.buffers;
+        let layer = self.zoom.layers.at(self.layer.row);
+        let mut target = AttributeTarget { tile: self.tile, policy: self.policy, tables, layer };
+        // Through `Tables::attributes`, each tag would cost a call.
+        for pair in mvt::tags(feature.tags, &tables.keys, &tables.values) {
+            if let Ok((key, value)) = pair
+                && key.hash != Hash::IGNORED_KEY
+            {
+                attributes.add_tag([key.index, value.index], amounts, identity, &mut target);
+            }
+        }
+    }
+
+    /// The order of such a feature's keys is content, and so is that of one key's values.
+    #[cold]
+    fn count_attributes_with_repeats(&mut self, tags: &[u8], amounts: Amounts, identity: Weight) {
+        let Buffers { tables, attributes, .. } = &mut *self.buffers;
+        let layer = self.zoom.layers.at(self.layer.row);
+        let mut target = AttributeTarget { tile: self.tile, policy: self.policy, tables, layer };
+        let pairs = tables.attributes(tags).collect_vec();
+        let mut earlier_uses: FxHashMap<Hash, u128> = FxHashMap::default();
+        for (key, value) in &pairs {
+            let turn = earlier_uses.entry(key.hash).or_default();
+            let own_identity = if *turn == 0 { identity } else { identity.tied_to(Hash::of_words([*turn])) };
+            *turn += 1;
+            attributes.add_tag([key.index, value.index], amounts, own_identity, &mut target);
+        }
+        target.layer.key_orders.add(pairs.iter().map(|(key, _)| &self.tile[key.range.clone()]), identity);
+    }
+
+    /// `rest` stands for all of the feature but its coordinates.
+    #[inline(always)]
+    fn add_marks(&mut self, parts: &FeatureParts, measured: &Measured, position: Hash, rest: Mark) {
+        let marks = &mut self.layer.marks;
+        let body = Mark::mix(parts.geometry.mark().0, parts.attributes.hash.mark().0);
+        marks.without_ids += Mark::mix(body.0, position.mark().0 << 8 ^ parts.kind.0);
+        marks.without_direction += Mark::mix(measured.undirected.0, rest.0);
+        marks.ends += measured.ends.times(rest);
+        marks.undirected_ends += measured.undirected_ends.times(rest);
+    }
+
+    #[inline(always)]
+    fn paint(&mut self, feature: &HashedFeature<'_>, position: Hash) {
+        for counter in &mut *self.paint_counters {
+            let frame = Mark::mix(position.mark().0, u64::from(self.layer.extent) << 8 ^ feature.parts.kind.0);
+            let identity = Mark::mix(feature.parts.geometry.mark().0, frame.0).times(self.uses.weight.mark());
+            let tables = &self.buffers.tables;
+            counter.count(&Painted {
+                feature,
+                tables,
+                tile: self.tile,
+                policy: self.policy,
+                tiles: self.uses.tiles,
+                identity,
+            });
+        }
+    }
+
+    /// Most features cost one comparison with the sample's threshold.
+    #[inline(always)]
+    fn pick(&mut self, feature: &HashedFeature<'_>, measured: &Measured) {
+        let Buffers { tables, geometry, .. } = &mut *self.buffers;
+        let picker = Picker { tile: self.tile, tile_id: self.uses.first_id, tables, policy: self.policy, feature };
+        let hash = Mark::mix(measured.undirected.0, feature.parts.id.map_or(0, |id| !id)).0;
+        let sample = &mut self.zoom.layers.at(self.layer.row).sample;
+        if sample.admits(hash) {
+            picker.sample(hash, sample);
+        }
+        if self.has_labels && measured.points_inside > 0 && feature.parts.kind == GeometryType::POINT {
+            let ruler = &self.layer.ruler;
+            let position = || ruler.walk_points(feature, geometry).least_inside.map(|point| ruler.scaled(point));
+            picker.label(
+                self.zoom.layers.name_at(self.layer.row),
+                self.layer.name_hash,
+                position,
+                &mut self.zoom.labels,
+            );
+        }
+    }
+}
+
+/// The chain of `ordered_by` steps under each non-empty subset of its `keys` keys.
+fn subset_chains(steps: &[Hash], keys: usize) -> Vec<Hash> {
+    let chain = |mask: usize| {
+        let is_kept = |(index, _): &(usize, &Hash)| mask >> index & 1 == 1;
+        let project = |step: &[Hash]| {
+            step.iter().enumerate().filter(is_kept).fold(Hash::default(), |chain, (_, value)| chain.then(*value))
+        };
+        steps.chunks(keys).map(project).dedup().fold(Hash::default(), Hash::then)
+    };
+    (1..1 << keys).map(chain).collect()
+}
+
+impl Observer for TileCounter<'_, '_> {
+    #[inline(always)]
+    fn key(&mut self, range: Range<usize>, hash: Hash) {
+        let is_name = is_name_key(&self.tile[range.clone()]);
+        self.buffers.attributes.sizes.add_key(range.len());
+        let keys = &mut self.buffers.tables.keys;
+        keys.push(TileKey { range, index: keys.len(), hash, is_name, row: None.into() });
+    }
+
+    #[inline(always)]
+    fn value(&mut self, range: Range<usize>, value: &Value<'_>, hash: Hash) {
+        let is_short = match value {
+            Value::String(text) => text.len() <= MAX_VALUE_LENGTH,
+            Value::Irregular(_) => false,
+            _ => true,
+        };
+        let number = value.number().unwrap_or(f64::NAN);
+        self.buffers.attributes.add_value(range.len());
+        let values = &mut self.buffers.tables.values;
+        values.push(TileValue { range, index: values.len(), hash, type_index: type_index(value), is_short, number });
+    }
+
+    fn start_layer(&mut self, name: &[u8], extent: u32) {
+        self.zoom.layers.keep_small();
+        let name_hash = Hash::of(name);
+        let occurrences = self.buffers.occurrences.entry(name_hash).or_default();
+        self.layer = OpenLayer {
+            row: self.zoom.layers.index_of(name),
+            name_hash,
+            occurrence: *occurrences,
+            is_ordered: self.policy.is_ordered(name),
+            extent,
+            ruler: Ruler::new(extent),
+            ..OpenLayer::default()
+        };
+        *occurrences += 1;
+        for counter in &mut *self.paint_counters {
+            counter.start_layer(zoom_of(self.uses.first_id), name, &self.buffers.tables, self.tile);
+        }
+    }
+
+    #[inline(always)]
+    fn feature(&mut self, feature: &HashedFeature<'_>) {
+        // The position takes the place of the part that is left out.
+        let position = self.position();
+        let attributes = Attributes { hash: position, repeats_key: false };
+        let without_attributes = Scheme::Two.feature(&FeatureParts { attributes, ..feature.parts });
+        let without_geometry = Scheme::Two.feature(&FeatureParts { geometry: position, ..feature.parts });
+        let measured = self.layer.ruler.measure(feature, &mut self.buffers.geometry);
+        self.layer.without_attributes += without_attributes;
+        self.layer.without_geometry += without_geometry;
+        self.layer.content += feature.hash;
+        self.layer.inside_tile.add(measured.inside_tile, 1);
+        self.layer.points_inside += measured.points_inside;
+        self.layer.geometry_types[geometry_type_index(feature.parts.kind)] += 1;
+        self.add_marks(&feature.parts, &measured, position, without_geometry.mark());
+        self.count_attributes(feature, measured.inside_tile, self.uses.weight.tied_to(without_attributes));
+        self.pick(feature, &measured);
+        self.paint(feature, position);
+    }
+
+    fn end_layer(&mut self, hashed: &HashedLayer, parts: &LayerParts, paint_order: &[Hash]) {
+        let Uses { weight, tiles, .. } = self.uses;
+        let open = &self.layer;
+        let with_buffer = open.ruler.with_buffer(open.inside_tile.features);
+        let amounts = CoveredAmounts { inside_tile: open.inside_tile, with_buffer };
+        self.amounts.push((self.zoom.layers.name_at(open.row).clone(), amounts));
+        let census = self.zoom.layers.at(open.row);
+        add(&mut census.tiles, u64::from(open.occurrence == 0), tiles);
+        census.amounts.add(amounts, tiles);
+        for (sum, count) in census.geometry_types.iter_mut().zip(open.geometry_types) {
+            add(sum, count, tiles);
+        }
+        add(&mut census.vertices, hashed.vertices, tiles);
+        add(&mut census.points_inside, open.points_inside, tiles);
+        census.version = census.version.max(parts.version);
+        census.extent = census.extent.max(parts.extent);
+        let member = |features: Hash| Hash::of_words([features.0, parts.header(), open.occurrence.into()]);
+        census.content.add(member(open.content), weight);
+        census.without_attributes.add(member(open.without_attributes), weight);
+        census.without_geometry.add(member(open.without_geometry), weight);
+        let header = Mark::mix(u64::from(parts.extent) << 32 | u64::from(parts.version), open.occurrence);
+        census.marks.add(open.marks.map(|mark| Mark::mix(mark.0, header.0).times(weight.mark())));
+        let chains = match self.policy.order(&self.tile[hashed.name.clone()]) {
+            Order::Any => Vec::new(),
+            Order::Exact => vec![parts.features],
+            Order::By(keys) => subset_chains(paint_order, keys.len()),
+        };
+        census.paint_orders.resize(chains.len(), Fingerprint::default());
+        for (sum, chain) in census.paint_orders.iter_mut().zip(chains) {
+            sum.add(member(chain), weight);
+        }
+        add(&mut census.bytes, hashed.bytes, tiles);
+        let Buffers { tables, attributes, .. } = &mut *self.buffers;
+        attributes.finish(tiles, &mut AttributeTarget { tile: self.tile, policy: self.policy, tables, layer: census });
+        census.keys.keep_small();
+        self.buffers.tables.clear();
+        self.buffers.attributes.clear();
+    }
+}
+
+/// One thread's means of counting tiles.
+pub(super) struct Counter<'p> {
+    hasher: Hasher<'p>,
+    policy: &'p Policy,
+    buffers: Buffers,
+    /// One for each style.
+    pub paint_counters: Vec<PaintCounter<'p>>,
+}
+
+impl<'p> Counter<'p> {
+    pub fn new(hasher: Hasher<'p>, policy: &'p Policy, styles: &'p [PaintPlan<'p>]) -> Self {
+        Self {
+            hasher,
+            policy,
+            buffers: Buffers::default(),
+            paint_counters: styles.iter().map(PaintCounter::new).collect(),
+        }
+    }
+
+    /// After a fault, `zoom` is of no use.
+    pub fn count(&mut self, tile: &[u8], uses: Uses, zoom: &mut ZoomCensus) -> Result<CountedTile, Fault> {
+        self.buffers.tables.clear();
+        self.buffers.attributes.clear();
+        self.buffers.occurrences.clear();
+        let mut counter = TileCounter {
+            tile,
+            uses,
+            has_labels: zoom_of(uses.first_id) <= MAX_LABEL_ZOOM,
+            policy: self.policy,
+            zoom,
+            buffers: &mut self.buffers,
+            paint_counters: &mut self.paint_counters,
+            layer: OpenLayer::default(),
+            amounts: LayerAmounts::new(),
+        };
+        let hash = self.hasher.observed_tile(tile, &mut counter)?;
+        let layers = counter.amounts;
+        zoom.presence.add_weight(uses.weight);
+        if layers.is_empty() {
+            zoom.empty_tiles += uses.tiles;
+            zoom.empty_presence.add_weight(uses.weight);
+        }
+        if self.buffers.occurrences.len() < layers.len() {
+            zoom.layer_orders.add(layers.iter().map(|(name, _)| &**name), uses.weight);
+        }
+        Ok(CountedTile { hash, layers })
+    }
+}

@@ -1,0 +1,208 @@
+//! What the census holds of one key of a layer.
+
+use std::collections::BTreeMap;
+
+use rustc_hash::FxHashMap;
+
+use super::name_table::{Others, TableRow};
+use super::numbers::Histogram;
+use super::{Amounts, Numbers};
+use crate::base::feature::Value;
+use crate::snapshot::canon::{Fingerprint, Hash, Mark};
+
+/// A key with more distinct short values than this holds names, not categories.
+pub(super) const MAX_VALUES: usize = 1024;
+pub(super) const MAX_VALUE_LENGTH: usize = 64;
+/// A numeric key with more values than this is a measurement.
+const MAX_NUMERIC_CATEGORIES: usize = 16;
+/// Up to this many values are categories even if none of them repeats.
+const FEW_VALUES: usize = 32;
+
+/// The types of MVT's values, in the order of [`KeyCensus::types`].
+pub(super) const TYPE_NAMES: [&str; 8] = ["string", "float", "double", "int", "uint", "sint", "bool", "irregular"];
+
+#[inline(always)]
+pub(super) fn type_index(value: &Value<'_>) -> usize {
+    match value {
+        Value::String(_) => 0,
+        Value::Float(_) => 1,
+        Value::Double(_) => 2,
+        Value::Int(_) => 3,
+        Value::Uint(_) => 4,
+        Value::Sint(_) => 5,
+        Value::Bool(_) => 6,
+        Value::Irregular(_) => 7,
+    }
+}
+
+/// What a style can tell apart: `string`, `number` or `boolean`.
+pub(crate) fn kind_of_type(type_name: &'static str) -> &'static str {
+    match type_name {
+        "float" | "double" | "int" | "uint" | "sint" => "number",
+        "bool" => "boolean",
+        other => other,
+    }
+}
+
+/// `name`, `name:de` or `name_en`. Their values are never counted, however few.
+#[inline(always)]
+pub(crate) fn is_name_key(key: &[u8]) -> bool {
+    matches!(key.strip_prefix(b"name"), Some([] | [b':' | b'_', ..]))
+}
+
+/// Of the features that have one value. Format 2 records only their number.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct ValueTally {
+    /// Inside their tiles.
+    pub amounts: Amounts,
+    /// Stands for which they are, by their tile, geometry and id.
+    pub holders: Mark,
+}
+
+impl ValueTally {
+    #[inline(always)]
+    fn add(&mut self, other: Self) {
+        self.amounts.add(other.amounts, 1);
+        self.holders += other.holders;
+    }
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct ValueCount {
+    pub value: Value<'static>,
+    pub tally: ValueTally,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct KeyCensus {
+    /// How many features have it, by the type of its value. One that repeats the key counts once for each value.
+    pub types: [u64; TYPE_NAMES.len()],
+    /// Of the features that have it, by their geometry and id.
+    pub holders: Fingerprint,
+    /// Of its values, each tied to its feature's geometry and id. The key's own name is no part of it.
+    pub values: Fingerprint,
+    /// Each short value, by its hash; `None` if they are not categories.
+    pub counts: Option<FxHashMap<Hash, ValueCount>>,
+    /// While the census is taken: the numbers that `counts` does not hold.
+    pub(super) histogram: Histogram,
+    /// Once it is taken. `None` if it has no number, and in format 2.
+    pub numbers: Option<Numbers>,
+    /// Only in a census that has just been taken. [`Sizes`](super::Sizes) stores it.
+    pub(super) bytes: u64,
+}
+
+impl Default for KeyCensus {
+    fn default() -> Self {
+        Self {
+            types: [0; TYPE_NAMES.len()],
+            holders: Fingerprint::default(),
+            values: Fingerprint::default(),
+            counts: Some(FxHashMap::default()),
+            histogram: Histogram::default(),
+            numbers: None,
+            bytes: 0,
+        }
+    }
+}
+
+impl KeyCensus {
+    pub fn features(&self) -> u64 {
+        self.types.iter().fold(0, |sum, count| sum.saturating_add(*count))
+    }
+
+    pub fn has_many_numbers(&self) -> bool {
+        let is_numeric = self.numbers.is_some_and(|numbers| numbers.count > self.features() / 2);
+        is_numeric && self.counts.as_ref().is_none_or(|counts| counts.len() > MAX_NUMERIC_CATEGORIES)
+    }
+
+    pub fn by_type(&self) -> BTreeMap<&'static str, u64> {
+        TYPE_NAMES.into_iter().zip(self.types).filter(|(_, count)| *count > 0).collect()
+    }
+
+    pub fn by_kind(&self) -> BTreeMap<&'static str, u64> {
+        let mut kinds: BTreeMap<&'static str, u64> = BTreeMap::new();
+        for (type_name, count) in self.by_type() {
+            let sum = kinds.entry(kind_of_type(type_name)).or_default();
+            *sum = sum.saturating_add(count);
+        }
+        kinds
+    }
+
+    /// Each short value, with numbers of any type taken by their value.
+    pub fn by_value(&self) -> Option<BTreeMap<Value<'static>, ValueTally>> {
+        let mut values: BTreeMap<Value<'static>, ValueTally> = BTreeMap::new();
+        for count in self.counts.as_ref()?.values() {
+            values.entry(count.value.clone().by_value()).or_default().add(count.tally);
+        }
+        Some(values)
+    }
+
+    /// The counts that a baseline keeps: those of values that are few, or that repeat.
+    pub(super) fn category_counts(&self) -> Option<&FxHashMap<Hash, ValueCount>> {
+        self.counts.as_ref().filter(|counts| counts.len() <= FEW_VALUES || self.features() >= 2 * counts.len() as u64)
+    }
+
+    /// `value` is called only for a hash that is new.
+    #[inline(always)]
+    pub(super) fn count_value(&mut self, hash: Hash, tally: ValueTally, value: impl FnOnce() -> Value<'static>) {
+        match self.counts.as_mut().and_then(|counts| counts.get_mut(&hash)) {
+            Some(count) => count.tally.add(tally),
+            None => self.add_value(hash, ValueCount { value: value(), tally }),
+        }
+    }
+
+    #[cold]
+    fn add_value(&mut self, hash: Hash, count: ValueCount) {
+        let Some(counts) = &mut self.counts else { return add_numbers(&mut self.histogram, [&count]) };
+        counts.insert(hash, count);
+        if counts.len() > MAX_VALUES {
+            self.stop_counting();
+        }
+    }
+
+    fn stop_counting(&mut self) {
+        add_numbers(&mut self.histogram, self.counts.take().iter().flat_map(FxHashMap::values));
+    }
+
+    /// Once every tile is counted.
+    pub(super) fn sum_up_numbers(&mut self) {
+        let mut histogram = std::mem::take(&mut self.histogram);
+        add_numbers(&mut histogram, self.counts.iter().flat_map(FxHashMap::values));
+        self.numbers = histogram.into_numbers();
+    }
+}
+
+fn add_numbers<'a>(histogram: &mut Histogram, counts: impl IntoIterator<Item = &'a ValueCount>) {
+    for count in counts {
+        histogram.add(count.value.number().unwrap_or(f64::NAN), count.tally.amounts.features);
+    }
+}
+
+impl TableRow for KeyCensus {
+    const MAX_ROWS: usize = 512;
+
+    /// A name in another language.
+    fn comes_last(name: &[u8]) -> bool {
+        is_name_key(name) && name != b"name"
+    }
+
+    fn merge(&mut self, other: Self) {
+        for (sum, count) in self.types.iter_mut().zip(other.types) {
+            *sum = sum.saturating_add(count);
+        }
+        self.bytes = self.bytes.saturating_add(other.bytes);
+        self.holders += other.holders;
+        self.values += other.values;
+        match other.counts {
+            Some(counts) => {
+                counts.into_iter().for_each(|(hash, count)| self.count_value(hash, count.tally, || count.value))
+            }
+            None => self.stop_counting(),
+        }
+        self.histogram.merge(other.histogram);
+    }
+
+    fn summary(&self) -> Others {
+        Others { count: self.features(), fingerprint: self.values }
+    }
+}

@@ -1,0 +1,366 @@
+//! Measures one feature's geometry. IEEE 754 fixes the result of each step here, the square root too.
+
+use super::{Amounts, TILE_AREA, TILE_WIDTH};
+use crate::base::feature::{CommandId, Geometry, GeometryType, Point};
+use crate::base::support::unpack::Unpacker;
+use crate::snapshot::canon::{HashedFeature, Mark, PathVisitor};
+
+/// Each segment is measured to this fraction of a unit of its layer.
+const LENGTH_STEPS: u64 = 16;
+
+/// What the census keeps of one geometry.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub(super) struct Measured {
+    pub inside_tile: Amounts,
+    /// The points of a point feature that lie inside the tile.
+    pub points_inside: u64,
+    /// Stands for the geometry, whichever way its lines run.
+    pub undirected: Mark,
+    /// Stands for where its lines start and end.
+    pub ends: Mark,
+    /// Likewise, whichever way they run.
+    pub undirected_ends: Mark,
+}
+
+/// Measures the features of one layer of a tile, and sums what they have with the buffer, in the layer's own units.
+#[derive(Debug, Default, PartialEq)]
+pub(super) struct Ruler {
+    extent: i64,
+    /// From steps of length, and from doubled area, to the census's units.
+    length_scale: f64,
+    area_scale: f64,
+    length_steps: u128,
+    double_area: u128,
+}
+
+#[inline(always)]
+fn is_inside([x, y]: Point, extent: i64) -> bool {
+    (x as u64).max(y as u64) <= extent as u64
+}
+
+#[inline(always)]
+fn mark([x, y]: Point) -> Mark {
+    Mark::mix(x as u64, y as u64)
+}
+
+/// From and to which share of a segment one of its coordinates is inside the tile.
+fn inside_span(from: i64, to: i64, extent: i64) -> [f64; 2] {
+    if from == to {
+        return if (0..=extent).contains(&from) { [0.0, 1.0] } else { [0.0, 0.0] };
+    }
+    let [a, b] = [0, extent].map(|edge| (edge - from) as f64 / (to - from) as f64);
+    [a.min(b).clamp(0.0, 1.0), a.max(b).clamp(0.0, 1.0)]
+}
+
+fn inside_share(from: Point, to: Point, extent: i64) -> f64 {
+    let [x, y] = [0, 1].map(|axis| inside_span(from[axis], to[axis], extent));
+    (x[1].min(y[1]) - x[0].max(y[0])).max(0.0)
+}
+
+/// Twice the signed area between an edge and the tile's top, once the edge is pressed into the tile.
+fn inside_trapezoid(from: Point, to: Point, extent: i64) -> i128 {
+    // Most edges outside a tile run along its buffer, and need no division.
+    let [pressed_from, pressed_to] = [from, to].map(|point| point.map(|coordinate| coordinate.clamp(0, extent)));
+    if pressed_from[0] == pressed_to[0] || pressed_from[1] == pressed_to[1] {
+        return i128::from(pressed_from[0] - pressed_to[0]) * i128::from(2 * pressed_to[1]);
+    }
+    let [start, end] = inside_span(from[0], to[0], extent);
+    let [enter, leave] = inside_span(from[1], to[1], extent).map(|share| share.clamp(start, end));
+    let height = |share: f64| (from[1] as f64 + share * (to[1] - from[1]) as f64).clamp(0.0, extent as f64);
+    let piece = |a: f64, b: f64| (b - a) * (height(a) + height(b));
+    let heights = piece(start, enter) + piece(enter, leave) + piece(leave, end);
+    ((from[0] - to[0]) as f64 * heights) as i64 as i128
+}
+
+#[derive(Default)]
+struct LineWalk {
+    extent: i64,
+    steps: u64,
+    steps_outside: u64,
+    long_segments: u64,
+    start: Mark,
+    cursor: Mark,
+    segments: Mark,
+    ends: Mark,
+    undirected_ends: Mark,
+    /// Such a line's direction cannot be told from its other oddities.
+    is_irregular: bool,
+}
+
+impl PathVisitor for LineWalk {
+    #[inline(always)]
+    fn start(&mut self, at: Point) {
+        self.start = mark(at);
+        self.cursor = self.start;
+    }
+
+    #[inline(always)]
+    fn segment(&mut self, from: Point, to: Point) {
+        let dx = (to[0] - from[0]) as f64;
+        let dy = (to[1] - from[1]) as f64;
+        let steps = ((dx * dx + dy * dy).sqrt() * LENGTH_STEPS as f64 + 0.5) as i64 as u64;
+        let mut steps_inside = steps;
+        if !(is_inside(from, self.extent) & is_inside(to, self.extent)) {
+            steps_inside = (steps as f64 * inside_share(from, to, self.extent)) as u64;
+            self.steps_outside = self.steps_outside.wrapping_add(steps.saturating_sub(steps_inside));
+        }
+        self.steps = self.steps.wrapping_add(steps);
+        self.long_segments += u64::from(steps_inside >= self.extent as u64 * LENGTH_STEPS * 3 / 4);
+        let end = mark(to);
+        self.segments += self.cursor.times(end);
+        self.cursor = end;
+    }
+
+    #[inline(always)]
+    fn end(&mut self, _first: Point, _last: Point, is_open_line: bool) {
+        self.ends += Mark::mix(self.start.0, self.cursor.0);
+        self.undirected_ends += Mark::mix(self.start.times(self.cursor).0, 0);
+        self.is_irregular |= !is_open_line;
+    }
+}
+
+#[derive(Default)]
+struct RingWalk {
+    extent: i64,
+    double_area: i128,
+    double_area_outside: i128,
+}
+
+impl PathVisitor for RingWalk {
+    #[inline(always)]
+    fn segment(&mut self, from: Point, to: Point) {
+        let trapezoid = i128::from(from[0] - to[0]) * i128::from(from[1] + to[1]);
+        self.double_area = self.double_area.wrapping_add(trapezoid);
+        if !(is_inside(from, self.extent) & is_inside(to, self.extent)) {
+            let outside = trapezoid.wrapping_sub(inside_trapezoid(from, to, self.extent));
+            self.double_area_outside = self.double_area_outside.wrapping_add(outside);
+        }
+    }
+
+    #[inline(always)]
+    fn end(&mut self, first: Point, last: Point, _is_open_line: bool) {
+        self.segment(last, first);
+    }
+}
+
+/// Keeps the first point, and counts those inside the tile.
+#[derive(Default)]
+pub(super) struct PointWalk {
+    extent: i64,
+    inside: u64,
+    /// The least of those.
+    pub least_inside: Option<Point>,
+}
+
+impl PathVisitor for PointWalk {
+    #[inline(always)]
+    fn start(&mut self, at: Point) {
+        // A point on the far edge belongs to the next tile.
+        if is_inside(at, self.extent - 1) {
+            self.inside += 1;
+            self.least_inside = Some(self.least_inside.map_or(at, |least| least.min(at)));
+        }
+    }
+}
+
+/// Working memory that lasts from one feature to the next.
+#[derive(Default)]
+pub(super) struct WalkBuffers {
+    unpacker: Unpacker,
+    geometry: Geometry,
+}
+
+/// The plain way to do what a plain stream does from its bytes.
+fn walk_decoded(geometry: &Geometry, visitor: &mut impl PathVisitor) {
+    let mut path: Option<[Point; 2]> = None;
+    let is_regular = geometry.is_grammatical(GeometryType::LINE);
+    for (command, points) in geometry.steps() {
+        for &point in points {
+            if command.id == CommandId::Move {
+                path.into_iter().for_each(|[first, last]| visitor.end(first, last, is_regular));
+                visitor.start(point);
+                path = Some([point; 2]);
+            } else {
+                // Before any MoveTo, the cursor is at the origin.
+                let [first, last] = path.unwrap_or([point, [0; 2]]);
+                visitor.segment(last, point);
+                path = Some([first, point]);
+            }
+        }
+    }
+    path.into_iter().for_each(|[first, last]| visitor.end(first, last, is_regular));
+}
+
+#[inline(always)]
+fn walk<V: PathVisitor>(feature: &HashedFeature<'_>, scratch: &mut WalkBuffers, mut visitor: V) -> V {
+    match feature.plain {
+        Some(stream) => stream.walk(&mut scratch.unpacker, &mut visitor),
+        None => {
+            scratch.geometry.decode(feature.geometry).expect("it has just been hashed");
+            walk_decoded(&scratch.geometry, &mut visitor);
+        }
+    }
+    visitor
+}
+
+/// The share of its tile that a polygon feature covers, as the census measures it.
+pub(crate) fn share_covered(polygon: &Geometry, extent: i64) -> f64 {
+    let extent = extent.max(1);
+    let mut rings = RingWalk { extent, ..RingWalk::default() };
+    walk_decoded(polygon, &mut rings);
+    rings.double_area.wrapping_sub(rings.double_area_outside).unsigned_abs() as f64 / 2.0 / (extent as f64).powi(2)
+}
+
+impl Ruler {
+    pub fn new(extent: u32) -> Self {
+        let width = f64::from(extent.max(1));
+        Self {
+            extent: extent.max(1).into(),
+            length_scale: (TILE_WIDTH / LENGTH_STEPS) as f64 / width,
+            area_scale: (TILE_AREA / 2) as f64 / (width * width),
+            length_steps: 0,
+            double_area: 0,
+        }
+    }
+
+    #[inline(always)]
+    pub fn walk_points(&self, feature: &HashedFeature<'_>, scratch: &mut WalkBuffers) -> PointWalk {
+        walk(feature, scratch, PointWalk { extent: self.extent, ..PointWalk::default() })
+    }
+
+    /// A point of the layer, in the census's unit of length.
+    pub fn scaled(&self, point: Point) -> [u64; 2] {
+        point.map(|coordinate| coordinate as u64 * TILE_WIDTH / self.extent as u64)
+    }
+
+    #[inline(always)]
+    pub fn measure(&mut self, feature: &HashedFeature<'_>, scratch: &mut WalkBuffers) -> Measured {
+        let extent = self.extent;
+        let inside_tile = Amounts { features: 1, ..Amounts::default() };
+        let mut measured = Measured { inside_tile, undirected: feature.parts.geometry.mark(), ..Measured::default() };
+        match feature.parts.kind {
+            GeometryType::POINT => measured.points_inside = self.walk_points(feature, scratch).inside,
+            GeometryType::LINE => {
+                let line = walk(feature, scratch, LineWalk { extent, ..LineWalk::default() });
+                self.length_steps += u128::from(line.steps);
+                let steps_inside = line.steps.wrapping_sub(line.steps_outside);
+                measured.inside_tile.length = (steps_inside as f64 * self.length_scale) as u64;
+                measured.inside_tile.long_segments = line.long_segments;
+                if !line.is_irregular {
+                    measured.undirected = Mark::mix(line.segments.0, line.undirected_ends.0);
+                    measured.ends = line.ends;
+                    measured.undirected_ends = line.undirected_ends;
+                }
+            }
+            GeometryType::POLYGON => {
+                // Viewers take the first ring's winding for the outer one's, so only the size of the sum counts.
+                let rings = walk(feature, scratch, RingWalk { extent, ..RingWalk::default() });
+                self.double_area = self.double_area.saturating_add(rings.double_area.unsigned_abs());
+                let inside = rings.double_area.wrapping_sub(rings.double_area_outside).unsigned_abs();
+                measured.inside_tile.area = (u64::try_from(inside).unwrap_or(u64::MAX) as f64 * self.area_scale) as u64;
+            }
+            _ => {}
+        }
+        measured
+    }
+
+    /// Of all the features so far.
+    #[inline]
+    pub fn with_buffer(&self, features: u64) -> Amounts {
+        let extent = self.extent as u128;
+        let scaled = |raw: u128, factor: u64, divisor: u128| match raw {
+            0 => 0,
+            _ => u64::try_from(raw.saturating_mul(factor.into()) / divisor).unwrap_or(u64::MAX),
+        };
+        Amounts {
+            features,
+            length: scaled(self.length_steps, TILE_WIDTH, u128::from(LENGTH_STEPS) * extent),
+            area: scaled(self.double_area, TILE_AREA, 2 * extent * extent),
+            long_segments: 0,
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use itertools::Itertools;
+    use proptest::prelude::*;
+    use proptest::strategy::ValueTree;
+
+    use super::{Measured, Ruler, WalkBuffers};
+    use crate::snapshot::canon::{HashedFeature, Hasher, Observer, Policy};
+    use crate::testing::pairs::tile_pair;
+    use crate::testing::tiles::{Shape, land, line, polygon, raw};
+
+    /// Holds each feature that takes the fast path to the plain one.
+    #[derive(Default)]
+    struct BothWays(Vec<Measured>);
+
+    impl Observer for BothWays {
+        fn feature(&mut self, feature: &HashedFeature<'_>) {
+            let [mut fast, mut plain] = [Ruler::new(4096), Ruler::new(4096)];
+            let measured = fast.measure(feature, &mut WalkBuffers::default());
+            assert_eq!(
+                measured,
+                plain.measure(&HashedFeature { plain: None, ..*feature }, &mut WalkBuffers::default())
+            );
+            assert_eq!(fast, plain);
+            self.0.extend(feature.plain.map(|_| measured));
+        }
+    }
+
+    fn measured(shape: Shape) -> Measured {
+        let mut observer = BothWays::default();
+        Hasher::new(&Policy::default()).observed_tile(&land([shape]), &mut observer).unwrap();
+        observer.0[0]
+    }
+
+    #[test]
+    fn a_plain_stream_measures_as_its_decoded_geometry_does() {
+        let mut runner = proptest::test_runner::TestRunner::deterministic();
+        let mut observer = BothWays::default();
+        for _ in 0..1000 {
+            let (tiles, policy) = tile_pair().new_tree(&mut runner).unwrap().current();
+            Hasher::new(&policy).observed_tile(&tiles[1], &mut observer).unwrap();
+        }
+        assert!(observer.0.len() > 200, "only {} features took the fast path", observer.0.len());
+    }
+
+    #[test]
+    fn so_does_every_short_stream_of_numbers_that_could_be_commands() {
+        let mut observer = BothWays::default();
+        let policy = Policy::default();
+        let mut hasher = Hasher::new(&policy);
+        let tails =
+            (0..=5).flat_map(|length| itertools::repeat_n([2, 9, 10, 15, 18], length).multi_cartesian_product());
+        for (tail, kind) in tails.cartesian_product(1..=3) {
+            let stream = raw(kind, &[&[9, 300, 15][..], &tail].concat());
+            // The second feature is bytes for the wide reads to run on into. Most streams are refused.
+            let _ = hasher.observed_tile(&land([stream, raw(0, &[15; 40])]), &mut observer);
+        }
+        assert!(observer.0.len() > 200, "only {} features took the fast path", observer.0.len());
+    }
+
+    proptest! {
+        #![proptest_config(crate::testing::seeded(100))]
+
+        #[test]
+        fn the_area_inside_is_that_of_the_pixels_covered(corners in [[-3000..7000, -3000..7000], [-3000..7000, -3000..7000], [-3000..7000, -3000..7000]]) {
+            let side = |a: [i32; 2], b: [i32; 2], [x, y]: [i32; 2]| (b[0] - a[0]) * (y - a[1]) > (b[1] - a[1]) * (x - a[0]);
+            let covers = |at: [i32; 2]| (0..3).all(|n| side(corners[n], corners[(n + 1) % 3], at) == side(corners[0], corners[1], at));
+            let pixels = (0..128 * 128).filter(|n| covers([n % 128 * 32 + 16, n / 128 * 32 + 16])).count() as u64;
+            let area = measured(polygon(&[corners.to_vec()])).inside_tile.area;
+            prop_assert!((area / (32 * 32)).abs_diff(pixels) < 60, "{area} for {pixels} pixels");
+        }
+    }
+
+    #[test]
+    fn a_line_counts_only_inside_the_tile_and_is_the_same_undirected_either_way() {
+        let forth = measured(line(&[[-1000, 10], [5000, 10], [5000, 900], [4000, 900]]));
+        let back = measured(line(&[[4000, 900], [5000, 900], [5000, 10], [-1000, 10]]));
+        assert!((4190..=4192).contains(&forth.inside_tile.length) && forth.inside_tile.long_segments == 1);
+        assert!(forth.undirected == back.undirected && forth.undirected_ends == back.undirected_ends);
+        assert!(forth.ends != back.ends);
+        assert!(forth.undirected != measured(line(&[[-1000, 10], [5001, 10], [5000, 900], [4000, 900]])).undirected);
+    }
+}

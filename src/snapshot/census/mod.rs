@@ -1,0 +1,67 @@
+//! The census: enough about each zoom's content that two builds can be told apart in words, with no old archive.
+//!
+//! This is only how it is taken and stored. `facts` compares two.
+
+mod amounts;
+mod attributes;
+mod count;
+mod drawn;
+mod key;
+mod labels;
+mod least;
+mod measure;
+mod name_table;
+mod numbers;
+mod paint;
+mod parse;
+mod pick;
+mod regions;
+mod sample;
+mod sizes;
+mod tables;
+mod take;
+mod text;
+mod totals;
+mod wire_order;
+mod zoom;
+
+use std::collections::{BTreeMap, BTreeSet};
+
+pub(crate) use amounts::{Amounts, Coverage, CoveredAmounts, TILE_AREA, TILE_WIDTH};
+pub(crate) use drawn::{Drawn, DrawnPart, DrawnTally};
+pub(crate) use key::{KeyCensus, ValueTally, is_name_key, kind_of_type};
+pub(crate) use labels::{Label, Labels};
+pub(crate) use measure::share_covered;
+pub(crate) use name_table::{Aligned, Name, NameTable, TableRow};
+pub(crate) use numbers::{NumberRange, Numbers};
+pub(crate) use paint::PaintPlan;
+pub(crate) use regions::{LayerRegions, Regions};
+pub(crate) use sample::{AttributeWords, NameSketch, Sample, SampledAttributes, SampledFeature};
+pub(crate) use sizes::{LayerOrKey, Sizes};
+pub(crate) use take::{Extras, FreshCensus, take};
+pub(crate) use totals::{LayerChange, Totals};
+pub(crate) use wire_order::WireOrders;
+pub(crate) use zoom::{GEOMETRY_TYPE_NAMES, LayerCensus, ZoomCensus, geometry_type_index};
+
+use crate::base::support::text::lossy;
+
+/// By zoom.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Census(pub BTreeMap<u8, ZoomCensus>);
+
+impl Census {
+    /// Each layer, once for each zoom that has it.
+    pub fn layers(&self) -> impl Iterator<Item = (&[u8], &LayerCensus)> {
+        self.0.values().flat_map(|zoom| zoom.layers.iter())
+    }
+
+    pub fn layer_names(&self) -> BTreeSet<String> {
+        self.layers().map(|(name, _)| lossy(name)).collect()
+    }
+
+    /// Whether every layer and key has a row of its own.
+    pub fn names_everything(&self) -> bool {
+        self.0.values().all(|zoom| zoom.layers.others.is_none())
+            && self.layers().all(|(_, layer)| layer.keys.others.is_none())
+    }
+}

@@ -1,0 +1,201 @@
+//! A table of rows by name that stays small however many names there are.
+//!
+//! It keeps the names that come first by [`TableRow::rank`], and the rest share one row. Which those are
+//! depends on the names alone, not on the order in which they were met.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use rustc_hash::FxHashMap;
+
+use crate::base::support::sides::Sides;
+use crate::snapshot::canon::Fingerprint;
+
+pub(crate) type Name = Arc<[u8]>;
+
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) struct Rank<'a> {
+    is_too_long: bool,
+    comes_last: bool,
+    length: usize,
+    name: &'a [u8],
+}
+
+pub(crate) trait TableRow: Default {
+    const MAX_ROWS: usize;
+    const MAX_NAME_LENGTH: usize = 256;
+
+    /// Whether a name gives way to all others.
+    fn comes_last(_name: &[u8]) -> bool {
+        false
+    }
+
+    /// The least are kept.
+    fn rank(name: &[u8]) -> Rank<'_> {
+        let comes_last = Self::comes_last(name);
+        Rank { is_too_long: name.len() > Self::MAX_NAME_LENGTH, comes_last, length: name.len(), name }
+    }
+
+    fn merge(&mut self, other: Self);
+    /// All of it that is kept if it has to share a row.
+    fn summary(&self) -> Others;
+}
+
+/// The row that the names beyond the limit share.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub(crate) struct Others {
+    /// Features, for layers; attributes, for keys.
+    pub count: u64,
+    pub fingerprint: Fingerprint,
+}
+
+impl Others {
+    fn add(&mut self, other: Self) {
+        self.count = self.count.saturating_add(other.count);
+        self.fingerprint += other.fingerprint;
+    }
+
+    fn add_row(&mut self, name: &[u8], row: &impl TableRow) {
+        let summary = row.summary();
+        self.add(Self { count: summary.count, fingerprint: summary.fingerprint.under_name(name) });
+    }
+}
+
+/// Two tables side by side, cut at the same name.
+pub(crate) struct Aligned<'a, T> {
+    pub rows: BTreeMap<&'a [u8], Sides<Option<&'a T>>>,
+    /// `None` if every name has a row on both sides.
+    pub others: Option<Sides<Others>>,
+    /// The old side's rows that `others` has taken in.
+    pub crowded_out: BTreeMap<&'a [u8], &'a T>,
+}
+
+#[derive(Clone, Debug, Default)]
+pub(crate) struct NameTable<T> {
+    index: FxHashMap<Name, usize>,
+    rows: Vec<(Name, T)>,
+    /// `None` while every name has a row.
+    pub others: Option<Others>,
+    /// Whether the last cut left no room. If not, only names that are too long share a row.
+    is_full: bool,
+    /// In format 2, no name comes last.
+    pub(super) ranks_by_length_alone: bool,
+}
+
+impl<T: TableRow> NameTable<T> {
+    fn rank<'a>(&self, name: &'a [u8]) -> Rank<'a> {
+        let rank = T::rank(name);
+        Rank { comes_last: rank.comes_last && !self.ranks_by_length_alone, ..rank }
+    }
+
+    /// Adds a row if the name has none. The index holds until the table is cut.
+    #[inline]
+    pub fn index_of(&mut self, name: &[u8]) -> usize {
+        if let Some(&index) = self.index.get(name) {
+            return index;
+        }
+        let name = Name::from(name);
+        self.index.insert(name.clone(), self.rows.len());
+        self.rows.push((name, T::default()));
+        self.rows.len() - 1
+    }
+
+    #[inline]
+    pub fn at(&mut self, index: usize) -> &mut T {
+        &mut self.rows[index].1
+    }
+
+    pub fn name_at(&self, index: usize) -> &Name {
+        &self.rows[index].0
+    }
+
+    pub fn entry(&mut self, name: &[u8]) -> &mut T {
+        let index = self.index_of(name);
+        self.at(index)
+    }
+
+    pub fn get(&self, name: &[u8]) -> Option<&T> {
+        self.index.get(name).map(|&index| &self.rows[index].1)
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.rows.is_empty() && self.others.is_none()
+    }
+
+    pub fn len(&self) -> usize {
+        self.rows.len()
+    }
+
+    /// By rank, once the table has been cut.
+    pub fn iter(&self) -> impl Iterator<Item = (&[u8], &T)> {
+        self.rows.iter().map(|(name, row)| (&**name, row))
+    }
+
+    pub fn rows_mut(&mut self) -> impl Iterator<Item = &mut T> {
+        self.rows.iter_mut().map(|(_, row)| row)
+    }
+
+    /// Cuts the table if it has grown well past its limit, so that cutting stays rare.
+    #[inline]
+    pub fn keep_small(&mut self) {
+        if self.rows.len() > 2 * T::MAX_ROWS {
+            self.cut(T::MAX_ROWS);
+        }
+    }
+
+    /// Sorts the rows, and folds those beyond `max_rows` or with too long a name into the shared one.
+    pub fn cut(&mut self, max_rows: usize) {
+        let mut rows = std::mem::take(&mut self.rows);
+        rows.sort_unstable_by(|a, b| self.rank(&a.0).cmp(&self.rank(&b.0)));
+        self.rows = rows;
+        let short_enough = self.rows.partition_point(|(name, _)| name.len() <= T::MAX_NAME_LENGTH);
+        for (name, row) in self.rows.drain(short_enough.min(max_rows)..) {
+            self.others.get_or_insert_default().add_row(&name, &row);
+        }
+        self.is_full = self.rows.len() >= max_rows;
+        self.rows.shrink_to(2 * T::MAX_ROWS);
+        self.index = self.rows.iter().enumerate().map(|(index, (name, _))| (name.clone(), index)).collect();
+    }
+
+    pub fn merge(&mut self, other: Self) {
+        for (name, row) in other.rows {
+            self.entry(&name).merge(row);
+        }
+        if let Some(others) = other.others {
+            self.others.get_or_insert_default().add(others);
+        }
+        self.keep_small();
+    }
+
+    /// Whether a name that has no row is known to be absent, and not just in the shared row.
+    pub fn would_list(&self, name: &[u8]) -> bool {
+        let has_room = !self.is_full && name.len() <= T::MAX_NAME_LENGTH;
+        self.others.is_none()
+            || has_room
+            || self.rows.last().is_some_and(|(last, _)| self.rank(name) <= self.rank(last))
+    }
+
+    /// A name that one side may have folded is folded on both, so that it is never taken for new or gone.
+    pub fn align(tables: Sides<&Self>) -> Aligned<'_, T> {
+        let mut rows: BTreeMap<&[u8], Sides<Option<&T>>> = BTreeMap::new();
+        let mut others = tables.map(|table| table.others.unwrap_or_default());
+        let mut crowded_out = BTreeMap::new();
+        for (name, row) in tables.old.iter() {
+            if tables.new.would_list(name) {
+                rows.entry(name).or_default().old = Some(row);
+            } else {
+                others.old.add_row(name, row);
+                crowded_out.insert(name, row);
+            }
+        }
+        for (name, row) in tables.new.iter() {
+            if tables.old.would_list(name) {
+                rows.entry(name).or_default().new = Some(row);
+            } else {
+                others.new.add_row(name, row);
+            }
+        }
+        let is_folded = tables.into_iter().any(|table| table.others.is_some());
+        Aligned { rows, others: is_folded.then_some(others), crowded_out }
+    }
+}

@@ -1,0 +1,220 @@
+//! Reads the store object of one zoom's census, in format 2 or 3.
+
+use std::str::FromStr;
+
+use itertools::Itertools;
+
+use super::key::{KeyCensus, TYPE_NAMES, ValueTally};
+use super::name_table::Others;
+use super::sample::AttributeWords;
+use super::text::HEADER;
+use super::wire_order::WireOrders;
+use super::zoom::LayerMarks;
+use super::{
+    Amounts, Label, LayerCensus, NumberRange, Numbers, SampledAttributes, SampledFeature, TILE_WIDTH, ZoomCensus,
+};
+use crate::base::support::text::percent_decoded;
+use crate::base::tile::END_ID;
+use crate::snapshot::canon::text::{parse_attribute, parse_value};
+use crate::snapshot::canon::{Hash, Mark};
+
+const FORMAT_2_HEADER: &str = "census";
+
+/// The words of one line.
+struct Words<'a>(std::str::Split<'a, char>);
+
+impl Words<'_> {
+    fn parse<T: FromStr>(&mut self) -> Option<T> {
+        self.0.next()?.parse().ok()
+    }
+
+    fn hex<T: TryFrom<u64>>(&mut self) -> Option<T> {
+        self.parse::<Mark>()?.0.try_into().ok()
+    }
+
+    /// The default, if the line has ended.
+    fn optional<T: FromStr + Default>(&mut self) -> Option<T> {
+        self.0.next().map_or(Some(T::default()), |word| word.parse().ok())
+    }
+
+    fn number(&mut self) -> Option<f64> {
+        self.parse().filter(|number: &f64| number.is_finite())
+    }
+
+    fn name(&mut self) -> Option<Vec<u8>> {
+        Some(percent_decoded(self.0.next()?.strip_prefix("name=")?).into_owned())
+    }
+
+    fn tile_id(&mut self) -> Option<u64> {
+        self.parse().filter(|id| *id < END_ID)
+    }
+
+    fn threshold(&mut self) -> Option<u64> {
+        let word = self.0.next()?;
+        if word == "all" { Some(u64::MAX) } else { u64::from_str_radix(word, 16).ok() }
+    }
+
+    fn attributes(&mut self) -> Option<AttributeWords> {
+        let words = self.0.by_ref().map(|word| parse_attribute(word).map(|_| format!(" {word}")));
+        words.collect::<Option<String>>().map(AttributeWords)
+    }
+
+    fn others(&mut self) -> Option<Others> {
+        Some(Others { count: self.parse()?, fingerprint: self.parse()? })
+    }
+
+    fn order(&mut self, orders: &mut WireOrders) -> Option<()> {
+        let sequence = self.name()?;
+        orders.entry(&sequence).0 = self.parse()?;
+        Some(())
+    }
+
+    fn layer(&mut self, layer: &mut LayerCensus) -> Option<()> {
+        layer.version = self.parse()?;
+        layer.extent = self.parse()?;
+        layer.tiles = self.parse()?;
+        for count in &mut layer.geometry_types {
+            *count = self.parse()?;
+        }
+        layer.vertices = self.parse()?;
+        let features = layer.geometry_types.iter().fold(0, |sum: u64, count| sum.saturating_add(*count));
+        layer.amounts.with_buffer = Amounts { features, length: self.parse()?, area: self.parse()?, long_segments: 0 };
+        layer.content = self.parse()?;
+        layer.without_attributes = self.parse()?;
+        layer.without_geometry = self.parse()?;
+        layer.paint_orders = self.0.by_ref().map(str::parse).try_collect().ok()?;
+        Some(())
+    }
+
+    fn amounts(&mut self, features: u64) -> Option<Amounts> {
+        Some(Amounts { features, length: self.optional()?, area: self.optional()?, long_segments: self.optional()? })
+    }
+
+    fn inside(&mut self, layer: &mut LayerCensus) -> Option<()> {
+        layer.points_inside = self.parse()?;
+        layer.amounts.inside_tile = self.amounts(layer.features())?;
+        Some(())
+    }
+
+    fn marks(&mut self) -> Option<LayerMarks> {
+        Some(LayerMarks {
+            without_ids: self.parse()?,
+            without_direction: self.parse()?,
+            ends: self.parse()?,
+            undirected_ends: self.parse()?,
+        })
+    }
+
+    fn names(&mut self, layer: &mut LayerCensus) -> Option<()> {
+        layer.names.threshold = self.threshold()?;
+        layer.names.members =
+            self.0.by_ref().map(|word| word.parse().map(|Mark(hash)| (hash, ()))).try_collect().ok()?;
+        Some(())
+    }
+
+    fn sampled(&mut self) -> Option<SampledFeature> {
+        let tile_id = self.tile_id()?;
+        let direction = self.hex()?;
+        let attributes = match self.0.next()? {
+            "all" => SampledAttributes::All(self.attributes()?),
+            "some" => SampledAttributes::Some(self.attributes()?),
+            _ => SampledAttributes::Ambiguous,
+        };
+        Some(SampledFeature { tile_id, direction, attributes })
+    }
+
+    fn label(&mut self) -> Option<Label> {
+        let is_in_tile = |coordinate: &u64| *coordinate < TILE_WIDTH;
+        Some(Label {
+            tile_id: self.tile_id()?,
+            position: [self.parse().filter(is_in_tile)?, self.parse().filter(is_in_tile)?],
+            layer: self.name()?.into(),
+            name: self.name()?.into(),
+            languages: self.parse()?,
+            digest: self.hex()?,
+            names: self.attributes()?,
+        })
+    }
+
+    fn key(&mut self, key: &mut KeyCensus) -> Option<()> {
+        key.holders = self.parse()?;
+        key.values = self.parse()?;
+        if self.0.next()? != "counted" {
+            key.counts = None;
+        }
+        for word in self.0.by_ref() {
+            let (type_name, features) = word.split_once(':')?;
+            key.types[TYPE_NAMES.iter().position(|name| *name == type_name)?] = features.parse().ok()?;
+        }
+        Some(())
+    }
+
+    fn numbers(&mut self) -> Option<Numbers> {
+        Some(Numbers {
+            count: self.parse()?,
+            least: self.number()?,
+            greatest: self.number()?,
+            mean: self.number()?,
+            quantiles: [self.number()?, self.number()?, self.number()?, self.number()?, self.number()?],
+            fullest_bin: NumberRange { count: self.parse()?, least: self.number()?, greatest: self.number()? },
+        })
+    }
+
+    fn value(&mut self, key: &mut KeyCensus) -> Option<()> {
+        let value = parse_value(self.0.next()?)?;
+        let features = self.parse()?;
+        let tally = ValueTally { holders: self.optional()?, amounts: self.amounts(features)? };
+        key.count_value(Hash::value(&value), tally, || value.into_owned());
+        Some(())
+    }
+}
+
+impl ZoomCensus {
+    /// Of format 3, it accepts only the very text that [`ZoomCensus::to_text`] would write.
+    pub fn parse(text: &str) -> Option<Self> {
+        let mut lines = text.lines();
+        let header = lines.next().filter(|header| [HEADER, FORMAT_2_HEADER].contains(header))?;
+        let mut zoom = Self { is_format_2: header == FORMAT_2_HEADER, ..Self::default() };
+        // The rows that the lines which follow belong to.
+        let mut layer = None;
+        let mut key = None;
+        for line in lines {
+            let mut words = Words(line.split(' '));
+            match words.0.next()? {
+                "tiles" => zoom.presence = words.parse()?,
+                "empty" => {
+                    zoom.empty_tiles = words.parse()?;
+                    zoom.empty_presence = words.parse()?;
+                }
+                "layer" => {
+                    layer = Some(zoom.layers.index_of(&words.name()?));
+                    key = None;
+                    zoom.layers.at(layer?).keys.ranks_by_length_alone = zoom.is_format_2;
+                    words.layer(zoom.layers.at(layer?))?;
+                }
+                "inside" => words.inside(zoom.layers.at(layer?))?,
+                "marks" => zoom.layers.at(layer?).marks = words.marks()?,
+                "names" => words.names(zoom.layers.at(layer?))?,
+                "feature" => drop(zoom.layers.at(layer?).sample.members.insert(words.hex()?, words.sampled()?)),
+                "key" => {
+                    let keys = &mut zoom.layers.at(layer?).keys;
+                    key = Some(keys.index_of(&words.name()?));
+                    words.key(keys.at(key?))?;
+                }
+                "numbers" => zoom.layers.at(layer?).keys.at(key?).numbers = Some(words.numbers()?),
+                "value" => words.value(zoom.layers.at(layer?).keys.at(key?))?,
+                "other-keys" => zoom.layers.at(layer?).keys.others = Some(words.others()?),
+                "key-order" => words.order(&mut zoom.layers.at(layer?).key_orders)?,
+                "other-key-orders" => zoom.layers.at(layer?).key_orders.others = Some(words.others()?),
+                "other-layers" => zoom.layers.others = Some(words.others()?),
+                "layer-order" => words.order(&mut zoom.layer_orders)?,
+                "other-layer-orders" => zoom.layer_orders.others = Some(words.others()?),
+                "labels" => zoom.labels.threshold = words.threshold()?,
+                "label" => drop(zoom.labels.members.insert(words.hex()?, words.label()?)),
+                _ => return None,
+            }
+        }
+        zoom.cut_to_size();
+        (zoom.is_format_2 || zoom.to_text() == text).then_some(zoom)
+    }
+}

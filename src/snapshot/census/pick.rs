@@ -1,0 +1,89 @@
+//! Copies a feature into its layer's sample, or into its zoom's labels.
+
+use itertools::Itertools;
+
+use super::KeyCensus;
+use super::labels::{Label, Labels, max_labels, name_rank};
+use super::name_table::{Name, TableRow};
+use super::sample::{AttributeWords, MAX_SAMPLED_KEYS, SAMPLE_SIZE, Sample, SampledAttributes, SampledFeature, cut};
+use super::tables::{Tables, TileKey, TileValue};
+use crate::base::feature::Value;
+use crate::base::tile::zoom_of;
+use crate::snapshot::canon::{Hash, HashedFeature, Mark, Policy};
+
+pub(super) struct Picker<'a> {
+    pub tile: &'a [u8],
+    /// The first of the tiles that have these bytes.
+    pub tile_id: u64,
+    pub tables: &'a Tables,
+    pub policy: &'a Policy,
+    pub feature: &'a HashedFeature<'a>,
+}
+
+impl Picker<'_> {
+    fn name_of(&self, key: &TileKey) -> &[u8] {
+        &self.tile[key.range.clone()]
+    }
+
+    fn words<'a>(&self, attributes: impl Iterator<Item = (&'a TileKey, &'a TileValue)>) -> AttributeWords {
+        let mut words = AttributeWords::default();
+        attributes.for_each(|(key, value)| words.push(self.name_of(key), &value.parse(self.tile, self.policy)));
+        words
+    }
+
+    #[inline(never)]
+    pub fn sample(&self, hash: u64, sample: &mut Sample) {
+        if sample.members.get(&hash).is_some_and(|known| known.tile_id < self.tile_id) {
+            return;
+        }
+        let rank = |(key, _): &(&TileKey, &TileValue)| KeyCensus::rank(self.name_of(key));
+        let ranked = self.tables.attributes(self.feature.tags).sorted_by_key(rank).collect_vec();
+        let fits = |(key, _): &(&TileKey, &TileValue)| key.range.len() <= KeyCensus::MAX_NAME_LENGTH;
+        let kept = ranked.iter().copied().filter(fits).take(MAX_SAMPLED_KEYS).collect_vec();
+        let attributes = match kept.len() == ranked.len() {
+            _ if self.feature.parts.attributes.repeats_key => SampledAttributes::Some(AttributeWords::default()),
+            true => SampledAttributes::All(self.words(kept.into_iter())),
+            false => SampledAttributes::Some(self.words(kept.into_iter())),
+        };
+        let direction = self.feature.parts.geometry.0 as u16;
+        sample.insert(hash, SampledFeature { tile_id: self.tile_id, direction, attributes }, SAMPLE_SIZE);
+    }
+
+    /// The feature is a point. `position` is called only if it is kept.
+    #[inline(never)]
+    pub fn label(
+        &self,
+        layer: &Name,
+        layer_hash: Hash,
+        position: impl FnOnce() -> Option<[u64; 2]>,
+        labels: &mut Labels,
+    ) {
+        let is_name = |(key, _): &(&TileKey, &TileValue)| key.is_name && key.range.len() <= KeyCensus::MAX_NAME_LENGTH;
+        let names = || self.tables.attributes(self.feature.tags).filter(is_name);
+        let rank = |(key, _): &(&TileKey, &TileValue)| name_rank(self.name_of(key));
+        let Some((main_key, main_value)) = names().min_by_key(rank) else { return };
+        let identity = Mark::mix(layer_hash.mark().0, self.feature.parts.geometry.mark().0);
+        let hash = main_value.short_hash() << 32 | identity.0 >> 32;
+        if !labels.admits(hash) {
+            return;
+        }
+        let (Value::String(name), Some(position)) = (main_value.parse(self.tile, self.policy), position()) else {
+            return;
+        };
+        let digest = names().fold(0, |sum: u32, (key, value)| {
+            sum.wrapping_add(Mark::mix(key.hash.mark().0, value.hash.mark().0).0 as u32)
+        });
+        let languages = names().count() as u32;
+        let has_other_names = languages > 1 || self.name_of(main_key) != b"name";
+        let label = Label {
+            tile_id: self.tile_id,
+            position,
+            layer: cut(layer).into(),
+            name: cut(&name).into(),
+            languages,
+            digest,
+            names: self.words(names().filter(|_| has_other_names).sorted_by_key(rank)),
+        };
+        labels.insert(hash, label, max_labels(zoom_of(self.tile_id)));
+    }
+}

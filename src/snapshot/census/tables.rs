@@ -1,0 +1,64 @@
+//! The keys and values of the layer that is being counted.
+
+use std::cell::Cell;
+use std::ops::Range;
+
+use crate::base::feature::Value;
+use crate::read::format::mvt;
+use crate::snapshot::canon::{Hash, Policy};
+
+pub(super) struct TileKey {
+    /// Where its bytes are in the tile.
+    pub range: Range<usize>,
+    /// Its row in the table.
+    pub index: usize,
+    pub hash: Hash,
+    pub is_name: bool,
+    /// Its row in the census, once a feature has used it. An unused key is no content.
+    pub row: Cell<Option<usize>>,
+}
+
+pub(super) struct TileValue {
+    /// Where its message is in the tile.
+    pub range: Range<usize>,
+    /// Its row in the table.
+    pub index: usize,
+    pub hash: Hash,
+    pub type_index: usize,
+    pub is_short: bool,
+    /// NaN if it is no number.
+    pub number: f64,
+}
+
+impl TileValue {
+    pub fn parse<'a>(&self, tile: &'a [u8], policy: &Policy) -> Value<'a> {
+        policy.canonical_value(Value::parse(&tile[self.range.clone()]).expect("it has just been hashed"))
+    }
+
+    /// The low 32 bits of its hash.
+    #[inline(always)]
+    pub fn short_hash(&self) -> u64 {
+        u64::from(self.hash.0 as u32)
+    }
+}
+
+#[derive(Default)]
+pub(super) struct Tables {
+    pub keys: Vec<TileKey>,
+    pub values: Vec<TileValue>,
+}
+
+impl Tables {
+    pub fn clear(&mut self) {
+        self.keys.clear();
+        self.values.clear();
+    }
+
+    /// Those of a feature that has been hashed, less what the policy ignores.
+    #[inline(always)]
+    pub fn attributes<'a>(&'a self, tags: &'a [u8]) -> impl Iterator<Item = (&'a TileKey, &'a TileValue)> {
+        mvt::tags(tags, &self.keys, &self.values)
+            .filter_map(Result::ok)
+            .filter(|(key, _)| key.hash != Hash::IGNORED_KEY)
+    }
+}

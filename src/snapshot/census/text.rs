@@ -1,0 +1,115 @@
+//! Writes the store object of one zoom's census. `parse` reads it.
+
+use std::fmt::{self, Write};
+
+use itertools::Itertools;
+
+use super::key::KeyCensus;
+use super::least::LeastHashes;
+use super::name_table::Others;
+use super::wire_order::WireOrders;
+use super::{Amounts, Labels, LayerCensus, NumberRange, Numbers, SampledAttributes, SampledFeature, ZoomCensus};
+use crate::base::support::text::percent_encoded;
+use crate::snapshot::canon::text::value_word;
+
+pub(super) const HEADER: &str = "census 3";
+
+fn write_others(out: &mut String, record: &str, others: Option<Others>) -> fmt::Result {
+    others.map_or(Ok(()), |others| writeln!(out, "{record} {} {}", others.count, others.fingerprint))
+}
+
+fn write_orders(out: &mut String, record: &str, orders: &WireOrders) -> fmt::Result {
+    for (sequence, holders) in orders.iter() {
+        writeln!(out, "{record} name={} {}", percent_encoded(sequence), holders.0)?;
+    }
+    write_others(out, &format!("other-{record}s"), orders.others)
+}
+
+fn threshold<T>(sample: &LeastHashes<T>) -> String {
+    if sample.threshold == u64::MAX { "all".to_owned() } else { format!("{:x}", sample.threshold) }
+}
+
+fn write_numbers(out: &mut String, numbers: &Numbers) -> fmt::Result {
+    let Numbers { count, least, greatest, mean, quantiles, fullest_bin } = numbers;
+    write!(out, "numbers {count} {least:?} {greatest:?} {mean:?} {:?}", quantiles.iter().format(" "))?;
+    let NumberRange { count, least, greatest } = fullest_bin;
+    writeln!(out, " {count} {least:?} {greatest:?}")
+}
+
+fn write_key(out: &mut String, name: &[u8], key: &KeyCensus) -> fmt::Result {
+    let counts = key.category_counts();
+    let marker = if counts.is_some() { "counted" } else { "uncounted" };
+    write!(out, "key name={} {} {} {marker}", percent_encoded(name), key.holders, key.values)?;
+    for (type_name, features) in key.by_type() {
+        write!(out, " {type_name}:{features}")?;
+    }
+    writeln!(out)?;
+    key.numbers.iter().try_for_each(|numbers| write_numbers(out, numbers))?;
+    for count in counts.into_iter().flat_map(|counts| counts.values()).sorted_by_key(|count| &count.value) {
+        let Amounts { features, length, area, long_segments } = count.tally.amounts;
+        write!(out, "value {} {features} {}", value_word(&count.value), count.tally.holders)?;
+        let sizes = [length, area, long_segments];
+        let used = sizes.iter().rposition(|size| *size > 0).map_or(0, |last| last + 1);
+        sizes[..used].iter().try_for_each(|size| write!(out, " {size}"))?;
+        writeln!(out)?;
+    }
+    Ok(())
+}
+
+fn write_sampled(out: &mut String, hash: u64, feature: &SampledFeature) -> fmt::Result {
+    write!(out, "feature {hash:x} {} {:x} ", feature.tile_id, feature.direction)?;
+    match &feature.attributes {
+        SampledAttributes::All(words) => writeln!(out, "all{}", words.0),
+        SampledAttributes::Some(words) => writeln!(out, "some{}", words.0),
+        SampledAttributes::Ambiguous => writeln!(out, "ambiguous"),
+    }
+}
+
+fn write_layer(out: &mut String, name: &[u8], layer: &LayerCensus) -> fmt::Result {
+    write!(out, "layer name={} {} {} {}", percent_encoded(name), layer.version, layer.extent, layer.tiles)?;
+    write!(out, " {} {}", layer.geometry_types.iter().format(" "), layer.vertices)?;
+    write!(out, " {} {}", layer.amounts.with_buffer.length, layer.amounts.with_buffer.area)?;
+    let fingerprints = [&layer.content, &layer.without_attributes, &layer.without_geometry];
+    writeln!(out, " {}", fingerprints.into_iter().chain(&layer.paint_orders).format(" "))?;
+    let Amounts { length, area, long_segments, .. } = layer.amounts.inside_tile;
+    writeln!(out, "inside {} {length} {area} {long_segments}", layer.points_inside)?;
+    let marks = layer.marks;
+    writeln!(out, "marks {} {} {} {}", marks.without_ids, marks.without_direction, marks.ends, marks.undirected_ends)?;
+    if !layer.names.members.is_empty() {
+        writeln!(out, "names {} {:x}", threshold(&layer.names), layer.names.members.keys().format(" "))?;
+    }
+    layer.sample.members.iter().try_for_each(|(hash, feature)| write_sampled(out, *hash, feature))?;
+    for (name, key) in layer.keys.iter() {
+        write_key(out, name, key)?;
+    }
+    write_others(out, "other-keys", layer.keys.others)?;
+    write_orders(out, "key-order", &layer.key_orders)
+}
+
+fn write_labels(out: &mut String, labels: &Labels) -> fmt::Result {
+    writeln!(out, "labels {}", threshold(labels))?;
+    for (hash, label) in &labels.members {
+        write!(out, "label {hash:x} {} {}", label.tile_id, label.position.iter().format(" "))?;
+        write!(out, " name={} name={}", percent_encoded(&label.layer), percent_encoded(&label.name))?;
+        writeln!(out, " {} {:x}{}", label.languages, label.digest, label.names.0)?;
+    }
+    Ok(())
+}
+
+fn write_zoom(out: &mut String, zoom: &ZoomCensus) -> fmt::Result {
+    writeln!(out, "{HEADER}\ntiles {}\nempty {} {}", zoom.presence, zoom.empty_tiles, zoom.empty_presence)?;
+    for (name, layer) in zoom.layers.iter() {
+        write_layer(out, name, layer)?;
+    }
+    write_others(out, "other-layers", zoom.layers.others)?;
+    write_orders(out, "layer-order", &zoom.layer_orders)?;
+    write_labels(out, &zoom.labels)
+}
+
+impl ZoomCensus {
+    pub fn to_text(&self) -> String {
+        let mut text = String::new();
+        write_zoom(&mut text, self).expect("writes to a string succeed");
+        text
+    }
+}

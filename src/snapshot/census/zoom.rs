@@ -1,0 +1,222 @@
+//! What the census holds of one zoom, and of each layer in it. Counts are per addressed tile.
+
+use super::key::{KeyCensus, MAX_VALUES};
+use super::labels::max_labels;
+use super::name_table::{NameTable, Others, TableRow};
+use super::sample::{NAME_SKETCH_SIZE, SAMPLE_SIZE};
+use super::wire_order::{OrderHolders, WireOrders};
+use super::{CoveredAmounts, Labels, NameSketch, Sample, SampledFeature};
+use crate::base::feature::GeometryType;
+use crate::base::support::stats::add;
+use crate::snapshot::canon::{Fingerprint, Mark};
+
+/// Over all the layers of a zoom, so that its object stays small whatever the tiles hold.
+const MAX_KEYS_IN_ZOOM: usize = 4096;
+const MAX_VALUES_IN_ZOOM: usize = 8192;
+const MAX_SAMPLE_BYTES_IN_ZOOM: usize = 96 << 10;
+const MAX_SKETCHED_NAMES_IN_ZOOM: usize = 8192;
+
+/// The geometry types, in the order of [`LayerCensus::geometry_types`].
+pub(crate) const GEOMETRY_TYPE_NAMES: [&str; 4] = ["point", "line", "polygon", "unknown"];
+
+#[inline(always)]
+pub(crate) fn geometry_type_index(kind: GeometryType) -> usize {
+    match kind {
+        GeometryType::POINT => 0,
+        GeometryType::LINE => 1,
+        GeometryType::POLYGON => 2,
+        _ => 3,
+    }
+}
+
+/// Tell a change of ids, or of the direction of lines, from others.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct LayerMarks {
+    /// Of everything but ids.
+    pub without_ids: Mark,
+    /// Of everything but the direction of lines.
+    pub without_direction: Mark,
+    /// Of where each feature's lines start and end.
+    pub ends: Mark,
+    /// Likewise, whichever way they run.
+    pub undirected_ends: Mark,
+}
+
+impl LayerMarks {
+    #[inline(always)]
+    pub(super) fn map(self, change: impl Fn(Mark) -> Mark) -> Self {
+        Self {
+            without_ids: change(self.without_ids),
+            without_direction: change(self.without_direction),
+            ends: change(self.ends),
+            undirected_ends: change(self.undirected_ends),
+        }
+    }
+
+    #[inline(always)]
+    pub(super) fn add(&mut self, other: Self) {
+        self.without_ids += other.without_ids;
+        self.without_direction += other.without_direction;
+        self.ends += other.ends;
+        self.undirected_ends += other.undirected_ends;
+    }
+}
+
+/// The layer's own name is in none of its fingerprints, so that a rename can be proved.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct LayerCensus {
+    pub tiles: u64,
+    pub amounts: CoveredAmounts,
+    /// How many of its points lie inside their tiles.
+    pub points_inside: u64,
+    /// How many features have each type.
+    pub geometry_types: [u64; GEOMETRY_TYPE_NAMES.len()],
+    pub vertices: u64,
+    /// The greatest in any tile.
+    pub version: u32,
+    /// The greatest in any tile.
+    pub extent: u32,
+    /// Of everything but the order of features.
+    pub content: Fingerprint,
+    /// Of everything but attributes.
+    pub without_attributes: Fingerprint,
+    /// Of everything but coordinates.
+    pub without_geometry: Fingerprint,
+    /// Of as much of the order of features as the policy gates: none; one, in an ordered layer; or under `ordered_by`
+    /// one for each non-empty subset of its keys, at the subset's bit mask less one.
+    pub paint_orders: Vec<Fingerprint>,
+    pub marks: LayerMarks,
+    pub sample: Sample,
+    pub names: NameSketch,
+    pub keys: NameTable<KeyCensus>,
+    /// Of the features that repeat a key.
+    pub key_orders: WireOrders,
+    /// Only in a census that has just been taken. [`Sizes`](super::Sizes) stores it.
+    pub(super) bytes: u64,
+}
+
+impl LayerCensus {
+    pub fn features(&self) -> u64 {
+        self.amounts.with_buffer.features
+    }
+
+    pub fn has_content_of(&self, other: &Self) -> bool {
+        self.content == other.content && self.paint_orders == other.paint_orders
+    }
+}
+
+impl TableRow for LayerCensus {
+    const MAX_ROWS: usize = 256;
+
+    fn merge(&mut self, other: Self) {
+        add(&mut self.tiles, other.tiles, 1);
+        self.amounts.add(other.amounts, 1);
+        for (sum, count) in self.geometry_types.iter_mut().zip(other.geometry_types) {
+            add(sum, count, 1);
+        }
+        add(&mut self.vertices, other.vertices, 1);
+        add(&mut self.bytes, other.bytes, 1);
+        self.version = self.version.max(other.version);
+        self.extent = self.extent.max(other.extent);
+        self.content += other.content;
+        self.without_attributes += other.without_attributes;
+        self.without_geometry += other.without_geometry;
+        self.paint_orders.resize(other.paint_orders.len(), Fingerprint::default());
+        for (sum, order) in self.paint_orders.iter_mut().zip(other.paint_orders) {
+            *sum += order;
+        }
+        add(&mut self.points_inside, other.points_inside, 1);
+        self.marks.add(other.marks);
+        self.sample.merge(other.sample, SAMPLE_SIZE);
+        self.names.merge(other.names, NAME_SKETCH_SIZE);
+        self.keys.merge(other.keys);
+        self.key_orders.merge(other.key_orders);
+    }
+
+    fn summary(&self) -> Others {
+        let mut fingerprint = self.content;
+        fingerprint += self.paint_orders.last().copied().unwrap_or_default();
+        Others { count: self.features(), fingerprint }
+    }
+}
+
+#[derive(Clone, Debug, Default)]
+pub(crate) struct ZoomCensus {
+    /// Of which tiles there are.
+    pub presence: Fingerprint,
+    /// How many tiles have no layer.
+    pub empty_tiles: u64,
+    /// Of which those are.
+    pub empty_presence: Fingerprint,
+    pub layers: NameTable<LayerCensus>,
+    /// Of the tiles that repeat a layer's name.
+    pub layer_orders: WireOrders,
+    pub labels: Labels,
+    /// If so it has no amounts inside tiles, marks, samples, names, numbers or labels.
+    pub is_format_2: bool,
+}
+
+impl ZoomCensus {
+    pub(super) fn merge(&mut self, other: Self, z: u8) {
+        self.labels.merge(other.labels, max_labels(z));
+        self.presence += other.presence;
+        add(&mut self.empty_tiles, other.empty_tiles, 1);
+        self.empty_presence += other.empty_presence;
+        self.layers.merge(other.layers);
+        self.layer_orders.merge(other.layer_orders);
+    }
+
+    /// Once all the tiles are counted.
+    pub(super) fn finish(&mut self) {
+        self.layers.rows_mut().flat_map(|layer| layer.keys.rows_mut()).for_each(KeyCensus::sum_up_numbers);
+        self.cut_to_size();
+        self.labels.cut_names();
+        let sample_bytes = |layer: &LayerCensus| layer.sample.members.values().map(SampledFeature::text_size).sum();
+        self.halve_until(MAX_SAMPLE_BYTES_IN_ZOOM, SAMPLE_SIZE, sample_bytes, |layer, limit| layer.sample.cut(limit));
+        let names = |layer: &LayerCensus| layer.names.members.len();
+        self.halve_until(MAX_SKETCHED_NAMES_IN_ZOOM, NAME_SKETCH_SIZE, names, |layer, limit| layer.names.cut(limit));
+    }
+
+    /// Halves a `limit` that each layer has, until their sizes add up to no more than `total`.
+    fn halve_until(
+        &mut self,
+        total: usize,
+        mut limit: usize,
+        size: impl Fn(&LayerCensus) -> usize,
+        cut: impl Fn(&mut LayerCensus, usize),
+    ) {
+        while self.layers.iter().map(|(_, layer)| size(layer)).sum::<usize>() > total {
+            limit /= 2;
+            self.layers.rows_mut().for_each(|layer| cut(layer, limit));
+        }
+    }
+
+    /// Brings every table within its limit.
+    pub(super) fn cut_to_size(&mut self) {
+        self.layers.cut(LayerCensus::MAX_ROWS);
+        self.layer_orders.cut(OrderHolders::MAX_ROWS);
+        self.layers.rows_mut().for_each(|layer| layer.keys.cut(KeyCensus::MAX_ROWS));
+        let mut max_keys = KeyCensus::MAX_ROWS;
+        while self.layers.iter().map(|(_, layer)| layer.keys.len().min(max_keys)).sum::<usize>() > MAX_KEYS_IN_ZOOM {
+            max_keys /= 2;
+        }
+        // A stored census does not say whether its limit was halved. If it may have been, the longest table is full.
+        let lengths = || self.layers.iter().map(|(_, layer)| layer.keys.len().min(max_keys));
+        if lengths().sum::<usize>() > MAX_KEYS_IN_ZOOM / 2 {
+            max_keys = lengths().max().unwrap_or(max_keys);
+        }
+        for layer in self.layers.rows_mut() {
+            layer.keys.cut(max_keys);
+            layer.key_orders.cut(OrderHolders::MAX_ROWS);
+        }
+        let keys = self.layers.iter().flat_map(|(_, layer)| layer.keys.iter());
+        let value_rows: Vec<usize> = keys.filter_map(|(_, key)| Some(key.category_counts()?.len())).collect();
+        let mut max_values = MAX_VALUES;
+        while value_rows.iter().filter(|&&rows| rows <= max_values).sum::<usize>() > MAX_VALUES_IN_ZOOM {
+            max_values /= 2;
+        }
+        for key in self.layers.rows_mut().flat_map(|layer| layer.keys.rows_mut()) {
+            key.counts.take_if(|counts| counts.len() > max_values);
+        }
+    }
+}

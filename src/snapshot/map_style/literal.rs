@@ -1,0 +1,88 @@
+//! The constants that a style compares attribute values with.
+
+use std::cmp::Ordering;
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+use serde_json::Value as Json;
+
+use crate::base::feature::Value;
+
+/// As in JavaScript, every number is a double, and values of different kinds are never equal.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(untagged, expecting = "expected a string, a number or a boolean")]
+pub(crate) enum Literal {
+    String(String),
+    Number(f64),
+    Boolean(bool),
+}
+
+impl Literal {
+    pub(super) fn from_json(json: &Json) -> Option<Self> {
+        match json {
+            Json::String(text) => Some(Self::String(text.clone())),
+            Json::Number(number) => number.as_f64().map(Self::Number),
+            Json::Bool(truth) => Some(Self::Boolean(*truth)),
+            _ => None,
+        }
+    }
+
+    /// The values of other kinds that `to-string` or `to-number` turns into this one.
+    pub(super) fn before_conversion(&self) -> Option<Self> {
+        match self {
+            Self::String(text) => Self::from_json(&text.parse().ok()?).filter(|other| other.to_string() == *text),
+            Self::Number(number) => Some(Self::String(number.to_string())),
+            Self::Boolean(_) => None,
+        }
+    }
+
+    /// Whether MapLibre finds them equal.
+    pub fn matches(&self, value: &Value<'_>) -> bool {
+        match (self, value) {
+            (Self::String(text), Value::String(bytes)) => text.as_bytes() == &bytes[..],
+            (Self::Number(number), Value::Float(bits)) => *number == f64::from(f32::from_bits(*bits)),
+            (Self::Number(number), Value::Double(bits)) => *number == f64::from_bits(*bits),
+            (Self::Number(number), Value::Int(whole) | Value::Sint(whole)) => *number == *whole as f64,
+            (Self::Number(number), Value::Uint(whole)) => *number == *whole as f64,
+            (Self::Boolean(truth), Value::Bool(other)) => truth == other,
+            _ => false,
+        }
+    }
+}
+
+impl fmt::Display for Literal {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::String(text) => write!(f, "{text:?}"),
+            Self::Number(number) => number.fmt(f),
+            Self::Boolean(truth) => truth.fmt(f),
+        }
+    }
+}
+
+/// Strings, then numbers, then booleans.
+impl Ord for Literal {
+    fn cmp(&self, other: &Self) -> Ordering {
+        match (self, other) {
+            (Self::String(a), Self::String(b)) => a.cmp(b),
+            (Self::Number(a), Self::Number(b)) => a.total_cmp(b),
+            (Self::Boolean(a), Self::Boolean(b)) => a.cmp(b),
+            (Self::String(_), _) | (_, Self::Boolean(_)) => Ordering::Less,
+            (Self::Boolean(_), _) | (_, Self::String(_)) => Ordering::Greater,
+        }
+    }
+}
+
+impl PartialOrd for Literal {
+    fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
+        Some(self.cmp(other))
+    }
+}
+
+impl PartialEq for Literal {
+    fn eq(&self, other: &Self) -> bool {
+        self.cmp(other).is_eq()
+    }
+}
+
+impl Eq for Literal {}

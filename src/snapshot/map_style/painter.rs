@@ -1,0 +1,279 @@
+//! A style layer as MapLibre evaluates it: which features it selects at a zoom, and how it draws them.
+
+use std::ops::Range;
+
+use itertools::Itertools;
+use maplibre_expr::{EvaluationContext, Expr, ParseErrorKind, Type, Value, evaluate, parse_filter, typecheck};
+use serde_json::Value as Json;
+
+use super::property::{default_value, has_text, is_shown};
+use super::{Inputs, Property};
+use crate::base::feature::GeometryType;
+use crate::snapshot::canon::{Hash, Mark};
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum LayerType {
+    Background,
+    Fill,
+    FillExtrusion,
+    Line,
+    Circle,
+    Heatmap,
+    Symbol,
+}
+
+impl LayerType {
+    fn named(name: &str) -> Option<Self> {
+        Some(match name {
+            "background" => Self::Background,
+            "fill" => Self::Fill,
+            "fill-extrusion" => Self::FillExtrusion,
+            "line" => Self::Line,
+            "circle" => Self::Circle,
+            "heatmap" => Self::Heatmap,
+            "symbol" => Self::Symbol,
+            _ => return None,
+        })
+    }
+
+    fn has_property(self, name: &str) -> bool {
+        let prefixes: &[&str] = match self {
+            Self::Background => &["background-"],
+            Self::Fill if name.starts_with("fill-extrusion-") => &[],
+            Self::Fill => &["fill-"],
+            Self::FillExtrusion => &["fill-extrusion-"],
+            Self::Line => &["line-"],
+            Self::Circle => &["circle-"],
+            Self::Heatmap => &["heatmap-"],
+            Self::Symbol => &["symbol-", "text-", "icon-"],
+        };
+        name == "visibility" || prefixes.iter().any(|prefix| name.starts_with(prefix))
+    }
+
+    fn can_draw(self, geometry: GeometryType) -> bool {
+        let needs_path = matches!(self, Self::Fill | Self::FillExtrusion | Self::Line);
+        matches!(geometry, GeometryType::LINE | GeometryType::POLYGON) || geometry == GeometryType::POINT && !needs_path
+    }
+}
+
+/// Whether a property belongs under `layout`, and not under `paint`.
+fn is_of_layout(name: &str) -> bool {
+    const PAINT_OF_SYMBOLS: [&str; 4] = ["opacity", "color", "halo-", "translate"];
+    match name.split_once('-') {
+        Some(("text" | "icon", rest)) => !PAINT_OF_SYMBOLS.iter().any(|start| rest.starts_with(start)),
+        Some(("symbol", _)) | None => true,
+        Some(("fill", "extrusion-rounded-corner-distance" | "extrusion-roof-shape" | "extrusion-roof-direction")) => {
+            true
+        }
+        Some((_, rest)) => ["sort-key", "cap", "join", "miter-limit", "round-limit"].contains(&rest),
+    }
+}
+
+pub(crate) struct Painter {
+    pub id: String,
+    pub layer_type: LayerType,
+    /// Empty for a background.
+    pub source_layer: String,
+    pub properties: Vec<Property>,
+    pub filter_inputs: Inputs,
+    /// The zooms of the map at which it is drawn.
+    map_zooms: Range<f64>,
+    filter: Option<Expr>,
+    /// Stands for its type, for which tiles its source asks for, and for its filter if that hides edits.
+    identity: Mark,
+    /// Stands for all that decides what it draws at a zoom, as written.
+    pub selection: Hash,
+}
+
+/// What a legacy filter compares `$type` with, if that is no type.
+fn unknown_geometry_type(filter: &Json) -> Option<&Json> {
+    let (operator, operands) = filter.as_array()?.split_first()?;
+    match (operator.as_str()?, operands) {
+        ("all" | "any" | "none", _) => operands.iter().find_map(unknown_geometry_type),
+        ("==" | "!=" | "in" | "!in", [key, names @ ..]) if key == "$type" => {
+            names.iter().find(|name| !matches!(name.as_str(), Some("Point" | "LineString" | "Polygon")))
+        }
+        _ => None,
+    }
+}
+
+/// The operands of each comparison that a filter combines.
+fn comparisons(filter: &Json) -> Vec<&[Json]> {
+    let Some((operator, operands)) = filter.as_array().and_then(|all| all.split_first()) else { return Vec::new() };
+    match operator.as_str() {
+        Some("all" | "any" | "none") => operands.iter().flat_map(comparisons).collect(),
+        Some("==" | "!=" | "<" | "<=" | ">" | ">=") => vec![operands],
+        _ => Vec::new(),
+    }
+}
+
+fn compile_filter(filter: &Json) -> Result<Expr, String> {
+    if let Some(name) = unknown_geometry_type(filter) {
+        return Err(format!("`$type` is never {name}"));
+    }
+    if !comparisons(filter).iter().map(|operands| operands.iter().any(Json::is_array)).all_equal() {
+        return Err("it mixes the legacy syntax with expressions".into());
+    }
+    let parsed = parse_filter(filter).map_err(|cause| cause.to_string())?;
+    if Inputs::of(&parsed).unevaluated.contains("feature-state") {
+        return Err("it cannot depend on `feature-state`".into());
+    }
+    match typecheck(&parsed, Some(&Type::Boolean), false) {
+        // Unlike a property, a filter may read the zoom anywhere.
+        Err(cause) if matches!(cause.kind, ParseErrorKind::Zoom(_)) => Ok(parsed),
+        checked => checked.map_err(|cause| cause.to_string()),
+    }
+}
+
+fn compile_properties(layer_type: LayerType, group: &str, members: &Json) -> Result<Vec<Property>, String> {
+    if !members.is_null() && !members.is_object() {
+        return Err(format!("`{group}` must be an object"));
+    }
+    let compile = |(name, json): (&String, &Json)| {
+        let property = Property::parse(name, json, group == "paint").and_then(|property| match is_of_layout(name) {
+            _ if !layer_type.has_property(name) => Err("a layer of this type has no such property".into()),
+            is_layout if is_layout == property.is_paint => Err(format!("it does not belong under `{group}`")),
+            _ => Ok(property),
+        });
+        property.map_err(|cause| format!("{group} property `{name}`: {cause}"))
+    };
+    members.as_object().into_iter().flatten().filter(|(name, _)| !name.ends_with("-transition")).map(compile).collect()
+}
+
+impl Painter {
+    /// `base` holds all but the `paint`. An error says why MapLibre would reject the layer.
+    pub(super) fn parse(
+        id: &str,
+        base: &Json,
+        paint: &Json,
+        source: &Json,
+        map_zooms: Range<f64>,
+    ) -> Result<Self, String> {
+        let layer_type = base["type"].as_str().and_then(LayerType::named);
+        let layer_type = layer_type.ok_or_else(|| format!("`type` {} cannot draw vector tiles", base["type"]))?;
+        let filter = Some(&base["filter"]).filter(|filter| !filter.is_null()).map(compile_filter).transpose();
+        let filter = filter.map_err(|cause| format!("`filter`: {cause}"))?;
+        let filter_inputs = filter.as_ref().map(Inputs::of).unwrap_or_default();
+        let mut properties = compile_properties(layer_type, "layout", &base["layout"])?;
+        properties.extend(compile_properties(layer_type, "paint", paint)?);
+        let source_layer = base["source-layer"].as_str().unwrap_or_default();
+        if let Some(key) = source["promoteId"].as_str().or(source["promoteId"][source_layer].as_str()) {
+            properties.iter_mut().for_each(|property| property.inputs.promote_id(key));
+        }
+        let hash = |parts: &[&Json]| Hash::of(serde_json::json!(parts).to_string().as_bytes());
+        let hidden_filter = if filter_inputs.hides_edits() { &base["filter"] } else { &Json::Null };
+        let layout = &base["layout"];
+        Ok(Self {
+            id: id.to_owned(),
+            layer_type,
+            source_layer: source_layer.to_owned(),
+            identity: hash(&[&base["type"], hidden_filter, &source["bounds"], &(source["scheme"] == "tms").into()])
+                .mark(),
+            selection: hash(&[
+                &base["type"],
+                &base["source-layer"],
+                &base["filter"],
+                &layout["text-field"],
+                &layout["icon-image"],
+            ]),
+            properties,
+            filter_inputs,
+            map_zooms,
+            filter,
+        })
+    }
+
+    /// Whether it is drawn anywhere from this whole zoom up to the next.
+    pub fn is_active(&self, zoom: u8) -> bool {
+        self.map_zooms.start.max(zoom.into()) < self.map_zooms.end.min(f64::from(zoom) + 1.0)
+    }
+
+    /// Whether it would draw at this zoom, given the right features.
+    pub fn wants_features(&self, zoom: u8) -> bool {
+        let has_content = || self.properties.iter().any(|property| property.is_content() && property.may_show(zoom));
+        self.is_active(zoom) && (self.layer_type != LayerType::Symbol || has_content())
+    }
+
+    /// Whether it would draw text at this zoom, given the right features.
+    pub fn wants_text(&self, zoom: u8) -> bool {
+        let has_text_field = |property: &Property| property.name == "text-field" && property.may_show(zoom);
+        self.is_active(zoom) && self.properties.iter().any(has_text_field)
+    }
+
+    /// As in MapLibre, a filter that fails selects nothing. One that cannot be evaluated may select anything.
+    pub fn selects(&self, context: &EvaluationContext) -> bool {
+        let passes = |filter| matches!(evaluate(filter, context), Ok(Value::Bool(true)));
+        self.filter_inputs.hides_edits() || self.filter.as_ref().is_none_or(passes)
+    }
+
+    /// Stands for what its filter and properties read of a feature, where they cannot be evaluated.
+    pub fn unevaluated_look(&self, context: &EvaluationContext) -> Mark {
+        let all = self.properties.iter().map(|property| &property.inputs).chain([&self.filter_inputs]);
+        let mut look = Mark::default();
+        all.filter(|inputs| inputs.hides_edits()).for_each(|inputs| look += inputs.mark(context));
+        look
+    }
+
+    /// Whether a feature that it selects shows: a line needs two points, and a symbol a text or an icon.
+    pub fn shows(&self, geometry: GeometryType, context: &EvaluationContext) -> bool {
+        let has_content = || self.properties.iter().any(|it| it.is_content() && is_shown(&it.value(context)));
+        self.layer_type.can_draw(geometry) && (self.layer_type != LayerType::Symbol || has_content())
+    }
+
+    /// Whether it has a `text-field` that comes to no text.
+    pub fn lacks_text(&self, context: &EvaluationContext) -> bool {
+        self.properties.iter().any(|property| property.name == "text-field" && !has_text(&property.value(context)))
+    }
+
+    /// The value of a property, or its default.
+    pub fn value(&self, name: &str, context: &EvaluationContext) -> Value {
+        let property = self.properties.iter().find(|property| property.name == name);
+        property.map_or_else(|| default_value(name), |property| property.value(context))
+    }
+
+    /// Stands for the values that the `chosen` properties have at a zoom. What changes smoothly between two whole
+    /// zooms is evaluated halfway too, and at its own stops.
+    pub fn look(&self, chosen: impl Fn(&Inputs) -> bool, zoom: u8, context: &mut EvaluationContext) -> Mark {
+        let mut look = Mark::default();
+        for property in self.properties.iter().filter(|property| chosen(&property.inputs)) {
+            context.zoom = Some(zoom.into());
+            let value = property.value(context);
+            look += property.mark(&value);
+            if property.is_smooth() && property.inputs.zoom {
+                let halfway = f64::from(zoom) + 0.5;
+                let stops = property.inputs.fractional_stops.iter().copied();
+                for between in stops.filter(|stop| (stop - halfway).abs() < 0.5 && *stop != halfway).chain([halfway]) {
+                    context.zoom = Some(between);
+                    let change = property.mark(&property.value(context)) - property.mark(&value);
+                    look += change.times(Mark::mix(between.to_bits(), 2));
+                }
+            }
+        }
+        look
+    }
+
+    /// Stands for all that it draws alike for every feature at a zoom.
+    pub fn common_look(&self, zoom: u8, context: &mut EvaluationContext) -> Mark {
+        let [from, until] =
+            [self.map_zooms.start, self.map_zooms.end].map(|edge| (edge - f64::from(zoom)).clamp(0.0, 1.0));
+        let mut look = self.look(|inputs| !inputs.has_feature(), zoom, context);
+        look += Mark::mix(self.identity.0, Mark::mix(from.to_bits(), until.to_bits()).0);
+        look
+    }
+
+    pub fn property_inputs(&self) -> Inputs {
+        let mut inputs = Inputs::default();
+        self.properties.iter().for_each(|property| inputs.add(&property.inputs));
+        inputs
+    }
+}
+
+impl Property {
+    fn is_smooth(&self) -> bool {
+        self.is_paint || self.name == "text-size" || self.name == "icon-size"
+    }
+
+    pub fn is_content(&self) -> bool {
+        self.name == "text-field" || self.name == "icon-image"
+    }
+}

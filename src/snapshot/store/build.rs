@@ -1,0 +1,211 @@
+//! Turns a stream of hashed runs into one quadtree per zoom. The result depends on their content alone.
+
+use std::collections::VecDeque;
+use std::fmt;
+
+use itertools::Itertools;
+
+use super::node::MAX_LINES;
+use super::{Bucket, Child, Label, LeafRow, NodeKind, ObjectId, ObjectName, RootHash, RowContent};
+use crate::base::support::error::Result;
+use crate::base::tile::{Cell, Ids, overlap, zoom_ids, zoom_of};
+use crate::snapshot::canon::{Fingerprint, Weight};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Mode {
+    Leaves,
+    /// Tiles deeper than this zoom fold into one row per ancestor at it.
+    Buckets(u8),
+}
+
+impl Mode {
+    pub const DEFAULT_BUCKET_ZOOM: u8 = 7;
+    pub const MAX_BUCKET_ZOOM: u8 = 14;
+
+    pub fn bucket_zoom(self) -> Option<u8> {
+        if let Self::Buckets(zoom) = self { Some(zoom) } else { None }
+    }
+
+    pub fn name(self) -> &'static str {
+        if self == Self::Leaves { "leaves" } else { "buckets" }
+    }
+
+    pub fn coarser(self, other: Self) -> Self {
+        self.bucket_zoom().into_iter().chain(other.bucket_zoom()).min().map_or(Self::Leaves, Self::Buckets)
+    }
+}
+
+impl fmt::Display for Mode {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(self.name())?;
+        self.bucket_zoom().map_or(Ok(()), |zoom| write!(f, " {zoom}"))
+    }
+}
+
+/// The top rollup of each zoom that has tiles.
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct Trees {
+    pub mode: Mode,
+    pub zooms: Vec<Child>,
+}
+
+impl Trees {
+    /// Their lines in `roots`.
+    pub fn lines(&self) -> String {
+        self.zooms.iter().map(|top| format!("zoom {} {} {}\n", top.cell.z, top.tiles, top.id)).join("")
+    }
+
+    pub fn hash(&self) -> RootHash {
+        RootHash::of(&self.lines())
+    }
+
+    /// The top of one zoom's tree; `None` if the zoom has no tiles.
+    pub fn top(&self, z: u8) -> Option<Child> {
+        self.zooms.iter().find(|top| top.cell.z == z).copied()
+    }
+
+    pub fn tiles(&self) -> u64 {
+        self.zooms.iter().fold(0, |sum, top| sum.saturating_add(top.tiles))
+    }
+}
+
+/// Folds runs, and buckets finer than its own, into buckets.
+struct BucketFolder {
+    zoom: u8,
+    open: Option<Bucket>,
+}
+
+impl BucketFolder {
+    fn push(&mut self, row: LeafRow, mut emit: impl FnMut(LeafRow) -> Result<()>) -> Result<()> {
+        if zoom_of(row.ids.start) <= self.zoom {
+            return emit(row);
+        }
+        let mut rest = row.ids;
+        while !rest.is_empty() {
+            let cell = Cell::holding(rest.start, self.zoom);
+            if let Some(full) = self.open.take_if(|open| open.cell != cell) {
+                emit(full.into())?;
+            }
+            let open = self.open.get_or_insert(Bucket { cell, tiles: 0, fingerprint: Fingerprint::default() });
+            let part = overlap(&cell.ids(), &rest);
+            match row.content {
+                RowContent::Run(hash) => {
+                    open.fingerprint.add(hash.0, Weight::of(&part));
+                    open.tiles += part.end - part.start;
+                }
+                RowContent::Bucket(finer) => {
+                    open.fingerprint += finer.fingerprint;
+                    open.tiles += finer.tiles;
+                }
+            }
+            rest.start = part.end;
+        }
+        Ok(())
+    }
+}
+
+/// The next cell to cut: the largest that starts with `first`, at or after `done`, and stops short of `too_many`.
+///
+/// That is the cell which splitting from the top would reach, found with only one cell's lines in memory.
+fn next_cell(done: u64, first: u64, too_many: Option<u64>) -> Cell {
+    Cell::largest(first, &(done..too_many.unwrap_or(u64::MAX)))
+}
+
+/// Takes rows in id order, none spanning two zooms, and hands each finished object to `emit`.
+pub(crate) struct Builder<F> {
+    emit: F,
+    buckets: Option<BucketFolder>,
+    rows: VecDeque<LeafRow>,
+    /// The ids of the current zoom that no leaf covers yet.
+    room: Ids,
+    leaves: Vec<Child>,
+    trees: Trees,
+    text: Vec<u8>,
+}
+
+impl<F: FnMut(ObjectName, &[u8]) -> Result<()>> Builder<F> {
+    pub fn new(mode: Mode, emit: F) -> Self {
+        let buckets = mode.bucket_zoom().map(|zoom| BucketFolder { zoom, open: None });
+        let trees = Trees { mode, zooms: Vec::new() };
+        Self { emit, buckets, rows: VecDeque::new(), room: 0..0, leaves: Vec::new(), trees, text: Vec::new() }
+    }
+
+    pub fn push(&mut self, row: LeafRow) -> Result<()> {
+        let Some(mut buckets) = self.buckets.take() else { return self.add(row) };
+        buckets.push(row, |row| self.add(row))?;
+        self.buckets = Some(buckets);
+        Ok(())
+    }
+
+    pub fn finish(mut self) -> Result<Trees> {
+        if let Some(last) = self.buckets.as_mut().and_then(|buckets| buckets.open.take()) {
+            self.add(last.into())?;
+        }
+        self.finish_zoom().map(|()| self.trees)
+    }
+
+    fn add(&mut self, row: LeafRow) -> Result<()> {
+        if row.ids.start >= self.room.end {
+            self.finish_zoom()?;
+            self.room = zoom_ids(zoom_of(row.ids.start));
+        }
+        match self.rows.back_mut() {
+            Some(last) if last.ids.end == row.ids.start && last.content == row.content => last.ids.end = row.ids.end,
+            _ => self.rows.push_back(row),
+        }
+        while self.rows.len() > MAX_LINES {
+            self.cut_leaf()?;
+        }
+        Ok(())
+    }
+
+    fn cut_leaf(&mut self) -> Result<()> {
+        let cell =
+            next_cell(self.room.start, self.rows[0].ids.start, self.rows.get(MAX_LINES).map(|row| row.ids.start));
+        let end = cell.ids().end;
+        let mut tiles = 0;
+        while let Some(mut row) = self.rows.pop_front_if(|row| row.ids.start < end) {
+            if row.ids.end > end {
+                self.rows.push_front(LeafRow { ids: end..row.ids.end, content: row.content });
+                row.ids.end = end;
+            }
+            tiles += row.tiles();
+            row.write(&mut self.text);
+        }
+        self.room.start = end;
+        self.seal(NodeKind::Leaf, cell, tiles).map(|leaf| self.leaves.push(leaf))
+    }
+
+    fn seal(&mut self, kind: NodeKind, cell: Cell, tiles: u64) -> Result<Child> {
+        let id = ObjectId::of(&self.text);
+        (self.emit)(id.named(Label::Node(kind, cell)), &self.text)?;
+        self.text.clear();
+        Ok(Child { kind, cell, tiles, id })
+    }
+
+    fn finish_zoom(&mut self) -> Result<()> {
+        while !self.rows.is_empty() {
+            self.cut_leaf()?;
+        }
+        let mut nodes = std::mem::take(&mut self.leaves);
+        while nodes.len() > 1 || nodes.first().is_some_and(|node| node.kind == NodeKind::Leaf) {
+            nodes = self.roll_up(&nodes)?;
+        }
+        self.trees.zooms.extend(nodes);
+        Ok(())
+    }
+
+    fn roll_up(&mut self, mut nodes: &[Child]) -> Result<Vec<Child>> {
+        let mut rollups = Vec::new();
+        let mut done = 0;
+        while let Some(first) = nodes.first() {
+            let cell = next_cell(done, first.cell.ids().start, nodes.get(MAX_LINES).map(|node| node.cell.ids().start));
+            done = cell.ids().end;
+            let (inside, rest) = nodes.split_at(nodes.partition_point(|node| node.cell.ids().start < done));
+            nodes = rest;
+            inside.iter().for_each(|node| node.write(&mut self.text));
+            rollups.push(self.seal(NodeKind::Rollup, cell, inside.iter().map(|node| node.tiles).sum())?);
+        }
+        Ok(rollups)
+    }
+}

@@ -1,0 +1,153 @@
+//! The lines of leaves and rollups.
+
+use std::io::Write;
+
+use itertools::Itertools;
+
+use super::{Label, NodeKind, ObjectId, ObjectName};
+use crate::base::support::text::plain_number;
+use crate::base::tile::{Address, Cell, Ids};
+use crate::snapshot::canon::{Fingerprint, TileHash};
+
+/// The most lines in a leaf or a rollup.
+pub(super) const MAX_LINES: usize = 1024;
+
+/// A line of a leaf.
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct LeafRow {
+    pub ids: Ids,
+    pub content: RowContent,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum RowContent {
+    /// Each of the row's tiles is present, with this hash.
+    Run(TileHash),
+    Bucket(Bucket),
+}
+
+/// The tiles that are present in one cell, folded together.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) struct Bucket {
+    pub cell: Cell,
+    pub tiles: u64,
+    pub fingerprint: Fingerprint,
+}
+
+impl From<Bucket> for LeafRow {
+    fn from(bucket: Bucket) -> Self {
+        Self { ids: bucket.cell.ids(), content: RowContent::Bucket(bucket) }
+    }
+}
+
+impl LeafRow {
+    pub fn run(ids: Ids, hash: TileHash) -> Self {
+        Self { ids, content: RowContent::Run(hash) }
+    }
+
+    pub fn tile_hash(&self) -> Option<TileHash> {
+        if let RowContent::Run(hash) = self.content { Some(hash) } else { None }
+    }
+
+    pub fn bucket(&self) -> Option<Bucket> {
+        if let RowContent::Bucket(bucket) = self.content { Some(bucket) } else { None }
+    }
+
+    pub fn tiles(&self) -> u64 {
+        self.bucket().map_or(self.ids.end - self.ids.start, |bucket| bucket.tiles)
+    }
+
+    pub(super) fn write(&self, out: &mut Vec<u8>) {
+        match self.content {
+            RowContent::Bucket(Bucket { cell, tiles, fingerprint }) => {
+                writeln!(out, "bucket {} {} {tiles} {fingerprint}", cell.z, cell.ancestor())
+                    .expect("writes to memory succeed");
+            }
+            RowContent::Run(TileHash(hash)) => {
+                let Address { z, x, y } = Address::from_id(self.ids.start);
+                for number in [z.into(), x.into(), y.into(), self.tiles()] {
+                    out.extend_from_slice(itoa::Buffer::new().format::<u64>(number).as_bytes());
+                    out.push(b' ');
+                }
+                out.extend_from_slice(&hash.hex());
+                out.push(b'\n');
+            }
+        }
+    }
+
+    fn parse(line: &str) -> Option<Self> {
+        Some(match line.split(' ').collect_tuple()? {
+            ("bucket", z, ancestor, tiles, fingerprint) => {
+                let cell = Cell::under(ancestor.parse().ok()?, plain_number(z)?)?;
+                let room = cell.ids().end - cell.ids().start;
+                let tiles = plain_number(tiles).filter(|tiles| (1..=room).contains(tiles))?;
+                Bucket { cell, tiles, fingerprint: fingerprint.parse().ok()? }.into()
+            }
+            (z, x, y, length, hash) => {
+                let first = Address::new(plain_number(z)?, plain_number(x)?, plain_number(y)?).ok()?.id();
+                Self::run(first..first.checked_add(plain_number(length)?)?, TileHash(hash.parse().ok()?))
+            }
+        })
+    }
+}
+
+/// A line of a rollup: a leaf or rollup below it.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) struct Child {
+    pub kind: NodeKind,
+    pub cell: Cell,
+    pub tiles: u64,
+    pub id: ObjectId,
+}
+
+impl Child {
+    pub fn name(&self) -> ObjectName {
+        self.id.named(Label::Node(self.kind, self.cell))
+    }
+
+    pub(super) fn write(&self, out: &mut Vec<u8>) {
+        writeln!(out, "{} {} {} {}", self.name().label.kind(), self.cell.ancestor(), self.tiles, self.id)
+            .expect("writes to memory succeed");
+    }
+
+    fn parse(line: &str, z: u8) -> Option<Self> {
+        let (kind, ancestor, tiles, id) = line.split(' ').collect_tuple()?;
+        let kind = match kind {
+            "leaf" => NodeKind::Leaf,
+            "rollup" => NodeKind::Rollup,
+            _ => return None,
+        };
+        Some(Self {
+            kind,
+            cell: Cell::under(ancestor.parse().ok()?, z)?,
+            tiles: plain_number(tiles)?,
+            id: id.parse().ok()?,
+        })
+    }
+
+    /// Parses this node's lines, which must be in order, inside its cell, and add up to its tile count.
+    fn lines<T>(
+        &self,
+        text: &str,
+        parse: impl Fn(&str) -> Option<T>,
+        measure: impl Fn(&T) -> (Ids, u64),
+    ) -> Option<Vec<T>> {
+        let lines: Vec<T> = text.strip_suffix('\n')?.split('\n').map(parse).collect::<Option<_>>()?;
+        let mut room = self.cell.ids();
+        let mut left = self.tiles;
+        for (ids, tiles) in lines.iter().map(measure) {
+            (room.start <= ids.start && ids.start < ids.end && ids.end <= room.end).then_some(())?;
+            room.start = ids.end;
+            left = left.checked_sub(tiles)?;
+        }
+        (left == 0 && lines.len() <= MAX_LINES).then_some(lines)
+    }
+
+    pub fn parse_leaf(&self, text: &str) -> Option<Vec<LeafRow>> {
+        self.lines(text, LeafRow::parse, |row| (row.ids.clone(), row.tiles()))
+    }
+
+    pub fn parse_rollup(&self, text: &str) -> Option<Vec<Self>> {
+        self.lines(text, |line| Self::parse(line, self.cell.z), |child| (child.cell.ids(), child.tiles))
+    }
+}

@@ -1,0 +1,176 @@
+//! The ids and file names of objects.
+
+use std::fmt;
+use std::str::FromStr;
+
+use itertools::Itertools;
+use serde::{Serialize, Serializer};
+
+use crate::base::tile::{Address, Cell};
+
+/// The plain BLAKE3 of an object's file.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub(crate) struct ObjectId([u8; 32]);
+
+impl ObjectId {
+    pub fn of(bytes: impl AsRef<[u8]>) -> Self {
+        Self(blake3::hash(bytes.as_ref()).into())
+    }
+
+    pub fn named(self, label: Label) -> ObjectName {
+        ObjectName { id: self, label }
+    }
+}
+
+impl fmt::Display for ObjectId {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&blake3::Hash::from(self.0).to_hex())
+    }
+}
+
+impl FromStr for ObjectId {
+    type Err = blake3::HexError;
+
+    fn from_str(text: &str) -> Result<Self, Self::Err> {
+        blake3::Hash::from_hex(text).map(|hash| Self(hash.into()))
+    }
+}
+
+impl Serialize for ObjectId {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_str(self)
+    }
+}
+
+/// Stands for the content of every tile: the BLAKE3 of the `zoom` lines of `roots`. It is the id of no object.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
+pub(crate) struct RootHash(ObjectId);
+
+impl RootHash {
+    pub(super) fn of(zoom_lines: &str) -> Self {
+        Self(ObjectId::of(zoom_lines))
+    }
+}
+
+impl fmt::Display for RootHash {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.0.fmt(f)
+    }
+}
+
+impl FromStr for RootHash {
+    type Err = blake3::HexError;
+
+    fn from_str(text: &str) -> Result<Self, Self::Err> {
+        text.parse().map(Self)
+    }
+}
+
+impl Serialize for ObjectName {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_str(self)
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub(crate) enum NodeKind {
+    Leaf,
+    Rollup,
+}
+
+/// What an object is. It ends the file's name, because git looks for deltas among files whose names end alike.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub(crate) enum Label {
+    Node(NodeKind, Cell),
+    /// The census of format 1, which covers every zoom.
+    Census,
+    ZoomCensus(u8),
+    /// What the recorded style draws from the tiles of one zoom.
+    Drawn(u8),
+    MapStyle,
+    Regions,
+    Receipts,
+    Sizes,
+    Contract,
+    Policy,
+    Pin(Address),
+    Svg(Address),
+}
+
+impl Label {
+    pub fn kind(self) -> &'static str {
+        match self {
+            Self::Node(NodeKind::Leaf, _) => "leaf",
+            Self::Node(NodeKind::Rollup, _) => "rollup",
+            Self::Census | Self::ZoomCensus(_) => "census",
+            Self::Drawn(_) => "drawn",
+            Self::MapStyle => "mapstyle",
+            Self::Regions => "regions",
+            Self::Receipts => "receipts",
+            Self::Sizes => "sizes",
+            Self::Contract => "contract",
+            Self::Policy => "policy",
+            Self::Pin(_) => "pin",
+            Self::Svg(_) => "svg",
+        }
+    }
+
+    fn parse(text: &str) -> Option<Self> {
+        let (kind, address) = text.split_once('-').unwrap_or((text, ""));
+        let numbers: Vec<i64> =
+            address.split('-').filter_map(|part| part.trim_start_matches(['z', 'x', 'y']).parse().ok()).collect();
+        let cell =
+            |z: i64, level: i64, x: i64, y: i64| Cell::under(Address::new(level, x, y).ok()?, z.try_into().ok()?);
+        Some(match (kind, &numbers[..]) {
+            ("leaf", &[z, level, x, y]) => Self::Node(NodeKind::Leaf, cell(z, level, x, y)?),
+            ("rollup", &[z, level, x, y]) => Self::Node(NodeKind::Rollup, cell(z, level, x, y)?),
+            ("pin", &[z, x, y]) => Self::Pin(Address::new(z, x, y).ok()?),
+            ("svg", &[z, x, y]) => Self::Svg(Address::new(z, x, y).ok()?),
+            ("census", &[z]) => Self::ZoomCensus(z.try_into().ok()?),
+            ("census", []) => Self::Census,
+            ("drawn", &[z]) => Self::Drawn(z.try_into().ok()?),
+            ("mapstyle", []) => Self::MapStyle,
+            ("regions", []) => Self::Regions,
+            ("receipts", []) => Self::Receipts,
+            ("sizes", []) => Self::Sizes,
+            ("contract", []) => Self::Contract,
+            ("policy", []) => Self::Policy,
+            _ => return None,
+        })
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub(crate) struct ObjectName {
+    pub id: ObjectId,
+    pub label: Label,
+}
+
+impl ObjectName {
+    /// Only a name that this program would write is recognised.
+    pub fn parse(text: &str) -> Option<Self> {
+        let (id, label) = text.split('.').collect_tuple()?;
+        Some(Self { id: id.parse().ok()?, label: Label::parse(label)? }).filter(|name| name.to_string() == text)
+    }
+}
+
+impl fmt::Display for ObjectName {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}.{}", self.id, self.label.kind())?;
+        match self.label {
+            Label::Node(_, cell) => {
+                let Address { z, x, y } = cell.ancestor();
+                write!(f, "-z{}-{z}-{x}-{y}", cell.z)
+            }
+            Label::Pin(tile) | Label::Svg(tile) => write!(f, "-{}", tile.stem()),
+            Label::ZoomCensus(z) | Label::Drawn(z) => write!(f, "-z{z}"),
+            Label::Census
+            | Label::MapStyle
+            | Label::Regions
+            | Label::Receipts
+            | Label::Sizes
+            | Label::Contract
+            | Label::Policy => Ok(()),
+        }
+    }
+}

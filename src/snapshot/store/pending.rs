@@ -1,0 +1,53 @@
+//! A holding place for objects that are not stored yet.
+
+use std::collections::BTreeMap;
+use std::io::{Read, Seek, SeekFrom, Write};
+use std::ops::Range;
+use std::sync::Mutex;
+
+use tempfile::SpooledTempFile;
+
+use super::{Label, ObjectId, ObjectName};
+use crate::base::support::disk::in_temp;
+use crate::base::support::error::Result;
+
+const MAX_PENDING_IN_MEMORY: usize = 16 << 20;
+
+/// Objects in memory, or past a point in an unnamed temporary file. Dropping it leaves nothing behind.
+pub(crate) struct PendingObjects {
+    file: Mutex<SpooledTempFile>,
+    ranges: BTreeMap<ObjectName, Range<u64>>,
+}
+
+impl PendingObjects {
+    pub fn new() -> Self {
+        Self { file: Mutex::new(SpooledTempFile::new(MAX_PENDING_IN_MEMORY)), ranges: BTreeMap::new() }
+    }
+
+    pub fn insert(&mut self, name: ObjectName, text: &[u8]) -> Result<()> {
+        let file = self.file.get_mut().expect("no holder of the lock panics");
+        let at = in_temp(file.seek(SeekFrom::End(0)))?;
+        self.ranges.insert(name, at..at + text.len() as u64);
+        in_temp(file.write_all(text))
+    }
+
+    pub fn add(&mut self, label: Label, text: &str) -> Result<ObjectId> {
+        let id = ObjectId::of(text);
+        self.insert(id.named(label), text.as_bytes()).map(|()| id)
+    }
+
+    pub fn remove(&mut self, name: &ObjectName) {
+        self.ranges.remove(name);
+    }
+
+    pub fn get(&self, name: &ObjectName) -> Result<Option<Vec<u8>>> {
+        let Some(range) = self.ranges.get(name) else { return Ok(None) };
+        let mut file = self.file.lock().expect("no holder of the lock panics");
+        let mut text = vec![0; (range.end - range.start) as usize];
+        in_temp(file.seek(SeekFrom::Start(range.start)).and_then(|_| file.read_exact(&mut text))).map(|()| Some(text))
+    }
+
+    pub fn names(&self) -> impl Iterator<Item = &ObjectName> + Send {
+        self.ranges.keys()
+    }
+}

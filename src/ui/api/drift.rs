@@ -1,0 +1,97 @@
+//! [`drift`], and what it returns.
+
+use std::fmt;
+use std::path::Path;
+
+use super::Options;
+use crate::base::support::error::Error;
+use crate::base::support::text::lossy;
+use crate::base::support::verdict::Verdict;
+use crate::compare::drift::Finding;
+use crate::gate::Drift;
+use crate::ui::report;
+
+/// Something that a build from new data has lost, or has too much of.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct DriftFinding {
+    /// The rule's name, such as `layer-lost`.
+    pub rule: String,
+    /// `None` for whole tiles, and for the layers beyond the census's limit.
+    pub layer: Option<String>,
+    /// Ascending.
+    pub zooms: Vec<u8>,
+    /// The key, if it is about one.
+    pub key: Option<String>,
+    /// The value as text, if it is about one.
+    pub value: Option<String>,
+    /// Where to look: west, south, east and north, in degrees.
+    pub bounds: Option<[f64; 4]>,
+    /// The ids of the style layers that read what it is about.
+    pub style_layers: Vec<String>,
+    /// What the report says of the layer.
+    pub text: String,
+}
+
+impl DriftFinding {
+    pub(super) fn new(finding: &Finding) -> Self {
+        let bounds = finding.region.map(|region| report::region_bounds(region, 0.0));
+        Self {
+            rule: finding.rule.name().to_owned(),
+            layer: finding.layer().map(lossy),
+            zooms: finding.statement.zooms.clone(),
+            key: finding.key().map(|key| lossy(key)),
+            value: finding.value().map(ToString::to_string),
+            bounds: bounds.map(|bounds| [bounds.west, bounds.south, bounds.east, bounds.north]),
+            style_layers: finding.style_layers.iter().flatten().cloned().collect(),
+            text: finding.to_string(),
+        }
+    }
+}
+
+/// The result of [`drift`]. It displays as the command's report.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+#[must_use = "findings are not an error: assert `passed()`"]
+pub struct Drifted {
+    /// [`Verdict::Pass`] or [`Verdict::Findings`].
+    pub verdict: Verdict,
+    /// By rule, and then the largest first.
+    pub findings: Vec<DriftFinding>,
+    /// What the command would print as warnings.
+    pub warnings: Vec<String>,
+    report: String,
+}
+
+impl Drifted {
+    /// Whether the command would exit 0.
+    pub fn passed(&self) -> bool {
+        self.verdict == Verdict::Pass
+    }
+}
+
+impl fmt::Display for Drifted {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.report)
+    }
+}
+
+/// Compares a build from new data with the dataset's baseline, as `tilegate drift` does.
+///
+/// # Errors
+/// If the baseline is missing, damaged or of format 1, the archive is invalid, or their contracts differ in more than
+/// the input.
+pub fn drift(archive: impl AsRef<Path>, options: &Options) -> Result<Drifted, Error> {
+    let archive = archive.as_ref();
+    let dataset = &options.project()?.select(options.dataset.as_deref(), Some(archive)).required()?;
+    let map_style = options.read_map_style(dataset)?;
+    let pool = options.pool();
+    let drift = Drift { declared: &options.declared, map_style: map_style.as_ref(), ..Drift::new(dataset, &pool) };
+    let drifted = drift.run(|| Ok(archive.to_owned()))?;
+    Ok(Drifted {
+        verdict: drifted.verdict(),
+        findings: drifted.findings.listed.iter().map(DriftFinding::new).collect(),
+        report: options.text_of(report::gate::drift(&dataset.name, &drifted, &options.suggest(dataset))),
+        warnings: drifted.warnings,
+    })
+}

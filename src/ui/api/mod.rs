@@ -1,0 +1,110 @@
+//! The public API. Its types are its own, so that the insides can change under it.
+
+mod drift;
+mod options;
+mod results;
+mod verify;
+
+use std::path::Path;
+
+pub use drift::{DriftFinding, Drifted, drift};
+pub use options::Options;
+pub use results::{Blessed, Change, ChangeKind, Checked, Difference, Digest, Example, Statement, Verdict};
+pub use verify::{Finding, Verified, verify};
+
+use crate::base::support::error::Error;
+use crate::gate::{self, Bless, Check, Diff, Outcome, Purpose};
+use crate::snapshot::canon::Policy;
+use crate::snapshot::map_style::MapStyle;
+use crate::ui::report;
+
+/// Makes an archive the dataset's baseline, as `tilegate bless` does.
+///
+/// # Errors
+/// [`Refused`](crate::ErrorKind::Refused) if there is a baseline already and [`Options::rotate`] is not set, or if the
+/// change is not the one that [`Options::expect`] describes.
+pub fn bless(archive: impl AsRef<Path>, options: &Options) -> Result<Blessed, Error> {
+    let archive = archive.as_ref();
+    let name = options.dataset.as_deref();
+    let dataset = &options.project()?.choose_or_name(name, archive)?;
+    let purpose = match (options.rotate, name) {
+        (false, _) => Purpose::Start,
+        (true, None) => Purpose::Rotate,
+        (true, Some(_)) => Purpose::RotateWithContract,
+    };
+    let pool = options.pool();
+    let map_style = options.read_map_style(dataset)?;
+    let intent = options.intent(map_style.as_ref());
+    let bless =
+        Bless { declared: &options.declared, detail: options.detail(), intent, ..Bless::new(dataset, purpose, &pool) };
+    let blessed = bless.run(archive)?;
+    if blessed.outcome == Outcome::NeedsRotation {
+        return Err(Error::refused(format!("baseline {} exists, and is replaced only by a rotation", dataset.name)));
+    }
+    let replaced = blessed.replaced.first().map(|replaced| &replaced.comparison);
+    if let Err(refusal) = blessed.verdict() {
+        return Err(Error::refused(format!("{refusal}: {}", replaced.map(results::obstacles).unwrap_or_default())));
+    }
+    Ok(Blessed {
+        root: blessed.roots.root.to_string(),
+        tiles: blessed.roots.trees.tiles(),
+        changed: blessed.written.roots_changed,
+        explanation: replaced.map(Statement::all_of).unwrap_or_default(),
+        warnings: blessed.warnings,
+    })
+}
+
+/// Checks every tile of an archive against the dataset's baseline, as `tilegate check --no-cache` does.
+///
+/// # Errors
+/// If the baseline is missing or damaged, the archive is invalid, or their contracts differ.
+pub fn check(archive: impl AsRef<Path>, options: &Options) -> Result<Checked, Error> {
+    let archive = archive.as_ref();
+    let dataset = &options.project()?.select(options.dataset.as_deref(), Some(archive)).required()?;
+    let pool = options.pool();
+    let map_style = options.read_map_style(dataset)?;
+    let intent = options.intent(map_style.as_ref());
+    let check = Check { declared: &options.declared, detail: options.detail(), intent, ..Check::new(dataset, &pool) };
+    let checked = check.run(|| Ok((archive.to_owned(), None)))?;
+    let report = options.text_of(report::gate::check(&dataset.name, &checked, &options.suggest(dataset)));
+    Ok(Checked {
+        verdict: checked.verdict(),
+        difference: Difference::new(&checked.comparison, report),
+        stale: checked.stale.into_iter().map(|stale| stale.path).collect(),
+        warnings: checked.warnings,
+    })
+}
+
+/// Compares two baselines, as `tilegate diff` does.
+///
+/// Each side is a git revision or the path of a `corpus/<dataset>` folder. No `new` means the working tree.
+///
+/// # Errors
+/// If a side is missing or damaged, or the two were blessed under different policies or schemes.
+pub fn diff(old: &str, new: Option<&str>, options: &Options) -> Result<Difference, Error> {
+    let project = &options.project()?;
+    let dataset = options.dataset.as_deref();
+    let map_style = match project.select(dataset, None).if_clear()? {
+        Some(dataset) => options.read_map_style(&dataset)?,
+        None => MapStyle::read_optional(options.map_style.as_deref(), options.map_source.as_deref())?,
+    };
+    let intent = options.intent(map_style.as_ref());
+    let diffed = Diff { project, dataset, detail: options.detail(), intent, pool: &options.pool() }.run(old, new)?;
+    diffed.verdict()?;
+    let report = report::gate::diff(old, new, &diffed, &options.suggest(&project.dataset(&diffed.dataset)?));
+    Ok(Difference::new(&diffed.comparison, options.text_of(report)))
+}
+
+/// Hashes an archive's content under the dataset's policy and scheme, if there is one, as `tilegate digest` does.
+///
+/// # Errors
+/// If the archive or the policy is invalid.
+pub fn digest(archive: impl AsRef<Path>, options: &Options) -> Result<Digest, Error> {
+    let archive = archive.as_ref();
+    let project = options.project()?;
+    let selection = project.select(options.dataset.as_deref(), Some(archive));
+    let policy = selection.optional_file("policy.toml")?.as_deref().map(Policy::read).transpose()?.unwrap_or_default();
+    let archive = project.open_with_faults(archive, || selection.if_clear(), &options.pool())?.whole()?;
+    let digested = gate::digest(&archive, &policy, selection.if_clear()?.as_ref(), None, &options.pool())?;
+    Ok(Digest { root: digested.trees.hash().to_string(), tiles: digested.trees.tiles() })
+}

@@ -1,0 +1,133 @@
+//! What the public functions take.
+
+use std::num::NonZeroUsize;
+use std::path::PathBuf;
+
+use crate::base::support::error::Result;
+use crate::base::support::pool::Pool;
+use crate::gate::baseline::{Dataset, Declared, Project};
+use crate::gate::{Detail, Intent};
+use crate::snapshot::map_style::MapStyle;
+use crate::ui::report::{Report, Suggest};
+
+/// The settings of a call. Each is the command-line flag of the same name, with the same default.
+#[derive(Clone, Debug, Default)]
+#[must_use]
+pub struct Options {
+    pub(super) root: Option<PathBuf>,
+    pub(super) dataset: Option<String>,
+    pub(super) declared: Declared,
+    pub(super) rotate: bool,
+    scopes: Vec<String>,
+    expects_same_map: bool,
+    allows_style_broken: bool,
+    pub(super) map_style: Option<PathBuf>,
+    pub(super) map_source: Option<String>,
+    limit: Option<usize>,
+    threads: Option<NonZeroUsize>,
+}
+
+impl Options {
+    /// The defaults.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// The folder that holds `corpus/` and `store/`.
+    pub fn root(self, folder: impl Into<PathBuf>) -> Self {
+        Self { root: Some(folder.into()), ..self }
+    }
+
+    /// The dataset.
+    pub fn dataset(self, name: impl Into<String>) -> Self {
+        Self { dataset: Some(name.into()), ..self }
+    }
+
+    /// Gates on the size and hash of a file that the build read.
+    pub fn input(mut self, file: impl Into<PathBuf>) -> Self {
+        self.declared.inputs.push(file.into());
+        self
+    }
+
+    /// Gates on a setting of the build.
+    pub fn set(mut self, key: impl Into<String>, value: impl Into<String>) -> Self {
+        self.declared.settings.push((key.into(), value.into()));
+        self
+    }
+
+    /// Lets [`bless`](crate::bless) replace a baseline.
+    pub fn rotate(self, rotate: bool) -> Self {
+        Self { rotate, ..self }
+    }
+
+    /// Allows changes in a scope such as `streets.surface@12-14`, and fails unless there are some.
+    pub fn expect(mut self, scope: impl Into<String>) -> Self {
+        self.scopes.push(scope.into());
+        self
+    }
+
+    /// Allows any change that leaves every layer of the map's style drawing what it drew, as `--expect-same-map` does.
+    pub fn expect_same_map(self) -> Self {
+        Self { expects_same_map: true, ..self }
+    }
+
+    /// Lets a style layer stop drawing under [`Options::expect`], as `--allow style-broken` does.
+    pub fn allow_style_broken(self) -> Self {
+        Self { allows_style_broken: true, ..self }
+    }
+
+    /// The map's MapLibre style.
+    pub fn map_style(self, file: impl Into<PathBuf>) -> Self {
+        Self { map_style: Some(file.into()), ..self }
+    }
+
+    /// The source in that style that the archive is.
+    pub fn map_source(self, id: impl Into<String>) -> Self {
+        Self { map_source: Some(id.into()), ..self }
+    }
+
+    /// Lists at most this many changes; 0 lists all.
+    pub fn limit(self, limit: usize) -> Self {
+        Self { limit: Some(limit), ..self }
+    }
+
+    /// How many threads to use.
+    pub fn threads(self, threads: NonZeroUsize) -> Self {
+        Self { threads: Some(threads), ..self }
+    }
+
+    pub(super) fn project(&self) -> Result<Project> {
+        Project::locate(self.root.as_deref())
+    }
+
+    pub(super) fn detail(&self) -> Detail {
+        Detail::new(self.limit.unwrap_or(Detail::DEFAULT_LIMIT), false)
+    }
+
+    pub(super) fn read_map_style(&self, dataset: &Dataset) -> Result<Option<MapStyle>> {
+        dataset.map_style(self.map_style.as_deref(), self.map_source.as_deref())
+    }
+
+    pub(super) fn intent<'a>(&'a self, map_style: Option<&'a MapStyle>) -> Intent<'a> {
+        Intent {
+            scopes: &self.scopes,
+            map_style,
+            expects_same_map: self.expects_same_map,
+            allows_style_broken: self.allows_style_broken,
+            ..Intent::default()
+        }
+    }
+
+    pub(super) fn suggest(&self, dataset: &Dataset) -> Suggest {
+        Suggest::new(self.root.as_deref(), dataset, true, &self.declared)
+    }
+
+    /// What the command would print, without colour.
+    pub(super) fn text_of(&self, report: Report) -> String {
+        anstream::adapter::strip_str(&report.limited(self.detail().limit).to_text()).to_string()
+    }
+
+    pub(super) fn pool(&self) -> Pool {
+        Pool::new(self.threads)
+    }
+}

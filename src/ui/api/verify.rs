@@ -1,0 +1,89 @@
+//! `verify`, and what it returns.
+
+use std::fmt;
+use std::path::Path;
+
+use super::{Options, Verdict};
+use crate::base::support::error::Error;
+use crate::base::tile::TileFilter;
+use crate::examine::verify::{FindingGroup, Overrides, Settings, Severity};
+use crate::gate::baseline::Dataset;
+use crate::ui::report;
+
+/// The findings of one rule in one layer at one zoom.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Finding {
+    /// The rule's name, such as `zoom-gap`.
+    pub rule: &'static str,
+    /// Whether they fail the archive. If not, they are warnings.
+    pub is_error: bool,
+    /// `None` if they concern no one zoom.
+    pub z: Option<u8>,
+    /// `None` if they concern no one layer.
+    pub layer: Option<String>,
+    /// How many there are, counted in every tile that has them.
+    pub count: u64,
+}
+
+/// The result of [`verify`]. It displays as the command's report.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+#[must_use = "a finding is not an error: assert `passed()`"]
+pub struct Verified {
+    /// How it went.
+    pub verdict: Verdict,
+    /// How many tiles were judged.
+    pub tiles: u64,
+    /// By rule, zoom and layer.
+    pub findings: Vec<Finding>,
+    /// What the command would print as warnings about its settings.
+    pub warnings: Vec<String>,
+    report: String,
+}
+
+impl Verified {
+    /// Whether the command would exit 0.
+    pub fn passed(&self) -> bool {
+        self.verdict == Verdict::Pass
+    }
+}
+
+impl fmt::Display for Verified {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.report)
+    }
+}
+
+/// Looks for defects in an archive itself, as `tilegate verify` does, under the dataset's `verify.toml` if it has one.
+///
+/// # Errors
+/// If the archive cannot be opened, or `verify.toml` is invalid.
+pub fn verify(archive: impl AsRef<Path>, options: &Options) -> Result<Verified, Error> {
+    let path = archive.as_ref();
+    let project = options.project()?;
+    let selection = project.select(options.dataset.as_deref(), Some(path));
+    let file = selection.optional_file(Settings::FILE_NAME)?;
+    let mut settings = Settings::resolve(file.as_deref(), Overrides::default())?;
+    let dataset = selection.if_it_matters("map style", Dataset::has_map_style);
+    let style = dataset.and_then(|dataset| dataset.map_or(Ok(None), |dataset| dataset.map_style(None, None)));
+    let style_warning = settings.use_style(style, false)?;
+    let archive = project.open_with_faults(path, || selection.if_clear(), &options.pool())?;
+    let everything = TileFilter::default();
+    let verified = crate::examine::verify::verify(&archive, &settings, &everything, &options.pool())?;
+    let report = report::verify::verify(&archive.path, &verified, &everything, options.detail().limit);
+    let finding = |FindingGroup { rule, level, z, layer, count, .. }| Finding {
+        rule: rule.name(),
+        is_error: level == Severity::Error,
+        z,
+        layer,
+        count,
+    };
+    Ok(Verified {
+        verdict: verified.verdict(),
+        tiles: verified.tiles,
+        findings: verified.groups.into_iter().map(finding).collect(),
+        warnings: style_warning.into_iter().chain(verified.setting_warnings).collect(),
+        report: anstream::adapter::strip_str(&report.to_text()).to_string(),
+    })
+}

@@ -1,0 +1,102 @@
+//! `--all`: runs a command once for each dataset, as `--dataset` would.
+
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+use std::process::ExitCode;
+
+use clap::{Arg, ArgAction, ArgMatches};
+
+use super::args::{HtmlArgs, typed};
+use super::output::{self, Format};
+use super::session::Global;
+use crate::base::support::disk;
+use crate::base::support::error::{Error, Result};
+use crate::gate::baseline::Project;
+use crate::ui::report::Report;
+use crate::ui::report::datasets::{AllDatasets, DatasetReport};
+
+const COMMANDS: [&str; 4] = ["check", "diff", "drift", "verify"];
+/// The arguments that can be of one dataset only.
+const ARCHIVE_ARGUMENTS: [&str; 2] = ["archive", "file"];
+/// The arguments of `diff`, which may name revisions that hold other datasets than the working tree does.
+const DIFF_SIDES: [&str; 2] = ["old", "new"];
+
+/// Gives the flag to a command, if it is one that takes it.
+pub(super) fn add_flag(command: clap::Command) -> clap::Command {
+    if !COMMANDS.contains(&command.get_name()) {
+        return command;
+    }
+    let help = "Run on every dataset, and exit with the greatest code";
+    let list_flag = command.get_arguments().map(Arg::get_id).find(|id| *id == "list_tiles").cloned();
+    command.arg(Arg::new("all").long("all").action(ArgAction::SetTrue).conflicts_with_all(list_flag).help(help))
+}
+
+pub(super) fn is_wanted(matches: &ArgMatches) -> bool {
+    typed::<bool>(matches, "all").any(|&all| all)
+}
+
+/// Every dataset that the command could be about. One that lost its baseline counts, so that it fails.
+fn dataset_names(global: &Global, matches: &ArgMatches) -> Result<BTreeSet<String>> {
+    let names_archive = ARCHIVE_ARGUMENTS.iter().any(|name| typed::<PathBuf>(matches, name).next().is_some());
+    if global.dataset.is_some() || names_archive {
+        return Err(Error::refused("--all takes neither --dataset nor an archive")
+            .hint("each dataset's dataset.toml names its archive"));
+    }
+    let project = Project::locate(global.root.as_deref())?;
+    let sides: Vec<&String> = DIFF_SIDES.iter().flat_map(|name| typed(matches, name)).collect();
+    let mut names = BTreeSet::new();
+    for side in &sides {
+        let folder = disk::real_path(Path::new(side));
+        if folder.is_dir() && folder.parent().is_some_and(|parent| parent.ends_with("corpus")) {
+            return Err(Error::refused(format!("{side} is one dataset, and `diff --all` compares git revisions")));
+        }
+        let unknown = |cause| Error::refused(format!("{side} is not a git revision ({cause})"));
+        names.extend(project.dataset_names_at(side).map_err(unknown)?);
+    }
+    let reads_working_tree = sides.len() < DIFF_SIDES.len();
+    if reads_working_tree {
+        project.require_whole_corpus()?;
+        names.extend(project.datasets()?.into_iter().chain(project.stored_datasets()?).map(|dataset| dataset.name));
+    }
+    if names.is_empty() { Err(project.no_baseline()) } else { Ok(names) }
+}
+
+pub(super) fn run(global: &Global, matches: &ArgMatches, command: &str) -> Result<AllDatasets> {
+    let run_on = |dataset: String| {
+        let report = super::run_once(Global { dataset: Some(dataset.clone()), ..global.clone() }, matches);
+        DatasetReport { dataset, report }
+    };
+    let reports = dataset_names(global, matches)?.into_iter().map(run_on).collect();
+    let mut all = AllDatasets { command: command.to_owned(), reports };
+    if let Some(path) = HtmlArgs::path_in(matches) {
+        disk::write_output(path, all.take_html().as_bytes())?;
+    }
+    Ok(all)
+}
+
+/// A terminal is read from its last lines, and a pull request's summary from its first.
+pub(super) fn show(all: &AllDatasets, format: Format, html: Option<&Path>) -> ExitCode {
+    let mut summary = all.summary();
+    if let Some(path) = html {
+        summary = summary.note(format!("wrote {}", path.display()));
+    }
+    let titles: Vec<Report> = all.reports.iter().map(DatasetReport::title).collect();
+    let parts = titles.iter().zip(&all.reports).flat_map(|(title, each)| [title, &each.report]);
+    let written = match format {
+        Format::Text => output::print_in_turn(parts.chain([&summary]), format),
+        Format::Markdown => {
+            let (quiet, telling): (Vec<_>, Vec<_>) =
+                titles.iter().zip(&all.reports).partition(|(_, each)| each.is_quiet());
+            let [headline, fold_start, fold_end] = all.markdown_frame();
+            let [quiet, telling] =
+                [quiet, telling].map(|it| it.into_iter().flat_map(|(title, each)| [title, &each.report]));
+            let parts = [&headline].into_iter().chain(telling).chain([&fold_start, &summary]).chain(quiet);
+            output::print_in_turn(parts.chain([&fold_end]), format)
+        }
+        Format::Json => {
+            all.reports.iter().for_each(|each| output::print_asides(&each.report));
+            output::print(&summary, format, Some(&all.command))
+        }
+    };
+    output::exit_code(summary.exit, written)
+}

@@ -1,0 +1,53 @@
+//! `--html`: gives a report its page, or a refusal in the page's place, and writes it.
+
+use std::path::{Path, PathBuf};
+
+use super::output::document_path;
+use super::typed;
+use crate::base::support::disk;
+use crate::base::support::error::Result;
+use crate::ui::report::Report;
+use crate::ui::report::page::Page;
+
+#[derive(clap::Args)]
+pub(in crate::ui::cli) struct HtmlArgs {
+    /// Also write a self-contained page for review
+    #[arg(long, value_name = "FILE", value_parser = document_path)]
+    html: Option<PathBuf>,
+}
+
+impl HtmlArgs {
+    /// The page that whichever command was typed is to write.
+    pub fn path_in(matches: &clap::ArgMatches) -> Option<&Path> {
+        typed::<PathBuf>(matches, "html").next().map(PathBuf::as_path)
+    }
+
+    pub fn is_wanted(&self) -> bool {
+        self.html.is_some()
+    }
+
+    /// Gives the report its page, if one is wanted.
+    pub fn attach(&self, mut report: Report, make_page: impl FnOnce(&Report) -> Result<Page>) -> Result<Report> {
+        if self.is_wanted() {
+            report.page = Some(Box::new(make_page(&report)?));
+        }
+        Ok(report)
+    }
+
+    /// A failure gets a page too, so that an earlier run's page cannot pass for this one's.
+    pub fn attach_failure(matches: &clap::ArgMatches, mut failure: Report) -> Report {
+        failure.page = Self::path_in(matches).map(|_| Box::new(Page::of_failure(&failure)));
+        failure
+    }
+
+    /// Writes the report's page if it has one. A verdict whose page cannot be written becomes a failure.
+    pub fn save(matches: &clap::ArgMatches, mut report: Report) -> Report {
+        let (Some(path), Some(page)) = (Self::path_in(matches), report.page.take()) else { return report };
+        match disk::write_output(path, page.to_string().as_bytes()) {
+            Ok(()) if page.has_no_verdict() => report,
+            Ok(()) => report.note(format!("wrote {}", path.display())),
+            Err(error) if page.has_no_verdict() => report.warn([format!("the page was not replaced: {error}")]),
+            Err(error) => Self::save(matches, Self::attach_failure(matches, Report::failure(&error))),
+        }
+    }
+}

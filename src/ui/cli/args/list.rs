@@ -1,0 +1,81 @@
+//! `--list-tiles`: prints each differing tile on a line, in place of the report.
+
+use std::io::{self, BufWriter, Stdout, Write};
+
+use crate::base::support::error::{Error, Result};
+use crate::base::support::text::counted;
+use crate::base::tile::{Address, AddressTemplate, Ids};
+use crate::gate::Listed;
+use crate::snapshot::store::Change;
+use crate::ui::cli::output::Format;
+use crate::ui::cli::session::Session;
+use crate::ui::report::Report;
+
+#[derive(clap::Args)]
+pub(in crate::ui::cli) struct ListArgs {
+    /// Print only the tiles that differ, one a line: {z}/{x}/{y}, or as a template such as a URL says
+    #[arg(long, value_name = "TEMPLATE", value_parser = template, conflicts_with = "html")]
+    #[arg(num_args = 0..=1, require_equals = true, default_missing_value = "{z}/{x}/{y}")]
+    list_tiles: Option<AddressTemplate>,
+}
+
+fn template(text: &str) -> Result<AddressTemplate, String> {
+    let template = AddressTemplate::new(text);
+    match template.lacking() {
+        _ if text.contains(char::is_control) => Err("it must be one line, with no control character".into()),
+        Some(placeholder) => Err(format!("it needs {placeholder}")),
+        None => Ok(template),
+    }
+}
+
+impl ListArgs {
+    /// `None` if no list is wanted.
+    pub fn start(&self, session: &Session) -> Result<Option<TileList>> {
+        let Some(template) = self.list_tiles.clone() else { return Ok(None) };
+        if session.global.format != Format::Text {
+            return Err(Error::refused("--list-tiles prints plain lines, and takes no --format"));
+        }
+        Ok(Some(TileList { template, out: Ok(BufWriter::with_capacity(1 << 16, io::stdout())), buckets: 0 }))
+    }
+}
+
+pub(in crate::ui::cli) struct TileList {
+    template: AddressTemplate,
+    /// After a failure nothing more is written, but the verdict is still reached.
+    out: io::Result<BufWriter<Stdout>>,
+    buckets: u64,
+}
+
+impl TileList {
+    pub fn add_change(&mut self, change: Change) {
+        self.buckets += u64::from(change.bucket.is_some());
+        self.add_run(change.ids);
+    }
+
+    pub fn add_run(&mut self, mut ids: Ids) {
+        let Ok(out) = &mut self.out else { return };
+        let mut line = String::new();
+        let written = ids.try_for_each(|id| {
+            line.clear();
+            self.template.fill_into(Address::from_id(id), &mut line);
+            line.push('\n');
+            out.write_all(line.as_bytes())
+        });
+        if let Err(cause) = written {
+            self.out = Err(cause);
+        }
+    }
+
+    /// A report that prints nothing but warnings.
+    pub fn finish(self, listed: Listed) -> Result<Report> {
+        if let Err(cause) = self.out.and_then(|mut out| out.flush())
+            && cause.kind() != io::ErrorKind::BrokenPipe
+        {
+            return Err(Error::could_not_run(format!("standard output: {cause}")));
+        }
+        let buckets = counted(self.buckets, "bucket");
+        let warning =
+            format!("every address in {buckets} is listed, since the baseline cannot tell which of them differ");
+        Ok(Report::new(listed.verdict, "listed").warn(listed.warnings).warn((self.buckets > 0).then_some(warning)))
+    }
+}

@@ -1,0 +1,91 @@
+//! The flags that choose tiles.
+
+use itertools::Itertools;
+
+use super::typed;
+use crate::base::support::error::{Error, Result};
+use crate::base::tile::{Address, Bounds, TileFilter, Zooms};
+use crate::read::archive::Archive;
+
+/// A point in degrees.
+#[derive(Clone, Copy)]
+struct LonLat {
+    lon: f64,
+    lat: f64,
+}
+
+impl LonLat {
+    fn tile(self, zooms: &[Zooms]) -> Result<Address> {
+        let z = zooms.iter().exactly_one().ok().and_then(|zooms| zooms.single());
+        Ok(Address::at(self.lon, self.lat, z.ok_or_else(|| Error::refused("--at needs exactly one --zoom"))?))
+    }
+}
+
+/// The tile of `--at`, in whichever command was typed.
+pub(super) fn tile_at(matches: &clap::ArgMatches) -> Option<Address> {
+    let zooms = typed::<Zooms>(matches, "zoom").copied().collect_vec();
+    typed::<LonLat>(matches, "at").next()?.tile(&zooms).ok()
+}
+
+fn lon_lat(text: &str) -> Result<LonLat, &'static str> {
+    match text.split(',').map(|part| part.trim().parse::<f64>()).collect_tuple() {
+        Some((Ok(lon), Ok(lat))) if lon.abs() <= 180.0 && lat.abs() <= 90.0 => Ok(LonLat { lon, lat }),
+        _ => Err("expected LON,LAT in degrees, longitude first"),
+    }
+}
+
+#[derive(clap::Args)]
+pub(in crate::ui::cli) struct AtArgs {
+    /// Instead of Z/X/Y: the tile that holds this point
+    #[arg(long, value_name = "LON,LAT", value_parser = lon_lat, allow_hyphen_values = true, requires = "zoom")]
+    at: Option<LonLat>,
+    /// The zoom of --at
+    #[arg(long, value_name = "Z", requires = "at")]
+    zoom: Option<Zooms>,
+}
+
+impl AtArgs {
+    pub fn or(&self, tile: Option<Address>) -> Result<Option<Address>> {
+        let at = self.at.map(|point| point.tile(self.zoom.as_slice())).transpose()?;
+        if at.is_some() && tile.is_some() {
+            Err(Error::refused("the tile is given twice: use Z/X/Y or --at"))
+        } else {
+            Ok(at.or(tile))
+        }
+    }
+
+    /// A lone tile file needs no address.
+    pub fn required(&self, tile: Option<Address>, archive: Option<&Archive>) -> Result<Address> {
+        let tile = self.or(tile)?;
+        archive
+            .and_then(Archive::single_tile)
+            .or(tile)
+            .ok_or_else(|| Error::refused("no tile is given").hint("give Z/X/Y, or --at LON,LAT --zoom Z"))
+    }
+}
+
+#[derive(clap::Args)]
+pub(in crate::ui::cli) struct FilterArgs {
+    /// Only this tile; repeatable
+    #[arg(long, value_name = "Z/X/Y")]
+    tile: Vec<Address>,
+    /// Only the tile that holds this point, at one --zoom
+    #[arg(long, value_name = "LON,LAT", value_parser = lon_lat, allow_hyphen_values = true, requires = "zoom")]
+    at: Option<LonLat>,
+    /// Only tiles that touch this box
+    #[arg(long, value_name = "W,S,E,N", allow_hyphen_values = true)]
+    bbox: Option<Bounds>,
+    /// Only this zoom, or a range such as 10-14; repeatable
+    #[arg(long, value_name = "Z", value_delimiter = ',')]
+    zoom: Vec<Zooms>,
+    /// Only this layer; repeatable
+    #[arg(long, value_name = "NAME", value_delimiter = ',')]
+    layer: Vec<String>,
+}
+
+impl FilterArgs {
+    pub fn into_filter(mut self) -> Result<TileFilter> {
+        self.tile.extend(self.at.map(|point| point.tile(&self.zoom)).transpose()?);
+        Ok(TileFilter { tiles: self.tile, zooms: self.zoom, bounds: self.bbox, layers: self.layer })
+    }
+}

@@ -1,0 +1,113 @@
+//! `tilegate bless`.
+
+use super::args::{ArchiveArgs, ContractArgs, HtmlArgs, IntentArgs};
+use super::drift::rule_parser;
+use super::session::Session;
+use crate::base::support::error::{Error, Result};
+use crate::base::tile::TileGrids;
+use crate::compare::drift::DriftRule;
+use crate::gate::{Bless, Blessed, ModeChoice, Purpose};
+use crate::snapshot::store::Mode;
+use crate::ui::report::page::Page;
+use crate::ui::report::{self, Report};
+
+/// Make a build the baseline
+#[derive(clap::Args)]
+#[command(after_help = "Example:
+  tilegate bless tiles.pmtiles --input extract.osm.pbf
+  tilegate bless --rotate --gc --expect streets.surface tiles.pmtiles --input extract.osm.pbf
+  tilegate bless --rotate --gc --if-no-drift tiles.pmtiles --input newer.osm.pbf")]
+#[command(mut_arg("expect", |arg| arg.requires("rotate")), mut_arg("expect_same_map", |arg| arg.requires("rotate")))]
+#[command(mut_arg("max_growth", |arg| arg.requires("rotate")))]
+pub(super) struct Args {
+    #[command(flatten)]
+    archive: ArchiveArgs,
+    /// Replace the baseline that is there
+    #[arg(long)]
+    rotate: bool,
+    /// Then delete the objects that are no longer needed, as `store gc` does
+    #[arg(long)]
+    gc: bool,
+    /// Rotate to a build from new data, unless `drift` has findings
+    #[arg(long, requires = "rotate")]
+    if_no_drift: bool,
+    /// Silence style-broken, or with --if-no-drift any rule; repeatable
+    #[arg(long, value_name = "RULE", value_delimiter = ',', value_parser = rule_parser())]
+    #[arg(requires = "rotate", hide_possible_values = true)]
+    allow: Vec<DriftRule>,
+    #[command(flatten)]
+    intent: IntentArgs,
+    /// How much of the tile hashes to keep [default: the baseline's, else leaves]
+    #[arg(long, value_enum)]
+    mode: Option<ModeName>,
+    /// In buckets mode, the deepest zoom whose tiles keep rows of their own [default: the baseline's, else 7]
+    #[arg(long, value_name = "Z", value_parser = clap::value_parser!(u8).range(..=i64::from(Mode::MAX_BUCKET_ZOOM)))]
+    bucket_zoom: Option<u8>,
+    #[command(flatten)]
+    contract: ContractArgs,
+    #[command(flatten)]
+    html: HtmlArgs,
+}
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum ModeName {
+    /// A row for every run of tiles
+    Leaves,
+    /// Deep tiles folded by their ancestor, for planets
+    Buckets,
+}
+
+fn page(report: &Report, blessed: &Blessed) -> Page {
+    match (&blessed.drifted, blessed.replaced.first()) {
+        (Some(drifted), _) => report::gate::drift_page(report, drifted),
+        (None, Some(replaced)) => Page::of_comparison(report, &replaced.comparison, &TileGrids::default()),
+        (None, None) => Page::new(report),
+    }
+}
+
+impl Args {
+    fn mode(&self) -> Result<ModeChoice> {
+        Ok(match (self.mode, self.bucket_zoom) {
+            (None, None) => ModeChoice::Keep,
+            (Some(ModeName::Leaves), None) => ModeChoice::Exactly(Mode::Leaves),
+            (Some(ModeName::Leaves), Some(_)) => return Err(Error::refused("--bucket-zoom goes with --mode buckets")),
+            (Some(ModeName::Buckets), None) => ModeChoice::Buckets,
+            (_, Some(zoom)) => ModeChoice::Exactly(Mode::Buckets(zoom)),
+        })
+    }
+
+    fn purpose(&self, session: &Session) -> Purpose<'_> {
+        match (self.rotate, session.named()) {
+            _ if self.if_no_drift => Purpose::RotateIfNoDrift { allow: &self.allow },
+            (true, Some(_)) => Purpose::RotateWithContract,
+            (true, None) => Purpose::Rotate,
+            (false, _) => Purpose::Start,
+        }
+    }
+
+    pub fn run(self, session: &Session) -> Result<Report> {
+        let mode = self.mode()?;
+        if let Some(rule) = self.allow.iter().find(|rule| **rule != DriftRule::StyleBroken && !self.if_no_drift) {
+            return Err(Error::refused(format!("--allow {rule} goes with --if-no-drift")));
+        }
+        let archive = &self.archive.path(session)?;
+        let declared = &self.contract.declared();
+        let dataset = &session.project.choose_or_name(session.named(), archive)?;
+        let intent = self.intent.read(session, Some(dataset), &self.allow)?;
+        let bless = Bless {
+            dataset,
+            declared,
+            purpose: self.purpose(session),
+            mode,
+            detail: session.detail(self.html.is_wanted()),
+            intent: intent.get(),
+            pool: &session.pool,
+        };
+        let mut blessed = bless.run(archive)?;
+        if self.gc {
+            blessed.sweep(dataset, &session.pool);
+        }
+        let report = report::gate::bless(&dataset.name, &blessed, &session.suggest(dataset, declared));
+        self.html.attach(report, |report| Ok(page(report, &blessed)))
+    }
+}

@@ -1,0 +1,24 @@
+//! `tilegate calibrate`.
+
+use super::args::ArchiveArgs;
+use super::session::Session;
+use crate::base::support::error::Result;
+use crate::gate::calibrate::calibrate;
+use crate::read::archive::display_name;
+use crate::ui::report::{self, Report};
+
+/// Show on your archive that the gates catch planted defects
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  tilegate calibrate tiles.pmtiles")]
+pub(super) struct Args {
+    #[command(flatten)]
+    archive: ArchiveArgs,
+}
+
+impl Args {
+    pub fn run(self, session: &Session) -> Result<Report> {
+        let archive = self.archive.path(session)?;
+        let calibrated = calibrate(&archive, &session.pool)?;
+        Ok(report::mutate::calibrate(&display_name(&archive), &calibrated))
+    }
+}

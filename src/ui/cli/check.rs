@@ -1,0 +1,92 @@
+//! `tilegate check`.
+
+use std::path::PathBuf;
+
+use super::args::{AgainstArgs, AllowArgs, ArchiveArgs, ContractArgs, HtmlArgs, IntentArgs, ListArgs};
+use super::session::Session;
+use crate::base::support::error::Result;
+use crate::gate::baseline::{Dataset, Declared};
+use crate::gate::{Check, Checked, Shortcuts};
+use crate::ui::report::page::Page;
+use crate::ui::report::{self, Report};
+
+/// Hold a build to the baseline: did any tile change?
+#[derive(clap::Args)]
+#[command(after_help = "Example:
+  tilegate check tiles.pmtiles --html review.html
+  tilegate check tiles.pmtiles --expect streets.surface --expect 'buildings:geometry@14'")]
+pub(super) struct Args {
+    #[command(flatten)]
+    check: CheckArgs,
+    #[command(flatten)]
+    intent: IntentArgs,
+    #[command(flatten)]
+    waived: AllowArgs,
+    #[command(flatten)]
+    list: ListArgs,
+}
+
+/// What `check` shares with `upgrade`.
+#[derive(clap::Args)]
+pub(super) struct CheckArgs {
+    #[command(flatten)]
+    archive: ArchiveArgs,
+    #[command(flatten)]
+    against: AgainstArgs,
+    #[command(flatten)]
+    pub contract: ContractArgs,
+    /// Decode every tile, with no help from receipts or the cache
+    #[arg(long)]
+    decode_all: bool,
+    #[command(flatten)]
+    html: HtmlArgs,
+}
+
+impl CheckArgs {
+    pub fn check<'a>(&self, session: &'a Session, dataset: &'a Dataset, declared: &'a Declared) -> Check<'a> {
+        let shortcuts = match session.cache() {
+            _ if self.decode_all => Shortcuts::None,
+            Some(folder) => Shortcuts::ReceiptsAndCache { folder },
+            None => Shortcuts::Receipts,
+        };
+        Check {
+            declared,
+            shortcuts,
+            detail: session.detail(self.html.is_wanted()),
+            ..Check::new(dataset, &session.pool)
+        }
+    }
+
+    /// The archive, and the old one if it is given.
+    pub fn paths(&self, session: &Session) -> Result<(PathBuf, Option<PathBuf>)> {
+        Ok((self.archive.path(session)?, self.against.optional(session, &self.archive)?))
+    }
+
+    pub fn write_page(&self, session: &Session, report: Report, checked: &Checked) -> Result<Report> {
+        self.html.attach(report, |report| {
+            let mut page = Page::of_comparison(report, &checked.comparison, &checked.coverage);
+            page.add_backdrops(&checked.archive);
+            if let Some(features) = &checked.features {
+                let regress = checked.regress(features, &session.pool);
+                page.add_changed_tiles(&regress, &features.regressed, &session.style(None)?)?;
+            }
+            Ok(page)
+        })
+    }
+}
+
+impl Args {
+    pub fn run(self, session: &Session) -> Result<Report> {
+        let dataset = &session.dataset()?;
+        let declared = &self.check.contract.declared();
+        let intent = self.intent.read(session, None, &self.waived.allow)?;
+        let check = Check { intent: intent.get(), ..self.check.check(session, dataset, declared) };
+        if let Some(mut list) = self.list.start(session)? {
+            let listed = check.list(|| self.check.paths(session), |change| list.add_change(change))?;
+            return list.finish(listed);
+        }
+        let checked = check.run(|| self.check.paths(session))?;
+        let report = report::gate::check(&dataset.name, &checked, &session.suggest(dataset, declared));
+        self.check.write_page(session, report, &checked)
+    }
+}

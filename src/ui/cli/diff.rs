@@ -1,0 +1,54 @@
+//! `tilegate diff`.
+
+use super::args::{AllowArgs, HtmlArgs, IntentArgs, ListArgs};
+use super::session::Session;
+use crate::base::support::error::Result;
+use crate::gate::baseline::Declared;
+use crate::gate::{Diff, Intent};
+use crate::ui::report;
+use crate::ui::report::Report;
+use crate::ui::report::page::Page;
+
+/// Compare two baselines, such as two commits'; needs no archive
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  tilegate diff HEAD~1 HEAD\n  tilegate diff ../other/corpus/denmark")]
+pub(super) struct Args {
+    /// A git revision, or the path of a corpus/DATASET folder
+    old: String,
+    /// Likewise [default: the working tree]
+    new: Option<String>,
+    #[command(flatten)]
+    intent: IntentArgs,
+    /// Allow what the Tilegate-Expect trailers of the commits after OLD declare, and nothing else
+    #[arg(long, conflicts_with_all = ["expect", "expect_same_map"])]
+    expect_from_commits: bool,
+    #[command(flatten)]
+    waived: AllowArgs,
+    #[command(flatten)]
+    list: ListArgs,
+    #[command(flatten)]
+    html: HtmlArgs,
+}
+
+impl Args {
+    pub fn run(self, session: &Session) -> Result<Report> {
+        let new = self.new.as_deref();
+        let detail = session.detail(self.html.is_wanted());
+        let intent = self.intent.read(session, None, &self.waived.allow)?;
+        let diff = Diff {
+            project: &session.project,
+            dataset: session.named(),
+            detail,
+            intent: Intent { is_from_commits: self.expect_from_commits, ..intent.get() },
+            pool: &session.pool,
+        };
+        if let Some(mut list) = self.list.start(session)? {
+            let listed = diff.list(&self.old, new, |change| list.add_change(change))?;
+            return list.finish(listed);
+        }
+        let diffed = diff.run(&self.old, new)?;
+        let suggest = session.suggest(&session.project.dataset(&diffed.dataset)?, Declared::NOTHING);
+        let report = report::gate::diff(&self.old, new, &diffed, &suggest);
+        self.html.attach(report, |report| Ok(Page::of_comparison(report, &diffed.comparison, &diffed.coverage)))
+    }
+}

@@ -1,0 +1,53 @@
+//! `tilegate drift`.
+
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+
+use super::args::{ArchiveArgs, ContractArgs, GrowthArgs, HtmlArgs, MapStyleArgs};
+use super::session::Session;
+use crate::base::support::error::Result;
+use crate::compare::drift::DriftRule;
+use crate::gate::Drift;
+use crate::ui::report::{self, Report};
+
+/// Hold a build of new data to the baseline: was anything lost?
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  tilegate drift tiles.pmtiles --map-style style.json --html drift.html")]
+pub(super) struct Args {
+    #[command(flatten)]
+    archive: ArchiveArgs,
+    #[command(flatten)]
+    contract: ContractArgs,
+    /// Silence a rule; repeatable
+    #[arg(long, value_name = "RULE", value_delimiter = ',', value_parser = rule_parser())]
+    allow: Vec<DriftRule>,
+    #[command(flatten)]
+    map_style: MapStyleArgs,
+    #[command(flatten)]
+    growth: GrowthArgs,
+    #[command(flatten)]
+    html: HtmlArgs,
+}
+
+pub(super) fn rule_parser() -> impl TypedValueParser<Value = DriftRule> {
+    let names = PossibleValuesParser::new(DriftRule::ALL.iter().map(|rule| rule.name()));
+    names.map(|name| DriftRule::named(&name).expect("it is one of the names"))
+}
+
+impl Args {
+    pub fn run(self, session: &Session) -> Result<Report> {
+        let dataset = &session.dataset()?;
+        let declared = &self.contract.declared();
+        let map_style = self.map_style.read(session)?;
+        let drift = Drift {
+            dataset,
+            declared,
+            allow: &self.allow,
+            map_style: map_style.as_ref(),
+            max_growth: self.growth.max_growth,
+            pool: &session.pool,
+        };
+        let drifted = drift.run(|| self.archive.path(session))?;
+        let report = report::gate::drift(&dataset.name, &drifted, &session.suggest(dataset, declared));
+        self.html.attach(report, |report| Ok(report::gate::drift_page(report, &drifted)))
+    }
+}

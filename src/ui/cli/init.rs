@@ -1,0 +1,54 @@
+//! `tilegate init`.
+
+use std::path::PathBuf;
+
+use super::args::{ArchiveArgs, ContractArgs, map_style_path};
+use super::session::Session;
+use crate::base::support::error::Result;
+use crate::gate::init::init;
+use crate::snapshot::map_style::MapStyle;
+use crate::ui::report::{self, Report};
+
+/// Set up a dataset: its settings, and tiles to keep pictures of
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  tilegate init tiles.pmtiles --input monaco.osm.pbf")]
+pub(super) struct Args {
+    #[command(flatten)]
+    archive: ArchiveArgs,
+    #[command(flatten)]
+    contract: ContractArgs,
+    /// The map's MapLibre style, to record in dataset.toml and to paint the pictures in
+    #[arg(long, value_name = "STYLE.json", value_parser = map_style_path)]
+    map_style: Option<PathBuf>,
+    /// The source in that style that the archive is [default: its only vector source]
+    #[arg(long, value_name = "ID", requires = "map_style")]
+    map_source: Option<String>,
+}
+
+impl Args {
+    pub fn run(self, session: &Session) -> Result<Report> {
+        let path = self.archive.path(session)?;
+        // Another dataset's area is not this one's.
+        let own_dataset = || match session.named() {
+            Some(_) => session.optional_dataset(),
+            None => Ok(session.selection().by_archive()?.pop()),
+        };
+        let archive = session.project.open_with_faults(&path, own_dataset, &session.pool)?.whole()?;
+        if archive.area().is_some() && archive.path != path {
+            session.warn("dataset.toml keeps neither the URL's query nor its password; put a secret in TILEGATE_HEADERS, and write any other query there yourself".into());
+        }
+        let dataset = session.project.choose_for_init(session.named(), &archive, &session.pool)?;
+        let declared = self.contract.declared();
+        let map_style = MapStyle::read_optional(self.map_style.as_deref(), self.map_source.as_deref())?;
+        let config = dataset.first_config(&archive, &declared, map_style.as_ref())?;
+        let started = init(&dataset, &archive, config, map_style.as_ref(), &session.pool)?;
+        let suggest = session.suggest(&dataset, &declared);
+        let gate = if dataset.file("roots").exists() {
+            suggest.on("render-manifest", &archive.path)
+        } else {
+            suggest.gated("bless", &archive.path)
+        };
+        let report = report::init::init(&dataset.name, &archive.path, &started);
+        Ok(report.next([suggest.on("verify", &archive.path), gate]))
+    }
+}

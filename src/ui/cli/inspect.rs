@@ -1,0 +1,100 @@
+//! `tilegate inspect`.
+
+use serde_json::json;
+
+use super::args::{ArchiveArgs, AtArgs, MapStyleArgs};
+use super::session::Session;
+use crate::base::support::error::Result;
+use crate::base::tile::Address;
+use crate::examine::inspect::{self, OpenTile};
+use crate::examine::schema;
+use crate::gate::baseline::{Contract, Declared};
+use crate::read::archive::Archive;
+use crate::snapshot::census::Census;
+use crate::ui::report::{self, Report};
+
+const EXAMPLES: &str = "\
+Example:
+  tilegate inspect tiles.pmtiles
+  tilegate inspect tiles.pmtiles --map-style style.json
+  tilegate inspect tiles.pmtiles --draft-schema > schema.toml
+  tilegate inspect tiles.pmtiles 7/68/39 --layer ocean --feature 0";
+
+/// Describe an archive, a tile or a feature
+#[derive(clap::Args)]
+#[command(after_help = EXAMPLES)]
+pub(super) struct Args {
+    #[command(flatten)]
+    archive: ArchiveArgs,
+    /// The tile
+    #[arg(value_name = "Z/X/Y")]
+    tile: Option<Address>,
+    #[command(flatten)]
+    at: AtArgs,
+    /// Only this layer of the tile
+    #[arg(long, value_name = "NAME")]
+    layer: Option<String>,
+    /// Only this feature, by its place in the layer, from 0
+    #[arg(long, value_name = "N", requires = "layer")]
+    feature: Option<usize>,
+    /// Print a schema that the archive passes, for `verify --schema`
+    #[arg(long, conflicts_with_all = ["tile", "at", "layer", "map_style"])]
+    draft_schema: bool,
+    /// Say what the bytes are spent on: by zoom, layer and key
+    #[arg(long, conflicts_with_all = ["tile", "at", "layer", "map_style", "draft_schema"])]
+    sizes: bool,
+    #[command(flatten)]
+    map_style: MapStyleArgs,
+}
+
+fn draft_schema(archive: &Archive, session: &Session) -> Result<Report> {
+    let draft = schema::draft(&Census::of(archive, &session.pool)?);
+    let draft = draft.ok_or_else(|| archive.refusal("it has too many layers to draft a schema of"))?;
+    Ok(Report::done().with(json!({"schema": draft})).raw(draft))
+}
+
+impl Args {
+    pub fn run(mut self, session: &Session) -> Result<Report> {
+        let tile = self.archive.take_tile(self.tile)?;
+        let archive = session.open_with_faults(&self.archive.path(session)?)?;
+        if self.draft_schema {
+            return draft_schema(&archive, session);
+        }
+        if self.sizes {
+            return Ok(report::inspect::sizes(&archive, &inspect::sizes(&archive, &session.pool)?));
+        }
+        if self.at.or(tile)?.is_none() && archive.single_tile().is_none() && self.layer.is_none() {
+            return self.whole_archive(&archive, session);
+        }
+        let tile = self.at.required(tile, Some(&archive))?;
+        let open = OpenTile::read(&archive, tile)?;
+        let layer = self.layer.as_deref();
+        let report = match layer.zip(self.feature) {
+            Some((layer, index)) => {
+                report::inspect::feature(&archive, tile, layer, index, &open.feature(layer, index)?)
+            }
+            None => report::inspect::tile(&archive, &open.facts(layer)?),
+        };
+        let style = if self.map_style.is_given() { self.map_style.read(session)? } else { None };
+        let Some(style) = style else { return Ok(report) };
+        Ok(report::inspect::with_looks(report, &open.looks(&style, layer, self.feature)?))
+    }
+
+    fn whole_archive(&self, archive: &Archive, session: &Session) -> Result<Report> {
+        let fit = self
+            .map_style
+            .read(session)
+            .and_then(|style| style.map(|style| inspect::style_fit(archive, &style, &session.pool)).transpose());
+        let fit = match fit {
+            // The dataset's own style must not keep anyone from looking at another archive, or a damaged one.
+            Err(error) if !self.map_style.is_given() => {
+                session.warn(format!("the dataset's map style is left out: {error}"));
+                None
+            }
+            other => other?,
+        };
+        let facts = inspect::archive(archive, &session.pool)?;
+        let report = report::inspect::archive(archive, &facts, Contract::of(archive, &Declared::default()));
+        Ok(report::inspect::with_style_fit(report, fit.as_ref()))
+    }
+}

@@ -1,0 +1,105 @@
+//! Everything that is printed: reports, documents and progress.
+
+use std::io::{self, IsTerminal, Write};
+use std::path::Path;
+use std::process::ExitCode;
+use std::sync::Mutex;
+use std::time::{Duration, Instant};
+
+use clap::ValueEnum;
+use indicatif::{ProgressBar, ProgressStyle};
+use serde_json::json;
+
+use crate::base::support::disk;
+use crate::base::support::error::Result;
+use crate::base::support::pool::Event;
+use crate::base::support::text::{inert_line, inert_svg};
+use crate::ui::report::{Exit, Report};
+
+const PROGRESS_DELAY: Duration = Duration::from_millis(200);
+
+#[derive(Clone, Copy, Debug, PartialEq, ValueEnum)]
+pub(super) enum Format {
+    Text,
+    Json,
+    Markdown,
+}
+
+pub(super) fn show(report: &Report, format: Format, command: Option<&str>) -> ExitCode {
+    exit_code(report.exit, print(report, format, command))
+}
+
+pub(super) fn print_asides(report: &Report) {
+    let _ = anstream::stderr().write_all(report.asides().as_bytes());
+}
+
+pub(super) fn print(report: &Report, format: Format, command: Option<&str>) -> io::Result<()> {
+    print_asides(report);
+    match format {
+        Format::Text => anstream::stdout().write_all(report.to_text().as_bytes())?,
+        Format::Json => io::stdout().write_all(report.to_json(command).as_bytes())?,
+        Format::Markdown => io::stdout().write_all(report.to_markdown().as_bytes())?,
+    }
+    io::stdout().flush()
+}
+
+/// Prints reports with an empty line between them.
+pub(super) fn print_in_turn<'a>(reports: impl Iterator<Item = &'a Report>, format: Format) -> io::Result<()> {
+    for (index, report) in reports.enumerate() {
+        if index > 0 {
+            writeln!(io::stdout())?;
+        }
+        print(report, format, None)?;
+    }
+    Ok(())
+}
+
+/// A reader that has seen enough does not change the verdict. A report lost to a full disk is no pass.
+pub(super) fn exit_code(exit: Exit, printed: io::Result<()>) -> ExitCode {
+    match printed {
+        Err(cause) if cause.kind() != io::ErrorKind::BrokenPipe => {
+            let _ = writeln!(io::stderr(), "error: standard output: {cause}");
+            ExitCode::from(Exit::CouldNotRun as u8)
+        }
+        _ => ExitCode::from(exit as u8),
+    }
+}
+
+/// Sends a picture to a file, or else to standard output. `what` says what it is of.
+pub(super) fn picture(svg: String, what: String, out: Option<&Path>) -> Result<Report> {
+    let Some(path) = out else {
+        let report = Report::done().with(json!({"svg": svg, "output": null}));
+        return Ok(report.note(format!("drew {what}")).raw(inert_svg(&svg)));
+    };
+    disk::write_output(path, svg.as_bytes())?;
+    Ok(Report::done()
+        .text([format!("wrote {}: {what}", path.display())])
+        .with(json!({"svg": null, "output": path.to_string_lossy()})))
+}
+
+/// Shows a bar on a terminal, once a job has run long enough to wait for.
+pub(super) fn watcher() -> impl Fn(Event<'_>) + Send + Sync {
+    let start = Instant::now();
+    let is_terminal = io::stderr().is_terminal();
+    let bar = Mutex::new(None::<ProgressBar>);
+    move |event| match event {
+        Event::Waiting(folder) => {
+            let folder = inert_line(&folder.to_string_lossy());
+            let _ = writeln!(io::stderr(), "waiting for another tilegate to finish with {folder}");
+        }
+        Event::Progress { done, total } if is_terminal && start.elapsed() > PROGRESS_DELAY => {
+            let mut bar = bar.lock().expect("no holder of the lock panics");
+            if done < total {
+                bar.get_or_insert_with(|| progress_bar(total)).set_position(done);
+            } else if let Some(finished) = bar.take() {
+                finished.finish_and_clear();
+            }
+        }
+        Event::Progress { .. } => {}
+    }
+}
+
+fn progress_bar(total: u64) -> ProgressBar {
+    let style = ProgressStyle::with_template("{wide_bar} {percent}%, {eta} left");
+    ProgressBar::new(total).with_style(style.expect("the template is valid"))
+}

@@ -1,0 +1,49 @@
+//! `tilegate pin`.
+
+use serde_json::json;
+
+use super::args::AtArgs;
+use super::session::Session;
+use crate::base::support::disk::Access;
+use crate::base::support::error::{Error, Result};
+use crate::base::support::remedy::Remedy;
+use crate::base::tile::Address;
+use crate::gate::baseline::Declared;
+use crate::gate::baseline::manifest::{Manifest, PictureSpec};
+use crate::ui::report::Report;
+
+/// Add a tile to those whose pictures are committed
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  tilegate pin 7/68/39 --layers ocean --note 'the strait closed up'")]
+pub(super) struct Args {
+    /// The tile
+    #[arg(value_name = "Z/X/Y")]
+    tile: Option<Address>,
+    #[command(flatten)]
+    at: AtArgs,
+    /// Draw only these layers
+    #[arg(long, value_name = "A,B", value_delimiter = ',')]
+    layers: Vec<String>,
+    /// Why it is pinned
+    #[arg(long, value_name = "TEXT")]
+    note: Option<String>,
+}
+
+impl Args {
+    pub fn run(self, session: &Session) -> Result<Report> {
+        let spec = PictureSpec::new(self.at.required(self.tile, None)?, self.layers);
+        let no_dataset = || {
+            Error::refused("there is no dataset to pin a tile in").advise("give --dataset, or first run", Remedy::Init)
+        };
+        let dataset = session.selection().if_any()?.ok_or_else(no_dataset)?;
+        let _lock = dataset.lock(Access::Write, &session.pool)?;
+        let path = dataset.file("manifest.toml");
+        let added = Manifest::append(&path, &spec, self.note.as_deref())?;
+        let outcome = if added { "pinned" } else { "already pinned:" };
+        let command = if dataset.file("roots").exists() { "render-manifest" } else { "bless" };
+        Ok(Report::done()
+            .headline(format!("{outcome} tile {} in {}", spec.tile, path.display()))
+            .next(added.then(|| session.suggest(&dataset, &Declared::default()).on_own_archive(command)))
+            .with(json!({"dataset": dataset.name, "tile": spec.tile, "file": spec.file_name(), "added": added})))
+    }
+}

@@ -1,0 +1,108 @@
+//! `tilegate regress`.
+
+use std::path::{Path, PathBuf};
+
+use super::args::{AgainstArgs, ArchiveArgs, FilterArgs, HtmlArgs, ListArgs, PolicyArgs};
+use super::session::Session;
+use crate::base::support::disk;
+use crate::base::support::error::{Error, Result};
+use crate::base::support::sides::Sides;
+use crate::base::tile::TileSelection;
+use crate::examine::regress::overlay::Overlay;
+use crate::examine::regress::{Regress, Regressed, Settings};
+use crate::gate::Listed;
+use crate::gate::baseline::Contract;
+use crate::snapshot::scan::PolicyNames;
+use crate::ui::report::page::Page;
+use crate::ui::report::{self, Report};
+
+const EXAMPLES: &str = "\
+Example:
+  tilegate regress new.pmtiles --against old.pmtiles --html review.html
+  tilegate regress new.pmtiles --against old.pmtiles --tol 1 --max-moved 200";
+
+/// Compare two archives, feature by feature
+#[derive(clap::Args)]
+#[command(
+after_help = EXAMPLES
+)]
+pub(super) struct Args {
+    #[command(flatten)]
+    archive: ArchiveArgs,
+    #[command(flatten)]
+    against: AgainstArgs,
+    /// The greatest move that can be tolerated, in extent units
+    #[arg(long, value_name = "N", default_value_t = 0)]
+    tol: u64,
+    /// How many tolerated moves may pass
+    #[arg(long, value_name = "M", default_value_t = 0)]
+    max_moved: u64,
+    /// How many differences to spell out
+    #[arg(long, value_name = "N", default_value_t = 10)]
+    max_examples: usize,
+    /// Write an SVG of each differing tile into this folder
+    #[arg(long, value_name = "DIR", value_parser = super::args::output::picture_folder, conflicts_with = "list_tiles")]
+    overlay: Option<PathBuf>,
+    /// How many overlays to write, the most changed tiles first
+    #[arg(long, value_name = "N", default_value_t = 50)]
+    overlay_max: usize,
+    #[command(flatten)]
+    html: HtmlArgs,
+    #[command(flatten)]
+    list: ListArgs,
+    #[command(flatten)]
+    policy: PolicyArgs,
+    #[command(flatten)]
+    filter: FilterArgs,
+}
+
+/// For the commands that cannot do without one.
+pub(super) fn old_archive(against: &AgainstArgs, new: &ArchiveArgs, session: &Session) -> Result<PathBuf> {
+    let not_given = || Error::refused("no old archive is given").hint("give --against PATH, or --against-commit HASH");
+    against.optional(session, new)?.ok_or_else(not_given)
+}
+
+fn write_overlays(regress: &Regress<'_>, regressed: &Regressed, folder: &Path, most: usize) -> Result<Vec<PathBuf>> {
+    let mut paths = Vec::new();
+    for tile in regressed.summary.most_changed_tiles().take(most) {
+        let svg = regress.with_diff(tile.entries, |diff| Overlay::document(diff, &format!("Tile {tile}")))?;
+        let path = folder.join(tile.address.stem() + ".svg");
+        disk::write_output(&path, svg.as_bytes())?;
+        paths.push(path);
+    }
+    Ok(paths)
+}
+
+impl Args {
+    pub fn run(self, session: &Session) -> Result<Report> {
+        let (policy, policy_source) = self.policy.read(session)?;
+        let filter = &self.filter.into_filter()?;
+        let old = old_archive(&self.against, &self.archive, session)?;
+        let new = self.archive.path(session)?;
+        let Sides { old, new } = &session.open_both(Sides { old: &old, new: &new })?;
+        let settings = Settings {
+            tolerance: self.tol,
+            max_moved: self.max_moved,
+            limit: session.limit(),
+            max_examples: self.max_examples,
+            max_tiles: self.overlay_max.max(Settings::default().max_tiles),
+            ..Settings::default()
+        };
+        let regress = &Regress { filter, settings, ..Regress::new(old, new, &policy, &session.pool) };
+        let warnings = || [old.warnings(), new.warnings(), Contract::provenance_warnings(old, new)].concat();
+        if let Some(mut list) = self.list.start(session)? {
+            let settings = Settings { max_examples: 0, ..settings };
+            let add = |tiles: TileSelection| tiles.runs().for_each(|ids| list.add_run(ids));
+            let verdict = Regress { settings, ..*regress }.run_and_visit(add)?.verdict();
+            return list.finish(Listed { verdict, warnings: warnings() });
+        }
+        let regressed = &regress.run()?;
+        let overlays = match &self.overlay {
+            Some(folder) => write_overlays(regress, regressed, folder, self.overlay_max)?,
+            None => Vec::new(),
+        };
+        let report = report::regress::regress(regress, regressed, &policy_source, &overlays);
+        let report = report.warn(warnings()).warn(PolicyNames::missing_from(&policy, &[new, old])?);
+        self.html.attach(report, |report| Page::of_regress(report, regress, regressed, &session.style(None)?))
+    }
+}

@@ -1,0 +1,83 @@
+//! `tilegate render`.
+
+use std::path::PathBuf;
+
+use serde_json::json;
+
+use super::args::{ArchiveArgs, AtArgs, PolicyArgs, map_style_path};
+use super::output;
+use super::session::Session;
+use crate::base::support::error::Result;
+use crate::base::tile::Address;
+use crate::examine::render::{Picture, limit};
+use crate::gate::baseline::Dataset;
+use crate::gate::baseline::pictures::PictureStyle;
+use crate::snapshot::map_style::MapStyle;
+use crate::ui::report::Report;
+
+const EXAMPLES: &str = "\
+Example:
+  tilegate render tiles.pmtiles 7/68/39 -o tile.svg
+  tilegate render tiles.pmtiles --at 7.42,43.73 --zoom 14 --layers streets,land";
+
+/// Draw one tile as SVG
+#[derive(clap::Args)]
+#[command(after_help = EXAMPLES)]
+pub(super) struct Args {
+    #[command(flatten)]
+    archive: ArchiveArgs,
+    /// The tile
+    #[arg(value_name = "Z/X/Y")]
+    tile: Option<Address>,
+    #[command(flatten)]
+    at: AtArgs,
+    /// Draw only these layers
+    #[arg(long, value_name = "A,B", value_delimiter = ',')]
+    layers: Vec<String>,
+    /// tilegate's own palette for plain pictures, not a MapLibre style [default: as the dataset's pictures]
+    #[arg(long, value_name = "PALETTE.toml")]
+    style: Option<PathBuf>,
+    /// Draw the tile as the map does, in this MapLibre style
+    #[arg(long, value_name = "STYLE.json", value_parser = map_style_path, conflicts_with = "style")]
+    map_style: Option<PathBuf>,
+    /// The source in that style that the archive is [default: its only vector source]
+    #[arg(long, value_name = "ID", requires = "map_style")]
+    map_source: Option<String>,
+    #[command(flatten)]
+    policy: PolicyArgs,
+    /// Write to this file instead of standard output
+    #[arg(short, long, value_name = "FILE", value_parser = super::args::output::document_path)]
+    output: Option<PathBuf>,
+}
+
+impl Args {
+    fn style(&self, session: &Session) -> Result<PictureStyle> {
+        if let Some(file) = &self.map_style {
+            return Ok(PictureStyle::Map(Box::new(MapStyle::read(file, self.map_source.as_deref())?)));
+        }
+        // A picture gates nothing, so a doubt about the dataset does not stop it.
+        match session.optional_dataset().ok().flatten().filter(Dataset::has_map_pictures) {
+            Some(dataset) if self.style.is_none() => dataset.picture_style(),
+            _ => session.style(self.style.as_deref()).map(PictureStyle::Plain),
+        }
+    }
+
+    pub fn run(mut self, session: &Session) -> Result<Report> {
+        let tile = self.archive.take_tile(self.tile)?;
+        let (policy, source) = self.policy.read_if_clear(session)?;
+        let style = self.style(session)?;
+        let archive = session.open_with_faults(&self.archive.path(session)?)?;
+        let address = self.at.required(tile, Some(&archive))?;
+        let (entry, bytes) = archive.tile(address)?;
+        let refusal = |cause| archive.tile_refusal(&entry, cause);
+        let tile = limit::decode(&bytes, &self.layers, &policy).map_err(refusal)?;
+        limit::check_drawable(&tile).map_err(refusal)?;
+        let picture = match &style {
+            PictureStyle::Plain(style) => Picture::preview(&tile, &self.layers, style, address),
+            PictureStyle::Map(style) => Picture::of_map(&tile, &self.layers, style, address),
+        };
+        let what = format!("tile {address} of {}; policy: {source}", archive.path.display());
+        let facts = json!({"archive": archive.path.to_string_lossy(), "tile": address, "policy": source});
+        Ok(output::picture(picture.svg, what, self.output.as_deref())?.warn(picture.warnings).with(facts))
+    }
+}

@@ -1,0 +1,80 @@
+//! `tilegate review`.
+
+use std::io::Write;
+use std::path::PathBuf;
+
+use serde_json::json;
+
+use super::args::{AgainstArgs, ArchiveArgs, MapStyleArgs, PolicyArgs};
+use super::output;
+use super::session::Session;
+use crate::base::support::error::Result;
+use crate::base::support::sides::Sides;
+use crate::base::support::text::counted;
+use crate::examine::regress::Regress;
+use crate::ui::report::Report;
+use crate::ui::review::{Maplibre, Review, Server};
+
+const EXAMPLES: &str = "\
+Example:
+  tilegate review new.pmtiles --against old.pmtiles --open
+  tilegate review new.pmtiles --against https://example.com/tiles.pmtiles --map-style style.json";
+
+/// Show two archives as maps in a browser
+#[derive(clap::Args)]
+#[command(after_help = EXAMPLES)]
+pub(super) struct Args {
+    #[command(flatten)]
+    archive: ArchiveArgs,
+    #[command(flatten)]
+    against: AgainstArgs,
+    #[command(flatten)]
+    map_style: MapStyleArgs,
+    #[command(flatten)]
+    policy: PolicyArgs,
+    /// The port to listen on, at 127.0.0.1 [default: any that is free]
+    #[arg(long, value_name = "N")]
+    port: Option<u16>,
+    /// Open the page in the default browser
+    #[arg(long)]
+    open: bool,
+    /// Serve MapLibre GL JS from its npm package in this folder [default: the page loads it from a CDN]
+    #[arg(long, value_name = "DIR")]
+    maplibre: Option<PathBuf>,
+}
+
+/// Says on standard error how the comparison ended. The maps stay up either way.
+fn compare(review: &Review<'_>) {
+    let report = match review.compare() {
+        Ok(tiles) => Report::done().note(format!("the comparison found {}", counted(tiles, "differing tile"))),
+        Err(error) => Report::failure(&error),
+    };
+    let _ = anstream::stderr().write_all(report.asides().as_bytes());
+}
+
+impl Args {
+    pub fn run(self, session: &Session) -> Result<Report> {
+        let (policy, policy_source) = self.policy.read(session)?;
+        let map_style = self.map_style.read(session)?;
+        let maplibre = self.maplibre.as_deref().map_or_else(|| Ok(Maplibre::from_cdn()), Maplibre::read)?;
+        let old = super::regress::old_archive(&self.against, &self.archive, session)?;
+        let new = self.archive.path(session)?;
+        let Sides { old, new } = &session.open_both(Sides { old: &old, new: &new })?;
+        let review = Review::new(Regress::new(old, new, &policy, &session.pool), map_style, maplibre)?;
+        let server = Server::bind(self.port.unwrap_or(0))?;
+        let url = server.url();
+        let not_opened = self.open.then(|| open::that_detached(&url).err()).flatten();
+        let report = Report::done()
+            .text([format!("{} against {}; policy: {policy_source}", new.path.display(), old.path.display())])
+            .text([format!("serving until Ctrl-C at {url}")])
+            .warn(old.warnings())
+            .warn(new.warnings())
+            .warn(not_opened.map(|cause| format!("no browser could be opened: {cause}")))
+            .with(json!({"url": url}));
+        output::show(&session.finish(report), session.global.format, Some("review"));
+        std::thread::scope(|scope| {
+            scope.spawn(|| compare(&review));
+            server.serve(&review)
+        })
+    }
+}

@@ -1,0 +1,81 @@
+//! `tilegate rings`.
+
+use std::io::{self, BufWriter, Write};
+use std::path::{Path, PathBuf};
+
+use serde_json::json;
+
+use super::args::ArchiveArgs;
+use super::output::Format;
+use super::session::Session;
+use crate::base::support::disk;
+use crate::base::support::error::{Error, Result};
+use crate::base::support::pool::Pool;
+use crate::base::support::text::{lossy, without_ci_commands};
+use crate::examine::inspect::rings::dump;
+use crate::read::archive::Archive;
+use crate::ui::report::Report;
+
+/// List how MapLibre groups every polygon's rings
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  tilegate rings tiles.pmtiles -o rings.txt")]
+pub(super) struct Args {
+    #[command(flatten)]
+    archive: ArchiveArgs,
+    /// Write to this file instead of standard output
+    #[arg(short, long, value_name = "FILE", value_parser = super::args::output::document_path)]
+    output: Option<PathBuf>,
+}
+
+/// How the listing is set out.
+struct Frame {
+    opening: &'static str,
+    closing: &'static str,
+    /// What becomes of each tile's lines.
+    spell: fn(&str) -> String,
+}
+
+const EXACT: Frame = Frame { opening: "", closing: "", spell: str::to_owned };
+const PRINTED: Frame = Frame { spell: without_ci_commands, ..EXACT };
+/// Every line starts with a tile's address, so no name in the archive can close the fence.
+const FENCED: Frame = Frame { opening: "```text\n", closing: "```\n", ..PRINTED };
+
+/// Stops without complaint if the reader goes away.
+fn stream(archive: &Archive, pool: &Pool, frame: &Frame, out: impl Write + Send, name: &Path) -> Result<()> {
+    let mut out = BufWriter::new(out);
+    let mut is_closed = false;
+    let mut checked = |written: io::Result<()>| {
+        is_closed |= written.as_ref().is_err_and(|cause| cause.kind() == io::ErrorKind::BrokenPipe);
+        written.map_err(|cause| Error::io(name, cause))
+    };
+    let opened = checked(out.write_all(frame.opening.as_bytes()));
+    let listed =
+        opened.and_then(|()| dump(archive, pool, |text| checked(out.write_all((frame.spell)(text).as_bytes()))));
+    let ended = checked(out.write_all(frame.closing.as_bytes()).and_then(|()| out.flush()));
+    if is_closed { Ok(()) } else { listed.and(ended) }
+}
+
+impl Args {
+    pub fn run(self, session: &Session) -> Result<Report> {
+        let archive = session.open(&self.archive.path(session)?)?;
+        let pool = &session.pool;
+        let standard_output = Path::new("standard output");
+        let mut listing = Vec::new();
+        match (&self.output, session.global.format) {
+            (Some(path), _) => disk::stream_output(path, |file| stream(&archive, pool, &EXACT, file, path))?,
+            (None, Format::Json) => stream(&archive, pool, &EXACT, &mut listing, Path::new("memory"))?,
+            (None, Format::Text) => stream(&archive, pool, &PRINTED, io::stdout(), standard_output)?,
+            (None, Format::Markdown) => stream(&archive, pool, &FENCED, io::stdout(), standard_output)?,
+        }
+        let done = format!("listed the rings of {}", archive.path.display());
+        let report = match session.global.format {
+            Format::Markdown => Report::done().text([done]),
+            Format::Text | Format::Json => Report::done().note(done),
+        };
+        Ok(report.with(json!({
+            "archive": archive.path.to_string_lossy(),
+            "output": self.output.as_deref().map(Path::to_string_lossy),
+            "lines": Vec::from_iter(lossy(&listing).lines()),
+        })))
+    }
+}

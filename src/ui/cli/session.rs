@@ -1,0 +1,172 @@
+//! The options of every command, resolved once.
+
+use std::cell::RefCell;
+use std::num::NonZeroUsize;
+use std::path::{Path, PathBuf};
+
+use super::output::{self, Format};
+use crate::base::support::error::{Error, Result};
+use crate::base::support::pool::Pool;
+use crate::base::support::sides::Sides;
+use crate::examine::render::Style;
+use crate::gate::Detail;
+use crate::gate::baseline::{Dataset, Declared, Project, Selection};
+use crate::read::archive::{Archive, Crawl, is_url};
+use crate::snapshot::canon::Policy;
+use crate::snapshot::scan::Cache;
+use crate::ui::report::{Report, Suggest};
+
+/// Where a policy is from, if not from a file.
+const DEFAULT_POLICY: &str = "the default";
+
+#[derive(Clone, clap::Args)]
+pub(super) struct Global {
+    /// The dataset [default: the archive's, else the only one under corpus/]
+    #[arg(long, global = true, value_name = "NAME")]
+    pub dataset: Option<String>,
+    /// The folder that holds corpus/ and store/ [default: the git root, else the current folder]
+    #[arg(long, global = true, value_name = "DIR")]
+    pub root: Option<PathBuf>,
+    /// What to print on standard output
+    #[arg(long, global = true, value_enum, default_value = "text")]
+    pub format: Format,
+    /// Cut each list at this many lines, but never a loss; 0 lifts every cap
+    #[arg(long, global = true, value_name = "N", default_value_t = Detail::DEFAULT_LIMIT)]
+    pub limit: usize,
+    /// How many threads to use [default: one per core]
+    #[arg(long, global = true, value_name = "N")]
+    pub threads: Option<NonZeroUsize>,
+    /// Neither read nor write the cache of tile hashes
+    #[arg(long, global = true)]
+    pub no_cache: bool,
+}
+
+pub(super) struct Session {
+    pub global: Global,
+    pub project: Project,
+    pub pool: Pool,
+    /// The archive's path, if it was typed.
+    archive: Option<PathBuf>,
+    /// `--input` and `--set`, as typed.
+    declared: Declared,
+    warnings: RefCell<Vec<String>>,
+}
+
+impl Session {
+    pub fn new(global: Global, archive: Option<PathBuf>, declared: Declared, crawl: Crawl) -> Result<Self> {
+        let mut project = Project::locate(global.root.as_deref())?;
+        project.crawl = crawl;
+        let pool = Pool::new(global.threads).watched(Box::new(output::watcher()));
+        Ok(Self { global, project, pool, archive, declared, warnings: RefCell::default() })
+    }
+
+    pub fn open(&self, path: &Path) -> Result<Archive> {
+        self.open_with_faults(path)?.whole()
+    }
+
+    pub fn open_both(&self, paths: Sides<&Path>) -> Result<Sides<Archive>> {
+        let dataset = if is_url(paths.old) || is_url(paths.new) { self.optional_dataset()? } else { None };
+        Archive::crawl_both(paths, &self.project.crawl_for(dataset.as_ref())?, &self.pool)
+    }
+
+    pub fn open_with_faults(&self, path: &Path) -> Result<Archive> {
+        self.project.open_with_faults(path, || self.optional_dataset(), &self.pool)
+    }
+
+    /// Adds a warning that is shown even if the command then fails.
+    pub fn warn(&self, warning: String) {
+        self.warnings.borrow_mut().push(warning);
+    }
+
+    pub fn finish(&self, report: Report) -> Report {
+        report.warn(self.warnings.take()).limited(self.limit())
+    }
+
+    pub fn named(&self) -> Option<&str> {
+        self.global.dataset.as_deref()
+    }
+
+    pub fn selection(&self) -> Selection<'_> {
+        self.project.select(self.named(), self.archive.as_deref())
+    }
+
+    /// The named dataset, else the archive's, else the only one.
+    pub fn dataset(&self) -> Result<Dataset> {
+        self.selection().required()
+    }
+
+    /// `None` if there is no dataset, or no telling which.
+    pub fn optional_dataset(&self) -> Result<Option<Dataset>> {
+        self.selection().if_clear()
+    }
+
+    /// One of the dataset's files of settings, for a command that also runs with no dataset.
+    pub fn optional_file(&self, name: &str) -> Result<Option<PathBuf>> {
+        self.selection().optional_file(name)
+    }
+
+    /// Makes the commands in an error's hints work as they are printed.
+    pub fn complete_hints(&self, error: Error) -> Error {
+        let archive = self.archive.as_deref();
+        let dataset = match archive {
+            Some(archive) => self.project.choose_or_name(self.named(), archive),
+            None => self.dataset(),
+        };
+        match dataset {
+            Ok(dataset) => self.suggest(&dataset, &self.declared).complete_hints(error, archive),
+            Err(_) => error,
+        }
+    }
+
+    pub fn limit(&self) -> usize {
+        self.detail(false).limit
+    }
+
+    pub fn detail(&self, pictures: bool) -> Detail {
+        Detail::new(self.global.limit, pictures)
+    }
+
+    pub fn cache(&self) -> Option<PathBuf> {
+        Cache::default_folder().filter(|_| !self.global.no_cache)
+    }
+
+    pub fn suggest(&self, dataset: &Dataset, declared: &Declared) -> Suggest {
+        Suggest::new(self.global.root.as_deref(), dataset, self.named().is_some(), declared)
+    }
+
+    /// The policy of a command that needs no dataset, and where it is from.
+    pub fn policy(&self, file: Option<&Path>) -> Result<(Policy, String)> {
+        let file = match file {
+            Some(file) => Some(file.to_owned()),
+            None => self.optional_file("policy.toml")?,
+        };
+        match file {
+            Some(path) => Ok((Policy::read(&path)?, path.display().to_string())),
+            None => Ok((Policy::default(), DEFAULT_POLICY.into())),
+        }
+    }
+
+    /// As [`Session::policy`], for a command that gates nothing: a doubt about the dataset is then only a warning.
+    pub fn policy_if_clear(&self, file: Option<&Path>) -> Result<(Policy, String)> {
+        match self.optional_file("policy.toml") {
+            Err(doubt) if file.is_none() && self.named().is_none() => {
+                self.warn(format!("no policy is applied, since {doubt}; {}", doubt.hints().join("; ")));
+                Ok((Policy::default(), DEFAULT_POLICY.into()))
+            }
+            _ => self.policy(file),
+        }
+    }
+
+    /// The style of pictures: the given one, else the project's, else the built-in one.
+    pub fn style(&self, file: Option<&Path>) -> Result<Style> {
+        let Some(file) = file else { return Style::read_or_built_in(&self.project.style()) };
+        Style::read(file).map_err(|error| {
+            if !file.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("json")) {
+                return error;
+            }
+            Error::refused(format!("{}: --style takes tilegate's own TOML style", file.display())).hint(
+                "a MapLibre style goes to --map-style, of `render`, `check`, `diff`, `drift`, `inspect` and `review`",
+            )
+        })
+    }
+}

@@ -1,0 +1,84 @@
+//! `tilegate store`.
+
+use serde_json::json;
+
+use super::session::Session;
+use crate::base::support::error::Result;
+use crate::base::support::text::size;
+use crate::gate::baseline::{Dataset, Declared};
+use crate::gate::gc::{self, Inventory, Task};
+use crate::snapshot::scan::Cache;
+use crate::ui::report::store::{DatasetInventory, StoreAction, inventories};
+use crate::ui::report::{self, Report};
+
+/// Clean up, verify or read the baselines' objects
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  tilegate store gc")]
+pub(super) struct Args {
+    #[command(subcommand)]
+    action: Action,
+}
+
+#[derive(clap::Subcommand)]
+enum Action {
+    /// Delete the objects that no baseline reaches, and trim the cache
+    #[command(after_help = "Example:\n  tilegate store gc --check")]
+    Gc {
+        /// List the garbage, and delete nothing
+        #[arg(long)]
+        dry_run: bool,
+        /// Exit 3 if there is garbage or git ignores a baseline, and delete nothing
+        #[arg(long)]
+        check: bool,
+    },
+    /// Check the hash and the form of every object that a baseline reaches
+    #[command(after_help = "Example:\n  tilegate store verify")]
+    Verify,
+    /// Count objects and bytes by kind
+    #[command(after_help = "Example:\n  tilegate store stats")]
+    Stats,
+    /// Print one object
+    #[command(after_help = "Example:\n  tilegate store cat 3f2a9c")]
+    Cat {
+        /// Its id, or enough of the start of it
+        id: String,
+    },
+}
+
+impl Args {
+    pub fn run(self, session: &Session) -> Result<Report> {
+        let datasets = match session.named() {
+            Some(_) => vec![session.dataset()?],
+            None => session.project.stored_datasets()?,
+        };
+        if datasets.is_empty() {
+            return Err(session.project.no_baseline());
+        }
+        let action = match self.action {
+            Action::Cat { id } => return gc::cat(&datasets, &id).map(report::store::object),
+            Action::Gc { check: true, .. } => StoreAction::Checked,
+            Action::Gc { dry_run: true, .. } => StoreAction::DryRun,
+            Action::Gc { .. } => StoreAction::Swept,
+            Action::Verify => StoreAction::Verified,
+            Action::Stats => StoreAction::Stats,
+        };
+        let task = match action {
+            StoreAction::Swept => Task::Sweep,
+            StoreAction::Verified => Task::Verify,
+            StoreAction::Checked | StoreAction::DryRun | StoreAction::Stats => Task::Survey,
+        };
+        let with_commands = |(dataset, inventory): (&Dataset, Result<Inventory>)| {
+            let suggest = session.suggest(dataset, &Declared::default());
+            DatasetInventory {
+                dataset: dataset.name.clone(),
+                inventory: inventory.map_err(|error| suggest.complete_hints(error, None)),
+                gc_command: suggest.plain("store gc"),
+            }
+        };
+        let taken = gc::take_inventories(&datasets, task, &session.pool);
+        let found: Vec<DatasetInventory> = datasets.iter().zip(taken).map(with_commands).collect();
+        let freed = session.cache().filter(|_| task == Task::Sweep).map_or(0, |folder| Cache::trim(&folder));
+        let trimmed = (freed > 0).then(|| format!("trimmed {} from the cache", size(freed)));
+        Ok(inventories(action, &found, session.limit()).text(trimmed).with(json!({"cache_bytes_freed": freed})))
+    }
+}

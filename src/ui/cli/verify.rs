@@ -1,0 +1,72 @@
+//! `tilegate verify`.
+
+use clap::builder::PossibleValue;
+
+use super::args::{ArchiveArgs, FilterArgs, HtmlArgs, MapStyleArgs};
+use super::session::Session;
+use crate::base::support::error::Result;
+use crate::examine::verify::{Overrides, Rule, Settings, verify};
+use crate::ui::report::{self, Report};
+
+/// Find defects in a build itself; needs no baseline
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  tilegate verify tiles.pmtiles --deny seam,zoom-gap --html findings.html")]
+pub(super) struct Args {
+    #[command(flatten)]
+    archive: ArchiveArgs,
+    /// Silence a rule; repeatable
+    #[arg(long, value_name = "RULE", value_delimiter = ',')]
+    allow: Vec<Rule>,
+    /// Make a rule's warnings errors; repeatable
+    #[arg(long, value_name = "RULE", value_delimiter = ',', hide_possible_values = true)]
+    deny: Vec<Rule>,
+    /// Hold layers, keys and values to a schema: a file, or the preset openmaptiles or shortbread
+    #[arg(long, value_name = "SCHEMA")]
+    schema: Option<String>,
+    #[command(flatten)]
+    map_style: MapStyleArgs,
+    /// Print ring statistics of the area layers for each zoom
+    #[arg(long)]
+    geometry_stats: bool,
+    /// The layers that the line rules run on [default: boundaries]
+    #[arg(long, value_name = "A,B", value_delimiter = ',')]
+    line_layers: Option<Vec<String>>,
+    /// The layers in which a crossed ring is an error [default: ocean]
+    #[arg(long, value_name = "A,B", value_delimiter = ',')]
+    area_layers: Option<Vec<String>>,
+    #[command(flatten)]
+    filter: FilterArgs,
+    #[command(flatten)]
+    html: HtmlArgs,
+}
+
+impl clap::ValueEnum for Rule {
+    fn value_variants<'a>() -> &'a [Self] {
+        Self::ALL
+    }
+
+    fn to_possible_value(&self) -> Option<PossibleValue> {
+        Some(PossibleValue::new(self.name()))
+    }
+}
+
+impl Args {
+    pub fn run(self, session: &Session) -> Result<Report> {
+        let file = session.optional_file(Settings::FILE_NAME)?;
+        let Self { allow, deny, line_layers, area_layers, geometry_stats, schema, .. } = self;
+        let overrides = Overrides { allow, deny, line_layers, area_layers, geometry_stats, schema };
+        let mut settings = Settings::resolve(file.as_deref(), overrides)?;
+        let style_warning = settings.use_style(self.map_style.read(session), self.map_style.is_given())?;
+        let archive = session.open_with_faults(&self.archive.path(session)?)?;
+        let mut filter = self.filter.into_filter()?;
+        if archive.area().is_some() {
+            // They chose what was fetched, and all of that is judged.
+            filter.bounds = None;
+            filter.zooms.clear();
+        }
+        let verified = verify(&archive, &settings, &filter, &session.pool)?;
+        let report = report::verify::verify(&archive.path, &verified, &filter, session.limit());
+        let report = report.warn(style_warning).text(file.map(|path| format!("settings: {}", path.display())));
+        self.html.attach(report, |report| report::verify::page(report, &archive, &verified))
+    }
+}

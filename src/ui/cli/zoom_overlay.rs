@@ -1,0 +1,53 @@
+//! `tilegate zoom-overlay`.
+
+use std::path::PathBuf;
+
+use serde_json::json;
+
+use super::args::{ArchiveArgs, AtArgs};
+use super::output;
+use super::session::Session;
+use crate::base::support::error::Result;
+use crate::base::support::text::counted;
+use crate::base::tile::{Address, MAX_ZOOM};
+use crate::examine::render::descendants::zoom_overlay;
+use crate::ui::report::Report;
+
+const EXAMPLES: &str = "\
+Example:
+  tilegate zoom-overlay tiles.pmtiles 7/68/39 --detail-zoom 10 --layer ocean -o lost.svg";
+
+/// Draw a tile's descendants over it
+#[derive(clap::Args)]
+#[command(after_help = EXAMPLES)]
+pub(super) struct Args {
+    #[command(flatten)]
+    archive: ArchiveArgs,
+    /// The tile
+    #[arg(value_name = "Z/X/Y")]
+    tile: Option<Address>,
+    #[command(flatten)]
+    at: AtArgs,
+    /// The zoom of the descendants
+    #[arg(long, value_name = "Z", value_parser = clap::value_parser!(u8).range(..=i64::from(MAX_ZOOM)))]
+    detail_zoom: u8,
+    /// Only this layer [default: every layer with polygons]
+    #[arg(long, value_name = "NAME")]
+    layer: Option<String>,
+    /// Write to this file instead of standard output
+    #[arg(short, long, value_name = "FILE", value_parser = super::args::output::document_path)]
+    output: Option<PathBuf>,
+}
+
+impl Args {
+    pub fn run(mut self, session: &Session) -> Result<Report> {
+        let tile = self.at.required(self.archive.take_tile(self.tile)?, None)?;
+        let archive = session.open(&self.archive.path(session)?)?;
+        let overlay = zoom_overlay(&archive, tile, self.detail_zoom, self.layer.as_slice())?;
+        let what =
+            format!("tile {tile} of {} under {}", archive.path.display(), counted(overlay.descendants, "descendant"));
+        let facts =
+            json!({"archive": archive.path.to_string_lossy(), "tile": tile, "descendants": overlay.descendants});
+        Ok(output::picture(overlay.svg, what, self.output.as_deref())?.with(facts))
+    }
+}

@@ -1,0 +1,143 @@
+//! The parts that `check`, `diff`, `bless` and `regress` share: changed tiles, layers, fields and pictures.
+
+use itertools::Itertools;
+use serde_json::{Value, json};
+
+use super::explanation::explanation_json;
+use super::sizes::growth_json;
+use super::{Report, cell};
+use crate::base::support::text::{counted, grouped};
+use crate::base::tile::Address;
+use crate::compare::explain::shown_name;
+use crate::gate::baseline::FieldChange;
+use crate::gate::{Comparison, PictureChange};
+use crate::snapshot::census::LayerChange;
+use crate::snapshot::store::{Change, ChangeKind, Changes, ZoomChanges};
+
+fn kind_name(kind: ChangeKind) -> &'static str {
+    match kind {
+        ChangeKind::Changed => "changed",
+        ChangeKind::Added => "added",
+        ChangeKind::Removed => "removed",
+        ChangeKind::Bucket => "bucket",
+    }
+}
+
+fn tile_line(change: &Change) -> String {
+    let Address { z, x, y } = Address::from_id(change.ids.start);
+    let kind = kind_name(change.kind());
+    match (change.bucket, change.ids.end - change.ids.start) {
+        (Some(cell), _) => format!("{kind} {z} {}", cell.ancestor()),
+        (None, 1) => format!("{kind} {z} {x} {y}"),
+        (None, length) => format!("{kind} {z} {x} {y} {length}"),
+    }
+}
+
+fn change_json(change: &Change) -> Value {
+    let Address { z, x, y } = Address::from_id(change.ids.start);
+    match change.bucket {
+        Some(cell) => json!({"kind": change.kind(), "z": z, "ancestor": cell.ancestor()}),
+        None => json!({"kind": change.kind(), "z": z, "x": x, "y": y, "length": change.ids.end - change.ids.start}),
+    }
+}
+
+/// `3 tiles changed, 1 tile added`.
+pub(super) fn in_words(totals: &ZoomChanges) -> String {
+    let part = |count: u64, noun: &str, verb: &str| (count > 0).then(|| format!("{} {verb}", counted(count, noun)));
+    let parts = [
+        part(totals.changed, "tile", "changed"),
+        part(totals.added, "tile", "added"),
+        part(totals.removed, "tile", "removed"),
+        part(totals.buckets, "bucket", "changed"),
+    ];
+    let words = parts.into_iter().flatten().join(", ");
+    if words.is_empty() { "no tile changed".into() } else { words }
+}
+
+/// `z12 streets: 10,234 -> 10,201 features`, which is all that format 1 can say.
+fn layer_item(LayerChange { z, layer, old, new }: &LayerChange) -> String {
+    let shift =
+        |old: u64, new: u64, noun: &str| (old != new).then(|| format!("{} -> {} {noun}", grouped(old), grouped(new)));
+    let shifts = [
+        shift(old.features, new.features, "features"),
+        shift(old.vertices, new.vertices, "vertices"),
+        shift(old.tiles, new.tiles, "tiles"),
+    ];
+    let layer = shown_name(layer.as_bytes());
+    match shifts.into_iter().flatten().join(", ") {
+        none if none.is_empty() => format!("z{z} {layer}: content changed, still {}", counted(new.features, "feature")),
+        shifts => format!("z{z} {layer}: {shifts}"),
+    }
+}
+
+pub(super) fn tiles_json(tiles: &Changes) -> Value {
+    let zoom = |(z, counts): (&u8, &ZoomChanges)| {
+        let mut fields = json!(counts);
+        fields["z"] = json!(z);
+        fields
+    };
+    json!({
+        "zooms": tiles.zooms.iter().map(zoom).collect_vec(),
+        "changes": tiles.listed.iter().map(change_json).collect_vec(),
+        "changes_left_out": tiles.left_out,
+    })
+}
+
+pub(super) fn comparison_json(comparison: &Comparison) -> Value {
+    let picture = |change: &PictureChange| {
+        let spec = &change.spec;
+        json!({"file": spec.file_name(), "tile": spec.tile, "kind": change.kind})
+    };
+    let own = json!({
+        "totals": comparison.tiles.totals,
+        "old_root": comparison.roots.old,
+        "root": comparison.roots.new,
+        "mode": comparison.mode.name(),
+        "bucket_zoom": comparison.mode.bucket_zoom(),
+        "layers": comparison.layers,
+        "contract": comparison.contract,
+        "pictures": comparison.pictures.iter().map(picture).collect::<Value>(),
+        "pins": comparison.pins.iter().map(|pin| json!({"tile": pin.tile, "groups": pin.groups})).collect::<Value>(),
+    });
+    let parts =
+        [tiles_json(&comparison.tiles), explanation_json(comparison), growth_json(comparison.growth.as_ref()), own];
+    Value::Object(parts.into_iter().filter_map(|part| part.as_object().cloned()).flatten().collect())
+}
+
+impl Report {
+    pub(super) fn tile_lines(self, tiles: &Changes) -> Self {
+        let left_out = format!("{} left out; --limit 0 lists them all", counted(tiles.left_out, "more line"));
+        self.lines(tiles.listed.iter().map(tile_line).collect()).text((tiles.left_out > 0).then_some(left_out))
+    }
+
+    pub(super) fn comparison(self, comparison: &Comparison) -> Self {
+        let growth = comparison.growth.as_ref();
+        let zoom_row = |(&z, counts): (&u8, &ZoomChanges)| {
+            let bytes =
+                growth.and_then(|growth| growth.zooms.get(&z)).map(|bytes| bytes.map(grouped)).unwrap_or_default();
+            let ZoomChanges { changed, added, removed, buckets } = *counts;
+            [z.to_string(), cell(changed), cell(added), cell(removed), cell(buckets), bytes.old, bytes.new]
+        };
+        let zoom_head = ["zoom", "changed", "added", "removed", "buckets", "bytes before", "bytes after"];
+        let field = |field: &FieldChange| format!("{field}{}", if field.gated { "" } else { " (not gated)" });
+        let caveat = |cause: &str| format!("the {cause} changed, so old and new tile hashes cannot be compared");
+        let layers = comparison.layers.iter().filter(|_| comparison.explanation.is_none());
+        let losses_first = layers.sorted_by_key(|change| change.new.features >= change.old.features);
+        let pinned =
+            comparison.pins.iter().flat_map(|pin| pin.groups.iter().map(|group| format!("{} {group}", pin.tile)));
+        let picture = |change: &PictureChange| format!("{} {}", change.spec.file_name(), kind_name(change.kind));
+        self.text(comparison.incomparable.map(|cause| caveat(cause.name())))
+            .overgrown_zooms(growth)
+            .explanation(comparison)
+            .list("layers", losses_first.map(layer_item))
+            .sizes(growth)
+            .list("contract", comparison.contract.iter().map(field))
+            .folded("zooms, tiles and pictures", |report| {
+                report
+                    .table(zoom_head, comparison.tiles.zooms.iter().map(zoom_row))
+                    .tile_lines(&comparison.tiles)
+                    .list("in pinned tiles", pinned)
+                    .list("pinned pictures", comparison.pictures.iter().map(picture))
+            })
+    }
+}

@@ -1,0 +1,122 @@
+//! The report of `--all`: each dataset's own report, and what they come to.
+
+use askama::Template;
+use itertools::Itertools;
+use serde_json::{Value, json};
+
+use super::page::MAX_BYTES;
+use super::{Block, Exit, Report};
+use crate::base::support::text::counted;
+
+const SCRIPT: &str = include_str!("page.js");
+
+pub(crate) struct DatasetReport {
+    pub dataset: String,
+    pub report: Report,
+}
+
+impl DatasetReport {
+    fn status(&self) -> &str {
+        self.report.fields["status"].as_str().unwrap_or_default()
+    }
+
+    fn passed(&self) -> bool {
+        self.report.exit == Exit::Pass
+    }
+
+    /// Whether it passed, with no change to tell of.
+    pub fn is_quiet(&self) -> bool {
+        self.passed() && self.status() != "expected"
+    }
+
+    fn to_json(&self, command: &str) -> Value {
+        let mut fields: Value = serde_json::from_str(&self.report.to_json(Some(command))).expect("a report is JSON");
+        fields["dataset"] = json!(self.dataset);
+        fields
+    }
+
+    /// What stands above its report.
+    pub fn title(&self) -> Report {
+        Report::new(self.report.exit, self.status()).headline(format!("dataset {}", self.dataset))
+    }
+}
+
+/// Of one or more datasets.
+pub(crate) struct AllDatasets {
+    pub command: String,
+    pub reports: Vec<DatasetReport>,
+}
+
+#[derive(Template)]
+#[template(path = "ui/report/datasets/page.html")]
+struct AllDatasetsPage<'a> {
+    headline: String,
+    passed: bool,
+    reports: &'a [DatasetReport],
+    /// The page of each, as the value of an attribute.
+    frames: Vec<String>,
+}
+
+/// For an attribute in single quotes, which a page has few of.
+fn quoted(html: &str) -> String {
+    html.replace('&', "&amp;").replace('\'', "&#39;")
+}
+
+/// `2 pass`, or `2 with findings`, since those are datasets and not findings.
+fn tally(datasets: usize, status: &str) -> String {
+    let link = if status == "findings" { " with" } else { "" };
+    format!("{datasets}{link} {}", status.replace('_', " "))
+}
+
+impl AllDatasets {
+    /// The first of those with the greatest exit code.
+    fn worst(&self) -> &DatasetReport {
+        self.reports.iter().rev().max_by_key(|each| each.report.exit).expect("there is a dataset")
+    }
+
+    fn headline(&self) -> String {
+        let counts = self.reports.iter().map(DatasetReport::status).sorted().dedup_with_count();
+        let counts = counts.map(|(count, status)| tally(count, status)).join(", ");
+        format!("{} of {}: {counts}", self.command, counted(self.reports.len() as u64, "dataset"))
+    }
+
+    /// For Markdown: the headline alone, and the start and the end of a fold around what passed.
+    pub fn markdown_frame(&self) -> [Report; 3] {
+        let blocks =
+            [Block::Headline(self.headline()), Block::FoldStart("every dataset, and what passed"), Block::FoldEnd];
+        blocks.map(|block| Report::done().block(block, true))
+    }
+
+    /// It has the greatest exit code, and in JSON it holds every dataset's report.
+    pub fn summary(&self) -> Report {
+        let worst = self.worst();
+        let row = |each: &DatasetReport| {
+            [each.dataset.clone(), each.status().to_owned(), (each.report.exit as u8).to_string()]
+        };
+        let datasets = self.reports.iter().map(|each| each.to_json(&self.command)).collect_vec();
+        let mut summary = Report::new(worst.report.exit, worst.status())
+            .headline(self.headline())
+            .table(["dataset", "status", "exit code"], self.reports.iter().map(row))
+            .with(json!({"datasets": datasets}));
+        if let Some(error) = worst.report.fields.get("error") {
+            summary = summary.with(json!({"error": error}));
+        }
+        summary
+    }
+
+    /// One self-contained page, made of each dataset's page. They share its room, and what a small one leaves goes to the others.
+    pub fn take_html(&mut self) -> String {
+        let mut frames = vec![String::new(); self.reports.len()];
+        let pages =
+            self.reports.iter_mut().enumerate().filter_map(|(index, each)| Some((index, each.report.page.take()?)));
+        let smallest_first = pages.sorted_by_cached_key(|(_, page)| page.to_string().len());
+        let mut room = MAX_BYTES;
+        for (pages_left, (index, mut page)) in (1..=smallest_first.len()).rev().zip(smallest_first) {
+            page.shrink_to(room / pages_left, |html| quoted(html).len());
+            frames[index] = quoted(&page.to_string());
+            room = room.saturating_sub(frames[index].len());
+        }
+        let passed = self.worst().passed();
+        AllDatasetsPage { headline: self.headline(), passed, reports: &self.reports, frames }.to_string()
+    }
+}

@@ -1,0 +1,151 @@
+//! The reports of the commands that write a baseline: `bless`, `upgrade` and `render-manifest`.
+
+use serde_json::{Value, json};
+
+use super::drift::drift_json;
+use super::{stale_json, stale_line};
+use crate::base::support::text::{counted, grouped};
+use crate::base::support::verdict::Verdict;
+use crate::gate::baseline::Written;
+use crate::gate::trailers::Trailers;
+use crate::gate::{Blessed, Incomparable, Outcome, RenderedManifest, Replaced, Upgraded};
+use crate::ui::report::comparison::{comparison_json, in_words};
+use crate::ui::report::explanation::{expect_flags, explanation_json};
+use crate::ui::report::{Report, Suggest};
+
+fn written_line(written: &Written) -> String {
+    format!("wrote {}, reused {}", counted(written.objects_written, "object"), grouped(written.objects_reused))
+}
+
+fn sweep_and_commit(suggest: &Suggest, trailers: &Trailers) -> Vec<String> {
+    [suggest.plain("store gc")].into_iter().chain(suggest.commit(trailers)).collect()
+}
+
+/// Those that record what the rotation was held to.
+fn trailers(blessed: &Blessed) -> Trailers {
+    let Some(Replaced { comparison, .. }) = blessed.replaced.first() else { return Trailers::default() };
+    let scopes = comparison.expectation.as_ref().map_or(&[][..], |expectation| &expectation.scopes);
+    Trailers::of(scopes, comparison.expects_same_map)
+}
+
+fn replaced_json(Replaced { name, comparison }: &Replaced) -> Value {
+    let mut fields = comparison_json(comparison);
+    fields["against"] = json!(name);
+    fields["policies_differ"] = json!(comparison.incomparable == Some(Incomparable::Policy));
+    fields
+}
+
+/// What every report of a `bless` holds, and what it wrote if it did.
+fn outcome(dataset: &str, blessed: &Blessed, status: &str, headline: String) -> Report {
+    let trees = &blessed.roots.trees;
+    let report = match blessed.verdict() {
+        Ok(Verdict::Pass) => Report::new(Verdict::Pass, status)
+            .headline(format!("{headline}: {}, {} mode", counted(trees.tiles(), "tile"), trees.mode.name()))
+            .text([format!("root {}", blessed.roots.root), written_line(&blessed.written)])
+            .text(blessed.swept.map(|swept| format!("deleted {} of garbage", counted(swept.files, "file"))))
+            .warn(blessed.warnings.clone()),
+        Ok(verdict) => Report::new(verdict, status).headline(headline),
+        Err(refusal) => Report::new(refusal.kind(), status).headline(headline).with_error(&refusal),
+    };
+    report.with(json!(blessed.written)).with(json!({
+        "dataset": dataset,
+        "archive": blessed.archive.to_string_lossy(),
+        "root": blessed.roots.root,
+        "format": blessed.roots.format_number(),
+        "tiles": trees.tiles(),
+        "mode": trees.mode.name(),
+        "bucket_zoom": trees.mode.bucket_zoom(),
+        "swept": blessed.swept,
+        "comparisons": blessed.replaced.iter().map(replaced_json).collect::<Value>(),
+    }))
+}
+
+fn next_commands(blessed: &Blessed, suggest: &Suggest) -> Vec<String> {
+    let archive = &blessed.archive;
+    let comparisons = || blessed.replaced.iter().map(|old| &old.comparison);
+    let changes_contract = comparisons().flat_map(|comparison| &comparison.contract).any(|field| field.gated);
+    let named = suggest.naming_dataset();
+    let rotating = if changes_contract { &named } else { suggest };
+    match blessed.outcome {
+        Outcome::Blessed => {
+            suggest.commit(&Trailers::default()).into_iter().chain([suggest.gated("check", archive)]).collect()
+        }
+        Outcome::Rotated if blessed.swept.is_some() => suggest.commit(&trailers(blessed)).into_iter().collect(),
+        Outcome::Rotated => sweep_and_commit(suggest, &trailers(blessed)),
+        Outcome::Unchanged | Outcome::Overgrown => Vec::new(),
+        Outcome::NeedsRotation => suggest.after_refused_bless(archive, rotating),
+        Outcome::Unexpected => {
+            let scopes =
+                comparisons().map(|comparison| &comparison.narrowest_scopes).filter(|scopes| !scopes.is_empty());
+            let rotate = |scopes: &Vec<_>| rotating.rotation(&expect_flags(scopes), archive);
+            let condition = if blessed.breaks_style() { "once the style is mended" } else { "if all of it was meant" };
+            scopes.map(|scopes| format!("{}  # {condition}", rotate(scopes))).collect()
+        }
+        Outcome::Drifted => vec![rotating.rotation("", archive) + "  # if all of it is right"],
+    }
+}
+
+pub(crate) fn bless(dataset: &str, blessed: &Blessed, suggest: &Suggest) -> Report {
+    let name = blessed.archive.display();
+    let (status, headline) = match blessed.outcome {
+        Outcome::Blessed => ("blessed", format!("blessed {name} as baseline {dataset}")),
+        Outcome::Rotated => ("rotated", format!("rotated baseline {dataset} to {name}")),
+        Outcome::Unchanged => ("unchanged", format!("unchanged: baseline {dataset} already is {name}")),
+        Outcome::NeedsRotation => {
+            ("refused", format!("refused: baseline {dataset} exists, and {name} replaces it only with --rotate"))
+        }
+        Outcome::Unexpected => {
+            ("refused", format!("refused: {name} does not differ from baseline {dataset} as expected"))
+        }
+        Outcome::Overgrown => ("refused", format!("refused: {name} has grown too much to replace baseline {dataset}")),
+        Outcome::Drifted => ("findings", format!("findings: {name} has drifted from baseline {dataset}, which stays")),
+    };
+    let mut report = outcome(dataset, blessed, status, headline);
+    if let Some(drifted) = &blessed.drifted {
+        report = report
+            .drift_findings(drifted, suggest)
+            .with(drift_json(drifted, suggest))
+            .warn(drifted.findings.warnings.clone());
+    }
+    for Replaced { name, comparison } in blessed.replaced.iter().filter(|_| blessed.outcome != Outcome::Drifted) {
+        let summary = format!("against {name}: {}", in_words(&comparison.tiles.totals));
+        report = report.text(comparison.incomparable.is_none().then_some(summary)).comparison(comparison);
+    }
+    if let Some(first) = blessed.replaced.first() {
+        report = report.with(explanation_json(&first.comparison));
+    }
+    report.next(next_commands(blessed, suggest))
+}
+
+pub(crate) fn upgrade(dataset: &str, upgraded: &Upgraded, suggest: &Suggest) -> Report {
+    let checked = &upgraded.checked;
+    match &upgraded.blessed {
+        Some(blessed) => {
+            let format = blessed.roots.format_number();
+            let headline =
+                format!("upgraded baseline {dataset} to format {format}, from {}", blessed.archive.display());
+            outcome(dataset, blessed, "upgraded", headline).next(sweep_and_commit(suggest, &Trailers::default()))
+        }
+        None if checked.verdict() == Verdict::Pass => {
+            let format = checked.roots.format_number();
+            Report::new(Verdict::Pass, "unchanged")
+                .headline(format!("unchanged: baseline {dataset} is of format {format} already"))
+                .with(json!({"dataset": dataset, "archive": checked.archive.path.to_string_lossy(), "format": format}))
+                .warn(checked.warnings.clone())
+        }
+        None => super::check(dataset, checked, suggest).note("nothing was written: the archive must pass first".into()),
+    }
+}
+
+pub(crate) fn render_manifest(dataset: &str, rendered: &RenderedManifest, suggest: &Suggest) -> Report {
+    let written = &rendered.written;
+    let copies = format!("{} written, {} removed", grouped(written.copies_written), grouped(written.copies_removed));
+    Report::done()
+        .headline(format!("baseline {dataset} has {}, all fresh", counted(rendered.pictures, "picture")))
+        .text([written_line(written), format!("review copies: {copies}")])
+        .next(sweep_and_commit(suggest, &Trailers::default()).into_iter().filter(|_| written.roots_changed))
+        .warn(rendered.warnings.clone())
+        .warn(rendered.stale.iter().map(|stale| format!("{}; only `bless --rotate` mends that", stale_line(stale))))
+        .with(json!({"dataset": dataset, "pictures": rendered.pictures, "stale": stale_json(&rendered.stale)}))
+        .with(json!(written))
+}

@@ -1,0 +1,102 @@
+//! The report of `check`.
+
+use serde_json::json;
+
+use super::{stale_json, stale_line};
+use crate::base::support::text::counted;
+use crate::base::support::verdict::Verdict;
+use crate::gate::{Checked, Mend};
+use crate::ui::report::comparison::{comparison_json, in_words};
+use crate::ui::report::explanation::expect_flags;
+use crate::ui::report::sizes::allowing_flag;
+use crate::ui::report::{Report, Suggest};
+
+fn needs_rotation(checked: &Checked) -> bool {
+    checked.stale.iter().any(|stale| stale.mend == Mend::Rotate)
+}
+
+fn next_commands(checked: &Checked, suggest: &Suggest) -> Vec<String> {
+    let archive = &checked.archive.path;
+    let comparison = &checked.comparison;
+    let growth_flag = comparison.growth.as_ref().and_then(allowing_flag).unwrap_or_default();
+    if !comparison.content_differs() {
+        return match checked.verdict() {
+            _ if comparison.is_overgrown() => {
+                vec![suggest.rotation(&growth_flag, archive) + "  # accept the growth"]
+            }
+            Verdict::Stale if needs_rotation(checked) => vec![suggest.rotation("", archive)],
+            Verdict::Stale => vec![suggest.on("render-manifest", archive)],
+            _ => Vec::new(),
+        };
+    }
+    let mut commands = Vec::new();
+    if checked.features.is_none() && checked.verdict() == Verdict::Mismatch {
+        let purpose = if comparison.tiles.totals.buckets > 0 {
+            "name the tiles in those buckets"
+        } else {
+            "see which features changed"
+        };
+        let check = suggest.gated("check", archive);
+        commands.push(format!("{check} --against {} --html review.html  # {purpose}", suggest.old_archive()));
+    }
+    let scopes = match &comparison.expectation {
+        // Scopes are judged under the baseline's policy, so a rotation to another cannot take any.
+        _ if needs_rotation(checked) => &[][..],
+        Some(expectation) if expectation.is_met() => &expectation.scopes,
+        _ => &comparison.narrowest_scopes,
+    };
+    let is_proved_by_map =
+        comparison.expects_same_map && comparison.expectation.is_none() && checked.verdict() == Verdict::Expected;
+    let flags = if is_proved_by_map { " --expect-same-map".to_owned() } else { expect_flags(scopes) };
+    let rotate = suggest.rotation(&(flags + &growth_flag), archive);
+    let purpose = match (scopes.is_empty(), comparison.style_breaks.is_empty()) {
+        (true, _) => "accept the change",
+        (false, true) => "accept just this change",
+        (false, false) => "accept just this change, once the style is mended",
+    };
+    commands.push(format!("{rotate}  # {purpose}"));
+    commands
+}
+
+pub(crate) fn check(dataset: &str, checked: &Checked, suggest: &Suggest) -> Report {
+    let comparison = &checked.comparison;
+    let archive = checked.archive.path.display();
+    let verdict = checked.verdict();
+    let matches = format!("{archive} matches baseline {dataset} in all {}", counted(checked.tiles, "tile"));
+    let differs = format!("{archive} differs from baseline {dataset}");
+    let changes = in_words(&comparison.tiles.totals);
+    let (status, finding) = match (verdict, comparison.content_differs()) {
+        (Verdict::Pass, _) => ("pass", matches),
+        (Verdict::Expected, _) => ("expected", format!("{differs} only as expected: {changes}")),
+        (Verdict::Stale, false) => ("stale", format!("{matches}, but files beside the baseline do not")),
+        (Verdict::Stale, true) => {
+            ("stale", format!("{differs} only as expected, but files beside the baseline are stale"))
+        }
+        (_, false) if comparison.is_overgrown() => ("mismatch", format!("{matches}, but they grew too much")),
+        (_, false) if comparison.expectation.is_none() => {
+            ("mismatch", format!("{matches}, but the style draws another map"))
+        }
+        (_, false) => ("mismatch", format!("{matches}, but a change was expected")),
+        (_, true) => ("mismatch", format!("{differs}: {changes}")),
+    };
+    let mut report = Report::new(verdict, status).headline(format!("{status}: {finding}"));
+    if comparison.verdict() != Verdict::Pass {
+        report = report.comparison(comparison);
+    }
+    if let Some(features) = &checked.features {
+        report = report.feature_changes(&features.regressed);
+    }
+    report
+        .list("stale", checked.stale.iter().map(stale_line))
+        .next(next_commands(checked, suggest))
+        .with(comparison_json(comparison))
+        .with(json!({
+            "dataset": dataset,
+            "archive": checked.archive.path.to_string_lossy(),
+            "tiles": checked.tiles,
+            "stale": stale_json(&checked.stale),
+            "leaves_decoded": checked.leaves_decoded,
+            "cache_hits": checked.cache_hits,
+        }))
+        .warn(checked.warnings.clone())
+}

@@ -1,0 +1,158 @@
+//! The report of `drift`, and its page.
+
+use std::collections::BTreeSet;
+
+use itertools::Itertools;
+use serde_json::{Value, json};
+
+use crate::base::support::text::{counted, lossy, shell};
+use crate::base::support::verdict::Verdict;
+use crate::base::tile::{Bounds, MapPoint};
+use crate::compare::drift::{DriftRule, Finding};
+use crate::gate::Drifted;
+use crate::ui::report::explanation::{drawn_json, finding_json, finding_text};
+use crate::ui::report::page::{CellMap, Mark, MarkKind, Page};
+use crate::ui::report::sizes::growth_json;
+use crate::ui::report::{Item, Report, Shown, Suggest, region_bounds};
+
+const MAX_MAPS: usize = 24;
+const MAX_FINDING_LINES: usize = 10;
+const MAX_EXCEPTIONS_SHOWN: usize = 2;
+
+/// The commands that show a finding: a tile of the archive there, and the region against the old archive.
+fn commands(drifted: &Drifted, index: usize, suggest: &Suggest) -> Vec<String> {
+    let finding = &drifted.findings.listed[index];
+    let tile = drifted.example_tiles[index];
+    let mut commands: Vec<String> =
+        tile.iter().map(|tile| format!("{} {tile}", suggest.on("inspect", &drifted.archive))).collect();
+    let mut regress = format!("{} --against {}", suggest.on("regress", &drifted.archive), suggest.old_archive());
+    // The inset keeps the box off the neighbouring tiles.
+    regress.extend(finding.region.map(|region| format!(" --bbox={}", region_bounds(region, 1.0 / 256.0))));
+    regress.extend(
+        finding
+            .region_at_own_zoom()
+            .map(|cell| cell.z)
+            .or(finding.statement.zooms.first().copied())
+            .map(|z| format!(" --zoom {z}")),
+    );
+    // `--layer` splits its value at commas.
+    let layer = finding.layer().map(lossy).filter(|name| !name.contains(','));
+    regress.extend(layer.map(|name| format!(" {}", shell(&format!("--layer={name}")))));
+    commands.push(regress);
+    commands
+}
+
+/// The middle of its place, in as many digits as that place's size warrants.
+fn place(finding: &Finding) -> String {
+    let Some(region) = finding.region else { return String::new() };
+    if let Some((longitude, latitude)) = finding.statement.detail.at.map(MapPoint::lon_lat) {
+        return format!("; at {longitude:.3},{latitude:.3}");
+    }
+    let Bounds { west, north, .. } = region_bounds(region, 0.5);
+    match finding.regions.len() {
+        0 => format!("; see {}", region.ancestor()),
+        1 => format!("; in {}, at {west},{north}", region.ancestor()),
+        regions => format!("; in {regions} regions, most in {}, at {west},{north}", region.ancestor()),
+    }
+}
+
+/// The first finding of each rule in each layer, then the second of each, and so on, until the report is full.
+fn finding_items(findings: &[Finding]) -> Vec<Item> {
+    let topics = findings.iter().enumerate().into_group_map_by(|(_, finding)| (finding.rule, finding.layer()));
+    let by_turn = topics.values().flat_map(|topic| topic.iter().enumerate().map(|(turn, (index, _))| (turn, *index)));
+    let room = if findings.len() > MAX_FINDING_LINES { MAX_FINDING_LINES - 1 } else { MAX_FINDING_LINES };
+    let shown: BTreeSet<usize> = by_turn.sorted().take(room).map(|(_, index)| index).collect();
+    let item = |(index, finding): (usize, &Finding)| Item {
+        text: format!("{}: {}", finding.rule, finding_text(finding, &place(finding))),
+        shown: if shown.contains(&index) { Shown::Always } else { Shown::InFull },
+    };
+    let folded =
+        findings.iter().enumerate().filter(|(index, _)| !shown.contains(index)).map(|(_, finding)| finding.rule);
+    let counts = folded.dedup_with_count().map(|(count, rule)| format!("{count} {rule}")).join(", ");
+    let summary = Item { text: format!("and more: {counts}; --limit 0 lists them all"), shown: Shown::WhenLimited };
+    findings.iter().enumerate().map(item).chain((!counts.is_empty()).then_some(summary)).collect()
+}
+
+/// The lines that would accept the findings. A long list of them waits for `--limit 0`.
+fn exception_items(findings: &[Finding]) -> Vec<Item> {
+    let exceptions = findings.iter().map(|finding| finding.exception().to_toml()).unique().collect_vec();
+    let shown = if exceptions.len() > MAX_EXCEPTIONS_SHOWN { Shown::InFull } else { Shown::Always };
+    exceptions.iter().flat_map(|text| text.lines()).map(|line| Item { text: line.to_owned(), shown }).collect()
+}
+
+pub(super) fn drift_json(drifted: &Drifted, suggest: &Suggest) -> Value {
+    let findings = &drifted.findings;
+    let with_commands = |(index, finding): (usize, &Finding)| {
+        let mut fields = finding_json(finding);
+        fields["accept"] = json!(finding.exception().to_toml());
+        fields["commands"] = json!(commands(drifted, index, suggest));
+        fields
+    };
+    json!({
+        "counts": findings.counts(),
+        "findings": findings.listed.iter().enumerate().map(with_commands).collect::<Value>(),
+        "drawn": drawn_json(&drifted.drawn),
+        "known": findings.known,
+        "allowed": findings.allowed,
+    })
+}
+
+impl Report {
+    pub(super) fn drift_findings(self, drifted: &Drifted, suggest: &Suggest) -> Self {
+        let findings = &drifted.findings;
+        let allowed = findings.allowed.iter().unique().join(", ");
+        let first = (!findings.listed.is_empty()).then(|| commands(drifted, 0, suggest));
+        let accepting = format!("to accept one for good, add it to {}", drifted.settings_file.display());
+        self.ranked("findings", finding_items(&findings.listed))
+            .text(
+                (findings.known > 0).then(|| format!("known exceptions cover {}", counted(findings.known, "finding"))),
+            )
+            .text((!allowed.is_empty()).then(|| format!("allowed: {allowed}")))
+            .commands("to see the first; if it is wrong, mend the data and build again", first.unwrap_or_default())
+            .folded("how to accept them", |report| report.ranked(&accepting, exception_items(&findings.listed)))
+    }
+}
+
+pub(crate) fn drift(dataset: &str, drifted: &Drifted, suggest: &Suggest) -> Report {
+    let archive = drifted.archive.display();
+    let report = match drifted.verdict() {
+        Verdict::Pass => Report::new(Verdict::Pass, "pass")
+            .headline(format!("pass: {archive} is within the budgets of baseline {dataset}")),
+        verdict if drifted.findings.listed.is_empty() => Report::new(verdict, "findings")
+            .headline(format!("findings: {archive} has grown too much from baseline {dataset}")),
+        verdict => Report::new(verdict, "findings").headline(format!(
+            "findings: {archive} has drifted from baseline {dataset}: {}",
+            counted(drifted.findings.listed.len() as u64, "finding")
+        )),
+    };
+    let purpose = if drifted.verdict() == Verdict::Pass { "make it the baseline" } else { "if all of it is right" };
+    let inputs = drifted.contract.iter().filter(|field| field.is_of_input());
+    report
+        .overgrown_zooms(drifted.growth.as_ref())
+        .drift_findings(drifted, suggest)
+        .sizes(drifted.growth.as_ref())
+        .list("input", inputs.map(ToString::to_string))
+        .next([format!("{}  # {purpose}", suggest.naming_dataset().rotation("", &drifted.archive))])
+        .with(drift_json(drifted, suggest))
+        .with(growth_json(drifted.growth.as_ref()))
+        .with(json!({"dataset": dataset, "archive": drifted.archive.to_string_lossy(), "contract": drifted.contract}))
+        .warn(drifted.warnings.clone())
+}
+
+/// A map for each layer that has findings in regions.
+pub(crate) fn drift_page(report: &Report, drifted: &Drifted) -> Page {
+    let mut page = Page::new(report);
+    page.add_size_plot(drifted.growth.as_ref());
+    let in_regions = drifted.findings.listed.iter().filter(|finding| finding.rule == DriftRule::Region);
+    let by_layer = in_regions.into_group_map_by(|finding| finding.statement.subject()).into_iter();
+    let marks = |finding: &&Finding| {
+        let kind = if finding.is_loss() { MarkKind::Removed } else { MarkKind::Added };
+        finding.regions.iter().map(|&cell| Mark { cell, kind, title: finding.to_string() }).collect_vec()
+    };
+    let most_first = by_layer.sorted_by_key(|(layer, findings)| (std::cmp::Reverse(findings.len()), layer.clone()));
+    for (layer, findings) in most_first.take(MAX_MAPS) {
+        let map = CellMap { marks: findings.iter().flat_map(marks).collect(), covered: drifted.covered.clone() };
+        page.add_map("Regions with findings", &format!("{layer}, {}", counted(map.marks.len() as u64, "region")), &map);
+    }
+    page
+}

@@ -1,0 +1,100 @@
+//! The reports of `diff` and `log`.
+
+use itertools::Itertools;
+use serde_json::{Value, json};
+
+use crate::base::support::text::{counted, shell};
+use crate::base::support::verdict::Verdict;
+use crate::base::tile::Address;
+use crate::gate::log::{Log, Rotation};
+use crate::gate::trailers::Trailers;
+use crate::gate::{Diffed, MapChange};
+use crate::ui::report::comparison::{comparison_json, in_words};
+use crate::ui::report::explanation::{expect_flags, explained_json};
+use crate::ui::report::lines::explanation_lines;
+use crate::ui::report::suggest::trailer_flags;
+use crate::ui::report::{Report, Suggest, error_json};
+
+pub(crate) fn diff(old: &str, new: Option<&str>, diffed: &Diffed, suggest: &Suggest) -> Report {
+    let comparison = &diffed.comparison;
+    let sides = format!("{} from {old} to {}", diffed.dataset, new.unwrap_or("the working tree"));
+    let report = match diffed.verdict() {
+        Ok(verdict) => {
+            let status = match verdict {
+                Verdict::Pass => "same",
+                Verdict::Expected => "expected",
+                _ => "differs",
+            };
+            Report::new(verdict, status).headline(format!("{status}: {sides}: {}", in_words(&comparison.tiles.totals)))
+        }
+        Err(refusal) => Report::new(refusal.kind(), refusal.kind())
+            .headline(format!("no verdict: {sides}: only counts can be compared"))
+            .with(json!({"error": error_json(&refusal)}))
+            .with_error(&refusal),
+    };
+    let scopes = Some(&comparison.narrowest_scopes)
+        .filter(|scopes| !scopes.is_empty() && comparison.verdict_on_content() == Verdict::Mismatch);
+    let revisions = [old].into_iter().chain(new).map(shell).join(" ");
+    let allow = |scopes: &Vec<_>| match diffed.trailers {
+        Some(_) if comparison.expects_same_map && !comparison.map.as_ref().is_some_and(MapChange::is_same) => {
+            format!("git rebase -i {}  # if it was meant, put scopes in the place of same-map", shell(old))
+        }
+        Some(_) => {
+            let flags = trailer_flags(&Trailers::of(scopes, false));
+            format!("git commit --allow-empty{flags}  # if all of it was meant")
+        }
+        None => suggest.plain(&format!("diff {revisions}{}", expect_flags(scopes))) + "  # allow just this change",
+    };
+    let declared = |trailers: &Trailers| match trailers.values().join(", ") {
+        none if none.is_empty() => "the commits declare nothing".to_owned(),
+        values => format!("the commits declare: {values}"),
+    };
+    report
+        .text(diffed.trailers.as_ref().filter(|_| comparison.content_differs()).map(declared))
+        .comparison(comparison)
+        .next(scopes.map(allow))
+        .with(comparison_json(comparison))
+        .with(json!({"dataset": diffed.dataset, "old": old, "new": new, "objects_read": diffed.objects_read}))
+        .with(json!({"trailers": diffed.trailers.as_ref().map(|trailers| trailers.values().collect_vec())}))
+        .warn(diffed.warnings.clone())
+}
+
+fn rotation_json(Rotation { commit, changes }: &Rotation) -> Value {
+    let known = changes.as_ref().ok();
+    json!({
+        "commit": commit.id,
+        "date": commit.date,
+        "subject": commit.subject,
+        "totals": known.map(|changes| changes.totals),
+        "explanation": known.iter().flat_map(|changes| &changes.explanation).map(explained_json).collect::<Value>(),
+        "unknown": changes.as_ref().err(),
+    })
+}
+
+pub(crate) fn log(dataset: &str, tile: Option<Address>, log: &Log) -> Report {
+    let mut report = Report::done();
+    // Commits with nothing to explain stand together.
+    let mut lines = Vec::new();
+    for Rotation { commit, changes } in &log.rotations {
+        let totals = changes.as_ref().map_or_else(|why| format!("unknown: {why}"), |changes| in_words(&changes.totals));
+        lines.push(format!("{:.10} {} {} ({totals})", commit.id, commit.date, commit.subject));
+        if let Some(changes) = changes.as_ref().ok().filter(|changes| !changes.explanation.is_empty()) {
+            let title = format!("what {:.10} changed", commit.id);
+            report = report.lines(std::mem::take(&mut lines)).ranked(&title, explanation_lines(&changes.explanation));
+        }
+    }
+    let untouched = tile.filter(|_| log.rotations.is_empty());
+    let left_out = format!("{} left out; --limit 0 lists them all", counted(log.left_out, "older commit"));
+    report
+        .lines(lines)
+        .text(untouched.map(|tile| format!("no commit of {dataset} changed tile {tile}")))
+        .text((log.left_out > 0).then_some(left_out))
+        .warn(log.shallow.then(|| "this clone is shallow, so older rotations are not listed".to_owned()))
+        .warn(log.format_warning.clone())
+        .with(json!({
+            "dataset": dataset,
+            "tile": tile,
+            "rotations": log.rotations.iter().map(rotation_json).collect::<Value>(),
+            "commits_left_out": log.left_out,
+        }))
+}

@@ -1,0 +1,53 @@
+//! The report of `init`.
+
+use std::path::Path;
+
+use itertools::Itertools;
+use serde_json::json;
+
+use super::Report;
+use crate::base::support::text::{counted, grouped};
+use crate::gate::init::{SettingsTrial, Started, StartedFile};
+
+const MAX_LAYERS_NAMED: usize = 12;
+
+fn unstyled_warning(layers: &[String]) -> Option<String> {
+    let names = layers.iter().take(MAX_LAYERS_NAMED).map(|name| format!("{name:?}")).join(", ");
+    let more = if layers.len() > MAX_LAYERS_NAMED { " and more" } else { "" };
+    (!layers.is_empty()).then(|| format!("the kept style lacks {names}{more}, which pictures will paint in magenta"))
+}
+
+fn settings_warnings(trial: &SettingsTrial) -> Vec<String> {
+    let mut warnings = Vec::new();
+    if trial.zoom_gaps > 0 {
+        warnings.push(format!(
+            "verify.toml does not deny zoom-gap, since the archive has {}; that is usual in a sample of tiles, \
+             and a defect in a whole map",
+            counted(trial.zoom_gaps, "zoom gap")
+        ));
+    }
+    if !trial.errors.is_empty() {
+        let errors = trial.errors.iter().map(|(rule, &count)| format!("{rule} ({})", grouped(count))).join(", ");
+        warnings.push(format!(
+            "under the new verify.toml the archive fails `verify`, on {errors}; mend these, or list them as [[known]]"
+        ));
+    }
+    warnings
+}
+
+pub(crate) fn init(dataset: &str, archive: &Path, started: &Started) -> Report {
+    let line = |file: &StartedFile| format!("{} {}", if file.written { "wrote" } else { "kept" }, file.path.display());
+    let fields = |file: &StartedFile| json!({"path": file.path.to_string_lossy(), "written": file.written});
+    Report::done()
+        .headline(format!("started dataset {dataset} from {}", archive.display()))
+        .text(started.files.iter().map(line))
+        .table(["tile", "chosen as"], started.tiles.iter().map(|it| [it.tile.to_string(), it.note.to_owned()]))
+        .warn(unstyled_warning(&started.unstyled_layers))
+        .warn(started.settings_trial.iter().flat_map(settings_warnings))
+        .with(json!({
+            "dataset": dataset,
+            "archive": archive.to_string_lossy(),
+            "files": started.files.iter().map(fields).collect_vec(),
+            "tiles": started.tiles,
+        }))
+}

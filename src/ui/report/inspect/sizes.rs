@@ -1,0 +1,64 @@
+//! The report of `inspect --sizes`.
+
+use std::cmp::Reverse;
+
+use itertools::Itertools;
+use serde_json::{Value, json};
+
+use crate::base::support::text::{counted, grouped, size};
+use crate::examine::inspect::{ArchiveSizes, TileSizes};
+use crate::read::archive::Archive;
+use crate::snapshot::census::LayerOrKey;
+use crate::ui::report::sizes::{part_json, part_name};
+use crate::ui::report::{Block, Report, Table};
+
+const MAX_KEYS_SHOWN: usize = 10;
+
+fn zoom_row(zoom: &TileSizes) -> [String; 7] {
+    let TileSizes { z, tiles, bytes, median, p99, largest } = zoom;
+    let [tiles, bytes, median, p99, most] = [tiles, bytes, median, p99, &largest.bytes].map(|number| grouped(*number));
+    [z.to_string(), tiles, bytes, median, p99, most, largest.tile.to_string()]
+}
+
+/// A row for each layer, and a column for each zoom.
+fn layer_table(sizes: &ArchiveSizes, layers: &[&LayerOrKey]) -> Table {
+    let kilobytes = |bytes: u64| grouped(bytes.div_ceil(1000));
+    let row = |layer: &&LayerOrKey| {
+        let by_zoom = &sizes.parts.0[*layer];
+        let cells = sizes.zooms.iter().map(|zoom| by_zoom.get(&zoom.z).copied().map(kilobytes).unwrap_or_default());
+        [part_name(layer), kilobytes(sizes.parts.total(layer))].into_iter().chain(cells).collect()
+    };
+    let zooms = sizes.zooms.iter().map(|zoom| format!("z{}", zoom.z));
+    let head = ["uncompressed kB".to_owned(), "all".to_owned()].into_iter().chain(zooms).collect();
+    Table { head, rows: layers.iter().map(row).collect() }
+}
+
+pub(crate) fn sizes(archive: &Archive, sizes: &ArchiveSizes) -> Report {
+    let parts = &sizes.parts;
+    let heaviest_first = parts.0.keys().sorted_by_cached_key(|part| Reverse(parts.total(part))).collect_vec();
+    let (layers, keys): (Vec<&LayerOrKey>, Vec<&LayerOrKey>) =
+        heaviest_first.iter().partition(|part| part.key.is_none());
+    let whole: f64 = layers.iter().map(|layer| parts.total(layer) as f64).sum();
+    let key_line = |key: &&LayerOrKey| {
+        format!("{}: {} ({:.1}%)", part_name(key), size(parts.total(key)), 100.0 * parts.total(key) as f64 / whole)
+    };
+    let fields = |part: &&LayerOrKey| {
+        let mut fields = part_json(part);
+        fields["bytes"] = json!(parts.total(part));
+        fields["zooms"] = parts.0[*part].iter().map(|(z, bytes)| json!({"z": z, "bytes": bytes})).collect();
+        fields
+    };
+    let tiles = counted(sizes.zooms.iter().map(|zoom| zoom.tiles).sum(), "tile");
+    let stored = size(sizes.zooms.iter().fold(0, |sum, zoom| sum.saturating_add(zoom.bytes)));
+    Report::done()
+        .headline(format!("{}: {tiles} of {stored} as stored, counting each address", archive.path.display()))
+        .table(["zoom", "tiles", "bytes", "median", "p99", "largest", "at"], sizes.zooms.iter().map(zoom_row))
+        .block(Block::Table(layer_table(sizes, &layers)), !layers.is_empty())
+        .list("heaviest keys, uncompressed", keys.iter().take(MAX_KEYS_SHOWN).map(key_line))
+        .warn(archive.warnings())
+        .with(json!({
+            "archive": archive.path.to_string_lossy(),
+            "tile_sizes": sizes.zooms,
+            "layer_sizes": heaviest_first.iter().map(fields).collect::<Value>(),
+        }))
+}

@@ -1,0 +1,49 @@
+//! What `inspect --map-style` adds to the report of an archive.
+
+use itertools::Itertools;
+use serde_json::json;
+
+use super::drawn::with_counts;
+use crate::base::support::text::{grouped, shorten, size};
+use crate::base::tile::ZoomList;
+use crate::examine::inspect::{Lacking, StyleFit, Unread};
+use crate::ui::report::Report;
+
+const MAX_NAMES_LENGTH: usize = 80;
+
+fn percent(part: u64, whole: u64) -> String {
+    format!("{:.1}%", 100.0 * part as f64 / whole.max(1) as f64)
+}
+
+/// The values that one key lacks share a line.
+fn lacking_line(lacks: &[Lacking]) -> String {
+    let Lacking { layer, key, value, .. } = &lacks[0];
+    let values = shorten(&lacks.iter().filter_map(|it| it.value.as_ref()).join(", "), MAX_NAMES_LENGTH);
+    let what = match key {
+        None => format!("layer {layer:?}"),
+        Some(key) if value.is_none() => format!("key {key:?} of {layer:?}"),
+        Some(key) => format!("{key:?} = {values} in {layer:?}"),
+    };
+    let readers = lacks.iter().flat_map(|it| &it.style_layers).unique().join(", ");
+    format!("{what}, at the zooms of {}", shorten(&readers, MAX_NAMES_LENGTH))
+}
+
+pub(crate) fn with_style_fit(report: Report, fit: Option<&StyleFit>) -> Report {
+    let report = report.with(json!({"map_style": fit}));
+    let Some(fit) = fit else { return report };
+    let share_a_line = |a: &Lacking, b: &Lacking| a.value.is_some() && a.layer == b.layer && a.key == b.key;
+    let unread_row = |unread: &Unread| {
+        let key = unread.key.clone().unwrap_or_else(|| "(all of it)".into());
+        let zooms = ZoomList::of(unread.zooms.iter().copied()).to_string();
+        [unread.layer.clone(), key, zooms, grouped(unread.bytes), percent(unread.bytes, fit.bytes)]
+    };
+    let unread =
+        format!("{} of {}, or {}", size(fit.unread_bytes), size(fit.bytes), percent(fit.unread_bytes, fit.bytes));
+    with_counts(report, &fit.counts)
+        .list(
+            &format!("{} reads, and the archive lacks", fit.style),
+            fit.lacking.chunk_by(share_a_line).map(lacking_line),
+        )
+        .text([format!("no style layer reads {unread}, counting each distinct tile once and uncompressed")])
+        .table(["layer", "unread key", "zooms", "bytes", "share"], fit.unread.iter().map(unread_row))
+}

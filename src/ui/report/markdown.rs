@@ -1,0 +1,86 @@
+//! A report as Markdown, for a pull-request comment.
+
+use itertools::Itertools;
+
+use super::{Block, Report, Table};
+use crate::base::support::text::{inert_document, printable, shorten, without_ci_commands};
+
+const MAX_CELL_LENGTH: usize = 60;
+const MAX_LINE_LENGTH: usize = 1000;
+
+/// Text that forms no markup, link or mention.
+fn escaped(text: &str, max_length: usize) -> String {
+    let chars: Vec<char> = shorten(printable(text).trim_start(), max_length).chars().collect();
+    let is_alphanumeric = |at: Option<usize>| at.and_then(|at| chars.get(at)).is_some_and(|c| c.is_alphanumeric());
+    let digits = chars.iter().take_while(|c| c.is_ascii_digit()).count();
+    let ends_list_number = |at: usize| at > 0 && at == digits && chars.get(at + 1).is_none_or(|&next| next == ' ');
+    let mut out = String::new();
+    for (at, &c) in chars.iter().enumerate() {
+        match c {
+            '<' => out += "&lt;",
+            '&' => out += "&amp;",
+            '_' if is_alphanumeric(at.checked_sub(1)) && is_alphanumeric(Some(at + 1)) => out.push(c),
+            '\\' | '`' | '*' | '_' | '[' | ']' | '|' | '~' | '$' | '#' => out.extend(['\\', c]),
+            '>' | '-' | '+' if at == 0 => out.extend(['\\', c]),
+            '.' | ')' if ends_list_number(at) => out.extend(['\\', c]),
+            _ => out.push(c),
+        }
+    }
+    out.replace('@', "@&#8203;").replace("://", ":&#8203;//").replace("www.", "www&#8203;.")
+}
+
+/// The fence is longer than any run of backticks in the text, so nothing in it can close the fence.
+fn fenced(text: &str) -> String {
+    let longest_run = text.split(|c| c != '`').map(str::len).max().unwrap_or(0);
+    let fence = "`".repeat(longest_run.max(2) + 1);
+    format!("{fence}text\n{}\n{fence}\n", text.trim_end_matches('\n'))
+}
+
+fn fenced_lines(lines: &[String]) -> String {
+    fenced(&lines.iter().map(|line| printable(line)).join("\n"))
+}
+
+impl Report {
+    /// `usual`, unless every cap is lifted.
+    fn max_length(&self, usual: usize) -> usize {
+        if self.limit == usize::MAX { usize::MAX } else { usual }
+    }
+
+    fn markdown_line(&self, text: &str) -> String {
+        escaped(text, self.max_length(MAX_LINE_LENGTH))
+    }
+
+    fn markdown_table(&self, table: &Table) -> String {
+        let cell = |cell: &String| escaped(cell, self.max_length(MAX_CELL_LENGTH));
+        let row = |cells: &Vec<String>| format!("| {} |\n", cells.iter().map(cell).join(" | "));
+        let rule = (0..table.head.len()).map(|column| if table.is_numeric(column) { "--:" } else { "---" }).join("|");
+        format!("{}|{rule}|\n{}", row(&table.head), table.rows.iter().map(row).join(""))
+    }
+
+    fn markdown_list<'a>(&self, title: &str, items: impl Iterator<Item = &'a String>) -> String {
+        let bullets = items.map(|item| format!("- {}\n", self.markdown_line(item))).join("");
+        format!("**{}**\n\n{bullets}", self.markdown_line(title))
+    }
+
+    pub fn to_markdown(&self) -> String {
+        let block = |block: &Block| match block {
+            Block::Headline(text) => format!("### {}\n", self.markdown_line(text)),
+            Block::Text(text) => self.markdown_line(text) + "\n",
+            Block::Table(table) => self.markdown_table(table),
+            Block::List(title, items) => self.markdown_list(title, items.iter()),
+            Block::Ranked(title, items) => {
+                self.markdown_list(title, super::limit::cut_ranked(items, usize::MAX).lines.iter())
+            }
+            Block::Lines(lines) => fenced_lines(lines),
+            Block::Commands(title, commands) => format!("**{title}**\n\n{}", fenced_lines(commands)),
+            Block::Next(commands) => format!("**next**\n\n{}", fenced_lines(commands)),
+            Block::FoldStart(title) => format!("<details><summary>{title}</summary>\n"),
+            Block::FoldEnd => "</details>\n".to_owned(),
+            Block::Raw(document) => fenced(&inert_document(document)),
+        };
+        let asides: Vec<String> = self.limited_asides().iter().map(|(kind, text)| format!("{kind}: {text}")).collect();
+        let title = if self.blocks.is_empty() { "tilegate has no verdict" } else { "notes" };
+        let notes = (!asides.is_empty()).then(|| self.markdown_list(title, asides.iter()));
+        without_ci_commands(&self.blocks.iter().map(block).chain(notes).join("\n"))
+    }
+}

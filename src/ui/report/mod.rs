@@ -1,0 +1,232 @@
+//! Views of typed results. A command's result becomes one [`Report`], which is then shown in any format.
+//!
+//! A report holds raw text. Each format escapes all of it in one place, so no view can forget to.
+
+mod comparison;
+pub(crate) mod datasets;
+mod exit;
+mod explanation;
+pub(crate) mod gate;
+pub(crate) mod init;
+pub(crate) mod inspect;
+mod limit;
+mod lines;
+mod markdown;
+pub(crate) mod mutate;
+pub(crate) mod page;
+mod region;
+pub(crate) mod regress;
+mod sizes;
+pub(crate) mod store;
+mod suggest;
+mod terminal;
+pub(crate) mod verify;
+
+pub(crate) use exit::Exit;
+pub(crate) use region::region_bounds;
+use serde_json::{Map, Value, json};
+pub(crate) use suggest::Suggest;
+
+use crate::base::support::error::Error;
+use crate::base::support::text::inert_json;
+use crate::base::support::verdict::Verdict;
+
+pub(crate) struct Table {
+    head: Vec<String>,
+    rows: Vec<Vec<String>>,
+}
+
+impl Table {
+    /// Whether a column is of numbers, which line up on the right.
+    fn is_numeric(&self, column: usize) -> bool {
+        self.rows.iter().all(|row| row[column].bytes().all(|byte| byte.is_ascii_digit() || b",.-".contains(&byte)))
+    }
+}
+
+pub(crate) struct Item {
+    pub text: String,
+    pub shown: Shown,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Shown {
+    /// No limit cuts it, as for a loss.
+    Always,
+    IfThereIsRoom,
+    /// Only with no limit.
+    InFull,
+    /// It stands for those.
+    WhenLimited,
+}
+
+impl Shown {
+    pub fn kept_if(is_kept: bool) -> Self {
+        if is_kept { Self::Always } else { Self::IfThereIsRoom }
+    }
+}
+
+enum Block {
+    /// The verdict, in the colour of the exit code.
+    Headline(String),
+    Text(String),
+    Table(Table),
+    /// A title, and items under it.
+    List(String, Vec<String>),
+    /// Likewise, the largest first.
+    Ranked(String, Vec<Item>),
+    /// Lines that programs read, which stand as they are.
+    Lines(Vec<String>),
+    /// A title, and commands under it.
+    Commands(&'static str, Vec<String>),
+    /// Commands to type next.
+    Next(Vec<String>),
+    /// In Markdown, what stands between these two is folded away under the title.
+    FoldStart(&'static str),
+    FoldEnd,
+    /// A whole document.
+    Raw(String),
+}
+
+pub(crate) struct Report {
+    pub exit: Exit,
+    blocks: Vec<Block>,
+    fields: Map<String, Value>,
+    /// For standard error, each with what it starts with: `warning`, `note`, `error` or `hint`.
+    asides: Vec<(&'static str, String)>,
+    limit: usize,
+    /// Its `--html` page, until that is written.
+    pub page: Option<Box<page::Page>>,
+}
+
+impl Report {
+    /// `outcome` is a verdict or the kind of an error, and `status` the word for it in JSON.
+    pub fn new(outcome: impl Into<Exit>, status: impl serde::Serialize) -> Self {
+        let exit = outcome.into();
+        Self { exit, blocks: Vec::new(), fields: Map::new(), asides: Vec::new(), limit: usize::MAX, page: None }
+            .with(json!({"status": status, "exit_code": exit as u8}))
+    }
+
+    pub fn done() -> Self {
+        Self::new(Verdict::Pass, "ok")
+    }
+
+    pub fn failure(error: &Error) -> Self {
+        Self::new(error.kind(), error.kind()).with(json!({"error": error_json(error)})).with_error(error)
+    }
+
+    fn with_error(mut self, error: &Error) -> Self {
+        self.asides.push(("error", error.to_string()));
+        self.asides.extend(error.fields().iter().map(|field| ("differs", field.text.clone())));
+        self.asides.extend(error.hints().into_iter().map(|hint| ("hint", hint)));
+        self
+    }
+
+    /// Adds the members of a JSON object.
+    pub fn with(mut self, fields: Value) -> Self {
+        if let Value::Object(fields) = fields {
+            self.fields.extend(fields);
+        }
+        self
+    }
+
+    fn block(mut self, block: Block, wanted: bool) -> Self {
+        self.blocks.extend(wanted.then_some(block));
+        self
+    }
+
+    pub fn headline(self, text: String) -> Self {
+        self.block(Block::Headline(text), true)
+    }
+
+    pub fn text(self, lines: impl IntoIterator<Item = String>) -> Self {
+        lines.into_iter().fold(self, |report, line| report.block(Block::Text(line), true))
+    }
+
+    /// Leaves out the columns that are empty in every row.
+    pub fn table<const N: usize>(self, head: [&str; N], rows: impl IntoIterator<Item = [String; N]>) -> Self {
+        let rows: Vec<[String; N]> = rows.into_iter().collect();
+        let used: Vec<usize> = (0..N).filter(|&column| rows.iter().any(|row| !row[column].is_empty())).collect();
+        let rows = rows.iter().map(|row| used.iter().map(|&column| row[column].clone()).collect()).collect();
+        self.block(
+            Block::Table(Table { head: used.iter().map(|&column| head[column].to_owned()).collect(), rows }),
+            !used.is_empty(),
+        )
+    }
+
+    pub fn list(self, title: &str, items: impl IntoIterator<Item = String>) -> Self {
+        let items: Vec<String> = items.into_iter().collect();
+        let wanted = !items.is_empty();
+        self.block(Block::List(title.to_owned(), items), wanted)
+    }
+
+    pub fn ranked(self, title: &str, items: Vec<Item>) -> Self {
+        let wanted = !items.is_empty();
+        self.block(Block::Ranked(title.to_owned(), items), wanted)
+    }
+
+    /// A list that its maker has cut to the limit already.
+    pub fn whole_list(self, title: &str, items: impl IntoIterator<Item = String>) -> Self {
+        self.ranked(title, items.into_iter().map(|text| Item { text, shown: Shown::Always }).collect())
+    }
+
+    pub fn commands(self, title: &'static str, commands: impl IntoIterator<Item = String>) -> Self {
+        let commands: Vec<String> = commands.into_iter().collect();
+        let wanted = !commands.is_empty();
+        self.block(Block::Commands(title, commands), wanted)
+    }
+
+    pub fn lines(self, lines: Vec<String>) -> Self {
+        let wanted = !lines.is_empty();
+        self.block(Block::Lines(lines), wanted)
+    }
+
+    pub fn next(self, commands: impl IntoIterator<Item = String>) -> Self {
+        let commands: Vec<String> = commands.into_iter().collect();
+        let wanted = !commands.is_empty();
+        self.block(Block::Next(commands), wanted)
+    }
+
+    /// Adds what only some readers want.
+    pub fn folded(self, title: &'static str, add: impl FnOnce(Self) -> Self) -> Self {
+        let mut report = add(self.block(Block::FoldStart(title), true));
+        let is_empty = report.blocks.pop_if(|last| matches!(last, Block::FoldStart(_))).is_some();
+        report.block(Block::FoldEnd, !is_empty)
+    }
+
+    pub fn raw(self, document: String) -> Self {
+        self.block(Block::Raw(document), true)
+    }
+
+    pub fn warn(mut self, warnings: impl IntoIterator<Item = String>) -> Self {
+        self.asides.extend(warnings.into_iter().map(|warning| ("warning", warning)));
+        self
+    }
+
+    pub fn note(mut self, note: String) -> Self {
+        self.asides.push(("note", note));
+        self
+    }
+
+    fn warnings(&self) -> impl Iterator<Item = &String> {
+        self.asides.iter().filter(|(kind, _)| *kind == "warning").map(|(_, warning)| warning)
+    }
+
+    pub fn to_json(&self, command: Option<&str>) -> String {
+        let mut fields = self.fields.clone();
+        fields.extend([
+            ("command".into(), json!(command)),
+            ("warnings".into(), json!(self.warnings().collect::<Vec<_>>())),
+        ]);
+        inert_json(&format!("{:#}\n", Value::Object(fields)))
+    }
+}
+
+fn error_json(error: &Error) -> Value {
+    let fields: Vec<&Value> = error.fields().iter().map(|field| &field.json).collect();
+    json!({"kind": error.kind(), "message": error.to_string(), "hints": error.hints(), "fields": fields})
+}
+
+/// A count for a table, where a zero is left blank.
+fn cell(count: u64) -> String {
+    if count == 0 { String::new() } else { crate::base::support::text::grouped(count) }
+}

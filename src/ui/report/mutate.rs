@@ -1,0 +1,63 @@
+//! The reports of `mutate` and `calibrate`.
+
+use std::path::Path;
+
+use itertools::Itertools;
+use serde_json::json;
+
+use super::Report;
+use crate::base::support::text::counted;
+use crate::base::support::verdict::Verdict;
+use crate::examine::mutate::{Op, Planted};
+use crate::gate::calibrate::{Calibrated, Trial};
+
+fn place(planted: &Planted) -> String {
+    match (planted.tile, planted.cell) {
+        (Some(tile), Some(cell)) if cell.level == cell.z => format!("tile {tile}"),
+        (Some(tile), Some(cell)) => format!("the tiles of zoom {} under {}, such as {tile}", cell.z, cell.ancestor()),
+        (Some(tile), None) => format!("every tile, such as {tile}"),
+        (None, _) => "every tile".into(),
+    }
+}
+
+pub(crate) fn mutate(archive: &Path, output: &Path, op: Op, planted: &Planted) -> Report {
+    let layer = planted.layer.iter().map(|layer| format!(", layer {layer:?}")).join("");
+    let key = planted.key.iter().map(|key| format!(", key {key:?}")).join("");
+    let line = format!("wrote {}: {} with {op} in {}{layer}{key}", output.display(), archive.display(), place(planted));
+    Report::done().text([line]).with(json!({
+        "archive": archive.to_string_lossy(),
+        "output": output.to_string_lossy(),
+        "op": op,
+        "tile": planted.tile,
+        "under": planted.cell.map(|cell| cell.ancestor()),
+        "layer": planted.layer,
+        "key": planted.key,
+    }))
+}
+
+fn trial_row(trial: &Trial) -> [String; 6] {
+    [
+        trial.op.clone(),
+        trial.gate.clone(),
+        trial.expected.to_string(),
+        trial.found.to_string(),
+        trial.tiles.iter().join(" "),
+        if trial.ok { "" } else { "WRONG" }.into(),
+    ]
+}
+
+pub(crate) fn calibrate(archive: &str, calibrated: &Calibrated) -> Report {
+    let verdict = calibrated.verdict();
+    let report = if verdict == Verdict::Pass {
+        let headline = format!("calibrated: on {archive} every planted defect fired and every harmless change cleared");
+        Report::new(verdict, "pass").headline(headline)
+    } else {
+        let headline = format!("not calibrated: on {archive}, {} went wrong", counted(calibrated.failures(), "trial"));
+        Report::new(verdict, "findings").headline(headline)
+    };
+    // No limit on the table may cut the trials that went wrong.
+    let wrong_first = calibrated.trials.iter().sorted_by_key(|trial| trial.ok);
+    report
+        .table(["op", "gate", "expected", "found", "tile", ""], wrong_first.map(trial_row))
+        .with(json!({"archive": archive, "trials": calibrated.trials}))
+}

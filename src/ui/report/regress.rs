@@ -1,0 +1,247 @@
+//! The report of `regress`, whose tables and examples `check --against` shows too.
+
+use std::cmp::Reverse;
+use std::path::PathBuf;
+
+use itertools::Itertools;
+use serde::Serialize;
+use serde_json::json;
+
+use super::comparison::tiles_json;
+use super::{Report, cell};
+use crate::base::support::text::{counted, grouped};
+use crate::base::support::verdict::Verdict;
+use crate::examine::regress::{
+    Class, Counts, Displacements, Group, LayerDifferences, PolicyHint, Regress, Regressed, Sides, Summary, TileExample,
+    TooLarge,
+};
+
+const LAYER_COLUMNS: [&str; 12] = [
+    "zoom",
+    "layer",
+    "tiles",
+    "added",
+    "removed",
+    "attributes",
+    "tolerated",
+    "structural",
+    "p50",
+    "p95",
+    "max",
+    "whole layer",
+];
+
+#[derive(Serialize)]
+struct LayerJson<'a> {
+    z: u8,
+    layer: &'a str,
+    tiles: u64,
+    counts: Counts,
+    displacement: Option<Displacements>,
+}
+
+impl<'a> LayerJson<'a> {
+    fn new(z: u8, layer: &'a str, differences: &LayerDifferences) -> Self {
+        Self {
+            z,
+            layer,
+            tiles: differences.tiles,
+            counts: differences.counts,
+            displacement: differences.displacements(),
+        }
+    }
+
+    fn table_row(self) -> [String; LAYER_COLUMNS.len()] {
+        let counts = self.counts;
+        let displacement = |figure: fn(Displacements) -> u64| self.displacement.map(figure).map(grouped);
+        let whole_layer =
+            [(counts.layers_added, "added"), (counts.layers_removed, "removed"), (counts.layers_changed, "changed")];
+        let whole_layer = whole_layer.into_iter().filter(|(count, _)| *count > 0);
+        [
+            self.z.to_string(),
+            self.layer.to_owned(),
+            cell(self.tiles),
+            cell(counts.features_added),
+            cell(counts.features_removed),
+            cell(counts.attributes_changed),
+            cell(counts.tolerance_moved),
+            cell(counts.structural_moved),
+            displacement(|figures| figures.p50).unwrap_or_default(),
+            displacement(|figures| figures.p95).unwrap_or_default(),
+            displacement(|figures| figures.max).unwrap_or_default(),
+            whole_layer.map(|(count, verb)| format!("{} {verb}", grouped(count))).join(", "),
+        ]
+    }
+}
+
+#[derive(Serialize)]
+struct AttributeJson<'a> {
+    layer: &'a str,
+    key: &'a str,
+    features: u64,
+    #[serde(flatten)]
+    commonest: Sides<Option<String>>,
+}
+
+#[derive(Serialize)]
+struct FeaturesJson<'a> {
+    totals: Counts,
+    layers: Vec<LayerJson<'a>>,
+    attributes: Vec<AttributeJson<'a>>,
+    groups: Vec<Group>,
+    examples: &'a [TileExample],
+    hints: Vec<PolicyHint>,
+}
+
+#[derive(Serialize)]
+struct SizeJson {
+    z: u8,
+    #[serde(flatten)]
+    bytes: Sides<u64>,
+}
+
+#[derive(Serialize)]
+struct RegressJson<'a> {
+    archive: String,
+    against: String,
+    policy: &'a str,
+    narrowed: Option<String>,
+    tol: u64,
+    max_moved: u64,
+    tiles_compared: u64,
+    tiles_differing: u64,
+    sizes: Vec<SizeJson>,
+    overlays: Vec<String>,
+    #[serde(flatten)]
+    features: FeaturesJson<'a>,
+}
+
+fn layers(summary: &Summary) -> impl Iterator<Item = LayerJson<'_>> {
+    let zooms = summary.layers.iter();
+    zooms.flat_map(|(&z, layers)| layers.iter().map(move |(name, differences)| LayerJson::new(z, name, differences)))
+}
+
+fn features_json(regressed: &Regressed) -> FeaturesJson<'_> {
+    let summary = &regressed.summary;
+    let attributes = summary.keys().map(|(layer, key, differences)| AttributeJson {
+        layer,
+        key,
+        features: differences.features,
+        commonest: differences.commonest().unquoted(),
+    });
+    FeaturesJson {
+        totals: summary.totals,
+        layers: layers(summary).collect(),
+        attributes: attributes.collect(),
+        groups: summary.groups().into_iter().map(|(group, _)| group).sorted_by_cached_key(Group::rank).collect(),
+        examples: &regressed.examples,
+        hints: summary.hints(),
+    }
+}
+
+impl Report {
+    fn feature_tables(self, summary: &Summary) -> Self {
+        let classes = Class::ALL.iter().filter(|&&class| summary.totals.of(class) > 0);
+        let classes = classes.map(|&class| [class.name().to_owned(), grouped(summary.totals.of(class))]);
+        let keys = summary.keys().sorted_by_key(|(.., differences)| Reverse(differences.features));
+        let keys = keys.map(|(layer, key, differences)| {
+            let features = counted(differences.features, "feature");
+            format!("{layer}.{key}: {features}, most often {}", differences.commonest())
+        });
+        self.table(["class", "count"], classes)
+            .table(LAYER_COLUMNS, layers(summary).map(LayerJson::table_row))
+            .list("attributes", keys)
+    }
+
+    fn examples_and_hints(self, regressed: &Regressed) -> Self {
+        let hints = regressed.summary.hints().into_iter().map(|PolicyHint { policy, tiles }| {
+            format!("{policy} would absorb a layer's differences in {}", counted(tiles, "tile"))
+        });
+        self.list("examples", regressed.examples.iter().map(ToString::to_string)).list("in policy.toml", hints)
+    }
+
+    /// Adds what differs feature by feature to another command's report. In JSON it is all under `features`.
+    pub fn feature_changes(self, regressed: &Regressed) -> Self {
+        let summary = &regressed.summary;
+        let mut features = json!(features_json(regressed));
+        features["too_large"] = json!(summary.too_large);
+        self.too_large(&summary.too_large)
+            .feature_tables(summary)
+            .examples_and_hints(regressed)
+            .with(json!({"features": features}))
+    }
+
+    fn too_large(self, too_large: &TooLarge) -> Self {
+        let title = format!("not compared by feature: {}", counted(too_large.tiles, "differing tile"));
+        let runs = too_large.runs.iter().map(|run| match run.length {
+            1 => format!("{}: {}", run.tile, run.reason),
+            length => format!("{}, and {} more like it: {}", run.tile, grouped(length - 1), run.reason),
+        });
+        self.list(&title, runs)
+    }
+
+    fn zoom_table(self, summary: &Summary) -> Self {
+        let zooms = &summary.changes.zooms;
+        let differing = summary.sizes.iter().filter(|(z, bytes)| !bytes.are_equal() || zooms.contains_key(z));
+        let rows = differing.map(|(z, bytes)| {
+            let tiles = zooms.get(z).copied().unwrap_or_default();
+            let bytes = bytes.map(grouped);
+            [z.to_string(), cell(tiles.changed), cell(tiles.added), cell(tiles.removed), bytes.old, bytes.new]
+        });
+        self.table(["zoom", "tiles changed", "tiles added", "tiles removed", "bytes before", "bytes after"], rows)
+    }
+}
+
+fn opening(regress: &Regress<'_>, regressed: &Regressed, policy: &str) -> Report {
+    let summary = &regressed.summary;
+    let verdict = regressed.verdict();
+    let status = if verdict == Verdict::Pass { "pass" } else { "differs" };
+    let all = counted(summary.tiles_compared, "tile");
+    let extent = match summary.changes.totals.tiles() {
+        0 => format!("no difference in {all}"),
+        tiles if verdict == Verdict::Pass => format!("only tolerated moves, in {} of {all}", grouped(tiles)),
+        tiles => format!("in {} of {all}", grouped(tiles)),
+    };
+    let archives = format!("{} against {}", regress.new.path.display(), regress.old.path.display());
+    let filter = regress.filter;
+    let narrowed = if filter.is_narrowed() { format!(", narrowed to {filter}") } else { String::new() };
+    let tolerated = summary.totals.tolerance_moved;
+    let budget = format!(
+        "{} within --tol {}, of {} that --max-moved allows",
+        counted(tolerated, "move"),
+        regressed.settings.tolerance,
+        grouped(regressed.settings.max_moved)
+    );
+    Report::new(verdict, status)
+        .headline(format!("{status}: {archives}: {extent}{narrowed}"))
+        .text([format!("policy: {policy}")])
+        .text((tolerated > 0).then_some(budget))
+}
+
+/// `policy` says where the policy came from, and `overlays` are the files that were written.
+pub(crate) fn regress(regress: &Regress<'_>, regressed: &Regressed, policy: &str, overlays: &[PathBuf]) -> Report {
+    let summary = &regressed.summary;
+    let folder = overlays.first().and_then(|path| path.parent());
+    let written =
+        folder.map(|folder| format!("wrote {} to {}", counted(overlays.len() as u64, "overlay"), folder.display()));
+    let fields = RegressJson {
+        archive: regress.new.path.display().to_string(),
+        against: regress.old.path.display().to_string(),
+        policy,
+        narrowed: regress.filter.is_narrowed().then(|| regress.filter.to_string()),
+        tol: regressed.settings.tolerance,
+        max_moved: regressed.settings.max_moved,
+        tiles_compared: summary.tiles_compared,
+        tiles_differing: summary.changes.totals.tiles(),
+        sizes: summary.sizes.iter().map(|(&z, &bytes)| SizeJson { z, bytes }).collect(),
+        overlays: overlays.iter().map(|path| path.display().to_string()).collect(),
+        features: features_json(regressed),
+    };
+    opening(regress, regressed, policy)
+        .feature_tables(summary)
+        .folded("zooms and tiles", |report| report.zoom_table(summary).tile_lines(&summary.changes))
+        .examples_and_hints(regressed)
+        .text(written)
+        .with(tiles_json(&summary.changes))
+        .with(json!(fields))
+}

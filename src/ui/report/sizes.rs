@@ -1,0 +1,89 @@
+//! What gained or lost bytes, in words and in JSON.
+
+use itertools::Itertools;
+use serde_json::{Value, json};
+
+use super::Report;
+use crate::base::support::sides::Sides;
+use crate::base::support::text::{lossy, size};
+use crate::compare::explain::shown_name;
+use crate::gate::{Growth, percent_gained};
+use crate::snapshot::census::LayerOrKey;
+
+const MAX_LAYERS_NAMED: usize = 3;
+const MAX_KEYS_NAMED: usize = 3;
+/// A part is named only if it has at least one in so many of the bytes of the greatest change.
+const NOISE_RATIO: u64 = 10;
+
+pub(super) fn part_name(part: &LayerOrKey) -> String {
+    [&part.layer].into_iter().chain(&part.key).map(|name| shown_name(name)).join(".")
+}
+
+pub(super) fn part_json(part: &LayerOrKey) -> Value {
+    json!({"layer": lossy(&part.layer), "key": part.key.as_deref().map(lossy)})
+}
+
+pub(super) fn signed_size(bytes: Sides<u64>) -> String {
+    format!("{}{}", if bytes.new < bytes.old { '-' } else { '+' }, size(bytes.old.abs_diff(bytes.new)))
+}
+
+fn signed_percent(bytes: Sides<u64>) -> String {
+    match percent_gained(bytes) {
+        _ if bytes.old == 0 => "new".to_owned(),
+        percent if percent.abs() < 0.05 => "about the same".to_owned(),
+        percent if percent.abs() < 10.0 => format!("{percent:+.1}%"),
+        percent => format!("{percent:+.0}%"),
+    }
+}
+
+/// `total +11% (+41 kB stored); uncompressed, poi +7 kB, poi.name:de +6 kB`.
+fn summary(growth: &Growth) -> Option<String> {
+    let total = growth.stored_total();
+    let amount = |bytes: Sides<u64>| bytes.old.abs_diff(bytes.new);
+    let greatest = growth.parts.first().map_or(0, |(_, bytes)| amount(*bytes));
+    let notable = growth.parts.iter().take_while(|(_, bytes)| amount(*bytes) >= greatest / NOISE_RATIO);
+    let layers = notable.clone().filter(|(part, _)| part.key.is_none()).take(MAX_LAYERS_NAMED);
+    let keys = notable.filter(|(part, _)| part.key.is_some()).take(MAX_KEYS_NAMED);
+    let parts =
+        layers.chain(keys).map(|(part, bytes)| format!("{} {}", part_name(part), signed_size(*bytes))).join(", ");
+    let stored = format!("sizes: total {} ({} stored)", signed_percent(total), signed_size(total));
+    match parts.is_empty() {
+        true => (!total.are_equal()).then_some(stored),
+        false => Some(format!("{stored}; uncompressed: {parts}")),
+    }
+}
+
+pub(super) fn growth_json(growth: Option<&Growth>) -> Value {
+    let zoom = |(z, bytes): (u8, Sides<u64>)| json!({"z": z, "old": bytes.old, "new": bytes.new});
+    let part = |(part, bytes): &(LayerOrKey, Sides<u64>)| {
+        let mut fields = part_json(part);
+        fields["old"] = json!(bytes.old);
+        fields["new"] = json!(bytes.new);
+        fields
+    };
+    json!({
+        "sizes": growth.iter().flat_map(|growth| growth.zooms.clone()).map(zoom).collect::<Value>(),
+        "layer_sizes": growth.iter().flat_map(|growth| &growth.parts).map(part).collect::<Value>(),
+        "overgrown": growth.iter().flat_map(|growth| growth.overgrown()).map(zoom).collect::<Value>(),
+    })
+}
+
+/// The flag that would let exactly this growth pass, unless a zoom is new.
+pub(super) fn allowing_flag(growth: &Growth) -> Option<String> {
+    let most = growth.overgrown().map(|(_, bytes)| percent_gained(bytes)).reduce(f64::max)?;
+    most.is_finite().then(|| format!(" --max-growth {}", most.ceil()))
+}
+
+impl Report {
+    pub(super) fn overgrown_zooms(self, growth: Option<&Growth>) -> Self {
+        let Some((growth, limit)) = growth.and_then(|growth| Some((growth, growth.limit?))) else { return self };
+        let line = |(z, bytes): (u8, Sides<u64>)| {
+            format!("z{z}: {} -> {} ({})", size(bytes.old), size(bytes.new), signed_percent(bytes))
+        };
+        self.whole_list(&format!("grew by more than {limit}%"), growth.overgrown().map(line))
+    }
+
+    pub(super) fn sizes(self, growth: Option<&Growth>) -> Self {
+        self.text(growth.and_then(summary))
+    }
+}

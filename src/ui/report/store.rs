@@ -1,0 +1,186 @@
+//! The reports of `store gc`, `store verify`, `store stats` and `store cat`.
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+
+use itertools::Itertools;
+use serde::Serialize;
+use serde_json::{Value, json};
+
+use super::{Exit, Report, error_json};
+use crate::base::support::error::Result;
+use crate::base::support::text::{counted, grouped, size};
+use crate::base::support::verdict::Verdict;
+use crate::gate::baseline::ignored::{self, Ignored};
+use crate::gate::baseline::uncommitted::{Kept, Uncommitted};
+use crate::gate::gc::{Inventory, Object, Usage};
+
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum StoreAction {
+    Swept,
+    DryRun,
+    /// Garbage is a failure, and so is a file that git ignores.
+    Checked,
+    Verified,
+    Stats,
+}
+
+pub(crate) struct DatasetInventory {
+    pub dataset: String,
+    pub inventory: Result<Inventory>,
+    /// The command that deletes its garbage.
+    pub gc_command: String,
+}
+
+#[derive(Serialize)]
+struct InventoryJson<'a> {
+    dataset: &'a str,
+    root: String,
+    mode: &'a str,
+    tiles: u64,
+    objects: u64,
+    bytes: u64,
+    kinds: &'a BTreeMap<&'static str, Usage>,
+    garbage: Vec<String>,
+    garbage_bytes: u64,
+    uncommitted: Vec<String>,
+    kept: &'a [Kept],
+    ignored: &'a [Ignored],
+    unrecognised: Vec<String>,
+}
+
+fn displayed(paths: &[PathBuf]) -> Vec<String> {
+    paths.iter().map(|path| path.display().to_string()).collect()
+}
+
+impl DatasetInventory {
+    fn to_json(&self) -> Value {
+        let inventory = match &self.inventory {
+            Ok(inventory) => inventory,
+            Err(error) => return json!({"dataset": self.dataset, "error": error_json(error)}),
+        };
+        let usage = inventory.usage();
+        let fields = InventoryJson {
+            dataset: &self.dataset,
+            root: inventory.roots.root.to_string(),
+            mode: inventory.roots.trees.mode.name(),
+            tiles: inventory.roots.trees.tiles(),
+            objects: usage.files,
+            bytes: usage.bytes,
+            kinds: &inventory.by_kind,
+            garbage: displayed(&inventory.garbage),
+            garbage_bytes: inventory.garbage_usage.bytes,
+            uncommitted: inventory
+                .uncommitted
+                .iter()
+                .flat_map(|found| &found.of_head)
+                .map(ToString::to_string)
+                .collect(),
+            kept: inventory.uncommitted.as_ref().map_or(&[], |found| &found.kept),
+            ignored: inventory.ignored.as_deref().unwrap_or_default(),
+            unrecognised: displayed(&inventory.unrecognised),
+        };
+        json!(fields)
+    }
+}
+
+fn summary(action: StoreAction, inventory: &Inventory) -> String {
+    let in_words = |usage: Usage, noun: &str| format!("{} ({})", counted(usage.files, noun), size(usage.bytes));
+    let kept = in_words(inventory.usage(), "object");
+    let garbage = in_words(inventory.garbage_usage, "file");
+    match action {
+        StoreAction::Swept => format!("deleted {garbage}, kept {kept}"),
+        StoreAction::DryRun => format!("would delete {garbage}, and keep {kept}"),
+        StoreAction::Checked | StoreAction::Verified if inventory.garbage.is_empty() => {
+            format!("{kept}, all whole, and no garbage")
+        }
+        StoreAction::Checked | StoreAction::Verified => format!("{kept}, all whole, and {garbage} of garbage"),
+        StoreAction::Stats => {
+            let trees = &inventory.roots.trees;
+            let tiles = counted(trees.tiles(), "tile");
+            format!("{tiles} in {} mode, {kept}, and {garbage} of garbage", trees.mode.name())
+        }
+    }
+}
+
+fn git_warnings(dataset: &str, inventory: &Inventory) -> Vec<String> {
+    let uncommitted = match &inventory.uncommitted {
+        Ok(uncommitted) => uncommitted,
+        Err(cause) => return vec![format!("{dataset}: which objects commits and stashes need is not known: {cause}")],
+    };
+    let kept_warning = |Kept { needed_by, objects }: &Kept| {
+        let count = counted(objects.len() as u64, "object");
+        format!(
+            "{dataset}: gc keeps {count} that {needed_by} may need and does not hold; leave them out of other commits"
+        )
+    };
+    head_warning(dataset, uncommitted).into_iter().chain(uncommitted.kept.iter().map(kept_warning)).collect()
+}
+
+fn head_warning(dataset: &str, uncommitted: &Uncommitted) -> Option<String> {
+    let objects = &uncommitted.of_head;
+    let first = objects.first()?;
+    let count = counted(objects.len() as u64, "object");
+    let advice = "`git add store` and amend the commit";
+    Some(format!("{dataset}: HEAD's roots names {count} that HEAD lacks, such as {first}; {advice}"))
+}
+
+fn add_inventory(report: Report, action: StoreAction, dataset: &str, inventory: &Inventory, limit: usize) -> Report {
+    let report = report.text([format!("{dataset}: {}", summary(action, inventory))]);
+    let report = match action {
+        StoreAction::DryRun | StoreAction::Checked => report.whole_list("garbage", capped(&inventory.garbage, limit)),
+        StoreAction::Stats => {
+            let row = |(kind, usage): (&&str, &Usage)| [kind.to_string(), grouped(usage.files), grouped(usage.bytes)];
+            report.table(["kind", "objects", "bytes"], inventory.by_kind.iter().map(row))
+        }
+        StoreAction::Swept | StoreAction::Verified => report,
+    };
+    let left_alone = |path: &PathBuf| format!("{} is not an object, and is left alone", path.display());
+    report
+        .warn(inventory.roots.format_warning(dataset))
+        .warn(git_warnings(dataset, inventory))
+        .warn(ignored::warnings(dataset, &inventory.ignored))
+        .warn(inventory.unrecognised.iter().map(left_alone))
+}
+
+fn capped(paths: &[PathBuf], limit: usize) -> Vec<String> {
+    let (listed, left_out) = paths.split_at(limit.min(paths.len()));
+    let mut lines = displayed(listed);
+    if !left_out.is_empty() {
+        lines.push(format!("and {} more", grouped(left_out.len() as u64)));
+    }
+    lines
+}
+
+/// One dataset's trouble does not stop the others, but it decides the exit code.
+pub(crate) fn inventories(action: StoreAction, found: &[DatasetInventory], limit: usize) -> Report {
+    let errors = found.iter().filter_map(|each| each.inventory.as_ref().err());
+    let fails_for_garbage = |each: &&DatasetInventory| {
+        action == StoreAction::Checked && each.inventory.as_ref().is_ok_and(|inventory| !inventory.garbage.is_empty())
+    };
+    let gc_commands = found.iter().filter(fails_for_garbage).map(|each| each.gc_command.clone()).collect_vec();
+    let is_ignored = |inventory: &Inventory| inventory.ignored.as_ref().is_ok_and(|rules| !rules.is_empty());
+    let any_is_ignored = found.iter().flat_map(|each| &each.inventory).any(is_ignored);
+    let mut report = match errors.max_by_key(|error| Exit::from(error.kind())) {
+        Some(worst) => Report::new(worst.kind(), worst.kind()).with(json!({"error": error_json(worst)})),
+        None if !gc_commands.is_empty() => Report::new(Verdict::Stale, "garbage"),
+        None if action == StoreAction::Checked && any_is_ignored => {
+            Report::new(Verdict::Stale, "ignored").headline("ignored: git will not commit all of the baseline".into())
+        }
+        None => Report::done(),
+    };
+    for each in found {
+        report = match &each.inventory {
+            Ok(inventory) => add_inventory(report, action, &each.dataset, inventory, limit),
+            Err(error) => report.with_error(error),
+        };
+    }
+    let datasets = found.iter().map(DatasetInventory::to_json).collect_vec();
+    report.next(gc_commands).with(json!({"datasets": datasets}))
+}
+
+pub(crate) fn object(object: Object) -> Report {
+    let Object { name, text } = object;
+    let fields = json!({"id": name.id, "name": name.to_string(), "kind": name.label.kind(), "text": text});
+    Report::done().with(fields).raw(text)
+}

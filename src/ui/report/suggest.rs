@@ -1,0 +1,141 @@
+//! Spells out the commands that a report suggests, with the flags that they need to mean the same baseline.
+
+use std::path::{Path, PathBuf};
+
+use itertools::Itertools;
+
+use crate::base::support::disk::real_path;
+use crate::base::support::error::Error;
+use crate::base::support::remedy::Remedy;
+use crate::base::support::text::{shell, shell_path};
+use crate::gate::baseline::{Dataset, DatasetConfig, Declared};
+use crate::gate::trailers::{self, Trailers};
+use crate::read::archive::display_name;
+
+#[derive(Clone)]
+pub(crate) struct Suggest {
+    root: Option<PathBuf>,
+    dataset: Dataset,
+    config: DatasetConfig,
+    /// Whether commands carry `--dataset`.
+    names_dataset: bool,
+    flags: Declared,
+}
+
+fn archive_word(archive: &Path) -> String {
+    shell_path(Path::new(&display_name(archive)))
+}
+
+pub(super) fn trailer_flags(trailers: &Trailers) -> String {
+    trailers.values().map(|value| format!(" --trailer {}", shell(&format!("{}: {value}", trailers::TOKEN)))).collect()
+}
+
+impl Suggest {
+    /// `root`, `named` and `flags` are what the user typed.
+    pub fn new(root: Option<&Path>, dataset: &Dataset, named: bool, flags: &Declared) -> Self {
+        let others = dataset.project.datasets().unwrap_or_default();
+        Self {
+            root: root.map(Path::to_owned),
+            dataset: dataset.clone(),
+            config: dataset.config().unwrap_or_default(),
+            names_dataset: named || others.iter().any(|other| other.name != dataset.name),
+            flags: flags.clone(),
+        }
+    }
+
+    /// For a rotation that changes the contract, which needs `--dataset`.
+    pub fn naming_dataset(&self) -> Self {
+        Self { names_dataset: true, ..self.clone() }
+    }
+
+    /// `--input` and `--set`, less what `dataset.toml` says already.
+    fn declared_flags(&self) -> String {
+        let in_file = &self.config.declared;
+        let real_paths = |declared: &Declared| declared.inputs.iter().map(|path| real_path(path)).collect_vec();
+        let mut flags = String::new();
+        if real_paths(&self.flags) != real_paths(in_file) {
+            flags.extend(self.flags.inputs.iter().map(|path| format!(" --input {}", shell_path(path))));
+        }
+        for (key, value) in self.flags.settings.iter().filter(|setting| !in_file.settings.contains(setting)) {
+            flags += &format!(" --set {}", shell(&format!("{key}={value}")));
+        }
+        flags
+    }
+
+    pub fn plain(&self, command: &str) -> String {
+        let mut line = format!("tilegate {command}");
+        if let Some(root) = &self.root {
+            line += &format!(" --root {}", shell_path(root));
+        }
+        if self.names_dataset && !command.contains(" --dataset ") {
+            line += &format!(" --dataset {}", self.dataset.name);
+        }
+        line
+    }
+
+    pub fn on(&self, command: &str, archive: &Path) -> String {
+        self.plain(&format!("{command} {}", archive_word(archive)))
+    }
+
+    /// On the archive that `dataset.toml` names, else on a placeholder.
+    pub fn on_own_archive(&self, command: &str) -> String {
+        self.on(command, self.own_archive())
+    }
+
+    fn own_archive(&self) -> &Path {
+        self.config.archive.as_deref().unwrap_or(Path::new(Remedy::ARCHIVE))
+    }
+
+    /// For the commands that take the declared fields.
+    pub fn gated(&self, command: &str, archive: &Path) -> String {
+        self.on(command, archive) + &self.declared_flags()
+    }
+
+    /// A rotation under some more flags, which sweeps up after itself.
+    pub fn rotation(&self, flags: &str, archive: &Path) -> String {
+        self.gated(&format!("bless --rotate{flags}"), archive) + " --gc"
+    }
+
+    /// What to give `--against`.
+    pub fn old_archive(&self) -> &'static str {
+        if self.config.published.is_some() { DatasetConfig::PUBLISHED } else { "OLD" }
+    }
+
+    pub fn commit(&self, trailers: &Trailers) -> Option<String> {
+        let project = &self.dataset.project;
+        project
+            .git()
+            .has_repository()
+            .then(|| format!("{} && git commit{}", project.git_add(), trailer_flags(trailers)))
+    }
+
+    /// The ways on when there is a baseline already. An archive that is not the dataset's own may be another tileset.
+    pub fn after_refused_bless(&self, archive: &Path, rotation: &Self) -> Vec<String> {
+        let rotate = rotation.rotation("", archive);
+        let selection = self.dataset.project.select(None, Some(archive));
+        if self.names_dataset || !selection.by_archive().is_ok_and(|selected| selected.is_empty()) {
+            return vec![rotate];
+        }
+        let second = Dataset { name: Dataset::name_from(archive), ..self.dataset.clone() };
+        let start = Self::new(self.root.as_deref(), &second, true, &self.flags).gated("bless", archive);
+        vec![
+            format!("{rotate}  # if it is a new build of {}", self.dataset.name),
+            format!("{start}  # if it is another tileset"),
+        ]
+    }
+
+    /// Spells an error's commands with what the user typed.
+    pub fn complete_hints(&self, error: Error, archive: Option<&Path>) -> Error {
+        let archive = archive.unwrap_or(self.own_archive());
+        error.spell_remedies(|remedy| {
+            let words = remedy.words().unwrap_or_default();
+            match remedy {
+                Remedy::Init | Remedy::Inspect | Remedy::RenderManifest => self.on(&words, archive),
+                Remedy::Drift | Remedy::Bless(_) | Remedy::Upgrade(_) => self.gated(&words, archive),
+                Remedy::Rotate(_) => self.gated(&words, archive) + " --gc",
+                Remedy::Gc => self.plain(&words),
+                Remedy::Stage => self.dataset.project.git_add(),
+            }
+        })
+    }
+}

@@ -1,0 +1,59 @@
+//! The examples of findings, each with the command that explains it.
+
+use std::path::Path;
+
+use itertools::Itertools;
+
+use crate::base::support::text::{counted, grouped, shell, shell_path};
+use crate::examine::verify::pyramid::parent;
+use crate::examine::verify::{Example, Rule, Severity, Spot, Verified};
+
+pub(super) fn inspect_command(archive: &Path, example: &Example) -> String {
+    let mut command = format!("tilegate inspect {}", shell_path(archive));
+    // A tile that lacks polygons may be absent, and its parent is sure to have them.
+    let tile = match example.spot {
+        Some(Spot::ZoomGap { is_missing: true, .. }) => example.tile.and_then(parent),
+        _ if example.rule == Rule::MissingTile => example.tile.and_then(parent),
+        _ => example.tile,
+    };
+    let Some(tile) = tile else { return command };
+    command += &format!(" {tile}");
+    let may_lack_layer = matches!(example.rule, Rule::Seam | Rule::Landmark) && example.feature.is_none();
+    if let Some(layer) = example.layer.as_ref().filter(|_| !may_lack_layer) {
+        command += &format!(" --layer{}{}", if layer.starts_with('-') { "=" } else { " " }, shell(layer));
+    }
+    if let Some(feature) = example.feature {
+        command += &format!(" --feature {feature}");
+    }
+    command
+}
+
+/// Empty, or with a space before it.
+pub(super) fn location(example: &Example) -> String {
+    let tile = example.tile.map(|tile| format!("tile {tile}"));
+    let layer = example.layer.as_ref().map(|layer| format!("layer {layer:?}"));
+    let feature = example.feature.map(|feature| format!("feature {feature}"));
+    let location = [tile, layer, feature].into_iter().flatten().join(", ");
+    if location.is_empty() { location } else { format!(" in {location}") }
+}
+
+pub(super) fn describe(example: &Example) -> String {
+    let count = example.count.filter(|&count| count > 1).map(|count| format!(" ({} like it)", grouped(count)));
+    format!("{}{}: {}{}", example.rule, location(example), example.detail, count.unwrap_or_default())
+}
+
+/// Those of minor warnings are listed only when there is no limit.
+pub(super) fn lines(archive: &Path, verified: &Verified, limit: usize) -> Vec<String> {
+    let is_listed = |example: &&Example| example.level != Severity::Minor || limit == usize::MAX;
+    let mut examples = verified.examples.iter().filter(is_listed);
+    let mut lines = Vec::new();
+    for example in examples.by_ref().take(limit) {
+        lines.push(describe(example));
+        lines.push(format!("  {}", inspect_command(archive, example)));
+    }
+    let left_out = examples.count() as u64;
+    if left_out > 0 {
+        lines.push(format!("{} left out; --limit 0 lists them", counted(left_out, "more example")));
+    }
+    lines
+}

@@ -1,0 +1,104 @@
+//! The report of `verify`. It opens with what a person would see, and gives each harmless habit one line.
+
+mod examples;
+mod figures;
+mod json;
+
+use std::cmp::Reverse;
+use std::path::Path;
+
+pub(crate) use figures::page;
+use itertools::Itertools;
+
+use super::Report;
+use crate::base::support::text::{counted, grouped, size};
+use crate::base::support::verdict::Verdict;
+use crate::base::tile::{TileFilter, ZoomList};
+use crate::examine::verify::{
+    FindingGroup, GeometryStats, Rule, RuleStatus, Severity, Verified, Worst, format_deviation,
+};
+
+fn total(groups: &[&FindingGroup]) -> String {
+    grouped(groups.iter().fold(0, |sum, group| sum.saturating_add(group.count)))
+}
+
+fn zooms(groups: &[&FindingGroup]) -> String {
+    ZoomList::of(groups.iter().filter_map(|group| group.z)).to_string()
+}
+
+fn worst_case(groups: &[&FindingGroup]) -> String {
+    let mut worst = Worst::default();
+    for group in groups {
+        worst.include(group.worst);
+    }
+    let deviation = worst.worst_deviation.map(|deviation| format!("deviation {}", format_deviation(deviation)));
+    let rings = worst.most_rings.map(|rings| counted(rings, "ring"));
+    deviation.or(rings).or(worst.most_bytes.map(size)).unwrap_or_default()
+}
+
+const FINDINGS_HEAD: [&str; 6] = ["rule", "level", "layer", "zooms", "count", "worst"];
+
+/// A row for each rule and layer, errors first.
+fn finding_rows(verified: &Verified) -> Vec<[String; 6]> {
+    let key = |group: &FindingGroup| (Reverse(group.level), group.rule, group.layer.clone());
+    let notable = verified.groups.iter().filter(|group| group.level != Severity::Minor);
+    let sorted = notable.sorted_by_cached_key(|group| key(group)).collect_vec();
+    let row = |groups: &[&FindingGroup]| {
+        let FindingGroup { rule, level, layer, .. } = groups[0];
+        let level = if *level == Severity::Error { "error" } else { "warning" };
+        let layer = layer.clone().unwrap_or_default();
+        [rule.to_string(), level.into(), layer, zooms(groups), total(groups), worst_case(groups)]
+    };
+    sorted.chunk_by(|a, b| key(a) == key(b)).map(row).collect()
+}
+
+fn minor_line(verified: &Verified, rule: Rule) -> Option<String> {
+    let example = verified.examples.iter().find(|example| example.rule == rule && example.level == Severity::Minor)?;
+    let groups = verified.groups.iter().filter(|group| group.rule == rule && group.level == Severity::Minor);
+    let groups = groups.collect_vec();
+    let layers = counted(groups.iter().map(|group| &group.layer).unique().count() as u64, "layer");
+    Some(format!("{rule}: {} in {layers}, as{}: {}", total(&groups), examples::location(example), example.detail))
+}
+
+const STATS_HEAD: [&str; 7] =
+    ["zoom", "features", "rings", "largest ring", "p99 ring size", "repeated vertices", "whole-tile fills"];
+
+fn stats_row(stats: &GeometryStats) -> [String; 7] {
+    let GeometryStats { z, features, rings, largest_ring, p99_ring, repeated_vertices, whole_tile_fills } = *stats;
+    [z.into(), features, rings, largest_ring, p99_ring, repeated_vertices, whole_tile_fills].map(grouped)
+}
+
+fn status_lines(verified: &Verified) -> impl Iterator<Item = String> {
+    let titles = [(RuleStatus::Clear, "clear"), (RuleStatus::Allowed, "allowed"), (RuleStatus::NotRun, "not run")];
+    titles.into_iter().filter_map(|(status, title)| {
+        let rules = Rule::ALL.iter().filter(|rule| verified.statuses[rule] == status).join(", ");
+        (!rules.is_empty()).then(|| format!("{title}: {rules}"))
+    })
+}
+
+/// Minor warnings run into the tens of thousands on good maps, so the headline leaves them out.
+fn headline(archive: &Path, verified: &Verified, filter: &TileFilter) -> String {
+    let errors = counted(verified.total(Severity::Error), "error");
+    let warnings = counted(verified.total(Severity::Warning), "warning");
+    let minor = if verified.total(Severity::Minor) > 0 { ", minor ones aside," } else { "" };
+    let read = format!("{} and {}", counted(verified.tiles, "tile"), counted(verified.polygons, "polygon"));
+    let narrowed = if filter.is_narrowed() { format!(", narrowed to {filter}") } else { String::new() };
+    format!("{} has {errors} and {warnings}{minor} in {read}{narrowed}", archive.display())
+}
+
+pub(crate) fn verify(archive: &Path, verified: &Verified, filter: &TileFilter, limit: usize) -> Report {
+    let verdict = verified.verdict();
+    let status = if verdict == Verdict::Pass { "pass" } else { "findings" };
+    let known = (verified.known > 0).then(|| format!("known exceptions cover {}", counted(verified.known, "finding")));
+    Report::new(verdict, status)
+        .headline(format!("{status}: {}", headline(archive, verified, filter)))
+        .table(FINDINGS_HEAD, finding_rows(verified))
+        .whole_list("examples", examples::lines(archive, verified, limit))
+        .list("minor warnings, rarely visible", Rule::ALL.iter().filter_map(|&rule| minor_line(verified, rule)))
+        .table(STATS_HEAD, verified.geometry_stats.iter().map(stats_row))
+        .text(status_lines(verified))
+        .text(known)
+        .text(verified.notes.iter().map(|note| format!("note: {note}")))
+        .warn(verified.setting_warnings.clone())
+        .with(json::fields(archive, verified, filter, limit))
+}

@@ -1,0 +1,204 @@
+//! Features for the page to highlight and tabulate: those of one difference, or those under a click.
+
+use std::collections::BTreeMap;
+
+use itertools::Itertools;
+use serde::Serialize;
+
+use super::Review;
+use crate::base::feature::rings::bounds;
+use crate::base::feature::{GeometryType, Point, Value};
+use crate::base::support::error::Result;
+use crate::base::support::text::{lossy, shorten};
+use crate::base::tile::Address;
+use crate::examine::regress::overlay::Focus;
+use crate::examine::regress::{Describer, Example, FeatureDiff, LayerDiff, Sides, TileDiff, displacement, wording};
+use crate::examine::render::svg::SIDE;
+use crate::snapshot::canon::Feature;
+
+/// The most features of a whole layer or tile that are highlighted, and the most that a click lists.
+const MAX_HIGHLIGHTED: usize = 500;
+const MAX_CLICKED: usize = 20;
+const MAX_VALUE_LENGTH: usize = 2000;
+
+/// A place in a tile, in shares of its side from the top left.
+#[derive(Clone, Copy)]
+pub(super) struct TilePlace {
+    pub tile: Address,
+    pub x: f64,
+    pub y: f64,
+}
+
+impl TilePlace {
+    fn lon_lat(self) -> [f64; 2] {
+        self.tile.point(self.x, self.y).lon_lat().into()
+    }
+}
+
+/// Polygons go as the lines of their rings, so that a broken one is highlighted as it is.
+#[derive(Serialize)]
+#[serde(tag = "type", content = "coordinates")]
+enum GeoJson {
+    MultiPoint(Vec<[f64; 2]>),
+    MultiLineString(Vec<Vec<[f64; 2]>>),
+}
+
+impl GeoJson {
+    fn of(feature: &Feature<'_>, tile: Address, extent: u32) -> Self {
+        let share = |at: i64| at as f64 / f64::from(extent.max(1));
+        let on_earth = |points: &[Point]| -> Vec<[f64; 2]> {
+            points.iter().map(|&[x, y]| TilePlace { tile, x: share(x), y: share(y) }.lon_lat()).collect()
+        };
+        match feature.kind {
+            GeometryType::POINT => Self::MultiPoint(on_earth(&feature.geometry.points)),
+            _ => Self::MultiLineString(feature.geometry.paths().iter().map(on_earth).collect()),
+        }
+    }
+}
+
+#[derive(Serialize)]
+struct AttributeRow {
+    key: String,
+    #[serde(flatten)]
+    texts: Sides<Option<String>>,
+    differs: bool,
+}
+
+impl AttributeRow {
+    fn new(key: &[u8], values: Sides<Option<&Value<'_>>>) -> Self {
+        let types_differ = values.both().is_some_and(|values| !values.map(Value::type_name).are_equal());
+        let text = |value: &Value<'_>| match value {
+            Value::String(text) => wording::quoted(&shorten(&lossy(text), MAX_VALUE_LENGTH)),
+            number if types_differ => format!("{number} ({})", number.type_name()),
+            other => other.to_string(),
+        };
+        Self { key: lossy(key), texts: values.map(|value| value.map(text)), differs: !values.are_equal() }
+    }
+}
+
+#[derive(Serialize)]
+struct FeatureJson {
+    layer: String,
+    id: Option<String>,
+    kind: &'static str,
+    /// `added`, `removed`, `unchanged`, or how it changed.
+    status: String,
+    attributes: Vec<AttributeRow>,
+    geometry: Sides<Option<GeoJson>>,
+}
+
+impl FeatureJson {
+    fn new(tile: Address, layer: &LayerDiff<'_>, diff: &FeatureDiff<'_>) -> Self {
+        let features = diff.features;
+        let mut values = BTreeMap::<&[u8], Sides<Option<&Value<'_>>>>::new();
+        for (key, value) in features.old.into_iter().flat_map(|feature| &feature.attributes) {
+            values.entry(key).or_default().old = Some(value);
+        }
+        for (key, value) in features.new.into_iter().flat_map(|feature| &feature.attributes) {
+            values.entry(key).or_default().new = Some(value);
+        }
+        let status = match (features.both(), diff.movement) {
+            (None, _) => if features.new.is_some() { "added" } else { "removed" }.into(),
+            (Some(both), Some(movement)) => wording::movement(both, movement.displacement),
+            (Some(both), None) => if both.are_equal() { "unchanged" } else { "attributes changed" }.into(),
+        };
+        let rows = values.into_iter().map(|(key, values)| AttributeRow::new(key, values));
+        Self {
+            layer: lossy(layer.name),
+            // As text, since JavaScript rounds numbers over 2^53.
+            id: features.latest().id.map(|id| id.to_string()),
+            kind: features.latest().kind.name(),
+            status,
+            attributes: rows.sorted_by_key(|row| !row.differs).collect(),
+            geometry: features.zip(layer.extents()).map(|(feature, extent)| Some(GeoJson::of(feature?, tile, extent))),
+        }
+    }
+}
+
+/// The first of some features.
+#[derive(Default, Serialize)]
+pub(super) struct FeatureList {
+    features: Vec<FeatureJson>,
+    total: usize,
+}
+
+/// One difference, and where to look.
+#[derive(Serialize)]
+pub(super) struct DifferenceJson {
+    #[serde(flatten)]
+    example: Example,
+    /// The south-west and the north-east corner.
+    bounds: [[f64; 2]; 2],
+    #[serde(flatten)]
+    features: FeatureList,
+}
+
+/// By the even-odd rule.
+fn covers(feature: &Feature<'_>, [x, y]: [f64; 2]) -> bool {
+    let crosses_ray = |(from, to): &(&Point, &Point)| {
+        let [from_x, from_y] = from.map(|at| at as f64);
+        let [to_x, to_y] = to.map(|at| at as f64);
+        (from_y > y) != (to_y > y) && x < from_x + (y - from_y) / (to_y - from_y) * (to_x - from_x)
+    };
+    let paths = feature.geometry.paths();
+    paths.iter().flat_map(|ring| ring.iter().tuple_windows()).filter(crosses_ray).count() % 2 == 1
+}
+
+/// `radius` is a share of the tile's side.
+fn is_at(feature: &Feature<'_>, extent: u32, place: TilePlace, radius: f64) -> bool {
+    let extent = f64::from(extent);
+    let point = [place.x * extent, place.y * extent];
+    feature.kind == GeometryType::POLYGON && covers(feature, point)
+        || displacement::is_within(feature, point, radius * extent)
+}
+
+impl Review<'_> {
+    /// Hands the differences of one tile to `visit`. `None` if neither archive has the tile.
+    pub(super) fn with_diff_of<T>(&self, tile: Address, visit: impl FnOnce(&TileDiff<'_>) -> T) -> Result<Option<T>> {
+        let entries = self.regress.archives().try_map(|archive| archive.find(tile))?;
+        let exists = entries.old.is_some() || entries.new.is_some();
+        exists.then(|| self.regress.with_diff(entries, visit)).transpose()
+    }
+
+    /// A tile's difference, by its place among them.
+    pub(super) fn difference(&self, tile: Address, index: usize) -> Result<Option<DifferenceJson>> {
+        let found = self.with_diff_of(tile, |diff| {
+            let difference = diff.differences().nth(index)?;
+            let focus = Focus::on(diff, difference.subject);
+            let corner = |x: f64, y: f64| TilePlace { tile, x: x / SIDE, y: y / SIDE }.lon_lat();
+            let all = diff.features(difference.subject);
+            let first = all.iter().take(MAX_HIGHLIGHTED).map(|(layer, feature)| FeatureJson::new(tile, layer, feature));
+            Some(DifferenceJson {
+                example: Describer::new(diff).describe(&difference),
+                bounds: [corner(focus.left, focus.bottom), corner(focus.right, focus.top)],
+                features: FeatureList { features: first.collect(), total: all.len() },
+            })
+        })?;
+        Ok(found.flatten())
+    }
+
+    /// The features of either side at a place, whether or not the style draws them.
+    ///
+    /// Changed ones come first, then points before lines before polygons, and small before large.
+    pub(super) fn features_at(&self, place: TilePlace, radius: f64) -> Result<FeatureList> {
+        let found = self.with_diff_of(place.tile, |diff| {
+            let mut hits = Vec::new();
+            for layer in &diff.layers {
+                let unchanged = layer.unchanged.iter().map(|feature| FeatureDiff::unchanged(feature));
+                let is_hit = |diff: &FeatureDiff<'_>| {
+                    let mut sides = diff.features.zip(layer.extents()).into_iter();
+                    sides.any(|(feature, extent)| feature.is_some_and(|feature| is_at(feature, extent, place, radius)))
+                };
+                hits.extend(layer.features.iter().copied().chain(unchanged).filter(is_hit).map(|hit| (layer, hit)));
+            }
+            hits.sort_by_cached_key(|(_, hit)| {
+                let feature = hit.features.latest();
+                let [low, high] = bounds(&feature.geometry.points);
+                (hit.features.are_equal(), feature.kind, high[0] - low[0] + high[1] - low[1])
+            });
+            let first = hits.iter().take(MAX_CLICKED).map(|(layer, hit)| FeatureJson::new(place.tile, layer, hit));
+            FeatureList { features: first.collect(), total: hits.len() }
+        })?;
+        Ok(found.unwrap_or_default())
+    }
+}

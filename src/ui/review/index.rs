@@ -1,0 +1,234 @@
+//! Which tiles differ, and in which groups. The differences themselves are found again when they are asked for.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::ops::Range;
+
+use itertools::Itertools;
+use rustc_hash::FxHashMap;
+use serde::Serialize;
+
+use crate::base::support::error::Error;
+use crate::base::support::stats;
+use crate::base::support::text::counted;
+use crate::base::tile::{Ids, ZoomList, zoom_of};
+use crate::examine::regress::{EVERY_LAYER, Group, GroupKey, MAX_DETAILED_GROUPS, in_fair_order};
+
+/// Differences are counted past these limits, but their tiles are neither shaded nor listed.
+const MAX_RUNS: usize = 8_000_000;
+const MAX_GROUP_SETS: usize = 500_000;
+const MAX_OCCURRENCES: usize = 32_000_000;
+/// The most groups and layer names in one answer.
+const MAX_LISTED: usize = 600;
+
+/// What the list and the shading are narrowed to.
+#[derive(Default)]
+pub(super) struct GroupFilter {
+    pub layer: Option<String>,
+    pub zoom: Option<u8>,
+    /// `added`, `removed`, `attributes` or `geometry`.
+    pub family: Option<String>,
+}
+
+impl GroupFilter {
+    pub fn takes_zoom(&self, z: u8) -> bool {
+        self.zoom.is_none_or(|wanted| wanted == z)
+    }
+
+    /// A tile that came or went concerns every layer.
+    pub fn takes(&self, key: &GroupKey) -> bool {
+        self.layer.as_ref().is_none_or(|layer| key.layer == *layer || key.layer == EVERY_LAYER)
+            && self.family.as_ref().is_none_or(|family| family == key.kind.family())
+    }
+}
+
+#[derive(Clone, Default, Serialize)]
+pub(super) struct Progress {
+    tiles_compared: u64,
+    pub tiles_differing: u64,
+    /// Differing tiles that came after the index was full.
+    tiles_not_indexed: u64,
+    zoom: u8,
+    is_finished: bool,
+    /// Why the comparison stopped early.
+    error: Option<String>,
+}
+
+/// A group's differences in one run. Each is one row of the list, however many tiles the run has.
+struct Occurrence {
+    /// An index into [`ChangeIndex::runs`].
+    run: u32,
+    rows: u32,
+}
+
+struct IndexedGroup {
+    key: GroupKey,
+    count_by_zoom: BTreeMap<u8, u64>,
+    rows_by_zoom: BTreeMap<u8, usize>,
+    /// In id order.
+    occurrences: Vec<Occurrence>,
+}
+
+/// Differing tiles that have the same groups.
+pub(super) struct DifferingRun {
+    pub ids: Ids,
+    /// An index into [`ChangeIndex::group_sets`].
+    pub group_set: usize,
+}
+
+#[derive(Default)]
+pub(super) struct ChangeIndex {
+    pub progress: Progress,
+    /// In id order.
+    pub runs: Vec<DifferingRun>,
+    /// A group's place here is its id.
+    groups: Vec<IndexedGroup>,
+    group_ids: FxHashMap<GroupKey, u32>,
+    /// Each distinct set of group ids, with its number.
+    group_sets: FxHashMap<Vec<u32>, usize>,
+    occurrence_count: usize,
+}
+
+#[derive(Serialize)]
+struct GroupJson {
+    id: usize,
+    layer: String,
+    zooms: String,
+    change: String,
+    count: String,
+    rows: usize,
+    family: &'static str,
+}
+
+/// The list of changes, and what it can be narrowed to.
+#[derive(Serialize)]
+pub(super) struct ChangeList {
+    progress: Progress,
+    groups: Vec<GroupJson>,
+    groups_left_out: usize,
+    layers: Vec<String>,
+    zooms: BTreeSet<u8>,
+    families: BTreeSet<&'static str>,
+}
+
+impl ChangeIndex {
+    pub fn add(&mut self, ids: &Ids, groups: &[Group]) {
+        let z = zoom_of(ids.start);
+        let tiles = ids.end - ids.start;
+        self.progress.tiles_compared += tiles;
+        self.progress.zoom = z;
+        if groups.is_empty() {
+            return;
+        }
+        self.progress.tiles_differing += tiles;
+        // Groups that are counted without their category can share an id.
+        let mut rows_by_id = BTreeMap::<u32, u32>::new();
+        for group in groups {
+            *rows_by_id.entry(self.count(group, z, tiles)).or_default() += group.count as u32;
+        }
+        if self.runs.len() == MAX_RUNS
+            || self.group_sets.len() == MAX_GROUP_SETS
+            || self.occurrence_count >= MAX_OCCURRENCES
+        {
+            self.progress.tiles_not_indexed += tiles;
+            return;
+        }
+        for (&id, &rows) in &rows_by_id {
+            let group = &mut self.groups[id as usize];
+            group.occurrences.push(Occurrence { run: self.runs.len() as u32, rows });
+            *group.rows_by_zoom.entry(z).or_default() += rows as usize;
+        }
+        self.occurrence_count += rows_by_id.len();
+        let next_number = self.group_sets.len();
+        let group_set = *self.group_sets.entry(rows_by_id.into_keys().collect()).or_insert(next_number);
+        self.runs.push(DifferingRun { ids: ids.clone(), group_set });
+    }
+
+    /// Counts a group once for each tile, and gives its id.
+    fn count(&mut self, group: &Group, z: u8, tiles: u64) -> u32 {
+        let has_room = self.groups.len() < MAX_DETAILED_GROUPS || self.group_ids.contains_key(&group.key);
+        let key = if has_room { group.key.clone() } else { group.key.without_category() };
+        let id = *self.group_ids.entry(key).or_insert_with_key(|key| {
+            self.groups.push(IndexedGroup {
+                key: key.clone(),
+                count_by_zoom: BTreeMap::new(),
+                rows_by_zoom: BTreeMap::new(),
+                occurrences: Vec::new(),
+            });
+            self.groups.len() as u32 - 1
+        });
+        stats::add(self.groups[id as usize].count_by_zoom.entry(z).or_default(), group.count, tiles);
+        id
+    }
+
+    pub fn finish(&mut self, error: Option<&Error>) {
+        self.progress.is_finished = true;
+        self.progress.error = error.map(Error::to_string);
+    }
+
+    /// The id of the group under which a difference was counted.
+    pub fn group_id(&self, key: &GroupKey) -> Option<u32> {
+        self.group_ids.get(key).or_else(|| self.group_ids.get(&key.without_category())).copied()
+    }
+
+    /// For each set of groups, by its number, what `judge` makes of the families of those that the filter takes.
+    pub fn by_group_set<T: Clone + Default>(
+        &self,
+        filter: &GroupFilter,
+        judge: impl Fn(&mut dyn Iterator<Item = &'static str>) -> T,
+    ) -> Vec<T> {
+        let families = self.groups.iter().map(|group| filter.takes(&group.key).then(|| group.key.kind.family()));
+        let families = families.collect_vec();
+        let mut results = vec![T::default(); self.group_sets.len()];
+        for (ids, &number) in &self.group_sets {
+            results[number] = judge(&mut ids.iter().filter_map(|&id| families[id as usize]));
+        }
+        results
+    }
+
+    /// The runs that have a group, the deepest first, each with the numbers of its rows in that group.
+    pub fn rows_by_run(&self, group: u32, zoom: Option<u8>) -> impl Iterator<Item = (Ids, Range<usize>)> {
+        let occurrences = self.groups.get(group as usize).into_iter().flat_map(|group| group.occurrences.iter().rev());
+        let runs = occurrences.map(|found| (&self.runs[found.run as usize].ids, found.rows as usize));
+        let at_zoom = runs.filter(move |(ids, _)| zoom.is_none_or(|z| z == zoom_of(ids.start)));
+        at_zoom.scan(0, |next_row, (ids, rows)| {
+            let first_row = *next_row;
+            *next_row += rows;
+            Some((ids.clone(), first_row..*next_row))
+        })
+    }
+
+    /// By layer; in a layer, losses first and then the largest. A list that is too long is cut to a fair sample.
+    pub fn list(&self, filter: &GroupFilter) -> ChangeList {
+        let counts = |id: usize| self.groups[id].count_by_zoom.iter().filter(|(z, _)| filter.takes_zoom(**z));
+        let rows = |id: usize| self.groups[id].rows_by_zoom.iter().filter(|(z, _)| filter.takes_zoom(**z));
+        let mut taken = Vec::new();
+        for (id, group) in self.groups.iter().enumerate().filter(|(_, group)| filter.takes(&group.key)) {
+            let count = counts(id).fold(0_u64, |sum, (_, count)| sum.saturating_add(*count));
+            if count > 0 {
+                taken.push((id, Group { key: group.key.clone(), count }));
+            }
+        }
+        taken.sort_by_cached_key(|(_, group)| group.rank());
+        let groups_left_out = taken.len().saturating_sub(MAX_LISTED);
+        let sample = in_fair_order(taken, |(_, group)| &group.key).into_iter().take(MAX_LISTED);
+        let by_layer = sample.sorted_by_cached_key(|(_, group)| (group.key.layer.clone(), group.rank()));
+        let groups = by_layer.map(|(id, Group { key, count })| GroupJson {
+            id,
+            zooms: ZoomList::of(counts(id).map(|(z, _)| *z)).labelled(),
+            change: key.kind.to_string(),
+            count: counted(count, key.kind.unit()),
+            rows: rows(id).map(|(_, rows)| rows).sum(),
+            family: key.kind.family(),
+            layer: key.layer,
+        });
+        let layers = self.groups.iter().map(|group| &group.key.layer).filter(|layer| *layer != EVERY_LAYER);
+        ChangeList {
+            progress: self.progress.clone(),
+            groups: groups.collect(),
+            groups_left_out,
+            layers: layers.unique().take(MAX_LISTED).sorted().cloned().collect(),
+            zooms: self.groups.iter().flat_map(|group| group.count_by_zoom.keys().copied()).collect(),
+            families: self.groups.iter().map(|group| group.key.kind.family()).collect(),
+        }
+    }
+}

@@ -1,0 +1,74 @@
+//! The one version of MapLibre GL JS that the page loads, from a CDN or from a folder.
+
+use std::path::Path;
+
+use serde::Serialize;
+
+use crate::base::support::error::{At, Result};
+
+/// `tests/oracle/package.json` names the same version, and its browser tests prove the hashes.
+const VERSION: &str = "6.22.0";
+
+struct PinnedFile {
+    name: &'static str,
+    /// The browser refuses a file with any other hash.
+    integrity: &'static str,
+}
+
+const SCRIPT: PinnedFile = PinnedFile {
+    name: "maplibre-gl.mjs",
+    integrity: "sha384-b/+WndgAfRx18rL8sxDgBQxaX8wwW5DoPPgbnWVjMsnTEEEIQYduyRhrDkAJRZmj",
+};
+const WORKER: PinnedFile = PinnedFile {
+    name: "maplibre-gl-worker.mjs",
+    integrity: "sha384-Tn2t8J83he9JYuGmgZ+EfG2zKMMSR4G0aeEly77McqDiUiAlhUKOBvJM0lGKy7bj",
+};
+const STYLE_SHEET: PinnedFile = PinnedFile {
+    name: "maplibre-gl.css",
+    integrity: "sha384-JF+nm1xJ1Wse+O5mj+7zpKoPWmNhYx6UJf/zX+dqkO6GfbdjW/xnduVFSSPStPdA",
+};
+
+/// The files that were read from a folder, each after its name. With none, the page goes to the CDN.
+pub(crate) struct Maplibre(Vec<(&'static str, Vec<u8>)>);
+
+#[derive(Serialize)]
+struct Link {
+    url: String,
+    integrity: &'static str,
+}
+
+#[derive(Serialize)]
+pub(super) struct Links {
+    version: &'static str,
+    script: Link,
+    worker: Link,
+    style_sheet: Link,
+}
+
+impl Maplibre {
+    pub fn from_cdn() -> Self {
+        Self(Vec::new())
+    }
+
+    /// Reads the npm package in a folder, or its `dist`. No other file of the folder is ever served.
+    pub fn read(folder: &Path) -> Result<Self> {
+        let dist = Some(folder.join("dist")).filter(|dist| dist.is_dir()).unwrap_or_else(|| folder.to_owned());
+        let read = |file: PinnedFile| {
+            let path = dist.join(file.name);
+            let install = format!("`npm install maplibre-gl@{VERSION}`, then give --maplibre node_modules/maplibre-gl");
+            Ok((file.name, std::fs::read(&path).at(&path).map_err(|error| error.hint(install))?))
+        };
+        [SCRIPT, WORKER, STYLE_SHEET].into_iter().map(read).collect::<Result<_>>().map(Self)
+    }
+
+    pub(super) fn file(&self, name: &str) -> Option<&[u8]> {
+        self.0.iter().find(|(known, _)| *known == name).map(|(_, bytes)| &bytes[..])
+    }
+
+    pub(super) fn links(&self) -> Links {
+        let cdn = format!("https://cdn.jsdelivr.net/npm/maplibre-gl@{VERSION}/dist");
+        let base = if self.0.is_empty() { &cdn } else { "/maplibre" };
+        let link = |file: PinnedFile| Link { url: format!("{base}/{}", file.name), integrity: file.integrity };
+        Links { version: VERSION, script: link(SCRIPT), worker: link(WORKER), style_sheet: link(STYLE_SHEET) }
+    }
+}

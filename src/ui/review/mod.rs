@@ -1,0 +1,71 @@
+//! `review`: serves two builds as maps on the loopback address, while it compares them.
+
+mod features;
+mod index;
+mod maplibre;
+mod routes;
+mod rows;
+mod server;
+mod shading;
+mod style;
+mod tileset;
+
+use std::collections::BTreeSet;
+use std::hash::{BuildHasher, RandomState};
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
+pub(crate) use maplibre::Maplibre;
+pub(crate) use server::Server;
+
+use self::index::ChangeIndex;
+use self::tileset::Tileset;
+use crate::base::support::error::Result;
+use crate::examine::regress::{Regress, Sides};
+use crate::snapshot::map_style::MapStyle;
+
+/// Everything that the server answers from.
+pub(crate) struct Review<'a> {
+    /// Tells this process from an earlier one on the same port, whose page may still be open.
+    instance: String,
+    regress: Regress<'a>,
+    tilesets: Sides<Tileset>,
+    map_style: Option<MapStyle>,
+    maplibre: Maplibre,
+    index: Mutex<ChangeIndex>,
+    /// The layers that the metadata declares or a served tile had, of which a style is generated.
+    layer_names: Mutex<BTreeSet<String>>,
+}
+
+/// What a request that panicked has left behind can still be read.
+fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+impl<'a> Review<'a> {
+    pub fn new(regress: Regress<'a>, map_style: Option<MapStyle>, maplibre: Maplibre) -> Result<Self> {
+        let tilesets = regress.archives().try_map(Tileset::of)?;
+        let declared = tilesets.as_ref().into_iter().flat_map(|tileset| &tileset.layers);
+        let layer_names: BTreeSet<String> = declared.cloned().collect();
+        if let Some(style) = map_style.as_ref().filter(|_| !layer_names.is_empty()) {
+            style.require_any_layer(layer_names.iter().map(String::as_str), "the archives' metadata")?;
+        }
+        let instance = format!("{:x}", RandomState::new().hash_one(std::process::id()));
+        Ok(Self {
+            instance,
+            regress,
+            tilesets,
+            map_style,
+            maplibre,
+            index: Mutex::default(),
+            layer_names: layer_names.into(),
+        })
+    }
+
+    /// Fills the list of changes, which can be served meanwhile. Gives the number of tiles that differ.
+    pub fn compare(&self) -> Result<u64> {
+        let outcome = self.regress.for_each_run(|pair, result| locked(&self.index).add(&pair.ids, &result.groups));
+        let mut index = locked(&self.index);
+        index.finish(outcome.as_ref().err());
+        outcome.map(|()| index.progress.tiles_differing)
+    }
+}

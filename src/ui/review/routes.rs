@@ -1,0 +1,181 @@
+//! What each URL answers. No part of a URL ever names a file.
+
+use std::str::FromStr;
+
+use percent_encoding::percent_decode_str;
+use serde::Serialize;
+use serde_json::Value as Json;
+
+use super::features::TilePlace;
+use super::index::GroupFilter;
+use super::maplibre::Links;
+use super::tileset::Tileset;
+use super::{Review, locked, shading, style};
+use crate::base::support::error::Error;
+use crate::base::tile::Address;
+use crate::examine::regress::Sides;
+use crate::read::archive::{Archive, Reader};
+use crate::read::format::mvt;
+
+const HTML: &str = "text/html; charset=utf-8";
+const CSS: &str = "text/css; charset=utf-8";
+const JAVASCRIPT: &str = "text/javascript; charset=utf-8";
+const MVT: &str = "application/vnd.mapbox-vector-tile";
+
+#[derive(Clone, Copy)]
+pub(super) enum Status {
+    Ok = 200,
+    BadRequest = 400,
+    Forbidden = 403,
+    NotFound = 404,
+    Conflict = 409,
+    ServerError = 500,
+    NotImplemented = 501,
+}
+
+pub(super) struct Answer {
+    pub status: Status,
+    pub content_type: &'static str,
+    pub body: Vec<u8>,
+}
+
+impl Answer {
+    fn new(content_type: &'static str, body: impl Into<Vec<u8>>) -> Self {
+        Self { status: Status::Ok, content_type, body: body.into() }
+    }
+
+    fn json(value: &impl Serialize) -> Self {
+        Self::new("application/json", serde_json::to_vec(value).expect("answers are plain data"))
+    }
+
+    pub fn failure(status: Status, message: impl Into<String>) -> Self {
+        Self { status, ..Self::new("text/plain; charset=utf-8", message.into()) }
+    }
+
+    fn no_such_change() -> Self {
+        Self::failure(Status::NotFound, "These archives have no such change.")
+    }
+
+    fn not_found() -> Self {
+        Self::failure(Status::NotFound, "there is no such thing here")
+    }
+}
+
+impl From<Error> for Answer {
+    fn from(error: Error) -> Self {
+        Self::failure(Status::ServerError, error.to_string())
+    }
+}
+
+/// What follows the `?` of a URL.
+struct Query<'a>(&'a str);
+
+impl Query<'_> {
+    fn optional<T: FromStr>(&self, name: &str) -> Result<Option<T>, Answer> {
+        let value = self.0.split('&').find_map(|pair| pair.strip_prefix(name)?.strip_prefix('='));
+        let parse = |value: &str| percent_decode_str(&value.replace('+', " ")).decode_utf8_lossy().parse();
+        value.map(parse).transpose().map_err(|_| Answer::failure(Status::BadRequest, format!("`{name}` is not valid")))
+    }
+
+    fn required<T: FromStr>(&self, name: &str) -> Result<T, Answer> {
+        self.optional(name)?.ok_or_else(|| Answer::failure(Status::BadRequest, format!("`{name}` is missing")))
+    }
+
+    fn filter(&self) -> Result<GroupFilter, Answer> {
+        Ok(GroupFilter { layer: self.optional("layer")?, zoom: self.optional("zoom")?, family: self.optional("kind")? })
+    }
+}
+
+/// What the page needs to start.
+#[derive(Serialize)]
+struct Setup<'a> {
+    instance: &'a str,
+    maplibre: Links,
+    tilesets: Sides<&'a Tileset>,
+    /// The id of the style's source that the archives stand for.
+    source: &'a str,
+    /// If so, the style grows as tiles show layers that were not declared.
+    is_style_generated: bool,
+}
+
+impl Review<'_> {
+    pub(super) fn answer(&self, url: &str) -> Answer {
+        let (path, query) = url.split_once('?').unwrap_or((url, ""));
+        self.route(path, &Query(query)).unwrap_or_else(|failure| failure)
+    }
+
+    fn route(&self, path: &str, query: &Query<'_>) -> Result<Answer, Answer> {
+        if query.optional::<String>("instance")?.is_some_and(|instance| instance != self.instance) {
+            return Err(Answer::failure(Status::Conflict, "tilegate review has been restarted"));
+        }
+        Ok(match path {
+            "/" => Answer::new(HTML, include_str!("web/index.html")),
+            "/review.css" => Answer::new(CSS, include_str!("web/review.css")),
+            "/main.js" => Answer::new(JAVASCRIPT, include_str!("web/main.js")),
+            "/details.js" => Answer::new(JAVASCRIPT, include_str!("web/details.js")),
+            "/list.js" => Answer::new(JAVASCRIPT, include_str!("web/list.js")),
+            "/maps.js" => Answer::new(JAVASCRIPT, include_str!("web/maps.js")),
+            "/pmtiles.js" => Answer::new(JAVASCRIPT, include_str!("web/pmtiles.js")),
+            "/server.js" => Answer::new(JAVASCRIPT, include_str!("web/server.js")),
+            "/style.js" => Answer::new(JAVASCRIPT, include_str!("web/style.js")),
+            "/support.js" => Answer::new(JAVASCRIPT, include_str!("web/support.js")),
+            "/alive" => Answer::json(&true),
+            "/setup" => Answer::json(&self.setup()),
+            "/style" => Answer::json(&self.style()),
+            "/old" => Answer::new(MVT, self.tile(self.regress.old, query.required("tile")?)?),
+            "/new" => Answer::new(MVT, self.tile(self.regress.new, query.required("tile")?)?),
+            "/shading" => {
+                Answer::new(MVT, shading::tile(&locked(&self.index), &query.filter()?, query.required("tile")?))
+            }
+            "/changes" => Answer::json(&locked(&self.index).list(&query.filter()?)),
+            "/rows" => {
+                Answer::json(&self.rows(query.required("group")?, query.optional("zoom")?, query.required("row")?)?)
+            }
+            "/listing" => {
+                let listing = self.listing(query.required("tile")?, query.required("index")?, &query.filter()?)?;
+                Answer::json(&listing.ok_or_else(Answer::no_such_change)?)
+            }
+            "/difference" => {
+                let difference = self.difference(query.required("tile")?, query.required("index")?)?;
+                Answer::json(&difference.ok_or_else(Answer::no_such_change)?)
+            }
+            "/features" => {
+                let place =
+                    TilePlace { tile: query.required("tile")?, x: query.required("x")?, y: query.required("y")? };
+                Answer::json(&self.features_at(place, query.required("radius")?)?)
+            }
+            _ => {
+                let file = path.strip_prefix("/maplibre/").and_then(|name| self.maplibre.file(name));
+                Answer::new("application/octet-stream", file.ok_or_else(Answer::not_found)?)
+            }
+        })
+    }
+
+    fn setup(&self) -> Setup<'_> {
+        Setup {
+            instance: &self.instance,
+            maplibre: self.maplibre.links(),
+            tilesets: self.tilesets.as_ref(),
+            source: self.map_style.as_ref().map_or(style::SOURCE, |style| &style.source),
+            is_style_generated: self.map_style.is_none(),
+        }
+    }
+
+    fn style(&self) -> Json {
+        match &self.map_style {
+            Some(style) => style.json.clone(),
+            None => style::generated(&locked(&self.layer_names)),
+        }
+    }
+
+    /// Decompressed, and in MVT's encoding. An absent tile has no bytes.
+    fn tile(&self, archive: &Archive, address: Address) -> Result<Vec<u8>, Error> {
+        let Some(entry) = archive.find(address)? else { return Ok(Vec::new()) };
+        let tile = Reader::new(archive).tile(&entry)?.to_vec();
+        let mut known = locked(&self.layer_names);
+        if known.len() < style::MAX_LAYERS {
+            known.extend(mvt::layer_names(&tile).unwrap_or_default());
+        }
+        Ok(tile)
+    }
+}

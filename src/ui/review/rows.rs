@@ -1,0 +1,85 @@
+//! The rows of the list: a group's differences, numbered from 0 with the deepest zoom first.
+
+use itertools::Itertools;
+use serde::Serialize;
+
+use super::index::GroupFilter;
+use super::{Review, locked};
+use crate::base::support::error::Result;
+use crate::base::tile::Address;
+use crate::examine::regress::{Describer, Example};
+
+const PAGE_LENGTH: usize = 25;
+
+#[derive(Serialize)]
+pub(super) struct Row {
+    /// Its number in its group.
+    row: usize,
+    /// `z/x/y`.
+    tile: String,
+    /// Its place among the differences of its tile.
+    index: usize,
+    /// How many tiles in a row have the same content.
+    tiles: u64,
+    #[serde(flatten)]
+    example: Example,
+}
+
+/// Whether and where the list has a difference.
+#[derive(Serialize)]
+#[serde(tag = "status", rename_all = "snake_case")]
+pub(super) enum Listing {
+    Listed {
+        group: u32,
+        row: usize,
+    },
+    /// By the filter.
+    Excluded,
+    /// The comparison has not reached its tile, or the index was full.
+    NotIndexed,
+}
+
+impl Review<'_> {
+    /// The page of a group that has this row.
+    pub(super) fn rows(&self, group: u32, zoom: Option<u8>, row: usize) -> Result<Vec<Row>> {
+        let start = row - row % PAGE_LENGTH;
+        let wanted = start..start.saturating_add(PAGE_LENGTH);
+        let runs = locked(&self.index)
+            .rows_by_run(group, zoom)
+            .skip_while(|(_, rows)| rows.end <= wanted.start)
+            .take_while(|(_, rows)| rows.start < wanted.end)
+            .collect_vec();
+        let mut page = Vec::new();
+        for (ids, rows) in runs {
+            let tile = Address::from_id(ids.start);
+            let tiles = ids.end - ids.start;
+            self.with_diff_of(tile, |diff| {
+                let mut describer = Describer::new(diff);
+                let all = diff.differences().enumerate();
+                let of_group = all.filter(|(_, found)| locked(&self.index).group_id(&found.group) == Some(group));
+                for (row, (index, difference)) in rows.zip(of_group).filter(|(row, _)| wanted.contains(row)) {
+                    let example = describer.describe(&difference);
+                    page.push(Row { row, tile: tile.to_string(), index, tiles, example });
+                }
+            })?;
+        }
+        Ok(page)
+    }
+
+    /// Finds a tile's difference, given its place among them. `None` if there is no such difference.
+    pub(super) fn listing(&self, tile: Address, nth: usize, filter: &GroupFilter) -> Result<Option<Listing>> {
+        let keys = self.with_diff_of(tile, |diff| diff.differences().map(|found| found.group).collect_vec())?;
+        let keys = keys.unwrap_or_default();
+        let Some(key) = keys.get(nth) else { return Ok(None) };
+        if !filter.takes(key) || !filter.takes_zoom(tile.z) {
+            return Ok(Some(Listing::Excluded));
+        }
+        let index = locked(&self.index);
+        let listed = index.group_id(key).and_then(|group| {
+            let (_, rows) = index.rows_by_run(group, filter.zoom).find(|(ids, _)| ids.contains(&tile.id()))?;
+            let earlier_in_tile = keys[..nth].iter().filter(|key| index.group_id(key) == Some(group)).count();
+            Some(Listing::Listed { group, row: rows.start + earlier_in_tile })
+        });
+        Ok(Some(listed.unwrap_or(Listing::NotIndexed)))
+    }
+}

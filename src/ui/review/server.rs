@@ -1,0 +1,154 @@
+//! HTTP on the loopback address, for the browser on this machine only: one GET for each connection.
+//!
+//! A fixed number of threads each hold one connection, which bounds the open files. A browser opens connections that
+//! it never uses, so a silent one is closed as soon as no thread is free. `tiny_http` has no such bound.
+
+use std::io::{self, ErrorKind, Read, Write};
+use std::net::{Ipv4Addr, TcpListener, TcpStream};
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::thread;
+use std::time::{Duration, Instant};
+
+use super::Review;
+use super::routes::{Answer, Status};
+use crate::base::support::error::{Error, Result};
+
+/// Well under the 256 open files that macOS allows a process.
+const MAX_CONNECTIONS: usize = 64;
+const MAX_HEAD_BYTES: usize = 64 << 10;
+/// How long a connection may take to send its request, or to take more of the answer.
+const TIMEOUT: Duration = Duration::from_secs(30);
+/// How long it may take to send its request while no thread is free.
+const CROWDED_TIMEOUT: Duration = Duration::from_millis(20);
+const ACCEPT_RETRY_DELAY: Duration = Duration::from_millis(100);
+
+/// Scripts come only from this server, or as MapLibre's checked bytes. A style may fetch its fonts from anywhere.
+const CONTENT_SECURITY_POLICY: &str = "default-src 'none'; script-src 'self' blob:; worker-src blob:; \
+    style-src 'self' blob:; img-src * data: blob:; connect-src * data: blob:; frame-ancestors 'none'";
+
+struct Request {
+    method: String,
+    url: String,
+    host: String,
+}
+
+impl Request {
+    fn parse(head: &str) -> Self {
+        let mut lines = head.lines();
+        let mut words = lines.next().unwrap_or_default().split(' ').map(str::to_owned);
+        let method = words.next().unwrap_or_default();
+        let url = words.next().unwrap_or_default();
+        let mut headers = lines.map_while(|line| line.split_once(':'));
+        let host = headers.find(|(name, _)| name.eq_ignore_ascii_case("host"));
+        Self { method, url, host: host.map(|(_, value)| value.trim().to_lowercase()).unwrap_or_default() }
+    }
+}
+
+fn head(answer: &Answer) -> String {
+    let lines = [
+        &format!("HTTP/1.1 {} ", answer.status as u16),
+        &format!("Content-Type: {}", answer.content_type),
+        &format!("Content-Length: {}", answer.body.len()),
+        &format!("Content-Security-Policy: {CONTENT_SECURITY_POLICY}"),
+        "Cross-Origin-Resource-Policy: same-origin",
+        "X-Content-Type-Options: nosniff",
+        // The next run may serve other archives on the same port.
+        "Cache-Control: no-store",
+        "Connection: close",
+    ];
+    lines.join("\r\n") + "\r\n\r\n"
+}
+
+pub(crate) struct Server {
+    listener: TcpListener,
+    port: u16,
+    /// How many threads are waiting for a connection.
+    free_threads: AtomicUsize,
+}
+
+impl Server {
+    /// Port 0 takes any that is free.
+    pub fn bind(port: u16) -> Result<Self> {
+        let failure = |cause: io::Error| {
+            Error::could_not_run(format!("cannot listen on port {port}: {cause}")).hint("choose another with --port")
+        };
+        let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, port)).map_err(failure)?;
+        Ok(Self { port: listener.local_addr().map_err(failure)?.port(), listener, free_threads: AtomicUsize::new(0) })
+    }
+
+    pub fn url(&self) -> String {
+        format!("http://127.0.0.1:{}/", self.port)
+    }
+
+    /// Another site's page can reach this port under a name of its own, but cannot then claim one of these.
+    fn is_own_host(&self, host: &str) -> bool {
+        let (name, port) = host.rsplit_once(':').unwrap_or((host, "80"));
+        matches!(name, "127.0.0.1" | "localhost") && port == self.port.to_string()
+    }
+
+    fn read_request(&self, mut stream: &TcpStream) -> io::Result<Request> {
+        stream.set_read_timeout(Some(CROWDED_TIMEOUT))?;
+        let started = Instant::now();
+        let mut head = Vec::new();
+        let mut buffer = [0; 8 << 10];
+        while head.len() < MAX_HEAD_BYTES {
+            match stream.read(&mut buffer) {
+                Ok(0) => return Err(ErrorKind::UnexpectedEof.into()),
+                Ok(length) => head.extend_from_slice(&buffer[..length]),
+                Err(cause) => match cause.kind() {
+                    ErrorKind::WouldBlock | ErrorKind::TimedOut | ErrorKind::Interrupted => {}
+                    _ => return Err(cause),
+                },
+            }
+            let text = String::from_utf8_lossy(&head);
+            if text.contains("\n\r\n") || text.contains("\n\n") {
+                return Ok(Request::parse(&text));
+            }
+            let is_crowded = self.free_threads.load(Ordering::Relaxed) == 0;
+            if started.elapsed() >= if is_crowded { CROWDED_TIMEOUT } else { TIMEOUT } {
+                return Err(ErrorKind::TimedOut.into());
+            }
+        }
+        Err(ErrorKind::InvalidData.into())
+    }
+
+    fn respond(&self, review: &Review<'_>, mut stream: TcpStream) -> io::Result<()> {
+        stream.set_write_timeout(Some(TIMEOUT))?;
+        let request = self.read_request(&stream)?;
+        let answer = if !self.is_own_host(&request.host) {
+            Answer::failure(Status::Forbidden, format!("this server answers only at {}", self.url()))
+        } else if matches!(request.method.as_str(), "GET" | "HEAD") {
+            review.answer(&request.url)
+        } else {
+            Answer::failure(Status::NotImplemented, "only GET and HEAD are answered")
+        };
+        let body = if request.method == "HEAD" { &[] } else { &answer.body[..] };
+        stream.write_all(&[head(&answer).as_bytes(), body].concat())
+    }
+
+    fn answer_in_turn(&self, review: &Review<'_>) -> ! {
+        loop {
+            self.free_threads.fetch_add(1, Ordering::Relaxed);
+            let accepted = self.listener.accept();
+            self.free_threads.fetch_sub(1, Ordering::Relaxed);
+            match accepted {
+                // A map that pans drops the requests that it no longer needs, so a failed answer is no fault.
+                Ok((stream, _)) => drop(catch_unwind(AssertUnwindSafe(|| self.respond(review, stream)))),
+                // The causes pass: a connection was aborted, or too many files are open.
+                Err(_) => thread::sleep(ACCEPT_RETRY_DELAY),
+            }
+        }
+    }
+
+    /// Answers requests until the process ends.
+    pub fn serve(&self, review: &Review<'_>) -> ! {
+        thread::scope(|scope| {
+            for _ in 1..MAX_CONNECTIONS {
+                // Fewer threads will do, if the system refuses some.
+                let _ = thread::Builder::new().spawn_scoped(scope, || self.answer_in_turn(review));
+            }
+            self.answer_in_turn(review)
+        })
+    }
+}

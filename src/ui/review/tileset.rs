@@ -1,0 +1,48 @@
+//! What a map must know of an archive before it asks for a tile.
+
+use serde::Serialize;
+
+use crate::base::support::error::Result;
+use crate::base::tile::{MAX_ZOOM, zoom_ids};
+use crate::read::archive::Archive;
+
+#[derive(Serialize)]
+pub(super) struct Tileset {
+    name: String,
+    min_zoom: u8,
+    max_zoom: u8,
+    /// West, south, east and north, as MapLibre takes them.
+    bounds: Option<[f64; 4]>,
+    attribution: Option<String>,
+    #[serde(skip)]
+    pub layers: Vec<String>,
+}
+
+/// The first of some zooms that has a tile.
+fn first_with_tiles(archive: &Archive, zooms: impl Iterator<Item = u8>) -> Result<u8> {
+    for z in zooms {
+        if archive.entries(&[zoom_ids(z)])?.next().is_some() {
+            return Ok(z);
+        }
+    }
+    Ok(0)
+}
+
+impl Tileset {
+    /// Declared zooms are trusted, as any client trusts them, since finding the real ones can mean reading an index.
+    pub fn of(archive: &Archive) -> Result<Self> {
+        let metadata = archive.metadata()?;
+        let zooms = archive.declared_zooms(&metadata)?;
+        let bounds = archive.declared_bounds(&metadata).filter(|bounds| {
+            bounds.west < bounds.east && -90.0 <= bounds.south && bounds.south < bounds.north && bounds.north <= 90.0
+        });
+        Ok(Self {
+            name: archive.path.display().to_string(),
+            min_zoom: zooms.min.map_or_else(|| first_with_tiles(archive, 0..=MAX_ZOOM), Ok)?,
+            max_zoom: zooms.max.map_or_else(|| first_with_tiles(archive, (0..=MAX_ZOOM).rev()), Ok)?,
+            bounds: bounds.map(|bounds| [bounds.west, bounds.south, bounds.east, bounds.north]),
+            attribution: metadata.text("attribution"),
+            layers: metadata.declared_layers().unwrap_or_default(),
+        })
+    }
+}
