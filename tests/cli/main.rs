@@ -1,40 +1,25 @@
 //! Drives the `tilegate` binary as a user does, in scratch repositories.
 
-mod imports;
+// Helpers and fixtures. The tests share nothing but these.
 mod kit;
 
-mod archives;
-mod blind_spots;
-mod cache;
-mod canonical;
-mod changes;
-mod containers;
-mod contract;
-mod datasets;
-mod docs;
+// One module for each command.
+mod bless;
+mod check;
+mod diff;
+mod digest;
 mod drift;
-mod drift_values;
-#[cfg(target_os = "linux")]
-mod faults;
-mod gate;
-mod golden;
-mod history;
-mod limits;
-mod list_tiles;
-mod map_pictures;
+mod inspect;
 mod mutate;
-mod pictures;
-mod policy;
-mod receipts;
 mod regress;
-mod reports;
-mod shared;
-mod shared_gate;
-mod sizes;
+mod render;
 mod store;
-mod style;
 mod upgrade;
-mod values;
 mod verify;
-mod verify_noise;
-mod walkthroughs;
+
+// What concerns every command.
+mod archives;
+mod datasets;
+mod project;
+mod real_data;
+mod reports;

@@ -3,8 +3,8 @@
 use itertools::Itertools;
 use prost::Message;
 
+use crate::kit::verify::Lake;
 use crate::kit::*;
-use crate::verify::Lake;
 
 #[test]
 fn a_content_op_changes_exactly_one_tile_of_a_shared_run_as_another_reader_sees_it() {

@@ -9,12 +9,6 @@ fn compared(old: Vec<u8>, new: Vec<u8>, flags: &str) -> Json {
         .json(&format!("regress new.pmtiles --against old.pmtiles {flags}"))
 }
 
-/// The classes that are not zero.
-fn classes(report: &Json) -> String {
-    let counted = report["totals"].as_object().unwrap().iter().filter(|(_, count)| **count != 0);
-    counted.map(|(class, count)| format!("{class} {count}")).collect::<Vec<_>>().join(", ")
-}
-
 fn dot(x: i32) -> Shape {
     points(&[[x, 0]])
 }
@@ -41,7 +35,7 @@ fn each_difference_falls_in_its_class() {
             "attributes_changed 1, tolerance_moved 1",
         ),
     ] {
-        assert_eq!(classes(&compared(old, new, "--tol 1")), expected);
+        assert_eq!(regress_classes(&compared(old, new, "--tol 1")), expected);
     }
 }
 
@@ -78,7 +72,7 @@ fn no_tolerance_covers_a_change_of_structure() {
                 land([new.clone().id(1)]),
                 &format!("--tol {tolerance} --max-moved 9"),
             );
-            assert_eq!(classes(&report), "structural_moved 1", "{old:?} at {tolerance}");
+            assert_eq!(regress_classes(&report), "structural_moved 1", "{old:?} at {tolerance}");
             assert_eq!(report["exit_code"], 1);
         }
     }
@@ -151,7 +145,7 @@ fn a_slip_in_a_layers_name_is_refused_and_not_passed() {
 #[test]
 fn a_nearly_closed_line_whose_end_passes_its_start_is_not_reversed() {
     let ending = |y: i32| land([line(&[[0, 0], [500, 0], [500, 500], [0, 500], [0, y]])]);
-    assert_eq!(classes(&compared(ending(1), ending(-1), "--tol 2")), "tolerance_moved 1");
+    assert_eq!(regress_classes(&compared(ending(1), ending(-1), "--tol 2")), "tolerance_moved 1");
 }
 
 #[test]
@@ -275,21 +269,6 @@ fn coinciding_features_whose_numbers_change_type_show_nothing_else() {
     let both = |first: V, second: V| land([dot(1).with("n", first), dot(1).with("n", second)]);
     let report = compared(both(V::Uint(1), V::Sint(-2)), both(V::Int(1), V::Int(-2)), "");
     assert_eq!(report["hints"], json!([{"policy": "numbers_by_value = true", "tiles": 1}]));
-}
-
-#[test]
-#[ignore = "needs TILEGATE_TEST_DATA"]
-fn an_mlt_archive_differs_from_its_mvt_original_only_in_number_types() {
-    let data = std::env::var("TILEGATE_TEST_DATA").expect("TILEGATE_TEST_DATA is set");
-    let repo = Repo::without_git();
-    repo.write("by-value.toml", "numbers_by_value = true");
-    for (mlt, mvt) in [("countries", "archives/countries-tippecanoe"), ("island", "island/island")] {
-        let command = format!("regress {data}/mlt/{mlt}.pmtiles --against {data}/{mvt}.pmtiles");
-        let report = repo.json(&command);
-        assert_eq!(classes(&report), format!("attributes_changed {}", report["totals"]["attributes_changed"]));
-        assert_eq!(report["hints"], json!([{"policy": "numbers_by_value = true", "tiles": report["tiles_differing"]}]));
-        repo.run(&format!("{command} --policy by-value.toml")).exits(0);
-    }
 }
 
 #[test]

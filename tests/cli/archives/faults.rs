@@ -1,6 +1,5 @@
 //! What clients read past is read, with a warning. What they cannot read is refused, with its cause.
 
-use super::copy_shared;
 use crate::kit::*;
 
 /// Where the PMTiles header has these fields.
@@ -125,22 +124,5 @@ fn a_view_that_never_ends_is_refused() {
         let sql = format!("DROP TABLE {table}; CREATE VIEW {view} AS {count} {select}");
         Set::small().mbtiles(&repo, &format!("{index}.mbtiles"), &sql);
         repo.shell(&format!("ulimit -t 60; $T bless {index}.mbtiles")).exits(2).says("a view does not end");
-    }
-}
-
-#[test]
-#[ignore = "needs TILEGATE_TEST_DATA"]
-fn the_faults_of_the_island_have_their_known_results() {
-    let repo = Repo::without_git();
-    copy_shared(&repo, "island/island.pmtiles", "island.pmtiles");
-    repo.run("bless island.pmtiles").exits(0);
-    for (name, code, message) in [
-        ("short-data-length.pmtiles", 0, "declares a length of 100 for the tile data"),
-        ("infinity-in-metadata.mbtiles", 0, "`json` is ignored"),
-        ("gzip-as-none.pmtiles", 2, "is compressed with gzip"),
-        ("double-gzip.pmtiles", 2, "is compressed twice"),
-    ] {
-        copy_shared(&repo, &format!("island/{name}"), name);
-        repo.run(&format!("check {name}")).exits(code).says(message);
     }
 }

@@ -4,7 +4,6 @@ use mlt_core::encoder::EncoderConfig;
 use mlt_core::geo_types::{Geometry, LineString, MultiLineString, MultiPoint, MultiPolygon, Point, Polygon};
 use mlt_core::{PropValue, TileLayer};
 
-use super::copy_shared;
 use crate::kit::*;
 
 /// Where the PMTiles header has the tile type, and the code of MLT.
@@ -138,31 +137,4 @@ fn a_damaged_tile_is_refused_or_read_but_never_crashes() {
         }
     }
     assert!(refusals > whole.len());
-}
-
-#[test]
-#[ignore = "needs TILEGATE_TEST_DATA"]
-fn converted_archives_differ_from_their_originals_only_in_the_types_of_integers() {
-    for (mlt, mvt) in [
-        ("mlt/countries.pmtiles", "archives/countries-tippecanoe.pmtiles"),
-        ("mlt/island.pmtiles", "island/island.pmtiles"),
-    ] {
-        let repo = Repo::without_git();
-        copy_shared(&repo, mlt, "new.pmtiles");
-        copy_shared(&repo, mvt, "old.pmtiles");
-        repo.run("regress new.pmtiles --against old.pmtiles").exits(1).says("numbers_by_value");
-        repo.write("corpus/old/policy.toml", "numbers_by_value = true\n").run("bless old.pmtiles").exits(0);
-        assert_eq!(repo.root("new.pmtiles"), repo.root("old.pmtiles"));
-        repo.run("check new.pmtiles").exits(0);
-        repo.run("regress new.pmtiles --against old.pmtiles").exits(0);
-        repo.run("calibrate new.pmtiles").exits(0);
-    }
-}
-
-#[test]
-#[ignore = "needs TILEGATE_TEST_DATA"]
-fn an_archive_with_no_tiles_cannot_be_blessed() {
-    let repo = Repo::without_git();
-    copy_shared(&repo, "archives/mlt.pmtiles", "a.pmtiles");
-    repo.run("bless a.pmtiles").exits(2).says("no tiles");
 }

@@ -1,6 +1,5 @@
 //! The scripts of the GitHub Action, on pull requests against the branch `main`.
 
-use super::{overlay, two_datasets};
 use crate::kit::*;
 
 const SCRIPTS: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/.github/action");

@@ -1,6 +1,5 @@
 //! `--all`.
 
-use super::{overlay, two_datasets};
 use crate::kit::*;
 
 /// Each dataset's name and exit code, from JSON.

@@ -1,6 +1,5 @@
 //! `dataset.toml`, and which dataset a command is about.
 
-use super::{overlay, printed_commands, two_datasets};
 use crate::kit::*;
 
 #[test]

@@ -1,15 +1,22 @@
 //! Scratch repositories, and fixtures to put in them.
 
+mod maps;
+mod projects;
 mod sets;
 mod tiles;
+mod verdicts;
+pub mod verify;
 
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::process::{Command, Output};
 
+pub use maps::*;
+pub use projects::*;
 pub use serde_json::{Value as Json, json};
 pub use sets::*;
 pub use tiles::*;
+pub use verdicts::*;
 
 pub const BINARY: &str = env!("CARGO_BIN_EXE_tilegate");
 

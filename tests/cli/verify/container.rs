@@ -1,6 +1,9 @@
 //! The rules about the archive as a whole: `container`, `metadata`, `coverage` and `compression`.
 
-use super::*;
+use itertools::Itertools;
+
+use crate::kit::verify::*;
+use crate::kit::*;
 
 // Places in the PMTiles header.
 const ADDRESSED_TILES: usize = 72;

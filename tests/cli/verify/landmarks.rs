@@ -1,6 +1,7 @@
 //! The landmarks of `verify.toml`.
 
-use super::*;
+use crate::kit::verify::*;
+use crate::kit::*;
 
 /// In the middle of the lake, and in tile 4/10/10.
 const LAKE: &str = "at = [50, -50]\nlayer = 'ocean'";

@@ -1,6 +1,7 @@
 //! The rules that judge a tile alone.
 
-use super::*;
+use crate::kit::verify::*;
+use crate::kit::*;
 
 fn edited_layer(edit: impl Fn(&mut Layer), shape: Shape) -> Vec<u8> {
     let mut layer = layer("land", [shape]);

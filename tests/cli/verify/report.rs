@@ -1,6 +1,9 @@
 //! What `verify` prints and draws.
 
-use super::*;
+use itertools::Itertools;
+
+use crate::kit::verify::*;
+use crate::kit::*;
 
 #[test]
 fn the_report_opens_with_errors_and_gives_a_habit_one_line() {

@@ -1,7 +1,8 @@
 //! `verify --schema`, and `inspect --draft-schema`.
 
-use super::*;
-use crate::shared::with_data;
+use itertools::Itertools;
+
+use crate::kit::*;
 
 const PARCELS: &str = "\
 [layer.parcels]
@@ -159,37 +160,4 @@ fn a_draft_passes_its_archive_whatever_the_names_and_fails_a_change() {
     for change in [other().with("use", "barn"), parcel(30).with("price", V::Bool(true)), parcel(30)] {
         held_to(draft, &parcels([odd.clone(), change])).exits(1);
     }
-}
-
-#[test]
-#[ignore = "needs TILEGATE_TEST_DATA"]
-fn the_presets_find_the_true_breaches_of_other_producers_and_no_others() {
-    let repo = with_data();
-    let breaches = |line: &str| {
-        let report = repo.json(&format!("verify archives/{line} --limit 0"));
-        let examples = report["examples"].as_array().unwrap().iter().filter(|it| it["rule"] == "schema");
-        let words = |it: &Json| ["layer", "key", "value"].iter().filter_map(|field| it[field].as_str()).join(" ");
-        examples.map(words).sorted().collect_vec()
-    };
-    assert_eq!(
-        breaches("monaco-tilemaker-a.mbtiles --schema openmaptiles"),
-        [
-            "poi class",
-            "transportation class abandoned",
-            "transportation class platform",
-            "transportation service slipway",
-            "transportation_name subclass construction",
-            "transportation_name subclass residential",
-            "transportation_name subclass unclassified",
-            "water intermittent 1",
-            "water_name class stream",
-        ]
-    );
-    let (pois, others): (Vec<_>, Vec<_>) =
-        breaches("monaco-elivagar.pmtiles --schema shortbread").into_iter().partition(|it| it.starts_with("pois"));
-    assert_eq!(others, ["buildings dummy", "land", "land kind cliff"]);
-    assert_eq!(
-        pois.iter().filter_map(|it| it.rsplit(' ').next()).join(" "),
-        "bicycle_parking fuel ice_cream kindergarten parking taxi miniature_golf car_repair confectionery electronics attraction gallery museum"
-    );
 }

@@ -1,6 +1,9 @@
 //! Flags, `verify.toml`, and the one that `init` writes.
 
-use super::*;
+use itertools::Itertools;
+
+use crate::kit::verify::*;
+use crate::kit::*;
 
 #[test]
 fn flags_and_the_settings_file_move_the_levels() {

@@ -1,7 +1,9 @@
 //! The warnings that judge a layer or a tile as a whole: much of a defect fires them, and a little does not.
 
-use super::*;
-use crate::shared::with_data;
+use itertools::Itertools;
+
+use crate::kit::verify::*;
+use crate::kit::*;
 
 fn count(set: &Set, rule: &str) -> u64 {
     report_with(set.pmtiles(), "")["counts"][rule].as_u64().unwrap()
@@ -121,19 +123,4 @@ fn a_lone_tile_has_no_neighbours() {
     let east = land([polygon(&[square(3000, 9, 1200)])]);
     repo.write("lone.pbf", &east).run("verify lone.pbf --deny seam").exits(0);
     repo.archive("a", &Set { zooms: [0, 0], ..Set::of("0/0/0", east) }).run("verify a.pmtiles --deny seam").exits(1);
-}
-
-#[test]
-#[ignore = "needs TILEGATE_TEST_DATA"]
-fn each_defect_of_the_invented_country_fires_its_own_rule_alone() {
-    const RULES: [&str; 6] =
-        ["missing-tile", "line-seam", "duplicate-feature", "feature-cap", "garbled-text", "style-unmet"];
-    let repo = with_data();
-    let defects =
-        ["absent-tiles", "edges-misaligned", "merged-twice", "feature-cap", "garbled-names", "style-reads-name"];
-    let twins = ["good", "fat-buffer", "id-suffix", "ref-dropped", "country-labels-lost"].map(|file| (file, ""));
-    for (file, rule) in defects.into_iter().zip(RULES).chain(twins) {
-        let report = repo.json(&format!("verify country/{file}.pmtiles --map-style country/style.json"));
-        assert_eq!(RULES.iter().filter(|rule| report["counts"][rule] != 0).join(" "), rule, "{file}");
-    }
 }

@@ -1,6 +1,9 @@
 //! The rules that see tiles together.
 
-use super::*;
+use itertools::Itertools;
+
+use crate::kit::verify::*;
+use crate::kit::*;
 
 fn sea() -> Vec<u8> {
     tile([layer("ocean", [polygon(&[square(-64, -64, 4224)])])])

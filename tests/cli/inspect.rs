@@ -1,6 +1,7 @@
 //! `inspect`, and the geometry statistics.
 
-use super::*;
+use crate::kit::verify::*;
+use crate::kit::*;
 
 #[test]
 fn geometry_stats_count_what_is_there() {

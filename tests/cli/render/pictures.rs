@@ -233,7 +233,7 @@ fn init_overwrites_nothing() {
 
 #[test]
 fn the_built_in_style_gives_every_kind_of_land_a_fill_of_its_own() {
-    let style: toml::Table = include_str!("../../src/examine/render/shortbread.toml").parse().unwrap();
+    let style: toml::Table = include_str!("../../../src/examine/render/shortbread.toml").parse().unwrap();
     let layers = style["layer"].as_array().unwrap();
     let kinds = layers[1]["match"].as_array().unwrap();
     assert_eq!((layers.len(), layers[1]["name"].as_str(), kinds.len()), (26, Some("land"), 43));

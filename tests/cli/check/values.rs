@@ -1,23 +1,9 @@
 //! What the census says that values, names and labels became, from the baseline alone.
 
 use crate::kit::*;
-use crate::shared::with_data;
-
-/// 200 points in the layer `poi`, at zooms 3 and 4.
-pub fn places(attributes: impl Fn(i32, Shape) -> Shape) -> Set {
-    let poi = || tile([layer("poi", (0..200).map(|n| attributes(n, points(&[[20 * n, 70]]).id(n as u64))))]);
-    Set { zooms: [3, 4], ..Set::of("3/4/2", poi()) }.put("4/8/4", poi())
-}
-
-/// The lines under "what changed", less their layer and zooms.
-fn changes(run: &Run) -> Vec<String> {
-    let section = run.out.split("what changed:\n").nth(1).unwrap_or_else(|| panic!("{}{}", run.out, run.err));
-    let lines = section.lines().take_while(|line| !line.is_empty());
-    lines.map(|line| line.trim().split_once("  ").unwrap().1.trim().to_owned()).collect()
-}
 
 fn said(old: &Set, new: &Set) -> Vec<String> {
-    changes(&Repo::blessed(old).archive("b", new).run("check b.pmtiles").exits(1))
+    explanation_lines(&Repo::blessed(old).archive("b", new).run("check b.pmtiles").exits(1))
 }
 
 #[track_caller]
@@ -55,7 +41,7 @@ fn values_that_merge_or_split_say_what_they_became_in_a_few_lines() {
 
     let repo = Repo::blessed(&usual);
     repo.archive("b", &classes(&|n| format!("C{n}")));
-    let lines = changes(&repo.run("check b.pmtiles").says("31 more such changes"));
+    let lines = explanation_lines(&repo.run("check b.pmtiles").says("31 more such changes"));
     assert!(lines.len() == 4 && lines[0].starts_with("class: c0 -> C0 (10 features); "), "{lines:#?}");
     repo.run("check b.pmtiles --limit 0").says("c39 -> C39").omits("more such");
     let statements = repo.json("check b.pmtiles")["explanation"].as_array().unwrap().clone();
@@ -76,17 +62,6 @@ fn a_new_key_says_what_it_holds() {
     assert_eq!(said(&bare, &flagged(9)), ["expressway is new: false, true (all 400 features)"]);
     let measured = places(|n, point| if n < 100 { point.with("ele", V::Int(n.into())) } else { point });
     assert_eq!(said(&bare, &measured), ["ele is new: from 0 to 99 (200 features)"]);
-}
-
-pub fn towns(edit: impl Fn(i32, Shape) -> Shape) -> Set {
-    places(|n, point| {
-        edit(n, point.with("name", format!("Évry {n}").as_str()).with("name:ru", format!("Эври {n}").as_str()))
-    })
-}
-
-pub fn with_value(mut shape: Shape, key: &str, value: &str) -> Shape {
-    shape.attributes.retain(|(each, _)| each != key);
-    shape.with(key, value)
 }
 
 #[test]
@@ -173,47 +148,4 @@ fn the_library_gives_examples() {
     let example = checked.unwrap().difference.explanation[0].examples[0].clone();
     assert_eq!(example.old, example.new.map(|price| price + "000"));
     assert_eq!(repo.json("check b.pmtiles")["explanation"][0]["factor"], 0.001);
-}
-
-#[test]
-#[ignore = "needs TILEGATE_TEST_DATA"]
-fn each_change_of_the_country_is_told_in_a_few_lines() {
-    let repo = with_data();
-    repo.run("bless country/good.pmtiles").exits(0);
-    for (name, words) in [
-        ("flow-in-thousands", "flow ÷ 1,000"),
-        ("flow-sentinel", "-> -9,999"),
-        ("wild-number", "-> 9,000,007,919"),
-        ("flow-missing", "(100% -> 60% of the layer)"),
-        ("subtype-missing", "subtype: on "),
-        ("flow-up-2-percent", "flow × 1.02"),
-        ("trunk-as-motorway", "trunk -> motorway"),
-        ("tidal-scrambled", "-> \"way/"),
-        ("garbled-names", "Ã"),
-        ("oneway-reversed", "lines reversed"),
-        ("id-suffix", "only ids changed"),
-        ("bridge-false", "bridge is new: always false"),
-        ("class-to-kind", "class renamed to kind"),
-    ] {
-        let lines = changes(&repo.run(&format!("check country/{name}.pmtiles")).exits(1).says(words));
-        assert!(lines.len() <= 4, "{name}: {lines:#?}");
-    }
-    assert_eq!(repo.run("check country/country-labels-lost.pmtiles").out.matches("\" is gone").count(), 5);
-    repo.run("check country/oneway-reversed.pmtiles --expect roads:geometry").exits(1);
-}
-
-#[test]
-#[ignore = "needs TILEGATE_TEST_DATA"]
-fn the_census_of_real_tiles_is_the_same_for_any_threads_container_and_order() {
-    let repo = with_data();
-    let census = |archive: &str, threads: u8| {
-        let _ = std::fs::remove_dir_all(repo.path("corpus"));
-        repo.run(&format!("bless {archive} --dataset d --threads {threads}")).exits(0);
-        let is_of_census = |line: &&str| line.starts_with("census") || line.starts_with("regions");
-        repo.read("corpus/d/roots").lines().filter(is_of_census).map(str::to_owned).collect::<Vec<_>>()
-    };
-    for archive in ["archives/monaco-tilemaker-a.mbtiles", "archives/monaco-elivagar.pmtiles"] {
-        repo.run(&format!("mutate {archive} -o shuffled.pmtiles --op shuffle")).exits(0);
-        assert_eq!(census(archive, 1), census("shuffled.pmtiles", 3), "{archive}");
-    }
 }

@@ -1,17 +1,9 @@
-//! Other producers' files. They are not in this repository: `TILEGATE_TEST_DATA` names their folder.
+//! `verify`, `calibrate` and `regress` on other producers' files.
 
+use itertools::Itertools;
+
+use crate::kit::verify::{Outcome, clean, fails, warns};
 use crate::kit::*;
-use crate::verify::{Outcome, clean, fails, warns};
-
-/// A repository in which `archives`, `cases` and the other folders lead to the data.
-pub fn with_data() -> Repo {
-    let repo = Repo::without_git();
-    let data = std::env::var("TILEGATE_TEST_DATA").expect("TILEGATE_TEST_DATA is set");
-    for folder in ["archives", "cases", "country", "field", "island", "mvt-fixtures", "styles"] {
-        std::os::unix::fs::symlink(std::fs::canonicalize(&data).unwrap().join(folder), repo.path(folder)).unwrap();
-    }
-    repo
-}
 
 #[test]
 #[ignore = "needs TILEGATE_TEST_DATA"]
@@ -29,7 +21,7 @@ fn real_archives_have_their_known_tiles_polygons_and_findings_and_calibrate() {
         // So is this: the archive was cut down to one tile of zoom 7, and still declares zoom 14.
         ("lakes-planetiler.mbtiles", 1, 42, fails("container")),
     ] {
-        let repo = with_data();
+        let repo = with_real_data();
         let report = repo.json(&format!("verify archives/{name}"));
         assert_eq!([&report["tiles"], &report["polygons"], &report["error_count"]], [tiles, polygons, outcome.code]);
         assert_eq!(Outcome::of(&report), outcome, "{name}");
@@ -42,7 +34,7 @@ fn real_archives_have_their_known_tiles_polygons_and_findings_and_calibrate() {
 #[test]
 #[ignore = "needs TILEGATE_TEST_DATA"]
 fn each_fault_of_the_island_fires_its_rules_and_no_other() {
-    let repo = with_data();
+    let repo = with_real_data();
     for (name, outcome) in [
         ("island.pmtiles", clean()),
         ("island.mbtiles", clean()),
@@ -74,7 +66,7 @@ fn each_fault_of_the_island_fires_its_rules_and_no_other() {
 #[test]
 #[ignore = "needs TILEGATE_TEST_DATA"]
 fn between_them_the_island_and_the_country_calibrate_every_op() {
-    let repo = with_data();
+    let repo = with_real_data();
     let trials = ["island/island.pmtiles", "country/good.pmtiles"].map(|name| {
         repo.run(&format!("calibrate {name} --format json")).exits(0).json()["trials"].as_array().unwrap().clone()
     });
@@ -89,7 +81,7 @@ fn noise_leaves_every_picture_of_a_real_archive_as_it_is() {
     for name in
         ["monaco-elivagar.pmtiles", "firenze-protomaps.pmtiles", "countries-gdal.pmtiles", "lakes-planetiler.mbtiles"]
     {
-        let repo = with_data();
+        let repo = with_real_data();
         repo.run(&format!("init archives/{name}")).exits(0);
         repo.run(&format!("bless archives/{name}")).exits(0).omits("magenta");
         let before = repo.baseline();
@@ -105,7 +97,7 @@ fn noise_leaves_every_picture_of_a_real_archive_as_it_is() {
 #[test]
 #[ignore = "needs TILEGATE_TEST_DATA"]
 fn real_pairs_have_their_known_verdicts() {
-    let repo = with_data();
+    let repo = with_real_data();
     for (number, (blessed, checked, code, text)) in [
         ("monaco-elivagar.pmtiles", "monaco-elivagar-simplified.pmtiles", 2, "config.polygon_simplify_factor"),
         ("monaco-tilemaker-a.mbtiles", "monaco-tilemaker-b.mbtiles", 0, "23 tiles"),
@@ -130,7 +122,7 @@ fn real_pairs_have_their_known_verdicts() {
 #[test]
 #[ignore = "needs TILEGATE_TEST_DATA"]
 fn field_cases_have_their_known_verdicts_and_findings() {
-    let repo = with_data();
+    let repo = with_real_data();
     repo.run("calibrate cases/clean.pmtiles").exits(0);
     repo.run("bless cases/clean.pmtiles").exits(0);
     for (name, code, text, rules) in [
@@ -168,7 +160,7 @@ fn field_cases_have_their_known_verdicts_and_findings() {
 fn every_mvt_fixture_is_hashed_or_refused_by_name_and_verified_as_labelled() {
     // 016 omits the type as the invalid 003 does, and 057 lacks the points that it counts.
     const DEPARTURES: [&str; 2] = ["016", "057"];
-    let repo = with_data();
+    let repo = with_real_data();
     let mut seen = 0;
     for (path, info) in repo.files("mvt-fixtures/").into_iter().filter(|(path, _)| path.ends_with("/info.json")) {
         let folder = path.trim_end_matches("/info.json");
@@ -185,4 +177,67 @@ fn every_mvt_fixture_is_hashed_or_refused_by_name_and_verified_as_labelled() {
         seen += 1;
     }
     assert!(seen > 60);
+}
+
+#[test]
+#[ignore = "needs TILEGATE_TEST_DATA"]
+fn each_defect_of_the_invented_country_fires_its_own_rule_alone() {
+    const RULES: [&str; 6] =
+        ["missing-tile", "line-seam", "duplicate-feature", "feature-cap", "garbled-text", "style-unmet"];
+    let repo = with_real_data();
+    let defects =
+        ["absent-tiles", "edges-misaligned", "merged-twice", "feature-cap", "garbled-names", "style-reads-name"];
+    let twins = ["good", "fat-buffer", "id-suffix", "ref-dropped", "country-labels-lost"].map(|file| (file, ""));
+    for (file, rule) in defects.into_iter().zip(RULES).chain(twins) {
+        let report = repo.json(&format!("verify country/{file}.pmtiles --map-style country/style.json"));
+        assert_eq!(RULES.iter().filter(|rule| report["counts"][rule] != 0).join(" "), rule, "{file}");
+    }
+}
+
+#[test]
+#[ignore = "needs TILEGATE_TEST_DATA"]
+fn the_presets_find_the_true_breaches_of_other_producers_and_no_others() {
+    let repo = with_real_data();
+    let breaches = |line: &str| {
+        let report = repo.json(&format!("verify archives/{line} --limit 0"));
+        let examples = report["examples"].as_array().unwrap().iter().filter(|it| it["rule"] == "schema");
+        let words = |it: &Json| ["layer", "key", "value"].iter().filter_map(|field| it[field].as_str()).join(" ");
+        examples.map(words).sorted().collect_vec()
+    };
+    assert_eq!(
+        breaches("monaco-tilemaker-a.mbtiles --schema openmaptiles"),
+        [
+            "poi class",
+            "transportation class abandoned",
+            "transportation class platform",
+            "transportation service slipway",
+            "transportation_name subclass construction",
+            "transportation_name subclass residential",
+            "transportation_name subclass unclassified",
+            "water intermittent 1",
+            "water_name class stream",
+        ]
+    );
+    let (pois, others): (Vec<_>, Vec<_>) =
+        breaches("monaco-elivagar.pmtiles --schema shortbread").into_iter().partition(|it| it.starts_with("pois"));
+    assert_eq!(others, ["buildings dummy", "land", "land kind cliff"]);
+    assert_eq!(
+        pois.iter().filter_map(|it| it.rsplit(' ').next()).join(" "),
+        "bicycle_parking fuel ice_cream kindergarten parking taxi miniature_golf car_repair confectionery electronics attraction gallery museum"
+    );
+}
+
+#[test]
+#[ignore = "needs TILEGATE_TEST_DATA"]
+fn public_files_get_their_right_results() {
+    let repo = with_real_data();
+    repo.run("verify field/protomaps-z0.pmtiles").exits(0).says("which is of another kind");
+    assert_eq!(Outcome::of(&repo.json("verify cases/duplicate-line.pmtiles")), fails("duplicate-line"));
+    assert_eq!(repo.json("verify field/version-1.pbf")["rules"]["commands"], "clear");
+    repo.run("verify field/version-1.pbf").exits(0);
+    repo.run("verify country/two-gzip-members.mbtiles").exits(1).says("a second gzip stream").omits("trailing");
+    repo.run("verify island/flipped-y.pmtiles").says("the rows seem to count from the south");
+    for name in ["island/seam.pmtiles", "archives/countries-tippecanoe.pmtiles", "archives/firenze-protomaps.pmtiles"] {
+        repo.run(&format!("verify {name}")).says("clear:").omits("the rows seem");
+    }
 }

@@ -1,6 +1,5 @@
 //! Damage that hides behind a limit of the census, a budget or a scope. Each has a harmless twin.
 
-use crate::drift::rules;
 use crate::kit::*;
 
 /// One tile with 3,000 points in the layer `poi`.
@@ -29,12 +28,12 @@ fn a_key_or_a_value_that_is_lost_in_part_or_scrambled_fails_drift_and_breaks_the
     };
     let scrambled = points_with(|n, point| point.with("class", format!("way/{n}").as_str()));
     for (damaged, rule) in [(scrambled, "value-lost"), (kept_on(4), "key-share"), (moved(90), "value-share")] {
-        assert_eq!(rules(&repo, &damaged, ""), [rule]);
-        assert!(rules(&repo, &damaged, "--map-style style.json").contains(&"style-broken".to_owned()));
+        assert_eq!(drift_rules(&repo, &damaged, ""), [rule]);
+        assert!(drift_rules(&repo, &damaged, "--map-style style.json").contains(&"style-broken".to_owned()));
         repo.run("bless --rotate --if-no-drift b.pmtiles").exits(1);
     }
     for twin in [kept_on(95), moved(10)] {
-        assert!(rules(&repo, &twin, "--map-style style.json").is_empty());
+        assert!(drift_rules(&repo, &twin, "--map-style style.json").is_empty());
         repo.run("check b.pmtiles --expect poi.class --map-style style.json").exits(0);
     }
 }
@@ -42,8 +41,8 @@ fn a_key_or_a_value_that_is_lost_in_part_or_scrambled_fails_drift_and_breaks_the
 #[test]
 fn ids_that_all_become_one_value_fail_and_new_ids_pass() {
     let repo = Repo::blessed(&points_with(|n, point| point.with("ref", format!("a{n}").as_str())));
-    assert_eq!(rules(&repo, &points_with(|_, point| point.with("ref", "NULL")), ""), ["value-lost"]);
-    assert!(rules(&repo, &points_with(|n, point| point.with("ref", format!("b{n}").as_str())), "").is_empty());
+    assert_eq!(drift_rules(&repo, &points_with(|_, point| point.with("ref", "NULL")), ""), ["value-lost"]);
+    assert!(drift_rules(&repo, &points_with(|n, point| point.with("ref", format!("b{n}").as_str())), "").is_empty());
 }
 
 #[test]
@@ -60,7 +59,7 @@ fn a_key_cannot_vanish_behind_many_keys_or_a_long_one() {
             })
         };
         let repo = Repo::blessed(&built(true, "a"));
-        assert_eq!(rules(&repo, &built(false, "a"), ""), ["key-lost"]);
+        assert_eq!(drift_rules(&repo, &built(false, "a"), ""), ["key-lost"]);
         repo.archive("b", &built(true, "b")).run("drift b.pmtiles").exits(0).says("not judged: poi z3: some keys");
     }
 }
@@ -79,7 +78,7 @@ fn features_that_are_still_counted_but_no_longer_drawn_fail() {
     ] {
         repo.archive("b", &Set::of("3/4/2", tile(layers))).run("drift b.pmtiles").exits(1).says(words);
     }
-    assert!(rules(&repo, &Set::of("3/4/2", tile([shops(|point| point.with("new", "key"))])), "").is_empty());
+    assert!(drift_rules(&repo, &Set::of("3/4/2", tile([shops(|point| point.with("new", "key"))])), "").is_empty());
 }
 
 #[test]
@@ -89,9 +88,9 @@ fn one_stray_string_in_the_baseline_does_not_excuse_a_change_of_type() {
     };
     let repo = Repo::blessed(&built(1));
     repo.write("style.json", reading("rank", json!(5)));
-    assert_eq!(rules(&repo, &built(3000), "--map-style style.json"), ["style-broken", "type-changed"]);
-    assert_eq!(rules(&repo, &built(1200), "--allow number"), ["type-changed"]);
-    assert!(rules(&repo, &built(30), "--map-style style.json").is_empty());
+    assert_eq!(drift_rules(&repo, &built(3000), "--map-style style.json"), ["style-broken", "type-changed"]);
+    assert_eq!(drift_rules(&repo, &built(1200), "--allow number"), ["type-changed"]);
+    assert!(drift_rules(&repo, &built(30), "--map-style style.json").is_empty());
 }
 
 /// One point in each tile of zooms 0 to 3, and of the western half of zoom 4.
@@ -113,12 +112,12 @@ fn lost_zooms_and_holes_fail_and_a_tile_lost_at_the_edge_passes() {
         (pyramid().put("3/3/0", Vec::new()), "3/3/0"),
         (pyramid().without("4/3/3").without("4/3/4"), "2 of 128 tiles"),
     ] {
-        assert_eq!(rules(&repo, &damaged, ""), ["tile-lost"]);
+        assert_eq!(drift_rules(&repo, &damaged, ""), ["tile-lost"]);
         repo.run("drift b.pmtiles").says(words);
     }
-    assert!(rules(&repo, &pyramid().without("4/7/3"), "").is_empty());
+    assert!(drift_rules(&repo, &pyramid().without("4/7/3"), "").is_empty());
     repo.write("corpus/a/drift.toml", "[[known]]\nrule = 'tile-lost'\nzooms = 3");
-    assert!(rules(&repo, &pyramid().without("3/3/0"), "").is_empty());
+    assert!(drift_rules(&repo, &pyramid().without("3/3/0"), "").is_empty());
 
     repo.run("bless --rotate a.pmtiles --mode buckets --bucket-zoom 1").exits(0);
     repo.archive("b", &pyramid().without("4/3/3")).run("drift b.pmtiles").exits(0).says("1 lost tile left a hole");
@@ -130,8 +129,8 @@ fn a_small_layer_that_is_gone_from_every_zoom_fails() {
         pyramid().put(address, tile(["land", "capitals"].map(|name| layer(name, (1..4).map(|n| points(&[[n, 1]]))))))
     };
     let repo = Repo::blessed(&with_capital("2/1/1"));
-    assert_eq!(rules(&repo, &pyramid(), ""), ["layer-lost"]);
-    assert!(rules(&repo, &with_capital("3/1/1"), "").is_empty());
+    assert_eq!(drift_rules(&repo, &pyramid(), ""), ["layer-lost"]);
+    assert!(drift_rules(&repo, &with_capital("3/1/1"), "").is_empty());
 }
 
 #[test]
@@ -144,9 +143,9 @@ fn a_stray_deeper_tile_does_not_switch_regions_off() {
     };
     let stray = |set: Set| set.put("4/0/0", land([points(&[[1, 1]])]));
     let repo = Repo::blessed(&lakes(3000));
-    assert_eq!(rules(&repo, &stray(lakes(100)), ""), ["region"]);
+    assert_eq!(drift_rules(&repo, &stray(lakes(100)), ""), ["region"]);
     repo.run("bless --rotate --if-no-drift b.pmtiles").exits(1);
-    assert!(rules(&repo, &stray(lakes(3000)), "").is_empty());
+    assert!(drift_rules(&repo, &stray(lakes(3000)), "").is_empty());
     repo.rotate(&stray(lakes(3000)), "stray").archive("b", &stray(lakes(100)));
     repo.run("drift b.pmtiles").exits(1).says("region: land z3");
 }

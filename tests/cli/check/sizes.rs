@@ -87,12 +87,3 @@ fn inspect_gives_the_sizes_of_tiles_layers_and_keys() {
     assert_eq!(report["tile_sizes"], json!([zoom]));
     assert_eq!(part(&report, "land", None).unwrap()["zooms"], json!([{"z": 4, "bytes": bytes}]));
 }
-
-#[test]
-#[ignore = "needs TILEGATE_TEST_DATA"]
-fn a_fat_buffer_and_a_dropped_key_are_named_with_their_bytes() {
-    let repo = crate::shared::with_data();
-    repo.run("bless country/good.pmtiles").exits(0);
-    repo.run("check country/fat-buffer.pmtiles").exits(1).says("total +6.6%").says("road_names +50.05 kB");
-    repo.run("check country/ref-dropped.pmtiles").exits(1).says("total -23%").says("gauges.ref -179.77 kB");
-}

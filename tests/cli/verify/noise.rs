@@ -1,8 +1,7 @@
 //! `verify` fails only what a person would see, and says what is wrong in a user's words.
 
+use crate::kit::verify::{Lake, Outcome, clean, fails, warns};
 use crate::kit::*;
-use crate::shared::with_data;
-use crate::verify::{Lake, Outcome, clean, fails, warns};
 
 fn verify_tile(name: &str, bytes: Vec<u8>) -> Run {
     Repo::without_git().write(name, bytes).run(&format!("verify {name} --format json"))
@@ -154,19 +153,4 @@ fn the_settings_of_init_pass_their_archive_or_it_says_why_not() {
     let (repo, run) = start(&Lake { omits, ..Lake::default() }.set());
     run.says("fails `verify`, on seam (4)");
     repo.run("verify").exits(1);
-}
-
-#[test]
-#[ignore = "needs TILEGATE_TEST_DATA"]
-fn public_files_get_their_right_results() {
-    let repo = with_data();
-    repo.run("verify field/protomaps-z0.pmtiles").exits(0).says("which is of another kind");
-    assert_eq!(Outcome::of(&repo.json("verify cases/duplicate-line.pmtiles")), fails("duplicate-line"));
-    assert_eq!(repo.json("verify field/version-1.pbf")["rules"]["commands"], "clear");
-    repo.run("verify field/version-1.pbf").exits(0);
-    repo.run("verify country/two-gzip-members.mbtiles").exits(1).says("a second gzip stream").omits("trailing");
-    repo.run("verify island/flipped-y.pmtiles").says("the rows seem to count from the south");
-    for name in ["island/seam.pmtiles", "archives/countries-tippecanoe.pmtiles", "archives/firenze-protomaps.pmtiles"] {
-        repo.run(&format!("verify {name}")).says("clear:").omits("the rows seem");
-    }
 }

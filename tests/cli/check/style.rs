@@ -1,7 +1,6 @@
 //! What the map's own style draws: `style-broken`, and `--expect-same-map`.
 
 use crate::kit::*;
-use crate::shared::with_data;
 
 fn style(layers: &[Json]) -> String {
     let sources = json!({"s": {"type": "vector", "url": "https://example.com/tiles.json?key=SECRET"}});
@@ -278,32 +277,6 @@ fn what_cannot_be_evaluated_is_named_and_what_maplibre_rejects_is_refused() {
         repo.write("bad.json", style(&[style_layer("odd one", members)]));
         repo.run("check a.pmtiles --map-style bad.json").exits(2).says("bad.json: layer \"odd one\"").says(words);
     }
-}
-
-#[test]
-#[ignore = "needs TILEGATE_TEST_DATA"]
-fn each_style_case_of_the_country_has_its_known_result() {
-    let repo = with_data();
-    let style = "--map-style country/style.json";
-    repo.run(&format!("bless country/good.pmtiles {style}")).exits(0);
-    for (name, broken) in [
-        ("tidal-scrambled", &["tidal"][..]),
-        ("bridge-false", &["trunk"]),
-        ("style-reads-name", &["city", "country"]),
-        ("ref-dropped", &[]),
-    ] {
-        let checked = repo.json(&format!("check country/{name}.pmtiles {style}"));
-        let ids = checked["style_broken"].as_array().unwrap().iter().map(|finding| finding["value"].as_str().unwrap());
-        assert_eq!(std::collections::BTreeSet::from_iter(ids), broken.iter().copied().collect(), "{name}");
-        assert_eq!(
-            repo.json(&format!("drift country/{name}.pmtiles {style}"))["counts"]["style-broken"],
-            broken.len(),
-            "{name}"
-        );
-    }
-    repo.run("check country/class-to-kind.pmtiles --expect-same-map --map-style country/style-migrated.json").exits(0);
-    repo.run(&format!("check country/class-to-kind.pmtiles --expect-same-map {style}")).exits(1);
-    repo.run(&format!("check country/ref-dropped.pmtiles --expect-same-map {style}")).exits(0);
 }
 
 #[test]

@@ -2,19 +2,6 @@
 
 use crate::kit::*;
 
-/// Roads at zooms 1 and 2, and shops at zoom 2.
-pub fn streets(bridge_key: &str, oneway: V, shop: &str) -> Set {
-    let crossing = |n: i32| if n % 5 == 0 { "tunnel" } else { "bridge" };
-    let road = |n: i32| line(&[[0, n], [900, n]]).with(bridge_key, crossing(n)).with("oneway", oneway.clone());
-    let roads = |count: i32| layer("transportation", (0..count).map(road));
-    let shops = layer("poi", (0..5).map(|n| points(&[[n, 9]]).with("subclass", if n < 3 { shop } else { "cafe" })));
-    Set { zooms: [1, 2], ..Set::of("1/0/0", tile([roads(10)])) }.put("2/0/0", tile([roads(25), shops]))
-}
-
-pub fn usual_streets() -> Set {
-    streets("brunnel", V::Int(1), "pharmacy")
-}
-
 const RENAME: &str = "transportation z1-2  brunnel renamed to structure (35 features)";
 const RETYPE: &str = "transportation z1-2  oneway: number -> string (35 features); e.g. 1 -> \"1\"";
 const RENAME_SCOPES: &str = "--expect transportation.brunnel --expect transportation.structure";

@@ -1,19 +1,18 @@
 //! Each policy key, in both directions, and the policy's place in a baseline.
 
-use crate::canonical::same;
 use crate::kit::*;
 
 /// `policy` flips the verdict on `old` and `new`, and leaves `old` and `other` apart.
 fn flips(policy: &str, old: Vec<u8>, new: Vec<u8>, other: Vec<u8>) {
     let repo = Repo::without_git();
     let absorbs = !policy.starts_with("ordered");
-    assert_eq!(same(&repo, &old, &new), !absorbs);
+    assert_eq!(is_same_tile(&repo, &old, &new), !absorbs);
     if absorbs {
         repo.run("regress new.pmtiles --against old.pmtiles").says(policy);
     }
     repo.write("corpus/d/policy.toml", policy).write("corpus/d/manifest.toml", "[[tile]]\nz = 3\nx = 4\ny = 2\n");
-    assert_eq!(same(&repo, &old, &other), !absorbs);
-    assert_eq!(same(&repo, &old, &new), absorbs);
+    assert_eq!(is_same_tile(&repo, &old, &other), !absorbs);
+    assert_eq!(is_same_tile(&repo, &old, &new), absorbs);
     repo.run("bless old.pmtiles").exits(0);
     let before = repo.baseline();
     repo.run("check new.pmtiles").exits(i32::from(!absorbs));

@@ -4,7 +4,7 @@ use crate::kit::*;
 
 /// The lines of each shell block of that walk.
 fn blocks() -> Vec<Vec<&'static str>> {
-    let text = include_str!("../../docs/guide.md");
+    let text = include_str!("../../../docs/guide.md");
     let walk = &text[text.find("## You maintain a basemap").unwrap()..text.find("## Your team runs").unwrap()];
     let block = |rest: &'static str| rest.lines().take_while(|line| *line != "```").collect();
     walk.split("```sh\n").skip(1).map(block).collect()

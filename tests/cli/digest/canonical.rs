@@ -4,16 +4,6 @@ use prost::Message;
 
 use crate::kit::*;
 
-/// Whether two tiles are one, after holding `regress` and `render` to the hash's answer.
-pub fn same(repo: &Repo, old: &[u8], new: &[u8]) -> bool {
-    repo.archive("old", &Set::of("3/4/2", old.to_vec())).archive("new", &Set::of("3/4/2", new.to_vec()));
-    let same = repo.root("old.pmtiles") == repo.root("new.pmtiles");
-    repo.run("regress new.pmtiles --against old.pmtiles").exits(i32::from(!same));
-    let [before, after] = ["old", "new"].map(|side| repo.run(&format!("render {side}.pmtiles 3/4/2")).exits(0).out);
-    assert!(!same || before == after, "equal hashes, other pictures");
-    same
-}
-
 macro_rules! cases {
     ($same:literal: $($name:ident: $old:expr, $new:expr;)*) => {$(
         #[test]
@@ -21,7 +11,7 @@ macro_rules! cases {
             let old: Vec<u8> = $old;
             let new: Vec<u8> = $new;
             assert_ne!(old, new);
-            assert_eq!(same(&Repo::without_git(), &old, &new), $same);
+            assert_eq!(is_same_tile(&Repo::without_git(), &old, &new), $same);
         }
     )*};
 }

@@ -1,7 +1,7 @@
 //! Format 1 keeps working, and `upgrade` leads out of it.
 
-use crate::golden::blessed_in_format_1;
 use crate::kit::*;
+use crate::upgrade::golden::blessed_in_format_1;
 
 fn tagged(key: &str, value: &str) -> Set {
     Set::of("3/4/2", land([points(&[[1, 1]]).with(key, value)]))

@@ -1,6 +1,5 @@
 //! `drift`: each rule on a planted defect and on its harmless twin, the budgets, and the map's own style.
 
-use crate::changes::{streets, usual_streets};
 use crate::kit::*;
 
 /// What one tile of [`country`] holds.
@@ -31,14 +30,6 @@ fn everywhere(district: District) -> Set {
     country(district.clone(), district)
 }
 
-pub fn rules(repo: &Repo, set: &Set, flags: &str) -> Vec<String> {
-    let report = repo.archive("b", set).json(&format!("drift b.pmtiles {flags}"));
-    let counts = report["counts"].as_object().unwrap_or_else(|| panic!("{report}"));
-    let fired: Vec<String> = counts.iter().filter(|(_, count)| **count != 0).map(|(rule, _)| rule.clone()).collect();
-    assert_eq!(report["exit_code"], i32::from(!fired.is_empty()));
-    fired
-}
-
 #[test]
 fn each_rule_fires_on_its_defect_and_not_on_its_twin() {
     let repo = Repo::blessed(&everywhere(USUAL));
@@ -59,7 +50,7 @@ fn each_rule_fires_on_its_defect_and_not_on_its_twin() {
         (country(USUAL, District { shops: 10, ..USUAL }), &["region"]),
         (country(USUAL, District { shops: 300, ..USUAL }), &[]),
     ] {
-        assert_eq!(rules(&repo, &set, ""), expected);
+        assert_eq!(drift_rules(&repo, &set, ""), expected);
     }
 }
 
@@ -97,9 +88,9 @@ fn budgets_exceptions_and_allow_move_the_verdict() {
         (format!("{known}region = '2/2/2'"), &["region"]),
         (format!("{known}zooms = '4-5'"), &["region"]),
     ] {
-        assert_eq!(rules(repo.write("corpus/a/drift.toml", &file), &dry, ""), expected, "{file}");
+        assert_eq!(drift_rules(repo.write("corpus/a/drift.toml", &file), &dry, ""), expected, "{file}");
     }
-    assert!(rules(&repo, &dry, "--allow region").is_empty());
+    assert!(drift_rules(&repo, &dry, "--allow region").is_empty());
     repo.write("corpus/a/drift.toml", "[layer.watr]\nmin_area = 1")
         .run("drift b.pmtiles")
         .exits(1)

@@ -1,9 +1,6 @@
 //! `drift` on numbers, names, labels and landmarks, and what its reports offer.
 
-use crate::drift::rules;
 use crate::kit::*;
-use crate::shared::with_data;
-use crate::values::{places, towns, with_value};
 
 fn prices(change: impl Fn(i32, f64) -> Option<f64>) -> Set {
     places(|n, point| match change(n, f64::from(200_000 + n * n * 97)) {
@@ -29,7 +26,7 @@ fn an_overlay_may_move_by_a_few_percent_and_not_change_unit_or_lose_a_column() {
         (|n, price| (n % 3 > 0).then_some(price), &["key-share"]),
     ];
     for (change, expected) in cases {
-        assert_eq!(rules(&repo, &prices(change), ""), expected);
+        assert_eq!(drift_rules(&repo, &prices(change), ""), expected);
         let report = repo.json("drift b.pmtiles");
         let findings = report["findings"].as_array().unwrap();
         assert!(findings.len() <= 3 && findings.iter().all(|finding| finding["key"] == "price"), "{report}");
@@ -49,18 +46,18 @@ fn each_accident_to_a_label_is_named_with_its_place() {
         (one(|town| Shape { geometry: points(&[[140, 170]]).geometry, ..town }), "moved 25 km"),
         (later, "no longer shows before z4"),
     ] {
-        assert_eq!(rules(&repo, &damaged, ""), ["label"]);
+        assert_eq!(drift_rules(&repo, &damaged, ""), ["label"]);
         repo.run("bless --rotate --if-no-drift b.pmtiles").exits(1).says(words);
     }
-    assert!(rules(&repo, &one(|town| town.with("name:de", "Neu")), "").is_empty());
-    assert!(rules(&repo, &one(|town| Shape { geometry: points(&[[141, 71]]).geometry, ..town }), "").is_empty());
+    assert!(drift_rules(&repo, &one(|town| town.with("name:de", "Neu")), "").is_empty());
+    assert!(drift_rules(&repo, &one(|town| Shape { geometry: points(&[[141, 71]]).geometry, ..town }), "").is_empty());
     repo.write("corpus/a/drift.toml", "[budget]\nlabel_zoom = 2");
-    assert!(rules(&repo, &one(|town| with_value(town, "name", "Vandalville")), "").is_empty());
+    assert!(drift_rules(&repo, &one(|town| with_value(town, "name", "Vandalville")), "").is_empty());
     let renamed = |every: i32| {
         towns(|n, town| if n % every == 0 { with_value(with_value(town, "name", "x"), "name:ru", "x") } else { town })
     };
-    assert_eq!(rules(&repo, &renamed(5), ""), ["names"]);
-    assert!(rules(&repo, &renamed(25), "").is_empty());
+    assert_eq!(drift_rules(&repo, &renamed(5), ""), ["names"]);
+    assert!(drift_rules(&repo, &renamed(25), "").is_empty());
 }
 
 #[test]
@@ -72,8 +69,8 @@ fn among_very_many_labels_a_few_may_change() {
         Set::of("3/4/2", tile([layer("places", (0..1250).map(town))]))
     };
     let repo = Repo::blessed(&built(0));
-    assert!(rules(&repo, &built(20), "").is_empty());
-    assert_eq!(rules(&repo, &built(21), ""), ["label"]);
+    assert!(drift_rules(&repo, &built(20), "").is_empty());
+    assert_eq!(drift_rules(&repo, &built(21), ""), ["label"]);
     assert!(repo.run("drift b.pmtiles").says("and more: 12 label").out.lines().count() <= 20);
 }
 
@@ -90,8 +87,11 @@ fn long_straight_roads_are_spikes_and_ferries_are_not() {
         )
     };
     let repo = Repo::blessed(&built("street", 0));
-    assert_eq!(rules(&repo, &built("street", 10), ""), ["spike"]);
-    assert!(rules(&repo, &built("street", 9), "").is_empty() && rules(&repo, &built("ferry", 30), "").is_empty());
+    assert_eq!(drift_rules(&repo, &built("street", 10), ""), ["spike"]);
+    assert!(
+        drift_rules(&repo, &built("street", 9), "").is_empty()
+            && drift_rules(&repo, &built("ferry", 30), "").is_empty()
+    );
 }
 
 #[test]
@@ -126,7 +126,7 @@ fn drift_holds_the_landmarks_and_one_exception_serves_both_files() {
     let repo = Repo::blessed(&lake(2100));
     let landmark = "[[landmark]]\nname = 'the ford'\nat = [22.5, 55.77]\nlayer = 'land'\n";
     repo.write("corpus/a/verify.toml", landmark).run("drift a.pmtiles").exits(0);
-    assert_eq!(rules(&repo, &lake(2000), ""), ["landmark"]);
+    assert_eq!(drift_rules(&repo, &lake(2000), ""), ["landmark"]);
     repo.run("bless --rotate --if-no-drift b.pmtiles").exits(1).says("\"the ford\"");
     for (narrowing, code) in [
         ("value = 'the ford'\nzooms = 3", 0),
@@ -150,27 +150,5 @@ fn drift_holds_the_landmarks_and_one_exception_serves_both_files() {
 fn a_high_minimum_does_not_mute_a_lost_key() {
     let repo = Repo::blessed(&prices(|_, price| Some(price)));
     repo.write("corpus/a/drift.toml", "[budget]\nmin_features = 5000");
-    assert_eq!(rules(&repo, &prices(|_, _| None), ""), ["key-lost"]);
-}
-
-#[test]
-#[ignore = "needs TILEGATE_TEST_DATA"]
-fn each_change_of_the_country_has_its_known_drift() {
-    let repo = with_data();
-    repo.run("bless country/good.pmtiles --map-style country/style.json").exits(0);
-    for (name, rule) in [
-        ("flow-in-thousands", "number"),
-        ("flow-sentinel", "number"),
-        ("wild-number", "number"),
-        ("flow-missing", "key-share"),
-        ("subtype-missing", "key-share"),
-        ("trunk-as-motorway", "value-share"),
-        ("tidal-scrambled", "type-changed"),
-        ("garbled-names", "names"),
-        ("country-labels-lost", "label"),
-        ("absent-tiles", "tile-lost"),
-    ] {
-        repo.run(&format!("drift country/{name}.pmtiles")).exits(1).says(&format!("  {rule}: "));
-    }
-    repo.run("drift country/flow-up-2-percent.pmtiles").exits(0);
+    assert_eq!(drift_rules(&repo, &prices(|_, _| None), ""), ["key-lost"]);
 }

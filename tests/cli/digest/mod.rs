@@ -1,0 +1,4 @@
+//! `digest`: which archives have the same root hash.
+
+mod canonical;
+mod containers;

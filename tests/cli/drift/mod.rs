@@ -1,0 +1,5 @@
+//! `drift`: its rules, its budgets and its reports.
+
+mod blind_spots;
+mod rules;
+mod values;

@@ -1,0 +1,7 @@
+//! Tests on real data. The files are not in this repository: `TILEGATE_TEST_DATA` names their folder.
+
+mod check;
+mod drift;
+#[cfg(feature = "mlt")]
+mod mlt;
+mod verify;

@@ -1,0 +1,4 @@
+//! `render`, `pin` and `render-manifest`: pictures of tiles.
+
+mod map_pictures;
+mod pictures;
