@@ -9,12 +9,12 @@ use crate::examine::regress::TileDiff;
 use crate::examine::regress::overlay::Overlay;
 use crate::examine::render::{Picture, Style};
 use crate::examine::verify::{Overrides, Settings};
-use crate::gate::baseline::{Contract, Dataset, Project, Roots};
+use crate::gate::baseline::{Contract, Dataset, Project, Roots, older};
 use crate::read::archive::Crawl;
 use crate::read::archive::pmtiles::directory::Directory;
 use crate::read::format::TileFormat;
-use crate::snapshot::canon::{Hasher, Policy, Tile};
-use crate::snapshot::census::{Census, Regions, Totals, ZoomCensus};
+use crate::snapshot::canon::{Hasher, Policy, SCHEME, Tile};
+use crate::snapshot::census::{Census, Regions, ZoomCensus};
 use crate::snapshot::map_style::MapStyle;
 use crate::snapshot::store::{Child, NodeKind, ObjectId, ObjectName};
 
@@ -69,10 +69,11 @@ pub fn roots(bytes: &[u8]) {
     let sealed = [bytes, format!("seal {}\n", ObjectId::of(bytes)).as_bytes()].concat();
     for bytes in [bytes, &sealed] {
         Roots::salvage_mode(bytes);
-        assert!(
-            Roots::parse(bytes).map_or(true, |roots| roots.to_text().as_bytes() == bytes),
-            "only the one spelling is accepted"
-        );
+        if let Ok(roots) = Roots::parse(bytes)
+            && roots.format.scheme() == SCHEME
+        {
+            assert_eq!(roots.to_text().as_bytes(), bytes, "only the one spelling is accepted");
+        }
     }
 }
 
@@ -84,7 +85,7 @@ pub fn objects(bytes: &[u8]) {
     let _ = (
         node.parse_leaf(text),
         node.parse_rollup(text),
-        Totals::parse(text),
+        older::parse_totals(text),
         ZoomCensus::parse(text),
         Regions::parse(text),
         crate::snapshot::scan::receipts::parse(text),

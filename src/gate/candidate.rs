@@ -11,13 +11,12 @@ use crate::examine::render::Style;
 use crate::gate::baseline::manifest::{Manifest, PictureSpec};
 use crate::gate::baseline::pictures::{self, Painted, PictureStyle, PinReader};
 use crate::gate::baseline::roots::Pictures;
-use crate::gate::baseline::{Baseline, Contract, Dataset, FormatParts, MapRecord, Roots, Summaries};
-use crate::snapshot::canon::Scheme;
-use crate::snapshot::census::{self, Census, Drawn, Extras, FreshCensus, PaintPlan, Sizes, Totals};
+use crate::gate::baseline::{Baseline, Contract, Dataset, MapRecord, Roots, StoredFormat};
+use crate::snapshot::census::{self, Census, Drawn, Extras, FreshCensus, PaintPlan, Sizes};
 use crate::snapshot::map_style::MapStyle;
 use crate::snapshot::scan::{Scan, receipts};
 use crate::snapshot::store::{
-    Digest, DigestBuilder, Label, Mode, NodeKind, ObjectId, ObjectName, PendingObjects, Side, Store, Trees,
+    DigestBuilder, Label, Mode, NodeKind, ObjectId, ObjectName, PendingObjects, Side, Store, Trees,
 };
 
 /// About 100 MB of text: more than belongs in git unless it is asked for.
@@ -25,30 +24,17 @@ const MAX_LEAVES_UNASKED: u64 = 3000;
 
 pub(super) struct Candidate {
     pub baseline: Baseline,
-    /// Its census as it was taken, with more values counted than are stored. Format 1 has none.
-    pub fresh: Option<FreshCensus>,
+    /// Its census as it was taken, with more values counted than are stored. It covers only the scanned zooms.
+    pub fresh: FreshCensus,
     pub warnings: Vec<String>,
 }
 
-/// The census of one format or the other.
-enum Counted {
-    Totals(Totals),
-    Census(Box<FreshCensus>),
-}
 
-/// Decodes every tile in `scan.within`, and hands each object of their trees to `keep`.
-fn scan_trees(
-    scan: Scan<'_>,
-    mode: Mode,
-    extras: Extras<'_>,
-    keep: impl FnMut(ObjectName, &[u8]) -> Result<()> + Send,
-) -> Result<(Digest, Counted)> {
-    let mut builder = DigestBuilder::new(mode, keep);
-    let counted = match scan.scheme {
-        Scheme::One => Counted::Totals(Totals::take(scan, |row| builder.push(row))?),
-        Scheme::Two => Counted::Census(Box::new(census::take(scan, extras, |row| builder.push(row))?)),
-    };
-    Ok((builder.finish()?, counted))
+
+impl Candidate {
+    pub fn without_census(baseline: Baseline) -> Self {
+        Self { baseline, fresh: FreshCensus::default(), warnings: Vec::new() }
+    }
 }
 
 fn add_census(census: &Census, pending: &mut PendingObjects) -> Result<BTreeMap<u8, ObjectId>> {
@@ -89,39 +75,33 @@ pub(super) fn from_scratch(
         }
         pending.insert(name, text)
     };
-    let (digest, counted) =
-        scan_trees(scan, mode.unwrap_or(Mode::Leaves), Extras { stored_regions: true, ..extras }, keep)?;
+    let mut builder = DigestBuilder::new(mode.unwrap_or(Mode::Leaves), keep);
+    let fresh = census::take(scan, extras, |row| builder.push(row))?;
+    let digest = builder.finish()?;
     let store = Store::new(dataset.project.source(), &dataset.name);
-    let root = digest.root();
-    let (format, fresh) = match counted {
-        Counted::Totals(totals) => (FormatParts::One { census: pending.add(Label::Census, &totals.to_text())? }, None),
-        Counted::Census(fresh) => {
-            let leaves = Side { trees: &digest.trees, store: &store, pending: &pending }.leaves()?;
-            let receipts = receipts::take(scan.archive, &receipts::spans(&leaves), scan.pool)?;
-            let parts = Summaries {
-                unfolded: digest.unfolded,
-                census: add_census(&fresh.census, &mut pending)?,
-                format: Roots::NEWEST_FORMAT,
-                regions: fresh
-                    .stored_regions
-                    .quarters()
-                    .map(|part| pending.add(Label::Regions, &part.to_text()))
-                    .try_collect()?,
-                map: map_style
-                    .zip(fresh.drawn.first())
-                    .map(|(style, drawn)| add_map(style, drawn, &mut pending))
-                    .transpose()?,
-                receipts: pending.add(Label::Receipts, &receipts::to_text(&receipts))?,
-                sizes: Some(pending.add(Label::Sizes, &Sizes::of(&fresh.census).to_text())?),
-            };
-            (FormatParts::Later(parts), Some(*fresh))
-        }
-    };
+    let leaves = Side { trees: &digest.trees, store: &store, pending: &pending }.leaves()?;
+    let receipts = receipts::take(scan.archive, &receipts::spans(&leaves), scan.pool)?;
     let mut pins = PinReader::new(scan.archive, scan.policy, manifest.0.iter().map(|spec| spec.tile))?;
     let Painted { pictures, warnings } = pictures::paint(&manifest, &style, &mut pending, |tile| pins.text(tile))?;
-    let contract = pending.add(Label::Contract, &contract.to_text())?;
-    let policy = pending.add(Label::Policy, &scan.policy.to_text())?;
-    let roots = Roots { root, trees: digest.trees, contract, policy, format, pictures };
+    let map = match (map_style, fresh.drawn.first()) {
+        (Some(style), Some(drawn)) => Some(add_map(style, drawn, &mut pending)?),
+        _ => None,
+    };
+    let quarters = fresh.stored_regions.quarters();
+    let roots = Roots {
+        format: StoredFormat::NEWEST,
+        root: digest.root(),
+        trees: digest.trees,
+        unfolded: digest.unfolded,
+        contract: pending.add(Label::Contract, &contract.to_text())?,
+        census: add_census(&fresh.census, &mut pending)?,
+        regions: quarters.map(|part| pending.add(Label::Regions, &part.to_text())).try_collect()?,
+        receipts: Some(pending.add(Label::Receipts, &receipts::to_text(&receipts))?),
+        sizes: Some(pending.add(Label::Sizes, &Sizes::of(&fresh.census).to_text())?),
+        map,
+        policy: pending.add(Label::Policy, &scan.policy.to_text())?,
+        pictures,
+    };
     Ok(Candidate { baseline: Baseline { roots, store, pending }, fresh, warnings })
 }
 
@@ -142,41 +122,29 @@ pub(super) fn from_zooms(
     zooms: &BTreeSet<u8>,
     styles: &[PaintPlan<'_>],
 ) -> Result<Candidate> {
-    let store = Store::new(dataset.project.source(), &dataset.name);
-    let mut new = Baseline { roots: old.roots.clone(), store, pending: PendingObjects::new() };
+    let mut new = Baseline::stored(old.roots.clone(), &old.store.source, &dataset.name);
     if zooms.is_empty() {
-        return Ok(Candidate { baseline: new, fresh: None, warnings: Vec::new() });
+        return Ok(Candidate::without_census(new));
     }
     let within: Vec<Ids> = zooms.iter().copied().map(zoom_ids).collect();
-    let mode = old.roots.trees.mode;
     let keep =
         |name: ObjectName, text: &[u8]| if stored.contains(&name) { Ok(()) } else { new.pending.insert(name, text) };
-    let (digest, counted) =
-        scan_trees(Scan { within: &within, ..scan }, mode, Extras { styles, ..Extras::default() }, keep)?;
+    let mut builder = DigestBuilder::new(old.roots.trees.mode, keep);
+    let extras = Extras { styles, ..Extras::default() };
+    let fresh = census::take(Scan { within: &within, ..scan }, extras, |row| builder.push(row))?;
+    let digest = builder.finish()?;
+
     new.roots.trees = spliced(&old.roots.trees, digest.trees, zooms);
-    let fresh = match (counted, &mut new.roots.format) {
-        (Counted::Census(fresh), FormatParts::Later(parts)) => {
-            parts.census.retain(|z, _| !zooms.contains(z));
-            parts.census.extend(add_census(&fresh.census, &mut new.pending)?);
-            if let Some(mut sizes) = old.sizes()? {
-                // Whether a zoom of the same content was decoded at all depends on the receipts.
-                let differs = |z: u8| old.roots.trees.top(z) != new.roots.trees.top(z);
-                sizes.replace_zooms(differs, Sizes::of(&fresh.census));
-                parts.sizes = Some(new.pending.add(Label::Sizes, &sizes.to_text())?);
-            }
-            parts.unfolded = spliced(&parts.unfolded, digest.unfolded, zooms);
-            new.roots.root = parts.unfolded.hash();
-            Some(*fresh)
-        }
-        (Counted::Totals(mut totals), FormatParts::One { census }) => {
-            totals.0.extend(old.totals()?.0.into_iter().filter(|(z, _)| !zooms.contains(z)));
-            *census = new.pending.add(Label::Census, &totals.to_text())?;
-            // In buckets mode, format 1 keeps nothing from which the other zooms' part of the root could be found.
-            new.roots.root = if mode == Mode::Leaves { new.roots.trees.hash() } else { scan.digest()?.root() };
-            None
-        }
-        _ => unreachable!("the scan has the baseline's scheme"),
-    };
+    new.roots.unfolded = spliced(&old.roots.unfolded, digest.unfolded, zooms);
+    new.roots.root = new.roots.unfolded.hash();
+    new.roots.census.retain(|z, _| !zooms.contains(z));
+    new.roots.census.extend(add_census(&fresh.census, &mut new.pending)?);
+    if let Some(mut sizes) = old.sizes()? {
+        // A zoom with the same content keeps its old sizes, because the receipts decide whether it was decoded at all.
+        let differs = |z: u8| old.roots.trees.top(z) != new.roots.trees.top(z);
+        sizes.replace_zooms(differs, Sizes::of(&fresh.census));
+        new.roots.sizes = Some(new.pending.add(Label::Sizes, &sizes.to_text())?);
+    }
     let warnings = repaint_changed_pins(dataset, &mut new, scan, zooms)?;
     Ok(Candidate { baseline: new, fresh, warnings })
 }

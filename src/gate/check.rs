@@ -1,12 +1,16 @@
-//! `check`: the gate.
+//! `check` compares an archive with a dataset's baseline. A run has these steps:
 //!
-//! It decides in this order: the baseline's integrity, the archive and its contract, content, staleness.
+//! 1. `open` verifies the baseline, and refuses an archive whose contract differs.
+//! 2. `rescan` finds the zooms in which the archive differs, and decodes as few tiles as it can.
+//! 3. `rebuild` takes the census of those zooms, and makes the baseline that the archive would give.
+//! 4. `conclude` compares the two baselines, and looks for stale files.
 
 use std::collections::BTreeSet;
 use std::path::PathBuf;
 
 use super::map::Styles;
-use super::rescan::rescan;
+use super::candidate::Candidate;
+use super::rescan::{Rescanned, rescan};
 use super::{Comparison, Detail, Intent, Stale, against, candidate, contract, stale};
 use crate::base::support::disk::Access;
 use crate::base::support::error::Result;
@@ -14,10 +18,11 @@ use crate::base::support::pool::Pool;
 use crate::base::support::sides::Sides;
 use crate::base::support::verdict::Verdict;
 use crate::base::tile::{Ids, TileGrids};
+use crate::compare::facts::DrawnFacts;
 use crate::examine::regress::{IfTooLarge, Regress, Regressed, Settings};
 use crate::gate::baseline::{Baseline, ContractChanges, Dataset, Declared, Roots};
 use crate::read::archive::Archive;
-use crate::snapshot::canon::{Policy, Scheme};
+use crate::snapshot::canon::Policy;
 use crate::snapshot::scan::receipts::{self, LeafSpan, Receipt};
 use crate::snapshot::scan::{Cache, PolicyNames, Scan};
 use crate::snapshot::store::ObjectName;
@@ -29,6 +34,9 @@ pub(crate) enum Shortcuts {
     Receipts,
     ReceiptsAndCache { folder: PathBuf },
 }
+
+/// The archive to check, and the one that was blessed if the user has it.
+pub(crate) type ArchivePaths = (PathBuf, Option<PathBuf>);
 
 pub(crate) struct Check<'a> {
     pub dataset: &'a Dataset,
@@ -50,6 +58,27 @@ pub(super) struct OpenCheck {
     pub archive: Archive,
     pub old_archive: Option<Archive>,
     pub contract_changes: ContractChanges,
+}
+
+impl OpenCheck {
+    pub fn scan<'a>(&'a self, pool: &'a Pool) -> Scan<'a> {
+        Scan::new(&self.archive, &self.policy, pool)
+    }
+
+    /// The warnings that hold whatever the tiles turn out to be.
+    pub fn warnings(&self, dataset: &str) -> Result<Vec<String>> {
+        let mut warnings = [self.contract_changes.warnings(), self.archive.warnings()].concat();
+        warnings.extend(unmatched_policy_names(&self.old, &self.policy)?);
+        warnings.extend(self.old.roots.format.upgrade_warning(dataset));
+        Ok(warnings)
+    }
+}
+
+/// The baseline that the archive would give, and what the map's style draws from it.
+pub(super) struct Rebuilt<'a> {
+    pub candidate: Candidate,
+    pub styles: Styles<'a>,
+    pub drawn: Option<DrawnFacts>,
 }
 
 /// The features that changed, from the old archive's copy of the differing tiles.
@@ -93,27 +122,39 @@ impl Checked {
 impl<'a> Check<'a> {
     /// With receipts, and nothing declared or expected.
     pub fn new(dataset: &'a Dataset, pool: &'a Pool) -> Self {
-        let shortcuts = Shortcuts::Receipts;
         Self {
             dataset,
             declared: Declared::NOTHING,
-            shortcuts,
+            shortcuts: Shortcuts::Receipts,
             detail: Detail::default(),
             intent: Intent::default(),
             pool,
         }
     }
 
-    /// `paths` gives the archive, and the old one if there is one. It is called once the baseline is known whole.
-    pub fn run(&self, paths: impl FnOnce() -> Result<(PathBuf, Option<PathBuf>)>) -> Result<Checked> {
+    /// `paths` is called only once the baseline is known to be whole.
+    pub fn run(&self, paths: impl FnOnce() -> Result<ArchivePaths>) -> Result<Checked> {
         let _lock = self.dataset.lock(Access::Read, self.pool)?;
-        self.judge(self.open(paths)?)
+        let open = self.open(paths)?;
+        let rescanned = self.rescan(&open)?;
+        self.judge(open, rescanned)
     }
 
-    pub(super) fn open(&self, paths: impl FnOnce() -> Result<(PathBuf, Option<PathBuf>)>) -> Result<OpenCheck> {
+    pub(super) fn open(&self, paths: impl FnOnce() -> Result<ArchivePaths>) -> Result<OpenCheck> {
+        let (old, stored) = Baseline::open_verified(self.dataset, self.pool)?;
+        old.require_reliable_hash(&self.dataset.name)?;
+        self.intent.require_records(&old, &self.dataset.name)?;
+        self.open_archives(old, stored, paths)
+    }
+
+    /// `stored` names the objects of `old`, which have been verified.
+    pub(super) fn open_archives(
+        &self,
+        old: Baseline,
+        stored: BTreeSet<ObjectName>,
+        paths: impl FnOnce() -> Result<ArchivePaths>,
+    ) -> Result<OpenCheck> {
         let dataset = self.dataset;
-        let (old, stored) = Baseline::open_verified(dataset, self.pool)?;
-        self.intent.require_census(&old, &dataset.name)?;
         let policy = old.policy()?;
         let spans = receipts::spans(&old.side().leaves()?);
         let recorded = old.receipts(&spans)?.filter(|_| !matches!(self.shortcuts, Shortcuts::None));
@@ -121,64 +162,81 @@ impl<'a> Check<'a> {
         let (path, old_path) = paths()?;
         let archive = dataset.open_archive(&path, self.pool)?;
         let old_archive = old_path.as_deref().map(|path| dataset.open_archive(path, self.pool)).transpose()?;
-        let contract = contract::of_archive(dataset, &archive, self.declared, old.roots.scheme())?;
+        let contract = dataset.contract_of(&archive, self.declared)?;
         let contract_changes = contract::hold(dataset, &old, &archive, &contract, |_| false)?;
         Ok(OpenCheck { old, stored, policy, spans, recorded, archive, old_archive, contract_changes })
     }
 
-    pub(super) fn judge(&self, open: OpenCheck) -> Result<Checked> {
-        let OpenCheck { old, stored, policy, spans, recorded, archive, old_archive, contract_changes } = open;
-        let dataset = self.dataset;
-        let scheme = old.roots.scheme();
-        let scan = Scan::new(&archive, &policy, scheme, self.pool);
+    pub(super) fn rescan(&self, open: &OpenCheck) -> Result<Rescanned> {
         let cache = match &self.shortcuts {
-            Shortcuts::ReceiptsAndCache { folder } => Some(Cache::new(folder, &dataset.name, &policy, scheme)),
+            Shortcuts::ReceiptsAndCache { folder } => Some(Cache::new(folder, &self.dataset.name, &open.policy)),
             Shortcuts::Receipts | Shortcuts::None => None,
         };
-        let rescanned = rescan(&old, Scan { cache: cache.as_ref(), ..scan }, &spans, recorded.as_deref())?;
-        let cache_hits = cache.as_ref().map_or(0, Cache::hits);
-        cache.into_iter().for_each(Cache::save);
-        // A build that passes needs no style.
-        let needs_style = !rescanned.differing_zooms.is_empty() || self.intent.expects_same_map;
-        let styles =
-            Styles::new(self.intent.map_style.filter(|_| needs_style), Some(&old).filter(|_| needs_style), &archive)?;
-        let mut zooms = rescanned.differing_zooms;
-        if styles.outdates_record() {
-            zooms.extend(old.roots.trees.zooms.iter().map(|top| top.cell.z));
+        let scan = Scan { cache: cache.as_ref(), ..open.scan(self.pool) };
+        let mut rescanned = rescan(&open.old, scan, &open.spans, open.recorded.as_deref())?;
+        if let Some(cache) = cache {
+            rescanned.cache_hits = cache.hits();
+            cache.save();
         }
-        let plans = styles.plans_to_compare();
-        let candidate = candidate::from_zooms(dataset, &old, &stored, scan, &zooms, &plans)?;
-        let baselines = Sides { old: &old, new: &candidate.baseline };
-        let drawn = styles.compare(candidate.fresh.as_ref().map_or(&[], |fresh| &fresh.drawn), |z| !zooms.contains(&z));
+        Ok(rescanned)
+    }
 
-        let mut comparison = Comparison::between(baselines, self.detail, self.intent, styles.facts(drawn.as_ref()))?;
-        let mut warnings = contract_changes.warnings();
-        warnings.extend(styles.warnings(&policy));
-        warnings.extend(styles.guess_warning());
-        comparison.contract = contract_changes.fields;
-        if let Some(growth) = &mut comparison.growth {
-            growth.set_new_stored_bytes(&receipts::stored_bytes_by_zoom(&archive, &baselines.new.roots.trees.zooms)?);
-        }
-        let features = match old_archive.filter(|_| comparison.content_differs()) {
-            Some(old_archive) => Some(self.feature_changes(baselines, old_archive, scan, &mut comparison)?),
-            None => None,
+    /// Gives the verdict, once the zooms that differ are known.
+    pub(super) fn judge(&self, open: OpenCheck, rescanned: Rescanned) -> Result<Checked> {
+        let rebuilt = self.rebuild(&open, rescanned.differing_zooms)?;
+        let checked = self.conclude(open, rebuilt)?;
+        Ok(Checked { leaves_decoded: rescanned.leaves_decoded, cache_hits: rescanned.cache_hits, ..checked })
+    }
+
+    fn rebuild(&self, open: &OpenCheck, mut zooms: BTreeSet<u8>) -> Result<Rebuilt<'a>> {
+        // A build that passes needs no style.
+        let styles = if zooms.is_empty() && !self.intent.expects_same_map {
+            Styles::default()
+        } else {
+            Styles::new(self.intent.map_style, Some(&open.old), &open.archive)?
         };
-        warnings.extend(archive.warnings());
-        warnings.extend(unmatched_policy_names(&old, &policy)?);
-        warnings.extend(old.roots.format_warning(&dataset.name));
-        warnings.extend(self.unrecorded_bounds_warning(&archive, scheme)?);
+        if styles.outdates_record() {
+            zooms.extend(open.old.roots.trees.zooms.iter().map(|top| top.cell.z));
+        }
+        let scan = open.scan(self.pool);
+        let candidate =
+            candidate::from_zooms(self.dataset, &open.old, &open.stored, scan, &zooms, &styles.plans_to_compare())?;
+        let drawn = styles.compare(&candidate.fresh.drawn, |z| !zooms.contains(&z));
+        Ok(Rebuilt { candidate, styles, drawn })
+    }
+
+    pub(super) fn conclude(&self, mut open: OpenCheck, rebuilt: Rebuilt<'_>) -> Result<Checked> {
+        let Rebuilt { candidate, styles, drawn } = rebuilt;
+        let new = &candidate.baseline;
+        let baselines = Sides { old: &open.old, new };
+        let mut comparison = Comparison::between(baselines, self.detail, self.intent, styles.facts(drawn.as_ref()))?;
+        // The candidate still has the old contract and receipts, so these two parts come from the archive.
+        comparison.contract = open.contract_changes.fields.clone();
+        if let Some(growth) = &mut comparison.growth {
+            growth.set_new_stored_bytes(&receipts::stored_bytes_by_zoom(&open.archive, &new.roots.trees.zooms)?);
+        }
+        let features = match open.old_archive.take() {
+            Some(old_archive) if comparison.content_differs() => {
+                Some(self.feature_changes(baselines, old_archive, open.scan(self.pool), &mut comparison)?)
+            }
+            _ => None,
+        };
+        let mut warnings = open.warnings(&self.dataset.name)?;
+        warnings.extend(styles.warnings(&open.policy));
+        warnings.extend(styles.guess_warning());
+        warnings.extend(candidate.warnings);
         Ok(Checked {
-            tiles: baselines.new.roots.trees.tiles(),
-            coverage: comparison.coverage(baselines.new, self.detail)?,
+            tiles: new.roots.trees.tiles(),
+            coverage: comparison.coverage(new, self.detail)?,
             comparison,
             features,
-            stale: stale::find(dataset, &old.roots)?,
-            leaves_decoded: rescanned.leaves_decoded,
-            cache_hits,
-            warnings: [warnings, candidate.warnings].concat(),
-            roots: old.roots,
-            policy,
-            archive,
+            stale: stale::find(self.dataset, &open.old.roots)?,
+            leaves_decoded: 0,
+            cache_hits: 0,
+            warnings,
+            roots: open.old.roots,
+            policy: open.policy,
+            archive: open.archive,
         })
     }
 
@@ -198,13 +256,6 @@ impl<'a> Check<'a> {
         Ok(FeatureChanges { old_archive, runs: differing.runs, regressed })
     }
 
-    /// Format 1 records no bounds to hold an archive to, but empty ones are worth a word.
-    fn unrecorded_bounds_warning(&self, archive: &Archive, scheme: Scheme) -> Result<Option<String>> {
-        let bounds = archive.declared_bounds(&archive.metadata()?).filter(|_| scheme == Scheme::One);
-        let empty = bounds.filter(|bounds| bounds.west == bounds.east || bounds.south >= bounds.north);
-        Ok(empty
-            .map(|bounds| format!("{}: its bounds {bounds} are empty, so clients show no map", archive.path.display())))
-    }
 }
 
 /// The warnings for the layers and keys that the policy names and the baseline lacks.
@@ -213,12 +264,12 @@ pub(super) fn unmatched_policy_names(baseline: &Baseline, policy: &Policy) -> Re
     if names.is_empty() {
         return Ok(Vec::new());
     }
-    match baseline.census(|_| true)? {
-        Some(census) if !census.names_everything() => return Ok(Vec::new()),
-        Some(census) => {
-            census.layers().for_each(|(name, layer)| names.meet_layer(name, |key| layer.keys.get(key).is_some()))
-        }
-        None => baseline.totals()?.rows().for_each(|(_, name, _)| names.meet_layer(name, |_| true)),
+    let census = baseline.census(|_| true)?;
+    if !baseline.roots.has_census() || !census.names_everything() {
+        return Ok(Vec::new());
+    }
+    for (name, layer) in census.layers() {
+        names.meet_layer(name, |key| layer.keys.get(key).is_some());
     }
     Ok(names.warnings())
 }

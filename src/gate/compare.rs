@@ -44,7 +44,8 @@ impl Default for Detail {
 }
 
 /// Why two baselines' hashes cannot be compared.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, strum::Display)]
+#[strum(serialize_all = "lowercase")]
 pub(crate) enum Incomparable {
     Policy,
     Scheme,
@@ -55,15 +56,9 @@ impl Incomparable {
         if !baselines.map(|side| side.roots.policy).are_equal() {
             return Some(Self::Policy);
         }
-        (!baselines.map(|side| side.roots.scheme()).are_equal()).then_some(Self::Scheme)
+        (!baselines.map(|side| side.roots.format.scheme()).are_equal()).then_some(Self::Scheme)
     }
 
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::Policy => "policy",
-            Self::Scheme => "scheme",
-        }
-    }
 }
 
 pub(crate) struct PictureContent {
@@ -162,7 +157,7 @@ impl Comparison {
         if comparison.tiles.totals != Default::default() {
             comparison.pins = pin_changes(baselines, detail.limit)?;
         }
-        let receipts = baselines.map(|side| side.roots.summaries().map(|parts| parts.receipts));
+        let receipts = baselines.map(|side| side.roots.receipts);
         if comparison.content_differs() || !receipts.are_equal() || intent.max_growth.is_some() {
             let sizes = baselines.try_map(Baseline::sizes)?;
             let stored = baselines.try_map(Baseline::stored_bytes)?.both();
@@ -202,7 +197,7 @@ impl Comparison {
         };
         let mut zooms_with_empty_tile_changes = BTreeSet::new();
         if comparison.content_differs() && comparison.incomparable.is_none() {
-            let empty_tile = Some(baselines.old.roots.scheme().empty_tile());
+            let empty_tile = Some(TileHash::of_empty_tile());
             baselines.old.side().changes_to(baselines.new.side(), EVERYWHERE, |change: Change| {
                 let is_empty_or_absent = |hash: Option<TileHash>| hash == empty_tile || hash.is_none();
                 if is_empty_or_absent(change.old) && is_empty_or_absent(change.new) {
@@ -211,24 +206,25 @@ impl Comparison {
                 comparison.tiles.add(change);
             })?;
         }
-        let census_ids = baselines.map(|side| side.roots.summaries().map(|parts| &parts.census));
-        match census_ids.both() {
-            Some(ids) => {
-                // Names and styles are held against every zoom. An explanation needs only those that differ.
-                let needs_all = intent.holds_to_scopes() || style.is_some() && comparison.content_differs();
-                let is_wanted = |z: u8| needs_all || ids.old.get(&z) != ids.new.get(&z);
-                let censuses = baselines.try_map(|side| side.census(is_wanted))?.map(Option::unwrap_or_default);
-                let policy = if censuses.new.0.is_empty() { Policy::default() } else { baselines.old.policy()? };
-                comparison.list_layers(censuses.as_ref().map(Totals::of));
-                let facts = Facts::between(censuses.as_ref(), comparison.incomparable.is_none().then_some(&policy));
-                let explanation = Explanation::of(&facts, &zooms_with_empty_tile_changes);
-                comparison.explain(&explanation, &facts, style);
-                comparison.style_breaks.retain(|_| !intent.allows_style_broken);
-                comparison.hold_to_scopes(&explanation, censuses.as_ref(), intent)?;
+        if !baselines.old.roots.has_census() || !baselines.new.roots.has_census() {
+            if comparison.content_differs() {
+                comparison.list_layers(baselines.try_map(Baseline::totals)?);
             }
-            None if comparison.content_differs() => comparison.list_layers(baselines.try_map(Baseline::totals)?),
-            None => {}
+            return Ok(comparison);
         }
+        // Scopes and styles are compared with every zoom. An explanation needs only the zooms that differ.
+        let needs_all = intent.holds_to_scopes() || style.is_some() && comparison.content_differs();
+        let is_wanted = |z: u8| needs_all || baselines.old.roots.census.get(&z) != baselines.new.roots.census.get(&z);
+        let censuses = baselines.try_map(|side| side.census(is_wanted))?;
+        let policy = if censuses.new.0.is_empty() { Policy::default() } else { baselines.old.policy()? };
+        comparison.list_layers(censuses.as_ref().map(Totals::of));
+        let facts = Facts::between(censuses.as_ref(), comparison.incomparable.is_none().then_some(&policy));
+        let explanation = Explanation::of(&facts, &zooms_with_empty_tile_changes);
+        comparison.explain(&explanation, &facts, style);
+        if intent.allows_style_broken {
+            comparison.style_breaks.clear();
+        }
+        comparison.hold_to_scopes(&explanation, censuses.as_ref(), intent)?;
         Ok(comparison)
     }
 

@@ -5,17 +5,18 @@ use crate::base::support::remedy::Remedy;
 use crate::base::support::sides::Sides;
 use crate::gate::baseline::{Baseline, Contract, ContractChanges, Dataset, Declared, FieldChange};
 use crate::read::archive::Archive;
-use crate::snapshot::canon::Scheme;
 
-/// The archive's contract as a baseline under `scheme` records it. `flags` go over the dataset's own file.
-pub(super) fn of_archive(dataset: &Dataset, archive: &Archive, flags: &Declared, scheme: Scheme) -> Result<Contract> {
-    Ok(Contract::of(archive, &dataset.declared(flags)?)?.recorded_under(scheme))
+
+impl Dataset {
+    /// The archive's contract. The `flags` go over the fields that the dataset's own file declares.
+    pub(super) fn contract_of(&self, archive: &Archive, flags: &Declared) -> Result<Contract> {
+        Contract::of(archive, &self.declared(flags)?)
+    }
 }
 
 /// How two baselines' contracts differ. The new one's trees stand for its archive.
 pub(super) fn between(baselines: Sides<&Baseline>) -> Result<ContractChanges> {
-    let contracts = baselines.try_map(Baseline::contract)?;
-    contracts.old.changes_for(&contracts.new, &baselines.new.side())
+    baselines.old.contract_changes(&baselines.new.contract()?, &baselines.new.side())
 }
 
 /// How the archive's contract differs from the recorded one, unless a gated field differs that `may_differ` forbids.
@@ -26,7 +27,7 @@ pub(super) fn hold(
     contract: &Contract,
     may_differ: impl Fn(&FieldChange) -> bool,
 ) -> Result<ContractChanges> {
-    let changes = baseline.contract()?.changes_for(contract, archive)?;
+    let changes = baseline.contract_changes(contract, archive)?;
     let mut gated = changes.gated();
     gated.retain(|field| !may_differ(field));
     if gated.is_empty() {

@@ -100,13 +100,13 @@ fn dataset_in(project: &Project, source: &Source) -> Result<String> {
 fn refusal(cause: Incomparable, baselines: Sides<&Baseline>) -> Result<Error> {
     let (plural, settings) = match cause {
         Incomparable::Policy => ("policies", baselines.try_map(Baseline::policy)?.map(|policy| json!(policy))),
-        Incomparable::Scheme => ("schemes", baselines.map(|side| json!(side.roots.scheme().name()))),
+        Incomparable::Scheme => ("schemes", baselines.map(|side| json!(side.roots.format.scheme()))),
     };
     let message =
         format!("the two baselines were blessed under different {plural}, so their tile hashes cannot be compared");
     Ok(Error::refused(message)
-        .hint(format!("old {}: {}", cause.name(), settings.old))
-        .hint(format!("new {}: {}", cause.name(), settings.new))
+        .hint(format!("old {cause}: {}", settings.old))
+        .hint(format!("new {cause}: {}", settings.new))
         .hint("compare the two archives with `tilegate regress`"))
 }
 
@@ -137,7 +137,7 @@ impl Diff<'_> {
         }
         let declared = trailers::between(self.project, &open.name, old, new.unwrap_or("HEAD"))?;
         let is_rotated = open.baselines.old.roots != open.baselines.new.roots;
-        let has_map = open.baselines.as_ref().into_iter().all(Baseline::has_recorded_map);
+        let has_map = open.baselines.as_ref().into_iter().all(|side| side.roots.map.is_some());
         let intent = Intent {
             scopes: if is_rotated { &declared.scopes } else { &[] },
             expects_same_map: declared.same_map && has_map,
@@ -160,10 +160,10 @@ impl Diff<'_> {
         let OpenDiff { name, baselines, refusal, _lock } = open;
         let baselines = baselines.as_ref();
         if refusal.is_none() {
-            self.intent.require_census(baselines.old, &name)?;
-        }
-        if self.intent.max_growth.is_some() {
-            baselines.new.require_summaries(&name, "--max-growth")?;
+            if self.intent.sets_conditions() {
+                baselines.old.require_reliable_hash(&name)?;
+            }
+            self.intent.require_records(baselines.old, &name)?;
         }
         if self.intent.expects_something() {
             contract::between(baselines)?.refuse_hiding_under_expect(&new.unwrap_or("the working tree"))?;
@@ -180,25 +180,21 @@ impl Diff<'_> {
         };
         let style_warning = self.style_warning(baselines, records.as_ref().map(|(_, style)| style), new.is_none())?;
         let comparison = Comparison::between(baselines, self.detail, self.intent, style)?;
-        let differs = comparison.content_differs();
-        let spans_upgrade = baselines.map(|side| side.roots.format_number()) == Sides { old: 2, new: 3 };
-        let older_side = (spans_upgrade && comparison.content_differs()).then(|| {
-            format!("{old} is of format 2, so less can be said of values, and nothing of labels, ids or direction")
-        });
+        let formats = baselines.map(|side| side.roots.format);
+        let mut warnings = Vec::from_iter(formats.new.upgrade_warning(&name));
+        if comparison.content_differs() {
+            if formats.old.number() != formats.new.number() {
+                warnings.extend(formats.old.comparison_warning(old));
+            }
+            warnings.extend(style_warning);
+        }
         Ok(Diffed {
             coverage: comparison.coverage(baselines.new, self.detail)?,
             comparison,
             refusal,
             trailers: None,
             objects_read: baselines.old.store.objects_read() + baselines.new.store.objects_read(),
-            warnings: baselines
-                .new
-                .roots
-                .format_warning(&name)
-                .into_iter()
-                .chain(older_side)
-                .chain(style_warning.filter(|_| differs))
-                .collect(),
+            warnings,
             dataset: name,
         })
     }
@@ -218,7 +214,7 @@ impl Diff<'_> {
                 )
             }
             (Some(_), _) => return Ok(None),
-            (None, _) if baselines.old.has_recorded_map() => {
+            (None, _) if baselines.old.roots.map.is_some() => {
                 "the new side has no record of a map style, and the old one had".into()
             }
             (None, Some(_)) => map::GUESS_WARNING.to_owned(),

@@ -20,8 +20,8 @@ use crate::compare::facts::{Facts, RegionFacts, TileFacts};
 use crate::examine::verify;
 use crate::gate::baseline::{Baseline, Contract, ContractChanges, Dataset, Declared, FieldChange};
 use crate::read::archive::{Archive, Entry};
-use crate::snapshot::canon::{Policy, Scheme};
-use crate::snapshot::census::{self, Census, Coverage, Extras, FreshCensus, Name, Regions, Sizes};
+use crate::snapshot::canon::Policy;
+use crate::snapshot::census::{self, Census, Extras, FreshCensus, Name, Regions, Sizes};
 use crate::snapshot::map_style::MapStyle;
 use crate::snapshot::scan::{Scan, receipts};
 use crate::snapshot::store::{Builder, PendingObjects, Side};
@@ -41,7 +41,7 @@ pub(crate) struct Drifted {
     /// The archive's name in reports.
     pub archive: PathBuf,
     pub findings: Findings,
-    /// What the style draws otherwise, if the baseline has a record of it.
+    /// What the style draws differently, if the baseline has a record of it.
     pub drawn: Vec<Statement>,
     /// The dataset's `drift.toml`, which need not exist.
     pub settings_file: PathBuf,
@@ -65,11 +65,10 @@ impl Drifted {
     }
 }
 
-/// All that a build is held against. It is read first, so that whatever refuses the run does so before the scan.
-pub(super) struct Yardstick {
+/// All that a build is compared with. It is read first, so that whatever refuses the run does so before the scan.
+pub(super) struct Reference {
     census: Census,
     regions: Regions,
-    coverage: Coverage,
     policy: Policy,
     budgets: Budgets,
     /// For its landmarks.
@@ -77,11 +76,6 @@ pub(super) struct Yardstick {
     contract: ContractChanges,
 }
 
-impl Yardstick {
-    pub fn regions_to_compare(&self) -> (u8, Coverage) {
-        (self.regions.z, self.coverage)
-    }
-}
 
 impl<'a> Drift<'a> {
     /// With nothing declared or allowed, and no style.
@@ -94,86 +88,90 @@ impl<'a> Drift<'a> {
         let dataset = self.dataset;
         let _lock = dataset.lock(Access::Read, self.pool)?;
         let (old, _) = Baseline::open_verified(dataset, self.pool)?;
-        old.require_summaries(&dataset.name, "drift")?;
-        Intent { map_style: self.map_style, ..Intent::default() }.require_census(&old, &dataset.name)?;
+        old.require_reliable_hash(&dataset.name)?;
+        Intent { map_style: self.map_style, ..Intent::default() }.require_records(&old, &dataset.name)?;
         let archive = self.dataset.open_archive(&path()?, self.pool)?;
-        let contract = contract::of_archive(dataset, &archive, self.declared, Scheme::Two)?;
-        let yardstick = self.yardstick(&old, &archive, &contract)?;
+        let contract = dataset.contract_of(&archive, self.declared)?;
+        let reference = self.reference(&old, &archive, &contract)?;
 
         let mut pending = PendingObjects::new();
         let mut builder = Builder::new(old.roots.trees.mode, |name, text| pending.insert(name, text));
-        let scan = Scan::new(&archive, &yardstick.policy, Scheme::Two, self.pool);
+        let scan = Scan::new(&archive, &reference.policy, self.pool);
         let styles = Styles::new(self.map_style, Some(&old), &archive)?;
         let plans = styles.plans_to_compare();
         let extras =
-            Extras { stored_regions: false, compared_regions: Some(yardstick.regions_to_compare()), styles: &plans };
+            Extras { stored_regions: false, compared_regions: Some(reference.region_zoom()), styles: &plans };
         let fresh = census::take(scan, extras, |row| builder.push(row))?;
         let new = Side { trees: &builder.finish()?, store: &old.store, pending: &pending };
-        let drawn = styles.compare(&fresh.drawn, |_| false);
+        let drawn = styles.compare_all_zooms(&fresh.drawn);
         let mut drifted =
-            self.judge(&yardstick, Sides { old: old.side(), new }, &archive, &fresh, styles.facts(drawn.as_ref()))?;
+            reference.judge(Sides { old: old.side(), new }, &archive, &fresh, styles.facts(drawn.as_ref()))?;
         let stored_bytes = Sides {
             old: old.stored_bytes()?.unwrap_or_default(),
             new: receipts::stored_bytes_by_zoom(&archive, &new.trees.zooms)?,
         };
         let sizes = Sides { old: old.sizes()?, new: Some(Sizes::of(&fresh.census)) };
         drifted.growth = Some(Growth::between(stored_bytes, sizes, self.max_growth));
-        drifted.warnings.extend(styles.warnings(&yardstick.policy).into_iter().chain(styles.guess_warning()));
+        drifted.warnings.extend(styles.warnings(&reference.policy).into_iter().chain(styles.guess_warning()));
         if fresh.census.0.is_empty() && drifted.verdict() == Verdict::Pass {
             return Err(archive.refusal("it holds no tiles"));
         }
         drifted.warnings.extend(archive.warnings());
-        drifted.warnings.extend(old.roots.format_warning(&dataset.name));
-        drifted.warnings.extend(unmatched_policy_names(&old, &yardstick.policy)?);
+        drifted.warnings.extend(old.roots.format.upgrade_warning(&dataset.name));
+        drifted.warnings.extend(unmatched_policy_names(&old, &reference.policy)?);
         Ok(drifted)
     }
 
-    pub(super) fn yardstick(&self, old: &Baseline, archive: &Archive, contract: &Contract) -> Result<Yardstick> {
+    pub(super) fn reference(&self, old: &Baseline, archive: &Archive, contract: &Contract) -> Result<Reference> {
         let mut budgets = Budgets::read(&self.dataset.file("drift.toml"))?;
         budgets.allow.extend(self.allow);
         let verify_file = Some(self.dataset.file(verify::Settings::FILE_NAME)).filter(|path| disk::may_exist(path));
-        let summaries = old.require_summaries(&self.dataset.name, "drift")?;
-        Ok(Yardstick {
+        Ok(Reference {
             contract: contract::hold(self.dataset, old, archive, contract, FieldChange::is_of_input)?,
-            census: old.census(|_| true)?.unwrap_or_default(),
-            regions: old.regions(summaries)?,
-            coverage: summaries.coverage(),
+            census: old.census(|_| true)?,
+            regions: old.regions()?,
             policy: old.policy()?,
             budgets,
             verify_settings: verify::Settings::resolve(verify_file.as_deref(), verify::Overrides::default())?,
         })
     }
+}
+
+impl Reference {
+    /// The zoom of the baseline's regions, for which the scan must measure the archive too.
+    pub fn region_zoom(&self) -> u8 {
+        self.regions.z
+    }
 
     /// `fresh` and the new trees are those of the archive, under the baseline's policy.
-    pub(super) fn judge(
+    pub fn judge(
         &self,
-        yardstick: &Yardstick,
         trees: Sides<Side<'_>>,
         archive: &Archive,
         fresh: &FreshCensus,
         style: Option<StyleFacts<'_>>,
     ) -> Result<Drifted> {
-        let censuses = Sides { old: &yardstick.census, new: &fresh.census };
+        let censuses = Sides { old: &self.census, new: &fresh.census };
         let facts = BuildFacts {
-            census: Facts::between(censuses, Some(&yardstick.policy)),
-            regions: RegionFacts::between(&yardstick.regions, fresh.compared_regions.as_ref()),
-            false_landmarks: verify::false_landmarks(archive, &yardstick.verify_settings)?
+            census: Facts::between(censuses, Some(&self.policy)),
+            regions: RegionFacts::between(&self.regions, fresh.compared_regions.as_ref()),
+            false_landmarks: verify::false_landmarks(archive, &self.verify_settings)?
                 .into_iter()
                 .filter_map(landmark_finding)
                 .collect(),
             tiles: TileFacts::by_zoom(trees, censuses)?,
         };
-        let findings = Findings::of(&facts, &yardstick.budgets, style);
+        let findings = Findings::of(&facts, &self.budgets, style);
         Ok(Drifted {
             archive: archive.path.clone(),
-            settings_file: yardstick.budgets.path.clone(),
+            settings_file: self.budgets.path.clone(),
             drawn: style.and_then(|style| style.drawn).map(drawn_statements).unwrap_or_default(),
             example_tiles: example_tiles(archive, &findings.listed)?,
-            covered: yardstick.regions.occupied(),
+            covered: self.regions.occupied(),
             // New data usually has a new name.
-            warnings: findings.warnings.iter().cloned().chain(yardstick.contract.metadata_warnings()).collect(),
+            warnings: findings.warnings.iter().cloned().chain(self.contract.metadata_warnings()).collect(),
             findings,
-            contract: yardstick.contract.fields.clone(),
+            contract: self.contract.fields.clone(),
             growth: None,
         })
     }

@@ -163,7 +163,7 @@ fn parse_all(baseline: &Baseline) -> Result<()> {
     baseline.contract()?;
     baseline.totals()?;
     baseline.receipts(&receipts::spans(&baseline.side().leaves()?))?;
-    baseline.roots.summaries().map(|parts| baseline.regions(parts)).transpose()?;
+    baseline.regions()?;
     baseline.recorded_map()?;
     baseline.sizes()?;
     baseline.policy()?;

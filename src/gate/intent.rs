@@ -14,7 +14,8 @@ pub(crate) struct Intent<'a> {
     /// Whether every style layer must draw what it drew.
     pub expects_same_map: bool,
     pub allows_style_broken: bool,
-    /// Whether it is the sum of a branch's trailers. A later commit may have undone a scope, and none allows nothing.
+    /// Whether the scopes come from a branch's trailers. A scope that matches no change is then only a warning, because
+    /// a later commit may have undone that change. With no scopes at all, every change is unexpected.
     pub is_from_commits: bool,
     /// By how many percent the stored size of a zoom may grow.
     pub max_growth: Option<f64>,
@@ -35,25 +36,20 @@ impl Intent<'_> {
         self.expects_something() || self.max_growth.is_some()
     }
 
-    /// Refuses a baseline that cannot answer to it, before any tile is read.
-    pub(super) fn require_census(&self, baseline: &Baseline, dataset: &str) -> Result<()> {
-        if self.holds_to_scopes() {
-            baseline.require_summaries(dataset, "--expect")?;
-        }
-        if self.max_growth.is_some() {
-            baseline.require_summaries(dataset, "--max-growth")?;
-        }
-        if self.expects_same_map && !baseline.has_recorded_map() {
+    /// Refuses a baseline that lacks the records to judge this intent, before any tile is read.
+    pub(super) fn require_records(&self, baseline: &Baseline, dataset: &str) -> Result<()> {
+        if self.expects_same_map && baseline.roots.map.is_none() {
             let cause = format!("baseline {dataset} has no record of a map style, and --expect-same-map needs one");
-            let cure = format!(
+            let hint = format!(
                 "first bless the old build with the old style: `tilegate bless --rotate --dataset {dataset} OLD`"
             );
-            return Err(Error::baseline(cause).hint(cure));
+            return Err(Error::baseline(cause).hint(hint));
         }
-        // With a record, a style of other layers may be a migration. If it is a slip, it draws nothing, and says so.
-        if let Some(style) = self.map_style.filter(|_| !baseline.has_recorded_map()) {
-            baseline.require_summaries(dataset, "a map style")?;
-            let names = baseline.census(|_| true)?.unwrap_or_default().layer_names();
+        // Where there is a record, a style for other layers may be a migration. If it is a mistake, the comparison
+        // shows that it draws nothing.
+        if let Some(style) = self.map_style
+ && baseline.roots.map.is_none() && baseline.roots.has_census() {
+            let names = baseline.census(|_| true)?.layer_names();
             style.require_any_layer(names.iter().map(String::as_str), &format!("baseline {dataset}"))?;
         }
         Ok(())

@@ -1,57 +1,62 @@
 //! `--list-tiles`: hands out each differing run as it is found. No census is taken unless the verdict needs one.
 
-use std::path::PathBuf;
+use std::collections::BTreeSet;
 
 use itertools::Itertools;
 
 use super::check::OpenCheck;
-use super::{Check, Diff, against, stale};
+use super::rescan::Rescanned;
+use super::{ArchivePaths, Check, Comparison, Diff, against};
 use crate::base::support::disk::Access;
 use crate::base::support::error::Result;
 use crate::base::support::verdict::Verdict;
-use crate::base::tile::{EVERYWHERE, Ids, MAX_ZOOM, clip, zoom_ids};
+use crate::base::tile::{EVERYWHERE, Ids, MAX_ZOOM, clip, zoom_ids, zoom_of};
 use crate::snapshot::scan::{Scan, receipts};
 use crate::snapshot::store::Change;
 
 /// So many leaves are decoded before their changes are handed out.
 const LEAVES_AT_A_TIME: usize = 64;
-const OVERGROWN: &str = "a zoom grew by more than --max-growth";
 
 pub(crate) struct Listed {
     pub verdict: Verdict,
     pub warnings: Vec<String>,
 }
 
+impl Listed {
+    /// A list shows only tiles, so a warning names any other cause of the verdict.
+    fn new(verdict: Verdict, comparison: &Comparison, mut warnings: Vec<String>) -> Self {
+        if comparison.is_overgrown() {
+            warnings.push("a zoom grew by more than --max-growth".to_owned());
+        }
+        if verdict == Verdict::Stale {
+            warnings.push("files beside the baseline are stale; a plain `check` names them".to_owned());
+        }
+        Self { verdict, warnings }
+    }
+}
+
 impl Check<'_> {
     /// `paths` is as for [`Check::run`].
     pub fn list(
         &self,
-        paths: impl FnOnce() -> Result<(PathBuf, Option<PathBuf>)>,
+        paths: impl FnOnce() -> Result<ArchivePaths>,
         mut visit: impl FnMut(Change),
     ) -> Result<Listed> {
         let _lock = self.dataset.lock(Access::Read, self.pool)?;
         let open = self.open(paths)?;
-        let mut differs = false;
+        let mut differing_zooms = BTreeSet::new();
         for within in self.suspect_runs(&open)?.chunks(LEAVES_AT_A_TIME) {
             self.changes_within(&open, within, |change| {
-                differs = true;
+                differing_zooms.insert(zoom_of(change.ids.start));
                 visit(change);
             })?;
         }
-        if self.intent.sets_conditions() {
-            let mut checked = self.judge(open)?;
-            checked.warnings.extend(checked.comparison.is_overgrown().then(|| OVERGROWN.to_owned()));
-            return Ok(Listed { verdict: checked.verdict(), warnings: checked.warnings });
+        // Unless some changes are allowed, a census could only explain the mismatch, and a list shows no explanation.
+        if !differing_zooms.is_empty() && !self.intent.sets_conditions() {
+            return Ok(Listed { verdict: Verdict::Mismatch, warnings: open.warnings(&self.dataset.name)? });
         }
-        let is_stale = !stale::find(self.dataset, &open.old.roots)?.is_empty();
-        let verdict = match (differs, is_stale) {
-            (true, _) => Verdict::Mismatch,
-            (false, true) => Verdict::Stale,
-            (false, false) => Verdict::Pass,
-        };
-        let mut warnings = [open.contract_changes.warnings(), open.archive.warnings()].concat();
-        warnings.extend(is_stale.then(|| "files beside the baseline are stale; a plain `check` names them".to_owned()));
-        Ok(Listed { verdict, warnings })
+        let checked = self.judge(open, Rescanned { differing_zooms, ..Rescanned::default() })?;
+        Ok(Listed::new(checked.verdict(), &checked.comparison, checked.warnings))
     }
 
     /// The sorted runs that no receipt vouches for.
@@ -69,7 +74,7 @@ impl Check<'_> {
 
     /// With the old archive, a bucket's tiles are told apart.
     fn changes_within(&self, open: &OpenCheck, within: &[Ids], mut visit: impl FnMut(Change)) -> Result<()> {
-        let scan = Scan { within, ..Scan::new(&open.archive, &open.policy, open.old.roots.scheme(), self.pool) };
+        let scan = Scan { within, ..open.scan(self.pool) };
         let mut buckets = Vec::new();
         against::changes(&open.old, scan, |change| match change.bucket.and(open.old_archive.as_ref()) {
             Some(_) => against::append(&mut buckets, &change.ids),
@@ -91,12 +96,7 @@ impl Diff<'_> {
         }
         let baselines = open.baselines.as_ref();
         baselines.old.side().changes_to(baselines.new.side(), EVERYWHERE, visit)?;
-        if self.intent.sets_conditions() {
-            let mut diffed = self.judge(open, old, new)?;
-            diffed.warnings.extend(diffed.comparison.is_overgrown().then(|| OVERGROWN.to_owned()));
-            return Ok(Listed { verdict: diffed.verdict()?, warnings: diffed.warnings });
-        }
-        let is_same = baselines.map(|side| side.roots.root).are_equal();
-        Ok(Listed { verdict: if is_same { Verdict::Pass } else { Verdict::Mismatch }, warnings: Vec::new() })
+        let diffed = self.judge(open, old, new)?;
+        Ok(Listed::new(diffed.verdict()?, &diffed.comparison, diffed.warnings))
     }
 }

@@ -15,7 +15,7 @@ const SHORT_ID: usize = 10;
 
 pub(crate) struct RotationChanges {
     pub totals: ZoomChanges,
-    /// Empty for a first baseline, in format 1, and when one tile is asked about.
+    /// Empty for a first baseline, for one with no census, and when one tile is asked about.
     pub explanation: Vec<Explained>,
 }
 
@@ -59,7 +59,7 @@ pub(crate) fn log(dataset: &Dataset, tile: Option<Address>, limit: usize) -> Res
         rotations.push(Rotation { commit, changes });
     }
     let working = Baseline::open(&dataset.project.source(), &dataset.name).ok();
-    let format_warning = working.and_then(|working| working.roots.format_warning(&dataset.name));
+    let format_warning = working.and_then(|working| working.roots.format.upgrade_warning(&dataset.name));
     Ok(Log { format_warning, rotations, left_out: commits.len() as u64, shallow: revisions.git.is_shallow() })
 }
 
@@ -91,7 +91,7 @@ fn changes_in(
 
 fn changes_between(baselines: Sides<&Baseline>, tile: Option<Address>) -> Result<RotationChanges> {
     if let Some(cause) = Incomparable::between(baselines) {
-        return Err(Error::baseline(format!("the {} changed, so tiles cannot be compared", cause.name())));
+        return Err(Error::baseline(format!("the {cause} changed, so tiles cannot be compared")));
     }
     prefetch(baselines, tile.map_or(Reads::Changes, Reads::Tile));
     let Some(tile) = tile else {

@@ -19,6 +19,7 @@ use crate::snapshot::map_style::{Inputs, MapStyle, Painter};
 const MAX_LAYERS_NAMED: usize = 3;
 
 /// Today's style, and the baseline's record. With no style given, the recorded one is today's too.
+#[derive(Default)]
 pub(super) struct Styles<'a> {
     today: Option<&'a MapStyle>,
     recorded: Option<RecordedMap>,
@@ -72,6 +73,11 @@ impl<'a> Styles<'a> {
             drawn: Sides { old: old.drawn.clone(), new },
             new_in_old_style: scanned.get(1).cloned(),
         }))
+    }
+
+    /// Like [`Styles::compare`], after a scan of the whole archive.
+    pub fn compare_all_zooms(&self, scanned: &[Drawn]) -> Option<DrawnFacts> {
+        self.compare(scanned, |_| false)
     }
 
     /// `drawn` is from [`Styles::compare`].

@@ -18,7 +18,6 @@ mod intent;
 mod list;
 pub(crate) mod log;
 mod map;
-mod previous;
 mod render_manifest;
 mod rescan;
 mod stale;
@@ -28,7 +27,7 @@ pub(crate) mod trailers;
 mod upgrade;
 
 pub(crate) use bless::{Bless, Blessed, ModeChoice, Outcome, Purpose, Replaced};
-pub(crate) use check::{Check, Checked, Shortcuts};
+pub(crate) use check::{ArchivePaths, Check, Checked, Shortcuts};
 pub(crate) use compare::{Comparison, Detail, Explained, Incomparable, MapChange, PictureChange};
 pub(crate) use diff::{Diff, Diffed};
 pub(crate) use digest::{Digested, digest};

@@ -50,13 +50,14 @@ fn new_pins<'a>(
             .advise("give the archive that was blessed:", Remedy::RenderManifest)
     })?;
     let within: Vec<Ids> = within.into_iter().filter(|ids| clip(ids.clone(), &rows).next().is_some()).collect();
-    against::proven(old, Scan { within: &within, ..Scan::new(archive, policy, old.roots.scheme(), pool) })?;
+    against::proven(old, Scan { within: &within, ..Scan::new(archive, policy, pool) })?;
     PinReader::new(archive, policy, present.into_iter()).map(Some)
 }
 
 pub(crate) fn render_manifest(dataset: &Dataset, archive: Option<&Path>, pool: &Pool) -> Result<RenderedManifest> {
     let _lock = dataset.lock(Access::Write, pool)?;
     let (old, _) = Baseline::open_verified(dataset, pool)?;
+    old.require_reliable_hash(&dataset.name)?;
     let style = dataset.picture_style()?;
     let manifest = Manifest::read(&dataset.file("manifest.toml"))?;
     let archive = archive.map(|path| dataset.open_archive(path, pool)).transpose()?;
@@ -70,7 +71,7 @@ pub(crate) fn render_manifest(dataset: &Dataset, archive: Option<&Path>, pool: &
         None => reader.as_mut().map_or(Ok(None), |reader| reader.text(tile)),
     };
     let Painted { pictures, mut warnings } = pictures::paint(&manifest, &style, &mut pending, text_of)?;
-    warnings.extend(old.roots.format_warning(&dataset.name));
+    warnings.extend(old.roots.format.upgrade_warning(&dataset.name));
     let new = Baseline { roots: Roots { pictures, ..old.roots }, store: old.store, pending };
     let written = publish::publish(dataset, &new, pool)?;
     warnings.extend(dataset.ignore_warnings());

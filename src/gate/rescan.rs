@@ -22,6 +22,7 @@ pub(super) struct Rescanned {
     pub differing_zooms: BTreeSet<u8>,
     /// The leaves that no receipt vouched for.
     pub leaves_decoded: u64,
+    pub cache_hits: u64,
 }
 
 struct Rescan<'a> {

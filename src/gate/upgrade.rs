@@ -1,11 +1,13 @@
-//! `upgrade`: rewrites a baseline in the newest format, from an archive that has just passed it.
+//! `upgrade` rewrites a baseline in the newest format, once it has proved that the archive has the baseline's tiles.
 
-use std::path::PathBuf;
-
-use super::{Bless, Blessed, Check, Checked, Intent, Purpose};
+use super::candidate::Candidate;
+use super::check::Rebuilt;
+use super::map::Styles;
+use super::{ArchivePaths, Bless, Blessed, Check, Checked, Intent, Mend, Purpose};
+use crate::base::support::disk::Access;
 use crate::base::support::error::Result;
 use crate::base::support::verdict::Verdict;
-use crate::gate::baseline::Roots;
+use crate::gate::baseline::{Baseline, StoredFormat};
 
 pub(crate) struct Upgraded {
     pub checked: Checked,
@@ -14,22 +16,37 @@ pub(crate) struct Upgraded {
 }
 
 /// `paths` is as for [`Check::run`].
-pub(crate) fn upgrade(
-    check: &Check<'_>,
-    paths: impl FnOnce() -> Result<(PathBuf, Option<PathBuf>)>,
-) -> Result<Upgraded> {
-    let checked = check.run(paths)?;
-    if checked.verdict() != Verdict::Pass || checked.roots.format_number() == Roots::NEWEST_FORMAT {
+pub(crate) fn upgrade(check: &Check<'_>, paths: impl FnOnce() -> Result<ArchivePaths>) -> Result<Upgraded> {
+    let checked = prove(check, paths)?;
+    // The bless paints stale pictures again. Another policy would change what the baseline gates.
+    let keeps_policy = checked.stale.iter().all(|stale| stale.mend != Mend::Rotate);
+    let is_proved = checked.comparison.verdict() == Verdict::Pass && keeps_policy;
+    if !is_proved || checked.roots.format == StoredFormat::NEWEST {
         return Ok(Upgraded { checked, blessed: None });
     }
     let map_style = check.dataset.map_style(None, None)?;
-    let intent = Intent { map_style: map_style.as_ref(), ..Intent::default() };
-    // The archive stays open, so a file that is replaced or overwritten in between cannot slip in.
     let bless = Bless {
         declared: check.declared,
-        intent,
+        intent: Intent { map_style: map_style.as_ref(), ..Intent::default() },
         ..Bless::new(check.dataset, Purpose::Upgrade(&checked.roots), check.pool)
     };
-    let blessed = bless.run_on(&checked.archive, &bless.read_previous()?)?;
+    // The archive stays open, so a file that is replaced or overwritten in between cannot slip in.
+    let blessed = bless.run_on(&checked.archive)?;
     Ok(Upgraded { checked, blessed: Some(blessed) })
+}
+
+/// Checks the archive under the baseline's own tile hash, even if `check` no longer accepts that hash.
+fn prove(check: &Check<'_>, paths: impl FnOnce() -> Result<ArchivePaths>) -> Result<Checked> {
+    let _lock = check.dataset.lock(Access::Read, check.pool)?;
+    let (old, stored) = Baseline::open_verified(check.dataset, check.pool)?;
+    let mut open = check.open_archives(old, stored, paths)?;
+    let Some(new) = open.old.with_trees_under_older_hash(open.scan(check.pool), &check.dataset.name)? else {
+        let rescanned = check.rescan(&open)?;
+        return check.judge(open, rescanned);
+    };
+    let mut candidate = Candidate::without_census(new);
+    if open.old_archive.take().is_some() {
+        candidate.warnings.push("--against is not used with this baseline; `tilegate regress` compares two archives".into());
+    }
+    check.conclude(open, Rebuilt { candidate, styles: Styles::default(), drawn: None })
 }

@@ -19,9 +19,10 @@ pub(super) fn cause_of(finding: &Finding, facts: &Facts) -> Option<Statement> {
     let amount = AMOUNTS.into_iter().find(|amount| is_of_amount && amount.measure == finding.measure())?;
     let z = *finding.statement.zooms.last()?;
     let (name, layer) = Row::named(&facts.0.get(&z)?.layers).find(|(name, _)| Some(&***name) == finding.layer())?;
-    let to_explain = match finding.rule {
-        DriftRule::Region => change(finding.statement.figures),
-        _ => change(layer.amounts.map(amount.of)),
+    let to_explain = match (finding.rule, layer.amounts) {
+        (DriftRule::Region, _) => change(finding.statement.figures),
+        (_, Fact::Known(amounts)) => change(amounts.map(amount.of)),
+        (_, Fact::Unknown(_)) => return None,
     };
     let mut candidates = Vec::new();
     for (key, key_facts) in Row::named(&layer.keys) {

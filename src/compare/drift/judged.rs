@@ -36,8 +36,8 @@ impl Judged {
             .any(|each| each.rule == rule && each.layer() == Some(&**layer) && each.statement.zooms == [z])
     }
 
-    pub fn cannot_judge(&mut self, rule: DriftRule, layer: Option<&Name>, z: u8, what: String, why: Unknown) {
-        self.unjudged.entry(Unjudged { rule, layer: layer.cloned(), what, why }).or_default().insert(z);
+    pub fn cannot_judge(&mut self, rule: DriftRule, layer: Option<&Name>, z: u8, what: &str, why: Unknown) {
+        self.unjudged.entry(Unjudged { rule, layer: layer.cloned(), what: what.to_owned(), why }).or_default().insert(z);
     }
 
     /// One for each thing that was not judged, unless its rule is `allowed` anyway.

@@ -81,7 +81,7 @@ pub(super) struct KeyRules<'a> {
 impl KeyRules<'_> {
     pub fn judge(&mut self) {
         if self.layer.repeats_a_key.new && !self.layer.repeats_a_key.old {
-            let statement = Statement::new(Some(self.name), self.z, Claim::RepeatedKeys, self.layer.features());
+            let statement = Statement::new(Some(self.name), self.z, Claim::RepeatedKeys, self.layer.features);
             self.judged.find(DriftRule::ValueLost, statement);
         }
         for row in &self.layer.keys {
@@ -94,7 +94,7 @@ impl KeyRules<'_> {
 
     fn find(&mut self, rule: DriftRule, key: &Name, claim: KeyClaim, figures: Sides<u64>) {
         let claim = Claim::Key { key: key.clone(), claim };
-        let detail = Detail { layer_features: self.layer.features(), ..Detail::default() };
+        let detail = Detail { layer_features: self.layer.features, ..Detail::default() };
         self.judged.find(rule, Statement { detail, ..Statement::new(Some(self.name), self.z, claim, figures) });
     }
 
@@ -105,7 +105,7 @@ impl KeyRules<'_> {
             }
             return;
         }
-        if self.budget.loses_share(key.features, self.layer.features()) {
+        if self.budget.loses_share(key.features, self.layer.features) {
             self.find(DriftRule::KeyShare, name, KeyClaim::Count, key.features);
         }
         let retyped_kinds = self.judge_kinds(name, key);
@@ -117,8 +117,10 @@ impl KeyRules<'_> {
                 }
                 self.judge_value_sizes(name, key, reading);
             }
-            // The baseline's own warning says so.
-            Fact::Unknown(_) => {}
+            Fact::Unknown(why) => {
+                self.judged.cannot_judge(DriftRule::Number, None, self.z, "the ranges of numbers", *why);
+                self.judged.cannot_judge(DriftRule::ValueShare, None, self.z, "the lengths and areas of values", *why);
+            }
         }
         match (&key.values.old, &key.values.new) {
             (Fact::Known(old), Fact::Known(new)) => self.judge_values(name, key, Sides { old, new }, &retyped_kinds),
@@ -151,7 +153,11 @@ impl KeyRules<'_> {
         if is_label_layer(&lossy(self.name)) {
             return;
         }
-        let layer = self.layer.amounts;
+        let layer = match self.layer.amounts {
+            Fact::Known(amounts) => amounts,
+            // The rule `amount` says that lengths and areas were not judged.
+            Fact::Unknown(_) => return,
+        };
         for (value, tallies) in &reading.tallies {
             let amounts = tallies.map(|tally| tally.amounts);
             let features = amounts.map(|amounts| amounts.features);
@@ -220,7 +226,7 @@ impl KeyRules<'_> {
             self.find(DriftRule::ValueLost, name, KeyClaim::Uncounted(old.len() as u64), key.features);
         } else if old.values().any(|&features| self.budget.counts(features)) {
             let what = format!("the values of {}", shown_name(name));
-            self.judged.cannot_judge(DriftRule::ValueLost, Some(self.name), self.z, what, why);
+            self.judged.cannot_judge(DriftRule::ValueLost, Some(self.name), self.z, &what, why);
         }
     }
 
@@ -235,12 +241,11 @@ impl KeyRules<'_> {
             }
         }
         // Any fall of the sum may be one whole key.
-        if self.budget.counts_lost_key(Budget::shortfall(unlisted.count, self.layer.features())) {
+        if self.budget.counts_lost_key(Budget::shortfall(unlisted.count, self.layer.features)) {
             let statement = Statement::new(Some(self.name), self.z, Claim::OtherKeys, unlisted.count);
             self.judged.find(DriftRule::KeyLost, statement);
         } else {
-            let what = "some keys".to_owned();
-            self.judged.cannot_judge(DriftRule::KeyLost, Some(self.name), self.z, what, Unknown::TooManyNames);
+            self.judged.cannot_judge(DriftRule::KeyLost, Some(self.name), self.z, "some keys", Unknown::TooManyNames);
         }
     }
 }

@@ -49,12 +49,14 @@ pub(super) fn judge_labels(facts: &Facts, budgets: &Budgets, judged: &mut Judged
     for (&z, zoom) in &facts.0 {
         let labels = match &zoom.labels {
             Fact::Known(labels) => labels,
-            // The baseline's own warning says so.
-            Fact::Unknown(_) => continue,
+            Fact::Unknown(_) if f64::from(z) > overall.label_zoom => continue,
+            Fact::Unknown(why) => {
+                judged.cannot_judge(DriftRule::Label, None, z, "the labels", *why);
+                continue;
+            }
         };
         if !labels.is_whole && f64::from(z) <= overall.label_zoom {
-            let what = "the labels outside a sample".to_owned();
-            judged.cannot_judge(DriftRule::Label, None, z, what, Unknown::TooManyNames);
+            judged.cannot_judge(DriftRule::Label, None, z, "the labels outside a sample", Unknown::TooManyNames);
         }
         // Where a whole layer is gone, `layer-lost` says it for all its labels.
         let lost = Row::named(&zoom.layers)
@@ -81,8 +83,7 @@ pub(super) fn judge_labels(facts: &Facts, budgets: &Budgets, judged: &mut Judged
 pub(super) fn judge_names(z: u8, name: &Name, layer: &LayerFacts, budget: Budget, judged: &mut Judged) {
     let names = match &layer.reading {
         Fact::Known(reading) => reading.names,
-        // The baseline's own warning says so.
-        Fact::Unknown(_) => return,
+        Fact::Unknown(why) => return judged.cannot_judge(DriftRule::Names, None, z, "the names of features", *why),
     };
     let lost = names.sampled.old - names.sampled.new;
     let is_sure = lost >= MIN_SAMPLED_NAMES || names.sampled == names.estimated;

@@ -44,7 +44,7 @@ pub(super) fn judge(facts: &Facts, budget_of: impl Fn(Option<&Name>) -> Budget, 
                 Row::Named(name, layer) => {
                     let budget = budget_of(Some(name));
                     if !layer.is_present.new && (vanished.contains(name) || is_large(layer, budget)) {
-                        let statement = Statement::new(Some(name), z, Claim::LayerRemoved, layer.features());
+                        let statement = Statement::new(Some(name), z, Claim::LayerRemoved, layer.features);
                         judged.find(DriftRule::LayerLost, statement);
                         continue;
                     }
@@ -68,17 +68,28 @@ fn vanished_layers(facts: &Facts) -> BTreeSet<&Name> {
     let names = |test: fn(&LayerFacts) -> bool| -> BTreeSet<&Name> {
         facts.named_layers().filter(|(_, _, layer)| test(layer)).map(|(_, name, _)| name).collect()
     };
-    &names(|layer| layer.features().old >= MIN_FEATURES) - &names(|layer| layer.is_present.new)
+    &names(|layer| layer.features.old >= MIN_FEATURES) - &names(|layer| layer.is_present.new)
 }
 
 fn is_large(layer: &LayerFacts, budget: Budget) -> bool {
-    let amounts = layer.amounts.old;
-    budget.counts(amounts.features) || budget.minimums.reached_by(Measure::Area, amounts.area)
+    let has_large_area = match layer.amounts {
+        Fact::Known(amounts) => budget.minimums.reached_by(Measure::Area, amounts.old.area),
+        // A few features may have covered any area.
+        Fact::Unknown(_) => layer.geometry_types.old[geometry_type_index(GeometryType::POLYGON)] > 0,
+    };
+    has_large_area || budget.counts(layer.features.old)
 }
 
 fn judge_amounts(z: u8, name: &Name, layer: &LayerFacts, budget: Budget, judged: &mut Judged) {
     for amount in AMOUNTS {
-        let figures = layer.amounts.map(amount.of);
+        let figures = match layer.amounts {
+            Fact::Known(amounts) => amounts.map(amount.of),
+            Fact::Unknown(_) if amount.measure == Measure::Features => layer.features,
+            Fact::Unknown(why) => {
+                judged.cannot_judge(DriftRule::Amount, None, z, "the lengths and areas of layers", why);
+                continue;
+            }
+        };
         if budget.is_exceeded(amount.measure, figures) {
             judged.find(DriftRule::Amount, Statement::new(Some(name), z, amount.claim, figures));
         }
@@ -90,7 +101,7 @@ fn judge_shapes(z: u8, name: &Name, layer: &LayerFacts, budget: Budget, judged: 
     let mut find = |claim: Claim, figures: Sides<u64>| {
         judged.find(DriftRule::Amount, Statement::new(Some(name), z, claim, figures));
     };
-    let features = layer.features();
+    let features = layer.features;
     for (index, type_name) in GEOMETRY_TYPE_NAMES.into_iter().enumerate() {
         let counts = layer.geometry_types.map(|counts| counts[index]);
         if budget.loses_share(counts, features) {
@@ -101,19 +112,26 @@ fn judge_shapes(z: u8, name: &Name, layer: &LayerFacts, budget: Budget, judged: 
     if is_of_points && budget.loses_share(layer.vertices, features) {
         find(Claim::Vertices, layer.vertices);
     }
+    if layer.is_present.old && !layer.extent.are_equal() {
+        find(Claim::Extent(layer.extent), features);
+    }
     match &layer.reading {
         Fact::Known(reading) if is_of_points && budget.loses_share(reading.points_inside, layer.vertices) => {
             find(Claim::PointsInside, reading.points_inside);
         }
+        Fact::Unknown(why) if is_of_points => {
+            judged.cannot_judge(DriftRule::Amount, None, z, "whether points lie inside their tiles", *why);
+        }
         Fact::Known(_) | Fact::Unknown(_) => {}
-    }
-    if layer.is_present.old && !layer.extent.are_equal() {
-        find(Claim::Extent(layer.extent), features);
     }
 }
 
 /// A dragged node draws long straight segments. So does a ferry, rightly.
 fn judge_spikes(z: u8, name: &Name, layer: &LayerFacts, budget: Budget, judged: &mut Judged) {
+    let amounts = match layer.amounts {
+        Fact::Known(amounts) => amounts,
+        Fact::Unknown(why) => return judged.cannot_judge(DriftRule::Spike, None, z, "spikes in lines", why),
+    };
     let ferry = Value::String(b"ferry".into());
     let of_ferries = |(_, key): (&Name, &KeyFacts)| match &key.reading {
         Fact::Known(reading) => {
@@ -122,7 +140,7 @@ fn judge_spikes(z: u8, name: &Name, layer: &LayerFacts, budget: Budget, judged: 
         Fact::Unknown(_) => None,
     };
     let ferries = Row::named(&layer.keys).filter_map(of_ferries).max().unwrap_or_default();
-    let figures = layer.amounts.zip(ferries).map(|(amounts, ferries)| amounts.long_segments.saturating_sub(ferries));
+    let figures = amounts.zip(ferries).map(|(amounts, ferries)| amounts.long_segments.saturating_sub(ferries));
     let gain = figures.new.saturating_sub(figures.old);
     let is_of_ferries = name.starts_with(b"ferr");
     if gain > figures.old / 10 && gain as f64 >= budget.min_spikes && layer.is_present.old && !is_of_ferries {
@@ -143,6 +161,6 @@ fn judge_unlisted(z: u8, unlisted: &Unlisted, budget: Budget, judged: &mut Judge
     if budget.counts(fall) || budget.is_exceeded(Measure::Features, unlisted.count) {
         judged.find(DriftRule::Amount, Statement::new(None, z, Claim::OtherLayers, unlisted.count));
     } else {
-        judged.cannot_judge(DriftRule::LayerLost, None, z, "some layers".to_owned(), Unknown::TooManyNames);
+        judged.cannot_judge(DriftRule::LayerLost, None, z, "some layers", Unknown::TooManyNames);
     }
 }

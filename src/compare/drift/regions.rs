@@ -23,14 +23,18 @@ pub(super) fn judge(regions: &RegionFacts, budgets: &Budgets, judged: &mut Judge
     let z = regions.z;
     let rows = match &regions.layers {
         Fact::Known(rows) => rows,
-        Fact::Unknown(why) => return judged.cannot_judge(DriftRule::Region, None, z, "the regions".to_owned(), *why),
+        Fact::Unknown(why) => return judged.cannot_judge(DriftRule::Region, None, z, "the regions", *why),
     };
+    let mut amounts = Vec::from(AMOUNTS);
+    if let Fact::Unknown(why) = regions.lengths_and_areas {
+        judged.cannot_judge(DriftRule::Region, None, z, "the lengths and areas in each region", why);
+        amounts.retain(|amount| amount.measure == Measure::Features);
+    }
     for row in rows {
         match row {
-            Row::Named(layer, by_region) => judge_layer(z, layer, by_region, budgets.of_layer(Some(layer)), judged),
+            Row::Named(layer, by_region) => judge_layer(z, layer, by_region, &amounts, budgets.of_layer(Some(layer)), judged),
             Row::Unlisted(_) => {
-                let what = "the regions of some layers".to_owned();
-                judged.cannot_judge(DriftRule::Region, None, z, what, Unknown::TooManyNames);
+                judged.cannot_judge(DriftRule::Region, None, z, "the regions of some layers", Unknown::TooManyNames);
             }
         }
     }
@@ -48,10 +52,10 @@ pub(super) fn narrowness_warning(facts: &BuildFacts) -> Option<String> {
 }
 
 /// One finding at most for each region: the first measure that is out of its budget.
-fn judge_layer(z: u8, layer: &Name, by_region: &AmountsByRegion, budget: Budget, judged: &mut Judged) {
+fn judge_layer(z: u8, layer: &Name, by_region: &AmountsByRegion, known: &[Amount], budget: Budget, judged: &mut Judged) {
     let is_boundary = is_boundary_layer(&lossy(layer));
     for (&region, amounts) in by_region {
-        let is_finding = |amount: &Amount| {
+        let is_finding = |amount: &&Amount| {
             let figures = amounts.map(amount.of);
             // Mappers add features and lines in bursts, and redraw paths and ferries. They leave borders alone.
             let is_suspect = match amount.measure {
@@ -62,8 +66,8 @@ fn judge_layer(z: u8, layer: &Name, by_region: &AmountsByRegion, budget: Budget,
             let change = figures.new.abs_diff(figures.old);
             is_suspect && budget.is_over_percent(figures) && budget.minimums.reached_by(amount.measure, change)
         };
-        if let Some(amount) = AMOUNTS.into_iter().find(is_finding) {
-            let statement = Statement::new(Some(layer), z, amount.claim, amounts.map(amount.of));
+        if let Some(amount) = known.iter().find(is_finding) {
+            let statement = Statement::new(Some(layer), z, amount.claim.clone(), amounts.map(amount.of));
             judged.findings.push(Finding { region: Some(region), ..Finding::new(DriftRule::Region, statement) });
         }
     }

@@ -49,7 +49,7 @@ pub(super) fn remarks(layer_name: &Name, layer: &LayerFacts, across: &AcrossZoom
     let renames = &across.renames;
     let mut remarks = Vec::new();
     let mut state = |key: &Name, Remark { claim, figures, detail, is_minor }: Remark<KeyClaim>| {
-        let detail = Detail { layer_features: layer.features(), ..detail };
+        let detail = Detail { layer_features: layer.features, ..detail };
         remarks.push(Remark { claim: Claim::Key { key: key.clone(), claim }, figures, detail, is_minor });
     };
     let mut heirs: BTreeSet<&Name> = BTreeSet::new();

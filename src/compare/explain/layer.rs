@@ -13,7 +13,7 @@ fn of_amounts(layer: &LayerFacts) -> Vec<Remark<Claim>> {
     let mut state = |claim: Claim, figures: Sides<u64>, is_worth_it: bool| {
         remarks.extend((is_worth_it && !figures.are_equal()).then_some(Remark::new(claim, figures)));
     };
-    let features = layer.features();
+    let features = layer.features;
     state(Claim::Features, features, true);
     state(Claim::Tiles, layer.tiles, features.are_equal());
     for (index, name) in GEOMETRY_TYPE_NAMES.into_iter().enumerate() {
@@ -21,16 +21,20 @@ fn of_amounts(layer: &LayerFacts) -> Vec<Remark<Claim>> {
         let came_or_went = (counts.old == 0 || counts.new == 0) && counts != features;
         state(Claim::GeometryType(name), counts, came_or_went || stands_out(layer, counts));
     }
+    let amounts = match layer.amounts {
+        Fact::Known(amounts) => amounts,
+        Fact::Unknown(_) => return remarks,
+    };
     let is_notable =
         |figures: Sides<u64>, always: u64| figures.new.abs_diff(figures.old) >= always.min(figures.old / 100);
     // Where a type came or went, its count has said so.
     let keeps_type =
         |kind: GeometryType| layer.geometry_types.into_iter().all(|counts| counts[geometry_type_index(kind)] > 0);
-    let length = layer.amounts.map(|amounts| amounts.length);
+    let length = amounts.map(|amounts| amounts.length);
     state(Claim::Length, length, keeps_type(GeometryType::LINE) && is_notable(length, TILE_WIDTH));
-    let area = layer.amounts.map(|amounts| amounts.area);
+    let area = amounts.map(|amounts| amounts.area);
     state(Claim::Area, area, keeps_type(GeometryType::POLYGON) && is_notable(area, TILE_AREA / 4));
-    let long_segments = layer.amounts.map(|amounts| amounts.long_segments);
+    let long_segments = amounts.map(|amounts| amounts.long_segments);
     state(
         Claim::LongSegments,
         long_segments,
@@ -49,14 +53,14 @@ fn of_reading(layer: &LayerFacts) -> Vec<Remark<Claim>> {
     let sampled = reading.names.sampled;
     let loses_names = sampled.old - sampled.new >= MIN_SAMPLED_NAMES.max(sampled.old / 20);
     let points = reading.points_inside;
-    let loses_points = points.new < points.old && layer.features().are_equal() && stands_out(layer, points);
+    let loses_points = points.new < points.old && layer.features.are_equal() && stands_out(layer, points);
     let names = loses_names.then(|| Remark::new(Claim::NamesLost, reading.names.estimated));
     names.into_iter().chain(loses_points.then(|| Remark::new(Claim::PointsInside, points))).collect()
 }
 
 /// Of what only fingerprints show.
 fn of_fingerprints(layer: &LayerFacts, kept: &Kept) -> Vec<Remark<Claim>> {
-    let remark = |claim: Claim| Remark::new(claim, layer.features());
+    let remark = |claim: Claim| Remark::new(claim, layer.features);
     let keeps_header = layer.extent.are_equal() && layer.version.are_equal();
     let mut remarks = Vec::from_iter(kept.parts.has_reversed_lines.then(|| remark(Claim::Direction)));
     match (kept.features, kept.attributes) {
@@ -64,7 +68,7 @@ fn of_fingerprints(layer: &LayerFacts, kept: &Kept) -> Vec<Remark<Claim>> {
         (false, true) if !kept.parts.all_but_direction => remarks.push(Remark::new(Claim::Geometry, layer.vertices)),
         // Where features came or went, the order cannot be held against what it was.
         (false, false) => {
-            remarks.extend((layer.features().are_equal() && keeps_header).then(|| remark(Claim::Content)));
+            remarks.extend((layer.features.are_equal() && keeps_header).then(|| remark(Claim::Content)));
             return remarks;
         }
         (false, true) | (true, _) => {}
@@ -79,7 +83,7 @@ fn of_fingerprints(layer: &LayerFacts, kept: &Kept) -> Vec<Remark<Claim>> {
 }
 
 pub(super) fn remarks(name: &Name, layer: &LayerFacts, across: &AcrossZooms<'_>) -> Vec<Remark<Claim>> {
-    let remark = |claim: Claim| Remark::new(claim, layer.features());
+    let remark = |claim: Claim| Remark::new(claim, layer.features);
     let proved = match &layer.kept {
         Fact::Known(kept) if kept.all_but_paint_order => return vec![remark(Claim::PaintOrder)],
         Fact::Known(kept) => of_fingerprints(layer, kept),

@@ -175,18 +175,18 @@ impl Explanation {
         }
         let mut heirs: BTreeSet<&Name> = BTreeSet::new();
         for (name, layer) in one_sided().filter(|(_, layer)| layer.is_present.old) {
-            let features = layer.features().old;
+            let features = layer.features.old;
             let remark = match &layer.heirs[..] {
                 [heir] if heirs.insert(heir) => {
                     Remark::new(Claim::LayerRenamed { to: heir.clone() }, Sides::same(features))
                 }
-                _ => Remark::new(Claim::LayerRemoved, layer.features()),
+                _ => Remark::new(Claim::LayerRemoved, layer.features),
             };
             self.state(z, Some(name), remark, features);
         }
         for (name, layer) in one_sided().filter(|(name, layer)| layer.is_present.new && !heirs.contains(name)) {
-            let remark = Remark::new(Claim::LayerAdded, layer.features());
-            self.state(z, Some(name), remark, layer.features().new);
+            let remark = Remark::new(Claim::LayerAdded, layer.features);
+            self.state(z, Some(name), remark, layer.features.new);
         }
     }
 
@@ -207,7 +207,7 @@ impl Explanation {
             },
             Fact::Unknown(_) => anything,
         });
-        let features = layer.features();
+        let features = layer.features;
         for remark in layer::remarks(name, layer, across) {
             self.state(z, Some(name), remark, features.old.max(features.new));
         }

@@ -16,7 +16,7 @@ pub(super) fn keeps_features(layer: &LayerFacts) -> bool {
 pub(super) fn stands_out(layer: &LayerFacts, counts: Sides<u64>) -> bool {
     const MIN_CHANGE: u64 = 5;
     let signed = |counts: Sides<u64>| i128::from(counts.new) - i128::from(counts.old);
-    let net = signed(layer.features());
+    let net = signed(layer.features);
     let change = counts.new.abs_diff(counts.old);
     let is_large = change >= MIN_CHANGE && change >= counts.old / 5;
     !(net.min(0)..=net.max(0)).contains(&signed(counts)) && (is_large || keeps_features(layer))

@@ -97,6 +97,7 @@ pub(super) fn counts(layer: &LayerFacts, values: Sides<&BTreeMap<Value<'static>,
 
 /// The categories that lost or gained far more of their length or area than the layer did.
 pub(super) fn sizes(layer: &LayerFacts) -> Vec<Remark<Claim>> {
+    let Fact::Known(layer_amounts) = layer.amounts else { return Vec::new() };
     type ValueClaim = fn(Value<'static>) -> KeyClaim;
     type Size = fn(Amounts) -> u64;
     let measures: [(ValueClaim, Size, u64); 2] = [
@@ -114,7 +115,7 @@ pub(super) fn sizes(layer: &LayerFacts) -> Vec<Remark<Claim>> {
             let figures = tallies.map(|tally| size_of(tally.amounts));
             let is_large = figures.old > 0 && figures.new > 0 && figures.new.abs_diff(figures.old) >= minimum;
             if is_large
-                && (ratio(figures) - ratio(layer.amounts.map(size_of))).abs() >= 0.1
+                && (ratio(figures) - ratio(layer_amounts.map(size_of))).abs() >= 0.1
                 && (ratio(figures) - 1.0).abs() >= 0.1
             {
                 remarks.push(Remark::new(Claim::Key { key: key.clone(), claim: claim(value) }, figures));

@@ -8,7 +8,7 @@ use super::sample::Pairs;
 use super::{Evidence, Example, Fact, Row, Unknown};
 use crate::base::feature::Value;
 use crate::base::support::sides::Sides;
-use crate::snapshot::census::{Aligned, KeyCensus, Name, NameTable, Numbers, ValueTally, is_name_key};
+use crate::snapshot::census::{Aligned, Figures, KeyCensus, Name, NameTable, Numbers, ValueTally, is_name_key};
 
 /// How many features have each thing.
 type Counts<T> = BTreeMap<T, u64>;
@@ -25,11 +25,11 @@ pub(crate) struct KeyFacts {
     /// If it is gone: each key that has gained just its values, on just its features.
     pub heirs: Vec<Name>,
     pub reading: Fact<KeyReading>,
-    /// Whether it had many numbers, so that its figures describe it, and not its single values. Never in format 2.
+    /// Whether it had many numbers, so that its figures describe it, and not its single values.
     pub is_measurement: bool,
 }
 
-/// What format 3 records of a key's values.
+/// What the census records of a key's values beyond their counts.
 pub(crate) struct KeyReading {
     /// `None` on a side where it has no number.
     pub numbers: Sides<Option<Numbers>>,
@@ -93,7 +93,7 @@ impl KeyFacts {
             let counts = |tallies: &BTreeMap<Value<'static>, ValueTally>| {
                 Fact::Known(tallies.iter().map(|(value, tally)| (value.clone(), tally.amounts.features)).collect())
             };
-            let reading = evidence.read(|| KeyReading {
+            let reading = evidence.read(Figures::Values, || KeyReading {
                 numbers: keys.map(|key| key.numbers),
                 tallies: tallies.as_ref().map(Option::as_ref).both().map(paired_tallies).unwrap_or_default(),
                 examples: pairs.examples(name),

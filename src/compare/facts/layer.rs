@@ -6,14 +6,15 @@ use super::sample::Pairs;
 use super::{Evidence, Fact, KeyFacts, NameFacts, Row, Unknown};
 use crate::base::support::sides::Sides;
 use crate::snapshot::canon::Order;
-use crate::snapshot::census::{Amounts, GEOMETRY_TYPE_NAMES, LayerCensus, Name, NameTable, WireOrders};
+use crate::snapshot::census::{Amounts, Figures, GEOMETRY_TYPE_NAMES, LayerCensus, Name, NameTable, WireOrders};
 
 /// Every figure is 0 on a side that lacks the layer.
 pub(crate) struct LayerFacts {
     pub is_present: Sides<bool>,
     pub tiles: Sides<u64>,
-    /// Inside their tiles, unless one side is of format 2.
-    pub amounts: Sides<Amounts>,
+    pub features: Sides<u64>,
+    /// What lies inside the tiles.
+    pub amounts: Fact<Sides<Amounts>>,
     pub geometry_types: Sides<[u64; GEOMETRY_TYPE_NAMES.len()]>,
     pub vertices: Sides<u64>,
     pub version: Sides<u32>,
@@ -27,13 +28,13 @@ pub(crate) struct LayerFacts {
     pub reading: Fact<LayerReading>,
 }
 
-/// What format 3 records of a layer.
+/// What the census records of a layer's points and names.
 pub(crate) struct LayerReading {
     pub points_inside: Sides<u64>,
     pub names: NameFacts,
 }
 
-/// What format 3 proves of a layer whose features are not the same.
+/// What the marks prove of a layer whose features are not the same.
 #[derive(Clone, Copy, Default)]
 pub(crate) struct KeptParts {
     pub all_but_ids: bool,
@@ -73,7 +74,7 @@ pub(crate) struct Kept {
     /// The other attributes: unlisted keys, and the order of keys where it is content.
     pub other_keys: bool,
     pub paint_order: Fact<bool>,
-    /// Nothing, in format 2.
+    /// Nothing is proved here if a side has no marks.
     pub parts: KeptParts,
 }
 
@@ -158,21 +159,22 @@ impl LayerFacts {
             let keys = KeyFacts::rows(layers.map(|layer| &layer.keys), &pairs, evidence);
             let is_proved_gone = evidence.policy.is_some() && listed.new.is_none();
             let heirs = if is_proved_gone { heirs_of(layers.old) } else { Vec::new() };
-            let parts = match evidence.read(|| KeptParts::between(layers, &pairs)) {
+            let parts = match evidence.read(Figures::Marks, || KeptParts::between(layers, &pairs)) {
                 Fact::Known(parts) => parts,
                 Fact::Unknown(_) => KeptParts::default(),
             };
             Self {
                 is_present: listed.map(|layer| layer.is_some()),
                 tiles: layers.map(|layer| layer.tiles),
-                amounts: layers.map(|layer| layer.amounts.get(evidence.coverage())),
+                features: layers.map(LayerCensus::features),
+amounts: evidence.count(Figures::Amounts, layers.map(|layer| layer.amounts)),
                 geometry_types: layers.map(|layer| layer.geometry_types),
                 vertices: layers.map(|layer| layer.vertices),
                 version: layers.map(|layer| layer.version),
                 extent: layers.map(|layer| layer.extent),
                 repeats_a_key: layers.map(|layer| !layer.key_orders.is_empty()),
                 kept: evidence.prove(|policy| Kept::between(layers, &keys, parts, policy.order(name))),
-                reading: evidence.read(|| LayerReading {
+                reading: evidence.read(Figures::NamesAndPoints, || LayerReading {
                     points_inside: layers.map(|layer| layer.points_inside),
                     names: NameFacts::between(layers.map(|layer| &layer.names)),
                 }),
@@ -182,9 +184,6 @@ impl LayerFacts {
         })
     }
 
-    pub fn features(&self) -> Sides<u64> {
-        self.amounts.map(|amounts| amounts.features)
-    }
 
     /// Whether it is proved to have the features that it had, with at most their keys or their geometry changed.
     pub(super) fn changed_in_one_way(&self) -> bool {

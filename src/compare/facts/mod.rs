@@ -26,7 +26,7 @@ pub(crate) use tiles::TileFacts;
 
 use crate::base::support::sides::Sides;
 use crate::snapshot::canon::Policy;
-use crate::snapshot::census::{Census, Coverage, Name, WireOrders, ZoomCensus};
+use crate::snapshot::census::{Census, Figures, Name, WireOrders, ZoomCensus};
 
 /// It has no `Option`-like methods on purpose: a reader names both cases.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -40,7 +40,7 @@ pub(crate) enum Fact<T> {
 pub(crate) enum Unknown {
     OtherPolicy,
     OtherStyle,
-    Format2,
+    NotRecorded,
     TooManyValues,
     NamesAreNotCounted,
     TooManyNames,
@@ -54,7 +54,7 @@ impl fmt::Display for Unknown {
         f.write_str(match self {
             Self::OtherPolicy => "the two sides have other policies",
             Self::OtherStyle => "the two sides have other styles",
-            Self::Format2 => "a baseline of format 2 does not record that",
+            Self::NotRecorded => "the baseline's format does not record that",
             Self::TooManyValues => "there are too many values to count",
             Self::NamesAreNotCounted => "names are not counted one by one",
             Self::TooManyNames => "they are beyond the census's limits",
@@ -70,24 +70,26 @@ impl fmt::Display for Unknown {
 pub(crate) struct Evidence<'a> {
     /// `None` if the two sides have other policies, so that their fingerprints mean nothing to each other.
     policy: Option<&'a Policy>,
-    has_format_2: bool,
+    /// The figures that one side or both did not record.
+    unrecorded: &'a [Figures],
 }
 
 impl Evidence<'_> {
-    const COUNTS_ONLY: Self = Self { policy: None, has_format_2: false };
+    const COUNTS_ONLY: Self = Self { policy: None, unrecorded: &[] };
 
     /// What fingerprints prove, if they can be compared.
     fn prove<T>(self, proof: impl FnOnce(&Policy) -> T) -> Fact<T> {
         self.policy.map_or(Fact::Unknown(Unknown::OtherPolicy), |policy| Fact::Known(proof(policy)))
     }
 
-    /// What only format 3 records.
-    fn read<T>(self, reading: impl FnOnce() -> T) -> Fact<T> {
-        if self.has_format_2 { Fact::Unknown(Unknown::Format2) } else { self.prove(|_| reading()) }
+    /// What some figures show under any policy, if both sides recorded them.
+    fn count<T>(self, figures: Figures, counts: T) -> Fact<T> {
+        if self.unrecorded.contains(&figures) { Fact::Unknown(Unknown::NotRecorded) } else { Fact::Known(counts) }
     }
 
-    fn coverage(self) -> Coverage {
-        if self.has_format_2 { Coverage::WithBuffer } else { Coverage::InsideTile }
+    /// What some figures show that depend on the policy, if both sides recorded them under the same one.
+    fn read<T>(self, figures: Figures, reading: impl FnOnce() -> T) -> Fact<T> {
+        if self.unrecorded.contains(&figures) { Fact::Unknown(Unknown::NotRecorded) } else { self.prove(|_| reading()) }
     }
 }
 
@@ -120,8 +122,9 @@ impl Facts {
     /// `policy` is `None` if the two sides do not share one.
     pub fn between(censuses: Sides<&Census>, policy: Option<&Policy>) -> Self {
         let empty = ZoomCensus::default();
-        let has_format_2 = censuses.into_iter().flat_map(|census| census.0.values()).any(|zoom| zoom.is_format_2);
-        let evidence = Evidence { policy, has_format_2 };
+        let stored_zooms = censuses.into_iter().flat_map(|census| census.0.values());
+        let unrecorded: Vec<Figures> = stored_zooms.flat_map(|zoom| zoom.unrecorded).copied().collect();
+        let evidence = Evidence { policy, unrecorded: &unrecorded };
         let zooms: BTreeSet<u8> = censuses.into_iter().flat_map(|census| census.0.keys().copied()).collect();
         let compare =
             |z: u8| ZoomFacts::between(z, censuses.map(|census| census.0.get(&z).unwrap_or(&empty)), evidence);
@@ -163,7 +166,7 @@ impl ZoomFacts {
             }
         });
         let repeats_a_layer = zooms.map(|zoom| !zoom.layer_orders.is_empty());
-        let labels = evidence.read(|| LabelFacts::between(z, zooms.map(|zoom| &zoom.labels)));
+        let labels = evidence.read(Figures::Labels, || LabelFacts::between(z, zooms.map(|zoom| &zoom.labels)));
         Self { layers, empty_tiles: zooms.map(|zoom| zoom.empty_tiles), repeats_a_layer, kept, labels }
     }
 }

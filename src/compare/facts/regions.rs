@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use super::{Evidence, Fact, Row, Unknown};
 use crate::base::support::sides::Sides;
 use crate::base::tile::Cell;
-use crate::snapshot::census::{Amounts, LayerRegions, NameTable, Regions};
+use crate::snapshot::census::{Amounts, Figures, LayerRegions, NameTable, Regions};
 
 pub(crate) type AmountsByRegion = BTreeMap<Cell, Sides<Amounts>>;
 
@@ -14,6 +14,8 @@ pub(crate) struct RegionFacts {
     pub z: u8,
     /// At the coarser of the two sides' levels.
     pub layers: Fact<Vec<Row<AmountsByRegion>>>,
+    /// Whether their lengths and areas are known. If not, only their numbers of features may be read.
+    pub lengths_and_areas: Fact<()>,
 }
 
 impl RegionFacts {
@@ -23,7 +25,8 @@ impl RegionFacts {
             Some(new) => Fact::Known(side_by_side(Sides { old, new })),
             None => Fact::Unknown(Unknown::ZoomIsGone),
         };
-        Self { z: old.z, layers }
+        let evidence = Evidence { policy: None, unrecorded: old.unrecorded };
+        Self { z: old.z, layers, lengths_and_areas: evidence.count(Figures::Amounts, ()) }
     }
 }
 

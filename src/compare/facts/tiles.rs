@@ -8,7 +8,7 @@ use super::{Fact, Unknown};
 use crate::base::support::error::Result;
 use crate::base::support::sides::Sides;
 use crate::base::tile::{Address, Cell, Ids, MAX_ZOOM, clip, first_id, overlap, zoom_ids};
-use crate::snapshot::canon::{Scheme, TileHash};
+use crate::snapshot::canon::TileHash;
 use crate::snapshot::census::Census;
 use crate::snapshot::store::{Change, Mode, Side};
 
@@ -28,7 +28,7 @@ pub(crate) struct TileFacts {
 }
 
 fn is_filled(hash: Option<TileHash>) -> bool {
-    hash.is_some_and(|hash| hash != Scheme::Two.empty_tile())
+    hash.is_some_and(|hash| hash != TileHash::of_empty_tile())
 }
 
 /// The ids among `wanted`, which are sorted and disjoint, that are filled or lie in a bucket.

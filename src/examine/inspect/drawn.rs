@@ -7,7 +7,7 @@ use crate::base::support::pool::Pool;
 use crate::base::support::text::lossy;
 use crate::examine::verify::deepest_zoom;
 use crate::read::archive::Archive;
-use crate::snapshot::canon::{Policy, Scheme};
+use crate::snapshot::canon::Policy;
 use crate::snapshot::census::{self, Census, Drawn, Extras, PaintPlan};
 use crate::snapshot::map_style::MapStyle;
 use crate::snapshot::scan::Scan;
@@ -46,7 +46,7 @@ impl DrawnCounts {
     pub(super) fn of(archive: &Archive, style: &MapStyle, pool: &Pool) -> Result<Self> {
         let policy = Policy::default();
         let plans = [PaintPlan::new(style, deepest_zoom(archive)?)];
-        let scan = Scan::new(archive, &policy, Scheme::NEWEST, pool);
+        let scan = Scan::new(archive, &policy, pool);
         let fresh = census::take(scan, Extras { styles: &plans, ..Extras::default() }, |_| Ok(()))?;
         let drawn = &fresh.drawn[0];
         let mut counts = Self { drawn: Vec::new(), undrawn: undrawn(&fresh.census, drawn), idle: Vec::new() };

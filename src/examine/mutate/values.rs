@@ -165,9 +165,9 @@ fn add_language(layer: &mut Layer) {
 pub(super) fn spikes(search: &Search<'_>, planting: Planting) -> Result<Option<Plan<'static>>> {
     let census = Census::of(search.archive, search.pool)?;
     let layers = census.0.values().last().into_iter().flat_map(|zoom| zoom.layers.iter());
-    let has_few = |(_, layer): &(&[u8], &LayerCensus)| layer.amounts.inside_tile.long_segments < ENOUGH;
-    let best = layers.filter(has_few).max_by_key(|(_, layer)| layer.amounts.inside_tile.length);
-    let Some((name, _)) = best.filter(|(_, layer)| layer.amounts.inside_tile.length > 0) else { return Ok(None) };
+    let has_few = |(_, layer): &(&[u8], &LayerCensus)| layer.amounts.long_segments < ENOUGH;
+    let best = layers.filter(has_few).max_by_key(|(_, layer)| layer.amounts.length);
+    let Some((name, _)) = best.filter(|(_, layer)| layer.amounts.length > 0) else { return Ok(None) };
     let name = lossy(name);
     let has_layer = |entry: &crate::read::archive::Entry, mut tile: Tile| {
         Ok(layer_named(&mut tile, &name).map(|_| entry.address()))

@@ -8,7 +8,6 @@ use crate::base::feature::Point;
 use crate::base::support::pool::Pool;
 use crate::base::support::verdict::Verdict;
 use crate::read::archive::Archive;
-use crate::snapshot::canon::Scheme;
 use crate::snapshot::canon::{Policy, Tile};
 use crate::snapshot::scan::Scan;
 use crate::testing::pairs::tile_pair;
@@ -44,7 +43,7 @@ proptest! {
             std::fs::write(&path, &sides[side]).unwrap();
             Archive::crawl(&path, &Default::default(), pool).unwrap()
         });
-        let root = |archive| Scan::new(archive, &policy, Scheme::NEWEST, pool).digest().unwrap().root();
+        let root = |archive| Scan::new(archive, &policy, pool).digest().unwrap().root();
         let same = root(&old) == root(&new);
         let settings = Settings { tolerance: 2, ..Settings::default() };
         let regressed = Regress { settings, ..Regress::new(&old, &new, &policy, pool) }.run().unwrap();

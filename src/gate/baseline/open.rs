@@ -2,13 +2,14 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use super::contract::TileRuns;
 use super::roots::Unreadable;
-use super::{Contract, Dataset, FormatParts, Roots, Summaries};
+use super::{Contract, ContractChanges, Dataset, Roots, older};
 use crate::base::support::error::{Error, Result};
 use crate::base::support::pool::Pool;
 use crate::base::support::remedy::Remedy;
 use crate::snapshot::canon::Policy;
-use crate::snapshot::census::{Census, Drawn, Regions, Sizes, Totals, ZoomCensus};
+use crate::snapshot::census::{Census, Drawn, Regions, Sizes, Totals};
 use crate::snapshot::map_style::MapStyle;
 use crate::snapshot::scan::receipts::{self, LeafSpan, Receipt};
 use crate::snapshot::store::{Child, Label, NodeKind, ObjectName, PendingObjects, Side, Source, Store};
@@ -55,7 +56,12 @@ impl Baseline {
             return Err(missing.advise("make one with", Remedy::Bless(Some(dataset.into()))));
         };
         let roots = Roots::parse(&bytes).map_err(|why| unreadable(source, dataset, &why))?;
-        Ok(Self { roots, store: Store::new(source.clone(), dataset), pending: PendingObjects::new() })
+        Ok(Self::stored(roots, source, dataset))
+    }
+
+    /// A baseline that has no pending objects yet.
+    pub fn stored(roots: Roots, source: &Source, dataset: &str) -> Self {
+        Self { roots, store: Store::new(source.clone(), dataset), pending: PendingObjects::new() }
     }
 
     /// Opens a dataset's baseline and verifies every object that it reaches, whose names are returned too.
@@ -95,38 +101,41 @@ impl Baseline {
     }
 
     pub fn contract(&self) -> Result<Contract> {
-        self.read(&self.roots.contract.named(Label::Contract), Contract::parse)
+        self.read(&self.roots.contract.named(Label::Contract), |text| self.roots.format.parse_contract(text))
     }
 
-    /// The census of the wanted zooms. Format 1 has none.
-    pub fn census(&self, is_wanted: impl Fn(u8) -> bool) -> Result<Option<Census>> {
-        let Some(parts) = self.roots.summaries() else { return Ok(None) };
+    /// How `new`, the contract of the build that has `tiles`, differs in the fields that this baseline records.
+    pub fn contract_changes(&self, new: &Contract, tiles: &impl TileRuns) -> Result<ContractChanges> {
+        self.contract()?.changes_for(&self.roots.format.recorded_part(new), tiles)
+    }
+
+    /// The census of the wanted zooms.
+    pub fn census(&self, is_wanted: impl Fn(u8) -> bool) -> Result<Census> {
         let mut census = Census::default();
-        for (&z, id) in parts.census.iter().filter(|(z, _)| is_wanted(**z)) {
-            census.0.insert(z, self.read(&id.named(Label::ZoomCensus(z)), ZoomCensus::parse)?);
+        for (&z, id) in self.roots.census.iter().filter(|(z, _)| is_wanted(**z)) {
+            census.0.insert(z, self.read(&id.named(Label::ZoomCensus(z)), |text| self.roots.format.parse_census(text))?);
         }
-        Ok(Some(census))
+        Ok(census)
     }
 
-    /// Each layer's totals, which either format gives.
+    /// Each layer's totals, which even a baseline with no census has.
     pub fn totals(&self) -> Result<Totals> {
-        match self.roots.format {
-            FormatParts::One { census } => self.read(&census.named(Label::Census), Totals::parse),
-            FormatParts::Later(_) => Ok(Totals::of(&self.census(|_| true)?.unwrap_or_default())),
+        match self.roots.format.totals_object() {
+            Some(name) => self.read(&name, older::parse_totals),
+            None => Ok(Totals::of(&self.census(|_| true)?)),
         }
     }
 
-    pub fn regions(&self, parts: &Summaries) -> Result<Regions> {
-        let read = parts.regions.iter().map(|id| self.read(&id.named(Label::Regions), Regions::parse));
-        Ok(read.collect::<Result<Vec<Regions>>>()?.into_iter().reduce(Regions::join).unwrap_or_default())
-    }
-
-    pub fn has_recorded_map(&self) -> bool {
-        self.roots.summaries().is_some_and(|parts| parts.map.is_some())
+    pub fn regions(&self) -> Result<Regions> {
+        let mut parts = Vec::new();
+        for id in &self.roots.regions {
+            parts.push(self.read(&id.named(Label::Regions), |text| self.roots.format.parse_regions(text))?);
+        }
+        Ok(parts.into_iter().reduce(Regions::join).unwrap_or_default())
     }
 
     pub fn recorded_map(&self) -> Result<Option<RecordedMap>> {
-        let Some(record) = self.roots.summaries().and_then(|parts| parts.map.as_ref()) else { return Ok(None) };
+        let Some(record) = &self.roots.map else { return Ok(None) };
         let mut drawn = Drawn { deepest: record.deepest, ..Drawn::default() };
         for (z, id) in &record.drawn {
             self.read(&id.named(Label::Drawn(*z)), |text| drawn.read(text))?;
@@ -134,35 +143,23 @@ impl Baseline {
         Ok(Some(RecordedMap { style: self.read(&record.style.named(Label::MapStyle), MapStyle::from_record)?, drawn }))
     }
 
-    /// A receipt for each of `spans`, which are those of its leaves. Format 1 has none.
+    /// A receipt for each of `spans`, which are those of its leaves. `None` if it has no receipts.
     pub fn receipts(&self, spans: &[LeafSpan]) -> Result<Option<Vec<Receipt>>> {
         let fits =
             |receipts: &Vec<Receipt>| receipts.iter().map(|each| each.cell).eq(spans.iter().map(|each| each.leaf.cell));
-        let read = |parts: &Summaries| {
-            self.read(&parts.receipts.named(Label::Receipts), |text| receipts::parse(text).filter(fits))
-        };
-        self.roots.summaries().map(read).transpose()
+        let name = self.roots.receipts.map(|id| id.named(Label::Receipts));
+        name.map(|name| self.read(&name, |text| receipts::parse(text).filter(fits))).transpose()
     }
 
-    /// The stored size of each zoom's tiles when they were blessed. Format 1 does not record it.
+    /// The stored size of each zoom's tiles when they were blessed. `None` if it has no receipts.
     pub fn stored_bytes(&self) -> Result<Option<BTreeMap<u8, u64>>> {
-        let read = |parts: &Summaries| self.read(&parts.receipts.named(Label::Receipts), receipts::parse);
-        Ok(self.roots.summaries().map(read).transpose()?.map(|receipts| receipts::bytes_by_zoom(&receipts)))
+        let Some(id) = self.roots.receipts else { return Ok(None) };
+        Ok(Some(receipts::bytes_by_zoom(&self.read(&id.named(Label::Receipts), receipts::parse)?)))
     }
 
-    /// The bytes of each layer and key. Only format 3 records them.
+    /// The bytes of each layer and key, if it records them.
     pub fn sizes(&self) -> Result<Option<Sizes>> {
-        let id = self.roots.summaries().and_then(|parts| parts.sizes);
-        id.map(|id| self.read(&id.named(Label::Sizes), Sizes::parse)).transpose()
-    }
-
-    /// `purpose` is what needs a census of keys and values.
-    pub fn require_summaries(&self, dataset: &str, purpose: &str) -> Result<&Summaries> {
-        self.roots.summaries().ok_or_else(|| {
-            let roots = self.store.source.describe(&roots_path(dataset));
-            Error::baseline(format!("{roots}: the baseline is of format 1, and {purpose} needs a later one"))
-                .advise("with a build that passes `check`, run", Remedy::Upgrade(Some(dataset.into())))
-        })
+        self.roots.sizes.map(|id| self.read(&id.named(Label::Sizes), Sizes::parse)).transpose()
     }
 
     pub fn policy(&self) -> Result<Policy> {

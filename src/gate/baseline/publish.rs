@@ -16,8 +16,7 @@ use crate::snapshot::store::ObjectName;
 
 const CORPUS_FILES: [&str; 3] = ["*/roots", "*/contract.json", "*/tiles/*.svg"];
 /// By kind, since a project may keep files of its own under `store/`.
-const OBJECTS: [&str; 7] = ["leaf-z*", "rollup-z*", "census", "contract", "policy", "pin-z*", "svg-z*"];
-const LATER_OBJECTS: [&str; 6] = ["census-z*", "regions", "receipts", "sizes", "mapstyle", "drawn-z*"];
+const OBJECTS: [&str; 13] = ["leaf-z*", "rollup-z*", "census", "contract", "policy", "pin-z*", "svg-z*", "census-z*", "regions", "receipts", "sizes", "mapstyle", "drawn-z*"];
 
 #[derive(Clone, Copy, Debug, Default, Serialize)]
 pub(crate) struct Written {
@@ -39,9 +38,7 @@ struct CopyUpdates {
 pub(crate) fn publish(dataset: &Dataset, baseline: &Baseline, pool: &Pool) -> Result<Written> {
     let corpus_rules = CORPUS_FILES.map(|files| format!("{files} text eol=lf"));
     add_attributes(&dataset.project.path("corpus"), &corpus_rules, pool)?;
-    let labels = OBJECTS.iter().chain(LATER_OBJECTS.iter().filter(|_| baseline.roots.summaries().is_some()));
-    let store_rules: Vec<String> =
-        labels.map(|label| format!("*/*.{label} text eol=lf -merge linguist-generated")).collect();
+    let store_rules = OBJECTS.map(|label| format!("*/*.{label} text eol=lf -merge linguist-generated"));
     add_attributes(&dataset.project.path("store"), &store_rules, pool)?;
 
     let mut written = write_objects(&dataset.store(), baseline, pool)?;

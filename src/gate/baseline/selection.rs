@@ -132,6 +132,7 @@ fn belongs_to(dataset: &Dataset, archive: &Archive, pool: &Pool) -> Result<bool>
         return Ok(dataset.config()?.archive.is_none());
     }
     let baseline = Baseline::open(&dataset.project.source(), &dataset.name)?;
-    let digest = Scan::new(archive, &baseline.policy()?, baseline.roots.scheme(), pool).digest()?;
+    baseline.require_reliable_hash(&dataset.name)?;
+    let digest = Scan::new(archive, &baseline.policy()?, pool).digest()?;
     Ok(digest.root() == baseline.roots.root)
 }

@@ -20,7 +20,7 @@ use crate::testing::seeded;
 const NO_MINIMUM: &str = "[budget]\nmin_features = 0\nmin_tiles = 0\ndown_percent = 0";
 
 fn folded(baseline: &Baseline, limit: usize) -> Census {
-    let mut census = baseline.census(|_| true).unwrap().unwrap();
+    let mut census = baseline.census(|_| true).unwrap();
     for zoom in census.0.values_mut() {
         zoom.layers.rows_mut().for_each(|layer| layer.keys.cut(limit));
         zoom.layers.cut(limit);
@@ -34,7 +34,7 @@ fn folded(baseline: &Baseline, limit: usize) -> Census {
 fn drift(case: &Case, limit: usize) -> Findings {
     let baselines = case.maps.as_ref().map(|map| baseline(map, case));
     let censuses = baselines.as_ref().map(|baseline| folded(baseline, limit));
-    let regions = baselines.as_ref().map(|side| side.regions(side.roots.summaries().unwrap()).unwrap());
+    let regions = baselines.as_ref().map(|side| side.regions().unwrap());
     let facts = BuildFacts {
         census: Facts::between(censuses.as_ref(), Some(&case.policy)),
         regions: RegionFacts::between(&regions.old, Some(&regions.new).filter(|new| new.z == regions.old.z)),

@@ -21,7 +21,6 @@ use crate::compare::explain::{Claim, KeyClaim, LabelClaim, Statement};
 use crate::compare::facts::Example;
 use crate::gate::baseline::{Baseline, Contract, Project};
 use crate::read::archive::Archive;
-use crate::snapshot::canon::Scheme;
 use crate::snapshot::census::{Extras, kind_of_type};
 use crate::snapshot::scan::Scan;
 use crate::snapshot::store::Mode;
@@ -33,7 +32,7 @@ fn baseline(map: &Map, case: &Case) -> Baseline {
     let archive = Archive::open(folder.path()).unwrap();
     let dataset = Project::locate(Some(folder.path())).unwrap().dataset("model").unwrap();
     let pool = Pool::new(Some(1.try_into().unwrap()));
-    let scan = Scan::new(&archive, &case.policy, Scheme::Two, &pool);
+    let scan = Scan::new(&archive, &case.policy, &pool);
     from_scratch(&dataset, scan, &Contract::parse("{}").unwrap(), Some(case.mode), Extras::default(), None)
         .unwrap()
         .baseline

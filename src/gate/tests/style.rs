@@ -16,7 +16,7 @@ use crate::base::support::sides::Sides;
 use crate::compare::explain::drawn_statements;
 use crate::compare::facts::{DrawnFacts, DrawnMaps};
 use crate::read::archive::Archive;
-use crate::snapshot::canon::{Policy, Scheme};
+use crate::snapshot::canon::Policy;
 use crate::snapshot::census::{self, Drawn, Extras, PaintPlan};
 use crate::snapshot::map_style::{MAX_MAP_ZOOM, MapStyle};
 use crate::snapshot::scan::Scan;
@@ -83,7 +83,7 @@ fn counted(map: &Map, style: &MapStyle) -> Drawn {
     let archive = Archive::open(folder.path()).unwrap();
     let pool = Pool::new(Some(1.try_into().unwrap()));
     let extras = Extras { styles: &[PaintPlan::new(style, DEEPEST)], ..Extras::default() };
-    census::take(Scan::new(&archive, &Policy::default(), Scheme::Two, &pool), extras, |_| Ok(()))
+    census::take(Scan::new(&archive, &Policy::default(), &pool), extras, |_| Ok(()))
         .unwrap()
         .drawn
         .remove(0)

@@ -6,7 +6,7 @@ use super::observer::NoObserver;
 use super::scheme::Attributes;
 use super::shape::Shaper;
 use super::stream::{HashedGeometry, PlainStream, Stream};
-use super::{FeatureParts, Hash, HashedFeature, HashedLayer, LayerParts, Observer, Order, Policy, Scheme, TileHash};
+use super::{FeatureParts, Hash, HashedFeature, HashedLayer, LayerParts, Observer, Order, Policy, TileHash};
 use crate::base::feature::{Geometry, GeometryType, Value};
 use crate::read::format::mvt::{self, Cause, DEFAULT_EXTENT, DEFAULT_VERSION, Fault, Feature, LayerField};
 
@@ -14,7 +14,6 @@ const KEY_SLOTS: usize = 4096;
 
 pub(crate) struct Hasher<'p> {
     policy: &'p Policy,
-    scheme: Scheme,
     layers: Vec<HashedLayer>,
     keys: Vec<Hash>,
     values: Vec<Hash>,
@@ -57,15 +56,9 @@ fn has_repeats(hashes: &mut [Hash]) -> bool {
 }
 
 impl<'p> Hasher<'p> {
-    /// In the newest scheme, which is exact.
     pub fn new(policy: &'p Policy) -> Self {
-        Self::with_scheme(policy, Scheme::NEWEST)
-    }
-
-    pub fn with_scheme(policy: &'p Policy, scheme: Scheme) -> Self {
         Self {
             policy,
-            scheme,
             layers: Vec::new(),
             keys: Vec::new(),
             values: Vec::new(),
@@ -80,10 +73,6 @@ impl<'p> Hasher<'p> {
         }
     }
 
-    /// The layers of the tile that was hashed last, in wire order.
-    pub fn layers(&self) -> &[HashedLayer] {
-        &self.layers
-    }
 
     pub fn tile(&mut self, tile: &[u8]) -> Result<TileHash, Fault> {
         self.observed_tile(tile, &mut NoObserver)
@@ -123,7 +112,7 @@ impl<'p> Hasher<'p> {
         for layer in &self.layers {
             if repeats_name { layers = layers.then(layer.hash) } else { layers += layer.hash }
         }
-        Ok(self.scheme.tile(layers, repeats_name))
+        Ok(TileHash::of(layers, repeats_name))
     }
 
     #[inline(always)]
@@ -159,8 +148,7 @@ impl<'p> Hasher<'p> {
             name: range_in(tile, name),
             name_hash: parts.name,
             bytes: mvt::field_size(layer.len()),
-            hash: self.scheme.layer(&parts),
-            features: self.features.len() as u64,
+            hash: parts.hash(),
             vertices,
         };
         observer.end_layer(&hashed, &parts, &self.paint_order);
@@ -248,7 +236,7 @@ impl<'p> Hasher<'p> {
         let HashedGeometry { hash: geometry_hash, vertices } = stream.hash(kind, &mut self.scratch)?;
         let attributes = self.attributes(tags).ok()?;
         let parts = FeatureParts { geometry: geometry_hash, attributes, id: id.filter(|_| with_id), kind };
-        let hash = self.scheme.feature(&parts);
+        let hash = parts.hash();
         observer.feature(&HashedFeature { parts, hash, tags, geometry, plain: Some(PlainStream(stream)) });
         Some(FeatureSummary { hash, vertices })
     }
@@ -266,7 +254,7 @@ impl<'p> Hasher<'p> {
         self.geometry.decode(&feature.geometry)?;
         let geometry = self.shaper.hash(&mut self.geometry, feature.kind(), self.policy);
         let parts = FeatureParts { geometry, attributes, id: feature.id.filter(|_| with_id), kind: feature.kind() };
-        let hash = self.scheme.feature(&parts);
+        let hash = parts.hash();
         observer.feature(&HashedFeature { parts, hash, tags: &feature.tags, geometry: &feature.geometry, plain: None });
         Ok(FeatureSummary { hash, vertices: self.geometry.points.len() as u64 })
     }
@@ -279,7 +267,7 @@ impl<'p> Hasher<'p> {
         for pair in mvt::tags(tags, &self.keys, &self.values) {
             let (&key, &value) = pair?;
             if key != Hash::IGNORED_KEY {
-                sum += self.scheme.attribute(key, value);
+                sum += Hash::of_words([key.0, value.0]);
                 let slot = &mut self.key_slots[(key.0 >> 1) as usize % KEY_SLOTS];
                 may_repeat_key |= std::mem::replace(slot, self.serial) == self.serial;
             }
@@ -295,7 +283,7 @@ impl<'p> Hasher<'p> {
             || mvt::tags(tags, &self.keys, &self.values).flatten().filter(|(key, _)| **key != Hash::IGNORED_KEY);
         self.sorted.clear();
         self.sorted.extend(pairs().map(|(key, _)| key));
-        let attributes = pairs().map(|(key, value)| self.scheme.attribute(*key, *value));
+        let attributes = pairs().map(|(key, value)| Hash::of_words([key.0, value.0]));
         has_repeats(&mut self.sorted).then(|| attributes.fold(Hash::default(), Hash::then))
     }
 

@@ -21,6 +21,6 @@ pub(crate) use hasher::Hasher;
 pub(crate) use mark::Mark;
 pub(crate) use observer::{HashedFeature, HashedLayer, Observer};
 pub(crate) use policy::{EVERY_LAYER, Order, Policy};
-pub(crate) use scheme::{Attributes, FeatureParts, LayerParts, Scheme};
+pub(crate) use scheme::{Attributes, FeatureParts, LayerParts, SCHEME};
 pub(crate) use stream::{PathVisitor, PlainStream};
 pub(crate) use tile::{Attribute, Feature, Layer, Tile};

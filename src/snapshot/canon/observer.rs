@@ -26,7 +26,6 @@ pub(crate) struct HashedLayer {
     /// Its size in the tile.
     pub bytes: u64,
     pub hash: Hash,
-    pub features: u64,
     pub vertices: u64,
 }
 

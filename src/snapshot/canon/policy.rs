@@ -23,7 +23,7 @@ pub(crate) struct Policy {
     pub ignore_attributes: BTreeSet<String>,
     pub numbers_by_value: bool,
     pub any_ring_start: bool,
-    /// Left out while empty, so that the policies of format 1 keep their hashes.
+    /// Left out while empty, so that a policy without it keeps the hash that baselines have recorded.
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     pub ordered_by: BTreeMap<String, Vec<String>>,
 }

@@ -1,17 +1,12 @@
-//! The steps of the tile hash. `docs/store-format.md` specifies them; changing one takes a new [`Scheme`].
+//! The steps of the tile hash. `docs/store-format.md` specifies them; changing one takes a new [`SCHEME`].
 
 use super::{Hash, TileHash};
 use crate::base::feature::{GeometryType, Value};
 
 pub(super) const SHORT_STREAM: usize = 32;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Scheme {
-    /// Kept for format 1. It multiplies key by value, so `a=b` and `b=a` collide one time in four.
-    One,
-    /// Each role has its own place in the hashed bytes, and a sum only ever adds hashed members.
-    Two,
-}
+/// The version of the tile hash, as baselines and reports name it.
+pub(crate) const SCHEME: &str = "xxh3-128-canonical-2";
 
 /// The hash of all the attributes of a feature.
 #[derive(Clone, Copy, Debug, Default)]
@@ -42,79 +37,42 @@ pub(crate) struct LayerParts {
     pub paint_order: Hash,
 }
 
+impl FeatureParts {
+    /// Each part has its own place in the hashed bytes, so none can stand in for another.
+    #[inline(always)]
+    pub fn hash(&self) -> Hash {
+        let Self { geometry, attributes, id, kind } = *self;
+        let kind_and_id = u128::from(kind.0) << 64 | u128::from(id.unwrap_or(0));
+        let flags = u128::from(id.is_some()) | u128::from(attributes.repeats_key) << 1;
+        Hash::of_words([geometry.0, attributes.hash.0, kind_and_id, flags])
+    }
+}
+
 impl LayerParts {
     /// The version and the extent as one word.
     pub fn header(&self) -> u128 {
         u128::from(self.version) | u128::from(self.extent) << 64
     }
+
+    #[inline]
+    pub(super) fn hash(&self) -> Hash {
+        Hash::of_words([self.name.0, self.features.0, self.header(), self.paint_order.0])
+    }
 }
 
-impl Scheme {
-    pub const NEWEST: Self = Self::Two;
-    pub const ALL: [Self; 2] = [Self::One, Self::Two];
-
-    pub fn number(self) -> u8 {
-        match self {
-            Self::One => 1,
-            Self::Two => 2,
-        }
-    }
-
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::One => "xxh3-128-canonical-1",
-            Self::Two => "xxh3-128-canonical-2",
-        }
+impl TileHash {
+    /// `layers` is the sum of the layers' hashes, or their chain if the tile repeats a layer's name.
+    #[inline]
+    pub(super) fn of(layers: Hash, repeats_name: bool) -> Self {
+        Self(Hash::of_words([layers.0, repeats_name.into()]))
     }
 
     /// The hash of a tile with no layer.
-    pub fn empty_tile(self) -> TileHash {
-        self.tile(Hash::default(), false)
-    }
-
-    #[inline(always)]
-    pub(super) fn attribute(self, key: Hash, value: Hash) -> Hash {
-        match self {
-            Self::One => Hash(key.0.wrapping_mul(value.0)),
-            Self::Two => Hash::of_words([key.0, value.0]),
-        }
-    }
-
-    #[inline(always)]
-    pub fn feature(self, parts: &FeatureParts) -> Hash {
-        let FeatureParts { geometry, attributes, id, kind } = *parts;
-        let kind = u128::from(kind.0) << 64;
-        match self {
-            Self::One => {
-                let sum = geometry.0.wrapping_add(attributes.hash.0).wrapping_add(kind);
-                Hash::of_words([id.map_or(!sum, |id| sum.wrapping_add(id.into()))])
-            }
-            Self::Two => {
-                let flags = u128::from(id.is_some()) | u128::from(attributes.repeats_key) << 1;
-                Hash::of_words([geometry.0, attributes.hash.0, kind | u128::from(id.unwrap_or(0)), flags])
-            }
-        }
-    }
-
-    #[inline]
-    pub(super) fn layer(self, parts: &LayerParts) -> Hash {
-        match self {
-            Self::One => Hash::of_words([parts.name.0, parts.features.0, parts.header()]),
-            Self::Two => Hash::of_words([parts.name.0, parts.features.0, parts.header(), parts.paint_order.0]),
-        }
-    }
-
-    /// `layers` is their sum, or their chain if the tile repeats a name.
-    #[inline]
-    pub(super) fn tile(self, layers: Hash, repeats_name: bool) -> TileHash {
-        TileHash(match self {
-            Self::One => Hash::of_words([layers.0]),
-            Self::Two => Hash::of_words([layers.0, repeats_name.into()]),
-        })
+    pub fn of_empty_tile() -> Self {
+        Self::of(Hash::default(), false)
     }
 }
 
-/// The steps that the schemes share.
 impl Hash {
     /// Stands for a key that the policy ignores. No key has this hash, since theirs are odd.
     pub const IGNORED_KEY: Self = Self(0);

@@ -26,34 +26,3 @@ impl Amounts {
         add(&mut self.long_segments, each.long_segments, tiles);
     }
 }
-
-/// Which geometry a length or an area counts.
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub(crate) enum Coverage {
-    #[default]
-    InsideTile,
-    /// What lies in a tile's buffer too, which is all that format 2 records.
-    WithBuffer,
-}
-
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub(crate) struct CoveredAmounts {
-    pub inside_tile: Amounts,
-    pub with_buffer: Amounts,
-}
-
-impl CoveredAmounts {
-    #[inline]
-    pub fn add(&mut self, each: Self, tiles: u64) {
-        self.inside_tile.add(each.inside_tile, tiles);
-        self.with_buffer.add(each.with_buffer, tiles);
-    }
-
-    #[inline]
-    pub fn get(&self, coverage: Coverage) -> Amounts {
-        match coverage {
-            Coverage::InsideTile => self.inside_tile,
-            Coverage::WithBuffer => self.with_buffer,
-        }
-    }
-}

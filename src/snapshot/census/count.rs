@@ -15,14 +15,14 @@ use super::paint::{PaintCounter, Painted};
 use super::pick::Picker;
 use super::tables::{Tables, TileKey, TileValue};
 use super::zoom::{GEOMETRY_TYPE_NAMES, LayerMarks, geometry_type_index};
-use super::{Amounts, CoveredAmounts, PaintPlan, ZoomCensus};
+use super::{Amounts, PaintPlan, ZoomCensus};
 use crate::base::feature::{GeometryType, Value};
 use crate::base::support::stats::add;
 use crate::base::tile::{Ids, zoom_of};
 use crate::read::format::mvt::{self, Fault};
 use crate::snapshot::canon::{
     Attributes, FeatureParts, Fingerprint, Hash, HashedFeature, HashedLayer, Hasher, LayerParts, Mark, Observer, Order,
-    Policy, Scheme, TileHash, Weight,
+    Policy, TileHash, Weight,
 };
 
 /// The tiles of one zoom that share a blob.
@@ -45,7 +45,7 @@ impl Uses {
 }
 
 /// Most tiles of a planet have a layer or two, and are freed by another thread than the one that counted them.
-type LayerAmounts = SmallVec<[(Name, CoveredAmounts); 2]>;
+type LayerAmounts = SmallVec<[(Name, Amounts); 2]>;
 
 pub(super) struct CountedTile {
     pub hash: TileHash,
@@ -251,8 +251,8 @@ impl Observer for TileCounter<'_, '_> {
         // The position takes the place of the part that is left out.
         let position = self.position();
         let attributes = Attributes { hash: position, repeats_key: false };
-        let without_attributes = Scheme::Two.feature(&FeatureParts { attributes, ..feature.parts });
-        let without_geometry = Scheme::Two.feature(&FeatureParts { geometry: position, ..feature.parts });
+        let without_attributes = FeatureParts { attributes, ..feature.parts }.hash();
+        let without_geometry = FeatureParts { geometry: position, ..feature.parts }.hash();
         let measured = self.layer.ruler.measure(feature, &mut self.buffers.geometry);
         self.layer.without_attributes += without_attributes;
         self.layer.without_geometry += without_geometry;
@@ -269,12 +269,11 @@ impl Observer for TileCounter<'_, '_> {
     fn end_layer(&mut self, hashed: &HashedLayer, parts: &LayerParts, paint_order: &[Hash]) {
         let Uses { weight, tiles, .. } = self.uses;
         let open = &self.layer;
-        let with_buffer = open.ruler.with_buffer(open.inside_tile.features);
-        let amounts = CoveredAmounts { inside_tile: open.inside_tile, with_buffer };
-        self.amounts.push((self.zoom.layers.name_at(open.row).clone(), amounts));
+        self.amounts.push((self.zoom.layers.name_at(open.row).clone(), open.inside_tile));
         let census = self.zoom.layers.at(open.row);
         add(&mut census.tiles, u64::from(open.occurrence == 0), tiles);
-        census.amounts.add(amounts, tiles);
+        census.amounts.add(open.inside_tile, tiles);
+        census.with_buffer.add(open.ruler.with_buffer(), tiles);
         for (sum, count) in census.geometry_types.iter_mut().zip(open.geometry_types) {
             add(sum, count, tiles);
         }
@@ -316,9 +315,9 @@ pub(super) struct Counter<'p> {
 }
 
 impl<'p> Counter<'p> {
-    pub fn new(hasher: Hasher<'p>, policy: &'p Policy, styles: &'p [PaintPlan<'p>]) -> Self {
+    pub fn new(policy: &'p Policy, styles: &'p [PaintPlan<'p>]) -> Self {
         Self {
-            hasher,
+            hasher: Hasher::new(policy),
             policy,
             buffers: Buffers::default(),
             paint_counters: styles.iter().map(PaintCounter::new).collect(),

@@ -50,7 +50,7 @@ pub(crate) fn is_name_key(key: &[u8]) -> bool {
     matches!(key.strip_prefix(b"name"), Some([] | [b':' | b'_', ..]))
 }
 
-/// Of the features that have one value. Format 2 records only their number.
+/// Of the features that have one value.
 #[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct ValueTally {
     /// Inside their tiles.
@@ -85,7 +85,7 @@ pub(crate) struct KeyCensus {
     pub counts: Option<FxHashMap<Hash, ValueCount>>,
     /// While the census is taken: the numbers that `counts` does not hold.
     pub(super) histogram: Histogram,
-    /// Once it is taken. `None` if it has no number, and in format 2.
+    /// Once it is taken. `None` if it has no number.
     pub numbers: Option<Numbers>,
     /// Only in a census that has just been taken. [`Sizes`](super::Sizes) stores it.
     pub(super) bytes: u64,

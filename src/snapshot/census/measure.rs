@@ -264,19 +264,18 @@ impl Ruler {
         measured
     }
 
-    /// Of all the features so far.
+    /// The length and the area of all the features so far.
     #[inline]
-    pub fn with_buffer(&self, features: u64) -> Amounts {
+    pub fn with_buffer(&self) -> Amounts {
         let extent = self.extent as u128;
         let scaled = |raw: u128, factor: u64, divisor: u128| match raw {
             0 => 0,
             _ => u64::try_from(raw.saturating_mul(factor.into()) / divisor).unwrap_or(u64::MAX),
         };
         Amounts {
-            features,
             length: scaled(self.length_steps, TILE_WIDTH, u128::from(LENGTH_STEPS) * extent),
             area: scaled(self.double_area, TILE_AREA, 2 * extent * extent),
-            long_segments: 0,
+            ..Amounts::default()
         }
     }
 }

@@ -27,7 +27,7 @@ mod zoom;
 
 use std::collections::{BTreeMap, BTreeSet};
 
-pub(crate) use amounts::{Amounts, Coverage, CoveredAmounts, TILE_AREA, TILE_WIDTH};
+pub(crate) use amounts::{Amounts, TILE_AREA, TILE_WIDTH};
 pub(crate) use drawn::{Drawn, DrawnPart, DrawnTally};
 pub(crate) use key::{KeyCensus, ValueTally, is_name_key, kind_of_type};
 pub(crate) use labels::{Label, Labels};
@@ -39,11 +39,25 @@ pub(crate) use regions::{LayerRegions, Regions};
 pub(crate) use sample::{AttributeWords, NameSketch, Sample, SampledAttributes, SampledFeature};
 pub(crate) use sizes::{LayerOrKey, Sizes};
 pub(crate) use take::{Extras, FreshCensus, take};
-pub(crate) use totals::{LayerChange, Totals};
+pub(crate) use totals::{LayerChange, LayerTotal, Totals};
 pub(crate) use wire_order::WireOrders;
 pub(crate) use zoom::{GEOMETRY_TYPE_NAMES, LayerCensus, ZoomCensus, geometry_type_index};
 
 use crate::base::support::text::lossy;
+
+/// A group of figures that a stored census may lack. A comparison treats such figures as unknown, never as zero.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Figures {
+    /// The length, the area and the long segments of a layer or a region. The number of features is always known.
+    Amounts,
+    /// The marks that tell a change of ids, or of the direction of lines, from other changes.
+    Marks,
+    /// The sketch of a layer's names, and the number of its points that lie inside their tiles.
+    NamesAndPoints,
+    /// The numbers of a key, the length and area of each of its values, and the sampled features.
+    Values,
+    Labels,
+}
 
 /// By zoom.
 #[derive(Clone, Debug, Default)]

@@ -78,15 +78,9 @@ pub(crate) struct NameTable<T> {
     pub others: Option<Others>,
     /// Whether the last cut left no room. If not, only names that are too long share a row.
     is_full: bool,
-    /// In format 2, no name comes last.
-    pub(super) ranks_by_length_alone: bool,
 }
 
 impl<T: TableRow> NameTable<T> {
-    fn rank<'a>(&self, name: &'a [u8]) -> Rank<'a> {
-        let rank = T::rank(name);
-        Rank { comes_last: rank.comes_last && !self.ranks_by_length_alone, ..rank }
-    }
 
     /// Adds a row if the name has none. The index holds until the table is cut.
     #[inline]
@@ -145,9 +139,7 @@ impl<T: TableRow> NameTable<T> {
 
     /// Sorts the rows, and folds those beyond `max_rows` or with too long a name into the shared one.
     pub fn cut(&mut self, max_rows: usize) {
-        let mut rows = std::mem::take(&mut self.rows);
-        rows.sort_unstable_by(|a, b| self.rank(&a.0).cmp(&self.rank(&b.0)));
-        self.rows = rows;
+        self.rows.sort_unstable_by(|a, b| T::rank(&a.0).cmp(&T::rank(&b.0)));
         let short_enough = self.rows.partition_point(|(name, _)| name.len() <= T::MAX_NAME_LENGTH);
         for (name, row) in self.rows.drain(short_enough.min(max_rows)..) {
             self.others.get_or_insert_default().add_row(&name, &row);
@@ -172,7 +164,7 @@ impl<T: TableRow> NameTable<T> {
         let has_room = !self.is_full && name.len() <= T::MAX_NAME_LENGTH;
         self.others.is_none()
             || has_room
-            || self.rows.last().is_some_and(|(last, _)| self.rank(name) <= self.rank(last))
+            || self.rows.last().is_some_and(|(last, _)| T::rank(name) <= T::rank(last))
     }
 
     /// A name that one side may have folded is folded on both, so that it is never taken for new or gone.

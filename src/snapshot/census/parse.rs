@@ -1,4 +1,4 @@
-//! Reads the store object of one zoom's census, in format 2 or 3.
+//! Reads the store object of one zoom's census.
 
 use std::str::FromStr;
 
@@ -7,7 +7,6 @@ use itertools::Itertools;
 use super::key::{KeyCensus, TYPE_NAMES, ValueTally};
 use super::name_table::Others;
 use super::sample::AttributeWords;
-use super::text::HEADER;
 use super::wire_order::WireOrders;
 use super::zoom::LayerMarks;
 use super::{
@@ -18,7 +17,6 @@ use crate::base::tile::END_ID;
 use crate::snapshot::canon::text::{parse_attribute, parse_value};
 use crate::snapshot::canon::{Hash, Mark};
 
-const FORMAT_2_HEADER: &str = "census";
 
 /// The words of one line.
 struct Words<'a>(std::str::Split<'a, char>);
@@ -77,8 +75,9 @@ impl Words<'_> {
             *count = self.parse()?;
         }
         layer.vertices = self.parse()?;
-        let features = layer.geometry_types.iter().fold(0, |sum: u64, count| sum.saturating_add(*count));
-        layer.amounts.with_buffer = Amounts { features, length: self.parse()?, area: self.parse()?, long_segments: 0 };
+        layer.amounts.features = layer.geometry_types.into_iter().fold(0, u64::saturating_add);
+        layer.with_buffer.length = self.parse()?;
+        layer.with_buffer.area = self.parse()?;
         layer.content = self.parse()?;
         layer.without_attributes = self.parse()?;
         layer.without_geometry = self.parse()?;
@@ -92,7 +91,7 @@ impl Words<'_> {
 
     fn inside(&mut self, layer: &mut LayerCensus) -> Option<()> {
         layer.points_inside = self.parse()?;
-        layer.amounts.inside_tile = self.amounts(layer.features())?;
+        layer.amounts = self.amounts(layer.features())?;
         Some(())
     }
 
@@ -163,18 +162,21 @@ impl Words<'_> {
     fn value(&mut self, key: &mut KeyCensus) -> Option<()> {
         let value = parse_value(self.0.next()?)?;
         let features = self.parse()?;
-        let tally = ValueTally { holders: self.optional()?, amounts: self.amounts(features)? };
+        let tally = ValueTally { holders: self.parse()?, amounts: self.amounts(features)? };
         key.count_value(Hash::value(&value), tally, || value.into_owned());
         Some(())
     }
 }
 
 impl ZoomCensus {
-    /// Of format 3, it accepts only the very text that [`ZoomCensus::to_text`] would write.
+    /// Accepts only the very text that [`ZoomCensus::to_text`] would write.
     pub fn parse(text: &str) -> Option<Self> {
-        let mut lines = text.lines();
-        let header = lines.next().filter(|header| [HEADER, FORMAT_2_HEADER].contains(header))?;
-        let mut zoom = Self { is_format_2: header == FORMAT_2_HEADER, ..Self::default() };
+        Self::from_records(text.lines().skip(1)).filter(|zoom| zoom.to_text() == text)
+    }
+
+    /// Reads the lines that follow the header. The figures of a record that is left out stay at their defaults.
+    pub fn from_records<'a>(lines: impl Iterator<Item = &'a str>) -> Option<Self> {
+        let mut zoom = Self::default();
         // The rows that the lines which follow belong to.
         let mut layer = None;
         let mut key = None;
@@ -189,7 +191,6 @@ impl ZoomCensus {
                 "layer" => {
                     layer = Some(zoom.layers.index_of(&words.name()?));
                     key = None;
-                    zoom.layers.at(layer?).keys.ranks_by_length_alone = zoom.is_format_2;
                     words.layer(zoom.layers.at(layer?))?;
                 }
                 "inside" => words.inside(zoom.layers.at(layer?))?,
@@ -215,6 +216,6 @@ impl ZoomCensus {
             }
         }
         zoom.cut_to_size();
-        (zoom.is_format_2 || zoom.to_text() == text).then_some(zoom)
+        Some(zoom)
     }
 }

@@ -5,7 +5,7 @@ use std::fmt::Write;
 use itertools::Itertools;
 
 use super::name_table::{Name, NameTable, Others, TableRow};
-use super::{Amounts, Coverage, CoveredAmounts, TILE_WIDTH};
+use super::{Amounts, Figures, TILE_WIDTH};
 use crate::base::support::text::{percent_decoded, percent_encoded, plain_number};
 use crate::base::tile::{Address, Cell, Ids, overlap, zoom_of};
 
@@ -55,6 +55,8 @@ pub(crate) struct Regions {
     pub z: u8,
     pub level: u8,
     pub layers: NameTable<LayerRegions>,
+    /// The figures that were not recorded.
+    pub unrecorded: &'static [Figures],
 }
 
 /// Takes runs in id order, and starts afresh with each deeper zoom.
@@ -62,7 +64,6 @@ pub(crate) struct Regions {
 pub(super) struct RegionsBuilder {
     /// `None` for the zoom with the most filled tiles, or the deepest of several.
     wanted_zoom: Option<u8>,
-    coverage: Coverage,
     fullest: Option<Regions>,
     most_tiles: u64,
     regions: Regions,
@@ -75,26 +76,26 @@ impl RegionsBuilder {
         Self::default()
     }
 
-    pub fn of_zoom(z: u8, coverage: Coverage) -> Self {
-        Self { wanted_zoom: Some(z), coverage, ..Self::default() }
+    pub fn of_zoom(z: u8) -> Self {
+        Self { wanted_zoom: Some(z), ..Self::default() }
     }
 
     /// `layers` is what each tile of the run holds.
-    pub fn add(&mut self, mut ids: Ids, layers: &[(Name, CoveredAmounts)]) {
+    pub fn add(&mut self, mut ids: Ids, layers: &[(Name, Amounts)]) {
         let z = zoom_of(ids.start);
         if self.wanted_zoom.is_some_and(|wanted| wanted != z) {
             return;
         }
         if z != self.regions.z {
             self.finish_zoom();
-            self.regions = Regions { z, level: z, layers: NameTable::default() };
+            self.regions = Regions { z, level: z, ..Regions::default() };
         }
         self.tiles += if layers.is_empty() { 0 } else { ids.end - ids.start };
         while !ids.is_empty() {
             let region = Cell::holding(ids.start, self.regions.level);
             let part = overlap(&region.ids(), &ids);
             for (name, amounts) in layers {
-                self.regions.layers.entry(name).add(region, amounts.get(self.coverage), part.end - part.start);
+                self.regions.layers.entry(name).add(region, *amounts, part.end - part.start);
                 self.regions.layers.keep_small();
             }
             if self.occupied.last() != Some(&region) {
@@ -187,7 +188,7 @@ impl Regions {
     pub fn parse(text: &str) -> Option<Self> {
         let mut lines = text.lines();
         let (z, level) = lines.next()?.strip_prefix("regions ")?.split_once(' ')?;
-        let mut regions = Self { z: plain_number(z)?, level: plain_number(level)?, layers: NameTable::default() };
+        let mut regions = Self { z: plain_number(z)?, level: plain_number(level)?, ..Self::default() };
         for line in lines {
             if let Some(name) = line.strip_prefix("layer name=") {
                 regions.layers.index_of(&percent_decoded(name));

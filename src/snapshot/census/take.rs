@@ -8,12 +8,12 @@ use rustc_hash::FxHashMap;
 
 use super::count::{CountedTile, Counter, Uses};
 use super::regions::RegionsBuilder;
-use super::{Census, Coverage, Drawn, PaintPlan, Regions, ZoomCensus};
+use super::{Census, Drawn, PaintPlan, Regions, ZoomCensus};
 use crate::base::support::error::Result;
 use crate::base::support::pool::Pool;
 use crate::base::tile::zoom_of;
 use crate::read::archive::{Archive, Entry, Reader};
-use crate::snapshot::canon::{Policy, Scheme};
+use crate::snapshot::canon::Policy;
 use crate::snapshot::scan::{Scan, each_blob};
 use crate::snapshot::store::LeafRow;
 
@@ -67,8 +67,8 @@ pub(crate) struct FreshCensus {
 pub(crate) struct Extras<'a> {
     /// The regions for a baseline to keep.
     pub stored_regions: bool,
-    /// The zoom of a baseline's regions, and what their lengths and areas count.
-    pub compared_regions: Option<(u8, Coverage)>,
+    /// The zoom of a baseline's regions.
+    pub compared_regions: Option<u8>,
     pub styles: &'a [PaintPlan<'a>],
 }
 
@@ -82,7 +82,7 @@ pub(crate) fn take(
     let shared = Mutex::new(FreshCensus { drawn: drawn.collect(), ..FreshCensus::default() });
     let new_worker = || Worker {
         scan,
-        counter: Counter::new(scan.hasher(), scan.policy, extras.styles),
+        counter: Counter::new(scan.policy, extras.styles),
         own: BTreeMap::new(),
         shared: &shared,
     };
@@ -90,7 +90,7 @@ pub(crate) fn take(
         worker.count(reader, entry, Uses::of(&entry.ids()))
     };
     let mut stored = extras.stored_regions.then(RegionsBuilder::of_fullest_zoom);
-    let mut compared = extras.compared_regions.map(|(z, coverage)| RegionsBuilder::of_zoom(z, coverage));
+    let mut compared = extras.compared_regions.map(RegionsBuilder::of_zoom);
     let mut repeats: FxHashMap<(u8, [u64; 2]), Repeats> = FxHashMap::default();
     each_blob(scan.pool, scan.archive, scan.within, new_worker, count_first_use, |entry, counted, is_first_use| {
         if !is_first_use {
@@ -118,6 +118,6 @@ impl Census {
     /// Of an archive under the default policy, apart from any baseline.
     pub fn of(archive: &Archive, pool: &Pool) -> Result<Self> {
         let policy = Policy::default();
-        Ok(take(Scan::new(archive, &policy, Scheme::NEWEST, pool), Extras::default(), |_| Ok(()))?.census)
+        Ok(take(Scan::new(archive, &policy, pool), Extras::default(), |_| Ok(()))?.census)
     }
 }

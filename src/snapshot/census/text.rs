@@ -12,7 +12,7 @@ use super::{Amounts, Labels, LayerCensus, NumberRange, Numbers, SampledAttribute
 use crate::base::support::text::percent_encoded;
 use crate::snapshot::canon::text::value_word;
 
-pub(super) const HEADER: &str = "census 3";
+const HEADER: &str = "census 3";
 
 fn write_others(out: &mut String, record: &str, others: Option<Others>) -> fmt::Result {
     others.map_or(Ok(()), |others| writeln!(out, "{record} {} {}", others.count, others.fingerprint))
@@ -68,10 +68,10 @@ fn write_sampled(out: &mut String, hash: u64, feature: &SampledFeature) -> fmt::
 fn write_layer(out: &mut String, name: &[u8], layer: &LayerCensus) -> fmt::Result {
     write!(out, "layer name={} {} {} {}", percent_encoded(name), layer.version, layer.extent, layer.tiles)?;
     write!(out, " {} {}", layer.geometry_types.iter().format(" "), layer.vertices)?;
-    write!(out, " {} {}", layer.amounts.with_buffer.length, layer.amounts.with_buffer.area)?;
+    write!(out, " {} {}", layer.with_buffer.length, layer.with_buffer.area)?;
     let fingerprints = [&layer.content, &layer.without_attributes, &layer.without_geometry];
     writeln!(out, " {}", fingerprints.into_iter().chain(&layer.paint_orders).format(" "))?;
-    let Amounts { length, area, long_segments, .. } = layer.amounts.inside_tile;
+    let Amounts { length, area, long_segments, .. } = layer.amounts;
     writeln!(out, "inside {} {length} {area} {long_segments}", layer.points_inside)?;
     let marks = layer.marks;
     writeln!(out, "marks {} {} {} {}", marks.without_ids, marks.without_direction, marks.ends, marks.undirected_ends)?;

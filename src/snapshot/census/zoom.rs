@@ -5,7 +5,7 @@ use super::labels::max_labels;
 use super::name_table::{NameTable, Others, TableRow};
 use super::sample::{NAME_SKETCH_SIZE, SAMPLE_SIZE};
 use super::wire_order::{OrderHolders, WireOrders};
-use super::{CoveredAmounts, Labels, NameSketch, Sample, SampledFeature};
+use super::{Amounts, Figures, Labels, NameSketch, Sample, SampledFeature};
 use crate::base::feature::GeometryType;
 use crate::base::support::stats::add;
 use crate::snapshot::canon::{Fingerprint, Mark};
@@ -66,7 +66,10 @@ impl LayerMarks {
 #[derive(Clone, Debug, Default)]
 pub(crate) struct LayerCensus {
     pub tiles: u64,
-    pub amounts: CoveredAmounts,
+    /// What lies inside the tiles.
+    pub amounts: Amounts,
+    /// The same with the tiles' buffers. It is stored, but nothing compares it.
+    pub(super) with_buffer: Amounts,
     /// How many of its points lie inside their tiles.
     pub points_inside: u64,
     /// How many features have each type.
@@ -97,7 +100,7 @@ pub(crate) struct LayerCensus {
 
 impl LayerCensus {
     pub fn features(&self) -> u64 {
-        self.amounts.with_buffer.features
+        self.amounts.features
     }
 
     pub fn has_content_of(&self, other: &Self) -> bool {
@@ -111,6 +114,7 @@ impl TableRow for LayerCensus {
     fn merge(&mut self, other: Self) {
         add(&mut self.tiles, other.tiles, 1);
         self.amounts.add(other.amounts, 1);
+        self.with_buffer.add(other.with_buffer, 1);
         for (sum, count) in self.geometry_types.iter_mut().zip(other.geometry_types) {
             add(sum, count, 1);
         }
@@ -152,8 +156,8 @@ pub(crate) struct ZoomCensus {
     /// Of the tiles that repeat a layer's name.
     pub layer_orders: WireOrders,
     pub labels: Labels,
-    /// If so it has no amounts inside tiles, marks, samples, names, numbers or labels.
-    pub is_format_2: bool,
+    /// The figures that were not recorded. A census that has just been taken has them all.
+    pub unrecorded: &'static [Figures],
 }
 
 impl ZoomCensus {

@@ -1,7 +1,7 @@
 //! Remembers the tile hashes of blobs that were decoded before, for the leaves whose receipts miss.
 //!
-//! It can never cause a pass: its key is the hash of bytes that were just read, it is valid only for this executable, the
-//! scheme and the policy, and its file carries a checksum. It can never block a check either: it takes no lock, is
+//! It can never cause a pass: its key is the hash of bytes that were just read, it is valid only for this executable
+//! and the policy, and its file carries a checksum. It can never block a check either: it takes no lock, is
 //! read once and replaced whole, and is skipped on any trouble.
 
 use std::cmp::Reverse;
@@ -12,12 +12,11 @@ use std::sync::{Mutex, OnceLock};
 use std::time::SystemTime;
 
 use itertools::Itertools;
-use walkdir::WalkDir;
 
 use super::blob_hash::BlobHash;
 use crate::base::support::disk;
 use crate::base::support::error::Result;
-use crate::snapshot::canon::{Hash, Policy, Scheme, TileHash};
+use crate::snapshot::canon::{Hash, Policy, TileHash};
 
 /// Enough for a large country. Later blobs are decoded every time.
 const MAX_ENTRIES: usize = 1 << 19;
@@ -80,10 +79,10 @@ impl Cache {
     }
 
     /// Datasets have a file each so that they do not evict one another.
-    pub fn new(folder: &Path, dataset: &str, policy: &Policy, scheme: Scheme) -> Self {
+    pub fn new(folder: &Path, dataset: &str, policy: &Policy) -> Self {
         Self {
             folder: folder.to_owned(),
-            settings: format!("{dataset} {} {}", scheme.name(), policy.to_text()),
+            settings: format!("{dataset} {}", policy.to_text()),
             file: OnceLock::new(),
             used: Mutex::default(),
             hits: AtomicU64::new(0),
@@ -145,11 +144,12 @@ impl Cache {
     }
 }
 
-/// A cache file, or the folder that an earlier release kept in its place.
+/// One file in the folder of the cache.
 struct Slot {
     path: PathBuf,
     executable: Hash,
     written: SystemTime,
+    bytes: u64,
 }
 
 impl Slot {
@@ -158,15 +158,10 @@ impl Slot {
         let (executable, validity) = name.split_once('-')?;
         validity.parse::<Hash>().ok()?;
         let path = folder.join(name);
-        Some(Self { executable: executable.parse().ok()?, written: path.metadata().ok()?.modified().ok()?, path })
+        let file = path.metadata().ok()?;
+        Some(Self { executable: executable.parse().ok()?, written: file.modified().ok()?, bytes: file.len(), path })
     }
 
-    /// Returns the bytes that this frees.
-    fn delete(self) -> Option<u64> {
-        let contents = WalkDir::new(&self.path).into_iter().flatten().filter_map(|entry| entry.metadata().ok());
-        let size = contents.filter(|found| found.is_file()).map(|file| file.len()).sum();
-        fs::remove_file(&self.path).or_else(|_| fs::remove_dir_all(&self.path)).ok().map(|()| size)
-    }
 }
 
 /// Deletes the oldest slots, and those of any executable but `keep`. Other files are left alone.
@@ -176,5 +171,5 @@ fn evict(folder: &Path, keep: Option<Hash>) -> u64 {
     let newest_first = slots.sorted_by_key(|slot| Reverse(slot.written)).enumerate();
     let unwanted =
         newest_first.filter(|(rank, slot)| *rank >= MAX_FILES || keep.is_some_and(|keep| keep != slot.executable));
-    unwanted.filter_map(|(_, slot)| slot.delete()).sum()
+    unwanted.filter_map(|(_, slot)| fs::remove_file(&slot.path).is_ok().then_some(slot.bytes)).sum()
 }

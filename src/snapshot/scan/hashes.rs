@@ -6,14 +6,13 @@ use crate::base::support::error::Result;
 use crate::base::support::pool::Pool;
 use crate::base::tile::{EVERYWHERE, Ids};
 use crate::read::archive::{Archive, Entry, Reader};
-use crate::snapshot::canon::{Hasher, Policy, Scheme, TileHash};
+use crate::snapshot::canon::{Hasher, Policy, TileHash};
 use crate::snapshot::store::{Digest, DigestBuilder, LeafRow, Mode, discard};
 
 #[derive(Clone, Copy)]
 pub(crate) struct Scan<'a> {
     pub archive: &'a Archive,
     pub policy: &'a Policy,
-    pub scheme: Scheme,
     pub pool: &'a Pool,
     /// Sorted runs.
     pub within: &'a [Ids],
@@ -21,19 +20,16 @@ pub(crate) struct Scan<'a> {
 }
 
 impl<'a> Scan<'a> {
-    pub fn new(archive: &'a Archive, policy: &'a Policy, scheme: Scheme, pool: &'a Pool) -> Self {
-        Self { archive, policy, scheme, pool, within: EVERYWHERE, cache: None }
+    pub fn new(archive: &'a Archive, policy: &'a Policy, pool: &'a Pool) -> Self {
+        Self { archive, policy, pool, within: EVERYWHERE, cache: None }
     }
 
-    pub fn hasher(&self) -> Hasher<'a> {
-        Hasher::with_scheme(self.policy, self.scheme)
-    }
 
     /// Hands `sink` each run in id order.
     pub fn rows(self, mut sink: impl FnMut(LeafRow) -> Result<()> + Send) -> Result<()> {
         let hash = |hasher: &mut Hasher<'_>, reader: &mut Reader<'_>, entry: &Entry| self.hash(hasher, reader, entry);
         let emit = |entry: &Entry, hash: &TileHash, _| sink(LeafRow::run(entry.ids(), *hash));
-        each_blob(self.pool, self.archive, self.within, || self.hasher(), hash, emit)
+        each_blob(self.pool, self.archive, self.within, || Hasher::new(self.policy), hash, emit)
     }
 
     /// The trees of leaves mode, without their objects.

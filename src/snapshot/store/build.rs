@@ -11,8 +11,9 @@ use crate::base::support::error::Result;
 use crate::base::tile::{Cell, Ids, overlap, zoom_ids, zoom_of};
 use crate::snapshot::canon::{Fingerprint, Weight};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(crate) enum Mode {
+    #[default]
     Leaves,
     /// Tiles deeper than this zoom fold into one row per ancestor at it.
     Buckets(u8),
@@ -43,7 +44,7 @@ impl fmt::Display for Mode {
 }
 
 /// The top rollup of each zoom that has tiles.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub(crate) struct Trees {
     pub mode: Mode,
     pub zooms: Vec<Child>,

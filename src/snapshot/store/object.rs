@@ -82,7 +82,7 @@ pub(crate) enum NodeKind {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(crate) enum Label {
     Node(NodeKind, Cell),
-    /// The census of format 1, which covers every zoom.
+    /// One census for every zoom. It is never written, but a store may hold one.
     Census,
     ZoomCensus(u8),
     /// What the recorded style draws from the tiles of one zoom.

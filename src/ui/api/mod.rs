@@ -95,7 +95,7 @@ pub fn diff(old: &str, new: Option<&str>, options: &Options) -> Result<Differenc
     Ok(Difference::new(&diffed.comparison, options.text_of(report)))
 }
 
-/// Hashes an archive's content under the dataset's policy and scheme, if there is one, as `tilegate digest` does.
+/// Hashes an archive's content under the dataset's policy, if there is one, as `tilegate digest` does.
 ///
 /// # Errors
 /// If the archive or the policy is invalid.
@@ -105,6 +105,6 @@ pub fn digest(archive: impl AsRef<Path>, options: &Options) -> Result<Digest, Er
     let selection = project.select(options.dataset.as_deref(), Some(archive));
     let policy = selection.optional_file("policy.toml")?.as_deref().map(Policy::read).transpose()?.unwrap_or_default();
     let archive = project.open_with_faults(archive, || selection.if_clear(), &options.pool())?.whole()?;
-    let digested = gate::digest(&archive, &policy, selection.if_clear()?.as_ref(), None, &options.pool())?;
+    let digested = gate::digest(&archive, &policy, &options.pool())?;
     Ok(Digest { root: digested.trees.hash().to_string(), tiles: digested.trees.tiles() })
 }

@@ -1,12 +1,11 @@
 //! `tilegate check`.
 
-use std::path::PathBuf;
 
 use super::args::{AgainstArgs, AllowArgs, ArchiveArgs, ContractArgs, HtmlArgs, IntentArgs, ListArgs};
 use super::session::Session;
 use crate::base::support::error::Result;
 use crate::gate::baseline::{Dataset, Declared};
-use crate::gate::{Check, Checked, Shortcuts};
+use crate::gate::{ArchivePaths, Check, Checked, Shortcuts};
 use crate::ui::report::page::Page;
 use crate::ui::report::{self, Report};
 
@@ -57,8 +56,7 @@ impl CheckArgs {
         }
     }
 
-    /// The archive, and the old one if it is given.
-    pub fn paths(&self, session: &Session) -> Result<(PathBuf, Option<PathBuf>)> {
+    pub fn paths(&self, session: &Session) -> Result<ArchivePaths> {
         Ok((self.archive.path(session)?, self.against.optional(session, &self.archive)?))
     }
 

@@ -7,7 +7,7 @@ use super::session::Session;
 use crate::base::support::error::Result;
 use crate::base::support::text::counted;
 use crate::gate::{self, Digested};
-use crate::snapshot::canon::Scheme;
+use crate::snapshot::canon::SCHEME;
 use crate::snapshot::store::Child;
 use crate::ui::report::Report;
 
@@ -19,32 +19,25 @@ pub(super) struct Args {
     archive: ArchiveArgs,
     #[command(flatten)]
     policy: PolicyArgs,
-    /// The tile hash, 1 or 2 [default: that of the dataset's baseline, else 2]
-    #[arg(long, value_name = "N", value_parser = scheme)]
-    scheme: Option<Scheme>,
 }
 
-fn scheme(text: &str) -> Result<Scheme, &'static str> {
-    Scheme::ALL.into_iter().find(|scheme| text.parse() == Ok(scheme.number())).ok_or("expected 1 or 2")
-}
 
 impl Args {
     pub fn run(self, session: &Session) -> Result<Report> {
         let (policy, source) = self.policy.read(session)?;
         let archive = session.open(&self.archive.path(session)?)?;
-        let dataset = session.optional_dataset()?;
-        let Digested { scheme, trees, warnings } =
-            gate::digest(&archive, &policy, dataset.as_ref(), self.scheme, &session.pool)?;
+        let Digested { trees, warnings } =
+            gate::digest(&archive, &policy, &session.pool)?;
         let zoom = |top: &Child| json!({"z": top.cell.z, "tiles": top.tiles, "id": top.id});
         let tiles = counted(trees.tiles(), "tile");
         Ok(Report::done()
-            .note(format!("{} has {tiles}; scheme {}; policy: {source}", archive.path.display(), scheme.number()))
+            .note(format!("{} has {tiles}; policy: {source}", archive.path.display()))
             .warn(warnings)
             .lines(vec![format!("root {}", trees.hash())])
             .with(json!({
                 "archive": archive.path.to_string_lossy(),
                 "policy": source,
-                "scheme": scheme.name(),
+                "scheme": SCHEME,
                 "root": trees.hash(),
                 "tiles": trees.tiles(),
                 "zooms": trees.zooms.iter().map(zoom).collect::<Vec<_>>(),

@@ -10,7 +10,7 @@ use crate::base::support::text::{counted, grouped};
 use crate::base::tile::Address;
 use crate::compare::explain::shown_name;
 use crate::gate::baseline::FieldChange;
-use crate::gate::{Comparison, PictureChange};
+use crate::gate::{Comparison, Incomparable, PictureChange};
 use crate::snapshot::census::LayerChange;
 use crate::snapshot::store::{Change, ChangeKind, Changes, ZoomChanges};
 
@@ -120,13 +120,13 @@ impl Report {
         };
         let zoom_head = ["zoom", "changed", "added", "removed", "buckets", "bytes before", "bytes after"];
         let field = |field: &FieldChange| format!("{field}{}", if field.gated { "" } else { " (not gated)" });
-        let caveat = |cause: &str| format!("the {cause} changed, so old and new tile hashes cannot be compared");
+        let caveat = |cause: Incomparable| format!("the {cause} changed, so old and new tile hashes cannot be compared");
         let layers = comparison.layers.iter().filter(|_| comparison.explanation.is_none());
         let losses_first = layers.sorted_by_key(|change| change.new.features >= change.old.features);
         let pinned =
             comparison.pins.iter().flat_map(|pin| pin.groups.iter().map(|group| format!("{} {group}", pin.tile)));
         let picture = |change: &PictureChange| format!("{} {}", change.spec.file_name(), kind_name(change.kind));
-        self.text(comparison.incomparable.map(|cause| caveat(cause.name())))
+        self.text(comparison.incomparable.map(caveat))
             .overgrown_zooms(growth)
             .explanation(comparison)
             .list("layers", losses_first.map(layer_item))

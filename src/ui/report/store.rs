@@ -137,7 +137,7 @@ fn add_inventory(report: Report, action: StoreAction, dataset: &str, inventory: 
     };
     let left_alone = |path: &PathBuf| format!("{} is not an object, and is left alone", path.display());
     report
-        .warn(inventory.roots.format_warning(dataset))
+        .warn(inventory.roots.format.upgrade_warning(dataset))
         .warn(git_warnings(dataset, inventory))
         .warn(ignored::warnings(dataset, &inventory.ignored))
         .warn(inventory.unrecognised.iter().map(left_alone))

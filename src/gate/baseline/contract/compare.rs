@@ -7,7 +7,7 @@ use serde::Serialize;
 use serde_json::{Map, Value, json};
 
 use super::requested::{RequestedTiles, TileRuns};
-use super::{Contract, Declared, is_placeholder};
+use super::{Contract, Declared};
 use crate::base::support::error::{Error, Result};
 use crate::base::support::text::shorten;
 use crate::base::tile::Address;
@@ -49,8 +49,6 @@ fn is_always_gated(path: &str) -> bool {
 
 fn add_differences(path: &str, old: &Value, new: &Value, gated: bool, out: &mut Vec<FieldChange>) {
     let gated = gated && is_always_gated(path);
-    // Format 1 baselines may have recorded Planetiler's placeholders.
-    let is_nothing = |value: &Value| value.is_null() || value.as_str().is_some_and(|text| is_placeholder(path, text));
     match (old, new) {
         (Value::Object(_) | Value::Null, Value::Object(_) | Value::Null) => {
             for key in [old, new].into_iter().filter_map(Value::as_object).flat_map(Map::keys).sorted().dedup() {
@@ -64,7 +62,7 @@ fn add_differences(path: &str, old: &Value, new: &Value, gated: bool, out: &mut 
         }
         // 2 and 2.0 are one number. Two integers are compared exactly, since doubles cannot tell large ones apart.
         (Value::Number(a), Value::Number(b)) if a.is_f64() != b.is_f64() && a.as_f64() == b.as_f64() => {}
-        _ if old == new || is_nothing(old) && is_nothing(new) => {}
+        _ if old == new => {}
         _ => out.push(FieldChange { path: path.into(), old: old.clone(), new: new.clone(), gated }),
     }
 }

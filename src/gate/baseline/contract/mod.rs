@@ -8,11 +8,12 @@ use std::path::PathBuf;
 
 pub(crate) use compare::{ContractChanges, FieldChange};
 use itertools::Itertools;
+pub(crate) use requested::TileRuns;
 use serde_json::{Map, Value, json};
 
 use crate::base::support::error::{At, Error, Result};
 use crate::read::archive::{Archive, Metadata, PROVENANCE_KEYS};
-use crate::snapshot::canon::{Hash, Scheme};
+use crate::snapshot::canon::Hash;
 
 /// Planetiler records these of each OpenStreetMap source, as `planetiler:SOURCE:FIELD`.
 const REPLICATION_SEQUENCE: &str = ":osmosisreplicationseq";
@@ -44,7 +45,7 @@ impl Declared {
 }
 
 #[derive(Clone, Debug)]
-pub(crate) struct Contract(Value);
+pub(crate) struct Contract(pub(super) Value);
 
 /// The metadata's provenance block, and its key.
 fn block<'a>(archive: &Archive, metadata: &'a Metadata) -> Result<Option<(&'static str, &'a Value)>> {
@@ -58,7 +59,7 @@ fn block<'a>(archive: &Archive, metadata: &'a Metadata) -> Result<Option<(&'stat
 }
 
 /// What Planetiler writes when its input has no replication state. It identifies nothing.
-fn is_placeholder(key: &str, text: &str) -> bool {
+pub(super) fn is_placeholder(key: &str, text: &str) -> bool {
     key.ends_with(REPLICATION_SEQUENCE) && text == "0"
         || key.ends_with(REPLICATION_TIME) && text.starts_with("1970-01-01")
 }
@@ -120,20 +121,6 @@ impl Contract {
         Ok(Self(contract))
     }
 
-    /// Less the fields that the format of this scheme does not record.
-    pub fn recorded_under(mut self, scheme: Scheme) -> Self {
-        let keep = |object: &mut Value, is_kept: &dyn Fn(&str) -> bool| {
-            object.as_object_mut().into_iter().for_each(|members| members.retain(|key, _| is_kept(key)));
-        };
-        if scheme == Scheme::One {
-            keep(&mut self.0, &|key| key != "metadata");
-            keep(&mut self.0["archive"], &|key| key != "bounds");
-            if self.0["source"] == "derived" {
-                keep(&mut self.0["input"], &|key| key == "given" || key.starts_with("planetiler:osm:"));
-            }
-        }
-        self
-    }
 
     pub fn parse(text: &str) -> Option<Self> {
         serde_json::from_str(text).ok().filter(Value::is_object).map(Self)

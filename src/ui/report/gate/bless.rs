@@ -1,7 +1,10 @@
 //! The reports of the commands that write a baseline: `bless`, `upgrade` and `render-manifest`.
 
+use std::path::Path;
+
 use serde_json::{Value, json};
 
+use super::check::check_without_next;
 use super::drift::drift_json;
 use super::{stale_json, stale_line};
 use crate::base::support::text::{counted, grouped};
@@ -12,6 +15,8 @@ use crate::gate::{Blessed, Incomparable, Outcome, RenderedManifest, Replaced, Up
 use crate::ui::report::comparison::{comparison_json, in_words};
 use crate::ui::report::explanation::{expect_flags, explanation_json};
 use crate::ui::report::{Report, Suggest};
+
+const NOT_UPGRADED: &str = "nothing was written: the archive must pass first";
 
 fn written_line(written: &Written) -> String {
     format!("wrote {}, reused {}", counted(written.objects_written, "object"), grouped(written.objects_reused))
@@ -51,7 +56,7 @@ fn outcome(dataset: &str, blessed: &Blessed, status: &str, headline: String) -> 
         "dataset": dataset,
         "archive": blessed.archive.to_string_lossy(),
         "root": blessed.roots.root,
-        "format": blessed.roots.format_number(),
+        "format": blessed.roots.format.number(),
         "tiles": trees.tiles(),
         "mode": trees.mode.name(),
         "bucket_zoom": trees.mode.bucket_zoom(),
@@ -121,19 +126,24 @@ pub(crate) fn upgrade(dataset: &str, upgraded: &Upgraded, suggest: &Suggest) -> 
     let checked = &upgraded.checked;
     match &upgraded.blessed {
         Some(blessed) => {
-            let format = blessed.roots.format_number();
+            let format = blessed.roots.format.number();
             let headline =
                 format!("upgraded baseline {dataset} to format {format}, from {}", blessed.archive.display());
             outcome(dataset, blessed, "upgraded", headline).next(sweep_and_commit(suggest, &Trailers::default()))
         }
         None if checked.verdict() == Verdict::Pass => {
-            let format = checked.roots.format_number();
+            let format = checked.roots.format.number();
             Report::new(Verdict::Pass, "unchanged")
                 .headline(format!("unchanged: baseline {dataset} is of format {format} already"))
                 .with(json!({"dataset": dataset, "archive": checked.archive.path.to_string_lossy(), "format": format}))
                 .warn(checked.warnings.clone())
         }
-        None => super::check(dataset, checked, suggest).note("nothing was written: the archive must pass first".into()),
+        None if checked.comparison.content_differs() => {
+            let with_blessed_archive = suggest.gated("upgrade", Path::new("OLD")) + "  # with the archive that was blessed";
+            let rotation = suggest.rotation("", &checked.archive.path) + "  # or accept the change, which upgrades too";
+            check_without_next(dataset, checked).next([with_blessed_archive, rotation]).note(NOT_UPGRADED.into())
+        }
+        None => super::check(dataset, checked, suggest).note(NOT_UPGRADED.into()),
     }
 }
 

@@ -59,6 +59,11 @@ fn next_commands(checked: &Checked, suggest: &Suggest) -> Vec<String> {
 }
 
 pub(crate) fn check(dataset: &str, checked: &Checked, suggest: &Suggest) -> Report {
+    check_without_next(dataset, checked).next(next_commands(checked, suggest))
+}
+
+/// The report of a check, without the commands that it ends with.
+pub(super) fn check_without_next(dataset: &str, checked: &Checked) -> Report {
     let comparison = &checked.comparison;
     let archive = checked.archive.path.display();
     let verdict = checked.verdict();
@@ -88,7 +93,6 @@ pub(crate) fn check(dataset: &str, checked: &Checked, suggest: &Suggest) -> Repo
     }
     report
         .list("stale", checked.stale.iter().map(stale_line))
-        .next(next_commands(checked, suggest))
         .with(comparison_json(comparison))
         .with(json!({
             "dataset": dataset,

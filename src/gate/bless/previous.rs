@@ -5,8 +5,7 @@ use crate::gate::baseline::Revisions;
 use crate::gate::baseline::open::{roots_path, unreadable};
 use crate::gate::baseline::roots::Unreadable;
 use crate::gate::baseline::{Baseline, Dataset, Roots};
-use crate::snapshot::canon::Scheme;
-use crate::snapshot::store::{Mode, PendingObjects, Store};
+use crate::snapshot::store::Mode;
 
 /// The names that git gives the sides of an unfinished merge, rebase, cherry-pick or revert.
 const MERGE_PARENTS: [&str; 5] = ["HEAD", "MERGE_HEAD", "REBASE_HEAD", "CHERRY_PICK_HEAD", "REVERT_HEAD"];
@@ -19,8 +18,6 @@ pub(super) struct Previous {
     pub trouble: Option<Error>,
     /// `None` for a first baseline, or if the mode is lost.
     pub mode: Option<Mode>,
-    /// Likewise.
-    pub scheme: Option<Scheme>,
 }
 
 impl Previous {
@@ -32,9 +29,9 @@ impl Previous {
         let why = match Roots::parse(&bytes) {
             Ok(roots) => {
                 let mode = Some(roots.trees.mode);
-                let scheme = Some(roots.scheme());
-                let baseline = Baseline { roots, store: Store::new(source, name), pending: PendingObjects::new() };
-                return Ok(Self { baselines: vec![("the baseline", baseline)], trouble: None, mode, scheme });
+                
+                let baseline = Baseline::stored(roots, &source, name);
+                return Ok(Self { baselines: vec![("the baseline", baseline)], trouble: None, mode });
             }
             Err(why @ Unreadable::Newer(_)) => return Err(unreadable(&source, name, &why)),
             Err(why) => why,
@@ -50,8 +47,12 @@ impl Previous {
             baselines,
             trouble: Some(unreadable(&source, name, &why)),
             mode: Roots::salvage_mode(&bytes),
-            scheme: Roots::salvage_scheme(&bytes),
+            
         })
+    }
+
+    pub fn roots(&self) -> Option<&Roots> {
+        self.current().map(|baseline| &baseline.roots)
     }
 
     pub fn exists(&self) -> bool {

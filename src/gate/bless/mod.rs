@@ -1,0 +1,287 @@
+//! `bless` makes an archive a dataset's baseline.
+//!
+//! A [`Bless`] holds what the user asked for, and its [`Purpose`] says what it may replace. A run has four steps:
+//!
+//! 1. `prepare` reads the policy, the contract and the styles, and refuses what it can before any tile is read.
+//! 2. `scan` decodes every tile into a `Candidate`, which is a baseline whose objects are not stored yet.
+//! 3. `judge` compares the candidate with what it would replace. It runs under the dataset's write lock.
+//! 4. `write` stores the candidate, unless the judgement found an obstacle.
+//!
+//! The result is a [`Blessed`], whose [`Outcome`] says what happened.
+
+mod outcome;
+mod prepare;
+mod previous;
+mod reuse;
+
+use std::path::Path;
+
+pub(crate) use self::outcome::{Blessed, Outcome, Replaced};
+use self::prepare::Prepared;
+use self::previous::Previous;
+use super::candidate::{self, Candidate};
+use super::{Comparison, Detail, Drift, Drifted, Intent};
+use crate::base::support::disk::Access;
+use crate::base::support::error::{At, Error, ErrorKind, Result};
+use crate::base::support::pool::Pool;
+use crate::base::support::sides::Sides;
+use crate::base::support::verdict::Verdict;
+use crate::compare::drift::{DriftRule, StyleFacts};
+use crate::gate::baseline::{Baseline, Dataset, Declared, Roots, Written, publish};
+use crate::read::archive::Archive;
+use crate::snapshot::census::Extras;
+use crate::snapshot::scan::{PolicyNames, Scan};
+use crate::snapshot::store::Mode;
+
+/// Why an archive is blessed, which decides what it may replace.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Purpose<'a> {
+    /// A first baseline. One that exists is left alone.
+    Start,
+    /// A throwaway baseline, which may be of a build that a real one must not be.
+    Trial,
+    /// A rotation that keeps the contract's gated fields.
+    Rotate,
+    /// A rotation of a dataset that was named, so its contract may change too.
+    RotateWithContract,
+    /// A rotation to a build from new data, unless `drift` has findings.
+    RotateIfNoDrift { allow: &'a [DriftRule] },
+    /// Rewrites in the newest format the baseline that has these roots, which the archive has passed.
+    Upgrade(&'a Roots),
+}
+
+impl Purpose<'_> {
+    fn replaces(self) -> bool {
+        !matches!(self, Self::Start | Self::Trial)
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum ModeChoice {
+    /// The baseline's, or for a first one leaves, unless that would be huge.
+    Keep,
+    /// At the baseline's bucket zoom if it has one, else the default.
+    Buckets,
+    Exactly(Mode),
+}
+
+pub(crate) struct Bless<'a> {
+    pub dataset: &'a Dataset,
+    pub declared: &'a Declared,
+    pub purpose: Purpose<'a>,
+    pub mode: ModeChoice,
+    pub detail: Detail,
+    pub intent: Intent<'a>,
+    pub pool: &'a Pool,
+}
+
+impl<'a> Bless<'a> {
+    /// In the baseline's mode, with nothing declared or expected.
+    pub fn new(dataset: &'a Dataset, purpose: Purpose<'a>, pool: &'a Pool) -> Self {
+        Self {
+            dataset,
+            declared: Declared::NOTHING,
+            purpose,
+            mode: ModeChoice::Keep,
+            detail: Detail::default(),
+            intent: Intent::default(),
+            pool,
+        }
+    }
+
+    pub fn run(&self, path: &Path) -> Result<Blessed> {
+        let previous = self.read_previous()?;
+        self.replace(&previous, &self.dataset.open_archive(path, self.pool)?)
+    }
+
+    /// Like [`Bless::run`], for an archive that is open already.
+    pub(super) fn run_on(&self, archive: &Archive) -> Result<Blessed> {
+        self.replace(&self.read_previous()?, archive)
+    }
+
+    fn replace(&self, before: &Previous, archive: &Archive) -> Result<Blessed> {
+        let prepared = self.prepare(archive, before)?;
+        let candidate = self.scan(&prepared)?;
+
+        // The lock is taken only now, so that a refusal leaves no folder behind.
+        std::fs::create_dir_all(self.dataset.corpus()).at(&self.dataset.corpus())?;
+        let _lock = self.dataset.lock(Access::Write, self.pool)?;
+        // Another bless may have finished during the scan.
+        let previous = self.read_previous()?;
+        if self.is_conditional() {
+            self.require_unchanged(&previous, before.roots())?;
+        }
+        self.guard_contract(&previous, &prepared.contract, archive)?;
+
+        let is_same_baseline = previous.roots() == before.roots();
+        let mut blessed = self.judge(&prepared, &previous, &candidate, is_same_baseline)?;
+        if blessed.outcome == Outcome::Blessed {
+            self.write(&prepared, &previous, candidate.baseline, &mut blessed)?;
+        }
+        Ok(blessed)
+    }
+
+    fn scan(&self, prepared: &Prepared<'_>) -> Result<Candidate> {
+        let Prepared { archive, policy, contract, mode, styles, drift_reference, .. } = prepared;
+        let extras = Extras {
+            stored_regions: true,
+            compared_regions: drift_reference.as_ref().map(|reference| reference.region_zoom()),
+            styles: &styles.plans(),
+        };
+        let scan = Scan::new(archive, policy, self.pool);
+        let candidate = candidate::from_scratch(self.dataset, scan, contract, *mode, extras, self.intent.map_style)?;
+        if let Some(style) = self.intent.map_style {
+            let layers = candidate.fresh.census.layer_names();
+            style.require_any_layer(layers.iter().map(String::as_str), &archive.path.display().to_string())?;
+        }
+        if candidate.baseline.roots.trees.zooms.is_empty() && self.purpose != Purpose::Trial {
+            return Err(archive.refusal("it holds no tiles, and a baseline of nothing would gate nothing"));
+        }
+        Ok(candidate)
+    }
+
+    /// Writes nothing. The outcome is [`Outcome::Blessed`] if nothing stands in the way of the candidate.
+    ///
+    /// `is_same_baseline` says whether `previous` is still the baseline that the run was prepared for.
+    fn judge(
+        &self,
+        prepared: &Prepared<'_>,
+        previous: &Previous,
+        candidate: &Candidate,
+        is_same_baseline: bool,
+    ) -> Result<Blessed> {
+        let Candidate { baseline: new, fresh, .. } = candidate;
+        let drawn = if is_same_baseline { prepared.styles.compare_all_zooms(&fresh.drawn) } else { None };
+        let style = prepared.styles.facts(drawn.as_ref());
+        let mut warnings = self.warnings(prepared, previous, candidate)?;
+        let replaced = self.compare(previous, new, style, &mut warnings)?;
+        let drifted = match (&prepared.drift_reference, previous.current()) {
+            (Some(reference), Some(old)) => {
+                let trees = Sides { old, new }.map(Baseline::side);
+                Some(reference.judge(trees, prepared.archive, fresh, style)?)
+            }
+            _ => None,
+        };
+        Ok(Blessed {
+            outcome: self.obstacle(previous, &replaced, drifted.as_ref()).unwrap_or(Outcome::Blessed),
+            archive: prepared.archive.path.clone(),
+            roots: new.roots.clone(),
+            replaced,
+            drifted,
+            written: Written::default(),
+            swept: None,
+            warnings,
+        })
+    }
+
+    /// Stores `new`, and records in `blessed` what was written.
+    fn write(
+        &self,
+        prepared: &Prepared<'_>,
+        previous: &Previous,
+        mut new: Baseline,
+        blessed: &mut Blessed,
+    ) -> Result<()> {
+        if let Some(old) = previous.current() {
+            // Growth that has been allowed is recorded, or it would be held against every later build.
+            if self.intent.max_growth.is_none() {
+                reuse::keep_receipts_if_alike(old, &mut new)?;
+            }
+            reuse::keep_contract_if_alike(old, &mut new, &prepared.contract, prepared.archive)?;
+        }
+        blessed.written = publish::publish(self.dataset, &new, self.pool)?;
+        blessed.roots = new.roots;
+        blessed.warnings.extend(self.dataset.ignore_warnings());
+        if previous.exists() {
+            blessed.outcome = if blessed.written.roots_changed { Outcome::Rotated } else { Outcome::Unchanged };
+        }
+        Ok(())
+    }
+
+    fn drift(&self) -> Drift<'a> {
+        let allow = if let Purpose::RotateIfNoDrift { allow } = self.purpose { allow } else { &[] };
+        Drift {
+            dataset: self.dataset,
+            declared: self.declared,
+            allow,
+            map_style: self.intent.map_style,
+            max_growth: None,
+            pool: self.pool,
+        }
+    }
+
+    /// Whether it writes only if the change from the baseline passes a test.
+    fn is_conditional(&self) -> bool {
+        self.intent.sets_conditions() || matches!(self.purpose, Purpose::RotateIfNoDrift { .. } | Purpose::Upgrade(_))
+    }
+
+    /// A condition that was tested on one baseline says nothing about another.
+    fn require_unchanged(&self, previous: &Previous, tested: Option<&Roots>) -> Result<()> {
+        if previous.roots() == tested {
+            return Ok(());
+        }
+        Err(Error::baseline(format!("baseline {} was replaced during this run", self.dataset.name)))
+    }
+
+    fn warnings(&self, prepared: &Prepared<'_>, previous: &Previous, candidate: &Candidate) -> Result<Vec<String>> {
+        let Prepared { archive, policy, styles, .. } = prepared;
+        let mut warnings = [prepared.warnings.clone(), candidate.warnings.clone(), archive.warnings()].concat();
+        warnings.extend(PolicyNames::missing_from(policy, &[archive])?);
+        warnings.extend(styles.warnings(policy));
+        if self.is_conditional() && !matches!(self.purpose, Purpose::Upgrade(_)) {
+            warnings.extend(styles.guess_warning());
+        }
+        if styles.has_record() && self.intent.map_style.is_none() {
+            warnings.push("no map style is given, so the new baseline records none; add --map-style to keep it".into());
+        }
+        warnings.extend(previous.trouble.iter().map(|trouble| format!("{trouble}; it is replaced")));
+        if !previous.exists() && self.dataset.file("contract.json").exists() {
+            let roots = self.dataset.file("roots");
+            let afresh = "was missing, so this starts the baseline afresh; git may still have the old one";
+            warnings.push(format!("{} {afresh}", roots.display()));
+        }
+        Ok(warnings)
+    }
+
+    /// Compares `new` with each baseline that it would replace.
+    fn compare(
+        &self,
+        previous: &Previous,
+        new: &Baseline,
+        style: Option<StyleFacts<'_>>,
+        warnings: &mut Vec<String>,
+    ) -> Result<Vec<Replaced>> {
+        if let Some(old) = previous.current().filter(|_| !self.purpose.replaces()) {
+            old.verify(self.pool)?;
+        }
+        let mut replaced = Vec::new();
+        for (name, old) in &previous.baselines {
+            // An upgrade has proved that nothing changed.
+            if old.roots.root != new.roots.root && !matches!(self.purpose, Purpose::Upgrade(_)) {
+                warnings.extend(old.roots.format.comparison_warning(name));
+            }
+            match Comparison::between(Sides { old, new }, self.detail, self.intent, style) {
+                Ok(comparison) => replaced.push(Replaced { name, comparison }),
+                Err(error) if error.kind() == ErrorKind::Baseline && !self.intent.sets_conditions() => {
+                    warnings.push(format!("cannot say what changed against {name}: {error}"))
+                }
+                Err(error) => return Err(error),
+            }
+        }
+        Ok(replaced)
+    }
+
+    /// Why nothing is to be written, if that is so.
+    fn obstacle(&self, previous: &Previous, replaced: &[Replaced], drifted: Option<&Drifted>) -> Option<Outcome> {
+        let is_expected = replaced.first().is_some_and(|old| old.comparison.verdict_on_content() != Verdict::Mismatch);
+        if previous.exists() && !self.purpose.replaces() {
+            Some(Outcome::NeedsRotation)
+        } else if self.intent.expects_something() && !is_expected {
+            Some(Outcome::Unexpected)
+        } else if replaced.iter().any(|old| old.comparison.is_overgrown()) {
+            Some(Outcome::Overgrown)
+        } else {
+            drifted.filter(|drifted| drifted.verdict() != Verdict::Pass).map(|_| Outcome::Drifted)
+        }
+    }
+}

@@ -1,0 +1,120 @@
+//! The steps of `bless` that come before any tile is read. Each of them can refuse the run.
+
+use super::previous::Previous;
+use super::{Bless, ModeChoice, Purpose};
+use crate::base::support::disk;
+use crate::base::support::error::{Error, Result};
+use crate::base::support::text::lossy;
+use crate::gate::baseline::{Baseline, Contract};
+use crate::gate::drift::Reference;
+use crate::gate::map::Styles;
+use crate::read::archive::Archive;
+use crate::snapshot::canon::Policy;
+use crate::snapshot::store::Mode;
+
+/// Everything that the scan and the judgement need, apart from the tiles.
+pub(super) struct Prepared<'a> {
+    pub archive: &'a Archive,
+    pub policy: Policy,
+    pub contract: Contract,
+    /// `None` if nobody has chosen a mode.
+    pub mode: Option<Mode>,
+    pub styles: Styles<'a>,
+    /// `None` unless the rotation depends on `drift`.
+    pub drift_reference: Option<Reference>,
+    pub warnings: Vec<String>,
+}
+
+impl<'a> Bless<'a> {
+    /// Reads what is in place. Only a plain rotation goes on over a broken baseline, because any other run needs the
+    /// baseline to judge the change.
+    pub(super) fn read_previous(&self) -> Result<Previous> {
+        let name = &self.dataset.name;
+        let previous = Previous::read(self.dataset)?;
+        if let Some(trouble) = &previous.trouble
+            && (self.is_conditional() || !self.purpose.replaces())
+        {
+            return Err(trouble.clone());
+        }
+        if self.is_conditional() {
+            let old = previous.current().ok_or_else(|| self.dataset.project.no_baseline())?;
+            if let Purpose::Upgrade(passed) = self.purpose {
+                self.require_unchanged(&previous, Some(passed))?;
+            } else {
+                old.require_reliable_hash(name)?;
+                self.intent.require_records(old, name)?;
+            }
+        }
+        Ok(previous)
+    }
+
+    pub(super) fn prepare(&self, archive: &'a Archive, previous: &Previous) -> Result<Prepared<'a>> {
+        let policy = self.read_policy(previous)?;
+        let contract = self.dataset.contract_of(archive, self.declared)?;
+        let warnings = if self.purpose == Purpose::Trial { Vec::new() } else { contract.admit(archive)? };
+        self.guard_contract(previous, &contract, archive)?;
+        let drift_reference = match (self.purpose, previous.current()) {
+            (Purpose::RotateIfNoDrift { .. }, Some(old)) => Some(self.drift().reference(old, archive, &contract)?),
+            _ => None,
+        };
+        // A plain rotation can replace a baseline whose record of the map is damaged.
+        let recording = previous.current().filter(|old| self.is_conditional() || old.recorded_map().is_ok());
+        let styles = Styles::new(self.intent.map_style, recording, archive)?;
+        Ok(Prepared { archive, policy, contract, mode: self.mode(previous)?, styles, drift_reference, warnings })
+    }
+
+    fn read_policy(&self, previous: &Previous) -> Result<Policy> {
+        let path = self.dataset.file("policy.toml");
+        let policy = Policy::read_optional(&path)?;
+        if self.is_conditional()
+            && previous.current().map(Baseline::policy).transpose()?.is_some_and(|old| old != policy)
+        {
+            let cause = "the policy is not the baseline's, so the change cannot be judged";
+            let refusal = Error::refused(format!("{}: {cause}", path.display()));
+            return Err(refusal.hint("rotate for the new policy alone first"));
+        }
+        Ok(policy)
+    }
+
+    fn mode(&self, previous: &Previous) -> Result<Option<Mode>> {
+        let had_one = previous.exists() || (self.purpose.replaces() && self.dataset.file("contract.json").exists());
+        match (self.mode, previous.mode) {
+            (ModeChoice::Exactly(mode), _) | (ModeChoice::Buckets, Some(mode @ Mode::Buckets(_))) => Ok(Some(mode)),
+            (ModeChoice::Buckets, _) => Ok(Some(Mode::Buckets(Mode::DEFAULT_BUCKET_ZOOM))),
+            (ModeChoice::Keep, None) if had_one => {
+                let lost = format!("{}: the baseline's mode is lost", self.dataset.file("roots").display());
+                Err(Error::refused(lost).hint("add --mode leaves or --mode buckets"))
+            }
+            (ModeChoice::Keep, kept) => Ok(kept),
+        }
+    }
+
+    /// Keeps an archive of other data from replacing the only dataset by accident, and scopes from hiding tiles.
+    pub(super) fn guard_contract(&self, previous: &Previous, contract: &Contract, archive: &Archive) -> Result<()> {
+        if let Some(old) = previous.current().filter(|_| self.intent.expects_something()) {
+            old.contract_changes(contract, archive)?.refuse_hiding_under_expect(&archive.path.display())?;
+        }
+        if self.purpose != Purpose::Rotate {
+            return Ok(());
+        }
+        let readable: Vec<&Baseline> =
+            previous.baselines.iter().map(|(_, old)| old).filter(|old| old.contract().is_ok()).collect();
+        let mut gated = Vec::new();
+        for old in &readable {
+            gated.extend(old.contract_changes(contract, archive)?.gated());
+        }
+        if readable.is_empty()
+            && let Some(bytes) = disk::read_optional(&self.dataset.file("contract.json"))?
+            && let Some(copy) = Contract::parse(&lossy(&bytes))
+        {
+            gated = copy.changes_for(contract, archive)?.gated();
+        }
+        if gated.is_empty() {
+            return Ok(());
+        }
+        let name = &self.dataset.name;
+        let refusal = archive.refusal(format!("this rotation would change the contract of dataset {name}"));
+        let advice = format!("if that is meant, add --dataset {name}; another name starts a second dataset");
+        Err(refusal.with_fields(gated).hint(advice))
+    }
+}

@@ -1,0 +1,40 @@
+//! Keeps parts of the old baseline where the new ones say nothing new, so that a rebuild alone does not change `roots`.
+
+use crate::base::support::error::Result;
+use crate::gate::baseline::{Baseline, Contract, Roots};
+use crate::read::archive::Archive;
+use crate::snapshot::scan::receipts;
+use crate::snapshot::store::{Label, ObjectId, ObjectName};
+
+/// Puts the old object in the new one's place. It is written again, so a rotation still leaves every object whole.
+fn swap_pending(new: &mut Baseline, unwanted: ObjectName, text: &str) -> Result<ObjectId> {
+    new.pending.remove(&unwanted);
+    new.pending.add(unwanted.label, text)
+}
+
+/// Keeps the old receipts and sizes if the tiles have the same content, even though their bytes differ.
+pub(super) fn keep_receipts_if_alike(old: &Baseline, new: &mut Baseline) -> Result<()> {
+    if old.roots.trees != new.roots.trees || old.roots.policy != new.roots.policy {
+        return Ok(());
+    }
+    let spans = receipts::spans(&new.side().leaves()?);
+    let (Some(fresh), Ok(Some(kept))) = (new.roots.receipts, old.receipts(&spans)) else { return Ok(()) };
+    new.roots.receipts = Some(swap_pending(new, fresh.named(Label::Receipts), &receipts::to_text(&kept))?);
+    if let (Some(fresh), Ok(Some(kept))) = (new.roots.sizes, old.sizes()) {
+        new.roots.sizes = Some(swap_pending(new, fresh.named(Label::Sizes), &kept.to_text())?);
+    }
+    Ok(())
+}
+
+/// Keeps the old contract if only fields such as the commit hash or the generator's version differ.
+pub(super) fn keep_contract_if_alike(old: &Baseline, new: &mut Baseline, contract: &Contract, archive: &Archive) -> Result<()> {
+    let only_contract_differs = old.roots == Roots { contract: old.roots.contract, ..new.roots.clone() };
+    if let Ok(kept) = old.contract()
+        && only_contract_differs
+        && kept.can_stand_for(contract, archive)?
+    {
+        let text = old.text(&old.roots.contract.named(Label::Contract))?;
+        new.roots.contract = swap_pending(new, new.roots.contract.named(Label::Contract), &text)?;
+    }
+    Ok(())
+}
