@@ -29,8 +29,6 @@ pub(super) struct Candidate {
     pub warnings: Vec<String>,
 }
 
-
-
 impl Candidate {
     pub fn without_census(baseline: Baseline) -> Self {
         Self { baseline, fresh: FreshCensus::default(), warnings: Vec::new() }

@@ -8,8 +8,8 @@
 use std::collections::BTreeSet;
 use std::path::PathBuf;
 
-use super::map::Styles;
 use super::candidate::Candidate;
+use super::map::Styles;
 use super::rescan::{Rescanned, rescan};
 use super::{Comparison, Detail, Intent, Stale, against, candidate, contract, stale};
 use crate::base::support::disk::Access;
@@ -255,7 +255,6 @@ impl<'a> Check<'a> {
         let regressed = Regress { within: &differing.runs, settings, ..everywhere }.run()?;
         Ok(FeatureChanges { old_archive, runs: differing.runs, regressed })
     }
-
 }
 
 /// The warnings for the layers and keys that the policy names and the baseline lacks.

@@ -58,7 +58,6 @@ impl Incomparable {
         }
         (!baselines.map(|side| side.roots.format.scheme()).are_equal()).then_some(Self::Scheme)
     }
-
 }
 
 pub(crate) struct PictureContent {

@@ -6,7 +6,6 @@ use crate::base::support::sides::Sides;
 use crate::gate::baseline::{Baseline, Contract, ContractChanges, Dataset, Declared, FieldChange};
 use crate::read::archive::Archive;
 
-
 impl Dataset {
     /// The archive's contract. The `flags` go over the fields that the dataset's own file declares.
     pub(super) fn contract_of(&self, archive: &Archive, flags: &Declared) -> Result<Contract> {

@@ -76,7 +76,6 @@ pub(super) struct Reference {
     contract: ContractChanges,
 }
 
-
 impl<'a> Drift<'a> {
     /// With nothing declared or allowed, and no style.
     pub fn new(dataset: &'a Dataset, pool: &'a Pool) -> Self {
@@ -99,8 +98,7 @@ impl<'a> Drift<'a> {
         let scan = Scan::new(&archive, &reference.policy, self.pool);
         let styles = Styles::new(self.map_style, Some(&old), &archive)?;
         let plans = styles.plans_to_compare();
-        let extras =
-            Extras { stored_regions: false, compared_regions: Some(reference.region_zoom()), styles: &plans };
+        let extras = Extras { stored_regions: false, compared_regions: Some(reference.region_zoom()), styles: &plans };
         let fresh = census::take(scan, extras, |row| builder.push(row))?;
         let new = Side { trees: &builder.finish()?, store: &old.store, pending: &pending };
         let drawn = styles.compare_all_zooms(&fresh.drawn);

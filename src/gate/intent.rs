@@ -48,7 +48,9 @@ impl Intent<'_> {
         // Where there is a record, a style for other layers may be a migration. If it is a mistake, the comparison
         // shows that it draws nothing.
         if let Some(style) = self.map_style
- && baseline.roots.map.is_none() && baseline.roots.has_census() {
+            && baseline.roots.map.is_none()
+            && baseline.roots.has_census()
+        {
             let names = baseline.census(|_| true)?.layer_names();
             style.require_any_layer(names.iter().map(String::as_str), &format!("baseline {dataset}"))?;
         }

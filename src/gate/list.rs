@@ -37,11 +37,7 @@ impl Listed {
 
 impl Check<'_> {
     /// `paths` is as for [`Check::run`].
-    pub fn list(
-        &self,
-        paths: impl FnOnce() -> Result<ArchivePaths>,
-        mut visit: impl FnMut(Change),
-    ) -> Result<Listed> {
+    pub fn list(&self, paths: impl FnOnce() -> Result<ArchivePaths>, mut visit: impl FnMut(Change)) -> Result<Listed> {
         let _lock = self.dataset.lock(Access::Read, self.pool)?;
         let open = self.open(paths)?;
         let mut differing_zooms = BTreeSet::new();

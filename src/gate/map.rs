@@ -1,6 +1,6 @@
 //! Which styles a scan evaluates, and what the result is held against.
 
-use std::collections::BTreeSet;
+use std::collections::BTreeMap;
 
 use itertools::Itertools;
 
@@ -14,7 +14,7 @@ use crate::gate::baseline::{Baseline, RecordedMap};
 use crate::read::archive::Archive;
 use crate::snapshot::canon::Policy;
 use crate::snapshot::census::{Drawn, PaintPlan};
-use crate::snapshot::map_style::{Inputs, MapStyle, Painter};
+use crate::snapshot::map_style::{MapStyle, Painter};
 
 const MAX_LAYERS_NAMED: usize = 3;
 
@@ -89,37 +89,36 @@ impl<'a> Styles<'a> {
         (self.today.is_some() && !self.has_record()).then(|| GUESS_WARNING.to_owned())
     }
 
-    /// Of what the evaluation cannot see.
+    /// Names what the style reads and the evaluation cannot see.
     pub fn warnings(&self, policy: &Policy) -> Vec<String> {
-        let Some(style) = self.current() else { return Vec::new() };
-        let inputs = |painter: &Painter| {
-            let mut inputs = painter.property_inputs();
-            inputs.add(&painter.filter_inputs);
-            inputs
-        };
-        let unseen = |(painter, inputs): (&Painter, Inputs)| {
-            let ignored = inputs.keys.into_keys().filter(|key| policy.ignores_key(key.as_bytes()));
-            let keys = ignored.map(|key| format!("{}, which the policy ignores", shown_name(key.as_bytes())));
-            let ignores_ids = inputs.id && policy.ignores_ids(painter.source_layer.as_bytes());
-            let ids = ignores_ids.then(|| "the id, which the policy ignores".to_owned());
-            let operators = inputs.unevaluated.into_iter().map(|operator| format!("`{operator}`"));
-            keys.chain(ids).chain(operators).map(|what| (what, shown_name(painter.id.as_bytes()))).collect_vec()
-        };
-        let readers = style.painters.iter().map(|painter| (painter, inputs(painter))).flat_map(unseen).into_group_map();
-        let warning = |(what, ids): (String, Vec<String>)| {
-            let more = ids
-                .len()
-                .checked_sub(MAX_LAYERS_NAMED)
-                .filter(|more| *more > 0)
-                .map(|more| format!(" and {more} more"));
-            format!(
-                "not evaluated: {what}, in style layer {}{}",
-                ids.iter().take(MAX_LAYERS_NAMED).join(", "),
-                more.unwrap_or_default()
-            )
-        };
-        readers.into_iter().map(warning).collect::<BTreeSet<String>>().into_iter().collect()
+        let mut readers: BTreeMap<String, Vec<String>> = BTreeMap::new();
+        for painter in self.current().into_iter().flat_map(|style| &style.painters) {
+            for input in unseen_inputs(painter, policy) {
+                readers.entry(input).or_default().push(shown_name(painter.id.as_bytes()));
+            }
+        }
+        let mut warnings = Vec::new();
+        for (input, ids) in readers {
+            let mut names = ids.iter().take(MAX_LAYERS_NAMED).join(", ");
+            if ids.len() > MAX_LAYERS_NAMED {
+                names += &format!(" and {} more", ids.len() - MAX_LAYERS_NAMED);
+            }
+            warnings.push(format!("not evaluated: {input}, in style layer {names}"));
+        }
+        warnings
     }
+}
+
+/// Describes each input of a style layer that the policy hides, or that does not come from tiles.
+fn unseen_inputs(painter: &Painter, policy: &Policy) -> Vec<String> {
+    let inputs = &painter.inputs;
+    let ignored_keys = inputs.keys.keys().map(String::as_bytes).filter(|key| policy.ignores_key(key));
+    let mut unseen = ignored_keys.map(|key| format!("{}, which the policy ignores", shown_name(key))).collect_vec();
+    if inputs.id && policy.ignores_ids(painter.source_layer.as_bytes()) {
+        unseen.push("the id, which the policy ignores".to_owned());
+    }
+    unseen.extend(inputs.unevaluated.iter().map(|operator| format!("`{operator}`")));
+    unseen
 }
 
 /// From two baselines' records alone. `None` unless both have one.

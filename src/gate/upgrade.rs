@@ -46,7 +46,9 @@ fn prove(check: &Check<'_>, paths: impl FnOnce() -> Result<ArchivePaths>) -> Res
     };
     let mut candidate = Candidate::without_census(new);
     if open.old_archive.take().is_some() {
-        candidate.warnings.push("--against is not used with this baseline; `tilegate regress` compares two archives".into());
+        candidate
+            .warnings
+            .push("--against is not used with this baseline; `tilegate regress` compares two archives".into());
     }
     check.conclude(open, Rebuilt { candidate, styles: Styles::default(), drawn: None })
 }

@@ -37,7 +37,10 @@ impl Judged {
     }
 
     pub fn cannot_judge(&mut self, rule: DriftRule, layer: Option<&Name>, z: u8, what: &str, why: Unknown) {
-        self.unjudged.entry(Unjudged { rule, layer: layer.cloned(), what: what.to_owned(), why }).or_default().insert(z);
+        self.unjudged
+            .entry(Unjudged { rule, layer: layer.cloned(), what: what.to_owned(), why })
+            .or_default()
+            .insert(z);
     }
 
     /// One for each thing that was not judged, unless its rule is `allowed` anyway.

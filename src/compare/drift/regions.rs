@@ -32,7 +32,9 @@ pub(super) fn judge(regions: &RegionFacts, budgets: &Budgets, judged: &mut Judge
     }
     for row in rows {
         match row {
-            Row::Named(layer, by_region) => judge_layer(z, layer, by_region, &amounts, budgets.of_layer(Some(layer)), judged),
+            Row::Named(layer, by_region) => {
+                judge_layer(z, layer, by_region, &amounts, budgets.of_layer(Some(layer)), judged)
+            }
             Row::Unlisted(_) => {
                 judged.cannot_judge(DriftRule::Region, None, z, "the regions of some layers", Unknown::TooManyNames);
             }
@@ -52,7 +54,14 @@ pub(super) fn narrowness_warning(facts: &BuildFacts) -> Option<String> {
 }
 
 /// One finding at most for each region: the first measure that is out of its budget.
-fn judge_layer(z: u8, layer: &Name, by_region: &AmountsByRegion, known: &[Amount], budget: Budget, judged: &mut Judged) {
+fn judge_layer(
+    z: u8,
+    layer: &Name,
+    by_region: &AmountsByRegion,
+    known: &[Amount],
+    budget: Budget,
+    judged: &mut Judged,
+) {
     let is_boundary = is_boundary_layer(&lossy(layer));
     for (&region, amounts) in by_region {
         let is_finding = |amount: &&Amount| {

@@ -9,7 +9,7 @@ use crate::base::support::text::lossy;
 use crate::compare::explain::{Claim, KeyClaim, Statement};
 use crate::compare::facts::Facts;
 use crate::snapshot::census::Name;
-use crate::snapshot::map_style::{MapStyle, StyleLayer};
+use crate::snapshot::map_style::{MapStyle, Painter};
 
 /// A part of the tiles that a style layer may read.
 struct Target<'a> {
@@ -31,8 +31,8 @@ impl<'a> Target<'a> {
     }
 
     /// The style layers that draw its layer at its zooms.
-    fn drawn_by<'s>(&self, style_layers: &'s [StyleLayer], deepest: u8) -> impl Iterator<Item = &'s StyleLayer> {
-        let is_drawn = move |style_layer: &&StyleLayer| {
+    fn drawn_by<'s>(&self, style_layers: &'s [Painter], deepest: u8) -> impl Iterator<Item = &'s Painter> {
+        let is_drawn = move |style_layer: &&Painter| {
             self.layer.is_none_or(|layer| style_layer.source_layer.as_bytes() == layer)
                 && self.zooms.iter().any(|&z| style_layer.reads_zoom(z, deepest))
         };
@@ -40,20 +40,18 @@ impl<'a> Target<'a> {
     }
 
     /// Whether the style layer names the key, and singles out the value.
-    fn is_named_by(&self, style_layer: &StyleLayer) -> bool {
+    fn is_named_by(&self, style_layer: &Painter) -> bool {
         match (self.key.map(lossy), self.value) {
             (None, _) => true,
-            (Some(key), None) => style_layer.reads_key(&key),
-            (Some(key), Some(value)) => style_layer.compares(&key, value),
+            (Some(key), None) => style_layer.names_key(&key),
+            (Some(key), Some(value)) => style_layer.literals_for(&key).any(|literal| literal.matches(value)),
         }
     }
 
     /// Any layer that reads the key may be moved by any of its values, as through `!=`.
     fn readers(&self, style: &MapStyle, deepest: u8) -> BTreeSet<String> {
-        let may_read = |style_layer: &&StyleLayer| {
-            style_layer.reads_computed_keys || self.key.is_none_or(|key| style_layer.reads_key(&lossy(key)))
-        };
-        let reading = self.drawn_by(&style.layers, deepest).filter(may_read);
+        let may_read = |style_layer: &&Painter| self.key.is_none_or(|key| style_layer.may_read_key(&lossy(key)));
+        let reading = self.drawn_by(&style.painters, deepest).filter(may_read);
         reading.map(|style_layer| style_layer.id.clone()).collect()
     }
 }
@@ -84,7 +82,7 @@ pub(super) fn name_readers(findings: &mut [Finding], style: &MapStyle, facts: &F
 
 /// The findings of `style-broken`, a zoom each. A key or a value counts if its budget does at any one zoom.
 pub(super) fn breaks(
-    style_layers: &[StyleLayer],
+    style_layers: &[Painter],
     facts: &Facts,
     budget_of: impl Fn(Option<&Name>) -> Budget,
 ) -> Vec<Finding> {

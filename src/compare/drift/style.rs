@@ -11,7 +11,7 @@ use crate::base::support::sides::Sides;
 use crate::compare::explain::Statement;
 use crate::compare::facts::{DrawnFacts, DrawnZoom, Fact, Facts, StyleLayerFacts};
 use crate::snapshot::census::{DrawnPart, DrawnTally, Name};
-use crate::snapshot::map_style::{MapStyle, StyleLayer};
+use crate::snapshot::map_style::{MapStyle, Painter};
 
 /// A style layer with fewer features than this goes when those are deleted.
 const MIN_VANISHED: u64 = 3;
@@ -65,7 +65,7 @@ impl StyleFacts<'_> {
 
     /// Where there is a record, the skim is left only the style layers that are new or edited since, and are blank.
     fn guessed(self, facts: &Facts, budget_of: impl Fn(Option<&Name>) -> Budget) -> Vec<Finding> {
-        let Some(drawn) = self.drawn else { return skim::breaks(&self.style.layers, facts, budget_of) };
+        let Some(drawn) = self.drawn else { return skim::breaks(&self.style.painters, facts, budget_of) };
         let edited = drawn.layers.iter().filter(|layer| !layer.selects_alike && !is_measured_blank(layer));
         let unrecorded: BTreeMap<&String, &StyleLayerFacts> = edited.map(|layer| (&layer.id, layer)).collect();
         if unrecorded.is_empty() {
@@ -75,7 +75,7 @@ impl StyleFacts<'_> {
         let is_unknown = |zoom: &DrawnZoom| matches!(zoom.in_old_style, Fact::Unknown(_));
         let unknown = unrecorded.values().filter(|layer| layer.changes.values().any(is_unknown));
         let recorded = unknown.filter_map(|layer| layer.recorded.as_ref());
-        let skimmed: Vec<StyleLayer> = self.style.layers.iter().chain(recorded).cloned().collect();
+        let skimmed: Vec<Painter> = self.style.painters.iter().chain(recorded).cloned().collect();
 
         let mut findings = skim::breaks(&skimmed, facts, budget_of);
         findings.retain_mut(|finding| {

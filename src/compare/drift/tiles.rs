@@ -30,7 +30,7 @@ pub(super) fn judge(zooms: &BTreeMap<u8, TileFacts>, budget: Budget, judged: &mu
             Fact::Unknown(_) if are_many => find(Claim::TilesLost, tiles.lost),
             Fact::Unknown(why) => {
                 let what = format!("whether {} left a hole", counted(tiles.lost, "lost tile"));
-                judged.cannot_judge(DriftRule::TileLost, None, z, what, *why);
+                judged.cannot_judge(DriftRule::TileLost, None, z, &what, *why);
             }
         }
     }

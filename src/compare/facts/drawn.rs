@@ -7,7 +7,7 @@ use itertools::Itertools;
 use super::{Fact, Unknown};
 use crate::base::support::sides::Sides;
 use crate::snapshot::census::{Drawn, DrawnPart, DrawnTally};
-use crate::snapshot::map_style::{MAX_MAP_ZOOM, MapStyle, Painter, StyleLayer};
+use crate::snapshot::map_style::{MAX_MAP_ZOOM, MapStyle, Painter};
 
 /// Both maps, as their censuses have them.
 pub(crate) struct DrawnMaps<'a> {
@@ -41,7 +41,7 @@ pub(crate) struct StyleLayerFacts {
     pub id: String,
     pub source_layer: String,
     /// As the old style has it.
-    pub recorded: Option<StyleLayer>,
+    pub recorded: Option<Painter>,
     /// Whether both styles have it, with one filter, text and icon.
     pub selects_alike: bool,
     /// The zooms at which it draws otherwise.
@@ -117,7 +117,7 @@ impl DrawnFacts {
             StyleLayerFacts {
                 id: painter.id.clone(),
                 source_layer: painter.source_layer.clone(),
-                recorded: maps.styles.old.layers.iter().find(|layer| layer.id == painter.id).cloned(),
+                recorded: painters.old.cloned(),
                 selects_alike,
                 changes,
             }

@@ -167,7 +167,7 @@ impl LayerFacts {
                 is_present: listed.map(|layer| layer.is_some()),
                 tiles: layers.map(|layer| layer.tiles),
                 features: layers.map(LayerCensus::features),
-amounts: evidence.count(Figures::Amounts, layers.map(|layer| layer.amounts)),
+                amounts: evidence.count(Figures::Amounts, layers.map(|layer| layer.amounts)),
                 geometry_types: layers.map(|layer| layer.geometry_types),
                 vertices: layers.map(|layer| layer.vertices),
                 version: layers.map(|layer| layer.version),
@@ -183,7 +183,6 @@ amounts: evidence.count(Figures::Amounts, layers.map(|layer| layer.amounts)),
             }
         })
     }
-
 
     /// Whether it is proved to have the features that it had, with at most their keys or their geometry changed.
     pub(super) fn changed_in_one_way(&self) -> bool {

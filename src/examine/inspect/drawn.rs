@@ -2,15 +2,9 @@
 
 use serde::Serialize;
 
-use crate::base::support::error::Result;
-use crate::base::support::pool::Pool;
 use crate::base::support::text::lossy;
-use crate::examine::verify::deepest_zoom;
-use crate::read::archive::Archive;
-use crate::snapshot::canon::Policy;
-use crate::snapshot::census::{self, Census, Drawn, Extras, PaintPlan};
+use crate::snapshot::census::{Census, Drawn};
 use crate::snapshot::map_style::MapStyle;
-use crate::snapshot::scan::Scan;
 
 #[derive(Serialize)]
 pub(crate) struct DrawnCount {
@@ -43,13 +37,8 @@ pub(crate) struct DrawnCounts {
 }
 
 impl DrawnCounts {
-    pub(super) fn of(archive: &Archive, style: &MapStyle, pool: &Pool) -> Result<Self> {
-        let policy = Policy::default();
-        let plans = [PaintPlan::new(style, deepest_zoom(archive)?)];
-        let scan = Scan::new(archive, &policy, pool);
-        let fresh = census::take(scan, Extras { styles: &plans, ..Extras::default() }, |_| Ok(()))?;
-        let drawn = &fresh.drawn[0];
-        let mut counts = Self { drawn: Vec::new(), undrawn: undrawn(&fresh.census, drawn), idle: Vec::new() };
+    pub(super) fn of(style: &MapStyle, census: &Census, drawn: &Drawn) -> Self {
+        let mut counts = Self { drawn: Vec::new(), undrawn: undrawn(census, drawn), idle: Vec::new() };
         for id in style.painters.iter().map(|painter| &painter.id) {
             match drawn.layers.get(id) {
                 Some(zooms) => counts.drawn.extend(zooms.iter().map(|(&z, tally)| DrawnCount {
@@ -60,7 +49,7 @@ impl DrawnCounts {
                 None => counts.idle.push(id.clone()),
             }
         }
-        Ok(counts)
+        counts
     }
 }
 
@@ -68,7 +57,7 @@ fn undrawn(census: &Census, drawn: &Drawn) -> Vec<UndrawnCount> {
     let mut counts = Vec::new();
     for (&z, zoom) in &census.0 {
         for (name, layer) in zoom.layers.iter() {
-            let shipped = layer.geometry_types.into_iter().fold(0, u64::saturating_add);
+            let shipped = layer.features();
             let used = drawn.used_features.get(&(lossy(name), z)).copied().unwrap_or(0);
             if used < shipped {
                 counts.push(UndrawnCount { layer: lossy(name), z, features: shipped - used, shipped });

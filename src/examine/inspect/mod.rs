@@ -1,4 +1,14 @@
-//! `inspect`: the facts of an archive, a tile or a feature, as the rules of `verify` see them.
+//! `inspect` describes an archive, a tile or a feature. It gives no verdict.
+//!
+//! - [`archive`] returns the [`ArchiveFacts`]: the container, the metadata, and the tiles of each zoom.
+//! - [`sizes`] finds the sizes of the tiles, and the largest ones.
+//! - [`OpenTile`] decodes one tile. It gives [`TileFacts`] about the tile's layers and keys, or the [`FeatureFacts`] of one
+//!   feature. It measures geometry as the rules of `verify` do, so that a finding can be looked at more closely.
+//! - [`style_fit`] compares a map style with the archive's census. Its [`StyleFit`] says what the style draws, what it reads
+//!   and the archive lacks, and which bytes it never reads.
+//! - `rings` lists the rings of the polygons in a tile.
+//!
+//! The facts are plain data, which `ui::report` shows as text or JSON.
 
 mod archive;
 mod drawn;
@@ -8,7 +18,6 @@ pub(crate) mod rings;
 mod sizes;
 mod style_fit;
 mod tile;
-mod usage;
 
 pub(crate) use archive::{ArchiveFacts, ZoomFacts, archive};
 pub(crate) use drawn::{DrawnCount, DrawnCounts, UndrawnCount};

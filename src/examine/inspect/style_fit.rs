@@ -7,11 +7,15 @@ use itertools::Itertools;
 use serde::Serialize;
 
 use super::DrawnCounts;
-use super::usage::{self, ArchiveUsage, LayerUsage};
 use crate::base::support::error::Result;
 use crate::base::support::pool::Pool;
+use crate::base::support::text::lossy;
+use crate::examine::verify::deepest_zoom;
 use crate::read::archive::Archive;
-use crate::snapshot::map_style::{Literal, MapStyle, StyleLayer};
+use crate::snapshot::canon::Policy;
+use crate::snapshot::census::{self, Census, Extras, KeyCensus, LayerCensus, PaintPlan, Sizes, ZoomCensus};
+use crate::snapshot::map_style::{Literal, MapStyle, Painter};
+use crate::snapshot::scan::Scan;
 
 /// A layer, a key of it or a value of that key, which no tile has at the zooms of the style layers that read it.
 #[derive(Serialize)]
@@ -40,90 +44,100 @@ pub(crate) struct StyleFit {
     /// The largest first.
     pub unread: Vec<Unread>,
     pub unread_bytes: u64,
-    /// Of all distinct blobs, uncompressed.
+    /// The bytes of all layers, as the census counts them: uncompressed, and for each addressed tile.
     pub bytes: u64,
     #[serde(skip)]
     pub counts: DrawnCounts,
 }
 
 pub(crate) fn style_fit(archive: &Archive, style: &MapStyle, pool: &Pool) -> Result<StyleFit> {
-    let usage = usage::measure(archive, style, pool)?;
-    style.require_any_layer(usage.keys().map(String::as_str), &archive.path.display().to_string())?;
-    let deepest = usage.values().flat_map(BTreeMap::keys).copied().max().unwrap_or(0);
-    let unread = unread(&usage, style, deepest);
+    let policy = Policy::default();
+    let plans = [PaintPlan::new(style, deepest_zoom(archive)?)];
+    let extras = Extras { styles: &plans, ..Extras::default() };
+    let fresh = census::take(Scan::new(archive, &policy, pool), extras, |_| Ok(()))?;
+    let census = &fresh.census;
+    style.require_any_layer(census.layer_names().iter().map(String::as_str), &archive.path.display().to_string())?;
+    let deepest =
+        census.0.iter().filter(|(_, zoom)| zoom.layers.iter().next().is_some()).map(|(z, _)| *z).max().unwrap_or(0);
+    let sizes = Sizes::of(census);
+    let unread = unread(&sizes, style, deepest);
+    let layer_bytes = sizes.0.keys().filter(|part| part.key.is_none()).map(|layer| sizes.total(layer));
     Ok(StyleFit {
         style: style.path.display().to_string(),
         source: style.source.clone(),
-        lacking: lacking(&usage, style, deepest),
-        unread_bytes: unread.iter().map(|it| it.bytes).sum(),
+        lacking: lacking(census, style, deepest),
+        unread_bytes: unread.iter().map(|part| part.bytes).fold(0, u64::saturating_add),
         unread,
-        counts: DrawnCounts::of(archive, style, pool)?,
-        bytes: usage.values().flat_map(BTreeMap::values).map(|layer| layer.bytes).sum(),
+        counts: DrawnCounts::of(style, census, &fresh.drawn[0]),
+        bytes: layer_bytes.fold(0, u64::saturating_add),
     })
 }
 
-fn lacking(usage: &ArchiveUsage, style: &MapStyle, deepest: u8) -> Vec<Lacking> {
-    let identity = |it: &Lacking| {
-        let value = it.value.as_ref().map(Literal::to_string);
-        (it.value.is_some(), it.key.is_some(), it.layer.clone(), it.key.clone(), value)
-    };
-    let mut merged: BTreeMap<_, Lacking> = BTreeMap::new();
-    for one in style.layers.iter().flat_map(|reader| lacked_by(reader, usage, deepest)) {
-        let style_layers = one.style_layers.clone();
-        merged.entry(identity(&one)).and_modify(|all| all.style_layers.extend(style_layers)).or_insert(one);
+fn lacking(census: &Census, style: &MapStyle, deepest: u8) -> Vec<Lacking> {
+    let mut readers: BTreeMap<_, Vec<String>> = BTreeMap::new();
+    for reader in &style.painters {
+        let zooms =
+            census.0.iter().filter(|(z, _)| reader.reads_zoom(**z, deepest)).map(|(_, zoom)| zoom).collect_vec();
+        for (key, value) in lacked_by(reader, &zooms) {
+            readers.entry((&reader.source_layer, key, value)).or_default().push(reader.id.clone());
+        }
     }
-    merged.into_values().collect()
-}
-
-fn lacked_by(reader: &StyleLayer, usage: &ArchiveUsage, deepest: u8) -> Vec<Lacking> {
-    let lack = |key: Option<&String>, value: Option<&Literal>| Lacking {
-        layer: reader.source_layer.clone(),
+    let all = readers.into_iter().map(|((layer, key, value), style_layers)| Lacking {
+        layer: layer.clone(),
         key: key.cloned(),
         value: value.cloned(),
-        style_layers: vec![reader.id.clone()],
-    };
-    let zooms = usage.get(&reader.source_layer).into_iter().flatten();
-    let drawn: Vec<&LayerUsage> = zooms.filter(|(z, _)| reader.reads_zoom(**z, deepest)).map(|(_, it)| it).collect();
-    if drawn.is_empty() {
-        return vec![lack(None, None)];
+        style_layers,
+    });
+    all.sorted_by_key(|lacking| (lacking.value.is_some(), lacking.key.is_some())).collect()
+}
+
+/// The keys and values that a style layer names and the zooms lack. An entry with no key stands for the whole layer.
+///
+/// What lies beyond the limits of the census is unknown, so it is not listed.
+fn lacked_by<'a>(reader: &'a Painter, zooms: &[&ZoomCensus]) -> Vec<(Option<&'a String>, Option<&'a Literal>)> {
+    let name = reader.source_layer.as_bytes();
+    if !zooms.iter().all(|zoom| zoom.layers.would_list(name)) {
+        return Vec::new();
+    }
+    let layers: Vec<&LayerCensus> = zooms.iter().filter_map(|zoom| zoom.layers.get(name)).collect();
+    if layers.is_empty() {
+        return vec![(None, None)];
     }
     let mut lacks = Vec::new();
-    for (key, literals) in &reader.keys {
-        let found = drawn.iter().filter_map(|layer| layer.keys.get(key)).collect_vec();
-        if found.is_empty() {
-            lacks.push(lack(Some(key), None));
+    for key in reader.inputs.keys.keys() {
+        if !layers.iter().all(|layer| layer.keys.would_list(key.as_bytes())) {
             continue;
         }
-        let is_absent = |literal: &&Literal| !found.iter().any(|key| key.literals.contains(&literal.to_string()));
-        lacks.extend(literals.iter().filter(is_absent).map(|literal| lack(Some(key), Some(literal))));
+        let found: Vec<&KeyCensus> = layers.iter().filter_map(|layer| layer.keys.get(key.as_bytes())).collect();
+        if found.is_empty() {
+            lacks.push((Some(key), None));
+            continue;
+        }
+        let absent = reader.literals_for(key).filter(|literal| found.iter().all(|counted| counted.lacks(literal)));
+        lacks.extend(absent.map(|literal| (Some(key), Some(literal))));
     }
     lacks
 }
 
-fn unread(usage: &ArchiveUsage, style: &MapStyle, deepest: u8) -> Vec<Unread> {
+fn unread(sizes: &Sizes, style: &MapStyle, deepest: u8) -> Vec<Unread> {
     let mut all = Vec::new();
-    for (name, zooms) in usage {
-        let mut by_key: BTreeMap<Option<&String>, Unread> = BTreeMap::new();
-        for (&z, layer) in zooms {
-            let mut add = |key, bytes: u64| {
-                let empty =
-                    || Unread { layer: name.clone(), key: Option::<&String>::cloned(key), zooms: vec![], bytes: 0 };
-                let unread = by_key.entry(key).or_insert_with(empty);
-                unread.zooms.push(z);
-                unread.bytes += bytes;
+    for (part, bytes_by_zoom) in &sizes.0 {
+        let layer = lossy(&part.layer);
+        let mut unread = Unread { layer, key: part.key.as_deref().map(lossy), zooms: Vec::new(), bytes: 0 };
+        for (&z, &bytes) in bytes_by_zoom {
+            let readers = style.layers_of(&unread.layer).filter(|reader| reader.reads_zoom(z, deepest)).collect_vec();
+            let is_unread = match &unread.key {
+                None => readers.is_empty(),
+                Some(key) => !readers.is_empty() && !readers.iter().any(|reader| reader.may_read_key(key)),
             };
-            let readers = style.layers_of(name).filter(|reader| reader.reads_zoom(z, deepest)).collect_vec();
-            if readers.is_empty() {
-                add(None, layer.bytes);
-                continue;
-            }
-            for (key, used) in &layer.keys {
-                if !readers.iter().any(|reader| reader.reads_computed_keys || reader.reads_key(key)) {
-                    add(Some(key), used.bytes);
-                }
+            if is_unread {
+                unread.zooms.push(z);
+                unread.bytes = unread.bytes.saturating_add(bytes);
             }
         }
-        all.extend(by_key.into_values());
+        if !unread.zooms.is_empty() {
+            all.push(unread);
+        }
     }
     all.sort_by_key(|unread| Reverse(unread.bytes));
     all

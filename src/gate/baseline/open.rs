@@ -113,7 +113,9 @@ impl Baseline {
     pub fn census(&self, is_wanted: impl Fn(u8) -> bool) -> Result<Census> {
         let mut census = Census::default();
         for (&z, id) in self.roots.census.iter().filter(|(z, _)| is_wanted(**z)) {
-            census.0.insert(z, self.read(&id.named(Label::ZoomCensus(z)), |text| self.roots.format.parse_census(text))?);
+            census
+                .0
+                .insert(z, self.read(&id.named(Label::ZoomCensus(z)), |text| self.roots.format.parse_census(text))?);
         }
         Ok(census)
     }

@@ -16,7 +16,21 @@ use crate::snapshot::store::ObjectName;
 
 const CORPUS_FILES: [&str; 3] = ["*/roots", "*/contract.json", "*/tiles/*.svg"];
 /// By kind, since a project may keep files of its own under `store/`.
-const OBJECTS: [&str; 13] = ["leaf-z*", "rollup-z*", "census", "contract", "policy", "pin-z*", "svg-z*", "census-z*", "regions", "receipts", "sizes", "mapstyle", "drawn-z*"];
+const OBJECTS: [&str; 13] = [
+    "leaf-z*",
+    "rollup-z*",
+    "census",
+    "contract",
+    "policy",
+    "pin-z*",
+    "svg-z*",
+    "census-z*",
+    "regions",
+    "receipts",
+    "sizes",
+    "mapstyle",
+    "drawn-z*",
+];
 
 #[derive(Clone, Copy, Debug, Default, Serialize)]
 pub(crate) struct Written {

@@ -21,8 +21,6 @@ pub(crate) struct Pictures {
     pub renderer: u32,
 }
 
-
-
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) struct MapRecord {
     pub style: ObjectId,
@@ -31,7 +29,6 @@ pub(crate) struct MapRecord {
     /// By the zoom of the tiles.
     pub drawn: BTreeMap<u8, ObjectId>,
 }
-
 
 /// What a baseline consists of. Where an older format did not record something, its field is empty.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -72,7 +69,6 @@ fn parse_mode(text: &str) -> Option<Mode> {
     if text == "leaves" { Some(Mode::Leaves) } else { buckets() }
 }
 
-
 /// The values of the lines that start with `key`.
 pub(super) fn values<'a>(text: &'a str, key: &'a str) -> impl Iterator<Item = &'a str> {
     text.trim_start_matches('\u{feff}').lines().filter_map(move |line| line.strip_prefix(key)?.strip_prefix(' '))
@@ -94,7 +90,8 @@ impl Roots {
 
     /// The lines above the seal.
     fn body(&self) -> String {
-        let Self { format, root, trees, unfolded, contract, census, regions, receipts, sizes, map, policy, pictures } = self;
+        let Self { format, root, trees, unfolded, contract, census, regions, receipts, sizes, map, policy, pictures } =
+            self;
         let mut text = format!("format {}\nscheme {}\n", format.number(), format.scheme());
         text += &format!("mode {}\nroot {root}\n", trees.mode);
         if trees.mode != Mode::Leaves {
@@ -205,7 +202,6 @@ impl Roots {
         values(&lossy(bytes), "mode").map(parse_mode).all_equal_value().ok()?
     }
 
-
     /// The objects that it names, other than the tops of the trees.
     pub fn loose_objects(&self) -> impl Iterator<Item = ObjectName> {
         let mut names = vec![self.contract.named(Label::Contract), self.policy.named(Label::Policy)];
@@ -222,5 +218,4 @@ impl Roots {
         let svgs = self.pictures.svgs.iter().map(|(spec, id)| id.named(Label::Svg(spec.tile)));
         names.into_iter().chain(pins).chain(svgs)
     }
-
 }

@@ -29,7 +29,7 @@ impl Previous {
         let why = match Roots::parse(&bytes) {
             Ok(roots) => {
                 let mode = Some(roots.trees.mode);
-                
+
                 let baseline = Baseline::stored(roots, &source, name);
                 return Ok(Self { baselines: vec![("the baseline", baseline)], trouble: None, mode });
             }
@@ -43,12 +43,7 @@ impl Previous {
             let open = |parent: &'static str| Some((parent, Baseline::open(&revisions.at(parent).ok()?, name).ok()?));
             baselines.extend(MERGE_PARENTS.into_iter().filter_map(open));
         }
-        Ok(Self {
-            baselines,
-            trouble: Some(unreadable(&source, name, &why)),
-            mode: Roots::salvage_mode(&bytes),
-            
-        })
+        Ok(Self { baselines, trouble: Some(unreadable(&source, name, &why)), mode: Roots::salvage_mode(&bytes) })
     }
 
     pub fn roots(&self) -> Option<&Roots> {

@@ -27,7 +27,12 @@ pub(super) fn keep_receipts_if_alike(old: &Baseline, new: &mut Baseline) -> Resu
 }
 
 /// Keeps the old contract if only fields such as the commit hash or the generator's version differ.
-pub(super) fn keep_contract_if_alike(old: &Baseline, new: &mut Baseline, contract: &Contract, archive: &Archive) -> Result<()> {
+pub(super) fn keep_contract_if_alike(
+    old: &Baseline,
+    new: &mut Baseline,
+    contract: &Contract,
+    archive: &Archive,
+) -> Result<()> {
     let only_contract_differs = old.roots == Roots { contract: old.roots.contract, ..new.roots.clone() };
     if let Ok(kept) = old.contract()
         && only_contract_differs

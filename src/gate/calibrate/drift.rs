@@ -20,7 +20,7 @@ fn is_over_budget(scratch: &Scratch<'_>, op: Op, planted: &Planted) -> Result<bo
         return Ok(planted.area.is_some_and(|area| area >= minimum));
     };
     let baseline = Baseline::open(&scratch.dataset.project.source(), &scratch.dataset.name)?;
-    let census = baseline.census(|_| true)?.unwrap_or_default();
+    let census = baseline.census(|_| true)?;
     let rows = census.layers().filter(|(name, _)| *name == layer.as_bytes());
     let mut counts = rows.filter_map(|(_, row)| Some(row.keys.get(key.as_bytes())?.features()));
     Ok(counts.any(|features| features as f64 >= Budget::DEFAULT.minimums.features))

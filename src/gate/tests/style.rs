@@ -83,10 +83,7 @@ fn counted(map: &Map, style: &MapStyle) -> Drawn {
     let archive = Archive::open(folder.path()).unwrap();
     let pool = Pool::new(Some(1.try_into().unwrap()));
     let extras = Extras { styles: &[PaintPlan::new(style, DEEPEST)], ..Extras::default() };
-    census::take(Scan::new(&archive, &Policy::default(), &pool), extras, |_| Ok(()))
-        .unwrap()
-        .drawn
-        .remove(0)
+    census::take(Scan::new(&archive, &Policy::default(), &pool), extras, |_| Ok(())).unwrap().drawn.remove(0)
 }
 
 /// Returns whether the map is the same.

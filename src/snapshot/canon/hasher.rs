@@ -73,6 +73,10 @@ impl<'p> Hasher<'p> {
         }
     }
 
+    /// The layers of the tile that was hashed last, in wire order.
+    pub fn layers(&self) -> &[HashedLayer] {
+        &self.layers
+    }
 
     pub fn tile(&mut self, tile: &[u8]) -> Result<TileHash, Fault> {
         self.observed_tile(tile, &mut NoObserver)
@@ -149,6 +153,7 @@ impl<'p> Hasher<'p> {
             name_hash: parts.name,
             bytes: mvt::field_size(layer.len()),
             hash: parts.hash(),
+            features: self.features.len() as u64,
             vertices,
         };
         observer.end_layer(&hashed, &parts, &self.paint_order);

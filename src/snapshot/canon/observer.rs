@@ -26,6 +26,7 @@ pub(crate) struct HashedLayer {
     /// Its size in the tile.
     pub bytes: u64,
     pub hash: Hash,
+    pub features: u64,
     pub vertices: u64,
 }
 

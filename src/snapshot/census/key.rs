@@ -9,6 +9,7 @@ use super::numbers::Histogram;
 use super::{Amounts, Numbers};
 use crate::base::feature::Value;
 use crate::snapshot::canon::{Fingerprint, Hash, Mark};
+use crate::snapshot::map_style::Literal;
 
 /// A key with more distinct short values than this holds names, not categories.
 pub(super) const MAX_VALUES: usize = 1024;
@@ -135,6 +136,13 @@ impl KeyCensus {
             values.entry(count.value.clone().by_value()).or_default().add(count.tally);
         }
         Some(values)
+    }
+
+    /// Whether it is certain that no feature has this value.
+    pub fn lacks(&self, literal: &Literal) -> bool {
+        let is_short = !matches!(literal, Literal::String(text) if text.len() > MAX_VALUE_LENGTH);
+        is_short
+            && self.counts.as_ref().is_some_and(|counts| !counts.values().any(|count| literal.matches(&count.value)))
     }
 
     /// The counts that a baseline keeps: those of values that are few, or that repeat.

@@ -81,7 +81,6 @@ pub(crate) struct NameTable<T> {
 }
 
 impl<T: TableRow> NameTable<T> {
-
     /// Adds a row if the name has none. The index holds until the table is cut.
     #[inline]
     pub fn index_of(&mut self, name: &[u8]) -> usize {
@@ -162,9 +161,7 @@ impl<T: TableRow> NameTable<T> {
     /// Whether a name that has no row is known to be absent, and not just in the shared row.
     pub fn would_list(&self, name: &[u8]) -> bool {
         let has_room = !self.is_full && name.len() <= T::MAX_NAME_LENGTH;
-        self.others.is_none()
-            || has_room
-            || self.rows.last().is_some_and(|(last, _)| T::rank(name) <= T::rank(last))
+        self.others.is_none() || has_room || self.rows.last().is_some_and(|(last, _)| T::rank(name) <= T::rank(last))
     }
 
     /// A name that one side may have folded is folded on both, so that it is never taken for new or gone.

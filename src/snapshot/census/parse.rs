@@ -17,7 +17,6 @@ use crate::base::tile::END_ID;
 use crate::snapshot::canon::text::{parse_attribute, parse_value};
 use crate::snapshot::canon::{Hash, Mark};
 
-
 /// The words of one line.
 struct Words<'a>(std::str::Split<'a, char>);
 

@@ -80,12 +80,8 @@ pub(crate) fn take(
 ) -> Result<FreshCensus> {
     let drawn = extras.styles.iter().map(|plan| Drawn { deepest: plan.deepest(), ..Drawn::default() });
     let shared = Mutex::new(FreshCensus { drawn: drawn.collect(), ..FreshCensus::default() });
-    let new_worker = || Worker {
-        scan,
-        counter: Counter::new(scan.policy, extras.styles),
-        own: BTreeMap::new(),
-        shared: &shared,
-    };
+    let new_worker =
+        || Worker { scan, counter: Counter::new(scan.policy, extras.styles), own: BTreeMap::new(), shared: &shared };
     let count_first_use = |worker: &mut Worker<'_>, reader: &mut Reader<'_>, entry: &Entry| {
         worker.count(reader, entry, Uses::of(&entry.ids()))
     };

@@ -32,11 +32,7 @@ pub(crate) struct LayerChange {
     pub new: LayerTotal,
 }
 
-
-
-
 impl Totals {
-
     pub fn of(census: &Census) -> Self {
         let mut totals = Self::default();
         for (z, zoom) in &census.0 {
@@ -56,8 +52,6 @@ impl Totals {
     fn rows(&self) -> impl Iterator<Item = (u8, &[u8], LayerTotal)> {
         self.0.iter().flat_map(|(z, layers)| layers.iter().map(|(name, total)| (*z, &name[..], *total)))
     }
-
-
 
     /// Leaves only the counts, which can be compared across policies and schemes.
     pub fn forget_fingerprints(&mut self) {

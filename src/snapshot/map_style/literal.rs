@@ -4,7 +4,6 @@ use std::cmp::Ordering;
 use std::fmt;
 
 use serde::{Deserialize, Serialize};
-use serde_json::Value as Json;
 
 use crate::base::feature::Value;
 
@@ -18,11 +17,11 @@ pub(crate) enum Literal {
 }
 
 impl Literal {
-    pub(super) fn from_json(json: &Json) -> Option<Self> {
-        match json {
-            Json::String(text) => Some(Self::String(text.clone())),
-            Json::Number(number) => number.as_f64().map(Self::Number),
-            Json::Bool(truth) => Some(Self::Boolean(*truth)),
+    pub(super) fn of(constant: &maplibre_expr::Value) -> Option<Self> {
+        match constant {
+            maplibre_expr::Value::String(text) => Some(Self::String(text.clone())),
+            maplibre_expr::Value::Number(number) => Some(Self::Number(*number)),
+            maplibre_expr::Value::Bool(truth) => Some(Self::Boolean(*truth)),
             _ => None,
         }
     }
@@ -30,7 +29,7 @@ impl Literal {
     /// The values of other kinds that `to-string` or `to-number` turns into this one.
     pub(super) fn before_conversion(&self) -> Option<Self> {
         match self {
-            Self::String(text) => Self::from_json(&text.parse().ok()?).filter(|other| other.to_string() == *text),
+            Self::String(text) => serde_json::from_str(text).ok().filter(|other: &Self| other.to_string() == *text),
             Self::Number(number) => Some(Self::String(number.to_string())),
             Self::Boolean(_) => None,
         }
@@ -40,10 +39,7 @@ impl Literal {
     pub fn matches(&self, value: &Value<'_>) -> bool {
         match (self, value) {
             (Self::String(text), Value::String(bytes)) => text.as_bytes() == &bytes[..],
-            (Self::Number(number), Value::Float(bits)) => *number == f64::from(f32::from_bits(*bits)),
-            (Self::Number(number), Value::Double(bits)) => *number == f64::from_bits(*bits),
-            (Self::Number(number), Value::Int(whole) | Value::Sint(whole)) => *number == *whole as f64,
-            (Self::Number(number), Value::Uint(whole)) => *number == *whole as f64,
+            (Self::Number(number), _) => value.number() == Some(*number),
             (Self::Boolean(truth), Value::Bool(other)) => truth == other,
             _ => false,
         }

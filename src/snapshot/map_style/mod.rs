@@ -1,19 +1,27 @@
-//! A MapLibre style. No URL in it is fetched.
+//! Reads a MapLibre style, and evaluates its layers on features as MapLibre does. No URL in the style is fetched.
 //!
-//! A [`Painter`] evaluates a style layer. A [`StyleLayer`] only skims one for the keys and values that it names, for
-//! when there are no features to evaluate.
+//! [`MapStyle::parse`] picks the vector source that the archive stands for, and compiles each style layer of that source
+//! into a [`Painter`]. A style that MapLibre would reject is refused, with the layer and the cause.
+//!
+//! A painter has a filter and a list of properties. Given a feature and a zoom, it says whether the feature is selected,
+//! whether it shows, and how it looks. The census calls it for each feature, and sums up what each style layer draws.
+//!
+//! A painter's [`Inputs`] say what its expressions read: the zoom, which keys, and which [`Literal`] constants those keys
+//! are compared with. The census uses them to evaluate alike features only once. Reports use them to name the style
+//! layers that read a key which changed.
+//!
+//! A baseline stores [`MapStyle::to_record`], which has the layers of the style and none of its URLs or access keys.
 
 mod inputs;
 mod literal;
 mod painter;
 mod property;
-mod reads;
 mod record;
 mod spec;
 #[cfg(test)]
 mod tests;
 
-use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::collections::{BTreeSet, HashMap};
 use std::ops::{Range, RangeInclusive};
 use std::path::{Path, PathBuf};
 
@@ -25,7 +33,6 @@ pub(crate) use self::inputs::{Inputs, KeyUse};
 pub(crate) use self::literal::Literal;
 pub(crate) use self::painter::{LayerType, Painter};
 use self::property::Property;
-use self::reads::Reads;
 use crate::base::feature::{GeometryType, Value};
 use crate::base::support::error::{At, Error, Result};
 use crate::base::support::text::lossy;
@@ -42,43 +49,8 @@ pub(crate) struct MapStyle {
     /// The id of the vector source that the archive stands for.
     pub source: String,
     /// The style layers of that source, in paint order. Hidden ones count, since an application may show them.
-    pub layers: Vec<StyleLayer>,
-    /// The same layers.
     pub painters: Vec<Painter>,
     pub backgrounds: Vec<Painter>,
-}
-
-#[derive(Clone, Debug)]
-pub(crate) struct StyleLayer {
-    pub id: String,
-    pub source_layer: String,
-    /// Each key that it reads, with the literals that it tests that key's value against for equality.
-    pub keys: BTreeMap<String, Vec<Literal>>,
-    /// Whether it also reads keys whose names are known only when the map is drawn.
-    pub reads_computed_keys: bool,
-    /// The zooms of the map at which it is drawn.
-    map_zooms: Range<f64>,
-    /// The deepest tiles that the style's source asks for.
-    source_max_zoom: u8,
-}
-
-impl StyleLayer {
-    /// Whether it draws from tiles of zoom `z`. Those of the archive's `deepest` zoom serve all deeper ones.
-    pub fn reads_zoom(&self, z: u8, deepest: u8) -> bool {
-        let deepest = deepest.min(self.source_max_zoom);
-        let served_from = f64::from(z);
-        let served_until = if z == deepest { f64::INFINITY } else { served_from + 1.0 };
-        z <= deepest && self.map_zooms.start.max(served_from) < self.map_zooms.end.min(served_until)
-    }
-
-    pub fn reads_key(&self, key: &str) -> bool {
-        self.keys.contains_key(key)
-    }
-
-    /// Whether it singles out features that have this value.
-    pub fn compares(&self, key: &str, value: &Value<'_>) -> bool {
-        self.keys.get(key).is_some_and(|literals| literals.iter().any(|literal| literal.matches(value)))
-    }
 }
 
 impl MapStyle {
@@ -97,33 +69,24 @@ impl MapStyle {
     }
 
     pub fn parse(path: &Path, text: &str, source: Option<&str>) -> Result<Self> {
-        let mut style = Self::skim(path, text, source)?;
-        let definitions = layer_definitions(path, &style.json)?;
-        if let Some(id) = definitions.iter().map(|definition| definition.id).duplicates().next() {
-            return Err(refusal(path, format!("layer {id:?}: two layers have this `id`")));
-        }
-        for definition in &definitions {
-            if definition.base["type"] == "background" {
-                style.backgrounds.push(definition.to_painter(path, &Json::Null)?);
-            } else if definition.base["source"] == style.source {
-                style.painters.push(definition.to_painter(path, &style.json["sources"][&style.source])?);
-            }
-        }
-        Ok(style)
-    }
-
-    /// With no painters yet.
-    fn skim(path: &Path, text: &str, source: Option<&str>) -> Result<Self> {
         let json: Json = serde_json::from_str(text.trim_start_matches('\u{feff}'))
             .map_err(|cause| refusal(path, format!("not JSON, so not a MapLibre style: {cause}")))?;
         let definitions = layer_definitions(path, &json)?;
         let source = choose_source(path, &json, &definitions, source)?;
-        let layers = definitions
-            .iter()
-            .filter(|definition| definition.base["source"] == source && definition.base["type"] != "background")
-            .map(|definition| definition.to_layer(path, &json["sources"][&source]))
-            .try_collect()?;
-        Ok(Self { path: path.to_owned(), json, source, layers, painters: Vec::new(), backgrounds: Vec::new() })
+        if let Some(id) = definitions.iter().map(|definition| definition.id).duplicates().next() {
+            return Err(refusal(path, format!("layer {id:?}: two layers have this `id`")));
+        }
+        let mut painters = Vec::new();
+        let mut backgrounds = Vec::new();
+        for definition in &definitions {
+            if definition.base["type"] == "background" {
+                backgrounds.push(definition.to_painter(path, &Json::Null)?);
+            } else if definition.base["source"] == source {
+                definition.require_source_layer_and_filter(path)?;
+                painters.push(definition.to_painter(path, &json["sources"][&source])?);
+            }
+        }
+        Ok(Self { path: path.to_owned(), json, source, painters, backgrounds })
     }
 
     /// Of every source, in paint order.
@@ -182,14 +145,14 @@ impl MapStyle {
     }
 
     /// The style layers that draw one layer of the tiles.
-    pub fn layers_of<'a>(&'a self, source_layer: &'a str) -> impl Iterator<Item = &'a StyleLayer> {
-        self.layers.iter().filter(move |layer| layer.source_layer == source_layer)
+    pub fn layers_of<'a>(&'a self, source_layer: &'a str) -> impl Iterator<Item = &'a Painter> {
+        self.painters.iter().filter(move |layer| layer.source_layer == source_layer)
     }
 
     /// Refuses the style of another tile schema, under which no change could ever be found. `holder` has the `names`.
     pub fn require_any_layer<'a>(&self, names: impl Iterator<Item = &'a str>, holder: &str) -> Result<()> {
         let present: BTreeSet<&str> = names.collect();
-        let wanted: BTreeSet<&str> = self.layers.iter().map(|layer| layer.source_layer.as_str()).collect();
+        let wanted: BTreeSet<&str> = self.painters.iter().map(|layer| layer.source_layer.as_str()).collect();
         if !wanted.is_disjoint(&present) {
             return Ok(());
         }
@@ -279,34 +242,18 @@ impl LayerDefinition<'_> {
         Ok(zoom("minzoom")?..Some(zoom("maxzoom")?).filter(|&zoom| zoom != 0.0).unwrap_or(f64::INFINITY))
     }
 
+    fn require_source_layer_and_filter(&self, path: &Path) -> Result<()> {
+        if !self.base["source-layer"].is_string() {
+            return Err(self.wrong(path, "source-layer", "a string"));
+        }
+        if !matches!(self.base["filter"], Json::Null | Json::Bool(_) | Json::Array(_)) {
+            return Err(self.wrong(path, "filter", "a list"));
+        }
+        Ok(())
+    }
+
     fn to_painter(&self, path: &Path, source: &Json) -> Result<Painter> {
         let painter = Painter::parse(self.id, self.base, &self.own["paint"], source, self.map_zooms(path)?);
         painter.map_err(|cause| refusal(path, format!("layer {:?}: {cause}", self.id)))
-    }
-
-    fn to_layer(&self, path: &Path, source: &Json) -> Result<StyleLayer> {
-        let wrong = |member: &str, kind: &str| self.wrong(path, member, kind);
-        let source_layer = self.base["source-layer"].as_str().ok_or_else(|| wrong("source-layer", "a string"))?;
-        let filter = &self.base["filter"];
-        if !matches!(filter, Json::Null | Json::Bool(_) | Json::Array(_)) {
-            return Err(wrong("filter", "a list"));
-        }
-
-        let mut reads = Reads::default();
-        reads.filter(filter);
-        reads.properties(&self.base["layout"]);
-        reads.properties(&self.own["paint"]);
-        let promoted_id = &source["promoteId"];
-        if let Some(key) = promoted_id.as_str().or(promoted_id[source_layer].as_str()) {
-            reads.key(key);
-        }
-        Ok(StyleLayer {
-            id: self.id.to_owned(),
-            source_layer: source_layer.to_owned(),
-            reads_computed_keys: reads.computed_keys,
-            keys: reads.keys.into_iter().map(|(key, literals)| (key, Vec::from_iter(literals))).collect(),
-            map_zooms: self.map_zooms(path)?,
-            source_max_zoom: source["maxzoom"].as_f64().map_or(u8::MAX, |zoom| zoom as u8),
-        })
     }
 }

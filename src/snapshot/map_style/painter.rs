@@ -7,11 +7,12 @@ use maplibre_expr::{EvaluationContext, Expr, ParseErrorKind, Type, Value, evalua
 use serde_json::Value as Json;
 
 use super::property::{default_value, has_text, is_shown};
-use super::{Inputs, Property};
+use super::{Inputs, KeyUse, Literal, Property};
 use crate::base::feature::GeometryType;
 use crate::snapshot::canon::{Hash, Mark};
 
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, strum::EnumString)]
+#[strum(serialize_all = "kebab-case")]
 pub(crate) enum LayerType {
     Background,
     Fill,
@@ -23,19 +24,6 @@ pub(crate) enum LayerType {
 }
 
 impl LayerType {
-    fn named(name: &str) -> Option<Self> {
-        Some(match name {
-            "background" => Self::Background,
-            "fill" => Self::Fill,
-            "fill-extrusion" => Self::FillExtrusion,
-            "line" => Self::Line,
-            "circle" => Self::Circle,
-            "heatmap" => Self::Heatmap,
-            "symbol" => Self::Symbol,
-            _ => return None,
-        })
-    }
-
     fn has_property(self, name: &str) -> bool {
         let prefixes: &[&str] = match self {
             Self::Background => &["background-"],
@@ -69,6 +57,7 @@ fn is_of_layout(name: &str) -> bool {
     }
 }
 
+#[derive(Clone)]
 pub(crate) struct Painter {
     pub id: String,
     pub layer_type: LayerType,
@@ -76,8 +65,12 @@ pub(crate) struct Painter {
     pub source_layer: String,
     pub properties: Vec<Property>,
     pub filter_inputs: Inputs,
+    /// What its filter and its properties read, together.
+    pub inputs: Inputs,
     /// The zooms of the map at which it is drawn.
     map_zooms: Range<f64>,
+    /// The deepest tiles that the style's source asks for.
+    source_max_zoom: u8,
     filter: Option<Expr>,
     /// Stands for its type, for which tiles its source asks for, and for its filter if that hides edits.
     identity: Mark,
@@ -149,7 +142,7 @@ impl Painter {
         source: &Json,
         map_zooms: Range<f64>,
     ) -> Result<Self, String> {
-        let layer_type = base["type"].as_str().and_then(LayerType::named);
+        let layer_type = base["type"].as_str().and_then(|name| name.parse().ok());
         let layer_type = layer_type.ok_or_else(|| format!("`type` {} cannot draw vector tiles", base["type"]))?;
         let filter = Some(&base["filter"]).filter(|filter| !filter.is_null()).map(compile_filter).transpose();
         let filter = filter.map_err(|cause| format!("`filter`: {cause}"))?;
@@ -157,9 +150,13 @@ impl Painter {
         let mut properties = compile_properties(layer_type, "layout", &base["layout"])?;
         properties.extend(compile_properties(layer_type, "paint", paint)?);
         let source_layer = base["source-layer"].as_str().unwrap_or_default();
+        let mut inputs = filter_inputs.clone();
         if let Some(key) = source["promoteId"].as_str().or(source["promoteId"][source_layer].as_str()) {
+            // The map's application needs this key to give features their state.
+            inputs.use_key(key, KeyUse::Value);
             properties.iter_mut().for_each(|property| property.inputs.promote_id(key));
         }
+        properties.iter().for_each(|property| inputs.add(&property.inputs));
         let hash = |parts: &[&Json]| Hash::of(serde_json::json!(parts).to_string().as_bytes());
         let hidden_filter = if filter_inputs.hides_edits() { &base["filter"] } else { &Json::Null };
         let layout = &base["layout"];
@@ -178,7 +175,9 @@ impl Painter {
             ]),
             properties,
             filter_inputs,
+            inputs,
             map_zooms,
+            source_max_zoom: source["maxzoom"].as_f64().map_or(u8::MAX, |zoom| zoom as u8),
             filter,
         })
     }
@@ -186,6 +185,27 @@ impl Painter {
     /// Whether it is drawn anywhere from this whole zoom up to the next.
     pub fn is_active(&self, zoom: u8) -> bool {
         self.map_zooms.start.max(zoom.into()) < self.map_zooms.end.min(f64::from(zoom) + 1.0)
+    }
+
+    /// Whether it draws from tiles of zoom `z`. Those of the archive's `deepest` zoom serve all deeper ones.
+    pub fn reads_zoom(&self, z: u8, deepest: u8) -> bool {
+        let deepest = deepest.min(self.source_max_zoom);
+        let serves_deeper_zooms = z == deepest && self.map_zooms.start.max(z.into()) < self.map_zooms.end;
+        z <= deepest && (self.is_active(z) || serves_deeper_zooms)
+    }
+
+    pub fn names_key(&self, key: &str) -> bool {
+        self.inputs.keys.contains_key(key)
+    }
+
+    /// Whether it names the key, or reads keys whose names are known only when the map is drawn.
+    pub fn may_read_key(&self, key: &str) -> bool {
+        self.inputs.every_key || self.names_key(key)
+    }
+
+    /// The constants that it tests the value of a key against for equality.
+    pub fn literals_for(&self, key: &str) -> impl Iterator<Item = &Literal> {
+        self.inputs.compared.get(key).into_iter().flatten()
     }
 
     /// Whether it would draw at this zoom, given the right features.

@@ -7,6 +7,7 @@ use super::Inputs;
 use super::spec::{migrate_property, property_spec};
 use crate::snapshot::canon::{Hash, Mark};
 
+#[derive(Clone)]
 pub(crate) struct Property {
     pub name: String,
     pub inputs: Inputs,

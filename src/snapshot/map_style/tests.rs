@@ -7,30 +7,31 @@ use proptest::sample::select;
 use proptest::test_runner::RngSeed;
 use serde_json::{Value as Json, json};
 
-use super::{Literal, MapStyle, StyleLayer};
+use super::{Literal, MapStyle, Painter};
 use crate::base::feature::Value;
 
 fn parse(style: &Json, source: Option<&str>) -> Result<MapStyle, String> {
-    MapStyle::skim(Path::new("style.json"), &style.to_string(), source).map_err(|error| error.to_string())
+    MapStyle::parse(Path::new("style.json"), &style.to_string(), source).map_err(|error| error.to_string())
 }
 
 /// A style of one layer, which has `members` besides what every layer needs.
 fn style_with(members: &Json) -> Json {
-    let mut layer = json!({"id": "a", "source": "tiles", "source-layer": "roads"});
+    let mut layer = json!({"id": "a", "type": "symbol", "source": "tiles", "source-layer": "roads"});
     layer.as_object_mut().unwrap().extend(members.as_object().unwrap().clone());
     json!({"sources": {"tiles": {"type": "vector"}}, "layers": [layer]})
 }
 
-fn layer(members: &Json) -> StyleLayer {
-    parse(&style_with(members), None).unwrap().layers.remove(0)
+fn layer(members: &Json) -> Painter {
+    parse(&style_with(members), None).unwrap().painters.remove(0)
 }
 
 /// As `key=literal,literal key`.
-fn reads(layer: &StyleLayer) -> String {
-    let describe = |(key, literals): (&String, &Vec<Literal>)| {
-        if literals.is_empty() { key.clone() } else { format!("{key}={}", literals.iter().join(",")) }
+fn reads(layer: &Painter) -> String {
+    let describe = |key: &String| match layer.literals_for(key).join(",") {
+        literals if literals.is_empty() => key.clone(),
+        literals => format!("{key}={literals}"),
     };
-    layer.keys.iter().map(describe).join(" ")
+    layer.inputs.keys.keys().map(describe).join(" ")
 }
 
 #[track_caller]
@@ -59,8 +60,8 @@ fn what_only_looks_like_a_key_or_a_comparison_is_left_out() {
     filter_reads(r#"["==", ["get", "a", ["literal", {"a": ["get", "b"]}]], 1]"#, "");
     filter_reads(r#"["==", ["length", ["get", "ref"]], 2]"#, "ref");
     filter_reads(r#"["==", ["has", "a"], true]"#, "a");
-    filter_reads(r#"["==", ["feature-state", "hover"], ["geometry-type"]]"#, "");
-    layout_reads(r#"{"text-font": ["Sans"], "text-field": ["concat", "{a}"], "text-anchor": "{b}"}"#, "");
+    filter_reads(r#"["==", ["global-state", "shape"], ["geometry-type"]]"#, "");
+    layout_reads(r#"{"text-font": ["Sans"], "text-field": ["concat", "{a}", ""]}"#, "");
 }
 
 #[test]
@@ -80,10 +81,10 @@ fn legacy_filters_functions_and_tokens_are_read() {
     filter_reads(r#"["none", ["<", "rank", 3], ["in", "a", true], ["has", "$id"]]"#, "a=true rank");
     layout_reads(r#"{"text-field": "{a} {} {{name:de}}", "icon-image": {"stops": [[4, "{b}_11"]]}}"#, "a b name:de");
     layout_reads(r#"{"text-size": {"property": "a", "stops": [[1, 10]]}}"#, "a");
-    let stops = r#"[["x", 10], [{"zoom": 3, "value": 2}, 12]]"#;
+    let stops = r#"[[{"zoom": 1, "value": "x"}, 10], [{"zoom": 3, "value": "y"}, 12]]"#;
     layout_reads(
         &format!(r#"{{"text-size": {{"property": "a", "type": "categorical", "stops": {stops}}}}}"#),
-        r#"a="x",2"#,
+        r#"a="x","y""#,
     );
     layout_reads(r#"{"text-field": ["format", ["get", "a"], {"font-scale": ["get", "b"]}]}"#, "a b");
 }
@@ -91,42 +92,45 @@ fn legacy_filters_functions_and_tokens_are_read() {
 #[test]
 fn a_key_whose_name_is_computed_is_owned_up_to() {
     let named_by = |name: Json| layer(&json!({"layout": {"text-field": ["get", name]}}));
-    assert!(named_by(json!(["concat", "name:", ["global-state", "language"]])).reads_computed_keys);
-    let chosen = named_by(json!(["step", ["zoom"], "short", 8, "long"]));
-    assert!(!chosen.reads_computed_keys);
-    assert_eq!(reads(&chosen), "long short");
+    assert!(named_by(json!(["concat", "name:", ["global-state", "language"]])).inputs.every_key);
+    let chosen = named_by(json!(["case", ["has", "wide"], "long", "short"]));
+    assert_eq!(reads(&chosen), "long short wide");
 }
 
 #[test]
 fn a_ref_layer_takes_all_but_its_paint_from_another_and_a_promoted_id_is_read() {
-    let mut style = style_with(&json!({"minzoom": 5, "filter": ["has", "a"], "paint": {"line-width": ["get", "b"]}}));
-    style["layers"].as_array_mut().unwrap().insert(0, json!({"id": "r", "ref": "a", "paint": {"x": ["get", "c"]}}));
+    let mut style = style_with(&json!({"minzoom": 5, "filter": ["has", "a"], "paint": {"text-opacity": ["get", "b"]}}));
+    style["layers"]
+        .as_array_mut()
+        .unwrap()
+        .insert(0, json!({"id": "r", "ref": "a", "paint": {"text-color": ["get", "c"]}}));
     style["sources"]["tiles"]["promoteId"] = json!({"roads": "osm_id", "water": "other"});
     let style = parse(&style, None).unwrap();
     assert_eq!(style.layers_of("roads").map(reads).collect_vec(), ["a c osm_id", "a b osm_id"]);
-    assert!(!style.layers[0].reads_zoom(4, 14));
+    assert!(!style.painters[0].reads_zoom(4, 14));
 }
 
 #[test]
 fn the_deepest_tiles_serve_every_deeper_zoom() {
-    let zooms = |layer: &StyleLayer| (0..=16).filter(|&z| layer.reads_zoom(z, 14)).collect_vec();
+    let zooms = |layer: &Painter| (0..=16).filter(|&z| layer.reads_zoom(z, 14)).collect_vec();
     assert_eq!(zooms(&layer(&json!({"minzoom": 3, "maxzoom": 5}))), [3, 4]);
     assert_eq!(zooms(&layer(&json!({"minzoom": 3.5, "maxzoom": 5.5}))), [3, 4, 5]);
     assert_eq!(zooms(&layer(&json!({"minzoom": 17}))), [14]);
     assert_eq!(zooms(&layer(&json!({"minzoom": 12, "maxzoom": 14}))), [12, 13]);
     let mut capped = style_with(&json!({"minzoom": 13}));
     capped["sources"]["tiles"]["maxzoom"] = json!(12);
-    assert_eq!(zooms(&parse(&capped, None).unwrap().layers[0]), [12]);
+    assert_eq!(zooms(&parse(&capped, None).unwrap().painters[0]), [12]);
 }
 
 #[test]
 fn a_literal_equals_every_number_of_its_value_and_nothing_of_another_kind() {
     let layer = layer(&json!({"filter": ["in", "oneway", 1, "yes"]}));
+    let compares = |key: &str, value: &Value<'_>| layer.literals_for(key).any(|literal| literal.matches(value));
     for equal in [Value::Uint(1), Value::Sint(1), Value::Float(1f32.to_bits()), Value::String(b"yes".into())] {
-        assert!(layer.compares("oneway", &equal) && !layer.compares("other", &equal));
+        assert!(compares("oneway", &equal) && !compares("other", &equal));
     }
     for unequal in [Value::Int(-1), Value::Bool(true), Value::String(b"1".into())] {
-        assert!(!layer.compares("oneway", &unequal));
+        assert!(!compares("oneway", &unequal));
     }
 }
 
@@ -137,11 +141,14 @@ fn several_vector_sources_need_a_choice() {
     style["sources"]["hills"] = json!({"type": "raster-dem"});
     style["layers"].as_array_mut().unwrap().push(json!({"id": "h", "source": "hills"}));
     assert_eq!(parse(&style, None).unwrap().source, "tiles");
-    style["layers"].as_array_mut().unwrap().push(json!({"id": "b", "source": "overlay", "source-layer": "shops"}));
+    style["layers"]
+        .as_array_mut()
+        .unwrap()
+        .push(json!({"id": "b", "type": "line", "source": "overlay", "source-layer": "shops"}));
     assert!(parse(&style, None).err().unwrap().ends_with(r#"several vector sources: "overlay", "tiles""#));
     assert!(parse(&style, Some("hills")).err().unwrap().ends_with(r#"no vector source "hills""#));
     let overlay = parse(&style, Some("overlay")).unwrap();
-    assert_eq!(overlay.layers.iter().map(|layer| &layer.id).collect_vec(), ["b"]);
+    assert_eq!(overlay.painters.iter().map(|layer| &layer.id).collect_vec(), ["b"]);
     assert!(overlay.require_any_layer(["roads", "shops"].into_iter(), "it").is_ok());
     assert!(overlay.require_any_layer(["roads"].into_iter(), "it").is_err());
 }
@@ -186,9 +193,11 @@ proptest! {
 
     #[test]
     fn no_malformed_expression_hides_a_sound_one_beside_it(junk in any_expression()) {
-        let filter = json!(["all", junk, ["==", ["get", "kind"], "park"]]);
-        let layer = layer(&json!({"filter": filter, "layout": {"text-field": junk}}));
-        prop_assert_eq!(&layer.keys["kind"], &[Literal::String("park".into())]);
+        let members = json!({"filter": ["all", junk, ["==", ["get", "kind"], "park"]]});
+        // A style that MapLibre would reject is refused, which hides nothing either.
+        if let Ok(style) = parse(&style_with(&members), None) {
+            prop_assert!(style.painters[0].literals_for("kind").eq([&Literal::String("park".into())]));
+        }
     }
 }
 
@@ -199,14 +208,15 @@ fn real_styles_give_every_key_that_their_text_names() {
     for name in ["shortbread.json", "openmaptiles-positron.json"] {
         let style = MapStyle::read(&folder.join(name), None).unwrap();
         let definitions = style.json["layers"].as_array().unwrap().iter();
-        for (layer, definition) in style.layers.iter().zip_eq(definitions.filter(|layer| layer["source"].is_string())) {
+        for (layer, definition) in style.painters.iter().zip_eq(definitions.filter(|layer| layer["source"].is_string()))
+        {
             let text = definition.to_string();
             let after = |start: &'static str| text.split(start).skip(1).map(|rest| rest.split(['"', '}']).next());
             let named = after(r#"["get",""#).chain(after(r#"["has",""#)).chain(after(r#""{"#)).flatten();
-            assert_eq!(layer.keys.keys().collect_vec(), named.sorted().dedup().collect_vec(), "{}", layer.id);
+            assert_eq!(layer.inputs.keys.keys().collect_vec(), named.sorted().dedup().collect_vec(), "{}", layer.id);
         }
     }
     let positron = MapStyle::read(&folder.join("openmaptiles-positron.json"), None).unwrap();
-    let tunnel = positron.layers.iter().find(|layer| layer.id == "tunnel_motorway_inner").unwrap();
+    let tunnel = positron.painters.iter().find(|layer| layer.id == "tunnel_motorway_inner").unwrap();
     assert_eq!(reads(tunnel), r#"brunnel="tunnel" class="motorway""#);
 }

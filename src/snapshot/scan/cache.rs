@@ -161,7 +161,6 @@ impl Slot {
         let file = path.metadata().ok()?;
         Some(Self { executable: executable.parse().ok()?, written: file.modified().ok()?, bytes: file.len(), path })
     }
-
 }
 
 /// Deletes the oldest slots, and those of any executable but `keep`. Other files are left alone.

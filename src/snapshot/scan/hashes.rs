@@ -24,7 +24,6 @@ impl<'a> Scan<'a> {
         Self { archive, policy, pool, within: EVERYWHERE, cache: None }
     }
 
-
     /// Hands `sink` each run in id order.
     pub fn rows(self, mut sink: impl FnMut(LeafRow) -> Result<()> + Send) -> Result<()> {
         let hash = |hasher: &mut Hasher<'_>, reader: &mut Reader<'_>, entry: &Entry| self.hash(hasher, reader, entry);

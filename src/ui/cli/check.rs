@@ -1,6 +1,5 @@
 //! `tilegate check`.
 
-
 use super::args::{AgainstArgs, AllowArgs, ArchiveArgs, ContractArgs, HtmlArgs, IntentArgs, ListArgs};
 use super::session::Session;
 use crate::base::support::error::Result;

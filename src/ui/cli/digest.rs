@@ -21,13 +21,11 @@ pub(super) struct Args {
     policy: PolicyArgs,
 }
 
-
 impl Args {
     pub fn run(self, session: &Session) -> Result<Report> {
         let (policy, source) = self.policy.read(session)?;
         let archive = session.open(&self.archive.path(session)?)?;
-        let Digested { trees, warnings } =
-            gate::digest(&archive, &policy, &session.pool)?;
+        let Digested { trees, warnings } = gate::digest(&archive, &policy, &session.pool)?;
         let zoom = |top: &Child| json!({"z": top.cell.z, "tiles": top.tiles, "id": top.id});
         let tiles = counted(trees.tiles(), "tile");
         Ok(Report::done()

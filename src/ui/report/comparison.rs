@@ -120,7 +120,8 @@ impl Report {
         };
         let zoom_head = ["zoom", "changed", "added", "removed", "buckets", "bytes before", "bytes after"];
         let field = |field: &FieldChange| format!("{field}{}", if field.gated { "" } else { " (not gated)" });
-        let caveat = |cause: Incomparable| format!("the {cause} changed, so old and new tile hashes cannot be compared");
+        let caveat =
+            |cause: Incomparable| format!("the {cause} changed, so old and new tile hashes cannot be compared");
         let layers = comparison.layers.iter().filter(|_| comparison.explanation.is_none());
         let losses_first = layers.sorted_by_key(|change| change.new.features >= change.old.features);
         let pinned =

@@ -149,11 +149,10 @@ fn bounds_are_gated_only_where_they_shut_out_a_tile() {
 #[test]
 fn a_minimum_zoom_is_gated_only_where_it_hides_a_tile() {
     let from = |min_zoom: u8| Set { zooms: [min_zoom, 3], ..Set::of("2/0/0", town()).put("3/4/2", town()) };
-    for repo in [Repo::blessed(&from(1)), crate::upgrade::golden::blessed_in_format_1(&from(1))] {
-        repo.archive("b", &from(0)).run("check b.pmtiles").exits(0);
-        repo.archive("b", &from(2)).run("check b.pmtiles").exits(0);
-        repo.archive("b", &from(3)).run("check b.pmtiles").exits(2).says("archive.min_zoom: 1 -> 3");
-    }
+    let repo = Repo::blessed(&from(1));
+    repo.archive("b", &from(0)).run("check b.pmtiles").exits(0);
+    repo.archive("b", &from(2)).run("check b.pmtiles").exits(0);
+    repo.archive("b", &from(3)).run("check b.pmtiles").exits(2).says("archive.min_zoom: 1 -> 3");
 }
 
 #[test]

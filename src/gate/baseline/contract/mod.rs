@@ -121,7 +121,6 @@ impl Contract {
         Ok(Self(contract))
     }
 
-
     pub fn parse(text: &str) -> Option<Self> {
         serde_json::from_str(text).ok().filter(Value::is_object).map(Self)
     }

@@ -94,7 +94,8 @@ impl Observer for OlderHasher<'_> {
         let parts = &feature.parts;
         let pairs = mvt::tags(feature.tags, &self.keys, &self.values).flatten();
         // This product is the flaw: `a=b` and `b=a` have the same one, one time in four.
-        let products = pairs.filter(|(key, _)| **key != Hash::IGNORED_KEY).map(|(key, value)| key.0.wrapping_mul(value.0));
+        let products =
+            pairs.filter(|(key, _)| **key != Hash::IGNORED_KEY).map(|(key, value)| key.0.wrapping_mul(value.0));
         let attributes = combined(products.map(Hash), parts.attributes.repeats_key);
         let sum = parts.geometry.0.wrapping_add(attributes.0).wrapping_add(u128::from(parts.kind.0) << 64);
         self.features.push(Hash::of_words([parts.id.map_or(!sum, |id| sum.wrapping_add(id.into()))]));
@@ -113,7 +114,9 @@ impl Observer for OlderHasher<'_> {
 pub(super) fn digest(scan: Scan<'_>, mode: Mode, pending: &mut PendingObjects) -> Result<Digest> {
     let hash = |hasher: &mut Hasher<'_>, reader: &mut Reader<'_>, entry: &Entry| {
         let mut older = OlderHasher { policy: Some(scan.policy), ..OlderHasher::default() };
-        hasher.observed_tile(reader.tile(entry)?, &mut older).map_err(|fault| scan.archive.tile_refusal(entry, fault))?;
+        hasher
+            .observed_tile(reader.tile(entry)?, &mut older)
+            .map_err(|fault| scan.archive.tile_refusal(entry, fault))?;
         let repeats_name = !older.layer_names.iter().all_unique();
         Ok(TileHash(Hash::of_words([combined(older.layers, repeats_name).0])))
     };

@@ -28,7 +28,9 @@ use crate::snapshot::store::{Label, Mode, ObjectId, ObjectName};
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub(crate) enum StoredFormat {
     /// In place of a census for each zoom, format 1 has one object with each layer's totals.
-    One { totals: ObjectId },
+    One {
+        totals: ObjectId,
+    },
     Two,
     #[default]
     Three,
@@ -60,7 +62,9 @@ impl StoredFormat {
         }
         let totals: Option<ObjectId> = values(lines, "census").find_map(|id| id.parse().ok());
         match (values(lines, "format").next(), totals) {
-            (Some("1"), Some(totals)) => Ok((Self::One { totals }, lines.replacen(&format!("census {totals}\n"), "", 1))),
+            (Some("1"), Some(totals)) => {
+                Ok((Self::One { totals }, lines.replacen(&format!("census {totals}\n"), "", 1)))
+            }
             (Some("2"), _) => Ok((Self::Two, lines.to_owned())),
             (Some("3"), _) => Ok((Self::Three, lines.to_owned())),
             _ => Err(Unreadable::Damaged("its lines are those of no format".into())),
@@ -136,7 +140,8 @@ impl Baseline {
             return Ok(());
         }
         let roots = self.store.source.describe(&roots_path(dataset));
-        let error = Error::baseline(format!("{roots}: the baseline is {}", self.roots.format.flaw().unwrap_or_default()));
+        let error =
+            Error::baseline(format!("{roots}: the baseline is {}", self.roots.format.flaw().unwrap_or_default()));
         Err(error
             .advise("with the archive that was blessed, run", Remedy::Upgrade(Some(dataset.to_owned())))
             .advise("or accept today's build without a comparison:", Remedy::Rotate(Some(dataset.to_owned()))))

@@ -139,7 +139,8 @@ pub(crate) fn upgrade(dataset: &str, upgraded: &Upgraded, suggest: &Suggest) -> 
                 .warn(checked.warnings.clone())
         }
         None if checked.comparison.content_differs() => {
-            let with_blessed_archive = suggest.gated("upgrade", Path::new("OLD")) + "  # with the archive that was blessed";
+            let with_blessed_archive =
+                suggest.gated("upgrade", Path::new("OLD")) + "  # with the archive that was blessed";
             let rotation = suggest.rotation("", &checked.archive.path) + "  # or accept the change, which upgrades too";
             check_without_next(dataset, checked).next([with_blessed_archive, rotation]).note(NOT_UPGRADED.into())
         }

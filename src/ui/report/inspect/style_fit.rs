@@ -44,6 +44,6 @@ pub(crate) fn with_style_fit(report: Report, fit: Option<&StyleFit>) -> Report {
             &format!("{} reads, and the archive lacks", fit.style),
             fit.lacking.chunk_by(share_a_line).map(lacking_line),
         )
-        .text([format!("no style layer reads {unread}, counting each distinct tile once and uncompressed")])
+        .text([format!("no style layer reads {unread}, uncompressed")])
         .table(["layer", "unread key", "zooms", "bytes", "share"], fit.unread.iter().map(unread_row))
 }
