@@ -4,7 +4,7 @@
 
 mod floor;
 mod generate;
-#[allow(dead_code, reason = "the benchmark uses a part of it")]
+#[allow(dead_code, unused_imports, reason = "the benchmark uses a part of it")]
 #[path = "../cli/kit/mod.rs"]
 mod kit;
 

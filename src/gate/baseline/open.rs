@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::contract::TileRuns;
 use super::roots::Unreadable;
-use super::{Contract, ContractChanges, Dataset, Roots, older};
+use super::{Contract, ContractChanges, Dataset, Roots, StoredFormat, older};
 use crate::base::support::error::{Error, Result};
 use crate::base::support::pool::Pool;
 use crate::base::support::remedy::Remedy;
@@ -113,9 +113,10 @@ impl Baseline {
     pub fn census(&self, is_wanted: impl Fn(u8) -> bool) -> Result<Census> {
         let mut census = Census::default();
         for (&z, id) in self.roots.census.iter().filter(|(z, _)| is_wanted(**z)) {
-            census
-                .0
-                .insert(z, self.read(&id.named(Label::ZoomCensus(z)), |text| self.roots.format.parse_census(text))?);
+                        let name = id.named(Label::ZoomCensus(z));
+            // A candidate can have fresh objects beside stored ones of an older format.
+            let format = if self.pending.contains(&name) { StoredFormat::NEWEST } else { self.roots.format };
+            census.0.insert(z, self.read(&name, |text| format.parse_census(text))?);
         }
         Ok(census)
     }

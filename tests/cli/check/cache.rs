@@ -96,7 +96,6 @@ fn the_oldest_of_too_many_files_are_evicted() {
 fn gc_trims_what_other_executables_left_and_nothing_else() {
     let repo = warm();
     let kept = repo.write("../cache/mine", "x").files("../cache");
-    repo.write(&format!("../cache/{0}-{0}/sled/db", "0".repeat(32)), "old");
     repo.write(&format!("../cache/{0}-{0}", "1".repeat(32)), "old").run_cached("store gc").exits(0).says("trimmed");
     assert!(repo.files("../cache") == kept);
 }

@@ -12,7 +12,6 @@ fn tagged(key: &str, value: &str) -> Set {
 
 #[test]
 fn a_key_and_a_value_that_trade_places_pass_neither_before_nor_after_a_migration() {
-    std::fs::write("/tmp/w/city.pmtiles", tagged("place", "city").pmtiles()).unwrap(); // TEMP
     for migration in ["upgrade", "bless --rotate"] {
         let repo = copy(GOLDEN_CITY);
         repo.archive("city", &tagged("place", "city")).archive("swapped", &tagged("city", "place"));
@@ -37,7 +36,7 @@ fn every_verdict_on_an_archive_exits_3_and_names_the_fix() {
         "bless --rotate --max-growth 5",
     ] {
         let run = repo.run(&format!("{command} known.pmtiles {}", flags("leaves")));
-        run.exits(3).says("tilegate upgrade --dataset leaves known.pmtiles --set golden=1");
+        run.exits(3).says("tilegate upgrade --dataset leaves known.pmtiles --set 'golden=1'");
     }
     for command in ["diff HEAD --expect land", "diff HEAD --max-growth 5", "render-manifest"] {
         repo.run(&format!("{command} --dataset leaves")).exits(3).says("tilegate upgrade");

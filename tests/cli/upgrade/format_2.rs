@@ -25,9 +25,9 @@ fn format_2_serves_drift_and_scopes_and_warns_once() {
 fn drift_names_the_rules_that_format_2_cannot_serve() {
     let repo = copy(GOLDEN_2);
     let drift = format!("drift known.pmtiles {}", flags("leaves"));
-    repo.run(&drift).exits(0).says("cannot judge").says("lengths");
+    repo.run(&drift).exits(0).says("not judged: z0-3: the lengths and areas of layers").says("not judged: z0-3: the labels");
     repo.run(&format!("upgrade known.pmtiles {}", flags("leaves"))).exits(0);
-    repo.run(&drift).exits(0).omits("cannot judge");
+    repo.run(&drift).exits(0).omits("not judged");
 }
 
 #[test]
