@@ -2,7 +2,9 @@
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::Mutex;
+
+use super::pool::locked;
 
 struct State {
     holds: usize,
@@ -11,10 +13,6 @@ struct State {
 }
 
 static STATE: Mutex<State> = Mutex::new(State { holds: 0, interrupted: false, scratch: BTreeSet::new() });
-
-fn state() -> MutexGuard<'static, State> {
-    STATE.lock().unwrap_or_else(PoisonError::into_inner)
-}
 
 fn exit_if_due(state: &State) {
     if state.interrupted && state.holds == 0 {
@@ -27,7 +25,7 @@ fn exit_if_due(state: &State) {
 
 /// The signal handler. If writes are under way, the last of them to finish exits instead.
 pub(crate) fn on_signal() {
-    let mut state = state();
+    let mut state = locked(&STATE);
     state.interrupted = true;
     exit_if_due(&state);
 }
@@ -36,13 +34,13 @@ pub(crate) fn on_signal() {
 pub(crate) struct Hold(());
 
 pub(crate) fn hold() -> Hold {
-    state().holds += 1;
+    locked(&STATE).holds += 1;
     Hold(())
 }
 
 impl Drop for Hold {
     fn drop(&mut self) {
-        let mut state = state();
+        let mut state = locked(&STATE);
         state.holds -= 1;
         exit_if_due(&state);
     }
@@ -52,12 +50,12 @@ impl Drop for Hold {
 pub(crate) struct Scratch(PathBuf);
 
 pub(crate) fn scratch(path: &Path) -> Scratch {
-    state().scratch.insert(path.to_owned());
+    locked(&STATE).scratch.insert(path.to_owned());
     Scratch(path.to_owned())
 }
 
 impl Drop for Scratch {
     fn drop(&mut self) {
-        state().scratch.remove(&self.0);
+        locked(&STATE).scratch.remove(&self.0);
     }
 }

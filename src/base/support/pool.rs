@@ -25,7 +25,8 @@ pub(crate) struct Pool {
 /// How many inputs each thread may run ahead of the oldest unfinished one. This bounds memory.
 const MAX_INPUTS_AHEAD: usize = 16;
 
-fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+/// Locks a mutex, even if a thread panicked while it held the lock.
+pub(crate) fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 

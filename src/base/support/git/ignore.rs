@@ -31,8 +31,7 @@ impl Git {
     /// The files at or under `paths` that are ignored and not tracked.
     pub fn ignored_files(&self, paths: &[&str]) -> Result<Vec<String>> {
         let options = ["ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--"];
-        let listing = self.run(&[&options, paths].concat())?;
-        Ok(listing.split_terminator('\0').map(str::to_owned).collect())
+        self.records(&[&options, paths].concat())
     }
 
     /// Those of `paths` that a rule ignores. At least one must be ignored, or git fails.

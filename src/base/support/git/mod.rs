@@ -1,4 +1,11 @@
 //! Asks the `git` program about history. Nothing here changes a repository, except that a partial clone fetches.
+//!
+//! A [`Git`] stands for the repository as it is seen from one folder. Each of its methods runs git and parses what git
+//! prints, for example into a [`Commit`] or into the [`Entry`] of a file. [`GitFiles`] reads the content of many files
+//! through one long-lived process, so that a baseline can be read from a commit without a checkout.
+//!
+//! `snapshots` lists the states that a user can return to, such as stashes and branches. `ignore` finds the files that
+//! `git add` would skip, and the rule that ignores each of them.
 
 mod ignore;
 mod snapshots;
@@ -9,6 +16,7 @@ use std::path::{Path, PathBuf};
 use std::process::{Child, ChildStdout, Command, Stdio};
 
 pub(crate) use ignore::{IgnoreRule, IgnoredPath};
+use itertools::Itertools;
 pub(crate) use snapshots::Snapshot;
 
 use super::disk::{in_temp, real_path};
@@ -72,12 +80,8 @@ impl Commit {
     const LOG_FORMAT: &str = "--format=%H%n%P%n%cs%n%s";
 
     fn parse(record: &str) -> Option<Self> {
-        let mut lines = record.splitn(4, '\n');
-        let id = lines.next()?.to_owned();
-        let parent = lines.next()?.split_whitespace().next().map(str::to_owned);
-        let date = lines.next()?.to_owned();
-        let subject = lines.next()?.to_owned();
-        Some(Self { id, parent, date, subject })
+        let (id, parents, date, subject) = record.splitn(4, '\n').map(str::to_owned).collect_tuple()?;
+        Some(Self { id, parent: parents.split_whitespace().next().map(str::to_owned), date, subject })
     }
 }
 
@@ -96,7 +100,7 @@ fn beyond_shallow_clone() -> Error {
 fn output_of(mut command: Command, args: &[&str]) -> Result<String> {
     let output = command.args(args).output().map_err(failed)?;
     if !output.status.success() {
-        let complaint = lossy(&output.stderr).split_whitespace().collect::<Vec<_>>().join(" ");
+        let complaint = lossy(&output.stderr).split_whitespace().join(" ");
         return Err(Error::refused(format!("git {}: {complaint}", args[0])));
     }
     Ok(lossy(&output.stdout).trim_end_matches('\n').to_owned())
@@ -145,6 +149,11 @@ impl Git {
         output_of(self.command(), args)
     }
 
+    /// Runs a command that was given `-z`, and returns the records that it printed.
+    fn records(&self, args: &[&str]) -> Result<Vec<String>> {
+        Ok(self.run(args)?.split_terminator('\0').map(str::to_owned).collect())
+    }
+
     /// The full id of the commit that the user's text names.
     pub fn resolve(&self, revision: &str) -> Result<String> {
         let found = self.run(&["rev-parse", "--verify", "--end-of-options", &format!("{revision}^{{commit}}")]);
@@ -171,8 +180,8 @@ impl Git {
 
     /// Tracked files that differ from HEAD, by their paths from the top level.
     pub fn modified(&self) -> Result<Vec<String>> {
-        let listing = self.run(&["status", "--porcelain", "-z", "--no-renames", "--untracked-files=no"])?;
-        Ok(listing.split_terminator('\0').filter_map(|line| line.get(3..)).map(str::to_owned).collect())
+        let records = self.records(&["status", "--porcelain", "-z", "--no-renames", "--untracked-files=no"])?;
+        Ok(records.iter().filter_map(|line| line.get(3..)).map(str::to_owned).collect())
     }
 
     /// The path from the top level to this folder, with its last slash.
@@ -189,8 +198,7 @@ impl Git {
 
     /// The paths of the files at any depth in one folder of a commit.
     pub fn paths_under(&self, commit: &str, folder: &str) -> Result<Vec<String>> {
-        let listing = self.run(&["ls-tree", "-r", "-z", "--name-only", commit, "--", &format!("{folder}/")])?;
-        Ok(listing.split_terminator('\0').map(str::to_owned).collect())
+        self.records(&["ls-tree", "-r", "-z", "--name-only", commit, "--", &format!("{folder}/")])
     }
 
     /// The names in one folder of a commit.
@@ -242,8 +250,7 @@ impl Git {
     /// The files under a folder that a commit changed. A merge counts as changing none.
     pub fn paths_changed_by(&self, commit: &str, folder: &str) -> Result<Vec<String>> {
         let options = ["-r", "-z", "--root", "--no-commit-id", "--name-only", "--relative"];
-        let listing = self.run(&[&["diff-tree"][..], &options, &[commit, "--", folder]].concat())?;
-        Ok(listing.split_terminator('\0').map(str::to_owned).collect())
+        self.records(&[&["diff-tree"][..], &options, &[commit, "--", folder]].concat())
     }
 
     /// Whether a commit was made with a parent, even if a shallow clone hides it.
@@ -287,16 +294,11 @@ impl GitFiles {
         if question.contains('\n') {
             return Err(Error::refused(format!("git cannot look up {question}: it holds a line break")));
         }
-        let answer = self.batch()?.ask(&question);
-        if answer.is_err() {
-            self.batch = None;
-        }
-        answer.map_err(|_| Error::could_not_run(format!("git cat-file could not read {question}")))
-    }
-
-    fn batch(&mut self) -> Result<&mut Batch> {
-        let batch = self.batch.take().map_or_else(|| Batch::start(&self.git), Ok)?;
-        Ok(self.batch.insert(batch))
+        let mut batch = self.batch.take().map_or_else(|| Batch::start(&self.git), Ok)?;
+        let unreadable = |_| Error::could_not_run(format!("git cat-file could not read {question}"));
+        let answer = batch.ask(&question).map_err(unreadable)?;
+        self.batch = Some(batch);
+        Ok(answer)
     }
 }
 
