@@ -62,6 +62,11 @@ impl Address {
         id..id + 1
     }
 
+    /// The row as MBTiles and TMS count it.
+    pub fn row_from_south(self) -> u32 {
+        (1 << self.z) - 1 - self.y
+    }
+
     /// The tile that holds a point; beyond the map's edge, the nearest one.
     pub fn at(lon: f64, lat: f64, z: u8) -> Self {
         let last = f64::from(z).exp2() - 1.0;

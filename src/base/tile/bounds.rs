@@ -3,13 +3,22 @@
 use std::fmt;
 use std::str::FromStr;
 
-/// A box in degrees. West beyond east crosses the antimeridian.
-#[derive(Clone, Copy, Debug)]
+/// A box in degrees. If west is greater than east, the box crosses the antimeridian.
+///
+/// Parsing checks that the box lies on the globe. A box that an archive declares may be empty or impossible.
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) struct Bounds {
     pub west: f64,
     pub south: f64,
     pub east: f64,
     pub north: f64,
+}
+
+impl Bounds {
+    /// West, south, east and north.
+    pub fn edges(self) -> [f64; 4] {
+        [self.west, self.south, self.east, self.north]
+    }
 }
 
 impl FromStr for Bounds {

@@ -4,8 +4,7 @@ use std::fmt;
 
 use itertools::Itertools;
 
-use super::selection::{TileBox, TileSelection};
-use super::{Address, Bounds, Ids, MAX_ZOOM, Zooms, clip, zoom_ids, zoom_of};
+use super::{Address, Bounds, Ids, MAX_ZOOM, TileSelection, Zooms, clip, zoom_ids};
 
 /// A tile must meet every condition that is given.
 #[derive(Clone, Debug, Default)]
@@ -40,10 +39,7 @@ impl TileFilter {
 
     /// The tiles of a run, which lies in one zoom, that are inside the bounds.
     pub fn select(&self, ids: Ids) -> TileSelection {
-        match &self.bounds {
-            Some(bounds) => TileSelection::within(ids.clone(), TileBox::touching(bounds, zoom_of(ids.start))),
-            None => TileSelection::whole(ids),
-        }
+        TileSelection::within(ids, self.bounds.as_ref())
     }
 
     /// The runs of [`TileFilter::select`].

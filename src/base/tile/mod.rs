@@ -1,7 +1,16 @@
-//! Tile addresses, their Hilbert ids, and sets of them.
+//! Says where a tile is, and describes sets of tiles.
 //!
-//! An *id* numbers every tile of every zoom as PMTiles does. A *run* is a stretch of consecutive ids.
-//! A *cell* is the square of tiles at one zoom that lies under one ancestor; its ids are consecutive too.
+//! An [`Address`] is a tile's `z/x/y`. An *id* numbers every tile of every zoom as PMTiles does: zoom by zoom, and
+//! along a Hilbert curve within each zoom. A *run* ([`Ids`]) is a range of consecutive ids. A [`Cell`] is the square of
+//! tiles at one zoom that lies under one ancestor, and its ids are consecutive too. A run can hold billions of tiles,
+//! so other modules pass sorted runs to each other and avoid listing single tiles.
+//!
+//! A [`TileFilter`] holds what the user narrowed a command to: tiles, [`Zooms`], [`Bounds`] and layers. It first gives
+//! the runs that the tiles and zooms allow. It then cuts each run to the bounds, which gives a [`TileSelection`]. A
+//! selection can count its tiles without listing them, and [`TileGrids`] counts them by cell for the maps in reports.
+//!
+//! [`MapPoint`] converts between degrees and the square Web Mercator map, and [`AddressTemplate`] writes an address
+//! into a text such as a URL. `layer_names` guesses what a layer holds from its name.
 
 mod address;
 mod bounds;

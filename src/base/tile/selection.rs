@@ -7,11 +7,11 @@ use std::ops::Range;
 use itertools::{Either, Itertools};
 use rustc_hash::FxHashMap;
 
-use super::{Address, Bounds, Cell, Ids, overlap};
+use super::{Address, Bounds, Cell, Ids, overlap, zoom_of};
 
 /// A box of tiles at one zoom.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub(super) struct TileBox {
+struct TileBox {
     columns: Range<u64>,
     /// The columns east of the antimeridian, if the box crosses it.
     wrapped_columns: Range<u64>,
@@ -19,7 +19,7 @@ pub(super) struct TileBox {
 }
 
 impl TileBox {
-    pub fn touching(bounds: &Bounds, z: u8) -> Self {
+    fn touching(bounds: &Bounds, z: u8) -> Self {
         let north_west = Address::at(bounds.west, bounds.north, z);
         let south_east = Address::at(bounds.east, bounds.south, z);
         let first_column = u64::from(north_west.x);
@@ -110,8 +110,8 @@ impl TileSelection {
         Self { ids, tile_box: None }
     }
 
-    pub(super) fn within(ids: Ids, tile_box: TileBox) -> Self {
-        Self { ids, tile_box: Some(tile_box) }
+    pub(super) fn within(ids: Ids, bounds: Option<&Bounds>) -> Self {
+        Self { tile_box: bounds.map(|bounds| TileBox::touching(bounds, zoom_of(ids.start))), ids }
     }
 
     /// The run, if no box cuts it.

@@ -2,20 +2,24 @@
 
 use super::Address;
 
-#[derive(Clone, Copy, Debug, PartialEq)]
-enum Placeholder {
-    Zoom,
-    Column,
-    Row,
-    RowFromSouth,
+#[derive(Clone, Copy, Debug)]
+struct Placeholder {
+    name: &'static str,
+    number: fn(Address) -> u32,
 }
 
-const PLACEHOLDERS: [(&str, Placeholder); 4] = [
-    ("{z}", Placeholder::Zoom),
-    ("{x}", Placeholder::Column),
-    ("{y}", Placeholder::Row),
-    ("{-y}", Placeholder::RowFromSouth),
+const PLACEHOLDERS: [Placeholder; 4] = [
+    Placeholder { name: "{z}", number: |tile| tile.z.into() },
+    Placeholder { name: "{x}", number: |tile| tile.x },
+    Placeholder { name: "{y}", number: |tile| tile.y },
+    Placeholder { name: "{-y}", number: Address::row_from_south },
 ];
+
+/// The placeholder that comes first in a text, and where it starts.
+fn first_placeholder(text: &str) -> Option<(usize, Placeholder)> {
+    let found = PLACEHOLDERS.into_iter().filter_map(|placeholder| Some((text.find(placeholder.name)?, placeholder)));
+    found.min_by_key(|(at, _)| *at)
+}
 
 #[derive(Clone, Debug)]
 pub(crate) struct AddressTemplate {
@@ -27,35 +31,24 @@ pub(crate) struct AddressTemplate {
 impl AddressTemplate {
     pub fn new(mut text: &str) -> Self {
         let mut parts = Vec::new();
-        let first_in = |text: &str| {
-            let found =
-                PLACEHOLDERS.iter().filter_map(|&(name, placeholder)| Some((text.find(name)?, name, placeholder)));
-            found.min_by_key(|(at, ..)| *at)
-        };
-        while let Some((at, name, placeholder)) = first_in(text) {
+        while let Some((at, placeholder)) = first_placeholder(text) {
             parts.push((text[..at].to_owned(), placeholder));
-            text = &text[at + name.len()..];
+            text = &text[at + placeholder.name.len()..];
         }
         Self { parts, end: text.to_owned() }
     }
 
     /// The first placeholder that it would need to tell all tiles apart.
     pub fn lacking(&self) -> Option<&'static str> {
-        let has = |wanted: Placeholder| self.parts.iter().any(|(_, placeholder)| *placeholder == wanted);
-        let needed = if has(Placeholder::RowFromSouth) { &PLACEHOLDERS[..2] } else { &PLACEHOLDERS[..3] };
-        needed.iter().find(|(_, placeholder)| !has(*placeholder)).map(|(name, _)| *name)
+        let has = |name: &str| self.parts.iter().any(|(_, placeholder)| placeholder.name == name);
+        let row = if has("{-y}") { "{-y}" } else { "{y}" };
+        ["{z}", "{x}", row].into_iter().find(|name| !has(name))
     }
 
-    pub fn fill_into(&self, Address { z, x, y }: Address, out: &mut String) {
+    pub fn fill_into(&self, tile: Address, out: &mut String) {
         for (text, placeholder) in &self.parts {
-            let number = match placeholder {
-                Placeholder::Zoom => z.into(),
-                Placeholder::Column => x,
-                Placeholder::Row => y,
-                Placeholder::RowFromSouth => (1 << z) - 1 - y,
-            };
             out.push_str(text);
-            out.push_str(itoa::Buffer::new().format(number));
+            out.push_str(itoa::Buffer::new().format((placeholder.number)(tile)));
         }
         out.push_str(&self.end);
     }

@@ -44,9 +44,9 @@ impl Zooms {
         (self.min..=self.max).contains(&z)
     }
 
-    /// The fewest ranges that hold these zooms, which must ascend.
+    /// The fewest ranges that hold these zooms, which may come in any order and repeat.
     pub fn merged(zooms: impl IntoIterator<Item = u8>) -> impl Iterator<Item = Self> {
-        let singles = zooms.into_iter().map(|z| Self { min: z, max: z });
+        let singles = zooms.into_iter().sorted_unstable().dedup().map(|z| Self { min: z, max: z });
         singles.coalesce(|a, b| if a.max + 1 == b.min { Ok(Self { min: a.min, max: b.max }) } else { Err((a, b)) })
     }
 }
@@ -57,7 +57,7 @@ pub(crate) struct ZoomList(Vec<Zooms>);
 impl ZoomList {
     /// The zooms may come in any order, and repeat.
     pub fn of(zooms: impl IntoIterator<Item = u8>) -> Self {
-        Self(Zooms::merged(zooms.into_iter().sorted_unstable().dedup()).collect())
+        Self(Zooms::merged(zooms).collect())
     }
 
     /// `z3,7-14`, where nothing else says that they are zooms.
