@@ -8,7 +8,8 @@ use crate::base::support::text::lossy;
 /// The bits that stand for every NaN.
 const QUIET_NAN: u64 = 0x7ff8 << 48;
 
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, strum::IntoStaticStr)]
+#[strum(serialize_all = "lowercase")]
 pub(crate) enum Value<'a> {
     String(Cow<'a, [u8]>),
     Float(u32),
@@ -66,16 +67,7 @@ impl<'a> Value<'a> {
     }
 
     pub fn type_name(&self) -> &'static str {
-        match self {
-            Self::String(_) => "string",
-            Self::Float(_) => "float",
-            Self::Double(_) => "double",
-            Self::Int(_) => "int",
-            Self::Uint(_) => "uint",
-            Self::Sint(_) => "sint",
-            Self::Bool(_) => "bool",
-            Self::Irregular(_) => "irregular",
-        }
+        self.into()
     }
 }
 

@@ -1,21 +1,28 @@
-//! MapLibre Tiles, decoded by `mlt-core` into features as they are stored. Nothing is repaired.
+//! MapLibre Tiles, decoded by `mlt-core` and written as MVT, with each feature as it is stored. Nothing is repaired.
 
 use mlt_core::geo_types::{self, Coord, LineString, Polygon};
 use mlt_core::{Decoder, LendingIterator, MltError, ParsedLayer01, Parser, PropValueRef};
 
-use crate::base::feature::{Attribute, Command, CommandId, FeatureRecord, Geometry, GeometryType, Value};
+use super::mvt::LayerEncoder;
+use crate::base::feature::{Command, CommandId, Geometry, GeometryType, Value};
 
-/// One layer, with its columns decoded.
-pub(super) struct Layer<'a>(ParsedLayer01<'a>);
+/// Replaces `out` with the tile in MVT's encoding, which may take at most `max_bytes`.
+pub(super) fn as_mvt<'a>(tile: &[u8], max_bytes: usize, out: &'a mut Vec<u8>) -> Result<&'a [u8], String> {
+    out.clear();
+    for layer in layers(tile, max_bytes as u32)? {
+        append_layer(&layer, max_bytes, out)?;
+    }
+    Ok(out)
+}
 
 /// Decodes the columns of every layer, in at most `max_bytes` of memory.
-pub(super) fn layers(tile: &[u8], max_bytes: u32) -> Result<Vec<Layer<'_>>, String> {
+fn layers(tile: &[u8], max_bytes: u32) -> Result<Vec<ParsedLayer01<'_>>, String> {
     let mut decoder = Decoder::with_max_size(max_bytes);
     let stored = Parser::with_max_size(max_bytes).parse_layers(tile).map_err(explain)?;
     let decode = |(index, layer)| match layer {
         mlt_core::Layer::Tag01(layer) => {
             let name = layer.name();
-            layer.decode_all(&mut decoder).map(Layer).map_err(|cause| format!("layer {name:?}: {}", explain(cause)))
+            layer.decode_all(&mut decoder).map_err(|cause| format!("layer {name:?}: {}", explain(cause)))
         }
         // To skip it, as `mlt-core` would, is to pass content that was never looked at.
         mlt_core::Layer::Unknown(layer) => Err(format!("layer {index} has version {}; only 1 is known", layer.tag())),
@@ -42,35 +49,27 @@ fn explain(cause: MltError) -> String {
     }
 }
 
-impl Layer<'_> {
-    pub fn name(&self) -> &str {
-        self.0.name()
-    }
-
-    pub fn extent(&self) -> u32 {
-        self.0.extent().get()
-    }
-
-    /// An error, `visit`'s too, names the layer and the feature.
-    pub fn each_feature(&self, mut visit: impl FnMut(&FeatureRecord<'_>) -> Result<(), String>) -> Result<(), String> {
-        let keys: Vec<String> = self.0.iterate_prop_names().map(|key| key.to_string()).collect();
-        let mut record = FeatureRecord::default();
-        let mut features = self.0.iter_features();
-        let mut index = 0;
-        while let Some(feature) = features.next() {
-            let to_fault = |cause: String| format!("layer {:?}, feature {index}: {cause}", self.name());
-            let feature = feature.map_err(|cause| to_fault(explain(cause)))?;
-            record.id = feature.id();
-            record.kind = draw(feature.geometry(), &mut record.geometry).map_err(to_fault)?;
-            record.attributes.clear();
-            for (key, property) in keys.iter().zip(feature.iter_all_properties()) {
-                record.attributes.extend(property.map(|property| Attribute { key, value: value(property) }));
-            }
-            visit(&record).map_err(to_fault)?;
-            index += 1;
+/// Appends one layer to an MVT tile. An error names the layer and the feature.
+fn append_layer(layer: &ParsedLayer01<'_>, max_bytes: usize, out: &mut Vec<u8>) -> Result<(), String> {
+    let mut encoder = LayerEncoder::new(layer.name(), layer.extent().get());
+    let keys: Vec<String> = layer.iterate_prop_names().map(|key| key.to_string()).collect();
+    let mut geometry = Geometry::default();
+    let mut features = layer.iter_features();
+    let mut index = 0;
+    while let Some(feature) = features.next() {
+        let to_fault = |cause: String| format!("layer {:?}, feature {index}: {cause}", layer.name());
+        let feature = feature.map_err(|cause| to_fault(explain(cause)))?;
+        let kind = draw(feature.geometry(), &mut geometry).map_err(to_fault)?;
+        let properties = keys.iter().zip(feature.iter_all_properties());
+        let attributes = properties.filter_map(|(key, property)| Some((key.as_str(), value(property?))));
+        encoder.add(feature.id(), kind, &geometry, attributes).map_err(to_fault)?;
+        if out.len() + encoder.size() > max_bytes {
+            return Err(to_fault(format!("the tile decodes to over {} MiB", max_bytes >> 20)));
         }
-        Ok(())
+        index += 1;
     }
+    encoder.finish(out);
+    Ok(())
 }
 
 /// The width of an integer column is the encoder's choice, and no content.

@@ -1,29 +1,26 @@
-//! Tile formats: the decoders that turn a tile's bytes into features.
+//! Tile formats: the decoders that turn a tile's decompressed bytes into features.
 //!
-//! MVT is read in place, by a borrowing decoder. Any other format is decoded to features, which are then written in
-//! MVT's encoding without loss. So every command has one reader and one fast path, and a new format is one decoder.
+//! MVT is read in place by the borrowing decoder in [`mvt`]. A tile of any other [`TileFormat`] is first rewritten in
+//! MVT's encoding, without loss, by [`TileFormat::as_mvt`]. So every command has one reader and one fast path, and a
+//! new format needs only one decoder that feeds `mvt::LayerEncoder`, as `mlt` does for MapLibre Tiles.
+//!
+//! A caller splits a tile with [`mvt::layers`], parses each layer into an [`mvt::Layer`], and asks that layer for one
+//! [`mvt::Feature`] at a time. Values and geometries come out as the types of `base::feature`.
+//!
+//! The decoders repair nothing and skip nothing. What they do not understand is an error, because it might be content
+//! that the hash would miss.
 
 #[cfg(feature = "mlt")]
 mod mlt;
 pub(crate) mod mvt;
 
-use std::fmt;
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::Display)]
+#[strum(serialize_all = "UPPERCASE")]
 pub(crate) enum TileFormat {
     /// Mapbox Vector Tiles.
     Mvt,
     /// MapLibre Tiles.
     Mlt,
-}
-
-impl fmt::Display for TileFormat {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(match self {
-            Self::Mvt => "MVT",
-            Self::Mlt => "MLT",
-        })
-    }
 }
 
 const WITHOUT_MLT: &str = "the tile type is MLT, and this tilegate was built without its `mlt` feature";
@@ -36,36 +33,14 @@ impl TileFormat {
 
     /// A decompressed tile in MVT's encoding, of at most `max_bytes`. It is written to `buffer` unless it is MVT.
     #[inline]
+    #[cfg_attr(not(feature = "mlt"), allow(unused_variables, clippy::ptr_arg))]
     pub fn as_mvt<'a>(self, tile: &'a [u8], max_bytes: usize, buffer: &'a mut Vec<u8>) -> Result<&'a [u8], String> {
         match self {
             Self::Mvt => Ok(tile),
-            Self::Mlt => {
-                buffer.clear();
-                encode_mlt(tile, max_bytes, buffer)?;
-                Ok(buffer)
-            }
+            #[cfg(feature = "mlt")]
+            Self::Mlt => mlt::as_mvt(tile, max_bytes, buffer).map_err(|why| format!("cannot be decoded as MLT: {why}")),
+            #[cfg(not(feature = "mlt"))]
+            Self::Mlt => Err(WITHOUT_MLT.into()),
         }
     }
-}
-
-#[cfg(feature = "mlt")]
-fn encode_mlt(tile: &[u8], max_bytes: usize, out: &mut Vec<u8>) -> Result<(), String> {
-    let mut encode = || {
-        for layer in mlt::layers(tile, max_bytes as u32)? {
-            let mut encoder = mvt::LayerEncoder::new(layer.name(), layer.extent());
-            layer.each_feature(|feature| {
-                encoder.add(feature)?;
-                let fits = out.len() + encoder.size() <= max_bytes;
-                if fits { Ok(()) } else { Err(format!("the tile decodes to over {} MiB", max_bytes >> 20)) }
-            })?;
-            encoder.finish(out);
-        }
-        Ok(())
-    };
-    encode().map_err(|cause: String| format!("cannot be decoded as MLT: {cause}"))
-}
-
-#[cfg(not(feature = "mlt"))]
-fn encode_mlt(_: &[u8], _: usize, _: &mut Vec<u8>) -> Result<(), String> {
-    Err(WITHOUT_MLT.into())
 }

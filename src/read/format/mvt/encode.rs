@@ -4,7 +4,7 @@ use rustc_hash::FxHashMap;
 
 use super::LayerField;
 use super::wire::{write_bytes, write_number};
-use crate::base::feature::FeatureRecord;
+use crate::base::feature::{Geometry, GeometryType, Value};
 use crate::base::support::varint;
 
 const VERSION: u64 = 2;
@@ -52,24 +52,30 @@ impl LayerEncoder {
         self.head.len() + self.features.len()
     }
 
-    pub fn add(&mut self, record: &FeatureRecord<'_>) -> Result<(), String> {
+    pub fn add<'a>(
+        &mut self,
+        id: Option<u64>,
+        kind: GeometryType,
+        geometry: &Geometry,
+        attributes: impl Iterator<Item = (&'a str, Value<'a>)>,
+    ) -> Result<(), String> {
         self.feature.clear();
-        if let Some(id) = record.id {
+        if let Some(id) = id {
             write_number(1, id, &mut self.feature);
         }
 
         self.packed.clear();
-        for attribute in &record.attributes {
+        for (key, value) in attributes {
             self.value.clear();
-            attribute.value.write(&mut self.value);
-            varint::write(self.keys.index(attribute.key.as_bytes(), LayerField::KEY, &mut self.head), &mut self.packed);
+            value.write(&mut self.value);
+            varint::write(self.keys.index(key.as_bytes(), LayerField::KEY, &mut self.head), &mut self.packed);
             varint::write(self.values.index(&self.value, LayerField::VALUE, &mut self.head), &mut self.packed);
         }
         write_bytes(2, &self.packed, &mut self.feature);
-        write_number(3, record.kind.0, &mut self.feature);
+        write_number(3, kind.0, &mut self.feature);
 
         self.packed.clear();
-        if !record.geometry.encode(&mut self.packed) {
+        if !geometry.encode(&mut self.packed) {
             return Err("two neighbouring vertices are over 2^31 units apart".into());
         }
         write_bytes(4, &self.packed, &mut self.feature);

@@ -26,9 +26,7 @@ impl<'a> Value<'a> {
         }
         Ok(if types.is_power_of_two() { value } else { Self::Irregular(bytes.into()) })
     }
-}
 
-impl Value<'_> {
     /// Appends its message.
     pub fn write(&self, out: &mut Vec<u8>) {
         match self {
