@@ -8,6 +8,8 @@ use serde_json::{Value, json};
 
 use crate::base::tile::{Address, Bounds, Ids, TileFilter, Zooms, zoom_ids};
 
+const DEFAULT_CONNECTIONS: NonZeroUsize = NonZeroUsize::new(8).unwrap();
+
 /// An empty list leaves the choice to whatever comes next: the dataset, and at last the server.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Area {
@@ -32,12 +34,7 @@ pub(crate) struct Crawl {
 
 impl Default for Crawl {
     fn default() -> Self {
-        Self {
-            area: Area::default(),
-            connections: NonZeroUsize::new(8).expect("8 is not 0"),
-            max_tiles: 100_000,
-            needs_server: false,
-        }
+        Self { area: Area::default(), connections: DEFAULT_CONNECTIONS, max_tiles: 100_000, needs_server: false }
     }
 }
 
@@ -54,7 +51,7 @@ impl Area {
 
     /// Both together.
     pub fn union(self, other: Self) -> Self {
-        let zooms = self.zooms.iter().chain(&other.zooms).flat_map(|zooms| zooms.min..=zooms.max).sorted().dedup();
+        let zooms = self.zooms.iter().chain(&other.zooms).flat_map(|zooms| zooms.min..=zooms.max);
         Self { zooms: Zooms::merged(zooms).collect(), boxes: [self.boxes, other.boxes].concat(), ..self }
     }
 

@@ -1,6 +1,5 @@
 //! Decompresses blobs within a size limit, and notices bytes after the end of the stream.
 
-use std::fmt;
 use std::io::Write;
 use std::ptr::NonNull;
 
@@ -39,29 +38,21 @@ pub(crate) struct BlobFault {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum BlobFaultKind {
-    /// The stream is damaged, or bytes follow it.
-    Corrupt,
+    /// The stream is damaged, bytes follow it, or it is compressed twice or differently than declared.
+    BadCompression,
     TooLarge,
-    /// It is compressed otherwise than declared.
-    OtherCompression,
-    CompressedTwice,
     /// It decompresses, but is not valid in a format that is decoded as it is read, such as MLT.
     Undecodable,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::Display)]
+#[strum(serialize_all = "lowercase")]
 pub(crate) enum Compression {
     None,
     Gzip,
     Brotli,
     Zstd,
     Zlib,
-}
-
-impl fmt::Display for Compression {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&format!("{self:?}").to_lowercase())
-    }
 }
 
 impl Compression {
@@ -267,26 +258,17 @@ fn goes_on_after_stream(blob: &[u8], end: usize, compression: Compression) -> Bl
     } else {
         format!("has {} trailing bytes after its {compression} stream", blob.len() - end)
     };
-    BlobFault { kind: BlobFaultKind::Corrupt, message }
+    BlobFault { kind: BlobFaultKind::BadCompression, message }
 }
 
 #[cold]
 fn does_not_decompress(blob: &[u8], declared: Compression) -> BlobFault {
     let mut message = format!("does not decompress as the declared {declared}");
-    let kind = match Compression::of(blob) {
-        found if found == declared => BlobFaultKind::Corrupt,
-        Compression::None if blob.first() == Some(&MVT_START) => {
-            message += " (it looks uncompressed)";
-            BlobFaultKind::OtherCompression
-        }
-        Compression::None => {
-            message += " (it has no compression's signature)";
-            BlobFaultKind::Corrupt
-        }
-        found => {
-            message += &format!(" (it looks like {found})");
-            BlobFaultKind::OtherCompression
-        }
-    };
-    BlobFault { kind, message }
+    match Compression::of(blob) {
+        found if found == declared => {}
+        Compression::None if blob.first() == Some(&MVT_START) => message += " (it looks uncompressed)",
+        Compression::None => message += " (it has no compression's signature)",
+        found => message += &format!(" (it looks like {found})"),
+    }
+    BlobFault { kind: BlobFaultKind::BadCompression, message }
 }

@@ -9,7 +9,7 @@ use std::sync::atomic::Ordering::Relaxed;
 
 use rusqlite::{Connection, ErrorCode, OpenFlags, Params, Row};
 
-use super::refusal;
+use super::{could_not_run, refusal};
 use crate::base::support::error::{Error, Result};
 
 /// In steps of SQLite's virtual machine. A row takes a dozen or so, and at least as many bytes of the file.
@@ -69,14 +69,19 @@ impl Database {
         Ok(())
     }
 
+    /// What `read` makes of each row of a query that has few rows.
+    pub(super) fn rows<T>(&self, sql: &str, parameters: impl Params, read: impl Fn(&Row<'_>) -> T) -> Result<Vec<T>> {
+        let mut rows = Vec::new();
+        self.each_row(sql, parameters, |row| {
+            rows.push(read(row));
+            Ok(())
+        })?;
+        Ok(rows)
+    }
+
     /// The first column of a query's last row. `None` if that is no integer, or if the query fails.
     pub(super) fn integer(&self, sql: &str) -> Option<i64> {
-        let mut found = None;
-        let outcome = self.each_row(sql, [], |row| {
-            found = row.get_ref_unwrap(0).as_i64().ok();
-            Ok(())
-        });
-        outcome.ok().and(found)
+        self.rows(sql, [], |row| row.get_ref_unwrap(0).as_i64().ok()).ok()?.pop()?
     }
 
     /// Charges the running query for bytes that it has handed over.
@@ -95,7 +100,7 @@ fn failure(name: &Path, cause: rusqlite::Error) -> Error {
     match cause.sqlite_error_code() {
         Some(ErrorCode::OperationInterrupted) => over_budget(name),
         Some(CannotOpen | DatabaseBusy | DiskFull | OutOfMemory | PermissionDenied | ReadOnly | SystemIoFailure) => {
-            Error::could_not_run(format!("{}: {cause}", name.display()))
+            could_not_run(name, cause)
         }
         _ => refusal(name, format!("not a readable MBTiles file: {cause}")),
     }

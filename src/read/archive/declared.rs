@@ -4,8 +4,9 @@ use std::collections::BTreeMap;
 
 use serde_json::Value;
 
-use super::{Archive, DeclaredBounds, Metadata, unsupported_tile_type};
+use super::{Archive, Metadata, unsupported_tile_type};
 use crate::base::support::error::Result;
+use crate::base::tile::Bounds;
 use crate::read::format::TileFormat;
 
 const RASTER_FORMATS: [&str; 5] = ["png", "jpg", "jpeg", "webp", "avif"];
@@ -94,7 +95,7 @@ impl Archive {
     }
 
     /// The bounds that the header or the metadata declares. Those that are not four numbers are a metadata fault.
-    pub fn declared_bounds(&self, metadata: &Metadata) -> Option<DeclaredBounds> {
+    pub fn declared_bounds(&self, metadata: &Metadata) -> Option<Bounds> {
         match self.header() {
             Some(header) => Some(header.bounds),
             None => metadata.bounds().unwrap_or_default(),

@@ -57,19 +57,6 @@ impl Folder {
         Error::io(&path, cause)
     }
 
-    fn read_metadata(&self) -> Result<StoredMetadata> {
-        let path = self.path.join("metadata.json");
-        if !path.exists() {
-            return Ok(StoredMetadata::absent());
-        }
-        let mut bytes = Vec::new();
-        read_limited(&path, Limit::METADATA, &mut bytes)?;
-        if bytes.len() > Limit::METADATA.bytes {
-            return Err(refusal(&path, format!("the metadata {}", Limit::METADATA.exceeded())));
-        }
-        Ok(StoredMetadata::from_json_of_rows(&path, &bytes))
-    }
-
     /// Reads a file into `bytes`, and notes its suffix.
     fn read_tile(&self, file: &DirEntry, bytes: &mut Vec<u8>, suffixes: &mut BTreeSet<String>) -> Result<Entry> {
         let path = file.path();
@@ -102,23 +89,6 @@ impl Folder {
     fn listing(&self) -> Result<&Listing> {
         self.listing.get_or_init(|| self.list()).as_ref().map_err(Error::clone)
     }
-
-    fn index(&self) -> Result<&Index> {
-        self.listing().map(|listing| &listing.index)
-    }
-
-    /// Reads an indexed blob into `out`.
-    fn read_blob(&self, blob: &Blob, out: &mut Vec<u8>) -> Result<()> {
-        let tile = Address::from_id(blob.at);
-        let paths = self.listing()?.suffixes.iter().map(|suffix| self.path.join(format!("{tile}.{suffix}")));
-        for path in paths.filter(|path| path.exists()) {
-            read_limited(&path, Limit::TILE, out)?;
-            if Blob::of(out, blob.at).is_ok_and(|found| found == *blob) {
-                return Ok(());
-            }
-        }
-        Err(changed_while_read(&self.path))
-    }
 }
 
 impl Container for Folder {
@@ -127,16 +97,32 @@ impl Container for Folder {
     }
 
     fn metadata(&self) -> Result<StoredMetadata> {
-        self.read_metadata()
+        let path = self.path.join("metadata.json");
+        if !path.exists() {
+            return Ok(StoredMetadata::absent());
+        }
+        let mut bytes = Vec::new();
+        read_limited(&path, Limit::METADATA, &mut bytes)?;
+        if bytes.len() > Limit::METADATA.bytes {
+            return Err(refusal(&path, format!("the metadata {}", Limit::METADATA.exceeded())));
+        }
+        Ok(StoredMetadata::from_json_of_rows(&path, &bytes))
     }
 
     fn entries<'a>(&'a self, within: &'a [Ids]) -> Result<Entries<'a>> {
-        self.index()?.entries_within(within)
+        self.listing()?.index.entries_within(within)
     }
 
     fn fetch<'r>(&'r self, blob: &Blob, fetcher: &'r mut Fetcher) -> Result<&'r [u8]> {
-        self.read_blob(blob, &mut fetcher.bytes)?;
-        Ok(&fetcher.bytes)
+        let tile = Address::from_id(blob.at);
+        let paths = self.listing()?.suffixes.iter().map(|suffix| self.path.join(format!("{tile}.{suffix}")));
+        for path in paths.filter(|path| path.exists()) {
+            read_limited(&path, Limit::TILE, &mut fetcher.bytes)?;
+            if Blob::of(&fetcher.bytes, blob.at).is_ok_and(|found| found == *blob) {
+                return Ok(&fetcher.bytes);
+            }
+        }
+        Err(changed_while_read(&self.path))
     }
 
     /// The format is what a file's extension says, or else the metadata. Every file must then agree with it.
@@ -147,6 +133,6 @@ impl Container for Folder {
     }
 
     fn left_out(&self) -> Result<Option<&Faults>> {
-        Ok(Some(&self.index()?.faults))
+        Ok(Some(&self.listing()?.index.faults))
     }
 }

@@ -1,6 +1,7 @@
 //! The 127-byte header of PMTiles version 3.
 
-use super::{Compression, DeclaredBounds, unsupported_tile_type};
+use super::{Compression, unsupported_tile_type};
+use crate::base::tile::Bounds;
 use crate::read::format::TileFormat;
 
 pub(crate) const HEADER_SIZE: usize = 127;
@@ -64,13 +65,13 @@ pub(crate) struct Header {
     pub tile_format: TileFormat,
     pub min_zoom: u8,
     pub max_zoom: u8,
-    pub bounds: DeclaredBounds,
+    pub bounds: Bounds,
     pub center: Center,
 }
 
 impl Header {
     /// The header of gzipped MVT that is yet to be written.
-    pub fn of_tileset(min_zoom: u8, max_zoom: u8, bounds: DeclaredBounds) -> Self {
+    pub fn of_tileset(min_zoom: u8, max_zoom: u8, bounds: Bounds) -> Self {
         Self {
             root: Section::default(),
             metadata: Section::default(),
@@ -123,7 +124,7 @@ impl Header {
             tile_format,
             min_zoom: bytes[100],
             max_zoom: bytes[101],
-            bounds: DeclaredBounds { west: degrees(102), south: degrees(106), east: degrees(110), north: degrees(114) },
+            bounds: Bounds { west: degrees(102), south: degrees(106), east: degrees(110), north: degrees(114) },
             center: Center { zoom: bytes[118], longitude: degrees(119), latitude: degrees(123) },
         })
     }

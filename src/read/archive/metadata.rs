@@ -8,8 +8,9 @@ use std::path::Path;
 
 use serde_json::{Map, Value};
 
-use super::{DeclaredBounds, refusal};
+use super::refusal;
 use crate::base::support::error::Error;
+use crate::base::tile::Bounds;
 
 /// The keys of a provenance block. A converter may leave one as JSON inside a string.
 pub(crate) const PROVENANCE_KEYS: [&str; 2] = ["elivagar", "provenance"];
@@ -28,7 +29,7 @@ impl Metadata {
     }
 
     /// MBTiles has them as text and TileJSON as an array. An error completes a sentence about them.
-    pub(super) fn bounds(&self) -> Result<Option<DeclaredBounds>, &'static str> {
+    pub(super) fn bounds(&self) -> Result<Option<Bounds>, &'static str> {
         let number = |text: &str| text.trim().parse().ok().filter(|degrees: &f64| degrees.is_finite());
         let edges: Vec<Option<f64>> = match self.0.get("bounds") {
             None | Some(Value::Null) => return Ok(None),
@@ -38,7 +39,7 @@ impl Metadata {
             Some(_) => Vec::new(),
         };
         match edges[..] {
-            [Some(west), Some(south), Some(east), Some(north)] => Ok(Some(DeclaredBounds { west, south, east, north })),
+            [Some(west), Some(south), Some(east), Some(north)] => Ok(Some(Bounds { west, south, east, north })),
             _ => Err("is not four numbers"),
         }
     }

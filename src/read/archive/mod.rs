@@ -1,7 +1,22 @@
-//! PMTiles, MBTiles, folders, single tiles and tile servers, each a [`Container`], and all seen as sorted runs of blobs.
+//! Opens any source of tiles as one type, [`Archive`].
+//!
+//! There are five sources, and each implements [`Container`]: a PMTiles file, an MBTiles file, a folder, a single tile
+//! and a tile server. `open` tells them apart. PMTiles is read through a `ByteSource`, which is a file on this machine
+//! or at a URL. MBTiles, folders and servers give their tiles in any order, so `index` sorts them in a temporary file.
+//!
+//! Tiles leave an archive in two steps, so that a caller can skip the bytes that it has already seen:
+//!
+//! 1. [`Archive::entries`] yields each [`Entry`] in the order of tile ids. An entry is a run of tiles within one zoom
+//!    that share one [`Blob`] of stored bytes. Two blobs of one archive have the same identity only if their bytes are
+//!    equal.
+//! 2. A [`Reader`], one for each thread, fetches an entry's blob, decompresses it within a [`Limit`], and gives the
+//!    tile in MVT's encoding. A blob that gives no tile has a [`BlobFault`].
+//!
+//! [`Metadata`] has the same shape for every container, and `declared` reads the zooms, bounds and layers that an
+//! archive claims to have. An archive that is invalid gives a refusal. An archive that changes while it is read gives
+//! an error of another kind, because that says nothing about its content.
 
 mod area;
-mod bounds;
 mod compression;
 mod container;
 mod database;
@@ -16,7 +31,6 @@ mod mbtiles;
 mod metadata;
 mod open;
 pub(crate) mod pmtiles;
-mod ranges;
 mod reader;
 #[cfg(feature = "remote")]
 mod remote;
@@ -30,7 +44,6 @@ use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 
 pub(crate) use area::{Area, Crawl};
-pub(crate) use bounds::DeclaredBounds;
 pub(crate) use compression::{BlobFault, BlobFaultKind, Compression, Inflater, Limit};
 pub(crate) use container::Reading;
 pub(crate) use declared::{DeclaredLayer, DeclaredZooms};
@@ -45,6 +58,7 @@ use self::container::Container;
 use self::entry::clipped;
 use self::header::Header;
 use crate::base::support::error::{Error, Result};
+pub(crate) use crate::base::tile::Bounds as DeclaredBounds;
 use crate::base::tile::{Address, EVERYWHERE, Ids};
 use crate::read::format::TileFormat;
 
@@ -192,9 +206,13 @@ fn refusal(name: &Path, cause: impl Display) -> Error {
     Error::refused(format!("{}: {cause}", name.display()))
 }
 
+fn could_not_run(name: &Path, cause: impl Display) -> Error {
+    Error::could_not_run(format!("{}: {cause}", name.display()))
+}
+
 /// This is no refusal: `verify` would report that as a fault of the archive, and another run may well succeed.
 fn changed_while_read(name: &Path) -> Error {
-    Error::could_not_run(format!("{}: {CHANGED_WHILE_READ}", name.display())).hint("run again once it has been written")
+    could_not_run(name, CHANGED_WHILE_READ).hint("run again once it has been written")
 }
 
 fn unsupported_tile_type(name: impl Display) -> String {

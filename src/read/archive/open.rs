@@ -8,6 +8,8 @@ use super::folder::Folder;
 use super::local::LocalFile;
 use super::mbtiles::{self, Mbtiles};
 use super::pmtiles::{self, Pmtiles};
+#[cfg(feature = "remote")]
+use super::server::{Described, is_template};
 use super::source::ByteSource;
 use super::tile_file::{self, SingleTile};
 use super::{Archive, Area, Crawl, display_name, is_url, refusal};
@@ -83,8 +85,6 @@ fn boxed(container: impl Container + 'static) -> Box<dyn Container> {
 /// Neither TileJSON nor PMTiles need have an extension, so a URL with none is tried as each.
 #[cfg(feature = "remote")]
 fn open_url(url: &Path, crawl: &Crawl, pool: &Pool) -> Result<Box<dyn Container>> {
-    use super::server::{Described, is_template};
-
     let name = display_name(url).to_ascii_lowercase();
     let server = if is_template(&url.to_string_lossy()) {
         Described::by_template(url)?
@@ -111,8 +111,6 @@ fn is_surely_a_file(url: &Path) -> bool {
 /// `None` unless TileJSON is there. What keeps it from being read is reported when the server is opened.
 #[cfg(feature = "remote")]
 fn declared_area(url: &Path) -> Option<Area> {
-    use super::server::{Described, is_template};
-
     if is_surely_a_file(url) || is_template(&url.to_string_lossy()) {
         return None;
     }
@@ -126,14 +124,15 @@ fn declared_area(_: &Path) -> Option<Area> {
 
 #[cfg(not(feature = "remote"))]
 fn open_url(url: &Path, _: &Crawl, _: &Pool) -> Result<Box<dyn Container>> {
-    open_file_at(url)
+    Err(refusal(display_name(url).as_ref(), "this tilegate was built without its `remote` feature, and reads no URL"))
 }
 
+#[cfg(feature = "remote")]
 fn open_file_at(url: &Path) -> Result<Box<dyn Container>> {
-    let source = ByteSource::open_url(url)?;
+    let source = super::remote::RemoteFile::open(url)?;
     let start = source.first_bytes()?;
     if start.starts_with(pmtiles::MAGIC) {
-        Pmtiles::open(source).map(boxed)
+        Pmtiles::open(Box::new(source)).map(boxed)
     } else if start.starts_with(mbtiles::MAGIC) {
         Err(refusal(source.name(), "MBTiles cannot be read from a URL, only PMTiles").hint("download the file first"))
     } else {
@@ -149,13 +148,13 @@ fn open_path(path: &Path, pool: &Pool) -> Result<Box<dyn Container>> {
     if !found.is_file() {
         return Err(refusal(path, "not a tile archive: it is neither a file nor a folder"));
     }
-    let source = ByteSource::File(LocalFile::open(path)?);
+    let source = LocalFile::open(path)?;
     let start = source.first_bytes()?;
     if start.starts_with(pmtiles::MAGIC) {
-        Pmtiles::open(source).map(boxed)
+        Pmtiles::open(Box::new(source)).map(boxed)
     } else if start.starts_with(mbtiles::MAGIC) {
         Mbtiles::open(path, pool).map(boxed)
-    } else if tile_file::has_tile_extension(path) {
+    } else if tile_file::tile_extension(path).is_some() {
         SingleTile::open(path).map(boxed)
     } else {
         let expected = "PMTiles, MBTiles, a z/x/y folder, or a .mvt, .pbf or .mlt tile";

@@ -30,7 +30,7 @@ impl<'r> Stored<'r> {
         let of_the_blob = |fault: BlobFault| BlobFault { message: format!("the blob {fault}"), ..fault };
         let tile = self.inflater.inflate(compression, self.bytes, Limit::TILE).map_err(of_the_blob)?;
         if let Some(inner) = Compression::left_in(tile, format) {
-            return Err(of_the_blob(self.archive.still_compressed(compression, inner)));
+            return Err(of_the_blob(still_compressed(self.archive, compression, inner)));
         }
         let undecodable = |message| BlobFault { kind: BlobFaultKind::Undecodable, message };
         format.as_mvt(tile, Limit::TILE.bytes, self.encoded).map_err(undecodable)
@@ -48,20 +48,15 @@ impl<'r> Stored<'r> {
     }
 }
 
-impl Archive {
-    /// The fault of a blob that is still `inner` once `outer` has been undone.
-    #[cold]
-    fn still_compressed(&self, outer: Compression, inner: Compression) -> BlobFault {
-        if outer != Compression::None {
-            let message = format!("is compressed twice: there is {inner} inside its {outer}");
-            return BlobFault { kind: BlobFaultKind::CompressedTwice, message };
-        }
-        let message = match self.declared_compression() {
-            Some(declared) => format!("is compressed with {inner}, but the declared compression is {declared}"),
-            None => format!("is compressed with {inner}, which only PMTiles can declare"),
-        };
-        BlobFault { kind: BlobFaultKind::OtherCompression, message }
-    }
+/// The fault of a blob that is still `inner` once `outer` has been undone.
+#[cold]
+fn still_compressed(archive: &Archive, outer: Compression, inner: Compression) -> BlobFault {
+    let message = match archive.declared_compression() {
+        _ if outer != Compression::None => format!("is compressed twice: there is {inner} inside its {outer}"),
+        Some(declared) => format!("is compressed with {inner}, but the declared compression is {declared}"),
+        None => format!("is compressed with {inner}, which only PMTiles can declare"),
+    };
+    BlobFault { kind: BlobFaultKind::BadCompression, message }
 }
 
 impl<'a> Reader<'a> {

@@ -1,71 +1,45 @@
 //! Byte ranges of one version of one file, wherever that file is.
 
+use std::ops::Range;
 use std::path::Path;
 
-use super::local::LocalFile;
-use super::ranges::Purpose;
-#[cfg(feature = "remote")]
-use super::remote::RemoteFile;
 use crate::base::support::error::{Error, Result};
 
 /// Enough to tell every container.
 const MAGIC_SIZE: u64 = 16;
+/// Clients of PMTiles fetch this many bytes first, and expect the root directory among them.
+pub(crate) const FIRST_FETCH: u64 = 16_384;
 
-pub(super) enum ByteSource {
-    File(LocalFile),
-    #[cfg(feature = "remote")]
-    Url(Box<RemoteFile>),
+/// Which part of an archive a read is for. Each is read in its own order, so a remote file caches them apart.
+#[derive(Clone, Copy)]
+pub(super) enum Purpose {
+    /// The header, the directories and the metadata.
+    Structure,
+    Tiles,
 }
 
-impl ByteSource {
-    #[cfg(feature = "remote")]
-    pub fn open_url(url: &Path) -> Result<Self> {
-        Ok(Self::Url(Box::new(RemoteFile::open(url)?)))
-    }
-
-    #[cfg(not(feature = "remote"))]
-    pub fn open_url(url: &Path) -> Result<Self> {
-        let name = super::display_name(url);
-        Err(Error::refused(format!("{name}: this tilegate was built without its `remote` feature, and reads no URL")))
-    }
-
-    /// Why a change to the file might go unseen.
-    pub fn warning(&self) -> Option<Error> {
-        match self {
-            Self::File(_) => None,
-            #[cfg(feature = "remote")]
-            Self::Url(file) => file.warning(),
-        }
-    }
-
+/// A file on this machine or on a server.
+pub(super) trait ByteSource: Send + Sync {
     /// The name to print.
-    pub fn name(&self) -> &Path {
-        match self {
-            Self::File(file) => &file.path,
-            #[cfg(feature = "remote")]
-            Self::Url(file) => file.name(),
-        }
-    }
+    fn name(&self) -> &Path;
 
-    pub fn size(&self) -> u64 {
-        match self {
-            Self::File(file) => file.size(),
-            #[cfg(feature = "remote")]
-            Self::Url(file) => file.size(),
-        }
-    }
+    fn size(&self) -> u64;
 
     /// Fills `buffer` from `offset`, or fails if the file is no longer the one that was opened.
-    #[cfg_attr(not(feature = "remote"), expect(unused_variables))]
-    pub fn read(&self, purpose: Purpose, offset: u64, buffer: &mut [u8]) -> Result<()> {
-        match self {
-            Self::File(file) => file.read(offset, buffer),
-            #[cfg(feature = "remote")]
-            Self::Url(file) => file.read(purpose, offset, buffer),
-        }
+    fn read(&self, purpose: Purpose, offset: u64, buffer: &mut [u8]) -> Result<()>;
+
+    /// Whether a read may have to wait for a network.
+    fn is_remote(&self) -> bool;
+
+    /// Lets a remote file start to fetch the blobs that will be read soon, all at once.
+    fn prefetch(&self, _blobs: Vec<Range<u64>>) {}
+
+    /// Why a change to the file might go unseen.
+    fn warning(&self) -> Option<Error> {
+        None
     }
 
-    pub fn first_bytes(&self) -> Result<Vec<u8>> {
+    fn first_bytes(&self) -> Result<Vec<u8>> {
         let mut bytes = vec![0; self.size().min(MAGIC_SIZE) as usize];
         self.read(Purpose::Structure, 0, &mut bytes)?;
         Ok(bytes)

@@ -25,14 +25,10 @@ pub(super) fn read_limited(path: &Path, limit: Limit, out: &mut Vec<u8>) -> Resu
 }
 
 /// The extension that makes a file a tile: its last, or the one before that, as in `2.mvt.gz`.
-fn tile_extension(path: &Path) -> Option<&'static str> {
+pub(super) fn tile_extension(path: &Path) -> Option<&'static str> {
     let name = path.file_name()?.to_string_lossy();
     let known = |found: &str| EXTENSIONS.into_iter().find(|known| found.eq_ignore_ascii_case(known));
     name.split_once('.')?.1.rsplit('.').take(2).find_map(known)
-}
-
-pub(super) fn has_tile_extension(path: &Path) -> bool {
-    tile_extension(path).is_some()
 }
 
 /// `.pbf` says nothing: servers use it for both formats.
@@ -45,7 +41,7 @@ pub(super) fn format_of(path: &Path) -> Option<TileFormat> {
 }
 
 /// What follows the first dot of a name, if it is one that tiles in a folder have, such as `pbf`, `vector.pbf` or
-/// `mvt.gz`. It is stricter than [`has_tile_extension`], so that `2.pbf.tmp` is not taken for a tile.
+/// `mvt.gz`. It is stricter than [`tile_extension`], so that `2.pbf.tmp` is not taken for a tile.
 pub(super) fn folder_suffix(path: &Path) -> Option<&str> {
     let (_, suffix) = path.file_name()?.to_str()?.split_once('.')?;
     let lower_case = suffix.to_ascii_lowercase();

@@ -1,4 +1,11 @@
 //! MBTiles, opened read-only. `tiles` may be a table or a view, with its rows in any order.
+//!
+//! When entries are first asked for, [`Mbtiles`] builds an [`Index`] of all rows, in which a blob is known by the hash
+//! of its bytes. `slices` spreads that work over threads, and `shared_blobs` shortens it for the schemas that store
+//! each blob once. If either of them meets a fault, one plain query reads all rows again, and names the fault.
+//!
+//! A blob is later fetched by the address of a tile that has it, and must still have the bytes that were indexed. In a
+//! file with no SQL index each such lookup would scan the table, so `copies` keeps the blobs in a temporary file.
 
 mod copies;
 mod shared_blobs;
@@ -18,6 +25,7 @@ use super::container::{Container, Fetcher};
 use super::database::Database;
 use super::index::{Index, IndexBuilder};
 use super::local::LocalFile;
+use super::source::ByteSource;
 use super::{Blob, Entries, Entry, Faults, Limit, StoredMetadata, changed_while_read, refusal};
 use crate::base::support::error::{At, Error, Result};
 use crate::base::support::pool::Pool;
@@ -44,14 +52,9 @@ pub(super) struct Mbtiles {
     pool: Pool,
 }
 
-/// MBTiles counts rows from the south.
-fn flipped_row(tile: Address) -> u32 {
-    ((1_u64 << tile.z) - 1) as u32 - tile.y
-}
-
 /// The parameters of [`ONE_TILE`].
 fn coordinates(tile: Address) -> [u32; 3] {
-    [tile.z.into(), tile.x, flipped_row(tile)]
+    [tile.z.into(), tile.x, tile.row_from_south()]
 }
 
 fn text(row: &Row<'_>, column: usize) -> String {
@@ -100,32 +103,6 @@ impl Mbtiles {
         outcome
     }
 
-    fn read_metadata(&self) -> Result<StoredMetadata> {
-        self.query(|database| {
-            let mut has_table = false;
-            database.each_row("SELECT 1 FROM sqlite_master WHERE name LIKE 'metadata'", [], |_| {
-                has_table = true;
-                Ok(())
-            })?;
-            if !has_table {
-                return Ok(StoredMetadata::absent());
-            }
-            let mut rows = Map::new();
-            let mut size = 0;
-            database.each_row("SELECT name, value FROM metadata", [], |row| {
-                let name = text(row, 0);
-                let value = text(row, 1);
-                size += name.len() + value.len();
-                if size > Limit::METADATA.bytes {
-                    return Err(refusal(&self.path, format!("the metadata {}", Limit::METADATA.exceeded())));
-                }
-                rows.insert(name, value.into());
-                Ok(())
-            })?;
-            Ok(StoredMetadata::from_rows(&self.path, rows))
-        })
-    }
-
     /// The tile that a row's first three columns name.
     #[inline]
     fn address(&self, row: &Row<'_>) -> Result<Address> {
@@ -134,7 +111,7 @@ impl Mbtiles {
             return Err(self.row_fault(row, "has a coordinate that is not an integer"));
         };
         let from_south = Address::new(z, x, y);
-        let tile = from_south.and_then(|tile| Address::new(z, x, flipped_row(tile).into()));
+        let tile = from_south.and_then(|tile| Address::new(z, x, tile.row_from_south().into()));
         tile.map_err(|cause| self.row_fault(row, &format!("is out of range: {cause}")))
     }
 
@@ -201,16 +178,8 @@ impl Mbtiles {
         Ok(found)
     }
 
-    /// Reads an indexed blob into `out`, on a connection that is kept for the next.
-    fn read_blob(&self, kept: &mut Option<Database>, blob: &Blob, out: &mut Vec<u8>) -> Result<()> {
-        let outcome = match &self.copies {
-            Some(copies) => copies.read(blob, out),
-            None => self.fetch_row(kept, blob, out),
-        };
-        self.file.ensure_unchanged()?;
-        outcome
-    }
-
+    /// Reads an indexed blob into `out`, on a connection that is kept for the next one.
+    ///
     /// The row must have the bytes that were indexed. That picks among repeated rows, and sees a change in a log.
     fn fetch_row(&self, kept: &mut Option<Database>, blob: &Blob, out: &mut Vec<u8>) -> Result<()> {
         let database = match kept {
@@ -238,11 +207,7 @@ fn tile_data<'r>(database: &Database, row: &'r Row<'_>) -> Option<&'r [u8]> {
 
 /// Whether SQLite would find one tile without scanning a table.
 fn finds_tiles_by_index(database: &Database) -> Result<bool> {
-    let mut plan = Vec::new();
-    database.each_row(&format!("EXPLAIN QUERY PLAN {ONE_TILE}"), [0, 0, 0], |row| {
-        plan.push(text(row, 3));
-        Ok(())
-    })?;
+    let plan = database.rows(&format!("EXPLAIN QUERY PLAN {ONE_TILE}"), [0, 0, 0], |row| text(row, 3))?;
     let scans = plan.iter().any(|step| step.starts_with("SCAN") || step.contains("AUTOMATIC"));
     Ok(!scans && plan.iter().any(|step| step.contains("tile_row=") && step.contains("tile_column=")))
 }
@@ -253,7 +218,24 @@ impl Container for Mbtiles {
     }
 
     fn metadata(&self) -> Result<StoredMetadata> {
-        self.read_metadata()
+        self.query(|database| {
+            if database.rows("SELECT 1 FROM sqlite_master WHERE name LIKE 'metadata'", [], |_| ())?.is_empty() {
+                return Ok(StoredMetadata::absent());
+            }
+            let mut rows = Map::new();
+            let mut size = 0;
+            database.each_row("SELECT name, value FROM metadata", [], |row| {
+                let name = text(row, 0);
+                let value = text(row, 1);
+                size += name.len() + value.len();
+                if size > Limit::METADATA.bytes {
+                    return Err(refusal(&self.path, format!("the metadata {}", Limit::METADATA.exceeded())));
+                }
+                rows.insert(name, value.into());
+                Ok(())
+            })?;
+            Ok(StoredMetadata::from_rows(&self.path, rows))
+        })
     }
 
     fn entries<'a>(&'a self, within: &'a [Ids]) -> Result<Entries<'a>> {
@@ -261,8 +243,12 @@ impl Container for Mbtiles {
     }
 
     fn fetch<'r>(&'r self, blob: &Blob, fetcher: &'r mut Fetcher) -> Result<&'r [u8]> {
-        self.read_blob(&mut fetcher.database, blob, &mut fetcher.bytes)?;
-        Ok(&fetcher.bytes)
+        let outcome = match &self.copies {
+            Some(copies) => copies.read(blob, &mut fetcher.bytes),
+            None => self.fetch_row(&mut fetcher.database, blob, &mut fetcher.bytes),
+        };
+        self.file.ensure_unchanged()?;
+        outcome.map(|()| fetcher.bytes.as_slice())
     }
 
     fn find(&self, tile: Address) -> Option<Result<Option<Entry>>> {

@@ -54,13 +54,8 @@ impl Schema {
 }
 
 /// The opcode and the five operands of each of SQLite's instructions for a query. `None` if it does not compile.
-fn program(database: &Database, sql: &str) -> Option<Vec<String>> {
-    let mut program = Vec::new();
-    let outcome = database.each_row(&format!("EXPLAIN {sql}"), [], |row| {
-        program.extend((1..=6).map(|column| text(row, column)));
-        Ok(())
-    });
-    outcome.ok().map(|()| program)
+fn program(database: &Database, sql: &str) -> Option<Vec<[String; 6]>> {
+    database.rows(&format!("EXPLAIN {sql}"), [], |row| [1, 2, 3, 4, 5, 6].map(|column| text(row, column))).ok()
 }
 
 /// Equal only for keys that are equal in SQL.
@@ -90,11 +85,8 @@ impl Mbtiles {
         blobs: &mut FxHashMap<(u8, u128), Blob>,
         builder: &mut IndexBuilder,
     ) -> Result<()> {
-        database.each_row(
-            &format!("PRAGMA cache_size = -{}", PAGE_CACHE_KIB.div_ceil(self.pool.threads())),
-            [],
-            |_| Ok(()),
-        )?;
+        let cache_kib = PAGE_CACHE_KIB.div_ceil(self.pool.threads());
+        database.each_row(&format!("PRAGMA cache_size = -{cache_kib}"), [], |_| Ok(()))?;
         let sql = format!("SELECT zoom_level, tile_column, tile_row, {key} FROM {addresses} WHERE {slice}");
         database.each_row(&sql, [], |row| {
             let tile = self.address(row)?;

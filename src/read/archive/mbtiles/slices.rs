@@ -6,6 +6,7 @@ use itertools::Itertools;
 
 use super::{Database, Mbtiles};
 use crate::base::support::error::{ErrorKind, Result};
+use crate::base::support::pool::locked;
 use crate::base::tile::MAX_ZOOM;
 use crate::read::archive::index::{Index, IndexBuilder};
 
@@ -64,7 +65,7 @@ impl Mbtiles {
         read: impl Fn(&Database, &mut S, &str, &mut IndexBuilder) -> Result<()> + Sync,
     ) -> Result<Option<Index>> {
         let slices = Mutex::new(self.slices(database, table).into_iter());
-        let next_slice = || slices.lock().expect("no holder of the lock panics").next();
+        let next_slice = || locked(&slices).next();
         let threads = self.pool.threads();
         let read_slices = |state: &mut S, _: usize| {
             let database = self.connect()?;

@@ -13,13 +13,8 @@ const MAX_CLIENT_DEPTH: usize = 4;
 
 /// Returns the first fault that keeps some tiles from being read, which is among `faults` too.
 pub(super) fn check(file: &Pmtiles, faults: &mut Faults) -> Result<Option<Error>> {
-    for fault in file.missing_sections() {
-        faults.add(fault);
-    }
-    for cause in layout_faults(&file.header) {
-        faults.add(file.fault(cause));
-    }
-    for fault in file.short_sections()? {
+    let of_layout = layout_faults(&file.header).into_iter().map(|cause| file.fault(cause));
+    for fault in file.missing_sections().chain(of_layout).chain(file.short_sections()?) {
         faults.add(fault);
     }
     let unreadable = check_directories(file, faults)?;
@@ -73,8 +68,8 @@ fn check_directories(file: &Pmtiles, faults: &mut Faults) -> Result<Option<Error
             out_of_order.get_or_insert(entry);
         }
     }
-    if walk.deepest() > MAX_CLIENT_DEPTH {
-        let depth = walk.deepest();
+    if walk.deepest > MAX_CLIENT_DEPTH {
+        let depth = walk.deepest;
         let cause = format!("the directories are {depth} deep, and the JavaScript client follows {MAX_CLIENT_DEPTH}");
         faults.add(file.fault(cause));
     }
@@ -90,21 +85,17 @@ fn check_directories(file: &Pmtiles, faults: &mut Faults) -> Result<Option<Error
         let offsets: Vec<u64> = Walk::new(file, EVERYWHERE).map_ok(|entry| entry.blob.at).try_collect()?;
         counts.distinct_blobs = offsets.into_iter().sorted_unstable().dedup().count() as u64;
     }
-    for cause in count_faults(&file.header.counts, &counts) {
-        faults.add(file.fault(cause));
+    let declared = file.header.counts;
+    for (name, declared, found) in [
+        ("addressed tiles", declared.addressed_tiles, counts.addressed_tiles),
+        ("tile entries", declared.tile_entries, counts.tile_entries),
+        ("distinct blobs", declared.distinct_blobs, counts.distinct_blobs),
+    ] {
+        // A declared count of 0 means that it is unknown.
+        if declared != 0 && declared != found {
+            let [declared, found] = [declared, found].map(grouped);
+            faults.add(file.fault(format!("the header counts {declared} {name}, but the directory has {found}")));
+        }
     }
     Ok(None)
-}
-
-/// A declared count of 0 means that it is unknown.
-fn count_faults(declared: &Counts, found: &Counts) -> impl Iterator<Item = String> {
-    let compare = |name: &str, declared: u64, found: u64| {
-        (declared != 0 && declared != found).then(|| {
-            format!("the header counts {} {name}, but the directory has {}", grouped(declared), grouped(found))
-        })
-    };
-    let tiles = compare("addressed tiles", declared.addressed_tiles, found.addressed_tiles);
-    let entries = compare("tile entries", declared.tile_entries, found.tile_entries);
-    let blobs = compare("distinct blobs", declared.distinct_blobs, found.distinct_blobs);
-    [tiles, entries, blobs].into_iter().flatten()
 }

@@ -1,7 +1,14 @@
 //! PMTiles version 3, read by byte ranges.
+//!
+//! [`Pmtiles`] reads the [`Header`] when it is opened, and everything else when it is asked for. A [`Walk`] goes
+//! through the tree of directories in id order, and opens only the leaves that overlap the wanted tiles. It yields an
+//! error for each entry that a client's search would not find. `directory` decodes the entries of one directory as they
+//! are needed.
+//!
+//! `audit` checks the header and the directories against each other for `verify`. [`Writer`] writes a new archive for
+//! `mutate`.
 
 mod audit;
-mod container;
 pub(crate) mod directory;
 mod walk;
 mod write;
@@ -11,16 +18,18 @@ use std::sync::OnceLock;
 use walk::Walk;
 pub(crate) use write::Writer;
 
+use super::container::{Container, Fetcher, Reading};
+use super::entry::clipped;
 pub(crate) use super::header::{Counts, HEADER_SIZE, Header, MAGIC, Section};
-pub(crate) use super::ranges::FIRST_FETCH;
-use super::ranges::Purpose;
-use super::source::ByteSource;
-use super::{BlobFaultKind, Inflater, Limit, StoredMetadata, refusal};
+pub(crate) use super::source::FIRST_FETCH;
+use super::source::{ByteSource, Purpose};
+use super::{Blob, BlobFaultKind, Entries, Faults, Inflater, Limit, StoredMetadata, refusal};
 use crate::base::support::error::{Error, ErrorKind, Result};
-use crate::base::tile::EVERYWHERE;
+use crate::base::tile::{EVERYWHERE, Ids};
+use crate::read::format::TileFormat;
 
 pub(super) struct Pmtiles {
-    pub(super) source: ByteSource,
+    source: Box<dyn ByteSource>,
     pub size: u64,
     pub header: Header,
     /// Where leaf directories may lie. See [`room`].
@@ -41,7 +50,7 @@ fn room(section: Section, header: &Header, file_size: u64) -> Section {
 }
 
 impl Pmtiles {
-    pub(super) fn open(source: ByteSource) -> Result<Self> {
+    pub(super) fn open(source: Box<dyn ByteSource>) -> Result<Self> {
         let size = source.size();
         if size < HEADER_SIZE as u64 {
             return Err(refusal(source.name(), "the file is truncated"));
@@ -97,7 +106,7 @@ impl Pmtiles {
                 ))
             })
         };
-        let faults = [fault("leaf directories", leaves, walk.leaves_end()), fault("tile data", tiles, tiles_end)];
+        let faults = [fault("leaf directories", leaves, walk.leaves_end), fault("tile data", tiles, tiles_end)];
         Ok(faults.into_iter().flatten().collect())
     }
 
@@ -124,16 +133,14 @@ impl Pmtiles {
         let plain = inflater.inflate(self.header.internal_compression, &stored, limit);
         plain.map(<[u8]>::to_vec).map_err(|fault| self.section_fault(section, limit, fault))
     }
+}
 
-    /// The metadata's JSON, unparsed.
-    fn read_metadata_text(&self) -> Result<Vec<u8>> {
-        if self.header.metadata.size == 0 {
-            return Ok(b"{}".to_vec());
-        }
-        self.inflate_section(self.header.metadata, Limit::METADATA, &mut Inflater::new())
+impl Container for Pmtiles {
+    fn name(&self) -> &'static str {
+        "pmtiles"
     }
 
-    fn read_metadata(&self) -> Result<StoredMetadata> {
+    fn metadata(&self) -> Result<StoredMetadata> {
         let section = self.header.metadata;
         if section.size == 0 {
             return Ok(StoredMetadata::absent());
@@ -146,5 +153,72 @@ impl Pmtiles {
             }
             Err(fault) => Ok(StoredMetadata::unreadable(self.source.name(), fault)),
         }
+    }
+
+    fn entries<'a>(&'a self, within: &'a [Ids]) -> Result<Entries<'a>> {
+        Ok(Box::new(clipped(Walk::new(self, within), within)))
+    }
+
+    fn fetch<'r>(&'r self, blob: &Blob, fetcher: &'r mut Fetcher) -> Result<&'r [u8]> {
+        let Fetcher { bytes, held, expected, .. } = fetcher;
+        let wanted = blob.byte_range();
+        if wanted.start < held.start || wanted.end > held.end {
+            let end = if expected.contains(&wanted.start) { expected.end.max(wanted.end) } else { wanted.end };
+            let size = (end - wanted.start) as usize;
+            if bytes.len() < size {
+                bytes.resize(size, 0);
+            }
+            *held = 0..0;
+            self.source.read(Purpose::Tiles, wanted.start, &mut bytes[..size])?;
+            *held = wanted.start..end;
+        }
+        Ok(&bytes[(wanted.start - held.start) as usize..(wanted.end - held.start) as usize])
+    }
+
+    fn tile_format(&self, _: &dyn Fn() -> Result<Option<TileFormat>>) -> Result<TileFormat> {
+        Ok(self.header.tile_format)
+    }
+
+    /// If the blobs lie close together, one read fetches them all.
+    fn expect(&self, blobs: &mut dyn Iterator<Item = Blob>, fetcher: &mut Fetcher) {
+        if self.source.is_remote() {
+            return self.source.prefetch(blobs.map(|blob| blob.byte_range()).collect());
+        }
+        let mut start = u64::MAX;
+        let mut end = 0;
+        let mut total = 0;
+        for blob in blobs {
+            start = start.min(blob.at);
+            end = end.max(blob.byte_range().end);
+            total += u64::from(blob.size);
+        }
+        fetcher.expected = if end.saturating_sub(start) <= 2 * total { start..end } else { 0..0 };
+    }
+
+    fn reading(&self) -> Reading {
+        if self.source.is_remote() { Reading::InOrder } else { Reading::SideBySide }
+    }
+
+    fn header(&self) -> Option<&Header> {
+        Some(&self.header)
+    }
+
+    fn metadata_text(&self) -> Option<Result<Vec<u8>>> {
+        if self.header.metadata.size == 0 {
+            return Some(Ok(b"{}".to_vec()));
+        }
+        Some(self.inflate_section(self.header.metadata, Limit::METADATA, &mut Inflater::new()))
+    }
+
+    fn truncation(&self) -> Option<Error> {
+        self.missing_sections().next()
+    }
+
+    fn warnings(&self) -> Vec<Error> {
+        self.source.warning().into_iter().chain(self.short_sections().unwrap_or_default()).collect()
+    }
+
+    fn audit(&self, faults: &mut Faults) -> Result<Option<Error>> {
+        audit::check(self, faults)
     }
 }

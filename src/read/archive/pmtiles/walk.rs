@@ -26,8 +26,10 @@ pub(super) struct Walk<'a> {
     levels: Vec<OpenDirectory>,
     started: bool,
     bad_directories: usize,
-    deepest: usize,
-    leaves_end: u64,
+    /// The greatest depth of directories met so far. The root alone has depth 1.
+    pub deepest: usize,
+    /// Where the leaf directories met so far end in the file.
+    pub leaves_end: u64,
 }
 
 fn describe_id(id: u64) -> String {
@@ -46,16 +48,6 @@ impl<'a> Walk<'a> {
             deepest: 0,
             leaves_end: 0,
         }
-    }
-
-    /// The greatest depth of directories met so far. The root alone has depth 1.
-    pub fn deepest(&self) -> usize {
-        self.deepest
-    }
-
-    /// Where the leaf directories met so far end in the file.
-    pub(super) fn leaves_end(&self) -> u64 {
-        self.leaves_end
     }
 
     #[inline(never)]

@@ -2,12 +2,13 @@
 
 use std::collections::{BTreeMap, VecDeque};
 use std::ops::Range;
-use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
+use std::sync::{Arc, Mutex, OnceLock};
 
 use itertools::Itertools;
 
 use super::read_ahead::{MAX_REQUEST, ReadAhead};
 use crate::base::support::error::Result;
+use crate::base::support::pool::locked;
 
 /// Blobs this close share a request, since the bytes between them cost less than a round trip.
 const MAX_GAP: u64 = 8 << 10;
@@ -24,10 +25,6 @@ pub(super) struct Request {
 }
 
 impl Request {
-    pub fn new(range: Range<u64>) -> Arc<Self> {
-        Arc::new(Self { range, answer: OnceLock::new() })
-    }
-
     fn size(&self) -> u64 {
         self.range.end - self.range.start
     }
@@ -129,12 +126,8 @@ impl RangeCache {
 
     pub fn starting_with(self, first_bytes: Vec<u8>) -> Self {
         let request = Request { range: 0..first_bytes.len() as u64, answer: Ok(first_bytes).into() };
-        self.state().insert(&Arc::new(request));
+        locked(&self.state).insert(&Arc::new(request));
         self
-    }
-
-    fn state(&self) -> MutexGuard<'_, State> {
-        self.state.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     pub fn prefetch(&self, mut ranges: Vec<Range<u64>>, start: Start<'_>) {
@@ -143,7 +136,7 @@ impl RangeCache {
         let join = |left: Range<u64>, right: Range<u64>| {
             if right.start <= left.end + MAX_GAP { Ok(left.start..left.end.max(right.end)) } else { Err((left, right)) }
         };
-        let mut state = self.state();
+        let mut state = locked(&self.state);
         for range in ranges.into_iter().coalesce(join) {
             state.request(&range, self.file_size, start);
         }
@@ -155,11 +148,11 @@ impl RangeCache {
             return Ok(());
         }
         let wanted = offset..offset + buffer.len() as u64;
-        let holders = self.state().request(&wanted, self.file_size, start);
+        let holders = locked(&self.state).request(&wanted, self.file_size, start);
         for request in holders {
             let bytes = request.answer.wait().as_ref().map_err(|failure| {
                 // A server that outlives the failure, as `review` does, then asks again.
-                self.state().forget(&request);
+                locked(&self.state).forget(&request);
                 failure.clone()
             })?;
             let first = wanted.start.max(request.range.start);

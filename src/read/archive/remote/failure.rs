@@ -13,6 +13,8 @@ use crate::read::archive::CHANGED_WHILE_READ;
 
 /// `object_store` keeps the type of this error to itself, so it is known by its message.
 const STATUS_MESSAGE: &str = "Server returned non-2xx status code: ";
+/// What one request may wait in all because a server says `Retry-After`.
+pub(super) const MAX_RETRY_AFTER: Duration = Duration::from_secs(120);
 
 pub(super) enum Failure {
     Status {
@@ -35,11 +37,8 @@ pub(super) enum Failure {
     Timeout,
     /// The body trickles in.
     TooSlow,
-    /// `Retry-After` asks for a longer wait than the limit.
-    Busy {
-        cause: Box<Failure>,
-        limit: Duration,
-    },
+    /// The request failed in this way, and `Retry-After` asks for a longer wait than [`MAX_RETRY_AFTER`].
+    Busy(Box<Failure>),
     /// The answer is of another version of the object.
     Changed,
     /// The answer lacks this header, by which the version is known.
@@ -60,7 +59,7 @@ impl Failure {
             Self::Encoded(encoding) => format!("the server recompresses the file (Content-Encoding: {encoding})"),
             Self::Timeout => format!("timed out: the server sent nothing for {timeout:?}"),
             Self::TooSlow => "timed out: the server sends less than a kilobyte a second".into(),
-            Self::Busy { cause, limit } => format!("{}, and asks to wait for over {limit:?}", cause.describe(timeout)),
+            Self::Busy(cause) => format!("{}, and asks to wait for over {MAX_RETRY_AFTER:?}", cause.describe(timeout)),
             Self::Changed => CHANGED_WHILE_READ.into(),
             Self::Unproved(header) => {
                 format!("the server stopped sending {header}, so the version of the file can no longer be proved")

@@ -8,13 +8,12 @@ use reqwest::header::{HeaderMap, LOCATION, RETRY_AFTER};
 use tokio::time::Instant;
 use url::{Origin, Url};
 
-use super::failure::{Failure, root_cause};
+use super::failure::{Failure, MAX_RETRY_AFTER, root_cause};
+use crate::base::support::pool::locked;
 
 pub(super) const USER_AGENT: &str = concat!("tilegate/", env!("CARGO_PKG_VERSION"));
 pub(super) const MAX_RETRIES: usize = 5;
 const FIRST_BACKOFF: Duration = Duration::from_millis(100);
-/// What one request may wait in all because a server says `Retry-After`.
-const MAX_RETRY_AFTER: Duration = Duration::from_secs(120);
 const MAX_REDIRECTS: usize = 10;
 const MIN_BYTES_PER_SECOND: f64 = 1024.0;
 
@@ -133,7 +132,7 @@ impl Http {
             if let Some(wait) = retry_after {
                 asked_to_wait = asked_to_wait.saturating_add(wait.max(FIRST_BACKOFF));
                 if asked_to_wait > MAX_RETRY_AFTER {
-                    return Err(Failure::Busy { cause: Box::new(failure), limit: MAX_RETRY_AFTER });
+                    return Err(Failure::Busy(Box::new(failure)));
                 }
                 self.pause(wait.max(FIRST_BACKOFF));
                 continue;
@@ -148,7 +147,7 @@ impl Http {
     }
 
     fn pause(&self, wait: Duration) -> Instant {
-        let mut until = self.paused_until.lock().expect("no holder of the lock panics");
+        let mut until = locked(&self.paused_until);
         *until = until.max(Instant::now() + wait);
         *until
     }

@@ -1,9 +1,22 @@
-//! A file on a web server or in a bucket, read by byte ranges.
+//! Fetches bytes from web servers and S3 buckets.
+//!
+//! A [`RemoteFile`] reads one file by byte ranges. A read passes through these modules in turn:
+//!
+//! 1. `cache` holds recent ranges in memory and requests the missing ones. `read_ahead` decides how much more to
+//!    request.
+//! 2. `spool` keeps fetched ranges in a temporary file, so that a second scan downloads nothing.
+//! 3. `version` checks that every answer comes from the same version of the file as the first one.
+//! 4. `piece` asks the `store` that the URL names for one range. For a web server, `http` handles retries and
+//!    redirects.
+//!
+//! [`tiles`] uses the same HTTP code to ask a tile server for single tiles. All requests run on the thread of
+//! `background`, and callers block until they have an answer. A request that fails gives a `Failure`, whose words hold
+//! no secret.
 
 mod background;
 mod cache;
-mod client;
 mod failure;
+mod file;
 mod http;
 mod piece;
 mod read_ahead;
@@ -12,54 +25,4 @@ mod store;
 pub(super) mod tiles;
 mod version;
 
-use std::ops::Range;
-use std::path::Path;
-
-use self::cache::RangeCache;
-use self::client::Client;
-use super::ranges::Purpose;
-use crate::base::support::error::{Error, Result};
-
-const STRUCTURE_CACHE_BYTES: u64 = 32 << 20;
-const TILE_CACHE_BYTES: u64 = 64 << 20;
-
-/// Its caches last as long as it does, so one scan reads on where the last one stopped.
-pub(super) struct RemoteFile {
-    client: Client,
-    structure: RangeCache,
-    tiles: RangeCache,
-}
-
-impl RemoteFile {
-    pub fn open(url: &Path) -> Result<Self> {
-        let (client, first_bytes) = Client::connect(url)?;
-        let structure = RangeCache::new(client.size(), STRUCTURE_CACHE_BYTES).starting_with(first_bytes.clone());
-        let tiles = RangeCache::new(client.size(), TILE_CACHE_BYTES).starting_with(first_bytes);
-        Ok(Self { client, structure, tiles })
-    }
-
-    pub fn name(&self) -> &Path {
-        self.client.name()
-    }
-
-    pub fn size(&self) -> u64 {
-        self.client.size()
-    }
-
-    pub fn warning(&self) -> Option<Error> {
-        self.client.warning()
-    }
-
-    pub fn read(&self, purpose: Purpose, offset: u64, buffer: &mut [u8]) -> Result<()> {
-        let cache = match purpose {
-            Purpose::Structure => &self.structure,
-            Purpose::Tiles => &self.tiles,
-        };
-        cache.read(offset, buffer, &|range| self.client.start(range))
-    }
-
-    /// Starts fetching blobs that will be read soon, all at once.
-    pub fn prefetch(&self, blobs: Vec<Range<u64>>) {
-        self.tiles.prefetch(blobs, &|range| self.client.start(range));
-    }
-}
+pub(super) use file::RemoteFile;

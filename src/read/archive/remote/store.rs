@@ -86,7 +86,9 @@ impl Object {
             options = roots.into_iter().fold(options, ClientOptions::with_root_certificate);
         }
 
-        let builder = AmazonS3Builder::new().with_client_options(options).with_retry(retries(timeout));
+        // No new try starts after twice the timeout, so a silent server gets two.
+        let retries = RetryConfig { max_retries: MAX_RETRIES, retry_timeout: 2 * timeout, ..RetryConfig::default() };
+        let builder = AmazonS3Builder::new().with_client_options(options).with_retry(retries);
         let mut builder = with_aws_variables(builder).with_bucket_name(bucket);
         let is_signed = has_credentials() && !variable_is("AWS_SKIP_SIGNATURE", "true");
         if !is_signed {
@@ -135,9 +137,4 @@ fn client_options(timeout: Duration) -> ClientOptions {
         .with_timeout_disabled()
         .with_connect_timeout(timeout)
         .with_read_timeout(timeout)
-}
-
-/// No new try starts after twice the timeout, so a silent server gets two.
-fn retries(timeout: Duration) -> RetryConfig {
-    RetryConfig { max_retries: MAX_RETRIES, retry_timeout: 2 * timeout, ..RetryConfig::default() }
 }

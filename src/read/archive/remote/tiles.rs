@@ -15,7 +15,7 @@ use super::http::{Answer, Http, PrivateHeaders};
 use super::store::{timeout, variable};
 use crate::base::support::error::{Error, Result};
 use crate::base::tile::Address;
-use crate::read::archive::{Compression, Inflater, Limit, refusal};
+use crate::read::archive::{Compression, Inflater, Limit, could_not_run, refusal};
 use crate::read::format::{TileFormat, mvt};
 
 const MAX_DOCUMENT_BYTES: usize = 8 << 20;
@@ -53,11 +53,8 @@ fn private_headers() -> Result<HeaderMap, String> {
     };
     let text = variable("TILEGATE_HEADERS").unwrap_or_default();
     let lines = text.lines().enumerate().filter(|(_, line)| !line.trim().is_empty());
-    lines
-        .map(|(index, line)| {
-            header(line).ok_or(format!("TILEGATE_HEADERS, line {}: expected `Name: value`", index + 1))
-        })
-        .collect()
+    let malformed = |index: usize| format!("TILEGATE_HEADERS, line {}: expected `Name: value`", index + 1);
+    lines.map(|(index, line)| header(line).ok_or_else(|| malformed(index))).collect()
 }
 
 fn content_encoding(answer: &Answer) -> Result<Compression, Failure> {
@@ -111,7 +108,7 @@ impl Asker {
             Failure::Other(cause) if cause.starts_with("the server") => cause.clone(),
             _ => failure.describe(self.timeout),
         };
-        let error = Error::could_not_run(format!("{}: {subject}{cause}", self.name.display()));
+        let error = could_not_run(&self.name, format!("{subject}{cause}"));
         match failure {
             Failure::Status { status: StatusCode::UNAUTHORIZED | StatusCode::FORBIDDEN, .. } => {
                 error.hint("TILEGATE_HEADERS can hold a token, as `Authorization: Bearer TOKEN`")
@@ -140,11 +137,11 @@ impl TileClient {
     pub fn new(name: &Path, named: &Url) -> Result<Self> {
         let timeout = timeout().map_err(|cause| refusal(name, cause))?;
         let private = PrivateHeaders { origin: named.origin(), headers: private_headers().map_err(Error::refused)? };
-        let could_not_run = |cause: String| Error::could_not_run(format!("{}: {cause}", name.display()));
-        let http = Http::new(timeout, Some(private)).map_err(|failure| could_not_run(failure.describe(timeout)))?;
+        let http =
+            Http::new(timeout, Some(private)).map_err(|failure| could_not_run(name, failure.describe(timeout)))?;
         let headers = HeaderMap::from_iter([(ACCEPT_ENCODING, HeaderValue::from_static("gzip"))]);
         let asker = Arc::new(Asker { name: name.to_owned(), http, timeout, headers });
-        Ok(Self { asker, background: Background::new().map_err(|cause| could_not_run(cause.to_string()))? })
+        Ok(Self { asker, background: Background::new().map_err(|cause| could_not_run(name, cause))? })
     }
 
     pub fn document(&self, url: Url) -> Result<Document> {

@@ -8,7 +8,7 @@ use reqwest::StatusCode;
 use super::failure::Failure;
 use super::piece::{Piece, Validators};
 use super::store::Object;
-use crate::read::archive::ranges::FIRST_FETCH;
+use crate::read::archive::source::FIRST_FETCH;
 
 const WEAK_PREFIX: &str = "W/";
 /// The search for the end of an object multiplies its guess by this until it is past the end.

@@ -1,4 +1,12 @@
-//! A tile server. The tiles of an area are fetched once, into a file with no name, and every command works on that.
+//! A tile server. The tiles of an area are fetched once, into a file with no name, and every command works on that
+//! file.
+//!
+//! A URL first becomes a [`Described`], which knows the [`Template`] of the tiles' URLs and has not asked for any tile
+//! yet. The template comes from the URL itself, or from the [`TileJson`] that the URL leads to.
+//!
+//! [`Described::fetch`] settles the [`Area`] from the user's choice and from what the server declares, and refuses an
+//! area with too many tiles. It then fetches and indexes every tile of the area. The result is a [`Server`], which
+//! makes no further request.
 
 mod template;
 mod tile_json;
@@ -15,7 +23,9 @@ use self::tile_json::TileJson;
 use super::container::{Container, Fetcher};
 use super::index::{Index, IndexBuilder};
 use super::remote::tiles::{TileBody, TileClient};
-use super::{Area, Blob, Crawl, Entries, Entry, Metadata, StoredMetadata, display_name, refusal, tile_file};
+use super::{
+    Area, Blob, Crawl, Entries, Entry, Metadata, StoredMetadata, could_not_run, display_name, refusal, tile_file,
+};
 use crate::base::support::disk::in_temp;
 use crate::base::support::error::{Error, Result};
 use crate::base::support::platform;
@@ -78,12 +88,11 @@ impl Described {
 
     /// It stops at the limit, since an area can have more runs than could ever be counted.
     fn count_tiles(&self, area: &Area, max_tiles: u64) -> Result<u64> {
-        area.runs()
-            .try_fold(0_u64, |sum, ids| Some(sum + (ids.end - ids.start)).filter(|&sum| sum <= max_tiles))
-            .ok_or_else(|| {
-                refusal(&self.name, format!("there are more than {} {area}", counted(max_tiles, "tile")))
-                    .hint("choose less with --bbox and --zoom, or raise --max-tiles")
-            })
+        let add_run = |sum: u64, ids: Ids| Some(sum + (ids.end - ids.start)).filter(|&sum| sum <= max_tiles);
+        area.runs().try_fold(0, add_run).ok_or_else(|| {
+            refusal(&self.name, format!("there are more than {} {area}", counted(max_tiles, "tile")))
+                .hint("choose less with --bbox and --zoom, or raise --max-tiles")
+        })
     }
 
     pub fn fetch(self, crawl: &Crawl, pool: &Pool) -> Result<Server> {
@@ -120,23 +129,20 @@ impl Described {
         }
         if done != total {
             let cause = format!("only {} of {} tiles were asked for", grouped(done), grouped(total));
-            return Err(Error::could_not_run(format!("{}: {cause}", name.display())));
+            return Err(could_not_run(name, cause));
         }
         if size == 0 && area.tiles.is_empty() {
-            return Err(
-                refusal(name, format!("the server has no tile {area}")).hint("is the URL right, with its extension?")
-            );
+            let refusal = refusal(name, format!("the server has no tile {area}"));
+            return Err(refusal.hint("is the URL right, with its extension?"));
         }
         in_temp(out.flush())?;
         drop(out);
         let index = index.finish(|tile| refusal(name, format!("tile {tile} was fetched twice")))?;
         let mut warnings = self.warnings;
-        warnings.extend(first_undeclared.map(|tile| {
-            refusal(
-                name,
-                format!("tile {tile} has a compression that no Content-Encoding declares; browsers cannot read it"),
-            )
-        }));
+        if let Some(tile) = first_undeclared {
+            let cause = "has a compression that no Content-Encoding declares; browsers cannot read it";
+            warnings.push(refusal(name, format!("tile {tile} {cause}")));
+        }
         Ok(Server { area, metadata, has_tile_json: self.tile_json.is_some(), tile_format, blobs, index, warnings })
     }
 }

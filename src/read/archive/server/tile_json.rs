@@ -9,7 +9,7 @@ use url::Url;
 use super::template::Template;
 use crate::base::tile::{Bounds, Zooms};
 use crate::read::archive::declared::parse_zoom;
-use crate::read::archive::{Area, DeclaredBounds, Metadata, StoredMetadata};
+use crate::read::archive::{Area, Metadata, StoredMetadata};
 
 const WORLD: Bounds = Bounds { west: -180.0, south: -85.051129, east: 180.0, north: 85.051129 };
 /// These hold URLs, and so perhaps keys.
@@ -40,7 +40,7 @@ impl TileJson {
 
     /// Clients clamp them to the globe.
     fn bounds(&self) -> Option<Bounds> {
-        let DeclaredBounds { west, south, east, north } = self.0.bounds().ok()??;
+        let Bounds { west, south, east, north } = self.0.bounds().ok()??;
         let [west, east] = [west, east].map(|degrees| degrees.clamp(-180.0, 180.0));
         let [south, north] = [south, north].map(|degrees| degrees.clamp(-90.0, 90.0));
         Some(Bounds { west, south, east, north })
@@ -68,7 +68,7 @@ pub(super) fn settle_area(mut area: Area, tile_json: Option<&TileJson>) -> Resul
         area.zooms.push(Zooms { min, max: max.min(crate::base::tile::MAX_ZOOM) });
     }
     let is_served = |z: &u8| min <= *z && area.served_max_zoom.is_none_or(|max| *z <= max);
-    let served = area.zooms.iter().flat_map(|zooms| zooms.min..=zooms.max).filter(is_served).sorted().dedup();
+    let served = area.zooms.iter().flat_map(|zooms| zooms.min..=zooms.max).filter(is_served);
     let zooms = Zooms::merged(served).collect_vec();
     if zooms.is_empty() {
         return Err(format!("its TileJSON declares no tiles at zoom {}", area.zoom_list()));

@@ -1,9 +1,9 @@
-//! Requests for ranges of one version of one object, sent in the background.
+//! A remote file. Its reads are served from caches, which request ranges of one version of it in the background.
 
 use std::ops::Range;
 use std::panic::AssertUnwindSafe;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, OnceLock};
 
 use futures_util::FutureExt;
 use futures_util::future::try_join_all;
@@ -11,16 +11,20 @@ use reqwest::StatusCode;
 use tokio::sync::Semaphore;
 
 use super::background::Background;
-use super::cache::Request;
+use super::cache::{RangeCache, Request};
 use super::failure::Failure;
 use super::spool::Spool;
 use super::store::{Object, Store};
 use super::version::Version;
 use crate::base::support::error::{Error, Result};
-use crate::read::archive::{changed_while_read, display_name, refusal};
+use crate::base::support::pool::locked;
+use crate::read::archive::source::{ByteSource, Purpose};
+use crate::read::archive::{changed_while_read, could_not_run, display_name, refusal};
 
 const MAX_PARALLEL_REQUESTS: usize = 32;
 const SPOOL_BYTES: u64 = 4 << 30;
+const STRUCTURE_CACHE_BYTES: u64 = 32 << 20;
+const TILE_CACHE_BYTES: u64 = 64 << 20;
 
 /// What the requests share.
 struct Download {
@@ -31,14 +35,17 @@ struct Download {
     slots: Semaphore,
 }
 
-pub(super) struct Client {
+/// Its caches last as long as it does, so one scan reads on where the last one stopped.
+pub(in crate::read::archive) struct RemoteFile {
     download: Arc<Download>,
     background: Background,
+    structure: RangeCache,
+    tiles: RangeCache,
 }
 
-impl Client {
-    /// Fetches the start of the object, which is returned too. That answer fixes the version for all later ones.
-    pub fn connect(url: &Path) -> Result<(Self, Vec<u8>)> {
+impl RemoteFile {
+    /// Fetches the start of the object. That answer fixes the version for all later ones.
+    pub fn open(url: &Path) -> Result<Self> {
         let name = PathBuf::from(display_name(url));
         let object = Object::locate(&url.to_string_lossy()).map_err(|cause| refusal(&name, cause))?;
         let background = Background::new().map_err(|cause| could_not_run(&name, cause))?;
@@ -49,23 +56,15 @@ impl Client {
             let slots = Semaphore::new(MAX_PARALLEL_REQUESTS);
             Ok::<_, Error>((Download { name, object, version, spool, slots }, bytes))
         })?;
-        Ok((Self { download: Arc::new(download), background }, first_bytes))
+        let size = download.version.size;
+        let structure = RangeCache::new(size, STRUCTURE_CACHE_BYTES).starting_with(first_bytes.clone());
+        let tiles = RangeCache::new(size, TILE_CACHE_BYTES).starting_with(first_bytes);
+        Ok(Self { download: Arc::new(download), background, structure, tiles })
     }
 
-    pub fn name(&self) -> &Path {
-        &self.download.name
-    }
-
-    pub fn size(&self) -> u64 {
-        self.download.version.size
-    }
-
-    pub fn warning(&self) -> Option<Error> {
-        self.download.version.doubt().map(|cause| refusal(self.name(), cause))
-    }
-
-    pub fn start(&self, range: Range<u64>) -> Arc<Request> {
-        let request = Request::new(range);
+    /// Sends a request, and does not wait for its answer.
+    fn start(&self, range: Range<u64>) -> Arc<Request> {
+        let request = Arc::new(Request { range, answer: OnceLock::new() });
         let pending = Arc::clone(&request);
         let download = Arc::clone(&self.download);
         self.background.spawn(async move {
@@ -78,14 +77,40 @@ impl Client {
     }
 }
 
-impl Download {
-    fn spool(&self) -> MutexGuard<'_, Spool> {
-        self.spool.lock().unwrap_or_else(PoisonError::into_inner)
+impl ByteSource for RemoteFile {
+    fn name(&self) -> &Path {
+        &self.download.name
     }
 
+    fn size(&self) -> u64 {
+        self.download.version.size
+    }
+
+    fn read(&self, purpose: Purpose, offset: u64, buffer: &mut [u8]) -> Result<()> {
+        let cache = match purpose {
+            Purpose::Structure => &self.structure,
+            Purpose::Tiles => &self.tiles,
+        };
+        cache.read(offset, buffer, &|range| self.start(range))
+    }
+
+    fn is_remote(&self) -> bool {
+        true
+    }
+
+    fn prefetch(&self, blobs: Vec<Range<u64>>) {
+        self.tiles.prefetch(blobs, &|range| self.start(range));
+    }
+
+    fn warning(&self) -> Option<Error> {
+        self.download.version.doubt().map(|cause| refusal(self.name(), cause))
+    }
+}
+
+impl Download {
     async fn read(&self, range: Range<u64>) -> Result<Vec<u8>, Failure> {
         let mut buffer = vec![0; (range.end - range.start) as usize];
-        let gaps = self.spool().fill(range.clone(), &mut buffer);
+        let gaps = locked(&self.spool).fill(range.clone(), &mut buffer);
         if gaps == std::slice::from_ref(&range) {
             drop(buffer);
             return self.fetch(range).await;
@@ -100,7 +125,7 @@ impl Download {
     async fn fetch(&self, range: Range<u64>) -> Result<Vec<u8>, Failure> {
         let _slot = self.slots.acquire().await;
         let bytes = self.version.bytes(&self.object, range.clone()).await?;
-        self.spool().keep(range.start, &bytes);
+        locked(&self.spool).keep(range.start, &bytes);
         Ok(bytes)
     }
 
@@ -123,10 +148,6 @@ async fn first_answer(object: &Object) -> Result<(Version, Vec<u8>), Failure> {
         credentials.get_credential().await.map_err(|cause| Failure::NoCredentials(Box::new(cause.into())))?;
     }
     Version::fix(object).await
-}
-
-fn could_not_run(name: &Path, cause: impl std::fmt::Display) -> Error {
-    Error::could_not_run(format!("{}: {cause}", name.display()))
 }
 
 /// A wrong URL, or a server that cannot serve PMTiles, is the user's to mend. The rest is the network's.
