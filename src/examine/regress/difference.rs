@@ -12,6 +12,7 @@ use super::{Sides, TileDiff, wording};
 use crate::base::feature::Value;
 use crate::base::support::text::lossy;
 use crate::snapshot::canon::Feature;
+use crate::snapshot::census::kind_of_type;
 
 /// The keys by which the common schemas sort features into categories, the most specific first.
 pub(super) const CATEGORY_KEYS: [&str; 8] =
@@ -37,30 +38,17 @@ fn category(feature: &Feature<'_>) -> Option<String> {
     CATEGORY_KEYS.iter().find_map(|key| Some(format!("{key} = {}", wording::value(feature.get(key.as_bytes())?))))
 }
 
-/// The type as a style sees it.
-fn broad_type(value: &Value<'_>) -> &'static str {
-    match value {
-        Value::String(_) | Value::Irregular(_) => value.type_name(),
-        Value::Bool(_) => "boolean",
-        _ => "number",
-    }
-}
-
 fn attribute_kind(diff: &AttributeDiff<'_>) -> DiffKind {
     let key = wording::key(diff.key);
-    match diff.values {
-        Sides { old: Some(_), new: None } => DiffKind::KeyRemoved { key },
-        Sides { old: None, new: Some(_) } => DiffKind::KeyAdded { key },
-        Sides { old: Some(old), new: Some(new) } if broad_type(old) != broad_type(new) => {
-            DiffKind::TypeChanged { key, old: broad_type(old), new: broad_type(new) }
-        }
-        Sides { old: Some(old), new: Some(new) }
-            if diff.is_number_type_only() && old.type_name() != new.type_name() =>
-        {
-            DiffKind::TypeChanged { key, old: old.type_name(), new: new.type_name() }
-        }
-        _ => DiffKind::ValueChanged { key },
-    }
+    let types = match diff.values {
+        Sides { old: Some(old), new: Some(new) } => Sides { old, new }.map(Value::type_name),
+        Sides { old: Some(_), new: None } => return DiffKind::KeyRemoved { key },
+        Sides { old: None, new: Some(_) } => return DiffKind::KeyAdded { key },
+        Sides { old: None, new: None } => return DiffKind::ValueChanged { key },
+    };
+    // The exact types of two numbers are shown only if nothing else differs.
+    let Sides { old, new } = if diff.is_number_type_only() { types } else { types.map(kind_of_type) };
+    if old == new { DiffKind::ValueChanged { key } } else { DiffKind::TypeChanged { key, old, new } }
 }
 
 /// A key that went and a key that came with the same value are one difference. That proves no rename: two flags can both be 1.

@@ -1,4 +1,21 @@
 //! `regress`: which features differ between two archives, and by how much.
+//!
+//! A [`Regress`] holds the two archives and the [`Settings`]. [`Regress::run`] works in these steps:
+//!
+//! 1. `same_bytes` sets aside the stretches that both archives store identically, if the whole archives are compared.
+//! 2. `runs` lays the other entries side by side. Each [`RunPair`] is a run over which neither side changes its blob.
+//! 3. `compare` tests each distinct pair of blobs once: first the bytes, then the hashes, and only then the features of
+//!    the layers that differ. It gives a [`PairResult`].
+//! 4. To compare features, a [`TileDiff`] decides which old feature became which new one (`pairing`, `assign`),
+//!    measures how far it moved (`displacement`), and judges whether that move can be tolerated (`tolerance`).
+//! 5. A [`Summary`] adds up the results for every addressed tile, in bounded memory. A few of the changed tiles are
+//!    then decoded again to give examples.
+//!
+//! The result is a [`Regressed`], which has the verdict. Every difference fails it, except for tolerated moves within
+//! the budget.
+//!
+//! Reports also use a `TileDiff` directly. It lists each [`Difference`], and a [`Group`] counts those that say the same
+//! thing. A [`Describer`] puts a difference into words, and [`overlay`] draws both sides of a tile in one picture.
 
 mod assign;
 mod compare;

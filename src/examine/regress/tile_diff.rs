@@ -7,6 +7,7 @@ use super::pairing::Pairing;
 use super::{Counts, Sides, displacement, tolerance};
 use crate::snapshot::canon::{Feature, Layer, Policy, Tile};
 
+#[derive(Default)]
 pub(crate) struct LayerDiff<'t> {
     pub name: &'t [u8],
     pub layers: Sides<Option<&'t Layer<'t>>>,
@@ -29,14 +30,7 @@ fn movement(features: Sides<&Feature<'_>>, tolerance: u64, policy: &Policy) -> O
 
 impl<'t> LayerDiff<'t> {
     fn between(layers: Sides<Option<&'t Layer<'t>>>, tolerance: u64, policy: &Policy) -> Self {
-        let mut diff = Self {
-            name: &layers.latest().name,
-            layers,
-            counts: Counts::default(),
-            remark: None,
-            unchanged: Vec::new(),
-            features: Vec::new(),
-        };
+        let mut diff = Self { name: &layers.latest().name, layers, ..Self::default() };
         match layers.both() {
             Some(both) if diff.is_paired() => diff.pair_features(both, tolerance, policy),
             Some(Sides { old, new }) => diff.set_remark(format!("extent: {} -> {}", old.extent, new.extent)),

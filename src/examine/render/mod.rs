@@ -1,4 +1,18 @@
-//! Pictures of canonical tiles. The same tile and style always give the same bytes.
+//! Draws canonical tiles as SVG. The same tile and style always give the same bytes, so a baseline can pin a picture.
+//!
+//! A caller decodes a tile through [`limit`], which refuses a tile that would take too much memory, and then makes a
+//! [`Picture`] of it in one of two kinds of style:
+//!
+//! - A [`Style`] is tilegate's own `style.toml`, which lists layers in paint order. [`Picture::of_layers`] draws every
+//!   feature on a line of its own, with its attributes as a title, and paints unlisted layers in magenta. For a picture
+//!   that is not pinned, [`palette`] chooses paint for the layers that the built-in style lacks.
+//! - [`Picture::of_map`] takes a MapLibre style, and draws only what that style shows, with its labels.
+//!
+//! [`svg`] has the pieces that pictures share, such as the outline of a feature. A [`crop::Crop`] cuts a picture down
+//! to a part of the tile. [`descendants`] draws the rings of a deeper zoom over a tile, to show what simplification
+//! lost.
+//!
+//! Any change to the bytes of a pinned picture must raise [`RENDERER`].
 
 pub(crate) mod crop;
 pub(crate) mod descendants;

@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 use std::fmt::Write;
 
 use itertools::Itertools;
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashSet;
 
 use super::crop::Crop;
 use super::style::{Amount, Colour, LayerStyle, Paint};
@@ -86,10 +86,7 @@ impl Picture {
     fn painted(tile: &Tile<'_>, names: &[String], style: &Style, address: Address, crop: Option<Crop>) -> Self {
         let wanted: FxHashSet<&[u8]> = names.iter().map(String::as_bytes).collect();
         let layers = tile.layers.iter().filter(|layer| names.is_empty() || wanted.contains(&*layer.name)).collect_vec();
-        let mut by_name = FxHashMap::<&[u8], Vec<&Layer<'_>>>::default();
-        for layer in &layers {
-            by_name.entry(&layer.name).or_default().push(layer);
-        }
+        let by_name = layers.iter().copied().into_group_map_by(|layer| &*layer.name);
         let absent = names.iter().filter(|name| !by_name.contains_key(name.as_bytes()));
         let warnings = absent.map(|name| format!("tile {address} has no layer {name:?}")).collect();
         let background = style.background.as_ref().map_or("#ffffff", |colour| &colour.0);
@@ -115,11 +112,8 @@ impl Picture {
 
     /// As [`Picture::of_layers`], for a picture that is not pinned: the built-in style colours any schema's layers.
     pub fn preview(tile: &Tile<'_>, names: &[String], style: &Style, address: Address) -> Self {
-        if style.is_built_in {
-            Self::of_layers(tile, names, &palette::completed(style, tile), address)
-        } else {
-            Self::of_layers(tile, names, style, address)
-        }
+        let completed = style.is_built_in.then(|| palette::completed(style, tile));
+        Self::of_layers(tile, names, completed.as_ref().unwrap_or(style), address)
     }
 
     /// A picture of a tile is no smaller than this. Every feature repeats its attributes, however many share them.

@@ -1,10 +1,19 @@
-//! A schema: the layers, keys and values that every build must keep to.
+//! A schema says which layers, keys and values every build may have.
+//!
+//! [`Schema::read`] loads a TOML file or a preset, and lays it over the schemas that it `extends`. It refuses a rule
+//! that could never apply. The resulting [`Schema`] has a [`LayerSchema`] for each layer, and that has a [`KeySchema`]
+//! for each key or pattern of keys.
+//!
+//! This module reads no tiles. `verify` walks the features, finds the one rule for a key with
+//! [`LayerSchema::rule_for`], and asks [`KeySchema::breach`] what is wrong with a value. An exact name wins over a
+//! pattern, and a longer pattern wins over a shorter one.
+//!
+//! [`draft()`] works in the other direction: from the census of an archive, it writes a schema that the archive passes.
 
 mod draft;
 mod read;
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::fmt;
 
 use serde::Deserialize;
 
@@ -14,8 +23,9 @@ use crate::base::tile::Zooms;
 use crate::snapshot::map_style::Literal;
 
 /// The types that a style can tell apart.
-#[derive(Clone, Copy, Debug, PartialEq, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Deserialize, strum::Display)]
 #[serde(rename_all = "lowercase")]
+#[strum(serialize_all = "lowercase")]
 pub(crate) enum ValueKind {
     String,
     Number,
@@ -33,16 +43,6 @@ impl ValueKind {
             Value::Irregular(_) => None,
             _ => Some(Self::Number),
         }
-    }
-}
-
-impl fmt::Display for ValueKind {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(match self {
-            Self::String => "string",
-            Self::Number => "number",
-            Self::Boolean => "boolean",
-        })
     }
 }
 

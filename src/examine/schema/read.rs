@@ -42,12 +42,13 @@ struct LayerTable {
     key: BTreeMap<Spanned<String>, KeyTable>,
 }
 
+/// The name of a [`GeometryType`], with that type's number.
 #[derive(Deserialize)]
 #[serde(rename_all = "lowercase")]
 enum GeometryName {
-    Point,
-    Line,
-    Polygon,
+    Point = 1,
+    Line = 2,
+    Polygon = 3,
 }
 
 #[derive(Deserialize)]
@@ -134,12 +135,7 @@ impl Schema {
 }
 
 fn geometry_types(names: Vec<GeometryName>) -> Vec<GeometryType> {
-    let geometry_type = |name: GeometryName| match name {
-        GeometryName::Point => GeometryType::POINT,
-        GeometryName::Line => GeometryType::LINE,
-        GeometryName::Polygon => GeometryType::POLYGON,
-    };
-    names.into_iter().map(geometry_type).collect()
+    names.into_iter().map(|name| GeometryType(name as u64)).collect()
 }
 
 impl LayerSchema {

@@ -77,8 +77,8 @@ impl<'a> Label<'a> {
             _ => text.trim().to_owned(),
         };
         let size = look.length("text-size");
-        let ink = look.ink("text-color", "text-opacity").filter(|_| size > 0.0 && !text.is_empty())?;
-        let mut attributes = format!(" font-size=\"{size}\"{}", ink.attributes("fill"));
+        let ink = look.ink("fill", "text-color", "text-opacity").filter(|_| size > 0.0 && !text.is_empty())?;
+        let mut attributes = format!(" font-size=\"{size}\"{ink}");
         let font = look.text("text-font").to_lowercase();
         attributes.extend(font.contains("bold").then_some(" font-weight=\"bold\""));
         attributes.extend(font.contains("italic").then_some(" font-style=\"italic\""));
@@ -86,10 +86,9 @@ impl<'a> Label<'a> {
         attributes.extend((letter_spacing != 0.0).then(|| format!(" letter-spacing=\"{letter_spacing}\"")));
         // MapLibre's glyphs have no room for a wider halo.
         let halo_width = rounded(2.0 * look.length("text-halo-width").min(size / 8.0));
-        if let Some(halo) = look.ink("text-halo-color", "text-opacity").filter(|_| halo_width > 0.0) {
-            attributes += &halo.attributes("stroke");
-            let _ =
-                write!(attributes, " stroke-width=\"{halo_width}\" stroke-linejoin=\"round\" paint-order=\"stroke\"");
+        if let Some(halo) = look.ink("stroke", "text-halo-color", "text-opacity").filter(|_| halo_width > 0.0) {
+            let _ = write!(attributes, r#"{halo} stroke-width="{halo_width}" stroke-linejoin="round""#);
+            attributes += r#" paint-order="stroke""#;
         }
 
         let mut parts = path::parts(subject);

@@ -13,24 +13,6 @@ pub(super) fn rounded(number: f64) -> f64 {
     (number * 100.0).round() / 100.0 + 0.0
 }
 
-/// A colour that shows.
-pub(super) struct Ink {
-    hex: String,
-    opacity: f64,
-}
-
-impl Ink {
-    /// `role` is `fill` or `stroke`.
-    pub fn attributes(&self, role: &str) -> String {
-        let Self { hex, opacity } = self;
-        if *opacity < 1.0 {
-            format!(" {role}=\"{hex}\" {role}-opacity=\"{opacity}\"")
-        } else {
-            format!(" {role}=\"{hex}\"")
-        }
-    }
-}
-
 #[derive(Clone, Copy)]
 pub(super) struct Look<'a> {
     pub painter: &'a Painter,
@@ -90,11 +72,13 @@ impl Look<'_> {
         }
     }
 
-    /// `None` if it is unset or transparent.
-    pub fn ink(self, colour: &str, opacity: &str) -> Option<Ink> {
+    /// The attributes that paint with a colour, as the `fill` or the `stroke` that `role` names.
+    /// `None` if the colour is unset or transparent.
+    pub fn ink(self, role: &str, colour: &str, opacity: &str) -> Option<String> {
         let Value::Color(colour) = self.value(colour) else { return None };
         let [red, green, blue] = [colour.r, colour.g, colour.b].map(|part| (part * 255.0).round() as u8);
         let opacity = rounded(colour.a * self.number(opacity).clamp(0.0, 1.0));
-        (opacity > 0.0).then(|| Ink { hex: format!("#{red:02x}{green:02x}{blue:02x}"), opacity })
+        let translucence = if opacity < 1.0 { format!(" {role}-opacity=\"{opacity}\"") } else { String::new() };
+        (opacity > 0.0).then(|| format!(" {role}=\"#{red:02x}{green:02x}{blue:02x}\"{translucence}"))
     }
 }

@@ -1,5 +1,9 @@
 //! Paints a canonical tile in a MapLibre style, at the tile's own zoom. The picture holds only what is drawn.
 //!
+//! Each feature becomes a [`Subject`], on which the style's expressions can be evaluated. Each visible style layer then
+//! selects its subjects, and a [`Look`] reads that layer's properties for one of them. [`Shapes`] draws fills, lines
+//! and circles, and [`Labels`] places text where there is still room for it. Both take their coordinates from `path`.
+//!
 //! Only `+ - * /`, `sqrt` and rounding touch a number here, since every platform agrees on those.
 
 mod labels;
@@ -43,10 +47,8 @@ fn subjects<'t>(layer: &'t Layer<'t>, style: &MapStyle, zoom: u8) -> Vec<Subject
 }
 
 fn background(look: Look<'_>) -> String {
-    let ink = look.ink("background-color", "background-opacity").filter(|_| !look.has("background-pattern"));
-    ink.map_or_else(String::new, |ink| {
-        format!("<rect width=\"{SIDE}\" height=\"{SIDE}\"{}/>\n", ink.attributes("fill"))
-    })
+    let ink = look.ink("fill", "background-color", "background-opacity").filter(|_| !look.has("background-pattern"));
+    ink.map(|ink| format!("<rect width=\"{SIDE}\" height=\"{SIDE}\"{ink}/>\n")).unwrap_or_default()
 }
 
 /// The style layers that show at the context's zoom, bottom first.

@@ -4,6 +4,7 @@ use std::fmt::Write;
 
 use itertools::Itertools;
 
+use super::look::rounded;
 use super::{SIDE, Subject};
 use crate::base::feature::GeometryType;
 use crate::base::feature::rings::Polygons;
@@ -100,6 +101,12 @@ pub(super) fn beside(line: &[Position], offset: f64) -> Vec<Position> {
         [x - (before[1] + after[1]) * reach, y + (before[0] + after[0]) * reach]
     };
     line.iter().enumerate().map(moved).collect()
+}
+
+/// The path data of a circle, as two arcs. Adding 0 to `y` turns `-0` into `0`.
+pub(super) fn circle([x, y]: Position, radius: f64) -> String {
+    let arc = format!("a{radius} {radius} 0 0 0");
+    format!("M{} {}{arc} {across} 0{arc} -{across} 0z", rounded(x - radius), y + 0.0, across = 2.0 * radius)
 }
 
 /// Appends a part in whole, relative coordinates.

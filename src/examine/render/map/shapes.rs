@@ -23,25 +23,30 @@ struct Brush {
     radius: f64,
 }
 
+/// The attributes of a shape that has an inside, an outline of this width, or both. `None` if it has neither.
+fn inside_and_outline(inside: Option<String>, outline: Option<String>, width: f64) -> Option<String> {
+    let Some(outline) = outline else { return inside };
+    let inside = inside.as_deref().unwrap_or(" fill=\"none\"");
+    Some(format!("{inside}{outline} stroke-width=\"{width}\""))
+}
+
 fn fill(look: Look<'_>, prefix: &str) -> Option<Brush> {
     let named = |name: &str| format!("{prefix}-{name}");
     if look.has(&named("pattern")) {
         return None;
     }
-    let inside = look.ink(&named("color"), &named("opacity"));
-    let outline = look.ink("fill-outline-color", "fill-opacity").filter(|_| look.is_true("fill-antialias"));
-    inside.as_ref().or(outline.as_ref())?;
-    let mut attributes = inside.map_or(" fill=\"none\"".into(), |ink| ink.attributes("fill"));
-    attributes.extend(outline.map(|ink| format!("{} stroke-width=\"{}\"", ink.attributes("stroke"), PIXEL / 2.0)));
+    let inside = look.ink("fill", &named("color"), &named("opacity"));
+    let outline = look.ink("stroke", "fill-outline-color", "fill-opacity").filter(|_| look.is_true("fill-antialias"));
+    let attributes = inside_and_outline(inside, outline, PIXEL / 2.0)?;
     Some(Brush { attributes, sort_key: look.number("fill-sort-key"), ..Brush::default() })
 }
 
 fn line(look: Look<'_>) -> Option<Brush> {
     let width = look.length("line-width");
-    let ink = look.ink("line-color", "line-opacity").filter(|_| width > 0.0 && !look.has("line-pattern"))?;
+    let ink = look.ink("stroke", "line-color", "line-opacity").filter(|_| width > 0.0 && !look.has("line-pattern"))?;
     // A blur fades the edges inwards, so the line looks thinner.
     let solid_width = rounded(width - look.length("line-blur").clamp(0.0, width / 2.0));
-    let mut attributes = format!(" fill=\"none\"{} stroke-width=\"{solid_width}\"", ink.attributes("stroke"));
+    let mut attributes = format!(" fill=\"none\"{ink} stroke-width=\"{solid_width}\"");
     let _ = match look.text("line-join").as_str() {
         join @ ("round" | "bevel") => write!(attributes, " stroke-linejoin=\"{join}\""),
         _ => write!(attributes, " stroke-miterlimit=\"2\""),
@@ -64,13 +69,11 @@ fn line(look: Look<'_>) -> Option<Brush> {
 
 fn circle(look: Look<'_>) -> Option<Brush> {
     let width = look.length("circle-stroke-width");
-    let inside = look.ink("circle-color", "circle-opacity");
-    let outline = look.ink("circle-stroke-color", "circle-stroke-opacity").filter(|_| width > 0.0);
-    inside.as_ref().or(outline.as_ref())?;
+    let inside = look.ink("fill", "circle-color", "circle-opacity");
+    let outline = look.ink("stroke", "circle-stroke-color", "circle-stroke-opacity").filter(|_| width > 0.0);
     // MapLibre's stroke lies outside the radius, and SVG's astride it.
     let radius = rounded(look.length("circle-radius") + if outline.is_some() { width / 2.0 } else { 0.0 });
-    let mut attributes = inside.map_or(" fill=\"none\"".into(), |ink| ink.attributes("fill"));
-    attributes.extend(outline.map(|ink| format!("{} stroke-width=\"{width}\"", ink.attributes("stroke"))));
+    let attributes = inside_and_outline(inside, outline, width)?;
     let sort_key = look.number("circle-sort-key");
     (radius > 0.0).then(|| Brush { attributes, sort_key, reach: radius + width, radius, ..Brush::default() })
 }
@@ -86,17 +89,12 @@ impl Shape {
     /// `None` if nothing of it shows in the tile.
     fn of(painter: &Painter, subject: &Subject<'_>) -> Option<Self> {
         let look = Look { painter, context: &subject.context };
-        let prefix = match painter.layer_type {
-            LayerType::Line => "line",
-            LayerType::Circle => "circle",
-            LayerType::FillExtrusion => "fill-extrusion",
-            _ => "fill",
+        let (prefix, mut brush) = match painter.layer_type {
+            LayerType::Line => ("line", line(look)?),
+            LayerType::Circle => ("circle", circle(look)?),
+            LayerType::FillExtrusion => ("fill-extrusion", fill(look, "fill-extrusion")?),
+            _ => ("fill", fill(look, "fill")?),
         };
-        let mut brush = match painter.layer_type {
-            LayerType::Line => line(look),
-            LayerType::Circle => circle(look),
-            _ => fill(look, prefix),
-        }?;
         let [right, down] = look.pair(&format!("{prefix}-translate")).map(|pixels| rounded(pixels * PIXEL));
         if [right, down] != [0.0; 2] {
             let _ = write!(brush.attributes, " transform=\"translate({right} {down})\"");
@@ -107,16 +105,7 @@ impl Shape {
         for part in path::parts(subject).iter().filter(|part| view.meets(Bounds::of(part))) {
             match painter.layer_type {
                 LayerType::Line => brush.offsets.iter().for_each(|&by| path::trace(&mut data, &path::beside(part, by))),
-                LayerType::Circle => data.extend(part.iter().map(|[x, y]| {
-                    let radius = brush.radius;
-                    let arc = format!("a{radius} {radius} 0 0 0");
-                    format!(
-                        "M{} {}{arc} {across} 0{arc} -{across} 0z",
-                        rounded(x - radius),
-                        y + 0.0,
-                        across = 2.0 * radius
-                    )
-                })),
+                LayerType::Circle => data.extend(part.iter().map(|&centre| path::circle(centre, brush.radius))),
                 _ => {
                     area = Bounds::of(part).area().max(area);
                     path::trace(&mut data, part);
