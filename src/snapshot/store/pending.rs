@@ -36,6 +36,10 @@ impl PendingObjects {
         self.insert(id.named(label), text.as_bytes()).map(|()| id)
     }
 
+    pub fn contains(&self, name: &ObjectName) -> bool {
+        self.ranges.contains_key(name)
+    }
+
     pub fn remove(&mut self, name: &ObjectName) {
         self.ranges.remove(name);
     }
