@@ -15,6 +15,13 @@ pub(super) struct BlobReport {
     pub footprint: Arc<Footprint>,
 }
 
+impl BlobReport {
+    /// The reports that are about one layer, without those about the blob as a whole.
+    pub fn by_layer(&self) -> impl Iterator<Item = (LayerId, &LayerReport)> {
+        self.layers.iter().filter_map(|report| Some((report.layer?, report)))
+    }
+}
+
 /// How the lines of a layer lie to the edges of their tile.
 #[derive(Default)]
 pub(super) struct LineReach {

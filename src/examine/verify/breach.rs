@@ -35,12 +35,10 @@ impl Breach {
             Self::OutsideZooms(Zooms { min, max: MAX_ZOOM }) => format!("the layer may not be there before z{min}"),
             Self::OutsideZooms(zooms) => format!("the layer may be only at z{zooms}"),
             Self::Value(ValueBreach::Kind) => {
-                let kind = if json.is_string() {
-                    "string"
-                } else if json.is_boolean() {
-                    "boolean"
-                } else {
-                    "number"
+                let kind = match json {
+                    serde_json::Value::String(_) => "string",
+                    serde_json::Value::Bool(_) => "boolean",
+                    _ => "number",
                 };
                 format!("{key} may not be a {kind}, and is {value}")
             }

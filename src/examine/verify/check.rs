@@ -1,15 +1,16 @@
 //! What a rule is shown, and when.
 
 use super::blob_report::{BlobReport, LayerReport};
-use super::contents::Contents;
 use super::edges::{Edges, Tiles};
 use super::geometry::TILE_PIXELS;
 use super::style_watch::WatchedLayer;
+use super::tile_set::TileSet;
 use super::totals::FindingTotals;
 use super::verification::Verification;
 use crate::base::feature::rings::{Polygon, Polygons};
 use crate::base::feature::{Geometry, GeometryType, Paths, Point};
 use crate::base::support::error::Result;
+use crate::base::tile::zoom_of;
 use crate::examine::schema::LayerSchema;
 use crate::read::archive::Entry;
 use crate::read::format::mvt::{Feature, Layer};
@@ -31,6 +32,15 @@ impl LayerView<'_> {
     pub fn pixel(&self) -> f64 {
         f64::from(self.layer.extent()) / TILE_PIXELS
     }
+}
+
+/// A feature, with the layer whose tables its tags refer to.
+#[derive(Clone, Copy)]
+pub(super) struct FeatureView<'a> {
+    pub layer: &'a LayerView<'a>,
+    /// The place of the feature in its layer.
+    pub index: usize,
+    pub feature: &'a Feature<'a>,
 }
 
 /// The decoded geometry of a point, line or polygon feature.
@@ -65,13 +75,22 @@ pub(super) struct AreaView<'a> {
 
 /// A run of tiles, with what was learnt from its blob.
 pub(super) struct RunView<'a> {
+    pub verification: &'a Verification<'a>,
     pub entry: &'a Entry,
     pub blob: &'a BlobReport,
-    /// False if the filter leaves it out.
-    pub is_judged: bool,
 }
 
-/// A rule. It implements the steps that it needs.
+impl RunView<'_> {
+    pub fn zoom(&self) -> u8 {
+        zoom_of(self.entry.first)
+    }
+
+    pub fn tiles(&self) -> TileSet {
+        TileSet::Run(self.entry.ids())
+    }
+}
+
+/// The code of one rule. It implements only the steps that it needs.
 ///
 /// Each thread has an instance for the steps from `layer` to `end_layer`, which see a distinct blob once.
 /// One more instance takes the steps from `start` on, and sees every run in id order.
@@ -81,11 +100,7 @@ pub(super) trait RuleCheck: Default {
     fn layer(&mut self, layer: &LayerView<'_>, report: &mut LayerReport) {}
 
     #[inline(always)]
-    fn feature(&mut self, feature: &Feature<'_>, report: &mut LayerReport) {}
-
-    /// As `feature`, with the layer whose tables its tags refer to, and its place there.
-    #[inline(always)]
-    fn attributes(&mut self, layer: &LayerView<'_>, index: usize, feature: &Feature<'_>, report: &mut LayerReport) {}
+    fn feature(&mut self, feature: FeatureView<'_>, report: &mut LayerReport) {}
 
     #[inline(always)]
     fn shape(&mut self, shape: &ShapeView<'_>, report: &mut LayerReport) {}
@@ -104,24 +119,13 @@ pub(super) trait RuleCheck: Default {
         Ok(())
     }
 
+    /// This step sees each run that the filter lets through.
     #[inline(always)]
-    fn run(
-        &mut self,
-        verification: &Verification<'_>,
-        run: &RunView<'_>,
-        totals: &mut FindingTotals<'_>,
-    ) -> Result<()> {
-        Ok(())
-    }
+    fn run(&mut self, run: &RunView<'_>, totals: &mut FindingTotals<'_>) {}
 
-    /// As `run`, but also for the runs that are read only to be compared with.
+    /// This step is like `run`, but it also sees the runs that are read only to be compared with.
     #[inline(always)]
-    fn any_run(
-        &mut self,
-        verification: &Verification<'_>,
-        run: &RunView<'_>,
-        totals: &mut FindingTotals<'_>,
-    ) -> Result<()> {
+    fn any_run(&mut self, run: &RunView<'_>, totals: &mut FindingTotals<'_>) -> Result<()> {
         Ok(())
     }
 
@@ -129,15 +133,11 @@ pub(super) trait RuleCheck: Default {
     #[inline(always)]
     fn edges(&mut self, own: &Tiles, beyond: Option<&Tiles>, edges: &Edges, totals: &mut FindingTotals<'_>) {}
 
-    fn finish(
-        &mut self,
-        verification: &Verification<'_>,
-        contents: &Contents,
-        totals: &mut FindingTotals<'_>,
-    ) -> Result<()> {
+    /// This step comes after the scan, so `verification.contents` is complete.
+    fn finish(&mut self, verification: &Verification<'_>, totals: &mut FindingTotals<'_>) -> Result<()> {
         Ok(())
     }
 
     /// Whether there was anything for it to judge. If not, it is reported as not run, never as clear.
-    fn has_run(&self, verification: &Verification<'_>, contents: &Contents) -> bool;
+    fn has_run(&self, verification: &Verification<'_>) -> bool;
 }

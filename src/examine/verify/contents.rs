@@ -62,8 +62,7 @@ impl Contents {
         if blob.footprint.is_unknown {
             self.undecodable_tiles += tiles;
         }
-        for report in &blob.layers {
-            let Some(id) = report.layer else { continue };
+        for (id, report) in blob.by_layer() {
             let layer = self.layers.entry(id).or_default();
             layer.deepest_zoom = z;
             for key_use in &report.key_uses {

@@ -5,14 +5,14 @@ use std::sync::Arc;
 use rustc_hash::FxHashMap;
 
 use super::blob_report::{BlobReport, LayerReport};
-use super::check::{AreaView, LayerView, ShapeView};
+use super::check::{AreaView, FeatureView, LayerView, RuleCheck, ShapeView};
 use super::crossings::CrossingFinder;
 use super::footprint::{Footprint, Sampler};
 use super::geometry::simple::SimpleRings;
 use super::keys::{Keys, ReportedKinds};
 use super::layer_table::{LayerId, LayerTable};
 use super::rule::Rule;
-use super::rules::RuleChecks;
+use super::rules::{RuleChecks, for_each};
 use super::settings::Settings;
 use super::style_watch::{StyleWatch, WatchedLayer};
 use crate::base::feature::rings::{Polygons, bounds};
@@ -37,7 +37,7 @@ struct KnownLayer<'a> {
     reported_kinds: ReportedKinds,
 }
 
-/// Takes the steps of [`RuleChecks`] with one feature after another.
+/// Decodes one feature after another, and shows each to the [`RuleChecks`]. It reuses its buffers.
 #[derive(Default)]
 struct FeatureDecoder {
     checks: RuleChecks,
@@ -159,12 +159,12 @@ impl<'a> Decoder<'a> {
         }
         let mut sampler = Sampler::new(layer.extent());
         let features = &mut self.features;
-        features.checks.layer(&view, &mut report);
+        for_each!(check in features.checks => check.layer(&view, &mut report));
         features.keys.start_layer(layer);
         for index in 0..layer.features.len() {
             footprint.is_unknown |= !features.decode(&view, index, &mut sampler, &mut report);
         }
-        features.checks.end_layer(&view, &mut report);
+        for_each!(check in features.checks => check.end_layer(&view, &mut report));
         footprint.layers.extend(sampler.finish(known.id));
         footprint.lines.extend(features.crossings.finish(known.id));
         // Under a filter, what this thread reported before may have been of a tile that is not judged.
@@ -199,8 +199,8 @@ impl FeatureDecoder {
                 return false;
             }
         };
-        self.checks.feature(&feature, report);
-        self.checks.attributes(layer, index, &feature, report);
+        let view = FeatureView { layer, index, feature: &feature };
+        for_each!(check in self.checks => check.feature(view, report));
         self.keys.read_tags(layer.layer, index, &feature, &mut report.findings);
         if let Err(cause) = self.geometry.decode(&feature.geometry) {
             report.findings.add(Rule::Commands, || cause.to_string());
@@ -208,20 +208,14 @@ impl FeatureDecoder {
         }
         let kind = feature.kind();
         if !self.geometry.commands.is_empty() && (GeometryType::POINT..=GeometryType::POLYGON).contains(&kind) {
-            self.shape(layer, index, kind, sampler, report);
+            self.shape(view, kind, sampler, report);
         }
         true
     }
 
     #[inline(always)]
-    fn shape(
-        &mut self,
-        layer: &LayerView<'_>,
-        feature: usize,
-        kind: GeometryType,
-        sampler: &mut Sampler,
-        report: &mut LayerReport,
-    ) {
+    fn shape(&mut self, view: FeatureView<'_>, kind: GeometryType, sampler: &mut Sampler, report: &mut LayerReport) {
+        let layer = view.layer;
         let geometry = &self.geometry;
         let paths = if kind == GeometryType::POINT {
             &self.no_paths
@@ -229,8 +223,8 @@ impl FeatureDecoder {
             self.paths.trace(geometry);
             &self.paths
         };
-        let shape = ShapeView { layer, feature, kind, geometry, bounds: bounds(&geometry.points), paths };
-        self.checks.shape(&shape, report);
+        let shape = ShapeView { layer, feature: view.index, kind, geometry, bounds: bounds(&geometry.points), paths };
+        for_each!(check in self.checks => check.shape(&shape, report));
         if kind == GeometryType::LINE {
             self.crossings.add(paths, shape.bounds, layer.layer.extent());
         }
@@ -241,10 +235,10 @@ impl FeatureDecoder {
         self.is_simple.clear();
         self.is_simple.extend(paths.iter().map(|ring| self.simple_rings.is_simple(ring)));
         let area = AreaView { layer, paths, polygons: &self.polygons, is_simple: &self.is_simple };
-        self.checks.area(&area, report);
+        for_each!(check in self.checks => check.area(&area, report));
         for (number, polygon) in self.polygons.iter().enumerate() {
             report.polygons += 1;
-            self.checks.polygon(&area, number, &polygon, report);
+            for_each!(check in self.checks => check.polygon(&area, number, &polygon, report));
             sampler.add(&polygon, paths, shape.bounds);
         }
         if let Some(counts) = &mut report.ring_counts {

@@ -111,13 +111,9 @@ impl Edges {
     }
 
     pub fn tiles(&self) -> TileSet {
-        let z = self.z;
-        match self.side {
-            Side::West | Side::East => TileSet::Rectangle { z, columns: self.across.clone(), rows: self.along.clone() },
-            Side::North | Side::South => {
-                TileSet::Rectangle { z, columns: self.along.clone(), rows: self.across.clone() }
-            }
-        }
+        let (across, along) = (self.across.clone(), self.along.clone());
+        let (columns, rows) = if self.side.axis() == 0 { (across, along) } else { (along, across) };
+        TileSet::Rectangle { z: self.z, columns, rows }
     }
 }
 

@@ -1,18 +1,13 @@
 //! Keeps a mistyped name, or a run that looked at nothing, from passing for a clean result.
 
-use super::contents::Contents;
-use super::settings::{LayerList, Origin};
+use super::settings::Origin;
 use super::totals::FindingTotals;
 use super::verification::Verification;
 use crate::base::support::error::Result;
 use crate::base::support::remedy::Remedy;
 
-pub(super) fn prevent(
-    verification: &Verification<'_>,
-    contents: &Contents,
-    totals: &mut FindingTotals<'_>,
-) -> Result<()> {
-    let Verification { archive, filter, settings, .. } = verification;
+pub(super) fn prevent(verification: &Verification<'_>, totals: &mut FindingTotals<'_>) -> Result<()> {
+    let Verification { archive, filter, contents, .. } = verification;
     if !filter.is_narrowed() {
         totals.note_unused_exceptions();
     } else if contents.tiles == 0 {
@@ -26,31 +21,27 @@ pub(super) fn prevent(
     if is_damaged && contents.layers.is_empty() {
         return Err(archive.refusal("no tile can be read, and the rule that says why is silenced"));
     }
-    if let Some(name) = filter.layers.iter().find(|name| !verification.has_seen(name, contents))
+    if let Some(name) = filter.layers.iter().find(|name| !verification.has_seen(name))
         && !totals.has_errors()
     {
         return Err(archive.refusal(format!("there is no layer {name:?} in the tiles that were chosen")));
     }
-    check_layers(&settings.line_layers, "line_layers", verification, contents, totals)?;
-    check_layers(&settings.area_layers, "area_layers", verification, contents, totals)
+    check_layer_lists(verification, totals)
 }
 
-fn check_layers(
-    list: &LayerList,
-    setting: &str,
-    verification: &Verification<'_>,
-    contents: &Contents,
-    totals: &mut FindingTotals<'_>,
-) -> Result<()> {
-    // An empty name is how a flag gives an empty list.
-    for name in list.names.iter().filter(|name| !name.is_empty() && !verification.knows_layer(name, contents)) {
-        let cause = format!("names layer {name:?}, which is neither seen nor declared");
-        match list.origin {
-            Origin::Default => {}
-            Origin::File => totals.warnings.push(format!("{setting} in verify.toml {cause}")),
-            Origin::Flag => {
-                let refusal = verification.archive.refusal(format!("--{} {cause}", setting.replace('_', "-")));
-                return Err(refusal.advise("to list the layers, run", Remedy::Inspect));
+fn check_layer_lists(verification: &Verification<'_>, totals: &mut FindingTotals<'_>) -> Result<()> {
+    let settings = verification.settings;
+    for (setting, list) in [("line_layers", &settings.line_layers), ("area_layers", &settings.area_layers)] {
+        // An empty name is how a flag gives an empty list.
+        for name in list.names.iter().filter(|name| !name.is_empty() && !verification.knows_layer(name)) {
+            let cause = format!("names layer {name:?}, which is neither seen nor declared");
+            match list.origin {
+                Origin::Default => {}
+                Origin::File => totals.warnings.push(format!("{setting} in verify.toml {cause}")),
+                Origin::Flag => {
+                    let refusal = verification.archive.refusal(format!("--{} {cause}", setting.replace('_', "-")));
+                    return Err(refusal.advise("to list the layers, run", Remedy::Inspect));
+                }
             }
         }
     }

@@ -1,5 +1,6 @@
 //! What a rule reports.
 
+use std::borrow::Cow;
 use std::fmt;
 
 use serde::Serialize;
@@ -42,11 +43,7 @@ impl fmt::Display for Spot {
         match *self {
             Self::Seam { side, samples } => {
                 let share = 100 * samples.count_ones() / SIDE_SAMPLES;
-                write!(
-                    f,
-                    "polygons that the tile to the {} carries across {share}% of the edge are missing",
-                    side.name()
-                )
+                write!(f, "polygons that the tile to the {side} carries across {share}% of the edge are missing")
             }
             Self::ZoomGap { z, blocks, is_missing } => {
                 write!(f, "{} of 64 blocks are covered ", blocks.count_ones())?;
@@ -69,14 +66,14 @@ pub(super) struct Finding {
     /// The key that it is about, and the value: a landmark's is its name.
     pub key: Option<String>,
     pub value: Option<serde_json::Value>,
-    pub detail: String,
+    pub detail: Cow<'static, str>,
     pub worst: Worst,
     pub spot: Option<Spot>,
     pub breach: Option<Breach>,
 }
 
 impl Finding {
-    pub fn new(rule: Rule, detail: String) -> Self {
+    pub fn new(rule: Rule, detail: impl Into<Cow<'static, str>>) -> Self {
         Self {
             rule,
             severity: rule.severity(),
@@ -84,7 +81,7 @@ impl Finding {
             feature: None,
             key: None,
             value: None,
-            detail,
+            detail: detail.into(),
             worst: Worst::default(),
             spot: None,
             breach: None,
@@ -93,14 +90,14 @@ impl Finding {
 
     /// There may be millions of these, so a spot is put into words only for an example.
     pub fn at_spot(rule: Rule, spot: Spot) -> Self {
-        Self { spot: Some(spot), ..Self::new(rule, String::new()) }
+        Self { spot: Some(spot), ..Self::new(rule, "") }
     }
 
     pub fn describe(&self) -> String {
         match (self.spot, self.breach) {
             (Some(spot), _) => spot.to_string(),
             (_, Some(breach)) => breach.describe(self.key.as_deref(), self.value.as_ref()),
-            _ => self.detail.clone(),
+            _ => self.detail.to_string(),
         }
     }
 }

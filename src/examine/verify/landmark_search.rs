@@ -6,7 +6,7 @@ use itertools::Itertools;
 
 use super::geometry::TILE_PIXELS;
 use super::geometry::distance::{covers, distance, enters};
-use super::landmark::{Landmark, Place};
+use super::landmark::{Landmark, LonLat, Place};
 use crate::base::feature::rings::{Polygons, bounds};
 use crate::base::feature::{Geometry, GeometryType, Paths, Value};
 use crate::base::support::error::Result;
@@ -70,7 +70,7 @@ impl<'a> Search<'a> {
     pub fn run(&mut self) -> Result<u64> {
         match self.landmark.place {
             Place::At { point, within } => {
-                let tiles = self.tiles_around([point.longitude, point.latitude], within / TILE_PIXELS);
+                let tiles = self.tiles_around(point, within / TILE_PIXELS);
                 tiles.into_iter().try_for_each(|placed| self.read(placed))?;
             }
             Place::Box(bounds) => self.scan(&TileFilter { bounds: Some(bounds), ..TileFilter::default() })?,
@@ -83,7 +83,7 @@ impl<'a> Search<'a> {
     pub fn nearest_miss(mut self) -> Option<Miss> {
         if let Place::At { point, .. } = self.landmark.place {
             self.found = 0;
-            for placed in self.tiles_around([point.longitude, point.latitude], 1.0) {
+            for placed in self.tiles_around(point, 1.0) {
                 self.read(placed).ok();
             }
         }
@@ -91,12 +91,13 @@ impl<'a> Search<'a> {
     }
 
     /// In tiles of the zoom, from the north-west of the map.
-    fn on_grid(&self, [longitude, latitude]: [f64; 2]) -> [f64; 2] {
+    fn on_grid(&self, longitude: f64, latitude: f64) -> [f64; 2] {
         MapPoint::at(longitude, latitude).on_grid(self.z)
     }
 
-    fn tiles_around(&self, degrees: [f64; 2], reach: f64) -> Vec<PlacedTile> {
-        let [columns, rows] = self.on_grid(degrees).map(|at| (at - reach).floor() as i64..=(at + reach).floor() as i64);
+    fn tiles_around(&self, point: LonLat, reach: f64) -> Vec<PlacedTile> {
+        let on_grid = self.on_grid(point.longitude, point.latitude);
+        let [columns, rows] = on_grid.map(|at| (at - reach).floor() as i64..=(at + reach).floor() as i64);
         let placed = |(column, row): (i64, i64)| {
             let tile = Address::new(self.z.into(), column.rem_euclid(1 << self.z), row).ok()?;
             Some(PlacedTile { tile, corner: [column as f64, row as f64] })
@@ -135,7 +136,7 @@ impl<'a> Search<'a> {
     /// The part of a tile that a landmark's box holds, in shares of the tile.
     fn box_in(&self, placed: PlacedTile) -> [[f64; 2]; 2] {
         let Place::Box(bounds) = self.landmark.place else { return [[0.0; 2], [1.0; 2]] };
-        let corners = [[bounds.west, bounds.north], [bounds.east, bounds.south]].map(|corner| self.on_grid(corner));
+        let corners = [self.on_grid(bounds.west, bounds.north), self.on_grid(bounds.east, bounds.south)];
         corners.map(|corner| [0, 1].map(|axis| (corner[axis] - placed.corner[axis]).clamp(0.0, 1.0)))
     }
 
@@ -145,7 +146,7 @@ impl<'a> Search<'a> {
             |point| kind == GeometryType::POLYGON && Polygons::of(paths).iter().any(|it| covers(&it, paths, point));
         let distance_to = |point| paths.iter().map(|path| distance(path, point)).fold(f64::INFINITY, f64::min);
         if let Place::At { point, within } = self.landmark.place {
-            let on_grid = self.on_grid([point.longitude, point.latitude]);
+            let on_grid = self.on_grid(point.longitude, point.latitude);
             let point = [0, 1].map(|axis| (on_grid[axis] - placed.corner[axis]) * extent);
             let away = distance_to(point);
             return match is_covered(point) {
@@ -168,16 +169,15 @@ impl<'a> Search<'a> {
     }
 
     fn visit(&mut self, placed: PlacedTile, tile: &[u8], entry: &Entry) -> Result<()> {
-        let refusal = |fault: Fault| self.archive.tile_refusal(entry, fault);
+        let archive = self.archive;
+        let refusal = |fault: Fault| archive.tile_refusal(entry, fault);
         let layers = Layer::all(tile).map_err(refusal)?;
         let mut geometry = Geometry::default();
         for layer in layers.iter().filter(|layer| layer.name() == self.landmark.layer.as_bytes()) {
             for index in 0..layer.features.len() {
-                let feature =
-                    layer.feature(index, &mut geometry).map_err(|fault| self.archive.tile_refusal(entry, fault))?;
-                if (GeometryType::POINT..=GeometryType::POLYGON).contains(&feature.kind())
-                    && !geometry.points.is_empty()
-                {
+                let feature = layer.feature(index, &mut geometry).map_err(refusal)?;
+                let has_known_type = (GeometryType::POINT..=GeometryType::POLYGON).contains(&feature.kind());
+                if has_known_type && !geometry.points.is_empty() {
                     self.weigh(placed, layer, index, &feature, &geometry);
                 }
             }
@@ -234,9 +234,8 @@ impl<'a> Search<'a> {
         let is_whole = is_whole && (feature.kind() == GeometryType::POINT || low[0].min(low[1]) > 0);
         // The tile that a point lies in counts it. Near a landmark's own point, another's buffer may be all there is.
         if feature.kind() == GeometryType::POINT && geometry.points.len() == 1 && !is_whole {
-            self.found = self
-                .found
-                .max(u64::from(matches!(self.landmark.place, Place::At { .. }) && self.landmark.at_least == 1));
+            let is_enough = matches!(self.landmark.place, Place::At { .. }) && self.landmark.at_least == 1;
+            self.found = self.found.max(u64::from(is_enough));
             return;
         }
         let attributes = layer.attributes(feature).flatten().sorted().collect_vec();

@@ -1,4 +1,18 @@
-//! `verify`: finds the defects that a baseline cannot, since it may hold them already.
+//! `verify` finds defects in a build itself. A baseline cannot reveal those, because it may already contain them.
+//!
+//! [`verify`] takes an archive, the [`Settings`] from `verify.toml` and the flags, and a filter. It gathers them in a
+//! `Verification`, and then runs the check of every [`Rule`] in three stages:
+//!
+//! 1. Before the scan, checks look at the container and the metadata.
+//! 2. In `scan`, each thread has a `Decoder` that decodes a distinct blob once, and shows its layers, features and
+//!    polygons to the checks. The result is a `BlobReport`, which has no address, because tiles may share the blob.
+//!    The runs of tiles are then shown to the checks in id order, each with its report. The rules that compare tiles
+//!    work from the report's `Footprint`, which records where polygons lie and where lines cross the tile's edges.
+//! 3. After the scan, checks report what only the whole archive can show.
+//!
+//! Every `Finding` goes to `FindingTotals`, which drops allowed rules and known exceptions, counts the rest for each
+//! addressed tile, and keeps some examples. `false_pass` then refuses a run that looked at nothing. The result is
+//! [`Verified`], in which a rule that had nothing to judge has the status "not run", never "clear".
 //!
 //! To add a rule, implement `RuleCheck` in a new module of `rules`, and give it a line in the table in `rule.rs`.
 
@@ -48,12 +62,13 @@ mod scan;
 #[cfg(test)]
 mod tests;
 
+use self::check::RuleCheck;
 pub(crate) use self::finding::{Spot, Worst, format_deviation, format_point};
 pub(crate) use self::footprint::SIDE_SAMPLES;
 pub(crate) use self::landmark::{Landmark, LonLat, Place};
 pub(crate) use self::ring_stats::GeometryStats;
 pub(crate) use self::rule::{Rule, Severity};
-use self::rules::RuleChecks;
+use self::rules::{RuleChecks, for_each};
 pub(crate) use self::settings::{Overrides, Settings};
 use self::totals::FindingTotals;
 pub(crate) use self::totals::{Example, FindingGroup};
@@ -66,18 +81,19 @@ use crate::base::tile::TileFilter;
 use crate::read::archive::Archive;
 
 pub(crate) fn verify(archive: &Archive, settings: &Settings, filter: &TileFilter, pool: &Pool) -> Result<Verified> {
-    let verification = Verification::new(archive, settings, filter)?;
+    let mut verification = Verification::new(archive, settings, filter)?;
     let mut totals = FindingTotals::new(settings, &verification.layers);
     let mut checks = RuleChecks::default();
-    checks.start(&verification, &mut totals)?;
-    let contents = scan::scan(&verification, pool, &mut checks, &mut totals)?;
-    checks.finish(&verification, &contents, &mut totals)?;
-    false_pass::prevent(&verification, &contents, &mut totals)?;
+    for_each!(check in checks => check.start(&verification, &mut totals)?);
+    verification.contents = scan::scan(&verification, pool, &mut checks, &mut totals)?;
+    for_each!(check in checks => check.finish(&verification, &mut totals)?);
+    false_pass::prevent(&verification, &mut totals)?;
+    let contents = &verification.contents;
     let status = |rule: Rule| match totals.severity(rule) {
         Some(Severity::Error) => RuleStatus::Error,
         Some(Severity::Warning | Severity::Minor) => RuleStatus::Warning,
         None if settings.allow.contains(&rule) => RuleStatus::Allowed,
-        None if checks.has_run(rule, &verification, &contents) => RuleStatus::Clear,
+        None if checks.has_run(rule, &verification) => RuleStatus::Clear,
         None => RuleStatus::NotRun,
     };
     Ok(Verified {

@@ -2,7 +2,8 @@
 
 use crate::base::tile::Address;
 
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, strum::Display)]
+#[strum(serialize_all = "lowercase")]
 pub(crate) enum Side {
     West,
     East,
@@ -30,15 +31,6 @@ impl Side {
     /// Whether it lies at the extent, not at 0.
     pub fn is_far(self) -> bool {
         matches!(self, Self::East | Self::South)
-    }
-
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::West => "west",
-            Self::East => "east",
-            Self::North => "north",
-            Self::South => "south",
-        }
     }
 }
 

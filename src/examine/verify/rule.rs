@@ -1,7 +1,5 @@
 //! The table of rules. Each rule's file opens with what it finds and why that matters, which the docs repeat.
 
-use std::fmt;
-
 use serde::{Deserialize, Serialize};
 
 /// Hands the table to another macro. Reports keep its order.
@@ -48,17 +46,16 @@ pub(super) use with_rule_table;
 macro_rules! define_rule {
     ($($rule:ident, $name:literal, $severity:ident, $module:ident;)*) => {
         #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+        #[derive(strum::Display, strum::IntoStaticStr)]
         pub(crate) enum Rule {
-            $(#[serde(rename = $name)] $rule,)*
+            $(#[serde(rename = $name)] #[strum(serialize = $name)] $rule,)*
         }
 
         impl Rule {
             pub const ALL: &[Self] = &[$(Self::$rule,)*];
 
             pub fn name(self) -> &'static str {
-                match self {
-                    $(Self::$rule => $name,)*
-                }
+                self.into()
             }
 
             /// That of its findings, unless one is too small to see or the rule is denied.
@@ -71,12 +68,6 @@ macro_rules! define_rule {
     };
 }
 with_rule_table!(define_rule);
-
-impl fmt::Display for Rule {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(self.name())
-    }
-}
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
 #[serde(rename_all = "snake_case")]

@@ -3,12 +3,11 @@
 use itertools::{Either, Itertools};
 
 use super::blob_report::BlobReport;
-use super::check::RunView;
+use super::check::{RuleCheck, RunView};
 use super::contents::Contents;
 use super::decoder::Decoder;
-use super::edges::{EdgeWalk, Edges, Tiles};
-use super::rules::RuleChecks;
-use super::tile_set::TileSet;
+use super::edges::{EdgeWalk, Visit};
+use super::rules::{RuleChecks, for_each};
 use super::totals::FindingTotals;
 use super::verification::Verification;
 use crate::base::support::error::{ErrorKind, Result};
@@ -26,6 +25,10 @@ impl Worker<'_> {
         self.reader.expect(entries.iter().map(|entry| entry.blob));
         entries.iter().map(|entry| Ok(self.decoder.blob(self.reader.read(entry)?.inflate()))).collect()
     }
+}
+
+fn edge_visitor(checks: &mut RuleChecks, totals: &mut FindingTotals<'_>) -> impl Visit {
+    |own, beyond, edges| for_each!(check in checks => check.edges(own, beyond, edges, totals))
 }
 
 pub(super) fn scan(
@@ -55,26 +58,24 @@ pub(super) fn scan(
     let walks_edges = settings.compares_tiles() && archive.single_tile().is_none();
     let mut walk = EdgeWalk::default();
     let add_run = |entry: &Entry, blob: &BlobReport, _| {
-        let run = RunView { entry, blob, is_judged: runs.is_judged(entry.first) };
-        if run.is_judged {
+        let run = RunView { verification, entry, blob };
+        let is_judged = runs.is_judged(entry.first);
+        if is_judged {
             contents.add(&entry.ids(), blob);
             for report in &blob.layers {
                 for finding in &report.findings.list {
-                    totals.add(Some(&TileSet::Run(entry.ids())), report.layer, finding);
+                    totals.add(Some(&run.tiles()), report.layer, finding);
                 }
             }
-            checks.run(verification, &run, totals)?;
+            for_each!(check in checks => check.run(&run, totals));
         }
         if walks_edges && !blob.footprint.is_unknown {
-            let mut visit =
-                |own: &Tiles, beyond: Option<&Tiles>, edges: &Edges| checks.edges(own, beyond, edges, totals);
-            walk.add_run(entry.ids(), &blob.footprint, run.is_judged, &mut visit);
+            walk.add_run(entry.ids(), &blob.footprint, is_judged, &mut edge_visitor(checks, totals));
         }
-        checks.any_run(verification, &run, totals)
+        for_each!(check in checks => check.any_run(&run, totals)?);
+        Ok(())
     };
     each_distinct(pool, entries, archive.is_clustered(), new_worker, Worker::batch, add_run)?;
-    walk.finish_zoom(&mut |own: &Tiles, beyond: Option<&Tiles>, edges: &Edges| {
-        checks.edges(own, beyond, edges, totals)
-    });
+    walk.finish_zoom(&mut edge_visitor(checks, totals));
     Ok(contents)
 }

@@ -45,8 +45,7 @@ impl SpoolWriter {
     }
 
     pub fn finish(self) -> io::Result<SpoolReader> {
-        let file = self.0.into_inner()?;
-        let mut reader = SpoolReader::over(file);
+        let mut reader = SpoolReader::over(self.0.into_inner()?);
         reader.rewind()?;
         Ok(reader)
     }
@@ -108,11 +107,8 @@ impl SpoolReader {
             let full: [u64; 4] = self.read()?;
             let touched: [u64; 4] = self.read()?;
             let quarters = std::array::from_fn(|index| Blocks { full: full[index], touched: touched[index] });
-            self.footprint.layers.push(LayerFootprint {
-                layer: LayerId(id as u32),
-                sides: Default::default(),
-                quarters,
-            });
+            let layer = LayerId(id as u32);
+            self.footprint.layers.push(LayerFootprint { layer, sides: Default::default(), quarters });
         }
         Ok(())
     }

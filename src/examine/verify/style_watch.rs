@@ -5,7 +5,9 @@
 
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use crate::snapshot::map_style::{MapStyle, Painter};
+use itertools::Itertools;
+
+use crate::snapshot::map_style::MapStyle;
 
 pub(super) struct StyleWatch<'a> {
     pub style: &'a MapStyle,
@@ -31,8 +33,7 @@ impl<'a> StyleWatch<'a> {
     }
 
     pub fn painters_of(&self, source_layer: &str) -> Vec<usize> {
-        let reads_it = |(index, painter): (usize, &Painter)| (painter.source_layer == source_layer).then_some(index);
-        self.style.painters.iter().enumerate().filter_map(reads_it).collect()
+        self.style.painters.iter().positions(|painter| painter.source_layer == source_layer).collect()
     }
 
     pub fn has_drawn(&self, painter: usize) -> bool {

@@ -23,10 +23,6 @@ pub(super) enum TileSet {
 }
 
 impl TileSet {
-    pub fn one(tile: Address) -> Self {
-        Self::Run(tile.ids())
-    }
-
     pub fn zoom(&self) -> u8 {
         match self {
             Self::Run(ids) => zoom_of(ids.start),

@@ -132,6 +132,11 @@ impl<'a> FindingTotals<'a> {
         self.add(None, None, finding);
     }
 
+    /// Adds a finding in one layer of one tile.
+    pub fn add_in_tile(&mut self, tile: Address, layer: LayerId, finding: &Finding) {
+        self.add(Some(&TileSet::Run(tile.ids())), Some(layer), finding);
+    }
+
     /// `None` if the rule is allowed, or exceptions cover the finding in all of `tiles`.
     pub fn without_known<'t>(
         &mut self,

@@ -24,6 +24,8 @@ pub(super) struct Verification<'a> {
     /// Those that have tiles.
     pub zooms: Option<Zooms>,
     pub style: Option<StyleWatch<'a>>,
+    /// What the judged tiles hold. It stays empty until the scan is over.
+    pub contents: Contents,
 }
 
 impl<'a> Verification<'a> {
@@ -41,6 +43,7 @@ impl<'a> Verification<'a> {
             zooms,
             style: settings.style.as_ref().zip(zooms).map(|(style, zooms)| StyleWatch::new(style, zooms.max)),
             metadata,
+            contents: Contents::default(),
         })
     }
 
@@ -57,8 +60,8 @@ impl<'a> Verification<'a> {
         self.runs.is_judged(tile.id()) && self.filter.select(tile.ids()).tiles() > 0
     }
 
-    pub fn has_seen(&self, layer: &str, contents: &Contents) -> bool {
-        contents.layers.contains_key(&self.layers.id(layer))
+    pub fn has_seen(&self, layer: &str) -> bool {
+        self.contents.layers.contains_key(&self.layers.id(layer))
     }
 
     pub fn declared_layer(&self, name: &str) -> Option<&DeclaredLayer> {
@@ -66,11 +69,11 @@ impl<'a> Verification<'a> {
     }
 
     /// Whether a layer is seen or declared. One that `--layer` leaves out counts as seen if a tile has it.
-    pub fn knows_layer(&self, name: &str, contents: &Contents) -> bool {
-        self.has_seen(name, contents) || self.layers.was_passed_over(name) || self.declared_layer(name).is_some()
+    pub fn knows_layer(&self, name: &str) -> bool {
+        self.has_seen(name) || self.layers.was_passed_over(name) || self.declared_layer(name).is_some()
     }
 
-    pub fn has_line_layer(&self, contents: &Contents) -> bool {
-        self.settings.line_layers.names.iter().any(|name| self.has_seen(name, contents))
+    pub fn has_line_layer(&self) -> bool {
+        self.settings.line_layers.names.iter().any(|name| self.has_seen(name))
     }
 }

@@ -7,17 +7,15 @@
 //!
 //! The decoder reports an unknown or truncated command.
 
-use itertools::Itertools;
-
 use super::prelude::*;
-use crate::base::feature::{Command, CommandId, GeometryType};
+use crate::base::feature::{Command, CommandId};
 use crate::read::format::TileFormat;
 
 /// Before the one that is wrong.
 const COMMANDS_SHOWN: usize = 3;
 
 #[derive(Default)]
-pub(super) struct Commands;
+pub(crate) struct Commands;
 
 fn spell(command: &Command) -> String {
     let name = match command.id {
@@ -100,8 +98,8 @@ impl RuleCheck for Commands {
         }
     }
 
-    fn has_run(&self, verification: &Verification<'_>, contents: &Contents) -> bool {
-        verification.archive.tile_format() == TileFormat::Mvt && !contents.layers.is_empty()
+    fn has_run(&self, verification: &Verification<'_>) -> bool {
+        verification.archive.tile_format() == TileFormat::Mvt && !verification.contents.layers.is_empty()
     }
 }
 

@@ -7,10 +7,10 @@
 use super::prelude::*;
 
 #[derive(Default)]
-pub(super) struct Compression;
+pub(crate) struct Compression;
 
 impl RuleCheck for Compression {
-    fn has_run(&self, _: &Verification<'_>, contents: &Contents) -> bool {
-        contents.tiles > 0
+    fn has_run(&self, verification: &Verification<'_>) -> bool {
+        verification.contents.tiles > 0
     }
 }

@@ -4,16 +4,12 @@
 //! Why it matters: it rarely shows, but hints at a fault in the generator.
 
 use super::prelude::*;
-use crate::base::feature::GeometryType;
-use crate::base::feature::rings::Polygon;
-use crate::base::support::text::grouped;
 use crate::examine::verify::geometry::polygons::{MAX_VERTICES, vertex_count};
-use crate::read::format::mvt::Feature;
 
 const FARTHEST_EXTENTS: i64 = 32;
 
 #[derive(Default)]
-pub(super) struct Degenerate;
+pub(crate) struct Degenerate;
 
 impl RuleCheck for Degenerate {
     fn layer(&mut self, view: &LayerView<'_>, report: &mut LayerReport) {
@@ -21,7 +17,7 @@ impl RuleCheck for Degenerate {
     }
 
     #[inline(always)]
-    fn feature(&mut self, feature: &Feature<'_>, report: &mut LayerReport) {
+    fn feature(&mut self, FeatureView { feature, .. }: FeatureView<'_>, report: &mut LayerReport) {
         let is_unknown = feature.kind == Some(GeometryType::default());
         report.findings.add_if(is_unknown, Rule::Degenerate, "the geometry type is UNKNOWN");
     }
@@ -55,7 +51,7 @@ impl RuleCheck for Degenerate {
         }
     }
 
-    fn has_run(&self, _: &Verification<'_>, contents: &Contents) -> bool {
-        !contents.layers.is_empty()
+    fn has_run(&self, verification: &Verification<'_>) -> bool {
+        !verification.contents.layers.is_empty()
     }
 }

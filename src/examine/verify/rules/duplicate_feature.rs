@@ -7,12 +7,8 @@
 
 use std::collections::hash_map::Entry;
 
-use rustc_hash::FxHashMap;
-
 use super::prelude::*;
-use crate::base::feature::GeometryType;
 use crate::base::support::varint;
-use crate::read::format::mvt::Feature;
 use crate::snapshot::canon::Mark;
 
 /// Good maps hold a few copies, since their data does.
@@ -30,7 +26,7 @@ struct Copies {
 }
 
 #[derive(Default)]
-pub(super) struct DuplicateFeature {
+pub(crate) struct DuplicateFeature {
     is_large_layer: bool,
     /// Stands for the tags of the feature at hand, in any order.
     tags: Mark,
@@ -45,7 +41,7 @@ impl RuleCheck for DuplicateFeature {
     }
 
     #[inline(always)]
-    fn feature(&mut self, feature: &Feature<'_>, _: &mut LayerReport) {
+    fn feature(&mut self, FeatureView { feature, .. }: FeatureView<'_>, _: &mut LayerReport) {
         if self.is_large_layer {
             self.tags = Mark::default();
             let mut at = 0;
@@ -94,13 +90,10 @@ impl RuleCheck for DuplicateFeature {
             let is_much = pairs >= MIN_PAIRS && involved as f64 >= least_share * features as f64;
             if let Some(example) = doubled().min_by_key(|copies| copies.first).filter(|_| is_much) {
                 report.findings.feature = Some(example.second);
-                report.findings.add(Rule::DuplicateFeature, || {
-                    format!(
-                        "it repeats feature {}; {} of {features} features are copies",
-                        example.first,
-                        involved - pairs
-                    )
-                });
+                let copies = involved - pairs;
+                let detail =
+                    || format!("it repeats feature {}; {copies} of {features} features are copies", example.first);
+                report.findings.add(Rule::DuplicateFeature, detail);
             }
         }
         if !self.copies.is_empty() {
@@ -110,7 +103,7 @@ impl RuleCheck for DuplicateFeature {
         }
     }
 
-    fn has_run(&self, _: &Verification<'_>, contents: &Contents) -> bool {
-        !contents.layers.is_empty()
+    fn has_run(&self, verification: &Verification<'_>) -> bool {
+        !verification.contents.layers.is_empty()
     }
 }

@@ -9,12 +9,9 @@
 //!
 //! Lines of different kinds may share a course, as a border and the limit of a claim do, so that is only minor.
 
-use rustc_hash::FxHashMap;
-
 use super::prelude::*;
-use crate::base::feature::{Point, Value};
 use crate::examine::verify::geometry::distance::length;
-use crate::read::format::mvt::{Feature, Layer};
+use crate::read::format::mvt::Layer;
 
 /// The keys by which the common schemas tell one kind of line from another, and by which styles choose between them.
 const KIND_KEYS: [&str; 12] = [
@@ -56,7 +53,7 @@ struct Line {
 }
 
 #[derive(Default)]
-pub(super) struct DuplicateLine {
+pub(crate) struct DuplicateLine {
     lines: Vec<Line>,
 }
 
@@ -93,21 +90,18 @@ impl RuleCheck for DuplicateLine {
                 };
                 first_of_kind.entry(kind.clone()).or_insert(line.feature);
                 if nth > 0 {
-                    report.findings.add_by_visibility(
-                        is_long && alike.is_some(),
-                        Rule::DuplicateLine,
-                        || match alike {
-                            Some(earlier) => also_in(earlier),
-                            None => format!("{}, which is of another kind", also_in(first.feature)),
-                        },
-                    );
+                    let is_visible = is_long && alike.is_some();
+                    report.findings.add_by_visibility(is_visible, Rule::DuplicateLine, || match alike {
+                        Some(earlier) => also_in(earlier),
+                        None => format!("{}, which is of another kind", also_in(first.feature)),
+                    });
                 }
             }
         }
         self.lines.clear();
     }
 
-    fn has_run(&self, verification: &Verification<'_>, contents: &Contents) -> bool {
-        verification.has_line_layer(contents)
+    fn has_run(&self, verification: &Verification<'_>) -> bool {
+        verification.has_line_layer()
     }
 }

@@ -3,12 +3,7 @@
 //!
 //! Why it matters: a query's `LIMIT` leaves crowded tiles partly empty.
 
-use rustc_hash::FxHashMap;
-
 use super::prelude::*;
-use crate::base::support::text::grouped;
-use crate::base::tile::{Address, zoom_of};
-use crate::examine::verify::layer_table::LayerId;
 
 /// Below this no number is taken for a cap.
 const MIN_FEATURES: usize = 100;
@@ -24,7 +19,7 @@ struct Fullest {
 }
 
 #[derive(Default)]
-pub(super) struct FeatureCap {
+pub(crate) struct FeatureCap {
     /// By zoom.
     layers: FxHashMap<LayerId, Vec<Fullest>>,
 }
@@ -38,10 +33,9 @@ impl Fullest {
 }
 
 impl RuleCheck for FeatureCap {
-    fn run(&mut self, _: &Verification<'_>, run: &RunView<'_>, _: &mut FindingTotals<'_>) -> Result<()> {
-        for report in run.blob.layers.iter().filter(|report| report.features >= MIN_FEATURES) {
-            let Some(layer) = report.layer else { continue };
-            let z = usize::from(zoom_of(run.entry.first));
+    fn run(&mut self, run: &RunView<'_>, _: &mut FindingTotals<'_>) {
+        for (layer, report) in run.blob.by_layer().filter(|(_, report)| report.features >= MIN_FEATURES) {
+            let z = usize::from(run.zoom());
             let zooms = self.layers.entry(layer).or_default();
             zooms.resize_with(z + 1, Fullest::default);
             let fullest = &mut zooms[z];
@@ -52,23 +46,22 @@ impl RuleCheck for FeatureCap {
                 fullest.tiles.push(run.entry.address());
             }
         }
-        Ok(())
     }
 
-    fn finish(&mut self, _: &Verification<'_>, _: &Contents, totals: &mut FindingTotals<'_>) -> Result<()> {
+    fn finish(&mut self, _: &Verification<'_>, totals: &mut FindingTotals<'_>) -> Result<()> {
         for (&layer, zooms) in &self.layers {
             for Fullest { features, tiles } in zooms.iter().filter(|fullest| fullest.is_capped()) {
                 let features = grouped(*features as u64);
                 let detail =
                     format!("{} tiles of the zoom have exactly {features} features, and none has more", tiles.len());
                 let finding = Finding::new(Rule::FeatureCap, detail);
-                tiles.iter().for_each(|tile| totals.add(Some(&TileSet::one(*tile)), Some(layer), &finding));
+                tiles.iter().for_each(|tile| totals.add_in_tile(*tile, layer, &finding));
             }
         }
         Ok(())
     }
 
-    fn has_run(&self, _: &Verification<'_>, contents: &Contents) -> bool {
-        !contents.layers.is_empty() && contents.tiles > 1
+    fn has_run(&self, verification: &Verification<'_>) -> bool {
+        !verification.contents.layers.is_empty() && verification.contents.tiles > 1
     }
 }

@@ -3,17 +3,8 @@
 //!
 //! Why it matters: labels read `ZÃ¼rich`.
 
-use std::collections::BTreeMap;
-
-use itertools::Itertools;
-
 use super::prelude::*;
-use crate::base::feature::Value;
-use crate::base::support::text::lossy;
-use crate::base::tile::{Address, zoom_of};
 use crate::examine::verify::blob_report::GarbledValue;
-use crate::examine::verify::layer_table::LayerId;
-use crate::read::format::mvt::{self, Feature};
 
 /// Of a layer at one zoom. Good maps hold a few garbled names, since their data does.
 const MIN_GARBLED: usize = 5;
@@ -44,7 +35,7 @@ struct Strings {
 }
 
 #[derive(Default)]
-pub(super) struct GarbledText {
+pub(crate) struct GarbledText {
     by_zoom_and_layer: BTreeMap<(u8, LayerId), Strings>,
 }
 
@@ -76,20 +67,18 @@ impl RuleCheck for GarbledText {
         }
     }
 
-    fn run(&mut self, _: &Verification<'_>, run: &RunView<'_>, _: &mut FindingTotals<'_>) -> Result<()> {
-        for report in run.blob.layers.iter().filter(|report| report.strings_not_ascii > 0) {
-            let Some(layer) = report.layer else { continue };
-            let strings = self.by_zoom_and_layer.entry((zoom_of(run.entry.first), layer)).or_default();
+    fn run(&mut self, run: &RunView<'_>, _: &mut FindingTotals<'_>) {
+        for (layer, report) in run.blob.by_layer().filter(|(_, report)| report.strings_not_ascii > 0) {
+            let strings = self.by_zoom_and_layer.entry((run.zoom(), layer)).or_default();
             strings.not_ascii += report.strings_not_ascii;
             if let Some(garbled) = &report.garbled {
                 strings.garbled += garbled.count;
                 strings.example.get_or_insert_with(|| (run.entry.address(), GarbledValue::clone(garbled)));
             }
         }
-        Ok(())
     }
 
-    fn finish(&mut self, _: &Verification<'_>, _: &Contents, totals: &mut FindingTotals<'_>) -> Result<()> {
+    fn finish(&mut self, _: &Verification<'_>, totals: &mut FindingTotals<'_>) -> Result<()> {
         for (&(_, layer), strings) in &self.by_zoom_and_layer {
             let is_common =
                 strings.garbled >= MIN_GARBLED && strings.garbled as f64 >= MIN_SHARE * strings.not_ascii as f64;
@@ -102,12 +91,12 @@ impl RuleCheck for GarbledText {
                 key: Some(key.clone()),
                 ..Finding::new(Rule::GarbledText, detail)
             };
-            totals.add(Some(&TileSet::one(*tile)), Some(layer), &finding);
+            totals.add_in_tile(*tile, layer, &finding);
         }
         Ok(())
     }
 
-    fn has_run(&self, _: &Verification<'_>, contents: &Contents) -> bool {
-        contents.layers.values().any(|layer| !layer.keys.is_empty())
+    fn has_run(&self, verification: &Verification<'_>) -> bool {
+        verification.contents.layers.values().any(|layer| !layer.keys.is_empty())
     }
 }

@@ -2,17 +2,13 @@
 //!
 //! Why it matters: the map is wrong about the world.
 
-use itertools::Itertools;
-
 use super::prelude::*;
 use crate::base::support::error::ErrorKind;
-use crate::base::support::text::{counted, grouped};
-use crate::base::tile::{Address, zoom_ids};
 use crate::examine::verify::landmark::{self, Place};
 use crate::examine::verify::landmark_search::{Miss, Search};
 
 #[derive(Default)]
-pub(super) struct Landmark {
+pub(crate) struct Landmark {
     has_judged: bool,
 }
 
@@ -65,7 +61,7 @@ fn judge(
         ..Finding::new(Rule::Landmark, format!("{:?} {} {cause}", landmark.name, landmark.place))
     };
     let tile = shown.map_or(home, |hit| hit.tile);
-    totals.add(Some(&TileSet::one(tile)), Some(verification.layers.id(&landmark.layer)), &finding);
+    totals.add_in_tile(tile, verification.layers.id(&landmark.layer), &finding);
     Ok(())
 }
 
@@ -86,12 +82,12 @@ fn home_tile(place: Place, z: u8, verification: &Verification<'_>) -> Option<Add
 }
 
 /// A slip in a name would make an absence hold for ever.
-fn unknown_name(landmark: &landmark::Landmark, verification: &Verification<'_>, contents: &Contents) -> Option<String> {
+fn unknown_name(landmark: &landmark::Landmark, verification: &Verification<'_>) -> Option<String> {
     let name = &landmark.layer;
-    if !verification.knows_layer(name, contents) {
+    if !verification.knows_layer(name) {
         return Some(format!("layer {name:?}"));
     }
-    let seen = contents.layers.get(&verification.layers.id(name));
+    let seen = verification.contents.layers.get(&verification.layers.id(name));
     let declared = verification.declared_layer(name);
     let is_known = |key: &String| {
         seen.is_some_and(|layer| layer.keys.contains_key(key)) || declared.is_some_and(|it| it.fields.contains_key(key))
@@ -124,17 +120,11 @@ fn chosen<'a>(verification: &Verification<'a>) -> impl Iterator<Item = &'a landm
 }
 
 impl RuleCheck for Landmark {
-    fn finish(
-        &mut self,
-        verification: &Verification<'_>,
-        contents: &Contents,
-        totals: &mut FindingTotals<'_>,
-    ) -> Result<()> {
+    fn finish(&mut self, verification: &Verification<'_>, totals: &mut FindingTotals<'_>) -> Result<()> {
         self.has_judged = judge_all(verification, totals)?;
-        for landmark in chosen(verification).filter(|_| verification.zooms.is_some()) {
-            if let Some(name) =
-                unknown_name(landmark, verification, contents).filter(|_| !verification.is_narrowed_to_tiles())
-            {
+        let sees_every_tile = verification.zooms.is_some() && !verification.is_narrowed_to_tiles();
+        for landmark in chosen(verification).filter(|_| sees_every_tile) {
+            if let Some(name) = unknown_name(landmark, verification) {
                 let landmark = &landmark.name;
                 totals.warnings.push(format!("landmark {landmark:?} names {name}, which is neither seen nor declared"));
             }
@@ -142,7 +132,7 @@ impl RuleCheck for Landmark {
         Ok(())
     }
 
-    fn has_run(&self, _: &Verification<'_>, _: &Contents) -> bool {
+    fn has_run(&self, _: &Verification<'_>) -> bool {
         self.has_judged
     }
 }

@@ -2,14 +2,10 @@
 //!
 //! Why it matters: the deepest tiles serve all deeper zooms, so the layer is lost there.
 
-use rustc_hash::FxHashMap;
-
 use super::prelude::*;
-use crate::base::tile::{MAX_ZOOM, Zooms, zoom_of};
-use crate::examine::verify::layer_table::LayerId;
 
 #[derive(Default)]
-pub(super) struct LayerZooms {
+pub(crate) struct LayerZooms {
     /// A layer that is declared several times may be at any zoom of any of them.
     declared: FxHashMap<LayerId, Zooms>,
 }
@@ -27,34 +23,26 @@ impl RuleCheck for LayerZooms {
         Ok(())
     }
 
-    fn run(&mut self, _: &Verification<'_>, run: &RunView<'_>, totals: &mut FindingTotals<'_>) -> Result<()> {
-        let z = zoom_of(run.entry.first);
-        for report in run.blob.layers.iter() {
-            let declared = report.layer.and_then(|layer| self.declared.get(&layer));
-            if let Some(zooms) = declared.filter(|zooms| !zooms.contains(z)) {
+    fn run(&mut self, run: &RunView<'_>, totals: &mut FindingTotals<'_>) {
+        let z = run.zoom();
+        for (layer, _) in run.blob.by_layer() {
+            if let Some(zooms) = self.declared.get(&layer).filter(|zooms| !zooms.contains(z)) {
                 let detail = if z < zooms.min {
                     format!("vector_layers declares the layer only from zoom {} on", zooms.min)
                 } else {
                     format!("vector_layers declares the layer only up to zoom {}", zooms.max)
                 };
-                totals.add(Some(&TileSet::Run(run.entry.ids())), report.layer, &Finding::new(Rule::LayerZooms, detail));
+                totals.add(Some(&run.tiles()), Some(layer), &Finding::new(Rule::LayerZooms, detail));
             }
         }
-        Ok(())
     }
 
-    fn finish(
-        &mut self,
-        verification: &Verification<'_>,
-        contents: &Contents,
-        totals: &mut FindingTotals<'_>,
-    ) -> Result<()> {
-        let sees_every_tile = !verification.is_narrowed_to_tiles() && contents.undecodable_tiles == 0;
-        let Some(deepest) = verification.zooms.map(|zooms| zooms.max).filter(|_| sees_every_tile) else {
-            return Ok(());
-        };
+    fn finish(&mut self, verification: &Verification<'_>, totals: &mut FindingTotals<'_>) -> Result<()> {
+        let sees_every_tile = !verification.is_narrowed_to_tiles() && verification.contents.undecodable_tiles == 0;
+        let Some(Zooms { max: deepest, .. }) = verification.zooms.filter(|_| sees_every_tile) else { return Ok(()) };
         for (&layer, _) in self.declared.iter().filter(|(_, zooms)| zooms.contains(deepest)) {
-            if let Some(last) = contents.layers.get(&layer).map(|found| found.deepest_zoom).filter(|&z| z < deepest) {
+            let last = verification.contents.layers.get(&layer).map(|found| found.deepest_zoom);
+            if let Some(last) = last.filter(|&z| z < deepest) {
                 let detail = format!("the layer is declared for zoom {deepest}, the deepest, but ends at zoom {last}");
                 totals.add(None, Some(layer), &Finding::new(Rule::LayerZooms, detail));
             }
@@ -62,7 +50,7 @@ impl RuleCheck for LayerZooms {
         Ok(())
     }
 
-    fn has_run(&self, _: &Verification<'_>, contents: &Contents) -> bool {
-        self.declared.keys().any(|layer| contents.layers.contains_key(layer))
+    fn has_run(&self, verification: &Verification<'_>) -> bool {
+        self.declared.keys().any(|layer| verification.contents.layers.contains_key(layer))
     }
 }

@@ -5,18 +5,13 @@
 //! It takes at least 24 such lines, on 4 sides.
 
 use std::cmp::Reverse;
-use std::collections::BTreeMap;
 use std::hash::BuildHasher;
 
-use rustc_hash::{FxBuildHasher, FxHashSet};
+use rustc_hash::FxBuildHasher;
 
 use super::prelude::*;
-use crate::base::tile::Address;
-use crate::examine::verify::crossings::{LineCrossings, STEPS};
-use crate::examine::verify::edges::{Edges, Tiles};
+use crate::examine::verify::crossings::STEPS;
 use crate::examine::verify::geometry::TILE_PIXELS;
-use crate::examine::verify::layer_table::LayerId;
-use crate::examine::verify::pyramid::Side;
 
 /// Two tiles simplify one line each in its own way, so it may jump a little.
 const MAX_JUMP_PIXELS: f64 = 1.5;
@@ -45,7 +40,7 @@ struct Ends {
 }
 
 #[derive(Default)]
-pub(super) struct LineSeam {
+pub(crate) struct LineSeam {
     by_zoom_and_layer: BTreeMap<(u8, LayerId), Ends>,
 }
 
@@ -65,7 +60,7 @@ impl RuleCheck for LineSeam {
                 continue;
             }
             let theirs = beyond.footprint.lines.iter().find(|other| other.layer == lines.layer);
-            let unmet = count_unmet(ours, theirs.map_or(&[], |it: &LineCrossings| it.on(edges.side.opposite())));
+            let unmet = count_unmet(ours, theirs.map_or(&[][..], |it| it.on(edges.side.opposite())));
             let ends = self.by_zoom_and_layer.entry((edges.z, lines.layer)).or_default();
             let side = FxBuildHasher.hash_one((edges.side as u8, ours));
             if unmet > 0 && ends.unmet_sides.len() < MAX_SIDES_KEPT && !ends.unmet_sides.insert(side) {
@@ -78,21 +73,20 @@ impl RuleCheck for LineSeam {
         }
     }
 
-    fn finish(&mut self, _: &Verification<'_>, _: &Contents, totals: &mut FindingTotals<'_>) -> Result<()> {
+    fn finish(&mut self, _: &Verification<'_>, totals: &mut FindingTotals<'_>) -> Result<()> {
         for (&(z, layer), &Ends { all, unmet, worst, ref unmet_sides }) in &self.by_zoom_and_layer {
             let is_widespread = unmet >= MIN_UNMET && unmet_sides.len() >= MIN_UNMET_SIDES;
             let Some(worst) = worst.filter(|_| is_widespread && 2 * unmet > all) else { continue };
             let detail = format!(
                 "{unmet} of the {all} lines that reach an edge at zoom {z} meet none beyond it, {} of them to the {} of here",
-                worst.unmet,
-                worst.side.name()
+                worst.unmet, worst.side
             );
-            totals.add(Some(&TileSet::one(worst.tile)), Some(layer), &Finding::new(Rule::LineSeam, detail));
+            totals.add_in_tile(worst.tile, layer, &Finding::new(Rule::LineSeam, detail));
         }
         Ok(())
     }
 
-    fn has_run(&self, _: &Verification<'_>, _: &Contents) -> bool {
+    fn has_run(&self, _: &Verification<'_>) -> bool {
         !self.by_zoom_and_layer.is_empty()
     }
 }

@@ -3,20 +3,19 @@
 //!
 //! Why it matters: editors and servers cannot list the layers.
 
-use serde_json::Value;
-
 use super::prelude::*;
 use crate::base::support::error::{Error, ErrorKind};
-use crate::read::archive::{self, Archive};
+use crate::read::archive;
 
 #[derive(Default)]
-pub(super) struct Metadata {
+pub(crate) struct Metadata {
     is_present: bool,
 }
 
 fn layers_fault(archive: &Archive, metadata: &archive::Metadata) -> Option<Error> {
     let cause = metadata.vector_layers().err()?;
-    let nested = metadata.0.get("json").and_then(Value::as_str).and_then(|text| text.parse::<Value>().ok());
+    let nested =
+        metadata.0.get("json").and_then(|json| json.as_str()).and_then(|text| text.parse::<serde_json::Value>().ok());
     if !metadata.0.contains_key("vector_layers") && nested.is_some_and(|json| json.get("vector_layers").is_some()) {
         let cause = "vector_layers is inside the `json` string, as MBTiles has it; PMTiles clients look only beside it";
         return Some(archive.refusal(cause));
@@ -41,7 +40,7 @@ impl RuleCheck for Metadata {
         Ok(())
     }
 
-    fn has_run(&self, _: &Verification<'_>, _: &Contents) -> bool {
+    fn has_run(&self, _: &Verification<'_>) -> bool {
         self.is_present
     }
 }

@@ -6,12 +6,12 @@
 //! under a square pixel.
 
 use super::prelude::*;
-use crate::base::feature::rings::{Polygon, bounds};
-use crate::base::feature::{Point, double_area};
+use crate::base::feature::double_area;
+use crate::base::feature::rings::bounds;
 use crate::examine::verify::geometry::polygons::{Tessellator, misattached};
 
 #[derive(Default)]
-pub(super) struct MisattachedHole(Tessellator);
+pub(crate) struct MisattachedHole(Tessellator);
 
 /// A hole that is tiny, or that only just pokes out, spoils nothing that can be seen.
 fn misplaced_size(hole: &[Point], overhang: i64) -> f64 {
@@ -44,7 +44,7 @@ impl RuleCheck for MisattachedHole {
         }
     }
 
-    fn has_run(&self, _: &Verification<'_>, contents: &Contents) -> bool {
-        contents.polygons > 0
+    fn has_run(&self, verification: &Verification<'_>) -> bool {
+        verification.contents.polygons > 0
     }
 }

@@ -6,14 +6,9 @@
 //! An edge across which a polygon runs into an absent tile is a *wall*. The rim of an extract has walls too, but they
 //! enclose nothing that is absent.
 
-use std::collections::{BTreeMap, BTreeSet, VecDeque};
+use std::collections::{BTreeSet, VecDeque};
 
 use super::prelude::*;
-use crate::base::support::text::counted;
-use crate::base::tile::Address;
-use crate::examine::verify::edges::{Edges, Tiles};
-use crate::examine::verify::pyramid::{Side, neighbour};
-use crate::read::archive::Archive;
 
 /// A larger hole is taken for ground that the map leaves out.
 const MAX_HOLE_TILES: usize = 4096;
@@ -21,7 +16,7 @@ const MAX_HOLE_TILES: usize = 4096;
 const MAX_WALLED_TILES: usize = 1 << 20;
 
 #[derive(Default)]
-pub(super) struct MissingTile {
+pub(crate) struct MissingTile {
     /// The absent tiles that have walls, each with whether it has one on each side.
     walled: BTreeMap<Address, [bool; 4]>,
     has_compared: bool,
@@ -76,7 +71,7 @@ impl RuleCheck for MissingTile {
         }
     }
 
-    fn finish(&mut self, verification: &Verification<'_>, _: &Contents, totals: &mut FindingTotals<'_>) -> Result<()> {
+    fn finish(&mut self, verification: &Verification<'_>, totals: &mut FindingTotals<'_>) -> Result<()> {
         if !verification.reads_whole_zooms() {
             return Ok(());
         }
@@ -93,21 +88,20 @@ impl RuleCheck for MissingTile {
             let hole = is_corner.then(|| self.enclosure(tile)).flatten();
             let hole = hole.or_else(|| self.is_lone_hole(tile, archive).then(|| BTreeSet::from([tile])));
             let absent: Vec<Address> = hole.into_iter().flatten().filter(|&tile| is_absent(archive, tile)).collect();
-            let size = if absent.len() > 1 {
-                format!(", in a hole of {}", counted(absent.len() as u64, "tile"))
-            } else {
-                String::new()
+            let size = match absent.len() as u64 {
+                0 | 1 => String::new(),
+                tiles => format!(", in a hole of {}", counted(tiles, "tile")),
             };
             let detail = format!("the tile is absent{size}, and the polygons of the tiles around run into it");
             let finding = Finding::new(Rule::MissingTile, detail);
             for tile in absent.into_iter().filter(|&tile| reported.insert(tile)) {
-                totals.add(Some(&TileSet::one(tile)), None, &finding);
+                totals.add(Some(&TileSet::Run(tile.ids())), None, &finding);
             }
         }
         Ok(())
     }
 
-    fn has_run(&self, verification: &Verification<'_>, contents: &Contents) -> bool {
-        self.has_compared && contents.polygons > 0 && verification.reads_whole_zooms()
+    fn has_run(&self, verification: &Verification<'_>) -> bool {
+        self.has_compared && verification.contents.polygons > 0 && verification.reads_whole_zooms()
     }
 }

@@ -7,11 +7,11 @@
 use super::prelude::*;
 
 #[derive(Default)]
-pub(super) struct MixedTypes;
+pub(crate) struct MixedTypes;
 
 impl RuleCheck for MixedTypes {
-    fn finish(&mut self, _: &Verification<'_>, contents: &Contents, totals: &mut FindingTotals<'_>) -> Result<()> {
-        for (&layer, found) in &contents.layers {
+    fn finish(&mut self, verification: &Verification<'_>, totals: &mut FindingTotals<'_>) -> Result<()> {
+        for (&layer, found) in &verification.contents.layers {
             for (key, uses) in &found.keys {
                 let Some(odd) = &uses.first_unlike else { continue };
                 let usual = &uses.first;
@@ -20,13 +20,13 @@ impl RuleCheck for MixedTypes {
                     odd.kind, usual.kind, usual.tile, usual.feature
                 );
                 let finding = Finding { feature: Some(odd.feature), ..Finding::new(Rule::MixedTypes, detail) };
-                totals.add(Some(&TileSet::one(odd.tile)), Some(layer), &finding);
+                totals.add_in_tile(odd.tile, layer, &finding);
             }
         }
         Ok(())
     }
 
-    fn has_run(&self, _: &Verification<'_>, contents: &Contents) -> bool {
-        contents.layers.values().any(|layer| !layer.keys.is_empty())
+    fn has_run(&self, verification: &Verification<'_>) -> bool {
+        verification.contents.layers.values().any(|layer| !layer.keys.is_empty())
     }
 }

@@ -1,4 +1,13 @@
-//! A file for each rule, and [`RuleChecks`], which takes each step with all of them.
+//! The rules of `verify`, one in each file.
+//!
+//! Each file defines a type that implements [`RuleCheck`]. It is named after the rule's variant in the table in
+//! `rule.rs`. [`RuleChecks`] is generated from that table and holds one instance of each type. `for_each!` takes one
+//! step with all of them.
+//!
+//! A rule that can judge one blob alone adds its findings to the layer's `LayerReport`. A rule that needs addresses or
+//! several tiles collects its evidence run by run, and adds its findings to `FindingTotals`.
+//!
+//! The first two paragraphs of each file become the rule's row in `docs/verify.md`, and a test compares the two.
 
 mod commands;
 mod compression;
@@ -31,136 +40,67 @@ mod tile_size;
 mod winding;
 mod zoom_gap;
 
-/// What most rules import.
+/// The names that several rules use.
 mod prelude {
-    pub(in crate::examine::verify::rules) use crate::base::support::error::Result;
-    pub(in crate::examine::verify::rules) use crate::examine::verify::blob_report::LayerReport;
-    pub(in crate::examine::verify::rules) use crate::examine::verify::check::{
-        AreaView, LayerView, RuleCheck, RunView, ShapeView,
-    };
-    pub(in crate::examine::verify::rules) use crate::examine::verify::contents::Contents;
-    pub(in crate::examine::verify::rules) use crate::examine::verify::finding::{Finding, Worst, format_point};
-    pub(in crate::examine::verify::rules) use crate::examine::verify::rule::Rule;
-    pub(in crate::examine::verify::rules) use crate::examine::verify::tile_set::TileSet;
-    pub(in crate::examine::verify::rules) use crate::examine::verify::totals::FindingTotals;
-    pub(in crate::examine::verify::rules) use crate::examine::verify::verification::Verification;
+    pub(super) use std::collections::BTreeMap;
+
+    pub(super) use itertools::Itertools;
+    pub(super) use rustc_hash::{FxHashMap, FxHashSet};
+
+    pub(super) use crate::base::feature::rings::Polygon;
+    pub(super) use crate::base::feature::{GeometryType, Point, Value};
+    pub(super) use crate::base::support::error::Result;
+    pub(super) use crate::base::support::text::{counted, grouped, lossy};
+    pub(super) use crate::base::tile::{Address, MAX_ZOOM, Zooms, zoom_ids};
+    pub(super) use crate::examine::verify::blob_report::LayerReport;
+    pub(super) use crate::examine::verify::check::{AreaView, FeatureView, LayerView, RuleCheck, RunView, ShapeView};
+    pub(super) use crate::examine::verify::edges::{Edges, Tiles};
+    pub(super) use crate::examine::verify::finding::{Finding, Spot, Worst, format_point};
+    pub(super) use crate::examine::verify::footprint::{Footprint, LayerFootprint};
+    pub(super) use crate::examine::verify::layer_table::LayerId;
+    pub(super) use crate::examine::verify::pyramid::{Side, neighbour};
+    pub(super) use crate::examine::verify::rule::{Rule, Severity};
+    pub(super) use crate::examine::verify::tile_set::TileSet;
+    pub(super) use crate::examine::verify::totals::FindingTotals;
+    pub(super) use crate::examine::verify::verification::Verification;
+    pub(super) use crate::read::archive::Archive;
+    pub(super) use crate::read::format::mvt::{self, Feature};
 }
 
+pub(super) use self::landmark::judge_all as judge_landmarks;
 use self::prelude::*;
-use super::edges::{Edges, Tiles};
 use super::rule::with_rule_table;
-use crate::base::feature::rings::Polygon;
-use crate::read::format::mvt::Feature;
 
-// The calls are spelled out, not made through a list of trait objects, so that the steps which a rule leaves empty
-// cost nothing in the loop over features.
 macro_rules! define_checks {
     ($($rule:ident, $name:literal, $severity:ident, $module:ident;)*) => {
+        /// One instance of each rule's check.
         #[derive(Default)]
         pub(super) struct RuleChecks {
-            $($module: $module::$rule,)*
+            $(pub $module: $module::$rule,)*
         }
 
         impl RuleChecks {
-            pub fn layer(&mut self, layer: &LayerView<'_>, report: &mut LayerReport) {
-                $(self.$module.layer(layer, report);)*
-            }
-
-            #[inline(always)]
-            pub fn feature(&mut self, feature: &Feature<'_>, report: &mut LayerReport) {
-                $(self.$module.feature(feature, report);)*
-            }
-
-            #[inline(always)]
-            pub fn attributes(
-                &mut self,
-                layer: &LayerView<'_>,
-                index: usize,
-                feature: &Feature<'_>,
-                report: &mut LayerReport,
-            ) {
-                $(self.$module.attributes(layer, index, feature, report);)*
-            }
-
-            #[inline(always)]
-            pub fn shape(&mut self, shape: &ShapeView<'_>, report: &mut LayerReport) {
-                $(self.$module.shape(shape, report);)*
-            }
-
-            #[inline(always)]
-            pub fn area(&mut self, area: &AreaView<'_>, report: &mut LayerReport) {
-                $(self.$module.area(area, report);)*
-            }
-
-            #[inline(always)]
-            pub fn polygon(
-                &mut self,
-                area: &AreaView<'_>,
-                number: usize,
-                polygon: &Polygon<'_>,
-                report: &mut LayerReport,
-            ) {
-                $(self.$module.polygon(area, number, polygon, report);)*
-            }
-
-            pub fn end_layer(&mut self, layer: &LayerView<'_>, report: &mut LayerReport) {
-                $(self.$module.end_layer(layer, report);)*
-            }
-
-            pub fn start(&mut self, verification: &Verification<'_>, totals: &mut FindingTotals<'_>) -> Result<()> {
-                $(self.$module.start(verification, totals)?;)*
-                Ok(())
-            }
-
-            pub fn run(
-                &mut self,
-                verification: &Verification<'_>,
-                run: &RunView<'_>,
-                totals: &mut FindingTotals<'_>,
-            ) -> Result<()> {
-                $(self.$module.run(verification, run, totals)?;)*
-                Ok(())
-            }
-
-            pub fn any_run(
-                &mut self,
-                verification: &Verification<'_>,
-                run: &RunView<'_>,
-                totals: &mut FindingTotals<'_>,
-            ) -> Result<()> {
-                $(self.$module.any_run(verification, run, totals)?;)*
-                Ok(())
-            }
-
-            #[inline(always)]
-            pub fn edges(
-                &mut self,
-                own: &Tiles,
-                beyond: Option<&Tiles>,
-                edges: &Edges,
-                totals: &mut FindingTotals<'_>,
-            ) {
-                $(self.$module.edges(own, beyond, edges, totals);)*
-            }
-
-            pub fn finish(
-                &mut self,
-                verification: &Verification<'_>,
-                contents: &Contents,
-                totals: &mut FindingTotals<'_>,
-            ) -> Result<()> {
-                $(self.$module.finish(verification, contents, totals)?;)*
-                Ok(())
-            }
-
-            pub fn has_run(&self, rule: Rule, verification: &Verification<'_>, contents: &Contents) -> bool {
+            pub fn has_run(&self, rule: Rule, verification: &Verification<'_>) -> bool {
                 match rule {
-                    $(Rule::$rule => self.$module.has_run(verification, contents),)*
+                    $(Rule::$rule => self.$module.has_run(verification),)*
                 }
             }
         }
+
+        /// Takes one step with every check, in the order of the table:
+        /// `for_each!(check in checks => check.layer(&view, &mut report))`.
+        ///
+        /// The macro repeats the call for each field. A loop over trait objects would also call the steps that a rule
+        /// leaves empty, and those must cost nothing in the loop over features.
+        macro_rules! for_each {
+            ($check:ident in $checks:expr => $step:expr) => {{
+                $({
+                    let $check = &mut $checks.$module;
+                    $step;
+                })*
+            }};
+        }
+        pub(super) use for_each;
     };
 }
 with_rule_table!(define_checks);
-
-pub(super) use landmark::judge_all as judge_landmarks;

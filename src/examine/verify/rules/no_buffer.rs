@@ -4,14 +4,7 @@
 //!
 //! It counts once for a layer.
 
-use rustc_hash::FxHashMap;
-
 use super::prelude::*;
-use crate::base::feature::GeometryType;
-use crate::base::support::text::counted;
-use crate::base::tile::Address;
-use crate::examine::verify::layer_table::LayerId;
-use crate::examine::verify::pyramid::Side;
 
 #[derive(Default)]
 struct Cuts {
@@ -32,7 +25,7 @@ impl Cuts {
 }
 
 #[derive(Default)]
-pub(super) struct NoBuffer {
+pub(crate) struct NoBuffer {
     layers: FxHashMap<LayerId, Cuts>,
 }
 
@@ -62,9 +55,8 @@ impl RuleCheck for NoBuffer {
         }
     }
 
-    fn run(&mut self, _: &Verification<'_>, run: &RunView<'_>, _: &mut FindingTotals<'_>) -> Result<()> {
-        for report in &run.blob.layers {
-            let Some(layer) = report.layer else { continue };
+    fn run(&mut self, run: &RunView<'_>, _: &mut FindingTotals<'_>) {
+        for (layer, report) in run.blob.by_layer() {
             let Some(lines) = &report.lines else { continue };
             let cuts = self.layers.entry(layer).or_default();
             cuts.has_buffer |= lines.pass_an_edge;
@@ -86,19 +78,18 @@ impl RuleCheck for NoBuffer {
                 cuts.tiles += run.entry.tiles();
             }
         }
-        Ok(())
     }
 
-    fn finish(&mut self, _: &Verification<'_>, _: &Contents, totals: &mut FindingTotals<'_>) -> Result<()> {
+    fn finish(&mut self, _: &Verification<'_>, totals: &mut FindingTotals<'_>) -> Result<()> {
         for (&layer, cuts) in self.layers.iter().filter(|(_, cuts)| cuts.are_unbuffered()) {
             let detail = format!("lines end on an edge in {}, and pass one in none", counted(cuts.tiles, "tile"));
             let finding = Finding { feature: Some(cuts.first_feature), ..Finding::new(Rule::NoBuffer, detail) };
-            totals.add(Some(&TileSet::one(cuts.first_tile)), Some(layer), &finding);
+            totals.add_in_tile(cuts.first_tile, layer, &finding);
         }
         Ok(())
     }
 
-    fn has_run(&self, _: &Verification<'_>, contents: &Contents) -> bool {
-        !self.layers.is_empty() && contents.tiles > 1
+    fn has_run(&self, verification: &Verification<'_>) -> bool {
+        !self.layers.is_empty() && verification.contents.tiles > 1
     }
 }

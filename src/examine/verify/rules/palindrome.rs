@@ -5,7 +5,7 @@
 use super::prelude::*;
 
 #[derive(Default)]
-pub(super) struct Palindrome;
+pub(crate) struct Palindrome;
 
 impl RuleCheck for Palindrome {
     #[inline(always)]
@@ -16,7 +16,7 @@ impl RuleCheck for Palindrome {
         }
     }
 
-    fn has_run(&self, verification: &Verification<'_>, contents: &Contents) -> bool {
-        verification.has_line_layer(contents)
+    fn has_run(&self, verification: &Verification<'_>) -> bool {
+        verification.has_line_layer()
     }
 }

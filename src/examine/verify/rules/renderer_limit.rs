@@ -13,11 +13,7 @@
 //! Ids: vector-tile-js 3.0 reads an id into a JavaScript number.
 
 use super::prelude::*;
-use crate::base::feature::GeometryType;
-use crate::base::feature::rings::Polygon;
-use crate::base::support::text::grouped;
 use crate::examine::verify::geometry::polygons::vertex_count;
-use crate::read::format::mvt::Feature;
 
 /// GL JS scales a tile to 8,192 units and clamps to 15 bits, which reach two tiles from the corner.
 const MAX_EXTENTS: i64 = 2;
@@ -27,7 +23,7 @@ const MAX_VERTICES: usize = 65_535;
 const MAX_ID: u64 = 1 << 53;
 
 #[derive(Default)]
-pub(super) struct RendererLimit;
+pub(crate) struct RendererLimit;
 
 fn limit_vertices(what: &str, vertices: usize, report: &mut LayerReport) {
     if vertices > MAX_VERTICES {
@@ -45,7 +41,7 @@ impl RuleCheck for RendererLimit {
     }
 
     #[inline(always)]
-    fn feature(&mut self, feature: &Feature<'_>, report: &mut LayerReport) {
+    fn feature(&mut self, FeatureView { feature, .. }: FeatureView<'_>, report: &mut LayerReport) {
         if let Some(id) = feature.id.filter(|&id| id > MAX_ID) {
             report.findings.add(Rule::RendererLimit, || format!("id {id} is over 2^53, so MapLibre GL JS rounds it"));
         }
@@ -73,7 +69,7 @@ impl RuleCheck for RendererLimit {
         limit_vertices("polygon", vertex_count(polygon, area.paths), report);
     }
 
-    fn has_run(&self, _: &Verification<'_>, contents: &Contents) -> bool {
-        !contents.layers.is_empty()
+    fn has_run(&self, verification: &Verification<'_>) -> bool {
+        !verification.contents.layers.is_empty()
     }
 }

@@ -3,11 +3,10 @@
 //! Why it matters: MapLibre fills the smallest holes, so islands vanish.
 
 use super::prelude::*;
-use crate::base::feature::rings::{MAX_RINGS, Polygon};
-use crate::base::support::text::grouped;
+use crate::base::feature::rings::MAX_RINGS;
 
 #[derive(Default)]
-pub(super) struct RingCap;
+pub(crate) struct RingCap;
 
 impl RuleCheck for RingCap {
     #[inline(always)]
@@ -21,7 +20,7 @@ impl RuleCheck for RingCap {
         }
     }
 
-    fn has_run(&self, _: &Verification<'_>, contents: &Contents) -> bool {
-        contents.polygons > 0
+    fn has_run(&self, verification: &Verification<'_>) -> bool {
+        verification.contents.polygons > 0
     }
 }

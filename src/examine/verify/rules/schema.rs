@@ -2,22 +2,12 @@
 //!
 //! Why it matters: a style reads what is not there.
 
-use std::collections::BTreeMap;
-
-use itertools::Itertools;
-use rustc_hash::FxHashMap;
-
 use super::prelude::*;
-use crate::base::feature::Value;
 use crate::base::support::remedy::Remedy;
 use crate::base::support::stats::add;
-use crate::base::support::text::lossy;
-use crate::base::tile::{Address, zoom_of};
 use crate::examine::schema::{self, LayerSchema};
 use crate::examine::verify::blob_report::KeyLack;
 use crate::examine::verify::breach::Breach;
-use crate::examine::verify::layer_table::LayerId;
-use crate::read::format::mvt::{self, Feature};
 
 /// A row of the layer's table of keys.
 #[derive(Clone, Copy)]
@@ -45,7 +35,7 @@ struct Lacking {
 }
 
 #[derive(Default)]
-pub(super) struct Schema {
+pub(crate) struct Schema {
     /// For each layer and key that a thread has met, the place of its rule.
     rules: FxHashMap<LayerId, FxHashMap<Box<[u8]>, Option<usize>>>,
     key_rows: Vec<KeyRow>,
@@ -71,7 +61,7 @@ fn json(value: &Value<'_>) -> serde_json::Value {
 }
 
 fn finding(breach: Breach) -> Finding {
-    Finding { breach: Some(breach), ..Finding::new(Rule::Schema, String::new()) }
+    Finding { breach: Some(breach), ..Finding::new(Rule::Schema, "") }
 }
 
 impl Schema {
@@ -103,7 +93,7 @@ impl Schema {
                         key: Some(key.name.clone()),
                         ..finding(Breach::Rare { share, least })
                     };
-                    totals.add(Some(&TileSet::one(lacking.tile)), Some(layer), &finding);
+                    totals.add_in_tile(lacking.tile, layer, &finding);
                 }
             }
         }
@@ -111,15 +101,10 @@ impl Schema {
 }
 
 /// A slip in a name would let its rule hold for ever. An extract lacks much of a preset, which is no slip.
-fn name_idle_rules(
-    schema: &schema::Schema,
-    verification: &Verification<'_>,
-    contents: &Contents,
-    totals: &mut FindingTotals<'_>,
-) {
+fn name_idle_rules(schema: &schema::Schema, verification: &Verification<'_>, totals: &mut FindingTotals<'_>) {
     let mut absent_from_preset = Vec::new();
     for (name, layer) in schema.layers.iter().filter(|(name, _)| verification.filter.takes_layer(name.as_bytes())) {
-        let Some(seen) = contents.layers.get(&verification.layers.id(name)) else {
+        let Some(seen) = verification.contents.layers.get(&verification.layers.id(name)) else {
             match &layer.source_line {
                 Some(source_line) => {
                     totals.warnings.push(format!("{source_line}: no tile has layer {name:?}, so its rules never apply"))
@@ -170,7 +155,7 @@ impl RuleCheck for Schema {
     }
 
     #[inline(always)]
-    fn attributes(&mut self, layer: &LayerView<'_>, index: usize, feature: &Feature<'_>, report: &mut LayerReport) {
+    fn feature(&mut self, FeatureView { layer, index, feature }: FeatureView<'_>, report: &mut LayerReport) {
         let Some(schema) = layer.schema else { return };
         let kind = feature.kind();
         if schema.geometry.as_ref().is_some_and(|kinds| !kinds.contains(&kind)) {
@@ -210,11 +195,8 @@ impl RuleCheck for Schema {
         let keys = layer.schema.iter().flat_map(|schema| &schema.keys);
         for (rule, (key, holders)) in keys.zip(&self.holders).enumerate() {
             if key.present.is_some() && holders.count < features {
-                report.key_lacks.push(KeyLack {
-                    rule,
-                    features: features - holders.count,
-                    first: holders.unbroken_end,
-                });
+                let lacking = features - holders.count;
+                report.key_lacks.push(KeyLack { rule, features: lacking, first: holders.unbroken_end });
             }
         }
     }
@@ -225,25 +207,17 @@ impl RuleCheck for Schema {
         Ok(())
     }
 
-    fn run(
-        &mut self,
-        verification: &Verification<'_>,
-        run: &RunView<'_>,
-        totals: &mut FindingTotals<'_>,
-    ) -> Result<()> {
-        let tiles = TileSet::Run(run.entry.ids());
-        for report in run.blob.layers.iter().filter(|_| verification.settings.schema.is_some()) {
-            let Some(layer) = report.layer else { continue };
-            let Some(schema) = self.layer_schema(layer, verification) else { continue };
-            if let Some(zooms) =
-                schema.zooms.filter(|zooms| !zooms.contains(zoom_of(run.entry.first)) && report.features > 0)
-            {
+    fn run(&mut self, run: &RunView<'_>, totals: &mut FindingTotals<'_>) {
+        let tiles = run.tiles();
+        for (layer, report) in run.blob.by_layer().filter(|_| run.verification.settings.schema.is_some()) {
+            let Some(schema) = self.layer_schema(layer, run.verification) else { continue };
+            if let Some(zooms) = schema.zooms.filter(|zooms| !zooms.contains(run.zoom()) && report.features > 0) {
                 totals.add(Some(&tiles), Some(layer), &finding(Breach::OutsideZooms(zooms)));
             }
             add(self.features.entry(layer).or_default(), report.features as u64, tiles.count());
             for lack in &report.key_lacks {
                 let key = Some(schema.keys[lack.rule].name.clone());
-                let lacking = Finding { key, count: lack.features as u64, ..Finding::new(Rule::Schema, String::new()) };
+                let lacking = Finding { key, count: lack.features as u64, ..Finding::new(Rule::Schema, "") };
                 let Some(counted) = totals.without_known(Some(&tiles), Some(layer), &lacking) else { continue };
                 let first =
                     Lacking { features: 0, tile: counted.first().expect("a run has tiles"), feature: lack.first };
@@ -251,18 +225,12 @@ impl RuleCheck for Schema {
                 add(&mut all.features, lacking.count, counted.tiles);
             }
         }
-        Ok(())
     }
 
-    fn finish(
-        &mut self,
-        verification: &Verification<'_>,
-        contents: &Contents,
-        totals: &mut FindingTotals<'_>,
-    ) -> Result<()> {
+    fn finish(&mut self, verification: &Verification<'_>, totals: &mut FindingTotals<'_>) -> Result<()> {
         let Some(schema) = &verification.settings.schema else { return Ok(()) };
         self.report_rare_keys(verification, totals);
-        if !self.has_run(verification, contents) {
+        if !self.has_run(verification) {
             let cause = format!("no tile has a layer of the schema {}, so nothing would be checked", schema.name);
             if !verification.filter.is_narrowed() && !totals.has_errors() {
                 return Err(verification.archive.refusal(cause).advise("to list the layers, run", Remedy::Inspect));
@@ -270,12 +238,12 @@ impl RuleCheck for Schema {
             totals.warnings.push(cause);
         }
         if !verification.is_narrowed_to_tiles() {
-            name_idle_rules(schema, verification, contents, totals);
+            name_idle_rules(schema, verification, totals);
         }
         Ok(())
     }
 
-    fn has_run(&self, verification: &Verification<'_>, _: &Contents) -> bool {
+    fn has_run(&self, verification: &Verification<'_>) -> bool {
         verification.settings.schema.as_ref().is_some_and(|schema| schema.is_closed || !self.features.is_empty())
     }
 }

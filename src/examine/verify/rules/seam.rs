@@ -8,13 +8,9 @@
 //! that lacks the polygon. An archive with no buffer has none to find.
 
 use super::prelude::*;
-use crate::examine::verify::edges::{Edges, Tiles};
-use crate::examine::verify::finding::Spot;
-use crate::examine::verify::footprint::{Footprint, LayerFootprint};
-use crate::examine::verify::pyramid::Side;
 
 #[derive(Default)]
-pub(super) struct Seam {
+pub(crate) struct Seam {
     has_compared: bool,
 }
 
@@ -47,7 +43,7 @@ impl RuleCheck for Seam {
         }
     }
 
-    fn has_run(&self, _: &Verification<'_>, contents: &Contents) -> bool {
-        self.has_compared && contents.polygons > 0
+    fn has_run(&self, verification: &Verification<'_>) -> bool {
+        self.has_compared && verification.contents.polygons > 0
     }
 }

@@ -6,7 +6,7 @@ use super::prelude::*;
 use crate::examine::verify::geometry::crossing::Crossings;
 
 #[derive(Default)]
-pub(super) struct SelfIntersection(Crossings);
+pub(crate) struct SelfIntersection(Crossings);
 
 impl RuleCheck for SelfIntersection {
     #[inline(always)]
@@ -22,7 +22,7 @@ impl RuleCheck for SelfIntersection {
         }
     }
 
-    fn has_run(&self, _: &Verification<'_>, contents: &Contents) -> bool {
-        contents.polygons > 0
+    fn has_run(&self, verification: &Verification<'_>) -> bool {
+        verification.contents.polygons > 0
     }
 }

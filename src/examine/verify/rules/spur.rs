@@ -6,7 +6,7 @@ use super::prelude::*;
 use crate::examine::verify::geometry::lines::spur;
 
 #[derive(Default)]
-pub(super) struct Spur;
+pub(crate) struct Spur;
 
 impl RuleCheck for Spur {
     #[inline(always)]
@@ -16,7 +16,7 @@ impl RuleCheck for Spur {
         }
     }
 
-    fn has_run(&self, verification: &Verification<'_>, contents: &Contents) -> bool {
-        verification.has_line_layer(contents)
+    fn has_run(&self, verification: &Verification<'_>) -> bool {
+        verification.has_line_layer()
     }
 }

@@ -8,12 +8,10 @@
 //! The decoder reports a message or a tag that it cannot read, and a key that is on a feature twice.
 
 use super::prelude::*;
-use crate::base::feature::{GeometryType, Value};
 use crate::read::format::TileFormat;
-use crate::read::format::mvt::Feature;
 
 #[derive(Default)]
-pub(super) struct Structure;
+pub(crate) struct Structure;
 
 fn is_text(bytes: &[u8]) -> bool {
     bytes.is_ascii() || str::from_utf8(bytes).is_ok()
@@ -45,7 +43,7 @@ impl RuleCheck for Structure {
     }
 
     #[inline(always)]
-    fn feature(&mut self, feature: &Feature<'_>, report: &mut LayerReport) {
+    fn feature(&mut self, FeatureView { feature, .. }: FeatureView<'_>, report: &mut LayerReport) {
         let mut forbid = |is_broken: bool, detail: &str| report.findings.add_if(is_broken, Rule::Structure, detail);
         forbid(feature.in_pieces, "`tags` or `geometry` is in pieces, which MapLibre does not join");
         let has_type = feature.kind.is_some_and(|kind| kind <= GeometryType::POLYGON);
@@ -53,7 +51,7 @@ impl RuleCheck for Structure {
         forbid(feature.geometry.is_empty(), "the feature has no geometry (MVT 2.1, 4.2)");
     }
 
-    fn has_run(&self, verification: &Verification<'_>, contents: &Contents) -> bool {
-        verification.archive.tile_format() == TileFormat::Mvt && contents.tiles > 0
+    fn has_run(&self, verification: &Verification<'_>) -> bool {
+        verification.archive.tile_format() == TileFormat::Mvt && verification.contents.tiles > 0
     }
 }

@@ -3,20 +3,14 @@
 //!
 //! Why it matters: nothing is drawn there.
 
-use std::collections::BTreeMap;
 use std::hash::BuildHasher;
 
-use itertools::Itertools;
-use rustc_hash::{FxBuildHasher, FxHashMap};
+use rustc_hash::FxBuildHasher;
 
 use super::prelude::*;
 use crate::base::support::stats::add;
-use crate::base::support::text::counted;
-use crate::base::tile::{Address, MAX_ZOOM, zoom_of};
 use crate::examine::verify::blob_report::Selection;
-use crate::examine::verify::layer_table::LayerId;
 use crate::examine::verify::style_watch::WatchedLayer;
-use crate::read::format::mvt::{self, Feature};
 use crate::snapshot::canon::Mark;
 use crate::snapshot::map_style::{Inputs, KeyUse, LayerType, MAX_MAP_ZOOM, Painter};
 
@@ -50,7 +44,7 @@ struct Selected {
 }
 
 #[derive(Default)]
-pub(super) struct StyleUnmet {
+pub(crate) struct StyleUnmet {
     idle: FxHashMap<LayerId, Idle>,
     /// `None` if no style layer of the layer at hand is idle.
     open: Option<LayerId>,
@@ -65,11 +59,9 @@ pub(super) struct StyleUnmet {
 
 fn content_inputs(painter: &Painter) -> Inputs {
     let mut inputs = Inputs::default();
-    painter
-        .properties
-        .iter()
-        .filter(|property| property.is_content())
-        .for_each(|property| inputs.add(&property.inputs));
+    for property in painter.properties.iter().filter(|property| property.is_content()) {
+        inputs.add(&property.inputs);
+    }
     inputs
 }
 
@@ -135,7 +127,7 @@ impl RuleCheck for StyleUnmet {
     }
 
     #[inline(always)]
-    fn attributes(&mut self, layer: &LayerView<'_>, index: usize, feature: &Feature<'_>, _: &mut LayerReport) {
+    fn feature(&mut self, FeatureView { layer, index, feature }: FeatureView<'_>, _: &mut LayerReport) {
         let (Some(id), Some(watched)) = (self.open, layer.style) else { return };
         let feature_id = feature.id.filter(|_| self.reads_id).map_or(0, |id| Mark::mix(id, 0).0);
         let mut key = Mark::mix(id.0.into(), feature.kind().0 ^ feature_id);
@@ -166,9 +158,9 @@ impl RuleCheck for StyleUnmet {
         }
     }
 
-    fn run(&mut self, verification: &Verification<'_>, run: &RunView<'_>, _: &mut FindingTotals<'_>) -> Result<()> {
-        let Some(watch) = &verification.style else { return Ok(()) };
-        let served = watch.style.zooms_served_by(zoom_of(run.entry.first), watch.deepest);
+    fn run(&mut self, run: &RunView<'_>, _: &mut FindingTotals<'_>) {
+        let Some(watch) = &run.verification.style else { return };
+        let served = watch.style.zooms_served_by(run.zoom(), watch.deepest);
         let served = served.filter(|&zoom| zoom <= MAX_ZOOM).fold(0_u32, |zooms, zoom| zooms | 1 << zoom);
         for selection in run.blob.layers.iter().flat_map(|report| &report.selections) {
             if selection.drawn_zooms & served != 0 {
@@ -179,16 +171,10 @@ impl RuleCheck for StyleUnmet {
                 add(&mut selected.features, selection.features as u64, run.entry.tiles());
             }
         }
-        Ok(())
     }
 
-    fn finish(
-        &mut self,
-        verification: &Verification<'_>,
-        contents: &Contents,
-        totals: &mut FindingTotals<'_>,
-    ) -> Result<()> {
-        let Some(watch) = verification.style.as_ref().filter(|_| self.has_run(verification, contents)) else {
+    fn finish(&mut self, verification: &Verification<'_>, totals: &mut FindingTotals<'_>) -> Result<()> {
+        let Some(watch) = verification.style.as_ref().filter(|_| self.has_run(verification)) else {
             return Ok(());
         };
         for (&index, selected) in self.selected.iter().filter(|(_, selected)| selected.features >= MIN_SELECTED) {
@@ -197,26 +183,17 @@ impl RuleCheck for StyleUnmet {
                 continue;
             }
             let features = counted(selected.features, "feature");
-            let detail = format!(
-                "style layer {:?} selects {features} and draws none: {}",
-                painter.id,
-                why_nothing_shows(painter)
-            );
+            let reason = why_nothing_shows(painter);
+            let detail = format!("style layer {:?} selects {features} and draws none: {reason}", painter.id);
             let finding = Finding {
                 feature: Some(selected.feature),
                 value: Some(painter.id.as_str().into()),
                 ..Finding::new(Rule::StyleUnmet, detail)
             };
-            totals.add(
-                Some(&TileSet::one(selected.tile)),
-                Some(verification.layers.id(&painter.source_layer)),
-                &finding,
-            );
+            totals.add_in_tile(selected.tile, verification.layers.id(&painter.source_layer), &finding);
         }
-        let is_lacked =
-            |name: &str| verification.filter.takes_layer(name.as_bytes()) && !verification.knows_layer(name, contents);
         for (name, readers) in watch.style.painters.iter().into_group_map_by(|painter| &painter.source_layer) {
-            if is_lacked(name) {
+            if verification.filter.takes_layer(name.as_bytes()) && !verification.knows_layer(name) {
                 let others = if readers.len() > 1 { format!(" and {} more", readers.len() - 1) } else { String::new() };
                 let detail = format!(
                     "the archive neither has nor declares the layer, which is read by style layer {:?}{others}",
@@ -228,7 +205,7 @@ impl RuleCheck for StyleUnmet {
         Ok(())
     }
 
-    fn has_run(&self, verification: &Verification<'_>, _: &Contents) -> bool {
+    fn has_run(&self, verification: &Verification<'_>) -> bool {
         verification.style.is_some()
             && !verification.is_narrowed_to_tiles()
             && verification.archive.single_tile().is_none()

@@ -8,7 +8,6 @@
 //! box before it is cut, since the port cannot index it there.
 
 use super::prelude::*;
-use crate::base::feature::rings::Polygon;
 use crate::examine::verify::finding::format_deviation;
 use crate::examine::verify::geometry::polygons::Tessellator;
 
@@ -16,7 +15,7 @@ use crate::examine::verify::geometry::polygons::Tessellator;
 const MAX_DEVIATION: f64 = 0.01;
 
 #[derive(Default)]
-pub(super) struct Tessellation(Tessellator);
+pub(crate) struct Tessellation(Tessellator);
 
 impl RuleCheck for Tessellation {
     #[inline(always)]
@@ -34,7 +33,7 @@ impl RuleCheck for Tessellation {
         finding.worst.include(Worst { worst_deviation: Some(deviation), ..Worst::default() });
     }
 
-    fn has_run(&self, _: &Verification<'_>, contents: &Contents) -> bool {
-        contents.polygons > 0
+    fn has_run(&self, verification: &Verification<'_>) -> bool {
+        verification.contents.polygons > 0
     }
 }

@@ -7,7 +7,7 @@
 use super::prelude::*;
 
 #[derive(Default)]
-pub(super) struct Winding;
+pub(crate) struct Winding;
 
 impl RuleCheck for Winding {
     #[inline(always)]
@@ -17,7 +17,7 @@ impl RuleCheck for Winding {
         report.findings.add_if(is_broken, Rule::Winding, "the first ring is wound as a hole (MVT 2.1, 4.3.4.4)");
     }
 
-    fn has_run(&self, _: &Verification<'_>, contents: &Contents) -> bool {
-        contents.polygons > 0
+    fn has_run(&self, verification: &Verification<'_>) -> bool {
+        verification.contents.polygons > 0
     }
 }

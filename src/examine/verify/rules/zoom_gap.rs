@@ -11,17 +11,11 @@
 //! Zooms are read one after another, each in Hilbert order, and a tile's position on the curve is a quarter of its
 //! children's. So while the children's zoom is read, the two above it are replayed alongside, run by run.
 
-use std::collections::BTreeMap;
-
-use rustc_hash::FxHashSet;
-
 use super::prelude::*;
 use crate::base::support::disk::in_temp;
-use crate::base::tile::{Address, TileFilter, clip, first_id, overlap, zoom_ids, zoom_of};
+use crate::base::tile::{TileFilter, clip, first_id, overlap};
 use crate::examine::verify::bounds::{is_possible, tiles_near};
-use crate::examine::verify::finding::Spot;
-use crate::examine::verify::footprint::{Blocks, Footprint, blocks_of};
-use crate::examine::verify::layer_table::LayerId;
+use crate::examine::verify::footprint::{Blocks, blocks_of};
 use crate::examine::verify::pyramid::{Quarter, parent};
 use crate::examine::verify::spool::{Positions, SpoolReader, SpoolWriter};
 
@@ -178,11 +172,8 @@ impl ZoomComparison {
                 }
                 if !gap.is_empty() {
                     let parents = first_parent + parents.start..first_parent + parents.end;
-                    totals.add(
-                        Some(&TileSet::Children { parents, quarter }),
-                        Some(disagreement.layer),
-                        &gap.finding(self.z),
-                    );
+                    let tiles = TileSet::Children { parents, quarter };
+                    totals.add(Some(&tiles), Some(disagreement.layer), &gap.finding(self.z));
                 }
             }
         }
@@ -190,13 +181,13 @@ impl ZoomComparison {
 
     fn report_tile(&mut self, totals: &mut FindingTotals<'_>) {
         while let Some((layer, gap)) = self.gaps.pop_first() {
-            totals.add(Some(&TileSet::one(self.tile)), Some(layer), &gap.finding(self.z));
+            totals.add_in_tile(self.tile, layer, &gap.finding(self.z));
         }
     }
 }
 
 #[derive(Default)]
-pub(super) struct ZoomGap {
+pub(crate) struct ZoomGap {
     /// The zoom that is being read, and the first of its positions that has not been passed.
     z: u8,
     next_position: u64,
@@ -255,16 +246,12 @@ impl ZoomGap {
 }
 
 impl RuleCheck for ZoomGap {
-    fn any_run(
-        &mut self,
-        verification: &Verification<'_>,
-        run: &RunView<'_>,
-        totals: &mut FindingTotals<'_>,
-    ) -> Result<()> {
+    fn any_run(&mut self, run: &RunView<'_>, totals: &mut FindingTotals<'_>) -> Result<()> {
+        let verification = run.verification;
         if verification.settings.allow.contains(&Rule::ZoomGap) {
             return Ok(());
         }
-        let z = zoom_of(run.entry.first);
+        let z = run.zoom();
         self.move_to_zoom(z, verification, totals)?;
         let positions = run.entry.first - first_id(z)..run.entry.end - first_id(z);
         self.pass(positions.start, None, verification, totals)?;
@@ -275,11 +262,11 @@ impl RuleCheck for ZoomGap {
         Ok(())
     }
 
-    fn finish(&mut self, verification: &Verification<'_>, _: &Contents, totals: &mut FindingTotals<'_>) -> Result<()> {
+    fn finish(&mut self, verification: &Verification<'_>, totals: &mut FindingTotals<'_>) -> Result<()> {
         self.move_to_zoom(verification.zooms.map_or(0, |occupied| occupied.max + 1), verification, totals)
     }
 
-    fn has_run(&self, _: &Verification<'_>, contents: &Contents) -> bool {
-        self.has_judged && contents.polygons > 0
+    fn has_run(&self, verification: &Verification<'_>) -> bool {
+        self.has_judged && verification.contents.polygons > 0
     }
 }

@@ -21,11 +21,10 @@ mod tileset;
 
 use self::row_order::RowOrder;
 use super::prelude::*;
-use crate::examine::verify::rule::Severity;
 use crate::read::archive::Faults;
 
 #[derive(Default)]
-pub(super) struct Container {
+pub(crate) struct Container {
     row_order: RowOrder,
 }
 
@@ -52,17 +51,16 @@ impl RuleCheck for Container {
         }
     }
 
-    fn run(&mut self, _: &Verification<'_>, run: &RunView<'_>, _: &mut FindingTotals<'_>) -> Result<()> {
+    fn run(&mut self, run: &RunView<'_>, _: &mut FindingTotals<'_>) {
         self.row_order.add(run);
-        Ok(())
     }
 
-    fn finish(&mut self, verification: &Verification<'_>, _: &Contents, totals: &mut FindingTotals<'_>) -> Result<()> {
+    fn finish(&mut self, verification: &Verification<'_>, totals: &mut FindingTotals<'_>) -> Result<()> {
         totals.notes.extend(self.row_order.hint(verification.archive));
         Ok(())
     }
 
-    fn has_run(&self, verification: &Verification<'_>, _: &Contents) -> bool {
+    fn has_run(&self, verification: &Verification<'_>) -> bool {
         verification.archive.single_tile().is_none()
     }
 }

@@ -3,14 +3,9 @@
 //! Flipping the rows keeps a tile's neighbours in its column, and swaps their sides. So each pair is tried both ways
 //! round. Only a shore that carries on is evidence: a tile that lacks its polygons speaks for neither order.
 
-use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use crate::base::tile::Address;
-use crate::examine::verify::check::RunView;
-use crate::examine::verify::footprint::{Footprint, LayerFootprint};
-use crate::examine::verify::pyramid::{Side, neighbour};
-use crate::read::archive::Archive;
+use crate::examine::verify::rules::prelude::*;
 
 /// The first tiles with a shore are evidence enough, and bound the memory.
 const MAX_TILES: usize = 1024;

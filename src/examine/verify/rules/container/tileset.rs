@@ -1,11 +1,8 @@
 //! The zooms and the bounds, which decide in every container what a client asks for.
 
-use crate::base::support::text::{counted, grouped};
-use crate::base::tile::{Zooms, zoom_ids};
 use crate::examine::verify::bounds::{is_possible, tiles_near};
-use crate::examine::verify::rule::Severity;
 use crate::examine::verify::rules::prelude::*;
-use crate::read::archive::{Archive, DeclaredBounds, DeclaredZooms};
+use crate::read::archive::{DeclaredBounds, DeclaredZooms};
 
 /// Past this zoom a tile's id does not fit a JavaScript number, and the PMTiles client refuses it.
 const MAX_CLIENT_ZOOM: u8 = 26;
