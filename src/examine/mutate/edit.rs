@@ -1,6 +1,6 @@
 //! Small steps of editing a tile, which the ops share.
 
-use crate::base::feature::{Command, CommandId, Geometry, GeometryType, Point};
+use crate::base::feature::{Command, CommandId, Geometry, GeometryType, Point, Value};
 use crate::base::support::text::lossy;
 use crate::read::format::mvt::DEFAULT_EXTENT;
 use crate::read::format::mvt::proto::{Feature, Layer, Tile};
@@ -58,4 +58,8 @@ pub(super) fn plain_feature(kind: GeometryType, geometry: &Geometry) -> Feature 
     let mut feature = Feature { kind: Some(kind.0), ..Feature::default() };
     feature.set_geometry(geometry);
     feature
+}
+
+pub(super) fn text(words: String) -> Value<'static> {
+    Value::String(words.into_bytes().into())
 }

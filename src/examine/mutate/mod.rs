@@ -1,4 +1,17 @@
-//! Plants one defect, or only noise, in a copy of an archive.
+//! `mutate` copies an archive and plants one defect, or only noise, in the copy. That shows whether a gate notices it.
+//!
+//! A [`Mutation`] names the archive and an [`Op`]. Writing it has two stages:
+//!
+//! 1. The op looks through the archive with a `Search` for something to work on, and returns a `Plan`: one range of
+//!    tiles, the edit to make to each, and perhaps new metadata. If the op finds nothing, no file is written.
+//! 2. `rewrite` copies the archive to a PMTiles file of MVT tiles, and applies the edit on the way.
+//!
+//! The caller gets back [`Planted`], which says where the change is, so that `calibrate` can check that a gate names
+//! the right place. Many ops also have a *twin*: a harmless change that is much like the defect, and that the rule
+//! which finds the defect must pass.
+//!
+//! The ops are in `one_tile`, `across_tiles`, `new_data`, `values`, `shuffle` and `weekly_edits`. `stamp` marks each
+//! output, so that `mutate` replaces only empty files and those that it wrote itself.
 
 mod across_tiles;
 mod edit;
@@ -116,5 +129,6 @@ impl<'a> Mutation<'a> {
 
 /// Copies an archive's tiles into a PMTiles one, with other metadata if that is given.
 pub(crate) fn copy(archive: &Archive, metadata: Option<Metadata>, pool: &Pool, out: &Path) -> Result<()> {
-    rewrite::write(archive, &Plan { metadata, ..Plan::default() }, pool, out)
+    let plan = Plan { ids: ALL_IDS, edit: TileEdit::Keep, metadata, planted: Planted::default() };
+    rewrite::write(archive, &plan, pool, out)
 }

@@ -7,17 +7,15 @@ use itertools::Itertools;
 
 use super::edit::{extent_of, hole, layer_named, name_of, plain_feature, polygon, remove_layer, square};
 use super::plan::{ALL_IDS, Plan, Planted, Planting};
-use super::search::{Search, read_tile};
+use super::search::Search;
 use super::survey::{Place, area_of, places};
 use crate::base::feature::GeometryType;
 use crate::base::support::error::Result;
 use crate::base::support::stats::add;
 use crate::base::support::text::lossy;
 use crate::base::tile::{Address, is_water_layer};
-use crate::read::archive::{Entry, Reader};
 use crate::read::format::mvt::DEFAULT_EXTENT;
 use crate::read::format::mvt::proto::{Layer, Tile};
-use crate::snapshot::scan::each_blob;
 
 /// A polygon is large from this share of a tile on.
 const LARGE_AREA: f64 = 0.3;
@@ -26,6 +24,11 @@ const NOTICEABLE_SHARE: f64 = 0.25;
 
 fn area_in(place: &Place, layer: &str) -> f64 {
     place.layers.get(layer).map_or(0.0, |layer| layer.areas.total)
+}
+
+/// Describes a change of `area` tiles to one layer of a place. `tile` is one of the tiles that change.
+fn planted_in(place: &Place, tile: Address, layer: &str, area: f64) -> Planted {
+    Planted { tile: Some(tile), cell: Some(place.cell), layer: Some(layer.to_owned()), key: None, area: Some(area) }
 }
 
 /// Whole numbers can be ranked.
@@ -41,13 +44,7 @@ pub(super) fn lost_lake(search: &Search<'_>) -> Result<Option<Plan<'static>>> {
         Reverse((is_large, is_large && is_water_layer(name), millionths(layer.areas.largest)))
     });
     let Some((place, name, layer)) = best else { return Ok(None) };
-    let planted = Planted {
-        tile: Some(layer.first_tile),
-        cell: Some(place.cell),
-        layer: Some(name.clone()),
-        area: Some(layer.areas.largest),
-        ..Planted::default()
-    };
+    let planted = planted_in(place, layer.first_tile, name, layer.areas.largest);
     let name = name.clone();
     Ok(Some(Plan::change(place.cell.ids(), move |tile| remove_largest_polygon(tile, &name), planted)))
 }
@@ -75,13 +72,7 @@ pub(super) fn flood(search: &Search<'_>, planting: Planting) -> Result<Option<Pl
     let Some(place) = places.iter().min_by_key(|place| Reverse((is_dry(place), place.features))) else {
         return Ok(None);
     };
-    let planted = Planted {
-        tile: Some(place.busiest_tile),
-        cell: Some(place.cell),
-        layer: Some(name.clone()),
-        area: Some(place.tiles as f64),
-        ..Planted::default()
-    };
+    let planted = planted_in(place, place.busiest_tile, &name, place.tiles as f64);
     Ok(Some(Plan::change(place.cell.ids(), move |tile| cover(tile, &name, planting), planted)))
 }
 
@@ -128,18 +119,13 @@ fn count_keys(tile: &Tile) -> Vec<(LayerKey, u64)> {
 /// The key is the commonest one within the search.
 pub(super) fn lost_key(search: &Search<'_>) -> Result<Option<Plan<'static>>> {
     let mut uses: BTreeMap<LayerKey, KeyCount> = BTreeMap::new();
-    let judge = |(): &mut (), reader: &mut Reader<'_>, entry: &Entry| {
-        Ok(count_keys(&read_tile(search.archive, reader, entry)?))
-    };
-    let add_run = |entry: &Entry, counts: &Vec<(LayerKey, u64)>, _| {
+    search.measure(count_keys, |entry, counts| {
         for (key, features) in counts {
             let known =
                 uses.entry(key.clone()).or_insert_with(|| KeyCount { features: 0, first_tile: entry.address() });
             add(&mut known.features, *features, entry.tiles());
         }
-        Ok(())
-    };
-    each_blob(search.pool, search.archive, std::slice::from_ref(&search.within), || (), judge, add_run)?;
+    })?;
     let Some((lost, used)) = uses.into_iter().min_by_key(|(_, used)| Reverse(used.features)) else { return Ok(None) };
     let planted = Planted {
         tile: Some(used.first_tile),

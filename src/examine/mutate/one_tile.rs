@@ -1,13 +1,12 @@
 //! The ops that change one feature or layer of one tile, and need to know nothing of other tiles.
 
-use prost::Message;
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::Op;
-use super::edit::{TypedGeometry, extent_of, hole, name_of, plain_feature, polygon, regular, square};
+use super::edit::{TypedGeometry, extent_of, hole, name_of, plain_feature, polygon, regular, square, text};
 use super::plan::{Plan, Planted, Planting, TileEdit};
 use super::search::Search;
-use crate::base::feature::{Command, CommandId, Geometry, GeometryType, Point, double_area};
+use crate::base::feature::{Command, CommandId, Geometry, GeometryType, Point, Value, double_area};
 use crate::base::support::error::Result;
 use crate::read::format::mvt::DEFAULT_VERSION;
 use crate::read::format::mvt::proto::{Feature, Layer, Tile};
@@ -18,10 +17,9 @@ const VERTICES_TRIED: usize = 8;
 const MAX_LIGHT_TILE_BYTES: u32 = 300_000;
 
 pub(super) fn drop_tile(search: &Search<'_>) -> Result<Option<Plan<'static>>> {
-    search.first_entry(|entry| {
-        let tile = entry.address();
-        Ok(Some(Plan::new(tile.ids(), TileEdit::Remove, Planted::in_tile(tile, None))))
-    })
+    let Some(entry) = search.archive.entries(std::slice::from_ref(&search.within))?.next() else { return Ok(None) };
+    let tile = entry?.address();
+    Ok(Some(Plan::new(tile.ids(), TileEdit::Remove, Planted::in_tile(tile, None))))
 }
 
 /// Applies `edit` to the first layer that it accepts.
@@ -99,10 +97,10 @@ pub(super) fn add_far_line(layer: &mut Layer, planting: Planting) -> bool {
 /// In the twin both are numbers, of two types.
 pub(super) fn add_unlike_values(layer: &mut Layer, planting: Planting) -> bool {
     let other = match planting {
-        Planting::Defect => PlantedValue { string: Some("5".into()), ..PlantedValue::default() },
-        Planting::Twin => PlantedValue { double: Some(5.5), ..PlantedValue::default() },
+        Planting::Defect => text("5".into()),
+        Planting::Twin => Value::Double(5.5_f64.to_bits()),
     };
-    add_points(layer, [PlantedValue { int: Some(5), ..PlantedValue::default() }, other]);
+    add_points(layer, [Value::Int(5), other]);
     true
 }
 
@@ -110,29 +108,18 @@ pub(super) fn add_unlike_values(layer: &mut Layer, planting: Planting) -> bool {
 pub(super) fn add_long_text(layer: &mut Layer, planting: Planting) -> bool {
     let length: u32 = if planting == Planting::Twin { 100_000 } else { 700_000 };
     let printable = |index: u32| char::from(b' ' + (xxh3_64(&index.to_le_bytes()) % 95) as u8);
-    add_points(layer, [PlantedValue { string: Some((0..length).map(printable).collect()), ..PlantedValue::default() }]);
+    add_points(layer, [text((0..length).map(printable).collect())]);
     true
 }
 
-/// The types of MVT's value message that are planted.
-#[derive(Message)]
-struct PlantedValue {
-    #[prost(string, optional, tag = "1")]
-    string: Option<String>,
-    #[prost(double, optional, tag = "3")]
-    double: Option<f64>,
-    #[prost(int64, optional, tag = "4")]
-    int: Option<i64>,
-}
-
 /// Adds a point for each value, under the key `planted`.
-fn add_points(layer: &mut Layer, values: impl IntoIterator<Item = PlantedValue>) {
+fn add_points(layer: &mut Layer, values: impl IntoIterator<Item = Value<'static>>) {
     let key = layer.keys.len() as u32;
     layer.keys.push(b"planted".to_vec());
     let point = Geometry { points: vec![[extent_of(layer) / 2; 2]], commands: vec![Command::MOVE] };
     for value in values {
         let tags = vec![key, layer.values.len() as u32];
-        layer.values.push(value.encode_to_vec());
+        value.write(layer.values.push_mut(Vec::new()));
         layer.features.push(Feature { tags, ..plain_feature(GeometryType::POINT, &point) });
     }
 }

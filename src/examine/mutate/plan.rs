@@ -18,11 +18,6 @@ pub(super) enum TileEdit<'a> {
     Change(Box<dyn Fn(&mut proto::Tile) + Sync + 'a>),
 }
 
-pub(super) struct RunEdit<'a> {
-    pub ids: Ids,
-    pub edit: TileEdit<'a>,
-}
-
 /// Where a mutation goes. What it does not single out is `None`.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Planted {
@@ -42,10 +37,10 @@ impl Planted {
     }
 }
 
-#[derive(Default)]
 pub(super) struct Plan<'a> {
-    /// In id order. Tiles outside them are copied.
-    pub edits: Vec<RunEdit<'a>>,
+    /// The tiles that are edited. All others are copied.
+    pub ids: Ids,
+    pub edit: TileEdit<'a>,
     /// `None` keeps the archive's.
     pub metadata: Option<Metadata>,
     pub planted: Planted,
@@ -55,7 +50,7 @@ pub(super) const ALL_IDS: Ids = 0..END_ID;
 
 impl<'a> Plan<'a> {
     pub fn new(ids: Ids, edit: TileEdit<'a>, planted: Planted) -> Self {
-        Self { edits: vec![RunEdit { ids, edit }], metadata: None, planted }
+        Self { ids, edit, metadata: None, planted }
     }
 
     pub fn change(ids: Ids, change: impl Fn(&mut proto::Tile) + Sync + 'a, planted: Planted) -> Self {

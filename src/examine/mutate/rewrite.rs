@@ -10,7 +10,7 @@ use super::stamp::stamp;
 use crate::base::support::disk::Draft;
 use crate::base::support::error::{At, Result};
 use crate::base::support::pool::Pool;
-use crate::base::tile::{END_ID, Ids, Zooms};
+use crate::base::tile::{END_ID, Zooms};
 use crate::examine::verify::occupied_zooms;
 use crate::read::archive::pmtiles::{Header, Writer};
 use crate::read::archive::{Archive, Compression, DeclaredBounds, Entry, Reader};
@@ -21,17 +21,18 @@ const WORLD: DeclaredBounds = DeclaredBounds { west: -180.0, south: -85.051_128_
 
 pub(super) fn write(archive: &Archive, plan: &Plan<'_>, pool: &Pool, out: &Path) -> Result<()> {
     let mut header = header(archive)?;
-    let recompresses = plan.edits.iter().any(|run| matches!(run.edit, TileEdit::Recompress));
-    if recompresses && header.tile_compression == Compression::None {
+    if matches!(plan.edit, TileEdit::Recompress) && header.tile_compression == Compression::None {
         header.tile_compression = Compression::Gzip;
     }
-    let metadata = metadata_text(archive, plan)?;
+    let metadata = match &plan.metadata {
+        Some(metadata) => serde_json::Value::Object(metadata.0.clone()).to_string().into_bytes(),
+        None => archive.metadata_text()?,
+    };
     let draft = Draft::new(out)?;
     let mut writer = Writer::new(draft.file.as_file()).at(out)?;
-    let mut copy = |ids: Ids, edit: &TileEdit<'_>| {
-        if ids.is_empty() {
-            return Ok(());
-        }
+    let parts =
+        [(0..plan.ids.start, &TileEdit::Keep), (plan.ids.clone(), &plan.edit), (plan.ids.end..END_ID, &TileEdit::Keep)];
+    for (ids, edit) in parts.into_iter().filter(|(ids, _)| !ids.is_empty()) {
         let judge = |(): &mut (), reader: &mut Reader<'_>, entry: &Entry| {
             edited_blob(archive, reader, entry, edit, header.tile_compression)
         };
@@ -39,15 +40,8 @@ pub(super) fn write(archive: &Archive, plan: &Plan<'_>, pool: &Pool, out: &Path)
             Some(blob) => writer.add(entry.ids(), blob).at(out),
             None => Ok(()),
         };
-        each_blob(pool, archive, &[ids], || (), judge, add_run)
-    };
-    let mut copied = 0;
-    for run in &plan.edits {
-        copy(copied..run.ids.start, &TileEdit::Keep)?;
-        copy(run.ids.clone(), &run.edit)?;
-        copied = run.ids.end;
+        each_blob(pool, archive, &[ids], || (), judge, add_run)?;
     }
-    copy(copied..END_ID, &TileEdit::Keep)?;
     writer.finish(&header, &metadata).at(out)?;
     stamp(draft.file.as_file()).at(out)?;
     draft.publish()
@@ -80,13 +74,6 @@ fn edited_blob(
             let blob = compression.compress(tile, true);
             Ok(Some(if blob == stored { compression.compress(tile, false) } else { blob }))
         }
-    }
-}
-
-fn metadata_text(archive: &Archive, plan: &Plan<'_>) -> Result<Vec<u8>> {
-    match &plan.metadata {
-        Some(metadata) => Ok(serde_json::Value::Object(metadata.0.clone()).to_string().into_bytes()),
-        None => archive.metadata_text(),
     }
 }
 

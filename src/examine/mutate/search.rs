@@ -8,6 +8,7 @@ use crate::base::support::pool::Pool;
 use crate::base::tile::{Address, Ids, overlap};
 use crate::read::archive::{Archive, DeclaredLayer, Entry, Reader};
 use crate::read::format::mvt::proto::{Layer, Tile};
+use crate::snapshot::scan::each_blob;
 
 #[derive(Clone)]
 pub(super) struct Search<'a> {
@@ -36,27 +37,33 @@ impl Search<'_> {
         self.archive.metadata().ok().and_then(|metadata| metadata.vector_layers().ok()).unwrap_or_default()
     }
 
-    pub fn first_entry<T>(&self, mut accept: impl FnMut(&Entry) -> Result<Option<T>>) -> Result<Option<T>> {
+    /// Offers each distinct blob to `accept` once, in the first tile that has it, until one is accepted.
+    pub fn first_tile<T>(&self, mut accept: impl FnMut(&Entry, Tile) -> Result<Option<T>>) -> Result<Option<T>> {
         if self.within.is_empty() {
             return Ok(None);
         }
+        let mut reader = Reader::new(self.archive);
+        let mut tried = FxHashSet::default();
         for entry in self.archive.entries(std::slice::from_ref(&self.within))? {
-            if let Some(found) = accept(&entry?)? {
+            let entry = entry?;
+            if tried.insert(entry.blob.identity)
+                && let Some(found) = accept(&entry, read_tile(self.archive, &mut reader, &entry)?)?
+            {
                 return Ok(Some(found));
             }
         }
         Ok(None)
     }
 
-    /// Tries each distinct blob once, in the first tile that has it.
-    pub fn first_tile<T>(&self, mut accept: impl FnMut(&Entry, Tile) -> Result<Option<T>>) -> Result<Option<T>> {
-        let mut reader = Reader::new(self.archive);
-        let mut tried = FxHashSet::default();
-        self.first_entry(|entry| {
-            if !tried.insert(entry.blob.identity) {
-                return Ok(None);
-            }
-            accept(entry, read_tile(self.archive, &mut reader, entry)?)
-        })
+    /// Measures each distinct blob once, on all threads, and gives the result to `add` for each run, in id order.
+    pub fn measure<M: Send>(&self, measure: fn(&Tile) -> M, mut add: impl FnMut(&Entry, &M) + Send) -> Result<()> {
+        let archive = self.archive;
+        let judge =
+            |(): &mut (), reader: &mut Reader<'_>, entry: &Entry| Ok(measure(&read_tile(archive, reader, entry)?));
+        let add_run = |entry: &Entry, measures: &M, _| {
+            add(entry, measures);
+            Ok(())
+        };
+        each_blob(self.pool, archive, std::slice::from_ref(&self.within), || (), judge, add_run)
     }
 }

@@ -3,14 +3,12 @@
 use std::collections::BTreeMap;
 
 use super::edit::{extent_of, name_of, regular};
-use super::search::{Search, read_tile};
+use super::search::Search;
 use crate::base::feature::GeometryType;
 use crate::base::support::error::Result;
 use crate::base::tile::{Address, Cell, TileGrids, overlap};
-use crate::read::archive::{Entry, Reader};
 use crate::read::format::mvt::proto::{Feature, Tile};
 use crate::snapshot::census::share_covered;
-use crate::snapshot::scan::each_blob;
 
 /// In tiles. Only a regular polygon has any.
 pub(super) fn area_of(feature: &Feature, extent: i64) -> f64 {
@@ -87,16 +85,13 @@ impl Place {
 
 /// The places that hold tiles, in id order. The search must be within one zoom.
 pub(super) fn places(search: &Search<'_>) -> Result<Vec<Place>> {
-    let within = std::slice::from_ref(&search.within);
     let mut grids = TileGrids::default();
-    for entry in search.archive.entries(within)? {
+    for entry in search.archive.entries(std::slice::from_ref(&search.within))? {
         grids.add(entry?.ids());
     }
     let Some(&(first_cell, _)) = grids.0.values().flat_map(|grid| &grid.cells).next() else { return Ok(Vec::new()) };
     let mut places: Vec<Place> = Vec::new();
-    let judge =
-        |(): &mut (), reader: &mut Reader<'_>, entry: &Entry| Ok(measure(&read_tile(search.archive, reader, entry)?));
-    let add_run = |entry: &Entry, measures: &TileAreas, _| {
+    search.measure(measure, |entry, measures| {
         let mut ids = entry.ids();
         while !ids.is_empty() {
             let cell = Cell::holding(ids.start, first_cell.level);
@@ -109,8 +104,6 @@ pub(super) fn places(search: &Search<'_>) -> Result<Vec<Place>> {
             place.add(first_tile, part.end - part.start, measures);
             ids.start = part.end;
         }
-        Ok(())
-    };
-    each_blob(search.pool, search.archive, within, || (), judge, add_run)?;
+    })?;
     Ok(places)
 }

@@ -3,7 +3,7 @@
 use itertools::Itertools;
 use xxhash_rust::xxh3::xxh3_64;
 
-use super::edit::{extent_of, layer_named, name_of, plain_feature};
+use super::edit::{extent_of, layer_named, name_of, plain_feature, text};
 use super::plan::{ALL_IDS, Plan, Planted, Planting, TileEdit};
 use super::search::Search;
 use crate::base::feature::{Command, CommandId, Geometry, GeometryType, Value};
@@ -73,14 +73,10 @@ fn share(planting: Planting, defect: u64) -> u64 {
     if planting == Planting::Defect { defect } else { 3 }
 }
 
-fn text(words: String) -> Value<'static> {
-    Value::String(words.into_bytes().into())
-}
-
 pub(super) fn thinned_key(search: &Search<'_>, planting: Planting) -> Result<Option<Plan<'static>>> {
     let thin = move |value: Value<'_>, draw: u64| (draw >= share(planting, 60)).then(|| value.into_owned());
-    Ok(commonest_key(&Census::of(search.archive, search.pool)?, |key, _| !is_name_key(key))
-        .map(|target| target.plan(thin)))
+    let census = Census::of(search.archive, search.pool)?;
+    Ok(commonest_key(&census, |key, _| !is_name_key(key)).map(|target| target.plan(thin)))
 }
 
 /// The commonest value of a key, and another.
@@ -93,15 +89,12 @@ fn two_values(key: &KeyCensus) -> Option<[Value<'static>; 2]> {
 
 pub(super) fn merged_values(search: &Search<'_>, planting: Planting) -> Result<Option<Plan<'static>>> {
     let census = Census::of(search.archive, search.pool)?;
-    let plan = |target: Target<'_>| {
-        let [from, into] = two_values(target.census)?;
-        let is_merged = move |value: &Value<'_>, draw: u64| *value == from && draw < share(planting, 70);
-        Some(
-            target
-                .plan(move |value, draw| Some(if is_merged(&value, draw) { into.clone() } else { value.into_owned() })),
-        )
-    };
-    Ok(commonest_key(&census, |_, key| two_values(key).is_some()).and_then(plan))
+    let Some(target) = commonest_key(&census, |_, key| two_values(key).is_some()) else { return Ok(None) };
+    let Some([from, into]) = two_values(target.census) else { return Ok(None) };
+    Ok(Some(target.plan(move |value, draw| {
+        let is_merged = value == from && draw < share(planting, 70);
+        Some(if is_merged { into.clone() } else { value.into_owned() })
+    })))
 }
 
 pub(super) fn scaled_numbers(search: &Search<'_>, planting: Planting) -> Result<Option<Plan<'static>>> {
@@ -109,8 +102,8 @@ pub(super) fn scaled_numbers(search: &Search<'_>, planting: Planting) -> Result<
     let scale = move |value: Value<'_>, _| {
         Some(value.number().map_or_else(|| value.into_owned(), |number| Value::Double((number * factor).to_bits())))
     };
-    Ok(commonest_key(&Census::of(search.archive, search.pool)?, |_, key| key.has_many_numbers())
-        .map(|target| target.plan(scale)))
+    let census = Census::of(search.archive, search.pool)?;
+    Ok(commonest_key(&census, |_, key| key.has_many_numbers()).map(|target| target.plan(scale)))
 }
 
 /// The twin puts the names of a few features in capitals.
