@@ -58,17 +58,12 @@ fn rule_for(op: Op) -> Option<DriftRule> {
 /// The copy holds the defect when this starts, and may be replaced.
 pub(super) fn mutated(scratch: &Scratch<'_>, op: Op, planted: &Planted) -> Result<Vec<Trial>> {
     let Some(rule) = rule_for(op) else { return Ok(Vec::new()) };
-    let try_copy = |name: String, expected: Reaction| {
+    scratch.try_with_twin(op, |name, expected| {
         let is_found =
             |finding: &Finding| finding.rule == rule && (expected == Reaction::Cleared || is_about(finding, planted));
         let has_fired = drift(scratch, &scratch.copy)?.findings.listed.iter().any(is_found);
-        Result::Ok(Trial::new(name, format!("drift {rule}"), expected, Reaction::fired_if(has_fired)))
-    };
-    let mut trials = vec![try_copy(op.to_string(), Reaction::Fired)?];
-    if op.has_twin() && scratch.mutation(op).write_twin(&scratch.copy)?.is_some() {
-        trials.push(try_copy(format!("twin of {op}"), Reaction::Cleared)?);
-    }
-    Ok(trials)
+        Ok(Trial::new(name, format!("drift {rule}"), expected, Reaction::fired_if(has_fired)))
+    })
 }
 
 /// Of a week's edits, and of the losses that are planted among them.
@@ -81,11 +76,10 @@ pub(super) fn trials(scratch: &Scratch<'_>) -> Result<Vec<Trial>> {
     let has_findings = !drift(scratch, &edited_path)?.findings.listed.is_empty();
     let mut trials = vec![Trial::new(Op::WeeklyEdits, "drift", Reaction::Cleared, Reaction::fired_if(has_findings))];
     let edited = Archive::open(&edited_path)?;
-    for (op, rule) in
-        [(Op::LostLake, DriftRule::Region), (Op::Flood, DriftRule::Region), (Op::LostKey, DriftRule::KeyLost)]
-    {
+    for op in [Op::LostLake, Op::Flood, Op::LostKey] {
+        let rule = if op == Op::LostKey { DriftRule::KeyLost } else { DriftRule::Region };
         let planted = Mutation { archive: &edited, ..scratch.mutation(op) }.write(&scratch.copy)?;
-        let gate = format!("drift {}", rule.name());
+        let gate = format!("drift {rule}");
         let planted = match planted {
             Some(planted) if is_over_budget(scratch, op, &planted)? => planted,
             _ => {

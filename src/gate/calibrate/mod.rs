@@ -1,4 +1,17 @@
-//! `calibrate`: runs every op on an archive in a scratch folder, and records what the real commands make of each.
+//! `calibrate` shows that the gates work on a user's own archive: they must catch planted defects, and pass noise.
+//!
+//! [`calibrate`] first makes a `Scratch`: a temporary folder with a throwaway baseline of the archive. It then writes a
+//! mutated copy for each [`Op`] in turn, and runs the real code of the commands on that copy:
+//!
+//! - `check` tests that a change of content is found where it was planted, that noise passes, that receipts do not
+//!   change the result, and that an altered contract is refused.
+//! - `drift` tests that a week of edits passes, and that each loss is found by the rule that is meant for it.
+//! - `rules` tests that the op's rule of `verify` has more findings than it has in the original.
+//!
+//! The last two may also try the op's harmless twin, which overwrites the copy, so they must come after `check`.
+//!
+//! Each run is recorded as a [`Trial`], with the expected reaction and the actual one. An op that finds nothing to work
+//! on is skipped, which is a failure only for `drop-tile`. [`Calibrated`] passes if no trial has failed.
 
 mod check;
 mod drift;

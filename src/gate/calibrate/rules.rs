@@ -74,16 +74,11 @@ pub(super) fn mutated(scratch: &Scratch<'_>, op: Op, planted: &Planted) -> Resul
     if rule == Rule::Landmark && before == settings.landmark.len() as u64 {
         return Ok(vec![Trial::new(op, gate, Reaction::Fired, Reaction::Skipped)]);
     }
-    let try_copy = |name: String, expected: Reaction| -> Result<Trial> {
+    scratch.try_with_twin(op, |name, expected| {
         let after = verify(&Archive::open(&scratch.copy)?, &settings, &filter, scratch.pool)?;
         let has_fired = after.count(rule) > before;
         let examples = after.examples.iter().filter(|example| has_fired && example.rule == rule);
         let tiles = examples.filter_map(|example| example.tile).unique().collect();
         Ok(Trial { tiles, ..Trial::new(name, &gate, expected, Reaction::fired_if(has_fired)) })
-    };
-    let mut trials = vec![try_copy(op.to_string(), Reaction::Fired)?];
-    if op.has_twin() && scratch.mutation(op).write_twin(&scratch.copy)?.is_some() {
-        trials.push(try_copy(format!("twin of {op}"), Reaction::Cleared)?);
-    }
-    Ok(trials)
+    })
 }

@@ -2,6 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
+use super::trial::{Reaction, Trial};
 use crate::base::support::error::Result;
 use crate::base::support::pool::Pool;
 use crate::examine::mutate::{self, Mutation, Op};
@@ -43,5 +44,15 @@ impl<'a> Scratch<'a> {
     pub fn mutation(&self, op: Op) -> Mutation<'_> {
         let seed = Mutation::DEFAULT_SEED;
         Mutation { archive: &self.original, op, tile: None, seed, policy: &self.policy, pool: self.pool }
+    }
+
+    /// Runs one trial on the defect that the copy holds, and another on the op's twin, which then replaces the defect.
+    /// `try_copy` is given the name of the trial and the reaction to expect.
+    pub fn try_with_twin(&self, op: Op, try_copy: impl Fn(String, Reaction) -> Result<Trial>) -> Result<Vec<Trial>> {
+        let mut trials = vec![try_copy(op.to_string(), Reaction::Fired)?];
+        if op.has_twin() && self.mutation(op).write_twin(&self.copy)?.is_some() {
+            trials.push(try_copy(format!("twin of {op}"), Reaction::Cleared)?);
+        }
+        Ok(trials)
     }
 }

@@ -2,12 +2,14 @@
 
 use std::fmt;
 
-use serde::{Serialize, Serializer};
+use serde::Serialize;
 
 use crate::base::support::verdict::Verdict;
 use crate::base::tile::Address;
 
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, strum::Display)]
+#[serde(rename_all = "lowercase")]
+#[strum(serialize_all = "lowercase")]
 pub(crate) enum Reaction {
     Fired,
     Cleared,
@@ -19,23 +21,6 @@ pub(crate) enum Reaction {
 impl Reaction {
     pub(super) fn fired_if(has_fired: bool) -> Self {
         if has_fired { Self::Fired } else { Self::Cleared }
-    }
-}
-
-impl fmt::Display for Reaction {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(match self {
-            Self::Fired => "fired",
-            Self::Cleared => "cleared",
-            Self::Refused => "refused",
-            Self::Skipped => "skipped",
-        })
-    }
-}
-
-impl Serialize for Reaction {
-    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        serializer.collect_str(self)
     }
 }
 

@@ -1,4 +1,14 @@
-//! `init`: the first files of a dataset, from a look at every distinct tile.
+//! `init` writes the first files of a dataset, from a look at every distinct tile of an archive.
+//!
+//! [`init`] scans the archive, and `measure` reduces each blob to `TileMeasures`. Those are used in two ways:
+//!
+//! - `pins` ranks the tiles, and chooses at most one for each way in which a map tends to go wrong. The chosen tiles go
+//!   into `manifest.toml`.
+//! - The geometry types of each layer decide the project's plain style, and the layer lists of `verify.toml`.
+//!   `verify_settings` runs `verify` with its draft, and denies `zoom-gap` only if the archive has no such gap.
+//!
+//! The caller supplies the text of `dataset.toml`. No plain style is written for a dataset whose pictures use a map
+//! style. A file that exists is never overwritten, and [`Started`] says which files were written and which were kept.
 
 mod measure;
 mod pins;
