@@ -77,11 +77,6 @@ impl Op {
         self.get_documentation().expect("every op has a comment")
     }
 
-    /// No op has a second name.
-    pub fn alias(self) -> Option<&'static str> {
-        None
-    }
-
     pub fn keeps_content(self) -> bool {
         matches!(self, Self::Regzip | Self::Shuffle)
     }

@@ -10,14 +10,14 @@ use super::stamp::stamp;
 use crate::base::support::disk::Draft;
 use crate::base::support::error::{At, Result};
 use crate::base::support::pool::Pool;
-use crate::base::tile::{END_ID, Zooms};
+use crate::base::tile::{Bounds, END_ID, Zooms};
 use crate::examine::verify::occupied_zooms;
 use crate::read::archive::pmtiles::{Header, Writer};
-use crate::read::archive::{Archive, Compression, DeclaredBounds, Entry, Reader};
+use crate::read::archive::{Archive, Compression, Entry, Reader};
 use crate::read::format::TileFormat;
 use crate::snapshot::scan::each_blob;
 
-const WORLD: DeclaredBounds = DeclaredBounds { west: -180.0, south: -85.051_128_7, east: 180.0, north: 85.051_128_7 };
+const WORLD: Bounds = Bounds { west: -180.0, south: -85.051_128_7, east: 180.0, north: 85.051_128_7 };
 
 pub(super) fn write(archive: &Archive, plan: &Plan<'_>, pool: &Pool, out: &Path) -> Result<()> {
     let mut header = header(archive)?;

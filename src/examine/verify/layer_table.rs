@@ -1,5 +1,7 @@
 //! Numbers for the names of layers, so that what the threads report need not carry the names.
 
+use crate::base::support::pool::locked;
+
 use std::sync::{Arc, Mutex, MutexGuard};
 
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -20,7 +22,7 @@ pub(super) struct LayerTable(Mutex<Names>);
 
 impl LayerTable {
     fn names(&self) -> MutexGuard<'_, Names> {
-        self.0.lock().expect("no holder of the lock panics")
+        locked(&self.0)
     }
 
     pub fn id(&self, name: &str) -> LayerId {

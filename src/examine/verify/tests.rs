@@ -8,9 +8,9 @@ use proptest::prelude::*;
 use super::pyramid::{Quarter, child, parent};
 use super::{Rule, Settings, Verified, verify};
 use crate::base::support::pool::Pool;
-use crate::base::tile::{Address, Ids, TileFilter, first_id, zoom_ids, zoom_of};
+use crate::base::tile::{Address, Bounds, Ids, TileFilter, first_id, zoom_ids, zoom_of};
 use crate::read::archive::pmtiles::{Header, Writer};
-use crate::read::archive::{Archive, Compression, DeclaredBounds};
+use crate::read::archive::{Archive, Compression};
 use crate::testing::seeded;
 use crate::testing::tiles::{Layer, layer, polygon, tile};
 
@@ -108,7 +108,7 @@ impl Map {
         for (ids, index) in &self.runs {
             writer.add(ids.clone(), &Compression::Gzip.compress(&self.contents[*index].encode(), false)).unwrap();
         }
-        let world = DeclaredBounds { west: -180.0, south: -90.0, east: 180.0, north: 90.0 };
+        let world = Bounds { west: -180.0, south: -90.0, east: 180.0, north: 90.0 };
         writer.finish(&Header::of_tileset(0, DEEPEST, world), b"{}").unwrap();
         verify(&Archive::open(file.path()).unwrap(), &Settings::default(), filter, &Pool::new(None))
     }

@@ -7,8 +7,8 @@ use super::settings::Settings;
 use super::style_watch::StyleWatch;
 use super::zooms::occupied_zooms;
 use crate::base::support::error::Result;
-use crate::base::tile::{Address, TileFilter, Zooms};
-use crate::read::archive::{Archive, DeclaredBounds, DeclaredLayer, Metadata};
+use crate::base::tile::{Address, Bounds, TileFilter, Zooms};
+use crate::read::archive::{Archive, DeclaredLayer, Metadata};
 
 pub(super) struct Verification<'a> {
     pub archive: &'a Archive,
@@ -20,7 +20,7 @@ pub(super) struct Verification<'a> {
     pub metadata: Metadata,
     /// `None` unless the metadata has a well-formed `vector_layers`.
     pub declared_layers: Option<Vec<DeclaredLayer>>,
-    pub bounds: Option<DeclaredBounds>,
+    pub bounds: Option<Bounds>,
     /// Those that have tiles.
     pub zooms: Option<Zooms>,
     pub style: Option<StyleWatch<'a>>,

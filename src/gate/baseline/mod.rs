@@ -1,4 +1,15 @@
-//! What is stored: a project's datasets, and each one's `roots`, contract, manifest and pictures.
+//! A baseline is what a dataset keeps in git about its blessed build. This module finds, opens and writes baselines.
+//!
+//! A [`Project`] is the folder that holds `corpus/` and `store/`. Each tileset in it is a [`Dataset`], and a [`Selection`]
+//! decides which dataset a command is about. A dataset's settings are in `corpus/`, and its objects are in `store/`.
+//!
+//! [`Roots`] is the file that names every object of a baseline by its hash: the trees, the census, the policy, the
+//! [`Contract`] and the pinned pictures. A [`Baseline`] joins the roots with the place to read those objects from, which is
+//! the working tree or a git commit. It parses an object only when that object is asked for. A candidate is a baseline too,
+//! whose new objects are still pending.
+//!
+//! `publish` stores a baseline. It writes the objects first and renames `roots` last, so an interrupted run leaves the old
+//! baseline whole. `older` reads the formats of earlier releases into the same types.
 
 mod archives;
 mod config;

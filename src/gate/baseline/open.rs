@@ -113,7 +113,7 @@ impl Baseline {
     pub fn census(&self, is_wanted: impl Fn(u8) -> bool) -> Result<Census> {
         let mut census = Census::default();
         for (&z, id) in self.roots.census.iter().filter(|(z, _)| is_wanted(**z)) {
-                        let name = id.named(Label::ZoomCensus(z));
+            let name = id.named(Label::ZoomCensus(z));
             // A candidate can have fresh objects beside stored ones of an older format.
             let format = if self.pending.contains(&name) { StoredFormat::NEWEST } else { self.roots.format };
             census.0.insert(z, self.read(&name, |text| format.parse_census(text))?);

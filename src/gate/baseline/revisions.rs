@@ -5,6 +5,7 @@ use std::sync::{Arc, Mutex};
 use super::Project;
 use crate::base::support::error::Result;
 use crate::base::support::git::{Git, GitFiles};
+use crate::base::support::pool::locked;
 use crate::snapshot::store::Source;
 
 pub(crate) struct Revisions {
@@ -24,7 +25,7 @@ impl Revisions {
 
     /// Spares a partial clone one fetch for each version of a file. Trouble is left to the read that meets it.
     pub fn prefetch_versions(&self, path: &str) {
-        if self.files.lock().expect("no holder of the lock panics").is_partial {
+        if locked(&self.files).is_partial {
             let _ = self.git.fetch_versions(path);
         }
     }

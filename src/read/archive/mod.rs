@@ -58,7 +58,6 @@ use self::container::Container;
 use self::entry::clipped;
 use self::header::Header;
 use crate::base::support::error::{Error, Result};
-pub(crate) use crate::base::tile::Bounds as DeclaredBounds;
 use crate::base::tile::{Address, EVERYWHERE, Ids};
 use crate::read::format::TileFormat;
 

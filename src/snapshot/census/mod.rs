@@ -1,6 +1,19 @@
-//! The census: enough about each zoom's content that two builds can be told apart in words, with no old archive.
+//! The census records enough about each zoom that two builds can be told apart in words, with no old archive.
 //!
-//! This is only how it is taken and stored. `facts` compares two.
+//! [`take`] scans an archive on all threads. Each thread counts into a census of its own, and these are merged at the end.
+//! Every figure is a sum, a maximum, or a sample that is chosen by hash, so the result does not depend on the threads.
+//!
+//! A [`Census`] has a [`ZoomCensus`] for each zoom. That has a [`LayerCensus`] for each layer, which has a [`KeyCensus`] for
+//! each key. Each level holds counts, which say how much changed, and fingerprints, which prove what did not change. Layers
+//! and keys are rows of a [`NameTable`]. A table has a limit, and the names beyond it share one row, so a census stays small
+//! whatever the tiles hold.
+//!
+//! The same scan can also give the [`Regions`], which say where on the map each layer has its content, and a [`Drawn`] for
+//! each [`PaintPlan`], which says what a map style draws. [`Sizes`] has the bytes of each layer and key. It is kept apart
+//! from the census because it depends on the encoding.
+//!
+//! `text` writes a zoom's census as a store object, and `parse` reads it back. This module compares nothing, apart from the
+//! plain [`Totals`]. `compare::facts` does that.
 
 mod amounts;
 mod attributes;

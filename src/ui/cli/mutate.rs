@@ -44,7 +44,7 @@ impl clap::ValueEnum for Op {
     }
 
     fn to_possible_value(&self) -> Option<PossibleValue> {
-        Some(PossibleValue::new(self.name()).help(self.help()).aliases(self.alias()))
+        Some(PossibleValue::new(self.name()).help(self.help()))
     }
 }
 

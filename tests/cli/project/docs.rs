@@ -239,7 +239,7 @@ fn broken_links(page: &Path) -> Vec<String> {
 
 #[test]
 fn every_relative_link_and_anchor_resolves() {
-    let pages = files_under("docs", "md").into_iter().chain([in_project("README.md")]);
+    let pages = files_under("docs", "md").into_iter().chain(["README.md", "CHANGELOG.md"].map(in_project));
     let broken = pages.map(|page| (broken_links(&page), page)).filter(|(links, _)| !links.is_empty());
     assert_eq!(broken.collect::<Vec<_>>(), []);
 }

@@ -18,14 +18,17 @@ fn format_2_serves_drift_and_scopes_and_warns_once() {
         assert_eq!(run.err.matches("is of format 2, which cannot tell").count(), 1, "{command}");
     }
     repo.run("render-manifest --dataset leaves").exits(0);
-    assert!(repo.baseline() == copy(GOLDEN_2).baseline());
+    assert_eq!(repo.read("corpus/leaves/roots"), copy(GOLDEN_2).read("corpus/leaves/roots"));
 }
 
 #[test]
 fn drift_names_the_rules_that_format_2_cannot_serve() {
     let repo = copy(GOLDEN_2);
     let drift = format!("drift known.pmtiles {}", flags("leaves"));
-    repo.run(&drift).exits(0).says("not judged: z0-3: the lengths and areas of layers").says("not judged: z0-3: the labels");
+    repo.run(&drift)
+        .exits(0)
+        .says("not judged: z0-3: the lengths and areas of layers")
+        .says("not judged: z0-3: the labels");
     repo.run(&format!("upgrade known.pmtiles {}", flags("leaves"))).exits(0);
     repo.run(&drift).exits(0).omits("not judged");
 }

@@ -1,4 +1,9 @@
-//! The contract: what must be equal for two builds to be comparable.
+//! The contract records what must be equal for two builds to be comparable, such as the input data and the zooms.
+//!
+//! [`Contract::of`] makes it from an archive's metadata, and from the inputs and settings that the user has [`Declared`].
+//! `admit` refuses an archive that should not become a baseline. `compare` lists each [`FieldChange`] between two contracts,
+//! and says whether it is gated. A gated change refuses the check, and any other is only reported. Bounds and the minimum
+//! zoom are gated only where they would hide a tile from clients, which `requested` works out.
 
 mod admit;
 mod compare;

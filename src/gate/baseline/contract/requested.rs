@@ -6,8 +6,8 @@ use itertools::Itertools;
 
 use super::Contract;
 use crate::base::support::error::Result;
-use crate::base::tile::{Address, Cell, Ids, MAX_ZOOM, MapPoint, overlap, zoom_ids};
-use crate::read::archive::{Archive, DeclaredBounds};
+use crate::base::tile::{Address, Bounds, Cell, Ids, MAX_ZOOM, MapPoint, overlap, zoom_ids};
+use crate::read::archive::Archive;
 use crate::snapshot::store::Side;
 
 /// Something that knows where a build has tiles.
@@ -35,7 +35,7 @@ pub(super) struct RequestedTiles {
     pub min_zoom: u8,
     pub max_zoom: u8,
     /// `None` lets in the whole world.
-    pub bounds: Option<DeclaredBounds>,
+    pub bounds: Option<Bounds>,
 }
 
 /// Tiles of one zoom. Bounds that cross the antimeridian give two ranges of columns.
@@ -75,7 +75,7 @@ impl RequestedTiles {
         let archive = &contract.0["archive"];
         let bounds = archive["bounds"].as_str().and_then(|text| {
             let (west, south, east, north) = text.split(',').map_while(|edge| edge.parse().ok()).collect_tuple()?;
-            Some(DeclaredBounds { west, south, east, north })
+            Some(Bounds { west, south, east, north })
         });
         let zoom = |field: &str, default: u8| archive[field].as_u64().map_or(default, |zoom| zoom as u8);
         Self { min_zoom: zoom("min_zoom", 0), max_zoom: zoom("max_zoom", MAX_ZOOM), bounds }

@@ -1,8 +1,9 @@
 //! The zooms and the bounds, which decide in every container what a client asks for.
 
+use crate::base::tile::Bounds;
 use crate::examine::verify::bounds::{is_possible, tiles_near};
 use crate::examine::verify::rules::prelude::*;
-use crate::read::archive::{DeclaredBounds, DeclaredZooms};
+use crate::read::archive::DeclaredZooms;
 
 /// Past this zoom a tile's id does not fit a JavaScript number, and the PMTiles client refuses it.
 const MAX_CLIENT_ZOOM: u8 = 26;
@@ -47,7 +48,7 @@ fn check_zooms(archive: &Archive, declared: DeclaredZooms, occupied: Zooms, tota
     }
 }
 
-fn bounds_finding(archive: &Archive, bounds: &DeclaredBounds, deepest: u8) -> Result<Option<Finding>> {
+fn bounds_finding(archive: &Archive, bounds: &Bounds, deepest: u8) -> Result<Option<Finding>> {
     let about_bounds = |cause: &str| finding(archive, format!("the bounds {bounds} {cause}"));
     if !is_possible(bounds) {
         return Ok(Some(about_bounds("are impossible")));
