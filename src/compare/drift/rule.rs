@@ -1,55 +1,39 @@
 //! The table of `drift`'s rules. The file that judges a rule opens with its paragraphs, which the docs repeat.
 
-use std::fmt;
-
 use serde::{Deserialize, Serialize};
+use strum::{Display, IntoStaticStr, VariantArray};
 
-macro_rules! rules {
-    ($($rule:ident, $name:literal;)*) => {
-        /// In the order of reports.
-        #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
-        pub(crate) enum DriftRule {
-            $(#[serde(rename = $name)] $rule,)*
-        }
-
-        impl DriftRule {
-            pub const ALL: &[Self] = &[$(Self::$rule,)*];
-
-            pub fn name(self) -> &'static str {
-                match self {
-                    $(Self::$rule => $name,)*
-                }
-            }
-        }
-    };
-}
-
-rules! {
-    StyleBroken, "style-broken";
-    Landmark, "landmark";
-    Label, "label";
-    TileLost, "tile-lost";
-    LayerLost, "layer-lost";
-    KeyLost, "key-lost";
-    ValueLost, "value-lost";
-    TypeChanged, "type-changed";
-    Names, "names";
-    Number, "number";
-    KeyShare, "key-share";
-    ValueShare, "value-share";
-    Spike, "spike";
-    Amount, "amount";
-    Region, "region";
+/// The rules, in the order in which reports list them.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+#[derive(Display, IntoStaticStr, VariantArray)]
+#[strum(serialize_all = "kebab-case")]
+pub(crate) enum DriftRule {
+    StyleBroken,
+    Landmark,
+    Label,
+    TileLost,
+    LayerLost,
+    KeyLost,
+    ValueLost,
+    TypeChanged,
+    Names,
+    Number,
+    KeyShare,
+    ValueShare,
+    Spike,
+    Amount,
+    Region,
 }
 
 impl DriftRule {
+    pub const ALL: &[Self] = Self::VARIANTS;
+
+    pub fn name(self) -> &'static str {
+        self.into()
+    }
+
     pub fn named(name: &str) -> Option<Self> {
         Self::ALL.iter().copied().find(|rule| rule.name() == name)
-    }
-}
-
-impl fmt::Display for DriftRule {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(self.name())
     }
 }

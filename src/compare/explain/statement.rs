@@ -17,8 +17,11 @@ use crate::base::tile::ZoomList;
 use crate::compare::facts::{Example, LabelChange, LabelFate};
 use crate::snapshot::census::{DrawnPart, Name};
 
-/// Each says what a statement's figures count, if that is not features.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+/// What a statement says. Its figures count features, unless the variant's comment names something else.
+///
+/// The name of a variant is its `kind` in JSON, so renaming one changes the output. See [`Statement::kind`].
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, strum::IntoStaticStr)]
+#[strum(serialize_all = "kebab-case")]
 pub(crate) enum Claim {
     LayerRemoved,
     LayerAdded,
@@ -89,24 +92,35 @@ pub(crate) enum Claim {
     OtherLayers,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+/// What a statement says about one key. The name that `strum` gives a variant is its `kind` in JSON.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, strum::IntoStaticStr)]
+#[strum(serialize_all = "kebab-case")]
 pub(crate) enum KeyClaim {
+    #[strum(serialize = "key-removed")]
     Removed,
+    #[strum(serialize = "key-added")]
     Added,
+    #[strum(serialize = "key-renamed")]
     Renamed {
         to: Name,
     },
     /// It had a row in the census, and is now beyond the limit, or gone.
+    #[strum(serialize = "key-unlisted")]
     Unlisted,
+    #[strum(serialize = "key-count")]
     Count,
     /// Features that keep the key have it with another kind of value, or else another type of number.
+    #[strum(serialize = "type-changed")]
     Type(Sides<&'static str>),
     TypeCount(&'static str),
     /// Values changed on features that are otherwise the same.
+    #[strum(serialize = "values-changed")]
     Values,
     /// It had this many values, and now has too many to count.
+    #[strum(serialize = "values-uncounted")]
     Uncounted(u64),
     /// It had too many values to count, and now has this many.
+    #[strum(serialize = "values-collapsed")]
     FewValues(u64),
     ValueRemoved(Value<'static>),
     ValueAdded(Value<'static>),
@@ -114,16 +128,20 @@ pub(crate) enum KeyClaim {
     ValueLength(Value<'static>),
     ValueArea(Value<'static>),
     /// The features that lost the detail's values are just those that gained this one.
+    #[strum(serialize = "values-merged")]
     Merged {
         into: Value<'static>,
     },
     /// The other way round.
+    #[strum(serialize = "value-split")]
     Split {
         from: Value<'static>,
     },
     /// The figures of a measurement changed.
+    #[strum(serialize = "values-changed")]
     Numbers,
     /// Likewise, and one factor fits all of its sample. A factor of 1 is a rounding.
+    #[strum(serialize = "values-changed")]
     Scaled(Factor),
 }
 
@@ -235,66 +253,17 @@ impl Statement {
         }
     }
 
-    /// Its word in JSON.
+    /// The word for the claim in JSON.
     pub fn kind(&self) -> &'static str {
         match &self.claim {
-            Claim::LayerRemoved => "layer-removed",
-            Claim::LayerAdded => "layer-added",
-            Claim::LayerRenamed { .. } => "layer-renamed",
-            Claim::LayerUnlisted => "layer-unlisted",
-            Claim::Features => "features",
-            Claim::GeometryType(_) => "geometry-type",
-            Claim::Vertices => "vertices",
-            Claim::RepeatedLayers => "repeated-layers",
-            Claim::RepeatedKeys => "repeated-keys",
-            Claim::PointsInside => "points-inside",
-            Claim::LongSegments => "long-segments",
-            Claim::Landmark { .. } => "landmark",
-            Claim::Drawn { part: DrawnPart::Features, .. } => "drawn",
             Claim::Drawn { part: DrawnPart::Texts, .. } => "drawn-text",
-            Claim::Ids => "ids",
-            Claim::Direction => "direction",
-            Claim::NamesLost => "names-lost",
             Claim::Label { claim, .. } => match claim {
                 LabelClaim::Gone | LabelClaim::Later { .. } => "label-removed",
                 LabelClaim::Renamed { .. } | LabelClaim::Translated { .. } | LabelClaim::OtherNames => "label-renamed",
                 LabelClaim::Moved => "label-moved",
             },
-            Claim::Tiles => "tiles",
-            Claim::Length => "length",
-            Claim::Area => "area",
-            Claim::Geometry => "geometry",
-            Claim::Content => "content",
-            Claim::PaintOrder => "paint-order",
-            Claim::PaintOrderUnknown => "paint-order-unknown",
-            Claim::OtherKeys => "other-keys",
-            Claim::TilesLost => "tiles-lost",
-            Claim::Holes => "holes",
-            Claim::Extent(_) => "extent",
-            Claim::Version(_) => "version",
-            Claim::Attributes => "attributes",
-            Claim::EmptyTiles => "empty-tiles",
-            Claim::LayerOrder => "layer-order",
-            Claim::OtherLayers => "other-layers",
-            Claim::Key { claim, .. } => match claim {
-                KeyClaim::Removed => "key-removed",
-                KeyClaim::Added => "key-added",
-                KeyClaim::Renamed { .. } => "key-renamed",
-                KeyClaim::Unlisted => "key-unlisted",
-                KeyClaim::Uncounted(_) => "values-uncounted",
-                KeyClaim::FewValues(_) => "values-collapsed",
-                KeyClaim::Count => "key-count",
-                KeyClaim::Type(_) => "type-changed",
-                KeyClaim::TypeCount(_) => "type-count",
-                KeyClaim::ValueLength(_) => "value-length",
-                KeyClaim::ValueArea(_) => "value-area",
-                KeyClaim::Merged { .. } => "values-merged",
-                KeyClaim::Split { .. } => "value-split",
-                KeyClaim::Values | KeyClaim::Numbers | KeyClaim::Scaled(_) => "values-changed",
-                KeyClaim::ValueRemoved(_) => "value-removed",
-                KeyClaim::ValueAdded(_) => "value-added",
-                KeyClaim::ValueCount(_) => "value-count",
-            },
+            Claim::Key { claim, .. } => claim.into(),
+            claim => claim.into(),
         }
     }
 

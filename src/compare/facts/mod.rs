@@ -13,7 +13,6 @@ mod table;
 mod tiles;
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::fmt;
 
 pub(crate) use drawn::{DrawnFacts, DrawnMaps, DrawnZoom, StyleLayerFacts};
 pub(crate) use key::{KeyFacts, KeyReading, paired_counts};
@@ -35,34 +34,27 @@ pub(crate) enum Fact<T> {
     Unknown(Unknown),
 }
 
-/// Why something cannot be known.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+/// Why something cannot be known. The text of a variant completes a warning, after the word "since".
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, strum::Display)]
 pub(crate) enum Unknown {
+    #[strum(to_string = "the two sides have other policies")]
     OtherPolicy,
+    #[strum(to_string = "the two sides have other styles")]
     OtherStyle,
+    #[strum(to_string = "the baseline's format does not record that")]
     NotRecorded,
+    #[strum(to_string = "there are too many values to count")]
     TooManyValues,
+    #[strum(to_string = "names are not counted one by one")]
     NamesAreNotCounted,
+    #[strum(to_string = "they are beyond the census's limits")]
     TooManyNames,
+    #[strum(to_string = "a key of ordered_by changed")]
     OrderKeysChanged,
+    #[strum(to_string = "the archive lacks that zoom")]
     ZoomIsGone,
+    #[strum(to_string = "buckets mode only counts their tiles")]
     Buckets,
-}
-
-impl fmt::Display for Unknown {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(match self {
-            Self::OtherPolicy => "the two sides have other policies",
-            Self::OtherStyle => "the two sides have other styles",
-            Self::NotRecorded => "the baseline's format does not record that",
-            Self::TooManyValues => "there are too many values to count",
-            Self::NamesAreNotCounted => "names are not counted one by one",
-            Self::TooManyNames => "they are beyond the census's limits",
-            Self::OrderKeysChanged => "a key of ordered_by changed",
-            Self::ZoomIsGone => "the archive lacks that zoom",
-            Self::Buckets => "buckets mode only counts their tiles",
-        })
-    }
 }
 
 /// What can be trusted in a comparison.

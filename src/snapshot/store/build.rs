@@ -1,7 +1,6 @@
 //! Turns a stream of hashed runs into one quadtree per zoom. The result depends on their content alone.
 
 use std::collections::VecDeque;
-use std::fmt;
 
 use itertools::Itertools;
 
@@ -11,11 +10,13 @@ use crate::base::support::error::Result;
 use crate::base::tile::{Cell, Ids, overlap, zoom_ids, zoom_of};
 use crate::snapshot::canon::{Fingerprint, Weight};
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, strum::Display)]
 pub(crate) enum Mode {
     #[default]
+    #[strum(to_string = "leaves")]
     Leaves,
     /// Tiles deeper than this zoom fold into one row per ancestor at it.
+    #[strum(to_string = "buckets {0}")]
     Buckets(u8),
 }
 
@@ -33,13 +34,6 @@ impl Mode {
 
     pub fn coarser(self, other: Self) -> Self {
         self.bucket_zoom().into_iter().chain(other.bucket_zoom()).min().map_or(Self::Leaves, Self::Buckets)
-    }
-}
-
-impl fmt::Display for Mode {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(self.name())?;
-        self.bucket_zoom().map_or(Ok(()), |zoom| write!(f, " {zoom}"))
     }
 }
 

@@ -112,17 +112,8 @@ impl Child {
 
     fn parse(line: &str, z: u8) -> Option<Self> {
         let (kind, ancestor, tiles, id) = line.split(' ').collect_tuple()?;
-        let kind = match kind {
-            "leaf" => NodeKind::Leaf,
-            "rollup" => NodeKind::Rollup,
-            _ => return None,
-        };
-        Some(Self {
-            kind,
-            cell: Cell::under(ancestor.parse().ok()?, z)?,
-            tiles: plain_number(tiles)?,
-            id: id.parse().ok()?,
-        })
+        let cell = Cell::under(ancestor.parse().ok()?, z)?;
+        Some(Self { kind: kind.parse().ok()?, cell, tiles: plain_number(tiles)?, id: id.parse().ok()? })
     }
 
     /// Parses this node's lines, which must be in order, inside its cell, and add up to its tile count.

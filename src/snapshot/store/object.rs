@@ -72,18 +72,21 @@ impl Serialize for ObjectName {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, strum::EnumString, strum::IntoStaticStr)]
+#[strum(serialize_all = "lowercase")]
 pub(crate) enum NodeKind {
     Leaf,
     Rollup,
 }
 
 /// What an object is. It ends the file's name, because git looks for deltas among files whose names end alike.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, strum::IntoStaticStr)]
+#[strum(serialize_all = "lowercase")]
 pub(crate) enum Label {
     Node(NodeKind, Cell),
     /// One census for every zoom. It is never written, but a store may hold one.
     Census,
+    #[strum(serialize = "census")]
     ZoomCensus(u8),
     /// What the recorded style draws from the tiles of one zoom.
     Drawn(u8),
@@ -98,20 +101,11 @@ pub(crate) enum Label {
 }
 
 impl Label {
+    /// The word that starts the label in a file's name. It comes from the variant's name, so that must not change.
     pub fn kind(self) -> &'static str {
         match self {
-            Self::Node(NodeKind::Leaf, _) => "leaf",
-            Self::Node(NodeKind::Rollup, _) => "rollup",
-            Self::Census | Self::ZoomCensus(_) => "census",
-            Self::Drawn(_) => "drawn",
-            Self::MapStyle => "mapstyle",
-            Self::Regions => "regions",
-            Self::Receipts => "receipts",
-            Self::Sizes => "sizes",
-            Self::Contract => "contract",
-            Self::Policy => "policy",
-            Self::Pin(_) => "pin",
-            Self::Svg(_) => "svg",
+            Self::Node(kind, _) => kind.into(),
+            other => other.into(),
         }
     }
 
@@ -119,11 +113,11 @@ impl Label {
         let (kind, address) = text.split_once('-').unwrap_or((text, ""));
         let numbers: Vec<i64> =
             address.split('-').filter_map(|part| part.trim_start_matches(['z', 'x', 'y']).parse().ok()).collect();
-        let cell =
-            |z: i64, level: i64, x: i64, y: i64| Cell::under(Address::new(level, x, y).ok()?, z.try_into().ok()?);
         Some(match (kind, &numbers[..]) {
-            ("leaf", &[z, level, x, y]) => Self::Node(NodeKind::Leaf, cell(z, level, x, y)?),
-            ("rollup", &[z, level, x, y]) => Self::Node(NodeKind::Rollup, cell(z, level, x, y)?),
+            (_, &[z, level, x, y]) => {
+                let ancestor = Address::new(level, x, y).ok()?;
+                Self::Node(kind.parse().ok()?, Cell::under(ancestor, z.try_into().ok()?)?)
+            }
             ("pin", &[z, x, y]) => Self::Pin(Address::new(z, x, y).ok()?),
             ("svg", &[z, x, y]) => Self::Svg(Address::new(z, x, y).ok()?),
             ("census", &[z]) => Self::ZoomCensus(z.try_into().ok()?),
