@@ -18,7 +18,7 @@ use itertools::Itertools;
 use super::judged::Judged;
 use super::{Budget, Budgets, DriftRule, Finding};
 use crate::base::tile::Cell;
-use crate::compare::explain::{Claim, LabelClaim, Statement};
+use crate::compare::explain::{Claim, Statement};
 use crate::compare::facts::{Fact, Facts, LabelChange, LabelFacts, LabelFate, LayerFacts, Row, Unknown};
 use crate::snapshot::census::{Name, is_name_key};
 
@@ -28,10 +28,7 @@ const STRICT_LABELS: u64 = 250;
 const MIN_SAMPLED_NAMES: u64 = 8;
 
 fn is_damage(change: &LabelChange, z: u8, budget: Budget) -> bool {
-    let is_far = match change.fate {
-        LabelFate::Moved { metres } => metres >= 1000.0 * budget.label_km,
-        LabelFate::Gone | LabelFate::Renamed { .. } | LabelFate::Translated { .. } | LabelFate::OtherNames => true,
-    };
+    let is_far = change.metres.is_none_or(|metres| metres >= 1000.0 * budget.label_km);
     is_far && f64::from(z) <= budget.label_zoom
 }
 
@@ -72,7 +69,7 @@ pub(super) fn judge_labels(facts: &Facts, budgets: &Budgets, judged: &mut Judged
         for change in damaged {
             let mut statement = Statement::of_label(z, change);
             if let Some(z) = later_zoom(facts, z, change).filter(|_| change.fate == LabelFate::Gone) {
-                statement.claim = Claim::Label { name: change.name.clone(), claim: LabelClaim::Later { z } };
+                statement.claim = Claim::Label { name: change.name.clone(), claim: LabelFate::Later { z } };
             }
             let region = Some(Cell::holding(change.tile_id, z));
             judged.findings.push(Finding { region, ..Finding::new(DriftRule::Label, statement) });

@@ -6,8 +6,9 @@ use itertools::Itertools;
 
 use super::scope::Part;
 use super::statement::merged;
-use super::{Claim, Difference, Explanation, KeyClaim, LabelClaim, Scope, Statement};
+use super::{Claim, Difference, Explanation, KeyClaim, Scope, Statement};
 use crate::base::tile::Zooms;
+use crate::compare::facts::LabelFate;
 use crate::snapshot::census::{Name, is_name_key};
 
 /// A command with more scopes than this is no longer read before it is run.
@@ -87,7 +88,7 @@ impl Statement {
         match &self.claim {
             Claim::Key { key, claim: KeyClaim::Renamed { to } } => has_key(key) && has_key(to),
             Claim::Key { claim: KeyClaim::ValueLength(_) | KeyClaim::ValueArea(_), .. }
-            | Claim::Label { claim: LabelClaim::Moved, .. }
+            | Claim::Label { claim: LabelFate::Moved, .. }
             | Claim::Geometry
             | Claim::Length
             | Claim::Area

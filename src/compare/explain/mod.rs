@@ -21,7 +21,7 @@ pub(crate) use detail::{Detail, Spread};
 pub(crate) use drawn::drawn_statements;
 pub(crate) use expect::Expectation;
 pub(crate) use scope::Scope;
-pub(crate) use statement::{Claim, KeyClaim, LabelClaim, Statement};
+pub(crate) use statement::{Claim, KeyClaim, Statement};
 pub(crate) use words::{percent_change, shown_name, shown_value, value_json};
 
 use self::keys::Renames;

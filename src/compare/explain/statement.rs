@@ -14,7 +14,7 @@ use crate::base::support::sides::Sides;
 use crate::base::support::stats::add;
 use crate::base::support::text::lossy;
 use crate::base::tile::ZoomList;
-use crate::compare::facts::{Example, LabelChange, LabelFate};
+use crate::compare::facts::{LabelChange, LabelFate};
 use crate::snapshot::census::{DrawnPart, Name};
 
 /// What a statement says. Its figures count features, unless the variant's comment names something else.
@@ -48,7 +48,7 @@ pub(crate) enum Claim {
     /// It counts labels.
     Label {
         name: Name,
-        claim: LabelClaim,
+        claim: LabelFate,
     },
     /// Coordinates changed, and nothing else. It counts vertices.
     Geometry,
@@ -145,25 +145,6 @@ pub(crate) enum KeyClaim {
     Scaled(Factor),
 }
 
-/// As [`LabelFate`], less what differs from zoom to zoom.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) enum LabelClaim {
-    Gone,
-    /// It is gone, but shows at this deeper zoom.
-    Later {
-        z: u8,
-    },
-    Renamed {
-        to: Name,
-    },
-    Moved,
-    Translated {
-        key: Name,
-        names: Example,
-    },
-    OtherNames,
-}
-
 impl KeyClaim {
     pub fn value(&self) -> Option<&Value<'static>> {
         match self {
@@ -210,19 +191,9 @@ impl Statement {
     }
 
     pub fn of_label(z: u8, change: &LabelChange) -> Self {
-        let mut detail = Detail { at: Some(change.at), ..Detail::default() };
-        let claim = match change.fate.clone() {
-            LabelFate::Gone => LabelClaim::Gone,
-            LabelFate::Renamed { to } => LabelClaim::Renamed { to },
-            LabelFate::Moved { metres } => {
-                detail.metres = Some(metres);
-                LabelClaim::Moved
-            }
-            LabelFate::Translated { key, names } => LabelClaim::Translated { key, names },
-            LabelFate::OtherNames => LabelClaim::OtherNames,
-        };
-        let figures = Sides { old: 1, new: u64::from(claim != LabelClaim::Gone) };
-        let claim = Claim::Label { name: change.name.clone(), claim };
+        let detail = Detail { at: Some(change.at), metres: change.metres, ..Detail::default() };
+        let figures = Sides { old: 1, new: u64::from(change.fate != LabelFate::Gone) };
+        let claim = Claim::Label { name: change.name.clone(), claim: change.fate.clone() };
         Self { detail, size: 1, ..Self::new(Some(&change.layer), z, claim, figures) }
     }
 
@@ -258,9 +229,9 @@ impl Statement {
         match &self.claim {
             Claim::Drawn { part: DrawnPart::Texts, .. } => "drawn-text",
             Claim::Label { claim, .. } => match claim {
-                LabelClaim::Gone | LabelClaim::Later { .. } => "label-removed",
-                LabelClaim::Renamed { .. } | LabelClaim::Translated { .. } | LabelClaim::OtherNames => "label-renamed",
-                LabelClaim::Moved => "label-moved",
+                LabelFate::Gone | LabelFate::Later { .. } => "label-removed",
+                LabelFate::Renamed { .. } | LabelFate::Translated { .. } | LabelFate::OtherNames => "label-renamed",
+                LabelFate::Moved => "label-moved",
             },
             Claim::Key { claim, .. } => claim.into(),
             claim => claim.into(),
@@ -287,8 +258,8 @@ impl Statement {
         match &self.claim {
             Claim::LayerRenamed { to } => names(self.layer.as_deref().unwrap_or_default(), to),
             Claim::Key { key, claim: KeyClaim::Renamed { to } } => names(key, to),
-            Claim::Label { name, claim: LabelClaim::Renamed { to } } => names(name, to),
-            Claim::Label { claim: LabelClaim::Translated { names, .. }, .. } => {
+            Claim::Label { name, claim: LabelFate::Renamed { to } } => names(name, to),
+            Claim::Label { claim: LabelFate::Translated { names, .. }, .. } => {
                 names.as_ref().map(|name| name.as_ref().map_or(Json::Null, value_json))
             }
             Claim::Key { claim: KeyClaim::Type(types), .. } => types.map(|name| json!(name)),

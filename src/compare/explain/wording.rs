@@ -6,12 +6,12 @@ use std::fmt;
 use itertools::Itertools;
 
 use super::detail::Spread;
-use super::statement::LabelClaim;
 use super::words::{shown_distance, shown_example, shown_label, shown_number};
 use super::{Claim, KeyClaim, Statement, percent_change, shown_name, shown_value};
 use crate::base::feature::Value;
 use crate::base::support::sides::Sides;
 use crate::base::support::text::{counted, grouped};
+use crate::compare::facts::LabelFate;
 use crate::snapshot::census::DrawnPart;
 
 const MAX_VALUES_LISTED: usize = 4;
@@ -106,18 +106,18 @@ impl Statement {
         }
     }
 
-    fn write_label_claim(&self, f: &mut fmt::Formatter<'_>, label: &str, claim: &LabelClaim) -> fmt::Result {
+    fn write_label_claim(&self, f: &mut fmt::Formatter<'_>, label: &str, claim: &LabelFate) -> fmt::Result {
         match claim {
-            LabelClaim::Gone => write!(f, "the label {label} is gone"),
-            LabelClaim::Later { z } => write!(f, "the label {label} no longer shows before z{z}"),
-            LabelClaim::Renamed { to } => write!(f, "the label {label} is now {}", shown_label(to)),
-            LabelClaim::Moved => {
+            LabelFate::Gone => write!(f, "the label {label} is gone"),
+            LabelFate::Later { z } => write!(f, "the label {label} no longer shows before z{z}"),
+            LabelFate::Renamed { to } => write!(f, "the label {label} is now {}", shown_label(to)),
+            LabelFate::Moved => {
                 write!(f, "the label {label} moved {}", shown_distance(self.detail.metres.unwrap_or(0.0)))
             }
-            LabelClaim::Translated { key, names } => {
+            LabelFate::Translated { key, names } => {
                 write!(f, "the label {label}: {} {}", shown_name(key), shown_example(names))
             }
-            LabelClaim::OtherNames => write!(f, "the label {label} changed in some language"),
+            LabelFate::OtherNames => write!(f, "the label {label} changed in some language"),
         }
     }
 

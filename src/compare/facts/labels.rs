@@ -17,14 +17,19 @@ fn place_of(label: &Label) -> MapPoint {
     Address::from_id(label.tile_id).point(x, y)
 }
 
-#[derive(Clone, Debug, PartialEq)]
+/// What became of a label. It leaves out what differs between zooms, so that their statements can be joined.
+///
+/// `drift` lists the findings of one zoom in the order of these variants.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum LabelFate {
     /// No label of its layer has its name, or its place.
     Gone,
+    /// It is gone, but shows at this deeper zoom. Only `drift` looks for that, and uses it in place of `Gone`.
+    Later { z: u8 },
     /// The label in its place has another name.
     Renamed { to: Name },
     /// It moved by a pixel or more.
-    Moved { metres: f64 },
+    Moved,
     /// Its name under one key is another, or is gone.
     Translated { key: Name, names: Sides<Option<Value<'static>>> },
     /// It has no more name keys than before, and not the same names. Which differ is beyond the census's limit.
@@ -38,6 +43,15 @@ pub(crate) struct LabelChange {
     pub at: MapPoint,
     pub tile_id: u64,
     pub fate: LabelFate,
+    /// How far the label moved, if its fate is `Moved`.
+    pub metres: Option<f64>,
+}
+
+impl LabelChange {
+    fn new(old: &Label, fate: LabelFate) -> Self {
+        let Label { layer, name, tile_id, .. } = old;
+        Self { layer: layer.clone(), name: name.clone(), at: place_of(old), tile_id: *tile_id, fate, metres: None }
+    }
 }
 
 pub(crate) struct LabelFacts {
@@ -90,10 +104,6 @@ impl LabelFacts {
         let compared = unpaired.len() as u64;
         let mut by_name = labels.new.members.values().into_group_map_by(|label| [&label.layer, &label.name]);
         let mut changes = Vec::new();
-        let mut tell = |old: &Label, fate: LabelFate| {
-            let (layer, name) = (old.layer.clone(), old.name.clone());
-            changes.push(LabelChange { layer, name, at: place_of(old), tile_id: old.tile_id, fate });
-        };
         // Labels that stayed are paired first, so that none is taken for a namesake that moved.
         for reach in [pixel, f64::INFINITY] {
             unpaired.retain(|&old| {
@@ -101,10 +111,10 @@ impl LabelFacts {
                 let namesakes = by_name.get_mut(&[&old.layer, &old.name]);
                 let Some(new) = namesakes.and_then(|namesakes| take_nearest(namesakes, at, reach)) else { return true };
                 if reach > pixel {
-                    let metres = at.metres(at.distance(place_of(new)));
-                    tell(old, LabelFate::Moved { metres });
+                    let metres = Some(at.metres(at.distance(place_of(new))));
+                    changes.push(LabelChange { metres, ..LabelChange::new(old, LabelFate::Moved) });
                 }
-                lost_names(Sides { old, new }).into_iter().for_each(|fate| tell(old, fate));
+                changes.extend(lost_names(Sides { old, new }).into_iter().map(|fate| LabelChange::new(old, fate)));
                 false
             });
         }
@@ -115,7 +125,8 @@ impl LabelFacts {
             // At a shallow zoom a pixel holds several towns, so only the very place counts.
             let heir =
                 neighbours.and_then(|neighbours| take_nearest(neighbours, place_of(old), pixel / SAME_PLACE / 2.0));
-            tell(old, heir.map_or(LabelFate::Gone, |heir| LabelFate::Renamed { to: heir.name.clone() }));
+            let fate = heir.map_or(LabelFate::Gone, |heir| LabelFate::Renamed { to: heir.name.clone() });
+            changes.push(LabelChange::new(old, fate));
         }
         let new_names = labels.new.members.values().map(|label| [label.layer.clone(), label.name.clone()]).collect();
         Self { compared, is_whole: labels.into_iter().all(Labels::is_whole), changes, new_names }

@@ -17,8 +17,8 @@ use crate::base::support::pool::Pool;
 use crate::base::support::sides::Sides;
 use crate::base::support::text::lossy;
 use crate::base::support::verdict::Verdict;
-use crate::compare::explain::{Claim, KeyClaim, LabelClaim, Statement};
-use crate::compare::facts::Example;
+use crate::compare::explain::{Claim, KeyClaim, Statement};
+use crate::compare::facts::{Example, LabelFate};
 use crate::gate::baseline::{Baseline, Contract, Project};
 use crate::read::archive::Archive;
 use crate::snapshot::census::{Extras, kind_of_type};
@@ -101,14 +101,14 @@ fn is_true(statement: &Statement, case: &Case) -> bool {
     }
 }
 
-fn is_true_of_label(layer: &str, z: u8, name: &str, claim: &LabelClaim, case: &Case) -> bool {
+fn is_true_of_label(layer: &str, z: u8, name: &str, claim: &LabelFate, case: &Case) -> bool {
     let places = |name: &str| case.maps.as_ref().map(|map| map.label_places(layer, z, name));
     let own = places(name);
     match claim {
-        LabelClaim::Gone | LabelClaim::Later { .. } => own.new.len() < own.old.len(),
-        LabelClaim::Renamed { to } => own.new.len() < own.old.len() && !own.old.is_disjoint(&places(&lossy(to)).new),
-        LabelClaim::Moved => !own.old.is_subset(&own.new) && !own.new.is_subset(&own.old),
-        LabelClaim::Translated { .. } | LabelClaim::OtherNames => false,
+        LabelFate::Gone | LabelFate::Later { .. } => own.new.len() < own.old.len(),
+        LabelFate::Renamed { to } => own.new.len() < own.old.len() && !own.old.is_disjoint(&places(&lossy(to)).new),
+        LabelFate::Moved => !own.old.is_subset(&own.new) && !own.new.is_subset(&own.old),
+        LabelFate::Translated { .. } | LabelFate::OtherNames => false,
     }
 }
 
