@@ -54,18 +54,16 @@ const MAX_COLLAPSED_VALUES: usize = 8;
 const VALUE_SIZE_MINIMUMS: u64 = 5;
 
 /// The kinds of value that each key had at any zoom, by layer and key.
-pub(super) struct OldKinds<'a>(BTreeMap<[&'a Name; 2], BTreeSet<&'static str>>);
+type OldKinds<'a> = BTreeMap<[&'a Name; 2], BTreeSet<&'static str>>;
 
-impl<'a> OldKinds<'a> {
-    pub fn of(facts: &'a Facts) -> Self {
-        let mut kinds: BTreeMap<[&Name; 2], BTreeSet<&'static str>> = BTreeMap::new();
-        for (_, layer_name, layer) in facts.named_layers() {
-            for (key_name, key) in Row::named(&layer.keys).filter(|(_, key)| key.features.old > 0) {
-                kinds.entry([layer_name, key_name]).or_default().extend(key.kinds.old.keys());
-            }
+pub(super) fn old_kinds(facts: &Facts) -> OldKinds<'_> {
+    let mut kinds = OldKinds::new();
+    for (_, layer_name, layer) in facts.named_layers() {
+        for (key_name, key) in Row::named(&layer.keys).filter(|(_, key)| key.features.old > 0) {
+            kinds.entry([layer_name, key_name]).or_default().extend(key.kinds.old.keys());
         }
-        Self(kinds)
     }
+    kinds
 }
 
 /// The keys of one layer at one zoom.
@@ -185,7 +183,7 @@ impl KeyRules<'_> {
         let kinds = || paired_counts(key.kinds.as_ref());
         let fallen = kinds().filter(|(_, counts)| self.budget.loses_share(*counts, key.features));
         let fallen: Vec<&'static str> = fallen.map(|(kind, _)| *kind).collect();
-        let known = self.old_kinds.0.get(&[self.name, name]);
+        let known = self.old_kinds.get(&[self.name, name]);
         let mut is_retyped = false;
         for (kind, counts) in kinds().filter(|(_, counts)| counts.new > counts.old) {
             let is_new = known.is_some_and(|known| !known.contains(kind));
@@ -235,9 +233,9 @@ impl KeyRules<'_> {
             return;
         }
         // Rare languages come and go at the limit, and take each other's places there.
-        for key in unlisted.crowded_out.iter().filter(|key| !is_name_key(&key.name)) {
-            if self.budget.counts_lost_key(key.old_features) {
-                self.find(DriftRule::KeyLost, &key.name, KeyClaim::Unlisted, Sides::same(key.old_features));
+        for (key, &features) in &unlisted.crowded_out {
+            if !is_name_key(key) && self.budget.counts_lost_key(features) {
+                self.find(DriftRule::KeyLost, key, KeyClaim::Unlisted, Sides::same(features));
             }
         }
         // Any fall of the sum may be one whole key.

@@ -23,7 +23,7 @@ use std::collections::BTreeSet;
 
 use super::finding::AMOUNTS;
 use super::judged::Judged;
-use super::keys::{KeyRules, OldKinds};
+use super::keys::{KeyRules, old_kinds};
 use super::{Budget, DriftRule, Measure, labels};
 use crate::base::feature::{GeometryType, Value};
 use crate::base::support::sides::Sides;
@@ -33,7 +33,7 @@ use crate::snapshot::census::{GEOMETRY_TYPE_NAMES, Name, geometry_type_index};
 
 /// `budget_of` is given `None` for the unlisted layers.
 pub(super) fn judge(facts: &Facts, budget_of: impl Fn(Option<&Name>) -> Budget, judged: &mut Judged) {
-    let old_kinds = &OldKinds::of(facts);
+    let old_kinds = &old_kinds(facts);
     let vanished = vanished_layers(facts);
     for (&z, zoom) in &facts.0 {
         if zoom.repeats_a_layer.new && !zoom.repeats_a_layer.old {
@@ -152,9 +152,8 @@ fn judge_unlisted(z: u8, unlisted: &Unlisted, budget: Budget, judged: &mut Judge
     if unlisted.is_kept == Fact::Known(true) {
         return;
     }
-    for layer in unlisted.crowded_out.iter().filter(|layer| budget.counts(layer.old_features)) {
-        let statement = Statement::new(Some(&layer.name), z, Claim::LayerUnlisted, Sides::same(layer.old_features));
-        judged.find(DriftRule::LayerLost, statement);
+    for (name, &features) in unlisted.crowded_out.iter().filter(|(_, features)| budget.counts(**features)) {
+        judged.find(DriftRule::LayerLost, Statement::new(Some(name), z, Claim::LayerUnlisted, Sides::same(features)));
     }
     // Any fall of the sum may be one whole layer.
     let fall = unlisted.count.old.saturating_sub(unlisted.count.new);

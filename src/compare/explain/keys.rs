@@ -12,41 +12,27 @@ use crate::base::support::sides::Sides;
 use crate::compare::facts::{Fact, Facts, KeyFacts, LayerFacts, Row, paired_counts};
 use crate::snapshot::census::{Name, kind_of_type};
 
-#[derive(PartialEq, Eq, PartialOrd, Ord)]
-struct Rename {
-    layer: Name,
-    keys: Sides<Name>,
-}
-
-/// Two unrelated flags can be on the same features, so a rename takes a key with several values, at some zoom.
-pub(super) struct Renames(BTreeSet<Rename>);
-
-impl Renames {
-    pub fn proved_by(facts: &Facts) -> Self {
-        let mut renames = BTreeSet::new();
-        for (_, layer, layer_facts) in facts.named_layers() {
-            for (key, key_facts) in Row::named(&layer_facts.keys) {
-                let has_several_values = match &key_facts.values.old {
-                    Fact::Known(values) => values.len() > 1,
-                    Fact::Unknown(_) => key_facts.features.old > 1,
-                };
-                if let ([heir], true) = (&key_facts.heirs[..], has_several_values) {
-                    renames
-                        .insert(Rename { layer: layer.clone(), keys: Sides { old: key.clone(), new: heir.clone() } });
-                }
+/// The keys that were renamed, each as its layer, its old name and its new name.
+///
+/// Two unrelated flags can be on the same features, so a key must have several values at some zoom to count.
+pub(super) fn renames(facts: &Facts) -> BTreeSet<[&Name; 3]> {
+    let mut renames = BTreeSet::new();
+    for (_, layer_name, layer) in facts.named_layers() {
+        for (key_name, key) in Row::named(&layer.keys) {
+            let has_several_values = match &key.values.old {
+                Fact::Known(values) => values.len() > 1,
+                Fact::Unknown(_) => key.features.old > 1,
+            };
+            if has_several_values && let [heir] = &key.heirs[..] {
+                renames.insert([layer_name, key_name, heir]);
             }
         }
-        Self(renames)
     }
-
-    fn has(&self, layer: &Name, old: &Name, new: &Name) -> bool {
-        self.0.contains(&Rename { layer: layer.clone(), keys: Sides { old, new }.map(Name::clone) })
-    }
+    renames
 }
 
 /// Where unlisted keys changed, the layer's own remarks say so.
 pub(super) fn remarks(layer_name: &Name, layer: &LayerFacts, across: &AcrossZooms<'_>) -> Vec<Remark<Claim>> {
-    let renames = &across.renames;
     let mut remarks = Vec::new();
     let mut state = |key: &Name, Remark { claim, figures, detail, is_minor }: Remark<KeyClaim>| {
         let detail = Detail { layer_features: layer.features, ..detail };
@@ -54,14 +40,15 @@ pub(super) fn remarks(layer_name: &Name, layer: &LayerFacts, across: &AcrossZoom
     };
     let mut heirs: BTreeSet<&Name> = BTreeSet::new();
     for (name, key) in Row::named(&layer.keys).filter(|(_, key)| key.features.new == 0) {
-        let remark = match key.heirs.iter().find(|heir| renames.has(layer_name, name, heir) && heirs.insert(heir)) {
+        let mut new_names = key.heirs.iter().filter(|heir| across.renames.contains(&[layer_name, name, heir]));
+        let remark = match new_names.find(|heir| heirs.insert(heir)) {
             Some(heir) => Remark::new(KeyClaim::Renamed { to: heir.clone() }, Sides::same(key.features.old)),
             None => Remark::new(KeyClaim::Removed, key.features),
         };
         state(name, remark);
     }
     for (name, key) in Row::named(&layer.keys).filter(|(name, key)| key.features.new > 0 && !heirs.contains(name)) {
-        let factor = across.factors.get(layer_name, name);
+        let factor = across.factors.get(&[layer_name, name]).copied();
         match key.features.old {
             0 => state(name, of_new_key(key)),
             _ => of_kept_key(layer, key, factor).into_iter().for_each(|remark| state(name, remark)),

@@ -15,7 +15,7 @@ mod values;
 mod wording;
 mod words;
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 pub(crate) use detail::{Detail, Spread};
 pub(crate) use drawn::drawn_statements;
@@ -24,8 +24,7 @@ pub(crate) use scope::Scope;
 pub(crate) use statement::{Claim, KeyClaim, Statement};
 pub(crate) use words::{percent_change, shown_name, shown_value, value_json};
 
-use self::keys::Renames;
-use self::numbers::Factors;
+use self::factor::Factor;
 use self::statement::merged;
 use crate::base::support::sides::Sides;
 use crate::compare::facts::{Fact, Facts, LayerFacts, Row, ZoomFacts};
@@ -76,8 +75,10 @@ impl<C> Remark<C> {
 
 /// What only the zooms together show.
 struct AcrossZooms<'a> {
-    renames: Renames,
-    factors: Factors<'a>,
+    /// The layer, old name and new name of each key that was renamed.
+    renames: BTreeSet<[&'a Name; 3]>,
+    /// The factor by which a key's numbers were scaled, by layer and key.
+    factors: BTreeMap<[&'a Name; 2], Factor>,
 }
 
 /// Of one layer at one zoom.
@@ -105,7 +106,7 @@ impl Explanation {
     /// At `zooms_with_empty_tile_changes` a tile with no layer came or went, or may have within a bucket.
     pub fn of(facts: &Facts, zooms_with_empty_tile_changes: &BTreeSet<u8>) -> Self {
         let mut explanation = Self::default();
-        let across = AcrossZooms { renames: Renames::proved_by(facts), factors: Factors::shown_by(facts) };
+        let across = AcrossZooms { renames: keys::renames(facts), factors: numbers::factors(facts) };
         for (&z, zoom) in &facts.0 {
             explanation.add_whole_layers(z, zoom);
             let in_both = Row::named(&zoom.layers).filter(|(_, layer)| layer.is_present.are_equal());

@@ -15,29 +15,20 @@ fn number_pair(example: &Example) -> Option<Sides<f64>> {
     example.as_ref().map(|value| value.as_ref()?.number().filter(|number| number.is_finite())).both()
 }
 
-/// By layer and key. The samples of all the zooms at which a key changed must agree on its factor.
-pub(super) struct Factors<'a>(BTreeMap<[&'a Name; 2], Factor>);
-
-impl<'a> Factors<'a> {
-    pub fn shown_by(facts: &'a Facts) -> Self {
-        let mut pairs: BTreeMap<[&Name; 2], Vec<Sides<f64>>> = BTreeMap::new();
-        for (_, layer_name, layer) in facts.named_layers() {
-            for (key_name, key) in Row::named(&layer.keys).filter(|(_, key)| key.is_measurement) {
-                let examples = match &key.reading {
-                    Fact::Known(reading) => reading.examples.iter().filter_map(number_pair).collect_vec(),
-                    Fact::Unknown(_) => continue,
-                };
-                if examples.iter().any(|pair| !pair.are_equal()) {
-                    pairs.entry([layer_name, key_name]).or_default().extend(examples);
-                }
+/// The factor by which each key was scaled, by layer and key. The samples of all the zooms at which a key changed must
+/// agree on its factor.
+pub(super) fn factors(facts: &Facts) -> BTreeMap<[&Name; 2], Factor> {
+    let mut pairs: BTreeMap<[&Name; 2], Vec<Sides<f64>>> = BTreeMap::new();
+    for (_, layer_name, layer) in facts.named_layers() {
+        for (key_name, key) in Row::named(&layer.keys).filter(|(_, key)| key.is_measurement) {
+            let Fact::Known(reading) = &key.reading else { continue };
+            let examples = reading.examples.iter().filter_map(number_pair).collect_vec();
+            if examples.iter().any(|pair| !pair.are_equal()) {
+                pairs.entry([layer_name, key_name]).or_default().extend(examples);
             }
         }
-        Self(pairs.into_iter().filter_map(|(names, pairs)| Some((names, factor_of(&pairs)?))).collect())
     }
-
-    pub fn get(&self, layer: &Name, key: &Name) -> Option<Factor> {
-        self.0.get(&[layer, key]).copied()
-    }
+    pairs.into_iter().filter_map(|(names, pairs)| Some((names, factor_of(&pairs)?))).collect()
 }
 
 /// Features that come and go move the figures a little.

@@ -1,5 +1,7 @@
 //! Two tables of the census side by side: a row for each name that both can speak of, and one for the rest.
 
+use std::collections::BTreeMap;
+
 use super::{Evidence, Fact};
 use crate::base::support::sides::Sides;
 use crate::snapshot::census::{Aligned, Name, TableRow};
@@ -14,13 +16,9 @@ pub(crate) struct Unlisted {
     /// Features, for layers; attributes, for keys.
     pub count: Sides<u64>,
     pub is_kept: Fact<bool>,
-    /// The names that had a row on the old side, and may or may not be in the new side's shared one.
-    pub crowded_out: Vec<CrowdedOut>,
-}
-
-pub(crate) struct CrowdedOut {
-    pub name: Name,
-    pub old_features: u64,
+    /// The names that had a row on the old side, and may or may not be in the new side's shared one. Each comes with
+    /// the number of features that it had.
+    pub crowded_out: BTreeMap<Name, u64>,
 }
 
 impl<T> Row<T> {
@@ -30,12 +28,14 @@ impl<T> Row<T> {
         compare: impl Fn(&[u8], Sides<Option<&C>>) -> T,
     ) -> Vec<Self> {
         let named = aligned.rows.iter().map(|(name, rows)| Self::Named(Name::from(*name), compare(name, *rows)));
-        let crowded_out =
-            |(name, row): (&&[u8], &&C)| CrowdedOut { name: Name::from(*name), old_features: row.summary().count };
         let unlisted = aligned.others.map(|others| Unlisted {
             count: others.map(|others| others.count),
             is_kept: evidence.prove(|_| others.are_equal()),
-            crowded_out: aligned.crowded_out.iter().map(crowded_out).collect(),
+            crowded_out: aligned
+                .crowded_out
+                .iter()
+                .map(|(name, row)| (Name::from(*name), row.summary().count))
+                .collect(),
         });
         named.chain(unlisted.map(Self::Unlisted)).collect()
     }
