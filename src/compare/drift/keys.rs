@@ -42,7 +42,9 @@ use crate::base::support::sides::Sides;
 use crate::base::support::text::lossy;
 use crate::base::tile::is_label_layer;
 use crate::compare::explain::{Claim, Detail, KeyClaim, Spread, Statement, shown_name};
-use crate::compare::facts::{Fact, Facts, KeyFacts, KeyReading, LayerFacts, Row, Unknown, Unlisted, paired_counts};
+use crate::compare::facts::{
+    Fact, Facts, KeyFacts, KeyReading, LayerFacts, Row, Unknown, Unlisted, ValueCounts, paired,
+};
 use crate::snapshot::census::{Name, Numbers, is_name_key, kind_of_type};
 
 /// A key that had at most this many values cannot come to have too many to count by a week of mapping.
@@ -122,7 +124,7 @@ impl KeyRules<'_> {
         }
         match (&key.values.old, &key.values.new) {
             (Fact::Known(old), Fact::Known(new)) => self.judge_values(name, key, Sides { old, new }, &retyped_kinds),
-            (Fact::Known(old), Fact::Unknown(why)) => self.judge_values_no_longer_counted(name, key, old, *why),
+            (Fact::Known(old), Fact::Unknown(why)) => self.judge_uncounted_values(name, key, old, *why),
             (Fact::Unknown(_), Fact::Known(new)) => {
                 if (1..=MAX_COLLAPSED_VALUES).contains(&new.len()) && self.budget.counts(key.features.new) {
                     let claim = KeyClaim::FewValues(new.len() as u64);
@@ -180,7 +182,7 @@ impl KeyRules<'_> {
 
     /// Returns the kinds that have given way to another, which says it for all their values.
     fn judge_kinds(&mut self, name: &Name, key: &KeyFacts) -> Vec<&'static str> {
-        let kinds = || paired_counts(key.kinds.as_ref());
+        let kinds = || paired(key.kinds.as_ref());
         let fallen = kinds().filter(|(_, counts)| self.budget.loses_share(*counts, key.features));
         let fallen: Vec<&'static str> = fallen.map(|(kind, _)| *kind).collect();
         let known = self.old_kinds.get(&[self.name, name]);
@@ -195,16 +197,10 @@ impl KeyRules<'_> {
         if is_retyped { fallen } else { Vec::new() }
     }
 
-    fn judge_values(
-        &mut self,
-        name: &Name,
-        key: &KeyFacts,
-        values: Sides<&BTreeMap<Value<'static>, u64>>,
-        retyped_kinds: &[&str],
-    ) {
+    fn judge_values(&mut self, name: &Name, key: &KeyFacts, values: Sides<&ValueCounts>, retyped_kinds: &[&str]) {
         let kept_kind =
             |(value, _): &(&Value<'_>, Sides<u64>)| !retyped_kinds.contains(&kind_of_type(value.type_name()));
-        for (value, counts) in paired_counts(values).filter(kept_kind) {
+        for (value, counts) in paired(values).filter(kept_kind) {
             if counts.new == 0 && self.budget.counts(counts.old) {
                 self.find(DriftRule::ValueLost, name, KeyClaim::ValueRemoved(value.clone()), counts);
             } else if self.budget.value_loses_share(counts, key.features) {
@@ -213,13 +209,7 @@ impl KeyRules<'_> {
         }
     }
 
-    fn judge_values_no_longer_counted(
-        &mut self,
-        name: &Name,
-        key: &KeyFacts,
-        old: &BTreeMap<Value<'static>, u64>,
-        why: Unknown,
-    ) {
+    fn judge_uncounted_values(&mut self, name: &Name, key: &KeyFacts, old: &ValueCounts, why: Unknown) {
         if old.len() <= MAX_CATEGORIES && self.budget.counts(key.features.old) {
             self.find(DriftRule::ValueLost, name, KeyClaim::Uncounted(old.len() as u64), key.features);
         } else if old.values().any(|&features| self.budget.counts(features)) {

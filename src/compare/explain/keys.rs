@@ -9,7 +9,7 @@ use super::notable::{keeps_features, stands_out};
 use super::{AcrossZooms, Claim, Detail, KeyClaim, Remark, Spread, numbers, values};
 use crate::base::feature::Value;
 use crate::base::support::sides::Sides;
-use crate::compare::facts::{Fact, Facts, KeyFacts, LayerFacts, Row, paired_counts};
+use crate::compare::facts::{Fact, Facts, KeyFacts, LayerFacts, Row, paired};
 use crate::snapshot::census::{Name, kind_of_type};
 
 /// The keys that were renamed, each as its layer, its old name and its new name.
@@ -138,7 +138,7 @@ fn retyped_kinds(remark: &Remark<KeyClaim>) -> Vec<&'static str> {
 /// Of kinds of value if any of their counts changed, and else of types of number.
 fn of_types(key: &KeyFacts, keeps_holders: bool) -> Vec<Remark<KeyClaim>> {
     let counts = if key.kinds.are_equal() { key.types.as_ref() } else { key.kinds.as_ref() };
-    let changed = paired_counts(counts).filter(|(_, figures)| !figures.are_equal()).collect_vec();
+    let changed = paired(counts).filter(|(_, figures)| !figures.are_equal()).collect_vec();
     let (fell, rose): (Vec<_>, Vec<_>) = changed.iter().copied().partition(|(_, figures)| figures.new < figures.old);
     if let ([(old, _)], [(new, gain)]) = (&fell[..], &rose[..])
         && (keeps_holders || counts.old.len() == 1 && counts.new.len() == 1)

@@ -10,7 +10,7 @@ use super::notable::stands_out;
 use super::{Claim, KeyClaim, Remark};
 use crate::base::feature::Value;
 use crate::base::support::sides::Sides;
-use crate::compare::facts::{Example, Fact, KeyFacts, KeyReading, LayerFacts, Row, paired_counts};
+use crate::compare::facts::{Example, Fact, KeyFacts, KeyReading, LayerFacts, Row, ValueCounts, paired};
 use crate::snapshot::canon::Mark;
 use crate::snapshot::census::{Amounts, TILE_AREA, TILE_WIDTH, ValueTally};
 
@@ -82,7 +82,7 @@ pub(super) fn moves(reading: &KeyReading) -> Vec<Remark<KeyClaim>> {
 }
 
 /// Of each value whose count changed.
-pub(super) fn counts(layer: &LayerFacts, values: Sides<&BTreeMap<Value<'static>, u64>>) -> Vec<Remark<KeyClaim>> {
+pub(super) fn counts(layer: &LayerFacts, values: Sides<&ValueCounts>) -> Vec<Remark<KeyClaim>> {
     let remark = |(value, figures): (&Value<'static>, Sides<u64>)| {
         let claim = match figures {
             _ if figures.are_equal() => return None,
@@ -92,7 +92,7 @@ pub(super) fn counts(layer: &LayerFacts, values: Sides<&BTreeMap<Value<'static>,
         };
         Some(Remark::new(claim, figures))
     };
-    paired_counts(values).filter_map(remark).collect()
+    paired(values).filter_map(remark).collect()
 }
 
 /// The categories that lost or gained far more of their length or area than the layer did.

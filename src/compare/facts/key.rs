@@ -12,6 +12,8 @@ use crate::snapshot::census::{Aligned, Figures, KeyCensus, Name, NameTable, Numb
 
 /// How many features have each thing.
 type Counts<T> = BTreeMap<T, u64>;
+/// How many features have each value of a key.
+pub(crate) type ValueCounts = Counts<Value<'static>>;
 
 pub(crate) struct KeyFacts {
     /// 0 on a side that lacks the key.
@@ -20,7 +22,7 @@ pub(crate) struct KeyFacts {
     pub types: Sides<Counts<&'static str>>,
     /// By what a style can tell apart: string, number or boolean.
     pub kinds: Sides<Counts<&'static str>>,
-    pub values: Sides<Fact<Counts<Value<'static>>>>,
+    pub values: Sides<Fact<ValueCounts>>,
     pub kept: Fact<KeyKept>,
     /// If it is gone: each key that has gained just its values, on just its features.
     pub heirs: Vec<Name>,
@@ -39,14 +41,6 @@ pub(crate) struct KeyReading {
     pub examples: Vec<Example>,
 }
 
-fn paired_tallies(
-    tallies: Sides<&BTreeMap<Value<'static>, ValueTally>>,
-) -> BTreeMap<Value<'static>, Sides<ValueTally>> {
-    let pair =
-        |value: &Value<'static>| (value.clone(), tallies.map(|side| side.get(value).copied().unwrap_or_default()));
-    tallies.old.keys().chain(tallies.new.keys()).map(pair).collect()
-}
-
 /// What fingerprints prove to be the same of a key.
 #[derive(Clone, Copy)]
 pub(crate) struct KeyKept {
@@ -56,10 +50,10 @@ pub(crate) struct KeyKept {
     pub values: bool,
 }
 
-/// Each thing that either side counts, where one that is absent counts 0.
-pub(crate) fn paired_counts<T: Ord>(counts: Sides<&Counts<T>>) -> impl Iterator<Item = (&T, Sides<u64>)> {
-    let things = counts.old.keys().merge(counts.new.keys()).dedup();
-    things.map(move |thing| (thing, counts.map(|side| side.get(thing).copied().unwrap_or(0))))
+/// Each key of either map, in order, with its value on both sides. A side that lacks the key has the default value.
+pub(crate) fn paired<K: Ord, V: Copy + Default>(maps: Sides<&BTreeMap<K, V>>) -> impl Iterator<Item = (&K, Sides<V>)> {
+    let keys = maps.old.keys().merge(maps.new.keys()).dedup();
+    keys.map(move |key| (key, maps.map(|side| side.get(key).copied().unwrap_or_default())))
 }
 
 fn heirs_of(gone: &KeyCensus, aligned: &Aligned<'_, KeyCensus>) -> Vec<Name> {
@@ -93,9 +87,10 @@ impl KeyFacts {
             let counts = |tallies: &BTreeMap<Value<'static>, ValueTally>| {
                 Fact::Known(tallies.iter().map(|(value, tally)| (value.clone(), tally.amounts.features)).collect())
             };
+            let both_tallies = tallies.as_ref().map(Option::as_ref).both();
             let reading = evidence.read(Figures::Values, || KeyReading {
                 numbers: keys.map(|key| key.numbers),
-                tallies: tallies.as_ref().map(Option::as_ref).both().map(paired_tallies).unwrap_or_default(),
+                tallies: both_tallies.into_iter().flat_map(paired).map(|(value, pair)| (value.clone(), pair)).collect(),
                 examples: pairs.examples(name),
             });
             Self {

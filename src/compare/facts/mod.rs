@@ -15,7 +15,7 @@ mod tiles;
 use std::collections::{BTreeMap, BTreeSet};
 
 pub(crate) use drawn::{DrawnFacts, DrawnMaps, DrawnZoom, StyleLayerFacts};
-pub(crate) use key::{KeyFacts, KeyReading, paired_counts};
+pub(crate) use key::{KeyFacts, KeyReading, ValueCounts, paired};
 pub(crate) use labels::{LabelChange, LabelFacts, LabelFate};
 pub(crate) use layer::{Kept, LayerFacts};
 pub(crate) use regions::{AmountsByRegion, RegionFacts};

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use super::{Evidence, Fact, Row, Unknown};
+use super::{Evidence, Fact, Row, Unknown, paired};
 use crate::base::support::sides::Sides;
 use crate::base::tile::Cell;
 use crate::snapshot::census::{Amounts, Figures, LayerRegions, NameTable, Regions};
@@ -34,10 +34,8 @@ fn side_by_side(regions: Sides<&Regions>) -> Vec<Row<AmountsByRegion>> {
     let level = regions.old.level.min(regions.new.level);
     let pair_up = |_: &[u8], layers: Sides<Option<&LayerRegions>>| {
         let layers = layers.map(|layer| layer.map(|layer| layer.at_level(level).0).unwrap_or_default());
-        let mut by_region = AmountsByRegion::new();
-        layers.old.into_iter().for_each(|(region, amounts)| by_region.entry(region).or_default().old = amounts);
-        layers.new.into_iter().for_each(|(region, amounts)| by_region.entry(region).or_default().new = amounts);
-        by_region
+        let layers = layers.map(BTreeMap::from_iter);
+        paired(layers.as_ref()).map(|(region, amounts)| (*region, amounts)).collect()
     };
     Row::all(&NameTable::align(regions.map(|regions| &regions.layers)), Evidence::COUNTS_ONLY, pair_up)
 }
