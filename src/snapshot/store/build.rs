@@ -64,24 +64,55 @@ impl Trees {
     }
 }
 
-/// Folds runs, and buckets finer than its own, into buckets.
-struct BucketFolder {
-    zoom: u8,
-    open: Option<Bucket>,
+/// The next cell to cut: the largest that starts with `first`, at or after `done`, and stops short of `too_many`.
+///
+/// That is the cell which splitting from the top would reach, found with only one cell's lines in memory.
+fn next_cell(done: u64, first: u64, too_many: Option<u64>) -> Cell {
+    Cell::largest(first, &(done..too_many.unwrap_or(u64::MAX)))
 }
 
-impl BucketFolder {
-    fn push(&mut self, row: LeafRow, mut emit: impl FnMut(LeafRow) -> Result<()>) -> Result<()> {
-        if zoom_of(row.ids.start) <= self.zoom {
-            return emit(row);
+/// Takes rows in id order, none spanning two zooms, and hands each finished object to `emit`.
+pub(crate) struct Builder<F> {
+    emit: F,
+    /// The bucket that rows are being folded into. It becomes a row itself once a row lies past it.
+    open_bucket: Option<Bucket>,
+    rows: VecDeque<LeafRow>,
+    /// The ids of the current zoom that no leaf covers yet.
+    room: Ids,
+    leaves: Vec<Child>,
+    trees: Trees,
+    text: Vec<u8>,
+}
+
+impl<F: FnMut(ObjectName, &[u8]) -> Result<()>> Builder<F> {
+    pub fn new(mode: Mode, emit: F) -> Self {
+        let trees = Trees { mode, zooms: Vec::new() };
+        Self { emit, open_bucket: None, rows: VecDeque::new(), room: 0..0, leaves: Vec::new(), trees, text: Vec::new() }
+    }
+
+    pub fn push(&mut self, row: LeafRow) -> Result<()> {
+        match self.trees.mode {
+            Mode::Buckets(level) if zoom_of(row.ids.start) > level => self.fold(row, level),
+            Mode::Buckets(_) | Mode::Leaves => self.add(row),
         }
+    }
+
+    pub fn finish(mut self) -> Result<Trees> {
+        if let Some(last) = self.open_bucket.take() {
+            self.add(last.into())?;
+        }
+        self.finish_zoom().map(|()| self.trees)
+    }
+
+    /// Folds a run, or a finer bucket, into the buckets of the tiles at zoom `level`.
+    fn fold(&mut self, row: LeafRow, level: u8) -> Result<()> {
         let mut rest = row.ids;
         while !rest.is_empty() {
-            let cell = Cell::holding(rest.start, self.zoom);
-            if let Some(full) = self.open.take_if(|open| open.cell != cell) {
-                emit(full.into())?;
+            let cell = Cell::holding(rest.start, level);
+            if let Some(full) = self.open_bucket.take_if(|open| open.cell != cell) {
+                self.add(full.into())?;
             }
-            let open = self.open.get_or_insert(Bucket { cell, tiles: 0, fingerprint: Fingerprint::default() });
+            let open = self.open_bucket.get_or_insert(Bucket { cell, tiles: 0, fingerprint: Fingerprint::default() });
             let part = overlap(&cell.ids(), &rest);
             match row.content {
                 RowContent::Run(hash) => {
@@ -96,47 +127,6 @@ impl BucketFolder {
             rest.start = part.end;
         }
         Ok(())
-    }
-}
-
-/// The next cell to cut: the largest that starts with `first`, at or after `done`, and stops short of `too_many`.
-///
-/// That is the cell which splitting from the top would reach, found with only one cell's lines in memory.
-fn next_cell(done: u64, first: u64, too_many: Option<u64>) -> Cell {
-    Cell::largest(first, &(done..too_many.unwrap_or(u64::MAX)))
-}
-
-/// Takes rows in id order, none spanning two zooms, and hands each finished object to `emit`.
-pub(crate) struct Builder<F> {
-    emit: F,
-    buckets: Option<BucketFolder>,
-    rows: VecDeque<LeafRow>,
-    /// The ids of the current zoom that no leaf covers yet.
-    room: Ids,
-    leaves: Vec<Child>,
-    trees: Trees,
-    text: Vec<u8>,
-}
-
-impl<F: FnMut(ObjectName, &[u8]) -> Result<()>> Builder<F> {
-    pub fn new(mode: Mode, emit: F) -> Self {
-        let buckets = mode.bucket_zoom().map(|zoom| BucketFolder { zoom, open: None });
-        let trees = Trees { mode, zooms: Vec::new() };
-        Self { emit, buckets, rows: VecDeque::new(), room: 0..0, leaves: Vec::new(), trees, text: Vec::new() }
-    }
-
-    pub fn push(&mut self, row: LeafRow) -> Result<()> {
-        let Some(mut buckets) = self.buckets.take() else { return self.add(row) };
-        buckets.push(row, |row| self.add(row))?;
-        self.buckets = Some(buckets);
-        Ok(())
-    }
-
-    pub fn finish(mut self) -> Result<Trees> {
-        if let Some(last) = self.buckets.as_mut().and_then(|buckets| buckets.open.take()) {
-            self.add(last.into())?;
-        }
-        self.finish_zoom().map(|()| self.trees)
     }
 
     fn add(&mut self, row: LeafRow) -> Result<()> {

@@ -167,7 +167,7 @@ fn next_change(old: &mut Cursor<'_>, new: &mut Cursor<'_>) -> Result<Option<Chan
     }
 }
 
-impl Side<'_> {
+impl<'a> Side<'a> {
     /// Reads an object as what `parse` makes of its text.
     pub fn read<T>(self, name: &ObjectName, parse: impl FnOnce(&str) -> Option<T>) -> Result<T> {
         self.store.parsed(name, &self.pending.get(name)?.map_or_else(|| self.store.bytes(name), Ok)?, parse)
@@ -192,10 +192,8 @@ impl Side<'_> {
         Ok(())
     }
 
-    fn or<'b>(self, folded: &'b Option<(Trees, PendingObjects)>) -> Side<'b>
-    where
-        Self: 'b,
-    {
+    /// The folded trees if there are any, and else this side.
+    fn or(self, folded: &'a Option<(Trees, PendingObjects)>) -> Self {
         folded.as_ref().map_or(self, |(trees, pending)| Side { trees, pending, store: self.store })
     }
 
