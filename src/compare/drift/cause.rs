@@ -26,12 +26,8 @@ pub(super) fn cause_of(finding: &Finding, facts: &Facts) -> Option<Statement> {
     };
     let mut candidates = Vec::new();
     for (key, key_facts) in Row::named(&layer.keys) {
-        let tallies = match &key_facts.reading {
-            Fact::Known(reading) => &reading.tallies,
-            Fact::Unknown(_) => continue,
-        };
-        let tallies_of_key = tallies.len();
-        for (value, tallies) in tallies.iter().filter(|(value, _)| matches!(value, Value::String(_))) {
+        let Fact::Known(reading) = &key_facts.reading else { continue };
+        for (value, tallies) in reading.tallies.iter().filter(|(value, _)| matches!(value, Value::String(_))) {
             let figures = tallies.map(|tally| (amount.of)(tally.amounts));
             let features = tallies.map(|tally| tally.amounts.features);
             let (claim, shown) = match amount.measure {
@@ -43,7 +39,7 @@ pub(super) fn cause_of(finding: &Finding, facts: &Facts) -> Option<Statement> {
             };
             if (0.6..=1.5).contains(&(change(figures) / to_explain)) {
                 let statement = Statement::new(Some(name), z, Claim::Key { key: key.clone(), claim }, shown);
-                candidates.push(((figures.old, Reverse(tallies_of_key)), statement));
+                candidates.push(((figures.old, Reverse(reading.tallies.len())), statement));
             }
         }
     }

@@ -153,11 +153,8 @@ impl KeyRules<'_> {
         if is_label_layer(&lossy(self.name)) {
             return;
         }
-        let layer = match self.layer.amounts {
-            Fact::Known(amounts) => amounts,
-            // The rule `amount` says that lengths and areas were not judged.
-            Fact::Unknown(_) => return,
-        };
+        // If the amounts are unknown, the rule `amount` warns that lengths and areas were not judged.
+        let Fact::Known(layer) = self.layer.amounts else { return };
         for (value, tallies) in &reading.tallies {
             let amounts = tallies.map(|tally| tally.amounts);
             let features = amounts.map(|amounts| amounts.features);

@@ -98,10 +98,10 @@ pub(super) fn join_touching(findings: Vec<Finding>, budgets: &Budgets) -> Vec<Fi
             let mut unvisited = vec![first];
             while let Some(region) = unvisited.pop() {
                 let touching = around(region).filter_map(|neighbour| group.remove_entry(&neighbour));
-                touching.for_each(|(neighbour, finding)| {
+                for (neighbour, finding) in touching {
                     unvisited.push(neighbour);
                     patch.push(finding);
-                });
+                }
             }
             let whole = as_one(&patch);
             let layer = whole.statement.layer.as_ref();
@@ -134,10 +134,8 @@ fn as_one(patch: &[Finding]) -> Finding {
 
 /// Gives each finding about a whole layer a region to look at: where it changed most, or else where it had most.
 pub(super) fn add_weights(findings: &mut [Finding], regions: &RegionFacts) {
-    let layers: BTreeMap<&[u8], &AmountsByRegion> = match &regions.layers {
-        Fact::Known(rows) => Row::named(rows).map(|(name, by_region)| (&**name, by_region)).collect(),
-        Fact::Unknown(_) => return,
-    };
+    let Fact::Known(rows) = &regions.layers else { return };
+    let layers: BTreeMap<&[u8], _> = Row::named(rows).map(|(name, by_region)| (&**name, by_region)).collect();
     // The regions say nothing of where another zoom changed.
     let lacks_place = |finding: &&mut Finding| finding.region.is_none() && finding.statement.zooms.contains(&regions.z);
     for finding in findings.iter_mut().filter(lacks_place) {

@@ -21,10 +21,7 @@ fn of_amounts(layer: &LayerFacts) -> Vec<Remark<Claim>> {
         let came_or_went = (counts.old == 0 || counts.new == 0) && counts != features;
         state(Claim::GeometryType(name), counts, came_or_went || stands_out(layer, counts));
     }
-    let amounts = match layer.amounts {
-        Fact::Known(amounts) => amounts,
-        Fact::Unknown(_) => return remarks,
-    };
+    let Fact::Known(amounts) = layer.amounts else { return remarks };
     let is_notable =
         |figures: Sides<u64>, always: u64| figures.new.abs_diff(figures.old) >= always.min(figures.old / 100);
     // Where a type came or went, its count has said so.
@@ -35,21 +32,15 @@ fn of_amounts(layer: &LayerFacts) -> Vec<Remark<Claim>> {
     let area = amounts.map(|amounts| amounts.area);
     state(Claim::Area, area, keeps_type(GeometryType::POLYGON) && is_notable(area, TILE_AREA / 4));
     let long_segments = amounts.map(|amounts| amounts.long_segments);
-    state(
-        Claim::LongSegments,
-        long_segments,
-        long_segments.new >= long_segments.old.saturating_mul(2).saturating_add(5),
-    );
+    let has_spikes = long_segments.new >= long_segments.old.saturating_mul(2).saturating_add(5);
+    state(Claim::LongSegments, long_segments, has_spikes);
     remarks
 }
 
 /// Of the layer's names, and of points that have left their tiles.
 fn of_reading(layer: &LayerFacts) -> Vec<Remark<Claim>> {
     const MIN_SAMPLED_NAMES: u64 = 3;
-    let reading = match &layer.reading {
-        Fact::Known(reading) => reading,
-        Fact::Unknown(_) => return Vec::new(),
-    };
+    let Fact::Known(reading) = &layer.reading else { return Vec::new() };
     let sampled = reading.names.sampled;
     let loses_names = sampled.old - sampled.new >= MIN_SAMPLED_NAMES.max(sampled.old / 20);
     let points = reading.points_inside;

@@ -130,12 +130,9 @@ impl Explanation {
 
     /// Where a whole layer went, its own statement has said so.
     fn add_labels(&mut self, z: u8, zoom: &ZoomFacts) {
-        let changes = match &zoom.labels {
-            Fact::Known(labels) => &labels.changes,
-            Fact::Unknown(_) => return,
-        };
+        let Fact::Known(labels) = &zoom.labels else { return };
         for (name, _) in Row::named(&zoom.layers).filter(|(_, layer)| layer.is_present.are_equal()) {
-            let own = changes.iter().filter(|change| change.layer == *name).take(MAX_LABEL_STATEMENTS);
+            let own = labels.changes.iter().filter(|change| change.layer == *name).take(MAX_LABEL_STATEMENTS);
             self.statements.extend(own.map(|change| Statement::of_label(z, change)));
         }
     }

@@ -5,10 +5,7 @@ use crate::compare::facts::{Fact, LayerFacts};
 
 /// Whether the two sides are proved to have the same features, but for their attributes.
 pub(super) fn keeps_features(layer: &LayerFacts) -> bool {
-    match &layer.kept {
-        Fact::Known(kept) => kept.features,
-        Fact::Unknown(_) => false,
-    }
+    matches!(&layer.kept, Fact::Known(kept) if kept.features)
 }
 
 /// Whether a count among the layer's features is worth a statement. Where features came and went, that takes a change

@@ -1,7 +1,6 @@
 //! What is worth saying of the counted values of one key.
 
 use std::cmp::Reverse;
-use std::collections::BTreeMap;
 
 use itertools::Itertools;
 
@@ -10,7 +9,7 @@ use super::notable::stands_out;
 use super::{Claim, KeyClaim, Remark};
 use crate::base::feature::Value;
 use crate::base::support::sides::Sides;
-use crate::compare::facts::{Example, Fact, KeyFacts, KeyReading, LayerFacts, Row, ValueCounts, paired};
+use crate::compare::facts::{Example, Fact, KeyReading, LayerFacts, Row, ValueCounts, paired};
 use crate::snapshot::canon::Mark;
 use crate::snapshot::census::{Amounts, TILE_AREA, TILE_WIDTH, ValueTally};
 
@@ -105,20 +104,17 @@ pub(super) fn sizes(layer: &LayerFacts) -> Vec<Remark<Claim>> {
         (KeyClaim::ValueArea, |amounts| amounts.area, TILE_AREA / 16),
     ];
     let ratio = |figures: Sides<u64>| figures.new as f64 / figures.old.max(1) as f64;
-    let tallies = |key: &KeyFacts| match &key.reading {
-        Fact::Known(reading) if !key.is_measurement => reading.tallies.clone(),
-        Fact::Known(_) | Fact::Unknown(_) => BTreeMap::new(),
-    };
     let mut remarks = Vec::new();
-    for (key, facts) in Row::named(&layer.keys) {
-        for ((value, tallies), (claim, size_of, minimum)) in tallies(facts).into_iter().cartesian_product(measures) {
+    for (key, facts) in Row::named(&layer.keys).filter(|(_, facts)| !facts.is_measurement) {
+        let Fact::Known(reading) = &facts.reading else { continue };
+        for ((value, tallies), (claim, size_of, minimum)) in reading.tallies.iter().cartesian_product(measures) {
             let figures = tallies.map(|tally| size_of(tally.amounts));
             let is_large = figures.old > 0 && figures.new > 0 && figures.new.abs_diff(figures.old) >= minimum;
             if is_large
                 && (ratio(figures) - ratio(layer_amounts.map(size_of))).abs() >= 0.1
                 && (ratio(figures) - 1.0).abs() >= 0.1
             {
-                remarks.push(Remark::new(Claim::Key { key: key.clone(), claim: claim(value) }, figures));
+                remarks.push(Remark::new(Claim::Key { key: key.clone(), claim: claim(value.clone()) }, figures));
             }
         }
     }
