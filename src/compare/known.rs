@@ -1,11 +1,12 @@
 //! `[[known]]`, which has one meaning in `drift.toml` and `verify.toml`: findings that are accepted.
 
-use std::fmt::{Display, Write};
+use std::fmt::Display;
 use std::str::FromStr;
 
 use serde::de::Error as _;
 use serde::{Deserialize, Deserializer};
 
+use crate::base::support::text::inert_json;
 use crate::base::tile::{Address, Cell, Zooms};
 
 /// Covers the findings of its rule that agree with all else that it gives.
@@ -47,10 +48,6 @@ pub(crate) struct Subject<'a, Rule> {
 }
 
 impl<Rule: Copy + PartialEq + Display> Known<Rule> {
-    pub fn of_rule(rule: Rule) -> Self {
-        Self { rule, layer: None, zooms: None, key: None, value: None, tile: None, region: None, _note: None }
-    }
-
     pub fn is_about(&self, subject: &Subject<'_, Rule>) -> bool {
         let is_named =
             |own: &Option<String>, name: Option<&[u8]>| own.as_ref().is_none_or(|own| Some(own.as_bytes()) == name);
@@ -94,8 +91,7 @@ impl<Rule: Copy + PartialEq + Display> Known<Rule> {
         let mut text = String::from("[[known]]\n");
         for (name, value) in fields.into_iter().filter_map(|(name, value)| Some((name, value?))) {
             // JSON's strings are TOML's too.
-            writeln!(text, "{name} = {}", crate::base::support::text::inert_json(&value.to_string()))
-                .expect("writes to a string succeed");
+            text += &format!("{name} = {}\n", inert_json(&value.to_string()));
         }
         text
     }

@@ -28,12 +28,14 @@ impl Finding {
             (0..=first.level).rev().map(|level| Cell::holding(first.ids().start, level)).find(holds_all)
         });
         Known {
+            rule: self.rule,
             layer: self.layer().map(lossy),
             zooms: zooms.first().zip(zooms.last()).map(|(&min, &max)| Zooms { min, max }),
             key: self.key().map(|key| lossy(key)),
             value: Some(self.statement.value()).filter(|value| !value.is_null()),
+            tile: None,
             region: around.map(Cell::ancestor),
-            ..Known::of_rule(self.rule)
+            _note: None,
         }
     }
 }

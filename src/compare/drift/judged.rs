@@ -37,10 +37,8 @@ impl Judged {
     }
 
     pub fn cannot_judge(&mut self, rule: DriftRule, layer: Option<&Name>, z: u8, what: &str, why: Unknown) {
-        self.unjudged
-            .entry(Unjudged { rule, layer: layer.cloned(), what: what.to_owned(), why })
-            .or_default()
-            .insert(z);
+        let unjudged = Unjudged { rule, layer: layer.cloned(), what: what.to_owned(), why };
+        self.unjudged.entry(unjudged).or_default().insert(z);
     }
 
     /// One for each thing that was not judged, unless its rule is `allowed` anyway.

@@ -70,9 +70,9 @@ impl Findings {
             found.extend(style.drifts(&facts.census, |layer| budgets.of_layer(layer)));
         }
         found.retain(|finding| !budgets.allow.contains(&finding.rule));
-        for (index, known) in budgets.known.iter().enumerate().filter(|(_, known)| !budgets.allow.contains(&known.rule))
-        {
-            if !found.iter().any(|finding| exceptions::covers(known, finding)) {
+        for (index, known) in budgets.known.iter().enumerate() {
+            let is_used = found.iter().any(|finding| exceptions::covers(known, finding));
+            if !is_used && !budgets.allow.contains(&known.rule) {
                 warnings.push(format!("{}: {}", budgets.path.display(), known.unused_message(index + 1)));
             }
         }

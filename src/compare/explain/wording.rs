@@ -58,13 +58,9 @@ impl Statement {
                     if self.figures.new == detail.layer_features.new && self.figures.new > 1 { "all " } else { "" };
                 match (detail.values.as_ref().map_or(0, BTreeSet::len), detail.numbers) {
                     (1, _) => write!(f, "{key} is new: always {values}"),
-                    (_, Some(Sides { new, .. })) => {
-                        write!(
-                            f,
-                            "{key} is new: from {} to {}",
-                            shown_number(new.least, 7),
-                            shown_number(new.greatest, 7)
-                        )
+                    (_, Some(numbers)) => {
+                        let [least, greatest] = [numbers.new.least, numbers.new.greatest].map(|n| shown_number(n, 7));
+                        write!(f, "{key} is new: from {least} to {greatest}")
                     }
                     (0, None) => write!(f, "{key} is new"),
                     (_, None) => write!(f, "{key} is new: {values}"),

@@ -87,12 +87,8 @@ impl DrawnFacts {
             let selects_alike = painters.both().is_some_and(|both| both.map(|each| each.selection).are_equal());
             // A layer that only has a new id is still wanted, unless it draws under that one.
             let heir = renamed.get(&painter.selection).copied().filter(|_| painters.new.is_none());
-            let zooms = maps
-                .drawn
-                .as_ref()
-                .into_iter()
-                .filter_map(|drawn| drawn.layers.get(&painter.id))
-                .flat_map(BTreeMap::keys);
+            let by_zoom = maps.drawn.as_ref().into_iter().filter_map(|drawn| drawn.layers.get(&painter.id));
+            let zooms = by_zoom.flat_map(BTreeMap::keys);
             let change = |&zoom: &u8| {
                 let tallies = maps.drawn.as_ref().map(|drawn| drawn.tally(&painter.id, zoom));
                 if tallies.are_equal() {
