@@ -33,7 +33,7 @@ pub(super) fn judge(regions: &RegionFacts, budgets: &Budgets, judged: &mut Judge
     for row in rows {
         match row {
             Row::Named(layer, by_region) => {
-                judge_layer(z, layer, by_region, &amounts, budgets.of_layer(Some(layer)), judged)
+                judged.findings.extend(findings_in(z, layer, by_region, &amounts, budgets.of_layer(Some(layer))));
             }
             Row::Unlisted(_) => {
                 judged.cannot_judge(DriftRule::Region, None, z, "the regions of some layers", Unknown::TooManyNames);
@@ -54,14 +54,8 @@ pub(super) fn narrowness_warning(facts: &BuildFacts) -> Option<String> {
 }
 
 /// One finding at most for each region: the first measure that is out of its budget.
-fn judge_layer(
-    z: u8,
-    layer: &Name,
-    by_region: &AmountsByRegion,
-    known: &[Amount],
-    budget: Budget,
-    judged: &mut Judged,
-) {
+fn findings_in(z: u8, layer: &Name, by_region: &AmountsByRegion, known: &[Amount], budget: Budget) -> Vec<Finding> {
+    let mut findings = Vec::new();
     let is_boundary = is_boundary_layer(&lossy(layer));
     for (&region, amounts) in by_region {
         let is_finding = |amount: &&Amount| {
@@ -77,9 +71,10 @@ fn judge_layer(
         };
         if let Some(amount) = known.iter().find(is_finding) {
             let statement = Statement::new(Some(layer), z, amount.claim.clone(), amounts.map(amount.of));
-            judged.findings.push(Finding { region: Some(region), ..Finding::new(DriftRule::Region, statement) });
+            findings.push(Finding { region: Some(region), ..Finding::new(DriftRule::Region, statement) });
         }
     }
+    findings
 }
 
 /// Makes one finding of those of the rule `region` that say the same of regions that touch. A gain of land must be

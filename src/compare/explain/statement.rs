@@ -244,9 +244,8 @@ impl Statement {
             Claim::GeometryType(name) | Claim::Key { claim: KeyClaim::TypeCount(name), .. } => json!(name),
             Claim::Landmark { name, .. } | Claim::Drawn { style_layer: name, .. } => json!(name),
             Claim::Label { name, .. } => json!(lossy(name)),
-            Claim::Key { claim: KeyClaim::Merged { into: value } | KeyClaim::Split { from: value }, .. } => {
-                value_json(value)
-            }
+            Claim::Key { claim: KeyClaim::Merged { into }, .. } => value_json(into),
+            Claim::Key { claim: KeyClaim::Split { from }, .. } => value_json(from),
             Claim::Key { claim, .. } => claim.value().map_or(Json::Null, value_json),
             _ => Json::Null,
         }

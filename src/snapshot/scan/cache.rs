@@ -38,6 +38,7 @@ struct CacheFile {
     entries: Vec<CacheEntry>,
 }
 
+#[derive(Default)]
 pub(crate) struct Cache {
     folder: PathBuf,
     /// What the tile hashes depend on, besides the executable.
@@ -80,13 +81,7 @@ impl Cache {
 
     /// Datasets have a file each so that they do not evict one another.
     pub fn new(folder: &Path, dataset: &str, policy: &Policy) -> Self {
-        Self {
-            folder: folder.to_owned(),
-            settings: format!("{dataset} {}", policy.to_text()),
-            file: OnceLock::new(),
-            used: Mutex::default(),
-            hits: AtomicU64::new(0),
-        }
+        Self { folder: folder.to_owned(), settings: format!("{dataset} {}", policy.to_text()), ..Self::default() }
     }
 
     fn open(&self) -> Option<CacheFile> {

@@ -143,8 +143,7 @@ pub(crate) fn take(archive: &Archive, spans: &[LeafSpan], pool: &Pool) -> Result
 fn take_side_by_side(archive: &Archive, spans: &[LeafSpan], pool: &Pool) -> Result<Vec<Receipt>> {
     let take_group = |blobs: &mut BlobHasher<'_>, group: &[LeafSpan]| {
         let mut receipts = Receipts::new(group);
-        let within = receipts.within();
-        blobs.each(archive.entries(&within)?, |entry, blob| receipts.add(entry, blob))?;
+        blobs.each(archive.entries(&receipts.within())?, |entry, blob| receipts.add(entry, blob))?;
         Ok(receipts.finish())
     };
     let total = spans.len() as u64;
@@ -175,8 +174,7 @@ fn take_in_order(archive: &Archive, spans: &[LeafSpan], pool: &Pool) -> Result<V
 
 fn take_from_index(archive: &Archive, spans: &[LeafSpan]) -> Result<Vec<Receipt>> {
     let mut receipts = Receipts::new(spans);
-    let within = receipts.within();
-    for entry in archive.entries(&within)? {
+    for entry in archive.entries(&receipts.within())? {
         let entry = entry?;
         receipts.add(&entry, BlobHash::from_index(archive, &entry.blob));
     }
