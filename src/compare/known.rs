@@ -1,4 +1,15 @@
-//! `[[known]]`, which has one meaning in `drift.toml` and `verify.toml`: findings that are accepted.
+//! Known exceptions, which are findings that a user has accepted. They are the `[[known]]` tables of `drift.toml` and
+//! `verify.toml`, and they mean the same in both files.
+//!
+//! A `Known` is one such table. It is generic over the rule, because each command has rules of its own. It must name a
+//! rule, and every other field that it gives, except the note, narrows what it accepts.
+//!
+//! A command tests a finding in two steps. It describes the finding as a `Subject`, and `Known::is_about` compares the
+//! rule, layer, zoom, key and value. Then `Known::covers` compares the place, unless the exception names none and so
+//! `is_everywhere`.
+//!
+//! An exception that matches no finding is reported with `unused_message`. `to_toml` writes an exception as text that
+//! the user can paste into the file.
 
 use std::fmt::Display;
 use std::str::FromStr;

@@ -1,4 +1,21 @@
-//! Holds the facts about two builds from different data, in which every tile may differ, to budgets.
+//! Judges a build that was made from other data than its baseline. Every tile may differ then, so the question is
+//! whether anything changed by more than its budget.
+//!
+//! `Findings::of` takes the `BuildFacts` and the `Budgets`, which are read from `drift.toml` and give each layer a
+//! `Budget`. It works in three steps:
+//!
+//! 1. The rules in `tiles`, `layers`, `keys`, `labels` and `regions` read the facts and write to a `Judged`. A change
+//!    that is over its budget becomes a `Finding`, which is a `Statement` together with its `DriftRule`. Where a fact
+//!    is unknown, a rule gives a finding or calls `cannot_judge`, which leads to a warning.
+//! 2. If the map has a style, `skim` names the style layers that read each finding, and `style` adds findings for the
+//!    style layers that are broken.
+//! 3. The findings of allowed rules are dropped, and those that a known exception covers are only counted. The rest
+//!    are joined across zooms and touching regions, and given a place to look at and a cause where there is one.
+//!
+//! The verdict is a pass only if no finding is left.
+//!
+//! The file that judges a rule opens with three paragraphs about it, and the table in `docs/drift.md` is generated from
+//! them. The findings of one rule arrive ready-made in `BuildFacts`, so its paragraphs are here.
 //!
 //! `landmark`: a landmark of `verify.toml` is false.
 //!

@@ -1,5 +1,20 @@
-//! Puts facts into words, and holds them against scopes. It states only what is proved, and has a statement for every
-//! difference.
+//! Puts facts into words, and tests them against the scopes of `--expect`. It states only what the facts prove, and it
+//! has at least one statement for every difference.
+//!
+//! `Explanation::of` walks the `Facts` one zoom at a time, and collects two lists:
+//!
+//! - A `Statement` is for people to read. It has a layer, zooms, a `Claim` such as "this key is gone", and an old and a
+//!   new figure. `layer`, `keys`, `values` and `numbers` choose what is worth saying, and return `Remark` values, which
+//!   become statements once they are given their layer and zoom. `wording` has the text of each claim.
+//! - A `Difference` is for the verdict. It records which parts of one layer changed at one zoom, and which parts are
+//!   proved to be the only ones that changed.
+//!
+//! `Explanation::statements` joins the statements that say the same thing about different zooms, and puts the largest
+//! change first. `Explanation::against` tests the differences against a list of `Scope` values, and gives an
+//! `Expectation`: what changed outside every scope, and the scopes in which nothing changed. `narrowest_scopes` works
+//! the other way round, and suggests scopes that would accept every difference.
+//!
+//! `drawn_statements` is separate from all this. It describes what the map's style draws, from `DrawnFacts`.
 
 mod detail;
 mod drawn;

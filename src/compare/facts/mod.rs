@@ -1,7 +1,19 @@
-//! The one comparison of two builds' summaries, into plain facts: this figure was a and is b, or it cannot be known.
+//! Compares the summaries of two builds, and gives plain facts: a figure was this and is now that, or it cannot be
+//! known.
 //!
-//! Nothing is filtered here. The explanation, the scopes, drift's budgets and the style each read these facts, and each
-//! has to say what it does with one that is unknown.
+//! `Facts::between` takes the old and the new `Census`. It gives a `ZoomFacts` for each zoom, which holds a
+//! `LayerFacts` for each layer, which holds a `KeyFacts` for each key. Layers and keys come as `Row` values. A census
+//! lists only so many names, so the last row may be `Unlisted`, with one sum for all the other names.
+//!
+//! Most figures are a `Sides`, which is an old and a new value. Whatever may not be comparable is a `Fact`, which is
+//! either known or `Unknown` with a reason. `Evidence` decides most of these: fingerprints prove nothing unless both
+//! sides have the same policy, and an older baseline may not have recorded some figures.
+//!
+//! Three more comparisons have inputs of their own. `TileFacts` finds lost tiles in the two sides' trees, `RegionFacts`
+//! compares what each layer has in each region, and `DrawnFacts` compares what the map's style draws.
+//!
+//! Nothing is filtered here. The explanation, the scopes, drift's budgets and the style's checks all read these facts,
+//! and each of them has to say what it does with a fact that is unknown.
 
 mod drawn;
 mod key;
