@@ -41,7 +41,8 @@ use crate::snapshot::census::{Census, Figures, Name, WireOrders, ZoomCensus};
 
 /// Something that a comparison found out, or the reason why it could not.
 ///
-/// It has no `Option`-like methods on purpose: code that reads a fact has to write out what it does with an unknown one.
+/// It has no `Option`-like methods on purpose: code that reads a fact has to write out what it does with an unknown
+/// one.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) enum Fact<T> {
     Known(T),

@@ -1,5 +1,5 @@
-//! Walks an archive on all threads, and hashes its tiles. Many tiles share one stored blob, such as the open sea, so the
-//! walk does the work for each distinct blob once.
+//! Walks an archive on all threads, and hashes its tiles. Many tiles share one stored blob, such as the open sea, so
+//! the walk does the work for each distinct blob once.
 //!
 //! `each_distinct` is the walk. It goes over a list of `Job` values twice: first to find the jobs that repeat, and then
 //! to run the others in batches. Its caller receives a result for every job, in the original order. `each_blob` is the

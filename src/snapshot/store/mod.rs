@@ -6,11 +6,12 @@
 //!
 //! Each zoom that has tiles has one tree. A leaf lists `LeafRow` values, each of which is a run of tiles with one hash.
 //! A rollup lists `Child` values, which are the leaves or rollups below it. In the `Mode` of buckets, the deep tiles
-//! under one ancestor are folded into a single row, which makes the trees smaller but no longer says which tile changed.
+//! under one ancestor are folded into a single row, which makes the trees smaller but no longer says which tile
+//! changed.
 //!
 //! A `Builder` takes rows in the order of their tile ids, hands out each object as it is finished, and returns the
-//! `Trees`. The result depends only on the tiles' hashes and the mode, however the runs were cut. A `DigestBuilder` also
-//! builds the trees without buckets, so that the `RootHash` is the same in every mode.
+//! `Trees`. The result depends only on the tiles' hashes and the mode, however the runs were cut. A `DigestBuilder`
+//! also builds the trees without buckets, so that the `RootHash` is the same in every mode.
 //!
 //! A `Side` is a set of trees together with the places where its objects are. `Side::changes_to` walks two sides at
 //! once, skips the nodes that are equal without reading them, and reports each `Change`. `Changes` adds those up for a
