@@ -35,14 +35,13 @@ pub struct DriftFinding {
 
 impl DriftFinding {
     pub(super) fn new(finding: &Finding) -> Self {
-        let bounds = finding.region.map(|region| report::region_bounds(region, 0.0));
         Self {
             rule: finding.rule.name().to_owned(),
             layer: finding.layer().map(lossy),
             zooms: finding.statement.zooms.clone(),
             key: finding.key().map(|key| lossy(key)),
             value: finding.value().map(ToString::to_string),
-            bounds: bounds.map(|bounds| [bounds.west, bounds.south, bounds.east, bounds.north]),
+            bounds: finding.region.map(report::region_edges),
             style_layers: finding.style_layers.iter().flatten().cloned().collect(),
             text: finding.to_string(),
         }

@@ -64,7 +64,7 @@ fn dataset_names(global: &Global, matches: &ArgMatches) -> Result<BTreeSet<Strin
 pub(super) fn run(global: &Global, matches: &ArgMatches, command: &str) -> Result<AllDatasets> {
     let run_on = |dataset: String| {
         let report = super::run_once(Global { dataset: Some(dataset.clone()), ..global.clone() }, matches);
-        DatasetReport { dataset, report }
+        DatasetReport { report: report.with_dataset(&dataset), dataset }
     };
     let reports = dataset_names(global, matches)?.into_iter().map(run_on).collect();
     let mut all = AllDatasets { command: command.to_owned(), reports };

@@ -1,11 +1,9 @@
 //! `tilegate completions`.
 
-use serde_json::json;
-
 use super::session::Session;
 use crate::base::support::error::Result;
 use crate::base::support::text::lossy;
-use crate::ui::report::Report;
+use crate::ui::report::{Fields, Report};
 
 /// Print a completion script for a shell
 #[derive(clap::Args)]
@@ -19,6 +17,6 @@ impl Args {
     pub fn run(self, _: &Session) -> Result<Report> {
         let mut script = Vec::new();
         clap_complete::generate(self.shell, &mut super::definition(), "tilegate", &mut script);
-        Ok(Report::done().with(json!({"script": lossy(&script)})).raw(lossy(&script)))
+        Ok(Report::done().with(Fields::Completions { script: &lossy(&script) }).raw(lossy(&script)))
     }
 }

@@ -1,15 +1,13 @@
 //! `tilegate digest`.
 
-use serde_json::json;
-
 use super::args::{ArchiveArgs, PolicyArgs};
 use super::session::Session;
 use crate::base::support::error::Result;
 use crate::base::support::text::counted;
 use crate::gate::{self, Digested};
 use crate::snapshot::canon::SCHEME;
-use crate::snapshot::store::Child;
-use crate::ui::report::Report;
+use crate::ui::report::json::TreeJson;
+use crate::ui::report::{Fields, Report};
 
 /// Print the root hash of an archive's content
 #[derive(clap::Args)]
@@ -26,19 +24,13 @@ impl Args {
         let (policy, source) = self.policy.read(session)?;
         let archive = session.open(&self.archive.path(session)?)?;
         let Digested { trees, warnings } = gate::digest(&archive, &policy, &session.pool)?;
-        let zoom = |top: &Child| json!({"z": top.cell.z, "tiles": top.tiles, "id": top.id});
+        let zooms = trees.zooms.iter().map(|top| TreeJson { z: top.cell.z, tiles: top.tiles, id: top.id }).collect();
         let tiles = counted(trees.tiles(), "tile");
         Ok(Report::done()
             .note(format!("{} has {tiles}; policy: {source}", archive.path.display()))
             .warn(warnings)
             .lines(vec![format!("root {}", trees.hash())])
-            .with(json!({
-                "archive": archive.path.to_string_lossy(),
-                "policy": source,
-                "scheme": SCHEME,
-                "root": trees.hash(),
-                "tiles": trees.tiles(),
-                "zooms": trees.zooms.iter().map(zoom).collect::<Vec<_>>(),
-            })))
+            .with_archive(&archive.path)
+            .with(Fields::Digest { policy: &source, scheme: SCHEME, root: trees.hash(), tiles: trees.tiles(), zooms }))
     }
 }

@@ -1,7 +1,5 @@
 //! `tilegate inspect`.
 
-use serde_json::json;
-
 use super::args::{ArchiveArgs, AtArgs, MapStyleArgs};
 use super::session::Session;
 use crate::base::support::error::Result;
@@ -11,7 +9,7 @@ use crate::examine::schema;
 use crate::gate::baseline::{Contract, Declared};
 use crate::read::archive::Archive;
 use crate::snapshot::census::Census;
-use crate::ui::report::{self, Report};
+use crate::ui::report::{self, Fields, Report};
 
 const EXAMPLES: &str = "\
 Example:
@@ -50,7 +48,7 @@ pub(super) struct Args {
 fn draft_schema(archive: &Archive, session: &Session) -> Result<Report> {
     let draft = schema::draft(&Census::of(archive, &session.pool)?);
     let draft = draft.ok_or_else(|| archive.refusal("it has too many layers to draft a schema of"))?;
-    Ok(Report::done().with(json!({"schema": draft})).raw(draft))
+    Ok(Report::done().with(Fields::DraftSchema { schema: &draft }).raw(draft))
 }
 
 impl Args {

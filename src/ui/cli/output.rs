@@ -8,13 +8,12 @@ use std::time::{Duration, Instant};
 
 use clap::ValueEnum;
 use indicatif::{ProgressBar, ProgressStyle};
-use serde_json::json;
 
 use crate::base::support::disk;
 use crate::base::support::error::Result;
 use crate::base::support::pool::Event;
 use crate::base::support::text::{inert_line, inert_svg};
-use crate::ui::report::{Exit, Report};
+use crate::ui::report::{Exit, Fields, Report};
 
 const PROGRESS_DELAY: Duration = Duration::from_millis(200);
 
@@ -68,13 +67,13 @@ pub(super) fn exit_code(exit: Exit, printed: io::Result<()>) -> ExitCode {
 /// Sends a picture to a file, or else to standard output. `what` says what it is of.
 pub(super) fn picture(svg: String, what: String, out: Option<&Path>) -> Result<Report> {
     let Some(path) = out else {
-        let report = Report::done().with(json!({"svg": svg, "output": null}));
+        let report = Report::done().with(Fields::Picture { svg: Some(&svg), output: None });
         return Ok(report.note(format!("drew {what}")).raw(inert_svg(&svg)));
     };
     disk::write_output(path, svg.as_bytes())?;
     Ok(Report::done()
         .text([format!("wrote {}: {what}", path.display())])
-        .with(json!({"svg": null, "output": path.to_string_lossy()})))
+        .with(Fields::Picture { svg: None, output: Some(path.to_string_lossy()) }))
 }
 
 /// Shows a bar on a terminal, once a job has run long enough to wait for.

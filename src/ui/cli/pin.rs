@@ -1,7 +1,5 @@
 //! `tilegate pin`.
 
-use serde_json::json;
-
 use super::args::AtArgs;
 use super::session::Session;
 use crate::base::support::disk::Access;
@@ -10,7 +8,7 @@ use crate::base::support::remedy::Remedy;
 use crate::base::tile::Address;
 use crate::gate::baseline::Declared;
 use crate::gate::baseline::manifest::{Manifest, PictureSpec};
-use crate::ui::report::Report;
+use crate::ui::report::{Fields, Report};
 
 /// Add a tile to those whose pictures are committed
 #[derive(clap::Args)]
@@ -44,6 +42,7 @@ impl Args {
         Ok(Report::done()
             .headline(format!("{outcome} tile {} in {}", spec.tile, path.display()))
             .next(added.then(|| session.suggest(&dataset, &Declared::default()).on_own_archive(command)))
-            .with(json!({"dataset": dataset.name, "tile": spec.tile, "file": spec.file_name(), "added": added})))
+            .with_dataset(&dataset.name)
+            .with(Fields::Pin { tile: spec.tile, file: spec.file_name(), added }))
     }
 }

@@ -2,8 +2,6 @@
 
 use std::path::PathBuf;
 
-use serde_json::json;
-
 use super::args::{ArchiveArgs, AtArgs, PolicyArgs, map_style_path};
 use super::output;
 use super::session::Session;
@@ -13,7 +11,7 @@ use crate::examine::render::{Picture, limit};
 use crate::gate::baseline::Dataset;
 use crate::gate::baseline::pictures::PictureStyle;
 use crate::snapshot::map_style::MapStyle;
-use crate::ui::report::Report;
+use crate::ui::report::{Fields, Report};
 
 const EXAMPLES: &str = "\
 Example:
@@ -77,7 +75,7 @@ impl Args {
             PictureStyle::Map(style) => Picture::of_map(&tile, &self.layers, style, address),
         };
         let what = format!("tile {address} of {}; policy: {source}", archive.path.display());
-        let facts = json!({"archive": archive.path.to_string_lossy(), "tile": address, "policy": source});
-        Ok(output::picture(picture.svg, what, self.output.as_deref())?.warn(picture.warnings).with(facts))
+        let report = output::picture(picture.svg, what, self.output.as_deref())?.warn(picture.warnings);
+        Ok(report.with_archive(&archive.path).with(Fields::Render { tile: address, policy: &source }))
     }
 }

@@ -3,8 +3,6 @@
 use std::io::Write;
 use std::path::PathBuf;
 
-use serde_json::json;
-
 use super::args::{AgainstArgs, ArchiveArgs, MapStyleArgs, PolicyArgs};
 use super::output;
 use super::session::Session;
@@ -12,7 +10,7 @@ use crate::base::support::error::Result;
 use crate::base::support::sides::Sides;
 use crate::base::support::text::counted;
 use crate::examine::regress::Regress;
-use crate::ui::report::Report;
+use crate::ui::report::{Fields, Report};
 use crate::ui::review::{Maplibre, Review, Server};
 
 const EXAMPLES: &str = "\
@@ -70,7 +68,7 @@ impl Args {
             .warn(old.warnings())
             .warn(new.warnings())
             .warn(not_opened.map(|cause| format!("no browser could be opened: {cause}")))
-            .with(json!({"url": url}));
+            .with(Fields::Review { url: &url });
         output::show(&session.finish(report), session.global.format, Some("review"));
         std::thread::scope(|scope| {
             scope.spawn(|| compare(&review));

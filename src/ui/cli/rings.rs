@@ -3,8 +3,6 @@
 use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf};
 
-use serde_json::json;
-
 use super::args::ArchiveArgs;
 use super::output::Format;
 use super::session::Session;
@@ -14,7 +12,7 @@ use crate::base::support::pool::Pool;
 use crate::base::support::text::{lossy, without_ci_commands};
 use crate::examine::inspect::rings::dump;
 use crate::read::archive::Archive;
-use crate::ui::report::Report;
+use crate::ui::report::{Fields, Report};
 
 /// List how MapLibre groups every polygon's rings
 #[derive(clap::Args)]
@@ -72,10 +70,7 @@ impl Args {
             Format::Markdown => Report::done().text([done]),
             Format::Text | Format::Json => Report::done().note(done),
         };
-        Ok(report.with(json!({
-            "archive": archive.path.to_string_lossy(),
-            "output": self.output.as_deref().map(Path::to_string_lossy),
-            "lines": Vec::from_iter(lossy(&listing).lines()),
-        })))
+        let output = self.output.as_deref().map(Path::to_string_lossy);
+        Ok(report.with_archive(&archive.path).with(Fields::Rings { output, lines: lossy(&listing).lines().collect() }))
     }
 }

@@ -1,7 +1,5 @@
 //! `tilegate store`.
 
-use serde_json::json;
-
 use super::session::Session;
 use crate::base::support::error::Result;
 use crate::base::support::text::size;
@@ -9,7 +7,7 @@ use crate::gate::baseline::{Dataset, Declared};
 use crate::gate::gc::{self, Inventory, Task};
 use crate::snapshot::scan::Cache;
 use crate::ui::report::store::{DatasetInventory, StoreAction, inventories};
-use crate::ui::report::{self, Report};
+use crate::ui::report::{self, Fields, Report};
 
 /// Clean up, verify or read the baselines' objects
 #[derive(clap::Args)]
@@ -79,6 +77,8 @@ impl Args {
         let found: Vec<DatasetInventory> = datasets.iter().zip(taken).map(with_commands).collect();
         let freed = session.cache().filter(|_| task == Task::Sweep).map_or(0, |folder| Cache::trim(&folder));
         let trimmed = (freed > 0).then(|| format!("trimmed {} from the cache", size(freed)));
-        Ok(inventories(action, &found, session.limit()).text(trimmed).with(json!({"cache_bytes_freed": freed})))
+        Ok(inventories(action, &found, session.limit())
+            .text(trimmed)
+            .with(Fields::StoreCache { cache_bytes_freed: freed }))
     }
 }

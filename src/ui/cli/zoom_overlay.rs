@@ -2,8 +2,6 @@
 
 use std::path::PathBuf;
 
-use serde_json::json;
-
 use super::args::{ArchiveArgs, AtArgs};
 use super::output;
 use super::session::Session;
@@ -11,7 +9,7 @@ use crate::base::support::error::Result;
 use crate::base::support::text::counted;
 use crate::base::tile::{Address, MAX_ZOOM};
 use crate::examine::render::descendants::zoom_overlay;
-use crate::ui::report::Report;
+use crate::ui::report::{Fields, Report};
 
 const EXAMPLES: &str = "\
 Example:
@@ -46,8 +44,7 @@ impl Args {
         let overlay = zoom_overlay(&archive, tile, self.detail_zoom, self.layer.as_slice())?;
         let what =
             format!("tile {tile} of {} under {}", archive.path.display(), counted(overlay.descendants, "descendant"));
-        let facts =
-            json!({"archive": archive.path.to_string_lossy(), "tile": tile, "descendants": overlay.descendants});
-        Ok(output::picture(overlay.svg, what, self.output.as_deref())?.with(facts))
+        let fields = Fields::ZoomOverlay { tile, descendants: overlay.descendants };
+        Ok(output::picture(overlay.svg, what, self.output.as_deref())?.with_archive(&archive.path).with(fields))
     }
 }

@@ -1,18 +1,20 @@
 //! The parts that `check`, `diff`, `bless` and `regress` share: changed tiles, layers, fields and pictures.
 
 use itertools::Itertools;
-use serde_json::{Value, json};
+use serde::Serialize;
 
-use super::explanation::explanation_json;
-use super::sizes::growth_json;
+use super::explanation::{ExplanationJson, explanation_json};
+use super::json::{AtZoom, by_zoom};
+use super::sizes::{GrowthJson, growth_json};
 use super::{Report, cell};
 use crate::base::support::text::{counted, grouped};
 use crate::base::tile::Address;
 use crate::compare::explain::shown_name;
+use crate::examine::regress::Group;
 use crate::gate::baseline::FieldChange;
 use crate::gate::{Comparison, Incomparable, PictureChange};
 use crate::snapshot::census::LayerChange;
-use crate::snapshot::store::{Change, ChangeKind, Changes, ZoomChanges};
+use crate::snapshot::store::{Change, ChangeKind, Changes, RootHash, ZoomChanges};
 
 fn kind_name(kind: ChangeKind) -> &'static str {
     match kind {
@@ -33,11 +35,18 @@ fn tile_line(change: &Change) -> String {
     }
 }
 
-fn change_json(change: &Change) -> Value {
+#[derive(Serialize)]
+#[serde(untagged)]
+enum ChangeJson {
+    Bucket { kind: ChangeKind, z: u8, ancestor: Address },
+    Run { kind: ChangeKind, z: u8, x: u32, y: u32, length: u64 },
+}
+
+fn change_json(change: &Change) -> ChangeJson {
     let Address { z, x, y } = Address::from_id(change.ids.start);
     match change.bucket {
-        Some(cell) => json!({"kind": change.kind(), "z": z, "ancestor": cell.ancestor()}),
-        None => json!({"kind": change.kind(), "z": z, "x": x, "y": y, "length": change.ids.end - change.ids.start}),
+        Some(cell) => ChangeJson::Bucket { kind: change.kind(), z, ancestor: cell.ancestor() },
+        None => ChangeJson::Run { kind: change.kind(), z, x, y, length: change.ids.end - change.ids.start },
     }
 }
 
@@ -70,38 +79,66 @@ fn layer_item(LayerChange { z, layer, old, new }: &LayerChange) -> String {
     }
 }
 
-pub(super) fn tiles_json(tiles: &Changes) -> Value {
-    let zoom = |(z, counts): (&u8, &ZoomChanges)| {
-        let mut fields = json!(counts);
-        fields["z"] = json!(z);
-        fields
-    };
-    json!({
-        "zooms": tiles.zooms.iter().map(zoom).collect_vec(),
-        "changes": tiles.listed.iter().map(change_json).collect_vec(),
-        "changes_left_out": tiles.left_out,
-    })
+#[derive(Serialize)]
+pub(super) struct TilesJson {
+    zooms: Vec<AtZoom<ZoomChanges>>,
+    changes: Vec<ChangeJson>,
+    changes_left_out: u64,
 }
 
-pub(super) fn comparison_json(comparison: &Comparison) -> Value {
-    let picture = |change: &PictureChange| {
-        let spec = &change.spec;
-        json!({"file": spec.file_name(), "tile": spec.tile, "kind": change.kind})
-    };
-    let own = json!({
-        "totals": comparison.tiles.totals,
-        "old_root": comparison.roots.old,
-        "root": comparison.roots.new,
-        "mode": comparison.mode.name(),
-        "bucket_zoom": comparison.mode.bucket_zoom(),
-        "layers": comparison.layers,
-        "contract": comparison.contract,
-        "pictures": comparison.pictures.iter().map(picture).collect::<Value>(),
-        "pins": comparison.pins.iter().map(|pin| json!({"tile": pin.tile, "groups": pin.groups})).collect::<Value>(),
-    });
-    let parts =
-        [tiles_json(&comparison.tiles), explanation_json(comparison), growth_json(comparison.growth.as_ref()), own];
-    Value::Object(parts.into_iter().filter_map(|part| part.as_object().cloned()).flatten().collect())
+pub(super) fn tiles_json(tiles: &Changes) -> TilesJson {
+    let changes = tiles.listed.iter().map(change_json).collect();
+    TilesJson { zooms: by_zoom(tiles.zooms.clone()), changes, changes_left_out: tiles.left_out }
+}
+
+#[derive(Serialize)]
+struct PictureJson {
+    file: String,
+    tile: Address,
+    kind: ChangeKind,
+}
+
+#[derive(Serialize)]
+struct PinJson<'a> {
+    tile: Address,
+    groups: &'a [Group],
+}
+
+#[derive(Serialize)]
+pub(super) struct ComparisonJson<'a> {
+    totals: ZoomChanges,
+    old_root: RootHash,
+    root: RootHash,
+    mode: &'a str,
+    bucket_zoom: Option<u8>,
+    layers: &'a [LayerChange],
+    contract: &'a [FieldChange],
+    pictures: Vec<PictureJson>,
+    pins: Vec<PinJson<'a>>,
+    #[serde(flatten)]
+    tiles: TilesJson,
+    #[serde(flatten)]
+    explanation: ExplanationJson<'a>,
+    #[serde(flatten)]
+    growth: GrowthJson,
+}
+
+pub(super) fn comparison_json(comparison: &Comparison) -> ComparisonJson<'_> {
+    let picture = |it: &PictureChange| PictureJson { file: it.spec.file_name(), tile: it.spec.tile, kind: it.kind };
+    ComparisonJson {
+        totals: comparison.tiles.totals,
+        old_root: comparison.roots.old,
+        root: comparison.roots.new,
+        mode: comparison.mode.name(),
+        bucket_zoom: comparison.mode.bucket_zoom(),
+        layers: &comparison.layers,
+        contract: &comparison.contract,
+        pictures: comparison.pictures.iter().map(picture).collect(),
+        pins: comparison.pins.iter().map(|pin| PinJson { tile: pin.tile, groups: &pin.groups }).collect(),
+        tiles: tiles_json(&comparison.tiles),
+        explanation: explanation_json(comparison),
+        growth: growth_json(comparison.growth.as_ref()),
+    }
 }
 
 impl Report {

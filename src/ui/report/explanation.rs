@@ -1,13 +1,17 @@
 //! What changed, in the census's words: the explanation, what was not expected, and what breaks the style.
 
+use std::collections::BTreeSet;
+
 use itertools::Itertools;
-use serde_json::{Value, json};
+use serde::Serialize;
+use serde_json::Value;
 
 use super::lines::explanation_lines;
-use super::region::region_bounds;
+use super::region::region_edges;
 use super::{Item, Report, Shown};
+use crate::base::support::sides::Sides;
 use crate::base::support::text::{lossy, shell};
-use crate::base::tile::MapPoint;
+use crate::base::tile::{Address, MapPoint};
 use crate::compare::drift::{DriftRule, Finding, Measure};
 use crate::compare::explain::{Claim, Scope, Spread, Statement, shown_name, value_json};
 use crate::compare::facts::Example;
@@ -42,38 +46,74 @@ fn first_few(lines: Vec<String>) -> Vec<Item> {
     lines.into_iter().enumerate().map(item).chain(summary).collect()
 }
 
-pub(super) fn drawn_json(statements: &[Statement]) -> Value {
-    let fields = |it: &Statement| json!({"style_layer": it.value(), "zooms": it.zooms, "old": it.figures.old, "new": it.figures.new});
-    statements.iter().map(fields).collect()
+/// What one style layer drew, and what it draws.
+#[derive(Serialize)]
+pub(super) struct DrawnJson<'a> {
+    style_layer: Value,
+    zooms: &'a [u8],
+    #[serde(flatten)]
+    figures: Sides<u64>,
 }
 
-fn statement_json(statement: &Statement) -> Value {
-    let states = statement.states();
+pub(super) fn drawn_json(statements: &[Statement]) -> Vec<DrawnJson<'_>> {
+    statements.iter().map(|it| DrawnJson { style_layer: it.value(), zooms: &it.zooms, figures: it.figures }).collect()
+}
+
+#[derive(Serialize)]
+struct SpreadJson {
+    least: f64,
+    greatest: f64,
+    mean: f64,
+}
+
+#[derive(Serialize)]
+struct StatementJson<'a> {
+    layer: Option<String>,
+    zooms: &'a [u8],
+    kind: &'a str,
+    key: Option<String>,
+    value: Value,
+    #[serde(flatten)]
+    states: Sides<Value>,
+    features: Option<u64>,
+    values: Option<Vec<Value>>,
+    numbers: Option<Sides<SpreadJson>>,
+    factor: Option<f64>,
+    examples: Vec<Sides<Option<Value>>>,
+    at: Option<(f64, f64)>,
+    text: String,
+}
+
+fn statement_json(statement: &Statement) -> StatementJson<'_> {
     let detail = &statement.detail;
-    let example = |example: &Example| json!(example.as_ref().map(|value| value.as_ref().map(value_json)));
-    let spread = |spread: Spread| json!({"least": spread.least, "greatest": spread.greatest, "mean": spread.mean});
-    json!({
-        "layer": statement.layer.as_deref().map(lossy),
-        "zooms": statement.zooms,
-        "kind": statement.kind(),
-        "key": statement.key().map(|(key, _)| lossy(key)),
-        "value": statement.value(),
-        "old": states.old,
-        "new": states.new,
-        "features": statement.features(),
-        "values": detail.values.as_ref().map(|values| values.iter().map(value_json).collect::<Value>()),
-        "numbers": detail.numbers.map(|numbers| numbers.map(spread)),
-        "factor": statement.factor(),
-        "examples": detail.examples.iter().map(example).collect::<Value>(),
-        "at": detail.at.map(MapPoint::lon_lat),
-        "text": statement.to_string(),
-    })
+    let example = |example: &Example| example.as_ref().map(|value| value.as_ref().map(value_json));
+    let spread = |Spread { least, greatest, mean, .. }| SpreadJson { least, greatest, mean };
+    StatementJson {
+        layer: statement.layer.as_deref().map(lossy),
+        zooms: &statement.zooms,
+        kind: statement.kind(),
+        key: statement.key().map(|(key, _)| lossy(key)),
+        value: statement.value(),
+        states: statement.states(),
+        features: statement.features(),
+        values: detail.values.as_ref().map(|values| values.iter().map(value_json).collect()),
+        numbers: detail.numbers.map(|numbers| numbers.map(spread)),
+        factor: statement.factor(),
+        examples: detail.examples.iter().map(example).collect(),
+        at: detail.at.map(MapPoint::lon_lat),
+        text: statement.to_string(),
+    }
 }
 
-pub(super) fn explained_json(explained: &Explained) -> Value {
-    let mut fields = statement_json(&explained.statement);
-    fields["style_layers"] = json!(explained.style_layers);
-    fields
+#[derive(Serialize)]
+pub(super) struct ExplainedJson<'a> {
+    #[serde(flatten)]
+    statement: StatementJson<'a>,
+    style_layers: &'a Option<BTreeSet<String>>,
+}
+
+pub(super) fn explained_json(explained: &Explained) -> ExplainedJson<'_> {
+    ExplainedJson { statement: statement_json(&explained.statement), style_layers: &explained.style_layers }
 }
 
 /// `place` follows what the finding says.
@@ -81,42 +121,65 @@ pub(super) fn finding_text(finding: &Finding, place: &str) -> String {
     format!("{}: {finding}{place}{}", finding.statement.subject(), readers_text(finding))
 }
 
-pub(super) fn finding_json(finding: &Finding) -> Value {
-    let measure = finding.measure();
-    let figures = finding.statement.figures.map(|figure| match measure {
-        Measure::Features | Measure::Tiles => json!(figure),
-        Measure::Length | Measure::Area => json!(measure.in_tile_units(figure)),
-    });
-    let region = finding.region.map(|region| {
-        let bounds = region_bounds(region, 0.0);
-        json!({"tile": region.ancestor(), "bbox": [bounds.west, bounds.south, bounds.east, bounds.north]})
-    });
-    let mut fields = statement_json(&finding.statement);
-    fields["rule"] = json!(finding.rule);
-    fields["region"] = json!(region);
-    fields["regions"] = finding.regions.iter().map(|region| json!(region.ancestor())).collect();
-    fields["cause"] = json!(finding.cause.as_ref().map(statement_json));
-    fields["measure"] = json!(measure);
-    fields["old"] = figures.old;
-    fields["new"] = figures.new;
-    fields["style_layers"] = json!(finding.style_layers);
-    fields["text"] = json!(finding.to_string());
-    fields
+#[derive(Serialize)]
+struct RegionJson {
+    tile: Address,
+    bbox: [f64; 4],
 }
 
-pub(super) fn explanation_json(comparison: &Comparison) -> Value {
-    let spelled = |scopes: &[Scope]| scopes.iter().map(ToString::to_string).collect_vec();
+#[derive(Serialize)]
+pub(super) struct FindingJson<'a> {
+    #[serde(flatten)]
+    statement: StatementJson<'a>,
+    rule: DriftRule,
+    region: Option<RegionJson>,
+    regions: Vec<Address>,
+    cause: Option<StatementJson<'a>>,
+    measure: Measure,
+    style_layers: &'a Option<BTreeSet<String>>,
+}
+
+/// A finding has the fields of its statement, but its own text, and always figures for `old` and `new`.
+pub(super) fn finding_json(finding: &Finding) -> FindingJson<'_> {
+    let measure = finding.measure();
+    let states = finding.statement.figures.map(|figure| match measure {
+        Measure::Features | Measure::Tiles => Value::from(figure),
+        Measure::Length | Measure::Area => Value::from(measure.in_tile_units(figure)),
+    });
+    FindingJson {
+        statement: StatementJson { states, text: finding.to_string(), ..statement_json(&finding.statement) },
+        rule: finding.rule,
+        region: finding.region.map(|region| RegionJson { tile: region.ancestor(), bbox: region_edges(region) }),
+        regions: finding.regions.iter().map(|region| region.ancestor()).collect(),
+        cause: finding.cause.as_ref().map(statement_json),
+        measure,
+        style_layers: &finding.style_layers,
+    }
+}
+
+#[derive(Serialize)]
+pub(super) struct ExplanationJson<'a> {
+    explanation: Vec<ExplainedJson<'a>>,
+    narrowest_scopes: Vec<String>,
+    unexpected: Option<Vec<StatementJson<'a>>>,
+    unmet_scopes: Option<Vec<String>>,
+    drawn: Option<Vec<DrawnJson<'a>>>,
+    same_map: Option<bool>,
+    style_broken: Vec<FindingJson<'a>>,
+}
+
+pub(super) fn explanation_json(comparison: &Comparison) -> ExplanationJson<'_> {
+    let spelled = |scopes: &[Scope]| scopes.iter().map(ToString::to_string).collect();
     let expectation = comparison.expectation.as_ref();
-    let unexpected = expectation.map(|expectation| expectation.unexpected.iter().map(statement_json));
-    json!({
-        "explanation": comparison.explanation.iter().flatten().map(explained_json).collect::<Value>(),
-        "narrowest_scopes": spelled(&comparison.narrowest_scopes),
-        "unexpected": unexpected.map(Value::from_iter),
-        "unmet_scopes": expectation.map(|expectation| spelled(&expectation.unmet)),
-        "drawn": comparison.map.as_ref().map(|map| drawn_json(&map.statements)),
-        "same_map": comparison.map.as_ref().map(MapChange::is_same),
-        "style_broken": comparison.style_breaks.iter().map(finding_json).collect::<Value>(),
-    })
+    ExplanationJson {
+        explanation: comparison.explanation.iter().flatten().map(explained_json).collect(),
+        narrowest_scopes: spelled(&comparison.narrowest_scopes),
+        unexpected: expectation.map(|expectation| expectation.unexpected.iter().map(statement_json).collect()),
+        unmet_scopes: expectation.map(|expectation| spelled(&expectation.unmet)),
+        drawn: comparison.map.as_ref().map(|map| drawn_json(&map.statements)),
+        same_map: comparison.map.as_ref().map(MapChange::is_same),
+        style_broken: comparison.style_breaks.iter().map(finding_json).collect(),
+    }
 }
 
 impl Report {

@@ -3,9 +3,9 @@
 use std::path::Path;
 
 use itertools::Itertools;
-use serde_json::json;
 
-use super::Report;
+use super::json::FileJson;
+use super::{Fields, Report};
 use crate::base::support::text::{counted, grouped};
 use crate::gate::init::{SettingsTrial, Started, StartedFile};
 
@@ -37,17 +37,14 @@ fn settings_warnings(trial: &SettingsTrial) -> Vec<String> {
 
 pub(crate) fn init(dataset: &str, archive: &Path, started: &Started) -> Report {
     let line = |file: &StartedFile| format!("{} {}", if file.written { "wrote" } else { "kept" }, file.path.display());
-    let fields = |file: &StartedFile| json!({"path": file.path.to_string_lossy(), "written": file.written});
+    let files = started.files.iter().map(|file| FileJson { path: file.path.to_string_lossy(), written: file.written });
     Report::done()
         .headline(format!("started dataset {dataset} from {}", archive.display()))
         .text(started.files.iter().map(line))
         .table(["tile", "chosen as"], started.tiles.iter().map(|it| [it.tile.to_string(), it.note.to_owned()]))
         .warn(unstyled_warning(&started.unstyled_layers))
         .warn(started.settings_trial.iter().flat_map(settings_warnings))
-        .with(json!({
-            "dataset": dataset,
-            "archive": archive.to_string_lossy(),
-            "files": started.files.iter().map(fields).collect_vec(),
-            "tiles": started.tiles,
-        }))
+        .with_dataset(dataset)
+        .with_archive(archive)
+        .with(Fields::Init { files: files.collect(), tiles: &started.tiles })
 }

@@ -9,6 +9,7 @@ mod explanation;
 pub(crate) mod gate;
 pub(crate) mod init;
 pub(crate) mod inspect;
+pub(crate) mod json;
 mod limit;
 mod lines;
 mod markdown;
@@ -22,11 +23,16 @@ mod suggest;
 mod terminal;
 pub(crate) mod verify;
 
+use std::path::Path;
+
 pub(crate) use exit::Exit;
-pub(crate) use region::region_bounds;
-use serde_json::{Map, Value, json};
+pub(crate) use json::Fields;
+pub(crate) use region::{region_bounds, region_edges};
+use serde::Serialize;
+use serde_json::{Map, Value};
 pub(crate) use suggest::Suggest;
 
+use self::json::ErrorJson;
 use crate::base::support::error::Error;
 use crate::base::support::text::inert_json;
 use crate::base::support::verdict::Verdict;
@@ -100,10 +106,10 @@ pub(crate) struct Report {
 
 impl Report {
     /// `outcome` is a verdict or the kind of an error, and `status` the word for it in JSON.
-    pub fn new(outcome: impl Into<Exit>, status: impl serde::Serialize) -> Self {
+    pub fn new(outcome: impl Into<Exit>, status: impl Serialize) -> Self {
         let exit = outcome.into();
         Self { exit, blocks: Vec::new(), fields: Map::new(), asides: Vec::new(), limit: usize::MAX, page: None }
-            .with(json!({"status": status, "exit_code": exit as u8}))
+            .with(Fields::Outcome { status: json::value(status), exit_code: exit as u8 })
     }
 
     pub fn done() -> Self {
@@ -111,7 +117,12 @@ impl Report {
     }
 
     pub fn failure(error: &Error) -> Self {
-        Self::new(error.kind(), error.kind()).with(json!({"error": error_json(error)})).with_error(error)
+        Self::silent_failure(error).with_error(error)
+    }
+
+    /// The error decides the exit code and is in the JSON, but nothing is said of it on standard error.
+    fn silent_failure(error: &Error) -> Self {
+        Self::new(error.kind(), error.kind()).with(Fields::Error { error: ErrorJson::new(error) })
     }
 
     fn with_error(mut self, error: &Error) -> Self {
@@ -121,12 +132,18 @@ impl Report {
         self
     }
 
-    /// Adds the members of a JSON object.
-    pub fn with(mut self, fields: Value) -> Self {
-        if let Value::Object(fields) = fields {
-            self.fields.extend(fields);
-        }
+    /// Adds the fields of a value to the JSON. A field replaces an earlier one of the same name.
+    pub fn with(mut self, fields: impl Serialize) -> Self {
+        self.fields.extend(json::object(fields));
         self
+    }
+
+    pub fn with_dataset(self, dataset: &str) -> Self {
+        self.with(Fields::Dataset { dataset })
+    }
+
+    pub fn with_archive(self, path: &Path) -> Self {
+        self.with(Fields::Archive { archive: path.to_string_lossy() })
     }
 
     fn block(mut self, block: Block, wanted: bool) -> Self {
@@ -211,19 +228,15 @@ impl Report {
         self.asides.iter().filter(|(kind, _)| *kind == "warning").map(|(_, warning)| warning)
     }
 
-    pub fn to_json(&self, command: Option<&str>) -> String {
+    fn json(&self, command: Option<&str>) -> Value {
         let mut fields = self.fields.clone();
-        fields.extend([
-            ("command".into(), json!(command)),
-            ("warnings".into(), json!(self.warnings().collect::<Vec<_>>())),
-        ]);
-        inert_json(&format!("{:#}\n", Value::Object(fields)))
+        fields.extend(json::object(Fields::Run { command, warnings: self.warnings().collect() }));
+        Value::Object(fields)
     }
-}
 
-fn error_json(error: &Error) -> Value {
-    let fields: Vec<&Value> = error.fields().iter().map(|field| &field.json).collect();
-    json!({"kind": error.kind(), "message": error.to_string(), "hints": error.hints(), "fields": fields})
+    pub fn to_json(&self, command: Option<&str>) -> String {
+        inert_json(&format!("{:#}\n", self.json(command)))
+    }
 }
 
 /// A count for a table, where a zero is left blank.

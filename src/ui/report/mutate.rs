@@ -3,11 +3,12 @@
 use std::path::Path;
 
 use itertools::Itertools;
-use serde_json::json;
+use serde::Serialize;
 
-use super::Report;
+use super::{Fields, Report};
 use crate::base::support::text::counted;
 use crate::base::support::verdict::Verdict;
+use crate::base::tile::Address;
 use crate::examine::mutate::{Op, Planted};
 use crate::gate::calibrate::{Calibrated, Trial};
 
@@ -20,19 +21,28 @@ fn place(planted: &Planted) -> String {
     }
 }
 
+#[derive(Serialize)]
+struct MutateJson<'a> {
+    output: String,
+    op: Op,
+    tile: Option<Address>,
+    under: Option<Address>,
+    layer: Option<&'a str>,
+    key: Option<&'a str>,
+}
+
 pub(crate) fn mutate(archive: &Path, output: &Path, op: Op, planted: &Planted) -> Report {
     let layer = planted.layer.iter().map(|layer| format!(", layer {layer:?}")).join("");
     let key = planted.key.iter().map(|key| format!(", key {key:?}")).join("");
     let line = format!("wrote {}: {} with {op} in {}{layer}{key}", output.display(), archive.display(), place(planted));
-    Report::done().text([line]).with(json!({
-        "archive": archive.to_string_lossy(),
-        "output": output.to_string_lossy(),
-        "op": op,
-        "tile": planted.tile,
-        "under": planted.cell.map(|cell| cell.ancestor()),
-        "layer": planted.layer,
-        "key": planted.key,
-    }))
+    Report::done().text([line]).with_archive(archive).with(MutateJson {
+        output: output.display().to_string(),
+        op,
+        tile: planted.tile,
+        under: planted.cell.map(|cell| cell.ancestor()),
+        layer: planted.layer.as_deref(),
+        key: planted.key.as_deref(),
+    })
 }
 
 fn trial_row(trial: &Trial) -> [String; 6] {
@@ -59,5 +69,5 @@ pub(crate) fn calibrate(archive: &str, calibrated: &Calibrated) -> Report {
     let wrong_first = calibrated.trials.iter().sorted_by_key(|trial| trial.ok);
     report
         .table(["op", "gate", "expected", "found", "tile", ""], wrong_first.map(trial_row))
-        .with(json!({"archive": archive, "trials": calibrated.trials}))
+        .with(Fields::Calibrate { archive, trials: &calibrated.trials })
 }

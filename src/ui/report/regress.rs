@@ -5,9 +5,9 @@ use std::path::PathBuf;
 
 use itertools::Itertools;
 use serde::Serialize;
-use serde_json::json;
 
 use super::comparison::tiles_json;
+use super::json::{AtZoom, by_zoom};
 use super::{Report, cell};
 use crate::base::support::text::{counted, grouped};
 use crate::base::support::verdict::Verdict;
@@ -91,18 +91,19 @@ struct FeaturesJson<'a> {
     groups: Vec<Group>,
     examples: &'a [TileExample],
     hints: Vec<PolicyHint>,
+    /// Only `check --against` has this field.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    too_large: Option<&'a TooLarge>,
 }
 
+/// What `check --against` adds to its JSON.
 #[derive(Serialize)]
-struct SizeJson {
-    z: u8,
-    #[serde(flatten)]
-    bytes: Sides<u64>,
+struct AgainstJson<'a> {
+    features: FeaturesJson<'a>,
 }
 
 #[derive(Serialize)]
 struct RegressJson<'a> {
-    archive: String,
     against: String,
     policy: &'a str,
     narrowed: Option<String>,
@@ -110,7 +111,7 @@ struct RegressJson<'a> {
     max_moved: u64,
     tiles_compared: u64,
     tiles_differing: u64,
-    sizes: Vec<SizeJson>,
+    sizes: Vec<AtZoom<Sides<u64>>>,
     overlays: Vec<String>,
     #[serde(flatten)]
     features: FeaturesJson<'a>,
@@ -136,6 +137,7 @@ fn features_json(regressed: &Regressed) -> FeaturesJson<'_> {
         groups: summary.groups().into_iter().map(|(group, _)| group).sorted_by_cached_key(Group::rank).collect(),
         examples: &regressed.examples,
         hints: summary.hints(),
+        too_large: None,
     }
 }
 
@@ -163,12 +165,11 @@ impl Report {
     /// Adds what differs feature by feature to another command's report. In JSON it is all under `features`.
     pub fn feature_changes(self, regressed: &Regressed) -> Self {
         let summary = &regressed.summary;
-        let mut features = json!(features_json(regressed));
-        features["too_large"] = json!(summary.too_large);
+        let features = FeaturesJson { too_large: Some(&summary.too_large), ..features_json(regressed) };
         self.too_large(&summary.too_large)
             .feature_tables(summary)
             .examples_and_hints(regressed)
-            .with(json!({"features": features}))
+            .with(AgainstJson { features })
     }
 
     fn too_large(self, too_large: &TooLarge) -> Self {
@@ -225,7 +226,6 @@ pub(crate) fn regress(regress: &Regress<'_>, regressed: &Regressed, policy: &str
     let written =
         folder.map(|folder| format!("wrote {} to {}", counted(overlays.len() as u64, "overlay"), folder.display()));
     let fields = RegressJson {
-        archive: regress.new.path.display().to_string(),
         against: regress.old.path.display().to_string(),
         policy,
         narrowed: regress.filter.is_narrowed().then(|| regress.filter.to_string()),
@@ -233,7 +233,7 @@ pub(crate) fn regress(regress: &Regress<'_>, regressed: &Regressed, policy: &str
         max_moved: regressed.settings.max_moved,
         tiles_compared: summary.tiles_compared,
         tiles_differing: summary.changes.totals.tiles(),
-        sizes: summary.sizes.iter().map(|(&z, &bytes)| SizeJson { z, bytes }).collect(),
+        sizes: by_zoom(summary.sizes.clone()),
         overlays: overlays.iter().map(|path| path.display().to_string()).collect(),
         features: features_json(regressed),
     };
@@ -243,5 +243,6 @@ pub(crate) fn regress(regress: &Regress<'_>, regressed: &Regressed, policy: &str
         .examples_and_hints(regressed)
         .text(written)
         .with(tiles_json(&summary.changes))
-        .with(json!(fields))
+        .with_archive(&regress.new.path)
+        .with(fields)
 }

@@ -1,9 +1,10 @@
 //! What gained or lost bytes, in words and in JSON.
 
 use itertools::Itertools;
-use serde_json::{Value, json};
+use serde::Serialize;
 
 use super::Report;
+use super::json::{AtZoom, by_zoom};
 use crate::base::support::sides::Sides;
 use crate::base::support::text::{lossy, size};
 use crate::compare::explain::shown_name;
@@ -19,8 +20,17 @@ pub(super) fn part_name(part: &LayerOrKey) -> String {
     [&part.layer].into_iter().chain(&part.key).map(|name| shown_name(name)).join(".")
 }
 
-pub(super) fn part_json(part: &LayerOrKey) -> Value {
-    json!({"layer": lossy(&part.layer), "key": part.key.as_deref().map(lossy)})
+/// The figures of a layer or of one of its keys.
+#[derive(Serialize)]
+pub(super) struct PartJson<T> {
+    layer: String,
+    key: Option<String>,
+    #[serde(flatten)]
+    figures: T,
+}
+
+pub(super) fn part_json<T>(part: &LayerOrKey, figures: T) -> PartJson<T> {
+    PartJson { layer: lossy(&part.layer), key: part.key.as_deref().map(lossy), figures }
 }
 
 pub(super) fn signed_size(bytes: Sides<u64>) -> String {
@@ -53,19 +63,17 @@ fn summary(growth: &Growth) -> Option<String> {
     }
 }
 
-pub(super) fn growth_json(growth: Option<&Growth>) -> Value {
-    let zoom = |(z, bytes): (u8, Sides<u64>)| json!({"z": z, "old": bytes.old, "new": bytes.new});
-    let part = |(part, bytes): &(LayerOrKey, Sides<u64>)| {
-        let mut fields = part_json(part);
-        fields["old"] = json!(bytes.old);
-        fields["new"] = json!(bytes.new);
-        fields
-    };
-    json!({
-        "sizes": growth.iter().flat_map(|growth| growth.zooms.clone()).map(zoom).collect::<Value>(),
-        "layer_sizes": growth.iter().flat_map(|growth| &growth.parts).map(part).collect::<Value>(),
-        "overgrown": growth.iter().flat_map(|growth| growth.overgrown()).map(zoom).collect::<Value>(),
-    })
+#[derive(Default, Serialize)]
+pub(super) struct GrowthJson {
+    sizes: Vec<AtZoom<Sides<u64>>>,
+    layer_sizes: Vec<PartJson<Sides<u64>>>,
+    overgrown: Vec<AtZoom<Sides<u64>>>,
+}
+
+pub(super) fn growth_json(growth: Option<&Growth>) -> GrowthJson {
+    let Some(growth) = growth else { return GrowthJson::default() };
+    let layer_sizes = growth.parts.iter().map(|(part, bytes)| part_json(part, *bytes)).collect();
+    GrowthJson { sizes: by_zoom(growth.zooms.clone()), layer_sizes, overgrown: by_zoom(growth.overgrown()) }
 }
 
 /// The flag that would let exactly this growth pass, unless a zoom is new.

@@ -5,15 +5,17 @@ use std::path::PathBuf;
 
 use itertools::Itertools;
 use serde::Serialize;
-use serde_json::{Value, json};
+use serde_json::Value;
 
-use super::{Exit, Report, error_json};
+use super::json::{self, ErrorJson};
+use super::{Exit, Fields, Report};
 use crate::base::support::error::Result;
 use crate::base::support::text::{counted, grouped, size};
 use crate::base::support::verdict::Verdict;
 use crate::gate::baseline::ignored::{self, Ignored};
 use crate::gate::baseline::uncommitted::{Kept, Uncommitted};
 use crate::gate::gc::{Inventory, Object, Usage};
+use crate::snapshot::store::{ObjectName, RootHash};
 
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum StoreAction {
@@ -35,7 +37,7 @@ pub(crate) struct DatasetInventory {
 #[derive(Serialize)]
 struct InventoryJson<'a> {
     dataset: &'a str,
-    root: String,
+    root: RootHash,
     mode: &'a str,
     tiles: u64,
     objects: u64,
@@ -43,7 +45,7 @@ struct InventoryJson<'a> {
     kinds: &'a BTreeMap<&'static str, Usage>,
     garbage: Vec<String>,
     garbage_bytes: u64,
-    uncommitted: Vec<String>,
+    uncommitted: Vec<&'a ObjectName>,
     kept: &'a [Kept],
     ignored: &'a [Ignored],
     unrecognised: Vec<String>,
@@ -55,14 +57,15 @@ fn displayed(paths: &[PathBuf]) -> Vec<String> {
 
 impl DatasetInventory {
     fn to_json(&self) -> Value {
+        let dataset = &self.dataset;
         let inventory = match &self.inventory {
             Ok(inventory) => inventory,
-            Err(error) => return json!({"dataset": self.dataset, "error": error_json(error)}),
+            Err(error) => return json::value(Fields::StoreFailure { dataset, error: ErrorJson::new(error) }),
         };
         let usage = inventory.usage();
-        let fields = InventoryJson {
-            dataset: &self.dataset,
-            root: inventory.roots.root.to_string(),
+        json::value(InventoryJson {
+            dataset,
+            root: inventory.roots.root,
             mode: inventory.roots.trees.mode.name(),
             tiles: inventory.roots.trees.tiles(),
             objects: usage.files,
@@ -70,17 +73,11 @@ impl DatasetInventory {
             kinds: &inventory.by_kind,
             garbage: displayed(&inventory.garbage),
             garbage_bytes: inventory.garbage_usage.bytes,
-            uncommitted: inventory
-                .uncommitted
-                .iter()
-                .flat_map(|found| &found.of_head)
-                .map(ToString::to_string)
-                .collect(),
+            uncommitted: inventory.uncommitted.iter().flat_map(|found| &found.of_head).collect(),
             kept: inventory.uncommitted.as_ref().map_or(&[], |found| &found.kept),
             ignored: inventory.ignored.as_deref().unwrap_or_default(),
             unrecognised: displayed(&inventory.unrecognised),
-        };
-        json!(fields)
+        })
     }
 }
 
@@ -162,7 +159,7 @@ pub(crate) fn inventories(action: StoreAction, found: &[DatasetInventory], limit
     let is_ignored = |inventory: &Inventory| inventory.ignored.as_ref().is_ok_and(|rules| !rules.is_empty());
     let any_is_ignored = found.iter().flat_map(|each| &each.inventory).any(is_ignored);
     let mut report = match errors.max_by_key(|error| Exit::from(error.kind())) {
-        Some(worst) => Report::new(worst.kind(), worst.kind()).with(json!({"error": error_json(worst)})),
+        Some(worst) => Report::silent_failure(worst),
         None if !gc_commands.is_empty() => Report::new(Verdict::Stale, "garbage"),
         None if action == StoreAction::Checked && any_is_ignored => {
             Report::new(Verdict::Stale, "ignored").headline("ignored: git will not commit all of the baseline".into())
@@ -176,11 +173,9 @@ pub(crate) fn inventories(action: StoreAction, found: &[DatasetInventory], limit
         };
     }
     let datasets = found.iter().map(DatasetInventory::to_json).collect_vec();
-    report.next(gc_commands).with(json!({"datasets": datasets}))
+    report.next(gc_commands).with(Fields::Datasets { datasets })
 }
 
-pub(crate) fn object(object: Object) -> Report {
-    let Object { name, text } = object;
-    let fields = json!({"id": name.id, "name": name.to_string(), "kind": name.label.kind(), "text": text});
-    Report::done().with(fields).raw(text)
+pub(crate) fn object(Object { name, text }: Object) -> Report {
+    Report::done().with(Fields::StoreCat { id: name.id, name, kind: name.label.kind(), text: &text }).raw(text)
 }

@@ -2,10 +2,9 @@
 
 use askama::Template;
 use itertools::Itertools;
-use serde_json::{Value, json};
 
 use super::page::MAX_BYTES;
-use super::{Block, Exit, Report};
+use super::{Block, Exit, Fields, Report};
 use crate::base::support::text::counted;
 
 const SCRIPT: &str = include_str!("page.js");
@@ -27,12 +26,6 @@ impl DatasetReport {
     /// Whether it passed, with no change to tell of.
     pub fn is_quiet(&self) -> bool {
         self.passed() && self.status() != "expected"
-    }
-
-    fn to_json(&self, command: &str) -> Value {
-        let mut fields: Value = serde_json::from_str(&self.report.to_json(Some(command))).expect("a report is JSON");
-        fields["dataset"] = json!(self.dataset);
-        fields
     }
 
     /// What stands above its report.
@@ -93,13 +86,13 @@ impl AllDatasets {
         let row = |each: &DatasetReport| {
             [each.dataset.clone(), each.status().to_owned(), (each.report.exit as u8).to_string()]
         };
-        let datasets = self.reports.iter().map(|each| each.to_json(&self.command)).collect_vec();
+        let datasets = self.reports.iter().map(|each| each.report.json(Some(&self.command))).collect_vec();
         let mut summary = Report::new(worst.report.exit, worst.status())
             .headline(self.headline())
             .table(["dataset", "status", "exit code"], self.reports.iter().map(row))
-            .with(json!({"datasets": datasets}));
+            .with(Fields::Datasets { datasets });
         if let Some(error) = worst.report.fields.get("error") {
-            summary = summary.with(json!({"error": error}));
+            summary.fields.insert("error".into(), error.clone());
         }
         summary
     }

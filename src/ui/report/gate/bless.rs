@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use serde_json::{Value, json};
+use serde::Serialize;
 
 use super::check::check_without_next;
 use super::drift::drift_json;
@@ -10,11 +10,13 @@ use super::{stale_json, stale_line};
 use crate::base::support::text::{counted, grouped};
 use crate::base::support::verdict::Verdict;
 use crate::gate::baseline::Written;
+use crate::gate::gc::Usage;
 use crate::gate::trailers::Trailers;
 use crate::gate::{Blessed, Incomparable, Outcome, RenderedManifest, Replaced, Upgraded};
-use crate::ui::report::comparison::{comparison_json, in_words};
+use crate::snapshot::store::RootHash;
+use crate::ui::report::comparison::{ComparisonJson, comparison_json, in_words};
 use crate::ui::report::explanation::{expect_flags, explanation_json};
-use crate::ui::report::{Report, Suggest};
+use crate::ui::report::{Fields, Report, Suggest};
 
 const NOT_UPGRADED: &str = "nothing was written: the archive must pass first";
 
@@ -33,11 +35,28 @@ fn trailers(blessed: &Blessed) -> Trailers {
     Trailers::of(scopes, comparison.expects_same_map)
 }
 
-fn replaced_json(Replaced { name, comparison }: &Replaced) -> Value {
-    let mut fields = comparison_json(comparison);
-    fields["against"] = json!(name);
-    fields["policies_differ"] = json!(comparison.incomparable == Some(Incomparable::Policy));
-    fields
+#[derive(Serialize)]
+struct ReplacedJson<'a> {
+    against: &'a str,
+    policies_differ: bool,
+    #[serde(flatten)]
+    comparison: ComparisonJson<'a>,
+}
+
+#[derive(Serialize)]
+struct BlessJson<'a> {
+    root: RootHash,
+    format: u8,
+    tiles: u64,
+    mode: &'a str,
+    bucket_zoom: Option<u8>,
+    swept: Option<Usage>,
+    comparisons: Vec<ReplacedJson<'a>>,
+}
+
+fn replaced_json(Replaced { name, comparison }: &Replaced) -> ReplacedJson<'_> {
+    let policies_differ = comparison.incomparable == Some(Incomparable::Policy);
+    ReplacedJson { against: name, policies_differ, comparison: comparison_json(comparison) }
 }
 
 /// What every report of a `bless` holds, and what it wrote if it did.
@@ -52,17 +71,15 @@ fn outcome(dataset: &str, blessed: &Blessed, status: &str, headline: String) -> 
         Ok(verdict) => Report::new(verdict, status).headline(headline),
         Err(refusal) => Report::new(refusal.kind(), status).headline(headline).with_error(&refusal),
     };
-    report.with(json!(blessed.written)).with(json!({
-        "dataset": dataset,
-        "archive": blessed.archive.to_string_lossy(),
-        "root": blessed.roots.root,
-        "format": blessed.roots.format.number(),
-        "tiles": trees.tiles(),
-        "mode": trees.mode.name(),
-        "bucket_zoom": trees.mode.bucket_zoom(),
-        "swept": blessed.swept,
-        "comparisons": blessed.replaced.iter().map(replaced_json).collect::<Value>(),
-    }))
+    report.with_dataset(dataset).with_archive(&blessed.archive).with(blessed.written).with(BlessJson {
+        root: blessed.roots.root,
+        format: blessed.roots.format.number(),
+        tiles: trees.tiles(),
+        mode: trees.mode.name(),
+        bucket_zoom: trees.mode.bucket_zoom(),
+        swept: blessed.swept,
+        comparisons: blessed.replaced.iter().map(replaced_json).collect(),
+    })
 }
 
 fn next_commands(blessed: &Blessed, suggest: &Suggest) -> Vec<String> {
@@ -135,7 +152,9 @@ pub(crate) fn upgrade(dataset: &str, upgraded: &Upgraded, suggest: &Suggest) -> 
             let format = checked.roots.format.number();
             Report::new(Verdict::Pass, "unchanged")
                 .headline(format!("unchanged: baseline {dataset} is of format {format} already"))
-                .with(json!({"dataset": dataset, "archive": checked.archive.path.to_string_lossy(), "format": format}))
+                .with_dataset(dataset)
+                .with_archive(&checked.archive.path)
+                .with(Fields::Upgrade { format })
                 .warn(checked.warnings.clone())
         }
         None if checked.comparison.content_differs() => {
@@ -150,6 +169,7 @@ pub(crate) fn upgrade(dataset: &str, upgraded: &Upgraded, suggest: &Suggest) -> 
 
 pub(crate) fn render_manifest(dataset: &str, rendered: &RenderedManifest, suggest: &Suggest) -> Report {
     let written = &rendered.written;
+    let stale = rendered.stale.iter().map(stale_json).collect();
     let copies = format!("{} written, {} removed", grouped(written.copies_written), grouped(written.copies_removed));
     Report::done()
         .headline(format!("baseline {dataset} has {}, all fresh", counted(rendered.pictures, "picture")))
@@ -157,6 +177,7 @@ pub(crate) fn render_manifest(dataset: &str, rendered: &RenderedManifest, sugges
         .next(sweep_and_commit(suggest, &Trailers::default()).into_iter().filter(|_| written.roots_changed))
         .warn(rendered.warnings.clone())
         .warn(rendered.stale.iter().map(|stale| format!("{}; only `bless --rotate` mends that", stale_line(stale))))
-        .with(json!({"dataset": dataset, "pictures": rendered.pictures, "stale": stale_json(&rendered.stale)}))
-        .with(json!(written))
+        .with_dataset(dataset)
+        .with(Fields::RenderManifest { pictures: rendered.pictures, stale })
+        .with(written)
 }

@@ -1,7 +1,5 @@
 //! The report of `check`.
 
-use serde_json::json;
-
 use super::{stale_json, stale_line};
 use crate::base::support::text::counted;
 use crate::base::support::verdict::Verdict;
@@ -9,7 +7,7 @@ use crate::gate::{Checked, Mend};
 use crate::ui::report::comparison::{comparison_json, in_words};
 use crate::ui::report::explanation::expect_flags;
 use crate::ui::report::sizes::allowing_flag;
-use crate::ui::report::{Report, Suggest};
+use crate::ui::report::{Fields, Report, Suggest};
 
 fn needs_rotation(checked: &Checked) -> bool {
     checked.stale.iter().any(|stale| stale.mend == Mend::Rotate)
@@ -94,13 +92,13 @@ pub(super) fn check_without_next(dataset: &str, checked: &Checked) -> Report {
     report
         .list("stale", checked.stale.iter().map(stale_line))
         .with(comparison_json(comparison))
-        .with(json!({
-            "dataset": dataset,
-            "archive": checked.archive.path.to_string_lossy(),
-            "tiles": checked.tiles,
-            "stale": stale_json(&checked.stale),
-            "leaves_decoded": checked.leaves_decoded,
-            "cache_hits": checked.cache_hits,
-        }))
+        .with_dataset(dataset)
+        .with_archive(&checked.archive.path)
+        .with(Fields::Check {
+            tiles: checked.tiles,
+            stale: checked.stale.iter().map(stale_json).collect(),
+            leaves_decoded: checked.leaves_decoded,
+            cache_hits: checked.cache_hits,
+        })
         .warn(checked.warnings.clone())
 }

@@ -1,19 +1,19 @@
 //! The report of `drift`, and its page.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use itertools::Itertools;
-use serde_json::{Value, json};
+use serde::Serialize;
 
 use crate::base::support::text::{counted, lossy, shell};
 use crate::base::support::verdict::Verdict;
 use crate::base::tile::{Bounds, MapPoint};
 use crate::compare::drift::{DriftRule, Finding};
 use crate::gate::Drifted;
-use crate::ui::report::explanation::{drawn_json, finding_json, finding_text};
+use crate::ui::report::explanation::{DrawnJson, FindingJson, drawn_json, finding_json, finding_text};
 use crate::ui::report::page::{CellMap, Mark, MarkKind, Page};
 use crate::ui::report::sizes::growth_json;
-use crate::ui::report::{Item, Report, Shown, Suggest, region_bounds};
+use crate::ui::report::{Fields, Item, Report, Shown, Suggest, region_bounds};
 
 const MAX_MAPS: usize = 24;
 const MAX_FINDING_LINES: usize = 10;
@@ -80,21 +80,38 @@ fn exception_items(findings: &[Finding]) -> Vec<Item> {
     exceptions.iter().flat_map(|text| text.lines()).map(|line| Item { text: line.to_owned(), shown }).collect()
 }
 
-pub(super) fn drift_json(drifted: &Drifted, suggest: &Suggest) -> Value {
+/// A finding, with the ways to look at it and to accept it.
+#[derive(Serialize)]
+struct AdvisedFindingJson<'a> {
+    #[serde(flatten)]
+    finding: FindingJson<'a>,
+    accept: String,
+    commands: Vec<String>,
+}
+
+#[derive(Serialize)]
+pub(super) struct DriftJson<'a> {
+    counts: BTreeMap<DriftRule, usize>,
+    findings: Vec<AdvisedFindingJson<'a>>,
+    drawn: Vec<DrawnJson<'a>>,
+    known: u64,
+    allowed: &'a [DriftRule],
+}
+
+pub(super) fn drift_json<'a>(drifted: &'a Drifted, suggest: &Suggest) -> DriftJson<'a> {
     let findings = &drifted.findings;
-    let with_commands = |(index, finding): (usize, &Finding)| {
-        let mut fields = finding_json(finding);
-        fields["accept"] = json!(finding.exception().to_toml());
-        fields["commands"] = json!(commands(drifted, index, suggest));
-        fields
-    };
-    json!({
-        "counts": findings.counts(),
-        "findings": findings.listed.iter().enumerate().map(with_commands).collect::<Value>(),
-        "drawn": drawn_json(&drifted.drawn),
-        "known": findings.known,
-        "allowed": findings.allowed,
-    })
+    let advised = findings.listed.iter().enumerate().map(|(index, finding)| AdvisedFindingJson {
+        finding: finding_json(finding),
+        accept: finding.exception().to_toml(),
+        commands: commands(drifted, index, suggest),
+    });
+    DriftJson {
+        counts: findings.counts(),
+        findings: advised.collect(),
+        drawn: drawn_json(&drifted.drawn),
+        known: findings.known,
+        allowed: &findings.allowed,
+    }
 }
 
 impl Report {
@@ -135,7 +152,9 @@ pub(crate) fn drift(dataset: &str, drifted: &Drifted, suggest: &Suggest) -> Repo
         .next([format!("{}  # {purpose}", suggest.naming_dataset().rotation("", &drifted.archive))])
         .with(drift_json(drifted, suggest))
         .with(growth_json(drifted.growth.as_ref()))
-        .with(json!({"dataset": dataset, "archive": drifted.archive.to_string_lossy(), "contract": drifted.contract}))
+        .with_dataset(dataset)
+        .with_archive(&drifted.archive)
+        .with(Fields::Drift { contract: &drifted.contract })
         .warn(drifted.warnings.clone())
 }
 

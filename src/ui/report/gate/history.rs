@@ -1,7 +1,7 @@
 //! The reports of `diff` and `log`.
 
 use itertools::Itertools;
-use serde_json::{Value, json};
+use serde::Serialize;
 
 use crate::base::support::text::{counted, shell};
 use crate::base::support::verdict::Verdict;
@@ -9,11 +9,12 @@ use crate::base::tile::Address;
 use crate::gate::log::{Log, Rotation};
 use crate::gate::trailers::Trailers;
 use crate::gate::{Diffed, MapChange};
+use crate::snapshot::store::ZoomChanges;
 use crate::ui::report::comparison::{comparison_json, in_words};
-use crate::ui::report::explanation::{expect_flags, explained_json};
+use crate::ui::report::explanation::{ExplainedJson, expect_flags, explained_json};
 use crate::ui::report::lines::explanation_lines;
 use crate::ui::report::suggest::trailer_flags;
-use crate::ui::report::{Report, Suggest, error_json};
+use crate::ui::report::{Fields, Report, Suggest};
 
 pub(crate) fn diff(old: &str, new: Option<&str>, diffed: &Diffed, suggest: &Suggest) -> Report {
     let comparison = &diffed.comparison;
@@ -27,10 +28,7 @@ pub(crate) fn diff(old: &str, new: Option<&str>, diffed: &Diffed, suggest: &Sugg
             };
             Report::new(verdict, status).headline(format!("{status}: {sides}: {}", in_words(&comparison.tiles.totals)))
         }
-        Err(refusal) => Report::new(refusal.kind(), refusal.kind())
-            .headline(format!("no verdict: {sides}: only counts can be compared"))
-            .with(json!({"error": error_json(&refusal)}))
-            .with_error(&refusal),
+        Err(refusal) => Report::failure(&refusal).headline(format!("no verdict: {sides}: only counts can be compared")),
     };
     let scopes = Some(&comparison.narrowest_scopes)
         .filter(|scopes| !scopes.is_empty() && comparison.verdict_on_content() == Verdict::Mismatch);
@@ -49,26 +47,45 @@ pub(crate) fn diff(old: &str, new: Option<&str>, diffed: &Diffed, suggest: &Sugg
         none if none.is_empty() => "the commits declare nothing".to_owned(),
         values => format!("the commits declare: {values}"),
     };
+    let trailers = diffed.trailers.as_ref().map(|trailers| trailers.values().collect());
     report
         .text(diffed.trailers.as_ref().filter(|_| comparison.content_differs()).map(declared))
         .comparison(comparison)
         .next(scopes.map(allow))
         .with(comparison_json(comparison))
-        .with(json!({"dataset": diffed.dataset, "old": old, "new": new, "objects_read": diffed.objects_read}))
-        .with(json!({"trailers": diffed.trailers.as_ref().map(|trailers| trailers.values().collect_vec())}))
+        .with_dataset(&diffed.dataset)
+        .with(Fields::Diff { old, new, objects_read: diffed.objects_read, trailers })
         .warn(diffed.warnings.clone())
 }
 
-fn rotation_json(Rotation { commit, changes }: &Rotation) -> Value {
+#[derive(Serialize)]
+struct RotationJson<'a> {
+    commit: &'a str,
+    date: &'a str,
+    subject: &'a str,
+    totals: Option<ZoomChanges>,
+    explanation: Vec<ExplainedJson<'a>>,
+    unknown: Option<&'a String>,
+}
+
+#[derive(Serialize)]
+struct LogJson<'a> {
+    dataset: &'a str,
+    tile: Option<Address>,
+    rotations: Vec<RotationJson<'a>>,
+    commits_left_out: u64,
+}
+
+fn rotation_json(Rotation { commit, changes }: &Rotation) -> RotationJson<'_> {
     let known = changes.as_ref().ok();
-    json!({
-        "commit": commit.id,
-        "date": commit.date,
-        "subject": commit.subject,
-        "totals": known.map(|changes| changes.totals),
-        "explanation": known.iter().flat_map(|changes| &changes.explanation).map(explained_json).collect::<Value>(),
-        "unknown": changes.as_ref().err(),
-    })
+    RotationJson {
+        commit: &commit.id,
+        date: &commit.date,
+        subject: &commit.subject,
+        totals: known.map(|changes| changes.totals),
+        explanation: known.iter().flat_map(|changes| &changes.explanation).map(explained_json).collect(),
+        unknown: changes.as_ref().err(),
+    }
 }
 
 pub(crate) fn log(dataset: &str, tile: Option<Address>, log: &Log) -> Report {
@@ -85,16 +102,12 @@ pub(crate) fn log(dataset: &str, tile: Option<Address>, log: &Log) -> Report {
     }
     let untouched = tile.filter(|_| log.rotations.is_empty());
     let left_out = format!("{} left out; --limit 0 lists them all", counted(log.left_out, "older commit"));
+    let rotations = log.rotations.iter().map(rotation_json).collect();
     report
         .lines(lines)
         .text(untouched.map(|tile| format!("no commit of {dataset} changed tile {tile}")))
         .text((log.left_out > 0).then_some(left_out))
         .warn(log.shallow.then(|| "this clone is shallow, so older rotations are not listed".to_owned()))
         .warn(log.format_warning.clone())
-        .with(json!({
-            "dataset": dataset,
-            "tile": tile,
-            "rotations": log.rotations.iter().map(rotation_json).collect::<Value>(),
-            "commits_left_out": log.left_out,
-        }))
+        .with(LogJson { dataset, tile, rotations, commits_left_out: log.left_out })
 }

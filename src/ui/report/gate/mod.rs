@@ -9,16 +9,14 @@ pub(crate) use bless::{bless, render_manifest, upgrade};
 pub(crate) use check::check;
 pub(crate) use drift::{drift, drift_page};
 pub(crate) use history::{diff, log};
-use serde_json::{Value, json};
 
+use super::json::StaleJson;
 use crate::gate::Stale;
 
 fn stale_line(stale: &Stale) -> String {
     format!("{} {}", stale.path.display(), stale.reason)
 }
 
-fn stale_json(stale: &[Stale]) -> Value {
-    let file =
-        |stale: &Stale| json!({"path": stale.path.to_string_lossy(), "reason": stale.reason, "mend": stale.mend});
-    stale.iter().map(file).collect()
+fn stale_json(stale: &Stale) -> StaleJson<'_> {
+    StaleJson { path: stale.path.to_string_lossy(), reason: &stale.reason, mend: stale.mend }
 }

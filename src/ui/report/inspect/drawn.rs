@@ -3,12 +3,11 @@
 use std::cmp::Reverse;
 
 use itertools::Itertools;
-use serde_json::json;
 
 use crate::base::support::text::{counted, grouped, shorten};
 use crate::base::tile::ZoomList;
 use crate::examine::inspect::{DrawnCount, DrawnCounts, FeatureLooks, UndrawnCount};
-use crate::ui::report::Report;
+use crate::ui::report::{Fields, Report};
 
 const MAX_STYLE_LAYERS_SHOWN: usize = 10;
 const MAX_NAMES_LENGTH: usize = 200;
@@ -40,7 +39,7 @@ pub(super) fn with_counts(report: Report, counts: &DrawnCounts) -> Report {
         .table(["busiest style layer", "zooms", "most features at a zoom"], busiest)
         .text((!idle.is_empty()).then(|| format!("nothing is drawn by {idle}")))
         .list("shipped and never drawn", counts.undrawn.chunk_by(|a, b| a.layer == b.layer).map(undrawn_line))
-        .with(json!(counts))
+        .with(counts)
 }
 
 pub(crate) fn with_looks(report: Report, features: &[FeatureLooks]) -> Report {
@@ -50,5 +49,5 @@ pub(crate) fn with_looks(report: Report, features: &[FeatureLooks]) -> Report {
     report
         .table(["style layer", "features drawn"], rows)
         .text([format!("never drawn: {} of {}", grouped(undrawn as u64), counted(features.len() as u64, "feature"))])
-        .with(json!({"features": features}))
+        .with(Fields::Looks { features })
 }

@@ -3,16 +3,34 @@
 use std::cmp::Reverse;
 
 use itertools::Itertools;
-use serde_json::{Value, json};
+use serde::Serialize;
 
 use crate::base::support::text::{counted, grouped, size};
 use crate::examine::inspect::{ArchiveSizes, TileSizes};
 use crate::read::archive::Archive;
 use crate::snapshot::census::LayerOrKey;
-use crate::ui::report::sizes::{part_json, part_name};
+use crate::ui::report::sizes::{PartJson, part_json, part_name};
 use crate::ui::report::{Block, Report, Table};
 
 const MAX_KEYS_SHOWN: usize = 10;
+
+#[derive(Serialize)]
+struct ZoomBytes {
+    z: u8,
+    bytes: u64,
+}
+
+#[derive(Serialize)]
+struct PartBytes {
+    bytes: u64,
+    zooms: Vec<ZoomBytes>,
+}
+
+#[derive(Serialize)]
+struct SizesJson<'a> {
+    tile_sizes: &'a [TileSizes],
+    layer_sizes: Vec<PartJson<PartBytes>>,
+}
 
 fn zoom_row(zoom: &TileSizes) -> [String; 7] {
     let TileSizes { z, tiles, bytes, median, p99, largest } = zoom;
@@ -42,12 +60,10 @@ pub(crate) fn sizes(archive: &Archive, sizes: &ArchiveSizes) -> Report {
     let key_line = |key: &&LayerOrKey| {
         format!("{}: {} ({:.1}%)", part_name(key), size(parts.total(key)), 100.0 * parts.total(key) as f64 / whole)
     };
-    let fields = |part: &&LayerOrKey| {
-        let mut fields = part_json(part);
-        fields["bytes"] = json!(parts.total(part));
-        fields["zooms"] = parts.0[*part].iter().map(|(z, bytes)| json!({"z": z, "bytes": bytes})).collect();
-        fields
-    };
+    let layer_sizes = heaviest_first.iter().map(|part| {
+        let zooms = parts.0[*part].iter().map(|(&z, &bytes)| ZoomBytes { z, bytes }).collect();
+        part_json(part, PartBytes { bytes: parts.total(part), zooms })
+    });
     let tiles = counted(sizes.zooms.iter().map(|zoom| zoom.tiles).sum(), "tile");
     let stored = size(sizes.zooms.iter().fold(0, |sum, zoom| sum.saturating_add(zoom.bytes)));
     Report::done()
@@ -56,9 +72,6 @@ pub(crate) fn sizes(archive: &Archive, sizes: &ArchiveSizes) -> Report {
         .block(Block::Table(layer_table(sizes, &layers)), !layers.is_empty())
         .list("heaviest keys, uncompressed", keys.iter().take(MAX_KEYS_SHOWN).map(key_line))
         .warn(archive.warnings())
-        .with(json!({
-            "archive": archive.path.to_string_lossy(),
-            "tile_sizes": sizes.zooms,
-            "layer_sizes": heaviest_first.iter().map(fields).collect::<Value>(),
-        }))
+        .with_archive(&archive.path)
+        .with(SizesJson { tile_sizes: &sizes.zooms, layer_sizes: layer_sizes.collect() })
 }

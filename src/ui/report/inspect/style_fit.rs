@@ -1,13 +1,12 @@
 //! What `inspect --map-style` adds to the report of an archive.
 
 use itertools::Itertools;
-use serde_json::json;
 
 use super::drawn::with_counts;
 use crate::base::support::text::{grouped, shorten, size};
 use crate::base::tile::ZoomList;
 use crate::examine::inspect::{Lacking, StyleFit, Unread};
-use crate::ui::report::Report;
+use crate::ui::report::{Fields, Report};
 
 const MAX_NAMES_LENGTH: usize = 80;
 
@@ -29,7 +28,7 @@ fn lacking_line(lacks: &[Lacking]) -> String {
 }
 
 pub(crate) fn with_style_fit(report: Report, fit: Option<&StyleFit>) -> Report {
-    let report = report.with(json!({"map_style": fit}));
+    let report = report.with(Fields::StyleFit { map_style: fit });
     let Some(fit) = fit else { return report };
     let share_a_line = |a: &Lacking, b: &Lacking| a.value.is_some() && a.layer == b.layer && a.key == b.key;
     let unread_row = |unread: &Unread| {

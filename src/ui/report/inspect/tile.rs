@@ -1,14 +1,13 @@
 //! The reports of `inspect` on a tile and on a feature.
 
 use itertools::Itertools;
-use serde_json::json;
 
 use crate::base::support::text::{counted, grouped, shorten, size};
 use crate::base::tile::Address;
 use crate::examine::inspect::{FeatureFacts, KeyFacts, LayerFacts, PartFacts, SpelledValue, TileFacts};
 use crate::examine::verify::{format_deviation, format_point};
 use crate::read::archive::Archive;
-use crate::ui::report::Report;
+use crate::ui::report::{Fields, Report};
 
 const MAX_VALUE_LENGTH: usize = 30;
 
@@ -47,10 +46,7 @@ pub(crate) fn tile(archive: &Archive, facts: &TileFacts) -> Report {
         report = report.list(&format!("values in {}", layer.name), layer.keys.iter().map(key_line));
     }
     let faults = facts.faults.iter().chain(facts.layers.iter().flat_map(|layer| &layer.faults));
-    report
-        .list("not decoded", faults.cloned())
-        .with(json!({"archive": archive.path.to_string_lossy()}))
-        .with(json!(facts))
+    report.list("not decoded", faults.cloned()).with_archive(&archive.path).with(facts)
 }
 
 const PARTS_HEAD: [&str; 8] =
@@ -83,6 +79,7 @@ pub(crate) fn feature(archive: &Archive, tile: Address, layer: &str, index: usiz
         .table(["key", "value", "type"], attributes)
         .table(PARTS_HEAD, facts.parts.iter().enumerate().map(part_row))
         .list("not decoded", facts.faults.clone())
-        .with(json!({"archive": archive.path.to_string_lossy(), "tile": tile, "layer": layer, "feature": index}))
-        .with(json!(facts))
+        .with_archive(&archive.path)
+        .with(Fields::Feature { tile, layer, feature: index })
+        .with(facts)
 }

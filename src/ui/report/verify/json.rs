@@ -4,7 +4,6 @@ use std::collections::BTreeMap;
 use std::path::Path;
 
 use serde::Serialize;
-use serde_json::{Value, json};
 
 use super::examples::inspect_command;
 use crate::base::tile::TileFilter;
@@ -19,7 +18,6 @@ struct ExampleFields<'a> {
 
 #[derive(Serialize)]
 struct VerifyFields<'a> {
-    archive: String,
     narrowed: Option<String>,
     tiles: u64,
     polygons: u64,
@@ -35,11 +33,10 @@ struct VerifyFields<'a> {
     geometry_stats: &'a [GeometryStats],
 }
 
-pub(super) fn fields(archive: &Path, verified: &Verified, filter: &TileFilter, limit: usize) -> Value {
+pub(super) fn fields(archive: &Path, verified: &Verified, filter: &TileFilter, limit: usize) -> impl Serialize {
     let example = |example| ExampleFields { example, inspect: inspect_command(archive, example) };
     let minor_count = verified.total(Severity::Minor);
-    json!(VerifyFields {
-        archive: archive.display().to_string(),
+    VerifyFields {
         narrowed: filter.is_narrowed().then(|| filter.to_string()),
         tiles: verified.tiles,
         polygons: verified.polygons,
@@ -53,5 +50,5 @@ pub(super) fn fields(archive: &Path, verified: &Verified, filter: &TileFilter, l
         notes: &verified.notes,
         examples: verified.examples.iter().take(limit).map(example).collect(),
         geometry_stats: &verified.geometry_stats,
-    })
+    }
 }

@@ -100,5 +100,6 @@ pub(crate) fn verify(archive: &Path, verified: &Verified, filter: &TileFilter, l
         .text(known)
         .text(verified.notes.iter().map(|note| format!("note: {note}")))
         .warn(verified.setting_warnings.clone())
+        .with_archive(archive)
         .with(json::fields(archive, verified, filter, limit))
 }
