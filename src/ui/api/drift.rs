@@ -1,6 +1,5 @@
 //! [`drift`], and what it returns.
 
-use std::fmt;
 use std::path::Path;
 
 use super::Options;
@@ -69,11 +68,7 @@ impl Drifted {
     }
 }
 
-impl fmt::Display for Drifted {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&self.report)
-    }
-}
+display_as!(Drifted, report);
 
 /// Compares a build from new data with the dataset's baseline, as `tilegate drift` does.
 ///

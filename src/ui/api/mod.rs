@@ -1,4 +1,27 @@
-//! The public API. Its types are its own, so that the insides can change under it.
+//! The public Rust interface, for programs that gate their tiles from their own tests. `lib.rs` exports it.
+//!
+//! There is one function for each of six commands: [`bless`], [`check`], [`diff`], [`digest`], [`drift()`] and
+//! [`verify()`]. Each takes [`Options`], whose settings are the command's flags. It finds the project and the dataset,
+//! runs the same operation of `gate` or `examine` as the command does, and copies the result into a public type such as
+//! [`Checked`] or [`Drifted`].
+//!
+//! The results are types of this module, so the types inside the crate can change without breaking a caller. They are
+//! all `#[non_exhaustive]`, so they can gain fields. A result that has a verdict also keeps the text of the command's
+//! report, and displays as that text, which suits the message of an assertion.
+//!
+//! A mismatch or a finding is a verdict, and is returned as `Ok`. An [`Error`] means that there is no verdict, or that
+//! [`bless`] refused to write. These functions print nothing, and do not use the cache of tile hashes.
+
+/// Implements `Display` for a result by writing the text that one of its fields holds.
+macro_rules! display_as {
+    ($result:ty, $($field:ident).+) => {
+        impl std::fmt::Display for $result {
+            fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+                f.write_str(&self.$($field).+)
+            }
+        }
+    };
+}
 
 mod drift;
 mod options;

@@ -1,12 +1,11 @@
 //! What the public functions return.
 
-use std::fmt;
 use std::path::PathBuf;
 
 use super::DriftFinding;
 use crate::base::support::text::lossy;
 pub use crate::base::support::verdict::Verdict;
-use crate::base::tile::{Address, zoom_of};
+use crate::base::tile::Address;
 use crate::compare::{explain, facts};
 use crate::gate::Comparison;
 pub use crate::snapshot::store::ChangeKind;
@@ -59,11 +58,7 @@ impl Checked {
     }
 }
 
-impl fmt::Display for Checked {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.difference.fmt(f)
-    }
-}
+display_as!(Checked, difference.report);
 
 /// A run of tiles that differ, or a bucket.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -120,14 +115,8 @@ pub struct Difference {
 impl Difference {
     pub(super) fn new(comparison: &Comparison, report: String) -> Self {
         let change = |change: &crate::snapshot::store::Change| {
-            let Address { x, y, .. } = Address::from_id(change.ids.start);
-            Change {
-                kind: change.kind(),
-                z: zoom_of(change.ids.start),
-                x,
-                y,
-                length: change.ids.end - change.ids.start,
-            }
+            let Address { z, x, y } = Address::from_id(change.ids.start);
+            Change { kind: change.kind(), z, x, y, length: change.ids.end - change.ids.start }
         };
         let expectation = comparison.expectation.as_ref();
         let spelled = |scopes: &[explain::Scope]| scopes.iter().map(ToString::to_string).collect();
@@ -142,11 +131,7 @@ impl Difference {
             layers: comparison.layers.iter().map(|layer| (layer.z, layer.layer.clone())).collect(),
             verdict: comparison.verdict(),
             explanation: Statement::all_of(comparison),
-            unexpected: expectation
-                .iter()
-                .flat_map(|expectation| &expectation.unexpected)
-                .map(Statement::new)
-                .collect(),
+            unexpected: expectation.iter().flat_map(|it| &it.unexpected).map(Statement::new).collect(),
             unmet_scopes: expectation.map(|expectation| spelled(&expectation.unmet)).unwrap_or_default(),
             narrowest_scopes: spelled(&comparison.narrowest_scopes),
             style_broken: comparison.style_breaks.iter().map(DriftFinding::new).collect(),
@@ -156,11 +141,7 @@ impl Difference {
     }
 }
 
-impl fmt::Display for Difference {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&self.report)
-    }
-}
+display_as!(Difference, report);
 
 /// What one sampled feature had for a key, and has, as text. `None` where it lacks the key.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -221,11 +202,7 @@ impl Statement {
     }
 }
 
-impl fmt::Display for Statement {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&self.line)
-    }
-}
+display_as!(Statement, line);
 
 /// Why a change is not the expected one, on one line.
 pub(super) fn obstacles(comparison: &Comparison) -> String {

@@ -1,6 +1,5 @@
 //! `verify`, and what it returns.
 
-use std::fmt;
 use std::path::Path;
 
 use super::{Options, Verdict};
@@ -49,11 +48,7 @@ impl Verified {
     }
 }
 
-impl fmt::Display for Verified {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&self.report)
-    }
-}
+display_as!(Verified, report);
 
 /// Looks for defects in an archive itself, as `tilegate verify` does, under the dataset's `verify.toml` if it has one.
 ///

@@ -42,6 +42,7 @@ pub(super) struct Args {
     mode: Option<ModeName>,
     /// In buckets mode, the deepest zoom whose tiles keep rows of their own [default: the baseline's, else 7]
     #[arg(long, value_name = "Z", value_parser = clap::value_parser!(u8).range(..=i64::from(Mode::MAX_BUCKET_ZOOM)))]
+    #[arg(hide_short_help = true)]
     bucket_zoom: Option<u8>,
     #[command(flatten)]
     contract: ContractArgs,
@@ -91,23 +92,22 @@ impl Args {
             return Err(Error::refused(format!("--allow {rule} goes with --if-no-drift")));
         }
         let archive = &self.archive.path(session)?;
-        let declared = &self.contract.declared();
         let dataset = &session.project.choose_or_name(session.named(), archive)?;
-        let intent = self.intent.read(session, Some(dataset), &self.allow)?;
+        let map_style = self.intent.map_style.read_for(dataset)?;
         let bless = Bless {
             dataset,
-            declared,
+            declared: &session.declared,
             purpose: self.purpose(session),
             mode,
             detail: session.detail(self.html.is_wanted()),
-            intent: intent.get(),
+            intent: self.intent.get(map_style.as_ref(), &self.allow),
             pool: &session.pool,
         };
         let mut blessed = bless.run(archive)?;
         if self.gc {
             blessed.sweep(dataset, &session.pool);
         }
-        let report = report::gate::bless(&dataset.name, &blessed, &session.suggest(dataset, declared));
+        let report = report::gate::bless(&dataset.name, &blessed, &session.suggest(dataset));
         self.html.attach(report, |report| Ok(page(report, &blessed)))
     }
 }

@@ -3,7 +3,7 @@
 use super::args::{AgainstArgs, AllowArgs, ArchiveArgs, ContractArgs, HtmlArgs, IntentArgs, ListArgs};
 use super::session::Session;
 use crate::base::support::error::Result;
-use crate::gate::baseline::{Dataset, Declared};
+use crate::gate::baseline::Dataset;
 use crate::gate::{ArchivePaths, Check, Checked, Shortcuts};
 use crate::ui::report::page::Page;
 use crate::ui::report::{self, Report};
@@ -32,27 +32,23 @@ pub(super) struct CheckArgs {
     #[command(flatten)]
     against: AgainstArgs,
     #[command(flatten)]
-    pub contract: ContractArgs,
+    contract: ContractArgs,
     /// Decode every tile, with no help from receipts or the cache
-    #[arg(long)]
+    #[arg(long, hide_short_help = true)]
     decode_all: bool,
     #[command(flatten)]
     html: HtmlArgs,
 }
 
 impl CheckArgs {
-    pub fn check<'a>(&self, session: &'a Session, dataset: &'a Dataset, declared: &'a Declared) -> Check<'a> {
+    pub fn check<'a>(&self, session: &'a Session, dataset: &'a Dataset) -> Check<'a> {
         let shortcuts = match session.cache() {
             _ if self.decode_all => Shortcuts::None,
             Some(folder) => Shortcuts::ReceiptsAndCache { folder },
             None => Shortcuts::Receipts,
         };
-        Check {
-            declared,
-            shortcuts,
-            detail: session.detail(self.html.is_wanted()),
-            ..Check::new(dataset, &session.pool)
-        }
+        let detail = session.detail(self.html.is_wanted());
+        Check { declared: &session.declared, shortcuts, detail, ..Check::new(dataset, &session.pool) }
     }
 
     pub fn paths(&self, session: &Session) -> Result<ArchivePaths> {
@@ -75,15 +71,15 @@ impl CheckArgs {
 impl Args {
     pub fn run(self, session: &Session) -> Result<Report> {
         let dataset = &session.dataset()?;
-        let declared = &self.check.contract.declared();
-        let intent = self.intent.read(session, None, &self.waived.allow)?;
-        let check = Check { intent: intent.get(), ..self.check.check(session, dataset, declared) };
+        let map_style = self.intent.map_style.read(session)?;
+        let intent = self.intent.get(map_style.as_ref(), &self.waived.allow);
+        let check = Check { intent, ..self.check.check(session, dataset) };
         if let Some(mut list) = self.list.start(session)? {
             let listed = check.list(|| self.check.paths(session), |change| list.add_change(change))?;
             return list.finish(listed);
         }
         let checked = check.run(|| self.check.paths(session))?;
-        let report = report::gate::check(&dataset.name, &checked, &session.suggest(dataset, declared));
+        let report = report::gate::check(&dataset.name, &checked, &session.suggest(dataset));
         self.check.write_page(session, report, &checked)
     }
 }

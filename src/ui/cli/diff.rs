@@ -3,11 +3,9 @@
 use super::args::{AllowArgs, HtmlArgs, IntentArgs, ListArgs};
 use super::session::Session;
 use crate::base::support::error::Result;
-use crate::gate::baseline::Declared;
 use crate::gate::{Diff, Intent};
-use crate::ui::report;
-use crate::ui::report::Report;
 use crate::ui::report::page::Page;
+use crate::ui::report::{self, Report};
 
 /// Compare two baselines, such as two commits'; needs no archive
 #[derive(clap::Args)]
@@ -33,13 +31,13 @@ pub(super) struct Args {
 impl Args {
     pub fn run(self, session: &Session) -> Result<Report> {
         let new = self.new.as_deref();
-        let detail = session.detail(self.html.is_wanted());
-        let intent = self.intent.read(session, None, &self.waived.allow)?;
+        let map_style = self.intent.map_style.read(session)?;
+        let intent = self.intent.get(map_style.as_ref(), &self.waived.allow);
         let diff = Diff {
             project: &session.project,
             dataset: session.named(),
-            detail,
-            intent: Intent { is_from_commits: self.expect_from_commits, ..intent.get() },
+            detail: session.detail(self.html.is_wanted()),
+            intent: Intent { is_from_commits: self.expect_from_commits, ..intent },
             pool: &session.pool,
         };
         if let Some(mut list) = self.list.start(session)? {
@@ -47,7 +45,7 @@ impl Args {
             return list.finish(listed);
         }
         let diffed = diff.run(&self.old, new)?;
-        let suggest = session.suggest(&session.project.dataset(&diffed.dataset)?, Declared::NOTHING);
+        let suggest = session.suggest(&session.project.dataset(&diffed.dataset)?);
         let report = report::gate::diff(&self.old, new, &diffed, &suggest);
         self.html.attach(report, |report| Ok(Page::of_comparison(report, &diffed.comparison, &diffed.coverage)))
     }

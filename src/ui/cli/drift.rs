@@ -36,18 +36,17 @@ pub(super) fn rule_parser() -> impl TypedValueParser<Value = DriftRule> {
 impl Args {
     pub fn run(self, session: &Session) -> Result<Report> {
         let dataset = &session.dataset()?;
-        let declared = &self.contract.declared();
         let map_style = self.map_style.read(session)?;
         let drift = Drift {
             dataset,
-            declared,
+            declared: &session.declared,
             allow: &self.allow,
             map_style: map_style.as_ref(),
             max_growth: self.growth.max_growth,
             pool: &session.pool,
         };
         let drifted = drift.run(|| self.archive.path(session))?;
-        let report = report::gate::drift(&dataset.name, &drifted, &session.suggest(dataset, declared));
+        let report = report::gate::drift(&dataset.name, &drifted, &session.suggest(dataset));
         self.html.attach(report, |report| Ok(report::gate::drift_page(report, &drifted)))
     }
 }

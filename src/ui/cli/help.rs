@@ -1,7 +1,7 @@
-//! How the help is laid out: commands by job, and under `-h` only the flags that most people use.
+//! How the help is laid out: the commands are listed by job, and each page ends with the exit codes.
 
+use clap::Command;
 use clap::builder::StyledStr;
-use clap::{Arg, Command};
 
 const JOBS: [(&str, &[&str]); 5] = [
     ("Gate a build", &["init", "bless", "check", "drift", "verify"]),
@@ -9,27 +9,6 @@ const JOBS: [(&str, &[&str]); 5] = [
     ("Pictures", &["render", "pin", "render-manifest"]),
     ("Upkeep", &["store", "upgrade", "completions"]),
     ("Debug a generator, or the gates", &["rings", "zoom-overlay", "digest", "mutate", "calibrate"]),
-];
-
-const NAMING_HEADING: &str = "Other ways to name an archive";
-const NAMING_FLAGS: [&str; 6] = ["file", "variant", "commit", "archive-dir", "against-commit", "against-variant"];
-const RARE_FLAGS: [&str; 16] = [
-    "area-layers",
-    "bucket-zoom",
-    "connections",
-    "decode-all",
-    "geometry-stats",
-    "limit",
-    "line-layers",
-    "map-source",
-    "maplibre",
-    "max-examples",
-    "max-tiles",
-    "no-cache",
-    "overlay-max",
-    "root",
-    "style",
-    "threads",
 ];
 
 const SHORT_EXIT_CODES: &str = "Exit codes: 0 pass, 1 fail, 2 refusal, 3 baseline trouble, 4 could not run";
@@ -41,20 +20,11 @@ Exit codes:
   3  baseline trouble: missing, damaged, conflicted, of a newer format, or stale
   4  could not run: a full disk, no permission";
 
-fn lay_out_flag(flag: Arg) -> Arg {
-    match flag.get_long() {
-        Some(name) if NAMING_FLAGS.contains(&name) => flag.hide_short_help(true).help_heading(NAMING_HEADING),
-        Some(name) if RARE_FLAGS.contains(&name) => flag.hide_short_help(true),
-        _ => flag,
-    }
-}
-
 fn lay_out_command(command: Command) -> Command {
     let example = command.get_after_help().map(ToString::to_string).unwrap_or_default();
     command
         .after_help(format!("{example}\n\n{SHORT_EXIT_CODES}"))
         .after_long_help(format!("{example}\n\n{EXIT_CODES}"))
-        .mut_args(lay_out_flag)
         .mut_subcommands(lay_out_command)
 }
 
@@ -76,7 +46,7 @@ fn front_page(program: &Command) -> StyledStr {
 
 pub(super) fn lay_out(program: Command) -> Command {
     let page = front_page(&program);
-    program.help_template(page).mut_args(lay_out_flag).mut_subcommands(lay_out_command)
+    program.help_template(page).mut_subcommands(lay_out_command)
 }
 
 #[cfg(test)]
@@ -86,12 +56,9 @@ mod tests {
     use super::*;
 
     #[test]
-    fn every_command_has_one_job_and_every_rare_flag_exists() {
+    fn every_command_has_one_job() {
         let program = crate::ui::cli::definition();
         let listed = JOBS.iter().flat_map(|(_, names)| *names).copied().sorted().collect_vec();
         assert_eq!(listed, program.get_subcommands().map(Command::get_name).sorted().collect_vec());
-        let commands = program.get_subcommands().chain([&program]);
-        let flags = commands.flat_map(Command::get_arguments).filter_map(Arg::get_long).collect_vec();
-        assert_eq!(NAMING_FLAGS.iter().chain(&RARE_FLAGS).find(|name| !flags.contains(name)), None);
     }
 }

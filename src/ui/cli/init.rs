@@ -21,7 +21,7 @@ pub(super) struct Args {
     #[arg(long, value_name = "STYLE.json", value_parser = map_style_path)]
     map_style: Option<PathBuf>,
     /// The source in that style that the archive is [default: its only vector source]
-    #[arg(long, value_name = "ID", requires = "map_style")]
+    #[arg(long, value_name = "ID", requires = "map_style", hide_short_help = true)]
     map_source: Option<String>,
 }
 
@@ -38,11 +38,10 @@ impl Args {
             session.warn("dataset.toml keeps neither the URL's query nor its password; put a secret in TILEGATE_HEADERS, and write any other query there yourself".into());
         }
         let dataset = session.project.choose_for_init(session.named(), &archive, &session.pool)?;
-        let declared = self.contract.declared();
         let map_style = MapStyle::read_optional(self.map_style.as_deref(), self.map_source.as_deref())?;
-        let config = dataset.first_config(&archive, &declared, map_style.as_ref())?;
+        let config = dataset.first_config(&archive, &session.declared, map_style.as_ref())?;
         let started = init(&dataset, &archive, config, map_style.as_ref(), &session.pool)?;
-        let suggest = session.suggest(&dataset, &declared);
+        let suggest = session.suggest(&dataset);
         let gate = if dataset.file("roots").exists() {
             suggest.on("render-manifest", &archive.path)
         } else {

@@ -1,9 +1,8 @@
 //! `tilegate inspect`.
 
-use super::args::{ArchiveArgs, AtArgs, MapStyleArgs};
+use super::args::{ArchiveArgs, MapStyleArgs, TileArgs};
 use super::session::Session;
 use crate::base::support::error::Result;
-use crate::base::tile::Address;
 use crate::examine::inspect::{self, OpenTile};
 use crate::examine::schema;
 use crate::gate::baseline::{Contract, Declared};
@@ -11,24 +10,18 @@ use crate::read::archive::Archive;
 use crate::snapshot::census::Census;
 use crate::ui::report::{self, Fields, Report};
 
-const EXAMPLES: &str = "\
-Example:
+/// Describe an archive, a tile or a feature
+#[derive(clap::Args)]
+#[command(after_help = "Example:
   tilegate inspect tiles.pmtiles
   tilegate inspect tiles.pmtiles --map-style style.json
   tilegate inspect tiles.pmtiles --draft-schema > schema.toml
-  tilegate inspect tiles.pmtiles 7/68/39 --layer ocean --feature 0";
-
-/// Describe an archive, a tile or a feature
-#[derive(clap::Args)]
-#[command(after_help = EXAMPLES)]
+  tilegate inspect tiles.pmtiles 7/68/39 --layer ocean --feature 0")]
 pub(super) struct Args {
     #[command(flatten)]
     archive: ArchiveArgs,
-    /// The tile
-    #[arg(value_name = "Z/X/Y")]
-    tile: Option<Address>,
     #[command(flatten)]
-    at: AtArgs,
+    place: TileArgs,
     /// Only this layer of the tile
     #[arg(long, value_name = "NAME")]
     layer: Option<String>,
@@ -53,7 +46,7 @@ fn draft_schema(archive: &Archive, session: &Session) -> Result<Report> {
 
 impl Args {
     pub fn run(mut self, session: &Session) -> Result<Report> {
-        let tile = self.archive.take_tile(self.tile)?;
+        self.archive.pass_on_tile(&mut self.place)?;
         let archive = session.open_with_faults(&self.archive.path(session)?)?;
         if self.draft_schema {
             return draft_schema(&archive, session);
@@ -61,10 +54,10 @@ impl Args {
         if self.sizes {
             return Ok(report::inspect::sizes(&archive, &inspect::sizes(&archive, &session.pool)?));
         }
-        if self.at.or(tile)?.is_none() && archive.single_tile().is_none() && self.layer.is_none() {
+        if !self.place.is_given() && archive.single_tile().is_none() && self.layer.is_none() {
             return self.whole_archive(&archive, session);
         }
-        let tile = self.at.required(tile, Some(&archive))?;
+        let tile = self.place.required(Some(&archive))?;
         let open = OpenTile::read(&archive, tile)?;
         let layer = self.layer.as_deref();
         let report = match layer.zip(self.feature) {

@@ -1,4 +1,19 @@
-//! The command line: a file for each command, which takes arguments in and gives a report out.
+//! The command line. It is the only module that prints.
+//!
+//! Each command has a file with an `Args` struct. clap derives the flags and the help from that struct, so its doc
+//! comments are text that users read. `args` has the groups of flags that several commands share, and `help` lays out
+//! the help pages. A run has four steps:
+//!
+//! 1. [`main`] parses the arguments. A usage error becomes a report too, if JSON or a page was asked for.
+//! 2. [`run_once`] makes a [`Session`], which holds the global options, the project and the pool of threads.
+//! 3. The command's `Args::run` calls an operation of `gate` or `examine`, and returns a [`Report`] of its result. An
+//!    error or a panic also becomes a report, so every run has an exit code that says what happened.
+//! 4. [`HtmlArgs`] writes the page of `--html`, and `output` prints the report in the chosen [`Format`].
+//!
+//! With `--all`, `all` repeats steps 2 and 3 for each dataset, and prints the reports with a summary. `rings` and
+//! `--list-tiles` write their long listings while they run, and `review` prints its report before it starts to serve.
+//!
+//! To add a command, write its file, and name it in `commands!` below and in the list of jobs in `help`.
 
 mod all;
 mod args;
@@ -90,10 +105,11 @@ fn usage_error(error: &clap::Error) -> ExitCode {
     }
     let text = error.to_string();
     let cause = text.lines().take_while(|line| !line.is_empty()).map(str::trim).join(" ");
-    let mut failure = Report::failure(&Error::refused(cause.trim_start_matches("error: ")));
-    if let Ok(understood) = definition().ignore_errors(true).try_get_matches() {
-        failure = HtmlArgs::save(&understood, HtmlArgs::attach_failure(&understood, failure));
-    }
+    let refusal = Error::refused(cause.trim_start_matches("error: "));
+    let failure = match definition().ignore_errors(true).try_get_matches() {
+        Ok(understood) => HtmlArgs::save(&understood, HtmlArgs::failure(&understood, &refusal)),
+        Err(_) => Report::failure(&refusal),
+    };
     if wants_json {
         return output::show(&failure, Format::Json, None);
     }
@@ -103,20 +119,17 @@ fn usage_error(error: &clap::Error) -> ExitCode {
 
 /// Whatever goes wrong, even a panic, becomes the report.
 fn run_once(global: Global, matches: &ArgMatches) -> Report {
+    let failure = |error: Error| HtmlArgs::failure(matches, &error);
     let run = || {
         let command = Command::from_arg_matches(matches).map_err(Error::refused)?;
         let archive = ArchiveArgs::path_in(matches);
         let declared = ContractArgs::declared_in(matches);
         let session = Session::new(global, archive, declared, typed_crawl(matches))?;
-        let report = command.run(&session).unwrap_or_else(|error| failure(&session.complete_hints(error), matches));
-        Ok(session.finish(report))
+        let report = command.run(&session).map_err(|error| session.complete_hints(error));
+        Ok(session.finish(report.unwrap_or_else(failure)))
     };
     let bug = |_| Err(Error::could_not_run("tilegate has a bug, and reached no verdict"));
-    catch_unwind(AssertUnwindSafe(run)).unwrap_or_else(bug).unwrap_or_else(|error| failure(&error, matches))
-}
-
-fn failure(error: &Error, matches: &ArgMatches) -> Report {
-    HtmlArgs::attach_failure(matches, Report::failure(error))
+    catch_unwind(AssertUnwindSafe(run)).unwrap_or_else(bug).unwrap_or_else(failure)
 }
 
 /// Such as `check` or `store gc`.
@@ -125,12 +138,9 @@ fn command_name(matches: &ArgMatches) -> String {
 }
 
 pub(crate) fn main() -> ExitCode {
-    let matches = match definition().try_get_matches() {
-        Ok(matches) => matches,
-        Err(error) => return usage_error(&error),
-    };
-    let global = match Global::from_arg_matches(&matches) {
-        Ok(global) => global,
+    let parsed = definition().try_get_matches().and_then(|matches| Ok((Global::from_arg_matches(&matches)?, matches)));
+    let (global, matches) = match parsed {
+        Ok(parsed) => parsed,
         Err(error) => return usage_error(&error),
     };
     // Without a handler an interrupt still leaves a whole baseline; it may only leave a draft for `store gc`.
@@ -143,6 +153,6 @@ pub(crate) fn main() -> ExitCode {
     }
     match all::run(&global, &matches, &name) {
         Ok(reports) => all::show(&reports, format, HtmlArgs::path_in(&matches)),
-        Err(error) => output::show(&HtmlArgs::save(&matches, failure(&error, &matches)), format, Some(&name)),
+        Err(error) => output::show(&HtmlArgs::save(&matches, HtmlArgs::failure(&matches, &error)), format, Some(&name)),
     }
 }

@@ -1,12 +1,10 @@
 //! `tilegate pin`.
 
-use super::args::AtArgs;
+use super::args::TileArgs;
 use super::session::Session;
 use crate::base::support::disk::Access;
 use crate::base::support::error::{Error, Result};
 use crate::base::support::remedy::Remedy;
-use crate::base::tile::Address;
-use crate::gate::baseline::Declared;
 use crate::gate::baseline::manifest::{Manifest, PictureSpec};
 use crate::ui::report::{Fields, Report};
 
@@ -14,11 +12,8 @@ use crate::ui::report::{Fields, Report};
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  tilegate pin 7/68/39 --layers ocean --note 'the strait closed up'")]
 pub(super) struct Args {
-    /// The tile
-    #[arg(value_name = "Z/X/Y")]
-    tile: Option<Address>,
     #[command(flatten)]
-    at: AtArgs,
+    place: TileArgs,
     /// Draw only these layers
     #[arg(long, value_name = "A,B", value_delimiter = ',')]
     layers: Vec<String>,
@@ -29,7 +24,7 @@ pub(super) struct Args {
 
 impl Args {
     pub fn run(self, session: &Session) -> Result<Report> {
-        let spec = PictureSpec::new(self.at.required(self.tile, None)?, self.layers);
+        let spec = PictureSpec::new(self.place.required(None)?, self.layers);
         let no_dataset = || {
             Error::refused("there is no dataset to pin a tile in").advise("give --dataset, or first run", Remedy::Init)
         };
@@ -41,7 +36,7 @@ impl Args {
         let command = if dataset.file("roots").exists() { "render-manifest" } else { "bless" };
         Ok(Report::done()
             .headline(format!("{outcome} tile {} in {}", spec.tile, path.display()))
-            .next(added.then(|| session.suggest(&dataset, &Declared::default()).on_own_archive(command)))
+            .next(added.then(|| session.suggest(&dataset).on_own_archive(command)))
             .with_dataset(&dataset.name)
             .with(Fields::Pin { tile: spec.tile, file: spec.file_name(), added }))
     }

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use super::args::{AgainstArgs, ArchiveArgs, FilterArgs, HtmlArgs, ListArgs, PolicyArgs};
 use super::session::Session;
 use crate::base::support::disk;
-use crate::base::support::error::{Error, Result};
+use crate::base::support::error::Result;
 use crate::base::support::sides::Sides;
 use crate::base::tile::TileSelection;
 use crate::examine::regress::overlay::Overlay;
@@ -16,16 +16,11 @@ use crate::snapshot::scan::PolicyNames;
 use crate::ui::report::page::Page;
 use crate::ui::report::{self, Report};
 
-const EXAMPLES: &str = "\
-Example:
-  tilegate regress new.pmtiles --against old.pmtiles --html review.html
-  tilegate regress new.pmtiles --against old.pmtiles --tol 1 --max-moved 200";
-
 /// Compare two archives, feature by feature
 #[derive(clap::Args)]
-#[command(
-after_help = EXAMPLES
-)]
+#[command(after_help = "Example:
+  tilegate regress new.pmtiles --against old.pmtiles --html review.html
+  tilegate regress new.pmtiles --against old.pmtiles --tol 1 --max-moved 200")]
 pub(super) struct Args {
     #[command(flatten)]
     archive: ArchiveArgs,
@@ -38,13 +33,13 @@ pub(super) struct Args {
     #[arg(long, value_name = "M", default_value_t = 0)]
     max_moved: u64,
     /// How many differences to spell out
-    #[arg(long, value_name = "N", default_value_t = 10)]
+    #[arg(long, value_name = "N", default_value_t = 10, hide_short_help = true)]
     max_examples: usize,
     /// Write an SVG of each differing tile into this folder
     #[arg(long, value_name = "DIR", value_parser = super::args::output::picture_folder, conflicts_with = "list_tiles")]
     overlay: Option<PathBuf>,
     /// How many overlays to write, the most changed tiles first
-    #[arg(long, value_name = "N", default_value_t = 50)]
+    #[arg(long, value_name = "N", default_value_t = 50, hide_short_help = true)]
     overlay_max: usize,
     #[command(flatten)]
     html: HtmlArgs,
@@ -54,12 +49,6 @@ pub(super) struct Args {
     policy: PolicyArgs,
     #[command(flatten)]
     filter: FilterArgs,
-}
-
-/// For the commands that cannot do without one.
-pub(super) fn old_archive(against: &AgainstArgs, new: &ArchiveArgs, session: &Session) -> Result<PathBuf> {
-    let not_given = || Error::refused("no old archive is given").hint("give --against PATH, or --against-commit HASH");
-    against.optional(session, new)?.ok_or_else(not_given)
 }
 
 fn write_overlays(regress: &Regress<'_>, regressed: &Regressed, folder: &Path, most: usize) -> Result<Vec<PathBuf>> {
@@ -77,9 +66,7 @@ impl Args {
     pub fn run(self, session: &Session) -> Result<Report> {
         let (policy, policy_source) = self.policy.read(session)?;
         let filter = &self.filter.into_filter()?;
-        let old = old_archive(&self.against, &self.archive, session)?;
-        let new = self.archive.path(session)?;
-        let Sides { old, new } = &session.open_both(Sides { old: &old, new: &new })?;
+        let Sides { old, new } = &self.against.open_both(session, &self.archive)?;
         let settings = Settings {
             tolerance: self.tol,
             max_moved: self.max_moved,

@@ -2,44 +2,37 @@
 
 use std::path::PathBuf;
 
-use super::args::{ArchiveArgs, AtArgs, PolicyArgs, map_style_path};
+use super::args::{ArchiveArgs, PolicyArgs, TileArgs, map_style_path};
 use super::output;
 use super::session::Session;
 use crate::base::support::error::Result;
-use crate::base::tile::Address;
 use crate::examine::render::{Picture, limit};
 use crate::gate::baseline::Dataset;
 use crate::gate::baseline::pictures::PictureStyle;
 use crate::snapshot::map_style::MapStyle;
 use crate::ui::report::{Fields, Report};
 
-const EXAMPLES: &str = "\
-Example:
-  tilegate render tiles.pmtiles 7/68/39 -o tile.svg
-  tilegate render tiles.pmtiles --at 7.42,43.73 --zoom 14 --layers streets,land";
-
 /// Draw one tile as SVG
 #[derive(clap::Args)]
-#[command(after_help = EXAMPLES)]
+#[command(after_help = "Example:
+  tilegate render tiles.pmtiles 7/68/39 -o tile.svg
+  tilegate render tiles.pmtiles --at 7.42,43.73 --zoom 14 --layers streets,land")]
 pub(super) struct Args {
     #[command(flatten)]
     archive: ArchiveArgs,
-    /// The tile
-    #[arg(value_name = "Z/X/Y")]
-    tile: Option<Address>,
     #[command(flatten)]
-    at: AtArgs,
+    place: TileArgs,
     /// Draw only these layers
     #[arg(long, value_name = "A,B", value_delimiter = ',')]
     layers: Vec<String>,
     /// tilegate's own palette for plain pictures, not a MapLibre style [default: as the dataset's pictures]
-    #[arg(long, value_name = "PALETTE.toml")]
+    #[arg(long, value_name = "PALETTE.toml", hide_short_help = true)]
     style: Option<PathBuf>,
     /// Draw the tile as the map does, in this MapLibre style
     #[arg(long, value_name = "STYLE.json", value_parser = map_style_path, conflicts_with = "style")]
     map_style: Option<PathBuf>,
     /// The source in that style that the archive is [default: its only vector source]
-    #[arg(long, value_name = "ID", requires = "map_style")]
+    #[arg(long, value_name = "ID", requires = "map_style", hide_short_help = true)]
     map_source: Option<String>,
     #[command(flatten)]
     policy: PolicyArgs,
@@ -61,11 +54,11 @@ impl Args {
     }
 
     pub fn run(mut self, session: &Session) -> Result<Report> {
-        let tile = self.archive.take_tile(self.tile)?;
+        self.archive.pass_on_tile(&mut self.place)?;
         let (policy, source) = self.policy.read_if_clear(session)?;
         let style = self.style(session)?;
         let archive = session.open_with_faults(&self.archive.path(session)?)?;
-        let address = self.at.required(tile, Some(&archive))?;
+        let address = self.place.required(Some(&archive))?;
         let (entry, bytes) = archive.tile(address)?;
         let refusal = |cause| archive.tile_refusal(&entry, cause);
         let tile = limit::decode(&bytes, &self.layers, &policy).map_err(refusal)?;

@@ -3,7 +3,6 @@
 use super::args::ArchiveArgs;
 use super::session::Session;
 use crate::base::support::error::Result;
-use crate::gate::baseline::Declared;
 use crate::gate::render_manifest;
 use crate::ui::report::{self, Report};
 
@@ -22,6 +21,6 @@ impl Args {
         let built = dataset.config()?.archive.filter(|path| path.exists());
         let archive = self.archive.optional(session)?.or(built);
         let rendered = render_manifest(&dataset, archive.as_deref(), &session.pool)?;
-        Ok(report::gate::render_manifest(&dataset.name, &rendered, &session.suggest(&dataset, &Declared::default())))
+        Ok(report::gate::render_manifest(&dataset.name, &rendered, &session.suggest(&dataset)))
     }
 }

@@ -1,6 +1,5 @@
 //! `tilegate review`.
 
-use std::io::Write;
 use std::path::PathBuf;
 
 use super::args::{AgainstArgs, ArchiveArgs, MapStyleArgs, PolicyArgs};
@@ -13,14 +12,11 @@ use crate::examine::regress::Regress;
 use crate::ui::report::{Fields, Report};
 use crate::ui::review::{Maplibre, Review, Server};
 
-const EXAMPLES: &str = "\
-Example:
-  tilegate review new.pmtiles --against old.pmtiles --open
-  tilegate review new.pmtiles --against https://example.com/tiles.pmtiles --map-style style.json";
-
 /// Show two archives as maps in a browser
 #[derive(clap::Args)]
-#[command(after_help = EXAMPLES)]
+#[command(after_help = "Example:
+  tilegate review new.pmtiles --against old.pmtiles --open
+  tilegate review new.pmtiles --against https://example.com/tiles.pmtiles --map-style style.json")]
 pub(super) struct Args {
     #[command(flatten)]
     archive: ArchiveArgs,
@@ -37,7 +33,7 @@ pub(super) struct Args {
     #[arg(long)]
     open: bool,
     /// Serve MapLibre GL JS from its npm package in this folder [default: the page loads it from a CDN]
-    #[arg(long, value_name = "DIR")]
+    #[arg(long, value_name = "DIR", hide_short_help = true)]
     maplibre: Option<PathBuf>,
 }
 
@@ -47,17 +43,15 @@ fn compare(review: &Review<'_>) {
         Ok(tiles) => Report::done().note(format!("the comparison found {}", counted(tiles, "differing tile"))),
         Err(error) => Report::failure(&error),
     };
-    let _ = anstream::stderr().write_all(report.asides().as_bytes());
+    output::print_asides(&report);
 }
 
 impl Args {
     pub fn run(self, session: &Session) -> Result<Report> {
         let (policy, policy_source) = self.policy.read(session)?;
         let map_style = self.map_style.read(session)?;
-        let maplibre = self.maplibre.as_deref().map_or_else(|| Ok(Maplibre::from_cdn()), Maplibre::read)?;
-        let old = super::regress::old_archive(&self.against, &self.archive, session)?;
-        let new = self.archive.path(session)?;
-        let Sides { old, new } = &session.open_both(Sides { old: &old, new: &new })?;
+        let maplibre = self.maplibre.as_deref().map(Maplibre::read).transpose()?.unwrap_or_default();
+        let Sides { old, new } = &self.against.open_both(session, &self.archive)?;
         let review = Review::new(Regress::new(old, new, &policy, &session.pool), map_style, maplibre)?;
         let server = Server::bind(self.port.unwrap_or(0))?;
         let url = server.url();

@@ -7,17 +7,12 @@ use std::path::{Path, PathBuf};
 use super::output::{self, Format};
 use crate::base::support::error::{Error, Result};
 use crate::base::support::pool::Pool;
-use crate::base::support::sides::Sides;
 use crate::examine::render::Style;
 use crate::gate::Detail;
 use crate::gate::baseline::{Dataset, Declared, Project, Selection};
-use crate::read::archive::{Archive, Crawl, is_url};
-use crate::snapshot::canon::Policy;
+use crate::read::archive::{Archive, Crawl};
 use crate::snapshot::scan::Cache;
 use crate::ui::report::{Report, Suggest};
-
-/// Where a policy is from, if not from a file.
-const DEFAULT_POLICY: &str = "the default";
 
 #[derive(Clone, clap::Args)]
 pub(super) struct Global {
@@ -25,19 +20,19 @@ pub(super) struct Global {
     #[arg(long, global = true, value_name = "NAME")]
     pub dataset: Option<String>,
     /// The folder that holds corpus/ and store/ [default: the git root, else the current folder]
-    #[arg(long, global = true, value_name = "DIR")]
+    #[arg(long, global = true, value_name = "DIR", hide_short_help = true)]
     pub root: Option<PathBuf>,
     /// What to print on standard output
     #[arg(long, global = true, value_enum, default_value = "text")]
     pub format: Format,
     /// Cut each list at this many lines, but never a loss; 0 lifts every cap
-    #[arg(long, global = true, value_name = "N", default_value_t = Detail::DEFAULT_LIMIT)]
+    #[arg(long, global = true, value_name = "N", default_value_t = Detail::DEFAULT_LIMIT, hide_short_help = true)]
     pub limit: usize,
     /// How many threads to use [default: one per core]
-    #[arg(long, global = true, value_name = "N")]
+    #[arg(long, global = true, value_name = "N", hide_short_help = true)]
     pub threads: Option<NonZeroUsize>,
     /// Neither read nor write the cache of tile hashes
-    #[arg(long, global = true)]
+    #[arg(long, global = true, hide_short_help = true)]
     pub no_cache: bool,
 }
 
@@ -47,8 +42,8 @@ pub(super) struct Session {
     pub pool: Pool,
     /// The archive's path, if it was typed.
     archive: Option<PathBuf>,
-    /// `--input` and `--set`, as typed.
-    declared: Declared,
+    /// `--input` and `--set`, as typed. Both are empty for a command that does not take them.
+    pub declared: Declared,
     warnings: RefCell<Vec<String>>,
 }
 
@@ -62,11 +57,6 @@ impl Session {
 
     pub fn open(&self, path: &Path) -> Result<Archive> {
         self.open_with_faults(path)?.whole()
-    }
-
-    pub fn open_both(&self, paths: Sides<&Path>) -> Result<Sides<Archive>> {
-        let dataset = if is_url(paths.old) || is_url(paths.new) { self.optional_dataset()? } else { None };
-        Archive::crawl_both(paths, &self.project.crawl_for(dataset.as_ref())?, &self.pool)
     }
 
     pub fn open_with_faults(&self, path: &Path) -> Result<Archive> {
@@ -113,7 +103,7 @@ impl Session {
             None => self.dataset(),
         };
         match dataset {
-            Ok(dataset) => self.suggest(&dataset, &self.declared).complete_hints(error, archive),
+            Ok(dataset) => self.suggest(&dataset).complete_hints(error, archive),
             Err(_) => error,
         }
     }
@@ -130,31 +120,8 @@ impl Session {
         Cache::default_folder().filter(|_| !self.global.no_cache)
     }
 
-    pub fn suggest(&self, dataset: &Dataset, declared: &Declared) -> Suggest {
-        Suggest::new(self.global.root.as_deref(), dataset, self.named().is_some(), declared)
-    }
-
-    /// The policy of a command that needs no dataset, and where it is from.
-    pub fn policy(&self, file: Option<&Path>) -> Result<(Policy, String)> {
-        let file = match file {
-            Some(file) => Some(file.to_owned()),
-            None => self.optional_file("policy.toml")?,
-        };
-        match file {
-            Some(path) => Ok((Policy::read(&path)?, path.display().to_string())),
-            None => Ok((Policy::default(), DEFAULT_POLICY.into())),
-        }
-    }
-
-    /// As [`Session::policy`], for a command that gates nothing: a doubt about the dataset is then only a warning.
-    pub fn policy_if_clear(&self, file: Option<&Path>) -> Result<(Policy, String)> {
-        match self.optional_file("policy.toml") {
-            Err(doubt) if file.is_none() && self.named().is_none() => {
-                self.warn(format!("no policy is applied, since {doubt}; {}", doubt.hints().join("; ")));
-                Ok((Policy::default(), DEFAULT_POLICY.into()))
-            }
-            _ => self.policy(file),
-        }
+    pub fn suggest(&self, dataset: &Dataset) -> Suggest {
+        Suggest::new(self.global.root.as_deref(), dataset, self.named().is_some(), &self.declared)
     }
 
     /// The style of pictures: the given one, else the project's, else the built-in one.

@@ -3,7 +3,7 @@
 use super::session::Session;
 use crate::base::support::error::Result;
 use crate::base::support::text::size;
-use crate::gate::baseline::{Dataset, Declared};
+use crate::gate::baseline::Dataset;
 use crate::gate::gc::{self, Inventory, Task};
 use crate::snapshot::scan::Cache;
 use crate::ui::report::store::{DatasetInventory, StoreAction, inventories};
@@ -66,7 +66,7 @@ impl Args {
             StoreAction::Checked | StoreAction::DryRun | StoreAction::Stats => Task::Survey,
         };
         let with_commands = |(dataset, inventory): (&Dataset, Result<Inventory>)| {
-            let suggest = session.suggest(dataset, &Declared::default());
+            let suggest = session.suggest(dataset);
             DatasetInventory {
                 dataset: dataset.name.clone(),
                 inventory: inventory.map_err(|error| suggest.complete_hints(error, None)),

@@ -17,9 +17,8 @@ pub(super) struct Args {
 impl Args {
     pub fn run(self, session: &Session) -> Result<Report> {
         let dataset = &session.dataset()?;
-        let declared = &self.check.contract.declared();
-        let upgraded = gate::upgrade(&self.check.check(session, dataset, declared), || self.check.paths(session))?;
-        let report = report::gate::upgrade(&dataset.name, &upgraded, &session.suggest(dataset, declared));
+        let upgraded = gate::upgrade(&self.check.check(session, dataset), || self.check.paths(session))?;
+        let report = report::gate::upgrade(&dataset.name, &upgraded, &session.suggest(dataset));
         self.check.write_page(session, report, &upgraded.checked)
     }
 }

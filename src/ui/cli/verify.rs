@@ -26,13 +26,13 @@ pub(super) struct Args {
     #[command(flatten)]
     map_style: MapStyleArgs,
     /// Print ring statistics of the area layers for each zoom
-    #[arg(long)]
+    #[arg(long, hide_short_help = true)]
     geometry_stats: bool,
     /// The layers that the line rules run on [default: boundaries]
-    #[arg(long, value_name = "A,B", value_delimiter = ',')]
+    #[arg(long, value_name = "A,B", value_delimiter = ',', hide_short_help = true)]
     line_layers: Option<Vec<String>>,
     /// The layers in which a crossed ring is an error [default: ocean]
-    #[arg(long, value_name = "A,B", value_delimiter = ',')]
+    #[arg(long, value_name = "A,B", value_delimiter = ',', hide_short_help = true)]
     area_layers: Option<Vec<String>>,
     #[command(flatten)]
     filter: FilterArgs,

@@ -2,30 +2,24 @@
 
 use std::path::PathBuf;
 
-use super::args::{ArchiveArgs, AtArgs};
+use super::args::{ArchiveArgs, TileArgs};
 use super::output;
 use super::session::Session;
 use crate::base::support::error::Result;
 use crate::base::support::text::counted;
-use crate::base::tile::{Address, MAX_ZOOM};
+use crate::base::tile::MAX_ZOOM;
 use crate::examine::render::descendants::zoom_overlay;
 use crate::ui::report::{Fields, Report};
 
-const EXAMPLES: &str = "\
-Example:
-  tilegate zoom-overlay tiles.pmtiles 7/68/39 --detail-zoom 10 --layer ocean -o lost.svg";
-
 /// Draw a tile's descendants over it
 #[derive(clap::Args)]
-#[command(after_help = EXAMPLES)]
+#[command(after_help = "Example:
+  tilegate zoom-overlay tiles.pmtiles 7/68/39 --detail-zoom 10 --layer ocean -o lost.svg")]
 pub(super) struct Args {
     #[command(flatten)]
     archive: ArchiveArgs,
-    /// The tile
-    #[arg(value_name = "Z/X/Y")]
-    tile: Option<Address>,
     #[command(flatten)]
-    at: AtArgs,
+    place: TileArgs,
     /// The zoom of the descendants
     #[arg(long, value_name = "Z", value_parser = clap::value_parser!(u8).range(..=i64::from(MAX_ZOOM)))]
     detail_zoom: u8,
@@ -39,7 +33,8 @@ pub(super) struct Args {
 
 impl Args {
     pub fn run(mut self, session: &Session) -> Result<Report> {
-        let tile = self.at.required(self.archive.take_tile(self.tile)?, None)?;
+        self.archive.pass_on_tile(&mut self.place)?;
+        let tile = self.place.required(None)?;
         let archive = session.open(&self.archive.path(session)?)?;
         let overlay = zoom_overlay(&archive, tile, self.detail_zoom, self.layer.as_slice())?;
         let what =

@@ -5,7 +5,8 @@ use serde::Serialize;
 
 use super::explanation::{ExplanationJson, explanation_json};
 use super::json::{AtZoom, by_zoom};
-use super::sizes::{GrowthJson, growth_json};
+use super::limit::left_out;
+use super::sizes::{GrowthJson, growth_json, growth_line};
 use super::{Report, cell};
 use crate::base::support::text::{counted, grouped};
 use crate::base::tile::Address;
@@ -143,8 +144,7 @@ pub(super) fn comparison_json(comparison: &Comparison) -> ComparisonJson<'_> {
 
 impl Report {
     pub(super) fn tile_lines(self, tiles: &Changes) -> Self {
-        let left_out = format!("{} left out; --limit 0 lists them all", counted(tiles.left_out, "more line"));
-        self.lines(tiles.listed.iter().map(tile_line).collect()).text((tiles.left_out > 0).then_some(left_out))
+        self.lines(tiles.listed.iter().map(tile_line).collect()).text(left_out(tiles.left_out, "more line"))
     }
 
     pub(super) fn comparison(self, comparison: &Comparison) -> Self {
@@ -168,7 +168,7 @@ impl Report {
             .overgrown_zooms(growth)
             .explanation(comparison)
             .list("layers", losses_first.map(layer_item))
-            .sizes(growth)
+            .text(growth.and_then(growth_line))
             .list("contract", comparison.contract.iter().map(field))
             .folded("zooms, tiles and pictures", |report| {
                 report

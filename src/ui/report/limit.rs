@@ -1,13 +1,13 @@
 //! `--limit`: cuts every list of a report, and says what it left out.
 
-use super::{Block, Item, Report, Shown};
+use super::{Block, Item, NEXT, Report, Shown};
 use crate::base::support::text::counted;
 
 /// What is left of a ranked list.
 pub(super) struct Cut {
     pub lines: Vec<String>,
     /// How many lines are not there, and have none that stands for them.
-    pub left_out: usize,
+    pub left_out: u64,
 }
 
 /// The first `limit` items, except that the kept ones all stay, and take the places of others.
@@ -19,16 +19,17 @@ pub(super) fn cut_ranked(items: &[Item], limit: usize) -> Cut {
     let mut has_room = || room.checked_sub(1).map(|rest| room = rest).is_some();
     let lines: Vec<String> =
         items.iter().filter(|item| is_kept(item) || has_room()).map(|item| item.text.clone()).collect();
-    Cut { left_out: items.len() - lines.len(), lines }
+    Cut { left_out: (items.len() - lines.len()) as u64, lines }
 }
 
 /// Returns how many it cut.
-fn cut<T>(items: &mut Vec<T>, limit: usize) -> usize {
-    items.drain(limit.min(items.len())..).count()
+fn cut<T>(items: &mut Vec<T>, limit: usize) -> u64 {
+    items.drain(limit.min(items.len())..).count() as u64
 }
 
-fn left_out(count: usize, noun: &str) -> Option<String> {
-    (count > 0).then(|| format!("{} left out; --limit 0 lists them all", counted(count as u64, noun)))
+/// The line that says how many items a list lacks, if it lacks any.
+pub(super) fn left_out(count: u64, noun: &str) -> Option<String> {
+    (count > 0).then(|| format!("{} left out; --limit 0 lists them all", counted(count, noun)))
 }
 
 impl Report {
@@ -38,6 +39,7 @@ impl Report {
         for mut block in std::mem::take(&mut self.blocks) {
             let note = match &mut block {
                 Block::Table(table) => left_out(cut(&mut table.rows, limit), "more row"),
+                Block::Commands(NEXT, _) => None,
                 Block::List(_, lines) | Block::Lines(lines) | Block::Commands(_, lines) => {
                     left_out(cut(lines, limit), "more line")
                 }
@@ -46,8 +48,7 @@ impl Report {
                     block = Block::List(std::mem::take(title), kept.lines);
                     left_out(kept.left_out, "smaller change")
                 }
-                Block::Headline(_) | Block::Text(_) | Block::Next(_) | Block::Raw(_) => None,
-                Block::FoldStart(_) | Block::FoldEnd => None,
+                Block::Headline(_) | Block::Text(_) | Block::Raw(_) | Block::FoldStart(_) | Block::FoldEnd => None,
             };
             if !matches!(&block, Block::List(_, lines) if lines.is_empty()) {
                 self.blocks.push(block);
@@ -66,7 +67,7 @@ impl Report {
             *count += usize::from(["warning", "differs"].contains(kind));
             shown.extend((*count <= self.limit).then(|| (*kind, text.clone())));
         }
-        let cut = seen.values().map(|count| count.saturating_sub(self.limit)).sum();
+        let cut = seen.values().map(|count| count.saturating_sub(self.limit) as u64).sum();
         shown.extend(left_out(cut, "more message").map(|note| ("note", note)));
         shown
     }

@@ -67,7 +67,9 @@ fn lines_of_topic(mut members: Vec<&Explained>) -> Vec<Vec<&Explained>> {
 pub(super) fn explanation_lines(explanation: &[Explained]) -> Vec<Item> {
     let widths = explanation.iter().map(|explained| explained.statement.subject().chars().count());
     let width = widths.max().unwrap_or(0).min(MAX_SUBJECT_WIDTH);
-    let has_loss = |members: &[&Explained]| members.iter().any(|explained| explained.statement.is_loss());
+    let shown = |members: &[&Explained]| {
+        if members.iter().any(|explained| explained.statement.is_loss()) { Shown::Always } else { Shown::IfThereIsRoom }
+    };
     let line = |members: &[&Explained], shown: Shown| {
         let claims = members.iter().map(|explained| &explained.statement).format("; ");
         let text = format!("{:width$}  {claims}", members[0].statement.subject());
@@ -88,7 +90,7 @@ pub(super) fn explanation_lines(explanation: &[Explained]) -> Vec<Item> {
         let mut lines = lines_of_topic(members);
         let folded =
             if lines.len() > MAX_LINES_OF_TOPIC { lines.split_off(MAX_LINES_OF_TOPIC - 1) } else { Vec::new() };
-        items.extend(lines.iter().map(|members| line(members, Shown::kept_if(has_loss(members)))));
+        items.extend(lines.iter().map(|members| line(members, shown(members))));
         items.extend(folded.iter().map(|members| line(members, Shown::InFull)));
         items.extend((!folded.is_empty()).then(|| summary(&folded.concat())));
     }

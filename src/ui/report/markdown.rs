@@ -73,7 +73,6 @@ impl Report {
             }
             Block::Lines(lines) => fenced_lines(lines),
             Block::Commands(title, commands) => format!("**{title}**\n\n{}", fenced_lines(commands)),
-            Block::Next(commands) => format!("**next**\n\n{}", fenced_lines(commands)),
             Block::FoldStart(title) => format!("<details><summary>{title}</summary>\n"),
             Block::FoldEnd => "</details>\n".to_owned(),
             Block::Raw(document) => fenced(&inert_document(document)),

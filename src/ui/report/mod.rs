@@ -1,6 +1,21 @@
-//! Views of typed results. A command's result becomes one [`Report`], which is then shown in any format.
+//! Turns the typed result of a command into a [`Report`], and shows a report as text, JSON, Markdown or HTML.
 //!
-//! A report holds raw text. Each format escapes all of it in one place, so no view can forget to.
+//! Each command has a function that builds its report, such as [`gate::check`] or [`verify::verify`]. A few commands
+//! with little to say build theirs in `cli`. A report has four parts:
+//!
+//! - The [`Exit`] code. `exit` is the only place that maps a verdict or an error to one.
+//! - The blocks, which are for people: a headline, text, tables, lists, and the commands to type next. [`Suggest`]
+//!   spells those commands with the flags that the user typed.
+//! - The JSON fields, which are for programs. [`Report::with`] adds them from a type that derives `Serialize`. That
+//!   type is a result itself, a struct beside the function that builds the report, or a variant of [`Fields`].
+//! - The asides, such as warnings and hints, which go to standard error in every format.
+//!
+//! [`Report::limited`] then cuts the blocks to `--limit`, and leaves the JSON as it is. `terminal` and `markdown` turn
+//! the blocks into text. `page` turns them into HTML, before they are cut, and adds maps and pictures. `datasets` joins
+//! the reports of `--all`. Nothing here prints.
+//!
+//! A report holds raw text, which may come from an archive. Each format escapes all of it in one place, so the code
+//! that builds a report cannot forget to.
 
 mod comparison;
 pub(crate) mod datasets;
@@ -34,8 +49,11 @@ pub(crate) use suggest::Suggest;
 
 use self::json::ErrorJson;
 use crate::base::support::error::Error;
-use crate::base::support::text::inert_json;
+use crate::base::support::text::{counted, grouped, inert_json};
 use crate::base::support::verdict::Verdict;
+
+/// The title of the commands that a report ends with. No limit cuts them.
+const NEXT: &str = "next";
 
 pub(crate) struct Table {
     head: Vec<String>,
@@ -65,12 +83,6 @@ pub(crate) enum Shown {
     WhenLimited,
 }
 
-impl Shown {
-    pub fn kept_if(is_kept: bool) -> Self {
-        if is_kept { Self::Always } else { Self::IfThereIsRoom }
-    }
-}
-
 enum Block {
     /// The verdict, in the colour of the exit code.
     Headline(String),
@@ -84,8 +96,6 @@ enum Block {
     Lines(Vec<String>),
     /// A title, and commands under it.
     Commands(&'static str, Vec<String>),
-    /// Commands to type next.
-    Next(Vec<String>),
     /// In Markdown, what stands between these two is folded away under the title.
     FoldStart(&'static str),
     FoldEnd,
@@ -164,10 +174,8 @@ impl Report {
         let rows: Vec<[String; N]> = rows.into_iter().collect();
         let used: Vec<usize> = (0..N).filter(|&column| rows.iter().any(|row| !row[column].is_empty())).collect();
         let rows = rows.iter().map(|row| used.iter().map(|&column| row[column].clone()).collect()).collect();
-        self.block(
-            Block::Table(Table { head: used.iter().map(|&column| head[column].to_owned()).collect(), rows }),
-            !used.is_empty(),
-        )
+        let head = used.iter().map(|&column| head[column].to_owned()).collect();
+        self.block(Block::Table(Table { head, rows }), !used.is_empty())
     }
 
     pub fn list(self, title: &str, items: impl IntoIterator<Item = String>) -> Self {
@@ -198,9 +206,7 @@ impl Report {
     }
 
     pub fn next(self, commands: impl IntoIterator<Item = String>) -> Self {
-        let commands: Vec<String> = commands.into_iter().collect();
-        let wanted = !commands.is_empty();
-        self.block(Block::Next(commands), wanted)
+        self.commands(NEXT, commands)
     }
 
     /// Adds what only some readers want.
@@ -241,5 +247,10 @@ impl Report {
 
 /// A count for a table, where a zero is left blank.
 fn cell(count: u64) -> String {
-    if count == 0 { String::new() } else { crate::base::support::text::grouped(count) }
+    if count == 0 { String::new() } else { grouped(count) }
+}
+
+/// Says how many findings the `[[known]]` tables of a dataset's settings cover, if they cover any.
+fn known_line(findings: u64) -> Option<String> {
+    (findings > 0).then(|| format!("known exceptions cover {}", counted(findings, "finding")))
 }

@@ -58,16 +58,15 @@ fn trial_row(trial: &Trial) -> [String; 6] {
 
 pub(crate) fn calibrate(archive: &str, calibrated: &Calibrated) -> Report {
     let verdict = calibrated.verdict();
-    let report = if verdict == Verdict::Pass {
-        let headline = format!("calibrated: on {archive} every planted defect fired and every harmless change cleared");
-        Report::new(verdict, "pass").headline(headline)
+    let (status, headline) = if verdict == Verdict::Pass {
+        ("pass", format!("calibrated: on {archive} every planted defect fired and every harmless change cleared"))
     } else {
-        let headline = format!("not calibrated: on {archive}, {} went wrong", counted(calibrated.failures(), "trial"));
-        Report::new(verdict, "findings").headline(headline)
+        ("findings", format!("not calibrated: on {archive}, {} went wrong", counted(calibrated.failures(), "trial")))
     };
     // No limit on the table may cut the trials that went wrong.
     let wrong_first = calibrated.trials.iter().sorted_by_key(|trial| trial.ok);
-    report
+    Report::new(verdict, status)
+        .headline(headline)
         .table(["op", "gate", "expected", "found", "tile", ""], wrong_first.map(trial_row))
         .with(Fields::Calibrate { archive, trials: &calibrated.trials })
 }

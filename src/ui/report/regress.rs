@@ -40,17 +40,7 @@ struct LayerJson<'a> {
     displacement: Option<Displacements>,
 }
 
-impl<'a> LayerJson<'a> {
-    fn new(z: u8, layer: &'a str, differences: &LayerDifferences) -> Self {
-        Self {
-            z,
-            layer,
-            tiles: differences.tiles,
-            counts: differences.counts,
-            displacement: differences.displacements(),
-        }
-    }
-
+impl LayerJson<'_> {
     fn table_row(self) -> [String; LAYER_COLUMNS.len()] {
         let counts = self.counts;
         let displacement = |figure: fn(Displacements) -> u64| self.displacement.map(figure).map(grouped);
@@ -117,9 +107,12 @@ struct RegressJson<'a> {
     features: FeaturesJson<'a>,
 }
 
+fn layer_json<'a>(z: u8, layer: &'a str, found: &LayerDifferences) -> LayerJson<'a> {
+    LayerJson { z, layer, tiles: found.tiles, counts: found.counts, displacement: found.displacements() }
+}
+
 fn layers(summary: &Summary) -> impl Iterator<Item = LayerJson<'_>> {
-    let zooms = summary.layers.iter();
-    zooms.flat_map(|(&z, layers)| layers.iter().map(move |(name, differences)| LayerJson::new(z, name, differences)))
+    summary.layers.iter().flat_map(|(&z, layers)| layers.iter().map(move |(name, found)| layer_json(z, name, found)))
 }
 
 fn features_json(regressed: &Regressed) -> FeaturesJson<'_> {

@@ -47,7 +47,7 @@ fn signed_percent(bytes: Sides<u64>) -> String {
 }
 
 /// `total +11% (+41 kB stored); uncompressed, poi +7 kB, poi.name:de +6 kB`.
-fn summary(growth: &Growth) -> Option<String> {
+pub(super) fn growth_line(growth: &Growth) -> Option<String> {
     let total = growth.stored_total();
     let amount = |bytes: Sides<u64>| bytes.old.abs_diff(bytes.new);
     let greatest = growth.parts.first().map_or(0, |(_, bytes)| amount(*bytes));
@@ -89,9 +89,5 @@ impl Report {
             format!("z{z}: {} -> {} ({})", size(bytes.old), size(bytes.new), signed_percent(bytes))
         };
         self.whole_list(&format!("grew by more than {limit}%"), growth.overgrown().map(line))
-    }
-
-    pub(super) fn sizes(self, growth: Option<&Growth>) -> Self {
-        self.text(growth.and_then(summary))
     }
 }

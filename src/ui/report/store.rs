@@ -13,7 +13,7 @@ use crate::base::support::error::Result;
 use crate::base::support::text::{counted, grouped, size};
 use crate::base::support::verdict::Verdict;
 use crate::gate::baseline::ignored::{self, Ignored};
-use crate::gate::baseline::uncommitted::{Kept, Uncommitted};
+use crate::gate::baseline::uncommitted::Kept;
 use crate::gate::gc::{Inventory, Object, Usage};
 use crate::snapshot::store::{ObjectName, RootHash};
 
@@ -111,15 +111,12 @@ fn git_warnings(dataset: &str, inventory: &Inventory) -> Vec<String> {
             "{dataset}: gc keeps {count} that {needed_by} may need and does not hold; leave them out of other commits"
         )
     };
-    head_warning(dataset, uncommitted).into_iter().chain(uncommitted.kept.iter().map(kept_warning)).collect()
-}
-
-fn head_warning(dataset: &str, uncommitted: &Uncommitted) -> Option<String> {
-    let objects = &uncommitted.of_head;
-    let first = objects.first()?;
-    let count = counted(objects.len() as u64, "object");
-    let advice = "`git add store` and amend the commit";
-    Some(format!("{dataset}: HEAD's roots names {count} that HEAD lacks, such as {first}; {advice}"))
+    let head_warning = uncommitted.of_head.first().map(|first| {
+        let count = counted(uncommitted.of_head.len() as u64, "object");
+        let advice = "`git add store` and amend the commit";
+        format!("{dataset}: HEAD's roots names {count} that HEAD lacks, such as {first}; {advice}")
+    });
+    head_warning.into_iter().chain(uncommitted.kept.iter().map(kept_warning)).collect()
 }
 
 fn add_inventory(report: Report, action: StoreAction, dataset: &str, inventory: &Inventory, limit: usize) -> Report {

@@ -61,7 +61,6 @@ impl Report {
                 Block::Ranked(title, items) => titled(title, super::limit::cut_ranked(items, usize::MAX).lines.iter()),
                 Block::Lines(lines) => lines.iter().map(|line| inert_line(line) + "\n").collect(),
                 Block::Commands(title, commands) => titled(title, commands.iter()),
-                Block::Next(commands) => titled("next", commands.iter()),
                 Block::FoldStart(_) | Block::FoldEnd => String::new(),
                 Block::Raw(document) => inert_document(document),
             };

@@ -29,6 +29,7 @@ const STYLE_SHEET: PinnedFile = PinnedFile {
 };
 
 /// The files that were read from a folder, each after its name. With none, the page goes to the CDN.
+#[derive(Default)]
 pub(crate) struct Maplibre(Vec<(&'static str, Vec<u8>)>);
 
 #[derive(Serialize)]
@@ -46,10 +47,6 @@ pub(super) struct Links {
 }
 
 impl Maplibre {
-    pub fn from_cdn() -> Self {
-        Self(Vec::new())
-    }
-
     /// Reads the npm package in a folder, or its `dist`. No other file of the folder is ever served.
     pub fn read(folder: &Path) -> Result<Self> {
         let dist = Some(folder.join("dist")).filter(|dist| dist.is_dir()).unwrap_or_else(|| folder.to_owned());

@@ -1,4 +1,20 @@
-//! `review`: serves two builds as maps on the loopback address, while it compares them.
+//! The local server of `tilegate review`, which shows two archives as maps in a browser while it compares them.
+//!
+//! A [`Review`] holds everything that the server answers from: the two archives, the map's style, and a
+//! [`ChangeIndex`]. One thread runs [`Review::compare`], which adds each run of differing tiles to the index. Meanwhile
+//! the [`Server`] answers requests on the loopback address, so the page works before the comparison has ended.
+//!
+//! `server` reads a request, and `routes` chooses the answer by its URL:
+//!
+//! - The page's own files are in `web/`, and are compiled into the program. `maplibre` says where the page gets
+//!   MapLibre GL JS, and `style` makes a style for archives that come with none.
+//! - `tileset` describes each archive to the map, and the tiles themselves are served as uncompressed MVT.
+//! - `index` lists the groups of differences, and `shading` makes vector tiles that show where they are.
+//! - `rows` lists the differences of one group. `features` gives the features of one difference, or those under a
+//!   click.
+//!
+//! The index records only which tiles differ, and in which groups, so that its size stays bounded. `rows` and
+//! `features` compare a tile again whenever the page asks about it.
 
 mod features;
 mod index;
@@ -50,15 +66,8 @@ impl<'a> Review<'a> {
             style.require_any_layer(layer_names.iter().map(String::as_str), "the archives' metadata")?;
         }
         let instance = format!("{:x}", RandomState::new().hash_one(std::process::id()));
-        Ok(Self {
-            instance,
-            regress,
-            tilesets,
-            map_style,
-            maplibre,
-            index: Mutex::default(),
-            layer_names: layer_names.into(),
-        })
+        let layer_names = Mutex::new(layer_names);
+        Ok(Self { instance, regress, tilesets, map_style, maplibre, index: Mutex::default(), layer_names })
     }
 
     /// Fills the list of changes, which can be served meanwhile. Gives the number of tiles that differ.

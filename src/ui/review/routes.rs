@@ -55,10 +55,6 @@ impl Answer {
     fn no_such_change() -> Self {
         Self::failure(Status::NotFound, "These archives have no such change.")
     }
-
-    fn not_found() -> Self {
-        Self::failure(Status::NotFound, "there is no such thing here")
-    }
 }
 
 impl From<Error> for Answer {
@@ -146,7 +142,8 @@ impl Review<'_> {
             }
             _ => {
                 let file = path.strip_prefix("/maplibre/").and_then(|name| self.maplibre.file(name));
-                Answer::new("application/octet-stream", file.ok_or_else(Answer::not_found)?)
+                let file = file.ok_or_else(|| Answer::failure(Status::NotFound, "there is no such thing here"))?;
+                Answer::new("application/octet-stream", file)
             }
         })
     }

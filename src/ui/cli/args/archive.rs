@@ -4,13 +4,16 @@ use std::path::{Path, PathBuf};
 
 use itertools::Itertools;
 
-use super::typed;
+use super::{TileArgs, typed};
 use crate::base::support::disk::names_in;
 use crate::base::support::error::{Error, Result};
+use crate::base::support::sides::Sides;
 use crate::base::tile::Address;
 use crate::gate::baseline::{Dataset, DatasetConfig};
+use crate::read::archive::{Archive, is_url};
 use crate::ui::cli::session::Session;
 
+const NAMING: &str = "Other ways to name an archive";
 const MAX_CANDIDATES: usize = 20;
 
 #[derive(clap::Args)]
@@ -18,16 +21,16 @@ pub(in crate::ui::cli) struct ArchiveArgs {
     /// A PMTiles file or URL, an MBTiles file, a z/x/y folder, or a tile server's URL [default: dataset.toml's]
     archive: Option<PathBuf>,
     /// The archive, as a flag
-    #[arg(long, value_name = "PATH", conflicts_with = "variant")]
+    #[arg(long, value_name = "PATH", conflicts_with = "variant", hide_short_help = true, help_heading = NAMING)]
     file: Option<PathBuf>,
     /// Read DATASET-VARIANT-COMMIT.pmtiles in the archive folder
-    #[arg(long, value_name = "NAME")]
+    #[arg(long, value_name = "NAME", hide_short_help = true, help_heading = NAMING)]
     variant: Option<String>,
     /// The commit in that name [default: git's short HEAD]
-    #[arg(long, value_name = "HASH", requires = "variant")]
+    #[arg(long, value_name = "HASH", requires = "variant", hide_short_help = true, help_heading = NAMING)]
     commit: Option<String>,
     /// The archive folder [default: data/tilegen beside corpus/]
-    #[arg(long, value_name = "DIR")]
+    #[arg(long, value_name = "DIR", hide_short_help = true, help_heading = NAMING)]
     archive_dir: Option<PathBuf>,
 }
 
@@ -37,15 +40,15 @@ impl ArchiveArgs {
         typed(matches, "file").chain(typed(matches, "archive")).next().cloned()
     }
 
-    /// When a flag or `dataset.toml` names the archive, the first positional argument is the tile.
-    pub fn take_tile(&mut self, tile: Option<Address>) -> Result<Option<Address>> {
+    /// When a flag or `dataset.toml` names the archive, the first positional argument is the tile. This moves it there.
+    pub fn pass_on_tile(&mut self, place: &mut TileArgs) -> Result<()> {
         let named_by_flag = self.file.is_some() || self.variant.is_some();
         let parse = |word: &Path| word.to_string_lossy().parse::<Address>();
         let is_tile = |word: &mut PathBuf| named_by_flag || (!word.exists() && parse(word).is_ok());
-        match self.archive.take_if(|word| tile.is_none() && is_tile(word)) {
-            Some(word) => parse(&word).map(Some).map_err(Error::refused),
-            None => Ok(tile),
+        if let Some(word) = self.archive.take_if(|word| place.tile.is_none() && is_tile(word)) {
+            place.tile = Some(parse(&word).map_err(Error::refused)?);
         }
+        Ok(())
     }
 
     /// The archive that the arguments give.
@@ -122,14 +125,25 @@ pub(in crate::ui::cli) struct AgainstArgs {
     #[arg(long, value_name = "OLD", conflicts_with = "against_commit")]
     against: Option<PathBuf>,
     /// The old archive, by the commit in its name
-    #[arg(long, value_name = "HASH")]
+    #[arg(long, value_name = "HASH", hide_short_help = true, help_heading = NAMING)]
     against_commit: Option<String>,
     /// The variant in that name [default: --variant]
-    #[arg(long, value_name = "NAME", requires = "against_commit")]
+    #[arg(long, value_name = "NAME", requires = "against_commit", hide_short_help = true, help_heading = NAMING)]
     against_variant: Option<String>,
 }
 
 impl AgainstArgs {
+    /// Opens the old archive and the new one, for the commands that cannot do without an old one.
+    pub fn open_both(&self, session: &Session, new: &ArchiveArgs) -> Result<Sides<Archive>> {
+        let not_given =
+            || Error::refused("no old archive is given").hint("give --against PATH, or --against-commit HASH");
+        let old = self.optional(session, new)?.ok_or_else(not_given)?;
+        let new = new.path(session)?;
+        let dataset = if is_url(&old) || is_url(&new) { session.optional_dataset()? } else { None };
+        let crawl = session.project.crawl_for(dataset.as_ref())?;
+        Archive::crawl_both(Sides { old: &old, new: &new }, &crawl, &session.pool)
+    }
+
     pub fn optional(&self, session: &Session, new: &ArchiveArgs) -> Result<Option<PathBuf>> {
         if let Some(commit) = &self.against_commit {
             let no_variant = || Error::refused("--against-commit needs --variant or --against-variant");

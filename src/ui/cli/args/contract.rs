@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use super::typed;
 use crate::gate::baseline::Declared;
 
+// A command includes these only to accept the flags. It takes their values from `Session::declared`.
 #[derive(clap::Args)]
 pub(in crate::ui::cli) struct ContractArgs {
     /// Gate on the size and hash of a file that the build read; repeatable [default: dataset.toml's]
@@ -23,10 +24,6 @@ fn setting(text: &str) -> Result<(String, String), &'static str> {
 }
 
 impl ContractArgs {
-    pub fn declared(&self) -> Declared {
-        Declared { inputs: self.input.clone(), settings: self.set.clone() }
-    }
-
     /// The flags of whichever command was typed.
     pub fn declared_in(matches: &clap::ArgMatches) -> Declared {
         Declared {

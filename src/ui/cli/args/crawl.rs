@@ -44,8 +44,8 @@ pub(in crate::ui::cli) fn add_crawl_flags(command: clap::Command) -> clap::Comma
     let connections = flag("connections", "N").value_parser(value_parser!(u64).range(1..=MAX_CONNECTIONS));
     let max_tiles = flag("max-tiles", "N").value_parser(value_parser!(u64));
     command.args([
-        connections.help("How many tiles to ask for at a time [default: 8]"),
-        max_tiles.help("Refuse an area with more tiles [default: 100000]"),
+        connections.hide_short_help(true).help("How many tiles to ask for at a time [default: 8]"),
+        max_tiles.hide_short_help(true).help("Refuse an area with more tiles [default: 100000]"),
     ])
 }
 

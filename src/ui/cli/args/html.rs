@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use super::output::document_path;
 use super::typed;
 use crate::base::support::disk;
-use crate::base::support::error::Result;
+use crate::base::support::error::{Error, Result};
 use crate::ui::report::Report;
 use crate::ui::report::page::Page;
 
@@ -35,7 +35,8 @@ impl HtmlArgs {
     }
 
     /// A failure gets a page too, so that an earlier run's page cannot pass for this one's.
-    pub fn attach_failure(matches: &clap::ArgMatches, mut failure: Report) -> Report {
+    pub fn failure(matches: &clap::ArgMatches, error: &Error) -> Report {
+        let mut failure = Report::failure(error);
         failure.page = Self::path_in(matches).map(|_| Box::new(Page::of_failure(&failure)));
         failure
     }
@@ -44,10 +45,10 @@ impl HtmlArgs {
     pub fn save(matches: &clap::ArgMatches, mut report: Report) -> Report {
         let (Some(path), Some(page)) = (Self::path_in(matches), report.page.take()) else { return report };
         match disk::write_output(path, page.to_string().as_bytes()) {
-            Ok(()) if page.has_no_verdict() => report,
+            Ok(()) if page.has_no_verdict => report,
             Ok(()) => report.note(format!("wrote {}", path.display())),
-            Err(error) if page.has_no_verdict() => report.warn([format!("the page was not replaced: {error}")]),
-            Err(error) => Self::save(matches, Self::attach_failure(matches, Report::failure(&error))),
+            Err(error) if page.has_no_verdict => report.warn([format!("the page was not replaced: {error}")]),
+            Err(error) => Self::save(matches, Self::failure(matches, &error)),
         }
     }
 }

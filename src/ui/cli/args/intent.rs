@@ -3,12 +3,9 @@
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 
 use super::MapStyleArgs;
-use crate::base::support::error::Result;
 use crate::compare::drift::DriftRule;
 use crate::gate::Intent;
-use crate::gate::baseline::Dataset;
 use crate::snapshot::map_style::MapStyle;
-use crate::ui::cli::session::Session;
 
 #[derive(clap::Args)]
 pub(in crate::ui::cli) struct IntentArgs {
@@ -19,7 +16,7 @@ pub(in crate::ui::cli) struct IntentArgs {
     #[arg(long)]
     expect_same_map: bool,
     #[command(flatten)]
-    map_style: MapStyleArgs,
+    pub map_style: MapStyleArgs,
     #[command(flatten)]
     growth: GrowthArgs,
 }
@@ -46,38 +43,16 @@ pub(in crate::ui::cli) struct AllowArgs {
     pub allow: Vec<DriftRule>,
 }
 
-/// What an [`Intent`] borrows.
-pub(in crate::ui::cli) struct ReadIntent {
-    scopes: Vec<String>,
-    map_style: Option<MapStyle>,
-    expects_same_map: bool,
-    allows_style_broken: bool,
-    max_growth: Option<f64>,
-}
-
 impl IntentArgs {
-    /// With no `dataset`, the style is that of the one that the session selects, if any.
-    pub fn read(&self, session: &Session, dataset: Option<&Dataset>, allow: &[DriftRule]) -> Result<ReadIntent> {
-        Ok(ReadIntent {
-            scopes: self.expect.clone(),
-            map_style: dataset
-                .map_or_else(|| self.map_style.read(session), |dataset| self.map_style.read_for(dataset))?,
+    /// `map_style` is the style that the command read with [`IntentArgs::map_style`].
+    pub fn get<'a>(&'a self, map_style: Option<&'a MapStyle>, allow: &[DriftRule]) -> Intent<'a> {
+        Intent {
+            scopes: &self.expect,
+            map_style,
             expects_same_map: self.expect_same_map,
             allows_style_broken: allow.contains(&DriftRule::StyleBroken),
-            max_growth: self.growth.max_growth,
-        })
-    }
-}
-
-impl ReadIntent {
-    pub fn get(&self) -> Intent<'_> {
-        Intent {
-            scopes: &self.scopes,
-            map_style: self.map_style.as_ref(),
-            expects_same_map: self.expects_same_map,
-            allows_style_broken: self.allows_style_broken,
             is_from_commits: false,
-            max_growth: self.max_growth,
+            max_growth: self.growth.max_growth,
         }
     }
 }

@@ -13,7 +13,7 @@ pub(in crate::ui::cli) struct MapStyleArgs {
     #[arg(long, value_name = "STYLE.json", value_parser = map_style_path)]
     map_style: Option<PathBuf>,
     /// The source in that style that the archive is [default: its only vector source]
-    #[arg(long, value_name = "ID")]
+    #[arg(long, value_name = "ID", hide_short_help = true)]
     map_source: Option<String>,
 }
 

@@ -19,6 +19,6 @@ pub(super) use html::HtmlArgs;
 pub(super) use intent::{AllowArgs, GrowthArgs, IntentArgs};
 pub(super) use list::ListArgs;
 pub(super) use map_style::{MapStyleArgs, map_style_path};
-pub(super) use place::{AtArgs, FilterArgs};
+pub(super) use place::{AtArgs, FilterArgs, TileArgs};
 pub(super) use policy::PolicyArgs;
 pub(super) use typed::typed;

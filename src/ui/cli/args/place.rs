@@ -53,14 +53,26 @@ impl AtArgs {
             Ok(at.or(tile))
         }
     }
+}
+
+#[derive(clap::Args)]
+pub(in crate::ui::cli) struct TileArgs {
+    /// The tile
+    #[arg(value_name = "Z/X/Y")]
+    pub(super) tile: Option<Address>,
+    #[command(flatten)]
+    at: AtArgs,
+}
+
+impl TileArgs {
+    pub fn is_given(&self) -> bool {
+        self.tile.is_some() || self.at.at.is_some()
+    }
 
     /// A lone tile file needs no address.
-    pub fn required(&self, tile: Option<Address>, archive: Option<&Archive>) -> Result<Address> {
-        let tile = self.or(tile)?;
-        archive
-            .and_then(Archive::single_tile)
-            .or(tile)
-            .ok_or_else(|| Error::refused("no tile is given").hint("give Z/X/Y, or --at LON,LAT --zoom Z"))
+    pub fn required(&self, archive: Option<&Archive>) -> Result<Address> {
+        let tile = archive.and_then(Archive::single_tile).or(self.at.or(self.tile)?);
+        tile.ok_or_else(|| Error::refused("no tile is given").hint("give Z/X/Y, or --at LON,LAT --zoom Z"))
     }
 }
 

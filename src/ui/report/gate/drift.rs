@@ -12,8 +12,8 @@ use crate::compare::drift::{DriftRule, Finding};
 use crate::gate::Drifted;
 use crate::ui::report::explanation::{DrawnJson, FindingJson, drawn_json, finding_json, finding_text};
 use crate::ui::report::page::{CellMap, Mark, MarkKind, Page};
-use crate::ui::report::sizes::growth_json;
-use crate::ui::report::{Fields, Item, Report, Shown, Suggest, region_bounds};
+use crate::ui::report::sizes::{growth_json, growth_line};
+use crate::ui::report::{Fields, Item, Report, Shown, Suggest, known_line, region_bounds};
 
 const MAX_MAPS: usize = 24;
 const MAX_FINDING_LINES: usize = 10;
@@ -28,13 +28,8 @@ fn commands(drifted: &Drifted, index: usize, suggest: &Suggest) -> Vec<String> {
     let mut regress = format!("{} --against {}", suggest.on("regress", &drifted.archive), suggest.old_archive());
     // The inset keeps the box off the neighbouring tiles.
     regress.extend(finding.region.map(|region| format!(" --bbox={}", region_bounds(region, 1.0 / 256.0))));
-    regress.extend(
-        finding
-            .region_at_own_zoom()
-            .map(|cell| cell.z)
-            .or(finding.statement.zooms.first().copied())
-            .map(|z| format!(" --zoom {z}")),
-    );
+    let zoom = finding.region_at_own_zoom().map(|cell| cell.z).or(finding.statement.zooms.first().copied());
+    regress.extend(zoom.map(|z| format!(" --zoom {z}")));
     // `--layer` splits its value at commas.
     let layer = finding.layer().map(lossy).filter(|name| !name.contains(','));
     regress.extend(layer.map(|name| format!(" {}", shell(&format!("--layer={name}")))));
@@ -121,9 +116,7 @@ impl Report {
         let first = (!findings.listed.is_empty()).then(|| commands(drifted, 0, suggest));
         let accepting = format!("to accept one for good, add it to {}", drifted.settings_file.display());
         self.ranked("findings", finding_items(&findings.listed))
-            .text(
-                (findings.known > 0).then(|| format!("known exceptions cover {}", counted(findings.known, "finding"))),
-            )
+            .text(known_line(findings.known))
             .text((!allowed.is_empty()).then(|| format!("allowed: {allowed}")))
             .commands("to see the first; if it is wrong, mend the data and build again", first.unwrap_or_default())
             .folded("how to accept them", |report| report.ranked(&accepting, exception_items(&findings.listed)))
@@ -132,22 +125,19 @@ impl Report {
 
 pub(crate) fn drift(dataset: &str, drifted: &Drifted, suggest: &Suggest) -> Report {
     let archive = drifted.archive.display();
-    let report = match drifted.verdict() {
-        Verdict::Pass => Report::new(Verdict::Pass, "pass")
-            .headline(format!("pass: {archive} is within the budgets of baseline {dataset}")),
-        verdict if drifted.findings.listed.is_empty() => Report::new(verdict, "findings")
-            .headline(format!("findings: {archive} has grown too much from baseline {dataset}")),
-        verdict => Report::new(verdict, "findings").headline(format!(
-            "findings: {archive} has drifted from baseline {dataset}: {}",
-            counted(drifted.findings.listed.len() as u64, "finding")
-        )),
+    let verdict = drifted.verdict();
+    let (status, finding) = match drifted.findings.listed.len() as u64 {
+        _ if verdict == Verdict::Pass => ("pass", format!("is within the budgets of baseline {dataset}")),
+        0 => ("findings", format!("has grown too much from baseline {dataset}")),
+        count => ("findings", format!("has drifted from baseline {dataset}: {}", counted(count, "finding"))),
     };
-    let purpose = if drifted.verdict() == Verdict::Pass { "make it the baseline" } else { "if all of it is right" };
+    let purpose = if verdict == Verdict::Pass { "make it the baseline" } else { "if all of it is right" };
     let inputs = drifted.contract.iter().filter(|field| field.is_of_input());
-    report
+    Report::new(verdict, status)
+        .headline(format!("{status}: {archive} {finding}"))
         .overgrown_zooms(drifted.growth.as_ref())
         .drift_findings(drifted, suggest)
-        .sizes(drifted.growth.as_ref())
+        .text(drifted.growth.as_ref().and_then(growth_line))
         .list("input", inputs.map(ToString::to_string))
         .next([format!("{}  # {purpose}", suggest.naming_dataset().rotation("", &drifted.archive))])
         .with(drift_json(drifted, suggest))
@@ -171,7 +161,8 @@ pub(crate) fn drift_page(report: &Report, drifted: &Drifted) -> Page {
     let most_first = by_layer.sorted_by_key(|(layer, findings)| (std::cmp::Reverse(findings.len()), layer.clone()));
     for (layer, findings) in most_first.take(MAX_MAPS) {
         let map = CellMap { marks: findings.iter().flat_map(marks).collect(), covered: drifted.covered.clone() };
-        page.add_map("Regions with findings", &format!("{layer}, {}", counted(map.marks.len() as u64, "region")), &map);
+        let caption = format!("{layer}, {}", counted(map.marks.len() as u64, "region"));
+        page.add_map(None, "Regions with findings", &caption, &map);
     }
     page
 }

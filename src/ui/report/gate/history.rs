@@ -3,7 +3,7 @@
 use itertools::Itertools;
 use serde::Serialize;
 
-use crate::base::support::text::{counted, shell};
+use crate::base::support::text::shell;
 use crate::base::support::verdict::Verdict;
 use crate::base::tile::Address;
 use crate::gate::log::{Log, Rotation};
@@ -12,6 +12,7 @@ use crate::gate::{Diffed, MapChange};
 use crate::snapshot::store::ZoomChanges;
 use crate::ui::report::comparison::{comparison_json, in_words};
 use crate::ui::report::explanation::{ExplainedJson, expect_flags, explained_json};
+use crate::ui::report::limit::left_out;
 use crate::ui::report::lines::explanation_lines;
 use crate::ui::report::suggest::trailer_flags;
 use crate::ui::report::{Fields, Report, Suggest};
@@ -101,12 +102,11 @@ pub(crate) fn log(dataset: &str, tile: Option<Address>, log: &Log) -> Report {
         }
     }
     let untouched = tile.filter(|_| log.rotations.is_empty());
-    let left_out = format!("{} left out; --limit 0 lists them all", counted(log.left_out, "older commit"));
     let rotations = log.rotations.iter().map(rotation_json).collect();
     report
         .lines(lines)
         .text(untouched.map(|tile| format!("no commit of {dataset} changed tile {tile}")))
-        .text((log.left_out > 0).then_some(left_out))
+        .text(left_out(log.left_out, "older commit"))
         .warn(log.shallow.then(|| "this clone is shallow, so older rotations are not listed".to_owned()))
         .warn(log.format_warning.clone())
         .with(LogJson { dataset, tile, rotations, commits_left_out: log.left_out })

@@ -38,11 +38,9 @@ pub(crate) fn with_style_fit(report: Report, fit: Option<&StyleFit>) -> Report {
     };
     let unread =
         format!("{} of {}, or {}", size(fit.unread_bytes), size(fit.bytes), percent(fit.unread_bytes, fit.bytes));
+    let lacking = fit.lacking.chunk_by(share_a_line).map(lacking_line);
     with_counts(report, &fit.counts)
-        .list(
-            &format!("{} reads, and the archive lacks", fit.style),
-            fit.lacking.chunk_by(share_a_line).map(lacking_line),
-        )
+        .list(&format!("{} reads, and the archive lacks", fit.style), lacking)
         .text([format!("no style layer reads {unread}, uncompressed")])
         .table(["layer", "unread key", "zooms", "bytes", "share"], fit.unread.iter().map(unread_row))
 }

@@ -86,11 +86,8 @@ fn pinned_section(change: &PictureChange) -> Option<Section> {
     let pictures = sides.map(|(content, tile)| Some(pinned_picture(&content?.svg, tile.as_ref()?, address)));
     let diff = TileDiff::between(tiles.old.as_ref(), tiles.new.as_ref(), 0, &Policy::default());
     let file_name = change.spec.file_name();
-    Some(TileSections::new(address, &format!("{address} ({file_name})"), &diff).whole_with(
-        file_name,
-        Crop::TILE,
-        pictures,
-    ))
+    let mut sections = TileSections::new(address, &format!("{address} ({file_name})"), &diff);
+    Some(sections.whole_with(file_name, Crop::TILE, pictures))
 }
 
 /// Shares a page's room among the groups that still lack an example.
@@ -186,12 +183,12 @@ impl Page {
         let mut maps = BTreeMap::<u8, CellMap>::new();
         for (grids, kind) in kinds {
             for (z, grid) in &grids.0 {
-                maps.entry(*z).or_default().marks.extend(CellMap::of_grid(grid, kind).marks);
+                maps.entry(*z).or_default().mark_grid(grid, kind);
             }
         }
         for (z, mut map) in maps {
             map.covered.extend(coverage.0.get(&z).into_iter().flat_map(|grid| &grid.cells).map(|(cell, _)| *cell));
-            self.add_map_at(Some(z), "Where tiles changed", &format!("zoom {z}"), &map);
+            self.add_map(Some(z), "Where tiles changed", &format!("zoom {z}"), &map);
         }
     }
 

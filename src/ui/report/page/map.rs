@@ -22,23 +22,13 @@ const REGION_SPAN: f64 = 1.0 / 16.0;
 const MIN_MARK_SIDE: f64 = 5.0;
 const MAX_TITLED: usize = 200;
 
-/// Later kinds are drawn over earlier ones.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+/// Later kinds are drawn over earlier ones. A kind displays as its word in the legend and its class in the style sheet.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, strum::Display)]
+#[strum(serialize_all = "lowercase")]
 pub(crate) enum MarkKind {
     Changed,
     Added,
     Removed,
-}
-
-impl MarkKind {
-    /// Its word in the legend, and its class in the style sheet.
-    pub(super) fn name(self) -> &'static str {
-        match self {
-            Self::Changed => "changed",
-            Self::Added => "added",
-            Self::Removed => "removed",
-        }
-    }
 }
 
 #[derive(Clone)]
@@ -130,9 +120,8 @@ impl Square {
 }
 
 impl CellMap {
-    pub fn of_grid(grid: &TileGrid, kind: MarkKind) -> Self {
-        let mark = |&(cell, tiles): &(Cell, u64)| Mark { cell, kind, title: counted(tiles, "tile") };
-        Self { marks: grid.cells.iter().map(mark).collect(), covered: Vec::new() }
+    pub(super) fn mark_grid(&mut self, grid: &TileGrid, kind: MarkKind) {
+        self.marks.extend(grid.cells.iter().map(|&(cell, tiles)| Mark { cell, kind, title: counted(tiles, "tile") }));
     }
 
     pub(super) fn kinds(&self) -> BTreeSet<MarkKind> {
@@ -155,17 +144,16 @@ impl CellMap {
     }
 
     fn draw_marks(&self, kind: MarkKind, view: Square) -> String {
-        let class = kind.name();
         let marks = self.marks.iter().filter(|mark| mark.kind == kind);
         let path = |mark: &Mark, min_side: f64| Square::of(mark.cell.ancestor()).path(view, SIDE, min_side);
         if self.marks.len() > MAX_TITLED {
             let data = marks.map(|mark| path(mark, MIN_MARK_SIDE / 2.0)).join("");
-            return format!(r#"<path class="{class}" d="{data}"/>"#);
+            return format!(r#"<path class="{kind}" d="{data}"/>"#);
         }
         let titled = |mark: &Mark| {
             let tile = mark.cell.ancestor();
-            let title = xml(&format!("{class}: {} in {tile}, from {}", mark.title, Square::span(&[Square::of(tile)])));
-            format!(r#"<path class="{class}" d="{}"><title>{title}</title></path>"#, path(mark, MIN_MARK_SIDE))
+            let title = xml(&format!("{kind}: {} in {tile}, from {}", mark.title, Square::span(&[Square::of(tile)])));
+            format!(r#"<path class="{kind}" d="{}"><title>{title}</title></path>"#, path(mark, MIN_MARK_SIDE))
         };
         marks.map(titled).join("")
     }

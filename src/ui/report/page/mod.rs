@@ -92,7 +92,7 @@ impl Gallery {
 pub(crate) struct Page {
     headline: String,
     passed: bool,
-    has_no_verdict: bool,
+    pub has_no_verdict: bool,
     /// What stands above the maps and pictures, and what stands below.
     summary: Vec<Part>,
     details: Vec<Part>,
@@ -101,7 +101,8 @@ pub(crate) struct Page {
     /// The most needed first.
     sections: Vec<Section>,
     drawable: Option<Drawable>,
-    left_out: Vec<String>,
+    /// What the page lacks, which it says at its top.
+    pub left_out: Vec<String>,
 }
 
 impl Page {
@@ -125,15 +126,6 @@ impl Page {
         page
     }
 
-    pub fn has_no_verdict(&self) -> bool {
-        self.has_no_verdict
-    }
-
-    /// Says at the top of the page that it lacks something.
-    pub fn leave_out(&mut self, what: String) {
-        self.left_out.push(what);
-    }
-
     fn all_left_out(&self) -> Vec<String> {
         self.left_out.iter().cloned().chain(self.not_drawn()).collect()
     }
@@ -152,7 +144,7 @@ impl Page {
         while excess(self) > 0
             && let Some(gallery) = self.galleries.pop()
         {
-            self.leave_out(format!("the section \"{}\"", gallery.title));
+            self.left_out.push(format!("the section \"{}\"", gallery.title));
         }
         if excess(self) > 0 {
             self.summary.clear();
@@ -197,7 +189,7 @@ impl Page {
             Block::List(title, items) => Part::List { title: shown(title), items: self.lines(items) },
             Block::Ranked(title, items) => {
                 let Cut { lines, left_out } = cut_ranked(items, MAX_ROWS);
-                self.left_out.extend((left_out > 0).then(|| counted(left_out as u64, "line")));
+                self.left_out.extend((left_out > 0).then(|| counted(left_out, "line")));
                 Part::List {
                     title: shown(title),
                     items: lines.iter().map(|line| shorten(&printable(line), MAX_ITEM_LENGTH)).collect(),
@@ -205,7 +197,6 @@ impl Page {
             }
             Block::Commands(title, commands) => Part::Code { title, text: self.commands(commands) },
             Block::Lines(lines) => Part::Code { title: "tiles", text: self.lines(lines).join("\n") },
-            Block::Next(commands) => Part::Code { title: "next", text: self.commands(commands) },
         };
         let is_detail = match &part {
             Part::Text(_) => !self.details.is_empty(),
@@ -231,11 +222,7 @@ impl Page {
     }
 
     /// Adds a map, with the extent of its marks after the caption and their kinds in the legend.
-    pub fn add_map(&mut self, title: &str, caption: &str, map: &CellMap) {
-        self.add_map_at(None, title, caption, map);
-    }
-
-    fn add_map_at(&mut self, zoom: Option<u8>, title: &str, caption: &str, map: &CellMap) {
+    pub fn add_map(&mut self, zoom: Option<u8>, title: &str, caption: &str, map: &CellMap) {
         let caption = format!("{}: the marked tiles span {}", shown(caption), map.span());
         self.gallery(title).maps.push(MapFigure { map: map.clone(), zoom, backdrop: String::new(), caption });
     }

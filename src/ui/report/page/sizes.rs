@@ -99,11 +99,8 @@ impl Page {
     pub fn add_size_plot(&mut self, growth: Option<&Growth>) {
         if let Some(growth) = growth.filter(|growth| !growth.parts.is_empty()) {
             let caption = "Uncompressed bytes: the upper bar before, the lower after. Each zoom has its own scale.";
-            self.add_figure(
-                "Size by zoom and layer",
-                &[],
-                Figure { svg: plot(growth.sizes.as_ref()), caption: caption.into() },
-            );
+            let figure = Figure { svg: plot(growth.sizes.as_ref()), caption: caption.into() };
+            self.add_figure("Size by zoom and layer", &[], figure);
         }
     }
 }

@@ -156,7 +156,7 @@ pub(crate) fn page(report: &Report, archive: &Archive, verified: &Verified) -> R
         let found = groups.fold(0_u64, |sum, group| sum.saturating_add(group.count));
         let not_drawn = found.saturating_sub(drawn.iter().filter(|&&other| other == rule).count() as u64);
         if not_drawn > 0 {
-            page.leave_out(format!("the pictures of {} of {}", grouped(not_drawn), counted(found, noun)));
+            page.left_out.push(format!("the pictures of {} of {}", grouped(not_drawn), counted(found, noun)));
         }
     }
     Ok(page)

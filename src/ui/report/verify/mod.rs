@@ -10,7 +10,7 @@ use std::path::Path;
 pub(crate) use figures::page;
 use itertools::Itertools;
 
-use super::Report;
+use super::{Report, known_line};
 use crate::base::support::text::{counted, grouped, size};
 use crate::base::support::verdict::Verdict;
 use crate::base::tile::{TileFilter, ZoomList};
@@ -89,7 +89,6 @@ fn headline(archive: &Path, verified: &Verified, filter: &TileFilter) -> String 
 pub(crate) fn verify(archive: &Path, verified: &Verified, filter: &TileFilter, limit: usize) -> Report {
     let verdict = verified.verdict();
     let status = if verdict == Verdict::Pass { "pass" } else { "findings" };
-    let known = (verified.known > 0).then(|| format!("known exceptions cover {}", counted(verified.known, "finding")));
     Report::new(verdict, status)
         .headline(format!("{status}: {}", headline(archive, verified, filter)))
         .table(FINDINGS_HEAD, finding_rows(verified))
@@ -97,7 +96,7 @@ pub(crate) fn verify(archive: &Path, verified: &Verified, filter: &TileFilter, l
         .list("minor warnings, rarely visible", Rule::ALL.iter().filter_map(|&rule| minor_line(verified, rule)))
         .table(STATS_HEAD, verified.geometry_stats.iter().map(stats_row))
         .text(status_lines(verified))
-        .text(known)
+        .text(known_line(verified.known))
         .text(verified.notes.iter().map(|note| format!("note: {note}")))
         .warn(verified.setting_warnings.clone())
         .with_archive(archive)
