@@ -73,6 +73,7 @@ pub(crate) struct PictureChange {
     pub content: Sides<Option<PictureContent>>,
 }
 
+#[derive(serde::Serialize)]
 pub(crate) struct PinChange {
     pub tile: Address,
     pub groups: Vec<Group>,

@@ -38,7 +38,7 @@ mod upgrade;
 
 pub(crate) use bless::{Bless, Blessed, ModeChoice, Outcome, Purpose, Replaced};
 pub(crate) use check::{ArchivePaths, Check, Checked, Shortcuts};
-pub(crate) use compare::{Comparison, Detail, Explained, Incomparable, MapChange, PictureChange};
+pub(crate) use compare::{Comparison, Detail, Explained, Incomparable, MapChange, PictureChange, PinChange};
 pub(crate) use diff::{Diff, Diffed};
 pub(crate) use digest::{Digested, digest};
 pub(crate) use drift::{Drift, Drifted};

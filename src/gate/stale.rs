@@ -21,8 +21,9 @@ pub(crate) enum Mend {
     Rotate,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize)]
 pub(crate) struct Stale {
+    #[serde(serialize_with = "crate::base::support::text::serialize_path")]
     pub path: PathBuf,
     pub reason: String,
     pub mend: Mend,

@@ -1,24 +1,27 @@
 //! Attribute values, exact in type and bits.
 
 use std::borrow::Cow;
-use std::fmt;
 
 use crate::base::support::text::lossy;
 
 /// The bits that stand for every NaN.
 const QUIET_NAN: u64 = 0x7ff8 << 48;
 
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, strum::IntoStaticStr)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, strum::IntoStaticStr, derive_more::Display)]
 #[strum(serialize_all = "lowercase")]
 pub(crate) enum Value<'a> {
+    #[display("{}", lossy(_0))]
     String(Cow<'a, [u8]>),
+    #[display("{:?}", f32::from_bits(*_0))]
     Float(u32),
+    #[display("{:?}", f64::from_bits(*_0))]
     Double(u64),
     Int(i64),
     Uint(u64),
     Sint(i64),
     Bool(bool),
     /// The bytes of a message with no type or several. Viewers differ on these, so nothing in them is absorbed.
+    #[display("{}", _0.escape_ascii())]
     Irregular(Cow<'a, [u8]>),
 }
 
@@ -68,19 +71,5 @@ impl<'a> Value<'a> {
 
     pub fn type_name(&self) -> &'static str {
         self.into()
-    }
-}
-
-impl fmt::Display for Value<'_> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::String(text) => f.write_str(&lossy(text)),
-            Self::Float(bits) => write!(f, "{:?}", f32::from_bits(*bits)),
-            Self::Double(bits) => write!(f, "{:?}", f64::from_bits(*bits)),
-            Self::Int(number) | Self::Sint(number) => number.fmt(f),
-            Self::Uint(number) => number.fmt(f),
-            Self::Bool(truth) => truth.fmt(f),
-            Self::Irregular(bytes) => write!(f, "{}", bytes.escape_ascii()),
-        }
     }
 }

@@ -11,6 +11,11 @@ fn is_unprintable(c: char) -> bool {
     c.is_control() || matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}' | '\u{fffe}' | '\u{ffff}')
 }
 
+/// Writes a path as a JSON string. Serde's own way fails on a name that is not UTF-8.
+pub(crate) fn serialize_path<S: serde::Serializer>(path: &Path, serializer: S) -> Result<S::Ok, S::Error> {
+    serializer.collect_str(&path.display())
+}
+
 /// Spells out what is unprintable.
 pub(crate) fn printable(text: &str) -> String {
     let mut out = String::with_capacity(text.len());

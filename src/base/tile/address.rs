@@ -1,6 +1,5 @@
 //! `z/x/y` addresses, their Hilbert ids, and their places on the map.
 
-use std::fmt;
 use std::str::FromStr;
 
 use itertools::Itertools;
@@ -28,7 +27,8 @@ pub(crate) fn zoom_of(id: u64) -> u8 {
 }
 
 /// A tile's address, rows counted from the north. It is always inside its zoom.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, derive_more::Display)]
+#[display("{z}/{x}/{y}")]
 #[non_exhaustive]
 pub(crate) struct Address {
     pub z: u8,
@@ -83,12 +83,6 @@ impl Address {
     /// `z7-x68-y39`, for file names.
     pub fn stem(self) -> String {
         format!("z{}-x{}-y{}", self.z, self.x, self.y)
-    }
-}
-
-impl fmt::Display for Address {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}/{}/{}", self.z, self.x, self.y)
     }
 }
 

@@ -1,12 +1,12 @@
 //! A box on the globe.
 
-use std::fmt;
 use std::str::FromStr;
 
 /// A box in degrees. If west is greater than east, the box crosses the antimeridian.
 ///
 /// Parsing checks that the box lies on the globe. A box that an archive declares may be empty or impossible.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, derive_more::Display)]
+#[display("{west},{south},{east},{north}")]
 pub(crate) struct Bounds {
     pub west: f64,
     pub south: f64,
@@ -34,11 +34,5 @@ impl FromStr for Bounds {
             }
         }
         Err("expected WEST,SOUTH,EAST,NORTH in degrees, with south not above north".into())
-    }
-}
-
-impl fmt::Display for Bounds {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{},{},{},{}", self.west, self.south, self.east, self.north)
     }
 }

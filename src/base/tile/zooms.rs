@@ -52,6 +52,8 @@ impl Zooms {
 }
 
 /// Some zooms, as the fewest ranges. It displays as `--zoom` takes it: `3,7-14`.
+#[derive(derive_more::Display)]
+#[display("{}", _0.iter().format(","))]
 pub(crate) struct ZoomList(Vec<Zooms>);
 
 impl ZoomList {
@@ -63,11 +65,5 @@ impl ZoomList {
     /// `z3,7-14`, where nothing else says that they are zooms.
     pub fn labelled(&self) -> String {
         format!("z{self}")
-    }
-}
-
-impl fmt::Display for ZoomList {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.0.iter().format(",").fmt(f)
     }
 }

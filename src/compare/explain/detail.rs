@@ -14,8 +14,9 @@ use crate::snapshot::census::Numbers;
 const MAX_EXAMPLES: usize = 2;
 
 /// The figures of a key's numbers that still hold when zooms are joined.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, serde::Serialize)]
 pub(crate) struct Spread {
+    #[serde(skip)]
     count: f64,
     pub least: f64,
     pub greatest: f64,

@@ -50,15 +50,11 @@ impl fmt::Display for Example {
 }
 
 /// An example, and the tile that it is from.
+#[derive(derive_more::Display)]
+#[display("{tile} {example}")]
 pub(crate) struct TileExample {
     pub tile: Address,
     pub example: Example,
-}
-
-impl fmt::Display for TileExample {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{} {}", self.tile, self.example)
-    }
 }
 
 impl Serialize for TileExample {

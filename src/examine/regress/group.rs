@@ -122,7 +122,8 @@ impl GroupKey {
 }
 
 /// The differences of one kind in one layer.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, derive_more::Display)]
+#[display("{}: {} ({})", key.layer, key.kind, counted(*count, key.kind.unit()))]
 pub(crate) struct Group {
     pub key: GroupKey,
     pub count: u64,
@@ -132,13 +133,6 @@ impl Group {
     /// Sorts losses first, and then the largest.
     pub fn rank(&self) -> impl Ord + use<> {
         (!self.key.kind.is_loss(), Reverse(self.count), self.key.clone())
-    }
-}
-
-impl fmt::Display for Group {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let GroupKey { layer, kind } = &self.key;
-        write!(f, "{layer}: {kind} ({})", counted(self.count, kind.unit()))
     }
 }
 

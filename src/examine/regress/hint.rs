@@ -1,7 +1,5 @@
 //! Finds the policy key that would absorb a layer's differences.
 
-use std::fmt;
-
 use super::feature_diff::{AttributeDiff, FeatureDiff, REPEATED_KEYS};
 use super::tile_diff::LayerDiff;
 use super::{Counts, Sides};
@@ -9,23 +7,16 @@ use crate::base::support::text::lossy;
 use crate::snapshot::canon::Feature;
 
 /// A line of `policy.toml` that would absorb all of a layer's differences.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, derive_more::Display)]
 pub(super) enum Hint {
+    #[display("ignore_ids = [{}]", toml::Value::from(_0.as_str()))]
     IgnoreIds(String),
+    #[display("ignore_attributes = [{}]", toml::Value::from(_0.as_str()))]
     IgnoreAttribute(String),
+    #[display("numbers_by_value = true")]
     NumbersByValue,
+    #[display("any_ring_start = true")]
     AnyRingStart,
-}
-
-impl fmt::Display for Hint {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::IgnoreIds(layer) => write!(f, "ignore_ids = [{}]", toml::Value::from(layer.as_str())),
-            Self::IgnoreAttribute(key) => write!(f, "ignore_attributes = [{}]", toml::Value::from(key.as_str())),
-            Self::NumbersByValue => f.write_str("numbers_by_value = true"),
-            Self::AnyRingStart => f.write_str("any_ring_start = true"),
-        }
-    }
 }
 
 fn same_but_for_id(a: &Feature<'_>, b: &Feature<'_>) -> bool {

@@ -1,7 +1,6 @@
 //! A `[[landmark]]` of `verify.toml`: a fact about the world that every build must keep.
 
 use std::collections::BTreeMap;
-use std::fmt;
 use std::num::NonZeroU64;
 
 use itertools::Itertools;
@@ -26,25 +25,15 @@ pub(crate) struct Landmark {
     pub at_least: u64,
 }
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, derive_more::Display)]
 pub(crate) enum Place {
     /// A line or a point may be `within` that many pixels.
-    At {
-        point: LonLat,
-        within: f64,
-    },
+    #[display("at {},{}", point.longitude, point.latitude)]
+    At { point: LonLat, within: f64 },
+    #[display("in {_0}")]
     Box(Bounds),
+    #[display("anywhere")]
     Anywhere,
-}
-
-impl fmt::Display for Place {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::At { point, .. } => write!(f, "at {},{}", point.longitude, point.latitude),
-            Self::Box(bounds) => write!(f, "in {bounds}"),
-            Self::Anywhere => f.write_str("anywhere"),
-        }
-    }
 }
 
 const DEFAULT_WITHIN: f64 = 4.0;

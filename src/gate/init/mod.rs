@@ -39,7 +39,9 @@ use crate::snapshot::scan::each_blob;
 /// For each layer, how many features of each type its distinct blobs have.
 type LayerTypes = BTreeMap<String, BTreeMap<GeometryType, u64>>;
 
+#[derive(serde::Serialize)]
 pub(crate) struct StartedFile {
+    #[serde(serialize_with = "crate::base::support::text::serialize_path")]
     pub path: PathBuf,
     /// False if it was there already, and so was kept.
     pub written: bool,

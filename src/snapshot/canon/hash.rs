@@ -1,6 +1,5 @@
 //! 128-bit hashes, and a type for each thing that one can stand for.
 
-use std::fmt;
 use std::fs::File;
 use std::io::{self, BufReader};
 use std::ops::{AddAssign, Sub};
@@ -15,7 +14,8 @@ use super::short_hash::xxh3_of_words;
 use crate::base::tile::Ids;
 
 /// The XXH3-128 of some bytes, or a sum of such hashes.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, derive_more::Display)]
+#[display("{_0:032x}")]
 pub(crate) struct Hash(pub u128);
 
 /// Adding absorbs order and keeps count: unlike XOR, a doubled member does not cancel.
@@ -64,12 +64,6 @@ impl Hash {
         let mut digits = [0; 32];
         faster_hex::hex_encode(&self.0.to_be_bytes(), &mut digits).expect("16 bytes make 32 digits");
         digits
-    }
-}
-
-impl fmt::Display for Hash {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{:032x}", self.0)
     }
 }
 
@@ -127,7 +121,9 @@ impl AddAssign for Weight {
 }
 
 /// Stands for something that is spread over many tiles: the sum of each member's hash times its [`Weight`].
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(
+    Clone, Copy, Debug, Default, PartialEq, Eq, derive_more::Display, derive_more::FromStr, derive_more::AddAssign,
+)]
 pub(crate) struct Fingerprint(pub Hash);
 
 impl Fingerprint {
@@ -149,31 +145,10 @@ impl Fingerprint {
     }
 }
 
-impl AddAssign for Fingerprint {
-    #[inline(always)]
-    fn add_assign(&mut self, other: Self) {
-        self.0 += other.0;
-    }
-}
-
 impl Sub for Fingerprint {
     type Output = Self;
 
     fn sub(self, other: Self) -> Self {
         Self(Hash(self.0.0.wrapping_sub(other.0.0)))
-    }
-}
-
-impl fmt::Display for Fingerprint {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.0.fmt(f)
-    }
-}
-
-impl FromStr for Fingerprint {
-    type Err = ();
-
-    fn from_str(text: &str) -> Result<Self, ()> {
-        text.parse().map(Self)
     }
 }

@@ -2,11 +2,11 @@
 //!
 //! They only ever tell apart changes that a fingerprint has found, so a collision cannot pass a plain `check`.
 
-use std::fmt;
 use std::ops::{AddAssign, Sub};
 use std::str::FromStr;
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, derive_more::Display)]
+#[display("{_0:016x}")]
 pub(crate) struct Mark(pub u64);
 
 impl Mark {
@@ -36,12 +36,6 @@ impl Sub for Mark {
 
     fn sub(self, other: Self) -> Self {
         Self(self.0.wrapping_sub(other.0))
-    }
-}
-
-impl fmt::Display for Mark {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{:016x}", self.0)
     }
 }
 

@@ -1,16 +1,16 @@
 //! The constants that a style compares attribute values with.
 
 use std::cmp::Ordering;
-use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
 use crate::base::feature::Value;
 
 /// As in JavaScript, every number is a double, and values of different kinds are never equal.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize, derive_more::Display)]
 #[serde(untagged, expecting = "expected a string, a number or a boolean")]
 pub(crate) enum Literal {
+    #[display("{_0:?}")]
     String(String),
     Number(f64),
     Boolean(bool),
@@ -42,16 +42,6 @@ impl Literal {
             (Self::Number(number), _) => value.number() == Some(*number),
             (Self::Boolean(truth), Value::Bool(other)) => truth == other,
             _ => false,
-        }
-    }
-}
-
-impl fmt::Display for Literal {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::String(text) => write!(f, "{text:?}"),
-            Self::Number(number) => number.fmt(f),
-            Self::Boolean(truth) => truth.fmt(f),
         }
     }
 }

@@ -16,6 +16,7 @@ use itertools::Itertools;
 use super::blob_hash::BlobHash;
 use crate::base::support::disk;
 use crate::base::support::error::Result;
+use crate::base::support::pool::locked;
 use crate::snapshot::canon::{Hash, Policy, TileHash};
 
 /// Enough for a large country. Later blobs are decoded every time.
@@ -100,7 +101,7 @@ impl Cache {
             }
             Err(_) => decode()?,
         };
-        let mut used = self.used.lock().expect("no holder of the lock panics");
+        let mut used = locked(&self.used);
         if used.len() < MAX_ENTRIES {
             used.push(CacheEntry { blob, tile });
         }

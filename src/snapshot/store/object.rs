@@ -9,7 +9,8 @@ use serde::{Serialize, Serializer};
 use crate::base::tile::{Address, Cell};
 
 /// The plain BLAKE3 of an object's file.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, derive_more::Display)]
+#[display("{}", blake3::Hash::from(*_0))]
 pub(crate) struct ObjectId([u8; 32]);
 
 impl ObjectId {
@@ -19,12 +20,6 @@ impl ObjectId {
 
     pub fn named(self, label: Label) -> ObjectName {
         ObjectName { id: self, label }
-    }
-}
-
-impl fmt::Display for ObjectId {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&blake3::Hash::from(self.0).to_hex())
     }
 }
 
@@ -43,26 +38,12 @@ impl Serialize for ObjectId {
 }
 
 /// Stands for the content of every tile: the BLAKE3 of the `zoom` lines of `roots`. It is the id of no object.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, derive_more::Display, derive_more::FromStr)]
 pub(crate) struct RootHash(ObjectId);
 
 impl RootHash {
     pub(super) fn of(zoom_lines: &str) -> Self {
         Self(ObjectId::of(zoom_lines))
-    }
-}
-
-impl fmt::Display for RootHash {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.0.fmt(f)
-    }
-}
-
-impl FromStr for RootHash {
-    type Err = blake3::HexError;
-
-    fn from_str(text: &str) -> Result<Self, Self::Err> {
-        text.parse().map(Self)
     }
 }
 

@@ -10,6 +10,7 @@ use tempfile::SpooledTempFile;
 use super::{Label, ObjectId, ObjectName};
 use crate::base::support::disk::in_temp;
 use crate::base::support::error::Result;
+use crate::base::support::pool::locked;
 
 const MAX_PENDING_IN_MEMORY: usize = 16 << 20;
 
@@ -46,7 +47,7 @@ impl PendingObjects {
 
     pub fn get(&self, name: &ObjectName) -> Result<Option<Vec<u8>>> {
         let Some(range) = self.ranges.get(name) else { return Ok(None) };
-        let mut file = self.file.lock().expect("no holder of the lock panics");
+        let mut file = locked(&self.file);
         let mut text = vec![0; (range.end - range.start) as usize];
         in_temp(file.seek(SeekFrom::Start(range.start)).and_then(|_| file.read_exact(&mut text))).map(|()| Some(text))
     }

@@ -9,6 +9,7 @@ use super::{ObjectId, ObjectName};
 use crate::base::support::disk;
 use crate::base::support::error::{Error, Result};
 use crate::base::support::git::{Entry, Git, GitFiles};
+use crate::base::support::pool::locked;
 
 /// The folder that holds `corpus/` and `store/`, now or in the past.
 #[derive(Clone)]
@@ -25,9 +26,7 @@ impl Source {
     pub fn read(&self, path: &str) -> Result<Option<Vec<u8>>> {
         let bytes = match self {
             Self::Folder(root) => disk::read_optional(&root.join(path))?,
-            Self::Commit { files, id, .. } => {
-                self.read_committed(&mut files.lock().expect("no holder of the lock panics"), id, path)?
-            }
+            Self::Commit { files, id, .. } => self.read_committed(&mut locked(files), id, path)?,
         };
         if bytes.is_none() {
             self.require_checked_out(path)?;
@@ -66,7 +65,7 @@ impl Source {
     /// The git of a commit whose files are fetched when they are first read.
     pub fn partial_clone(&self) -> Option<Git> {
         let Self::Commit { files, .. } = self else { return None };
-        let files = files.lock().expect("no holder of the lock panics");
+        let files = locked(files);
         files.is_partial.then(|| files.git.clone())
     }
 

@@ -11,7 +11,7 @@ use indicatif::{ProgressBar, ProgressStyle};
 
 use crate::base::support::disk;
 use crate::base::support::error::Result;
-use crate::base::support::pool::Event;
+use crate::base::support::pool::{Event, locked};
 use crate::base::support::text::{inert_line, inert_svg};
 use crate::ui::report::{Exit, Fields, Report};
 
@@ -87,7 +87,7 @@ pub(super) fn watcher() -> impl Fn(Event<'_>) + Send + Sync {
             let _ = writeln!(io::stderr(), "waiting for another tilegate to finish with {folder}");
         }
         Event::Progress { done, total } if is_terminal && start.elapsed() > PROGRESS_DELAY => {
-            let mut bar = bar.lock().expect("no holder of the lock panics");
+            let mut bar = locked(&bar);
             if done < total {
                 bar.get_or_insert_with(|| progress_bar(total)).set_position(done);
             } else if let Some(finished) = bar.take() {

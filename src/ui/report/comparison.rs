@@ -11,9 +11,8 @@ use super::{Report, cell};
 use crate::base::support::text::{counted, grouped};
 use crate::base::tile::Address;
 use crate::compare::explain::shown_name;
-use crate::examine::regress::Group;
 use crate::gate::baseline::FieldChange;
-use crate::gate::{Comparison, Incomparable, PictureChange};
+use crate::gate::{Comparison, Incomparable, PictureChange, PinChange};
 use crate::snapshot::census::LayerChange;
 use crate::snapshot::store::{Change, ChangeKind, Changes, RootHash, ZoomChanges};
 
@@ -100,12 +99,6 @@ struct PictureJson {
 }
 
 #[derive(Serialize)]
-struct PinJson<'a> {
-    tile: Address,
-    groups: &'a [Group],
-}
-
-#[derive(Serialize)]
 pub(super) struct ComparisonJson<'a> {
     totals: ZoomChanges,
     old_root: RootHash,
@@ -115,7 +108,7 @@ pub(super) struct ComparisonJson<'a> {
     layers: &'a [LayerChange],
     contract: &'a [FieldChange],
     pictures: Vec<PictureJson>,
-    pins: Vec<PinJson<'a>>,
+    pins: &'a [PinChange],
     #[serde(flatten)]
     tiles: TilesJson,
     #[serde(flatten)]
@@ -135,7 +128,7 @@ pub(super) fn comparison_json(comparison: &Comparison) -> ComparisonJson<'_> {
         layers: &comparison.layers,
         contract: &comparison.contract,
         pictures: comparison.pictures.iter().map(picture).collect(),
-        pins: comparison.pins.iter().map(|pin| PinJson { tile: pin.tile, groups: &pin.groups }).collect(),
+        pins: &comparison.pins,
         tiles: tiles_json(&comparison.tiles),
         explanation: explanation_json(comparison),
         growth: growth_json(comparison.growth.as_ref()),

@@ -60,13 +60,6 @@ pub(super) fn drawn_json(statements: &[Statement]) -> Vec<DrawnJson<'_>> {
 }
 
 #[derive(Serialize)]
-struct SpreadJson {
-    least: f64,
-    greatest: f64,
-    mean: f64,
-}
-
-#[derive(Serialize)]
 struct StatementJson<'a> {
     layer: Option<String>,
     zooms: &'a [u8],
@@ -77,7 +70,7 @@ struct StatementJson<'a> {
     states: Sides<Value>,
     features: Option<u64>,
     values: Option<Vec<Value>>,
-    numbers: Option<Sides<SpreadJson>>,
+    numbers: Option<Sides<Spread>>,
     factor: Option<f64>,
     examples: Vec<Sides<Option<Value>>>,
     at: Option<(f64, f64)>,
@@ -87,7 +80,6 @@ struct StatementJson<'a> {
 fn statement_json(statement: &Statement) -> StatementJson<'_> {
     let detail = &statement.detail;
     let example = |example: &Example| example.as_ref().map(|value| value.as_ref().map(value_json));
-    let spread = |Spread { least, greatest, mean, .. }| SpreadJson { least, greatest, mean };
     StatementJson {
         layer: statement.layer.as_deref().map(lossy),
         zooms: &statement.zooms,
@@ -97,7 +89,7 @@ fn statement_json(statement: &Statement) -> StatementJson<'_> {
         states: statement.states(),
         features: statement.features(),
         values: detail.values.as_ref().map(|values| values.iter().map(value_json).collect()),
-        numbers: detail.numbers.map(|numbers| numbers.map(spread)),
+        numbers: detail.numbers,
         factor: statement.factor(),
         examples: detail.examples.iter().map(example).collect(),
         at: detail.at.map(MapPoint::lon_lat),

@@ -4,7 +4,6 @@ use std::path::Path;
 
 use itertools::Itertools;
 
-use super::json::FileJson;
 use super::{Fields, Report};
 use crate::base::support::text::{counted, grouped};
 use crate::gate::init::{SettingsTrial, Started, StartedFile};
@@ -37,7 +36,6 @@ fn settings_warnings(trial: &SettingsTrial) -> Vec<String> {
 
 pub(crate) fn init(dataset: &str, archive: &Path, started: &Started) -> Report {
     let line = |file: &StartedFile| format!("{} {}", if file.written { "wrote" } else { "kept" }, file.path.display());
-    let files = started.files.iter().map(|file| FileJson { path: file.path.to_string_lossy(), written: file.written });
     Report::done()
         .headline(format!("started dataset {dataset} from {}", archive.display()))
         .text(started.files.iter().map(line))
@@ -46,5 +44,5 @@ pub(crate) fn init(dataset: &str, archive: &Path, started: &Started) -> Report {
         .warn(started.settings_trial.iter().flat_map(settings_warnings))
         .with_dataset(dataset)
         .with_archive(archive)
-        .with(Fields::Init { files: files.collect(), tiles: &started.tiles })
+        .with(Fields::Init { files: &started.files, tiles: &started.tiles })
 }

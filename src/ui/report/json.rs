@@ -11,10 +11,10 @@ use serde_json::{Map, Value};
 use crate::base::support::error::{Error, ErrorKind};
 use crate::base::tile::Address;
 use crate::examine::inspect::{FeatureLooks, StyleFit};
-use crate::gate::Mend;
+use crate::gate::Stale;
 use crate::gate::baseline::FieldChange;
 use crate::gate::calibrate::Trial;
-use crate::gate::init::ChosenTile;
+use crate::gate::init::{ChosenTile, StartedFile};
 use crate::snapshot::store::{ObjectId, ObjectName, RootHash};
 
 /// A few fields of a report's JSON. The name of the variant is not written.
@@ -31,13 +31,13 @@ pub(crate) enum Fields<'a> {
     Archive { archive: Cow<'a, str> },
 
     // The commands that work on a baseline add these.
-    Init { files: Vec<FileJson<'a>>, tiles: &'a [ChosenTile] },
-    Check { tiles: u64, stale: Vec<StaleJson<'a>>, leaves_decoded: u64, cache_hits: u64 },
+    Init { files: &'a [StartedFile], tiles: &'a [ChosenTile] },
+    Check { tiles: u64, stale: &'a [Stale], leaves_decoded: u64, cache_hits: u64 },
     Diff { old: &'a str, new: Option<&'a str>, objects_read: u64, trailers: Option<Vec<&'a str>> },
     Drift { contract: &'a [FieldChange] },
     Upgrade { format: u8 },
     Pin { tile: Address, file: String, added: bool },
-    RenderManifest { pictures: u64, stale: Vec<StaleJson<'a>> },
+    RenderManifest { pictures: u64, stale: &'a [Stale] },
     Datasets { datasets: Vec<Value> },
     StoreFailure { dataset: &'a str, error: ErrorJson<'a> },
     StoreCache { cache_bytes_freed: u64 },
@@ -76,19 +76,6 @@ impl<'a> ErrorJson<'a> {
 }
 
 /// A file that `init` wrote or kept.
-#[derive(Serialize)]
-pub(crate) struct FileJson<'a> {
-    pub path: Cow<'a, str>,
-    pub written: bool,
-}
-
-#[derive(Serialize)]
-pub(crate) struct StaleJson<'a> {
-    pub path: Cow<'a, str>,
-    pub reason: &'a str,
-    pub mend: Mend,
-}
-
 /// The top of one zoom's tree of hashes.
 #[derive(Serialize)]
 pub(crate) struct TreeJson {

@@ -28,7 +28,7 @@ mod tileset;
 
 use std::collections::BTreeSet;
 use std::hash::{BuildHasher, RandomState};
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::Mutex;
 
 pub(crate) use maplibre::Maplibre;
 pub(crate) use server::Server;
@@ -36,6 +36,7 @@ pub(crate) use server::Server;
 use self::index::ChangeIndex;
 use self::tileset::Tileset;
 use crate::base::support::error::Result;
+use crate::base::support::pool::locked;
 use crate::examine::regress::{Regress, Sides};
 use crate::snapshot::map_style::MapStyle;
 
@@ -50,11 +51,6 @@ pub(crate) struct Review<'a> {
     index: Mutex<ChangeIndex>,
     /// The layers that the metadata declares or a served tile had, of which a style is generated.
     layer_names: Mutex<BTreeSet<String>>,
-}
-
-/// What a request that panicked has left behind can still be read.
-fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 impl<'a> Review<'a> {

@@ -3,9 +3,10 @@
 use itertools::Itertools;
 use serde::Serialize;
 
+use super::Review;
 use super::index::GroupFilter;
-use super::{Review, locked};
 use crate::base::support::error::Result;
+use crate::base::support::pool::locked;
 use crate::base::tile::Address;
 use crate::examine::regress::{Describer, Example};
 

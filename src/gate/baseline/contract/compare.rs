@@ -21,18 +21,13 @@ const MIN_ZOOM: &str = "archive.min_zoom";
 const MAX_WARNING_LENGTH: usize = 240;
 
 /// One field of a contract that differs, named by its dotted path.
-#[derive(Clone, Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, derive_more::Display)]
+#[display("{path}: {old} -> {new}")]
 pub(crate) struct FieldChange {
     pub path: String,
     pub old: serde_json::Value,
     pub new: serde_json::Value,
     pub gated: bool,
-}
-
-impl Display for FieldChange {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        write!(f, "{}: {} -> {}", self.path, self.old, self.new)
-    }
 }
 
 impl FieldChange {

@@ -6,7 +6,7 @@ use serde::Serialize;
 
 use super::check::check_without_next;
 use super::drift::drift_json;
-use super::{stale_json, stale_line};
+use super::stale_line;
 use crate::base::support::text::{counted, grouped};
 use crate::base::support::verdict::Verdict;
 use crate::gate::baseline::Written;
@@ -169,7 +169,7 @@ pub(crate) fn upgrade(dataset: &str, upgraded: &Upgraded, suggest: &Suggest) -> 
 
 pub(crate) fn render_manifest(dataset: &str, rendered: &RenderedManifest, suggest: &Suggest) -> Report {
     let written = &rendered.written;
-    let stale = rendered.stale.iter().map(stale_json).collect();
+    let stale = &rendered.stale;
     let copies = format!("{} written, {} removed", grouped(written.copies_written), grouped(written.copies_removed));
     Report::done()
         .headline(format!("baseline {dataset} has {}, all fresh", counted(rendered.pictures, "picture")))

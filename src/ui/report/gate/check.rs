@@ -1,6 +1,6 @@
 //! The report of `check`.
 
-use super::{stale_json, stale_line};
+use super::stale_line;
 use crate::base::support::text::counted;
 use crate::base::support::verdict::Verdict;
 use crate::gate::{Checked, Mend};
@@ -96,7 +96,7 @@ pub(super) fn check_without_next(dataset: &str, checked: &Checked) -> Report {
         .with_archive(&checked.archive.path)
         .with(Fields::Check {
             tiles: checked.tiles,
-            stale: checked.stale.iter().map(stale_json).collect(),
+            stale: &checked.stale,
             leaves_decoded: checked.leaves_decoded,
             cache_hits: checked.cache_hits,
         })

@@ -10,13 +10,8 @@ pub(crate) use check::check;
 pub(crate) use drift::{drift, drift_page};
 pub(crate) use history::{diff, log};
 
-use super::json::StaleJson;
 use crate::gate::Stale;
 
 fn stale_line(stale: &Stale) -> String {
     format!("{} {}", stale.path.display(), stale.reason)
-}
-
-fn stale_json(stale: &Stale) -> StaleJson<'_> {
-    StaleJson { path: stale.path.to_string_lossy(), reason: &stale.reason, mend: stale.mend }
 }
