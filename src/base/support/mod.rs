@@ -11,7 +11,7 @@
 //! - `text` makes text from an archive safe to print on a terminal or in a CI log, and formats numbers for people.
 //! - `sides::Sides` holds one value for the old build and one for the new build. `stats` adds up counts without
 //!   overflow.
-//! - `varint` and `unpack` read the variable-length integers of protobuf and PMTiles. The hot decoding loops call them.
+//! - `varint` reads the variable-length integers of protobuf and PMTiles. The hot decoding loops call it.
 //! - `platform` has every call that differs between operating systems.
 
 pub(crate) mod disk;
@@ -25,6 +25,5 @@ pub(crate) mod sides;
 pub(crate) mod stats;
 pub(crate) mod text;
 pub(crate) mod toml_file;
-pub(crate) mod unpack;
 pub(crate) mod varint;
 pub(crate) mod verdict;

@@ -10,7 +10,6 @@ use serde::{Serialize, Serializer};
 use xxhash_rust::xxh3::{Xxh3Default, xxh3_128};
 
 use super::Mark;
-use super::short_hash::xxh3_of_words;
 use crate::base::tile::Ids;
 
 /// The XXH3-128 of some bytes, or a sum of such hashes.
@@ -42,10 +41,7 @@ impl Hash {
     /// Each word has its own place in the hashed bytes, so none can stand in for another.
     #[inline(always)]
     pub fn of_words<const N: usize>(words: [u128; N]) -> Self {
-        match xxh3_of_words(&words) {
-            Some(hash) => Self(hash),
-            None => Self::of(words.map(u128::to_le_bytes).as_flattened()),
-        }
+        Self::of(words.map(u128::to_le_bytes).as_flattened())
     }
 
     /// Extends a sequence, whose order counts.

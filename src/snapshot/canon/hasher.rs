@@ -83,27 +83,6 @@ impl<'p> Hasher<'p> {
     }
 
     pub fn observed_tile(&mut self, tile: &[u8], observer: &mut impl Observer) -> Result<TileHash, Fault> {
-        #[cfg(target_arch = "x86_64")]
-        if is_x86_feature_detected!("avx2")
-            && is_x86_feature_detected!("bmi1")
-            && is_x86_feature_detected!("bmi2")
-            && is_x86_feature_detected!("popcnt")
-        {
-            // SAFETY: the processor has just been found to have these features.
-            return unsafe { self.tile_with_bit_instructions(tile, observer) };
-        }
-        self.tile_portably(tile, observer)
-    }
-
-    /// The same code, compiled for processors that can count and shift bits in one step.
-    #[cfg(target_arch = "x86_64")]
-    #[target_feature(enable = "avx2,bmi1,bmi2,popcnt")]
-    fn tile_with_bit_instructions(&mut self, tile: &[u8], observer: &mut impl Observer) -> Result<TileHash, Fault> {
-        self.tile_portably(tile, observer)
-    }
-
-    #[inline(always)]
-    pub(super) fn tile_portably(&mut self, tile: &[u8], observer: &mut impl Observer) -> Result<TileHash, Fault> {
         self.layers.clear();
         for layer in mvt::layers(tile) {
             let hashed = self.layer(tile, layer?, observer)?;

@@ -21,7 +21,6 @@ mod observer;
 mod policy;
 mod scheme;
 mod shape;
-mod short_hash;
 mod stream;
 #[cfg(test)]
 mod tests;

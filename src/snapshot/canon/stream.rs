@@ -6,7 +6,6 @@
 use super::Hash;
 use super::scheme::SHORT_STREAM;
 use crate::base::feature::{GeometryType, Point};
-use crate::base::support::unpack::Unpacker;
 use crate::base::support::varint::{self, unzigzag, zigzag};
 
 const MOVE: u8 = 9;
@@ -33,28 +32,26 @@ pub(crate) trait PathVisitor {
 
 impl PlainStream<'_> {
     #[inline(always)]
-    pub fn walk(self, unpacker: &mut Unpacker, visitor: &mut impl PathVisitor) {
-        // Commands are not zigzagged, so for them that step is undone.
-        let command = |number: i32| zigzag(number.into());
-        let moved = |[x, y]: Point, [dx, dy]: [i32; 2]| [x + i64::from(dx), y + i64::from(dy)];
-        let mut rest = unpacker.unpack(self.0.onward, self.0.size);
+    pub fn walk(self, visitor: &mut impl PathVisitor) {
+        let bytes = self.0.bytes();
+        let moved = |[x, y]: Point, [dx, dy]: [i64; 2]| [x + dx, y + dy];
         let mut cursor = [0; 2];
-        while let [_move, dx, dy, ref after_move @ ..] = *rest {
-            cursor = moved(cursor, [dx, dy]);
+        let mut at = 0;
+        while at < bytes.len() {
+            // Each part starts with a MoveTo of one point, which is a single byte.
+            at += 1;
+            cursor = moved(cursor, self.0.pair(&mut at));
             let first = cursor;
             visitor.start(first);
-            let (steps, after_steps) = match *after_move {
-                [line, ref after @ ..] => after.split_at(2 * (command(line) >> 3) as usize),
-                [] => Default::default(),
-            };
-            for &step in steps.as_chunks().0 {
-                let next = moved(cursor, step);
+            let steps = varint::read(bytes, &mut at).map_or(0, |line_to| line_to >> 3);
+            for _ in 0..steps {
+                let next = moved(cursor, self.0.pair(&mut at));
                 visitor.segment(cursor, next);
                 cursor = next;
             }
-            let is_closed = after_steps.first().is_some_and(|&number| command(number) == u64::from(CLOSE));
-            rest = &after_steps[usize::from(is_closed)..];
-            visitor.end(first, cursor, !steps.is_empty() && !is_closed);
+            let is_closed = bytes.get(at) == Some(&CLOSE);
+            at += usize::from(is_closed);
+            visitor.end(first, cursor, steps > 0 && !is_closed);
         }
     }
 }

@@ -2,7 +2,6 @@ use proptest::collection::vec;
 use proptest::prelude::*;
 use proptest::sample::select;
 
-use super::observer::NoObserver;
 use super::shape::Shaper;
 use super::stream::Stream;
 use super::{Hasher, Policy, Tile};
@@ -33,8 +32,7 @@ proptest! {
     fn hashes_and_forms_are_equal_exactly_when_the_slow_forms_are((sides, policy) in tile_pair()) {
         let same = slow::canonical(&sides[0], &policy) == slow::canonical(&sides[1], &policy);
         let mut hasher = Hasher::new(&policy);
-        let portable_hash = hasher.tile_portably(&sides[1], &mut NoObserver).unwrap();
-        prop_assert_eq!(hasher.tile(&sides[0]).unwrap() == portable_hash, same);
+        prop_assert_eq!(hasher.tile(&sides[0]).unwrap() == hasher.tile(&sides[1]).unwrap(), same);
         let [old, new] = sides.each_ref().map(|bytes| Tile::decode(bytes, &policy).unwrap());
         prop_assert_eq!([old == new, old.to_text() == new.to_text()], [same; 2]);
     }

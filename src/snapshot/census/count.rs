@@ -9,14 +9,14 @@ use smallvec::SmallVec;
 use super::attributes::{AttributeCounter, AttributeTarget};
 use super::key::{MAX_VALUE_LENGTH, is_name_key, type_index};
 use super::labels::MAX_LABEL_ZOOM;
-use super::measure::{Measured, Ruler, WalkBuffers};
+use super::measure::{Measured, Ruler};
 use super::name_table::Name;
 use super::paint::{PaintCounter, Painted};
 use super::pick::Picker;
 use super::tables::{Tables, TileKey, TileValue};
 use super::zoom::{GEOMETRY_TYPE_NAMES, LayerMarks, geometry_type_index};
 use super::{Amounts, PaintPlan, ZoomCensus};
-use crate::base::feature::{GeometryType, Value};
+use crate::base::feature::{Geometry, GeometryType, Value};
 use crate::base::support::stats::add;
 use crate::base::tile::{Ids, zoom_of};
 use crate::read::format::mvt::{self, Fault};
@@ -58,7 +58,7 @@ pub(super) struct CountedTile {
 pub(super) struct Buffers {
     tables: Tables,
     attributes: AttributeCounter,
-    geometry: WalkBuffers,
+    geometry: Geometry,
     /// How many layers of each name the tile has had so far.
     occurrences: FxHashMap<Hash, u64>,
 }

@@ -2,7 +2,6 @@
 
 use super::{Amounts, TILE_AREA, TILE_WIDTH};
 use crate::base::feature::{CommandId, Geometry, GeometryType, Point};
-use crate::base::support::unpack::Unpacker;
 use crate::snapshot::canon::{HashedFeature, Mark, PathVisitor};
 
 /// Each segment is measured to this fraction of a unit of its layer.
@@ -163,13 +162,6 @@ impl PathVisitor for PointWalk {
     }
 }
 
-/// Working memory that lasts from one feature to the next.
-#[derive(Default)]
-pub(super) struct WalkBuffers {
-    unpacker: Unpacker,
-    geometry: Geometry,
-}
-
 /// The plain way to do what a plain stream does from its bytes.
 fn walk_decoded(geometry: &Geometry, visitor: &mut impl PathVisitor) {
     let mut path: Option<[Point; 2]> = None;
@@ -191,13 +183,14 @@ fn walk_decoded(geometry: &Geometry, visitor: &mut impl PathVisitor) {
     path.into_iter().for_each(|[first, last]| visitor.end(first, last, is_regular));
 }
 
+/// A geometry that is not a plain stream is decoded into `scratch` first.
 #[inline(always)]
-fn walk<V: PathVisitor>(feature: &HashedFeature<'_>, scratch: &mut WalkBuffers, mut visitor: V) -> V {
+fn walk<V: PathVisitor>(feature: &HashedFeature<'_>, scratch: &mut Geometry, mut visitor: V) -> V {
     match feature.plain {
-        Some(stream) => stream.walk(&mut scratch.unpacker, &mut visitor),
+        Some(stream) => stream.walk(&mut visitor),
         None => {
-            scratch.geometry.decode(feature.geometry).expect("it has just been hashed");
-            walk_decoded(&scratch.geometry, &mut visitor);
+            scratch.decode(feature.geometry).expect("it has just been hashed");
+            walk_decoded(scratch, &mut visitor);
         }
     }
     visitor
@@ -224,7 +217,7 @@ impl Ruler {
     }
 
     #[inline(always)]
-    pub fn walk_points(&self, feature: &HashedFeature<'_>, scratch: &mut WalkBuffers) -> PointWalk {
+    pub fn walk_points(&self, feature: &HashedFeature<'_>, scratch: &mut Geometry) -> PointWalk {
         walk(feature, scratch, PointWalk { extent: self.extent, ..PointWalk::default() })
     }
 
@@ -234,7 +227,7 @@ impl Ruler {
     }
 
     #[inline(always)]
-    pub fn measure(&mut self, feature: &HashedFeature<'_>, scratch: &mut WalkBuffers) -> Measured {
+    pub fn measure(&mut self, feature: &HashedFeature<'_>, scratch: &mut Geometry) -> Measured {
         let extent = self.extent;
         let inside_tile = Amounts { features: 1, ..Amounts::default() };
         let mut measured = Measured { inside_tile, undirected: feature.parts.geometry.mark(), ..Measured::default() };
@@ -286,7 +279,8 @@ mod tests {
     use proptest::prelude::*;
     use proptest::strategy::ValueTree;
 
-    use super::{Measured, Ruler, WalkBuffers};
+    use super::{Measured, Ruler};
+    use crate::base::feature::Geometry;
     use crate::snapshot::canon::{HashedFeature, Hasher, Observer, Policy};
     use crate::testing::pairs::tile_pair;
     use crate::testing::tiles::{Shape, land, line, polygon, raw};
@@ -298,11 +292,8 @@ mod tests {
     impl Observer for BothWays {
         fn feature(&mut self, feature: &HashedFeature<'_>) {
             let [mut fast, mut plain] = [Ruler::new(4096), Ruler::new(4096)];
-            let measured = fast.measure(feature, &mut WalkBuffers::default());
-            assert_eq!(
-                measured,
-                plain.measure(&HashedFeature { plain: None, ..*feature }, &mut WalkBuffers::default())
-            );
+            let measured = fast.measure(feature, &mut Geometry::default());
+            assert_eq!(measured, plain.measure(&HashedFeature { plain: None, ..*feature }, &mut Geometry::default()));
             assert_eq!(fast, plain);
             self.0.extend(feature.plain.map(|_| measured));
         }
