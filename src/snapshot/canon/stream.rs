@@ -30,22 +30,29 @@ pub(crate) trait PathVisitor {
     fn end(&mut self, _first: Point, _last: Point, _is_open_line: bool) {}
 }
 
+/// Moves the cursor by the two varints at `*at`.
+#[inline(always)]
+fn next_point([x, y]: Point, bytes: &[u8], at: &mut usize) -> Point {
+    let dx = varint::read(bytes, at).map_or(0, unzigzag);
+    let dy = varint::read(bytes, at).map_or(0, unzigzag);
+    [x + dx, y + dy]
+}
+
 impl PlainStream<'_> {
     #[inline(always)]
     pub fn walk(self, visitor: &mut impl PathVisitor) {
         let bytes = self.0.bytes();
-        let moved = |[x, y]: Point, [dx, dy]: [i64; 2]| [x + dx, y + dy];
         let mut cursor = [0; 2];
         let mut at = 0;
         while at < bytes.len() {
             // Each part starts with a MoveTo of one point, which is a single byte.
             at += 1;
-            cursor = moved(cursor, self.0.pair(&mut at));
+            cursor = next_point(cursor, bytes, &mut at);
             let first = cursor;
             visitor.start(first);
             let steps = varint::read(bytes, &mut at).map_or(0, |line_to| line_to >> 3);
             for _ in 0..steps {
-                let next = moved(cursor, self.0.pair(&mut at));
+                let next = next_point(cursor, bytes, &mut at);
                 visitor.segment(cursor, next);
                 cursor = next;
             }
