@@ -131,7 +131,9 @@ impl Suggest {
             let words = remedy.words().unwrap_or_default();
             match remedy {
                 Remedy::Init | Remedy::Inspect | Remedy::RenderManifest => self.on(&words, archive),
-                Remedy::Drift | Remedy::Bless(_) | Remedy::Upgrade(_) => self.gated(&words, archive),
+                Remedy::Drift | Remedy::Bless(_) => self.gated(&words, archive),
+                // An upgrade needs the archive that was blessed, which may not be the one that was just checked.
+                Remedy::Upgrade(_) => self.gated(&words, Path::new("OLD")),
                 Remedy::Rotate(_) => self.gated(&words, archive) + " --gc",
                 Remedy::Gc => self.plain(&words),
                 Remedy::Stage => self.dataset.project.git_add(),

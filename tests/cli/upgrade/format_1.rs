@@ -36,7 +36,7 @@ fn every_verdict_on_an_archive_exits_3_and_names_the_fix() {
         "bless --rotate --max-growth 5",
     ] {
         let run = repo.run(&format!("{command} known.pmtiles {}", flags("leaves")));
-        run.exits(3).says("tilegate upgrade --dataset leaves known.pmtiles --set 'golden=1'");
+        run.exits(3).says("tilegate upgrade --dataset leaves OLD --set 'golden=1'");
     }
     for command in ["diff HEAD --expect land", "diff HEAD --max-growth 5", "render-manifest"] {
         repo.run(&format!("{command} --dataset leaves")).exits(3).says("tilegate upgrade");
