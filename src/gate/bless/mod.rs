@@ -251,7 +251,9 @@ impl<'a> Bless<'a> {
         style: Option<StyleFacts<'_>>,
         warnings: &mut Vec<String>,
     ) -> Result<Vec<Replaced>> {
-        if let Some(old) = previous.current().filter(|_| !self.purpose.replaces()) {
+        if let Some(old) = previous.current()
+            && !self.purpose.replaces()
+        {
             old.verify(self.pool)?;
         }
         let mut replaced = Vec::new();

@@ -91,7 +91,9 @@ impl<'a> Bless<'a> {
 
     /// Keeps an archive of other data from replacing the only dataset by accident, and scopes from hiding tiles.
     pub(super) fn guard_contract(&self, previous: &Previous, contract: &Contract, archive: &Archive) -> Result<()> {
-        if let Some(old) = previous.current().filter(|_| self.intent.expects_something()) {
+        if let Some(old) = previous.current()
+            && self.intent.expects_something()
+        {
             old.contract_changes(contract, archive)?.refuse_hiding_under_expect(&archive.path.display())?;
         }
         if self.purpose != Purpose::Rotate {

@@ -17,6 +17,7 @@ impl Args {
     pub fn run(self, _: &Session) -> Result<Report> {
         let mut script = Vec::new();
         clap_complete::generate(self.shell, &mut super::definition(), "tilegate", &mut script);
-        Ok(Report::done().with(Fields::Completions { script: &lossy(&script) }).raw(lossy(&script)))
+        let script = lossy(&script);
+        Ok(Report::done().with(Fields::Completions { script: &script }).raw(script))
     }
 }

@@ -16,6 +16,5 @@ pub(crate) fn region_bounds(region: Cell, inset: f64) -> Bounds {
 
 /// The west, south, east and north edges of a whole region.
 pub(crate) fn region_edges(region: Cell) -> [f64; 4] {
-    let Bounds { west, south, east, north } = region_bounds(region, 0.0);
-    [west, south, east, north]
+    region_bounds(region, 0.0).edges()
 }

@@ -12,6 +12,9 @@ use crate::gate::baseline::{Dataset, DatasetConfig, Declared};
 use crate::gate::trailers::{self, Trailers};
 use crate::read::archive::display_name;
 
+/// Stands for the archive that was blessed, which may not be the one that the user has just given.
+pub(super) const OLD_ARCHIVE: &str = "OLD";
+
 #[derive(Clone)]
 pub(crate) struct Suggest {
     root: Option<PathBuf>,
@@ -98,7 +101,7 @@ impl Suggest {
 
     /// What to give `--against`.
     pub fn old_archive(&self) -> &'static str {
-        if self.config.published.is_some() { DatasetConfig::PUBLISHED } else { "OLD" }
+        if self.config.published.is_some() { DatasetConfig::PUBLISHED } else { OLD_ARCHIVE }
     }
 
     pub fn commit(&self, trailers: &Trailers) -> Option<String> {
@@ -132,8 +135,7 @@ impl Suggest {
             match remedy {
                 Remedy::Init | Remedy::Inspect | Remedy::RenderManifest => self.on(&words, archive),
                 Remedy::Drift | Remedy::Bless(_) => self.gated(&words, archive),
-                // An upgrade needs the archive that was blessed, which may not be the one that was just checked.
-                Remedy::Upgrade(_) => self.gated(&words, Path::new("OLD")),
+                Remedy::Upgrade(_) => self.gated(&words, Path::new(OLD_ARCHIVE)),
                 Remedy::Rotate(_) => self.gated(&words, archive) + " --gc",
                 Remedy::Gc => self.plain(&words),
                 Remedy::Stage => self.dataset.project.git_add(),

@@ -56,16 +56,21 @@ pub(super) fn recorded_part(contract: &Contract) -> Contract {
 
 /// Follows today's hasher through a tile. The hashes of keys, values and geometries are the same as today's, and this
 /// combines them as format 1 did.
-#[derive(Default)]
 struct OlderHasher<'a> {
-    /// It is `None` only in the default value.
-    policy: Option<&'a Policy>,
+    policy: &'a Policy,
     keys: Vec<Hash>,
     values: Vec<Hash>,
     is_ordered: bool,
     features: Vec<Hash>,
     layer_names: Vec<Hash>,
     layers: Vec<Hash>,
+}
+
+impl<'a> OlderHasher<'a> {
+    fn new(policy: &'a Policy) -> Self {
+        let [keys, values, features, layer_names, layers] = Default::default();
+        Self { policy, keys, values, is_ordered: false, features, layer_names, layers }
+    }
 }
 
 /// The chain of some hashes if their order counts, and else their sum.
@@ -87,7 +92,7 @@ impl Observer for OlderHasher<'_> {
     }
 
     fn start_layer(&mut self, name: &[u8], _extent: u32) {
-        self.is_ordered = self.policy.is_some_and(|policy| policy.is_ordered(name));
+        self.is_ordered = self.policy.is_ordered(name);
     }
 
     fn feature(&mut self, feature: &HashedFeature<'_>) {
@@ -113,7 +118,7 @@ impl Observer for OlderHasher<'_> {
 /// Hashes every tile as format 1 did, and adds the objects of their trees to `pending`.
 pub(super) fn digest(scan: Scan<'_>, mode: Mode, pending: &mut PendingObjects) -> Result<Digest> {
     let hash = |hasher: &mut Hasher<'_>, reader: &mut Reader<'_>, entry: &Entry| {
-        let mut older = OlderHasher { policy: Some(scan.policy), ..OlderHasher::default() };
+        let mut older = OlderHasher::new(scan.policy);
         hasher
             .observed_tile(reader.tile(entry)?, &mut older)
             .map_err(|fault| scan.archive.tile_refusal(entry, fault))?;

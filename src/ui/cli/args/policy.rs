@@ -6,9 +6,6 @@ use crate::base::support::error::Result;
 use crate::snapshot::canon::Policy;
 use crate::ui::cli::session::Session;
 
-/// Where a policy is from, if not from a file.
-const DEFAULT_POLICY: &str = "the default";
-
 #[derive(clap::Args)]
 pub(in crate::ui::cli) struct PolicyArgs {
     /// The policy [default: the dataset's, else none]
@@ -17,26 +14,34 @@ pub(in crate::ui::cli) struct PolicyArgs {
 }
 
 impl PolicyArgs {
-    /// The policy, and where it is from.
+    /// Returns the policy, and where it is from.
     pub fn read(&self, session: &Session) -> Result<(Policy, String)> {
-        let file = match &self.policy {
-            Some(file) => Some(file.clone()),
-            None => session.optional_file("policy.toml")?,
-        };
-        match file {
-            Some(path) => Ok((Policy::read(&path)?, path.display().to_string())),
-            None => Ok((Policy::default(), DEFAULT_POLICY.into())),
-        }
+        read_or_default(self.file(session)?)
     }
 
     /// Reads the policy for a command that gates nothing, where a doubt about the dataset is only a warning.
     pub fn read_if_clear(&self, session: &Session) -> Result<(Policy, String)> {
-        match session.optional_file("policy.toml") {
-            Err(doubt) if self.policy.is_none() && session.named().is_none() => {
+        match self.file(session) {
+            Err(doubt) if session.named().is_none() => {
                 session.warn(format!("no policy is applied, since {doubt}; {}", doubt.hints().join("; ")));
-                Ok((Policy::default(), DEFAULT_POLICY.into()))
+                read_or_default(None)
             }
-            _ => self.read(session),
+            file => read_or_default(file?),
         }
+    }
+
+    /// The file that `--policy` names, or else the dataset's own.
+    fn file(&self, session: &Session) -> Result<Option<PathBuf>> {
+        match &self.policy {
+            Some(file) => Ok(Some(file.clone())),
+            None => session.optional_file("policy.toml"),
+        }
+    }
+}
+
+fn read_or_default(file: Option<PathBuf>) -> Result<(Policy, String)> {
+    match file {
+        Some(path) => Ok((Policy::read(&path)?, path.display().to_string())),
+        None => Ok((Policy::default(), "the default".into())),
     }
 }

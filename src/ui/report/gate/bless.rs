@@ -16,6 +16,7 @@ use crate::gate::{Blessed, Incomparable, Outcome, RenderedManifest, Replaced, Up
 use crate::snapshot::store::RootHash;
 use crate::ui::report::comparison::{ComparisonJson, comparison_json, in_words};
 use crate::ui::report::explanation::{expect_flags, explanation_json};
+use crate::ui::report::suggest::OLD_ARCHIVE;
 use crate::ui::report::{Fields, Report, Suggest};
 
 const NOT_UPGRADED: &str = "nothing was written: the archive must pass first";
@@ -159,7 +160,7 @@ pub(crate) fn upgrade(dataset: &str, upgraded: &Upgraded, suggest: &Suggest) -> 
         }
         None if checked.comparison.content_differs() => {
             let with_blessed_archive =
-                suggest.gated("upgrade", Path::new("OLD")) + "  # with the archive that was blessed";
+                suggest.gated("upgrade", Path::new(OLD_ARCHIVE)) + "  # with the archive that was blessed";
             let rotation = suggest.rotation("", &checked.archive.path) + "  # or accept the change, which upgrades too";
             check_without_next(dataset, checked).next([with_blessed_archive, rotation]).note(NOT_UPGRADED.into())
         }
@@ -169,7 +170,6 @@ pub(crate) fn upgrade(dataset: &str, upgraded: &Upgraded, suggest: &Suggest) -> 
 
 pub(crate) fn render_manifest(dataset: &str, rendered: &RenderedManifest, suggest: &Suggest) -> Report {
     let written = &rendered.written;
-    let stale = &rendered.stale;
     let copies = format!("{} written, {} removed", grouped(written.copies_written), grouped(written.copies_removed));
     Report::done()
         .headline(format!("baseline {dataset} has {}, all fresh", counted(rendered.pictures, "picture")))
@@ -178,6 +178,6 @@ pub(crate) fn render_manifest(dataset: &str, rendered: &RenderedManifest, sugges
         .warn(rendered.warnings.clone())
         .warn(rendered.stale.iter().map(|stale| format!("{}; only `bless --rotate` mends that", stale_line(stale))))
         .with_dataset(dataset)
-        .with(Fields::RenderManifest { pictures: rendered.pictures, stale })
+        .with(Fields::RenderManifest { pictures: rendered.pictures, stale: &rendered.stale })
         .with(written)
 }
