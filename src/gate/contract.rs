@@ -7,7 +7,7 @@ use crate::gate::baseline::{Baseline, Contract, ContractChanges, Dataset, Declar
 use crate::read::archive::Archive;
 
 impl Dataset {
-    /// The archive's contract. The `flags` go over the fields that the dataset's own file declares.
+    /// The archive's contract. The `flags` override the fields that `dataset.toml` declares.
     pub(super) fn contract_of(&self, archive: &Archive, flags: &Declared) -> Result<Contract> {
         Contract::of(archive, &self.declared(flags)?)
     }

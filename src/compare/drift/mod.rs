@@ -14,8 +14,8 @@
 //!
 //! The verdict is a pass only if no finding is left.
 //!
-//! The file that judges a rule opens with three paragraphs about it, and the table in `docs/drift.md` is generated from
-//! them. The findings of one rule arrive ready-made in `BuildFacts`, so its paragraphs are here.
+//! The file that judges a rule opens with three paragraphs about it, and the table in `docs/reference/drift.md` is
+//! generated from them. The findings of one rule arrive ready-made in `BuildFacts`, so its paragraphs are here.
 //!
 //! `landmark`: a landmark of `verify.toml` is false.
 //!

@@ -9,7 +9,7 @@ use crate::gate::baseline::{Dataset, Roots, Written};
 use crate::gate::gc::{self, Usage};
 use crate::gate::{Comparison, Drifted};
 
-/// Only the first three have written anything.
+/// How a `bless` ended. Nothing was written unless the outcome is `Blessed`, `Rotated` or `Unchanged`.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) enum Outcome {
     Blessed,

@@ -51,7 +51,7 @@ pub(crate) fn is_name_key(key: &[u8]) -> bool {
     matches!(key.strip_prefix(b"name"), Some([] | [b':' | b'_', ..]))
 }
 
-/// Of the features that have one value.
+/// The totals of the features that share one value of a key.
 #[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct ValueTally {
     /// Inside their tiles.
@@ -86,7 +86,7 @@ pub(crate) struct KeyCensus {
     pub counts: Option<FxHashMap<Hash, ValueCount>>,
     /// While the census is taken: the numbers that `counts` does not hold.
     pub(super) histogram: Histogram,
-    /// Once it is taken. `None` if it has no number.
+    /// The figures of its numeric values, which are set when the census is finished. `None` if it has no number.
     pub numbers: Option<Numbers>,
     /// Only in a census that has just been taken. [`Sizes`](super::Sizes) stores it.
     pub(super) bytes: u64,

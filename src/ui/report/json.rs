@@ -75,7 +75,6 @@ impl<'a> ErrorJson<'a> {
     }
 }
 
-/// A file that `init` wrote or kept.
 /// The top of one zoom's tree of hashes.
 #[derive(Serialize)]
 pub(crate) struct TreeJson {

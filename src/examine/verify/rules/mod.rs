@@ -7,7 +7,8 @@
 //! A rule that can judge one blob alone adds its findings to the layer's `LayerReport`. A rule that needs addresses or
 //! several tiles collects its evidence run by run, and adds its findings to `FindingTotals`.
 //!
-//! The first two paragraphs of each file become the rule's row in `docs/verify.md`, and a test compares the two.
+//! The first two paragraphs of each file become the rule's row in `docs/reference/verify.md`, and a test compares
+//! the two.
 
 mod commands;
 mod compression;

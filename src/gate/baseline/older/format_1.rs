@@ -98,7 +98,8 @@ impl Observer for OlderHasher<'_> {
     fn feature(&mut self, feature: &HashedFeature<'_>) {
         let parts = &feature.parts;
         let pairs = mvt::tags(feature.tags, &self.keys, &self.values).flatten();
-        // This product is the flaw: `a=b` and `b=a` have the same one, one time in four.
+        // This product is the flaw of format 1. For about one pair of strings in four, it stays the same when the key and
+        // the value trade places.
         let products =
             pairs.filter(|(key, _)| **key != Hash::IGNORED_KEY).map(|(key, value)| key.0.wrapping_mul(value.0));
         let attributes = combined(products.map(Hash), parts.attributes.repeats_key);

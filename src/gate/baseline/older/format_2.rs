@@ -15,8 +15,9 @@ pub(super) fn parse_census(text: &str) -> Option<ZoomCensus> {
     }
     let mut zoom = ZoomCensus::from_records(records.iter().map(String::as_str))?;
     zoom.unrecorded = UNRECORDED;
-    // Where a layer had too many keys, format 2 kept the shortest. Today names in other languages give way first. They
-    // join the shared row here, or a longer key that format 2 left out would be taken for one that the layer lacked.
+    // When a layer had too many keys, format 2 listed those with the shortest names. Today's census leaves out keys such
+    // as `name:de` first, so a table that lists one is taken to list every ordinary key. That is not true of format 2, so
+    // such keys are moved to the shared row. Otherwise a key that was only left out would seem to be absent.
     for layer in zoom.layers.rows_mut().filter(|layer| layer.keys.others.is_some()) {
         let other_keys = layer.keys.iter().filter(|(name, _)| !KeyCensus::comes_last(name)).count();
         layer.keys.cut(other_keys);

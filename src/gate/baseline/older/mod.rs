@@ -55,7 +55,8 @@ impl StoredFormat {
         }
     }
 
-    /// Finds the format of the lines of `roots`, and returns it with those lines that today's format has too.
+    /// Finds out which format the lines of `roots` are in. It also returns the lines, less any that today's parser does
+    /// not know.
     pub(super) fn read(lines: &str) -> Result<(Self, String), Unreadable> {
         if let Some(scheme) = values(lines, "scheme").find(|name| ![SCHEME, format_1::SCHEME].contains(name)) {
             return Err(Unreadable::Newer(format!("scheme {scheme}")));

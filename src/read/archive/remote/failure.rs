@@ -13,7 +13,7 @@ use crate::read::archive::CHANGED_WHILE_READ;
 
 /// `object_store` keeps the type of this error to itself, so it is known by its message.
 const STATUS_MESSAGE: &str = "Server returned non-2xx status code: ";
-/// What one request may wait in all because a server says `Retry-After`.
+/// The longest total time that one request may wait because a server says `Retry-After`.
 pub(super) const MAX_RETRY_AFTER: Duration = Duration::from_secs(120);
 
 pub(super) enum Failure {
