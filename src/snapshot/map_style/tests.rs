@@ -201,6 +201,17 @@ proptest! {
     }
 }
 
+/// The property above says nothing about a style that is refused, so it needs enough styles that are not.
+#[test]
+fn many_generated_expressions_are_accepted_in_a_filter() {
+    use proptest::strategy::ValueTree;
+    let mut runner = proptest::test_runner::TestRunner::deterministic();
+    let expressions = (0..1000).map(|_| any_expression().new_tree(&mut runner).unwrap().current());
+    let filters = expressions.map(|junk| json!({"filter": ["all", junk, ["==", ["get", "kind"], "park"]]}));
+    let accepted = filters.filter(|members| parse(&style_with(members), None).is_ok()).count();
+    assert!(accepted >= 200, "only {accepted} of 1000 were accepted");
+}
+
 #[test]
 #[ignore = "reads TILEGATE_TEST_DATA"]
 fn real_styles_give_every_key_that_their_text_names() {
