@@ -52,7 +52,7 @@ pub mod fuzz;
 
 pub use base::support::error::{Error, ErrorKind};
 pub use ui::api::{
-    Blessed, Change, ChangeKind, Checked, Difference, Digest, DriftFinding, Drifted, Example, Finding, Options,
+    Blessed, Change, ChangeKind, Checked, Difference, Digest, DriftFinding, Drifted, Example, Finding, Impact, Options,
     Statement, Verdict, Verified, bless, check, diff, digest, drift, verify,
 };
 

@@ -10,8 +10,10 @@
 //!
 //! An exception that matches no finding is reported with `unused_message`. `to_toml` writes an exception as text that
 //! the user can paste into the file.
+//!
+//! An `Allowed` is the short form that `--allow` takes: a rule, and perhaps one layer.
 
-use std::fmt::Display;
+use std::fmt::{self, Display};
 use std::str::FromStr;
 
 use serde::de::Error as _;
@@ -38,6 +40,35 @@ pub(crate) struct Known<Rule> {
     pub region: Option<Address>,
     #[serde(rename = "note")]
     pub _note: Option<String>,
+}
+
+/// A rule that is silenced: everywhere, or for one name. That is the id of a style layer for `style-broken`, and the
+/// name of a layer for any other rule.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct Allowed<Rule> {
+    pub rule: Rule,
+    pub name: Option<String>,
+}
+
+impl<Rule: PartialEq> Allowed<Rule> {
+    pub fn everywhere(rule: Rule) -> Self {
+        Self { rule, name: None }
+    }
+
+    /// With no `name`, this says whether it silences the whole rule.
+    pub fn covers(&self, rule: Rule, name: Option<&[u8]>) -> bool {
+        self.rule == rule && self.name.as_ref().is_none_or(|own| Some(own.as_bytes()) == name)
+    }
+}
+
+/// As `--allow` takes it.
+impl<Rule: Display> Display for Allowed<Rule> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match &self.name {
+            Some(name) => write!(f, "{}:{name}", self.rule),
+            None => self.rule.fmt(f),
+        }
+    }
 }
 
 /// From a TOML string or number.

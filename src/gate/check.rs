@@ -5,20 +5,20 @@
 //! 3. `rebuild` takes the census of those zooms, and makes the baseline that the archive would give.
 //! 4. `conclude` compares the two baselines, and looks for stale files.
 
+use std::borrow::Cow;
 use std::collections::BTreeSet;
 use std::path::PathBuf;
 
 use super::candidate::Candidate;
 use super::map::Styles;
 use super::rescan::{Rescanned, rescan};
-use super::{Comparison, Detail, Intent, Stale, against, candidate, contract, stale};
-use crate::base::support::disk::Access;
+use super::{Comparison, Detail, Intent, Stale, Terms, against, candidate, contract, stale};
+use crate::base::support::disk::{Access, real_path};
 use crate::base::support::error::Result;
 use crate::base::support::pool::Pool;
 use crate::base::support::sides::Sides;
 use crate::base::support::verdict::Verdict;
 use crate::base::tile::{Ids, TileGrids};
-use crate::compare::facts::DrawnFacts;
 use crate::examine::regress::{IfTooLarge, Regress, Regressed, Settings};
 use crate::gate::baseline::{Baseline, ContractChanges, Dataset, Declared, Roots};
 use crate::read::archive::Archive;
@@ -74,11 +74,12 @@ impl OpenCheck {
     }
 }
 
-/// The baseline that the archive would give, and what the map's style draws from it.
+/// The baseline that the archive would give, and the styles that were evaluated on it.
 pub(super) struct Rebuilt<'a> {
     pub candidate: Candidate,
     pub styles: Styles<'a>,
-    pub drawn: Option<DrawnFacts>,
+    /// The zooms that were taken afresh from the archive.
+    pub zooms: BTreeSet<u8>,
 }
 
 /// The features that changed, from the old archive's copy of the differing tiles.
@@ -189,11 +190,10 @@ impl<'a> Check<'a> {
     }
 
     fn rebuild(&self, open: &OpenCheck, mut zooms: BTreeSet<u8>) -> Result<Rebuilt<'a>> {
-        // A build that passes needs no style.
-        let styles = if zooms.is_empty() && !self.intent.expects_same_map {
+        let styles = if zooms.is_empty() && Styles::are_needless(self.intent, &open.old, &open.archive) {
             Styles::default()
         } else {
-            Styles::new(self.intent.map_style, Some(&open.old), &open.archive)?
+            Styles::new(self.intent.map_style.map(Cow::Borrowed), Some(&open.old), &open.archive)?
         };
         if styles.outdates_record() {
             zooms.extend(open.old.roots.trees.zooms.iter().map(|top| top.cell.z));
@@ -201,15 +201,16 @@ impl<'a> Check<'a> {
         let scan = open.scan(self.pool);
         let candidate =
             candidate::from_zooms(self.dataset, &open.old, &open.stored, scan, &zooms, &styles.plans_to_compare())?;
-        let drawn = styles.compare(&candidate.fresh.drawn, |z| !zooms.contains(&z));
-        Ok(Rebuilt { candidate, styles, drawn })
+        Ok(Rebuilt { candidate, styles, zooms })
     }
 
     pub(super) fn conclude(&self, mut open: OpenCheck, rebuilt: Rebuilt<'_>) -> Result<Checked> {
-        let Rebuilt { candidate, styles, drawn } = rebuilt;
+        let Rebuilt { candidate, styles, zooms } = rebuilt;
         let new = &candidate.baseline;
         let baselines = Sides { old: &open.old, new };
-        let mut comparison = Comparison::between(baselines, self.detail, self.intent, styles.facts(drawn.as_ref()))?;
+        let style = styles.evaluated(&candidate.fresh.drawn, |z| !zooms.contains(&z));
+        let terms = Terms { dataset: self.dataset, intent: self.intent, style: style.as_ref() };
+        let mut comparison = Comparison::between(baselines, self.detail, terms)?;
         // The candidate still has the old contract and receipts, so these two parts come from the archive.
         comparison.contract = open.contract_changes.fields.clone();
         if let Some(growth) = &mut comparison.growth {
@@ -223,14 +224,15 @@ impl<'a> Check<'a> {
         };
         let mut warnings = open.warnings(&self.dataset.name)?;
         warnings.extend(styles.warnings(&open.policy));
-        warnings.extend(styles.guess_warning());
+        warnings.extend(styles.no_record_warning());
+        warnings.extend(comparison.warnings.clone());
         warnings.extend(candidate.warnings);
         Ok(Checked {
             tiles: new.roots.trees.tiles(),
             coverage: comparison.coverage(new, self.detail)?,
+            stale: self.stale_files(&open.old.roots, &comparison)?,
             comparison,
             features,
-            stale: stale::find(self.dataset, &open.old.roots)?,
             leaves_decoded: 0,
             cache_hits: 0,
             warnings,
@@ -238,6 +240,20 @@ impl<'a> Check<'a> {
             policy: open.policy,
             archive: open.archive,
         })
+    }
+
+    /// An edit of the map's style also leaves the pictures stale that are drawn in it. If the user declared the change,
+    /// the edit is a part of it, and the rotation that accepts the change paints them again.
+    fn stale_files(&self, roots: &Roots, comparison: &Comparison) -> Result<Vec<Stale>> {
+        let mut stale = stale::find(self.dataset, roots)?;
+        let is_allowed = !self.intent.allow.is_empty() && comparison.style_breaks.is_empty();
+        if let Some(style) = self.intent.map_style
+            && (self.intent.expects_something() || is_allowed)
+            && comparison.map.as_ref().is_some_and(|map| !map.is_same_style)
+        {
+            stale.retain(|file| real_path(&file.path) != real_path(&style.path));
+        }
+        Ok(stale)
     }
 
     /// Also names the tiles inside the comparison's buckets.

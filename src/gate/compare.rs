@@ -2,22 +2,25 @@
 
 use std::collections::BTreeSet;
 
-use itertools::Itertools;
+use serde::Serialize;
 
-use super::{Growth, Intent, contract};
+use super::picture_changes::{picture_changes, pin_changes};
+use super::{Growth, Intent, MapChange, PictureChange, PinChange, contract};
 use crate::base::support::error::Result;
 use crate::base::support::sides::Sides;
+use crate::base::support::text::lossy;
 use crate::base::support::verdict::Verdict;
-use crate::base::tile::{Address, EVERYWHERE, TileGrids, zoom_of};
-use crate::compare::drift::{Finding, StyleFacts, skim};
-use crate::compare::explain::{Expectation, Explanation, Scope, Statement, drawn_statements, shown_name};
-use crate::compare::facts::{DrawnFacts, Fact, Facts};
-use crate::examine::regress::{Group, TileDiff};
-use crate::gate::baseline::manifest::PictureSpec;
-use crate::gate::baseline::{Baseline, FieldChange};
-use crate::snapshot::canon::{Policy, Tile, TileHash};
+use crate::base::tile::{EVERYWHERE, TileGrids, zoom_of};
+use crate::compare::drift::{
+    Data, DriftRule, Finding, Losses, StyleBreaks, drop_allowed, require_allowed_style_layers,
+};
+use crate::compare::explain::{Expectation, Explanation, Scope, Statement, merged};
+use crate::compare::facts::{EvaluatedStyle, Facts, StyleFacts, TileFacts};
+use crate::compare::known::Allowed;
+use crate::gate::baseline::{Baseline, Dataset, FieldChange};
+use crate::snapshot::canon::{Policy, TileHash};
 use crate::snapshot::census::{Census, LayerChange, Totals};
-use crate::snapshot::store::{Change, ChangeKind, Changes, Label, Mode, RootHash};
+use crate::snapshot::store::{Change, Changes, Mode, RootHash};
 
 /// How much a comparison keeps.
 #[derive(Clone, Copy, Debug)]
@@ -60,25 +63,6 @@ impl Incomparable {
     }
 }
 
-pub(crate) struct PictureContent {
-    pub svg: String,
-    /// The canonical text of its tile.
-    pub pin: String,
-}
-
-pub(crate) struct PictureChange {
-    pub spec: PictureSpec,
-    pub kind: ChangeKind,
-    /// Only if pictures were asked for.
-    pub content: Sides<Option<PictureContent>>,
-}
-
-#[derive(serde::Serialize)]
-pub(crate) struct PinChange {
-    pub tile: Address,
-    pub groups: Vec<Group>,
-}
-
 /// A statement, and the ids of the style layers that read what it is about; `None` with no style.
 #[derive(Clone)]
 pub(crate) struct Explained {
@@ -86,34 +70,60 @@ pub(crate) struct Explained {
     pub style_layers: Option<BTreeSet<String>>,
 }
 
-/// How the map differs, as drawn.
-pub(crate) struct MapChange {
-    pub statements: Vec<Statement>,
-    /// What else differs, in words.
-    pub others: Vec<String>,
-    pub is_same_style: bool,
+impl Explained {
+    fn all(statements: Vec<Statement>, style: Option<&StyleFacts<'_>>) -> Vec<Self> {
+        let explained = |statement: Statement| Self { style_layers: style.map(|it| statement.readers(it)), statement };
+        statements.into_iter().map(explained).collect()
+    }
 }
 
-impl MapChange {
-    fn of(drawn: &DrawnFacts, facts: &Facts) -> Self {
-        let in_use = drawn.layers.iter().filter(|layer| drawn.new.layers.contains_key(&layer.id));
-        let in_use: BTreeSet<&[u8]> = in_use.map(|layer| layer.source_layer.as_bytes()).collect();
-        let may_be_reordered = facts.named_layers().filter(|(_, name, layer)| {
-            let keeps_order = matches!(&layer.kept, Fact::Known(kept) if kept.paint_order == Fact::Known(true));
-            in_use.contains(&***name) && layer.is_present.are_equal() && !keeps_order
-        });
-        let orders = may_be_reordered
-            .map(|(_, name, _)| format!("the gated paint order of {} is not proved the same", shown_name(name)));
-        let frame = (!drawn.keeps_frame)
-            .then(|| "the style layers that draw, their order, or what the tiles have no part in".to_owned());
-        let statements = drawn_statements(drawn);
-        let others = orders.unique().chain(frame.filter(|_| statements.is_empty())).collect();
-        Self { statements, others, is_same_style: drawn.is_same_style }
-    }
+/// What a change means for those who use the map.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, strum::Display)]
+#[serde(rename_all = "lowercase")]
+#[strum(serialize_all = "lowercase")]
+pub enum Impact {
+    /// No tile differs, and the style draws what it drew.
+    None,
+    /// Something differs, and the map has lost nothing.
+    Compatible,
+    /// The map has lost something, or its style is broken.
+    Breaking,
+}
 
-    pub fn is_same(&self) -> bool {
-        self.statements.is_empty() && self.others.is_empty()
+/// A mismatch in nothing but the order of features.
+pub(crate) struct Reordering {
+    pub layers: Vec<String>,
+    /// The `ordered_layers` that would accept it. `None` if it is `ordered_by` that gates the order of some layer.
+    pub accepted_by: Option<Vec<String>>,
+}
+
+impl Reordering {
+    fn of(explanation: &Explanation, old: &Baseline, policy: &Policy) -> Result<Option<Self>> {
+        let Some(reordered) = explanation.only_reordered_layers() else { return Ok(None) };
+        let layers: Vec<String> = reordered.iter().map(|name| lossy(name)).collect();
+        let mut still_ordered = old.census(|_| true)?.layer_names();
+        still_ordered.retain(|name| policy.is_ordered(name.as_bytes()) && !layers.contains(name));
+        let are_ordered_layers = reordered.iter().all(|name| policy.is_ordered(name));
+        Ok(Some(Self { layers, accepted_by: are_ordered_layers.then(|| still_ordered.into_iter().collect()) }))
     }
+}
+
+/// What a comparison is given besides the two baselines.
+#[derive(Clone, Copy)]
+pub(crate) struct Terms<'a> {
+    /// Its `drift.toml` says by how much something may shrink before that is a loss.
+    pub dataset: &'a Dataset,
+    pub intent: Intent<'a>,
+    pub style: Option<&'a EvaluatedStyle<'a>>,
+}
+
+/// The zooms at which some kinds of tile change were seen.
+#[derive(Default)]
+struct NotableZooms {
+    /// A tile with no layer came or went, or may have within a bucket.
+    empty_tile_changes: BTreeSet<u8>,
+    /// A tile lost its content, or may have within a bucket.
+    lost_tiles: BTreeSet<u8>,
 }
 
 pub(crate) struct Comparison {
@@ -126,14 +136,25 @@ pub(crate) struct Comparison {
     pub layers: Vec<LayerChange>,
     /// `None` unless both sides have a census.
     pub explanation: Option<Vec<Explained>>,
+    /// What the map has lost, whether or not that was expected. What is gone comes before what only shrank.
+    pub losses: Vec<Explained>,
     /// The scopes that would accept the change.
     pub narrowest_scopes: Vec<Scope>,
+    /// Whether the style would be broken under those scopes.
+    pub narrowest_scopes_break_style: bool,
+    pub reordering: Option<Reordering>,
     /// `None` if nothing was expected.
     pub expectation: Option<Expectation>,
     pub style_breaks: Vec<Finding>,
+    /// What `--allow` accepts of those.
+    pub allowed: Vec<Allowed<DriftRule>>,
     /// `None` unless both sides have a record of what the style draws.
     pub map: Option<MapChange>,
+    /// Says how the style's file differs from the new side's record, if it does. Only the record could be judged.
+    pub unrecorded_edit: Option<String>,
     pub expects_same_map: bool,
+    /// Whether only some changes are to pass. A broken style is not among them.
+    expects_something: bool,
     /// The trailers that allow nothing, since nothing changed there.
     pub idle_trailers: Vec<String>,
     /// If tiles differ or growth is gated, and both sides record sizes.
@@ -141,16 +162,14 @@ pub(crate) struct Comparison {
     pub contract: Vec<FieldChange>,
     pub pictures: Vec<PictureChange>,
     pub pins: Vec<PinChange>,
+    /// What could not be judged.
+    pub warnings: Vec<String>,
 }
 
 impl Comparison {
-    pub fn between(
-        baselines: Sides<&Baseline>,
-        detail: Detail,
-        intent: Intent<'_>,
-        style: Option<StyleFacts<'_>>,
-    ) -> Result<Self> {
-        let mut comparison = Self::of_tiles(baselines, detail.limit, intent, style)?;
+    pub fn between(baselines: Sides<&Baseline>, detail: Detail, terms: Terms<'_>) -> Result<Self> {
+        let intent = terms.intent;
+        let mut comparison = Self::of_tiles(baselines, detail.limit, terms)?;
         if !baselines.map(|side| side.roots.contract).are_equal() {
             comparison.contract = contract::between(baselines)?.fields;
         }
@@ -163,20 +182,15 @@ impl Comparison {
             let stored = baselines.try_map(Baseline::stored_bytes)?.both();
             comparison.growth = stored.map(|stored| Growth::between(stored, sizes, intent.max_growth));
         }
-        let svgs = baselines.map(|side| &side.roots.pictures.svgs);
-        let changed =
-            svgs.old.keys().merge(svgs.new.keys()).dedup().filter(|spec| svgs.old.get(spec) != svgs.new.get(spec));
-        comparison.pictures = changed.map(|spec| picture_change(baselines, spec, detail)).try_collect()?;
+        comparison.pictures = picture_changes(baselines, detail)?;
         Ok(comparison)
     }
 
     /// Only the tiles, and what the censuses say.
-    pub fn of_tiles(
-        baselines: Sides<&Baseline>,
-        limit: usize,
-        intent: Intent<'_>,
-        style: Option<StyleFacts<'_>>,
-    ) -> Result<Self> {
+    pub fn of_tiles(baselines: Sides<&Baseline>, limit: usize, terms: Terms<'_>) -> Result<Self> {
+        let Terms { intent, style, .. } = terms;
+        require_allowed_style_layers(intent.allow, style)?;
+        let allowed = intent.allow.iter().filter(|allowed| allowed.rule == DriftRule::StyleBroken);
         let mut comparison = Self {
             roots: baselines.map(|side| side.roots.root),
             mode: baselines.old.roots.trees.mode.coarser(baselines.new.roots.trees.mode),
@@ -184,48 +198,52 @@ impl Comparison {
             tiles: Changes::new(limit),
             layers: Vec::new(),
             explanation: None,
+            losses: Vec::new(),
             narrowest_scopes: Vec::new(),
+            narrowest_scopes_break_style: false,
+            reordering: None,
             expectation: None,
             style_breaks: Vec::new(),
+            allowed: allowed.cloned().collect(),
             map: None,
+            unrecorded_edit: None,
             expects_same_map: intent.expects_same_map,
+            expects_something: intent.expects_something(),
             idle_trailers: Vec::new(),
             growth: None,
             contract: Vec::new(),
             pictures: Vec::new(),
             pins: Vec::new(),
+            warnings: Vec::new(),
         };
-        let mut zooms_with_empty_tile_changes = BTreeSet::new();
-        if comparison.content_differs() && comparison.incomparable.is_none() {
-            let empty_tile = Some(TileHash::of_empty_tile());
-            baselines.old.side().changes_to(baselines.new.side(), EVERYWHERE, |change: Change| {
-                let is_empty_or_absent = |hash: Option<TileHash>| hash == empty_tile || hash.is_none();
-                if is_empty_or_absent(change.old) && is_empty_or_absent(change.new) {
-                    zooms_with_empty_tile_changes.insert(zoom_of(change.ids.start));
-                }
-                comparison.tiles.add(change);
-            })?;
+        let zooms = comparison.list_tiles(baselines)?;
+        if baselines.old.roots.has_census() && baselines.new.roots.has_census() {
+            comparison.compare_censuses(baselines, &zooms, terms)?;
+        } else if comparison.content_differs() {
+            comparison.list_layers(baselines.try_map(Baseline::totals)?);
+            comparison.list_losses(&Losses::in_totals(&comparison.layers, &terms.dataset.budgets()?), None);
         }
-        if !baselines.old.roots.has_census() || !baselines.new.roots.has_census() {
-            if comparison.content_differs() {
-                comparison.list_layers(baselines.try_map(Baseline::totals)?);
-            }
-            return Ok(comparison);
-        }
-        // Scopes and styles are compared with every zoom. An explanation needs only the zooms that differ.
-        let needs_all = intent.holds_to_scopes() || style.is_some() && comparison.content_differs();
-        let is_wanted = |z: u8| needs_all || baselines.old.roots.census.get(&z) != baselines.new.roots.census.get(&z);
-        let censuses = baselines.try_map(|side| side.census(is_wanted))?;
-        let policy = if censuses.new.0.is_empty() { Policy::default() } else { baselines.old.policy()? };
-        comparison.list_layers(censuses.as_ref().map(Totals::of));
-        let facts = Facts::between(censuses.as_ref(), comparison.incomparable.is_none().then_some(&policy));
-        let explanation = Explanation::of(&facts, &zooms_with_empty_tile_changes);
-        comparison.explain(&explanation, &facts, style);
-        if intent.allows_style_broken {
-            comparison.style_breaks.clear();
-        }
-        comparison.hold_to_scopes(&explanation, censuses.as_ref(), intent)?;
         Ok(comparison)
+    }
+
+    fn list_tiles(&mut self, baselines: Sides<&Baseline>) -> Result<NotableZooms> {
+        let mut zooms = NotableZooms::default();
+        if !self.content_differs() || self.incomparable.is_some() {
+            return Ok(zooms);
+        }
+        let empty_tile = Some(TileHash::of_empty_tile());
+        baselines.old.side().changes_to(baselines.new.side(), EVERYWHERE, |change: Change| {
+            // A bucket has no hash on either side.
+            let is_filled = Sides { old: change.old, new: change.new }.map(|hash| hash.is_some() && hash != empty_tile);
+            if !is_filled.old && !is_filled.new {
+                zooms.empty_tile_changes.insert(zoom_of(change.ids.start));
+            }
+            if is_filled.old && !is_filled.new || change.bucket.is_some() {
+                zooms.lost_tiles.insert(zoom_of(change.ids.start));
+            }
+            self.tiles.add(change);
+        })?;
+        Ok(zooms)
     }
 
     fn list_layers(&mut self, mut totals: Sides<Totals>) {
@@ -235,26 +253,47 @@ impl Comparison {
         self.layers = totals.old.changes_to(&totals.new);
     }
 
-    fn explain(&mut self, explanation: &Explanation, facts: &Facts, style: Option<StyleFacts<'_>>) {
-        let explained = |statement: Statement| Explained {
-            style_layers: style.map(|style| skim::readers(&statement, style.style, facts)),
-            statement,
-        };
-        self.explanation = Some(explanation.statements().into_iter().map(explained).collect());
-        self.style_breaks = style.map(|style| style.breaks(facts)).unwrap_or_default();
-        self.map = style.and_then(|style| style.drawn).map(|drawn| MapChange::of(drawn, facts));
+    fn list_losses(&mut self, statements: &[Statement], style: Option<&StyleFacts<'_>>) {
+        self.losses = Explained::all(merged(statements), style);
+        self.losses.sort_by_key(|loss| loss.statement.loss_rank());
     }
 
-    fn hold_to_scopes(
-        &mut self,
-        explanation: &Explanation,
-        censuses: Sides<&Census>,
-        intent: Intent<'_>,
-    ) -> Result<()> {
-        if self.incomparable.is_some() {
-            return Ok(());
+    fn compare_censuses(&mut self, baselines: Sides<&Baseline>, zooms: &NotableZooms, terms: Terms<'_>) -> Result<()> {
+        let Terms { dataset, intent, style } = terms;
+        // Scopes and styles are compared with every zoom. An explanation needs only the zooms that differ.
+        let may_change_map = style.is_some_and(|style| self.content_differs() || style.is_edited());
+        let needs_all = intent.holds_to_scopes() || may_change_map;
+        let is_wanted = |z: u8| needs_all || baselines.old.roots.census.get(&z) != baselines.new.roots.census.get(&z);
+        let censuses = baselines.try_map(|side| side.census(is_wanted))?;
+        let needs_policy = style.is_some() || !censuses.new.0.is_empty();
+        let policy = if needs_policy { baselines.old.policy()? } else { Policy::default() };
+        self.list_layers(censuses.as_ref().map(Totals::of));
+
+        let facts = Facts::between(censuses.as_ref(), self.incomparable.is_none().then_some(&policy));
+        let style = style.map(|style| StyleFacts::of(style, &facts));
+        let mut explanation = Explanation::of(&facts, &zooms.empty_tile_changes);
+        self.explanation = Some(Explained::all(explanation.statements(), style.as_ref()));
+        if self.content_differs() {
+            let trees = baselines.map(Baseline::side);
+            let tiles = TileFacts::by_zoom(trees, censuses.as_ref(), |z| zooms.lost_tiles.contains(&z))?;
+            let losses = Losses::of(&facts, &explanation, &tiles, &dataset.budgets()?);
+            self.list_losses(&losses.statements, style.as_ref());
+            self.warnings.extend(losses.warnings);
+            explanation.set_losses(losses.statements, &losses.unjudged);
         }
-        self.narrowest_scopes = explanation.narrowest_scopes();
+        if self.incomparable.is_none() {
+            self.narrowest_scopes = explanation.narrowest_scopes();
+            self.reordering = Reordering::of(&explanation, baselines.old, &policy)?;
+            self.test_scopes(&explanation, censuses.as_ref(), intent)?;
+        }
+        if let Some(style) = &style {
+            self.map = style.drawn.as_ref().map(|drawn| MapChange::of(drawn, &facts, &policy));
+            self.judge_style(style, &facts, &explanation);
+        }
+        Ok(())
+    }
+
+    fn test_scopes(&mut self, explanation: &Explanation, censuses: Sides<&Census>, intent: Intent<'_>) -> Result<()> {
         if !intent.holds_to_scopes() {
             return Ok(());
         }
@@ -278,6 +317,37 @@ impl Comparison {
         Ok(())
     }
 
+    fn judge_style(&mut self, style: &StyleFacts<'_>, facts: &Facts, explanation: &Explanation) {
+        let breaks_under = |scopes: &[Scope]| {
+            let mut breaks = StyleBreaks::of(style, facts, Data::Same(&explanation.removals_under(scopes)));
+            drop_allowed(&mut breaks.findings, &self.allowed);
+            breaks
+        };
+        let breaks = breaks_under(self.expectation.as_ref().map_or(&[], |expectation| &expectation.scopes));
+        self.narrowest_scopes_break_style = !breaks_under(&self.narrowest_scopes).findings.is_empty();
+        self.style_breaks = breaks.findings;
+        self.warnings.extend(breaks.warnings);
+    }
+
+    pub fn impact(&self) -> Impact {
+        let changes_map = self.map.as_ref().is_some_and(|map| !map.is_same()) || self.unrecorded_edit.is_some();
+        if !self.losses.is_empty() || !self.style_breaks.is_empty() {
+            Impact::Breaking
+        } else if self.content_differs() || changes_map {
+            Impact::Compatible
+        } else {
+            Impact::None
+        }
+    }
+
+    /// Whether every style layer draws what it drew, and will on any other data. `None` if that was not judged.
+    pub fn is_same_map(&self) -> Option<bool> {
+        match &self.map {
+            Some(map) if self.unrecorded_edit.is_none() => Some(map.is_same() && self.style_breaks.is_empty()),
+            _ => None,
+        }
+    }
+
     pub fn content_differs(&self) -> bool {
         !self.roots.are_equal()
     }
@@ -291,10 +361,10 @@ impl Comparison {
     }
 
     pub fn verdict_on_content(&self) -> Verdict {
-        let keeps_map = !self.expects_same_map || self.map.as_ref().is_some_and(MapChange::is_same);
         match &self.expectation {
-            _ if !keeps_map => Verdict::Mismatch,
-            Some(expectation) if expectation.is_met() && self.style_breaks.is_empty() => Verdict::Expected,
+            _ if self.expects_same_map && self.is_same_map() != Some(true) => Verdict::Mismatch,
+            _ if self.expects_something && !self.style_breaks.is_empty() => Verdict::Mismatch,
+            Some(expectation) if expectation.is_met() => Verdict::Expected,
             None if !self.content_differs() => Verdict::Pass,
             None if self.expects_same_map => Verdict::Expected,
             Some(_) | None => Verdict::Mismatch,
@@ -305,38 +375,4 @@ impl Comparison {
     pub(super) fn coverage(&self, new: &Baseline, detail: Detail) -> Result<TileGrids> {
         if detail.pictures { new.side().coverage(&self.tiles) } else { Ok(TileGrids::default()) }
     }
-}
-
-fn picture_change(baselines: Sides<&Baseline>, spec: &PictureSpec, detail: Detail) -> Result<PictureChange> {
-    let load = |side: &Baseline| {
-        let pictures = &side.roots.pictures;
-        let (true, Some(svg), Some(Some(pin))) =
-            (detail.pictures, pictures.svgs.get(spec), pictures.pins.get(&spec.tile))
-        else {
-            return Ok(None);
-        };
-        let svg = side.text(&svg.named(Label::Svg(spec.tile)))?;
-        side.text(&pin.named(Label::Pin(spec.tile))).map(|pin| Some(PictureContent { svg, pin }))
-    };
-    let kind = match baselines.map(|side| side.roots.pictures.svgs.contains_key(spec)) {
-        Sides { old: false, .. } => ChangeKind::Added,
-        Sides { new: false, .. } => ChangeKind::Removed,
-        _ => ChangeKind::Changed,
-    };
-    Ok(PictureChange { spec: spec.clone(), kind, content: baselines.try_map(load)? })
-}
-
-/// The feature changes of the first `limit` tiles that both sides pin, and that differ.
-fn pin_changes(baselines: Sides<&Baseline>, limit: usize) -> Result<Vec<PinChange>> {
-    let pins = baselines.map(|side| &side.roots.pictures.pins);
-    let paired = pins.old.keys().filter_map(|tile| Some((*tile, pins.map(|pins| pins.get(tile).copied()).both()?)));
-    let mut changes = Vec::new();
-    for (tile, ids) in paired.filter(|(_, ids)| !ids.are_equal()).take(limit) {
-        let texts =
-            baselines.zip(ids).try_map(|(side, id)| id.map(|id| side.text(&id.named(Label::Pin(tile)))).transpose())?;
-        let tiles = texts.as_ref().map(|text| Tile::from_text(text.as_deref()?));
-        let groups = TileDiff::between(tiles.old.as_ref(), tiles.new.as_ref(), 0, &Policy::default()).groups();
-        changes.push(PinChange { tile, groups });
-    }
-    Ok(changes)
 }

@@ -5,16 +5,18 @@ use std::path::Path;
 use itertools::Itertools;
 use serde_json::json;
 
+use super::map::{NO_RECORD_WARNING, Records, style_warnings};
 use super::trailers::{self, Trailers};
-use super::{Comparison, Detail, Incomparable, Intent, contract, map};
+use super::{Comparison, Detail, Impact, Incomparable, Intent, Terms, contract};
 use crate::base::support::disk::{Access, Lock};
 use crate::base::support::error::{At, Error, Result};
 use crate::base::support::pool::Pool;
 use crate::base::support::remedy::Remedy;
 use crate::base::support::sides::Sides;
+use crate::base::support::text::lossy;
 use crate::base::support::verdict::Verdict;
 use crate::base::tile::TileGrids;
-use crate::compare::drift::StyleFacts;
+use crate::compare::explain::shown_names;
 use crate::gate::baseline::open::roots_path;
 use crate::gate::baseline::prefetch::{Reads, prefetch};
 use crate::gate::baseline::{Baseline, Project, Revisions};
@@ -56,6 +58,13 @@ pub(super) struct OpenDiff {
     /// Why their hashes cannot be compared.
     pub refusal: Option<Error>,
     _lock: Lock,
+}
+
+/// A style's file that differs from what the baseline beside it recorded.
+struct UnrecordedEdit {
+    /// `None` if the file can no longer be read as a style.
+    style: Option<MapStyle>,
+    description: String,
 }
 
 /// Where one side is.
@@ -168,25 +177,38 @@ impl Diff<'_> {
         if self.intent.expects_something() {
             contract::between(baselines)?.refuse_hiding_under_expect(&new.unwrap_or("the working tree"))?;
         }
-        let records = map::compare_records(baselines)?;
-        let dropped = if records.is_none() { baselines.old.recorded_map()? } else { None };
-        let style = match &records {
-            Some((drawn, style)) => Some(StyleFacts { style, drawn: Some(drawn) }),
-            None => self
-                .intent
-                .map_style
-                .or(dropped.as_ref().map(|old| &old.style))
-                .map(|style| StyleFacts { style, drawn: None }),
+        let records = Records::read(baselines)?;
+        let edit = self.unrecorded_edit(baselines.new, &records, new.is_none())?;
+        let record_warning = self.record_warning(&records);
+        if let Some(warning) = edit.as_ref().map(|edit| &edit.description).or(record_warning.as_ref())
+            && self.intent.expects_same_map
+        {
+            return Err(Error::refused(warning.clone()).advise("rotate with the map's style:", Remedy::Rotate(None)));
+        }
+        let today = if records.0.new.is_none() {
+            self.intent.map_style
+        } else {
+            edit.as_ref().and_then(|it| it.style.as_ref())
         };
-        let style_warning = self.style_warning(baselines, records.as_ref().map(|(_, style)| style), new.is_none())?;
-        let comparison = Comparison::between(baselines, self.detail, self.intent, style)?;
+        let style = records.evaluated(today);
+        let terms = Terms { dataset: &self.project.dataset(&name)?, intent: self.intent, style: style.as_ref() };
+        let mut comparison = Comparison::between(baselines, self.detail, terms)?;
+        comparison.unrecorded_edit = edit.as_ref().map(|edit| edit.description.clone());
         let formats = baselines.map(|side| side.roots.format);
         let mut warnings = Vec::from_iter(formats.new.upgrade_warning(&name));
-        if comparison.content_differs() {
+        warnings.extend(comparison.unrecorded_edit.clone());
+        warnings.extend(comparison.warnings.clone());
+        let drops_record = records.0.old.is_some() && records.0.new.is_none();
+        if comparison.content_differs() || drops_record {
+            warnings.extend(record_warning);
+        }
+        if comparison.impact() != Impact::None {
             if formats.old.number() != formats.new.number() {
                 warnings.extend(formats.old.comparison_warning(old));
             }
-            warnings.extend(style_warning);
+            if let Some(style) = &style {
+                warnings.extend(style_warnings(style.today, &baselines.new.policy()?));
+            }
         }
         Ok(Diffed {
             coverage: comparison.coverage(baselines.new, self.detail)?,
@@ -199,31 +221,46 @@ impl Diff<'_> {
         })
     }
 
-    /// With no archive, only a recorded style can be evaluated. `recorded` is the new side's, if both have one.
-    fn style_warning(
-        &self,
-        baselines: Sides<&Baseline>,
-        recorded: Option<&MapStyle>,
-        is_working_tree: bool,
-    ) -> Result<Option<String>> {
-        let warning = match (recorded, self.intent.map_style) {
-            (Some(recorded), Some(today)) if is_working_tree && recorded.to_record() != today.to_record() => {
-                format!(
-                    "{} was edited since the last rotation, and only the recorded style can be judged",
-                    today.path.display()
-                )
-            }
-            (Some(_), _) => return Ok(None),
-            (None, _) if baselines.old.roots.map.is_some() => {
-                "the new side has no record of a map style, and the old one had".into()
-            }
-            (None, Some(_)) => map::GUESS_WARNING.to_owned(),
-            (None, None) => return Ok(None),
-        };
-        if self.intent.expects_same_map {
-            return Err(Error::refused(warning).advise("rotate with the map's style:", Remedy::Rotate(None)));
+    /// Says which side has no record of the map's style, if there is a style to judge.
+    fn record_warning(&self, records: &Records) -> Option<String> {
+        match records.0.as_ref().map(Option::is_some) {
+            Sides { old: true, new: true } => None,
+            Sides { old: true, new: false } => Some(
+                "not judged: what each style layer draws, since the new side has dropped its record of the map style"
+                    .into(),
+            ),
+            Sides { old: false, new } => (new || self.intent.map_style.is_some()).then(|| NO_RECORD_WARNING.to_owned()),
         }
-        Ok(Some(warning))
+    }
+
+    /// With no archive, only a recorded style can be evaluated. This finds out whether the style's file on the new side
+    /// is still that one.
+    fn unrecorded_edit(
+        &self,
+        new: &Baseline,
+        records: &Records,
+        is_working_tree: bool,
+    ) -> Result<Option<UnrecordedEdit>> {
+        let (Some(today), Some(recorded)) = (self.intent.map_style, &records.0.new) else { return Ok(None) };
+        let style = if is_working_tree {
+            Some(today.clone())
+        } else {
+            let path = self.project.path_from_root(&today.path);
+            let is_in_project = Path::new(&path).is_relative() && !path.starts_with("..");
+            let text = if is_in_project { new.store.source.read(path.trim_start_matches("./"))? } else { None };
+            let Some(text) = text else { return Ok(None) };
+            MapStyle::parse(&today.path, &lossy(&text), Some(&today.source)).ok()
+        };
+        if style.as_ref().is_some_and(|style| style.to_record() == recorded.style.to_record()) {
+            return Ok(None);
+        }
+        let ids = style.as_ref().map(|style| style.layers_edited_since(&recorded.style)).unwrap_or_default();
+        let place = if ids.is_empty() { String::new() } else { format!(", in style layer {}", shown_names(ids)) };
+        let description = format!(
+            "not judged: {} was edited since the last rotation{place}; `check` can judge that, since it has the tiles",
+            today.path.display()
+        );
+        Ok(Some(UnrecordedEdit { style, description }))
     }
 
     /// The named dataset, else the one that a folder names and the project has, else the project's only one.

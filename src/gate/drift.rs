@@ -1,5 +1,6 @@
 //! `drift`: the gate for a build from new data.
 
+use std::borrow::Cow;
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 
@@ -14,9 +15,12 @@ use crate::base::support::pool::Pool;
 use crate::base::support::sides::Sides;
 use crate::base::support::verdict::Verdict;
 use crate::base::tile::{Address, Cell};
-use crate::compare::drift::{Budgets, BuildFacts, DriftRule, Finding, Findings, StyleFacts};
+use crate::compare::drift::{
+    Budgets, BuildFacts, DriftRule, Finding, Findings, require_allowed_layers, require_allowed_style_layers,
+};
 use crate::compare::explain::{Claim, Statement, drawn_statements};
-use crate::compare::facts::{Facts, RegionFacts, TileFacts};
+use crate::compare::facts::{EvaluatedStyle, Facts, RegionFacts, StyleFacts, TileFacts};
+use crate::compare::known::Allowed;
 use crate::examine::verify;
 use crate::gate::baseline::{Baseline, Contract, ContractChanges, Dataset, Declared, FieldChange};
 use crate::read::archive::{Archive, Entry};
@@ -30,7 +34,7 @@ pub(crate) struct Drift<'a> {
     pub dataset: &'a Dataset,
     pub declared: &'a Declared,
     /// The rules to silence, besides those in the dataset's file.
-    pub allow: &'a [DriftRule],
+    pub allow: &'a [Allowed<DriftRule>],
     pub map_style: Option<&'a MapStyle>,
     /// By how many percent the stored size of a zoom may grow.
     pub max_growth: Option<f64>,
@@ -96,21 +100,20 @@ impl<'a> Drift<'a> {
         let mut pending = PendingObjects::new();
         let mut builder = Builder::new(old.roots.trees.mode, |name, text| pending.insert(name, text));
         let scan = Scan::new(&archive, &reference.policy, self.pool);
-        let styles = Styles::new(self.map_style, Some(&old), &archive)?;
+        let styles = Styles::new(self.map_style.map(Cow::Borrowed), Some(&old), &archive)?;
         let plans = styles.plans_to_compare();
         let extras = Extras { stored_regions: false, compared_regions: Some(reference.region_zoom()), styles: &plans };
         let fresh = census::take(scan, extras, |row| builder.push(row))?;
         let new = Side { trees: &builder.finish()?, store: &old.store, pending: &pending };
-        let drawn = styles.compare_all_zooms(&fresh.drawn);
-        let mut drifted =
-            reference.judge(Sides { old: old.side(), new }, &archive, &fresh, styles.facts(drawn.as_ref()))?;
+        let style = styles.evaluated_at_all_zooms(&fresh.drawn);
+        let mut drifted = reference.judge(Sides { old: old.side(), new }, &archive, &fresh, style.as_ref())?;
         let stored_bytes = Sides {
             old: old.stored_bytes()?.unwrap_or_default(),
             new: receipts::stored_bytes_by_zoom(&archive, &new.trees.zooms)?,
         };
         let sizes = Sides { old: old.sizes()?, new: Some(Sizes::of(&fresh.census)) };
         drifted.growth = Some(Growth::between(stored_bytes, sizes, self.max_growth));
-        drifted.warnings.extend(styles.warnings(&reference.policy).into_iter().chain(styles.guess_warning()));
+        drifted.warnings.extend(styles.warnings(&reference.policy).into_iter().chain(styles.no_record_warning()));
         if fresh.census.0.is_empty() && drifted.verdict() == Verdict::Pass {
             return Err(archive.refusal("it holds no tiles"));
         }
@@ -121,8 +124,8 @@ impl<'a> Drift<'a> {
     }
 
     pub(super) fn reference(&self, old: &Baseline, archive: &Archive, contract: &Contract) -> Result<Reference> {
-        let mut budgets = Budgets::read(&self.dataset.file("drift.toml"))?;
-        budgets.allow.extend(self.allow);
+        let mut budgets = self.dataset.budgets()?;
+        budgets.allow.extend_from_slice(self.allow);
         let verify_file = Some(self.dataset.file(verify::Settings::FILE_NAME)).filter(|path| disk::may_exist(path));
         Ok(Reference {
             contract: contract::hold(self.dataset, old, archive, contract, FieldChange::is_of_input)?,
@@ -147,7 +150,7 @@ impl Reference {
         trees: Sides<Side<'_>>,
         archive: &Archive,
         fresh: &FreshCensus,
-        style: Option<StyleFacts<'_>>,
+        style: Option<&EvaluatedStyle<'_>>,
     ) -> Result<Drifted> {
         let censuses = Sides { old: &self.census, new: &fresh.census };
         let facts = BuildFacts {
@@ -157,13 +160,16 @@ impl Reference {
                 .into_iter()
                 .filter_map(landmark_finding)
                 .collect(),
-            tiles: TileFacts::by_zoom(trees, censuses)?,
+            tiles: TileFacts::by_zoom(trees, censuses, |_| true)?,
         };
-        let findings = Findings::of(&facts, &self.budgets, style);
+        require_allowed_style_layers(&self.budgets.allow, style)?;
+        require_allowed_layers(&self.budgets.allow, &facts.census)?;
+        let style = style.map(|style| StyleFacts::of(style, &facts.census));
+        let findings = Findings::of(&facts, &self.budgets, style.as_ref());
         Ok(Drifted {
             archive: archive.path.clone(),
             settings_file: self.budgets.path.clone(),
-            drawn: style.and_then(|style| style.drawn).map(drawn_statements).unwrap_or_default(),
+            drawn: style.and_then(|style| style.drawn).as_ref().map(drawn_statements).unwrap_or_default(),
             example_tiles: example_tiles(archive, &findings.listed)?,
             covered: self.regions.occupied(),
             // New data usually has a new name.

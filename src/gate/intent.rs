@@ -1,6 +1,8 @@
 //! What a change was meant to be.
 
 use crate::base::support::error::{Error, Result};
+use crate::compare::drift::DriftRule;
+use crate::compare::known::Allowed;
 use crate::gate::baseline::Baseline;
 use crate::snapshot::map_style::MapStyle;
 
@@ -13,7 +15,8 @@ pub(crate) struct Intent<'a> {
     pub map_style: Option<&'a MapStyle>,
     /// Whether every style layer must draw what it drew.
     pub expects_same_map: bool,
-    pub allows_style_broken: bool,
+    /// What `--allow` silences. A comparison reads only `style-broken` of it.
+    pub allow: &'a [Allowed<DriftRule>],
     /// Whether the scopes come from a branch's trailers. A scope that matches no change is then only a warning, because
     /// a later commit may have undone that change. With no scopes at all, every change is unexpected.
     pub is_from_commits: bool,

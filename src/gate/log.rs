@@ -1,6 +1,7 @@
 //! `log`: the commits that rotated a baseline, and what each changed.
 
-use super::{Comparison, Explained, Incomparable, Intent};
+use super::map::Records;
+use super::{Comparison, Incomparable, Intent, Terms};
 use crate::base::support::error::{Error, ErrorKind, Result};
 use crate::base::support::git::Commit;
 use crate::base::support::sides::Sides;
@@ -15,8 +16,8 @@ const SHORT_ID: usize = 10;
 
 pub(crate) struct RotationChanges {
     pub totals: ZoomChanges,
-    /// Empty for a first baseline, for one with no census, and when one tile is asked about.
-    pub explanation: Vec<Explained>,
+    /// `None` for a first baseline, and when one tile is asked about.
+    pub comparison: Option<Box<Comparison>>,
 }
 
 pub(crate) struct Rotation {
@@ -49,7 +50,7 @@ pub(crate) fn log(dataset: &Dataset, tile: Option<Address>, limit: usize) -> Res
     while rotations.len() < limit
         && let Some(commit) = commits.next()
     {
-        let changes = match changes_in(&revisions, &dataset.name, &commit, tile) {
+        let changes = match changes_in(&revisions, dataset, &commit, tile) {
             Ok(None) => continue,
             Ok(Some(changes)) if tile.is_some() && changes.totals == ZoomChanges::default() => continue,
             Ok(Some(changes)) => Ok(changes),
@@ -66,7 +67,7 @@ pub(crate) fn log(dataset: &Dataset, tile: Option<Address>, limit: usize) -> Res
 /// `None` for a merge that kept its first parent's baseline, and so rotated nothing.
 fn changes_in(
     revisions: &Revisions,
-    dataset: &str,
+    dataset: &Dataset,
     commit: &Commit,
     tile: Option<Address>,
 ) -> Result<Option<RotationChanges>> {
@@ -74,32 +75,32 @@ fn changes_in(
         return Err(Error::baseline("the shallow clone ends here, so this baseline may be of any earlier commit"));
     }
     let source_of = |id: &String| revisions.commit(id.clone(), &id[..SHORT_ID]);
-    let roots_in = |source: &Source| source.read(&roots_path(dataset));
+    let roots_in = |source: &Source| source.read(&roots_path(&dataset.name));
     let source = source_of(&commit.id);
-    let new = Baseline::open(&source, dataset);
+    let new = Baseline::open(&source, &dataset.name);
     let Some(parent) = commit.parent.as_ref().map(source_of) else {
         return changes_from_nothing(&new?, tile).map(Some);
     };
-    match (Baseline::open(&parent, dataset), new) {
+    match (Baseline::open(&parent, &dataset.name), new) {
         (Ok(old), Ok(new)) if old.roots == new.roots => Ok(None),
-        (Ok(old), Ok(new)) => changes_between(Sides { old: &old, new: &new }, tile).map(Some),
+        (Ok(old), Ok(new)) => changes_between(dataset, Sides { old: &old, new: &new }, tile).map(Some),
         (Err(_), Ok(new)) if roots_in(&parent)?.is_none() => changes_from_nothing(&new, tile).map(Some),
         (Err(_), Err(_)) if roots_in(&parent)? == roots_in(&source)? => Ok(None),
         (_, Err(error)) | (Err(error), _) => Err(error),
     }
 }
 
-fn changes_between(baselines: Sides<&Baseline>, tile: Option<Address>) -> Result<RotationChanges> {
+fn changes_between(dataset: &Dataset, baselines: Sides<&Baseline>, tile: Option<Address>) -> Result<RotationChanges> {
     if let Some(cause) = Incomparable::between(baselines) {
         return Err(Error::baseline(format!("the {cause} changed, so tiles cannot be compared")));
     }
     prefetch(baselines, tile.map_or(Reads::Changes, Reads::Tile));
     let Some(tile) = tile else {
-        let comparison = Comparison::of_tiles(baselines, 0, Intent::default(), None)?;
-        return Ok(RotationChanges {
-            totals: comparison.tiles.totals,
-            explanation: comparison.explanation.unwrap_or_default(),
-        });
+        let records = Records::read(baselines)?;
+        let style = records.evaluated(None);
+        let terms = Terms { dataset, intent: Intent::default(), style: style.as_ref() };
+        let comparison = Comparison::of_tiles(baselines, 0, terms)?;
+        return Ok(RotationChanges { totals: comparison.tiles.totals, comparison: Some(Box::new(comparison)) });
     };
     let mut changes = Changes::new(0);
     if !baselines.map(|side| side.roots.root).are_equal() {
@@ -107,7 +108,7 @@ fn changes_between(baselines: Sides<&Baseline>, tile: Option<Address>) -> Result
             changes.add(Change { ids: tile.ids(), ..change });
         })?;
     }
-    Ok(RotationChanges { totals: changes.totals, explanation: Vec::new() })
+    Ok(RotationChanges { totals: changes.totals, comparison: None })
 }
 
 fn changes_from_nothing(new: &Baseline, tile: Option<Address>) -> Result<RotationChanges> {
@@ -122,5 +123,5 @@ fn changes_from_nothing(new: &Baseline, tile: Option<Address>) -> Result<Rotatio
             Ok(())
         })?,
     }
-    Ok(RotationChanges { totals: changes, explanation: Vec::new() })
+    Ok(RotationChanges { totals: changes, comparison: None })
 }

@@ -1,44 +1,66 @@
-//! Which styles a scan evaluates, and what the result is held against.
+//! Which styles a scan evaluates, and what the result is compared with.
 
+use std::borrow::Cow;
 use std::collections::BTreeMap;
 
-use itertools::Itertools;
-
-use crate::base::support::error::Result;
+use super::Intent;
+use crate::base::support::error::{Error, Result};
 use crate::base::support::sides::Sides;
-use crate::compare::drift::StyleFacts;
-use crate::compare::explain::shown_name;
-use crate::compare::facts::{DrawnFacts, DrawnMaps};
+use crate::compare::explain::shown_names;
+use crate::compare::facts::{DrawnMaps, EvaluatedStyle};
 use crate::examine::verify::deepest_zoom;
 use crate::gate::baseline::{Baseline, RecordedMap};
 use crate::read::archive::Archive;
 use crate::snapshot::canon::Policy;
 use crate::snapshot::census::{Drawn, PaintPlan};
-use crate::snapshot::map_style::{MapStyle, Painter};
+use crate::snapshot::map_style::{MapStyle, Painter, StateKey};
+use crate::snapshot::store::ObjectId;
 
-const MAX_LAYERS_NAMED: usize = 3;
+pub(super) const NO_RECORD_WARNING: &str = "not judged: what each style layer draws, since the baseline has no record \
+                                            of a map style; a rotation with the style records it";
 
 /// Today's style, and the baseline's record. With no style given, the recorded one is today's too.
 #[derive(Default)]
 pub(super) struct Styles<'a> {
-    today: Option<&'a MapStyle>,
+    today: Option<Cow<'a, MapStyle>>,
     recorded: Option<RecordedMap>,
-    /// The archive's.
+    /// The archive's deepest zoom.
     deepest: u8,
+    /// Why today's style can draw nothing from the archive, if that is so.
+    unreadable: Option<String>,
     is_edited: bool,
 }
 
 impl<'a> Styles<'a> {
-    pub fn new(today: Option<&'a MapStyle>, old: Option<&Baseline>, archive: &Archive) -> Result<Self> {
+    pub fn new(today: Option<Cow<'a, MapStyle>>, old: Option<&Baseline>, archive: &Archive) -> Result<Self> {
         let recorded = old.map(Baseline::recorded_map).transpose()?.flatten();
         let deepest = if today.is_some() || recorded.is_some() { deepest_zoom(archive)? } else { 0 };
-        let is_edited =
-            today.zip(recorded.as_ref()).is_some_and(|(today, old)| today.to_record() != old.style.to_record());
-        Ok(Self { today, recorded, deepest, is_edited })
+        let unreadable = today.as_ref().and_then(|today| today.why_unreadable(archive.tile_format()));
+        let is_edited = match (&today, &recorded) {
+            (Some(today), Some(old)) => unreadable.is_some() || today.to_record() != old.style.to_record(),
+            _ => false,
+        };
+        Ok(Self { today, recorded, deepest, unreadable, is_edited })
     }
 
-    pub fn has_record(&self) -> bool {
-        self.recorded.is_some()
+    /// Whether a build that matches the baseline needs no style: the intent asks nothing of it, and it was not edited.
+    pub fn are_needless(intent: Intent<'_>, old: &Baseline, archive: &Archive) -> bool {
+        let is_edited = intent.map_style.zip(old.roots.map.as_ref()).is_some_and(|(today, record)| {
+            ObjectId::of(today.to_record()) != record.style || today.why_unreadable(archive.tile_format()).is_some()
+        });
+        !is_edited && !intent.expects_same_map && intent.allow.iter().all(|allowed| allowed.name.is_none())
+    }
+
+    pub fn today(&self) -> Option<&MapStyle> {
+        self.today.as_deref()
+    }
+
+    /// A record of a blank map would gate nothing.
+    pub fn require_readable(&self) -> Result<()> {
+        match &self.unreadable {
+            Some(cause) => Err(Error::refused(format!("{cause}, so the map would be blank"))),
+            None => Ok(()),
+        }
     }
 
     /// Whether the record says nothing of what is drawn today, even from tiles that have not changed.
@@ -48,86 +70,120 @@ impl<'a> Styles<'a> {
     }
 
     fn current(&self) -> Option<&MapStyle> {
-        self.today.or(self.recorded.as_ref().map(|old| &old.style))
+        self.today().or(self.recorded.as_ref().map(|old| &old.style))
     }
 
     /// Today's style, and then the recorded one if that is another.
     pub fn plans(&self) -> Vec<PaintPlan<'_>> {
-        let old = self.recorded.as_ref().map(|old| &old.style).filter(|_| self.is_edited);
-        self.current().into_iter().chain(old).map(|style| PaintPlan::new(style, self.deepest)).collect()
+        let mut current = self.current().map(|style| PaintPlan::new(style, self.deepest));
+        if self.unreadable.is_some() {
+            current = current.map(PaintPlan::blank);
+        }
+        let old = if self.is_edited { self.recorded.as_ref() } else { None };
+        current.into_iter().chain(old.map(|old| PaintPlan::new(&old.style, self.deepest))).collect()
     }
 
-    /// For a run that records nothing: with no record to hold them against, no style needs evaluating.
+    /// For a run that records nothing: with no record to compare them with, no style needs evaluating.
     pub fn plans_to_compare(&self) -> Vec<PaintPlan<'_>> {
-        if self.has_record() { self.plans() } else { Vec::new() }
+        if self.recorded.is_some() { self.plans() } else { Vec::new() }
     }
 
     /// `scanned` has what each of [`Styles::plans`] drew. The zooms that `is_kept` names were not scanned, and have not
-    /// changed. `None` if the baseline has no record.
-    pub fn compare(&self, scanned: &[Drawn], is_kept: impl Fn(u8) -> bool) -> Option<DrawnFacts> {
-        let old = self.recorded.as_ref()?;
-        let mut new = scanned.first().cloned().unwrap_or(Drawn { deepest: old.drawn.deepest, ..Drawn::default() });
-        new.add_from(&old.drawn, is_kept);
-        Some(DrawnFacts::between(DrawnMaps {
-            styles: Sides { old: &old.style, new: self.current()? },
-            drawn: Sides { old: old.drawn.clone(), new },
-            new_in_old_style: scanned.get(1).cloned(),
-        }))
+    /// changed. `None` if there is no style at all.
+    pub fn evaluated(&self, scanned: &[Drawn], is_kept: impl Fn(u8) -> bool) -> Option<EvaluatedStyle<'_>> {
+        let today = self.current()?;
+        let maps = self.recorded.as_ref().map(|old| {
+            let mut new = scanned.first().cloned().unwrap_or(Drawn { deepest: old.drawn.deepest, ..Drawn::default() });
+            new.copy_from(&old.drawn, is_kept);
+            DrawnMaps {
+                styles: Sides { old: &old.style, new: today },
+                drawn: Sides { old: old.drawn.clone(), new },
+                is_same_style: !self.is_edited,
+                new_in_old_style: scanned.get(1).cloned(),
+            }
+        });
+        Some(EvaluatedStyle { today, maps })
     }
 
-    /// Like [`Styles::compare`], after a scan of the whole archive.
-    pub fn compare_all_zooms(&self, scanned: &[Drawn]) -> Option<DrawnFacts> {
-        self.compare(scanned, |_| false)
+    /// Like [`Styles::evaluated`], after a scan of the whole archive.
+    pub fn evaluated_at_all_zooms(&self, scanned: &[Drawn]) -> Option<EvaluatedStyle<'_>> {
+        self.evaluated(scanned, |_| false)
     }
 
-    /// `drawn` is from [`Styles::compare`].
-    pub fn facts<'s>(&'s self, drawn: Option<&'s DrawnFacts>) -> Option<StyleFacts<'s>> {
-        self.current().map(|style| StyleFacts { style, drawn })
+    pub fn no_record_warning(&self) -> Option<String> {
+        (self.today.is_some() && self.recorded.is_none()).then(|| NO_RECORD_WARNING.to_owned())
     }
 
-    pub fn guess_warning(&self) -> Option<String> {
-        (self.today.is_some() && !self.has_record()).then(|| GUESS_WARNING.to_owned())
-    }
-
-    /// Names what the style reads and the evaluation cannot see.
+    /// Names what the evaluation cannot see, and what keeps MapLibre from drawing the archive.
     pub fn warnings(&self, policy: &Policy) -> Vec<String> {
-        let mut readers: BTreeMap<String, Vec<String>> = BTreeMap::new();
-        for painter in self.current().into_iter().flat_map(|style| &style.painters) {
-            for input in unseen_inputs(painter, policy) {
-                readers.entry(input).or_default().push(shown_name(painter.id.as_bytes()));
-            }
-        }
-        let mut warnings = Vec::new();
-        for (input, ids) in readers {
-            let mut names = ids.iter().take(MAX_LAYERS_NAMED).join(", ");
-            if ids.len() > MAX_LAYERS_NAMED {
-                names += &format!(" and {} more", ids.len() - MAX_LAYERS_NAMED);
-            }
-            warnings.push(format!("not evaluated: {input}, in style layer {names}"));
+        let Some(style) = self.current() else { return Vec::new() };
+        let mut warnings = style_warnings(style, policy);
+        warnings.extend(self.unreadable.iter().map(|cause| format!("{cause}, so the map is blank")));
+        if style.deepest_zoom(self.deepest) > self.deepest {
+            let Self { deepest, .. } = self;
+            warnings.push(format!(
+                "the style's source {:?} asks for tiles beyond zoom {deepest}, where the archive ends, so the map is \
+                 blank there; set its `maxzoom` to {deepest}",
+                style.source
+            ));
         }
         warnings
     }
 }
 
-/// Describes each input of a style layer that the policy hides, or that does not come from tiles.
-fn unseen_inputs(painter: &Painter, policy: &Policy) -> Vec<String> {
-    let inputs = &painter.inputs;
-    let ignored_keys = inputs.keys.keys().map(String::as_bytes).filter(|key| policy.ignores_key(key));
-    let mut unseen = ignored_keys.map(|key| format!("{}, which the policy ignores", shown_name(key))).collect_vec();
-    if inputs.id && policy.ignores_ids(painter.source_layer.as_bytes()) {
-        unseen.push("the id, which the policy ignores".to_owned());
+/// Names the style layers that cannot be evaluated in full, and those that MapLibre misreads.
+pub(super) fn style_warnings(style: &MapStyle, policy: &Policy) -> Vec<String> {
+    let mut ids_by_warning: BTreeMap<String, Vec<&str>> = BTreeMap::new();
+    for painter in &style.painters {
+        for warning in painter_warnings(painter, policy) {
+            ids_by_warning.entry(warning).or_default().push(&painter.id);
+        }
     }
-    unseen.extend(inputs.unevaluated.iter().map(|operator| format!("`{operator}`")));
-    unseen
+    ids_by_warning.into_iter().map(|(warning, ids)| format!("{warning}, in style layer {}", shown_names(ids))).collect()
 }
 
-/// From two baselines' records alone. `None` unless both have one.
-pub(super) fn compare_records(baselines: Sides<&Baseline>) -> Result<Option<(DrawnFacts, MapStyle)>> {
-    let Some(records) = baselines.try_map(Baseline::recorded_map)?.both() else { return Ok(None) };
-    let styles = records.as_ref().map(|record| &record.style);
-    let drawn = records.as_ref().map(|record| record.drawn.clone());
-    let facts = DrawnFacts::between(DrawnMaps { styles, drawn, new_in_old_style: None });
-    Ok(Some((facts, records.new.style)))
+fn painter_warnings(painter: &Painter, policy: &Policy) -> Vec<String> {
+    let inputs = &painter.inputs;
+    let mut warnings = Vec::new();
+    for key in inputs.keys.keys().filter(|key| policy.ignores_key(key.as_bytes())) {
+        warnings.push(format!("not evaluated: {}, which the policy ignores", shown_names([key])));
+    }
+    let reads_id = inputs.id || painter.state_key == Some(StateKey::Id);
+    if reads_id && policy.ignores_ids(painter.source_layer.as_bytes()) {
+        warnings.push("not evaluated: the id, which the policy ignores".to_owned());
+    }
+    for operator in &inputs.unevaluated {
+        warnings.push(match inputs.unjudged().any(|unjudged| unjudged == operator) {
+            true => format!("not judged: what depends on `{operator}`, which cannot be evaluated"),
+            false => format!("not evaluated: `{operator}`"),
+        });
+    }
+    if let Some(condition) = &painter.misread_condition {
+        warnings.push(format!(
+            "MapLibre does not read the key of {condition}, since that is legacy syntax inside an expression"
+        ));
+    }
+    warnings
 }
 
-pub(super) const GUESS_WARNING: &str = "the baseline has no record of a map style, so what the style draws is a guess; a rotation with the style records it";
+/// What two baselines recorded of the map, for a comparison that has no archive.
+pub(super) struct Records(pub Sides<Option<RecordedMap>>);
+
+impl Records {
+    pub fn read(baselines: Sides<&Baseline>) -> Result<Self> {
+        baselines.try_map(Baseline::recorded_map).map(Self)
+    }
+
+    /// `today` is a style that the new side has not recorded. It is preferred to the recorded ones.
+    pub fn evaluated<'a>(&'a self, today: Option<&'a MapStyle>) -> Option<EvaluatedStyle<'a>> {
+        let records = self.0.as_ref().map(Option::as_ref);
+        let today = today.or(records.new.or(records.old).map(|record| &record.style))?;
+        let maps = records.both().map(|records| DrawnMaps {
+            styles: records.map(|record| &record.style),
+            drawn: records.map(|record| record.drawn.clone()),
+            is_same_style: records.map(|record| record.style.to_record()).are_equal(),
+            new_in_old_style: None,
+        });
+        Some(EvaluatedStyle { today, maps })
+    }
+}

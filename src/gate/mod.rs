@@ -7,7 +7,8 @@
 //! - `init` starts a dataset, `gc` deletes objects that nothing needs, and `calibrate` proves that the gates catch defects.
 //!
 //! Most operations have the same shape. They open the old `Baseline`, and scan the archive into a *candidate*, which is a
-//! baseline that is not stored yet. A [`Comparison`] of the two then says what differs, and whether that is what the user's
+//! baseline that is not stored yet. A [`Comparison`] of the two then says what differs, what its
+//! [`Impact`] is, and whether that is what the user's
 //! [`Intent`] allows. So `check`, `bless` and `diff` reach their verdicts through the same code.
 
 mod against;
@@ -28,6 +29,8 @@ mod intent;
 mod list;
 pub(crate) mod log;
 mod map;
+mod map_change;
+mod picture_changes;
 mod render_manifest;
 mod rescan;
 mod stale;
@@ -38,13 +41,16 @@ mod upgrade;
 
 pub(crate) use bless::{Bless, Blessed, ModeChoice, Outcome, Purpose, Replaced};
 pub(crate) use check::{ArchivePaths, Check, Checked, Shortcuts};
-pub(crate) use compare::{Comparison, Detail, Explained, Incomparable, MapChange, PictureChange, PinChange};
+pub use compare::Impact;
+pub(crate) use compare::{Comparison, Detail, Explained, Incomparable, Reordering, Terms};
 pub(crate) use diff::{Diff, Diffed};
 pub(crate) use digest::{Digested, digest};
 pub(crate) use drift::{Drift, Drifted};
 pub(crate) use growth::{Growth, percent_gained};
 pub(crate) use intent::Intent;
 pub(crate) use list::Listed;
+pub(crate) use map_change::MapChange;
+pub(crate) use picture_changes::{PictureChange, PinChange};
 pub(crate) use render_manifest::{RenderedManifest, render_manifest};
 pub(crate) use stale::{Mend, Stale};
 pub(crate) use upgrade::{Upgraded, upgrade};

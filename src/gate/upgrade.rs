@@ -1,5 +1,7 @@
 //! `upgrade` rewrites a baseline in the newest format, once it has proved that the archive has the baseline's tiles.
 
+use std::collections::BTreeSet;
+
 use super::candidate::Candidate;
 use super::check::Rebuilt;
 use super::map::Styles;
@@ -50,5 +52,5 @@ fn prove(check: &Check<'_>, paths: impl FnOnce() -> Result<ArchivePaths>) -> Res
             .warnings
             .push("--against is not used with this baseline; `tilegate regress` compares two archives".into());
     }
-    check.conclude(open, Rebuilt { candidate, styles: Styles::default(), drawn: None })
+    check.conclude(open, Rebuilt { candidate, styles: Styles::default(), zooms: BTreeSet::new() })
 }

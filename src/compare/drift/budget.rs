@@ -68,13 +68,6 @@ impl Budget {
         label_km: 2.0,
         label_percent: 2.0,
     };
-    /// What a style may lose between builds of the same data, where a partial change is often meant.
-    pub(super) const SAME_DATA: Self = Self { share_percent: 75.0, ..Self::DEFAULT.with_no_minimum() };
-
-    pub(super) const fn with_no_minimum(self) -> Self {
-        let minimums = Minimums { features: 0.0, ..self.minimums };
-        Self { minimums, mild_minimums: Minimums { features: 0.0, ..self.mild_minimums }, min_lost_key: 0.0, ..self }
-    }
 
     /// Whether there are enough features for a finding.
     pub(super) fn counts(&self, features: u64) -> bool {

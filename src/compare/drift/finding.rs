@@ -11,7 +11,7 @@ use super::DriftRule;
 use crate::base::feature::Value;
 use crate::base::tile::Cell;
 use crate::compare::explain::{Claim, KeyClaim, Statement};
-use crate::snapshot::census::{Amounts, Name, TILE_AREA, TILE_WIDTH};
+use crate::snapshot::census::{Amounts, Dimension, Name, TILE_AREA, TILE_WIDTH};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "snake_case")]
@@ -23,6 +23,14 @@ pub(crate) enum Measure {
 }
 
 impl Measure {
+    pub(super) fn of(dimension: Dimension) -> Self {
+        match dimension {
+            Dimension::Points => Self::Features,
+            Dimension::Length => Self::Length,
+            Dimension::Area => Self::Area,
+        }
+    }
+
     /// A figure in the unit that users know: a tile's area, a tile's width, a feature or a tile.
     pub fn in_tile_units(self, figure: u64) -> f64 {
         let unit = match self {
@@ -60,11 +68,21 @@ pub(crate) struct Finding {
     pub cause: Option<Statement>,
     /// The style layers that read what it is about; `None` with no style.
     pub style_layers: Option<BTreeSet<String>>,
+    /// For the rule `style-broken`: whether features that the style layer drew are still in the tiles, and not drawn.
+    pub is_still_shipped: bool,
 }
 
 impl Finding {
     pub fn new(rule: DriftRule, statement: Statement) -> Self {
-        Self { rule, statement, region: None, regions: Vec::new(), cause: None, style_layers: None }
+        Self {
+            rule,
+            statement,
+            region: None,
+            regions: Vec::new(),
+            cause: None,
+            style_layers: None,
+            is_still_shipped: false,
+        }
     }
 
     pub fn layer(&self) -> Option<&[u8]> {
@@ -110,6 +128,9 @@ impl fmt::Display for Finding {
             Measure::Area => write!(f, "{} ({:.2} -> {:.2} tiles)", self.statement, figures.old, figures.new),
             Measure::Features | Measure::Tiles => self.statement.fmt(f),
         }?;
+        if self.is_still_shipped {
+            f.write_str("; features that it drew are still in the tiles, and nothing draws them")?;
+        }
         self.cause.as_ref().map_or(Ok(()), |cause| write!(f, "; {cause}"))
     }
 }
@@ -127,7 +148,8 @@ pub(crate) fn merged(findings: Vec<Finding>) -> Vec<Finding> {
                 readers.extend(finding.style_layers.iter().flatten().cloned());
             }
         };
-        let sameness = (finding.rule, layer.clone(), claim.clone(), own_region, finding.is_loss());
+        let sameness =
+            (finding.rule, layer.clone(), claim.clone(), own_region, finding.is_loss(), finding.is_still_shipped);
         joined.entry(sameness).and_modify(join).or_insert_with(|| finding.clone());
     }
     let rank = |finding: &Finding| {

@@ -6,6 +6,7 @@ use super::{DriftRule, Finding};
 use crate::base::tile::ZoomList;
 use crate::compare::explain::{Statement, shown_name};
 use crate::compare::facts::Unknown;
+use crate::compare::known::Allowed;
 use crate::snapshot::census::Name;
 
 /// Something that a rule would have judged, had it been known.
@@ -42,12 +43,16 @@ impl Judged {
     }
 
     /// One for each thing that was not judged, unless its rule is `allowed` anyway.
-    pub fn warnings(&self, allowed: &[DriftRule]) -> Vec<String> {
+    pub fn warnings(&self, allowed: &[Allowed<DriftRule>]) -> Vec<String> {
         let warning = |(unjudged, zooms): (&Unjudged, &BTreeSet<u8>)| {
             let layer = unjudged.layer.as_ref().map(|name| format!("{} ", shown_name(name))).unwrap_or_default();
             let zooms = ZoomList::of(zooms.iter().copied()).labelled();
             format!("not judged: {layer}{zooms}: {}, since {}", unjudged.what, unjudged.why)
         };
-        self.unjudged.iter().filter(|(unjudged, _)| !allowed.contains(&unjudged.rule)).map(warning).collect()
+        self.unjudged
+            .iter()
+            .filter(|(unjudged, _)| !allowed.iter().any(|it| it.covers(unjudged.rule, unjudged.layer.as_deref())))
+            .map(warning)
+            .collect()
     }
 }

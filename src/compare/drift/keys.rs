@@ -215,7 +215,7 @@ impl KeyRules<'_> {
         }
     }
 
-    fn judge_unlisted(&mut self, unlisted: &Unlisted) {
+    pub fn judge_unlisted(&mut self, unlisted: &Unlisted) {
         if unlisted.is_kept == Fact::Known(true) {
             return;
         }

@@ -148,7 +148,7 @@ fn judge_spikes(z: u8, name: &Name, layer: &LayerFacts, budget: Budget, judged: 
     }
 }
 
-fn judge_unlisted(z: u8, unlisted: &Unlisted, budget: Budget, judged: &mut Judged) {
+pub(super) fn judge_unlisted(z: u8, unlisted: &Unlisted, budget: Budget, judged: &mut Judged) {
     if unlisted.is_kept == Fact::Known(true) {
         return;
     }

@@ -7,12 +7,15 @@
 //! 1. The rules in `tiles`, `layers`, `keys`, `labels` and `regions` read the facts and write to a `Judged`. A change
 //!    that is over its budget becomes a `Finding`, which is a `Statement` together with its `DriftRule`. Where a fact
 //!    is unknown, a rule gives a finding or calls `cannot_judge`, which leads to a warning.
-//! 2. If the map has a style, `skim` names the style layers that read each finding, and `style` adds findings for the
+//! 2. If the map has a style, each finding is given the style layers that read it, and `style` adds findings for the
 //!    style layers that are broken.
 //! 3. The findings of allowed rules are dropped, and those that a known exception covers are only counted. The rest
 //!    are joined across zooms and touching regions, and given a place to look at and a cause where there is one.
 //!
 //! The verdict is a pass only if no finding is left.
+//!
+//! Two parts also judge builds of the same data, and so give a comparison its impact: `losses` finds the [`Losses`] with
+//! the same budgets, and `style` finds the [`StyleBreaks`].
 //!
 //! The file that judges a rule opens with three paragraphs about it, and the table in `docs/reference/drift.md` is
 //! generated from them. The findings of one rule arrive ready-made in `BuildFacts`, so its paragraphs are here.
@@ -23,6 +26,7 @@
 //!
 //! Why it matters: it catches losses too small for a budget.
 
+mod allow;
 mod budget;
 mod cause;
 mod exceptions;
@@ -31,25 +35,28 @@ mod judged;
 mod keys;
 mod labels;
 mod layers;
+mod losses;
 mod numbers;
 mod regions;
 mod rule;
 mod settings;
-pub(crate) mod skim;
 mod style;
 mod tiles;
 
 use std::collections::BTreeMap;
 
+pub(crate) use allow::{drop_allowed, require_allowed_layers, require_allowed_style_layers};
 pub(crate) use budget::Budget;
 pub(crate) use finding::{Finding, Measure};
+pub(crate) use losses::Losses;
 pub(crate) use rule::DriftRule;
 pub(crate) use settings::Budgets;
-pub(crate) use style::StyleFacts;
+pub(crate) use style::{Data, StyleBreaks};
 
 use self::judged::Judged;
 use crate::base::support::verdict::Verdict;
-use crate::compare::facts::{Facts, RegionFacts, TileFacts};
+use crate::compare::facts::{Facts, RegionFacts, StyleFacts, TileFacts};
+use crate::compare::known::Allowed;
 
 /// All that is known of how a build differs from its baseline.
 pub(crate) struct BuildFacts {
@@ -66,12 +73,12 @@ pub(crate) struct Findings {
     pub listed: Vec<Finding>,
     /// How many more are known exceptions.
     pub known: u64,
-    pub allowed: Vec<DriftRule>,
+    pub allowed: Vec<Allowed<DriftRule>>,
     pub warnings: Vec<String>,
 }
 
 impl Findings {
-    pub fn of(facts: &BuildFacts, budgets: &Budgets, style: Option<StyleFacts<'_>>) -> Self {
+    pub fn of(facts: &BuildFacts, budgets: &Budgets, style: Option<&StyleFacts<'_>>) -> Self {
         let mut judged = Judged::default();
         tiles::judge(&facts.tiles, budgets.of_layer(None), &mut judged);
         layers::judge(&facts.census, |layer| budgets.of_layer(layer), &mut judged);
@@ -79,17 +86,19 @@ impl Findings {
         regions::judge(&facts.regions, budgets, &mut judged);
         let mut warnings = budgets.unmatched_names(&facts.census);
         warnings.extend(judged.warnings(&budgets.allow));
-        warnings.extend(regions::narrowness_warning(facts).filter(|_| !budgets.allow.contains(&DriftRule::Region)));
+        warnings.extend(regions::narrowness_warning(facts).filter(|_| !budgets.allows(DriftRule::Region)));
         let mut found = judged.findings;
         found.extend(facts.false_landmarks.iter().cloned());
         if let Some(style) = style {
-            skim::name_readers(&mut found, style.style, &facts.census);
-            found.extend(style.drifts(&facts.census, |layer| budgets.of_layer(layer)));
+            found.iter_mut().for_each(|finding| finding.style_layers = Some(finding.statement.readers(style)));
+            let breaks = StyleBreaks::of(style, &facts.census, Data::Other(budgets));
+            found.extend(breaks.findings);
+            warnings.extend(breaks.warnings);
         }
-        found.retain(|finding| !budgets.allow.contains(&finding.rule));
+        drop_allowed(&mut found, &budgets.allow);
         for (index, known) in budgets.known.iter().enumerate() {
             let is_used = found.iter().any(|finding| exceptions::covers(known, finding));
-            if !is_used && !budgets.allow.contains(&known.rule) {
+            if !is_used && !budgets.allows(known.rule) {
                 warnings.push(format!("{}: {}", budgets.path.display(), known.unused_message(index + 1)));
             }
         }

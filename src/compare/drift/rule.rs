@@ -32,8 +32,4 @@ impl DriftRule {
     pub fn name(self) -> &'static str {
         self.into()
     }
-
-    pub fn named(name: &str) -> Option<Self> {
-        Self::ALL.iter().copied().find(|rule| rule.name() == name)
-    }
 }

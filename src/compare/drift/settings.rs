@@ -11,7 +11,7 @@ use super::{Budget, DriftRule};
 use crate::base::support::error::Result;
 use crate::base::support::toml_file::TomlFile;
 use crate::compare::facts::{Facts, Row};
-use crate::compare::known::Known;
+use crate::compare::known::{Allowed, Known};
 use crate::snapshot::census::Name;
 
 type Setting = Option<Spanned<f64>>;
@@ -82,7 +82,7 @@ struct BudgetsFile {
 
 pub(crate) struct Budgets {
     pub path: PathBuf,
-    pub allow: Vec<DriftRule>,
+    pub allow: Vec<Allowed<DriftRule>>,
     overall: Budget,
     by_layer: BTreeMap<String, Budget>,
     pub(super) known: Vec<Known<DriftRule>>,
@@ -101,7 +101,13 @@ impl Budgets {
         for (layer, table) in tables.layer {
             by_layer.insert(layer, table.over(overall, file)?);
         }
-        Ok(Self { path: path.to_owned(), allow: tables.allow, overall, by_layer, known: tables.known })
+        let allow = tables.allow.into_iter().map(Allowed::everywhere).collect();
+        Ok(Self { path: path.to_owned(), allow, overall, by_layer, known: tables.known })
+    }
+
+    /// Whether the rule is silenced for every layer.
+    pub(super) fn allows(&self, rule: DriftRule) -> bool {
+        self.allow.iter().any(|allowed| allowed.covers(rule, None))
     }
 
     /// `None` stands for whole tiles, and for the unlisted layers.

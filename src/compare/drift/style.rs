@@ -1,4 +1,5 @@
-//! `style-broken`: a layer of the map's style draws half its features or texts, or less, and the tiles are to blame.
+//! `style-broken`: the tiles cost a layer of the map's style half of what it drew; features that were drawn are still
+//! there, and nothing draws them; or the style reads a key that is gone.
 //!
 //! Minimum: 20 features, or all of 3.
 //!
@@ -6,114 +7,284 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::{Budget, DriftRule, Finding, skim};
+use super::{Budget, Budgets, DriftRule, Finding, finding};
 use crate::base::support::sides::Sides;
-use crate::compare::explain::Statement;
-use crate::compare::facts::{DrawnFacts, DrawnZoom, Fact, Facts, StyleLayerFacts};
-use crate::snapshot::census::{DrawnPart, DrawnTally, Name};
-use crate::snapshot::map_style::{MapStyle, Painter};
+use crate::base::support::text::lossy;
+use crate::base::tile::ZoomList;
+use crate::compare::explain::{AmountsByZoom, Claim, KeyClaim, Removals, Statement, shown_name};
+use crate::compare::facts::{DrawnFacts, DrawnZoom, Fact, Facts, Row, StyleFacts, StyleLayerFacts, Unknown};
+use crate::snapshot::census::{Amounts, Dimension, DrawnPart, DrawnTally, Name};
+use crate::snapshot::map_style::{LayerType, Painter};
 
 /// A style layer with fewer features than this goes when those are deleted.
 const MIN_VANISHED: u64 = 3;
 
-/// The map's style, and what it draws if the baseline recorded that.
+/// What the two builds were made from, which decides how small a change still counts.
 #[derive(Clone, Copy)]
-pub(crate) struct StyleFacts<'a> {
-    pub style: &'a MapStyle,
-    pub drawn: Option<&'a DrawnFacts>,
+pub(crate) enum Data<'a> {
+    /// Every change is the work of the code or the style, apart from these removals, which were declared.
+    Same(&'a Removals),
+    /// Features come and go with the data, so a change must reach the minimums of a budget.
+    Other(&'a Budgets),
 }
 
-impl StyleFacts<'_> {
-    /// For builds of the same data: a style layer draws nothing at a zoom, or no text.
-    pub fn breaks(self, facts: &Facts) -> Vec<Finding> {
-        let mut findings = self.measured(|_, _, _, counts| counts.new == 0);
-        findings.extend(super::finding::merged(self.guessed(facts, |_| Budget::SAME_DATA)));
-        findings
-    }
+#[derive(Default)]
+pub(crate) struct StyleBreaks {
+    pub findings: Vec<Finding>,
+    /// What could not be judged.
+    pub warnings: Vec<String>,
+}
 
-    /// For builds of other data: a style layer draws far less.
-    pub(super) fn drifts(self, facts: &Facts, budget_of: impl Fn(Option<&Name>) -> Budget) -> Vec<Finding> {
-        let is_far_less = |drawn: &DrawnFacts, layer: &StyleLayerFacts, part: DrawnPart, counts: Sides<u64>| {
-            let budget = budget_of(Some(&Name::from(layer.source_layer.as_bytes())));
-            let has_vanished = !drawn.new.has_any(&layer.id, part) && counts.old >= MIN_VANISHED;
-            Budget::is_sharp_loss(counts) && (has_vanished || budget.counts(counts.old - counts.new))
-        };
-        let mut findings = self.measured(is_far_less);
-        findings.extend(self.guessed(facts, &budget_of));
-        findings
-    }
-
-    /// The losses that the baseline's record proves.
-    fn measured(self, is_loss: impl Fn(&DrawnFacts, &StyleLayerFacts, DrawnPart, Sides<u64>) -> bool) -> Vec<Finding> {
-        let Some(drawn) = self.drawn else { return Vec::new() };
-        let mut findings = Vec::new();
-        for layer in &drawn.layers {
-            let is_broken =
-                |part: DrawnPart, zoom: &DrawnZoom| is_lost(zoom, part, |counts| is_loss(drawn, layer, part, counts));
-            // A loss of text is told only where the features stay.
-            let mut untold = layer.changes.clone();
-            for part in DrawnPart::ALL {
-                let zooms: BTreeMap<u8, DrawnZoom> = untold.extract_if(.., |_, zoom| is_broken(part, zoom)).collect();
-                if !zooms.is_empty() {
-                    let finding = Finding::new(DriftRule::StyleBroken, Statement::of_drawn(drawn, layer, part, &zooms));
-                    findings.push(Finding { style_layers: Some(BTreeSet::from([layer.id.clone()])), ..finding });
+impl StyleBreaks {
+    pub fn of(style: &StyleFacts<'_>, facts: &Facts, data: Data<'_>) -> Self {
+        let mut breaks = Self::default();
+        if let Some(drawn) = &style.drawn {
+            for layer in &drawn.layers {
+                // Where a filter cannot be evaluated, the counts mean nothing. Another warning names such a layer.
+                if let Some(recorded) = layer.painters.old
+                    && recorded.is_judged()
+                    && layer.successor.is_none_or(Painter::is_judged)
+                {
+                    StyleLayerRules { drawn, layer, recorded, data }.judge(&mut breaks);
                 }
             }
         }
-        findings
+        let named: BTreeSet<String> = breaks.findings.iter().flat_map(|it| it.style_layers.clone()).flatten().collect();
+        breaks.findings.extend(finding::merged(gone_and_still_read(style, facts, data, &named)));
+        breaks
     }
+}
 
-    /// Where there is a record, the skim is left only the style layers that are new or edited since, and are blank.
-    fn guessed(self, facts: &Facts, budget_of: impl Fn(Option<&Name>) -> Budget) -> Vec<Finding> {
-        let Some(drawn) = self.drawn else { return skim::breaks(&self.style.painters, facts, budget_of) };
-        let edited = drawn.layers.iter().filter(|layer| !layer.selects_alike && !is_measured_blank(layer));
-        let unrecorded: BTreeMap<&String, &StyleLayerFacts> = edited.map(|layer| (&layer.id, layer)).collect();
-        if unrecorded.is_empty() {
-            return Vec::new();
+/// What became of one part of a style layer at one zoom.
+enum Fate {
+    Kept,
+    Lost,
+    /// It lost half, another style layer gained, and it is not known whether the tiles or the style did that.
+    Unknown,
+}
+
+/// The rules for one style layer that the baseline recorded.
+struct StyleLayerRules<'a> {
+    drawn: &'a DrawnFacts<'a>,
+    layer: &'a StyleLayerFacts<'a>,
+    recorded: &'a Painter,
+    data: Data<'a>,
+}
+
+impl StyleLayerRules<'_> {
+    /// Each zoom is named once, by the first rule that finds it.
+    fn judge(&self, breaks: &mut StyleBreaks) {
+        let mut lost: BTreeMap<DrawnPart, AmountsByZoom> = BTreeMap::new();
+        let mut left_behind = AmountsByZoom::new();
+        let mut unjudged = BTreeSet::new();
+        for (&zoom, change) in &self.layer.changes {
+            let fates = DrawnPart::ALL.map(|part| (part, self.fate(part, zoom, change)));
+            let lost_part = fates.iter().find(|(_, fate)| matches!(fate, Fate::Lost)).map(|(part, _)| *part);
+            if lost_part != Some(DrawnPart::Features) && self.leaves_features_undrawn(zoom, change) {
+                left_behind.insert(zoom, self.shown(change));
+            } else if let Some(part) = lost_part {
+                let amounts = Sides { old: change.tallies.old.of(part), new: change.successor.of(part) };
+                lost.entry(part).or_default().insert(zoom, amounts);
+            } else if fates.iter().any(|(_, fate)| matches!(fate, Fate::Unknown)) {
+                unjudged.insert(zoom);
+            }
         }
-        // What the old style would draw is not known without the tiles, so its text is skimmed as well.
-        let is_unknown = |zoom: &DrawnZoom| matches!(zoom.in_old_style, Fact::Unknown(_));
-        let unknown = unrecorded.values().filter(|layer| layer.changes.values().any(is_unknown));
-        let recorded = unknown.filter_map(|layer| layer.recorded.as_ref());
-        let skimmed: Vec<Painter> = self.style.painters.iter().chain(recorded).cloned().collect();
+        breaks.findings.extend(lost.iter().map(|(part, by_zoom)| self.finding(*part, by_zoom)));
+        if !left_behind.is_empty() {
+            breaks.findings.push(Finding { is_still_shipped: true, ..self.finding(DrawnPart::Features, &left_behind) });
+        }
+        if !unjudged.is_empty() {
+            let subject = format!("{} {}", shown_name(self.recorded.id.as_bytes()), ZoomList::of(unjudged).labelled());
+            let what = "whether the tiles cost this style layer half of what it drew";
+            breaks.warnings.push(format!("not judged: {subject}: {what}, since {}", Unknown::OtherStyle));
+        }
+    }
 
-        let mut findings = skim::breaks(&skimmed, facts, budget_of);
-        findings.retain_mut(|finding| {
-            let z = finding.statement.zooms[0];
-            let ids = finding.style_layers.get_or_insert_default();
-            ids.retain(|id| unrecorded.get(id).is_some_and(|layer| self.is_blank(drawn, layer, z)));
-            !ids.is_empty()
+    fn finding(&self, part: DrawnPart, by_zoom: &AmountsByZoom) -> Finding {
+        let statement = Statement::of_drawn(self.drawn, self.recorded, part, by_zoom);
+        let style_layers = Some(BTreeSet::from([self.recorded.id.clone()]));
+        Finding { style_layers, ..Finding::new(DriftRule::StyleBroken, statement) }
+    }
+
+    fn source_layer(&self) -> Name {
+        Name::from(self.recorded.source_layer.as_bytes())
+    }
+
+    fn fate(&self, part: DrawnPart, zoom: u8, change: &DrawnZoom) -> Fate {
+        let loses_half = |new: DrawnTally| self.loses_half(part, zoom, change.tallies.old, new);
+        if !self.layer.wants(part, zoom) || !part.is_wanted_by(self.recorded, zoom) || !loses_half(change.successor) {
+            return Fate::Kept;
+        }
+        match change.in_old_style {
+            // The old style loses it too, so the tiles are to blame.
+            Fact::Known(in_old_style) if loses_half(in_old_style) => Fate::Lost,
+            Fact::Known(_) if self.is_taken_over(part, zoom) => Fate::Kept,
+            // A typo in a filter or in a `text-field` is a loss even if a casing or an icon still marks the feature.
+            Fact::Known(_) if part == DrawnPart::Texts || self.has_vanished(part) => Fate::Lost,
+            Fact::Known(_) => Fate::Kept,
+            Fact::Unknown(_) if self.is_taken_over(part, zoom) => Fate::Unknown,
+            Fact::Unknown(_) => Fate::Lost,
+        }
+    }
+
+    /// Whether its successor draws that part at no zoom at all.
+    fn has_vanished(&self, part: DrawnPart) -> bool {
+        !self.layer.successor.is_some_and(|painter| self.drawn.maps.drawn.new.has_any(&painter.id, part))
+    }
+
+    /// Whether another style layer of the same type and source layer draws more of that part, as when one is split.
+    fn is_taken_over(&self, part: DrawnPart, zoom: u8) -> bool {
+        let own_ids = [Some(self.recorded), self.layer.successor].map(|painter| painter.map(|it| &it.id));
+        let source_layer = &self.layer.successor.unwrap_or(self.recorded).source_layer;
+        self.drawn.layers.iter().any(|other| {
+            let painter = other.painter();
+            let is_alike = painter.layer_type == self.recorded.layer_type && painter.source_layer == *source_layer;
+            let has_gained = |change: &DrawnZoom| Amounts::fell(change.tallies.map(|tally| tally.of(part)).swapped());
+            is_alike
+                && !own_ids.contains(&Some(&painter.id))
+                && part.is_wanted_by(painter, zoom)
+                && other.changes.get(&zoom).is_some_and(has_gained)
+        })
+    }
+
+    fn loses_half(&self, part: DrawnPart, zoom: u8, old: DrawnTally, new: DrawnTally) -> bool {
+        let amounts = Sides { old, new }.map(|tally| tally.of(part));
+        let features = amounts.map(|amounts| amounts.features);
+        let has_sizes = self.drawn.sizes == Fact::Known(());
+        match self.data {
+            Data::Same(removals) if has_sizes => {
+                let declared = removals.get(&(self.source_layer(), self.drawn.tile_zoom(zoom)));
+                let is_left_with_nothing = amounts.old.has_size() && !amounts.new.has_size();
+                is_left_with_nothing || self.is_halved(amounts, declared.copied().unwrap_or_default())
+            }
+            // Merging lines can halve their number.
+            Data::Same(_) => features.old > 0 && features.new == 0,
+            Data::Other(budgets) => {
+                let is_halved = if has_sizes {
+                    self.is_halved(amounts, Amounts::default())
+                } else {
+                    Budget::is_sharp_loss(features)
+                };
+                let budget = budgets.of_layer(Some(&self.source_layer()));
+                let is_large = budget.counts(features.old.saturating_sub(features.new));
+                is_halved && (is_large || self.has_vanished(part) && features.old >= MIN_VANISHED)
+            }
+        }
+    }
+
+    /// Whether half of its points, its length or its area is gone. What left the tiles as `declared` does not count.
+    fn is_halved(&self, amounts: Sides<Amounts>, declared: Amounts) -> bool {
+        let fall = amounts.old.beyond(amounts.new).beyond(declared);
+        let is_half = |fall: u64, left: u64, least: u64| fall >= least && fall >= left;
+        // A polygon has one label, whatever its area.
+        let labels_polygons = self.recorded.layer_type == LayerType::Symbol && amounts.old.area > 0;
+        labels_polygons && is_half(fall.features, amounts.new.features, 1)
+            || Dimension::ALL.into_iter().any(|it| is_half(fall.of(it), amounts.new.of(it), it.pixel()))
+    }
+
+    /// What it showed, and what its successor shows. A hidden style layer shows nothing.
+    fn shown(&self, change: &DrawnZoom) -> Sides<Amounts> {
+        let painters = Sides { old: Some(self.recorded), new: self.layer.successor };
+        let tallies = Sides { old: change.tallies.old, new: change.successor };
+        painters.zip(tallies).map(|(painter, tally)| match painter {
+            Some(painter) if !painter.is_hidden => tally.amounts,
+            _ => Amounts::default(),
+        })
+    }
+
+    /// Whether features that it showed are still in the tiles, and nothing shows them now.
+    fn leaves_features_undrawn(&self, zoom: u8, change: &DrawnZoom) -> bool {
+        let shown = self.shown(change);
+        // With the tiles at hand, both styles were tried on each feature. One that is new may never have been shown.
+        if let Fact::Known(orphaned) = change.orphaned {
+            if orphaned.has_size() && (change.keeps_tiles || Amounts::fell(shown)) {
+                return true;
+            }
+            if change.keeps_tiles {
+                return false;
+            }
+        }
+        // Otherwise the amounts must show it: the style layer has less, and the layer has more that nothing draws.
+        let undrawn = self.drawn.undrawn.get(&self.recorded.source_layer, zoom);
+        let fall = shown.old.beyond(shown.new);
+        let rise = undrawn.new.beyond(undrawn.old);
+        let moved_features = fall.features.min(rise.features);
+        Dimension::ALL.into_iter().any(|dimension| {
+            let moved = fall.of(dimension).min(rise.of(dimension));
+            let old = shown.old.of(dimension);
+            match self.data {
+                // A change of coordinates moves both sizes a little, and neither number of features.
+                Data::Same(_) => moved > 0 && (moved_features > 0 || moved >= dimension.pixel().max(old / 20)),
+                Data::Other(budgets) => {
+                    let budget = budgets.of_layer(Some(&self.source_layer()));
+                    budget.counts(moved_features) && budget.is_over_percent(Sides { old, new: old - moved })
+                }
+            }
+        })
+    }
+}
+
+/// The statements that a layer or one of its keys is gone from every zoom, by the layer and the key.
+fn gone_everywhere(facts: &Facts) -> BTreeMap<(&Name, Option<&Name>), Vec<Statement>> {
+    let mut gone: BTreeMap<(&Name, Option<&Name>), Vec<Statement>> = BTreeMap::new();
+    let mut present = BTreeSet::new();
+    for (z, name, layer) in facts.named_layers() {
+        if layer.is_present.new {
+            present.insert((name, None));
+        } else {
+            gone.entry((name, None)).or_default().push(Statement::new(
+                Some(name),
+                z,
+                Claim::LayerRemoved,
+                layer.features,
+            ));
+        }
+        for (key_name, key) in Row::named(&layer.keys) {
+            if key.features.new > 0 {
+                present.insert((name, Some(key_name)));
+            } else {
+                let claim = Claim::Key { key: key_name.clone(), claim: KeyClaim::Removed };
+                gone.entry((name, Some(key_name))).or_default().push(Statement::new(
+                    Some(name),
+                    z,
+                    claim,
+                    key.features,
+                ));
+            }
+        }
+    }
+    // A layer that is gone says it for all its keys.
+    gone.retain(|&(layer, key), _| {
+        !present.contains(&(layer, key)) && (key.is_none() || present.contains(&(layer, None)))
+    });
+    gone
+}
+
+/// The findings, of one zoom each, for the keys and layers that are gone and that today's style still reads. A small
+/// extract may not hold the features that would show the damage. `named` has the style layers that have a finding
+/// already, which says enough of a layer that is gone.
+fn gone_and_still_read(
+    style: &StyleFacts<'_>,
+    facts: &Facts,
+    data: Data<'_>,
+    named: &BTreeSet<String>,
+) -> Vec<Finding> {
+    let mut findings = Vec::new();
+    for ((layer, key), statements) in gone_everywhere(facts) {
+        let most_features = statements.iter().map(|statement| statement.figures.old).max().unwrap_or(0);
+        if matches!(data, Data::Other(budgets) if !budgets.of_layer(Some(layer)).counts_lost_key(most_features)) {
+            continue;
+        }
+        let layer_name = lossy(layer);
+        let readers = style.today.layers_of(&layer_name).filter(|painter| match key {
+            Some(key) => painter.names_key(&lossy(key)),
+            None => !named.contains(&painter.id),
         });
-        findings
+        let ids: BTreeSet<String> = readers.map(|painter| painter.id.clone()).collect();
+        if !ids.is_empty() {
+            let finding = |it| Finding { style_layers: Some(ids.clone()), ..Finding::new(DriftRule::StyleBroken, it) };
+            findings.extend(statements.into_iter().map(finding));
+        }
     }
-
-    /// Whether the tiles of zoom `z` give a style layer none of a part that it wants and, unless it is new, had.
-    fn is_blank(self, drawn: &DrawnFacts, layer: &StyleLayerFacts, z: u8) -> bool {
-        let Some(painter) = self.style.painters.iter().find(|painter| painter.id == layer.id) else { return false };
-        let served = || self.style.zooms_served_by(z, drawn.deepest.new);
-        let lacks = |part: DrawnPart| {
-            let was_drawn =
-                |zoom: u8| layer.changes.get(&zoom).is_some_and(|change| change.tallies.old.count(part) > 0);
-            let is_due = |zoom: u8| part.is_wanted_by(painter, zoom) && (layer.recorded.is_none() || was_drawn(zoom));
-            served().any(is_due) && served().all(|zoom| drawn.new.tally(&layer.id, zoom).count(part) == 0)
-        };
-        DrawnPart::ALL.into_iter().any(lacks)
-    }
-}
-
-/// Whether both styles are known to lose a part that is still wanted. The tiles are then to blame.
-fn is_lost(zoom: &DrawnZoom, part: DrawnPart, is_loss: impl Fn(Sides<u64>) -> bool) -> bool {
-    let old = zoom.tallies.old.count(part);
-    let loses = |new: DrawnTally| old > 0 && is_loss(Sides { old, new: new.count(part) });
-    match zoom.in_old_style {
-        Fact::Known(in_old_style) => zoom.is_wanted(part) && loses(zoom.tallies.new) && loses(in_old_style),
-        // The skim makes a guess.
-        Fact::Unknown(_) => false,
-    }
-}
-
-/// Whether all of a part is lost, at some zoom.
-fn is_measured_blank(layer: &StyleLayerFacts) -> bool {
-    let is_blank = |zoom: &DrawnZoom, part: DrawnPart| is_lost(zoom, part, |counts| counts.new == 0);
-    layer.changes.values().any(|zoom| DrawnPart::ALL.into_iter().any(|part| is_blank(zoom, part)))
+    findings
 }

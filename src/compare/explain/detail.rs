@@ -9,7 +9,7 @@ use crate::base::support::sides::Sides;
 use crate::base::support::stats::add;
 use crate::base::tile::MapPoint;
 use crate::compare::facts::Example;
-use crate::snapshot::census::Numbers;
+use crate::snapshot::census::{Amounts, Numbers};
 
 const MAX_EXAMPLES: usize = 2;
 
@@ -37,6 +37,13 @@ impl Spread {
     }
 }
 
+/// How far a label moved at one zoom.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) struct Move {
+    pub metres: f64,
+    pub z: u8,
+}
+
 #[derive(Clone, Debug, Default, PartialEq)]
 pub(crate) struct Detail {
     /// Of a claim about a key: how many features the layer has.
@@ -48,8 +55,10 @@ pub(crate) struct Detail {
     pub examples: Vec<Example>,
     /// Where a label was.
     pub at: Option<MapPoint>,
-    /// How far it moved.
-    pub metres: Option<f64>,
+    /// Its greatest move at any of the statement's zooms.
+    pub moved: Option<Move>,
+    /// What a style layer draws, or what none does. `None` if the baseline did not record that.
+    pub amounts: Option<Sides<Amounts>>,
 }
 
 impl Detail {
@@ -65,6 +74,6 @@ impl Detail {
         self.numbers = self.numbers.zip(deeper.numbers).map(|(own, more)| own.zip(more).map(|(a, b)| a.join(b)));
         self.examples = self.examples.iter().chain(&deeper.examples).unique().take(MAX_EXAMPLES).cloned().collect();
         self.at = deeper.at;
-        self.metres = deeper.metres;
+        self.moved = self.moved.into_iter().chain(deeper.moved).max_by(|a, b| a.metres.total_cmp(&b.metres));
     }
 }

@@ -1,41 +1,90 @@
-//! What is drawn otherwise, a statement for each style layer.
+//! Statements of what the map's style draws differently, and of what it does not draw.
 
+use std::cmp::Ordering;
 use std::collections::BTreeMap;
 
 use itertools::Itertools;
 
-use super::{Claim, Statement};
-use crate::compare::facts::{DrawnFacts, DrawnZoom, StyleLayerFacts};
-use crate::snapshot::census::{DrawnPart, Name};
+use super::{Claim, Detail, Statement};
+use crate::base::support::sides::Sides;
+use crate::compare::facts::{DrawnFacts, Fact};
+use crate::snapshot::census::{Amounts, Dimension, DrawnPart, Name};
+use crate::snapshot::map_style::Painter;
+
+/// Amounts by the zoom of the map.
+pub(crate) type AmountsByZoom = BTreeMap<u8, Sides<Amounts>>;
+
+/// Whether a length or an area changed by enough to speak of. Cutting lines up differently changes it by less.
+pub(super) fn is_notable(dimension: Dimension, amounts: Sides<Amounts>) -> bool {
+    let sizes = amounts.map(|amounts| amounts.of(dimension));
+    let least = if dimension == Dimension::Points { 1 } else { dimension.pixel().max(sizes.old / 100) };
+    sizes.new.abs_diff(sizes.old) >= least
+}
+
+/// Whether the first notable change is a fall or a rise.
+fn trend(amounts: Sides<Amounts>) -> Ordering {
+    let notable = Dimension::ALL.into_iter().find(|&dimension| is_notable(dimension, amounts));
+    notable.map_or(Ordering::Equal, |dimension| amounts.new.of(dimension).cmp(&amounts.old.of(dimension)))
+}
 
 impl Statement {
     /// Its zooms are the map's.
-    pub fn of_drawn(
-        facts: &DrawnFacts,
-        layer: &StyleLayerFacts,
-        part: DrawnPart,
-        zooms: &BTreeMap<u8, DrawnZoom>,
-    ) -> Self {
-        let source_layer = Name::from(layer.source_layer.as_bytes());
-        let claim = Claim::Drawn { style_layer: layer.id.clone(), part };
-        Self {
-            zooms: zooms.keys().copied().collect(),
-            ..Self::new(Some(&source_layer), 0, claim, facts.count(part, zooms))
-        }
+    fn of_map_zooms(facts: &DrawnFacts<'_>, source_layer: &str, claim: Claim, by_zoom: &AmountsByZoom) -> Self {
+        let total = facts.total(by_zoom);
+        let layer = Name::from(source_layer.as_bytes());
+        let statement = Self::new(Some(&layer), 0, claim, total.map(|amounts| amounts.features));
+        let amounts = (facts.sizes == Fact::Known(())).then_some(total);
+        Self { zooms: by_zoom.keys().copied().collect(), detail: Detail { amounts, ..Detail::default() }, ..statement }
+    }
+
+    pub fn of_drawn(facts: &DrawnFacts<'_>, painter: &Painter, part: DrawnPart, by_zoom: &AmountsByZoom) -> Self {
+        let claim = Claim::Drawn { style_layer: painter.id.clone(), part };
+        Self::of_map_zooms(facts, &painter.source_layer, claim, by_zoom)
     }
 }
 
-/// Those that draw nothing any more come first, and then the largest changes.
-pub(crate) fn drawn_statements(facts: &DrawnFacts) -> Vec<Statement> {
+/// The share of a style layer that changed in size, in thousandths.
+fn changed_share(statement: &Statement) -> u128 {
+    let share = |sizes: Sides<u64>| {
+        1000 * u128::from(sizes.new.abs_diff(sizes.old)) / u128::from(sizes.old.max(sizes.new).max(1))
+    };
+    match statement.detail.amounts {
+        Some(amounts) => Dimension::ALL.into_iter().map(|it| share(amounts.map(|side| side.of(it)))).max().unwrap_or(0),
+        None => share(statement.figures),
+    }
+}
+
+/// A statement for each style layer and kind of change. Those that draw nothing any more come first, and then the
+/// largest changes.
+pub(crate) fn drawn_statements(facts: &DrawnFacts<'_>) -> Vec<Statement> {
     let mut statements = Vec::new();
     for layer in &facts.layers {
-        let kind = |(_, zoom): &(u8, DrawnZoom)| {
-            (zoom.tallies.new.features > 0, zoom.tallies.new.features.cmp(&zoom.tallies.old.features))
-        };
-        let groups = layer.changes.iter().map(|(zoom, change)| (*zoom, *change)).into_group_map_by(kind);
-        let zooms = groups.into_iter().sorted_by_key(|(kind, _)| *kind).map(|(_, zooms)| BTreeMap::from_iter(zooms));
-        statements.extend(zooms.map(|zooms| Statement::of_drawn(facts, layer, DrawnPart::Features, &zooms)));
+        let mut groups: BTreeMap<(Sides<bool>, Ordering), AmountsByZoom> = BTreeMap::new();
+        for (&zoom, change) in &layer.changes {
+            let amounts = change.tallies.map(|tally| tally.amounts);
+            let trend = match facts.sizes {
+                Fact::Known(()) => trend(amounts),
+                Fact::Unknown(_) => amounts.new.features.cmp(&amounts.old.features),
+            };
+            groups.entry((amounts.map(|amounts| amounts.features > 0), trend)).or_default().insert(zoom, amounts);
+        }
+        let of_group = |by_zoom| Statement::of_drawn(facts, layer.painter(), DrawnPart::Features, by_zoom);
+        statements.extend(groups.values().map(of_group));
     }
-    statements.sort_by_key(|it| (it.figures.new > 0, std::cmp::Reverse((it.size, it.figures.new))));
+    statements.sort_by_key(|it| (it.figures.new > 0, std::cmp::Reverse((changed_share(it), it.figures.new))));
     statements
+}
+
+/// A statement for each layer of the tiles that has more that nothing draws, such as a new class.
+pub(crate) fn undrawn_statements(facts: &DrawnFacts<'_>) -> Vec<Statement> {
+    let has_grown = |amounts: &Sides<Amounts>| amounts.new.features > amounts.old.features && trend(*amounts).is_gt();
+    let mut statements = Vec::new();
+    for (source_layer, zooms) in &facts.undrawn.0 {
+        let mut by_zoom = zooms.clone();
+        by_zoom.retain(|_, amounts| has_grown(amounts));
+        if !by_zoom.is_empty() {
+            statements.push(Statement::of_map_zooms(facts, source_layer, Claim::Undrawn, &by_zoom));
+        }
+    }
+    statements.into_iter().sorted_by_key(|statement| std::cmp::Reverse(statement.size)).collect()
 }

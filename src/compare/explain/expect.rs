@@ -1,18 +1,17 @@
-//! Holds the differences between two censuses against the scopes in which they were expected.
+//! Tests the differences between two censuses against the scopes in which they were expected.
 
 use std::collections::{BTreeMap, BTreeSet};
 
 use itertools::Itertools;
 
-use super::scope::Part;
+use super::classes::KeyClasses;
+use super::scope::{Part, Trend};
 use super::statement::merged;
-use super::{Claim, Difference, Explanation, KeyClaim, Scope, Statement};
-use crate::base::tile::Zooms;
-use crate::compare::facts::LabelFate;
-use crate::snapshot::census::{Name, is_name_key};
-
-/// A command with more scopes than this is no longer read before it is run.
-const MAX_SUGGESTED_SCOPES: usize = 12;
+use super::{Claim, Difference, Explanation, KeyClaim, Scope, Statement, shown_name};
+use crate::base::feature::Value;
+use crate::base::support::sides::Sides;
+use crate::compare::facts::{Fact, LabelFate};
+use crate::snapshot::census::{Amounts, Name, is_name_key};
 
 #[derive(Clone, Debug)]
 pub(crate) struct Expectation {
@@ -21,8 +20,8 @@ pub(crate) struct Expectation {
     pub unexpected: Vec<Statement>,
     /// The scopes in which nothing changed.
     pub unmet: Vec<Scope>,
-    /// Whether geometry and keys of one layer were each allowed to change, which the census cannot prove together.
-    pub is_unprovable: bool,
+    /// Why the census cannot prove that some of those changes lie within the scopes, though they may.
+    pub unprovable: BTreeSet<String>,
 }
 
 impl Expectation {
@@ -37,13 +36,15 @@ impl Difference {
     }
 
     /// One-way arrows depend on the direction of lines, so that needs a scope of its own.
-    fn geometry_parts(&self) -> Vec<Part> {
+    pub(super) fn geometry_parts(&self) -> Vec<Part> {
         let direction = self.has_reversed_lines.then_some(Part::Direction);
         (!self.is_only_direction).then_some(Part::Geometry).into_iter().chain(direction).collect()
     }
 
     fn is_allowed(&self, parts: &BTreeSet<&Part>) -> bool {
         parts.contains(&Part::Whole)
+            || self.has_no_loss && parts.contains(&Part::More)
+            || self.is_allowed_by_classes(parts)
             || self.is_only_geometry && self.geometry_parts().iter().all(|part| parts.contains(part))
             || self.is_only_ids && parts.contains(&Part::Ids)
             || self.is_only_keys && self.keys.iter().all(|key| parts.contains(&Part::Key(key.clone())))
@@ -52,6 +53,8 @@ impl Difference {
     fn is_in(&self, scope: &Scope) -> bool {
         let touches_part = match &scope.part {
             Part::Whole => true,
+            Part::More => self.layer.is_some(),
+            Part::Class { key, value, .. } => self.touches_class(key, value),
             Part::Geometry => self.touches_geometry,
             Part::Direction => self.has_reversed_lines || self.touches_geometry,
             Part::Ids => self.touches_ids,
@@ -60,21 +63,95 @@ impl Difference {
         touches_part && scope.reaches(self.layer.as_deref(), self.z)
     }
 
-    fn narrowest_parts(&self) -> Vec<Part> {
-        if self.is_only_keys && self.keys.iter().all(|key| can_be_typed(key)) {
-            self.keys.iter().cloned().map(Part::Key).collect()
-        } else if self.is_only_geometry {
-            self.geometry_parts()
-        } else if self.is_only_ids {
-            vec![Part::Ids]
-        } else {
-            vec![Part::Whole]
+    /// The classes of each key that these parts name a class of, where they are known.
+    fn named_classes<'a>(&'a self, parts: &BTreeSet<&Part>) -> Vec<(&'a Name, &'a KeyClasses)> {
+        let Fact::Known(classes) = &self.classes else { return Vec::new() };
+        let mut named = Vec::new();
+        for (key, key_classes) in &classes.keys {
+            if let Fact::Known(key_classes) = key_classes
+                && class_keys(parts).contains(key)
+            {
+                named.push((key, key_classes));
+            }
         }
+        named
+    }
+
+    /// The key whose classes hold every change, if these parts allow the change in each of them.
+    fn proving_classes<'a>(&'a self, parts: &BTreeSet<&Part>) -> Option<(&'a Name, &'a KeyClasses)> {
+        self.named_classes(parts).into_iter().find(|(key, classes)| {
+            let mut changed = classes.changed.iter();
+            classes.hold_every_change && changed.all(|(value, amounts)| allows_class(parts, key, value, *amounts))
+        })
+    }
+
+    fn is_allowed_by_classes(&self, parts: &BTreeSet<&Part>) -> bool {
+        let keeps_features = matches!(&self.classes, Fact::Known(classes) if classes.keeps_features);
+        keeps_features && class_keys(parts).next().is_some() || self.proving_classes(parts).is_some()
+    }
+
+    /// A statement for each class that changed in a way that these parts do not allow, of the keys that they name.
+    fn classes_outside(&self, parts: &BTreeSet<&Part>) -> Vec<Statement> {
+        let mut statements = Vec::new();
+        for (key, classes) in self.named_classes(parts) {
+            for (value, amounts) in &classes.changed {
+                if !allows_class(parts, key, value, *amounts) {
+                    statements.push(Statement::of_class(self.layer.as_ref(), self.z, key, value, *amounts));
+                }
+            }
+        }
+        statements
+    }
+
+    /// Whether a class changed, or may have.
+    fn touches_class(&self, key: &Name, value: &Value<'static>) -> bool {
+        match &self.classes {
+            Fact::Known(classes) => match classes.keys.get(key) {
+                Some(Fact::Known(key_classes)) => key_classes.changed.contains_key(value),
+                Some(Fact::Unknown(_)) => true,
+                None => false,
+            },
+            Fact::Unknown(_) => self.layer.is_some(),
+        }
+    }
+
+    /// Says why the census cannot prove that the difference lies within these parts, though it may.
+    fn why_unprovable(&self, parts: &BTreeSet<&Part>) -> Option<String> {
+        let has_key_or_ids = parts.iter().any(|part| matches!(part, Part::Key(_) | Part::Ids));
+        if parts.contains(&Part::Geometry) && has_key_or_ids && self.touches_geometry {
+            return Some(
+                "where geometry and attributes both changed, only a scope of the whole layer can allow it".into(),
+            );
+        }
+        let layer = shown_name(self.layer.as_ref()?);
+        if parts.contains(&Part::More) && self.may_hide_loss {
+            return Some(format!(
+                "it cannot be proved that {layer} lost nothing, so `:more` does not allow its change"
+            ));
+        }
+        let key = class_keys(parts).next()?;
+        let why = match &self.classes {
+            Fact::Known(classes) => match classes.keys.get(key) {
+                Some(Fact::Unknown(why)) => why,
+                _ if class_keys(parts).all_equal() => return None,
+                _ => return Some(format!("the classes of {layer} at one zoom must all be of one key")),
+            },
+            Fact::Unknown(why) => why,
+        };
+        Some(format!("it cannot be proved which classes of {layer} changed, since {why}"))
     }
 }
 
-fn can_be_typed(name: &[u8]) -> bool {
-    str::from_utf8(name).is_ok()
+/// The key of each class that the parts name.
+fn class_keys<'a>(parts: &BTreeSet<&'a Part>) -> impl Iterator<Item = &'a Name> {
+    parts.iter().filter_map(|part| if let Part::Class { key, .. } = part { Some(key) } else { None })
+}
+
+fn allows_class(parts: &BTreeSet<&Part>, key: &Name, value: &Value<'static>, amounts: Sides<Amounts>) -> bool {
+    parts.iter().any(|part| match part {
+        Part::Class { key: own_key, value: own, trend } => own_key == key && own == value && trend.allows(amounts),
+        _ => false,
+    })
 }
 
 impl Statement {
@@ -105,74 +182,62 @@ impl Statement {
     }
 }
 
-/// The zooms at which each part of each layer is wanted. No layer means every one.
-type Wanted = BTreeMap<(Option<Name>, Part), BTreeSet<u8>>;
+/// How much left each layer of the tiles under a `:less` scope, by the layer and the zoom.
+pub(crate) type Removals = BTreeMap<(Name, u8), Amounts>;
 
 impl Explanation {
     pub fn against(&self, scopes: Vec<Scope>) -> Expectation {
-        let by_zoom = self.statements.iter().enumerate().into_group_map_by(|(_, statement)| statement.zooms[0]);
-        let mut unexpected: BTreeSet<usize> = BTreeSet::new();
-        let mut is_unprovable = false;
+        let mut unexpected = Vec::new();
+        let mut unprovable = BTreeSet::new();
         for difference in &self.differences {
             let parts = difference.allowed_parts(&scopes);
-            if difference.is_allowed(&parts) {
-                continue;
+            if !difference.is_allowed(&parts) {
+                unprovable.extend(difference.why_unprovable(&parts));
+                unexpected.extend(self.statements_outside(difference, &parts));
             }
-            is_unprovable |= parts.contains(&Part::Geometry)
-                && parts.iter().any(|part| matches!(part, Part::Key(_) | Part::Ids))
-                && difference.touches_geometry;
-            let own = by_zoom[&difference.z].iter().filter(|(_, statement)| statement.is_about(&difference.layer));
-            let outside = own.clone().filter(|(_, statement)| !statement.is_within(&parts)).collect_vec();
-            // Each statement may lie in a scope while the census cannot prove that nothing else changed.
-            let named = if outside.is_empty() { own.collect_vec() } else { outside };
-            assert!(!named.is_empty(), "every difference has a statement");
-            unexpected.extend(named.into_iter().map(|(index, _)| index));
         }
+        // A rename is about two layers, so two differences may name it.
+        let unexpected =
+            unexpected.iter().unique_by(|it| (&it.layer, it.zooms[0], it.figures, format!("{:?}", it.claim)));
         let is_unmet = |scope: &&Scope| !self.differences.iter().any(|difference| difference.is_in(scope));
         Expectation {
-            unexpected: merged(unexpected.into_iter().map(|index| &self.statements[index])),
+            unexpected: merged(unexpected),
             unmet: scopes.iter().filter(is_unmet).cloned().collect(),
             scopes,
-            is_unprovable,
+            unprovable,
         }
     }
 
-    /// The narrowest scopes that accept every difference, made wider only if they would be too many to read.
-    pub fn narrowest_scopes(&self) -> Vec<Scope> {
-        let exact_zooms = |zooms: BTreeSet<u8>| Zooms::merged(zooms).collect_vec();
-        let one_range = |zooms: BTreeSet<u8>| {
-            zooms.first().zip(zooms.last()).map(|(&min, &max)| Zooms { min, max }).into_iter().collect_vec()
-        };
-        let whole_layer = |_: &Difference| vec![Part::Whole];
-        let every_layer = Wanted::from([((None, Part::Whole), self.differences.iter().map(|each| each.z).collect())]);
-        let choices = [
-            scopes(self.wanted(Difference::narrowest_parts), exact_zooms),
-            scopes(self.wanted(Difference::narrowest_parts), one_range),
-            scopes(self.wanted(whole_layer), one_range),
-            scopes(every_layer, one_range),
-        ];
-        choices.into_iter().find(|scopes| scopes.len() <= MAX_SUGGESTED_SCOPES).expect("the last is one scope at most")
+    /// The statements that show why these parts do not allow a difference.
+    fn statements_outside(&self, difference: &Difference, parts: &BTreeSet<&Part>) -> Vec<Statement> {
+        let is_own =
+            |statement: &&Statement| statement.zooms[0] == difference.z && statement.is_about(&difference.layer);
+        let of_classes = difference.classes_outside(parts);
+        if !of_classes.is_empty() {
+            return of_classes;
+        }
+        if parts.contains(&Part::More) && self.losses.iter().any(|loss| is_own(&loss)) {
+            return self.losses.iter().filter(is_own).cloned().collect();
+        }
+        let own: Vec<Statement> = self.statements.iter().filter(is_own).cloned().collect();
+        assert!(!own.is_empty(), "every difference has a statement");
+        let outside: Vec<Statement> = own.iter().filter(|statement| !statement.is_within(parts)).cloned().collect();
+        // Each statement may lie in a scope while the census cannot prove that nothing else changed.
+        if outside.is_empty() { own } else { outside }
     }
 
-    fn wanted(&self, parts_of: impl Fn(&Difference) -> Vec<Part>) -> Wanted {
-        let needs_every_layer = |difference: &&Difference| !difference.layer.as_deref().is_some_and(can_be_typed);
-        let open_zooms: BTreeSet<u8> = self.differences.iter().filter(needs_every_layer).map(|each| each.z).collect();
-        let mut wanted = Wanted::new();
-        for difference in self.differences.iter().filter(|difference| !open_zooms.contains(&difference.z)) {
-            for part in parts_of(difference) {
-                wanted.entry((difference.layer.clone(), part)).or_default().insert(difference.z);
+    pub fn removals_under(&self, scopes: &[Scope]) -> Removals {
+        let mut removals = Removals::new();
+        for difference in &self.differences {
+            let Some(layer) = &difference.layer else { continue };
+            let parts = difference.allowed_parts(scopes);
+            let Some((key, classes)) = difference.proving_classes(&parts) else { continue };
+            for (value, amounts) in &classes.changed {
+                if parts.contains(&Part::Class { key: key.clone(), value: value.clone(), trend: Trend::Less }) {
+                    removals.entry((layer.clone(), difference.z)).or_default().add(amounts.old.beyond(amounts.new), 1);
+                }
             }
         }
-        wanted.insert((None, Part::Whole), open_zooms);
-        wanted
+        removals
     }
-}
-
-fn scopes(wanted: Wanted, ranges: impl Fn(BTreeSet<u8>) -> Vec<Zooms>) -> Vec<Scope> {
-    let mut scopes = Vec::new();
-    for ((layer, part), zooms) in wanted {
-        let scope = |zooms: Zooms| Scope { layer: layer.clone(), part: part.clone(), zooms: Some(zooms) };
-        scopes.extend(ranges(zooms).into_iter().map(scope));
-    }
-    scopes
 }

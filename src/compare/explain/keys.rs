@@ -93,7 +93,10 @@ fn of_kept_key(layer: &LayerFacts, key: &KeyFacts, factor: Option<Factor>) -> Ve
         }
     }
     if stands_out(layer, key.features) {
-        remarks.push(Remark::new(KeyClaim::Count, key.features));
+        // A key that gained an empty string holds no more than it did, which its count alone would hide.
+        let emptied = Sides { old: None, new: Some(Value::String(b"".into())) };
+        let detail = Detail::default().with_examples(examples.contains(&emptied).then_some(emptied));
+        remarks.push(Remark { detail, ..Remark::new(KeyClaim::Count, key.features) });
     }
     let mut of_values = match (&key.reading, &key.values.old, &key.values.new) {
         (Fact::Known(reading), ..) if key.is_measurement => {

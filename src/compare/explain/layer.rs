@@ -7,6 +7,13 @@ use crate::base::support::sides::Sides;
 use crate::compare::facts::{Fact, Kept, LayerFacts};
 use crate::snapshot::census::{GEOMETRY_TYPE_NAMES, Name, TILE_AREA, TILE_WIDTH, geometry_type_index};
 
+/// Whether the layer has only points, and any that came or went lie in the tiles' buffers, as far as counts can tell.
+fn changes_only_copies(layer: &LayerFacts) -> bool {
+    let points = layer.geometry_types.map(|counts| counts[geometry_type_index(GeometryType::POINT)]);
+    let keeps_points = matches!(&layer.reading, Fact::Known(reading) if reading.points_inside.are_equal());
+    keeps_points && points == layer.features && !layer.vertices.are_equal()
+}
+
 /// Of how much the layer holds.
 fn of_amounts(layer: &LayerFacts) -> Vec<Remark<Claim>> {
     let mut remarks = Vec::new();
@@ -14,7 +21,7 @@ fn of_amounts(layer: &LayerFacts) -> Vec<Remark<Claim>> {
         remarks.extend((is_worth_it && !figures.are_equal()).then_some(Remark::new(claim, figures)));
     };
     let features = layer.features;
-    state(Claim::Features, features, true);
+    state(if changes_only_copies(layer) { Claim::BufferCopies } else { Claim::Features }, features, true);
     state(Claim::Tiles, layer.tiles, features.are_equal());
     for (index, name) in GEOMETRY_TYPE_NAMES.into_iter().enumerate() {
         let counts = layer.geometry_types.map(|counts| counts[index]);

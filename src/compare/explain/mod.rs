@@ -7,15 +7,17 @@
 //!   new figure. `layer`, `keys`, `values` and `numbers` choose what is worth saying, and return `Remark` values, which
 //!   become statements once they are given their layer and zoom. `wording` has the text of each claim.
 //! - A `Difference` is for the verdict. It records which parts of one layer changed at one zoom, and which parts are
-//!   proved to be the only ones that changed.
+//!   proved to be the only ones that changed. `classes` works out which classes of features those are.
 //!
 //! `Explanation::statements` joins the statements that say the same thing about different zooms, and puts the largest
 //! change first. `Explanation::against` tests the differences against a list of `Scope` values, and gives an
 //! `Expectation`: what changed outside every scope, and the scopes in which nothing changed. `narrowest_scopes` works
 //! the other way round, and suggests scopes that would accept every difference.
 //!
-//! `drawn_statements` is separate from all this. It describes what the map's style draws, from `DrawnFacts`.
+//! `drawn_statements` is separate from all this. It describes what the map's style draws, from `DrawnFacts`. `readers` names
+//! the style layers that read what a statement is about.
 
+mod classes;
 mod detail;
 mod drawn;
 mod expect;
@@ -24,33 +26,39 @@ mod keys;
 mod layer;
 mod notable;
 mod numbers;
+mod readers;
 mod scope;
 mod statement;
+mod suggest;
 mod values;
 mod wording;
 mod words;
 
+use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 
-pub(crate) use detail::{Detail, Spread};
-pub(crate) use drawn::drawn_statements;
-pub(crate) use expect::Expectation;
-pub(crate) use scope::Scope;
-pub(crate) use statement::{Claim, KeyClaim, Statement};
-pub(crate) use words::{percent_change, shown_name, shown_value, value_json};
+use itertools::Itertools;
 
+pub(crate) use detail::{Detail, Spread};
+pub(crate) use drawn::{AmountsByZoom, drawn_statements, undrawn_statements};
+pub(crate) use expect::{Expectation, Removals};
+pub(crate) use scope::Scope;
+pub(crate) use statement::{Claim, KeyClaim, Statement, merged};
+pub(crate) use words::{percent_change, shown_name, shown_names, shown_value, value_json};
+
+use self::classes::ClassChanges;
 use self::factor::Factor;
-use self::statement::merged;
 use crate::base::support::sides::Sides;
-use crate::compare::facts::{Fact, Facts, LayerFacts, Row, ZoomFacts};
+use crate::compare::facts::{Fact, Facts, LayerFacts, Row, Unknown, ZoomFacts};
 use crate::snapshot::census::Name;
 
 /// What differs in one layer at one zoom, as far as scopes need to know.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug)]
 struct Difference {
     z: u8,
     /// `None` for what belongs to no listed layer.
     layer: Option<Name>,
+    is_present: Sides<bool>,
     /// The keys that changed, or may have.
     keys: BTreeSet<Name>,
     /// Whether geometry changed, or may have.
@@ -65,6 +73,40 @@ struct Difference {
     /// Whether ids changed, or may have.
     touches_ids: bool,
     is_only_ids: bool,
+    /// Whether it is proved that nothing changed but the order of features.
+    is_only_order: bool,
+    classes: Fact<ClassChanges>,
+    /// Whether it is proved that the layer lost nothing. [`Explanation::set_losses`] decides this and the next.
+    has_no_loss: bool,
+    /// Whether no loss was found, but the census holds too little to rule one out.
+    may_hide_loss: bool,
+}
+
+impl Difference {
+    /// A difference of which nothing is known.
+    fn new(z: u8, layer: Option<&Name>) -> Self {
+        Self {
+            z,
+            layer: layer.cloned(),
+            is_present: Sides::same(true),
+            keys: BTreeSet::new(),
+            touches_geometry: layer.is_some(),
+            is_only_keys: false,
+            is_only_geometry: false,
+            is_only_direction: false,
+            has_reversed_lines: false,
+            touches_ids: false,
+            is_only_ids: false,
+            is_only_order: false,
+            classes: Fact::Unknown(Unknown::TooManyNames),
+            has_no_loss: false,
+            may_hide_loss: false,
+        }
+    }
+
+    fn in_layer(z: u8, name: &Name, layer: &LayerFacts, zoom: &ZoomFacts) -> Self {
+        Self { is_present: layer.is_present, classes: ClassChanges::of(layer, zoom), ..Self::new(z, Some(name)) }
+    }
 }
 
 #[derive(Clone, Debug, Default)]
@@ -72,6 +114,8 @@ pub(crate) struct Explanation {
     /// Each is of one zoom.
     statements: Vec<Statement>,
     differences: Vec<Difference>,
+    /// Each is of one zoom.
+    losses: Vec<Statement>,
 }
 
 /// A statement that is not yet tied to its layer and zoom.
@@ -125,7 +169,7 @@ impl Explanation {
         for (&z, zoom) in &facts.0 {
             explanation.add_whole_layers(z, zoom);
             let in_both = Row::named(&zoom.layers).filter(|(_, layer)| layer.is_present.are_equal());
-            in_both.for_each(|(name, layer)| explanation.add_layer(z, name, layer, &across));
+            in_both.for_each(|(name, layer)| explanation.add_layer(z, zoom, name, layer, &across));
             explanation.add_labels(z, zoom);
             explanation.add_outside_layers(z, zoom, zooms_with_empty_tile_changes.contains(&z));
         }
@@ -135,6 +179,35 @@ impl Explanation {
     /// With zooms that say the same thing merged, and the largest change first.
     pub fn statements(&self) -> Vec<Statement> {
         merged(&self.statements)
+    }
+
+    /// The statements, of one zoom each, that a layer or a key is gone or renamed.
+    pub fn absences(&self) -> impl Iterator<Item = &Statement> {
+        self.statements.iter().filter(|statement| match &statement.claim {
+            Claim::Key { claim, .. } => matches!(claim, KeyClaim::Removed | KeyClaim::Renamed { .. }),
+            claim => matches!(claim, Claim::LayerRemoved | Claim::LayerRenamed { .. }),
+        })
+    }
+
+    /// Gives the losses that `LAYER:more` does not allow. `unjudged` has the layers and zooms that may hide one.
+    pub fn set_losses(&mut self, losses: Vec<Statement>, unjudged: &BTreeSet<(Name, u8)>) {
+        let lossy: BTreeSet<(Option<&Name>, u8)> = losses.iter().map(|it| (it.layer.as_ref(), it.zooms[0])).collect();
+        for difference in &mut self.differences {
+            let Some(layer) = &difference.layer else { continue };
+            let has_own_loss = lossy.contains(&(Some(layer), difference.z));
+            // A lost tile may have held any layer that the zoom had.
+            let may_be_in_lost_tile = lossy.contains(&(None, difference.z)) && difference.is_present.old;
+            let is_unjudged = may_be_in_lost_tile || unjudged.contains(&(layer.clone(), difference.z));
+            difference.may_hide_loss = !has_own_loss && is_unjudged;
+            difference.has_no_loss = !has_own_loss && !is_unjudged;
+        }
+        self.losses = losses;
+    }
+
+    /// The layers in which the order of features changed, if nothing else changed anywhere.
+    pub fn only_reordered_layers(&self) -> Option<BTreeSet<&Name>> {
+        let layers = self.differences.iter().map(|it| if it.is_only_order { it.layer.as_ref() } else { None });
+        layers.collect::<Option<BTreeSet<&Name>>>().filter(|layers| !layers.is_empty())
     }
 
     fn state(&mut self, z: u8, layer: Option<&Name>, remark: Remark<Claim>, features: u64) {
@@ -147,8 +220,13 @@ impl Explanation {
     fn add_labels(&mut self, z: u8, zoom: &ZoomFacts) {
         let Fact::Known(labels) = &zoom.labels else { return };
         for (name, _) in Row::named(&zoom.layers).filter(|(_, layer)| layer.is_present.are_equal()) {
-            let own = labels.changes.iter().filter(|change| change.layer == *name).take(MAX_LABEL_STATEMENTS);
-            self.statements.extend(own.map(|change| Statement::of_label(z, change)));
+            for changes in [&labels.changes, &labels.added] {
+                // The shortest moves are the first to be left out.
+                let own = changes.iter().filter(|change| change.layer == *name);
+                let ranked =
+                    own.sorted_by_key(|change| Reverse(change.metres.map_or(u64::MAX, |metres| metres as u64)));
+                self.statements.extend(ranked.take(MAX_LABEL_STATEMENTS).map(|change| Statement::of_label(z, change)));
+            }
         }
     }
 
@@ -173,7 +251,7 @@ impl Explanation {
             Fact::Unknown(_) => remarks.extend((!zoom.empty_tiles.are_equal()).then_some(empty_tiles)),
         }
         if !remarks.is_empty() {
-            self.differences.push(Difference { z, ..Difference::default() });
+            self.differences.push(Difference::new(z, None));
         }
         remarks.into_iter().for_each(|remark| self.state(z, None, remark, 0));
     }
@@ -183,8 +261,7 @@ impl Explanation {
         let one_sided = || Row::named(&zoom.layers).filter(|(_, layer)| !layer.is_present.are_equal());
         for (name, layer) in one_sided() {
             let keys = Row::named(&layer.keys).map(|(key, _)| key.clone()).collect();
-            let layer = Some(name.clone());
-            self.differences.push(Difference { z, layer, keys, touches_geometry: true, ..Difference::default() });
+            self.differences.push(Difference { keys, ..Difference::in_layer(z, name, layer, zoom) });
         }
         let mut heirs: BTreeSet<&Name> = BTreeSet::new();
         for (name, layer) in one_sided().filter(|(_, layer)| layer.is_present.old) {
@@ -203,10 +280,12 @@ impl Explanation {
         }
     }
 
-    fn add_layer(&mut self, z: u8, name: &Name, layer: &LayerFacts, across: &AcrossZooms<'_>) {
-        let anything = Difference { z, layer: Some(name.clone()), touches_geometry: true, ..Difference::default() };
+    fn add_layer(&mut self, z: u8, zoom: &ZoomFacts, name: &Name, layer: &LayerFacts, across: &AcrossZooms<'_>) {
+        if layer.is_unchanged() {
+            return;
+        }
+        let anything = Difference::in_layer(z, name, layer, zoom);
         self.differences.push(match &layer.kept {
-            Fact::Known(kept) if kept.everything => return,
             Fact::Known(kept) => Difference {
                 keys: kept.changed_keys.clone(),
                 touches_geometry: !kept.features && !kept.parts.all_but_ids && !kept.parts.all_but_direction,
@@ -214,6 +293,7 @@ impl Explanation {
                 has_reversed_lines: kept.parts.has_reversed_lines,
                 touches_ids: !kept.features && !kept.attributes,
                 is_only_ids: kept.all_but_ids(),
+                is_only_order: kept.all_but_paint_order,
                 is_only_keys: kept.all_but_keys(),
                 is_only_geometry: kept.all_but_geometry(),
                 ..anything

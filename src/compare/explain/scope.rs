@@ -3,16 +3,19 @@
 use std::fmt;
 
 use itertools::Itertools;
+use serde_json::Value as Json;
 
+use crate::base::feature::Value;
 use crate::base::support::error::{Error, Result};
 use crate::base::support::sides::Sides;
 use crate::base::support::text::lossy;
 use crate::base::tile::Zooms;
 use crate::snapshot::canon::EVERY_LAYER;
-use crate::snapshot::census::{Census, Name};
+use crate::snapshot::census::{Amounts, Census, KeyCensus, Name};
 
-const SUFFIXES: [(&str, Part); 3] =
-    [(":geometry", Part::Geometry), (":direction", Part::Direction), (":ids", Part::Ids)];
+const SUFFIXES: [(&str, Part); 4] =
+    [(":geometry", Part::Geometry), (":direction", Part::Direction), (":ids", Part::Ids), (":more", Part::More)];
+const TRENDS: [(&str, Trend); 3] = [(":more", Trend::More), (":less", Trend::Less), ("", Trend::Any)];
 const MAX_NAMES_LISTED: usize = 20;
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -22,6 +25,41 @@ pub(super) enum Part {
     Direction,
     Ids,
     Key(Name),
+    /// Any change that has no loss.
+    More,
+    /// Any change to the features that have this value, before or after.
+    Class {
+        key: Name,
+        value: Value<'static>,
+        trend: Trend,
+    },
+}
+
+/// Which way the amount of a class may go.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Trend {
+    Any,
+    More,
+    Less,
+}
+
+impl Trend {
+    pub fn allows(self, amounts: Sides<Amounts>) -> bool {
+        match self {
+            Self::Any => true,
+            Self::More => !Amounts::fell(amounts),
+            Self::Less => !Amounts::fell(amounts.swapped()),
+        }
+    }
+
+    /// The narrowest that allows this change. If the amount stayed the same, neither direction says anything.
+    pub fn of(amounts: Sides<Amounts>) -> Self {
+        match [Self::More, Self::Less].map(|trend| trend.allows(amounts)) {
+            [true, false] => Self::More,
+            [false, true] => Self::Less,
+            _ => Self::Any,
+        }
+    }
 }
 
 #[derive(Clone, Debug)]
@@ -42,12 +80,37 @@ fn name(text: &str) -> Option<Name> {
     }
 }
 
-/// Every way to read the text. Names may hold `.`, `:` and `@`, so only a census can tell which is meant.
+/// The whole text as a value. A bare word is a boolean or a number if it can be one, and else a string.
+fn value(text: &str) -> Option<Value<'static>> {
+    let number = match serde_json::from_str(text) {
+        Ok(Json::Bool(truth)) => return Some(Value::Bool(truth)),
+        Ok(Json::Number(number)) => number,
+        _ => return name(text).map(|string| Value::String(string.to_vec().into())),
+    };
+    let whole = number.as_i64().map(Value::Int).or(number.as_u64().map(Value::Uint));
+    whole.or(number.as_f64().map(|real| Value::Double(real.to_bits()).by_value()))
+}
+
+/// Every way to read what follows a layer's name and its dot.
+fn key_parts(text: &str) -> Vec<Part> {
+    let mut parts = Vec::from_iter(name(text).map(Part::Key));
+    for (suffix, trend) in TRENDS {
+        let Some(class) = text.strip_suffix(suffix) else { continue };
+        for (at, _) in class.match_indices('=') {
+            let names = name(&class[..at]).zip(value(&class[at + 1..]));
+            parts.extend(names.map(|(key, value)| Part::Class { key, value, trend }));
+        }
+    }
+    parts
+}
+
+/// Every way to read the text. Names may hold `.`, `=`, `:` and `@`, so only a census can tell which is meant.
 fn readings(text: &str) -> Vec<Scope> {
     let with_zooms = text.rsplit_once('@').and_then(|(rest, zooms)| Some((rest, Some(zooms.parse::<Zooms>().ok()?))));
     let mut scopes = Vec::new();
     for (text, zooms) in with_zooms.into_iter().chain([(text, None)]) {
-        let keys = text.match_indices('.').filter_map(|(at, _)| Some((&text[..at], Part::Key(name(&text[at + 1..])?))));
+        let dots = text.match_indices('.');
+        let keys = dots.flat_map(|(at, _)| key_parts(&text[at + 1..]).into_iter().map(move |part| (&text[..at], part)));
         let suffixed = SUFFIXES.into_iter().filter_map(|(suffix, part)| Some((text.strip_suffix(suffix)?, part)));
         for (layer, part) in keys.chain(suffixed).chain([(text, Part::Whole)]) {
             let layer = if layer == EVERY_LAYER { Some(None) } else { name(layer).map(Some) };
@@ -58,7 +121,7 @@ fn readings(text: &str) -> Vec<Scope> {
 }
 
 impl Scope {
-    /// Refuses a scope whose layer or key is on neither side: a slip in it would otherwise read as a finding.
+    /// Refuses a scope whose layer, key or value is on neither side: a typo in it would otherwise read as a finding.
     pub fn resolve(text: &str, censuses: Sides<&Census>) -> Result<Self> {
         let matching = readings(text).into_iter().filter(|scope| scope.names_something_in(censuses));
         match matching.at_most_one() {
@@ -74,7 +137,10 @@ impl Scope {
         let mut named = layers.filter(|(name, _)| self.takes_layer(Some(name)));
         match &self.part {
             Part::Key(key) => named.any(|(_, layer)| layer.keys.get(key).is_some()),
-            Part::Whole | Part::Geometry | Part::Direction | Part::Ids => {
+            Part::Class { key, value, .. } => {
+                named.filter_map(|(_, layer)| layer.keys.get(key)?.by_value()).any(|values| values.contains_key(value))
+            }
+            Part::Whole | Part::Geometry | Part::Direction | Part::Ids | Part::More => {
                 self.layer.is_none() || named.next().is_some()
             }
         }
@@ -89,19 +155,40 @@ impl Scope {
     }
 }
 
+/// Lists what the census does have, in the layer or the key that the text seems to mean.
+fn known_names(text: &str, censuses: Sides<&Census>) -> String {
+    let listed = |names: Vec<String>| names.into_iter().sorted().dedup().take(MAX_NAMES_LISTED).join(", ");
+    let mut layers = Vec::new();
+    let mut keys = Vec::new();
+    let mut meant_keys: Vec<&KeyCensus> = Vec::new();
+    for (layer_name, layer) in censuses.into_iter().flat_map(Census::layers) {
+        layers.push(lossy(layer_name));
+        let Some(rest) = text.strip_prefix(&format!("{}.", lossy(layer_name))) else { continue };
+        for (key_name, key) in layer.keys.iter() {
+            keys.push(lossy(key_name));
+            meant_keys.extend(rest.starts_with(&format!("{}=", lossy(key_name))).then_some(key));
+        }
+    }
+    let counted = meant_keys.iter().filter_map(|key| key.by_value()).flat_map(|values| values.into_keys());
+    let values: Vec<String> = counted.map(|value| spelled_value(&value)).collect();
+    if !values.is_empty() {
+        format!("that key's values include: {}", listed(values))
+    } else if !meant_keys.is_empty() {
+        "the census does not count that key's values, so only the key or its layer can be a scope".to_owned()
+    } else if !keys.is_empty() {
+        format!("that layer's keys include: {}", listed(keys))
+    } else {
+        format!("the layers include: {}", listed(layers))
+    }
+}
+
 fn no_match(text: &str, censuses: Sides<&Census>) -> Error {
-    let layers = || censuses.into_iter().flat_map(Census::layers);
-    let listed = |names: Vec<&[u8]>| names.into_iter().sorted().dedup().take(MAX_NAMES_LISTED).map(lossy).join(", ");
-    let is_meant = |name: &[u8]| text.as_bytes().strip_prefix(name).is_some_and(|rest| rest.starts_with(b"."));
-    let meant = layers().filter(|(name, _)| is_meant(name));
-    let keys: Vec<&[u8]> = meant.flat_map(|(_, layer)| layer.keys.iter()).map(|(key, _)| key).collect();
-    let known = match keys.is_empty() {
-        true => format!("the layers include: {}", listed(layers().map(|(name, _)| name).collect())),
-        false => format!("that layer's keys include: {}", listed(keys)),
-    };
-    Error::refused(format!("--expect {text:?} names a layer or a key that neither side's census has"))
-        .hint(known)
-        .hint("a scope is LAYER, LAYER.KEY, LAYER:geometry, LAYER:direction or LAYER:ids, with @ZOOM or @MIN-MAX after it if wanted")
+    Error::refused(format!("--expect {text:?} names a layer, a key or a value that neither side's census has"))
+        .hint(known_names(text, censuses))
+        .hint(
+            "a scope is LAYER, LAYER.KEY, LAYER.KEY=VALUE[:more|:less], LAYER:more, LAYER:geometry, LAYER:direction or \
+             LAYER:ids, with @ZOOM or @MIN-MAX after it if wanted",
+        )
 }
 
 /// Bare, if it can then be read in no other way. `allowed` is what it may hold besides letters and digits.
@@ -117,12 +204,28 @@ fn spelled(name: &[u8], allowed: &str) -> String {
     if is_plain { name } else { format!("\"{}\"", name.chars().map(escaped).format("")) }
 }
 
+/// A string is in quotes if it would otherwise be read as a number or a boolean.
+fn spelled_value(wanted: &Value<'_>) -> String {
+    let Value::String(text) = wanted else { return wanted.to_string() };
+    let bare = spelled(text, "_-");
+    if matches!(value(&bare), Some(Value::String(_))) { bare } else { format!("{bare:?}") }
+}
+
+/// Whether a scope can name this value. Bytes that are not UTF-8 cannot be typed, and neither can NaN.
+pub(super) fn can_name_value(wanted: &Value<'static>) -> bool {
+    value(&spelled_value(wanted)).as_ref() == Some(wanted)
+}
+
 /// As `--expect` takes it.
 impl fmt::Display for Scope {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(&self.layer.as_ref().map_or(EVERY_LAYER.to_owned(), |layer| spelled(layer, "_-")))?;
         match &self.part {
             Part::Key(key) => write!(f, ".{}", spelled(key, "_-:"))?,
+            Part::Class { key, value, trend } => {
+                let suffix = TRENDS.iter().find(|(_, own)| own == trend).map_or("", |(suffix, _)| suffix);
+                write!(f, ".{}={}{suffix}", spelled(key, "_-:"), spelled_value(value))?;
+            }
             other => {
                 SUFFIXES.iter().filter(|(_, part)| part == other).try_for_each(|(suffix, _)| f.write_str(suffix))?
             }

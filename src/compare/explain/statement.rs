@@ -6,7 +6,7 @@ use std::collections::BTreeMap;
 use itertools::Itertools;
 use serde_json::{Value as Json, json};
 
-use super::detail::Detail;
+use super::detail::{Detail, Move};
 use super::factor::Factor;
 use super::{shown_name, value_json};
 use crate::base::feature::Value;
@@ -31,6 +31,8 @@ pub(crate) enum Claim {
     /// It had a row in the census, and is now beyond the limit, or gone.
     LayerUnlisted,
     Features,
+    /// The layer has only points, and as many of them inside its tiles as before.
+    BufferCopies,
     GeometryType(&'static str),
     Vertices,
     PointsInside,
@@ -74,11 +76,13 @@ pub(crate) enum Claim {
     /// It counts the tiles with no layer.
     EmptyTiles,
     LayerOrder,
-    /// It counts the features that a style layer draws. Where they are as many, they are others, or look otherwise.
+    /// It counts the features that a style layer draws. Its detail has their points, length and area.
     Drawn {
         style_layer: String,
         part: DrawnPart,
     },
+    /// It counts the features of a layer that no style layer draws.
+    Undrawn,
     /// A landmark of `verify.toml` is false.
     Landmark {
         name: String,
@@ -109,6 +113,12 @@ pub(crate) enum KeyClaim {
     Unlisted,
     #[strum(serialize = "key-count")]
     Count,
+    /// The length of the lines that have it changed.
+    #[strum(serialize = "key-length")]
+    Length,
+    /// The area of the polygons that have it changed.
+    #[strum(serialize = "key-area")]
+    Area,
     /// Features that keep the key have it with another kind of value, or else another type of number.
     #[strum(serialize = "type-changed")]
     Type(Sides<&'static str>),
@@ -127,6 +137,8 @@ pub(crate) enum KeyClaim {
     ValueCount(Value<'static>),
     ValueLength(Value<'static>),
     ValueArea(Value<'static>),
+    /// The features that have this value changed, and their amounts did not.
+    ClassChanged(Value<'static>),
     /// The features that lost the detail's values are just those that gained this one.
     #[strum(serialize = "values-merged")]
     Merged {
@@ -149,7 +161,7 @@ impl KeyClaim {
     pub fn value(&self) -> Option<&Value<'static>> {
         match self {
             Self::ValueRemoved(value) | Self::ValueAdded(value) | Self::ValueCount(value) => Some(value),
-            Self::ValueLength(value) | Self::ValueArea(value) => Some(value),
+            Self::ValueLength(value) | Self::ValueArea(value) | Self::ClassChanged(value) => Some(value),
             _ => None,
         }
     }
@@ -172,7 +184,7 @@ pub(crate) struct Statement {
 }
 
 /// Joins the statements that say the same thing of different zooms, and puts the largest first.
-pub(super) fn merged<'a>(statements: impl IntoIterator<Item = &'a Statement>) -> Vec<Statement> {
+pub(crate) fn merged<'a>(statements: impl IntoIterator<Item = &'a Statement>) -> Vec<Statement> {
     let mut joined: BTreeMap<(&Option<Name>, &Claim, Ordering, bool), Statement> = BTreeMap::new();
     for statement in statements {
         let Statement { layer, claim, figures, .. } = statement;
@@ -181,7 +193,8 @@ pub(super) fn merged<'a>(statements: impl IntoIterator<Item = &'a Statement>) ->
             .and_modify(|earlier| earlier.join(statement))
             .or_insert_with(|| statement.clone());
     }
-    joined.into_values().sorted_by_key(|statement| Reverse(statement.size)).collect()
+    let distance = |statement: &Statement| statement.detail.moved.map_or(0, |moved| moved.metres as u64);
+    joined.into_values().sorted_by_key(|statement| Reverse((statement.size, distance(statement)))).collect()
 }
 
 impl Statement {
@@ -191,8 +204,10 @@ impl Statement {
     }
 
     pub fn of_label(z: u8, change: &LabelChange) -> Self {
-        let detail = Detail { at: Some(change.at), metres: change.metres, ..Detail::default() };
-        let figures = Sides { old: 1, new: u64::from(change.fate != LabelFate::Gone) };
+        let moved = change.metres.map(|metres| Move { metres, z });
+        let detail = Detail { at: Some(change.at), moved, ..Detail::default() };
+        let figures =
+            Sides { old: u64::from(change.fate != LabelFate::New), new: u64::from(change.fate != LabelFate::Gone) };
         let claim = Claim::Label { name: change.name.clone(), claim: change.fate.clone() };
         Self { detail, size: 1, ..Self::new(Some(&change.layer), z, claim, figures) }
     }
@@ -211,8 +226,8 @@ impl Statement {
         if let Claim::Key { key, claim } = &self.claim { Some((key, claim)) } else { None }
     }
 
-    /// Whether the map has lost something. No limit cuts these from a report.
-    pub fn is_loss(&self) -> bool {
+    /// Whether it says that something is gone, or that there is less of it. No limit cuts these from a report.
+    pub fn is_decrease(&self) -> bool {
         let fell = self.figures.new < self.figures.old;
         match &self.claim {
             Claim::LayerRemoved | Claim::Key { claim: KeyClaim::Removed | KeyClaim::ValueRemoved(_), .. } => true,
@@ -224,6 +239,17 @@ impl Statement {
         }
     }
 
+    /// Orders losses: first the layers, classes and keys that are gone, then changes of type, then what only shrank.
+    pub fn loss_rank(&self) -> u8 {
+        match &self.claim {
+            Claim::LayerRemoved | Claim::LayerRenamed { .. } => 0,
+            Claim::Key { claim: KeyClaim::ValueRemoved(Value::String(_)) | KeyClaim::Renamed { .. }, .. } => 1,
+            Claim::Key { claim: KeyClaim::Removed | KeyClaim::Type(_) | KeyClaim::ValueRemoved(_), .. } => 2,
+            Claim::Key { .. } => 4,
+            _ => 3,
+        }
+    }
+
     /// The word for the claim in JSON.
     pub fn kind(&self) -> &'static str {
         match &self.claim {
@@ -232,6 +258,7 @@ impl Statement {
                 LabelFate::Gone | LabelFate::Later { .. } => "label-removed",
                 LabelFate::Renamed { .. } | LabelFate::Translated { .. } | LabelFate::OtherNames => "label-renamed",
                 LabelFate::Moved => "label-moved",
+                LabelFate::New => "label-added",
             },
             Claim::Key { claim, .. } => claim.into(),
             claim => claim.into(),

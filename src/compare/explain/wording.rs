@@ -6,13 +6,14 @@ use std::fmt;
 use itertools::Itertools;
 
 use super::detail::Spread;
+use super::drawn::is_notable;
 use super::words::{shown_distance, shown_example, shown_label, shown_number};
 use super::{Claim, KeyClaim, Statement, percent_change, shown_name, shown_value};
 use crate::base::feature::Value;
 use crate::base::support::sides::Sides;
 use crate::base::support::text::{counted, grouped};
 use crate::compare::facts::LabelFate;
-use crate::snapshot::census::DrawnPart;
+use crate::snapshot::census::{Amounts, Dimension, DrawnPart};
 
 const MAX_VALUES_LISTED: usize = 4;
 
@@ -41,7 +42,47 @@ fn percent_of(part: u64, whole: u64) -> u64 {
     if part == 0 || part >= whole { percent } else { percent.clamp(1, 99) }
 }
 
+/// Each notable change of points, length and area. `None` if there is none.
+fn size_changes(amounts: Sides<Amounts>) -> Option<String> {
+    let mut changes = Vec::new();
+    for dimension in Dimension::ALL.into_iter().filter(|&dimension| is_notable(dimension, amounts)) {
+        let sizes = amounts.map(|amounts| amounts.of(dimension));
+        changes.push(match dimension {
+            Dimension::Points => format!("{} -> {}", grouped(sizes.old), counted(sizes.new, "point")),
+            Dimension::Length => percent_change(sizes, "less", "length"),
+            Dimension::Area => percent_change(sizes, "less", "area"),
+        });
+    }
+    (!changes.is_empty()).then(|| changes.join(" and "))
+}
+
+/// Says that there is as much as before, in the dimension that the features have.
+fn same_size(amounts: Amounts) -> &'static str {
+    match Dimension::ALL.into_iter().find(|&dimension| amounts.of(dimension) > 0) {
+        Some(Dimension::Points) => "as many points",
+        Some(Dimension::Length) => "about the same length",
+        Some(Dimension::Area) => "about the same area",
+        None => "as much",
+    }
+}
+
 impl Statement {
+    /// The census cannot tell how many features changed, so only sizes are given. A number of features would also
+    /// depend on how lines are merged.
+    fn write_drawn(&self, f: &mut fmt::Formatter<'_>, part: DrawnPart) -> fmt::Result {
+        let verb = if part == DrawnPart::Texts { "draws text on" } else { "draws" };
+        let Sides { old, new } = self.figures;
+        let amounts = self.detail.amounts.unwrap_or_default();
+        let came_or_went = old == 0 || new == 0;
+        if old != new && (came_or_went || self.detail.amounts.is_none()) {
+            return write!(f, "{verb} {} -> {}", grouped(old), grouped(new));
+        }
+        match size_changes(amounts) {
+            Some(changes) => write!(f, "{verb} {changes}"),
+            None => write!(f, "{verb} {} as before, but some shapes or their look changed", same_size(amounts.new)),
+        }
+    }
+
     fn write_key_claim(&self, f: &mut fmt::Formatter<'_>, key: &str, claim: &KeyClaim) -> fmt::Result {
         let Sides { old, new } = self.figures.map(grouped);
         let features = self.figures.map(|count| counted(count, "feature"));
@@ -79,6 +120,8 @@ impl Statement {
                 let shares = self.figures.zip(detail.layer_features).map(|(part, whole)| percent_of(part, whole));
                 write!(f, "{key}: on {old} -> {new} features ({}% -> {}% of the layer)", shares.old, shares.new)
             }
+            KeyClaim::Length => write!(f, "{key}: on {}", percent_change(self.figures, "less", "length")),
+            KeyClaim::Area => write!(f, "{key}: on {}", percent_change(self.figures, "less", "area")),
             KeyClaim::Type(types) => write!(f, "{key}: {} -> {} ({})", types.old, types.new, features.new),
             KeyClaim::TypeCount(name) => write!(f, "{key}: {name} values on {old} -> {new} features"),
             KeyClaim::Numbers if !figures.is_empty() => write!(f, "{key}: {}", figures.join(", ")),
@@ -99,6 +142,7 @@ impl Statement {
             KeyClaim::ValueCount(value) => write!(f, "{key} = {}: {old} -> {new}", shown_value(value)),
             KeyClaim::ValueLength(value) => f.write_str(&size(value, "length")),
             KeyClaim::ValueArea(value) => f.write_str(&size(value, "area")),
+            KeyClaim::ClassChanged(value) => write!(f, "{key} = {}: some of its features changed", shown_value(value)),
         }
     }
 
@@ -107,9 +151,14 @@ impl Statement {
             LabelFate::Gone => write!(f, "the label {label} is gone"),
             LabelFate::Later { z } => write!(f, "the label {label} no longer shows before z{z}"),
             LabelFate::Renamed { to } => write!(f, "the label {label} is now {}", shown_label(to)),
-            LabelFate::Moved => {
-                write!(f, "the label {label} moved {}", shown_distance(self.detail.metres.unwrap_or(0.0)))
-            }
+            LabelFate::Moved => match self.detail.moved {
+                Some(moved) if self.zooms.len() > 1 => {
+                    write!(f, "the label {label} moved up to {}, at z{}", shown_distance(moved.metres), moved.z)
+                }
+                Some(moved) => write!(f, "the label {label} moved {}", shown_distance(moved.metres)),
+                None => write!(f, "the label {label} moved"),
+            },
+            LabelFate::New => write!(f, "the label {label} is new"),
             LabelFate::Translated { key, names } => {
                 write!(f, "the label {label}: {} {}", shown_name(key), shown_example(names))
             }
@@ -128,6 +177,14 @@ impl Statement {
             Claim::LayerRenamed { to } => write!(f, "the layer is renamed to {} ({})", shown_name(to), features.new),
             Claim::LayerUnlisted => write!(f, "the layer is gone, or beyond the census's limit ({})", features.old),
             Claim::Features => f.write_str(&shift("feature")),
+            Claim::BufferCopies => {
+                let fate = if figures.new < figures.old { "gone" } else { "new" };
+                write!(
+                    f,
+                    "only copies in the buffer are {fate} ({}); as many points lie inside the tiles",
+                    shift("feature")
+                )
+            }
             Claim::GeometryType(name) => f.write_str(&shift(name)),
             Claim::Vertices => f.write_str(&percent_change(figures, "fewer", "vertices")),
             Claim::PointsInside => write!(f, "{} inside their tiles", shift("point")),
@@ -154,11 +211,11 @@ impl Statement {
                 write!(f, "about {}% of the names are gone", percent_of(figures.old - figures.new, figures.old))
             }
             Claim::Label { name, claim } => self.write_label_claim(f, &shown_label(name), claim),
-            Claim::Drawn { part: DrawnPart::Texts, .. } => {
-                write!(f, "draws text on {} -> {}", grouped(figures.old), grouped(figures.new))
+            Claim::Drawn { part, .. } => self.write_drawn(f, *part),
+            Claim::Undrawn if figures.old == 0 => write!(f, "nothing draws {}", features.new),
+            Claim::Undrawn => {
+                write!(f, "nothing draws {} of its features, up from {}", grouped(figures.new), grouped(figures.old))
             }
-            Claim::Drawn { .. } if figures.are_equal() => write!(f, "draws its {} otherwise", features.new),
-            Claim::Drawn { .. } => write!(f, "draws {} -> {}", grouped(figures.old), grouped(figures.new)),
             Claim::Landmark { cause, .. } => f.write_str(cause),
             Claim::Attributes => write!(f, "attributes changed in a way that the census cannot tie to a key"),
             Claim::EmptyTiles if figures.are_equal() => write!(f, "other tiles than before have no layer"),

@@ -1,5 +1,6 @@
 //! How reports write names, values, zooms and changes.
 
+use itertools::Itertools;
 use serde_json::{Value as Json, json};
 
 use crate::base::feature::Value;
@@ -28,6 +29,17 @@ pub(crate) fn shown_name(name: &[u8]) -> String {
     let is_word = name.starts_with(|c: char| c.is_alphanumeric() || c == '_')
         && name.chars().all(|c| c.is_alphanumeric() || "_-:.".contains(c));
     if is_word { name } else { format!("{name:?}") }
+}
+
+/// The first few of some names, and how many more there are.
+pub(crate) fn shown_names(names: impl IntoIterator<Item = impl AsRef<[u8]>>) -> String {
+    const MAX_NAMES_SHOWN: usize = 3;
+    let mut names = names.into_iter();
+    let first = names.by_ref().take(MAX_NAMES_SHOWN).map(|name| shown_name(name.as_ref())).join(", ");
+    match names.count() {
+        0 => first,
+        more => format!("{first} and {more} more"),
+    }
 }
 
 /// A string is in quotes unless it is one plain word that cannot be taken for a number or a boolean.

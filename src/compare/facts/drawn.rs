@@ -2,140 +2,217 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use itertools::Itertools;
-
-use super::{Fact, Unknown};
+use super::{Fact, Facts, FrameChange, Unknown};
 use crate::base::support::sides::Sides;
-use crate::snapshot::census::{Drawn, DrawnPart, DrawnTally};
+use crate::base::support::text::lossy;
+use crate::snapshot::canon::Mark;
+use crate::snapshot::census::{Amounts, ByMapZoom, Drawn, DrawnPart, DrawnTally, Figures};
 use crate::snapshot::map_style::{MAX_MAP_ZOOM, MapStyle, Painter};
 
 /// Both maps, as their censuses have them.
 pub(crate) struct DrawnMaps<'a> {
     pub styles: Sides<&'a MapStyle>,
     pub drawn: Sides<Drawn>,
+    pub is_same_style: bool,
     /// The new tiles in the old style, if the styles differ and the tiles were at hand.
     pub new_in_old_style: Option<Drawn>,
 }
 
-/// Of one style layer at one zoom of the map.
+/// The facts of one style layer at one zoom of the map.
 #[derive(Clone, Copy)]
 pub(crate) struct DrawnZoom {
     pub tallies: Sides<DrawnTally>,
+    /// What the style layer's successor draws.
+    pub successor: DrawnTally,
     /// What the old style's layer draws from the new tiles.
     pub in_old_style: Fact<DrawnTally>,
-    wants_features: bool,
-    wants_text: bool,
+    /// The part of that which the new style does not show at all.
+    pub orphaned: Fact<Amounts>,
+    /// Whether its source layer is proved to be the same in the tiles of this zoom.
+    pub keeps_tiles: bool,
 }
 
-impl DrawnZoom {
+pub(crate) struct StyleLayerFacts<'a> {
+    pub painters: Sides<Option<&'a Painter>>,
+    /// The new style's layer with the same id. If there is none, a new layer that selects the same features.
+    pub successor: Option<&'a Painter>,
+    /// The zooms at which it draws other features, or draws them differently.
+    pub changes: BTreeMap<u8, DrawnZoom>,
+    /// Whether it paints its features in another order, where the policy gates that.
+    pub is_reordered: bool,
+}
+
+impl<'a> StyleLayerFacts<'a> {
+    /// The new style's layer, or else the old style's.
+    pub fn painter(&self) -> &'a Painter {
+        self.painters.latest()
+    }
+
     /// Whether the new style still means to draw that part at this zoom.
-    pub fn is_wanted(&self, part: DrawnPart) -> bool {
-        match part {
-            DrawnPart::Features => self.wants_features,
-            DrawnPart::Texts => self.wants_text,
-        }
+    pub fn wants(&self, part: DrawnPart, zoom: u8) -> bool {
+        self.successor.is_some_and(|painter| part.is_wanted_by(painter, zoom))
     }
 }
 
-pub(crate) struct StyleLayerFacts {
-    pub id: String,
-    pub source_layer: String,
-    /// As the old style has it.
-    pub recorded: Option<Painter>,
-    /// Whether both styles have it, with one filter, text and icon.
-    pub selects_alike: bool,
-    /// The zooms at which it draws otherwise.
-    pub changes: BTreeMap<u8, DrawnZoom>,
-}
-
-pub(crate) struct DrawnFacts {
+pub(crate) struct DrawnFacts<'a> {
+    pub maps: &'a DrawnMaps<'a>,
     /// In paint order, and then those that only the old style has.
-    pub layers: Vec<StyleLayerFacts>,
-    /// The zoom whose tiles serve the deeper ones.
-    pub deepest: Sides<u8>,
-    pub is_same_style: bool,
-    /// Whether the layers that draw anything have the same order, and those outside the tiles are alike.
-    pub keeps_frame: bool,
-    /// What the new side draws.
-    pub new: Drawn,
+    pub layers: Vec<StyleLayerFacts<'a>>,
+    /// How much of each layer of the tiles is shipped and not shown, wherever that changed.
+    pub undrawn: ByMapZoom<Sides<Amounts>>,
+    /// Whether visibility, points, length and area are known. If not, only the numbers of selected features may be read.
+    pub sizes: Fact<()>,
+    pub frame_changes: Vec<FrameChange>,
+    /// The deepest zoom of each side's tiles.
+    archive_deepest: Sides<u8>,
 }
 
-/// The ids of the layers that draw anything, in paint order. What the tiles have no part in is spelled out.
-fn frame(style: &MapStyle, drawn: &Drawn) -> Vec<String> {
-    let own: BTreeSet<&str> = style.painters.iter().map(|painter| painter.id.as_str()).collect();
-    let describe = |id: &str| match style.backgrounds.iter().find(|background| background.id == id) {
-        Some(background) => {
-            let zooms = (0..=MAX_MAP_ZOOM).filter(|&zoom| background.is_active(zoom));
-            Some(zooms.map(|zoom| background.common_look(zoom, &mut style.empty_context())).join(" "))
-        }
-        None if own.contains(id) => drawn.layers.contains_key(id).then(|| id.to_owned()),
-        None => style.foreign_layer(id).map(|layer| layer.to_string()),
-    };
-    style.layer_ids().filter_map(describe).chain([style.scene().to_string()]).collect()
-}
-
-impl DrawnFacts {
-    pub fn between(maps: DrawnMaps<'_>) -> Self {
-        let is_same_style = maps.styles.map(MapStyle::to_record).are_equal();
+impl<'a> DrawnFacts<'a> {
+    pub(super) fn between(maps: &'a DrawnMaps<'a>, census: &Facts) -> Self {
+        let lacks_sizes = maps.drawn.as_ref().into_iter().any(|drawn| drawn.unrecorded.contains(&Figures::Visible));
+        let mut facts = Self {
+            maps,
+            layers: Vec::new(),
+            undrawn: ByMapZoom::default(),
+            sizes: if lacks_sizes { Fact::Unknown(Unknown::NotRecorded) } else { Fact::Known(()) },
+            frame_changes: Vec::new(),
+            archive_deepest: census.deepest_zooms(),
+        };
         let by_id =
             maps.styles.map(|style| BTreeMap::from_iter(style.painters.iter().map(|painter| (&painter.id, painter))));
         let newcomers = maps.styles.new.painters.iter().filter(|painter| !by_id.old.contains_key(&painter.id));
         let renamed: BTreeMap<_, &Painter> = newcomers.map(|painter| (painter.selection, painter)).collect();
         let dropped = maps.styles.old.painters.iter().filter(|painter| !by_id.new.contains_key(&painter.id));
-        let compare = |painter: &Painter| {
+        for painter in maps.styles.new.painters.iter().chain(dropped) {
             let painters = by_id.as_ref().map(|side| side.get(&painter.id).copied());
-            let selects_alike = painters.both().is_some_and(|both| both.map(|each| each.selection).are_equal());
-            // A layer that only has a new id is still wanted, unless it draws under that one.
-            let heir = renamed.get(&painter.selection).copied().filter(|_| painters.new.is_none());
-            let by_zoom = maps.drawn.as_ref().into_iter().filter_map(|drawn| drawn.layers.get(&painter.id));
-            let zooms = by_zoom.flat_map(BTreeMap::keys);
-            let change = |&zoom: &u8| {
-                let tallies = maps.drawn.as_ref().map(|drawn| drawn.tally(&painter.id, zoom));
-                if tallies.are_equal() {
-                    return None;
-                }
-                let [wants_features, wants_text] = DrawnPart::ALL.map(|part| match (painters.new, heir) {
-                    (Some(new), _) => part.is_wanted_by(new, zoom),
-                    (None, Some(heir)) => {
-                        part.is_wanted_by(heir, zoom) && maps.drawn.new.tally(&heir.id, zoom).count(part) == 0
-                    }
-                    (None, None) => false,
-                });
-                let is_as_before = (selects_alike || heir.is_some()) && (wants_features || wants_text);
-                let in_old_style = match &maps.new_in_old_style {
-                    Some(drawn) => Fact::Known(drawn.tally(&painter.id, zoom)),
-                    None if is_same_style || is_as_before => Fact::Known(tallies.new),
-                    None => Fact::Unknown(Unknown::OtherStyle),
-                };
-                Some((zoom, DrawnZoom { tallies, in_old_style, wants_features, wants_text }))
-            };
-            let changes = zooms.filter_map(change).collect();
-            StyleLayerFacts {
-                id: painter.id.clone(),
-                source_layer: painter.source_layer.clone(),
-                recorded: painters.old.cloned(),
-                selects_alike,
-                changes,
-            }
-        };
-        Self {
-            layers: maps.styles.new.painters.iter().chain(dropped).map(compare).collect(),
-            deepest: maps.drawn.as_ref().map(|drawn| drawn.deepest),
-            is_same_style,
-            keeps_frame: maps.styles.zip(maps.drawn.as_ref()).map(|(style, drawn)| frame(style, drawn)).are_equal(),
-            new: maps.drawn.new.clone(),
+            let successor = painters.new.or(renamed.get(&painter.selection).copied());
+            facts.layers.push(facts.style_layer(painters, successor, census));
+        }
+        if !lacks_sizes {
+            facts.undrawn = facts.changes_in_undrawn(census);
+        }
+        facts.frame_changes =
+            FrameChange::between(maps.styles, |id| maps.drawn.as_ref().map(|drawn| facts.paints_anything(drawn, id)));
+        facts
+    }
+
+    /// The zoom of the tiles in whose units all amounts at this zoom of the map are given.
+    pub fn tile_zoom(&self, zoom: u8) -> u8 {
+        zoom.min(self.archive_deepest.old.max(self.archive_deepest.new))
+    }
+
+    /// By how many levels the tiles that serve a zoom, of which the deepest are at `deepest`, must be zoomed in.
+    fn levels(&self, zoom: u8, deepest: u8) -> u8 {
+        self.tile_zoom(zoom).saturating_sub(deepest)
+    }
+
+    /// A tally in a form that can be compared with those of the other side.
+    fn tally(&self, drawn: &Drawn, id: &str, zoom: u8) -> DrawnTally {
+        let tally = drawn.layers.get(id, zoom);
+        match self.sizes {
+            Fact::Known(()) => tally.zoomed_in(self.levels(zoom, drawn.deepest)),
+            Fact::Unknown(_) => tally.ignoring_visibility(),
         }
     }
 
-    /// The count at some zooms of one layer. The deepest tiles count once, however many zooms they serve.
-    pub fn count(&self, part: DrawnPart, zooms: &BTreeMap<u8, DrawnZoom>) -> Sides<u64> {
-        let side = |deepest: u8, tally: fn(&DrawnZoom) -> DrawnTally| {
-            let own = zooms.range(..deepest).map(|(_, zoom)| tally(zoom).count(part)).fold(0, u64::saturating_add);
-            own.saturating_add(zooms.range(deepest..).map(|(_, zoom)| tally(zoom).count(part)).max().unwrap_or(0))
-        };
+    fn paints_anything(&self, drawn: &Drawn, id: &str) -> bool {
+        drawn.layers.zooms(id).any(|zoom| self.tally(drawn, id, zoom).fingerprint != Mark::default())
+    }
+
+    /// Whether a layer of the tiles is proved to be the same in the tiles that serve a zoom.
+    fn keeps_tiles(&self, source_layer: &str, zoom: u8, census: &Facts) -> bool {
+        let zooms = self.archive_deepest.map(|deepest| deepest.min(zoom));
+        zooms.are_equal() && census.layer(zooms.new, source_layer.as_bytes()).is_some_and(|layer| layer.is_unchanged())
+    }
+
+    fn style_layer(
+        &self,
+        painters: Sides<Option<&'a Painter>>,
+        successor: Option<&'a Painter>,
+        census: &Facts,
+    ) -> StyleLayerFacts<'a> {
+        let DrawnMaps { drawn, is_same_style, new_in_old_style, .. } = self.maps;
+        let mut layer = StyleLayerFacts { painters, successor, changes: BTreeMap::new(), is_reordered: false };
+        let earliest = painters.swapped().latest();
+        let id = &earliest.id;
+        let has_same_source = drawn.old.deepest == drawn.new.deepest;
+        let is_as_before = has_same_source && successor.is_some_and(|new| new.definition == earliest.definition);
+        let zooms: BTreeSet<u8> = drawn.as_ref().into_iter().flat_map(|side| side.layers.zooms(id)).collect();
+        for zoom in zooms {
+            let keeps_tiles = self.keeps_tiles(&earliest.source_layer, zoom, census);
+            if keeps_tiles && *is_same_style && has_same_source {
+                continue;
+            }
+            let tallies = drawn.as_ref().map(|side| self.tally(side, id, zoom));
+            layer.is_reordered |= tallies.old.order != tallies.new.order;
+            if tallies.map(|tally| (tally.amounts.features, tally.fingerprint)).are_equal() {
+                continue;
+            }
+            let successor = successor.map(|new| self.tally(&drawn.new, &new.id, zoom)).unwrap_or_default();
+            let in_old_style = match new_in_old_style {
+                Some(evaluated) => Fact::Known(self.tally(evaluated, id, zoom)),
+                None if keeps_tiles => Fact::Known(tallies.old),
+                None if *is_same_style || is_as_before => Fact::Known(successor),
+                None => Fact::Unknown(Unknown::OtherStyle),
+            };
+            let orphaned = match new_in_old_style {
+                Some(evaluated) if evaluated.deepest == drawn.new.deepest => {
+                    Fact::Known(evaluated.orphaned.get(id, zoom))
+                }
+                _ => Fact::Unknown(Unknown::OtherStyle),
+            };
+            layer.changes.insert(zoom, DrawnZoom { tallies, successor, in_old_style, orphaned, keeps_tiles });
+        }
+        layer
+    }
+
+    /// What is not shown is what the census has of a layer, less what the style shows of it.
+    fn changes_in_undrawn(&self, census: &Facts) -> ByMapZoom<Sides<Amounts>> {
+        let mut undrawn = ByMapZoom::default();
+        let names: BTreeSet<&[u8]> = census.named_layers().map(|(_, name, _)| &**name).collect();
+        for (name, zoom) in itertools::iproduct!(names, 0..=MAX_MAP_ZOOM) {
+            let layer_name = lossy(name);
+            let in_tiles = self.archive_deepest.map(|deepest| match census.layer(deepest.min(zoom), name) {
+                Some(layer) => match layer.amounts {
+                    Fact::Known(amounts) => amounts.map(|amounts| amounts.zoomed_in(self.levels(zoom, deepest))),
+                    Fact::Unknown(_) => Sides::default(),
+                },
+                None => Sides::default(),
+            });
+            let shipped = Sides { old: in_tiles.old.old, new: in_tiles.new.new };
+            let shown = self
+                .maps
+                .drawn
+                .as_ref()
+                .map(|drawn| drawn.shown.get(&layer_name, zoom).zoomed_in(self.levels(zoom, drawn.deepest)));
+            let amounts = shipped.zip(shown).map(|(shipped, shown)| shipped.beyond(shown));
+            if !amounts.are_equal() {
+                *undrawn.entry(&layer_name, zoom) = amounts;
+            }
+        }
+        undrawn
+    }
+
+    /// Adds up amounts at some zooms of the map. The deepest tiles count once, however many zooms they serve.
+    pub fn total(&self, by_zoom: &BTreeMap<u8, Sides<Amounts>>) -> Sides<Amounts> {
+        let deepest = self.maps.drawn.as_ref().zip(self.archive_deepest).map(|(drawn, own)| drawn.deepest.min(own));
         Sides {
-            old: side(self.deepest.old, |zoom| zoom.tallies.old),
-            new: side(self.deepest.new, |zoom| zoom.tallies.new),
+            old: total_of(by_zoom.iter().map(|(zoom, amounts)| (*zoom, amounts.old)), deepest.old),
+            new: total_of(by_zoom.iter().map(|(zoom, amounts)| (*zoom, amounts.new)), deepest.new),
         }
     }
+}
+
+fn total_of(by_zoom: impl Iterator<Item = (u8, Amounts)>, deepest: u8) -> Amounts {
+    let mut total = Amounts::default();
+    let mut from_deepest = Amounts::default();
+    for (zoom, amounts) in by_zoom {
+        if zoom < deepest {
+            total.add(amounts, 1);
+        } else if amounts.features > from_deepest.features {
+            from_deepest = amounts;
+        }
+    }
+    total.add(from_deepest, 1);
+    total
 }

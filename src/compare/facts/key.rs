@@ -8,7 +8,9 @@ use super::sample::Pairs;
 use super::{Evidence, Example, Fact, Row, Unknown};
 use crate::base::feature::Value;
 use crate::base::support::sides::Sides;
-use crate::snapshot::census::{Aligned, Figures, KeyCensus, Name, NameTable, Numbers, ValueTally, is_name_key};
+use crate::snapshot::census::{
+    Aligned, Amounts, Figures, KeyCensus, Name, NameTable, Numbers, ValueTally, is_name_key,
+};
 
 /// How many features have each thing.
 type Counts<T> = BTreeMap<T, u64>;
@@ -18,6 +20,8 @@ pub(crate) type ValueCounts = Counts<Value<'static>>;
 pub(crate) struct KeyFacts {
     /// 0 on a side that lacks the key.
     pub features: Sides<u64>,
+    /// The amounts of the features that have it.
+    pub amounts: Fact<Sides<Amounts>>,
     /// By MVT's types of value.
     pub types: Sides<Counts<&'static str>>,
     /// By what a style can tell apart: string, number or boolean.
@@ -64,6 +68,12 @@ fn heirs_of(gone: &KeyCensus, aligned: &Aligned<'_, KeyCensus>) -> Vec<Name> {
     aligned.rows.iter().filter(|(_, heir)| inherits(heir)).map(|(name, _)| Name::from(*name)).collect()
 }
 
+/// Where a side did not record the points of a value, both sides count its features if it has no length or area.
+fn count_features_as_points(tally: &mut ValueTally) {
+    let amounts = &mut tally.amounts;
+    amounts.points = if amounts.length == 0 && amounts.area == 0 { amounts.features } else { 0 };
+}
+
 impl KeyFacts {
     /// The sampled features whose value is another. Another type of number is not.
     pub fn changed_examples(&self) -> Vec<Example> {
@@ -83,7 +93,16 @@ impl KeyFacts {
             let why_uncounted = if is_name_key(name) { Unknown::NamesAreNotCounted } else { Unknown::TooManyValues };
             let is_proved_gone = evidence.policy.is_some() && listed.new.is_none();
             let heirs = if is_proved_gone { heirs_of(keys.old, &aligned) } else { Vec::new() };
-            let tallies = keys.map(KeyCensus::by_value);
+            let mut tallies = keys.map(KeyCensus::by_value);
+            let amounts = evidence.count(Figures::Classes, keys.map(|key| key.amounts));
+            if let Fact::Unknown(_) = amounts {
+                tallies
+                    .as_mut()
+                    .into_iter()
+                    .flatten()
+                    .flat_map(BTreeMap::values_mut)
+                    .for_each(count_features_as_points);
+            }
             let counts = |tallies: &BTreeMap<Value<'static>, ValueTally>| {
                 Fact::Known(tallies.iter().map(|(value, tally)| (value.clone(), tally.amounts.features)).collect())
             };
@@ -95,6 +114,7 @@ impl KeyFacts {
             });
             Self {
                 features: keys.map(KeyCensus::features),
+                amounts,
                 types: keys.map(KeyCensus::by_type),
                 kinds: keys.map(KeyCensus::by_kind),
                 values: tallies.as_ref().map(|tallies| tallies.as_ref().map_or(Fact::Unknown(why_uncounted), counts)),

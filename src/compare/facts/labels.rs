@@ -34,12 +34,14 @@ pub(crate) enum LabelFate {
     Translated { key: Name, names: Sides<Option<Value<'static>>> },
     /// It has no more name keys than before, and not the same names. Which differ is beyond the census's limit.
     OtherNames,
+    /// The old side had no label of its layer with its name, or in its place.
+    New,
 }
 
 pub(crate) struct LabelChange {
     pub layer: Name,
     pub name: Name,
-    /// Where it was.
+    /// Where it was, or where a new one is.
     pub at: MapPoint,
     pub tile_id: u64,
     pub fate: LabelFate,
@@ -59,7 +61,9 @@ pub(crate) struct LabelFacts {
     pub compared: u64,
     /// Whether that is all that the zoom had.
     pub is_whole: bool,
+    /// What became of the old labels.
     pub changes: Vec<LabelChange>,
+    pub added: Vec<LabelChange>,
     /// The layer and name of each label of the new side.
     pub new_names: BTreeSet<[Name; 2]>,
 }
@@ -128,7 +132,11 @@ impl LabelFacts {
             let fate = heir.map_or(LabelFate::Gone, |heir| LabelFate::Renamed { to: heir.name.clone() });
             changes.push(LabelChange::new(old, fate));
         }
+        let covered_names: BTreeSet<&Name> =
+            labels.new.members.iter().filter(|(hash, _)| is_covered(**hash)).map(|(_, label)| &label.name).collect();
+        let unclaimed = by_tile.into_values().flatten().filter(|label| covered_names.contains(&label.name)).sorted();
+        let added = unclaimed.map(|label| LabelChange::new(label, LabelFate::New)).collect();
         let new_names = labels.new.members.values().map(|label| [label.layer.clone(), label.name.clone()]).collect();
-        Self { compared, is_whole: labels.into_iter().all(Labels::is_whole), changes, new_names }
+        Self { compared, is_whole: labels.into_iter().all(Labels::is_whole), changes, added, new_names }
     }
 }

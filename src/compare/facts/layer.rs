@@ -5,8 +5,10 @@ use std::collections::BTreeSet;
 use super::sample::Pairs;
 use super::{Evidence, Fact, KeyFacts, NameFacts, Row, Unknown};
 use crate::base::support::sides::Sides;
-use crate::snapshot::canon::Order;
-use crate::snapshot::census::{Amounts, Figures, GEOMETRY_TYPE_NAMES, LayerCensus, Name, NameTable, WireOrders};
+use crate::snapshot::canon::{Mark, Order};
+use crate::snapshot::census::{
+    Amounts, Figures, GEOMETRY_TYPE_NAMES, Headings, LayerCensus, Name, NameTable, WireOrders,
+};
 
 /// Every figure is 0 on a side that lacks the layer.
 pub(crate) struct LayerFacts {
@@ -23,6 +25,8 @@ pub(crate) struct LayerFacts {
     /// Whether any feature has one key twice.
     pub repeats_a_key: Sides<bool>,
     pub kept: Fact<Kept>,
+    /// The sums from which the features of some classes can be subtracted.
+    pub feature_sum: Fact<Sides<Mark>>,
     /// If it is gone: each new layer that has just its content.
     pub heirs: Vec<Name>,
     pub reading: Fact<LayerReading>,
@@ -39,12 +43,12 @@ pub(crate) struct LayerReading {
 pub(crate) struct KeptParts {
     pub all_but_ids: bool,
     pub all_but_direction: bool,
-    /// Whether some line is proved to run the other way, whatever else changed.
+    /// Whether some line is found to run the other way, whatever else changed.
     pub has_reversed_lines: bool,
 }
 
 impl KeptParts {
-    fn between(layers: Sides<&LayerCensus>, pairs: &Pairs) -> Self {
+    fn between(layers: Sides<&LayerCensus>, pairs: &Pairs, evidence: Evidence<'_>) -> Self {
         if layers.map(|layer| layer.without_attributes).are_equal() {
             return Self::default();
         }
@@ -52,10 +56,16 @@ impl KeptParts {
         let all_but_direction = marks.map(|marks| marks.without_direction).are_equal();
         let has_traded_ends =
             marks.map(|marks| marks.undirected_ends).are_equal() && !marks.map(|marks| marks.ends).are_equal();
+        let has_turned_headings = layers.map(|layer| layer.without_geometry).are_equal()
+            && match evidence.count(Figures::Headings, layers.map(|layer| &layer.headings)) {
+                Fact::Known(headings) => Headings::show_reversal(headings),
+                // The warning about the baseline's format says that this was not judged.
+                Fact::Unknown(_) => false,
+            };
         Self {
             all_but_ids: marks.map(|marks| marks.without_ids).are_equal(),
             all_but_direction,
-            has_reversed_lines: all_but_direction || has_traded_ends || pairs.has_reversed_line,
+            has_reversed_lines: all_but_direction || has_traded_ends || has_turned_headings || pairs.has_reversed_line,
         }
     }
 }
@@ -159,7 +169,7 @@ impl LayerFacts {
             let keys = KeyFacts::rows(layers.map(|layer| &layer.keys), &pairs, evidence);
             let is_proved_gone = evidence.policy.is_some() && listed.new.is_none();
             let heirs = if is_proved_gone { heirs_of(layers.old) } else { Vec::new() };
-            let parts = match evidence.read(Figures::Marks, || KeptParts::between(layers, &pairs)) {
+            let parts = match evidence.read(Figures::Marks, || KeptParts::between(layers, &pairs, evidence)) {
                 Fact::Known(parts) => parts,
                 Fact::Unknown(_) => KeptParts::default(),
             };
@@ -174,14 +184,19 @@ impl LayerFacts {
                 extent: layers.map(|layer| layer.extent),
                 repeats_a_key: layers.map(|layer| !layer.key_orders.is_empty()),
                 kept: evidence.prove(|policy| Kept::between(layers, &keys, parts, policy.order(name))),
+                feature_sum: evidence.read(Figures::Classes, || layers.map(|layer| layer.feature_sum)),
                 reading: evidence.read(Figures::NamesAndPoints, || LayerReading {
-                    points_inside: layers.map(|layer| layer.points_inside),
+                    points_inside: layers.map(|layer| layer.amounts.points),
                     names: NameFacts::between(layers.map(|layer| &layer.names)),
                 }),
                 keys,
                 heirs,
             }
         })
+    }
+
+    pub fn is_unchanged(&self) -> bool {
+        matches!(&self.kept, Fact::Known(kept) if kept.everything)
     }
 
     /// Whether it is proved to have the features that it had, with at most their keys or their geometry changed.

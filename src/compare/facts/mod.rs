@@ -10,28 +10,32 @@
 //! sides have the same policy, and an older baseline may not have recorded some figures.
 //!
 //! Three more comparisons have inputs of their own. `TileFacts` finds lost tiles in the two sides' trees, `RegionFacts`
-//! compares what each layer has in each region, and `DrawnFacts` compares what the map's style draws.
+//! compares what each layer has in each region, and `StyleFacts` compares what the map's style draws.
 //!
 //! Nothing is filtered here. The explanation, the scopes, drift's budgets and the style's checks all read these facts,
 //! and each of them has to say what it does with a fact that is unknown.
 
 mod drawn;
+mod frame;
 mod key;
 mod labels;
 mod layer;
 mod regions;
 mod sample;
+mod style;
 mod table;
 mod tiles;
 
 use std::collections::{BTreeMap, BTreeSet};
 
 pub(crate) use drawn::{DrawnFacts, DrawnMaps, DrawnZoom, StyleLayerFacts};
+pub(crate) use frame::FrameChange;
 pub(crate) use key::{KeyFacts, KeyReading, ValueCounts, paired};
 pub(crate) use labels::{LabelChange, LabelFacts, LabelFate};
 pub(crate) use layer::{Kept, LayerFacts};
 pub(crate) use regions::{AmountsByRegion, RegionFacts};
 pub(crate) use sample::{Example, NameFacts};
+pub(crate) use style::{EvaluatedStyle, StyleFacts};
 pub(crate) use table::{Row, Unlisted};
 pub(crate) use tiles::TileFacts;
 
@@ -66,6 +70,8 @@ pub(crate) enum Unknown {
     TooManyNames,
     #[strum(to_string = "a key of ordered_by changed")]
     OrderKeysChanged,
+    #[strum(to_string = "a tile repeats a layer's name, or a feature repeats a key")]
+    Repeats,
     #[strum(to_string = "the archive lacks that zoom")]
     ZoomIsGone,
     #[strum(to_string = "buckets mode only counts their tiles")]
@@ -152,6 +158,20 @@ impl Facts {
                 key.is_measurement = measurements.contains(&[layer_name.clone(), key_name.clone()]);
             }
         }
+    }
+
+    /// `None` if neither side has a row for the layer at that zoom.
+    pub fn layer(&self, z: u8, name: &[u8]) -> Option<&LayerFacts> {
+        Row::named(&self.0.get(&z)?.layers).find(|(own, _)| ***own == *name).map(|(_, layer)| layer)
+    }
+
+    /// The deepest zoom at which each side has any layer.
+    pub fn deepest_zooms(&self) -> Sides<u8> {
+        let mut deepest = Sides::same(0);
+        for (z, _, layer) in self.named_layers() {
+            deepest = deepest.zip(layer.is_present).map(|(so_far, is_present)| if is_present { z } else { so_far });
+        }
+        deepest
     }
 
     /// The layers that have a row on both sides, with their zooms. A verdict must read the unlisted ones too.

@@ -75,11 +75,15 @@ fn enclosed(new: Side<'_>, lost: &BTreeSet<u64>) -> Result<BTreeSet<u64>> {
 }
 
 impl TileFacts {
-    /// For each zoom of the old side. Both sides have one policy.
-    pub fn by_zoom(trees: Sides<Side<'_>>, censuses: Sides<&Census>) -> Result<BTreeMap<u8, Self>> {
+    /// For each wanted zoom of the old side. Both sides have one policy.
+    pub fn by_zoom(
+        trees: Sides<Side<'_>>,
+        censuses: Sides<&Census>,
+        is_wanted: impl Fn(u8) -> bool,
+    ) -> Result<BTreeMap<u8, Self>> {
         let mode = trees.old.trees.mode.coarser(trees.new.trees.mode);
         let mut facts = BTreeMap::new();
-        for top in &trees.old.trees.zooms {
+        for top in trees.old.trees.zooms.iter().filter(|top| is_wanted(top.cell.z)) {
             let z = top.cell.z;
             let empty = censuses.map(|census| census.0.get(&z).map_or(0, |zoom| zoom.empty_tiles));
             let filled = top.tiles.saturating_sub(empty.old);

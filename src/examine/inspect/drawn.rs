@@ -3,7 +3,7 @@
 use serde::Serialize;
 
 use crate::base::support::text::lossy;
-use crate::snapshot::census::{Census, Drawn};
+use crate::snapshot::census::{Census, Drawn, DrawnPart};
 use crate::snapshot::map_style::MapStyle;
 
 #[derive(Serialize)]
@@ -40,13 +40,14 @@ impl DrawnCounts {
     pub(super) fn of(style: &MapStyle, census: &Census, drawn: &Drawn) -> Self {
         let mut counts = Self { drawn: Vec::new(), undrawn: undrawn(census, drawn), idle: Vec::new() };
         for id in style.painters.iter().map(|painter| &painter.id) {
-            match drawn.layers.get(id) {
-                Some(zooms) => counts.drawn.extend(zooms.iter().map(|(&z, tally)| DrawnCount {
-                    style_layer: id.clone(),
-                    z,
-                    features: tally.features,
-                })),
-                None => counts.idle.push(id.clone()),
+            for z in drawn.layers.zooms(id) {
+                let features = drawn.layers.get(id, z).amounts.features;
+                if features > 0 {
+                    counts.drawn.push(DrawnCount { style_layer: id.clone(), z, features });
+                }
+            }
+            if !drawn.has_any(id, DrawnPart::Features) {
+                counts.idle.push(id.clone());
             }
         }
         counts

@@ -56,7 +56,7 @@ impl FeatureLooks {
         for painter in style.painters.iter().filter(|painter| painter.source_layer == name) {
             for zoom in zooms.clone().filter(|&zoom| painter.is_active(zoom)) {
                 context.zoom = Some(zoom.into());
-                if !painter.selects(&context) || !painter.shows(feature.kind(), &context) {
+                if !painter.selects(&context) || !painter.draws(feature.kind(), zoom, &mut context) {
                     continue;
                 }
                 let paint = evaluated(painter, true, &context);

@@ -77,7 +77,7 @@ fn lacking(census: &Census, style: &MapStyle, deepest: u8) -> Vec<Lacking> {
     let mut readers: BTreeMap<_, Vec<String>> = BTreeMap::new();
     for reader in &style.painters {
         let zooms =
-            census.0.iter().filter(|(z, _)| reader.reads_zoom(**z, deepest)).map(|(_, zoom)| zoom).collect_vec();
+            census.0.iter().filter(|(z, _)| style.reads_zoom(reader, **z, deepest)).map(|(_, zoom)| zoom).collect_vec();
         for (key, value) in lacked_by(reader, &zooms) {
             readers.entry((&reader.source_layer, key, value)).or_default().push(reader.id.clone());
         }
@@ -125,7 +125,8 @@ fn unread(sizes: &Sizes, style: &MapStyle, deepest: u8) -> Vec<Unread> {
         let layer = lossy(&part.layer);
         let mut unread = Unread { layer, key: part.key.as_deref().map(lossy), zooms: Vec::new(), bytes: 0 };
         for (&z, &bytes) in bytes_by_zoom {
-            let readers = style.layers_of(&unread.layer).filter(|reader| reader.reads_zoom(z, deepest)).collect_vec();
+            let readers =
+                style.layers_of(&unread.layer).filter(|reader| style.reads_zoom(reader, z, deepest)).collect_vec();
             let is_unread = match &unread.key {
                 None => readers.is_empty(),
                 Some(key) => !readers.is_empty() && !readers.iter().any(|reader| reader.may_read_key(key)),

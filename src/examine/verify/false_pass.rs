@@ -31,6 +31,12 @@ pub(super) fn prevent(verification: &Verification<'_>, totals: &mut FindingTotal
 
 fn check_layer_lists(verification: &Verification<'_>, totals: &mut FindingTotals<'_>) -> Result<()> {
     let settings = verification.settings;
+    for allowed in &settings.allowed_in_layers {
+        if !allowed.name.as_ref().is_some_and(|name| verification.knows_layer(name)) {
+            let cause = format!("--allow {:?} names a layer that is neither seen nor declared", allowed.to_string());
+            return Err(verification.archive.refusal(cause).advise("to list the layers, run", Remedy::Inspect));
+        }
+    }
     for (setting, list) in [("line_layers", &settings.line_layers), ("area_layers", &settings.area_layers)] {
         // An empty name is how a flag gives an empty list.
         for name in list.names.iter().filter(|name| !name.is_empty() && !verification.knows_layer(name)) {

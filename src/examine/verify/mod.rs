@@ -93,6 +93,7 @@ pub(crate) fn verify(archive: &Archive, settings: &Settings, filter: &TileFilter
         Some(Severity::Error) => RuleStatus::Error,
         Some(Severity::Warning | Severity::Minor) => RuleStatus::Warning,
         None if settings.allow.contains(&rule) => RuleStatus::Allowed,
+        None if settings.allowed_in_layers.iter().any(|allowed| allowed.rule == rule) => RuleStatus::Allowed,
         None if checks.has_run(rule, &verification) => RuleStatus::Clear,
         None => RuleStatus::NotRun,
     };

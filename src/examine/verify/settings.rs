@@ -10,7 +10,7 @@ use super::landmark::Landmark;
 use super::rule::Rule;
 use crate::base::support::error::{Error, Result};
 use crate::base::support::toml_file::TomlFile;
-use crate::compare::known::Known;
+use crate::compare::known::{Allowed, Known};
 use crate::examine::schema::Schema;
 use crate::snapshot::map_style::MapStyle;
 
@@ -55,6 +55,9 @@ impl LayerList {
 #[serde(default, deny_unknown_fields)]
 pub(crate) struct Settings {
     pub allow: BTreeSet<Rule>,
+    /// The rules that `--allow` silences in one layer each.
+    #[serde(skip)]
+    pub allowed_in_layers: Vec<Allowed<Rule>>,
     pub deny: BTreeSet<Rule>,
     pub line_layers: LayerList,
     pub area_layers: LayerList,
@@ -75,6 +78,7 @@ impl Default for Settings {
     fn default() -> Self {
         Self {
             allow: BTreeSet::new(),
+            allowed_in_layers: Vec::new(),
             deny: BTreeSet::new(),
             line_layers: LayerList::by_default("boundaries"),
             area_layers: LayerList::by_default("ocean"),
@@ -92,7 +96,7 @@ impl Default for Settings {
 /// What the caller asks for, over the file's settings.
 #[derive(Default)]
 pub(crate) struct Overrides {
-    pub allow: Vec<Rule>,
+    pub allow: Vec<Allowed<Rule>>,
     pub deny: Vec<Rule>,
     pub line_layers: Option<Vec<String>>,
     pub area_layers: Option<Vec<String>>,
@@ -109,8 +113,9 @@ impl Settings {
 
     /// With no file, the overrides apply to the defaults.
     pub fn resolve(file: Option<&Path>, overrides: Overrides) -> Result<Self> {
-        if let Some(rule) = overrides.allow.iter().find(|rule| overrides.deny.contains(rule)) {
-            return Err(Error::refused(contradiction(rule)));
+        let (in_layers, everywhere): (Vec<_>, Vec<_>) = overrides.allow.into_iter().partition(|it| it.name.is_some());
+        if let Some(allowed) = everywhere.iter().find(|allowed| overrides.deny.contains(&allowed.rule)) {
+            return Err(Error::refused(contradiction(&allowed.rule)));
         }
         let file = file.map(TomlFile::read).transpose()?;
         let mut settings = file.as_ref().map(Self::parse).transpose()?.unwrap_or_default();
@@ -122,7 +127,8 @@ impl Settings {
             (None, None) => None,
         };
         settings.allow.retain(|rule| !overrides.deny.contains(rule));
-        settings.allow.extend(overrides.allow);
+        settings.allow.extend(everywhere.iter().map(|allowed| allowed.rule));
+        settings.allowed_in_layers = in_layers;
         settings.deny.extend(overrides.deny);
         settings.line_layers.replace_by_flag(overrides.line_layers);
         settings.area_layers.replace_by_flag(overrides.area_layers);

@@ -15,7 +15,7 @@ use super::settings::Settings;
 use super::tile_set::TileSet;
 use crate::base::support::stats::add;
 use crate::base::tile::{Address, Cell};
-use crate::compare::known::{Known, Subject};
+use crate::compare::known::{Allowed, Known, Subject};
 
 /// For each rule, severity and layer.
 const MAX_EXAMPLES: usize = 3;
@@ -144,7 +144,10 @@ impl<'a> FindingTotals<'a> {
         layer: Option<LayerId>,
         finding: &Finding,
     ) -> Option<Counted<'t>> {
-        if self.settings.allow.contains(&finding.rule) {
+        let is_allowed_here = |allowed: &Allowed<Rule>| {
+            layer.is_some_and(|id| allowed.covers(finding.rule, Some(self.layers.name(id).as_bytes())))
+        };
+        if self.settings.allow.contains(&finding.rule) || self.settings.allowed_in_layers.iter().any(is_allowed_here) {
             return None;
         }
         let excused = self.excused(finding, layer, tiles);

@@ -6,6 +6,7 @@ use super::Project;
 use crate::base::support::disk::{self, Access, Lock};
 use crate::base::support::error::{Error, Result};
 use crate::base::support::pool::Pool;
+use crate::compare::drift::Budgets;
 use crate::read::archive::{display_name, is_url};
 use crate::snapshot::map_style::MapStyle;
 
@@ -85,6 +86,11 @@ impl Dataset {
 
     pub fn lock(&self, access: Access, pool: &Pool) -> Result<Lock> {
         disk::lock(&self.corpus(), access, pool)
+    }
+
+    /// The budgets of its `drift.toml`, or the defaults.
+    pub fn budgets(&self) -> Result<Budgets> {
+        Budgets::read(&self.file("drift.toml"))
     }
 
     pub fn has_map_style(&self) -> bool {

@@ -141,9 +141,11 @@ impl Baseline {
         let Some(record) = &self.roots.map else { return Ok(None) };
         let mut drawn = Drawn { deepest: record.deepest, ..Drawn::default() };
         for (z, id) in &record.drawn {
-            self.read(&id.named(Label::Drawn(*z)), |text| drawn.read(text))?;
+            self.read(&id.named(Label::Drawn(*z)), |text| self.roots.format.read_drawn(&mut drawn, text))?;
         }
-        Ok(Some(RecordedMap { style: self.read(&record.style.named(Label::MapStyle), MapStyle::from_record)?, drawn }))
+        let style = self.read(&record.style.named(Label::MapStyle), MapStyle::from_record)?;
+        self.roots.format.finish_drawn(&mut drawn, &style);
+        Ok(Some(RecordedMap { style, drawn }))
     }
 
     /// A receipt for each of `spans`, which are those of its leaves. `None` if it has no receipts.

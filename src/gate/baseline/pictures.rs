@@ -31,7 +31,7 @@ impl PictureStyle {
     pub fn hash(&self) -> ObjectId {
         match self {
             Self::Plain(style) => style.hash(),
-            Self::Map(style) => ObjectId::of(style.to_record()),
+            Self::Map(style) => ObjectId::of(style.to_picture_record()),
         }
     }
 }

@@ -34,7 +34,7 @@ impl Project {
     }
 
     /// The inverse of [`Project::path`], with `/` on every system. An absolute path outside the project stays so.
-    pub(super) fn path_from_root(&self, path: &Path) -> String {
+    pub fn path_from_root(&self, path: &Path) -> String {
         let root = real_path(&self.root);
         // The file may be a link to the latest build, so only its folder is resolved.
         let file = match (path.parent(), path.file_name()) {

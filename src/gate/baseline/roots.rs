@@ -1,6 +1,6 @@
 //! `roots`, the one file whose rename commits a baseline.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use itertools::Itertools;
 
@@ -200,6 +200,11 @@ impl Roots {
     /// The mode of an unreadable file, if all that is left of it agrees on one.
     pub fn salvage_mode(bytes: &[u8]) -> Option<Mode> {
         values(&lossy(bytes), "mode").map(parse_mode).all_equal_value().ok()?
+    }
+
+    /// The map styles that a file names, even if it is unreadable.
+    pub fn salvage_map_styles(bytes: &[u8]) -> BTreeSet<ObjectId> {
+        values(&lossy(bytes), "mapstyle").filter_map(|rest| rest.split(' ').next()?.parse().ok()).collect()
     }
 
     /// The objects that it names, other than the tops of the trees.

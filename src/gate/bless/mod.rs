@@ -20,18 +20,20 @@ pub(crate) use self::outcome::{Blessed, Outcome, Replaced};
 use self::prepare::Prepared;
 use self::previous::Previous;
 use super::candidate::{self, Candidate};
-use super::{Comparison, Detail, Drift, Drifted, Intent};
+use super::{Comparison, Detail, Drift, Drifted, Intent, Terms};
 use crate::base::support::disk::Access;
 use crate::base::support::error::{At, Error, ErrorKind, Result};
 use crate::base::support::pool::Pool;
 use crate::base::support::sides::Sides;
 use crate::base::support::verdict::Verdict;
-use crate::compare::drift::{DriftRule, StyleFacts};
+use crate::compare::facts::EvaluatedStyle;
 use crate::gate::baseline::{Baseline, Dataset, Declared, Roots, Written, publish};
 use crate::read::archive::Archive;
 use crate::snapshot::census::Extras;
 use crate::snapshot::scan::{PolicyNames, Scan};
 use crate::snapshot::store::Mode;
+
+const CHOOSE_A_STYLE: &str = "give the map's style with --map-style, or remove the recorded one with --no-map-style";
 
 /// Why an archive is blessed, which decides what it may replace.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -45,7 +47,7 @@ pub(crate) enum Purpose<'a> {
     /// A rotation of a dataset that was named, so its contract may change too.
     RotateWithContract,
     /// A rotation to a build from new data, unless `drift` has findings.
-    RotateIfNoDrift { allow: &'a [DriftRule] },
+    RotateIfNoDrift,
     /// Rewrites in the newest format the baseline that has these roots, which the archive has passed.
     Upgrade(&'a Roots),
 }
@@ -72,6 +74,8 @@ pub(crate) struct Bless<'a> {
     pub mode: ModeChoice,
     pub detail: Detail,
     pub intent: Intent<'a>,
+    /// Whether the new baseline is to record no map style. With no style given, it otherwise keeps the recorded one.
+    pub drops_map_style: bool,
     pub pool: &'a Pool,
 }
 
@@ -85,6 +89,7 @@ impl<'a> Bless<'a> {
             mode: ModeChoice::Keep,
             detail: Detail::default(),
             intent: Intent::default(),
+            drops_map_style: false,
             pool,
         }
     }
@@ -129,10 +134,13 @@ impl<'a> Bless<'a> {
             styles: &styles.plans(),
         };
         let scan = Scan::new(archive, policy, self.pool);
-        let candidate = candidate::from_scratch(self.dataset, scan, contract, *mode, extras, self.intent.map_style)?;
-        if let Some(style) = self.intent.map_style {
+        let candidate = candidate::from_scratch(self.dataset, scan, contract, *mode, extras, styles.today())?;
+        if let Some(style) = styles.today() {
             let layers = candidate.fresh.census.layer_names();
-            style.require_any_layer(layers.iter().map(String::as_str), &archive.path.display().to_string())?;
+            let fit = style.require_any_layer(layers.iter().map(String::as_str), &archive.path.display().to_string());
+            fit.map_err(
+                |refusal| if self.intent.map_style.is_some() { refusal } else { refusal.hint(CHOOSE_A_STYLE) },
+            )?;
         }
         if candidate.baseline.roots.trees.zooms.is_empty() && self.purpose != Purpose::Trial {
             return Err(archive.refusal("it holds no tiles, and a baseline of nothing would gate nothing"));
@@ -151,8 +159,11 @@ impl<'a> Bless<'a> {
         is_same_baseline: bool,
     ) -> Result<Blessed> {
         let Candidate { baseline: new, fresh, .. } = candidate;
-        let drawn = if is_same_baseline { prepared.styles.compare_all_zooms(&fresh.drawn) } else { None };
-        let style = prepared.styles.facts(drawn.as_ref());
+        let mut style = prepared.styles.evaluated_at_all_zooms(&fresh.drawn);
+        if !is_same_baseline {
+            style = style.map(|style| EvaluatedStyle { maps: None, ..style });
+        }
+        let style = style.as_ref();
         let mut warnings = self.warnings(prepared, previous, candidate)?;
         let replaced = self.compare(previous, new, style, &mut warnings)?;
         let drifted = match (&prepared.drift_reference, previous.current()) {
@@ -199,11 +210,10 @@ impl<'a> Bless<'a> {
     }
 
     fn drift(&self) -> Drift<'a> {
-        let allow = if let Purpose::RotateIfNoDrift { allow } = self.purpose { allow } else { &[] };
         Drift {
             dataset: self.dataset,
             declared: self.declared,
-            allow,
+            allow: self.intent.allow,
             map_style: self.intent.map_style,
             max_growth: None,
             pool: self.pool,
@@ -212,7 +222,7 @@ impl<'a> Bless<'a> {
 
     /// Whether it writes only if the change from the baseline passes a test.
     fn is_conditional(&self) -> bool {
-        self.intent.sets_conditions() || matches!(self.purpose, Purpose::RotateIfNoDrift { .. } | Purpose::Upgrade(_))
+        self.intent.sets_conditions() || matches!(self.purpose, Purpose::RotateIfNoDrift | Purpose::Upgrade(_))
     }
 
     /// A condition that was tested on one baseline says nothing about another.
@@ -229,10 +239,7 @@ impl<'a> Bless<'a> {
         warnings.extend(PolicyNames::missing_from(policy, &[archive])?);
         warnings.extend(styles.warnings(policy));
         if self.is_conditional() && !matches!(self.purpose, Purpose::Upgrade(_)) {
-            warnings.extend(styles.guess_warning());
-        }
-        if styles.has_record() && self.intent.map_style.is_none() {
-            warnings.push("no map style is given, so the new baseline records none; add --map-style to keep it".into());
+            warnings.extend(styles.no_record_warning());
         }
         warnings.extend(previous.trouble.iter().map(|trouble| format!("{trouble}; it is replaced")));
         if !previous.exists() && self.dataset.file("contract.json").exists() {
@@ -248,7 +255,7 @@ impl<'a> Bless<'a> {
         &self,
         previous: &Previous,
         new: &Baseline,
-        style: Option<StyleFacts<'_>>,
+        style: Option<&EvaluatedStyle<'_>>,
         warnings: &mut Vec<String>,
     ) -> Result<Vec<Replaced>> {
         if let Some(old) = previous.current()
@@ -262,8 +269,12 @@ impl<'a> Bless<'a> {
             if old.roots.root != new.roots.root && !matches!(self.purpose, Purpose::Upgrade(_)) {
                 warnings.extend(old.roots.format.comparison_warning(name));
             }
-            match Comparison::between(Sides { old, new }, self.detail, self.intent, style) {
-                Ok(comparison) => replaced.push(Replaced { name, comparison }),
+            let terms = Terms { dataset: self.dataset, intent: self.intent, style };
+            match Comparison::between(Sides { old, new }, self.detail, terms) {
+                Ok(comparison) => {
+                    warnings.extend(comparison.warnings.clone());
+                    replaced.push(Replaced { name, comparison });
+                }
                 Err(error) if error.kind() == ErrorKind::Baseline && !self.intent.sets_conditions() => {
                     warnings.push(format!("cannot say what changed against {name}: {error}"))
                 }

@@ -69,7 +69,7 @@ impl Blessed {
             Outcome::Overgrown => Err(Error::refused("nothing was written: the tiles grew by more than --max-growth")),
             Outcome::Unexpected if self.breaks_style() => {
                 let refusal = Error::refused("nothing was written: the change breaks the map's style");
-                Err(refusal.hint("mend the style, or add --allow style-broken"))
+                Err(refusal.hint("fix the style, or add --allow style-broken:ID for each style layer that may break"))
             }
             Outcome::Unexpected => {
                 Err(Error::refused("nothing was written: the change is not the one that was expected"))

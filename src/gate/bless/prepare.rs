@@ -1,7 +1,9 @@
 //! The steps of `bless` that come before any tile is read. Each of them can refuse the run.
 
+use std::borrow::Cow;
+
 use super::previous::Previous;
-use super::{Bless, ModeChoice, Purpose};
+use super::{Bless, CHOOSE_A_STYLE, ModeChoice, Purpose};
 use crate::base::support::disk;
 use crate::base::support::error::{Error, Result};
 use crate::base::support::text::lossy;
@@ -54,12 +56,18 @@ impl<'a> Bless<'a> {
         let warnings = if self.purpose == Purpose::Trial { Vec::new() } else { contract.admit(archive)? };
         self.guard_contract(previous, &contract, archive)?;
         let drift_reference = match (self.purpose, previous.current()) {
-            (Purpose::RotateIfNoDrift { .. }, Some(old)) => Some(self.drift().reference(old, archive, &contract)?),
+            (Purpose::RotateIfNoDrift, Some(old)) => Some(self.drift().reference(old, archive, &contract)?),
             _ => None,
         };
         // A plain rotation can replace a baseline whose record of the map is damaged.
         let recording = previous.current().filter(|old| self.is_conditional() || old.recorded_map().is_ok());
-        let styles = Styles::new(self.intent.map_style, recording, archive)?;
+        let style = match self.intent.map_style {
+            _ if self.drops_map_style => None,
+            Some(given) => Some(Cow::Borrowed(given)),
+            None => previous.recorded_style(self.dataset).map_err(|error| error.hint(CHOOSE_A_STYLE))?.map(Cow::Owned),
+        };
+        let styles = Styles::new(style, recording, archive)?;
+        styles.require_readable()?;
         Ok(Prepared { archive, policy, contract, mode: self.mode(previous)?, styles, drift_reference, warnings })
     }
 

@@ -1,11 +1,16 @@
 //! What `bless` finds in place, which may be nothing, or too broken to open.
 
+use std::collections::BTreeSet;
+
+use itertools::Itertools;
+
 use crate::base::support::error::{Error, Result};
 use crate::gate::baseline::Revisions;
 use crate::gate::baseline::open::{roots_path, unreadable};
 use crate::gate::baseline::roots::Unreadable;
 use crate::gate::baseline::{Baseline, Dataset, Roots};
-use crate::snapshot::store::Mode;
+use crate::snapshot::map_style::MapStyle;
+use crate::snapshot::store::{Label, Mode, ObjectId, Store};
 
 /// The names that git gives the sides of an unfinished merge, rebase, cherry-pick or revert.
 const MERGE_PARENTS: [&str; 5] = ["HEAD", "MERGE_HEAD", "REBASE_HEAD", "CHERRY_PICK_HEAD", "REVERT_HEAD"];
@@ -18,6 +23,8 @@ pub(super) struct Previous {
     pub trouble: Option<Error>,
     /// `None` for a first baseline, or if the mode is lost.
     pub mode: Option<Mode>,
+    /// The map styles that `roots` names. A conflicted one may name two.
+    styles: BTreeSet<ObjectId>,
 }
 
 impl Previous {
@@ -26,12 +33,12 @@ impl Previous {
         let source = dataset.project.source();
         let name = &dataset.name;
         let Some(bytes) = source.read(&roots_path(name))? else { return Ok(Self::default()) };
+        let styles = Roots::salvage_map_styles(&bytes);
         let why = match Roots::parse(&bytes) {
             Ok(roots) => {
                 let mode = Some(roots.trees.mode);
-
                 let baseline = Baseline::stored(roots, &source, name);
-                return Ok(Self { baselines: vec![("the baseline", baseline)], trouble: None, mode });
+                return Ok(Self { baselines: vec![("the baseline", baseline)], trouble: None, mode, styles });
             }
             Err(why @ Unreadable::Newer(_)) => return Err(unreadable(&source, name, &why)),
             Err(why) => why,
@@ -43,7 +50,25 @@ impl Previous {
             let open = |parent: &'static str| Some((parent, Baseline::open(&revisions.at(parent).ok()?, name).ok()?));
             baselines.extend(MERGE_PARENTS.into_iter().filter_map(open));
         }
-        Ok(Self { baselines, trouble: Some(unreadable(&source, name, &why)), mode: Roots::salvage_mode(&bytes) })
+        Ok(Self {
+            baselines,
+            trouble: Some(unreadable(&source, name, &why)),
+            mode: Roots::salvage_mode(&bytes),
+            styles,
+        })
+    }
+
+    /// The map style for a rotation to keep, even if the rest of the baseline cannot be read.
+    pub fn recorded_style(&self, dataset: &Dataset) -> Result<Option<MapStyle>> {
+        let Ok(id) = self.styles.iter().at_most_one() else {
+            let roots = dataset.file("roots");
+            return Err(Error::refused(format!(
+                "{}: the two sides of the merge record different map styles",
+                roots.display()
+            )));
+        };
+        let store = Store::new(dataset.project.source(), &dataset.name);
+        id.map(|id| store.read(&id.named(Label::MapStyle), MapStyle::from_record)).transpose()
     }
 
     pub fn roots(&self) -> Option<&Roots> {

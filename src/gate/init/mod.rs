@@ -7,6 +7,9 @@
 //! - The geometry types of each layer decide the project's plain style, and the layer lists of `verify.toml`.
 //!   `verify_settings` runs `verify` with its draft, and denies `zoom-gap` only if the archive has no such gap.
 //!
+//! A new dataset also gets a `policy.toml` that gates the order of features, unless the archive's source is known to
+//! vary that order.
+//!
 //! The caller supplies the text of `dataset.toml`. No plain style is written for a dataset whose pictures use a map
 //! style. A file that exists is never overwritten, and [`Started`] says which files were written and which were kept.
 
@@ -32,9 +35,15 @@ use crate::examine::render::{Style, palette};
 use crate::examine::verify::Settings;
 use crate::gate::baseline::Dataset;
 use crate::gate::baseline::manifest::PictureSpec;
-use crate::read::archive::{Archive, Entry, Reader};
+use crate::read::archive::{Archive, Entry, PROVENANCE_KEYS, Reader};
 use crate::snapshot::map_style::MapStyle;
 use crate::snapshot::scan::each_blob;
+
+const ORDERED_POLICY: &str = "\
+# The order of features decides what is painted on top, and which label wins, so it counts as content.
+# If your generator's order varies from run to run, list only the layers in which it does not.
+ordered_layers = [\"*\"]
+";
 
 /// For each layer, how many features of each type its distinct blobs have.
 type LayerTypes = BTreeMap<String, BTreeMap<GeometryType, u64>>;
@@ -105,11 +114,25 @@ pub(crate) fn init(
             None => StartedFile { path: settings_path, written: false },
         },
     ]);
+    // Another policy would leave an existing baseline stale.
+    if dataset.existing_file("roots").is_none() && !varies_order(archive)? {
+        files.push(create(dataset.file("policy.toml"), ORDERED_POLICY)?);
+    }
     // A style that cannot be read is for `bless` to refuse.
     let style = Style::read(&dataset.project.style()).ok().filter(|_| is_plain);
     let is_unstyled = |name: &String| style.as_ref().is_some_and(|style| !style.has_layer(name));
     let unstyled_layers = layers.into_keys().filter(is_unstyled).collect();
     Ok(Started { files, tiles, unstyled_layers, settings_trial: draft.map(|draft| draft.trial) })
+}
+
+/// Whether two builds of the same data may have their features in different orders. That is so of a tile server, whose
+/// database need not sort its rows, of tilemaker, and of the generators that write a provenance block.
+fn varies_order(archive: &Archive) -> Result<bool> {
+    let metadata = archive.metadata()?;
+    let has_provenance = PROVENANCE_KEYS.iter().any(|key| metadata.0.get(*key).is_some_and(|block| block.is_object()));
+    let mut descriptions = ["generator", "name", "description"].into_iter().filter_map(|key| metadata.text(key));
+    let is_of_tilemaker = descriptions.any(|text| text.to_lowercase().contains("tilemaker"));
+    Ok(archive.area().is_some() || has_provenance || is_of_tilemaker)
 }
 
 /// A `dataset.toml` is never overwritten, so one that is there must name the style already.

@@ -39,7 +39,7 @@ fn drift(case: &Case, limit: usize) -> Findings {
         census: Facts::between(censuses.as_ref(), Some(&case.policy)),
         regions: RegionFacts::between(&regions.old, Some(&regions.new).filter(|new| new.z == regions.old.z)),
         false_landmarks: Vec::new(),
-        tiles: TileFacts::by_zoom(baselines.as_ref().map(Baseline::side), censuses.as_ref()).unwrap(),
+        tiles: TileFacts::by_zoom(baselines.as_ref().map(Baseline::side), censuses.as_ref(), |_| true).unwrap(),
     };
     let path = Path::new("drift.toml");
     Findings::of(&facts, &Budgets::parse(path, &TomlFile::new(path, NO_MINIMUM)).unwrap(), None)

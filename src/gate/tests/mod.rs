@@ -1,6 +1,7 @@
 //! The census's statements and `--expect`, against brute force on both builds.
 
 mod drift;
+mod losses;
 mod model;
 mod style;
 
@@ -10,15 +11,15 @@ use itertools::Itertools;
 use proptest::prelude::*;
 
 use self::model::{Case, Map, ModelScope, ScopePart, WORDS, ZOOMS, case};
-use super::candidate::from_scratch;
-use super::{Comparison, Intent};
+use super::candidate::{Candidate, from_scratch};
+use super::{Comparison, Intent, Terms};
 use crate::base::feature::Value;
 use crate::base::support::pool::Pool;
 use crate::base::support::sides::Sides;
 use crate::base::support::text::lossy;
 use crate::base::support::verdict::Verdict;
 use crate::compare::explain::{Claim, KeyClaim, Statement};
-use crate::compare::facts::{Example, LabelFate};
+use crate::compare::facts::{EvaluatedStyle, Example, LabelFate};
 use crate::gate::baseline::{Baseline, Contract, Project};
 use crate::read::archive::Archive;
 use crate::snapshot::census::{Extras, kind_of_type};
@@ -27,15 +28,17 @@ use crate::snapshot::store::Mode;
 use crate::testing::seeded;
 
 fn baseline(map: &Map, case: &Case) -> Baseline {
+    candidate(map, case, Extras::default()).baseline
+}
+
+fn candidate(map: &Map, case: &Case, extras: Extras<'_>) -> Candidate {
     let folder = tempfile::tempdir().unwrap();
     map.write_folder(folder.path());
     let archive = Archive::open(folder.path()).unwrap();
     let dataset = Project::locate(Some(folder.path())).unwrap().dataset("model").unwrap();
     let pool = Pool::new(Some(1.try_into().unwrap()));
     let scan = Scan::new(&archive, &case.policy, &pool);
-    from_scratch(&dataset, scan, &Contract::parse("{}").unwrap(), Some(case.mode), Extras::default(), None)
-        .unwrap()
-        .baseline
+    from_scratch(&dataset, scan, &Contract::parse("{}").unwrap(), Some(case.mode), extras, None).unwrap()
 }
 
 /// Whether brute force bears a statement out.
@@ -58,6 +61,7 @@ fn is_true(statement: &Statement, case: &Case) -> bool {
             !has_layer(maps.new, &layer) && zooms.iter().all(|&z| keeps_content(z))
         }
         Claim::Features => figures == features,
+        Claim::BufferCopies => false,
         Claim::Geometry => is_same_without(ScopePart::Geometry),
         Claim::Content => features.are_equal() && !is_same_without(ScopePart::Attributes),
         Claim::Attributes => is_same_without(ScopePart::Attributes),
@@ -77,8 +81,7 @@ fn is_true(statement: &Statement, case: &Case) -> bool {
         Claim::Ids => is_same_without(ScopePart::Ids),
         Claim::Direction => zooms.iter().all(|&z| {
             let zoom = [z];
-            let mut lines = maps.old.features(&layer, &zoom);
-            lines.any(|old| maps.new.features(&layer, &zoom).any(|new| new.is_reverse_of(old)))
+            maps.new.features(&layer, &zoom).any(|line| line.is_reversed)
         }),
         Claim::PointsInside => {
             figures == maps.map(|map| map.features(&layer, zooms).filter(|each| each.vertices() == 1).count() as u64)
@@ -92,7 +95,7 @@ fn is_true(statement: &Statement, case: &Case) -> bool {
             figures.old - figures.new == zooms.iter().map(lost).sum::<u64>()
         }
         Claim::Label { name, claim } => zooms.iter().all(|&z| is_true_of_label(&layer, z, &lossy(name), claim, case)),
-        Claim::LongSegments | Claim::Landmark { .. } | Claim::Drawn { .. } => false,
+        Claim::LongSegments | Claim::Landmark { .. } | Claim::Drawn { .. } | Claim::Undrawn => false,
         Claim::LayerOrder => maps.into_iter().any(Map::repeats_a_layer),
         Claim::Extent(_) | Claim::Version(_) | Claim::OtherLayers | Claim::OtherKeys | Claim::LayerUnlisted => false,
         Claim::Key { key, claim } => {
@@ -108,6 +111,7 @@ fn is_true_of_label(layer: &str, z: u8, name: &str, claim: &LabelFate, case: &Ca
         LabelFate::Gone | LabelFate::Later { .. } => own.new.len() < own.old.len(),
         LabelFate::Renamed { to } => own.new.len() < own.old.len() && !own.old.is_disjoint(&places(&lossy(to)).new),
         LabelFate::Moved => !own.old.is_subset(&own.new) && !own.new.is_subset(&own.old),
+        LabelFate::New => own.new.len() > own.old.len(),
         LabelFate::Translated { .. } | LabelFate::OtherNames => false,
     }
 }
@@ -136,6 +140,9 @@ fn is_true_of_key(statement: &Statement, key: &str, claim: &KeyClaim, case: &Cas
         values(key).map(|values| values.iter().filter(|(_, value)| test(value)).count() as u64)
     };
     let of_type = |name: &str| count(&|value| [value.type_name(), kind_of_type(value.type_name())].contains(&name));
+    let size = |value: Option<&Value<'_>>, index: usize| {
+        case.sizes(&layer, &statement.zooms, Some(key), value).map(|sizes| sizes[index])
+    };
     let figures = statement.figures;
     match claim {
         KeyClaim::Removed | KeyClaim::Count => figures == count(&|_| true),
@@ -161,7 +168,12 @@ fn is_true_of_key(statement: &Statement, key: &str, claim: &KeyClaim, case: &Cas
             gained.all(|(holder, _)| of_others.contains_key(holder))
                 && of_one.new.values().sum::<usize>() == of_one.old.values().sum::<usize>() + figures.new as usize
         }
-        KeyClaim::ValueLength(_) | KeyClaim::ValueArea(_) | KeyClaim::Scaled(_) => false,
+        KeyClaim::Length => figures == size(None, 1),
+        KeyClaim::Area => figures == size(None, 2),
+        KeyClaim::ValueLength(value) => figures == size(Some(value), 1),
+        KeyClaim::ValueArea(value) => figures == size(Some(value), 2),
+        KeyClaim::ValueCount(value) if figures == size(Some(value), 0) => true,
+        KeyClaim::Scaled(_) => false,
         KeyClaim::Renamed { to } => {
             let heir = values(&lossy(to));
             values(key).new.is_empty() && heir.old.into_iter().chain(values(key).old).sorted().eq(heir.new)
@@ -180,14 +192,27 @@ fn is_true_of_key(statement: &Statement, key: &str, claim: &KeyClaim, case: &Cas
         KeyClaim::Values | KeyClaim::Numbers => {
             !values(key).are_equal() || case.maps.as_ref().into_iter().any(Map::repeats_a_key)
         }
-        KeyClaim::ValueRemoved(wanted) | KeyClaim::ValueAdded(wanted) | KeyClaim::ValueCount(wanted) => {
-            figures == count(&|value| value.clone().by_value() == *wanted)
-        }
+        KeyClaim::ValueRemoved(wanted)
+        | KeyClaim::ValueAdded(wanted)
+        | KeyClaim::ValueCount(wanted)
+        | KeyClaim::ClassChanged(wanted) => figures == count(&|value| value.clone().by_value() == *wanted),
     }
 }
 
 fn compare(baselines: &Sides<Baseline>, scopes: &[String]) -> Option<Comparison> {
-    Comparison::of_tiles(baselines.as_ref(), 0, Intent { scopes, ..Intent::default() }, None).ok()
+    compare_in_style(baselines.as_ref(), scopes, None)
+}
+
+fn compare_in_style(
+    baselines: Sides<&Baseline>,
+    scopes: &[String],
+    style: Option<&EvaluatedStyle<'_>>,
+) -> Option<Comparison> {
+    let folder = tempfile::tempdir().unwrap();
+    let dataset = &Project::locate(Some(folder.path())).unwrap().dataset("model").unwrap();
+    std::fs::create_dir_all(dataset.corpus()).unwrap();
+    std::fs::write(dataset.file("drift.toml"), losses::BUDGETS).unwrap();
+    Comparison::of_tiles(baselines, 0, Terms { dataset, intent: Intent { scopes, ..Intent::default() }, style }).ok()
 }
 
 fn is_accepted(baselines: &Sides<Baseline>, scopes: &[String]) -> bool {
@@ -204,9 +229,18 @@ fn may_be_unprovable(case: &Case, scopes: &[ModelScope]) -> bool {
         has_part(|part| matches!(part, ScopePart::Geometry | ScopePart::Direction)),
         has_part(|part| matches!(part, ScopePart::Key(_))),
         has_part(|part| *part == ScopePart::Ids),
+        has_part(|part| matches!(part, ScopePart::Class(..))),
     ];
+    let has_repeats = maps().any(|map| map.repeats_a_layer() || map.repeats_a_key());
+    let class_keys =
+        scopes.iter().filter_map(|it| if let ScopePart::Class(key, ..) = &it.part { Some(key) } else { None });
+    let may_hide_loss = case.lost_tiles(&ZOOMS) > 0
+        || WORDS.into_iter().cartesian_product(ZOOMS).any(|(layer, z)| case.has_retyped_key(layer, z));
     let has_reversed_line = WORDS.iter().any(|name| case.maps.new.features(name, &ZOOMS).any(|line| line.is_reversed));
     kinds_of_part.iter().filter(|is_there| **is_there).count() > 1
+        || has_repeats && has_part(|part| matches!(part, ScopePart::Class(..) | ScopePart::More))
+        || class_keys.unique().count() > 1
+        || may_hide_loss && has_part(|part| *part == ScopePart::More)
         || has_reversed_line && !has_part(|part| *part == ScopePart::Direction)
         || case.mode != Mode::Leaves && maps().any(|map| map.empty_tiles(&ZOOMS) > 0)
         || case.is_reordered && has_order
@@ -240,7 +274,9 @@ proptest! {
             let is_within = case.is_within(scopes);
             if is_accepted(&baselines, &typed) {
                 let mut maps = case.maps.as_ref().into_iter();
-                let has_blind_spot = maps.any(|map| map.has_coinciding_features(&case.policy));
+                let is_exact = |it: &ModelScope| matches!(it.part, ScopePart::Class(..) | ScopePart::More | ScopePart::Whole);
+                let has_blind_spot =
+                    !scopes.iter().all(is_exact) && maps.any(|map| map.has_coinciding_features(&case.policy));
                 prop_assert!(is_within || has_blind_spot, "a false pass: {typed:?}");
                 prop_assert!(scopes.iter().all(|scope| case.layer_differs_in(scope)), "an idle scope: {typed:?}");
             } else if is_within && scopes.iter().all(|scope| case.part_differs_in(scope)) {
@@ -262,4 +298,11 @@ fn the_generated_scopes_often_fit_and_often_do_not() {
     };
     let fitting = cases.iter().filter(|case| case.scope_lists.iter().any(|scopes| fits(case, scopes))).count();
     assert!((60..280).contains(&fitting), "{fitting} of 300 cases have scopes that must be accepted");
+    let kinds: [fn(&ModelScope) -> bool; 2] =
+        [|scope| matches!(scope.part, ScopePart::Class(..)), |scope| scope.part == ScopePart::More];
+    for is_of_kind in kinds {
+        let lists = cases.iter().flat_map(|case| case.scope_lists.iter().map(move |scopes| (case, scopes)));
+        let counts = lists.filter(|(_, scopes)| scopes.iter().all(is_of_kind)).counts_by(|(case, it)| fits(case, it));
+        assert!(counts[&true] >= 30 && counts[&false] >= 30, "{counts:?}");
+    }
 }

@@ -64,10 +64,6 @@ impl Feature {
         style.context(self.geometry_type(), self.id, attributes)
     }
 
-    pub fn is_reverse_of(&self, other: &Self) -> bool {
-        self.kind == 2 && other.kind == 2 && self.size == other.size && self.is_reversed != other.is_reversed
-    }
-
     pub fn vertices(&self) -> u64 {
         [1, 2, 4][self.kind as usize - 1]
     }
@@ -78,6 +74,17 @@ impl Feature {
 
     pub fn area(&self) -> u64 {
         if self.kind == 3 { (self.size * self.size) as u64 } else { 0 }
+    }
+
+    /// Its points, its length and its area.
+    pub fn sizes(&self) -> [u64; 3] {
+        [u64::from(self.kind == 1), self.length(), self.area()]
+    }
+
+    /// Its values for a key, with numbers of any type taken by their value.
+    pub fn values_of<'a>(&'a self, key: &'a str, policy: &'a Policy) -> impl Iterator<Item = Value<'static>> {
+        let own = self.attributes.iter().filter(move |(each, _)| each == key && !policy.ignores_key(key.as_bytes()));
+        own.map(|(_, value)| to_value(value).by_value())
     }
 
     fn identity(&self, policy: &Policy) -> String {
@@ -95,6 +102,21 @@ impl Feature {
 pub struct Layer {
     name: String,
     features: Vec<Feature>,
+}
+
+impl Layer {
+    /// Takes out the classes that the scopes name, and with them the order of features. Returns whether the layer stays.
+    fn mask_classes(&mut self, scopes: &[ModelScope], z: u8, policy: &Policy) -> bool {
+        let mut is_masked = false;
+        for scope in scopes.iter().filter(|scope| scope.reaches(&self.name, z)) {
+            if let ScopePart::Class(key, value, _) = &scope.part {
+                self.features.retain(|feature| !feature.values_of(key, policy).contains(value));
+                self.features.sort_by_key(|feature| slow::canonical(&tiles::land([feature.shape()]), policy));
+                is_masked = true;
+            }
+        }
+        !is_masked || !self.features.is_empty()
+    }
 }
 
 fn encode(layers: &[Layer]) -> Vec<u8> {
@@ -215,9 +237,10 @@ impl Map {
     }
 
     /// With all that the scopes allow to change taken out.
-    pub fn masked(&self, scopes: &[ModelScope]) -> Self {
+    pub fn masked(&self, scopes: &[ModelScope], policy: &Policy) -> Self {
         let mut map = self.clone();
         for ((z, _), layers) in &mut map.0 {
+            layers.retain_mut(|layer| layer.mask_classes(scopes, *z, policy));
             for scope in scopes {
                 layers.retain(|layer| !(scope.reaches(&layer.name, *z) && scope.part == ScopePart::Whole));
                 let reached = layers.iter_mut().filter(|layer| scope.reaches(&layer.name, *z));
@@ -227,6 +250,7 @@ impl Map {
                         ScopePart::Direction => feature.is_reversed = false,
                         ScopePart::Ids => feature.id = None,
                         ScopePart::Key(key) => feature.attributes.retain(|(each, _)| each != key),
+                        ScopePart::Class(..) | ScopePart::More => {}
                         ScopePart::Attributes | ScopePart::Whole => feature.attributes.clear(),
                     }
                 }
@@ -269,6 +293,9 @@ pub enum ScopePart {
     Direction,
     Ids,
     Key(String),
+    More,
+    /// A key, a value, and `:more`, `:less` or nothing.
+    Class(String, Value<'static>, &'static str),
     /// Every key. No scope that can be typed means this.
     Attributes,
 }
@@ -294,6 +321,9 @@ impl fmt::Display for ModelScope {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let part = match &self.part {
             ScopePart::Key(key) => format!(".{key}"),
+            ScopePart::Class(key, value @ Value::String(_), trend) => format!(".{key}=\"{value}\"{trend}"),
+            ScopePart::Class(key, value, trend) => format!(".{key}={value}{trend}"),
+            ScopePart::More => ":more".into(),
             ScopePart::Geometry => ":geometry".into(),
             ScopePart::Direction => ":direction".into(),
             ScopePart::Ids => ":ids".into(),
@@ -340,7 +370,7 @@ impl Case {
 
     pub fn is_same_without(&self, name: &str, z: u8, part: ScopePart) -> bool {
         let mask = [ModelScope { layer: Some(name.to_owned()), part, zoom: None }];
-        self.maps.as_ref().map(|map| map.masked(&mask).layer_text(name, z, &self.policy)).are_equal()
+        self.maps.as_ref().map(|map| map.masked(&mask, &self.policy).layer_text(name, z, &self.policy)).are_equal()
     }
 
     /// Whether the scopes mask a change that they do not name: a paint order, traded attributes, or a direction.
@@ -353,13 +383,39 @@ impl Case {
             let hides_direction = !parts.contains(&&ScopePart::Direction)
                 && self.is_same_without(name, *z, ScopePart::Direction)
                 && !self.is_same_without(name, *z, ScopePart::Attributes);
-            !parts.contains(&&ScopePart::Whole) && (hides_order || hides_trade || hides_direction)
+            let frees_order = |part: &&ScopePart| matches!(part, ScopePart::Whole | ScopePart::Class(..));
+            !parts.iter().any(frees_order) && (hides_order || hides_trade || hides_direction)
         })
+    }
+
+    /// A scope for each layer and zoom at which the condition of `:more` or `:less` holds.
+    fn without_conditions(&self, scopes: &[ModelScope]) -> Vec<ModelScope> {
+        let mut plain = Vec::new();
+        for scope in scopes {
+            if !matches!(scope.part, ScopePart::More | ScopePart::Class(..)) {
+                plain.push(scope.clone());
+                continue;
+            }
+            for (layer, z) in WORDS.into_iter().cartesian_product(ZOOMS).filter(|(it, z)| scope.reaches(it, *z)) {
+                let part = match &scope.part {
+                    ScopePart::Class(key, value, trend) => {
+                        let sizes = self.sizes(layer, &[z], Some(key), Some(value));
+                        let fell = |sizes: Sides<[u64; 3]>| (0..3).any(|index| sizes.new[index] < sizes.old[index]);
+                        let is_against = *trend == ":more" && fell(sizes) || *trend == ":less" && fell(sizes.swapped());
+                        (!is_against).then(|| scope.part.clone())
+                    }
+                    _ => (!self.has_loss(layer, z)).then_some(ScopePart::Whole),
+                };
+                plain.extend(part.map(|part| ModelScope { layer: Some(layer.into()), part, zoom: Some(z) }));
+            }
+        }
+        plain
     }
 
     /// Whether every difference is inside a scope.
     pub fn is_within(&self, scopes: &[ModelScope]) -> bool {
-        let masked = self.maps.as_ref().map(|map| map.masked(scopes));
+        let scopes = &self.without_conditions(scopes);
+        let masked = self.maps.as_ref().map(|map| map.masked(scopes, &self.policy));
         let is_alike = |tile: &(u8, u32)| match masked.as_ref().map(|map| map.0.get(tile)).both() {
             Some(layers) => layers.map(|layers| slow::canonical(&encode(layers), &self.policy)).are_equal(),
             None => {
@@ -391,7 +447,16 @@ impl Case {
                     && (*part != ScopePart::Geometry || !self.is_same_without(name, *z, ScopePart::Direction))
                     && !self.is_same_without(name, *z, ScopePart::Attributes)
             }
-            ScopePart::Whole | ScopePart::Attributes => true,
+            ScopePart::Class(key, value, _) => {
+                let members = |map: &Map| {
+                    let mut members = map.placed_features(name, *z);
+                    members.retain(|(_, feature)| feature.values_of(key, &self.policy).contains(value));
+                    let text = |feature: &Feature| slow::canonical(&tiles::land([feature.shape()]), &self.policy);
+                    members.into_iter().map(|(place, feature)| (place, text(feature))).sorted().collect_vec()
+                };
+                !maps.map(members).are_equal()
+            }
+            ScopePart::Whole | ScopePart::Attributes | ScopePart::More => true,
         };
         self.differing_layers().iter().filter(|(name, z)| scope.reaches(name, *z)).any(differs)
     }
@@ -524,10 +589,30 @@ fn policy() -> impl Strategy<Value = Policy> {
     ]
 }
 
+fn trend() -> impl Strategy<Value = &'static str> {
+    select(vec!["", "", ":more", ":less"])
+}
+
+/// For each layer, the classes of one key that changed: all of them, and all but one.
+fn class_scopes(case: &Case, key: &str, trend: &'static str) -> [Vec<ModelScope>; 2] {
+    let mut scopes = Vec::new();
+    for layer in WORDS {
+        let features = case.maps.as_ref().into_iter().flat_map(|map| map.features(layer, &ZOOMS));
+        for value in features.flat_map(|feature| feature.values_of(key, &case.policy)).unique() {
+            let scope =
+                ModelScope { layer: Some(layer.into()), part: ScopePart::Class(key.into(), value, trend), zoom: None };
+            scopes.extend(case.part_differs_in(&scope).then_some(scope));
+        }
+    }
+    [scopes.iter().skip(1).cloned().collect(), scopes]
+}
+
 fn scope() -> impl Strategy<Value = ModelScope> {
     let part = prop_oneof![
         2 => select(vec![ScopePart::Whole, ScopePart::Whole, ScopePart::Geometry, ScopePart::Direction, ScopePart::Ids]),
         1 => word().prop_map(ScopePart::Key),
+        1 => Just(ScopePart::More),
+        1 => (word(), value(), trend()).prop_map(|(key, it, trend)| ScopePart::Class(key, to_value(&it).by_value(), trend)),
     ];
     let zoom = proptest::option::weighted(0.3, select(&ZOOMS[..]));
     (proptest::option::weighted(0.8, word()), part, zoom).prop_map(|(layer, part, zoom)| ModelScope {
@@ -542,14 +627,18 @@ pub fn case() -> impl Strategy<Value = Case> {
     let edit = (0..20_u8, 0..36_usize, [word(), word()], value(), feature())
         .prop_map(|(what, target, words, value, feature)| Edit { what, target, words, value, feature });
     let mode = select(vec![Mode::Leaves, Mode::Leaves, Mode::Buckets(0), Mode::Buckets(1)]);
-    (map, vec(edit, 1..4), policy(), mode, vec(vec(scope(), 1..3), 3)).prop_map(
-        |(old, edits, policy, mode, mut scope_lists)| {
+    (map, vec(edit, 1..4), policy(), mode, vec(vec(scope(), 1..3), 3), trend()).prop_map(
+        |(old, edits, policy, mode, mut scope_lists, trend)| {
             let mut new = old.clone();
             let meant = edits.iter().map(|edit| edit.apply(&mut new)).collect_vec();
             // All that was meant, and all of it but one edit.
             scope_lists.extend([meant.concat(), meant[1..].concat()].into_iter().filter(|scopes| !scopes.is_empty()));
             let is_reordered = edits.iter().any(|edit| (14..FIRST_REORDERING + 3).contains(&edit.what));
-            Case { maps: Sides { old, new }, policy, mode, is_reordered, scope_lists }
+            let mut case = Case { maps: Sides { old, new }, policy, mode, is_reordered, scope_lists };
+            let of_classes = WORDS.into_iter().flat_map(|key| class_scopes(&case, key, trend)).collect_vec();
+            case.scope_lists.extend(of_classes.into_iter().filter(|scopes| !scopes.is_empty()));
+            case.scope_lists.push(vec![ModelScope { layer: None, part: ScopePart::More, zoom: None }]);
+            case
         },
     )
 }

@@ -102,7 +102,7 @@ impl<'p> Hasher<'p> {
     fn layer(&mut self, tile: &[u8], layer: &[u8], observer: &mut impl Observer) -> Result<HashedLayer, Fault> {
         let LayerHeader { name, version, extent } =
             self.read_fields(tile, layer, observer).map_err(|cause| cause.within(layer, None))?;
-        observer.start_layer(name, extent);
+        observer.start_layer(name, extent, version);
         let order = self.policy.order(name);
         let is_chained = order == Order::Exact;
         let with_id = !self.policy.ignores_ids(name);

@@ -37,7 +37,7 @@ pub(crate) trait Observer {
     /// `hash` is [`Hash::IGNORED_KEY`] if the policy ignores the key.
     fn key(&mut self, _range: Range<usize>, _hash: Hash) {}
     fn value(&mut self, _range: Range<usize>, _value: &Value<'_>, _hash: Hash) {}
-    fn start_layer(&mut self, _name: &[u8], _extent: u32) {}
+    fn start_layer(&mut self, _name: &[u8], _extent: u32, _version: u32) {}
     fn feature(&mut self, _feature: &HashedFeature<'_>) {}
     /// `paint_order` has the hashes of the `ordered_by` values of each feature that differs in them from the last.
     fn end_layer(&mut self, _layer: &HashedLayer, _parts: &LayerParts, _paint_order: &[Hash]) {}

@@ -6,7 +6,18 @@ use super::tables::{Tables, TileKey};
 use super::{Amounts, LayerCensus};
 use crate::base::support::stats::add;
 use crate::read::format::mvt::KeySizes;
-use crate::snapshot::canon::{Policy, Weight};
+use crate::snapshot::canon::{Mark, Policy, Weight};
+
+/// What some features add to each of their keys and values.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Share {
+    /// What they have in all their tiles.
+    pub amounts: Amounts,
+    /// Stands for which they are, without their attributes.
+    pub identity: Weight,
+    /// Their part of the layer's [`feature_sum`](LayerCensus::feature_sum).
+    pub feature_sum: Mark,
+}
 
 /// The features that have one value under one key, and have not been counted yet.
 #[derive(Clone, Copy, Default)]
@@ -14,10 +25,7 @@ struct Holders {
     key_index: usize,
     /// How many there are in one tile.
     tags: u64,
-    /// What they have in all their tiles.
-    amounts: Amounts,
-    /// Stands for which they are, without their attributes.
-    identity: Weight,
+    share: Share,
 }
 
 /// What the attributes of the layer at hand are read from, and counted into.
@@ -49,13 +57,7 @@ impl AttributeCounter {
     }
 
     #[inline(always)]
-    pub fn add_tag(
-        &mut self,
-        [key_index, value_index]: [usize; 2],
-        amounts: Amounts,
-        identity: Weight,
-        target: &mut AttributeTarget<'_>,
-    ) {
+    pub fn add_tag(&mut self, [key_index, value_index]: [usize; 2], share: &Share, target: &mut AttributeTarget<'_>) {
         let holders = &self.waiting[value_index];
         if (holders.key_index != key_index) & (holders.tags > 0) {
             self.count(value_index, target);
@@ -63,8 +65,9 @@ impl AttributeCounter {
         let holders = &mut self.waiting[value_index];
         holders.key_index = key_index;
         holders.tags += 1;
-        holders.amounts.add(amounts, 1);
-        holders.identity += identity;
+        holders.share.amounts.add(share.amounts, 1);
+        holders.share.identity += share.identity;
+        holders.share.feature_sum += share.feature_sum;
     }
 
     /// At the end of the layer, which stands for this many tiles.
@@ -83,7 +86,8 @@ impl AttributeCounter {
 
     #[inline]
     fn count(&mut self, value_index: usize, target: &mut AttributeTarget<'_>) {
-        let Holders { key_index, tags, amounts, identity } = std::mem::take(&mut self.waiting[value_index]);
+        let Holders { key_index, tags, share } = std::mem::take(&mut self.waiting[value_index]);
+        let Share { amounts, identity, feature_sum } = share;
         self.sizes.add_tags(key_index, value_index, tags);
         let AttributeTarget { tile, policy, tables, layer } = target;
         let key = &tables.keys[key_index];
@@ -91,11 +95,12 @@ impl AttributeCounter {
         let row = key.row.get().unwrap_or_else(|| find_row(key, tile, layer));
         let census = layer.keys.at(row);
         add(&mut census.types[value.type_index], amounts.features, 1);
+        census.amounts.add(amounts, 1);
         census.holders.add_weight(identity);
         census.values.add(value.hash, identity);
         if census.counts.is_some() {
             if value.is_short {
-                let tally = ValueTally { amounts, holders: identity.mark() };
+                let tally = ValueTally { amounts, holders: identity.mark(), feature_sum };
                 census.count_value(value.hash, tally, || value.parse(tile, policy).into_owned());
             }
         } else if !value.number.is_nan() {

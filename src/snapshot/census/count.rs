@@ -6,7 +6,8 @@ use itertools::Itertools;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use super::attributes::{AttributeCounter, AttributeTarget};
+use super::attributes::{AttributeCounter, AttributeTarget, Share};
+use super::headings::{GROUPS, LineSums, TileWeights};
 use super::key::{MAX_VALUE_LENGTH, is_name_key, type_index};
 use super::labels::MAX_LABEL_ZOOM;
 use super::measure::{Measured, Ruler};
@@ -29,17 +30,24 @@ use crate::snapshot::canon::{
 #[derive(Clone, Copy)]
 pub(super) struct Uses {
     weight: Weight,
+    heading_weights: TileWeights,
     tiles: u64,
     first_id: u64,
 }
 
 impl Uses {
     pub fn of(ids: &Ids) -> Self {
-        Self { weight: Weight::of(ids), tiles: ids.end - ids.start, first_id: ids.start }
+        Self {
+            weight: Weight::of(ids),
+            heading_weights: TileWeights::of(ids),
+            tiles: ids.end - ids.start,
+            first_id: ids.start,
+        }
     }
 
     pub fn add(&mut self, later: Self) {
         self.weight += later.weight;
+        self.heading_weights.add(later.heading_weights);
         self.tiles += later.tiles;
     }
 }
@@ -59,6 +67,8 @@ pub(super) struct Buffers {
     tables: Tables,
     attributes: AttributeCounter,
     geometry: Geometry,
+    /// The lines of the layer that is being hashed.
+    headings: [LineSums; GROUPS],
     /// How many layers of each name the tile has had so far.
     occurrences: FxHashMap<Hash, u64>,
 }
@@ -72,8 +82,10 @@ struct OpenLayer {
     occurrence: u64,
     is_ordered: bool,
     extent: u32,
+    /// Stands for its extent, its version and its `occurrence`.
+    header: Mark,
     inside_tile: Amounts,
-    points_inside: u64,
+    feature_sum: Mark,
     geometry_types: [u64; GEOMETRY_TYPE_NAMES.len()],
     ruler: Ruler,
     content: Hash,
@@ -102,15 +114,10 @@ impl TileCounter<'_, '_> {
         Hash(u128::from(self.layer.occurrence) << 64 | u128::from(index))
     }
 
-    /// `identity` stands for the feature, without its attributes, in these tiles.
     #[inline(always)]
-    fn count_attributes(&mut self, feature: &HashedFeature<'_>, each: Amounts, identity: Weight) {
-        let mut amounts = each;
-        if self.uses.tiles > 1 {
-            amounts.add(each, self.uses.tiles - 1);
-        }
+    fn count_attributes(&mut self, feature: &HashedFeature<'_>, share: &Share) {
         if feature.parts.attributes.repeats_key {
-            return self.count_attributes_with_repeats(feature.tags, amounts, identity);
+            return self.count_attributes_with_repeats(feature.tags, share);
         }
         let Buffers { tables, attributes, .. } = &mut *self.buffers;
         let layer = self.zoom.layers.at(self.layer.row);
@@ -120,14 +127,15 @@ impl TileCounter<'_, '_> {
             if let Ok((key, value)) = pair
                 && key.hash != Hash::IGNORED_KEY
             {
-                attributes.add_tag([key.index, value.index], amounts, identity, &mut target);
+                attributes.add_tag([key.index, value.index], share, &mut target);
             }
         }
     }
 
     /// The order of such a feature's keys is content, and so is that of one key's values.
     #[cold]
-    fn count_attributes_with_repeats(&mut self, tags: &[u8], amounts: Amounts, identity: Weight) {
+    fn count_attributes_with_repeats(&mut self, tags: &[u8], share: &Share) {
+        let identity = share.identity;
         let Buffers { tables, attributes, .. } = &mut *self.buffers;
         let layer = self.zoom.layers.at(self.layer.row);
         let mut target = AttributeTarget { tile: self.tile, policy: self.policy, tables, layer };
@@ -137,7 +145,7 @@ impl TileCounter<'_, '_> {
             let turn = earlier_uses.entry(key.hash).or_default();
             let own_identity = if *turn == 0 { identity } else { identity.tied_to(Hash::of_words([*turn])) };
             *turn += 1;
-            attributes.add_tag([key.index, value.index], amounts, own_identity, &mut target);
+            attributes.add_tag([key.index, value.index], &Share { identity: own_identity, ..*share }, &mut target);
         }
         target.layer.key_orders.add(pairs.iter().map(|(key, _)| &self.tile[key.range.clone()]), identity);
     }
@@ -153,20 +161,26 @@ impl TileCounter<'_, '_> {
         marks.undirected_ends += measured.undirected_ends.times(rest);
     }
 
+    /// `amounts` are those of the feature in all these tiles.
     #[inline(always)]
-    fn paint(&mut self, feature: &HashedFeature<'_>, position: Hash) {
+    fn paint(&mut self, feature: &HashedFeature<'_>, amounts: Amounts) {
+        if self.paint_counters.is_empty() {
+            return;
+        }
+        let frame = Mark::mix(self.layer.occurrence, u64::from(self.layer.extent) << 8 ^ feature.parts.kind.0);
+        let painted = Painted {
+            feature,
+            tables: &self.buffers.tables,
+            tile: self.tile,
+            policy: self.policy,
+            amounts,
+            outline: Mark::mix(feature.parts.geometry.mark().0, frame.0),
+            weight: self.uses.weight.mark(),
+        };
+        // Each style is told at which zooms the style before it shows the feature.
+        let mut shown_before = u32::MAX;
         for counter in &mut *self.paint_counters {
-            let frame = Mark::mix(position.mark().0, u64::from(self.layer.extent) << 8 ^ feature.parts.kind.0);
-            let identity = Mark::mix(feature.parts.geometry.mark().0, frame.0).times(self.uses.weight.mark());
-            let tables = &self.buffers.tables;
-            counter.count(&Painted {
-                feature,
-                tables,
-                tile: self.tile,
-                policy: self.policy,
-                tiles: self.uses.tiles,
-                identity,
-            });
+            shown_before = counter.count(&painted, shown_before);
         }
     }
 
@@ -180,7 +194,7 @@ impl TileCounter<'_, '_> {
         if sample.admits(hash) {
             picker.sample(hash, sample);
         }
-        if self.has_labels && measured.points_inside > 0 && feature.parts.kind == GeometryType::POINT {
+        if self.has_labels && measured.inside_tile.points > 0 {
             let ruler = &self.layer.ruler;
             let position = || ruler.walk_points(feature, geometry).least_inside.map(|point| ruler.scaled(point));
             picker.label(
@@ -227,7 +241,7 @@ impl Observer for TileCounter<'_, '_> {
         values.push(TileValue { range, index: values.len(), hash, type_index: type_index(value), is_short, number });
     }
 
-    fn start_layer(&mut self, name: &[u8], extent: u32) {
+    fn start_layer(&mut self, name: &[u8], extent: u32, version: u32) {
         self.zoom.layers.keep_small();
         let name_hash = Hash::of(name);
         let occurrences = self.buffers.occurrences.entry(name_hash).or_default();
@@ -237,12 +251,19 @@ impl Observer for TileCounter<'_, '_> {
             occurrence: *occurrences,
             is_ordered: self.policy.is_ordered(name),
             extent,
+            header: Mark::mix(u64::from(extent) << 32 | u64::from(version), *occurrences),
             ruler: Ruler::new(extent),
             ..OpenLayer::default()
         };
         *occurrences += 1;
         for counter in &mut *self.paint_counters {
-            counter.start_layer(zoom_of(self.uses.first_id), name, &self.buffers.tables, self.tile);
+            counter.start_layer(
+                zoom_of(self.uses.first_id),
+                name,
+                self.layer.is_ordered,
+                &self.buffers.tables,
+                self.tile,
+            );
         }
     }
 
@@ -253,17 +274,24 @@ impl Observer for TileCounter<'_, '_> {
         let attributes = Attributes { hash: position, repeats_key: false };
         let without_attributes = FeatureParts { attributes, ..feature.parts }.hash();
         let without_geometry = FeatureParts { geometry: position, ..feature.parts }.hash();
-        let measured = self.layer.ruler.measure(feature, &mut self.buffers.geometry);
+        let headings = &mut self.buffers.headings[without_geometry.0 as usize % GROUPS];
+        let measured = self.layer.ruler.measure(feature, &mut self.buffers.geometry, headings);
+        let mut amounts = measured.inside_tile;
+        if self.uses.tiles > 1 {
+            amounts.add(measured.inside_tile, self.uses.tiles - 1);
+        }
+        let feature_sum = Mark::mix(feature.hash.mark().0, self.layer.header.0).times(self.uses.weight.mark());
+        let share = Share { amounts, identity: self.uses.weight.tied_to(without_attributes), feature_sum };
         self.layer.without_attributes += without_attributes;
         self.layer.without_geometry += without_geometry;
         self.layer.content += feature.hash;
         self.layer.inside_tile.add(measured.inside_tile, 1);
-        self.layer.points_inside += measured.points_inside;
+        self.layer.feature_sum += feature_sum;
         self.layer.geometry_types[geometry_type_index(feature.parts.kind)] += 1;
         self.add_marks(&feature.parts, &measured, position, without_geometry.mark());
-        self.count_attributes(feature, measured.inside_tile, self.uses.weight.tied_to(without_attributes));
+        self.count_attributes(feature, &share);
         self.pick(feature, &measured);
-        self.paint(feature, position);
+        self.paint(feature, amounts);
     }
 
     fn end_layer(&mut self, hashed: &HashedLayer, parts: &LayerParts, paint_order: &[Hash]) {
@@ -273,20 +301,21 @@ impl Observer for TileCounter<'_, '_> {
         let census = self.zoom.layers.at(open.row);
         add(&mut census.tiles, u64::from(open.occurrence == 0), tiles);
         census.amounts.add(open.inside_tile, tiles);
-        census.with_buffer.add(open.ruler.with_buffer(), tiles);
+        census.feature_sum += open.feature_sum;
+        if open.geometry_types[geometry_type_index(GeometryType::LINE)] > 0 {
+            census.headings.add_tiles(&std::mem::take(&mut self.buffers.headings), self.uses.heading_weights);
+        }
         for (sum, count) in census.geometry_types.iter_mut().zip(open.geometry_types) {
             add(sum, count, tiles);
         }
         add(&mut census.vertices, hashed.vertices, tiles);
-        add(&mut census.points_inside, open.points_inside, tiles);
         census.version = census.version.max(parts.version);
         census.extent = census.extent.max(parts.extent);
         let member = |features: Hash| Hash::of_words([features.0, parts.header(), open.occurrence.into()]);
         census.content.add(member(open.content), weight);
         census.without_attributes.add(member(open.without_attributes), weight);
         census.without_geometry.add(member(open.without_geometry), weight);
-        let header = Mark::mix(u64::from(parts.extent) << 32 | u64::from(parts.version), open.occurrence);
-        census.marks.add(open.marks.map(|mark| Mark::mix(mark.0, header.0).times(weight.mark())));
+        census.marks.add(open.marks.map(|mark| Mark::mix(mark.0, open.header.0).times(weight.mark())));
         let chains = match self.policy.order(&self.tile[hashed.name.clone()]) {
             Order::Any => Vec::new(),
             Order::Exact => vec![parts.features],

@@ -1,22 +1,31 @@
-//! What a style draws from an archive: for each style layer and zoom of the map, how many features, and which, and how.
+//! What a style draws from an archive: for each style layer and zoom of the map, how much, and which features, and how.
 
 use std::collections::BTreeMap;
-use std::fmt::Write;
 
 use itertools::Itertools;
 
+use super::{Amounts, Figures};
 use crate::base::support::stats::add;
 use crate::base::support::text::{lossy, percent_decoded, percent_encoded};
 use crate::snapshot::canon::Mark;
 use crate::snapshot::map_style::Painter;
 
+const HEADER: &str = "drawn 4\n";
+
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub(crate) struct DrawnTally {
-    pub features: u64,
+    /// The amounts of the features that are drawn.
+    pub amounts: Amounts,
     /// The symbols among them that show only their icon, though the style layer has a `text-field`.
-    pub textless: u64,
-    /// Of their geometry, each with its evaluated paint and layout.
+    pub textless: Amounts,
+    /// Stands for the geometry of all that can be seen, each with its evaluated paint and layout.
     pub fingerprint: Mark,
+    /// Stands for the order in which that is painted, if the policy gates it.
+    pub order: Mark,
+    /// How many more features it selects that are invisible, or whose label has only its fixed part.
+    pub invisible: u64,
+    /// Stands for the invisible features, as `fingerprint` does for the others.
+    pub invisible_fingerprint: Mark,
 }
 
 /// What is counted of a style layer.
@@ -38,34 +47,125 @@ impl DrawnPart {
     }
 }
 
+fn amounts_field(amounts: Amounts) -> String {
+    [amounts.features].into_iter().chain(amounts.stored_sizes()).join(",")
+}
+
+fn parse_amounts(field: &str) -> Option<Amounts> {
+    let mut figures = field.split(',');
+    Amounts::parse(figures.next()?.parse().ok()?, figures)
+}
+
 impl DrawnTally {
-    pub fn count(self, part: DrawnPart) -> u64 {
+    pub fn of(self, part: DrawnPart) -> Amounts {
         match part {
-            DrawnPart::Features => self.features,
-            DrawnPart::Texts => self.features.saturating_sub(self.textless),
+            DrawnPart::Features => self.amounts,
+            DrawnPart::Texts => self.amounts.beyond(self.textless),
         }
     }
 
-    fn to_word(self, zoom: u8) -> String {
-        match self.textless {
-            0 => format!("{zoom}:{}:{}", self.features, self.fingerprint),
-            textless => format!("{zoom}:{}:{}:{textless}", self.features, self.fingerprint),
-        }
+    /// The figures that can be compared with a record that lacks [`Figures::Visible`]: all the selected features.
+    pub fn ignoring_visibility(self) -> Self {
+        let counted = |features: u64| Amounts { features, ..Amounts::default() };
+        let mut fingerprint = self.fingerprint;
+        fingerprint += self.invisible_fingerprint;
+        let amounts = counted(self.amounts.features.saturating_add(self.invisible));
+        Self { amounts, textless: counted(self.textless.features), fingerprint, ..Self::default() }
     }
 
-    fn from_word(word: &str) -> Option<(u8, Self)> {
-        let mut fields = word.splitn(4, ':');
-        let zoom = fields.next()?.parse().ok()?;
-        let features = fields.next()?.parse().ok()?;
-        let fingerprint = fields.next()?.parse().ok()?;
-        let textless = fields.next().map_or(Ok(0), str::parse).ok()?;
-        Some((zoom, Self { features, textless, fingerprint }))
+    /// The same, measured in the tiles of a zoom that is `levels` deeper.
+    pub fn zoomed_in(self, levels: u8) -> Self {
+        Self { amounts: self.amounts.zoomed_in(levels), textless: self.textless.zoomed_in(levels), ..self }
+    }
+
+    fn to_fields(self) -> String {
+        let mut fields = format!("{}:{}", amounts_field(self.amounts), self.fingerprint);
+        if self.textless.features > 0 {
+            fields += &format!(":textless={}", amounts_field(self.textless));
+        }
+        if self.order != Mark::default() {
+            fields += &format!(":order={}", self.order);
+        }
+        if self.invisible > 0 {
+            fields += &format!(":invisible={},{}", self.invisible, self.invisible_fingerprint);
+        }
+        fields
+    }
+
+    fn parse(fields: &str) -> Option<Self> {
+        let mut fields = fields.split(':');
+        let amounts = parse_amounts(fields.next()?)?;
+        let mut tally = Self { amounts, fingerprint: fields.next()?.parse().ok()?, ..Self::default() };
+        for field in fields {
+            match field.split_once('=')? {
+                ("textless", amounts) => tally.textless = parse_amounts(amounts)?,
+                ("order", mark) => tally.order = mark.parse().ok()?,
+                ("invisible", figures) => {
+                    let (count, mark) = figures.split_once(',')?;
+                    tally.invisible = count.parse().ok()?;
+                    tally.invisible_fingerprint = mark.parse().ok()?;
+                }
+                _ => return None,
+            }
+        }
+        Some(tally)
     }
 
     pub(super) fn add(&mut self, other: Self) {
-        add(&mut self.features, other.features, 1);
-        add(&mut self.textless, other.textless, 1);
+        self.amounts.add(other.amounts, 1);
+        self.textless.add(other.textless, 1);
         self.fingerprint += other.fingerprint;
+        self.order += other.order;
+        add(&mut self.invisible, other.invisible, 1);
+        self.invisible_fingerprint += other.invisible_fingerprint;
+    }
+}
+
+/// Figures by a name, and then by the map's zoom. Where there is nothing, there is no entry.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct ByMapZoom<T>(pub BTreeMap<String, BTreeMap<u8, T>>);
+
+impl<T: Copy + Default> ByMapZoom<T> {
+    pub fn get(&self, name: &str, zoom: u8) -> T {
+        self.0.get(name).and_then(|zooms| zooms.get(&zoom)).copied().unwrap_or_default()
+    }
+
+    pub fn zooms(&self, name: &str) -> impl Iterator<Item = u8> {
+        self.0.get(name).into_iter().flat_map(BTreeMap::keys).copied()
+    }
+
+    pub fn entry(&mut self, name: &str, zoom: u8) -> &mut T {
+        self.0.entry(name.to_owned()).or_default().entry(zoom).or_default()
+    }
+
+    fn copy_from(&mut self, other: &Self, is_wanted: impl Fn(u8) -> bool) {
+        for (name, zooms) in &other.0 {
+            for (&zoom, &figures) in zooms.iter().filter(|(zoom, _)| is_wanted(**zoom)) {
+                *self.entry(name, zoom) = figures;
+            }
+        }
+    }
+
+    /// Adds a line that starts with `record` for each name, to the text of each zoom of tiles.
+    fn write(&self, record: &str, fields: fn(T) -> String, deepest: u8, texts: &mut BTreeMap<u8, String>) {
+        for (name, zooms) in &self.0 {
+            for (z, served) in &zooms.iter().chunk_by(|(zoom, _)| deepest.min(**zoom)) {
+                let words = served.map(|(zoom, figures)| format!("{zoom}:{}", fields(*figures))).join(" ");
+                let text = texts.entry(z).or_insert_with(|| HEADER.to_owned());
+                *text += &format!("{record} name={} {words}\n", percent_encoded(name.as_bytes()));
+            }
+        }
+    }
+
+    /// Reads what follows the first word of such a line.
+    pub fn read(&mut self, line: &str, parse: fn(&str) -> Option<T>) -> Option<()> {
+        let mut words = line.split(' ');
+        let name = lossy(&percent_decoded(words.next()?.strip_prefix("name=")?));
+        for word in words {
+            let (zoom, fields) = word.split_once(':')?;
+            *self.entry(&name, zoom.parse().ok()?) = parse(fields)?;
+        }
+        Some(())
     }
 }
 
@@ -73,58 +173,47 @@ impl DrawnTally {
 pub(crate) struct Drawn {
     /// The zoom whose tiles serve every deeper zoom of the map.
     pub deepest: u8,
-    /// By the style layer's id, and then by the map's zoom. Where it draws nothing there is no entry.
-    pub layers: BTreeMap<String, BTreeMap<u8, DrawnTally>>,
+    /// What each style layer draws, by its id.
+    pub layers: ByMapZoom<DrawnTally>,
+    /// How much of each layer of the tiles any style layer shows. The rest of the layer is shipped and not drawn.
+    /// Hidden style layers show nothing, and neither do those whose filter cannot be evaluated.
+    pub shown: ByMapZoom<Amounts>,
+    /// What each style layer shows and the scan's previous style does not show at all. No baseline records it.
+    pub orphaned: ByMapZoom<Amounts>,
     /// How many features any style layer draws, by their layer and their tiles' zoom. No baseline records it.
     pub used_features: BTreeMap<(String, u8), u64>,
+    /// The figures that were not recorded. A count that has just been taken has them all.
+    pub unrecorded: &'static [Figures],
 }
 
 impl Drawn {
-    pub fn tally(&self, id: &str, zoom: u8) -> DrawnTally {
-        self.layers.get(id).and_then(|zooms| zooms.get(&zoom)).copied().unwrap_or_default()
-    }
-
     /// Whether the style layer draws that part at any zoom.
     pub fn has_any(&self, id: &str, part: DrawnPart) -> bool {
-        self.layers.get(id).is_some_and(|zooms| zooms.values().any(|tally| tally.count(part) > 0))
+        self.layers.zooms(id).any(|zoom| self.layers.get(id, zoom).of(part).features > 0)
     }
 
-    pub(super) fn add(&mut self, id: &str, zoom: u8, tally: DrawnTally) {
-        if tally.features > 0 {
-            self.layers.entry(id.to_owned()).or_default().entry(zoom).or_default().add(tally);
-        }
-    }
-
-    /// Adds what `other` draws from the tiles of the `wanted` zooms.
-    pub fn add_from(&mut self, other: &Self, is_wanted: impl Fn(u8) -> bool) {
-        for (id, zooms) in &other.layers {
-            let wanted = zooms.iter().filter(|(zoom, _)| is_wanted(other.deepest.min(**zoom)));
-            wanted.for_each(|(zoom, tally)| self.add(id, *zoom, *tally));
-        }
+    /// Copies what `other` draws from the tiles of the `wanted` zooms.
+    pub fn copy_from(&mut self, other: &Self, is_wanted: impl Fn(u8) -> bool) {
+        let is_served = |zoom: u8| is_wanted(other.deepest.min(zoom));
+        self.layers.copy_from(&other.layers, is_served);
+        self.shown.copy_from(&other.shown, is_served);
     }
 
     /// The object of each zoom of tiles from which anything is drawn.
     pub fn to_texts(&self) -> BTreeMap<u8, String> {
-        let mut texts: BTreeMap<u8, String> = BTreeMap::new();
-        for (id, zooms) in &self.layers {
-            for (z, served) in &zooms.iter().chunk_by(|(zoom, _)| self.deepest.min(**zoom)) {
-                let fields = served.map(|(zoom, tally)| tally.to_word(*zoom));
-                let text = texts.entry(z).or_insert_with(|| "drawn\n".to_owned());
-                writeln!(text, "name={} {}", percent_encoded(id.as_bytes()), fields.format(" "))
-                    .expect("writes to a string succeed");
-            }
-        }
+        let mut texts = BTreeMap::new();
+        self.layers.write("layer", DrawnTally::to_fields, self.deepest, &mut texts);
+        self.shown.write("shown", amounts_field, self.deepest, &mut texts);
         texts
     }
 
     /// Adds one such object.
     pub fn read(&mut self, text: &str) -> Option<()> {
-        for line in text.strip_prefix("drawn\n")?.lines() {
-            let mut words = line.split(' ');
-            let id = lossy(&percent_decoded(words.next()?.strip_prefix("name=")?));
-            for word in words {
-                let (zoom, tally) = DrawnTally::from_word(word)?;
-                self.add(&id, zoom, tally);
+        for line in text.strip_prefix(HEADER)?.lines() {
+            match line.split_once(' ')? {
+                ("layer", rest) => self.layers.read(rest, DrawnTally::parse)?,
+                ("shown", rest) => self.shown.read(rest, parse_amounts)?,
+                _ => return None,
             }
         }
         Some(())

@@ -58,6 +58,8 @@ pub(crate) struct ValueTally {
     pub amounts: Amounts,
     /// Stands for which they are, by their tile, geometry and id.
     pub holders: Mark,
+    /// Their part of the layer's [`feature_sum`](super::LayerCensus::feature_sum).
+    pub feature_sum: Mark,
 }
 
 impl ValueTally {
@@ -65,6 +67,7 @@ impl ValueTally {
     fn add(&mut self, other: Self) {
         self.amounts.add(other.amounts, 1);
         self.holders += other.holders;
+        self.feature_sum += other.feature_sum;
     }
 }
 
@@ -78,6 +81,8 @@ pub(crate) struct ValueCount {
 pub(crate) struct KeyCensus {
     /// How many features have it, by the type of its value. One that repeats the key counts once for each value.
     pub types: [u64; TYPE_NAMES.len()],
+    /// The amounts of the features that have it.
+    pub amounts: Amounts,
     /// Of the features that have it, by their geometry and id.
     pub holders: Fingerprint,
     /// Of its values, each tied to its feature's geometry and id. The key's own name is no part of it.
@@ -96,6 +101,7 @@ impl Default for KeyCensus {
     fn default() -> Self {
         Self {
             types: [0; TYPE_NAMES.len()],
+            amounts: Amounts::default(),
             holders: Fingerprint::default(),
             values: Fingerprint::default(),
             counts: Some(FxHashMap::default()),
@@ -199,6 +205,7 @@ impl TableRow for KeyCensus {
             *sum = sum.saturating_add(count);
         }
         self.bytes = self.bytes.saturating_add(other.bytes);
+        self.amounts.add(other.amounts, 1);
         self.holders += other.holders;
         self.values += other.values;
         match other.counts {

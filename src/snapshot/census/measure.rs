@@ -1,5 +1,6 @@
 //! Measures one feature's geometry. IEEE 754 fixes the result of each step here, the square root too.
 
+use super::headings::LineSums;
 use super::{Amounts, TILE_AREA, TILE_WIDTH};
 use crate::base::feature::{CommandId, Geometry, GeometryType, Point};
 use crate::snapshot::canon::{HashedFeature, Mark, PathVisitor};
@@ -11,8 +12,6 @@ const LENGTH_STEPS: u64 = 16;
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub(super) struct Measured {
     pub inside_tile: Amounts,
-    /// The points of a point feature that lie inside the tile.
-    pub points_inside: u64,
     /// Stands for the geometry, whichever way its lines run.
     pub undirected: Mark,
     /// Stands for where its lines start and end.
@@ -21,15 +20,13 @@ pub(super) struct Measured {
     pub undirected_ends: Mark,
 }
 
-/// Measures the features of one layer of a tile, and sums what they have with the buffer, in the layer's own units.
-#[derive(Debug, Default, PartialEq)]
+/// Measures the features of one layer of a tile.
+#[derive(Default)]
 pub(super) struct Ruler {
     extent: i64,
     /// From steps of length, and from doubled area, to the census's units.
     length_scale: f64,
     area_scale: f64,
-    length_steps: u128,
-    double_area: u128,
 }
 
 #[inline(always)]
@@ -71,8 +68,7 @@ fn inside_trapezoid(from: Point, to: Point, extent: i64) -> i128 {
     ((from[0] - to[0]) as f64 * heights) as i64 as i128
 }
 
-#[derive(Default)]
-struct LineWalk {
+struct LineWalk<'a> {
     extent: i64,
     steps: u64,
     steps_outside: u64,
@@ -84,9 +80,32 @@ struct LineWalk {
     undirected_ends: Mark,
     /// Such a line's direction cannot be told from its other oddities.
     is_irregular: bool,
+    /// Twice the signed area of the line at hand, if it turns out to be closed.
+    double_area: i64,
+    headings: &'a mut LineSums,
 }
 
-impl PathVisitor for LineWalk {
+impl<'a> LineWalk<'a> {
+    #[inline(always)]
+    fn new(extent: i64, headings: &'a mut LineSums) -> Self {
+        Self {
+            extent,
+            steps: 0,
+            steps_outside: 0,
+            long_segments: 0,
+            start: Mark::default(),
+            cursor: Mark::default(),
+            segments: Mark::default(),
+            ends: Mark::default(),
+            undirected_ends: Mark::default(),
+            is_irregular: false,
+            double_area: 0,
+            headings,
+        }
+    }
+}
+
+impl PathVisitor for LineWalk<'_> {
     #[inline(always)]
     fn start(&mut self, at: Point) {
         self.start = mark(at);
@@ -105,13 +124,15 @@ impl PathVisitor for LineWalk {
         }
         self.steps = self.steps.wrapping_add(steps);
         self.long_segments += u64::from(steps_inside >= self.extent as u64 * LENGTH_STEPS * 3 / 4);
+        self.double_area = self.double_area.wrapping_add((from[0] - to[0]).wrapping_mul(from[1] + to[1]));
         let end = mark(to);
         self.segments += self.cursor.times(end);
         self.cursor = end;
     }
 
     #[inline(always)]
-    fn end(&mut self, _first: Point, _last: Point, is_open_line: bool) {
+    fn end(&mut self, first: Point, last: Point, is_open_line: bool) {
+        self.headings.add_line(first, last, std::mem::take(&mut self.double_area), self.extent);
         self.ends += Mark::mix(self.start.0, self.cursor.0);
         self.undirected_ends += Mark::mix(self.start.times(self.cursor).0, 0);
         self.is_irregular |= !is_open_line;
@@ -211,8 +232,6 @@ impl Ruler {
             extent: extent.max(1).into(),
             length_scale: (TILE_WIDTH / LENGTH_STEPS) as f64 / width,
             area_scale: (TILE_AREA / 2) as f64 / (width * width),
-            length_steps: 0,
-            double_area: 0,
         }
     }
 
@@ -226,16 +245,16 @@ impl Ruler {
         point.map(|coordinate| coordinate as u64 * TILE_WIDTH / self.extent as u64)
     }
 
+    /// The feature's lines are also added to `headings`.
     #[inline(always)]
-    pub fn measure(&mut self, feature: &HashedFeature<'_>, scratch: &mut Geometry) -> Measured {
+    pub fn measure(&self, feature: &HashedFeature<'_>, scratch: &mut Geometry, headings: &mut LineSums) -> Measured {
         let extent = self.extent;
         let inside_tile = Amounts { features: 1, ..Amounts::default() };
         let mut measured = Measured { inside_tile, undirected: feature.parts.geometry.mark(), ..Measured::default() };
         match feature.parts.kind {
-            GeometryType::POINT => measured.points_inside = self.walk_points(feature, scratch).inside,
+            GeometryType::POINT => measured.inside_tile.points = self.walk_points(feature, scratch).inside,
             GeometryType::LINE => {
-                let line = walk(feature, scratch, LineWalk { extent, ..LineWalk::default() });
-                self.length_steps += u128::from(line.steps);
+                let line = walk(feature, scratch, LineWalk::new(extent, headings));
                 let steps_inside = line.steps.wrapping_sub(line.steps_outside);
                 measured.inside_tile.length = (steps_inside as f64 * self.length_scale) as u64;
                 measured.inside_tile.long_segments = line.long_segments;
@@ -248,28 +267,12 @@ impl Ruler {
             GeometryType::POLYGON => {
                 // Viewers take the first ring's winding for the outer one's, so only the size of the sum counts.
                 let rings = walk(feature, scratch, RingWalk { extent, ..RingWalk::default() });
-                self.double_area = self.double_area.saturating_add(rings.double_area.unsigned_abs());
                 let inside = rings.double_area.wrapping_sub(rings.double_area_outside).unsigned_abs();
                 measured.inside_tile.area = (u64::try_from(inside).unwrap_or(u64::MAX) as f64 * self.area_scale) as u64;
             }
             _ => {}
         }
         measured
-    }
-
-    /// The length and the area of all the features so far.
-    #[inline]
-    pub fn with_buffer(&self) -> Amounts {
-        let extent = self.extent as u128;
-        let scaled = |raw: u128, factor: u64, divisor: u128| match raw {
-            0 => 0,
-            _ => u64::try_from(raw.saturating_mul(factor.into()) / divisor).unwrap_or(u64::MAX),
-        };
-        Amounts {
-            length: scaled(self.length_steps, TILE_WIDTH, u128::from(LENGTH_STEPS) * extent),
-            area: scaled(self.double_area, TILE_AREA, 2 * extent * extent),
-            ..Amounts::default()
-        }
     }
 }
 
@@ -279,7 +282,7 @@ mod tests {
     use proptest::prelude::*;
     use proptest::strategy::ValueTree;
 
-    use super::{Measured, Ruler};
+    use super::{LineSums, Measured, Ruler};
     use crate::base::feature::Geometry;
     use crate::snapshot::canon::{HashedFeature, Hasher, Observer, Policy};
     use crate::testing::pairs::tile_pair;
@@ -291,9 +294,10 @@ mod tests {
 
     impl Observer for BothWays {
         fn feature(&mut self, feature: &HashedFeature<'_>) {
-            let [mut fast, mut plain] = [Ruler::new(4096), Ruler::new(4096)];
-            let measured = fast.measure(feature, &mut Geometry::default());
-            assert_eq!(measured, plain.measure(&HashedFeature { plain: None, ..*feature }, &mut Geometry::default()));
+            let [mut fast, mut plain] = [LineSums::default(); 2];
+            let measured = Ruler::new(4096).measure(feature, &mut Geometry::default(), &mut fast);
+            let decoded = HashedFeature { plain: None, ..*feature };
+            assert_eq!(measured, Ruler::new(4096).measure(&decoded, &mut Geometry::default(), &mut plain));
             assert_eq!(fast, plain);
             self.0.extend(feature.plain.map(|_| measured));
         }

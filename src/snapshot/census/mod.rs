@@ -19,6 +19,7 @@ mod amounts;
 mod attributes;
 mod count;
 mod drawn;
+mod headings;
 mod key;
 mod labels;
 mod least;
@@ -26,6 +27,7 @@ mod measure;
 mod name_table;
 mod numbers;
 mod paint;
+mod paint_plan;
 mod parse;
 mod pick;
 mod regions;
@@ -40,14 +42,15 @@ mod zoom;
 
 use std::collections::{BTreeMap, BTreeSet};
 
-pub(crate) use amounts::{Amounts, TILE_AREA, TILE_WIDTH};
-pub(crate) use drawn::{Drawn, DrawnPart, DrawnTally};
+pub(crate) use amounts::{Amounts, Dimension, TILE_AREA, TILE_WIDTH};
+pub(crate) use drawn::{ByMapZoom, Drawn, DrawnPart, DrawnTally};
+pub(crate) use headings::Headings;
 pub(crate) use key::{KeyCensus, ValueTally, is_name_key, kind_of_type};
 pub(crate) use labels::{Label, Labels};
 pub(crate) use measure::share_covered;
 pub(crate) use name_table::{Aligned, Name, NameTable, TableRow};
 pub(crate) use numbers::{NumberRange, Numbers};
-pub(crate) use paint::PaintPlan;
+pub(crate) use paint_plan::PaintPlan;
 pub(crate) use regions::{LayerRegions, Regions};
 pub(crate) use sample::{AttributeWords, NameSketch, Sample, SampledAttributes, SampledFeature};
 pub(crate) use sizes::{LayerOrKey, Sizes};
@@ -70,6 +73,12 @@ pub(crate) enum Figures {
     /// The numbers of a key, the length and area of each of its values, and the sampled features.
     Values,
     Labels,
+    /// The sums that prove which classes changed, the points of each value, and the amounts of each key.
+    Classes,
+    /// The measure of which way lines run.
+    Headings,
+    /// Which of a style layer's features are visible, and their points, length and area.
+    Visible,
 }
 
 /// By zoom.

@@ -9,97 +9,19 @@ use std::ops::RangeInclusive;
 use maplibre_expr::EvaluationContext;
 use rustc_hash::FxHashMap;
 
+use super::Amounts;
 use super::drawn::{Drawn, DrawnTally};
+use super::paint_plan::{KeyRole, PaintPlan};
 use super::tables::Tables;
 use crate::base::feature::GeometryType;
 use crate::base::support::stats::add;
 use crate::base::tile::MAX_ZOOM;
 use crate::snapshot::canon::{HashedFeature, Mark, Policy};
-use crate::snapshot::map_style::{Inputs, KeyUse, MapStyle, Painter};
+use crate::snapshot::map_style::{Content, Ink, KeyUse, Painter, StateKey, Visibility};
 
 /// Past this many remembered results, the classes are added up and forgotten.
 const MAX_REMEMBERED: usize = 1 << 18;
 const ZOOMS: usize = MAX_ZOOM as usize + 1;
-
-/// What a style's layers read of one key.
-#[derive(Clone, Copy, Default)]
-struct KeyRole {
-    in_filters: Option<KeyUse>,
-    /// Its bit in [`Selection::paint_keys`]; 0 if no property reads it. Keys may share a bit.
-    paint_bit: u64,
-}
-
-/// What a style reads of one layer of the tiles.
-#[derive(Default)]
-struct SourceLayer {
-    name: String,
-    /// Indices into the style's painters, each with the bits of the keys that its properties read.
-    painters: Vec<(usize, u64)>,
-    keys: FxHashMap<Box<[u8]>, KeyRole>,
-    /// Of any key that is not listed.
-    other_keys: KeyRole,
-    reads_id: bool,
-}
-
-/// A style, made ready for one archive.
-pub(crate) struct PaintPlan<'a> {
-    style: &'a MapStyle,
-    deepest: u8,
-    source_layers: Vec<SourceLayer>,
-    by_name: FxHashMap<&'a [u8], usize>,
-}
-
-impl SourceLayer {
-    fn of(painters: &[(usize, &Painter)]) -> Self {
-        let mut layer = Self { name: painters[0].1.source_layer.clone(), ..Self::default() };
-        let mut filters = Inputs::default();
-        for (index, painter) in painters {
-            filters.add(&painter.filter_inputs);
-            let properties = painter.property_inputs();
-            layer.reads_id |= properties.id;
-            let mut bits = if properties.every_key { u64::MAX } else { 0 };
-            for key in properties.keys.keys() {
-                let next_bit = 1 << (layer.keys.len() % 64);
-                bits |= layer
-                    .keys
-                    .entry(key.as_bytes().into())
-                    .or_insert(KeyRole { in_filters: None, paint_bit: next_bit })
-                    .paint_bit;
-            }
-            layer.other_keys.paint_bit |= u64::from(properties.every_key);
-            layer.painters.push((*index, bits));
-        }
-        layer.reads_id |= filters.id;
-        for (key, key_use) in &filters.keys {
-            layer.keys.entry(key.as_bytes().into()).or_insert(layer.other_keys).in_filters = Some(*key_use);
-        }
-        if filters.every_key {
-            layer
-                .keys
-                .values_mut()
-                .chain([&mut layer.other_keys])
-                .for_each(|role| role.in_filters = Some(KeyUse::Value));
-        }
-        layer
-    }
-}
-
-impl<'a> PaintPlan<'a> {
-    /// `deepest` is the archive's deepest zoom.
-    pub fn new(style: &'a MapStyle, deepest: u8) -> Self {
-        let mut painters: FxHashMap<&[u8], Vec<(usize, &Painter)>> = FxHashMap::default();
-        for (index, painter) in style.painters.iter().enumerate() {
-            painters.entry(painter.source_layer.as_bytes()).or_default().push((index, painter));
-        }
-        let by_name = painters.keys().enumerate().map(|(index, name)| (*name, index)).collect();
-        let source_layers = painters.values().map(|painters| SourceLayer::of(painters)).collect();
-        Self { style, deepest: style.deepest_zoom(deepest), source_layers, by_name }
-    }
-
-    pub fn deepest(&self) -> u8 {
-        self.deepest
-    }
-}
 
 /// A style layer, and the zooms at which it selects a feature, a bit each.
 struct Selected {
@@ -119,16 +41,50 @@ struct Selection {
 struct Stroke {
     /// Its index in [`PaintCounter::tallies`].
     slot: u32,
-    is_textless: bool,
+    visibility: Visibility,
     look: Mark,
 }
 
+impl Stroke {
+    fn zoom(&self) -> usize {
+        self.slot as usize % ZOOMS
+    }
+
+    fn painter<'a>(&self, plan: &PaintPlan<'a>) -> &'a Painter {
+        &plan.style.painters[self.slot as usize / ZOOMS]
+    }
+
+    /// Whether it is certain that the map shows it.
+    fn is_shown(&self, plan: &PaintPlan<'_>) -> bool {
+        let painter = self.painter(plan);
+        self.visibility.is_drawn() && !painter.is_hidden && painter.is_judged()
+    }
+}
+
 struct Class {
-    /// Its index in [`PaintCounter::used_features`].
-    origin: usize,
+    source_layer: usize,
+    /// The zoom of its tiles.
+    z: u8,
     strokes: Vec<Stroke>,
-    /// The fingerprint is of geometry alone.
-    tally: DrawnTally,
+    /// The zooms of the map at which some style layer shows it, a bit each.
+    shown: u32,
+    /// Whether it leaves any mark, in any style layer.
+    is_painted: bool,
+    amounts: Amounts,
+    /// Stands for its features' geometry.
+    outlines: Mark,
+    /// Stands for their geometry, each with what its state is known by.
+    outlines_with_ids: Mark,
+    /// Stands for their geometry, each with its turn among the painted features of an ordered layer.
+    outlines_in_order: Mark,
+}
+
+/// What is the same for every feature that a style layer draws at one zoom.
+#[derive(Clone, Copy)]
+struct Common {
+    look: Mark,
+    /// `None` if the ink depends on the feature.
+    ink: Option<Ink>,
 }
 
 /// The feature that is being counted, and its tile.
@@ -137,9 +93,12 @@ pub(super) struct Painted<'a> {
     pub tables: &'a Tables,
     pub tile: &'a [u8],
     pub policy: &'a Policy,
-    pub tiles: u64,
-    /// Stands for its geometry in those tiles.
-    pub identity: Mark,
+    /// What it has in all the tiles that share these bytes.
+    pub amounts: Amounts,
+    /// Stands for its geometry.
+    pub outline: Mark,
+    /// Stands for those tiles.
+    pub weight: Mark,
 }
 
 /// One thread's counts under one style.
@@ -148,6 +107,8 @@ pub(super) struct PaintCounter<'a> {
     /// The layer that is being counted, unless the style has no use for it.
     open: Option<usize>,
     z: u8,
+    /// How many of that layer's features have been painted, if their order is content.
+    turn: Option<u64>,
     /// For each row of that layer's table of keys.
     roles: Vec<KeyRole>,
     selections: FxHashMap<Mark, Selection>,
@@ -156,7 +117,10 @@ pub(super) struct PaintCounter<'a> {
     remembered: usize,
     /// By style layer, and then by zoom.
     tallies: Vec<DrawnTally>,
-    common_looks: Vec<Option<Mark>>,
+    common: Vec<Option<Common>>,
+    orphaned: Vec<Amounts>,
+    /// By source layer, and then by zoom.
+    shown: Vec<Amounts>,
     /// By source layer, and then by the tiles' zoom.
     used_features: Vec<u64>,
 }
@@ -172,13 +136,16 @@ impl<'a> PaintCounter<'a> {
             plan,
             open: None,
             z: 0,
+            turn: None,
             roles: Vec::new(),
             selections: FxHashMap::default(),
             class_indices: FxHashMap::default(),
             classes: Vec::new(),
             remembered: 0,
             tallies: vec![DrawnTally::default(); slots],
-            common_looks: vec![None; slots],
+            common: vec![None; slots],
+            orphaned: vec![Amounts::default(); slots],
+            shown: vec![Amounts::default(); plan.source_layers.len() * ZOOMS],
             used_features: vec![0; plan.source_layers.len() * ZOOMS],
         }
     }
@@ -187,11 +154,12 @@ impl<'a> PaintCounter<'a> {
         self.plan.style.zooms_served_by(self.z, self.plan.deepest)
     }
 
-    pub fn start_layer(&mut self, z: u8, name: &[u8], tables: &Tables, tile: &[u8]) {
+    pub fn start_layer(&mut self, z: u8, name: &[u8], is_ordered: bool, tables: &Tables, tile: &[u8]) {
         if self.remembered > MAX_REMEMBERED {
             self.add_up_classes();
         }
         self.z = z;
+        self.turn = is_ordered.then_some(0);
         self.open = self.plan.by_name.get(name).copied().filter(|_| !self.served_zooms().is_empty());
         let Some(layer) = self.open.map(|index| &self.plan.source_layers[index]) else { return };
         self.roles.clear();
@@ -214,9 +182,53 @@ impl<'a> PaintCounter<'a> {
         sum
     }
 
+    /// Stands for what an application knows the feature by, when it sets the feature's state.
+    fn state_id(&self, state_key: &StateKey, painted: &Painted<'_>) -> Mark {
+        match state_key {
+            StateKey::Id => painted.feature.parts.id.map_or(Mark::default(), |id| Mark::mix(id, 0)),
+            StateKey::Promoted(_) => {
+                let attributes = painted.tables.attributes(painted.feature.tags);
+                let promoted = attributes.filter(|(key, _)| self.roles[key.index].is_state_key).last();
+                promoted.map_or(Mark::default(), |(_, value)| match value.number {
+                    number if number.is_nan() => value.hash.mark(),
+                    number => Mark::mix(number as u64, 0),
+                })
+            }
+        }
+    }
+
+    /// Returns the zooms at which the style shows the feature, a bit each. `shown_before` is the same for another style.
     #[inline(always)]
-    pub fn count(&mut self, painted: &Painted<'_>) {
-        let Some(open) = self.open else { return };
+    pub fn count(&mut self, painted: &Painted<'_>, shown_before: u32) -> u32 {
+        let Some(open) = self.open else { return 0 };
+        let index = self.class_of(open, painted);
+        let state_id = self.plan.source_layers[open].state_key.as_ref().map(|key| self.state_id(key, painted));
+        let class = &mut self.classes[index];
+        class.amounts.add(painted.amounts, 1);
+        class.outlines += painted.outline.times(painted.weight);
+        if let Some(id) = state_id {
+            class.outlines_with_ids += Mark::mix(painted.outline.0, id.0).times(painted.weight);
+        }
+        if let Some(turn) = &mut self.turn
+            && class.is_painted
+        {
+            class.outlines_in_order += Mark::mix(painted.outline.0, *turn).times(painted.weight);
+            *turn += 1;
+        }
+        let orphaned_zooms = class.shown & !shown_before;
+        if orphaned_zooms != 0 {
+            for stroke in class.strokes.iter().filter(|stroke| orphaned_zooms >> stroke.zoom() & 1 == 1) {
+                if stroke.is_shown(self.plan) {
+                    self.orphaned[stroke.slot as usize].add(painted.amounts, 1);
+                }
+            }
+        }
+        class.shown
+    }
+
+    /// Returns the index of the feature's class, and adds the class if it is new.
+    #[inline(always)]
+    fn class_of(&mut self, open: usize, painted: &Painted<'_>) -> usize {
         let parts = &painted.feature.parts;
         let id = parts.id.filter(|_| self.plan.source_layers[open].reads_id).map_or(0, |id| Mark::mix(id, 0).0);
         let mut key = Mark::mix((open as u64) << 8 | u64::from(self.z), parts.kind.0 ^ id);
@@ -230,7 +242,7 @@ impl<'a> PaintCounter<'a> {
             Some(selection) => (selection.only_class, selection.paint_keys),
             None => self.select(open, key, painted),
         };
-        let class = only_class.unwrap_or_else(|| {
+        only_class.unwrap_or_else(|| {
             let values =
                 self.attribute_sum(painted, |role| (role.paint_bit & paint_keys != 0).then_some(KeyUse::Value));
             let class_key = Mark::mix(key.0, values.0);
@@ -239,10 +251,7 @@ impl<'a> PaintCounter<'a> {
                 self.class_indices.insert(class_key, class);
                 class
             })
-        });
-        let tally = &mut self.classes[class].tally;
-        add(&mut tally.features, painted.tiles, 1);
-        tally.fingerprint += painted.identity;
+        })
     }
 
     /// Only the attributes that the style reads are copied.
@@ -290,27 +299,45 @@ impl<'a> PaintCounter<'a> {
             let mut own = OwnLook::new(painter, painted.feature.parts.kind);
             for zoom in bits(zooms) {
                 let slot = index * ZOOMS + usize::from(zoom);
-                if let Some(mut look) = own.at(zoom, &mut context) {
-                    look += *self.common_looks[slot].get_or_insert_with(|| painter.common_look(zoom, &mut context));
-                    let look = Mark(Mark::mix(look.0, 0).0 | 1);
-                    strokes.push(Stroke { slot: slot as u32, is_textless: own.is_textless, look });
+                let common = *self.common[slot].get_or_insert_with(|| Common {
+                    look: painter.common_look(zoom, &mut context),
+                    ink: (!painter.ink_reads_feature()).then(|| painter.ink(zoom, &mut context)),
+                });
+                let ink = common.ink.unwrap_or_else(|| painter.ink(zoom, &mut context));
+                if let Some(visibility) = own.content_at(zoom, &mut context).with(ink) {
+                    let mut look = own.look_at(zoom, &mut context);
+                    look += common.look;
+                    strokes.push(Stroke { slot: slot as u32, visibility, look: Mark(Mark::mix(look.0, 0).0 | 1) });
                 }
             }
         }
         self.remembered += 4 + strokes.len();
-        self.classes.push(Class { origin: open * ZOOMS + usize::from(self.z), strokes, tally: DrawnTally::default() });
+        let shown_strokes = strokes.iter().filter(|stroke| stroke.is_shown(self.plan));
+        self.classes.push(Class {
+            source_layer: open,
+            z: self.z,
+            shown: shown_strokes.fold(0, |zooms, stroke| zooms | 1 << stroke.zoom()),
+            is_painted: strokes.iter().any(|stroke| stroke.visibility != Visibility::Invisible),
+            strokes,
+            amounts: Amounts::default(),
+            outlines: Mark::default(),
+            outlines_with_ids: Mark::default(),
+            outlines_in_order: Mark::default(),
+        });
         self.classes.len() - 1
     }
 
     fn add_up_classes(&mut self) {
-        for Class { origin, strokes, tally } in self.classes.drain(..) {
-            if !strokes.is_empty() {
-                add(&mut self.used_features[origin], tally.features, 1);
+        for class in self.classes.drain(..) {
+            let first_slot = class.source_layer * ZOOMS;
+            if class.strokes.iter().any(|stroke| stroke.visibility.is_drawn()) {
+                add(&mut self.used_features[first_slot + usize::from(class.z)], class.amounts.features, 1);
             }
-            for Stroke { slot, is_textless, look } in strokes {
-                let textless = if is_textless { tally.features } else { 0 };
-                let fingerprint = tally.fingerprint.times(look);
-                self.tallies[slot as usize].add(DrawnTally { features: tally.features, textless, fingerprint });
+            for zoom in bits(class.shown) {
+                self.shown[first_slot + usize::from(zoom)].add(class.amounts, 1);
+            }
+            for stroke in &class.strokes {
+                self.tallies[stroke.slot as usize].add(class.tally(stroke, self.plan));
             }
         }
         self.selections.clear();
@@ -320,12 +347,44 @@ impl<'a> PaintCounter<'a> {
 
     pub fn add_to(&mut self, drawn: &mut Drawn) {
         self.add_up_classes();
-        for (slot, tally) in self.tallies.iter().enumerate() {
-            drawn.add(&self.plan.style.painters[slot / ZOOMS].id, (slot % ZOOMS) as u8, *tally);
+        for (slot, (tally, orphaned)) in self.tallies.iter().zip(&self.orphaned).enumerate() {
+            let id = &self.plan.style.painters[slot / ZOOMS].id;
+            let zoom = (slot % ZOOMS) as u8;
+            if tally.amounts.features > 0 || tally.invisible > 0 {
+                drawn.layers.entry(id, zoom).add(*tally);
+            }
+            if orphaned.features > 0 {
+                drawn.orphaned.entry(id, zoom).add(*orphaned, 1);
+            }
         }
-        for (origin, &features) in self.used_features.iter().enumerate().filter(|(_, features)| **features > 0) {
-            let layer = self.plan.source_layers[origin / ZOOMS].name.clone();
-            add(drawn.used_features.entry((layer, (origin % ZOOMS) as u8)).or_default(), features, 1);
+        for (slot, (shown, &used)) in self.shown.iter().zip(&self.used_features).enumerate() {
+            let layer = &self.plan.source_layers[slot / ZOOMS].name;
+            let zoom = (slot % ZOOMS) as u8;
+            if shown.features > 0 {
+                drawn.shown.entry(layer, zoom).add(*shown, 1);
+            }
+            if used > 0 {
+                add(drawn.used_features.entry((layer.clone(), zoom)).or_default(), used, 1);
+            }
+        }
+    }
+}
+
+impl Class {
+    /// What the class adds to the style layer and zoom of one of its strokes.
+    fn tally(&self, stroke: &Stroke, plan: &PaintPlan<'_>) -> DrawnTally {
+        let outlines = if stroke.painter(plan).state_key.is_some() { self.outlines_with_ids } else { self.outlines };
+        let fingerprint = outlines.times(stroke.look);
+        let painted =
+            DrawnTally { fingerprint, order: self.outlines_in_order.times(stroke.look), ..DrawnTally::default() };
+        let Self { amounts, .. } = *self;
+        match stroke.visibility {
+            Visibility::Whole => DrawnTally { amounts, ..painted },
+            Visibility::Textless => DrawnTally { amounts, textless: amounts, ..painted },
+            Visibility::FixedTextOnly => DrawnTally { invisible: amounts.features, ..painted },
+            Visibility::Invisible => {
+                DrawnTally { invisible: amounts.features, invisible_fingerprint: fingerprint, ..DrawnTally::default() }
+            }
         }
     }
 }
@@ -335,9 +394,7 @@ struct OwnLook<'a> {
     painter: &'a Painter,
     geometry: GeometryType,
     content_reads_zoom: bool,
-    shows: Option<bool>,
-    /// At the zoom that was asked for last.
-    is_textless: bool,
+    content: Option<Content>,
     at_any_zoom: Option<Mark>,
 }
 
@@ -345,27 +402,25 @@ impl<'a> OwnLook<'a> {
     fn new(painter: &'a Painter, geometry: GeometryType) -> Self {
         let content_reads_zoom =
             painter.properties.iter().any(|property| property.is_content() && property.inputs.zoom);
-        Self { painter, geometry, content_reads_zoom, shows: None, is_textless: false, at_any_zoom: None }
+        Self { painter, geometry, content_reads_zoom, content: None, at_any_zoom: None }
     }
 
-    /// `None` if the feature does not show.
-    fn at(&mut self, zoom: u8, context: &mut EvaluationContext) -> Option<Mark> {
-        let painter = self.painter;
+    fn content_at(&mut self, zoom: u8, context: &mut EvaluationContext) -> Content {
         context.zoom = Some(zoom.into());
-        self.shows.take_if(|_| self.content_reads_zoom);
-        if self.shows.is_none() {
-            let shows = painter.shows(self.geometry, context);
-            self.is_textless = shows && painter.lacks_text(context);
-            self.shows = Some(shows);
+        if self.content_reads_zoom {
+            self.content = None;
         }
-        (self.shows == Some(true)).then(|| {
-            let mut look = painter.look(|inputs| inputs.has_feature() && inputs.zoom, zoom, context);
-            look += *self.at_any_zoom.get_or_insert_with(|| {
-                let mut look = painter.look(|inputs| inputs.has_feature() && !inputs.zoom, zoom, context);
-                look += painter.unevaluated_look(context);
-                look
-            });
+        *self.content.get_or_insert_with(|| self.painter.content(self.geometry, context))
+    }
+
+    fn look_at(&mut self, zoom: u8, context: &mut EvaluationContext) -> Mark {
+        let painter = self.painter;
+        let mut look = painter.look(|inputs| inputs.has_feature() && inputs.zoom, zoom, context);
+        look += *self.at_any_zoom.get_or_insert_with(|| {
+            let mut look = painter.look(|inputs| inputs.has_feature() && !inputs.zoom, zoom, context);
+            look += painter.unevaluated_look(context);
             look
-        })
+        });
+        look
     }
 }

@@ -29,11 +29,6 @@ impl Words<'_> {
         self.parse::<Mark>()?.0.try_into().ok()
     }
 
-    /// The default, if the line has ended.
-    fn optional<T: FromStr + Default>(&mut self) -> Option<T> {
-        self.0.next().map_or(Some(T::default()), |word| word.parse().ok())
-    }
-
     fn number(&mut self) -> Option<f64> {
         self.parse().filter(|number: &f64| number.is_finite())
     }
@@ -75,8 +70,6 @@ impl Words<'_> {
         }
         layer.vertices = self.parse()?;
         layer.amounts.features = layer.geometry_types.into_iter().fold(0, u64::saturating_add);
-        layer.with_buffer.length = self.parse()?;
-        layer.with_buffer.area = self.parse()?;
         layer.content = self.parse()?;
         layer.without_attributes = self.parse()?;
         layer.without_geometry = self.parse()?;
@@ -85,12 +78,19 @@ impl Words<'_> {
     }
 
     fn amounts(&mut self, features: u64) -> Option<Amounts> {
-        Some(Amounts { features, length: self.optional()?, area: self.optional()?, long_segments: self.optional()? })
+        Amounts::parse(features, self.0.by_ref())
     }
 
     fn inside(&mut self, layer: &mut LayerCensus) -> Option<()> {
-        layer.points_inside = self.parse()?;
-        layer.amounts = self.amounts(layer.features())?;
+        let points = self.parse()?;
+        layer.amounts = Amounts { points, ..self.amounts(layer.features())? };
+        Some(())
+    }
+
+    fn headings(&mut self, layer: &mut LayerCensus) -> Option<()> {
+        for figure in layer.headings.figures_mut() {
+            *figure = self.parse()?;
+        }
         Some(())
     }
 
@@ -161,7 +161,7 @@ impl Words<'_> {
     fn value(&mut self, key: &mut KeyCensus) -> Option<()> {
         let value = parse_value(self.0.next()?)?;
         let features = self.parse()?;
-        let tally = ValueTally { holders: self.parse()?, amounts: self.amounts(features)? };
+        let tally = ValueTally { holders: self.parse()?, feature_sum: self.parse()?, amounts: self.amounts(features)? };
         key.count_value(Hash::value(&value), tally, || value.into_owned());
         Some(())
     }
@@ -194,12 +194,18 @@ impl ZoomCensus {
                 }
                 "inside" => words.inside(zoom.layers.at(layer?))?,
                 "marks" => zoom.layers.at(layer?).marks = words.marks()?,
+                "sum" => zoom.layers.at(layer?).feature_sum = words.parse()?,
+                "headings" => words.headings(zoom.layers.at(layer?))?,
                 "names" => words.names(zoom.layers.at(layer?))?,
                 "feature" => drop(zoom.layers.at(layer?).sample.members.insert(words.hex()?, words.sampled()?)),
                 "key" => {
                     let keys = &mut zoom.layers.at(layer?).keys;
                     key = Some(keys.index_of(&words.name()?));
                     words.key(keys.at(key?))?;
+                }
+                "amounts" => {
+                    let row = zoom.layers.at(layer?).keys.at(key?);
+                    row.amounts = words.amounts(row.features())?;
                 }
                 "numbers" => zoom.layers.at(layer?).keys.at(key?).numbers = Some(words.numbers()?),
                 "value" => words.value(zoom.layers.at(layer?).keys.at(key?))?,

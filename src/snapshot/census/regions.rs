@@ -222,5 +222,5 @@ fn to_field(amounts: Amounts) -> String {
 fn parse_field(field: &str) -> Option<Amounts> {
     let mut numbers = field.split(',');
     let mut next = |unit: u64| numbers.next().map_or(Some(0), plain_number::<u64>)?.checked_mul(unit);
-    Some(Amounts { features: next(1)?, area: next(PIXEL_AREA)?, length: next(PIXEL_WIDTH)?, long_segments: 0 })
+    Some(Amounts { features: next(1)?, area: next(PIXEL_AREA)?, length: next(PIXEL_WIDTH)?, ..Amounts::default() })
 }

@@ -78,7 +78,7 @@ pub(crate) fn take(
     extras: Extras<'_>,
     mut sink: impl FnMut(LeafRow) -> Result<()> + Send,
 ) -> Result<FreshCensus> {
-    let drawn = extras.styles.iter().map(|plan| Drawn { deepest: plan.deepest(), ..Drawn::default() });
+    let drawn = extras.styles.iter().map(|plan| Drawn { deepest: plan.deepest, ..Drawn::default() });
     let shared = Mutex::new(FreshCensus { drawn: drawn.collect(), ..FreshCensus::default() });
     let new_worker =
         || Worker { scan, counter: Counter::new(scan.policy, extras.styles), own: BTreeMap::new(), shared: &shared };

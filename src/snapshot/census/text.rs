@@ -4,15 +4,17 @@ use std::fmt::{self, Write};
 
 use itertools::Itertools;
 
-use super::key::KeyCensus;
+use super::key::{KeyCensus, ValueTally};
 use super::least::LeastHashes;
 use super::name_table::Others;
 use super::wire_order::WireOrders;
-use super::{Amounts, Labels, LayerCensus, NumberRange, Numbers, SampledAttributes, SampledFeature, ZoomCensus};
+use super::{
+    Amounts, Headings, Labels, LayerCensus, NumberRange, Numbers, SampledAttributes, SampledFeature, ZoomCensus,
+};
 use crate::base::support::text::percent_encoded;
 use crate::snapshot::canon::text::value_word;
 
-const HEADER: &str = "census 3";
+const HEADER: &str = "census 4";
 
 fn write_others(out: &mut String, record: &str, others: Option<Others>) -> fmt::Result {
     others.map_or(Ok(()), |others| writeln!(out, "{record} {} {}", others.count, others.fingerprint))
@@ -44,13 +46,14 @@ fn write_key(out: &mut String, name: &[u8], key: &KeyCensus) -> fmt::Result {
         write!(out, " {type_name}:{features}")?;
     }
     writeln!(out)?;
+    if !key.amounts.stored_sizes().is_empty() {
+        writeln!(out, "amounts {}", key.amounts.stored_sizes().iter().format(" "))?;
+    }
     key.numbers.iter().try_for_each(|numbers| write_numbers(out, numbers))?;
     for count in counts.into_iter().flat_map(|counts| counts.values()).sorted_by_key(|count| &count.value) {
-        let Amounts { features, length, area, long_segments } = count.tally.amounts;
-        write!(out, "value {} {features} {}", value_word(&count.value), count.tally.holders)?;
-        let sizes = [length, area, long_segments];
-        let used = sizes.iter().rposition(|size| *size > 0).map_or(0, |last| last + 1);
-        sizes[..used].iter().try_for_each(|size| write!(out, " {size}"))?;
+        let ValueTally { amounts, holders, feature_sum } = count.tally;
+        write!(out, "value {} {} {holders} {feature_sum}", value_word(&count.value), amounts.features)?;
+        amounts.stored_sizes().iter().try_for_each(|size| write!(out, " {size}"))?;
         writeln!(out)?;
     }
     Ok(())
@@ -68,13 +71,16 @@ fn write_sampled(out: &mut String, hash: u64, feature: &SampledFeature) -> fmt::
 fn write_layer(out: &mut String, name: &[u8], layer: &LayerCensus) -> fmt::Result {
     write!(out, "layer name={} {} {} {}", percent_encoded(name), layer.version, layer.extent, layer.tiles)?;
     write!(out, " {} {}", layer.geometry_types.iter().format(" "), layer.vertices)?;
-    write!(out, " {} {}", layer.with_buffer.length, layer.with_buffer.area)?;
     let fingerprints = [&layer.content, &layer.without_attributes, &layer.without_geometry];
     writeln!(out, " {}", fingerprints.into_iter().chain(&layer.paint_orders).format(" "))?;
-    let Amounts { length, area, long_segments, .. } = layer.amounts;
-    writeln!(out, "inside {} {length} {area} {long_segments}", layer.points_inside)?;
+    let Amounts { length, area, long_segments, points, .. } = layer.amounts;
+    writeln!(out, "inside {points} {length} {area} {long_segments}")?;
     let marks = layer.marks;
     writeln!(out, "marks {} {} {} {}", marks.without_ids, marks.without_direction, marks.ends, marks.undirected_ends)?;
+    writeln!(out, "sum {}", layer.feature_sum)?;
+    if layer.headings != Headings::default() {
+        writeln!(out, "headings {}", layer.headings.figures().format(" "))?;
+    }
     if !layer.names.members.is_empty() {
         writeln!(out, "names {} {:x}", threshold(&layer.names), layer.names.members.keys().format(" "))?;
     }

@@ -5,7 +5,7 @@ use super::labels::max_labels;
 use super::name_table::{NameTable, Others, TableRow};
 use super::sample::{NAME_SKETCH_SIZE, SAMPLE_SIZE};
 use super::wire_order::{OrderHolders, WireOrders};
-use super::{Amounts, Figures, Labels, NameSketch, Sample, SampledFeature};
+use super::{Amounts, Figures, Headings, Labels, NameSketch, Sample, SampledFeature};
 use crate::base::feature::GeometryType;
 use crate::base::support::stats::add;
 use crate::snapshot::canon::{Fingerprint, Mark};
@@ -68,10 +68,6 @@ pub(crate) struct LayerCensus {
     pub tiles: u64,
     /// What lies inside the tiles.
     pub amounts: Amounts,
-    /// The same with the tiles' buffers. It is stored, but nothing compares it.
-    pub(super) with_buffer: Amounts,
-    /// How many of its points lie inside their tiles.
-    pub points_inside: u64,
     /// How many features have each type.
     pub geometry_types: [u64; GEOMETRY_TYPE_NAMES.len()],
     pub vertices: u64,
@@ -89,6 +85,10 @@ pub(crate) struct LayerCensus {
     /// one for each non-empty subset of its keys, at the subset's bit mask less one.
     pub paint_orders: Vec<Fingerprint>,
     pub marks: LayerMarks,
+    /// A plain sum over its features of their whole content, without their position in the layer. Each counted value
+    /// has such a sum too, so the features of some classes can be subtracted from the layer.
+    pub feature_sum: Mark,
+    pub headings: Headings,
     pub sample: Sample,
     pub names: NameSketch,
     pub keys: NameTable<KeyCensus>,
@@ -114,7 +114,6 @@ impl TableRow for LayerCensus {
     fn merge(&mut self, other: Self) {
         add(&mut self.tiles, other.tiles, 1);
         self.amounts.add(other.amounts, 1);
-        self.with_buffer.add(other.with_buffer, 1);
         for (sum, count) in self.geometry_types.iter_mut().zip(other.geometry_types) {
             add(sum, count, 1);
         }
@@ -129,7 +128,8 @@ impl TableRow for LayerCensus {
         for (sum, order) in self.paint_orders.iter_mut().zip(other.paint_orders) {
             *sum += order;
         }
-        add(&mut self.points_inside, other.points_inside, 1);
+        self.feature_sum += other.feature_sum;
+        self.headings.merge(&other.headings);
         self.marks.add(other.marks);
         self.sample.merge(other.sample, SAMPLE_SIZE);
         self.names.merge(other.names, NAME_SKETCH_SIZE);

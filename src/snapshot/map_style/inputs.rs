@@ -6,6 +6,7 @@ use maplibre_expr::{EvaluationContext, Expr, Value};
 use serde_json::json;
 
 use super::Literal;
+use super::newer::ANY_VALUE;
 use crate::snapshot::canon::{Hash, Mark};
 
 /// What the map's application gives an expression. Here each takes its default.
@@ -89,13 +90,31 @@ impl Inputs {
         inputs
     }
 
+    /// Notes what the stand-ins of the expression replace.
+    pub(super) fn with_replaced(mut self, replaced: BTreeSet<String>) -> Self {
+        if !replaced.is_empty() {
+            self.unevaluated.remove(ANY_VALUE);
+            self.unevaluated.extend(replaced);
+        }
+        self
+    }
+
+    pub fn reads_feature_state(&self) -> bool {
+        self.unevaluated.contains("feature-state")
+    }
+
+    /// The operators that make its evaluated value meaningless. The others take their defaults.
+    pub fn unjudged(&self) -> impl Iterator<Item = &String> {
+        self.unevaluated.iter().filter(|operator| !STATES.contains(&operator.as_str()))
+    }
+
     pub fn has_feature(&self) -> bool {
         !self.keys.is_empty() || self.every_key || self.id || self.geometry_type
     }
 
     /// Whether an edit of the expression can show on the map, and not in its evaluated value.
     pub(super) fn hides_edits(&self) -> bool {
-        self.unevaluated.iter().any(|operator| !STATES.contains(&operator.as_str()))
+        self.unjudged().next().is_some()
     }
 
     /// Stands for all that it reads of a feature, for when its value cannot.

@@ -4,7 +4,9 @@
 //! into a [`Painter`]. A style that MapLibre would reject is refused, with the layer and the cause.
 //!
 //! A painter has a filter and a list of properties. Given a feature and a zoom, it says whether the feature is selected,
-//! whether it shows, and how it looks. The census calls it for each feature, and sums up what each style layer draws.
+//! what its [`Visibility`] is, and how it looks. The census calls it for each feature, and sums up what each style layer
+//! draws. `filter` and `function` convert the legacy syntax to expressions, and `newer` stands in for what the library
+//! cannot evaluate. `source` says which tiles the style asks for.
 //!
 //! A painter's [`Inputs`] say what its expressions read: the zoom, which keys, and which [`Literal`] constants those keys
 //! are compared with. The census uses them to evaluate alike features only once. Reports use them to name the style
@@ -12,27 +14,35 @@
 //!
 //! A baseline stores [`MapStyle::to_record`], which has the layers of the style and none of its URLs or access keys.
 
+mod filter;
+mod function;
 mod inputs;
 mod literal;
+mod newer;
 mod painter;
 mod property;
 mod record;
+mod source;
 mod spec;
 #[cfg(test)]
 mod tests;
+mod text;
+mod visibility;
 
 use std::collections::{BTreeSet, HashMap};
-use std::ops::{Range, RangeInclusive};
+use std::ops::Range;
 use std::path::{Path, PathBuf};
 
 use itertools::Itertools;
 use maplibre_expr::EvaluationContext;
-use serde_json::Value as Json;
+use serde_json::{Value as Json, json};
 
 pub(crate) use self::inputs::{Inputs, KeyUse};
 pub(crate) use self::literal::Literal;
-pub(crate) use self::painter::{LayerType, Painter};
+pub(crate) use self::painter::{LayerType, Painter, StateKey};
 use self::property::Property;
+pub(crate) use self::record::SCENE_MEMBERS;
+pub(crate) use self::visibility::{Content, Ink, Visibility};
 use crate::base::feature::{GeometryType, Value};
 use crate::base::support::error::{At, Error, Result};
 use crate::base::support::text::lossy;
@@ -42,6 +52,14 @@ pub(crate) const MAX_MAP_ZOOM: u8 = 22;
 /// The most names that a refusal lists.
 const MAX_NAMES_LISTED: usize = 12;
 
+/// What becomes of a style layer that MapLibre would reject.
+#[derive(Clone, Copy, PartialEq)]
+enum IfRejected {
+    Refuse,
+    LeaveUnjudged,
+}
+
+#[derive(Clone)]
 pub(crate) struct MapStyle {
     pub path: PathBuf,
     /// The whole style, as it was parsed.
@@ -71,6 +89,10 @@ impl MapStyle {
     pub fn parse(path: &Path, text: &str, source: Option<&str>) -> Result<Self> {
         let json: Json = serde_json::from_str(text.trim_start_matches('\u{feff}'))
             .map_err(|cause| refusal(path, format!("not JSON, so not a MapLibre style: {cause}")))?;
+        Self::compile(path, json, source, IfRejected::Refuse)
+    }
+
+    fn compile(path: &Path, json: Json, source: Option<&str>, if_rejected: IfRejected) -> Result<Self> {
         let definitions = layer_definitions(path, &json)?;
         let source = choose_source(path, &json, &definitions, source)?;
         if let Some(id) = definitions.iter().map(|definition| definition.id).duplicates().next() {
@@ -80,34 +102,23 @@ impl MapStyle {
         let mut backgrounds = Vec::new();
         for definition in &definitions {
             if definition.base["type"] == "background" {
-                backgrounds.push(definition.to_painter(path, &Json::Null)?);
+                backgrounds.push(definition.to_painter(path, &Json::Null, if_rejected)?);
             } else if definition.base["source"] == source {
                 definition.require_source_layer_and_filter(path)?;
-                painters.push(definition.to_painter(path, &json["sources"][&source])?);
+                painters.push(definition.to_painter(path, &json["sources"][&source], if_rejected)?);
             }
         }
-        Ok(Self { path: path.to_owned(), json, source, painters, backgrounds })
+        let mut style = Self { path: path.to_owned(), json, source, painters, backgrounds };
+        let context = style.empty_context();
+        for painter in &mut style.painters {
+            painter.is_hidden = painter.value("visibility", &context) == maplibre_expr::Value::String("none".into());
+        }
+        Ok(style)
     }
 
     /// Of every source, in paint order.
     pub fn layer_ids(&self) -> impl Iterator<Item = &str> {
         self.json["layers"].as_array().into_iter().flatten().filter_map(|layer| layer["id"].as_str())
-    }
-
-    fn source_zoom(&self, member: &str) -> Option<u8> {
-        self.json["sources"][&self.source][member].as_f64().map(|zoom| zoom as u8)
-    }
-
-    /// The deepest tiles that the style asks for, of an archive whose own are at `deepest`.
-    pub fn deepest_zoom(&self, deepest: u8) -> u8 {
-        self.source_zoom("maxzoom").map_or(deepest, |own| own.min(deepest))
-    }
-
-    /// The zooms of the map that tiles of zoom `z` are drawn at. `deepest` is as from [`MapStyle::deepest_zoom`].
-    pub fn zooms_served_by(&self, z: u8, deepest: u8) -> RangeInclusive<u8> {
-        let is_asked_for = (self.source_zoom("minzoom").unwrap_or(0)..=deepest).contains(&z);
-        let last = if z == deepest { z.max(MAX_MAP_ZOOM) } else { z };
-        if is_asked_for { z..=last } else { RangeInclusive::new(1, 0) }
     }
 
     /// With no feature and no zoom, and the style's own defaults for its state.
@@ -252,8 +263,13 @@ impl LayerDefinition<'_> {
         Ok(())
     }
 
-    fn to_painter(&self, path: &Path, source: &Json) -> Result<Painter> {
-        let painter = Painter::parse(self.id, self.base, &self.own["paint"], source, self.map_zooms(path)?);
+    fn to_painter(&self, path: &Path, source: &Json, if_rejected: IfRejected) -> Result<Painter> {
+        let map_zooms = self.map_zooms(path)?;
+        let mut painter = Painter::parse(self.id, self.base, &self.own["paint"], source, map_zooms.clone());
+        if painter.is_err() && if_rejected == IfRejected::LeaveUnjudged {
+            let bare = json!({"type": self.base["type"], "source-layer": self.base["source-layer"]});
+            painter = Painter::parse(self.id, &bare, &Json::Null, source, map_zooms).map(Painter::unjudged);
+        }
         painter.map_err(|cause| refusal(path, format!("layer {:?}: {cause}", self.id)))
     }
 }

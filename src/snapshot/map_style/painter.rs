@@ -2,12 +2,14 @@
 
 use std::ops::Range;
 
-use itertools::Itertools;
-use maplibre_expr::{EvaluationContext, Expr, ParseErrorKind, Type, Value, evaluate, parse_filter, typecheck};
+use maplibre_expr::{EvaluationContext, Expr, Value, evaluate};
 use serde_json::Value as Json;
 
-use super::property::{default_value, has_text, is_shown};
-use super::{Inputs, KeyUse, Literal, Property};
+use super::property::default_value;
+use super::record::with_plain_numbers;
+use super::text::is_shown;
+use super::visibility::InkRules;
+use super::{Inputs, KeyUse, Literal, Property, filter};
 use crate::base::feature::GeometryType;
 use crate::snapshot::canon::{Hash, Mark};
 
@@ -38,7 +40,7 @@ impl LayerType {
         name == "visibility" || prefixes.iter().any(|prefix| name.starts_with(prefix))
     }
 
-    fn can_draw(self, geometry: GeometryType) -> bool {
+    pub(super) fn can_draw(self, geometry: GeometryType) -> bool {
         let needs_path = matches!(self, Self::Fill | Self::FillExtrusion | Self::Line);
         matches!(geometry, GeometryType::LINE | GeometryType::POLYGON) || geometry == GeometryType::POINT && !needs_path
     }
@@ -57,6 +59,14 @@ fn is_of_layout(name: &str) -> bool {
     }
 }
 
+/// What an application knows a feature by when it sets the feature's state.
+#[derive(Clone, PartialEq)]
+pub(crate) enum StateKey {
+    Id,
+    /// The key that the source's `promoteId` names.
+    Promoted(String),
+}
+
 #[derive(Clone)]
 pub(crate) struct Painter {
     pub id: String,
@@ -68,54 +78,21 @@ pub(crate) struct Painter {
     /// What its filter and its properties read, together.
     pub inputs: Inputs,
     /// The zooms of the map at which it is drawn.
-    map_zooms: Range<f64>,
-    /// The deepest tiles that the style's source asks for.
-    source_max_zoom: u8,
+    pub(super) map_zooms: Range<f64>,
+    /// Whether its `visibility` is `none`. It is still evaluated, since an application may show it.
+    pub is_hidden: bool,
+    /// `None` unless a property reads `feature-state`.
+    pub state_key: Option<StateKey>,
+    /// A legacy condition in its filter that MapLibre reads as a comparison of constants.
+    pub misread_condition: Option<Json>,
+    pub(super) ink_rules: InkRules,
     filter: Option<Expr>,
     /// Stands for its type, for which tiles its source asks for, and for its filter if that hides edits.
     identity: Mark,
     /// Stands for all that decides what it draws at a zoom, as written.
     pub selection: Hash,
-}
-
-/// What a legacy filter compares `$type` with, if that is no type.
-fn unknown_geometry_type(filter: &Json) -> Option<&Json> {
-    let (operator, operands) = filter.as_array()?.split_first()?;
-    match (operator.as_str()?, operands) {
-        ("all" | "any" | "none", _) => operands.iter().find_map(unknown_geometry_type),
-        ("==" | "!=" | "in" | "!in", [key, names @ ..]) if key == "$type" => {
-            names.iter().find(|name| !matches!(name.as_str(), Some("Point" | "LineString" | "Polygon")))
-        }
-        _ => None,
-    }
-}
-
-/// The operands of each comparison that a filter combines.
-fn comparisons(filter: &Json) -> Vec<&[Json]> {
-    let Some((operator, operands)) = filter.as_array().and_then(|all| all.split_first()) else { return Vec::new() };
-    match operator.as_str() {
-        Some("all" | "any" | "none") => operands.iter().flat_map(comparisons).collect(),
-        Some("==" | "!=" | "<" | "<=" | ">" | ">=") => vec![operands],
-        _ => Vec::new(),
-    }
-}
-
-fn compile_filter(filter: &Json) -> Result<Expr, String> {
-    if let Some(name) = unknown_geometry_type(filter) {
-        return Err(format!("`$type` is never {name}"));
-    }
-    if !comparisons(filter).iter().map(|operands| operands.iter().any(Json::is_array)).all_equal() {
-        return Err("it mixes the legacy syntax with expressions".into());
-    }
-    let parsed = parse_filter(filter).map_err(|cause| cause.to_string())?;
-    if Inputs::of(&parsed).unevaluated.contains("feature-state") {
-        return Err("it cannot depend on `feature-state`".into());
-    }
-    match typecheck(&parsed, Some(&Type::Boolean), false) {
-        // Unlike a property, a filter may read the zoom anywhere.
-        Err(cause) if matches!(cause.kind, ParseErrorKind::Zoom(_)) => Ok(parsed),
-        checked => checked.map_err(|cause| cause.to_string()),
-    }
+    /// Stands for all of it but its id, as written.
+    pub definition: Hash,
 }
 
 fn compile_properties(layer_type: LayerType, group: &str, members: &Json) -> Result<Vec<Property>, String> {
@@ -144,27 +121,29 @@ impl Painter {
     ) -> Result<Self, String> {
         let layer_type = base["type"].as_str().and_then(|name| name.parse().ok());
         let layer_type = layer_type.ok_or_else(|| format!("`type` {} cannot draw vector tiles", base["type"]))?;
-        let filter = Some(&base["filter"]).filter(|filter| !filter.is_null()).map(compile_filter).transpose();
-        let filter = filter.map_err(|cause| format!("`filter`: {cause}"))?;
-        let filter_inputs = filter.as_ref().map(Inputs::of).unwrap_or_default();
+        let compiled = Some(&base["filter"]).filter(|filter| !filter.is_null()).map(filter::compile).transpose();
+        let (filter, filter_inputs) = compiled.map_err(|cause| format!("`filter`: {cause}"))?.unzip();
+        let filter_inputs = filter_inputs.unwrap_or_default();
         let mut properties = compile_properties(layer_type, "layout", &base["layout"])?;
         properties.extend(compile_properties(layer_type, "paint", paint)?);
         let source_layer = base["source-layer"].as_str().unwrap_or_default();
         let mut inputs = filter_inputs.clone();
-        if let Some(key) = source["promoteId"].as_str().or(source["promoteId"][source_layer].as_str()) {
+        let promoted = source["promoteId"].as_str().or(source["promoteId"][source_layer].as_str());
+        if let Some(key) = promoted {
             // The map's application needs this key to give features their state.
             inputs.use_key(key, KeyUse::Value);
             properties.iter_mut().for_each(|property| property.inputs.promote_id(key));
         }
         properties.iter().for_each(|property| inputs.add(&property.inputs));
         let hash = |parts: &[&Json]| Hash::of(serde_json::json!(parts).to_string().as_bytes());
-        let hidden_filter = if filter_inputs.hides_edits() { &base["filter"] } else { &Json::Null };
+        let hidden_filter = if filter_inputs.hides_edits() { with_plain_numbers(&base["filter"]) } else { Json::Null };
+        let state_key = promoted.map_or(StateKey::Id, |key| StateKey::Promoted(key.to_owned()));
         let layout = &base["layout"];
         Ok(Self {
             id: id.to_owned(),
             layer_type,
             source_layer: source_layer.to_owned(),
-            identity: hash(&[&base["type"], hidden_filter, &source["bounds"], &(source["scheme"] == "tms").into()])
+            identity: hash(&[&base["type"], &hidden_filter, &source["bounds"], &(source["scheme"] == "tms").into()])
                 .mark(),
             selection: hash(&[
                 &base["type"],
@@ -173,25 +152,42 @@ impl Painter {
                 &layout["text-field"],
                 &layout["icon-image"],
             ]),
+            definition: hash(&[
+                &base["type"],
+                &base["source-layer"],
+                &base["filter"],
+                &base["minzoom"],
+                &base["maxzoom"],
+                layout,
+                paint,
+            ]),
+            is_hidden: false,
+            state_key: inputs.reads_feature_state().then_some(state_key),
+            misread_condition: filter::misread_condition(&base["filter"]).cloned(),
+            ink_rules: InkRules::new(layer_type, &properties),
             properties,
             filter_inputs,
             inputs,
             map_zooms,
-            source_max_zoom: source["maxzoom"].as_f64().map_or(u8::MAX, |zoom| zoom as u8),
             filter,
         })
+    }
+
+    /// Marks it as a style layer of which nothing is known but its type, its source layer and its zooms.
+    pub(super) fn unjudged(mut self) -> Self {
+        self.filter_inputs.unevaluated.insert("syntax that MapLibre rejects".into());
+        self.inputs.add(&self.filter_inputs);
+        self
+    }
+
+    /// Whether it is known which features its filter selects.
+    pub fn is_judged(&self) -> bool {
+        !self.filter_inputs.hides_edits()
     }
 
     /// Whether it is drawn anywhere from this whole zoom up to the next.
     pub fn is_active(&self, zoom: u8) -> bool {
         self.map_zooms.start.max(zoom.into()) < self.map_zooms.end.min(f64::from(zoom) + 1.0)
-    }
-
-    /// Whether it draws from tiles of zoom `z`. Those of the archive's `deepest` zoom serve all deeper ones.
-    pub fn reads_zoom(&self, z: u8, deepest: u8) -> bool {
-        let deepest = deepest.min(self.source_max_zoom);
-        let serves_deeper_zooms = z == deepest && self.map_zooms.start.max(z.into()) < self.map_zooms.end;
-        z <= deepest && (self.is_active(z) || serves_deeper_zooms)
     }
 
     pub fn names_key(&self, key: &str) -> bool {
@@ -208,18 +204,6 @@ impl Painter {
         self.inputs.compared.get(key).into_iter().flatten()
     }
 
-    /// Whether it would draw at this zoom, given the right features.
-    pub fn wants_features(&self, zoom: u8) -> bool {
-        let has_content = || self.properties.iter().any(|property| property.is_content() && property.may_show(zoom));
-        self.is_active(zoom) && (self.layer_type != LayerType::Symbol || has_content())
-    }
-
-    /// Whether it would draw text at this zoom, given the right features.
-    pub fn wants_text(&self, zoom: u8) -> bool {
-        let has_text_field = |property: &Property| property.name == "text-field" && property.may_show(zoom);
-        self.is_active(zoom) && self.properties.iter().any(has_text_field)
-    }
-
     /// As in MapLibre, a filter that fails selects nothing. One that cannot be evaluated may select anything.
     pub fn selects(&self, context: &EvaluationContext) -> bool {
         let passes = |filter| matches!(evaluate(filter, context), Ok(Value::Bool(true)));
@@ -234,21 +218,20 @@ impl Painter {
         look
     }
 
-    /// Whether a feature that it selects shows: a line needs two points, and a symbol a text or an icon.
+    /// Whether a feature that it selects gives it anything to paint, in whatever colour: a line needs two points, and
+    /// a symbol a text or an icon.
     pub fn shows(&self, geometry: GeometryType, context: &EvaluationContext) -> bool {
         let has_content = || self.properties.iter().any(|it| it.is_content() && is_shown(&it.value(context)));
         self.layer_type.can_draw(geometry) && (self.layer_type != LayerType::Symbol || has_content())
     }
 
-    /// Whether it has a `text-field` that comes to no text.
-    pub fn lacks_text(&self, context: &EvaluationContext) -> bool {
-        self.properties.iter().any(|property| property.name == "text-field" && !has_text(&property.value(context)))
+    pub(super) fn property(&self, name: &str) -> Option<&Property> {
+        self.properties.iter().find(|property| property.name == name)
     }
 
     /// The value of a property, or its default.
     pub fn value(&self, name: &str, context: &EvaluationContext) -> Value {
-        let property = self.properties.iter().find(|property| property.name == name);
-        property.map_or_else(|| default_value(name), |property| property.value(context))
+        self.property(name).map_or_else(|| default_value(name), |property| property.value(context))
     }
 
     /// Stands for the values that the `chosen` properties have at a zoom. What changes smoothly between two whole

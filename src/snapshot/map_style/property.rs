@@ -1,10 +1,15 @@
 //! One paint or layout property of a style layer, checked against the specification and ready to evaluate.
 
-use maplibre_expr::{EvaluationContext, Expr, Type, Value, evaluate, is_expression, parse, typecheck};
+use maplibre_expr::convert::convert_token_string;
+use maplibre_expr::migrate::migrate_colors;
+use maplibre_expr::{EvaluationContext, Expr, Type, Value, evaluate, parse, typecheck};
 use serde_json::{Value as Json, json};
 
-use super::Inputs;
-use super::spec::{migrate_property, property_spec};
+use super::newer::{is_expression, with_stand_ins};
+use super::record::with_plain_numbers;
+use super::spec::property_spec;
+use super::text::{has_text, is_shown, remove_fixed_text};
+use super::{Inputs, function};
 use crate::snapshot::canon::{Hash, Mark};
 
 #[derive(Clone)]
@@ -13,6 +18,8 @@ pub(crate) struct Property {
     pub inputs: Inputs,
     pub is_paint: bool,
     expression: Expr,
+    /// For a `text-field` that joins fixed text to values of the feature: the same without the fixed text.
+    data_parts: Option<Expr>,
     spec: &'static Json,
     default: Value,
     /// Stands for its name, and for its text if its value hides edits.
@@ -39,13 +46,19 @@ fn expected_type(spec: &Json) -> Option<Type> {
     })
 }
 
-fn compile(name: &str, json: &Json, spec: &Json) -> Result<Expr, String> {
-    let mut modern = migrate_property(name, json);
-    if modern.is_array() && !is_expression(&modern) {
-        modern = json!(["literal", modern]);
-    }
-    let parsed = parse(&modern).map_err(|cause| cause.to_string())?;
-    typecheck(&parsed, expected_type(spec).as_ref(), spec["type"] == "string").map_err(|cause| cause.to_string())
+fn compile(json: &Json, spec: &Json) -> Result<(Expr, Inputs), String> {
+    let modern = match json {
+        Json::Object(_) => function::to_expression(json, spec)?,
+        Json::String(text) if spec["tokens"] == true => convert_token_string(text),
+        Json::Array(_) if !is_expression(json) => json!(["literal", json]),
+        _ => json.clone(),
+    };
+    let (readable, replaced) = with_stand_ins(&modern, spec["type"] == "color");
+    let parsed = parse(&readable).map_err(|cause| cause.to_string())?;
+    let checked = typecheck(&parsed, expected_type(spec).as_ref(), spec["type"] == "string");
+    let expression = checked.map_err(|cause| cause.to_string())?;
+    let inputs = Inputs::of(&expression).with_replaced(replaced);
+    Ok((expression, inputs))
 }
 
 /// Whether a value is among those of an enum, if the property is one.
@@ -68,7 +81,7 @@ fn is_in_range(name: &str, number: f64) -> bool {
 /// The value of a property that a style layer leaves out. `Null` if there is none.
 pub(crate) fn default_value(name: &str) -> Value {
     let evaluated =
-        |spec: &Json| evaluate(&compile(name, spec.get("default")?, spec).ok()?, &EvaluationContext::new()).ok();
+        |spec: &Json| evaluate(&compile(spec.get("default")?, spec).ok()?.0, &EvaluationContext::new()).ok();
     property_spec(name).and_then(evaluated).unwrap_or(Value::Null)
 }
 
@@ -76,8 +89,7 @@ impl Property {
     /// An error says why MapLibre would reject it.
     pub(super) fn parse(name: &str, json: &Json, is_paint: bool) -> Result<Self, String> {
         let spec = property_spec(name).ok_or("MapLibre has no such property")?;
-        let expression = compile(name, json, spec)?;
-        let inputs = Inputs::of(&expression);
+        let (expression, inputs) = compile(json, spec)?;
         let takes = |parameter: &str| {
             spec["expression"]["parameters"].as_array().is_some_and(|all| all.contains(&json!(parameter)))
         };
@@ -90,15 +102,32 @@ impl Property {
         if !is_expression(json) && !is_listed(&Value::from_json(json), spec) {
             return Err(format!("{json} is not one of {}", spec["values"]));
         }
-        if !is_paint && inputs.unevaluated.contains("feature-state") {
+        if !is_paint && inputs.reads_feature_state() {
             return Err("it cannot depend on `feature-state`".into());
         }
         if json.as_f64().is_some_and(|number| !is_in_range(name, number)) {
             return Err(format!("{json} is out of range"));
         }
-        let text = if inputs.hides_edits() { json.to_string() } else { String::new() };
+        let text =
+            if inputs.hides_edits() { with_plain_numbers(&migrate_colors(json)).to_string() } else { String::new() };
         let identity = Mark::mix(Hash::of(name.as_bytes()).mark().0, Hash::of(text.as_bytes()).mark().0);
-        Ok(Self { name: name.to_owned(), inputs, is_paint, expression, spec, default: default_value(name), identity })
+        let mut data_parts = expression.clone();
+        let has_fixed_parts = name == "text-field" && inputs.has_feature() && remove_fixed_text(&mut data_parts);
+        Ok(Self {
+            name: name.to_owned(),
+            inputs,
+            is_paint,
+            expression,
+            data_parts: has_fixed_parts.then_some(data_parts),
+            spec,
+            default: default_value(name),
+            identity,
+        })
+    }
+
+    /// For a `text-field` that has text: whether any is left without the fixed parts, such as the `m` of `{ele} m`.
+    pub(super) fn has_text_from_data(&self, context: &EvaluationContext) -> bool {
+        self.data_parts.as_ref().is_none_or(|parts| evaluate(parts, context).is_ok_and(|text| has_text(&text)))
     }
 
     /// As in MapLibre, whatever fails gives the default.
@@ -163,8 +192,7 @@ fn write_value(value: &Value, out: &mut Vec<u8>) {
         Value::ColorArray(colours) => colours.iter().for_each(|colour| write_value(&Value::Color(*colour), out)),
         Value::Array(items) => items.iter().for_each(|item| write_value(item, out)),
         Value::Formatted(sections) => {
-            for section in sections.iter().filter(|section| !section.text.trim().is_empty() || section.image.is_some())
-            {
+            for section in sections.iter().filter(|section| !section.text.is_empty() || section.image.is_some()) {
                 let image = section.image.as_ref().map(|(name, _)| name);
                 let words = [Some(&section.text), image, section.font_stack.as_ref(), section.vertical_align.as_ref()];
                 words.into_iter().for_each(|word| text(word.map_or("", String::as_str), out));
@@ -173,25 +201,5 @@ fn write_value(value: &Value, out: &mut Vec<u8>) {
             }
         }
         Value::Null | Value::Object(_) | Value::Projection(_) | Value::Collator { .. } => {}
-    }
-}
-
-/// Whether a value has a visible character. Two missing names joined by a space do not.
-pub(super) fn has_text(value: &Value) -> bool {
-    let is_zero_width = |letter: char| matches!(letter, '\u{200b}'..='\u{200f}' | '\u{2060}' | '\u{feff}');
-    let is_visible = |letter: char| !letter.is_whitespace() && !letter.is_control() && !is_zero_width(letter);
-    match value {
-        Value::String(text) => text.chars().any(is_visible),
-        Value::Formatted(sections) => sections.iter().any(|section| section.text.chars().any(is_visible)),
-        _ => false,
-    }
-}
-
-/// Whether a `text-field` or an `icon-image` has anything to show.
-pub(super) fn is_shown(value: &Value) -> bool {
-    match value {
-        Value::Image { name, .. } => !name.trim().is_empty(),
-        Value::Formatted(sections) if sections.iter().any(|section| section.image.is_some()) => true,
-        other => has_text(other),
     }
 }

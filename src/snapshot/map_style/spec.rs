@@ -4,7 +4,7 @@ use std::sync::LazyLock;
 
 use serde_json::{Value as Json, json};
 
-/// The properties that `maplibre-expr` does not know, in the form of those that it does.
+/// The properties that `maplibre-expr` does not know, or knows from an older specification, in the form that it uses.
 static NEWER: LazyLock<Json> = LazyLock::new(|| {
     let by_zoom = json!({"interpolated": true, "parameters": ["zoom"]});
     let by_feature = json!({"interpolated": true, "parameters": ["zoom", "feature"]});
@@ -12,6 +12,8 @@ static NEWER: LazyLock<Json> = LazyLock::new(|| {
     let number =
         |default: f64, expression: &Json| json!({"type": "number", "default": default, "expression": expression});
     let blend = json!({"type": "enum", "default": "normal"});
+    let roofs: Vec<&str> =
+        "flat skillion gabled hipped half_hipped pyramidal mansard gambrel saltbox round dome".split(' ').collect();
     json!({
         "fill-layer-blend": blend,
         "fill-rounded-corner-distance": number(0.0, &by_zoom),
@@ -22,8 +24,11 @@ static NEWER: LazyLock<Json> = LazyLock::new(|| {
         "fill-extrusion-roof-color": {"type": "color", "expression": by_feature},
         "fill-extrusion-roof-direction": {"type": "number", "expression": in_steps},
         "fill-extrusion-roof-height": {"type": "number", "expression": by_feature},
-        "fill-extrusion-roof-shape": {"type": "enum", "default": "flat", "expression": in_steps},
+        "fill-extrusion-roof-shape": {"type": "enum", "default": "flat", "values": roofs, "expression": in_steps},
         "fill-extrusion-rounded-corner-distance": number(0.0, &Json::Null),
+        "fill-extrusion-opacity": number(1.0, &by_feature),
+        "icon-rotation-alignment":
+            {"type": "enum", "default": "auto", "values": ["map", "viewport", "auto"], "expression": in_steps},
         "line-layer-blend": blend,
         "symbol-height-anchor": {"type": "enum", "default": "ground", "expression": {"parameters": ["zoom"]}},
         "symbol-height-offset": number(0.0, &by_feature),
@@ -31,10 +36,5 @@ static NEWER: LazyLock<Json> = LazyLock::new(|| {
 });
 
 pub(super) fn property_spec(name: &str) -> Option<&'static Json> {
-    maplibre_expr::migrate::property_spec(name).or_else(|| NEWER.get(name))
-}
-
-/// A legacy function, or a text with tokens, as an expression.
-pub(super) fn migrate_property(name: &str, json: &Json) -> Json {
-    maplibre_expr::migrate::migrate_property_with(name, json, &json!({name: property_spec(name)}))
+    NEWER.get(name).or_else(|| maplibre_expr::migrate::property_spec(name))
 }

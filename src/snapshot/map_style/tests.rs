@@ -107,19 +107,51 @@ fn a_ref_layer_takes_all_but_its_paint_from_another_and_a_promoted_id_is_read() 
     style["sources"]["tiles"]["promoteId"] = json!({"roads": "osm_id", "water": "other"});
     let style = parse(&style, None).unwrap();
     assert_eq!(style.layers_of("roads").map(reads).collect_vec(), ["a c osm_id", "a b osm_id"]);
-    assert!(!style.painters[0].reads_zoom(4, 14));
+    assert!(!style.reads_zoom(&style.painters[0], 4, 14));
 }
 
 #[test]
 fn the_deepest_tiles_serve_every_deeper_zoom() {
-    let zooms = |layer: &Painter| (0..=16).filter(|&z| layer.reads_zoom(z, 14)).collect_vec();
-    assert_eq!(zooms(&layer(&json!({"minzoom": 3, "maxzoom": 5}))), [3, 4]);
-    assert_eq!(zooms(&layer(&json!({"minzoom": 3.5, "maxzoom": 5.5}))), [3, 4, 5]);
-    assert_eq!(zooms(&layer(&json!({"minzoom": 17}))), [14]);
-    assert_eq!(zooms(&layer(&json!({"minzoom": 12, "maxzoom": 14}))), [12, 13]);
-    let mut capped = style_with(&json!({"minzoom": 13}));
-    capped["sources"]["tiles"]["maxzoom"] = json!(12);
-    assert_eq!(zooms(&parse(&capped, None).unwrap().painters[0]), [12]);
+    let zooms = |members: Json, source: Json| {
+        let mut style = style_with(&members);
+        style["sources"]["tiles"].as_object_mut().unwrap().extend(source.as_object().unwrap().clone());
+        let style = parse(&style, None).unwrap();
+        (0..=14).filter(|&z| style.reads_zoom(&style.painters[0], z, 14)).collect_vec()
+    };
+    assert_eq!(zooms(json!({"minzoom": 3, "maxzoom": 5}), json!({})), [3, 4]);
+    assert_eq!(zooms(json!({"minzoom": 3.5, "maxzoom": 5.5}), json!({})), [3, 4, 5]);
+    assert_eq!(zooms(json!({"minzoom": 17}), json!({})), [14]);
+    assert_eq!(zooms(json!({"minzoom": 12, "maxzoom": 14}), json!({})), [12, 13]);
+    assert_eq!(zooms(json!({"minzoom": 13}), json!({"maxzoom": 12})), [12]);
+    // These sources ask for tiles that the archive lacks.
+    for source in [json!({"maxzoom": 15}), json!({"tiles": ["{z}/{x}/{y}"]})] {
+        assert!(zooms(json!({"minzoom": 17}), source).is_empty());
+    }
+    assert_eq!(zooms(json!({"minzoom": 17}), json!({"maxzoom": 15, "sparse": true})), [14]);
+}
+
+#[test]
+fn a_record_opens_even_if_one_of_its_layers_is_rejected() {
+    let mut style = style_with(&json!({"filter": ["==", "class", null]}));
+    assert!(parse(&style, None).is_err());
+    style["source"] = json!("tiles");
+    assert!(!MapStyle::from_record(&style.to_string()).unwrap().painters[0].is_judged());
+}
+
+#[test]
+fn what_the_library_cannot_evaluate_still_gives_its_keys() {
+    let unjudged = |members: Json| {
+        let layer = layer(&members);
+        format!("{}; {}", reads(&layer), layer.inputs.unevaluated.iter().join(" "))
+    };
+    let offset = json!(["semiliteral", [["get", "dx"], 0]]);
+    assert_eq!(unjudged(json!({"layout": {"text-offset": offset}})), "dx; semiliteral");
+    assert_eq!(unjudged(json!({"filter": ["all", ["<", ["pitch"], 60], ["has", "a"]]})), "a; pitch");
+    let colour = json!(["case", ["has", "a"], "oklch(70% 0.1 20)", "red"]);
+    assert_eq!(unjudged(json!({"paint": {"text-color": colour}})), "a; oklch()");
+    // These only look like such syntax.
+    assert_eq!(unjudged(json!({"filter": ["match", ["get", "a"], ["pitch"], true, false]})), r#"a="pitch"; "#);
+    assert_eq!(unjudged(json!({"layout": {"text-field": "color(s)"}})), "; ");
 }
 
 #[test]

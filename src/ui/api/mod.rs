@@ -32,7 +32,7 @@ use std::path::Path;
 
 pub use drift::{DriftFinding, Drifted, drift};
 pub use options::Options;
-pub use results::{Blessed, Change, ChangeKind, Checked, Difference, Digest, Example, Statement, Verdict};
+pub use results::{Blessed, Change, ChangeKind, Checked, Difference, Digest, Example, Impact, Statement, Verdict};
 pub use verify::{Finding, Verified, verify};
 
 use crate::base::support::error::Error;
@@ -56,10 +56,15 @@ pub fn bless(archive: impl AsRef<Path>, options: &Options) -> Result<Blessed, Er
         (true, Some(_)) => Purpose::RotateWithContract,
     };
     let pool = options.pool();
-    let map_style = options.read_map_style(dataset)?;
+    let map_style = if options.drops_map_style { None } else { options.read_map_style(dataset)? };
     let intent = options.intent(map_style.as_ref());
-    let bless =
-        Bless { declared: &options.declared, detail: options.detail(), intent, ..Bless::new(dataset, purpose, &pool) };
+    let bless = Bless {
+        declared: &options.declared,
+        detail: options.detail(),
+        intent,
+        drops_map_style: options.drops_map_style,
+        ..Bless::new(dataset, purpose, &pool)
+    };
     let blessed = bless.run(archive)?;
     if blessed.outcome == Outcome::NeedsRotation {
         return Err(Error::refused(format!("baseline {} exists, and is replaced only by a rotation", dataset.name)));

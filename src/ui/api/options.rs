@@ -5,6 +5,8 @@ use std::path::PathBuf;
 
 use crate::base::support::error::Result;
 use crate::base::support::pool::Pool;
+use crate::compare::drift::DriftRule;
+use crate::compare::known::Allowed;
 use crate::gate::baseline::{Dataset, Declared, Project};
 use crate::gate::{Detail, Intent};
 use crate::snapshot::map_style::MapStyle;
@@ -20,7 +22,8 @@ pub struct Options {
     pub(super) rotate: bool,
     scopes: Vec<String>,
     expects_same_map: bool,
-    allows_style_broken: bool,
+    allow: Vec<Allowed<DriftRule>>,
+    pub(super) drops_map_style: bool,
     pub(super) map_style: Option<PathBuf>,
     pub(super) map_source: Option<String>,
     limit: Option<usize>,
@@ -72,8 +75,20 @@ impl Options {
     }
 
     /// Lets a style layer stop drawing under [`Options::expect`], as `--allow style-broken` does.
-    pub fn allow_style_broken(self) -> Self {
-        Self { allows_style_broken: true, ..self }
+    pub fn allow_style_broken(mut self) -> Self {
+        self.allow.push(Allowed::everywhere(DriftRule::StyleBroken));
+        self
+    }
+
+    /// Accepts that one style layer is broken, as `--allow style-broken:ID` does.
+    pub fn allow_broken_style_layer(mut self, id: impl Into<String>) -> Self {
+        self.allow.push(Allowed { rule: DriftRule::StyleBroken, name: Some(id.into()) });
+        self
+    }
+
+    /// Has [`bless`](crate::bless) record no map style, and remove the one that the baseline has.
+    pub fn no_map_style(self) -> Self {
+        Self { drops_map_style: true, ..self }
     }
 
     /// The map's MapLibre style.
@@ -113,7 +128,7 @@ impl Options {
             scopes: &self.scopes,
             map_style,
             expects_same_map: self.expects_same_map,
-            allows_style_broken: self.allows_style_broken,
+            allow: &self.allow,
             ..Intent::default()
         }
     }

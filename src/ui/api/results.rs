@@ -8,6 +8,7 @@ pub use crate::base::support::verdict::Verdict;
 use crate::base::tile::Address;
 use crate::compare::{explain, facts};
 use crate::gate::Comparison;
+pub use crate::gate::Impact;
 pub use crate::snapshot::store::ChangeKind;
 
 /// The hash of an archive's content.
@@ -97,6 +98,10 @@ pub struct Difference {
     pub layers: Vec<(u8, String)>,
     /// [`Verdict::Pass`], [`Verdict::Mismatch`] or [`Verdict::Expected`].
     pub verdict: Verdict,
+    /// Whether the map has lost anything.
+    pub impact: Impact,
+    /// The layers, keys, values and tiles that are gone or shrank, and the keys whose type changed.
+    pub losses: Vec<Statement>,
     /// What changed, the largest change first. A baseline of format 1 gives none.
     pub explanation: Vec<Statement>,
     /// What changed outside every scope of [`Options::expect`](crate::Options::expect).
@@ -105,9 +110,9 @@ pub struct Difference {
     pub unmet_scopes: Vec<String>,
     /// The scopes that would allow just this change.
     pub narrowest_scopes: Vec<String>,
-    /// What the map's style reads and the new side has lost.
+    /// The style layers that are broken.
     pub style_broken: Vec<DriftFinding>,
-    /// What the style draws otherwise. The `value` of each is a style layer's id, and its zooms are the map's.
+    /// What the style draws differently. The `value` of each is a style layer's id, and its zooms are the map's.
     pub drawn: Vec<Statement>,
     report: String,
 }
@@ -130,6 +135,8 @@ impl Difference {
             changes: comparison.tiles.listed.iter().map(change).collect(),
             layers: comparison.layers.iter().map(|layer| (layer.z, layer.layer.clone())).collect(),
             verdict: comparison.verdict(),
+            impact: comparison.impact(),
+            losses: comparison.losses.iter().map(|loss| Statement::new(&loss.statement)).collect(),
             explanation: Statement::all_of(comparison),
             unexpected: expectation.iter().flat_map(|it| &it.unexpected).map(Statement::new).collect(),
             unmet_scopes: expectation.map(|expectation| spelled(&expectation.unmet)).unwrap_or_default(),

@@ -1,11 +1,11 @@
 //! `tilegate bless`.
 
-use super::args::{ArchiveArgs, ContractArgs, HtmlArgs, IntentArgs};
-use super::drift::rule_parser;
+use super::args::{AllowedParser, ArchiveArgs, ContractArgs, HtmlArgs, IntentArgs};
 use super::session::Session;
 use crate::base::support::error::{Error, Result};
 use crate::base::tile::TileGrids;
 use crate::compare::drift::DriftRule;
+use crate::compare::known::Allowed;
 use crate::gate::{Bless, Blessed, ModeChoice, Purpose};
 use crate::snapshot::store::Mode;
 use crate::ui::report::page::Page;
@@ -31,12 +31,15 @@ pub(super) struct Args {
     /// Rotate to a build from new data, unless `drift` has findings
     #[arg(long, requires = "rotate")]
     if_no_drift: bool,
-    /// Silence style-broken, or with --if-no-drift any rule; repeatable
-    #[arg(long, value_name = "RULE", value_delimiter = ',', value_parser = rule_parser())]
+    /// Silence style-broken, or with --if-no-drift any rule; RULE:NAME narrows it to one layer or style layer; repeatable
+    #[arg(long, value_name = "RULE[:NAME]", value_delimiter = ',', value_parser = AllowedParser(DriftRule::ALL))]
     #[arg(requires = "rotate", hide_possible_values = true)]
-    allow: Vec<DriftRule>,
+    allow: Vec<Allowed<DriftRule>>,
     #[command(flatten)]
     intent: IntentArgs,
+    /// Record no map style, and remove the one that the baseline has
+    #[arg(long, conflicts_with_all = ["map_style", "map_source", "expect_same_map"], hide_short_help = true)]
+    no_map_style: bool,
     /// How much of the tile hashes to keep [default: the baseline's, else leaves]
     #[arg(long, value_enum)]
     mode: Option<ModeName>,
@@ -77,9 +80,9 @@ impl Args {
         })
     }
 
-    fn purpose(&self, session: &Session) -> Purpose<'_> {
+    fn purpose(&self, session: &Session) -> Purpose<'static> {
         match (self.rotate, session.named()) {
-            _ if self.if_no_drift => Purpose::RotateIfNoDrift { allow: &self.allow },
+            _ if self.if_no_drift => Purpose::RotateIfNoDrift,
             (true, Some(_)) => Purpose::RotateWithContract,
             (true, None) => Purpose::Rotate,
             (false, _) => Purpose::Start,
@@ -88,12 +91,12 @@ impl Args {
 
     pub fn run(self, session: &Session) -> Result<Report> {
         let mode = self.mode()?;
-        if let Some(rule) = self.allow.iter().find(|rule| **rule != DriftRule::StyleBroken && !self.if_no_drift) {
+        if let Some(rule) = self.allow.iter().find(|it| it.rule != DriftRule::StyleBroken && !self.if_no_drift) {
             return Err(Error::refused(format!("--allow {rule} goes with --if-no-drift")));
         }
         let archive = &self.archive.path(session)?;
         let dataset = &session.project.choose_or_name(session.named(), archive)?;
-        let map_style = self.intent.map_style.read_for(dataset)?;
+        let map_style = if self.no_map_style { None } else { self.intent.map_style.read_for(dataset)? };
         let bless = Bless {
             dataset,
             declared: &session.declared,
@@ -101,6 +104,7 @@ impl Args {
             mode,
             detail: session.detail(self.html.is_wanted()),
             intent: self.intent.get(map_style.as_ref(), &self.allow),
+            drops_map_style: self.no_map_style,
             pool: &session.pool,
         };
         let mut blessed = bless.run(archive)?;

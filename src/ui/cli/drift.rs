@@ -1,11 +1,10 @@
 //! `tilegate drift`.
 
-use clap::builder::{PossibleValuesParser, TypedValueParser};
-
-use super::args::{ArchiveArgs, ContractArgs, GrowthArgs, HtmlArgs, MapStyleArgs};
+use super::args::{AllowedParser, ArchiveArgs, ContractArgs, GrowthArgs, HtmlArgs, MapStyleArgs};
 use super::session::Session;
 use crate::base::support::error::Result;
 use crate::compare::drift::DriftRule;
+use crate::compare::known::Allowed;
 use crate::gate::Drift;
 use crate::ui::report::{self, Report};
 
@@ -17,20 +16,15 @@ pub(super) struct Args {
     archive: ArchiveArgs,
     #[command(flatten)]
     contract: ContractArgs,
-    /// Silence a rule; repeatable
-    #[arg(long, value_name = "RULE", value_delimiter = ',', value_parser = rule_parser())]
-    allow: Vec<DriftRule>,
+    /// Silence a rule, or with RULE:NAME in one layer or style layer; repeatable
+    #[arg(long, value_name = "RULE[:NAME]", value_delimiter = ',', value_parser = AllowedParser(DriftRule::ALL))]
+    allow: Vec<Allowed<DriftRule>>,
     #[command(flatten)]
     map_style: MapStyleArgs,
     #[command(flatten)]
     growth: GrowthArgs,
     #[command(flatten)]
     html: HtmlArgs,
-}
-
-pub(super) fn rule_parser() -> impl TypedValueParser<Value = DriftRule> {
-    let names = PossibleValuesParser::new(DriftRule::ALL.iter().map(|rule| rule.name()));
-    names.map(|name| DriftRule::named(&name).expect("it is one of the names"))
 }
 
 impl Args {

@@ -2,9 +2,10 @@
 
 use clap::builder::PossibleValue;
 
-use super::args::{ArchiveArgs, FilterArgs, HtmlArgs, MapStyleArgs};
+use super::args::{AllowedParser, ArchiveArgs, FilterArgs, HtmlArgs, MapStyleArgs};
 use super::session::Session;
 use crate::base::support::error::Result;
+use crate::compare::known::Allowed;
 use crate::examine::verify::{Overrides, Rule, Settings, verify};
 use crate::ui::report::{self, Report};
 
@@ -14,9 +15,9 @@ use crate::ui::report::{self, Report};
 pub(super) struct Args {
     #[command(flatten)]
     archive: ArchiveArgs,
-    /// Silence a rule; repeatable
-    #[arg(long, value_name = "RULE", value_delimiter = ',')]
-    allow: Vec<Rule>,
+    /// Silence a rule, or with RULE:LAYER in one layer; repeatable
+    #[arg(long, value_name = "RULE[:LAYER]", value_delimiter = ',', value_parser = AllowedParser(Rule::ALL))]
+    allow: Vec<Allowed<Rule>>,
     /// Make a rule's warnings errors; repeatable
     #[arg(long, value_name = "RULE", value_delimiter = ',', hide_possible_values = true)]
     deny: Vec<Rule>,

@@ -1,49 +1,45 @@
-//! What changed, in the census's words: the explanation, what was not expected, and what breaks the style.
+//! The JSON of statements and findings, and of all that a comparison says of a change.
 
 use std::collections::BTreeSet;
 
-use itertools::Itertools;
 use serde::Serialize;
 use serde_json::Value;
 
-use super::lines::explanation_lines;
 use super::region::region_edges;
-use super::{Item, Report, Shown};
 use crate::base::support::sides::Sides;
-use crate::base::support::text::{lossy, shell};
+use crate::base::support::text::lossy;
 use crate::base::tile::{Address, MapPoint};
 use crate::compare::drift::{DriftRule, Finding, Measure};
-use crate::compare::explain::{Claim, Scope, Spread, Statement, shown_name, value_json};
+use crate::compare::explain::{Claim, Scope, Spread, Statement, shown_names, value_json};
 use crate::compare::facts::Example;
-use crate::gate::{Comparison, Explained, MapChange};
+use crate::gate::{Comparison, Explained, Impact};
+use crate::snapshot::census::Amounts;
 
-const MAX_READERS_NAMED: usize = 3;
-const MAX_STYLE_LINES: usize = 6;
-
-pub(super) fn expect_flags(scopes: &[Scope]) -> String {
-    scopes.iter().map(|scope| format!(" --expect {}", shell(&scope.to_string()))).collect()
-}
-
-/// Those of a guess.
+/// The style layers that still read a key or a layer that is gone.
 fn readers_text(finding: &Finding) -> String {
-    let is_guess = finding.rule == DriftRule::StyleBroken && !matches!(finding.statement.claim, Claim::Drawn { .. });
-    let Some(ids) = finding.style_layers.as_ref().filter(|_| is_guess) else { return String::new() };
-    let more =
-        ids.len().checked_sub(MAX_READERS_NAMED).filter(|more| *more > 0).map(|more| format!(" and {more} more"));
-    let named = ids.iter().take(MAX_READERS_NAMED).map(|id| shown_name(id.as_bytes())).join(", ");
-    format!("; read by {named}{}", more.unwrap_or_default())
+    let is_of_reading =
+        finding.rule == DriftRule::StyleBroken && !matches!(finding.statement.claim, Claim::Drawn { .. });
+    match &finding.style_layers {
+        Some(ids) if is_of_reading => format!("; still read by {}", shown_names(ids)),
+        _ => String::new(),
+    }
 }
 
-/// A few lines, and one that counts the rest.
-fn first_few(lines: Vec<String>) -> Vec<Item> {
-    let shown = if lines.len() > MAX_STYLE_LINES { MAX_STYLE_LINES - 1 } else { lines.len() };
-    let rest = format!("and {} more; --limit 0 lists them all", lines.len() - shown);
-    let summary = (shown < lines.len()).then_some(Item { text: rest, shown: Shown::WhenLimited });
-    let item = |(index, text): (usize, String)| Item {
-        text,
-        shown: if index < shown { Shown::Always } else { Shown::InFull },
+/// The points of some features, their length in tile widths, and their area in tiles.
+#[derive(Serialize)]
+struct SizesJson {
+    points: u64,
+    length: f64,
+    area: f64,
+}
+
+fn sizes_json(statement: &Statement) -> Option<Sides<SizesJson>> {
+    let sizes = |amounts: Amounts| SizesJson {
+        points: amounts.points,
+        length: Measure::Length.in_tile_units(amounts.length),
+        area: Measure::Area.in_tile_units(amounts.area),
     };
-    lines.into_iter().enumerate().map(item).chain(summary).collect()
+    statement.detail.amounts.map(|amounts| amounts.map(sizes))
 }
 
 /// What one style layer drew, and what it draws.
@@ -53,10 +49,14 @@ pub(super) struct DrawnJson<'a> {
     zooms: &'a [u8],
     #[serde(flatten)]
     figures: Sides<u64>,
+    amounts: Option<Sides<SizesJson>>,
 }
 
 pub(super) fn drawn_json(statements: &[Statement]) -> Vec<DrawnJson<'_>> {
-    statements.iter().map(|it| DrawnJson { style_layer: it.value(), zooms: &it.zooms, figures: it.figures }).collect()
+    statements
+        .iter()
+        .map(|it| DrawnJson { style_layer: it.value(), zooms: &it.zooms, figures: it.figures, amounts: sizes_json(it) })
+        .collect()
 }
 
 #[derive(Serialize)]
@@ -74,6 +74,7 @@ struct StatementJson<'a> {
     factor: Option<f64>,
     examples: Vec<Sides<Option<Value>>>,
     at: Option<(f64, f64)>,
+    amounts: Option<Sides<SizesJson>>,
     text: String,
 }
 
@@ -93,6 +94,7 @@ fn statement_json(statement: &Statement) -> StatementJson<'_> {
         factor: statement.factor(),
         examples: detail.examples.iter().map(example).collect(),
         at: detail.at.map(MapPoint::lon_lat),
+        amounts: sizes_json(statement),
         text: statement.to_string(),
     }
 }
@@ -151,11 +153,14 @@ pub(super) fn finding_json(finding: &Finding) -> FindingJson<'_> {
 
 #[derive(Serialize)]
 pub(super) struct ExplanationJson<'a> {
+    impact: Impact,
+    losses: Vec<ExplainedJson<'a>>,
     explanation: Vec<ExplainedJson<'a>>,
     narrowest_scopes: Vec<String>,
     unexpected: Option<Vec<StatementJson<'a>>>,
     unmet_scopes: Option<Vec<String>>,
     drawn: Option<Vec<DrawnJson<'a>>>,
+    undrawn: Option<Vec<StatementJson<'a>>>,
     same_map: Option<bool>,
     style_broken: Vec<FindingJson<'a>>,
 }
@@ -164,48 +169,15 @@ pub(super) fn explanation_json(comparison: &Comparison) -> ExplanationJson<'_> {
     let spelled = |scopes: &[Scope]| scopes.iter().map(ToString::to_string).collect();
     let expectation = comparison.expectation.as_ref();
     ExplanationJson {
+        impact: comparison.impact(),
+        losses: comparison.losses.iter().map(explained_json).collect(),
         explanation: comparison.explanation.iter().flatten().map(explained_json).collect(),
         narrowest_scopes: spelled(&comparison.narrowest_scopes),
         unexpected: expectation.map(|expectation| expectation.unexpected.iter().map(statement_json).collect()),
         unmet_scopes: expectation.map(|expectation| spelled(&expectation.unmet)),
         drawn: comparison.map.as_ref().map(|map| drawn_json(&map.statements)),
-        same_map: comparison.map.as_ref().map(MapChange::is_same),
+        undrawn: comparison.map.as_ref().map(|map| map.undrawn.iter().map(statement_json).collect()),
+        same_map: comparison.is_same_map(),
         style_broken: comparison.style_breaks.iter().map(finding_json).collect(),
     }
 }
-
-impl Report {
-    /// What fails a gate comes first.
-    pub(super) fn explanation(mut self, comparison: &Comparison) -> Self {
-        if let Some(expectation) = &comparison.expectation {
-            let plain = |statement: &Statement| Explained { statement: statement.clone(), style_layers: None };
-            self = self
-                .ranked("not expected", explanation_lines(&expectation.unexpected.iter().map(plain).collect_vec()))
-                .text(expectation.is_unprovable.then(|| UNPROVABLE.to_owned()))
-                .list("expected, but did not happen", expectation.unmet.iter().map(ToString::to_string));
-        }
-        let broken = &comparison.style_breaks;
-        self = self.ranked("style-broken", first_few(broken.iter().map(|finding| finding_text(finding, "")).collect()));
-        let what_changed = explanation_lines(comparison.explanation.as_deref().unwrap_or_default());
-        match &comparison.map {
-            Some(map) if comparison.expects_same_map => {
-                self.map_change(map, broken).ranked("what changed", what_changed)
-            }
-            Some(map) => self.ranked("what changed", what_changed).map_change(map, broken),
-            None => self.ranked("what changed", what_changed),
-        }
-    }
-
-    /// Less what `broken` has said.
-    fn map_change(self, map: &MapChange, broken: &[Finding]) -> Self {
-        if map.is_same() {
-            return self.text(["every style layer draws what it drew".to_owned()]);
-        }
-        let untold = map.statements.iter().filter(|it| broken.iter().all(|finding| finding.statement != **it));
-        let lines = untold.map(|statement| format!("{}: {statement}", statement.subject())).chain(map.others.clone());
-        let title = if map.is_same_style { "drawn otherwise" } else { "drawn otherwise, with the style's own edits" };
-        self.ranked(title, first_few(lines.collect()))
-    }
-}
-
-const UNPROVABLE: &str = "where geometry and attributes both changed, only a scope of the whole layer can allow it";

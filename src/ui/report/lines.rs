@@ -58,17 +58,28 @@ fn lines_of_topic(mut members: Vec<&Explained>) -> Vec<Vec<&Explained>> {
     };
     let mut lines = Vec::new();
     for mut group in in_order(members.into_iter(), line_key) {
-        group.sort_by_key(|explained| !explained.statement.is_loss());
+        group.sort_by_key(|explained| !explained.statement.is_decrease());
         lines.extend(group.chunks(MAX_STATEMENTS_IN_LINE).map(<[_]>::to_vec));
     }
     lines
+}
+
+/// The lines of losses. No limit cuts them, though a key with many still takes only a few.
+pub(super) fn loss_lines(losses: &[Explained]) -> Vec<Item> {
+    let mut items = explanation_lines(losses);
+    items.iter_mut().filter(|item| item.shown == Shown::IfThereIsRoom).for_each(|item| item.shown = Shown::Always);
+    items
 }
 
 pub(super) fn explanation_lines(explanation: &[Explained]) -> Vec<Item> {
     let widths = explanation.iter().map(|explained| explained.statement.subject().chars().count());
     let width = widths.max().unwrap_or(0).min(MAX_SUBJECT_WIDTH);
     let shown = |members: &[&Explained]| {
-        if members.iter().any(|explained| explained.statement.is_loss()) { Shown::Always } else { Shown::IfThereIsRoom }
+        if members.iter().any(|explained| explained.statement.is_decrease()) {
+            Shown::Always
+        } else {
+            Shown::IfThereIsRoom
+        }
     };
     let line = |members: &[&Explained], shown: Shown| {
         let claims = members.iter().map(|explained| &explained.statement).format("; ");
@@ -78,10 +89,8 @@ pub(super) fn explanation_lines(explanation: &[Explained]) -> Vec<Item> {
     let summary = |members: &[&Explained]| {
         let zooms: BTreeSet<u8> = members.iter().flat_map(|explained| explained.statement.zooms.clone()).collect();
         let subject = Statement { zooms: Vec::from_iter(zooms), ..members[0].statement.clone() }.subject();
-        let losses = members.iter().filter(|explained| explained.statement.is_loss()).count();
         let more = counted(members.len() as u64, "more such change");
-        let losses = if losses > 0 { format!(", {losses} of them losses") } else { String::new() };
-        let text = format!("{subject:width$}  and {more}{losses}; --limit 0 lists them all");
+        let text = format!("{subject:width$}  and {more}; --limit 0 lists them all");
         Item { text, shown: Shown::WhenLimited }
     };
     let topic_key = |index: usize, each: &&Explained| (each.statement.layer.clone(), topic(index, &each.statement));

@@ -22,6 +22,7 @@ pub(crate) mod datasets;
 mod exit;
 mod explanation;
 pub(crate) mod gate;
+mod impact;
 pub(crate) mod init;
 pub(crate) mod inspect;
 pub(crate) mod json;

@@ -91,7 +91,7 @@ impl Observer for OlderHasher<'_> {
         self.values.push(hash);
     }
 
-    fn start_layer(&mut self, name: &[u8], _extent: u32) {
+    fn start_layer(&mut self, name: &[u8], _extent: u32, _version: u32) {
         self.is_ordered = self.policy.is_ordered(name);
     }
 

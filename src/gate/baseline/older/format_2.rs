@@ -2,17 +2,26 @@
 //!
 //! Its lengths and areas include the tiles' buffers. Today's do not, so they count as figures that were not recorded.
 
+use super::format_3::todays_record;
 use crate::snapshot::census::{Figures, KeyCensus, Regions, TableRow, ZoomCensus};
 
-const UNRECORDED: &[Figures] =
-    &[Figures::Amounts, Figures::Marks, Figures::NamesAndPoints, Figures::Values, Figures::Labels];
+const UNRECORDED: &[Figures] = &[
+    Figures::Amounts,
+    Figures::Marks,
+    Figures::NamesAndPoints,
+    Figures::Values,
+    Figures::Labels,
+    Figures::Classes,
+    Figures::Headings,
+];
 
 pub(super) fn parse_census(text: &str) -> Option<ZoomCensus> {
     let mut records: Vec<String> = text.strip_prefix("census\n")?.lines().map(str::to_owned).collect();
-    // A `value` record ends after its count, where today a mark follows.
+    // A `value` record ends after its count, where format 3 has a mark.
     for record in records.iter_mut().filter(|record| record.starts_with("value ")) {
         record.push_str(" 0");
     }
+    let records: Vec<String> = records.iter().map(|record| todays_record(record)).collect();
     let mut zoom = ZoomCensus::from_records(records.iter().map(String::as_str))?;
     zoom.unrecorded = UNRECORDED;
     // When a layer had too many keys, format 2 listed those with the shortest names. Today's census leaves out keys such

@@ -4,7 +4,7 @@
 //! parse the baseline's objects into today's types. Where a format did not record a figure, the result says so, and a
 //! comparison then treats that figure as an unknown fact.
 //!
-//! - Format 2 has today's tile hash, and a census with fewer figures. `format_2` reads that census.
+//! - Formats 2 and 3 have today's tile hash, and fewer figures. `format_2` and `format_3` read what they have.
 //! - Format 1 has another tile hash, which can miss a change. Its trees can be compared with each other, but it passes
 //!   no archive. `format_1` keeps that hash only so that `upgrade` can prove an archive before it blesses it.
 //!
@@ -12,6 +12,7 @@
 
 mod format_1;
 mod format_2;
+mod format_3;
 
 pub(crate) use self::format_1::parse_totals;
 use super::open::roots_path;
@@ -20,7 +21,8 @@ use super::{Baseline, Contract, Roots};
 use crate::base::support::error::{Error, Result};
 use crate::base::support::remedy::Remedy;
 use crate::snapshot::canon::SCHEME;
-use crate::snapshot::census::{Regions, ZoomCensus};
+use crate::snapshot::census::{Drawn, Regions, ZoomCensus};
+use crate::snapshot::map_style::MapStyle;
 use crate::snapshot::scan::Scan;
 use crate::snapshot::store::{Label, Mode, ObjectId, ObjectName};
 
@@ -32,18 +34,20 @@ pub(crate) enum StoredFormat {
         totals: ObjectId,
     },
     Two,
-    #[default]
     Three,
+    #[default]
+    Four,
 }
 
 impl StoredFormat {
-    pub const NEWEST: Self = Self::Three;
+    pub const NEWEST: Self = Self::Four;
 
     pub fn number(self) -> u8 {
         match self {
             Self::One { .. } => 1,
             Self::Two => 2,
             Self::Three => 3,
+            Self::Four => 4,
         }
     }
 
@@ -51,7 +55,7 @@ impl StoredFormat {
     pub fn scheme(self) -> &'static str {
         match self {
             Self::One { .. } => format_1::SCHEME,
-            Self::Two | Self::Three => SCHEME,
+            Self::Two | Self::Three | Self::Four => SCHEME,
         }
     }
 
@@ -68,6 +72,7 @@ impl StoredFormat {
             }
             (Some("2"), _) => Ok((Self::Two, lines.to_owned())),
             (Some("3"), _) => Ok((Self::Three, lines.to_owned())),
+            (Some("4"), _) => Ok((Self::Four, lines.to_owned())),
             _ => Err(Unreadable::Damaged("its lines are those of no format".into())),
         }
     }
@@ -79,7 +84,7 @@ impl StoredFormat {
             // In buckets mode, format 1 keeps nothing from which the root could be found again.
             Self::One { .. } => roots.census.is_empty() && (roots.trees.mode != Mode::Leaves || roots.has_its_root()),
             Self::Two => is_whole && roots.regions.len() == 1 && roots.sizes.is_none(),
-            Self::Three => is_whole && roots.regions.len() == 4 && roots.sizes.is_some(),
+            Self::Three | Self::Four => is_whole && roots.regions.len() == 4 && roots.sizes.is_some(),
         }
     }
 
@@ -87,12 +92,29 @@ impl StoredFormat {
     pub(super) fn totals_object(self) -> Option<ObjectName> {
         match self {
             Self::One { totals } => Some(totals.named(Label::Census)),
-            Self::Two | Self::Three => None,
+            Self::Two | Self::Three | Self::Four => None,
         }
     }
 
     pub(super) fn parse_census(self, text: &str) -> Option<ZoomCensus> {
-        if self == Self::Two { format_2::parse_census(text) } else { ZoomCensus::parse(text) }
+        match self {
+            Self::One { .. } => None,
+            Self::Two => format_2::parse_census(text),
+            Self::Three => format_3::parse_census(text),
+            Self::Four => ZoomCensus::parse(text),
+        }
+    }
+
+    /// Adds one object of the record of what the style draws.
+    pub(super) fn read_drawn(self, drawn: &mut Drawn, text: &str) -> Option<()> {
+        if self == Self::Three { format_3::read_drawn(drawn, text) } else { drawn.read(text) }
+    }
+
+    /// Completes that record, once all of its objects have been read.
+    pub(super) fn finish_drawn(self, drawn: &mut Drawn, style: &MapStyle) {
+        if self == Self::Three {
+            format_3::finish_drawn(drawn, style);
+        }
     }
 
     pub(super) fn parse_regions(self, text: &str) -> Option<Regions> {
@@ -107,7 +129,7 @@ impl StoredFormat {
     pub(super) fn recorded_part(self, contract: &Contract) -> Contract {
         match self {
             Self::One { .. } => format_1::recorded_part(contract),
-            Self::Two | Self::Three => contract.clone(),
+            Self::Two | Self::Three | Self::Four => contract.clone(),
         }
     }
 
@@ -126,10 +148,14 @@ impl StoredFormat {
         match self {
             Self::One { .. } => Some("of format 1, whose hash can miss a change"),
             Self::Two => Some(
-                "of format 2, which cannot tell what became of lengths, areas, numbers, names, labels, ids or the \
-                 direction of lines",
+                "of format 2, which cannot tell what became of lengths, areas, numbers, names, labels, ids, classes or \
+                 the direction of lines",
             ),
-            Self::Three => None,
+            Self::Three => Some(
+                "of format 3, which cannot tell which classes changed, whether lines that moved were also reversed, \
+                 or how much of what the style selects is visible",
+            ),
+            Self::Four => None,
         }
     }
 }

@@ -1,15 +1,14 @@
 //! The flags that say what a change was meant to be.
 
-use clap::builder::{PossibleValuesParser, TypedValueParser};
-
 use super::MapStyleArgs;
 use crate::compare::drift::DriftRule;
+use crate::compare::known::Allowed;
 use crate::gate::Intent;
 use crate::snapshot::map_style::MapStyle;
 
 #[derive(clap::Args)]
 pub(in crate::ui::cli) struct IntentArgs {
-    /// Allow changes only in LAYER, LAYER.KEY or LAYER:geometry|direction|ids, perhaps @ZOOMS; repeatable
+    /// Allow changes only in LAYER, LAYER.KEY, LAYER.KEY=VALUE[:more|:less] or LAYER:more|geometry|direction|ids, perhaps @ZOOMS; repeatable
     #[arg(long, value_name = "SCOPE")]
     expect: Vec<String>,
     /// Allow any change that leaves every layer of the map's style drawing what it drew
@@ -35,22 +34,14 @@ fn percent(text: &str) -> Result<f64, &'static str> {
         .ok_or("it must be a number of 0 or more, such as 2.5")
 }
 
-/// For the commands that have no other rule to silence.
-#[derive(clap::Args)]
-pub(in crate::ui::cli) struct AllowArgs {
-    /// Let a style layer stop drawing
-    #[arg(long, value_name = "RULE", value_parser = PossibleValuesParser::new(["style-broken"]).map(|_| DriftRule::StyleBroken))]
-    pub allow: Vec<DriftRule>,
-}
-
 impl IntentArgs {
     /// `map_style` is the style that the command read with [`IntentArgs::map_style`].
-    pub fn get<'a>(&'a self, map_style: Option<&'a MapStyle>, allow: &[DriftRule]) -> Intent<'a> {
+    pub fn get<'a>(&'a self, map_style: Option<&'a MapStyle>, allow: &'a [Allowed<DriftRule>]) -> Intent<'a> {
         Intent {
             scopes: &self.expect,
             map_style,
             expects_same_map: self.expect_same_map,
-            allows_style_broken: allow.contains(&DriftRule::StyleBroken),
+            allow,
             is_from_commits: false,
             max_growth: self.growth.max_growth,
         }

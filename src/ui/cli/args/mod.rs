@@ -1,5 +1,6 @@
 //! Groups of arguments that several commands share.
 
+mod allow;
 mod archive;
 mod contract;
 mod crawl;
@@ -12,11 +13,12 @@ mod place;
 mod policy;
 mod typed;
 
+pub(super) use allow::{AllowArgs, AllowedParser};
 pub(super) use archive::{AgainstArgs, ArchiveArgs};
 pub(super) use contract::ContractArgs;
 pub(super) use crawl::{add_crawl_flags, typed_crawl};
 pub(super) use html::HtmlArgs;
-pub(super) use intent::{AllowArgs, GrowthArgs, IntentArgs};
+pub(super) use intent::{GrowthArgs, IntentArgs};
 pub(super) use list::ListArgs;
 pub(super) use map_style::{MapStyleArgs, map_style_path};
 pub(super) use place::{AtArgs, FilterArgs, TileArgs};

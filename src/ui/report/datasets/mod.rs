@@ -25,7 +25,8 @@ impl DatasetReport {
 
     /// Whether it passed, with no change to tell of.
     pub fn is_quiet(&self) -> bool {
-        self.passed() && self.status() != "expected"
+        let has_impact = self.report.fields.get("impact").is_some_and(|impact| impact != "none");
+        self.passed() && !has_impact
     }
 
     /// What stands above its report.

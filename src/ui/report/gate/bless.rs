@@ -12,10 +12,11 @@ use crate::base::support::verdict::Verdict;
 use crate::gate::baseline::Written;
 use crate::gate::gc::Usage;
 use crate::gate::trailers::Trailers;
-use crate::gate::{Blessed, Incomparable, Outcome, RenderedManifest, Replaced, Upgraded};
+use crate::gate::{Blessed, Comparison, Incomparable, Outcome, RenderedManifest, Replaced, Upgraded};
 use crate::snapshot::store::RootHash;
 use crate::ui::report::comparison::{ComparisonJson, comparison_json, in_words};
-use crate::ui::report::explanation::{expect_flags, explanation_json};
+use crate::ui::report::explanation::explanation_json;
+use crate::ui::report::impact::{allow_flags, expect_flags};
 use crate::ui::report::suggest::OLD_ARCHIVE;
 use crate::ui::report::{Fields, Report, Suggest};
 
@@ -98,11 +99,13 @@ fn next_commands(blessed: &Blessed, suggest: &Suggest) -> Vec<String> {
         Outcome::Unchanged | Outcome::Overgrown => Vec::new(),
         Outcome::NeedsRotation => suggest.after_refused_bless(archive, rotating),
         Outcome::Unexpected => {
-            let scopes =
-                comparisons().map(|comparison| &comparison.narrowest_scopes).filter(|scopes| !scopes.is_empty());
-            let rotate = |scopes: &Vec<_>| rotating.rotation(&expect_flags(scopes), archive);
-            let condition = if blessed.breaks_style() { "once the style is mended" } else { "if all of it was meant" };
-            scopes.map(|scopes| format!("{}  # {condition}", rotate(scopes))).collect()
+            let rotate = |comparison: &Comparison| {
+                let flags = expect_flags(&comparison.narrowest_scopes) + &allow_flags(comparison);
+                let is_broken = comparison.narrowest_scopes_break_style;
+                let condition = if is_broken { "once the style is fixed" } else { "if all of it was meant" };
+                format!("{}  # {condition}", rotating.rotation(&flags, archive))
+            };
+            comparisons().filter(|comparison| !comparison.narrowest_scopes.is_empty()).map(rotate).collect()
         }
         Outcome::Drifted => vec![rotating.rotation("", archive) + "  # if all of it is right"],
     }

@@ -3,9 +3,9 @@
 use super::stale_line;
 use crate::base::support::text::counted;
 use crate::base::support::verdict::Verdict;
-use crate::gate::{Checked, Mend};
+use crate::gate::{Checked, Impact, Mend};
 use crate::ui::report::comparison::{comparison_json, in_words};
-use crate::ui::report::explanation::expect_flags;
+use crate::ui::report::impact::{allow_flags, expect_flags};
 use crate::ui::report::sizes::allowing_flag;
 use crate::ui::report::{Fields, Report, Suggest};
 
@@ -13,11 +13,37 @@ fn needs_rotation(checked: &Checked) -> bool {
     checked.stale.iter().any(|stale| stale.mend == Mend::Rotate)
 }
 
+/// The rotation that accepts the change, under what the user declared if that held, and else under the narrowest scopes.
+fn accepting_rotation(checked: &Checked, suggest: &Suggest) -> String {
+    let comparison = &checked.comparison;
+    let holds = comparison.verdict_on_content() != Verdict::Mismatch;
+    let mut breaks_style = !comparison.style_breaks.is_empty();
+    let mut flags = match &comparison.expectation {
+        // Scopes are judged under the baseline's policy, so a rotation to another cannot take any.
+        _ if needs_rotation(checked) => String::new(),
+        Some(expectation) if expectation.is_met() => expect_flags(&expectation.scopes),
+        None if comparison.expects_same_map && holds => String::new(),
+        _ => {
+            breaks_style = comparison.narrowest_scopes_break_style;
+            expect_flags(&comparison.narrowest_scopes)
+        }
+    };
+    if comparison.expects_same_map && holds && !needs_rotation(checked) {
+        flags += " --expect-same-map";
+    }
+    let purpose = if flags.is_empty() { "accept the change" } else { "accept just this change" };
+    let condition = if breaks_style { ", once the style is fixed" } else { "" };
+    flags += &allow_flags(comparison);
+    flags += &comparison.growth.as_ref().and_then(allowing_flag).unwrap_or_default();
+    format!("{}  # {purpose}{condition}", suggest.rotation(&flags, &checked.archive.path))
+}
+
 fn next_commands(checked: &Checked, suggest: &Suggest) -> Vec<String> {
     let archive = &checked.archive.path;
     let comparison = &checked.comparison;
-    let growth_flag = comparison.growth.as_ref().and_then(allowing_flag).unwrap_or_default();
-    if !comparison.content_differs() {
+    let is_style_edited = comparison.map.as_ref().is_some_and(|map| !map.is_same_style);
+    if !comparison.content_differs() && !is_style_edited {
+        let growth_flag = comparison.growth.as_ref().and_then(allowing_flag).unwrap_or_default();
         return match checked.verdict() {
             _ if comparison.is_overgrown() => {
                 vec![suggest.rotation(&growth_flag, archive) + "  # accept the growth"]
@@ -28,7 +54,7 @@ fn next_commands(checked: &Checked, suggest: &Suggest) -> Vec<String> {
         };
     }
     let mut commands = Vec::new();
-    if checked.features.is_none() && checked.verdict() == Verdict::Mismatch {
+    if comparison.content_differs() && checked.features.is_none() && checked.verdict() == Verdict::Mismatch {
         let purpose = if comparison.tiles.totals.buckets > 0 {
             "name the tiles in those buckets"
         } else {
@@ -37,22 +63,7 @@ fn next_commands(checked: &Checked, suggest: &Suggest) -> Vec<String> {
         let check = suggest.gated("check", archive);
         commands.push(format!("{check} --against {} --html review.html  # {purpose}", suggest.old_archive()));
     }
-    let scopes = match &comparison.expectation {
-        // Scopes are judged under the baseline's policy, so a rotation to another cannot take any.
-        _ if needs_rotation(checked) => &[][..],
-        Some(expectation) if expectation.is_met() => &expectation.scopes,
-        _ => &comparison.narrowest_scopes,
-    };
-    let is_proved_by_map =
-        comparison.expects_same_map && comparison.expectation.is_none() && checked.verdict() == Verdict::Expected;
-    let flags = if is_proved_by_map { " --expect-same-map".to_owned() } else { expect_flags(scopes) };
-    let rotate = suggest.rotation(&(flags + &growth_flag), archive);
-    let purpose = match (scopes.is_empty(), comparison.style_breaks.is_empty()) {
-        (true, _) => "accept the change",
-        (false, true) => "accept just this change",
-        (false, false) => "accept just this change, once the style is mended",
-    };
-    commands.push(format!("{rotate}  # {purpose}"));
+    commands.push(accepting_rotation(checked, suggest));
     commands
 }
 
@@ -69,6 +80,9 @@ pub(super) fn check_without_next(dataset: &str, checked: &Checked) -> Report {
     let differs = format!("{archive} differs from baseline {dataset}");
     let changes = in_words(&comparison.tiles.totals);
     let (status, finding) = match (verdict, comparison.content_differs()) {
+        (Verdict::Pass, _) if comparison.impact() != Impact::None => {
+            ("pass", format!("{matches}, but the style draws another map"))
+        }
         (Verdict::Pass, _) => ("pass", matches),
         (Verdict::Expected, _) => ("expected", format!("{differs} only as expected: {changes}")),
         (Verdict::Stale, false) => ("stale", format!("{matches}, but files beside the baseline do not")),
@@ -83,7 +97,7 @@ pub(super) fn check_without_next(dataset: &str, checked: &Checked) -> Report {
         (_, true) => ("mismatch", format!("{differs}: {changes}")),
     };
     let mut report = Report::new(verdict, status).headline(format!("{status}: {finding}"));
-    if comparison.verdict() != Verdict::Pass {
+    if comparison.verdict() != Verdict::Pass || comparison.impact() != Impact::None || comparison.expects_same_map {
         report = report.comparison(comparison);
     }
     if let Some(features) = &checked.features {

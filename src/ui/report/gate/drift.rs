@@ -90,7 +90,7 @@ pub(super) struct DriftJson<'a> {
     findings: Vec<AdvisedFindingJson<'a>>,
     drawn: Vec<DrawnJson<'a>>,
     known: u64,
-    allowed: &'a [DriftRule],
+    allowed: Vec<String>,
 }
 
 pub(super) fn drift_json<'a>(drifted: &'a Drifted, suggest: &Suggest) -> DriftJson<'a> {
@@ -105,7 +105,7 @@ pub(super) fn drift_json<'a>(drifted: &'a Drifted, suggest: &Suggest) -> DriftJs
         findings: advised.collect(),
         drawn: drawn_json(&drifted.drawn),
         known: findings.known,
-        allowed: &findings.allowed,
+        allowed: findings.allowed.iter().map(ToString::to_string).collect(),
     }
 }
 

@@ -8,12 +8,13 @@ use crate::base::support::verdict::Verdict;
 use crate::base::tile::Address;
 use crate::gate::log::{Log, Rotation};
 use crate::gate::trailers::Trailers;
-use crate::gate::{Diffed, MapChange};
+use crate::gate::{Diffed, Impact};
 use crate::snapshot::store::ZoomChanges;
 use crate::ui::report::comparison::{comparison_json, in_words};
-use crate::ui::report::explanation::{ExplainedJson, expect_flags, explained_json};
+use crate::ui::report::explanation::{ExplainedJson, explained_json};
+use crate::ui::report::impact::{allow_flags, expect_flags, impact_text, other_changes};
 use crate::ui::report::limit::left_out;
-use crate::ui::report::lines::explanation_lines;
+use crate::ui::report::lines::loss_lines;
 use crate::ui::report::suggest::trailer_flags;
 use crate::ui::report::{Fields, Report, Suggest};
 
@@ -27,7 +28,10 @@ pub(crate) fn diff(old: &str, new: Option<&str>, diffed: &Diffed, suggest: &Sugg
                 Verdict::Expected => "expected",
                 _ => "differs",
             };
-            Report::new(verdict, status).headline(format!("{status}: {sides}: {}", in_words(&comparison.tiles.totals)))
+            let is_of_style_alone = !comparison.content_differs() && comparison.impact() != Impact::None;
+            let style = if is_of_style_alone { ", but the style did" } else { "" };
+            Report::new(verdict, status)
+                .headline(format!("{status}: {sides}: {}{style}", in_words(&comparison.tiles.totals)))
         }
         Err(refusal) => Report::failure(&refusal).headline(format!("no verdict: {sides}: only counts can be compared")),
     };
@@ -35,14 +39,17 @@ pub(crate) fn diff(old: &str, new: Option<&str>, diffed: &Diffed, suggest: &Sugg
         .filter(|scopes| !scopes.is_empty() && comparison.verdict_on_content() == Verdict::Mismatch);
     let revisions = [old].into_iter().chain(new).map(shell).join(" ");
     let allow = |scopes: &Vec<_>| match diffed.trailers {
-        Some(_) if comparison.expects_same_map && !comparison.map.as_ref().is_some_and(MapChange::is_same) => {
+        Some(_) if comparison.expects_same_map && comparison.is_same_map() != Some(true) => {
             format!("git rebase -i {}  # if it was meant, put scopes in the place of same-map", shell(old))
         }
         Some(_) => {
             let flags = trailer_flags(&Trailers::of(scopes, false));
             format!("git commit --allow-empty{flags}  # if all of it was meant")
         }
-        None => suggest.plain(&format!("diff {revisions}{}", expect_flags(scopes))) + "  # allow just this change",
+        None => {
+            suggest.plain(&format!("diff {revisions}{}{}", expect_flags(scopes), allow_flags(comparison)))
+                + "  # allow just this change"
+        }
     };
     let declared = |trailers: &Trailers| match trailers.values().join(", ") {
         none if none.is_empty() => "the commits declare nothing".to_owned(),
@@ -65,6 +72,8 @@ struct RotationJson<'a> {
     date: &'a str,
     subject: &'a str,
     totals: Option<ZoomChanges>,
+    impact: Option<Impact>,
+    losses: Vec<ExplainedJson<'a>>,
     explanation: Vec<ExplainedJson<'a>>,
     unknown: Option<&'a String>,
 }
@@ -79,12 +88,15 @@ struct LogJson<'a> {
 
 fn rotation_json(Rotation { commit, changes }: &Rotation) -> RotationJson<'_> {
     let known = changes.as_ref().ok();
+    let comparison = known.and_then(|changes| changes.comparison.as_deref());
     RotationJson {
         commit: &commit.id,
         date: &commit.date,
         subject: &commit.subject,
         totals: known.map(|changes| changes.totals),
-        explanation: known.iter().flat_map(|changes| &changes.explanation).map(explained_json).collect(),
+        impact: comparison.map(|comparison| comparison.impact()),
+        losses: comparison.iter().flat_map(|comparison| &comparison.losses).map(explained_json).collect(),
+        explanation: comparison.iter().flat_map(|it| it.explanation.iter().flatten()).map(explained_json).collect(),
         unknown: changes.as_ref().err(),
     }
 }
@@ -96,9 +108,15 @@ pub(crate) fn log(dataset: &str, tile: Option<Address>, log: &Log) -> Report {
     for Rotation { commit, changes } in &log.rotations {
         let totals = changes.as_ref().map_or_else(|why| format!("unknown: {why}"), |changes| in_words(&changes.totals));
         lines.push(format!("{:.10} {} {} ({totals})", commit.id, commit.date, commit.subject));
-        if let Some(changes) = changes.as_ref().ok().filter(|changes| !changes.explanation.is_empty()) {
-            let title = format!("what {:.10} changed", commit.id);
-            report = report.lines(std::mem::take(&mut lines)).ranked(&title, explanation_lines(&changes.explanation));
+        if let Ok(changes) = changes
+            && let Some(comparison) = &changes.comparison
+            && comparison.impact() != Impact::None
+        {
+            report = report
+                .lines(std::mem::take(&mut lines))
+                .text([format!("impact: {}", impact_text(comparison))])
+                .ranked(&format!("what {:.10} lost", commit.id), loss_lines(&comparison.losses))
+                .ranked(&format!("what {:.10} changed", commit.id), other_changes(comparison));
         }
     }
     let untouched = tile.filter(|_| log.rotations.is_empty());

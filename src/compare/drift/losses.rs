@@ -1,0 +1,239 @@
+//! Finds the losses between two builds of the same data. They make the impact of a change `breaking`.
+//!
+//! A *loss* is any of these, at one zoom:
+//!
+//! - a layer, a key or a counted value that is gone, however few features it had. A rename is a loss of the old name;
+//! - one that shrank by more than its budget in `drift.toml`, measured by its points, its length or its area;
+//! - a key whose values changed from one kind to another, such as from numbers to strings;
+//! - a tile that had content, and is now absent or empty.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use super::judged::Judged;
+use super::keys::KeyRules;
+use super::{Budget, Budgets, DriftRule, Measure, layers};
+use crate::base::support::sides::Sides;
+use crate::compare::explain::{Claim, Detail, Explanation, KeyClaim, Statement, shown_name};
+use crate::compare::facts::{Fact, Facts, KeyFacts, LayerFacts, Row, TileFacts, Unknown, paired};
+use crate::snapshot::census::{Amounts, Dimension, LayerChange, Name, kind_of_type};
+
+pub(crate) struct Losses {
+    /// Each is of one zoom.
+    pub statements: Vec<Statement>,
+    /// The layers and zooms at which the census holds too little to rule out a loss.
+    pub unjudged: BTreeSet<(Name, u8)>,
+    pub warnings: Vec<String>,
+}
+
+impl Budget {
+    fn is_loss(&self, measure: Measure, figures: Sides<u64>) -> bool {
+        figures.new < figures.old && self.is_exceeded(measure, figures)
+    }
+
+    /// The first dimension in which a part shrank by more than the budget.
+    ///
+    /// If its `whole` shrank so too, the whole is named already. The part then counts only if it fell further.
+    fn shrunken_dimension(&self, part: Sides<Amounts>, whole: Sides<Amounts>) -> Option<Dimension> {
+        Dimension::ALL.into_iter().find(|&dimension| {
+            let measure = Measure::of(dimension);
+            let [mut sizes, whole] = [part, whole].map(|amounts| amounts.map(|side| side.of(dimension)));
+            if self.is_loss(measure, whole) {
+                sizes.old = sizes.new + Self::shortfall(sizes, whole);
+            }
+            self.is_loss(measure, sizes)
+        })
+    }
+}
+
+/// Looks for the losses in one layer that both sides have at one zoom.
+struct LayerLosses<'a> {
+    rules: KeyRules<'a>,
+    /// Whether everything was known that could show a loss.
+    is_judged: bool,
+}
+
+impl LayerLosses<'_> {
+    fn find(&mut self, claim: Claim, figures: Sides<u64>) {
+        let KeyRules { z, name, layer, .. } = self.rules;
+        let detail = Detail { layer_features: layer.features, ..Detail::default() };
+        self.rules
+            .judged
+            .find(DriftRule::Amount, Statement { detail, ..Statement::new(Some(name), z, claim, figures) });
+    }
+
+    fn find_in_key(&mut self, key: &Name, claim: KeyClaim, figures: Sides<u64>) {
+        self.find(Claim::Key { key: key.clone(), claim }, figures);
+    }
+
+    fn judge(&mut self) {
+        let layer = self.rules.layer;
+        let amounts = self.judge_amounts(layer);
+        if layer.repeats_a_key.new && !layer.repeats_a_key.old {
+            self.find(Claim::RepeatedKeys, layer.features);
+        }
+        for row in &layer.keys {
+            match row {
+                Row::Named(name, key) if key.features.old > 0 && key.features.new > 0 => {
+                    self.judge_key(name, key, amounts)
+                }
+                // The explanation has the statement for a key that is gone.
+                Row::Named(..) => {}
+                Row::Unlisted(unlisted) => {
+                    self.is_judged &= unlisted.is_kept == Fact::Known(true);
+                    self.rules.judge_unlisted(unlisted);
+                }
+            }
+        }
+    }
+
+    /// Returns the layer's amounts, which are zero if they are not known.
+    fn judge_amounts(&mut self, layer: &LayerFacts) -> Sides<Amounts> {
+        let budget = self.rules.budget;
+        let Fact::Known(amounts) = layer.amounts else {
+            self.is_judged = false;
+            if budget.is_loss(Measure::Features, layer.features) {
+                self.find(Claim::Features, layer.features);
+            }
+            return Sides::default();
+        };
+        if let Some(dimension) = budget.shrunken_dimension(amounts, Sides::default()) {
+            let sizes = amounts.map(|amounts| amounts.of(dimension));
+            match dimension {
+                Dimension::Points if sizes == layer.features => self.find(Claim::Features, sizes),
+                Dimension::Points => self.find(Claim::PointsInside, sizes),
+                Dimension::Length => self.find(Claim::Length, sizes),
+                Dimension::Area => self.find(Claim::Area, sizes),
+            }
+        }
+        amounts
+    }
+
+    fn judge_key(&mut self, name: &Name, key: &KeyFacts, layer_amounts: Sides<Amounts>) {
+        let budget = self.rules.budget;
+        let mut whole = layer_amounts;
+        match key.amounts {
+            Fact::Known(amounts) => {
+                if let Some(dimension) = budget.shrunken_dimension(amounts, layer_amounts) {
+                    let sizes = amounts.map(|amounts| amounts.of(dimension));
+                    match dimension {
+                        Dimension::Points => self.find_in_key(name, KeyClaim::Count, key.features),
+                        Dimension::Length => self.find_in_key(name, KeyClaim::Length, sizes),
+                        Dimension::Area => self.find_in_key(name, KeyClaim::Area, sizes),
+                    }
+                    whole = amounts;
+                }
+            }
+            // Merging lines lowers every count, so only the key's share of the layer can be judged.
+            Fact::Unknown(_) if budget.loses_share(key.features, self.rules.layer.features) => {
+                self.find_in_key(name, KeyClaim::Count, key.features);
+            }
+            Fact::Unknown(_) => {}
+        }
+        let retyped_kind = self.judge_kinds(name, key);
+        self.judge_values(name, key, whole, retyped_kind);
+    }
+
+    /// Returns the kind of value that gave way to another, which says it for all its values.
+    fn judge_kinds(&mut self, name: &Name, key: &KeyFacts) -> Option<&'static str> {
+        let (&old, _) = paired(key.kinds.as_ref()).find(|(_, counts)| counts.new < counts.old)?;
+        let (&new, counts) = paired(key.kinds.as_ref()).find(|(_, counts)| counts.new > counts.old)?;
+        // Where a key had both kinds already, their counts also move when lines are merged or features are added.
+        let keeps_holders = matches!(key.kept, Fact::Known(kept) if kept.holders);
+        if counts.old > 0 && !keeps_holders && key.kinds.new.contains_key(old) {
+            return None;
+        }
+        self.find_in_key(name, KeyClaim::Type(Sides { old, new }), Sides::same(counts.new - counts.old));
+        Some(old)
+    }
+
+    fn judge_values(&mut self, name: &Name, key: &KeyFacts, whole: Sides<Amounts>, retyped_kind: Option<&str>) {
+        let budget = self.rules.budget;
+        let counts = match (&key.values.old, &key.values.new) {
+            (Fact::Known(old), Fact::Known(new)) => Sides { old, new },
+            (Fact::Known(old), Fact::Unknown(why)) => {
+                return self.judge_uncounted(name, key, old.len(), old.values().max().copied(), *why);
+            }
+            // Ids and names: no one value of theirs is counted.
+            (Fact::Unknown(_), _) => return,
+        };
+        for (value, counts) in paired(counts).filter(|(value, _)| Some(kind_of_type(value.type_name())) != retyped_kind)
+        {
+            match &key.reading {
+                _ if counts.new == 0 => self.find_in_key(name, KeyClaim::ValueRemoved(value.clone()), counts),
+                Fact::Known(reading) => {
+                    let amounts = reading.tallies[value].map(|tally| tally.amounts);
+                    if let Some(dimension) = budget.shrunken_dimension(amounts, whole) {
+                        let (claim, figures) = KeyClaim::of_class_size(value, dimension, amounts);
+                        self.find_in_key(name, claim, figures);
+                    }
+                }
+                Fact::Unknown(_) if budget.value_loses_share(counts, key.features) => {
+                    self.find_in_key(name, KeyClaim::ValueCount(value.clone()), counts);
+                }
+                Fact::Unknown(_) => {}
+            }
+        }
+    }
+
+    /// The key had `values` values, and now has too many to count. That is a loss if they were classes, which they were
+    /// if the `commonest` was on many features. Otherwise they were ids that happened to be few.
+    fn judge_uncounted(&mut self, name: &Name, key: &KeyFacts, values: usize, commonest: Option<u64>, why: Unknown) {
+        if commonest.is_some_and(|features| self.rules.budget.counts(features)) {
+            self.find_in_key(name, KeyClaim::Uncounted(values as u64), key.features);
+        } else {
+            let what = format!("whether a value of {} is gone", shown_name(name));
+            self.rules.judged.cannot_judge(DriftRule::ValueLost, Some(self.rules.name), self.rules.z, &what, why);
+        }
+    }
+}
+
+impl Losses {
+    /// `tiles` has the facts of each zoom at which a tile may have been lost.
+    pub fn of(facts: &Facts, explanation: &Explanation, tiles: &BTreeMap<u8, TileFacts>, budgets: &Budgets) -> Self {
+        let mut judged = Judged::default();
+        let mut unjudged = BTreeSet::new();
+        for (&z, zoom) in &facts.0 {
+            if zoom.repeats_a_layer.new && !zoom.repeats_a_layer.old {
+                judged.find(DriftRule::LayerLost, Statement::new(None, z, Claim::RepeatedLayers, Sides::default()));
+            }
+            for row in &zoom.layers {
+                match row {
+                    Row::Named(name, layer) if layer.is_present == Sides::same(true) && !layer.is_unchanged() => {
+                        let budget = budgets.of_layer(Some(name));
+                        let old_kinds = &BTreeMap::new();
+                        let rules = KeyRules { z, name, layer, budget, old_kinds, judged: &mut judged };
+                        // A layer that shares its name with another in some tile may be hidden by that one.
+                        let mut losses = LayerLosses { rules, is_judged: !zoom.repeats_a_layer.new };
+                        losses.judge();
+                        unjudged.extend((!losses.is_judged).then(|| (name.clone(), z)));
+                    }
+                    Row::Named(..) => {}
+                    Row::Unlisted(unlisted) => layers::judge_unlisted(z, unlisted, budgets.of_layer(None), &mut judged),
+                }
+            }
+        }
+        let warnings = judged.warnings(&[]);
+        let mut statements: Vec<Statement> = explanation.absences().cloned().collect();
+        statements.extend(judged.findings.into_iter().map(|finding| finding.statement));
+        for (&z, tiles) in tiles.iter().filter(|(_, tiles)| tiles.lost > 0) {
+            let figures = Sides { old: tiles.filled, new: tiles.filled - tiles.lost };
+            statements.push(Statement::new(None, z, Claim::TilesLost, figures));
+        }
+        Self { statements, unjudged, warnings }
+    }
+
+    /// The losses that each layer's totals show, for a baseline that has no census.
+    pub fn in_totals(layers: &[LayerChange], budgets: &Budgets) -> Vec<Statement> {
+        let mut statements = Vec::new();
+        for change in layers {
+            let name = Name::from(change.layer.as_bytes());
+            let features = Sides { old: change.old.features, new: change.new.features };
+            if change.new.tiles == 0 {
+                statements.push(Statement::new(Some(&name), change.z, Claim::LayerRemoved, features));
+            } else if budgets.of_layer(Some(&name)).is_loss(Measure::Features, features) {
+                statements.push(Statement::new(Some(&name), change.z, Claim::Features, features));
+            }
+        }
+        statements
+    }
+}

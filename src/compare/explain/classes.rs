@@ -1,0 +1,102 @@
+//! Which classes of a layer changed at one zoom. A *class* is the features that share one counted value of a key.
+//!
+//! The census has a sum over the features of each layer, and one over the features of each class. If the changes in the
+//! sums of a key's classes add up to the change in the layer's sum, then no feature outside those classes changed.
+
+use std::collections::BTreeMap;
+
+use super::{Claim, KeyClaim, Statement};
+use crate::base::feature::Value;
+use crate::base::support::sides::Sides;
+use crate::compare::facts::{Fact, KeyFacts, LayerFacts, Row, Unknown, ZoomFacts};
+use crate::snapshot::canon::Mark;
+use crate::snapshot::census::{Amounts, Dimension, Name};
+
+/// The classes of one key whose features are not the same.
+#[derive(Clone, Debug)]
+pub(super) struct KeyClasses {
+    pub changed: BTreeMap<Value<'static>, Sides<Amounts>>,
+    /// Whether it is proved that no feature outside them changed.
+    pub hold_every_change: bool,
+    pub is_measurement: bool,
+}
+
+#[derive(Clone, Debug)]
+pub(super) struct ClassChanges {
+    /// Whether the layer has the very features that it had, perhaps in another order.
+    pub keeps_features: bool,
+    /// A key that neither side has is left out.
+    pub keys: BTreeMap<Name, Fact<KeyClasses>>,
+}
+
+fn classes_of(key: &KeyFacts, layer_change: Mark) -> Fact<KeyClasses> {
+    let reading = match (&key.reading, &key.values.old, &key.values.new) {
+        (Fact::Known(reading), Fact::Known(_), Fact::Known(_)) => reading,
+        (Fact::Unknown(why), ..) | (_, Fact::Unknown(why), _) | (.., Fact::Unknown(why)) => return Fact::Unknown(*why),
+    };
+    let mut changed = BTreeMap::new();
+    let mut total_change = Mark::default();
+    for (value, tallies) in &reading.tallies {
+        let change = tallies.new.feature_sum - tallies.old.feature_sum;
+        if change != Mark::default() {
+            changed.insert(value.clone(), tallies.map(|tally| tally.amounts));
+            total_change += change;
+        }
+    }
+    Fact::Known(KeyClasses {
+        changed,
+        hold_every_change: total_change == layer_change,
+        is_measurement: key.is_measurement,
+    })
+}
+
+impl ClassChanges {
+    pub fn of(layer: &LayerFacts, zoom: &ZoomFacts) -> Fact<Self> {
+        // Viewers keep only the last of a repeated name, so a feature that is unchanged may no longer be seen.
+        if zoom.repeats_a_layer.into_iter().chain(layer.repeats_a_key).any(|repeats| repeats) {
+            return Fact::Unknown(Unknown::Repeats);
+        }
+        let change = match layer.feature_sum {
+            Fact::Known(sums) => sums.new - sums.old,
+            Fact::Unknown(why) => return Fact::Unknown(why),
+        };
+        let keys = Row::named(&layer.keys).map(|(name, key)| (name.clone(), classes_of(key, change))).collect();
+        Fact::Known(Self { keeps_features: change == Mark::default(), keys })
+    }
+}
+
+impl KeyClaim {
+    /// The claim that one dimension of a class changed, with its figures.
+    pub fn of_class_size(value: &Value<'static>, dimension: Dimension, amounts: Sides<Amounts>) -> (Self, Sides<u64>) {
+        let sizes = amounts.map(|amounts| amounts.of(dimension));
+        match dimension {
+            Dimension::Points => (Self::ValueCount(value.clone()), sizes),
+            Dimension::Length => (Self::ValueLength(value.clone()), sizes),
+            Dimension::Area => (Self::ValueArea(value.clone()), sizes),
+        }
+    }
+}
+
+impl Statement {
+    /// Says what became of a class whose features are not the same. A fall is named before a rise.
+    pub(super) fn of_class(
+        layer: Option<&Name>,
+        z: u8,
+        key: &Name,
+        value: &Value<'static>,
+        amounts: Sides<Amounts>,
+    ) -> Self {
+        let features = amounts.map(|amounts| amounts.features);
+        let fall = amounts.old.beyond(amounts.new);
+        let rise = amounts.new.beyond(amounts.old);
+        let changed =
+            [fall, rise].into_iter().find_map(|change| Dimension::ALL.into_iter().find(|&it| change.of(it) > 0));
+        let (claim, figures) = match (features, changed) {
+            (Sides { new: 0, .. }, _) => (KeyClaim::ValueRemoved(value.clone()), features),
+            (Sides { old: 0, .. }, _) => (KeyClaim::ValueAdded(value.clone()), features),
+            (_, Some(dimension)) => KeyClaim::of_class_size(value, dimension, amounts),
+            (_, None) => (KeyClaim::ClassChanged(value.clone()), features),
+        };
+        Self::new(layer, z, Claim::Key { key: key.clone(), claim }, figures)
+    }
+}

@@ -1,0 +1,147 @@
+//! Suggests the narrowest scopes that accept a change, so that an accident shows in the command itself.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use itertools::Itertools;
+
+use super::classes::KeyClasses;
+use super::drawn::is_notable;
+use super::scope::{Part, Trend, can_name_value};
+use super::{Difference, Explanation, Scope};
+use crate::base::tile::Zooms;
+use crate::compare::facts::Fact;
+use crate::snapshot::census::{Dimension, Name};
+
+/// A command with more scopes than this is no longer read before it is run.
+const MAX_SUGGESTED_SCOPES: usize = 12;
+/// If more classes than this changed and none shrank, `LAYER:more` says it better.
+const MAX_GROWN_CLASSES: usize = 3;
+
+/// The zooms at which each part of each layer is wanted. No layer means every one.
+type Wanted = BTreeMap<(Option<Name>, Part), BTreeSet<u8>>;
+
+fn can_be_typed(name: &[u8]) -> bool {
+    str::from_utf8(name).is_ok()
+}
+
+impl KeyClasses {
+    fn can_be_suggested(&self) -> bool {
+        let are_few = (1..=MAX_SUGGESTED_SCOPES).contains(&self.changed.len());
+        self.hold_every_change && !self.is_measurement && are_few && self.changed.keys().all(can_name_value)
+    }
+
+    /// How many features their scopes would leave free to change.
+    fn features(&self) -> u64 {
+        self.changed.values().flat_map(|amounts| *amounts).map(|amounts| amounts.features).fold(0, u64::saturating_add)
+    }
+
+    /// Whether any of them has more features and about the same size, as when a new key keeps lines from being merged.
+    fn has_split_features(&self) -> bool {
+        let mut split = self.changed.values().filter(|it| it.old.features > 0 && it.new.features > it.old.features);
+        split.any(|amounts| !Dimension::ALL.into_iter().any(|dimension| is_notable(dimension, *amounts)))
+    }
+
+    /// Whether any of them lost a tenth of its size, which is more than cutting its lines up differently can do.
+    fn has_shrunk(&self) -> bool {
+        let mut sizes = self.changed.values().cartesian_product(Dimension::ALL);
+        sizes.any(|(amounts, it)| amounts.old.beyond(amounts.new).of(it) > amounts.old.of(it) / 10)
+    }
+}
+
+impl Difference {
+    /// The scopes of the key whose changed classes have the fewest features. `None` if no key's classes will do.
+    fn class_parts(&self) -> Option<Vec<Part>> {
+        let Fact::Known(classes) = &self.classes else { return None };
+        let mut candidates = Vec::new();
+        for (key, key_classes) in &classes.keys {
+            if let Fact::Known(key_classes) = key_classes
+                && key_classes.can_be_suggested()
+                && can_be_typed(key)
+            {
+                candidates.push((key, key_classes));
+            }
+        }
+        let (key, narrowest) = candidates.into_iter().min_by_key(|(_, it)| (it.features(), it.changed.len()))?;
+        let says_little = narrowest.changed.len() > MAX_GROWN_CLASSES || narrowest.has_split_features();
+        if self.has_no_loss && says_little && !narrowest.has_shrunk() {
+            return None;
+        }
+        let classes = narrowest.changed.iter();
+        Some(
+            classes
+                .map(|(value, it)| Part::Class { key: key.clone(), value: value.clone(), trend: Trend::of(*it) })
+                .collect(),
+        )
+    }
+
+    /// `None` unless only keys, only coordinates or only ids changed.
+    fn parts_of_features(&self) -> Option<Vec<Part>> {
+        if self.is_only_keys && self.keys.iter().all(|key| can_be_typed(key)) {
+            Some(self.keys.iter().cloned().map(Part::Key).collect())
+        } else if self.is_only_geometry {
+            Some(self.geometry_parts())
+        } else {
+            self.is_only_ids.then(|| vec![Part::Ids])
+        }
+    }
+
+    fn layer_parts(&self) -> Vec<Part> {
+        vec![if self.has_no_loss && !self.is_only_order { Part::More } else { Part::Whole }]
+    }
+
+    fn parts_without_classes(&self) -> Vec<Part> {
+        self.parts_of_features().unwrap_or_else(|| self.layer_parts())
+    }
+
+    fn narrowest_parts(&self) -> Vec<Part> {
+        let classes = || if self.is_present.new { self.class_parts() } else { None };
+        self.parts_of_features().or_else(classes).unwrap_or_else(|| self.layer_parts())
+    }
+}
+
+impl Explanation {
+    /// The narrowest scopes that accept every difference, made wider only if they would be too many to read.
+    pub fn narrowest_scopes(&self) -> Vec<Scope> {
+        let every_layer = Wanted::from([((None, Part::Whole), self.differences.iter().map(|each| each.z).collect())]);
+        let choices = [
+            scopes(self.wanted(Difference::narrowest_parts), exact_zooms),
+            scopes(self.wanted(Difference::narrowest_parts), one_range),
+            scopes(self.wanted(Difference::parts_without_classes), exact_zooms),
+            scopes(self.wanted(Difference::parts_without_classes), one_range),
+            scopes(self.wanted(Difference::layer_parts), one_range),
+            scopes(self.wanted(|_| vec![Part::Whole]), one_range),
+            scopes(every_layer, one_range),
+        ];
+        choices.into_iter().find(|scopes| scopes.len() <= MAX_SUGGESTED_SCOPES).expect("the last is one scope at most")
+    }
+
+    fn wanted(&self, parts_of: impl Fn(&Difference) -> Vec<Part>) -> Wanted {
+        let needs_every_layer = |difference: &&Difference| !difference.layer.as_deref().is_some_and(can_be_typed);
+        let open_zooms: BTreeSet<u8> = self.differences.iter().filter(needs_every_layer).map(|each| each.z).collect();
+        let mut wanted = Wanted::new();
+        for difference in self.differences.iter().filter(|difference| !open_zooms.contains(&difference.z)) {
+            for part in parts_of(difference) {
+                wanted.entry((difference.layer.clone(), part)).or_default().insert(difference.z);
+            }
+        }
+        wanted.insert((None, Part::Whole), open_zooms);
+        wanted
+    }
+}
+
+fn scopes(wanted: Wanted, ranges: impl Fn(BTreeSet<u8>) -> Vec<Zooms>) -> Vec<Scope> {
+    let mut scopes = Vec::new();
+    for ((layer, part), zooms) in wanted {
+        let scope = |zooms: Zooms| Scope { layer: layer.clone(), part: part.clone(), zooms: Some(zooms) };
+        scopes.extend(ranges(zooms).into_iter().map(scope));
+    }
+    scopes
+}
+
+fn exact_zooms(zooms: BTreeSet<u8>) -> Vec<Zooms> {
+    Zooms::merged(zooms).collect()
+}
+
+fn one_range(zooms: BTreeSet<u8>) -> Vec<Zooms> {
+    zooms.first().zip(zooms.last()).map(|(&min, &max)| Zooms { min, max }).into_iter().collect()
+}

@@ -1,0 +1,75 @@
+//! How the map differs between two baselines, as its style draws it.
+
+use std::collections::BTreeSet;
+
+use crate::base::support::sides::Sides;
+use crate::base::support::text::lossy;
+use crate::compare::explain::{Statement, drawn_statements, shown_name, shown_names, undrawn_statements};
+use crate::compare::facts::{DrawnFacts, Fact, Facts, FrameChange};
+use crate::snapshot::canon::{Order, Policy};
+
+pub(crate) struct MapChange {
+    pub statements: Vec<Statement>,
+    /// What else differs, in words.
+    pub others: Vec<String>,
+    /// The layers of the tiles that have more that nothing draws. That does not change the map.
+    pub undrawn: Vec<Statement>,
+    /// The layers of the tiles that the style draws, and in which the policy does not gate the order of features.
+    pub unordered_layers: BTreeSet<String>,
+    pub is_same_style: bool,
+}
+
+fn frame_change_text(change: &FrameChange) -> String {
+    match change {
+        FrameChange::Layer { id, is_present } => {
+            let fate = match is_present {
+                Sides { old: false, .. } => "is new",
+                Sides { new: false, .. } => "is gone",
+                _ => "was edited",
+            };
+            format!("{}: this background or layer of another source {fate}", shown_name(id.as_bytes()))
+        }
+        FrameChange::Order([lower, upper]) => {
+            format!("{}: it is now painted before {}", shown_name(lower.as_bytes()), shown_name(upper.as_bytes()))
+        }
+        FrameChange::Scene(member) => format!("the style's `{member}` was edited"),
+    }
+}
+
+impl MapChange {
+    pub(super) fn of(drawn: &DrawnFacts<'_>, facts: &Facts, policy: &Policy) -> Self {
+        let in_use =
+            drawn.maps.styles.new.painters.iter().filter(|it| drawn.maps.drawn.new.layers.0.contains_key(&it.id));
+        let in_use: BTreeSet<&[u8]> = in_use.map(|painter| painter.source_layer.as_bytes()).collect();
+        let mut others: Vec<String> = drawn.frame_changes.iter().map(frame_change_text).collect();
+
+        // A feature that comes or goes also moves every later one, so order is named only where nothing else changed.
+        let changed = drawn.layers.iter().filter(|layer| !layer.changes.is_empty());
+        let changed: BTreeSet<&String> = changed.map(|layer| &layer.painter().source_layer).collect();
+        let reordered = drawn.layers.iter().filter(|layer| layer.is_reordered).map(|it| &it.painter().source_layer);
+        let reordered: BTreeSet<&String> = reordered.filter(|name| !changed.contains(name)).collect();
+        others.extend(
+            reordered.iter().map(|it| format!("the features of {} are painted in another order", shown_names([it]))),
+        );
+
+        let mut unproved = BTreeSet::new();
+        for (_, name, layer) in facts.named_layers() {
+            let keeps_order = matches!(&layer.kept, Fact::Known(kept) if kept.paint_order == Fact::Known(true));
+            if in_use.contains(&**name) && layer.is_present.are_equal() && !keeps_order {
+                unproved.insert(shown_name(name));
+            }
+        }
+        others.extend(unproved.iter().map(|name| format!("the gated paint order of {name} is not proved the same")));
+        Self {
+            statements: drawn_statements(drawn),
+            others,
+            undrawn: undrawn_statements(drawn),
+            unordered_layers: in_use.into_iter().filter(|name| policy.order(name) == Order::Any).map(lossy).collect(),
+            is_same_style: drawn.maps.is_same_style,
+        }
+    }
+
+    pub fn is_same(&self) -> bool {
+        self.statements.is_empty() && self.others.is_empty()
+    }
+}

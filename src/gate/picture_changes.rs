@@ -1,0 +1,73 @@
+//! What differs in the pinned tiles of two baselines, and in their pictures.
+
+use itertools::Itertools;
+
+use super::Detail;
+use crate::base::support::error::Result;
+use crate::base::support::sides::Sides;
+use crate::base::tile::Address;
+use crate::examine::regress::{Group, TileDiff};
+use crate::gate::baseline::Baseline;
+use crate::gate::baseline::manifest::PictureSpec;
+use crate::snapshot::canon::{Policy, Tile};
+use crate::snapshot::store::{ChangeKind, Label};
+
+pub(crate) struct PictureContent {
+    pub svg: String,
+    /// The canonical text of its tile.
+    pub pin: String,
+}
+
+pub(crate) struct PictureChange {
+    pub spec: PictureSpec,
+    pub kind: ChangeKind,
+    /// Only if pictures were asked for.
+    pub content: Sides<Option<PictureContent>>,
+}
+
+#[derive(serde::Serialize)]
+pub(crate) struct PinChange {
+    pub tile: Address,
+    pub groups: Vec<Group>,
+}
+
+pub(super) fn picture_changes(baselines: Sides<&Baseline>, detail: Detail) -> Result<Vec<PictureChange>> {
+    let svgs = baselines.map(|side| &side.roots.pictures.svgs);
+    let specs = svgs.old.keys().merge(svgs.new.keys()).dedup();
+    let changed = specs.filter(|spec| svgs.old.get(spec) != svgs.new.get(spec));
+    changed.map(|spec| picture_change(baselines, spec, detail)).collect()
+}
+
+fn picture_change(baselines: Sides<&Baseline>, spec: &PictureSpec, detail: Detail) -> Result<PictureChange> {
+    let load = |side: &Baseline| {
+        let pictures = &side.roots.pictures;
+        let (true, Some(svg), Some(Some(pin))) =
+            (detail.pictures, pictures.svgs.get(spec), pictures.pins.get(&spec.tile))
+        else {
+            return Ok(None);
+        };
+        let svg = side.text(&svg.named(Label::Svg(spec.tile)))?;
+        side.text(&pin.named(Label::Pin(spec.tile))).map(|pin| Some(PictureContent { svg, pin }))
+    };
+    let kind = match baselines.map(|side| side.roots.pictures.svgs.contains_key(spec)) {
+        Sides { old: false, .. } => ChangeKind::Added,
+        Sides { new: false, .. } => ChangeKind::Removed,
+        _ => ChangeKind::Changed,
+    };
+    Ok(PictureChange { spec: spec.clone(), kind, content: baselines.try_map(load)? })
+}
+
+/// The feature changes of the first `limit` tiles that both sides pin, and that differ.
+pub(super) fn pin_changes(baselines: Sides<&Baseline>, limit: usize) -> Result<Vec<PinChange>> {
+    let pins = baselines.map(|side| &side.roots.pictures.pins);
+    let paired = pins.old.keys().filter_map(|tile| Some((*tile, pins.map(|pins| pins.get(tile).copied()).both()?)));
+    let mut changes = Vec::new();
+    for (tile, ids) in paired.filter(|(_, ids)| !ids.are_equal()).take(limit) {
+        let texts =
+            baselines.zip(ids).try_map(|(side, id)| id.map(|id| side.text(&id.named(Label::Pin(tile)))).transpose())?;
+        let tiles = texts.as_ref().map(|text| Tile::from_text(text.as_deref()?));
+        let groups = TileDiff::between(tiles.old.as_ref(), tiles.new.as_ref(), 0, &Policy::default()).groups();
+        changes.push(PinChange { tile, groups });
+    }
+    Ok(changes)
+}

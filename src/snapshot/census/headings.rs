@@ -1,0 +1,135 @@
+//! A measure of which way a layer's lines run. Unlike a hash, it survives small moves of their coordinates.
+//!
+//! Each line has a *heading*: the vector from its start to its end. Reversing the line negates its heading, so the sum
+//! of all headings changes. A move changes that sum too, so each line also has an *axis*: figures that a move changes
+//! by at least as much as the heading, and that a reversal does not change at all. Lines were reversed if the sum of
+//! the headings changed far more than the sum of the axes.
+//!
+//! Opposite lines would cancel in a single sum. So there are several sums, in which features and tiles have different
+//! weights. A second set of sums also weighs each line by its place, which separates the two sides of a dual road.
+
+use std::array::from_fn;
+
+use super::TILE_WIDTH;
+use crate::base::feature::Point;
+use crate::base::support::sides::Sides;
+use crate::base::tile::Ids;
+use crate::snapshot::canon::Mark;
+
+/// The features of a layer are shared out among this many groups, by everything but their coordinates.
+pub(super) const GROUPS: usize = 4;
+/// Each group has two sums, in which the tiles have different weights.
+const SUMS: usize = 2 * GROUPS;
+/// A line has two figures for its heading, and then three for its axis.
+const FIGURES: usize = 5;
+/// The periods, in the census's unit of length, with which the weight of a place rises and falls along x and y.
+const PERIODS: [f64; 2] = [509.0, 701.0];
+
+/// The headings must change by this many times as much as the axes.
+const MIN_RATIO: f64 = 5.0;
+/// They must also change by this much, which is about what reversing a line of two pixels gives.
+const MIN_CHANGE: f64 = 256.0;
+
+/// The figures of some lines: first as they are, and then weighed by each line's place.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub(super) struct LineSums([[i64; FIGURES]; 2]);
+
+/// Rises from -0.5 to 0.5 and falls back, once in each whole number.
+#[inline(always)]
+fn wave(position: f64) -> f64 {
+    let distance = position.abs();
+    let fraction = distance - distance as i64 as f64;
+    (2.0 * fraction - 1.0).abs() - 0.5
+}
+
+impl LineSums {
+    /// A closed line has no heading of its own, so it is given one by the way in which it winds.
+    #[inline(always)]
+    pub fn add_line(&mut self, first: Point, last: Point, double_area: i64, extent: i64) {
+        let scale = TILE_WIDTH as f64 / extent as f64;
+        let [dx, dy] = if first == last {
+            [(double_area as f64).abs().sqrt().copysign(double_area as f64) * scale, 0.0]
+        } else {
+            [0, 1].map(|axis| (last[axis] - first[axis]) as f64 * scale)
+        };
+        let length = (dx * dx + dy * dy).sqrt();
+        if length == 0.0 {
+            return;
+        }
+        // The axis is the heading with its angle doubled, and its length.
+        let figures = [dx, dy, (dx * dx - dy * dy) / length, 2.0 * dx * dy / length, length];
+        let [x, y] = [0, 1].map(|axis| wave((first[axis] + last[axis]) as f64 * scale * (0.5 / PERIODS[axis])));
+        for (sums, weight) in self.0.iter_mut().zip([1.0, x + y]) {
+            for (sum, figure) in sums.iter_mut().zip(figures) {
+                *sum = sum.wrapping_add((figure * weight) as i64);
+            }
+        }
+    }
+
+    #[inline(always)]
+    fn add(&mut self, other: &Self, weight: i64) {
+        for (sum, figure) in self.0.as_flattened_mut().iter_mut().zip(other.0.as_flattened()) {
+            *sum = sum.wrapping_add(figure.wrapping_mul(weight));
+        }
+    }
+}
+
+/// The weight of some tiles in each sum. The weights of a run's parts add up to the run's own.
+#[derive(Clone, Copy)]
+pub(super) struct TileWeights([i32; SUMS]);
+
+impl TileWeights {
+    /// Every other id has a level of 8 to 15 above or below zero, and the ids between them have none. A run weighs the
+    /// difference of the levels at its ends, so no single tile weighs nothing.
+    pub fn of(ids: &Ids) -> Self {
+        let level = |id: u64, sum: usize| {
+            let bits = (Mark::mix(id, 0).0 >> (8 * sum)) as i32;
+            let sign = if bits & 8 == 0 { 1 } else { -1 };
+            if (id % 2) as usize == sum / GROUPS { sign * (8 + (bits & 7)) } else { 0 }
+        };
+        Self(from_fn(|sum| level(ids.end, sum) - level(ids.start, sum)))
+    }
+
+    pub fn add(&mut self, other: Self) {
+        self.0 = from_fn(|sum| self.0[sum].wrapping_add(other.0[sum]));
+    }
+}
+
+/// The sums over all the lines of a layer at one zoom.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub(crate) struct Headings([LineSums; SUMS]);
+
+impl Headings {
+    pub(super) fn add_tiles(&mut self, groups: &[LineSums; GROUPS], weights: TileWeights) {
+        for (index, sum) in self.0.iter_mut().enumerate() {
+            sum.add(&groups[index % GROUPS], weights.0[index].into());
+        }
+    }
+
+    pub(super) fn merge(&mut self, other: &Self) {
+        self.0.iter_mut().zip(&other.0).for_each(|(sum, more)| sum.add(more, 1));
+    }
+
+    pub(super) fn figures(&self) -> impl Iterator<Item = &i64> {
+        self.0.iter().flat_map(|sum| sum.0.as_flattened())
+    }
+
+    pub(super) fn figures_mut(&mut self) -> impl Iterator<Item = &mut i64> {
+        self.0.iter_mut().flat_map(|sum| sum.0.as_flattened_mut())
+    }
+
+    /// Whether some lines were reversed. Both sides must have the same features, but for their coordinates.
+    pub fn show_reversal(sides: Sides<&Self>) -> bool {
+        (0..2).any(|set| {
+            let mut squares = [0.0; FIGURES];
+            for (old, new) in sides.old.0.iter().zip(&sides.new.0) {
+                for (index, square) in squares.iter_mut().enumerate() {
+                    let change = new.0[set][index].wrapping_sub(old.0[set][index]) as f64;
+                    *square += change * change;
+                }
+            }
+            let [headings, axes] = [&squares[..2], &squares[2..]].map(|part| part.iter().sum::<f64>().sqrt());
+            headings > MIN_RATIO * axes + MIN_CHANGE
+        })
+    }
+}

@@ -1,0 +1,95 @@
+//! What a style reads of each layer of the tiles, worked out once before a scan.
+
+use rustc_hash::FxHashMap;
+
+use crate::snapshot::map_style::{Inputs, KeyUse, MapStyle, Painter, StateKey};
+
+/// What a style's layers read of one key.
+#[derive(Clone, Copy, Default)]
+pub(super) struct KeyRole {
+    pub in_filters: Option<KeyUse>,
+    /// The bit that stands for it in a set of the keys that properties read; 0 if none does. Keys may share a bit.
+    pub paint_bit: u64,
+    /// Whether it is the source layer's [`StateKey`].
+    pub is_state_key: bool,
+}
+
+/// What a style reads of one layer of the tiles.
+#[derive(Default)]
+pub(super) struct SourceLayer {
+    pub name: String,
+    /// Indices into the style's painters, each with the bits of the keys that its properties read.
+    pub painters: Vec<(usize, u64)>,
+    pub keys: FxHashMap<Box<[u8]>, KeyRole>,
+    /// Of any key that is not listed.
+    pub other_keys: KeyRole,
+    pub reads_id: bool,
+    /// `None` unless a style layer reads `feature-state`.
+    pub state_key: Option<StateKey>,
+}
+
+/// A style, made ready for one archive.
+pub(crate) struct PaintPlan<'a> {
+    pub(super) style: &'a MapStyle,
+    /// The deepest tiles that the style asks for.
+    pub(super) deepest: u8,
+    pub(super) source_layers: Vec<SourceLayer>,
+    pub(super) by_name: FxHashMap<&'a [u8], usize>,
+}
+
+impl SourceLayer {
+    fn of(painters: &[(usize, &Painter)]) -> Self {
+        let mut layer = Self { name: painters[0].1.source_layer.clone(), ..Self::default() };
+        let mut filters = Inputs::default();
+        for (index, painter) in painters {
+            filters.add(&painter.filter_inputs);
+            let properties = painter.property_inputs();
+            layer.reads_id |= properties.id;
+            let mut bits = if properties.every_key { u64::MAX } else { 0 };
+            for key in properties.keys.keys() {
+                let next_bit = 1 << (layer.keys.len() % 64);
+                bits |= layer
+                    .keys
+                    .entry(key.as_bytes().into())
+                    .or_insert(KeyRole { paint_bit: next_bit, ..KeyRole::default() })
+                    .paint_bit;
+            }
+            layer.other_keys.paint_bit |= u64::from(properties.every_key);
+            layer.painters.push((*index, bits));
+        }
+        layer.reads_id |= filters.id;
+        for (key, key_use) in &filters.keys {
+            layer.keys.entry(key.as_bytes().into()).or_insert(layer.other_keys).in_filters = Some(*key_use);
+        }
+        if filters.every_key {
+            layer
+                .keys
+                .values_mut()
+                .chain([&mut layer.other_keys])
+                .for_each(|role| role.in_filters = Some(KeyUse::Value));
+        }
+        layer.state_key = painters.iter().find_map(|(_, painter)| painter.state_key.clone());
+        if let Some(StateKey::Promoted(key)) = &layer.state_key {
+            layer.keys.entry(key.as_bytes().into()).or_insert(layer.other_keys).is_state_key = true;
+        }
+        layer
+    }
+}
+
+impl<'a> PaintPlan<'a> {
+    /// `deepest` is the archive's deepest zoom.
+    pub fn new(style: &'a MapStyle, deepest: u8) -> Self {
+        let mut painters: FxHashMap<&[u8], Vec<(usize, &Painter)>> = FxHashMap::default();
+        for (index, painter) in style.painters.iter().enumerate() {
+            painters.entry(painter.source_layer.as_bytes()).or_default().push((index, painter));
+        }
+        let by_name = painters.keys().enumerate().map(|(index, name)| (*name, index)).collect();
+        let source_layers = painters.values().map(|painters| SourceLayer::of(painters)).collect();
+        Self { style, deepest: style.deepest_zoom(deepest), source_layers, by_name }
+    }
+
+    /// The plan for a style that cannot read the archive, and so draws nothing.
+    pub fn blank(self) -> Self {
+        Self { by_name: FxHashMap::default(), ..self }
+    }
+}

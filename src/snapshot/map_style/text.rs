@@ -1,0 +1,70 @@
+//! Decides whether a label has any text, and whether any of that text comes from the feature.
+
+use maplibre_expr::{EvaluationContext, Expr, Value, evaluate};
+
+use super::Inputs;
+
+/// Whether a value has a visible character. Two missing names joined by a space do not.
+pub(super) fn has_text(value: &Value) -> bool {
+    let is_zero_width = |letter: char| matches!(letter, '\u{200b}'..='\u{200f}' | '\u{2060}' | '\u{feff}');
+    let is_visible = |letter: char| !letter.is_whitespace() && !letter.is_control() && !is_zero_width(letter);
+    match value {
+        Value::String(text) => text.chars().any(is_visible),
+        Value::Formatted(sections) => sections.iter().any(|section| section.text.chars().any(is_visible)),
+        _ => false,
+    }
+}
+
+/// Whether a `text-field` or an `icon-image` has anything to show.
+pub(super) fn is_shown(value: &Value) -> bool {
+    match value {
+        Value::Image { name, .. } => !name.trim().is_empty(),
+        Value::Formatted(sections) if sections.iter().any(|section| section.image.is_some()) => true,
+        other => has_text(other),
+    }
+}
+
+fn is_fixed_text(expression: &Expr) -> bool {
+    match expression {
+        Expr::Assert(_, inner) | Expr::Coerce(_, inner) => is_fixed_text(inner),
+        other => matches!(other, Expr::Literal(_)),
+    }
+}
+
+/// Empties the constants among parts that are joined, unless none of the parts can come from the feature.
+fn remove_fixed_parts(mut parts: Vec<&mut Expr>) -> bool {
+    let may_read_feature = |part: &Expr| matches!(part, Expr::Var(_)) || Inputs::of(part).has_feature();
+    if !parts.iter().any(|part| may_read_feature(part)) {
+        return false;
+    }
+    let mut has_removed = false;
+    for part in &mut parts {
+        if is_fixed_text(part) {
+            has_removed |=
+                evaluate(part, &EvaluationContext::new()).is_ok_and(|text| !text.to_string().trim().is_empty());
+            **part = Expr::Literal(Value::String(String::new()));
+        } else {
+            has_removed |= remove_fixed_text(part);
+        }
+    }
+    has_removed
+}
+
+/// Removes the fixed text that an expression joins to values of the feature, and says whether there was any. A fixed
+/// text that stands alone in a branch is a label of its own, and stays.
+pub(super) fn remove_fixed_text(expression: &mut Expr) -> bool {
+    let outputs: Vec<&mut Expr> = match expression {
+        Expr::Format(sections) => return remove_fixed_parts(sections.iter_mut().map(|it| &mut it.content).collect()),
+        Expr::Assert(_, inner) | Expr::Coerce(_, inner) | Expr::Let { body: inner, .. } => vec![inner],
+        Expr::Match { arms, default, .. } => arms.iter_mut().map(|(_, arm)| arm).chain([&mut **default]).collect(),
+        Expr::Step { output0, stops, .. } => stops.iter_mut().map(|(_, stop)| stop).chain([&mut **output0]).collect(),
+        Expr::Call { op, args } => match (op.as_str(), &mut args[..]) {
+            ("concat", parts) => return remove_fixed_parts(parts.iter_mut().collect()),
+            ("case", [arms @ .., fallback]) => arms.iter_mut().skip(1).step_by(2).chain([fallback]).collect(),
+            ("coalesce" | "to-string" | "string" | "upcase" | "downcase", operands) => operands.iter_mut().collect(),
+            _ => Vec::new(),
+        },
+        _ => Vec::new(),
+    };
+    outputs.into_iter().map(remove_fixed_text).filter(|has_removed| *has_removed).count() > 0
+}

@@ -1,0 +1,228 @@
+//! Decides whether a feature that a style layer selects can be seen.
+//!
+//! Two things decide that. Its [`Content`] is what there is to draw: a shape, a text or an icon. Its [`Ink`] says
+//! whether that is drawn with any opacity, colour and size.
+
+use maplibre_expr::{EvaluationContext, Value};
+
+use super::property::{Property, default_value};
+use super::text::{has_text, is_shown};
+use super::{LayerType, Painter};
+use crate::base::feature::GeometryType;
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Visibility {
+    /// It has no opacity, a transparent colour, or no width, radius or size.
+    Invisible,
+    /// It is a label of which only a fixed part is left, such as the `m` of `{ele} m`.
+    FixedTextOnly,
+    /// It is a symbol that shows its image, and lacks the text that the style layer asks for.
+    Textless,
+    Whole,
+}
+
+impl Visibility {
+    pub fn is_drawn(self) -> bool {
+        matches!(self, Self::Textless | Self::Whole)
+    }
+}
+
+/// What a style layer has to draw of one feature.
+#[derive(Clone, Copy)]
+pub(crate) struct Content {
+    /// How its shape or its text shows, given ink.
+    main: Option<Visibility>,
+    has_icon: bool,
+    has_text_field: bool,
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct Ink {
+    /// Whether the shape or the text has any.
+    main: bool,
+    icon: bool,
+}
+
+impl Content {
+    /// `None` if there is nothing to draw.
+    pub fn with(self, ink: Ink) -> Option<Visibility> {
+        let main = if ink.main { self.main } else { self.main.map(|_| Visibility::Invisible) };
+        match (main, self.has_icon) {
+            (Some(Visibility::Whole), _) => main,
+            (_, true) if ink.icon && self.has_text_field => Some(Visibility::Textless),
+            (_, true) if ink.icon => Some(Visibility::Whole),
+            (None, true) => Some(Visibility::Invisible),
+            _ => main,
+        }
+    }
+}
+
+/// The ways in which something can leave a mark. Each lists the properties that must all be above zero, by their
+/// indices in the style layer.
+#[derive(Clone, Default)]
+struct Ways(Vec<Vec<usize>>);
+
+#[derive(Clone, Default)]
+pub(super) struct InkRules {
+    main: Ways,
+    icon: Ways,
+}
+
+fn is_above_zero(value: &Value) -> bool {
+    match value {
+        Value::Number(number) => *number > 0.0,
+        Value::Color(colour) => colour.a > 0.0,
+        Value::Bool(truth) => *truth,
+        other => is_shown(other),
+    }
+}
+
+impl Ways {
+    /// Every way needs the `common` properties, and those of one of the `choices`.
+    fn new(properties: &[Property], common: &[&str], choices: &[&[&str]]) -> Self {
+        let mut ways = Vec::new();
+        'choices: for choice in choices {
+            let mut way = Vec::new();
+            for name in common.iter().chain(*choice) {
+                match properties.iter().position(|property| property.name == *name) {
+                    // An application can change its state, and so show what the defaults hide.
+                    Some(index) if !properties[index].inputs.unevaluated.is_empty() => {}
+                    Some(index) => way.push(index),
+                    None if is_above_zero(&default_value(name)) => {}
+                    None => continue 'choices,
+                }
+            }
+            ways.push(way);
+        }
+        Self(ways)
+    }
+
+    fn any(&self, mut is_met: impl FnMut(usize) -> bool) -> bool {
+        self.0.iter().any(|way| way.iter().copied().all(&mut is_met))
+    }
+}
+
+impl InkRules {
+    pub fn new(layer_type: LayerType, properties: &[Property]) -> Self {
+        let (common, choices): (&[&str], &[&[&str]]) = match layer_type {
+            LayerType::Background => (&[], &[&[]]),
+            LayerType::Fill => (
+                &["fill-opacity", "fill-layer-opacity"],
+                &[&["fill-color"], &["fill-pattern"], &["fill-outline-color", "fill-antialias"]],
+            ),
+            LayerType::FillExtrusion => (&["fill-extrusion-opacity"], &[&[]]),
+            LayerType::Line => (
+                &["line-opacity", "line-layer-opacity", "line-width"],
+                &[&["line-color"], &["line-pattern"], &["line-gradient"]],
+            ),
+            LayerType::Circle => (
+                &[],
+                &[
+                    &["circle-radius", "circle-opacity", "circle-color"],
+                    &["circle-stroke-width", "circle-stroke-opacity", "circle-stroke-color"],
+                ],
+            ),
+            LayerType::Heatmap => {
+                (&["heatmap-opacity", "heatmap-radius", "heatmap-weight", "heatmap-intensity"], &[&[]])
+            }
+            LayerType::Symbol => {
+                (&["text-opacity", "text-size"], &[&["text-color"], &["text-halo-width", "text-halo-color"]])
+            }
+        };
+        Self {
+            main: Ways::new(properties, common, choices),
+            icon: Ways::new(properties, &["icon-opacity", "icon-size"], &[&[]]),
+        }
+    }
+
+    fn indices(&self) -> impl Iterator<Item = usize> {
+        self.main.0.iter().chain(&self.icon.0).flatten().copied()
+    }
+}
+
+/// How a `text-field` shows, given ink. `None` if it has neither text nor image.
+fn text_visibility(text_field: &Property, context: &EvaluationContext) -> Option<Visibility> {
+    let value = text_field.value(context);
+    if has_text(&value) && text_field.has_text_from_data(context) {
+        return Some(Visibility::Whole);
+    }
+    let has_image = matches!(&value, Value::Formatted(sections) if sections.iter().any(|it| it.image.is_some()));
+    if has_image { Some(Visibility::Textless) } else { has_text(&value).then_some(Visibility::FixedTextOnly) }
+}
+
+impl Painter {
+    pub fn content(&self, geometry: GeometryType, context: &EvaluationContext) -> Content {
+        let can_draw = self.layer_type.can_draw(geometry);
+        if !can_draw || self.layer_type != LayerType::Symbol {
+            return Content { main: can_draw.then_some(Visibility::Whole), has_icon: false, has_text_field: false };
+        }
+        let text_field = self.property("text-field");
+        Content {
+            main: text_field.and_then(|text_field| text_visibility(text_field, context)),
+            has_icon: self.property("icon-image").is_some_and(|icon| is_shown(&icon.value(context))),
+            has_text_field: text_field.is_some(),
+        }
+    }
+
+    /// Whether its ink can differ from one feature to the next.
+    pub fn ink_reads_feature(&self) -> bool {
+        self.ink_rules.indices().any(|index| self.properties[index].inputs.has_feature())
+    }
+
+    /// The ink that a feature has anywhere from this whole zoom up to the next.
+    pub fn ink(&self, zoom: u8, context: &mut EvaluationContext) -> Ink {
+        self.ink_within(zoom, |property, at| {
+            context.zoom = Some(at);
+            is_above_zero(&property.value(context))
+        })
+    }
+
+    /// Whether the feature is drawn at this zoom, if the filter selects it.
+    pub fn draws(&self, geometry: GeometryType, zoom: u8, context: &mut EvaluationContext) -> bool {
+        let ink = self.ink(zoom, context);
+        context.zoom = Some(zoom.into());
+        self.content(geometry, context).with(ink).is_some_and(Visibility::is_drawn)
+    }
+
+    /// Whether it would draw at this zoom, given the right features.
+    pub fn wants_features(&self, zoom: u8) -> bool {
+        match self.layer_type {
+            LayerType::Symbol => self.wants_text(zoom) || self.may_show("icon-image", zoom) && self.best_ink(zoom).icon,
+            _ => self.is_active(zoom) && self.best_ink(zoom).main,
+        }
+    }
+
+    /// Whether it would draw text at this zoom, given the right features.
+    pub fn wants_text(&self, zoom: u8) -> bool {
+        self.may_show("text-field", zoom) && self.best_ink(zoom).main
+    }
+
+    fn may_show(&self, name: &str, zoom: u8) -> bool {
+        self.is_active(zoom) && self.property(name).is_some_and(|property| property.may_show(zoom))
+    }
+
+    /// The ink that the right feature would have.
+    fn best_ink(&self, zoom: u8) -> Ink {
+        self.ink_within(zoom, |property, at| {
+            property.inputs.has_feature() || is_above_zero(&property.value(&EvaluationContext::new().with_zoom(at)))
+        })
+    }
+
+    /// A curve is monotonic between its stops. So it is enough to try both ends of the zoom, its middle, and the stops
+    /// inside it. `is_met` says whether a property is above zero at such a point.
+    fn ink_within(&self, zoom: u8, mut is_met: impl FnMut(&Property, f64) -> bool) -> Ink {
+        let first = self.map_zooms.start.max(zoom.into());
+        let end = self.map_zooms.end.min(f64::from(zoom) + 1.0);
+        let stops = self.ink_rules.indices().flat_map(|index| &self.properties[index].inputs.fractional_stops);
+        let inner_stops = stops.copied().filter(|stop| (first..end).contains(stop));
+        let mut ink = Ink { main: false, icon: false };
+        for at in [first, first.midpoint(end), end.next_down()].into_iter().chain(inner_stops) {
+            ink.main = ink.main || self.ink_rules.main.any(|index| is_met(&self.properties[index], at));
+            ink.icon = ink.icon || self.ink_rules.icon.any(|index| is_met(&self.properties[index], at));
+            if ink.main && ink.icon {
+                break;
+            }
+        }
+        ink
+    }
+}

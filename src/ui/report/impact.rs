@@ -1,0 +1,157 @@
+//! What a comparison tells a reader: the impact and the losses first, then what fails a gate, then all else that changed.
+
+use std::collections::BTreeSet;
+
+use itertools::Itertools;
+
+use super::explanation::finding_text;
+use super::lines::{explanation_lines, loss_lines};
+use super::{Item, Report, Shown};
+use crate::base::support::text::{counted, shell};
+use crate::compare::drift::DriftRule;
+use crate::compare::explain::{Scope, Statement, shown_names};
+use crate::gate::{Comparison, Explained, Impact, MapChange, Reordering};
+
+const MAX_STYLE_LINES: usize = 6;
+
+pub(super) fn expect_flags(scopes: &[Scope]) -> String {
+    scopes.iter().map(|scope| format!(" --expect {}", shell(&scope.to_string()))).collect()
+}
+
+/// The `--allow` flags that the user gave, which a suggested command needs too.
+pub(super) fn allow_flags(comparison: &Comparison) -> String {
+    comparison.allowed.iter().map(|allowed| format!(" --allow {}", shell(&allowed.to_string()))).collect()
+}
+
+/// A few lines, and one that counts the rest.
+fn first_few(lines: Vec<String>) -> Vec<Item> {
+    let shown = if lines.len() > MAX_STYLE_LINES { MAX_STYLE_LINES - 1 } else { lines.len() };
+    let rest = format!("and {} more; --limit 0 lists them all", lines.len() - shown);
+    let summary = (shown < lines.len()).then_some(Item { text: rest, shown: Shown::WhenLimited });
+    let item = |(index, text): (usize, String)| Item {
+        text,
+        shown: if index < shown { Shown::Always } else { Shown::InFull },
+    };
+    lines.into_iter().enumerate().map(item).chain(summary).collect()
+}
+
+fn broken_style_layers(comparison: &Comparison) -> BTreeSet<&String> {
+    comparison.style_breaks.iter().flat_map(|finding| finding.style_layers.iter().flatten()).collect()
+}
+
+/// As in `breaking (2 losses, 1 broken style layer)`.
+pub(super) fn impact_text(comparison: &Comparison) -> String {
+    let impact = comparison.impact();
+    let losses = comparison.losses.len();
+    let broken = broken_style_layers(comparison).len();
+    let mut causes = Vec::new();
+    match losses {
+        0 => {}
+        1 => causes.push("1 loss".to_owned()),
+        _ => causes.push(format!("{losses} losses")),
+    }
+    if broken > 0 {
+        causes.push(counted(broken as u64, "broken style layer"));
+    }
+    let is_partly_judged = !comparison.warnings.is_empty() || comparison.unrecorded_edit.is_some();
+    match impact {
+        Impact::Breaking => format!("{impact} ({})", causes.join(", ")),
+        Impact::Compatible if is_partly_judged => format!("{impact}, as far as it could be judged"),
+        Impact::Compatible | Impact::None => impact.to_string(),
+    }
+}
+
+/// Says how to accept the broken style layers, if they are meant to be.
+fn allowing_line(comparison: &Comparison) -> Option<String> {
+    let ids = broken_style_layers(comparison);
+    let flag = |id: &str| format!("--allow {}", shell(&format!("{}:{id}", DriftRule::StyleBroken)));
+    let flags = match ids.len() {
+        0 => return None,
+        1..=MAX_STYLE_LINES => ids.into_iter().map(|id| flag(id)).join(" "),
+        _ => flag("ID") + " for each style layer",
+    };
+    Some(format!("if that is meant, accept it with {flags}"))
+}
+
+/// What changed, less what the losses have said.
+pub(super) fn other_changes(comparison: &Comparison) -> Vec<Item> {
+    let is_told = |statement: &Statement| {
+        let mut losses = comparison.losses.iter().map(|loss| &loss.statement);
+        losses.any(|loss| {
+            (&loss.layer, &loss.claim, &loss.zooms) == (&statement.layer, &statement.claim, &statement.zooms)
+        })
+    };
+    let untold = comparison.explanation.iter().flatten().filter(|explained| !is_told(&explained.statement));
+    explanation_lines(&untold.cloned().collect_vec())
+}
+
+/// Says that every style layer draws what it drew, and what that claim leaves out.
+fn same_map_line(map: &MapChange) -> String {
+    let claim = "every style layer draws what it drew";
+    if map.unordered_layers.is_empty() {
+        return claim.to_owned();
+    }
+    let layers = shown_names(&map.unordered_layers);
+    format!("{claim}; the order of features was not compared, since the policy does not gate it in {layers}")
+}
+
+impl Report {
+    pub(super) fn explanation(mut self, comparison: &Comparison) -> Self {
+        self = self
+            .text([format!("impact: {}", impact_text(comparison))])
+            .text(comparison.unrecorded_edit.clone())
+            .ranked("losses", loss_lines(&comparison.losses))
+            .ranked("style-broken", first_few(comparison.style_breaks.iter().map(|it| finding_text(it, "")).collect()))
+            .text(allowing_line(comparison));
+        if !comparison.allowed.is_empty() {
+            self = self.text([format!("allowed: {}", comparison.allowed.iter().unique().join(", "))]);
+        }
+        if let Some(expectation) = &comparison.expectation {
+            let plain = |statement: &Statement| Explained { statement: statement.clone(), style_layers: None };
+            self = self
+                .ranked("not expected", explanation_lines(&expectation.unexpected.iter().map(plain).collect_vec()))
+                .text(expectation.unprovable.iter().cloned())
+                .list("expected, but did not happen", expectation.unmet.iter().map(ToString::to_string));
+        }
+        let what_changed = other_changes(comparison);
+        self = if comparison.expects_same_map {
+            self.map_change(comparison).ranked("what changed", what_changed)
+        } else {
+            self.ranked("what changed", what_changed).map_change(comparison)
+        };
+        match &comparison.reordering {
+            Some(reordering) => self.reordering(reordering),
+            None => self,
+        }
+    }
+
+    /// What is drawn differently, less what the broken style layers have said.
+    fn map_change(self, comparison: &Comparison) -> Self {
+        let Some(map) = &comparison.map else { return self };
+        let line = |statement: &Statement| format!("{}: {statement}", statement.subject());
+        let is_told = |statement: &Statement| {
+            let broken = comparison.style_breaks.iter().filter(|finding| finding.statement.claim == statement.claim);
+            let zooms: BTreeSet<&u8> = broken.flat_map(|finding| &finding.statement.zooms).collect();
+            statement.zooms.iter().all(|zoom| zooms.contains(zoom))
+        };
+        let untold = map.statements.iter().filter(|statement| !is_told(statement));
+        let title =
+            if map.is_same_style { "drawn differently" } else { "drawn differently, with the style's own edits" };
+        self.text((comparison.is_same_map() == Some(true)).then(|| same_map_line(map)))
+            .ranked(title, first_few(map.others.iter().cloned().chain(untold.map(line)).collect()))
+            .ranked("shipped, and not drawn", first_few(map.undrawn.iter().map(line).collect()))
+    }
+
+    fn reordering(self, reordering: &Reordering) -> Self {
+        let finding = format!("only the order of features changed, in {}", shown_names(&reordering.layers));
+        let condition = "if your generator's order varies from run to run";
+        match &reordering.accepted_by {
+            Some(layers) => self
+                .text([format!("{finding}; {condition}, put this line in policy.toml and rotate:")])
+                .lines(vec![format!("ordered_layers = {}", serde_json::json!(layers))]),
+            None => {
+                self.text([format!("{finding}; {condition}, take it out of `ordered_by` in policy.toml and rotate")])
+            }
+        }
+    }
+}
