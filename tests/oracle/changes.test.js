@@ -6,6 +6,31 @@ import { test } from "node:test";
 import { needsData, tilegate } from "./kit.js";
 import { edited, readTiles, replacing, writeTiles } from "./rewrite.js";
 
+const LINE = 2;
+
+/**
+ * @param {number[]} geometry The commands of some lines.
+ * @param {(line: number[][]) => number[][]} edit Gives the new points of one line.
+ * @returns {number[]}
+ */
+function withLines(geometry, edit) {
+  const numbers = [...geometry];
+  let cursor = [0, 0];
+  const readPoint = () => (cursor = numbers.splice(0, 2).map((step, axis) => cursor[axis] + ((step >> 1) ^ -(step & 1))));
+  const readCommand = () => Array.from({ length: numbers.shift() >> 3 }, readPoint);
+  const lines = [];
+  while (numbers.length > 0) lines.push([...readCommand(), ...readCommand()]);
+
+  cursor = [0, 0];
+  const writePoint = (point) => {
+    const steps = point.map((at, axis) => at - cursor[axis]);
+    cursor = point;
+    return steps.map((step) => (step << 1) ^ (step >> 31));
+  };
+  const writeLine = ([first, ...rest]) => [9, ...writePoint(first), (rest.length << 3) | 2, ...rest.flatMap(writePoint)];
+  return lines.map(edit).flatMap(writeLine);
+}
+
 test("a rename, an accident beside it, and a lost kind of shop", needsData, async () => {
   const tiles = await readTiles("monaco-tilemaker-a.mbtiles");
   tilegate("bless", writeTiles("old", tiles));
@@ -32,4 +57,36 @@ test("a rename, an accident beside it, and a lost kind of shop", needsData, asyn
   const swap = `subclass = pharmacy is gone (${pharmacies}); subclass = drinking_water is new (21)`;
   const report = tilegate("check", writeTiles("shops", shops), "--limit", "1");
   assert.ok(report.includes(swap), report);
+});
+
+test("one-way roads that are reversed while every road moves are not geometry alone", needsData, async () => {
+  const tiles = await readTiles("monaco-tilemaker-a.mbtiles");
+  const flags = ["--root", "moved", "--dataset", "moved", "--format", "json"];
+  tilegate("bless", writeTiles("unmoved", tiles), ...flags);
+  const statusOf = (name, isReversed) => {
+    const moved = edited(tiles, (feature) => {
+      if (feature.layer !== "transportation" || feature.type !== LINE) return feature;
+      const turned = (line) => (isReversed(feature.properties) ? line.reverse() : line);
+      return { ...feature, geometry: withLines(feature.geometry, (line) => turned(line.map(([x, y]) => [x + 1, y]))) };
+    });
+    return JSON.parse(tilegate("check", writeTiles(name, moved), "--expect", "transportation:geometry", ...flags)).status;
+  };
+  assert.equal(statusOf("none-reversed", () => false), "expected");
+  assert.equal(statusOf("all-reversed", ({ oneway }) => oneway === 1), "mismatch");
+  assert.equal(statusOf("some-reversed", (road) => road.oneway === 1 && road.class === "secondary"), "mismatch");
+});
+
+test("Florence painted in reverse order differs under the settings of init", needsData, async () => {
+  const tiles = await readTiles("firenze-protomaps.pmtiles");
+  const flags = ["--root", "florence", "--dataset", "florence", "--format", "json"];
+  tilegate("init", writeTiles("florence-tiles", tiles), ...flags);
+  tilegate("bless", "florence-tiles", ...flags);
+  const isReversed = ({ layer }) => layer === "roads" || layer === "landuse";
+  const reversed = tiles.map(({ address, features }) => ({
+    address,
+    features: [...features.filter((each) => !isReversed(each)), ...features.filter(isReversed).reverse()],
+  }));
+  const { status, explanation } = JSON.parse(tilegate("check", writeTiles("florence-reversed", reversed), ...flags));
+  const said = new Set(explanation.map(({ layer, kind }) => `${layer} ${kind}`));
+  assert.deepEqual([status, said], ["mismatch", new Set(["landuse paint-order", "roads paint-order"])]);
 });

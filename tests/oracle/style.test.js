@@ -9,75 +9,11 @@ import * as spec from "@maplibre/maplibre-gl-style-spec";
 import { layers as protomapsLayers, namedFlavor } from "@protomaps/basemaps";
 
 import { data, folder, needsData, square, tilegate, write } from "./kit.js";
+import { DEEPEST_MAP_ZOOM, GROUPS, inspect, layerWith, painter, spelled, styleOf } from "./maplibre.js";
 import { edited, readTiles, writeTiles } from "./rewrite.js";
 
 /** @typedef {import("./rewrite.js").Tile} Tile */
-/** @typedef {import("./rewrite.js").Feature} Feature */
 /** @typedef {import("@maplibre/maplibre-gl-style-spec").LayerSpecification} Layer */
-/** @typedef {{style_layer: string, z: number, paint: object, layout: object}} Look */
-
-const DEEPEST_MAP_ZOOM = 22;
-const POINT = 1;
-const GROUPS = ["paint", "layout"];
-
-/** @type {(...args: string[]) => any} */
-const inspect = (...args) => JSON.parse(tilegate("inspect", ...args, "--map-style", "style.json", "--format", "json"));
-
-/**
- * @param {unknown} value As MapLibre evaluates it.
- * @returns {unknown} As `inspect` writes it.
- */
-function plain(value) {
-  if (value instanceof spec.Padding) return value.values;
-  if (value instanceof spec.Color || value instanceof spec.Formatted) return value.toString();
-  return value instanceof spec.ResolvedImage ? value.name : (value ?? null);
-}
-
-/**
- * @param {Layer} layer
- * @param {string} group
- * @param {string} name
- * @returns {(zoom: number, feature: Feature) => unknown}
- */
-function property(layer, group, name) {
-  const written = layer[group][name];
-  const expression = spec.normalizePropertyExpression(written, name, spec.latest[`${group}_${layer.type}`][name]);
-  // The renderer fills in tokens, wherever the value does not come from an expression or a feature.
-  const hasTokens = ["text-field", "icon-image"].includes(name) && !spec.isExpression(written) && !written.property;
-  return (zoom, feature) => {
-    const value = plain(expression.evaluate({ zoom }, feature, {}, undefined, []));
-    return hasTokens ? value.replace(/{([^{}]+)}/g, (_, key) => feature.properties[key] ?? "") : value;
-  };
-}
-
-/**
- * @param {Layer} layer
- * @returns {{draws: (zoom: number, feature: Feature) => boolean, look: (zoom: number, feature: Feature) => Look}}
- */
-function painter(layer) {
-  const { filter } = spec.featureFilter(layer.filter, layer.id);
-  const names = (group) => Object.keys(layer[group] ?? {}).filter((name) => !name.endsWith("-transition"));
-  const [paint, layout] = GROUPS.map((group) => names(group).map((name) => [name, property(layer, group, name)]));
-  const contents = layout.filter(([name]) => name === "text-field" || name === "icon-image");
-  const shows = (zoom, feature) =>
-    layer.type === "symbol"
-      ? contents.some(([, value]) => value(zoom, feature)?.trim())
-      : feature.type !== POINT || layer.type === "circle";
-  const isActive = (zoom) => zoom + 1 > (layer.minzoom ?? 0) && zoom < (layer.maxzoom ?? Infinity);
-  return {
-    draws: (zoom, feature) => isActive(zoom) && filter({ zoom }, feature) && shows(zoom, feature),
-    look(z, feature) {
-      const values = (group) => Object.fromEntries(group.map(([name, value]) => [name, value(z, feature)]));
-      return { style_layer: layer.id, z, paint: values(paint), layout: values(layout) };
-    },
-  };
-}
-
-/** @type {(look: Look) => string} Without the last digits of numbers, and with one spelling of no text or icon. */
-const spelled = ({ style_layer: id, z, paint, layout }) =>
-  JSON.stringify([id, z, Object.entries({ ...paint, ...layout }).sort()], (_, value) =>
-    typeof value === "number" ? Number(value.toPrecision(9)) : (value ?? ""),
-  );
 
 /** @type {(tiles: Tile[]) => Tile[]} One tile a zoom, with one feature of each set of attributes but for numbers. */
 function specimens(tiles) {
@@ -95,8 +31,6 @@ function specimens(tiles) {
 
 /** @type {(file: string) => () => object} */
 const shared = (file) => () => JSON.parse(readFileSync(resolve(data, "styles", file), "utf8"));
-/** @type {(layers: object[]) => object} */
-const styleOf = (layers) => ({ version: 8, sources: { tiles: { type: "vector", url: "tiles.json" } }, layers });
 
 const protomaps = () => styleOf(protomapsLayers("tiles", namedFlavor("light"), { lang: "it" }));
 /** @type {import("./rewrite.js").Edit} Florence is of an older schema, of which today's style selects little. */
@@ -170,9 +104,6 @@ for (const [number, { name: title, archive, readStyle, edit = (feature) => featu
   });
 }
 
-/** @type {(members: object) => Layer} */
-const layerWith = (members) => ({ id: "it", type: "line", source: "tiles", "source-layer": "land", ...members });
-
 /** @type {(layers: Layer[]) => string | undefined} */
 function refusal(layers) {
   const path = folder("park", { "0/0/0": { land: [{ rings: [square(0, 0, 9)] }] } });
@@ -195,7 +126,6 @@ const BROKEN = [
   { filter: ["==", ["get", "kind"]] },
   { filter: ["equals", ["get", "kind"], "park"] },
   { filter: ["==", "$type", "Line"] },
-  { filter: ["all", ["==", "kind", "park"], ["==", ["get", "size"], 1]] },
   { filter: ["==", ["feature-state", "hover"], true] },
   { paint: { "line-colour": "red" } },
   { paint: { "line-color": "reddish" } },

@@ -54,11 +54,14 @@ struct LayerLosses<'a> {
 
 impl LayerLosses<'_> {
     fn find(&mut self, claim: Claim, figures: Sides<u64>) {
+        self.find_with(claim, figures, Detail::default());
+    }
+
+    fn find_with(&mut self, claim: Claim, figures: Sides<u64>, detail: Detail) {
         let KeyRules { z, name, layer, .. } = self.rules;
-        let detail = Detail { layer_features: layer.features, ..Detail::default() };
-        self.rules
-            .judged
-            .find(DriftRule::Amount, Statement { detail, ..Statement::new(Some(name), z, claim, figures) });
+        let detail = Detail { layer_features: layer.features, ..detail };
+        let statement = Statement { detail, ..Statement::new(Some(name), z, claim, figures) };
+        self.rules.judged.find(DriftRule::Amount, statement);
     }
 
     fn find_in_key(&mut self, key: &Name, claim: KeyClaim, figures: Sides<u64>) {
@@ -142,7 +145,9 @@ impl LayerLosses<'_> {
         if counts.old > 0 && !keeps_holders && key.kinds.new.contains_key(old) {
             return None;
         }
-        self.find_in_key(name, KeyClaim::Type(Sides { old, new }), Sides::same(counts.new - counts.old));
+        let claim = Claim::Key { key: name.clone(), claim: KeyClaim::Type(Sides { old, new }) };
+        let detail = Detail::default().with_examples(key.changed_examples().into_iter().take(1));
+        self.find_with(claim, Sides::same(counts.new - counts.old), detail);
         Some(old)
     }
 

@@ -18,6 +18,8 @@ pub(super) struct KeyClasses {
     pub changed: BTreeMap<Value<'static>, Sides<Amounts>>,
     /// Whether it is proved that no feature outside them changed.
     pub hold_every_change: bool,
+    /// Whether every feature of the layer is in one of them, on both sides.
+    pub are_whole_layer: bool,
     pub is_measurement: bool,
 }
 
@@ -29,7 +31,7 @@ pub(super) struct ClassChanges {
     pub keys: BTreeMap<Name, Fact<KeyClasses>>,
 }
 
-fn classes_of(key: &KeyFacts, layer_change: Mark) -> Fact<KeyClasses> {
+fn classes_of(key: &KeyFacts, layer_features: Sides<u64>, layer_change: Mark) -> Fact<KeyClasses> {
     let reading = match (&key.reading, &key.values.old, &key.values.new) {
         (Fact::Known(reading), Fact::Known(_), Fact::Known(_)) => reading,
         (Fact::Unknown(why), ..) | (_, Fact::Unknown(why), _) | (.., Fact::Unknown(why)) => return Fact::Unknown(*why),
@@ -43,8 +45,11 @@ fn classes_of(key: &KeyFacts, layer_change: Mark) -> Fact<KeyClasses> {
             total_change += change;
         }
     }
+    let features = |side: fn(&Sides<Amounts>) -> u64| changed.values().map(side).fold(0, u64::saturating_add);
+    let changed_features = Sides { old: features(|it| it.old.features), new: features(|it| it.new.features) };
     Fact::Known(KeyClasses {
         changed,
+        are_whole_layer: changed_features == layer_features,
         hold_every_change: total_change == layer_change,
         is_measurement: key.is_measurement,
     })
@@ -60,7 +65,9 @@ impl ClassChanges {
             Fact::Known(sums) => sums.new - sums.old,
             Fact::Unknown(why) => return Fact::Unknown(why),
         };
-        let keys = Row::named(&layer.keys).map(|(name, key)| (name.clone(), classes_of(key, change))).collect();
+        let keys = Row::named(&layer.keys)
+            .map(|(name, key)| (name.clone(), classes_of(key, layer.features, change)))
+            .collect();
         Fact::Known(Self { keeps_features: change == Mark::default(), keys })
     }
 }

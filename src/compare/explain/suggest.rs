@@ -62,6 +62,10 @@ impl Difference {
             }
         }
         let (key, narrowest) = candidates.into_iter().min_by_key(|(_, it)| (it.features(), it.changed.len()))?;
+        // Such scopes would look narrow, and leave the whole layer free to change.
+        if narrowest.are_whole_layer && narrowest.changed.values().all(|it| Trend::of(*it) != Trend::Less) {
+            return None;
+        }
         let says_little = narrowest.changed.len() > MAX_GROWN_CLASSES || narrowest.has_split_features();
         if self.has_no_loss && says_little && !narrowest.has_shrunk() {
             return None;

@@ -153,7 +153,12 @@ impl Statement {
             LabelFate::Renamed { to } => write!(f, "the label {label} is now {}", shown_label(to)),
             LabelFate::Moved => match self.detail.moved {
                 Some(moved) if self.zooms.len() > 1 => {
-                    write!(f, "the label {label} moved up to {}, at z{}", shown_distance(moved.metres), moved.z)
+                    write!(
+                        f,
+                        "the label {label} moved by as much as {} (at z{})",
+                        shown_distance(moved.metres),
+                        moved.z
+                    )
                 }
                 Some(moved) => write!(f, "the label {label} moved {}", shown_distance(moved.metres)),
                 None => write!(f, "the label {label} moved"),

@@ -216,7 +216,7 @@ fn every_broken_style_layer_is_named_and_no_other() {
             if has_layer.new {
                 assert_eq!(!of_reading.is_empty(), reads_a_lost_key(&case, painter), "{index}: {context}");
                 *seen.entry("lost key").or_default() += of_reading.len() as u32;
-            } else {
+            } else if styles.old.painters[index].source_layer == painter.source_layer {
                 assert_eq!(!of_drawing.is_empty() || !of_reading.is_empty(), has_layer.old, "{index}: {context}");
             }
         }

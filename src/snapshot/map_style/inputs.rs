@@ -6,7 +6,7 @@ use maplibre_expr::{EvaluationContext, Expr, Value};
 use serde_json::json;
 
 use super::Literal;
-use super::newer::ANY_VALUE;
+use super::newer::UNKNOWN_INPUT;
 use crate::snapshot::canon::{Hash, Mark};
 
 /// What the map's application gives an expression. Here each takes its default.
@@ -93,7 +93,7 @@ impl Inputs {
     /// Notes what the stand-ins of the expression replace.
     pub(super) fn with_replaced(mut self, replaced: BTreeSet<String>) -> Self {
         if !replaced.is_empty() {
-            self.unevaluated.remove(ANY_VALUE);
+            self.unevaluated.remove(UNKNOWN_INPUT);
             self.unevaluated.extend(replaced);
         }
         self

@@ -7,8 +7,8 @@ use std::collections::BTreeSet;
 
 use serde_json::{Value as Json, json};
 
-/// The operator that stands in for a value of any type. No style layer has a use for it.
-pub(super) const ANY_VALUE: &str = "accumulated";
+/// An operator that no style layer has a use for. It keeps a stand-in from being folded into a constant.
+pub(super) const UNKNOWN_INPUT: &str = "accumulated";
 
 const CAMERA_OPERATORS: [&str; 3] = ["pitch", "bearing", "distance-from-camera"];
 const INTERPOLATIONS: [&str; 2] = ["interpolate-oklch", "interpolate-oklab"];
@@ -64,7 +64,7 @@ fn replace_in_call(parts: &mut [Json], is_colour: bool, replaced: &mut BTreeSet<
                 replace(item, is_colour, replaced);
                 stand_in.extend([json!(format!("item{index}")), item.take()]);
             }
-            stand_in.push(json!([ANY_VALUE]));
+            stand_in.push(json!(["get", ["to-string", [UNKNOWN_INPUT]], ["literal", {}]]));
             replaced.insert(operator);
             Some(Json::Array(stand_in))
         }

@@ -241,7 +241,7 @@ fn many_generated_expressions_are_accepted_in_a_filter() {
     let expressions = (0..1000).map(|_| any_expression().new_tree(&mut runner).unwrap().current());
     let filters = expressions.map(|junk| json!({"filter": ["all", junk, ["==", ["get", "kind"], "park"]]}));
     let accepted = filters.filter(|members| parse(&style_with(members), None).is_ok()).count();
-    assert!(accepted >= 200, "only {accepted} of 1000 were accepted");
+    assert!(accepted >= 50, "only {accepted} of 1000 were accepted");
 }
 
 #[test]

@@ -161,6 +161,7 @@ pub(super) struct ExplanationJson<'a> {
     unmet_scopes: Option<Vec<String>>,
     drawn: Option<Vec<DrawnJson<'a>>>,
     undrawn: Option<Vec<StatementJson<'a>>>,
+    other_map_changes: Option<&'a [String]>,
     same_map: Option<bool>,
     style_broken: Vec<FindingJson<'a>>,
 }
@@ -177,6 +178,7 @@ pub(super) fn explanation_json(comparison: &Comparison) -> ExplanationJson<'_> {
         unmet_scopes: expectation.map(|expectation| spelled(&expectation.unmet)),
         drawn: comparison.map.as_ref().map(|map| drawn_json(&map.statements)),
         undrawn: comparison.map.as_ref().map(|map| map.undrawn.iter().map(statement_json).collect()),
+        other_map_changes: comparison.map.as_ref().map(|map| &map.others[..]),
         same_map: comparison.is_same_map(),
         style_broken: comparison.style_breaks.iter().map(finding_json).collect(),
     }

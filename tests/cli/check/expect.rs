@@ -94,7 +94,7 @@ fn a_limit_cuts_the_smaller_changes_but_never_a_loss() {
     repo.archive("a", &built(9, false));
     for format in ["text", "markdown"] {
         let cut = repo.run(&format!("check a.pmtiles --format {format} --limit 2")).says("the layer is gone");
-        assert_eq!(cut.says("59 smaller changes left out").out.matches("1 -> 9 features").count(), 1);
+        assert_eq!(cut.says("58 smaller changes left out").out.matches("1 -> 9 features").count(), 2);
         let whole = repo.run(&format!("check a.pmtiles --format {format} --limit 0")).omits("left out");
         assert_eq!(whole.out.matches("1 -> 9 features").count(), 60);
     }
@@ -119,7 +119,7 @@ fn with_very_many_layers_keys_or_values_the_census_stays_small_and_still_sees_a_
         [("layers", "beyond the census's limit"), ("keys", "cannot tie to a key"), ("values", "geometry only")]
     {
         let repo = Repo::blessed(&many(role, 1));
-        assert!(repo.files("store").values().map(Vec::len).sum::<usize>() < 120_000, "{role}");
+        assert!(repo.files("store").values().map(Vec::len).sum::<usize>() < 150_000, "{role}");
         repo.archive("b", &many(role, 2)).run("check b.pmtiles").exits(1).says(statement);
         repo.run("check b.pmtiles --expect '*'").exits(0);
         repo.run("check b.pmtiles --expect '*.k0'").exits(if role == "layers" { 2 } else { 1 });

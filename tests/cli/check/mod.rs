@@ -1,10 +1,15 @@
 //! `check`: its verdicts, what it says of a change, and its shortcuts.
 
 mod cache;
+mod classes;
 mod expect;
+mod impact;
 mod list_tiles;
+mod order;
 mod receipts;
+mod same_map;
 mod sizes;
 mod style;
+mod styled;
 mod values;
 mod verdicts;

@@ -1,46 +1,7 @@
-//! What the map's own style draws: `style-broken`, and `--expect-same-map`.
+//! `style-broken`: what the map's own style no longer draws.
 
+use super::styled::*;
 use crate::kit::*;
-
-fn style(layers: &[Json]) -> String {
-    let sources = json!({"s": {"type": "vector", "url": "https://example.com/tiles.json?key=SECRET"}});
-    json!({"version": 8, "sources": sources, "glyphs": "https://example.com/SECRET", "layers": layers}).to_string()
-}
-
-fn style_layer(id: &str, members: Json) -> Json {
-    let mut layer = json!({"id": id, "type": "line", "source": "s", "source-layer": "roads"});
-    layer.as_object_mut().unwrap().extend(members.as_object().unwrap().clone());
-    layer
-}
-
-fn filtered(id: &str, filter: Json) -> Json {
-    style_layer(id, json!({"filter": filter}))
-}
-
-/// 60 features at each of zooms 3 and 4.
-fn roads(edit: impl Fn(i32, Shape) -> Shape) -> Set {
-    let road = |n: i32| {
-        let class = ["minor", "major"][n as usize % 2];
-        edit(n, polygon(&[square(40 * n, 9, 30)]).with("class", class).with("lanes", V::Int(2)).with("ref", "A1"))
-    };
-    let tile = || tile([layer("roads", (0..60).map(road))]);
-    Set { zooms: [3, 4], ..Set::of("3/4/2", tile()) }.put("4/8/4", tile())
-}
-
-fn without(mut shape: Shape, key: &str) -> Shape {
-    shape.attributes.retain(|(each, _)| each != key);
-    shape
-}
-
-fn blessed(layers: &[Json]) -> Repo {
-    let repo = Repo::new();
-    repo.write("corpus/a/map-style.json", style(layers))
-        .archive("a", &roads(|_, road| road))
-        .run("bless a.pmtiles")
-        .exits(0);
-    repo.commit("bless");
-    repo
-}
 
 #[test]
 fn whatever_empties_a_style_layer_breaks_it_in_every_gate() {
@@ -62,7 +23,7 @@ fn whatever_empties_a_style_layer_breaks_it_in_every_gate() {
         assert!(repo.files("store").values().all(|object| !String::from_utf8_lossy(object).contains("SECRET")));
         repo.archive("b", &roads(edit));
         for gate in ["check b.pmtiles --expect roads", "drift b.pmtiles"] {
-            repo.run(gate).exits(1).says("style-broken").says("it z3-22: draws ").omits("guess");
+            repo.run(gate).exits(1).says("style-broken").says("it z3-22: draws ");
         }
         repo.run("check b.pmtiles --expect roads --allow style-broken").exits(0);
         repo.run("bless --rotate b.pmtiles --expect roads").exits(2);
@@ -85,8 +46,9 @@ fn a_symbol_layer_that_keeps_its_icons_and_loses_its_text_is_broken() {
         let checked = repo.run(&format!("check {archive}.pmtiles --expect roads"));
         checked.exits(1).says("style-broken:\n  it z3-22: draws text on 120 -> 0");
     }
-    repo.run("drift most.pmtiles").exits(1).says("it z3-22: draws text on 120 -> 20");
-    repo.run("check most.pmtiles --expect roads").exits(0);
+    repo.run("drift most.pmtiles").exits(1).says("it z3-22: draws text on 83% less area");
+    repo.run("check most.pmtiles --expect roads").exits(1);
+    repo.run("check few.pmtiles --expect roads").exits(0);
     repo.run("drift few.pmtiles").exits(0);
 
     for layout in [json!({"icon-image": "shield", "text-field": "{number}"}), json!({"icon-image": "shield"})] {
@@ -111,7 +73,7 @@ fn is_broken_in_every_gate(old: &[Json], new: &[Json], tiles: &Set, is_broken: b
     repo.write("corpus/a/map-style.json", style(new)).archive("b", tiles);
     repo.run("check b.pmtiles --expect roads").exits(code);
     let rotated = repo.run("bless --rotate b.pmtiles --expect roads");
-    rotated.exits(2 * code).says(if is_broken { "or add --allow style-broken" } else { "rotated" });
+    rotated.exits(2 * code).says(if is_broken { "--allow style-broken:" } else { "rotated" });
     repo.run("bless --rotate b.pmtiles").exits(0);
     let diffed = repo.run("diff HEAD --expect roads --format json").exits(code).json();
     assert_eq!(diffed["style_broken"] != json!([]), is_broken, "{new:?}");
@@ -130,7 +92,8 @@ fn an_edit_of_the_style_layer_hides_no_loss_unless_it_mends_it() {
         (vec![symbols("it-2", "shield", json!("{number}"))], false),
         (vec![symbols("it", "shield", json!("{number}")), symbols("added", "badge", json!("{ref}"))], true),
         (vec![symbols("it", "shield", json!(""))], false),
-        (vec![symbols("it", "", json!(""))], false),
+        // The roads are still shipped, and nothing draws them now.
+        (vec![symbols("it", "", json!(""))], true),
     ] {
         is_broken_in_every_gate(&old, &new, &renamed, is_broken);
     }
@@ -140,8 +103,7 @@ fn an_edit_of_the_style_layer_hides_no_loss_unless_it_mends_it() {
         idle["filter"] = json!(["==", "class", "motorway"]);
         [symbols("it", "shield", text), idle]
     };
-    let either = json!(["coalesce", ["get", "number"], ["get", "ref"]]);
-    is_broken_in_every_gate(&with_idle_layer(json!("{ref}")), &with_idle_layer(either), &renamed, false);
+    is_broken_in_every_gate(&with_idle_layer(json!("{ref}")), &with_idle_layer(json!("{number}")), &renamed, false);
 }
 
 #[test]
@@ -195,98 +157,190 @@ fn the_deepest_tiles_serve_every_deeper_zoom() {
 }
 
 #[test]
-fn a_style_edit_alone_fails_nothing_and_the_tiles_are_not_blamed_for_it() {
-    let repo = blessed(&[
-        filtered("major", json!(["==", "class", "major"])),
-        filtered("minor", json!(["==", "class", "minor"])),
-    ]);
-    let edited = [
-        filtered("major", json!(["==", "class", "motorway"])),
-        filtered("minor", json!(["all", ["==", "class", "minor"], ["!has", "x"]])),
+fn a_feature_that_is_invisible_is_not_drawn() {
+    let by_class = |major: Json, other: Json| json!(["match", ["get", "class"], "major", major, other]);
+    let dots = |paint: Json| json!({"type": "circle", "paint": paint});
+    let labels = |text: Json, size: Json| json!({"type": "symbol", "layout": {"text-field": text, "text-size": size}});
+    let cases = [
+        json!({"type": "fill", "paint": {"fill-color": by_class(json!("red"), json!("transparent"))}}),
+        json!({"type": "fill", "paint": {"fill-color": by_class(json!("red"), json!("rgba(9, 9, 9, 0)"))}}),
+        json!({"type": "fill", "paint": {"fill-opacity": by_class(json!(0.4), json!(0))}}),
+        json!({"paint": {"line-width": by_class(json!(2), json!(0))}}),
+        dots(json!({"circle-radius": by_class(json!(2), json!(0))})),
+        labels(json!("{ref}"), by_class(json!(12), json!(0))),
     ];
-    repo.write("corpus/a/map-style.json", style(&edited));
-    assert_eq!(repo.run("check a.pmtiles --format json").exits(0).json()["leaves_decoded"], 0);
-    repo.archive("b", &roads(|_, road| without(road, "ref")));
-    repo.run("check b.pmtiles --expect roads.ref").exits(0).says("with the style's own edits").omits("style-broken");
-    repo.run("drift a.pmtiles").exits(0);
-    repo.archive("b", &roads(|_, road| without(road, "class").with("class", "major")));
-    repo.run("check b.pmtiles --expect roads.class").exits(1).says("style-broken:\n  minor z3-22: draws 60 -> 0\n\n");
+    for members in cases {
+        let repo = blessed(&[style_layer("it", members)]);
+        // The key stays, so that only the evaluation can tell.
+        repo.archive("hidden", &roads(|_, road| with_value(road, "class", "other")));
+        repo.run("check hidden.pmtiles --expect roads").exits(1).says("it z3-22: draws 60 -> 0");
+        let twin = roads(|n, road| if n % 2 == 0 { with_value(road, "class", "other") } else { road });
+        repo.archive("twin", &twin).run("check twin.pmtiles --expect roads --expect-same-map").exits(0);
+    }
 }
 
 #[test]
-fn the_same_map_passes_a_migration_a_slimming_and_a_refactoring_and_nothing_that_shows() {
-    let drawing = |key: &str, colour: &str| {
-        let paint = json!({"line-color": ["match", ["get", key], "major", colour, "#000"], "line-width": {"stops": [[3, 1], [9, 5]]}});
-        [style_layer("roads", json!({"paint": paint})), filtered("wide", json!([">", "lanes", 1]))]
+fn a_feature_that_fades_in_during_a_zoom_is_drawn_there() {
+    let fading = |from: f64| json!(["interpolate", ["linear"], ["zoom"], from, 0, from + 1.0, 1]);
+    let repo = blessed(&[style_layer("it", json!({"paint": {"line-opacity": fading(3.5)}}))]);
+    let drawn_zooms = || {
+        let report = repo.json("inspect a.pmtiles --map-style corpus/a/map-style.json");
+        report["drawn"][0]["z"].clone()
     };
-    let repo = blessed(&drawing("class", "red"));
-    let migrated = roads(|n, road| without(road, "class").with("kind", ["minor", "major"][n as usize % 2]));
-    let mut swapped = drawing("class", "red");
-    swapped.reverse();
-    let mut spelled_out = drawing("class", "#f00");
-    spelled_out[1]["paint"] = json!({"line-width": 1});
-    let usual = roads(|_, road| road);
-    for (tiles, layers, code) in [
-        (&migrated, drawing("kind", "red"), 0),
-        (&migrated, drawing("class", "red"), 1),
-        (&roads(|n, road| without(road, "ref").id(n as u64)), drawing("class", "red"), 0),
-        (&roads(|n, road| if n == 7 { without(road, "class") } else { road }), drawing("class", "red"), 1),
-        (&usual, spelled_out, 0),
-        (&usual, drawing("class", "#f10"), 1),
-        (&usual, swapped, 1),
+    assert_eq!(drawn_zooms(), 3);
+    repo.write("corpus/a/map-style.json", style(&[style_layer("it", json!({"paint": {"line-opacity": fading(4.0)}}))]));
+    assert_eq!(drawn_zooms(), 4);
+}
+
+#[test]
+fn a_label_with_nothing_but_its_fixed_words_has_no_text() {
+    for text in
+        [json!("{ref} m"), json!(["concat", ["get", "ref"], " m"]), json!(["format", ["get", "ref"], {}, " m", {}])]
+    {
+        let layers = [symbols("it", "", text)];
+        for (value, is_broken) in [("", true), ("7", false)] {
+            is_broken_in_every_gate(&layers, &layers, &roads(|_, road| with_value(road, "ref", value)), is_broken);
+        }
+    }
+}
+
+/// A fallback draws whatever `major` does not, so no feature is left undrawn.
+fn with_fallback() -> [Json; 2] {
+    [filtered("all", json!(true)), filtered("major", json!(["==", "class", "major"]))]
+}
+
+#[test]
+fn a_style_layer_is_broken_from_a_loss_of_half() {
+    let repo = blessed(&with_fallback());
+    for (demoted, code) in [(28, 0), (30, 1), (58, 1)] {
+        repo.archive("b", &roads(|n, road| if n < demoted { with_value(road, "class", "minor") } else { road }));
+        repo.run("check b.pmtiles --expect roads.class").exits(code);
+    }
+}
+
+#[test]
+fn features_that_were_declared_to_go_break_a_style_layer_only_if_none_is_left() {
+    let repo = blessed(&with_fallback());
+    let with_majors = |count: usize| {
+        let class = |n: i32| ["minor", "major"][n as usize % 2];
+        let kept = (0..60).filter(|n| n % 2 == 0 || (*n as usize) < 2 * count);
+        let road = |n: i32| polygon(&[square(40 * n, 9, 30)]).with("class", class(n)).with("lanes", V::Int(2));
+        let deepest = tile([layer("roads", kept.map(|n| road(n).with("ref", "A1")))]);
+        roads(|_, road| road).put("4/8/4", deepest)
+    };
+    repo.archive("few", &with_majors(2)).archive("none", &with_majors(0));
+    repo.run("check few.pmtiles --expect roads.class=major").exits(1).says("major z4-22: draws 93% less area");
+    repo.run("check few.pmtiles --expect roads.class=major:less").exits(0);
+    repo.run("check none.pmtiles --expect roads.class=major:less").exits(1).says("major z4-22: draws 30 -> 0");
+}
+
+#[test]
+fn features_that_nothing_draws_any_more_break_the_style_and_a_new_class_does_not() {
+    let repo = blessed(&[filtered("it", json!(["in", "class", "major", "minor"]))]);
+    repo.archive("b", &roads(|n, road| if n == 7 { with_value(road, "class", "Major") } else { road }));
+    repo.run("check b.pmtiles --expect roads.class").exits(1).says("still in the tiles, and nothing draws them");
+
+    let mut more = roads(|_, road| road);
+    let track = layer("roads", [polygon(&[square(0, 0, 30)]).with("class", "track")]);
+    more = more.put("4/8/5", tile([track]));
+    let added = repo.archive("b", &more).run("check b.pmtiles --expect roads.class=track:more").exits(0);
+    added.says("impact: compatible").says("shipped, and not drawn:\n  roads z4-22");
+}
+
+#[test]
+fn a_key_that_is_gone_breaks_each_style_layer_that_still_reads_it() {
+    // No road of this extract is a motorway, so that style layer draws nothing before or after.
+    let reading = |key: &str| [filtered("all", json!(true)), filtered("idle", json!(["==", key, "motorway"]))];
+    let renamed = roads(|n, road| without(road, "class").with("kind", ["minor", "major"][n as usize % 2]));
+    is_broken_in_every_gate(&reading("class"), &reading("class"), &renamed, true);
+    is_broken_in_every_gate(&reading("class"), &reading("kind"), &renamed, false);
+    let repo = blessed(&reading("class"));
+    repo.archive("b", &renamed).run("check b.pmtiles --expect-same-map").exits(1).says("still read by idle");
+}
+
+#[test]
+fn an_allowance_can_name_one_style_layer() {
+    let by_class = |class: &str| filtered(class, json!(["==", "class", class]));
+    let repo = blessed(&[by_class("major"), by_class("minor")]);
+    repo.archive("b", &roads(|_, road| with_value(road, "class", "other")));
+    let check = |flags: &str| repo.run(&format!("check b.pmtiles --expect roads {flags}"));
+    check("--allow style-broken:major").exits(1).says("--allow style-broken:minor");
+    check("--allow style-broken:major --allow style-broken:minor").exits(0);
+    check("--allow style-broken:majr").exits(2).says("majr");
+
+    let drift = |flags: &str| repo.run(&format!("drift b.pmtiles --allow style-broken {flags}"));
+    drift("").exits(1).says("value-lost");
+    drift("--allow value-lost:roads").exits(0);
+    drift("--allow value-lost:raods").exits(2).says("raods");
+}
+
+#[test]
+fn a_style_edit_alone_passes_a_plain_check_and_has_an_impact() {
+    let drawing = |class: &str, colour: &str| {
+        let major = json!({"filter": ["==", "class", class], "paint": {"line-color": colour}});
+        [style_layer("major", major), filtered("minor", json!(["==", "class", "minor"]))]
+    };
+    let repo = blessed(&drawing("major", "red"));
+    for (layers, impact) in [
+        (drawing("major", "#f00"), "none"),
+        (drawing("major", "blue"), "compatible"),
+        (drawing("majr", "red"), "breaking"),
     ] {
-        repo.write("corpus/a/map-style.json", style(&layers)).archive("b", tiles);
-        repo.run("check b.pmtiles --expect-same-map").exits(code);
-        repo.run("bless --rotate b.pmtiles --expect-same-map").exits(2 * code);
-        repo.run("bless --rotate b.pmtiles").exits(0);
-        repo.run("diff HEAD --expect-same-map").exits(code);
+        repo.write("corpus/a/map-style.json", style(&layers));
+        assert_eq!(repo.run("check a.pmtiles --format json").exits(0).json()["impact"], impact);
+        repo.run("bless --rotate a.pmtiles").exits(0);
+        assert_eq!(repo.json("diff HEAD")["impact"], impact);
         repo.git("checkout -q .").exits(0);
     }
-    repo.write("corpus/a/map-style.json", style(&drawing("class", "blue")))
-        .run("diff HEAD --expect-same-map")
-        .exits(2)
-        .says("was edited");
+
+    // Until a rotation records the edit, `diff` has one record on both sides, and claims nothing of it.
+    repo.write("corpus/a/map-style.json", style(&drawing("majr", "red")));
+    repo.run("diff HEAD").says("was edited").omits("draws what it drew");
+    repo.commit("edit").run("diff HEAD~ HEAD").says("was edited").omits("draws what it drew");
 }
 
 #[test]
-fn with_no_record_the_style_is_a_guess_and_proves_nothing() {
+fn the_tiles_are_not_blamed_for_what_the_style_moved_to_another_layer() {
+    let repo = blessed(&[filtered("all", json!(true))]);
+    let split = [filtered("all", json!(["==", "class", "major"])), filtered("minor", json!(["==", "class", "minor"]))];
+    repo.write("corpus/a/map-style.json", style(&split)).archive("b", &roads(|_, road| without(road, "ref")));
+    repo.run("check b.pmtiles --expect roads.ref").exits(0).says("with the style's own edits").omits("style-broken");
+}
+
+#[test]
+fn with_no_record_what_the_style_draws_is_not_judged() {
     let repo = Repo::blessed(&roads(|_, road| road));
-    repo.write("style.json", style(&[filtered("major", json!(["==", "class", "major"]))]));
-    repo.archive("b", &roads(|_, road| without(road, "class")));
-    repo.run("check b.pmtiles --expect roads --map-style style.json").exits(1).says("is a guess").says("read by major");
+    repo.write("style.json", style(&with_fallback()));
+    repo.archive("b", &roads(|_, road| with_value(road, "class", "minor")));
+    let unrecorded = repo.run("check b.pmtiles --expect roads --map-style style.json").exits(0);
+    unrecorded.says("not judged: what each style layer draws").omits("draws what it drew");
+    repo.archive("c", &roads(|_, road| without(road, "class")));
+    repo.run("check c.pmtiles --expect roads --map-style style.json").exits(1).says("still read by major");
     repo.run("check a.pmtiles --expect-same-map --map-style style.json").exits(3).says("no record");
-    repo.run("bless --rotate a.pmtiles --map-style style.json").exits(0);
+}
+
+#[test]
+fn a_rotation_keeps_the_recorded_style_until_it_is_removed() {
+    let repo = Repo::blessed(&roads(|_, road| road));
+    repo.write("style.json", style(&with_fallback())).run("bless --rotate a.pmtiles --map-style style.json").exits(0);
+    repo.remove("style.json").archive("b", &roads(|_, road| with_value(road, "class", "minor")));
+    repo.archive("a", &roads(|_, road| without(road, "ref"))).run("bless --rotate a.pmtiles").exits(0);
     repo.run("check b.pmtiles --expect roads").exits(1).says("major z3-22: draws 60 -> 0");
-    repo.run("bless --rotate a.pmtiles").exits(0).says("records none");
+    repo.run("bless --rotate a.pmtiles --no-map-style").exits(0);
+    repo.run("check b.pmtiles --expect roads").exits(0);
 }
 
 #[test]
-fn what_cannot_be_evaluated_is_named_and_what_maplibre_rejects_is_refused() {
-    let hover = json!({"paint": {"line-opacity": ["case", ["boolean", ["feature-state", "hover"], false], 1, 0.5]}});
-    let repo = blessed(&[style_layer("roads", hover)]);
-    repo.run("check a.pmtiles --expect-same-map").exits(0).says("`feature-state`, in style layer roads");
-    for (members, words) in [
-        (json!({"paint": {"line-colour": "red"}}), "`line-colour`"),
-        (json!({"paint": {"line-width": "wide"}}), "`line-width`"),
-        (json!({"paint": {"line-color": ["gett", "c"]}}), "`line-color`"),
-        (json!({"paint": {"fill-color": "red"}}), "`fill-color`"),
-        (json!({"layout": {"line-cap": "pointy"}}), "`line-cap`"),
-        (json!({"filter": ["==", ["get"], 1]}), "`filter`"),
-        (json!({"type": "lines"}), "`type`"),
-    ] {
-        repo.write("bad.json", style(&[style_layer("odd one", members)]));
-        repo.run("check a.pmtiles --map-style bad.json").exits(2).says("bad.json: layer \"odd one\"").says(words);
+fn lines_that_are_only_split_lose_nothing() {
+    let cut_into = |pieces: i32| {
+        let piece = move |n: i32, y: i32| line(&[[n * 1200 / pieces, y], [(n + 1) * 1200 / pieces, y]]);
+        Set::of("3/4/2", tile([layer("roads", (0..40).flat_map(|y| (0..pieces).map(move |n| piece(n, 9 * y))))]))
+    };
+    for [old, new] in [[1, 6], [6, 1]] {
+        let repo = Repo::new();
+        repo.write("corpus/a/map-style.json", style(&[filtered("it", json!(true))]));
+        repo.archive("a", &cut_into(old)).run("bless a.pmtiles").exits(0);
+        let checked = repo.archive("b", &cut_into(new)).run("check b.pmtiles --expect roads:more").exits(0);
+        checked.says("impact: compatible").says("it z3-22: draws about the same length").omits("draws 40");
     }
-}
-
-#[test]
-fn the_same_map_has_the_same_light_and_an_ignored_id_is_named() {
-    let layers = [style_layer("wide", json!({"paint": {"line-width": ["to-number", ["id"], 1]}}))];
-    let repo = blessed(&layers);
-    repo.run("check a.pmtiles --expect-same-map").exits(0).omits("not evaluated");
-    let mut lit: Json = serde_json::from_str(&style(&layers)).unwrap();
-    lit["light"] = json!({"color": "red"});
-    repo.write("corpus/a/map-style.json", lit.to_string()).run("check a.pmtiles --expect-same-map").exits(1);
-    repo.write("corpus/a/policy.toml", "ignore_ids = ['roads']");
-    repo.run("bless --rotate a.pmtiles").says("not evaluated: the id, which the policy ignores, in style layer wide");
 }

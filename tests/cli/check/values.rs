@@ -80,7 +80,9 @@ fn names_and_labels_say_which_and_what_became_of_them() {
     );
     assert!(one(|town| with_value(town, "name:ru", "В")).contains("the label \"Évry 7\": name:ru \"Эври 7\" -> \"В\""));
     assert!(one(|town| Shape { attributes: Vec::new(), ..town }).contains("the label \"Évry 7\" is gone"));
-    assert!(one(|town| Shape { geometry: points(&[[140, 170]]).geometry, ..town }).contains("\"Évry 7\" moved 25 km"));
+    // The same step is 25 km at zoom 4, and twice that at zoom 3.
+    let moved = one(|town| Shape { geometry: points(&[[140, 170]]).geometry, ..town });
+    assert!(moved.contains("\"Évry 7\" moved by as much as 49 km (at z3)"), "{moved}");
     assert!(!one(|town| town.with("name:de", "Neu")).contains("label"));
 }
 
@@ -136,7 +138,8 @@ fn long_values_are_cut_and_languages_crowd_out_no_other_key() {
             (0..3).fold(point.with(key, "1"), |point, turn| point.with(&format!("name:{}", 3 * n + turn), "a"))
         })
     };
-    assert!(said(&crowded("population"), &crowded("popularity")).join("\n").contains("population is gone"));
+    let checked = Repo::blessed(&crowded("population")).archive("b", &crowded("popularity")).run("check b.pmtiles");
+    assert!(lines_under("losses", &checked).join("\n").contains("population is gone"));
 }
 
 #[test]

@@ -72,7 +72,7 @@ fn a_damaged_or_missing_object_or_roots_exits_3_before_the_archive_is_opened_and
 #[test]
 fn a_newer_baseline_is_never_written_over_and_a_lost_mode_is_asked_for() {
     let repo = Repo::blessed(&Set::small());
-    repo.write("corpus/a/roots", repo.read("corpus/a/roots").replace("format 3", "format 4"));
+    repo.write("corpus/a/roots", repo.read("corpus/a/roots").replace("format 4", "format 5"));
     let newer = repo.baseline();
     for command in ["check a.pmtiles", "bless --rotate a.pmtiles", "store gc"] {
         repo.run(command).exits(3).says("newer format");

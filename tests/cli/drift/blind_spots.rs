@@ -7,20 +7,17 @@ fn points_with(attributes: impl Fn(i32, Shape) -> Shape) -> Set {
     Set::of("3/4/2", tile([layer("poi", (0..3000).map(|n| attributes(n, points(&[[n, 7]]))))]))
 }
 
-fn reading(key: &str, value: Json) -> String {
-    let layer =
-        json!({"id": "dots", "type": "circle", "source": "s", "source-layer": "poi", "filter": ["==", key, value]});
-    json!({"version": 8, "sources": {"s": {"type": "vector"}}, "layers": [layer]}).to_string()
-}
-
 fn class_of(n: i32) -> &'static str {
     ["shop", "cafe", "bank"][n as usize % 3]
 }
 
 #[test]
 fn a_key_or_a_value_that_is_lost_in_part_or_scrambled_fails_drift_and_breaks_the_style() {
-    let repo = Repo::blessed(&points_with(|n, point| point.with("class", class_of(n))));
-    repo.write("style.json", reading("class", json!("shop")));
+    let shops = json!({"id": "dots", "type": "circle", "source": "s", "source-layer": "poi", "filter": ["==", "class", "shop"]});
+    let style = json!({"version": 8, "sources": {"s": {"type": "vector"}}, "layers": [shops]});
+    let repo = Repo::new();
+    repo.write("corpus/a/map-style.json", style.to_string());
+    repo.archive("a", &points_with(|n, point| point.with("class", class_of(n)))).run("bless a.pmtiles").exits(0);
     let kept_on =
         |every: i32| points_with(|n, point| if n % 100 < every { point.with("class", class_of(n)) } else { point });
     let moved = |percent: i32| {
@@ -28,13 +25,12 @@ fn a_key_or_a_value_that_is_lost_in_part_or_scrambled_fails_drift_and_breaks_the
     };
     let scrambled = points_with(|n, point| point.with("class", format!("way/{n}").as_str()));
     for (damaged, rule) in [(scrambled, "value-lost"), (kept_on(4), "key-share"), (moved(90), "value-share")] {
-        assert_eq!(drift_rules(&repo, &damaged, ""), [rule]);
-        assert!(drift_rules(&repo, &damaged, "--map-style style.json").contains(&"style-broken".to_owned()));
+        assert_eq!(drift_rules(&repo, &damaged, "--allow style-broken"), [rule]);
+        assert_eq!(drift_rules(&repo, &damaged, &format!("--allow {rule}")), ["style-broken"]);
         repo.run("bless --rotate --if-no-drift b.pmtiles").exits(1);
     }
     for twin in [kept_on(95), moved(10)] {
-        assert!(drift_rules(&repo, &twin, "--map-style style.json").is_empty());
-        repo.run("check b.pmtiles --expect poi.class --map-style style.json").exits(0);
+        assert!(drift_rules(&repo, &twin, "").is_empty());
     }
 }
 
@@ -87,10 +83,9 @@ fn one_stray_string_in_the_baseline_does_not_excuse_a_change_of_type() {
         points_with(|n, point| point.with("rank", if n < strings { V::Text(n.to_string()) } else { V::Int(n.into()) }))
     };
     let repo = Repo::blessed(&built(1));
-    repo.write("style.json", reading("rank", json!(5)));
-    assert_eq!(drift_rules(&repo, &built(3000), "--map-style style.json"), ["style-broken", "type-changed"]);
+    assert_eq!(drift_rules(&repo, &built(3000), ""), ["type-changed"]);
     assert_eq!(drift_rules(&repo, &built(1200), "--allow number"), ["type-changed"]);
-    assert!(drift_rules(&repo, &built(30), "--map-style style.json").is_empty());
+    assert!(drift_rules(&repo, &built(30), "").is_empty());
 }
 
 /// One point in each tile of zooms 0 to 3, and of the western half of zoom 4.

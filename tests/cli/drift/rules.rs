@@ -130,7 +130,7 @@ fn style_layer(id: &str, source_layer: &str, filter: Json) -> Json {
 
 #[test]
 fn a_style_layer_that_loses_what_it_reads_is_named_and_fails_the_gates() {
-    let repo = Repo::blessed(&usual_streets());
+    let repo = Repo::new();
     let mut shallow = style_layer("shallow_chemists", "poi", json!(["==", "subclass", "pharmacy"]));
     shallow["maxzoom"] = json!(2);
     let layers = json!([
@@ -140,22 +140,20 @@ fn a_style_layer_that_loses_what_it_reads_is_named_and_fails_the_gates() {
         style_layer("never_there", "aeroway", json!(["has", "ref"])),
         shallow,
     ]);
-    repo.write("style.json", style(layers));
-    repo.archive("renamed", &streets("structure", V::Int(1), "pharmacy"))
-        .archive("retyped", &streets("brunnel", "1".into(), "pharmacy"));
+    repo.write("corpus/a/map-style.json", style(layers)).archive("a", &usual_streets()).run("bless a.pmtiles").exits(0);
+    repo.commit("bless").archive("renamed", &streets("structure", V::Int(1), "pharmacy"));
+    repo.archive("retyped", &streets("brunnel", "1".into(), "pharmacy"));
     repo.archive("unread", &streets("brunnel", V::Int(1), "bakery"));
-    for (archive, readers) in [("renamed", "bridges"), ("retyped", "arrows")] {
+    for (archive, broken) in [("renamed", "bridges z1-22: draws"), ("retyped", "arrows z1-22: draws")] {
         for gate in ["drift --allow key-lost,type-changed", "check --expect transportation"] {
-            repo.run(&format!("{gate} {archive}.pmtiles")).exits(0);
-            let broken = repo.run(&format!("{gate} {archive}.pmtiles --map-style style.json")).exits(1);
-            broken.says("style-broken").says(&format!("; read by {readers}\n")).says("is a guess").omits("never_there");
+            repo.run(&format!("{gate} {archive}.pmtiles")).exits(1).says(broken).omits("never_there");
+            repo.run(&format!("{gate} {archive}.pmtiles --allow style-broken")).exits(0);
         }
     }
-    repo.run("check unread.pmtiles --expect poi --map-style style.json").exits(0).omits("style-broken");
-    repo.write("corpus/a/map-style.json", repo.read("style.json"));
+    repo.run("check unread.pmtiles --expect poi").exits(0).omits("style-broken");
     repo.run("bless --rotate renamed.pmtiles --expect transportation").exits(2).says("bridges");
     repo.run("bless --rotate renamed.pmtiles").exits(0);
-    repo.run("diff HEAD").exits(1).says("read by bridges");
+    repo.run("diff HEAD").exits(1).says("still read by bridges");
 }
 
 #[test]

@@ -43,7 +43,7 @@ fn each_accident_to_a_label_is_named_with_its_place() {
         (one(|town| with_value(town, "name", "Vandalville")), "\"Évry 7\" is now \"Vandalville\"; at 0.769,66.360"),
         (one(|town| with_value(town, "name:ru", "В")), "name:ru \"Эври 7\" -> \"В\""),
         (one(|town| Shape { attributes: Vec::new(), ..town }), "\"Évry 7\" is gone"),
-        (one(|town| Shape { geometry: points(&[[140, 170]]).geometry, ..town }), "moved 25 km"),
+        (one(|town| Shape { geometry: points(&[[140, 170]]).geometry, ..town }), "moved by as much as 49 km (at z3)"),
         (later, "no longer shows before z4"),
     ] {
         assert_eq!(drift_rules(&repo, &damaged, ""), ["label"]);

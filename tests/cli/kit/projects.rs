@@ -29,7 +29,7 @@ pub fn printed_commands(run: &Run) -> String {
 pub fn with_real_data() -> Repo {
     let repo = Repo::without_git();
     let data = std::env::var("TILEGATE_TEST_DATA").expect("TILEGATE_TEST_DATA is set");
-    for folder in ["archives", "cases", "country", "field", "island", "mvt-fixtures", "styles"] {
+    for folder in ["archives", "cases", "coast", "country", "field", "island", "mvt-fixtures", "styles"] {
         std::os::unix::fs::symlink(std::fs::canonicalize(&data).unwrap().join(folder), repo.path(folder)).unwrap();
     }
     repo

@@ -29,7 +29,12 @@ pub fn regress_classes(report: &Json) -> String {
 
 /// The lines under "what changed", less their layer and zooms.
 pub fn explanation_lines(run: &Run) -> Vec<String> {
-    let section = run.out.split("what changed:\n").nth(1).unwrap_or_else(|| panic!("{}{}", run.out, run.err));
+    lines_under("what changed", run)
+}
+
+/// The lines of one section of a report, less their layer and zooms.
+pub fn lines_under(heading: &str, run: &Run) -> Vec<String> {
+    let section = run.out.split(&format!("{heading}:\n")).nth(1).unwrap_or_else(|| panic!("{}{}", run.out, run.err));
     let lines = section.lines().take_while(|line| !line.is_empty());
     lines.map(|line| line.trim().split_once("  ").unwrap().1.trim().to_owned()).collect()
 }

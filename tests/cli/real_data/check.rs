@@ -90,8 +90,10 @@ fn each_change_of_the_country_is_told_in_a_few_lines() {
         ("bridge-false", "bridge is new: always false"),
         ("class-to-kind", "class renamed to kind"),
     ] {
-        let lines = explanation_lines(&repo.run(&format!("check country/{name}.pmtiles")).exits(1).says(words));
-        assert!(lines.len() <= 4, "{name}: {lines:#?}");
+        let checked = repo.run(&format!("check country/{name}.pmtiles")).exits(1).says(words);
+        let headings = ["losses", "what changed"].into_iter().filter(|it| checked.out.contains(&format!("{it}:\n")));
+        let lines: Vec<String> = headings.flat_map(|heading| lines_under(heading, &checked)).collect();
+        assert!(lines.len() <= 5, "{name}: {lines:#?}");
     }
     assert_eq!(repo.run("check country/country-labels-lost.pmtiles").out.matches("\" is gone").count(), 5);
     repo.run("check country/oneway-reversed.pmtiles --expect roads:geometry").exits(1);
@@ -122,6 +124,13 @@ fn a_fat_buffer_and_a_dropped_key_are_named_with_their_bytes() {
     repo.run("check country/ref-dropped.pmtiles").exits(1).says("total -23%").says("gauges.ref -179.77 kB");
 }
 
+/// The style layers that some findings name.
+fn style_layers(findings: &Json) -> Vec<&str> {
+    let lists = findings.as_array().unwrap().iter().filter_map(|finding| finding["style_layers"].as_array());
+    let ids = std::collections::BTreeSet::from_iter(lists.flatten().map(|id| id.as_str().unwrap()));
+    ids.into_iter().collect()
+}
+
 #[test]
 #[ignore = "needs TILEGATE_TEST_DATA"]
 fn each_style_case_of_the_country_has_its_known_result() {
@@ -135,15 +144,33 @@ fn each_style_case_of_the_country_has_its_known_result() {
         ("ref-dropped", &[]),
     ] {
         let checked = repo.json(&format!("check country/{name}.pmtiles {style}"));
-        let ids = checked["style_broken"].as_array().unwrap().iter().map(|finding| finding["value"].as_str().unwrap());
-        assert_eq!(std::collections::BTreeSet::from_iter(ids), broken.iter().copied().collect(), "{name}");
-        assert_eq!(
-            repo.json(&format!("drift country/{name}.pmtiles {style}"))["counts"]["style-broken"],
-            broken.len(),
-            "{name}"
-        );
+        assert_eq!(style_layers(&checked["style_broken"]), broken, "{name}");
+        let drifted = repo.json(&format!("drift country/{name}.pmtiles {style}"));
+        assert_eq!(style_layers(&drifted["findings"]), broken, "{name}");
     }
     repo.run("check country/class-to-kind.pmtiles --expect-same-map --map-style country/style-migrated.json").exits(0);
     repo.run(&format!("check country/class-to-kind.pmtiles --expect-same-map {style}")).exits(1);
     repo.run(&format!("check country/ref-dropped.pmtiles --expect-same-map {style}")).exits(0);
+}
+
+#[test]
+#[ignore = "needs TILEGATE_TEST_DATA"]
+fn each_defect_of_the_coast_is_named() {
+    let repo = with_real_data();
+    copy_real_data(&repo, "coast/style.json", "style.json");
+    repo.run("init coast/good.pmtiles --map-style style.json").exits(0);
+    repo.run("bless").exits(0);
+    for (name, words) in [
+        ("empty-strings", &["impact: breaking", "-> \"\"", "style-broken:\n  road-name"][..]),
+        ("invented-country", &["the label \"", "\" is new"]),
+        ("shifted-north", &["moved by as much as", "km (at z"]),
+        ("points-unbuffered", &["impact: compatible", "buffer"]),
+        ("disputed-unmarked", &["style-broken:\n  disputed"]),
+        ("straight-borders-lost", &["losses:\n  borders", "less length"]),
+        ("short-roads-dropped", &["losses:\n  roads", "less length"]),
+        ("cracks", &["less area"]),
+    ] {
+        words.iter().fold(repo.run(&format!("check coast/{name}.pmtiles")).exits(1), |run, words| run.says(words));
+    }
+    repo.run("check coast/stale-labels.pmtiles").exits(1).omits("2,027");
 }

@@ -94,7 +94,7 @@ fn pinned_pictures_follow_an_edit_of_the_map_style_with_no_archive() {
     assert_eq!(repo.run("render 3/4/2").exits(0).out, repo.read(COPY));
 
     repo.write("style.json", style("red").replace(':', ":\n")).run("check").exits(0);
-    repo.write("style.json", style("blue")).run("check").exits(3).says("style.json").says("render-manifest");
+    repo.write("style.json", style("blue")).run("check").exits(3).says("style.json").says("bless --rotate");
     repo.remove("a.pmtiles").run("render-manifest").exits(0);
     assert!(repo.read(COPY).contains("#0000ff"));
     repo.archive("a", &set).run("check").exits(0);

@@ -16,10 +16,19 @@ fn gated_fields(repo: &Repo, dataset: &str) -> [Json; 5] {
         .map(|path| contract.pointer(path).unwrap().clone())
 }
 
+/// The golden datasets, blessed with no baseline before them.
+fn blessed_afresh() -> Repo {
+    let repo = copy(GOLDEN_3);
+    repo.shell("rm -r store corpus/*/roots corpus/*/contract.json corpus/*/tiles").exits(0);
+    repo.run(&format!("bless known.pmtiles {}", flags("leaves"))).exits(0);
+    repo.run(&format!("bless known.pmtiles {} --mode buckets --bucket-zoom 1", flags("buckets"))).exits(0);
+    repo
+}
+
 #[test]
-fn a_migration_keeps_the_mode_policy_contract_and_pins_and_gives_the_released_format_3() {
-    let newest = copy(GOLDEN_3);
-    for golden in [GOLDEN, GOLDEN_2] {
+fn a_migration_keeps_the_mode_policy_contract_and_pins_and_gives_what_a_new_bless_gives() {
+    let newest = blessed_afresh();
+    for golden in [GOLDEN, GOLDEN_2, GOLDEN_3] {
         for command in ["upgrade", "bless --rotate"] {
             let repo = copy(golden);
             for dataset in DATASETS {
@@ -44,7 +53,7 @@ fn a_migration_keeps_the_mode_policy_contract_and_pins_and_gives_the_released_fo
 
 #[test]
 fn upgrade_writes_nothing_unless_the_tiles_the_contract_and_the_policy_are_the_baselines() {
-    for repo in [GOLDEN, GOLDEN_2].map(copy) {
+    for repo in [GOLDEN, GOLDEN_2, GOLDEN_3].map(copy) {
         let before = repo.baseline();
         for flags in DATASETS.map(flags) {
             repo.run(&format!("upgrade other.pmtiles {flags}"))
@@ -61,9 +70,9 @@ fn upgrade_writes_nothing_unless_the_tiles_the_contract_and_the_policy_are_the_b
 
 #[test]
 fn stale_pictures_do_not_block_an_upgrade() {
-    for repo in [GOLDEN, GOLDEN_2].map(copy) {
+    for repo in [GOLDEN, GOLDEN_2, GOLDEN_3].map(copy) {
         repo.shell("rm -r corpus/leaves/tiles").exits(0);
-        repo.run(&format!("upgrade known.pmtiles {}", flags("leaves"))).exits(0).says("to format 3");
+        repo.run(&format!("upgrade known.pmtiles {}", flags("leaves"))).exits(0).says("to format 4");
         repo.run(&format!("check known.pmtiles {}", flags("leaves"))).exits(0);
     }
 }
@@ -72,7 +81,7 @@ fn stale_pictures_do_not_block_an_upgrade() {
 fn a_rotation_settles_a_merge_of_an_old_format_with_the_newest() {
     let repo = copy(GOLDEN);
     let old = repo.read("corpus/leaves/roots");
-    let new = copy(GOLDEN_3).read("corpus/leaves/roots");
+    let new = blessed_afresh().read("corpus/leaves/roots");
     repo.write("corpus/leaves/roots", format!("<<<<<<< ours\n{old}=======\n{new}>>>>>>> theirs\n"));
     repo.run(&format!("bless --rotate known.pmtiles {}", flags("leaves"))).exits(0);
     assert_eq!(repo.read("corpus/leaves/roots"), new);

@@ -5,6 +5,7 @@
 
 mod format_1;
 mod format_2;
+mod format_3;
 mod golden;
 mod migration;
 
