@@ -32,6 +32,7 @@ fn frame_change_text(change: &FrameChange) -> String {
         FrameChange::Order([lower, upper]) => {
             format!("{}: it is now painted before {}", shown_name(lower.as_bytes()), shown_name(upper.as_bytes()))
         }
+        FrameChange::Source(member) => format!("the source's `{member}` was edited, which can move or hide every tile"),
         FrameChange::Scene(member) => format!("the style's `{member}` was edited"),
     }
 }

@@ -26,7 +26,8 @@ pub(crate) fn upgrade(check: &Check<'_>, paths: impl FnOnce() -> Result<ArchiveP
     if !is_proved || checked.roots.format == StoredFormat::NEWEST {
         return Ok(Upgraded { checked, blessed: None });
     }
-    let map_style = check.dataset.map_style(None, None)?;
+    // The bless keeps a recorded style. Recording an edit of it would accept that edit unseen.
+    let map_style = if checked.roots.map.is_some() { None } else { check.dataset.map_style(None, None)? };
     let bless = Bless {
         declared: check.declared,
         intent: Intent { map_style: map_style.as_ref(), ..Intent::default() },

@@ -79,11 +79,12 @@ function visibility(layer) {
     return (zoom, feature) => isThere(value(isContent ? Math.floor(zoom) : zoom, feature));
   };
   const inks = (INKS[layer.type] ?? []).map((names) => names.map(needs));
-  const takesPoints = ["circle", "symbol"].includes(layer.type);
+  const placement = layer.layout?.["symbol-placement"] ? property(layer, "layout", "symbol-placement") : () => "point";
+  const takesPoints = (zoom) => ["circle", "symbol"].includes(layer.type) && placement(zoom) === "point";
   return (zoom, feature) => {
     const inside = (at) => Math.min(Math.max(at, layer.minzoom ?? 0), (layer.maxzoom ?? Infinity) - 0.001);
     const hasInk = (at) => inks.some((ink) => ink.every((isMet) => isMet(inside(at), feature)));
-    return (takesPoints || feature.type !== POINT) && FRACTIONS.some((fraction) => hasInk(zoom + fraction));
+    return (takesPoints(zoom) || feature.type !== POINT) && FRACTIONS.some((fraction) => hasInk(zoom + fraction));
   };
 }
 

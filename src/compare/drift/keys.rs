@@ -125,12 +125,7 @@ impl KeyRules<'_> {
         match (&key.values.old, &key.values.new) {
             (Fact::Known(old), Fact::Known(new)) => self.judge_values(name, key, Sides { old, new }, &retyped_kinds),
             (Fact::Known(old), Fact::Unknown(why)) => self.judge_uncounted_values(name, key, old, *why),
-            (Fact::Unknown(_), Fact::Known(new)) => {
-                if (1..=MAX_COLLAPSED_VALUES).contains(&new.len()) && self.budget.counts(key.features.new) {
-                    let claim = KeyClaim::FewValues(new.len() as u64);
-                    self.find(DriftRule::ValueLost, name, claim, key.features);
-                }
-            }
+            (Fact::Unknown(_), Fact::Known(new)) => self.judge_collapsed_values(name, key, new.len()),
             // Ids and names: no one value of theirs has a budget.
             (Fact::Unknown(_), Fact::Unknown(_)) => {}
         }
@@ -192,6 +187,13 @@ impl KeyRules<'_> {
             }
         }
         if is_retyped { fallen } else { Vec::new() }
+    }
+
+    /// The key had too many values to count, and now has this many.
+    pub(super) fn judge_collapsed_values(&mut self, name: &Name, key: &KeyFacts, values: usize) {
+        if (1..=MAX_COLLAPSED_VALUES).contains(&values) && self.budget.counts(key.features.new) {
+            self.find(DriftRule::ValueLost, name, KeyClaim::FewValues(values as u64), key.features);
+        }
     }
 
     fn judge_values(&mut self, name: &Name, key: &KeyFacts, values: Sides<&ValueCounts>, retyped_kinds: &[&str]) {

@@ -4,6 +4,7 @@
 //!
 //! - a layer, a key or a counted value that is gone, however few features it had. A rename is a loss of the old name;
 //! - one that shrank by more than its budget in `drift.toml`, measured by its points, its length or its area;
+//! - more of a layer's names than that budget allows, or a key's many values that became a few;
 //! - a key whose values changed from one kind to another, such as from numbers to strings;
 //! - a tile that had content, and is now absent or empty.
 
@@ -11,11 +12,11 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::judged::Judged;
 use super::keys::KeyRules;
-use super::{Budget, Budgets, DriftRule, Measure, layers};
+use super::{Budget, Budgets, DriftRule, Measure, labels, layers};
 use crate::base::support::sides::Sides;
 use crate::compare::explain::{Claim, Detail, Explanation, KeyClaim, Statement, shown_name};
 use crate::compare::facts::{Fact, Facts, KeyFacts, LayerFacts, Row, TileFacts, Unknown, paired};
-use crate::snapshot::census::{Amounts, Dimension, LayerChange, Name, kind_of_type};
+use crate::snapshot::census::{Amounts, Dimension, LayerChange, Name, is_name_key, kind_of_type};
 
 pub(crate) struct Losses {
     /// Each is of one zoom.
@@ -71,6 +72,12 @@ impl LayerLosses<'_> {
     fn judge(&mut self) {
         let layer = self.rules.layer;
         let amounts = self.judge_amounts(layer);
+        // A name key that is gone says it for its names.
+        let loses_name_key = Row::named(&layer.keys).any(|(key, facts)| is_name_key(key) && facts.features.new == 0);
+        if matches!(layer.reading, Fact::Known(_)) && !loses_name_key {
+            let KeyRules { z, name, budget, .. } = self.rules;
+            labels::judge_names(z, name, layer, budget, self.rules.judged);
+        }
         if layer.repeats_a_key.new && !layer.repeats_a_key.old {
             self.find(Claim::RepeatedKeys, layer.features);
         }
@@ -158,8 +165,9 @@ impl LayerLosses<'_> {
             (Fact::Known(old), Fact::Unknown(why)) => {
                 return self.judge_uncounted(name, key, old.len(), old.values().max().copied(), *why);
             }
+            (Fact::Unknown(_), Fact::Known(new)) => return self.rules.judge_collapsed_values(name, key, new.len()),
             // Ids and names: no one value of theirs is counted.
-            (Fact::Unknown(_), _) => return,
+            (Fact::Unknown(_), Fact::Unknown(_)) => return,
         };
         for (value, counts) in paired(counts).filter(|(value, _)| Some(kind_of_type(value.type_name())) != retyped_kind)
         {

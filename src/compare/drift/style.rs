@@ -154,7 +154,8 @@ impl StyleLayerRules<'_> {
         match self.data {
             Data::Same(removals) if has_sizes => {
                 let declared = removals.get(&(self.source_layer(), self.drawn.tile_zoom(zoom)));
-                let is_left_with_nothing = amounts.old.has_size() && !amounts.new.has_size();
+                let could_be_seen = Dimension::ALL.into_iter().any(|it| amounts.old.of(it) >= it.pixel());
+                let is_left_with_nothing = could_be_seen && !amounts.new.has_size();
                 is_left_with_nothing || self.is_halved(amounts, declared.copied().unwrap_or_default())
             }
             // Merging lines can halve their number.
@@ -195,6 +196,9 @@ impl StyleLayerRules<'_> {
     /// Whether features that it showed are still in the tiles, and nothing shows them now.
     fn leaves_features_undrawn(&self, zoom: u8, change: &DrawnZoom) -> bool {
         let shown = self.shown(change);
+        if change.has_abandoned_feature && shown.old.has_size() && matches!(self.data, Data::Same(_)) {
+            return true;
+        }
         // With the tiles at hand, both styles were tried on each feature. One that is new may never have been shown.
         if let Fact::Known(orphaned) = change.orphaned {
             if orphaned.has_size() && (change.keeps_tiles || Amounts::fell(shown)) {
@@ -206,7 +210,10 @@ impl StyleLayerRules<'_> {
         }
         // Otherwise the amounts must show it: the style layer has less, and the layer has more that nothing draws.
         let undrawn = self.drawn.undrawn.get(&self.recorded.source_layer, zoom);
-        let fall = shown.old.beyond(shown.new);
+        let mut fall = shown.old.beyond(shown.new);
+        if !fall.has_size() && shown.old.has_size() {
+            fall = change.fall_of_named_classes;
+        }
         let rise = undrawn.new.beyond(undrawn.old);
         let moved_features = fall.features.min(rise.features);
         Dimension::ALL.into_iter().any(|dimension| {
@@ -217,7 +224,8 @@ impl StyleLayerRules<'_> {
                 Data::Same(_) => moved > 0 && (moved_features > 0 || moved >= dimension.pixel().max(old / 20)),
                 Data::Other(budgets) => {
                     let budget = budgets.of_layer(Some(&self.source_layer()));
-                    budget.counts(moved_features) && budget.is_over_percent(Sides { old, new: old - moved })
+                    budget.counts(moved_features)
+                        && budget.is_over_percent(Sides { old, new: old.saturating_sub(moved) })
                 }
             }
         })

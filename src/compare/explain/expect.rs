@@ -41,9 +41,14 @@ impl Difference {
         (!self.is_only_direction).then_some(Part::Geometry).into_iter().chain(direction).collect()
     }
 
+    /// The parts that allow a change with no loss. Lines that are known to be reversed need their own scope here too.
+    pub(super) fn more_parts(&self) -> Vec<Part> {
+        [Part::More].into_iter().chain(self.has_reversed_lines.then_some(Part::Direction)).collect()
+    }
+
     fn is_allowed(&self, parts: &BTreeSet<&Part>) -> bool {
         parts.contains(&Part::Whole)
-            || self.has_no_loss && parts.contains(&Part::More)
+            || self.has_no_loss && self.more_parts().iter().all(|part| parts.contains(part))
             || self.is_allowed_by_classes(parts)
             || self.is_only_geometry && self.geometry_parts().iter().all(|part| parts.contains(part))
             || self.is_only_ids && parts.contains(&Part::Ids)
@@ -219,7 +224,10 @@ impl Explanation {
         if parts.contains(&Part::More) && self.losses.iter().any(|loss| is_own(&loss)) {
             return self.losses.iter().filter(is_own).cloned().collect();
         }
-        let own: Vec<Statement> = self.statements.iter().filter(is_own).cloned().collect();
+        let mut own: Vec<Statement> = self.statements.iter().filter(is_own).cloned().collect();
+        if parts.contains(&Part::More) && difference.has_no_loss {
+            own.retain(|statement| statement.claim == Claim::Direction);
+        }
         assert!(!own.is_empty(), "every difference has a statement");
         let outside: Vec<Statement> = own.iter().filter(|statement| !statement.is_within(parts)).cloned().collect();
         // Each statement may lie in a scope while the census cannot prove that nothing else changed.

@@ -90,7 +90,7 @@ impl Difference {
     }
 
     fn layer_parts(&self) -> Vec<Part> {
-        vec![if self.has_no_loss && !self.is_only_order { Part::More } else { Part::Whole }]
+        if self.has_no_loss && !self.is_only_order { self.more_parts() } else { vec![Part::Whole] }
     }
 
     fn parts_without_classes(&self) -> Vec<Part> {

@@ -2,7 +2,8 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::{Fact, Facts, FrameChange, Unknown};
+use super::abandoned::{fall_of_named_classes, has_abandoned_feature};
+use super::{Fact, Facts, FrameChange, LayerFacts, Unknown};
 use crate::base::support::sides::Sides;
 use crate::base::support::text::lossy;
 use crate::snapshot::canon::Mark;
@@ -30,11 +31,16 @@ pub(crate) struct DrawnZoom {
     pub orphaned: Fact<Amounts>,
     /// Whether its source layer is proved to be the same in the tiles of this zoom.
     pub keeps_tiles: bool,
+    /// Whether it showed a sampled feature that is still in the tiles, and that nothing shows now.
+    pub has_abandoned_feature: bool,
+    /// How much left the classes that it names, of those that lost half or more.
+    pub fall_of_named_classes: Amounts,
 }
 
 pub(crate) struct StyleLayerFacts<'a> {
     pub painters: Sides<Option<&'a Painter>>,
-    /// The new style's layer with the same id. If there is none, a new layer that selects the same features.
+    /// The new style's layer with the same id. If there is none, a new layer that selects the same features, or else a
+    /// new layer of the same type and source layer that draws nothing.
     pub successor: Option<&'a Painter>,
     /// The zooms at which it draws other features, or draws them differently.
     pub changes: BTreeMap<u8, DrawnZoom>,
@@ -81,11 +87,15 @@ impl<'a> DrawnFacts<'a> {
         let by_id =
             maps.styles.map(|style| BTreeMap::from_iter(style.painters.iter().map(|painter| (&painter.id, painter))));
         let newcomers = maps.styles.new.painters.iter().filter(|painter| !by_id.old.contains_key(&painter.id));
-        let renamed: BTreeMap<_, &Painter> = newcomers.map(|painter| (painter.selection, painter)).collect();
+        let renamed: BTreeMap<_, &Painter> = newcomers.clone().map(|painter| (painter.selection, painter)).collect();
+        let idle: Vec<&Painter> = newcomers.filter(|it| !maps.drawn.new.has_any(&it.id, DrawnPart::Features)).collect();
         let dropped = maps.styles.old.painters.iter().filter(|painter| !by_id.new.contains_key(&painter.id));
         for painter in maps.styles.new.painters.iter().chain(dropped) {
             let painters = by_id.as_ref().map(|side| side.get(&painter.id).copied());
-            let successor = painters.new.or(renamed.get(&painter.selection).copied());
+            let is_alike =
+                |it: &&Painter| it.layer_type == painter.layer_type && it.source_layer == painter.source_layer;
+            let heir = renamed.get(&painter.selection).copied().or(idle.iter().copied().find(is_alike));
+            let successor = painters.new.or(heir);
             facts.layers.push(facts.style_layer(painters, successor, census));
         }
         if !lacks_sizes {
@@ -119,10 +129,17 @@ impl<'a> DrawnFacts<'a> {
         drawn.layers.zooms(id).any(|zoom| self.tally(drawn, id, zoom).fingerprint != Mark::default())
     }
 
-    /// Whether a layer of the tiles is proved to be the same in the tiles that serve a zoom.
-    fn keeps_tiles(&self, source_layer: &str, zoom: u8, census: &Facts) -> bool {
+    /// Like [`DrawnFacts::tally`], but it never counts the features that are known to be invisible.
+    fn visible_tally(&self, drawn: &Drawn, id: &str, zoom: u8) -> DrawnTally {
+        let mut tally = self.tally(drawn, id, zoom);
+        tally.amounts.features = drawn.layers.get(id, zoom).amounts.features;
+        tally
+    }
+
+    /// A layer in the tiles that serve a zoom of the map, if those are of one zoom on both sides.
+    fn served_layer<'c>(&self, source_layer: &str, zoom: u8, census: &'c Facts) -> Option<&'c LayerFacts> {
         let zooms = self.archive_deepest.map(|deepest| deepest.min(zoom));
-        zooms.are_equal() && census.layer(zooms.new, source_layer.as_bytes()).is_some_and(|layer| layer.is_unchanged())
+        census.layer(zooms.new, source_layer.as_bytes()).filter(|_| zooms.are_equal())
     }
 
     fn style_layer(
@@ -131,7 +148,7 @@ impl<'a> DrawnFacts<'a> {
         successor: Option<&'a Painter>,
         census: &Facts,
     ) -> StyleLayerFacts<'a> {
-        let DrawnMaps { drawn, is_same_style, new_in_old_style, .. } = self.maps;
+        let DrawnMaps { styles, drawn, is_same_style, new_in_old_style } = self.maps;
         let mut layer = StyleLayerFacts { painters, successor, changes: BTreeMap::new(), is_reordered: false };
         let earliest = painters.swapped().latest();
         let id = &earliest.id;
@@ -139,7 +156,8 @@ impl<'a> DrawnFacts<'a> {
         let is_as_before = has_same_source && successor.is_some_and(|new| new.definition == earliest.definition);
         let zooms: BTreeSet<u8> = drawn.as_ref().into_iter().flat_map(|side| side.layers.zooms(id)).collect();
         for zoom in zooms {
-            let keeps_tiles = self.keeps_tiles(&earliest.source_layer, zoom, census);
+            let served = self.served_layer(&earliest.source_layer, zoom, census);
+            let keeps_tiles = served.is_some_and(LayerFacts::is_unchanged);
             if keeps_tiles && *is_same_style && has_same_source {
                 continue;
             }
@@ -148,9 +166,17 @@ impl<'a> DrawnFacts<'a> {
             if tallies.map(|tally| (tally.amounts.features, tally.fingerprint)).are_equal() {
                 continue;
             }
-            let successor = successor.map(|new| self.tally(&drawn.new, &new.id, zoom)).unwrap_or_default();
+            // The census's samples and classes are of the archive's deepest tiles, which a source may not ask for.
+            let served = served.filter(|_| drawn.as_ref().map(|side| side.deepest) == self.archive_deepest);
+            let has_abandoned_feature = served
+                .zip(painters.old)
+                .is_some_and(|(served, old)| has_abandoned_feature(*styles, *is_same_style, old, served, zoom));
+            let versions = served.zip(Sides { old: painters.old, new: successor }.both());
+            let fall_of_named_classes =
+                versions.map(|(served, versions)| fall_of_named_classes(versions, served)).unwrap_or_default();
+            let successor = successor.map(|new| self.visible_tally(&drawn.new, &new.id, zoom)).unwrap_or_default();
             let in_old_style = match new_in_old_style {
-                Some(evaluated) => Fact::Known(self.tally(evaluated, id, zoom)),
+                Some(evaluated) => Fact::Known(self.visible_tally(evaluated, id, zoom)),
                 None if keeps_tiles => Fact::Known(tallies.old),
                 None if *is_same_style || is_as_before => Fact::Known(successor),
                 None => Fact::Unknown(Unknown::OtherStyle),
@@ -161,7 +187,16 @@ impl<'a> DrawnFacts<'a> {
                 }
                 _ => Fact::Unknown(Unknown::OtherStyle),
             };
-            layer.changes.insert(zoom, DrawnZoom { tallies, successor, in_old_style, orphaned, keeps_tiles });
+            let change = DrawnZoom {
+                tallies,
+                successor,
+                in_old_style,
+                orphaned,
+                keeps_tiles,
+                has_abandoned_feature,
+                fall_of_named_classes,
+            };
+            layer.changes.insert(zoom, change);
         }
         layer
     }

@@ -16,6 +16,8 @@ pub(crate) enum FrameChange {
     Order([String; 2]),
     /// One of the members that affect the whole map, such as `light`.
     Scene(&'static str),
+    /// One of the members of the archive's source that decide where its tiles are drawn.
+    Source(&'static str),
 }
 
 /// A style layer that draws anything.
@@ -67,6 +69,9 @@ impl FrameChange {
         }
         let scene = SCENE_MEMBERS.into_iter().filter(|member| !styles.map(|style| style.scene(member)).are_equal());
         changes.extend(scene.map(Self::Scene));
+        let placings = styles.map(MapStyle::placing);
+        let edited = placings.old.into_iter().zip(placings.new).filter(|(old, new)| old != new);
+        changes.extend(edited.map(|((member, _), _)| Self::Source(member)));
         changes
     }
 }

@@ -30,6 +30,8 @@ pub(crate) struct LayerFacts {
     /// If it is gone: each new layer that has just its content.
     pub heirs: Vec<Name>,
     pub reading: Fact<LayerReading>,
+    /// The features that both sides sampled.
+    pub(super) pairs: Pairs,
 }
 
 /// What the census records of a layer's points and names.
@@ -191,6 +193,7 @@ impl LayerFacts {
                 }),
                 keys,
                 heirs,
+                pairs,
             }
         })
     }

@@ -15,6 +15,7 @@
 //! Nothing is filtered here. The explanation, the scopes, drift's budgets and the style's checks all read these facts,
 //! and each of them has to say what it does with a fact that is unknown.
 
+mod abandoned;
 mod drawn;
 mod frame;
 mod key;

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use crate::base::feature::Value;
+use crate::base::feature::{GeometryType, Value};
 use crate::base::support::sides::Sides;
 use crate::snapshot::census::{AttributeWords, Name, NameSketch, Sample, SampledAttributes, SampledFeature};
 
@@ -12,17 +12,22 @@ pub(crate) type Example = Sides<Option<Value<'static>>>;
 #[derive(Default)]
 pub(super) struct Pairs {
     pub has_reversed_line: bool,
-    features: Vec<Sides<KnownAttributes>>,
+    features: Vec<Sides<KnownFeature>>,
 }
 
-struct KnownAttributes {
-    values: BTreeMap<Name, Value<'static>>,
+#[derive(PartialEq)]
+pub(super) struct KnownFeature {
+    pub geometry: GeometryType,
+    pub values: BTreeMap<Name, Value<'static>>,
+    /// Whether those are all the attributes that it has.
     is_all: bool,
 }
 
-impl KnownAttributes {
+impl KnownFeature {
     fn of(feature: &SampledFeature) -> Option<Self> {
-        let read = |words: &AttributeWords, is_all: bool| Some(Self { values: words.iter().collect(), is_all });
+        let geometry = feature.geometry;
+        let read =
+            |words: &AttributeWords, is_all: bool| Some(Self { geometry, values: words.iter().collect(), is_all });
         match &feature.attributes {
             SampledAttributes::All(words) => read(words, true),
             SampledAttributes::Some(words) => read(words, false),
@@ -38,7 +43,7 @@ impl Pairs {
         for (hash, old) in &samples.old.members {
             let new = samples.new.members.get(hash).filter(|new| new.tile_id == old.tile_id);
             if let Some(new) = new
-                && let Some(attributes) = (Sides { old, new }).map(KnownAttributes::of).both()
+                && let Some(attributes) = (Sides { old, new }).map(KnownFeature::of).both()
             {
                 pairs.has_reversed_line |= old.direction != new.direction;
                 pairs.features.push(attributes);
@@ -47,9 +52,14 @@ impl Pairs {
         pairs
     }
 
+    /// The pairs of which every attribute is known.
+    pub fn fully_known(&self) -> impl Iterator<Item = &Sides<KnownFeature>> {
+        self.features.iter().filter(|pair| pair.old.is_all && pair.new.is_all)
+    }
+
     /// For each pair that had or has the key, changed or not.
     pub fn examples(&self, key: &[u8]) -> Vec<Example> {
-        let example = |pair: &Sides<KnownAttributes>| {
+        let example = |pair: &Sides<KnownFeature>| {
             let values = pair.as_ref().map(|side| side.values.get(key).cloned());
             let is_known =
                 pair.as_ref().zip(values.as_ref()).into_iter().all(|(side, value)| side.is_all || value.is_some());

@@ -241,6 +241,9 @@ impl<'a> Bless<'a> {
         if self.is_conditional() && !matches!(self.purpose, Purpose::Upgrade(_)) {
             warnings.extend(styles.no_record_warning());
         }
+        if self.drops_map_style && previous.current().is_some_and(|old| old.roots.map.is_some()) {
+            warnings.push("the record of the map's style is removed, so no later check judges what it draws".into());
+        }
         warnings.extend(previous.trouble.iter().map(|trouble| format!("{trouble}; it is replaced")));
         if !previous.exists() && self.dataset.file("contract.json").exists() {
             let roots = self.dataset.file("roots");

@@ -191,7 +191,8 @@ impl<'a> PaintCounter<'a> {
                 let promoted = attributes.filter(|(key, _)| self.roles[key.index].is_state_key).last();
                 promoted.map_or(Mark::default(), |(_, value)| match value.number {
                     number if number.is_nan() => value.hash.mark(),
-                    number => Mark::mix(number as u64, 0),
+                    id if id as u64 as f64 == id => Mark::mix(id as u64, 0),
+                    number => Mark::mix(number.to_bits(), 1),
                 })
             }
         }
@@ -400,8 +401,10 @@ struct OwnLook<'a> {
 
 impl<'a> OwnLook<'a> {
     fn new(painter: &'a Painter, geometry: GeometryType) -> Self {
-        let content_reads_zoom =
-            painter.properties.iter().any(|property| property.is_content() && property.inputs.zoom);
+        let content_reads_zoom = painter
+            .properties
+            .iter()
+            .any(|property| (property.is_content() || property.name == "symbol-placement") && property.inputs.zoom);
         Self { painter, geometry, content_reads_zoom, content: None, at_any_zoom: None }
     }
 

@@ -12,6 +12,7 @@ use super::zoom::LayerMarks;
 use super::{
     Amounts, Label, LayerCensus, NumberRange, Numbers, SampledAttributes, SampledFeature, TILE_WIDTH, ZoomCensus,
 };
+use crate::base::feature::GeometryType;
 use crate::base::support::text::percent_decoded;
 use crate::base::tile::END_ID;
 use crate::snapshot::canon::text::{parse_attribute, parse_value};
@@ -113,12 +114,13 @@ impl Words<'_> {
     fn sampled(&mut self) -> Option<SampledFeature> {
         let tile_id = self.tile_id()?;
         let direction = self.hex()?;
+        let geometry = GeometryType(self.parse()?);
         let attributes = match self.0.next()? {
             "all" => SampledAttributes::All(self.attributes()?),
             "some" => SampledAttributes::Some(self.attributes()?),
             _ => SampledAttributes::Ambiguous,
         };
-        Some(SampledFeature { tile_id, direction, attributes })
+        Some(SampledFeature { tile_id, direction, geometry, attributes })
     }
 
     fn label(&mut self) -> Option<Label> {

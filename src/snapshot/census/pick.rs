@@ -46,7 +46,8 @@ impl Picker<'_> {
             false => SampledAttributes::Some(self.words(kept.into_iter())),
         };
         let direction = self.feature.parts.geometry.0 as u16;
-        sample.insert(hash, SampledFeature { tile_id: self.tile_id, direction, attributes }, SAMPLE_SIZE);
+        let geometry = self.feature.parts.kind;
+        sample.insert(hash, SampledFeature { tile_id: self.tile_id, direction, geometry, attributes }, SAMPLE_SIZE);
     }
 
     /// The feature is a point. `position` is called only if it is kept.

@@ -5,7 +5,7 @@ use std::fmt::Write;
 
 use super::least::{LeastHashes, Member};
 use super::name_table::Name;
-use crate::base::feature::Value;
+use crate::base::feature::{GeometryType, Value};
 use crate::base::support::text::percent_encoded;
 use crate::snapshot::canon::text::{parse_attribute, value_word};
 
@@ -60,6 +60,8 @@ pub(crate) struct SampledFeature {
     pub tile_id: u64,
     /// A part of its geometry's hash. The hash that it is sampled by leaves out the direction of lines.
     pub direction: u16,
+    /// It is of no known type if it is ambiguous, or if the baseline did not record its type.
+    pub geometry: GeometryType,
     pub attributes: SampledAttributes,
 }
 
@@ -68,7 +70,8 @@ impl Member for SampledFeature {
         match other.tile_id.cmp(&self.tile_id) {
             Ordering::Less => *self = other,
             Ordering::Equal if *self != other => {
-                *self = Self { tile_id: self.tile_id, direction: 0, attributes: SampledAttributes::Ambiguous };
+                let attributes = SampledAttributes::Ambiguous;
+                *self = Self { tile_id: self.tile_id, direction: 0, geometry: GeometryType::default(), attributes };
             }
             Ordering::Equal | Ordering::Greater => {}
         }

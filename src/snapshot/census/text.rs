@@ -60,7 +60,7 @@ fn write_key(out: &mut String, name: &[u8], key: &KeyCensus) -> fmt::Result {
 }
 
 fn write_sampled(out: &mut String, hash: u64, feature: &SampledFeature) -> fmt::Result {
-    write!(out, "feature {hash:x} {} {:x} ", feature.tile_id, feature.direction)?;
+    write!(out, "feature {hash:x} {} {:x} {} ", feature.tile_id, feature.direction, feature.geometry.0)?;
     match &feature.attributes {
         SampledAttributes::All(words) => writeln!(out, "all{}", words.0),
         SampledAttributes::Some(words) => writeln!(out, "some{}", words.0),

@@ -270,6 +270,10 @@ impl Inputs {
                 [case_sensitive, diacritic_sensitive, locale].into_iter().flatten().map(|part| &**part).collect()
             }
             Expr::NumberFormat { value, locale, currency, min_fraction_digits, max_fraction_digits, unit } => {
+                // The library writes every number as in English.
+                if locale.is_some() {
+                    self.unevaluated.insert("locale".into());
+                }
                 let options = [locale, currency, min_fraction_digits, max_fraction_digits, unit];
                 options.into_iter().flatten().chain([value]).map(|part| &**part).collect()
             }

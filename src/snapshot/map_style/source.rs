@@ -4,6 +4,7 @@ use std::ops::RangeInclusive;
 
 use serde_json::Value as Json;
 
+use super::record::with_plain_numbers;
 use super::{MAX_MAP_ZOOM, MapStyle, Painter};
 use crate::read::format::TileFormat;
 
@@ -22,6 +23,12 @@ pub(super) fn has_wrong_tile_size(source: &Json) -> bool {
 impl MapStyle {
     fn own_source(&self) -> &Json {
         &self.json["sources"][&self.source]
+    }
+
+    /// The members of the source that decide where its tiles are drawn, by their names.
+    pub fn placing(&self) -> [(&'static str, Json); 2] {
+        let source = self.own_source();
+        [("bounds", with_plain_numbers(&source["bounds"])), ("scheme", (source["scheme"] == "tms").into())]
     }
 
     /// The deepest tiles that the style asks for, of an archive whose own are at `deepest`. If the result is deeper

@@ -12,7 +12,7 @@ use crate::base::feature::GeometryType;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) enum Visibility {
-    /// It has no opacity, a transparent colour, or no width, radius or size.
+    /// It has no opacity, a transparent colour, no width, radius or size, or no line to be placed along.
     Invisible,
     /// It is a label of which only a fixed part is left, such as the `m` of `{ele} m`.
     FixedTextOnly,
@@ -28,12 +28,14 @@ impl Visibility {
 }
 
 /// What a style layer has to draw of one feature.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Default)]
 pub(crate) struct Content {
     /// How its shape or its text shows, given ink.
     main: Option<Visibility>,
     has_icon: bool,
     has_text_field: bool,
+    /// Whether it is a point, in a style layer that places its symbols along lines.
+    lacks_line: bool,
 }
 
 #[derive(Clone, Copy)]
@@ -46,6 +48,7 @@ pub(crate) struct Ink {
 impl Content {
     /// `None` if there is nothing to draw.
     pub fn with(self, ink: Ink) -> Option<Visibility> {
+        let ink = if self.lacks_line { Ink { main: false, icon: false } } else { ink };
         let main = if ink.main { self.main } else { self.main.map(|_| Visibility::Invisible) };
         match (main, self.has_icon) {
             (Some(Visibility::Whole), _) => main,
@@ -154,13 +157,15 @@ impl Painter {
     pub fn content(&self, geometry: GeometryType, context: &EvaluationContext) -> Content {
         let can_draw = self.layer_type.can_draw(geometry);
         if !can_draw || self.layer_type != LayerType::Symbol {
-            return Content { main: can_draw.then_some(Visibility::Whole), has_icon: false, has_text_field: false };
+            return Content { main: can_draw.then_some(Visibility::Whole), ..Content::default() };
         }
         let text_field = self.property("text-field");
         Content {
             main: text_field.and_then(|text_field| text_visibility(text_field, context)),
             has_icon: self.property("icon-image").is_some_and(|icon| is_shown(&icon.value(context))),
             has_text_field: text_field.is_some(),
+            lacks_line: geometry == GeometryType::POINT
+                && self.property("symbol-placement").is_some_and(|it| it.value(context).to_string() != "point"),
         }
     }
 

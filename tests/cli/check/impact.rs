@@ -92,3 +92,14 @@ fn the_budget_of_drift_decides_how_much_may_shrink() {
     repo.archive("b", &map(|n, road| Some(shortened(road, n, 900))));
     repo.write("corpus/a/drift.toml", "[budget]\ndown_percent = 60").run("check b.pmtiles").says("impact: compatible");
 }
+
+#[test]
+fn names_and_ids_that_are_overwritten_are_lost() {
+    let with_refs = |n: i32, town: Shape| town.with("ref", format!("r{n}").as_str());
+    let repo = Repo::blessed(&towns(with_refs));
+    for (key, count, impact) in [("name", 200, "breaking"), ("ref", 200, "breaking"), ("name", 3, "compatible")] {
+        let overwritten = |n, town| if n < count { with_value(town, key, "undefined") } else { town };
+        repo.archive("b", &towns(|n, town| overwritten(n, with_refs(n, town))));
+        assert_eq!(repo.json("check b.pmtiles")["impact"], impact, "{count} of {key}");
+    }
+}

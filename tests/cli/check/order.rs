@@ -68,3 +68,20 @@ fn roads_that_are_reversed_while_they_move_are_not_geometry_alone() {
         }
     }
 }
+
+#[test]
+fn more_does_not_accept_lines_that_are_known_to_be_reversed() {
+    let built = |is_lit: bool, is_reversed: bool| {
+        let ends = |n: i32| if is_reversed { [[900, n], [0, n]] } else { [[0, n], [900, n]] };
+        let road = |n: i32| if is_lit { line(&ends(n)).with("lit", V::Bool(true)) } else { line(&ends(n)) };
+        Set::of("3/4/2", tile([layer("roads", (0..50).map(road))]))
+    };
+    let repo = Repo::blessed(&built(false, false));
+    repo.archive("b", &built(true, false)).run("check b.pmtiles --expect roads:more").exits(0);
+    repo.archive("b", &built(true, true))
+        .run("check b.pmtiles")
+        .says("--expect roads:direction@3 --expect roads:more@3");
+    let refused = repo.run("check b.pmtiles --expect roads:more").exits(1);
+    assert!(matches!(&lines_under("not expected", &refused)[..], [line] if line.contains("lines reversed")));
+    repo.run("check b.pmtiles --expect roads:more --expect roads:direction").exits(0);
+}

@@ -169,3 +169,28 @@ fn a_layer_of_another_source_may_be_spelled_differently_and_is_named_if_it_chang
     repo.write("corpus/a/map-style.json", with_borders(json!(["==", ["get", "kind"], "county"])));
     repo.run("check a.pmtiles --expect-same-map").exits(1).says("borders: ");
 }
+
+#[test]
+fn promoted_ids_that_collapse_are_another_map() {
+    let hover = json!({"paint": {"line-opacity": ["case", ["boolean", ["feature-state", "hover"], false], 1, 0.5]}});
+    let keyed = |id: fn(i32) -> V| roads(move |n, road| road.with("key", id(n)));
+    let repo = Repo::new();
+    repo.write("corpus/a/map-style.json", with_source(&[style_layer("it", hover)], json!({"promoteId": "key"})));
+    repo.archive("a", &keyed(|n| V::Int((-1 - n).into()))).run("bless a.pmtiles").exits(0);
+    repo.archive("b", &keyed(|_| V::Int(-1))).run("check b.pmtiles --expect-same-map").exits(1);
+    repo.archive("b", &keyed(|n| V::Double((-1 - n).into()))).run("check b.pmtiles --expect-same-map").exits(0);
+}
+
+#[test]
+fn the_locale_of_a_number_and_the_place_of_the_tiles_are_part_of_the_map() {
+    let labels = |locale: &str| {
+        let text = json!(["number-format", ["*", ["get", "lanes"], 1000.25], {"locale": locale}]);
+        [style_layer("it", json!({"type": "symbol", "layout": {"text-field": text}}))]
+    };
+    let repo = blessed(&labels("en"));
+    let check = |style: String| repo.write("corpus/a/map-style.json", style).run("check a.pmtiles --expect-same-map");
+    check(with_source(&labels("en"), json!({"scheme": "xyz"}))).exits(0);
+    check(style(&labels("de"))).exits(1);
+    check(with_source(&labels("en"), json!({"scheme": "tms"}))).exits(1).says("the source's `scheme` was edited");
+    check(with_source(&labels("en"), json!({"bounds": [0, 0, 1, 1]}))).exits(1).says("`bounds` was edited");
+}

@@ -326,7 +326,7 @@ fn a_rotation_keeps_the_recorded_style_until_it_is_removed() {
     repo.remove("style.json").archive("b", &roads(|_, road| with_value(road, "class", "minor")));
     repo.archive("a", &roads(|_, road| without(road, "ref"))).run("bless --rotate a.pmtiles").exits(0);
     repo.run("check b.pmtiles --expect roads").exits(1).says("major z3-22: draws 60 -> 0");
-    repo.run("bless --rotate a.pmtiles --no-map-style").exits(0);
+    repo.run("bless --rotate a.pmtiles --no-map-style").exits(0).says("is removed");
     repo.run("check b.pmtiles --expect roads").exits(0);
 }
 
@@ -337,10 +337,65 @@ fn lines_that_are_only_split_lose_nothing() {
         Set::of("3/4/2", tile([layer("roads", (0..40).flat_map(|y| (0..pieces).map(move |n| piece(n, 9 * y))))]))
     };
     for [old, new] in [[1, 6], [6, 1]] {
-        let repo = Repo::new();
-        repo.write("corpus/a/map-style.json", style(&[filtered("it", json!(true))]));
-        repo.archive("a", &cut_into(old)).run("bless a.pmtiles").exits(0);
+        let repo = blessed_with(&cut_into(old), &[filtered("it", json!(true))]);
         let checked = repo.archive("b", &cut_into(new)).run("check b.pmtiles --expect roads:more").exits(0);
         checked.says("impact: compatible").says("it z3-22: draws about the same length").omits("draws 40");
     }
+}
+
+/// Roads of these classes and lengths, in one tile.
+fn classed(roads: impl Iterator<Item = (&'static str, i32)>) -> Set {
+    let road = |(n, (class, length)): (i32, (&str, i32))| line(&[[0, 9 * n], [length, 9 * n]]).with("class", class);
+    Set::of("3/4/2", tile([layer("roads", (0..).zip(roads).map(road))]))
+}
+
+#[test]
+fn a_gain_in_the_same_style_layer_hides_no_features_that_are_left_undrawn() {
+    let layers = [filtered("it", json!(["in", "class", "major", "minor"]))];
+    let many = |class: &'static str, count: usize| std::iter::repeat_n((class, 900), count);
+
+    // The sample misses the one minor road, but its class is named in the filter.
+    let repo = blessed_with(&classed(many("major", 300).chain(many("minor", 1))), &layers);
+    for (class, code) in [("Minor", 1), ("major", 0)] {
+        repo.archive("b", &classed(many("major", 300).chain(many(class, 1)).chain(many("major", 50))));
+        repo.run("check b.pmtiles --expect roads").exits(code);
+    }
+
+    // These two changes have the same amounts. Only the sample knows which roads are drawn now.
+    let repo = blessed_with(&classed(many("minor", 100).chain(many("track", 100))), &layers);
+    for ([first, second], code) in [(["Minor", "major"], 1), (["major", "Minor"], 0)] {
+        repo.archive("b", &classed(many(first, 100).chain(many(second, 100))));
+        repo.run("check b.pmtiles --expect roads.class").exits(code);
+        repo.run("bless --rotate b.pmtiles --dataset a").exits(0);
+        repo.run("diff HEAD --expect roads.class").exits(code);
+        repo.git("checkout -q .").exits(0);
+    }
+}
+
+#[test]
+fn a_new_id_hides_no_typo() {
+    let renamed = roads(|_, road| without(road, "ref").with("number", "A1"));
+    let labelled = |id: &str, text: &str| [filtered("all", json!(true)), symbols(id, "", json!(text))];
+    is_broken_in_every_gate(&labelled("it", "{ref}"), &labelled("refs", "{numbr}"), &renamed, true);
+    is_broken_in_every_gate(&labelled("it", "{ref}"), &labelled("refs", "{number}"), &renamed, false);
+}
+
+#[test]
+fn a_line_of_less_than_a_pixel_may_collapse() {
+    for (length, code) in [(7, 0), (9, 1)] {
+        let repo = blessed_with(&classed([("border", length)].into_iter()), &[filtered("it", json!(true))]);
+        repo.archive("b", &classed([("border", 0)].into_iter()));
+        repo.run("check b.pmtiles --expect roads").exits(code);
+    }
+}
+
+#[test]
+fn a_point_has_no_line_for_a_label_to_follow() {
+    let placed = |placement: &str| {
+        let layout = json!({"text-field": "{name}", "symbol-placement": placement});
+        [style_layer("it", json!({"type": "symbol", "source-layer": "poi", "layout": layout}))]
+    };
+    let repo = blessed_with(&towns(|_, town| town), &placed("point"));
+    repo.write("corpus/a/map-style.json", style(&placed("line")));
+    repo.run("check a.pmtiles").exits(0).says("impact: breaking").says("it z3-22: draws 400 -> 0");
 }

@@ -32,13 +32,14 @@ pub fn without(mut shape: Shape, key: &str) -> Shape {
     shape
 }
 
-/// With `roads` blessed and committed as dataset `a`, under a style of these layers.
-pub fn blessed(layers: &[Json]) -> Repo {
+/// With a tileset blessed and committed as dataset `a`, under a style of these layers.
+pub fn blessed_with(set: &Set, layers: &[Json]) -> Repo {
     let repo = Repo::new();
-    repo.write("corpus/a/map-style.json", style(layers))
-        .archive("a", &roads(|_, road| road))
-        .run("bless a.pmtiles")
-        .exits(0);
+    repo.write("corpus/a/map-style.json", style(layers)).archive("a", set).run("bless a.pmtiles").exits(0);
     repo.commit("bless");
     repo
+}
+
+pub fn blessed(layers: &[Json]) -> Repo {
+    blessed_with(&roads(|_, road| road), layers)
 }

@@ -67,12 +67,16 @@ fn a_new_key_says_what_it_holds() {
 #[test]
 fn names_and_labels_say_which_and_what_became_of_them() {
     let usual = towns(|_, town| town);
-    let stripped = said(&usual, &towns(|n, town| with_value(town, "name", &format!("vry {n}"))));
+    let repo = Repo::blessed(&usual);
+    let checked =
+        repo.archive("b", &towns(|n, town| with_value(town, "name", &format!("vry {n}")))).run("check b.pmtiles");
+    let stripped = explanation_lines(&checked);
     assert!(
         stripped.len() <= 4 && stripped[0].contains("e.g. \"Évry ") && stripped[0].contains(" -> \"vry "),
         "{stripped:#?}"
     );
-    assert!(stripped.iter().any(|line| line.contains("% of the names are gone")), "{stripped:#?}");
+    assert_one_line(lines_under("losses", &checked), "about ");
+    checked.says("% of the names are gone");
     let one =
         |edit: fn(Shape) -> Shape| said(&usual, &towns(|n, town| if n == 7 { edit(town) } else { town })).join("\n");
     assert!(

@@ -358,7 +358,8 @@ fn every_json_field_is_documented() {
 }
 
 /// Words of `json.md` that are values and not fields, and that no report above happens to hold.
-const RARE_VALUES: &[&str] = &["allowed", "baseline", "could_not_run", "findings", "pass", "tiles", "warning"];
+const RARE_VALUES: &[&str] =
+    &["allowed", "baseline", "compatible", "could_not_run", "findings", "pass", "tiles", "warning"];
 
 /// The words in backticks that could name a field.
 fn quoted(text: &str) -> Vec<&str> {

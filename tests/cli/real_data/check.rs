@@ -162,13 +162,13 @@ fn each_defect_of_the_coast_is_named() {
     repo.run("bless").exits(0);
     for (name, words) in [
         ("empty-strings", &["impact: breaking", "-> \"\"", "style-broken:\n  road-name"][..]),
-        ("invented-country", &["the label \"", "\" is new"]),
-        ("shifted-north", &["moved by as much as", "km (at z"]),
-        ("points-unbuffered", &["impact: compatible", "buffer"]),
+        ("invented-country", &["the label \"Nowheria\" is new"]),
+        ("shifted-north", &["moved by as much as 699 km (at z2)"]),
+        ("points-unbuffered", &["impact: compatible", "only copies in the buffer are gone"]),
         ("disputed-unmarked", &["style-broken:\n  disputed"]),
-        ("straight-borders-lost", &["losses:\n  borders", "less length"]),
-        ("short-roads-dropped", &["losses:\n  roads", "less length"]),
-        ("cracks", &["less area"]),
+        ("straight-borders-lost", &["boundaries z2-4  5% less length"]),
+        ("short-roads-dropped", &["losses:\n  roads z5-7  bridge is gone", "3% less length"]),
+        ("cracks", &["districts z3-7    8% less area"]),
     ] {
         words.iter().fold(repo.run(&format!("check coast/{name}.pmtiles")).exits(1), |run, words| run.says(words));
     }

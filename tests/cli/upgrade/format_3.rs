@@ -42,3 +42,16 @@ fn an_upgrade_keeps_the_record_of_the_map_and_diff_sees_no_change() {
     let across = repo.run("diff HEAD --dataset town --expect-same-map --format json").exits(0).json();
     assert_eq!(across["impact"], "none");
 }
+
+#[test]
+fn an_upgrade_does_not_accept_an_edit_of_the_style() {
+    let repo = town();
+    let flags = flags("town");
+    let path = "corpus/town/map-style.json";
+    let hidden = repo.read(path).replace(r##""#9cf", "#69c""##, r#""transparent", "transparent""#);
+    let check = || repo.run(&format!("check town.pmtiles {flags} --expect-same-map")).exits(1);
+    repo.write(path, hidden);
+    check().says("style-broken:\n  water");
+    repo.run(&format!("upgrade town.pmtiles {flags}")).exits(0).says("to format 4");
+    check().says("style-broken:\n  water");
+}

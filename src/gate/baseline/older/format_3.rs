@@ -7,15 +7,15 @@ const UNRECORDED: &[Figures] = &[Figures::Classes, Figures::Headings, Figures::V
 
 /// Where a `layer` record has its length and area with the buffer, counting from its first word.
 const BUFFERED_AMOUNTS: std::ops::Range<usize> = 10..12;
-/// Where today's `value` record has the sum of its features.
-const FEATURE_SUM: usize = 4;
+/// Where today's `value` record has the sum of its features, and today's `feature` record its geometry type.
+const ADDED_FIELD: usize = 4;
 
 /// Rewrites one record of the census in today's form.
 pub(super) fn todays_record(record: &str) -> String {
     let mut words: Vec<&str> = record.split(' ').collect();
     match words[0] {
         "layer" if words.len() >= BUFFERED_AMOUNTS.end => drop(words.drain(BUFFERED_AMOUNTS)),
-        "value" if words.len() >= FEATURE_SUM => words.insert(FEATURE_SUM, "0"),
+        "value" | "feature" if words.len() >= ADDED_FIELD => words.insert(ADDED_FIELD, "0"),
         _ => {}
     }
     words.join(" ")

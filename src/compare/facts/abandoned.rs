@@ -1,0 +1,57 @@
+//! Signs that a style layer no longer draws features that are still in the tiles. The amounts that it draws cannot show
+//! that if it gained other features in the same change.
+
+use super::sample::KnownFeature;
+use super::{Fact, LayerFacts, Row};
+use crate::base::support::sides::Sides;
+use crate::base::support::text::lossy;
+use crate::snapshot::census::{Amounts, Dimension};
+use crate::snapshot::map_style::{MapStyle, Painter};
+
+/// Whether a style layer shows a sampled feature at a zoom of the map. `None` if the sample cannot tell.
+fn shows(style: &MapStyle, painter: &Painter, feature: &KnownFeature, zoom: u8) -> Option<bool> {
+    if painter.is_hidden || !painter.is_active(zoom) {
+        return Some(false);
+    }
+    if !painter.is_judged() || painter.inputs.id {
+        return None;
+    }
+    let attributes = feature.values.iter().map(|(key, value)| (&**key, value.clone()));
+    let mut context = style.context(feature.geometry, None, attributes).with_zoom(zoom.into());
+    Some(painter.selects(&context) && painter.draws(feature.geometry, zoom, &mut context))
+}
+
+/// Whether `painter`, of the old style, showed a sampled feature that is still there and that the new style does not show.
+pub(super) fn has_abandoned_feature(
+    styles: Sides<&MapStyle>,
+    is_same_style: bool,
+    painter: &Painter,
+    layer: &LayerFacts,
+    zoom: u8,
+) -> bool {
+    let mut pairs = layer.pairs.fully_known().filter(|pair| !is_same_style || pair.old != pair.new);
+    pairs.any(|pair| {
+        let mut candidates = styles.new.layers_of(&painter.source_layer);
+        shows(styles.old, painter, &pair.old, zoom) == Some(true)
+            && candidates.all(|candidate| shows(styles.new, candidate, &pair.new, zoom) == Some(false))
+    })
+}
+
+/// How much is gone of the classes that both versions of a style layer name, and that each lost half or more.
+pub(super) fn fall_of_named_classes(painters: Sides<&Painter>, layer: &LayerFacts) -> Amounts {
+    let mut total = Amounts::default();
+    for (key, facts) in Row::named(&layer.keys) {
+        let Fact::Known(reading) = &facts.reading else { continue };
+        let key = lossy(key);
+        for (value, tallies) in &reading.tallies {
+            let is_named = |painter: &Painter| painter.literals_for(&key).any(|literal| literal.matches(value));
+            let fall = tallies.old.amounts.beyond(tallies.new.amounts);
+            let is_halved = |it: Dimension| fall.of(it) >= tallies.new.amounts.of(it).max(it.pixel());
+            let is_counted = matches!(facts.values.new, Fact::Known(_));
+            if is_counted && painters.into_iter().all(is_named) && Dimension::ALL.into_iter().any(is_halved) {
+                total.add(fall, 1);
+            }
+        }
+    }
+    total
+}
