@@ -7,9 +7,8 @@
 //! - `init` starts a dataset, `gc` deletes objects that nothing needs, and `calibrate` proves that the gates catch defects.
 //!
 //! Most operations have the same shape. They open the old `Baseline`, and scan the archive into a *candidate*, which is a
-//! baseline that is not stored yet. A [`Comparison`] of the two then says what differs, what its
-//! [`Impact`] is, and whether that is what the user's
-//! [`Intent`] allows. So `check`, `bless` and `diff` reach their verdicts through the same code.
+//! baseline that is not stored yet. A [`Comparison`] of the two then says what differs, what its [`Impact`] is, and
+//! whether the user's [`Intent`] allows it. So `check`, `bless` and `diff` reach their verdicts through the same code.
 
 mod against;
 pub(crate) mod baseline;

@@ -10,7 +10,7 @@
 
 use std::array::from_fn;
 
-use super::TILE_WIDTH;
+use super::measure::nearest;
 use crate::base::feature::Point;
 use crate::base::support::sides::Sides;
 use crate::base::tile::Ids;
@@ -37,16 +37,14 @@ pub(super) struct LineSums([[i64; FIGURES]; 2]);
 /// Rises from -0.5 to 0.5 and falls back, once in each whole number.
 #[inline(always)]
 fn wave(position: f64) -> f64 {
-    let distance = position.abs();
-    let fraction = distance - distance as i64 as f64;
-    (2.0 * fraction - 1.0).abs() - 0.5
+    2.0 * (position - nearest(position) as f64).abs() - 0.5
 }
 
 impl LineSums {
-    /// A closed line has no heading of its own, so it is given one by the way in which it winds.
+    /// A closed line has no heading of its own, so it is given one by the way in which it winds. `scale` converts the
+    /// layer's unit of length to the census's.
     #[inline(always)]
-    pub fn add_line(&mut self, first: Point, last: Point, double_area: i64, extent: i64) {
-        let scale = TILE_WIDTH as f64 / extent as f64;
+    pub fn add_line(&mut self, first: Point, last: Point, double_area: i64, scale: f64) {
         let [dx, dy] = if first == last {
             [(double_area as f64).abs().sqrt().copysign(double_area as f64) * scale, 0.0]
         } else {
@@ -57,11 +55,12 @@ impl LineSums {
             return;
         }
         // The axis is the heading with its angle doubled, and its length.
-        let figures = [dx, dy, (dx * dx - dy * dy) / length, 2.0 * dx * dy / length, length];
+        let inverse = 1.0 / length;
+        let figures = [dx, dy, (dx * dx - dy * dy) * inverse, 2.0 * dx * dy * inverse, length];
         let [x, y] = [0, 1].map(|axis| wave((first[axis] + last[axis]) as f64 * scale * (0.5 / PERIODS[axis])));
         for (sums, weight) in self.0.iter_mut().zip([1.0, x + y]) {
             for (sum, figure) in sums.iter_mut().zip(figures) {
-                *sum = sum.wrapping_add((figure * weight) as i64);
+                *sum = sum.wrapping_add(nearest(figure * weight));
             }
         }
     }

@@ -29,6 +29,14 @@ pub(super) struct Ruler {
     area_scale: f64,
 }
 
+/// The nearest whole number, for a size of less than 2^51. Adding this constant leaves that number in the low bits of
+/// the sum, which is quicker than a cast and is the same on every platform.
+#[inline(always)]
+pub(super) fn nearest(number: f64) -> i64 {
+    const SHIFT: f64 = (3_u64 << 51) as f64;
+    (number + SHIFT).to_bits().wrapping_sub(SHIFT.to_bits()) as i64
+}
+
 #[inline(always)]
 fn is_inside([x, y]: Point, extent: i64) -> bool {
     (x as u64).max(y as u64) <= extent as u64
@@ -70,6 +78,8 @@ fn inside_trapezoid(from: Point, to: Point, extent: i64) -> i128 {
 
 struct LineWalk<'a> {
     extent: i64,
+    /// From the layer's unit of length to the census's.
+    scale: f64,
     steps: u64,
     steps_outside: u64,
     long_segments: u64,
@@ -87,9 +97,10 @@ struct LineWalk<'a> {
 
 impl<'a> LineWalk<'a> {
     #[inline(always)]
-    fn new(extent: i64, headings: &'a mut LineSums) -> Self {
+    fn new(ruler: &Ruler, headings: &'a mut LineSums) -> Self {
         Self {
-            extent,
+            extent: ruler.extent,
+            scale: ruler.length_scale * LENGTH_STEPS as f64,
             steps: 0,
             steps_outside: 0,
             long_segments: 0,
@@ -116,7 +127,7 @@ impl PathVisitor for LineWalk<'_> {
     fn segment(&mut self, from: Point, to: Point) {
         let dx = (to[0] - from[0]) as f64;
         let dy = (to[1] - from[1]) as f64;
-        let steps = ((dx * dx + dy * dy).sqrt() * LENGTH_STEPS as f64 + 0.5) as i64 as u64;
+        let steps = nearest((dx * dx + dy * dy).sqrt() * LENGTH_STEPS as f64) as u64;
         let mut steps_inside = steps;
         if !(is_inside(from, self.extent) & is_inside(to, self.extent)) {
             steps_inside = (steps as f64 * inside_share(from, to, self.extent)) as u64;
@@ -132,7 +143,7 @@ impl PathVisitor for LineWalk<'_> {
 
     #[inline(always)]
     fn end(&mut self, first: Point, last: Point, is_open_line: bool) {
-        self.headings.add_line(first, last, std::mem::take(&mut self.double_area), self.extent);
+        self.headings.add_line(first, last, std::mem::take(&mut self.double_area), self.scale);
         self.ends += Mark::mix(self.start.0, self.cursor.0);
         self.undirected_ends += Mark::mix(self.start.times(self.cursor).0, 0);
         self.is_irregular |= !is_open_line;
@@ -254,7 +265,7 @@ impl Ruler {
         match feature.parts.kind {
             GeometryType::POINT => measured.inside_tile.points = self.walk_points(feature, scratch).inside,
             GeometryType::LINE => {
-                let line = walk(feature, scratch, LineWalk::new(extent, headings));
+                let line = walk(feature, scratch, LineWalk::new(self, headings));
                 let steps_inside = line.steps.wrapping_sub(line.steps_outside);
                 measured.inside_tile.length = (steps_inside as f64 * self.length_scale) as u64;
                 measured.inside_tile.long_segments = line.long_segments;

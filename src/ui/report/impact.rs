@@ -40,7 +40,7 @@ fn broken_style_layers(comparison: &Comparison) -> BTreeSet<&String> {
 }
 
 /// As in `breaking (2 losses, 1 broken style layer)`.
-pub(super) fn impact_text(comparison: &Comparison) -> String {
+fn impact_text(comparison: &Comparison) -> String {
     let impact = comparison.impact();
     let losses = comparison.losses.len();
     let broken = broken_style_layers(comparison).len();
@@ -61,6 +61,10 @@ pub(super) fn impact_text(comparison: &Comparison) -> String {
     }
 }
 
+pub(super) fn broken_style_lines(comparison: &Comparison) -> Vec<Item> {
+    first_few(comparison.style_breaks.iter().map(|finding| finding_text(finding, "")).collect())
+}
+
 /// Says how to accept the broken style layers, if they are meant to be.
 fn allowing_line(comparison: &Comparison) -> Option<String> {
     let ids = broken_style_layers(comparison);
@@ -70,7 +74,7 @@ fn allowing_line(comparison: &Comparison) -> Option<String> {
         1..=MAX_STYLE_LINES => ids.into_iter().map(|id| flag(id)).join(" "),
         _ => flag("ID") + " for each style layer",
     };
-    Some(format!("if that is meant, accept it with {flags}"))
+    Some(format!("if the style may break there, add {flags}"))
 }
 
 /// What changed, less what the losses have said.
@@ -96,12 +100,17 @@ fn same_map_line(map: &MapChange) -> String {
 }
 
 impl Report {
+    pub(super) fn impact(self, comparison: &Comparison) -> Self {
+        let line = format!("impact: {}", impact_text(comparison));
+        if comparison.impact() == Impact::Breaking { self.alert(line) } else { self.text([line]) }
+    }
+
     pub(super) fn explanation(mut self, comparison: &Comparison) -> Self {
         self = self
-            .text([format!("impact: {}", impact_text(comparison))])
+            .impact(comparison)
             .text(comparison.unrecorded_edit.clone())
             .ranked("losses", loss_lines(&comparison.losses))
-            .ranked("style-broken", first_few(comparison.style_breaks.iter().map(|it| finding_text(it, "")).collect()))
+            .ranked("style-broken", broken_style_lines(comparison))
             .text(allowing_line(comparison));
         if !comparison.allowed.is_empty() {
             self = self.text([format!("allowed: {}", comparison.allowed.iter().unique().join(", "))]);
@@ -147,8 +156,8 @@ impl Report {
         let condition = "if your generator's order varies from run to run";
         match &reordering.accepted_by {
             Some(layers) => self
-                .text([format!("{finding}; {condition}, put this line in policy.toml and rotate:")])
-                .lines(vec![format!("ordered_layers = {}", serde_json::json!(layers))]),
+                .text([format!("{finding}; {condition}, change the policy and rotate")])
+                .commands("in policy.toml", [format!("ordered_layers = {}", serde_json::json!(layers))]),
             None => {
                 self.text([format!("{finding}; {condition}, take it out of `ordered_by` in policy.toml and rotate")])
             }

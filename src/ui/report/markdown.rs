@@ -66,6 +66,7 @@ impl Report {
         let block = |block: &Block| match block {
             Block::Headline(text) => format!("### {}\n", self.markdown_line(text)),
             Block::Text(text) => self.markdown_line(text) + "\n",
+            Block::Alert(text) => format!("**{}**\n", self.markdown_line(text)),
             Block::Table(table) => self.markdown_table(table),
             Block::List(title, items) => self.markdown_list(title, items.iter()),
             Block::Ranked(title, items) => {

@@ -88,6 +88,8 @@ enum Block {
     /// The verdict, in the colour of the exit code.
     Headline(String),
     Text(String),
+    /// A line that a reader must not miss, whatever the verdict.
+    Alert(String),
     Table(Table),
     /// A title, and items under it.
     List(String, Vec<String>),
@@ -168,6 +170,10 @@ impl Report {
 
     pub fn text(self, lines: impl IntoIterator<Item = String>) -> Self {
         lines.into_iter().fold(self, |report, line| report.block(Block::Text(line), true))
+    }
+
+    pub fn alert(self, text: String) -> Self {
+        self.block(Block::Alert(text), true)
     }
 
     /// Leaves out the columns that are empty in every row.

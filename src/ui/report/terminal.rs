@@ -48,7 +48,7 @@ impl Report {
         let mut out = String::new();
         let mut after_prose = true;
         for block in self.blocks.iter().filter(|block| !matches!(block, Block::FoldStart(_) | Block::FoldEnd)) {
-            let is_prose = matches!(block, Block::Headline(_) | Block::Text(_));
+            let is_prose = matches!(block, Block::Headline(_) | Block::Text(_) | Block::Alert(_));
             if !(out.is_empty() || is_prose && after_prose) {
                 out.push('\n');
             }
@@ -56,6 +56,7 @@ impl Report {
             out += &match block {
                 Block::Headline(text) => paint(colour.on_default().bold(), text) + "\n",
                 Block::Text(text) => inert_line(text) + "\n",
+                Block::Alert(text) => paint(AnsiColor::Red.on_default().bold(), text) + "\n",
                 Block::Table(rows) => table(rows),
                 Block::List(title, items) => titled(title, items.iter()),
                 Block::Ranked(title, items) => titled(title, super::limit::cut_ranked(items, usize::MAX).lines.iter()),

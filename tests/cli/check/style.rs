@@ -290,6 +290,7 @@ fn a_style_edit_alone_passes_a_plain_check_and_has_an_impact() {
         assert_eq!(repo.run("check a.pmtiles --format json").exits(0).json()["impact"], impact);
         repo.run("bless --rotate a.pmtiles").exits(0);
         assert_eq!(repo.json("diff HEAD")["impact"], impact);
+        assert_eq!(repo.run("diff HEAD").out.contains("but the style is broken"), impact == "breaking");
         repo.git("checkout -q .").exits(0);
     }
 

@@ -109,3 +109,13 @@ fn the_library_gives_the_commands_verdict_under_the_datasets_settings() {
     assert!(finding.rule == "zoom-gap" && finding.is_error && finding.z == Some(3), "{finding:?}");
     assert!(verified.to_string().contains("zoom-gap in tile 3/5/5"));
 }
+
+#[test]
+fn an_allowance_can_name_one_layer() {
+    let both = || holding(tile([layer("land", [looped()]), layer("ocean", [looped()])]));
+    let allowing = |names: &str| verified_with(both(), &format!("--area-layers land,ocean --allow {names}"));
+    assert_eq!(allowing("self-intersection:land"), fails("self-intersection"));
+    assert_eq!(allowing("self-intersection:land,self-intersection:ocean"), clean());
+    let misspelled = Repo::without_git().write("a.pmtiles", both()).run("verify a.pmtiles --allow spur:lnad");
+    misspelled.exits(2).says("spur:lnad");
+}

@@ -80,6 +80,9 @@ pub(super) fn check_without_next(dataset: &str, checked: &Checked) -> Report {
     let differs = format!("{archive} differs from baseline {dataset}");
     let changes = in_words(&comparison.tiles.totals);
     let (status, finding) = match (verdict, comparison.content_differs()) {
+        (Verdict::Pass, _) if comparison.impact() == Impact::Breaking => {
+            ("pass", format!("{matches}, but the style is broken"))
+        }
         (Verdict::Pass, _) if comparison.impact() != Impact::None => {
             ("pass", format!("{matches}, but the style draws another map"))
         }

@@ -12,7 +12,7 @@ use crate::gate::{Diffed, Impact};
 use crate::snapshot::store::ZoomChanges;
 use crate::ui::report::comparison::{comparison_json, in_words};
 use crate::ui::report::explanation::{ExplainedJson, explained_json};
-use crate::ui::report::impact::{allow_flags, expect_flags, impact_text, other_changes};
+use crate::ui::report::impact::{allow_flags, broken_style_lines, expect_flags, other_changes};
 use crate::ui::report::limit::left_out;
 use crate::ui::report::lines::loss_lines;
 use crate::ui::report::suggest::trailer_flags;
@@ -29,7 +29,11 @@ pub(crate) fn diff(old: &str, new: Option<&str>, diffed: &Diffed, suggest: &Sugg
                 _ => "differs",
             };
             let is_of_style_alone = !comparison.content_differs() && comparison.impact() != Impact::None;
-            let style = if is_of_style_alone { ", but the style did" } else { "" };
+            let style = match comparison.impact() {
+                Impact::Breaking if is_of_style_alone => ", but the style is broken",
+                _ if is_of_style_alone => ", but the style did",
+                _ => "",
+            };
             Report::new(verdict, status)
                 .headline(format!("{status}: {sides}: {}{style}", in_words(&comparison.tiles.totals)))
         }
@@ -114,8 +118,9 @@ pub(crate) fn log(dataset: &str, tile: Option<Address>, log: &Log) -> Report {
         {
             report = report
                 .lines(std::mem::take(&mut lines))
-                .text([format!("impact: {}", impact_text(comparison))])
+                .impact(comparison)
                 .ranked(&format!("what {:.10} lost", commit.id), loss_lines(&comparison.losses))
+                .ranked(&format!("what {:.10} broke in the style", commit.id), broken_style_lines(comparison))
                 .ranked(&format!("what {:.10} changed", commit.id), other_changes(comparison));
         }
     }

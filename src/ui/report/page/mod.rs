@@ -42,6 +42,7 @@ struct TableCell {
 /// A block of the report, cut to size.
 enum Part {
     Text(String),
+    Alert(String),
     Table { head: Vec<TableCell>, rows: Vec<Vec<TableCell>> },
     List { title: String, items: Vec<String> },
     Code { title: &'static str, text: String },
@@ -185,6 +186,7 @@ impl Page {
             Block::Headline(text) | Block::Raw(text) => return self.headline = printable(text),
             Block::FoldStart(_) | Block::FoldEnd => return,
             Block::Text(text) => Part::Text(shown(text)),
+            Block::Alert(text) => Part::Alert(shown(text)),
             Block::Table(table) => self.table(table),
             Block::List(title, items) => Part::List { title: shown(title), items: self.lines(items) },
             Block::Ranked(title, items) => {
@@ -200,7 +202,7 @@ impl Page {
         };
         let is_detail = match &part {
             Part::Text(_) => !self.details.is_empty(),
-            Part::Table { .. } => false,
+            Part::Alert(_) | Part::Table { .. } => false,
             Part::List { title, .. } => title == "examples",
             Part::Code { .. } => true,
         };
