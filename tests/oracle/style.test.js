@@ -8,7 +8,7 @@ import { test } from "node:test";
 import * as spec from "@maplibre/maplibre-gl-style-spec";
 import { layers as protomapsLayers, namedFlavor } from "@protomaps/basemaps";
 
-import { data, folder, needsData, square, tilegate, write } from "./kit.js";
+import { data, folder, needsData, square, write } from "./kit.js";
 import { DEEPEST_MAP_ZOOM, GROUPS, inspect, layerWith, painter, spelled, styleOf } from "./maplibre.js";
 import { edited, readTiles, writeTiles } from "./rewrite.js";
 
