@@ -19,11 +19,16 @@ type Watcher = Box<dyn Fn(Event<'_>) + Send + Sync>;
 /// How many threads a job may use, and who watches it.
 pub(crate) struct Pool {
     threads: usize,
+    /// How many may wait for the disk at once.
+    disk_threads: usize,
     watcher: Option<Watcher>,
 }
 
 /// How many inputs each thread may run ahead of the oldest unfinished one. This bounds memory.
 const MAX_INPUTS_AHEAD: usize = 16;
+
+/// How many files are flushed to the disk at once, unless the user limits the threads.
+const DISK_THREADS: usize = 8;
 
 /// Locks a mutex, even if a thread panicked while it held the lock.
 pub(crate) fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
@@ -32,8 +37,9 @@ pub(crate) fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
 
 impl Pool {
     pub fn new(threads: Option<NonZeroUsize>) -> Self {
+        let disk_threads = threads.map_or(DISK_THREADS, NonZeroUsize::get);
         let threads = threads.or_else(|| std::thread::available_parallelism().ok()).map_or(1, NonZeroUsize::get);
-        Self { threads, watcher: None }
+        Self { threads, disk_threads, watcher: None }
     }
 
     pub fn watched(self, watcher: Watcher) -> Self {
@@ -41,7 +47,12 @@ impl Pool {
     }
 
     pub fn unwatched(&self) -> Self {
-        Self { threads: self.threads, watcher: None }
+        Self { watcher: None, ..*self }
+    }
+
+    /// For a job that mostly waits for the disk, and so gains from more threads than there are cores.
+    pub fn for_disk(&self) -> Self {
+        Self { threads: self.threads.max(self.disk_threads), ..self.unwatched() }
     }
 
     pub fn threads(&self) -> usize {

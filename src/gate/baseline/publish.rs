@@ -99,7 +99,7 @@ fn write_objects(store: &Path, baseline: &Baseline, pool: &Pool) -> Result<Writt
         written.objects_reused += u64::from(!was_written);
         Ok(())
     };
-    pool.map_in_order(baseline.pending.names().map(Ok), || (), write, count)?;
+    pool.for_disk().map_in_order(baseline.pending.names().map(Ok), || (), write, count)?;
     platform::sync_folder(store).at(store)?;
     Ok(written)
 }

@@ -112,7 +112,7 @@ impl AttributeCounter {
 }
 
 fn find_row(key: &TileKey, tile: &[u8], layer: &mut LayerCensus) -> usize {
-    let row = layer.keys.index_of(&tile[key.range.clone()]);
+    let row = layer.keys.index_of_hashed(&tile[key.range.clone()], key.hash);
     layer.keys.at(row).counts.take_if(|_| key.is_name);
     key.row.set(Some(row));
     row

@@ -246,7 +246,7 @@ impl Observer for TileCounter<'_, '_> {
         let name_hash = Hash::of(name);
         let occurrences = self.buffers.occurrences.entry(name_hash).or_default();
         self.layer = OpenLayer {
-            row: self.zoom.layers.index_of(name),
+            row: self.zoom.layers.index_of_hashed(name, name_hash),
             name_hash,
             occurrence: *occurrences,
             is_ordered: self.policy.is_ordered(name),

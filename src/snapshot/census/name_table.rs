@@ -9,7 +9,7 @@ use std::sync::Arc;
 use rustc_hash::FxHashMap;
 
 use crate::base::support::sides::Sides;
-use crate::snapshot::canon::Fingerprint;
+use crate::snapshot::canon::{Fingerprint, Hash};
 
 pub(crate) type Name = Arc<[u8]>;
 
@@ -73,6 +73,8 @@ pub(crate) struct Aligned<'a, T> {
 #[derive(Clone, Debug, Default)]
 pub(crate) struct NameTable<T> {
     index: FxHashMap<Name, usize>,
+    /// The same for the names that were looked up with their hashes, which are quicker to compare.
+    index_by_hash: FxHashMap<Hash, usize>,
     rows: Vec<(Name, T)>,
     /// `None` while every name has a row.
     pub others: Option<Others>,
@@ -91,6 +93,17 @@ impl<T: TableRow> NameTable<T> {
         self.index.insert(name.clone(), self.rows.len());
         self.rows.push((name, T::default()));
         self.rows.len() - 1
+    }
+
+    /// Like [`NameTable::index_of`]. `hash` must stand for the name.
+    #[inline(always)]
+    pub fn index_of_hashed(&mut self, name: &[u8], hash: Hash) -> usize {
+        if let Some(&index) = self.index_by_hash.get(&hash) {
+            return index;
+        }
+        let index = self.index_of(name);
+        self.index_by_hash.insert(hash, index);
+        index
     }
 
     #[inline]
@@ -145,6 +158,7 @@ impl<T: TableRow> NameTable<T> {
         }
         self.is_full = self.rows.len() >= max_rows;
         self.rows.shrink_to(2 * T::MAX_ROWS);
+        self.index_by_hash = FxHashMap::default();
         self.index = self.rows.iter().enumerate().map(|(index, (name, _))| (name.clone(), index)).collect();
     }
 
