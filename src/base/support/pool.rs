@@ -19,7 +19,7 @@ type Watcher = Box<dyn Fn(Event<'_>) + Send + Sync>;
 /// How many threads a job may use, and who watches it.
 pub(crate) struct Pool {
     threads: usize,
-    /// How many may wait for the disk at once.
+    /// How many threads may wait for the disk at once.
     disk_threads: usize,
     watcher: Option<Watcher>,
 }

@@ -75,12 +75,12 @@ impl ClassChanges {
 impl KeyClaim {
     /// The claim that one dimension of a class changed, with its figures.
     pub fn of_class_size(value: &Value<'static>, dimension: Dimension, amounts: Sides<Amounts>) -> (Self, Sides<u64>) {
-        let sizes = amounts.map(|amounts| amounts.of(dimension));
-        match dimension {
-            Dimension::Points => (Self::ValueCount(value.clone()), sizes),
-            Dimension::Length => (Self::ValueLength(value.clone()), sizes),
-            Dimension::Area => (Self::ValueArea(value.clone()), sizes),
-        }
+        let claim = match dimension {
+            Dimension::Points => Self::ValueCount(value.clone()),
+            Dimension::Length => Self::ValueLength(value.clone()),
+            Dimension::Area => Self::ValueArea(value.clone()),
+        };
+        (claim, amounts.map(|amounts| amounts.of(dimension)))
     }
 }
 

@@ -37,18 +37,18 @@ pub(super) fn has_abandoned_feature(
     })
 }
 
-/// How much is gone of the classes that both versions of a style layer name, and that each lost half or more.
+/// Adds up what some classes lost. A class counts if the old and the new version of the style layer both compare a key
+/// with its value, and if it lost at least half of its points, length or area.
 pub(super) fn fall_of_named_classes(painters: Sides<&Painter>, layer: &LayerFacts) -> Amounts {
     let mut total = Amounts::default();
     for (key, facts) in Row::named(&layer.keys) {
-        let Fact::Known(reading) = &facts.reading else { continue };
+        let (Fact::Known(reading), Fact::Known(_)) = (&facts.reading, &facts.values.new) else { continue };
         let key = lossy(key);
         for (value, tallies) in &reading.tallies {
             let is_named = |painter: &Painter| painter.literals_for(&key).any(|literal| literal.matches(value));
             let fall = tallies.old.amounts.beyond(tallies.new.amounts);
             let is_halved = |it: Dimension| fall.of(it) >= tallies.new.amounts.of(it).max(it.pixel());
-            let is_counted = matches!(facts.values.new, Fact::Known(_));
-            if is_counted && painters.into_iter().all(is_named) && Dimension::ALL.into_iter().any(is_halved) {
+            if painters.into_iter().all(is_named) && Dimension::ALL.into_iter().any(is_halved) {
                 total.add(fall, 1);
             }
         }

@@ -31,9 +31,9 @@ pub(crate) struct DrawnZoom {
     pub orphaned: Fact<Amounts>,
     /// Whether its source layer is proved to be the same in the tiles of this zoom.
     pub keeps_tiles: bool,
-    /// Whether it showed a sampled feature that is still in the tiles, and that nothing shows now.
+    /// Whether the style layer showed a sampled feature that is still in the tiles, and that nothing shows now.
     pub has_abandoned_feature: bool,
-    /// How much left the classes that it names, of those that lost half or more.
+    /// What was lost by the classes that the style layer names and that shrank by half or more.
     pub fall_of_named_classes: Amounts,
 }
 
@@ -129,7 +129,8 @@ impl<'a> DrawnFacts<'a> {
         drawn.layers.zooms(id).any(|zoom| self.tally(drawn, id, zoom).fingerprint != Mark::default())
     }
 
-    /// Like [`DrawnFacts::tally`], but it never counts the features that are known to be invisible.
+    /// Like [`DrawnFacts::tally`], but it leaves out invisible features even if the other side counted them. A style layer
+    /// that turns invisible is then broken against a baseline that did not record visibility too.
     fn visible_tally(&self, drawn: &Drawn, id: &str, zoom: u8) -> DrawnTally {
         let mut tally = self.tally(drawn, id, zoom);
         tally.amounts.features = drawn.layers.get(id, zoom).amounts.features;

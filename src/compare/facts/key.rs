@@ -68,7 +68,8 @@ fn heirs_of(gone: &KeyCensus, aligned: &Aligned<'_, KeyCensus>) -> Vec<Name> {
     aligned.rows.iter().filter(|(_, heir)| inherits(heir)).map(|(name, _)| Name::from(*name)).collect()
 }
 
-/// Where a side did not record the points of a value, both sides count its features if it has no length or area.
+/// Older formats did not record how many points a value has. So that both sides can still be compared, a value with no
+/// length and no area is taken to have one point for each feature.
 fn count_features_as_points(tally: &mut ValueTally) {
     let amounts = &mut tally.amounts;
     amounts.points = if amounts.length == 0 && amounts.area == 0 { amounts.features } else { 0 };

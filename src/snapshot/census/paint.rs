@@ -401,11 +401,7 @@ struct OwnLook<'a> {
 
 impl<'a> OwnLook<'a> {
     fn new(painter: &'a Painter, geometry: GeometryType) -> Self {
-        let content_reads_zoom = painter
-            .properties
-            .iter()
-            .any(|property| (property.is_content() || property.name == "symbol-placement") && property.inputs.zoom);
-        Self { painter, geometry, content_reads_zoom, content: None, at_any_zoom: None }
+        Self { painter, geometry, content_reads_zoom: painter.content_reads_zoom(), content: None, at_any_zoom: None }
     }
 
     fn content_at(&mut self, zoom: u8, context: &mut EvaluationContext) -> Content {

@@ -7,7 +7,7 @@ use std::collections::BTreeSet;
 
 use serde_json::{Value as Json, json};
 
-/// An operator that no style layer has a use for. It keeps a stand-in from being folded into a constant.
+/// A stand-in calls this operator so that the library cannot fold it into a constant. Real style layers never use it.
 pub(super) const UNKNOWN_INPUT: &str = "accumulated";
 
 const CAMERA_OPERATORS: [&str; 3] = ["pitch", "bearing", "distance-from-camera"];

@@ -169,6 +169,12 @@ impl Painter {
         }
     }
 
+    /// Whether [`Painter::content`] can differ from one zoom to the next.
+    pub fn content_reads_zoom(&self) -> bool {
+        let decides_content = |property: &&Property| property.is_content() || property.name == "symbol-placement";
+        self.properties.iter().filter(decides_content).any(|property| property.inputs.zoom)
+    }
+
     /// Whether its ink can differ from one feature to the next.
     pub fn ink_reads_feature(&self) -> bool {
         self.ink_rules.indices().any(|index| self.properties[index].inputs.has_feature())

@@ -7,7 +7,8 @@ const UNRECORDED: &[Figures] = &[Figures::Classes, Figures::Headings, Figures::V
 
 /// Where a `layer` record has its length and area with the buffer, counting from its first word.
 const BUFFERED_AMOUNTS: std::ops::Range<usize> = 10..12;
-/// Where today's `value` record has the sum of its features, and today's `feature` record its geometry type.
+/// The position of the word that format 4 added to two records: the sum of a `value`, and the geometry type of a
+/// `feature`.
 const ADDED_FIELD: usize = 4;
 
 /// Rewrites one record of the census in today's form.
