@@ -52,8 +52,8 @@ pub mod fuzz;
 
 pub use base::support::error::{Error, ErrorKind};
 pub use ui::api::{
-    Blessed, Change, ChangeKind, Checked, Difference, Digest, DriftFinding, Drifted, Example, Finding, Impact, Options,
-    Statement, Verdict, Verified, bless, check, diff, digest, drift, verify,
+    Blessed, Change, ChangeKind, Checked, DatasetDecision, Decision, Difference, Digest, DriftFinding, Drifted,
+    Example, Finding, Impact, Options, Statement, Verdict, Verified, bless, check, ci, diff, digest, drift, verify,
 };
 
 /// Runs the command line. It is public only for the binary, and is no part of the API.

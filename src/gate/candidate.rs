@@ -24,7 +24,7 @@ const MAX_LEAVES_UNASKED: u64 = 3000;
 
 pub(super) struct Candidate {
     pub baseline: Baseline,
-    /// Its census as it was taken, with more values counted than are stored. It covers only the scanned zooms.
+    /// What the scan found. It covers only the scanned zooms.
     pub fresh: FreshCensus,
     pub warnings: Vec<String>,
 }

@@ -78,7 +78,7 @@ impl Explained {
 }
 
 /// What a change means for those who use the map.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, strum::Display)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, strum::Display)]
 #[serde(rename_all = "lowercase")]
 #[strum(serialize_all = "lowercase")]
 pub enum Impact {
@@ -140,8 +140,8 @@ pub(crate) struct Comparison {
     pub losses: Vec<Explained>,
     /// The scopes that would accept the change.
     pub narrowest_scopes: Vec<Scope>,
-    /// Whether the style would be broken under those scopes.
-    pub narrowest_scopes_break_style: bool,
+    /// The style layers that would be broken under those scopes.
+    pub broken_under_narrowest_scopes: BTreeSet<String>,
     pub reordering: Option<Reordering>,
     /// `None` if nothing was expected.
     pub expectation: Option<Expectation>,
@@ -200,7 +200,7 @@ impl Comparison {
             explanation: None,
             losses: Vec::new(),
             narrowest_scopes: Vec::new(),
-            narrowest_scopes_break_style: false,
+            broken_under_narrowest_scopes: BTreeSet::new(),
             reordering: None,
             expectation: None,
             style_breaks: Vec::new(),
@@ -281,13 +281,14 @@ impl Comparison {
             self.warnings.extend(losses.warnings);
             explanation.set_losses(losses.statements, &losses.unjudged);
         }
+        let drawn = style.as_ref().and_then(|style| style.drawn.as_ref());
+        self.map = drawn.map(|drawn| MapChange::of(drawn, &facts, &policy));
         if self.incomparable.is_none() {
             self.narrowest_scopes = explanation.narrowest_scopes();
             self.reordering = Reordering::of(&explanation, baselines.old, &policy)?;
             self.test_scopes(&explanation, censuses.as_ref(), intent)?;
         }
         if let Some(style) = &style {
-            self.map = style.drawn.as_ref().map(|drawn| MapChange::of(drawn, &facts, &policy));
             self.judge_style(style, &facts, &explanation);
         }
         Ok(())
@@ -312,6 +313,16 @@ impl Comparison {
             if !self.content_differs() || are_all_idle && intent.expects_same_map {
                 return Ok(());
             }
+            // One commit may declare the same map, and another a scope. Each of the two then accounts for its own part.
+            if let Some(map) = &self.map
+                && intent.expects_same_map
+            {
+                expectation.unexpected.retain(|statement| !map.hides(statement));
+                self.expects_same_map = false;
+            }
+            if expectation.is_met() {
+                expectation.unprovable.clear();
+            }
         }
         self.expectation = Some(expectation);
         Ok(())
@@ -324,7 +335,9 @@ impl Comparison {
             breaks
         };
         let breaks = breaks_under(self.expectation.as_ref().map_or(&[], |expectation| &expectation.scopes));
-        self.narrowest_scopes_break_style = !breaks_under(&self.narrowest_scopes).findings.is_empty();
+        let under_narrowest = breaks_under(&self.narrowest_scopes).findings;
+        self.broken_under_narrowest_scopes =
+            under_narrowest.into_iter().flat_map(|it| it.style_layers).flatten().collect();
         self.style_breaks = breaks.findings;
         self.warnings.extend(breaks.warnings);
     }
@@ -361,14 +374,28 @@ impl Comparison {
     }
 
     pub fn verdict_on_content(&self) -> Verdict {
+        if self.expects_something && !self.style_breaks.is_empty() {
+            Verdict::Mismatch
+        } else {
+            self.verdict_on_intent()
+        }
+    }
+
+    /// Says whether the change is the one that was declared, even if it breaks the style.
+    pub fn verdict_on_intent(&self) -> Verdict {
         match &self.expectation {
             _ if self.expects_same_map && self.is_same_map() != Some(true) => Verdict::Mismatch,
-            _ if self.expects_something && !self.style_breaks.is_empty() => Verdict::Mismatch,
             Some(expectation) if expectation.is_met() => Verdict::Expected,
             None if !self.content_differs() => Verdict::Pass,
             None if self.expects_same_map => Verdict::Expected,
             Some(_) | None => Verdict::Mismatch,
         }
+    }
+
+    /// A warning for each trailer that allows nothing.
+    pub(super) fn idle_trailer_warnings(&self) -> impl Iterator<Item = String> {
+        let warning = |scope| format!("the trailer {scope:?} allows nothing: it is no scope in which anything changed");
+        self.idle_trailers.iter().map(warning)
     }
 
     /// Where `new` has tiles, if pictures were asked for.

@@ -7,7 +7,7 @@ use serde_json::json;
 
 use super::map::{NO_RECORD_WARNING, Records, style_warnings};
 use super::trailers::{self, Trailers};
-use super::{Comparison, Detail, Impact, Incomparable, Intent, Terms, contract};
+use super::{Comparison, Detail, Impact, Incomparable, Intent, Terms, contract, steps};
 use crate::base::support::disk::{Access, Lock};
 use crate::base::support::error::{At, Error, Result};
 use crate::base::support::pool::Pool;
@@ -16,7 +16,9 @@ use crate::base::support::sides::Sides;
 use crate::base::support::text::lossy;
 use crate::base::support::verdict::Verdict;
 use crate::base::tile::TileGrids;
+use crate::compare::drift::DriftRule;
 use crate::compare::explain::shown_names;
+use crate::compare::known::Allowed;
 use crate::gate::baseline::open::roots_path;
 use crate::gate::baseline::prefetch::{Reads, prefetch};
 use crate::gate::baseline::{Baseline, Project, Revisions};
@@ -141,31 +143,57 @@ impl Diff<'_> {
     }
 
     pub(super) fn judge(&self, open: OpenDiff, old: &str, new: Option<&str>) -> Result<Diffed> {
-        if !self.intent.is_from_commits {
-            return self.compare(open, old, new);
+        let stated = self.intent.with_standing_growth_limit(&self.project.dataset(&open.name)?)?;
+        if !stated.is_from_commits {
+            return Diff { intent: stated, ..*self }.compare(open, old, new, None);
         }
-        let declared = trailers::between(self.project, &open.name, old, new.unwrap_or("HEAD"))?;
+        let commits = Sides { old, new: new.unwrap_or("HEAD") }.try_map(|revision| self.commit(revision))?;
+        let declared = trailers::between(self.project, &open.name, &commits.old, &commits.new)?;
+        declared.refuse_mistakes()?;
         let is_rotated = open.baselines.old.roots != open.baselines.new.roots;
         let has_map = open.baselines.as_ref().into_iter().all(|side| side.roots.map.is_some());
+        let mut allow = self.intent.allow.to_vec();
+        if is_rotated {
+            allow.extend(self.allowed_by(&declared, open.baselines.as_ref())?);
+        }
         let intent = Intent {
             scopes: if is_rotated { &declared.scopes } else { &[] },
             expects_same_map: declared.same_map && has_map,
             is_from_commits: is_rotated,
-            ..self.intent
+            allow: &allow,
+            ..stated
         };
-        let mut diffed = Diff { intent, ..*self }.compare(open, old, new)?;
-        let idle =
-            |scope: &String| format!("the trailer {scope:?} allows nothing: it is no scope in which anything changed");
-        diffed.warnings.extend(diffed.comparison.idle_trailers.iter().map(idle));
+        let commits = commits.as_ref().map(String::as_str);
+        let mut diffed = Diff { intent, ..*self }.compare(open, old, new, Some(commits))?;
+        diffed.warnings.extend(diffed.comparison.idle_trailer_warnings());
+        diffed.warnings.extend(declared.examples.clone());
         if declared.same_map && is_rotated && !has_map {
-            diffed
-                .warnings
-                .push(format!("the trailer {:?} allows nothing: a side records no map style", trailers::SAME_MAP));
+            diffed.warnings.push(trailers::NO_MAP_WARNING.to_owned());
         }
         Ok(Diffed { trailers: Some(declared), ..diffed })
     }
 
-    fn compare(&self, open: OpenDiff, old: &str, new: Option<&str>) -> Result<Diffed> {
+    /// The id of the commit that a side names.
+    fn commit(&self, revision: &str) -> Result<String> {
+        self.project.git().resolve(revision).map_err(|cause| {
+            Error::refused(format!("--expect-from-commits needs git revisions, and {revision} is none ({cause})"))
+        })
+    }
+
+    /// The broken style layers that the trailers accept. One that no style here has may be of another dataset.
+    fn allowed_by(&self, declared: &Trailers, baselines: Sides<&Baseline>) -> Result<Vec<Allowed<DriftRule>>> {
+        let mut allow = trailers::allowed_among(&[DriftRule::StyleBroken], &declared.allow);
+        if allow.iter().any(|allowed| allowed.name.is_some()) {
+            let records = Records::read(baselines)?;
+            let style = records.evaluated(self.intent.map_style);
+            allow
+                .retain(|it| it.name.as_ref().is_none_or(|id| style.as_ref().is_some_and(|style| style.has_layer(id))));
+        }
+        Ok(allow)
+    }
+
+    /// `commits` has the ids of the two sides, if the intent comes from the commits between them.
+    fn compare(&self, open: OpenDiff, old: &str, new: Option<&str>, commits: Option<Sides<&str>>) -> Result<Diffed> {
         let OpenDiff { name, baselines, refusal, _lock } = open;
         let baselines = baselines.as_ref();
         if refusal.is_none() {
@@ -193,6 +221,9 @@ impl Diff<'_> {
         let style = records.evaluated(today);
         let terms = Terms { dataset: &self.project.dataset(&name)?, intent: self.intent, style: style.as_ref() };
         let mut comparison = Comparison::between(baselines, self.detail, terms)?;
+        if let Some(commits) = commits {
+            steps::accept_if_each_is_declared(&mut comparison, baselines, commits, terms.dataset, terms)?;
+        }
         comparison.unrecorded_edit = edit.as_ref().map(|edit| edit.description.clone());
         let formats = baselines.map(|side| side.roots.format);
         let mut warnings = Vec::from_iter(formats.new.upgrade_warning(&name));

@@ -60,6 +60,12 @@ pub(crate) struct Drifted {
 }
 
 impl Drifted {
+    /// Keeps only the findings that pass a test.
+    pub(super) fn retain(&mut self, keep: impl Fn(&Finding) -> bool) {
+        let listed = std::mem::take(&mut self.findings.listed).into_iter().zip(std::mem::take(&mut self.example_tiles));
+        (self.findings.listed, self.example_tiles) = listed.filter(|(finding, _)| keep(finding)).unzip();
+    }
+
     pub fn verdict(&self) -> Verdict {
         if self.growth.as_ref().is_some_and(Growth::is_over_limit) {
             Verdict::Findings
@@ -78,6 +84,20 @@ pub(super) struct Reference {
     /// For its landmarks.
     verify_settings: verify::Settings,
     contract: ContractChanges,
+}
+
+/// What is known of the build that is judged.
+#[derive(Clone, Copy)]
+pub(super) struct Measured<'a> {
+    pub census: &'a Census,
+    /// Its regions at the zoom of the baseline's regions, if it has that zoom.
+    pub regions: Option<&'a Regions>,
+}
+
+impl<'a> Measured<'a> {
+    pub fn of(fresh: &'a FreshCensus) -> Self {
+        Self { census: &fresh.census, regions: fresh.compared_regions.as_ref() }
+    }
 }
 
 impl<'a> Drift<'a> {
@@ -106,13 +126,15 @@ impl<'a> Drift<'a> {
         let fresh = census::take(scan, extras, |row| builder.push(row))?;
         let new = Side { trees: &builder.finish()?, store: &old.store, pending: &pending };
         let style = styles.evaluated_at_all_zooms(&fresh.drawn);
-        let mut drifted = reference.judge(Sides { old: old.side(), new }, &archive, &fresh, style.as_ref())?;
+        let mut drifted =
+            reference.judge(Sides { old: old.side(), new }, Some(&archive), Measured::of(&fresh), style.as_ref())?;
         let stored_bytes = Sides {
             old: old.stored_bytes()?.unwrap_or_default(),
             new: receipts::stored_bytes_by_zoom(&archive, &new.trees.zooms)?,
         };
+        let max_growth = self.max_growth.or(dataset.config()?.max_growth);
         let sizes = Sides { old: old.sizes()?, new: Some(Sizes::of(&fresh.census)) };
-        drifted.growth = Some(Growth::between(stored_bytes, sizes, self.max_growth));
+        drifted.growth = Some(Growth::between(stored_bytes, sizes, max_growth));
         drifted.warnings.extend(styles.warnings(&reference.policy).into_iter().chain(styles.no_record_warning()));
         if fresh.census.0.is_empty() && drifted.verdict() == Verdict::Pass {
             return Err(archive.refusal("it holds no tiles"));
@@ -124,11 +146,16 @@ impl<'a> Drift<'a> {
     }
 
     pub(super) fn reference(&self, old: &Baseline, archive: &Archive, contract: &Contract) -> Result<Reference> {
+        self.reference_despite(contract::hold(self.dataset, old, archive, contract, FieldChange::is_of_input)?, old)
+    }
+
+    /// For a build whose contract differs from the baseline's in these ways, whichever they are.
+    pub(super) fn reference_despite(&self, contract: ContractChanges, old: &Baseline) -> Result<Reference> {
         let mut budgets = self.dataset.budgets()?;
         budgets.allow.extend_from_slice(self.allow);
         let verify_file = Some(self.dataset.file(verify::Settings::FILE_NAME)).filter(|path| disk::may_exist(path));
         Ok(Reference {
-            contract: contract::hold(self.dataset, old, archive, contract, FieldChange::is_of_input)?,
+            contract,
             census: old.census(|_| true)?,
             regions: old.regions()?,
             policy: old.policy()?,
@@ -144,22 +171,21 @@ impl Reference {
         self.regions.z
     }
 
-    /// `fresh` and the new trees are those of the archive, under the baseline's policy.
+    /// `new` and the new trees are those of the archive, under the baseline's policy. Without the archive, no landmark
+    /// is tested, and no finding gets a tile to look at.
     pub fn judge(
         &self,
         trees: Sides<Side<'_>>,
-        archive: &Archive,
-        fresh: &FreshCensus,
+        archive: Option<&Archive>,
+        new: Measured<'_>,
         style: Option<&EvaluatedStyle<'_>>,
     ) -> Result<Drifted> {
-        let censuses = Sides { old: &self.census, new: &fresh.census };
+        let censuses = Sides { old: &self.census, new: new.census };
+        let false_landmarks = archive.map(|it| verify::false_landmarks(it, &self.verify_settings)).transpose()?;
         let facts = BuildFacts {
             census: Facts::between(censuses, Some(&self.policy)),
-            regions: RegionFacts::between(&self.regions, fresh.compared_regions.as_ref()),
-            false_landmarks: verify::false_landmarks(archive, &self.verify_settings)?
-                .into_iter()
-                .filter_map(landmark_finding)
-                .collect(),
+            regions: RegionFacts::between(&self.regions, new.regions),
+            false_landmarks: false_landmarks.into_iter().flatten().filter_map(landmark_finding).collect(),
             tiles: TileFacts::by_zoom(trees, censuses, |_| true)?,
         };
         require_allowed_style_layers(&self.budgets.allow, style)?;
@@ -167,10 +193,13 @@ impl Reference {
         let style = style.map(|style| StyleFacts::of(style, &facts.census));
         let findings = Findings::of(&facts, &self.budgets, style.as_ref());
         Ok(Drifted {
-            archive: archive.path.clone(),
+            archive: archive.map(|archive| archive.path.clone()).unwrap_or_default(),
             settings_file: self.budgets.path.clone(),
             drawn: style.and_then(|style| style.drawn).as_ref().map(drawn_statements).unwrap_or_default(),
-            example_tiles: example_tiles(archive, &findings.listed)?,
+            example_tiles: match archive {
+                Some(archive) => example_tiles(archive, &findings.listed)?,
+                None => vec![None; findings.listed.len()],
+            },
             covered: self.regions.occupied(),
             // New data usually has a new name.
             warnings: findings.warnings.iter().cloned().chain(self.contract.metadata_warnings()).collect(),

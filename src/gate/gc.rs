@@ -127,7 +127,12 @@ pub(super) fn sweep(dataset: &Dataset, pool: &Pool) -> Result<Usage> {
 }
 
 /// Fails, having deleted nothing, unless the baseline is whole.
-fn take_inventory(dataset: &Dataset, task: Task, takes_shared_drafts: bool, pool: &Pool) -> Result<Inventory> {
+pub(super) fn take_inventory(
+    dataset: &Dataset,
+    task: Task,
+    takes_shared_drafts: bool,
+    pool: &Pool,
+) -> Result<Inventory> {
     dataset.require_valid_name()?;
     let access = if task == Task::Sweep { Access::Write } else { Access::Read };
     let _lock = dataset.lock(access, pool)?;

@@ -3,7 +3,7 @@
 use crate::base::support::error::{Error, Result};
 use crate::compare::drift::DriftRule;
 use crate::compare::known::Allowed;
-use crate::gate::baseline::Baseline;
+use crate::gate::baseline::{Baseline, Dataset};
 use crate::snapshot::map_style::MapStyle;
 
 /// What the user says of a change beforehand.
@@ -25,6 +25,11 @@ pub(crate) struct Intent<'a> {
 }
 
 impl Intent<'_> {
+    /// Takes the limit of growth from `dataset.toml`, unless the user gave one.
+    pub fn with_standing_growth_limit(self, dataset: &Dataset) -> Result<Self> {
+        Ok(Self { max_growth: self.max_growth.or(dataset.config()?.max_growth), ..self })
+    }
+
     /// Whether only some changes are to pass.
     pub fn expects_something(&self) -> bool {
         self.holds_to_scopes() || self.expects_same_map

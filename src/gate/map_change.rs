@@ -2,21 +2,57 @@
 
 use std::collections::BTreeSet;
 
+use serde::Serialize;
+
 use crate::base::support::sides::Sides;
 use crate::base::support::text::lossy;
 use crate::compare::explain::{Statement, drawn_statements, shown_name, shown_names, undrawn_statements};
-use crate::compare::facts::{DrawnFacts, Fact, Facts, FrameChange};
+use crate::compare::facts::{DrawnFacts, Fact, Facts, FrameChange, MovedLayer};
 use crate::snapshot::canon::{Order, Policy};
+use crate::snapshot::census::Name;
 
 pub(crate) struct MapChange {
     pub statements: Vec<Statement>,
     /// What else differs, in words.
     pub others: Vec<String>,
+    pub hazards: Vec<StyleHazard>,
     /// The layers of the tiles that have more that nothing draws. That does not change the map.
     pub undrawn: Vec<Statement>,
     /// The layers of the tiles that the style draws, and in which the policy does not gate the order of features.
     pub unordered_layers: BTreeSet<String>,
+    /// The layers of the tiles that are drawn differently, or may be.
+    redrawn_layers: BTreeSet<Name>,
     pub is_same_style: bool,
+}
+
+/// An edit of the style that can take things off the map although every style layer still draws its features. No count
+/// can tell whether it does.
+#[derive(Clone, Serialize)]
+pub(crate) struct StyleHazard {
+    /// The id of the style layer or the source that was edited.
+    pub id: String,
+    pub text: String,
+}
+
+impl StyleHazard {
+    fn of(change: &FrameChange, source: &str) -> Option<Self> {
+        match change {
+            FrameChange::Moved(moved) if !moved.rivals.is_empty() => {
+                let consequence = if moved.is_raised { "which it may hide" } else { "which may hide it" };
+                Some(Self {
+                    id: moved.id.clone(),
+                    text: format!("{}, {consequence}", moved_text(moved, &moved.rivals)),
+                })
+            }
+            FrameChange::Source(_) => Some(Self { id: source.to_owned(), text: frame_change_text(change) }),
+            FrameChange::Moved(_) | FrameChange::Layer { .. } | FrameChange::Scene(_) => None,
+        }
+    }
+}
+
+fn moved_text(moved: &MovedLayer, others: &[String]) -> String {
+    let place = if moved.is_raised { "after" } else { "before" };
+    format!("{}: it is now painted {place} {}", shown_name(moved.id.as_bytes()), shown_names(others))
 }
 
 fn frame_change_text(change: &FrameChange) -> String {
@@ -29,9 +65,7 @@ fn frame_change_text(change: &FrameChange) -> String {
             };
             format!("{}: this background or layer of another source {fate}", shown_name(id.as_bytes()))
         }
-        FrameChange::Order([lower, upper]) => {
-            format!("{}: it is now painted before {}", shown_name(lower.as_bytes()), shown_name(upper.as_bytes()))
-        }
+        FrameChange::Moved(moved) => moved_text(moved, &moved.passed),
         FrameChange::Source(member) => format!("the source's `{member}` was edited, which can move or hide every tile"),
         FrameChange::Scene(member) => format!("the style's `{member}` was edited"),
     }
@@ -53,20 +87,38 @@ impl MapChange {
             reordered.iter().map(|it| format!("the features of {} are painted in another order", shown_names([it]))),
         );
 
+        let redrawn = drawn.layers.iter().filter(|layer| layer.is_reordered || !layer.changes.is_empty());
+        let redrawn = redrawn.flat_map(|layer| layer.painters).flatten();
+        let mut redrawn_layers: BTreeSet<Name> = redrawn.map(|it| it.source_layer.as_bytes().into()).collect();
         let mut unproved = BTreeSet::new();
         for (_, name, layer) in facts.named_layers() {
             let keeps_order = matches!(&layer.kept, Fact::Known(kept) if kept.paint_order == Fact::Known(true));
             if in_use.contains(&**name) && layer.is_present.are_equal() && !keeps_order {
                 unproved.insert(shown_name(name));
+                redrawn_layers.insert(name.clone());
             }
         }
         others.extend(unproved.iter().map(|name| format!("the gated paint order of {name} is not proved the same")));
         Self {
             statements: drawn_statements(drawn),
             others,
+            hazards: drawn
+                .frame_changes
+                .iter()
+                .filter_map(|it| StyleHazard::of(it, &drawn.maps.styles.new.source))
+                .collect(),
             undrawn: undrawn_statements(drawn),
             unordered_layers: in_use.into_iter().filter(|name| policy.order(name) == Order::Any).map(lossy).collect(),
+            redrawn_layers,
             is_same_style: drawn.maps.is_same_style,
+        }
+    }
+
+    /// Whether the change that a statement describes leaves the map as it was.
+    pub(super) fn hides(&self, statement: &Statement) -> bool {
+        match &statement.layer {
+            Some(layer) => !self.redrawn_layers.contains(layer),
+            None => self.is_same(),
         }
     }
 

@@ -4,6 +4,7 @@
 //! - [`Bless`] makes an archive the baseline, and [`upgrade()`] rewrites a baseline in the newest format.
 //! - [`Check`] compares an archive with the baseline. [`Diff`] compares two baselines, and `log` walks their history.
 //! - [`Drift`] judges a build from new data by budgets, since its tiles are expected to differ.
+//! - `ci` joins these gates into one decision on a branch, and `trailers` reads what the branch's commits declare.
 //! - `init` starts a dataset, `gc` deletes objects that nothing needs, and `calibrate` proves that the gates catch defects.
 //!
 //! Most operations have the same shape. They open the old `Baseline`, and scan the archive into a *candidate*, which is a
@@ -16,6 +17,7 @@ mod bless;
 pub(crate) mod calibrate;
 mod candidate;
 mod check;
+pub(crate) mod ci;
 mod compare;
 mod contract;
 mod diff;
@@ -33,6 +35,7 @@ mod picture_changes;
 mod render_manifest;
 mod rescan;
 mod stale;
+mod steps;
 #[cfg(test)]
 mod tests;
 pub(crate) mod trailers;
@@ -48,7 +51,7 @@ pub(crate) use drift::{Drift, Drifted};
 pub(crate) use growth::{Growth, percent_gained};
 pub(crate) use intent::Intent;
 pub(crate) use list::Listed;
-pub(crate) use map_change::MapChange;
+pub(crate) use map_change::{MapChange, StyleHazard};
 pub(crate) use picture_changes::{PictureChange, PinChange};
 pub(crate) use render_manifest::{RenderedManifest, render_manifest};
 pub(crate) use stale::{Mend, Stale};

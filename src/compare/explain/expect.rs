@@ -28,6 +28,13 @@ impl Expectation {
     pub fn is_met(&self) -> bool {
         self.unexpected.is_empty() && self.unmet.is_empty()
     }
+
+    /// Whether the scopes allow all that changed in a statement's layer, at each of its zooms.
+    pub fn allows(&self, statement: &Statement) -> bool {
+        // A statement about whole tiles concerns every layer.
+        let is_in_layer = |other: &Statement| statement.layer.is_none() || other.is_about(&statement.layer);
+        !self.unexpected.iter().any(|other| is_in_layer(other) && other.shares_a_zoom(statement))
+    }
 }
 
 impl Difference {
@@ -159,7 +166,40 @@ fn allows_class(parts: &BTreeSet<&Part>, key: &Name, value: &Value<'static>, amo
     })
 }
 
+impl Scope {
+    fn reaches_all_of(&self, statement: &Statement) -> bool {
+        statement.zooms.iter().all(|&z| self.reaches(statement.layer.as_deref(), z))
+    }
+
+    /// Whether the scope names the very key or value that a statement is about, and allows the way in which it changed.
+    pub fn names_subject_of(&self, statement: &Statement) -> bool {
+        let Some((changed_key, claim)) = statement.key() else { return false };
+        let is_named = match &self.part {
+            Part::Key(key) => key == changed_key,
+            Part::Class { key, value, trend } => {
+                let is_fall = statement.figures.new < statement.figures.old;
+                let is_opposite = *trend == if is_fall { Trend::More } else { Trend::Less };
+                key == changed_key && claim.value() == Some(value) && !is_opposite
+            }
+            Part::Whole | Part::Geometry | Part::Direction | Part::Ids | Part::More => false,
+        };
+        is_named && self.reaches_all_of(statement)
+    }
+
+    /// Whether some scopes may allow what a statement says only because one of them is `LAYER:more`.
+    pub fn rely_on_more(scopes: &[Self], statement: &Statement) -> bool {
+        statement.zooms.iter().any(|&z| {
+            let has = |part: Part| scopes.iter().any(|it| it.part == part && it.reaches(statement.layer.as_deref(), z));
+            has(Part::More) && !has(Part::Whole)
+        })
+    }
+}
+
 impl Statement {
+    pub fn shares_a_zoom(&self, other: &Self) -> bool {
+        self.zooms.iter().any(|zoom| other.zooms.contains(zoom))
+    }
+
     /// A rename is about both of its layers.
     fn is_about(&self, layer: &Option<Name>) -> bool {
         self.layer == *layer || matches!(&self.claim, Claim::LayerRenamed { to } if Some(to) == layer.as_ref())

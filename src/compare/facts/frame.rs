@@ -6,18 +6,83 @@ use itertools::Itertools;
 use super::paired;
 use crate::base::support::sides::Sides;
 use crate::snapshot::canon::Hash;
-use crate::snapshot::map_style::{MAX_MAP_ZOOM, MapStyle, SCENE_MEMBERS};
+use crate::snapshot::map_style::{LayerType, MAX_MAP_ZOOM, MapStyle, SCENE_MEMBERS};
 
 #[derive(Debug, PartialEq)]
 pub(crate) enum FrameChange {
     /// A background, or a layer of another source, is new, gone or edited.
-    Layer { id: String, is_present: Sides<bool> },
-    /// These two style layers traded places. The first is now below the second.
-    Order([String; 2]),
+    Layer {
+        id: String,
+        is_present: Sides<bool>,
+    },
+    Moved(MovedLayer),
     /// One of the members that affect the whole map, such as `light`.
     Scene(&'static str),
     /// One of the members of the archive's source that decide where its tiles are drawn.
     Source(&'static str),
+}
+
+/// A style layer that has another place in the paint order, or a new background that is painted over other layers.
+#[derive(Debug, PartialEq)]
+pub(crate) struct MovedLayer {
+    pub id: String,
+    /// Whether it is now painted after the layers that it passed. If not, it is painted before them.
+    pub is_raised: bool,
+    pub passed: Vec<String>,
+    /// The passed layers that it may now hide, or that may now hide it.
+    pub rivals: Vec<String>,
+}
+
+impl MovedLayer {
+    fn new(style: &MapStyle, id: &str, is_raised: bool, passed: &[&str]) -> Self {
+        let is_rival = |other: &&&str| if is_raised { may_hide(style, id, other) } else { may_hide(style, other, id) };
+        let rivals = passed.iter().filter(is_rival).map(ToString::to_string).collect();
+        Self { id: id.to_owned(), is_raised, passed: passed.iter().map(ToString::to_string).collect(), rivals }
+    }
+}
+
+/// Whether one style layer can take another off the map by being painted after it. A fill or a background covers what
+/// lies below it, and of two labels that collide, MapLibre keeps the one of the later style layer.
+fn may_hide(style: &MapStyle, upper: &str, lower: &str) -> bool {
+    let painter = |id: &str| style.painters.iter().chain(&style.backgrounds).find(|painter| painter.id == id);
+    let (Some(upper), Some(lower)) = (painter(upper), painter(lower)) else { return false };
+    let share_a_zoom = (0..=MAX_MAP_ZOOM).any(|zoom| upper.is_active(zoom) && lower.is_active(zoom));
+    let can_hide = match upper.layer_type {
+        LayerType::Background | LayerType::Fill => lower.layer_type != LayerType::Background,
+        LayerType::Symbol => lower.layer_type == LayerType::Symbol,
+        LayerType::FillExtrusion | LayerType::Line | LayerType::Circle | LayerType::Heatmap => false,
+    };
+    can_hide && share_a_zoom && !upper.is_hidden && !lower.is_hidden
+}
+
+/// The indices of one of the longest rising sequences among the numbers.
+fn longest_rising(numbers: &[usize]) -> Vec<usize> {
+    let mut ending_at: Vec<Vec<usize>> = Vec::new();
+    for (index, number) in numbers.iter().enumerate() {
+        let fitting = (0..index).filter(|&earlier| numbers[earlier] < *number).map(|earlier| &ending_at[earlier]);
+        let mut sequence = fitting.max_by_key(|sequence| sequence.len()).cloned().unwrap_or_default();
+        sequence.push(index);
+        ending_at.push(sequence);
+    }
+    ending_at.into_iter().max_by_key(Vec::len).unwrap_or_default()
+}
+
+/// The fewest moves that turn one order of the same style layers into the other.
+fn moved_layers(style: &MapStyle, orders: Sides<&[&str]>) -> Vec<MovedLayer> {
+    let old_places = orders.new.iter().filter_map(|id| orders.old.iter().position(|old| old == id)).collect_vec();
+    let unmoved = longest_rising(&old_places);
+    let mut moved = Vec::new();
+    for place in (0..old_places.len()).filter(|place| !unmoved.contains(place)) {
+        let now_below = (0..place).filter(|&other| old_places[other] > old_places[place]).collect_vec();
+        let now_above = (place..old_places.len()).filter(|&other| old_places[other] < old_places[place]).collect_vec();
+        for (is_raised, passed) in [(true, now_below), (false, now_above)] {
+            let passed = passed.into_iter().map(|other| orders.new[other]).collect_vec();
+            if !passed.is_empty() {
+                moved.push(MovedLayer::new(style, orders.new[place], is_raised, &passed));
+            }
+        }
+    }
+    moved
 }
 
 /// A style layer that draws anything.
@@ -64,8 +129,15 @@ impl FrameChange {
             }
             let is_shared = |id: &&str| looks.as_ref().into_iter().all(|side| side.contains_key(id));
             let shared = sides.as_ref().map(|side| side.iter().map(|layer| layer.id).filter(is_shared).collect_vec());
-            let first_swap = shared.new.into_iter().zip(shared.old).find(|(new, old)| new != old);
-            changes.extend(first_swap.map(|(new, old)| Self::Order([new.to_owned(), old.to_owned()])));
+            let mut moved = moved_layers(styles.new, shared.as_ref().map(Vec::as_slice));
+            for background in styles.new.backgrounds.iter().filter(|it| !looks.old.contains_key(it.id.as_str())) {
+                let below = sides.new.iter().map(|layer| layer.id).take_while(|id| *id != background.id).collect_vec();
+                let laid_over = MovedLayer::new(styles.new, &background.id, true, &below);
+                if !laid_over.rivals.is_empty() {
+                    moved.push(laid_over);
+                }
+            }
+            changes.extend(moved.into_iter().map(Self::Moved));
         }
         let scene = SCENE_MEMBERS.into_iter().filter(|member| !styles.map(|style| style.scene(member)).are_equal());
         changes.extend(scene.map(Self::Scene));

@@ -30,7 +30,7 @@ mod tiles;
 use std::collections::{BTreeMap, BTreeSet};
 
 pub(crate) use drawn::{DrawnFacts, DrawnMaps, DrawnZoom, StyleLayerFacts};
-pub(crate) use frame::FrameChange;
+pub(crate) use frame::{FrameChange, MovedLayer};
 pub(crate) use key::{KeyFacts, KeyReading, ValueCounts, paired};
 pub(crate) use labels::{LabelChange, LabelFacts, LabelFate};
 pub(crate) use layer::{Kept, LayerFacts};

@@ -16,6 +16,11 @@ impl EvaluatedStyle<'_> {
         recorded.chain([self.today]).any(|style| style.painters.iter().any(|painter| painter.id == id))
     }
 
+    /// Like [`EvaluatedStyle::has_layer`], but the id may also be that of a background, or of the archive's source.
+    pub fn has_id(&self, id: &str) -> bool {
+        self.has_layer(id) || self.today.source == id || self.today.layer_ids().any(|own| own == id)
+    }
+
     /// Whether the style itself differs between the two sides.
     pub fn is_edited(&self) -> bool {
         self.maps.as_ref().is_some_and(|maps| !maps.is_same_style)

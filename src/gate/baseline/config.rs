@@ -25,6 +25,17 @@ pub(crate) enum PictureKind {
     Map,
 }
 
+/// Who rotates the baseline when the tiles change.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub(crate) enum Rotate {
+    /// The branch that changes the tiles brings the new baseline with it.
+    #[default]
+    InBranch,
+    /// `ci --commit` does it on the main branch.
+    AfterMerge,
+}
+
 /// Its paths are as seen from the current folder.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct DatasetConfig {
@@ -37,6 +48,9 @@ pub(crate) struct DatasetConfig {
     pub pictures: PictureKind,
     /// What to fetch of a tile server.
     pub area: Area,
+    /// By how many percent the stored size of a zoom may grow.
+    pub max_growth: Option<f64>,
+    pub rotate: Rotate,
 }
 
 impl DatasetConfig {
@@ -57,6 +71,8 @@ struct ConfigFile {
     pictures: PictureKind,
     bbox: Option<Spanned<Value>>,
     zoom: Option<Spanned<Value>>,
+    max_growth: Option<Spanned<f64>>,
+    rotate: Rotate,
 }
 
 /// Each member of a list, or else the one value, as a flag would take it. A list of numbers is one box.
@@ -114,7 +130,14 @@ impl Dataset {
         };
         let inputs = parsed.inputs.into_iter().map(locate).try_collect()?;
         let settings = parsed.set.into_iter().map(|(key, value)| setting(&file, key, &value)).try_collect()?;
+        if let Some(percent) = &parsed.max_growth
+            && !(0.0..f64::INFINITY).contains(percent.get_ref())
+        {
+            return Err(file.error(percent.span(), "`max_growth` must be a number of 0 or more, such as 2.5"));
+        }
         Ok(DatasetConfig {
+            max_growth: parsed.max_growth.map(Spanned::into_inner),
+            rotate: parsed.rotate,
             archive: parsed.archive.map(locate).transpose()?,
             declared: Declared { inputs, settings },
             published: parsed.published.map(locate).transpose()?,

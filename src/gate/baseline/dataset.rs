@@ -31,14 +31,17 @@ impl Dataset {
         Ok(dataset)
     }
 
+    pub fn is_valid_name(name: &str) -> bool {
+        (1..=MAX_NAME_LENGTH).contains(&name.len())
+            && !name.starts_with(['.', '-'])
+            && name.chars().all(is_name_char)
+            && name != "style.toml"
+    }
+
     /// A dataset that was found on the disk may have been renamed to anything.
     pub fn require_valid_name(&self) -> Result<()> {
         let name = &self.name;
-        let is_valid = (1..=MAX_NAME_LENGTH).contains(&name.len())
-            && !name.starts_with(['.', '-'])
-            && name.chars().all(is_name_char)
-            && name != "style.toml";
-        if is_valid {
+        if Self::is_valid_name(name) {
             return Ok(());
         }
         let rule = "use letters, digits, `-`, `_` and `.`, starting with a letter or a digit";

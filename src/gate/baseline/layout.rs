@@ -46,6 +46,12 @@ impl Project {
         Ok(stored.sorted_by(|a, b| a.name.cmp(&b.name)).dedup_by(|a, b| a.name == b.name).collect())
     }
 
+    /// The names of the datasets in the working tree. One that has lost its baseline counts, so that it fails.
+    pub fn dataset_names_here(&self) -> Result<BTreeSet<String>> {
+        self.require_whole_corpus()?;
+        Ok(self.datasets()?.into_iter().chain(self.stored_datasets()?).map(|dataset| dataset.name).collect())
+    }
+
     /// The names of the datasets that have a baseline at a git revision.
     pub fn dataset_names_at(&self, revision: &str) -> Result<BTreeSet<String>> {
         let git = self.git();

@@ -30,7 +30,7 @@ pub(crate) mod roots;
 mod selection;
 pub(crate) mod uncommitted;
 
-pub(crate) use config::DatasetConfig;
+pub(crate) use config::{DatasetConfig, Rotate};
 pub(crate) use contract::{Contract, ContractChanges, Declared, FieldChange};
 pub(crate) use dataset::Dataset;
 pub(crate) use layout::is_part_of_baseline;

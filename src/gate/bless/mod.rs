@@ -12,7 +12,7 @@
 mod outcome;
 mod prepare;
 mod previous;
-mod reuse;
+pub(super) mod reuse;
 
 use std::path::Path;
 
@@ -20,6 +20,7 @@ pub(crate) use self::outcome::{Blessed, Outcome, Replaced};
 use self::prepare::Prepared;
 use self::previous::Previous;
 use super::candidate::{self, Candidate};
+use super::drift::Measured;
 use super::{Comparison, Detail, Drift, Drifted, Intent, Terms};
 use crate::base::support::disk::Access;
 use crate::base::support::error::{At, Error, ErrorKind, Result};
@@ -29,6 +30,7 @@ use crate::base::support::verdict::Verdict;
 use crate::compare::facts::EvaluatedStyle;
 use crate::gate::baseline::{Baseline, Dataset, Declared, Roots, Written, publish};
 use crate::read::archive::Archive;
+use crate::snapshot::canon::Policy;
 use crate::snapshot::census::Extras;
 use crate::snapshot::scan::{PolicyNames, Scan};
 use crate::snapshot::store::Mode;
@@ -95,16 +97,51 @@ impl<'a> Bless<'a> {
     }
 
     pub fn run(&self, path: &Path) -> Result<Blessed> {
-        let previous = self.read_previous()?;
-        self.replace(&previous, &self.dataset.open_archive(path, self.pool)?)
+        let previous = Previous::read(self.dataset)?;
+        let bless = self.with_standing_growth_limit(&previous)?;
+        let parents = previous.merge_parents();
+        if self.intent.expects_something() && self.purpose != Purpose::RotateIfNoDrift && !parents.is_empty() {
+            return bless.replace_either(&parents, &self.dataset.open_archive(path, self.pool)?);
+        }
+        let previous = bless.read_previous(None)?;
+        bless.replace(&previous, None, &self.dataset.open_archive(path, self.pool)?)
     }
 
     /// Like [`Bless::run`], for an archive that is open already.
     pub(super) fn run_on(&self, archive: &Archive) -> Result<Blessed> {
-        self.replace(&self.read_previous()?, archive)
+        self.replace(&self.read_previous(None)?, None, archive)
     }
 
-    fn replace(&self, before: &Previous, archive: &Archive) -> Result<Blessed> {
+    /// Applies the `max_growth` of `dataset.toml`, unless there is no baseline that the archive can be compared with.
+    fn with_standing_growth_limit(&self, previous: &Previous) -> Result<Self> {
+        let intent = self.intent.with_standing_growth_limit(self.dataset)?;
+        let policy = Policy::read_optional(&self.dataset.file("policy.toml")).ok();
+        let is_comparable = previous.current().is_some_and(|old| {
+            let is_whole = intent.max_growth.is_some() && old.verify(self.pool).is_ok();
+            is_whole && old.require_reliable_hash(&self.dataset.name).is_ok() && old.policy().ok() == policy
+        });
+        Ok(if is_comparable && self.purpose.replaces() { Self { intent, ..*self } } else { Self { ..*self } })
+    }
+
+    /// Resolves a conflicted baseline, if the archive differs as expected from the baseline of either parent.
+    ///
+    /// The user's scopes describe their own change. That is the difference from `MERGE_HEAD` when they merge the main
+    /// branch into theirs, and from `HEAD` when they rebase.
+    fn replace_either(&self, parents: &[&'static str], archive: &Archive) -> Result<Blessed> {
+        let mut refused = Vec::new();
+        for &parent in parents {
+            let previous = self.read_previous(Some(parent));
+            match previous.and_then(|previous| self.replace(&previous, Some(parent), archive)) {
+                Ok(blessed) if blessed.verdict().is_ok() => return Ok(blessed),
+                attempt => refused.push(attempt),
+            }
+        }
+        let distance = |attempt: &Result<Blessed>| attempt.as_ref().map_or(usize::MAX, Blessed::unexpected_changes);
+        refused.into_iter().min_by_key(distance).expect("there is a parent")
+    }
+
+    /// `parent` is the side of a conflicted merge that `before` was read from, if any.
+    fn replace(&self, before: &Previous, parent: Option<&str>, archive: &Archive) -> Result<Blessed> {
         let prepared = self.prepare(archive, before)?;
         let candidate = self.scan(&prepared)?;
 
@@ -112,7 +149,7 @@ impl<'a> Bless<'a> {
         std::fs::create_dir_all(self.dataset.corpus()).at(&self.dataset.corpus())?;
         let _lock = self.dataset.lock(Access::Write, self.pool)?;
         // Another bless may have finished during the scan.
-        let previous = self.read_previous()?;
+        let previous = self.read_previous(parent)?;
         if self.is_conditional() {
             self.require_unchanged(&previous, before.roots())?;
         }
@@ -169,7 +206,7 @@ impl<'a> Bless<'a> {
         let drifted = match (&prepared.drift_reference, previous.current()) {
             (Some(reference), Some(old)) => {
                 let trees = Sides { old, new }.map(Baseline::side);
-                Some(reference.judge(trees, prepared.archive, fresh, style)?)
+                Some(reference.judge(trees, Some(prepared.archive), Measured::of(fresh), style)?)
             }
             _ => None,
         };
@@ -194,11 +231,7 @@ impl<'a> Bless<'a> {
         blessed: &mut Blessed,
     ) -> Result<()> {
         if let Some(old) = previous.current() {
-            // Growth that has been allowed is recorded, or it would be held against every later build.
-            if self.intent.max_growth.is_none() {
-                reuse::keep_receipts_if_alike(old, &mut new)?;
-            }
-            reuse::keep_contract_if_alike(old, &mut new, &prepared.contract, prepared.archive)?;
+            reuse::keep_what_is_alike(old, &mut new, &prepared.contract, prepared.archive, self.intent.max_growth)?;
         }
         blessed.written = publish::publish(self.dataset, &new, self.pool)?;
         blessed.roots = new.roots;

@@ -56,6 +56,12 @@ impl Blessed {
         }
     }
 
+    /// How many changes lie outside the expected scopes, and how many scopes have no change.
+    pub(super) fn unexpected_changes(&self) -> usize {
+        let expectations = self.replaced.iter().flat_map(|old| &old.comparison.expectation);
+        expectations.map(|expectation| expectation.unexpected.len() + expectation.unmet.len()).sum()
+    }
+
     pub fn breaks_style(&self) -> bool {
         self.replaced.iter().any(|old| !old.comparison.style_breaks.is_empty())
     }

@@ -2,6 +2,8 @@
 
 use std::borrow::Cow;
 
+use itertools::Itertools;
+
 use super::previous::Previous;
 use super::{Bless, CHOOSE_A_STYLE, ModeChoice, Purpose};
 use crate::base::support::disk;
@@ -29,10 +31,13 @@ pub(super) struct Prepared<'a> {
 
 impl<'a> Bless<'a> {
     /// Reads what is in place. Only a plain rotation goes on over a broken baseline, because any other run needs the
-    /// baseline to judge the change.
-    pub(super) fn read_previous(&self) -> Result<Previous> {
+    /// baseline to judge the change. In a conflicted merge, the baseline of `parent` can stand in for it.
+    pub(super) fn read_previous(&self, parent: Option<&str>) -> Result<Previous> {
         let name = &self.dataset.name;
-        let previous = Previous::read(self.dataset)?;
+        let mut previous = Previous::read(self.dataset)?;
+        if let Some(parent) = parent {
+            previous.choose_parent(parent);
+        }
         if let Some(trouble) = &previous.trouble
             && (self.is_conditional() || !self.purpose.replaces())
         {
@@ -122,6 +127,8 @@ impl<'a> Bless<'a> {
         if gated.is_empty() {
             return Ok(());
         }
+        // Both parents of a merge may differ from the archive in the same way.
+        let gated = gated.into_iter().unique_by(ToString::to_string);
         let name = &self.dataset.name;
         let refusal = archive.refusal(format!("this rotation would change the contract of dataset {name}"));
         let advice = format!("if that is meant, add --dataset {name}; another name starts a second dataset");

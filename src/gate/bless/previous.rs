@@ -13,7 +13,8 @@ use crate::snapshot::map_style::MapStyle;
 use crate::snapshot::store::{Label, Mode, ObjectId, Store};
 
 /// The names that git gives the sides of an unfinished merge, rebase, cherry-pick or revert.
-const MERGE_PARENTS: [&str; 5] = ["HEAD", "MERGE_HEAD", "REBASE_HEAD", "CHERRY_PICK_HEAD", "REVERT_HEAD"];
+const MERGE_PARENTS: [&str; 5] = ["HEAD", "MERGE_HEAD", REBASE_HEAD, "CHERRY_PICK_HEAD", "REVERT_HEAD"];
+const REBASE_HEAD: &str = "REBASE_HEAD";
 
 #[derive(Default)]
 pub(super) struct Previous {
@@ -48,7 +49,9 @@ impl Previous {
             && let Ok(revisions) = Revisions::new(&dataset.project)
         {
             let open = |parent: &'static str| Some((parent, Baseline::open(&revisions.at(parent).ok()?, name).ok()?));
-            baselines.extend(MERGE_PARENTS.into_iter().filter_map(open));
+            let parents =
+                MERGE_PARENTS.into_iter().filter(|parent| *parent != REBASE_HEAD || revisions.git.is_rebasing());
+            baselines.extend(parents.filter_map(open));
         }
         Ok(Self {
             baselines,
@@ -56,6 +59,19 @@ impl Previous {
             mode: Roots::salvage_mode(&bytes),
             styles,
         })
+    }
+
+    /// The names of the merge's parents, if the baseline in place is conflicted.
+    pub fn merge_parents(&self) -> Vec<&'static str> {
+        if self.trouble.is_some() { self.baselines.iter().map(|(name, _)| *name).collect() } else { Vec::new() }
+    }
+
+    /// Takes the baseline of one parent of a conflicted merge for the one in place.
+    pub fn choose_parent(&mut self, parent: &str) {
+        if self.merge_parents().contains(&parent) {
+            self.baselines.retain(|(name, _)| *name == parent);
+            self.trouble = None;
+        }
     }
 
     /// The map style for a rotation to keep, even if the rest of the baseline cannot be read.

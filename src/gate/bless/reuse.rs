@@ -12,8 +12,23 @@ fn swap_pending(new: &mut Baseline, unwanted: ObjectName, text: &str) -> Result<
     new.pending.add(unwanted.label, text)
 }
 
+/// `contract` is that of the archive, and `max_growth` the limit that it has passed, if any.
+pub(in crate::gate) fn keep_what_is_alike(
+    old: &Baseline,
+    new: &mut Baseline,
+    contract: &Contract,
+    archive: &Archive,
+    max_growth: Option<f64>,
+) -> Result<()> {
+    // Growth that has been allowed is recorded, or it would be held against every later build.
+    if max_growth.is_none() {
+        keep_receipts_if_alike(old, new)?;
+    }
+    keep_contract_if_alike(old, new, contract, archive)
+}
+
 /// Keeps the old receipts and sizes if the tiles have the same content, even though their bytes differ.
-pub(super) fn keep_receipts_if_alike(old: &Baseline, new: &mut Baseline) -> Result<()> {
+fn keep_receipts_if_alike(old: &Baseline, new: &mut Baseline) -> Result<()> {
     if old.roots.trees != new.roots.trees || old.roots.policy != new.roots.policy {
         return Ok(());
     }
@@ -27,12 +42,7 @@ pub(super) fn keep_receipts_if_alike(old: &Baseline, new: &mut Baseline) -> Resu
 }
 
 /// Keeps the old contract if only fields such as the commit hash or the generator's version differ.
-pub(super) fn keep_contract_if_alike(
-    old: &Baseline,
-    new: &mut Baseline,
-    contract: &Contract,
-    archive: &Archive,
-) -> Result<()> {
+fn keep_contract_if_alike(old: &Baseline, new: &mut Baseline, contract: &Contract, archive: &Archive) -> Result<()> {
     let only_contract_differs = old.roots == Roots { contract: old.roots.contract, ..new.roots.clone() };
     if let Ok(kept) = old.contract()
         && only_contract_differs

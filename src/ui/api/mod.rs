@@ -1,7 +1,7 @@
 //! The public Rust interface, for programs that gate their tiles from their own tests. `lib.rs` exports it.
 //!
-//! There is one function for each of six commands: [`bless`], [`check`], [`diff`], [`digest`], [`drift()`] and
-//! [`verify()`]. Each takes [`Options`], whose settings are the command's flags. It finds the project and the dataset,
+//! There is one function for each of seven commands: [`bless`], [`check`], [`ci()`], [`diff`], [`digest`], [`drift()`]
+//! and [`verify()`]. Each takes [`Options`], whose settings are the command's flags. It finds the project and the dataset,
 //! runs the same operation of `gate` or `examine` as the command does, and copies the result into a public type such as
 //! [`Checked`] or [`Drifted`].
 //!
@@ -23,6 +23,7 @@ macro_rules! display_as {
     };
 }
 
+mod ci;
 mod drift;
 mod options;
 mod results;
@@ -30,6 +31,7 @@ mod verify;
 
 use std::path::Path;
 
+pub use ci::{DatasetDecision, Decision, ci};
 pub use drift::{DriftFinding, Drifted, drift};
 pub use options::Options;
 pub use results::{Blessed, Change, ChangeKind, Checked, Difference, Digest, Example, Impact, Statement, Verdict};
@@ -91,7 +93,7 @@ pub fn check(archive: impl AsRef<Path>, options: &Options) -> Result<Checked, Er
     let dataset = &options.project()?.select(options.dataset.as_deref(), Some(archive)).required()?;
     let pool = options.pool();
     let map_style = options.read_map_style(dataset)?;
-    let intent = options.intent(map_style.as_ref());
+    let intent = options.intent(map_style.as_ref()).with_standing_growth_limit(dataset)?;
     let check = Check { declared: &options.declared, detail: options.detail(), intent, ..Check::new(dataset, &pool) };
     let checked = check.run(|| Ok((archive.to_owned(), None)))?;
     let report = options.text_of(report::gate::check(&dataset.name, &checked, &options.suggest(dataset)));

@@ -22,12 +22,24 @@ pub struct Options {
     pub(super) rotate: bool,
     scopes: Vec<String>,
     expects_same_map: bool,
-    allow: Vec<Allowed<DriftRule>>,
+    pub(super) allow: Vec<Allowed<DriftRule>>,
     pub(super) drops_map_style: bool,
     pub(super) map_style: Option<PathBuf>,
     pub(super) map_source: Option<String>,
+    pub(super) branch: BranchOptions,
     limit: Option<usize>,
     threads: Option<NonZeroUsize>,
+}
+
+/// The settings that only [`ci`](crate::ci) reads.
+#[derive(Clone, Debug, Default)]
+pub(super) struct BranchOptions {
+    pub base: Option<String>,
+    pub gates: Option<String>,
+    pub requires_expect: bool,
+    pub accepts_no_verdict: bool,
+    pub patch: Option<PathBuf>,
+    pub commits: bool,
 }
 
 impl Options {
@@ -99,6 +111,42 @@ impl Options {
     /// The source in that style that the archive is.
     pub fn map_source(self, id: impl Into<String>) -> Self {
         Self { map_source: Some(id.into()), ..self }
+    }
+
+    /// The revision that [`ci`](crate::ci) finds the merge base with.
+    pub fn base(mut self, revision: impl Into<String>) -> Self {
+        self.branch.base = Some(revision.into());
+        self
+    }
+
+    /// The gates that [`ci`](crate::ci) runs, such as `verify,drift`.
+    pub fn gates(mut self, names: impl Into<String>) -> Self {
+        self.branch.gates = Some(names.into());
+        self
+    }
+
+    /// Has [`ci`](crate::ci) fail a branch that changes tiles and has no `Tilegate-Expect` trailer.
+    pub fn require_expect(mut self) -> Self {
+        self.branch.requires_expect = true;
+        self
+    }
+
+    /// Has [`ci`](crate::ci) pass what it cannot judge, such as a change of policy.
+    pub fn accept_no_verdict(mut self) -> Self {
+        self.branch.accepts_no_verdict = true;
+        self
+    }
+
+    /// Has [`ci`](crate::ci) write the rotation as a patch, if a baseline does not match the build.
+    pub fn patch(mut self, file: impl Into<PathBuf>) -> Self {
+        self.branch.patch = Some(file.into());
+        self
+    }
+
+    /// Has [`ci`](crate::ci) rotate and commit on the main branch, if all that was merged passes.
+    pub fn commit(mut self) -> Self {
+        self.branch.commits = true;
+        self
     }
 
     /// Lists at most this many changes; 0 lists all.

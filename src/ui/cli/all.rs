@@ -35,7 +35,7 @@ pub(super) fn is_wanted(matches: &ArgMatches) -> bool {
     typed::<bool>(matches, "all").any(|&all| all)
 }
 
-/// Every dataset that the command could be about. One that lost its baseline counts, so that it fails.
+/// Every dataset that the command could be about.
 fn dataset_names(global: &Global, matches: &ArgMatches) -> Result<BTreeSet<String>> {
     let names_archive = ARCHIVE_ARGUMENTS.iter().any(|name| typed::<PathBuf>(matches, name).next().is_some());
     if global.dataset.is_some() || names_archive {
@@ -55,8 +55,7 @@ fn dataset_names(global: &Global, matches: &ArgMatches) -> Result<BTreeSet<Strin
     }
     let reads_working_tree = sides.len() < DIFF_SIDES.len();
     if reads_working_tree {
-        project.require_whole_corpus()?;
-        names.extend(project.datasets()?.into_iter().chain(project.stored_datasets()?).map(|dataset| dataset.name));
+        names.extend(project.dataset_names_here()?);
     }
     if names.is_empty() { Err(project.no_baseline()) } else { Ok(names) }
 }

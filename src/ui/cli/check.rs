@@ -72,7 +72,7 @@ impl Args {
     pub fn run(self, session: &Session) -> Result<Report> {
         let dataset = &session.dataset()?;
         let map_style = self.intent.map_style.read(session)?;
-        let intent = self.intent.get(map_style.as_ref(), &self.waived.allow);
+        let intent = self.intent.get(map_style.as_ref(), &self.waived.allow).with_standing_growth_limit(dataset)?;
         let check = Check { intent, ..self.check.check(session, dataset) };
         if let Some(mut list) = self.list.start(session)? {
             let listed = check.list(|| self.check.paths(session), |change| list.add_change(change))?;

@@ -17,7 +17,7 @@ pub(super) struct Args {
     new: Option<String>,
     #[command(flatten)]
     intent: IntentArgs,
-    /// Allow what the Tilegate-Expect trailers of the commits after OLD declare, and nothing else
+    /// Allow what the Tilegate-Expect and Tilegate-Allow trailers of the commits after OLD declare, and nothing else
     #[arg(long, conflicts_with_all = ["expect", "expect_same_map"])]
     expect_from_commits: bool,
     #[command(flatten)]

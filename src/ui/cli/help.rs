@@ -4,7 +4,7 @@ use clap::Command;
 use clap::builder::StyledStr;
 
 const JOBS: [(&str, &[&str]); 5] = [
-    ("Gate a build", &["init", "bless", "check", "drift", "verify"]),
+    ("Gate a build", &["init", "bless", "ci", "check", "drift", "verify"]),
     ("See what changed", &["diff", "regress", "review", "inspect", "log"]),
     ("Pictures", &["render", "pin", "render-manifest"]),
     ("Upkeep", &["store", "upgrade", "completions"]),

@@ -20,6 +20,7 @@ mod args;
 mod bless;
 mod calibrate;
 mod check;
+mod ci;
 mod completions;
 mod diff;
 mod digest;
@@ -83,7 +84,7 @@ macro_rules! commands {
 }
 
 commands!(
-    Init: init, Bless: bless, Check: check, Drift: drift, Upgrade: upgrade,
+    Init: init, Bless: bless, Ci: ci, Check: check, Drift: drift, Upgrade: upgrade,
     Digest: digest, Diff: diff, Log: log, Store: store,
     Render: render, RenderManifest: render_manifest, Pin: pin, Regress: regress, Review: review,
     Verify: verify, Inspect: inspect, Rings: rings, ZoomOverlay: zoom_overlay,

@@ -60,7 +60,7 @@ pub(super) fn drawn_json(statements: &[Statement]) -> Vec<DrawnJson<'_>> {
 }
 
 #[derive(Serialize)]
-struct StatementJson<'a> {
+pub(super) struct StatementJson<'a> {
     layer: Option<String>,
     zooms: &'a [u8],
     kind: &'a str,
@@ -78,7 +78,7 @@ struct StatementJson<'a> {
     text: String,
 }
 
-fn statement_json(statement: &Statement) -> StatementJson<'_> {
+pub(super) fn statement_json(statement: &Statement) -> StatementJson<'_> {
     let detail = &statement.detail;
     let example = |example: &Example| example.as_ref().map(|value| value.as_ref().map(value_json));
     StatementJson {

@@ -24,7 +24,7 @@ pub(super) fn allow_flags(comparison: &Comparison) -> String {
 }
 
 /// A few lines, and one that counts the rest.
-fn first_few(lines: Vec<String>) -> Vec<Item> {
+pub(super) fn first_few(lines: Vec<String>) -> Vec<Item> {
     let shown = if lines.len() > MAX_STYLE_LINES { MAX_STYLE_LINES - 1 } else { lines.len() };
     let rest = format!("and {} more; --limit 0 lists them all", lines.len() - shown);
     let summary = (shown < lines.len()).then_some(Item { text: rest, shown: Shown::WhenLimited });
@@ -35,7 +35,7 @@ fn first_few(lines: Vec<String>) -> Vec<Item> {
     lines.into_iter().enumerate().map(item).chain(summary).collect()
 }
 
-fn broken_style_layers(comparison: &Comparison) -> BTreeSet<&String> {
+pub(super) fn broken_style_layers(comparison: &Comparison) -> BTreeSet<&String> {
     comparison.style_breaks.iter().flat_map(|finding| finding.style_layers.iter().flatten()).collect()
 }
 
@@ -135,7 +135,7 @@ impl Report {
     }
 
     /// What is drawn differently, less what the broken style layers have said.
-    fn map_change(self, comparison: &Comparison) -> Self {
+    pub(super) fn map_change(self, comparison: &Comparison) -> Self {
         let Some(map) = &comparison.map else { return self };
         let line = |statement: &Statement| format!("{}: {statement}", statement.subject());
         let is_told = |statement: &Statement| {

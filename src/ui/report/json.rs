@@ -11,10 +11,10 @@ use serde_json::{Map, Value};
 use crate::base::support::error::{Error, ErrorKind};
 use crate::base::tile::Address;
 use crate::examine::inspect::{FeatureLooks, StyleFit};
-use crate::gate::Stale;
 use crate::gate::baseline::FieldChange;
 use crate::gate::calibrate::Trial;
 use crate::gate::init::{ChosenTile, StartedFile};
+use crate::gate::{Impact, Stale};
 use crate::snapshot::store::{ObjectId, ObjectName, RootHash};
 
 /// A few fields of a report's JSON. The name of the variant is not written.
@@ -24,40 +24,130 @@ use crate::snapshot::store::{ObjectId, ObjectName, RootHash};
 #[serde(untagged)]
 pub(crate) enum Fields<'a> {
     // Any report may have these.
-    Outcome { status: Value, exit_code: u8 },
-    Run { command: Option<&'a str>, warnings: Vec<&'a String> },
-    Error { error: ErrorJson<'a> },
-    Dataset { dataset: &'a str },
-    Archive { archive: Cow<'a, str> },
+    Outcome {
+        status: Value,
+        exit_code: u8,
+    },
+    Run {
+        command: Option<&'a str>,
+        warnings: Vec<&'a String>,
+    },
+    Error {
+        error: ErrorJson<'a>,
+    },
+    Dataset {
+        dataset: &'a str,
+    },
+    Archive {
+        archive: Cow<'a, str>,
+    },
 
     // The commands that work on a baseline add these.
-    Init { files: &'a [StartedFile], tiles: &'a [ChosenTile] },
-    Check { tiles: u64, stale: &'a [Stale], leaves_decoded: u64, cache_hits: u64 },
-    Diff { old: &'a str, new: Option<&'a str>, objects_read: u64, trailers: Option<Vec<&'a str>> },
-    Drift { contract: &'a [FieldChange] },
-    Upgrade { format: u8 },
-    Pin { tile: Address, file: String, added: bool },
-    RenderManifest { pictures: u64, stale: &'a [Stale] },
-    Datasets { datasets: Vec<Value> },
-    StoreFailure { dataset: &'a str, error: ErrorJson<'a> },
-    StoreCache { cache_bytes_freed: u64 },
-    StoreCat { id: ObjectId, name: ObjectName, kind: &'a str, text: &'a str },
+    Init {
+        files: &'a [StartedFile],
+        tiles: &'a [ChosenTile],
+    },
+    Check {
+        tiles: u64,
+        stale: &'a [Stale],
+        leaves_decoded: u64,
+        cache_hits: u64,
+    },
+    Diff {
+        old: &'a str,
+        new: Option<&'a str>,
+        objects_read: u64,
+        trailers: Option<Vec<&'a str>>,
+    },
+    Drift {
+        contract: &'a [FieldChange],
+    },
+    Ci {
+        base: &'a str,
+        merge_base: &'a str,
+        impact: Option<Impact>,
+        patch: Option<Cow<'a, str>>,
+        commit: Option<&'a str>,
+    },
+    Upgrade {
+        format: u8,
+    },
+    Pin {
+        tile: Address,
+        file: String,
+        added: bool,
+    },
+    RenderManifest {
+        pictures: u64,
+        stale: &'a [Stale],
+    },
+    Datasets {
+        datasets: Vec<Value>,
+    },
+    StoreFailure {
+        dataset: &'a str,
+        error: ErrorJson<'a>,
+    },
+    StoreCache {
+        cache_bytes_freed: u64,
+    },
+    StoreCat {
+        id: ObjectId,
+        name: ObjectName,
+        kind: &'a str,
+        text: &'a str,
+    },
 
     // `inspect` adds these.
-    Feature { tile: Address, layer: &'a str, feature: usize },
-    Looks { features: &'a [FeatureLooks] },
-    StyleFit { map_style: Option<&'a StyleFit> },
-    DraftSchema { schema: &'a str },
+    Feature {
+        tile: Address,
+        layer: &'a str,
+        feature: usize,
+    },
+    Looks {
+        features: &'a [FeatureLooks],
+    },
+    StyleFit {
+        map_style: Option<&'a StyleFit>,
+    },
+    DraftSchema {
+        schema: &'a str,
+    },
 
     // The other commands add these.
-    Digest { policy: &'a str, scheme: &'a str, root: RootHash, tiles: u64, zooms: Vec<TreeJson> },
-    Picture { svg: Option<&'a str>, output: Option<Cow<'a, str>> },
-    Render { tile: Address, policy: &'a str },
-    ZoomOverlay { tile: Address, descendants: u64 },
-    Rings { output: Option<Cow<'a, str>>, lines: Vec<&'a str> },
-    Calibrate { archive: &'a str, trials: &'a [Trial] },
-    Review { url: &'a str },
-    Completions { script: &'a str },
+    Digest {
+        policy: &'a str,
+        scheme: &'a str,
+        root: RootHash,
+        tiles: u64,
+        zooms: Vec<TreeJson>,
+    },
+    Picture {
+        svg: Option<&'a str>,
+        output: Option<Cow<'a, str>>,
+    },
+    Render {
+        tile: Address,
+        policy: &'a str,
+    },
+    ZoomOverlay {
+        tile: Address,
+        descendants: u64,
+    },
+    Rings {
+        output: Option<Cow<'a, str>>,
+        lines: Vec<&'a str>,
+    },
+    Calibrate {
+        archive: &'a str,
+        trials: &'a [Trial],
+    },
+    Review {
+        url: &'a str,
+    },
+    Completions {
+        script: &'a str,
+    },
 }
 
 #[derive(Serialize)]

@@ -48,7 +48,7 @@ impl Report {
                     block = Block::List(std::mem::take(title), kept.lines);
                     left_out(kept.left_out, "smaller change")
                 }
-                Block::Headline(_) | Block::Text(_) | Block::Alert(_) | Block::Raw(_) => None,
+                Block::Headline(_) | Block::Section(_) | Block::Text(_) | Block::Alert(_) | Block::Raw(_) => None,
                 Block::FoldStart(_) | Block::FoldEnd => None,
             };
             if !matches!(&block, Block::List(_, lines) if lines.is_empty()) {

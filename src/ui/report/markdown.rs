@@ -2,7 +2,7 @@
 
 use itertools::Itertools;
 
-use super::{Block, Report, Table};
+use super::{Block, NEXT, Report, Table};
 use crate::base::support::text::{inert_document, printable, shorten, without_ci_commands};
 
 const MAX_CELL_LENGTH: usize = 60;
@@ -65,6 +65,7 @@ impl Report {
     pub fn to_markdown(&self) -> String {
         let block = |block: &Block| match block {
             Block::Headline(text) => format!("### {}\n", self.markdown_line(text)),
+            Block::Section(title) => format!("#### {}\n", self.markdown_line(title)),
             Block::Text(text) => self.markdown_line(text) + "\n",
             Block::Alert(text) => format!("**{}**\n", self.markdown_line(text)),
             Block::Table(table) => self.markdown_table(table),
@@ -81,6 +82,9 @@ impl Report {
         let asides: Vec<String> = self.limited_asides().iter().map(|(kind, text)| format!("{kind}: {text}")).collect();
         let title = if self.blocks.is_empty() { "tilegate has no verdict" } else { "notes" };
         let notes = (!asides.is_empty()).then(|| self.markdown_list(title, asides.iter()));
-        without_ci_commands(&self.blocks.iter().map(block).chain(notes).join("\n"))
+        // The notes stand before the commands that come next, so that a report still ends with those.
+        let ends_with_next = matches!(self.blocks.last(), Some(Block::Commands(NEXT, _)));
+        let (body, next) = self.blocks.split_at(self.blocks.len() - usize::from(ends_with_next));
+        without_ci_commands(&body.iter().map(block).chain(notes).chain(next.iter().map(block)).join("\n"))
     }
 }

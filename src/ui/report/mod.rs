@@ -17,6 +17,7 @@
 //! A report holds raw text, which may come from an archive. Each format escapes all of it in one place, so the code
 //! that builds a report cannot forget to.
 
+pub(crate) mod ci;
 mod comparison;
 pub(crate) mod datasets;
 mod exit;
@@ -87,6 +88,8 @@ pub(crate) enum Shown {
 enum Block {
     /// The verdict, in the colour of the exit code.
     Headline(String),
+    /// The title of all that follows, up to the next section.
+    Section(String),
     Text(String),
     /// A line that a reader must not miss, whatever the verdict.
     Alert(String),
@@ -166,6 +169,10 @@ impl Report {
 
     pub fn headline(self, text: String) -> Self {
         self.block(Block::Headline(text), true)
+    }
+
+    pub fn section(self, title: String) -> Self {
+        self.block(Block::Section(title), true)
     }
 
     pub fn text(self, lines: impl IntoIterator<Item = String>) -> Self {

@@ -100,7 +100,7 @@ fn summary(action: StoreAction, inventory: &Inventory) -> String {
     }
 }
 
-fn git_warnings(dataset: &str, inventory: &Inventory) -> Vec<String> {
+pub(super) fn git_warnings(dataset: &str, inventory: &Inventory) -> Vec<String> {
     let uncommitted = match &inventory.uncommitted {
         Ok(uncommitted) => uncommitted,
         Err(cause) => return vec![format!("{dataset}: which objects commits and stashes need is not known: {cause}")],

@@ -9,7 +9,7 @@ use crate::base::support::error::Error;
 use crate::base::support::remedy::Remedy;
 use crate::base::support::text::{shell, shell_path};
 use crate::gate::baseline::{Dataset, DatasetConfig, Declared};
-use crate::gate::trailers::{self, Trailers};
+use crate::gate::trailers::Trailers;
 use crate::read::archive::display_name;
 
 /// Stands for the archive that was blessed, which may not be the one that the user has just given.
@@ -29,8 +29,13 @@ fn archive_word(archive: &Path) -> String {
     shell_path(Path::new(&display_name(archive)))
 }
 
-pub(super) fn trailer_flags(trailers: &Trailers) -> String {
-    trailers.values().map(|value| format!(" --trailer {}", shell(&format!("{}: {value}", trailers::TOKEN)))).collect()
+fn trailer_flags(trailers: &Trailers) -> String {
+    trailers.lines().iter().map(|line| format!(" --trailer {}", shell(line))).collect()
+}
+
+/// The command that adds trailers to a branch, in a commit of their own.
+pub(super) fn declaring_commit(trailers: &Trailers) -> String {
+    format!("git commit --allow-empty -m 'Declare the change to the map'{}", trailer_flags(trailers))
 }
 
 impl Suggest {
@@ -104,12 +109,19 @@ impl Suggest {
         if self.config.published.is_some() { DatasetConfig::PUBLISHED } else { OLD_ARCHIVE }
     }
 
+    /// The command that commits the baseline together with the code and the style that it was blessed from.
     pub fn commit(&self, trailers: &Trailers) -> Option<String> {
         let project = &self.dataset.project;
-        project
-            .git()
-            .has_repository()
-            .then(|| format!("{} && git commit{}", project.git_add(), trailer_flags(trailers)))
+        if !project.git().has_repository() {
+            return None;
+        }
+        let mut add = project.git_add();
+        if let Some(style) = &self.config.map_style
+            && project.git().is_untracked(&project.path_from_root(style))
+        {
+            add += &format!(" {}", shell_path(style));
+        }
+        Some(format!("{add} && git commit -a{}", trailer_flags(trailers)))
     }
 
     /// The ways on when there is a baseline already. An archive that is not the dataset's own may be another tileset.

@@ -52,9 +52,10 @@ impl Report {
             if !(out.is_empty() || is_prose && after_prose) {
                 out.push('\n');
             }
-            after_prose = is_prose;
+            after_prose = is_prose || matches!(block, Block::Section(_));
             out += &match block {
                 Block::Headline(text) => paint(colour.on_default().bold(), text) + "\n",
+                Block::Section(title) => paint(Style::new().bold().underline(), title) + "\n",
                 Block::Text(text) => inert_line(text) + "\n",
                 Block::Alert(text) => paint(AnsiColor::Red.on_default().bold(), text) + "\n",
                 Block::Table(rows) => table(rows),

@@ -34,6 +34,11 @@ impl Git {
         self.records(&[&options, paths].concat())
     }
 
+    /// Whether a file is neither tracked nor ignored, so that `git commit -a` would leave it out.
+    pub fn is_untracked(&self, path: &str) -> bool {
+        self.records(&["ls-files", "-z", "--others", "--exclude-standard", "--", path]).is_ok_and(|it| !it.is_empty())
+    }
+
     /// Those of `paths` that a rule ignores. At least one must be ignored, or git fails.
     pub fn ignore_rules(&self, paths: &[String]) -> Result<Vec<IgnoredPath>> {
         let args = ["check-ignore", "-z", "--verbose", "--no-index", "--stdin"];

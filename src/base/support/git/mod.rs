@@ -1,23 +1,28 @@
-//! Asks the `git` program about history. Nothing here changes a repository, except that a partial clone fetches.
+//! Asks the `git` program about history. Only `write` changes a repository, except that a partial clone fetches.
 //!
 //! A [`Git`] stands for the repository as it is seen from one folder. Each of its methods runs git and parses what git
 //! prints, for example into a [`Commit`] or into the [`Entry`] of a file. [`GitFiles`] reads the content of many files
 //! through one long-lived process, so that a baseline can be read from a commit without a checkout.
 //!
-//! `snapshots` lists the states that a user can return to, such as stashes and branches. `ignore` finds the files that
-//! `git add` would skip, and the rule that ignores each of them.
+//! `branches` finds merge bases, and reads the commits of a branch. `snapshots` lists the states that a user can return
+//! to, such as stashes. `ignore` finds the files that `git add` would skip, and the rule that ignores each of them.
+//! `write` makes a patch or a commit.
 
+mod branches;
 mod ignore;
 mod snapshots;
+mod write;
 
 use std::fs::File;
 use std::io::{self, BufRead, BufReader, Read, Seek, Write};
 use std::path::{Path, PathBuf};
 use std::process::{Child, ChildStdout, Command, Stdio};
 
+pub(crate) use branches::Message;
 pub(crate) use ignore::{IgnoreRule, IgnoredPath};
 use itertools::Itertools;
 pub(crate) use snapshots::Snapshot;
+pub(crate) use write::write_patch;
 
 use super::disk::{in_temp, real_path};
 use super::error::{Error, Result};
@@ -236,15 +241,6 @@ impl Git {
         let options = ["--no-show-signature", "--no-follow", "--full-history", "--date-order", "-z"];
         let listing = self.run(&[&["log"][..], &options, &[Commit::LOG_FORMAT, "--", path]].concat())?;
         Ok(listing.split_terminator('\0').filter_map(Commit::parse).collect())
-    }
-
-    /// The id and message of each commit that `new` has and `old` lacks, oldest first, if it holds a word in any case.
-    pub fn messages_with(&self, word: &str, old: &str, new: &str) -> Result<Vec<(String, String)>> {
-        let options = ["--no-show-signature", "--reverse", "--encoding=UTF-8", "-z", "--format=%H%n%B"];
-        let search = ["--fixed-strings", "--regexp-ignore-case", "--grep", word];
-        let listing = self.run(&[&["log"][..], &options, &search, &[&format!("{old}..{new}"), "--"]].concat())?;
-        let records = listing.split_terminator('\0').filter_map(|record| record.split_once('\n'));
-        Ok(records.map(|(id, message)| (id.to_owned(), message.to_owned())).collect())
     }
 
     /// The files under a folder that a commit changed. A merge counts as changing none.

@@ -63,6 +63,7 @@ fn add_differences(path: &str, old: &Value, new: &Value, gated: bool, out: &mut 
 }
 
 /// How the contract of an archive differs from a recorded one.
+#[derive(Clone)]
 pub(crate) struct ContractChanges {
     pub fields: Vec<FieldChange>,
     /// A tile of the archive that clients asked for under the recorded contract, and no longer would.
@@ -72,6 +73,19 @@ pub(crate) struct ContractChanges {
 impl ContractChanges {
     pub fn gated(&self) -> Vec<FieldChange> {
         self.fields.iter().filter(|field| field.gated).cloned().collect()
+    }
+
+    /// Whether the build read other data. If inputs were only added to those that identify it, or only taken from them,
+    /// the data that both builds name is the same.
+    pub fn replace_an_input(&self) -> bool {
+        let is_replaced = |field: &FieldChange| match (&field.old, &field.new) {
+            (Value::Null, _) | (_, Value::Null) => false,
+            (Value::Array(old), Value::Array(new)) => {
+                !old.iter().all(|input| new.contains(input)) && !new.iter().all(|input| old.contains(input))
+            }
+            _ => true,
+        };
+        self.fields.iter().any(|field| field.gated && field.is_of_input() && is_replaced(field))
     }
 
     /// No scope can allow a tile to be hidden. `build` names the new side.

@@ -22,7 +22,7 @@ pub(in crate::ui::cli) struct IntentArgs {
 
 #[derive(clap::Args)]
 pub(in crate::ui::cli) struct GrowthArgs {
-    /// Fail if the stored size of a zoom grows by more than this; zooms under 10 kB may grow freely
+    /// Fail if the stored size of a zoom grows by more than this; zooms under 10 kB may grow freely [default: dataset.toml's]
     #[arg(long, value_name = "PERCENT", value_parser = percent)]
     pub max_growth: Option<f64>,
 }

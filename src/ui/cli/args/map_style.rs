@@ -11,10 +11,10 @@ use crate::ui::cli::session::Session;
 pub(in crate::ui::cli) struct MapStyleArgs {
     /// The map's MapLibre style [default: the dataset's map-style.json]
     #[arg(long, value_name = "STYLE.json", value_parser = map_style_path)]
-    map_style: Option<PathBuf>,
+    pub map_style: Option<PathBuf>,
     /// The source in that style that the archive is [default: its only vector source]
     #[arg(long, value_name = "ID", hide_short_help = true)]
-    map_source: Option<String>,
+    pub map_source: Option<String>,
 }
 
 pub(in crate::ui::cli) fn map_style_path(text: &str) -> Result<PathBuf, &'static str> {

@@ -34,7 +34,7 @@ fn sweep_and_commit(suggest: &Suggest, trailers: &Trailers) -> Vec<String> {
 fn trailers(blessed: &Blessed) -> Trailers {
     let Some(Replaced { comparison, .. }) = blessed.replaced.first() else { return Trailers::default() };
     let scopes = comparison.expectation.as_ref().map_or(&[][..], |expectation| &expectation.scopes);
-    Trailers::of(scopes, comparison.expects_same_map)
+    Trailers::of(scopes, comparison.expects_same_map, &comparison.allowed)
 }
 
 #[derive(Serialize)]
@@ -101,7 +101,7 @@ fn next_commands(blessed: &Blessed, suggest: &Suggest) -> Vec<String> {
         Outcome::Unexpected => {
             let rotate = |comparison: &Comparison| {
                 let flags = expect_flags(&comparison.narrowest_scopes) + &allow_flags(comparison);
-                let is_broken = comparison.narrowest_scopes_break_style;
+                let is_broken = !comparison.broken_under_narrowest_scopes.is_empty();
                 let condition = if is_broken { "once the style is fixed" } else { "if all of it was meant" };
                 format!("{}  # {condition}", rotating.rotation(&flags, archive))
             };

@@ -24,7 +24,7 @@ fn accepting_rotation(checked: &Checked, suggest: &Suggest) -> String {
         Some(expectation) if expectation.is_met() => expect_flags(&expectation.scopes),
         None if comparison.expects_same_map && holds => String::new(),
         _ => {
-            breaks_style = comparison.narrowest_scopes_break_style;
+            breaks_style = !comparison.broken_under_narrowest_scopes.is_empty();
             expect_flags(&comparison.narrowest_scopes)
         }
     };

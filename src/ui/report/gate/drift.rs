@@ -20,7 +20,7 @@ const MAX_FINDING_LINES: usize = 10;
 const MAX_EXCEPTIONS_SHOWN: usize = 2;
 
 /// The commands that show a finding: a tile of the archive there, and the region against the old archive.
-fn commands(drifted: &Drifted, index: usize, suggest: &Suggest) -> Vec<String> {
+pub(in crate::ui::report) fn finding_commands(drifted: &Drifted, index: usize, suggest: &Suggest) -> Vec<String> {
     let finding = &drifted.findings.listed[index];
     let tile = drifted.example_tiles[index];
     let mut commands: Vec<String> =
@@ -52,7 +52,7 @@ fn place(finding: &Finding) -> String {
 }
 
 /// The first finding of each rule in each layer, then the second of each, and so on, until the report is full.
-fn finding_items(findings: &[Finding]) -> Vec<Item> {
+pub(in crate::ui::report) fn finding_items(findings: &[Finding]) -> Vec<Item> {
     let topics = findings.iter().enumerate().into_group_map_by(|(_, finding)| (finding.rule, finding.layer()));
     let by_turn = topics.values().flat_map(|topic| topic.iter().enumerate().map(|(turn, (index, _))| (turn, *index)));
     let room = if findings.len() > MAX_FINDING_LINES { MAX_FINDING_LINES - 1 } else { MAX_FINDING_LINES };
@@ -98,7 +98,7 @@ pub(super) fn drift_json<'a>(drifted: &'a Drifted, suggest: &Suggest) -> DriftJs
     let advised = findings.listed.iter().enumerate().map(|(index, finding)| AdvisedFindingJson {
         finding: finding_json(finding),
         accept: finding.exception().to_toml(),
-        commands: commands(drifted, index, suggest),
+        commands: finding_commands(drifted, index, suggest),
     });
     DriftJson {
         counts: findings.counts(),
@@ -113,7 +113,7 @@ impl Report {
     pub(super) fn drift_findings(self, drifted: &Drifted, suggest: &Suggest) -> Self {
         let findings = &drifted.findings;
         let allowed = findings.allowed.iter().unique().join(", ");
-        let first = (!findings.listed.is_empty()).then(|| commands(drifted, 0, suggest));
+        let first = (!findings.listed.is_empty()).then(|| finding_commands(drifted, 0, suggest));
         let accepting = format!("to accept one for good, add it to {}", drifted.settings_file.display());
         self.ranked("findings", finding_items(&findings.listed))
             .text(known_line(findings.known))
@@ -148,21 +148,27 @@ pub(crate) fn drift(dataset: &str, drifted: &Drifted, suggest: &Suggest) -> Repo
         .warn(drifted.warnings.clone())
 }
 
-/// A map for each layer that has findings in regions.
 pub(crate) fn drift_page(report: &Report, drifted: &Drifted) -> Page {
     let mut page = Page::new(report);
     page.add_size_plot(drifted.growth.as_ref());
-    let in_regions = drifted.findings.listed.iter().filter(|finding| finding.rule == DriftRule::Region);
-    let by_layer = in_regions.into_group_map_by(|finding| finding.statement.subject()).into_iter();
-    let marks = |finding: &&Finding| {
-        let kind = if finding.is_loss() { MarkKind::Removed } else { MarkKind::Added };
-        finding.regions.iter().map(|&cell| Mark { cell, kind, title: finding.to_string() }).collect_vec()
-    };
-    let most_first = by_layer.sorted_by_key(|(layer, findings)| (std::cmp::Reverse(findings.len()), layer.clone()));
-    for (layer, findings) in most_first.take(MAX_MAPS) {
-        let map = CellMap { marks: findings.iter().flat_map(marks).collect(), covered: drifted.covered.clone() };
-        let caption = format!("{layer}, {}", counted(map.marks.len() as u64, "region"));
-        page.add_map(None, "Regions with findings", &caption, &map);
-    }
+    page.add_region_maps(drifted);
     page
+}
+
+impl Page {
+    /// Adds a map for each layer that has findings in regions.
+    pub(in crate::ui::report) fn add_region_maps(&mut self, drifted: &Drifted) {
+        let in_regions = drifted.findings.listed.iter().filter(|finding| finding.rule == DriftRule::Region);
+        let by_layer = in_regions.into_group_map_by(|finding| finding.statement.subject()).into_iter();
+        let marks = |finding: &&Finding| {
+            let kind = if finding.is_loss() { MarkKind::Removed } else { MarkKind::Added };
+            finding.regions.iter().map(|&cell| Mark { cell, kind, title: finding.to_string() }).collect_vec()
+        };
+        let most_first = by_layer.sorted_by_key(|(layer, findings)| (std::cmp::Reverse(findings.len()), layer.clone()));
+        for (layer, findings) in most_first.take(MAX_MAPS) {
+            let map = CellMap { marks: findings.iter().flat_map(marks).collect(), covered: drifted.covered.clone() };
+            let caption = format!("{layer}, {}", counted(map.marks.len() as u64, "region"));
+            self.add_map(None, "Regions with findings", &caption, &map);
+        }
+    }
 }

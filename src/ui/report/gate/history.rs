@@ -15,7 +15,7 @@ use crate::ui::report::explanation::{ExplainedJson, explained_json};
 use crate::ui::report::impact::{allow_flags, broken_style_lines, expect_flags, other_changes};
 use crate::ui::report::limit::left_out;
 use crate::ui::report::lines::loss_lines;
-use crate::ui::report::suggest::trailer_flags;
+use crate::ui::report::suggest::declaring_commit;
 use crate::ui::report::{Fields, Report, Suggest};
 
 pub(crate) fn diff(old: &str, new: Option<&str>, diffed: &Diffed, suggest: &Suggest) -> Report {
@@ -43,23 +43,17 @@ pub(crate) fn diff(old: &str, new: Option<&str>, diffed: &Diffed, suggest: &Sugg
         .filter(|scopes| !scopes.is_empty() && comparison.verdict_on_content() == Verdict::Mismatch);
     let revisions = [old].into_iter().chain(new).map(shell).join(" ");
     let allow = |scopes: &Vec<_>| match diffed.trailers {
-        Some(_) if comparison.expects_same_map && comparison.is_same_map() != Some(true) => {
-            format!("git rebase -i {}  # if it was meant, put scopes in the place of same-map", shell(old))
-        }
-        Some(_) => {
-            let flags = trailer_flags(&Trailers::of(scopes, false));
-            format!("git commit --allow-empty{flags}  # if all of it was meant")
-        }
+        Some(_) => declaring_commit(&Trailers::of(scopes, false, &[])) + "  # if all of it was meant",
         None => {
             suggest.plain(&format!("diff {revisions}{}{}", expect_flags(scopes), allow_flags(comparison)))
                 + "  # allow just this change"
         }
     };
-    let declared = |trailers: &Trailers| match trailers.values().join(", ") {
+    let declared = |trailers: &Trailers| match trailers.expected().join(", ") {
         none if none.is_empty() => "the commits declare nothing".to_owned(),
         values => format!("the commits declare: {values}"),
     };
-    let trailers = diffed.trailers.as_ref().map(|trailers| trailers.values().collect());
+    let trailers = diffed.trailers.as_ref().map(|trailers| trailers.expected().collect());
     report
         .text(diffed.trailers.as_ref().filter(|_| comparison.content_differs()).map(declared))
         .comparison(comparison)

@@ -8,10 +8,11 @@ mod history;
 pub(crate) use bless::{bless, render_manifest, upgrade};
 pub(crate) use check::check;
 pub(crate) use drift::{drift, drift_page};
+pub(super) use drift::{finding_commands, finding_items};
 pub(crate) use history::{diff, log};
 
 use crate::gate::Stale;
 
-fn stale_line(stale: &Stale) -> String {
+pub(super) fn stale_line(stale: &Stale) -> String {
     format!("{} {}", stale.path.display(), stale.reason)
 }

@@ -41,6 +41,7 @@ struct TableCell {
 
 /// A block of the report, cut to size.
 enum Part {
+    Section(String),
     Text(String),
     Alert(String),
     Table { head: Vec<TableCell>, rows: Vec<Vec<TableCell>> },
@@ -185,6 +186,7 @@ impl Page {
         let part = match block {
             Block::Headline(text) | Block::Raw(text) => return self.headline = printable(text),
             Block::FoldStart(_) | Block::FoldEnd => return,
+            Block::Section(title) => Part::Section(shown(title)),
             Block::Text(text) => Part::Text(shown(text)),
             Block::Alert(text) => Part::Alert(shown(text)),
             Block::Table(table) => self.table(table),
@@ -202,7 +204,7 @@ impl Page {
         };
         let is_detail = match &part {
             Part::Text(_) => !self.details.is_empty(),
-            Part::Alert(_) | Part::Table { .. } => false,
+            Part::Section(_) | Part::Alert(_) | Part::Table { .. } => false,
             Part::List { title, .. } => title == "examples",
             Part::Code { .. } => true,
         };

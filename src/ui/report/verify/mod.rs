@@ -86,6 +86,12 @@ fn headline(archive: &Path, verified: &Verified, filter: &TileFilter) -> String 
     format!("{} has {errors} and {warnings}{minor} in {read}{narrowed}", archive.display())
 }
 
+/// A line for the first errors that `verify` found, each with its place.
+pub(super) fn error_lines(verified: &Verified) -> Vec<String> {
+    let errors = verified.examples.iter().filter(|example| example.level == Severity::Error);
+    errors.unique_by(|example| (example.rule, &example.layer)).map(examples::describe).collect()
+}
+
 pub(crate) fn verify(archive: &Path, verified: &Verified, filter: &TileFilter, limit: usize) -> Report {
     let verdict = verified.verdict();
     let status = if verdict == Verdict::Pass { "pass" } else { "findings" };

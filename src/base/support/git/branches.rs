@@ -1,0 +1,98 @@
+//! Where a branch starts, and which commits it has.
+
+use itertools::Itertools;
+
+use super::{Git, input_of, output_of};
+use crate::base::support::error::{Error, Result};
+
+/// The folders in which git keeps the state of a rebase until it ends.
+const REBASE_FOLDERS: [&str; 2] = ["rebase-merge", "rebase-apply"];
+
+/// A commit, with its whole message.
+pub(crate) struct Message {
+    pub id: String,
+    pub parents: Vec<String>,
+    pub text: String,
+}
+
+impl Message {
+    fn parse(record: &str) -> Option<Self> {
+        let (id, parents, text) = record.splitn(3, '\n').collect_tuple()?;
+        let parents = parents.split_whitespace().map(str::to_owned).collect();
+        Some(Self { id: id.to_owned(), parents, text: text.to_owned() })
+    }
+}
+
+impl Git {
+    fn log_messages(&self, selection: &[&str]) -> Result<Vec<Message>> {
+        let options = ["log", "--no-show-signature", "--encoding=UTF-8", "-z", "--format=%H%n%P%n%B"];
+        let listing = self.run(&[&options[..], selection].concat())?;
+        Ok(listing.split_terminator('\0').filter_map(Message::parse).collect())
+    }
+
+    /// The commits that `new` has and `old` lacks. Each comes after its parents.
+    pub fn messages_between(&self, old: &str, new: &str) -> Result<Vec<Message>> {
+        self.log_messages(&["--topo-order", "--reverse", &format!("{old}..{new}"), "--"])
+    }
+
+    /// The commit with this id, which may be abbreviated. `None` unless it is `head` or one of its ancestors.
+    pub fn message_of_ancestor(&self, id: &str, head: &str) -> Option<Message> {
+        self.run(&["merge-base", "--is-ancestor", id, head]).ok()?;
+        self.log_messages(&["-1", id, "--"]).ok()?.pop()
+    }
+
+    /// The last commit that both commits have.
+    pub fn merge_base(&self, one: &str, other: &str) -> Result<String> {
+        self.run(&["merge-base", one, other]).map_err(|_| match self.is_shallow() {
+            true => super::beyond_shallow_clone(),
+            false => Error::refused("the two share no history"),
+        })
+    }
+
+    /// The last commit that changed a file, in the history of `head`.
+    pub fn last_change(&self, head: &str, path: &str) -> Result<Option<String>> {
+        Ok(self.run(&["rev-list", "-1", head, "--", path])?.lines().next().map(str::to_owned))
+    }
+
+    /// The commits after `old` and up to `new` that changed a file, the oldest first.
+    pub fn changes_between(&self, old: &str, new: &str, path: &str) -> Result<Vec<String>> {
+        let listing = self.run(&["rev-list", "--topo-order", "--reverse", &format!("{old}..{new}"), "--", path])?;
+        Ok(listing.lines().map(str::to_owned).collect())
+    }
+
+    /// Stands for the change from one commit to another, wherever in a file it applies. It is empty for no change.
+    pub fn patch_id(&self, old: &str, new: &str) -> Result<String> {
+        let patch = self.run(&["diff-tree", "-r", "-p", "-U0", old, new, "--"])? + "\n";
+        let mut command = self.command();
+        command.stdin(input_of(&patch)?);
+        let answer = output_of(command, &["patch-id", "--stable"])?;
+        Ok(answer.split(' ').next().unwrap_or_default().to_owned())
+    }
+
+    /// The files that a commit has and HEAD lacks, by their paths from the top level.
+    pub fn deleted_since(&self, commit: &str) -> Result<Vec<String>> {
+        let mut command = self.command();
+        command.arg("-C").arg(format!("./{}", self.run(&["rev-parse", "--show-cdup"])?));
+        let listing = output_of(command, &["diff-tree", "-r", "-z", "--name-only", "--diff-filter=D", commit, "HEAD"])?;
+        Ok(listing.split_terminator('\0').map(str::to_owned).collect())
+    }
+
+    /// The remote that the clone was made from: `origin`, or else the only one.
+    pub fn main_remote(&self) -> Result<String> {
+        let remotes = self.run(&["remote"])?;
+        Ok(remotes.lines().exactly_one().unwrap_or("origin").to_owned())
+    }
+
+    /// The default branch of a remote, such as `origin/main`, if the clone has recorded it.
+    pub fn default_branch(&self, remote: &str) -> Option<String> {
+        self.run(&["symbolic-ref", "--quiet", "--short", &format!("refs/remotes/{remote}/HEAD")]).ok()
+    }
+
+    /// Whether a rebase has stopped halfway. `REBASE_HEAD` does not tell, because git can leave it behind.
+    pub fn is_rebasing(&self) -> bool {
+        let exists = |name: &&str| {
+            self.run(&["rev-parse", "--git-path", name]).is_ok_and(|path| self.folder.join(path).exists())
+        };
+        REBASE_FOLDERS.iter().any(exists)
+    }
+}

@@ -1,0 +1,459 @@
+//! Runs every gate of `ci` on one dataset.
+
+use itertools::Itertools;
+
+use super::build::Build;
+use super::declared::Declarations;
+use super::judge::Change;
+use super::settings::BaseSettings;
+use super::{Assessment, Base, Ci, NewBaseline, Outdated};
+use crate::base::support::disk::Access;
+use crate::base::support::error::{Error, ErrorKind, Result};
+use crate::base::support::sides::Sides;
+use crate::base::tile::TileFilter;
+use crate::compare::drift::DriftRule;
+use crate::compare::facts::EvaluatedStyle;
+use crate::compare::known::Allowed;
+use crate::examine::verify::{self, Overrides, Rule, Settings, Severity, Verified};
+use crate::gate::baseline::open::roots_path;
+use crate::gate::baseline::prefetch::{Reads, prefetch};
+use crate::gate::baseline::{Baseline, ContractChanges, Dataset, Revisions, Rotate, StoredFormat};
+use crate::gate::check::unmatched_policy_names;
+use crate::gate::gc::{self, Task};
+use crate::gate::map::Records;
+use crate::gate::trailers::{self, Allowance};
+use crate::gate::{Impact, Incomparable, contract};
+use crate::read::archive::Archive;
+use crate::snapshot::canon::Policy;
+use crate::snapshot::census::Regions;
+use crate::snapshot::map_style::MapStyle;
+use crate::snapshot::store::Source;
+
+/// One dataset, as the base and the branch have it.
+struct Assessor<'a> {
+    ci: &'a Ci<'a>,
+    dataset: &'a Dataset,
+    base: &'a Base,
+    /// The base's baseline. `None` if the base has none that can be compared with.
+    old: Option<&'a Baseline>,
+    /// The branch's baseline. `None` unless it is whole.
+    own: Option<&'a Baseline>,
+    base_settings: &'a BaseSettings,
+    declarations: &'a Declarations,
+}
+
+/// The build's side of a comparison with the base.
+#[derive(Clone, Copy)]
+struct NewSide<'a> {
+    baseline: &'a Baseline,
+    archive: Option<&'a Archive>,
+    contract: &'a ContractChanges,
+    style: Option<&'a EvaluatedStyle<'a>>,
+    regions: Option<&'a Regions>,
+}
+
+/// Turns trouble with a baseline into a value, since the run goes on without that baseline. Any other error ends it.
+fn unless_troubled<T>(result: Result<T>) -> Result<Result<T>> {
+    match result {
+        Err(error) if error.kind() != ErrorKind::Baseline => Err(error),
+        result => Ok(result),
+    }
+}
+
+fn open_reliable(source: &Source, dataset: &str) -> Result<Baseline> {
+    let baseline = Baseline::open(source, dataset)?;
+    baseline.require_reliable_hash(dataset)?;
+    Ok(baseline)
+}
+
+impl Ci<'_> {
+    /// `None` if there is nothing to judge, because the dataset has no build and the branch leaves its baseline alone.
+    pub(super) fn assess(&self, name: &str, base: &Base, has_build: bool) -> Result<Option<Assessment>> {
+        let dataset = &self.project.dataset(name)?;
+        let _lock = dataset.lock(Access::Read, self.pool)?;
+        let at_base = Revisions::new(self.project)?.commit(base.commit.clone(), &base.name);
+        let roots =
+            Sides { old: &at_base, new: &self.project.source() }.try_map(|side| side.read(&roots_path(name)))?;
+        if !has_build && roots.are_equal() {
+            return Ok(None);
+        }
+        let mut assessment = Assessment::new(dataset, self.accepts_no_verdict);
+        assessment.is_new = roots.old.is_none();
+        assessment.is_rotated = !roots.are_equal();
+        if roots.old.is_some() && self.project.datasets()?.iter().all(|present| present.name != name) {
+            assessment.no_verdict.push(Error::baseline(format!("the branch removes dataset {name}, and so its gates")));
+            return Ok(Some(assessment));
+        }
+
+        let own = self.open_own_baseline(&mut assessment)?;
+        let mut old = None;
+        if roots.old.is_none() {
+            assessment.no_verdict.extend(self.moved_baseline(name, base)?);
+        } else if assessment.is_rotated || own.is_some() {
+            // The working tree is quicker to read than git, and is there even if the store is in Git LFS.
+            let source = if assessment.is_rotated { at_base } else { self.project.source() };
+            match unless_troubled(open_reliable(&source, name))? {
+                Ok(baseline) => old = Some(baseline),
+                Err(trouble) => assessment.no_verdict.push(Error::baseline(trouble)),
+            }
+        }
+        let base_settings = BaseSettings::read(dataset, &base.commit)?;
+        if roots.old.is_some() {
+            assessment.settings_changed.clone_from(&base_settings.changes);
+        }
+        let may_lag = base_settings.dataset.config().is_ok_and(|config| config.rotate == Rotate::AfterMerge);
+        let declarations = match self.new_baseline {
+            NewBaseline::Commit if may_lag => Declarations::since_last_rotation(dataset, base)?,
+            _ => Declarations::of_branch(dataset, base, may_lag)?,
+        };
+        assessment.trailers = declarations.trailers.clone();
+        assessment.warnings.extend(declarations.trailers.examples.clone());
+
+        let (old, own) = (old.as_ref(), own.as_ref());
+        let assessor =
+            Assessor { ci: self, dataset, base, old, own, base_settings: &base_settings, declarations: &declarations };
+        if has_build {
+            assessor.assess_build(&mut assessment)?;
+        } else {
+            assessor.assess_baselines(&mut assessment)?;
+        }
+        Ok(Some(assessment))
+    }
+
+    /// Verifies every object of the branch's baseline, and looks for garbage. `None` if that baseline is of no use.
+    fn open_own_baseline(&self, assessment: &mut Assessment) -> Result<Option<Baseline>> {
+        let dataset = &assessment.dataset;
+        let opened = gc::take_inventory(dataset, Task::Survey, true, self.pool).and_then(|inventory| {
+            let baseline = Baseline::stored(inventory.roots.clone(), &self.project.source(), &dataset.name);
+            baseline.require_reliable_hash(&dataset.name)?;
+            Ok((inventory, baseline))
+        });
+        match unless_troubled(opened)? {
+            Ok((inventory, baseline)) => {
+                assessment.inventory = Some(inventory);
+                Ok(Some(baseline))
+            }
+            Err(trouble) => {
+                assessment.outdated = Some(Outdated::Unusable(trouble));
+                Ok(None)
+            }
+        }
+    }
+
+    /// A dataset that seems new may be an old one in another folder, which could hide any change.
+    fn moved_baseline(&self, name: &str, base: &Base) -> Result<Option<Error>> {
+        let is_roots = |path: &String| matches!(path.rsplit('/').collect_vec()[..], ["roots", _, "corpus", ..]);
+        let gone = self.project.git().deleted_since(&base.commit)?.into_iter().find(is_roots);
+        Ok(gone.map(|path| Error::baseline(format!("{path} is gone, and dataset {name} may be it in another place"))))
+    }
+}
+
+impl Assessor<'_> {
+    /// Judges a dataset whose archive is not at hand, by the baseline that the branch brings.
+    fn assess_baselines(&self, assessment: &mut Assessment) -> Result<()> {
+        let Some(baselines) = (Sides { old: self.old, new: self.own }).both() else { return Ok(()) };
+        let judged = self
+            .require_same_gates(assessment, &baselines.new.policy()?, baselines.new.roots.map.is_some())
+            .and_then(|()| {
+                if Incomparable::between(baselines).is_some() {
+                    return Ok(());
+                }
+                self.judge_records(assessment, baselines, &contract::between(baselines)?, None)
+            });
+        assessment.no_verdict.extend(unless_troubled(judged)?.err());
+        Ok(())
+    }
+
+    fn assess_build(&self, assessment: &mut Assessment) -> Result<()> {
+        let Self { ci, dataset, .. } = *self;
+        let config = dataset.config()?;
+        let Some(path) = ci.archive.or(config.archive.as_deref()) else {
+            let hint =
+                format!("give its path, or put `archive = \"PATH\"` in {}", dataset.file(Dataset::CONFIG).display());
+            return Err(Error::refused(format!("no archive is given for dataset {}", dataset.name)).hint(hint));
+        };
+        let archive = dataset.open_archive(path, ci.pool)?;
+        assessment.warnings.extend(archive.warnings());
+        let named_style = dataset.map_style(ci.map_style, ci.map_source)?;
+        if self.base_settings.has_map_style && named_style.is_none() {
+            let cause =
+                format!("dataset {} no longer names a map style, so no edit of the style is judged", dataset.name);
+            assessment.no_verdict.push(Error::refused(cause));
+        }
+        let kept = self.own.or(self.old);
+        let build = Build {
+            dataset,
+            archive: &archive,
+            contract: dataset.contract_of(&archive, ci.declared)?,
+            style: match (&named_style, kept) {
+                (None, Some(kept)) => kept.recorded_map()?.map(|record| record.style),
+                _ => named_style.clone(),
+            },
+            mode: kept.map(|baseline| baseline.roots.trees.mode),
+            pool: ci.pool,
+        };
+        if let Some(own) = self.own {
+            assessment.outdated = build.outdates(own, self.needs_style_record())?;
+            assessment.warnings.extend(own.roots.format.upgrade_warning(&dataset.name));
+            assessment.warnings.extend(unmatched_policy_names(own, &own.policy()?)?);
+        }
+        let scanned = match self.old {
+            Some(old) => unless_troubled(self.judge_build(assessment, &build, old))?.unwrap_or_else(|trouble| {
+                assessment.no_verdict.push(trouble);
+                None
+            }),
+            None => None,
+        };
+        assessment.rotate = self.who_rotates(assessment, config.rotate);
+        if self.wants_new_baseline(assessment) {
+            match build.rotation(scanned, self.own, ci.max_growth.or(config.max_growth)) {
+                Ok(baseline) => assessment.new_baseline = Some(baseline),
+                Err(cause) if ci.new_baseline == NewBaseline::Commit => return Err(cause),
+                Err(cause) => assessment.warnings.push(format!("the patch cannot hold this baseline: {cause}")),
+            }
+        }
+        if ci.gates.verify {
+            self.verify(assessment, &archive, named_style)?;
+        }
+        assessment.archive = Some(archive);
+        Ok(())
+    }
+
+    /// A baseline from before styles were recorded may stay so, until a branch or the main branch has to rotate it.
+    fn needs_style_record(&self) -> bool {
+        let lacked_record = self.old.is_some_and(|old| old.roots.map.is_none()) && self.base_settings.has_map_style;
+        !lacked_record || self.ci.new_baseline == NewBaseline::Commit
+    }
+
+    fn who_rotates(&self, assessment: &Assessment, setting: Rotate) -> Option<Rotate> {
+        // The main branch commits nothing that it cannot judge, so such a change has to come with its baseline.
+        let cannot_wait = assessment.change.is_none() || !assessment.no_verdict.is_empty();
+        match setting {
+            _ if assessment.is_rotated => Some(Rotate::InBranch),
+            Rotate::AfterMerge if cannot_wait && self.ci.new_baseline != NewBaseline::Commit => Some(Rotate::InBranch),
+            Rotate::AfterMerge => Some(Rotate::AfterMerge),
+            Rotate::InBranch if self.ci.gates.check => Some(Rotate::InBranch),
+            Rotate::InBranch => None,
+        }
+    }
+
+    fn wants_new_baseline(&self, assessment: &Assessment) -> bool {
+        // A baseline that cannot be read may be of a newer format, which must never be written over.
+        let can_replace = self.own.is_some() || self.dataset.existing_file("roots").is_none();
+        let is_wanted = match self.ci.new_baseline {
+            NewBaseline::Discard => false,
+            NewBaseline::WritePatch(_) => assessment.outdated.is_some() && !assessment.rotates_later(),
+            NewBaseline::Commit => assessment.rotates_later(),
+        };
+        is_wanted && can_replace
+    }
+
+    /// Names the gates that the branch weakens for all later branches.
+    fn require_same_gates(&self, assessment: &mut Assessment, policy: &Policy, has_style: bool) -> Result<()> {
+        let Some(old) = self.old else { return Ok(()) };
+        let name = &self.dataset.name;
+        if old.policy()? != *policy {
+            let cause = format!("the policy of dataset {name} changed, so old and new baselines cannot be compared");
+            assessment.no_verdict.push(Error::refused(cause));
+        }
+        if old.roots.map.is_some() && !has_style {
+            let cause = format!("baseline {name} no longer records a map style, so no later branch is judged by it");
+            assessment.no_verdict.push(Error::refused(cause));
+        }
+        Ok(())
+    }
+
+    /// Returns the baseline of the build, if the tiles had to be decoded for it.
+    fn judge_build(&self, assessment: &mut Assessment, build: &Build<'_>, old: &Baseline) -> Result<Option<Baseline>> {
+        let policy = Policy::read_optional(&self.dataset.file("policy.toml"))?;
+        self.require_same_gates(assessment, &policy, build.style.is_some())?;
+        let old_policy = old.policy()?;
+        let contract = old.contract_changes(&build.contract, build.archive)?;
+        let styles = build.styles(Some(old))?;
+        let uses_drift = self.ci.gates.drift || contract.replace_an_input();
+        let region_zoom = if uses_drift { Some(old.regions()?.z) } else { None };
+        let mut scanned = None;
+        // Features that an edit of the style leaves undrawn are found only by trying both styles on the tiles.
+        match self.own {
+            Some(own) if !styles.outdates_record() && can_stand_for_build(own, old, assessment, region_zoom)? => {
+                self.judge_records(assessment, Sides { old, new: own }, &contract, Some(build))?;
+            }
+            _ => {
+                let candidate = build.scan(&old_policy, &styles, region_zoom)?;
+                let style = styles.evaluated_at_all_zooms(&candidate.fresh.drawn);
+                let regions = candidate.fresh.compared_regions.as_ref();
+                let (baseline, archive) = (&candidate.baseline, Some(build.archive));
+                self.judge(
+                    assessment,
+                    old,
+                    NewSide { baseline, archive, contract: &contract, style: style.as_ref(), regions },
+                )?;
+                scanned = Some(candidate.baseline);
+            }
+        }
+        assessment.warnings.extend(styles.no_record_warning());
+        if assessment.change.as_ref().is_some_and(|change| change.comparison.impact() != Impact::None) {
+            assessment.warnings.extend(styles.warnings(&old_policy));
+        }
+        Ok(scanned)
+    }
+
+    /// Judges the change from what the two baselines record, with no tile decoded.
+    fn judge_records(
+        &self,
+        assessment: &mut Assessment,
+        baselines: Sides<&Baseline>,
+        contract: &ContractChanges,
+        build: Option<&Build<'_>>,
+    ) -> Result<()> {
+        prefetch(baselines, Reads::Changes);
+        let records = Records::read(baselines)?;
+        let style = records.evaluated(build.and_then(|build| build.style.as_ref()));
+        let archive = build.map(|build| build.archive);
+        let new = NewSide { baseline: baselines.new, archive, contract, style: style.as_ref(), regions: None };
+        self.judge(assessment, baselines.old, new)
+    }
+
+    fn judge(&self, assessment: &mut Assessment, old: &Baseline, new: NewSide<'_>) -> Result<()> {
+        if let Some(tile) = new.contract.hidden_tile {
+            let cause =
+                format!("the declared bounds or zooms now shut out tile {tile}, so clients no longer ask for it");
+            assessment.no_verdict.push(Error::refused(cause).with_fields(new.contract.gated()));
+        }
+        let baselines = Sides { old, new: new.baseline };
+        let allow = self.allowed_in_comparison(baselines, new.style, &mut assessment.warnings)?;
+        let change = Change {
+            ci: self.ci,
+            dataset: self.dataset,
+            baselines,
+            archive: new.archive,
+            contract: new.contract,
+            style: new.style,
+            regions: new.regions,
+            declarations: self.declarations,
+            head: &self.base.head,
+            allow: &allow,
+        };
+        let judged = change.judge(self.dataset)?;
+        if !assessment.settings_changed.is_empty() {
+            let under_base = change.judge(&self.base_settings.dataset).map(|judged| judged.failures());
+            add_base_findings(assessment, under_base, &judged.failures());
+        }
+        assessment.warnings.extend(judged.warnings.clone());
+        assessment.warnings.extend(new.contract.metadata_warnings());
+        if judged.comparison.content_differs() {
+            assessment.warnings.extend(old.roots.format.comparison_warning(&self.base.name));
+            if self.declarations.trailers.same_map && judged.comparison.map.is_none() {
+                assessment.warnings.push(trailers::NO_MAP_WARNING.to_owned());
+            }
+        }
+        assessment.change = Some(judged);
+        Ok(())
+    }
+
+    fn allowances(&self) -> Vec<Allowance> {
+        self.ci.allow.iter().chain(&self.declarations.trailers.allow).unique().cloned().collect()
+    }
+
+    /// The rules of `drift` that are silenced. A name that matches nothing is refused in a flag. In a trailer it is a
+    /// warning, since it may be meant for another dataset.
+    fn allowed_in_comparison(
+        &self,
+        baselines: Sides<&Baseline>,
+        style: Option<&EvaluatedStyle<'_>>,
+        warnings: &mut Vec<String>,
+    ) -> Result<Vec<Allowed<DriftRule>>> {
+        let given = trailers::allowed_among(DriftRule::ALL, self.ci.allow);
+        let mut allow = Vec::new();
+        for allowed in trailers::allowed_among(DriftRule::ALL, &self.allowances()) {
+            let is_known = match &allowed.name {
+                None => true,
+                Some(id) if allowed.rule == DriftRule::StyleBroken => style.is_some_and(|style| style.has_id(id)),
+                Some(layer) => has_layer(baselines.new, layer)? || has_layer(baselines.old, layer)?,
+            };
+            let cause = format!("names nothing that dataset {} or its style has", self.dataset.name);
+            if is_known {
+                allow.push(allowed);
+            } else if given.contains(&allowed) {
+                return Err(Error::refused(format!("--allow {:?} {cause}", allowed.to_string())));
+            } else {
+                warnings.push(format!("the trailer {:?} allows nothing: it {cause}", allowed.to_string()));
+            }
+        }
+        Ok(allow)
+    }
+
+    fn verify(&self, assessment: &mut Assessment, archive: &Archive, style: Option<MapStyle>) -> Result<()> {
+        let given = trailers::allowed_among(Rule::ALL, self.ci.allow);
+        let mut allow = Vec::new();
+        for allowed in trailers::allowed_among(Rule::ALL, &self.allowances()) {
+            if !given.contains(&allowed) {
+                let advice = "later branches will fail on it unless it is in verify.toml";
+                assessment
+                    .warnings
+                    .push(format!("the trailer {:?} holds for this branch only; {advice}", allowed.to_string()));
+                let layers = archive.metadata()?.vector_layers().unwrap_or_default();
+                if allowed.name.as_ref().is_some_and(|name| layers.iter().all(|layer| layer.name != *name)) {
+                    continue;
+                }
+            }
+            allow.push(allowed);
+        }
+        let verify_under = |dataset: &Dataset| {
+            let file = dataset.existing_file(Settings::FILE_NAME);
+            let mut settings =
+                Settings::resolve(file.as_deref(), Overrides { allow: allow.clone(), ..Overrides::default() })?;
+            settings.use_style(Ok(style.clone()), false)?;
+            verify::verify(archive, &settings, TileFilter::NONE, self.ci.pool)
+        };
+        let verified = verify_under(self.dataset)?;
+        if self.base_settings.differ_for_verify && !assessment.settings_changed.is_empty() {
+            let under_base = verify_under(&self.base_settings.dataset).map(|verified| error_lines(&verified));
+            add_base_findings(assessment, under_base, &error_lines(&verified));
+        }
+        assessment.warnings.extend(verified.setting_warnings.clone());
+        assessment.verified = Some(verified);
+        Ok(())
+    }
+}
+
+/// Whether the branch's baseline holds all that a comparison of the build with `old` needs.
+fn can_stand_for_build(
+    own: &Baseline,
+    old: &Baseline,
+    assessment: &Assessment,
+    region_zoom: Option<u8>,
+) -> Result<bool> {
+    let has_every_figure = own.roots.format == StoredFormat::NEWEST || own.roots.root == old.roots.root;
+    let has_map = own.roots.map.is_some() || old.roots.map.is_none();
+    let is_comparable = own.roots.policy == old.roots.policy;
+    let has_regions = region_zoom.is_none() || region_zoom == Some(own.regions()?.z);
+    Ok(assessment.outdated.is_none() && has_every_figure && has_map && is_comparable && has_regions)
+}
+
+fn has_layer(baseline: &Baseline, layer: &str) -> Result<bool> {
+    Ok(baseline.census(|_| true)?.layer_names().contains(layer))
+}
+
+/// A line for the errors of each rule in each layer, with the first example.
+fn error_lines(verified: &Verified) -> Vec<String> {
+    let errors = verified.groups.iter().filter(|group| group.level == Severity::Error);
+    let mut lines = Vec::new();
+    for (rule, layer) in errors.map(|group| (group.rule, &group.layer)).unique() {
+        let place = layer.as_ref().map(|layer| format!(" in layer {layer:?}")).unwrap_or_default();
+        let example = verified.examples.iter().find(|example| example.rule == rule && example.layer == *layer);
+        let detail = example.map(|example| format!(": {}", example.detail)).unwrap_or_default();
+        lines.push(format!("{rule}{place}{detail}"));
+    }
+    lines
+}
+
+/// Records the failures under the base's settings that are not among those under the branch's.
+fn add_base_findings(assessment: &mut Assessment, under_base: Result<Vec<String>>, under_branch: &[String]) {
+    match under_base {
+        Ok(lines) => {
+            assessment.findings_under_base_settings.extend(lines.into_iter().filter(|it| !under_branch.contains(it)));
+        }
+        Err(cause) => assessment.warnings.push(format!("not judged: what the base's settings would find: {cause}")),
+    }
+}

@@ -1,0 +1,156 @@
+//! Finds the commit that a branch is compared with.
+
+use std::path::Path;
+
+use itertools::Itertools;
+use serde_json::Value as Json;
+
+use crate::base::support::error::{At, Error, Result};
+use crate::base::support::git::Git;
+
+/// The names that are tried if nothing says which branch of the remote is its default.
+const USUAL_DEFAULT_BRANCHES: [&str; 2] = ["main", "master"];
+const FULL_ID_DIGITS: usize = 40;
+const SHORT_ID_DIGITS: usize = 10;
+
+/// How the commits after the base stand to the main branch.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Stage {
+    /// They are one branch, which is waiting to be merged.
+    Proposed,
+    /// They are on the main branch already, and may have come from several branches.
+    Merged,
+}
+
+pub(crate) struct Base {
+    /// What a report calls it, such as `origin/main`.
+    pub name: String,
+    /// The id of the merge base.
+    pub commit: String,
+    /// The id of HEAD.
+    pub head: String,
+    pub stage: Stage,
+}
+
+/// The revision that the environment gives as the base.
+struct Named {
+    revision: String,
+    stage: Stage,
+}
+
+impl Named {
+    fn proposed(revision: String) -> Self {
+        Self { revision, stage: Stage::Proposed }
+    }
+}
+
+/// A variable that is empty, or that holds the id of no commit, which is all zeros, counts as unset.
+fn meaningful(text: &str) -> Option<String> {
+    text.bytes().any(|byte| byte != b'0').then(|| text.to_owned())
+}
+
+fn variable(name: &str) -> Option<String> {
+    meaningful(&std::env::var(name).ok()?)
+}
+
+/// The event that started a run of GitHub Actions, or `null` anywhere else.
+fn github_event() -> Result<Json> {
+    let Some(path) = variable("GITHUB_EVENT_PATH") else { return Ok(Json::Null) };
+    let text = std::fs::read_to_string(&path).at(Path::new(&path))?;
+    serde_json::from_str(&text).map_err(|cause| Error::refused(format!("{path}: {cause}")))
+}
+
+fn event_field(event: &Json, pointer: &str) -> Option<String> {
+    meaningful(event.pointer(pointer)?.as_str()?)
+}
+
+/// The base of a pull request or of a merge queue, on GitHub or GitLab.
+fn proposed_base(event: &Json, remote: &str) -> Option<String> {
+    let on_remote = |branch: String| format!("{remote}/{branch}");
+    event_field(event, "/merge_group/base_sha")
+        .or_else(|| variable("GITHUB_BASE_REF").map(on_remote))
+        .or_else(|| variable("CI_MERGE_REQUEST_TARGET_BRANCH_SHA"))
+        .or_else(|| variable("CI_MERGE_REQUEST_DIFF_BASE_SHA"))
+        .or_else(|| variable("CI_MERGE_REQUEST_TARGET_BRANCH_NAME").map(on_remote))
+}
+
+/// The remote's default branch, such as `origin/main`.
+fn default_branch(git: &Git, event: &Json, remote: &str) -> Option<String> {
+    if let Some(branch) = event_field(event, "/repository/default_branch").or_else(|| variable("CI_DEFAULT_BRANCH")) {
+        return Some(format!("{remote}/{branch}"));
+    }
+    git.default_branch(remote).or_else(|| {
+        let usual = USUAL_DEFAULT_BRANCHES.iter().map(|branch| format!("{remote}/{branch}"));
+        usual.filter(|branch| git.resolve(branch).is_ok()).exactly_one().ok()
+    })
+}
+
+/// A push, if one started this run.
+struct Push {
+    branch: Option<String>,
+    /// The commit that the branch was at before.
+    before: Option<String>,
+}
+
+fn push(event: &Json) -> Option<Push> {
+    if variable("GITHUB_EVENT_NAME").as_deref() == Some("push") {
+        let reference = event_field(event, "/ref").or_else(|| variable("GITHUB_REF"));
+        let branch = reference.and_then(|name| Some(name.strip_prefix("refs/heads/")?.to_owned()));
+        return Some(Push { branch, before: event_field(event, "/before") });
+    }
+    let before = variable("CI_COMMIT_BEFORE_SHA");
+    let is_push = before.is_some() || variable("CI_PIPELINE_SOURCE").as_deref() == Some("push");
+    is_push.then(|| Push { branch: variable("CI_COMMIT_BRANCH"), before })
+}
+
+fn no_base(cause: &str) -> Error {
+    Error::refused(format!("there is no base to compare with: {cause}"))
+        .hint("name the branch that this one will merge into, as in `--base origin/main`")
+}
+
+fn named_by_environment(git: &Git) -> Result<Named> {
+    let event = github_event()?;
+    let remote = git.main_remote()?;
+    if let Some(revision) = proposed_base(&event, &remote) {
+        return Ok(Named::proposed(revision));
+    }
+    let default = default_branch(git, &event, &remote);
+    // A push to another branch is judged from where that branch starts. Otherwise a second push would hide the first.
+    if let Some(push) = push(&event) {
+        let pushed = push.branch.map(|branch| format!("{remote}/{branch}"));
+        if default.is_none() || pushed == default {
+            let revision = push.before.ok_or_else(|| no_base("the push does not say which commit came before it"))?;
+            return Ok(Named { revision, stage: Stage::Merged });
+        }
+    }
+    let unknown = "this is no pull request, merge queue or push, and git knows of no default branch of the remote";
+    default.map(Named::proposed).ok_or_else(|| no_base(unknown))
+}
+
+fn head(git: &Git) -> Result<String> {
+    git.head()?.ok_or_else(|| Error::refused("the repository has no commit yet, so there is no branch to judge"))
+}
+
+impl Base {
+    /// `given` is the revision of `--base`.
+    pub(super) fn find(git: &Git, given: Option<&str>) -> Result<Self> {
+        let head = head(git)?;
+        let Named { revision, stage } = match given {
+            Some(revision) => Named::proposed(revision.to_owned()),
+            None => named_by_environment(git)?,
+        };
+        let commit = git.resolve(&revision).and_then(|tip| git.merge_base(&tip, &head)).map_err(|cause| {
+            Error::refused(format!("there is no merge base with {revision}: {cause}"))
+                .hint("the base must be a revision that was fetched, and must share history with HEAD")
+        })?;
+        let is_id = revision.len() >= FULL_ID_DIGITS && revision.bytes().all(|digit| digit.is_ascii_hexdigit());
+        let name = if is_id { revision[..SHORT_ID_DIGITS].to_owned() } else { revision };
+        Ok(Self { name, commit, head, stage })
+    }
+
+    /// For `--commit`. HEAD still has the baseline of the last rotation, so it serves as the base.
+    pub(super) fn of_main_branch(git: &Git) -> Result<Self> {
+        let head = head(git)?;
+        Ok(Self { name: "the last rotation".to_owned(), commit: head.clone(), head, stage: Stage::Merged })
+    }
+}

@@ -1,0 +1,101 @@
+//! The archive that a branch has built, and whether the branch's own baseline is that of this archive.
+
+use std::borrow::Cow;
+
+use crate::base::support::error::{Error, Result};
+use crate::base::support::pool::Pool;
+use crate::gate::baseline::{Baseline, Contract, Dataset};
+use crate::gate::bless::reuse;
+use crate::gate::candidate::{self, Candidate};
+use crate::gate::map::Styles;
+use crate::gate::rescan::rescan;
+use crate::gate::{Stale, stale};
+use crate::read::archive::Archive;
+use crate::snapshot::canon::Policy;
+use crate::snapshot::census::Extras;
+use crate::snapshot::map_style::MapStyle;
+use crate::snapshot::scan::{Scan, receipts};
+use crate::snapshot::store::{Mode, ObjectId};
+
+/// Why the branch's baseline is not the one that its build would give.
+pub(crate) enum Outdated {
+    /// The baseline is missing, damaged, conflicted or of a format that cannot pass an archive.
+    Unusable(Error),
+    Tiles,
+    /// The baseline records other inputs or settings of the build.
+    Contract,
+    Style,
+    Files(Vec<Stale>),
+}
+
+pub(super) struct Build<'a> {
+    pub dataset: &'a Dataset,
+    pub archive: &'a Archive,
+    pub contract: Contract,
+    /// The style that the dataset names, or else the one that the branch's baseline records.
+    pub style: Option<MapStyle>,
+    /// The mode of the branch's baseline, or else of the base's.
+    pub mode: Option<Mode>,
+    pub pool: &'a Pool,
+}
+
+impl Build<'_> {
+    /// `None` if `own` is the baseline of this build. `needs_style` says whether it must have a record of the style.
+    pub fn outdates(&self, own: &Baseline, needs_style: bool) -> Result<Option<Outdated>> {
+        let policy = own.policy()?;
+        let spans = receipts::spans(&own.side().leaves()?);
+        let scan = Scan::new(self.archive, &policy, self.pool);
+        if !rescan(own, scan, &spans, own.receipts(&spans)?.as_deref())?.differing_zooms.is_empty() {
+            return Ok(Some(Outdated::Tiles));
+        }
+        if !own.contract_changes(&self.contract, self.archive)?.gated().is_empty() {
+            return Ok(Some(Outdated::Contract));
+        }
+        let has_other_style = match (&self.style, &own.roots.map) {
+            (Some(style), Some(record)) => ObjectId::of(style.to_record()) != record.style,
+            (Some(_), None) => needs_style,
+            (None, _) => false,
+        };
+        if has_other_style {
+            return Ok(Some(Outdated::Style));
+        }
+        let stale = stale::find(self.dataset, &own.roots)?;
+        Ok((!stale.is_empty()).then_some(Outdated::Files(stale)))
+    }
+
+    /// Today's style beside the one that a baseline records.
+    pub fn styles(&self, recording: Option<&Baseline>) -> Result<Styles<'_>> {
+        Styles::new(self.style.as_ref().map(Cow::Borrowed), recording, self.archive)
+    }
+
+    /// Decodes every tile. `compared_regions` is the zoom of the base's regions, if `drift` will need them.
+    pub fn scan(&self, policy: &Policy, styles: &Styles<'_>, compared_regions: Option<u8>) -> Result<Candidate> {
+        let extras = Extras { stored_regions: true, compared_regions, styles: &styles.plans() };
+        let scan = Scan::new(self.archive, policy, self.pool);
+        candidate::from_scratch(self.dataset, scan, &self.contract, self.mode, extras, styles.today())
+    }
+
+    /// The baseline that `bless --rotate` would write over `own`. `scanned` is used if it has the right policy.
+    pub fn rotation(
+        &self,
+        scanned: Option<Baseline>,
+        own: Option<&Baseline>,
+        max_growth: Option<f64>,
+    ) -> Result<Baseline> {
+        self.contract.admit(self.archive)?;
+        let styles = self.styles(None)?;
+        styles.require_readable()?;
+        let policy = Policy::read_optional(&self.dataset.file("policy.toml"))?;
+        let mut new = match scanned {
+            Some(baseline) if baseline.policy()? == policy => baseline,
+            _ => self.scan(&policy, &styles, None)?.baseline,
+        };
+        if new.roots.trees.zooms.is_empty() {
+            return Err(self.archive.refusal("it holds no tiles, and a baseline of nothing would gate nothing"));
+        }
+        if let Some(own) = own {
+            reuse::keep_what_is_alike(own, &mut new, &self.contract, self.archive, max_growth)?;
+        }
+        Ok(new)
+    }
+}

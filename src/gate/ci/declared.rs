@@ -1,0 +1,80 @@
+//! Finds the trailers that are in force for one dataset.
+//!
+//! Those are the branch's own. Under `rotate = "after-merge"`, the baseline may lag behind the main branch, so the
+//! trailers of the commits that were merged since the last rotation count too.
+
+use super::{Base, Stage};
+use crate::base::support::error::Result;
+use crate::gate::baseline::Dataset;
+use crate::gate::baseline::open::roots_path;
+use crate::gate::trailers::{self, Trailers};
+
+pub(super) struct Declarations {
+    pub trailers: Trailers,
+    /// Whether the `Tilegate-Expect` trailers claim to describe the whole change. If not, the rest of the change has
+    /// declared nothing, and is judged as such.
+    pub are_complete: bool,
+    /// The id of the commit after which the trailers were read.
+    pub since: String,
+}
+
+/// The last commit in the history of `head` that rotated the dataset, or that found nothing to rotate.
+fn last_rotation(dataset: &Dataset, head: &str) -> Result<String> {
+    let git = dataset.project.git();
+    let Some(rotation) = git.last_change(head, &roots_path(&dataset.name))? else { return Ok(head.to_owned()) };
+    let later = git.messages_between(&rotation, head)?;
+    let closing = later.into_iter().rfind(|message| trailers::says_rotated(message, &dataset.name));
+    Ok(closing.map_or(rotation, |message| message.id))
+}
+
+/// Whether each commit on the main branch after `since` expects something, itself or in the branch that it merged.
+fn each_merge_expects(dataset: &Dataset, since: &str, head: &str) -> Result<bool> {
+    let messages = dataset.project.git().messages_between(since, head)?;
+    let mut commit = head;
+    while let Some(parent) = messages.iter().find(|it| it.id == commit).and_then(|message| message.parents.first()) {
+        if !trailers::between(&dataset.project, &dataset.name, parent, commit)?.expect_something() {
+            return Ok(false);
+        }
+        commit = parent;
+    }
+    Ok(true)
+}
+
+impl Declarations {
+    /// The declarations of the branch. `may_lag` says that the base rotates after the merge.
+    pub fn of_branch(dataset: &Dataset, base: &Base, may_lag: bool) -> Result<Self> {
+        let mut declarations = Self::after(dataset, base.commit.clone(), base)?;
+        declarations.trailers.refuse_mistakes()?;
+        if may_lag {
+            // A mistake in a commit that is merged already is not this branch's to fix.
+            let examples = std::mem::take(&mut declarations.trailers.examples);
+            declarations.since = last_rotation(dataset, &base.commit)?;
+            declarations.trailers =
+                trailers::between(&dataset.project, &dataset.name, &declarations.since, &base.head)?;
+            declarations.trailers.examples = examples;
+        }
+        Ok(declarations)
+    }
+
+    /// The declarations of all that was merged since the last rotation.
+    pub fn since_last_rotation(dataset: &Dataset, base: &Base) -> Result<Self> {
+        let declarations = Self::after(dataset, last_rotation(dataset, &base.head)?, base)?;
+        declarations.trailers.refuse_mistakes().map_err(|refusal| {
+            let line = trailers::rotated_line(&dataset.name);
+            refusal.hint(format!(
+                "if the message can no longer be changed, add a commit with the trailer `{line}`, which ends all earlier \
+                 trailers, and declare the change again in a commit after it"
+            ))
+        })?;
+        Ok(declarations)
+    }
+
+    fn after(dataset: &Dataset, since: String, base: &Base) -> Result<Self> {
+        let trailers = trailers::between(&dataset.project, &dataset.name, &since, &base.head)?;
+        let are_complete = match base.stage {
+            Stage::Proposed => trailers.expect_something(),
+            Stage::Merged => trailers.expect_something() && each_merge_expects(dataset, &since, &base.head)?,
+        };
+        Ok(Self { trailers, are_complete, since })
+    }
+}

@@ -1,0 +1,301 @@
+//! Applies the rules of `ci` to the change from the base's baseline to the build's.
+
+use itertools::Itertools;
+
+use super::declared::Declarations;
+use super::{Ci, harm};
+use crate::base::support::error::Result;
+use crate::base::support::sides::Sides;
+use crate::base::support::verdict::Verdict;
+use crate::base::tile::TileGrids;
+use crate::compare::drift::{DriftRule, Finding};
+use crate::compare::explain::{Expectation, Scope, Statement};
+use crate::compare::facts::EvaluatedStyle;
+use crate::compare::known::Allowed;
+use crate::gate::baseline::{Baseline, ContractChanges, Dataset};
+use crate::gate::drift::Measured;
+use crate::gate::trailers::Trailers;
+use crate::gate::{Comparison, Drift, Drifted, Intent, StyleHazard, Terms, steps};
+use crate::read::archive::Archive;
+use crate::snapshot::census::Regions;
+use crate::snapshot::scan::receipts;
+
+/// What the tiles of a branch are held to.
+#[derive(Clone, Copy, PartialEq, serde::Serialize)]
+#[serde(rename_all = "kebab-case")]
+pub(crate) enum Standard {
+    /// The branch declares nothing, so it may do anything that does no harm.
+    NoLoss,
+    /// Every change must lie within the scopes of the trailers.
+    Scopes,
+    /// The data is new, so only the budgets of `drift` apply.
+    Drift,
+}
+
+pub(crate) struct JudgedChange {
+    pub comparison: Comparison,
+    pub standard: Standard,
+    /// Under [`Standard::NoLoss`], the losses that no trailer declares.
+    pub undeclared_losses: Vec<Statement>,
+    /// Under that standard too, the other damage that no trailer declares.
+    pub undeclared_damage: Vec<Statement>,
+    /// The findings of `drift` that count against the branch. Its broken style layers are in the comparison.
+    pub drifted: Option<Drifted>,
+    /// The hazards in the style that no trailer accepts.
+    pub hazards: Vec<StyleHazard>,
+    /// Where the build has tiles, if pictures were asked for.
+    pub coverage: TileGrids,
+    pub warnings: Vec<String>,
+    is_judged_by_drift: bool,
+}
+
+impl JudgedChange {
+    pub fn findings(&self) -> &[Finding] {
+        self.drifted.as_ref().map_or(&[], |drifted| &drifted.findings.listed)
+    }
+
+    /// The statements that need a scope, and have none.
+    pub fn undeclared(&self) -> impl Iterator<Item = &Statement> {
+        let unexpected = self.comparison.expectation.iter().flat_map(|expectation| &expectation.unexpected);
+        self.undeclared_losses.iter().chain(&self.undeclared_damage).chain(unexpected)
+    }
+
+    /// Whether something changed that needs a `Tilegate-Expect` trailer, and has none.
+    pub fn needs_scopes(&self) -> bool {
+        match self.standard {
+            Standard::NoLoss => !self.undeclared_losses.is_empty() || !self.undeclared_damage.is_empty(),
+            Standard::Scopes => self.comparison.verdict_on_intent() == Verdict::Mismatch,
+            Standard::Drift => false,
+        }
+    }
+
+    pub fn passes(&self) -> bool {
+        let has_findings = !self.findings().is_empty() || !self.hazards.is_empty();
+        let comparison = &self.comparison;
+        !self.needs_scopes() && !has_findings && comparison.style_breaks.is_empty() && !comparison.is_overgrown()
+    }
+
+    /// The trailers that would accept the change. `with_scopes` says whether they are to declare its scopes too.
+    pub fn accepting_trailers(&self, with_scopes: bool) -> Trailers {
+        let comparison = &self.comparison;
+        let scopes: &[Scope] =
+            if with_scopes && self.standard != Standard::Drift { &comparison.narrowest_scopes } else { &[] };
+        let mut ids = match scopes {
+            [] => comparison.style_breaks.iter().flat_map(|it| it.style_layers.iter().flatten()).collect_vec(),
+            _ => comparison.broken_under_narrowest_scopes.iter().collect_vec(),
+        };
+        ids.extend(self.hazards.iter().map(|hazard| &hazard.id));
+        let mut allow =
+            ids.into_iter().map(|id| Allowed { rule: DriftRule::StyleBroken, name: Some(id.clone()) }).collect_vec();
+        for finding in self.findings() {
+            if scopes.is_empty() || self.is_judged_by_drift || Scope::rely_on_more(scopes, &finding.statement) {
+                let name = finding.layer().and_then(|name| str::from_utf8(name).ok()).map(str::to_owned);
+                allow.push(Allowed { rule: finding.rule, name });
+            }
+        }
+        Trailers::of(scopes, false, &allow)
+    }
+
+    /// A line for each thing that fails the change.
+    pub(super) fn failures(&self) -> Vec<String> {
+        let mut lines = self.undeclared().map(|it| format!("not declared: {}: {it}", it.subject())).collect_vec();
+        let findings = self.comparison.style_breaks.iter().chain(self.findings());
+        lines.extend(findings.map(|it| format!("{}: {}: {it}", it.rule, it.statement.subject())));
+        let overgrown = self.comparison.growth.iter().flat_map(|growth| growth.overgrown());
+        lines.extend(overgrown.map(|(z, _)| format!("max_growth: zoom {z} has grown too much")));
+        lines
+    }
+}
+
+/// All that is known of a change, apart from the settings that it is judged by.
+pub(super) struct Change<'a> {
+    pub ci: &'a Ci<'a>,
+    pub dataset: &'a Dataset,
+    /// The base's baseline, and that of the build under the same policy.
+    pub baselines: Sides<&'a Baseline>,
+    pub archive: Option<&'a Archive>,
+    pub contract: &'a ContractChanges,
+    pub style: Option<&'a EvaluatedStyle<'a>>,
+    /// The build's regions at the zoom of the base's, if they were measured for `drift`.
+    pub regions: Option<&'a Regions>,
+    pub declarations: &'a Declarations,
+    /// The id of HEAD.
+    pub head: &'a str,
+    /// The rules that flags and trailers silence.
+    pub allow: &'a [Allowed<DriftRule>],
+}
+
+impl Change<'_> {
+    fn has_other_tiles(&self) -> bool {
+        !self.baselines.map(|side| side.roots.root).are_equal()
+    }
+
+    fn is_from_new_data(&self) -> bool {
+        self.has_other_tiles() && self.contract.replace_an_input()
+    }
+
+    fn standard(&self) -> Standard {
+        let Ci { gates, requires_expect, .. } = *self.ci;
+        let lacks_required_trailer = requires_expect && !self.declarations.trailers.expect_something();
+        if self.is_from_new_data() && !lacks_required_trailer {
+            Standard::Drift
+        } else if self.declarations.are_complete || requires_expect {
+            Standard::Scopes
+        } else if gates.drift && !gates.check && self.has_other_tiles() {
+            Standard::Drift
+        } else {
+            Standard::NoLoss
+        }
+    }
+
+    /// `settings` is the dataset whose `drift.toml`, landmarks and `max_growth` apply.
+    pub fn judge(&self, settings: &Dataset) -> Result<JudgedChange> {
+        let standard = self.standard();
+        let mut comparison = self.compare(settings, standard)?;
+        let mut warnings = comparison.idle_trailer_warnings().collect_vec();
+        let expectation =
+            if standard == Standard::Scopes { comparison.expectation.clone() } else { comparison.expectation.take() };
+        let map_hazards = comparison.map.iter().flat_map(|map| &map.hazards);
+        let is_allowed = |id: &str| self.allow.iter().any(|it| it.covers(DriftRule::StyleBroken, Some(id.as_bytes())));
+        let mut judged = JudgedChange {
+            standard,
+            undeclared_losses: Vec::new(),
+            undeclared_damage: Vec::new(),
+            drifted: None,
+            hazards: map_hazards.filter(|hazard| !is_allowed(&hazard.id)).cloned().collect(),
+            coverage: comparison.coverage(self.baselines.new, self.ci.detail)?,
+            warnings: Vec::new(),
+            is_judged_by_drift: self.is_from_new_data() || self.ci.gates.drift,
+            comparison,
+        };
+        if standard == Standard::NoLoss {
+            self.find_undeclared(&mut judged, expectation.as_ref());
+        }
+        if judged.is_judged_by_drift {
+            self.add_drift(&mut judged, settings, expectation.as_ref())?;
+        } else if self.has_other_tiles() {
+            self.add_damage(&mut judged, settings, expectation.as_ref())?;
+        }
+        if standard != Standard::Drift {
+            warnings.extend(judged.comparison.warnings.clone());
+        }
+        judged.warnings.extend(warnings);
+        Ok(judged)
+    }
+
+    fn compare(&self, settings: &Dataset, standard: Standard) -> Result<Comparison> {
+        let trailers = &self.declarations.trailers;
+        let has_map = self.style.is_some_and(|style| style.maps.is_some());
+        // A hazard may be accepted by the id of a background or a source, which a comparison would refuse.
+        let is_style_layer = |id: &String| self.style.is_some_and(|style| style.has_layer(id));
+        let allow = self.allow.iter().filter(|it| it.name.as_ref().is_none_or(is_style_layer)).cloned().collect_vec();
+        let intent = Intent {
+            scopes: &trailers.scopes,
+            expects_same_map: standard == Standard::Scopes && trailers.same_map && has_map,
+            is_from_commits: standard == Standard::Scopes || !trailers.scopes.is_empty(),
+            allow: &allow,
+            max_growth: self.ci.max_growth,
+            map_style: None,
+        };
+        let terms =
+            Terms { dataset: settings, intent: intent.with_standing_growth_limit(settings)?, style: self.style };
+        let mut comparison = Comparison::between(self.baselines, self.ci.detail, terms)?;
+        let commits = Sides { old: self.declarations.since.as_str(), new: self.head };
+        steps::accept_if_each_is_declared(&mut comparison, self.baselines, commits, self.dataset, terms)?;
+        // A baseline keeps its old contract and sizes while its content is the same, so these come from the archive.
+        comparison.contract.clone_from(&self.contract.fields);
+        if let (Some(growth), Some(archive)) = (&mut comparison.growth, self.archive) {
+            growth
+                .set_new_stored_bytes(&receipts::stored_bytes_by_zoom(archive, &self.baselines.new.roots.trees.zooms)?);
+        }
+        Ok(comparison)
+    }
+
+    /// Whether the trailers in force account for a statement.
+    fn is_declared(&self, statement: &Statement, comparison: &Comparison, expectation: Option<&Expectation>) -> bool {
+        let is_invisible = comparison.map.as_ref().is_some_and(|map| map.hides(statement));
+        self.declarations.trailers.same_map && is_invisible || expectation.is_some_and(|it| it.allows(statement))
+    }
+
+    fn find_undeclared(&self, judged: &mut JudgedChange, expectation: Option<&Expectation>) {
+        let comparison = &judged.comparison;
+        let is_undeclared = |statement: &&Statement| !self.is_declared(statement, comparison, expectation);
+        let losses = comparison.losses.iter().map(|loss| &loss.statement);
+        judged.undeclared_losses = losses.filter(is_undeclared).cloned().collect();
+        let explanation = comparison.explanation.iter().flatten().map(|it| &it.statement).collect_vec();
+        let damage = harm::damaging_statements(&explanation).into_iter().filter(is_undeclared);
+        judged.undeclared_damage =
+            damage.filter(|it| !is_in_a_place_of(&judged.undeclared_losses, it)).cloned().collect();
+    }
+
+    /// Runs the rules of `drift`. `archive` is needed only for the landmarks and the tiles to look at.
+    fn drift(
+        &self,
+        settings: &Dataset,
+        archive: Option<&Archive>,
+        style: Option<&EvaluatedStyle<'_>>,
+    ) -> Result<Drifted> {
+        let Sides { old, new } = self.baselines;
+        let is_style_layer = |id: &String| style.is_some_and(|style| style.has_layer(id));
+        let applies =
+            |it: &&Allowed<DriftRule>| it.rule != DriftRule::StyleBroken || it.name.as_ref().is_none_or(is_style_layer);
+        let allow = self.allow.iter().filter(applies).cloned().collect_vec();
+        let drift = Drift { allow: &allow, ..Drift::new(settings, self.ci.pool) };
+        let reference = drift.reference_despite(self.contract.clone(), old)?;
+        let stored_regions = Some(new.regions()?).filter(|regions| regions.z == reference.region_zoom());
+        let measured = Measured { census: &new.census(|_| true)?, regions: self.regions.or(stored_regions.as_ref()) };
+        reference.judge(self.baselines.map(Baseline::side), archive, measured, style)
+    }
+
+    fn add_drift(
+        &self,
+        judged: &mut JudgedChange,
+        settings: &Dataset,
+        expectation: Option<&Expectation>,
+    ) -> Result<()> {
+        let mut drifted = self.drift(settings, self.archive, self.style)?;
+        // A comparison judges the style as if the data were the same, and would take an ordinary edit for a break.
+        if judged.standard == Standard::Drift || self.is_from_new_data() {
+            let comparison = &mut judged.comparison;
+            let breaks = drifted.findings.listed.iter().filter(|finding| finding.rule == DriftRule::StyleBroken);
+            comparison.style_breaks = breaks.cloned().collect();
+            let ids = comparison.style_breaks.iter().flat_map(|finding| finding.style_layers.iter().flatten());
+            comparison.broken_under_narrowest_scopes = ids.cloned().collect();
+        }
+        // No scope can be proved on new data. One that names a key or a value still says that its change is meant.
+        let scopes = expectation.map_or(&[][..], |expectation| &expectation.scopes);
+        drifted.retain(|finding| {
+            let mut subjects = [&finding.statement].into_iter().chain(&finding.cause);
+            let is_named = subjects.any(|statement| scopes.iter().any(|scope| scope.names_subject_of(statement)));
+            finding.rule != DriftRule::StyleBroken && !is_named
+        });
+        judged.warnings.extend(drifted.findings.warnings.clone());
+        judged.drifted = Some(drifted);
+        Ok(())
+    }
+
+    fn add_damage(
+        &self,
+        judged: &mut JudgedChange,
+        settings: &Dataset,
+        expectation: Option<&Expectation>,
+    ) -> Result<()> {
+        let mut drifted = self.drift(settings, None, None)?;
+        let scopes = expectation.map_or(&[][..], |expectation| &expectation.scopes);
+        let losses = judged.comparison.losses.iter().map(|loss| loss.statement.clone()).collect_vec();
+        drifted.retain(|finding| {
+            let statement = &finding.statement;
+            let is_declared =
+                self.is_declared(statement, &judged.comparison, expectation) && !Scope::rely_on_more(scopes, statement);
+            harm::is_damage(finding) && !is_declared && !is_in_a_place_of(&losses, statement)
+        });
+        judged.drifted = Some(drifted);
+        Ok(())
+    }
+}
+
+/// Whether the layer has one of the losses at each of the statement's zooms. The loss then fails the branch for both.
+fn is_in_a_place_of(losses: &[Statement], statement: &Statement) -> bool {
+    let has_loss = |zoom: &u8| losses.iter().any(|loss| loss.layer == statement.layer && loss.zooms.contains(zoom));
+    statement.zooms.iter().all(has_loss)
+}

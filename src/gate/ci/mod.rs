@@ -1,0 +1,184 @@
+//! `ci` decides whether a branch may merge. It compares the build and today's style with the baseline of the merge base,
+//! so a branch that has rotated is judged exactly like one that has not.
+//!
+//! A [`Ci`] holds what the user asked for. A run has these steps:
+//!
+//! 1. `base` finds the merge base, from `--base`, from the variables of the CI system, or from the remote.
+//! 2. `assess` makes an [`Assessment`] of each dataset. For that, `declared` reads the trailers that are in force, and
+//!    `build` finds out whether the branch's own baseline is that of the build. If it is, its census is used, and no tile
+//!    is decoded. `judge` then applies the rules to the change, and `settings` names the settings that the branch edits.
+//! 3. `rotation` writes the baselines that the build would give, as a patch or as a commit.
+//!
+//! The result is a [`Decision`].
+
+mod assess;
+mod assessment;
+mod base;
+mod build;
+mod declared;
+mod harm;
+mod judge;
+mod rotation;
+mod settings;
+
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+use std::str::FromStr;
+
+pub(crate) use self::assessment::Assessment;
+pub(crate) use self::base::{Base, Stage};
+pub(crate) use self::build::Outdated;
+pub(crate) use self::judge::{JudgedChange, Standard};
+pub(crate) use self::settings::SettingChange;
+use super::trailers::Allowance;
+use super::{Detail, Impact};
+use crate::base::support::error::{Error, Result};
+use crate::base::support::pool::Pool;
+use crate::gate::baseline::{Declared, Project};
+
+/// The gates that `--gates` names. The comparison with the base is made whichever they are.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Gates {
+    pub verify: bool,
+    /// The branch's baseline must match the build.
+    pub check: bool,
+    /// The build is judged as one from new data, even if it has the base's inputs.
+    pub drift: bool,
+}
+
+impl Gates {
+    /// The gates that either names.
+    pub fn with(self, other: Self) -> Self {
+        Self { verify: self.verify || other.verify, check: self.check || other.check, drift: self.drift || other.drift }
+    }
+}
+
+impl Default for Gates {
+    fn default() -> Self {
+        Self { verify: true, check: true, drift: false }
+    }
+}
+
+/// The names may be separated by commas, spaces or line breaks.
+impl FromStr for Gates {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        let names: Vec<&str> = text.split(',').flat_map(str::split_whitespace).collect();
+        if names.is_empty() || names.iter().any(|name| !["verify", "check", "drift"].contains(name)) {
+            return Err("name one or more of the gates verify, check and drift".to_owned());
+        }
+        Ok(Self { verify: names.contains(&"verify"), check: names.contains(&"check"), drift: names.contains(&"drift") })
+    }
+}
+
+/// What to do with the new baseline, if a dataset's baseline is not that of the build.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum NewBaseline<'a> {
+    Discard,
+    WritePatch(&'a Path),
+    Commit,
+}
+
+pub(crate) struct Ci<'a> {
+    pub project: &'a Project,
+    /// The one dataset to judge, if the user named one.
+    pub dataset: Option<&'a str>,
+    /// The one archive to judge. The other datasets are then judged only by their baselines.
+    pub archive: Option<&'a Path>,
+    pub base: Option<&'a str>,
+    pub gates: Gates,
+    pub declared: &'a Declared,
+    pub map_style: Option<&'a Path>,
+    pub map_source: Option<&'a str>,
+    pub allow: &'a [Allowance],
+    pub max_growth: Option<f64>,
+    pub requires_expect: bool,
+    pub accepts_no_verdict: bool,
+    pub new_baseline: NewBaseline<'a>,
+    pub detail: Detail,
+    pub pool: &'a Pool,
+}
+
+pub(crate) struct DatasetOutcome {
+    pub name: String,
+    /// An error in one dataset does not keep the others from being judged.
+    pub assessment: Result<Assessment>,
+}
+
+pub(crate) struct Decision {
+    pub base: Base,
+    pub datasets: Vec<DatasetOutcome>,
+    /// The patch that was written, if any baseline needs one.
+    pub patch: Option<PathBuf>,
+    /// The id of the commit that was made, if any.
+    pub commit: Option<String>,
+}
+
+impl Decision {
+    pub fn assessments(&self) -> impl Iterator<Item = &Assessment> {
+        self.datasets.iter().flat_map(|outcome| &outcome.assessment)
+    }
+
+    pub fn passes(&self) -> bool {
+        self.datasets.iter().all(|outcome| outcome.assessment.as_ref().is_ok_and(Assessment::passes))
+    }
+
+    /// The greatest impact on any dataset. `None` if no dataset could be compared with the base.
+    pub fn impact(&self) -> Option<Impact> {
+        self.assessments().flat_map(|it| &it.change).map(|change| change.comparison.impact()).max()
+    }
+}
+
+impl Ci<'_> {
+    /// `describe` gives the report that becomes the message of the commit, if one is made.
+    pub fn run(&self, describe: impl FnOnce(&Decision) -> String) -> Result<Decision> {
+        let base = match self.new_baseline {
+            NewBaseline::Commit => {
+                rotation::require_ready_to_commit(self.project)?;
+                Base::of_main_branch(&self.project.git())?
+            }
+            NewBaseline::Discard | NewBaseline::WritePatch(_) => Base::find(&self.project.git(), self.base)?,
+        };
+        let names = self.dataset_names(&base)?;
+        let with_archive = self.archive.map(|path| self.project.select(self.dataset, Some(path)).required());
+        let with_archive = with_archive.transpose()?.map(|dataset| dataset.name);
+        if names.len() > 1 && with_archive.is_none() {
+            self.refuse_flags_of_one_dataset()?;
+        }
+        let mut datasets = Vec::new();
+        for name in names {
+            let has_build = with_archive.as_ref().is_none_or(|own| *own == name);
+            if let Some(assessment) = self.assess(&name, &base, has_build).transpose() {
+                datasets.push(DatasetOutcome { name, assessment });
+            }
+        }
+        let mut decision = Decision { base, datasets, patch: None, commit: None };
+        match self.new_baseline {
+            NewBaseline::Discard => {}
+            NewBaseline::WritePatch(path) => decision.patch = rotation::write_patch(self, &decision, path)?,
+            NewBaseline::Commit if decision.passes() => rotation::commit(self, &mut decision, describe)?,
+            NewBaseline::Commit => {}
+        }
+        Ok(decision)
+    }
+
+    /// The named dataset, or else every dataset that the base or the working tree has.
+    fn dataset_names(&self, base: &Base) -> Result<BTreeSet<String>> {
+        if let Some(name) = self.dataset {
+            return Ok(BTreeSet::from([name.to_owned()]));
+        }
+        let mut names = self.project.dataset_names_at(&base.commit)?;
+        names.extend(self.project.dataset_names_here()?);
+        if names.is_empty() { Err(self.project.no_baseline()) } else { Ok(names) }
+    }
+
+    fn refuse_flags_of_one_dataset(&self) -> Result<()> {
+        let declares = !self.declared.inputs.is_empty() || !self.declared.settings.is_empty();
+        if declares || self.map_style.is_some() || self.map_source.is_some() {
+            let cause = "--input, --set and --map-style describe one dataset, and there are several";
+            return Err(Error::refused(cause).hint("name one with --dataset, or put the settings in each dataset.toml"));
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,132 @@
+//! Writes the baselines that the builds give: as a patch that leaves the checkout alone, or as a commit.
+
+use std::path::{Path, PathBuf};
+
+use itertools::Itertools;
+
+use super::{Assessment, Ci, Decision};
+use crate::base::support::disk::{self, Access, in_temp};
+use crate::base::support::error::{At, Error, Result};
+use crate::base::support::git;
+use crate::gate::baseline::publish::publish;
+use crate::gate::baseline::{Baseline, Dataset, Project, Rotate, ignored, review_copies};
+use crate::gate::{gc, trailers};
+use crate::snapshot::store::ObjectName;
+
+/// The files that all datasets share, and that a rotation may add lines to.
+const ATTRIBUTES: [&str; 2] = ["corpus/.gitattributes", "store/.gitattributes"];
+
+fn new_baselines(decision: &Decision) -> Vec<(&Assessment, &Baseline)> {
+    decision.assessments().filter_map(|it| Some((it, it.new_baseline.as_ref()?))).collect()
+}
+
+/// The files that a rotation of the dataset replaces or deletes, by their paths from the project's root.
+fn replaced_files(dataset: &Dataset, new: &Baseline) -> Result<Vec<PathBuf>> {
+    let mut paths = disk::paths_in(&dataset.store())?;
+    paths.retain(|path| ObjectName::parse(&disk::name_of(path)).is_some());
+    paths.extend(review_copies(dataset, &new.roots)?.into_keys());
+    paths.push(dataset.file("roots"));
+    let root = dataset.project.path("");
+    Ok(paths.iter().flat_map(|path| path.strip_prefix(&root)).map(Path::to_owned).collect())
+}
+
+/// Copies a file from one project to another, if the first has it.
+fn copy(path: &Path, from: &Project, to: &Project) -> Result<()> {
+    let Some(bytes) = disk::read_optional(&from.path(path))? else { return Ok(()) };
+    let target = to.path(path);
+    in_temp(std::fs::create_dir_all(target.parent().unwrap_or(&target)))?;
+    in_temp(std::fs::write(&target, bytes))
+}
+
+/// Returns the path, unless no baseline needs a patch.
+pub(super) fn write_patch(ci: &Ci<'_>, decision: &Decision, path: &Path) -> Result<Option<PathBuf>> {
+    let rotations = new_baselines(decision);
+    if rotations.is_empty() {
+        // The patch of an earlier run must not pass for this one's.
+        if path.is_file() {
+            disk::write_output(path, b"")?;
+        }
+        return Ok(None);
+    }
+    let scratch = in_temp(tempfile::tempdir())?;
+    let prefix = ci.project.git().prefix()?;
+    let before = Project::locate(Some(&scratch.path().join("a").join(&prefix)))?;
+    let after = Project::locate(Some(&scratch.path().join("b").join(&prefix)))?;
+    in_temp(std::fs::create_dir_all(before.path("")))?;
+    for attributes in ATTRIBUTES.map(Path::new) {
+        copy(attributes, ci.project, &before)?;
+        copy(attributes, ci.project, &after)?;
+    }
+    for (Assessment { dataset, .. }, new) in rotations {
+        replaced_files(dataset, new)?.iter().try_for_each(|file| copy(file, ci.project, &before))?;
+        publish(&after.dataset(&dataset.name)?, new, ci.pool)?;
+    }
+    disk::stream_output(path, |file| git::write_patch(scratch.path(), file.try_clone().at(path)?))?;
+    Ok(Some(path.to_owned()))
+}
+
+/// Refuses `--commit` before any tile is read, if it could not end in a good commit.
+pub(super) fn require_ready_to_commit(project: &Project) -> Result<()> {
+    let configs: Vec<_> = project.datasets()?.iter().map(Dataset::config).try_collect()?;
+    if configs.iter().all(|config| config.rotate != Rotate::AfterMerge) {
+        return Err(Error::refused("--commit rotates the datasets that have `rotate = \"after-merge\"`, and none has")
+            .hint("put that line in dataset.toml, or rotate by hand with `tilegate bless --rotate`"));
+    }
+    let git = project.git();
+    if let Some(path) = git.modified()?.first() {
+        let cause = format!("{path} differs from HEAD, so the build may not be that of any commit");
+        return Err(Error::refused(cause).hint("commit or restore it, and build again"));
+    }
+    git.require_identity()
+}
+
+/// Writes the new baseline, and deletes the old one's objects. Returns the paths to commit.
+fn rotate(ci: &Ci<'_>, assessment: &Assessment, new: &Baseline) -> Result<Vec<String>> {
+    let dataset = &assessment.dataset;
+    let name = &dataset.name;
+    let lock = dataset.lock(Access::Write, ci.pool)?;
+    let present = Baseline::open(&ci.project.source(), name)?;
+    if assessment.inventory.as_ref().is_none_or(|judged| judged.roots != present.roots) {
+        return Err(Error::baseline(format!("baseline {name} was replaced during this run")));
+    }
+    publish(dataset, new, ci.pool)?;
+    drop(lock);
+    if let Some(ignored) = ignored::find(dataset)?.first() {
+        return Err(Error::baseline(format!("baseline {name} is rotated, but nothing was committed: {ignored}")));
+    }
+    gc::sweep(dataset, ci.pool)?;
+    let in_corpus = ["roots", "contract.json", "tiles"].into_iter().filter(|file| dataset.file(file).exists());
+    let paths = in_corpus.map(|file| format!("corpus/{name}/{file}")).chain([format!("store/{name}")]);
+    Ok(paths.chain(ATTRIBUTES.map(str::to_owned)).collect())
+}
+
+/// Rotates and commits, and records that in the decision. It does nothing if there is nothing to commit.
+///
+/// Trailers that led to no rotation get a commit too, which ends them. They would otherwise allow a later accident.
+pub(super) fn commit(ci: &Ci<'_>, decision: &mut Decision, describe: impl FnOnce(&Decision) -> String) -> Result<()> {
+    let judged = decision.assessments().filter(|it| it.rotate == Some(Rotate::AfterMerge)).collect_vec();
+    if judged.iter().all(|it| it.new_baseline.is_none() && it.trailers.lines().is_empty()) {
+        return Ok(());
+    }
+    let closing = judged.iter().map(|assessment| trailers::rotated_line(&assessment.dataset.name)).join("\n");
+    let mut paths = Vec::new();
+    let mut rotated = Vec::new();
+    for assessment in decision.datasets.iter_mut().flat_map(|outcome| &mut outcome.assessment) {
+        if let Some(new) = &assessment.new_baseline {
+            paths.extend(rotate(ci, assessment, new)?);
+            rotated.push(assessment.dataset.name.clone());
+            assessment.is_rotated = true;
+            assessment.outdated = None;
+        }
+    }
+    let title = match rotated.is_empty() {
+        true => "Confirm that the tiles have not changed".to_owned(),
+        false => format!("Rotate the baseline of {}", rotated.join(", ")),
+    };
+    let message = format!("{title}\n\n{}\n\n{closing}\n", describe(decision));
+    let id = ci.project.git().commit(&paths, &message).map_err(|cause| {
+        Error::could_not_run(cause).hint("the baseline is rotated, and not committed; `git reset --hard` undoes that")
+    })?;
+    decision.commit = Some(id);
+    Ok(())
+}

@@ -1,0 +1,189 @@
+//! Compares the settings of a dataset on the branch with those at the base.
+
+use std::collections::BTreeMap;
+use std::fmt;
+use std::path::{Component, Path, PathBuf};
+
+use itertools::Itertools;
+use serde::Serialize;
+use tempfile::TempDir;
+use toml::{Table, Value};
+
+use crate::base::support::disk::{self, in_temp, real_path};
+use crate::base::support::error::{At, Result};
+use crate::base::support::sides::Sides;
+use crate::base::support::text::{lossy, shorten};
+use crate::examine::verify::Settings;
+use crate::gate::baseline::{Dataset, Project, Revisions};
+
+const FILES: [&str; 4] = [Dataset::CONFIG, "policy.toml", Settings::FILE_NAME, "drift.toml"];
+/// These keys name a schema's file: the first in `verify.toml`, and the second in another schema.
+const SCHEMA_KEYS: [&str; 2] = ["schema", "extends"];
+/// Of a longer list, only the members that differ are shown.
+const MAX_MEMBERS_SHOWN: usize = 6;
+const MAX_VALUE_LENGTH: usize = 160;
+
+/// The texts of files of settings, by their paths from the top of the repository.
+type Texts = BTreeMap<PathBuf, String>;
+
+#[derive(Clone, Serialize)]
+pub(crate) struct SettingChange {
+    /// Its path from the top of the repository.
+    pub file: String,
+    /// Its dotted name in that file.
+    pub setting: String,
+    pub old: Option<Value>,
+    pub new: Option<Value>,
+}
+
+impl fmt::Display for SettingChange {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let shown = |value: &Value| shorten(&value.to_string(), MAX_VALUE_LENGTH);
+        write!(f, "{}: {}", self.file, self.setting)?;
+        match (&self.old, &self.new) {
+            (Some(old), Some(new)) => write!(f, ": {} -> {}", shown(old), shown(new)),
+            (Some(old), None) => write!(f, ": removed {}", shown(old)),
+            (None, Some(new)) => write!(f, ": added {}", shown(new)),
+            (None, None) => Ok(()),
+        }
+    }
+}
+
+/// Collects the changes in one file.
+struct FileChanges {
+    file: String,
+    changes: Vec<SettingChange>,
+}
+
+impl FileChanges {
+    fn add(&mut self, setting: &str, old: Option<&Value>, new: Option<&Value>) {
+        let file = self.file.clone();
+        self.changes.push(SettingChange { file, setting: setting.to_owned(), old: old.cloned(), new: new.cloned() });
+    }
+
+    fn compare(&mut self, setting: &str, values: Sides<Option<&Value>>) {
+        let tables = values.map(|value| value.and_then(Value::as_table));
+        let lists = values.map(|value| value.and_then(Value::as_array).map_or(&[][..], Vec::as_slice));
+        let all_are = |test: fn(&Value) -> bool| values.into_iter().flatten().all(test);
+        let is_long = |list: &[Value]| list.len() > MAX_MEMBERS_SHOWN || list.iter().any(Value::is_table);
+        if all_are(Value::is_table) && tables.into_iter().flatten().any(|table| !table.is_empty()) {
+            for key in tables.into_iter().flatten().flat_map(Table::keys).sorted().dedup() {
+                let name = if setting.is_empty() { key.clone() } else { format!("{setting}.{key}") };
+                self.compare(&name, tables.map(|table| table?.get(key)));
+            }
+        } else if all_are(Value::is_array) && lists.into_iter().any(is_long) {
+            for removed in lists.old.iter().filter(|member| !lists.new.contains(member)) {
+                self.add(setting, Some(removed), None);
+            }
+            for added in lists.new.iter().filter(|member| !lists.old.contains(member)) {
+                self.add(setting, None, Some(added));
+            }
+        } else if !values.are_equal() {
+            self.add(setting, values.old, values.new);
+        }
+    }
+}
+
+/// A file that is not TOML counts as empty here. The gate that reads the file reports it.
+fn parsed(text: Option<&String>) -> Table {
+    text.and_then(|text| toml::from_str(text).ok()).unwrap_or_default()
+}
+
+/// The path without `.` and `..`. `None` if it leads out of the folder that it starts in.
+fn normalized(path: &Path) -> Option<PathBuf> {
+    let mut inside = PathBuf::new();
+    for component in path.components() {
+        match component {
+            Component::Normal(name) => inside.push(name),
+            Component::CurDir => {}
+            Component::ParentDir if inside.pop() => {}
+            Component::ParentDir | Component::RootDir | Component::Prefix(_) => return None,
+        }
+    }
+    Some(inside)
+}
+
+/// Reads the settings in a dataset's folder, and the schemas that they name.
+fn read_texts(folder: &Path, read: impl Fn(&Path) -> Result<Option<Vec<u8>>>) -> Result<Texts> {
+    let mut texts = Texts::new();
+    let mut unread = FILES.map(|name| folder.join(name)).to_vec();
+    while let Some(path) = unread.pop() {
+        let Some(bytes) = read(&path)? else { continue };
+        let text = lossy(&bytes);
+        let table = parsed(Some(&text));
+        let schemas = SCHEMA_KEYS.iter().filter_map(|key| table.get(*key)?.as_str());
+        let schemas = schemas.filter_map(|schema| normalized(&path.parent()?.join(schema))).collect_vec();
+        texts.insert(path, text);
+        unread.extend(schemas.into_iter().filter(|schema| !texts.contains_key(schema)));
+    }
+    Ok(texts)
+}
+
+/// The settings of a dataset at the base.
+pub(super) struct BaseSettings {
+    /// A dataset in a temporary folder, which has these settings and no baseline.
+    pub dataset: Dataset,
+    pub has_map_style: bool,
+    pub changes: Vec<SettingChange>,
+    /// Whether `verify.toml` or a schema differs.
+    pub differ_for_verify: bool,
+    _folder: TempDir,
+}
+
+impl BaseSettings {
+    pub fn read(dataset: &Dataset, commit: &str) -> Result<Self> {
+        let prefix = PathBuf::from(dataset.project.git().prefix()?);
+        let root = real_path(&dataset.project.path(""));
+        let top = root.ancestors().nth(prefix.components().count()).unwrap_or(&root);
+        let at_base = Revisions::new(&Project::locate(Some(top))?)?.commit(commit.to_owned(), "the base");
+        let folder = prefix.join("corpus").join(&dataset.name);
+
+        let from_disk = |path: &Path| disk::read_optional(&top.join(path));
+        let from_git = |path: &Path| {
+            // Git stores a link as its target's name, so the link is followed here.
+            let target = real_path(&top.join(path));
+            let Ok(inside) = target.strip_prefix(top) else { return from_disk(path) };
+            at_base.read(&slashed(inside))
+        };
+        let is_own = |path: &Path| FILES.iter().any(|name| folder.join(name) == path);
+        // A schema that the base names and git lacks is a generated one.
+        let old = read_texts(&folder, |path| match from_git(path)? {
+            None if !is_own(path) => from_disk(path),
+            found => Ok(found),
+        })?;
+        let texts = Sides { old, new: read_texts(&folder, from_disk)? };
+
+        let scratch = in_temp(tempfile::tempdir())?;
+        for (path, text) in &texts.old {
+            let copy = scratch.path().join(path);
+            in_temp(std::fs::create_dir_all(copy.parent().unwrap_or(&copy)))?;
+            std::fs::write(&copy, text).at(&copy)?;
+        }
+        let base_dataset = Project::locate(Some(&scratch.path().join(&prefix)))?.dataset(&dataset.name)?;
+        let names_style = base_dataset.config().is_ok_and(|config| config.map_style.is_some());
+        let changes = changes(texts.as_ref());
+        let is_for_verify = |file: &Path| !is_own(file) || file.ends_with(Settings::FILE_NAME);
+        Ok(Self {
+            has_map_style: names_style || from_git(&folder.join(Dataset::MAP_STYLE))?.is_some(),
+            differ_for_verify: changes.iter().any(|change| is_for_verify(Path::new(&change.file))),
+            changes,
+            dataset: base_dataset,
+            _folder: scratch,
+        })
+    }
+}
+
+fn slashed(path: &Path) -> String {
+    path.iter().map(|name| name.to_string_lossy()).join("/")
+}
+
+fn changes(texts: Sides<&Texts>) -> Vec<SettingChange> {
+    let mut changes = Vec::new();
+    for path in texts.old.keys().merge(texts.new.keys()).dedup() {
+        let tables = texts.map(|side| Value::Table(parsed(side.get(path))));
+        let mut in_file = FileChanges { file: slashed(path), changes: Vec::new() };
+        in_file.compare("", tables.as_ref().map(Some));
+        changes.extend(in_file.changes);
+    }
+    changes
+}

@@ -1,0 +1,54 @@
+//! Judges a branch one rotation at a time, when it declares both the same map and some scopes.
+//!
+//! One commit may drop a key that nothing draws, and the next may add a class to the same layer. Taken together they are
+//! neither the same map nor within the scope of that class. The baseline between them proves each half.
+
+use itertools::Itertools;
+
+use super::map::Records;
+use super::{Comparison, Intent, Terms};
+use crate::base::support::error::Result;
+use crate::base::support::sides::Sides;
+use crate::base::support::verdict::Verdict;
+use crate::gate::baseline::open::roots_path;
+use crate::gate::baseline::{Baseline, Dataset, Revisions};
+
+/// Clears what `whole` found unexpected, if every rotation on the way is one that the trailers declare.
+///
+/// `whole` is the comparison of `baselines` under `terms`, and `commits` has the ids of the commits at its two ends.
+pub(super) fn accept_if_each_is_declared(
+    whole: &mut Comparison,
+    baselines: Sides<&Baseline>,
+    commits: Sides<&str>,
+    dataset: &Dataset,
+    terms: Terms<'_>,
+) -> Result<()> {
+    let Some(expectation) = &mut whole.expectation else { return Ok(()) };
+    if expectation.is_met() || !terms.intent.expects_same_map {
+        return Ok(());
+    }
+    let name = &dataset.name;
+    let revisions = Revisions::new(&dataset.project)?;
+    let rotations = revisions.git.changes_between(commits.old, commits.new, &roots_path(name))?;
+    // A baseline on the way that cannot be read proves nothing, and its neighbours are compared instead.
+    let on_the_way = rotations.iter().flat_map(|id| Baseline::open(&revisions.commit(id.clone(), id), name));
+    let on_the_way = on_the_way.collect_vec();
+    let mut steps = [baselines.old].into_iter().chain(&on_the_way).chain([baselines.new]).tuple_windows();
+    if steps.all(|(old, new)| is_declared(Sides { old, new }, terms).unwrap_or(false)) {
+        expectation.unexpected.clear();
+        expectation.unprovable.clear();
+    }
+    Ok(())
+}
+
+/// Only the change of the tiles is judged here. Whether the style is broken is decided for the branch as a whole.
+fn is_declared(step: Sides<&Baseline>, terms: Terms<'_>) -> Result<bool> {
+    if step.map(|side| side.roots.root).are_equal() {
+        return Ok(true);
+    }
+    let records = Records::read(step)?;
+    let style = records.evaluated(None);
+    let terms = Terms { intent: Intent { allow: &[], ..terms.intent }, style: style.as_ref(), ..terms };
+    let comparison = Comparison::of_tiles(step, 0, terms)?;
+    Ok(comparison.incomparable.is_none() && comparison.verdict_on_intent() != Verdict::Mismatch)
+}

@@ -1,0 +1,153 @@
+//! Finds tilegate's trailers in the message of one commit, and the lines that are nearly such trailers.
+//!
+//! A paragraph holds trailers by the rules of `git interpret-trailers`. Git looks only at the last paragraph. Here every
+//! paragraph but the title counts, because a squash moves trailers to the middle of a message.
+
+use itertools::Itertools;
+use strum::VariantArray;
+
+/// A word is taken for a misspelled token if this many edits, or fewer, turn it into one.
+const MAX_TYPOS: usize = 2;
+/// A paragraph that has a line which git itself wrote may hold some prose among its trailers.
+const WRITTEN_BY_GIT: [&str; 2] = ["Signed-off-by: ", "(cherry picked from commit "];
+const CODE_FENCES: [&str; 2] = ["```", "~~~"];
+
+#[derive(Clone, Copy, Debug, PartialEq, strum::Display, VariantArray)]
+pub(super) enum Token {
+    #[strum(serialize = "Tilegate-Expect")]
+    Expect,
+    #[strum(serialize = "Tilegate-Allow")]
+    Allow,
+    #[strum(serialize = "Tilegate-Rotated")]
+    Rotated,
+}
+
+impl Token {
+    fn named(word: &str) -> Option<Self> {
+        Self::VARIANTS.iter().copied().find(|token| word.eq_ignore_ascii_case(&token.to_string()))
+    }
+}
+
+#[derive(Debug, PartialEq)]
+pub(super) enum Line {
+    Trailer(Token, String),
+    /// The line was meant as a trailer, and is none. The cause completes a sentence about it.
+    Mistake {
+        text: String,
+        cause: &'static str,
+    },
+    /// The line would be a trailer if it were not indented, quoted or in a code block.
+    Example(String),
+}
+
+/// The token and the value, if git would read the line as a trailer of any kind.
+fn split_trailer(line: &str) -> Option<(&str, &str)> {
+    let (token, value) = line.split_once(':')?;
+    let token = token.trim_end_matches([' ', '\t']);
+    let is_token = !token.is_empty() && token.chars().all(|c| c.is_ascii_alphanumeric() || c == '-');
+    is_token.then_some((token, value.trim()))
+}
+
+fn is_indented(line: &str) -> bool {
+    line.starts_with([' ', '\t'])
+}
+
+/// Joins each indented line to the trailer above it, whose value it continues.
+fn unfolded(paragraph: &[&str]) -> Vec<String> {
+    let mut lines: Vec<String> = Vec::new();
+    for line in paragraph {
+        match lines.last_mut() {
+            Some(last) if is_indented(line) && split_trailer(last).is_some() => *last += &format!(" {}", line.trim()),
+            _ => lines.push((*line).to_owned()),
+        }
+    }
+    lines
+}
+
+fn holds_trailers(lines: &[String]) -> bool {
+    let is_written_by_git = |line: &String| WRITTEN_BY_GIT.iter().any(|start| line.starts_with(start));
+    let trailers = lines.iter().filter(|line| split_trailer(line).is_some() || is_written_by_git(line)).count();
+    trailers == lines.len() || lines.iter().any(is_written_by_git) && 4 * trailers >= lines.len()
+}
+
+fn letters(text: &str) -> String {
+    text.chars().filter(|c| c.is_alphabetic()).flat_map(char::to_lowercase).collect()
+}
+
+fn resembles_token(words: &str) -> bool {
+    let words = letters(words);
+    Token::VARIANTS.iter().any(|token| strsim::osa_distance(&words, &letters(&token.to_string())) <= MAX_TYPOS)
+}
+
+/// Whether a line looks as if it was meant as one of tilegate's trailers. `may_be_prose` says that it stands where a
+/// sentence about trailers could stand too.
+fn resembles_trailer(line: &str, may_be_prose: bool) -> bool {
+    let line = line.trim_start_matches(['*', '-', '+', ' ']);
+    if let Some((name, _)) = line.split_once([':', '：', '=', ';']) {
+        let is_one_of_ours = !name.contains(' ') && name.to_lowercase().starts_with("tilegate-");
+        if resembles_token(name) || is_one_of_ours && !may_be_prose {
+            return true;
+        }
+    }
+    // The colon may be missing.
+    let words = line.split_whitespace().collect_vec();
+    match words[..] {
+        [token] | [token, _] => resembles_token(token),
+        [first, second, _] if resembles_token(&format!("{first}{second}")) && !may_be_prose => true,
+        [token, ..] => resembles_token(token) && !may_be_prose,
+        [] => false,
+    }
+}
+
+fn example(line: &str) -> Option<Line> {
+    let text = line.trim_start_matches([' ', '\t', '>']);
+    let (token, _) = split_trailer(text)?;
+    Token::named(token).map(|_| Line::Example(text.to_owned()))
+}
+
+fn read_paragraph(paragraph: &[&str], is_title: bool) -> Vec<Line> {
+    let lines = unfolded(paragraph);
+    let holds_trailers = !is_title && holds_trailers(&lines);
+    let has_prose = lines.iter().any(|line| split_trailer(line).is_none() && !resembles_trailer(line, false));
+    let may_be_prose = is_title || has_prose;
+    let is_set_off = |line: &str| is_indented(line) || line.starts_with('>');
+    let mut found: Vec<Line> = paragraph.iter().filter(|line| is_set_off(line)).filter_map(|it| example(it)).collect();
+    for line in lines.iter().filter(|line| !is_set_off(line)) {
+        let mistake = |cause: &'static str| Line::Mistake { text: line.clone(), cause };
+        let trailer = split_trailer(line).and_then(|(token, value)| Some((Token::named(token)?, value)));
+        match trailer {
+            Some((_, "")) => found.push(mistake("has no value")),
+            Some((token, value)) if holds_trailers => found.push(Line::Trailer(token, value.to_owned())),
+            Some(_) if is_title => found.push(mistake("is in the title, where git reads no trailer")),
+            Some(_) => found.push(mistake("is in a paragraph with other text, where git reads no trailer")),
+            None if resembles_trailer(line, may_be_prose) => found.push(mistake("is nearly a trailer, but not quite")),
+            None => {}
+        }
+    }
+    found
+}
+
+pub(super) fn read(message: &str) -> Vec<Line> {
+    let mut found = Vec::new();
+    let mut outside_code = Vec::new();
+    let mut lines = message.trim_start().lines().map(str::trim_end);
+    while let Some(line) = lines.next() {
+        let fence = CODE_FENCES.iter().find(|fence| line.starts_with(**fence));
+        // A fence that is never closed starts no code block.
+        let length = fence.and_then(|fence| lines.clone().position(|later| later.starts_with(fence)));
+        match length {
+            Some(length) => {
+                found.extend(lines.by_ref().take(length + 1).filter_map(example));
+                outside_code.push("");
+            }
+            None => outside_code.push(line),
+        }
+    }
+    for (index, paragraph) in outside_code.split(|line| line.is_empty()).enumerate() {
+        let is_title = index == 0;
+        // Git skips comments among trailers.
+        let paragraph = paragraph.iter().copied().filter(|line| is_title || !line.starts_with('#')).collect_vec();
+        found.extend(read_paragraph(&paragraph, is_title));
+    }
+    found
+}

@@ -1,0 +1,159 @@
+//! Reads what the commits of a branch declare in their messages.
+//!
+//! `Tilegate-Expect: SCOPE` stands for `--expect`, `Tilegate-Expect: same-map` for `--expect-same-map`, and
+//! `Tilegate-Allow: RULE[:NAME]` for `--allow`. [`between`] gathers them into [`Trailers`] in three steps:
+//!
+//! 1. `squash` splits each message into the messages that a squash has joined in it.
+//! 2. `reverts` drops those that a later commit has reverted.
+//! 3. `lines` reads the trailers of the rest as git does, and finds the lines that are nearly trailers.
+
+mod lines;
+mod reverts;
+mod squash;
+#[cfg(test)]
+mod tests;
+
+use std::sync::LazyLock;
+
+use itertools::Itertools;
+
+use self::lines::{Line, Token};
+use self::squash::Part;
+use crate::base::support::error::{Error, Result};
+use crate::base::support::git::Message;
+use crate::compare::drift::DriftRule;
+use crate::compare::explain::Scope;
+use crate::compare::known::Allowed;
+use crate::examine::verify::Rule;
+use crate::gate::baseline::Project;
+
+const SAME_MAP: &str = "same-map";
+pub(super) const NO_MAP_WARNING: &str = "the trailer \"same-map\" allows nothing: a side records no map style";
+
+/// A rule of `drift` or of `verify` that is silenced, by its name.
+pub(crate) type Allowance = Allowed<&'static str>;
+
+/// The names that an [`Allowance`] can have.
+pub(crate) static RULE_NAMES: LazyLock<Vec<&'static str>> = LazyLock::new(|| {
+    let of_drift = DriftRule::ALL.iter().map(|rule| rule.name());
+    of_drift.chain(Rule::ALL.iter().map(|rule| rule.name())).unique().collect()
+});
+
+/// The allowances that are about one of these rules.
+pub(super) fn allowed_among<R: Copy + Into<&'static str>>(rules: &[R], allowances: &[Allowance]) -> Vec<Allowed<R>> {
+    let pairs = allowances.iter().cartesian_product(rules);
+    let matching = pairs.filter(|(allowance, rule)| allowance.rule == (**rule).into());
+    matching.map(|(allowance, &rule)| Allowed { rule, name: allowance.name.clone() }).collect()
+}
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub(crate) struct Trailers {
+    /// The scopes, as `--expect` takes them.
+    pub scopes: Vec<String>,
+    pub same_map: bool,
+    pub allow: Vec<Allowance>,
+    /// Describes each line that was meant as a trailer, and is none.
+    mistakes: Vec<String>,
+    /// Describes each line that would be a trailer if it were not indented or quoted.
+    pub examples: Vec<String>,
+}
+
+impl Trailers {
+    pub fn of(scopes: &[Scope], same_map: bool, allow: &[Allowed<DriftRule>]) -> Self {
+        // A layer of that name is told from the word by its quotes.
+        let quoted = |scope: String| if scope == SAME_MAP { format!("{scope:?}") } else { scope };
+        let allowance = |it: &Allowed<DriftRule>| Allowance { rule: it.rule.name(), name: it.name.clone() };
+        Self {
+            scopes: scopes.iter().map(Scope::to_string).map(quoted).collect(),
+            same_map,
+            allow: allow.iter().map(allowance).unique().collect(),
+            ..Self::default()
+        }
+    }
+
+    /// Whether there is any `Tilegate-Expect` trailer.
+    pub fn expect_something(&self) -> bool {
+        self.same_map || !self.scopes.is_empty()
+    }
+
+    /// The value of each `Tilegate-Expect` trailer.
+    pub fn expected(&self) -> impl Iterator<Item = &str> {
+        self.scopes.iter().map(String::as_str).chain(self.same_map.then_some(SAME_MAP))
+    }
+
+    /// Each trailer, as it stands in a message.
+    pub fn lines(&self) -> Vec<String> {
+        let expected = self.expected().map(|value| format!("{}: {value}", Token::Expect));
+        expected.chain(self.allow.iter().map(|allowance| format!("{}: {allowance}", Token::Allow))).collect()
+    }
+
+    /// Refuses a line that is nearly a trailer. If it were skipped, the typo would turn a gate off.
+    pub(super) fn refuse_mistakes(&self) -> Result<()> {
+        let Some((first, others)) = self.mistakes.split_first() else { return Ok(()) };
+        let refusal = others.iter().fold(Error::refused(first), Error::hint);
+        Err(refusal
+            .hint("write `Tilegate-Expect: SCOPE` or `Tilegate-Allow: RULE[:NAME]` in a paragraph of trailers, below the title")
+            .hint("correct the message with `git commit --amend` or `git rebase -i`; indent a line that is only an example"))
+    }
+
+    fn read(&mut self, part: &Part) {
+        let commit = format!("commit {:.10}", part.commit());
+        for line in lines::read(&part.text) {
+            match line {
+                Line::Trailer(Token::Expect, value) if value == SAME_MAP => self.same_map = true,
+                Line::Trailer(Token::Expect, scope) if self.scopes.contains(&scope) => {}
+                Line::Trailer(Token::Expect, scope) => self.scopes.push(scope),
+                Line::Trailer(Token::Allow, value) => match parse_allowance(&value) {
+                    Some(allowance) if self.allow.contains(&allowance) => {}
+                    Some(allowance) => self.allow.push(allowance),
+                    None => self.mistakes.push(format!("{commit}: `{}: {value}` names no rule", Token::Allow)),
+                },
+                Line::Trailer(Token::Rotated, _) => {}
+                Line::Mistake { text, cause } => self.mistakes.push(format!("{commit}: `{text}` {cause}")),
+                Line::Example(text) => {
+                    self.examples.push(format!("{commit}: `{text}` is indented or quoted, so it is not a trailer"));
+                }
+            }
+        }
+    }
+}
+
+fn parse_allowance(value: &str) -> Option<Allowance> {
+    let (rule, name) = match value.split_once(':') {
+        Some((rule, name)) => (rule, Some(name.trim_start().to_owned())),
+        None => (value, None),
+    };
+    let rule = RULE_NAMES.iter().find(|known| **known == rule)?;
+    Some(Allowance { rule, name })
+}
+
+/// The line by which a commit of `ci --commit` says that it has used up a dataset's earlier trailers.
+pub(crate) fn rotated_line(dataset: &str) -> String {
+    format!("{}: {dataset}", Token::Rotated)
+}
+
+/// Whether a commit has the line of [`rotated_line`].
+pub(super) fn says_rotated(message: &Message, dataset: &str) -> bool {
+    lines::read(&message.text).contains(&Line::Trailer(Token::Rotated, dataset.to_owned()))
+}
+
+/// The trailers of the commits that `new` has and `old` lacks. Both are ids of commits.
+///
+/// The trailers of a commit that rotates only other datasets are about those, and are left out.
+pub(super) fn between(project: &Project, dataset: &str, old: &str, new: &str) -> Result<Trailers> {
+    let git = project.git();
+    let messages = git.messages_between(old, new)?;
+    let mut trailers = Trailers::default();
+    for part in reverts::standing_parts(&git, &messages, new)? {
+        if lines::read(&part.text).is_empty() {
+            continue;
+        }
+        let changed = git.paths_changed_by(part.commit(), "corpus")?;
+        let rotated =
+            changed.iter().filter_map(|path| path.strip_prefix("corpus/")?.strip_suffix("/roots")).collect_vec();
+        if rotated.is_empty() || rotated.contains(&dataset) {
+            trailers.read(&part);
+        }
+    }
+    Ok(trailers)
+}

@@ -1,0 +1,152 @@
+//! Finds the commits that a later one has reverted, whose trailers no longer count.
+//!
+//! A revert names its commit by id, but a rebase gives that commit another id. It is then known by its change, which is
+//! the opposite of the revert's, or else by its title. Where several commits fit, all count as reverted, since a trailer
+//! that is dropped can only make the gate stricter.
+
+use std::collections::BTreeSet;
+
+use super::squash::{self, Part};
+use crate::base::support::error::Result;
+use crate::base::support::git::{Git, Message};
+
+/// These are the words of `git revert`.
+const REVERTS: &str = "This reverts commit ";
+/// `git revert --reference` shortens an id to this many digits, or more.
+const MIN_ID_DIGITS: usize = 4;
+
+/// How a revert names the commit that it undoes.
+struct Target {
+    id: Option<String>,
+    title: Option<String>,
+}
+
+/// The id of a commit, if the text starts with one.
+pub(super) fn leading_id(text: &str) -> Option<&str> {
+    let word = text.split(|c: char| !c.is_ascii_alphanumeric()).next()?;
+    let is_id = word.len() >= MIN_ID_DIGITS && word.bytes().all(|digit| digit.is_ascii_hexdigit());
+    is_id.then_some(word)
+}
+
+/// The title of the commit that a commit with this title reverts.
+fn reverted_title(title: &str) -> Option<String> {
+    let (verb, quoted) = title.split_once(" \"")?;
+    // A host may add the number of the pull request after the quotes.
+    let (inner, _) = quoted.rsplit_once('"')?;
+    match verb {
+        "Revert" => Some(inner.to_owned()),
+        "Reapply" => Some(format!("Revert \"{inner}\"")),
+        _ => None,
+    }
+}
+
+/// The title in `ID (TITLE, DATE).`, which is how `git revert --reference` names a commit.
+fn referenced_title(reference: &str) -> Option<String> {
+    let (_, rest) = reference.split_once(" (")?;
+    let (title, _) = rest.split_once("), reversing").map_or(rest, |(own, _)| own).rsplit_once(", ")?;
+    Some(title.to_owned())
+}
+
+fn targets(part: &Part) -> Vec<Target> {
+    let title = reverted_title(part.title());
+    let mut targets = Vec::new();
+    for reference in part.text.lines().filter_map(|line| line.strip_prefix(REVERTS)) {
+        let id = leading_id(reference).map(str::to_owned);
+        targets.push(Target { id, title: referenced_title(reference).or(title.clone()) });
+    }
+    if targets.is_empty() && title.is_some() {
+        targets.push(Target { id: None, title });
+    }
+    targets
+}
+
+fn has_id(part: &Part, id: &str) -> bool {
+    part.ids.iter().any(|own| own.starts_with(id))
+}
+
+struct History<'a> {
+    git: &'a Git,
+    messages: &'a [Message],
+    head: &'a str,
+}
+
+impl History<'_> {
+    fn message(&self, id: &str) -> Option<&Message> {
+        self.messages.iter().find(|message| message.id.starts_with(id))
+    }
+
+    /// The id of a commit, and if it is a merge, the ids of the commits that it brought in.
+    fn with_merged_commits(&self, id: &str) -> Result<Vec<String>> {
+        match self.message(id) {
+            Some(merge) if merge.parents.len() > 1 => {
+                let merged = self.git.messages_between(&merge.parents[0], &merge.id)?;
+                Ok(merged.into_iter().map(|message| message.id).collect())
+            }
+            _ => Ok(vec![id.to_owned()]),
+        }
+    }
+
+    /// The ids of the earlier commits whose change is the opposite of the revert's.
+    fn undone_by_change(&self, revert: &Part, earlier: &[Part]) -> Result<Vec<String>> {
+        let Some(parent) = self.message(revert.commit()).and_then(|message| message.parents.first()) else {
+            return Ok(Vec::new());
+        };
+        let undone_change = self.git.patch_id(revert.commit(), parent)?;
+        let mut ids = Vec::new();
+        let commits: BTreeSet<&str> = earlier.iter().map(Part::commit).collect();
+        for message in commits.into_iter().filter_map(|id| self.message(id)) {
+            if let [parent] = &message.parents[..]
+                && !undone_change.is_empty()
+                && self.git.patch_id(parent, &message.id)? == undone_change
+            {
+                ids.push(message.id.clone());
+            }
+        }
+        Ok(ids)
+    }
+
+    /// The indices in `earlier` of the parts that a revert undoes.
+    fn undone(&self, revert: &Part, target: &Target, earlier: &[Part]) -> Result<Vec<usize>> {
+        let ids = match &target.id {
+            Some(id) if earlier.iter().any(|part| has_id(part, id)) => self.with_merged_commits(id)?,
+            Some(id) if self.git.message_of_ancestor(id, self.head).is_some() => return Ok(Vec::new()),
+            _ => self.undone_by_change(revert, earlier)?,
+        };
+        let is_undone = |part: &Part| match &target.title {
+            Some(title) if ids.is_empty() => part.titles.contains(title),
+            _ => ids.iter().any(|id| has_id(part, id)),
+        };
+        Ok((0..earlier.len()).filter(|&index| is_undone(&earlier[index])).collect())
+    }
+
+    /// If the target is itself a revert from before these commits, this gives the commit that is now applied again.
+    fn applied_again(&self, target: &Target) -> Vec<Part> {
+        let older_parts = |target: &Target| {
+            let id = target.id.as_ref().filter(|id| self.message(id).is_none());
+            let message = id.and_then(|id| self.git.message_of_ancestor(id, self.head));
+            message.as_ref().map(squash::parts).unwrap_or_default()
+        };
+        older_parts(target).iter().flat_map(targets).flat_map(|original| older_parts(&original)).collect()
+    }
+}
+
+/// The parts of the messages that no later commit has reverted, the oldest first. `head` is the id of the last commit.
+pub(super) fn standing_parts(git: &Git, messages: &[Message], head: &str) -> Result<Vec<Part>> {
+    let history = History { git, messages, head };
+    let parts: Vec<Part> = messages.iter().flat_map(squash::parts).collect();
+    let mut reverted = BTreeSet::new();
+    let mut standing = Vec::new();
+    // The newest comes first, so that a revert that was itself reverted undoes nothing.
+    for (index, part) in parts.iter().enumerate().rev() {
+        if reverted.contains(&index) {
+            continue;
+        }
+        for target in targets(part) {
+            reverted.extend(history.undone(part, &target, &parts[..index])?);
+            standing.extend(history.applied_again(&target));
+        }
+        standing.push(part.clone());
+    }
+    standing.reverse();
+    Ok(standing)
+}

@@ -1,0 +1,109 @@
+//! `tilegate ci`.
+
+use std::path::{Path, PathBuf};
+
+use super::args::output::{document_path, picture_folder};
+use super::args::{AllowedParser, ContractArgs, GrowthArgs, MapStyleArgs};
+use super::session::Session;
+use crate::base::support::disk;
+use crate::base::support::error::Result;
+use crate::gate::ci::{Ci, Decision, Gates, NewBaseline};
+use crate::gate::trailers::{Allowance, RULE_NAMES};
+use crate::ui::report::Report;
+use crate::ui::report::ci::{CiReport, INDEX_PAGE};
+use crate::ui::report::page::Page;
+
+/// A workflow that publishes the patch sets this variable to the command that downloads it.
+const PATCH_DOWNLOAD: &str = "TILEGATE_PATCH_DOWNLOAD";
+
+/// Decide whether a branch may merge: compare its build with the base's baseline
+#[derive(clap::Args)]
+#[command(after_help = "Example:
+  tilegate ci --base origin/main
+  tilegate ci --format markdown --html pages --patch rotation.patch
+  tilegate ci --commit")]
+pub(super) struct Args {
+    /// The one archive to judge [default: that of each dataset.toml]
+    archive: Option<PathBuf>,
+    /// The branch to merge into [default: from GitHub's or GitLab's variables, else the remote's default branch]
+    #[arg(long, value_name = "REV")]
+    base: Option<String>,
+    /// The gates that must pass, of verify, check and drift
+    #[arg(long, value_name = "A,B", default_value = "verify,check")]
+    gates: Vec<Gates>,
+    /// Fail a branch that changes tiles and has no Tilegate-Expect trailer
+    #[arg(long)]
+    require_expect: bool,
+    /// Pass what a person has reviewed because it cannot be judged, such as a change of policy
+    #[arg(long)]
+    accept_no_verdict: bool,
+    /// Silence a rule, as a Tilegate-Allow trailer does; repeatable
+    #[arg(long, value_name = "RULE[:NAME]", value_parser = AllowedParser(&RULE_NAMES), hide_possible_values = true)]
+    allow: Vec<Allowance>,
+    /// If a baseline does not match the build, write its rotation as a patch for `git apply`
+    #[arg(long, value_name = "FILE", value_parser = document_path)]
+    patch: Option<PathBuf>,
+    /// On the main branch: judge all that was merged since the last rotation, then rotate and commit
+    #[arg(long, conflicts_with_all = ["base", "patch"])]
+    commit: bool,
+    /// Also write pages for review into this folder
+    #[arg(long = "html", value_name = "DIR", value_parser = picture_folder)]
+    pages: Option<PathBuf>,
+    #[command(flatten)]
+    contract: ContractArgs,
+    #[command(flatten)]
+    map_style: MapStyleArgs,
+    #[command(flatten)]
+    growth: GrowthArgs,
+}
+
+fn write_page(folder: &Path, name: &str, page: &Page) -> Result<()> {
+    disk::write_output(&folder.join(name), page.to_string().as_bytes())
+}
+
+impl Args {
+    pub fn run(self, session: &Session) -> Result<Report> {
+        let report = self.judge(session);
+        // A failure gets a page too, so that an earlier run's page cannot pass for this one's.
+        if let (Some(folder), Err(error)) = (&self.pages, &report) {
+            write_page(folder, INDEX_PAGE, &Page::of_failure(&Report::failure(error)))?;
+        }
+        report
+    }
+
+    fn judge(&self, session: &Session) -> Result<Report> {
+        let ci = Ci {
+            project: &session.project,
+            dataset: session.named(),
+            archive: self.archive.as_deref(),
+            base: self.base.as_deref(),
+            gates: self.gates.iter().copied().reduce(Gates::with).unwrap_or_default(),
+            declared: &session.declared,
+            map_style: self.map_style.map_style.as_deref(),
+            map_source: self.map_style.map_source.as_deref(),
+            allow: &self.allow,
+            max_growth: self.growth.max_growth,
+            requires_expect: self.require_expect,
+            accepts_no_verdict: self.accept_no_verdict,
+            new_baseline: match &self.patch {
+                Some(path) => NewBaseline::WritePatch(path),
+                None if self.commit => NewBaseline::Commit,
+                None => NewBaseline::Discard,
+            },
+            detail: session.detail(self.pages.is_some()),
+            pool: &session.pool,
+        };
+        let suggest = &|dataset: &_| session.suggest(dataset);
+        let download = std::env::var(PATCH_DOWNLOAD).ok().filter(|command| !command.is_empty());
+        let patch_download = download.as_deref();
+        let describe =
+            |decision: &Decision| CiReport { decision, suggest, patch_download }.commit_message(session.limit());
+        let view = CiReport { decision: &ci.run(describe)?, suggest, patch_download };
+        let report = view.report();
+        if let Some(folder) = &self.pages {
+            write_page(folder, INDEX_PAGE, &Page::new(&report))?;
+            view.pages(session.limit())?.iter().try_for_each(|(name, page)| write_page(folder, name, page))?;
+        }
+        Ok(report)
+    }
+}

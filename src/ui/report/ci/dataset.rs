@@ -1,0 +1,247 @@
+//! What the report of `ci` says about one dataset.
+
+use itertools::Itertools;
+
+use crate::base::support::error::{Error, ErrorKind};
+use crate::base::support::text::counted;
+use crate::base::support::verdict::Verdict;
+use crate::compare::explain::Statement;
+use crate::examine::verify::Severity;
+use crate::gate::baseline::ignored;
+use crate::gate::ci::{Assessment, DatasetOutcome, JudgedChange, Outdated, Standard};
+use crate::gate::{Explained, Impact};
+use crate::ui::report::comparison::in_words;
+use crate::ui::report::gate::{finding_commands, finding_items, stale_line};
+use crate::ui::report::impact::{broken_style_layers, broken_style_lines, first_few, other_changes};
+use crate::ui::report::lines::{explanation_lines, loss_lines};
+use crate::ui::report::sizes::growth_line;
+use crate::ui::report::store::git_warnings;
+use crate::ui::report::{Exit, Item, Report, Shown, Suggest, verify};
+
+/// How one dataset's run ended.
+pub(super) struct Outcome {
+    pub exit: Exit,
+    /// The word for it in JSON.
+    pub status: &'static str,
+    pub error: Option<Error>,
+}
+
+impl Outcome {
+    pub const PASS: Self = Self { exit: Exit::Pass, status: "pass", error: None };
+
+    pub fn of(each: &DatasetOutcome) -> Self {
+        match each.assessment.as_ref().map_err(Error::clone).and_then(Assessment::verdict) {
+            Ok(Verdict::Pass | Verdict::Expected) => Self::PASS,
+            Ok(verdict @ Verdict::Findings) => Self { exit: verdict.into(), status: "fail", error: None },
+            Ok(verdict @ Verdict::Mismatch) => Self { exit: verdict.into(), status: "mismatch", error: None },
+            Ok(verdict @ Verdict::Stale) => Self { exit: verdict.into(), status: "stale", error: None },
+            Err(error) => {
+                let status = match error.kind() {
+                    ErrorKind::Refused => "refused",
+                    ErrorKind::Baseline => "baseline",
+                    ErrorKind::CouldNotRun => "could_not_run",
+                };
+                Self { exit: error.kind().into(), status, error: Some(error) }
+            }
+        }
+    }
+}
+
+/// Whether the dataset passes, and has nothing to tell a reviewer.
+pub(super) fn is_quiet(each: &DatasetOutcome) -> bool {
+    each.assessment.as_ref().is_ok_and(|assessment| {
+        let has_no_impact = assessment.change.as_ref().is_some_and(|it| it.comparison.impact() == Impact::None);
+        let keeps_gates = assessment.settings_changed.is_empty() && assessment.no_verdict.is_empty();
+        assessment.passes() && has_no_impact && keeps_gates
+    })
+}
+
+fn causes_in_change(change: &JudgedChange) -> Vec<String> {
+    let comparison = &change.comparison;
+    let mut causes = Vec::new();
+    match change.standard {
+        _ if !change.needs_scopes() => {}
+        Standard::NoLoss if change.undeclared_losses.is_empty() => causes.push("a risky change is not declared".into()),
+        Standard::NoLoss => causes.push("a loss is not declared".into()),
+        _ if comparison.expects_same_map => causes.push("it declares the same map, and draws another".into()),
+        _ => causes.push("it changes more than it declares".into()),
+    }
+    match broken_style_layers(comparison).len() as u64 {
+        0 => {}
+        broken => causes.push(format!("it breaks {}", counted(broken, "style layer"))),
+    }
+    if !change.hazards.is_empty() {
+        causes.push("an edit of the style may hide a part of the map".into());
+    }
+    if !change.findings().is_empty() {
+        causes.push(format!("drift has {}", counted(change.findings().len() as u64, "finding")));
+    }
+    if comparison.is_overgrown() {
+        causes.push("the tiles grew too much".into());
+    }
+    causes
+}
+
+/// Why the dataset keeps the branch from merging, each as a clause.
+pub(super) fn causes(assessment: &Assessment) -> Vec<String> {
+    let mut causes = assessment.change.as_ref().map(causes_in_change).unwrap_or_default();
+    let errors = assessment.verified.as_ref().map_or(0, |verified| verified.total(Severity::Error));
+    if errors > 0 {
+        causes.push(format!("verify finds {}", counted(errors, "error")));
+    }
+    if !assessment.no_verdict.is_empty() && !assessment.accepts_no_verdict {
+        causes.push("a person has to review what cannot be judged".into());
+    }
+    if !causes.is_empty() {
+        return causes;
+    }
+    match assessment.must_update() {
+        Some(Outdated::Unusable(_)) => causes.push("its baseline cannot be used".into()),
+        Some(_) => causes.push("only its baseline needs updating".into()),
+        None if assessment.garbage() > 0 => causes.push("its store holds garbage".into()),
+        None if assessment.is_ignored_by_git() => causes.push("git ignores a part of its baseline".into()),
+        None => {}
+    }
+    causes
+}
+
+pub(super) fn warnings(assessment: &Assessment) -> Vec<String> {
+    let name = &assessment.dataset.name;
+    let mut warnings = assessment.warnings.clone();
+    if let Some(inventory) = &assessment.inventory {
+        warnings.extend(git_warnings(name, inventory));
+        warnings.extend(ignored::warnings(name, &inventory.ignored));
+    }
+    warnings.into_iter().unique().collect()
+}
+
+/// Cuts a list that is only for information to a few lines.
+fn shortened(items: Vec<Item>) -> Vec<Item> {
+    first_few(items.into_iter().filter(|item| item.shown != Shown::WhenLimited).map(|item| item.text).collect())
+}
+
+fn statement_lines<'a>(statements: impl IntoIterator<Item = &'a Statement>) -> Vec<Item> {
+    let plain = |statement: &Statement| Explained { statement: statement.clone(), style_layers: None };
+    explanation_lines(&statements.into_iter().map(plain).collect_vec())
+}
+
+/// The statements that fail the branch for want of a scope. It is empty if that would only repeat the losses.
+fn undeclared_lines(change: &JudgedChange) -> Vec<Item> {
+    let comparison = &change.comparison;
+    let repeats_losses = change.undeclared_losses.len() == comparison.losses.len();
+    let losses = if repeats_losses { &[][..] } else { &change.undeclared_losses };
+    let unexpected = comparison.expectation.iter().flat_map(|expectation| &expectation.unexpected);
+    statement_lines(losses.iter().chain(&change.undeclared_damage).chain(unexpected))
+}
+
+fn baseline_line(assessment: &Assessment) -> Option<String> {
+    let line = match &assessment.outdated {
+        None if assessment.archive.is_none() && assessment.change.is_some() => {
+            "Its archive was not given, so only its new baseline was judged."
+        }
+        None if assessment.archive.is_none() => return None,
+        None if assessment.is_rotated => "The baseline is rotated, and matches the build.",
+        None => "The baseline matches the build.",
+        Some(Outdated::Unusable(_)) => return None,
+        Some(_) if assessment.rotates_later() => "The baseline is left for `tilegate ci --commit` to rotate.",
+        Some(Outdated::Tiles) => "The baseline does not have the tiles of the build.",
+        Some(Outdated::Contract) => "The baseline records other inputs or settings than the build has.",
+        Some(Outdated::Style) => "The baseline does not record today's style.",
+        Some(Outdated::Files(_)) => "Files beside the baseline are out of date.",
+    };
+    Some(line.to_owned())
+}
+
+/// One line on the tiles, the baseline and `verify`.
+fn state_line(assessment: &Assessment) -> Option<String> {
+    let mut sentences = Vec::new();
+    if let Some(change) = &assessment.change {
+        sentences.push(format!("Against the base, {}.", in_words(&change.comparison.tiles.totals)));
+    } else if assessment.is_new {
+        sentences.push(format!("Dataset {} is new, so there is nothing to compare it with.", assessment.dataset.name));
+    }
+    sentences.extend(baseline_line(assessment));
+    if assessment.garbage() > 0 {
+        sentences.push(format!("The store holds {} of garbage.", counted(assessment.garbage(), "file")));
+    }
+    match assessment.verified.as_ref().map(|verified| verified.total(Severity::Warning)) {
+        _ if assessment.fails_verify() => {}
+        Some(0) => sentences.push("The build passes verify.".to_owned()),
+        Some(warnings) => sentences.push(format!("The build passes verify, with {}.", counted(warnings, "warning"))),
+        None => {}
+    }
+    (!sentences.is_empty()).then(|| sentences.join(" "))
+}
+
+impl Report {
+    /// Adds the losses, and all that fails the change.
+    fn failures_of(self, change: &JudgedChange, suggest: &Suggest) -> Self {
+        let comparison = &change.comparison;
+        let losses = loss_lines(&comparison.losses);
+        let report = match change.standard {
+            Standard::Drift => self.ranked("losses, of which only the findings of drift count", shortened(losses)),
+            Standard::NoLoss | Standard::Scopes => self.ranked("losses", losses),
+        };
+        let to_see =
+            change.drifted.iter().filter(|it| change.standard == Standard::Drift && !it.findings.listed.is_empty());
+        report
+            .ranked("style-broken", broken_style_lines(comparison))
+            .ranked("not declared", undeclared_lines(change))
+            .text(comparison.expectation.iter().flat_map(|expectation| expectation.unprovable.clone()))
+            .ranked(
+                "edits of the style that need a look",
+                first_few(change.hazards.iter().map(|it| it.text.clone()).collect()),
+            )
+            .ranked("findings of drift", finding_items(change.findings()))
+            .commands("to see the first finding", to_see.flat_map(|drifted| finding_commands(drifted, 0, suggest)))
+            .overgrown_zooms(comparison.growth.as_ref())
+    }
+
+    /// Adds what else a reviewer wants to know of the change.
+    fn details_of(self, change: &JudgedChange) -> Self {
+        let comparison = &change.comparison;
+        let gated_fields = comparison.contract.iter().filter(|field| field.gated).map(ToString::to_string);
+        let report = self.ranked("the build's inputs and settings", first_few(gated_fields.collect()));
+        if comparison.impact() == Impact::None {
+            return report;
+        }
+        let report = report.ranked("what else changed", shortened(other_changes(comparison)));
+        // What a style draws from changed tiles mostly repeats those changes.
+        let is_about_style =
+            comparison.expects_same_map || comparison.map.as_ref().is_some_and(|map| !map.is_same_style);
+        let report = if is_about_style { report.map_change(comparison) } else { report };
+        report.text(comparison.growth.as_ref().filter(|_| comparison.content_differs()).and_then(growth_line))
+    }
+
+    pub(super) fn assessment(mut self, assessment: &Assessment, suggest: &Suggest) -> Self {
+        if let Some(change) = &assessment.change {
+            self = self.impact(&change.comparison).failures_of(change, suggest);
+        }
+        let no_verdict = assessment.no_verdict.iter().flat_map(|cause| {
+            let fields = cause.fields().iter().map(|field| field.text.clone());
+            [cause.to_string()].into_iter().chain(fields)
+        });
+        let title = if assessment.accepts_no_verdict { "not judged, and accepted" } else { "not judged" };
+        self = self
+            .ranked("errors of verify", first_few(assessment.verified.iter().flat_map(verify::error_lines).collect()))
+            .whole_list(title, no_verdict)
+            .list("settings that the branch changes", assessment.settings_changed.iter().map(ToString::to_string))
+            .list("the base's settings would have found", assessment.findings_under_base_settings.clone());
+        if let Some(change) = &assessment.change {
+            self = self.details_of(change);
+        }
+        match &assessment.outdated {
+            Some(Outdated::Unusable(trouble)) => self = self.with_error(&suggest.complete_hints(trouble.clone(), None)),
+            Some(Outdated::Files(stale)) if !assessment.rotates_later() => {
+                self = self.ranked("out of date", first_few(stale.iter().map(stale_line).collect()));
+            }
+            _ => {}
+        }
+        let trailers = &assessment.trailers;
+        let declared =
+            trailers.expected().map(str::to_owned).chain(trailers.allow.iter().map(ToString::to_string)).join(", ");
+        self.text((!declared.is_empty()).then(|| format!("declared: {declared}")))
+            .text(state_line(assessment))
+            .warn(warnings(assessment))
+    }
+}

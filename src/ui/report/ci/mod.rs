@@ -1,0 +1,166 @@
+//! The report of `ci`, which is the summary of a pull request.
+//!
+//! It starts with the verdict and the impact. `dataset` then adds what each dataset has to say, with its losses first,
+//! and `next` ends it with the trailers and the commands that come next. Lists of tiles are left to the pages.
+
+mod dataset;
+mod json;
+mod next;
+
+use itertools::Itertools;
+
+use self::dataset::{Outcome, causes};
+use super::json::ErrorJson;
+use super::page::Page;
+use super::{Exit, Fields, Report, Suggest};
+use crate::base::support::error::Result;
+use crate::base::tile::TileFilter;
+use crate::gate::Impact;
+use crate::gate::baseline::Dataset;
+use crate::gate::ci::{Assessment, DatasetOutcome, Decision, Stage};
+
+/// The page that holds the report itself.
+pub(crate) const INDEX_PAGE: &str = "index.html";
+
+pub(crate) struct CiReport<'a> {
+    pub decision: &'a Decision,
+    /// Spells the commands for one dataset.
+    pub suggest: &'a dyn Fn(&Dataset) -> Suggest,
+    /// The command that brings the patch into the reader's checkout, if the patch was written on another machine.
+    pub patch_download: Option<&'a str>,
+}
+
+impl CiReport<'_> {
+    /// The outcome with the greatest exit code, and of several the first.
+    fn worst(&self) -> Outcome {
+        let outcomes = self.decision.datasets.iter().rev().map(Outcome::of);
+        outcomes.max_by_key(|outcome| outcome.exit).unwrap_or(Outcome::PASS)
+    }
+
+    fn headline(&self, outcome: &Outcome, datasets: &[&DatasetOutcome]) -> String {
+        let base = &self.decision.base;
+        let is_pass = outcome.exit == Exit::Pass;
+        let verdict = match base.stage {
+            Stage::Proposed if is_pass => format!("this branch may merge into {}", base.name),
+            Stage::Proposed => format!("this branch may not merge into {} yet", base.name),
+            Stage::Merged if is_pass => format!("the changes since {} are accepted", base.name),
+            Stage::Merged => format!("the changes since {} are not accepted", base.name),
+        };
+        let mut reasons = Vec::new();
+        for each in datasets {
+            let causes = each.assessment.as_ref().map_or_else(|_| vec!["it could not be judged".to_owned()], causes);
+            let prefix = if self.decision.datasets.len() > 1 { format!("in {}, ", each.name) } else { String::new() };
+            reasons.extend((!causes.is_empty()).then(|| prefix + &causes.join(", and ")));
+        }
+        let needs_own_settings = |each: &&DatasetOutcome| {
+            each.assessment.as_ref().is_ok_and(|assessment| !assessment.findings_under_base_settings.is_empty())
+        };
+        let word = outcome.status.replace('_', " ");
+        if is_pass && datasets.iter().any(needs_own_settings) {
+            format!("{word}: {verdict}, but only because it changes the settings of the gate")
+        } else if is_pass {
+            format!("{word}: {verdict}")
+        } else {
+            format!("{word}: {verdict}: {}", reasons.join("; "))
+        }
+    }
+
+    /// The report without the commands that it ends with.
+    fn body(&self) -> Report {
+        let decision = self.decision;
+        let worst = self.worst();
+        let datasets = decision.datasets.iter().collect_vec();
+        let mut report = Report::new(worst.exit, worst.status).headline(self.headline(&worst, &datasets));
+        if let [only] = datasets[..] {
+            return self.add_dataset(report, only);
+        }
+        report = match decision.impact() {
+            Some(impact @ Impact::Breaking) => report.alert(format!("impact: {impact}")),
+            impact => report.text(impact.map(|impact| format!("impact: {impact}"))),
+        };
+        let (quiet, telling): (Vec<&DatasetOutcome>, Vec<_>) =
+            datasets.iter().partition(|each| dataset::is_quiet(each));
+        for each in telling.into_iter().sorted_by_key(|each| Outcome::of(each).exit == Exit::Pass) {
+            report = self.add_dataset(report.section(format!("dataset {}", each.name)), each);
+        }
+        for assessment in quiet.iter().flat_map(|each| &each.assessment) {
+            report = report.warn(dataset::warnings(assessment));
+        }
+        let unchanged = quiet.iter().map(|each| &each.name).join(", ");
+        report.text((!quiet.is_empty()).then(|| format!("These datasets pass, and have not changed: {unchanged}.")))
+    }
+
+    fn add_dataset(&self, report: Report, each: &DatasetOutcome) -> Report {
+        match &each.assessment {
+            Ok(assessment) => report.assessment(assessment, &(self.suggest)(&assessment.dataset)),
+            Err(error) => report.with_error(error),
+        }
+    }
+
+    pub fn report(&self) -> Report {
+        let decision = self.decision;
+        let base = &decision.base;
+        let datasets = decision.datasets.iter().map(json::dataset_json).collect();
+        let mut report = self.body();
+        if let Some(error) = &self.worst().error {
+            report = report.with(Fields::Error { error: ErrorJson::new(error) });
+        }
+        if base.stage == Stage::Proposed && base.commit == base.head {
+            let scope = "so the build is compared with the baseline of HEAD, and no commit is judged";
+            report = report.warn([format!("{} has every commit of this branch already, {scope}", base.name)]);
+        }
+        report
+            .text(decision.commit.as_ref().map(|id| format!("The result is committed as {id:.10}.")))
+            .next(self.next_commands())
+            .with(Fields::Datasets { datasets })
+            .with(Fields::Ci {
+                base: &base.name,
+                merge_base: &base.commit,
+                impact: decision.impact(),
+                patch: decision.patch.as_ref().map(|path| path.to_string_lossy()),
+                commit: decision.commit.as_deref(),
+            })
+    }
+
+    /// The report as plain text, for the message of the commit that rotates.
+    pub fn commit_message(&self, limit: usize) -> String {
+        anstream::adapter::strip_str(&self.body().limited(limit).to_text()).to_string()
+    }
+
+    /// Each page of `--html` with its file name, but for [`INDEX_PAGE`].
+    pub fn pages(&self, limit: usize) -> Result<Vec<(String, Page)>> {
+        let mut pages = Vec::new();
+        for each in &self.decision.datasets {
+            let outcome = Outcome::of(each);
+            let report = Report::new(outcome.exit, outcome.status).headline(self.headline(&outcome, &[each]));
+            let report = self.add_dataset(report, each);
+            let Ok(assessment) = &each.assessment else {
+                pages.extend(change_page_name(each).map(|name| (name, Page::of_failure(&report))));
+                continue;
+            };
+            pages.extend(change_page_name(each).map(|name| (name, change_page(&report, assessment))));
+            if let (Some(archive), Some(verified)) = (&assessment.archive, &assessment.verified) {
+                let report = super::verify::verify(&archive.path, verified, TileFilter::NONE, limit);
+                pages.push((format!("verify-{}.html", each.name), super::verify::page(&report, archive, verified)?));
+            }
+        }
+        Ok(pages)
+    }
+}
+
+/// `None` for a folder whose name is not valid for a dataset, and so may not be valid for a file.
+fn change_page_name(each: &DatasetOutcome) -> Option<String> {
+    Dataset::is_valid_name(&each.name).then(|| format!("change-{}.html", each.name))
+}
+
+fn change_page(report: &Report, assessment: &Assessment) -> Page {
+    let Some(change) = &assessment.change else { return Page::new(report) };
+    let mut page = Page::of_comparison(report, &change.comparison, &change.coverage);
+    if let Some(archive) = &assessment.archive {
+        page.add_backdrops(archive);
+    }
+    if let Some(drifted) = &change.drifted {
+        page.add_region_maps(drifted);
+    }
+    page
+}

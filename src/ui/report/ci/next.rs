@@ -1,0 +1,100 @@
+//! The commands that the report of `ci` ends with.
+
+use itertools::Itertools;
+
+use super::CiReport;
+use crate::base::support::text::{shell, shell_path};
+use crate::gate::ci::{Assessment, Standard};
+use crate::gate::trailers::Trailers;
+use crate::ui::report::suggest::declaring_commit;
+
+const UPDATE_MESSAGE: &str = " -m 'Update the baseline of the tiles'";
+const IF_MEANT: &str = "  # only if all of it is meant";
+
+impl CiReport<'_> {
+    /// The trailers that would accept every dataset's change, less those that the branch has.
+    pub(super) fn missing_trailers(&self) -> Trailers {
+        let changes = self.decision.assessments().filter_map(|it| Some((it, it.change.as_ref()?))).collect_vec();
+        // A commit of trailers covers every dataset, and so one scope in it makes all datasets need theirs.
+        let needs_scopes = changes.iter().any(|(_, change)| change.needs_scopes());
+        let mut missing = Trailers::default();
+        for (assessment, change) in changes {
+            let with_scopes = change.needs_scopes() || needs_scopes && change.standard == Standard::NoLoss;
+            let accepting = change.accepting_trailers(with_scopes);
+            missing.scopes.extend(accepting.scopes.into_iter().filter(|it| !assessment.trailers.scopes.contains(it)));
+            missing.allow.extend(accepting.allow);
+        }
+        missing.scopes = missing.scopes.into_iter().unique().collect();
+        missing.allow = missing.allow.into_iter().unique().collect();
+        missing
+    }
+
+    fn patch_commands(&self) -> Vec<String> {
+        let Some(path) = &self.decision.patch else { return Vec::new() };
+        let file = match self.patch_download {
+            Some(_) => shell(&path.file_name().unwrap_or_default().to_string_lossy()),
+            None => shell_path(path),
+        };
+        let download = self.patch_download.map(str::to_owned);
+        download.into_iter().chain([format!("git apply --index {file} && git commit{UPDATE_MESSAGE}")]).collect()
+    }
+
+    /// The commands that bring the baselines up to date, or delete their garbage.
+    fn baseline_commands(&self) -> Vec<String> {
+        let mut commands = Vec::new();
+        let mut commit = None;
+        for assessment in self.decision.assessments().filter(|it| it.inventory.is_some() && !it.is_in_patch_or_commit())
+        {
+            let suggest = (self.suggest)(&assessment.dataset);
+            match &assessment.archive {
+                Some(archive) if assessment.must_update().is_some() => {
+                    commands.push(suggest.naming_dataset().rotation("", &archive.path));
+                }
+                _ if assessment.garbage() > 0 => commands.push(suggest.plain("store gc")),
+                _ => continue,
+            }
+            commit = suggest.commit(&Trailers::default());
+        }
+        commands.extend(commit.map(|command| command + UPDATE_MESSAGE));
+        self.patch_commands().into_iter().chain(commands).collect()
+    }
+
+    /// What to do about the failures that no trailer accepts.
+    fn other_commands(&self, assessment: &Assessment) -> Vec<String> {
+        let suggest = (self.suggest)(&assessment.dataset);
+        let mut commands = Vec::new();
+        if let Some(archive) = assessment.archive.as_ref().filter(|_| assessment.fails_verify()) {
+            let file = assessment.dataset.file("verify.toml");
+            let advice = format!("fix the errors, or list them as [[known]] in {}", file.display());
+            commands.push(format!("{}  # {advice}", suggest.on("verify", &archive.path)));
+        }
+        if let Some(change) = &assessment.change {
+            if change.comparison.is_overgrown() {
+                let file = assessment.dataset.file("dataset.toml");
+                commands.push(format!("# If the growth is meant, raise max_growth in {}.", file.display()));
+            }
+            if change.needs_scopes() && change.comparison.narrowest_scopes.is_empty() {
+                let base = &self.decision.base.commit;
+                commands.push(format!("git rebase -i {base:.10}  # if the map is meant to change, remove same-map"));
+            }
+        }
+        if !assessment.no_verdict.is_empty() && !assessment.accepts_no_verdict {
+            commands.push("# Review what is not judged. Then run this again with --accept-no-verdict.".to_owned());
+        }
+        commands
+    }
+
+    pub(super) fn next_commands(&self) -> Vec<String> {
+        let decision = self.decision;
+        if decision.commit.is_some() {
+            return vec!["git push".to_owned()];
+        }
+        let mut commands = decision.assessments().flat_map(|it| self.other_commands(it)).unique().collect_vec();
+        commands.extend(self.baseline_commands());
+        let missing = self.missing_trailers();
+        if !missing.lines().is_empty() {
+            commands.push(declaring_commit(&missing) + IF_MEANT);
+        }
+        commands
+    }
+}
