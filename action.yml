@@ -1,9 +1,9 @@
 name: tilegate
-description: Gate vector-tile archives against their baselines, and show what a pull request rotates.
+description: Decide whether a pull request may merge, by comparing its vector tiles with those of its base.
 
 inputs:
   gates:
-    description: The commands that must pass, of verify, check and drift.
+    description: The gates that must pass, of verify, check and drift.
     default: verify check
   archive:
     description: The one archive to gate. Without it, the archive in each dataset.toml is gated.
@@ -12,19 +12,22 @@ inputs:
     description: The folder that holds corpus/ and store/.
     default: .
   base:
-    description: The revision whose merge base the baselines are compared with. Without one, they are not compared.
-    default: ${{ github.base_ref && format('origin/{0}', github.base_ref) }}
+    description: The revision whose merge base is compared with. Without it, the pull request, merge queue or push gives one.
+    default: ""
   accept-no-verdict:
-    description: Whether to pass when a rotation cannot be compared with the base, as after a change of policy.
+    description: Whether to pass when a change cannot be judged, as after a change of policy.
     default: "false"
   accept-style-broken:
-    description: Whether to pass when a rotation takes away something that the map's style reads.
+    description: Whether to pass when a change takes away something that the map's style draws.
     default: "false"
   require-expect:
-    description: Whether to fail a rotation whose branch declares nothing in a Tilegate-Expect trailer.
+    description: Whether to fail a change of the tiles whose branch declares nothing in a Tilegate-Expect trailer.
+    default: "false"
+  comment:
+    description: Whether to keep the report in a comment on the pull request. A pull request from a fork gets none.
     default: "false"
   wheel:
-    description: A wheel's path or URL. Without it, the tilegate on the PATH runs, else one is compiled.
+    description: A wheel's path or URL. Without it, the tilegate on the PATH runs, else one is compiled and cached.
     default: ""
   artifact:
     description: The name under which the pages are uploaded. If it is taken, a number is added.
@@ -33,18 +36,36 @@ inputs:
 runs:
   using: composite
   steps:
-    - name: Tell this use of the action from others
+    - name: Tell this use of the action from others, and find the key of its binary
       id: use
       shell: bash
-      run: echo "number=$RANDOM$RANDOM" >>"$GITHUB_OUTPUT"
+      run: |
+        echo "number=$RANDOM$RANDOM" >>"$GITHUB_OUTPUT"
+        bash "$GITHUB_ACTION_PATH/.github/action/install.sh" key >>"$GITHUB_OUTPUT"
+      env:
+        WHEEL: ${{ inputs.wheel }}
+    - name: Restore the binary
+      id: restore
+      if: ${{ steps.use.outputs.key != '' }}
+      uses: actions/cache/restore@v5
+      with:
+        key: ${{ steps.use.outputs.key }}
+        path: ${{ runner.temp }}/tilegate-install
     - name: Install tilegate
       shell: bash
       run: bash "$GITHUB_ACTION_PATH/.github/action/install.sh"
       env:
         WHEEL: ${{ inputs.wheel }}
-    - name: Run the gates
+    # The binary is saved now, so that it is cached even if the gate then fails.
+    - name: Save the binary
+      if: ${{ steps.use.outputs.key != '' && steps.restore.outputs.cache-hit != 'true' }}
+      uses: actions/cache/save@v5
+      with:
+        key: ${{ steps.use.outputs.key }}
+        path: ${{ runner.temp }}/tilegate-install
+    - name: Run tilegate ci
       shell: bash
-      run: bash "$GITHUB_ACTION_PATH/.github/action/gate.sh"
+      run: bash "$GITHUB_ACTION_PATH/.github/action/ci.sh"
       env:
         GATES: ${{ inputs.gates }}
         ARCHIVE: ${{ inputs.archive }}
@@ -53,7 +74,15 @@ runs:
         ACCEPT_NO_VERDICT: ${{ inputs.accept-no-verdict }}
         ACCEPT_STYLE_BROKEN: ${{ inputs.accept-style-broken }}
         REQUIRE_EXPECT: ${{ inputs.require-expect }}
-        PAGES: ${{ runner.temp }}/tilegate-pages-${{ steps.use.outputs.number }}
+        OUTPUT: ${{ runner.temp }}/tilegate-${{ steps.use.outputs.number }}
+        PATCH: tilegate-${{ steps.use.outputs.number }}
+    - name: Upload the patch
+      if: ${{ !cancelled() }}
+      uses: actions/upload-artifact@v7
+      with:
+        name: tilegate-${{ steps.use.outputs.number }}
+        path: ${{ runner.temp }}/tilegate-${{ steps.use.outputs.number }}/tilegate-${{ steps.use.outputs.number }}.patch
+        if-no-files-found: ignore
     - name: Upload the pages
       id: upload
       if: ${{ !cancelled() }}
@@ -61,7 +90,7 @@ runs:
       uses: actions/upload-artifact@v7
       with:
         name: ${{ inputs.artifact }}
-        path: ${{ runner.temp }}/tilegate-pages-${{ steps.use.outputs.number }}
+        path: ${{ runner.temp }}/tilegate-${{ steps.use.outputs.number }}/pages
         if-no-files-found: ignore
     # A workflow has one artifact of a name, and overwriting it would lose the pages of an earlier use.
     - name: Upload the pages under a free name
@@ -69,5 +98,17 @@ runs:
       uses: actions/upload-artifact@v7
       with:
         name: ${{ inputs.artifact }}-${{ steps.use.outputs.number }}
-        path: ${{ runner.temp }}/tilegate-pages-${{ steps.use.outputs.number }}
+        path: ${{ runner.temp }}/tilegate-${{ steps.use.outputs.number }}/pages
         if-no-files-found: ignore
+    # The token of a pull request from a fork cannot write a comment.
+    - name: Update the comment
+      if: ${{ !cancelled() && inputs.comment == 'true' && github.event.pull_request.head.repo.full_name == github.repository }}
+      uses: actions/github-script@v8
+      with:
+        script: |
+          const updateComment = require(process.env.SCRIPT);
+          await updateComment({ github, context, core }, { summary: process.env.SUMMARY, name: process.env.NAME });
+      env:
+        SCRIPT: ${{ github.action_path }}/.github/action/comment.cjs
+        SUMMARY: ${{ runner.temp }}/tilegate-${{ steps.use.outputs.number }}/summary.md
+        NAME: ${{ github.job }} ${{ inputs.artifact }}

@@ -6,6 +6,8 @@ mod kit;
 // One module for each command.
 mod bless;
 mod check;
+#[cfg(unix)]
+mod ci;
 mod diff;
 mod digest;
 mod drift;

@@ -77,10 +77,10 @@ fn allowing_line(comparison: &Comparison) -> Option<String> {
     Some(format!("if the style may break there, add {flags}"))
 }
 
-/// What changed, less what the losses have said.
-pub(super) fn other_changes(comparison: &Comparison) -> Vec<Item> {
+/// What changed, less what the losses and the statements in `told` have said.
+pub(super) fn other_changes(comparison: &Comparison, told: &[&Statement]) -> Vec<Item> {
     let is_told = |statement: &Statement| {
-        let mut losses = comparison.losses.iter().map(|loss| &loss.statement);
+        let mut losses = comparison.losses.iter().map(|loss| &loss.statement).chain(told.iter().copied());
         losses.any(|loss| {
             (&loss.layer, &loss.claim, &loss.zooms) == (&statement.layer, &statement.claim, &statement.zooms)
         })
@@ -122,7 +122,7 @@ impl Report {
                 .text(expectation.unprovable.iter().cloned())
                 .list("expected, but did not happen", expectation.unmet.iter().map(ToString::to_string));
         }
-        let what_changed = other_changes(comparison);
+        let what_changed = other_changes(comparison, &[]);
         self = if comparison.expects_same_map {
             self.map_change(comparison).ranked("what changed", what_changed)
         } else {

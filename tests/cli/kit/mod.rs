@@ -143,6 +143,12 @@ impl Repo {
         for inherited in ["GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "CLICOLOR_FORCE", "NO_COLOR"] {
             command.env_remove(inherited);
         }
+        // Nor must they take the base of the pull request that they run for.
+        for (name, _) in std::env::vars_os() {
+            if ["GITHUB_", "CI_"].iter().any(|start| name.to_string_lossy().starts_with(start)) {
+                command.env_remove(name);
+            }
+        }
         command
     }
 

@@ -337,6 +337,9 @@ static JSON_REPORTS: LazyLock<Vec<Json>> = LazyLock::new(|| {
     reports.push(repo.json("check feet.pmtiles"));
     repo.run("bless --rotate a.pmtiles --map-style style.json").exits(0);
     reports.extend(["check", "drift"].map(|command| repo.json(&format!("{command} no-sea.pmtiles"))));
+    repo.write("corpus/a/drift.toml", "[budget]\nmin_features = 1");
+    reports
+        .extend(["no-sea", "nothing"].map(|stem| repo.json(&format!("ci {stem}.pmtiles --base HEAD --gates drift"))));
     repo.git("stash").exits(0);
     repo.write("corpus/.gitignore", "drift.toml").git("rm -q --cached corpus/a/drift.toml").exits(0);
     reports.push(repo.json("store gc"));
@@ -438,6 +441,7 @@ fn unkept_promises(document: &str) -> Vec<String> {
             "| Command" => rows.flat_map(|(names, text)| lacking_in_commands(names, text)).collect(),
             // The kinds of statements, which are values.
             "| About" => Vec::new(),
+            "| In a dataset" => rows.flat_map(|(names, _)| lacking(names, &sets.concat())).collect(),
             _ => lacking(paragraph, &sets.concat()),
         };
         unkept.extend(words.into_iter().map(|word| format!("{heading}: {word}")));

@@ -3,10 +3,11 @@
 use crate::kit::*;
 
 /// The lines of each shell block of that walk.
-fn blocks() -> Vec<Vec<&'static str>> {
+fn blocks() -> Vec<Vec<String>> {
     let text = include_str!("../../../docs/guide.md");
     let walk = &text[text.find("## You maintain a basemap").unwrap()..text.find("## Your team runs").unwrap()];
-    let block = |rest: &'static str| rest.lines().take_while(|line| *line != "```").collect();
+    let block =
+        |rest: &str| rest.replace("\\\n", "").lines().take_while(|line| *line != "```").map(str::to_owned).collect();
     walk.split("```sh\n").skip(1).map(block).collect()
 }
 
@@ -37,6 +38,13 @@ fn a_change_of_code_and_new_data_go_as_the_guide_says() {
     assert_eq!(blocks.len(), steps.len());
     for (block, (key, count)) in blocks.iter().zip(steps) {
         repo.write("data.pbf", count.to_string());
+        let filter = json!(["==", ["get", key], "bridge"]);
+        let bridges =
+            json!({"id": "bridges", "type": "line", "source": "s", "source-layer": "transportation", "filter": filter});
+        repo.write(
+            "style.json",
+            json!({"version": 8, "sources": {"s": {"type": "vector"}}, "layers": [bridges]}).to_string(),
+        );
         build(key, count).mbtiles(&repo, "next.mbtiles", "");
         block.iter().for_each(|line| run(&repo, line));
     }

@@ -205,7 +205,9 @@ impl Report {
         if comparison.impact() == Impact::None {
             return report;
         }
-        let report = report.ranked("what else changed", shortened(other_changes(comparison)));
+        let told = change.undeclared().collect_vec();
+        let title = if told.is_empty() && comparison.losses.is_empty() { "what changed" } else { "what else changed" };
+        let report = report.ranked(title, shortened(other_changes(comparison, &told)));
         // What a style draws from changed tiles mostly repeats those changes.
         let is_about_style =
             comparison.expects_same_map || comparison.map.as_ref().is_some_and(|map| !map.is_same_style);

@@ -42,7 +42,7 @@ impl CiReport<'_> {
         let is_pass = outcome.exit == Exit::Pass;
         let verdict = match base.stage {
             Stage::Proposed if is_pass => format!("this branch may merge into {}", base.name),
-            Stage::Proposed => format!("this branch may not merge into {} yet", base.name),
+            Stage::Proposed => format!("this branch may not merge into {}", base.name),
             Stage::Merged if is_pass => format!("the changes since {} are accepted", base.name),
             Stage::Merged => format!("the changes since {} are not accepted", base.name),
         };

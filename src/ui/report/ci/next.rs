@@ -1,9 +1,11 @@
 //! The commands that the report of `ci` ends with.
 
+use std::path::Path;
+
 use itertools::Itertools;
 
 use super::CiReport;
-use crate::base::support::text::{shell, shell_path};
+use crate::base::support::text::shell_path;
 use crate::gate::ci::{Assessment, Standard};
 use crate::gate::trailers::Trailers;
 use crate::ui::report::suggest::declaring_commit;
@@ -31,12 +33,11 @@ impl CiReport<'_> {
 
     fn patch_commands(&self) -> Vec<String> {
         let Some(path) = &self.decision.patch else { return Vec::new() };
-        let file = match self.patch_download {
-            Some(_) => shell(&path.file_name().unwrap_or_default().to_string_lossy()),
-            None => shell_path(path),
+        let Some(download) = self.patch_download else {
+            return vec![format!("git apply --index {} && git commit{UPDATE_MESSAGE}", shell_path(path))];
         };
-        let download = self.patch_download.map(str::to_owned);
-        download.into_iter().chain([format!("git apply --index {file} && git commit{UPDATE_MESSAGE}")]).collect()
+        let file = shell_path(Path::new(path.file_name().unwrap_or_default()));
+        vec![download.to_owned(), format!("git apply --index {file} && rm {file} && git commit{UPDATE_MESSAGE}")]
     }
 
     /// The commands that bring the baselines up to date, or delete their garbage.

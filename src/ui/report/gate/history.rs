@@ -115,7 +115,7 @@ pub(crate) fn log(dataset: &str, tile: Option<Address>, log: &Log) -> Report {
                 .impact(comparison)
                 .ranked(&format!("what {:.10} lost", commit.id), loss_lines(&comparison.losses))
                 .ranked(&format!("what {:.10} broke in the style", commit.id), broken_style_lines(comparison))
-                .ranked(&format!("what {:.10} changed", commit.id), other_changes(comparison));
+                .ranked(&format!("what {:.10} changed", commit.id), other_changes(comparison, &[]));
         }
     }
     let untouched = tile.filter(|_| log.rotations.is_empty());

@@ -1,0 +1,59 @@
+//! Damage that is no loss and breaks no style layer, and that a branch still has to declare.
+
+use super::generator::*;
+use crate::kit::*;
+
+#[test]
+fn damage_that_would_stop_new_data_stops_a_change_of_code_until_it_is_declared() {
+    let repo = Repo::generator("");
+    for (edit, named) in [("feet", "number: shops"), ("misspelled", "Twon 0"), ("reversed", "roads z3")] {
+        let run = repo.branch("change").change(edit, "").rotated().ci("").exits(1).says(named);
+        repo.follow(&run).ci("").exits(0);
+    }
+}
+
+#[test]
+fn a_scope_for_more_does_not_accept_a_damaged_label_and_a_scope_for_its_key_does() {
+    let repo = Repo::generator("");
+    repo.branch("more").change("misspelled", "Tilegate-Expect: towns:more").rotated().ci("").exits(1).says("Twon 0");
+    repo.branch("key").change("misspelled", "Tilegate-Expect: towns.name").rotated().ci("").exits(0);
+}
+
+#[test]
+fn dropped_pieces_of_a_line_fail_and_merged_or_simplified_ones_pass() {
+    let long = |y: i32| line(&[[0, y], [2000, y + 300], [4000, y]]);
+    let roads = |shapes: Vec<Shape>| Set::of("3/4/2", land((0..10).map(|n| long(100 * n)).chain(shapes)));
+    let pieces = || (0..40).map(|n| line(&[[40 * n, 3000], [40 * n + 40, 3000]])).collect();
+    let repo = Repo::blessed(&roads(pieces()));
+    let judge =
+        |set: &Set| repo.sh("git checkout -qB change main").rotate(set, "Change").run("ci a.pmtiles --base main");
+    judge(&roads(Vec::new())).exits(1).says("less length");
+    judge(&roads(vec![line(&[[0, 3000], [1600, 3000]])])).exits(0);
+    let straight = (0..10).map(|n| line(&[[0, 100 * n], [4000, 100 * n]]));
+    judge(&Set::of("3/4/2", land(straight.chain(pieces())))).exits(0);
+}
+
+#[test]
+fn a_fill_or_a_background_that_is_laid_over_other_layers_must_be_declared() {
+    let repo = Repo::generator("");
+    let judge =
+        |layers: &[Json]| repo.branch("style").write("style.json", style_of(layers)).commit("Edit").rotated().ci("");
+    let usual = style_layers();
+    let in_order = |order: [usize; 4]| order.map(|index| usual[index].clone());
+    judge(&in_order([0, 2, 1, 3])).exits(0).says("it is now painted before");
+    let run = judge(&in_order([1, 2, 3, 0])).exits(1).says("parks: it is now painted after others, major, shops");
+    repo.follow(&run).ci("").exits(0);
+
+    let paper = [json!({"id": "paper", "type": "background"})];
+    judge(&[&paper[..], &usual].concat()).exits(0);
+    let run = judge(&[&usual[..], &paper].concat()).exits(1).says("paper: it is now painted after");
+    repo.follow(&run).ci("").exits(0);
+}
+
+#[test]
+fn a_source_whose_rows_are_flipped_must_be_declared() {
+    let repo = Repo::generator("");
+    let flipped = repo.read("style.json").replace(r#""type":"vector""#, r#""type":"vector","scheme":"tms""#);
+    let run = repo.branch("style").write("style.json", flipped).commit("Flip").rotated().ci("").exits(1).says("scheme");
+    repo.follow(&run).ci("").exits(0);
+}
