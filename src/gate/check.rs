@@ -209,7 +209,7 @@ impl<'a> Check<'a> {
         let new = &candidate.baseline;
         let baselines = Sides { old: &open.old, new };
         let style = styles.evaluated(&candidate.fresh.drawn, |z| !zooms.contains(&z));
-        let terms = Terms { dataset: self.dataset, intent: self.intent, style: style.as_ref() };
+        let terms = Terms { dataset: self.dataset, intent: self.intent, style: style.as_ref(), pool: self.pool };
         let mut comparison = Comparison::between(baselines, self.detail, terms)?;
         // The candidate still has the old contract and receipts, so these two parts come from the archive.
         comparison.contract = open.contract_changes.fields.clone();

@@ -4,13 +4,15 @@ use std::collections::BTreeSet;
 
 use serde::Serialize;
 
+use super::evidence::{NotableZooms, ReadCensuses, TileListing};
 use super::picture_changes::{picture_changes, pin_changes};
 use super::{Growth, Intent, MapChange, PictureChange, PinChange, contract};
 use crate::base::support::error::Result;
+use crate::base::support::pool::Pool;
 use crate::base::support::sides::Sides;
 use crate::base::support::text::lossy;
 use crate::base::support::verdict::Verdict;
-use crate::base::tile::{EVERYWHERE, TileGrids, zoom_of};
+use crate::base::tile::TileGrids;
 use crate::compare::drift::{
     Data, DriftRule, Finding, Losses, StyleBreaks, drop_allowed, require_allowed_style_layers,
 };
@@ -18,9 +20,9 @@ use crate::compare::explain::{Expectation, Explanation, Scope, Statement, merged
 use crate::compare::facts::{EvaluatedStyle, Facts, StyleFacts, TileFacts};
 use crate::compare::known::Allowed;
 use crate::gate::baseline::{Baseline, Dataset, FieldChange};
-use crate::snapshot::canon::{Policy, TileHash};
+use crate::snapshot::canon::Policy;
 use crate::snapshot::census::{Census, LayerChange, Totals};
-use crate::snapshot::store::{Change, Changes, Mode, RootHash};
+use crate::snapshot::store::{Changes, Mode, RootHash};
 
 /// How much a comparison keeps.
 #[derive(Clone, Copy, Debug)]
@@ -115,15 +117,7 @@ pub(crate) struct Terms<'a> {
     pub dataset: &'a Dataset,
     pub intent: Intent<'a>,
     pub style: Option<&'a EvaluatedStyle<'a>>,
-}
-
-/// The zooms at which some kinds of tile change were seen.
-#[derive(Default)]
-struct NotableZooms {
-    /// A tile with no layer came or went, or may have within a bucket.
-    empty_tile_changes: BTreeSet<u8>,
-    /// A tile lost its content, or may have within a bucket.
-    lost_tiles: BTreeSet<u8>,
+    pub pool: &'a Pool,
 }
 
 pub(crate) struct Comparison {
@@ -168,8 +162,18 @@ pub(crate) struct Comparison {
 
 impl Comparison {
     pub fn between(baselines: Sides<&Baseline>, detail: Detail, terms: Terms<'_>) -> Result<Self> {
+        Ok(Self::with_facts(baselines, detail, terms)?.0)
+    }
+
+    /// Also returns the facts of the censuses, for a caller that has more rules to apply. They cover every zoom that
+    /// differs, and are `None` unless both sides have a census.
+    pub(super) fn with_facts(
+        baselines: Sides<&Baseline>,
+        detail: Detail,
+        terms: Terms<'_>,
+    ) -> Result<(Self, Option<Facts>)> {
         let intent = terms.intent;
-        let mut comparison = Self::of_tiles(baselines, detail.limit, terms)?;
+        let (mut comparison, facts) = Self::of_tiles_with_facts(baselines, detail.limit, terms)?;
         if !baselines.map(|side| side.roots.contract).are_equal() {
             comparison.contract = contract::between(baselines)?.fields;
         }
@@ -183,11 +187,19 @@ impl Comparison {
             comparison.growth = stored.map(|stored| Growth::between(stored, sizes, intent.max_growth));
         }
         comparison.pictures = picture_changes(baselines, detail)?;
-        Ok(comparison)
+        Ok((comparison, facts))
     }
 
     /// Only the tiles, and what the censuses say.
     pub fn of_tiles(baselines: Sides<&Baseline>, limit: usize, terms: Terms<'_>) -> Result<Self> {
+        Ok(Self::of_tiles_with_facts(baselines, limit, terms)?.0)
+    }
+
+    fn of_tiles_with_facts(
+        baselines: Sides<&Baseline>,
+        limit: usize,
+        terms: Terms<'_>,
+    ) -> Result<(Self, Option<Facts>)> {
         let Terms { intent, style, .. } = terms;
         require_allowed_style_layers(intent.allow, style)?;
         let allowed = intent.allow.iter().filter(|allowed| allowed.rule == DriftRule::StyleBroken);
@@ -216,34 +228,19 @@ impl Comparison {
             pins: Vec::new(),
             warnings: Vec::new(),
         };
-        let zooms = comparison.list_tiles(baselines)?;
-        if baselines.old.roots.has_census() && baselines.new.roots.has_census() {
-            comparison.compare_censuses(baselines, &zooms, terms)?;
+        // The trees and the censuses take about as long to read, and neither needs the other.
+        let (listing, read) =
+            terms.pool.both(|| TileListing::of(baselines, limit), || ReadCensuses::of(baselines, terms));
+        let TileListing { changes, zooms } = listing?;
+        comparison.tiles = changes;
+        let read = read?;
+        if let Some(read) = &read {
+            comparison.compare_censuses(baselines, read, &zooms, terms)?;
         } else if comparison.content_differs() {
             comparison.list_layers(baselines.try_map(Baseline::totals)?);
             comparison.list_losses(&Losses::in_totals(&comparison.layers, &terms.dataset.budgets()?), None);
         }
-        Ok(comparison)
-    }
-
-    fn list_tiles(&mut self, baselines: Sides<&Baseline>) -> Result<NotableZooms> {
-        let mut zooms = NotableZooms::default();
-        if !self.content_differs() || self.incomparable.is_some() {
-            return Ok(zooms);
-        }
-        let empty_tile = Some(TileHash::of_empty_tile());
-        baselines.old.side().changes_to(baselines.new.side(), EVERYWHERE, |change: Change| {
-            // A bucket has no hash on either side.
-            let is_filled = Sides { old: change.old, new: change.new }.map(|hash| hash.is_some() && hash != empty_tile);
-            if !is_filled.old && !is_filled.new {
-                zooms.empty_tile_changes.insert(zoom_of(change.ids.start));
-            }
-            if is_filled.old && !is_filled.new || change.bucket.is_some() {
-                zooms.lost_tiles.insert(zoom_of(change.ids.start));
-            }
-            self.tiles.add(change);
-        })?;
-        Ok(zooms)
+        Ok((comparison, read.map(|read| read.facts)))
     }
 
     fn list_layers(&mut self, mut totals: Sides<Totals>) {
@@ -258,38 +255,36 @@ impl Comparison {
         self.losses.sort_by_key(|loss| loss.statement.loss_rank());
     }
 
-    fn compare_censuses(&mut self, baselines: Sides<&Baseline>, zooms: &NotableZooms, terms: Terms<'_>) -> Result<()> {
-        let Terms { dataset, intent, style } = terms;
-        // Scopes and styles are compared with every zoom. An explanation needs only the zooms that differ.
-        let may_change_map = style.is_some_and(|style| self.content_differs() || style.is_edited());
-        let needs_all = intent.holds_to_scopes() || may_change_map;
-        let is_wanted = |z: u8| needs_all || baselines.old.roots.census.get(&z) != baselines.new.roots.census.get(&z);
-        let censuses = baselines.try_map(|side| side.census(is_wanted))?;
-        let needs_policy = style.is_some() || !censuses.new.0.is_empty();
-        let policy = if needs_policy { baselines.old.policy()? } else { Policy::default() };
+    fn compare_censuses(
+        &mut self,
+        baselines: Sides<&Baseline>,
+        read: &ReadCensuses,
+        zooms: &NotableZooms,
+        terms: Terms<'_>,
+    ) -> Result<()> {
+        let Terms { dataset, intent, style, .. } = terms;
+        let ReadCensuses { censuses, policy, facts } = read;
         self.list_layers(censuses.as_ref().map(Totals::of));
-
-        let facts = Facts::between(censuses.as_ref(), self.incomparable.is_none().then_some(&policy));
-        let style = style.map(|style| StyleFacts::of(style, &facts));
-        let mut explanation = Explanation::of(&facts, &zooms.empty_tile_changes);
+        let style = style.map(|style| StyleFacts::of(style, facts));
+        let mut explanation = Explanation::of(facts, &zooms.empty_tile_changes);
         self.explanation = Some(Explained::all(explanation.statements(), style.as_ref()));
         if self.content_differs() {
             let trees = baselines.map(Baseline::side);
             let tiles = TileFacts::by_zoom(trees, censuses.as_ref(), |z| zooms.lost_tiles.contains(&z))?;
-            let losses = Losses::of(&facts, &explanation, &tiles, &dataset.budgets()?);
+            let losses = Losses::of(facts, &explanation, &tiles, &dataset.budgets()?);
             self.list_losses(&losses.statements, style.as_ref());
             self.warnings.extend(losses.warnings);
             explanation.set_losses(losses.statements, &losses.unjudged);
         }
         let drawn = style.as_ref().and_then(|style| style.drawn.as_ref());
-        self.map = drawn.map(|drawn| MapChange::of(drawn, &facts, &policy));
+        self.map = drawn.map(|drawn| MapChange::of(drawn, facts, policy));
         if self.incomparable.is_none() {
             self.narrowest_scopes = explanation.narrowest_scopes();
-            self.reordering = Reordering::of(&explanation, baselines.old, &policy)?;
+            self.reordering = Reordering::of(&explanation, baselines.old, policy)?;
             self.test_scopes(&explanation, censuses.as_ref(), intent)?;
         }
         if let Some(style) = &style {
-            self.judge_style(style, &facts, &explanation);
+            self.judge_style(style, facts, &explanation);
         }
         Ok(())
     }

@@ -219,7 +219,12 @@ impl Diff<'_> {
             edit.as_ref().and_then(|it| it.style.as_ref())
         };
         let style = records.evaluated(today);
-        let terms = Terms { dataset: &self.project.dataset(&name)?, intent: self.intent, style: style.as_ref() };
+        let terms = Terms {
+            dataset: &self.project.dataset(&name)?,
+            intent: self.intent,
+            style: style.as_ref(),
+            pool: self.pool,
+        };
         let mut comparison = Comparison::between(baselines, self.detail, terms)?;
         if let Some(commits) = commits {
             steps::accept_if_each_is_declared(&mut comparison, baselines, commits, terms.dataset, terms)?;

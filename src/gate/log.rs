@@ -4,6 +4,7 @@ use super::map::Records;
 use super::{Comparison, Incomparable, Intent, Terms};
 use crate::base::support::error::{Error, ErrorKind, Result};
 use crate::base::support::git::Commit;
+use crate::base::support::pool::Pool;
 use crate::base::support::sides::Sides;
 use crate::base::tile::Address;
 use crate::gate::baseline::open::roots_path;
@@ -35,7 +36,7 @@ pub(crate) struct Log {
 }
 
 /// The commits that changed a dataset's `roots`, newest first; with `tile`, those that changed it, or may have.
-pub(crate) fn log(dataset: &Dataset, tile: Option<Address>, limit: usize) -> Result<Log> {
+pub(crate) fn log(dataset: &Dataset, tile: Option<Address>, limit: usize, pool: &Pool) -> Result<Log> {
     let revisions = Revisions::new(&dataset.project)?;
     let commits = match revisions.git.head()? {
         Some(_) => revisions.git.history(&roots_path(&dataset.name))?,
@@ -50,7 +51,7 @@ pub(crate) fn log(dataset: &Dataset, tile: Option<Address>, limit: usize) -> Res
     while rotations.len() < limit
         && let Some(commit) = commits.next()
     {
-        let changes = match changes_in(&revisions, dataset, &commit, tile) {
+        let changes = match changes_in(&revisions, dataset, &commit, tile, pool) {
             Ok(None) => continue,
             Ok(Some(changes)) if tile.is_some() && changes.totals == ZoomChanges::default() => continue,
             Ok(Some(changes)) => Ok(changes),
@@ -70,6 +71,7 @@ fn changes_in(
     dataset: &Dataset,
     commit: &Commit,
     tile: Option<Address>,
+    pool: &Pool,
 ) -> Result<Option<RotationChanges>> {
     if commit.parent.is_none() && revisions.git.records_a_parent(&commit.id)? {
         return Err(Error::baseline("the shallow clone ends here, so this baseline may be of any earlier commit"));
@@ -83,14 +85,19 @@ fn changes_in(
     };
     match (Baseline::open(&parent, &dataset.name), new) {
         (Ok(old), Ok(new)) if old.roots == new.roots => Ok(None),
-        (Ok(old), Ok(new)) => changes_between(dataset, Sides { old: &old, new: &new }, tile).map(Some),
+        (Ok(old), Ok(new)) => changes_between(dataset, Sides { old: &old, new: &new }, tile, pool).map(Some),
         (Err(_), Ok(new)) if roots_in(&parent)?.is_none() => changes_from_nothing(&new, tile).map(Some),
         (Err(_), Err(_)) if roots_in(&parent)? == roots_in(&source)? => Ok(None),
         (_, Err(error)) | (Err(error), _) => Err(error),
     }
 }
 
-fn changes_between(dataset: &Dataset, baselines: Sides<&Baseline>, tile: Option<Address>) -> Result<RotationChanges> {
+fn changes_between(
+    dataset: &Dataset,
+    baselines: Sides<&Baseline>,
+    tile: Option<Address>,
+    pool: &Pool,
+) -> Result<RotationChanges> {
     if let Some(cause) = Incomparable::between(baselines) {
         return Err(Error::baseline(format!("the {cause} changed, so tiles cannot be compared")));
     }
@@ -98,7 +105,7 @@ fn changes_between(dataset: &Dataset, baselines: Sides<&Baseline>, tile: Option<
     let Some(tile) = tile else {
         let records = Records::read(baselines)?;
         let style = records.evaluated(None);
-        let terms = Terms { dataset, intent: Intent::default(), style: style.as_ref() };
+        let terms = Terms { dataset, intent: Intent::default(), style: style.as_ref(), pool };
         let comparison = Comparison::of_tiles(baselines, 0, terms)?;
         return Ok(RotationChanges { totals: comparison.tiles.totals, comparison: Some(Box::new(comparison)) });
     };

@@ -23,6 +23,7 @@ mod contract;
 mod diff;
 mod digest;
 mod drift;
+mod evidence;
 pub(crate) mod gc;
 mod growth;
 pub(crate) mod init;

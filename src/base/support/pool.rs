@@ -59,6 +59,18 @@ impl Pool {
         self.threads
     }
 
+    /// Runs two jobs, and does so at the same time if there is more than one thread.
+    pub fn both<A: Send, B>(&self, first: impl FnOnce() -> A + Send, second: impl FnOnce() -> B) -> (A, B) {
+        if self.threads == 1 {
+            return (first(), second());
+        }
+        std::thread::scope(|scope| {
+            let running = scope.spawn(first);
+            let second_result = second();
+            (running.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)), second_result)
+        })
+    }
+
     pub fn tell(&self, event: Event<'_>) {
         if let Some(watcher) = &self.watcher {
             watcher(event);

@@ -139,13 +139,19 @@ impl Baseline {
 
     pub fn recorded_map(&self) -> Result<Option<RecordedMap>> {
         let Some(record) = &self.roots.map else { return Ok(None) };
+        let style = self.read(&record.style.named(Label::MapStyle), MapStyle::from_record)?;
+        Ok(self.drawn_by(&style)?.map(|drawn| RecordedMap { style, drawn }))
+    }
+
+    /// What the recorded style drew, for a caller that has parsed that `style` already.
+    pub fn drawn_by(&self, style: &MapStyle) -> Result<Option<Drawn>> {
+        let Some(record) = &self.roots.map else { return Ok(None) };
         let mut drawn = Drawn { deepest: record.deepest, ..Drawn::default() };
         for (z, id) in &record.drawn {
             self.read(&id.named(Label::Drawn(*z)), |text| self.roots.format.read_drawn(&mut drawn, text))?;
         }
-        let style = self.read(&record.style.named(Label::MapStyle), MapStyle::from_record)?;
-        self.roots.format.finish_drawn(&mut drawn, &style);
-        Ok(Some(RecordedMap { style, drawn }))
+        self.roots.format.finish_drawn(&mut drawn, style);
+        Ok(Some(drawn))
     }
 
     /// A receipt for each of `spans`, which are those of its leaves. `None` if it has no receipts.

@@ -305,7 +305,7 @@ impl<'a> Bless<'a> {
             if old.roots.root != new.roots.root && !matches!(self.purpose, Purpose::Upgrade(_)) {
                 warnings.extend(old.roots.format.comparison_warning(name));
             }
-            let terms = Terms { dataset: self.dataset, intent: self.intent, style };
+            let terms = Terms { dataset: self.dataset, intent: self.intent, style, pool: self.pool };
             match Comparison::between(Sides { old, new }, self.detail, terms) {
                 Ok(comparison) => {
                     warnings.extend(comparison.warnings.clone());

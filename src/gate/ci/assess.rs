@@ -85,7 +85,10 @@ impl Ci<'_> {
             return Ok(Some(assessment));
         }
 
-        let own = self.open_own_baseline(&mut assessment)?;
+        let (own, history) =
+            self.pool.both(|| self.open_own_baseline(&mut assessment), || self.read_history(dataset, base));
+        let own = own?;
+        let (base_settings, declarations) = history?;
         let mut old = None;
         if roots.old.is_none() {
             assessment.no_verdict.extend(self.moved_baseline(name, base)?);
@@ -97,15 +100,9 @@ impl Ci<'_> {
                 Err(trouble) => assessment.no_verdict.push(Error::baseline(trouble)),
             }
         }
-        let base_settings = BaseSettings::read(dataset, &base.commit)?;
         if roots.old.is_some() {
             assessment.settings_changed.clone_from(&base_settings.changes);
         }
-        let may_lag = base_settings.dataset.config().is_ok_and(|config| config.rotate == Rotate::AfterMerge);
-        let declarations = match self.new_baseline {
-            NewBaseline::Commit if may_lag => Declarations::since_last_rotation(dataset, base)?,
-            _ => Declarations::of_branch(dataset, base, may_lag)?,
-        };
         assessment.trailers = declarations.trailers.clone();
         assessment.warnings.extend(declarations.trailers.examples.clone());
 
@@ -114,10 +111,21 @@ impl Ci<'_> {
             Assessor { ci: self, dataset, base, old, own, base_settings: &base_settings, declarations: &declarations };
         if has_build {
             assessor.assess_build(&mut assessment)?;
-        } else {
-            assessor.assess_baselines(&mut assessment)?;
+        } else if let Err(trouble) = unless_troubled(assessor.judge_baselines(&mut assessment))? {
+            assessment.no_verdict.push(trouble);
         }
         Ok(Some(assessment))
+    }
+
+    /// Reads the base's settings, and the trailers that are in force under them.
+    fn read_history(&self, dataset: &Dataset, base: &Base) -> Result<(BaseSettings, Declarations)> {
+        let settings = BaseSettings::read(dataset, &base.commit)?;
+        let may_lag = settings.dataset.config().is_ok_and(|config| config.rotate == Rotate::AfterMerge);
+        let declarations = match self.new_baseline {
+            NewBaseline::Commit if may_lag => Declarations::since_last_rotation(dataset, base)?,
+            _ => Declarations::of_branch(dataset, base, may_lag)?,
+        };
+        Ok((settings, declarations))
     }
 
     /// Verifies every object of the branch's baseline, and looks for garbage. `None` if that baseline is of no use.
@@ -150,18 +158,18 @@ impl Ci<'_> {
 
 impl Assessor<'_> {
     /// Judges a dataset whose archive is not at hand, by the baseline that the branch brings.
-    fn assess_baselines(&self, assessment: &mut Assessment) -> Result<()> {
+    fn judge_baselines(&self, assessment: &mut Assessment) -> Result<()> {
         let Some(baselines) = (Sides { old: self.old, new: self.own }).both() else { return Ok(()) };
-        let judged = self
-            .require_same_gates(assessment, &baselines.new.policy()?, baselines.new.roots.map.is_some())
-            .and_then(|()| {
-                if Incomparable::between(baselines).is_some() {
-                    return Ok(());
-                }
-                self.judge_records(assessment, baselines, &contract::between(baselines)?, None)
-            });
-        assessment.no_verdict.extend(unless_troubled(judged)?.err());
-        Ok(())
+        self.require_same_gates(assessment, &baselines.new.policy()?, baselines.new.roots.map.is_some())?;
+        if Incomparable::between(baselines).is_some() {
+            return Ok(());
+        }
+        prefetch(baselines, Reads::Changes);
+        let records = Records::read(baselines)?;
+        let style = records.evaluated(None);
+        let contract = &contract::between(baselines)?;
+        let new = NewSide { baseline: baselines.new, archive: None, contract, style: style.as_ref(), regions: None };
+        self.judge(assessment, baselines.old, new)
     }
 
     fn assess_build(&self, assessment: &mut Assessment) -> Result<()> {
@@ -272,46 +280,38 @@ impl Assessor<'_> {
         let styles = build.styles(Some(old))?;
         let uses_drift = self.ci.gates.drift || contract.replace_an_input();
         let region_zoom = if uses_drift { Some(old.regions()?.z) } else { None };
-        let mut scanned = None;
         // Features that an edit of the style leaves undrawn are found only by trying both styles on the tiles.
-        match self.own {
+        let stand_in = match self.own {
             Some(own) if !styles.outdates_record() && can_stand_for_build(own, old, assessment, region_zoom)? => {
-                self.judge_records(assessment, Sides { old, new: own }, &contract, Some(build))?;
+                Some(own)
             }
-            _ => {
-                let candidate = build.scan(&old_policy, &styles, region_zoom)?;
-                let style = styles.evaluated_at_all_zooms(&candidate.fresh.drawn);
-                let regions = candidate.fresh.compared_regions.as_ref();
-                let (baseline, archive) = (&candidate.baseline, Some(build.archive));
-                self.judge(
-                    assessment,
-                    old,
-                    NewSide { baseline, archive, contract: &contract, style: style.as_ref(), regions },
-                )?;
-                scanned = Some(candidate.baseline);
+            _ => None,
+        };
+        let mut scanned = None;
+        let (baseline, drawn, regions) = match stand_in {
+            Some(own) => {
+                prefetch(Sides { old, new: own }, Reads::Changes);
+                let drawn = styles.today().map(|style| own.drawn_by(style)).transpose()?;
+                (own, Vec::from_iter(drawn.flatten()), None)
             }
-        }
+            None => {
+                let candidate = scanned.insert(build.scan(&old_policy, &styles, region_zoom)?);
+                (
+                    &candidate.baseline,
+                    std::mem::take(&mut candidate.fresh.drawn),
+                    candidate.fresh.compared_regions.as_ref(),
+                )
+            }
+        };
+        let style = styles.evaluated_at_all_zooms(&drawn);
+        let new =
+            NewSide { baseline, archive: Some(build.archive), contract: &contract, style: style.as_ref(), regions };
+        self.judge(assessment, old, new)?;
         assessment.warnings.extend(styles.no_record_warning());
         if assessment.change.as_ref().is_some_and(|change| change.comparison.impact() != Impact::None) {
             assessment.warnings.extend(styles.warnings(&old_policy));
         }
-        Ok(scanned)
-    }
-
-    /// Judges the change from what the two baselines record, with no tile decoded.
-    fn judge_records(
-        &self,
-        assessment: &mut Assessment,
-        baselines: Sides<&Baseline>,
-        contract: &ContractChanges,
-        build: Option<&Build<'_>>,
-    ) -> Result<()> {
-        prefetch(baselines, Reads::Changes);
-        let records = Records::read(baselines)?;
-        let style = records.evaluated(build.and_then(|build| build.style.as_ref()));
-        let archive = build.map(|build| build.archive);
-        let new = NewSide { baseline: baselines.new, archive, contract, style: style.as_ref(), regions: None };
-        self.judge(assessment, baselines.old, new)
+        Ok(scanned.map(|candidate| candidate.baseline))
     }
 
     fn judge(&self, assessment: &mut Assessment, old: &Baseline, new: NewSide<'_>) -> Result<()> {

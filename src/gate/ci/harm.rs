@@ -3,22 +3,44 @@
 //! A build from the same data must not pass with damage that would stop a build from new data. So the rules of `drift`
 //! that no loss stands for apply too, and so do two that only builds from the same data allow.
 
-use crate::compare::drift::{DriftRule, Finding};
+use std::collections::BTreeMap;
+
+use crate::base::support::error::Result;
+use crate::base::support::pool::Pool;
+use crate::base::support::sides::Sides;
+use crate::compare::drift::{Budgets, BuildFacts, DriftRule, Finding, Findings, Measure};
 use crate::compare::explain::{Claim, Statement};
-use crate::compare::facts::LabelFate;
+use crate::compare::facts::{Fact, Facts, LabelFate, RegionFacts, Row};
+use crate::gate::baseline::Baseline;
+use crate::snapshot::census::{Dimension, Regions};
 
 /// Features count as dropped if their number falls by this share, and their length or area by the next.
 const MIN_SHARE_OF_FEATURES: f64 = 0.1;
 const MIN_SHARE_OF_SIZE: f64 = 0.01;
 
+/// Whether a layer has a tenth fewer points, or less length or area, in any region of a finding.
+fn loses_size(finding: &Finding, regions: &RegionFacts) -> bool {
+    let Fact::Known(layers) = &regions.layers else { return true };
+    let own = Row::named(layers).filter(|(name, _)| finding.statement.layer.as_ref() == Some(*name));
+    let mut amounts = own.flat_map(|(_, by_region)| finding.regions.iter().filter_map(|region| by_region.get(region)));
+    amounts.any(|amounts| {
+        // Regions record no points, so features stand for them where there is nothing else.
+        let has_only_points = amounts.old.length == 0 && amounts.old.area == 0;
+        let fall = amounts.old.beyond(amounts.new);
+        has_only_points || Dimension::ALL.into_iter().any(|it| fall.of(it) > amounts.old.of(it) / 10)
+    })
+}
+
 /// Whether a finding of `drift` is damage that the losses and the broken style layers do not already name.
-pub(super) fn is_damage(finding: &Finding) -> bool {
+fn is_damage(finding: &Finding, regions: &RegionFacts) -> bool {
     match finding.rule {
         // A label's point moves whenever the generator places it in another way.
         DriftRule::Label => !matches!(finding.statement.claim, Claim::Label { claim: LabelFate::Moved, .. }),
         DriftRule::Number | DriftRule::Spike => true,
-        // A change of code may well add to a region.
-        DriftRule::Region => finding.is_loss(),
+        // A change of code may well add to a region, or merge the features there.
+        DriftRule::Region => {
+            finding.is_loss() && (finding.measure() != Measure::Features || loses_size(finding, regions))
+        }
         DriftRule::StyleBroken
         | DriftRule::Landmark
         | DriftRule::TileLost
@@ -31,6 +53,25 @@ pub(super) fn is_damage(finding: &Finding) -> bool {
         | DriftRule::ValueShare
         | DriftRule::Amount => false,
     }
+}
+
+/// The findings of `drift` that are damage in a change of code too. `facts` are those of the two baselines' censuses.
+pub(super) fn findings(
+    facts: Facts,
+    baselines: Sides<&Baseline>,
+    budgets: &Budgets,
+    pool: &Pool,
+) -> Result<Vec<Finding>> {
+    let mut regions = Sides::<Regions>::default();
+    if !baselines.map(|side| &side.roots.regions).are_equal() {
+        let (old, new) = pool.both(|| baselines.old.regions(), || baselines.new.regions());
+        regions = Sides { old: old?, new: new? };
+    }
+    let regions = RegionFacts::between(&regions.old, (regions.old.z == regions.new.z).then_some(&regions.new));
+    let facts = BuildFacts { census: facts, regions, tiles: BTreeMap::new(), false_landmarks: Vec::new() };
+    let mut findings = Findings::of(&facts, budgets, None).listed;
+    findings.retain(|finding| is_damage(finding, &facts.regions));
+    Ok(findings)
 }
 
 fn falls_by(statement: &Statement, share: f64) -> bool {

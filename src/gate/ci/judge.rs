@@ -10,7 +10,7 @@ use crate::base::support::verdict::Verdict;
 use crate::base::tile::TileGrids;
 use crate::compare::drift::{DriftRule, Finding};
 use crate::compare::explain::{Expectation, Scope, Statement};
-use crate::compare::facts::EvaluatedStyle;
+use crate::compare::facts::{EvaluatedStyle, Facts};
 use crate::compare::known::Allowed;
 use crate::gate::baseline::{Baseline, ContractChanges, Dataset};
 use crate::gate::drift::Measured;
@@ -39,19 +39,20 @@ pub(crate) struct JudgedChange {
     pub undeclared_losses: Vec<Statement>,
     /// Under that standard too, the other damage that no trailer declares.
     pub undeclared_damage: Vec<Statement>,
-    /// The findings of `drift` that count against the branch. Its broken style layers are in the comparison.
+    /// The run of `drift`, if the build is judged by it. Its broken style layers are in the comparison.
     pub drifted: Option<Drifted>,
+    /// Otherwise, those of its findings that are damage in a change of code too.
+    damage: Vec<Finding>,
     /// The hazards in the style that no trailer accepts.
     pub hazards: Vec<StyleHazard>,
     /// Where the build has tiles, if pictures were asked for.
     pub coverage: TileGrids,
     pub warnings: Vec<String>,
-    is_judged_by_drift: bool,
 }
 
 impl JudgedChange {
     pub fn findings(&self) -> &[Finding] {
-        self.drifted.as_ref().map_or(&[], |drifted| &drifted.findings.listed)
+        self.drifted.as_ref().map_or(&self.damage, |drifted| &drifted.findings.listed)
     }
 
     /// The statements that need a scope, and have none.
@@ -88,7 +89,7 @@ impl JudgedChange {
         let mut allow =
             ids.into_iter().map(|id| Allowed { rule: DriftRule::StyleBroken, name: Some(id.clone()) }).collect_vec();
         for finding in self.findings() {
-            if scopes.is_empty() || self.is_judged_by_drift || Scope::rely_on_more(scopes, &finding.statement) {
+            if scopes.is_empty() || self.drifted.is_some() || Scope::rely_on_more(scopes, &finding.statement) {
                 let name = finding.layer().and_then(|name| str::from_utf8(name).ok()).map(str::to_owned);
                 allow.push(Allowed { rule: finding.rule, name });
             }
@@ -151,7 +152,7 @@ impl Change<'_> {
     /// `settings` is the dataset whose `drift.toml`, landmarks and `max_growth` apply.
     pub fn judge(&self, settings: &Dataset) -> Result<JudgedChange> {
         let standard = self.standard();
-        let mut comparison = self.compare(settings, standard)?;
+        let (mut comparison, facts) = self.compare(settings, standard)?;
         let mut warnings = comparison.idle_trailer_warnings().collect_vec();
         let expectation =
             if standard == Standard::Scopes { comparison.expectation.clone() } else { comparison.expectation.take() };
@@ -165,16 +166,16 @@ impl Change<'_> {
             hazards: map_hazards.filter(|hazard| !is_allowed(&hazard.id)).cloned().collect(),
             coverage: comparison.coverage(self.baselines.new, self.ci.detail)?,
             warnings: Vec::new(),
-            is_judged_by_drift: self.is_from_new_data() || self.ci.gates.drift,
+            damage: Vec::new(),
             comparison,
         };
         if standard == Standard::NoLoss {
             self.find_undeclared(&mut judged, expectation.as_ref());
         }
-        if judged.is_judged_by_drift {
+        if self.is_from_new_data() || self.ci.gates.drift {
             self.add_drift(&mut judged, settings, expectation.as_ref())?;
-        } else if self.has_other_tiles() {
-            self.add_damage(&mut judged, settings, expectation.as_ref())?;
+        } else if let Some(facts) = facts.filter(|_| self.has_other_tiles()) {
+            self.add_damage(&mut judged, facts, settings, expectation.as_ref())?;
         }
         if standard != Standard::Drift {
             warnings.extend(judged.comparison.warnings.clone());
@@ -183,12 +184,10 @@ impl Change<'_> {
         Ok(judged)
     }
 
-    fn compare(&self, settings: &Dataset, standard: Standard) -> Result<Comparison> {
+    fn compare(&self, settings: &Dataset, standard: Standard) -> Result<(Comparison, Option<Facts>)> {
         let trailers = &self.declarations.trailers;
         let has_map = self.style.is_some_and(|style| style.maps.is_some());
-        // A hazard may be accepted by the id of a background or a source, which a comparison would refuse.
-        let is_style_layer = |id: &String| self.style.is_some_and(|style| style.has_layer(id));
-        let allow = self.allow.iter().filter(|it| it.name.as_ref().is_none_or(is_style_layer)).cloned().collect_vec();
+        let allow = self.allowed_in_gates();
         let intent = Intent {
             scopes: &trailers.scopes,
             expects_same_map: standard == Standard::Scopes && trailers.same_map && has_map,
@@ -197,18 +196,24 @@ impl Change<'_> {
             max_growth: self.ci.max_growth,
             map_style: None,
         };
-        let terms =
-            Terms { dataset: settings, intent: intent.with_standing_growth_limit(settings)?, style: self.style };
-        let mut comparison = Comparison::between(self.baselines, self.ci.detail, terms)?;
+        let terms = Terms {
+            dataset: settings,
+            intent: intent.with_standing_growth_limit(settings)?,
+            style: self.style,
+            pool: self.ci.pool,
+        };
+        let (mut comparison, facts) = Comparison::with_facts(self.baselines, self.ci.detail, terms)?;
         let commits = Sides { old: self.declarations.since.as_str(), new: self.head };
         steps::accept_if_each_is_declared(&mut comparison, self.baselines, commits, self.dataset, terms)?;
         // A baseline keeps its old contract and sizes while its content is the same, so these come from the archive.
         comparison.contract.clone_from(&self.contract.fields);
-        if let (Some(growth), Some(archive)) = (&mut comparison.growth, self.archive) {
+        if let (Some(growth), Some(archive)) = (&mut comparison.growth, self.archive)
+            && growth.limit.is_some()
+        {
             growth
                 .set_new_stored_bytes(&receipts::stored_bytes_by_zoom(archive, &self.baselines.new.roots.trees.zooms)?);
         }
-        Ok(comparison)
+        Ok((comparison, facts))
     }
 
     /// Whether the trailers in force account for a statement.
@@ -228,23 +233,22 @@ impl Change<'_> {
             damage.filter(|it| !is_in_a_place_of(&judged.undeclared_losses, it)).cloned().collect();
     }
 
-    /// Runs the rules of `drift`. `archive` is needed only for the landmarks and the tiles to look at.
-    fn drift(
-        &self,
-        settings: &Dataset,
-        archive: Option<&Archive>,
-        style: Option<&EvaluatedStyle<'_>>,
-    ) -> Result<Drifted> {
+    /// The rules that are silenced, less those for a background or a source. Only a hazard can be accepted by the id
+    /// of one of these, and the other gates would refuse it.
+    fn allowed_in_gates(&self) -> Vec<Allowed<DriftRule>> {
+        let is_style_layer = |id: &String| self.style.is_some_and(|style| style.has_layer(id));
+        let mut allow = self.allow.to_vec();
+        allow.retain(|it| it.rule != DriftRule::StyleBroken || it.name.as_ref().is_none_or(is_style_layer));
+        allow
+    }
+
+    fn drift(&self, settings: &Dataset) -> Result<Drifted> {
         let Sides { old, new } = self.baselines;
-        let is_style_layer = |id: &String| style.is_some_and(|style| style.has_layer(id));
-        let applies =
-            |it: &&Allowed<DriftRule>| it.rule != DriftRule::StyleBroken || it.name.as_ref().is_none_or(is_style_layer);
-        let allow = self.allow.iter().filter(applies).cloned().collect_vec();
-        let drift = Drift { allow: &allow, ..Drift::new(settings, self.ci.pool) };
+        let drift = Drift { allow: &self.allowed_in_gates(), ..Drift::new(settings, self.ci.pool) };
         let reference = drift.reference_despite(self.contract.clone(), old)?;
         let stored_regions = Some(new.regions()?).filter(|regions| regions.z == reference.region_zoom());
         let measured = Measured { census: &new.census(|_| true)?, regions: self.regions.or(stored_regions.as_ref()) };
-        reference.judge(self.baselines.map(Baseline::side), archive, measured, style)
+        reference.judge(self.baselines.map(Baseline::side), self.archive, measured, self.style)
     }
 
     fn add_drift(
@@ -253,7 +257,7 @@ impl Change<'_> {
         settings: &Dataset,
         expectation: Option<&Expectation>,
     ) -> Result<()> {
-        let mut drifted = self.drift(settings, self.archive, self.style)?;
+        let mut drifted = self.drift(settings)?;
         // A comparison judges the style as if the data were the same, and would take an ordinary edit for a break.
         if judged.standard == Standard::Drift || self.is_from_new_data() {
             let comparison = &mut judged.comparison;
@@ -277,19 +281,21 @@ impl Change<'_> {
     fn add_damage(
         &self,
         judged: &mut JudgedChange,
+        facts: Facts,
         settings: &Dataset,
         expectation: Option<&Expectation>,
     ) -> Result<()> {
-        let mut drifted = self.drift(settings, None, None)?;
+        let mut budgets = settings.budgets()?;
+        budgets.allow.extend_from_slice(self.allow);
+        let mut damage = harm::findings(facts, self.baselines, &budgets, self.ci.pool)?;
         let scopes = expectation.map_or(&[][..], |expectation| &expectation.scopes);
         let losses = judged.comparison.losses.iter().map(|loss| loss.statement.clone()).collect_vec();
-        drifted.retain(|finding| {
-            let statement = &finding.statement;
+        damage.retain(|Finding { statement, .. }| {
             let is_declared =
                 self.is_declared(statement, &judged.comparison, expectation) && !Scope::rely_on_more(scopes, statement);
-            harm::is_damage(finding) && !is_declared && !is_in_a_place_of(&losses, statement)
+            !is_declared && !is_in_a_place_of(&losses, statement)
         });
-        judged.drifted = Some(drifted);
+        judged.damage = damage;
         Ok(())
     }
 }

@@ -212,7 +212,12 @@ fn compare_in_style(
     let dataset = &Project::locate(Some(folder.path())).unwrap().dataset("model").unwrap();
     std::fs::create_dir_all(dataset.corpus()).unwrap();
     std::fs::write(dataset.file("drift.toml"), losses::BUDGETS).unwrap();
-    Comparison::of_tiles(baselines, 0, Terms { dataset, intent: Intent { scopes, ..Intent::default() }, style }).ok()
+    Comparison::of_tiles(
+        baselines,
+        0,
+        Terms { dataset, intent: Intent { scopes, ..Intent::default() }, style, pool: &Pool::new(None) },
+    )
+    .ok()
 }
 
 fn is_accepted(baselines: &Sides<Baseline>, scopes: &[String]) -> bool {

@@ -119,12 +119,18 @@ impl History<'_> {
         Ok((0..earlier.len()).filter(|&index| is_undone(&earlier[index])).collect())
     }
 
-    /// If the target is itself a revert from before these commits, this gives the commit that is now applied again.
+    /// If the target is itself a revert from before these commits, this gives the commits that are now applied again.
     fn applied_again(&self, target: &Target) -> Vec<Part> {
         let older_parts = |target: &Target| {
             let id = target.id.as_ref().filter(|id| self.message(id).is_none());
-            let message = id.and_then(|id| self.git.message_of_ancestor(id, self.head));
-            message.as_ref().map(squash::parts).unwrap_or_default()
+            let Some(message) = id.and_then(|id| self.git.message_of_ancestor(id, self.head)) else {
+                return Vec::new();
+            };
+            let messages = match &message.parents[..] {
+                [parent, _, ..] => self.git.messages_between(parent, &message.id).unwrap_or_default(),
+                _ => vec![message],
+            };
+            messages.iter().flat_map(squash::parts).collect()
         };
         older_parts(target).iter().flat_map(targets).flat_map(|original| older_parts(&original)).collect()
     }

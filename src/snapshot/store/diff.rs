@@ -4,6 +4,7 @@ use serde::Serialize;
 
 use super::{Builder, Child, LeafRow, Mode, NodeKind, ObjectName, PendingObjects, Store, Trees};
 use crate::base::support::error::Result;
+use crate::base::support::sides::Sides;
 use crate::base::tile::{Cell, EVERYWHERE, Ids, clip, zoom_of};
 use crate::snapshot::canon::TileHash;
 
@@ -128,7 +129,32 @@ fn row_change(ids: Ids, old: Option<LeafRow>, new: Option<LeafRow>) -> Option<Ch
     Some(Change { ids, bucket, old: old.and_then(|row| row.tile_hash()), new: new.and_then(|row| row.tile_hash()) })
 }
 
-fn next_change(old: &mut Cursor<'_>, new: &mut Cursor<'_>) -> Result<Option<Change>> {
+/// If both sides are at a leaf of the same cell, replaces each by the rows that the other lacks, and returns true.
+///
+/// A change of scattered tiles touches most leaves and few of their rows, so this saves most of the parsing.
+fn open_matching_leaves<'a>(old: &mut Cursor<'a>, new: &mut Cursor<'a>) -> Result<bool> {
+    let (Some(&Item::Node(old_leaf)), Some(&Item::Node(new_leaf))) = (old.stack.last(), new.stack.last()) else {
+        return Ok(false);
+    };
+    if old_leaf.cell != new_leaf.cell || old_leaf.kind != NodeKind::Leaf || new_leaf.kind != NodeKind::Leaf {
+        return Ok(false);
+    }
+    let rows =
+        old.side.read(&old_leaf.name(), |old_text| {
+            Some(new.side.read(&new_leaf.name(), |new_text| {
+                Some(old_leaf.differing_rows(Sides { old: old_text, new: new_text }))
+            }))
+        })??;
+    // If a leaf is malformed, opening it alone names it.
+    let Some(rows) = rows else { return Ok(false) };
+    for (cursor, rows) in [(old, rows.old), (new, rows.new)] {
+        cursor.stack.pop();
+        cursor.extend(rows.into_iter().map(Item::LeafRow));
+    }
+    Ok(true)
+}
+
+fn next_change<'a>(old: &mut Cursor<'a>, new: &mut Cursor<'a>) -> Result<Option<Change>> {
     const PAST_THE_END: Ids = u64::MAX..u64::MAX;
     loop {
         if let Some(Item::Node(old_node)) = old.stack.last()
@@ -137,6 +163,9 @@ fn next_change(old: &mut Cursor<'_>, new: &mut Cursor<'_>) -> Result<Option<Chan
         {
             old.stack.pop();
             new.stack.pop();
+            continue;
+        }
+        if open_matching_leaves(old, new)? {
             continue;
         }
         let old_ids = old.stack.last().map_or(PAST_THE_END, Item::ids);

@@ -5,6 +5,7 @@ use std::io::Write;
 use itertools::Itertools;
 
 use super::{Label, NodeKind, ObjectId, ObjectName};
+use crate::base::support::sides::Sides;
 use crate::base::support::text::plain_number;
 use crate::base::tile::{Address, Cell, Ids};
 use crate::snapshot::canon::{Fingerprint, TileHash};
@@ -91,6 +92,26 @@ impl LeafRow {
     }
 }
 
+/// How many bytes of whole lines two texts start with in common.
+fn common_lines(texts: Sides<&str>) -> usize {
+    /// Blocks of this many bytes are compared at once, which is quicker than one byte at a time.
+    const BLOCK: usize = 32;
+    let Sides { old, new } = texts.map(str::as_bytes);
+    let blocks = old.chunks_exact(BLOCK).zip(new.chunks_exact(BLOCK)).take_while(|(old, new)| old == new).count();
+    let after_blocks = old.iter().zip(new).skip(blocks * BLOCK);
+    let common = blocks * BLOCK + after_blocks.take_while(|(old, new)| old == new).count();
+    old[..common].iter().rposition(|&byte| byte == b'\n').map_or(0, |line_end| line_end + 1)
+}
+
+/// The first row of some lines of a leaf, and the lines after it. `None` if there are no lines.
+fn first_row(lines: &str) -> Result<Option<(LeafRow, &str)>, ()> {
+    if lines.is_empty() {
+        return Ok(None);
+    }
+    let (line, rest) = lines.split_once('\n').ok_or(())?;
+    Ok(Some((LeafRow::parse(line).ok_or(())?, rest)))
+}
+
 /// A line of a rollup: a leaf or rollup below it.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) struct Child {
@@ -136,6 +157,30 @@ impl Child {
 
     pub fn parse_leaf(&self, text: &str) -> Option<Vec<LeafRow>> {
         self.lines(text, LeafRow::parse, |row| (row.ids.clone(), row.tiles()))
+    }
+
+    /// The rows of two versions of this leaf, less those that both have. Lines that are the same are not parsed.
+    pub(super) fn differing_rows(&self, texts: Sides<&str>) -> Option<Sides<Vec<LeafRow>>> {
+        let mut unread = texts;
+        let mut rows = Sides::<Vec<LeafRow>>::default();
+        loop {
+            let common = common_lines(unread);
+            unread = unread.map(|text| &text[common..]);
+            if unread.old.is_empty() && unread.new.is_empty() {
+                return Some(rows);
+            }
+            let next = unread.try_map(first_row).ok()?;
+            let start = next.as_ref().into_iter().flatten().map(|(row, _)| row.ids.start).min()?;
+            for ((next, text), rows) in next.zip(unread.as_mut()).zip(rows.as_mut()) {
+                let Some((row, rest)) = next.filter(|(row, _)| row.ids.start == start) else { continue };
+                let room = rows.last().map_or(self.cell.ids().start, |last| last.ids.end)..self.cell.ids().end;
+                if row.ids.is_empty() || row.ids.start < room.start || row.ids.end > room.end {
+                    return None;
+                }
+                rows.push(row);
+                *text = rest;
+            }
+        }
     }
 
     pub fn parse_rollup(&self, text: &str) -> Option<Vec<Self>> {

@@ -16,7 +16,7 @@ use crate::ui::report::page::Page;
 /// A workflow that publishes the patch sets this variable to the command that downloads it.
 const PATCH_DOWNLOAD: &str = "TILEGATE_PATCH_DOWNLOAD";
 
-/// Decide whether a branch may merge: compare its build with the base's baseline
+/// Decide whether a branch may merge, from its build
 #[derive(clap::Args)]
 #[command(after_help = "Example:
   tilegate ci --base origin/main

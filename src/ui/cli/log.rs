@@ -22,6 +22,6 @@ impl Args {
     pub fn run(self, session: &Session) -> Result<Report> {
         let dataset = session.dataset()?;
         let tile = self.at.or(self.tile)?;
-        Ok(report::gate::log(&dataset.name, tile, &log::log(&dataset, tile, session.limit())?))
+        Ok(report::gate::log(&dataset.name, tile, &log::log(&dataset, tile, session.limit(), &session.pool)?))
     }
 }

@@ -34,6 +34,17 @@ fn dropped_pieces_of_a_line_fail_and_merged_or_simplified_ones_pass() {
 }
 
 #[test]
+fn features_that_are_gone_from_one_place_fail_even_if_the_layer_is_within_its_budget() {
+    let roads = |count: i32| land((0..count).map(|n| line(&[[0, 4 * n], [900, 4 * n]])));
+    let map = |in_village: i32| Set::of("3/4/2", roads(900)).put("3/1/1", roads(in_village));
+    let repo = Repo::blessed(&map(60));
+    let judge =
+        |set: &Set| repo.sh("git checkout -qB change main").rotate(set, "Change").run("ci a.pmtiles --base main");
+    judge(&map(1)).exits(1).says("impact: compatible").says("region: land");
+    judge(&map(160)).exits(0);
+}
+
+#[test]
 fn a_fill_or_a_background_that_is_laid_over_other_layers_must_be_declared() {
     let repo = Repo::generator("");
     let judge =

@@ -37,8 +37,8 @@ fn a_loosened_schema_or_verify_toml_is_named_and_an_edited_comment_is_not() {
 #[test]
 fn a_new_policy_needs_a_person_and_still_hides_no_loss() {
     let repo = Repo::generator("");
-    repo.branch("policy").write("corpus/map/policy.toml", "ignore_keys = ['kind']").commit("Ignore").rotated();
-    repo.ci("").exits(2).says("the policy of dataset map changed").says("policy.toml: ignore_keys");
+    repo.branch("policy").write("corpus/map/policy.toml", "ignore_attributes = ['kind']").commit("Ignore").rotated();
+    repo.ci("").exits(2).says("the policy of dataset map changed").says("policy.toml: ignore_attributes");
     repo.ci("--accept-no-verdict").exits(0).says("not judged, and accepted");
     repo.change("no-banks", "").rotated().ci("--accept-no-verdict").exits(1).says("bank is gone");
 }

@@ -65,9 +65,17 @@ fn a_revert_of_a_revert_brings_the_trailers_back() {
     repo.branch("change").change("no-service", FEWER_SERVICE_ROADS).rotated();
     repo.sh("git revert --no-edit HEAD; git revert --no-edit HEAD").ci("").exits(0).says("declared: roads");
     repo.sh(REBASE).ci("").exits(0).says("declared: roads");
-    // Now the change and its revert are merged, and only the second revert is the branch's.
-    repo.sh("git push -q origin HEAD~1:main; git checkout -qB again HEAD~1; git revert --no-edit HEAD~0");
-    repo.ci("").exits(0).says("declared: roads");
+}
+
+#[test]
+fn a_revert_of_a_merged_revert_brings_the_trailers_back() {
+    for (merge, parent) in [("--ff-only", ""), ("--no-ff", "-m 1")] {
+        let repo = Repo::generator("");
+        let revert = format!("git revert --no-edit {parent} HEAD");
+        repo.branch("change").change("no-service", FEWER_SERVICE_ROADS).rotated().land(&format!("{merge} change"));
+        repo.branch("undo").sh(&revert).ci("").exits(0).omits("declared");
+        repo.land(&format!("{merge} undo")).branch("again").sh(&revert).ci("").exits(0).says("declared: roads");
+    }
 }
 
 #[test]

@@ -258,7 +258,7 @@ fn a_link_to_a_missing_file_or_heading_is_found() {
 fn the_front_page_fits_a_screen_and_the_short_help_leaves_out_rare_flags() {
     let repo = Repo::without_git();
     let front_page = repo.run("--help").exits(0).out;
-    assert!(front_page.lines().count() <= 34 && front_page.lines().all(|line| line.len() <= 80), "{front_page}");
+    assert!(front_page.lines().count() <= 35 && front_page.lines().all(|line| line.len() <= 80), "{front_page}");
     repo.run("check -h").says("--expect ").says("--help").omits("--variant").omits("--threads");
     repo.run("check --help").says("--variant").says("--threads");
     repo.write("style.toml", "").run("render a.pmtiles 0/0/0 --map-style style.toml").exits(2).says("`render --style`");

@@ -11,7 +11,7 @@ use crate::gate::baseline::ignored;
 use crate::gate::ci::{Assessment, DatasetOutcome, JudgedChange, Outdated, Standard};
 use crate::gate::{Explained, Impact};
 use crate::ui::report::comparison::in_words;
-use crate::ui::report::gate::{finding_commands, finding_items, stale_line};
+use crate::ui::report::gate::{finding_items, stale_line};
 use crate::ui::report::impact::{broken_style_layers, broken_style_lines, first_few, other_changes};
 use crate::ui::report::lines::{explanation_lines, loss_lines};
 use crate::ui::report::sizes::growth_line;
@@ -175,15 +175,13 @@ fn state_line(assessment: &Assessment) -> Option<String> {
 
 impl Report {
     /// Adds the losses, and all that fails the change.
-    fn failures_of(self, change: &JudgedChange, suggest: &Suggest) -> Self {
+    fn failures_of(self, change: &JudgedChange) -> Self {
         let comparison = &change.comparison;
         let losses = loss_lines(&comparison.losses);
         let report = match change.standard {
             Standard::Drift => self.ranked("losses, of which only the findings of drift count", shortened(losses)),
             Standard::NoLoss | Standard::Scopes => self.ranked("losses", losses),
         };
-        let to_see =
-            change.drifted.iter().filter(|it| change.standard == Standard::Drift && !it.findings.listed.is_empty());
         report
             .ranked("style-broken", broken_style_lines(comparison))
             .ranked("not declared", undeclared_lines(change))
@@ -193,7 +191,6 @@ impl Report {
                 first_few(change.hazards.iter().map(|it| it.text.clone()).collect()),
             )
             .ranked("findings of drift", finding_items(change.findings()))
-            .commands("to see the first finding", to_see.flat_map(|drifted| finding_commands(drifted, 0, suggest)))
             .overgrown_zooms(comparison.growth.as_ref())
     }
 
@@ -217,7 +214,7 @@ impl Report {
 
     pub(super) fn assessment(mut self, assessment: &Assessment, suggest: &Suggest) -> Self {
         if let Some(change) = &assessment.change {
-            self = self.impact(&change.comparison).failures_of(change, suggest);
+            self = self.impact(&change.comparison).failures_of(change);
         }
         let no_verdict = assessment.no_verdict.iter().flat_map(|cause| {
             let fields = cause.fields().iter().map(|field| field.text.clone());

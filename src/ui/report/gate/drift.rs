@@ -20,7 +20,7 @@ const MAX_FINDING_LINES: usize = 10;
 const MAX_EXCEPTIONS_SHOWN: usize = 2;
 
 /// The commands that show a finding: a tile of the archive there, and the region against the old archive.
-pub(in crate::ui::report) fn finding_commands(drifted: &Drifted, index: usize, suggest: &Suggest) -> Vec<String> {
+fn commands(drifted: &Drifted, index: usize, suggest: &Suggest) -> Vec<String> {
     let finding = &drifted.findings.listed[index];
     let tile = drifted.example_tiles[index];
     let mut commands: Vec<String> =
@@ -98,7 +98,7 @@ pub(super) fn drift_json<'a>(drifted: &'a Drifted, suggest: &Suggest) -> DriftJs
     let advised = findings.listed.iter().enumerate().map(|(index, finding)| AdvisedFindingJson {
         finding: finding_json(finding),
         accept: finding.exception().to_toml(),
-        commands: finding_commands(drifted, index, suggest),
+        commands: commands(drifted, index, suggest),
     });
     DriftJson {
         counts: findings.counts(),
@@ -113,7 +113,7 @@ impl Report {
     pub(super) fn drift_findings(self, drifted: &Drifted, suggest: &Suggest) -> Self {
         let findings = &drifted.findings;
         let allowed = findings.allowed.iter().unique().join(", ");
-        let first = (!findings.listed.is_empty()).then(|| finding_commands(drifted, 0, suggest));
+        let first = (!findings.listed.is_empty()).then(|| commands(drifted, 0, suggest));
         let accepting = format!("to accept one for good, add it to {}", drifted.settings_file.display());
         self.ranked("findings", finding_items(&findings.listed))
             .text(known_line(findings.known))

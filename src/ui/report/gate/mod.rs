@@ -7,8 +7,8 @@ mod history;
 
 pub(crate) use bless::{bless, render_manifest, upgrade};
 pub(crate) use check::check;
+pub(super) use drift::finding_items;
 pub(crate) use drift::{drift, drift_page};
-pub(super) use drift::{finding_commands, finding_items};
 pub(crate) use history::{diff, log};
 
 use crate::gate::Stale;

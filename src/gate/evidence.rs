@@ -1,0 +1,84 @@
+//! Reads what a comparison needs from two baselines: the tiles that differ, and the facts of the censuses.
+
+use std::collections::BTreeSet;
+
+use super::{Incomparable, Terms};
+use crate::base::support::error::Result;
+use crate::base::support::sides::Sides;
+use crate::base::tile::{EVERYWHERE, zoom_of};
+use crate::compare::facts::Facts;
+use crate::gate::baseline::Baseline;
+use crate::snapshot::canon::{Policy, TileHash};
+use crate::snapshot::census::Census;
+use crate::snapshot::store::{Change, Changes};
+
+fn content_differs(baselines: Sides<&Baseline>) -> bool {
+    !baselines.map(|side| side.roots.root).are_equal()
+}
+
+/// The zooms at which some kinds of tile change were seen.
+#[derive(Default)]
+pub(super) struct NotableZooms {
+    /// A tile with no layer came or went, or may have within a bucket.
+    pub empty_tile_changes: BTreeSet<u8>,
+    /// A tile lost its content, or may have within a bucket.
+    pub lost_tiles: BTreeSet<u8>,
+}
+
+pub(super) struct TileListing {
+    pub changes: Changes,
+    pub zooms: NotableZooms,
+}
+
+impl TileListing {
+    /// The listing is empty if the two sides' hashes cannot be compared.
+    pub fn of(baselines: Sides<&Baseline>, limit: usize) -> Result<Self> {
+        let mut listing = Self { changes: Changes::new(limit), zooms: NotableZooms::default() };
+        if content_differs(baselines) && Incomparable::between(baselines).is_none() {
+            let empty_tile = TileHash::of_empty_tile();
+            baselines
+                .old
+                .side()
+                .changes_to(baselines.new.side(), EVERYWHERE, |change| listing.add(change, empty_tile))?;
+        }
+        Ok(listing)
+    }
+
+    fn add(&mut self, change: Change, empty_tile: TileHash) {
+        // A bucket has no hash on either side.
+        let is_filled = Sides { old: change.old, new: change.new }.map(|hash| hash.is_some_and(|it| it != empty_tile));
+        if !is_filled.old && !is_filled.new {
+            self.zooms.empty_tile_changes.insert(zoom_of(change.ids.start));
+        }
+        if is_filled.old && !is_filled.new || change.bucket.is_some() {
+            self.zooms.lost_tiles.insert(zoom_of(change.ids.start));
+        }
+        self.changes.add(change);
+    }
+}
+
+pub(super) struct ReadCensuses {
+    pub censuses: Sides<Census>,
+    /// The old side's policy.
+    pub policy: Policy,
+    pub facts: Facts,
+}
+
+impl ReadCensuses {
+    /// `None` unless both sides have a census.
+    pub fn of(baselines: Sides<&Baseline>, terms: Terms<'_>) -> Result<Option<Self>> {
+        if !baselines.old.roots.has_census() || !baselines.new.roots.has_census() {
+            return Ok(None);
+        }
+        // Scopes and styles are compared with every zoom. An explanation needs only the zooms that differ.
+        let may_change_map = terms.style.is_some_and(|style| content_differs(baselines) || style.is_edited());
+        let needs_all = terms.intent.holds_to_scopes() || may_change_map;
+        let is_wanted = |z: u8| needs_all || baselines.old.roots.census.get(&z) != baselines.new.roots.census.get(&z);
+        let censuses = baselines.try_map(|side| side.census(is_wanted))?;
+        let needs_policy = terms.style.is_some() || !censuses.new.0.is_empty();
+        let policy = if needs_policy { baselines.old.policy()? } else { Policy::default() };
+        let is_comparable = Incomparable::between(baselines).is_none();
+        let facts = Facts::between(censuses.as_ref(), is_comparable.then_some(&policy));
+        Ok(Some(Self { censuses, policy, facts }))
+    }
+}
