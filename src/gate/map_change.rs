@@ -25,7 +25,7 @@ pub(crate) struct MapChange {
     pub is_same_style: bool,
 }
 
-/// An edit of the style that can take things off the map although every style layer still draws its features. No count
+/// An edit of the style that can spoil the map although every style layer still draws its features. No count
 /// can tell whether it does.
 #[derive(Clone, Serialize)]
 pub(crate) struct StyleHazard {
@@ -48,6 +48,21 @@ impl StyleHazard {
             FrameChange::Moved(_) | FrameChange::Layer { .. } | FrameChange::Scene(_) => None,
         }
     }
+}
+
+/// The style layers that showed names, and now show one fixed text, as when the braces of `{name}` are lost.
+fn fixed_texts(drawn: &DrawnFacts<'_>) -> Vec<StyleHazard> {
+    let mut hazards = Vec::new();
+    for layer in drawn.layers.iter().filter(|layer| !layer.changes.is_empty()) {
+        if let (Some(old), Some(new)) = (layer.painters.old, layer.successor)
+            && old.takes_text_from_data() == Some(true)
+            && new.takes_text_from_data() == Some(false)
+        {
+            let text = format!("{}: its text no longer comes from the data", shown_name(new.id.as_bytes()));
+            hazards.push(StyleHazard { id: new.id.clone(), text });
+        }
+    }
+    hazards
 }
 
 fn moved_text(moved: &MovedLayer, others: &[String]) -> String {
@@ -99,14 +114,12 @@ impl MapChange {
             }
         }
         others.extend(unproved.iter().map(|name| format!("the gated paint order of {name} is not proved the same")));
+        let source = &drawn.maps.styles.new.source;
+        let of_frame = drawn.frame_changes.iter().filter_map(|change| StyleHazard::of(change, source));
         Self {
             statements: drawn_statements(drawn),
             others,
-            hazards: drawn
-                .frame_changes
-                .iter()
-                .filter_map(|it| StyleHazard::of(it, &drawn.maps.styles.new.source))
-                .collect(),
+            hazards: of_frame.chain(fixed_texts(drawn)).collect(),
             undrawn: undrawn_statements(drawn),
             unordered_layers: in_use.into_iter().filter(|name| policy.order(name) == Order::Any).map(lossy).collect(),
             redrawn_layers,

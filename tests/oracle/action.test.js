@@ -27,14 +27,16 @@ const variables = {
 };
 
 function shell(name, script, more = {}) {
-  const run = spawnSync("bash", ["-ec", script], { cwd: join(scratch, name), env: { ...variables, ...more }, encoding: "utf8" });
+  const options = { cwd: join(scratch, name), env: { ...variables, ...more }, encoding: "utf8" };
+  const run = spawnSync("bash", ["--norc", "-ec", script], options);
   assert.equal(run.status, 0, run.stdout + run.stderr);
 }
 
 /** Builds 30 fields of each kind. */
 function build(name, kinds) {
   const field = (kind, row) => (_, column) => ({ rings: [square(100 * column, 100 * row, 50)], attributes: { kind } });
-  folder(`${name}/tiles`, { "3/4/2": { land: kinds.flatMap((kind, row) => Array.from({ length: 30 }, field(kind, row))) } });
+  const land = kinds.flatMap((kind, row) => Array.from({ length: 30 }, field(kind, row)));
+  folder(`${name}/tiles`, { "3/4/2": { land } });
 }
 
 /** A repository with a blessed main branch, and a branch that builds these kinds of land. */
@@ -42,7 +44,8 @@ function pullRequest(name, kinds) {
   build(name, ["park", "wood"]);
   write(`${name}/.gitignore`, "/tiles\n");
   write(`${name}/corpus/land/dataset.toml`, 'archive = "tiles"\n');
-  shell(name, "git init -qb main; $T bless; git add -A; git commit -qm Bless; git update-ref refs/remotes/origin/main main");
+  shell(name, "git init -qb main; $T bless; git add -A; git commit -qm Bless");
+  shell(name, "git update-ref refs/remotes/origin/main main");
   shell(name, "git checkout -qb change; git commit -q --allow-empty -m Change");
   build(name, kinds);
   return (inputs = {}, host = newHost(), from = REPOSITORY) => {
@@ -64,9 +67,10 @@ test("the action's steps, its scripts and the workflows of this repository and i
   const examples = pages.flatMap((page) => [...page.matchAll(/```yaml\n(on:.*?)```/gs)].map((match) => match[1]));
   assert.ok(examples.length >= 2);
   examples.forEach((text, index) => write(`lint/example-${index}.yml`, text));
-  const files = (path, ending) => readdirSync(path).filter((name) => name.endsWith(ending)).map((name) => join(path, name));
+  const files = (path, ending) => readdirSync(path).filter((it) => it.endsWith(ending)).map((it) => join(path, it));
   const workflows = [join(scratch, "lint"), join(project, ".github/workflows")].flatMap((path) => files(path, ".yml"));
-  for (const [linter, paths] of [["actionlint", workflows], ["shellcheck", files(join(project, ".github/action"), ".sh")]]) {
+  const scripts = files(join(project, ".github/action"), ".sh");
+  for (const [linter, paths] of [["actionlint", workflows], ["shellcheck", scripts]]) {
     const run = spawnSync(linter, paths, { cwd: project, encoding: "utf8" });
     assert.equal(run.status, 0, `${linter}: ${run.error ?? run.stdout + run.stderr}`);
   }
@@ -111,7 +115,8 @@ test("the inputs keep their meaning, and no typo in one passes", async () => {
   const code = async (inputs) => (await run(inputs)).code;
   assert.equal(await code({ archive: "tiles", base: "main", root: "." }), 0);
   assert.equal(await code({ "require-expect": "true" }), 1);
-  for (const typo of [{ "require-expect": "yes" }, { gates: "" }, { gates: "verify chekc" }, { base: "mian" }, { archive: "--help" }]) {
+  const typos = [{ "require-expect": "yes" }, { gates: "" }, { gates: "verify chekc" }, { base: "mian" }];
+  for (const typo of [...typos, { archive: "--help" }]) {
     assert.equal(await code(typo), 2, JSON.stringify(typo));
   }
   write("inputs/corpus/land/policy.toml", 'ignore_ids = ["*"]\n');
@@ -122,7 +127,8 @@ test("the inputs keep their meaning, and no typo in one passes", async () => {
 
 test("accept-style-broken accepts a broken style", async () => {
   const run = pullRequest("styled", ["park", "wood"]);
-  const layers = (kind) => [{ id: "woods", type: "fill", source: "s", "source-layer": "land", filter: ["==", "kind", kind] }];
+  const woods = { id: "woods", type: "fill", source: "s", "source-layer": "land" };
+  const layers = (kind) => [{ ...woods, filter: ["==", "kind", kind] }];
   for (const kind of ["wood", "wod"]) {
     shell("styled", "git update-ref refs/remotes/origin/main HEAD");
     const style = { version: 8, sources: { s: { type: "vector" } }, layers: layers(kind) };

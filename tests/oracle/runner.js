@@ -1,7 +1,7 @@
 // Runs the steps of this repository's action as a GitHub runner would. GitHub's own services are kept in memory.
 
 import { spawnSync } from "node:child_process";
-import { cpSync, existsSync, mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { cpSync, existsSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { createRequire } from "node:module";
 import { basename, delimiter, join } from "node:path";
 import { fileURLToPath } from "node:url";
@@ -107,13 +107,13 @@ async function use({ name, inputs, env }, { host, event }, job) {
  */
 export async function runAction(run) {
   const temp = mkdtempSync(join(scratch, "runner-"));
-  const files = { GITHUB_OUTPUT: "output", GITHUB_PATH: "path", GITHUB_STEP_SUMMARY: "summary", GITHUB_EVENT_PATH: "event" };
-  const variables = { GITHUB_ACTION_PATH: project, GITHUB_REPOSITORY: REPOSITORY, GITHUB_RUN_ID: "7", RUNNER_TEMP: temp };
-  for (const [variable, name] of Object.entries(files)) {
-    variables[variable] = join(temp, "files", name);
-    mkdirSync(join(temp, "files"), { recursive: true });
-    writeFileSync(variables[variable], name === "event" ? JSON.stringify(run.event) : "");
+  const variables = { GITHUB_ACTION_PATH: project, GITHUB_REPOSITORY: REPOSITORY, GITHUB_RUN_ID: "7" };
+  variables.RUNNER_TEMP = temp;
+  for (const variable of ["GITHUB_OUTPUT", "GITHUB_PATH", "GITHUB_STEP_SUMMARY", "GITHUB_EVENT_PATH"]) {
+    variables[variable] = join(temp, variable);
+    writeFileSync(variables[variable], "");
   }
+  writeFileSync(variables.GITHUB_EVENT_PATH, JSON.stringify(run.event));
   const lines = (variable) => readFileSync(variables[variable], "utf8").split("\n").filter(Boolean);
   const defaults = Object.fromEntries(Object.entries(action.inputs).map(([name, input]) => [name, input.default]));
   const github = { action_path: project, event: run.event, job: "gate", repository: REPOSITORY };
@@ -131,7 +131,7 @@ export async function runAction(run) {
       writeFileSync(variables.GITHUB_OUTPUT, "");
       const PATH = [...lines("GITHUB_PATH"), run.variables.PATH].join(delimiter);
       const options = { cwd: run.workspace, env: { ...run.variables, ...variables, ...env, PATH }, encoding: "utf8" };
-      const result = spawnSync("bash", ["-eo", "pipefail", "-c", step.run], options);
+      const result = spawnSync("bash", ["--noprofile", "--norc", "-eo", "pipefail", "-c", step.run], options);
       job.log += result.stdout + result.stderr;
       job.code ||= result.status;
       outputs = Object.fromEntries(lines("GITHUB_OUTPUT").map((line) => line.split("=")));

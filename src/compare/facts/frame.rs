@@ -22,7 +22,7 @@ pub(crate) enum FrameChange {
     Source(&'static str),
 }
 
-/// A style layer that has another place in the paint order, or a new background that is painted over other layers.
+/// A style layer that has another place in the paint order, or a new background or raster that lies over other layers.
 #[derive(Debug, PartialEq)]
 pub(crate) struct MovedLayer {
     pub id: String,
@@ -41,18 +41,26 @@ impl MovedLayer {
     }
 }
 
-/// Whether one style layer can take another off the map by being painted after it. A fill or a background covers what
-/// lies below it, and of two labels that collide, MapLibre keeps the one of the later style layer.
+/// Whether a style layer, of any source, paints over all of the map.
+fn is_sheet(style: &MapStyle, id: &str) -> bool {
+    let mut layers = style.json["layers"].as_array().into_iter().flatten();
+    let Some(layer) = layers.find(|layer| layer["id"] == id) else { return false };
+    (layer["type"] == "background" || layer["type"] == "raster") && layer["layout"]["visibility"] != "none"
+}
+
+/// Whether one style layer can take another off the map by being painted after it. A fill covers what lies below it, a
+/// line crosses out a label, and of two labels that collide, MapLibre keeps the one of the later style layer.
 fn may_hide(style: &MapStyle, upper: &str, lower: &str) -> bool {
-    let painter = |id: &str| style.painters.iter().chain(&style.backgrounds).find(|painter| painter.id == id);
-    let (Some(upper), Some(lower)) = (painter(upper), painter(lower)) else { return false };
+    let painter = |id: &str| style.painters.iter().find(|painter| painter.id == id && !painter.is_hidden);
+    let Some(lower) = painter(lower) else { return false };
+    let Some(upper) = painter(upper) else { return is_sheet(style, upper) };
     let share_a_zoom = (0..=MAX_MAP_ZOOM).any(|zoom| upper.is_active(zoom) && lower.is_active(zoom));
     let can_hide = match upper.layer_type {
-        LayerType::Background | LayerType::Fill => lower.layer_type != LayerType::Background,
-        LayerType::Symbol => lower.layer_type == LayerType::Symbol,
-        LayerType::FillExtrusion | LayerType::Line | LayerType::Circle | LayerType::Heatmap => false,
+        LayerType::Background | LayerType::Fill => true,
+        LayerType::Line | LayerType::Symbol => lower.layer_type == LayerType::Symbol,
+        LayerType::FillExtrusion | LayerType::Circle | LayerType::Heatmap => false,
     };
-    can_hide && share_a_zoom && !upper.is_hidden && !lower.is_hidden
+    can_hide && share_a_zoom
 }
 
 /// The indices of one of the longest rising sequences among the numbers.
@@ -130,9 +138,9 @@ impl FrameChange {
             let is_shared = |id: &&str| looks.as_ref().into_iter().all(|side| side.contains_key(id));
             let shared = sides.as_ref().map(|side| side.iter().map(|layer| layer.id).filter(is_shared).collect_vec());
             let mut moved = moved_layers(styles.new, shared.as_ref().map(Vec::as_slice));
-            for background in styles.new.backgrounds.iter().filter(|it| !looks.old.contains_key(it.id.as_str())) {
-                let below = sides.new.iter().map(|layer| layer.id).take_while(|id| *id != background.id).collect_vec();
-                let laid_over = MovedLayer::new(styles.new, &background.id, true, &below);
+            for sheet in styles.new.layer_ids().filter(|id| !looks.old.contains_key(id) && is_sheet(styles.new, id)) {
+                let below = sides.new.iter().map(|layer| layer.id).take_while(|id| *id != sheet).collect_vec();
+                let laid_over = MovedLayer::new(styles.new, sheet, true, &below);
                 if !laid_over.rivals.is_empty() {
                     moved.push(laid_over);
                 }

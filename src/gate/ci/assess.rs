@@ -1,12 +1,14 @@
 //! Runs every gate of `ci` on one dataset.
 
+use std::path::PathBuf;
+
 use itertools::Itertools;
 
 use super::build::Build;
 use super::declared::Declarations;
 use super::judge::Change;
 use super::settings::BaseSettings;
-use super::{Assessment, Base, Ci, NewBaseline, Outdated};
+use super::{Assessment, Base, Ci, NewBaseline, Outdated, Stage, style_urls};
 use crate::base::support::disk::Access;
 use crate::base::support::error::{Error, ErrorKind, Result};
 use crate::base::support::sides::Sides;
@@ -120,7 +122,7 @@ impl Ci<'_> {
     /// Reads the base's settings, and the trailers that are in force under them.
     fn read_history(&self, dataset: &Dataset, base: &Base) -> Result<(BaseSettings, Declarations)> {
         let settings = BaseSettings::read(dataset, &base.commit)?;
-        let may_lag = settings.dataset.config().is_ok_and(|config| config.rotate == Rotate::AfterMerge);
+        let may_lag = settings.rotates_after_merge();
         let declarations = match self.new_baseline {
             NewBaseline::Commit if may_lag => Declarations::since_last_rotation(dataset, base)?,
             _ => Declarations::of_branch(dataset, base, may_lag)?,
@@ -183,7 +185,7 @@ impl Assessor<'_> {
         let archive = dataset.open_archive(path, ci.pool)?;
         assessment.warnings.extend(archive.warnings());
         let named_style = dataset.map_style(ci.map_style, ci.map_source)?;
-        if self.base_settings.has_map_style && named_style.is_none() {
+        if self.base_settings.names_style && named_style.is_none() {
             let cause =
                 format!("dataset {} no longer names a map style, so no edit of the style is judged", dataset.name);
             assessment.no_verdict.push(Error::refused(cause));
@@ -229,7 +231,7 @@ impl Assessor<'_> {
 
     /// A baseline from before styles were recorded may stay so, until a branch or the main branch has to rotate it.
     fn needs_style_record(&self) -> bool {
-        let lacked_record = self.old.is_some_and(|old| old.roots.map.is_none()) && self.base_settings.has_map_style;
+        let lacked_record = self.old.is_some_and(|old| old.roots.map.is_none()) && self.base_settings.names_style;
         !lacked_record || self.ci.new_baseline == NewBaseline::Commit
     }
 
@@ -322,6 +324,12 @@ impl Assessor<'_> {
         }
         let baselines = Sides { old, new: new.baseline };
         let allow = self.allowed_in_comparison(baselines, new.style, &mut assessment.warnings)?;
+        let hazards = match (&self.base_settings.style, new.style) {
+            (Some(old), Some(style)) if new.archive.is_some() && self.dataset.has_map_style() => {
+                style_urls::hazards(old, style.today)
+            }
+            _ => Vec::new(),
+        };
         let change = Change {
             ci: self.ci,
             dataset: self.dataset,
@@ -331,6 +339,8 @@ impl Assessor<'_> {
             style: new.style,
             regions: new.regions,
             declarations: self.declarations,
+            inherits_inputs: new.contract.replace_an_input() && self.inherits_inputs()?,
+            hazards: &hazards,
             head: &self.base.head,
             allow: &allow,
         };
@@ -340,7 +350,7 @@ impl Assessor<'_> {
             add_base_findings(assessment, under_base, &judged.failures());
         }
         assessment.warnings.extend(judged.warnings.clone());
-        assessment.warnings.extend(new.contract.metadata_warnings());
+        assessment.warnings.extend(new.contract.metadata_changes());
         if judged.comparison.content_differs() {
             assessment.warnings.extend(old.roots.format.comparison_warning(&self.base.name));
             if self.declarations.trailers.same_map && judged.comparison.map.is_none() {
@@ -349,6 +359,17 @@ impl Assessor<'_> {
         }
         assessment.change = Some(judged);
         Ok(())
+    }
+
+    /// Whether git proves that a branch has the inputs of a merge base that rotates after the merge.
+    fn inherits_inputs(&self) -> Result<bool> {
+        let project = &self.dataset.project;
+        let inputs = self.dataset.declared(self.ci.declared)?.inputs;
+        let is_unchanged =
+            |path: &PathBuf| project.git().is_unchanged_since(&self.base.commit, &project.path_from_root(path));
+        let keeps_list = self.base_settings.changes.iter().all(|change| change.setting != "inputs");
+        let is_proposed = self.base.stage == Stage::Proposed && self.base_settings.rotates_after_merge();
+        Ok(is_proposed && keeps_list && !inputs.is_empty() && inputs.iter().all(is_unchanged))
     }
 
     fn allowances(&self) -> Vec<Allowance> {

@@ -111,6 +111,16 @@ fn no_base(cause: &str) -> Error {
 fn named_by_environment(git: &Git) -> Result<Named> {
     let event = github_event()?;
     let remote = git.main_remote()?;
+    // The event `pull_request_target` checks out the base, unless the workflow says otherwise.
+    if let Some(proposed) = event_field(&event, "/pull_request/head/sha")
+        && variable("GITHUB_EVENT_NAME").as_deref() != Some("pull_request")
+        && git.message_of_ancestor(&proposed, "HEAD").is_none()
+    {
+        return Err(Error::refused(
+            "the checkout does not have the commits of the pull request, so nothing of it is judged",
+        )
+        .hint("run the gate on the event `pull_request`"));
+    }
     if let Some(revision) = proposed_base(&event, &remote) {
         return Ok(Named::proposed(revision));
     }

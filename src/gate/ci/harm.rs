@@ -8,12 +8,18 @@ use std::collections::BTreeMap;
 use crate::base::support::error::Result;
 use crate::base::support::pool::Pool;
 use crate::base::support::sides::Sides;
+use crate::base::support::text::lossy;
+use crate::base::tile::is_water_layer;
 use crate::compare::drift::{Budgets, BuildFacts, DriftRule, Finding, Findings, Measure};
 use crate::compare::explain::{Claim, Statement};
 use crate::compare::facts::{Fact, Facts, LabelFate, RegionFacts, Row};
 use crate::gate::baseline::Baseline;
 use crate::snapshot::census::{Dimension, Regions};
 
+/// A label's point moves whenever the generator places it in another way, but seldom this far.
+const MIN_MOVE_METRES: f64 = 100_000.0;
+/// A layer that grows to this many times its size has probably taken in features of another kind.
+const MIN_FACTOR_OF_GAIN: u64 = 5;
 /// Features count as dropped if their number falls by this share, and their length or area by the next.
 const MIN_SHARE_OF_FEATURES: f64 = 0.1;
 const MIN_SHARE_OF_SIZE: f64 = 0.01;
@@ -33,13 +39,22 @@ fn loses_size(finding: &Finding, regions: &RegionFacts) -> bool {
 
 /// Whether a finding of `drift` is damage that the losses and the broken style layers do not already name.
 fn is_damage(finding: &Finding, regions: &RegionFacts) -> bool {
+    let statement = &finding.statement;
     match finding.rule {
-        // A label's point moves whenever the generator places it in another way.
-        DriftRule::Label => !matches!(finding.statement.claim, Claim::Label { claim: LabelFate::Moved, .. }),
+        DriftRule::Label => match (&statement.claim, statement.detail.moved) {
+            (Claim::Label { claim: LabelFate::Moved, .. }, Some(moved)) => moved.metres >= MIN_MOVE_METRES,
+            _ => true,
+        },
         DriftRule::Number | DriftRule::Spike => true,
-        // A change of code may well add to a region, or merge the features there.
-        DriftRule::Region => {
-            finding.is_loss() && (finding.measure() != Measure::Features || loses_size(finding, regions))
+        // A change of code may well add to a region, but more water takes land away.
+        DriftRule::Region if !finding.is_loss() => finding.layer().is_some_and(|name| is_water_layer(&lossy(name))),
+        // It may also merge the features there.
+        DriftRule::Region => finding.measure() != Measure::Features || loses_size(finding, regions),
+        DriftRule::Amount => {
+            let is_of_size = matches!(statement.claim, Claim::Features | Claim::Length | Claim::Area);
+            is_of_size
+                && statement.figures.old > 0
+                && statement.figures.new / statement.figures.old >= MIN_FACTOR_OF_GAIN
         }
         DriftRule::StyleBroken
         | DriftRule::Landmark
@@ -50,8 +65,7 @@ fn is_damage(finding: &Finding, regions: &RegionFacts) -> bool {
         | DriftRule::TypeChanged
         | DriftRule::Names
         | DriftRule::KeyShare
-        | DriftRule::ValueShare
-        | DriftRule::Amount => false,
+        | DriftRule::ValueShare => false,
     }
 }
 
@@ -72,6 +86,11 @@ pub(super) fn findings(
     let mut findings = Findings::of(&facts, budgets, None).listed;
     findings.retain(|finding| is_damage(finding, &facts.regions));
     Ok(findings)
+}
+
+/// Whether a finding says only that a layer has more, which is what `LAYER:more` declares.
+pub(super) fn is_gain(finding: &Finding) -> bool {
+    matches!(finding.rule, DriftRule::Amount | DriftRule::Region) && !finding.is_loss()
 }
 
 fn falls_by(statement: &Statement, share: f64) -> bool {

@@ -43,6 +43,8 @@ pub(crate) struct JudgedChange {
     pub drifted: Option<Drifted>,
     /// Otherwise, those of its findings that are damage in a change of code too.
     damage: Vec<Finding>,
+    /// Whether the main branch has merged new data and not rotated for it yet, so that a loss may be the data's.
+    pub waits_for_data: bool,
     /// The hazards in the style that no trailer accepts.
     pub hazards: Vec<StyleHazard>,
     /// Where the build has tiles, if pictures were asked for.
@@ -79,8 +81,11 @@ impl JudgedChange {
     /// The trailers that would accept the change. `with_scopes` says whether they are to declare its scopes too.
     pub fn accepting_trailers(&self, with_scopes: bool) -> Trailers {
         let comparison = &self.comparison;
-        let scopes: &[Scope] =
-            if with_scopes && self.standard != Standard::Drift { &comparison.narrowest_scopes } else { &[] };
+        let scopes: &[Scope] = if with_scopes && self.standard != Standard::Drift && !self.waits_for_data {
+            &comparison.narrowest_scopes
+        } else {
+            &[]
+        };
         let mut ids = match scopes {
             [] => comparison.style_breaks.iter().flat_map(|it| it.style_layers.iter().flatten()).collect_vec(),
             _ => comparison.broken_under_narrowest_scopes.iter().collect_vec(),
@@ -89,7 +94,7 @@ impl JudgedChange {
         let mut allow =
             ids.into_iter().map(|id| Allowed { rule: DriftRule::StyleBroken, name: Some(id.clone()) }).collect_vec();
         for finding in self.findings() {
-            if scopes.is_empty() || self.drifted.is_some() || Scope::rely_on_more(scopes, &finding.statement) {
+            if scopes.is_empty() || self.drifted.is_some() || needs_more_than(scopes, finding) {
                 let name = finding.layer().and_then(|name| str::from_utf8(name).ok()).map(str::to_owned);
                 allow.push(Allowed { rule: finding.rule, name });
             }
@@ -120,6 +125,10 @@ pub(super) struct Change<'a> {
     /// The build's regions at the zoom of the base's, if they were measured for `drift`.
     pub regions: Option<&'a Regions>,
     pub declarations: &'a Declarations,
+    /// Whether the inputs are proved to be those of the merge base, whose baseline may lag behind them.
+    pub inherits_inputs: bool,
+    /// The hazards that only the text of the style shows.
+    pub hazards: &'a [StyleHazard],
     /// The id of HEAD.
     pub head: &'a str,
     /// The rules that flags and trailers silence.
@@ -135,10 +144,17 @@ impl Change<'_> {
         self.has_other_tiles() && self.contract.replace_an_input()
     }
 
+    /// Whether the new data is not the branch's own. The branch must not then hide a loss among the changes of the data.
+    fn waits_for_data(&self) -> bool {
+        self.is_from_new_data() && self.inherits_inputs
+    }
+
     fn standard(&self) -> Standard {
         let Ci { gates, requires_expect, .. } = *self.ci;
         let lacks_required_trailer = requires_expect && !self.declarations.trailers.expect_something();
-        if self.is_from_new_data() && !lacks_required_trailer {
+        if self.waits_for_data() {
+            Standard::NoLoss
+        } else if self.is_from_new_data() && !lacks_required_trailer {
             Standard::Drift
         } else if self.declarations.are_complete || requires_expect {
             Standard::Scopes
@@ -156,7 +172,7 @@ impl Change<'_> {
         let mut warnings = comparison.idle_trailer_warnings().collect_vec();
         let expectation =
             if standard == Standard::Scopes { comparison.expectation.clone() } else { comparison.expectation.take() };
-        let map_hazards = comparison.map.iter().flat_map(|map| &map.hazards);
+        let map_hazards = comparison.map.iter().flat_map(|map| &map.hazards).chain(self.hazards);
         let is_allowed = |id: &str| self.allow.iter().any(|it| it.covers(DriftRule::StyleBroken, Some(id.as_bytes())));
         let mut judged = JudgedChange {
             standard,
@@ -167,6 +183,7 @@ impl Change<'_> {
             coverage: comparison.coverage(self.baselines.new, self.ci.detail)?,
             warnings: Vec::new(),
             damage: Vec::new(),
+            waits_for_data: self.waits_for_data(),
             comparison,
         };
         if standard == Standard::NoLoss {
@@ -227,6 +244,11 @@ impl Change<'_> {
         let is_undeclared = |statement: &&Statement| !self.is_declared(statement, comparison, expectation);
         let losses = comparison.losses.iter().map(|loss| &loss.statement);
         judged.undeclared_losses = losses.filter(is_undeclared).cloned().collect();
+        if judged.waits_for_data {
+            let scopes = expectation.map_or(&[][..], |expectation| &expectation.scopes);
+            judged.undeclared_losses.retain(|loss| !scopes.iter().any(|scope| scope.names_subject_of(loss)));
+            return;
+        }
         let explanation = comparison.explanation.iter().flatten().map(|it| &it.statement).collect_vec();
         let damage = harm::damaging_statements(&explanation).into_iter().filter(is_undeclared);
         judged.undeclared_damage =
@@ -290,14 +312,20 @@ impl Change<'_> {
         let mut damage = harm::findings(facts, self.baselines, &budgets, self.ci.pool)?;
         let scopes = expectation.map_or(&[][..], |expectation| &expectation.scopes);
         let losses = judged.comparison.losses.iter().map(|loss| loss.statement.clone()).collect_vec();
-        damage.retain(|Finding { statement, .. }| {
+        damage.retain(|finding| {
+            let statement = &finding.statement;
             let is_declared =
-                self.is_declared(statement, &judged.comparison, expectation) && !Scope::rely_on_more(scopes, statement);
+                self.is_declared(statement, &judged.comparison, expectation) && !needs_more_than(scopes, finding);
             !is_declared && !is_in_a_place_of(&losses, statement)
         });
         judged.damage = damage;
         Ok(())
     }
+}
+
+/// Whether a finding is damage that these scopes do not declare, even if they allow the change of its layer.
+fn needs_more_than(scopes: &[Scope], finding: &Finding) -> bool {
+    !harm::is_gain(finding) && Scope::rely_on_more(scopes, &finding.statement)
 }
 
 /// Whether the layer has one of the losses at each of the statement's zooms. The loss then fails the branch for both.

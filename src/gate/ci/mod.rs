@@ -20,6 +20,7 @@ mod harm;
 mod judge;
 mod rotation;
 mod settings;
+mod style_urls;
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};

@@ -14,7 +14,7 @@ use crate::base::support::error::{At, Result};
 use crate::base::support::sides::Sides;
 use crate::base::support::text::{lossy, shorten};
 use crate::examine::verify::Settings;
-use crate::gate::baseline::{Dataset, Project, Revisions};
+use crate::gate::baseline::{Dataset, Project, Revisions, Rotate};
 
 const FILES: [&str; 4] = [Dataset::CONFIG, "policy.toml", Settings::FILE_NAME, "drift.toml"];
 /// These keys name a schema's file: the first in `verify.toml`, and the second in another schema.
@@ -123,7 +123,10 @@ fn read_texts(folder: &Path, read: impl Fn(&Path) -> Result<Option<Vec<u8>>>) ->
 pub(super) struct BaseSettings {
     /// A dataset in a temporary folder, which has these settings and no baseline.
     pub dataset: Dataset,
-    pub has_map_style: bool,
+    /// Whether the base names a map style.
+    pub names_style: bool,
+    /// That style, if git has it and it is JSON.
+    pub style: Option<serde_json::Value>,
     pub changes: Vec<SettingChange>,
     /// Whether `verify.toml` or a schema differs.
     pub differ_for_verify: bool,
@@ -131,6 +134,10 @@ pub(super) struct BaseSettings {
 }
 
 impl BaseSettings {
+    pub fn rotates_after_merge(&self) -> bool {
+        self.dataset.config().is_ok_and(|config| config.rotate == Rotate::AfterMerge)
+    }
+
     pub fn read(dataset: &Dataset, commit: &str) -> Result<Self> {
         let prefix = PathBuf::from(dataset.project.git().prefix()?);
         let root = real_path(&dataset.project.path(""));
@@ -160,11 +167,17 @@ impl BaseSettings {
             std::fs::write(&copy, text).at(&copy)?;
         }
         let base_dataset = Project::locate(Some(&scratch.path().join(&prefix)))?.dataset(&dataset.name)?;
-        let names_style = base_dataset.config().is_ok_and(|config| config.map_style.is_some());
+        let named_style = base_dataset.config().ok().and_then(|config| config.map_style);
+        let style_path = match &named_style {
+            Some(path) => path.strip_prefix(scratch.path()).ok().and_then(normalized),
+            None => Some(folder.join(Dataset::MAP_STYLE)),
+        };
+        let style_text = style_path.as_deref().map(from_git).transpose()?.flatten().as_deref().map(lossy);
         let changes = changes(texts.as_ref());
         let is_for_verify = |file: &Path| !is_own(file) || file.ends_with(Settings::FILE_NAME);
         Ok(Self {
-            has_map_style: names_style || from_git(&folder.join(Dataset::MAP_STYLE))?.is_some(),
+            names_style: named_style.is_some() || style_text.is_some(),
+            style: style_text.and_then(|text| serde_json::from_str(text.trim_start_matches('\u{feff}')).ok()),
             differ_for_verify: changes.iter().any(|change| is_for_verify(Path::new(&change.file))),
             changes,
             dataset: base_dataset,

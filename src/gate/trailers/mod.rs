@@ -20,7 +20,7 @@ use itertools::Itertools;
 use self::lines::{Line, Token};
 use self::squash::Part;
 use crate::base::support::error::{Error, Result};
-use crate::base::support::git::Message;
+use crate::base::support::git::{Git, Message};
 use crate::compare::drift::DriftRule;
 use crate::compare::explain::Scope;
 use crate::compare::known::Allowed;
@@ -137,6 +137,21 @@ pub(super) fn says_rotated(message: &Message, dataset: &str) -> bool {
     lines::read(&message.text).contains(&Line::Trailer(Token::Rotated, dataset.to_owned()))
 }
 
+/// Whether the history of `base` has a copy of this commit, with its title and its trailers.
+///
+/// A squash or a rebase merges a copy. The original stays in any branch that was built on it, and its trailers would
+/// allow a second change there.
+fn is_merged_already(git: &Git, part: &Part, base: &str) -> Result<bool> {
+    let mut own = Trailers::default();
+    own.read(part);
+    let is_copy = |message: &Message| {
+        let mut copied = Trailers::default();
+        squash::parts(message).iter().for_each(|part| copied.read(part));
+        message.text.contains(part.title()) && own.lines().iter().all(|line| copied.lines().contains(line))
+    };
+    Ok(!own.lines().is_empty() && git.messages_between(part.commit(), base)?.iter().any(is_copy))
+}
+
 /// The trailers of the commits that `new` has and `old` lacks. Both are ids of commits.
 ///
 /// The trailers of a commit that rotates only other datasets are about those, and are left out.
@@ -145,7 +160,7 @@ pub(super) fn between(project: &Project, dataset: &str, old: &str, new: &str) ->
     let messages = git.messages_between(old, new)?;
     let mut trailers = Trailers::default();
     for part in reverts::standing_parts(&git, &messages, new)? {
-        if lines::read(&part.text).is_empty() {
+        if lines::read(&part.text).is_empty() || is_merged_already(&git, &part, old)? {
             continue;
         }
         let changed = git.paths_changed_by(part.commit(), "corpus")?;

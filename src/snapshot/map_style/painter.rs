@@ -229,6 +229,12 @@ impl Painter {
         self.properties.iter().find(|property| property.name == name)
     }
 
+    /// Whether its labels show anything of the features. `None` if it has no text.
+    pub fn takes_text_from_data(&self) -> Option<bool> {
+        let inputs = &self.property("text-field")?.inputs;
+        Some(!inputs.keys.is_empty() || inputs.every_key || inputs.id)
+    }
+
     /// The value of a property, or its default.
     pub fn value(&self, name: &str, context: &EvaluationContext) -> Value {
         self.property(name).map_or_else(|| default_value(name), |property| property.value(context))

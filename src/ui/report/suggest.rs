@@ -29,7 +29,7 @@ fn archive_word(archive: &Path) -> String {
     shell_path(Path::new(&display_name(archive)))
 }
 
-fn trailer_flags(trailers: &Trailers) -> String {
+pub(super) fn trailer_flags(trailers: &Trailers) -> String {
     trailers.lines().iter().map(|line| format!(" --trailer {}", shell(line))).collect()
 }
 

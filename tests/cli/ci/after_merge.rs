@@ -87,6 +87,15 @@ fn a_data_update_and_a_code_branch_can_land_in_either_order() {
 }
 
 #[test]
+fn new_data_that_is_not_rotated_yet_hides_no_small_loss_of_a_branch() {
+    let repo = team();
+    repo.write("data", "5").commit("A small extract").rotated().sh("git push -q");
+    repo.write("data", "6").commit("New data").sh("git push -q");
+    repo.branch("gain").change("atms", "").ci("").exits(0);
+    repo.branch("loss").change("no-banks", "").ci("").exits(1).says("bank is gone").omits("--trailer");
+}
+
+#[test]
 fn a_merge_that_was_reverted_leaves_no_trailer() {
     let repo = team();
     repo.branch("wide").change("no-service", "Tilegate-Expect: *").land("--no-ff wide");

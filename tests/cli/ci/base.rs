@@ -34,6 +34,9 @@ fn a_pull_request_and_a_merge_queue_give_the_base() {
         with_variables(&repo, &variables).exits(1).says("bank is gone");
     }
     on_github(&repo, "merge_group", json!({"merge_group": {"base_sha": base}})).exits(1).says("bank is gone");
+    let pull_request = json!({"pull_request": {"head": {"sha": repo.git("rev-parse HEAD").out.trim()}}});
+    repo.sh("git checkout -q main").build();
+    on_github(&repo, "pull_request_target", pull_request).exits(2).says("does not have the commits");
 }
 
 #[test]

@@ -17,7 +17,7 @@ pub fn style_layers() -> Vec<Json> {
 }
 
 pub fn style_of(layers: &[Json]) -> String {
-    json!({"version": 8, "sources": {"s": {"type": "vector"}}, "layers": layers}).to_string()
+    json!({"version": 8, "sources": {"s": {"type": "vector"}, "air": {"type": "raster"}}, "layers": layers}).to_string()
 }
 
 fn tiles(has: impl Fn(&str) -> bool, count: i32) -> Set {

@@ -21,15 +21,15 @@ fn a_scope_for_more_does_not_accept_a_damaged_label_and_a_scope_for_its_key_does
 
 #[test]
 fn dropped_pieces_of_a_line_fail_and_merged_or_simplified_ones_pass() {
-    let long = |y: i32| line(&[[0, y], [2000, y + 300], [4000, y]]);
+    let long = |y: i32| line(&[[0, y], [500, y + 90], [1000, y]]);
     let roads = |shapes: Vec<Shape>| Set::of("3/4/2", land((0..10).map(|n| long(100 * n)).chain(shapes)));
-    let pieces = || (0..40).map(|n| line(&[[40 * n, 3000], [40 * n + 40, 3000]])).collect();
+    let pieces = || (0..40).map(|n| line(&[[10 * n, 3000], [10 * n + 10, 3000]])).collect();
     let repo = Repo::blessed(&roads(pieces()));
     let judge =
         |set: &Set| repo.sh("git checkout -qB change main").rotate(set, "Change").run("ci a.pmtiles --base main");
     judge(&roads(Vec::new())).exits(1).says("less length");
-    judge(&roads(vec![line(&[[0, 3000], [1600, 3000]])])).exits(0);
-    let straight = (0..10).map(|n| line(&[[0, 100 * n], [4000, 100 * n]]));
+    judge(&roads(vec![line(&[[0, 3000], [400, 3000]])])).exits(0);
+    let straight = (0..10).map(|n| line(&[[0, 100 * n], [1000, 100 * n]]));
     judge(&Set::of("3/4/2", land(straight.chain(pieces())))).exits(0);
 }
 
@@ -59,6 +59,49 @@ fn a_fill_or_a_background_that_is_laid_over_other_layers_must_be_declared() {
     judge(&[&paper[..], &usual].concat()).exits(0);
     let run = judge(&[&usual[..], &paper].concat()).exits(1).says("paper: it is now painted after");
     repo.follow(&run).ci("").exits(0);
+    judge(&[&usual[..], &[json!({"id": "photo", "type": "raster", "source": "air"})]].concat()).exits(1).says("photo");
+}
+
+#[test]
+fn a_layer_that_grows_many_times_over_or_water_that_floods_a_region_needs_a_scope() {
+    let squares =
+        |count: i32, side: i32| (0..count).map(move |n| polygon(&[square(100 * (n % 40), 100 * (n / 40), side)]));
+    let map = |houses: i32, lake: i32| {
+        let sea = tile([layer("water", squares(1, 4096))]);
+        let town = tile([layer("houses", squares(houses, 20)), layer("water", squares(1, lake))]);
+        Set::of("3/4/2", town).run("3/0/0", 16, sea)
+    };
+    let repo = Repo::blessed(&map(100, 100));
+    let line = "ci a.pmtiles --base main --gates check";
+    let judge = |set: &Set| repo.sh("git checkout -qB change main").rotate(set, "Change").run(line);
+    judge(&map(400, 200)).exits(0);
+    for (set, scope) in [(map(900, 100), "houses:more"), (map(100, 4000), "water:more")] {
+        judge(&set).exits(1).says("findings of drift");
+        repo.change("note", &format!("Tilegate-Expect: {scope}")).run(line).exits(0);
+    }
+}
+
+#[test]
+fn a_style_that_loses_its_urls_or_the_names_in_its_labels_must_be_declared() {
+    let repo = Repo::generator("");
+    let mut usual: Json = serde_json::from_str(&repo.read("style.json")).unwrap();
+    let towns = json!({"id": "towns", "type": "symbol", "source": "s", "source-layer": "towns", "layout": {"text-field": "{name}"}});
+    usual["layers"].as_array_mut().unwrap().push(towns);
+    usual["sources"]["s"]["url"] = json!("https://example.com/tiles.json?key=SECRET");
+    usual["glyphs"] = json!("https://example.com/{fontstack}/{range}.pbf");
+    repo.write("style.json", usual.to_string()).commit("Add labels").rotated().sh("git push -q");
+    for (member, value, code) in [
+        ("/sources/s/url", json!("https://example.com/v2.json"), 0),
+        ("/sources/s/url", json!("http://localhost:8080/tiles.json?key=SECRET"), 1),
+        ("/glyphs", Json::Null, 1),
+        ("/layers/4/layout/text-field", json!(["upcase", ["get", "name"]]), 0),
+        ("/layers/4/layout/text-field", json!("name"), 1),
+    ] {
+        let mut style = usual.clone();
+        *style.pointer_mut(member).unwrap() = value;
+        let run = repo.branch("style").write("style.json", style.to_string()).commit("Edit").rotated().ci("");
+        repo.follow(&run.exits(code).omits("SECRET")).ci("").exits(0);
+    }
 }
 
 #[test]

@@ -26,6 +26,19 @@ fn trailers_survive_each_kind_of_squash_and_still_allow_nothing_else() {
 }
 
 #[test]
+fn a_branch_built_on_one_that_was_squashed_does_not_inherit_its_trailers() {
+    let repo = Repo::generator("");
+    repo.branch("first")
+        .change("atms", "Tilegate-Expect: shops")
+        .rotated()
+        .sh("git branch second")
+        .land("--squash first");
+    repo.sh("git checkout -q second; git merge -q --no-edit main").change("no-banks", "").rotated();
+    repo.ci("").exits(1).says("a loss is not declared");
+    repo.change("meant", "Tilegate-Expect: shops").ci("").exits(0);
+}
+
+#[test]
 fn a_squash_that_keeps_only_the_title_fails_until_the_trailers_are_added_again() {
     let repo = Repo::generator("");
     repo.branch("change").change("no-service", FEWER_SERVICE_ROADS).rotated();

@@ -159,6 +159,17 @@ fn with_one_archive_the_other_datasets_are_still_judged_by_their_baselines() {
 }
 
 #[test]
+fn harm_in_one_dataset_decides_the_first_word_and_the_printed_commands_settle_all() {
+    let repo = two_datasets();
+    repo.sh("git checkout -qb change").archive("build/shops", &Set::of("3/4/2", numbered(2)));
+    repo.archive("build/world", &Set::small().put("3/7/7", numbered(1)));
+    let line = "ci --base main --gates check";
+    let run = repo.run(line).exits(1);
+    assert!(run.out.starts_with("fail: "), "{}", run.out);
+    repo.follow(&run).run(line).exits(0);
+}
+
+#[test]
 fn the_pages_of_a_refused_run_replace_those_of_an_earlier_one() {
     let repo = Repo::generator("");
     repo.branch("loss").change("no-banks", "").ci("--html ../pages").exits(1);

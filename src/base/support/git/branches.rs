@@ -37,7 +37,7 @@ impl Git {
 
     /// The commit with this id, which may be abbreviated. `None` unless it is `head` or one of its ancestors.
     pub fn message_of_ancestor(&self, id: &str, head: &str) -> Option<Message> {
-        self.run(&["merge-base", "--is-ancestor", id, head]).ok()?;
+        self.run(&["merge-base", "--is-ancestor", "--end-of-options", id, head]).ok()?;
         self.log_messages(&["-1", id, "--"]).ok()?.pop()
     }
 
@@ -47,6 +47,11 @@ impl Git {
             true => super::beyond_shallow_clone(),
             false => Error::refused("the two share no history"),
         })
+    }
+
+    /// Whether a commit has a file, and the working tree has the same.
+    pub fn is_unchanged_since(&self, commit: &str, path: &str) -> bool {
+        self.lists(commit, path).unwrap_or(false) && self.run(&["diff", "--quiet", commit, "--", path]).is_ok()
     }
 
     /// The last commit that changed a file, in the history of `head`.

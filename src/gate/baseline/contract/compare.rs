@@ -62,6 +62,10 @@ fn add_differences(path: &str, old: &Value, new: &Value, gated: bool, out: &mut 
     }
 }
 
+fn with_advice_to_rotate(change: String) -> String {
+    change + "; a rotation records that"
+}
+
 /// How the contract of an archive differs from a recorded one.
 #[derive(Clone)]
 pub(crate) struct ContractChanges {
@@ -98,10 +102,16 @@ impl ContractChanges {
 
     /// Of the changes that pass but that a user should know of. A rotation records them, and so clears these.
     pub fn warnings(&self) -> Vec<String> {
-        self.warning(INPUT_NAME, "the input was renamed").into_iter().chain(self.metadata_warnings()).collect()
+        let renamed = self.warning(INPUT_NAME, "the input was renamed").map(with_advice_to_rotate);
+        renamed.into_iter().chain(self.metadata_warnings()).collect()
     }
 
     pub fn metadata_warnings(&self) -> impl Iterator<Item = String> {
+        self.metadata_changes().map(with_advice_to_rotate)
+    }
+
+    /// A sentence for each part of the metadata that changed.
+    pub fn metadata_changes(&self) -> impl Iterator<Item = String> {
         let attribution = self.warning("metadata.attribution", "the attribution changed");
         let layers = self.warning("metadata.vector_layers", "the declared vector_layers changed");
         let served = self.warning("metadata.served", "the server declares other zooms or bounds");
@@ -112,7 +122,7 @@ impl ContractChanges {
         let mut fields = self.fields.iter().filter(|field| field.path.starts_with(path) && !field.gated);
         let first = shorten(&fields.next()?.to_string(), MAX_WARNING_LENGTH);
         let more = Some(fields.count()).filter(|more| *more > 0).map(|more| format!(", and {more} more"));
-        Some(format!("{what}: {first}{}; a rotation records that", more.unwrap_or_default()))
+        Some(format!("{what}: {first}{}", more.unwrap_or_default()))
     }
 }
 

@@ -18,6 +18,9 @@ use crate::ui::report::sizes::growth_line;
 use crate::ui::report::store::git_warnings;
 use crate::ui::report::{Exit, Item, Report, Shown, Suggest, verify};
 
+/// The status of a dataset whose change or build fails a gate.
+pub(super) const FAIL: &str = "fail";
+
 /// How one dataset's run ended.
 pub(super) struct Outcome {
     pub exit: Exit,
@@ -32,7 +35,7 @@ impl Outcome {
     pub fn of(each: &DatasetOutcome) -> Self {
         match each.assessment.as_ref().map_err(Error::clone).and_then(Assessment::verdict) {
             Ok(Verdict::Pass | Verdict::Expected) => Self::PASS,
-            Ok(verdict @ Verdict::Findings) => Self { exit: verdict.into(), status: "fail", error: None },
+            Ok(verdict @ Verdict::Findings) => Self { exit: verdict.into(), status: FAIL, error: None },
             Ok(verdict @ Verdict::Mismatch) => Self { exit: verdict.into(), status: "mismatch", error: None },
             Ok(verdict @ Verdict::Stale) => Self { exit: verdict.into(), status: "stale", error: None },
             Err(error) => {
@@ -61,6 +64,9 @@ fn causes_in_change(change: &JudgedChange) -> Vec<String> {
     let mut causes = Vec::new();
     match change.standard {
         _ if !change.needs_scopes() => {}
+        _ if change.waits_for_data => {
+            causes.push("a loss may be its own, or come from new data on the main branch".into())
+        }
         Standard::NoLoss if change.undeclared_losses.is_empty() => causes.push("a risky change is not declared".into()),
         Standard::NoLoss => causes.push("a loss is not declared".into()),
         _ if comparison.expects_same_map => causes.push("it declares the same map, and draws another".into()),
@@ -71,7 +77,7 @@ fn causes_in_change(change: &JudgedChange) -> Vec<String> {
         broken => causes.push(format!("it breaks {}", counted(broken, "style layer"))),
     }
     if !change.hazards.is_empty() {
-        causes.push("an edit of the style may hide a part of the map".into());
+        causes.push("an edit of the style may spoil the map".into());
     }
     if !change.findings().is_empty() {
         causes.push(format!("drift has {}", counted(change.findings().len() as u64, "finding")));
@@ -239,8 +245,6 @@ impl Report {
         let trailers = &assessment.trailers;
         let declared =
             trailers.expected().map(str::to_owned).chain(trailers.allow.iter().map(ToString::to_string)).join(", ");
-        self.text((!declared.is_empty()).then(|| format!("declared: {declared}")))
-            .text(state_line(assessment))
-            .warn(warnings(assessment))
+        self.text((!declared.is_empty()).then(|| format!("declared: {declared}"))).text(state_line(assessment))
     }
 }

@@ -31,10 +31,10 @@ pub(crate) struct CiReport<'a> {
 }
 
 impl CiReport<'_> {
-    /// The outcome with the greatest exit code, and of several the first.
+    /// The outcome with the greatest exit code, and of several the first. Harm counts for more than a mismatch.
     fn worst(&self) -> Outcome {
         let outcomes = self.decision.datasets.iter().rev().map(Outcome::of);
-        outcomes.max_by_key(|outcome| outcome.exit).unwrap_or(Outcome::PASS)
+        outcomes.max_by_key(|outcome| (outcome.exit, outcome.status == dataset::FAIL)).unwrap_or(Outcome::PASS)
     }
 
     fn headline(&self, outcome: &Outcome, datasets: &[&DatasetOutcome]) -> String {
@@ -84,15 +84,25 @@ impl CiReport<'_> {
             report = self.add_dataset(report.section(format!("dataset {}", each.name)), each);
         }
         for assessment in quiet.iter().flat_map(|each| &each.assessment) {
-            report = report.warn(dataset::warnings(assessment));
+            report = report.warn(self.warnings(assessment));
         }
         let unchanged = quiet.iter().map(|each| &each.name).join(", ");
         report.text((!quiet.is_empty()).then(|| format!("These datasets pass, and have not changed: {unchanged}.")))
     }
 
+    /// A dataset's warnings, which start with its name if there are several datasets.
+    fn warnings(&self, assessment: &Assessment) -> Vec<String> {
+        let prefix = format!("{}: ", assessment.dataset.name);
+        let needs_name = |warning: &str| self.decision.datasets.len() > 1 && !warning.starts_with(&prefix);
+        let named = |warning: String| if needs_name(&warning) { format!("{prefix}{warning}") } else { warning };
+        dataset::warnings(assessment).into_iter().map(named).collect()
+    }
+
     fn add_dataset(&self, report: Report, each: &DatasetOutcome) -> Report {
         match &each.assessment {
-            Ok(assessment) => report.assessment(assessment, &(self.suggest)(&assessment.dataset)),
+            Ok(assessment) => {
+                report.assessment(assessment, &(self.suggest)(&assessment.dataset)).warn(self.warnings(assessment))
+            }
             Err(error) => report.with_error(error),
         }
     }

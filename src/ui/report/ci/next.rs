@@ -6,16 +6,16 @@ use itertools::Itertools;
 
 use super::CiReport;
 use crate::base::support::text::shell_path;
-use crate::gate::ci::{Assessment, Standard};
+use crate::gate::ci::{Assessment, Outdated, Standard};
 use crate::gate::trailers::Trailers;
-use crate::ui::report::suggest::declaring_commit;
+use crate::ui::report::suggest::{declaring_commit, trailer_flags};
 
 const UPDATE_MESSAGE: &str = " -m 'Update the baseline of the tiles'";
 const IF_MEANT: &str = "  # only if all of it is meant";
 
 impl CiReport<'_> {
     /// The trailers that would accept every dataset's change, less those that the branch has.
-    pub(super) fn missing_trailers(&self) -> Trailers {
+    fn missing_trailers(&self) -> Trailers {
         let changes = self.decision.assessments().filter_map(|it| Some((it, it.change.as_ref()?))).collect_vec();
         // A commit of trailers covers every dataset, and so one scope in it makes all datasets need theirs.
         let needs_scopes = changes.iter().any(|(_, change)| change.needs_scopes());
@@ -74,7 +74,11 @@ impl CiReport<'_> {
                 let file = assessment.dataset.file("dataset.toml");
                 commands.push(format!("# If the growth is meant, raise max_growth in {}.", file.display()));
             }
-            if change.needs_scopes() && change.comparison.narrowest_scopes.is_empty() {
+            if change.needs_scopes() && change.waits_for_data {
+                commands.push(
+                    "# Wait until the main branch has rotated for its new data, and then merge it in.".to_owned(),
+                );
+            } else if change.needs_scopes() && change.comparison.narrowest_scopes.is_empty() {
                 let base = &self.decision.base.commit;
                 commands.push(format!("git rebase -i {base:.10}  # if the map is meant to change, remove same-map"));
             }
@@ -91,11 +95,19 @@ impl CiReport<'_> {
             return vec!["git push".to_owned()];
         }
         let mut commands = decision.assessments().flat_map(|it| self.other_commands(it)).unique().collect_vec();
-        commands.extend(self.baseline_commands());
+        let mut baseline_commands = self.baseline_commands();
         let missing = self.missing_trailers();
-        if !missing.lines().is_empty() {
-            commands.push(declaring_commit(&missing) + IF_MEANT);
+        // Some hosts drop an empty commit when they rebase, so the trailers go with the baseline where they can. They
+        // then cover only the datasets that this commit rotates.
+        let mut failing = decision.assessments().filter(|it| it.change.as_ref().is_some_and(|change| !change.passes()));
+        let rotates_all = failing.all(|it| matches!(it.must_update(), Some(Outdated::Tiles | Outdated::Style)));
+        let is_one_commit = baseline_commands.iter().filter(|command| command.ends_with(UPDATE_MESSAGE)).count() == 1;
+        match baseline_commands.last_mut() {
+            _ if missing.lines().is_empty() => {}
+            Some(commit) if rotates_all && is_one_commit => *commit += &(trailer_flags(&missing) + IF_MEANT),
+            _ => baseline_commands.push(declaring_commit(&missing) + IF_MEANT),
         }
+        commands.extend(baseline_commands);
         commands
     }
 }
