@@ -1,7 +1,7 @@
 //! Judges a branch one rotation at a time, when it declares both the same map and some scopes.
 //!
-//! One commit may drop a key that nothing draws, and the next may add a class to the same layer. Taken together they are
-//! neither the same map nor within the scope of that class. The baseline between them proves each half.
+//! One commit may drop a key that nothing draws, and the next may add a class to the same layer. Taken together they
+//! are neither the same map nor within the scope of that class. The baseline between them proves each half.
 
 use itertools::Itertools;
 

@@ -59,6 +59,16 @@ impl Assessment {
         }
     }
 
+    /// Records the failures under the base's settings that are not among those under the branch's.
+    pub(super) fn add_base_findings(&mut self, under_base: Result<Vec<String>>, under_branch: &[String]) {
+        match under_base {
+            Ok(lines) => {
+                self.findings_under_base_settings.extend(lines.into_iter().filter(|it| !under_branch.contains(it)))
+            }
+            Err(cause) => self.warnings.push(format!("not judged: what the base's settings would find: {cause}")),
+        }
+    }
+
     pub fn fails_verify(&self) -> bool {
         self.verified.as_ref().is_some_and(|verified| verified.verdict() != Verdict::Pass)
     }

@@ -62,8 +62,8 @@ impl Declarations {
         declarations.trailers.refuse_mistakes().map_err(|refusal| {
             let line = trailers::rotated_line(&dataset.name);
             refusal.hint(format!(
-                "if the message can no longer be changed, add a commit with the trailer `{line}`, which ends all earlier \
-                 trailers, and declare the change again in a commit after it"
+                "if the message can no longer be changed, add a commit with the trailer `{line}`, which ends all \
+                 earlier trailers, and declare the change again in a commit after it"
             ))
         })?;
         Ok(declarations)

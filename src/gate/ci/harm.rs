@@ -1,7 +1,8 @@
 //! Finds the changes that are no losses, and that still must not merge unless they are declared.
 //!
 //! A build from the same data must not pass with damage that would stop a build from new data. So the rules of `drift`
-//! that no loss stands for apply too, and so do two that only builds from the same data allow.
+//! that no loss stands for apply too, though with more room for gains. Some more rules are possible only because the
+//! data is the same.
 
 use std::collections::BTreeMap;
 
@@ -11,7 +12,7 @@ use crate::base::support::sides::Sides;
 use crate::base::support::text::lossy;
 use crate::base::tile::is_water_layer;
 use crate::compare::drift::{Budgets, BuildFacts, DriftRule, Finding, Findings, Measure};
-use crate::compare::explain::{Claim, Statement};
+use crate::compare::explain::{Claim, KeyClaim, Scope, Statement};
 use crate::compare::facts::{Fact, Facts, LabelFate, RegionFacts, Row};
 use crate::gate::baseline::Baseline;
 use crate::snapshot::census::{Dimension, Regions};
@@ -20,6 +21,8 @@ use crate::snapshot::census::{Dimension, Regions};
 const MIN_MOVE_METRES: f64 = 100_000.0;
 /// A layer that grows to this many times its size has probably taken in features of another kind.
 const MIN_FACTOR_OF_GAIN: u64 = 5;
+/// A key or a value must spread to this many features, over all zooms, for that to count.
+const MIN_FEATURES_OF_SPREAD: u64 = 200;
 /// Features count as dropped if their number falls by this share, and their length or area by the next.
 const MIN_SHARE_OF_FEATURES: f64 = 0.1;
 const MIN_SHARE_OF_SIZE: f64 = 0.01;
@@ -51,10 +54,7 @@ fn is_damage(finding: &Finding, regions: &RegionFacts) -> bool {
         // It may also merge the features there.
         DriftRule::Region => finding.measure() != Measure::Features || loses_size(finding, regions),
         DriftRule::Amount => {
-            let is_of_size = matches!(statement.claim, Claim::Features | Claim::Length | Claim::Area);
-            is_of_size
-                && statement.figures.old > 0
-                && statement.figures.new / statement.figures.old >= MIN_FACTOR_OF_GAIN
+            matches!(statement.claim, Claim::Features | Claim::Length | Claim::Area) && is_multiplied(statement)
         }
         DriftRule::StyleBroken
         | DriftRule::Landmark
@@ -88,30 +88,53 @@ pub(super) fn findings(
     Ok(findings)
 }
 
-/// Whether a finding says only that a layer has more, which is what `LAYER:more` declares.
-pub(super) fn is_gain(finding: &Finding) -> bool {
-    matches!(finding.rule, DriftRule::Amount | DriftRule::Region) && !finding.is_loss()
+/// Whether a finding is damage that these scopes do not declare, even though they allow the change of its layer. A gain
+/// is the only damage that `LAYER:more` declares.
+pub(super) fn is_beyond(scopes: &[Scope], finding: &Finding) -> bool {
+    let is_gain = matches!(finding.rule, DriftRule::Amount | DriftRule::Region) && !finding.is_loss();
+    !is_gain && Scope::rely_on_more(scopes, &finding.statement)
+}
+
+fn is_multiplied(statement: &Statement) -> bool {
+    let Sides { old, new } = statement.figures;
+    old > 0 && new / old >= MIN_FACTOR_OF_GAIN
+}
+
+/// Whether a key or a value has spread to many times its features, as when a condition has become always true.
+fn has_spread(statement: &Statement) -> bool {
+    let is_count = matches!(statement.claim, Claim::Key { claim: KeyClaim::Count | KeyClaim::ValueCount(_), .. });
+    is_count && is_multiplied(statement) && statement.figures.new >= MIN_FEATURES_OF_SPREAD
 }
 
 fn falls_by(statement: &Statement, share: f64) -> bool {
     statement.figures.new as f64 <= (1.0 - share) * statement.figures.old as f64
 }
 
-/// The statements that say that lines were reversed, or that many small features were dropped.
+fn is_fall_of_features(statement: &Statement) -> bool {
+    statement.claim == Claim::Features && falls_by(statement, MIN_SHARE_OF_FEATURES)
+}
+
+fn is_fall_of_size(statement: &Statement) -> bool {
+    matches!(statement.claim, Claim::Length | Claim::Area) && falls_by(statement, MIN_SHARE_OF_SIZE)
+}
+
+/// Whether two statements together say that many small features were dropped.
 ///
 /// Merging lines lowers only their number, and simplifying them only their length. If both fall, pieces are missing,
 /// even though the length stays within its budget.
+fn say_pieces_are_missing(one: &Statement, other: &Statement) -> bool {
+    let are_both_falls =
+        is_fall_of_features(one) && is_fall_of_size(other) || is_fall_of_size(one) && is_fall_of_features(other);
+    are_both_falls && one.layer == other.layer && one.shares_a_zoom(other)
+}
+
+/// The statements that say that lines were reversed, that a value has spread, or that small features were dropped.
 pub(super) fn damaging_statements<'a>(explanation: &[&'a Statement]) -> Vec<&'a Statement> {
-    let is_fall_of_size =
-        |it: &Statement| matches!(it.claim, Claim::Length | Claim::Area) && falls_by(it, MIN_SHARE_OF_SIZE);
-    let is_fall_of_features = |it: &Statement| it.claim == Claim::Features && falls_by(it, MIN_SHARE_OF_FEATURES);
-    let goes_with = |statement: &Statement, test: &dyn Fn(&Statement) -> bool| {
-        explanation.iter().any(|other| test(other) && other.layer == statement.layer && other.shares_a_zoom(statement))
-    };
-    let is_damaging = |statement: &&Statement| {
+    let mut damaging = explanation.to_vec();
+    damaging.retain(|statement| {
         statement.claim == Claim::Direction
-            || is_fall_of_features(statement) && goes_with(statement, &is_fall_of_size)
-            || is_fall_of_size(statement) && goes_with(statement, &is_fall_of_features)
-    };
-    explanation.iter().copied().filter(is_damaging).collect()
+            || has_spread(statement)
+            || explanation.iter().any(|other| say_pieces_are_missing(statement, other))
+    });
+    damaging
 }

@@ -3,115 +3,19 @@
 use itertools::Itertools;
 
 use super::declared::Declarations;
-use super::{Ci, harm};
+use super::{Ci, JudgedChange, Standard, harm};
 use crate::base::support::error::Result;
 use crate::base::support::sides::Sides;
-use crate::base::support::verdict::Verdict;
-use crate::base::tile::TileGrids;
-use crate::compare::drift::{DriftRule, Finding};
-use crate::compare::explain::{Expectation, Scope, Statement};
+use crate::compare::drift::DriftRule;
+use crate::compare::explain::{Expectation, Statement};
 use crate::compare::facts::{EvaluatedStyle, Facts};
 use crate::compare::known::Allowed;
 use crate::gate::baseline::{Baseline, ContractChanges, Dataset};
 use crate::gate::drift::Measured;
-use crate::gate::trailers::Trailers;
 use crate::gate::{Comparison, Drift, Drifted, Intent, StyleHazard, Terms, steps};
 use crate::read::archive::Archive;
 use crate::snapshot::census::Regions;
 use crate::snapshot::scan::receipts;
-
-/// What the tiles of a branch are held to.
-#[derive(Clone, Copy, PartialEq, serde::Serialize)]
-#[serde(rename_all = "kebab-case")]
-pub(crate) enum Standard {
-    /// The branch declares nothing, so it may do anything that does no harm.
-    NoLoss,
-    /// Every change must lie within the scopes of the trailers.
-    Scopes,
-    /// The data is new, so only the budgets of `drift` apply.
-    Drift,
-}
-
-pub(crate) struct JudgedChange {
-    pub comparison: Comparison,
-    pub standard: Standard,
-    /// Under [`Standard::NoLoss`], the losses that no trailer declares.
-    pub undeclared_losses: Vec<Statement>,
-    /// Under that standard too, the other damage that no trailer declares.
-    pub undeclared_damage: Vec<Statement>,
-    /// The run of `drift`, if the build is judged by it. Its broken style layers are in the comparison.
-    pub drifted: Option<Drifted>,
-    /// Otherwise, those of its findings that are damage in a change of code too.
-    damage: Vec<Finding>,
-    /// Whether the main branch has merged new data and not rotated for it yet, so that a loss may be the data's.
-    pub waits_for_data: bool,
-    /// The hazards in the style that no trailer accepts.
-    pub hazards: Vec<StyleHazard>,
-    /// Where the build has tiles, if pictures were asked for.
-    pub coverage: TileGrids,
-    pub warnings: Vec<String>,
-}
-
-impl JudgedChange {
-    pub fn findings(&self) -> &[Finding] {
-        self.drifted.as_ref().map_or(&self.damage, |drifted| &drifted.findings.listed)
-    }
-
-    /// The statements that need a scope, and have none.
-    pub fn undeclared(&self) -> impl Iterator<Item = &Statement> {
-        let unexpected = self.comparison.expectation.iter().flat_map(|expectation| &expectation.unexpected);
-        self.undeclared_losses.iter().chain(&self.undeclared_damage).chain(unexpected)
-    }
-
-    /// Whether something changed that needs a `Tilegate-Expect` trailer, and has none.
-    pub fn needs_scopes(&self) -> bool {
-        match self.standard {
-            Standard::NoLoss => !self.undeclared_losses.is_empty() || !self.undeclared_damage.is_empty(),
-            Standard::Scopes => self.comparison.verdict_on_intent() == Verdict::Mismatch,
-            Standard::Drift => false,
-        }
-    }
-
-    pub fn passes(&self) -> bool {
-        let has_findings = !self.findings().is_empty() || !self.hazards.is_empty();
-        let comparison = &self.comparison;
-        !self.needs_scopes() && !has_findings && comparison.style_breaks.is_empty() && !comparison.is_overgrown()
-    }
-
-    /// The trailers that would accept the change. `with_scopes` says whether they are to declare its scopes too.
-    pub fn accepting_trailers(&self, with_scopes: bool) -> Trailers {
-        let comparison = &self.comparison;
-        let scopes: &[Scope] = if with_scopes && self.standard != Standard::Drift && !self.waits_for_data {
-            &comparison.narrowest_scopes
-        } else {
-            &[]
-        };
-        let mut ids = match scopes {
-            [] => comparison.style_breaks.iter().flat_map(|it| it.style_layers.iter().flatten()).collect_vec(),
-            _ => comparison.broken_under_narrowest_scopes.iter().collect_vec(),
-        };
-        ids.extend(self.hazards.iter().map(|hazard| &hazard.id));
-        let mut allow =
-            ids.into_iter().map(|id| Allowed { rule: DriftRule::StyleBroken, name: Some(id.clone()) }).collect_vec();
-        for finding in self.findings() {
-            if scopes.is_empty() || self.drifted.is_some() || needs_more_than(scopes, finding) {
-                let name = finding.layer().and_then(|name| str::from_utf8(name).ok()).map(str::to_owned);
-                allow.push(Allowed { rule: finding.rule, name });
-            }
-        }
-        Trailers::of(scopes, false, &allow)
-    }
-
-    /// A line for each thing that fails the change.
-    pub(super) fn failures(&self) -> Vec<String> {
-        let mut lines = self.undeclared().map(|it| format!("not declared: {}: {it}", it.subject())).collect_vec();
-        let findings = self.comparison.style_breaks.iter().chain(self.findings());
-        lines.extend(findings.map(|it| format!("{}: {}: {it}", it.rule, it.statement.subject())));
-        let overgrown = self.comparison.growth.iter().flat_map(|growth| growth.overgrown());
-        lines.extend(overgrown.map(|(z, _)| format!("max_growth: zoom {z} has grown too much")));
-        lines
-    }
-}
 
 /// All that is known of a change, apart from the settings that it is judged by.
 pub(super) struct Change<'a> {
@@ -144,7 +48,8 @@ impl Change<'_> {
         self.has_other_tiles() && self.contract.replace_an_input()
     }
 
-    /// Whether the new data is not the branch's own. The branch must not then hide a loss among the changes of the data.
+    /// Whether the new data is not the branch's own. The branch must not then hide a loss among the changes of the
+    /// data.
     fn waits_for_data(&self) -> bool {
         self.is_from_new_data() && self.inherits_inputs
     }
@@ -315,17 +220,12 @@ impl Change<'_> {
         damage.retain(|finding| {
             let statement = &finding.statement;
             let is_declared =
-                self.is_declared(statement, &judged.comparison, expectation) && !needs_more_than(scopes, finding);
+                self.is_declared(statement, &judged.comparison, expectation) && !harm::is_beyond(scopes, finding);
             !is_declared && !is_in_a_place_of(&losses, statement)
         });
         judged.damage = damage;
         Ok(())
     }
-}
-
-/// Whether a finding is damage that these scopes do not declare, even if they allow the change of its layer.
-fn needs_more_than(scopes: &[Scope], finding: &Finding) -> bool {
-    !harm::is_gain(finding) && Scope::rely_on_more(scopes, &finding.statement)
 }
 
 /// Whether the layer has one of the losses at each of the statement's zooms. The loss then fails the branch for both.

@@ -1,26 +1,31 @@
-//! `ci` decides whether a branch may merge. It compares the build and today's style with the baseline of the merge base,
-//! so a branch that has rotated is judged exactly like one that has not.
+//! `ci` decides whether a branch may merge. It compares the build and today's style with the baseline of the merge
+//! base, so a branch that has rotated is judged exactly like one that has not.
 //!
 //! A [`Ci`] holds what the user asked for. A run has these steps:
 //!
 //! 1. `base` finds the merge base, from `--base`, from the variables of the CI system, or from the remote.
-//! 2. `assess` makes an [`Assessment`] of each dataset. For that, `declared` reads the trailers that are in force, and
-//!    `build` finds out whether the branch's own baseline is that of the build. If it is, its census is used, and no tile
-//!    is decoded. `judge` then applies the rules to the change, and `settings` names the settings that the branch edits.
-//! 3. `rotation` writes the baselines that the build would give, as a patch or as a commit.
+//! 2. `assess` opens each dataset. `declared` reads the trailers that are in force, and `settings` finds the settings
+//!    that the branch edits.
+//! 3. `assessor` runs the gates, and records their results in an [`Assessment`]. `build` finds out whether the branch's
+//!    own baseline is that of the build. If it is, its census is used, and no tile is decoded. `judge` then applies the
+//!    rules to the change. `harm` and `style_urls` have the rules that no other command has.
+//! 4. `rotation` writes the baselines that the build would give, as a patch or as a commit.
 //!
 //! The result is a [`Decision`].
 
 mod assess;
 mod assessment;
+mod assessor;
 mod base;
 mod build;
 mod declared;
 mod harm;
 mod judge;
+mod judged;
 mod rotation;
 mod settings;
 mod style_urls;
+mod verify;
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
@@ -29,7 +34,7 @@ use std::str::FromStr;
 pub(crate) use self::assessment::Assessment;
 pub(crate) use self::base::{Base, Stage};
 pub(crate) use self::build::Outdated;
-pub(crate) use self::judge::{JudgedChange, Standard};
+pub(crate) use self::judged::{JudgedChange, Standard};
 pub(crate) use self::settings::SettingChange;
 use super::trailers::Allowance;
 use super::{Detail, Impact};

@@ -1,7 +1,7 @@
 //! Finds the edits after which a style can no longer load its tiles, fonts or icons.
 //!
-//! A baseline records no URL, since one may hold a key. So the style's file at the base is compared with today's, and no
-//! URL is printed.
+//! A baseline records no URL, since one may hold a key. So the style's file at the base is compared with today's, and
+//! no URL is printed.
 
 use serde_json::Value as Json;
 

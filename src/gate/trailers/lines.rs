@@ -1,7 +1,7 @@
 //! Finds tilegate's trailers in the message of one commit, and the lines that are nearly such trailers.
 //!
-//! A paragraph holds trailers by the rules of `git interpret-trailers`. Git looks only at the last paragraph. Here every
-//! paragraph but the title counts, because a squash moves trailers to the middle of a message.
+//! A paragraph holds trailers by the rules of `git interpret-trailers`. Git looks only at the last paragraph. Here
+//! every paragraph but the title counts, because a squash moves trailers to the middle of a message.
 
 use itertools::Itertools;
 use strum::VariantArray;

@@ -92,8 +92,8 @@ impl Trailers {
         let Some((first, others)) = self.mistakes.split_first() else { return Ok(()) };
         let refusal = others.iter().fold(Error::refused(first), Error::hint);
         Err(refusal
-            .hint("write `Tilegate-Expect: SCOPE` or `Tilegate-Allow: RULE[:NAME]` in a paragraph of trailers, below the title")
-            .hint("correct the message with `git commit --amend` or `git rebase -i`; indent a line that is only an example"))
+            .hint("write `Tilegate-Expect: SCOPE` or `Tilegate-Allow: RULE[:NAME]` in a paragraph below the title")
+            .hint("correct it with `git commit --amend` or `git rebase -i`, or indent it if it is an example"))
     }
 
     fn read(&mut self, part: &Part) {

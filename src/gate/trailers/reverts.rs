@@ -1,8 +1,8 @@
 //! Finds the commits that a later one has reverted, whose trailers no longer count.
 //!
 //! A revert names its commit by id, but a rebase gives that commit another id. It is then known by its change, which is
-//! the opposite of the revert's, or else by its title. Where several commits fit, all count as reverted, since a trailer
-//! that is dropped can only make the gate stricter.
+//! the opposite of the revert's, or else by its title. Where several commits fit, all count as reverted, since a
+//! trailer that is dropped can only make the gate stricter.
 
 use std::collections::BTreeSet;
 

@@ -1,9 +1,9 @@
 //! The public Rust interface, for programs that gate their tiles from their own tests. `lib.rs` exports it.
 //!
 //! There is one function for each of seven commands: [`bless`], [`check`], [`ci()`], [`diff`], [`digest`], [`drift()`]
-//! and [`verify()`]. Each takes [`Options`], whose settings are the command's flags. It finds the project and the dataset,
-//! runs the same operation of `gate` or `examine` as the command does, and copies the result into a public type such as
-//! [`Checked`] or [`Drifted`].
+//! and [`verify()`]. Each takes [`Options`], whose settings are the command's flags. It finds the project and the
+//! dataset, runs the same operation of `gate` or `examine` as the command does, and copies the result into a public
+//! type such as [`Checked`] or [`Drifted`].
 //!
 //! The results are types of this module, so the types inside the crate can change without breaking a caller. They are
 //! all `#[non_exhaustive]`, so they can gain fields. A result that has a verdict also keeps the text of the command's

@@ -82,6 +82,20 @@ fn a_layer_that_grows_many_times_over_or_water_that_floods_a_region_needs_a_scop
 }
 
 #[test]
+fn a_value_that_spreads_to_nearly_every_feature_needs_a_scope() {
+    let road = |n: i32, one_in: i32| {
+        let road = line(&[[0, 10 * n], [900, 10 * n]]);
+        if n % one_in == 0 { road.with("oneway", V::Int(1)) } else { road }
+    };
+    let map = |one_in: i32| Set::of("3/4/2", land((0..400).map(|n| road(n, one_in))));
+    let repo = Repo::blessed(&map(8));
+    let line = "ci a.pmtiles --base main";
+    let judge = |set: &Set| repo.sh("git checkout -qB change main").rotate(set, "Change").run(line);
+    judge(&map(2)).exits(0);
+    repo.follow(&judge(&map(1)).exits(1).says("oneway")).run(line).exits(0);
+}
+
+#[test]
 fn a_style_that_loses_its_urls_or_the_names_in_its_labels_must_be_declared() {
     let repo = Repo::generator("");
     let mut usual: Json = serde_json::from_str(&repo.read("style.json")).unwrap();

@@ -9,17 +9,18 @@
 //! `write` makes a patch or a commit.
 
 mod branches;
+mod files;
 mod ignore;
 mod snapshots;
 mod write;
 
-use std::collections::HashMap;
 use std::fs::File;
-use std::io::{self, BufRead, BufReader, Read, Seek, Write};
+use std::io::{self, Seek, Write};
 use std::path::{Path, PathBuf};
-use std::process::{Child, ChildStdout, Command, Stdio};
+use std::process::{Command, Stdio};
 
 pub(crate) use branches::Message;
+pub(crate) use files::GitFiles;
 pub(crate) use ignore::{IgnoreRule, IgnoredPath};
 use itertools::Itertools;
 pub(crate) use snapshots::Snapshot;
@@ -34,11 +35,6 @@ const LOCATION_VARIABLES: [&str; 4] = ["GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FI
 
 /// Those of SHA-1.
 const MIN_ID_DIGITS: usize = 40;
-
-/// Listing a folder starts another process, which pays off only after this many reads.
-const READS_BEFORE_LISTING: usize = 8;
-/// A comparison reads from `corpus/` and `store/` of two commits.
-const MAX_FOLDERS_KEPT: usize = 4;
 
 /// Stops git from taking a path for a pattern.
 const LITERAL_PATHS: &str = "GIT_LITERAL_PATHSPECS";
@@ -274,109 +270,5 @@ impl Git {
     pub fn sparse_checkout_omits(&self, path: &str) -> bool {
         let is_skipped = |listing: String| listing.split('\0').any(|entry| entry.starts_with("S "));
         self.has_repository() && self.run(&["ls-files", "-t", "-z", "--", path]).is_ok_and(is_skipped)
-    }
-
-    pub fn files(&self) -> Result<GitFiles> {
-        Ok(GitFiles {
-            git: self.clone(),
-            prefix: self.prefix()?,
-            is_partial: self.is_partial(),
-            batch: None,
-            folders: Vec::new(),
-        })
-    }
-}
-
-/// Reads files of any commit through one long-lived process.
-pub(crate) struct GitFiles {
-    pub git: Git,
-    pub is_partial: bool,
-    prefix: String,
-    /// Started when it is needed, and again after it failed, as it does on content that a partial clone cannot fetch.
-    batch: Option<Batch>,
-    /// The folders that were read from last, the latest at the end.
-    folders: Vec<ReadFolder>,
-}
-
-/// A folder of one commit that files are being read from.
-struct ReadFolder {
-    commit: String,
-    path: String,
-    reads: usize,
-    /// Git's id of each file, by its path. It is empty until the folder has been listed.
-    ids: HashMap<String, String>,
-}
-
-impl GitFiles {
-    /// Git's id of a file, once many files have been read from its folder. For a file that is asked for by its path, git
-    /// unpacks the list of that folder again, which takes as long as unpacking the file.
-    fn id_of(&mut self, commit: &str, path: &str) -> Option<String> {
-        let folder_path = &path[..=path.rfind('/')?];
-        let known = self.folders.iter().position(|folder| folder.commit == commit && folder.path == folder_path);
-        let mut folder = match known {
-            Some(index) => self.folders.remove(index),
-            None => ReadFolder { commit: commit.into(), path: folder_path.into(), reads: 0, ids: HashMap::new() },
-        };
-        folder.reads += 1;
-        if folder.reads == READS_BEFORE_LISTING {
-            let entries = self.git.entries(commit, folder_path).unwrap_or_default();
-            folder.ids = entries.into_iter().map(|entry| (entry.path, entry.id)).collect();
-        }
-        let id = folder.ids.get(path).cloned();
-        self.folders.push(folder);
-        if self.folders.len() > MAX_FOLDERS_KEPT {
-            self.folders.remove(0);
-        }
-        id
-    }
-
-    pub fn read(&mut self, commit: &str, path: &str) -> Result<Option<Vec<u8>>> {
-        let question = format!("{commit}:{}{path}", self.prefix);
-        if question.contains('\n') {
-            return Err(Error::refused(format!("git cannot look up {question}: it holds a line break")));
-        }
-        let id = self.id_of(commit, path);
-        let mut batch = self.batch.take().map_or_else(|| Batch::start(&self.git), Ok)?;
-        let unreadable = |_| Error::could_not_run(format!("git cat-file could not read {question}"));
-        let answer = batch.ask(id.as_ref().unwrap_or(&question)).map_err(unreadable)?;
-        self.batch = Some(batch);
-        Ok(answer)
-    }
-}
-
-/// A running `git cat-file --batch`.
-struct Batch {
-    child: Child,
-    answers: BufReader<ChildStdout>,
-}
-
-impl Batch {
-    fn start(git: &Git) -> Result<Self> {
-        let mut command = git.command();
-        command.args(["cat-file", "--batch"]).stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null());
-        let mut child = command.spawn().map_err(failed)?;
-        let answers = BufReader::new(child.stdout.take().expect("stdout is piped"));
-        Ok(Self { child, answers })
-    }
-
-    fn ask(&mut self, question: &str) -> io::Result<Option<Vec<u8>>> {
-        self.child.stdin.as_mut().expect("stdin is piped").write_all(format!("{question}\n").as_bytes())?;
-        let mut header = String::new();
-        self.answers.read_line(&mut header)?;
-        if header.ends_with(" missing\n") {
-            return Ok(None);
-        }
-        let size = header.split_whitespace().nth(2).and_then(|size| size.parse::<usize>().ok());
-        let mut bytes_and_newline = vec![0; size.ok_or(io::ErrorKind::UnexpectedEof)? + 1];
-        self.answers.read_exact(&mut bytes_and_newline)?;
-        bytes_and_newline.pop();
-        Ok(Some(bytes_and_newline))
-    }
-}
-
-impl Drop for Batch {
-    fn drop(&mut self) {
-        // Waiting closes its input, which is how it is told to end.
-        let _ = self.child.wait();
     }
 }

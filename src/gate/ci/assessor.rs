@@ -1,0 +1,315 @@
+//! Runs the gates of `ci` on one dataset, and finds the side of the build for the comparison with the base.
+
+use std::path::PathBuf;
+
+use itertools::Itertools;
+
+use super::build::Build;
+use super::declared::Declarations;
+use super::judge::Change;
+use super::settings::BaseSettings;
+use super::{Assessment, Base, Ci, NewBaseline, Stage, style_urls};
+use crate::base::support::error::{Error, Result};
+use crate::base::support::sides::Sides;
+use crate::compare::drift::DriftRule;
+use crate::compare::facts::EvaluatedStyle;
+use crate::compare::known::Allowed;
+use crate::gate::baseline::prefetch::{Reads, prefetch};
+use crate::gate::baseline::{Baseline, ContractChanges, Dataset, Rotate, StoredFormat};
+use crate::gate::check::unmatched_policy_names;
+use crate::gate::map::Records;
+use crate::gate::trailers::{self, Allowance};
+use crate::gate::{Impact, Incomparable, contract};
+use crate::read::archive::Archive;
+use crate::snapshot::canon::Policy;
+use crate::snapshot::census::Regions;
+
+use super::assess::unless_troubled;
+
+/// One dataset, as the base and the branch have it.
+pub(super) struct Assessor<'a> {
+    pub ci: &'a Ci<'a>,
+    pub dataset: &'a Dataset,
+    pub base: &'a Base,
+    /// The base's baseline. `None` if the base has none that can be compared with.
+    pub old: Option<&'a Baseline>,
+    /// The branch's baseline. `None` unless it is whole.
+    pub own: Option<&'a Baseline>,
+    pub base_settings: &'a BaseSettings,
+    pub declarations: &'a Declarations,
+}
+
+/// The build's side of a comparison with the base.
+#[derive(Clone, Copy)]
+struct NewSide<'a> {
+    baseline: &'a Baseline,
+    archive: Option<&'a Archive>,
+    contract: &'a ContractChanges,
+    style: Option<&'a EvaluatedStyle<'a>>,
+    regions: Option<&'a Regions>,
+}
+
+impl Assessor<'_> {
+    /// Judges a dataset whose archive is not at hand, by the baseline that the branch brings.
+    pub fn judge_baselines(&self, assessment: &mut Assessment) -> Result<()> {
+        let Some(baselines) = (Sides { old: self.old, new: self.own }).both() else { return Ok(()) };
+        self.require_same_gates(assessment, &baselines.new.policy()?, baselines.new.roots.map.is_some())?;
+        if Incomparable::between(baselines).is_some() {
+            return Ok(());
+        }
+        prefetch(baselines, Reads::Changes);
+        let records = Records::read(baselines)?;
+        let style = records.evaluated(None);
+        let contract = &contract::between(baselines)?;
+        let new = NewSide { baseline: baselines.new, archive: None, contract, style: style.as_ref(), regions: None };
+        self.judge(assessment, baselines.old, new)
+    }
+
+    pub fn assess_build(&self, assessment: &mut Assessment) -> Result<()> {
+        let Self { ci, dataset, .. } = *self;
+        let config = dataset.config()?;
+        let Some(path) = ci.archive.or(config.archive.as_deref()) else {
+            let hint =
+                format!("give its path, or put `archive = \"PATH\"` in {}", dataset.file(Dataset::CONFIG).display());
+            return Err(Error::refused(format!("no archive is given for dataset {}", dataset.name)).hint(hint));
+        };
+        let archive = dataset.open_archive(path, ci.pool)?;
+        assessment.warnings.extend(archive.warnings());
+        let named_style = dataset.map_style(ci.map_style, ci.map_source)?;
+        if self.base_settings.names_style && named_style.is_none() {
+            let cause =
+                format!("dataset {} no longer names a map style, so no edit of the style is judged", dataset.name);
+            assessment.no_verdict.push(Error::refused(cause));
+        }
+        let kept = self.own.or(self.old);
+        let build = Build {
+            dataset,
+            archive: &archive,
+            contract: dataset.contract_of(&archive, ci.declared)?,
+            style: match (&named_style, kept) {
+                (None, Some(kept)) => kept.recorded_map()?.map(|record| record.style),
+                _ => named_style.clone(),
+            },
+            mode: kept.map(|baseline| baseline.roots.trees.mode),
+            pool: ci.pool,
+        };
+        if let Some(own) = self.own {
+            assessment.outdated = build.outdates(own, self.needs_style_record())?;
+            assessment.warnings.extend(own.roots.format.upgrade_warning(&dataset.name));
+            assessment.warnings.extend(unmatched_policy_names(own, &own.policy()?)?);
+        }
+        let scanned = match self.old {
+            Some(old) => unless_troubled(self.judge_build(assessment, &build, old))?.unwrap_or_else(|trouble| {
+                assessment.no_verdict.push(trouble);
+                None
+            }),
+            None => None,
+        };
+        assessment.rotate = self.who_rotates(assessment, config.rotate);
+        if self.wants_new_baseline(assessment) {
+            match build.rotation(scanned, self.own, ci.max_growth.or(config.max_growth)) {
+                Ok(baseline) => assessment.new_baseline = Some(baseline),
+                Err(cause) if ci.new_baseline == NewBaseline::Commit => return Err(cause),
+                Err(cause) => assessment.warnings.push(format!("the patch cannot hold this baseline: {cause}")),
+            }
+        }
+        if ci.gates.verify {
+            self.verify(assessment, &archive, named_style)?;
+        }
+        assessment.archive = Some(archive);
+        Ok(())
+    }
+
+    /// A baseline from before styles were recorded may stay so, until a branch or the main branch has to rotate it.
+    fn needs_style_record(&self) -> bool {
+        let lacked_record = self.old.is_some_and(|old| old.roots.map.is_none()) && self.base_settings.names_style;
+        !lacked_record || self.ci.new_baseline == NewBaseline::Commit
+    }
+
+    fn who_rotates(&self, assessment: &Assessment, setting: Rotate) -> Option<Rotate> {
+        // The main branch commits nothing that it cannot judge, so such a change has to come with its baseline.
+        let cannot_wait = assessment.change.is_none() || !assessment.no_verdict.is_empty();
+        match setting {
+            _ if assessment.is_rotated => Some(Rotate::InBranch),
+            Rotate::AfterMerge if cannot_wait && self.ci.new_baseline != NewBaseline::Commit => Some(Rotate::InBranch),
+            Rotate::AfterMerge => Some(Rotate::AfterMerge),
+            Rotate::InBranch if self.ci.gates.check => Some(Rotate::InBranch),
+            Rotate::InBranch => None,
+        }
+    }
+
+    fn wants_new_baseline(&self, assessment: &Assessment) -> bool {
+        // A baseline that cannot be read may be of a newer format, which must never be written over.
+        let can_replace = self.own.is_some() || self.dataset.existing_file("roots").is_none();
+        let is_wanted = match self.ci.new_baseline {
+            NewBaseline::Discard => false,
+            NewBaseline::WritePatch(_) => assessment.outdated.is_some() && !assessment.rotates_later(),
+            NewBaseline::Commit => assessment.rotates_later(),
+        };
+        is_wanted && can_replace
+    }
+
+    /// Names the gates that the branch weakens for all later branches.
+    fn require_same_gates(&self, assessment: &mut Assessment, policy: &Policy, has_style: bool) -> Result<()> {
+        let Some(old) = self.old else { return Ok(()) };
+        let name = &self.dataset.name;
+        if old.policy()? != *policy {
+            let cause = format!("the policy of dataset {name} changed, so old and new baselines cannot be compared");
+            assessment.no_verdict.push(Error::refused(cause));
+        }
+        if old.roots.map.is_some() && !has_style {
+            let cause = format!("baseline {name} no longer records a map style, so no later branch is judged by it");
+            assessment.no_verdict.push(Error::refused(cause));
+        }
+        Ok(())
+    }
+
+    /// Returns the baseline of the build, if the tiles had to be decoded for it.
+    fn judge_build(&self, assessment: &mut Assessment, build: &Build<'_>, old: &Baseline) -> Result<Option<Baseline>> {
+        let policy = Policy::read_optional(&self.dataset.file("policy.toml"))?;
+        self.require_same_gates(assessment, &policy, build.style.is_some())?;
+        let old_policy = old.policy()?;
+        let contract = old.contract_changes(&build.contract, build.archive)?;
+        let styles = build.styles(Some(old))?;
+        let uses_drift = self.ci.gates.drift || contract.replace_an_input();
+        let region_zoom = if uses_drift { Some(old.regions()?.z) } else { None };
+        // Features that an edit of the style leaves undrawn are found only by trying both styles on the tiles.
+        let stand_in = match self.own {
+            Some(own) if !styles.outdates_record() && can_stand_for_build(own, old, assessment, region_zoom)? => {
+                Some(own)
+            }
+            _ => None,
+        };
+        let mut scanned = None;
+        let (baseline, drawn, regions) = match stand_in {
+            Some(own) => {
+                prefetch(Sides { old, new: own }, Reads::Changes);
+                let drawn = styles.today().map(|style| own.drawn_by(style)).transpose()?;
+                (own, Vec::from_iter(drawn.flatten()), None)
+            }
+            None => {
+                let candidate = scanned.insert(build.scan(&old_policy, &styles, region_zoom)?);
+                (
+                    &candidate.baseline,
+                    std::mem::take(&mut candidate.fresh.drawn),
+                    candidate.fresh.compared_regions.as_ref(),
+                )
+            }
+        };
+        let style = styles.evaluated_at_all_zooms(&drawn);
+        let new =
+            NewSide { baseline, archive: Some(build.archive), contract: &contract, style: style.as_ref(), regions };
+        self.judge(assessment, old, new)?;
+        assessment.warnings.extend(styles.no_record_warning());
+        if assessment.change.as_ref().is_some_and(|change| change.comparison.impact() != Impact::None) {
+            assessment.warnings.extend(styles.warnings(&old_policy));
+        }
+        Ok(scanned.map(|candidate| candidate.baseline))
+    }
+
+    fn judge(&self, assessment: &mut Assessment, old: &Baseline, new: NewSide<'_>) -> Result<()> {
+        if let Some(tile) = new.contract.hidden_tile {
+            let cause =
+                format!("the declared bounds or zooms now shut out tile {tile}, so clients no longer ask for it");
+            assessment.no_verdict.push(Error::refused(cause).with_fields(new.contract.gated()));
+        }
+        let baselines = Sides { old, new: new.baseline };
+        let allow = self.allowed_in_comparison(baselines, new.style, &mut assessment.warnings)?;
+        let hazards = match (&self.base_settings.style, new.style) {
+            (Some(old), Some(style)) if new.archive.is_some() && self.dataset.has_map_style() => {
+                style_urls::hazards(old, style.today)
+            }
+            _ => Vec::new(),
+        };
+        let change = Change {
+            ci: self.ci,
+            dataset: self.dataset,
+            baselines,
+            archive: new.archive,
+            contract: new.contract,
+            style: new.style,
+            regions: new.regions,
+            declarations: self.declarations,
+            inherits_inputs: new.contract.replace_an_input() && self.inherits_inputs()?,
+            hazards: &hazards,
+            head: &self.base.head,
+            allow: &allow,
+        };
+        let judged = change.judge(self.dataset)?;
+        if !assessment.settings_changed.is_empty() {
+            let under_base = change.judge(&self.base_settings.dataset).map(|judged| judged.failures());
+            assessment.add_base_findings(under_base, &judged.failures());
+        }
+        assessment.warnings.extend(judged.warnings.clone());
+        assessment.warnings.extend(new.contract.metadata_changes());
+        if judged.comparison.content_differs() {
+            assessment.warnings.extend(old.roots.format.comparison_warning(&self.base.name));
+            if self.declarations.trailers.same_map && judged.comparison.map.is_none() {
+                assessment.warnings.push(trailers::NO_MAP_WARNING.to_owned());
+            }
+        }
+        assessment.change = Some(judged);
+        Ok(())
+    }
+
+    /// Whether git proves that a branch has the inputs of a merge base that rotates after the merge.
+    fn inherits_inputs(&self) -> Result<bool> {
+        let project = &self.dataset.project;
+        let inputs = self.dataset.declared(self.ci.declared)?.inputs;
+        let is_unchanged =
+            |path: &PathBuf| project.git().is_unchanged_since(&self.base.commit, &project.path_from_root(path));
+        let keeps_list = self.base_settings.changes.iter().all(|change| change.setting != "inputs");
+        let is_proposed = self.base.stage == Stage::Proposed && self.base_settings.rotates_after_merge();
+        Ok(is_proposed && keeps_list && !inputs.is_empty() && inputs.iter().all(is_unchanged))
+    }
+
+    pub fn allowances(&self) -> Vec<Allowance> {
+        self.ci.allow.iter().chain(&self.declarations.trailers.allow).unique().cloned().collect()
+    }
+
+    /// The rules of `drift` that are silenced. A name that matches nothing is refused in a flag. In a trailer it is a
+    /// warning, since it may be meant for another dataset.
+    fn allowed_in_comparison(
+        &self,
+        baselines: Sides<&Baseline>,
+        style: Option<&EvaluatedStyle<'_>>,
+        warnings: &mut Vec<String>,
+    ) -> Result<Vec<Allowed<DriftRule>>> {
+        let given = trailers::allowed_among(DriftRule::ALL, self.ci.allow);
+        let mut allow = Vec::new();
+        for allowed in trailers::allowed_among(DriftRule::ALL, &self.allowances()) {
+            let is_known = match &allowed.name {
+                None => true,
+                Some(id) if allowed.rule == DriftRule::StyleBroken => style.is_some_and(|style| style.has_id(id)),
+                Some(layer) => has_layer(baselines.new, layer)? || has_layer(baselines.old, layer)?,
+            };
+            let cause = format!("names nothing that dataset {} or its style has", self.dataset.name);
+            if is_known {
+                allow.push(allowed);
+            } else if given.contains(&allowed) {
+                return Err(Error::refused(format!("--allow {:?} {cause}", allowed.to_string())));
+            } else {
+                warnings.push(format!("the trailer {:?} allows nothing: it {cause}", allowed.to_string()));
+            }
+        }
+        Ok(allow)
+    }
+}
+
+/// Whether the branch's baseline holds all that a comparison of the build with `old` needs.
+fn can_stand_for_build(
+    own: &Baseline,
+    old: &Baseline,
+    assessment: &Assessment,
+    region_zoom: Option<u8>,
+) -> Result<bool> {
+    let has_every_figure = own.roots.format == StoredFormat::NEWEST || own.roots.root == old.roots.root;
+    let has_map = own.roots.map.is_some() || old.roots.map.is_none();
+    let is_comparable = own.roots.policy == old.roots.policy;
+    let has_regions = region_zoom.is_none() || region_zoom == Some(own.regions()?.z);
+    Ok(assessment.outdated.is_none() && has_every_figure && has_map && is_comparable && has_regions)
+}
+
+fn has_layer(baseline: &Baseline, layer: &str) -> Result<bool> {
+    Ok(baseline.census(|_| true)?.layer_names().contains(layer))
+}

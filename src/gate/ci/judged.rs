@@ -1,0 +1,105 @@
+//! A change that has been judged: what fails it, and which trailers would accept it.
+
+use itertools::Itertools;
+
+use super::harm;
+use crate::base::support::verdict::Verdict;
+use crate::base::tile::TileGrids;
+use crate::compare::drift::{DriftRule, Finding};
+use crate::compare::explain::{Scope, Statement};
+use crate::compare::known::Allowed;
+use crate::gate::trailers::Trailers;
+use crate::gate::{Comparison, Drifted, StyleHazard};
+
+/// The rules that the tiles of a branch are judged by.
+#[derive(Clone, Copy, PartialEq, serde::Serialize)]
+#[serde(rename_all = "kebab-case")]
+pub(crate) enum Standard {
+    /// The branch declares nothing, so it may do anything that does no harm.
+    NoLoss,
+    /// Every change must lie within the scopes of the trailers.
+    Scopes,
+    /// The data is new, so only the budgets of `drift` apply.
+    Drift,
+}
+
+pub(crate) struct JudgedChange {
+    pub comparison: Comparison,
+    pub standard: Standard,
+    /// Under [`Standard::NoLoss`], the losses that no trailer declares.
+    pub undeclared_losses: Vec<Statement>,
+    /// Under that standard too, the other damage that no trailer declares.
+    pub undeclared_damage: Vec<Statement>,
+    /// The run of `drift`, if the build is judged by it. Its broken style layers are in the comparison.
+    pub drifted: Option<Drifted>,
+    /// Otherwise, those of its findings that are damage in a change of code too.
+    pub(super) damage: Vec<Finding>,
+    /// Whether the main branch has merged new data and not rotated for it yet, so that a loss may be the data's.
+    pub waits_for_data: bool,
+    /// The hazards in the style that no trailer accepts.
+    pub hazards: Vec<StyleHazard>,
+    /// Where the build has tiles, if pictures were asked for.
+    pub coverage: TileGrids,
+    pub warnings: Vec<String>,
+}
+
+impl JudgedChange {
+    pub fn findings(&self) -> &[Finding] {
+        self.drifted.as_ref().map_or(&self.damage, |drifted| &drifted.findings.listed)
+    }
+
+    /// The statements that need a scope, and have none.
+    pub fn undeclared(&self) -> impl Iterator<Item = &Statement> {
+        let unexpected = self.comparison.expectation.iter().flat_map(|expectation| &expectation.unexpected);
+        self.undeclared_losses.iter().chain(&self.undeclared_damage).chain(unexpected)
+    }
+
+    /// Whether something changed that needs a `Tilegate-Expect` trailer, and has none.
+    pub fn needs_scopes(&self) -> bool {
+        match self.standard {
+            Standard::NoLoss => !self.undeclared_losses.is_empty() || !self.undeclared_damage.is_empty(),
+            Standard::Scopes => self.comparison.verdict_on_intent() == Verdict::Mismatch,
+            Standard::Drift => false,
+        }
+    }
+
+    pub fn passes(&self) -> bool {
+        let has_findings = !self.findings().is_empty() || !self.hazards.is_empty();
+        let comparison = &self.comparison;
+        !self.needs_scopes() && !has_findings && comparison.style_breaks.is_empty() && !comparison.is_overgrown()
+    }
+
+    /// The trailers that would accept the change. `with_scopes` says whether they are to declare its scopes too.
+    pub fn accepting_trailers(&self, with_scopes: bool) -> Trailers {
+        let comparison = &self.comparison;
+        let scopes: &[Scope] = if with_scopes && self.standard != Standard::Drift && !self.waits_for_data {
+            &comparison.narrowest_scopes
+        } else {
+            &[]
+        };
+        let mut ids = match scopes {
+            [] => comparison.style_breaks.iter().flat_map(|it| it.style_layers.iter().flatten()).collect_vec(),
+            _ => comparison.broken_under_narrowest_scopes.iter().collect_vec(),
+        };
+        ids.extend(self.hazards.iter().map(|hazard| &hazard.id));
+        let mut allow =
+            ids.into_iter().map(|id| Allowed { rule: DriftRule::StyleBroken, name: Some(id.clone()) }).collect_vec();
+        for finding in self.findings() {
+            if scopes.is_empty() || self.drifted.is_some() || harm::is_beyond(scopes, finding) {
+                let name = finding.layer().and_then(|name| str::from_utf8(name).ok()).map(str::to_owned);
+                allow.push(Allowed { rule: finding.rule, name });
+            }
+        }
+        Trailers::of(scopes, false, &allow)
+    }
+
+    /// A line for each thing that fails the change.
+    pub(super) fn failures(&self) -> Vec<String> {
+        let mut lines = self.undeclared().map(|it| format!("not declared: {}: {it}", it.subject())).collect_vec();
+        let findings = self.comparison.style_breaks.iter().chain(self.findings());
+        lines.extend(findings.map(|it| format!("{}: {}: {it}", it.rule, it.statement.subject())));
+        let overgrown = self.comparison.growth.iter().flat_map(|growth| growth.overgrown());
+        lines.extend(overgrown.map(|(z, _)| format!("max_growth: zoom {z} has grown too much")));
+        lines
+    }
+}

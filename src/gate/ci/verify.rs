@@ -1,0 +1,62 @@
+//! Runs `verify` for `ci`: under the branch's settings, and also under the base's if the branch edits them.
+
+use itertools::Itertools;
+
+use super::Assessment;
+use crate::base::support::error::Result;
+use crate::base::tile::TileFilter;
+use crate::examine::verify::{self, Overrides, Rule, Settings, Severity, Verified};
+use crate::gate::baseline::Dataset;
+use crate::gate::trailers::{self};
+use crate::read::archive::Archive;
+use crate::snapshot::map_style::MapStyle;
+
+use super::assessor::Assessor;
+
+impl Assessor<'_> {
+    pub fn verify(&self, assessment: &mut Assessment, archive: &Archive, style: Option<MapStyle>) -> Result<()> {
+        let given = trailers::allowed_among(Rule::ALL, self.ci.allow);
+        let mut allow = Vec::new();
+        for allowed in trailers::allowed_among(Rule::ALL, &self.allowances()) {
+            if !given.contains(&allowed) {
+                let advice = "later branches will fail on it unless it is in verify.toml";
+                assessment
+                    .warnings
+                    .push(format!("the trailer {:?} holds for this branch only; {advice}", allowed.to_string()));
+                let layers = archive.metadata()?.vector_layers().unwrap_or_default();
+                if allowed.name.as_ref().is_some_and(|name| layers.iter().all(|layer| layer.name != *name)) {
+                    continue;
+                }
+            }
+            allow.push(allowed);
+        }
+        let verify_under = |dataset: &Dataset| {
+            let file = dataset.existing_file(Settings::FILE_NAME);
+            let mut settings =
+                Settings::resolve(file.as_deref(), Overrides { allow: allow.clone(), ..Overrides::default() })?;
+            settings.use_style(Ok(style.clone()), false)?;
+            verify::verify(archive, &settings, TileFilter::NONE, self.ci.pool)
+        };
+        let verified = verify_under(self.dataset)?;
+        if self.base_settings.differ_for_verify && !assessment.settings_changed.is_empty() {
+            let under_base = verify_under(&self.base_settings.dataset).map(|verified| error_lines(&verified));
+            assessment.add_base_findings(under_base, &error_lines(&verified));
+        }
+        assessment.warnings.extend(verified.setting_warnings.clone());
+        assessment.verified = Some(verified);
+        Ok(())
+    }
+}
+
+/// A line for the errors of each rule in each layer, with the first example.
+fn error_lines(verified: &Verified) -> Vec<String> {
+    let errors = verified.groups.iter().filter(|group| group.level == Severity::Error);
+    let mut lines = Vec::new();
+    for (rule, layer) in errors.map(|group| (group.rule, &group.layer)).unique() {
+        let place = layer.as_ref().map(|layer| format!(" in layer {layer:?}")).unwrap_or_default();
+        let example = verified.examples.iter().find(|example| example.rule == rule && example.layer == *layer);
+        let detail = example.map(|example| format!(": {}", example.detail)).unwrap_or_default();
+        lines.push(format!("{rule}{place}{detail}"));
+    }
+    lines
+}
