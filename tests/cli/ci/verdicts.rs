@@ -23,10 +23,7 @@ fn the_summary_starts_with_the_verdict_and_ends_with_trailers_that_accept_the_ch
     assert!(lines[0].starts_with("fail: ") && lines[1].starts_with("impact: breaking"), "{}", run.out);
     assert!(lines[3] == "losses:" && lines.len() <= 24, "{}", run.out);
     let markdown = repo.change("note", "    Tilegate-Expect: *").ci("--format markdown").says("- warning: ").out;
-    assert!(
-        markdown
-            .ends_with("--trailer 'Tilegate-Expect: roads.class=service:less@3'  # only if all of it is meant\n```\n")
-    );
+    assert!(markdown.ends_with("--trailer 'Tilegate-Expect: roads.class=service:less@3'\n```\n"));
     repo.follow(&run).ci("").exits(0).says("class = service is gone");
 }
 

@@ -11,7 +11,8 @@ use crate::gate::trailers::Trailers;
 use crate::ui::report::suggest::{declaring_commit, trailer_flags};
 
 const UPDATE_MESSAGE: &str = " -m 'Update the baseline of the tiles'";
-const IF_MEANT: &str = "  # only if all of it is meant";
+/// It has a line of its own, since the end of a long command is often out of sight.
+const IF_MEANT: &str = "# Fix what is reported above. Only if all of it is meant, declare it with these trailers:";
 
 impl CiReport<'_> {
     /// The trailers that would accept every dataset's change, less those that the branch has.
@@ -104,8 +105,11 @@ impl CiReport<'_> {
         let is_one_commit = baseline_commands.iter().filter(|command| command.ends_with(UPDATE_MESSAGE)).count() == 1;
         match baseline_commands.last_mut() {
             _ if missing.lines().is_empty() => {}
-            Some(commit) if rotates_all && is_one_commit => *commit += &(trailer_flags(&missing) + IF_MEANT),
-            _ => baseline_commands.push(declaring_commit(&missing) + IF_MEANT),
+            Some(commit) if rotates_all && is_one_commit => *commit += &trailer_flags(&missing),
+            _ => baseline_commands.push(declaring_commit(&missing)),
+        }
+        if !missing.lines().is_empty() {
+            commands.push(IF_MEANT.to_owned());
         }
         commands.extend(baseline_commands);
         commands
