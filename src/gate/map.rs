@@ -33,11 +33,20 @@ pub(super) struct Styles<'a> {
 
 impl<'a> Styles<'a> {
     pub fn new(today: Option<Cow<'a, MapStyle>>, old: Option<&Baseline>, archive: &Archive) -> Result<Self> {
-        let recorded = old.map(Baseline::recorded_map).transpose()?.flatten();
+        let recorded_id = old.and_then(|old| old.roots.map.as_ref()).map(|record| record.style);
+        let as_recorded =
+            today.as_deref().filter(|today| recorded_id.is_some_and(|id| id == ObjectId::of(today.to_record())));
+        // Parsing a large style takes longer than copying it.
+        let recorded = match (old, as_recorded) {
+            (Some(old), Some(style)) => old.drawn_by(style)?.map(|drawn| RecordedMap { style: style.clone(), drawn }),
+            _ => old.map(Baseline::recorded_map).transpose()?.flatten(),
+        };
         let deepest = if today.is_some() || recorded.is_some() { deepest_zoom(archive)? } else { 0 };
         let unreadable = today.as_ref().and_then(|today| today.why_unreadable(archive.tile_format()));
         let is_edited = match (&today, &recorded) {
-            (Some(today), Some(old)) => unreadable.is_some() || today.to_record() != old.style.to_record(),
+            (Some(today), Some(old)) => {
+                unreadable.is_some() || as_recorded.is_none() && today.to_record() != old.style.to_record()
+            }
             _ => false,
         };
         Ok(Self { today, recorded, deepest, unreadable, is_edited })

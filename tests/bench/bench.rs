@@ -74,6 +74,12 @@ fn prepare(repo: &kit::Repo, archives: &[String]) -> Vec<Row> {
     tilegate("check old --root other-bytes");
 
     let few = if repo.path("few").exists() { "few" } else { "one" };
+    repo.git("init -q -b main branch").exits(0);
+    for (branch, archive) in [("main", "old"), ("change", few)] {
+        tilegate(&format!("bless --rotate --gc {archive} --root branch {mode}"));
+        let commit = format!("git checkout -qB {branch} && git add -A && git commit -qm {branch}");
+        repo.shell(&format!("cd branch && {commit}")).exits(0);
+    }
     let row = |name: &'static str, floor: &'static str, command: &str| Row { name, floor, command: command.into() };
     let mut rows = vec![
         row("check, passing", "read", "check old --no-cache"),
@@ -83,6 +89,7 @@ fn prepare(repo: &kit::Repo, archives: &[String]) -> Vec<Row> {
         row("check, one tile changed", "inflate", "check one --no-cache"),
         row("first bless", "inflate", &format!("bless old --root fresh {mode}")),
         row("drift", "inflate", "drift one"),
+        row("ci, on a rotated branch", "inflate", &format!("ci {few} --root branch --base main --gates check")),
         row("diff, one tile apart", "inflate", "diff other/corpus/d"),
         row("regress, few tiles differ", "inflate", &format!("regress {few} --against old")),
         row("verify", "inflate", "verify old"),
