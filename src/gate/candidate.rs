@@ -12,6 +12,7 @@ use crate::gate::baseline::manifest::{Manifest, PictureSpec};
 use crate::gate::baseline::pictures::{self, Painted, PictureStyle, PinReader};
 use crate::gate::baseline::roots::Pictures;
 use crate::gate::baseline::{Baseline, Contract, Dataset, MapRecord, Roots, StoredFormat};
+use crate::read::archive::Archive;
 use crate::snapshot::census::{self, Census, Drawn, Extras, FreshCensus, PaintPlan, Sizes};
 use crate::snapshot::map_style::MapStyle;
 use crate::snapshot::scan::{Scan, receipts};
@@ -33,6 +34,14 @@ impl Candidate {
     pub fn without_census(baseline: Baseline) -> Self {
         Self { baseline, fresh: FreshCensus::default(), warnings: Vec::new() }
     }
+}
+
+/// Refuses the baseline of an archive that holds no tiles.
+pub(super) fn require_tiles(baseline: &Baseline, archive: &Archive) -> Result<()> {
+    if baseline.roots.trees.zooms.is_empty() {
+        return Err(archive.refusal("it holds no tiles, and a baseline of nothing would gate nothing"));
+    }
+    Ok(())
 }
 
 fn add_census(census: &Census, pending: &mut PendingObjects) -> Result<BTreeMap<u8, ObjectId>> {

@@ -2,6 +2,8 @@
 
 use std::collections::BTreeSet;
 
+use itertools::Itertools;
+
 use serde::Serialize;
 
 use super::evidence::{NotableZooms, ReadCensuses, TileListing};
@@ -312,7 +314,7 @@ impl Comparison {
             if let Some(map) = &self.map
                 && intent.expects_same_map
             {
-                expectation.unexpected.retain(|statement| !map.hides(statement));
+                expectation.unexpected.retain(|statement| !map.is_unaffected_by(statement));
                 self.expects_same_map = false;
             }
             if expectation.is_met() {
@@ -358,6 +360,11 @@ impl Comparison {
 
     pub fn content_differs(&self) -> bool {
         !self.roots.are_equal()
+    }
+
+    /// The id of each style layer that is broken, in the order of the findings.
+    pub fn broken_style_layers(&self) -> impl Iterator<Item = &String> {
+        self.style_breaks.iter().flat_map(|finding| finding.style_layers.iter().flatten()).unique()
     }
 
     pub fn is_overgrown(&self) -> bool {

@@ -180,14 +180,14 @@ impl Diff<'_> {
         })
     }
 
-    /// The broken style layers that the trailers accept. One that no style here has may be of another dataset.
+    /// The broken style layers that the trailers accept. An id that this style lacks is skipped, since it
+    /// may be meant for another dataset.
     fn allowed_by(&self, declared: &Trailers, baselines: Sides<&Baseline>) -> Result<Vec<Allowed<DriftRule>>> {
         let mut allow = trailers::allowed_among(&[DriftRule::StyleBroken], &declared.allow);
         if allow.iter().any(|allowed| allowed.name.is_some()) {
             let records = Records::read(baselines)?;
             let style = records.evaluated(self.intent.map_style);
-            allow
-                .retain(|it| it.name.as_ref().is_none_or(|id| style.as_ref().is_some_and(|style| style.has_layer(id))));
+            trailers::drop_unknown_style_layers(&mut allow, style.as_ref());
         }
         Ok(allow)
     }

@@ -90,7 +90,7 @@ pub(super) struct Reference {
 #[derive(Clone, Copy)]
 pub(super) struct Measured<'a> {
     pub census: &'a Census,
-    /// Its regions at the zoom of the baseline's regions, if it has that zoom.
+    /// The build's regions, measured at the same zoom as the baseline's. `None` if the build lacks that zoom.
     pub regions: Option<&'a Regions>,
 }
 
@@ -146,11 +146,14 @@ impl<'a> Drift<'a> {
     }
 
     pub(super) fn reference(&self, old: &Baseline, archive: &Archive, contract: &Contract) -> Result<Reference> {
-        self.reference_despite(contract::hold(self.dataset, old, archive, contract, FieldChange::is_of_input)?, old)
+        self.reference_with_changes(
+            contract::hold(self.dataset, old, archive, contract, FieldChange::is_of_input)?,
+            old,
+        )
     }
 
-    /// For a build whose contract differs from the baseline's in these ways, whichever they are.
-    pub(super) fn reference_despite(&self, contract: ContractChanges, old: &Baseline) -> Result<Reference> {
+    /// Reads what `drift` needs from the baseline. It records the changes of the contract, and refuses none of them.
+    pub(super) fn reference_with_changes(&self, contract: ContractChanges, old: &Baseline) -> Result<Reference> {
         let mut budgets = self.dataset.budgets()?;
         budgets.allow.extend_from_slice(self.allow);
         let verify_file = Some(self.dataset.file(verify::Settings::FILE_NAME)).filter(|path| disk::may_exist(path));

@@ -12,7 +12,8 @@ use crate::snapshot::canon::{Policy, TileHash};
 use crate::snapshot::census::Census;
 use crate::snapshot::store::{Change, Changes};
 
-fn content_differs(baselines: Sides<&Baseline>) -> bool {
+/// Whether the two baselines have different tiles.
+pub(super) fn content_differs(baselines: Sides<&Baseline>) -> bool {
     !baselines.map(|side| side.roots.root).are_equal()
 }
 

@@ -61,6 +61,11 @@ impl Inventory {
         }
     }
 
+    /// Whether git ignores any file of the baseline, and so would not commit all of it.
+    pub fn is_partly_ignored(&self) -> bool {
+        self.ignored.as_ref().is_ok_and(|rules| !rules.is_empty())
+    }
+
     fn add_garbage(&mut self, path: PathBuf) -> Result<()> {
         self.garbage_usage.add(&path)?;
         self.garbage.push(path);

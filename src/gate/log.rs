@@ -1,9 +1,10 @@
 //! `log`: the commits that rotated a baseline, and what each changed.
 
+use super::evidence::content_differs;
 use super::map::Records;
 use super::{Comparison, Incomparable, Intent, Terms};
 use crate::base::support::error::{Error, ErrorKind, Result};
-use crate::base::support::git::Commit;
+use crate::base::support::git::{Commit, SHORT_ID_DIGITS};
 use crate::base::support::pool::Pool;
 use crate::base::support::sides::Sides;
 use crate::base::tile::Address;
@@ -11,9 +12,6 @@ use crate::gate::baseline::open::roots_path;
 use crate::gate::baseline::prefetch::{Reads, prefetch};
 use crate::gate::baseline::{Baseline, Dataset, Revisions};
 use crate::snapshot::store::{Change, Changes, Source, ZoomChanges};
-
-/// How many digits of a commit's id name it in messages.
-const SHORT_ID: usize = 10;
 
 pub(crate) struct RotationChanges {
     pub totals: ZoomChanges,
@@ -76,7 +74,7 @@ fn changes_in(
     if commit.parent.is_none() && revisions.git.records_a_parent(&commit.id)? {
         return Err(Error::baseline("the shallow clone ends here, so this baseline may be of any earlier commit"));
     }
-    let source_of = |id: &String| revisions.commit(id.clone(), &id[..SHORT_ID]);
+    let source_of = |id: &String| revisions.commit(id.clone(), &id[..SHORT_ID_DIGITS]);
     let roots_in = |source: &Source| source.read(&roots_path(&dataset.name));
     let source = source_of(&commit.id);
     let new = Baseline::open(&source, &dataset.name);
@@ -110,7 +108,7 @@ fn changes_between(
         return Ok(RotationChanges { totals: comparison.tiles.totals, comparison: Some(Box::new(comparison)) });
     };
     let mut changes = Changes::new(0);
-    if !baselines.map(|side| side.roots.root).are_equal() {
+    if content_differs(baselines) {
         baselines.old.side().changes_to(baselines.new.side(), &[tile.ids()], |change| {
             changes.add(Change { ids: tile.ids(), ..change });
         })?;

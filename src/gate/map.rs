@@ -14,7 +14,6 @@ use crate::read::archive::Archive;
 use crate::snapshot::canon::Policy;
 use crate::snapshot::census::{Drawn, PaintPlan};
 use crate::snapshot::map_style::{MapStyle, Painter, StateKey};
-use crate::snapshot::store::ObjectId;
 
 pub(super) const NO_RECORD_WARNING: &str = "not judged: what each style layer draws, since the baseline has no record \
                                             of a map style; a rotation with the style records it";
@@ -33,9 +32,8 @@ pub(super) struct Styles<'a> {
 
 impl<'a> Styles<'a> {
     pub fn new(today: Option<Cow<'a, MapStyle>>, old: Option<&Baseline>, archive: &Archive) -> Result<Self> {
-        let recorded_id = old.and_then(|old| old.roots.map.as_ref()).map(|record| record.style);
-        let as_recorded =
-            today.as_deref().filter(|today| recorded_id.is_some_and(|id| id == ObjectId::of(today.to_record())));
+        let record = old.and_then(|old| old.roots.map.as_ref());
+        let as_recorded = today.as_deref().filter(|today| record.is_some_and(|record| record.is_of(today)));
         // Parsing a large style takes longer than copying it.
         let recorded = match (old, as_recorded) {
             (Some(old), Some(style)) => old.drawn_by(style)?.map(|drawn| RecordedMap { style: style.clone(), drawn }),
@@ -55,7 +53,7 @@ impl<'a> Styles<'a> {
     /// Whether a build that matches the baseline needs no style: the intent asks nothing of it, and it was not edited.
     pub fn are_needless(intent: Intent<'_>, old: &Baseline, archive: &Archive) -> bool {
         let is_edited = intent.map_style.zip(old.roots.map.as_ref()).is_some_and(|(today, record)| {
-            ObjectId::of(today.to_record()) != record.style || today.why_unreadable(archive.tile_format()).is_some()
+            !record.is_of(today) || today.why_unreadable(archive.tile_format()).is_some()
         });
         !is_edited && !intent.expects_same_map && intent.allow.iter().all(|allowed| allowed.name.is_none())
     }

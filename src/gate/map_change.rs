@@ -128,7 +128,7 @@ impl MapChange {
     }
 
     /// Whether the change that a statement describes leaves the map as it was.
-    pub(super) fn hides(&self, statement: &Statement) -> bool {
+    pub(super) fn is_unaffected_by(&self, statement: &Statement) -> bool {
         match &statement.layer {
             Some(layer) => !self.redrawn_layers.contains(layer),
             None => self.is_same(),

@@ -5,6 +5,7 @@
 
 use itertools::Itertools;
 
+use super::evidence::content_differs;
 use super::map::Records;
 use super::{Comparison, Intent, Terms};
 use crate::base::support::error::Result;
@@ -43,7 +44,7 @@ pub(super) fn accept_if_each_is_declared(
 
 /// Only the change of the tiles is judged here. Whether the style is broken is decided for the branch as a whole.
 fn is_declared(step: Sides<&Baseline>, terms: Terms<'_>) -> Result<bool> {
-    if step.map(|side| side.roots.root).are_equal() {
+    if !content_differs(step) {
         return Ok(true);
     }
     let records = Records::read(step)?;

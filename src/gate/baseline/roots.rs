@@ -8,6 +8,7 @@ use super::StoredFormat;
 use super::manifest::PictureSpec;
 use crate::base::support::text::{lossy, percent_decoded, percent_encoded, plain_number};
 use crate::base::tile::{Address, Cell, MAX_ZOOM};
+use crate::snapshot::map_style::MapStyle;
 use crate::snapshot::store::{Child, Label, Mode, NodeKind, ObjectId, ObjectName, RootHash, Trees};
 
 /// What `roots` records of the pinned tiles, and of what their pictures were made from.
@@ -28,6 +29,13 @@ pub(crate) struct MapRecord {
     pub deepest: u8,
     /// By the zoom of the tiles.
     pub drawn: BTreeMap<u8, ObjectId>,
+}
+
+impl MapRecord {
+    /// Whether this is the record of that style.
+    pub fn is_of(&self, style: &MapStyle) -> bool {
+        self.style == ObjectId::of(style.to_record())
+    }
 }
 
 /// What a baseline consists of. Where an older format did not record something, its field is empty.

@@ -179,8 +179,8 @@ impl<'a> Bless<'a> {
                 |refusal| if self.intent.map_style.is_some() { refusal } else { refusal.hint(CHOOSE_A_STYLE) },
             )?;
         }
-        if candidate.baseline.roots.trees.zooms.is_empty() && self.purpose != Purpose::Trial {
-            return Err(archive.refusal("it holds no tiles, and a baseline of nothing would gate nothing"));
+        if self.purpose != Purpose::Trial {
+            candidate::require_tiles(&candidate.baseline, archive)?;
         }
         Ok(candidate)
     }

@@ -2,6 +2,7 @@
 
 use itertools::Itertools;
 
+use super::assessor::Assessor;
 use super::declared::Declarations;
 use super::settings::BaseSettings;
 use super::{Assessment, Base, Ci, NewBaseline, Outdated};
@@ -12,8 +13,6 @@ use crate::gate::baseline::open::roots_path;
 use crate::gate::baseline::{Baseline, Dataset, Revisions};
 use crate::gate::gc::{self, Task};
 use crate::snapshot::store::Source;
-
-use super::assessor::Assessor;
 
 /// Turns trouble with a baseline into a value, since the run goes on without that baseline. Any other error ends it.
 pub(super) fn unless_troubled<T>(result: Result<T>) -> Result<Result<T>> {
@@ -43,7 +42,7 @@ impl Ci<'_> {
         let mut assessment = Assessment::new(dataset, self.accepts_no_verdict);
         assessment.is_new = roots.old.is_none();
         assessment.is_rotated = !roots.are_equal();
-        if roots.old.is_some() && self.project.datasets()?.iter().all(|present| present.name != name) {
+        if !assessment.is_new && self.project.datasets()?.iter().all(|present| present.name != name) {
             assessment.no_verdict.push(Error::baseline(format!("the branch removes dataset {name}, and so its gates")));
             return Ok(Some(assessment));
         }
@@ -53,17 +52,18 @@ impl Ci<'_> {
         let own = own?;
         let (base_settings, declarations) = history?;
         let mut old = None;
-        if roots.old.is_none() {
+        if assessment.is_new {
             assessment.no_verdict.extend(self.moved_baseline(name, base)?);
         } else if assessment.is_rotated || own.is_some() {
             // The working tree is quicker to read than git, and is there even if the store is in Git LFS.
             let source = if assessment.is_rotated { at_base } else { self.project.source() };
             match unless_troubled(open_reliable(&source, name))? {
                 Ok(baseline) => old = Some(baseline),
+                // The hints are dropped, because they say how to repair the branch's baseline and not the base's.
                 Err(trouble) => assessment.no_verdict.push(Error::baseline(trouble)),
             }
         }
-        if roots.old.is_some() {
+        if !assessment.is_new {
             assessment.settings_changed.clone_from(&base_settings.changes);
         }
         assessment.trailers = declarations.trailers.clone();
@@ -83,7 +83,7 @@ impl Ci<'_> {
     /// Reads the base's settings, and the trailers that are in force under them.
     fn read_history(&self, dataset: &Dataset, base: &Base) -> Result<(BaseSettings, Declarations)> {
         let settings = BaseSettings::read(dataset, &base.commit)?;
-        let may_lag = settings.rotates_after_merge();
+        let may_lag = settings.rotates_after_merge;
         let declarations = match self.new_baseline {
             NewBaseline::Commit if may_lag => Declarations::since_last_rotation(dataset, base)?,
             _ => Declarations::of_branch(dataset, base, may_lag)?,

@@ -73,6 +73,11 @@ impl Assessment {
         self.verified.as_ref().is_some_and(|verified| verified.verdict() != Verdict::Pass)
     }
 
+    /// The first thing that could not be judged, unless a person has accepted all such things.
+    pub fn cause_for_review(&self) -> Option<&Error> {
+        self.no_verdict.first().filter(|_| !self.accepts_no_verdict)
+    }
+
     /// Why the branch has to bring another baseline, if it has to.
     pub fn must_update(&self) -> Option<&Outdated> {
         let is_unusable = matches!(self.outdated, Some(Outdated::Unusable(_)));
@@ -97,7 +102,7 @@ impl Assessment {
     }
 
     pub fn is_ignored_by_git(&self) -> bool {
-        self.inventory.iter().flat_map(|inventory| &inventory.ignored).any(|rules| !rules.is_empty())
+        self.inventory.as_ref().is_some_and(Inventory::is_partly_ignored)
     }
 
     /// Harm comes first, so that no other trouble can hide it.
@@ -105,9 +110,7 @@ impl Assessment {
         if self.change.as_ref().is_some_and(|change| !change.passes()) || self.fails_verify() {
             return Ok(Verdict::Findings);
         }
-        if let Some(cause) = self.no_verdict.first()
-            && !self.accepts_no_verdict
-        {
+        if let Some(cause) = self.cause_for_review() {
             return Err(cause.clone());
         }
         match self.must_update() {

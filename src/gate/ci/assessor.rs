@@ -4,6 +4,7 @@ use std::path::PathBuf;
 
 use itertools::Itertools;
 
+use super::assess::unless_troubled;
 use super::build::Build;
 use super::declared::Declarations;
 use super::judge::Change;
@@ -23,8 +24,6 @@ use crate::gate::{Impact, Incomparable, contract};
 use crate::read::archive::Archive;
 use crate::snapshot::canon::Policy;
 use crate::snapshot::census::Regions;
-
-use super::assess::unless_troubled;
 
 /// One dataset, as the base and the branch have it.
 pub(super) struct Assessor<'a> {
@@ -53,7 +52,7 @@ impl Assessor<'_> {
     /// Judges a dataset whose archive is not at hand, by the baseline that the branch brings.
     pub fn judge_baselines(&self, assessment: &mut Assessment) -> Result<()> {
         let Some(baselines) = (Sides { old: self.old, new: self.own }).both() else { return Ok(()) };
-        self.require_same_gates(assessment, &baselines.new.policy()?, baselines.new.roots.map.is_some())?;
+        self.record_weakened_gates(assessment, &baselines.new.policy()?, baselines.new.roots.map.is_some())?;
         if Incomparable::between(baselines).is_some() {
             return Ok(());
         }
@@ -120,7 +119,8 @@ impl Assessor<'_> {
         Ok(())
     }
 
-    /// A baseline from before styles were recorded may stay so, until a branch or the main branch has to rotate it.
+    /// Whether a baseline with no record of the style is out of date. If the base names a style and has no record of
+    /// it either, that is not the branch's fault, and only `--commit` adds the record.
     fn needs_style_record(&self) -> bool {
         let lacked_record = self.old.is_some_and(|old| old.roots.map.is_none()) && self.base_settings.names_style;
         !lacked_record || self.ci.new_baseline == NewBaseline::Commit
@@ -150,7 +150,7 @@ impl Assessor<'_> {
     }
 
     /// Names the gates that the branch weakens for all later branches.
-    fn require_same_gates(&self, assessment: &mut Assessment, policy: &Policy, has_style: bool) -> Result<()> {
+    fn record_weakened_gates(&self, assessment: &mut Assessment, policy: &Policy, has_style: bool) -> Result<()> {
         let Some(old) = self.old else { return Ok(()) };
         let name = &self.dataset.name;
         if old.policy()? != *policy {
@@ -167,7 +167,7 @@ impl Assessor<'_> {
     /// Returns the baseline of the build, if the tiles had to be decoded for it.
     fn judge_build(&self, assessment: &mut Assessment, build: &Build<'_>, old: &Baseline) -> Result<Option<Baseline>> {
         let policy = Policy::read_optional(&self.dataset.file("policy.toml"))?;
-        self.require_same_gates(assessment, &policy, build.style.is_some())?;
+        self.record_weakened_gates(assessment, &policy, build.style.is_some())?;
         let old_policy = old.policy()?;
         let contract = old.contract_changes(&build.contract, build.archive)?;
         let styles = build.styles(Some(old))?;
@@ -259,7 +259,7 @@ impl Assessor<'_> {
         let is_unchanged =
             |path: &PathBuf| project.git().is_unchanged_since(&self.base.commit, &project.path_from_root(path));
         let keeps_list = self.base_settings.changes.iter().all(|change| change.setting != "inputs");
-        let is_proposed = self.base.stage == Stage::Proposed && self.base_settings.rotates_after_merge();
+        let is_proposed = self.base.stage == Stage::Proposed && self.base_settings.rotates_after_merge;
         Ok(is_proposed && keeps_list && !inputs.is_empty() && inputs.iter().all(is_unchanged))
     }
 

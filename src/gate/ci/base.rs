@@ -6,14 +6,12 @@ use itertools::Itertools;
 use serde_json::Value as Json;
 
 use crate::base::support::error::{At, Error, Result};
-use crate::base::support::git::Git;
+use crate::base::support::git::{FULL_ID_DIGITS, Git, SHORT_ID_DIGITS};
 
 /// The names that are tried if nothing says which branch of the remote is its default.
 const USUAL_DEFAULT_BRANCHES: [&str; 2] = ["main", "master"];
-const FULL_ID_DIGITS: usize = 40;
-const SHORT_ID_DIGITS: usize = 10;
 
-/// How the commits after the base stand to the main branch.
+/// Whether the commits after the base are on the main branch yet.
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Stage {
     /// They are one branch, which is waiting to be merged.
@@ -44,13 +42,13 @@ impl Named {
     }
 }
 
-/// A variable that is empty, or that holds the id of no commit, which is all zeros, counts as unset.
-fn meaningful(text: &str) -> Option<String> {
+/// `None` for a value that is empty or all zeros. GitHub and GitLab give an id of zeros where there is no commit.
+fn if_set(text: &str) -> Option<String> {
     text.bytes().any(|byte| byte != b'0').then(|| text.to_owned())
 }
 
 fn variable(name: &str) -> Option<String> {
-    meaningful(&std::env::var(name).ok()?)
+    if_set(&std::env::var(name).ok()?)
 }
 
 /// The event that started a run of GitHub Actions, or `null` anywhere else.
@@ -61,7 +59,7 @@ fn github_event() -> Result<Json> {
 }
 
 fn event_field(event: &Json, pointer: &str) -> Option<String> {
-    meaningful(event.pointer(pointer)?.as_str()?)
+    if_set(event.pointer(pointer)?.as_str()?)
 }
 
 /// The base of a pull request or of a merge queue, on GitHub or GitLab.

@@ -15,7 +15,7 @@ use crate::snapshot::canon::Policy;
 use crate::snapshot::census::Extras;
 use crate::snapshot::map_style::MapStyle;
 use crate::snapshot::scan::{Scan, receipts};
-use crate::snapshot::store::{Mode, ObjectId};
+use crate::snapshot::store::Mode;
 
 /// Why the branch's baseline is not the one that its build would give.
 pub(crate) enum Outdated {
@@ -52,7 +52,7 @@ impl Build<'_> {
             return Ok(Some(Outdated::Contract));
         }
         let has_other_style = match (&self.style, &own.roots.map) {
-            (Some(style), Some(record)) => ObjectId::of(style.to_record()) != record.style,
+            (Some(style), Some(record)) => !record.is_of(style),
             (Some(_), None) => needs_style,
             (None, _) => false,
         };
@@ -63,7 +63,7 @@ impl Build<'_> {
         Ok((!stale.is_empty()).then_some(Outdated::Files(stale)))
     }
 
-    /// Today's style beside the one that a baseline records.
+    /// The styles to evaluate: today's, and the one that `recording` has a record of.
     pub fn styles(&self, recording: Option<&Baseline>) -> Result<Styles<'_>> {
         Styles::new(self.style.as_ref().map(Cow::Borrowed), recording, self.archive)
     }
@@ -90,9 +90,7 @@ impl Build<'_> {
             Some(baseline) if baseline.policy()? == policy => baseline,
             _ => self.scan(&policy, &styles, None)?.baseline,
         };
-        if new.roots.trees.zooms.is_empty() {
-            return Err(self.archive.refusal("it holds no tiles, and a baseline of nothing would gate nothing"));
-        }
+        candidate::require_tiles(&new, self.archive)?;
         if let Some(own) = own {
             reuse::keep_what_is_alike(own, &mut new, &self.contract, self.archive, max_growth)?;
         }

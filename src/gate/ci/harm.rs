@@ -1,8 +1,8 @@
-//! Finds the changes that are no losses, and that still must not merge unless they are declared.
+//! Finds the changes that are not losses, but that still must be declared before they merge.
 //!
-//! A build from the same data must not pass with damage that would stop a build from new data. So the rules of `drift`
-//! that no loss stands for apply too, though with more room for gains. Some more rules are possible only because the
-//! data is the same.
+//! Damage that would stop a build from new data must also stop a build from the same data. The list of losses covers
+//! many rules of `drift`. This module applies the other rules, with more room for gains. It adds a few of its own, which
+//! work only because the data is the same.
 
 use std::collections::BTreeMap;
 
@@ -88,9 +88,9 @@ pub(super) fn findings(
     Ok(findings)
 }
 
-/// Whether a finding is damage that these scopes do not declare, even though they allow the change of its layer. A gain
-/// is the only damage that `LAYER:more` declares.
-pub(super) fn is_beyond(scopes: &[Scope], finding: &Finding) -> bool {
+/// Whether a finding needs a `Tilegate-Allow` trailer as well as these scopes. `LAYER:more` accepts a finding that
+/// something grew. It accepts no other finding in that layer, such as a label that moved.
+pub(super) fn needs_allowance(scopes: &[Scope], finding: &Finding) -> bool {
     let is_gain = matches!(finding.rule, DriftRule::Amount | DriftRule::Region) && !finding.is_loss();
     !is_gain && Scope::rely_on_more(scopes, &finding.statement)
 }

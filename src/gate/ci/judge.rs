@@ -7,12 +7,13 @@ use super::{Ci, JudgedChange, Standard, harm};
 use crate::base::support::error::Result;
 use crate::base::support::sides::Sides;
 use crate::compare::drift::DriftRule;
-use crate::compare::explain::{Expectation, Statement};
+use crate::compare::explain::{Expectation, Scope, Statement};
 use crate::compare::facts::{EvaluatedStyle, Facts};
 use crate::compare::known::Allowed;
 use crate::gate::baseline::{Baseline, ContractChanges, Dataset};
 use crate::gate::drift::Measured;
-use crate::gate::{Comparison, Drift, Drifted, Intent, StyleHazard, Terms, steps};
+use crate::gate::evidence::content_differs;
+use crate::gate::{Comparison, Drift, Drifted, Intent, StyleHazard, Terms, steps, trailers};
 use crate::read::archive::Archive;
 use crate::snapshot::census::Regions;
 use crate::snapshot::scan::receipts;
@@ -40,12 +41,8 @@ pub(super) struct Change<'a> {
 }
 
 impl Change<'_> {
-    fn has_other_tiles(&self) -> bool {
-        !self.baselines.map(|side| side.roots.root).are_equal()
-    }
-
     fn is_from_new_data(&self) -> bool {
-        self.has_other_tiles() && self.contract.replace_an_input()
+        content_differs(self.baselines) && self.contract.replace_an_input()
     }
 
     /// Whether the new data is not the branch's own. The branch must not then hide a loss among the changes of the
@@ -63,7 +60,7 @@ impl Change<'_> {
             Standard::Drift
         } else if self.declarations.are_complete || requires_expect {
             Standard::Scopes
-        } else if gates.drift && !gates.check && self.has_other_tiles() {
+        } else if gates.drift && !gates.check && content_differs(self.baselines) {
             Standard::Drift
         } else {
             Standard::NoLoss
@@ -74,7 +71,6 @@ impl Change<'_> {
     pub fn judge(&self, settings: &Dataset) -> Result<JudgedChange> {
         let standard = self.standard();
         let (mut comparison, facts) = self.compare(settings, standard)?;
-        let mut warnings = comparison.idle_trailer_warnings().collect_vec();
         let expectation =
             if standard == Standard::Scopes { comparison.expectation.clone() } else { comparison.expectation.take() };
         let map_hazards = comparison.map.iter().flat_map(|map| &map.hazards).chain(self.hazards);
@@ -96,13 +92,13 @@ impl Change<'_> {
         }
         if self.is_from_new_data() || self.ci.gates.drift {
             self.add_drift(&mut judged, settings, expectation.as_ref())?;
-        } else if let Some(facts) = facts.filter(|_| self.has_other_tiles()) {
+        } else if let Some(facts) = facts.filter(|_| content_differs(self.baselines)) {
             self.add_damage(&mut judged, facts, settings, expectation.as_ref())?;
         }
+        judged.warnings.extend(judged.comparison.idle_trailer_warnings());
         if standard != Standard::Drift {
-            warnings.extend(judged.comparison.warnings.clone());
+            judged.warnings.extend(judged.comparison.warnings.clone());
         }
-        judged.warnings.extend(warnings);
         Ok(judged)
     }
 
@@ -140,7 +136,7 @@ impl Change<'_> {
 
     /// Whether the trailers in force account for a statement.
     fn is_declared(&self, statement: &Statement, comparison: &Comparison, expectation: Option<&Expectation>) -> bool {
-        let is_invisible = comparison.map.as_ref().is_some_and(|map| map.hides(statement));
+        let is_invisible = comparison.map.as_ref().is_some_and(|map| map.is_unaffected_by(statement));
         self.declarations.trailers.same_map && is_invisible || expectation.is_some_and(|it| it.allows(statement))
     }
 
@@ -150,30 +146,32 @@ impl Change<'_> {
         let losses = comparison.losses.iter().map(|loss| &loss.statement);
         judged.undeclared_losses = losses.filter(is_undeclared).cloned().collect();
         if judged.waits_for_data {
-            let scopes = expectation.map_or(&[][..], |expectation| &expectation.scopes);
+            let scopes = scopes_of(expectation);
             judged.undeclared_losses.retain(|loss| !scopes.iter().any(|scope| scope.names_subject_of(loss)));
             return;
         }
         let explanation = comparison.explanation.iter().flatten().map(|it| &it.statement).collect_vec();
         let damage = harm::damaging_statements(&explanation).into_iter().filter(is_undeclared);
         judged.undeclared_damage =
-            damage.filter(|it| !is_in_a_place_of(&judged.undeclared_losses, it)).cloned().collect();
+            damage.filter(|it| !shares_layer_and_zooms(&judged.undeclared_losses, it)).cloned().collect();
     }
 
-    /// The rules that are silenced, less those for a background or a source. Only a hazard can be accepted by the id
-    /// of one of these, and the other gates would refuse it.
+    /// The silenced rules that `check` and `drift` can take. An allowance may name a background or a source to accept
+    /// a hazard, but those gates would refuse such a name.
     fn allowed_in_gates(&self) -> Vec<Allowed<DriftRule>> {
-        let is_style_layer = |id: &String| self.style.is_some_and(|style| style.has_layer(id));
         let mut allow = self.allow.to_vec();
-        allow.retain(|it| it.rule != DriftRule::StyleBroken || it.name.as_ref().is_none_or(is_style_layer));
+        trailers::drop_unknown_style_layers(&mut allow, self.style);
         allow
     }
 
     fn drift(&self, settings: &Dataset) -> Result<Drifted> {
         let Sides { old, new } = self.baselines;
         let drift = Drift { allow: &self.allowed_in_gates(), ..Drift::new(settings, self.ci.pool) };
-        let reference = drift.reference_despite(self.contract.clone(), old)?;
-        let stored_regions = Some(new.regions()?).filter(|regions| regions.z == reference.region_zoom());
+        let reference = drift.reference_with_changes(self.contract.clone(), old)?;
+        let stored_regions = match self.regions {
+            Some(_) => None,
+            None => Some(new.regions()?).filter(|regions| regions.z == reference.region_zoom()),
+        };
         let measured = Measured { census: &new.census(|_| true)?, regions: self.regions.or(stored_regions.as_ref()) };
         reference.judge(self.baselines.map(Baseline::side), self.archive, measured, self.style)
     }
@@ -190,11 +188,10 @@ impl Change<'_> {
             let comparison = &mut judged.comparison;
             let breaks = drifted.findings.listed.iter().filter(|finding| finding.rule == DriftRule::StyleBroken);
             comparison.style_breaks = breaks.cloned().collect();
-            let ids = comparison.style_breaks.iter().flat_map(|finding| finding.style_layers.iter().flatten());
-            comparison.broken_under_narrowest_scopes = ids.cloned().collect();
+            comparison.broken_under_narrowest_scopes = comparison.broken_style_layers().cloned().collect();
         }
         // No scope can be proved on new data. One that names a key or a value still says that its change is meant.
-        let scopes = expectation.map_or(&[][..], |expectation| &expectation.scopes);
+        let scopes = scopes_of(expectation);
         drifted.retain(|finding| {
             let mut subjects = [&finding.statement].into_iter().chain(&finding.cause);
             let is_named = subjects.any(|statement| scopes.iter().any(|scope| scope.names_subject_of(statement)));
@@ -215,21 +212,26 @@ impl Change<'_> {
         let mut budgets = settings.budgets()?;
         budgets.allow.extend_from_slice(self.allow);
         let mut damage = harm::findings(facts, self.baselines, &budgets, self.ci.pool)?;
-        let scopes = expectation.map_or(&[][..], |expectation| &expectation.scopes);
+        let scopes = scopes_of(expectation);
         let losses = judged.comparison.losses.iter().map(|loss| loss.statement.clone()).collect_vec();
         damage.retain(|finding| {
             let statement = &finding.statement;
             let is_declared =
-                self.is_declared(statement, &judged.comparison, expectation) && !harm::is_beyond(scopes, finding);
-            !is_declared && !is_in_a_place_of(&losses, statement)
+                self.is_declared(statement, &judged.comparison, expectation) && !harm::needs_allowance(scopes, finding);
+            !is_declared && !shares_layer_and_zooms(&losses, statement)
         });
         judged.damage = damage;
         Ok(())
     }
 }
 
-/// Whether the layer has one of the losses at each of the statement's zooms. The loss then fails the branch for both.
-fn is_in_a_place_of(losses: &[Statement], statement: &Statement) -> bool {
+fn scopes_of(expectation: Option<&Expectation>) -> &[Scope] {
+    expectation.map_or(&[], |expectation| &expectation.scopes)
+}
+
+/// Whether the statement's layer has one of the losses at each of the statement's zooms. Such a statement is taken
+/// for an effect of those losses, and is not judged apart from them.
+fn shares_layer_and_zooms(losses: &[Statement], statement: &Statement) -> bool {
     let has_loss = |zoom: &u8| losses.iter().any(|loss| loss.layer == statement.layer && loss.zooms.contains(zoom));
     statement.zooms.iter().all(has_loss)
 }

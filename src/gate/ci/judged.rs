@@ -28,11 +28,11 @@ pub(crate) struct JudgedChange {
     pub standard: Standard,
     /// Under [`Standard::NoLoss`], the losses that no trailer declares.
     pub undeclared_losses: Vec<Statement>,
-    /// Under that standard too, the other damage that no trailer declares.
+    /// Under [`Standard::NoLoss`], the other damage that no trailer declares.
     pub undeclared_damage: Vec<Statement>,
     /// The run of `drift`, if the build is judged by it. Its broken style layers are in the comparison.
     pub drifted: Option<Drifted>,
-    /// Otherwise, those of its findings that are damage in a change of code too.
+    /// If `drift` does not judge the build, the findings of its rules that also count against a change of code.
     pub(super) damage: Vec<Finding>,
     /// Whether the main branch has merged new data and not rotated for it yet, so that a loss may be the data's.
     pub waits_for_data: bool,
@@ -78,14 +78,14 @@ impl JudgedChange {
             &[]
         };
         let mut ids = match scopes {
-            [] => comparison.style_breaks.iter().flat_map(|it| it.style_layers.iter().flatten()).collect_vec(),
+            [] => comparison.broken_style_layers().collect_vec(),
             _ => comparison.broken_under_narrowest_scopes.iter().collect_vec(),
         };
         ids.extend(self.hazards.iter().map(|hazard| &hazard.id));
         let mut allow =
             ids.into_iter().map(|id| Allowed { rule: DriftRule::StyleBroken, name: Some(id.clone()) }).collect_vec();
         for finding in self.findings() {
-            if scopes.is_empty() || self.drifted.is_some() || harm::is_beyond(scopes, finding) {
+            if scopes.is_empty() || self.drifted.is_some() || harm::needs_allowance(scopes, finding) {
                 let name = finding.layer().and_then(|name| str::from_utf8(name).ok()).map(str::to_owned);
                 allow.push(Allowed { rule: finding.rule, name });
             }

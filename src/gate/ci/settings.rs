@@ -28,9 +28,9 @@ type Texts = BTreeMap<PathBuf, String>;
 
 #[derive(Clone, Serialize)]
 pub(crate) struct SettingChange {
-    /// Its path from the top of the repository.
+    /// The path of the file, from the top of the repository.
     pub file: String,
-    /// Its dotted name in that file.
+    /// The name of the setting, with the names of its tables before it, joined by dots.
     pub setting: String,
     pub old: Option<Value>,
     pub new: Option<Value>,
@@ -123,6 +123,8 @@ fn read_texts(folder: &Path, read: impl Fn(&Path) -> Result<Option<Vec<u8>>>) ->
 pub(super) struct BaseSettings {
     /// A dataset in a temporary folder, which has these settings and no baseline.
     pub dataset: Dataset,
+    /// Whether the base has `rotate = "after-merge"`.
+    pub rotates_after_merge: bool,
     /// Whether the base names a map style.
     pub names_style: bool,
     /// That style, if git has it and it is JSON.
@@ -134,10 +136,6 @@ pub(super) struct BaseSettings {
 }
 
 impl BaseSettings {
-    pub fn rotates_after_merge(&self) -> bool {
-        self.dataset.config().is_ok_and(|config| config.rotate == Rotate::AfterMerge)
-    }
-
     pub fn read(dataset: &Dataset, commit: &str) -> Result<Self> {
         let prefix = PathBuf::from(dataset.project.git().prefix()?);
         let root = real_path(&dataset.project.path(""));
@@ -167,7 +165,9 @@ impl BaseSettings {
             std::fs::write(&copy, text).at(&copy)?;
         }
         let base_dataset = Project::locate(Some(&scratch.path().join(&prefix)))?.dataset(&dataset.name)?;
-        let named_style = base_dataset.config().ok().and_then(|config| config.map_style);
+        let config = base_dataset.config().ok();
+        let rotates_after_merge = config.as_ref().is_some_and(|config| config.rotate == Rotate::AfterMerge);
+        let named_style = config.and_then(|config| config.map_style);
         let style_path = match &named_style {
             Some(path) => path.strip_prefix(scratch.path()).ok().and_then(normalized),
             None => Some(folder.join(Dataset::MAP_STYLE)),
@@ -176,6 +176,7 @@ impl BaseSettings {
         let changes = changes(texts.as_ref());
         let is_for_verify = |file: &Path| !is_own(file) || file.ends_with(Settings::FILE_NAME);
         Ok(Self {
+            rotates_after_merge,
             names_style: named_style.is_some() || style_text.is_some(),
             style: style_text.and_then(|text| serde_json::from_str(text.trim_start_matches('\u{feff}')).ok()),
             differ_for_verify: changes.iter().any(|change| is_for_verify(Path::new(&change.file))),

@@ -3,15 +3,14 @@
 use itertools::Itertools;
 
 use super::Assessment;
+use super::assessor::Assessor;
 use crate::base::support::error::Result;
 use crate::base::tile::TileFilter;
 use crate::examine::verify::{self, Overrides, Rule, Settings, Severity, Verified};
 use crate::gate::baseline::Dataset;
-use crate::gate::trailers::{self};
+use crate::gate::trailers;
 use crate::read::archive::Archive;
 use crate::snapshot::map_style::MapStyle;
-
-use super::assessor::Assessor;
 
 impl Assessor<'_> {
     pub fn verify(&self, assessment: &mut Assessment, archive: &Archive, style: Option<MapStyle>) -> Result<()> {

@@ -23,6 +23,7 @@ use crate::base::support::error::{Error, Result};
 use crate::base::support::git::{Git, Message};
 use crate::compare::drift::DriftRule;
 use crate::compare::explain::Scope;
+use crate::compare::facts::EvaluatedStyle;
 use crate::compare::known::Allowed;
 use crate::examine::verify::Rule;
 use crate::gate::baseline::Project;
@@ -44,6 +45,12 @@ pub(super) fn allowed_among<R: Copy + Into<&'static str>>(rules: &[R], allowance
     let pairs = allowances.iter().cartesian_product(rules);
     let matching = pairs.filter(|(allowance, rule)| allowance.rule == (**rule).into());
     matching.map(|(allowance, &rule)| Allowed { rule, name: allowance.name.clone() }).collect()
+}
+
+/// Removes each allowance of `style-broken` that names no layer of the style.
+pub(super) fn drop_unknown_style_layers(allow: &mut Vec<Allowed<DriftRule>>, style: Option<&EvaluatedStyle<'_>>) {
+    let is_style_layer = |id: &String| style.is_some_and(|style| style.has_layer(id));
+    allow.retain(|it| it.rule != DriftRule::StyleBroken || it.name.as_ref().is_none_or(is_style_layer));
 }
 
 #[derive(Clone, Debug, Default, PartialEq)]

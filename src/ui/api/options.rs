@@ -187,7 +187,7 @@ impl Options {
 
     /// What the command would print, without colour.
     pub(super) fn text_of(&self, report: Report) -> String {
-        anstream::adapter::strip_str(&report.limited(self.detail().limit).to_text()).to_string()
+        report.limited(self.detail().limit).to_plain_text()
     }
 
     pub(super) fn pool(&self) -> Pool {

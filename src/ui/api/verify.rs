@@ -79,6 +79,6 @@ pub fn verify(archive: impl AsRef<Path>, options: &Options) -> Result<Verified, 
         tiles: verified.tiles,
         findings: verified.groups.into_iter().map(finding).collect(),
         warnings: style_warning.into_iter().chain(verified.setting_warnings).collect(),
-        report: anstream::adapter::strip_str(&report.to_text()).to_string(),
+        report: report.to_plain_text(),
     })
 }

@@ -23,6 +23,12 @@ pub(super) fn allow_flags(comparison: &Comparison) -> String {
     comparison.allowed.iter().map(|allowed| format!(" --allow {}", shell(&allowed.to_string()))).collect()
 }
 
+/// The lines for statements that name no style layers.
+pub(super) fn statement_lines<'a>(statements: impl IntoIterator<Item = &'a Statement>) -> Vec<Item> {
+    let plain = |statement: &Statement| Explained { statement: statement.clone(), style_layers: None };
+    explanation_lines(&statements.into_iter().map(plain).collect_vec())
+}
+
 /// A few lines, and one that counts the rest.
 pub(super) fn first_few(lines: Vec<String>) -> Vec<Item> {
     let shown = if lines.len() > MAX_STYLE_LINES { MAX_STYLE_LINES - 1 } else { lines.len() };
@@ -35,15 +41,11 @@ pub(super) fn first_few(lines: Vec<String>) -> Vec<Item> {
     lines.into_iter().enumerate().map(item).chain(summary).collect()
 }
 
-pub(super) fn broken_style_layers(comparison: &Comparison) -> BTreeSet<&String> {
-    comparison.style_breaks.iter().flat_map(|finding| finding.style_layers.iter().flatten()).collect()
-}
-
 /// As in `breaking (2 losses, 1 broken style layer)`.
 fn impact_text(comparison: &Comparison) -> String {
     let impact = comparison.impact();
     let losses = comparison.losses.len();
-    let broken = broken_style_layers(comparison).len();
+    let broken = comparison.broken_style_layers().count();
     let mut causes = Vec::new();
     match losses {
         0 => {}
@@ -67,7 +69,7 @@ pub(super) fn broken_style_lines(comparison: &Comparison) -> Vec<Item> {
 
 /// Says how to accept the broken style layers, if they are meant to be.
 fn allowing_line(comparison: &Comparison) -> Option<String> {
-    let ids = broken_style_layers(comparison);
+    let ids: BTreeSet<&String> = comparison.broken_style_layers().collect();
     let flag = |id: &str| format!("--allow {}", shell(&format!("{}:{id}", DriftRule::StyleBroken)));
     let flags = match ids.len() {
         0 => return None,
@@ -116,9 +118,8 @@ impl Report {
             self = self.text([format!("allowed: {}", comparison.allowed.iter().unique().join(", "))]);
         }
         if let Some(expectation) = &comparison.expectation {
-            let plain = |statement: &Statement| Explained { statement: statement.clone(), style_layers: None };
             self = self
-                .ranked("not expected", explanation_lines(&expectation.unexpected.iter().map(plain).collect_vec()))
+                .ranked("not expected", statement_lines(&expectation.unexpected))
                 .text(expectation.unprovable.iter().cloned())
                 .list("expected, but did not happen", expectation.unmet.iter().map(ToString::to_string));
         }

@@ -153,8 +153,7 @@ pub(crate) fn inventories(action: StoreAction, found: &[DatasetInventory], limit
         action == StoreAction::Checked && each.inventory.as_ref().is_ok_and(|inventory| !inventory.garbage.is_empty())
     };
     let gc_commands = found.iter().filter(fails_for_garbage).map(|each| each.gc_command.clone()).collect_vec();
-    let is_ignored = |inventory: &Inventory| inventory.ignored.as_ref().is_ok_and(|rules| !rules.is_empty());
-    let any_is_ignored = found.iter().flat_map(|each| &each.inventory).any(is_ignored);
+    let any_is_ignored = found.iter().flat_map(|each| &each.inventory).any(Inventory::is_partly_ignored);
     let mut report = match errors.max_by_key(|error| Exit::from(error.kind())) {
         Some(worst) => Report::silent_failure(worst),
         None if !gc_commands.is_empty() => Report::new(Verdict::Stale, "garbage"),

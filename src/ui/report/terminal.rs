@@ -39,6 +39,11 @@ fn table(table: &Table) -> String {
 }
 
 impl Report {
+    /// The text for a terminal, without its colours.
+    pub fn to_plain_text(&self) -> String {
+        anstream::adapter::strip_str(&self.to_text()).to_string()
+    }
+
     pub fn to_text(&self) -> String {
         let colour = match self.exit {
             Exit::Pass => AnsiColor::Green,

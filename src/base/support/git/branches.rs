@@ -65,7 +65,7 @@ impl Git {
         Ok(listing.lines().map(str::to_owned).collect())
     }
 
-    /// Stands for the change from one commit to another, wherever in a file it applies. It is empty for no change.
+    /// A hash of the change from one commit to another, which ignores line numbers. It is empty if nothing changed.
     pub fn patch_id(&self, old: &str, new: &str) -> Result<String> {
         let patch = self.run(&["diff-tree", "-r", "-p", "-U0", old, new, "--"])? + "\n";
         let mut command = self.command();

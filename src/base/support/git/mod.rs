@@ -1,4 +1,4 @@
-//! Asks the `git` program about history. Only `write` changes a repository, except that a partial clone fetches.
+//! Asks the `git` program about history. Only the module `write` changes a repository, though a partial clone may fetch.
 //!
 //! A [`Git`] stands for the repository as it is seen from one folder. Each of its methods runs git and parses what git
 //! prints, for example into a [`Commit`] or into the [`Entry`] of a file. [`GitFiles`] reads the content of many files
@@ -33,8 +33,10 @@ use super::text::lossy;
 /// Git sets these for hooks and aliases, often as paths that hold only in the folder where they start.
 const LOCATION_VARIABLES: [&str; 4] = ["GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR"];
 
-/// Those of SHA-1.
-const MIN_ID_DIGITS: usize = 40;
+/// A full id has at least this many digits, which is the length of a SHA-1 hash.
+pub(crate) const FULL_ID_DIGITS: usize = 40;
+/// Messages name a commit by this many digits of its id.
+pub(crate) const SHORT_ID_DIGITS: usize = 10;
 
 /// Stops git from taking a path for a pattern.
 const LITERAL_PATHS: &str = "GIT_LITERAL_PATHSPECS";
@@ -234,7 +236,7 @@ impl Git {
             self.run(&[&["log"][..], &options, &["--raw", "--no-abbrev", "--format=", "--", path]].concat())?;
         // A line gives the modes, the ids and the status. An id of zeros is a side that lacks the file.
         let words = listing.lines().filter_map(|line| line.split_once('\t')).flat_map(|(fields, _)| fields.split(' '));
-        let is_id = |word: &&str| word.len() >= MIN_ID_DIGITS && word.bytes().any(|digit| digit != b'0');
+        let is_id = |word: &&str| word.len() >= FULL_ID_DIGITS && word.bytes().any(|digit| digit != b'0');
         self.fetch_blobs(&words.filter(is_id).map(str::to_owned).collect::<Vec<_>>())
     }
 

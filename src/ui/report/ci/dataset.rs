@@ -5,15 +5,14 @@ use itertools::Itertools;
 use crate::base::support::error::{Error, ErrorKind};
 use crate::base::support::text::counted;
 use crate::base::support::verdict::Verdict;
-use crate::compare::explain::Statement;
 use crate::examine::verify::Severity;
+use crate::gate::Impact;
 use crate::gate::baseline::ignored;
 use crate::gate::ci::{Assessment, DatasetOutcome, JudgedChange, Outdated, Standard};
-use crate::gate::{Explained, Impact};
 use crate::ui::report::comparison::in_words;
 use crate::ui::report::gate::{finding_items, stale_line};
-use crate::ui::report::impact::{broken_style_layers, broken_style_lines, first_few, other_changes};
-use crate::ui::report::lines::{explanation_lines, loss_lines};
+use crate::ui::report::impact::{broken_style_lines, first_few, other_changes, statement_lines};
+use crate::ui::report::lines::loss_lines;
 use crate::ui::report::sizes::growth_line;
 use crate::ui::report::store::git_warnings;
 use crate::ui::report::{Exit, Item, Report, Shown, Suggest, verify};
@@ -72,7 +71,7 @@ fn causes_in_change(change: &JudgedChange) -> Vec<String> {
         _ if comparison.expects_same_map => causes.push("it declares the same map, and draws another".into()),
         _ => causes.push("it changes more than it declares".into()),
     }
-    match broken_style_layers(comparison).len() as u64 {
+    match comparison.broken_style_layers().count() as u64 {
         0 => {}
         broken => causes.push(format!("it breaks {}", counted(broken, "style layer"))),
     }
@@ -95,7 +94,7 @@ pub(super) fn causes(assessment: &Assessment) -> Vec<String> {
     if errors > 0 {
         causes.push(format!("verify finds {}", counted(errors, "error")));
     }
-    if !assessment.no_verdict.is_empty() && !assessment.accepts_no_verdict {
+    if assessment.cause_for_review().is_some() {
         causes.push("a person has to review what cannot be judged".into());
     }
     if !causes.is_empty() {
@@ -126,12 +125,8 @@ fn shortened(items: Vec<Item>) -> Vec<Item> {
     first_few(items.into_iter().filter(|item| item.shown != Shown::WhenLimited).map(|item| item.text).collect())
 }
 
-fn statement_lines<'a>(statements: impl IntoIterator<Item = &'a Statement>) -> Vec<Item> {
-    let plain = |statement: &Statement| Explained { statement: statement.clone(), style_layers: None };
-    explanation_lines(&statements.into_iter().map(plain).collect_vec())
-}
-
-/// The statements that fail the branch for want of a scope. It is empty if that would only repeat the losses.
+/// The statements that fail the branch because no scope declares them. The list is empty
+/// if that would only repeat the losses.
 fn undeclared_lines(change: &JudgedChange) -> Vec<Item> {
     let comparison = &change.comparison;
     let repeats_losses = change.undeclared_losses.len() == comparison.losses.len();

@@ -31,7 +31,8 @@ pub(crate) struct CiReport<'a> {
 }
 
 impl CiReport<'_> {
-    /// The outcome with the greatest exit code, and of several the first. Harm counts for more than a mismatch.
+    /// The outcome with the greatest exit code. In a tie, a failed gate comes before a mismatch, and then the first
+    /// dataset counts.
     fn worst(&self) -> Outcome {
         let outcomes = self.decision.datasets.iter().rev().map(Outcome::of);
         outcomes.max_by_key(|outcome| (outcome.exit, outcome.status == dataset::FAIL)).unwrap_or(Outcome::PASS)
@@ -134,10 +135,10 @@ impl CiReport<'_> {
 
     /// The report as plain text, for the message of the commit that rotates.
     pub fn commit_message(&self, limit: usize) -> String {
-        anstream::adapter::strip_str(&self.body().limited(limit).to_text()).to_string()
+        self.body().limited(limit).to_plain_text()
     }
 
-    /// Each page of `--html` with its file name, but for [`INDEX_PAGE`].
+    /// Each page of `--html` except [`INDEX_PAGE`], with its file name.
     pub fn pages(&self, limit: usize) -> Result<Vec<(String, Page)>> {
         let mut pages = Vec::new();
         for each in &self.decision.datasets {

@@ -84,7 +84,7 @@ impl CiReport<'_> {
                 commands.push(format!("git rebase -i {base:.10}  # if the map is meant to change, remove same-map"));
             }
         }
-        if !assessment.no_verdict.is_empty() && !assessment.accepts_no_verdict {
+        if assessment.cause_for_review().is_some() {
             commands.push("# Review what is not judged. Then run this again with --accept-no-verdict.".to_owned());
         }
         commands
