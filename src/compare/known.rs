@@ -2,7 +2,8 @@
 //! `verify.toml`, and they mean the same in both files.
 //!
 //! A `Known` is one such table. It is generic over the rule, because each command has rules of its own. It must name a
-//! rule, and every other field that it gives, except the note, narrows what it accepts.
+//! rule, and every other field that it gives, except the note, narrows what it accepts. Only `drift` compares two builds,
+//! so only its exceptions can give the kind, the size and the outcome of a change.
 //!
 //! A command tests a finding in two steps. It describes the finding as a `Subject`, and `Known::is_about` compares the
 //! rule, layer, zoom, key and value. Then `Known::covers` compares the place, unless the exception names none and so
@@ -35,9 +36,15 @@ pub(crate) struct Known<Rule> {
     /// The very tile.
     #[serde(default, deserialize_with = "parsed")]
     pub tile: Option<Address>,
-    /// A tile that holds the place, at whatever zoom that is.
-    #[serde(default, deserialize_with = "parsed")]
-    pub region: Option<Address>,
+    /// The tiles that hold the place, at whatever zoom that is. If there are none, it may be anywhere.
+    #[serde(default, deserialize_with = "one_or_more")]
+    pub region: Vec<Address>,
+    /// The `kind` of a finding of `drift`.
+    pub kind: Option<String>,
+    /// The direction of a change that `drift` finds, and the greatest size that is accepted.
+    pub change: Option<f64>,
+    /// What something was changed to, such as a label's new name.
+    pub to: Option<serde_json::Value>,
     #[serde(rename = "note")]
     pub _note: Option<String>,
 }
@@ -80,6 +87,16 @@ pub(crate) fn parsed<'de, D: Deserializer<'de>, T: FromStr<Err: Display>>(input:
     text.parse().map(Some).map_err(D::Error::custom)
 }
 
+/// From one tile's address, or from a list of them.
+fn one_or_more<'de, D: Deserializer<'de>>(input: D) -> Result<Vec<Address>, D::Error> {
+    let items = match toml::Value::deserialize(input)? {
+        toml::Value::Array(items) if items.is_empty() => return Err(D::Error::custom("the list has no tile")),
+        toml::Value::Array(items) => items,
+        one => vec![one],
+    };
+    items.into_iter().filter_map(|item| parsed(item).map_err(D::Error::custom).transpose()).collect()
+}
+
 /// All of a finding but its place.
 pub(crate) struct Subject<'a, Rule> {
     pub rule: Rule,
@@ -103,14 +120,20 @@ impl<Rule: Copy + PartialEq + Display> Known<Rule> {
             && self.value.as_ref().is_none_or(is_value)
     }
 
+    /// Whether it has a field that only the findings of `drift` have.
+    pub fn describes_a_change(&self) -> bool {
+        self.kind.is_some() || self.change.is_some() || self.to.is_some()
+    }
+
     pub fn is_everywhere(&self) -> bool {
-        self.tile.is_none() && self.region.is_none()
+        self.tile.is_none() && self.region.is_empty()
     }
 
     /// Whether it covers all of a cell.
     pub fn covers(&self, cell: Cell) -> bool {
-        let holds = |tile: Address| tile.z <= cell.level && Cell::holding(cell.ids().start, tile.z).ancestor() == tile;
-        self.tile.is_none_or(|tile| cell.ancestor() == tile) && self.region.is_none_or(holds)
+        let holds = |tile: &Address| tile.z <= cell.level && cell.at_level(tile.z).ancestor() == *tile;
+        self.tile.is_none_or(|tile| cell.ancestor() == tile)
+            && (self.region.is_empty() || self.region.iter().any(holds))
     }
 
     /// `number` counts from 1.
@@ -121,6 +144,14 @@ impl<Rule: Copy + PartialEq + Display> Known<Rule> {
     /// The lines to add to the file.
     pub fn to_toml(&self) -> String {
         let quoted = |text: &dyn Display| serde_json::Value::from(text.to_string());
+        let region = match &self.region[..] {
+            [] => None,
+            [tile] => Some(quoted(tile)),
+            tiles => Some(tiles.iter().map(|tile| quoted(tile)).collect()),
+        };
+        // A whole number is written without a fraction.
+        let number =
+            |size: f64| if size.fract() == 0.0 && size.abs() < 1e15 { (size as i64).into() } else { size.into() };
         let fields = [
             ("rule", Some(quoted(&self.rule))),
             ("layer", self.layer.as_ref().map(|layer| quoted(layer))),
@@ -128,7 +159,10 @@ impl<Rule: Copy + PartialEq + Display> Known<Rule> {
             ("key", self.key.as_ref().map(|key| quoted(key))),
             ("value", self.value.clone()),
             ("tile", self.tile.map(|tile| quoted(&tile))),
-            ("region", self.region.map(|tile| quoted(&tile))),
+            ("region", region),
+            ("kind", self.kind.as_ref().map(|kind| quoted(kind))),
+            ("change", self.change.map(number)),
+            ("to", self.to.clone()),
         ];
         let mut text = String::from("[[known]]\n");
         for (name, value) in fields.into_iter().filter_map(|(name, value)| Some((name, value?))) {

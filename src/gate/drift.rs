@@ -19,7 +19,7 @@ use crate::compare::drift::{
     Budgets, BuildFacts, DriftRule, Finding, Findings, require_allowed_layers, require_allowed_style_layers,
 };
 use crate::compare::explain::{Claim, Statement, drawn_statements};
-use crate::compare::facts::{EvaluatedStyle, Facts, RegionFacts, StyleFacts, TileFacts};
+use crate::compare::facts::{EvaluatedStyle, Facts, RegionFacts, StyleFacts, TileFacts, TraceFinder};
 use crate::compare::known::Allowed;
 use crate::examine::verify;
 use crate::gate::baseline::{Baseline, Contract, ContractChanges, Dataset, Declared, FieldChange};
@@ -183,18 +183,25 @@ impl Reference {
         new: Measured<'_>,
         style: Option<&EvaluatedStyle<'_>>,
     ) -> Result<Drifted> {
-        let censuses = Sides { old: &self.census, new: new.census };
+        let mut censuses = Sides { old: &self.census, new: new.census }.map(Cow::Borrowed);
+        if let Some(maps) = style.and_then(|style| style.maps.as_ref()) {
+            maps.add_shown_names(censuses.as_mut().map(Cow::to_mut));
+        }
+        let censuses = censuses.as_ref().map(Cow::as_ref);
         let false_landmarks = archive.map(|it| verify::false_landmarks(it, &self.verify_settings)).transpose()?;
         let facts = BuildFacts {
             census: Facts::between(censuses, Some(&self.policy)),
             regions: RegionFacts::between(&self.regions, new.regions),
             false_landmarks: false_landmarks.into_iter().flatten().filter_map(landmark_finding).collect(),
             tiles: TileFacts::by_zoom(trees, censuses, |_| true)?,
+            lost_attribution: self.contract.lost_attribution(),
+            thinned: &self.contract.thinned,
+            traces: TraceFinder::new(archive),
         };
         require_allowed_style_layers(&self.budgets.allow, style)?;
         require_allowed_layers(&self.budgets.allow, &facts.census)?;
         let style = style.map(|style| StyleFacts::of(style, &facts.census));
-        let findings = Findings::of(&facts, &self.budgets, style.as_ref());
+        let findings = Findings::of(&facts, &self.budgets, style.as_ref())?;
         Ok(Drifted {
             archive: archive.map(|archive| archive.path.clone()).unwrap_or_default(),
             settings_file: self.budgets.path.clone(),
@@ -218,7 +225,7 @@ fn landmark_finding(example: verify::Example) -> Option<Finding> {
     let layer = example.layer.map(|name| Name::from(name.as_bytes()));
     let claim = Claim::Landmark { name: example.value?.as_str()?.to_owned(), cause: example.detail };
     let statement = Statement::new(layer.as_ref(), tile.z, claim, Sides::default());
-    Some(Finding { region: Some(Cell::holding(tile.id(), tile.z)), ..Finding::new(DriftRule::Landmark, statement) })
+    Some(Finding::at(Cell::holding(tile.id(), tile.z), DriftRule::Landmark, statement))
 }
 
 /// The largest tile in each finding's region, which is the likeliest to show something.

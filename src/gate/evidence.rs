@@ -75,7 +75,10 @@ impl ReadCensuses {
         let may_change_map = terms.style.is_some_and(|style| content_differs(baselines) || style.is_edited());
         let needs_all = terms.intent.holds_to_scopes() || may_change_map;
         let is_wanted = |z: u8| needs_all || baselines.old.roots.census.get(&z) != baselines.new.roots.census.get(&z);
-        let censuses = baselines.try_map(|side| side.census(is_wanted))?;
+        let mut censuses = baselines.try_map(|side| side.census(is_wanted))?;
+        if let Some(maps) = terms.style.and_then(|style| style.maps.as_ref()) {
+            maps.add_shown_names(censuses.as_mut());
+        }
         let needs_policy = terms.style.is_some() || !censuses.new.0.is_empty();
         let policy = if needs_policy { baselines.old.policy()? } else { Policy::default() };
         let is_comparable = Incomparable::between(baselines).is_none();

@@ -71,6 +71,12 @@ impl Error {
     /// A wrong path or wrong bytes are the user's to mend; anything else is the machine's.
     pub(crate) fn io(path: &Path, cause: io::Error) -> Self {
         use io::ErrorKind::{InvalidData, IsADirectory, NotADirectory, NotFound, UnexpectedEof};
+        if cause.kind() == NotFound
+            && let Ok(target) = path.read_link()
+        {
+            let [path, target] = [path, &target].map(Path::display);
+            return Self::refused(format!("{path}: it is a symbolic link to {target}, which does not exist"));
+        }
         let path = path.display();
         match cause.kind() {
             NotFound => Self::refused(format!("{path}: no such file or folder")),

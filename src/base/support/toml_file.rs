@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 
 use serde::de::DeserializeOwned;
 
+use super::disk;
 use super::error::{At, Error, Result};
 
 pub(crate) struct TomlFile {
@@ -22,9 +23,9 @@ impl TomlFile {
         Ok(Self { path: path.to_owned(), text: std::fs::read_to_string(path).at(path)? })
     }
 
-    /// An optional file that is absent reads as an empty one.
+    /// An optional file that is absent reads as an empty one. A broken link is an error, since its settings are missing.
     pub fn read_optional(path: &Path) -> Result<Self> {
-        if path.try_exists().at(path)? { Self::read(path) } else { Ok(Self::new(path, "")) }
+        if disk::may_exist(path) { Self::read(path) } else { Ok(Self::new(path, "")) }
     }
 
     pub fn text(&self) -> &str {

@@ -48,6 +48,11 @@ impl Address {
         Ok(Self { z: z as u8, x: x as u32, y: y as u32 })
     }
 
+    /// Whether a zoom is a valid one, and a column or a row lies beyond its edge.
+    pub fn is_off_the_map(z: i64, x: i64, y: i64) -> bool {
+        Self::new(z, 0, 0).is_ok() && Self::new(z, x, y).is_err()
+    }
+
     pub fn from_id(id: u64) -> Self {
         let coord = TileCoord::from(TileId::new(id).expect("ids are checked where they are read"));
         Self { z: coord.z(), x: coord.x(), y: coord.y() }

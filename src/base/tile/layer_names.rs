@@ -1,4 +1,4 @@
-//! Guesses what a layer is for from its name, as the common schemas spell it.
+//! Guesses what a layer or a key is for from its name, as the common schemas spell it.
 
 /// `ocean` and `water_polygons` in Shortbread, `water` in OpenMapTiles and Protomaps.
 pub(crate) fn is_water_layer(name: &str) -> bool {
@@ -15,6 +15,16 @@ pub(crate) fn is_boundary_layer(name: &str) -> bool {
 /// `street_labels` in Shortbread, `transportation_name` in OpenMapTiles.
 pub(crate) fn is_label_layer(name: &str) -> bool {
     has_word(&name.to_lowercase(), &["label", "labels", "name", "names"])
+}
+
+/// `ferries` in Shortbread.
+pub(crate) fn is_ferry_layer(name: &str) -> bool {
+    has_word(&name.to_lowercase(), &["ferry", "ferries"])
+}
+
+/// `id`, `ogc_fid` or `OBJECTID`.
+pub(crate) fn is_id_key(name: &str) -> bool {
+    has_word(&name.to_lowercase(), &["id", "fid", "gid", "oid", "objectid"])
 }
 
 fn has_word(name: &str, words: &[&str]) -> bool {

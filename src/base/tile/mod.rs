@@ -28,7 +28,7 @@ pub(crate) use bounds::Bounds;
 pub(crate) use cell::Cell;
 pub(crate) use filter::TileFilter;
 pub(crate) use grid::{TileGrid, TileGrids};
-pub(crate) use layer_names::{is_boundary_layer, is_label_layer, is_water_layer};
+pub(crate) use layer_names::{is_boundary_layer, is_ferry_layer, is_id_key, is_label_layer, is_water_layer};
 pub(crate) use mercator::MapPoint;
 pub(crate) use selection::TileSelection;
 pub(crate) use template::AddressTemplate;

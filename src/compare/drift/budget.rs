@@ -35,8 +35,8 @@ pub(crate) struct Budget {
     pub(super) mild_minimums: Minimums,
     /// For a key that is gone. No setting raises it.
     pub(super) min_lost_key: f64,
-    /// For a regional gain of area that is not water: mappers add woods by the valley. In tiles.
-    pub min_land_gain: f64,
+    /// The least regional gain of area that is not water, in tiles, if the user gave one.
+    pub(super) given_land_gain: Option<f64>,
     pub(super) min_tiles: f64,
     pub(super) names_percent: f64,
     pub(super) number_factor: f64,
@@ -45,6 +45,8 @@ pub(crate) struct Budget {
     pub(super) label_zoom: f64,
     pub(super) label_km: f64,
     pub(super) label_percent: f64,
+    /// How many of a layer's sampled features may change their shape, or trade their values.
+    pub(super) sample_percent: f64,
 }
 
 /// A loss is sharp from this share on.
@@ -58,7 +60,7 @@ impl Budget {
         minimums: Minimums { features: 20.0, length: 1.0, area: 0.25 },
         mild_minimums: Minimums { features: 200.0, length: 3.0, area: 1.0 },
         min_lost_key: 20.0,
-        min_land_gain: 3.0,
+        given_land_gain: None,
         min_tiles: 20.0,
         names_percent: 10.0,
         number_factor: 1.25,
@@ -67,7 +69,25 @@ impl Budget {
         label_zoom: 8.0,
         label_km: 2.0,
         label_percent: 2.0,
+        sample_percent: 50.0,
     };
+
+    /// The budget for the keys and values of a zoom that holds only some of the features. Chance decides which those are,
+    /// so a change must be sharp, and must be as large as a mild one elsewhere.
+    pub(super) fn when_thinned(self) -> Self {
+        Self { minimums: self.mild_minimums, share_percent: self.share_percent.max(SHARP_PERCENT), ..self }
+    }
+
+    /// Whether too many sampled features changed. `sampled` counts them all, and then those that did not change.
+    pub(super) fn is_over_in_sample(&self, sampled: Sides<u64>) -> bool {
+        100.0 * (sampled.old - sampled.new) as f64 > self.sample_percent * sampled.old as f64
+    }
+
+    /// The least regional gain of area that is not water, in a zoom of so many tiles. Mappers add woods by the valley, so
+    /// it must be a tenth of the map, or as large as a province.
+    pub fn min_land_gain(&self, tiles: u64) -> f64 {
+        self.given_land_gain.unwrap_or((tiles as f64 / 10.0).clamp(3.0, 500.0))
+    }
 
     /// Whether there are enough features for a finding.
     pub(super) fn counts(&self, features: u64) -> bool {

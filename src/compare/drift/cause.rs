@@ -1,32 +1,87 @@
-//! Finds the statement that explains a change of a layer's amount: the one value that accounts for most of it.
+//! Gives a finding a place to look at, and the one value that accounts for most of it. It gives neither unless the facts
+//! show it.
 
 use std::cmp::Reverse;
 
-use super::finding::AMOUNTS;
-use super::{DriftRule, Finding, Measure};
+use super::finding::{AMOUNTS, Amount};
+use super::{Budget, BuildFacts, Finding, Measure};
 use crate::base::feature::Value;
 use crate::base::support::sides::Sides;
+use crate::base::tile::Cell;
 use crate::compare::explain::{Claim, KeyClaim, Statement};
-use crate::compare::facts::{Fact, Facts, Row};
+use crate::compare::facts::{AmountsByRegion, Fact, RegionFacts, Row};
+
+/// A value is the cause of a regional change only if all else that could have changed that value is under this share of it.
+const MAX_SHARE_ELSEWHERE: f64 = 0.4;
 
 fn change(figures: Sides<u64>) -> f64 {
     figures.new as f64 - figures.old as f64
 }
 
-/// At the deepest of the finding's zooms. Of several that fit, it takes the rarest, of the finest key, which says most.
-pub(super) fn cause_of(finding: &Finding, facts: &Facts) -> Option<Statement> {
-    let is_of_amount = matches!(finding.statement.claim, Claim::Area | Claim::Length | Claim::Features);
-    let amount = AMOUNTS.into_iter().find(|amount| is_of_amount && amount.measure == finding.measure())?;
+/// The figure of a whole layer that a finding is about, if it is about one.
+fn amount_of(finding: &Finding) -> Option<Amount> {
+    AMOUNTS.into_iter().find(|amount| amount.claim == finding.statement.claim)
+}
+
+fn regions_of<'a>(finding: &Finding, regions: &'a RegionFacts) -> Option<&'a AmountsByRegion> {
+    let Fact::Known(layers) = &regions.layers else { return None };
+    Row::named(layers).find(|(name, _)| Some(&***name) == finding.layer()).map(|(_, by_region)| by_region)
+}
+
+/// The region in which a layer's amount, or a key's share, changed most. The regions do not say where a value was.
+pub(super) fn place_of(finding: &Finding, regions: &RegionFacts) -> Option<Cell> {
+    // Nor do they say where another zoom changed.
+    if !finding.statement.zooms.contains(&regions.z) {
+        return None;
+    }
+    let changes: Vec<(Cell, f64)> = match (&finding.statement.claim, &regions.keys) {
+        (Claim::Key { key, claim: KeyClaim::Count }, Fact::Known(keys)) => {
+            let key = keys.get(&[finding.statement.layer.clone()?, key.clone()])?;
+            let stripped = |region: &Cell| Budget::shortfall(key.holders[region], key.features[region]) as f64;
+            key.holders.keys().map(|region| (*region, stripped(region))).collect()
+        }
+        (claim, _) => {
+            let amount = if *claim == Claim::LayerRemoved { AMOUNTS.into_iter().last() } else { amount_of(finding) }?;
+            let direction = if finding.is_loss() { -1.0 } else { 1.0 };
+            let by_region = regions_of(finding, regions)?.iter();
+            by_region.map(|(region, amounts)| (*region, direction * change(amounts.map(amount.of)))).collect()
+        }
+    };
+    let (region, size) = changes.into_iter().max_by(|a, b| a.1.total_cmp(&b.1))?;
+    (size > 0.0).then_some(region)
+}
+
+/// By how much a layer's amount changed outside the regions of a finding, in either direction.
+fn change_elsewhere(finding: &Finding, amount: &Amount, regions: &RegionFacts) -> Option<f64> {
+    let elsewhere = regions_of(finding, regions)?.iter().filter(|(region, _)| !finding.places.contains(region));
+    Some(elsewhere.map(|(_, amounts)| change(amounts.map(amount.of)).abs()).sum())
+}
+
+/// The change of one value that accounts for most of a change of a layer's amount, at the deepest of the finding's zooms.
+///
+/// If several values fit, the one that was rarest is chosen, and then the one whose key has most values.
+pub(super) fn cause_of(finding: &Finding, facts: &BuildFacts<'_>) -> Option<Statement> {
+    let amount = amount_of(finding)?;
     let z = *finding.statement.zooms.last()?;
-    let (name, layer) = Row::named(&facts.0.get(&z)?.layers).find(|(name, _)| Some(&***name) == finding.layer())?;
-    let to_explain = match (finding.rule, layer.amounts) {
-        (DriftRule::Region, _) => change(finding.statement.figures),
-        (_, Fact::Known(amounts)) => change(amounts.map(amount.of)),
-        (_, Fact::Unknown(_)) => return None,
+    let name = finding.statement.layer.as_ref()?;
+    let layer = facts.census.layer(z, name)?;
+    // Values are counted for the whole zoom, so they can explain a region only if little changed outside it.
+    let (to_explain, elsewhere) = match layer.amounts {
+        _ if finding.is_regional() => {
+            (change(finding.statement.figures), Some(change_elsewhere(finding, &amount, &facts.regions)?))
+        }
+        Fact::Known(amounts) => (change(amounts.map(amount.of)), None),
+        Fact::Unknown(_) => return None,
     };
     let mut candidates = Vec::new();
     for (key, key_facts) in Row::named(&layer.keys) {
         let Fact::Known(reading) = &key_facts.reading else { continue };
+        let changes = reading.tallies.values().map(|tallies| change(tallies.map(|tally| (amount.of)(tally.amounts))));
+        // Features that changed their value anywhere show as a change of another value in the opposite direction.
+        let opposite: f64 = changes.filter(|change| change * to_explain < 0.0).map(f64::abs).sum();
+        if elsewhere.is_some_and(|elsewhere| elsewhere + opposite > MAX_SHARE_ELSEWHERE * to_explain.abs()) {
+            continue;
+        }
         for (value, tallies) in reading.tallies.iter().filter(|(value, _)| matches!(value, Value::String(_))) {
             let figures = tallies.map(|tally| (amount.of)(tally.amounts));
             let features = tallies.map(|tally| tally.amounts.features);

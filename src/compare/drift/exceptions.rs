@@ -1,32 +1,117 @@
-//! Holds findings against the known exceptions, and writes the exception that would accept one.
+//! Sets aside the findings that known exceptions accept, and writes the exception that would accept one.
+
+use itertools::Itertools;
+use serde_json::{Value as Json, json};
 
 use super::{DriftRule, Finding};
 use crate::base::support::text::lossy;
-use crate::base::tile::{Cell, Zooms};
+use crate::base::tile::{Address, Cell, Zooms};
+use crate::compare::explain::{Claim, KeyClaim};
+use crate::compare::facts::LabelFate;
 use crate::compare::known::{Known, Subject};
 
-/// The finding is of one region at most.
+/// A printed exception names no more tiles than this at one zoom. Beyond that, it names larger ones.
+const MAX_TILES_NAMED: usize = 16;
+
+/// Whether an exception is about a finding that has not been joined with others yet. The size is not compared.
 pub(super) fn covers(known: &Known<DriftRule>, finding: &Finding) -> bool {
     let value = Some(finding.statement.value()).filter(|value| !value.is_null());
-    let subject = |&z: &u8| Subject {
+    let subject = |zoom: Option<u8>| Subject {
         rule: finding.rule,
         layer: finding.layer(),
-        zoom: Some(z),
+        zoom,
         key: finding.key().map(|key| &**key),
         value: value.as_ref(),
     };
-    finding.statement.zooms.iter().all(|z| known.is_about(&subject(z)))
-        && (known.is_everywhere() || finding.region.is_some_and(|region| known.covers(region)))
+    let is_in_place = !finding.places.is_empty() && finding.places.iter().all(|place| known.covers(*place));
+    let zooms = &finding.statement.zooms;
+    known.is_about(&subject(zooms.first().copied()))
+        && zooms.iter().all(|&z| known.is_about(&subject(Some(z))))
+        && known.kind.as_ref().is_none_or(|kind| kind == finding.statement.kind())
+        && (known.to.is_none() || known.to == finding.outcome())
+        && (known.is_everywhere() || is_in_place)
+}
+
+/// Whether a finding, as a report would list it, has the direction that an exception gives and no more than its size.
+fn accepts_size(known: &Known<DriftRule>, finding: &Finding) -> bool {
+    let Some(limit) = known.change else { return true };
+    finding.change().is_some_and(|change| change * limit >= 0.0 && change.abs() <= limit.abs())
+}
+
+/// Moves the findings that an exception accepts out of `found`. `join` joins findings as a report does.
+///
+/// The result is `None` if the exception is about none of them.
+pub(super) fn take_accepted(
+    known: &Known<DriftRule>,
+    found: &mut Vec<Finding>,
+    join: impl Fn(Vec<Finding>) -> Vec<Finding>,
+) -> Option<Vec<Finding>> {
+    let covered = found.extract_if(.., |finding| covers(known, finding)).collect_vec();
+    if covered.is_empty() {
+        return None;
+    }
+    let mut too_large = join(covered.clone());
+    too_large.retain(|whole| !accepts_size(known, whole));
+    let (refused, accepted): (Vec<Finding>, Vec<Finding>) =
+        covered.into_iter().partition(|part| too_large.iter().any(|whole| whole.includes(part)));
+    found.extend(refused);
+    Some(accepted)
+}
+
+/// Rounds away from zero, to four significant digits or to a whole number.
+fn rounded_up(number: f64) -> f64 {
+    let decimals = (3.0 - number.abs().log10().floor()).clamp(0.0, 12.0);
+    let scale = 10_f64.powf(decimals);
+    let nearest = (number.abs() * scale).round();
+    let size = if nearest / scale >= number.abs() { nearest / scale } else { (nearest + 1.0) / scale };
+    size.copysign(number)
+}
+
+/// The tiles that hold some places, without any tile that lies under another of them.
+fn tiles_holding(places: &[Cell]) -> Vec<Address> {
+    let cells = Cell::covering(places.iter().copied(), MAX_TILES_NAMED);
+    let is_under =
+        |cell: Cell, other: Cell| other.level < cell.level && cell.at_level(other.level).ancestor() == other.ancestor();
+    let outermost = cells.iter().filter(|cell| !cells.iter().any(|other| is_under(**cell, *other)));
+    outermost.map(|cell| cell.ancestor()).sorted().dedup().collect()
 }
 
 impl Finding {
+    /// By how much its subject rose or fell, in the unit that its text uses. It is `None` if it has no size.
+    fn change(&self) -> Option<f64> {
+        let detail = &self.statement.detail;
+        let figures = self.statement.figures;
+        let change = match &self.statement.claim {
+            Claim::Label { .. } => detail.moved?.metres / 1000.0,
+            Claim::Key { claim: KeyClaim::Numbers, .. } => detail.numbers.map(|it| it.new.mean - it.old.mean)?,
+            Claim::Key { claim: KeyClaim::Uncounted(_) | KeyClaim::FewValues(_), .. } => return None,
+            Claim::Extent(_) | Claim::RepeatedKeys | Claim::RepeatedLayers => return None,
+            Claim::Landmark { .. } | Claim::AttributionRemoved(_) => return None,
+            _ if self.is_loss() => -self.measure().in_tile_units(figures.old - figures.new),
+            _ => self.measure().in_tile_units(figures.new - figures.old),
+        };
+        change.is_finite().then_some(change)
+    }
+
+    /// What its subject was changed to, if that is no matter of size.
+    fn outcome(&self) -> Option<Json> {
+        match &self.statement.claim {
+            Claim::Label { claim: LabelFate::Later { z }, .. } => Some(json!(z)),
+            Claim::Label { claim: LabelFate::Renamed { .. } | LabelFate::Translated { .. }, .. } | Claim::Extent(_) => {
+                // TOML has no null, so a name that is gone is written as an empty one.
+                let new = self.statement.states().new;
+                Some(if new.is_null() { json!("") } else { new })
+            }
+            Claim::Label { claim: LabelFate::OtherNames, .. } => Some(json!("")),
+            _ => None,
+        }
+    }
+
     /// The narrowest exception that covers all of it.
     pub fn exception(&self) -> Known<DriftRule> {
         let zooms = &self.statement.zooms;
-        let holds_all = |cell: &Cell| self.regions.iter().all(|region| cell.ids().contains(&region.ids().start));
-        let around = self.regions.first().and_then(|first| {
-            (0..=first.level).rev().map(|level| Cell::holding(first.ids().start, level)).find(holds_all)
-        });
+        // The exception for a landmark can also be written in `verify.toml`, which knows no kinds.
+        let kind = (self.rule != DriftRule::Landmark).then(|| self.statement.kind().to_owned());
         Known {
             rule: self.rule,
             layer: self.layer().map(lossy),
@@ -34,7 +119,10 @@ impl Finding {
             key: self.key().map(|key| lossy(key)),
             value: Some(self.statement.value()).filter(|value| !value.is_null()),
             tile: None,
-            region: around.map(Cell::ancestor),
+            region: tiles_holding(&self.places),
+            kind,
+            change: self.change().map(rounded_up),
+            to: self.outcome(),
             _note: None,
         }
     }

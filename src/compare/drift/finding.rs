@@ -62,8 +62,8 @@ pub(crate) struct Finding {
     pub statement: Statement,
     /// Where it is, or where it shows best.
     pub region: Option<Cell>,
-    /// For the rule `region`: all the regions that touch, of which that one changed most.
-    pub regions: Vec<Cell>,
+    /// The cells that hold all of it. There are none if it is about a whole zoom.
+    pub places: Vec<Cell>,
     /// A change of one value that accounts for most of it.
     pub cause: Option<Statement>,
     /// The style layers that read what it is about; `None` with no style.
@@ -78,11 +78,34 @@ impl Finding {
             rule,
             statement,
             region: None,
-            regions: Vec::new(),
+            places: Vec::new(),
             cause: None,
             style_layers: None,
             is_still_shipped: false,
         }
+    }
+
+    /// A finding that lies in one cell.
+    pub fn at(place: Cell, rule: DriftRule, statement: Statement) -> Self {
+        Self { region: Some(place), places: vec![place], ..Self::new(rule, statement) }
+    }
+
+    /// Whether it is about some regions that touch. Its `region` is then the one that changed most.
+    pub fn is_regional(&self) -> bool {
+        self.rule == DriftRule::Region || self.rule == DriftRule::PileUp && self.statement.claim != Claim::Pile
+    }
+
+    /// The regions of a regional finding. Any other has none.
+    pub fn regions(&self) -> &[Cell] {
+        if self.is_regional() { &self.places } else { &[] }
+    }
+
+    /// Whether `part` is one of the findings that were joined into this one.
+    pub(super) fn includes(&self, part: &Self) -> bool {
+        let is_alike = self.rule == part.rule && self.is_loss() == part.is_loss() && self.layer() == part.layer();
+        is_alike
+            && self.statement.claim == part.statement.claim
+            && part.regions().iter().all(|it| self.places.contains(it))
     }
 
     pub fn layer(&self) -> Option<&[u8]> {
@@ -138,12 +161,13 @@ impl fmt::Display for Finding {
 /// Joins the findings that say the same thing of different zooms, and orders them by rule and then by size.
 pub(crate) fn merged(findings: Vec<Finding>) -> Vec<Finding> {
     let mut joined: BTreeMap<_, Finding> = BTreeMap::new();
-    for finding in findings {
+    for finding in findings.into_iter().sorted_by_key(|finding| finding.statement.zooms.first().copied()) {
         let Statement { layer, claim, .. } = &finding.statement;
-        let own_region = finding.region.filter(|_| finding.rule == DriftRule::Region);
+        let own_region = finding.regions().first().copied();
         let join = |earlier: &mut Finding| {
             earlier.statement.join(&finding.statement);
             earlier.region = finding.region;
+            earlier.places.extend(&finding.places);
             if let Some(readers) = &mut earlier.style_layers {
                 readers.extend(finding.style_layers.iter().flatten().cloned());
             }

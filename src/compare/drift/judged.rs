@@ -37,6 +37,11 @@ impl Judged {
             .any(|each| each.rule == rule && each.layer() == Some(&**layer) && each.statement.zooms == [z])
     }
 
+    pub fn has_in_key(&self, rule: DriftRule, layer: &Name, key: &Name, z: u8) -> bool {
+        let is_in_key = |each: &&Finding| each.layer() == Some(&**layer) && each.key() == Some(key);
+        self.findings.iter().filter(is_in_key).any(|each| each.rule == rule && each.statement.zooms == [z])
+    }
+
     pub fn cannot_judge(&mut self, rule: DriftRule, layer: Option<&Name>, z: u8, what: &str, why: Unknown) {
         let unjudged = Unjudged { rule, layer: layer.cloned(), what: what.to_owned(), why };
         self.unjudged.entry(unjudged).or_default().insert(z);

@@ -6,8 +6,8 @@
 //!
 //! Why it matters: a style that reads it finds nothing.
 //!
-//! `value-lost`: a counted value is gone; a key of up to 256 values has too many to count; one that had too many has 8
-//! at most; or features begin to repeat a key.
+//! `value-lost`: a class is gone; a key of up to 256 classes has too many values to count; one that had too many has 8
+//! at most, or lost a quarter of its classes; or features begin to repeat a key.
 //!
 //! Minimum: 20 features.
 //!
@@ -26,7 +26,7 @@
 //!
 //! Why it matters: features lost an attribute.
 //!
-//! `value-share`: a counted value keeps under 75% of its share of the key, or, outside layers of labels, under 90% of
+//! `value-share`: a class keeps under 75% of its share of the key, or, outside layers of labels, under 90% of
 //! its length or area.
 //!
 //! Minimum: 20 features and 5% of the key, or 200; 5 tile widths; 1.25 tiles.
@@ -35,6 +35,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use super::identifiers::{Identifiers, further_pieces};
 use super::judged::Judged;
 use super::{Budget, DriftRule, Measure, numbers};
 use crate::base::feature::Value;
@@ -43,7 +44,7 @@ use crate::base::support::text::lossy;
 use crate::base::tile::is_label_layer;
 use crate::compare::explain::{Claim, Detail, KeyClaim, Spread, Statement, shown_name};
 use crate::compare::facts::{
-    Fact, Facts, KeyFacts, KeyReading, LayerFacts, Row, Unknown, Unlisted, ValueCounts, paired,
+    Fact, Facts, KeyFacts, KeyReading, LayerFacts, Row, SketchFacts, Unknown, Unlisted, ValueCounts, paired,
 };
 use crate::snapshot::census::{Name, Numbers, is_name_key, kind_of_type};
 
@@ -51,6 +52,9 @@ use crate::snapshot::census::{Name, Numbers, is_name_key, kind_of_type};
 const MAX_CATEGORIES: usize = 256;
 /// Nor can one that had too many come to have this few.
 const MAX_COLLAPSED_VALUES: usize = 8;
+
+/// Fewer sampled values than this say too little of the rest.
+const MIN_SAMPLED_VALUES: u64 = 16;
 
 /// A value must lose this many times `min_length` or `min_area`.
 const VALUE_SIZE_MINIMUMS: u64 = 5;
@@ -75,6 +79,9 @@ pub(super) struct KeyRules<'a> {
     pub layer: &'a LayerFacts,
     pub budget: Budget,
     pub old_kinds: &'a OldKinds<'a>,
+    pub identifiers: &'a Identifiers,
+    /// Whether the zoom holds only some of the layer's features. The budget must then be one for that case.
+    pub is_thinned: bool,
     pub judged: &'a mut Judged,
 }
 
@@ -110,9 +117,14 @@ impl KeyRules<'_> {
         }
         let retyped_kinds = self.judge_kinds(name, key);
         match &key.reading {
+            Fact::Known(_) if self.is_thinned => {
+                if key.is_measurement {
+                    return;
+                }
+            }
             Fact::Known(reading) => {
                 self.judge_numbers(name, key, reading);
-                if key.is_measurement {
+                if key.is_measurement && !numbers::are_codes(key, reading, self.budget) {
                     return;
                 }
                 self.judge_value_sizes(name, key, reading);
@@ -126,9 +138,31 @@ impl KeyRules<'_> {
             (Fact::Known(old), Fact::Known(new)) => self.judge_values(name, key, Sides { old, new }, &retyped_kinds),
             (Fact::Known(old), Fact::Unknown(why)) => self.judge_uncounted_values(name, key, old, *why),
             (Fact::Unknown(_), Fact::Known(new)) => self.judge_collapsed_values(name, key, new.len()),
-            // Ids and names: no one value of theirs has a budget.
             (Fact::Unknown(_), Fact::Unknown(_)) => {}
         }
+        if let (Fact::Unknown(_), Fact::Known(distinct)) = (&key.values.old, key.distinct) {
+            self.judge_many_classes(name, key, distinct);
+        }
+    }
+
+    /// The key had too many values to count. If each was on many points they were classes, and else ids or names.
+    fn judge_many_classes(&mut self, name: &Name, key: &KeyFacts, distinct: SketchFacts) {
+        let Sides { old, new } = distinct.sampled;
+        // A line or a polygon is counted in each of its tiles, so its id may also seem to be on many features.
+        let cuts = match key.amounts {
+            Fact::Known(amounts) => further_pieces(amounts.old),
+            Fact::Unknown(_) => return,
+        };
+        let are_classes = self.budget.counts(key.features.old.saturating_sub(cuts) / distinct.estimated.old.max(1));
+        let has_lost_many = 100.0 * (old - new) as f64 > self.budget.share_percent * old as f64;
+        if are_classes && has_lost_many && old >= MIN_SAMPLED_VALUES && !self.is_thinned && !self.has_lost_values(name)
+        {
+            self.find(DriftRule::ValueLost, name, KeyClaim::ValuesLost, distinct.estimated);
+        }
+    }
+
+    fn has_lost_values(&self, key: &Name) -> bool {
+        self.judged.has_in_key(DriftRule::ValueLost, self.name, key, self.z)
     }
 
     fn judge_numbers(&mut self, name: &Name, key: &KeyFacts, reading: &KeyReading) {
@@ -162,7 +196,7 @@ impl KeyRules<'_> {
                 self.budget.is_over_percent(Sides { old: part.new + shortfall, new: part.new })
                     && self.budget.minimums.reached_by(measure, shortfall / VALUE_SIZE_MINIMUMS)
             };
-            if is_told {
+            if is_told || self.identifiers.has_value(name, value) {
                 continue;
             } else if has_fallen(Measure::Length, length, layer.map(|amounts| amounts.length)) {
                 self.find(DriftRule::ValueShare, name, KeyClaim::ValueLength(value.clone()), length);
@@ -197,9 +231,13 @@ impl KeyRules<'_> {
     }
 
     fn judge_values(&mut self, name: &Name, key: &KeyFacts, values: Sides<&ValueCounts>, retyped_kinds: &[&str]) {
-        let kept_kind =
-            |(value, _): &(&Value<'_>, Sides<u64>)| !retyped_kinds.contains(&kind_of_type(value.type_name()));
-        for (value, counts) in paired(values).filter(kept_kind) {
+        if self.identifiers.has_key(name) && values.old.len() > 2 * MAX_COLLAPSED_VALUES {
+            self.judge_collapsed_values(name, key, values.new.len());
+        }
+        for (value, counts) in paired(values) {
+            if retyped_kinds.contains(&kind_of_type(value.type_name())) || self.identifiers.has_value(name, value) {
+                continue;
+            }
             if counts.new == 0 && self.budget.counts(counts.old) {
                 self.find(DriftRule::ValueLost, name, KeyClaim::ValueRemoved(value.clone()), counts);
             } else if self.budget.value_loses_share(counts, key.features) {
@@ -209,9 +247,13 @@ impl KeyRules<'_> {
     }
 
     fn judge_uncounted_values(&mut self, name: &Name, key: &KeyFacts, old: &ValueCounts, why: Unknown) {
-        if old.len() <= MAX_CATEGORIES && self.budget.counts(key.features.old) {
+        let is_class = |(value, features): (&Value<'static>, &u64)| {
+            self.budget.counts(*features) && !self.identifiers.has_value(name, value)
+        };
+        let repeats_values = key.features.old >= 4 * old.len() as u64 && !self.identifiers.has_key(name);
+        if old.len() <= MAX_CATEGORIES && repeats_values && self.budget.counts(key.features.old) {
             self.find(DriftRule::ValueLost, name, KeyClaim::Uncounted(old.len() as u64), key.features);
-        } else if old.values().any(|&features| self.budget.counts(features)) {
+        } else if old.iter().any(is_class) {
             let what = format!("the values of {}", shown_name(name));
             self.judged.cannot_judge(DriftRule::ValueLost, Some(self.name), self.z, &what, why);
         }

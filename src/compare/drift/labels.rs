@@ -1,9 +1,9 @@
 //! The rules that look at names.
 //!
 //! `label`: a named point of zoom 8 or less is gone, shows later, lost or changed a name in any language, or moved 2
-//! km.
+//! km; or one is new among the first that the map shows.
 //!
-//! Minimum: one of a zoom's first 250 labels; over 2% of the rest.
+//! Minimum: one, if its layer has at most 500 at that zoom; else over 2% of those beyond the first 250.
 //!
 //! Why it matters: everyone sees these names.
 //!
@@ -16,63 +16,114 @@
 use itertools::Itertools;
 
 use super::judged::Judged;
-use super::{Budget, Budgets, DriftRule, Finding};
+use super::{Budget, Budgets, DriftRule, Finding, Thinning};
 use crate::base::tile::Cell;
 use crate::compare::explain::{Claim, Statement};
-use crate::compare::facts::{Fact, Facts, LabelChange, LabelFacts, LabelFate, LayerFacts, Row, Unknown};
+use crate::compare::facts::{Fact, Facts, LabelChange, LabelFacts, LabelFate, LayerFacts, LayerZooms, Row, Unknown};
 use crate::snapshot::census::{Name, is_name_key};
 
-/// While a zoom has no more labels than this, each one counts. Of those beyond, a share may change.
-const STRICT_LABELS: u64 = 250;
+/// While a layer has no more labels than this at a zoom, each one counts.
+const MAX_STRICT_LABELS: u64 = 500;
+/// This many labels are the first that a map shows. They add nothing to a budget, and a new one among them is a finding.
+const FIRST_LABELS: u64 = 250;
+/// A new label is ordinary beyond this zoom, unless the map has no label before it.
+const MAX_ZOOM_OF_FIRST_LABELS: u8 = 5;
+/// This many labels may change in a small layer that is full only beyond `label_zoom`.
+const MIN_ALLOWED_WHEN_DEEP: f64 = 2.0;
 /// Fewer of the sampled names than this say too little of the rest.
 const MIN_SAMPLED_NAMES: u64 = 8;
 
-fn is_damage(change: &LabelChange, z: u8, budget: Budget) -> bool {
-    let is_far = change.metres.is_none_or(|metres| metres >= 1000.0 * budget.label_km);
-    is_far && f64::from(z) <= budget.label_zoom
+/// How many labels of a layer that could be compared may change at zoom `z`.
+fn allowed_changes(labels: &LabelFacts, z: u8, budget: Budget) -> f64 {
+    let share = budget.label_percent / 100.0;
+    if f64::from(z) > budget.label_zoom {
+        (share * labels.compared as f64).max(MIN_ALLOWED_WHEN_DEEP.min(budget.label_percent))
+    } else if labels.estimated <= MAX_STRICT_LABELS {
+        0.0
+    } else {
+        share * (labels.estimated - FIRST_LABELS) as f64 * labels.compared as f64 / labels.estimated as f64
+    }
 }
 
-/// The first zoom past `z` at which the new side has a label of this layer and name.
-fn later_zoom(facts: &Facts, z: u8, change: &LabelChange) -> Option<u8> {
-    let has_it = |labels: &Fact<LabelFacts>| match labels {
-        Fact::Known(labels) => labels.new_names.contains(&[change.layer.clone(), change.name.clone()]),
+/// The first zoom past `z` at which the new side has a label of this name.
+fn later_zoom(zooms: &LayerZooms<'_>, z: u8, name: &Name) -> Option<u8> {
+    let has_it = |layer: &LayerFacts| match &layer.labels {
+        Fact::Known(labels) => labels.new_names.contains(name),
         Fact::Unknown(_) => false,
     };
-    facts.0.range(z..).find(|(_, zoom)| has_it(&zoom.labels)).map(|(later, _)| *later).filter(|later| *later > z)
+    zooms.range(z..).find(|(_, layer)| has_it(layer)).map(|(later, _)| *later).filter(|later| *later > z)
 }
 
-pub(super) fn judge_labels(facts: &Facts, budgets: &Budgets, judged: &mut Judged) {
-    let overall = budgets.of_layer(None);
+fn label_finding(zooms: &LayerZooms<'_>, z: u8, change: &LabelChange) -> Finding {
+    let mut statement = Statement::of_label(z, change);
+    if change.fate == LabelFate::Gone
+        && let Some(z) = later_zoom(zooms, z, &change.name)
+    {
+        statement.claim = Claim::Label { name: change.name.clone(), claim: LabelFate::Later { z } };
+    }
+    Finding::at(Cell::holding(change.tile_id, z), DriftRule::Label, statement)
+}
+
+/// The zooms at which the old map has some labels, and only its first ones.
+fn zooms_of_first_labels(facts: &Facts) -> Vec<u8> {
+    let mut zooms = Vec::new();
+    let mut is_first = true;
     for (&z, zoom) in &facts.0 {
-        let labels = match &zoom.labels {
-            Fact::Known(labels) => labels,
-            Fact::Unknown(_) if f64::from(z) > overall.label_zoom => continue,
-            Fact::Unknown(why) => {
-                judged.cannot_judge(DriftRule::Label, None, z, "the labels", *why);
+        let counts = Row::named(&zoom.layers).map(|(_, layer)| match &layer.labels {
+            Fact::Known(labels) => labels.estimated,
+            Fact::Unknown(_) => 0,
+        });
+        let count = counts.fold(0, u64::saturating_add);
+        if (1..=FIRST_LABELS).contains(&count) && (is_first || z <= MAX_ZOOM_OF_FIRST_LABELS) {
+            zooms.push(z);
+        }
+        is_first &= count == 0;
+    }
+    zooms
+}
+
+pub(super) fn judge_labels(facts: &Facts, budgets: &Budgets, thinning: &Thinning, judged: &mut Judged) {
+    let first_zooms = zooms_of_first_labels(facts);
+    for (name, zooms) in facts.by_layer() {
+        let budget = budgets.of_layer(Some(name));
+        let is_shallow = |z: u8| f64::from(z) <= budget.label_zoom;
+        // If a zoom that should be judged is thinned, the layer's deepest zoom stands in for it.
+        let stand_in = match thinning.first_zoom(name) {
+            Some(z) if is_shallow(z) => zooms.iter().rfind(|(_, layer)| layer.is_present.old).map(|(z, _)| *z),
+            _ => None,
+        };
+        for (&z, layer) in &zooms {
+            let is_judged = is_shallow(z) && !thinning.includes(name, z) || stand_in == Some(z);
+            // Where a whole layer is gone, `layer-lost` says it for all its labels.
+            if !is_judged || !layer.is_present.new && judged.has(DriftRule::LayerLost, name, z) {
                 continue;
             }
-        };
-        if !labels.is_whole && f64::from(z) <= overall.label_zoom {
-            judged.cannot_judge(DriftRule::Label, None, z, "the labels outside a sample", Unknown::TooManyNames);
-        }
-        // Where a whole layer is gone, `layer-lost` says it for all its labels.
-        let lost = Row::named(&zoom.layers)
-            .filter(|(name, layer)| !layer.is_present.new && judged.has(DriftRule::LayerLost, name, z));
-        let lost = lost.map(|(name, _)| name).collect_vec();
-        let changes =
-            labels.changes.iter().filter(|change| is_damage(change, z, budgets.of_layer(Some(&change.layer))));
-        let damaged = changes.filter(|change| !lost.contains(&&change.layer)).collect_vec();
-        let allowed = overall.label_percent / 100.0 * labels.compared.saturating_sub(STRICT_LABELS) as f64;
-        if damaged.iter().map(|change| (&change.name, change.tile_id)).unique().count() as f64 <= allowed {
-            continue;
-        }
-        for change in damaged {
-            let mut statement = Statement::of_label(z, change);
-            if let Some(z) = later_zoom(facts, z, change).filter(|_| change.fate == LabelFate::Gone) {
-                statement.claim = Claim::Label { name: change.name.clone(), claim: LabelFate::Later { z } };
+            let labels = match &layer.labels {
+                Fact::Known(labels) => labels,
+                Fact::Unknown(why) => {
+                    judged.cannot_judge(DriftRule::Label, None, z, "the labels", *why);
+                    continue;
+                }
+            };
+            let allowed = allowed_changes(labels, z, budget);
+            // A sample can show that a share of the labels changed, but it cannot vouch for each one.
+            if allowed == 0.0 && !labels.is_whole {
+                judged.cannot_judge(
+                    DriftRule::Label,
+                    Some(name),
+                    z,
+                    "the labels outside a sample",
+                    Unknown::TooManyNames,
+                );
             }
-            let region = Some(Cell::holding(change.tile_id, z));
-            judged.findings.push(Finding { region, ..Finding::new(DriftRule::Label, statement) });
+            let is_damage = |change: &&LabelChange| change.metres.is_none_or(|it| it >= 1000.0 * budget.label_km);
+            let damaged = labels.changes.iter().filter(is_damage).collect_vec();
+            if damaged.iter().map(|change| (&change.name, change.tile_id)).unique().count() as f64 > allowed {
+                judged.findings.extend(damaged.into_iter().map(|change| label_finding(&zooms, z, change)));
+            }
+            if first_zooms.contains(&z) && stand_in.is_none() && labels.estimated > 0 {
+                judged.findings.extend(labels.added.iter().map(|change| label_finding(&zooms, z, change)));
+            }
         }
     }
 }

@@ -2,11 +2,12 @@
 //!
 //! `layer-lost`: a layer is gone from a zoom, or tiles begin to repeat a layer's name.
 //!
-//! Minimum: 20 features, or a quarter of a tile's area; 3 features if it is gone from every zoom.
+//! Minimum: 20 features, or a quarter of a tile's area; 3 features in all zooms together if it is gone from every one.
 //!
 //! Why it matters: nothing of it is drawn.
 //!
-//! `spike`: a layer gains over 10% in straight segments that cross three quarters of a tile, ferries aside.
+//! `spike`: a layer gains over 10% in straight segments that cross three quarters of a tile, ferries aside; or over 50%, if
+//! such segments are usual in it.
 //!
 //! Minimum: 10 segments.
 //!
@@ -19,56 +20,64 @@
 //!
 //! Why it matters: the input was cut short, or doubled.
 
-use std::collections::BTreeSet;
-
 use super::finding::AMOUNTS;
+use super::identifiers::Identifiers;
 use super::judged::Judged;
 use super::keys::{KeyRules, old_kinds};
-use super::{Budget, DriftRule, Measure, labels};
+use super::{Budget, Budgets, DriftRule, Measure, Thinning, labels, samples};
 use crate::base::feature::{GeometryType, Value};
 use crate::base::support::sides::Sides;
+use crate::base::support::text::lossy;
+use crate::base::tile::is_ferry_layer;
 use crate::compare::explain::{Claim, Statement};
-use crate::compare::facts::{Fact, Facts, KeyFacts, LayerFacts, Row, Unknown, Unlisted};
-use crate::snapshot::census::{GEOMETRY_TYPE_NAMES, Name, geometry_type_index};
+use crate::compare::facts::{Fact, Facts, KeyFacts, LayerFacts, LayerZooms, Row, Unknown, Unlisted};
+use crate::snapshot::census::{GEOMETRY_TYPE_NAMES, Name, TILE_WIDTH, geometry_type_index};
 
-/// `budget_of` is given `None` for the unlisted layers.
-pub(super) fn judge(facts: &Facts, budget_of: impl Fn(Option<&Name>) -> Budget, judged: &mut Judged) {
-    let old_kinds = &old_kinds(facts);
-    let vanished = vanished_layers(facts);
+pub(super) fn judge(facts: &Facts, budgets: &Budgets, thinning: &Thinning, judged: &mut Judged) {
     for (&z, zoom) in &facts.0 {
         if zoom.repeats_a_layer.new && !zoom.repeats_a_layer.old {
             judged.find(DriftRule::LayerLost, Statement::new(None, z, Claim::RepeatedLayers, Sides::default()));
         }
         for row in &zoom.layers {
-            match row {
-                Row::Named(name, layer) => {
-                    let budget = budget_of(Some(name));
-                    if !layer.is_present.new && (vanished.contains(name) || is_large(layer, budget)) {
-                        let statement = Statement::new(Some(name), z, Claim::LayerRemoved, layer.features);
-                        judged.find(DriftRule::LayerLost, statement);
-                        continue;
-                    }
-                    judge_amounts(z, name, layer, budget, judged);
-                    if layer.is_present.new {
-                        judge_shapes(z, name, layer, budget, judged);
-                        judge_spikes(z, name, layer, budget, judged);
-                        labels::judge_names(z, name, layer, budget, judged);
-                        KeyRules { z, name, layer, budget, old_kinds, judged }.judge();
-                    }
-                }
-                Row::Unlisted(unlisted) => judge_unlisted(z, unlisted, budget_of(None), judged),
+            if let Row::Unlisted(unlisted) = row {
+                judge_unlisted(z, unlisted, budgets.of_layer(None), judged);
             }
+        }
+    }
+    let old_kinds = &old_kinds(facts);
+    for (name, zooms) in facts.by_layer() {
+        let budget = budgets.of_layer(Some(name));
+        let identifiers = &Identifiers::of(&zooms, budget);
+        let has_vanished = has_vanished(&zooms);
+        for (&z, &layer) in &zooms {
+            if !layer.is_present.new && (has_vanished || is_large(layer, budget)) {
+                judged.find(DriftRule::LayerLost, Statement::new(Some(name), z, Claim::LayerRemoved, layer.features));
+                continue;
+            }
+            judge_amounts(z, name, &zooms, budget, judged);
+            if !layer.is_present.new {
+                continue;
+            }
+            judge_shapes(z, name, layer, budget, judged);
+            judge_spikes(z, name, &zooms, budget, judged);
+            let is_thinned = thinning.includes(name, z);
+            if !is_thinned {
+                labels::judge_names(z, name, layer, budget, judged);
+            }
+            let budget = if is_thinned { budget.when_thinned() } else { budget };
+            KeyRules { z, name, layer, budget, old_kinds, identifiers, is_thinned, judged }.judge();
+        }
+        if let Some((&z, layer)) = zooms.iter().rfind(|(_, layer)| layer.is_present == Sides::same(true)) {
+            samples::judge(z, name, layer, budget, identifiers, judged);
         }
     }
 }
 
-/// The layers that are gone from every zoom. One with a feature or two goes when those are deleted.
-fn vanished_layers(facts: &Facts) -> BTreeSet<&Name> {
+/// Whether a layer is gone from every zoom. Its features are counted over all zooms, as a report counts them.
+fn has_vanished(zooms: &LayerZooms<'_>) -> bool {
     const MIN_FEATURES: u64 = 3;
-    let names = |test: fn(&LayerFacts) -> bool| -> BTreeSet<&Name> {
-        facts.named_layers().filter(|(_, _, layer)| test(layer)).map(|(_, name, _)| name).collect()
-    };
-    &names(|layer| layer.features.old >= MIN_FEATURES) - &names(|layer| layer.is_present.new)
+    let features = zooms.values().map(|layer| layer.features.old).fold(0, u64::saturating_add);
+    features >= MIN_FEATURES && zooms.values().all(|layer| !layer.is_present.new)
 }
 
 fn is_large(layer: &LayerFacts, budget: Budget) -> bool {
@@ -80,7 +89,8 @@ fn is_large(layer: &LayerFacts, budget: Budget) -> bool {
     has_large_area || budget.counts(layer.features.old)
 }
 
-fn judge_amounts(z: u8, name: &Name, layer: &LayerFacts, budget: Budget, judged: &mut Judged) {
+fn judge_amounts(z: u8, name: &Name, zooms: &LayerZooms<'_>, budget: Budget, judged: &mut Judged) {
+    let layer = zooms[&z];
     for amount in AMOUNTS {
         let figures = match layer.amounts {
             Fact::Known(amounts) => amounts.map(amount.of),
@@ -126,8 +136,17 @@ fn judge_shapes(z: u8, name: &Name, layer: &LayerFacts, budget: Budget, judged: 
     }
 }
 
+/// Whether long straight segments are usual in a layer, as they are in one of cables or air routes.
+fn has_straight_lines(zooms: &LayerZooms<'_>) -> bool {
+    zooms.values().any(|layer| match layer.amounts {
+        Fact::Known(Sides { old, .. }) => old.long_segments >= (old.length / (10 * TILE_WIDTH)).max(20),
+        Fact::Unknown(_) => false,
+    })
+}
+
 /// A dragged node draws long straight segments. So does a ferry, rightly.
-fn judge_spikes(z: u8, name: &Name, layer: &LayerFacts, budget: Budget, judged: &mut Judged) {
+fn judge_spikes(z: u8, name: &Name, zooms: &LayerZooms<'_>, budget: Budget, judged: &mut Judged) {
+    let layer = zooms[&z];
     let amounts = match layer.amounts {
         Fact::Known(amounts) => amounts,
         Fact::Unknown(why) => return judged.cannot_judge(DriftRule::Spike, None, z, "spikes in lines", why),
@@ -142,8 +161,9 @@ fn judge_spikes(z: u8, name: &Name, layer: &LayerFacts, budget: Budget, judged: 
     let ferries = Row::named(&layer.keys).filter_map(of_ferries).max().unwrap_or_default();
     let figures = amounts.zip(ferries).map(|(amounts, ferries)| amounts.long_segments.saturating_sub(ferries));
     let gain = figures.new.saturating_sub(figures.old);
-    let is_of_ferries = name.starts_with(b"ferr");
-    if gain > figures.old / 10 && gain as f64 >= budget.min_spikes && layer.is_present.old && !is_of_ferries {
+    let is_of_ferries = is_ferry_layer(&lossy(name));
+    let usual_gain = if has_straight_lines(zooms) { figures.old / 2 } else { figures.old / 10 };
+    if gain > usual_gain && gain as f64 >= budget.min_spikes && layer.is_present.old && !is_of_ferries {
         judged.find(DriftRule::Spike, Statement::new(Some(name), z, Claim::LongSegments, figures));
     }
 }

@@ -10,6 +10,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use super::identifiers::Identifiers;
 use super::judged::Judged;
 use super::keys::KeyRules;
 use super::{Budget, Budgets, DriftRule, Measure, labels, layers};
@@ -214,7 +215,17 @@ impl Losses {
                     Row::Named(name, layer) if layer.is_present == Sides::same(true) && !layer.is_unchanged() => {
                         let budget = budgets.of_layer(Some(name));
                         let old_kinds = &BTreeMap::new();
-                        let rules = KeyRules { z, name, layer, budget, old_kinds, judged: &mut judged };
+                        let identifiers = &Identifiers::default();
+                        let rules = KeyRules {
+                            z,
+                            name,
+                            layer,
+                            budget,
+                            old_kinds,
+                            identifiers,
+                            is_thinned: false,
+                            judged: &mut judged,
+                        };
                         // A layer that shares its name with another in some tile may be hidden by that one.
                         let mut losses = LayerLosses { rules, is_judged: !zoom.repeats_a_layer.new };
                         losses.judge();

@@ -4,9 +4,10 @@
 //! `Findings::of` takes the `BuildFacts` and the `Budgets`, which are read from `drift.toml` and give each layer a
 //! `Budget`. It works in three steps:
 //!
-//! 1. The rules in `tiles`, `layers`, `keys`, `labels` and `regions` read the facts and write to a `Judged`. A change
-//!    that is over its budget becomes a `Finding`, which is a `Statement` together with its `DriftRule`. Where a fact
-//!    is unknown, a rule gives a finding or calls `cannot_judge`, which leads to a warning.
+//! 1. The rules in `tiles`, `layers`, `keys`, `labels`, `samples`, `piles` and `regions` read the facts and write to a
+//!    `Judged`. A change that is over its budget becomes a `Finding`, which is a `Statement` together with its
+//!    `DriftRule`. Where a fact is unknown, a rule gives a finding or calls `cannot_judge`, which leads to a warning.
+//!    `Thinning` and `Identifiers` tell the rules which zooms and which values change with any new data.
 //! 2. If the map has a style, each finding is given the style layers that read it, and `style` adds findings for the
 //!    style layers that are broken.
 //! 3. The findings of allowed rules are dropped, and those that a known exception covers are only counted. The rest
@@ -18,29 +19,40 @@
 //! the same budgets, and `style` finds the [`StyleBreaks`].
 //!
 //! The file that judges a rule opens with three paragraphs about it, and the table in `docs/reference/drift.md` is
-//! generated from them. The findings of one rule arrive ready-made in `BuildFacts`, so its paragraphs are here.
+//! generated from them. The findings of two rules arrive ready-made in `BuildFacts`, so their paragraphs are here.
 //!
 //! `landmark`: a landmark of `verify.toml` is false.
 //!
 //! Minimum: one.
 //!
 //! Why it matters: it catches losses too small for a budget.
+//!
+//! `attribution`: the archive's attribution is gone.
+//!
+//! Minimum: one.
+//!
+//! Why it matters: the licence of most data demands a credit.
 
 mod allow;
 mod budget;
 mod cause;
 mod exceptions;
 mod finding;
+mod identifiers;
 mod judged;
 mod keys;
 mod labels;
 mod layers;
 mod losses;
 mod numbers;
+mod piles;
+mod regional_keys;
 mod regions;
 mod rule;
+mod samples;
 mod settings;
 mod style;
+mod thinning;
 mod tiles;
 
 use std::collections::BTreeMap;
@@ -54,18 +66,43 @@ pub(crate) use settings::Budgets;
 pub(crate) use style::{Data, StyleBreaks};
 
 use self::judged::Judged;
+use self::thinning::Thinning;
+use crate::base::support::error::Result;
+use crate::base::support::sides::Sides;
 use crate::base::support::verdict::Verdict;
-use crate::compare::facts::{Facts, RegionFacts, StyleFacts, TileFacts};
+use crate::compare::explain::{Claim, Statement};
+use crate::compare::facts::{Facts, RegionFacts, StyleFacts, TileFacts, TraceFinder};
 use crate::compare::known::Allowed;
+use crate::read::archive::ThinnedZooms;
 
 /// All that is known of how a build differs from its baseline.
-pub(crate) struct BuildFacts {
+pub(crate) struct BuildFacts<'a> {
     pub census: Facts,
     pub regions: RegionFacts,
     /// By zoom.
     pub tiles: BTreeMap<u8, TileFacts>,
     /// The findings of the rule `landmark`, which come from the archive itself.
     pub false_landmarks: Vec<Finding>,
+    /// The baseline's attribution, if the build has none.
+    pub lost_attribution: Option<String>,
+    pub thinned: &'a ThinnedZooms,
+    pub traces: TraceFinder<'a>,
+}
+
+impl BuildFacts<'_> {
+    fn attribution_finding(&self) -> Option<Finding> {
+        let statement =
+            Statement::new(None, 0, Claim::AttributionRemoved(self.lost_attribution.clone()?), Sides::default());
+        Some(Finding::new(DriftRule::Attribution, Statement { zooms: Vec::new(), ..statement }))
+    }
+
+    /// Joins findings across zooms and touching regions, as a report lists them.
+    fn join(&self, findings: Vec<Finding>, budgets: &Budgets) -> Vec<Finding> {
+        let tiles = self.tiles.get(&self.regions.z).map_or(0, |tiles| tiles.filled);
+        let mut joined = regions::join_touching(tiles::join_holes(findings));
+        joined.retain(|finding| !regions::is_ordinary_gain(finding, tiles, budgets));
+        finding::merged(joined)
+    }
 }
 
 pub(crate) struct Findings {
@@ -78,37 +115,47 @@ pub(crate) struct Findings {
 }
 
 impl Findings {
-    pub fn of(facts: &BuildFacts, budgets: &Budgets, style: Option<&StyleFacts<'_>>) -> Self {
+    pub fn of(facts: &BuildFacts<'_>, budgets: &Budgets, style: Option<&StyleFacts<'_>>) -> Result<Self> {
+        let thinning = &Thinning::of(facts.thinned, &facts.census);
         let mut judged = Judged::default();
-        tiles::judge(&facts.tiles, budgets.of_layer(None), &mut judged);
-        layers::judge(&facts.census, |layer| budgets.of_layer(layer), &mut judged);
-        labels::judge_labels(&facts.census, budgets, &mut judged);
-        regions::judge(&facts.regions, budgets, &mut judged);
+        tiles::judge(facts, thinning, budgets.of_layer(None), &mut judged)?;
+        layers::judge(&facts.census, budgets, thinning, &mut judged);
+        labels::judge_labels(&facts.census, budgets, thinning, &mut judged);
+        piles::judge_regions(facts, budgets, &mut judged);
+        regions::judge(facts, budgets, &mut judged)?;
+        regional_keys::judge(facts, budgets, &mut judged);
         let mut warnings = budgets.unmatched_names(&facts.census);
         warnings.extend(judged.warnings(&budgets.allow));
-        warnings.extend(regions::narrowness_warning(facts).filter(|_| !budgets.allows(DriftRule::Region)));
+        if !budgets.allows(DriftRule::Region) {
+            warnings.extend(regions::narrowness_warning(facts));
+        }
         let mut found = judged.findings;
         found.extend(facts.false_landmarks.iter().cloned());
+        found.extend(facts.attribution_finding());
         if let Some(style) = style {
             found.iter_mut().for_each(|finding| finding.style_layers = Some(finding.statement.readers(style)));
-            let breaks = StyleBreaks::of(style, &facts.census, Data::Other(budgets));
+            let breaks = StyleBreaks::of(style, &facts.census, Data::Other(budgets, thinning));
             found.extend(breaks.findings);
             warnings.extend(breaks.warnings);
         }
         drop_allowed(&mut found, &budgets.allow);
+        let mut accepted = Vec::new();
         for (index, known) in budgets.known.iter().enumerate() {
-            let is_used = found.iter().any(|finding| exceptions::covers(known, finding));
-            if !is_used && !budgets.allows(known.rule) {
-                warnings.push(format!("{}: {}", budgets.path.display(), known.unused_message(index + 1)));
+            // An earlier exception may have taken what this one is about.
+            let is_about_accepted = accepted.iter().any(|finding| exceptions::covers(known, finding));
+            match exceptions::take_accepted(known, &mut found, |parts| facts.join(parts, budgets)) {
+                Some(findings) => accepted.extend(findings),
+                None if is_about_accepted || budgets.allows(known.rule) => {}
+                None => warnings.push(format!("{}: {}", budgets.path.display(), known.unused_message(index + 1))),
             }
         }
-        let is_known = |finding: &Finding| budgets.known.iter().any(|known| exceptions::covers(known, finding));
-        let (known, unknown): (Vec<Finding>, Vec<Finding>) = found.into_iter().partition(is_known);
-        let [known, mut listed] =
-            [known, unknown].map(|findings| finding::merged(regions::join_touching(findings, budgets)));
-        regions::add_weights(&mut listed, &facts.regions);
-        listed.iter_mut().for_each(|finding| finding.cause = cause::cause_of(finding, &facts.census));
-        Self { listed, known: known.len() as u64, allowed: budgets.allow.clone(), warnings }
+        let mut listed = facts.join(found, budgets);
+        for finding in &mut listed {
+            finding.region = finding.region.or_else(|| cause::place_of(finding, &facts.regions));
+            finding.cause = cause::cause_of(finding, facts);
+        }
+        let known = facts.join(accepted, budgets).len() as u64;
+        Ok(Self { listed, known, allowed: budgets.allow.clone(), warnings })
     }
 
     pub fn verdict(&self) -> Verdict {

@@ -7,6 +7,7 @@
 
 use super::Budget;
 use crate::base::support::sides::Sides;
+use crate::compare::facts::{Fact, KeyFacts, KeyReading};
 use crate::snapshot::census::Numbers;
 
 /// A key whose numbers all stay under this, such as a level, can easily triple its greatest.
@@ -43,6 +44,21 @@ fn value_took_over(numbers: Sides<Numbers>) -> bool {
     let imported = numbers.new.count.saturating_sub(numbers.old.count);
     let explained = if was_possible { numbers.old.fullest_bin.count.saturating_add(imported) } else { 0 };
     new.least == new.greatest && new.count.saturating_sub(explained) as f64 >= TAKEOVER_SHARE * numbers.new.count as f64
+}
+
+/// Whether the many numbers of a key are codes for classes: whole numbers, each of which is on many features.
+///
+/// Real classes include rare ones, and so do the ends of a measurement's range. Where many values are rare, the numbers
+/// are taken for a measurement if nearly all of them changed.
+pub(super) fn are_codes(key: &KeyFacts, reading: &KeyReading, budget: Budget) -> bool {
+    let is_whole = |number: f64| number.fract() == 0.0;
+    let Fact::Known(counts) = &key.values.old else {
+        return reading.examples.iter().filter_map(|example| example.old.as_ref()?.number()).all(is_whole);
+    };
+    let common = counts.values().filter(|features| budget.counts(**features)).count();
+    let have_all_changed = 5 * key.changed_examples().len() > 4 * reading.examples.len();
+    let are_common = 10 * common >= 9 * counts.len() || 2 * common >= counts.len() && !have_all_changed;
+    are_common && counts.keys().filter_map(|value| value.number()).all(is_whole)
 }
 
 pub(super) fn is_damaged(numbers: Sides<Numbers>, is_measurement: bool, budget: Budget) -> bool {

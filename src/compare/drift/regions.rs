@@ -1,49 +1,98 @@
-//! `region`: in one region a layer's area fell by over 10% or rose by over 50%, it lost half its features, or a
-//! boundary lost over 10% of its length.
+//! `region`: in one region a layer's area fell by over 10% or rose by over 50%; it lost half its features, or all of the
+//! lines that still run into the region; a boundary lost over 10% of its length; or a key is gone from half the features.
 //!
-//! Minimum: a quarter of a tile, or 3 tiles for a gain that is not water; 20 features; a tile's width.
+//! Minimum: a quarter of a tile, or much more for a gain that is not water; 20 features; a tile's width.
 //!
 //! Why it matters: a lost lake or a flood hardly moves a layer's total.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use itertools::Itertools;
 
 use super::finding::{AMOUNTS, Amount};
 use super::judged::Judged;
 use super::{Budget, Budgets, BuildFacts, DriftRule, Finding, Measure};
+use crate::base::support::error::Result;
 use crate::base::support::sides::Sides;
 use crate::base::support::text::{counted, lossy};
-use crate::base::tile::{Address, Cell, is_boundary_layer, is_water_layer};
-use crate::compare::explain::Statement;
-use crate::compare::facts::{AmountsByRegion, Fact, RegionFacts, Row, Unknown};
-use crate::snapshot::census::{Amounts, Name};
+use crate::base::tile::{Cell, is_boundary_layer, is_label_layer, is_water_layer};
+use crate::compare::explain::{Claim, Statement};
+use crate::compare::facts::{AmountsByRegion, Fact, Row, Unknown};
+use crate::snapshot::census::{Amounts, Name, TILE_AREA};
 
-pub(super) fn judge(regions: &RegionFacts, budgets: &Budgets, judged: &mut Judged) {
+/// A region has lost a layer by accident if this many of the layer's lines still run into it.
+const MIN_LINES_LEADING_IN: u64 = 2;
+
+pub(super) fn judge(facts: &BuildFacts<'_>, budgets: &Budgets, judged: &mut Judged) -> Result<()> {
+    let regions = &facts.regions;
     let z = regions.z;
     let rows = match &regions.layers {
         Fact::Known(rows) => rows,
-        Fact::Unknown(why) => return judged.cannot_judge(DriftRule::Region, None, z, "the regions", *why),
+        Fact::Unknown(why) => {
+            judged.cannot_judge(DriftRule::Region, None, z, "the regions", *why);
+            return Ok(());
+        }
     };
-    let mut amounts = Vec::from(AMOUNTS);
+    let mut known = Vec::from(AMOUNTS);
     if let Fact::Unknown(why) = regions.lengths_and_areas {
         judged.cannot_judge(DriftRule::Region, None, z, "the lengths and areas in each region", why);
-        amounts.retain(|amount| amount.measure == Measure::Features);
+        known.retain(|amount| amount.measure == Measure::Features);
     }
     for row in rows {
         match row {
             Row::Named(layer, by_region) => {
-                judged.findings.extend(findings_in(z, layer, by_region, &amounts, budgets.of_layer(Some(layer))));
+                let budget = budgets.of_layer(Some(layer));
+                let findings = findings_in(z, layer, by_region, &known, budget);
+                let named: BTreeSet<Cell> = findings.iter().filter_map(|finding| finding.region).collect();
+                judged.findings.extend(findings);
+                for (&region, &amounts) in by_region.iter().filter(|(region, _)| !named.contains(region)) {
+                    judge_lost_lines(facts, layer, region, amounts, budget, judged)?;
+                }
             }
             Row::Unlisted(_) => {
                 judged.cannot_judge(DriftRule::Region, None, z, "the regions of some layers", Unknown::TooManyNames);
             }
         }
     }
+    Ok(())
+}
+
+/// A region that lost all its lines may have lost a query, or only the one line that was rerouted.
+fn judge_lost_lines(
+    facts: &BuildFacts<'_>,
+    layer: &Name,
+    region: Cell,
+    amounts: Sides<Amounts>,
+    budget: Budget,
+    judged: &mut Judged,
+) -> Result<()> {
+    let length = amounts.map(|amounts| amounts.length);
+    let is_suspect = amounts.new.features == 0 && budget.minimums.reached_by(Measure::Length, length.old);
+    // A layer of labels leaves out the pieces that are too short for their text.
+    if !is_suspect || !budget.is_over_percent(length) || is_label_layer(&lossy(layer)) {
+        return Ok(());
+    }
+    let is_said_already = judged.has(DriftRule::LayerLost, layer, region.z)
+        || judged.findings.iter().any(|it| it.rule == DriftRule::TileLost && it.places.contains(&region));
+    if is_said_already {
+        return Ok(());
+    }
+    match facts.traces.find(region, Some(layer))? {
+        Fact::Known(traces) if traces.beside >= MIN_LINES_LEADING_IN => {
+            let statement = Statement::new(Some(layer), region.z, Claim::Length, length);
+            judged.findings.push(Finding::at(region, DriftRule::Region, statement));
+        }
+        Fact::Known(_) => {}
+        Fact::Unknown(why) => {
+            let what = "whether lines still run into the regions that lost the layer";
+            judged.cannot_judge(DriftRule::Region, Some(layer), region.z, what, why);
+        }
+    }
+    Ok(())
 }
 
 /// A baseline may have its regions at a zoom that holds only a part of the map.
-pub(super) fn narrowness_warning(facts: &BuildFacts) -> Option<String> {
+pub(super) fn narrowness_warning(facts: &BuildFacts<'_>) -> Option<String> {
     let z = facts.regions.z;
     let own = facts.tiles.get(&z)?.filled;
     let (fullest_zoom, fullest) = facts.tiles.iter().max_by_key(|(_, tiles)| tiles.filled)?;
@@ -58,6 +107,9 @@ fn findings_in(z: u8, layer: &Name, by_region: &AmountsByRegion, known: &[Amount
     let mut findings = Vec::new();
     let is_boundary = is_boundary_layer(&lossy(layer));
     for (&region, amounts) in by_region {
+        // Polygons that overlap add up to more than the ground that they cover.
+        let ground = TILE_AREA.saturating_mul(region.ids().end - region.ids().start);
+        let amounts = amounts.map(|amounts| Amounts { area: amounts.area.min(ground), ..amounts });
         let is_finding = |amount: &&Amount| {
             let figures = amounts.map(amount.of);
             // Mappers add features and lines in bursts, and redraw paths and ferries. They leave borders alone.
@@ -71,76 +123,44 @@ fn findings_in(z: u8, layer: &Name, by_region: &AmountsByRegion, known: &[Amount
         };
         if let Some(amount) = known.iter().find(is_finding) {
             let statement = Statement::new(Some(layer), z, amount.claim.clone(), amounts.map(amount.of));
-            findings.push(Finding { region: Some(region), ..Finding::new(DriftRule::Region, statement) });
+            findings.push(Finding::at(region, DriftRule::Region, statement));
         }
     }
     findings
 }
 
-/// Makes one finding of those of the rule `region` that say the same of regions that touch. A gain of land must be
-/// large as a whole.
-pub(super) fn join_touching(findings: Vec<Finding>, budgets: &Budgets) -> Vec<Finding> {
-    let (regional, mut joined): (Vec<Finding>, Vec<Finding>) =
-        findings.into_iter().partition(|each| each.rule == DriftRule::Region);
+/// Makes one finding of the regional ones that say the same of regions that touch.
+pub(super) fn join_touching(findings: Vec<Finding>) -> Vec<Finding> {
+    let (regional, mut joined): (Vec<Finding>, Vec<Finding>) = findings.into_iter().partition(Finding::is_regional);
     let mut groups: BTreeMap<_, BTreeMap<Cell, Finding>> = BTreeMap::new();
     for finding in regional {
-        let sameness = (finding.statement.layer.clone(), finding.measure(), finding.is_loss());
+        let Statement { layer, claim, .. } = &finding.statement;
+        let sameness = (finding.rule, layer.clone(), claim.clone(), finding.is_loss());
         groups.entry(sameness).or_default().extend(finding.region.map(|region| (region, finding)));
     }
-    for mut group in groups.into_values() {
-        while let Some((first, finding)) = group.pop_first() {
-            let mut patch = vec![finding];
-            let mut unvisited = vec![first];
-            while let Some(region) = unvisited.pop() {
-                let touching = around(region).filter_map(|neighbour| group.remove_entry(&neighbour));
-                for (neighbour, finding) in touching {
-                    unvisited.push(neighbour);
-                    patch.push(finding);
-                }
-            }
-            let whole = as_one(&patch);
-            let layer = whole.statement.layer.as_ref();
-            let is_land_gain = !whole.is_loss() && !layer.is_some_and(|name| is_water_layer(&lossy(name)));
-            let gain =
-                Measure::Area.in_tile_units(whole.statement.figures.new.saturating_sub(whole.statement.figures.old));
-            if !is_land_gain || gain >= budgets.of_layer(layer).min_land_gain {
-                joined.push(whole);
-            }
+    for group in groups.into_values() {
+        for patch in Cell::patches(group.keys().copied().collect()) {
+            let parts = patch.iter().map(|region| &group[region].statement).collect_vec();
+            let most_changed = patch.iter().max_by_key(|region| group[region].statement.size);
+            let mut whole = group[most_changed.expect("a patch has a region")].clone();
+            whole.statement.figures = sum(parts.iter().map(|part| part.figures));
+            whole.statement.detail.layer_features = sum(parts.iter().map(|part| part.detail.layer_features));
+            whole.places = patch;
+            joined.push(whole);
         }
     }
     joined
 }
 
-fn around(region: Cell) -> impl Iterator<Item = Cell> {
-    let Address { z, x, y } = region.ancestor();
-    let beside = move |(dx, dy): (i64, i64)| Address::new(z.into(), i64::from(x) + dx, i64::from(y) + dy).ok();
-    (-1..=1).cartesian_product(-1..=1).filter_map(beside).filter_map(move |tile| Cell::under(tile, region.z))
+pub(super) fn sum(figures: impl Iterator<Item = Sides<u64>>) -> Sides<u64> {
+    figures.fold(Sides::same(0), |sum, more| sum.zip(more).map(|(sum, more)| sum.saturating_add(more)))
 }
 
-fn as_one(patch: &[Finding]) -> Finding {
-    let mut whole = patch.iter().max_by_key(|finding| finding.statement.size).expect("a patch has a region").clone();
-    let sum = |side: fn(Sides<u64>) -> u64| {
-        patch.iter().map(|each| side(each.statement.figures)).fold(0, u64::saturating_add)
-    };
-    whole.statement.figures = Sides { old: sum(|figures| figures.old), new: sum(|figures| figures.new) };
-    whole.regions = patch.iter().filter_map(|finding| finding.region).sorted().collect();
-    whole
-}
-
-/// Gives each finding about a whole layer a region to look at: where it changed most, or else where it had most.
-pub(super) fn add_weights(findings: &mut [Finding], regions: &RegionFacts) {
-    let Fact::Known(rows) = &regions.layers else { return };
-    let layers: BTreeMap<&[u8], _> = Row::named(rows).map(|(name, by_region)| (&**name, by_region)).collect();
-    // The regions say nothing of where another zoom changed.
-    let lacks_place = |finding: &&mut Finding| finding.region.is_none() && finding.statement.zooms.contains(&regions.z);
-    for finding in findings.iter_mut().filter(lacks_place) {
-        let Some(by_region) = finding.layer().and_then(|layer| layers.get(layer)) else { continue };
-        let Some(amount) = AMOUNTS.into_iter().find(|amount| amount.measure == finding.measure()) else { continue };
-        let prominence = |amounts: Sides<Amounts>| {
-            let figures = amounts.map(amount.of);
-            let change = if finding.rule == DriftRule::Amount { figures.new.abs_diff(figures.old) } else { 0 };
-            (change, figures.old)
-        };
-        finding.region = by_region.iter().max_by_key(|(_, amounts)| prominence(**amounts)).map(|(region, _)| *region);
-    }
+/// Whether a finding that has been joined is a gain of land that mappers could have made. `tiles` is how many the zoom had.
+pub(super) fn is_ordinary_gain(finding: &Finding, tiles: u64, budgets: &Budgets) -> bool {
+    let Statement { layer, figures, .. } = &finding.statement;
+    let is_water = layer.as_ref().is_some_and(|name| is_water_layer(&lossy(name)));
+    let gain = Measure::Area.in_tile_units(figures.new.saturating_sub(figures.old));
+    let is_land_gain = finding.rule == DriftRule::Region && !finding.is_loss() && !is_water;
+    is_land_gain && gain < budgets.of_layer(layer.as_ref()).min_land_gain(tiles)
 }

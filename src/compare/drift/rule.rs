@@ -11,6 +11,7 @@ use strum::{Display, IntoStaticStr, VariantArray};
 pub(crate) enum DriftRule {
     StyleBroken,
     Landmark,
+    Attribution,
     Label,
     TileLost,
     LayerLost,
@@ -21,6 +22,9 @@ pub(crate) enum DriftRule {
     Number,
     KeyShare,
     ValueShare,
+    Reshuffle,
+    Shift,
+    PileUp,
     Spike,
     Amount,
     Region,

@@ -33,6 +33,7 @@ struct BudgetTable {
     label_zoom: Setting,
     label_km: Setting,
     label_percent: Setting,
+    sample_percent: Setting,
 }
 
 impl BudgetTable {
@@ -58,7 +59,7 @@ impl BudgetTable {
             minimums: minimums(base.minimums)?,
             mild_minimums: minimums(base.mild_minimums)?,
             min_lost_key: number(&self.min_features, base.min_lost_key)?.min(Budget::DEFAULT.min_lost_key),
-            min_land_gain: number(&self.min_area, base.min_land_gain)?,
+            given_land_gain: self.min_area.as_ref().map(|given| *given.get_ref()).or(base.given_land_gain),
             min_tiles: number(&self.min_tiles, base.min_tiles)?,
             names_percent: number(&self.names_percent, base.names_percent)?,
             number_factor: at_least(1.0, &self.number_factor, base.number_factor)?,
@@ -67,6 +68,7 @@ impl BudgetTable {
             label_zoom: number(&self.label_zoom, base.label_zoom)?,
             label_km: number(&self.label_km, base.label_km)?,
             label_percent: number(&self.label_percent, base.label_percent)?,
+            sample_percent: number(&self.sample_percent, base.sample_percent)?,
         })
     }
 }

@@ -1,13 +1,13 @@
 //! `style-broken`: the tiles cost a layer of the map's style half of what it drew; features that were drawn are still
 //! there, and nothing draws them; or the style reads a key that is gone.
 //!
-//! Minimum: 20 features, or all of 3.
+//! Minimum: 20 features, or all of 3 at a zoom.
 //!
 //! Why it matters: that part of the map goes blank.
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::{Budget, Budgets, DriftRule, Finding, finding};
+use super::{Budget, Budgets, DriftRule, Finding, Thinning, finding};
 use crate::base::support::sides::Sides;
 use crate::base::support::text::lossy;
 use crate::base::tile::ZoomList;
@@ -25,7 +25,7 @@ pub(crate) enum Data<'a> {
     /// Every change is the work of the code or the style, apart from these removals, which were declared.
     Same(&'a Removals),
     /// Features come and go with the data, so a change must reach the minimums of a budget.
-    Other(&'a Budgets),
+    Other(&'a Budgets, &'a Thinning),
 }
 
 #[derive(Default)]
@@ -110,6 +110,16 @@ impl StyleLayerRules<'_> {
         Name::from(self.recorded.source_layer.as_bytes())
     }
 
+    fn is_thinned(&self, thinning: &Thinning, zoom: u8) -> bool {
+        thinning.includes(&self.source_layer(), self.drawn.tile_zoom(zoom))
+    }
+
+    /// The budget of its source layer at a zoom of the map.
+    fn budget(&self, budgets: &Budgets, thinning: &Thinning, zoom: u8) -> Budget {
+        let budget = budgets.of_layer(Some(&self.source_layer()));
+        if self.is_thinned(thinning, zoom) { budget.when_thinned() } else { budget }
+    }
+
     fn fate(&self, part: DrawnPart, zoom: u8, change: &DrawnZoom) -> Fate {
         let loses_half = |new: DrawnTally| self.loses_half(part, zoom, change.tallies.old, new);
         if !self.layer.wants(part, zoom) || !part.is_wanted_by(self.recorded, zoom) || !loses_half(change.successor) {
@@ -160,15 +170,15 @@ impl StyleLayerRules<'_> {
             }
             // Merging lines can halve their number.
             Data::Same(_) => features.old > 0 && features.new == 0,
-            Data::Other(budgets) => {
+            Data::Other(budgets, thinning) => {
                 let is_halved = if has_sizes {
                     self.is_halved(amounts, Amounts::default())
                 } else {
                     Budget::is_sharp_loss(features)
                 };
-                let budget = budgets.of_layer(Some(&self.source_layer()));
-                let is_large = budget.counts(features.old.saturating_sub(features.new));
-                is_halved && (is_large || self.has_vanished(part) && features.old >= MIN_VANISHED)
+                let is_large = self.budget(budgets, thinning, zoom).counts(features.old.saturating_sub(features.new));
+                let is_blank = self.has_vanished(part) || features.new == 0 && !self.is_thinned(thinning, zoom);
+                is_halved && (is_large || is_blank && features.old >= MIN_VANISHED)
             }
         }
     }
@@ -222,8 +232,8 @@ impl StyleLayerRules<'_> {
             match self.data {
                 // A change of coordinates moves both sizes a little, and neither number of features.
                 Data::Same(_) => moved > 0 && (moved_features > 0 || moved >= dimension.pixel().max(old / 20)),
-                Data::Other(budgets) => {
-                    let budget = budgets.of_layer(Some(&self.source_layer()));
+                Data::Other(budgets, thinning) => {
+                    let budget = self.budget(budgets, thinning, zoom);
                     budget.counts(moved_features)
                         && budget.is_over_percent(Sides { old, new: old.saturating_sub(moved) })
                 }
@@ -280,7 +290,7 @@ fn gone_and_still_read(
     let mut findings = Vec::new();
     for ((layer, key), statements) in gone_everywhere(facts) {
         let most_features = statements.iter().map(|statement| statement.figures.old).max().unwrap_or(0);
-        if matches!(data, Data::Other(budgets) if !budgets.of_layer(Some(layer)).counts_lost_key(most_features)) {
+        if matches!(data, Data::Other(budgets, _) if !budgets.of_layer(Some(layer)).counts_lost_key(most_features)) {
             continue;
         }
         let layer_name = lossy(layer);

@@ -1,5 +1,5 @@
-//! `tile-lost`: a zoom is gone; a tile is gone or empty while others remain under it or all around it; or over 10% of a
-//! zoom's tiles are.
+//! `tile-lost`: a zoom is gone; a tile is gone or empty, and the tiles under or around it show that it is missing; or over
+//! 10% of a zoom's tiles are gone or empty.
 //!
 //! Minimum: for the last, 20 tiles.
 //!
@@ -8,30 +8,115 @@
 use std::collections::BTreeMap;
 
 use super::judged::Judged;
-use super::{Budget, DriftRule, Finding};
+use super::{Budget, BuildFacts, DriftRule, Finding, Thinning};
+use crate::base::support::error::Result;
 use crate::base::support::sides::Sides;
 use crate::base::support::text::counted;
+use crate::base::tile::Cell;
 use crate::compare::explain::{Claim, Statement};
-use crate::compare::facts::{Fact, TileFacts};
+use crate::compare::facts::{Fact, Gaps, RegionFacts, Row, TileFacts};
 
-/// A tile also goes when its last feature is deleted, so a few at the map's edge are within the budget.
-pub(super) fn judge(zooms: &BTreeMap<u8, TileFacts>, budget: Budget, judged: &mut Judged) {
-    for (&z, tiles) in zooms.iter().filter(|(_, tiles)| tiles.lost > 0) {
-        let mut find = |claim: Claim, lost: u64| {
-            let statement = Statement::new(None, z, claim, Sides { old: tiles.filled, new: tiles.filled - lost });
-            judged.findings.push(Finding { region: tiles.first_lost, ..Finding::new(DriftRule::TileLost, statement) });
-        };
-        let figures = Sides { old: tiles.filled, new: tiles.filled - tiles.lost };
-        let are_many = tiles.lost as f64 >= budget.min_tiles;
-        match &tiles.holes {
-            _ if figures.new == 0 || are_many && budget.is_over_percent(figures) => find(Claim::TilesLost, tiles.lost),
-            Fact::Known(holes) if holes.is_empty() => {}
-            Fact::Known(holes) => find(Claim::Holes, holes.len() as u64),
-            Fact::Unknown(_) if are_many => find(Claim::TilesLost, tiles.lost),
-            Fact::Unknown(why) => {
+/// An enclosed tile that had this many features is a hole, even if nothing leads into it.
+const MIN_FEATURES_OF_TILE: u64 = 5;
+/// At a thinned zoom, a tile must have this many features under it before one of them has to survive.
+const MIN_FEATURES_BELOW_THINNED: u64 = 10;
+
+/// Whether the regions show that a lost tile held more than the odd feature.
+fn held_much(tile: Cell, regions: &RegionFacts, budget: Budget) -> bool {
+    let Fact::Known(layers) = &regions.layers else { return false };
+    let mut fall: u64 = 0;
+    let mut is_exact = false;
+    for (_, by_region) in Row::named(layers) {
+        let Some(first) = by_region.keys().next() else { continue };
+        if let Some(amounts) = by_region.get(&tile.at_level(first.level)) {
+            fall = fall.saturating_add(amounts.old.features.saturating_sub(amounts.new.features));
+            is_exact = first.level == tile.level;
+        }
+    }
+    budget.counts(fall) || is_exact && fall >= MIN_FEATURES_OF_TILE
+}
+
+/// The rule for the lost tiles of one zoom.
+struct TileRules<'a> {
+    z: u8,
+    tiles: &'a TileFacts,
+    facts: &'a BuildFacts<'a>,
+    thinning: &'a Thinning,
+    budget: Budget,
+}
+
+impl TileRules<'_> {
+    /// A tile also becomes empty when its last feature is deleted or rerouted, or when thinning picks other features.
+    fn is_hole(&self, tile: Cell, gaps: &Gaps) -> Result<bool> {
+        let id = tile.ids().start;
+        let is_thinned = self.thinning.includes_any_layer(self.z);
+        let has_full_parent = !self.thinning.includes_any_layer(self.z.saturating_sub(1));
+        let is_plainly_missing = gaps.above_filled.contains(&id)
+            || gaps.unexplained.contains(&id) && has_full_parent
+            || held_much(tile, &self.facts.regions, self.budget);
+        if is_plainly_missing && !is_thinned {
+            return Ok(true);
+        }
+        Ok(match self.facts.traces.find(tile, None)? {
+            Fact::Known(traces) if is_thinned => traces.beside > 0 || traces.below >= MIN_FEATURES_BELOW_THINNED,
+            Fact::Known(traces) => traces.beside > 0 || traces.above > 0,
+            Fact::Unknown(_) => !is_thinned || gaps.above_filled.contains(&id) && gaps.enclosed.contains(&id),
+        })
+    }
+
+    fn statement(&self, claim: Claim, lost: u64) -> Statement {
+        Statement::new(None, self.z, claim, Sides { old: self.tiles.filled, new: self.tiles.filled - lost })
+    }
+
+    fn judge(&self, judged: &mut Judged) -> Result<()> {
+        let Self { z, tiles, budget, .. } = *self;
+        // At a thinned zoom, other tiles take the place of those that are lost.
+        let is_thinned = self.thinning.includes_any_layer(z);
+        let lost = if is_thinned { tiles.filled.saturating_sub(tiles.filled_now) } else { tiles.lost };
+        let are_many = lost as f64 >= budget.min_tiles;
+        let figures = Sides { old: tiles.filled, new: tiles.filled - lost };
+        let is_over_budget = figures.new == 0 || are_many && budget.is_over_percent(figures);
+        match &tiles.gaps {
+            Fact::Known(gaps) if !is_over_budget => {
+                for tile in gaps.above_filled.union(&gaps.enclosed).map(|&id| Cell::holding(id, z)) {
+                    if self.is_hole(tile, gaps)? {
+                        judged.findings.push(Finding::at(tile, DriftRule::TileLost, self.statement(Claim::Holes, 1)));
+                    }
+                }
+            }
+            Fact::Unknown(why) if !is_over_budget && !are_many => {
                 let what = format!("whether {} left a hole", counted(tiles.lost, "lost tile"));
                 judged.cannot_judge(DriftRule::TileLost, None, z, &what, *why);
             }
+            Fact::Known(_) | Fact::Unknown(_) => {
+                let finding = Finding::new(DriftRule::TileLost, self.statement(Claim::TilesLost, tiles.lost));
+                judged.findings.push(Finding { region: tiles.first_lost, places: tiles.places.clone(), ..finding });
+            }
+        }
+        Ok(())
+    }
+}
+
+/// Each hole is a finding of its own, so that an exception for one accepts no other.
+pub(super) fn judge(facts: &BuildFacts<'_>, thinning: &Thinning, budget: Budget, judged: &mut Judged) -> Result<()> {
+    for (&z, tiles) in facts.tiles.iter().filter(|(_, tiles)| tiles.lost > 0) {
+        TileRules { z, tiles, facts, thinning, budget }.judge(judged)?;
+    }
+    Ok(())
+}
+
+/// Makes one finding of the holes of each zoom.
+pub(super) fn join_holes(mut findings: Vec<Finding>) -> Vec<Finding> {
+    let mut by_zoom: BTreeMap<u8, Finding> = BTreeMap::new();
+    for hole in findings.extract_if(.., |finding| finding.statement.claim == Claim::Holes) {
+        match by_zoom.get_mut(&hole.statement.zooms[0]) {
+            Some(joined) => {
+                joined.statement.figures.new = joined.statement.figures.new.saturating_sub(1);
+                joined.places.extend(hole.places);
+            }
+            None => drop(by_zoom.insert(hole.statement.zooms[0], hole)),
         }
     }
+    findings.extend(by_zoom.into_values());
+    findings
 }

@@ -9,9 +9,8 @@ use crate::snapshot::census::{GEOMETRY_TYPE_NAMES, Name, TILE_AREA, TILE_WIDTH, 
 
 /// Whether the layer has only points, and any that came or went lie in the tiles' buffers, as far as counts can tell.
 fn changes_only_copies(layer: &LayerFacts) -> bool {
-    let points = layer.geometry_types.map(|counts| counts[geometry_type_index(GeometryType::POINT)]);
     let keeps_points = matches!(&layer.reading, Fact::Known(reading) if reading.points_inside.are_equal());
-    keeps_points && points == layer.features && !layer.vertices.are_equal()
+    keeps_points && layer.has_only_points() && !layer.vertices.are_equal()
 }
 
 /// Of how much the layer holds.

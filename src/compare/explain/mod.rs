@@ -50,7 +50,7 @@ use self::classes::ClassChanges;
 use self::factor::Factor;
 use crate::base::support::sides::Sides;
 use crate::compare::facts::{Fact, Facts, LayerFacts, Row, Unknown, ZoomFacts};
-use crate::snapshot::census::Name;
+use crate::snapshot::census::{MAX_LABEL_ZOOM, Name};
 
 /// What differs in one layer at one zoom, as far as scopes need to know.
 #[derive(Clone, Debug)]
@@ -218,13 +218,17 @@ impl Explanation {
 
     /// Where a whole layer went, its own statement has said so.
     fn add_labels(&mut self, z: u8, zoom: &ZoomFacts) {
-        let Fact::Known(labels) = &zoom.labels else { return };
-        for (name, _) in Row::named(&zoom.layers).filter(|(_, layer)| layer.is_present.are_equal()) {
+        // The small sample of a deeper zoom would name a few labels at random.
+        if z > MAX_LABEL_ZOOM {
+            return;
+        }
+        for (_, layer) in Row::named(&zoom.layers).filter(|(_, layer)| layer.is_present.are_equal()) {
+            let Fact::Known(labels) = &layer.labels else { continue };
             for changes in [&labels.changes, &labels.added] {
                 // The shortest moves are the first to be left out.
-                let own = changes.iter().filter(|change| change.layer == *name);
-                let ranked =
-                    own.sorted_by_key(|change| Reverse(change.metres.map_or(u64::MAX, |metres| metres as u64)));
+                let ranked = changes
+                    .iter()
+                    .sorted_by_key(|change| Reverse(change.metres.map_or(u64::MAX, |metres| metres as u64)));
                 self.statements.extend(ranked.take(MAX_LABEL_STATEMENTS).map(|change| Statement::of_label(z, change)));
             }
         }

@@ -88,6 +88,12 @@ pub(crate) enum Claim {
         name: String,
         cause: String,
     },
+    /// It counts the sampled shapes, and those of them that did not give way to others.
+    ShapesChanged,
+    /// It counts the points that lie on one spot, where the layer has most such.
+    Pile,
+    /// The archive had this attribution, and has none.
+    AttributionRemoved(String),
     /// Some tile now has two layers of one name.
     RepeatedLayers,
     /// Some feature now has one key twice.
@@ -132,6 +138,11 @@ pub(crate) enum KeyClaim {
     /// It had too many values to count, and now has this many.
     #[strum(serialize = "values-collapsed")]
     FewValues(u64),
+    /// It counts about how many distinct values it had, and how many of those are left.
+    ValuesLost,
+    /// It counts the sampled features that kept their shape, and those of them that also kept their value.
+    #[strum(serialize = "values-reshuffled")]
+    Reshuffled,
     ValueRemoved(Value<'static>),
     ValueAdded(Value<'static>),
     ValueCount(Value<'static>),
@@ -171,7 +182,7 @@ impl KeyClaim {
 pub(crate) struct Statement {
     /// `None` if it is about whole tiles.
     pub layer: Option<Name>,
-    /// Ascending.
+    /// Ascending. There are none if it is about the metadata.
     pub zooms: Vec<u8>,
     pub claim: Claim,
     /// Summed over the zooms.
@@ -315,6 +326,9 @@ impl Statement {
             (_, Some(layer)) => shown_name(layer),
             (_, None) => "*".to_owned(),
         };
+        if self.zooms.is_empty() {
+            return "metadata".to_owned();
+        }
         format!("{layer} {}", ZoomList::of(self.zooms.iter().copied()).labelled())
     }
 }

@@ -116,6 +116,14 @@ impl Statement {
             KeyClaim::FewValues(values) => {
                 write!(f, "{key} had too many values to count, and now has {values} ({})", features.new)
             }
+            KeyClaim::ValuesLost => {
+                let percent = percent_of(self.figures.old - self.figures.new, self.figures.old);
+                write!(f, "{key}: about {percent}% of its distinct values are gone")
+            }
+            KeyClaim::Reshuffled => {
+                let changed = self.figures.old - self.figures.new;
+                write!(f, "{key}: its values moved to other features, in {changed} of the {old} that were sampled")
+            }
             KeyClaim::Count => {
                 let shares = self.figures.zip(detail.layer_features).map(|(part, whole)| percent_of(part, whole));
                 write!(f, "{key}: on {old} -> {new} features ({}% -> {}% of the layer)", shares.old, shares.new)
@@ -221,6 +229,12 @@ impl Statement {
             Claim::Undrawn => {
                 write!(f, "nothing draws {} of its features, up from {}", grouped(figures.new), grouped(figures.old))
             }
+            Claim::ShapesChanged => {
+                let changed = figures.old - figures.new;
+                write!(f, "{changed} of {} sampled features moved or changed their shape", figures.old)
+            }
+            Claim::Pile => write!(f, "{} now lie on one spot", counted(figures.new, "point")),
+            Claim::AttributionRemoved(text) => write!(f, "the attribution {} is gone", shown_label(text.as_bytes())),
             Claim::Landmark { cause, .. } => f.write_str(cause),
             Claim::Attributes => write!(f, "attributes changed in a way that the census cannot tie to a key"),
             Claim::EmptyTiles if figures.are_equal() => write!(f, "other tiles than before have no layer"),

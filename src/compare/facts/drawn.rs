@@ -7,7 +7,7 @@ use super::{Fact, Facts, FrameChange, LayerFacts, Unknown};
 use crate::base::support::sides::Sides;
 use crate::base::support::text::lossy;
 use crate::snapshot::canon::Mark;
-use crate::snapshot::census::{Amounts, ByMapZoom, Drawn, DrawnPart, DrawnTally, Figures};
+use crate::snapshot::census::{Amounts, ByMapZoom, Census, Drawn, DrawnPart, DrawnTally, Figures, ShownNames};
 use crate::snapshot::map_style::{MAX_MAP_ZOOM, MapStyle, Painter};
 
 /// Both maps, as their censuses have them.
@@ -17,6 +17,14 @@ pub(crate) struct DrawnMaps<'a> {
     pub is_same_style: bool,
     /// The new tiles in the old style, if the styles differ and the tiles were at hand.
     pub new_in_old_style: Option<Drawn>,
+}
+
+impl DrawnMaps<'_> {
+    /// Lets the keys that the style shows as text count as names in both censuses.
+    pub fn add_shown_names(&self, censuses: Sides<&mut Census>) {
+        let new = self.new_in_old_style.as_ref().unwrap_or(&self.drawn.new);
+        ShownNames::replace_in(Sides { old: &self.drawn.old.names, new: &new.names }, censuses);
+    }
 }
 
 /// The facts of one style layer at one zoom of the map.

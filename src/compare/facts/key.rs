@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use itertools::Itertools;
 
 use super::sample::Pairs;
-use super::{Evidence, Example, Fact, Row, Unknown};
+use super::{Evidence, Example, Fact, Row, SketchFacts, Unknown};
 use crate::base::feature::Value;
 use crate::base::support::sides::Sides;
 use crate::snapshot::census::{
@@ -27,6 +27,8 @@ pub(crate) struct KeyFacts {
     /// By what a style can tell apart: string, number or boolean.
     pub kinds: Sides<Counts<&'static str>>,
     pub values: Sides<Fact<ValueCounts>>,
+    /// What became of its distinct values, whether or not they are counted. It is empty for a key of names.
+    pub distinct: Fact<SketchFacts>,
     pub kept: Fact<KeyKept>,
     /// If it is gone: each key that has gained just its values, on just its features.
     pub heirs: Vec<Name>,
@@ -94,7 +96,9 @@ impl KeyFacts {
             let why_uncounted = if is_name_key(name) { Unknown::NamesAreNotCounted } else { Unknown::TooManyValues };
             let is_proved_gone = evidence.policy.is_some() && listed.new.is_none();
             let heirs = if is_proved_gone { heirs_of(keys.old, &aligned) } else { Vec::new() };
-            let mut tallies = keys.map(KeyCensus::by_value);
+            // An older census may have counted the values of a key that now holds names.
+            let mut tallies =
+                keys.map(|key| if is_name_key(name) && key.features() > 0 { None } else { key.by_value() });
             let amounts = evidence.count(Figures::Classes, keys.map(|key| key.amounts));
             if let Fact::Unknown(_) = amounts {
                 tallies
@@ -119,6 +123,8 @@ impl KeyFacts {
                 types: keys.map(KeyCensus::by_type),
                 kinds: keys.map(KeyCensus::by_kind),
                 values: tallies.as_ref().map(|tallies| tallies.as_ref().map_or(Fact::Unknown(why_uncounted), counts)),
+                distinct: evidence
+                    .read(Figures::Sketches, || SketchFacts::between(keys.map(KeyCensus::value_sketch).as_ref())),
                 kept: evidence.prove(|_| KeyKept {
                     holders: keys.map(|key| key.holders).are_equal(),
                     values: keys.map(|key| key.values).are_equal(),

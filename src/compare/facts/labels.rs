@@ -1,4 +1,4 @@
-//! The facts of what became of each label of a zoom.
+//! The facts of what became of each label of a layer at one zoom.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -50,8 +50,8 @@ pub(crate) struct LabelChange {
 }
 
 impl LabelChange {
-    fn new(old: &Label, fate: LabelFate) -> Self {
-        let Label { layer, name, tile_id, .. } = old;
+    fn new(layer: &Name, old: &Label, fate: LabelFate) -> Self {
+        let Label { name, tile_id, .. } = old;
         Self { layer: layer.clone(), name: name.clone(), at: place_of(old), tile_id: *tile_id, fate, metres: None }
     }
 }
@@ -59,13 +59,15 @@ impl LabelChange {
 pub(crate) struct LabelFacts {
     /// How many of the old labels could be looked for.
     pub compared: u64,
-    /// Whether that is all that the zoom had.
+    /// About how many old labels there are in all.
+    pub estimated: u64,
+    /// Whether every label could be looked for.
     pub is_whole: bool,
     /// What became of the old labels.
     pub changes: Vec<LabelChange>,
     pub added: Vec<LabelChange>,
-    /// The layer and name of each label of the new side.
-    pub new_names: BTreeSet<[Name; 2]>,
+    /// The name of each label of the new side.
+    pub new_names: BTreeSet<Name>,
 }
 
 /// A name that is new, or that has only moved to another key, is no change.
@@ -100,43 +102,46 @@ fn take_nearest<'a>(labels: &mut Vec<&'a Label>, at: MapPoint, reach: f64) -> Op
 }
 
 impl LabelFacts {
-    pub(super) fn between(z: u8, labels: Sides<&Labels>) -> Self {
+    pub(super) fn between(z: u8, layer: &Name, labels: Sides<&Labels>) -> Self {
         let pixel = SAME_PLACE / (TILE_WIDTH << z) as f64;
         let is_covered = |hash: u64| labels.into_iter().all(|side| side.covers_name_of(hash));
         let mut unpaired =
             labels.old.members.iter().filter(|(hash, _)| is_covered(**hash)).map(|(_, old)| old).collect_vec();
         let compared = unpaired.len() as u64;
-        let mut by_name = labels.new.members.values().into_group_map_by(|label| [&label.layer, &label.name]);
+        let mut by_name = labels.new.members.values().into_group_map_by(|label| &label.name);
         let mut changes = Vec::new();
         // Labels that stayed are paired first, so that none is taken for a namesake that moved.
         for reach in [pixel, f64::INFINITY] {
             unpaired.retain(|&old| {
                 let at = place_of(old);
-                let namesakes = by_name.get_mut(&[&old.layer, &old.name]);
+                let namesakes = by_name.get_mut(&old.name);
                 let Some(new) = namesakes.and_then(|namesakes| take_nearest(namesakes, at, reach)) else { return true };
                 if reach > pixel {
                     let metres = Some(at.metres(at.distance(place_of(new))));
-                    changes.push(LabelChange { metres, ..LabelChange::new(old, LabelFate::Moved) });
+                    changes.push(LabelChange { metres, ..LabelChange::new(layer, old, LabelFate::Moved) });
                 }
-                changes.extend(lost_names(Sides { old, new }).into_iter().map(|fate| LabelChange::new(old, fate)));
+                changes
+                    .extend(lost_names(Sides { old, new }).into_iter().map(|fate| LabelChange::new(layer, old, fate)));
                 false
             });
         }
         let newcomers = by_name.into_values().flatten().sorted();
-        let mut by_tile = newcomers.into_group_map_by(|label| (&label.layer, label.tile_id));
+        let mut by_tile = newcomers.into_group_map_by(|label| label.tile_id);
         for old in unpaired {
-            let neighbours = by_tile.get_mut(&(&old.layer, old.tile_id));
+            let neighbours = by_tile.get_mut(&old.tile_id);
             // At a shallow zoom a pixel holds several towns, so only the very place counts.
             let heir =
                 neighbours.and_then(|neighbours| take_nearest(neighbours, place_of(old), pixel / SAME_PLACE / 2.0));
             let fate = heir.map_or(LabelFate::Gone, |heir| LabelFate::Renamed { to: heir.name.clone() });
-            changes.push(LabelChange::new(old, fate));
+            changes.push(LabelChange::new(layer, old, fate));
         }
         let covered_names: BTreeSet<&Name> =
             labels.new.members.iter().filter(|(hash, _)| is_covered(**hash)).map(|(_, label)| &label.name).collect();
         let unclaimed = by_tile.into_values().flatten().filter(|label| covered_names.contains(&label.name)).sorted();
-        let added = unclaimed.map(|label| LabelChange::new(label, LabelFate::New)).collect();
-        let new_names = labels.new.members.values().map(|label| [label.layer.clone(), label.name.clone()]).collect();
-        Self { compared, is_whole: labels.into_iter().all(Labels::is_whole), changes, added, new_names }
+        let added = unclaimed.map(|label| LabelChange::new(layer, label, LabelFate::New)).collect();
+        let new_names = labels.new.members.values().map(|label| label.name.clone()).collect();
+        let sampled_share = labels.old.threshold as f64 / u64::MAX as f64;
+        let estimated = (labels.old.members.len() as f64 / sampled_share).round() as u64;
+        Self { compared, estimated, is_whole: labels.into_iter().all(Labels::is_whole), changes, added, new_names }
     }
 }

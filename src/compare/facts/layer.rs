@@ -3,11 +3,13 @@
 use std::collections::BTreeSet;
 
 use super::sample::Pairs;
-use super::{Evidence, Fact, KeyFacts, NameFacts, Row, Unknown};
+use super::{Evidence, Fact, KeyFacts, LabelFacts, Row, ShapeFacts, SketchFacts, Unknown};
+use crate::base::feature::GeometryType;
 use crate::base::support::sides::Sides;
 use crate::snapshot::canon::{Mark, Order};
 use crate::snapshot::census::{
-    Amounts, Figures, GEOMETRY_TYPE_NAMES, Headings, LayerCensus, Name, NameTable, WireOrders,
+    Amounts, Figures, GEOMETRY_TYPE_NAMES, Headings, LayerCensus, MAX_LABEL_ZOOM, Name, NameTable, WireOrders,
+    geometry_type_index, is_name_key, is_plain_name_key,
 };
 
 /// Every figure is 0 on a side that lacks the layer.
@@ -30,6 +32,8 @@ pub(crate) struct LayerFacts {
     /// If it is gone: each new layer that has just its content.
     pub heirs: Vec<Name>,
     pub reading: Fact<LayerReading>,
+    pub labels: Fact<LabelFacts>,
+    pub shapes: Fact<ShapeFacts>,
     /// The features that both sides sampled.
     pub(super) pairs: Pairs,
 }
@@ -37,7 +41,7 @@ pub(crate) struct LayerFacts {
 /// What the census records of a layer's points and names.
 pub(crate) struct LayerReading {
     pub points_inside: Sides<u64>,
-    pub names: NameFacts,
+    pub names: SketchFacts,
 }
 
 /// What the marks prove of a layer whose features are not the same.
@@ -156,8 +160,14 @@ fn keeps_paint_order(layers: Sides<&LayerCensus>, order: Order<'_>, changed_keys
     }
 }
 
+/// The figures that a census needs to hold the labels of a layer with these keys.
+fn label_figures(z: u8, keys: &[Row<KeyFacts>]) -> Figures {
+    let has_unusual_names = Row::named(keys).any(|(key, _)| is_name_key(key) && !is_plain_name_key(key));
+    if z > MAX_LABEL_ZOOM || has_unusual_names { Figures::AllNames } else { Figures::Labels }
+}
+
 impl LayerFacts {
-    pub(super) fn rows(tables: Sides<&NameTable<LayerCensus>>, evidence: Evidence<'_>) -> Vec<Row<Self>> {
+    pub(super) fn rows(z: u8, tables: Sides<&NameTable<LayerCensus>>, evidence: Evidence<'_>) -> Vec<Row<Self>> {
         let aligned = NameTable::align(tables);
         let heirs_of = |gone: &LayerCensus| {
             let added = aligned.rows.iter().filter(|(_, heir)| heir.old.is_none());
@@ -189,13 +199,30 @@ impl LayerFacts {
                 feature_sum: evidence.read(Figures::Classes, || layers.map(|layer| layer.feature_sum)),
                 reading: evidence.read(Figures::NamesAndPoints, || LayerReading {
                     points_inside: layers.map(|layer| layer.amounts.points),
-                    names: NameFacts::between(layers.map(|layer| &layer.names)),
+                    names: SketchFacts::between(layers.map(|layer| &layer.names)),
                 }),
+                labels: evidence.read(label_figures(z, &keys), || {
+                    LabelFacts::between(z, &name.into(), layers.map(|layer| &layer.labels))
+                }),
+                shapes: evidence.read(Figures::Sketches, || ShapeFacts::between(layers)),
                 keys,
                 heirs,
                 pairs,
             }
         })
+    }
+
+    /// Whether either side has features of this type.
+    pub fn has_type(&self, kind: GeometryType) -> bool {
+        self.geometry_types.into_iter().any(|counts| counts[geometry_type_index(kind)] > 0)
+    }
+
+    pub fn has_only_points(&self) -> bool {
+        self.geometry_types.map(|counts| counts[geometry_type_index(GeometryType::POINT)]) == self.features
+    }
+
+    pub fn key(&self, name: &[u8]) -> Option<&KeyFacts> {
+        Row::named(&self.keys).find(|(own, _)| ***own == *name).map(|(_, key)| key)
     }
 
     pub fn is_unchanged(&self) -> bool {

@@ -10,7 +10,8 @@
 //! sides have the same policy, and an older baseline may not have recorded some figures.
 //!
 //! Three more comparisons have inputs of their own. `TileFacts` finds lost tiles in the two sides' trees, `RegionFacts`
-//! compares what each layer has in each region, and `StyleFacts` compares what the map's style draws.
+//! compares what each layer has in each region, and `StyleFacts` compares what the map's style draws. A `TraceFinder`
+//! reads the tiles around a gap in the new build, to see whether anything belongs there.
 //!
 //! Nothing is filtered here. The explanation, the scopes, drift's budgets and the style's checks all read these facts,
 //! and each of them has to say what it does with a fact that is unknown.
@@ -26,6 +27,7 @@ mod sample;
 mod style;
 mod table;
 mod tiles;
+mod traces;
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -34,11 +36,12 @@ pub(crate) use frame::{FrameChange, MovedLayer};
 pub(crate) use key::{KeyFacts, KeyReading, ValueCounts, paired};
 pub(crate) use labels::{LabelChange, LabelFacts, LabelFate};
 pub(crate) use layer::{Kept, LayerFacts};
-pub(crate) use regions::{AmountsByRegion, RegionFacts};
-pub(crate) use sample::{Example, NameFacts};
+pub(crate) use regions::{AmountsByRegion, KeyRegions, RegionFacts};
+pub(crate) use sample::{Example, ShapeFacts, SketchFacts};
 pub(crate) use style::{EvaluatedStyle, StyleFacts};
 pub(crate) use table::{Row, Unlisted};
-pub(crate) use tiles::TileFacts;
+pub(crate) use tiles::{Gaps, TileFacts};
+pub(crate) use traces::TraceFinder;
 
 use crate::base::support::sides::Sides;
 use crate::snapshot::canon::Policy;
@@ -77,6 +80,8 @@ pub(crate) enum Unknown {
     ZoomIsGone,
     #[strum(to_string = "buckets mode only counts their tiles")]
     Buckets,
+    #[strum(to_string = "the tiles themselves could not be looked at")]
+    NoTiles,
 }
 
 /// What can be trusted in a comparison.
@@ -114,7 +119,6 @@ pub(crate) struct ZoomFacts {
     /// Whether any tile has two layers of one name.
     pub repeats_a_layer: Sides<bool>,
     pub kept: Fact<ZoomKept>,
-    pub labels: Fact<LabelFacts>,
 }
 
 /// What fingerprints prove to be the same at one zoom.
@@ -127,6 +131,9 @@ pub(crate) struct ZoomKept {
     /// The order of layers where it is content, less the layers whose features came or went.
     pub layer_order: bool,
 }
+
+/// One layer, by zoom.
+pub(crate) type LayerZooms<'a> = BTreeMap<u8, &'a LayerFacts>;
 
 /// By zoom. A zoom that only one census holds is empty in the other.
 #[derive(Default)]
@@ -175,6 +182,15 @@ impl Facts {
         deepest
     }
 
+    /// The facts of each layer at each of its zooms.
+    pub fn by_layer(&self) -> BTreeMap<&Name, LayerZooms<'_>> {
+        let mut layers: BTreeMap<&Name, LayerZooms<'_>> = BTreeMap::new();
+        for (z, name, layer) in self.named_layers() {
+            layers.entry(name).or_default().insert(z, layer);
+        }
+        layers
+    }
+
     /// The layers that have a row on both sides, with their zooms. A verdict must read the unlisted ones too.
     pub fn named_layers(&self) -> impl Iterator<Item = (u8, &Name, &LayerFacts)> {
         self.0.iter().flat_map(|(&z, zoom)| Row::named(&zoom.layers).map(move |(name, layer)| (z, name, layer)))
@@ -183,7 +199,7 @@ impl Facts {
 
 impl ZoomFacts {
     fn between(z: u8, zooms: Sides<&ZoomCensus>, evidence: Evidence<'_>) -> Self {
-        let layers = LayerFacts::rows(zooms.map(|zoom| &zoom.layers), evidence);
+        let layers = LayerFacts::rows(z, zooms.map(|zoom| &zoom.layers), evidence);
         let kept = evidence.prove(|_| {
             let replaced = Row::named(&layers).filter(|(_, layer)| !layer.changed_in_one_way());
             let replaced: BTreeSet<&[u8]> = replaced.map(|(name, _)| &**name).collect();
@@ -194,7 +210,6 @@ impl ZoomFacts {
             }
         });
         let repeats_a_layer = zooms.map(|zoom| !zoom.layer_orders.is_empty());
-        let labels = evidence.read(Figures::Labels, || LabelFacts::between(z, zooms.map(|zoom| &zoom.labels)));
-        Self { layers, empty_tiles: zooms.map(|zoom| zoom.empty_tiles), repeats_a_layer, kept, labels }
+        Self { layers, empty_tiles: zooms.map(|zoom| zoom.empty_tiles), repeats_a_layer, kept }
     }
 }

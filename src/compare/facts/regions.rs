@@ -1,13 +1,20 @@
-//! The facts of where each layer has its features, length and area.
+//! The facts of where each layer has its features, length and area, and where it has its common keys.
 
 use std::collections::BTreeMap;
 
 use super::{Evidence, Fact, Row, Unknown, paired};
 use crate::base::support::sides::Sides;
 use crate::base::tile::Cell;
-use crate::snapshot::census::{Amounts, Figures, LayerRegions, NameTable, Regions};
+use crate::snapshot::census::{Amounts, Figures, LayerRegions, Name, NameTable, Regions};
 
 pub(crate) type AmountsByRegion = BTreeMap<Cell, Sides<Amounts>>;
+
+/// Where the features of a layer have one key.
+pub(crate) struct KeyRegions {
+    pub features: BTreeMap<Cell, Sides<u64>>,
+    /// How many of those have the key.
+    pub holders: BTreeMap<Cell, Sides<u64>>,
+}
 
 pub(crate) struct RegionFacts {
     /// The zoom whose regions the baseline holds.
@@ -16,6 +23,8 @@ pub(crate) struct RegionFacts {
     pub layers: Fact<Vec<Row<AmountsByRegion>>>,
     /// Whether their lengths and areas are known. If not, only their numbers of features may be read.
     pub lengths_and_areas: Fact<()>,
+    /// The keys that are common on both sides, by their layer and name. These regions may be larger than the layers'.
+    pub keys: Fact<BTreeMap<[Name; 2], KeyRegions>>,
 }
 
 impl RegionFacts {
@@ -26,14 +35,37 @@ impl RegionFacts {
             None => Fact::Unknown(Unknown::ZoomIsGone),
         };
         let evidence = Evidence { policy: None, unrecorded: old.unrecorded };
-        Self { z: old.z, layers, lengths_and_areas: evidence.count(Figures::Amounts, ()) }
+        let keys = new.map_or(Fact::Unknown(Unknown::ZoomIsGone), |new| keys_side_by_side(Sides { old, new }));
+        Self { z: old.z, layers, keys, lengths_and_areas: evidence.count(Figures::Amounts, ()) }
     }
+}
+
+fn keys_side_by_side(regions: Sides<&Regions>) -> Fact<BTreeMap<[Name; 2], KeyRegions>> {
+    let Some(levels) = regions.map(|side| side.key_level).both() else { return Fact::Unknown(Unknown::NotRecorded) };
+    let mut keys = BTreeMap::new();
+    for (name, old) in regions.old.layers.iter() {
+        let Some(new) = regions.new.layers.get(name) else { continue };
+        let layers = Sides { old, new }.map(|layer| layer.at_level(levels.old.min(levels.new)));
+        let amounts = layers.as_ref().map(|layer| BTreeMap::from_iter(layer.amounts.iter().copied()));
+        let features: BTreeMap<Cell, Sides<u64>> =
+            paired(amounts.as_ref()).map(|(region, amounts)| (*region, amounts.map(|it| it.features))).collect();
+        for key in layers.old.lacking.keys() {
+            let Some(lacking) = layers.as_ref().map(|layer| layer.lacking.get(key)).both() else { continue };
+            let mut holders = features.clone();
+            for (region, counts) in &mut holders {
+                let lacking = lacking.map(|side| side.get(region).copied().unwrap_or(0));
+                *counts = counts.zip(lacking).map(|(features, lacking)| features.saturating_sub(lacking));
+            }
+            keys.insert([name.into(), key.clone()], KeyRegions { features: features.clone(), holders });
+        }
+    }
+    Fact::Known(keys)
 }
 
 fn side_by_side(regions: Sides<&Regions>) -> Vec<Row<AmountsByRegion>> {
     let level = regions.old.level.min(regions.new.level);
     let pair_up = |_: &[u8], layers: Sides<Option<&LayerRegions>>| {
-        let layers = layers.map(|layer| layer.map(|layer| layer.at_level(level).0).unwrap_or_default());
+        let layers = layers.map(|layer| layer.map(|layer| layer.at_level(level).amounts).unwrap_or_default());
         let layers = layers.map(BTreeMap::from_iter);
         paired(layers.as_ref()).map(|(region, amounts)| (*region, amounts)).collect()
     };

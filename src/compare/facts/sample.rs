@@ -1,10 +1,13 @@
-//! The facts that samples give: features that both sides sampled, and how many of the old names are left.
+//! The facts that samples give: features that both sides sampled, and how many of the old names, values and
+//! shapes are left.
 
 use std::collections::BTreeMap;
 
 use crate::base::feature::{GeometryType, Value};
 use crate::base::support::sides::Sides;
-use crate::snapshot::census::{AttributeWords, Name, NameSketch, Sample, SampledAttributes, SampledFeature};
+use crate::snapshot::census::{
+    AttributeWords, LayerCensus, Name, NameMark, Pile, Sample, SampledAttributes, SampledFeature, Sketch,
+};
 
 /// What one sampled feature had for a key, and has. `None` if it lacks the key.
 pub(crate) type Example = Sides<Option<Value<'static>>>;
@@ -69,21 +72,57 @@ impl Pairs {
     }
 }
 
-/// Of a layer's distinct names, in any language.
+/// What became of the distinct members of a set, such as a layer's names.
 #[derive(Clone, Copy)]
-pub(crate) struct NameFacts {
-    /// How many of the old names both sketches cover, and how many of those are left.
+pub(crate) struct SketchFacts {
+    /// How many of the old members both sketches cover, and how many of those are left.
     pub sampled: Sides<u64>,
-    /// The same for all the names: exact if both sketches are whole, and else an estimate.
+    /// The same for all the members: exact if both sketches are whole, and else an estimate.
     pub estimated: Sides<u64>,
+    /// How many of the members that both sketches cover are new.
+    pub sampled_additions: u64,
 }
 
-impl NameFacts {
-    pub(super) fn between(sketches: Sides<&NameSketch>) -> Self {
+impl SketchFacts {
+    pub(super) fn between<T>(sketches: Sides<&Sketch<T>>) -> Self {
         let threshold = sketches.old.threshold.min(sketches.new.threshold).min(u32::MAX.into());
-        let covered = || sketches.old.members.range(..=threshold).map(|(hash, ())| hash);
-        let left = covered().filter(|hash| sketches.new.members.contains_key(hash));
-        let sampled = Sides { old: covered().count() as u64, new: left.count() as u64 };
-        Self { sampled, estimated: sampled.map(|names| (names << 32) / (threshold + 1)) }
+        let covered = sketches.map(|sketch| sketch.members.range(..=threshold));
+        let left = covered.old.clone().filter(|(hash, _)| sketches.new.members.contains_key(hash));
+        let sampled = Sides { old: covered.old.count() as u64, new: left.count() as u64 };
+        Self {
+            sampled,
+            estimated: sampled.map(|members| (members << 32) / (threshold + 1)),
+            sampled_additions: covered.new.count() as u64 - sampled.new,
+        }
+    }
+
+    /// Whether at least this percentage of the old members is left. That is not so if there were none.
+    pub fn keeps(&self, percent: u64) -> bool {
+        self.sampled.old > 0 && 100 * self.sampled.new >= percent * self.sampled.old
+    }
+}
+
+/// What became of a layer's geometries.
+#[derive(Clone, Copy)]
+pub(crate) struct ShapeFacts {
+    pub distinct: SketchFacts,
+    /// How many sampled shapes have a name on both sides, and how many of those have the same one.
+    pub named: Sides<u64>,
+    pub piles: Sides<Pile>,
+}
+
+impl ShapeFacts {
+    pub(super) fn between(layers: Sides<&LayerCensus>) -> Self {
+        let mut named = Sides::same(0);
+        for (hash, old) in &layers.old.shapes.members {
+            if let Some(new) = layers.new.shapes.members.get(hash)
+                && ![old, new].contains(&&NameMark::default())
+            {
+                named.old += 1;
+                named.new += u64::from(old == new);
+            }
+        }
+        let distinct = SketchFacts::between(layers.map(|layer| &layer.shapes));
+        Self { distinct, named, piles: layers.map(|layer| layer.pile) }
     }
 }

@@ -14,6 +14,7 @@ use crate::snapshot::store::{Change, Mode, Side};
 
 /// The lost tiles of a zoom that are looked at one by one. All are counted.
 const MAX_EXAMINED: usize = 1 << 16;
+const MAX_PLACES: usize = 16;
 
 /// Of one zoom. A tile is *filled* if it is there and has a layer.
 pub(crate) struct TileFacts {
@@ -21,10 +22,24 @@ pub(crate) struct TileFacts {
     pub filled: u64,
     /// How many of those no longer are. In buckets mode, the least that the buckets' counts prove.
     pub lost: u64,
-    /// The first of them, or its bucket.
+    /// How many of the new side's tiles are filled.
+    pub filled_now: u64,
+    /// A few cells that hold the lost tiles.
+    pub places: Vec<Cell>,
+    /// The first lost tile, or its bucket.
     pub first_lost: Option<Cell>,
-    /// The lost tiles that the new side's own tiles show to be missing: it has filled ones under them, or all around.
-    pub holes: Fact<Vec<Address>>,
+    pub gaps: Fact<Gaps>,
+}
+
+/// The lost tiles that the new side's own tiles may show to be missing.
+#[derive(Default)]
+pub(crate) struct Gaps {
+    /// Those that have a filled tile under them.
+    pub above_filled: BTreeSet<u64>,
+    /// Those in a patch with filled tiles all around it.
+    pub enclosed: BTreeSet<u64>,
+    /// Those in an enclosed patch of several tiles, around and above which no tile changed.
+    pub unexplained: BTreeSet<u64>,
 }
 
 fn is_filled(hash: Option<TileHash>) -> bool {
@@ -50,9 +65,9 @@ fn neighbours(id: u64) -> impl Iterator<Item = u64> {
 }
 
 /// The `lost` tiles of zoom `z` that have a filled tile under them.
-fn above_filled(new: Side<'_>, z: u8, lost: &BTreeSet<u64>) -> Result<Vec<u64>> {
+fn above_filled(new: Side<'_>, z: u8, lost: &BTreeSet<u64>) -> Result<BTreeSet<u64>> {
     if z == MAX_ZOOM {
-        return Ok(Vec::new());
+        return Ok(BTreeSet::new());
     }
     let children = |id: u64| {
         let first = first_id(z + 1) + 4 * (id - first_id(z));
@@ -74,6 +89,22 @@ fn enclosed(new: Side<'_>, lost: &BTreeSet<u64>) -> Result<BTreeSet<u64>> {
     Ok(enclosed)
 }
 
+/// The `enclosed` tiles of zoom `z` that lie in a patch of several, if no tile beside or above that patch changed. An edit
+/// of the data that empties several tiles would also show in one of those.
+fn unexplained(trees: Sides<Side<'_>>, z: u8, enclosed: &BTreeSet<u64>) -> Result<BTreeSet<u64>> {
+    let nearby = |tile: &Cell| {
+        let parent = tile.at_level(z.saturating_sub(1)).ancestor().id();
+        neighbours(tile.ids().start).chain([parent]).filter(|id| !enclosed.contains(id))
+    };
+    let mut patches = Cell::patches(enclosed.iter().map(|&id| Cell::holding(id, z)).collect());
+    patches.retain(|patch| patch.len() > 1);
+    let wanted = patches.iter().flatten().flat_map(nearby).sorted().dedup().map(|id| id..id + 1).collect_vec();
+    let mut changed = BTreeSet::new();
+    trees.old.changes_to(trees.new, &wanted, |change: Change| changed.extend(clip(change.ids, &wanted).flatten()))?;
+    patches.retain(|patch| !patch.iter().flat_map(nearby).any(|id| changed.contains(&id)));
+    Ok(patches.into_iter().flatten().map(|tile| tile.ids().start).collect())
+}
+
 impl TileFacts {
     /// For each wanted zoom of the old side. Both sides have one policy.
     pub fn by_zoom(
@@ -91,14 +122,17 @@ impl TileFacts {
                 Mode::Buckets(bucket_zoom) if z > bucket_zoom => {
                     Self::in_buckets(trees, z, bucket_zoom, filled, empty)?
                 }
-                Mode::Buckets(_) | Mode::Leaves => Self::tile_by_tile(trees, z, filled)?,
+                Mode::Buckets(_) | Mode::Leaves => {
+                    let tiles_now = trees.new.trees.top(z).map_or(0, |top| top.tiles);
+                    Self::tile_by_tile(trees, z, Sides { old: filled, new: tiles_now.saturating_sub(empty.new) })?
+                }
             };
             facts.insert(z, zoom);
         }
         Ok(facts)
     }
 
-    fn tile_by_tile(trees: Sides<Side<'_>>, z: u8, filled: u64) -> Result<Self> {
+    fn tile_by_tile(trees: Sides<Side<'_>>, z: u8, filled: Sides<u64>) -> Result<Self> {
         let mut lost = 0;
         let mut examined = BTreeSet::new();
         trees.old.changes_to(trees.new, &[zoom_ids(z)], |change: Change| {
@@ -107,10 +141,22 @@ impl TileFacts {
                 examined.extend(change.ids.take(MAX_EXAMINED - examined.len()));
             }
         })?;
-        let mut holes = enclosed(trees.new, &examined)?;
-        holes.extend(above_filled(trees.new, z, &examined)?);
-        let first_lost = holes.first().or(examined.first()).map(|&id| Cell::holding(id, z));
-        Ok(Self { filled, lost, first_lost, holes: Fact::Known(holes.into_iter().map(Address::from_id).collect()) })
+        let enclosed = enclosed(trees.new, &examined)?;
+        let gaps = Gaps {
+            above_filled: above_filled(trees.new, z, &examined)?,
+            unexplained: unexplained(trees, z, &enclosed)?,
+            enclosed,
+        };
+        let lost_tiles = examined.iter().map(|&id| Cell::holding(id, z));
+        let are_all_examined = examined.len() as u64 == lost;
+        Ok(Self {
+            filled: filled.old,
+            lost,
+            filled_now: filled.new,
+            first_lost: lost_tiles.clone().next(),
+            places: if are_all_examined { Cell::covering(lost_tiles, MAX_PLACES) } else { vec![Cell::whole(z)] },
+            gaps: Fact::Known(gaps),
+        })
     }
 
     /// `empty` counts the tiles with no layer, which a bucket does not tell from the others.
@@ -134,11 +180,14 @@ impl TileFacts {
         let fall = |(cell, tiles): (&Cell, &u64)| tiles.saturating_sub(counts.new.get(cell).copied().unwrap_or(0));
         let absent: u64 = counts.old.iter().map(fall).sum();
         let filled_now = counts.new.values().sum::<u64>().saturating_sub(empty.new);
+        let fallen = counts.old.iter().filter(|&bucket| fall(bucket) > 0).map(|(cell, _)| *cell).collect_vec();
         Ok(Self {
             filled,
             lost: absent.saturating_sub(empty.old).max(filled.saturating_sub(filled_now)),
-            first_lost: counts.old.iter().find(|&bucket| fall(bucket) > 0).map(|(cell, _)| *cell),
-            holes: Fact::Unknown(Unknown::Buckets),
+            filled_now,
+            first_lost: fallen.first().copied(),
+            places: Cell::covering(fallen, MAX_PLACES),
+            gaps: Fact::Unknown(Unknown::Buckets),
         })
     }
 }

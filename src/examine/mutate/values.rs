@@ -11,7 +11,7 @@ use crate::base::support::error::Result;
 use crate::base::support::text::lossy;
 use crate::base::tile::{Zooms, zoom_ids};
 use crate::read::format::mvt::proto::{Feature, Layer, Tile};
-use crate::snapshot::census::{Census, KeyCensus, LayerCensus, is_name_key};
+use crate::snapshot::census::{Census, KeyCensus, Label, LayerCensus, Name, is_name_key};
 
 /// With fewer features than this, a defect would be within `drift`'s budgets.
 const ENOUGH: u64 = 100;
@@ -126,20 +126,33 @@ pub(super) fn garbled_names(search: &Search<'_>, planting: Planting) -> Result<O
     Ok(Some(Plan::change(ALL_IDS, move |tile| change_values(tile, &layer, is_name_key, garble), planted)))
 }
 
+/// A label of a shallow zoom that is not thinned, and its layer, which has few others there.
+pub(super) fn early_label(search: &Search<'_>, census: &Census) -> Result<Option<(Name, Label)>> {
+    let thinned = search.archive.metadata()?.thinned_zooms().points;
+    let zooms = census.0.range(..=LABEL_ZOOMS).filter(|(z, _)| !thinned.contains(z));
+    for (name, layer) in zooms.flat_map(|(_, zoom)| zoom.layers.iter()) {
+        let labels = &layer.labels.members;
+        let uncut = labels.values().find(|label| !label.name.ends_with("…".as_bytes()));
+        if let Some(label) = uncut
+            && labels.len() as u64 <= 2 * ENOUGH
+        {
+            return Ok(Some((name.into(), label.clone())));
+        }
+    }
+    Ok(None)
+}
+
 /// The twin gives every named feature of the layer a name in one more language.
 pub(super) fn renamed_label(search: &Search<'_>, planting: Planting) -> Result<Option<Plan<'static>>> {
     let census = Census::of(search.archive, search.pool)?;
-    let sparse_zooms =
-        census.0.range(..=LABEL_ZOOMS).filter(|(_, zoom)| zoom.labels.members.len() as u64 <= 2 * ENOUGH);
-    let mut labels = sparse_zooms.flat_map(|(_, zoom)| zoom.labels.members.values());
-    let Some(label) = labels.find(|label| !label.name.ends_with("…".as_bytes())).cloned() else { return Ok(None) };
-    let planted = Planted { layer: Some(lossy(&label.layer)), ..Planted::default() };
+    let Some((layer, label)) = early_label(search, &census)? else { return Ok(None) };
+    let planted = Planted { layer: Some(lossy(&layer)), ..Planted::default() };
     let old_name = Value::String(label.name.to_vec().into());
     let rename =
         move |name: Value<'_>, _| Some(if name == old_name { text("Vandalville".into()) } else { name.into_owned() });
     let edit = move |tile: &mut Tile| match planting {
-        Planting::Defect => change_values(tile, &label.layer, is_name_key, &rename),
-        Planting::Twin => layer_named(tile, &lossy(&label.layer)).into_iter().for_each(add_language),
+        Planting::Defect => change_values(tile, &layer, is_name_key, &rename),
+        Planting::Twin => layer_named(tile, &lossy(&layer)).into_iter().for_each(add_language),
     };
     Ok(Some(Plan::change(ALL_IDS, edit, planted)))
 }

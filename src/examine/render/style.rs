@@ -5,7 +5,8 @@ use std::path::Path;
 use serde::{Deserialize, Serialize};
 
 use crate::base::feature::Value;
-use crate::base::support::error::{At, Result};
+use crate::base::support::disk;
+use crate::base::support::error::Result;
 use crate::base::support::toml_file::TomlFile;
 use crate::snapshot::canon::Feature;
 use crate::snapshot::store::ObjectId;
@@ -167,7 +168,7 @@ impl Style {
     }
 
     pub fn read_or_built_in(path: &Path) -> Result<Self> {
-        if path.try_exists().at(path)? { Self::read(path) } else { Ok(Self::built_in()) }
+        if disk::may_exist(path) { Self::read(path) } else { Ok(Self::built_in()) }
     }
 
     pub fn has_layer(&self, name: &str) -> bool {

@@ -158,6 +158,10 @@ impl Settings {
             let offset = file.text().find("deny").unwrap_or(0);
             return Err(file.error(offset..offset, contradiction(rule)));
         }
+        if let Some(index) = settings.known.iter().position(Known::describes_a_change) {
+            let offset = file.text().match_indices("[[known]]").nth(index).map_or(0, |(offset, _)| offset);
+            return Err(file.error(offset..offset, "`kind`, `change` and `to` belong in the exceptions of drift.toml"));
+        }
         Ok(settings)
     }
 }

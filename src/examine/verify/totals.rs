@@ -222,7 +222,7 @@ impl<'a> FindingTotals<'a> {
                 (Some(tiles), Some(tile)) => {
                     Some(tile).filter(|tile| tiles.contains(*tile) && is_covered(tile)).into_iter().collect()
                 }
-                (Some(tiles), None) if known.region.is_some() => {
+                (Some(tiles), None) if !known.region.is_empty() => {
                     tiles.iter().take(MAX_TILES_EXCUSED).filter(is_covered).collect()
                 }
                 _ => Vec::new(),

@@ -106,7 +106,9 @@ impl Baseline {
 
     /// How `new`, the contract of the build that has `tiles`, differs in the fields that this baseline records.
     pub fn contract_changes(&self, new: &Contract, tiles: &impl TileRuns) -> Result<ContractChanges> {
-        self.contract()?.changes_for(&self.roots.format.recorded_part(new), tiles)
+        let mut changes = self.contract()?.changes_for(&self.roots.format.recorded_part(new), tiles)?;
+        changes.thinned.add(new.thinned_zooms());
+        Ok(changes)
     }
 
     /// The census of the wanted zooms.

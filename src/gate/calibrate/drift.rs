@@ -14,12 +14,13 @@ use crate::read::archive::Archive;
 
 /// Whether the defect reaches the least that the default budgets count. A smaller one rightly passes.
 fn is_over_budget(scratch: &Scratch<'_>, op: Op, planted: &Planted) -> Result<bool> {
+    let baseline = Baseline::open(&scratch.dataset.project.source(), &scratch.dataset.name)?;
     let Some((layer, key)) = planted.layer.as_ref().zip(planted.key.as_ref()) else {
         let is_land_gain = op == Op::Flood && !planted.layer.as_deref().is_some_and(is_water_layer);
-        let minimum = if is_land_gain { Budget::DEFAULT.min_land_gain } else { Budget::DEFAULT.minimums.area };
+        let tiles = baseline.roots.trees.zooms.iter().map(|top| top.tiles).max().unwrap_or(0);
+        let minimum = if is_land_gain { Budget::DEFAULT.min_land_gain(tiles) } else { Budget::DEFAULT.minimums.area };
         return Ok(planted.area.is_some_and(|area| area >= minimum));
     };
-    let baseline = Baseline::open(&scratch.dataset.project.source(), &scratch.dataset.name)?;
     let census = baseline.census(|_| true)?;
     let rows = census.layers().filter(|(name, _)| *name == layer.as_bytes());
     let mut counts = rows.filter_map(|(_, row)| Some(row.keys.get(key.as_bytes())?.features()));
@@ -36,7 +37,7 @@ fn is_about(finding: &Finding, planted: &Planted) -> bool {
 }
 
 fn names_the_defect(finding: &Finding, planted: &Planted) -> bool {
-    let is_in_place = |cell: Cell| finding.regions.iter().any(|region| region.ids().contains(&cell.ids().start));
+    let is_in_place = |cell: Cell| finding.regions().iter().any(|region| region.ids().contains(&cell.ids().start));
     is_about(finding, planted) && (planted.key.is_some() || planted.cell.is_some_and(is_in_place))
 }
 

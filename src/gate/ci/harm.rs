@@ -13,8 +13,9 @@ use crate::base::support::text::lossy;
 use crate::base::tile::is_water_layer;
 use crate::compare::drift::{Budgets, BuildFacts, DriftRule, Finding, Findings, Measure};
 use crate::compare::explain::{Claim, KeyClaim, Scope, Statement};
-use crate::compare::facts::{Fact, Facts, LabelFate, RegionFacts, Row};
-use crate::gate::baseline::Baseline;
+use crate::compare::facts::{Fact, Facts, LabelFate, RegionFacts, Row, TraceFinder};
+use crate::gate::baseline::{Baseline, ContractChanges};
+use crate::read::archive::Archive;
 use crate::snapshot::census::{Dimension, Regions};
 
 /// A label's point moves whenever the generator places it in another way, but seldom this far.
@@ -31,7 +32,7 @@ const MIN_SHARE_OF_SIZE: f64 = 0.01;
 fn loses_size(finding: &Finding, regions: &RegionFacts) -> bool {
     let Fact::Known(layers) = &regions.layers else { return true };
     let own = Row::named(layers).filter(|(name, _)| finding.statement.layer.as_ref() == Some(*name));
-    let mut amounts = own.flat_map(|(_, by_region)| finding.regions.iter().filter_map(|region| by_region.get(region)));
+    let mut amounts = own.flat_map(|(_, by_region)| finding.places.iter().filter_map(|region| by_region.get(region)));
     amounts.any(|amounts| {
         // Regions record no points, so features stand for them where there is nothing else.
         let has_only_points = amounts.old.length == 0 && amounts.old.area == 0;
@@ -46,9 +47,13 @@ fn is_damage(finding: &Finding, regions: &RegionFacts) -> bool {
     match finding.rule {
         DriftRule::Label => match (&statement.claim, statement.detail.moved) {
             (Claim::Label { claim: LabelFate::Moved, .. }, Some(moved)) => moved.metres >= MIN_MOVE_METRES,
+            (Claim::Label { claim: LabelFate::New, .. }, _) => false,
             _ => true,
         },
-        DriftRule::Number | DriftRule::Spike => true,
+        DriftRule::Attribution | DriftRule::Number | DriftRule::Reshuffle | DriftRule::Spike => true,
+        // A change of code may well put points in a region that had none.
+        DriftRule::PileUp => statement.claim == Claim::Pile,
+        DriftRule::Region if finding.key().is_some() => true,
         // A change of code may well add to a region, but more water takes land away.
         DriftRule::Region if !finding.is_loss() => finding.layer().is_some_and(|name| is_water_layer(&lossy(name))),
         // It may also merge the features there.
@@ -64,6 +69,7 @@ fn is_damage(finding: &Finding, regions: &RegionFacts) -> bool {
         | DriftRule::ValueLost
         | DriftRule::TypeChanged
         | DriftRule::Names
+        | DriftRule::Shift
         | DriftRule::KeyShare
         | DriftRule::ValueShare => false,
     }
@@ -73,6 +79,8 @@ fn is_damage(finding: &Finding, regions: &RegionFacts) -> bool {
 pub(super) fn findings(
     facts: Facts,
     baselines: Sides<&Baseline>,
+    contract: &ContractChanges,
+    archive: Option<&Archive>,
     budgets: &Budgets,
     pool: &Pool,
 ) -> Result<Vec<Finding>> {
@@ -82,17 +90,26 @@ pub(super) fn findings(
         regions = Sides { old: old?, new: new? };
     }
     let regions = RegionFacts::between(&regions.old, (regions.old.z == regions.new.z).then_some(&regions.new));
-    let facts = BuildFacts { census: facts, regions, tiles: BTreeMap::new(), false_landmarks: Vec::new() };
-    let mut findings = Findings::of(&facts, budgets, None).listed;
+    let facts = BuildFacts {
+        census: facts,
+        regions,
+        tiles: BTreeMap::new(),
+        false_landmarks: Vec::new(),
+        lost_attribution: contract.lost_attribution(),
+        thinned: &contract.thinned,
+        traces: TraceFinder::new(archive),
+    };
+    let mut findings = Findings::of(&facts, budgets, None)?.listed;
     findings.retain(|finding| is_damage(finding, &facts.regions));
     Ok(findings)
 }
 
 /// Whether a finding needs a `Tilegate-Allow` trailer as well as these scopes. `LAYER:more` accepts a finding that
-/// something grew. It accepts no other finding in that layer, such as a label that moved.
+/// something grew. It accepts no other finding in that layer, such as a label that moved. No scope accepts a lost
+/// attribution.
 pub(super) fn needs_allowance(scopes: &[Scope], finding: &Finding) -> bool {
     let is_gain = matches!(finding.rule, DriftRule::Amount | DriftRule::Region) && !finding.is_loss();
-    !is_gain && Scope::rely_on_more(scopes, &finding.statement)
+    finding.rule == DriftRule::Attribution || !is_gain && Scope::rely_on_more(scopes, &finding.statement)
 }
 
 fn is_multiplied(statement: &Statement) -> bool {

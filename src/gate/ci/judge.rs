@@ -92,8 +92,8 @@ impl Change<'_> {
         }
         if self.is_from_new_data() || self.ci.gates.drift {
             self.add_drift(&mut judged, settings, expectation.as_ref())?;
-        } else if let Some(facts) = facts.filter(|_| content_differs(self.baselines)) {
-            self.add_damage(&mut judged, facts, settings, expectation.as_ref())?;
+        } else if content_differs(self.baselines) || self.contract.lost_attribution().is_some() {
+            self.add_damage(&mut judged, facts.unwrap_or_default(), settings, expectation.as_ref())?;
         }
         judged.warnings.extend(judged.comparison.idle_trailer_warnings());
         if standard != Standard::Drift {
@@ -211,9 +211,11 @@ impl Change<'_> {
     ) -> Result<()> {
         let mut budgets = settings.budgets()?;
         budgets.allow.extend_from_slice(self.allow);
-        let mut damage = harm::findings(facts, self.baselines, &budgets, self.ci.pool)?;
+        let mut damage = harm::findings(facts, self.baselines, self.contract, self.archive, &budgets, self.ci.pool)?;
         let scopes = scopes_of(expectation);
-        let losses = judged.comparison.losses.iter().map(|loss| loss.statement.clone()).collect_vec();
+        // A loss that is declared no longer fails the change, so it must not stand in for other damage to its layer.
+        let mut losses = judged.comparison.losses.iter().map(|loss| loss.statement.clone()).collect_vec();
+        losses.retain(|loss| !self.is_declared(loss, &judged.comparison, expectation));
         damage.retain(|finding| {
             let statement = &finding.statement;
             let is_declared =
@@ -233,5 +235,5 @@ fn scopes_of(expectation: Option<&Expectation>) -> &[Scope] {
 /// for an effect of those losses, and is not judged apart from them.
 fn shares_layer_and_zooms(losses: &[Statement], statement: &Statement) -> bool {
     let has_loss = |zoom: &u8| losses.iter().any(|loss| loss.layer == statement.layer && loss.zooms.contains(zoom));
-    statement.zooms.iter().all(has_loss)
+    !statement.zooms.is_empty() && statement.zooms.iter().all(has_loss)
 }

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::database::Database;
 use super::header::Header;
-use super::{Area, Blob, Entries, Entry, Faults, StoredMetadata};
+use super::{Area, Blob, Entries, Entry, Faults, SkippedTiles, StoredMetadata};
 use crate::base::support::error::{Error, Result};
 use crate::base::tile::{Address, Ids};
 use crate::read::format::TileFormat;
@@ -82,6 +82,11 @@ pub(super) trait Container: Send + Sync {
     /// The rows or files that are no tiles.
     fn left_out(&self) -> Result<Option<&Faults>> {
         Ok(None)
+    }
+
+    /// The rows or files that lie beyond the edge of the map.
+    fn skipped(&self) -> Result<SkippedTiles> {
+        Ok(SkippedTiles::default())
     }
 
     /// The fault of a file that is cut short.

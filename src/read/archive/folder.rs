@@ -10,7 +10,8 @@ use walkdir::{DirEntry, WalkDir};
 use super::container::{Container, Fetcher};
 use super::index::{Index, IndexBuilder};
 use super::tile_file::{self, read_limited};
-use super::{Blob, Entries, Entry, Faults, Limit, StoredMetadata, changed_while_read, refusal};
+use super::{Blob, Entries, Entry, Faults, Limit, SkippedTiles, StoredMetadata, changed_while_read, refusal};
+use crate::base::support::disk;
 use crate::base::support::error::{Error, Result};
 use crate::base::tile::{Address, Ids};
 use crate::read::format::TileFormat;
@@ -75,11 +76,25 @@ impl Folder {
         Entry::of_tile(address, bytes).map_err(|cause| refusal(path, cause))
     }
 
+    /// The path within the folder of a tile that lies beyond the edge of the map.
+    fn name_if_off_the_map<'a>(&self, file: &'a DirEntry) -> Option<&'a Path> {
+        let path = file.path();
+        let (z, x, y) = tile_file::coordinates_in(path)?;
+        let is_tile = file.depth() == 3 && tile_file::folder_suffix(path).is_some();
+        if is_tile && Address::is_off_the_map(z, x, y) { path.strip_prefix(&self.path).ok() } else { None }
+    }
+
     fn list(&self) -> Result<Listing> {
         let mut builder = IndexBuilder::new();
         let mut suffixes = BTreeSet::new();
         let mut bytes = Vec::new();
         for file in self.files() {
+            if let Ok(file) = &file
+                && let Some(name) = self.name_if_off_the_map(file)
+            {
+                builder.skip(format!("the file {}", name.display()));
+                continue;
+            }
             builder.add(file.and_then(|file| self.read_tile(&file, &mut bytes, &mut suffixes)))?;
         }
         let repeated = |tile: Address| refusal(&self.path, format!("tile {tile} is repeated under two extensions"));
@@ -98,7 +113,7 @@ impl Container for Folder {
 
     fn metadata(&self) -> Result<StoredMetadata> {
         let path = self.path.join("metadata.json");
-        if !path.exists() {
+        if !disk::may_exist(&path) {
             return Ok(StoredMetadata::absent());
         }
         let mut bytes = Vec::new();
@@ -134,5 +149,9 @@ impl Container for Folder {
 
     fn left_out(&self) -> Result<Option<&Faults>> {
         Ok(Some(&self.listing()?.index.faults))
+    }
+
+    fn skipped(&self) -> Result<SkippedTiles> {
+        Ok(self.listing()?.index.skipped.clone())
     }
 }

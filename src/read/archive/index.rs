@@ -10,6 +10,7 @@ use super::{Blob, Entries, Entry};
 use crate::base::support::disk::in_temp;
 use crate::base::support::error::{Error, ErrorKind, Result};
 use crate::base::support::platform;
+use crate::base::support::text::grouped;
 use crate::base::tile::{Address, Ids};
 
 const RECORD_SIZE: usize = 48;
@@ -83,16 +84,52 @@ impl Faults {
     }
 }
 
+/// The rows or files whose column or row lies beyond the edge of the map. GDAL writes them for data at the antimeridian.
+/// No client can ask for such a tile, so they are skipped.
+#[derive(Clone, Default)]
+pub(crate) struct SkippedTiles {
+    pub count: u64,
+    /// Describes one of them. It is the least, so that it does not depend on the order of reading.
+    example: Option<String>,
+}
+
+impl SkippedTiles {
+    fn add(&mut self, other: Self) {
+        self.count += other.count;
+        self.example = self.example.take().into_iter().chain(other.example).min();
+    }
+
+    /// `None` if no tile was skipped.
+    pub fn warning(&self) -> Option<String> {
+        let example = self.example.as_ref()?;
+        Some(match self.count {
+            1 => format!("{example} is skipped: it lies beyond the edge of the map, so no client can ask for it"),
+            count => format!(
+                "{} tiles are skipped, such as {example}: they lie beyond the edge of the map, so no client can ask \
+                 for them",
+                grouped(count)
+            ),
+        })
+    }
+}
+
 pub(super) struct IndexBuilder {
     batch: Vec<Entry>,
     batch_size: usize,
     full_batches: Vec<EntryFile>,
     faults: Faults,
+    skipped: SkippedTiles,
 }
 
 impl IndexBuilder {
     pub fn new() -> Self {
-        Self { batch: Vec::new(), batch_size: BATCH_ENTRIES, full_batches: Vec::new(), faults: Faults::default() }
+        Self {
+            batch: Vec::new(),
+            batch_size: BATCH_ENTRIES,
+            full_batches: Vec::new(),
+            faults: Faults::default(),
+            skipped: SkippedTiles::default(),
+        }
     }
 
     /// For one of several threads, which share the memory.
@@ -109,6 +146,12 @@ impl IndexBuilder {
         self.full_batches.extend(other.full_batches);
         self.faults.count += other.faults.count;
         self.faults.kept.extend(other.faults.kept);
+        self.skipped.add(other.skipped);
+    }
+
+    /// Notes a tile that lies beyond the edge of the map.
+    pub fn skip(&mut self, description: String) {
+        self.skipped.add(SkippedTiles { count: 1, example: Some(description) });
     }
 
     /// Indexes a tile, or notes why it is not one.
@@ -143,13 +186,14 @@ impl IndexBuilder {
             (!new_ids.is_empty()).then(|| entry.over(new_ids))
         });
         let sorted = in_temp(EntryFile::write(once_each))?;
-        Ok(Index { sorted, faults: self.faults })
+        Ok(Index { sorted, faults: self.faults, skipped: self.skipped })
     }
 }
 
 pub(super) struct Index {
     sorted: EntryFile,
     pub faults: Faults,
+    pub skipped: SkippedTiles,
 }
 
 impl Index {

@@ -69,6 +69,7 @@ impl StoredMetadata {
     pub(super) fn from_json(name: &Path, bytes: &[u8]) -> Self {
         let mut stored = Self::parse(name, bytes);
         stored.unnest(name, &PROVENANCE_KEYS);
+        stored.unnest(name, &["strategies"]);
         stored
     }
 
@@ -95,7 +96,7 @@ impl StoredMetadata {
     }
 
     fn with_rows_unnested(mut self, name: &Path) -> Self {
-        self.unnest(name, &["json", "vector_layers"]);
+        self.unnest(name, &["json", "vector_layers", "strategies"]);
         match self.metadata.0.remove("json") {
             Some(Value::Object(members)) => self.metadata.0.extend(members),
             Some(Value::Null) | None => {}

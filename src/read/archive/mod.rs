@@ -37,6 +37,7 @@ mod remote;
 #[cfg(feature = "remote")]
 mod server;
 mod source;
+mod thinning;
 mod tile_file;
 
 use std::fmt::Display;
@@ -48,11 +49,12 @@ pub(crate) use compression::{BlobFault, BlobFaultKind, Compression, Inflater, Li
 pub(crate) use container::Reading;
 pub(crate) use declared::{DeclaredLayer, DeclaredZooms};
 pub(crate) use entry::{Blob, Entries, Entry};
-pub(crate) use index::Faults;
+pub(crate) use index::{Faults, SkippedTiles};
 use itertools::Itertools;
 pub(crate) use location::{display_name, is_url};
 pub(crate) use metadata::{Metadata, PROVENANCE_KEYS, StoredMetadata};
 pub(crate) use reader::Reader;
+pub(crate) use thinning::ThinnedZooms;
 
 use self::container::Container;
 use self::entry::clipped;
@@ -154,7 +156,13 @@ impl Archive {
     /// Everything that is wrong but does not stop a verdict. What does stop one is reported by the read that meets it.
     pub fn warnings(&self) -> Vec<String> {
         let metadata = self.stored_metadata().map(|stored| stored.faults.as_slice()).unwrap_or_default();
-        self.container.warnings().iter().chain(metadata).map(Error::to_string).collect()
+        let skipped = self.skipped().ok().and_then(|skipped| skipped.warning()).map(|cause| self.refusal(cause));
+        self.container.warnings().iter().chain(&skipped).chain(metadata).map(Error::to_string).collect()
+    }
+
+    /// The rows or files that lie beyond the edge of the map. Every reader of entries skips them.
+    pub fn skipped(&self) -> Result<SkippedTiles> {
+        self.container.skipped()
     }
 
     /// The rows or files that are no tiles, and so are missing from [`Archive::entries_with_faults`].

@@ -50,12 +50,21 @@ pub(super) fn folder_suffix(path: &Path) -> Option<&str> {
     EXTENSIONS.contains(&extension).then_some(suffix)
 }
 
-/// The address that a path's last three parts spell.
-pub(super) fn address_in(path: &Path) -> Result<Address, String> {
+/// The zoom, column and row that a path's last three parts spell. The column and the row may be negative.
+pub(super) fn coordinates_in(path: &Path) -> Option<(i64, i64, i64)> {
     let x_folder = path.parent();
     let z_folder = x_folder.and_then(Path::parent);
     let parts = [z_folder.and_then(Path::file_name), x_folder.and_then(Path::file_name), path.file_prefix()];
-    match parts.into_iter().filter_map(|part| plain_number::<i64>(part?.to_str()?)).collect_tuple() {
+    let signed_number = |text: &str| match text.strip_prefix('-') {
+        Some(digits) => plain_number::<i64>(digits).filter(|size| *size > 0).map(|size| -size),
+        None => plain_number(text),
+    };
+    parts.into_iter().filter_map(|part| signed_number(part?.to_str()?)).collect_tuple()
+}
+
+/// The address that a path's last three parts spell.
+pub(super) fn address_in(path: &Path) -> Result<Address, String> {
+    match coordinates_in(path) {
         Some((z, x, y)) => Address::new(z, x, y),
         None => Err("is not named z/x/y, in plain numbers".into()),
     }

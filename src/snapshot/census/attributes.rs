@@ -1,6 +1,6 @@
 //! Counts a layer's attributes into its census. The features that share a key and a value are counted at once.
 
-use super::key::ValueTally;
+use super::key::{VALUE_SKETCH_SIZE, ValueTally};
 use super::sample::NAME_SKETCH_SIZE;
 use super::tables::{Tables, TileKey};
 use super::{Amounts, LayerCensus};
@@ -92,6 +92,7 @@ impl AttributeCounter {
         let AttributeTarget { tile, policy, tables, layer } = target;
         let key = &tables.keys[key_index];
         let value = &tables.values[value_index];
+        key.holders.set(key.holders.get() + tags);
         let row = key.row.get().unwrap_or_else(|| find_row(key, tile, layer));
         let census = layer.keys.at(row);
         add(&mut census.types[value.type_index], amounts.features, 1);
@@ -103,10 +104,15 @@ impl AttributeCounter {
                 let tally = ValueTally { amounts, holders: identity.mark(), feature_sum };
                 census.count_value(value.hash, tally, || value.parse(tile, policy).into_owned());
             }
-        } else if !value.number.is_nan() {
+            return;
+        }
+        if value.is_short && !key.is_name {
+            census.uncounted.offer(value.short_hash(), (), VALUE_SKETCH_SIZE);
+        }
+        if !value.number.is_nan() {
             census.histogram.add(value.number, amounts.features);
-        } else if key.is_name && layer.names.admits(value.short_hash()) {
-            layer.names.insert(value.short_hash(), (), NAME_SKETCH_SIZE);
+        } else if key.is_name {
+            layer.names.offer(value.short_hash(), (), NAME_SKETCH_SIZE);
         }
     }
 }

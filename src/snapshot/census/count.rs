@@ -8,12 +8,14 @@ use smallvec::SmallVec;
 
 use super::attributes::{AttributeCounter, AttributeTarget, Share};
 use super::headings::{GROUPS, LineSums, TileWeights};
-use super::key::{MAX_VALUE_LENGTH, is_name_key, type_index};
-use super::labels::MAX_LABEL_ZOOM;
+use super::key::{MAX_VALUE_LENGTH, type_index};
+use super::labels::{is_name_key, is_translation_key};
 use super::measure::{Measured, Ruler};
 use super::name_table::Name;
 use super::paint::{PaintCounter, Painted};
 use super::pick::Picker;
+use super::regions_builder::key_mark;
+use super::sample::SHAPE_SKETCH_SIZE;
 use super::tables::{Tables, TileKey, TileValue};
 use super::zoom::{GEOMETRY_TYPE_NAMES, LayerMarks, geometry_type_index};
 use super::{Amounts, PaintPlan, ZoomCensus};
@@ -55,10 +57,14 @@ impl Uses {
 /// Most tiles of a planet have a layer or two, and are freed by another thread than the one that counted them.
 type LayerAmounts = SmallVec<[(Name, Amounts); 2]>;
 
+type KeyHolders = SmallVec<[(u64, u64); 2]>;
+
 pub(super) struct CountedTile {
     pub hash: TileHash,
     /// What one such tile holds.
     pub layers: LayerAmounts,
+    /// How many features have each key, by its [`key_mark`]. Names in other languages are left out.
+    pub keys: KeyHolders,
 }
 
 /// Working memory that lasts from one tile to the next.
@@ -69,6 +75,9 @@ pub(super) struct Buffers {
     geometry: Geometry,
     /// The lines of the layer that is being hashed.
     headings: [LineSums; GROUPS],
+    /// Stands for the position of each point of that layer that lies inside the tile.
+    spots: Vec<u64>,
+    key_holders: Vec<(u64, u64)>,
     /// How many layers of each name the tile has had so far.
     occurrences: FxHashMap<Hash, u64>,
 }
@@ -81,6 +90,8 @@ struct OpenLayer {
     /// How many layers of its name came before it in the tile.
     occurrence: u64,
     is_ordered: bool,
+    /// Whether any of its points can be among the labels. It is `None` until a point is met.
+    may_have_labels: Option<bool>,
     extent: u32,
     /// Stands for its extent, its version and its `occurrence`.
     header: Mark,
@@ -97,7 +108,6 @@ struct OpenLayer {
 struct TileCounter<'a, 'p> {
     tile: &'a [u8],
     uses: Uses,
-    has_labels: bool,
     policy: &'a Policy,
     zoom: &'a mut ZoomCensus,
     buffers: &'a mut Buffers,
@@ -184,25 +194,32 @@ impl TileCounter<'_, '_> {
         }
     }
 
-    /// Most features cost one comparison with the sample's threshold.
+    /// Most features cost only a comparison with the threshold of each sample.
     #[inline(always)]
     fn pick(&mut self, feature: &HashedFeature<'_>, measured: &Measured) {
-        let Buffers { tables, geometry, .. } = &mut *self.buffers;
+        let Buffers { tables, geometry, spots, .. } = &mut *self.buffers;
         let picker = Picker { tile: self.tile, tile_id: self.uses.first_id, tables, policy: self.policy, feature };
+        let OpenLayer { row, name_hash, ruler, may_have_labels, .. } = &mut self.layer;
+        let census = self.zoom.layers.at(*row);
         let hash = Mark::mix(measured.undirected.0, feature.parts.id.map_or(0, |id| !id)).0;
-        let sample = &mut self.zoom.layers.at(self.layer.row).sample;
-        if sample.admits(hash) {
-            picker.sample(hash, sample);
+        if census.sample.admits(hash) {
+            picker.sample(hash, &mut census.sample);
         }
-        if self.has_labels && measured.inside_tile.points > 0 {
-            let ruler = &self.layer.ruler;
-            let position = || ruler.walk_points(feature, geometry).least_inside.map(|point| ruler.scaled(point));
-            picker.label(
-                self.zoom.layers.name_at(self.layer.row),
-                self.layer.name_hash,
-                position,
-                &mut self.zoom.labels,
-            );
+        let shape = u64::from(measured.undirected.0 as u32);
+        if census.shapes.admits(shape) {
+            census.shapes.insert(shape, picker.name_mark(), SHAPE_SKETCH_SIZE);
+        }
+        let is_point_inside = measured.inside_tile.points > 0;
+        let mut position = || ruler.walk_points(feature, geometry).least_inside.map(|point| ruler.scaled(point));
+        if is_point_inside {
+            spots.push(measured.undirected.0);
+            let has_names = || tables.keys.iter().any(|key| key.is_name);
+            if *may_have_labels.get_or_insert_with(|| has_names() && tables.may_name_one_of(&census.labels)) {
+                picker.label(*name_hash, |key, _| key.is_name, &mut position, &mut census.labels);
+            }
+        }
+        for counter in &mut *self.paint_counters {
+            counter.names.count(&picker, *name_hash, is_point_inside, &mut position);
         }
     }
 }
@@ -225,7 +242,7 @@ impl Observer for TileCounter<'_, '_> {
         let is_name = is_name_key(&self.tile[range.clone()]);
         self.buffers.attributes.sizes.add_key(range.len());
         let keys = &mut self.buffers.tables.keys;
-        keys.push(TileKey { range, index: keys.len(), hash, is_name, row: None.into() });
+        keys.push(TileKey { range, index: keys.len(), hash, is_name, row: None.into(), holders: 0.into() });
     }
 
     #[inline(always)]
@@ -329,6 +346,13 @@ impl Observer for TileCounter<'_, '_> {
         let Buffers { tables, attributes, .. } = &mut *self.buffers;
         attributes.finish(tiles, &mut AttributeTarget { tile: self.tile, policy: self.policy, tables, layer: census });
         census.keys.keep_small();
+        census.pile.add_tile(&mut self.buffers.spots, self.uses.first_id);
+        self.buffers.spots.clear();
+        for key in self.buffers.tables.keys.iter().filter(|key| key.holders.get() > 0) {
+            if !is_translation_key(&self.tile[key.range.clone()]) {
+                self.buffers.key_holders.push((key_mark(open.name_hash, key.hash), key.holders.get()));
+            }
+        }
         self.buffers.tables.clear();
         self.buffers.attributes.clear();
     }
@@ -358,10 +382,11 @@ impl<'p> Counter<'p> {
         self.buffers.tables.clear();
         self.buffers.attributes.clear();
         self.buffers.occurrences.clear();
+        self.buffers.spots.clear();
+        self.buffers.key_holders.clear();
         let mut counter = TileCounter {
             tile,
             uses,
-            has_labels: zoom_of(uses.first_id) <= MAX_LABEL_ZOOM,
             policy: self.policy,
             zoom,
             buffers: &mut self.buffers,
@@ -379,6 +404,6 @@ impl<'p> Counter<'p> {
         if self.buffers.occurrences.len() < layers.len() {
             zoom.layer_orders.add(layers.iter().map(|(name, _)| &**name), uses.weight);
         }
-        Ok(CountedTile { hash, layers })
+        Ok(CountedTile { hash, layers, keys: KeyHolders::from_slice(&self.buffers.key_holders) })
     }
 }

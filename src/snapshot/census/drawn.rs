@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use itertools::Itertools;
 
-use super::{Amounts, Figures};
+use super::{Amounts, Figures, ShownNames};
 use crate::base::support::stats::add;
 use crate::base::support::text::{lossy, percent_decoded, percent_encoded};
 use crate::snapshot::canon::Mark;
@@ -178,6 +178,8 @@ pub(crate) struct Drawn {
     /// How much of each layer of the tiles any style layer shows. The rest of the layer is shipped and not drawn.
     /// Hidden style layers show nothing, and neither do those whose filter cannot be evaluated.
     pub shown: ByMapZoom<Amounts>,
+    /// The names and labels of the layers in which the style shows unusual keys as text.
+    pub names: ShownNames,
     /// What each style layer shows and the scan's previous style does not show at all. No baseline records it.
     pub orphaned: ByMapZoom<Amounts>,
     /// How many features any style layer draws, by their layer and their tiles' zoom. No baseline records it.
@@ -197,6 +199,7 @@ impl Drawn {
         let is_served = |zoom: u8| is_wanted(other.deepest.min(zoom));
         self.layers.copy_from(&other.layers, is_served);
         self.shown.copy_from(&other.shown, is_served);
+        self.names.copy_from(&other.names, is_served);
     }
 
     /// The object of each zoom of tiles from which anything is drawn.
@@ -204,18 +207,22 @@ impl Drawn {
         let mut texts = BTreeMap::new();
         self.layers.write("layer", DrawnTally::to_fields, self.deepest, &mut texts);
         self.shown.write("shown", amounts_field, self.deepest, &mut texts);
+        for (z, lines) in self.names.to_lines() {
+            *texts.entry(z).or_insert_with(|| HEADER.to_owned()) += &lines;
+        }
         texts
     }
 
     /// Adds one such object.
     pub fn read(&mut self, text: &str) -> Option<()> {
-        for line in text.strip_prefix(HEADER)?.lines() {
+        let mut lines = text.strip_prefix(HEADER)?.lines();
+        for line in lines.take_while_ref(|line| !line.starts_with("texts ")) {
             match line.split_once(' ')? {
                 ("layer", rest) => self.layers.read(rest, DrawnTally::parse)?,
                 ("shown", rest) => self.shown.read(rest, parse_amounts)?,
                 _ => return None,
             }
         }
-        Some(())
+        self.names.read(lines)
     }
 }

@@ -4,9 +4,11 @@ use std::collections::BTreeMap;
 
 use rustc_hash::FxHashMap;
 
+use super::labels::is_translation_key;
 use super::name_table::{Others, TableRow};
 use super::numbers::Histogram;
-use super::{Amounts, Numbers};
+use super::tables::short_hash;
+use super::{Amounts, Numbers, Sketch};
 use crate::base::feature::Value;
 use crate::snapshot::canon::{Fingerprint, Hash, Mark};
 use crate::snapshot::map_style::Literal;
@@ -18,6 +20,7 @@ pub(super) const MAX_VALUE_LENGTH: usize = 64;
 const MAX_NUMERIC_CATEGORIES: usize = 16;
 /// Up to this many values are categories even if none of them repeats.
 const FEW_VALUES: usize = 32;
+pub(super) const VALUE_SKETCH_SIZE: usize = 32;
 
 /// The types of MVT's values, in the order of [`KeyCensus::types`].
 pub(super) const TYPE_NAMES: [&str; 8] = ["string", "float", "double", "int", "uint", "sint", "bool", "irregular"];
@@ -43,12 +46,6 @@ pub(crate) fn kind_of_type(type_name: &'static str) -> &'static str {
         "bool" => "boolean",
         other => other,
     }
-}
-
-/// `name`, `name:de` or `name_en`. Their values are never counted, however few.
-#[inline(always)]
-pub(crate) fn is_name_key(key: &[u8]) -> bool {
-    matches!(key.strip_prefix(b"name"), Some([] | [b':' | b'_', ..]))
 }
 
 /// The totals of the features that share one value of a key.
@@ -89,6 +86,8 @@ pub(crate) struct KeyCensus {
     pub values: Fingerprint,
     /// Each short value, by its hash; `None` if they are not categories.
     pub counts: Option<FxHashMap<Hash, ValueCount>>,
+    /// A sample of the short values that `counts` does not hold. It is empty for a key of names.
+    pub(super) uncounted: Sketch,
     /// While the census is taken: the numbers that `counts` does not hold.
     pub(super) histogram: Histogram,
     /// The figures of its numeric values, which are set when the census is finished. `None` if it has no number.
@@ -105,6 +104,7 @@ impl Default for KeyCensus {
             holders: Fingerprint::default(),
             values: Fingerprint::default(),
             counts: Some(FxHashMap::default()),
+            uncounted: Sketch::default(),
             histogram: Histogram::default(),
             numbers: None,
             bytes: 0,
@@ -144,6 +144,15 @@ impl KeyCensus {
         Some(values)
     }
 
+    /// A sample of its distinct short values, whether or not they are counted.
+    pub fn value_sketch(&self) -> Sketch {
+        let mut sketch = self.uncounted.clone();
+        for hash in self.counts.iter().flat_map(FxHashMap::keys) {
+            sketch.offer(short_hash(*hash), (), VALUE_SKETCH_SIZE);
+        }
+        sketch
+    }
+
     /// Whether it is certain that no feature has this value.
     pub fn lacks(&self, literal: &Literal) -> bool {
         let is_short = !matches!(literal, Literal::String(text) if text.len() > MAX_VALUE_LENGTH);
@@ -167,14 +176,18 @@ impl KeyCensus {
 
     #[cold]
     fn add_value(&mut self, hash: Hash, count: ValueCount) {
-        let Some(counts) = &mut self.counts else { return add_numbers(&mut self.histogram, [&count]) };
+        let Some(counts) = &mut self.counts else {
+            self.uncounted.offer(short_hash(hash), (), VALUE_SKETCH_SIZE);
+            return add_numbers(&mut self.histogram, [&count]);
+        };
         counts.insert(hash, count);
         if counts.len() > MAX_VALUES {
             self.stop_counting();
         }
     }
 
-    fn stop_counting(&mut self) {
+    pub(super) fn stop_counting(&mut self) {
+        self.uncounted = self.value_sketch();
         add_numbers(&mut self.histogram, self.counts.take().iter().flat_map(FxHashMap::values));
     }
 
@@ -197,7 +210,7 @@ impl TableRow for KeyCensus {
 
     /// A name in another language.
     fn comes_last(name: &[u8]) -> bool {
-        is_name_key(name) && name != b"name"
+        is_translation_key(name)
     }
 
     fn merge(&mut self, other: Self) {
@@ -215,6 +228,7 @@ impl TableRow for KeyCensus {
             None => self.stop_counting(),
         }
         self.histogram.merge(other.histogram);
+        self.uncounted.merge(other.uncounted, VALUE_SKETCH_SIZE);
     }
 
     fn summary(&self) -> Others {

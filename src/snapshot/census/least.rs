@@ -25,6 +25,9 @@ impl<T> Default for LeastHashes<T> {
     }
 }
 
+/// A sample of the distinct members of a set, such as a layer's names, by the low 32 bits of their hashes.
+pub(crate) type Sketch<T = ()> = LeastHashes<T>;
+
 impl<T: Member> LeastHashes<T> {
     #[inline(always)]
     pub fn admits(&self, hash: u64) -> bool {
@@ -34,6 +37,14 @@ impl<T: Member> LeastHashes<T> {
     /// Whether it holds every thing that it was offered.
     pub fn is_whole(&self) -> bool {
         self.threshold == u64::MAX
+    }
+
+    /// Like [`LeastHashes::insert`], and quick for the many things that are not admitted.
+    #[inline(always)]
+    pub fn offer(&mut self, hash: u64, member: T, limit: usize) {
+        if self.admits(hash) {
+            self.insert(hash, member, limit);
+        }
     }
 
     pub fn insert(&mut self, hash: u64, member: T, limit: usize) {

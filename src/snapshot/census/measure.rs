@@ -56,7 +56,8 @@ fn inside_span(from: i64, to: i64, extent: i64) -> [f64; 2] {
     [a.min(b).clamp(0.0, 1.0), a.max(b).clamp(0.0, 1.0)]
 }
 
-fn inside_share(from: Point, to: Point, extent: i64) -> f64 {
+/// The share of a segment that lies inside a tile.
+pub(crate) fn inside_share(from: Point, to: Point, extent: i64) -> f64 {
     let [x, y] = [0, 1].map(|axis| inside_span(from[axis], to[axis], extent));
     (x[1].min(y[1]) - x[0].max(y[0])).max(0.0)
 }

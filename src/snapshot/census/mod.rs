@@ -31,7 +31,9 @@ mod paint_plan;
 mod parse;
 mod pick;
 mod regions;
+mod regions_builder;
 mod sample;
+mod shown_names;
 mod sizes;
 mod tables;
 mod take;
@@ -45,14 +47,16 @@ use std::collections::{BTreeMap, BTreeSet};
 pub(crate) use amounts::{Amounts, Dimension, TILE_AREA, TILE_WIDTH};
 pub(crate) use drawn::{ByMapZoom, Drawn, DrawnPart, DrawnTally};
 pub(crate) use headings::Headings;
-pub(crate) use key::{KeyCensus, ValueTally, is_name_key, kind_of_type};
-pub(crate) use labels::{Label, Labels};
-pub(crate) use measure::share_covered;
+pub(crate) use key::{KeyCensus, ValueTally, kind_of_type};
+pub(crate) use labels::{Label, Labels, MAX_LABEL_ZOOM, is_name_key, is_plain_name_key};
+pub(crate) use least::Sketch;
+pub(crate) use measure::{inside_share, share_covered};
 pub(crate) use name_table::{Aligned, Name, NameTable, TableRow};
 pub(crate) use numbers::{NumberRange, Numbers};
 pub(crate) use paint_plan::PaintPlan;
 pub(crate) use regions::{LayerRegions, Regions};
-pub(crate) use sample::{AttributeWords, NameSketch, Sample, SampledAttributes, SampledFeature};
+pub(crate) use sample::{AttributeWords, NameMark, Pile, Sample, SampledAttributes, SampledFeature};
+pub(crate) use shown_names::ShownNames;
 pub(crate) use sizes::{LayerOrKey, Sizes};
 pub(crate) use take::{Extras, FreshCensus, take};
 pub(crate) use totals::{LayerChange, LayerTotal, Totals};
@@ -73,6 +77,10 @@ pub(crate) enum Figures {
     /// The numbers of a key, the length and area of each of its values, and the sampled features.
     Values,
     Labels,
+    /// The labels beyond [`MAX_LABEL_ZOOM`], and the names and labels under keys such as `NAME` and `title`.
+    AllNames,
+    /// The sketches of a layer's shapes and of a key's uncounted values, and the largest pile of points.
+    Sketches,
     /// The sums that prove which classes changed, the points of each value, and the amounts of each key.
     Classes,
     /// The measure of which way lines run.

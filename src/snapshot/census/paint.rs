@@ -12,6 +12,7 @@ use rustc_hash::FxHashMap;
 use super::Amounts;
 use super::drawn::{Drawn, DrawnTally};
 use super::paint_plan::{KeyRole, PaintPlan};
+use super::shown_names::ShownNameCounter;
 use super::tables::Tables;
 use crate::base::feature::GeometryType;
 use crate::base::support::stats::add;
@@ -123,6 +124,7 @@ pub(super) struct PaintCounter<'a> {
     shown: Vec<Amounts>,
     /// By source layer, and then by the tiles' zoom.
     used_features: Vec<u64>,
+    pub names: ShownNameCounter,
 }
 
 fn bits(zooms: u32) -> impl Iterator<Item = u8> {
@@ -147,6 +149,7 @@ impl<'a> PaintCounter<'a> {
             orphaned: vec![Amounts::default(); slots],
             shown: vec![Amounts::default(); plan.source_layers.len() * ZOOMS],
             used_features: vec![0; plan.source_layers.len() * ZOOMS],
+            names: ShownNameCounter::default(),
         }
     }
 
@@ -161,7 +164,9 @@ impl<'a> PaintCounter<'a> {
         self.z = z;
         self.turn = is_ordered.then_some(0);
         self.open = self.plan.by_name.get(name).copied().filter(|_| !self.served_zooms().is_empty());
-        let Some(layer) = self.open.map(|index| &self.plan.source_layers[index]) else { return };
+        let layer = self.open.map(|index| &self.plan.source_layers[index]);
+        self.names.start_layer(z, name, layer.map_or(&[], |layer| &layer.text_keys), tables, tile);
+        let Some(layer) = layer else { return };
         self.roles.clear();
         self.roles.extend(
             tables.keys.iter().map(|key| layer.keys.get(&tile[key.range.clone()]).copied().unwrap_or(layer.other_keys)),
@@ -348,6 +353,7 @@ impl<'a> PaintCounter<'a> {
 
     pub fn add_to(&mut self, drawn: &mut Drawn) {
         self.add_up_classes();
+        drawn.names.merge(self.names.finish());
         for (slot, (tally, orphaned)) in self.tallies.iter().zip(&self.orphaned).enumerate() {
             let id = &self.plan.style.painters[slot / ZOOMS].id;
             let zoom = (slot % ZOOMS) as u8;

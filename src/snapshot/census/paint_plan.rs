@@ -1,7 +1,9 @@
 //! What a style reads of each layer of the tiles, worked out once before a scan.
 
+use itertools::Itertools;
 use rustc_hash::FxHashMap;
 
+use super::{Name, is_name_key};
 use crate::snapshot::map_style::{Inputs, KeyUse, MapStyle, Painter, StateKey};
 
 /// What a style's layers read of one key.
@@ -23,6 +25,8 @@ pub(super) struct SourceLayer {
     pub keys: FxHashMap<Box<[u8]>, KeyRole>,
     /// Of any key that is not listed.
     pub other_keys: KeyRole,
+    /// The keys that a style layer shows as text, other than those that hold names anyway. They are sorted.
+    pub text_keys: Vec<Name>,
     pub reads_id: bool,
     /// `None` unless a style layer reads `feature-state`.
     pub state_key: Option<StateKey>,
@@ -68,6 +72,8 @@ impl SourceLayer {
                 .chain([&mut layer.other_keys])
                 .for_each(|role| role.in_filters = Some(KeyUse::Value));
         }
+        let shown = painters.iter().flat_map(|(_, painter)| painter.text_keys()).map(str::as_bytes);
+        layer.text_keys = shown.filter(|key| !is_name_key(key)).sorted().dedup().map(Name::from).collect();
         layer.state_key = painters.iter().find_map(|(_, painter)| painter.state_key.clone());
         if let Some(StateKey::Promoted(key)) = &layer.state_key {
             layer.keys.entry(key.as_bytes().into()).or_insert(layer.other_keys).is_state_key = true;

@@ -10,7 +10,8 @@ use super::sample::AttributeWords;
 use super::wire_order::WireOrders;
 use super::zoom::LayerMarks;
 use super::{
-    Amounts, Label, LayerCensus, NumberRange, Numbers, SampledAttributes, SampledFeature, TILE_WIDTH, ZoomCensus,
+    Amounts, Label, LayerCensus, NameMark, NumberRange, Numbers, Pile, SampledAttributes, SampledFeature, Sketch,
+    TILE_WIDTH, ZoomCensus,
 };
 use crate::base::feature::GeometryType;
 use crate::base::support::text::percent_decoded;
@@ -19,14 +20,22 @@ use crate::snapshot::canon::text::{parse_attribute, parse_value};
 use crate::snapshot::canon::{Hash, Mark};
 
 /// The words of one line.
-struct Words<'a>(std::str::Split<'a, char>);
+pub(super) struct Words<'a>(std::str::Split<'a, char>);
 
-impl Words<'_> {
-    fn parse<T: FromStr>(&mut self) -> Option<T> {
+impl<'a> Words<'a> {
+    pub fn of(line: &'a str) -> Self {
+        Self(line.split(' '))
+    }
+
+    pub fn next(&mut self) -> Option<&'a str> {
+        self.0.next()
+    }
+
+    pub fn parse<T: FromStr>(&mut self) -> Option<T> {
         self.0.next()?.parse().ok()
     }
 
-    fn hex<T: TryFrom<u64>>(&mut self) -> Option<T> {
+    pub fn hex<T: TryFrom<u64>>(&mut self) -> Option<T> {
         self.parse::<Mark>()?.0.try_into().ok()
     }
 
@@ -34,7 +43,7 @@ impl Words<'_> {
         self.parse().filter(|number: &f64| number.is_finite())
     }
 
-    fn name(&mut self) -> Option<Vec<u8>> {
+    pub fn name(&mut self) -> Option<Vec<u8>> {
         Some(percent_decoded(self.0.next()?.strip_prefix("name=")?).into_owned())
     }
 
@@ -42,7 +51,7 @@ impl Words<'_> {
         self.parse().filter(|id| *id < END_ID)
     }
 
-    fn threshold(&mut self) -> Option<u64> {
+    pub fn threshold(&mut self) -> Option<u64> {
         let word = self.0.next()?;
         if word == "all" { Some(u64::MAX) } else { u64::from_str_radix(word, 16).ok() }
     }
@@ -104,11 +113,19 @@ impl Words<'_> {
         })
     }
 
-    fn names(&mut self, layer: &mut LayerCensus) -> Option<()> {
-        layer.names.threshold = self.threshold()?;
-        layer.names.members =
-            self.0.by_ref().map(|word| word.parse().map(|Mark(hash)| (hash, ()))).try_collect().ok()?;
-        Some(())
+    pub fn sketch(&mut self) -> Option<Sketch> {
+        let threshold = self.threshold()?;
+        let members = self.0.by_ref().map(|word| word.parse().map(|Mark(hash)| (hash, ()))).try_collect().ok()?;
+        Some(Sketch { members, threshold })
+    }
+
+    fn shapes(&mut self) -> Option<Sketch<NameMark>> {
+        let mut shapes = Sketch { threshold: self.threshold()?, ..Sketch::default() };
+        for word in self.0.by_ref() {
+            let (hash, name) = word.split_once(':').unwrap_or((word, "0"));
+            shapes.members.insert(u64::from_str_radix(hash, 16).ok()?, NameMark(u16::from_str_radix(name, 16).ok()?));
+        }
+        Some(shapes)
     }
 
     fn sampled(&mut self) -> Option<SampledFeature> {
@@ -123,12 +140,11 @@ impl Words<'_> {
         Some(SampledFeature { tile_id, direction, geometry, attributes })
     }
 
-    fn label(&mut self) -> Option<Label> {
+    pub fn label(&mut self) -> Option<Label> {
         let is_in_tile = |coordinate: &u64| *coordinate < TILE_WIDTH;
         Some(Label {
             tile_id: self.tile_id()?,
             position: [self.parse().filter(is_in_tile)?, self.parse().filter(is_in_tile)?],
-            layer: self.name()?.into(),
             name: self.name()?.into(),
             languages: self.parse()?,
             digest: self.hex()?,
@@ -182,8 +198,8 @@ impl ZoomCensus {
         let mut layer = None;
         let mut key = None;
         for line in lines {
-            let mut words = Words(line.split(' '));
-            match words.0.next()? {
+            let mut words = Words::of(line);
+            match words.next()? {
                 "tiles" => zoom.presence = words.parse()?,
                 "empty" => {
                     zoom.empty_tiles = words.parse()?;
@@ -198,7 +214,11 @@ impl ZoomCensus {
                 "marks" => zoom.layers.at(layer?).marks = words.marks()?,
                 "sum" => zoom.layers.at(layer?).feature_sum = words.parse()?,
                 "headings" => words.headings(zoom.layers.at(layer?))?,
-                "names" => words.names(zoom.layers.at(layer?))?,
+                "shapes" => zoom.layers.at(layer?).shapes = words.shapes()?,
+                "pile" => zoom.layers.at(layer?).pile = Pile { points: words.parse()?, tile_id: words.tile_id()? },
+                "names" => zoom.layers.at(layer?).names = words.sketch()?,
+                "labels" => zoom.layers.at(layer?).labels.threshold = words.threshold()?,
+                "label" => drop(zoom.layers.at(layer?).labels.members.insert(words.hex()?, words.label()?)),
                 "feature" => drop(zoom.layers.at(layer?).sample.members.insert(words.hex()?, words.sampled()?)),
                 "key" => {
                     let keys = &mut zoom.layers.at(layer?).keys;
@@ -210,6 +230,7 @@ impl ZoomCensus {
                     row.amounts = words.amounts(row.features())?;
                 }
                 "numbers" => zoom.layers.at(layer?).keys.at(key?).numbers = Some(words.numbers()?),
+                "values" => zoom.layers.at(layer?).keys.at(key?).uncounted = words.sketch()?,
                 "value" => words.value(zoom.layers.at(layer?).keys.at(key?))?,
                 "other-keys" => zoom.layers.at(layer?).keys.others = Some(words.others()?),
                 "key-order" => words.order(&mut zoom.layers.at(layer?).key_orders)?,
@@ -217,8 +238,6 @@ impl ZoomCensus {
                 "other-layers" => zoom.layers.others = Some(words.others()?),
                 "layer-order" => words.order(&mut zoom.layer_orders)?,
                 "other-layer-orders" => zoom.layer_orders.others = Some(words.others()?),
-                "labels" => zoom.labels.threshold = words.threshold()?,
-                "label" => drop(zoom.labels.members.insert(words.hex()?, words.label()?)),
                 _ => return None,
             }
         }

@@ -1,12 +1,12 @@
-//! Copies a feature into its layer's sample, or into its zoom's labels.
+//! Copies a feature into its layer's sample, or into its labels.
 
 use itertools::Itertools;
 
-use super::KeyCensus;
-use super::labels::{Label, Labels, max_labels, name_rank};
-use super::name_table::{Name, TableRow};
+use super::labels::{Label, Labels, MAX_LABEL_ZOOM, max_labels, name_rank};
+use super::name_table::TableRow;
 use super::sample::{AttributeWords, MAX_SAMPLED_KEYS, SAMPLE_SIZE, Sample, SampledAttributes, SampledFeature, cut};
 use super::tables::{Tables, TileKey, TileValue};
+use super::{KeyCensus, NameMark};
 use crate::base::feature::Value;
 use crate::base::tile::zoom_of;
 use crate::snapshot::canon::{Hash, HashedFeature, Mark, Policy};
@@ -50,16 +50,25 @@ impl Picker<'_> {
         sample.insert(hash, SampledFeature { tile_id: self.tile_id, direction, geometry, attributes }, SAMPLE_SIZE);
     }
 
-    /// The feature is a point. `position` is called only if it is kept.
+    #[inline(never)]
+    pub fn name_mark(&self) -> NameMark {
+        let names = self.tables.attributes(self.feature.tags).filter(|(key, _)| key.is_name);
+        let main = names.min_by_key(|(key, value)| (name_rank(self.name_of(key)), value.hash.0));
+        NameMark(main.map_or(0, |(_, value)| (value.hash.0 as u16).max(1)))
+    }
+
+    /// The feature is a point. `is_name` says which attributes are names. `position` is called only if the label is kept.
     #[inline(never)]
     pub fn label(
         &self,
-        layer: &Name,
         layer_hash: Hash,
+        is_name: impl Fn(&TileKey, &TileValue) -> bool,
         position: impl FnOnce() -> Option<[u64; 2]>,
         labels: &mut Labels,
     ) {
-        let is_name = |(key, _): &(&TileKey, &TileValue)| key.is_name && key.range.len() <= KeyCensus::MAX_NAME_LENGTH;
+        let is_name = |(key, value): &(&TileKey, &TileValue)| {
+            is_name(key, value) && key.range.len() <= KeyCensus::MAX_NAME_LENGTH
+        };
         let names = || self.tables.attributes(self.feature.tags).filter(is_name);
         let rank = |(key, _): &(&TileKey, &TileValue)| name_rank(self.name_of(key));
         let Some((main_key, main_value)) = names().min_by_key(rank) else { return };
@@ -75,16 +84,17 @@ impl Picker<'_> {
             sum.wrapping_add(Mark::mix(key.hash.mark().0, value.hash.mark().0).0 as u32)
         });
         let languages = names().count() as u32;
+        let z = zoom_of(self.tile_id);
         let has_other_names = languages > 1 || self.name_of(main_key) != b"name";
+        let keeps_names = has_other_names && z <= MAX_LABEL_ZOOM;
         let label = Label {
             tile_id: self.tile_id,
             position,
-            layer: cut(layer).into(),
             name: cut(&name).into(),
             languages,
             digest,
-            names: self.words(names().filter(|_| has_other_names).sorted_by_key(rank)),
+            names: if keeps_names { self.words(names().sorted_by_key(rank)) } else { AttributeWords::default() },
         };
-        labels.insert(hash, label, max_labels(zoom_of(self.tile_id)));
+        labels.insert(hash, label, max_labels(z));
     }
 }

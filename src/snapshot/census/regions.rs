@@ -1,37 +1,51 @@
-//! Where at one zoom each layer has its features, length and area.
+//! Where at one zoom each layer has its features, length and area, and where its features lack their common keys.
 
+use std::collections::BTreeMap;
 use std::fmt::Write;
 
 use itertools::Itertools;
 
 use super::name_table::{Name, NameTable, Others, TableRow};
+use super::parse::Words;
 use super::{Amounts, Figures, TILE_WIDTH};
 use crate::base::support::text::{percent_decoded, percent_encoded, plain_number};
-use crate::base::tile::{Address, Cell, Ids, overlap, zoom_of};
+use crate::base::tile::{Address, Cell};
 
-const MAX_REGIONS: usize = 4096;
 /// Regions are measured in whole pixels of a 256-pixel tile, which keeps their object small.
-const PIXEL_WIDTH: u64 = TILE_WIDTH / 256;
-const PIXEL_AREA: u64 = PIXEL_WIDTH * PIXEL_WIDTH;
+pub(super) const PIXEL_WIDTH: u64 = TILE_WIDTH / 256;
+pub(super) const PIXEL_AREA: u64 = PIXEL_WIDTH * PIXEL_WIDTH;
 
-/// One layer's amounts in each region that has any of it, in id order.
+pub(crate) type CountsByRegion = BTreeMap<Cell, u64>;
+
 #[derive(Clone, Debug, Default)]
-pub(crate) struct LayerRegions(pub Vec<(Cell, Amounts)>);
+pub(crate) struct LayerRegions {
+    /// The layer's amounts in each region that has any of it, in id order.
+    pub amounts: Vec<(Cell, Amounts)>,
+    /// For each common key, how many features lack it. These regions are of the level [`Regions::key_level`].
+    pub lacking: BTreeMap<Name, CountsByRegion>,
+}
 
 impl LayerRegions {
     #[inline]
-    fn add(&mut self, region: Cell, each: Amounts, tiles: u64) {
-        if self.0.last().is_none_or(|(last, _)| *last != region) {
-            self.0.push((region, Amounts::default()));
+    pub(super) fn add(&mut self, region: Cell, each: Amounts, tiles: u64) {
+        if self.amounts.last().is_none_or(|(last, _)| *last != region) {
+            self.amounts.push((region, Amounts::default()));
         }
-        self.0.last_mut().expect("it has just been given one").1.add(each, tiles);
+        self.amounts.last_mut().expect("it has just been given one").1.add(each, tiles);
     }
 
-    /// The same amounts in larger regions.
+    /// The same figures in larger regions.
     pub fn at_level(&self, level: u8) -> Self {
         let mut coarser = Self::default();
-        for (region, amounts) in &self.0 {
-            coarser.add(Cell::holding(region.ids().start, level), *amounts, 1);
+        for (region, amounts) in &self.amounts {
+            coarser.add(region.at_level(level), *amounts, 1);
+        }
+        for (key, lacking) in &self.lacking {
+            let sums = coarser.lacking.entry(key.clone()).or_default();
+            for (region, count) in lacking {
+                let sum = sums.entry(region.at_level(level)).or_default();
+                *sum = sum.saturating_add(*count);
+            }
         }
         coarser
     }
@@ -41,7 +55,7 @@ impl TableRow for LayerRegions {
     const MAX_ROWS: usize = 64;
 
     fn merge(&mut self, later: Self) {
-        later.0.into_iter().for_each(|(region, amounts)| self.add(region, amounts, 1));
+        later.amounts.into_iter().for_each(|(region, amounts)| self.add(region, amounts, 1));
     }
 
     fn summary(&self) -> Others {
@@ -54,104 +68,31 @@ impl TableRow for LayerRegions {
 pub(crate) struct Regions {
     pub z: u8,
     pub level: u8,
+    /// The level of the regions in which keys are recorded. It is `None` if they are not.
+    pub key_level: Option<u8>,
     pub layers: NameTable<LayerRegions>,
     /// The figures that were not recorded.
     pub unrecorded: &'static [Figures],
 }
 
-/// Takes runs in id order, and starts afresh with each deeper zoom.
-#[derive(Default)]
-pub(super) struct RegionsBuilder {
-    /// `None` for the zoom with the most filled tiles, or the deepest of several.
-    wanted_zoom: Option<u8>,
-    fullest: Option<Regions>,
-    most_tiles: u64,
-    regions: Regions,
-    tiles: u64,
-    occupied: Vec<Cell>,
-}
-
-impl RegionsBuilder {
-    pub fn of_fullest_zoom() -> Self {
-        Self::default()
-    }
-
-    pub fn of_zoom(z: u8) -> Self {
-        Self { wanted_zoom: Some(z), ..Self::default() }
-    }
-
-    /// `layers` is what each tile of the run holds.
-    pub fn add(&mut self, mut ids: Ids, layers: &[(Name, Amounts)]) {
-        let z = zoom_of(ids.start);
-        if self.wanted_zoom.is_some_and(|wanted| wanted != z) {
-            return;
-        }
-        if z != self.regions.z {
-            self.finish_zoom();
-            self.regions = Regions { z, level: z, ..Regions::default() };
-        }
-        self.tiles += if layers.is_empty() { 0 } else { ids.end - ids.start };
-        while !ids.is_empty() {
-            let region = Cell::holding(ids.start, self.regions.level);
-            let part = overlap(&region.ids(), &ids);
-            for (name, amounts) in layers {
-                self.regions.layers.entry(name).add(region, *amounts, part.end - part.start);
-                self.regions.layers.keep_small();
-            }
-            if self.occupied.last() != Some(&region) {
-                self.occupied.push(region);
-            }
-            while self.occupied.len() > MAX_REGIONS {
-                self.coarsen();
-            }
-            ids.start = part.end;
-        }
-    }
-
-    fn coarsen(&mut self) {
-        self.regions.level -= 1;
-        let level = self.regions.level;
-        self.occupied = self.occupied.iter().map(|region| Cell::holding(region.ids().start, level)).dedup().collect();
-        self.regions.layers.rows_mut().for_each(|layer| *layer = layer.at_level(level));
-    }
-
-    fn finish_zoom(&mut self) {
-        if !self.occupied.is_empty() && self.tiles >= self.most_tiles {
-            self.most_tiles = self.tiles;
-            self.fullest = Some(std::mem::take(&mut self.regions));
-        }
-        self.tiles = 0;
-        self.occupied.clear();
-    }
-
-    /// `None` if it was given no tile.
-    pub fn finish(mut self) -> Option<Regions> {
-        self.finish_zoom();
-        let mut regions = self.fullest?;
-        regions.layers.cut(LayerRegions::MAX_ROWS);
-        for (_, amounts) in regions.layers.rows_mut().flat_map(|layer| &mut layer.0) {
-            amounts.length -= amounts.length % PIXEL_WIDTH;
-            amounts.area -= amounts.area % PIXEL_AREA;
-        }
-        Some(regions)
-    }
-}
-
 impl Regions {
     /// The regions that any layer has anything in.
     pub fn occupied(&self) -> Vec<Cell> {
-        self.layers.iter().flat_map(|(_, layer)| &layer.0).map(|(region, _)| *region).sorted().dedup().collect()
+        self.layers.iter().flat_map(|(_, layer)| &layer.amounts).map(|(region, _)| *region).sorted().dedup().collect()
     }
 
     /// Four parts that interleave, so that one changed tile rewrites only a quarter of the regions.
     pub fn quarters(&self) -> impl Iterator<Item = Self> {
         (0..4).map(|quarter| {
-            let is_own = |(region, _): &(Cell, Amounts)| {
+            let is_own = |region: &Cell| {
                 let Address { x, y, .. } = region.ancestor();
                 x % 2 + y % 2 * 2 == quarter
             };
             let mut part = self.clone();
-            part.layers.rows_mut().for_each(|layer| layer.0.retain(is_own));
+            for layer in part.layers.rows_mut() {
+                layer.amounts.retain(|(region, _)| is_own(region));
+                layer.lacking.values_mut().for_each(|lacking| lacking.retain(|region, _| is_own(region)));
+            }
             part
         })
     }
@@ -160,8 +101,11 @@ impl Regions {
     pub fn join(mut self, part: Self) -> Self {
         for (name, more) in part.layers.iter() {
             let layer = self.layers.entry(name);
-            layer.0.extend(&more.0);
-            layer.0.sort_by_key(|(region, _)| *region);
+            layer.amounts.extend(&more.amounts);
+            layer.amounts.sort_by_key(|(region, _)| *region);
+            for (key, lacking) in &more.lacking {
+                layer.lacking.entry(key.clone()).or_default().extend(lacking);
+            }
         }
         self
     }
@@ -172,7 +116,7 @@ impl Regions {
         if self.layers.others.is_some() {
             text += "other-layers\n";
         }
-        let mut columns = self.layers.iter().map(|(_, layer)| layer.0.iter().peekable()).collect_vec();
+        let mut columns = self.layers.iter().map(|(_, layer)| layer.amounts.iter().peekable()).collect_vec();
         for region in self.occupied() {
             let Address { x, y, .. } = region.ancestor();
             let fields = columns.iter_mut().map(|column| {
@@ -181,7 +125,29 @@ impl Regions {
             });
             writeln!(text, "{x} {y} {}", fields.format(";")).expect("writes to a string succeed");
         }
+        text.extend(self.key_level.map(|level| format!("keys {level}\n")));
+        for (name, layer) in self.layers.iter() {
+            for (key, lacking) in &layer.lacking {
+                text += &format!("lacking name={} name={}", percent_encoded(name), percent_encoded(key));
+                for (region, count) in lacking {
+                    let Address { x, y, .. } = region.ancestor();
+                    text += &format!(" {x},{y},{count}");
+                }
+                text.push('\n');
+            }
+        }
         text
+    }
+
+    /// Reads what follows the first word of a `lacking` line.
+    fn read_lacking(&mut self, mut words: Words<'_>) -> Option<()> {
+        let lacking = self.layers.entry(&words.name()?).lacking.entry(words.name()?.into()).or_default();
+        while let Some(word) = words.next() {
+            let (x, y, count) = word.split(',').collect_tuple()?;
+            let ancestor = Address::new(self.key_level?.into(), plain_number(x)?, plain_number(y)?).ok()?;
+            lacking.insert(Cell::under(ancestor, self.z)?, plain_number(count)?);
+        }
+        Some(())
     }
 
     /// Accepts only the very text that [`Regions::to_text`] would write.
@@ -192,6 +158,10 @@ impl Regions {
         for line in lines {
             if let Some(name) = line.strip_prefix("layer name=") {
                 regions.layers.index_of(&percent_decoded(name));
+            } else if let Some(level) = line.strip_prefix("keys ") {
+                regions.key_level = Some(plain_number(level).filter(|level| *level <= regions.level)?);
+            } else if let Some(rest) = line.strip_prefix("lacking ") {
+                regions.read_lacking(Words::of(rest))?;
             } else if line == "other-layers" {
                 regions.layers.others = Some(Others::default());
             } else {

@@ -91,6 +91,46 @@ impl SampledFeature {
 pub(crate) type Sample = LeastHashes<SampledFeature>;
 
 pub(super) const NAME_SKETCH_SIZE: usize = 256;
+pub(super) const SHAPE_SKETCH_SIZE: usize = 64;
 
-/// The low 32 bits of the hashes of a layer's names, in any language.
-pub(crate) type NameSketch = LeastHashes<()>;
+/// Stands for the name of the features that have one shape. It is 0 if any of them has no name.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub(crate) struct NameMark(pub u16);
+
+impl Member for NameMark {
+    fn absorb(&mut self, other: Self) {
+        self.0 = self.0.min(other.0);
+    }
+}
+
+/// Points that lie on one spot of one tile.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub(crate) struct Pile {
+    pub points: u64,
+    pub tile_id: u64,
+}
+
+impl Pile {
+    /// A smaller pile is not recorded.
+    pub const MIN_POINTS: u64 = 5;
+
+    /// Keeps the larger of two piles, or the one in the earlier tile.
+    pub(super) fn keep_larger(&mut self, other: Self) {
+        if other.points > self.points || other.points == self.points && other.tile_id < self.tile_id {
+            *self = other;
+        }
+    }
+
+    /// Takes in the points of one layer of a tile, which are given by the marks of their geometry.
+    pub(super) fn add_tile(&mut self, spots: &mut [u64], tile_id: u64) {
+        let least = self.points.max(Self::MIN_POINTS);
+        if (spots.len() as u64) < least {
+            return;
+        }
+        spots.sort_unstable();
+        let points = spots.chunk_by(|a, b| a == b).map(|pile| pile.len() as u64).max().unwrap_or(0);
+        if points >= least {
+            self.keep_larger(Self { points, tile_id });
+        }
+    }
+}

@@ -3,6 +3,8 @@
 use std::cell::Cell;
 use std::ops::Range;
 
+use super::Labels;
+use super::key::type_index;
 use crate::base::feature::Value;
 use crate::read::format::mvt;
 use crate::snapshot::canon::{Hash, Policy};
@@ -16,6 +18,8 @@ pub(super) struct TileKey {
     pub is_name: bool,
     /// Its row in the census, once a feature has used it. An unused key is no content.
     pub row: Cell<Option<usize>>,
+    /// How many of the layer's features have it, as far as they have been counted.
+    pub holders: Cell<u64>,
 }
 
 pub(super) struct TileValue {
@@ -35,11 +39,21 @@ impl TileValue {
         policy.canonical_value(Value::parse(&tile[self.range.clone()]).expect("it has just been hashed"))
     }
 
-    /// The low 32 bits of its hash.
     #[inline(always)]
     pub fn short_hash(&self) -> u64 {
-        u64::from(self.hash.0 as u32)
+        short_hash(self.hash)
     }
+
+    #[inline(always)]
+    pub fn is_string(&self) -> bool {
+        self.type_index == type_index(&Value::String(Default::default()))
+    }
+}
+
+/// The low 32 bits of a hash.
+#[inline(always)]
+pub(super) fn short_hash(hash: Hash) -> u64 {
+    u64::from(hash.0 as u32)
 }
 
 #[derive(Default)]
@@ -52,6 +66,11 @@ impl Tables {
     pub fn clear(&mut self) {
         self.keys.clear();
         self.values.clear();
+    }
+
+    /// Whether a value could be the name of a label that is kept. Once the sample is full, most tiles have none.
+    pub fn may_name_one_of(&self, labels: &Labels) -> bool {
+        self.values.iter().any(|value| labels.admits(value.short_hash() << 32))
     }
 
     /// Those of a feature that has been hashed, less what the policy ignores.

@@ -7,7 +7,7 @@ use itertools::Itertools;
 use rustc_hash::FxHashMap;
 
 use super::count::{CountedTile, Counter, Uses};
-use super::regions::RegionsBuilder;
+use super::regions_builder::RegionsBuilder;
 use super::{Census, Drawn, PaintPlan, Regions, ZoomCensus};
 use crate::base::support::error::Result;
 use crate::base::support::pool::Pool;
@@ -37,7 +37,7 @@ impl Drop for Worker<'_> {
     fn drop(&mut self) {
         let Ok(mut shared) = self.shared.lock() else { return };
         for (z, zoom) in std::mem::take(&mut self.own) {
-            shared.census.0.entry(z).or_default().merge(zoom, z);
+            shared.census.0.entry(z).or_default().merge(zoom);
         }
         for (counter, drawn) in self.counter.paint_counters.iter_mut().zip(&mut shared.drawn) {
             counter.add_to(drawn);
@@ -94,7 +94,7 @@ pub(crate) fn take(
             let uses = Uses::of(&entry.ids());
             repeats.entry(key).and_modify(|earlier| earlier.uses.add(uses)).or_insert(Repeats { entry: *entry, uses });
         }
-        stored.iter_mut().chain(&mut compared).for_each(|regions| regions.add(entry.ids(), &counted.layers));
+        stored.iter_mut().chain(&mut compared).for_each(|regions| regions.add(entry.ids(), counted));
         sink(LeafRow::run(entry.ids(), counted.hash))
     })?;
     // Weights add up, so however often a blob repeats in a zoom, counting it once more covers them all.
@@ -104,9 +104,10 @@ pub(crate) fn take(
     };
     scan.pool.map_in_order(repeats, || (new_worker(), Reader::new(scan.archive)), count_repeats, Ok)?;
     let mut taken = shared.into_inner().expect("no holder of the lock panics");
-    taken.census.0.values_mut().for_each(ZoomCensus::finish);
-    taken.stored_regions = stored.and_then(RegionsBuilder::finish).unwrap_or_default();
-    taken.compared_regions = compared.and_then(RegionsBuilder::finish);
+    taken.census.0.iter_mut().for_each(|(&z, zoom)| zoom.finish(z));
+    taken.drawn.iter_mut().for_each(|drawn| drawn.names.finish());
+    taken.stored_regions = stored.and_then(|regions| regions.finish(&taken.census)).unwrap_or_default();
+    taken.compared_regions = compared.and_then(|regions| regions.finish(&taken.census));
     Ok(taken)
 }
 

@@ -9,7 +9,8 @@ use super::least::LeastHashes;
 use super::name_table::Others;
 use super::wire_order::WireOrders;
 use super::{
-    Amounts, Headings, Labels, LayerCensus, NumberRange, Numbers, SampledAttributes, SampledFeature, ZoomCensus,
+    Amounts, Headings, Labels, LayerCensus, NameMark, NumberRange, Numbers, SampledAttributes, SampledFeature, Sketch,
+    ZoomCensus,
 };
 use crate::base::support::text::percent_encoded;
 use crate::snapshot::canon::text::value_word;
@@ -31,6 +32,25 @@ fn threshold<T>(sample: &LeastHashes<T>) -> String {
     if sample.threshold == u64::MAX { "all".to_owned() } else { format!("{:x}", sample.threshold) }
 }
 
+/// Writes nothing for an empty sketch.
+pub(super) fn write_sketch(out: &mut String, record: &str, sketch: &Sketch) -> fmt::Result {
+    if sketch.members.is_empty() {
+        return Ok(());
+    }
+    writeln!(out, "{record} {} {:x}", threshold(sketch), sketch.members.keys().format(" "))
+}
+
+fn write_shapes(out: &mut String, shapes: &Sketch<NameMark>) -> fmt::Result {
+    write!(out, "shapes {}", threshold(shapes))?;
+    for (hash, name) in &shapes.members {
+        match name {
+            NameMark(0) => write!(out, " {hash:x}")?,
+            NameMark(name) => write!(out, " {hash:x}:{name:x}")?,
+        }
+    }
+    writeln!(out)
+}
+
 fn write_numbers(out: &mut String, numbers: &Numbers) -> fmt::Result {
     let Numbers { count, least, greatest, mean, quantiles, fullest_bin } = numbers;
     write!(out, "numbers {count} {least:?} {greatest:?} {mean:?} {:?}", quantiles.iter().format(" "))?;
@@ -50,6 +70,9 @@ fn write_key(out: &mut String, name: &[u8], key: &KeyCensus) -> fmt::Result {
         writeln!(out, "amounts {}", key.amounts.stored_sizes().iter().format(" "))?;
     }
     key.numbers.iter().try_for_each(|numbers| write_numbers(out, numbers))?;
+    if counts.is_none() {
+        write_sketch(out, "values", &key.value_sketch())?;
+    }
     for count in counts.into_iter().flat_map(|counts| counts.values()).sorted_by_key(|count| &count.value) {
         let ValueTally { amounts, holders, feature_sum } = count.tally;
         write!(out, "value {} {} {holders} {feature_sum}", value_word(&count.value), amounts.features)?;
@@ -81,9 +104,12 @@ fn write_layer(out: &mut String, name: &[u8], layer: &LayerCensus) -> fmt::Resul
     if layer.headings != Headings::default() {
         writeln!(out, "headings {}", layer.headings.figures().format(" "))?;
     }
-    if !layer.names.members.is_empty() {
-        writeln!(out, "names {} {:x}", threshold(&layer.names), layer.names.members.keys().format(" "))?;
+    write_shapes(out, &layer.shapes)?;
+    if layer.pile.points > 0 {
+        writeln!(out, "pile {} {}", layer.pile.points, layer.pile.tile_id)?;
     }
+    write_sketch(out, "names", &layer.names)?;
+    write_labels(out, &layer.labels)?;
     layer.sample.members.iter().try_for_each(|(hash, feature)| write_sampled(out, *hash, feature))?;
     for (name, key) in layer.keys.iter() {
         write_key(out, name, key)?;
@@ -92,11 +118,15 @@ fn write_layer(out: &mut String, name: &[u8], layer: &LayerCensus) -> fmt::Resul
     write_orders(out, "key-order", &layer.key_orders)
 }
 
-fn write_labels(out: &mut String, labels: &Labels) -> fmt::Result {
+/// Writes nothing if the layer has no labels.
+pub(super) fn write_labels(out: &mut String, labels: &Labels) -> fmt::Result {
+    if labels.members.is_empty() && labels.is_whole() {
+        return Ok(());
+    }
     writeln!(out, "labels {}", threshold(labels))?;
     for (hash, label) in &labels.members {
         write!(out, "label {hash:x} {} {}", label.tile_id, label.position.iter().format(" "))?;
-        write!(out, " name={} name={}", percent_encoded(&label.layer), percent_encoded(&label.name))?;
+        write!(out, " name={}", percent_encoded(&label.name))?;
         writeln!(out, " {} {:x}{}", label.languages, label.digest, label.names.0)?;
     }
     Ok(())
@@ -108,8 +138,7 @@ fn write_zoom(out: &mut String, zoom: &ZoomCensus) -> fmt::Result {
         write_layer(out, name, layer)?;
     }
     write_others(out, "other-layers", zoom.layers.others)?;
-    write_orders(out, "layer-order", &zoom.layer_orders)?;
-    write_labels(out, &zoom.labels)
+    write_orders(out, "layer-order", &zoom.layer_orders)
 }
 
 impl ZoomCensus {

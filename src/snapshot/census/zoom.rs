@@ -1,11 +1,11 @@
 //! What the census holds of one zoom, and of each layer in it. Counts are per addressed tile.
 
 use super::key::{KeyCensus, MAX_VALUES};
-use super::labels::max_labels;
+use super::labels::{cut_translations, max_labels};
 use super::name_table::{NameTable, Others, TableRow};
-use super::sample::{NAME_SKETCH_SIZE, SAMPLE_SIZE};
+use super::sample::{NAME_SKETCH_SIZE, SAMPLE_SIZE, SHAPE_SKETCH_SIZE};
 use super::wire_order::{OrderHolders, WireOrders};
-use super::{Amounts, Figures, Headings, Labels, NameSketch, Sample, SampledFeature};
+use super::{Amounts, Figures, Headings, Labels, NameMark, Pile, Sample, SampledFeature, Sketch};
 use crate::base::feature::GeometryType;
 use crate::base::support::stats::add;
 use crate::snapshot::canon::{Fingerprint, Mark};
@@ -15,6 +15,7 @@ const MAX_KEYS_IN_ZOOM: usize = 4096;
 const MAX_VALUES_IN_ZOOM: usize = 8192;
 const MAX_SAMPLE_BYTES_IN_ZOOM: usize = 96 << 10;
 const MAX_SKETCHED_NAMES_IN_ZOOM: usize = 8192;
+const MAX_SKETCHED_SHAPES_IN_ZOOM: usize = 4096;
 
 /// The geometry types, in the order of [`LayerCensus::geometry_types`].
 pub(crate) const GEOMETRY_TYPE_NAMES: [&str; 4] = ["point", "line", "polygon", "unknown"];
@@ -90,7 +91,13 @@ pub(crate) struct LayerCensus {
     pub feature_sum: Mark,
     pub headings: Headings,
     pub sample: Sample,
-    pub names: NameSketch,
+    /// A sample of its distinct geometries, each within its tile, whatever their ids.
+    pub shapes: Sketch<NameMark>,
+    /// A sample of its distinct names, in any language.
+    pub names: Sketch,
+    pub labels: Labels,
+    /// The largest pile of its points.
+    pub pile: Pile,
     pub keys: NameTable<KeyCensus>,
     /// Of the features that repeat a key.
     pub key_orders: WireOrders,
@@ -132,7 +139,11 @@ impl TableRow for LayerCensus {
         self.headings.merge(&other.headings);
         self.marks.add(other.marks);
         self.sample.merge(other.sample, SAMPLE_SIZE);
+        self.shapes.merge(other.shapes, SHAPE_SKETCH_SIZE);
         self.names.merge(other.names, NAME_SKETCH_SIZE);
+        // The limit of its own zoom may be lower. That is applied when the census is finished.
+        self.labels.merge(other.labels, max_labels(0));
+        self.pile.keep_larger(other.pile);
         self.keys.merge(other.keys);
         self.key_orders.merge(other.key_orders);
     }
@@ -155,14 +166,12 @@ pub(crate) struct ZoomCensus {
     pub layers: NameTable<LayerCensus>,
     /// Of the tiles that repeat a layer's name.
     pub layer_orders: WireOrders,
-    pub labels: Labels,
     /// The figures that were not recorded. A census that has just been taken has them all.
     pub unrecorded: &'static [Figures],
 }
 
 impl ZoomCensus {
-    pub(super) fn merge(&mut self, other: Self, z: u8) {
-        self.labels.merge(other.labels, max_labels(z));
+    pub(super) fn merge(&mut self, other: Self) {
         self.presence += other.presence;
         add(&mut self.empty_tiles, other.empty_tiles, 1);
         self.empty_presence += other.empty_presence;
@@ -171,10 +180,18 @@ impl ZoomCensus {
     }
 
     /// Once all the tiles are counted.
-    pub(super) fn finish(&mut self) {
+    pub(super) fn finish(&mut self, z: u8) {
         self.layers.rows_mut().flat_map(|layer| layer.keys.rows_mut()).for_each(KeyCensus::sum_up_numbers);
         self.cut_to_size();
-        self.labels.cut_names();
+        let limit = max_labels(z);
+        self.layers.rows_mut().for_each(|layer| layer.labels.cut(limit));
+        let labels = |layer: &LayerCensus| layer.labels.members.len();
+        self.halve_until(limit + limit / 2, limit, labels, |layer, limit| layer.labels.cut(limit));
+        cut_translations(self.layers.rows_mut().map(|layer| &mut layer.labels).collect());
+        let shapes = |layer: &LayerCensus| layer.shapes.members.len();
+        self.halve_until(MAX_SKETCHED_SHAPES_IN_ZOOM, SHAPE_SKETCH_SIZE, shapes, |layer, limit| {
+            layer.shapes.cut(limit)
+        });
         let sample_bytes = |layer: &LayerCensus| layer.sample.members.values().map(SampledFeature::text_size).sum();
         self.halve_until(MAX_SAMPLE_BYTES_IN_ZOOM, SAMPLE_SIZE, sample_bytes, |layer, limit| layer.sample.cut(limit));
         let names = |layer: &LayerCensus| layer.names.members.len();
@@ -220,7 +237,9 @@ impl ZoomCensus {
             max_values /= 2;
         }
         for key in self.layers.rows_mut().flat_map(|layer| layer.keys.rows_mut()) {
-            key.counts.take_if(|counts| counts.len() > max_values);
+            if key.counts.as_ref().is_some_and(|counts| counts.len() > max_values) {
+                key.stop_counting();
+            }
         }
     }
 }

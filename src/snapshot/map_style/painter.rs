@@ -235,6 +235,12 @@ impl Painter {
         Some(!inputs.keys.is_empty() || inputs.every_key || inputs.id)
     }
 
+    /// The keys whose values its `text-field` reads.
+    pub fn text_keys(&self) -> impl Iterator<Item = &str> {
+        let keys = self.property("text-field").into_iter().flat_map(|text| &text.inputs.keys);
+        keys.filter(|(_, key_use)| **key_use == KeyUse::Value).map(|(key, _)| key.as_str())
+    }
+
     /// The value of a property, or its default.
     pub fn value(&self, name: &str, context: &EvaluationContext) -> Value {
         self.property(name).map_or_else(|| default_value(name), |property| property.value(context))

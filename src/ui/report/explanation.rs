@@ -144,7 +144,7 @@ pub(super) fn finding_json(finding: &Finding) -> FindingJson<'_> {
         statement: StatementJson { states, text: finding.to_string(), ..statement_json(&finding.statement) },
         rule: finding.rule,
         region: finding.region.map(|region| RegionJson { tile: region.ancestor(), bbox: region_edges(region) }),
-        regions: finding.regions.iter().map(|region| region.ancestor()).collect(),
+        regions: finding.regions().iter().map(|region| region.ancestor()).collect(),
         cause: finding.cause.as_ref().map(statement_json),
         measure,
         style_layers: &finding.style_layers,

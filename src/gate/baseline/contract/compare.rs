@@ -11,10 +11,11 @@ use super::{Contract, Declared};
 use crate::base::support::error::{Error, Result};
 use crate::base::support::text::shorten;
 use crate::base::tile::Address;
-use crate::read::archive::Archive;
+use crate::read::archive::{Archive, ThinnedZooms};
 
 const MEMBERS: [&str; 6] = ["input", "config", "archive", "set", "build", "metadata"];
 const INPUT_NAME: &str = "input.name";
+const ATTRIBUTION: &str = "metadata.attribution";
 const BOUNDS: &str = "archive.bounds";
 const AREA: &str = "archive.area.";
 const MIN_ZOOM: &str = "archive.min_zoom";
@@ -62,6 +63,14 @@ fn add_differences(path: &str, old: &Value, new: &Value, gated: bool, out: &mut 
     }
 }
 
+/// An attribution without its HTML tags, and without the spaces around it.
+fn visible_text(html: &str) -> String {
+    let mut parts = html.split('<');
+    let start = parts.next().unwrap_or_default();
+    let after_tags = parts.map(|part| part.split_once('>').map_or(part, |(_, text)| text));
+    [start].into_iter().chain(after_tags).join("").trim().to_owned()
+}
+
 fn with_advice_to_rotate(change: String) -> String {
     change + "; a rotation records that"
 }
@@ -72,6 +81,8 @@ pub(crate) struct ContractChanges {
     pub fields: Vec<FieldChange>,
     /// A tile of the archive that clients asked for under the recorded contract, and no longer would.
     pub hidden_tile: Option<Address>,
+    /// The zooms that either build has thinned.
+    pub thinned: ThinnedZooms,
 }
 
 impl ContractChanges {
@@ -90,6 +101,14 @@ impl ContractChanges {
             _ => true,
         };
         self.fields.iter().any(|field| field.gated && field.is_of_input() && is_replaced(field))
+    }
+
+    /// The recorded attribution, if the build has none that a reader would see.
+    pub fn lost_attribution(&self) -> Option<String> {
+        let field = self.fields.iter().find(|field| field.path == ATTRIBUTION)?;
+        let old = visible_text(field.old.as_str()?);
+        let new = visible_text(field.new.as_str().unwrap_or_default());
+        (new.is_empty() && !old.is_empty()).then_some(old)
     }
 
     /// No scope can allow a tile to be hidden. `build` names the new side.
@@ -112,7 +131,7 @@ impl ContractChanges {
 
     /// A sentence for each part of the metadata that changed.
     pub fn metadata_changes(&self) -> impl Iterator<Item = String> {
-        let attribution = self.warning("metadata.attribution", "the attribution changed");
+        let attribution = self.warning(ATTRIBUTION, "the attribution changed");
         let layers = self.warning("metadata.vector_layers", "the declared vector_layers changed");
         let served = self.warning("metadata.served", "the server declares other zooms or bounds");
         [attribution, layers, served].into_iter().flatten()
@@ -163,7 +182,7 @@ impl Contract {
                 field.gated = old_requested.tile_hidden_by(&alone, tiles)?.is_some();
             }
         }
-        Ok(ContractChanges { fields, hidden_tile })
+        Ok(ContractChanges { fields, hidden_tile, thinned: self.thinned_zooms() })
     }
 
     /// Whether it can stand for `new`. A new commit or container alone is no reason for a new `roots`.

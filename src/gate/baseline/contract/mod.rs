@@ -17,7 +17,7 @@ pub(crate) use requested::TileRuns;
 use serde_json::{Map, Value, json};
 
 use crate::base::support::error::{At, Error, Result};
-use crate::read::archive::{Archive, Metadata, PROVENANCE_KEYS};
+use crate::read::archive::{Archive, Metadata, PROVENANCE_KEYS, ThinnedZooms};
 use crate::snapshot::canon::Hash;
 
 /// Planetiler records these of each OpenStreetMap source, as `planetiler:SOURCE:FIELD`.
@@ -110,6 +110,10 @@ impl Contract {
         let bounds = archive.declared_bounds(&metadata).map(|bounds| bounds.to_string());
         contract["archive"] = json!({"min_zoom": zooms.min, "max_zoom": zooms.max, "bounds": bounds});
         contract["metadata"] = described(&metadata);
+        let thinned = metadata.thinned_zooms();
+        if thinned != ThinnedZooms::default() {
+            contract["metadata"]["thinned"] = json!(thinned);
+        }
         if let Some(area) = archive.area() {
             contract["archive"]["area"] = area.to_json();
             contract["metadata"]["served"] = area.served_extent.clone();
@@ -124,6 +128,18 @@ impl Contract {
         }
         contract.sort_all_objects();
         Ok(Self(contract))
+    }
+
+    pub fn thinned_zooms(&self) -> ThinnedZooms {
+        serde_json::from_value(self.0["metadata"]["thinned"].clone()).unwrap_or_default()
+    }
+
+    pub fn without_thinning(&self) -> Self {
+        let mut json = self.0.clone();
+        if let Some(metadata) = json.get_mut("metadata").and_then(Value::as_object_mut) {
+            metadata.remove("thinned");
+        }
+        Self(json)
     }
 
     pub fn parse(text: &str) -> Option<Self> {

@@ -11,6 +11,8 @@ const UNRECORDED: &[Figures] = &[
     Figures::NamesAndPoints,
     Figures::Values,
     Figures::Labels,
+    Figures::AllNames,
+    Figures::Sketches,
     Figures::Classes,
     Figures::Headings,
 ];

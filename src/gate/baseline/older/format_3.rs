@@ -3,7 +3,8 @@
 use crate::snapshot::census::{Amounts, Drawn, DrawnTally, Figures, ZoomCensus};
 use crate::snapshot::map_style::MapStyle;
 
-const UNRECORDED: &[Figures] = &[Figures::Classes, Figures::Headings, Figures::Visible];
+const UNRECORDED: &[Figures] =
+    &[Figures::AllNames, Figures::Sketches, Figures::Classes, Figures::Headings, Figures::Visible];
 
 /// Where a `layer` record has its length and area with the buffer, counting from its first word.
 const BUFFERED_AMOUNTS: std::ops::Range<usize> = 10..12;
@@ -22,8 +23,35 @@ pub(super) fn todays_record(record: &str) -> String {
     words.join(" ")
 }
 
+/// The position of the layer's name in a `label` record.
+const LAYER_OF_LABEL: usize = 5;
+
+/// Format 3 has one sample of labels for a whole zoom, which is the last part of its census. This gives the records of
+/// one layer's share of it. `layer` is the word that names the layer.
+fn label_records(sample: &str, layer: &str) -> Vec<String> {
+    let mut records = Vec::new();
+    for record in sample.lines() {
+        let mut words: Vec<&str> = record.split(' ').collect();
+        // A label cuts a long name of its layer short, and ends it with an ellipsis.
+        let is_own =
+            |word: &str| word == layer || word.strip_suffix("%E2%80%A6").is_some_and(|it| layer.starts_with(it));
+        if words.len() <= LAYER_OF_LABEL || is_own(words.remove(LAYER_OF_LABEL)) {
+            records.push(words.join(" "));
+        }
+    }
+    records
+}
+
 pub(super) fn parse_census(text: &str) -> Option<ZoomCensus> {
-    let records: Vec<String> = text.strip_prefix("census 3\n")?.lines().map(todays_record).collect();
+    let text = text.strip_prefix("census 3\n")?;
+    let (layers, labels) = text.split_at(text.find("\nlabels ")? + 1);
+    let mut records = Vec::new();
+    for record in layers.lines() {
+        records.push(todays_record(record));
+        if let Some(rest) = record.strip_prefix("layer ") {
+            records.extend(label_records(labels, rest.split(' ').next()?));
+        }
+    }
     let zoom = ZoomCensus::from_records(records.iter().map(String::as_str))?;
     Some(ZoomCensus { unrecorded: UNRECORDED, ..zoom })
 }

@@ -129,7 +129,8 @@ impl StoredFormat {
     pub(super) fn recorded_part(self, contract: &Contract) -> Contract {
         match self {
             Self::One { .. } => format_1::recorded_part(contract),
-            Self::Two | Self::Three | Self::Four => contract.clone(),
+            Self::Two | Self::Three => contract.without_thinning(),
+            Self::Four => contract.clone(),
         }
     }
 
@@ -148,12 +149,12 @@ impl StoredFormat {
         match self {
             Self::One { .. } => Some("of format 1, whose hash can miss a change"),
             Self::Two => Some(
-                "of format 2, which cannot tell what became of lengths, areas, numbers, names, labels, ids, classes or \
-                 the direction of lines",
+                "of format 2, which cannot tell what became of lengths, areas, numbers, names, labels, ids, classes, \
+                 shapes or the direction of lines",
             ),
             Self::Three => Some(
                 "of format 3, which cannot tell which classes changed, whether lines that moved were also reversed, \
-                 or how much of what the style selects is visible",
+                 how much of what the style selects is visible, or what became of names under keys other than `name`",
             ),
             Self::Four => None,
         }

@@ -26,7 +26,7 @@ use super::database::Database;
 use super::index::{Index, IndexBuilder};
 use super::local::LocalFile;
 use super::source::ByteSource;
-use super::{Blob, Entries, Entry, Faults, Limit, StoredMetadata, changed_while_read, refusal};
+use super::{Blob, Entries, Entry, Faults, Limit, SkippedTiles, StoredMetadata, changed_while_read, refusal};
 use crate::base::support::error::{At, Error, Result};
 use crate::base::support::pool::Pool;
 use crate::base::support::text::lossy;
@@ -64,6 +64,25 @@ fn text(row: &Row<'_>, column: usize) -> String {
         ValueRef::Real(number) => number.to_string(),
         ValueRef::Null => String::new(),
     }
+}
+
+fn describe_row(row: &Row<'_>) -> String {
+    let [z, x, y] = [0, 1, 2].map(|column| match row.get_ref_unwrap(column) {
+        ValueRef::Integer(number) => number.to_string(),
+        other => other.data_type().to_string(),
+    });
+    format!("the row with zoom_level {z}, tile_column {x}, tile_row {y}")
+}
+
+/// Skips a row that lies beyond the edge of the map, and says whether it did.
+#[inline]
+fn skip_if_off_the_map(row: &Row<'_>, builder: &mut IndexBuilder) -> bool {
+    let [Ok(z), Ok(x), Ok(y)] = [0, 1, 2].map(|column| row.get_ref_unwrap(column).as_i64()) else { return false };
+    let is_off_the_map = Address::is_off_the_map(z, x, y);
+    if is_off_the_map {
+        builder.skip(describe_row(row));
+    }
+    is_off_the_map
 }
 
 impl Mbtiles {
@@ -125,11 +144,7 @@ impl Mbtiles {
 
     #[cold]
     fn row_fault(&self, row: &Row<'_>, cause: &str) -> Error {
-        let [z, x, y] = [0, 1, 2].map(|column| match row.get_ref_unwrap(column) {
-            ValueRef::Integer(number) => number.to_string(),
-            other => other.data_type().to_string(),
-        });
-        refusal(&self.path, format!("the row with zoom_level {z}, tile_column {x}, tile_row {y} {cause}"))
+        refusal(&self.path, format!("{} {cause}", describe_row(row)))
     }
 
     fn repeated(&self, tile: Address) -> Error {
@@ -144,8 +159,13 @@ impl Mbtiles {
                 _ if !self.has_sql_index() => None,
                 Some(schema) => self.index_by_keys(database, schema)?,
                 None => self.index_by_slices(database, "tiles", |database, (): &mut (), slice, builder| {
-                    let add = |row: &Row<'_>| builder.add(self.entry(row, tile_data(database, row)));
-                    database.each_row(&format!("{ALL_TILES} WHERE {slice}"), [], add)
+                    database.each_row(&format!("{ALL_TILES} WHERE {slice}"), [], |row| {
+                        let bytes = tile_data(database, row);
+                        if skip_if_off_the_map(row, builder) {
+                            return Ok(());
+                        }
+                        builder.add(self.entry(row, bytes))
+                    })
                 })?,
             };
             database.refill_budget();
@@ -159,6 +179,9 @@ impl Mbtiles {
         let mut copies = self.copies.as_ref().map(Copies::writer);
         database.each_row(ALL_TILES, [], |row| {
             let bytes = tile_data(database, row);
+            if skip_if_off_the_map(row, &mut builder) {
+                return Ok(());
+            }
             let mut entry = self.entry(row, bytes);
             if let (Some(copies), Ok(entry), Some(bytes)) = (&mut copies, &mut entry, bytes) {
                 entry.blob.at = copies.add(&entry.blob, bytes)?;
@@ -257,5 +280,9 @@ impl Container for Mbtiles {
 
     fn left_out(&self) -> Result<Option<&Faults>> {
         Ok(Some(&self.index()?.faults))
+    }
+
+    fn skipped(&self) -> Result<SkippedTiles> {
+        Ok(self.index()?.skipped.clone())
     }
 }

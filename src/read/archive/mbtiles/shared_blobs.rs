@@ -7,7 +7,7 @@ use rusqlite::types::ValueRef;
 use rustc_hash::FxHashMap;
 use xxhash_rust::xxh3::xxh3_128_with_seed;
 
-use super::{ALL_TILES, Database, Mbtiles, text};
+use super::{ALL_TILES, Database, Mbtiles, skip_if_off_the_map, text};
 use crate::base::support::error::Result;
 use crate::read::archive::index::{Index, IndexBuilder};
 use crate::read::archive::{Blob, Entry};
@@ -89,6 +89,9 @@ impl Mbtiles {
         database.each_row(&format!("PRAGMA cache_size = -{cache_kib}"), [], |_| Ok(()))?;
         let sql = format!("SELECT zoom_level, tile_column, tile_row, {key} FROM {addresses} WHERE {slice}");
         database.each_row(&sql, [], |row| {
+            if skip_if_off_the_map(row, builder) {
+                return Ok(());
+            }
             let tile = self.address(row)?;
             let key = hash_of_key(row.get_ref_unwrap(3)).ok_or_else(|| self.row_fault(row, "has no key"))?;
             if let Some(&blob) = blobs.get(&(tile.z, key)) {
@@ -166,7 +169,7 @@ mod tests {
             "; INSERT INTO map VALUES (2, 0, 0, 'absent')",
             "; INSERT INTO map VALUES (2, 0, 0, NULL)",
             "; INSERT INTO map VALUES (1, 1, 1, 'b')",
-            "; INSERT INTO map VALUES (1, 2, 2, 'b')",
+            "; INSERT INTO map VALUES (40, 2, 2, 'b')",
             "; INSERT INTO images VALUES (1, x'0e', 'a')",
         ] {
             assert!(!is_indexed_by_keys(&format!("{MAP_AND_IMAGES} {rest}")), "{rest}");

@@ -22,6 +22,9 @@ const MAX_EXCEPTIONS_SHOWN: usize = 2;
 /// The commands that show a finding: a tile of the archive there, and the region against the old archive.
 fn commands(drifted: &Drifted, index: usize, suggest: &Suggest) -> Vec<String> {
     let finding = &drifted.findings.listed[index];
+    if finding.rule == DriftRule::Attribution {
+        return vec![suggest.on("inspect", &drifted.archive)];
+    }
     let tile = drifted.example_tiles[index];
     let mut commands: Vec<String> =
         tile.iter().map(|tile| format!("{} {tile}", suggest.on("inspect", &drifted.archive))).collect();
@@ -44,7 +47,7 @@ fn place(finding: &Finding) -> String {
         return format!("; at {longitude:.3},{latitude:.3}");
     }
     let Bounds { west, north, .. } = region_bounds(region, 0.5);
-    match finding.regions.len() {
+    match finding.regions().len() {
         0 => format!("; see {}", region.ancestor()),
         1 => format!("; in {}, at {west},{north}", region.ancestor()),
         regions => format!("; in {regions} regions, most in {}, at {west},{north}", region.ancestor()),
@@ -158,11 +161,11 @@ pub(crate) fn drift_page(report: &Report, drifted: &Drifted) -> Page {
 impl Page {
     /// Adds a map for each layer that has findings in regions.
     pub(in crate::ui::report) fn add_region_maps(&mut self, drifted: &Drifted) {
-        let in_regions = drifted.findings.listed.iter().filter(|finding| finding.rule == DriftRule::Region);
+        let in_regions = drifted.findings.listed.iter().filter(|finding| finding.is_regional());
         let by_layer = in_regions.into_group_map_by(|finding| finding.statement.subject()).into_iter();
         let marks = |finding: &&Finding| {
             let kind = if finding.is_loss() { MarkKind::Removed } else { MarkKind::Added };
-            finding.regions.iter().map(|&cell| Mark { cell, kind, title: finding.to_string() }).collect_vec()
+            finding.regions().iter().map(|&cell| Mark { cell, kind, title: finding.to_string() }).collect_vec()
         };
         let most_first = by_layer.sorted_by_key(|(layer, findings)| (std::cmp::Reverse(findings.len()), layer.clone()));
         for (layer, findings) in most_first.take(MAX_MAPS) {

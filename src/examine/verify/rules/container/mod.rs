@@ -1,5 +1,5 @@
 //! `container`: no tiles; bounds or zooms that are impossible or hide tiles; a header or directory that contradicts
-//! itself; rows or files that are out of range or repeated.
+//! itself; rows or files that are repeated or name no tile.
 //!
 //! Why it matters: a viewer misses tiles, or cannot open the archive.
 //!
@@ -10,7 +10,7 @@
 //!
 //! A declared minimum zoom below the first tile is a note. A tile within a sixteenth of its width of the bounds is not
 //! shut out, since it may hold only a buffer. Empty bounds that still touch every deepest tile, as a single point's do,
-//! are a warning.
+//! are a warning. So are rows or files beyond the edge of the map, such as 0/1/0, since no client can ask for them.
 //!
 //! Rows that count from the wrong pole show as seams and zoom gaps. A note names that cause when shores carry on only
 //! with two tiles swapped: in at least three pairs, and in four times as many as fit only unswapped, among the first
@@ -40,6 +40,11 @@ impl RuleCheck for Container {
         for fault in &faults.kept {
             let count = 1 + std::mem::take(&mut not_kept);
             totals.add_to_archive(&Finding { count, ..Finding::new(Rule::Container, fault.to_string()) });
+        }
+        let skipped = archive.skipped()?;
+        if let Some(warning) = skipped.warning() {
+            let finding = Finding::new(Rule::Container, warning);
+            totals.add_to_archive(&Finding { severity: Severity::Warning, count: skipped.count, ..finding });
         }
         match damage {
             None => tileset::check(verification, totals),

@@ -1,0 +1,85 @@
+//! Tells the identifiers of lines and polygons from their classes.
+//!
+//! The census counts a feature once in each of its tiles. At a deep zoom, the id of one long line therefore looks like a
+//! common value, and its removal like the loss of a class. The shallowest zoom that has the whole layer shows how many
+//! features really have each value.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use itertools::Itertools;
+
+use super::{Budget, Measure};
+use crate::base::feature::Value;
+use crate::compare::facts::{Fact, KeyFacts, LayerFacts, LayerZooms, Row};
+use crate::snapshot::census::{Amounts, Name};
+
+/// A key with no more values than this holds classes, even if each of them is one merged feature.
+const MAX_CLASSES: usize = 12;
+/// In a key of identifiers, half of the values are on no more features than this.
+const MAX_TYPICAL_FEATURES: u64 = 3;
+
+/// For each key of one layer that holds identifiers, the values that are on too few features to have a budget.
+#[derive(Default)]
+pub(super) struct Identifiers(BTreeMap<Name, BTreeSet<Value<'static>>>);
+
+/// The zooms at which the old layer has four fifths of its length and area, shallowest first.
+fn whole_zooms<'a>(zooms: &LayerZooms<'a>) -> Vec<(u8, &'a LayerFacts)> {
+    let Some((&deepest_zoom, deepest)) = zooms.iter().rfind(|(_, it)| it.is_present.old) else { return Vec::new() };
+    let mut whole = Vec::new();
+    for (&z, &layer) in zooms.range(..=deepest_zoom) {
+        let (Fact::Known(own), Fact::Known(all)) = (layer.amounts, deepest.amounts) else { continue };
+        let own = own.old.zoomed_in(deepest_zoom - z);
+        if !layer.has_only_points() && own.length >= all.old.length / 5 * 4 && own.area >= all.old.area / 5 * 4 {
+            whole.push((z, layer));
+        }
+    }
+    whole
+}
+
+/// About how many more pieces than one the tiles' edges cut a feature of this size into.
+pub(super) fn further_pieces(amounts: Amounts) -> u64 {
+    let length = Measure::Length.in_tile_units(amounts.length);
+    let area = Measure::Area.in_tile_units(amounts.area);
+    (1.7 * length + area + 6.0 * area.sqrt()) as u64
+}
+
+/// About how many features of the source have each old value. It is `None` if the values are not counted.
+fn source_features(key: &KeyFacts, allows_for_cuts: bool) -> Option<BTreeMap<&Value<'static>, u64>> {
+    let (Fact::Known(counts), Fact::Known(reading)) = (&key.values.old, &key.reading) else { return None };
+    let mut features = BTreeMap::new();
+    for (value, &pieces) in counts {
+        let cuts = match reading.tallies.get(value) {
+            Some(tallies) if allows_for_cuts => further_pieces(tallies.old.amounts),
+            _ => 0,
+        };
+        features.insert(value, pieces.saturating_sub(cuts));
+    }
+    Some(features)
+}
+
+impl Identifiers {
+    pub fn of(zooms: &LayerZooms<'_>, budget: Budget) -> Self {
+        let whole = whole_zooms(zooms);
+        // A layer that is whole from its first zoom on has no shallower zoom at which its features are cut less.
+        let starts_whole = whole.first().map(|(z, _)| z) == zooms.keys().next();
+        let mut identifiers = BTreeMap::new();
+        for name in whole.iter().flat_map(|(_, layer)| Row::named(&layer.keys)).map(|(name, _)| name).unique() {
+            let keys = whole.iter().filter_map(|(_, layer)| layer.key(name)).filter(|key| key.features.old > 0);
+            let Some(features) = keys.into_iter().find_map(|key| source_features(key, starts_whole)) else { continue };
+            let few = features.values().filter(|count| **count <= MAX_TYPICAL_FEATURES).count();
+            if features.len() > MAX_CLASSES && 2 * few >= features.len() {
+                let rare = features.into_iter().filter(|(_, count)| !budget.counts(*count));
+                identifiers.insert(name.clone(), rare.map(|(value, _)| value.clone()).collect());
+            }
+        }
+        Self(identifiers)
+    }
+
+    pub fn has_key(&self, key: &Name) -> bool {
+        self.0.contains_key(key)
+    }
+
+    pub fn has_value(&self, key: &Name, value: &Value<'static>) -> bool {
+        self.0.get(key).is_some_and(|values| values.contains(value))
+    }
+}

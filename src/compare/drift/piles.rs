@@ -1,0 +1,57 @@
+//! `pile-up`: three times as many points as before lie on one spot, or many points appear in a region that had next to
+//! nothing.
+//!
+//! Minimum: 20 points on a spot; 40 in a region.
+//!
+//! Why it matters: points that lack a position were put at 0°, 0°, or at some other default.
+
+use std::collections::BTreeMap;
+
+use super::judged::Judged;
+use super::{Budget, Budgets, BuildFacts, DriftRule, Finding};
+use crate::base::support::sides::Sides;
+use crate::base::tile::Cell;
+use crate::compare::explain::{Claim, Statement};
+use crate::compare::facts::{Fact, LayerFacts, Row};
+use crate::snapshot::census::{Name, Pile};
+
+/// `piles` are the largest of each side, at the layer's deepest zoom.
+pub(super) fn judge_spot(z: u8, layer: &Name, piles: Sides<Pile>, budget: Budget, judged: &mut Judged) {
+    let points = piles.map(|pile| pile.points);
+    if budget.counts(points.new) && points.new / 3 >= points.old {
+        let statement = Statement::new(Some(layer), z, Claim::Pile, points);
+        judged.findings.push(Finding::at(Cell::holding(piles.new.tile_id, z), DriftRule::PileUp, statement));
+    }
+}
+
+/// Points that are added where the map had other things, or together with other things, are ordinary mapping.
+pub(super) fn judge_regions(facts: &BuildFacts<'_>, budgets: &Budgets, judged: &mut Judged) {
+    let z = facts.regions.z;
+    let Fact::Known(layers) = &facts.regions.layers else { return };
+    let mut totals: BTreeMap<Cell, Sides<u64>> = BTreeMap::new();
+    for (region, amounts) in Row::named(layers).flat_map(|(_, by_region)| by_region) {
+        let total = totals.entry(*region).or_default();
+        *total = total.zip(*amounts).map(|(sum, amounts)| sum.saturating_add(amounts.features));
+    }
+    for (name, by_region) in Row::named(layers) {
+        if !facts
+            .census
+            .layer(z, name)
+            .is_some_and(|layer: &LayerFacts| layer.is_present.old && layer.has_only_points())
+        {
+            continue;
+        }
+        let is_own_pile = |it: &&Finding| it.statement.claim == Claim::Pile && it.layer() == Some(&**name);
+        let named_spot = judged.findings.iter().find(is_own_pile).and_then(|finding| finding.region);
+        for (&region, amounts) in by_region {
+            let points = amounts.map(|amounts| amounts.features);
+            let gain = points.new.saturating_sub(points.old);
+            let is_named = named_spot.is_some_and(|spot| region.around().any(|it| it == spot.at_level(region.level)));
+            let is_alone = totals[&region].new.saturating_sub(gain) <= gain / 10;
+            if is_alone && !is_named && budgets.of_layer(Some(name)).counts(gain / 2) {
+                let statement = Statement::new(Some(name), z, Claim::Features, points);
+                judged.findings.push(Finding::at(region, DriftRule::PileUp, statement));
+            }
+        }
+    }
+}

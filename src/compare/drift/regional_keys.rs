@@ -1,0 +1,83 @@
+//! The part of the rule `region` that finds a key which is lost in one part of the map.
+
+use std::collections::BTreeMap;
+
+use super::judged::Judged;
+use super::regions::sum;
+use super::{Budget, Budgets, BuildFacts, DriftRule, Finding};
+use crate::base::support::sides::Sides;
+use crate::base::tile::Cell;
+use crate::compare::explain::{Claim, Detail, KeyClaim, Statement, shown_name};
+use crate::compare::facts::{Fact, KeyRegions, Row};
+
+/// How many features one region has, and how many of them have a key.
+#[derive(Clone, Copy, Default)]
+struct Counts {
+    features: Sides<u64>,
+    holders: Sides<u64>,
+}
+
+impl Counts {
+    /// How many features lost the key, as opposed to leaving the region.
+    fn stripped(self) -> u64 {
+        Budget::shortfall(self.holders, self.features)
+    }
+}
+
+/// The regions of one level in which half the features lost the key. Those that touch must have lost enough together.
+fn stripped_regions(key: &KeyRegions, level: u8, budget: Budget) -> BTreeMap<Cell, Counts> {
+    let mut regions: BTreeMap<Cell, Counts> = BTreeMap::new();
+    for (region, &features) in &key.features {
+        let counts = regions.entry(region.at_level(level)).or_default();
+        counts.features = sum([counts.features, features].into_iter());
+        counts.holders = sum([counts.holders, key.holders[region]].into_iter());
+    }
+    regions.retain(|_, counts| counts.stripped() >= counts.holders.new.max(1));
+    let mut found = BTreeMap::new();
+    for patch in Cell::patches(regions.keys().copied().collect()) {
+        let holders = sum(patch.iter().map(|region| regions[region].holders));
+        let features = sum(patch.iter().map(|region| regions[region].features));
+        if budget.loses_share(holders, features) {
+            found.extend(patch.into_iter().map(|region| (region, regions[&region])));
+        }
+    }
+    found
+}
+
+/// The regions of the level that shows most of the loss. Scattered features touch each other only in larger regions.
+fn clearest_regions(key: &KeyRegions, budget: Budget) -> BTreeMap<Cell, Counts> {
+    let finest = key.features.keys().next().map_or(0, |region| region.level);
+    let stripped =
+        |regions: &BTreeMap<Cell, Counts>| regions.values().map(|it| u128::from(it.stripped())).sum::<u128>();
+    (0..=finest).map(|level| stripped_regions(key, level, budget)).max_by_key(stripped).unwrap_or_default()
+}
+
+pub(super) fn judge(facts: &BuildFacts<'_>, budgets: &Budgets, judged: &mut Judged) {
+    let z = facts.regions.z;
+    let Some(zoom) = facts.census.0.get(&z) else { return };
+    for (layer_name, layer) in Row::named(&zoom.layers).filter(|(_, layer)| !layer.is_unchanged()) {
+        let budget = budgets.of_layer(Some(layer_name));
+        for (name, key) in Row::named(&layer.keys) {
+            let has_finding = |rule: DriftRule| judged.has_in_key(rule, layer_name, name, z);
+            if key.features.new == 0 || has_finding(DriftRule::KeyShare) {
+                continue;
+            }
+            let regions = match &facts.regions.keys {
+                Fact::Known(keys) => keys.get(&[layer_name.clone(), name.clone()]),
+                Fact::Unknown(why) => {
+                    if budget.counts(Budget::shortfall(key.features, layer.features)) {
+                        let what = format!("whether {} is lost in one part of the map", shown_name(name));
+                        judged.cannot_judge(DriftRule::Region, Some(layer_name), z, &what, *why);
+                    }
+                    None
+                }
+            };
+            for (region, counts) in regions.into_iter().flat_map(|regions| clearest_regions(regions, budget)) {
+                let claim = Claim::Key { key: name.clone(), claim: KeyClaim::Count };
+                let detail = Detail { layer_features: counts.features, ..Detail::default() };
+                let statement = Statement { detail, ..Statement::new(Some(layer_name), z, claim, counts.holders) };
+                judged.findings.push(Finding::at(region, DriftRule::Region, statement));
+            }
+        }
+    }
+}

@@ -1,0 +1,157 @@
+//! Reads the tiles around a gap in a build, and counts their features that lie in the gap.
+//!
+//! A tile also becomes empty when its last road is rerouted. Nothing then leads into it. If the tile was lost by accident,
+//! the roads of its neighbours still run into it, and the zooms above and below still show what it should hold.
+
+use std::cell::Cell as Counter;
+
+use itertools::Itertools;
+
+use super::{Fact, Unknown};
+use crate::base::feature::{Geometry, GeometryType, Point};
+use crate::base::support::error::Result;
+use crate::base::tile::{Address, Cell, Ids};
+use crate::read::archive::{Archive, Reader};
+use crate::read::format::mvt::{Fault, Layer};
+use crate::snapshot::census::inside_share;
+
+/// After this many tiles have been read, no more gaps are looked at.
+const MAX_TILES_READ: usize = 4096;
+/// A gap may be up to this many zooms larger than a tile.
+const MAX_LEVELS: u8 = 4;
+/// Coordinates are compared in this part of a tile's width.
+const GRID: i64 = 1 << 16;
+/// A shallower tile rounds its coordinates, so its features must lie this far inside the gap.
+const MARGIN: i64 = GRID / 64;
+
+/// How many features lie in a gap, by the tiles that hold them.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Traces {
+    pub beside: u64,
+    /// It is counted only for a gap of one tile, and so is the next.
+    pub above: u64,
+    pub below: u64,
+}
+
+/// A gap, and the layer that it lacks. If no layer is given, it lacks all.
+#[derive(Clone, Copy)]
+struct Gap<'a> {
+    cell: Cell,
+    layer: Option<&'a [u8]>,
+}
+
+impl Gap<'_> {
+    /// Its width in tiles.
+    fn side(self) -> i64 {
+        1 << (self.cell.z - self.cell.level)
+    }
+
+    /// The column and the row of its first tile.
+    fn corner(self) -> Point {
+        let Address { x, y, .. } = self.cell.ancestor();
+        [x, y].map(|coordinate| i64::from(coordinate) * self.side())
+    }
+
+    /// The tiles that share an edge with it, and those directly above and below a gap of one tile.
+    fn witnesses(self) -> Vec<Address> {
+        let z = i64::from(self.cell.z);
+        let [x, y] = self.corner();
+        let side = self.side();
+        let mut tiles = Vec::new();
+        for step in 0..side {
+            tiles.extend([
+                [z, x - 1, y + step],
+                [z, x + side, y + step],
+                [z, x + step, y - 1],
+                [z, x + step, y + side],
+            ]);
+        }
+        if side == 1 && self.layer.is_none() {
+            tiles.push([z - 1, x / 2, y / 2]);
+            tiles.extend((0..4).map(|quarter| [z + 1, 2 * x + quarter % 2, 2 * y + quarter / 2]));
+        }
+        tiles.into_iter().filter_map(|[z, x, y]| Address::new(z, x, y).ok()).collect()
+    }
+
+    /// A point of a tile, measured from the gap's corner.
+    fn locate(self, point: Point, tile: Address, extent: u32) -> Point {
+        let scale = 2_f64.powi(i32::from(self.cell.z) - i32::from(tile.z));
+        let origin = [tile.x, tile.y];
+        [0, 1].map(|axis| {
+            let in_tiles = f64::from(origin[axis]) + point[axis] as f64 / f64::from(extent.max(1));
+            ((in_tiles * scale - self.corner()[axis] as f64) * GRID as f64).clamp(-1e15, 1e15) as i64
+        })
+    }
+
+    fn holds(self, geometry: &Geometry, kind: GeometryType, tile: Address, extent: u32) -> bool {
+        let width = self.side() * GRID;
+        let located = |point: &Point| self.locate(*point, tile, extent);
+        let is_beside = tile.z == self.cell.z;
+        let inside = match kind {
+            _ if !is_beside => MARGIN..=width - MARGIN,
+            GeometryType::POINT => 1..=width - 1,
+            // A line that was cut without a buffer ends on the edge.
+            _ => 0..=width,
+        };
+        if geometry.points.iter().map(located).any(|point| point.iter().all(|it| inside.contains(it))) {
+            return true;
+        }
+        let crosses = |path: &[Point]| {
+            let closing = if kind == GeometryType::POLYGON { path.first() } else { None };
+            path.iter()
+                .chain(closing)
+                .map(located)
+                .tuple_windows()
+                .any(|(from, to)| inside_share(from, to, width) > 0.0)
+        };
+        is_beside && kind != GeometryType::POINT && geometry.paths().iter().any(crosses)
+    }
+
+    fn count_features(self, bytes: &[u8], tile: Address) -> Result<u64, Fault> {
+        let mut count = 0;
+        let mut geometry = Geometry::default();
+        for layer in Layer::all(bytes)?.iter().filter(|layer| self.layer.is_none_or(|name| name == layer.name())) {
+            for index in 0..layer.features.len() {
+                let kind = layer.feature(index, &mut geometry)?.kind();
+                count += u64::from(self.holds(&geometry, kind, tile, layer.extent()));
+            }
+        }
+        Ok(count)
+    }
+}
+
+pub(crate) struct TraceFinder<'a> {
+    /// The new build, if it is at hand.
+    archive: Option<&'a Archive>,
+    tiles_read: Counter<usize>,
+}
+
+impl<'a> TraceFinder<'a> {
+    pub fn new(archive: Option<&'a Archive>) -> Self {
+        Self { archive, tiles_read: Counter::new(0) }
+    }
+
+    /// The traces of one layer in a cell, or of all layers if none is given.
+    pub fn find(&self, cell: Cell, layer: Option<&[u8]>) -> Result<Fact<Traces>> {
+        let is_affordable = cell.z - cell.level <= MAX_LEVELS && self.tiles_read.get() < MAX_TILES_READ;
+        let (Some(archive), true) = (self.archive, is_affordable) else { return Ok(Fact::Unknown(Unknown::NoTiles)) };
+        let gap = Gap { cell, layer };
+        let wanted: Vec<Ids> = gap.witnesses().into_iter().map(Address::ids).sorted_by_key(|ids| ids.start).collect();
+        self.tiles_read.set(self.tiles_read.get() + wanted.len());
+        let mut traces = Traces::default();
+        let mut reader = Reader::new(archive);
+        for entry in archive.entries(&wanted)? {
+            let entry = entry?;
+            let bytes = reader.tile(&entry)?;
+            for tile in entry.ids().map(Address::from_id) {
+                let count = gap.count_features(bytes, tile).map_err(|fault| archive.tile_refusal(&entry, fault))?;
+                match tile.z.cmp(&cell.z) {
+                    std::cmp::Ordering::Less => traces.above += count,
+                    std::cmp::Ordering::Equal => traces.beside += count,
+                    std::cmp::Ordering::Greater => traces.below += count,
+                }
+            }
+        }
+        Ok(Fact::Known(traces))
+    }
+}
