@@ -47,7 +47,7 @@ NAMING_WORDS: dict[str, list[str]] = {
     "andorra-border-gap": ["boundary", "less length"],
 }
 FEW: set[str] = {"andorra-2016-05-16", "andorra-capital-renamed", "andorra-2017-02-13", "maldives-2017-03-13"}
-MAX_FALSE_ALARM_SHARE: float = 3 / 94
+MAX_FALSE_ALARM_SHARE: float = 2 / 94
 MAX_PLANTED_MISSED: int = 1
 
 

@@ -98,6 +98,24 @@ pub(crate) fn percent_decoded(word: &str) -> Cow<'_, [u8]> {
     percent_decode_str(word).into()
 }
 
+/// The characters that Windows-1252 has for the bytes from 0x80 on. Latin-1 has control codes there.
+const WINDOWS_1252: &str = "€\u{81}‚ƒ„…†‡ˆ‰Š‹Œ\u{8d}Ž\u{8f}\u{90}‘’“”•–—˜™š›œ\u{9d}žŸ";
+
+/// The text that gives `text` when its UTF-8 is read as Latin-1 or Windows-1252. It is `None` if there is no such text,
+/// or if `text` is ASCII.
+#[inline]
+pub(crate) fn ungarbled(text: &[u8]) -> Option<String> {
+    // The first byte of a longer character is read as one from Â to ô.
+    let first = text.iter().position(|byte| !byte.is_ascii())?;
+    if !matches!(text[first..], [0xc3, 0x82..=0xb4, 0xc2..=0xe2, ..]) {
+        return None;
+    }
+    let byte = |letter: char| {
+        u8::try_from(letter).ok().or_else(|| WINDOWS_1252.chars().position(|it| it == letter).map(|at| 0x80 + at as u8))
+    };
+    String::from_utf8(str::from_utf8(text).ok()?.chars().map(byte).collect::<Option<_>>()?).ok()
+}
+
 /// One word of a command that the user may paste into a shell.
 pub(crate) fn shell(word: &str) -> String {
     let word = printable(word);

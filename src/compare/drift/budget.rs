@@ -35,8 +35,10 @@ pub(crate) struct Budget {
     pub(super) mild_minimums: Minimums,
     /// For a key that is gone. No setting raises it.
     pub(super) min_lost_key: f64,
-    /// The least regional gain of area that is not water, in tiles, if the user gave one.
-    pub(super) given_land_gain: Option<f64>,
+    /// For a regional gain of area that is not water. It is in tiles.
+    pub min_land_gain: f64,
+    /// Whether `up_percent` also applies to the gains that mappers make. It does if the user has set it.
+    pub(super) judges_every_gain: bool,
     pub(super) min_tiles: f64,
     pub(super) names_percent: f64,
     pub(super) number_factor: f64,
@@ -60,7 +62,8 @@ impl Budget {
         minimums: Minimums { features: 20.0, length: 1.0, area: 0.25 },
         mild_minimums: Minimums { features: 200.0, length: 3.0, area: 1.0 },
         min_lost_key: 20.0,
-        given_land_gain: None,
+        min_land_gain: 3.0,
+        judges_every_gain: false,
         min_tiles: 20.0,
         names_percent: 10.0,
         number_factor: 1.25,
@@ -83,10 +86,9 @@ impl Budget {
         100.0 * (sampled.old - sampled.new) as f64 > self.sample_percent * sampled.old as f64
     }
 
-    /// The least regional gain of area that is not water, in a zoom of so many tiles. Mappers add woods by the valley, so
-    /// it must be a tenth of the map, or as large as a province.
-    pub fn min_land_gain(&self, tiles: u64) -> f64 {
-        self.given_land_gain.unwrap_or((tiles as f64 / 10.0).clamp(3.0, 500.0))
+    /// An area, in tiles, that mappers do not add at once to a zoom of so many: a tenth of the map, or a whole province.
+    pub fn vast_area(tiles: u64) -> f64 {
+        (tiles as f64 / 10.0).min(500.0)
     }
 
     /// Whether there are enough features for a finding.

@@ -65,9 +65,12 @@ impl Identifiers {
         let mut identifiers = BTreeMap::new();
         for name in whole.iter().flat_map(|(_, layer)| Row::named(&layer.keys)).map(|(name, _)| name).unique() {
             let keys = whole.iter().filter_map(|(_, layer)| layer.key(name)).filter(|key| key.features.old > 0);
-            let Some(features) = keys.into_iter().find_map(|key| source_features(key, starts_whole)) else { continue };
+            let counted = keys.enumerate().find_map(|(index, key)| Some((index, source_features(key, starts_whole)?)));
+            let Some((index, features)) = counted else { continue };
+            // A baseline counts no values that hardly repeat, so that was true of these at the first whole zoom.
+            let was_uncounted = index > 0;
             let few = features.values().filter(|count| **count <= MAX_TYPICAL_FEATURES).count();
-            if features.len() > MAX_CLASSES && 2 * few >= features.len() {
+            if was_uncounted || features.len() > MAX_CLASSES && 2 * few >= features.len() {
                 let rare = features.into_iter().filter(|(_, count)| !budget.counts(*count));
                 identifiers.insert(name.clone(), rare.map(|(value, _)| value.clone()).collect());
             }

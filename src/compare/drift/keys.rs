@@ -29,7 +29,7 @@
 //! `value-share`: a class keeps under 75% of its share of the key, or, outside layers of labels, under 90% of
 //! its length or area.
 //!
-//! Minimum: 20 features and 5% of the key, or 200; 5 tile widths; 1.25 tiles.
+//! Minimum: 20 features and 5% of the key, or 200; 5 tile widths or 1.25 tiles, and more if its features are only retagged.
 //!
 //! Why it matters: features changed class.
 
@@ -38,7 +38,6 @@ use std::collections::{BTreeMap, BTreeSet};
 use super::identifiers::{Identifiers, further_pieces};
 use super::judged::Judged;
 use super::{Budget, DriftRule, Measure, numbers};
-use crate::base::feature::Value;
 use crate::base::support::sides::Sides;
 use crate::base::support::text::lossy;
 use crate::base::tile::is_label_layer;
@@ -46,7 +45,7 @@ use crate::compare::explain::{Claim, Detail, KeyClaim, Spread, Statement, shown_
 use crate::compare::facts::{
     Fact, Facts, KeyFacts, KeyReading, LayerFacts, Row, SketchFacts, Unknown, Unlisted, ValueCounts, paired,
 };
-use crate::snapshot::census::{Name, Numbers, is_name_key, kind_of_type};
+use crate::snapshot::census::{Amounts, Dimension, Name, Numbers, is_name_key, kind_of_type};
 
 /// A key that had at most this many values cannot come to have too many to count by a week of mapping.
 const MAX_CATEGORIES: usize = 256;
@@ -56,8 +55,12 @@ const MAX_COLLAPSED_VALUES: usize = 8;
 /// Fewer sampled values than this say too little of the rest.
 const MIN_SAMPLED_VALUES: u64 = 16;
 
-/// A value must lose this many times `min_length` or `min_area`.
-const VALUE_SIZE_MINIMUMS: u64 = 5;
+/// A class must lose this many times `min_length` or `min_area`.
+const CLASS_SIZE_MINIMUMS: u64 = 5;
+/// At a deep zoom, one retagged path is that long. So a class whose features stay in the layer must also lose one of this
+/// many parts of the layer, or else the next number of times the minimum.
+const PARTS_OF_LAYER: u64 = 50;
+const RETAGGED_SIZE_MINIMUMS: u64 = 100;
 
 /// The kinds of value that each key had at any zoom, by layer and key.
 type OldKinds<'a> = BTreeMap<[&'a Name; 2], BTreeSet<&'static str>>;
@@ -82,6 +85,8 @@ pub(super) struct KeyRules<'a> {
     pub identifiers: &'a Identifiers,
     /// Whether the zoom holds only some of the layer's features. The budget must then be one for that case.
     pub is_thinned: bool,
+    /// How many zooms deeper than its own tiles the sizes of classes are measured.
+    pub overzoom: u8,
     pub judged: &'a mut Judged,
 }
 
@@ -189,21 +194,30 @@ impl KeyRules<'_> {
             let features = amounts.map(|amounts| amounts.features);
             let is_told = features.new == 0 && self.budget.counts(features.old)
                 || self.budget.value_loses_share(features, key.features);
-            let length = amounts.map(|amounts| amounts.length);
-            let area = amounts.map(|amounts| amounts.area);
-            let has_fallen = |measure: Measure, part: Sides<u64>, whole: Sides<u64>| {
-                let shortfall = Budget::shortfall(part, whole);
-                self.budget.is_over_percent(Sides { old: part.new + shortfall, new: part.new })
-                    && self.budget.minimums.reached_by(measure, shortfall / VALUE_SIZE_MINIMUMS)
-            };
             if is_told || self.identifiers.has_value(name, value) {
                 continue;
-            } else if has_fallen(Measure::Length, length, layer.map(|amounts| amounts.length)) {
+            }
+            if self.has_shrunk(Dimension::Length, amounts, layer) {
+                let length = amounts.map(|amounts| amounts.length);
                 self.find(DriftRule::ValueShare, name, KeyClaim::ValueLength(value.clone()), length);
-            } else if has_fallen(Measure::Area, area, layer.map(|amounts| amounts.area)) {
+            } else if self.has_shrunk(Dimension::Area, amounts, layer) {
+                let area = amounts.map(|amounts| amounts.area);
                 self.find(DriftRule::ValueShare, name, KeyClaim::ValueArea(value.clone()), area);
             }
         }
+    }
+
+    /// Whether a class lost more of its length or area than its layer did, and enough for a finding.
+    fn has_shrunk(&self, dimension: Dimension, class: Sides<Amounts>, layer: Sides<Amounts>) -> bool {
+        let size = |amounts: Amounts| amounts.zoomed_in(self.overzoom).of(dimension);
+        let class = class.map(size);
+        let layer = layer.map(size);
+        let shortfall = Budget::shortfall(class, layer);
+        let reaches = |minimums: u64| self.budget.minimums.reached_by(Measure::of(dimension), shortfall / minimums);
+        let is_retagged = layer.old.saturating_sub(layer.new) < shortfall / 2;
+        let is_large = !is_retagged || shortfall >= layer.old / PARTS_OF_LAYER || reaches(RETAGGED_SIZE_MINIMUMS);
+        let is_over_percent = self.budget.is_over_percent(Sides { old: class.new + shortfall, new: class.new });
+        is_over_percent && is_large && reaches(CLASS_SIZE_MINIMUMS)
     }
 
     /// Returns the kinds that have given way to another, which says it for all their values.
@@ -247,13 +261,12 @@ impl KeyRules<'_> {
     }
 
     fn judge_uncounted_values(&mut self, name: &Name, key: &KeyFacts, old: &ValueCounts, why: Unknown) {
-        let is_class = |(value, features): (&Value<'static>, &u64)| {
-            self.budget.counts(*features) && !self.identifiers.has_value(name, value)
-        };
-        let repeats_values = key.features.old >= 4 * old.len() as u64 && !self.identifiers.has_key(name);
-        if old.len() <= MAX_CATEGORIES && repeats_values && self.budget.counts(key.features.old) {
+        if self.is_thinned || self.identifiers.has_key(name) {
+            return;
+        }
+        if old.len() <= MAX_CATEGORIES && key.repeats_values(old) && self.budget.counts(key.features.old) {
             self.find(DriftRule::ValueLost, name, KeyClaim::Uncounted(old.len() as u64), key.features);
-        } else if old.iter().any(is_class) {
+        } else if old.values().any(|&features| self.budget.counts(features)) {
             let what = format!("the values of {}", shown_name(name));
             self.judged.cannot_judge(DriftRule::ValueLost, Some(self.name), self.z, &what, why);
         }

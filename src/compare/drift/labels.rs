@@ -7,9 +7,10 @@
 //!
 //! Why it matters: everyone sees these names.
 //!
-//! `names`: over 10% of a layer's distinct names are gone.
+//! `names`: over 10% of a layer's distinct names are gone, or twice as many strings of a key as before are garbled, like
+//! `ZÃ¼rich`.
 //!
-//! Minimum: 20 names.
+//! Minimum: 20 names, or 20 features.
 //!
 //! Why it matters: names were dropped or garbled.
 
@@ -18,7 +19,7 @@ use itertools::Itertools;
 use super::judged::Judged;
 use super::{Budget, Budgets, DriftRule, Finding, Thinning};
 use crate::base::tile::Cell;
-use crate::compare::explain::{Claim, Statement};
+use crate::compare::explain::{Claim, KeyClaim, Statement};
 use crate::compare::facts::{Fact, Facts, LabelChange, LabelFacts, LabelFate, LayerFacts, LayerZooms, Row, Unknown};
 use crate::snapshot::census::{Name, is_name_key};
 
@@ -124,6 +125,21 @@ pub(super) fn judge_labels(facts: &Facts, budgets: &Budgets, thinning: &Thinning
             if first_zooms.contains(&z) && stand_in.is_none() && labels.estimated > 0 {
                 judged.findings.extend(labels.added.iter().map(|change| label_finding(&zooms, z, change)));
             }
+        }
+    }
+}
+
+/// Garbling changes only the strings that are not ASCII, which may be far fewer than a tenth of the names.
+pub(super) fn judge_garbling(z: u8, name: &Name, layer: &LayerFacts, budget: Budget, judged: &mut Judged) {
+    if judged.has(DriftRule::Names, name, z) {
+        return;
+    }
+    for (key, facts) in Row::named(&layer.keys) {
+        // The warning about the baseline's format says that this was not judged.
+        let Fact::Known(garbled) = facts.garbled else { continue };
+        if garbled.new / 2 >= garbled.old && budget.counts(garbled.new - garbled.old) {
+            let claim = Claim::Key { key: key.clone(), claim: KeyClaim::Garbled };
+            judged.find(DriftRule::Names, Statement::new(Some(name), z, claim, garbled));
         }
     }
 }

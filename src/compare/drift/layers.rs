@@ -13,7 +13,8 @@
 //!
 //! Why it matters: nodes were dragged, or roads vandalised.
 //!
-//! `amount`: a layer's features, length or area at a zoom fell by over 10%, or rose by over 50%; a geometry type, or
+//! `amount`: a layer's features, length or area at a zoom fell by over 10%, or rose by over 50% in a way that mapping
+//! does not explain; a geometry type, or
 //! the points inside the tiles, lost over 25% of their share; or the extent changed.
 //!
 //! Minimum: 200 features, 3 tile widths or a tile; 20, 1 or a quarter if half is lost.
@@ -24,7 +25,7 @@ use super::finding::AMOUNTS;
 use super::identifiers::Identifiers;
 use super::judged::Judged;
 use super::keys::{KeyRules, old_kinds};
-use super::{Budget, Budgets, DriftRule, Measure, Thinning, labels, samples};
+use super::{Budget, Budgets, DriftRule, Measure, Thinning, gains, labels, samples};
 use crate::base::feature::{GeometryType, Value};
 use crate::base::support::sides::Sides;
 use crate::base::support::text::lossy;
@@ -32,6 +33,9 @@ use crate::base::tile::is_ferry_layer;
 use crate::compare::explain::{Claim, Statement};
 use crate::compare::facts::{Fact, Facts, KeyFacts, LayerFacts, LayerZooms, Row, Unknown, Unlisted};
 use crate::snapshot::census::{GEOMETRY_TYPE_NAMES, Name, TILE_WIDTH, geometry_type_index};
+
+/// People zoom in at least this far, even if the tiles end sooner. A tile of a shallower zoom holds whole countries.
+const MIN_VIEWED_ZOOM: u8 = 5;
 
 pub(super) fn judge(facts: &Facts, budgets: &Budgets, thinning: &Thinning, judged: &mut Judged) {
     for (&z, zoom) in &facts.0 {
@@ -49,6 +53,7 @@ pub(super) fn judge(facts: &Facts, budgets: &Budgets, thinning: &Thinning, judge
         let budget = budgets.of_layer(Some(name));
         let identifiers = &Identifiers::of(&zooms, budget);
         let has_vanished = has_vanished(&zooms);
+        let overzoom = MIN_VIEWED_ZOOM.saturating_sub(zooms.keys().last().copied().unwrap_or(0));
         for (&z, &layer) in &zooms {
             if !layer.is_present.new && (has_vanished || is_large(layer, budget)) {
                 judged.find(DriftRule::LayerLost, Statement::new(Some(name), z, Claim::LayerRemoved, layer.features));
@@ -63,9 +68,10 @@ pub(super) fn judge(facts: &Facts, budgets: &Budgets, thinning: &Thinning, judge
             let is_thinned = thinning.includes(name, z);
             if !is_thinned {
                 labels::judge_names(z, name, layer, budget, judged);
+                labels::judge_garbling(z, name, layer, budget, judged);
             }
             let budget = if is_thinned { budget.when_thinned() } else { budget };
-            KeyRules { z, name, layer, budget, old_kinds, identifiers, is_thinned, judged }.judge();
+            KeyRules { z, name, layer, budget, old_kinds, identifiers, is_thinned, overzoom, judged }.judge();
         }
         if let Some((&z, layer)) = zooms.iter().rfind(|(_, layer)| layer.is_present == Sides::same(true)) {
             samples::judge(z, name, layer, budget, identifiers, judged);
@@ -100,7 +106,9 @@ fn judge_amounts(z: u8, name: &Name, zooms: &LayerZooms<'_>, budget: Budget, jud
                 continue;
             }
         };
-        if budget.is_exceeded(amount.measure, figures) {
+        let is_ordinary_gain =
+            || figures.new > figures.old && gains::is_ordinary_in_layer(name, zooms, z, &amount, budget);
+        if budget.is_exceeded(amount.measure, figures) && !is_ordinary_gain() {
             judged.find(DriftRule::Amount, Statement::new(Some(name), z, amount.claim, figures));
         }
     }

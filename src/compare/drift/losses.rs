@@ -224,6 +224,7 @@ impl Losses {
                             old_kinds,
                             identifiers,
                             is_thinned: false,
+                            overzoom: 0,
                             judged: &mut judged,
                         };
                         // A layer that shares its name with another in some tile may be hidden by that one.

@@ -38,6 +38,7 @@ mod budget;
 mod cause;
 mod exceptions;
 mod finding;
+mod gains;
 mod identifiers;
 mod judged;
 mod keys;
@@ -98,9 +99,12 @@ impl BuildFacts<'_> {
 
     /// Joins findings across zooms and touching regions, as a report lists them.
     fn join(&self, findings: Vec<Finding>, budgets: &Budgets) -> Vec<Finding> {
-        let tiles = self.tiles.get(&self.regions.z).map_or(0, |tiles| tiles.filled);
         let mut joined = regions::join_touching(tiles::join_holes(findings));
-        joined.retain(|finding| !regions::is_ordinary_gain(finding, tiles, budgets));
+        joined.retain(|finding| {
+            let budget = budgets.of_layer(finding.statement.layer.as_ref());
+            finding.rule != DriftRule::Region
+                || regions::reaches_minimum(finding, budget) && !gains::is_ordinary_in_region(finding, self, budget)
+        });
         finding::merged(joined)
     }
 }

@@ -1,7 +1,7 @@
 //! `pile-up`: three times as many points as before lie on one spot, or many points appear in a region that had next to
 //! nothing.
 //!
-//! Minimum: 20 points on a spot; 40 in a region.
+//! Minimum: 20 points on a spot; 40 in a region, and 0.5% of the layer.
 //!
 //! Why it matters: points that lack a position were put at 0°, 0°, or at some other default.
 
@@ -12,8 +12,11 @@ use super::{Budget, Budgets, BuildFacts, DriftRule, Finding};
 use crate::base::support::sides::Sides;
 use crate::base::tile::Cell;
 use crate::compare::explain::{Claim, Statement};
-use crate::compare::facts::{Fact, LayerFacts, Row};
+use crate::compare::facts::{Fact, Row};
 use crate::snapshot::census::{Name, Pile};
+
+/// The points that appear in a region must be one of this many parts of their layer.
+const PARTS_OF_LAYER: u64 = 200;
 
 /// `piles` are the largest of each side, at the layer's deepest zoom.
 pub(super) fn judge_spot(z: u8, layer: &Name, piles: Sides<Pile>, budget: Budget, judged: &mut Judged) {
@@ -34,11 +37,8 @@ pub(super) fn judge_regions(facts: &BuildFacts<'_>, budgets: &Budgets, judged: &
         *total = total.zip(*amounts).map(|(sum, amounts)| sum.saturating_add(amounts.features));
     }
     for (name, by_region) in Row::named(layers) {
-        if !facts
-            .census
-            .layer(z, name)
-            .is_some_and(|layer: &LayerFacts| layer.is_present.old && layer.has_only_points())
-        {
+        let Some(layer) = facts.census.layer(z, name) else { continue };
+        if !layer.is_present.old || !layer.has_only_points() {
             continue;
         }
         let is_own_pile = |it: &&Finding| it.statement.claim == Claim::Pile && it.layer() == Some(&**name);
@@ -48,7 +48,9 @@ pub(super) fn judge_regions(facts: &BuildFacts<'_>, budgets: &Budgets, judged: &
             let gain = points.new.saturating_sub(points.old);
             let is_named = named_spot.is_some_and(|spot| region.around().any(|it| it == spot.at_level(region.level)));
             let is_alone = totals[&region].new.saturating_sub(gain) <= gain / 10;
-            if is_alone && !is_named && budgets.of_layer(Some(name)).counts(gain / 2) {
+            // A large layer gains whole provinces now and then.
+            let are_many = gain >= layer.features.old / PARTS_OF_LAYER;
+            if is_alone && !is_named && are_many && budgets.of_layer(Some(name)).counts(gain / 2) {
                 let statement = Statement::new(Some(name), z, Claim::Features, points);
                 judged.findings.push(Finding::at(region, DriftRule::PileUp, statement));
             }

@@ -1,15 +1,15 @@
-//! `region`: in one region a layer's area fell by over 10% or rose by over 50%; it lost half its features, or all of the
+//! `region`: in one region the ground that a layer covers fell by over 10%, or rose by over 50% in a way that mapping
+//! does not explain; it lost half its features, or all of the
 //! lines that still run into the region; a boundary lost over 10% of its length; or a key is gone from half the features.
 //!
-//! Minimum: a quarter of a tile, or much more for a gain that is not water; 20 features; a tile's width.
+//! Minimum: a quarter of a tile, or 3 tiles for a gain that is not water; 20 features; a tile's width.
 //!
 //! Why it matters: a lost lake or a flood hardly moves a layer's total.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 
 use itertools::Itertools;
 
-use super::finding::{AMOUNTS, Amount};
 use super::judged::Judged;
 use super::{Budget, Budgets, BuildFacts, DriftRule, Finding, Measure};
 use crate::base::support::error::Result;
@@ -17,7 +17,7 @@ use crate::base::support::sides::Sides;
 use crate::base::support::text::{counted, lossy};
 use crate::base::tile::{Cell, is_boundary_layer, is_label_layer, is_water_layer};
 use crate::compare::explain::{Claim, Statement};
-use crate::compare::facts::{AmountsByRegion, Fact, Row, Unknown};
+use crate::compare::facts::{Fact, Row, Unknown};
 use crate::snapshot::census::{Amounts, Name, TILE_AREA};
 
 /// A region has lost a layer by accident if this many of the layer's lines still run into it.
@@ -33,59 +33,21 @@ pub(super) fn judge(facts: &BuildFacts<'_>, budgets: &Budgets, judged: &mut Judg
             return Ok(());
         }
     };
-    let mut known = Vec::from(AMOUNTS);
     if let Fact::Unknown(why) = regions.lengths_and_areas {
         judged.cannot_judge(DriftRule::Region, None, z, "the lengths and areas in each region", why);
-        known.retain(|amount| amount.measure == Measure::Features);
     }
+    let has_lengths_and_areas = regions.lengths_and_areas == Fact::Known(());
     for row in rows {
         match row {
             Row::Named(layer, by_region) => {
-                let budget = budgets.of_layer(Some(layer));
-                let findings = findings_in(z, layer, by_region, &known, budget);
-                let named: BTreeSet<Cell> = findings.iter().filter_map(|finding| finding.region).collect();
-                judged.findings.extend(findings);
-                for (&region, &amounts) in by_region.iter().filter(|(region, _)| !named.contains(region)) {
-                    judge_lost_lines(facts, layer, region, amounts, budget, judged)?;
+                let rules = RegionRules { facts, layer, budget: budgets.of_layer(Some(layer)), has_lengths_and_areas };
+                for (&region, &amounts) in by_region.iter().filter(|(_, amounts)| !amounts.are_equal()) {
+                    rules.judge(region, amounts, judged)?;
                 }
             }
             Row::Unlisted(_) => {
                 judged.cannot_judge(DriftRule::Region, None, z, "the regions of some layers", Unknown::TooManyNames);
             }
-        }
-    }
-    Ok(())
-}
-
-/// A region that lost all its lines may have lost a query, or only the one line that was rerouted.
-fn judge_lost_lines(
-    facts: &BuildFacts<'_>,
-    layer: &Name,
-    region: Cell,
-    amounts: Sides<Amounts>,
-    budget: Budget,
-    judged: &mut Judged,
-) -> Result<()> {
-    let length = amounts.map(|amounts| amounts.length);
-    let is_suspect = amounts.new.features == 0 && budget.minimums.reached_by(Measure::Length, length.old);
-    // A layer of labels leaves out the pieces that are too short for their text.
-    if !is_suspect || !budget.is_over_percent(length) || is_label_layer(&lossy(layer)) {
-        return Ok(());
-    }
-    let is_said_already = judged.has(DriftRule::LayerLost, layer, region.z)
-        || judged.findings.iter().any(|it| it.rule == DriftRule::TileLost && it.places.contains(&region));
-    if is_said_already {
-        return Ok(());
-    }
-    match facts.traces.find(region, Some(layer))? {
-        Fact::Known(traces) if traces.beside >= MIN_LINES_LEADING_IN => {
-            let statement = Statement::new(Some(layer), region.z, Claim::Length, length);
-            judged.findings.push(Finding::at(region, DriftRule::Region, statement));
-        }
-        Fact::Known(_) => {}
-        Fact::Unknown(why) => {
-            let what = "whether lines still run into the regions that lost the layer";
-            judged.cannot_judge(DriftRule::Region, Some(layer), region.z, what, why);
         }
     }
     Ok(())
@@ -102,31 +64,100 @@ pub(super) fn narrowness_warning(facts: &BuildFacts<'_>) -> Option<String> {
     })
 }
 
-/// One finding at most for each region: the first measure that is out of its budget.
-fn findings_in(z: u8, layer: &Name, by_region: &AmountsByRegion, known: &[Amount], budget: Budget) -> Vec<Finding> {
-    let mut findings = Vec::new();
-    let is_boundary = is_boundary_layer(&lossy(layer));
-    for (&region, amounts) in by_region {
-        // Polygons that overlap add up to more than the ground that they cover.
-        let ground = TILE_AREA.saturating_mul(region.ids().end - region.ids().start);
-        let amounts = amounts.map(|amounts| Amounts { area: amounts.area.min(ground), ..amounts });
-        let is_finding = |amount: &&Amount| {
-            let figures = amounts.map(amount.of);
-            // Mappers add features and lines in bursts, and redraw paths and ferries. They leave borders alone.
-            let is_suspect = match amount.measure {
-                Measure::Area => true,
-                Measure::Length => is_boundary && figures.new < figures.old,
-                Measure::Features | Measure::Tiles => Budget::is_sharp_loss(figures),
-            };
-            let change = figures.new.abs_diff(figures.old);
-            is_suspect && budget.is_over_percent(figures) && budget.minimums.reached_by(amount.measure, change)
-        };
-        if let Some(amount) = known.iter().find(is_finding) {
-            let statement = Statement::new(Some(layer), z, amount.claim.clone(), amounts.map(amount.of));
-            findings.push(Finding::at(region, DriftRule::Region, statement));
+fn ground_of(region: Cell) -> u64 {
+    TILE_AREA.saturating_mul(region.ids().end - region.ids().start)
+}
+
+/// The rules for the regions of one layer.
+struct RegionRules<'a> {
+    facts: &'a BuildFacts<'a>,
+    layer: &'a Name,
+    budget: Budget,
+    has_lengths_and_areas: bool,
+}
+
+impl RegionRules<'_> {
+    /// Gives one finding at most, for the first measure that is out of its budget.
+    fn judge(&self, region: Cell, amounts: Sides<Amounts>, judged: &mut Judged) -> Result<()> {
+        let features = amounts.map(|amounts| amounts.features);
+        let length = amounts.map(|amounts| amounts.length);
+        let area = self.covered_area(region, amounts.map(|amounts| amounts.area))?;
+        // Mappers add features and lines in bursts, and redraw paths and ferries. They leave borders alone.
+        let loses_border = is_boundary_layer(&lossy(self.layer)) && self.is_loss(Measure::Length, length);
+        let loses_features = Budget::is_sharp_loss(features) && self.is_loss(Measure::Features, features);
+        let mut found = Vec::new();
+        if self.is_suspect_area(region, area) {
+            found.push((Claim::Area, area));
+        }
+        // A small change of area counts only together with those around it, so it must not hide another finding.
+        if !self.budget.minimums.reached_by(Measure::Area, area.new.abs_diff(area.old)) || found.is_empty() {
+            if loses_border {
+                found.push((Claim::Length, length));
+            } else if loses_features {
+                found.push((Claim::Features, features));
+            } else if features.new == 0 && self.has_lost_lines(region, length, judged)? {
+                found.push((Claim::Length, length));
+            }
+        }
+        for (claim, figures) in found {
+            let statement = Statement::new(Some(self.layer), region.z, claim, figures);
+            judged.findings.push(Finding::at(region, DriftRule::Region, statement));
+        }
+        Ok(())
+    }
+
+    fn is_loss(&self, measure: Measure, figures: Sides<u64>) -> bool {
+        let is_known = self.has_lengths_and_areas || measure == Measure::Features;
+        let fall = figures.old.saturating_sub(figures.new);
+        is_known && self.budget.is_over_percent(figures) && self.budget.minimums.reached_by(measure, fall)
+    }
+
+    /// A gap in full cover may lie on the corner of four regions, so each of those needs only a quarter of the minimum.
+    fn is_suspect_area(&self, region: Cell, area: Sides<u64>) -> bool {
+        let is_gap = area.new < area.old && area.old >= ground_of(region) / 10 * 9;
+        let change = area.new.abs_diff(area.old).saturating_mul(if is_gap { 4 } else { 1 });
+        let is_large = self.budget.minimums.reached_by(Measure::Area, change);
+        self.has_lengths_and_areas && is_large && self.budget.is_over_percent(area)
+    }
+
+    /// Turns the sums of the polygons' areas into the ground that they cover, which is less if they overlap.
+    fn covered_area(&self, region: Cell, sums: Sides<u64>) -> Result<Sides<u64>> {
+        let covered = sums.map(|sum| sum.min(ground_of(region)));
+        if sums.new > sums.old {
+            // Water that is laid over other water may have covered the islands in it.
+            return Ok(if is_water_layer(&lossy(self.layer)) { sums } else { covered });
+        }
+        if self.is_suspect_area(region, covered) || !self.is_suspect_area(region, sums) {
+            return Ok(covered);
+        }
+        // Overlapping polygons have gone, and only the tiles can tell whether that left a gap.
+        Ok(match self.facts.traces.covered_area(region, self.layer)? {
+            Fact::Known(area) => {
+                Sides { old: covered.old, new: area.max(covered.old.saturating_sub(sums.old - sums.new)) }
+            }
+            Fact::Unknown(_) => sums,
+        })
+    }
+
+    /// A region that lost all its lines may have lost a query, or only the one line that was rerouted.
+    fn has_lost_lines(&self, region: Cell, length: Sides<u64>, judged: &mut Judged) -> Result<bool> {
+        // A layer of labels leaves out the pieces that are too short for their text.
+        if !self.is_loss(Measure::Length, length) || is_label_layer(&lossy(self.layer)) {
+            return Ok(false);
+        }
+        let is_hole = |finding: &Finding| finding.rule == DriftRule::TileLost && finding.places.contains(&region);
+        if judged.has(DriftRule::LayerLost, self.layer, region.z) || judged.findings.iter().any(is_hole) {
+            return Ok(false);
+        }
+        match self.facts.traces.find(region, Some(self.layer))? {
+            Fact::Known(traces) => Ok(traces.beside >= MIN_LINES_LEADING_IN),
+            Fact::Unknown(why) => {
+                let what = "whether lines still run into the regions that lost the layer";
+                judged.cannot_judge(DriftRule::Region, Some(self.layer), region.z, what, why);
+                Ok(false)
+            }
         }
     }
-    findings
 }
 
 /// Makes one finding of the regional ones that say the same of regions that touch.
@@ -156,11 +187,8 @@ pub(super) fn sum(figures: impl Iterator<Item = Sides<u64>>) -> Sides<u64> {
     figures.fold(Sides::same(0), |sum, more| sum.zip(more).map(|(sum, more)| sum.saturating_add(more)))
 }
 
-/// Whether a finding that has been joined is a gain of land that mappers could have made. `tiles` is how many the zoom had.
-pub(super) fn is_ordinary_gain(finding: &Finding, tiles: u64, budgets: &Budgets) -> bool {
-    let Statement { layer, figures, .. } = &finding.statement;
-    let is_water = layer.as_ref().is_some_and(|name| is_water_layer(&lossy(name)));
-    let gain = Measure::Area.in_tile_units(figures.new.saturating_sub(figures.old));
-    let is_land_gain = finding.rule == DriftRule::Region && !finding.is_loss() && !is_water;
-    is_land_gain && gain < budgets.of_layer(layer.as_ref()).min_land_gain(tiles)
+/// Whether a finding that has been joined with those that it touches is large enough. The parts of an area may be smaller.
+pub(super) fn reaches_minimum(finding: &Finding, budget: Budget) -> bool {
+    let Sides { old, new } = finding.statement.figures;
+    finding.measure() != Measure::Area || budget.minimums.reached_by(Measure::Area, new.abs_diff(old))
 }

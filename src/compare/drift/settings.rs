@@ -59,7 +59,8 @@ impl BudgetTable {
             minimums: minimums(base.minimums)?,
             mild_minimums: minimums(base.mild_minimums)?,
             min_lost_key: number(&self.min_features, base.min_lost_key)?.min(Budget::DEFAULT.min_lost_key),
-            given_land_gain: self.min_area.as_ref().map(|given| *given.get_ref()).or(base.given_land_gain),
+            min_land_gain: number(&self.min_area, base.min_land_gain)?,
+            judges_every_gain: base.judges_every_gain || self.up_percent.is_some(),
             min_tiles: number(&self.min_tiles, base.min_tiles)?,
             names_percent: number(&self.names_percent, base.names_percent)?,
             number_factor: at_least(1.0, &self.number_factor, base.number_factor)?,
@@ -105,6 +106,14 @@ impl Budgets {
         }
         let allow = tables.allow.into_iter().map(Allowed::everywhere).collect();
         Ok(Self { path: path.to_owned(), allow, overall, by_layer, known: tables.known })
+    }
+
+    /// The same budgets for two builds of the same data, in which no gain is the work of mappers.
+    pub fn with_every_gain_judged(mut self) -> Self {
+        for budget in self.by_layer.values_mut().chain([&mut self.overall]) {
+            budget.judges_every_gain = true;
+        }
+        self
     }
 
     /// Whether the rule is silenced for every layer.

@@ -18,12 +18,15 @@ use crate::compare::facts::{Fact, Gaps, RegionFacts, Row, TileFacts};
 
 /// An enclosed tile that had this many features is a hole, even if nothing leads into it.
 const MIN_FEATURES_OF_TILE: u64 = 5;
-/// At a thinned zoom, a tile must have this many features under it before one of them has to survive.
-const MIN_FEATURES_BELOW_THINNED: u64 = 10;
+/// If the next zoom has this many features in a tile's place, even thinning would have kept one of them.
+const MIN_FEATURES_BELOW: u64 = 10;
 
 /// Whether the regions show that a lost tile held more than the odd feature.
 fn held_much(tile: Cell, regions: &RegionFacts, budget: Budget) -> bool {
     let Fact::Known(layers) = &regions.layers else { return false };
+    if tile.z != regions.z {
+        return false;
+    }
     let mut fall: u64 = 0;
     let mut is_exact = false;
     for (_, by_region) in Row::named(layers) {
@@ -50,18 +53,21 @@ impl TileRules<'_> {
     fn is_hole(&self, tile: Cell, gaps: &Gaps) -> Result<bool> {
         let id = tile.ids().start;
         let is_thinned = self.thinning.includes_any_layer(self.z);
-        let has_full_parent = !self.thinning.includes_any_layer(self.z.saturating_sub(1));
-        let is_plainly_missing = gaps.above_filled.contains(&id)
-            || gaps.unexplained.contains(&id) && has_full_parent
-            || held_much(tile, &self.facts.regions, self.budget);
-        if is_plainly_missing && !is_thinned {
+        let has_full_parent = self
+            .z
+            .checked_sub(1)
+            .is_some_and(|above| self.facts.tiles.contains_key(&above) && !self.thinning.includes_any_layer(above));
+        let is_under_thinned = self.z > 0 && self.thinning.includes_any_layer(self.z - 1);
+        let is_unexplained = gaps.unexplained.contains(&id) && (gaps.above_filled.contains(&id) || !is_under_thinned);
+        if !is_thinned && (is_unexplained || held_much(tile, &self.facts.regions, self.budget)) {
             return Ok(true);
         }
-        Ok(match self.facts.traces.find(tile, None)? {
-            Fact::Known(traces) if is_thinned => traces.beside > 0 || traces.below >= MIN_FEATURES_BELOW_THINNED,
-            Fact::Known(traces) => traces.beside > 0 || traces.above > 0,
-            Fact::Unknown(_) => !is_thinned || gaps.above_filled.contains(&id) && gaps.enclosed.contains(&id),
-        })
+        let Fact::Known(traces) = self.facts.traces.find(tile, None)? else {
+            return Ok(!is_thinned || gaps.above_filled.contains(&id) && gaps.enclosed.contains(&id));
+        };
+        // A deeper zoom may rightly show more, so it decides only where no full zoom lies above.
+        let has_much_below = !has_full_parent && traces.below >= MIN_FEATURES_BELOW;
+        Ok(traces.beside > 0 || traces.above > 0 && !is_thinned || has_much_below)
     }
 
     fn statement(&self, claim: Claim, lost: u64) -> Statement {

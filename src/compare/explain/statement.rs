@@ -138,6 +138,9 @@ pub(crate) enum KeyClaim {
     /// It had too many values to count, and now has this many.
     #[strum(serialize = "values-collapsed")]
     FewValues(u64),
+    /// It counts the features whose string was encoded as UTF-8 twice.
+    #[strum(serialize = "values-garbled")]
+    Garbled,
     /// It counts about how many distinct values it had, and how many of those are left.
     ValuesLost,
     /// It counts the sampled features that kept their shape, and those of them that also kept their value.

@@ -116,6 +116,7 @@ impl Statement {
             KeyClaim::FewValues(values) => {
                 write!(f, "{key} had too many values to count, and now has {values} ({})", features.new)
             }
+            KeyClaim::Garbled => write!(f, "{key}: garbled text, encoded as UTF-8 twice, on {old} -> {new} features"),
             KeyClaim::ValuesLost => {
                 let percent = percent_of(self.figures.old - self.figures.new, self.figures.old);
                 write!(f, "{key}: about {percent}% of its distinct values are gone")

@@ -29,6 +29,8 @@ pub(crate) struct KeyFacts {
     pub values: Sides<Fact<ValueCounts>>,
     /// What became of its distinct values, whether or not they are counted. It is empty for a key of names.
     pub distinct: Fact<SketchFacts>,
+    /// How many features have a string that was encoded as UTF-8 twice.
+    pub garbled: Fact<Sides<u64>>,
     pub kept: Fact<KeyKept>,
     /// If it is gone: each key that has gained just its values, on just its features.
     pub heirs: Vec<Name>,
@@ -78,6 +80,11 @@ fn count_features_as_points(tally: &mut ValueTally) {
 }
 
 impl KeyFacts {
+    /// Whether the `old` values of the key were on several features each, as classes are.
+    pub fn repeats_values(&self, old: &ValueCounts) -> bool {
+        self.features.old >= 4 * old.len() as u64
+    }
+
     /// The sampled features whose value is another. Another type of number is not.
     pub fn changed_examples(&self) -> Vec<Example> {
         let is_changed =
@@ -125,6 +132,7 @@ impl KeyFacts {
                 values: tallies.as_ref().map(|tallies| tallies.as_ref().map_or(Fact::Unknown(why_uncounted), counts)),
                 distinct: evidence
                     .read(Figures::Sketches, || SketchFacts::between(keys.map(KeyCensus::value_sketch).as_ref())),
+                garbled: evidence.count(Figures::Sketches, keys.map(|key| key.garbled)),
                 kept: evidence.prove(|_| KeyKept {
                     holders: keys.map(|key| key.holders).are_equal(),
                     values: keys.map(|key| key.values).are_equal(),

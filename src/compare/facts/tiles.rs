@@ -7,7 +7,7 @@ use itertools::Itertools;
 use super::{Fact, Unknown};
 use crate::base::support::error::Result;
 use crate::base::support::sides::Sides;
-use crate::base::tile::{Address, Cell, Ids, MAX_ZOOM, clip, first_id, overlap, zoom_ids};
+use crate::base::tile::{Address, Cell, Ids, MAX_ZOOM, clip, first_id, overlap, zoom_ids, zoom_of};
 use crate::snapshot::canon::TileHash;
 use crate::snapshot::census::Census;
 use crate::snapshot::store::{Change, Mode, Side};
@@ -38,7 +38,7 @@ pub(crate) struct Gaps {
     pub above_filled: BTreeSet<u64>,
     /// Those in a patch with filled tiles all around it.
     pub enclosed: BTreeSet<u64>,
-    /// Those in an enclosed patch of several tiles, around and above which no tile changed.
+    /// Those of either kind whose loss no edit of the data explains, since the tiles that would show it are unchanged.
     pub unexplained: BTreeSet<u64>,
 }
 
@@ -64,15 +64,17 @@ fn neighbours(id: u64) -> impl Iterator<Item = u64> {
     [(-1, 0), (1, 0), (0, -1), (0, 1)].into_iter().filter_map(beside).map(Address::id)
 }
 
+fn children(id: u64) -> Ids {
+    let z = zoom_of(id);
+    let first = first_id(z + 1) + 4 * (id - first_id(z));
+    first..first + 4
+}
+
 /// The `lost` tiles of zoom `z` that have a filled tile under them.
 fn above_filled(new: Side<'_>, z: u8, lost: &BTreeSet<u64>) -> Result<BTreeSet<u64>> {
     if z == MAX_ZOOM {
         return Ok(BTreeSet::new());
     }
-    let children = |id: u64| {
-        let first = first_id(z + 1) + 4 * (id - first_id(z));
-        first..first + 4
-    };
     let filled = filled_runs(new, &lost.iter().copied().map(children).collect_vec())?;
     Ok(lost.iter().copied().filter(|&id| clip(children(id), &filled).next().is_some()).collect())
 }
@@ -89,20 +91,36 @@ fn enclosed(new: Side<'_>, lost: &BTreeSet<u64>) -> Result<BTreeSet<u64>> {
     Ok(enclosed)
 }
 
-/// The `enclosed` tiles of zoom `z` that lie in a patch of several, if no tile beside or above that patch changed. An edit
-/// of the data that empties several tiles would also show in one of those.
-fn unexplained(trees: Sides<Side<'_>>, z: u8, enclosed: &BTreeSet<u64>) -> Result<BTreeSet<u64>> {
+/// The ids among `wanted` at which the two sides differ.
+fn changed_among(trees: Sides<Side<'_>>, wanted: impl Iterator<Item = u64>) -> Result<BTreeSet<u64>> {
+    let wanted = wanted.sorted().dedup().map(|id| id..id + 1).collect_vec();
+    let mut changed = BTreeSet::new();
+    trees.old.changes_to(trees.new, &wanted, |change: Change| changed.extend(clip(change.ids, &wanted).flatten()))?;
+    Ok(changed)
+}
+
+/// An edit of the data that empties a tile of zoom `z` also changes a tile under it. At the deepest zoom, one that empties
+/// several tiles also changes a tile beside or above them. This gives the lost tiles for which that is not so.
+fn unexplained(
+    trees: Sides<Side<'_>>,
+    z: u8,
+    above_filled: &BTreeSet<u64>,
+    enclosed: &BTreeSet<u64>,
+) -> Result<BTreeSet<u64>> {
+    let changed = changed_among(trees, above_filled.iter().copied().flat_map(children))?;
+    let mut tiles = above_filled.clone();
+    tiles.retain(|&id| !children(id).any(|child| changed.contains(&child)));
+
     let nearby = |tile: &Cell| {
         let parent = tile.at_level(z.saturating_sub(1)).ancestor().id();
         neighbours(tile.ids().start).chain([parent]).filter(|id| !enclosed.contains(id))
     };
-    let mut patches = Cell::patches(enclosed.iter().map(|&id| Cell::holding(id, z)).collect());
+    let mut patches = Cell::patches(enclosed.difference(above_filled).map(|&id| Cell::holding(id, z)).collect());
     patches.retain(|patch| patch.len() > 1);
-    let wanted = patches.iter().flatten().flat_map(nearby).sorted().dedup().map(|id| id..id + 1).collect_vec();
-    let mut changed = BTreeSet::new();
-    trees.old.changes_to(trees.new, &wanted, |change: Change| changed.extend(clip(change.ids, &wanted).flatten()))?;
+    let changed = changed_among(trees, patches.iter().flatten().flat_map(nearby))?;
     patches.retain(|patch| !patch.iter().flat_map(nearby).any(|id| changed.contains(&id)));
-    Ok(patches.into_iter().flatten().map(|tile| tile.ids().start).collect())
+    tiles.extend(patches.into_iter().flatten().map(|tile| tile.ids().start));
+    Ok(tiles)
 }
 
 impl TileFacts {
@@ -142,11 +160,8 @@ impl TileFacts {
             }
         })?;
         let enclosed = enclosed(trees.new, &examined)?;
-        let gaps = Gaps {
-            above_filled: above_filled(trees.new, z, &examined)?,
-            unexplained: unexplained(trees, z, &enclosed)?,
-            enclosed,
-        };
+        let above_filled = above_filled(trees.new, z, &examined)?;
+        let gaps = Gaps { unexplained: unexplained(trees, z, &above_filled, &enclosed)?, above_filled, enclosed };
         let lost_tiles = examined.iter().map(|&id| Cell::holding(id, z));
         let are_all_examined = examined.len() as u64 == lost;
         Ok(Self {

@@ -1,4 +1,5 @@
-//! Reads the tiles around a gap in a build, and counts their features that lie in the gap.
+//! Reads the tiles around a gap in a build, and counts their features that lie in the gap. It also measures how much of
+//! a place is still covered.
 //!
 //! A tile also becomes empty when its last road is rerouted. Nothing then leads into it. If the tile was lost by accident,
 //! the roads of its neighbours still run into it, and the zooms above and below still show what it should hold.
@@ -13,7 +14,7 @@ use crate::base::support::error::Result;
 use crate::base::tile::{Address, Cell, Ids};
 use crate::read::archive::{Archive, Reader};
 use crate::read::format::mvt::{Fault, Layer};
-use crate::snapshot::census::inside_share;
+use crate::snapshot::census::{TILE_AREA, inside_share};
 
 /// After this many tiles have been read, no more gaps are looked at.
 const MAX_TILES_READ: usize = 4096;
@@ -21,6 +22,8 @@ const MAX_TILES_READ: usize = 4096;
 const MAX_LEVELS: u8 = 4;
 /// Coordinates are compared in this part of a tile's width.
 const GRID: i64 = 1 << 16;
+/// How many sample points there are along each side of a tile.
+const SAMPLES: usize = 64;
 /// A shallower tile rounds its coordinates, so its features must lie this far inside the gap.
 const MARGIN: i64 = GRID / 64;
 
@@ -120,6 +123,40 @@ impl Gap<'_> {
     }
 }
 
+/// Which of 64 by 64 sample points of a tile a polygon feature covers, with one word for each row.
+fn covered_samples(geometry: &Geometry, extent: u32) -> [u64; SAMPLES] {
+    let scale = SAMPLES as f64 / f64::from(extent.max(1));
+    let mut rows = [0; SAMPLES];
+    for ring in geometry.paths().iter() {
+        // Sample points lie at whole numbers of these coordinates.
+        let corners = ring.iter().chain(ring.first()).map(|point| point.map(|it| it as f64 * scale - 0.5));
+        for ([x0, y0], [x1, y1]) in corners.tuple_windows() {
+            let [first, end] = [y0.min(y1), y0.max(y1)].map(|y| (y.ceil() as usize).min(SAMPLES));
+            for (row, samples) in (first..end).zip(&mut rows[first..end]) {
+                // Each edge that crosses a row turns the samples to its right from outside to inside, or back.
+                let crossing = x0 + (x1 - x0) * (row as f64 - y0) / (y1 - y0);
+                *samples ^= u64::MAX.checked_shl(crossing.ceil() as u32).unwrap_or(0);
+            }
+        }
+    }
+    rows
+}
+
+/// The area of a tile that the polygons of one layer cover.
+fn covered_area(bytes: &[u8], name: &[u8]) -> Result<u64, Fault> {
+    let mut rows = [0_u64; SAMPLES];
+    let mut geometry = Geometry::default();
+    for layer in Layer::all(bytes)?.iter().filter(|layer| layer.name() == name) {
+        for index in 0..layer.features.len() {
+            if layer.feature(index, &mut geometry)?.kind() == GeometryType::POLYGON {
+                rows.iter_mut().zip(covered_samples(&geometry, layer.extent())).for_each(|(row, more)| *row |= more);
+            }
+        }
+    }
+    let samples: u64 = rows.iter().map(|row| u64::from(row.count_ones())).sum();
+    Ok(samples * TILE_AREA / (SAMPLES * SAMPLES) as u64)
+}
+
 pub(crate) struct TraceFinder<'a> {
     /// The new build, if it is at hand.
     archive: Option<&'a Archive>,
@@ -131,10 +168,29 @@ impl<'a> TraceFinder<'a> {
         Self { archive, tiles_read: Counter::new(0) }
     }
 
+    /// The archive, unless the cell is too large or too many tiles have been read.
+    fn archive_for(&self, cell: Cell) -> Option<&'a Archive> {
+        let is_affordable = cell.z - cell.level <= MAX_LEVELS && self.tiles_read.get() < MAX_TILES_READ;
+        if is_affordable { self.archive } else { None }
+    }
+
+    /// The area of a cell that a layer's polygons cover, however they overlap.
+    pub fn covered_area(&self, cell: Cell, layer: &[u8]) -> Result<Fact<u64>> {
+        let Some(archive) = self.archive_for(cell) else { return Ok(Fact::Unknown(Unknown::NoTiles)) };
+        let mut area = 0;
+        let mut reader = Reader::new(archive);
+        for entry in archive.entries(&[cell.ids()])? {
+            let entry = entry?;
+            let covered = covered_area(reader.tile(&entry)?, layer).map_err(|it| archive.tile_refusal(&entry, it))?;
+            area += covered * entry.tiles();
+            self.tiles_read.set(self.tiles_read.get() + 1);
+        }
+        Ok(Fact::Known(area))
+    }
+
     /// The traces of one layer in a cell, or of all layers if none is given.
     pub fn find(&self, cell: Cell, layer: Option<&[u8]>) -> Result<Fact<Traces>> {
-        let is_affordable = cell.z - cell.level <= MAX_LEVELS && self.tiles_read.get() < MAX_TILES_READ;
-        let (Some(archive), true) = (self.archive, is_affordable) else { return Ok(Fact::Unknown(Unknown::NoTiles)) };
+        let Some(archive) = self.archive_for(cell) else { return Ok(Fact::Unknown(Unknown::NoTiles)) };
         let gap = Gap { cell, layer };
         let wanted: Vec<Ids> = gap.witnesses().into_iter().map(Address::ids).sorted_by_key(|ids| ids.start).collect();
         self.tiles_read.set(self.tiles_read.get() + wanted.len());

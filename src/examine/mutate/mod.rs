@@ -10,7 +10,7 @@
 //! the right place. Many ops also have a *twin*: a harmless change that is much like the defect, and that the rule
 //! which finds the defect must pass.
 //!
-//! The ops are in `one_tile`, `across_tiles`, `new_data`, `values`, `shuffle` and `weekly_edits`. `stamp` marks each
+//! The ops are in `one_tile`, `across_tiles`, `new_data`, `values`, `overlay`, `shuffle` and `weekly_edits`. `stamp` marks each
 //! output, so that `mutate` replaces only empty files and those that it wrote itself.
 
 mod across_tiles;
@@ -18,6 +18,7 @@ mod edit;
 mod new_data;
 mod one_tile;
 mod op;
+mod overlay;
 mod plan;
 mod rewrite;
 mod search;
@@ -111,6 +112,12 @@ impl<'a> Mutation<'a> {
             Op::GarbledNames => values::garbled_names(&search, planting),
             Op::RenamedLabel => values::renamed_label(&search, planting),
             Op::Spikes => values::spikes(&deepest, planting),
+            Op::InventedLabel => overlay::invented_label(&search, planting),
+            Op::ReshuffledValues => overlay::reshuffled_values(&search, planting),
+            Op::ShiftedLayer => overlay::shifted_layer(&search, planting),
+            Op::PileUp => overlay::pile_up(&deepest, planting),
+            Op::RegionalKey => overlay::regional_key(&deepest, planting),
+            Op::LostAttribution => overlay::lost_attribution(&search, planting),
             Op::WeeklyEdits => Ok(Some(Plan::change(ALL_IDS, move |tile| weekly_edits::edit(tile, seed), everywhere))),
         }
     }

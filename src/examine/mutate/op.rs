@@ -62,6 +62,18 @@ pub(crate) enum Op {
     RenamedLabel,
     /// Add straight lines across one tile of the deepest zoom
     Spikes,
+    /// Add a label where the map shows its first ones
+    InventedLabel,
+    /// Give each feature of one layer the attributes of the next, in every tile
+    ReshuffledValues,
+    /// Move every feature of one layer by a pixel, in every tile
+    ShiftedLayer,
+    /// Add a hundred points on one spot of the deepest zoom
+    PileUp,
+    /// Remove a common key from one part of the map
+    RegionalKey,
+    /// Remove the attribution from the metadata
+    LostAttribution,
     /// Add, remove or move one feature in a hundred, in every tile
     WeeklyEdits,
 }
@@ -78,19 +90,23 @@ impl Op {
     }
 
     pub fn keeps_content(self) -> bool {
-        matches!(self, Self::Regzip | Self::Shuffle)
+        matches!(self, Self::Regzip | Self::Shuffle | Self::LostAttribution)
     }
 
     /// Whether the op chooses what to damage from the census of the whole archive.
     fn follows_census(self) -> bool {
         use Op::*;
         matches!(self, ThinnedKey | MergedValues | ScaledNumbers | GarbledNames | RenamedLabel | Spikes)
+            || matches!(self, InventedLabel | ReshuffledValues | ShiftedLayer | PileUp | RegionalKey)
     }
 
     pub(super) fn takes_a_tile(self) -> bool {
         use Op::*;
         !self.follows_census()
-            && !matches!(self, Regzip | Shuffle | NoBuffer | LayerZooms | LostKey | LostZoom | WeeklyEdits)
+            && !matches!(
+                self,
+                Regzip | Shuffle | NoBuffer | LayerZooms | LostKey | LostZoom | LostAttribution | WeeklyEdits
+            )
     }
 
     /// Whether the op can also make a harmless change that is much like its defect.
@@ -98,5 +114,6 @@ impl Op {
         use Op::*;
         self.follows_census()
             || matches!(self, Seam | ZoomGap | NoBuffer | LayerZooms | RendererLimit | MixedTypes | TileSize | Flood)
+            || self == LostAttribution
     }
 }

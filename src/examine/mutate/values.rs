@@ -14,7 +14,7 @@ use crate::read::format::mvt::proto::{Feature, Layer, Tile};
 use crate::snapshot::census::{Census, KeyCensus, Label, LayerCensus, Name, is_name_key};
 
 /// With fewer features than this, a defect would be within `drift`'s budgets.
-const ENOUGH: u64 = 100;
+pub(super) const ENOUGH: u64 = 100;
 const LABEL_ZOOMS: u8 = 8;
 
 /// A key of a layer, at the zoom where it is commonest.
@@ -44,8 +44,13 @@ fn commonest_key(census: &Census, fits: impl Fn(&[u8], &KeyCensus) -> bool) -> O
         .max_by_key(|target| target.census.features())
 }
 
+/// A number from 0 to 99 that stands for the feature at this index of its layer.
+pub(super) fn draw_for(feature: &Feature, index: usize) -> u64 {
+    xxh3_64(feature.geometry.as_deref().unwrap_or_default()).wrapping_add(index as u64 * 37) % 100
+}
+
 /// `change` returns `None` to remove an attribute.
-fn change_values(
+pub(super) fn change_values(
     tile: &mut Tile,
     layer: &[u8],
     is_key: impl Fn(&[u8]) -> bool,
@@ -53,7 +58,7 @@ fn change_values(
 ) {
     for Layer { features, keys, values, .. } in tile.layers.iter_mut().filter(|each| name_of(each) == lossy(layer)) {
         for (index, feature) in features.iter_mut().enumerate() {
-            let draw = xxh3_64(feature.geometry.as_deref().unwrap_or_default()).wrapping_add(index as u64 * 37) % 100;
+            let draw = draw_for(feature, index);
             for (key, value) in std::mem::take(&mut feature.tags).into_iter().tuples() {
                 let old = Value::parse(&values[value as usize]).ok().filter(|_| is_key(&keys[key as usize]));
                 match old.map(|old| (change(old.clone(), draw), old.into_owned())) {
@@ -69,7 +74,7 @@ fn change_values(
     }
 }
 
-fn share(planting: Planting, defect: u64) -> u64 {
+pub(super) fn share(planting: Planting, defect: u64) -> u64 {
     if planting == Planting::Defect { defect } else { 3 }
 }
 
@@ -127,7 +132,7 @@ pub(super) fn garbled_names(search: &Search<'_>, planting: Planting) -> Result<O
 }
 
 /// A label of a shallow zoom that is not thinned, and its layer, which has few others there.
-pub(super) fn early_label(search: &Search<'_>, census: &Census) -> Result<Option<(Name, Label)>> {
+fn early_label(search: &Search<'_>, census: &Census) -> Result<Option<(Name, Label)>> {
     let thinned = search.archive.metadata()?.thinned_zooms().points;
     let zooms = census.0.range(..=LABEL_ZOOMS).filter(|(z, _)| !thinned.contains(z));
     for (name, layer) in zooms.flat_map(|(_, zoom)| zoom.layers.iter()) {

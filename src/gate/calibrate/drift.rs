@@ -18,7 +18,11 @@ fn is_over_budget(scratch: &Scratch<'_>, op: Op, planted: &Planted) -> Result<bo
     let Some((layer, key)) = planted.layer.as_ref().zip(planted.key.as_ref()) else {
         let is_land_gain = op == Op::Flood && !planted.layer.as_deref().is_some_and(is_water_layer);
         let tiles = baseline.roots.trees.zooms.iter().map(|top| top.tiles).max().unwrap_or(0);
-        let minimum = if is_land_gain { Budget::DEFAULT.min_land_gain(tiles) } else { Budget::DEFAULT.minimums.area };
+        let minimum = if is_land_gain {
+            Budget::vast_area(tiles).max(Budget::DEFAULT.min_land_gain)
+        } else {
+            Budget::DEFAULT.minimums.area
+        };
         return Ok(planted.area.is_some_and(|area| area >= minimum));
     };
     let census = baseline.census(|_| true)?;
@@ -33,7 +37,7 @@ fn drift(scratch: &Scratch<'_>, archive: &Path) -> Result<Drifted> {
 
 fn is_about(finding: &Finding, planted: &Planted) -> bool {
     finding.layer() == planted.layer.as_deref().map(str::as_bytes)
-        && finding.key().map(|key| &**key) == planted.key.as_deref().map(str::as_bytes)
+        && planted.key.as_ref().is_none_or(|key| finding.key().is_some_and(|own| **own == *key.as_bytes()))
 }
 
 fn names_the_defect(finding: &Finding, planted: &Planted) -> bool {
@@ -48,7 +52,12 @@ fn rule_for(op: Op) -> Option<DriftRule> {
         Op::MergedValues => Some(DriftRule::ValueShare),
         Op::ScaledNumbers => Some(DriftRule::Number),
         Op::GarbledNames => Some(DriftRule::Names),
-        Op::RenamedLabel => Some(DriftRule::Label),
+        Op::RenamedLabel | Op::InventedLabel => Some(DriftRule::Label),
+        Op::ReshuffledValues => Some(DriftRule::Reshuffle),
+        Op::ShiftedLayer => Some(DriftRule::Shift),
+        Op::PileUp => Some(DriftRule::PileUp),
+        Op::RegionalKey => Some(DriftRule::Region),
+        Op::LostAttribution => Some(DriftRule::Attribution),
         Op::Spikes => Some(DriftRule::Spike),
         _ => None,
     }

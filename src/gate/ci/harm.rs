@@ -51,6 +51,7 @@ fn is_damage(finding: &Finding, regions: &RegionFacts) -> bool {
             _ => true,
         },
         DriftRule::Attribution | DriftRule::Number | DriftRule::Reshuffle | DriftRule::Spike => true,
+        DriftRule::Names => statement.claim != Claim::NamesLost,
         // A change of code may well put points in a region that had none.
         DriftRule::PileUp => statement.claim == Claim::Pile,
         DriftRule::Region if finding.key().is_some() => true,
@@ -68,7 +69,6 @@ fn is_damage(finding: &Finding, regions: &RegionFacts) -> bool {
         | DriftRule::KeyLost
         | DriftRule::ValueLost
         | DriftRule::TypeChanged
-        | DriftRule::Names
         | DriftRule::Shift
         | DriftRule::KeyShare
         | DriftRule::ValueShare => false,

@@ -209,7 +209,7 @@ impl Change<'_> {
         settings: &Dataset,
         expectation: Option<&Expectation>,
     ) -> Result<()> {
-        let mut budgets = settings.budgets()?;
+        let mut budgets = settings.budgets()?.with_every_gain_judged();
         budgets.allow.extend_from_slice(self.allow);
         let mut damage = harm::findings(facts, self.baselines, self.contract, self.archive, &budgets, self.ci.pool)?;
         let scopes = scopes_of(expectation);

@@ -11,8 +11,9 @@ use super::{baseline, is_true};
 use crate::base::support::toml_file::TomlFile;
 use crate::compare::drift::{Budgets, BuildFacts, DriftRule, Findings};
 use crate::compare::explain::{Claim, KeyClaim};
-use crate::compare::facts::{Facts, RegionFacts, TileFacts};
+use crate::compare::facts::{Facts, RegionFacts, TileFacts, TraceFinder};
 use crate::gate::baseline::Baseline;
+use crate::read::archive::ThinnedZooms;
 use crate::snapshot::census::{Census, kind_of_type};
 use crate::snapshot::store::Mode;
 use crate::testing::seeded;
@@ -40,9 +41,12 @@ fn drift(case: &Case, limit: usize) -> Findings {
         regions: RegionFacts::between(&regions.old, Some(&regions.new).filter(|new| new.z == regions.old.z)),
         false_landmarks: Vec::new(),
         tiles: TileFacts::by_zoom(baselines.as_ref().map(Baseline::side), censuses.as_ref(), |_| true).unwrap(),
+        lost_attribution: None,
+        thinned: &ThinnedZooms::default(),
+        traces: TraceFinder::new(None),
     };
     let path = Path::new("drift.toml");
-    Findings::of(&facts, &Budgets::parse(path, &TomlFile::new(path, NO_MINIMUM)).unwrap(), None)
+    Findings::of(&facts, &Budgets::parse(path, &TomlFile::new(path, NO_MINIMUM)).unwrap(), None).unwrap()
 }
 
 /// Something that brute force finds to be lost at one zoom. No key means the whole layer.
@@ -117,7 +121,11 @@ proptest! {
             let is_found = of_tiles.any(|finding| finding.statement.zooms.contains(&z));
             prop_assert_eq!(is_found, case.lost_tiles(&[z]) > 0);
         }
-        for finding in findings.listed.iter().filter(|finding| finding.rule != DriftRule::Region && finding.rule != DriftRule::Number) {
+        // The model knows neither regions nor samples.
+        let is_modelled = |rule: DriftRule| {
+            ![DriftRule::Region, DriftRule::PileUp, DriftRule::Number, DriftRule::Shift, DriftRule::Reshuffle].contains(&rule)
+        };
+        for finding in findings.listed.iter().filter(|finding| is_modelled(finding.rule)) {
             let is_of_folding = matches!(
                 finding.statement.claim,
                 Claim::OtherLayers | Claim::OtherKeys | Claim::LayerUnlisted

@@ -95,7 +95,13 @@ fn is_true(statement: &Statement, case: &Case) -> bool {
             figures.old - figures.new == zooms.iter().map(lost).sum::<u64>()
         }
         Claim::Label { name, claim } => zooms.iter().all(|&z| is_true_of_label(&layer, z, &lossy(name), claim, case)),
-        Claim::LongSegments | Claim::Landmark { .. } | Claim::Drawn { .. } | Claim::Undrawn => false,
+        Claim::LongSegments
+        | Claim::Landmark { .. }
+        | Claim::ShapesChanged
+        | Claim::Pile
+        | Claim::AttributionRemoved(_)
+        | Claim::Drawn { .. }
+        | Claim::Undrawn => false,
         Claim::LayerOrder => maps.into_iter().any(Map::repeats_a_layer),
         Claim::Extent(_) | Claim::Version(_) | Claim::OtherLayers | Claim::OtherKeys | Claim::LayerUnlisted => false,
         Claim::Key { key, claim } => {
@@ -184,6 +190,7 @@ fn is_true_of_key(statement: &Statement, key: &str, claim: &KeyClaim, case: &Cas
             before.new < before.old && after.new == after.old + figures.new
         }
         KeyClaim::Unlisted | KeyClaim::Uncounted(_) => false,
+        KeyClaim::Garbled | KeyClaim::ValuesLost | KeyClaim::Reshuffled => false,
         KeyClaim::FewValues(few) => statement.zooms.iter().all(|&z| {
             let values = case.maps.new.values(&layer, key, &[z], &case.policy);
             values.into_iter().map(|(_, value)| value.by_value()).unique().count() as u64 == *few

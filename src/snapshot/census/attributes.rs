@@ -97,6 +97,9 @@ impl AttributeCounter {
         let census = layer.keys.at(row);
         add(&mut census.types[value.type_index], amounts.features, 1);
         census.amounts.add(amounts, 1);
+        if value.is_garbled {
+            add(&mut census.garbled, amounts.features, 1);
+        }
         census.holders.add_weight(identity);
         census.values.add(value.hash, identity);
         if census.counts.is_some() {

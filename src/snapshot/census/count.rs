@@ -21,6 +21,7 @@ use super::zoom::{GEOMETRY_TYPE_NAMES, LayerMarks, geometry_type_index};
 use super::{Amounts, PaintPlan, ZoomCensus};
 use crate::base::feature::{Geometry, GeometryType, Value};
 use crate::base::support::stats::add;
+use crate::base::support::text::ungarbled;
 use crate::base::tile::{Ids, zoom_of};
 use crate::read::format::mvt::{self, Fault};
 use crate::snapshot::canon::{
@@ -252,10 +253,19 @@ impl Observer for TileCounter<'_, '_> {
             Value::Irregular(_) => false,
             _ => true,
         };
+        let is_garbled = matches!(value, Value::String(text) if !text.is_ascii() && ungarbled(text).is_some());
         let number = value.number().unwrap_or(f64::NAN);
         self.buffers.attributes.add_value(range.len());
         let values = &mut self.buffers.tables.values;
-        values.push(TileValue { range, index: values.len(), hash, type_index: type_index(value), is_short, number });
+        values.push(TileValue {
+            range,
+            index: values.len(),
+            hash,
+            type_index: type_index(value),
+            is_short,
+            is_garbled,
+            number,
+        });
     }
 
     fn start_layer(&mut self, name: &[u8], extent: u32, version: u32) {

@@ -80,6 +80,8 @@ pub(crate) struct KeyCensus {
     pub types: [u64; TYPE_NAMES.len()],
     /// The amounts of the features that have it.
     pub amounts: Amounts,
+    /// How many of them have a string that was encoded as UTF-8 twice.
+    pub garbled: u64,
     /// Of the features that have it, by their geometry and id.
     pub holders: Fingerprint,
     /// Of its values, each tied to its feature's geometry and id. The key's own name is no part of it.
@@ -101,6 +103,7 @@ impl Default for KeyCensus {
         Self {
             types: [0; TYPE_NAMES.len()],
             amounts: Amounts::default(),
+            garbled: 0,
             holders: Fingerprint::default(),
             values: Fingerprint::default(),
             counts: Some(FxHashMap::default()),
@@ -219,6 +222,7 @@ impl TableRow for KeyCensus {
         }
         self.bytes = self.bytes.saturating_add(other.bytes);
         self.amounts.add(other.amounts, 1);
+        self.garbled = self.garbled.saturating_add(other.garbled);
         self.holders += other.holders;
         self.values += other.values;
         match other.counts {

@@ -229,6 +229,7 @@ impl ZoomCensus {
                     let row = zoom.layers.at(layer?).keys.at(key?);
                     row.amounts = words.amounts(row.features())?;
                 }
+                "garbled" => zoom.layers.at(layer?).keys.at(key?).garbled = words.parse()?,
                 "numbers" => zoom.layers.at(layer?).keys.at(key?).numbers = Some(words.numbers()?),
                 "values" => zoom.layers.at(layer?).keys.at(key?).uncounted = words.sketch()?,
                 "value" => words.value(zoom.layers.at(layer?).keys.at(key?))?,

@@ -30,6 +30,8 @@ pub(super) struct TileValue {
     pub hash: Hash,
     pub type_index: usize,
     pub is_short: bool,
+    /// Whether it is a string that was encoded as UTF-8 twice.
+    pub is_garbled: bool,
     /// NaN if it is no number.
     pub number: f64,
 }

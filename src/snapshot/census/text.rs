@@ -69,6 +69,9 @@ fn write_key(out: &mut String, name: &[u8], key: &KeyCensus) -> fmt::Result {
     if !key.amounts.stored_sizes().is_empty() {
         writeln!(out, "amounts {}", key.amounts.stored_sizes().iter().format(" "))?;
     }
+    if key.garbled > 0 {
+        writeln!(out, "garbled {}", key.garbled)?;
+    }
     key.numbers.iter().try_for_each(|numbers| write_numbers(out, numbers))?;
     if counts.is_none() {
         write_sketch(out, "values", &key.value_sketch())?;

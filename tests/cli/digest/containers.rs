@@ -58,15 +58,32 @@ fn reading_mbtiles_writes_nothing_beside_it() {
 #[test]
 fn a_row_or_file_that_is_no_tile_is_refused_by_name_and_is_a_container_finding() {
     let repo = Repo::without_git();
-    Set::small().mbtiles(&repo, "negative.mbtiles", "INSERT INTO tiles VALUES (3, 4, -1, x'')");
+    Set::small().mbtiles(&repo, "negative.mbtiles", "INSERT INTO tiles VALUES (-1, 4, 1, x'')");
     Set::small().mbtiles(&repo, "twice.mbtiles", "INSERT INTO tiles VALUES (3, 4, 5, x'')");
     Set::small().folder(&repo, "folder", "pbf");
-    repo.write("folder/3/9/0.pbf", "");
+    repo.write("folder/40/9/0.pbf", "");
     for (archive, cause) in
-        [("negative.mbtiles", "tile_row -1"), ("twice.mbtiles", "(tile 3/4/2) is repeated"), ("folder", "3/9/0.pbf")]
+        [("negative.mbtiles", "zoom_level -1"), ("twice.mbtiles", "(tile 3/4/2) is repeated"), ("folder", "40/9/0.pbf")]
     {
         repo.run(&format!("digest {archive}")).exits(2).says(cause);
         assert_eq!(repo.json(&format!("verify {archive}"))["counts"]["container"], 1);
+    }
+}
+
+#[test]
+fn tiles_beyond_the_edge_of_the_map_are_skipped_with_one_warning() {
+    let repo = Repo::blessed(&Set::small());
+    let rows = "INSERT INTO tiles VALUES (0, 1, 0, x''), (3, 4, -1, x'')";
+    for (name, schema) in [("plain", ""), ("indexed", INDEXED), ("shared", MAP_AND_IMAGES)] {
+        Set::small().mbtiles(&repo, &format!("{name}.mbtiles"), &format!("{rows}; {schema}"));
+    }
+    Set::small().folder(&repo, "folder", "pbf");
+    repo.write("folder/0/1/0.pbf", "").write("folder/3/-1/0.pbf", "");
+    for archive in ["plain.mbtiles", "indexed.mbtiles", "shared.mbtiles", "folder"] {
+        let run = repo.run(&format!("digest {archive}")).exits(0).says("2 tiles are skipped, such as the");
+        assert_eq!((run.err.lines().count(), run.out), (1, repo.root("a.pmtiles")), "{archive}");
+        let report = repo.json(&format!("verify {archive} --allow metadata,layer-zooms"));
+        assert_eq!([&report["counts"]["container"], &report["exit_code"]], [2, 0], "{report}");
     }
 }
 

@@ -111,7 +111,7 @@ fn regions_that_touch_are_one_finding_with_its_cause_and_the_lines_that_accept_i
         .out
         .lines()
         .skip_while(|line| !line.contains("[[known]]"))
-        .take(5)
+        .take_while(|line| !line.is_empty())
         .map(|line| format!("{line}\n"))
         .collect();
     assert_eq!(printed.replace("  ", ""), repo.json("drift b.pmtiles")["findings"][0]["accept"]);

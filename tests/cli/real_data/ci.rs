@@ -24,5 +24,9 @@ fn assert_stopped(folder: &str, harmful: &[&str], harmless: &[&str]) {
 fn damage_that_is_no_loss_is_stopped_on_the_country_and_on_the_coast() {
     let harmful = ["country-labels-lost", "flow-in-thousands", "flow-sentinel", "oneway-reversed"];
     assert_stopped("country", &harmful, &["flow-up-2-percent", "id-suffix"]);
-    assert_stopped("coast", &["islands-drowned", "shifted-north", "world-band"], &["points-unbuffered"]);
+    assert_stopped(
+        "coast",
+        &["islands-drowned", "layer-failed", "no-attribution", "shifted-north", "world-band"],
+        &["points-unbuffered"],
+    );
 }

@@ -71,3 +71,23 @@ fn each_change_of_the_country_has_its_known_drift() {
     }
     repo.run("drift country/flow-up-2-percent.pmtiles").exits(0);
 }
+
+#[test]
+#[ignore = "needs TILEGATE_TEST_DATA"]
+fn each_defect_of_the_coast_has_its_known_drift() {
+    let repo = with_real_data();
+    repo.run("bless coast/good.pmtiles --map-style coast/style.json").exits(0);
+    for (name, words) in [
+        ("empty-strings", "style-broken: road-name"),
+        ("layer-failed", "region: roads z8: 100% less length"),
+        ("invented-country", "label: places z2-5: the label \"Nowheria\" is new"),
+        ("no-attribution", "attribution: metadata"),
+        ("disputed-unmarked", "style-broken: disputed"),
+        ("islands-drowned", "region: water"),
+    ] {
+        repo.run(&format!("drift coast/{name}.pmtiles")).exits(1).says(words);
+    }
+    for name in ["good", "points-unbuffered"] {
+        repo.run(&format!("drift coast/{name}.pmtiles")).exits(0);
+    }
+}

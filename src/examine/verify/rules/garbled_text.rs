@@ -4,28 +4,13 @@
 //! Why it matters: labels read `ZÃ¼rich`.
 
 use super::prelude::*;
+use crate::base::support::text::ungarbled;
 use crate::examine::verify::blob_report::GarbledValue;
 
 /// Of a layer at one zoom. Good maps hold a few garbled names, since their data does.
 const MIN_GARBLED: usize = 5;
 /// Of its strings that are not ASCII.
 const MIN_SHARE: f64 = 0.02;
-
-/// The characters that Windows-1252 has for the bytes from 0x80 on. Latin-1 has control codes there.
-const WINDOWS_1252: &str = "€\u{81}‚ƒ„…†‡ˆ‰Š‹Œ\u{8d}Ž\u{8f}\u{90}‘’“”•–—˜™š›œ\u{9d}žŸ";
-
-/// The text that gives `text` when its UTF-8 is read as Latin-1 or Windows-1252. `text` must not be ASCII.
-fn repaired(text: &[u8]) -> Option<String> {
-    // The first byte of a longer character is read as one from Â to ô.
-    let first = text.iter().position(|byte| !byte.is_ascii())?;
-    if !matches!(text[first..], [0xc3, 0x82..=0xb4, 0xc2..=0xe2, ..]) {
-        return None;
-    }
-    let byte = |letter: char| {
-        u8::try_from(letter).ok().or_else(|| WINDOWS_1252.chars().position(|it| it == letter).map(|at| 0x80 + at as u8))
-    };
-    String::from_utf8(str::from_utf8(text).ok()?.chars().map(byte).collect::<Option<_>>()?).ok()
-}
 
 #[derive(Default)]
 struct Strings {
@@ -48,7 +33,7 @@ impl RuleCheck for GarbledText {
                 && !text.is_ascii()
             {
                 report.strings_not_ascii += 1;
-                if let Some(meant) = repaired(text) {
+                if let Some(meant) = ungarbled(text) {
                     repairs.resize(layer.values.len(), None);
                     repairs[row] = Some(meant);
                 }

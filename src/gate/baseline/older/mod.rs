@@ -154,7 +154,8 @@ impl StoredFormat {
             ),
             Self::Three => Some(
                 "of format 3, which cannot tell which classes changed, whether lines that moved were also reversed, \
-                 how much of what the style selects is visible, or what became of names under keys other than `name`",
+                 how much of what the style selects is visible, or what became of shapes, of garbled text and of \
+                 names under keys other than `name`",
             ),
             Self::Four => None,
         }

@@ -1,0 +1,82 @@
+//! Tells the gains that mappers make from the ones that accidents make.
+//!
+//! A small country can gain half of its roads or woods in a week. A gain of lines or polygons is therefore ordinary, unless
+//! it is water, copies of what was there, a doubling, an explosion of one zoom, or a large area of a class that is new.
+
+use super::finding::Amount;
+use super::identifiers::Identifiers;
+use super::{Budget, BuildFacts, Finding, Measure};
+use crate::base::support::sides::Sides;
+use crate::base::support::text::lossy;
+use crate::base::tile::is_water_layer;
+use crate::compare::facts::{Fact, LayerFacts, LayerZooms, Row};
+use crate::snapshot::census::Name;
+
+/// A layer with this many times its features has doubled, give or take a week of edits.
+const DOUBLING: f64 = 1.9;
+/// One zoom has exploded if it grew by this factor, while the deepest zoom did not double.
+const EXPLOSION: f64 = 5.0;
+
+fn factor(figures: Sides<u64>) -> f64 {
+    figures.new as f64 / figures.old.max(1) as f64
+}
+
+/// Whether the number of features grew more than twice as much as the number of distinct shapes.
+fn gained_copies(layer: &LayerFacts) -> bool {
+    let Fact::Known(shapes) = layer.shapes else { return true };
+    let sampled = shapes.distinct.sampled;
+    let growth_of_shapes =
+        factor(Sides { old: sampled.old, new: sampled.new + shapes.distinct.sampled_additions }) - 1.0;
+    let growth_of_features = factor(layer.features) - 1.0;
+    growth_of_features > 0.25 && growth_of_features > 2.0 * growth_of_shapes
+}
+
+/// Whether a gain of one amount of a whole layer at zoom `z` is ordinary, although it is over its percentage.
+pub(super) fn is_ordinary_in_layer(
+    name: &Name,
+    zooms: &LayerZooms<'_>,
+    z: u8,
+    amount: &Amount,
+    budget: Budget,
+) -> bool {
+    let layer = zooms[&z];
+    let Some(deepest) = zooms.values().rfind(|layer| layer.is_present.new) else { return false };
+    let (Fact::Known(own), Fact::Known(at_deepest)) = (layer.amounts, deepest.amounts) else { return false };
+    if budget.judges_every_gain || layer.has_only_points() || is_water_layer(&lossy(name)) {
+        return false;
+    }
+    let has_exploded = factor(own.map(amount.of)) >= EXPLOSION && factor(at_deepest.map(amount.of)) < DOUBLING;
+    !has_exploded && factor(deepest.features) < DOUBLING && !(layer.is_present.old && gained_copies(layer))
+}
+
+/// The area of the classes that the layer did not have, under the key for which that is greatest.
+fn area_of_new_classes(zooms: &LayerZooms<'_>, z: u8, budget: Budget) -> u64 {
+    let identifiers = Identifiers::of(zooms, budget);
+    let mut greatest = 0;
+    for (name, key) in zooms.get(&z).into_iter().flat_map(|layer| Row::named(&layer.keys)) {
+        let (Fact::Known(reading), Fact::Known(old)) = (&key.reading, &key.values.old) else { continue };
+        if key.repeats_values(old) && !key.is_measurement && !identifiers.has_key(name) {
+            let new = reading.tallies.values().filter(|tallies| tallies.old.amounts.features == 0);
+            greatest = greatest.max(new.map(|tallies| tallies.new.amounts.area).fold(0, u64::saturating_add));
+        }
+    }
+    greatest
+}
+
+/// Whether a finding of the rule `region`, which has been joined with those that it touches, is an ordinary gain of land.
+pub(super) fn is_ordinary_in_region(finding: &Finding, facts: &BuildFacts<'_>, budget: Budget) -> bool {
+    let Some(name) = &finding.statement.layer else { return false };
+    if finding.is_loss() || is_water_layer(&lossy(name)) {
+        return false;
+    }
+    let z = facts.regions.z;
+    let gain = finding.statement.figures.new - finding.statement.figures.old;
+    let tiles = Measure::Area.in_tile_units(gain);
+    if tiles < budget.min_land_gain {
+        return true;
+    }
+    let is_vast = tiles >= Budget::vast_area(facts.tiles.get(&z).map_or(0, |tiles| tiles.filled));
+    let is_new_class =
+        || facts.census.by_layer().get(name).is_some_and(|it| area_of_new_classes(it, z, budget) >= gain / 2);
+    !budget.judges_every_gain && !is_vast && !is_new_class()
+}
