@@ -68,7 +68,11 @@ fn calibrate_runs_every_op_on_any_container_and_leaves_nothing() {
     // So small a map has no names, and no key on enough features for `drift` to count.
     assert!(unmet.clone().all(|trial| trial["found"] == "skipped"), "{trials:#?}");
     let skipped = unmet.map(|trial| trial["op"].as_str().unwrap()).join(" ");
-    assert_eq!(skipped, "thinned-key merged-values scaled-numbers garbled-names renamed-label lost-key");
+    let of_overlays = "invented-label reshuffled-values shifted-layer regional-key lost-attribution";
+    assert_eq!(
+        skipped,
+        format!("thinned-key merged-values scaled-numbers garbled-names renamed-label {of_overlays} lost-key")
+    );
     let gates_that = |reaction: &str| {
         let gates =
             trials.iter().filter(|trial| trial["found"] == reaction).map(|trial| trial["gate"].as_str().unwrap());

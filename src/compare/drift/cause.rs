@@ -28,20 +28,30 @@ fn regions_of<'a>(finding: &Finding, regions: &'a RegionFacts) -> Option<&'a Amo
     Row::named(layers).find(|(name, _)| Some(&***name) == finding.layer()).map(|(_, by_region)| by_region)
 }
 
+fn old_features(finding: &Finding, regions: &RegionFacts) -> Option<Vec<(Cell, f64)>> {
+    Some(regions_of(finding, regions)?.iter().map(|(region, amounts)| (*region, amounts.old.features as f64)).collect())
+}
+
 /// The region in which a layer's amount, or a key's share, changed most. The regions do not say where a value was.
 pub(super) fn place_of(finding: &Finding, regions: &RegionFacts) -> Option<Cell> {
     // Nor do they say where another zoom changed.
     if !finding.statement.zooms.contains(&regions.z) {
         return None;
     }
-    let changes: Vec<(Cell, f64)> = match (&finding.statement.claim, &regions.keys) {
+    let Statement { claim, figures, detail, .. } = &finding.statement;
+    let changes: Vec<(Cell, f64)> = match (claim, &regions.keys) {
         (Claim::Key { key, claim: KeyClaim::Count }, Fact::Known(keys)) => {
             let key = keys.get(&[finding.statement.layer.clone()?, key.clone()])?;
             let stripped = |region: &Cell| Budget::shortfall(key.holders[region], key.features[region]) as f64;
             key.holders.keys().map(|region| (*region, stripped(region))).collect()
         }
-        (claim, _) => {
-            let amount = if *claim == Claim::LayerRemoved { AMOUNTS.into_iter().last() } else { amount_of(finding) }?;
+        (Claim::LayerRemoved, _) => old_features(finding, regions)?,
+        // Only a key that every feature had is known to have been wherever its layer was.
+        (Claim::Key { claim: KeyClaim::Removed, .. }, _) if figures.old == detail.layer_features.old => {
+            old_features(finding, regions)?
+        }
+        _ => {
+            let amount = amount_of(finding)?;
             let direction = if finding.is_loss() { -1.0 } else { 1.0 };
             let by_region = regions_of(finding, regions)?.iter();
             by_region.map(|(region, amounts)| (*region, direction * change(amounts.map(amount.of)))).collect()

@@ -37,10 +37,18 @@ fn whole_zooms<'a>(zooms: &LayerZooms<'a>) -> Vec<(u8, &'a LayerFacts)> {
 }
 
 /// About how many more pieces than one the tiles' edges cut a feature of this size into.
-pub(super) fn further_pieces(amounts: Amounts) -> u64 {
+fn further_pieces(amounts: Amounts) -> u64 {
     let length = Measure::Length.in_tile_units(amounts.length);
     let area = Measure::Area.in_tile_units(amounts.area);
     (1.7 * length + area + 6.0 * area.sqrt()) as u64
+}
+
+/// Whether each value of a key that had too many to count was on many features of the source.
+pub(super) fn has_many_classes(key: &KeyFacts, budget: Budget) -> bool {
+    let (Fact::Known(amounts), Fact::Known(distinct)) = (key.amounts, key.distinct) else { return false };
+    let features = key.features.old.saturating_sub(further_pieces(amounts.old));
+    // The number of values is a rough estimate, so half the minimum is enough.
+    budget.counts(features.saturating_mul(2) / distinct.estimated.old.max(1))
 }
 
 /// About how many features of the source have each old value. It is `None` if the values are not counted.

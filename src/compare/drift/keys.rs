@@ -35,7 +35,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::identifiers::{Identifiers, further_pieces};
+use super::identifiers::{Identifiers, has_many_classes};
 use super::judged::Judged;
 use super::{Budget, DriftRule, Measure, numbers};
 use crate::base::support::sides::Sides;
@@ -132,7 +132,7 @@ impl KeyRules<'_> {
                 if key.is_measurement && !numbers::are_codes(key, reading, self.budget) {
                     return;
                 }
-                self.judge_value_sizes(name, key, reading);
+                self.judge_value_sizes(name, key, reading, &retyped_kinds);
             }
             Fact::Unknown(why) => {
                 self.judged.cannot_judge(DriftRule::Number, None, self.z, "the ranges of numbers", *why);
@@ -150,15 +150,10 @@ impl KeyRules<'_> {
         }
     }
 
-    /// The key had too many values to count. If each was on many points they were classes, and else ids or names.
+    /// The key had too many values to count. If they were classes, a sample shows how many are left.
     fn judge_many_classes(&mut self, name: &Name, key: &KeyFacts, distinct: SketchFacts) {
         let Sides { old, new } = distinct.sampled;
-        // A line or a polygon is counted in each of its tiles, so its id may also seem to be on many features.
-        let cuts = match key.amounts {
-            Fact::Known(amounts) => further_pieces(amounts.old),
-            Fact::Unknown(_) => return,
-        };
-        let are_classes = self.budget.counts(key.features.old.saturating_sub(cuts) / distinct.estimated.old.max(1));
+        let are_classes = has_many_classes(key, self.budget);
         let has_lost_many = 100.0 * (old - new) as f64 > self.budget.share_percent * old as f64;
         if are_classes && has_lost_many && old >= MIN_SAMPLED_VALUES && !self.is_thinned && !self.has_lost_values(name)
         {
@@ -182,7 +177,7 @@ impl KeyRules<'_> {
     }
 
     /// A few long roads or large woods are much of the map, and few of its features.
-    fn judge_value_sizes(&mut self, name: &Name, key: &KeyFacts, reading: &KeyReading) {
+    fn judge_value_sizes(&mut self, name: &Name, key: &KeyFacts, reading: &KeyReading, retyped_kinds: &[&str]) {
         // A layer of labels holds a line only while it has a name, and repeats what another layer holds.
         if is_label_layer(&lossy(self.name)) {
             return;
@@ -194,7 +189,10 @@ impl KeyRules<'_> {
             let features = amounts.map(|amounts| amounts.features);
             let is_told = features.new == 0 && self.budget.counts(features.old)
                 || self.budget.value_loses_share(features, key.features);
-            if is_told || self.identifiers.has_value(name, value) {
+            if is_told
+                || retyped_kinds.contains(&kind_of_type(value.type_name()))
+                || self.identifiers.has_value(name, value)
+            {
                 continue;
             }
             if self.has_shrunk(Dimension::Length, amounts, layer) {

@@ -6,6 +6,7 @@
 //! Why it matters: a unit changed, or a placeholder got in.
 
 use super::Budget;
+use super::identifiers::has_many_classes;
 use crate::base::support::sides::Sides;
 use crate::compare::facts::{Fact, KeyFacts, KeyReading};
 use crate::snapshot::census::Numbers;
@@ -53,7 +54,8 @@ fn value_took_over(numbers: Sides<Numbers>) -> bool {
 pub(super) fn are_codes(key: &KeyFacts, reading: &KeyReading, budget: Budget) -> bool {
     let is_whole = |number: f64| number.fract() == 0.0;
     let Fact::Known(counts) = &key.values.old else {
-        return reading.examples.iter().filter_map(|example| example.old.as_ref()?.number()).all(is_whole);
+        let mut sampled = reading.examples.iter().filter_map(|example| example.old.as_ref()?.number());
+        return has_many_classes(key, budget) && sampled.all(is_whole);
     };
     let common = counts.values().filter(|features| budget.counts(**features)).count();
     let have_all_changed = 5 * key.changed_examples().len() > 4 * reading.examples.len();

@@ -89,12 +89,16 @@ fn traded_values(key: &KeyFacts, holds_identifiers: bool) -> Option<Sides<u64>> 
 }
 
 fn keeps_values(key: &KeyFacts) -> bool {
+    let features = key.features.old.max(key.features.new) as f64;
     match (&key.values.old, &key.values.new, key.distinct) {
         (Fact::Known(old), Fact::Known(new), _) => {
             let left = paired(Sides { old, new }).map(|(_, counts)| counts.old.min(counts.new) as f64).sum::<f64>();
-            100.0 * left >= MIN_PERCENT_LEFT as f64 * key.features.old as f64
+            100.0 * left >= MIN_PERCENT_LEFT as f64 * features
         }
-        (_, _, Fact::Known(distinct)) => distinct.keeps(MIN_PERCENT_LEFT),
+        (_, _, Fact::Known(distinct)) => {
+            let fewer = key.features.old.min(key.features.new) as f64;
+            distinct.keeps(MIN_PERCENT_LEFT) && 100.0 * fewer >= MIN_PERCENT_LEFT as f64 * features
+        }
         (_, _, Fact::Unknown(_)) => false,
     }
 }

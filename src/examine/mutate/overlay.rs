@@ -164,7 +164,7 @@ pub(super) fn regional_key(search: &Search<'_>, planting: Planting) -> Result<Op
     Ok(Some(Plan::change(cell.ids(), move |tile| change_values(tile, &name, |each| each == key, strip), planted)))
 }
 
-/// The twin adds a word to the attribution.
+/// The twin adds two words to the attribution.
 pub(super) fn lost_attribution(search: &Search<'_>, planting: Planting) -> Result<Option<Plan<'static>>> {
     let mut metadata = search.archive.metadata()?;
     let Some(credit) = metadata.text("attribution").filter(|text| !text.trim().is_empty()) else { return Ok(None) };

@@ -17,11 +17,19 @@ pub(super) const PIXEL_AREA: u64 = PIXEL_WIDTH * PIXEL_WIDTH;
 
 pub(crate) type CountsByRegion = BTreeMap<Cell, u64>;
 
+fn add_counts(sums: &mut CountsByRegion, counts: impl IntoIterator<Item = (Cell, u64)>) {
+    for (region, count) in counts {
+        let sum = sums.entry(region).or_default();
+        *sum = sum.saturating_add(count);
+    }
+}
+
 #[derive(Clone, Debug, Default)]
 pub(crate) struct LayerRegions {
     /// The layer's amounts in each region that has any of it, in id order.
     pub amounts: Vec<(Cell, Amounts)>,
-    /// For each common key, how many features lack it. These regions are of the level [`Regions::key_level`].
+    /// For each common key, how many features lack it. Once they are stored, these regions are of the level
+    /// [`Regions::key_level`].
     pub lacking: BTreeMap<Name, CountsByRegion>,
 }
 
@@ -41,11 +49,8 @@ impl LayerRegions {
             coarser.add(region.at_level(level), *amounts, 1);
         }
         for (key, lacking) in &self.lacking {
-            let sums = coarser.lacking.entry(key.clone()).or_default();
-            for (region, count) in lacking {
-                let sum = sums.entry(region.at_level(level)).or_default();
-                *sum = sum.saturating_add(*count);
-            }
+            let counts = lacking.iter().map(|(region, count)| (region.at_level(level), *count));
+            add_counts(coarser.lacking.entry(key.clone()).or_default(), counts);
         }
         coarser
     }
@@ -92,6 +97,7 @@ impl Regions {
             for layer in part.layers.rows_mut() {
                 layer.amounts.retain(|(region, _)| is_own(region));
                 layer.lacking.values_mut().for_each(|lacking| lacking.retain(|region, _| is_own(region)));
+                layer.lacking = layer.at_level(self.key_level.unwrap_or(self.level)).lacking;
             }
             part
         })
@@ -104,7 +110,7 @@ impl Regions {
             layer.amounts.extend(&more.amounts);
             layer.amounts.sort_by_key(|(region, _)| *region);
             for (key, lacking) in &more.lacking {
-                layer.lacking.entry(key.clone()).or_default().extend(lacking);
+                add_counts(layer.lacking.entry(key.clone()).or_default(), lacking.clone());
             }
         }
         self

@@ -11,7 +11,7 @@ use crate::base::tile::{Cell, Ids, overlap, zoom_of};
 use crate::snapshot::canon::{Hash, Mark};
 
 const MAX_REGIONS: usize = 4096;
-/// Keys are recorded in fewer and larger regions, since a layer has many keys.
+/// Keys are stored and compared in fewer and larger regions, since a layer has many keys.
 const MAX_REGIONS_FOR_KEYS: usize = 512;
 /// If the layers of a zoom have more keys than this together, none is recorded.
 const MAX_KEYS_IN_ZOOM: usize = 1024;
@@ -57,15 +57,14 @@ impl KeyHolders {
     }
 
     /// Records in `regions` how many features lack each key that a quarter of the layer's features have.
-    fn record(&self, name: &[u8], census: &LayerCensus, regions: &mut LayerRegions, level: u8) {
+    fn record(&self, name: &[u8], census: &LayerCensus, regions: &mut LayerRegions) {
         let keys = census.keys.iter().filter(|(key, _)| !is_translation_key(key));
         let common = keys.filter(|(_, key)| key.features() >= census.features() / 4);
-        let amounts = regions.at_level(level).amounts;
         for (key, _) in common.take(MAX_KEYS_IN_LAYER) {
             let Some(holders) = self.0.get(&key_mark(Hash::of(name), Hash::of(key))) else { continue };
-            let holders = CountsByRegion::from_iter(at_level(holders, level));
+            let holders = CountsByRegion::from_iter(holders.iter().copied());
             let mut lacking = CountsByRegion::new();
-            for (region, amounts) in &amounts {
+            for (region, amounts) in &regions.amounts {
                 let count = amounts.features.saturating_sub(holders.get(region).copied().unwrap_or(0));
                 if count > 0 {
                     lacking.insert(*region, count);
@@ -132,7 +131,7 @@ impl ZoomRegions {
             regions.key_level = Some(key_level);
             for (name, layer) in census.0.get(&regions.z).into_iter().flat_map(|zoom| zoom.layers.iter()) {
                 if regions.layers.get(name).is_some() {
-                    self.keys.record(name, layer, regions.layers.entry(name), key_level);
+                    self.keys.record(name, layer, regions.layers.entry(name));
                 }
             }
         }

@@ -22,6 +22,9 @@ fn a_scope_for_more_does_not_accept_a_damaged_label_and_a_scope_for_its_key_does
 #[test]
 fn a_declared_loss_does_not_hide_other_damage_to_its_layer() {
     let repo = Repo::generator("");
+    let mut layers = style_layers();
+    layers[3]["paint"] = json!({"circle-radius": ["get", "height"]});
+    repo.write("style.json", style_of(&layers)).commit("Size the shops").rotated().sh("git push -q origin main");
     repo.branch("change").change("no-kind", "Tilegate-Expect: same-map").rotated().ci("").exits(0);
     repo.change("feet", "").rotated().ci("").exits(1).says("number: shops");
 }

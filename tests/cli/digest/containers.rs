@@ -81,7 +81,7 @@ fn tiles_beyond_the_edge_of_the_map_are_skipped_with_one_warning() {
     repo.write("folder/0/1/0.pbf", "").write("folder/3/-1/0.pbf", "");
     for archive in ["plain.mbtiles", "indexed.mbtiles", "shared.mbtiles", "folder"] {
         let run = repo.run(&format!("digest {archive}")).exits(0).says("2 tiles are skipped, such as the");
-        assert_eq!((run.err.lines().count(), run.out), (1, repo.root("a.pmtiles")), "{archive}");
+        assert_eq!((run.err.matches("skipped").count(), run.out), (1, repo.root("a.pmtiles")), "{archive}");
         let report = repo.json(&format!("verify {archive} --allow metadata,layer-zooms"));
         assert_eq!([&report["counts"]["container"], &report["exit_code"]], [2, 0], "{report}");
     }

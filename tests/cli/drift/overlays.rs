@@ -259,7 +259,7 @@ fn a_lost_attribution_fails_and_a_reworded_one_passes() {
     let judge = |set: &Set, body: &str| {
         repo.sh("git checkout -qB change main")
             .rotate(set, &format!("Change\n\n{body}"))
-            .run("ci a.pmtiles --base main")
+            .run("ci a.pmtiles --base main --gates check")
     };
     judge(&one_tile(9, spot), "").exits(1).says("Tilegate-Allow: attribution");
     judge(&one_tile(9, spot), "Tilegate-Allow: attribution").exits(0);

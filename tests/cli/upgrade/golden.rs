@@ -33,7 +33,8 @@ fn a_rotation_of_format_3_writes_the_released_trees_and_pictures() {
         repo.run(&format!("bless --rotate {archive}.pmtiles {}", flags(dataset))).exits(0);
     }
     let rotated = repo.baseline();
-    let has_new_figures = |line: &&str| ["format ", "census ", "drawn ", "seal "].iter().any(|it| line.starts_with(it));
+    let has_new_figures =
+        |line: &&str| ["format ", "census ", "regions ", "drawn ", "seal "].iter().any(|it| line.starts_with(it));
     for (path, bytes) in released.iter().filter(|(path, _)| path.starts_with("corpus/")) {
         let [old, new] = [bytes, &rotated[path]].map(|bytes| String::from_utf8_lossy(bytes));
         let [old, new] = [&old, &new].map(|text| text.lines().filter(|it| !has_new_figures(it)).collect::<Vec<_>>());
