@@ -49,6 +49,7 @@ pub(crate) struct Budget {
     pub(super) label_percent: f64,
     /// How many of a layer's sampled features may change their shape, or trade their values.
     pub(super) sample_percent: f64,
+    pub(super) shift_metres: f64,
 }
 
 /// A loss is sharp from this share on.
@@ -73,6 +74,7 @@ impl Budget {
         label_km: 2.0,
         label_percent: 2.0,
         sample_percent: 50.0,
+        shift_metres: 5.0,
     };
 
     /// The budget for the keys and values of a zoom that holds only some of the features. Chance decides which those are,

@@ -13,7 +13,7 @@ use crate::compare::known::{Known, Subject};
 /// A printed exception names no more tiles than this at one zoom. Beyond that, it names larger ones.
 const MAX_TILES_NAMED: usize = 16;
 
-/// Whether an exception is about a finding that has not been joined with others yet. The size is not compared.
+/// Whether an exception is about a finding that has not been joined with others yet. `change` and `to` are not compared.
 pub(super) fn covers(known: &Known<DriftRule>, finding: &Finding) -> bool {
     let value = Some(finding.statement.value()).filter(|value| !value.is_null());
     let subject = |zoom: Option<u8>| Subject {
@@ -28,14 +28,14 @@ pub(super) fn covers(known: &Known<DriftRule>, finding: &Finding) -> bool {
     known.is_about(&subject(zooms.first().copied()))
         && zooms.iter().all(|&z| known.is_about(&subject(Some(z))))
         && known.kind.as_ref().is_none_or(|kind| kind == finding.statement.kind())
-        && (known.to.is_none() || known.to == finding.outcome())
         && (known.is_everywhere() || is_in_place)
 }
 
-/// Whether a finding, as a report would list it, has the direction that an exception gives and no more than its size.
-fn accepts_size(known: &Known<DriftRule>, finding: &Finding) -> bool {
-    let Some(limit) = known.change else { return true };
-    finding.change().is_some_and(|change| change * limit >= 0.0 && change.abs() <= limit.abs())
+/// Whether a finding, as a report would list it, has the outcome and the direction that an exception gives, and no more
+/// than its size.
+fn accepts_change(known: &Known<DriftRule>, finding: &Finding) -> bool {
+    let is_within = |limit: f64| finding.change().is_some_and(|it| it * limit >= 0.0 && it.abs() <= limit.abs());
+    known.change.is_none_or(is_within) && (known.to.is_none() || known.to == finding.outcome())
 }
 
 /// Moves the findings that an exception accepts out of `found`. `join` joins findings as a report does.
@@ -50,10 +50,10 @@ pub(super) fn take_accepted(
     if covered.is_empty() {
         return None;
     }
-    let mut too_large = join(covered.clone());
-    too_large.retain(|whole| !accepts_size(known, whole));
+    let mut others = join(covered.clone());
+    others.retain(|whole| !accepts_change(known, whole));
     let (refused, accepted): (Vec<Finding>, Vec<Finding>) =
-        covered.into_iter().partition(|part| too_large.iter().any(|whole| whole.includes(part)));
+        covered.into_iter().partition(|part| others.iter().any(|whole| whole.includes(part)));
     found.extend(refused);
     Some(accepted)
 }
@@ -83,6 +83,7 @@ impl Finding {
         let figures = self.statement.figures;
         let change = match &self.statement.claim {
             Claim::Label { .. } => detail.moved?.metres / 1000.0,
+            Claim::ShapesChanged if detail.moved.is_some() => detail.moved?.metres / 1000.0,
             Claim::Key { claim: KeyClaim::Numbers, .. } => detail.numbers.map(|it| it.new.mean - it.old.mean)?,
             Claim::Key { claim: KeyClaim::Uncounted(_) | KeyClaim::FewValues(_), .. } => return None,
             Claim::Extent(_) | Claim::RepeatedKeys | Claim::RepeatedLayers => return None,
@@ -101,6 +102,9 @@ impl Finding {
                 // TOML has no null, so a name that is gone is written as an empty one.
                 let new = self.statement.states().new;
                 Some(if new.is_null() { json!("") } else { new })
+            }
+            Claim::Key { claim: KeyClaim::Numbers, .. } => {
+                self.statement.detail.numbers.map(|numbers| json!([numbers.new.least, numbers.new.greatest]))
             }
             Claim::Label { claim: LabelFate::OtherNames, .. } => Some(json!("")),
             _ => None,

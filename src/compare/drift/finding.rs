@@ -92,7 +92,7 @@ impl Finding {
 
     /// Whether it is about some regions that touch. Its `region` is then the one that changed most.
     pub fn is_regional(&self) -> bool {
-        self.rule == DriftRule::Region || self.rule == DriftRule::PileUp && self.statement.claim != Claim::Pile
+        self.rule == DriftRule::Region || self.statement.claim == Claim::FeaturesAppeared
     }
 
     /// The regions of a regional finding. Any other has none.

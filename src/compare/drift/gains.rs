@@ -1,7 +1,8 @@
 //! Tells the gains that mappers make from the ones that accidents make.
 //!
 //! A small country can gain half of its roads or woods in a week. A gain of lines or polygons is therefore ordinary, unless
-//! it is water, copies of what was there, a doubling, an explosion of one zoom, or a large area of a class that is new.
+//! it is water, copies of what was there, a doubling, an explosion of one zoom, a vast area, or a large area of a class that
+//! is new.
 
 use super::finding::Amount;
 use super::identifiers::Identifiers;
@@ -9,26 +10,26 @@ use super::{Budget, BuildFacts, Finding, Measure};
 use crate::base::support::sides::Sides;
 use crate::base::support::text::lossy;
 use crate::base::tile::is_water_layer;
-use crate::compare::facts::{Fact, LayerFacts, LayerZooms, Row};
-use crate::snapshot::census::Name;
+use crate::compare::facts::{Fact, LayerFacts, LayerZooms, Row, ShapeFacts};
+use crate::snapshot::census::{Name, TILE_AREA};
 
 /// A layer with this many times its features has doubled, give or take a week of edits.
 const DOUBLING: f64 = 1.9;
 /// One zoom has exploded if it grew by this factor, while the deepest zoom did not double.
 const EXPLOSION: f64 = 5.0;
+/// Fewer copies in the sample than this may be chance.
+const MIN_SAMPLED_COPIES: u64 = 6;
 
 fn factor(figures: Sides<u64>) -> f64 {
     figures.new as f64 / figures.old.max(1) as f64
 }
 
-/// Whether the number of features grew more than twice as much as the number of distinct shapes.
-fn gained_copies(layer: &LayerFacts) -> bool {
-    let Fact::Known(shapes) = layer.shapes else { return true };
-    let sampled = shapes.distinct.sampled;
-    let growth_of_shapes =
-        factor(Sides { old: sampled.old, new: sampled.new + shapes.distinct.sampled_additions }) - 1.0;
-    let growth_of_features = factor(layer.features) - 1.0;
-    growth_of_features > 0.25 && growth_of_features > 2.0 * growth_of_shapes
+/// Whether the layer gained features, and over a tenth of its sampled shapes gained an exact copy in their tile.
+pub(super) fn has_new_copies(layer: &LayerFacts, shapes: ShapeFacts, budget: Budget) -> bool {
+    let copied = shapes.single.old - shapes.single.new;
+    let gain = layer.features.new.saturating_sub(layer.features.old);
+    let are_many = copied >= MIN_SAMPLED_COPIES && 10 * copied > shapes.single.old;
+    are_many && budget.counts(gain) && budget.up_percent.is_finite()
 }
 
 /// Whether a gain of one amount of a whole layer at zoom `z` is ordinary, although it is over its percentage.
@@ -46,7 +47,13 @@ pub(super) fn is_ordinary_in_layer(
         return false;
     }
     let has_exploded = factor(own.map(amount.of)) >= EXPLOSION && factor(at_deepest.map(amount.of)) < DOUBLING;
-    !has_exploded && factor(deepest.features) < DOUBLING && !(layer.is_present.old && gained_copies(layer))
+    let covers_half_the_map =
+        at_deepest.new.area.saturating_sub(at_deepest.old.area) / TILE_AREA >= deepest.tiles.new.div_ceil(2);
+    let has_copies = match layer.shapes {
+        Fact::Known(shapes) => has_new_copies(layer, shapes, budget),
+        Fact::Unknown(_) => true,
+    };
+    !has_exploded && !covers_half_the_map && !has_copies && factor(deepest.features) < DOUBLING
 }
 
 /// The area of the classes that the layer did not have, under the key for which that is greatest.

@@ -85,7 +85,7 @@ pub(super) struct KeyRules<'a> {
     pub identifiers: &'a Identifiers,
     /// Whether the zoom holds only some of the layer's features. The budget must then be one for that case.
     pub is_thinned: bool,
-    /// How many zooms deeper than its own tiles the sizes of classes are measured.
+    /// How many zooms deeper than its own tiles the areas of classes are measured.
     pub overzoom: u8,
     pub judged: &'a mut Judged,
 }
@@ -207,7 +207,7 @@ impl KeyRules<'_> {
 
     /// Whether a class lost more of its length or area than its layer did, and enough for a finding.
     fn has_shrunk(&self, dimension: Dimension, class: Sides<Amounts>, layer: Sides<Amounts>) -> bool {
-        let size = |amounts: Amounts| amounts.zoomed_in(self.overzoom).of(dimension);
+        let size = |amounts: Amounts| Amounts { area: amounts.zoomed_in(self.overzoom).area, ..amounts }.of(dimension);
         let class = class.map(size);
         let layer = layer.map(size);
         let shortfall = Budget::shortfall(class, layer);

@@ -126,6 +126,7 @@ impl Findings {
         layers::judge(&facts.census, budgets, thinning, &mut judged);
         labels::judge_labels(&facts.census, budgets, thinning, &mut judged);
         piles::judge_regions(facts, budgets, &mut judged);
+        piles::judge_strays(facts, budgets, &mut judged);
         regions::judge(facts, budgets, &mut judged)?;
         regional_keys::judge(facts, budgets, &mut judged);
         let mut warnings = budgets.unmatched_names(&facts.census);

@@ -1,16 +1,19 @@
-//! `pile-up`: three times as many points as before lie on one spot, or many points appear in a region that had next to
-//! nothing.
+//! `pile-up`: three times as many points as before lie on one spot, many points appear in a region that had next to
+//! nothing, or features move far outside the old map.
 //!
-//! Minimum: 20 points on a spot; 40 in a region, and 0.5% of the layer.
+//! Minimum: 20 features; 40 in a region, and 0.5% of the layer.
 //!
-//! Why it matters: points that lack a position were put at 0°, 0°, or at some other default.
+//! Why it matters: points that lack a position were put at 0°, 0°, or at some other default; or coordinates were swapped.
 
 use std::collections::BTreeMap;
+use std::ops::RangeInclusive;
+
+use itertools::Itertools;
 
 use super::judged::Judged;
 use super::{Budget, Budgets, BuildFacts, DriftRule, Finding};
 use crate::base::support::sides::Sides;
-use crate::base::tile::Cell;
+use crate::base::tile::{Address, Cell};
 use crate::compare::explain::{Claim, Statement};
 use crate::compare::facts::{Fact, Row};
 use crate::snapshot::census::{Name, Pile};
@@ -51,9 +54,44 @@ pub(super) fn judge_regions(facts: &BuildFacts<'_>, budgets: &Budgets, judged: &
             // A large layer gains whole provinces now and then.
             let are_many = gain >= layer.features.old / PARTS_OF_LAYER;
             if is_alone && !is_named && are_many && budgets.of_layer(Some(name)).counts(gain / 2) {
-                let statement = Statement::new(Some(name), z, Claim::Features, points);
+                let statement = Statement::new(Some(name), z, Claim::FeaturesAppeared, points);
                 judged.findings.push(Finding::at(region, DriftRule::PileUp, statement));
             }
+        }
+    }
+}
+
+/// The columns and the rows of the regions that are no further from the old map than it is wide.
+fn surroundings(old_regions: impl Iterator<Item = Address>) -> Option<[RangeInclusive<u32>; 2]> {
+    const MIN_DISTANCE: u32 = 8;
+    let (columns, rows): (Vec<u32>, Vec<u32>) = old_regions.map(|tile| (tile.x, tile.y)).unzip();
+    let (west, east) = columns.into_iter().minmax().into_option()?;
+    let (north, south) = rows.into_iter().minmax().into_option()?;
+    let distance = MIN_DISTANCE.max(east - west).max(south - north);
+    Some([(west, east), (north, south)].map(|(low, high)| low.saturating_sub(distance)..=high.saturating_add(distance)))
+}
+
+/// Features that appear far away have been moved there, unless the layer gained about as many.
+pub(super) fn judge_strays(facts: &BuildFacts<'_>, budgets: &Budgets, judged: &mut Judged) {
+    let z = facts.regions.z;
+    let Fact::Known(layers) = &facts.regions.layers else { return };
+    let old_regions = Row::named(layers).flat_map(|(_, by_region)| by_region).filter(|(_, it)| it.old.features > 0);
+    let Some([columns, rows]) = surroundings(old_regions.map(|(region, _)| region.ancestor())) else { return };
+    let is_far = |tile: Address| !columns.contains(&tile.x) || !rows.contains(&tile.y);
+    for (name, by_region) in
+        Row::named(layers).filter(|(name, _)| !judged.has(DriftRule::PileUp, name, z)).collect_vec()
+    {
+        let Some(layer) = facts.census.layer(z, name) else { continue };
+        let far = by_region.iter().filter(|(region, _)| is_far(region.ancestor())).collect_vec();
+        let strays = far.iter().map(|(_, amounts)| amounts.new.features).fold(0, u64::saturating_add);
+        let gain = layer.features.new.saturating_sub(layer.features.old);
+        if budgets.of_layer(Some(name)).counts(strays) && gain < strays / 4 * 3 {
+            let statement = Statement::new(Some(name), z, Claim::FeaturesStrayed, Sides { old: 0, new: strays });
+            judged.findings.push(Finding {
+                region: far.iter().max_by_key(|(_, amounts)| amounts.new.features).map(|(region, _)| **region),
+                places: far.iter().map(|(region, _)| **region).collect(),
+                ..Finding::new(DriftRule::PileUp, statement)
+            });
         }
     }
 }

@@ -9,20 +9,22 @@
 //!
 //! `shift`: over 50% of a layer's sampled shapes gave way to others.
 //!
-//! Minimum: 20 shapes.
+//! Minimum: 20 shapes, and 5 m where the distance is known.
 //!
 //! Why it matters: the datum is wrong, or coordinates were rounded.
+
+use std::cmp::Reverse;
 
 use itertools::Itertools;
 
 use super::identifiers::Identifiers;
 use super::judged::Judged;
-use super::{Budget, DriftRule, piles};
+use super::{Budget, DriftRule, gains, piles};
 use crate::base::feature::Value;
 use crate::base::support::sides::Sides;
 use crate::base::support::text::lossy;
 use crate::base::tile::is_id_key;
-use crate::compare::explain::{Claim, Detail, KeyClaim, Statement};
+use crate::compare::explain::{Claim, Detail, KeyClaim, Move, Statement};
 use crate::compare::facts::{Example, Fact, KeyFacts, KeyReading, LayerFacts, Row, ShapeFacts, paired};
 use crate::snapshot::census::{Name, Numbers, is_name_key};
 
@@ -46,19 +48,20 @@ pub(super) fn judge(
             return judged.cannot_judge(DriftRule::Shift, None, z, "whether features moved or traded values", why);
         }
     };
-    // A shape that is gone and has no successor is a loss, which other rules judge.
-    let sampled = shapes.distinct.sampled;
-    let replaced = (sampled.old - sampled.new).min(shapes.distinct.sampled_additions);
-    let figures = Sides { old: sampled.old, new: sampled.old - replaced };
-    if sampled.old >= MIN_SAMPLED && budget.counts(shapes.distinct.estimated.old) && budget.is_over_in_sample(figures) {
-        judged.find(DriftRule::Shift, Statement::new(Some(name), z, Claim::ShapesChanged, figures));
-    }
+    judge_shift(z, name, shapes, budget, judged);
     piles::judge_spot(z, name, shapes.piles, budget, judged);
-
-    let other_keys = Row::named(&layer.keys).filter(|(key, _)| !is_name_key(key) && !is_id_key(&lossy(key)));
-    let traded =
-        other_keys.filter_map(|(key, facts)| Some((key, facts, traded_values(facts, identifiers.has_key(key))?)));
-    for (key, facts, figures) in traded_names(layer, shapes).into_iter().chain(traded) {
+    if gains::has_new_copies(layer, shapes, budget) {
+        judged.find(DriftRule::Amount, Statement::new(Some(name), z, Claim::Copies, shapes.single));
+    }
+    // One key of names says it for all its translations.
+    let name_keys = Row::named(&layer.keys).filter(|(key, _)| is_name_key(key));
+    let main_name = name_keys.min_by_key(|(_, key)| Reverse(key.features.new));
+    for (key, facts) in main_name.into_iter().chain(Row::named(&layer.keys).filter(|(key, _)| !is_name_key(key))) {
+        let Fact::Known(reading) = &facts.reading else { continue };
+        if !keeps_values(key, facts, layer) || numbers_the_rows(key, reading, identifiers) {
+            continue;
+        }
+        let figures = kept_in_sample(facts, reading);
         if figures.old >= MIN_SAMPLED && budget.counts(facts.features.old) && budget.is_over_in_sample(figures) {
             let claim = Claim::Key { key: key.clone(), claim: KeyClaim::Reshuffled };
             let detail = Detail::default().with_examples(facts.changed_examples().into_iter().take(1));
@@ -67,47 +70,52 @@ pub(super) fn judge(
     }
 }
 
-/// The commonest key of names, with how many sampled shapes have a name and how many of those kept it. These shapes are
-/// paired whatever their ids. The result is `None` unless the layer still has its old names.
-fn traded_names(layer: &LayerFacts, shapes: ShapeFacts) -> Option<(&Name, &KeyFacts, Sides<u64>)> {
-    let Fact::Known(reading) = &layer.reading else { return None };
-    let name_keys = Row::named(&layer.keys).filter(|(key, _)| is_name_key(key));
-    let (key, facts) = name_keys.min_by_key(|(_, facts)| std::cmp::Reverse(facts.features.new))?;
-    reading.names.keeps(MIN_PERCENT_LEFT).then_some((key, facts, shapes.named))
+fn judge_shift(z: u8, name: &Name, shapes: ShapeFacts, budget: Budget, judged: &mut Judged) {
+    // A shape that is gone and has no successor is a loss, which other rules judge.
+    let sampled = shapes.distinct.sampled;
+    let replaced = (sampled.old - sampled.new).min(shapes.distinct.sampled_additions);
+    let figures = Sides { old: sampled.old, new: sampled.old - replaced };
+    let is_large = sampled.old >= MIN_SAMPLED && budget.counts(shapes.distinct.estimated.old);
+    let is_far = shapes.metres_moved.is_none_or(|metres| metres >= budget.shift_metres);
+    if is_large && is_far && budget.is_over_in_sample(figures) {
+        let detail = Detail { moved: shapes.metres_moved.map(|metres| Move { metres, z }), ..Detail::default() };
+        let statement = Statement::new(Some(name), z, Claim::ShapesChanged, figures);
+        judged.find(DriftRule::Shift, Statement { detail, ..statement });
+    }
 }
 
-/// How many sampled features have the key, and how many of those kept their value. The result is `None` unless the key
-/// still has its old values.
-fn traded_values(key: &KeyFacts, holds_identifiers: bool) -> Option<Sides<u64>> {
-    let Fact::Known(reading) = &key.reading else { return None };
-    if !keeps_values(key) || numbers_the_rows(reading, holds_identifiers) {
-        return None;
-    }
+/// How many sampled features have the key, and how many of those kept their value.
+fn kept_in_sample(key: &KeyFacts, reading: &KeyReading) -> Sides<u64> {
     let spread = if key.is_measurement { reading.numbers.old } else { None };
     let kept = reading.examples.iter().filter(|example| is_about_the_same(example, spread)).count();
-    Some(Sides { old: reading.examples.len() as u64, new: kept as u64 })
+    Sides { old: reading.examples.len() as u64, new: kept as u64 }
 }
 
-fn keeps_values(key: &KeyFacts) -> bool {
-    let features = key.features.old.max(key.features.new) as f64;
-    match (&key.values.old, &key.values.new, key.distinct) {
-        (Fact::Known(old), Fact::Known(new), _) => {
-            let left = paired(Sides { old, new }).map(|(_, counts)| counts.old.min(counts.new) as f64).sum::<f64>();
-            100.0 * left >= MIN_PERCENT_LEFT as f64 * features
-        }
-        (_, _, Fact::Known(distinct)) => {
-            let fewer = key.features.old.min(key.features.new) as f64;
-            distinct.keeps(MIN_PERCENT_LEFT) && 100.0 * fewer >= MIN_PERCENT_LEFT as f64 * features
-        }
-        (_, _, Fact::Unknown(_)) => false,
+/// Whether the key still has its old values, on about as many features.
+fn keeps_values(name: &Name, key: &KeyFacts, layer: &LayerFacts) -> bool {
+    let most = key.features.old.max(key.features.new);
+    let is_enough = |features: u64| 100.0 * features as f64 >= MIN_PERCENT_LEFT as f64 * most as f64;
+    if let (Fact::Known(old), Fact::Known(new)) = (&key.values.old, &key.values.new) {
+        let left = paired(Sides { old, new }).map(|(_, counts)| counts.old.min(counts.new));
+        return is_enough(left.fold(0, u64::saturating_add));
     }
+    let distinct = match (&layer.reading, key.distinct) {
+        (Fact::Known(reading), _) if is_name_key(name) => reading.names,
+        (_, Fact::Known(distinct)) => distinct,
+        (_, Fact::Unknown(_)) => return false,
+    };
+    distinct.keeps(MIN_PERCENT_LEFT) && is_enough(key.features.old.min(key.features.new))
 }
 
 /// Whether the key seems to number the rows of the source. Such numbers move to other features whenever a row is added.
-fn numbers_the_rows(reading: &KeyReading, holds_identifiers: bool) -> bool {
+fn numbers_the_rows(name: &Name, reading: &KeyReading, identifiers: &Identifiers) -> bool {
+    let ends_in_a_digit = |value: &Value<'_>| value.to_string().ends_with(|letter: char| letter.is_ascii_digit());
+    if is_id_key(&lossy(name)) && reading.examples.iter().filter_map(|it| it.old.as_ref()).all(ends_in_a_digit) {
+        return true;
+    }
     let Some(Numbers { count, least, greatest, .. }) = reading.numbers.old else { return false };
     let rows = greatest - least + 1.0;
-    let has_one_each = holds_identifiers || 2.0 * rows >= count as f64;
+    let has_one_each = identifiers.has_key(name) || 2.0 * rows >= count as f64;
     [0.0, 1.0].contains(&least) && greatest.fract() == 0.0 && rows <= 1.1 * count as f64 && has_one_each
 }
 

@@ -34,6 +34,7 @@ struct BudgetTable {
     label_km: Setting,
     label_percent: Setting,
     sample_percent: Setting,
+    shift_metres: Setting,
 }
 
 impl BudgetTable {
@@ -70,6 +71,7 @@ impl BudgetTable {
             label_km: number(&self.label_km, base.label_km)?,
             label_percent: number(&self.label_percent, base.label_percent)?,
             sample_percent: number(&self.sample_percent, base.sample_percent)?,
+            shift_metres: number(&self.shift_metres, base.shift_metres)?,
         })
     }
 }

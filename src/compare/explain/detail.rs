@@ -37,7 +37,7 @@ impl Spread {
     }
 }
 
-/// How far a label moved at one zoom.
+/// How far a label, or a whole layer, moved at one zoom.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) struct Move {
     pub metres: f64,

@@ -39,7 +39,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use itertools::Itertools;
 
-pub(crate) use detail::{Detail, Spread};
+pub(crate) use detail::{Detail, Move, Spread};
 pub(crate) use drawn::{AmountsByZoom, drawn_statements, undrawn_statements};
 pub(crate) use expect::{Expectation, Removals};
 pub(crate) use scope::Scope;

@@ -90,6 +90,12 @@ pub(crate) enum Claim {
     },
     /// It counts the sampled shapes, and those of them that did not give way to others.
     ShapesChanged,
+    /// It counts the sampled shapes that had no copy, and those of them that still have none.
+    Copies,
+    /// It counts the features of a place where the map had next to nothing.
+    FeaturesAppeared,
+    /// It counts the features that lie far outside the old map.
+    FeaturesStrayed,
     /// It counts the points that lie on one spot, where the layer has most such.
     Pile,
     /// The archive had this attribution, and has none.

@@ -232,8 +232,16 @@ impl Statement {
             }
             Claim::ShapesChanged => {
                 let changed = figures.old - figures.new;
-                write!(f, "{changed} of {} sampled features moved or changed their shape", figures.old)
+                write!(f, "{changed} of {} sampled features moved or changed their shape", figures.old)?;
+                self.detail
+                    .moved
+                    .map_or(Ok(()), |moved| write!(f, ", most by {} or less", shown_distance(moved.metres)))
             }
+            Claim::Copies => {
+                write!(f, "{} of {} sampled features now have an exact copy", figures.old - figures.new, figures.old)
+            }
+            Claim::FeaturesAppeared => write!(f, "{} where the map had next to nothing", shift("point")),
+            Claim::FeaturesStrayed => write!(f, "{} lie far outside the old map", features.new),
             Claim::Pile => write!(f, "{} now lie on one spot", counted(figures.new, "point")),
             Claim::AttributionRemoved(text) => write!(f, "the attribution {} is gone", shown_label(text.as_bytes())),
             Claim::Landmark { cause, .. } => f.write_str(cause),

@@ -12,9 +12,14 @@ use crate::snapshot::census::{Label, Labels, Name, TILE_WIDTH};
 /// A pixel of a 256-pixel tile. A label that is nearer than this to where another was has taken its place.
 const SAME_PLACE: f64 = TILE_WIDTH as f64 / 256.0;
 
+/// `position` is in the census's unit of length.
+pub(super) fn place_in_tile(tile_id: u64, position: [u64; 2]) -> MapPoint {
+    let [x, y] = position.map(|offset| offset as f64 / TILE_WIDTH as f64);
+    Address::from_id(tile_id).point(x, y)
+}
+
 fn place_of(label: &Label) -> MapPoint {
-    let [x, y] = label.position.map(|offset| offset as f64 / TILE_WIDTH as f64);
-    Address::from_id(label.tile_id).point(x, y)
+    place_in_tile(label.tile_id, label.position)
 }
 
 /// What became of a label. It leaves out what differs between zooms, so that their statements can be joined.

@@ -41,7 +41,7 @@ pub(crate) use sample::{Example, ShapeFacts, SketchFacts};
 pub(crate) use style::{EvaluatedStyle, StyleFacts};
 pub(crate) use table::{Row, Unlisted};
 pub(crate) use tiles::{Gaps, TileFacts};
-pub(crate) use traces::TraceFinder;
+pub(crate) use traces::{TraceFinder, has_content_inside};
 
 use crate::base::support::sides::Sides;
 use crate::snapshot::canon::Policy;

@@ -3,10 +3,13 @@
 
 use std::collections::BTreeMap;
 
+use super::labels::place_in_tile;
 use crate::base::feature::{GeometryType, Value};
 use crate::base::support::sides::Sides;
+use crate::base::tile::zoom_of;
 use crate::snapshot::census::{
-    AttributeWords, LayerCensus, Name, NameMark, Pile, Sample, SampledAttributes, SampledFeature, Sketch,
+    Anchor, AttributeWords, IsRepeated, LayerCensus, Name, Pile, Sample, SampledAttributes, SampledFeature, Sketch,
+    TILE_WIDTH,
 };
 
 /// What one sampled feature had for a key, and has. `None` if it lacks the key.
@@ -106,23 +109,41 @@ impl SketchFacts {
 #[derive(Clone, Copy)]
 pub(crate) struct ShapeFacts {
     pub distinct: SketchFacts,
-    /// How many sampled shapes have a name on both sides, and how many of those have the same one.
-    pub named: Sides<u64>,
+    /// How many sampled shapes were alone in their tile and are still there, and how many of those are still alone.
+    pub single: Sides<u64>,
+    /// A distance in metres that three quarters of the sampled features moved at most. It is at least the unit of the
+    /// tiles' grid. It is `None` if too few features can be recognised by their attributes.
+    pub metres_moved: Option<f64>,
     pub piles: Sides<Pile>,
+}
+
+fn metres_moved(anchors: Sides<&Sketch<Anchor>>) -> Option<f64> {
+    const MIN_PAIRS: usize = 4;
+    let mut distances = Vec::new();
+    for (hash, old) in &anchors.old.members {
+        let Some(new) = anchors.new.members.get(hash) else { continue };
+        let [from, to] = [old, new].map(|anchor| place_in_tile(anchor.tile_id, anchor.position));
+        let unit = 1.0 / (TILE_WIDTH << zoom_of(old.tile_id)) as f64;
+        distances.push(from.metres(from.distance(to).max(unit)));
+    }
+    distances.sort_by(f64::total_cmp);
+    (distances.len() >= MIN_PAIRS).then(|| distances[(distances.len() * 3).div_ceil(4) - 1])
 }
 
 impl ShapeFacts {
     pub(super) fn between(layers: Sides<&LayerCensus>) -> Self {
-        let mut named = Sides::same(0);
+        let mut single = Sides::same(0);
         for (hash, old) in &layers.old.shapes.members {
-            if let Some(new) = layers.new.shapes.members.get(hash)
-                && ![old, new].contains(&&NameMark::default())
-            {
-                named.old += 1;
-                named.new += u64::from(old == new);
+            if let (IsRepeated(false), Some(new)) = (old, layers.new.shapes.members.get(hash)) {
+                single.old += 1;
+                single.new += u64::from(new == old);
             }
         }
-        let distinct = SketchFacts::between(layers.map(|layer| &layer.shapes));
-        Self { distinct, named, piles: layers.map(|layer| layer.pile) }
+        Self {
+            distinct: SketchFacts::between(layers.map(|layer| &layer.shapes)),
+            single,
+            metres_moved: metres_moved(layers.map(|layer| &layer.anchors)),
+            piles: layers.map(|layer| layer.pile),
+        }
     }
 }

@@ -157,6 +157,14 @@ fn covered_area(bytes: &[u8], name: &[u8]) -> Result<u64, Fault> {
     Ok(samples * TILE_AREA / (SAMPLES * SAMPLES) as u64)
 }
 
+/// Whether a tile has anything inside its own square, and not only in its buffer. A tile that cannot be decoded may have.
+pub(crate) fn has_content_inside(bytes: &[u8], tile: Address) -> bool {
+    let own_square = Gap { cell: Cell::holding(tile.id(), tile.z), layer: None };
+    let Ok(layers) = Layer::all(bytes) else { return true };
+    !matches!(own_square.count_features(bytes, tile), Ok(0))
+        || layers.iter().any(|layer| !matches!(covered_area(bytes, layer.name()), Ok(0)))
+}
+
 pub(crate) struct TraceFinder<'a> {
     /// The new build, if it is at hand.
     archive: Option<&'a Archive>,

@@ -8,7 +8,7 @@ use itertools::Itertools;
 use super::edit::{extent_of, hole, layer_named, name_of, plain_feature, polygon, remove_layer, square};
 use super::plan::{ALL_IDS, Plan, Planted, Planting};
 use super::search::Search;
-use super::survey::{Place, area_of, places};
+use super::survey::{Place, PlaceLayer, area_of, places};
 use crate::base::feature::GeometryType;
 use crate::base::support::error::Result;
 use crate::base::support::stats::add;
@@ -36,15 +36,22 @@ fn millionths(area: f64) -> u64 {
     (area * 1e6) as u64
 }
 
+/// The least ground that a layer stops covering if it loses its largest polygons. Others may overlap them.
+fn gap_without_largest(place: &Place, layer: &PlaceLayer) -> f64 {
+    let overlap = (layer.areas.total - place.tiles as f64).max(0.0);
+    (layer.areas.largest - overlap).max(0.0)
+}
+
 pub(super) fn lost_lake(search: &Search<'_>) -> Result<Option<Plan<'static>>> {
     let places = places(search)?;
     let candidates = places.iter().flat_map(|place| place.layers.iter().map(move |(name, layer)| (place, name, layer)));
-    let best = candidates.min_by_key(|(_, name, layer)| {
-        let is_large = layer.areas.largest >= LARGE_AREA.max(NOTICEABLE_SHARE * layer.areas.total);
-        Reverse((is_large, is_large && is_water_layer(name), millionths(layer.areas.largest)))
+    let best = candidates.min_by_key(|(place, name, layer)| {
+        let gap = gap_without_largest(place, layer);
+        let is_large = gap >= LARGE_AREA.max(NOTICEABLE_SHARE * layer.areas.total);
+        Reverse((is_large, is_large && is_water_layer(name), millionths(gap), millionths(layer.areas.largest)))
     });
     let Some((place, name, layer)) = best else { return Ok(None) };
-    let planted = planted_in(place, layer.first_tile, name, layer.areas.largest);
+    let planted = planted_in(place, layer.first_tile, name, gap_without_largest(place, layer));
     let name = name.clone();
     Ok(Some(Plan::change(place.cell.ids(), move |tile| remove_largest_polygon(tile, &name), planted)))
 }

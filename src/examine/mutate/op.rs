@@ -64,9 +64,9 @@ pub(crate) enum Op {
     Spikes,
     /// Add a label where the map shows its first ones
     InventedLabel,
-    /// Give each feature of one layer the attributes of the next, in every tile
+    /// Give each feature of one layer the attributes of another, in every tile
     ReshuffledValues,
-    /// Move every feature of one layer by a pixel, in every tile
+    /// Move every feature of one layer by a pixel or more, in every tile
     ShiftedLayer,
     /// Add a hundred points on one spot of the deepest zoom
     PileUp,

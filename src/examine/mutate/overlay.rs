@@ -20,6 +20,8 @@ use crate::snapshot::census::{Census, KeyCensus, LayerCensus, geometry_type_inde
 const MAX_ZOOM_OF_NEW_LABEL: u8 = 5;
 /// A layer is moved by this part of a tile, which is a pixel.
 const MOVE_PART: i64 = 512;
+/// In a deeper archive, the move at its deepest zoom is as long as a pixel of this zoom, which is 40 m at the equator.
+const DEEPEST_ZOOM_OF_MOVE: u8 = 11;
 
 fn point_at(at: Point) -> Feature {
     plain_feature(GeometryType::POINT, &Geometry { points: vec![at], commands: vec![Command::MOVE] })
@@ -83,11 +85,12 @@ pub(super) fn reshuffled_values(search: &Search<'_>, planting: Planting) -> Resu
     let fitting = keys.filter(|(_, layer, key, row)| tells_features_apart(key, row, layer));
     let Some((name, ..)) = fitting.max_by_key(|(.., row)| row.features()) else { return Ok(None) };
     Ok(Some(plan_for_layer(name, None, move |layer| {
-        let features = &mut layer.features;
-        for index in 1..features.len() {
-            if draw_for(&features[index], index) < share(planting, 100) {
-                let [earlier, own] = features.get_disjoint_mut([index - 1, index]).expect("they are two features");
-                std::mem::swap(&mut earlier.tags, &mut own.tags);
+        // Neighbours are often pieces of one thing, so each feature trades with one that is half the layer away.
+        let half = layer.features.len() / 2;
+        let (earlier, later) = layer.features.split_at_mut(half);
+        for (index, (one, other)) in earlier.iter_mut().zip(later).enumerate() {
+            if draw_for(one, index) < share(planting, 100) {
+                std::mem::swap(&mut one.tags, &mut other.tags);
             }
         }
     })))
@@ -98,8 +101,10 @@ pub(super) fn shifted_layer(search: &Search<'_>, planting: Planting) -> Result<O
     let census = Census::of(search.archive, search.pool)?;
     let layers = deepest_layers(&census).filter(|(_, layer)| !layer.shapes.is_whole());
     let Some((name, _)) = layers.max_by_key(|(_, layer)| layer.features()) else { return Ok(None) };
+    let deepest = census.0.keys().last().copied().unwrap_or(0);
+    let pixels: i64 = 1 << deepest.saturating_sub(DEEPEST_ZOOM_OF_MOVE).min(8);
     Ok(Some(plan_for_layer(name, None, move |layer| {
-        let step = (extent_of(layer) / MOVE_PART).max(1);
+        let step = (extent_of(layer) * pixels / MOVE_PART).max(1);
         for (index, feature) in layer.features.iter_mut().enumerate() {
             if draw_for(feature, index) < share(planting, 100)
                 && let Some(mut shape) = regular(feature)

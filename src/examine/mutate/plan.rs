@@ -27,7 +27,7 @@ pub(crate) struct Planted {
     pub cell: Option<Cell>,
     pub layer: Option<String>,
     pub key: Option<String>,
-    /// How much area the layer loses or gains, in tiles.
+    /// How much ground the layer stops or starts covering, in tiles.
     pub area: Option<f64>,
 }
 

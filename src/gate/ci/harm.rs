@@ -53,12 +53,13 @@ fn is_damage(finding: &Finding, regions: &RegionFacts) -> bool {
         DriftRule::Attribution | DriftRule::Number | DriftRule::Reshuffle | DriftRule::Spike => true,
         DriftRule::Names => statement.claim != Claim::NamesLost,
         // A change of code may well put points in a region that had none.
-        DriftRule::PileUp => statement.claim == Claim::Pile,
+        DriftRule::PileUp => statement.claim != Claim::FeaturesAppeared,
         DriftRule::Region if finding.key().is_some() => true,
         // A change of code may well add to a region, but more water takes land away.
         DriftRule::Region if !finding.is_loss() => finding.layer().is_some_and(|name| is_water_layer(&lossy(name))),
         // It may also merge the features there.
         DriftRule::Region => finding.measure() != Measure::Features || loses_size(finding, regions),
+        DriftRule::Amount if statement.claim == Claim::Copies => true,
         DriftRule::Amount => {
             matches!(statement.claim, Claim::Features | Claim::Length | Claim::Area) && is_multiplied(statement)
         }

@@ -213,9 +213,8 @@ impl Change<'_> {
         budgets.allow.extend_from_slice(self.allow);
         let mut damage = harm::findings(facts, self.baselines, self.contract, self.archive, &budgets, self.ci.pool)?;
         let scopes = scopes_of(expectation);
-        // A loss that is declared no longer fails the change, so it must not stand in for other damage to its layer.
-        let mut losses = judged.comparison.losses.iter().map(|loss| loss.statement.clone()).collect_vec();
-        losses.retain(|loss| !self.is_declared(loss, &judged.comparison, expectation));
+        // A declared loss hides no other damage, since it counts as declared only if all of its layer's change at that zoom is.
+        let losses = judged.comparison.losses.iter().map(|loss| loss.statement.clone()).collect_vec();
         damage.retain(|finding| {
             let statement = &finding.statement;
             let is_declared =

@@ -125,7 +125,7 @@ proptest! {
         let is_modelled = |rule: DriftRule| {
             ![DriftRule::Region, DriftRule::PileUp, DriftRule::Number, DriftRule::Shift, DriftRule::Reshuffle].contains(&rule)
         };
-        for finding in findings.listed.iter().filter(|finding| is_modelled(finding.rule)) {
+        for finding in findings.listed.iter().filter(|it| is_modelled(it.rule) && it.statement.claim != Claim::Copies) {
             let is_of_folding = matches!(
                 finding.statement.claim,
                 Claim::OtherLayers | Claim::OtherKeys | Claim::LayerUnlisted

@@ -99,6 +99,9 @@ fn is_true(statement: &Statement, case: &Case) -> bool {
         | Claim::Landmark { .. }
         | Claim::ShapesChanged
         | Claim::Pile
+        | Claim::Copies
+        | Claim::FeaturesAppeared
+        | Claim::FeaturesStrayed
         | Claim::AttributionRemoved(_)
         | Claim::Drawn { .. }
         | Claim::Undrawn => false,

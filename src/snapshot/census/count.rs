@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use itertools::Itertools;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
 use super::attributes::{AttributeCounter, AttributeTarget, Share};
@@ -16,9 +16,9 @@ use super::paint::{PaintCounter, Painted};
 use super::pick::Picker;
 use super::regions_builder::key_mark;
 use super::sample::SHAPE_SKETCH_SIZE;
-use super::tables::{Tables, TileKey, TileValue};
+use super::tables::{Tables, TileKey, TileValue, short_hash};
 use super::zoom::{GEOMETRY_TYPE_NAMES, LayerMarks, geometry_type_index};
-use super::{Amounts, PaintPlan, ZoomCensus};
+use super::{Amounts, IsRepeated, PaintPlan, ZoomCensus};
 use crate::base::feature::{Geometry, GeometryType, Value};
 use crate::base::support::stats::add;
 use crate::base::support::text::ungarbled;
@@ -78,6 +78,9 @@ pub(super) struct Buffers {
     headings: [LineSums; GROUPS],
     /// Stands for the position of each point of that layer that lies inside the tile.
     spots: Vec<u64>,
+    /// The shapes of that layer that its sketch has admitted.
+    sampled_shapes: FxHashSet<u64>,
+    /// What the layers so far add to [`CountedTile::keys`].
     key_holders: Vec<(u64, u64)>,
     /// How many layers of each name the tile has had so far.
     occurrences: FxHashMap<Hash, u64>,
@@ -198,20 +201,28 @@ impl TileCounter<'_, '_> {
     /// Most features cost only a comparison with the threshold of each sample.
     #[inline(always)]
     fn pick(&mut self, feature: &HashedFeature<'_>, measured: &Measured) {
-        let Buffers { tables, geometry, spots, .. } = &mut *self.buffers;
+        let Buffers { tables, geometry, spots, sampled_shapes, .. } = &mut *self.buffers;
         let picker = Picker { tile: self.tile, tile_id: self.uses.first_id, tables, policy: self.policy, feature };
         let OpenLayer { row, name_hash, ruler, may_have_labels, .. } = &mut self.layer;
         let census = self.zoom.layers.at(*row);
-        let hash = Mark::mix(measured.undirected.0, feature.parts.id.map_or(0, |id| !id)).0;
-        if census.sample.admits(hash) {
-            picker.sample(hash, &mut census.sample);
+        let id = feature.parts.id.map(|id| !id);
+        for hash in [Some(0), id].into_iter().flatten().map(|id| Mark::mix(measured.undirected.0, id).0) {
+            if census.sample.admits(hash) {
+                picker.sample(hash, &mut census.sample);
+            }
         }
         let shape = u64::from(measured.undirected.0 as u32);
         if census.shapes.admits(shape) {
-            census.shapes.insert(shape, picker.name_mark(), SHAPE_SKETCH_SIZE);
+            let is_repeated = !sampled_shapes.insert(shape);
+            census.shapes.insert(shape, IsRepeated(is_repeated), SHAPE_SKETCH_SIZE);
+        }
+        let mut position = || ruler.position(feature, geometry);
+        let attributes = short_hash(feature.parts.attributes.hash);
+        // Features without attributes cannot be told apart.
+        if attributes != 0 && census.anchors.admits(attributes) {
+            picker.anchor(attributes, &mut position, &mut census.anchors);
         }
         let is_point_inside = measured.inside_tile.points > 0;
-        let mut position = || ruler.walk_points(feature, geometry).least_inside.map(|point| ruler.scaled(point));
         if is_point_inside {
             spots.push(measured.undirected.0);
             let has_names = || tables.keys.iter().any(|key| key.is_name);
@@ -270,6 +281,8 @@ impl Observer for TileCounter<'_, '_> {
 
     fn start_layer(&mut self, name: &[u8], extent: u32, version: u32) {
         self.zoom.layers.keep_small();
+        self.buffers.spots.clear();
+        self.buffers.sampled_shapes.clear();
         let name_hash = Hash::of(name);
         let occurrences = self.buffers.occurrences.entry(name_hash).or_default();
         self.layer = OpenLayer {
@@ -357,7 +370,6 @@ impl Observer for TileCounter<'_, '_> {
         attributes.finish(tiles, &mut AttributeTarget { tile: self.tile, policy: self.policy, tables, layer: census });
         census.keys.keep_small();
         census.pile.add_tile(&mut self.buffers.spots, self.uses.first_id);
-        self.buffers.spots.clear();
         for key in self.buffers.tables.keys.iter().filter(|key| key.holders.get() > 0) {
             if !is_translation_key(&self.tile[key.range.clone()]) {
                 self.buffers.key_holders.push((key_mark(open.name_hash, key.hash), key.holders.get()));
@@ -392,7 +404,6 @@ impl<'p> Counter<'p> {
         self.buffers.tables.clear();
         self.buffers.attributes.clear();
         self.buffers.occurrences.clear();
-        self.buffers.spots.clear();
         self.buffers.key_holders.clear();
         let mut counter = TileCounter {
             tile,

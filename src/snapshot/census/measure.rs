@@ -175,13 +175,13 @@ impl PathVisitor for RingWalk {
     }
 }
 
-/// Keeps the first point, and counts those inside the tile.
+/// Counts the points inside the tile.
 #[derive(Default)]
-pub(super) struct PointWalk {
+struct PointWalk {
     extent: i64,
     inside: u64,
     /// The least of those.
-    pub least_inside: Option<Point>,
+    least_inside: Option<Point>,
 }
 
 impl PathVisitor for PointWalk {
@@ -192,6 +192,19 @@ impl PathVisitor for PointWalk {
             self.inside += 1;
             self.least_inside = Some(self.least_inside.map_or(at, |least| least.min(at)));
         }
+    }
+}
+
+/// Finds the least vertex that lies inside the tile.
+struct VertexWalk(PointWalk);
+
+impl PathVisitor for VertexWalk {
+    fn start(&mut self, at: Point) {
+        self.0.start(at);
+    }
+
+    fn segment(&mut self, _from: Point, to: Point) {
+        self.0.start(to);
     }
 }
 
@@ -248,13 +261,14 @@ impl Ruler {
     }
 
     #[inline(always)]
-    pub fn walk_points(&self, feature: &HashedFeature<'_>, scratch: &mut Geometry) -> PointWalk {
+    fn walk_points(&self, feature: &HashedFeature<'_>, scratch: &mut Geometry) -> PointWalk {
         walk(feature, scratch, PointWalk { extent: self.extent, ..PointWalk::default() })
     }
 
-    /// A point of the layer, in the census's unit of length.
-    pub fn scaled(&self, point: Point) -> [u64; 2] {
-        point.map(|coordinate| coordinate as u64 * TILE_WIDTH / self.extent as u64)
+    /// The least vertex of a feature that lies inside the tile, in the census's unit of length.
+    pub fn position(&self, feature: &HashedFeature<'_>, scratch: &mut Geometry) -> Option<[u64; 2]> {
+        let vertices = walk(feature, scratch, VertexWalk(PointWalk { extent: self.extent, ..PointWalk::default() }));
+        Some(vertices.0.least_inside?.map(|coordinate| coordinate as u64 * TILE_WIDTH / self.extent as u64))
     }
 
     /// The feature's lines are also added to `headings`.

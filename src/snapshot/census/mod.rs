@@ -55,7 +55,7 @@ pub(crate) use name_table::{Aligned, Name, NameTable, TableRow};
 pub(crate) use numbers::{NumberRange, Numbers};
 pub(crate) use paint_plan::PaintPlan;
 pub(crate) use regions::{LayerRegions, Regions};
-pub(crate) use sample::{AttributeWords, NameMark, Pile, Sample, SampledAttributes, SampledFeature};
+pub(crate) use sample::{Anchor, AttributeWords, IsRepeated, Pile, Sample, SampledAttributes, SampledFeature};
 pub(crate) use shown_names::ShownNames;
 pub(crate) use sizes::{LayerOrKey, Sizes};
 pub(crate) use take::{Extras, FreshCensus, take};
@@ -79,7 +79,7 @@ pub(crate) enum Figures {
     Labels,
     /// The labels beyond [`MAX_LABEL_ZOOM`], and the names and labels under keys such as `NAME` and `title`.
     AllNames,
-    /// The sketches of a layer's shapes and of a key's uncounted values, the largest pile of points, and the garbled strings.
+    /// The sketches of a layer's shapes and anchors and of a key's uncounted values, the largest pile of points, and the garbled strings.
     Sketches,
     /// The sums that prove which classes changed, the points of each value, and the amounts of each key.
     Classes,

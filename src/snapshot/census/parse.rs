@@ -10,8 +10,8 @@ use super::sample::AttributeWords;
 use super::wire_order::WireOrders;
 use super::zoom::LayerMarks;
 use super::{
-    Amounts, Label, LayerCensus, NameMark, NumberRange, Numbers, Pile, SampledAttributes, SampledFeature, Sketch,
-    TILE_WIDTH, ZoomCensus,
+    Amounts, Anchor, IsRepeated, Label, LayerCensus, NumberRange, Numbers, Pile, SampledAttributes, SampledFeature,
+    Sketch, TILE_WIDTH, ZoomCensus,
 };
 use crate::base::feature::GeometryType;
 use crate::base::support::text::percent_decoded;
@@ -119,13 +119,26 @@ impl<'a> Words<'a> {
         Some(Sketch { members, threshold })
     }
 
-    fn shapes(&mut self) -> Option<Sketch<NameMark>> {
+    fn shapes(&mut self) -> Option<Sketch<IsRepeated>> {
         let mut shapes = Sketch { threshold: self.threshold()?, ..Sketch::default() };
         for word in self.0.by_ref() {
-            let (hash, name) = word.split_once(':').unwrap_or((word, "0"));
-            shapes.members.insert(u64::from_str_radix(hash, 16).ok()?, NameMark(u16::from_str_radix(name, 16).ok()?));
+            let hash = u64::from_str_radix(word.trim_end_matches('+'), 16).ok()?;
+            shapes.members.insert(hash, IsRepeated(word.ends_with('+')));
         }
         Some(shapes)
+    }
+
+    fn position(&mut self) -> Option<[u64; 2]> {
+        let is_in_tile = |coordinate: &u64| *coordinate < TILE_WIDTH;
+        Some([self.parse().filter(is_in_tile)?, self.parse().filter(is_in_tile)?])
+    }
+
+    fn anchors(&mut self) -> Option<Sketch<Anchor>> {
+        let mut anchors = Sketch { threshold: self.threshold()?, ..Sketch::default() };
+        while let Some(hash) = self.hex() {
+            anchors.members.insert(hash, Anchor { tile_id: self.tile_id()?, position: self.position()? });
+        }
+        Some(anchors)
     }
 
     fn sampled(&mut self) -> Option<SampledFeature> {
@@ -141,10 +154,9 @@ impl<'a> Words<'a> {
     }
 
     pub fn label(&mut self) -> Option<Label> {
-        let is_in_tile = |coordinate: &u64| *coordinate < TILE_WIDTH;
         Some(Label {
             tile_id: self.tile_id()?,
-            position: [self.parse().filter(is_in_tile)?, self.parse().filter(is_in_tile)?],
+            position: self.position()?,
             name: self.name()?.into(),
             languages: self.parse()?,
             digest: self.hex()?,
@@ -215,6 +227,7 @@ impl ZoomCensus {
                 "sum" => zoom.layers.at(layer?).feature_sum = words.parse()?,
                 "headings" => words.headings(zoom.layers.at(layer?))?,
                 "shapes" => zoom.layers.at(layer?).shapes = words.shapes()?,
+                "anchors" => zoom.layers.at(layer?).anchors = words.anchors()?,
                 "pile" => zoom.layers.at(layer?).pile = Pile { points: words.parse()?, tile_id: words.tile_id()? },
                 "names" => zoom.layers.at(layer?).names = words.sketch()?,
                 "labels" => zoom.layers.at(layer?).labels.threshold = words.threshold()?,

@@ -4,9 +4,11 @@ use itertools::Itertools;
 
 use super::labels::{Label, Labels, MAX_LABEL_ZOOM, max_labels, name_rank};
 use super::name_table::TableRow;
-use super::sample::{AttributeWords, MAX_SAMPLED_KEYS, SAMPLE_SIZE, Sample, SampledAttributes, SampledFeature, cut};
+use super::sample::{
+    ANCHORS, AttributeWords, MAX_SAMPLED_KEYS, SAMPLE_SIZE, Sample, SampledAttributes, SampledFeature, cut,
+};
 use super::tables::{Tables, TileKey, TileValue};
-use super::{KeyCensus, NameMark};
+use super::{Anchor, KeyCensus, Sketch};
 use crate::base::feature::Value;
 use crate::base::tile::zoom_of;
 use crate::snapshot::canon::{Hash, HashedFeature, Mark, Policy};
@@ -50,11 +52,14 @@ impl Picker<'_> {
         sample.insert(hash, SampledFeature { tile_id: self.tile_id, direction, geometry, attributes }, SAMPLE_SIZE);
     }
 
+    /// `hash` stands for the feature's attributes. `position` gives its least vertex inside the tile.
     #[inline(never)]
-    pub fn name_mark(&self) -> NameMark {
-        let names = self.tables.attributes(self.feature.tags).filter(|(key, _)| key.is_name);
-        let main = names.min_by_key(|(key, value)| (name_rank(self.name_of(key)), value.hash.0));
-        NameMark(main.map_or(0, |(_, value)| (value.hash.0 as u16).max(1)))
+    pub fn anchor(&self, hash: u64, position: impl FnOnce() -> Option<[u64; 2]>, anchors: &mut Sketch<Anchor>) {
+        if anchors.members.get(&hash).is_none_or(|known| known.tile_id >= self.tile_id)
+            && let Some(position) = position()
+        {
+            anchors.insert(hash, Anchor { tile_id: self.tile_id, position }, ANCHORS);
+        }
     }
 
     /// The feature is a point. `is_name` says which attributes are names. `position` is called only if the label is kept.

@@ -9,7 +9,7 @@ use crate::base::feature::{GeometryType, Value};
 use crate::base::support::text::percent_encoded;
 use crate::snapshot::canon::text::{parse_attribute, value_word};
 
-pub(super) const SAMPLE_SIZE: usize = 24;
+pub(super) const SAMPLE_SIZE: usize = 40;
 pub(super) const MAX_SAMPLED_KEYS: usize = 16;
 const MAX_TEXT_LENGTH: usize = 48;
 
@@ -54,7 +54,8 @@ pub(crate) enum SampledAttributes {
     Ambiguous,
 }
 
-/// Of the features with one geometry and id, the one in the first tile.
+/// Of the features with one geometry and id, the one in the first tile. A feature is also offered to the sample as if it had
+/// no id, so that some features can be paired after their ids have changed.
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) struct SampledFeature {
     pub tile_id: u64,
@@ -93,13 +94,30 @@ pub(crate) type Sample = LeastHashes<SampledFeature>;
 pub(super) const NAME_SKETCH_SIZE: usize = 256;
 pub(super) const SHAPE_SKETCH_SIZE: usize = 64;
 
-/// Stands for the name of the features that have one shape. It is 0 if any of them has no name.
+/// Whether some tile has a shape more than once in one layer.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub(crate) struct NameMark(pub u16);
+pub(crate) struct IsRepeated(pub bool);
 
-impl Member for NameMark {
+impl Member for IsRepeated {
     fn absorb(&mut self, other: Self) {
-        self.0 = self.0.min(other.0);
+        self.0 |= other.0;
+    }
+}
+
+pub(super) const ANCHORS: usize = 12;
+
+/// Where the features with one set of attributes begin: their least vertex in the first tile that has one inside it. It
+/// shows how far features moved, since a move does not change their attributes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) struct Anchor {
+    pub tile_id: u64,
+    /// Within its tile, in the census's unit of length.
+    pub position: [u64; 2],
+}
+
+impl Member for Anchor {
+    fn absorb(&mut self, other: Self) {
+        *self = other.min(*self);
     }
 }
 

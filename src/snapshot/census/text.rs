@@ -9,8 +9,8 @@ use super::least::LeastHashes;
 use super::name_table::Others;
 use super::wire_order::WireOrders;
 use super::{
-    Amounts, Headings, Labels, LayerCensus, NameMark, NumberRange, Numbers, SampledAttributes, SampledFeature, Sketch,
-    ZoomCensus,
+    Amounts, Anchor, Headings, IsRepeated, Labels, LayerCensus, NumberRange, Numbers, SampledAttributes,
+    SampledFeature, Sketch, ZoomCensus,
 };
 use crate::base::support::text::percent_encoded;
 use crate::snapshot::canon::text::value_word;
@@ -40,13 +40,14 @@ pub(super) fn write_sketch(out: &mut String, record: &str, sketch: &Sketch) -> f
     writeln!(out, "{record} {} {:x}", threshold(sketch), sketch.members.keys().format(" "))
 }
 
-fn write_shapes(out: &mut String, shapes: &Sketch<NameMark>) -> fmt::Result {
-    write!(out, "shapes {}", threshold(shapes))?;
-    for (hash, name) in &shapes.members {
-        match name {
-            NameMark(0) => write!(out, " {hash:x}")?,
-            NameMark(name) => write!(out, " {hash:x}:{name:x}")?,
-        }
+fn write_shapes(out: &mut String, layer: &LayerCensus) -> fmt::Result {
+    write!(out, "shapes {}", threshold(&layer.shapes))?;
+    for (hash, IsRepeated(is_repeated)) in &layer.shapes.members {
+        write!(out, " {hash:x}{}", if *is_repeated { "+" } else { "" })?;
+    }
+    write!(out, "\nanchors {}", threshold(&layer.anchors))?;
+    for (hash, Anchor { tile_id, position: [x, y] }) in &layer.anchors.members {
+        write!(out, " {hash:x} {tile_id} {x} {y}")?;
     }
     writeln!(out)
 }
@@ -107,7 +108,7 @@ fn write_layer(out: &mut String, name: &[u8], layer: &LayerCensus) -> fmt::Resul
     if layer.headings != Headings::default() {
         writeln!(out, "headings {}", layer.headings.figures().format(" "))?;
     }
-    write_shapes(out, &layer.shapes)?;
+    write_shapes(out, layer)?;
     if layer.pile.points > 0 {
         writeln!(out, "pile {} {}", layer.pile.points, layer.pile.tile_id)?;
     }

@@ -3,9 +3,9 @@
 use super::key::{KeyCensus, MAX_VALUES};
 use super::labels::{cut_translations, max_labels};
 use super::name_table::{NameTable, Others, TableRow};
-use super::sample::{NAME_SKETCH_SIZE, SAMPLE_SIZE, SHAPE_SKETCH_SIZE};
+use super::sample::{ANCHORS, NAME_SKETCH_SIZE, SAMPLE_SIZE, SHAPE_SKETCH_SIZE};
 use super::wire_order::{OrderHolders, WireOrders};
-use super::{Amounts, Figures, Headings, Labels, NameMark, Pile, Sample, SampledFeature, Sketch};
+use super::{Amounts, Anchor, Figures, Headings, IsRepeated, Labels, Pile, Sample, SampledFeature, Sketch};
 use crate::base::feature::GeometryType;
 use crate::base::support::stats::add;
 use crate::snapshot::canon::{Fingerprint, Mark};
@@ -92,7 +92,9 @@ pub(crate) struct LayerCensus {
     pub headings: Headings,
     pub sample: Sample,
     /// A sample of its distinct geometries, each within its tile, whatever their ids.
-    pub shapes: Sketch<NameMark>,
+    pub shapes: Sketch<IsRepeated>,
+    /// By the hash of the features' attributes.
+    pub anchors: Sketch<Anchor>,
     /// A sample of its distinct names, in any language.
     pub names: Sketch,
     pub labels: Labels,
@@ -140,6 +142,7 @@ impl TableRow for LayerCensus {
         self.marks.add(other.marks);
         self.sample.merge(other.sample, SAMPLE_SIZE);
         self.shapes.merge(other.shapes, SHAPE_SKETCH_SIZE);
+        self.anchors.merge(other.anchors, ANCHORS);
         self.names.merge(other.names, NAME_SKETCH_SIZE);
         // The limit of its own zoom may be lower. That is applied when the census is finished.
         self.labels.merge(other.labels, max_labels(0));

@@ -38,8 +38,7 @@ fn tiles(has: impl Fn(&str) -> bool, count: i32) -> Set {
     let kinds = chosen(&[("cafe", true), ("inn", true), ("bank", !has("no-banks")), ("atm", has("atms"))]);
     let shop = |(row, kind): (i32, &str), n: i32| {
         let height = i64::from(100 + 100 * row + n) * if has("feet") { 3 } else { 1 };
-        let shop = points(&[[40 * n, 2000 + 100 * row]]);
-        if has("no-kind") { shop } else { shop.with("kind", kind) }.with("height", V::Int(height))
+        points(&[[40 * n, 2000 + 100 * row]]).with("kind", kind).with("height", V::Int(height))
     };
     let shops = itertools::iproduct!(kinds, 0..count).map(|(kind, n)| shop(kind, n));
     let town = |n: i32| {

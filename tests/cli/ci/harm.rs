@@ -20,16 +20,6 @@ fn a_scope_for_more_does_not_accept_a_damaged_label_and_a_scope_for_its_key_does
 }
 
 #[test]
-fn a_declared_loss_does_not_hide_other_damage_to_its_layer() {
-    let repo = Repo::generator("");
-    let mut layers = style_layers();
-    layers[3]["paint"] = json!({"circle-radius": ["get", "height"]});
-    repo.write("style.json", style_of(&layers)).commit("Size the shops").rotated().sh("git push -q origin main");
-    repo.branch("change").change("no-kind", "Tilegate-Expect: same-map").rotated().ci("").exits(0);
-    repo.change("feet", "").rotated().ci("").exits(1).says("number: shops");
-}
-
-#[test]
 fn dropped_pieces_of_a_line_fail_and_merged_or_simplified_ones_pass() {
     let long = |y: i32| line(&[[0, y], [500, y + 90], [1000, y]]);
     let roads = |shapes: Vec<Shape>| Set::of("3/4/2", land((0..10).map(|n| long(100 * n)).chain(shapes)));

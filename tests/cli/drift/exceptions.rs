@@ -70,7 +70,9 @@ fn one_for_a_label_or_a_number_accepts_no_other_change_of_it() {
     assert_accepts_only(&one(&|town| town), &moved(170), &[moved(900), deleted]);
 
     let prices = |factor: f64| places(|n, point| point.with("price", V::Double(f64::from(100 + n) * factor)));
-    assert_accepts_only(&prices(1.0), &prices(1.6), &[prices(0.001), prices(1000.0)]);
+    let price = |n: i32| V::Double(if n % 4 == 0 { -1.0 } else { f64::from(100 + n) * 1.6 });
+    let with_placeholders = places(|n, point| point.with("price", price(n)));
+    assert_accepts_only(&prices(1.0), &prices(1.6), &[prices(0.001), prices(1000.0), with_placeholders]);
 }
 
 #[test]

@@ -173,6 +173,8 @@ fn a_join_that_is_off_by_a_row_fails_in_any_column_and_an_update_of_every_value_
     }
     let with_other_ids = |n: i32| shop(n, [n + 1; 3]).id(n as u64 + 1).with("row", V::Int(n.into()));
     assert_eq!(drift_rules(&repo, &deep(&with_other_ids), ""), ["reshuffle"]);
+    let other_kind_and_id = |n: i32| shop(n, [n, n + 1, n]).id(n as u64 + 1).with("row", V::Int(n.into()));
+    assert_eq!(drift_rules(&repo, &deep(&other_kind_and_id), ""), ["reshuffle"]);
 
     let sorted_otherwise = |n: i32| shop(n, [n; 3]).id(n as u64).with("row", V::Int((1999 - n).into()));
     assert!(passes(&repo, &deep(&sorted_otherwise)));
@@ -196,6 +198,54 @@ fn a_wrong_datum_or_rounding_fails_and_a_survey_of_some_features_passes() {
     assert!(passes(&repo, &moved(|n, x| if n % 5 == 0 { x + 2 } else { x })));
     repo.write("corpus/a/drift.toml", "[layer.poi]\nsample_percent = 5");
     assert_eq!(drift_rules(&repo, &moved(|n, x| if n % 5 == 0 { x + 2 } else { x }), ""), ["shift"]);
+}
+
+#[test]
+fn a_move_that_nobody_can_see_passes_and_an_exception_for_a_small_one_accepts_no_greater() {
+    let moved = |units: i32| {
+        let shape =
+            |n: i32| points(&[[scattered(n, 1) % 3000 + units, scattered(n, 2) % 4000]]).with("ref", V::Int(n.into()));
+        Set::of("14/8000/8000", tile([layer("poi", (0..500).map(shape))]))
+    };
+    let repo = Repo::blessed(&moved(0));
+    assert!(passes(&repo, &moved(2)));
+    assert_eq!(drift_rules(&repo, &moved(20), ""), ["shift"]);
+    repo.run("drift b.pmtiles").says("most by 12 m or less");
+    repo.write("corpus/a/drift.toml", repo.json("drift b.pmtiles")["findings"][0]["accept"].as_str().unwrap());
+    assert!(passes(&repo, &moved(20)) && !passes(&repo, &moved(300)));
+}
+
+#[test]
+fn rows_that_are_appended_twice_fail_and_as_many_new_ones_pass() {
+    let repo = Repo::blessed(&one_tile(2000, spot));
+    assert_eq!(drift_rules(&repo, &one_tile(2500, |n| spot(n % 2000)), ""), ["amount"]);
+    repo.run("drift b.pmtiles").says("sampled features now have an exact copy");
+    assert!(passes(&repo, &one_tile(2500, spot)));
+}
+
+#[test]
+fn features_that_are_thrown_far_away_fail_and_a_second_town_passes() {
+    let built = |at_home: i32, away: i32| {
+        let lines = |count: i32| tile([layer("roads", (0..count).map(|n| line(&[[0, n], [99, n]])))]);
+        let home = Set::of("14/8000/6000", lines(at_home));
+        if away > 0 { home.put("14/10000/8100", lines(away)) } else { home }
+    };
+    let repo = Repo::blessed(&built(500, 0));
+    assert_eq!(drift_rules(&repo, &built(470, 30), ""), ["pile-up"]);
+    assert!(passes(&repo, &built(500, 30)));
+}
+
+#[test]
+fn bounds_that_follow_the_data_may_shut_out_a_tile_that_holds_only_a_buffer() {
+    let built = |x_in_next_tile: i32| {
+        Set::of("3/4/2", land([points(&[[4090, 99]])])).put("3/5/2", land([points(&[[x_in_next_tile, 99]])]))
+    };
+    let repo = Repo::blessed(&built(-6));
+    for (x, code) in [(-6, 0), (99, 2)] {
+        let mut bytes = built(x).pmtiles();
+        bytes[102..118].copy_from_slice(&[10, 50, 44, 60].map(|edge: i32| (edge * 10_000_000).to_le_bytes()).concat());
+        repo.write("b.pmtiles", bytes).run("drift b.pmtiles").exits(code);
+    }
 }
 
 #[test]

@@ -93,6 +93,16 @@ fn polygons_may_overlap_more_or_less_and_may_not_leave_a_gap() {
     assert!(passes(&repo, &sectors(&[[0, 2000], [2000, 4096]])));
     assert!(passes(&repo, &sectors(&[[0, 4096]; 4])));
     assert_eq!(drift_rules(&repo, &sectors(&[[0, 2000]; 3]), ""), ["region"]);
+
+    let covered = |last_of_four: i32| {
+        grid(|_, _| {
+            vec![layer(
+                "airspace",
+                [0, 1365, 2730].map(|x| strip(x, x + 1366)).into_iter().chain([strip(0, last_of_four)]),
+            )]
+        })
+    };
+    assert_eq!(drift_rules(&Repo::blessed(&covered(9)), &covered(4096), "--allow shift"), ["amount"]);
 }
 
 #[test]

@@ -65,9 +65,9 @@ fn each_fault_of_the_island_fires_its_rules_and_no_other() {
 
 #[test]
 #[ignore = "needs TILEGATE_TEST_DATA"]
-fn between_them_the_island_and_the_country_calibrate_every_op() {
+fn between_them_the_island_the_country_and_the_coast_calibrate_every_op() {
     let repo = with_real_data();
-    let trials = ["island/island.pmtiles", "country/good.pmtiles"].map(|name| {
+    let trials = ["island/island.pmtiles", "country/good.pmtiles", "coast/good.pmtiles"].map(|name| {
         repo.run(&format!("calibrate {name} --format json")).exits(0).json()["trials"].as_array().unwrap().clone()
     });
     let has_run =

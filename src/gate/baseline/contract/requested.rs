@@ -7,17 +7,27 @@ use itertools::Itertools;
 use super::Contract;
 use crate::base::support::error::Result;
 use crate::base::tile::{Address, Bounds, Cell, Ids, MAX_ZOOM, MapPoint, overlap, zoom_ids};
+use crate::compare::facts::has_content_inside;
 use crate::read::archive::Archive;
 use crate::snapshot::store::Side;
 
 /// Something that knows where a build has tiles.
 pub(crate) trait TileRuns {
     fn each_run(&self, z: u8, visit: impl FnMut(Ids)) -> Result<()>;
+
+    /// Whether it is known that a tile holds nothing but copies in its buffer.
+    fn holds_only_a_buffer(&self, _tile: Address) -> bool {
+        false
+    }
 }
 
 impl TileRuns for Archive {
     fn each_run(&self, z: u8, mut visit: impl FnMut(Ids)) -> Result<()> {
         self.entries(&[zoom_ids(z)])?.try_for_each(|entry| entry.map(|entry| visit(entry.ids())))
+    }
+
+    fn holds_only_a_buffer(&self, tile: Address) -> bool {
+        self.tile(tile).is_ok_and(|(_, bytes)| !bytes.is_empty() && !has_content_inside(&bytes, tile))
     }
 }
 
@@ -65,6 +75,11 @@ impl Window {
         self.columns.iter().map(length).sum::<u64>() * length(&self.rows)
     }
 
+    /// Whether a tile is one of these, or lies next to one.
+    fn touches(&self, tile: Address) -> bool {
+        Cell::holding(tile.id(), tile.z).around().any(|cell| Self::of_cell(cell).and(self).tiles() > 0)
+    }
+
     fn has_a_tile_outside(&self, other: &Self) -> bool {
         self.tiles() > self.and(other).tiles()
     }
@@ -101,6 +116,9 @@ impl RequestedTiles {
     }
 
     /// The first of `tiles` that this lets in and `narrower` shuts out.
+    ///
+    /// A producer that takes its bounds from the data also writes tiles just beyond them, for what their buffers hold. To
+    /// shut those out hides nothing.
     pub fn tile_hidden_by(&self, narrower: &Self, tiles: &impl TileRuns) -> Result<Option<Address>> {
         let mut hidden = None;
         for z in 0..=MAX_ZOOM {
@@ -108,7 +126,16 @@ impl RequestedTiles {
             let after = narrower.window(z);
             if hidden.is_none() && before.has_a_tile_outside(&after) {
                 let has_hidden_tile = |cell: &Cell| Window::of_cell(*cell).and(&before).has_a_tile_outside(&after);
-                tiles.each_run(z, |ids| hidden = hidden.or_else(|| first_tile(ids, has_hidden_tile)))?;
+                tiles.each_run(z, |mut ids| {
+                    while hidden.is_none()
+                        && let Some(tile) = first_tile(ids.clone(), has_hidden_tile)
+                    {
+                        ids.start = tile.id() + 1;
+                        if !(after.touches(tile) && tiles.holds_only_a_buffer(tile)) {
+                            hidden = Some(tile);
+                        }
+                    }
+                })?;
             }
         }
         Ok(hidden)
