@@ -1,5 +1,5 @@
 //! `number`: a measurement's mean and quantiles move by a factor of 1.25, a tenth of it turns negative, or one value
-//! takes a fifth of it; or any numeric key reaches 3 times its old extreme.
+//! takes a fifth of it; the features with its largest values are gone; or any numeric key reaches 3 times its old extreme.
 //!
 //! Minimum: 20 features.
 //!
@@ -69,6 +69,9 @@ pub(super) fn is_damaged(numbers: Sides<Numbers>, is_measurement: bool, budget: 
     }
     let turned_negative = numbers.old.least >= 0.0 && numbers.new.quantiles[0] < 0.0 && numbers.old.quantiles[0] > 0.0;
     let has_sentinel = budget.number_factor.is_finite() && (turned_negative || value_took_over(numbers));
+    // An extreme also falls when a typo is fixed, but then no features go with it.
+    let lost_features = budget.counts(numbers.old.count.saturating_sub(numbers.new.count));
+    let lost_its_top = lost_features && range_burst(numbers.swapped(), is_measurement, budget.range_factor);
     range_burst(numbers, is_measurement, budget.range_factor)
-        || is_measurement && (middle_moved(numbers, budget.number_factor) || has_sentinel)
+        || is_measurement && (middle_moved(numbers, budget.number_factor) || has_sentinel || lost_its_top)
 }

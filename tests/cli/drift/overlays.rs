@@ -216,6 +216,16 @@ fn a_move_that_nobody_can_see_passes_and_an_exception_for_a_small_one_accepts_no
 }
 
 #[test]
+fn the_largest_towns_may_not_vanish_together_and_a_typo_may_be_fixed() {
+    let people = |n: i32| V::Int(if n < 25 { 900_000 } else { 1000 + i64::from(n) });
+    let towns = |kept: std::ops::Range<i32>| Set::of("3/4/2", land(kept.map(|n| spot(n).with("people", people(n)))));
+    let repo = Repo::blessed(&towns(0..2500));
+    assert_eq!(drift_rules(&repo, &towns(25..2500), ""), ["number"]);
+    assert!(passes(&repo, &towns(0..2475)));
+    assert!(passes(&Repo::blessed(&towns(24..2500)), &towns(25..2500)));
+}
+
+#[test]
 fn rows_that_are_appended_twice_fail_and_as_many_new_ones_pass() {
     let repo = Repo::blessed(&one_tile(2000, spot));
     assert_eq!(drift_rules(&repo, &one_tile(2500, |n| spot(n % 2000)), ""), ["amount"]);
