@@ -26,10 +26,11 @@
 //!
 //! Why it matters: features lost an attribute.
 //!
-//! `value-share`: a class keeps under 75% of its share of the key, or, outside layers of labels, under 90% of
-//! its length or area.
+//! `value-share`: a class keeps under 75% of its share of the key, or, outside layers of labels, under 90% of its
+//! length or area.
 //!
-//! Minimum: 20 features and 5% of the key, or 200; 5 tile widths or 1.25 tiles, and more if its features are only retagged.
+//! Minimum: 20 features and 5% of the key, or 200; 5 tile widths or 1.25 tiles, and more if its features are only
+//! retagged.
 //!
 //! Why it matters: features changed class.
 
@@ -122,11 +123,8 @@ impl KeyRules<'_> {
         }
         let retyped_kinds = self.judge_kinds(name, key);
         match &key.reading {
-            Fact::Known(_) if self.is_thinned => {
-                if key.is_measurement {
-                    return;
-                }
-            }
+            Fact::Known(_) if self.is_thinned && key.is_measurement => return,
+            Fact::Known(_) if self.is_thinned => {}
             Fact::Known(reading) => {
                 self.judge_numbers(name, key, reading);
                 if key.is_measurement && !numbers::are_codes(key, reading, self.budget) {
@@ -155,14 +153,10 @@ impl KeyRules<'_> {
         let Sides { old, new } = distinct.sampled;
         let are_classes = has_many_classes(key, self.budget);
         let has_lost_many = 100.0 * (old - new) as f64 > self.budget.share_percent * old as f64;
-        if are_classes && has_lost_many && old >= MIN_SAMPLED_VALUES && !self.is_thinned && !self.has_lost_values(name)
-        {
+        let is_said_already = self.judged.has_in_key(DriftRule::ValueLost, self.name, name, self.z);
+        if are_classes && has_lost_many && old >= MIN_SAMPLED_VALUES && !self.is_thinned && !is_said_already {
             self.find(DriftRule::ValueLost, name, KeyClaim::ValuesLost, distinct.estimated);
         }
-    }
-
-    fn has_lost_values(&self, key: &Name) -> bool {
-        self.judged.has_in_key(DriftRule::ValueLost, self.name, key, self.z)
     }
 
     fn judge_numbers(&mut self, name: &Name, key: &KeyFacts, reading: &KeyReading) {

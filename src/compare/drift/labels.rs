@@ -7,8 +7,8 @@
 //!
 //! Why it matters: everyone sees these names.
 //!
-//! `names`: over 10% of a layer's distinct names are gone, or twice as many strings of a key as before are garbled, like
-//! `ZÃ¼rich`.
+//! `names`: over 10% of a layer's distinct names are gone, or twice as many strings of a key as before are garbled,
+//! like `ZÃ¼rich`.
 //!
 //! Minimum: 20 names, or 20 features.
 //!

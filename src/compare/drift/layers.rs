@@ -6,16 +6,16 @@
 //!
 //! Why it matters: nothing of it is drawn.
 //!
-//! `spike`: a layer gains over 10% in straight segments that cross three quarters of a tile, ferries aside; or over 50%, if
-//! such segments are usual in it.
+//! `spike`: a layer gains over 10% in straight segments that cross three quarters of a tile, ferries aside; or over
+//! 50%, if such segments are usual in it.
 //!
 //! Minimum: 10 segments.
 //!
 //! Why it matters: nodes were dragged, or roads vandalised.
 //!
 //! `amount`: a layer's features, length or area at a zoom fell by over 10%, or rose by over 50% in a way that mapping
-//! does not explain; over a tenth of its features gained a copy; a geometry type, or
-//! the points inside the tiles, lost over 25% of their share; or the extent changed.
+//! does not explain; over a tenth of its features gained a copy; a geometry type, or the points inside the tiles, lost
+//! over 25% of their share; or the extent changed.
 //!
 //! Minimum: 200 features, 3 tile widths or a tile; 20, 1 or a quarter if half is lost.
 //!

@@ -1,5 +1,6 @@
 //! `number`: a measurement's mean and quantiles move by a factor of 1.25, a tenth of it turns negative, or one value
-//! takes a fifth of it; the features with its largest values are gone; or any numeric key reaches 3 times its old extreme.
+//! takes a fifth of it; the features with its largest values are gone; or any numeric key reaches 3 times its old
+//! extreme.
 //!
 //! Minimum: 20 features.
 //!

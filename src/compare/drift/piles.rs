@@ -78,9 +78,10 @@ pub(super) fn judge_strays(facts: &BuildFacts<'_>, budgets: &Budgets, judged: &m
     let old_regions = Row::named(layers).flat_map(|(_, by_region)| by_region).filter(|(_, it)| it.old.features > 0);
     let Some([columns, rows]) = surroundings(old_regions.map(|(region, _)| region.ancestor())) else { return };
     let is_far = |tile: Address| !columns.contains(&tile.x) || !rows.contains(&tile.y);
-    for (name, by_region) in
-        Row::named(layers).filter(|(name, _)| !judged.has(DriftRule::PileUp, name, z)).collect_vec()
-    {
+    for (name, by_region) in Row::named(layers) {
+        if judged.has(DriftRule::PileUp, name, z) {
+            continue;
+        }
         let Some(layer) = facts.census.layer(z, name) else { continue };
         let far = by_region.iter().filter(|(region, _)| is_far(region.ancestor())).collect_vec();
         let strays = far.iter().map(|(_, amounts)| amounts.new.features).fold(0, u64::saturating_add);

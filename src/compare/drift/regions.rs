@@ -1,6 +1,6 @@
 //! `region`: in one region the ground that a layer covers fell by over 10%, or rose by over 50% in a way that mapping
-//! does not explain; it lost half its features, or all of the
-//! lines that still run into the region; a boundary lost over 10% of its length; or a key is gone from half the features.
+//! does not explain; it lost half its features, or all of the lines that still run into the region; a boundary lost
+//! over 10% of its length; or a key is gone from half the features.
 //!
 //! Minimum: a quarter of a tile, or 3 tiles for a gain that is not water; 20 features; a tile's width.
 //!
@@ -77,7 +77,7 @@ struct RegionRules<'a> {
 }
 
 impl RegionRules<'_> {
-    /// Gives one finding at most, for the first measure that is out of its budget.
+    /// Gives a finding for the first measure that is out of its budget.
     fn judge(&self, region: Cell, amounts: Sides<Amounts>, judged: &mut Judged) -> Result<()> {
         let features = amounts.map(|amounts| amounts.features);
         let length = amounts.map(|amounts| amounts.length);
@@ -127,7 +127,7 @@ impl RegionRules<'_> {
             // Water that is laid over other water may have covered the islands in it.
             return Ok(if is_water_layer(&lossy(self.layer)) { sums } else { covered });
         }
-        if self.is_suspect_area(region, covered) || !self.is_suspect_area(region, sums) {
+        if covered == sums || !self.is_suspect_area(region, sums) {
             return Ok(covered);
         }
         // Overlapping polygons have gone, and only the tiles can tell whether that left a gap.

@@ -1,7 +1,7 @@
 //! The rules that look at a sample of a layer's features, at its deepest zoom.
 //!
-//! `reshuffle`: over 50% of the sampled features that kept their shape have another value of a key, and the layer still has
-//! the old values.
+//! `reshuffle`: over 50% of the sampled features that kept their shape have another value of a key, and the layer still
+//! has the old values.
 //!
 //! Minimum: 20 features, of which 8 are sampled.
 //!

@@ -1,5 +1,5 @@
-//! `tile-lost`: a zoom is gone; a tile is gone or empty, and the tiles under or around it show that it is missing; or over
-//! 10% of a zoom's tiles are gone or empty.
+//! `tile-lost`: a zoom is gone; a tile is gone or empty, and the tiles under or around it show that it is missing; or
+//! over 10% of a zoom's tiles are gone or empty.
 //!
 //! Minimum: for the last, 20 tiles.
 //!
@@ -53,11 +53,9 @@ impl TileRules<'_> {
     fn is_hole(&self, tile: Cell, gaps: &Gaps) -> Result<bool> {
         let id = tile.ids().start;
         let is_thinned = self.thinning.includes_any_layer(self.z);
-        let has_full_parent = self
-            .z
-            .checked_sub(1)
-            .is_some_and(|above| self.facts.tiles.contains_key(&above) && !self.thinning.includes_any_layer(above));
         let is_under_thinned = self.z > 0 && self.thinning.includes_any_layer(self.z - 1);
+        let has_full_parent = self.z > 0 && self.facts.tiles.contains_key(&(self.z - 1)) && !is_under_thinned;
+        // A thinned zoom need not show an edit, so unchanged tiles in it prove nothing.
         let is_unexplained = gaps.unexplained.contains(&id) && (gaps.above_filled.contains(&id) || !is_under_thinned);
         if !is_thinned && (is_unexplained || held_much(tile, &self.facts.regions, self.budget)) {
             return Ok(true);

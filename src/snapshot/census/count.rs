@@ -205,8 +205,9 @@ impl TileCounter<'_, '_> {
         let picker = Picker { tile: self.tile, tile_id: self.uses.first_id, tables, policy: self.policy, feature };
         let OpenLayer { row, name_hash, ruler, may_have_labels, .. } = &mut self.layer;
         let census = self.zoom.layers.at(*row);
-        let id = feature.parts.id.map(|id| !id);
-        for hash in [Some(0), id].into_iter().flatten().map(|id| Mark::mix(measured.undirected.0, id).0) {
+        // A feature is offered as if it had no id, and then with its id. No id stands as 0, so an id is inverted.
+        for id in [Some(0), feature.parts.id.map(|id| !id)].into_iter().flatten() {
+            let hash = Mark::mix(measured.undirected.0, id).0;
             if census.sample.admits(hash) {
                 picker.sample(hash, &mut census.sample);
             }
