@@ -11,8 +11,8 @@ use crate::base::tile::Cell;
 use crate::compare::explain::{Claim, KeyClaim, Statement};
 use crate::compare::facts::{AmountsByRegion, Fact, RegionFacts, Row};
 
-/// A value is the cause of a regional change only if all else that could have changed that value is under this share of it.
-const MAX_SHARE_ELSEWHERE: f64 = 0.4;
+/// A value is the cause of a change only if it accounts for this share of it.
+const MIN_SHARE: f64 = 0.6;
 
 fn change(figures: Sides<u64>) -> f64 {
     figures.new as f64 - figures.old as f64
@@ -61,10 +61,11 @@ pub(super) fn place_of(finding: &Finding, regions: &RegionFacts) -> Option<Cell>
     (size > 0.0).then_some(region)
 }
 
-/// By how much a layer's amount changed outside the regions of a finding, in either direction.
+/// By how much a layer's amount changed outside the regions of a finding, in the direction of that finding.
 fn change_elsewhere(finding: &Finding, amount: &Amount, regions: &RegionFacts) -> Option<f64> {
     let elsewhere = regions_of(finding, regions)?.iter().filter(|(region, _)| !finding.places.contains(region));
-    Some(elsewhere.map(|(_, amounts)| change(amounts.map(amount.of)).abs()).sum())
+    let direction = change(finding.statement.figures).signum();
+    Some(elsewhere.map(|(_, amounts)| (direction * change(amounts.map(amount.of))).max(0.0)).sum())
 }
 
 /// The change of one value that accounts for most of a change of a layer's amount, at the deepest of the finding's zooms.
@@ -75,7 +76,6 @@ pub(super) fn cause_of(finding: &Finding, facts: &BuildFacts<'_>) -> Option<Stat
     let z = *finding.statement.zooms.last()?;
     let name = finding.statement.layer.as_ref()?;
     let layer = facts.census.layer(z, name)?;
-    // Values are counted for the whole zoom, so they can explain a region only if little changed outside it.
     let (to_explain, elsewhere) = match layer.amounts {
         _ if finding.is_regional() => {
             (change(finding.statement.figures), Some(change_elsewhere(finding, &amount, &facts.regions)?))
@@ -89,9 +89,6 @@ pub(super) fn cause_of(finding: &Finding, facts: &BuildFacts<'_>) -> Option<Stat
         let changes = reading.tallies.values().map(|tallies| change(tallies.map(|tally| (amount.of)(tally.amounts))));
         // Features that changed their value anywhere show as a change of another value in the opposite direction.
         let opposite: f64 = changes.filter(|change| change * to_explain < 0.0).map(f64::abs).sum();
-        if elsewhere.is_some_and(|elsewhere| elsewhere + opposite > MAX_SHARE_ELSEWHERE * to_explain.abs()) {
-            continue;
-        }
         for (value, tallies) in reading.tallies.iter().filter(|(value, _)| matches!(value, Value::String(_))) {
             let figures = tallies.map(|tally| (amount.of)(tally.amounts));
             let features = tallies.map(|tally| tally.amounts.features);
@@ -102,7 +99,13 @@ pub(super) fn cause_of(finding: &Finding, facts: &BuildFacts<'_>) -> Option<Stat
                 Measure::Area => (KeyClaim::ValueArea(value.clone()), figures),
                 Measure::Features | Measure::Tiles => (KeyClaim::ValueCount(value.clone()), features),
             };
-            if (0.6..=1.5).contains(&(change(figures) / to_explain)) {
+            let share = change(figures) / to_explain;
+            let is_cause = match elsewhere {
+                // Values are counted for the whole zoom. Only what cannot have happened elsewhere is known to be here.
+                Some(elsewhere) => share - (elsewhere + opposite) / to_explain.abs() >= MIN_SHARE,
+                None => (MIN_SHARE..=1.5).contains(&share),
+            };
+            if is_cause {
                 let statement = Statement::new(Some(name), z, Claim::Key { key: key.clone(), claim }, shown);
                 candidates.push(((figures.old, Reverse(reading.tallies.len())), statement));
             }
