@@ -87,7 +87,7 @@ pub(crate) fn parsed<'de, D: Deserializer<'de>, T: FromStr<Err: Display>>(input:
     text.parse().map(Some).map_err(D::Error::custom)
 }
 
-/// From one tile's address, or from a list of them.
+/// Reads a setting that is the address of one tile, or a list of such addresses.
 fn one_or_more<'de, D: Deserializer<'de>>(input: D) -> Result<Vec<Address>, D::Error> {
     let items = match toml::Value::deserialize(input)? {
         toml::Value::Array(items) if items.is_empty() => return Err(D::Error::custom("the list has no tile")),

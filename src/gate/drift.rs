@@ -184,7 +184,9 @@ impl Reference {
         style: Option<&EvaluatedStyle<'_>>,
     ) -> Result<Drifted> {
         let mut censuses = Sides { old: &self.census, new: new.census }.map(Cow::Borrowed);
-        if let Some(maps) = style.and_then(|style| style.maps.as_ref()) {
+        if let Some(maps) = style.and_then(|style| style.maps.as_ref())
+            && maps.has_shown_names()
+        {
             maps.add_shown_names(censuses.as_mut().map(Cow::to_mut));
         }
         let censuses = censuses.as_ref().map(Cow::as_ref);
@@ -225,7 +227,7 @@ fn landmark_finding(example: verify::Example) -> Option<Finding> {
     let layer = example.layer.map(|name| Name::from(name.as_bytes()));
     let claim = Claim::Landmark { name: example.value?.as_str()?.to_owned(), cause: example.detail };
     let statement = Statement::new(layer.as_ref(), tile.z, claim, Sides::default());
-    Some(Finding::at(Cell::holding(tile.id(), tile.z), DriftRule::Landmark, statement))
+    Some(Finding::at(Cell::of_tile(tile), DriftRule::Landmark, statement))
 }
 
 /// The largest tile in each finding's region, which is the likeliest to show something.

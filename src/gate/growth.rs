@@ -48,8 +48,7 @@ impl Growth {
     }
 
     pub fn stored_total(&self) -> Sides<u64> {
-        let add = |sum: Sides<u64>, zoom: &Sides<u64>| sum.zip(*zoom).map(|(sum, bytes)| sum.saturating_add(bytes));
-        self.zooms.values().fold(Sides::default(), add)
+        Sides::sum(self.zooms.values().copied())
     }
 
     /// The zooms that grew by more than the limit.

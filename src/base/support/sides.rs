@@ -48,6 +48,17 @@ impl<T> Sides<T> {
     }
 }
 
+impl Sides<u64> {
+    /// Adds each side of `other` to the same side of this. The sums stop at the greatest number.
+    pub fn saturating_add(self, other: Self) -> Self {
+        self.zip(other).map(|(own, other)| own.saturating_add(other))
+    }
+
+    pub fn sum(figures: impl Iterator<Item = Self>) -> Self {
+        figures.fold(Self::default(), Self::saturating_add)
+    }
+}
+
 impl<T> Sides<Option<T>> {
     /// `None` unless both sides have one.
     pub fn both(self) -> Option<Sides<T>> {

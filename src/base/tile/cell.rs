@@ -21,6 +21,11 @@ impl Cell {
         Self { z, level: 0, index: 0 }
     }
 
+    /// The cell that is just this tile.
+    pub fn of_tile(tile: Address) -> Self {
+        Self::holding(tile.id(), tile.z)
+    }
+
     pub fn under(ancestor: Address, z: u8) -> Option<Self> {
         let cell = Self { z, level: ancestor.z, index: ancestor.id() - first_id(ancestor.z) };
         (ancestor.z..=super::MAX_ZOOM).contains(&z).then_some(cell)

@@ -47,7 +47,7 @@ pub(crate) struct Budget {
     pub(super) label_zoom: f64,
     pub(super) label_km: f64,
     pub(super) label_percent: f64,
-    /// How many of a layer's sampled features may change their shape, or trade their values.
+    /// The percentage of a layer's sampled features that may change their shape, or trade their values.
     pub(super) sample_percent: f64,
     pub(super) shift_metres: f64,
 }
@@ -78,7 +78,7 @@ impl Budget {
     };
 
     /// The budget for the keys and values of a zoom that holds only some of the features. Chance decides which those are,
-    /// so a change must be sharp, and must be as large as a mild one elsewhere.
+    /// so a key or a value must lose half its share, and the higher `mild_minimums` apply.
     pub(super) fn when_thinned(self) -> Self {
         Self { minimums: self.mild_minimums, share_percent: self.share_percent.max(SHARP_PERCENT), ..self }
     }
@@ -88,7 +88,8 @@ impl Budget {
         100.0 * (sampled.old - sampled.new) as f64 > self.sample_percent * sampled.old as f64
     }
 
-    /// An area, in tiles, that mappers do not add at once to a zoom of so many: a tenth of the map, or a whole province.
+    /// The area, in tiles, from which a gain is too large for one update. It is a tenth of the zoom's `tiles`, or about a
+    /// province if that is less.
     pub fn vast_area(tiles: u64) -> f64 {
         (tiles as f64 / 10.0).min(500.0)
     }

@@ -9,7 +9,7 @@ use crate::base::feature::Value;
 use crate::base::support::sides::Sides;
 use crate::base::tile::Cell;
 use crate::compare::explain::{Claim, KeyClaim, Statement};
-use crate::compare::facts::{AmountsByRegion, Fact, RegionFacts, Row};
+use crate::compare::facts::{Fact, RegionFacts, Row};
 
 /// A value is the cause of a change only if it accounts for this share of it.
 const MIN_SHARE: f64 = 0.6;
@@ -23,18 +23,15 @@ fn amount_of(finding: &Finding) -> Option<Amount> {
     AMOUNTS.into_iter().find(|amount| amount.claim == finding.statement.claim)
 }
 
-fn regions_of<'a>(finding: &Finding, regions: &'a RegionFacts) -> Option<&'a AmountsByRegion> {
-    let Fact::Known(layers) = &regions.layers else { return None };
-    Row::named(layers).find(|(name, _)| Some(&***name) == finding.layer()).map(|(_, by_region)| by_region)
-}
-
+/// How many features the finding's layer had in each region.
 fn old_features(finding: &Finding, regions: &RegionFacts) -> Option<Vec<(Cell, f64)>> {
-    Some(regions_of(finding, regions)?.iter().map(|(region, amounts)| (*region, amounts.old.features as f64)).collect())
+    let by_region = regions.of_layer(finding.layer()?)?;
+    Some(by_region.iter().map(|(region, amounts)| (*region, amounts.old.features as f64)).collect())
 }
 
 /// The region in which a layer's amount, or a key's share, changed most. The regions do not say where a value was.
 pub(super) fn place_of(finding: &Finding, regions: &RegionFacts) -> Option<Cell> {
-    // Nor do they say where another zoom changed.
+    // The regions are recorded for one zoom, and do not show where another zoom changed.
     if !finding.statement.zooms.contains(&regions.z) {
         return None;
     }
@@ -53,7 +50,7 @@ pub(super) fn place_of(finding: &Finding, regions: &RegionFacts) -> Option<Cell>
         _ => {
             let amount = amount_of(finding)?;
             let direction = if finding.is_loss() { -1.0 } else { 1.0 };
-            let by_region = regions_of(finding, regions)?.iter();
+            let by_region = regions.of_layer(finding.layer()?)?.iter();
             by_region.map(|(region, amounts)| (*region, direction * change(amounts.map(amount.of)))).collect()
         }
     };
@@ -63,7 +60,7 @@ pub(super) fn place_of(finding: &Finding, regions: &RegionFacts) -> Option<Cell>
 
 /// By how much a layer's amount changed outside the regions of a finding, in the direction of that finding.
 fn change_elsewhere(finding: &Finding, amount: &Amount, regions: &RegionFacts) -> Option<f64> {
-    let elsewhere = regions_of(finding, regions)?.iter().filter(|(region, _)| !finding.places.contains(region));
+    let elsewhere = regions.of_layer(finding.layer()?)?.iter().filter(|(region, _)| !finding.places.contains(region));
     let direction = change(finding.statement.figures).signum();
     Some(elsewhere.map(|(_, amounts)| (direction * change(amounts.map(amount.of))).max(0.0)).sum())
 }

@@ -10,7 +10,7 @@ use itertools::Itertools;
 
 use super::{Budget, Measure};
 use crate::base::feature::Value;
-use crate::compare::facts::{Fact, KeyFacts, LayerFacts, LayerZooms, Row};
+use crate::compare::facts::{Fact, KeyFacts, LayerFacts, LayerZooms, Row, deepest_old_zoom};
 use crate::snapshot::census::{Amounts, Name};
 
 /// A key with no more values than this holds classes, even if each of them is one merged feature.
@@ -24,7 +24,7 @@ pub(super) struct Identifiers(BTreeMap<Name, BTreeSet<Value<'static>>>);
 
 /// The zooms at which the old layer has four fifths of its length and area, shallowest first.
 fn whole_zooms<'a>(zooms: &LayerZooms<'a>) -> Vec<(u8, &'a LayerFacts)> {
-    let Some((&deepest_zoom, deepest)) = zooms.iter().rfind(|(_, it)| it.is_present.old) else { return Vec::new() };
+    let Some((deepest_zoom, deepest)) = deepest_old_zoom(zooms) else { return Vec::new() };
     let mut whole = Vec::new();
     for (&z, &layer) in zooms.range(..=deepest_zoom) {
         let (Fact::Known(own), Fact::Known(all)) = (layer.amounts, deepest.amounts) else { continue };
@@ -36,7 +36,8 @@ fn whole_zooms<'a>(zooms: &LayerZooms<'a>) -> Vec<(u8, &'a LayerFacts)> {
     whole
 }
 
-/// About how many more pieces than one the tiles' edges cut a feature of this size into.
+/// Estimates how many extra pieces the edges of the tiles make of a feature of this size. A line gains some for each tile
+/// width of its length. A polygon gains one for each tile that it fills, and more along its outline.
 fn further_pieces(amounts: Amounts) -> u64 {
     let length = Measure::Length.in_tile_units(amounts.length);
     let area = Measure::Area.in_tile_units(amounts.area);
@@ -75,7 +76,8 @@ impl Identifiers {
             let keys = whole.iter().filter_map(|(_, layer)| layer.key(name)).filter(|key| key.features.old > 0);
             let counted = keys.enumerate().find_map(|(index, key)| Some((index, source_features(key, starts_whole)?)));
             let Some((index, features)) = counted else { continue };
-            // A baseline counts no values that hardly repeat, so that was true of these at the first whole zoom.
+            // The census does not count the values of a key if they hardly repeat. So a key that is uncounted at the first
+            // whole zoom holds identifiers.
             let was_uncounted = index > 0;
             let few = features.values().filter(|count| **count <= MAX_TYPICAL_FEATURES).count();
             if was_uncounted || features.len() > MAX_CLASSES && 2 * few >= features.len() {

@@ -58,9 +58,10 @@ const MIN_SAMPLED_VALUES: u64 = 16;
 
 /// A class must lose this many times `min_length` or `min_area`.
 const CLASS_SIZE_MINIMUMS: u64 = 5;
-/// At a deep zoom, one retagged path is that long. So a class whose features stay in the layer must also lose one of this
-/// many parts of the layer, or else the next number of times the minimum.
+/// At a deep zoom, one path that gets another class reaches that minimum. So if the features stay in the layer, the class
+/// must also lose one part in this many of the whole layer.
 const PARTS_OF_LAYER: u64 = 50;
+/// A class that loses this many times the minimum is a finding however large its layer is.
 const RETAGGED_SIZE_MINIMUMS: u64 = 100;
 
 /// The kinds of value that each key had at any zoom, by layer and key.

@@ -20,7 +20,9 @@ use super::judged::Judged;
 use super::{Budget, Budgets, DriftRule, Finding, Thinning};
 use crate::base::tile::Cell;
 use crate::compare::explain::{Claim, KeyClaim, Statement};
-use crate::compare::facts::{Fact, Facts, LabelChange, LabelFacts, LabelFate, LayerFacts, LayerZooms, Row, Unknown};
+use crate::compare::facts::{
+    Fact, Facts, LabelChange, LabelFacts, LabelFate, LayerFacts, LayerZooms, Row, Unknown, deepest_old_zoom,
+};
 use crate::snapshot::census::{Name, is_name_key};
 
 /// While a layer has no more labels than this at a zoom, each one counts.
@@ -90,7 +92,7 @@ pub(super) fn judge_labels(facts: &Facts, budgets: &Budgets, thinning: &Thinning
         let is_shallow = |z: u8| f64::from(z) <= budget.label_zoom;
         // If a zoom that should be judged is thinned, the layer's deepest zoom stands in for it.
         let stand_in = match thinning.first_zoom(name) {
-            Some(z) if is_shallow(z) => zooms.iter().rfind(|(_, layer)| layer.is_present.old).map(|(z, _)| *z),
+            Some(z) if is_shallow(z) => deepest_old_zoom(&zooms).map(|(z, _)| z),
             _ => None,
         };
         for (&z, layer) in &zooms {

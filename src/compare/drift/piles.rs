@@ -37,7 +37,7 @@ pub(super) fn judge_regions(facts: &BuildFacts<'_>, budgets: &Budgets, judged: &
     let mut totals: BTreeMap<Cell, Sides<u64>> = BTreeMap::new();
     for (region, amounts) in Row::named(layers).flat_map(|(_, by_region)| by_region) {
         let total = totals.entry(*region).or_default();
-        *total = total.zip(*amounts).map(|(sum, amounts)| sum.saturating_add(amounts.features));
+        *total = total.saturating_add(amounts.map(|amounts| amounts.features));
     }
     for (name, by_region) in Row::named(layers) {
         let Some(layer) = facts.census.layer(z, name) else { continue };

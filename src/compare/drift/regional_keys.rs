@@ -3,7 +3,6 @@
 use std::collections::BTreeMap;
 
 use super::judged::Judged;
-use super::regions::sum;
 use super::{Budget, Budgets, BuildFacts, DriftRule, Finding};
 use crate::base::support::sides::Sides;
 use crate::base::tile::Cell;
@@ -29,14 +28,14 @@ fn stripped_regions(key: &KeyRegions, level: u8, budget: Budget) -> BTreeMap<Cel
     let mut regions: BTreeMap<Cell, Counts> = BTreeMap::new();
     for (region, &features) in &key.features {
         let counts = regions.entry(region.at_level(level)).or_default();
-        counts.features = sum([counts.features, features].into_iter());
-        counts.holders = sum([counts.holders, key.holders[region]].into_iter());
+        counts.features = counts.features.saturating_add(features);
+        counts.holders = counts.holders.saturating_add(key.holders[region]);
     }
     regions.retain(|_, counts| counts.stripped() >= counts.holders.new.max(1));
     let mut found = BTreeMap::new();
     for patch in Cell::patches(regions.keys().copied().collect()) {
-        let holders = sum(patch.iter().map(|region| regions[region].holders));
-        let features = sum(patch.iter().map(|region| regions[region].features));
+        let holders = Sides::sum(patch.iter().map(|region| regions[region].holders));
+        let features = Sides::sum(patch.iter().map(|region| regions[region].features));
         if budget.loses_share(holders, features) {
             found.extend(patch.into_iter().map(|region| (region, regions[&region])));
         }

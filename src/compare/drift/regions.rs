@@ -174,17 +174,13 @@ pub(super) fn join_touching(findings: Vec<Finding>) -> Vec<Finding> {
             let parts = patch.iter().map(|region| &group[region].statement).collect_vec();
             let most_changed = patch.iter().max_by_key(|region| group[region].statement.size);
             let mut whole = group[most_changed.expect("a patch has a region")].clone();
-            whole.statement.figures = sum(parts.iter().map(|part| part.figures));
-            whole.statement.detail.layer_features = sum(parts.iter().map(|part| part.detail.layer_features));
+            whole.statement.figures = Sides::sum(parts.iter().map(|part| part.figures));
+            whole.statement.detail.layer_features = Sides::sum(parts.iter().map(|part| part.detail.layer_features));
             whole.places = patch;
             joined.push(whole);
         }
     }
     joined
-}
-
-pub(super) fn sum(figures: impl Iterator<Item = Sides<u64>>) -> Sides<u64> {
-    figures.fold(Sides::same(0), |sum, more| sum.zip(more).map(|(sum, more)| sum.saturating_add(more)))
 }
 
 /// Whether a finding that has been joined with those that it touches is large enough. The parts of an area may be smaller.

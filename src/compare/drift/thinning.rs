@@ -6,11 +6,11 @@
 use std::collections::BTreeSet;
 
 use crate::base::feature::GeometryType;
-use crate::compare::facts::{Fact, Facts, LayerFacts};
+use crate::compare::facts::{Fact, Facts, LayerFacts, deepest_old_zoom};
 use crate::read::archive::ThinnedZooms;
 use crate::snapshot::census::Name;
 
-#[derive(Default)]
+/// Each pair of a layer and a zoom that is thinned.
 pub(crate) struct Thinning(BTreeSet<(Name, u8)>);
 
 /// Whether a layer of points has nearly as many as at its deepest zoom, on both sides.
@@ -30,9 +30,7 @@ impl Thinning {
         ];
         let mut thinned = BTreeSet::new();
         for (name, layers) in facts.by_layer() {
-            let Some((&deepest_zoom, deepest)) = layers.iter().rfind(|(_, layer)| layer.is_present.old) else {
-                continue;
-            };
+            let Some((deepest_zoom, deepest)) = deepest_old_zoom(&layers) else { continue };
             for (&z, layer) in layers.range(..deepest_zoom) {
                 let is_listed = by_type.iter().any(|(kind, zooms)| layer.has_type(*kind) && zooms.contains(&z));
                 if is_listed && !has_all_points(layer, deepest) {

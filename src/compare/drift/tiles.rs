@@ -113,12 +113,12 @@ pub(super) fn judge(facts: &BuildFacts<'_>, thinning: &Thinning, budget: Budget,
 pub(super) fn join_holes(mut findings: Vec<Finding>) -> Vec<Finding> {
     let mut by_zoom: BTreeMap<u8, Finding> = BTreeMap::new();
     for hole in findings.extract_if(.., |finding| finding.statement.claim == Claim::Holes) {
-        match by_zoom.get_mut(&hole.statement.zooms[0]) {
-            Some(joined) => {
-                joined.statement.figures.new = joined.statement.figures.new.saturating_sub(1);
-                joined.places.extend(hole.places);
-            }
-            None => drop(by_zoom.insert(hole.statement.zooms[0], hole)),
+        let z = hole.statement.zooms[0];
+        if let Some(joined) = by_zoom.get_mut(&z) {
+            joined.statement.figures.new = joined.statement.figures.new.saturating_sub(1);
+            joined.places.extend(hole.places);
+        } else {
+            by_zoom.insert(z, hole);
         }
     }
     findings.extend(by_zoom.into_values());

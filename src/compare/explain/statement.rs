@@ -330,14 +330,14 @@ impl Statement {
 
     /// Its layer and zooms, as in `water z9-14`.
     pub fn subject(&self) -> String {
+        if self.zooms.is_empty() {
+            return "metadata".to_owned();
+        }
         let layer = match (&self.claim, &self.layer) {
             (Claim::Drawn { style_layer, .. }, _) => shown_name(style_layer.as_bytes()),
             (_, Some(layer)) => shown_name(layer),
             (_, None) => "*".to_owned(),
         };
-        if self.zooms.is_empty() {
-            return "metadata".to_owned();
-        }
         format!("{layer} {}", ZoomList::of(self.zooms.iter().copied()).labelled())
     }
 }

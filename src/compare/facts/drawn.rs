@@ -20,6 +20,11 @@ pub(crate) struct DrawnMaps<'a> {
 }
 
 impl DrawnMaps<'_> {
+    /// Whether [`DrawnMaps::add_shown_names`] may change a census. With most styles it does not.
+    pub fn has_shown_names(&self) -> bool {
+        !self.drawn.old.names.is_empty()
+    }
+
     /// Lets the keys that the style shows as text count as names in both censuses.
     pub fn add_shown_names(&self, censuses: Sides<&mut Census>) {
         let new = self.new_in_old_style.as_ref().unwrap_or(&self.drawn.new);

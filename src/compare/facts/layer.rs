@@ -222,7 +222,7 @@ impl LayerFacts {
     }
 
     pub fn key(&self, name: &[u8]) -> Option<&KeyFacts> {
-        Row::named(&self.keys).find(|(own, _)| ***own == *name).map(|(_, key)| key)
+        Row::find(&self.keys, name)
     }
 
     pub fn is_unchanged(&self) -> bool {

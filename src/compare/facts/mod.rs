@@ -36,7 +36,7 @@ pub(crate) use frame::{FrameChange, MovedLayer};
 pub(crate) use key::{KeyFacts, KeyReading, ValueCounts, paired};
 pub(crate) use labels::{LabelChange, LabelFacts, LabelFate};
 pub(crate) use layer::{Kept, LayerFacts};
-pub(crate) use regions::{AmountsByRegion, KeyRegions, RegionFacts};
+pub(crate) use regions::{KeyRegions, RegionFacts};
 pub(crate) use sample::{Example, ShapeFacts, SketchFacts};
 pub(crate) use style::{EvaluatedStyle, StyleFacts};
 pub(crate) use table::{Row, Unlisted};
@@ -132,8 +132,13 @@ pub(crate) struct ZoomKept {
     pub layer_order: bool,
 }
 
-/// One layer, by zoom.
+/// The facts of one layer at each of its zooms.
 pub(crate) type LayerZooms<'a> = BTreeMap<u8, &'a LayerFacts>;
+
+/// The deepest zoom at which the old side has a layer, and the layer's facts at that zoom.
+pub(crate) fn deepest_old_zoom<'a>(zooms: &LayerZooms<'a>) -> Option<(u8, &'a LayerFacts)> {
+    zooms.iter().rfind(|(_, layer)| layer.is_present.old).map(|(&z, &layer)| (z, layer))
+}
 
 /// By zoom. A zoom that only one census holds is empty in the other.
 #[derive(Default)]
@@ -170,7 +175,7 @@ impl Facts {
 
     /// `None` if neither side has a row for the layer at that zoom.
     pub fn layer(&self, z: u8, name: &[u8]) -> Option<&LayerFacts> {
-        Row::named(&self.0.get(&z)?.layers).find(|(own, _)| ***own == *name).map(|(_, layer)| layer)
+        Row::find(&self.0.get(&z)?.layers, name)
     }
 
     /// The deepest zoom at which each side has any layer.

@@ -38,6 +38,12 @@ impl RegionFacts {
         let keys = new.map_or(Fact::Unknown(Unknown::ZoomIsGone), |new| keys_side_by_side(Sides { old, new }));
         Self { z: old.z, layers, keys, lengths_and_areas: evidence.count(Figures::Amounts, ()) }
     }
+
+    /// The amounts of one layer. They are `None` if the regions are unknown, or have no row for the layer.
+    pub fn of_layer(&self, name: &[u8]) -> Option<&AmountsByRegion> {
+        let Fact::Known(layers) = &self.layers else { return None };
+        Row::find(layers, name)
+    }
 }
 
 fn keys_side_by_side(regions: Sides<&Regions>) -> Fact<BTreeMap<[Name; 2], KeyRegions>> {

@@ -47,6 +47,11 @@ impl<T> Row<T> {
         })
     }
 
+    /// The row with this name, if there is one.
+    pub(super) fn find<'a>(rows: &'a [Self], name: &[u8]) -> Option<&'a T> {
+        Self::named(rows).find(|(own, _)| ***own == *name).map(|(_, facts)| facts)
+    }
+
     /// For looking names up. A verdict must read the unlisted row too.
     pub fn named(rows: &[Self]) -> impl Iterator<Item = (&Name, &T)> {
         rows.iter().filter_map(|row| match row {

@@ -14,6 +14,7 @@ use crate::snapshot::store::{Change, Mode, Side};
 
 /// The lost tiles of a zoom that are looked at one by one. All are counted.
 const MAX_EXAMINED: usize = 1 << 16;
+/// The most cells that stand for the lost tiles of one zoom.
 const MAX_PLACES: usize = 16;
 
 /// Of one zoom. A tile is *filled* if it is there and has a layer.
@@ -34,11 +35,11 @@ pub(crate) struct TileFacts {
 /// The lost tiles that the new side's own tiles may show to be missing.
 #[derive(Default)]
 pub(crate) struct Gaps {
-    /// Those that have a filled tile under them.
+    /// The lost tiles that have a filled tile under them.
     pub above_filled: BTreeSet<u64>,
-    /// Those in a patch with filled tiles all around it.
+    /// The lost tiles in a patch that has filled tiles all around it.
     pub enclosed: BTreeSet<u64>,
-    /// Those of either kind whose loss no edit of the data explains, since the tiles that would show it are unchanged.
+    /// The tiles of both sets whose loss no edit of the data explains. An edit would have changed other tiles too.
     pub unexplained: BTreeSet<u64>,
 }
 

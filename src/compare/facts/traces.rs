@@ -18,7 +18,7 @@ use crate::snapshot::census::{TILE_AREA, inside_share};
 
 /// After this many tiles have been read, no more gaps are looked at.
 const MAX_TILES_READ: usize = 4096;
-/// A gap may be up to this many zooms larger than a tile.
+/// A gap is looked at only if it is no larger than a tile this many zooms higher up.
 const MAX_LEVELS: u8 = 4;
 /// Coordinates are compared in this part of a tile's width.
 const GRID: i64 = 1 << 16;
@@ -30,9 +30,11 @@ const MARGIN: i64 = GRID / 64;
 /// How many features lie in a gap, by the tiles that hold them.
 #[derive(Clone, Copy, Default)]
 pub(crate) struct Traces {
+    /// The features of the tiles that share an edge with the gap.
     pub beside: u64,
-    /// It is counted only for a gap of one tile, and so is the next.
+    /// The features of the parent tile. They are counted only if the gap is one tile that lacks every layer.
     pub above: u64,
+    /// The features of the four child tiles. They are counted only if the gap is one tile that lacks every layer.
     pub below: u64,
 }
 
@@ -159,7 +161,7 @@ fn covered_area(bytes: &[u8], name: &[u8]) -> Result<u64, Fault> {
 
 /// Whether a tile has anything inside its own square, and not only in its buffer. A tile that cannot be decoded may have.
 pub(crate) fn has_content_inside(bytes: &[u8], tile: Address) -> bool {
-    let own_square = Gap { cell: Cell::holding(tile.id(), tile.z), layer: None };
+    let own_square = Gap { cell: Cell::of_tile(tile), layer: None };
     let Ok(layers) = Layer::all(bytes) else { return true };
     !matches!(own_square.count_features(bytes, tile), Ok(0))
         || layers.iter().any(|layer| !matches!(covered_area(bytes, layer.name()), Ok(0)))

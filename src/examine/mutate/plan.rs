@@ -33,7 +33,7 @@ pub(crate) struct Planted {
 
 impl Planted {
     pub(super) fn in_tile(tile: Address, layer: Option<String>) -> Self {
-        Self { tile: Some(tile), cell: Some(Cell::holding(tile.id(), tile.z)), layer, ..Self::default() }
+        Self { tile: Some(tile), cell: Some(Cell::of_tile(tile)), layer, ..Self::default() }
     }
 }
 

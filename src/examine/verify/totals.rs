@@ -217,7 +217,7 @@ impl<'a> FindingTotals<'a> {
             if !known.is_about(&subject) {
                 continue;
             }
-            let is_covered = |tile: &Address| known.covers(Cell::holding(tile.id(), tile.z));
+            let is_covered = |tile: &Address| known.covers(Cell::of_tile(*tile));
             let covered: Vec<Address> = match (tiles, known.tile) {
                 (Some(tiles), Some(tile)) => {
                     Some(tile).filter(|tile| tiles.contains(*tile) && is_covered(tile)).into_iter().collect()

@@ -13,7 +13,7 @@ use crate::base::support::text::lossy;
 use crate::base::tile::is_water_layer;
 use crate::compare::drift::{Budgets, BuildFacts, DriftRule, Finding, Findings, Measure};
 use crate::compare::explain::{Claim, KeyClaim, Scope, Statement};
-use crate::compare::facts::{Fact, Facts, LabelFate, RegionFacts, Row, TraceFinder};
+use crate::compare::facts::{Fact, Facts, LabelFate, RegionFacts, TraceFinder};
 use crate::gate::baseline::{Baseline, ContractChanges};
 use crate::read::archive::Archive;
 use crate::snapshot::census::{Dimension, Regions};
@@ -30,10 +30,11 @@ const MIN_SHARE_OF_SIZE: f64 = 0.01;
 
 /// Whether a layer has a tenth fewer points, or less length or area, in any region of a finding.
 fn loses_size(finding: &Finding, regions: &RegionFacts) -> bool {
-    let Fact::Known(layers) = &regions.layers else { return true };
-    let own = Row::named(layers).filter(|(name, _)| finding.statement.layer.as_ref() == Some(*name));
-    let mut amounts = own.flat_map(|(_, by_region)| finding.places.iter().filter_map(|region| by_region.get(region)));
-    amounts.any(|amounts| {
+    if let Fact::Unknown(_) = regions.layers {
+        return true;
+    }
+    let Some(by_region) = finding.layer().and_then(|name| regions.of_layer(name)) else { return false };
+    finding.places.iter().filter_map(|region| by_region.get(region)).any(|amounts| {
         // Regions record no points, so features stand for them where there is nothing else.
         let has_only_points = amounts.old.length == 0 && amounts.old.area == 0;
         let fall = amounts.old.beyond(amounts.new);

@@ -213,7 +213,8 @@ impl Change<'_> {
         budgets.allow.extend_from_slice(self.allow);
         let mut damage = harm::findings(facts, self.baselines, self.contract, self.archive, &budgets, self.ci.pool)?;
         let scopes = scopes_of(expectation);
-        // A declared loss hides no other damage, since it counts as declared only if all of its layer's change at that zoom is.
+        // Declared losses are included, and they hide no other damage. A loss counts as declared only if every change of
+        // its layer at that zoom is declared.
         let losses = judged.comparison.losses.iter().map(|loss| loss.statement.clone()).collect_vec();
         damage.retain(|finding| {
             let statement = &finding.statement;

@@ -76,9 +76,9 @@ pub(super) struct Buffers {
     geometry: Geometry,
     /// The lines of the layer that is being hashed.
     headings: [LineSums; GROUPS],
-    /// Stands for the position of each point of that layer that lies inside the tile.
+    /// A hash of the position of each point of the current layer that lies inside the tile.
     spots: Vec<u64>,
-    /// The shapes of that layer that its sketch has admitted.
+    /// The shapes of the current layer that its sketch has admitted.
     sampled_shapes: FxHashSet<u64>,
     /// What the layers so far add to [`CountedTile::keys`].
     key_holders: Vec<(u64, u64)>,
@@ -205,7 +205,8 @@ impl TileCounter<'_, '_> {
         let picker = Picker { tile: self.tile, tile_id: self.uses.first_id, tables, policy: self.policy, feature };
         let OpenLayer { row, name_hash, ruler, may_have_labels, .. } = &mut self.layer;
         let census = self.zoom.layers.at(*row);
-        // A feature is offered as if it had no id, and then with its id. No id stands as 0, so an id is inverted.
+        // A feature is offered to the sample without its id, and then with it. A missing id is hashed as 0, so the bits of
+        // a real id are inverted to keep the id 0 apart from that.
         for id in [Some(0), feature.parts.id.map(|id| !id)].into_iter().flatten() {
             let hash = Mark::mix(measured.undirected.0, id).0;
             if census.sample.admits(hash) {

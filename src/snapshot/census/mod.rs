@@ -79,7 +79,7 @@ pub(crate) enum Figures {
     Labels,
     /// The labels beyond [`MAX_LABEL_ZOOM`], and the names and labels under keys such as `NAME` and `title`.
     AllNames,
-    /// The sketches of a layer's shapes and anchors and of a key's uncounted values, the largest pile of points, and the garbled strings.
+    /// A layer's sampled shapes, anchors and largest pile of points, and a key's sampled values and garbled strings.
     Sketches,
     /// The sums that prove which classes changed, the points of each value, and the amounts of each key.
     Classes,

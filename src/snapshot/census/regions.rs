@@ -8,6 +8,7 @@ use itertools::Itertools;
 use super::name_table::{Name, NameTable, Others, TableRow};
 use super::parse::Words;
 use super::{Amounts, Figures, TILE_WIDTH};
+use crate::base::support::stats::add;
 use crate::base::support::text::{percent_decoded, percent_encoded, plain_number};
 use crate::base::tile::{Address, Cell};
 
@@ -19,8 +20,7 @@ pub(crate) type CountsByRegion = BTreeMap<Cell, u64>;
 
 fn add_counts(sums: &mut CountsByRegion, counts: impl IntoIterator<Item = (Cell, u64)>) {
     for (region, count) in counts {
-        let sum = sums.entry(region).or_default();
-        *sum = sum.saturating_add(count);
+        add(sums.entry(region).or_default(), count, 1);
     }
 }
 

@@ -1,4 +1,4 @@
-//! The names and labels of the layers in which a style shows other keys as text than those that are known to hold names.
+//! The names and labels of the layers in which a style shows an unusual key as text, such as `libellé` in place of `name`.
 //!
 //! A census depends only on the tiles, so it cannot know those keys. The record of what the style draws therefore has its
 //! own names and labels for such a layer, and they take the place of the census's when two builds are compared.
@@ -26,11 +26,15 @@ struct LayerNames {
     labels: Labels,
 }
 
-/// By the tiles' zoom and the layer's name.
+/// The names of each such layer, by the zoom of the tiles and the name of the layer.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct ShownNames(BTreeMap<(u8, Name), LayerNames>);
 
 impl ShownNames {
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
     pub(super) fn merge(&mut self, other: Self) {
         for ((z, layer), more) in other.0 {
             let own = self.0.entry((z, layer)).or_default();
@@ -74,7 +78,7 @@ impl ShownNames {
         })
     }
 
-    /// Reads those lines.
+    /// Reads the lines that [`ShownNames::to_lines`] writes.
     pub(super) fn read<'a>(&mut self, lines: impl Iterator<Item = &'a str>) -> Option<()> {
         let mut open: Option<&mut LayerNames> = None;
         for line in lines {

@@ -93,7 +93,7 @@ pub(crate) struct LayerCensus {
     pub sample: Sample,
     /// A sample of its distinct geometries, each within its tile, whatever their ids.
     pub shapes: Sketch<IsRepeated>,
-    /// By the hash of the features' attributes.
+    /// A sample of where its features lie, by the hash of their attributes.
     pub anchors: Sketch<Anchor>,
     /// A sample of its distinct names, in any language.
     pub names: Sketch,

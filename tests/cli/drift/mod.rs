@@ -6,3 +6,9 @@ mod overlays;
 mod rules;
 mod sparse;
 mod values;
+
+use crate::kit::{Repo, Set, drift_rules};
+
+fn passes(repo: &Repo, set: &Set) -> bool {
+    drift_rules(repo, set, "").is_empty()
+}

@@ -1,5 +1,6 @@
 //! `drift` on layers of points: thinned zooms, names under any key, codes, joins, datums and piles.
 
+use super::passes;
 use crate::kit::*;
 
 /// A number that looks random, and is the same for the same arguments.
@@ -17,10 +18,6 @@ fn one_tile(count: i32, shape: impl Fn(i32) -> Shape) -> Set {
 
 fn named(n: i32) -> Shape {
     spot(n).with("name", format!("Town {n}").as_str())
-}
-
-fn passes(repo: &Repo, set: &Set) -> bool {
-    drift_rules(repo, set, "").is_empty()
 }
 
 /// Towns at zoom `z`, and at zoom 2 those that `survivor` picks, as tippecanoe would thin them.

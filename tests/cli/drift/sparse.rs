@@ -1,5 +1,6 @@
 //! `drift` on long lines, overlapping polygons and maps that grow.
 
+use super::passes;
 use crate::kit::*;
 
 /// A tileset of all the tiles of zoom 4. `content` is given each tile's column and row.
@@ -13,10 +14,6 @@ fn grid(content: impl Fn(i32, i32) -> Vec<Layer>) -> Set {
 /// A piece of a line that runs from west to east through a tile and its buffer.
 fn crossing(x: i32, y: i32) -> Shape {
     line(&[[-64, y], [1500 + x, y + 40], [2900, y - 40], [4160, y]])
-}
-
-fn passes(repo: &Repo, set: &Set) -> bool {
-    drift_rules(repo, set, "").is_empty()
 }
 
 #[test]

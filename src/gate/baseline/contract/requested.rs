@@ -77,7 +77,7 @@ impl Window {
 
     /// Whether a tile is one of these, or lies next to one.
     fn touches(&self, tile: Address) -> bool {
-        Cell::holding(tile.id(), tile.z).around().any(|cell| Self::of_cell(cell).and(self).tiles() > 0)
+        Cell::of_tile(tile).around().any(|cell| Self::of_cell(cell).and(self).tiles() > 0)
     }
 
     fn has_a_tile_outside(&self, other: &Self) -> bool {
