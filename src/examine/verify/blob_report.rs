@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use super::finding::LayerFindings;
 use super::footprint::Footprint;
+use super::identity::KnownPoint;
 use super::keys::KeyUse;
 use super::layer_table::LayerId;
 use super::ring_stats::RingCounts;
@@ -28,6 +29,23 @@ pub(super) struct LineReach {
     pub pass_an_edge: bool,
     /// For each side, the first feature with a line that ends on it.
     pub first_to_end_on: [Option<usize>; 4],
+}
+
+/// Where a thin polygon lies between the north and south edges of its tile.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Lane {
+    AlongNorthEdge,
+    Inside,
+    AlongSouthEdge,
+}
+
+/// A thin polygon that runs from west to east across much of its tile.
+#[derive(Clone, Copy)]
+pub(super) struct Stripe {
+    pub lane: Lane,
+    /// The share of the tile's width that it crosses.
+    pub width: f64,
+    pub feature: usize,
 }
 
 /// The features that lack a key whose presence the schema asks for.
@@ -74,6 +92,8 @@ pub(super) struct LayerReport {
     pub selections: Vec<Selection>,
     /// `None` if it has no line.
     pub lines: Option<LineReach>,
+    pub points: Vec<KnownPoint>,
+    pub stripes: Vec<Stripe>,
     /// Those that the thread has not reported before.
     pub key_uses: Vec<KeyUse>,
     /// Only for an area layer, and only if geometry statistics were asked for.

@@ -3,6 +3,7 @@
 use super::blob_report::{BlobReport, LayerReport};
 use super::edges::{Edges, Tiles};
 use super::geometry::TILE_PIXELS;
+use super::layer_table::LayerId;
 use super::style_watch::WatchedLayer;
 use super::tile_set::TileSet;
 use super::totals::FindingTotals;
@@ -16,9 +17,10 @@ use crate::read::archive::Entry;
 use crate::read::format::mvt::{Feature, Layer};
 
 pub(super) struct LayerView<'a> {
+    pub id: LayerId,
     pub layer: &'a Layer<'a>,
-    /// Whether an earlier layer of the tile has its name.
-    pub is_repeated: bool,
+    /// If earlier layers of the tile have its name, how many features they have.
+    pub earlier_features: Option<usize>,
     pub is_line_layer: bool,
     pub is_area_layer: bool,
     pub schema: Option<&'a LayerSchema>,
@@ -48,6 +50,8 @@ pub(super) struct ShapeView<'a> {
     pub layer: &'a LayerView<'a>,
     /// The place of the feature in its layer.
     pub feature: usize,
+    /// The feature's id and tags.
+    pub message: &'a Feature<'a>,
     pub kind: GeometryType,
     pub geometry: &'a Geometry,
     /// The least and the greatest corner.
@@ -71,6 +75,16 @@ pub(super) struct AreaView<'a> {
     pub polygons: &'a Polygons,
     /// For each ring, whether it is known not to touch itself.
     pub is_simple: &'a [bool],
+    /// The least and the greatest corner.
+    pub bounds: [Point; 2],
+}
+
+impl AreaView<'_> {
+    /// Whether the feature reaches into its tile. MapLibre draws nothing of what lies only in the buffer.
+    pub fn is_in_tile(&self) -> bool {
+        let [low, high] = self.bounds;
+        high[0].min(high[1]) > 0 && low[0].max(low[1]) < self.layer.layer.extent().into()
+    }
 }
 
 /// A run of tiles, with what was learnt from its blob.
@@ -92,7 +106,7 @@ impl RunView<'_> {
 
 /// The code of one rule. It implements only the steps that it needs.
 ///
-/// Each thread has an instance for the steps from `layer` to `end_layer`, which see a distinct blob once.
+/// Each thread has an instance for the steps from `layer` to `end_tile`, which see a distinct blob once.
 /// One more instance takes the steps from `start` on, and sees every run in id order.
 #[allow(unused_variables, reason = "the names say what each step is given")]
 pub(super) trait RuleCheck: Default {
@@ -114,6 +128,10 @@ pub(super) trait RuleCheck: Default {
 
     #[inline(always)]
     fn end_layer(&mut self, layer: &LayerView<'_>, report: &mut LayerReport) {}
+
+    /// This step is given the reports of all layers of the blob.
+    #[inline(always)]
+    fn end_tile(&mut self, reports: &mut [LayerReport]) {}
 
     fn start(&mut self, verification: &Verification<'_>, totals: &mut FindingTotals<'_>) -> Result<()> {
         Ok(())

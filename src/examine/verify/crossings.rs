@@ -1,4 +1,4 @@
-//! Where the lines of a layer cross the edges of their tile.
+//! Finds where lines and rings cross the edges of their tile, and keeps those places for the lines of each layer.
 
 use super::layer_table::LayerId;
 use super::pyramid::Side;
@@ -28,6 +28,31 @@ pub(super) fn crossing(a: Point, b: Point, axis: usize, value: f64) -> f64 {
     a[along] as f64 + (value - a[axis] as f64) * (b[along] - a[along]) as f64 / (b[axis] - a[axis]) as f64
 }
 
+/// Calls `visit` for each place where a line or ring crosses the straight line along a side of its tile. The place is
+/// in shares of the side, so it is below 0 or above 1 in a corner of the buffer.
+///
+/// A path that ends on an edge crosses it, as every line does in a tile with no buffer.
+#[inline(always)]
+pub(super) fn each_crossing(paths: &Paths, [low, high]: [Point; 2], extent: u32, mut visit: impl FnMut(Side, f64)) {
+    let extent = i64::from(extent);
+    if low[0].min(low[1]) > 0 && high[0].max(high[1]) < extent {
+        return;
+    }
+    for side in Side::ALL {
+        let axis = side.axis();
+        let edge = if side.is_far() { extent } else { 0 };
+        let is_out = |point: Point| if side.is_far() { point[axis] >= edge } else { point[axis] <= edge };
+        if is_out(low) == is_out(high) {
+            continue;
+        }
+        for &[from, to] in paths.iter().flat_map(<[Point]>::array_windows) {
+            if is_out(from) != is_out(to) {
+                visit(side, crossing(from, to, axis, edge as f64) / extent as f64);
+            }
+        }
+    }
+}
+
 /// Gathers them a feature at a time.
 #[derive(Default)]
 pub(super) struct CrossingFinder {
@@ -35,27 +60,10 @@ pub(super) struct CrossingFinder {
 }
 
 impl CrossingFinder {
-    /// A line that ends on an edge crosses it, as every line does in a tile with no buffer.
     #[inline(always)]
-    pub fn add(&mut self, lines: &Paths, [low, high]: [Point; 2], extent: u32) {
-        let extent = i64::from(extent);
-        if low[0].min(low[1]) > 0 && high[0].max(high[1]) < extent {
-            return;
-        }
-        for side in Side::ALL {
-            let axis = side.axis();
-            let edge = if side.is_far() { extent } else { 0 };
-            let is_out = |point: Point| if side.is_far() { point[axis] >= edge } else { point[axis] <= edge };
-            if is_out(low) == is_out(high) {
-                continue;
-            }
-            for &[from, to] in lines.iter().flat_map(<[Point]>::array_windows) {
-                if is_out(from) != is_out(to) {
-                    let share = crossing(from, to, axis, edge as f64) / extent as f64;
-                    self.sides[side as usize]
-                        .extend((0.0..1.0).contains(&share).then_some((share * f64::from(STEPS)) as u16));
-                }
-            }
+    pub fn add(&mut self, side: Side, share: f64) {
+        if (0.0..1.0).contains(&share) {
+            self.sides[side as usize].push((share * f64::from(STEPS)) as u16);
         }
     }
 

@@ -6,9 +6,10 @@ use rustc_hash::FxHashMap;
 
 use super::blob_report::{BlobReport, LayerReport};
 use super::check::{AreaView, FeatureView, LayerView, RuleCheck, ShapeView};
-use super::crossings::CrossingFinder;
+use super::crossings::{CrossingFinder, each_crossing};
 use super::footprint::{Footprint, Sampler};
 use super::geometry::simple::SimpleRings;
+use super::identity::{CutFeature, SideSpans};
 use super::keys::{Keys, ReportedKinds};
 use super::layer_table::{LayerId, LayerTable};
 use super::rule::Rule;
@@ -34,6 +35,8 @@ struct KnownLayer<'a> {
     painters: Vec<usize>,
     /// The number of the last blob that had the layer.
     last_blob: u64,
+    /// How many features the layers of this name have in that blob.
+    features_in_blob: usize,
     reported_kinds: ReportedKinds,
 }
 
@@ -43,6 +46,7 @@ struct FeatureDecoder {
     checks: RuleChecks,
     keys: Keys,
     crossings: CrossingFinder,
+    cut_features: Vec<CutFeature>,
     geometry: Geometry,
     paths: Paths,
     no_paths: Paths,
@@ -59,7 +63,7 @@ pub(super) struct Decoder<'a> {
     known_layers: FxHashMap<Vec<u8>, KnownLayer<'a>>,
     blobs: u64,
     features: FeatureDecoder,
-    /// Shared by all blobs that cover nothing.
+    /// All blobs that have no features share this footprint.
     no_footprint: Arc<Footprint>,
 }
 
@@ -94,7 +98,10 @@ impl<'a> Decoder<'a> {
         footprint.is_unknown |= layers.iter().any(|report| !report.is_decoded);
         footprint.layers.sort_by_key(|footprint| footprint.layer);
         footprint.layers.dedup_by_key(|footprint| footprint.layer);
-        let is_blank = footprint.layers.is_empty() && footprint.lines.is_empty() && !footprint.is_unknown;
+        footprint.cut_features = self.features.cut_features.drain(..).collect();
+        footprint.cut_features.sort_unstable_by_key(|cut| (cut.order(), cut.feature));
+        footprint.present_layers.extend(layers.iter().filter(|it| it.features > 0).filter_map(|it| it.layer));
+        let is_blank = footprint.present_layers.is_empty() && !footprint.is_unknown;
         BlobReport { layers, footprint: if is_blank { self.no_footprint.clone() } else { Arc::new(footprint) } }
     }
 
@@ -112,6 +119,7 @@ impl<'a> Decoder<'a> {
                 Err(_) => {}
             }
         }
+        for_each!(check in self.features.checks => check.end_tile(&mut reports));
         reports
     }
 
@@ -125,6 +133,7 @@ impl<'a> Decoder<'a> {
             schema: self.settings.schema.as_ref().and_then(|schema| schema.layers.get(&text)),
             painters: self.style.map(|style| style.painters_of(&text)).unwrap_or_default(),
             last_blob: 0,
+            features_in_blob: 0,
             reported_kinds: ReportedKinds::default(),
         };
         if !known.is_wanted {
@@ -139,9 +148,13 @@ impl<'a> Decoder<'a> {
             self.learn_layer(layer.name());
         }
         let known = self.known_layers.get_mut(layer.name()).filter(|known| known.is_wanted)?;
+        let earlier_features = (known.last_blob == self.blobs).then_some(known.features_in_blob);
+        known.last_blob = self.blobs;
+        known.features_in_blob = earlier_features.unwrap_or(0) + layer.features.len();
         let view = LayerView {
+            id: known.id,
             layer,
-            is_repeated: std::mem::replace(&mut known.last_blob, self.blobs) == self.blobs,
+            earlier_features,
             is_line_layer: known.is_line_layer,
             is_area_layer: known.is_area_layer,
             schema: known.schema,
@@ -223,10 +236,17 @@ impl FeatureDecoder {
             self.paths.trace(geometry);
             &self.paths
         };
-        let shape = ShapeView { layer, feature: view.index, kind, geometry, bounds: bounds(&geometry.points), paths };
+        let shape = ShapeView { layer, feature: view.index, message: view.feature, kind, geometry, bounds: bounds(&geometry.points), paths };
         for_each!(check in self.checks => check.shape(&shape, report));
-        if kind == GeometryType::LINE {
-            self.crossings.add(paths, shape.bounds, layer.layer.extent());
+        if kind == GeometryType::LINE || kind == GeometryType::POLYGON && view.feature.id.is_some() {
+            let mut spans = SideSpans::default();
+            each_crossing(paths, shape.bounds, layer.layer.extent(), |side, share| {
+                spans.add(side, share);
+                if kind == GeometryType::LINE {
+                    self.crossings.add(side, share);
+                }
+            });
+            spans.list(layer.id, layer.layer, view.index, view.feature, &mut self.cut_features);
         }
         if kind != GeometryType::POLYGON {
             return;
@@ -234,7 +254,7 @@ impl FeatureDecoder {
         self.polygons.group(paths);
         self.is_simple.clear();
         self.is_simple.extend(paths.iter().map(|ring| self.simple_rings.is_simple(ring)));
-        let area = AreaView { layer, paths, polygons: &self.polygons, is_simple: &self.is_simple };
+        let area = AreaView { layer, paths, polygons: &self.polygons, is_simple: &self.is_simple, bounds: shape.bounds };
         for_each!(check in self.checks => check.area(&area, report));
         for (number, polygon) in self.polygons.iter().enumerate() {
             report.polygons += 1;

@@ -9,7 +9,10 @@ use super::breach::Breach;
 use super::footprint::SIDE_SAMPLES;
 use super::pyramid::Side;
 use super::rule::{Rule, Severity};
-use crate::base::feature::Point;
+use crate::base::feature::{Point, Value};
+use crate::base::support::text::shorten;
+
+const MAX_VALUE_LENGTH: usize = 80;
 
 /// The worst case among several findings, for the rules that measure theirs.
 #[derive(Clone, Copy, Debug, Default, Serialize)]
@@ -137,6 +140,15 @@ impl LayerFindings {
 
 pub(crate) fn format_point([x, y]: Point) -> String {
     format!("{x},{y}")
+}
+
+/// Such as `class = "park"`, or `no name` for a key that the feature lacks.
+pub(super) fn format_attribute(key: &str, value: Option<&Value<'_>>) -> String {
+    match value {
+        Some(text @ Value::String(_)) => format!("{key} = {:?}", shorten(&text.to_string(), MAX_VALUE_LENGTH)),
+        Some(value) => format!("{key} = {value}"),
+        None => format!("no {key}"),
+    }
 }
 
 pub(crate) fn format_deviation(deviation: f64) -> String {

@@ -2,7 +2,10 @@
 //!
 //! A footprint comes from fixed sample points, in shares of the tile, so tiles of any extent can be compared.
 
+use smallvec::SmallVec;
+
 use super::crossings::{LineCrossings, crossing};
+use super::identity::CutFeature;
 use super::layer_table::LayerId;
 use super::pyramid::{Quarter, Side};
 use crate::base::feature::rings::{Polygon, bounds};
@@ -101,11 +104,22 @@ pub(super) struct Footprint {
     pub layers: Vec<LayerFootprint>,
     /// Of the layers that have a line across an edge.
     pub lines: Vec<LineCrossings>,
+    /// These are sorted by [`CutFeature::order`].
+    pub cut_features: Vec<CutFeature>,
+    /// The layers that have any feature in the tile.
+    pub present_layers: SmallVec<[LayerId; 4]>,
 }
 
 impl Footprint {
     pub fn layer(&self, id: LayerId) -> Option<&LayerFootprint> {
         self.layers.binary_search_by_key(&id, |footprint| footprint.layer).ok().map(|index| &self.layers[index])
+    }
+
+    /// Whether polygons cover two samples in a row just inside a side. In a tile with no buffer, a polygon that runs on
+    /// ends at the edge, so the samples outside are not asked for.
+    pub fn has_polygon_along(&self, side: Side) -> bool {
+        let covered = self.layers.iter().fold(0, |all, layer| all | layer.sides[side as usize].inside);
+        covered & covered << 1 != 0
     }
 }
 

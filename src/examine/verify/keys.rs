@@ -1,5 +1,6 @@
 //! Reads the tags of a layer's features, and notes what kinds of value each key has.
 
+use itertools::Itertools;
 use rustc_hash::FxHashMap;
 
 use super::finding::LayerFindings;
@@ -36,6 +37,18 @@ pub(super) struct Keys {
     sorted_rows: Vec<usize>,
 }
 
+/// A viewer keeps the last value of a key, so it loses nothing if the values are equal.
+#[cold]
+fn report_repeated_keys(layer: &Layer<'_>, feature: &Feature<'_>, findings: &mut LayerFindings) {
+    let attributes = layer.attributes(feature).flatten().sorted_by_key(|(key, _)| *key);
+    for ((key, value), (next_key, next_value)) in attributes.tuple_windows() {
+        if key == next_key {
+            let detail = || format!("key {:?} is repeated (MVT 2.1, 4.4)", lossy(key));
+            findings.add_by_visibility(value != next_value, Rule::Structure, detail);
+        }
+    }
+}
+
 impl Keys {
     pub fn start_layer(&mut self, layer: &Layer<'_>) {
         let keys = &layer.keys;
@@ -55,6 +68,7 @@ impl Keys {
 
     #[inline(always)]
     pub fn read_tags(&mut self, layer: &Layer<'_>, index: usize, feature: &Feature<'_>, findings: &mut LayerFindings) {
+        let mut has_repeated_key = false;
         for tag in mvt::tags(&feature.tags, &self.shared_rows, &layer.values) {
             let (&row, value) = match tag {
                 Ok(tag) => tag,
@@ -64,13 +78,14 @@ impl Keys {
                 }
             };
             let users = &mut self.users[row];
-            if std::mem::replace(&mut users.last, index) == index {
-                findings
-                    .add(Rule::Structure, || format!("key {:?} is repeated (MVT 2.1, 4.4)", lossy(layer.keys[row])));
-            }
+            has_repeated_key |= users.last == index;
+            users.last = index;
             if let Some(kind) = ValueKind::of(value) {
                 users.first[kind as usize] = users.first[kind as usize].min(index);
             }
+        }
+        if has_repeated_key {
+            report_repeated_keys(layer, feature, findings);
         }
     }
 

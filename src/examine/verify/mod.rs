@@ -7,7 +7,7 @@
 //! 2. In `scan`, each thread has a `Decoder` that decodes a distinct blob once, and shows its layers, features and
 //!    polygons to the checks. The result is a `BlobReport`, which has no address, because tiles may share the blob.
 //!    The runs of tiles are then shown to the checks in id order, each with its report. The rules that compare tiles
-//!    work from the report's `Footprint`, which records where polygons lie and where lines cross the tile's edges.
+//!    work from the report's `Footprint`, which records where polygons lie and which features cross the tile's edges.
 //! 3. After the scan, checks report what only the whole archive can show.
 //!
 //! Every `Finding` goes to `FindingTotals`, which drops allowed rules and known exceptions, counts the rest for each
@@ -25,14 +25,18 @@ mod layer_table;
 pub(crate) mod pyramid;
 mod ring_stats;
 mod rule;
+mod size_limits;
 mod style_watch;
 mod zooms;
 
 mod crossings;
-mod footprint;
 mod landmark;
 mod scan_runs;
 mod tile_set;
+
+mod identity;
+
+mod footprint;
 
 mod edges;
 mod finding;

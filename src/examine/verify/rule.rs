@@ -26,6 +26,10 @@ macro_rules! with_rule_table {
             ZoomGap, "zoom-gap", Warning, zoom_gap;
             MissingTile, "missing-tile", Warning, missing_tile;
             LineSeam, "line-seam", Warning, line_seam;
+            FeatureJump, "feature-jump", Warning, feature_jump;
+            AttributeSeam, "attribute-seam", Warning, attribute_seam;
+            MissingLayer, "missing-layer", Warning, missing_layer;
+            WorldBand, "world-band", Warning, world_band;
             DuplicateFeature, "duplicate-feature", Warning, duplicate_feature;
             FeatureCap, "feature-cap", Warning, feature_cap;
             GarbledText, "garbled-text", Warning, garbled_text;

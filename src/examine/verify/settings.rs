@@ -8,6 +8,7 @@ use toml::Spanned;
 
 use super::landmark::Landmark;
 use super::rule::Rule;
+use super::size_limits::ZoomLimits;
 use crate::base::support::error::{Error, Result};
 use crate::base::support::toml_file::TomlFile;
 use crate::compare::known::{Allowed, Known};
@@ -62,7 +63,9 @@ pub(crate) struct Settings {
     pub line_layers: LayerList,
     pub area_layers: LayerList,
     pub geometry_stats: bool,
-    pub max_tile_bytes: u64,
+    pub max_tile_bytes: Option<u64>,
+    /// At their zooms, these limits replace `max_tile_bytes`.
+    pub max_tile_bytes_by_zoom: ZoomLimits,
     pub known: Vec<Known<Rule>>,
     pub landmark: Vec<Landmark>,
     /// A preset, or a path from the folder of the settings.
@@ -83,7 +86,8 @@ impl Default for Settings {
             line_layers: LayerList::by_default("boundaries"),
             area_layers: LayerList::by_default("ocean"),
             geometry_stats: false,
-            max_tile_bytes: 500_000,
+            max_tile_bytes: None,
+            max_tile_bytes_by_zoom: ZoomLimits::default(),
             known: Vec::new(),
             landmark: Vec::new(),
             schema_source: None,
@@ -136,9 +140,11 @@ impl Settings {
         Ok(settings)
     }
 
-    /// Whether a rule that needs the tiles' footprints is on.
+    /// Whether any rule is on that compares a tile with its neighbours, its parent or its children.
     pub(super) fn compares_tiles(&self) -> bool {
-        [Rule::Seam, Rule::ZoomGap, Rule::MissingTile, Rule::LineSeam].iter().any(|rule| !self.allow.contains(rule))
+        use Rule::*;
+        let rules = [Seam, ZoomGap, MissingTile, LineSeam, FeatureJump, AttributeSeam, MissingLayer];
+        rules.iter().any(|rule| !self.allow.contains(rule))
     }
 
     /// A style that nobody asked for must not keep an archive from being verified. Returns the warning, if it is left out.

@@ -1,14 +1,21 @@
 //! What is being verified, and how.
 
+use std::collections::BTreeMap;
+
 use super::contents::Contents;
-use super::layer_table::LayerTable;
+use super::layer_table::{LayerId, LayerTable};
 use super::scan_runs::ScanRuns;
 use super::settings::Settings;
 use super::style_watch::StyleWatch;
 use super::zooms::occupied_zooms;
+use crate::base::feature::Value;
 use crate::base::support::error::Result;
+use crate::base::support::text::lossy;
 use crate::base::tile::{Address, Bounds, TileFilter, Zooms};
-use crate::read::archive::{Archive, DeclaredLayer, Metadata};
+use crate::read::archive::{Archive, DeclaredLayer, Metadata, Reader};
+use crate::read::format::mvt::{self, Feature, Layer};
+
+pub(super) type Attributes = BTreeMap<String, Value<'static>>;
 
 pub(super) struct Verification<'a> {
     pub archive: &'a Archive,
@@ -58,6 +65,23 @@ impl<'a> Verification<'a> {
 
     pub fn is_judged(&self, tile: Address) -> bool {
         self.runs.is_judged(tile.id()) && self.filter.select(tile.ids()).tiles() > 0
+    }
+
+    /// A tile that is there in a damaged archive may be out of reach, and other rules say so.
+    pub fn is_absent(&self, tile: Address) -> bool {
+        self.archive.entries_with_faults(&[tile.ids()]).is_ok_and(|mut entries| entries.next().is_none())
+    }
+
+    /// Reads one feature again, so that a finding can describe it. `None` if that fails.
+    pub fn attributes_of(&self, tile: Address, layer: LayerId, index: usize) -> Option<Attributes> {
+        let entry = self.archive.entries_with_faults(&[tile.ids()]).ok()?.next()?.ok()?;
+        let mut reader = Reader::new(self.archive);
+        let name = self.layers.name(layer);
+        let mut layers = mvt::layers(reader.tile(&entry).ok()?).flatten().flat_map(Layer::parse);
+        let layer = layers.find(|layer| lossy(layer.name()) == name)?;
+        let feature = Feature::parse(layer.features.get(index)?).ok()?;
+        let attributes = layer.attributes(&feature).flatten();
+        Some(attributes.map(|(key, value)| (lossy(key), value.clone().by_value().into_owned())).collect())
     }
 
     pub fn has_seen(&self, layer: &str) -> bool {

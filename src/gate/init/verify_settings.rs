@@ -1,6 +1,8 @@
-//! A first `verify.toml`, for the archive's own schema.
+//! Drafts a first `verify.toml`. It is as strict as the archive allows, so an archive that passed `verify` still does.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
+
+use itertools::Itertools;
 
 use super::LayerTypes;
 use crate::base::feature::GeometryType;
@@ -10,12 +12,17 @@ use crate::base::tile::{TileFilter, is_boundary_layer, is_water_layer};
 use crate::examine::verify::{Rule, Settings, Severity, verify};
 use crate::read::archive::Archive;
 
-/// What `verify` makes of the archive under the settings that were drafted for it.
+/// The draft denies each of these rules if the archive has none of its findings.
+const DENIED_RULES: [Rule; 2] = [Rule::Seam, Rule::ZoomGap];
+
+/// What `verify` found in the archive while the settings were drafted.
 #[derive(Default)]
 pub(crate) struct SettingsTrial {
-    /// If there are any, their rule is not denied.
-    pub zoom_gaps: u64,
-    /// How many each rule finds.
+    /// The rules that the draft does not deny, with the number of their findings.
+    pub not_denied: BTreeMap<Rule, u64>,
+    /// The layers that the draft leaves out of `area_layers` or `line_layers`, by the rule that would fail in them.
+    pub left_out: BTreeMap<Rule, BTreeSet<String>>,
+    /// The number of errors of each rule. The archive has these under the default settings too.
     pub errors: BTreeMap<Rule, u64>,
 }
 
@@ -24,44 +31,62 @@ pub(super) struct Draft {
     pub trial: SettingsTrial,
 }
 
-/// A sparse sample of tiles has zoom gaps by design. It has no seams for being sparse, so those are always denied.
 pub(super) fn draft(layers: &LayerTypes, archive: &Archive, pool: &Pool) -> Result<Draft> {
-    let settings: Settings = toml::from_str(&text(layers, false)).expect("the draft is valid");
-    let verified = verify(archive, &settings, TileFilter::NONE, pool)?;
-    let mut trial = SettingsTrial { zoom_gaps: verified.count(Rule::ZoomGap), ..SettingsTrial::default() };
+    let mut trial = SettingsTrial::default();
+    let strictest: Settings = toml::from_str(&text(layers, &trial)).expect("the draft is valid");
+    let verified = verify(archive, &strictest, TileFilter::NONE, pool)?;
+    let defaults = Settings::default();
     for group in verified.groups.iter().filter(|group| group.level == Severity::Error) {
-        let errors = trial.errors.entry(group.rule).or_default();
-        *errors = errors.saturating_add(group.count);
+        let layer = group.layer.clone().unwrap_or_default();
+        let is_in_guessed_layer = match group.rule {
+            Rule::SelfIntersection => !defaults.area_layers.contains(&layer),
+            Rule::DuplicateLine => !defaults.line_layers.contains(&layer),
+            _ => false,
+        };
+        if is_in_guessed_layer {
+            trial.left_out.entry(group.rule).or_default().insert(layer);
+            continue;
+        }
+        let counts = if DENIED_RULES.contains(&group.rule) { &mut trial.not_denied } else { &mut trial.errors };
+        let count = counts.entry(group.rule).or_default();
+        *count = count.saturating_add(group.count);
     }
-    Ok(Draft { text: text(layers, trial.zoom_gaps == 0), trial })
+    Ok(Draft { text: text(layers, &trial), trial })
 }
 
-fn text(layers: &LayerTypes, denies_zoom_gaps: bool) -> String {
-    let deny = if denies_zoom_gaps {
-        format!("deny = [\"{}\", \"{}\"]", Rule::Seam, Rule::ZoomGap)
-    } else {
-        format!("deny = [\"{}\"] # Add \"{}\" once the archive has none.", Rule::Seam, Rule::ZoomGap)
-    };
-    let list = |kind: GeometryType, fits: fn(&str) -> bool| {
-        let names = layers.iter().filter(|(name, types)| fits(name) && types.contains_key(&kind));
-        toml::Value::Array(names.map(|(name, _)| name.as_str().into()).collect())
+fn deny_line(trial: &SettingsTrial) -> String {
+    let quoted = |rule: &Rule| format!("\"{rule}\"");
+    let denied = DENIED_RULES.iter().filter(|rule| !trial.not_denied.contains_key(rule)).map(quoted).join(", ");
+    if trial.not_denied.is_empty() {
+        return format!("deny = [{denied}]");
+    }
+    format!("deny = [{denied}] # Add {} once the archive has none.", trial.not_denied.keys().map(quoted).join(" and "))
+}
+
+fn text(layers: &LayerTypes, trial: &SettingsTrial) -> String {
+    let list = |rule: Rule, kind: GeometryType, fits: fn(&str) -> bool| {
+        let guessed = layers.iter().filter(|(name, types)| fits(name) && types.contains_key(&kind));
+        let passing = guessed.filter(|(name, _)| !trial.left_out.get(&rule).is_some_and(|names| names.contains(*name)));
+        toml::Value::Array(passing.map(|(name, _)| name.as_str().into()).collect())
     };
     let lines = [
         "# The settings of `tilegate verify`. Flags override them.",
         "",
         "# Warnings of these rules fail the archive.",
-        &deny,
+        &deny_line(trial),
         "# In these layers a ring that crosses itself is an error.",
-        &format!("area_layers = {}", list(GeometryType::POLYGON, is_water_layer)),
+        &format!("area_layers = {}", list(Rule::SelfIntersection, GeometryType::POLYGON, is_water_layer)),
         "# In these layers no line may be drawn twice.",
-        &format!("line_layers = {}", list(GeometryType::LINE, is_boundary_layer)),
+        &format!("line_layers = {}", list(Rule::DuplicateLine, GeometryType::LINE, is_boundary_layer)),
+        "# A tile that is larger than this fails the archive.",
+        "# max_tile_bytes = 500000",
         "",
-        "# A fact about the world that every build must keep:",
+        "# A landmark is a test that every build must pass:",
         "# [[landmark]]",
-        "# name = \"Lake Geneva\"",
-        "# at = [6.55, 46.45]",
-        "# zooms = \"6-14\"",
-        "# layer = \"water\"",
+        "# name = \"Every town has a name\"",
+        "# layer = \"place\"",
+        "# where = { class = \"town\" }",
+        "# require = { name = \"*\" }",
     ];
     lines.join("\n") + "\n"
 }

@@ -36,7 +36,7 @@ pub(super) fn is_translation_key(key: &[u8]) -> bool {
 }
 
 /// Orders the name keys of a feature. The least is the label's name.
-pub(super) fn name_rank(key: &[u8]) -> (usize, bool, &[u8]) {
+pub(crate) fn name_rank(key: &[u8]) -> (usize, bool, &[u8]) {
     let rank = MAIN_NAME_KEYS.iter().position(|main| main.eq_ignore_ascii_case(key));
     (rank.unwrap_or(MAIN_NAME_KEYS.len()), !is_name_key(key), key)
 }

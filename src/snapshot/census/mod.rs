@@ -48,7 +48,7 @@ pub(crate) use amounts::{Amounts, Dimension, TILE_AREA, TILE_WIDTH};
 pub(crate) use drawn::{ByMapZoom, Drawn, DrawnPart, DrawnTally};
 pub(crate) use headings::Headings;
 pub(crate) use key::{KeyCensus, ValueTally, kind_of_type};
-pub(crate) use labels::{Label, Labels, MAX_LABEL_ZOOM, is_name_key, is_plain_name_key};
+pub(crate) use labels::{Label, Labels, MAX_LABEL_ZOOM, is_name_key, is_plain_name_key, name_rank};
 pub(crate) use least::Sketch;
 pub(crate) use measure::{inside_share, share_covered};
 pub(crate) use name_table::{Aligned, Name, NameTable, TableRow};

@@ -6,6 +6,7 @@ use itertools::Itertools;
 
 use super::{Fields, Report};
 use crate::base::support::text::{counted, grouped};
+use crate::examine::verify::Rule;
 use crate::gate::init::{SettingsTrial, Started, StartedFile};
 
 const MAX_LAYERS_NAMED: usize = 12;
@@ -18,17 +19,21 @@ fn unstyled_warning(layers: &[String]) -> Option<String> {
 
 fn settings_warnings(trial: &SettingsTrial) -> Vec<String> {
     let mut warnings = Vec::new();
-    if trial.zoom_gaps > 0 {
-        warnings.push(format!(
-            "verify.toml does not deny zoom-gap, since the archive has {}; that is usual in a sample of tiles, \
-             and a defect in a whole map",
-            counted(trial.zoom_gaps, "zoom gap")
-        ));
+    for (rule, &count) in &trial.not_denied {
+        let usual = if *rule == Rule::ZoomGap { "; that is usual in a sample of tiles, and a defect in a whole map" } else { "" };
+        let findings = counted(count, &rule.name().replace('-', " "));
+        warnings.push(format!("verify.toml does not deny {rule}, since the archive has {findings}{usual}"));
+    }
+    for (rule, layers) in &trial.left_out {
+        let setting = if *rule == Rule::DuplicateLine { "line_layers" } else { "area_layers" };
+        for layer in layers {
+            warnings.push(format!("verify.toml leaves {layer:?} out of {setting}, since {rule} would fail there"));
+        }
     }
     if !trial.errors.is_empty() {
         let errors = trial.errors.iter().map(|(rule, &count)| format!("{rule} ({})", grouped(count))).join(", ");
         warnings.push(format!(
-            "under the new verify.toml the archive fails `verify`, on {errors}; mend these, or list them as [[known]]"
+            "the archive fails `verify`, on {errors}; fix these, or list them as [[known]] in verify.toml"
         ));
     }
     warnings

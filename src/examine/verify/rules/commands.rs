@@ -1,18 +1,29 @@
-//! `commands`: geometry outside the grammar of its type, which is laxer in version 1; an unknown or truncated command.
+//! `commands`: an unknown or truncated command, or geometry outside the grammar of its type; minor if MapLibre draws
+//! it as it was meant.
 //!
 //! Why it matters: a viewer fails the tile, or draws stray shapes.
 //!
-//! The grammar came with version 2. A version 1 layer is held only to what a viewer needs in order to draw it: no
-//! LineTo in a point or before any MoveTo, no MoveTo or LineTo of no vertices, and no ClosePath count over 1.
+//! MapLibre's decoder, vector-tile-js 3.0, skips a command whose count is 0. A path that has collapsed draws nothing, and
+//! a second ClosePath only repeats a vertex. So these are the errors:
+//!
+//! - A LineTo in a point or before any MoveTo, whose vertices become points or are lost.
+//! - A ClosePath that is repeated more often than MapLibre can index.
+//! - A MoveTo of several vertices in a line or polygon, which are not joined.
+//! - A ring of three or more vertices that does not end on its start, whose outline then lacks a corner.
+//! - A LineTo after a ring's ClosePath, which draws on from the ring's start.
+//!
+//! The grammar came with version 2, so only the first two apply to a version 1 layer.
 //!
 //! The decoder reports an unknown or truncated command.
 
 use super::prelude::*;
-use crate::base::feature::{Command, CommandId};
+use crate::base::feature::{Command, CommandId, Geometry};
 use crate::read::format::TileFormat;
 
 /// Before the one that is wrong.
 const COMMANDS_SHOWN: usize = 3;
+/// MapLibre adds a vertex each time that it closes a path, and it indexes no more vertices than this.
+const MAX_CLOSE_COUNT: u32 = 65_535;
 
 #[derive(Default)]
 pub(crate) struct Commands;
@@ -53,20 +64,49 @@ fn version_2_breach(commands: &[Command], kind: GeometryType) -> Option<Breach> 
     (0..=commands.len()).find_map(breach_at)
 }
 
-/// A viewer loses the vertices of a line that has no start, and takes those of a point's line for more points.
-/// It reads a vertex after every MoveTo and LineTo, and closes a path as often as it is told to.
-fn version_1_breach(commands: &[Command], kind: GeometryType) -> Option<Breach> {
+/// Finds a command that a viewer cannot read as it was meant, in a layer of any version.
+fn misread_command(commands: &[Command], kind: GeometryType) -> Option<Breach> {
     let mut has_start = false;
-    commands.iter().enumerate().find_map(|(index, command)| {
+    commands.iter().enumerate().filter(|(_, command)| command.count > 0).find_map(|(index, command)| {
         has_start |= command.id == CommandId::Move;
         let expected = match command.id {
             CommandId::Line if !has_start || kind == GeometryType::POINT => "MoveTo",
-            CommandId::Move | CommandId::Line if command.count == 0 => "a count of 1 or more",
-            CommandId::Close if command.count > 1 => "ClosePath(1)",
+            CommandId::Close if command.count > MAX_CLOSE_COUNT => "ClosePath(1)",
             CommandId::Move | CommandId::Line | CommandId::Close => return None,
         };
         Some(Breach { index, expected })
     })
+}
+
+/// Finds a count that even version 1 does not allow.
+fn odd_count(commands: &[Command]) -> Option<Breach> {
+    commands.iter().enumerate().find_map(|(index, command)| match command.id {
+        CommandId::Move | CommandId::Line if command.count == 0 => Some(Breach { index, expected: "a count of 1 or more" }),
+        CommandId::Close if command.count > 1 => Some(Breach { index, expected: "ClosePath(1)" }),
+        CommandId::Move | CommandId::Line | CommandId::Close => None,
+    })
+}
+
+/// Finds the command at which a line or ring is first drawn wrongly.
+fn broken_path(geometry: &Geometry, kind: GeometryType) -> Option<Breach> {
+    let is_polygon = kind == GeometryType::POLYGON;
+    let is_open_ring = |path: &[Point]| is_polygon && path.len() >= 3 && path.first() != path.last();
+    let mut path = Vec::new();
+    let mut is_closed = false;
+    for (index, (command, points)) in geometry.steps().enumerate().filter(|(_, (command, _))| command.count > 0) {
+        match command.id {
+            CommandId::Move if !is_closed && is_open_ring(&path) => {
+                return Some(Breach { index, expected: "ClosePath(1)" });
+            }
+            CommandId::Move if command.count > 1 => return Some(Breach { index, expected: "MoveTo(1)" }),
+            CommandId::Line if is_closed && is_polygon => return Some(Breach { index, expected: "MoveTo(1)" }),
+            CommandId::Move => path.clear(),
+            CommandId::Line | CommandId::Close => {}
+        }
+        path.extend_from_slice(points);
+        is_closed = command.id == CommandId::Close;
+    }
+    (!is_closed && is_open_ring(&path)).then_some(Breach { index: geometry.commands.len(), expected: "ClosePath(1)" })
 }
 
 fn describe(Breach { index, expected }: Breach, commands: &[Command], kind: GeometryType) -> String {
@@ -83,11 +123,16 @@ fn describe(Breach { index, expected }: Breach, commands: &[Command], kind: Geom
 fn report_breach(shape: &ShapeView<'_>, report: &mut LayerReport) {
     let commands = &shape.geometry.commands;
     let is_version_1 = shape.layer.layer.version == Some(1);
-    let find_breach = if is_version_1 { version_1_breach } else { version_2_breach };
-    let source = if is_version_1 { "even in version 1" } else { "(MVT 2.1, 4.3.4)" };
-    if let Some(breach) = find_breach(commands, shape.kind) {
-        report.findings.add(Rule::Commands, || format!("{} {source}", describe(breach, commands, shape.kind)));
+    let mut visible = misread_command(commands, shape.kind);
+    if visible.is_none() && !is_version_1 && shape.kind != GeometryType::POINT {
+        visible = broken_path(shape.geometry, shape.kind);
     }
+    let is_visible = visible.is_some();
+    let find_minor = || if is_version_1 { odd_count(commands) } else { version_2_breach(commands, shape.kind) };
+    let Some(breach) = visible.or_else(find_minor) else { return };
+    let source = if is_version_1 { "even in version 1" } else { "(MVT 2.1, 4.3.4)" };
+    let detail = || format!("{} {source}", describe(breach, commands, shape.kind));
+    report.findings.add_by_visibility(is_visible, Rule::Commands, detail);
 }
 
 impl RuleCheck for Commands {
@@ -106,7 +151,6 @@ impl RuleCheck for Commands {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::base::feature::Geometry;
 
     #[test]
     fn whatever_breaks_the_grammar_has_a_breach_to_report() {

@@ -1,5 +1,5 @@
-//! `duplicate-line`: in the line layers, a line that equals another in either direction; minor under a pixel, or
-//! between different kinds.
+//! `duplicate-line`: in the line layers, a line that equals another in either direction; minor if under 8 pixels
+//! of it are inside the tile, or between different kinds.
 //!
 //! Why it matters: dashes fill in, and translucent lines darken.
 //!
@@ -10,8 +10,11 @@
 //! Lines of different kinds may share a course, as a border and the limit of a claim do, so that is only minor.
 
 use super::prelude::*;
-use crate::examine::verify::geometry::distance::length;
+use crate::examine::verify::geometry::distance::length_inside;
 use crate::read::format::mvt::Layer;
+
+/// A shorter line is about one dash long, so nobody sees that it is drawn twice.
+const MIN_PIXELS: f64 = 8.0;
 
 /// The keys by which the common schemas tell one kind of line from another, and by which styles choose between them.
 const KIND_KEYS: [&str; 12] = [
@@ -74,7 +77,7 @@ impl RuleCheck for DuplicateLine {
         let mut kinds = FxHashMap::default();
         for copies in self.lines.chunk_by(|a, b| a.points == b.points).filter(|copies| copies.len() > 1) {
             let first = &copies[0];
-            let is_long = length(&first.points) >= layer.pixel();
+            let is_long = length_inside(&first.points, layer.layer.extent().into()) >= MIN_PIXELS * layer.pixel();
             let also_in =
                 |feature| format!("the line from {} is also in feature {feature}", format_point(first.points[0]));
             let no_kind = Kind::default();

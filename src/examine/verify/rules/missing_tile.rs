@@ -22,11 +22,6 @@ pub(crate) struct MissingTile {
     has_compared: bool,
 }
 
-/// A tile that is there in a damaged archive may be out of reach, and other rules say so.
-fn is_absent(archive: &Archive, tile: Address) -> bool {
-    archive.entries_with_faults(&[tile.ids()]).is_ok_and(|mut entries| entries.next().is_none())
-}
-
 impl MissingTile {
     fn has_wall(&self, tile: Address, side: Side) -> bool {
         self.walled.get(&tile).is_some_and(|walls| walls[side as usize])
@@ -48,9 +43,9 @@ impl MissingTile {
     }
 
     /// Of a lone hole, one side may be a tile that has no polygon there.
-    fn is_lone_hole(&self, tile: Address, archive: &Archive) -> bool {
+    fn is_lone_hole(&self, tile: Address, verification: &Verification<'_>) -> bool {
         let open: Vec<Side> = Side::ALL.into_iter().filter(|&side| !self.has_wall(tile, side)).collect();
-        open.len() == 1 && neighbour(tile, open[0]).is_none_or(|next| !is_absent(archive, next))
+        open.len() == 1 && neighbour(tile, open[0]).is_none_or(|next| !verification.is_absent(next))
     }
 }
 
@@ -61,9 +56,7 @@ impl RuleCheck for MissingTile {
         if beyond.is_some() || !own.is_judged {
             return;
         }
-        // In a tile with no buffer, a polygon that runs on ends at the edge.
-        let covered = own.footprint.layers.iter().fold(0, |all, layer| all | layer.sides[edges.side as usize].inside);
-        if covered & covered << 1 != 0 {
+        if own.footprint.has_polygon_along(edges.side) {
             let absent = edges.reversed();
             for tile in absent.tiles().iter().take(MAX_WALLED_TILES.saturating_sub(self.walled.len())) {
                 self.walled.entry(tile).or_default()[absent.side as usize] = true;
@@ -78,7 +71,6 @@ impl RuleCheck for MissingTile {
         if self.walled.len() >= MAX_WALLED_TILES {
             totals.notes.push("missing-tile: the map has too many edges, so some of it is not judged".into());
         }
-        let archive = verification.archive;
         let mut reported = BTreeSet::new();
         for &tile in self.walled.keys() {
             if reported.contains(&tile) {
@@ -86,8 +78,8 @@ impl RuleCheck for MissingTile {
             }
             let is_corner = self.has_wall(tile, Side::North) && self.has_wall(tile, Side::West);
             let hole = is_corner.then(|| self.enclosure(tile)).flatten();
-            let hole = hole.or_else(|| self.is_lone_hole(tile, archive).then(|| BTreeSet::from([tile])));
-            let absent: Vec<Address> = hole.into_iter().flatten().filter(|&tile| is_absent(archive, tile)).collect();
+            let hole = hole.or_else(|| self.is_lone_hole(tile, verification).then(|| BTreeSet::from([tile])));
+            let absent: Vec<Address> = hole.into_iter().flatten().filter(|&tile| verification.is_absent(tile)).collect();
             let size = match absent.len() as u64 {
                 0 | 1 => String::new(),
                 tiles => format!(", in a hole of {}", counted(tiles, "tile")),

@@ -10,6 +10,7 @@
 //! The first two paragraphs of each file become the rule's row in `docs/reference/verify.md`, and a test compares
 //! the two.
 
+mod attribute_seam;
 mod commands;
 mod compression;
 mod container;
@@ -18,12 +19,14 @@ mod degenerate;
 mod duplicate_feature;
 mod duplicate_line;
 mod feature_cap;
+mod feature_jump;
 mod garbled_text;
 mod landmark;
 mod layer_zooms;
 mod line_seam;
 mod metadata;
 mod misattached_hole;
+mod missing_layer;
 mod missing_tile;
 mod mixed_types;
 mod no_buffer;
@@ -39,6 +42,7 @@ mod style_unmet;
 mod tessellation;
 mod tile_size;
 mod winding;
+mod world_band;
 mod zoom_gap;
 
 /// The names that several rules use.
@@ -56,7 +60,7 @@ mod prelude {
     pub(super) use crate::examine::verify::blob_report::LayerReport;
     pub(super) use crate::examine::verify::check::{AreaView, FeatureView, LayerView, RuleCheck, RunView, ShapeView};
     pub(super) use crate::examine::verify::edges::{Edges, Tiles};
-    pub(super) use crate::examine::verify::finding::{Finding, Spot, Worst, format_point};
+    pub(super) use crate::examine::verify::finding::{Finding, Spot, Worst, format_attribute, format_point};
     pub(super) use crate::examine::verify::footprint::{Footprint, LayerFootprint};
     pub(super) use crate::examine::verify::layer_table::LayerId;
     pub(super) use crate::examine::verify::pyramid::{Side, neighbour};

@@ -10,10 +10,10 @@ pub(crate) struct RingCap;
 
 impl RuleCheck for RingCap {
     #[inline(always)]
-    fn polygon(&mut self, _: &AreaView<'_>, number: usize, polygon: &Polygon<'_>, report: &mut LayerReport) {
+    fn polygon(&mut self, area: &AreaView<'_>, number: usize, polygon: &Polygon<'_>, report: &mut LayerReport) {
         if polygon.all_rings > MAX_RINGS {
             let rings = polygon.all_rings as u64;
-            let finding = report.findings.add(Rule::RingCap, || {
+            let finding = report.findings.add_by_visibility(area.is_in_tile(), Rule::RingCap, || {
                 format!("polygon {number} has {} rings, of which MapLibre draws {MAX_RINGS}", grouped(rings))
             });
             finding.worst.include(Worst { most_rings: Some(rings), ..Worst::default() });

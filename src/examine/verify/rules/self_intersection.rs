@@ -15,7 +15,8 @@ impl RuleCheck for SelfIntersection {
             if !area.is_simple[index]
                 && let Some([a, b]) = self.0.find(ring)
             {
-                report.findings.add_by_visibility(area.layer.is_area_layer, Rule::SelfIntersection, || {
+                let is_visible = area.layer.is_area_layer && area.is_in_tile();
+                report.findings.add_by_visibility(is_visible, Rule::SelfIntersection, || {
                     format!("in ring {index} the edges from {} and {} cross", format_point(a), format_point(b))
                 });
             }

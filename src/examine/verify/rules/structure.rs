@@ -1,11 +1,16 @@
 //! `structure`: what MVT 2.1 forbids in a tile, layer, value or tag; a repeated layer name or key; text that is not
-//! UTF-8; `tags` or `geometry` in pieces; undecodable MLT.
+//! UTF-8; `tags` or `geometry` in pieces; undecodable MLT; minor if MapLibre loses nothing by it.
 //!
 //! Why it matters: a viewer fails the tile, or keeps only the last repeat.
 //!
-//! vector-tile-js 3.0 keeps the last piece of a geometry, and reads each piece of `tags` alone.
+//! MapLibre's decoder, vector-tile-js 3.0, keeps the last piece of a geometry, and reads each piece of `tags` alone. It
+//! throws an exception on a value of no type and on a feature with no geometry field. It ignores a layer's version and
+//! a layer that has no features, takes the last type of a value that has several, and draws nothing for an empty
+//! geometry. So those four are minor.
 //!
 //! The decoder reports a message or a tag that it cannot read, and a key that is on a feature twice.
+
+use prost::Message;
 
 use super::prelude::*;
 use crate::read::format::TileFormat;
@@ -17,38 +22,57 @@ fn is_text(bytes: &[u8]) -> bool {
     bytes.is_ascii() || str::from_utf8(bytes).is_ok()
 }
 
+#[cold]
+fn has_geometry_field(feature: &[u8]) -> bool {
+    mvt::proto::Feature::decode(feature).is_ok_and(|feature| feature.geometry.is_some())
+}
+
 impl RuleCheck for Structure {
     fn layer(&mut self, view: &LayerView<'_>, report: &mut LayerReport) {
         let layer = view.layer;
-        let mut forbid = |is_broken: bool, detail: &str| report.findings.add_if(is_broken, Rule::Structure, detail);
-        forbid(view.is_repeated, "an earlier layer has the same name (MVT 2.1, 4.1)");
-        forbid(layer.name.is_none(), "the layer has no name (MVT 2.1, 4.1)");
+        let has_features = !layer.features.is_empty();
+        let mut forbid = |is_visible: bool, detail: &str| {
+            report.findings.add_by_visibility(is_visible, Rule::Structure, || detail.to_owned());
+        };
+        if let Some(earlier_features) = view.earlier_features {
+            forbid(has_features && earlier_features > 0, "an earlier layer has the same name (MVT 2.1, 4.1)");
+        }
+        if layer.name.is_none() {
+            forbid(has_features, "the layer has no name (MVT 2.1, 4.1)");
+        }
         match layer.version {
             Some(1 | 2) => {}
-            Some(other) => forbid(true, &format!("the layer has version {other}, and MVT has only versions 1 and 2")),
-            None => forbid(true, "the layer has no version (MVT 2.1, 4.1)"),
+            Some(other) => forbid(false, &format!("the layer has version {other}, and MVT has only versions 1 and 2")),
+            None => forbid(false, "the layer has no version (MVT 2.1, 4.1)"),
         }
-        forbid(layer.extent == Some(0), "the layer's extent is 0");
+        if layer.extent == Some(0) {
+            forbid(has_features, "the layer's extent is 0");
+        }
         let not_text = "a name, key or value is not UTF-8";
         for value in &layer.values {
             match value {
-                Value::Irregular(_) => forbid(true, "a value has no type, or several (MVT 2.1, 4.1)"),
-                Value::String(text) => forbid(!is_text(text), not_text),
+                Value::Irregular(bytes) if bytes.is_empty() => forbid(true, "a value has no type (MVT 2.1, 4.1)"),
+                Value::Irregular(_) => forbid(false, "a value has several types (MVT 2.1, 4.1)"),
+                Value::String(text) if !is_text(text) => forbid(has_features, not_text),
                 _ => {}
             }
         }
-        for text in layer.keys.iter().chain(&layer.name) {
-            forbid(!is_text(text), not_text);
+        for _ in layer.keys.iter().chain(&layer.name).filter(|text| !is_text(text)) {
+            forbid(has_features, not_text);
         }
     }
 
     #[inline(always)]
-    fn feature(&mut self, FeatureView { feature, .. }: FeatureView<'_>, report: &mut LayerReport) {
+    fn feature(&mut self, FeatureView { layer, index, feature }: FeatureView<'_>, report: &mut LayerReport) {
         let mut forbid = |is_broken: bool, detail: &str| report.findings.add_if(is_broken, Rule::Structure, detail);
         forbid(feature.in_pieces, "`tags` or `geometry` is in pieces, which MapLibre does not join");
         let has_type = feature.kind.is_some_and(|kind| kind <= GeometryType::POLYGON);
         forbid(!has_type, "the geometry type is missing or invalid (MVT 2.1, 4.2)");
-        forbid(feature.geometry.is_empty(), "the feature has no geometry (MVT 2.1, 4.2)");
+        if feature.geometry.is_empty() {
+            let is_visible = !has_geometry_field(layer.layer.features[index]);
+            let detail = || "the feature has no geometry (MVT 2.1, 4.2)".to_owned();
+            report.findings.add_by_visibility(is_visible, Rule::Structure, detail);
+        }
     }
 
     fn has_run(&self, verification: &Verification<'_>) -> bool {

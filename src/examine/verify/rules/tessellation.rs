@@ -26,7 +26,7 @@ impl RuleCheck for Tessellation {
         let Some(deviation) = self.0.deviation(polygon, area.paths).filter(|&found| found > MAX_DEVIATION) else {
             return;
         };
-        let is_visible = self.0.misdrawn_area(polygon, deviation) >= area.layer.pixel().powi(2);
+        let is_visible = area.is_in_tile() && self.0.misdrawn_area(polygon, deviation) >= area.layer.pixel().powi(2);
         let finding = report.findings.add_by_visibility(is_visible, Rule::Tessellation, || {
             format!("the triangles of polygon {number} deviate from its area by {}", format_deviation(deviation))
         });

@@ -1,10 +1,12 @@
-//! `winding`: a version 2 polygon whose first ring is wound as a hole.
+//! `winding`: a version 2 polygon whose first ring is wound as a hole; minor under a pixel.
 //!
-//! Why it matters: MapLibre swaps the roles of its rings, and a strict decoder drops it.
+//! Why it matters: MapLibre takes its next outer ring for a hole and extrudes it inside out, and a strict decoder drops
+//! it.
 //!
 //! Version 1 of the format leaves the winding open.
 
 use super::prelude::*;
+use crate::base::feature::double_area;
 
 #[derive(Default)]
 pub(crate) struct Winding;
@@ -13,8 +15,13 @@ impl RuleCheck for Winding {
     #[inline(always)]
     fn area(&mut self, area: &AreaView<'_>, report: &mut LayerReport) {
         let starts_with_hole = area.polygons.iter().next().is_some_and(|first| first.rings[0].double_area < 0);
-        let is_broken = starts_with_hole && area.layer.layer.version == Some(2);
-        report.findings.add_if(is_broken, Rule::Winding, "the first ring is wound as a hole (MVT 2.1, 4.3.4.4)");
+        if starts_with_hole && area.layer.layer.version == Some(2) {
+            let square_pixel = area.layer.pixel().powi(2);
+            let covers_a_pixel = |ring: &[Point]| double_area(ring).unsigned_abs() as f64 >= 2.0 * square_pixel;
+            let is_visible = area.is_in_tile() && area.paths.iter().any(covers_a_pixel);
+            let detail = || "the first ring is wound as a hole (MVT 2.1, 4.3.4.4)".to_owned();
+            report.findings.add_by_visibility(is_visible, Rule::Winding, detail);
+        }
     }
 
     fn has_run(&self, verification: &Verification<'_>) -> bool {

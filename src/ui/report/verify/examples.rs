@@ -13,7 +13,7 @@ pub(super) fn inspect_command(archive: &Path, example: &Example) -> String {
     // A tile that lacks polygons may be absent, and its parent is sure to have them.
     let tile = match example.spot {
         Some(Spot::ZoomGap { is_missing: true, .. }) => example.tile.and_then(parent),
-        _ if example.rule == Rule::MissingTile => example.tile.and_then(parent),
+        _ if matches!(example.rule, Rule::MissingTile | Rule::MissingLayer) => example.tile.and_then(parent),
         _ => example.tile,
     };
     let Some(tile) = tile else { return command };

@@ -1,0 +1,91 @@
+//! What a feature is known by in two tiles. A feature that is in two tiles must agree with itself.
+//!
+//! An edge between two tiles cuts lines and polygons. Each tile's `Footprint` lists the pieces that have an id as
+//! [`CutFeature`]s, and `attribute-seam` compares the two lists. `missing-layer` asks only that the lines of a layer go
+//! on beyond the edge. A point is in one tile of each zoom, so `feature-jump` compares a [`KnownPoint`] across zooms.
+
+use std::hash::BuildHasher;
+
+use rustc_hash::FxBuildHasher;
+
+use super::crossings::STEPS;
+use super::layer_table::LayerId;
+use super::pyramid::Side;
+use crate::read::format::mvt::{Feature, Layer};
+use crate::snapshot::canon::Mark;
+
+/// A hash of a feature's attributes. It depends neither on their order nor on the types of their numbers.
+pub(super) fn attributes_hash(layer: &Layer<'_>, feature: &Feature<'_>) -> u64 {
+    let mut sum = Mark::default();
+    for (key, value) in layer.attributes(feature).flatten() {
+        sum += Mark::mix(FxBuildHasher.hash_one(key), FxBuildHasher.hash_one(value.clone().by_value()));
+    }
+    sum.0
+}
+
+/// The feature's id. Some producers write 0 for every feature that has none.
+pub(super) fn own_id(feature: &Feature<'_>) -> Option<u64> {
+    feature.id.filter(|&id| id != 0)
+}
+
+/// A point that lies inside its tile, and has a name or an id.
+#[derive(Clone, Copy)]
+pub(super) struct KnownPoint {
+    /// A hash of its name. If it has none, this is a hash of its id and its attributes.
+    pub identity: u64,
+    pub is_named: bool,
+    pub id: Option<u64>,
+    pub feature: usize,
+    /// Its place in shares of the tile.
+    pub at: [f32; 2],
+}
+
+/// A line or polygon that has an id, and crosses one side of its tile.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct CutFeature {
+    pub layer: LayerId,
+    pub side: Side,
+    /// The first and the last place where it crosses the side, in [`STEPS`].
+    pub span: [u16; 2],
+    pub id: u64,
+    pub attributes: u64,
+    pub feature: usize,
+}
+
+impl CutFeature {
+    /// A footprint sorts its cut features by this.
+    pub fn order(&self) -> (u8, LayerId, u16) {
+        (self.side as u8, self.layer, self.span[0])
+    }
+}
+
+/// The first and the last place where one feature crosses each side of its tile, in shares of the side.
+#[derive(Default)]
+pub(super) struct SideSpans([Option<[f64; 2]>; 4]);
+
+impl SideSpans {
+    #[inline(always)]
+    pub fn add(&mut self, side: Side, share: f64) {
+        let [first, last] = self.0[side as usize].get_or_insert([share; 2]);
+        *first = first.min(share);
+        *last = last.max(share);
+    }
+
+    /// Adds the feature at `index` of its layer to `cut`, once for each side that it crosses.
+    #[inline(always)]
+    pub fn list(&self, id: LayerId, layer: &Layer<'_>, index: usize, feature: &Feature<'_>, cut: &mut Vec<CutFeature>) {
+        let Some(feature_id) = own_id(feature) else { return };
+        let mut attributes = None;
+        for side in Side::ALL {
+            let Some(span) = self.0[side as usize].filter(|&[first, last]| first < 1.0 && last > 0.0) else { continue };
+            cut.push(CutFeature {
+                layer: id,
+                side,
+                span: span.map(|share| (share.clamp(0.0, 1.0) * f64::from(STEPS)) as u16),
+                id: feature_id,
+                attributes: *attributes.get_or_insert_with(|| attributes_hash(layer, feature)),
+                feature: index,
+            });
+        }
+    }
+}

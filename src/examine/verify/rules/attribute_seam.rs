@@ -1,0 +1,112 @@
+//! `attribute-seam`: a line or polygon that has one id, and other attributes, on the two sides of an edge.
+//!
+//! Why it matters: its colour or its label changes along a straight line.
+//!
+//! Ids may repeat for different features. So two pieces count as one feature only if they also cross the edge at the
+//! same places, within 2 pixels. They are not reported if either has a piece with its own attributes opposite it. Points
+//! are not compared, because producers rank and cluster them in each tile separately.
+
+use super::prelude::*;
+use crate::examine::verify::crossings::STEPS;
+use crate::examine::verify::geometry::TILE_PIXELS;
+use crate::examine::verify::identity::CutFeature;
+
+/// Two tiles simplify one feature each in its own way, so its pieces may be this far apart.
+const REACH: u16 = (2.0 / TILE_PIXELS * STEPS as f64) as u16;
+/// This bounds the time where very many features cross an edge at one place.
+const MAX_PIECES_COMPARED: usize = 256;
+/// Two tiles are read again to describe a seam. Seams beyond this number are only counted.
+const MAX_SEAMS_DESCRIBED: usize = 2000;
+
+/// The features of one layer that disagree across some edges.
+struct Seam {
+    tiles: TileSet,
+    first_tile: Address,
+    features: u64,
+    /// The two pieces of the first such feature.
+    own: CutFeature,
+    facing: CutFeature,
+}
+
+#[derive(Default)]
+pub(crate) struct AttributeSeam {
+    seams: Vec<Seam>,
+    has_compared: bool,
+}
+
+/// The pieces on one `side` of a tile that cross it where `piece` does, in the same layer.
+fn pieces_at<'a>(tile: &'a Footprint, side: Side, piece: &CutFeature) -> impl Iterator<Item = &'a CutFeature> + Clone {
+    let CutFeature { layer, span: [first, last], .. } = *piece;
+    let start = tile.cut_features.partition_point(|cut| cut.order() < (side as u8, layer, first.saturating_sub(REACH)));
+    let near = tile.cut_features[start..].iter().take(MAX_PIECES_COMPARED);
+    near.take_while(move |cut| cut.order() <= (side as u8, layer, first + REACH))
+        .filter(move |cut| cut.span[1].abs_diff(last) <= REACH)
+}
+
+/// The piece beyond the edge that is the same feature as `piece`, if it has other attributes.
+fn contradiction(piece: &CutFeature, own: &Footprint, beyond: &Footprint) -> Option<CutFeature> {
+    let mut facing = pieces_at(beyond, piece.side.opposite(), piece);
+    if facing.clone().any(|other| other.attributes == piece.attributes) {
+        return None;
+    }
+    let other = facing.find(|other| other.id == piece.id)?;
+    let has_counterpart = pieces_at(own, piece.side, other).any(|each| each.attributes == other.attributes);
+    (!has_counterpart).then_some(*other)
+}
+
+impl Seam {
+    fn plain_finding(&self) -> Finding {
+        let detail = format!("id {} has other attributes in the tile to the {}", self.own.id, self.own.side);
+        Finding { count: self.features, feature: Some(self.own.feature), ..Finding::new(Rule::AttributeSeam, detail) }
+    }
+
+    /// Names the first key that differs. `None` if a tile cannot be read again.
+    fn described_finding(&self, verification: &Verification<'_>) -> Option<Finding> {
+        let CutFeature { layer, side, id, .. } = self.own;
+        let other_tile = neighbour(self.first_tile, side)?;
+        let here = verification.attributes_of(self.first_tile, layer, self.own.feature)?;
+        let there = verification.attributes_of(other_tile, layer, self.facing.feature)?;
+        let key = here.keys().chain(there.keys()).find(|key| here.get(*key) != there.get(*key))?;
+        let [here, there] = [&here, &there].map(|attributes| format_attribute(key, attributes.get(key)));
+        let detail = format!("id {id} has {here} here, and {there} in tile {other_tile} to the {side}");
+        Some(Finding { key: Some(key.clone()), detail: detail.into(), ..self.plain_finding() })
+    }
+}
+
+impl RuleCheck for AttributeSeam {
+    #[inline(always)]
+    fn edges(&mut self, own: &Tiles, beyond: Option<&Tiles>, edges: &Edges, totals: &mut FindingTotals<'_>) {
+        let Some(beyond) = beyond.filter(|_| own.is_judged && !own.footprint.cut_features.is_empty()) else { return };
+        // Each edge counts once, in the tile to its west or north unless only the other one is judged.
+        if beyond.is_judged && !edges.side.is_far() {
+            return;
+        }
+        let mut seams: Vec<Seam> = Vec::new();
+        for piece in own.footprint.cut_features.iter().filter(|piece| piece.side == edges.side) {
+            self.has_compared = true;
+            let Some(facing) = contradiction(piece, &own.footprint, &beyond.footprint) else { continue };
+            match seams.last_mut() {
+                Some(seam) if seam.own.layer == piece.layer => seam.features += 1,
+                _ => seams.push(Seam { tiles: edges.tiles(), first_tile: edges.first_tile(), features: 1, own: *piece, facing }),
+            }
+        }
+        if self.seams.len() < MAX_SEAMS_DESCRIBED {
+            self.seams.append(&mut seams);
+        }
+        for seam in seams {
+            totals.add(Some(&seam.tiles), Some(seam.own.layer), &seam.plain_finding());
+        }
+    }
+
+    fn finish(&mut self, verification: &Verification<'_>, totals: &mut FindingTotals<'_>) -> Result<()> {
+        for seam in &self.seams {
+            let finding = seam.described_finding(verification).unwrap_or_else(|| seam.plain_finding());
+            totals.add(Some(&seam.tiles), Some(seam.own.layer), &finding);
+        }
+        Ok(())
+    }
+
+    fn has_run(&self, _: &Verification<'_>) -> bool {
+        self.has_compared
+    }
+}

@@ -1,0 +1,106 @@
+//! Lists the points of a blob that can be recognised at another zoom.
+
+use xxhash_rust::xxh3::xxh3_64;
+
+use super::MIN_PIXELS;
+use crate::examine::verify::identity::{KnownPoint, attributes_hash, own_id};
+use crate::examine::verify::rules::prelude::*;
+use crate::read::format::mvt::Layer;
+use crate::snapshot::canon::Mark;
+use crate::snapshot::census::{is_name_key, name_rank};
+
+/// What ties a label to its polygon.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+enum Link {
+    /// This holds a hash of the name.
+    Name(u64),
+    Id(u64),
+}
+
+/// The least and the greatest corner of a box, in shares of the tile.
+type Corners = [[f32; 2]; 2];
+
+#[derive(Default)]
+pub(super) struct PointFinder {
+    /// Each row of the layer's keys that holds names has its own number here. The list is empty if none does.
+    name_rows: Vec<Option<usize>>,
+    /// The polygons of the blob in which a label has room to jump.
+    polygons: Vec<(Link, Corners)>,
+}
+
+impl PointFinder {
+    pub fn start_layer(&mut self, layer: &Layer<'_>) {
+        self.name_rows.clear();
+        if layer.keys.iter().any(|key| is_name_key(key)) {
+            self.name_rows.extend(layer.keys.iter().enumerate().map(|(row, key)| is_name_key(key).then_some(row)));
+        }
+    }
+
+    /// A hash of the feature's main name.
+    fn name_hash(&self, shape: &ShapeView<'_>) -> Option<u64> {
+        let layer = shape.layer.layer;
+        let mut best: Option<(&[u8], &[u8])> = None;
+        for (row, value) in mvt::tags(&shape.message.tags, &self.name_rows, &layer.values).flatten() {
+            if let (Some(row), Value::String(name)) = (*row, value)
+                && !name.is_empty()
+                && best.is_none_or(|(key, _)| name_rank(layer.keys[row]) < name_rank(key))
+            {
+                best = Some((layer.keys[row], name));
+                if layer.keys[row] == b"name" {
+                    break;
+                }
+            }
+        }
+        best.map(|(_, name)| xxh3_64(name))
+    }
+
+    #[inline(always)]
+    pub fn add(&mut self, shape: &ShapeView<'_>, report: &mut LayerReport) {
+        let id = own_id(shape.message);
+        if shape.kind == GeometryType::LINE || id.is_none() && self.name_rows.is_empty() {
+            return;
+        }
+        let [low, high] = shape.bounds;
+        let extent = shape.layer.layer.extent();
+        let corners = shape.bounds.map(|corner| corner.map(|at| at as f32 / extent as f32));
+        if shape.kind == GeometryType::POLYGON {
+            if (high[0] - low[0] + high[1] - low[1]) as f64 >= MIN_PIXELS * shape.layer.pixel() {
+                let links = self.name_hash(shape).map(Link::Name).into_iter().chain(id.map(Link::Id));
+                self.polygons.extend(links.map(|link| (link, corners)));
+            }
+            return;
+        }
+        let is_in_tile = low.iter().all(|at| (0..i64::from(extent)).contains(at));
+        if low != high || !is_in_tile {
+            return;
+        }
+        let name = self.name_hash(shape);
+        let by_id = || Some(Mark::mix(id?, attributes_hash(shape.layer.layer, shape.message)).0);
+        if let Some(identity) = name.or_else(by_id) {
+            let is_named = name.is_some();
+            report.points.push(KnownPoint { identity, is_named, id, feature: shape.feature, at: corners[0] });
+        }
+    }
+
+    /// Removes the points that label a polygon of the blob, in any layer. The finder is then ready for the next blob.
+    pub fn drop_polygon_labels(&mut self, reports: &mut [LayerReport]) {
+        if self.polygons.is_empty() || reports.iter().all(|report| report.points.is_empty()) {
+            self.polygons.clear();
+            return;
+        }
+        let mut boxes: FxHashMap<Link, Corners> = FxHashMap::default();
+        boxes.reserve(self.polygons.len());
+        for (link, [low, high]) in self.polygons.drain(..) {
+            let [least, greatest] = boxes.entry(link).or_insert([low, high]);
+            *least = [0, 1].map(|axis| least[axis].min(low[axis]));
+            *greatest = [0, 1].map(|axis| greatest[axis].max(high[axis]));
+        }
+        for report in reports {
+            report.points.retain(|point| {
+                let name = point.is_named.then_some(Link::Name(point.identity));
+                let mut linked = name.into_iter().chain(point.id.map(Link::Id)).filter_map(|link| boxes.get(&link));
+                !linked.any(|[low, high]| (0..2).all(|axis| (low[axis]..=high[axis]).contains(&point.at[axis])))
+            });
+        }
+    }
+}

@@ -1,0 +1,126 @@
+//! Follows a sample of a layer's points from one zoom to the next, in a fixed amount of memory.
+//!
+//! The sample of a zoom is the points whose identities are the least numbers. While the next zoom is read, each of its
+//! points is looked up in that sample.
+
+use crate::examine::verify::geometry::TILE_PIXELS;
+use crate::examine::verify::identity::KnownPoint;
+use crate::examine::verify::rules::prelude::*;
+use crate::read::archive::Entry;
+
+const SAMPLE_SIZE: usize = 256;
+
+#[derive(Clone, Copy)]
+pub(super) struct Sighting {
+    pub tile: Address,
+    pub point: KnownPoint,
+}
+
+impl Sighting {
+    /// Its place on the whole map, in pixels of its zoom.
+    pub fn pixel(&self) -> [f64; 2] {
+        let corner = [self.tile.x, self.tile.y];
+        [0, 1].map(|axis| (f64::from(corner[axis]) + f64::from(self.point.at[axis])) * TILE_PIXELS)
+    }
+}
+
+/// One point at two zooms. Its lengths are in pixels of the shallower one.
+#[derive(Clone, Copy)]
+pub(super) struct Move {
+    pub from: Sighting,
+    pub to: Sighting,
+}
+
+impl Move {
+    pub fn step(&self) -> [f64; 2] {
+        let scale = f64::from(self.to.tile.z - self.from.tile.z).exp2();
+        let [right, down] = [0, 1].map(|axis| self.to.pixel()[axis] / scale - self.from.pixel()[axis]);
+        // The shorter way may lead across the antimeridian.
+        let world = f64::from(self.from.tile.z).exp2() * TILE_PIXELS;
+        [right - (right / world).round() * world, down]
+    }
+
+    pub fn pixels(&self) -> f64 {
+        let [right, down] = self.step();
+        right.hypot(down)
+    }
+}
+
+/// How often an identity occurs at one zoom.
+#[derive(Clone, Copy)]
+enum Seen {
+    Never,
+    Once(Sighting),
+    Repeatedly,
+}
+
+impl Seen {
+    /// Notes that each tile of a run has the point.
+    fn add(&mut self, run: &Entry, point: &KnownPoint) {
+        *self = match self {
+            Self::Never if run.tiles() == 1 => Self::Once(Sighting { tile: run.address(), point: *point }),
+            _ => Self::Repeatedly,
+        };
+    }
+}
+
+#[derive(Default)]
+pub(super) struct PointSample {
+    z: u8,
+    /// The sample of this zoom, by identity.
+    own: BTreeMap<u64, Seen>,
+    /// The unique points in the sample of the previous zoom, each with how often this zoom has it.
+    previous: FxHashMap<u64, (Sighting, Seen)>,
+}
+
+impl PointSample {
+    pub fn zoom(&self) -> u8 {
+        self.z
+    }
+
+    pub fn add(&mut self, run: &Entry, points: &[KnownPoint]) {
+        let mut greatest = self.greatest_kept();
+        for point in points {
+            if let Some((_, seen)) = self.previous.get_mut(&point.identity) {
+                seen.add(run, point);
+            }
+            if point.identity <= greatest {
+                self.own.entry(point.identity).or_insert(Seen::Never).add(run, point);
+                if self.own.len() > SAMPLE_SIZE {
+                    self.own.pop_last();
+                }
+                greatest = self.greatest_kept();
+            }
+        }
+    }
+
+    /// The greatest identity that the sample would still take.
+    fn greatest_kept(&self) -> u64 {
+        match self.own.last_key_value() {
+            Some((&identity, _)) if self.own.len() == SAMPLE_SIZE => identity,
+            _ => u64::MAX,
+        }
+    }
+
+    /// The points that are unique both at the previous zoom and at this one.
+    pub fn moves(&self) -> Vec<Move> {
+        let moves = self.previous.values().filter_map(|&(from, seen)| match seen {
+            Seen::Once(to) => Some(Move { from, to }),
+            Seen::Never | Seen::Repeatedly => None,
+        });
+        moves.sorted_by_key(|it| it.from.point.identity).collect()
+    }
+
+    /// Goes on to a deeper zoom, and returns the moves that led to the zoom which has ended.
+    pub fn start_zoom(&mut self, z: u8) -> Vec<Move> {
+        let moves = self.moves();
+        self.z = z;
+        self.previous.clear();
+        for (identity, seen) in std::mem::take(&mut self.own) {
+            if let Seen::Once(sighting) = seen {
+                self.previous.insert(identity, (sighting, Seen::Never));
+            }
+        }
+        moves
+    }
+}

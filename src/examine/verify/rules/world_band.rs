@@ -1,0 +1,116 @@
+//! `world-band`: a polygon under 64 pixels high that crosses nine tenths of a whole row of tiles.
+//!
+//! Why it matters: a polygon that wrapped at the antimeridian is a stripe round the world.
+//!
+//! A thin piece along the north or south edge of a tile is usually the rim of a large polygon. It counts only if the
+//! row beyond that edge has such a piece too.
+
+use super::prelude::*;
+use crate::base::feature::rings::bounds;
+use crate::examine::verify::blob_report::{Lane, Stripe};
+
+const MAX_HEIGHT_PIXELS: f64 = 64.0;
+/// A stripe crosses at least this share of its tile.
+const MIN_SHARE_OF_TILE: f64 = 0.5;
+/// A band stops short of the antimeridian by the width of the polygon that wrapped.
+const MIN_SHARE_OF_ROW: f64 = 0.9;
+/// No more tiles of a run lie side by side in one row. A longer run with a stripe in each tile is a pattern.
+const MAX_TILES_OF_A_RUN: u64 = 4;
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+struct Row {
+    z: u8,
+    y: u32,
+    layer: LayerId,
+    lane: Lane,
+}
+
+/// The stripes of one row, with the first of them.
+struct Band {
+    /// Their total width, in tiles.
+    width: f64,
+    tile: Address,
+    feature: usize,
+}
+
+#[derive(Default)]
+pub(crate) struct WorldBand {
+    bands: BTreeMap<Row, Band>,
+}
+
+/// The share of a tile's width that lies between two corners.
+fn share_of_width([low, high]: [Point; 2], extent: i64) -> f64 {
+    (high[0].min(extent) - low[0].max(0)) as f64 / extent as f64
+}
+
+impl WorldBand {
+    fn is_crossed(&self, row: Row) -> bool {
+        self.bands.get(&row).is_some_and(|band| band.width >= MIN_SHARE_OF_ROW * f64::from(row.z).exp2())
+    }
+}
+
+impl RuleCheck for WorldBand {
+    #[inline(always)]
+    fn polygon(&mut self, area: &AreaView<'_>, _: usize, polygon: &Polygon<'_>, report: &mut LayerReport) {
+        let extent = i64::from(area.layer.layer.extent());
+        if extent == 0 || 2 * (area.bounds[1][0] - area.bounds[0][0]) < extent {
+            return;
+        }
+        let [low, high] = bounds(area.paths.get(polygon.rings[0].index));
+        let width = share_of_width([low, high], extent);
+        let is_thin = ((high[1] - low[1]) as f64) < MAX_HEIGHT_PIXELS * area.layer.pixel();
+        if !is_thin || width < MIN_SHARE_OF_TILE || high[1] <= 0 || low[1] >= extent {
+            return;
+        }
+        let lane = match (low[1] <= 0, high[1] >= extent) {
+            (true, _) => Lane::AlongNorthEdge,
+            (false, true) => Lane::AlongSouthEdge,
+            (false, false) => Lane::Inside,
+        };
+        let stripe = Stripe { lane, width, feature: report.findings.feature.unwrap_or_default() };
+        match report.stripes.iter_mut().find(|earlier| earlier.lane == lane) {
+            Some(earlier) if earlier.width < width => *earlier = stripe,
+            Some(_) => {}
+            None => report.stripes.push(stripe),
+        }
+    }
+
+    fn run(&mut self, run: &RunView<'_>, _: &mut FindingTotals<'_>) {
+        if run.entry.tiles() > MAX_TILES_OF_A_RUN {
+            return;
+        }
+        for (layer, report) in run.blob.by_layer() {
+            for stripe in &report.stripes {
+                for tile in run.entry.ids().map(Address::from_id) {
+                    let row = Row { z: tile.z, y: tile.y, layer, lane: stripe.lane };
+                    let band = self.bands.entry(row).or_insert(Band { width: 0.0, tile, feature: stripe.feature });
+                    band.width += stripe.width;
+                }
+            }
+        }
+    }
+
+    fn finish(&mut self, verification: &Verification<'_>, totals: &mut FindingTotals<'_>) -> Result<()> {
+        if !self.has_run(verification) {
+            return Ok(());
+        }
+        for (&row, band) in self.bands.iter().filter(|(row, _)| self.is_crossed(**row)) {
+            let is_band = match row.lane {
+                Lane::Inside => true,
+                Lane::AlongSouthEdge => self.is_crossed(Row { y: row.y + 1, lane: Lane::AlongNorthEdge, ..row }),
+                Lane::AlongNorthEdge => false,
+            };
+            if is_band {
+                let detail = format!("a thin polygon runs round the world, through row {} of zoom {}", row.y, row.z);
+                let finding = Finding { feature: Some(band.feature), ..Finding::new(Rule::WorldBand, detail) };
+                totals.add_in_tile(band.tile, row.layer, &finding);
+            }
+        }
+        Ok(())
+    }
+
+    fn has_run(&self, verification: &Verification<'_>) -> bool {
+        let has_addresses = verification.archive.single_tile().is_none();
+        has_addresses && verification.reads_whole_zooms() && verification.contents.polygons > 0
+    }
+}
