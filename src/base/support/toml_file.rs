@@ -12,15 +12,18 @@ use super::error::{At, Error, Result};
 pub(crate) struct TomlFile {
     path: PathBuf,
     text: String,
+    /// The offset of each line feed in the text.
+    line_ends: Vec<usize>,
 }
 
 impl TomlFile {
     pub fn new(path: &Path, text: &str) -> Self {
-        Self { path: path.to_owned(), text: text.to_owned() }
+        let line_ends = text.match_indices('\n').map(|(offset, _)| offset).collect();
+        Self { path: path.to_owned(), text: text.to_owned(), line_ends }
     }
 
     pub fn read(path: &Path) -> Result<Self> {
-        Ok(Self { path: path.to_owned(), text: std::fs::read_to_string(path).at(path)? })
+        Ok(Self::new(path, &std::fs::read_to_string(path).at(path)?))
     }
 
     /// An optional file that is absent reads as an empty one. A broken link is an error, since its settings are missing.
@@ -42,7 +45,7 @@ impl TomlFile {
 
     /// The file and line of some bytes of its text.
     pub fn source_line(&self, span: Range<usize>) -> String {
-        let line = 1 + self.text.bytes().take(span.start).filter(|&b| b == b'\n').count();
+        let line = 1 + self.line_ends.partition_point(|&end| end < span.start);
         format!("{}, line {line}", self.path.display())
     }
 

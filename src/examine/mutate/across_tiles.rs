@@ -159,6 +159,57 @@ pub(super) fn zoom_gap(search: &Search<'_>, zooms: Zooms, planting: Planting) ->
     }))
 }
 
+/// A tile is removed that polygons run into on every side. In the twin the zoom ends there, as an extract would.
+pub(super) fn missing_tile(search: &Search<'_>, planting: Planting) -> Result<Option<Plan<'static>>> {
+    let fits = |tile: Address, layer: &Layer| {
+        let own = Ground::of(layer);
+        let mut sides = 0;
+        for (side, other) in inner_neighbours(tile) {
+            match (0..STRETCHES).find(|&stretch| own.covers(Patch::astride(side, stretch))) {
+                Some(stretch)
+                    if Ground::in_tile(search, other, &name_of(layer))?
+                        .covers(Patch::astride(side.opposite(), stretch)) =>
+                {
+                    sides += 1
+                }
+                _ => break,
+            }
+        }
+        Ok(sides == Side::ALL.len())
+    };
+    Ok(Site::find(search, fits)?.map(|Site { tile, .. }| {
+        let ids = if planting == Planting::Twin { tile.id()..zoom_ids(tile.z).end } else { tile.ids() };
+        Plan::new(ids, TileEdit::Remove, Planted::in_tile(tile, None))
+    }))
+}
+
+/// Whether a line has a step across one side, with both of its ends between the corners of that side.
+fn has_line_across(layer: &Layer, side: Side) -> bool {
+    let extent = extent_of(layer);
+    let is_beyond = |point: &Point| if side.is_far() { point[side.axis()] >= extent } else { point[side.axis()] <= 0 };
+    let is_abreast = |point: &Point| (0..extent).contains(&point[1 - side.axis()]);
+    let crosses = |[from, to]: &[Point; 2]| is_beyond(from) != is_beyond(to) && is_abreast(from) && is_abreast(to);
+    let mut lines = layer.features.iter().filter_map(regular).filter(|shape| shape.kind == GeometryType::LINE);
+    lines.any(|shape| shape.geometry.paths().iter().flat_map(|line| line.array_windows()).any(crosses))
+}
+
+/// A tile loses a layer whose lines run into it from opposite sides. In the twin, the whole zoom loses the layer.
+pub(super) fn missing_layer(search: &Search<'_>, planting: Planting) -> Result<Option<Plan<'static>>> {
+    let fits = |tile: Address, layer: &Layer| {
+        let mut is_entered = [false; 4];
+        for (side, other) in inner_neighbours(tile).filter(|&(side, _)| has_line_across(layer, side)) {
+            let facing = search.layer(other, &name_of(layer))?;
+            is_entered[side as usize] = facing.is_some_and(|it| has_line_across(&it, side.opposite()));
+        }
+        Ok(Side::ALL.into_iter().any(|side| is_entered[side as usize] && is_entered[side.opposite() as usize]))
+    };
+    Ok(Site::find(search, fits)?.map(|site| {
+        let ids = if planting == Planting::Twin { zoom_ids(site.tile.z) } else { site.tile.ids() };
+        let planted = site.planted();
+        Plan::new(ids, site.without_layer(), planted)
+    }))
+}
+
 fn has_line_ending_beyond(layer: &Layer, side: Side) -> bool {
     let is_beyond =
         |end: &Point| if side.is_far() { end[side.axis()] > extent_of(layer) } else { end[side.axis()] < 0 };

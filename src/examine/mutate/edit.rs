@@ -44,6 +44,14 @@ pub(super) fn polygon(rings: impl IntoIterator<Item = Vec<Point>>) -> Geometry {
     geometry
 }
 
+pub(super) fn point(at: Point) -> Geometry {
+    Geometry { points: vec![at], commands: vec![Command::MOVE] }
+}
+
+pub(super) fn segment(from: Point, to: Point) -> Geometry {
+    Geometry { points: vec![from, to], commands: vec![Command::MOVE, Command { id: CommandId::Line, count: 1 }] }
+}
+
 /// An outer ring.
 pub(super) fn square([x, y]: Point, side: i64) -> Vec<Point> {
     vec![[x, y], [x + side, y], [x + side, y + side], [x, y + side]]

@@ -2,7 +2,7 @@
 //!
 //! A [`Mutation`] names the archive and an [`Op`]. Writing it has two stages:
 //!
-//! 1. The op looks through the archive with a `Search` for something to work on, and returns a `Plan`: one range of
+//! 1. The op looks through the archive with a `Search` for something to work on, and returns a `Plan`: some ranges of
 //!    tiles, the edit to make to each, and perhaps new metadata. If the op finds nothing, no file is written.
 //! 2. `rewrite` copies the archive to a PMTiles file of MVT tiles, and applies the edit on the way.
 //!
@@ -10,10 +10,11 @@
 //! the right place. Many ops also have a *twin*: a harmless change that is much like the defect, and that the rule
 //! which finds the defect must pass.
 //!
-//! The ops are in `one_tile`, `across_tiles`, `new_data`, `values`, `overlay`, `shuffle` and `weekly_edits`. `stamp` marks each
-//! output, so that `mutate` replaces only empty files and those that it wrote itself.
+//! The ops are in `one_tile`, `across_tiles`, `added_layer`, `styled`, `new_data`, `values`, `overlay`, `shuffle` and
+//! `weekly_edits`. `stamp` marks each output, so that `mutate` replaces only empty files and those that it wrote itself.
 
 mod across_tiles;
+mod added_layer;
 mod edit;
 mod new_data;
 mod one_tile;
@@ -24,6 +25,7 @@ mod rewrite;
 mod search;
 mod shuffle;
 mod stamp;
+mod styled;
 mod survey;
 mod values;
 mod weekly_edits;
@@ -102,6 +104,17 @@ impl<'a> Mutation<'a> {
             Op::RendererLimit => one_tile::plan(op, &search, |layer| one_tile::add_far_line(layer, planting)),
             Op::MixedTypes => one_tile::plan(op, &search, |layer| one_tile::add_unlike_values(layer, planting)),
             Op::TileSize => one_tile::plan(op, &search, |layer| one_tile::add_long_text(layer, planting)),
+            Op::MissingTile => across_tiles::missing_tile(&search, planting),
+            Op::MissingLayer => across_tiles::missing_layer(&search, planting),
+            Op::LineSeam => added_layer::line_seam(&search, planting),
+            Op::FeatureJump => added_layer::feature_jump(&search, zooms, planting),
+            Op::AttributeSeam => added_layer::attribute_seam(&search, planting),
+            Op::WorldBand => added_layer::world_band(&search, planting),
+            Op::DuplicateFeature => added_layer::duplicate_feature(&search, planting),
+            Op::FeatureCap => added_layer::feature_cap(&search, planting),
+            Op::GarbledText => added_layer::garbled_text(&search, planting),
+            Op::StyleUnmet => styled::style_unmet(&search, planting),
+            Op::MissingIcon => styled::missing_icon(&search, planting),
             Op::LostLake => new_data::lost_lake(&deepest),
             Op::Flood => new_data::flood(&deepest, planting),
             Op::LostKey => new_data::lost_key(&deepest),
@@ -136,6 +149,6 @@ impl<'a> Mutation<'a> {
 
 /// Copies an archive's tiles into a PMTiles one, with other metadata if that is given.
 pub(crate) fn copy(archive: &Archive, metadata: Option<Metadata>, pool: &Pool, out: &Path) -> Result<()> {
-    let plan = Plan { ids: ALL_IDS, edit: TileEdit::Keep, metadata, planted: Planted::default() };
+    let plan = Plan { parts: Vec::new(), metadata, planted: Planted::default() };
     rewrite::write(archive, &plan, pool, out)
 }

@@ -28,7 +28,13 @@ fn area_in(place: &Place, layer: &str) -> f64 {
 
 /// Describes a change of `area` tiles to one layer of a place. `tile` is one of the tiles that change.
 fn planted_in(place: &Place, tile: Address, layer: &str, area: f64) -> Planted {
-    Planted { tile: Some(tile), cell: Some(place.cell), layer: Some(layer.to_owned()), key: None, area: Some(area) }
+    Planted {
+        tile: Some(tile),
+        cell: Some(place.cell),
+        layer: Some(layer.to_owned()),
+        area: Some(area),
+        ..Planted::default()
+    }
 }
 
 /// Whole numbers can be ranked.

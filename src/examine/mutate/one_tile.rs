@@ -3,10 +3,12 @@
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::Op;
-use super::edit::{TypedGeometry, extent_of, hole, name_of, plain_feature, polygon, regular, square, text};
+use super::edit::{
+    TypedGeometry, extent_of, hole, name_of, plain_feature, point, polygon, regular, segment, square, text,
+};
 use super::plan::{Plan, Planted, Planting, TileEdit};
 use super::search::Search;
-use crate::base::feature::{Command, CommandId, Geometry, GeometryType, Point, Value, double_area};
+use crate::base::feature::{Geometry, GeometryType, Point, Value, double_area};
 use crate::base::support::error::Result;
 use crate::read::format::mvt::DEFAULT_VERSION;
 use crate::read::format::mvt::proto::{Feature, Layer, Tile};
@@ -88,8 +90,7 @@ pub(super) fn repeat_line(layer: &mut Layer) -> bool {
 pub(super) fn add_far_line(layer: &mut Layer, planting: Planting) -> bool {
     let extent = extent_of(layer);
     let end = if planting == Planting::Twin { 2 * extent } else { 3 * extent };
-    let commands = vec![Command::MOVE, Command { id: CommandId::Line, count: 1 }];
-    let line = Geometry { points: vec![[extent / 2; 2], [end, extent / 2]], commands };
+    let line = segment([extent / 2; 2], [end, extent / 2]);
     layer.features.push(plain_feature(GeometryType::LINE, &line));
     true
 }
@@ -116,7 +117,7 @@ pub(super) fn add_long_text(layer: &mut Layer, planting: Planting) -> bool {
 fn add_points(layer: &mut Layer, values: impl IntoIterator<Item = Value<'static>>) {
     let key = layer.keys.len() as u32;
     layer.keys.push(b"planted".to_vec());
-    let point = Geometry { points: vec![[extent_of(layer) / 2; 2]], commands: vec![Command::MOVE] };
+    let point = point([extent_of(layer) / 2; 2]);
     for value in values {
         let tags = vec![key, layer.values.len() as u32];
         value.write(layer.values.push_mut(Vec::new()));

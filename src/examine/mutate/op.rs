@@ -42,6 +42,28 @@ pub(crate) enum Op {
     MixedTypes,
     /// Add a feature with 700 kB of text
     TileSize,
+    /// Remove a tile that polygons run into on every side
+    MissingTile,
+    /// Remove a layer from one tile, where its lines run in from opposite sides
+    MissingLayer,
+    /// Add lines that do not meet at the edges between four tiles
+    LineSeam,
+    /// Add named points that are in other places at the next zoom
+    FeatureJump,
+    /// Add a line whose name changes at the edge between two tiles
+    AttributeSeam,
+    /// Add a thin polygon round the world
+    WorldBand,
+    /// Add lines that are all there twice
+    DuplicateFeature,
+    /// Add exactly a hundred points to each of four tiles
+    FeatureCap,
+    /// Add points whose names are encoded twice
+    GarbledText,
+    /// Empty the names of one layer, or else another of its keys, in every tile
+    StyleUnmet,
+    /// Add a feature of a class that no sprite has an icon for
+    MissingIcon,
     /// Remove a large polygon, of water if there is any, from one place at the deepest zoom
     LostLake,
     /// Cover one place at the deepest zoom with water
@@ -100,9 +122,16 @@ impl Op {
             || matches!(self, InventedLabel | ReshuffledValues | ShiftedLayer | PileUp | RegionalKey)
     }
 
+    /// Whether the op plants its defect in a new layer of its own.
+    fn adds_a_layer(self) -> bool {
+        use Op::*;
+        matches!(self, LineSeam | FeatureJump | AttributeSeam | WorldBand | DuplicateFeature | FeatureCap | GarbledText)
+    }
+
     pub(super) fn takes_a_tile(self) -> bool {
         use Op::*;
         !self.follows_census()
+            && !matches!(self, WorldBand | StyleUnmet)
             && !matches!(
                 self,
                 Regzip | Shuffle | NoBuffer | LayerZooms | LostKey | LostZoom | LostAttribution | WeeklyEdits
@@ -114,6 +143,7 @@ impl Op {
         use Op::*;
         self.follows_census()
             || matches!(self, Seam | ZoomGap | NoBuffer | LayerZooms | RendererLimit | MixedTypes | TileSize | Flood)
-            || self == LostAttribution
+            || self.adds_a_layer()
+            || matches!(self, MissingTile | MissingLayer | StyleUnmet | MissingIcon | LostAttribution)
     }
 }

@@ -4,11 +4,11 @@ use std::collections::BTreeMap;
 
 use itertools::Itertools;
 
-use super::edit::{extent_of, layer_named, name_of, plain_feature, regular, text};
+use super::edit::{extent_of, layer_named, name_of, plain_feature, point, regular, text};
 use super::plan::{ALL_IDS, Plan, Planted, Planting, TileEdit};
 use super::search::Search;
 use super::values::{ENOUGH, change_values, draw_for, share};
-use crate::base::feature::{Command, Geometry, GeometryType, Point, Value};
+use crate::base::feature::{GeometryType, Point, Value};
 use crate::base::support::error::Result;
 use crate::base::support::text::lossy;
 use crate::base::tile::{Address, Cell, is_id_key};
@@ -24,7 +24,7 @@ const MOVE_PART: i64 = 512;
 const DEEPEST_ZOOM_OF_MOVE: u8 = 11;
 
 fn point_at(at: Point) -> Feature {
-    plain_feature(GeometryType::POINT, &Geometry { points: vec![at], commands: vec![Command::MOVE] })
+    plain_feature(GeometryType::POINT, &point(at))
 }
 
 /// The layers of the deepest zoom.

@@ -27,6 +27,8 @@ pub(crate) struct Planted {
     pub cell: Option<Cell>,
     pub layer: Option<String>,
     pub key: Option<String>,
+    /// The values that the key had in the tile, for an op that gives it a new one.
+    pub values: Vec<String>,
     /// How much ground the layer stops or starts covering, in tiles.
     pub area: Option<f64>,
 }
@@ -37,10 +39,15 @@ impl Planted {
     }
 }
 
-pub(super) struct Plan<'a> {
-    /// The tiles that are edited. All others are copied.
+/// One edit, and the tiles that it is made to.
+pub(super) struct Part<'a> {
     pub ids: Ids,
     pub edit: TileEdit<'a>,
+}
+
+pub(super) struct Plan<'a> {
+    /// These are in id order, and do not overlap. All other tiles are copied.
+    pub parts: Vec<Part<'a>>,
     /// `None` keeps the archive's.
     pub metadata: Option<Metadata>,
     pub planted: Planted,
@@ -50,7 +57,7 @@ pub(super) const ALL_IDS: Ids = 0..END_ID;
 
 impl<'a> Plan<'a> {
     pub fn new(ids: Ids, edit: TileEdit<'a>, planted: Planted) -> Self {
-        Self { ids, edit, metadata: None, planted }
+        Self { parts: vec![Part { ids, edit }], metadata: None, planted }
     }
 
     pub fn change(ids: Ids, change: impl Fn(&mut proto::Tile) + Sync + 'a, planted: Planted) -> Self {

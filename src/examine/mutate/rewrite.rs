@@ -4,7 +4,7 @@ use std::path::Path;
 
 use prost::Message;
 
-use super::plan::{Plan, TileEdit};
+use super::plan::{Part, Plan, TileEdit};
 use super::search::read_tile;
 use super::stamp::stamp;
 use crate::base::support::disk::Draft;
@@ -21,7 +21,9 @@ const WORLD: Bounds = Bounds { west: -180.0, south: -85.051_128_7, east: 180.0, 
 
 pub(super) fn write(archive: &Archive, plan: &Plan<'_>, pool: &Pool, out: &Path) -> Result<()> {
     let mut header = header(archive)?;
-    if matches!(plan.edit, TileEdit::Recompress) && header.tile_compression == Compression::None {
+    if plan.parts.iter().any(|part| matches!(part.edit, TileEdit::Recompress))
+        && header.tile_compression == Compression::None
+    {
         header.tile_compression = Compression::Gzip;
     }
     let metadata = match &plan.metadata {
@@ -30,8 +32,13 @@ pub(super) fn write(archive: &Archive, plan: &Plan<'_>, pool: &Pool, out: &Path)
     };
     let draft = Draft::new(out)?;
     let mut writer = Writer::new(draft.file.as_file()).at(out)?;
-    let parts =
-        [(0..plan.ids.start, &TileEdit::Keep), (plan.ids.clone(), &plan.edit), (plan.ids.end..END_ID, &TileEdit::Keep)];
+    let mut parts = Vec::new();
+    let mut next_id = 0;
+    for Part { ids, edit } in &plan.parts {
+        parts.extend([(next_id..ids.start, &TileEdit::Keep), (ids.clone(), edit)]);
+        next_id = ids.end;
+    }
+    parts.push((next_id..END_ID, &TileEdit::Keep));
     for (ids, edit) in parts.into_iter().filter(|(ids, _)| !ids.is_empty()) {
         let judge = |(): &mut (), reader: &mut Reader<'_>, entry: &Entry| {
             edited_blob(archive, reader, entry, edit, header.tile_compression)

@@ -1,4 +1,7 @@
-//! Drafts a schema that an archive passes, for its maintainer to tighten or loosen.
+//! Drafts a schema from one archive, for its maintainer to tighten.
+//!
+//! Later builds of the same map must pass the draft. Ordinary edits bring new layers, keys and values, and bring a layer
+//! to new zooms, so the draft is open, and it only suggests its lists of values and its zooms.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -6,14 +9,19 @@ use itertools::Itertools;
 
 use crate::base::feature::{GeometryType, Value};
 use crate::base::support::text::{inert_json, lossy};
-use crate::base::tile::Zooms;
+use crate::base::tile::{Zooms, is_id_key};
 use crate::snapshot::census::{Census, KeyCensus, LayerCensus, geometry_type_index, is_name_key};
 
 /// A key's values are listed if it has at most this many,
 const MAX_VALUES: usize = 64;
 /// and at least this many features for each of them. Fewer say little of what the next build may hold.
 const FEATURES_PER_VALUE: u64 = 5;
-/// This many keys with one prefix, such as `name:`, become a pattern.
+/// A layer with fewer features at its fullest zoom says little of their geometry, or of the keys that they all have.
+const MIN_FEATURES: u64 = 100;
+/// A key that nine features in ten have must stay on half of them.
+const COMMON_SHARE: f64 = 0.9;
+const REQUIRED_SHARE: f64 = 0.5;
+/// This many keys with one prefix become a pattern. Names in other languages always do.
 const KEYS_PER_PATTERN: usize = 4;
 
 /// JSON's strings are TOML's too.
@@ -43,7 +51,8 @@ fn categories(zooms: &[&KeyCensus]) -> Option<BTreeSet<String>> {
     (texts.len() <= MAX_VALUES && most_features >= FEATURES_PER_VALUE * texts.len() as u64).then_some(texts)
 }
 
-fn key_lines(name: &str, zooms: &[&KeyCensus], layer_features: u64) -> Vec<String> {
+/// `layer_features` is `None` if the layer is too small to take a share of.
+fn key_lines(name: &str, zooms: &[&KeyCensus], layer_features: Option<u64>) -> Vec<String> {
     let kinds: BTreeSet<&str> = zooms.iter().flat_map(|key| key.by_kind().into_keys()).collect();
     let kinds = kinds.into_iter().filter(|kind| *kind != "irregular");
     let mut lines = match kinds.collect_vec()[..] {
@@ -58,11 +67,13 @@ fn key_lines(name: &str, zooms: &[&KeyCensus], layer_features: u64) -> Vec<Strin
     if name.contains('*') {
         return lines;
     }
-    if zooms.iter().map(|key| key.features()).sum::<u64>() == layer_features {
-        lines.push("present = 1.0".into());
+    let holders: u64 = zooms.iter().map(|key| key.features()).sum();
+    if layer_features.is_some_and(|features| holders as f64 >= COMMON_SHARE * features as f64) {
+        lines.push(format!("present = {REQUIRED_SHARE}"));
     }
-    if let Some(texts) = categories(zooms).filter(|_| !is_name_key(name.as_bytes())) {
-        lines.push(format!("values = {}", list(texts.iter().map(String::as_str))));
+    let names_one_thing = is_name_key(name.as_bytes()) || is_id_key(name) || name == "ref";
+    if let Some(texts) = categories(zooms).filter(|_| !names_one_thing) {
+        lines.push(format!("# values = {}", list(texts.iter().map(String::as_str))));
     }
     lines
 }
@@ -70,15 +81,20 @@ fn key_lines(name: &str, zooms: &[&KeyCensus], layer_features: u64) -> Vec<Strin
 fn layer_lines(name: &str, zooms: &BTreeMap<u8, &LayerCensus>) -> Vec<String> {
     let table = format!("layer.{}", table_key(name));
     let mut lines = vec![format!("\n[{table}]")];
+    if zooms.values().any(|layer| layer.features() > 0) {
+        lines.push("required = true".into());
+    }
+    let is_large = zooms.values().any(|layer| layer.features() >= MIN_FEATURES);
     let has_type =
         |kind: &GeometryType| zooms.values().any(|layer| layer.geometry_types[geometry_type_index(*kind)] > 0);
     let types =
         [GeometryType::POINT, GeometryType::LINE, GeometryType::POLYGON].into_iter().filter(has_type).collect_vec();
     if !types.is_empty() && !has_type(&GeometryType::default()) {
-        lines.push(format!("geometry = {}", list(types.into_iter().map(GeometryType::name))));
+        let comment = if is_large { "" } else { "# " };
+        lines.push(format!("{comment}geometry = {}", list(types.into_iter().map(GeometryType::name))));
     }
     if let Some((&min, &max)) = zooms.keys().minmax().into_option() {
-        lines.push(format!("zooms = \"{}\"", Zooms { min, max }));
+        lines.push(format!("# zooms = \"{}\"", Zooms { min, max }));
     }
     let named =
         zooms.values().flat_map(|layer| layer.keys.iter()).map(|(key, census)| (lossy(key), census)).collect_vec();
@@ -86,9 +102,11 @@ fn layer_lines(name: &str, zooms: &BTreeMap<u8, &LayerCensus>) -> Vec<String> {
     let sizes = named.iter().map(|(key, _)| key).unique().filter_map(|key| pattern(key)).counts();
     let mut keys: BTreeMap<String, Vec<&KeyCensus>> = BTreeMap::new();
     for (key, census) in named {
-        keys.entry(pattern(&key).filter(|it| sizes[it] >= KEYS_PER_PATTERN).unwrap_or(key)).or_default().push(census);
+        keys.entry(pattern(&key).filter(|it| it == "name:*" || sizes[it] >= KEYS_PER_PATTERN).unwrap_or(key))
+            .or_default()
+            .push(census);
     }
-    let features = zooms.values().map(|layer| layer.features()).sum();
+    let features = is_large.then(|| zooms.values().map(|layer| layer.features()).sum());
     // A key that the census had no room to name at one zoom may have any value there.
     if zooms.values().any(|layer| layer.keys.others.is_some()) {
         lines.push(format!("\n# The layer has too many keys to list.\n[{table}.key.\"*\"]"));
@@ -111,9 +129,9 @@ pub(crate) fn draft(census: &Census) -> Option<String> {
         }
     }
     let mut lines = vec![
-        "# A draft of what one archive holds. Keep what must always be so, and loosen the rest.".to_owned(),
-        "# Each `min` and `max` that is commented out is that archive's own.".to_owned(),
-        "closed = true".to_owned(),
+        "# This is a draft from one archive. The lines that are commented out hold for that archive,".to_owned(),
+        "# but ordinary edits may break them. Turn on those that must always hold.".to_owned(),
+        "# closed = true".to_owned(),
     ];
     lines.extend(layers.iter().flat_map(|(name, zooms)| layer_lines(name, zooms)));
     Some(lines.join("\n") + "\n")

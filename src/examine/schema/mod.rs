@@ -59,9 +59,11 @@ pub(crate) struct Schema {
 pub(crate) struct LayerSchema {
     /// The file and line that name it. A preset has none.
     pub source_line: Option<String>,
+    /// Whether some tile must have a feature of the layer.
+    pub is_required: bool,
     pub geometry: Option<Vec<GeometryType>>,
     pub zooms: Option<Zooms>,
-    /// Exact names first, and then patterns from the longest to the shortest.
+    /// Exact names come first, in sorted order, and then patterns from the longest to the shortest.
     pub keys: Vec<KeySchema>,
 }
 
@@ -152,6 +154,8 @@ impl KeySchema {
 impl LayerSchema {
     /// The place in `keys` of the one rule that applies.
     pub fn rule_for(&self, key: &str) -> Option<usize> {
-        self.keys.iter().position(|rule| rule.matches(key))
+        let first_pattern = self.keys.partition_point(|rule| !rule.is_pattern());
+        let exact = self.keys[..first_pattern].binary_search_by_key(&key, |rule| &rule.name).ok();
+        exact.or_else(|| (first_pattern..self.keys.len()).find(|&index| self.keys[index].matches(key)))
     }
 }

@@ -8,7 +8,7 @@ use serde::de::Error as _;
 use serde::{Deserialize, Deserializer};
 use toml::Spanned;
 
-use super::{AllowedValues, KeySchema, LayerSchema, Schema, ValueKind};
+use super::{AllowedValues, KeySchema, Schema, ValueKind};
 use crate::base::feature::{GeometryType, Value};
 use crate::base::support::error::{Error, Result};
 use crate::base::support::toml_file::TomlFile;
@@ -34,6 +34,7 @@ struct SchemaTable {
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
 struct LayerTable {
+    required: Option<bool>,
     #[serde(default, deserialize_with = "one_or_more")]
     geometry: Option<Vec<GeometryName>>,
     #[serde(default, deserialize_with = "crate::compare::known::parsed")]
@@ -94,7 +95,7 @@ impl Schema {
         let mut schema = Self::default();
         schema.add(source, folder, 0)?;
         for layer in schema.layers.values_mut() {
-            layer.keys.sort_by_key(|key| (key.is_pattern(), Reverse(key.name.len())));
+            layer.keys.sort_by_cached_key(|key| (key.is_pattern().then(|| Reverse(key.name.len())), key.name.clone()));
         }
         Ok(schema)
     }
@@ -118,17 +119,21 @@ impl Schema {
         self.name = path.display().to_string();
         self.is_closed = table.closed.unwrap_or(self.is_closed);
         let source_line = |name: &Spanned<String>| preset.is_none().then(|| file.source_line(name.span()));
-        for (name, LayerTable { geometry, zooms, key: keys }) in table.layer {
+        for (name, LayerTable { required, geometry, zooms, key: keys }) in table.layer {
             let layer = self.layers.entry(name.get_ref().clone()).or_default();
             layer.source_line = source_line(&name);
             layer.geometry = geometry.map(geometry_types).or(layer.geometry.take());
             layer.zooms = zooms.or(layer.zooms);
+            layer.is_required = required.unwrap_or(layer.is_required);
+            let mut by_name: BTreeMap<_, _> = layer.keys.drain(..).map(|key| (key.name.clone(), key)).collect();
             for (name, table) in keys {
-                let key = layer.key_named(name.get_ref());
+                let new_key = || KeySchema { name: name.get_ref().clone(), ..KeySchema::default() };
+                let key = by_name.entry(name.get_ref().clone()).or_insert_with(new_key);
                 key.source_line = source_line(&name);
                 key.amend(table)
                     .map_err(|cause| file.error(name.span(), format!("key {:?}: {cause}", name.get_ref())))?;
             }
+            layer.keys.extend(by_name.into_values());
         }
         Ok(())
     }
@@ -136,15 +141,6 @@ impl Schema {
 
 fn geometry_types(names: Vec<GeometryName>) -> Vec<GeometryType> {
     names.into_iter().map(|name| GeometryType(name as u64)).collect()
-}
-
-impl LayerSchema {
-    fn key_named(&mut self, name: &str) -> &mut KeySchema {
-        match self.keys.iter().position(|key| key.name == name) {
-            Some(index) => &mut self.keys[index],
-            None => self.keys.push_mut(KeySchema { name: name.to_owned(), ..KeySchema::default() }),
-        }
-    }
 }
 
 impl KeySchema {

@@ -76,6 +76,16 @@ pub(super) struct Selection {
     pub first: usize,
 }
 
+/// Some features that ask for an image which the sprite lacks.
+#[derive(Clone)]
+pub(super) struct ImageRequest {
+    pub image: String,
+    /// Each style layer that asks for it, with the zooms of the map at which it does, a bit each.
+    pub askers: Vec<(usize, u32)>,
+    pub features: usize,
+    pub first: usize,
+}
+
 #[derive(Default)]
 pub(super) struct LayerReport {
     /// `None` for what concerns the blob as a whole.
@@ -90,6 +100,7 @@ pub(super) struct LayerReport {
     pub key_lacks: Vec<KeyLack>,
     /// Only of the style layers that had drawn nothing yet.
     pub selections: Vec<Selection>,
+    pub missing_images: Vec<ImageRequest>,
     /// `None` if it has no line.
     pub lines: Option<LineReach>,
     pub points: Vec<KnownPoint>,

@@ -7,6 +7,7 @@ use crate::examine::schema::ValueBreach;
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) enum Breach {
     UnlistedLayer,
+    MissingLayer,
     UnlistedKey,
     Geometry(GeometryType),
     OutsideZooms(Zooms),
@@ -30,6 +31,7 @@ impl Breach {
         let value = if json.is_null() { "not a finite number".to_owned() } else { json.to_string() };
         match self {
             Self::UnlistedLayer => "the schema does not list the layer".into(),
+            Self::MissingLayer => "the schema requires the layer, and no tile has a feature of it".into(),
             Self::UnlistedKey => format!("the schema does not list the key {key:?}"),
             Self::Geometry(kind) => format!("the layer may not have features of the type {}", kind.name()),
             Self::OutsideZooms(Zooms { min, max: MAX_ZOOM }) => format!("the layer may not be there before z{min}"),

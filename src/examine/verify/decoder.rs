@@ -236,7 +236,15 @@ impl FeatureDecoder {
             self.paths.trace(geometry);
             &self.paths
         };
-        let shape = ShapeView { layer, feature: view.index, message: view.feature, kind, geometry, bounds: bounds(&geometry.points), paths };
+        let shape = ShapeView {
+            layer,
+            feature: view.index,
+            message: view.feature,
+            kind,
+            geometry,
+            bounds: bounds(&geometry.points),
+            paths,
+        };
         for_each!(check in self.checks => check.shape(&shape, report));
         if kind == GeometryType::LINE || kind == GeometryType::POLYGON && view.feature.id.is_some() {
             let mut spans = SideSpans::default();
@@ -254,7 +262,8 @@ impl FeatureDecoder {
         self.polygons.group(paths);
         self.is_simple.clear();
         self.is_simple.extend(paths.iter().map(|ring| self.simple_rings.is_simple(ring)));
-        let area = AreaView { layer, paths, polygons: &self.polygons, is_simple: &self.is_simple, bounds: shape.bounds };
+        let area =
+            AreaView { layer, paths, polygons: &self.polygons, is_simple: &self.is_simple, bounds: shape.bounds };
         for_each!(check in self.checks => check.area(&area, report));
         for (number, polygon) in self.polygons.iter().enumerate() {
             report.polygons += 1;

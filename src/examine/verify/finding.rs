@@ -73,6 +73,8 @@ pub(super) struct Finding {
     pub worst: Worst,
     pub spot: Option<Spot>,
     pub breach: Option<Breach>,
+    /// Whether the archive lacks the tile that the finding is about.
+    pub is_in_absent_tile: bool,
 }
 
 impl Finding {
@@ -88,6 +90,7 @@ impl Finding {
             worst: Worst::default(),
             spot: None,
             breach: None,
+            is_in_absent_tile: false,
         }
     }
 

@@ -11,13 +11,23 @@ use rustc_hash::FxBuildHasher;
 use super::crossings::STEPS;
 use super::layer_table::LayerId;
 use super::pyramid::Side;
+use crate::base::feature::Value;
 use crate::read::format::mvt::{Feature, Layer};
 use crate::snapshot::canon::Mark;
 
-/// A hash of a feature's attributes. It depends neither on their order nor on the types of their numbers.
+/// A number whose key has one of these words may describe only the piece in one tile, as Protomaps' `pmap:area` does.
+const MEASURE_WORDS: [&[u8]; 4] = [b"area", b"length", b"perimeter", b"_clip_"];
+
+/// Whether an attribute is one that every piece of a feature must have alike.
+pub(super) fn is_of_whole_feature(key: &[u8], value: &Value<'_>) -> bool {
+    let has_word = |word: &&[u8]| key.windows(word.len()).any(|part| part.eq_ignore_ascii_case(word));
+    value.number().is_none() || !MEASURE_WORDS.iter().any(has_word)
+}
+
+/// A hash of those attributes. It depends neither on their order nor on the types of their numbers.
 pub(super) fn attributes_hash(layer: &Layer<'_>, feature: &Feature<'_>) -> u64 {
     let mut sum = Mark::default();
-    for (key, value) in layer.attributes(feature).flatten() {
+    for (key, value) in layer.attributes(feature).flatten().filter(|(key, value)| is_of_whole_feature(key, value)) {
         sum += Mark::mix(FxBuildHasher.hash_one(key), FxBuildHasher.hash_one(value.clone().by_value()));
     }
     sum.0

@@ -30,7 +30,6 @@ mod style_watch;
 mod zooms;
 
 mod crossings;
-mod landmark;
 mod scan_runs;
 mod tile_set;
 
@@ -40,9 +39,11 @@ mod footprint;
 
 mod edges;
 mod finding;
-mod landmark_search;
-mod settings;
 mod spool;
+
+mod landmark;
+
+mod settings;
 
 mod keys;
 
@@ -55,6 +56,8 @@ mod verified;
 mod verification;
 
 mod check;
+
+mod feature_classes;
 
 mod rules;
 
@@ -69,7 +72,7 @@ mod tests;
 use self::check::RuleCheck;
 pub(crate) use self::finding::{Spot, Worst, format_deviation, format_point};
 pub(crate) use self::footprint::SIDE_SAMPLES;
-pub(crate) use self::landmark::{Landmark, LonLat, Place};
+pub(crate) use self::landmark::{Landmark, LandmarkResult, LandmarkStatus, LonLat, Place};
 pub(crate) use self::ring_stats::GeometryStats;
 pub(crate) use self::rule::{Rule, Severity};
 use self::rules::{RuleChecks, for_each};
@@ -109,6 +112,7 @@ pub(crate) fn verify(archive: &Archive, settings: &Settings, filter: &TileFilter
         groups: totals.groups(),
         examples: totals.examples(),
         geometry_stats: contents.ring_counts.iter().map(|(&z, counts)| counts.stats(z)).collect(),
+        landmarks: totals.landmarks,
         notes: totals.notes,
         setting_warnings: totals.warnings,
     })

@@ -34,6 +34,7 @@ macro_rules! with_rule_table {
             FeatureCap, "feature-cap", Warning, feature_cap;
             GarbledText, "garbled-text", Warning, garbled_text;
             StyleUnmet, "style-unmet", Warning, style_unmet;
+            MissingIcon, "missing-icon", Warning, missing_icon;
             NoBuffer, "no-buffer", Warning, no_buffer;
             LayerZooms, "layer-zooms", Warning, layer_zooms;
             RendererLimit, "renderer-limit", Warning, renderer_limit;

@@ -13,7 +13,7 @@ use crate::base::support::error::{Error, Result};
 use crate::base::support::toml_file::TomlFile;
 use crate::compare::known::{Allowed, Known};
 use crate::examine::schema::Schema;
-use crate::snapshot::map_style::MapStyle;
+use crate::snapshot::map_style::{MapStyle, SpriteFile, Sprites};
 
 /// Where a setting comes from, which decides what a slip in it leads to.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -75,6 +75,8 @@ pub(crate) struct Settings {
     pub schema: Option<Schema>,
     #[serde(skip)]
     pub style: Option<MapStyle>,
+    #[serde(skip)]
+    pub sprites: Option<Sprites>,
 }
 
 impl Default for Settings {
@@ -93,6 +95,7 @@ impl Default for Settings {
             schema_source: None,
             schema: None,
             style: None,
+            sprites: None,
         }
     }
 }
@@ -147,14 +150,28 @@ impl Settings {
         rules.iter().any(|rule| !self.allow.contains(rule))
     }
 
-    /// A style that nobody asked for must not keep an archive from being verified. Returns the warning, if it is left out.
-    pub fn use_style(&mut self, style: Result<Option<MapStyle>>, is_asked_for: bool) -> Result<Option<String>> {
-        match style {
-            Err(error) if !is_asked_for && !self.deny.contains(&Rule::StyleUnmet) => {
-                return Ok(Some(format!("the dataset's map style is left out: {error}")));
-            }
-            style => self.style = style?.filter(|_| !self.allow.contains(&Rule::StyleUnmet)),
+    /// Takes the map's style, and reads its sprites. A style that nobody asked for must not keep an archive from being
+    /// verified, so it is left out if it cannot be read. The result is then the warning that says so.
+    pub fn use_style(
+        &mut self,
+        style: Result<Option<MapStyle>>,
+        is_asked_for: bool,
+        sprites: &[SpriteFile],
+    ) -> Result<Option<String>> {
+        let is_needed =
+            is_asked_for || [Rule::StyleUnmet, Rule::MissingIcon].iter().any(|rule| self.deny.contains(rule));
+        let style = match style {
+            Err(error) if !is_needed => return Ok(Some(format!("the dataset's map style is left out: {error}"))),
+            style => style?,
+        };
+        if let Some(first) = sprites.first().filter(|_| !self.allow.contains(&Rule::MissingIcon)) {
+            let Some(style) = &style else {
+                let cause = format!("{}: a sprite is given, but there is no map style", first.path.display());
+                return Err(Error::refused(cause).hint("give --map-style FILE, or `map_style` in dataset.toml"));
+            };
+            self.sprites = Some(Sprites::read(style, sprites)?);
         }
+        self.style = style.filter(|_| self.sprites.is_some() || !self.allow.contains(&Rule::StyleUnmet));
         Ok(None)
     }
 

@@ -1,4 +1,4 @@
-//! The style layers that have drawn nothing so far.
+//! The map's style as the rules see it, with a record of the style layers that have drawn nothing so far.
 //!
 //! Nearly all draw something in the first tile of their zooms, and the threads then evaluate them no more. The result
 //! does not depend on when a thread learns of that: a style layer that never draws is evaluated everywhere.
@@ -6,11 +6,15 @@
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use itertools::Itertools;
+use maplibre_expr::EvaluationContext;
 
-use crate::snapshot::map_style::MapStyle;
+use crate::base::tile::MAX_ZOOM;
+use crate::read::format::mvt::{Feature, Layer};
+use crate::snapshot::map_style::{MAX_MAP_ZOOM, MapStyle, Painter, Sprites};
 
 pub(super) struct StyleWatch<'a> {
     pub style: &'a MapStyle,
+    pub sprites: Option<&'a Sprites>,
     /// The deepest tiles that the style asks for.
     pub deepest: u8,
     /// For each of the style's painters.
@@ -27,13 +31,29 @@ pub(super) struct WatchedLayer<'a> {
 
 impl<'a> StyleWatch<'a> {
     /// `deepest` is the archive's deepest zoom.
-    pub fn new(style: &'a MapStyle, deepest: u8) -> Self {
+    pub fn new(style: &'a MapStyle, sprites: Option<&'a Sprites>, deepest: u8) -> Self {
         let has_drawn = style.painters.iter().map(|_| AtomicBool::new(false)).collect();
-        Self { style, deepest: style.deepest_zoom(deepest), has_drawn }
+        Self { style, sprites, deepest: style.deepest_zoom(deepest), has_drawn }
     }
 
     pub fn painters_of(&self, source_layer: &str) -> Vec<usize> {
         self.style.painters.iter().positions(|painter| painter.source_layer == source_layer).collect()
+    }
+
+    /// The zooms of the map at which a style layer is drawn.
+    pub fn active_zooms(&self, painter: &Painter) -> impl Iterator<Item = u8> {
+        (0..=self.deepest.clamp(MAX_MAP_ZOOM, MAX_ZOOM)).filter(|&zoom| painter.is_active(zoom))
+    }
+
+    /// The zooms of the map at which tiles of zoom `z` are drawn, with a bit for each.
+    pub fn zooms_served_by(&self, z: u8) -> u32 {
+        let served = self.style.zooms_served_by(z, self.deepest);
+        served.filter(|&zoom| zoom <= MAX_ZOOM).fold(0, |zooms, zoom| zooms | 1 << zoom)
+    }
+
+    pub fn context(&self, layer: &Layer<'_>, feature: &Feature<'_>) -> EvaluationContext {
+        let attributes = layer.attributes(feature).flatten().map(|(key, value)| (key, value.clone()));
+        self.style.context(feature.kind(), feature.id, attributes)
     }
 
     pub fn has_drawn(&self, painter: usize) -> bool {

@@ -9,6 +9,7 @@ use serde::Serialize;
 
 use super::breach::Breach;
 use super::finding::{Finding, Spot, Worst};
+use super::landmark::LandmarkResult;
 use super::layer_table::{LayerId, LayerTable};
 use super::rule::{Rule, Severity};
 use super::settings::Settings;
@@ -21,7 +22,7 @@ use crate::compare::known::{Allowed, Known, Subject};
 const MAX_EXAMPLES: usize = 3;
 /// Findings about the archive as a whole are each of another kind, so more of them are worth reading.
 const MAX_ARCHIVE_EXAMPLES: usize = 12;
-/// Breaches of a schema are listed by key, and some by value too.
+/// Breaches of a schema are listed by key, and some by value too. Missing images are listed by name.
 const MAX_BREACH_EXAMPLES: usize = 256;
 
 /// Of one run. Past that, a region excuses no more of its tiles.
@@ -48,16 +49,26 @@ pub(crate) struct Example {
     pub key: Option<String>,
     pub value: Option<serde_json::Value>,
     pub detail: String,
-    /// For a breach of the schema, how many are like it.
+    /// For a breach of the schema or a missing image, how many findings are like it.
     pub count: Option<u64>,
     #[serde(skip)]
     pub spot: Option<Spot>,
+    #[serde(skip)]
+    pub is_in_absent_tile: bool,
     #[serde(skip)]
     breach: Option<Breach>,
 }
 
 impl Example {
+    /// The name of the landmark that failed, if it is about one.
+    pub fn landmark(&self) -> Option<&str> {
+        self.value.as_ref().filter(|_| self.rule == Rule::Landmark)?.as_str()
+    }
+
     fn stands_for(&self, finding: &Finding) -> bool {
+        if self.rule == Rule::MissingIcon {
+            return self.value == finding.value;
+        }
         let has_its_value = |breach: Breach| !breach.is_listed_by_value() || self.value == finding.value;
         self.breach == finding.breach && self.key == finding.key && finding.breach.is_some_and(has_its_value)
     }
@@ -108,6 +119,8 @@ pub(super) struct FindingTotals<'a> {
     topics: FxHashMap<Topic, TopicTotals>,
     /// Findings that exceptions covered.
     pub known: u64,
+    /// The result of each landmark, in the order of the settings.
+    pub landmarks: Vec<LandmarkResult>,
     pub notes: Vec<String>,
     /// About the settings, not the archive.
     pub warnings: Vec<String>,
@@ -122,6 +135,7 @@ impl<'a> FindingTotals<'a> {
             exceptions,
             topics: FxHashMap::default(),
             known: 0,
+            landmarks: Vec::new(),
             notes: Vec::new(),
             warnings: Vec::new(),
         }
@@ -132,9 +146,11 @@ impl<'a> FindingTotals<'a> {
         self.add(None, None, finding);
     }
 
-    /// Adds a finding in one layer of one tile.
-    pub fn add_in_tile(&mut self, tile: Address, layer: LayerId, finding: &Finding) {
-        self.add(Some(&TileSet::Run(tile.ids())), Some(layer), finding);
+    /// Adds a finding in one layer of one tile. Returns false if its rule is allowed, or an exception covers it.
+    pub fn add_in_tile(&mut self, tile: Address, layer: LayerId, finding: &Finding) -> bool {
+        let tiles = TileSet::Run(tile.ids());
+        let counted = self.without_known(Some(&tiles), Some(layer), finding);
+        counted.map(|counted| self.count(&counted, Some(layer), finding)).is_some()
     }
 
     /// `None` if the rule is allowed, or exceptions cover the finding in all of `tiles`.
@@ -159,8 +175,14 @@ impl<'a> FindingTotals<'a> {
 
     /// Counts a finding once in each of `tiles`.
     pub fn add(&mut self, tiles: Option<&TileSet>, layer: Option<LayerId>, finding: &Finding) {
+        if let Some(counted) = self.without_known(tiles, layer, finding) {
+            self.count(&counted, layer, finding);
+        }
+    }
+
+    fn count(&mut self, counted: &Counted<'_>, layer: Option<LayerId>, finding: &Finding) {
         let rule = finding.rule;
-        let Some(counted) = self.without_known(tiles, layer, finding) else { return };
+        let tiles = counted.all;
         let level = if self.settings.deny.contains(&rule) { Severity::Error } else { finding.severity };
         let topic = self.topics.entry(Topic { rule, severity: level, layer }).or_default();
         let layer_name = || layer.map(|id| self.layers.name(id));
@@ -174,14 +196,15 @@ impl<'a> FindingTotals<'a> {
         };
         add(&mut group.count, finding.count, counted.tiles);
         group.worst.include(finding.worst);
-        let mut breaches = topic.examples.iter_mut().take_while(|_| rule == Rule::Schema);
-        if let Some(count) = breaches.find(|example| example.stands_for(finding)).and_then(|it| it.count.as_mut()) {
+        let is_tallied = finding.breach.is_some() || rule == Rule::MissingIcon;
+        let mut tallied = topic.examples.iter_mut().take_while(|_| is_tallied);
+        if let Some(count) = tallied.find(|example| example.stands_for(finding)).and_then(|it| it.count.as_mut()) {
             return add(count, finding.count, counted.tiles);
         }
         let max_examples = match tiles {
             // The user wrote each landmark, and wants to hear of each.
             _ if rule == Rule::Landmark => usize::MAX,
-            _ if matches!(rule, Rule::Schema | Rule::StyleUnmet) => MAX_BREACH_EXAMPLES,
+            _ if matches!(rule, Rule::Schema | Rule::StyleUnmet | Rule::MissingIcon) => MAX_BREACH_EXAMPLES,
             Some(_) => MAX_EXAMPLES,
             None => MAX_ARCHIVE_EXAMPLES,
         };
@@ -195,8 +218,9 @@ impl<'a> FindingTotals<'a> {
                 key: finding.key.clone(),
                 value: finding.value.clone(),
                 detail: finding.describe(),
-                count: finding.breach.map(|_| finding.count.saturating_mul(counted.tiles)),
+                count: is_tallied.then(|| finding.count.saturating_mul(counted.tiles)),
                 spot: finding.spot,
+                is_in_absent_tile: finding.is_in_absent_tile,
                 breach: finding.breach,
             });
         }

@@ -48,7 +48,11 @@ impl<'a> Verification<'a> {
             declared_layers: metadata.vector_layers().ok(),
             bounds: archive.declared_bounds(&metadata),
             zooms,
-            style: settings.style.as_ref().zip(zooms).map(|(style, zooms)| StyleWatch::new(style, zooms.max)),
+            style: settings
+                .style
+                .as_ref()
+                .zip(zooms)
+                .map(|(style, zooms)| StyleWatch::new(style, settings.sprites.as_ref(), zooms.max)),
             metadata,
             contents: Contents::default(),
         })

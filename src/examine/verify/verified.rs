@@ -2,8 +2,10 @@
 
 use std::collections::BTreeMap;
 
+use itertools::Itertools;
 use serde::Serialize;
 
+use super::landmark::LandmarkResult;
 use super::ring_stats::GeometryStats;
 use super::rule::{Rule, Severity};
 use super::totals::{Example, FindingGroup};
@@ -29,6 +31,8 @@ pub(crate) struct Verified {
     pub groups: Vec<FindingGroup>,
     /// The most severe first.
     pub examples: Vec<Example>,
+    /// These are in the order of the settings.
+    pub landmarks: Vec<LandmarkResult>,
     pub geometry_stats: Vec<GeometryStats>,
     pub notes: Vec<String>,
     /// Settings that name something which the archive lacks.
@@ -46,6 +50,12 @@ impl Verified {
 
     pub fn count(&self, rule: Rule) -> u64 {
         self.sum(|group| group.rule == rule)
+    }
+
+    /// The first error of each rule in each layer, and the first failure of each landmark.
+    pub fn first_errors(&self) -> impl Iterator<Item = &Example> {
+        let errors = self.examples.iter().filter(|example| example.level == Severity::Error);
+        errors.unique_by(|example| (example.rule, &example.layer, example.landmark()))
     }
 
     pub fn total(&self, severity: Severity) -> u64 {

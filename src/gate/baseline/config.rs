@@ -13,7 +13,7 @@ use crate::base::support::error::{Error, Result};
 use crate::base::support::toml_file::TomlFile;
 use crate::base::tile::Bounds;
 use crate::read::archive::{Archive, Area, display_name, is_url};
-use crate::snapshot::map_style::MapStyle;
+use crate::snapshot::map_style::{MapStyle, SpriteFile};
 
 /// Which style paints the pinned pictures.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Deserialize)]
@@ -45,6 +45,8 @@ pub(crate) struct DatasetConfig {
     pub published: Option<PathBuf>,
     pub map_style: Option<PathBuf>,
     pub map_source: Option<String>,
+    /// The indexes of the style's sprites.
+    pub sprites: Vec<SpriteFile>,
     pub pictures: PictureKind,
     /// What to fetch of a tile server.
     pub area: Area,
@@ -68,6 +70,7 @@ struct ConfigFile {
     published: Option<Spanned<PathBuf>>,
     map_style: Option<Spanned<PathBuf>>,
     map_source: Option<String>,
+    sprite: Option<Spanned<Value>>,
     pictures: PictureKind,
     bbox: Option<Spanned<Value>>,
     zoom: Option<Spanned<Value>>,
@@ -143,6 +146,7 @@ impl Dataset {
             published: parsed.published.map(locate).transpose()?,
             map_style: parsed.map_style.map(locate).transpose()?,
             map_source: parsed.map_source,
+            sprites: parsed.sprite.map(|value| self.sprite_files(&file, value)).transpose()?.unwrap_or_default(),
             pictures: parsed.pictures,
             area: Area {
                 boxes: flag_values(&file, parsed.bbox, true)?,
@@ -150,6 +154,25 @@ impl Dataset {
                 ..Area::default()
             },
         })
+    }
+
+    /// Reads `sprite`, which is a path, a list of paths, or a table from the ids of sprites to paths.
+    fn sprite_files(&self, file: &TomlFile, value: Spanned<Value>) -> Result<Vec<SpriteFile>> {
+        let span = value.span();
+        let members: Vec<(Option<String>, Value)> = match value.into_inner() {
+            Value::Table(by_id) => by_id.into_iter().map(|(id, path)| (Some(id), path)).collect(),
+            Value::Array(paths) => paths.into_iter().map(|path| (None, path)).collect(),
+            path => vec![(None, path)],
+        };
+        let mut files = Vec::new();
+        for (id, path) in members {
+            let Some(path) = path.as_str().map(Path::new).filter(|path| !path.as_os_str().is_empty() && !is_url(path))
+            else {
+                return Err(file.error(span, "`sprite` must give the path of a sprite's JSON file; no URL is fetched"));
+            };
+            files.push(SpriteFile { id, path: self.project.path(path) });
+        }
+        Ok(files)
     }
 
     /// The file's `inputs` and `set` under the flags. Any `--input` replaces the list; a `--set` replaces its key.
@@ -198,6 +221,10 @@ impl Dataset {
                 lines.push(format!("map_source = {}", Value::from(style.source.as_str())));
             }
             lines.push("pictures = \"map\"".into());
+            if !style.json["sprite"].is_null() {
+                lines.push("# With the index of the style's sprite, `verify` finds missing icons:".into());
+                lines.push("# sprite = \"sprite.json\"".into());
+            }
         }
         lines.extend([
             "# The copy in production, a path or a URL, for `--against published`:".into(),

@@ -8,7 +8,7 @@ use crate::base::support::error::{Error, Result};
 use crate::base::support::pool::Pool;
 use crate::compare::drift::Budgets;
 use crate::read::archive::{display_name, is_url};
-use crate::snapshot::map_style::MapStyle;
+use crate::snapshot::map_style::{MapStyle, SpriteFile};
 
 const MAX_NAME_LENGTH: usize = 100;
 
@@ -97,8 +97,14 @@ impl Dataset {
     }
 
     pub fn has_map_style(&self) -> bool {
-        // A `dataset.toml` that cannot be read may name one.
-        self.existing_file(Self::MAP_STYLE).is_some() || !self.config().is_ok_and(|config| config.map_style.is_none())
+        // A `dataset.toml` that cannot be read may name one, and one that names a sprite needs one.
+        self.existing_file(Self::MAP_STYLE).is_some()
+            || !self.config().is_ok_and(|config| config.map_style.is_none() && config.sprites.is_empty())
+    }
+
+    /// The sprites that `dataset.toml` names. If that file cannot be read, reading the style says why.
+    pub fn sprites(&self) -> Vec<SpriteFile> {
+        self.config().map(|config| config.sprites).unwrap_or_default()
     }
 
     /// The given MapLibre style, else the one that `dataset.toml` names, else the dataset's `map-style.json`.

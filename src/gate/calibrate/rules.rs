@@ -1,8 +1,9 @@
 //! The trials of the rules of `verify`.
 
-use std::collections::BTreeMap;
+use std::path::Path;
 
 use itertools::Itertools;
+use serde_json::json;
 
 use super::scratch::Scratch;
 use super::trial::{Reaction, Trial};
@@ -11,6 +12,7 @@ use crate::base::tile::{Address, TileFilter, Zooms};
 use crate::examine::mutate::{Op, Planted};
 use crate::examine::verify::{Landmark, LonLat, Place, Rule, Settings, verify};
 use crate::read::archive::Archive;
+use crate::snapshot::map_style::{MapStyle, Sprites};
 
 fn rule_for(op: Op) -> Option<Rule> {
     match op {
@@ -26,6 +28,17 @@ fn rule_for(op: Op) -> Option<Rule> {
         Op::RendererLimit => Some(Rule::RendererLimit),
         Op::MixedTypes => Some(Rule::MixedTypes),
         Op::TileSize => Some(Rule::TileSize),
+        Op::MissingTile => Some(Rule::MissingTile),
+        Op::MissingLayer => Some(Rule::MissingLayer),
+        Op::LineSeam => Some(Rule::LineSeam),
+        Op::FeatureJump => Some(Rule::FeatureJump),
+        Op::AttributeSeam => Some(Rule::AttributeSeam),
+        Op::WorldBand => Some(Rule::WorldBand),
+        Op::DuplicateFeature => Some(Rule::DuplicateFeature),
+        Op::FeatureCap => Some(Rule::FeatureCap),
+        Op::GarbledText => Some(Rule::GarbledText),
+        Op::StyleUnmet => Some(Rule::StyleUnmet),
+        Op::MissingIcon => Some(Rule::MissingIcon),
         Op::Flood => Some(Rule::Landmark),
         _ => None,
     }
@@ -35,8 +48,16 @@ fn rule_for(op: Op) -> Option<Rule> {
 fn filter_for(rule: Rule, tile: Address) -> TileFilter {
     let all = TileFilter::default();
     match rule {
-        Rule::NoBuffer | Rule::LayerZooms => all,
-        Rule::Seam | Rule::ZoomGap => TileFilter { zooms: vec![Zooms { min: tile.z, max: tile.z }], ..all },
+        Rule::NoBuffer | Rule::LayerZooms | Rule::StyleUnmet => all,
+        Rule::Seam
+        | Rule::ZoomGap
+        | Rule::MissingTile
+        | Rule::MissingLayer
+        | Rule::LineSeam
+        | Rule::FeatureJump
+        | Rule::AttributeSeam
+        | Rule::WorldBand
+        | Rule::FeatureCap => TileFilter { zooms: vec![Zooms { min: tile.z, max: tile.z }], ..all },
         _ => TileFilter { tiles: vec![tile], ..all },
     }
 }
@@ -49,14 +70,37 @@ fn dry_landmarks(tile: Address, layer: &str) -> Vec<Landmark> {
             name: "dry land".into(),
             place: Place::At { point: LonLat { longitude, latitude }, within: 0.0 },
             zooms: Some(Zooms { min: tile.z, max: tile.z }),
-            layer: layer.into(),
-            attributes: BTreeMap::new(),
             absent: true,
-            at_least: 1,
+            ..Landmark::in_layer(layer)
         }
     };
     let shares = [0.2, 0.4, 0.6, 0.8];
     shares.into_iter().cartesian_product(shares).map(landmark).collect()
+}
+
+/// A style of one layer, which takes its text or its icon from the planted key.
+fn style_with(property: &str, planted: &Planted) -> Result<MapStyle> {
+    let layout = json!({property: ["get", planted.key]});
+    let layer =
+        json!({"id": "labels", "type": "symbol", "source": "tiles", "source-layer": planted.layer, "layout": layout});
+    let style = json!({"version": 8, "sources": {"tiles": {"type": "vector", "url": "tiles.json"}}, "layers": [layer]});
+    MapStyle::parse(Path::new("the style of the trial"), &style.to_string(), None)
+}
+
+/// The settings under which a rule can see what was planted in `tile`.
+fn settings_for(rule: Rule, tile: Address, planted: &Planted) -> Result<Settings> {
+    let mut settings = Settings::default();
+    match rule {
+        Rule::DuplicateLine => settings.line_layers = Vec::from_iter(planted.layer.clone()).into(),
+        Rule::Landmark => settings.landmark = dry_landmarks(tile, planted.layer.as_deref().unwrap_or_default()),
+        Rule::StyleUnmet => settings.style = Some(style_with("text-field", planted)?),
+        Rule::MissingIcon => {
+            settings.style = Some(style_with("icon-image", planted)?);
+            settings.sprites = Some(Sprites::of(planted.values.clone()));
+        }
+        _ => {}
+    }
+    Ok(settings)
 }
 
 /// With the defect the op's rule must count more than it did before, and with the op's twin no more.
@@ -65,10 +109,7 @@ fn dry_landmarks(tile: Address, layer: &str) -> Vec<Landmark> {
 pub(super) fn mutated(scratch: &Scratch<'_>, op: Op, planted: &Planted) -> Result<Vec<Trial>> {
     let Some((rule, tile)) = rule_for(op).zip(planted.tile) else { return Ok(Vec::new()) };
     let gate = format!("verify {rule}");
-    let mut settings = Settings { line_layers: Vec::from_iter(planted.layer.clone()).into(), ..Settings::default() };
-    if rule == Rule::Landmark {
-        settings.landmark = dry_landmarks(tile, planted.layer.as_deref().unwrap_or_default());
-    }
+    let settings = settings_for(rule, tile, planted)?;
     let filter = filter_for(rule, tile);
     let before = verify(&scratch.original, &settings, &filter, scratch.pool)?.count(rule);
     if rule == Rule::Landmark && before == settings.landmark.len() as u64 {

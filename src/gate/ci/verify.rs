@@ -1,12 +1,10 @@
 //! Runs `verify` for `ci`: under the branch's settings, and also under the base's if the branch edits them.
 
-use itertools::Itertools;
-
 use super::Assessment;
 use super::assessor::Assessor;
 use crate::base::support::error::Result;
 use crate::base::tile::TileFilter;
-use crate::examine::verify::{self, Overrides, Rule, Settings, Severity, Verified};
+use crate::examine::verify::{self, Overrides, Rule, Settings, Verified};
 use crate::gate::baseline::Dataset;
 use crate::gate::trailers;
 use crate::read::archive::Archive;
@@ -33,7 +31,7 @@ impl Assessor<'_> {
             let file = dataset.existing_file(Settings::FILE_NAME);
             let mut settings =
                 Settings::resolve(file.as_deref(), Overrides { allow: allow.clone(), ..Overrides::default() })?;
-            settings.use_style(Ok(style.clone()), false)?;
+            settings.use_style(Ok(style.clone()), false, &self.dataset.sprites())?;
             verify::verify(archive, &settings, TileFilter::NONE, self.ci.pool)
         };
         let verified = verify_under(self.dataset)?;
@@ -47,15 +45,12 @@ impl Assessor<'_> {
     }
 }
 
-/// A line for the errors of each rule in each layer, with the first example.
+/// A line for the first error of each rule in each layer, and for each landmark that failed.
 fn error_lines(verified: &Verified) -> Vec<String> {
-    let errors = verified.groups.iter().filter(|group| group.level == Severity::Error);
     let mut lines = Vec::new();
-    for (rule, layer) in errors.map(|group| (group.rule, &group.layer)).unique() {
-        let place = layer.as_ref().map(|layer| format!(" in layer {layer:?}")).unwrap_or_default();
-        let example = verified.examples.iter().find(|example| example.rule == rule && example.layer == *layer);
-        let detail = example.map(|example| format!(": {}", example.detail)).unwrap_or_default();
-        lines.push(format!("{rule}{place}{detail}"));
+    for example in verified.first_errors() {
+        let place = example.layer.as_ref().map(|layer| format!(" in layer {layer:?}")).unwrap_or_default();
+        lines.push(format!("{}{place}: {}", example.rule, example.detail));
     }
     lines
 }

@@ -6,7 +6,7 @@
 //! A painter has a filter and a list of properties. Given a feature and a zoom, it says whether the feature is selected,
 //! what its [`Visibility`] is, and how it looks. The census calls it for each feature, and sums up what each style layer
 //! draws. `filter` and `function` convert the legacy syntax to expressions, and `newer` stands in for what the library
-//! cannot evaluate. `source` says which tiles the style asks for.
+//! cannot evaluate. `source` says which tiles the style asks for, and `image` which images. [`Sprites`] has those that exist.
 //!
 //! A painter's [`Inputs`] say what its expressions read: the zoom, which keys, and which [`Literal`] constants those keys
 //! are compared with. The census uses them to evaluate alike features only once. Reports use them to name the style
@@ -16,6 +16,7 @@
 
 mod filter;
 mod function;
+mod image;
 mod inputs;
 mod literal;
 mod newer;
@@ -24,6 +25,7 @@ mod property;
 mod record;
 mod source;
 mod spec;
+mod sprite;
 #[cfg(test)]
 mod tests;
 mod text;
@@ -42,6 +44,7 @@ pub(crate) use self::literal::Literal;
 pub(crate) use self::painter::{LayerType, Painter, StateKey};
 use self::property::Property;
 pub(crate) use self::record::SCENE_MEMBERS;
+pub(crate) use self::sprite::{SpriteFile, Sprites};
 pub(crate) use self::visibility::{Content, Ink, Visibility};
 use crate::base::feature::{GeometryType, Value};
 use crate::base::support::error::{At, Error, Result};
@@ -110,7 +113,7 @@ impl MapStyle {
         }
         let mut style = Self { path: path.to_owned(), json, source, painters, backgrounds };
         let context = style.empty_context();
-        for painter in &mut style.painters {
+        for painter in style.painters.iter_mut().chain(&mut style.backgrounds) {
             painter.is_hidden = painter.value("visibility", &context) == maplibre_expr::Value::String("none".into());
         }
         Ok(style)

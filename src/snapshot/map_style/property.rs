@@ -5,6 +5,7 @@ use maplibre_expr::migrate::migrate_colors;
 use maplibre_expr::{EvaluationContext, Expr, Type, Value, evaluate, parse, typecheck};
 use serde_json::{Value as Json, json};
 
+use super::image::image_expression;
 use super::newer::{is_expression, with_stand_ins};
 use super::record::with_plain_numbers;
 use super::spec::property_spec;
@@ -20,6 +21,8 @@ pub(crate) struct Property {
     expression: Expr,
     /// For a `text-field` that joins fixed text to values of the feature: the same without the fixed text.
     data_parts: Option<Expr>,
+    /// For a property that can give images: the expression that gives them.
+    pub(super) images: Option<Expr>,
     spec: &'static Json,
     default: Value,
     /// Stands for its name, and for its text if its value hides edits.
@@ -117,6 +120,7 @@ impl Property {
             name: name.to_owned(),
             inputs,
             is_paint,
+            images: image_expression(name, &expression),
             expression,
             data_parts: has_fixed_parts.then_some(data_parts),
             spec,

@@ -50,21 +50,27 @@ fn remove_fixed_parts(mut parts: Vec<&mut Expr>) -> bool {
     has_removed
 }
 
-/// Removes the fixed text that an expression joins to values of the feature, and says whether there was any. A fixed
-/// text that stands alone in a branch is a label of its own, and stays.
-pub(super) fn remove_fixed_text(expression: &mut Expr) -> bool {
-    let outputs: Vec<&mut Expr> = match expression {
-        Expr::Format(sections) => return remove_fixed_parts(sections.iter_mut().map(|it| &mut it.content).collect()),
+/// The parts of an expression whose values it may pass on as its own.
+pub(super) fn outputs_of(expression: &mut Expr) -> Vec<&mut Expr> {
+    match expression {
         Expr::Assert(_, inner) | Expr::Coerce(_, inner) | Expr::Let { body: inner, .. } => vec![inner],
         Expr::Match { arms, default, .. } => arms.iter_mut().map(|(_, arm)| arm).chain([&mut **default]).collect(),
         Expr::Step { output0, stops, .. } => stops.iter_mut().map(|(_, stop)| stop).chain([&mut **output0]).collect(),
         Expr::Call { op, args } => match (op.as_str(), &mut args[..]) {
-            ("concat", parts) => return remove_fixed_parts(parts.iter_mut().collect()),
             ("case", [arms @ .., fallback]) => arms.iter_mut().skip(1).step_by(2).chain([fallback]).collect(),
             ("coalesce" | "to-string" | "string" | "upcase" | "downcase", operands) => operands.iter_mut().collect(),
             _ => Vec::new(),
         },
         _ => Vec::new(),
-    };
-    outputs.into_iter().map(remove_fixed_text).filter(|has_removed| *has_removed).count() > 0
+    }
+}
+
+/// Removes the fixed text that an expression joins to values of the feature, and says whether there was any. A fixed
+/// text that stands alone in a branch is a label of its own, and stays.
+pub(super) fn remove_fixed_text(expression: &mut Expr) -> bool {
+    match expression {
+        Expr::Format(sections) => remove_fixed_parts(sections.iter_mut().map(|it| &mut it.content).collect()),
+        Expr::Call { op, args } if op == "concat" => remove_fixed_parts(args.iter_mut().collect()),
+        other => outputs_of(other).into_iter().map(remove_fixed_text).filter(|has_removed| *has_removed).count() > 0,
+    }
 }

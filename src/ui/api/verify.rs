@@ -61,8 +61,9 @@ pub fn verify(archive: impl AsRef<Path>, options: &Options) -> Result<Verified, 
     let file = selection.optional_file(Settings::FILE_NAME)?;
     let mut settings = Settings::resolve(file.as_deref(), Overrides::default())?;
     let dataset = selection.if_it_matters("map style", Dataset::has_map_style);
+    let sprites = dataset.iter().flatten().flat_map(Dataset::sprites).collect::<Vec<_>>();
     let style = dataset.and_then(|dataset| dataset.map_or(Ok(None), |dataset| dataset.map_style(None, None)));
-    let style_warning = settings.use_style(style, false)?;
+    let style_warning = settings.use_style(style, false, &sprites)?;
     let archive = project.open_with_faults(path, || selection.if_clear(), &options.pool())?;
     let everything = TileFilter::default();
     let verified = crate::examine::verify::verify(&archive, &settings, &everything, &options.pool())?;

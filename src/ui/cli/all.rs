@@ -1,6 +1,7 @@
 //! `--all`: runs a command once for each dataset, as `--dataset` would.
 
 use std::collections::BTreeSet;
+use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
@@ -12,8 +13,8 @@ use super::session::Global;
 use crate::base::support::disk;
 use crate::base::support::error::{Error, Result};
 use crate::gate::baseline::Project;
-use crate::ui::report::Report;
 use crate::ui::report::datasets::{AllDatasets, DatasetReport};
+use crate::ui::report::{Report, to_junit};
 
 const COMMANDS: [&str; 4] = ["check", "diff", "drift", "verify"];
 /// The arguments that can be of one dataset only.
@@ -91,6 +92,10 @@ pub(super) fn show(all: &AllDatasets, format: Format, html: Option<&Path>) -> Ex
                 [quiet, telling].map(|it| it.into_iter().flat_map(|(title, each)| [title, &each.report]));
             let parts = [&headline].into_iter().chain(telling).chain([&fold_start, &summary]).chain(quiet);
             output::print_in_turn(parts.chain([&fold_end]), format)
+        }
+        Format::Junit => {
+            all.reports.iter().for_each(|each| output::print_asides(&each.report));
+            io::stdout().write_all(to_junit(all.reports.iter().map(|each| &each.report)).as_bytes())
         }
         Format::Json => {
             all.reports.iter().for_each(|each| output::print_asides(&each.report));

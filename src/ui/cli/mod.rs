@@ -149,6 +149,10 @@ pub(crate) fn main() -> ExitCode {
     platform::survive_file_size_limit();
     let name = command_name(&matches);
     let format = global.format;
+    if format == Format::Junit && name != "verify" {
+        let refusal = Error::refused(format!("only `verify` prints JUnit XML, and `{name}` does not"));
+        return output::show(&HtmlArgs::save(&matches, HtmlArgs::failure(&matches, &refusal)), Format::Text, None);
+    }
     if !all::is_wanted(&matches) {
         return output::show(&HtmlArgs::save(&matches, run_once(global, &matches)), format, Some(&name));
     }

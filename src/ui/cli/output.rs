@@ -13,7 +13,7 @@ use crate::base::support::disk;
 use crate::base::support::error::Result;
 use crate::base::support::pool::{Event, locked};
 use crate::base::support::text::{inert_line, inert_svg};
-use crate::ui::report::{Exit, Fields, Report};
+use crate::ui::report::{Exit, Fields, Report, to_junit};
 
 const PROGRESS_DELAY: Duration = Duration::from_millis(200);
 
@@ -22,6 +22,8 @@ pub(super) enum Format {
     Text,
     Json,
     Markdown,
+    // Only `verify` takes this. A doc comment here would change the layout of every help page.
+    Junit,
 }
 
 pub(super) fn show(report: &Report, format: Format, command: Option<&str>) -> ExitCode {
@@ -38,6 +40,7 @@ pub(super) fn print(report: &Report, format: Format, command: Option<&str>) -> i
         Format::Text => anstream::stdout().write_all(report.to_text().as_bytes())?,
         Format::Json => io::stdout().write_all(report.to_json(command).as_bytes())?,
         Format::Markdown => io::stdout().write_all(report.to_markdown().as_bytes())?,
+        Format::Junit => io::stdout().write_all(to_junit([report]).as_bytes())?,
     }
     io::stdout().flush()
 }

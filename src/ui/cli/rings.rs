@@ -62,13 +62,13 @@ impl Args {
         match (&self.output, session.global.format) {
             (Some(path), _) => disk::stream_output(path, |file| stream(&archive, pool, &EXACT, file, path))?,
             (None, Format::Json) => stream(&archive, pool, &EXACT, &mut listing, Path::new("memory"))?,
-            (None, Format::Text) => stream(&archive, pool, &PRINTED, io::stdout(), standard_output)?,
+            (None, Format::Text | Format::Junit) => stream(&archive, pool, &PRINTED, io::stdout(), standard_output)?,
             (None, Format::Markdown) => stream(&archive, pool, &FENCED, io::stdout(), standard_output)?,
         }
         let done = format!("listed the rings of {}", archive.path.display());
         let report = match session.global.format {
             Format::Markdown => Report::done().text([done]),
-            Format::Text | Format::Json => Report::done().note(done),
+            Format::Text | Format::Json | Format::Junit => Report::done().note(done),
         };
         let output = self.output.as_deref().map(Path::to_string_lossy);
         Ok(report.with_archive(&archive.path).with(Fields::Rings { output, lines: lossy(&listing).lines().collect() }))

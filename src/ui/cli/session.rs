@@ -22,7 +22,7 @@ pub(super) struct Global {
     /// The folder that holds corpus/ and store/ [default: the git root, else the current folder]
     #[arg(long, global = true, value_name = "DIR", hide_short_help = true)]
     pub root: Option<PathBuf>,
-    /// What to print on standard output
+    /// What to print on standard output; junit is for verify
     #[arg(long, global = true, value_enum, default_value = "text")]
     pub format: Format,
     /// Cut each list at this many lines, but never a loss; 0 lifts every cap

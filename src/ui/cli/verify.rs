@@ -1,5 +1,7 @@
 //! `tilegate verify`.
 
+use std::path::Path;
+
 use clap::builder::PossibleValue;
 
 use super::args::{AllowedParser, ArchiveArgs, FilterArgs, HtmlArgs, MapStyleArgs};
@@ -7,6 +9,8 @@ use super::session::Session;
 use crate::base::support::error::Result;
 use crate::compare::known::Allowed;
 use crate::examine::verify::{Overrides, Rule, Settings, verify};
+use crate::read::archive::is_url;
+use crate::snapshot::map_style::SpriteFile;
 use crate::ui::report::{self, Report};
 
 /// Find defects in a build itself; needs no baseline
@@ -21,11 +25,14 @@ pub(super) struct Args {
     /// Make a rule's warnings errors; repeatable
     #[arg(long, value_name = "RULE", value_delimiter = ',', hide_possible_values = true)]
     deny: Vec<Rule>,
-    /// Hold layers, keys and values to a schema: a file, or the preset openmaptiles or shortbread
+    /// Check layers, keys and values against a schema: a file, or the preset openmaptiles or shortbread
     #[arg(long, value_name = "SCHEMA")]
     schema: Option<String>,
     #[command(flatten)]
     map_style: MapStyleArgs,
+    /// The JSON index of the style's sprite, to find missing icons; repeatable, as ID=FILE if the name is not enough
+    #[arg(long, value_name = "FILE", value_parser = sprite_file)]
+    sprite: Vec<SpriteFile>,
     /// Print ring statistics of the area layers for each zoom
     #[arg(long, hide_short_help = true)]
     geometry_stats: bool,
@@ -39,6 +46,19 @@ pub(super) struct Args {
     filter: FilterArgs,
     #[command(flatten)]
     html: HtmlArgs,
+}
+
+/// A path may have an equals sign itself, so the text is split only if no file has that name.
+fn sprite_file(text: &str) -> Result<SpriteFile, &'static str> {
+    let (id, path) = match text.split_once('=') {
+        _ if is_url(text.as_ref()) => (None, text),
+        Some((id, path)) if !Path::new(text).exists() => (Some(id.to_owned()), path),
+        _ => (None, text),
+    };
+    if path.is_empty() || is_url(path.as_ref()) {
+        return Err("it takes the path of a sprite's JSON file; no URL is fetched");
+    }
+    Ok(SpriteFile { id, path: path.into() })
 }
 
 impl clap::ValueEnum for Rule {
@@ -57,7 +77,14 @@ impl Args {
         let Self { allow, deny, line_layers, area_layers, geometry_stats, schema, .. } = self;
         let overrides = Overrides { allow, deny, line_layers, area_layers, geometry_stats, schema };
         let mut settings = Settings::resolve(file.as_deref(), overrides)?;
-        let style_warning = settings.use_style(self.map_style.read(session), self.map_style.is_given())?;
+        let is_asked_for = self.map_style.is_given() || !self.sprite.is_empty();
+        let mut sprites = self.sprite;
+        if sprites.is_empty()
+            && let Ok(Some(dataset)) = self.map_style.dataset(session)
+        {
+            sprites = dataset.sprites();
+        }
+        let style_warning = settings.use_style(self.map_style.read(session), is_asked_for, &sprites)?;
         let archive = session.open_with_faults(&self.archive.path(session)?)?;
         let mut filter = self.filter.into_filter()?;
         if archive.area().is_some() {

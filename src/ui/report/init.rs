@@ -20,7 +20,11 @@ fn unstyled_warning(layers: &[String]) -> Option<String> {
 fn settings_warnings(trial: &SettingsTrial) -> Vec<String> {
     let mut warnings = Vec::new();
     for (rule, &count) in &trial.not_denied {
-        let usual = if *rule == Rule::ZoomGap { "; that is usual in a sample of tiles, and a defect in a whole map" } else { "" };
+        let usual = if *rule == Rule::ZoomGap {
+            "; that is usual in a sample of tiles, and a defect in a whole map"
+        } else {
+            ""
+        };
         let findings = counted(count, &rule.name().replace('-', " "));
         warnings.push(format!("verify.toml does not deny {rule}, since the archive has {findings}{usual}"));
     }

@@ -1,4 +1,4 @@
-//! Turns the typed result of a command into a [`Report`], and shows a report as text, JSON, Markdown or HTML.
+//! Turns the typed result of a command into a [`Report`], and shows a report as text, JSON, Markdown, HTML or JUnit XML.
 //!
 //! Each command has a function that builds its report, such as [`gate::check`] or [`verify::verify`]. A few commands
 //! with little to say build theirs in `cli`. A report has four parts:
@@ -27,6 +27,7 @@ mod impact;
 pub(crate) mod init;
 pub(crate) mod inspect;
 pub(crate) mod json;
+mod junit;
 mod limit;
 mod lines;
 mod markdown;
@@ -44,12 +45,14 @@ use std::path::Path;
 
 pub(crate) use exit::Exit;
 pub(crate) use json::Fields;
+pub(crate) use junit::to_junit;
 pub(crate) use region::{region_bounds, region_edges};
 use serde::Serialize;
 use serde_json::{Map, Value};
 pub(crate) use suggest::Suggest;
 
 use self::json::ErrorJson;
+use self::junit::TestResult;
 use crate::base::support::error::Error;
 use crate::base::support::text::{counted, grouped, inert_json};
 use crate::base::support::verdict::Verdict;
@@ -116,6 +119,8 @@ pub(crate) struct Report {
     /// For standard error, each with what it starts with: `warning`, `note`, `error` or `hint`.
     asides: Vec<(&'static str, String)>,
     limit: usize,
+    /// The tests that JUnit XML lists. Only `verify` has any.
+    tests: Vec<TestResult>,
     /// Its `--html` page, until that is written.
     pub page: Option<Box<page::Page>>,
 }
@@ -124,8 +129,16 @@ impl Report {
     /// `outcome` is a verdict or the kind of an error, and `status` the word for it in JSON.
     pub fn new(outcome: impl Into<Exit>, status: impl Serialize) -> Self {
         let exit = outcome.into();
-        Self { exit, blocks: Vec::new(), fields: Map::new(), asides: Vec::new(), limit: usize::MAX, page: None }
-            .with(Fields::Outcome { status: json::value(status), exit_code: exit as u8 })
+        Self {
+            exit,
+            blocks: Vec::new(),
+            fields: Map::new(),
+            asides: Vec::new(),
+            limit: usize::MAX,
+            tests: Vec::new(),
+            page: None,
+        }
+        .with(Fields::Outcome { status: json::value(status), exit_code: exit as u8 })
     }
 
     pub fn done() -> Self {
@@ -232,6 +245,10 @@ impl Report {
 
     pub fn raw(self, document: String) -> Self {
         self.block(Block::Raw(document), true)
+    }
+
+    fn with_tests(self, tests: Vec<TestResult>) -> Self {
+        Self { tests, ..self }
     }
 
     pub fn warn(mut self, warnings: impl IntoIterator<Item = String>) -> Self {

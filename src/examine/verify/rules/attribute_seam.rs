@@ -4,12 +4,13 @@
 //!
 //! Ids may repeat for different features. So two pieces count as one feature only if they also cross the edge at the
 //! same places, within 2 pixels. They are not reported if either has a piece with its own attributes opposite it. Points
-//! are not compared, because producers rank and cluster them in each tile separately.
+//! are not compared, because producers rank and cluster them in each tile separately. Nor is a number that may measure
+//! one piece, such as an area or a length.
 
 use super::prelude::*;
 use crate::examine::verify::crossings::STEPS;
 use crate::examine::verify::geometry::TILE_PIXELS;
-use crate::examine::verify::identity::CutFeature;
+use crate::examine::verify::identity::{CutFeature, is_of_whole_feature};
 
 /// Two tiles simplify one feature each in its own way, so its pieces may be this far apart.
 const REACH: u16 = (2.0 / TILE_PIXELS * STEPS as f64) as u16;
@@ -66,7 +67,8 @@ impl Seam {
         let other_tile = neighbour(self.first_tile, side)?;
         let here = verification.attributes_of(self.first_tile, layer, self.own.feature)?;
         let there = verification.attributes_of(other_tile, layer, self.facing.feature)?;
-        let key = here.keys().chain(there.keys()).find(|key| here.get(*key) != there.get(*key))?;
+        let mut compared = here.iter().chain(&there).filter(|(key, value)| is_of_whole_feature(key.as_bytes(), value));
+        let (key, _) = compared.find(|(key, _)| here.get(*key) != there.get(*key))?;
         let [here, there] = [&here, &there].map(|attributes| format_attribute(key, attributes.get(key)));
         let detail = format!("id {id} has {here} here, and {there} in tile {other_tile} to the {side}");
         Some(Finding { key: Some(key.clone()), detail: detail.into(), ..self.plain_finding() })
@@ -87,7 +89,13 @@ impl RuleCheck for AttributeSeam {
             let Some(facing) = contradiction(piece, &own.footprint, &beyond.footprint) else { continue };
             match seams.last_mut() {
                 Some(seam) if seam.own.layer == piece.layer => seam.features += 1,
-                _ => seams.push(Seam { tiles: edges.tiles(), first_tile: edges.first_tile(), features: 1, own: *piece, facing }),
+                _ => seams.push(Seam {
+                    tiles: edges.tiles(),
+                    first_tile: edges.first_tile(),
+                    features: 1,
+                    own: *piece,
+                    facing,
+                }),
             }
         }
         if self.seams.len() < MAX_SEAMS_DESCRIBED {

@@ -81,7 +81,9 @@ fn misread_command(commands: &[Command], kind: GeometryType) -> Option<Breach> {
 /// Finds a count that even version 1 does not allow.
 fn odd_count(commands: &[Command]) -> Option<Breach> {
     commands.iter().enumerate().find_map(|(index, command)| match command.id {
-        CommandId::Move | CommandId::Line if command.count == 0 => Some(Breach { index, expected: "a count of 1 or more" }),
+        CommandId::Move | CommandId::Line if command.count == 0 => {
+            Some(Breach { index, expected: "a count of 1 or more" })
+        }
         CommandId::Close if command.count > 1 => Some(Breach { index, expected: "ClosePath(1)" }),
         CommandId::Move | CommandId::Line | CommandId::Close => None,
     })

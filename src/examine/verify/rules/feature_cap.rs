@@ -55,7 +55,9 @@ impl RuleCheck for FeatureCap {
                 let detail =
                     format!("{} tiles of the zoom have exactly {features} features, and none has more", tiles.len());
                 let finding = Finding::new(Rule::FeatureCap, detail);
-                tiles.iter().for_each(|tile| totals.add_in_tile(*tile, layer, &finding));
+                for &tile in tiles {
+                    totals.add_in_tile(tile, layer, &finding);
+                }
             }
         }
         Ok(())

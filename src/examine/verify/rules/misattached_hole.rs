@@ -36,7 +36,8 @@ impl RuleCheck for MisattachedHole {
             let ring = area.paths.get(hole.index);
             let is_sliver = (double_area(ring).unsigned_abs() as f64) < 2.0 * pixel.powi(2);
             // A sliver cannot be seen itself, but the triangles that lead to it may be.
-            let is_visible = area.is_in_tile() && misplaced_size(ring, hole.overhang) >= pixel
+            let is_visible = area.is_in_tile()
+                && misplaced_size(ring, hole.overhang) >= pixel
                 && (!is_sliver || *is_misdrawn.get_or_insert_with(|| self.is_misdrawn(area, polygon)));
             report.findings.add_by_visibility(is_visible, Rule::MisattachedHole, || {
                 format!("ring {} is a hole of polygon {number}, but reaches outside its box", hole.index)

@@ -114,7 +114,8 @@ impl RuleCheck for MissingLayer {
             let sides = suspect.entered_sides().map(|(side, _)| side).join(", ");
             let lack = if suspect.is_absent { "is absent" } else { "lacks the layer" };
             let detail = format!("the tile {lack}, and {lines} lines run into it, from these sides: {sides}");
-            totals.add_in_tile(tile, layer, &Finding::new(Rule::MissingLayer, detail));
+            let finding = Finding { is_in_absent_tile: suspect.is_absent, ..Finding::new(Rule::MissingLayer, detail) };
+            totals.add_in_tile(tile, layer, &finding);
         }
         Ok(())
     }

@@ -79,13 +79,14 @@ impl RuleCheck for MissingTile {
             let is_corner = self.has_wall(tile, Side::North) && self.has_wall(tile, Side::West);
             let hole = is_corner.then(|| self.enclosure(tile)).flatten();
             let hole = hole.or_else(|| self.is_lone_hole(tile, verification).then(|| BTreeSet::from([tile])));
-            let absent: Vec<Address> = hole.into_iter().flatten().filter(|&tile| verification.is_absent(tile)).collect();
+            let absent: Vec<Address> =
+                hole.into_iter().flatten().filter(|&tile| verification.is_absent(tile)).collect();
             let size = match absent.len() as u64 {
                 0 | 1 => String::new(),
                 tiles => format!(", in a hole of {}", counted(tiles, "tile")),
             };
             let detail = format!("the tile is absent{size}, and the polygons of the tiles around run into it");
-            let finding = Finding::new(Rule::MissingTile, detail);
+            let finding = Finding { is_in_absent_tile: true, ..Finding::new(Rule::MissingTile, detail) };
             for tile in absent.into_iter().filter(|&tile| reported.insert(tile)) {
                 totals.add(Some(&TileSet::Run(tile.ids())), None, &finding);
             }

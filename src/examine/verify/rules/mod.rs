@@ -26,6 +26,7 @@ mod layer_zooms;
 mod line_seam;
 mod metadata;
 mod misattached_hole;
+mod missing_icon;
 mod missing_layer;
 mod missing_tile;
 mod mixed_types;

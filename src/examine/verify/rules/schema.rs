@@ -1,4 +1,4 @@
-//! `schema`: a layer, key or value that the schema does not allow.
+//! `schema`: a layer, key or value that the schema does not allow, or a required layer that no tile has.
 //!
 //! Why it matters: a style reads what is not there.
 
@@ -42,8 +42,10 @@ pub(crate) struct Schema {
     value_rows: Vec<usize>,
     /// For each row of values, the last rule that it passed.
     passed: Vec<Option<usize>>,
-    /// For each rule.
-    holders: Vec<Holders>,
+    /// For each layer that a thread has met, the places of its rules that have `present`.
+    shares: FxHashMap<LayerId, Vec<usize>>,
+    /// For each such rule whose key the current layer has.
+    holders: FxHashMap<usize, Holders>,
     /// Where the finding about a key's row and a value's row is in the layer's report.
     found: FxHashMap<[Option<usize>; 2], usize>,
 
@@ -79,6 +81,22 @@ impl Schema {
         verification.settings.schema.as_ref()?.layers.get(self.schemas.get(&layer)?)
     }
 
+    /// A layer that has no features counts as gone.
+    fn report_missing_layers(
+        &self,
+        schema: &schema::Schema,
+        verification: &Verification<'_>,
+        totals: &mut FindingTotals<'_>,
+    ) {
+        for (name, _) in schema.layers.iter().filter(|(_, layer)| layer.is_required) {
+            let id = verification.layers.id(name);
+            let is_gone = self.features.get(&id).is_none_or(|&features| features == 0);
+            if is_gone && verification.filter.takes_layer(name.as_bytes()) {
+                totals.add(None, Some(id), &finding(Breach::MissingLayer));
+            }
+        }
+    }
+
     fn report_rare_keys(&self, verification: &Verification<'_>, totals: &mut FindingTotals<'_>) {
         for (&layer, lacks) in &self.lacking {
             let Some(schema) = self.layer_schema(layer, verification) else { continue };
@@ -100,12 +118,13 @@ impl Schema {
     }
 }
 
-/// A slip in a name would let its rule hold for ever. An extract lacks much of a preset, which is no slip.
+/// A typo in a name would let its rule hold for ever. An extract lacks much of a preset, which is no typo.
 fn name_idle_rules(schema: &schema::Schema, verification: &Verification<'_>, totals: &mut FindingTotals<'_>) {
     let mut absent_from_preset = Vec::new();
     for (name, layer) in schema.layers.iter().filter(|(name, _)| verification.filter.takes_layer(name.as_bytes())) {
         let Some(seen) = verification.contents.layers.get(&verification.layers.id(name)) else {
             match &layer.source_line {
+                _ if layer.is_required => {}
                 Some(source_line) => {
                     totals.warnings.push(format!("{source_line}: no tile has layer {name:?}, so its rules never apply"))
                 }
@@ -117,7 +136,7 @@ fn name_idle_rules(schema: &schema::Schema, verification: &Verification<'_>, tot
         for (_, key) in layer.keys.iter().enumerate().filter(|(rule, _)| !applied.contains_key(rule)) {
             if let Some(source_line) = key.source_line.as_ref().filter(|_| key.present.is_none_or(|least| least == 0.0))
             {
-                let cause = match seen.keys.keys().any(|seen| key.matches(seen)) {
+                let cause = match key.is_pattern() && seen.keys.keys().any(|seen| key.matches(seen)) {
                     true => format!("each key of layer {name:?} that fits {:?} has a closer rule", key.name),
                     false => format!("no feature of layer {name:?} has key {:?}", key.name),
                 };
@@ -150,7 +169,7 @@ impl RuleCheck for Schema {
         self.passed.clear();
         self.passed.resize(values, None);
         self.holders.clear();
-        self.holders.resize(schema.keys.len(), Holders::default());
+        self.shares.entry(id).or_insert_with(|| schema.keys.iter().positions(|key| key.present.is_some()).collect());
         self.found.clear();
     }
 
@@ -170,10 +189,12 @@ impl RuleCheck for Schema {
                 }
                 continue;
             };
-            let holders = &mut self.holders[rule];
-            holders.count += usize::from(holders.end <= index);
-            holders.unbroken_end += usize::from(holders.unbroken_end == index);
-            holders.end = index + 1;
+            if schema.keys[rule].present.is_some() {
+                let holders = self.holders.entry(rule).or_default();
+                holders.count += usize::from(holders.end <= index);
+                holders.unbroken_end += usize::from(holders.unbroken_end == index);
+                holders.end = index + 1;
+            }
             if self.passed[value_row] == Some(rule) {
                 continue;
             }
@@ -192,9 +213,9 @@ impl RuleCheck for Schema {
 
     fn end_layer(&mut self, layer: &LayerView<'_>, report: &mut LayerReport) {
         let features = layer.layer.features.len();
-        let keys = layer.schema.iter().flat_map(|schema| &schema.keys);
-        for (rule, (key, holders)) in keys.zip(&self.holders).enumerate() {
-            if key.present.is_some() && holders.count < features {
+        for &rule in self.shares.get(&layer.id).into_iter().flatten() {
+            let holders = self.holders.get(&rule).copied().unwrap_or_default();
+            if holders.count < features {
                 let lacking = features - holders.count;
                 report.key_lacks.push(KeyLack { rule, features: lacking, first: holders.unbroken_end });
             }
@@ -230,6 +251,9 @@ impl RuleCheck for Schema {
     fn finish(&mut self, verification: &Verification<'_>, totals: &mut FindingTotals<'_>) -> Result<()> {
         let Some(schema) = &verification.settings.schema else { return Ok(()) };
         self.report_rare_keys(verification, totals);
+        if !verification.is_narrowed_to_tiles() && verification.archive.single_tile().is_none() {
+            self.report_missing_layers(schema, verification, totals);
+        }
         if !self.has_run(verification) {
             let cause = format!("no tile has a layer of the schema {}, so nothing would be checked", schema.name);
             if !verification.filter.is_narrowed() && !totals.has_errors() {

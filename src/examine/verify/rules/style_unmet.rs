@@ -3,21 +3,15 @@
 //!
 //! Why it matters: nothing is drawn there.
 
-use std::hash::BuildHasher;
-
-use rustc_hash::FxBuildHasher;
-
 use super::prelude::*;
 use crate::base::support::stats::add;
 use crate::examine::verify::blob_report::Selection;
+use crate::examine::verify::feature_classes::FeatureClasses;
 use crate::examine::verify::style_watch::WatchedLayer;
-use crate::snapshot::canon::Mark;
-use crate::snapshot::map_style::{Inputs, KeyUse, LayerType, MAX_MAP_ZOOM, Painter};
+use crate::snapshot::map_style::{Inputs, LayerType, Painter};
 
 /// In a small extract, the few lakes that there are may all be nameless.
 const MIN_SELECTED: u64 = 20;
-/// Past this many, the classes are forgotten.
-const MAX_CLASSES: usize = 1 << 15;
 
 /// The style layers of one layer of the tiles that had drawn nothing when a thread last looked.
 #[derive(Default)]
@@ -25,15 +19,6 @@ struct Idle {
     painters: Vec<usize>,
     /// What their filters, texts and icons read.
     inputs: Inputs,
-}
-
-/// What the idle style layers make of the features that agree in all that those read.
-struct Class {
-    /// With no features counted.
-    selections: Vec<Selection>,
-    /// In the layer at hand.
-    features: usize,
-    first: usize,
 }
 
 /// What a style layer has selected in all tiles so far.
@@ -46,13 +31,10 @@ struct Selected {
 #[derive(Default)]
 pub(crate) struct StyleUnmet {
     idle: FxHashMap<LayerId, Idle>,
-    /// `None` if no style layer of the layer at hand is idle.
-    open: Option<LayerId>,
-    /// For each row of its keys that is read, how it is, and the hash of its text.
-    key_rows: Vec<Option<(KeyUse, u64)>>,
-    reads_id: bool,
-    classes: FxHashMap<Mark, Class>,
-    met_classes: Vec<Mark>,
+    /// Whether any style layer of the current layer is idle.
+    is_open: bool,
+    /// A class's selections count no features.
+    classes: FeatureClasses<Vec<Selection>>,
 
     selected: BTreeMap<usize, Selected>,
 }
@@ -67,14 +49,13 @@ fn content_inputs(painter: &Painter) -> Inputs {
 
 fn evaluate(idle: &Idle, watched: WatchedLayer<'_>, layer: &LayerView<'_>, feature: &Feature<'_>) -> Vec<Selection> {
     let style = watched.watch.style;
-    let attributes = layer.layer.attributes(feature).flatten().map(|(key, value)| (key, value.clone()));
-    let mut context = style.context(feature.kind(), feature.id, attributes);
+    let mut context = watched.watch.context(layer.layer, feature);
     let mut selections = Vec::new();
     for &index in &idle.painters {
         let painter = &style.painters[index];
         let mut selection = Selection { painter: index, selected_zooms: 0, drawn_zooms: 0, features: 0, first: 0 };
         let mut selects = None;
-        for zoom in (0..=MAX_MAP_ZOOM.max(watched.watch.deepest)).filter(|&zoom| painter.is_active(zoom)) {
+        for zoom in watched.watch.active_zooms(painter) {
             context.zoom = Some(zoom.into());
             selects.take_if(|_| painter.filter_inputs.zoom);
             if *selects.get_or_insert_with(|| painter.selects(&context)) {
@@ -98,11 +79,10 @@ fn why_nothing_shows(painter: &Painter) -> String {
 }
 
 impl RuleCheck for StyleUnmet {
-    fn layer(&mut self, layer: &LayerView<'_>, report: &mut LayerReport) {
-        self.open = None;
-        let (Some(WatchedLayer { watch, painters }), Some(id)) = (layer.style, report.layer) else { return };
+    fn layer(&mut self, layer: &LayerView<'_>, _: &mut LayerReport) {
+        let Some(WatchedLayer { watch, painters }) = layer.style else { return };
         let still_idle = || painters.iter().copied().filter(|&painter| !watch.has_drawn(painter));
-        let idle = self.idle.entry(id).or_default();
+        let idle = self.idle.entry(layer.id).or_default();
         if still_idle().count() != idle.painters.len() {
             *idle = Idle { painters: still_idle().collect(), inputs: Inputs::default() };
             for painter in idle.painters.iter().map(|&index| &watch.style.painters[index]) {
@@ -110,58 +90,33 @@ impl RuleCheck for StyleUnmet {
                 idle.inputs.add(&content_inputs(painter));
             }
         }
-        if idle.painters.is_empty() {
-            return;
-        }
-        self.open = Some(id);
-        self.reads_id = idle.inputs.id;
-        let key_use = |key: &[u8]| match idle.inputs.every_key {
-            true => Some(KeyUse::Value),
-            false => idle.inputs.keys.get(str::from_utf8(key).ok()?).copied(),
-        };
-        self.key_rows.clear();
-        self.key_rows.extend(layer.layer.keys.iter().map(|key| Some((key_use(key)?, FxBuildHasher.hash_one(key)))));
-        if self.classes.len() > MAX_CLASSES {
-            self.classes.clear();
+        self.is_open = !idle.painters.is_empty();
+        if self.is_open {
+            self.classes.start_layer(layer, &idle.inputs);
         }
     }
 
     #[inline(always)]
-    fn feature(&mut self, FeatureView { layer, index, feature }: FeatureView<'_>, _: &mut LayerReport) {
-        let (Some(id), Some(watched)) = (self.open, layer.style) else { return };
-        let feature_id = feature.id.filter(|_| self.reads_id).map_or(0, |id| Mark::mix(id, 0).0);
-        let mut key = Mark::mix(id.0.into(), feature.kind().0 ^ feature_id);
-        for (row, value) in mvt::tags(&feature.tags, &self.key_rows, &layer.layer.values).flatten() {
-            match *row {
-                Some((KeyUse::Value, hash)) => key += Mark::mix(hash, FxBuildHasher.hash_one(value)),
-                Some((KeyUse::Presence, hash)) => key += Mark::mix(hash, 0),
-                None => {}
-            }
+    fn feature(&mut self, view: FeatureView<'_>, _: &mut LayerReport) {
+        if self.is_open
+            && let Some(watched) = view.layer.style
+        {
+            self.classes.add(view, || evaluate(&self.idle[&view.layer.id], watched, view.layer, view.feature));
         }
-        let new_class =
-            || Class { selections: evaluate(&self.idle[&id], watched, layer, feature), features: 0, first: 0 };
-        let class = self.classes.entry(key).or_insert_with(new_class);
-        if class.features == 0 {
-            class.first = index;
-            self.met_classes.push(key);
-        }
-        class.features += 1;
     }
 
     fn end_layer(&mut self, layer: &LayerView<'_>, report: &mut LayerReport) {
         let Some(WatchedLayer { watch, .. }) = layer.style else { return };
-        for key in self.met_classes.drain(..) {
-            let Some(class) = self.classes.get_mut(&key) else { continue };
-            let features = std::mem::take(&mut class.features);
-            let idle = class.selections.iter().filter(|selection| !watch.has_drawn(selection.painter));
-            report.selections.extend(idle.map(|selection| Selection { features, first: class.first, ..*selection }));
-        }
+        self.classes.end_layer(|class| {
+            for selection in class.result.iter().filter(|selection| !watch.has_drawn(selection.painter)) {
+                report.selections.push(Selection { features: class.features, first: class.first, ..*selection });
+            }
+        });
     }
 
     fn run(&mut self, run: &RunView<'_>, _: &mut FindingTotals<'_>) {
         let Some(watch) = &run.verification.style else { return };
-        let served = watch.style.zooms_served_by(run.zoom(), watch.deepest);
-        let served = served.filter(|&zoom| zoom <= MAX_ZOOM).fold(0_u32, |zooms, zoom| zooms | 1 << zoom);
+        let served = watch.zooms_served_by(run.zoom());
         for selection in run.blob.layers.iter().flat_map(|report| &report.selections) {
             if selection.drawn_zooms & served != 0 {
                 watch.note_drawn(selection.painter);

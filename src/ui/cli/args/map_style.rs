@@ -35,15 +35,19 @@ impl MapStyleArgs {
         dataset.map_style(self.map_style.as_deref(), self.map_source.as_deref())
     }
 
+    /// The dataset whose settings say how to read the style, if there is one.
+    pub fn dataset(&self, session: &Session) -> Result<Option<Dataset>> {
+        match self.map_style {
+            Some(_) => session.optional_dataset(),
+            None => session.selection().if_it_matters("map style", Dataset::has_map_style),
+        }
+    }
+
     /// `None` if no style is given and the dataset has none.
     pub fn read(&self, session: &Session) -> Result<Option<MapStyle>> {
         let file = self.map_style.as_deref();
         let source = self.map_source.as_deref();
-        let dataset = match file {
-            Some(_) => session.optional_dataset()?,
-            None => session.selection().if_it_matters("map style", Dataset::has_map_style)?,
-        };
-        match dataset {
+        match self.dataset(session)? {
             Some(dataset) => dataset.map_style(file, source),
             None => MapStyle::read_optional(file, source),
         }

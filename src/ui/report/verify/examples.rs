@@ -1,5 +1,6 @@
 //! The examples of findings, each with the command that explains it.
 
+use std::collections::BTreeSet;
 use std::path::Path;
 
 use itertools::Itertools;
@@ -13,12 +14,14 @@ pub(super) fn inspect_command(archive: &Path, example: &Example) -> String {
     // A tile that lacks polygons may be absent, and its parent is sure to have them.
     let tile = match example.spot {
         Some(Spot::ZoomGap { is_missing: true, .. }) => example.tile.and_then(parent),
-        _ if matches!(example.rule, Rule::MissingTile | Rule::MissingLayer) => example.tile.and_then(parent),
+        _ if example.is_in_absent_tile && example.rule == Rule::Landmark => None,
+        _ if example.is_in_absent_tile => example.tile.and_then(parent),
         _ => example.tile,
     };
     let Some(tile) = tile else { return command };
     command += &format!(" {tile}");
-    let may_lack_layer = matches!(example.rule, Rule::Seam | Rule::Landmark) && example.feature.is_none();
+    let may_lack_layer =
+        matches!(example.rule, Rule::Seam | Rule::Landmark | Rule::MissingLayer) && example.feature.is_none();
     if let Some(layer) = example.layer.as_ref().filter(|_| !may_lack_layer) {
         command += &format!(" --layer{}{}", if layer.starts_with('-') { "=" } else { " " }, shell(layer));
     }
@@ -42,15 +45,21 @@ pub(super) fn describe(example: &Example) -> String {
     format!("{}{}: {}{}", example.rule, location(example), example.detail, count.unwrap_or_default())
 }
 
-/// Those of minor warnings are listed only when there is no limit.
+/// Two lines: the example, and the command that explains it.
+pub(super) fn with_command(archive: &Path, example: &Example) -> [String; 2] {
+    [describe(example), format!("  {}", inspect_command(archive, example))]
+}
+
+/// The examples of minor warnings, and the later zooms at which a landmark fails, are listed only when there is no limit.
+/// The first failure of each landmark is always listed.
 pub(super) fn lines(archive: &Path, verified: &Verified, limit: usize) -> Vec<String> {
-    let is_listed = |example: &&Example| example.level != Severity::Minor || limit == usize::MAX;
-    let mut examples = verified.examples.iter().filter(is_listed);
-    let mut lines = Vec::new();
-    for example in examples.by_ref().take(limit) {
-        lines.push(describe(example));
-        lines.push(format!("  {}", inspect_command(archive, example)));
-    }
+    let mut landmarks = BTreeSet::new();
+    let (first_failures, others): (Vec<_>, Vec<_>) =
+        verified.examples.iter().partition(|example| example.landmark().is_some_and(|name| landmarks.insert(name)));
+    let is_notable = |example: &Example| example.level != Severity::Minor && example.rule != Rule::Landmark;
+    let mut examples = others.into_iter().filter(|example| is_notable(example) || limit == usize::MAX);
+    let listed = first_failures.into_iter().chain(examples.by_ref().take(limit));
+    let mut lines = listed.flat_map(|example| with_command(archive, example)).collect_vec();
     let left_out = examples.count() as u64;
     if left_out > 0 {
         lines.push(format!("{} left out; --limit 0 lists them", counted(left_out, "more example")));

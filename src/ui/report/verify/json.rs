@@ -7,7 +7,9 @@ use serde::Serialize;
 
 use super::examples::inspect_command;
 use crate::base::tile::TileFilter;
-use crate::examine::verify::{Example, FindingGroup, GeometryStats, Rule, RuleStatus, Severity, Verified};
+use crate::examine::verify::{
+    Example, FindingGroup, GeometryStats, LandmarkResult, Rule, RuleStatus, Severity, Verified,
+};
 
 #[derive(Serialize)]
 struct ExampleFields<'a> {
@@ -28,6 +30,7 @@ struct VerifyFields<'a> {
     counts: BTreeMap<Rule, u64>,
     rules: &'a BTreeMap<Rule, RuleStatus>,
     findings: &'a [FindingGroup],
+    landmarks: &'a [LandmarkResult],
     notes: &'a [String],
     examples: Vec<ExampleFields<'a>>,
     geometry_stats: &'a [GeometryStats],
@@ -47,6 +50,7 @@ pub(super) fn fields(archive: &Path, verified: &Verified, filter: &TileFilter, l
         counts: Rule::ALL.iter().map(|&rule| (rule, verified.count(rule))).collect(),
         rules: &verified.statuses,
         findings: &verified.groups,
+        landmarks: &verified.landmarks,
         notes: &verified.notes,
         examples: verified.examples.iter().take(limit).map(example).collect(),
         geometry_stats: &verified.geometry_stats,

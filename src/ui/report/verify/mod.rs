@@ -3,6 +3,7 @@
 mod examples;
 mod figures;
 mod json;
+mod results;
 
 use std::cmp::Reverse;
 use std::path::Path;
@@ -86,10 +87,9 @@ fn headline(archive: &Path, verified: &Verified, filter: &TileFilter) -> String 
     format!("{} has {errors} and {warnings}{minor} in {read}{narrowed}", archive.display())
 }
 
-/// A line for the first errors that `verify` found, each with its place.
+/// A line for the first error of each rule in each layer, and for each landmark that failed.
 pub(super) fn error_lines(verified: &Verified) -> Vec<String> {
-    let errors = verified.examples.iter().filter(|example| example.level == Severity::Error);
-    errors.unique_by(|example| (example.rule, &example.layer)).map(examples::describe).collect()
+    verified.first_errors().map(examples::describe).collect()
 }
 
 pub(crate) fn verify(archive: &Path, verified: &Verified, filter: &TileFilter, limit: usize) -> Report {
@@ -98,6 +98,7 @@ pub(crate) fn verify(archive: &Path, verified: &Verified, filter: &TileFilter, l
     Report::new(verdict, status)
         .headline(format!("{status}: {}", headline(archive, verified, filter)))
         .table(FINDINGS_HEAD, finding_rows(verified))
+        .whole_list("landmarks", verified.landmarks.iter().map(results::landmark_line))
         .whole_list("examples", examples::lines(archive, verified, limit))
         .list("minor warnings, rarely visible", Rule::ALL.iter().filter_map(|&rule| minor_line(verified, rule)))
         .table(STATS_HEAD, verified.geometry_stats.iter().map(stats_row))
@@ -105,6 +106,7 @@ pub(crate) fn verify(archive: &Path, verified: &Verified, filter: &TileFilter, l
         .text(known_line(verified.known))
         .text(verified.notes.iter().map(|note| format!("note: {note}")))
         .warn(verified.setting_warnings.clone())
+        .with_tests(results::tests(archive, verified, limit))
         .with_archive(archive)
         .with(json::fields(archive, verified, filter, limit))
 }

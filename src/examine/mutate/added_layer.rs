@@ -1,0 +1,198 @@
+//! The defects whose rules judge a layer as a whole. Each is planted in a new layer, so that the result does not depend
+//! on how many features the archive's own layers have.
+
+use itertools::Itertools;
+use serde_json::json;
+
+use super::edit::{plain_feature, point, polygon, remove_layer, segment, text};
+use super::plan::{Part, Plan, Planted, Planting, TileEdit};
+use super::search::Search;
+use crate::base::feature::{Geometry, GeometryType, Point};
+use crate::base::support::error::Result;
+use crate::base::tile::{Address, Zooms, first_id};
+use crate::examine::verify::pyramid::{Quarter, child, parent};
+use crate::read::format::mvt::DEFAULT_EXTENT;
+use crate::read::format::mvt::proto::{Feature, Layer, Tile};
+
+const LAYER: &str = "planted";
+const EXTENT: i64 = DEFAULT_EXTENT as i64;
+const PIXEL: i64 = EXTENT / 512;
+const BUFFER: i64 = 8 * PIXEL;
+/// A whole row of tiles is looked for down to this zoom.
+const MAX_ZOOM_OF_BAND: u8 = 4;
+
+/// A feature of the new layer. It has one attribute, `name`.
+struct Thing {
+    kind: GeometryType,
+    geometry: Geometry,
+    id: Option<u64>,
+    name: String,
+}
+
+impl Thing {
+    fn point(name: String, at: Point) -> Self {
+        Self { kind: GeometryType::POINT, geometry: point(at), id: None, name }
+    }
+
+    fn line(name: String, from: Point, to: Point) -> Self {
+        Self { kind: GeometryType::LINE, geometry: segment(from, to), id: None, name }
+    }
+}
+
+fn new_layer(things: Vec<Thing>) -> Layer {
+    let mut layer =
+        Layer { name: Some(LAYER.into()), version: Some(2), extent: Some(DEFAULT_EXTENT), ..Layer::default() };
+    layer.keys.push(b"name".to_vec());
+    for Thing { kind, geometry, id, name } in things {
+        let tags = vec![0, layer.values.len() as u32];
+        text(name).write(layer.values.push_mut(Vec::new()));
+        layer.features.push(Feature { id, tags, ..plain_feature(kind, &geometry) });
+    }
+    layer
+}
+
+/// Adds the layer to some tiles, and declares it in the metadata. `draw` gives its features in one of those tiles.
+fn plan(search: &Search<'_>, tiles: &[Address], draw: impl Fn(Address) -> Vec<Thing>) -> Result<Plan<'static>> {
+    let mut parts = Vec::new();
+    for tile in tiles.iter().copied().sorted_by_key(|tile| tile.id()) {
+        let layer = new_layer(draw(tile));
+        let add_layer = move |content: &mut Tile| {
+            remove_layer(content, LAYER);
+            content.layers.push(layer.clone());
+        };
+        parts.push(Part { ids: tile.ids(), edit: TileEdit::Change(Box::new(add_layer)) });
+    }
+    let mut metadata = search.archive.metadata()?;
+    if let Some(declared) = metadata.0.get_mut("vector_layers").and_then(|layers| layers.as_array_mut())
+        && declared.iter().all(|layer| layer["id"] != LAYER)
+    {
+        declared.push(json!({"id": LAYER, "fields": {"name": "String"}}));
+    }
+    let planted = Planted::in_tile(tiles[0], Some(LAYER.into()));
+    let planted = Planted { cell: planted.cell.filter(|_| tiles.len() == 1), ..planted };
+    Ok(Plan { parts, metadata: Some(metadata), planted })
+}
+
+/// The first group of tiles that are all in the archive. `group` gives the group that starts from a tile.
+fn find_tiles(search: &Search<'_>, group: impl Fn(Address) -> Vec<Address>) -> Result<Option<Vec<Address>>> {
+    if search.within.is_empty() {
+        return Ok(None);
+    }
+    for entry in search.archive.entries(std::slice::from_ref(&search.within))? {
+        let tiles = group(entry?.address());
+        let entries: Vec<_> = tiles.iter().map(|&tile| search.archive.find(tile)).try_collect()?;
+        if !tiles.is_empty() && entries.iter().all(Option::is_some) {
+            return Ok(Some(tiles));
+        }
+    }
+    Ok(None)
+}
+
+/// Plants a defect in the first group of tiles that the archive has.
+fn plant(
+    search: &Search<'_>,
+    group: impl Fn(Address) -> Vec<Address>,
+    draw: impl Fn(&[Address], Address) -> Vec<Thing>,
+) -> Result<Option<Plan<'static>>> {
+    find_tiles(search, group)?.map(|tiles| plan(search, &tiles, |tile| draw(&tiles, tile))).transpose()
+}
+
+fn alone(tile: Address) -> Vec<Address> {
+    vec![tile]
+}
+
+/// The four children of the tile's parent.
+fn siblings(tile: Address) -> Vec<Address> {
+    parent(tile).into_iter().flat_map(|above| Quarter::ALL.map(|quarter| child(above, quarter))).collect()
+}
+
+/// The piece, in one of four siblings, of a line that crosses the edge between two of them. The line runs along `axis`.
+fn piece_across_edge(name: String, tile: Address, axis: usize, offset: i64) -> Thing {
+    let is_first = [tile.x, tile.y][axis] % 2 == 0;
+    let ends = if is_first { [EXTENT / 2, EXTENT + BUFFER] } else { [-BUFFER, EXTENT / 2] };
+    let [from, to] = ends.map(|end| if axis == 0 { [end, offset] } else { [offset, end] });
+    Thing::line(name, from, to)
+}
+
+/// The pieces of each line miss each other by 8 pixels. In the twin they miss by one.
+pub(super) fn line_seam(search: &Search<'_>, planting: Planting) -> Result<Option<Plan<'static>>> {
+    let gap = if planting == Planting::Defect { 8 * PIXEL } else { PIXEL };
+    plant(search, siblings, |_, tile| {
+        let shift = if (tile.x + tile.y) % 2 == 0 { 0 } else { gap };
+        let line = |(axis, number): (usize, i64)| {
+            piece_across_edge(format!("Road {number}"), tile, axis, number * 400 + shift)
+        };
+        (0..2).cartesian_product(1..=8).map(line).collect()
+    })
+}
+
+/// A line has another name in each tile. In the twin it has another id too, so those are two lines that meet.
+pub(super) fn attribute_seam(search: &Search<'_>, planting: Planting) -> Result<Option<Plan<'static>>> {
+    let side_by_side = |tile: Address| {
+        if tile.z == 0 {
+            Vec::new()
+        } else {
+            vec![Address { x: tile.x & !1, ..tile }, Address { x: tile.x | 1, ..tile }]
+        }
+    };
+    plant(search, side_by_side, |_, tile| {
+        let number = u64::from(tile.x % 2) + 1;
+        let id = if planting == Planting::Defect { 1 } else { number };
+        vec![Thing { id: Some(id), ..piece_across_edge(format!("Road {number}"), tile, 0, EXTENT / 2) }]
+    })
+}
+
+/// At the deeper zoom the points lie 20 pixels of the shallower one further south. In the twin they lie 2 further.
+pub(super) fn feature_jump(search: &Search<'_>, zooms: Zooms, planting: Planting) -> Result<Option<Plan<'static>>> {
+    let jump = if planting == Planting::Defect { 20 * PIXEL } else { 2 * PIXEL };
+    let with_parent = |tile: Address| parent(tile).into_iter().flat_map(|above| [tile, above]).collect();
+    let below_the_top = search.narrowed(first_id(zooms.min + 1)..search.within.end);
+    plant(&below_the_top, with_parent, |tiles, tile| {
+        let quarter = Quarter::at(tiles[0].x, tiles[0].y);
+        let corner = [quarter.column(), quarter.row()].map(|half| i64::from(half) * EXTENT / 2);
+        let place = |at: i64| if tile == tiles[0] { [2 * at, 2 * (at + jump)] } else { corner.map(|start| start + at) };
+        (1..=8).map(|number| Thing::point(format!("Town {number}"), place(number * 200))).collect()
+    })
+}
+
+/// A polygon 4 pixels high crosses a whole row of tiles. In the twin it crosses the western half of the world.
+pub(super) fn world_band(search: &Search<'_>, planting: Planting) -> Result<Option<Plan<'static>>> {
+    let row = |tile: Address| (0..1 << tile.z).map(|x| Address { x, ..tile }).collect();
+    plant(&search.narrowed(0..first_id(MAX_ZOOM_OF_BAND + 1)), row, |tiles, tile| {
+        let world = tiles.len() as i64 * EXTENT;
+        let east_end = if planting == Planting::Defect { world - PIXEL } else { world / 2 - 2 * BUFFER };
+        let [west, east] =
+            [PIXEL, east_end].map(|end| (end - i64::from(tile.x) * EXTENT).clamp(-BUFFER, EXTENT + BUFFER));
+        let (north, south) = (EXTENT / 2, EXTENT / 2 + 4 * PIXEL);
+        let geometry = polygon([vec![[west, north], [east, north], [east, south], [west, south]]]);
+        Vec::from_iter((west < east).then(|| Thing {
+            kind: GeometryType::POLYGON,
+            geometry,
+            id: None,
+            name: "Lake".into(),
+        }))
+    })
+}
+
+/// Each of 20 lines is there twice. In the twin only two of them are.
+pub(super) fn duplicate_feature(search: &Search<'_>, planting: Planting) -> Result<Option<Plan<'static>>> {
+    let copies = if planting == Planting::Defect { 20 } else { 2 };
+    let line = |number: i64| Thing::line(format!("Road {number}"), [100, number * 100], [900, number * 100]);
+    plant(search, alone, |_, _| (1..=20).chain(1..=copies).map(line).collect())
+}
+
+/// Four tiles have a hundred points each. In the twin each tile has a few more, and no two have the same number.
+pub(super) fn feature_cap(search: &Search<'_>, planting: Planting) -> Result<Option<Plan<'static>>> {
+    plant(search, siblings, |_, tile| {
+        let more = if planting == Planting::Defect { 0 } else { Quarter::at(tile.x, tile.y).index() as i64 };
+        (1..=100 + more).map(|number| Thing::point(format!("Shop {number} of {tile}"), [number * 30; 2])).collect()
+    })
+}
+
+/// Eight names are encoded as UTF-8 twice. In the twin they are encoded once.
+pub(super) fn garbled_text(search: &Search<'_>, planting: Planting) -> Result<Option<Plan<'static>>> {
+    let name = if planting == Planting::Defect { "ZÃ¼rich" } else { "Zürich" };
+    plant(search, alone, |_, _| {
+        (1..=8).map(|number| Thing::point(format!("{name} {number}"), [number * 400; 2])).collect()
+    })
+}

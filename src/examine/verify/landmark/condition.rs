@@ -1,0 +1,95 @@
+//! The tests of attributes in a landmark's `where` and `require`.
+
+use std::collections::BTreeMap;
+use std::fmt;
+
+use itertools::Itertools;
+use serde::Deserialize;
+
+use crate::base::feature::Value;
+use crate::read::format::mvt::{Feature, Layer};
+use crate::snapshot::map_style::Literal;
+
+#[derive(Clone, Debug, derive_more::Display)]
+pub(crate) enum Wanted {
+    /// This is any value but a string that is empty or all white space.
+    #[display("\"*\"")]
+    Any,
+    Exactly(Literal),
+}
+
+impl Wanted {
+    fn matches(&self, value: &Value<'_>) -> bool {
+        match (self, value) {
+            (Self::Any, Value::String(text)) => !String::from_utf8_lossy(text).trim().is_empty(),
+            (Self::Any, _) => true,
+            // A float holds 0.1 less exactly than the number that the user typed.
+            (Self::Exactly(Literal::Number(number)), Value::Float(bits)) => *number as f32 == f32::from_bits(*bits),
+            (Self::Exactly(literal), _) => literal.matches(value),
+        }
+    }
+
+    fn parse(key: &str, value: toml::Value) -> Result<Self, String> {
+        match value {
+            toml::Value::String(text) if text == "*" => Ok(Self::Any),
+            toml::Value::String(text) => Ok(Self::Exactly(Literal::String(text))),
+            toml::Value::Integer(number) => Ok(Self::Exactly(Literal::Number(number as f64))),
+            toml::Value::Float(number) => Ok(Self::Exactly(Literal::Number(number))),
+            toml::Value::Boolean(truth) => Ok(Self::Exactly(Literal::Boolean(truth))),
+            toml::Value::Table(_) => Err(format!("the value of {key:?} is a table; quote a key that has a dot")),
+            _ => Err(format!("the value of {key:?} must be a string, a number, a boolean, or a list of them")),
+        }
+    }
+}
+
+/// A feature meets these if it has each key, with one of that key's values.
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(try_from = "toml::Table")]
+pub(crate) struct Conditions(pub BTreeMap<String, Vec<Wanted>>);
+
+impl TryFrom<toml::Table> for Conditions {
+    type Error = String;
+
+    fn try_from(table: toml::Table) -> Result<Self, String> {
+        let mut conditions = BTreeMap::new();
+        for (key, value) in table {
+            let members = match value {
+                toml::Value::Array(members) if members.is_empty() => {
+                    return Err(format!("the list of {key:?} is empty, so no feature can match it"));
+                }
+                toml::Value::Array(members) => members,
+                one => vec![one],
+            };
+            let values = members.into_iter().map(|member| Wanted::parse(&key, member)).try_collect()?;
+            conditions.insert(key, values);
+        }
+        Ok(Self(conditions))
+    }
+}
+
+/// The value that a viewer gives the feature, which is the last one if the key is repeated.
+pub(super) fn value_of<'s, 'a>(layer: &'s Layer<'a>, feature: &'s Feature<'_>, key: &str) -> Option<&'s Value<'a>> {
+    layer.attributes(feature).flatten().filter(|(each, _)| *each == key.as_bytes()).last().map(|(_, value)| value)
+}
+
+impl Conditions {
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
+    /// The keys for which the feature has none of the wanted values.
+    pub fn unmet_keys(&self, layer: &Layer<'_>, feature: &Feature<'_>) -> impl Iterator<Item = &String> {
+        let is_met = |key: &str, wanted: &[Wanted]| {
+            value_of(layer, feature, key).is_some_and(|value| wanted.iter().any(|each| each.matches(value)))
+        };
+        self.0.iter().filter(move |(key, wanted)| !is_met(key, wanted)).map(|(key, _)| key)
+    }
+}
+
+/// Such as `class = "city" or "town", name = "*"`.
+impl fmt::Display for Conditions {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let conditions = self.0.iter().map(|(key, wanted)| format!("{key} = {}", wanted.iter().format(" or ")));
+        write!(f, "{}", conditions.format(", "))
+    }
+}

@@ -1,0 +1,40 @@
+//! A landmark is a named test of the map, which a user writes in `verify.toml`.
+//!
+//! `table` reads and checks a [`Landmark`]. It selects features by their layer, place, id and attributes, and
+//! `place` and `condition` test those. At each of its zooms the landmark has an [`Expectation`] of the features that it
+//! selects. A [`Search`] reads the tiles of one zoom, and reports what it found. The rule `landmark` compares the two,
+//! and records a [`LandmarkResult`].
+
+mod condition;
+mod place;
+mod search;
+mod table;
+
+use serde::Serialize;
+
+pub(super) use self::condition::{Conditions, Wanted};
+pub(super) use self::search::{Found, Search};
+pub(super) use self::table::Expectation;
+pub(crate) use self::table::{Landmark, LonLat, Place};
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum LandmarkStatus {
+    Pass,
+    Fail,
+    /// It fails, but the rule is allowed or an exception covers each failure.
+    Allowed,
+    /// A filter leaves out its tiles or its layer, or the tiles have no addresses.
+    NotRun,
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub(crate) struct LandmarkResult {
+    pub name: String,
+    pub status: LandmarkStatus,
+    /// The zooms at which it was tested.
+    pub zooms: Vec<u8>,
+    pub failed_zooms: Vec<u8>,
+    /// What was found at the first zoom where it failed.
+    pub detail: Option<String>,
+}

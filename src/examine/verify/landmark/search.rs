@@ -1,0 +1,240 @@
+//! Looks for the features of a landmark at one zoom, and for the one that comes nearest to it.
+
+use std::collections::BTreeSet;
+
+use itertools::Itertools;
+
+use super::condition::value_of;
+use super::place::{PlaceAtZoom, PlacedTile, Position};
+use super::{Landmark, Place};
+use crate::base::feature::rings::bounds;
+use crate::base::feature::{Geometry, GeometryType};
+use crate::base::support::error::Result;
+use crate::base::support::text::lossy;
+use crate::base::tile::{Address, TileFilter, zoom_ids};
+use crate::examine::verify::finding::format_attribute;
+use crate::examine::verify::geometry::TILE_PIXELS;
+use crate::read::archive::{Archive, Entry, Reader};
+use crate::read::format::mvt::{self, Fault, Feature, Layer};
+use crate::snapshot::canon::Hash;
+use crate::snapshot::census::{is_name_key, name_rank};
+
+/// A feature of another name or id is another thing, which says less than one that has moved or changed its class.
+const FAULTS_OF_A_NAME: usize = 3;
+/// This bounds the memory. Beyond it, once the count no longer decides the result, each piece of a feature counts.
+const MAX_CUT_FEATURES: usize = 1 << 16;
+
+/// A feature that a failure shows.
+pub(crate) struct Found {
+    pub tile: Address,
+    /// Its place in its layer.
+    pub feature: usize,
+    /// Its id and name, and its values for the keys that matter, such as `id 7, name = "Ordino", no class`.
+    pub description: String,
+    /// How far it is from the landmark's place. `None` if it is there.
+    pub metres: Option<f64>,
+}
+
+/// A feature of the landmark's layer.
+#[derive(Clone, Copy)]
+struct Candidate<'a> {
+    placed: PlacedTile,
+    layer: &'a Layer<'a>,
+    index: usize,
+    feature: &'a Feature<'a>,
+}
+
+impl Candidate<'_> {
+    fn shown<'k>(self, keys: impl Iterator<Item = &'k String>, metres: Option<f64>) -> Found {
+        let own_keys = self.layer.attributes(self.feature).flatten().map(|(key, _)| key);
+        let name_key = own_keys.filter(|key| is_name_key(key)).min_by_key(|key| name_rank(key)).map(lossy);
+        let keys = name_key.into_iter().chain(keys.cloned()).unique();
+        let attributes = keys.map(|key| format_attribute(&key, value_of(self.layer, self.feature, &key)));
+        let id = self.feature.id.map(|id| format!("id {id}"));
+        let description = id.into_iter().chain(attributes).join(", ");
+        Found { tile: self.placed.tile, feature: self.index, description, metres }
+    }
+}
+
+pub(crate) struct Search<'a> {
+    landmark: &'a Landmark,
+    place: PlaceAtZoom,
+    archive: &'a Archive,
+    /// The search ends when it has found this many features.
+    enough: u64,
+    /// The ids and attributes of the features that reach an edge, since the next tile has them too.
+    cut_features: BTreeSet<Hash>,
+    /// Whether it also looks at the features that the landmark does not select.
+    wants_miss: bool,
+    /// The nearest miss so far, with a weight for how much it differs.
+    miss: Option<(usize, Found)>,
+
+    /// How many features the landmark selects, and the first of them.
+    pub found: u64,
+    pub first_hit: Option<Found>,
+    /// How many of those do not meet `require`, and the first of them.
+    pub unmet: u64,
+    pub first_unmet: Option<Found>,
+    /// Whether the archive has any tile at the landmark's place.
+    pub has_tile: bool,
+}
+
+impl<'a> Search<'a> {
+    fn new(landmark: &'a Landmark, z: u8, archive: &'a Archive, enough: u64) -> Self {
+        Self {
+            landmark,
+            place: PlaceAtZoom { place: landmark.place, z },
+            archive,
+            enough,
+            cut_features: BTreeSet::new(),
+            wants_miss: false,
+            miss: None,
+            found: 0,
+            first_hit: None,
+            unmet: 0,
+            first_unmet: None,
+            has_tile: false,
+        }
+    }
+
+    /// Counts the features that the landmark selects, until there are `enough`.
+    pub fn run(landmark: &'a Landmark, z: u8, archive: &'a Archive, enough: u64) -> Result<Self> {
+        let mut search = Self::new(landmark, z, archive, enough);
+        match landmark.place {
+            Place::At { point, within } => {
+                for placed in search.place.tiles_around(point, within / TILE_PIXELS) {
+                    search.read(placed)?;
+                }
+            }
+            Place::Box(_) | Place::Anywhere => search.scan()?,
+        }
+        Ok(search)
+    }
+
+    /// Finds the feature that comes nearest to being selected. Around a point it looks a tile further on each side.
+    /// A damaged tile is passed over, since it is no fault of the landmark.
+    pub fn nearest_miss(landmark: &'a Landmark, z: u8, archive: &'a Archive) -> Option<Found> {
+        let mut search = Self { wants_miss: true, ..Self::new(landmark, z, archive, u64::MAX) };
+        match landmark.place {
+            Place::At { point, .. } => {
+                for placed in search.place.tiles_around(point, 1.0) {
+                    search.read(placed).ok();
+                }
+            }
+            Place::Box(_) | Place::Anywhere => drop(search.scan()),
+        }
+        search.miss.map(|(_, found)| found)
+    }
+
+    fn read(&mut self, placed: PlacedTile) -> Result<()> {
+        let archive = self.archive;
+        let Some(entry) = archive.entries_with_faults(&[placed.tile.ids()])?.next().transpose()? else { return Ok(()) };
+        self.visit(placed, Reader::new(archive).tile(&entry)?, &entry)
+    }
+
+    fn scan(&mut self) -> Result<()> {
+        let archive = self.archive;
+        let bounds = if let Place::Box(bounds) = self.landmark.place { Some(bounds) } else { None };
+        let filter = TileFilter { bounds, ..TileFilter::default() };
+        let zoom = [zoom_ids(self.place.z)];
+        let mut reader = Reader::new(archive);
+        for entry in archive.entries_with_faults(&zoom)? {
+            let entry = entry?;
+            for tile in filter.within_bounds(entry.ids()).flatten().map(Address::from_id) {
+                let placed = PlacedTile { tile, corner: [tile.x, tile.y].map(f64::from) };
+                let found_before = self.found;
+                self.visit(placed, reader.tile(&entry)?, &entry)?;
+                if self.found >= self.enough {
+                    return Ok(());
+                }
+                // After one whole tile of a run, the others can only add to the count.
+                let needs_more = self.found > found_before && self.found < self.landmark.at_least;
+                if !needs_more && self.place.box_in(placed) == [[0.0; 2], [1.0; 2]] {
+                    break;
+                }
+            }
+        }
+        Ok(())
+    }
+
+    fn visit(&mut self, placed: PlacedTile, tile: &[u8], entry: &Entry) -> Result<()> {
+        let archive = self.archive;
+        let refusal = |fault: Fault| archive.tile_refusal(entry, fault);
+        self.has_tile = true;
+        let mut geometry = Geometry::default();
+        let mut layer = Layer::default();
+        for bytes in mvt::layers(tile) {
+            bytes.map_err(Fault::from).and_then(|bytes| layer.refill(bytes)).map_err(refusal)?;
+            if layer.name() != self.landmark.layer.as_bytes() {
+                continue;
+            }
+            for (index, bytes) in layer.features.iter().enumerate() {
+                let in_feature = |cause: mvt::Cause| refusal(cause.within(layer.bytes, Some(index)));
+                let feature = Feature::parse(bytes).map_err(in_feature)?;
+                let candidate = Candidate { placed, layer: &layer, index, feature: &feature };
+                let faults = self.faults(candidate);
+                let may_be_nearer = self.wants_miss && self.miss.as_ref().is_none_or(|(least, _)| faults <= *least);
+                if faults > 0 && !may_be_nearer {
+                    continue;
+                }
+                geometry.decode(&feature.geometry).map_err(in_feature)?;
+                let has_known_type = (GeometryType::POINT..=GeometryType::POLYGON).contains(&feature.kind());
+                if has_known_type && !geometry.points.is_empty() {
+                    self.weigh(candidate, faults, &geometry);
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// A weight for how much the feature's id and attributes differ from those that the landmark selects.
+    fn faults(&self, candidate: Candidate<'_>) -> usize {
+        let has_other_id = self.landmark.id.is_some_and(|id| candidate.feature.id != Some(id));
+        let keys = self.landmark.attributes.unmet_keys(candidate.layer, candidate.feature);
+        let of_keys: usize = keys.map(|key| if is_name_key(key.as_bytes()) { FAULTS_OF_A_NAME } else { 1 }).sum();
+        of_keys + if has_other_id { FAULTS_OF_A_NAME + 1 } else { 0 }
+    }
+
+    fn weigh(&mut self, candidate: Candidate<'_>, faults: usize, geometry: &Geometry) {
+        let Candidate { placed, layer, feature, .. } = candidate;
+        let extent = f64::from(layer.extent());
+        let metres = match self.place.position(placed, feature.kind(), &geometry.paths(), extent) {
+            Position::InBuffer => return,
+            Position::There if faults == 0 => return self.count(candidate, geometry),
+            Position::There => None,
+            Position::Away(units) => Some(placed.metres(units / extent)),
+        };
+        let faults = faults + usize::from(metres.is_some());
+        if self.wants_miss && self.miss.as_ref().is_none_or(|(least, miss)| (faults, metres) < (*least, miss.metres)) {
+            self.miss = Some((faults, candidate.shown(self.landmark.attributes.0.keys(), metres)));
+        }
+    }
+
+    fn count(&mut self, candidate: Candidate<'_>, geometry: &Geometry) {
+        let Candidate { layer, feature, .. } = candidate;
+        let Landmark { attributes, require, .. } = self.landmark;
+        let [low, high] = bounds(&geometry.points);
+        let is_whole = low[0].min(low[1]) >= 0 && high[0].max(high[1]) < layer.extent().into();
+        let is_whole = is_whole && (feature.kind() == GeometryType::POINT || low[0].min(low[1]) > 0);
+        let is_new = if feature.kind() == GeometryType::POINT && geometry.points.len() == 1 && !is_whole {
+            // The tile that a point lies in counts it. Near a landmark's own point, another's buffer may be all there is.
+            matches!(self.landmark.place, Place::At { .. }) && self.landmark.at_least == 1 && self.found == 0
+        } else {
+            let attributes = || layer.attributes(feature).flatten().sorted().collect_vec();
+            let is_counted_roughly =
+                self.found >= self.landmark.at_least && self.cut_features.len() >= MAX_CUT_FEATURES;
+            is_whole
+                || is_counted_roughly
+                || self.cut_features.insert(Hash::of(format!("{:?} {:?}", feature.id, attributes()).as_bytes()))
+        };
+        if !is_new {
+            return;
+        }
+        self.found += 1;
+        self.first_hit.get_or_insert_with(|| candidate.shown(attributes.0.keys(), None));
+        if require.unmet_keys(layer, feature).next().is_some() {
+            self.unmet += 1;
+            self.first_unmet.get_or_insert_with(|| candidate.shown(require.unmet_keys(layer, feature), None));
+        }
+    }
+}

@@ -1,0 +1,121 @@
+//! Tests a landmark at one zoom, and says what was found instead of what it asks for.
+
+use crate::base::support::error::ErrorKind;
+use crate::examine::verify::landmark::{Expectation, Found, Landmark, Place, Search};
+use crate::examine::verify::rules::prelude::*;
+
+pub(super) struct Failure {
+    pub cause: String,
+    pub tile: Address,
+    pub feature: Option<usize>,
+}
+
+/// Such as `zoom 7` or `zoom 7 at 1.5,42.5`.
+fn subject(landmark: &Landmark, z: u8) -> String {
+    match landmark.place {
+        Place::Anywhere => format!("zoom {z}"),
+        place => format!("zoom {z} {place}"),
+    }
+}
+
+/// Says what a feature has, after a comma. It is empty if the feature has no id, no name and no key that matters.
+fn details(found: &Found) -> String {
+    if found.description.is_empty() { String::new() } else { format!(", with {}", found.description) }
+}
+
+fn describe_miss(miss: &Found) -> String {
+    let place = match miss.metres {
+        None => "there".to_owned(),
+        Some(metres) if metres < 9_999.0 => format!("{} m away", grouped(metres.ceil() as u64)),
+        Some(metres) => format!("{} km away", grouped((metres / 1000.0).round() as u64)),
+    };
+    format!("the nearest miss was found {place}{}", details(miss))
+}
+
+/// Says at which other zoom the landmark's features are, if any has them. It tries the deeper zooms first.
+fn other_zoom(landmark: &Landmark, z: u8, verification: &Verification<'_>) -> Option<String> {
+    let Zooms { min, max } = verification.zooms?;
+    let has_it = |z: &u8| Search::run(landmark, *z, verification.archive, 1).is_ok_and(|search| search.found > 0);
+    match (z + 1..=max).find(has_it) {
+        Some(deeper) => Some(format!("the next zoom that has one is {deeper}")),
+        None => (min..z).rev().find(has_it).map(|shallower| format!("the last zoom that has one is {shallower}")),
+    }
+}
+
+/// Describes a zoom that has too few of the landmark's features. The result holds the nearest miss.
+fn shortage(
+    landmark: &Landmark,
+    search: &Search<'_>,
+    z: u8,
+    verification: &Verification<'_>,
+) -> (String, Option<Found>) {
+    let selection = landmark.selection();
+    let lack = match landmark.at_least {
+        1 => format!("has no feature{selection}"),
+        least => format!("has {}{selection}, and must have {}", counted(search.found, "feature"), grouped(least)),
+    };
+    if search.found == 0
+        && let Some(elsewhere) = other_zoom(landmark, z, verification)
+    {
+        // Away from any one place, a miss is some other feature, which says less than the other zoom does.
+        if !matches!(landmark.place, Place::At { .. }) {
+            return (format!("{lack}; {elsewhere}"), None);
+        }
+        let miss = Search::nearest_miss(landmark, z, verification.archive);
+        return ([lack, elsewhere].into_iter().chain(miss.as_ref().map(describe_miss)).join("; "), miss);
+    }
+    let miss = Search::nearest_miss(landmark, z, verification.archive);
+    let instead = match &miss {
+        Some(miss) => describe_miss(miss),
+        None if search.found > 0 => "the layer has no other feature there".to_owned(),
+        None if search.has_tile => "the layer has no feature there at all".to_owned(),
+        None => "the archive has no tile there".to_owned(),
+    };
+    (format!("{lack}; {instead}"), miss)
+}
+
+/// `None` if the landmark holds. `home` is the tile that a failure with no feature to show is reported in.
+pub(super) fn failure_at(
+    landmark: &Landmark,
+    expectation: Expectation,
+    home: Address,
+    verification: &Verification<'_>,
+) -> Result<Option<Failure>> {
+    let subject = subject(landmark, home.z);
+    let enough = match expectation {
+        Expectation::Absent => 1,
+        Expectation::Present if landmark.require.is_empty() => landmark.at_least,
+        Expectation::Present | Expectation::Optional => u64::MAX,
+    };
+    let mut search = match Search::run(landmark, home.z, verification.archive, enough) {
+        Ok(search) => search,
+        Err(fault) if fault.kind() == ErrorKind::Refused => {
+            return Ok(Some(Failure {
+                cause: format!("{subject} cannot be checked: {fault}"),
+                tile: home,
+                feature: None,
+            }));
+        }
+        Err(failure) => return Err(failure),
+    };
+    let selection = landmark.selection();
+    let (cause, shown) = if expectation == Expectation::Absent {
+        let Some(hit) = search.first_hit.take() else { return Ok(None) };
+        (format!("must have no feature{selection}, and has one{}", details(&hit)), Some(hit))
+    } else if let Some(first) = search.first_unmet.take() {
+        let failing = format!("{} of {}", grouped(search.unmet), counted(search.found, "feature"));
+        (
+            format!("has {failing}{selection} without {}; the first has {}", landmark.require, first.description),
+            Some(first),
+        )
+    } else if expectation == Expectation::Present && search.found < landmark.at_least {
+        let (cause, miss) = shortage(landmark, &search, home.z, verification);
+        // An exception names the tile of a landmark's point, which must not move with the nearest miss.
+        let is_pinned = matches!(landmark.place, Place::At { .. });
+        (cause, miss.filter(|miss| !is_pinned || miss.tile == home))
+    } else {
+        return Ok(None);
+    };
+    let tile = shown.as_ref().map_or(home, |found| found.tile);
+    Ok(Some(Failure { cause: format!("{subject} {cause}"), tile, feature: shown.map(|found| found.feature) }))
+}

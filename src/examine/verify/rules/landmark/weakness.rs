@@ -1,0 +1,68 @@
+//! Finds the landmarks that test less than they seem to. After a typo or a rename, an absence would hold for ever.
+
+use crate::examine::verify::landmark::{Conditions, Landmark, LandmarkResult, LandmarkStatus, Search, Wanted};
+use crate::examine::verify::rules::prelude::*;
+
+/// The landmark's layer or one of its keys, if no tile has it and the metadata does not declare it.
+fn unknown_name(landmark: &Landmark, verification: &Verification<'_>) -> Option<String> {
+    let name = &landmark.layer;
+    if !verification.knows_layer(name) {
+        return Some(format!("layer {name:?}"));
+    }
+    let seen = verification.contents.layers.get(&verification.layers.id(name));
+    let declared = verification.declared_layer(name);
+    let is_known = |key: &String| {
+        seen.is_some_and(|layer| layer.keys.contains_key(key)) || declared.is_some_and(|it| it.fields.contains_key(key))
+    };
+    landmark.attributes.0.keys().find(|key| !is_known(key)).map(|key| format!("key {key:?} of layer {name:?}"))
+}
+
+/// Whether no feature of any zoom fits `probe`. A damaged tile may hide one.
+fn is_nowhere(probe: &Landmark, verification: &Verification<'_>) -> bool {
+    let mut zooms = verification.zooms.into_iter().flat_map(|zooms| zooms.min..=zooms.max);
+    zooms.all(|z| Search::run(probe, z, verification.archive, 1).is_ok_and(|search| search.found == 0))
+}
+
+/// The parts of a passing landmark's selection that fit no feature of its layer anywhere in the archive.
+fn unmatched_parts(landmark: &Landmark, verification: &Verification<'_>) -> Vec<String> {
+    let whole_layer = || Landmark::in_layer(&landmark.layer);
+    let mut probes = Vec::new();
+    if landmark.absent && (landmark.id.is_some() || landmark.attributes.is_empty()) {
+        probes.push(Landmark { id: landmark.id, ..whole_layer() });
+    }
+    // A landmark that found its features has matched every value that is not one of several.
+    for (key, values) in landmark.attributes.0.iter().filter(|(_, values)| landmark.absent || values.len() > 1) {
+        let alone = |value: &Wanted| Conditions(BTreeMap::from([(key.clone(), vec![value.clone()])]));
+        probes.extend(values.iter().map(|value| Landmark { attributes: alone(value), ..whole_layer() }));
+    }
+    probes.iter().filter(|probe| is_nowhere(probe, verification)).map(Landmark::selection).collect()
+}
+
+pub(super) fn warnings(landmark: &Landmark, result: &LandmarkResult, verification: &Verification<'_>) -> Vec<String> {
+    let Landmark { name, layer, .. } = landmark;
+    if let Some(unknown) = unknown_name(landmark, verification) {
+        return vec![format!("landmark {name:?} names {unknown}, which is neither seen nor declared")];
+    }
+    let mut warnings = Vec::new();
+    if let Some((first, occupied)) = landmark.from_zoom.zip(verification.zooms)
+        && first > occupied.max
+    {
+        warnings.push(format!(
+            "landmark {name:?} starts at zoom {first}, and is tested from zoom {}, which has the deepest tiles",
+            occupied.max
+        ));
+    }
+    if result.status != LandmarkStatus::Pass {
+        return warnings;
+    }
+    let has_no_tile = |z: &u8| Search::run(landmark, *z, verification.archive, 0).is_ok_and(|search| !search.has_tile);
+    if landmark.absent && result.zooms.iter().all(has_no_tile) {
+        warnings.push(format!("landmark {name:?} cannot fail: the archive has no tile at its place and zooms"));
+    }
+    let is_only_choice = landmark.attributes.0.values().all(|values| values.len() == 1);
+    let weakness = if landmark.absent && is_only_choice { "cannot fail" } else { "tests less than it says" };
+    for selection in unmatched_parts(landmark, verification) {
+        warnings.push(format!("landmark {name:?} {weakness}: no zoom of layer {layer:?} has a feature{selection}"));
+    }
+    warnings
+}

@@ -1,0 +1,186 @@
+//! `missing-icon`: an icon or pattern that the style asks for, with the data's values, and that the sprite lacks.
+//!
+//! Why it matters: the feature has no icon, or is not drawn at all.
+//!
+//! It needs a style and the index of its sprite. The style is evaluated as MapLibre evaluates it: `coalesce` passes over
+//! an `image` that is missing, an empty name asks for nothing, and a hidden style layer is not evaluated. A feature
+//! counts once for each image that it lacks, in every tile that has the feature.
+
+use super::prelude::*;
+use crate::examine::verify::blob_report::ImageRequest;
+use crate::examine::verify::feature_classes::FeatureClasses;
+use crate::examine::verify::style_watch::{StyleWatch, WatchedLayer};
+use crate::snapshot::map_style::{Inputs, Painter, Sprites};
+
+/// The style layers of one layer of the tiles that can show images.
+struct Askers {
+    painters: Vec<usize>,
+    /// What their filters and their images read.
+    inputs: Inputs,
+}
+
+#[derive(Default)]
+pub(crate) struct MissingIcon {
+    askers: FxHashMap<LayerId, Askers>,
+    /// Whether any style layer of the current layer can show an image.
+    is_open: bool,
+    /// A class's requests count no features.
+    classes: FeatureClasses<Vec<ImageRequest>>,
+    /// The names of the sprites' images. Each evaluation borrows the list, since a copy would cost more than it does.
+    available: Vec<String>,
+}
+
+fn shows_images(painter: &Painter) -> bool {
+    !painter.is_hidden && painter.image_inputs().is_some()
+}
+
+fn can_be_judged(painter: &Painter) -> bool {
+    painter.is_judged() && painter.image_inputs().is_some_and(|inputs| inputs.unjudged().next().is_none())
+}
+
+impl Askers {
+    fn of(WatchedLayer { watch, painters }: WatchedLayer<'_>) -> Self {
+        let mut askers = Self { painters: Vec::new(), inputs: Inputs::default() };
+        for &index in painters {
+            let painter = &watch.style.painters[index];
+            if shows_images(painter) && can_be_judged(painter) {
+                askers.painters.push(index);
+                askers.inputs.add(&painter.filter_inputs);
+                askers.inputs.add(&painter.image_inputs().unwrap_or_default());
+            }
+        }
+        askers
+    }
+
+    /// The missing images that one feature asks for.
+    fn evaluate(
+        &self,
+        view: FeatureView<'_>,
+        watch: &StyleWatch<'_>,
+        sprites: &Sprites,
+        available: &mut Vec<String>,
+    ) -> Vec<ImageRequest> {
+        let mut context = watch.context(view.layer.layer, view.feature);
+        context.available_images = std::mem::take(available);
+        let mut missing: BTreeMap<String, BTreeMap<usize, u32>> = BTreeMap::new();
+        for &index in &self.painters {
+            let painter = &watch.style.painters[index];
+            let mut selects = None;
+            for zoom in watch.active_zooms(painter) {
+                context.zoom = Some(zoom.into());
+                selects.take_if(|_| painter.filter_inputs.zoom);
+                if !*selects.get_or_insert_with(|| painter.selects(&context)) {
+                    continue;
+                }
+                for image in painter.images(view.feature.kind(), &context).filter(|image| sprites.lacks(image)) {
+                    *missing.entry(image).or_default().entry(index).or_default() |= 1 << zoom;
+                }
+            }
+        }
+        *available = context.available_images;
+        let request = |(image, askers)| ImageRequest { image, askers: Vec::from_iter(askers), features: 0, first: 0 };
+        missing.into_iter().map(request).collect()
+    }
+}
+
+fn finding(image: &str, painter: &Painter) -> Finding {
+    let detail = format!("the sprite lacks {image:?}, which style layer {:?} asks for", painter.id);
+    Finding { value: Some(image.into()), ..Finding::new(Rule::MissingIcon, detail) }
+}
+
+/// A background has no features, so its pattern is judged once.
+fn judge_backgrounds(watch: &StyleWatch<'_>, sprites: &Sprites, totals: &mut FindingTotals<'_>) {
+    let mut context = watch.style.empty_context();
+    context.available_images = sprites.images();
+    for painter in watch.style.backgrounds.iter().filter(|painter| shows_images(painter)) {
+        let mut images = Vec::new();
+        for zoom in watch.active_zooms(painter) {
+            context.zoom = Some(zoom.into());
+            images.extend(painter.images(GeometryType::POLYGON, &context));
+        }
+        for image in images.iter().unique().filter(|image| sprites.lacks(image)) {
+            totals.add_to_archive(&finding(image, painter));
+        }
+    }
+}
+
+impl RuleCheck for MissingIcon {
+    fn layer(&mut self, layer: &LayerView<'_>, _: &mut LayerReport) {
+        let Some(watched) = layer.style else { return };
+        let Some(sprites) = watched.watch.sprites else { return };
+        let askers = self.askers.entry(layer.id).or_insert_with(|| Askers::of(watched));
+        self.is_open = !askers.painters.is_empty();
+        if self.is_open {
+            self.classes.start_layer(layer, &askers.inputs);
+        }
+        if self.available.is_empty() {
+            self.available = sprites.images();
+        }
+    }
+
+    #[inline(always)]
+    fn feature(&mut self, view: FeatureView<'_>, _: &mut LayerReport) {
+        if self.is_open
+            && let Some(WatchedLayer { watch, .. }) = view.layer.style
+            && let Some(sprites) = watch.sprites
+        {
+            self.classes.add(view, || self.askers[&view.layer.id].evaluate(view, watch, sprites, &mut self.available));
+        }
+    }
+
+    fn end_layer(&mut self, _: &LayerView<'_>, report: &mut LayerReport) {
+        self.classes.end_layer(|class| {
+            for request in &class.result {
+                report.missing_images.push(ImageRequest {
+                    features: class.features,
+                    first: class.first,
+                    ..request.clone()
+                });
+            }
+        });
+    }
+
+    fn run(&mut self, run: &RunView<'_>, totals: &mut FindingTotals<'_>) {
+        let Some(watch) = &run.verification.style else { return };
+        for (layer, report) in run.blob.by_layer().filter(|(_, report)| !report.missing_images.is_empty()) {
+            // The zoom of a lone tile is not known, so the tile may be drawn at any.
+            let is_lone = run.verification.archive.single_tile().is_some();
+            let served = if is_lone { u32::MAX } else { watch.zooms_served_by(run.zoom()) };
+            for request in &report.missing_images {
+                let Some(&(painter, _)) = request.askers.iter().find(|(_, zooms)| zooms & served != 0) else {
+                    continue;
+                };
+                let finding = Finding {
+                    count: request.features as u64,
+                    feature: Some(request.first),
+                    ..finding(&request.image, &watch.style.painters[painter])
+                };
+                totals.add(Some(&run.tiles()), Some(layer), &finding);
+            }
+        }
+    }
+
+    fn finish(&mut self, verification: &Verification<'_>, totals: &mut FindingTotals<'_>) -> Result<()> {
+        let Some((watch, sprites)) = verification.style.as_ref().and_then(|watch| Some((watch, watch.sprites?))) else {
+            if verification.settings.deny.contains(&Rule::MissingIcon) {
+                totals
+                    .warnings
+                    .push("missing-icon is denied, but it cannot run without a map style and a sprite".into());
+            }
+            return Ok(());
+        };
+        judge_backgrounds(watch, sprites, totals);
+        for id in &sprites.without_file {
+            totals.warnings.push(format!("no file is given for the sprite {id:?}, so its images are not checked"));
+        }
+        let unjudged = watch.style.painters.iter().filter(|painter| shows_images(painter) && !can_be_judged(painter));
+        for id in unjudged.map(|painter| &painter.id) {
+            totals.warnings.push(format!("style layer {id:?} cannot be evaluated, so its images are not checked"));
+        }
+        Ok(())
+    }
+
+    fn has_run(&self, verification: &Verification<'_>) -> bool {
+        verification.style.as_ref().is_some_and(|watch| watch.sprites.is_some())
+    }
+}

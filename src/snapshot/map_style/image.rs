@@ -1,0 +1,65 @@
+//! Finds the images that a style layer asks for: its icon, its pattern, and the images inside its text.
+
+use maplibre_expr::{EvaluationContext, Expr, Value, evaluate};
+
+use super::text::outputs_of;
+use super::{Inputs, Painter};
+use crate::base::feature::GeometryType;
+
+/// Rewrites each `image` that an expression can give, and says whether there was any.
+///
+/// In MapLibre an `image` with an empty name is null, which `coalesce` passes over. The library takes it for a missing
+/// image, so the test for an empty name is spelled out.
+fn rewrite_images(expression: &mut Expr) -> bool {
+    let parts = match expression {
+        Expr::Call { op, args } if op == "image" => {
+            let operands = vec![args[0].clone(), Expr::Literal(Value::String(String::new()))];
+            let is_empty = Expr::Call { op: "==".into(), args: operands };
+            let args = vec![is_empty, Expr::Literal(Value::Null), expression.clone()];
+            *expression = Expr::Call { op: "case".into(), args };
+            return true;
+        }
+        Expr::Format(sections) => sections.iter_mut().map(|section| &mut section.content).collect(),
+        Expr::Let { bindings, body } => bindings.iter_mut().map(|(_, value)| value).chain([&mut **body]).collect(),
+        other => outputs_of(other),
+    };
+    parts.into_iter().map(rewrite_images).filter(|has_image| *has_image).count() > 0
+}
+
+/// The expression that gives the images of a property. `None` if the property can give none.
+pub(super) fn image_expression(name: &str, expression: &Expr) -> Option<Expr> {
+    let is_image = name == "icon-image" || name.ends_with("-pattern");
+    if !is_image && name != "text-field" {
+        return None;
+    }
+    let mut rewritten = expression.clone();
+    let has_image_operator = rewrite_images(&mut rewritten);
+    (is_image || has_image_operator).then_some(rewritten)
+}
+
+impl Painter {
+    /// What its images depend on. `None` if it can show no image.
+    pub fn image_inputs(&self) -> Option<Inputs> {
+        let mut inputs: Option<Inputs> = None;
+        for property in self.properties.iter().filter(|property| property.images.is_some()) {
+            inputs.get_or_insert_default().add(&property.inputs);
+        }
+        inputs
+    }
+
+    /// The names of the images that it asks for, for a feature that it selects. The context lists the available ones.
+    pub fn images(&self, geometry: GeometryType, context: &EvaluationContext) -> impl Iterator<Item = String> {
+        let mut names = Vec::new();
+        for property in self.properties.iter().filter(|_| self.layer_type.can_draw(geometry)) {
+            match property.images.as_ref().map(|expression| evaluate(expression, context)) {
+                Some(Ok(Value::Image { name, .. })) => names.push(name),
+                Some(Ok(Value::String(name))) if property.name != "text-field" => names.push(name),
+                Some(Ok(Value::Formatted(sections))) => {
+                    names.extend(sections.into_iter().filter_map(|section| section.image).map(|(name, _)| name));
+                }
+                _ => {}
+            }
+        }
+        names.into_iter().filter(|name| !name.is_empty())
+    }
+}
