@@ -1,6 +1,8 @@
 //! The defects whose rules judge a layer as a whole. Each is planted in a new layer, so that the result does not depend
 //! on how many features the archive's own layers have.
 
+use std::collections::BTreeMap;
+
 use itertools::Itertools;
 use serde_json::json;
 
@@ -43,10 +45,13 @@ fn new_layer(things: Vec<Thing>) -> Layer {
     let mut layer =
         Layer { name: Some(LAYER.into()), version: Some(2), extent: Some(DEFAULT_EXTENT), ..Layer::default() };
     layer.keys.push(b"name".to_vec());
+    let mut rows = BTreeMap::new();
     for Thing { kind, geometry, id, name } in things {
-        let tags = vec![0, layer.values.len() as u32];
-        text(name).write(layer.values.push_mut(Vec::new()));
-        layer.features.push(Feature { id, tags, ..plain_feature(kind, &geometry) });
+        let row = *rows.entry(name).or_insert_with_key(|name| {
+            text(name.clone()).write(layer.values.push_mut(Vec::new()));
+            layer.values.len() as u32 - 1
+        });
+        layer.features.push(Feature { id, tags: vec![0, row], ..plain_feature(kind, &geometry) });
     }
     layer
 }
@@ -108,7 +113,7 @@ fn siblings(tile: Address) -> Vec<Address> {
 
 /// The piece, in one of four siblings, of a line that crosses the edge between two of them. The line runs along `axis`.
 fn piece_across_edge(name: String, tile: Address, axis: usize, offset: i64) -> Thing {
-    let is_first = [tile.x, tile.y][axis] % 2 == 0;
+    let is_first = [tile.x, tile.y][axis].is_multiple_of(2);
     let ends = if is_first { [EXTENT / 2, EXTENT + BUFFER] } else { [-BUFFER, EXTENT / 2] };
     let [from, to] = ends.map(|end| if axis == 0 { [end, offset] } else { [offset, end] });
     Thing::line(name, from, to)

@@ -95,7 +95,9 @@ impl Schema {
         let mut schema = Self::default();
         schema.add(source, folder, 0)?;
         for layer in schema.layers.values_mut() {
-            layer.keys.sort_by_cached_key(|key| (key.is_pattern().then(|| Reverse(key.name.len())), key.name.clone()));
+            layer
+                .keys
+                .sort_by_cached_key(|key| (key.is_pattern().then_some(Reverse(key.name.len())), key.name.clone()));
         }
         Ok(schema)
     }

@@ -2,6 +2,8 @@
 
 use std::sync::Arc;
 
+use smallvec::SmallVec;
+
 use super::finding::LayerFindings;
 use super::footprint::Footprint;
 use super::identity::KnownPoint;
@@ -103,7 +105,7 @@ pub(super) struct LayerReport {
     pub missing_images: Vec<ImageRequest>,
     /// `None` if it has no line.
     pub lines: Option<LineReach>,
-    pub points: Vec<KnownPoint>,
+    pub points: SmallVec<[KnownPoint; 1]>,
     pub stripes: Vec<Stripe>,
     /// Those that the thread has not reported before.
     pub key_uses: Vec<KeyUse>,

@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 use super::blob_report::{BlobReport, LayerReport};
 use super::check::{AreaView, FeatureView, LayerView, RuleCheck, ShapeView};
 use super::crossings::{CrossingFinder, each_crossing};
-use super::footprint::{Footprint, Sampler};
+use super::footprint::{Footprint, PresentLayers, Sampler};
 use super::geometry::simple::SimpleRings;
 use super::identity::{CutFeature, SideSpans};
 use super::keys::{Keys, ReportedKinds};
@@ -23,6 +23,9 @@ use crate::base::tile::TileFilter;
 use crate::examine::schema::LayerSchema;
 use crate::read::archive::{BlobFault, BlobFaultKind};
 use crate::read::format::mvt::{self, Cause, Fault, Feature, Layer, PlainFeature};
+
+const MAX_BARE_FOOTPRINTS: usize = 256;
+const MAX_LAYERS_RESERVED: usize = 32;
 
 /// What one thread knows of a layer's name.
 struct KnownLayer<'a> {
@@ -63,8 +66,8 @@ pub(super) struct Decoder<'a> {
     known_layers: FxHashMap<Vec<u8>, KnownLayer<'a>>,
     blobs: u64,
     features: FeatureDecoder,
-    /// All blobs that have no features share this footprint.
-    no_footprint: Arc<Footprint>,
+    /// The blobs that cover nothing and cross no edge share one footprint for each set of layers.
+    bare_footprints: FxHashMap<PresentLayers, Arc<Footprint>>,
 }
 
 impl<'a> Decoder<'a> {
@@ -82,7 +85,7 @@ impl<'a> Decoder<'a> {
             known_layers: FxHashMap::default(),
             blobs: 0,
             features: FeatureDecoder::default(),
-            no_footprint: Arc::default(),
+            bare_footprints: FxHashMap::default(),
         }
     }
 
@@ -101,13 +104,24 @@ impl<'a> Decoder<'a> {
         footprint.cut_features = self.features.cut_features.drain(..).collect();
         footprint.cut_features.sort_unstable_by_key(|cut| (cut.order(), cut.feature));
         footprint.present_layers.extend(layers.iter().filter(|it| it.features > 0).filter_map(|it| it.layer));
-        let is_blank = footprint.present_layers.is_empty() && !footprint.is_unknown;
-        BlobReport { layers, footprint: if is_blank { self.no_footprint.clone() } else { Arc::new(footprint) } }
+        BlobReport { layers, footprint: self.shared(footprint) }
+    }
+
+    /// Sharing saves an allocation, and lets the walk over the edges join the tiles that have one footprint.
+    fn shared(&mut self, footprint: Footprint) -> Arc<Footprint> {
+        let Footprint { is_unknown, layers, lines, cut_features, present_layers } = &footprint;
+        if *is_unknown || !layers.is_empty() || !lines.is_empty() || !cut_features.is_empty() {
+            return Arc::new(footprint);
+        }
+        if self.bare_footprints.len() > MAX_BARE_FOOTPRINTS {
+            self.bare_footprints.clear();
+        }
+        self.bare_footprints.entry(present_layers.clone()).or_insert_with(|| Arc::new(footprint)).clone()
     }
 
     fn tile(&mut self, tile: &[u8], footprint: &mut Footprint) -> Vec<LayerReport> {
         self.blobs += 1;
-        let mut reports = Vec::new();
+        let mut reports = Vec::with_capacity(mvt::layers(tile).take(MAX_LAYERS_RESERVED).count());
         let mut layer = Layer::default();
         for bytes in mvt::layers(tile) {
             match bytes.map_err(Fault::from).and_then(|bytes| layer.refill(bytes)) {

@@ -145,11 +145,18 @@ pub(crate) fn format_point([x, y]: Point) -> String {
     format!("{x},{y}")
 }
 
+/// A string is in quotes, so that it can be told from a number.
+pub(super) fn format_value(value: &Value<'_>) -> String {
+    match value {
+        Value::String(_) => format!("{:?}", shorten(&value.to_string(), MAX_VALUE_LENGTH)),
+        _ => value.to_string(),
+    }
+}
+
 /// Such as `class = "park"`, or `no name` for a key that the feature lacks.
 pub(super) fn format_attribute(key: &str, value: Option<&Value<'_>>) -> String {
     match value {
-        Some(text @ Value::String(_)) => format!("{key} = {:?}", shorten(&text.to_string(), MAX_VALUE_LENGTH)),
-        Some(value) => format!("{key} = {value}"),
+        Some(value) => format!("{key} = {}", format_value(value)),
         None => format!("no {key}"),
     }
 }

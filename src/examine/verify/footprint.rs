@@ -95,6 +95,8 @@ impl LayerFootprint {
     }
 }
 
+pub(super) type PresentLayers = SmallVec<[LayerId; 4]>;
+
 /// The default is that of an absent tile, which covers nothing.
 #[derive(Debug, Default)]
 pub(super) struct Footprint {
@@ -107,7 +109,7 @@ pub(super) struct Footprint {
     /// These are sorted by [`CutFeature::order`].
     pub cut_features: Vec<CutFeature>,
     /// The layers that have any feature in the tile.
-    pub present_layers: SmallVec<[LayerId; 4]>,
+    pub present_layers: PresentLayers,
 }
 
 impl Footprint {

@@ -72,6 +72,11 @@ pub(super) fn value_of<'s, 'a>(layer: &'s Layer<'a>, feature: &'s Feature<'_>, k
     layer.attributes(feature).flatten().filter(|(each, _)| *each == key.as_bytes()).last().map(|(_, value)| value)
 }
 
+/// Whether the feature has one of the `wanted` values for the key.
+pub(super) fn is_met(layer: &Layer<'_>, feature: &Feature<'_>, key: &str, wanted: &[Wanted]) -> bool {
+    value_of(layer, feature, key).is_some_and(|value| wanted.iter().any(|each| each.matches(value)))
+}
+
 impl Conditions {
     pub fn is_empty(&self) -> bool {
         self.0.is_empty()
@@ -79,10 +84,7 @@ impl Conditions {
 
     /// The keys for which the feature has none of the wanted values.
     pub fn unmet_keys(&self, layer: &Layer<'_>, feature: &Feature<'_>) -> impl Iterator<Item = &String> {
-        let is_met = |key: &str, wanted: &[Wanted]| {
-            value_of(layer, feature, key).is_some_and(|value| wanted.iter().any(|each| each.matches(value)))
-        };
-        self.0.iter().filter(move |(key, wanted)| !is_met(key, wanted)).map(|(key, _)| key)
+        self.0.iter().filter(move |(key, wanted)| !is_met(layer, feature, key, wanted)).map(|(key, _)| key)
     }
 }
 

@@ -13,7 +13,7 @@ mod table;
 use serde::Serialize;
 
 pub(super) use self::condition::{Conditions, Wanted};
-pub(super) use self::search::{Found, Search};
+pub(super) use self::search::{Found, Miss, Search};
 pub(super) use self::table::Expectation;
 pub(crate) use self::table::{Landmark, LonLat, Place};
 

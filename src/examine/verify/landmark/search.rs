@@ -1,10 +1,10 @@
 //! Looks for the features of a landmark at one zoom, and for the one that comes nearest to it.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use itertools::Itertools;
 
-use super::condition::value_of;
+use super::condition::{is_met, value_of};
 use super::place::{PlaceAtZoom, PlacedTile, Position};
 use super::{Landmark, Place};
 use crate::base::feature::rings::bounds;
@@ -12,7 +12,7 @@ use crate::base::feature::{Geometry, GeometryType};
 use crate::base::support::error::Result;
 use crate::base::support::text::lossy;
 use crate::base::tile::{Address, TileFilter, zoom_ids};
-use crate::examine::verify::finding::format_attribute;
+use crate::examine::verify::finding::{format_attribute, format_value};
 use crate::examine::verify::geometry::TILE_PIXELS;
 use crate::read::archive::{Archive, Entry, Reader};
 use crate::read::format::mvt::{self, Fault, Feature, Layer};
@@ -21,6 +21,7 @@ use crate::snapshot::census::{is_name_key, name_rank};
 
 /// A feature of another name or id is another thing, which says less than one that has moved or changed its class.
 const FAULTS_OF_A_NAME: usize = 3;
+const MAX_OTHER_VALUES: usize = 1000;
 /// This bounds the memory. Beyond it, once the count no longer decides the result, each piece of a feature counts.
 const MAX_CUT_FEATURES: usize = 1 << 16;
 
@@ -35,6 +36,13 @@ pub(crate) struct Found {
     pub metres: Option<f64>,
 }
 
+/// What a zoom has in place of the features that a landmark selects.
+pub(crate) struct Miss {
+    pub nearest: Found,
+    /// For each key in which some features differ, their values for it.
+    pub other_values: BTreeMap<String, BTreeSet<String>>,
+}
+
 /// A feature of the landmark's layer.
 #[derive(Clone, Copy)]
 struct Candidate<'a> {
@@ -45,12 +53,12 @@ struct Candidate<'a> {
 }
 
 impl Candidate<'_> {
-    fn shown<'k>(self, keys: impl Iterator<Item = &'k String>, metres: Option<f64>) -> Found {
+    fn shown<'k>(self, landmark: &Landmark, keys: impl Iterator<Item = &'k String>, metres: Option<f64>) -> Found {
         let own_keys = self.layer.attributes(self.feature).flatten().map(|(key, _)| key);
         let name_key = own_keys.filter(|key| is_name_key(key)).min_by_key(|key| name_rank(key)).map(lossy);
         let keys = name_key.into_iter().chain(keys.cloned()).unique();
         let attributes = keys.map(|key| format_attribute(&key, value_of(self.layer, self.feature, &key)));
-        let id = self.feature.id.map(|id| format!("id {id}"));
+        let id = self.feature.id.map(|id| format!("id {id}")).or(landmark.id.map(|_| "no id".to_owned()));
         let description = id.into_iter().chain(attributes).join(", ");
         Found { tile: self.placed.tile, feature: self.index, description, metres }
     }
@@ -68,6 +76,8 @@ pub(crate) struct Search<'a> {
     wants_miss: bool,
     /// The nearest miss so far, with a weight for how much it differs.
     miss: Option<(usize, Found)>,
+    /// The values that the features at the place have instead, for those that differ in one key which is no name.
+    other_values: BTreeMap<&'a String, BTreeSet<String>>,
 
     /// How many features the landmark selects, and the first of them.
     pub found: u64,
@@ -89,6 +99,7 @@ impl<'a> Search<'a> {
             cut_features: BTreeSet::new(),
             wants_miss: false,
             miss: None,
+            other_values: BTreeMap::new(),
             found: 0,
             first_hit: None,
             unmet: 0,
@@ -113,7 +124,7 @@ impl<'a> Search<'a> {
 
     /// Finds the feature that comes nearest to being selected. Around a point it looks a tile further on each side.
     /// A damaged tile is passed over, since it is no fault of the landmark.
-    pub fn nearest_miss(landmark: &'a Landmark, z: u8, archive: &'a Archive) -> Option<Found> {
+    pub fn nearest_miss(landmark: &'a Landmark, z: u8, archive: &'a Archive) -> Option<Miss> {
         let mut search = Self { wants_miss: true, ..Self::new(landmark, z, archive, u64::MAX) };
         match landmark.place {
             Place::At { point, .. } => {
@@ -123,7 +134,8 @@ impl<'a> Search<'a> {
             }
             Place::Box(_) | Place::Anywhere => drop(search.scan()),
         }
-        search.miss.map(|(_, found)| found)
+        let other_values = search.other_values.into_iter().map(|(key, values)| (key.clone(), values)).collect();
+        search.miss.map(|(_, nearest)| Miss { nearest, other_values })
     }
 
     fn read(&mut self, placed: PlacedTile) -> Result<()> {
@@ -204,9 +216,21 @@ impl<'a> Search<'a> {
             Position::There => None,
             Position::Away(units) => Some(placed.metres(units / extent)),
         };
+        if faults == 1 && metres.is_none() {
+            self.note_other_value(candidate);
+        }
         let faults = faults + usize::from(metres.is_some());
         if self.wants_miss && self.miss.as_ref().is_none_or(|(least, miss)| (faults, metres) < (*least, miss.metres)) {
-            self.miss = Some((faults, candidate.shown(self.landmark.attributes.0.keys(), metres)));
+            self.miss = Some((faults, candidate.shown(self.landmark, self.landmark.attributes.0.keys(), metres)));
+        }
+    }
+
+    fn note_other_value(&mut self, Candidate { layer, feature, .. }: Candidate<'_>) {
+        for (key, _) in self.landmark.attributes.0.iter().filter(|(key, wanted)| !is_met(layer, feature, key, wanted)) {
+            let values = self.other_values.entry(key).or_default();
+            if values.len() < MAX_OTHER_VALUES {
+                values.extend(value_of(layer, feature, key).map(format_value));
+            }
         }
     }
 
@@ -231,10 +255,11 @@ impl<'a> Search<'a> {
             return;
         }
         self.found += 1;
-        self.first_hit.get_or_insert_with(|| candidate.shown(attributes.0.keys(), None));
+        self.first_hit.get_or_insert_with(|| candidate.shown(self.landmark, attributes.0.keys(), None));
         if require.unmet_keys(layer, feature).next().is_some() {
             self.unmet += 1;
-            self.first_unmet.get_or_insert_with(|| candidate.shown(require.unmet_keys(layer, feature), None));
+            self.first_unmet
+                .get_or_insert_with(|| candidate.shown(self.landmark, require.unmet_keys(layer, feature), None));
         }
     }
 }

@@ -14,7 +14,7 @@ use crate::examine::verify::geometry::TILE_PIXELS;
 
 const MIN_PIXELS_APART: f64 = 64.0;
 /// This bounds the memory. Past it, no more tiles are judged.
-const MAX_SUSPECTS: usize = 1 << 18;
+const MAX_SUSPECTS: usize = 1 << 16;
 
 /// The lines of a neighbour that run into one side of a tile.
 #[derive(Clone, Copy)]
@@ -30,7 +30,6 @@ struct Suspect {
     /// These are in the order of [`Side::ALL`].
     entries: [Option<Entry>; 4],
     is_absent: bool,
-    meets_polygons: bool,
 }
 
 #[derive(Default)]
@@ -63,7 +62,7 @@ impl Suspect {
             return self.has_entries_far_apart();
         }
         let is_crossed = self.entered_sides().any(|(side, _)| self.entries[side.opposite() as usize].is_some());
-        is_crossed && !self.meets_polygons && verification.reads_whole_zooms() && is_lone_gap(tile, verification)
+        is_crossed && verification.reads_whole_zooms() && is_lone_gap(tile, verification)
     }
 }
 
@@ -75,7 +74,7 @@ fn is_lone_gap(tile: Address, verification: &Verification<'_>) -> bool {
 
 impl MissingLayer {
     /// Notes that `lines` leave the tiles of `edges`, and that the tiles beyond lack their layer.
-    fn add_entries(&mut self, lines: &LineCrossings, own: &Tiles, is_absent: bool, edges: &Edges) {
+    fn add_entries(&mut self, lines: &LineCrossings, is_absent: bool, edges: &Edges) {
         let steps = lines.on(edges.side);
         let entry = Entry { lines: steps.len(), span: [steps[0], steps[steps.len() - 1]] };
         let entered = edges.reversed();
@@ -83,7 +82,6 @@ impl MissingLayer {
             let suspect = self.suspects.entry((tile, lines.layer)).or_default();
             suspect.entries[entered.side as usize] = Some(entry);
             suspect.is_absent = is_absent;
-            suspect.meets_polygons |= own.footprint.has_polygon_along(edges.side);
         }
     }
 }
@@ -91,13 +89,20 @@ impl MissingLayer {
 impl RuleCheck for MissingLayer {
     #[inline(always)]
     fn edges(&mut self, own: &Tiles, beyond: Option<&Tiles>, edges: &Edges, _: &mut FindingTotals<'_>) {
-        if beyond.is_some_and(|tiles| !tiles.is_judged) {
+        if own.footprint.lines.is_empty() {
+            return;
+        }
+        let is_left_out = match beyond {
+            Some(tiles) => !tiles.is_judged,
+            None => own.footprint.has_polygon_along(edges.side),
+        };
+        if is_left_out {
             return;
         }
         for lines in own.footprint.lines.iter().filter(|lines| !lines.on(edges.side).is_empty()) {
             self.has_compared |= beyond.is_some();
             if beyond.is_none_or(|tiles| !tiles.footprint.present_layers.contains(&lines.layer)) {
-                self.add_entries(lines, own, beyond.is_none(), edges);
+                self.add_entries(lines, beyond.is_none(), edges);
             }
         }
     }

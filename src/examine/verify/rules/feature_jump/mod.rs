@@ -113,9 +113,11 @@ impl RuleCheck for FeatureJump {
     fn any_run(&mut self, run: &RunView<'_>, _: &mut FindingTotals<'_>) -> Result<()> {
         for (layer, report) in run.blob.by_layer().filter(|(_, report)| !report.points.is_empty()) {
             let sample = self.samples.entry(layer).or_default();
-            let moves = if sample.zoom() == run.zoom() { Vec::new() } else { sample.start_zoom(run.zoom()) };
+            let moves = (sample.zoom() != run.zoom()).then(|| sample.start_zoom(run.zoom()));
             sample.add(run.entry, &report.points);
-            self.judge(layer, moves, run.verification);
+            if let Some(moves) = moves {
+                self.judge(layer, moves, run.verification);
+            }
         }
         Ok(())
     }

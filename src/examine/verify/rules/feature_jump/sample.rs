@@ -69,6 +69,8 @@ pub(super) struct PointSample {
     z: u8,
     /// The sample of this zoom, by identity.
     own: BTreeMap<u64, Seen>,
+    /// The least identity that the sample had no room for.
+    least_dropped: Option<u64>,
     /// The unique points in the sample of the previous zoom, each with how often this zoom has it.
     previous: FxHashMap<u64, (Sighting, Seen)>,
 }
@@ -79,26 +81,16 @@ impl PointSample {
     }
 
     pub fn add(&mut self, run: &Entry, points: &[KnownPoint]) {
-        let mut greatest = self.greatest_kept();
         for point in points {
             if let Some((_, seen)) = self.previous.get_mut(&point.identity) {
                 seen.add(run, point);
             }
-            if point.identity <= greatest {
+            if self.least_dropped.is_none_or(|dropped| point.identity < dropped) {
                 self.own.entry(point.identity).or_insert(Seen::Never).add(run, point);
                 if self.own.len() > SAMPLE_SIZE {
-                    self.own.pop_last();
+                    self.least_dropped = self.own.pop_last().map(|(identity, _)| identity);
                 }
-                greatest = self.greatest_kept();
             }
-        }
-    }
-
-    /// The greatest identity that the sample would still take.
-    fn greatest_kept(&self) -> u64 {
-        match self.own.last_key_value() {
-            Some((&identity, _)) if self.own.len() == SAMPLE_SIZE => identity,
-            _ => u64::MAX,
         }
     }
 
@@ -115,6 +107,7 @@ impl PointSample {
     pub fn start_zoom(&mut self, z: u8) -> Vec<Move> {
         let moves = self.moves();
         self.z = z;
+        self.least_dropped = None;
         self.previous.clear();
         for (identity, seen) in std::mem::take(&mut self.own) {
             if let Seen::Once(sighting) = seen {

@@ -1,8 +1,10 @@
 //! Tests a landmark at one zoom, and says what was found instead of what it asks for.
 
 use crate::base::support::error::ErrorKind;
-use crate::examine::verify::landmark::{Expectation, Found, Landmark, Place, Search};
+use crate::examine::verify::landmark::{Expectation, Found, Landmark, Miss, Place, Search};
 use crate::examine::verify::rules::prelude::*;
+
+const MAX_VALUES_LISTED: usize = 12;
 
 pub(super) struct Failure {
     pub cause: String,
@@ -23,13 +25,23 @@ fn details(found: &Found) -> String {
     if found.description.is_empty() { String::new() } else { format!(", with {}", found.description) }
 }
 
-fn describe_miss(miss: &Found) -> String {
-    let place = match miss.metres {
+fn describe_miss(landmark: &Landmark, Miss { nearest, other_values }: &Miss) -> String {
+    // Among all the features of a box or a zoom, the values in use say more than any one feature does.
+    if let Some((key, values)) = other_values.iter().find(|(_, values)| values.len() > 1)
+        && !matches!(landmark.place, Place::At { .. })
+    {
+        let more = if values.len() > MAX_VALUES_LISTED { " and more" } else { "" };
+        return format!("the other features have {key} = {}{more}", values.iter().take(MAX_VALUES_LISTED).join(", "));
+    }
+    let place = match nearest.metres {
+        None if matches!(landmark.place, Place::Anywhere) => {
+            return format!("the nearest miss has {}", nearest.description);
+        }
         None => "there".to_owned(),
         Some(metres) if metres < 9_999.0 => format!("{} m away", grouped(metres.ceil() as u64)),
         Some(metres) => format!("{} km away", grouped((metres / 1000.0).round() as u64)),
     };
-    format!("the nearest miss was found {place}{}", details(miss))
+    format!("the nearest miss was found {place}{}", details(nearest))
 }
 
 /// Says at which other zoom the landmark's features are, if any has them. It tries the deeper zooms first.
@@ -54,24 +66,17 @@ fn shortage(
         1 => format!("has no feature{selection}"),
         least => format!("has {}{selection}, and must have {}", counted(search.found, "feature"), grouped(least)),
     };
-    if search.found == 0
-        && let Some(elsewhere) = other_zoom(landmark, z, verification)
-    {
-        // Away from any one place, a miss is some other feature, which says less than the other zoom does.
-        if !matches!(landmark.place, Place::At { .. }) {
-            return (format!("{lack}; {elsewhere}"), None);
-        }
-        let miss = Search::nearest_miss(landmark, z, verification.archive);
-        return ([lack, elsewhere].into_iter().chain(miss.as_ref().map(describe_miss)).join("; "), miss);
-    }
-    let miss = Search::nearest_miss(landmark, z, verification.archive);
+    let elsewhere = if search.found == 0 { other_zoom(landmark, z, verification) } else { None };
+    // Unless the landmark has a point, a miss is some other feature, which says less than the other zoom does.
+    let wants_miss = elsewhere.is_none() || matches!(landmark.place, Place::At { .. });
+    let miss = if wants_miss { Search::nearest_miss(landmark, z, verification.archive) } else { None };
     let instead = match &miss {
-        Some(miss) => describe_miss(miss),
-        None if search.found > 0 => "the layer has no other feature there".to_owned(),
-        None if search.has_tile => "the layer has no feature there at all".to_owned(),
-        None => "the archive has no tile there".to_owned(),
+        Some(miss) => Some(describe_miss(landmark, miss)),
+        None if !wants_miss || search.found > 0 => None,
+        None if search.has_tile => Some("the layer has no feature there at all".to_owned()),
+        None => Some("the archive has no tile there".to_owned()),
     };
-    (format!("{lack}; {instead}"), miss)
+    ([lack].into_iter().chain(instead).chain(elsewhere).join("; "), miss.map(|miss| miss.nearest))
 }
 
 /// `None` if the landmark holds. `home` is the tile that a failure with no feature to show is reported in.
@@ -98,16 +103,15 @@ pub(super) fn failure_at(
         }
         Err(failure) => return Err(failure),
     };
-    let selection = landmark.selection();
     let (cause, shown) = if expectation == Expectation::Absent {
         let Some(hit) = search.first_hit.take() else { return Ok(None) };
-        (format!("must have no feature{selection}, and has one{}", details(&hit)), Some(hit))
+        (format!("must have no feature{}, and has one{}", landmark.selection(), details(&hit)), Some(hit))
     } else if let Some(first) = search.first_unmet.take() {
-        let failing = format!("{} of {}", grouped(search.unmet), counted(search.found, "feature"));
-        (
-            format!("has {failing}{selection} without {}; the first has {}", landmark.require, first.description),
-            Some(first),
-        )
+        let mut cause = format!("has a feature with {}, which must have {}", first.description, landmark.require);
+        if search.found > 1 {
+            cause += &format!("; that is so for {} of the {} selected", grouped(search.unmet), grouped(search.found));
+        }
+        (cause, Some(first))
     } else if expectation == Expectation::Present && search.found < landmark.at_least {
         let (cause, miss) = shortage(landmark, &search, home.z, verification);
         // An exception names the tile of a landmark's point, which must not move with the nearest miss.
