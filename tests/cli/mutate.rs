@@ -71,14 +71,17 @@ fn calibrate_runs_every_op_on_any_container_and_leaves_nothing() {
     let of_overlays = "invented-label reshuffled-values shifted-layer regional-key lost-attribution";
     assert_eq!(
         skipped,
-        format!("thinned-key merged-values scaled-numbers garbled-names renamed-label {of_overlays} lost-key")
+        format!(
+            "style-unmet thinned-key merged-values scaled-numbers garbled-names renamed-label {of_overlays} lost-key"
+        )
     );
     let gates_that = |reaction: &str| {
         let gates =
             trials.iter().filter(|trial| trial["found"] == reaction).map(|trial| trial["gate"].as_str().unwrap());
         gates.filter_map(|gate| gate.strip_prefix("verify ")).join(" ")
     };
-    let with_twins = "seam zoom-gap no-buffer layer-zooms renderer-limit mixed-types tile-size landmark";
+    let with_twins = "seam zoom-gap no-buffer layer-zooms renderer-limit mixed-types tile-size missing-tile missing-layer \
+        line-seam feature-jump attribute-seam world-band duplicate-feature feature-cap garbled-text missing-icon landmark";
     assert_eq!(gates_that("cleared"), with_twins);
     let others = "winding misattached-hole ring-cap self-intersection duplicate-line";
     assert_eq!(gates_that("fired"), format!("{others} {with_twins}"));

@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Holds `tilegate drift`, with default settings, to real weeks of OpenStreetMap.
+"""Tests `tilegate drift`, with default settings, and a drafted schema on real weeks of OpenStreetMap.
 
 docs/reference/drift.md gives its figures.
 
@@ -94,6 +94,19 @@ def findings_of(trial: Trial, builds: Path) -> list[str]:
     return [f"{each['rule']}: {each['layer']} {each['zooms']}: {each['text']}" for each in report["findings"]]
 
 
+def schema_breaches(first: str, later: list[str], builds: Path) -> list[str]:
+    """The later weeks that fail a schema which was drafted from the first."""
+    with tempfile.TemporaryDirectory() as root:
+        schema = Path(root) / "schema.toml"
+        schema.write_bytes(subprocess.check_output([TILEGATE, "inspect", builds / f"{first}.mbtiles", "--draft-schema"]))
+        breaches: list[str] = []
+        for week in later:
+            command = [TILEGATE, "verify", builds / f"{week}.mbtiles", "--root", root, "--schema", schema, "--format", "json"]
+            if json.loads(subprocess.run(command, capture_output=True).stdout)["counts"]["schema"] > 0:
+                breaches.append(week)
+    return breaches
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("builds", type=Path)
@@ -106,6 +119,12 @@ def main() -> None:
     for description in args.places:
         trials = [trial for trial in trials_of(description) if trial.new in FEW or not args.few]
         build(description, args.builds, trials)
+        weeks = [trial for trial in trials if trial.kind != "planted"]
+        breaches = schema_breaches(weeks[0].old, [trial.new for trial in weeks], args.builds)
+        tried["draft"] += len(weeks)
+        wrong["draft"] += len(breaches)
+        for week in breaches:
+            print(f"WRONG {week} fails the schema that was drafted from {weeks[0].old}")
         for trial in trials:
             findings = findings_of(trial, args.builds)
             is_named = any(all(word in finding for word in NAMING_WORDS.get(trial.new, [])) for finding in findings)
@@ -115,10 +134,12 @@ def main() -> None:
             if is_wrong or findings and args.verbose:
                 print(f"{'WRONG ' * is_wrong}{trial.kind} {trial.new}: {len(findings)} findings", *findings[:6], sep="\n    ")
     print(f"ordinary weeks that fail: {wrong['ordinary']} of {tried['ordinary']}")
+    print(f"weeks that fail a drafted schema: {wrong['draft']} of {tried['draft']}")
     for kind in ("real", "planted"):
         print(f"{kind} accidents named: {tried[kind] - wrong[kind]} of {tried[kind]}")
     may_miss = 0 if args.few else MAX_PLANTED_MISSED
-    sys.exit(not tried or wrong["ordinary"] > MAX_FALSE_ALARM_SHARE * tried["ordinary"] or wrong["real"] > 0 or wrong["planted"] > may_miss)
+    has_false_alarms = wrong["ordinary"] > MAX_FALSE_ALARM_SHARE * tried["ordinary"] or wrong["draft"] > 0
+    sys.exit(not tried or has_false_alarms or wrong["real"] > 0 or wrong["planted"] > may_miss)
 
 
 main()

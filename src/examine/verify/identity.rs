@@ -14,6 +14,7 @@ use super::pyramid::Side;
 use crate::base::feature::Value;
 use crate::read::format::mvt::{Feature, Layer};
 use crate::snapshot::canon::Mark;
+use crate::snapshot::census::is_name_key;
 
 /// A number whose key has one of these words may describe only the piece in one tile, as Protomaps' `pmap:area` does.
 const MEASURE_WORDS: [&[u8]; 4] = [b"area", b"length", b"perimeter", b"_clip_"];
@@ -24,13 +25,29 @@ pub(super) fn is_of_whole_feature(key: &[u8], value: &Value<'_>) -> bool {
     value.number().is_none() || !MEASURE_WORDS.iter().any(has_word)
 }
 
-/// A hash of those attributes. It depends neither on their order nor on the types of their numbers.
-pub(super) fn attributes_hash(layer: &Layer<'_>, feature: &Feature<'_>) -> u64 {
-    let mut sum = Mark::default();
-    for (key, value) in layer.attributes(feature).flatten().filter(|(key, value)| is_of_whole_feature(key, value)) {
-        sum += Mark::mix(FxBuildHasher.hash_one(key), FxBuildHasher.hash_one(value.clone().by_value()));
+/// Hashes of those attributes. They depend neither on their order nor on the types of their numbers.
+#[derive(Clone, Copy, Debug, Default)]
+pub(super) struct AttributeHashes {
+    /// This is 0 if the feature has no name.
+    pub names: u64,
+    pub others: u64,
+}
+
+impl AttributeHashes {
+    pub fn of(layer: &Layer<'_>, feature: &Feature<'_>) -> Self {
+        let mut hashes = Self::default();
+        for (key, value) in layer.attributes(feature).flatten().filter(|(key, value)| is_of_whole_feature(key, value)) {
+            let hash = Mark::mix(FxBuildHasher.hash_one(key), FxBuildHasher.hash_one(value.clone().by_value()));
+            let sum = if is_name_key(key) { &mut hashes.names } else { &mut hashes.others };
+            *sum = sum.wrapping_add(hash.0);
+        }
+        hashes
     }
-    sum.0
+
+    /// A producer may leave the names off a piece that is too small for a label, so only two names can disagree.
+    pub fn agree_with(self, other: Self) -> bool {
+        self.others == other.others && (self.names == other.names || self.names == 0 || other.names == 0)
+    }
 }
 
 /// The feature's id. Some producers write 0 for every feature that has none.
@@ -58,7 +75,7 @@ pub(super) struct CutFeature {
     /// The first and the last place where it crosses the side, in [`STEPS`].
     pub span: [u16; 2],
     pub id: u64,
-    pub attributes: u64,
+    pub attributes: AttributeHashes,
     pub feature: usize,
 }
 
@@ -93,7 +110,7 @@ impl SideSpans {
                 side,
                 span: span.map(|share| (share.clamp(0.0, 1.0) * f64::from(STEPS)) as u16),
                 id: feature_id,
-                attributes: *attributes.get_or_insert_with(|| attributes_hash(layer, feature)),
+                attributes: *attributes.get_or_insert_with(|| AttributeHashes::of(layer, feature)),
                 feature: index,
             });
         }

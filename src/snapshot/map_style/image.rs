@@ -2,6 +2,7 @@
 
 use maplibre_expr::{EvaluationContext, Expr, Value, evaluate};
 
+use super::inputs::CHOICE_OF_IMAGE;
 use super::text::outputs_of;
 use super::{Inputs, Painter};
 use crate::base::feature::GeometryType;
@@ -38,11 +39,14 @@ pub(super) fn image_expression(name: &str, expression: &Expr) -> Option<Expr> {
 }
 
 impl Painter {
-    /// What its images depend on. `None` if it can show no image.
+    /// What its images depend on, given that the sprite is known. `None` if it can show no image.
     pub fn image_inputs(&self) -> Option<Inputs> {
         let mut inputs: Option<Inputs> = None;
         for property in self.properties.iter().filter(|property| property.images.is_some()) {
             inputs.get_or_insert_default().add(&property.inputs);
+        }
+        if let Some(inputs) = &mut inputs {
+            inputs.unevaluated.remove(CHOICE_OF_IMAGE);
         }
         inputs
     }
@@ -52,12 +56,14 @@ impl Painter {
         let mut names = Vec::new();
         for property in self.properties.iter().filter(|_| self.layer_type.can_draw(geometry)) {
             match property.images.as_ref().map(|expression| evaluate(expression, context)) {
-                Some(Ok(Value::Image { name, .. })) => names.push(name),
-                Some(Ok(Value::String(name))) if property.name != "text-field" => names.push(name),
                 Some(Ok(Value::Formatted(sections))) => {
                     names.extend(sections.into_iter().filter_map(|section| section.image).map(|(name, _)| name));
                 }
-                _ => {}
+                None | Some(Err(_) | Ok(Value::Null)) => {}
+                Some(Ok(Value::Image { name, .. })) => names.push(name),
+                Some(Ok(_)) if property.name == "text-field" => {}
+                // MapLibre takes any other value for a name, even a number.
+                Some(Ok(other)) => names.push(other.to_string()),
             }
         }
         names.into_iter().filter(|name| !name.is_empty())

@@ -11,6 +11,8 @@ use crate::snapshot::canon::{Hash, Mark};
 
 /// What the map's application gives an expression. Here each takes its default.
 const STATES: [&str; 2] = ["feature-state", "global-state"];
+/// This stands for a `coalesce` over images, which cannot be evaluated without the sprite.
+pub(super) const CHOICE_OF_IMAGE: &str = "image";
 /// What varies within one feature, so that no one value stands for the expression.
 const GRADIENTS: [&str; 4] = ["line-progress", "heatmap-density", "elevation", "accumulated"];
 
@@ -170,7 +172,7 @@ impl Inputs {
             ("get" | "has", [_]) | ("properties", _) => self.every_key = true,
             // Which image is chosen depends on the sprite.
             ("coalesce", [preferred @ .., _]) if preferred.iter().any(is_image) => {
-                self.unevaluated.insert("image".into());
+                self.unevaluated.insert(CHOICE_OF_IMAGE.into());
             }
             ("zoom", _) => self.zoom = true,
             ("id", _) => self.id = true,

@@ -343,6 +343,8 @@ static JSON_REPORTS: LazyLock<Vec<Json>> = LazyLock::new(|| {
     repo.git("stash").exits(0);
     repo.write("corpus/.gitignore", "drift.toml").git("rm -q --cached corpus/a/drift.toml").exits(0);
     reports.push(repo.json("store gc"));
+    repo.write("corpus/a/verify.toml", "[[landmark]]\nname = 'No sea'\nlayer = 'ocean'\nabsent = true");
+    reports.push(repo.json("verify a.pmtiles"));
     let contract =
         repo.read("corpus/a/roots").lines().find_map(|line| line.strip_prefix("contract ").map(str::to_owned));
     let object = format!("store/a/{}.contract", contract.unwrap());
@@ -362,7 +364,7 @@ fn every_json_field_is_documented() {
 
 /// Words of `json.md` that are values and not fields, and that no report above happens to hold.
 const RARE_VALUES: &[&str] =
-    &["allowed", "baseline", "compatible", "could_not_run", "findings", "pass", "tiles", "warning"];
+    &["allowed", "baseline", "compatible", "could_not_run", "findings", "not_run", "pass", "tiles", "warning"];
 
 /// The words in backticks that could name a field.
 fn quoted(text: &str) -> Vec<&str> {

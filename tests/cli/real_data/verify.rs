@@ -16,8 +16,9 @@ fn real_archives_have_their_known_tiles_polygons_and_findings_and_calibrate() {
         ("countries-tippecanoe.pmtiles", 873, 3506, clean()),
         ("countries-tippecanoe.mbtiles", 873, 3506, clean()),
         ("countries-gdal.pmtiles", 268, 2187, clean()),
-        // The one error is a true defect: this archive's metadata has no `vector_layers`.
-        ("firenze-protomaps.pmtiles", 108, 81066, fails("degenerate metadata self-intersection")),
+        // The one error is a true defect: this archive's metadata has no `vector_layers`. The one seam is true
+        // as well: the Via Faentina has another street's name in 13/4352/2984.
+        ("firenze-protomaps.pmtiles", 108, 81066, fails("attribute-seam degenerate metadata self-intersection")),
         // So is this: the archive was cut down to one tile of zoom 7, and still declares zoom 14.
         ("lakes-planetiler.mbtiles", 1, 42, fails("container")),
     ] {
@@ -197,6 +198,27 @@ fn each_defect_of_the_invented_country_fires_its_own_rule_alone() {
 
 #[test]
 #[ignore = "needs TILEGATE_TEST_DATA"]
+fn each_defect_of_the_coast_fires_its_own_rule_alone() {
+    let repo = with_real_data();
+    repo.run("init coast/good.pmtiles --map-style coast/style.json").exits(0);
+    let files = repo.files("coast/").into_keys().filter(|path| path.ends_with(".pmtiles")).collect_vec();
+    assert_eq!(files.len(), 16);
+    for file in files {
+        let expected = match file.trim_start_matches("coast/").trim_end_matches(".pmtiles") {
+            "layer-failed" => warns("missing-layer"),
+            "shifted-north" => warns("feature-jump"),
+            "neighbours-county" => warns("attribute-seam"),
+            "world-band" => warns("world-band"),
+            "extent-mismatch" => fails("feature-jump line-seam seam zoom-gap"),
+            _ => clean(),
+        };
+        assert_eq!(Outcome::of(&repo.json(&format!("verify {file} --dataset good"))), expected, "{file}");
+    }
+    assert_eq!(repo.json("verify coast/layer-failed.pmtiles --dataset good")["counts"]["missing-layer"], 4);
+}
+
+#[test]
+#[ignore = "needs TILEGATE_TEST_DATA"]
 fn the_presets_find_the_true_breaches_of_other_producers_and_no_others() {
     let repo = with_real_data();
     let breaches = |line: &str| {
@@ -224,7 +246,7 @@ fn the_presets_find_the_true_breaches_of_other_producers_and_no_others() {
     assert_eq!(others, ["buildings dummy", "land", "land kind cliff"]);
     assert_eq!(
         pois.iter().filter_map(|it| it.rsplit(' ').next()).join(" "),
-        "bicycle_parking fuel ice_cream kindergarten parking taxi miniature_golf car_repair confectionery electronics attraction gallery museum"
+        "bicycle_parking ice_cream kindergarten parking taxi miniature_golf car_repair confectionery electronics attraction gallery museum"
     );
 }
 
@@ -236,6 +258,10 @@ fn public_files_get_their_right_results() {
     assert_eq!(Outcome::of(&repo.json("verify cases/duplicate-line.pmtiles")), fails("duplicate-line"));
     assert_eq!(repo.json("verify field/version-1.pbf")["rules"]["commands"], "clear");
     repo.run("verify field/version-1.pbf").exits(0);
+    repo.run("verify field/lone-tile.pbf --deny seam").exits(0);
+    repo.run("verify field/two-vertex-ring.mvt").exits(0).says("commands: 2 in 1 layer");
+    repo.run("verify field/doubled-line-in-buffer.pbf --line-layers boundary").exits(0).says("duplicate-line: 2 in");
+    assert_eq!(repo.json("verify archives/firenze-protomaps.pmtiles")["counts"]["attribute-seam"], 1);
     repo.run("verify country/two-gzip-members.mbtiles").exits(1).says("a second gzip stream").omits("trailing");
     repo.run("verify island/flipped-y.pmtiles").says("the rows seem to count from the south");
     for name in ["island/seam.pmtiles", "archives/countries-tippecanoe.pmtiles", "archives/firenze-protomaps.pmtiles"] {

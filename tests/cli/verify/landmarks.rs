@@ -18,7 +18,7 @@ fn a_polygon_must_cover_its_landmark_at_every_zoom_with_the_given_attributes() {
     with_landmark(&lake(), &format!("{LAKE}\nzooms = '0-14'\nwhere = {{ kind = 'lake', depth = 30.0 }}")).exits(0);
     with_landmark(&lake(), &format!("{LAKE}\nwhere = {{ depth = '30' }}")).exits(1).says("with depth = \"30\"");
     with_landmark(&drained, &format!("{LAKE}\nzooms = '0-3'")).exits(0);
-    with_landmark(&drained, &format!("{LAKE}\nzooms = 9")).exits(1).says("4/10/10").says("\"Here\" at 50,-50");
+    with_landmark(&drained, &format!("{LAKE}\nzooms = 9")).exits(1).says("4/10/10").says("\"Here\": zoom 4 at 50,-50");
     with_landmark(&lake().without("4/10/10"), LAKE).exits(1);
 }
 
@@ -45,11 +45,11 @@ fn a_line_or_a_point_must_lie_within_some_pixels_even_in_the_next_tile() {
 }
 
 #[test]
-fn a_slip_in_a_landmark_is_named() {
+fn a_typo_in_a_landmark_is_named() {
     let absent = |fields: &str| with_landmark(&lake(), &format!("at = [50, -50]\nabsent = true\n{fields}"));
     absent("layer = 'ocaen'").exits(0).says("warning: landmark \"Here\" names layer \"ocaen\"");
     absent("layer = 'ocean'\nwhere = { kidn = 'lake' }").exits(0).says("names key \"kidn\"");
-    absent("layer = 'ocean'\nwhere = { kind = 'sea' }").exits(0).omits("warning:");
+    absent("layer = 'ocean'\nwhere = { kind = 'sea' }").exits(0).says("cannot fail");
     for fields in ["at = [46, 120]", "at = [1]", "at = [1, 2]\nzooms = '9-3'", "at = [1, 2]\nwithin = -1"] {
         with_landmark(&lake(), &format!("layer = 'ocean'\n{fields}")).exits(2).says("verify.toml, line");
     }
@@ -91,9 +91,9 @@ fn a_false_landmark_names_its_nearest_miss() {
             .exits(1)
     };
     at_the_bakery("name = 'Museum', class = 'museum'")
-        .says("113 km away, with class = \"attraction\"")
+        .says("113 km away, with name = \"Museum\", class = \"attraction\"")
         .says("--feature 1");
-    at_the_bakery("name = 'Bakery', floor = 1").says("found there, with no floor");
+    at_the_bakery("name = 'Bakery', floor = 1").says("found there, with name = \"Bakery\", no floor");
 }
 
 #[test]
@@ -104,7 +104,119 @@ fn a_landmark_that_contradicts_itself_is_refused_with_its_line() {
         "absent = true\nat_least = 2",
         "at_least = 0",
         "bbox = [1, 2]",
+        "from_zoom = 3\nzooms = 4",
+        "from_zoom = 3\nabsent = true",
+        "from_zoom = 99",
+        "require = {}",
+        "require = { name = '*' }\nabsent = true",
+        "where = { kind = [] }",
+        "id = -1",
     ] {
         with_landmark(&lake(), &format!("layer = 'ocean'\n{fields}")).exits(2).says("verify.toml, line ");
     }
+}
+
+/// A map of zooms 0 to 3, with the points that `places` gives for each zoom.
+fn places(places: impl Fn(u8) -> Vec<Shape>) -> Set {
+    let set = Set { zooms: [0, 3], ..Set::of("0/0/0", land(places(0))) };
+    (1..=3).fold(set, |set, z| set.put(&format!("{z}/0/0"), land(places(z))))
+}
+
+fn place(id: u64, class: &str, name: &str) -> Shape {
+    points(&[[id as i32, 9]]).id(id).with("class", class).with("name", name)
+}
+
+#[test]
+fn a_feature_must_be_at_every_zoom_from_its_first_and_at_none_before() {
+    let test = |is_there: fn(u8) -> bool, fields: &str| {
+        let set = places(|z| {
+            [place(1, "country", "Andorra")]
+                .into_iter()
+                .chain(is_there(z).then(|| place(7, "town", "Ordino")))
+                .collect()
+        });
+        with_landmark(&set, &format!("layer = 'land'\nid = 7\n{fields}"))
+    };
+    test(|z| z >= 2, "from_zoom = 2\nrequire = { class = 'town' }")
+        .exits(0)
+        .says("pass     \"Here\" at z0-3")
+        .omits("warning:");
+    test(|z| z >= 3, "from_zoom = 2").exits(1).says("zoom 2 has no feature with id 7; the next zoom that has one is 3");
+    test(|z| z >= 1, "from_zoom = 2")
+        .exits(1)
+        .says("zoom 1 must have no feature with id 7, and has one, with id 7, name");
+    test(|z| z == 1 || z == 3, "from_zoom = 1").exits(1).says("FAIL     \"Here\" at z2\n");
+    test(|z| z < 3, "from_zoom = 0").exits(1).says("the last zoom that has one is 2");
+    test(|_| false, "from_zoom = 2").exits(1).says("the nearest miss has id 1, name = \"Andorra\"");
+    test(|z| z >= 2, "from_zoom = 2\nrequire = { class = 'city' }")
+        .exits(1)
+        .says("class = \"town\", which must have class = \"city\"");
+    test(|z| z >= 3, "from_zoom = 16").exits(0).says("is tested from zoom 3");
+}
+
+#[test]
+fn every_selected_feature_must_have_what_is_required_at_every_zoom() {
+    let test = |odd: Shape, odd_zoom: u8, fields: &str| {
+        let usual = [place(1, "city", "Vella"), place(2, "town", "Ordino"), place(3, "farm", "")];
+        let set = places(|z| usual.iter().cloned().chain((z == odd_zoom).then(|| odd.clone())).collect());
+        with_landmark(
+            &set,
+            &format!("layer = 'land'\nwhere = {{ class = ['city', 'town'] }}\nrequire = {{ name = '*' }}\n{fields}"),
+        )
+    };
+    test(place(4, "town", "Canillo"), 3, "").exits(0).omits("warning:");
+    test(place(4, "town", ""), 3, "")
+        .exits(1)
+        .says("id 4, name = \"\", which must have name = \"*\"; that is so for 1 of the 3");
+    test(place(4, "city", " "), 1, "")
+        .exits(1)
+        .says("FAIL     \"Here\" at z1\n")
+        .says("1/0/0 --layer land --feature 3");
+    test(dot().with("class", "town"), 3, "").exits(1).says("with no name");
+    test(dot().with("class", "town"), 1, "zooms = '2-3'").exits(0);
+}
+
+#[test]
+fn a_landmark_that_selects_nothing_fails_and_lists_the_values_in_use() {
+    let set = places(|_| vec![place(1, "City", "Vella"), place(2, "Town", "Ordino")]);
+    with_landmark(&set, "layer = 'land'\nwhere = { class = 'town' }\nrequire = { name = '*' }")
+        .exits(1)
+        .says("the other features have class = \"City\", \"Town\"");
+}
+
+#[test]
+fn a_landmark_that_cannot_fail_is_named() {
+    let with_class = |class: &'static str| places(move |z| vec![place(1, if z == 3 { class } else { "main" }, "A")]);
+    let absent = |class, fields: &str| {
+        with_landmark(&with_class(class), &format!("layer = 'land'\nzooms = '0-2'\nabsent = true\n{fields}")).exits(0)
+    };
+    absent("minor", "where = { class = 'minor' }").omits("warning:");
+    absent("street", "where = { class = 'minor' }")
+        .says("\"Here\" cannot fail: no zoom of layer \"land\" has a feature with class = \"minor\"");
+    absent("minor", "where = { class = ['minor', 'pth'] }").says("tests less than it says").says("class = \"pth\"");
+    absent("minor", "id = 2").says("cannot fail: no zoom of layer \"land\" has a feature with id 2");
+    with_landmark(&with_class("minor"), "layer = 'land'\nat = [100, -50]\nabsent = true")
+        .exits(0)
+        .says("no tile at its place");
+    with_landmark(&with_class("minor"), "layer = 'land'\nwhere = { class = ['minor', 'pth'] }")
+        .exits(0)
+        .says("class = \"pth\"");
+}
+
+#[test]
+fn each_landmark_has_a_result_and_ci_names_every_one_that_fails() {
+    let landmark = |name: &str, id: u64| format!("[[landmark]]\nname = '{name}'\nlayer = 'land'\nid = {id}\n");
+    let known = "[[known]]\nrule = 'landmark'\nvalue = 'Known'\n";
+    let repo = Repo::blessed(&places(|_| vec![place(1, "town", "Ordino")]));
+    repo.write(
+        "corpus/a/verify.toml",
+        [landmark("Good", 1), landmark("Bad", 2), landmark("Worse", 3), landmark("Known", 4), known.into()].concat(),
+    );
+    let statuses = |flags: &str| {
+        let report = repo.json(&format!("verify a.pmtiles {flags}"));
+        report["landmarks"].as_array().unwrap().iter().map(|result| result["status"].clone()).collect::<Vec<_>>()
+    };
+    assert_eq!(statuses(""), ["pass", "fail", "fail", "allowed"]);
+    assert_eq!(statuses("--zoom 1"), ["not_run"; 4]);
+    repo.commit("Add tests").run("ci a.pmtiles --base HEAD").exits(1).says("\"Bad\": zoom 3").says("\"Worse\": zoom 3");
 }

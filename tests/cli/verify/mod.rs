@@ -1,6 +1,9 @@
 //! Each rule of `verify`, firing on a defect and clearing its harmless twin.
 
+mod agreement;
 mod container;
+mod icons;
+mod junit;
 mod landmarks;
 mod noise;
 mod one_tile;

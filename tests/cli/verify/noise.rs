@@ -1,6 +1,6 @@
 //! `verify` fails only what a person would see, and says what is wrong in a user's words.
 
-use crate::kit::verify::{Lake, Outcome, clean, fails, warns};
+use crate::kit::verify::{Lake, Outcome, clean, fails, looped, warns};
 use crate::kit::*;
 
 fn verify_tile(name: &str, bytes: Vec<u8>) -> Run {
@@ -45,7 +45,7 @@ fn only_version_2_is_held_to_the_grammar_and_the_message_names_the_bad_command()
     };
     let ring_of_one_vertex = then(&[9, 2, 2, 15]);
     verify_layer(of_version(1, ring_of_one_vertex.clone())).exits(0);
-    verify_layer(of_version(2, ring_of_one_vertex)).exits(1).says(
+    verify_layer(of_version(2, ring_of_one_vertex)).exits(0).says(
         "command 7 is ClosePath(1) after LineTo(3) ClosePath(1) MoveTo(1), where a polygon needs LineTo(2 or more)",
     );
     let open_ring = then(&[9, 0, 200, 18, 40, 0, 0, 40]);
@@ -56,10 +56,39 @@ fn only_version_2_is_held_to_the_grammar_and_the_message_names_the_bad_command()
 #[test]
 fn what_a_viewer_misreads_is_an_error_in_version_1_too() {
     verify_layer(of_version(1, raw(2, &[10, 2, 2, 9, 2, 2, 10, 4, 4]))).exits(1).says("command 0 is LineTo(1), where");
-    for shape in [raw(1, &[9, 2, 2, 10, 4, 4]), raw(2, &[9, 2, 2, 2, 10, 4, 4]), raw(2, &[9, 2, 2, 11])] {
+    for shape in [raw(1, &[9, 2, 2, 10, 4, 4]), raw(2, &[9, 2, 2, 11])] {
         assert_eq!(outcome(of_version(1, shape)), fails("commands"));
     }
     assert_eq!(outcome(of_version(1, raw(1, &[9, 2, 2, 9, 4, 4]))), clean());
+}
+
+#[test]
+fn odd_commands_are_an_error_only_if_maplibre_draws_them_wrongly() {
+    let triangle = [9, 0, 0, 18, 200, 0, 0, 200];
+    let ring = |end: &[u32]| raw(3, &[&triangle, end].concat());
+    for (shape, what) in [
+        (ring(&[23]), "ClosePath(2)"),
+        (ring(&[2, 15]), "LineTo(0) in a ring"),
+        (ring(&[15, 9, 2, 2, 10, 4, 4, 15]), "a ring of two vertices"),
+        (ring(&[10, 199, 199]), "a ring that a LineTo closes"),
+        (raw(2, &[9, 2, 2, 2, 9, 4, 4, 10, 40, 4]), "a line that has collapsed"),
+        (raw(2, &[9, 2, 2, 10, 40, 4, 10, 4, 40]), "a line in two LineTo commands"),
+        (raw(1, &[9, 2, 2, 9, 4, 4]), "points in two MoveTo commands"),
+    ] {
+        let report = verify_layer(of_version(2, shape)).json();
+        assert_eq!([&report["exit_code"], &report["counts"]["commands"]], [0, 1], "{what}");
+    }
+    for (shape, what) in [
+        (ring(&[7]), "ClosePath(0)"),
+        (ring(&[9, 400, 400, 18, 200, 0, 0, 200, 15]), "an open ring before a closed one"),
+        (ring(&[23, 10, 400, 2]), "a LineTo after ClosePath(2)"),
+        (ring(&[1 << 30 | 7]), "a ClosePath that exhausts the memory"),
+        (raw(2, &[25, 2, 2, 40, 4, 4, 40]), "a line of MoveTo alone"),
+        (raw(2, &[1, 18, 2, 2, 40, 4]), "a line that starts with MoveTo(0)"),
+    ] {
+        assert_eq!(verify_layer(of_version(2, shape)).json()["rules"]["commands"], "error", "{what}");
+    }
+    assert_eq!(outcome(of_version(1, raw(2, &[9, 2, 2, 2, 10, 4, 4]))), warns("commands"));
 }
 
 #[test]
@@ -76,8 +105,8 @@ fn a_misattached_sliver_is_an_error_only_if_it_spoils_a_pixel() {
 #[test]
 fn an_unknown_version_is_named_and_told_from_a_missing_one() {
     let dot = || points(&[[1, 1]]);
-    verify_layer(of_version(3, dot())).exits(1).says("the layer has version 3").omits("no version");
-    verify_layer(Layer { version: None, ..layer("land", [dot()]) }).exits(1).says("the layer has no version");
+    verify_layer(of_version(3, dot())).exits(0).says("the layer has version 3").omits("no version");
+    verify_layer(Layer { version: None, ..layer("land", [dot()]) }).exits(0).says("the layer has no version");
 }
 
 #[test]
@@ -151,6 +180,20 @@ fn the_settings_of_init_pass_their_archive_or_it_says_why_not() {
 
     let omits = |layer: &str, tile: &str| layer == "ocean" && tile == "4/9/9";
     let (repo, run) = start(&Lake { omits, ..Lake::default() }.set());
-    run.says("fails `verify`, on seam (4)");
+    run.says("does not deny seam, since the archive has 4 seams").omits("fails");
+    repo.run("verify").exits(0);
+
+    let doubled = || line(&[[0, 9], [900, 9]]);
+    let guessed = [layer("water", [looped()]), layer("boundary", [doubled(), doubled()]), layer("admin", [doubled()])];
+    let (repo, run) = start(
+        &Set::of("3/4/2", tile(guessed))
+            .meta("vector_layers", json!([{"id": "water"}, {"id": "boundary"}, {"id": "admin"}])),
+    );
+    run.says("leaves \"water\" out of area_layers").says("leaves \"boundary\" out of line_layers").omits("fails");
+    repo.run("verify").exits(0);
+    assert!(repo.read("corpus/a/verify.toml").contains("line_layers = [\"admin\"]"));
+
+    let (repo, run) = start(&Set::of("3/4/2", tile([layer("ocean", [looped()])])));
+    run.says("fails `verify`, on self-intersection (1)");
     repo.run("verify").exits(1);
 }

@@ -20,7 +20,12 @@ fn zigzag(vertices: i32) -> Path {
 
 #[test]
 fn structure() {
-    assert_eq!(verified(holding([land([]), land([])].concat())), fails("structure"));
+    assert_eq!(verified(holding([land([dot()]), land([]), land([dot()])].concat())), fails("structure"));
+    assert_eq!(verified(holding([land([dot()]), land([])].concat())), warns("structure"));
+    assert_eq!(verified(of("land", [dot().with("k", "a").with("k", "a")])), warns("structure"));
+    assert_eq!(verified(holding(wire_feature(&[0x18, 1]))), fails("structure"), "no geometry field");
+    assert_eq!(verified(holding(wire_feature(&[0x18, 1, 0x22, 0]))), warns("structure"), "an empty geometry field");
+    assert_eq!(verified(edited_layer(|layer| layer.values.push(Value { value: None }), dot())), fails("structure"));
     assert_eq!(verified(holding(town())), clean());
     assert_eq!(verified(of("land", [dot().with("k", "a").with("k", "b")])), fails("structure"));
     assert_eq!(verified(of("land", [dot().with("k", "a"), dot().with("k", "b")])), clean());
@@ -42,6 +47,17 @@ fn commands() {
 fn winding_is_fixed_only_from_version_2() {
     assert_eq!(verified(of_rings(&[hole(0, 0, 9)])), fails("winding"));
     assert_eq!(verified(edited_layer(|layer| layer.version = Some(1), polygon(&[hole(0, 0, 9)]))), clean());
+}
+
+#[test]
+fn a_faulty_polygon_is_minor_if_it_is_under_a_pixel_or_only_in_the_buffer() {
+    assert_eq!(verified(of_rings(&[hole(0, 0, 7)])), warns("winding"));
+    assert_eq!(verified(of_rings(&[hole(0, 0, 7), square(100, 0, 99)])).code, 1);
+    assert_eq!(verified(of_rings(&[hole(4096, 0, 60)])), warns("winding"));
+    assert_eq!(verified(of_rings(&[hole(4080, 0, 60)])), fails("winding"));
+    let overlapping_holes = |x: i32| of_rings(&[square(x, 0, 99), hole(x + 9, 9, 50), hole(x + 20, 20, 50)]);
+    assert_eq!(verified(overlapping_holes(-99)), warns("tessellation"));
+    assert_eq!(verified(overlapping_holes(-50)), fails("tessellation"));
 }
 
 #[test]
@@ -78,12 +94,18 @@ fn self_intersection_is_an_error_only_in_area_layers() {
 }
 
 #[test]
-fn a_duplicate_line_is_an_error_from_a_pixel_on_and_only_in_line_layers() {
-    assert_eq!(verified(of("boundaries", [line(&[A, B, C]), line(&[C, B, A])])), fails("duplicate-line"));
-    assert_eq!(verified(of("boundaries", [shape(2, &[vec![A, B], vec![A, B]])])), fails("duplicate-line"));
-    assert_eq!(verified(of("boundaries", [line(&[A, [7, 0]]), line(&[A, [7, 0]])])), warns("duplicate-line"));
-    assert_eq!(verified(of("boundaries", [shape(2, &[vec![A, B], vec![B, C]])])), clean());
-    assert_eq!(verified(of("land", [line(&[A, B]), line(&[A, B])])), clean());
+fn a_duplicate_line_is_an_error_from_eight_pixels_inside_the_tile_and_only_in_line_layers() {
+    let [far, corner] = [[900, 0], [900, 900]];
+    let twice = |from: [i32; 2], to: [i32; 2]| verified(of("boundaries", [line(&[from, to]), line(&[from, to])]));
+    assert_eq!(verified(of("boundaries", [line(&[A, far, corner]), line(&[corner, far, A])])), fails("duplicate-line"));
+    assert_eq!(verified(of("boundaries", [shape(2, &[vec![A, far], vec![A, far]])])), fails("duplicate-line"));
+    assert_eq!(twice(A, [64, 0]), fails("duplicate-line"));
+    assert_eq!(twice(A, [63, 0]), warns("duplicate-line"));
+    assert_eq!(twice([-9, 0], [-9, 4000]), warns("duplicate-line"));
+    assert_eq!(twice([4050, 50], [4200, 50]), warns("duplicate-line"));
+    assert_eq!(twice([-99, 50], [4200, 50]), fails("duplicate-line"));
+    assert_eq!(verified(of("boundaries", [shape(2, &[vec![A, far], vec![far, corner]])])), clean());
+    assert_eq!(verified(of("land", [line(&[A, far]), line(&[A, far])])), clean());
 }
 
 #[test]
@@ -131,12 +153,20 @@ fn a_ring_of_200_000_vertices_is_searched_but_not_tessellated() {
 }
 
 #[test]
-fn a_tile_may_be_as_large_as_max_tile_bytes() {
+fn a_tile_over_a_limit_that_the_user_set_is_an_error() {
     let size = compress(GZIP, &town()).len();
+    let less = size - 1;
     let repo = Repo::without_git();
     repo.write("a.pmtiles", holding(town()));
-    for (limit, expected) in [(size, clean()), (size - 1, warns("tile-size"))] {
-        repo.write("corpus/a/verify.toml", format!("max_tile_bytes = {limit}"));
-        assert_eq!(Outcome::of(&repo.json("verify a.pmtiles")), expected);
-    }
+    let run = |settings: &str| repo.write("corpus/a/verify.toml", settings).run("verify a.pmtiles");
+    run(&format!("max_tile_bytes = {size}")).exits(0);
+    run(&format!("max_tile_bytes = {less}")).exits(1).says("max_tile_bytes is");
+    run(&format!("[max_tile_bytes_by_zoom]\n'0-3' = {less}")).exits(1).says("the limit for z0-3 is");
+    run(&format!("max_tile_bytes = 1\n[max_tile_bytes_by_zoom]\n3 = {size}")).exits(0).omits("warning:");
+    run(&format!("max_tile_bytes = {less}\n[max_tile_bytes_by_zoom]\n'0-2' = {size}")).exits(1);
+    run("[max_tile_bytes_by_zoom]\n'4-9' = 1")
+        .exits(0)
+        .says("the limit \"4-9\" of max_tile_bytes_by_zoom never applies");
+    run("[max_tile_bytes_by_zoom]\n'0-8' = 1\n'8-14' = 2").exits(2).says("gives zoom 8 two limits");
+    run("[max_tile_bytes_by_zoom]\nz3 = 1").exits(2).says("verify.toml, line 1: key \"z3\"");
 }

@@ -151,13 +151,70 @@ fn a_rule_that_never_applies_is_named_and_a_schema_that_checks_nothing_is_refuse
 }
 
 #[test]
-fn a_draft_passes_its_archive_whatever_the_names_and_fails_a_change() {
+fn a_required_layer_must_have_a_feature() {
+    let schema = format!("{PARCELS}[layer.land]\nrequired = true");
+    let with_land = |shapes: Vec<Shape>| {
+        parcels([]).put("3/4/3", land(shapes)).meta("vector_layers", json!([{"id": "parcels"}, {"id": "land"}]))
+    };
+    held_to(&schema, &with_land(vec![other()])).exits(0);
+    held_to(&schema, &with_land(vec![])).exits(1).says("in layer \"land\": the schema requires the layer");
+    held_to(&schema, &parcels([])).exits(1).omits("never apply");
+    held_to("[layer.land]\nrequired = true", &parcels([])).exits(1);
+}
+
+fn draft_of(set: &Set) -> String {
+    Repo::without_git().archive("a", set).json("inspect a.pmtiles --draft-schema")["schema"].as_str().unwrap().into()
+}
+
+#[test]
+fn a_draft_passes_its_archive_whatever_the_names_even_with_every_line_turned_on() {
     let odd = other().with("a\"b\u{1b}.*", "x").with("", V::Bool(true)).with("use", "home").with("price", "none");
-    let repo = Repo::without_git();
-    let draft = repo.archive("a", &parcels([odd.clone()])).json("inspect a.pmtiles --draft-schema");
-    let draft = draft["schema"].as_str().unwrap();
-    held_to(draft, &parcels([odd.clone()])).exits(0).omits("never appl");
-    for change in [other().with("use", "barn"), parcel(30).with("price", V::Bool(true)), parcel(30)] {
-        held_to(draft, &parcels([odd.clone(), change])).exits(1);
+    let draft = draft_of(&parcels([odd.clone()]));
+    held_to(&draft, &parcels([odd.clone()])).exits(0).omits("never appl");
+    let turn_on = |line: &str| line.strip_prefix("# ").filter(|rest| rest.contains(" = ")).unwrap_or(line).to_owned();
+    let strict = draft.lines().map(turn_on).join("\n");
+    held_to(&strict, &parcels([odd.clone()])).exits(0);
+    held_to(&strict, &parcels([odd, other().with("use", "barn")])).exits(1);
+}
+
+#[test]
+fn a_draft_passes_ordinary_edits_and_fails_a_lost_layer_or_key_and_a_changed_type() {
+    let road = |n: i32| line(&[[n, 0], [n, 99]]).with("class", ["main", "minor"][n as usize % 2]).with("ref", "A1");
+    let map = |roads: Vec<Shape>, park: Option<Shape>| {
+        let layers = [layer("roads", roads)].into_iter().chain(park.map(|park| layer("parks", [park])));
+        Set::of("3/4/2", tile(layers)).meta("vector_layers", json!([{"id": "roads"}, {"id": "parks"}]))
+    };
+    let roads = || (0..200).map(road).collect_vec();
+    let park = || other().with("name", "Park");
+    let draft = draft_of(&map(roads(), Some(park())));
+    assert!(!draft.contains("A1"), "{draft}");
+    let new_road = line(&[[0, 9], [99, 9]]).with("class", "track").with("ref", "B7");
+    let edited =
+        map([roads(), vec![new_road, line(&[[0, 19], [99, 19]])]].concat(), Some(park().with("name:es", "Parque")));
+    held_to(&draft, &edited).exits(0);
+    held_to(&draft, &map(roads(), None)).exits(1).says("in layer \"parks\": the schema requires the layer");
+    let bare = (0..200).map(|n| line(&[[n, 0], [n, 99]]).with("ref", "A1")).collect();
+    held_to(&draft, &map(bare, Some(park()))).exits(1).says("class is missing");
+    held_to(&draft, &map(roads(), Some(other().with("name", V::Int(5))))).exits(1).says("name may not be a number");
+}
+
+#[test]
+fn the_presets_take_the_values_of_the_current_specifications_and_no_typos() {
+    let drain = |kind: &str| layer("water_lines", [line(&[[0, 9], [99, 9]]).with("kind", kind)]);
+    let poi = |key: &str, value: &str| layer("pois", [points(&[[9, 9]]).with(key, value)]);
+    let landuse = |class: &str| layer("landuse", [other().with("class", class)]);
+    for (preset, good, bad) in [
+        ("shortbread", drain("drain"), drain("drian")),
+        ("shortbread", poi("amenity", "fuel"), poi("amenity", "feul")),
+        ("shortbread", poi("leisure", "park"), poi("leisure", "prak")),
+        ("openmaptiles", landuse("parking"), landuse("parkign")),
+    ] {
+        for (layer, breaches) in [(good, 0), (bad, 1)] {
+            let repo = Repo::without_git();
+            let report = repo
+                .archive("a", &Set::of("14/0/0", tile([layer])))
+                .json(&format!("verify a.pmtiles --schema {preset}"));
+            assert_eq!(report["counts"]["schema"], breaches, "{report}");
+        }
     }
 }

@@ -20,7 +20,7 @@ fn a_coherent_map_is_clear_of_every_rule_that_has_something_to_run_on() {
     let rules = report["rules"].as_object().unwrap();
     assert_eq!(
         rules.iter().filter(|(_, status)| *status != "clear").map(|(rule, _)| rule).join(" "),
-        "landmark schema style-unmet"
+        "attribute-seam feature-jump landmark missing-icon schema style-unmet"
     );
 }
 

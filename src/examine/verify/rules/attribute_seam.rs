@@ -5,12 +5,13 @@
 //! Ids may repeat for different features. So two pieces count as one feature only if they also cross the edge at the
 //! same places, within 2 pixels. They are not reported if either has a piece with its own attributes opposite it. Points
 //! are not compared, because producers rank and cluster them in each tile separately. Nor is a number that may measure
-//! one piece, such as an area or a length.
+//! one piece, such as an area or a length. A piece may also lack the feature's names, as a small one often does.
 
 use super::prelude::*;
 use crate::examine::verify::crossings::STEPS;
 use crate::examine::verify::geometry::TILE_PIXELS;
 use crate::examine::verify::identity::{CutFeature, is_of_whole_feature};
+use crate::snapshot::census::is_name_key;
 
 /// Two tiles simplify one feature each in its own way, so its pieces may be this far apart.
 const REACH: u16 = (2.0 / TILE_PIXELS * STEPS as f64) as u16;
@@ -47,11 +48,11 @@ fn pieces_at<'a>(tile: &'a Footprint, side: Side, piece: &CutFeature) -> impl It
 /// The piece beyond the edge that is the same feature as `piece`, if it has other attributes.
 fn contradiction(piece: &CutFeature, own: &Footprint, beyond: &Footprint) -> Option<CutFeature> {
     let mut facing = pieces_at(beyond, piece.side.opposite(), piece);
-    if facing.clone().any(|other| other.attributes == piece.attributes) {
+    if facing.clone().any(|other| other.attributes.agree_with(piece.attributes)) {
         return None;
     }
     let other = facing.find(|other| other.id == piece.id)?;
-    let has_counterpart = pieces_at(own, piece.side, other).any(|each| each.attributes == other.attributes);
+    let has_counterpart = pieces_at(own, piece.side, other).any(|each| each.attributes.agree_with(other.attributes));
     (!has_counterpart).then_some(*other)
 }
 
@@ -68,7 +69,9 @@ impl Seam {
         let here = verification.attributes_of(self.first_tile, layer, self.own.feature)?;
         let there = verification.attributes_of(other_tile, layer, self.facing.feature)?;
         let mut compared = here.iter().chain(&there).filter(|(key, value)| is_of_whole_feature(key.as_bytes(), value));
-        let (key, _) = compared.find(|(key, _)| here.get(*key) != there.get(*key))?;
+        let has_names = self.own.attributes.names != 0 && self.facing.attributes.names != 0;
+        let differs = |key: &String| here.get(key) != there.get(key) && (has_names || !is_name_key(key.as_bytes()));
+        let (key, _) = compared.find(|(key, _)| differs(key))?;
         let [here, there] = [&here, &there].map(|attributes| format_attribute(key, attributes.get(key)));
         let detail = format!("id {id} has {here} here, and {there} in tile {other_tile} to the {side}");
         Some(Finding { key: Some(key.clone()), detail: detail.into(), ..self.plain_finding() })

@@ -3,7 +3,7 @@
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::MIN_PIXELS;
-use crate::examine::verify::identity::{KnownPoint, attributes_hash, own_id};
+use crate::examine::verify::identity::{AttributeHashes, KnownPoint, own_id};
 use crate::examine::verify::rules::prelude::*;
 use crate::read::format::mvt::Layer;
 use crate::snapshot::canon::Mark;
@@ -75,7 +75,7 @@ impl PointFinder {
             return;
         }
         let name = self.name_hash(shape);
-        let by_id = || Some(Mark::mix(id?, attributes_hash(shape.layer.layer, shape.message)).0);
+        let by_id = || Some(Mark::mix(id?, AttributeHashes::of(shape.layer.layer, shape.message).others).0);
         if let Some(identity) = name.or_else(by_id) {
             let is_named = name.is_some();
             report.points.push(KnownPoint { identity, is_named, id, feature: shape.feature, at: corners[0] });
