@@ -34,6 +34,11 @@ impl LayerView<'_> {
     pub fn pixel(&self) -> f64 {
         f64::from(self.layer.extent()) / TILE_PIXELS
     }
+
+    /// Whether a box reaches into the tile. MapLibre draws nothing of what lies only in the buffer.
+    pub fn is_reached_by(&self, [low, high]: [Point; 2]) -> bool {
+        high[0].min(high[1]) > 0 && low[0].max(low[1]) < self.layer.extent().into()
+    }
 }
 
 /// A feature, with the layer whose tables its tags refer to.
@@ -80,10 +85,8 @@ pub(super) struct AreaView<'a> {
 }
 
 impl AreaView<'_> {
-    /// Whether the feature reaches into its tile. MapLibre draws nothing of what lies only in the buffer.
     pub fn is_in_tile(&self) -> bool {
-        let [low, high] = self.bounds;
-        high[0].min(high[1]) > 0 && low[0].max(low[1]) < self.layer.layer.extent().into()
+        self.layer.is_reached_by(self.bounds)
     }
 }
 

@@ -18,11 +18,14 @@ use crate::snapshot::census::is_name_key;
 
 /// A number whose key has one of these words may describe only the piece in one tile, as Protomaps' `pmap:area` does.
 const MEASURE_WORDS: [&[u8]; 4] = [b"area", b"length", b"perimeter", b"_clip_"];
+/// A key with one of these endings is no measure, such as `area_code`.
+const CATEGORY_ENDINGS: [&[u8]; 5] = [b"class", b"code", b"id", b"kind", b"type"];
 
 /// Whether an attribute is one that every piece of a feature must have alike.
 pub(super) fn is_of_whole_feature(key: &[u8], value: &Value<'_>) -> bool {
     let has_word = |word: &&[u8]| key.windows(word.len()).any(|part| part.eq_ignore_ascii_case(word));
-    value.number().is_none() || !MEASURE_WORDS.iter().any(has_word)
+    let ends_with = |ending: &&[u8]| key[key.len().saturating_sub(ending.len())..].eq_ignore_ascii_case(ending);
+    value.number().is_none() || !MEASURE_WORDS.iter().any(has_word) || CATEGORY_ENDINGS.iter().any(ends_with)
 }
 
 /// Hashes of those attributes. They depend neither on their order nor on the types of their numbers.

@@ -110,13 +110,20 @@ pub(super) fn mutated(scratch: &Scratch<'_>, op: Op, planted: &Planted) -> Resul
     let Some((rule, tile)) = rule_for(op).zip(planted.tile) else { return Ok(Vec::new()) };
     let gate = format!("verify {rule}");
     let settings = settings_for(rule, tile, planted)?;
+    let count_in_original =
+        |filter: &TileFilter| verify(&scratch.original, &settings, filter, scratch.pool).map(|it| it.count(rule));
     let filter = filter_for(rule, tile);
-    let before = verify(&scratch.original, &settings, &filter, scratch.pool)?.count(rule);
+    let before = count_in_original(&filter)?;
     if rule == Rule::Landmark && before == settings.landmark.len() as u64 {
         return Ok(vec![Trial::new(op, gate, Reaction::Fired, Reaction::Skipped)]);
     }
+    let own_tile = TileFilter { tiles: vec![tile], ..TileFilter::default() };
     scratch.try_with_twin(op, |name, expected| {
-        let after = verify(&Archive::open(&scratch.copy)?, &settings, &filter, scratch.pool)?;
+        // A tile that loses a layer may also end a neighbour's finding, so the defect is counted in that tile alone.
+        let removes_a_layer = matches!(rule, Rule::Seam | Rule::MissingLayer) && expected == Reaction::Fired;
+        let (filter, before) =
+            if removes_a_layer { (&own_tile, count_in_original(&own_tile)?) } else { (&filter, before) };
+        let after = verify(&Archive::open(&scratch.copy)?, &settings, filter, scratch.pool)?;
         let has_fired = after.count(rule) > before;
         let examples = after.examples.iter().filter(|example| has_fired && example.rule == rule);
         let tiles = examples.filter_map(|example| example.tile).unique().collect();

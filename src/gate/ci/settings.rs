@@ -15,6 +15,7 @@ use crate::base::support::sides::Sides;
 use crate::base::support::text::{lossy, shorten};
 use crate::examine::verify::Settings;
 use crate::gate::baseline::{Dataset, Project, Revisions, Rotate};
+use crate::snapshot::map_style::SpriteFile;
 
 const FILES: [&str; 4] = [Dataset::CONFIG, "policy.toml", Settings::FILE_NAME, "drift.toml"];
 /// These keys name a schema's file: the first in `verify.toml`, and the second in another schema.
@@ -129,8 +130,10 @@ pub(super) struct BaseSettings {
     pub names_style: bool,
     /// That style, if git has it and it is JSON.
     pub style: Option<serde_json::Value>,
+    /// The sprites that the base names. Sprites are built, so these are the files of the working tree.
+    pub sprites: Vec<SpriteFile>,
     pub changes: Vec<SettingChange>,
-    /// Whether `verify.toml` or a schema differs.
+    /// Whether `verify.toml`, a schema or the `sprite` of `dataset.toml` differs.
     pub differ_for_verify: bool,
     _folder: TempDir,
 }
@@ -174,12 +177,20 @@ impl BaseSettings {
         };
         let style_text = style_path.as_deref().map(from_git).transpose()?.flatten().as_deref().map(lossy);
         let changes = changes(texts.as_ref());
-        let is_for_verify = |file: &Path| !is_own(file) || file.ends_with(Settings::FILE_NAME);
+        let is_for_verify = |change: &SettingChange| {
+            let file = Path::new(&change.file);
+            !is_own(file) || file.ends_with(Settings::FILE_NAME) || change.setting.split('.').next() == Some("sprite")
+        };
+        let mut sprites = base_dataset.sprites();
+        for sprite in &mut sprites {
+            sprite.path = top.join(sprite.path.strip_prefix(scratch.path()).unwrap_or(&sprite.path));
+        }
         Ok(Self {
             rotates_after_merge,
             names_style: named_style.is_some() || style_text.is_some(),
             style: style_text.and_then(|text| serde_json::from_str(text.trim_start_matches('\u{feff}')).ok()),
-            differ_for_verify: changes.iter().any(|change| is_for_verify(Path::new(&change.file))),
+            differ_for_verify: changes.iter().any(is_for_verify),
+            sprites,
             changes,
             dataset: base_dataset,
             _folder: scratch,

@@ -8,7 +8,7 @@ use crate::examine::verify::{self, Overrides, Rule, Settings, Verified};
 use crate::gate::baseline::Dataset;
 use crate::gate::trailers;
 use crate::read::archive::Archive;
-use crate::snapshot::map_style::MapStyle;
+use crate::snapshot::map_style::{MapStyle, SpriteFile};
 
 impl Assessor<'_> {
     pub fn verify(&self, assessment: &mut Assessment, archive: &Archive, style: Option<MapStyle>) -> Result<()> {
@@ -27,16 +27,17 @@ impl Assessor<'_> {
             }
             allow.push(allowed);
         }
-        let verify_under = |dataset: &Dataset| {
+        let verify_under = |dataset: &Dataset, sprites: &[SpriteFile]| {
             let file = dataset.existing_file(Settings::FILE_NAME);
             let mut settings =
                 Settings::resolve(file.as_deref(), Overrides { allow: allow.clone(), ..Overrides::default() })?;
-            settings.use_style(Ok(style.clone()), false, &self.dataset.sprites())?;
+            settings.use_style(Ok(style.clone()), false, sprites)?;
             verify::verify(archive, &settings, TileFilter::NONE, self.ci.pool)
         };
-        let verified = verify_under(self.dataset)?;
+        let verified = verify_under(self.dataset, &self.dataset.sprites())?;
         if self.base_settings.differ_for_verify && !assessment.settings_changed.is_empty() {
-            let under_base = verify_under(&self.base_settings.dataset).map(|verified| error_lines(&verified));
+            let under_base = verify_under(&self.base_settings.dataset, &self.base_settings.sprites)
+                .map(|verified| error_lines(&verified));
             assessment.add_base_findings(under_base, &error_lines(&verified));
         }
         assessment.warnings.extend(verified.setting_warnings.clone());

@@ -117,6 +117,7 @@ fn a_feature_that_crosses_an_edge_must_have_the_same_attributes_on_both_sides() 
     assert_eq!(seams(&with("size", V::Int(5)), &with("size", V::Int(6))), 1);
     assert_eq!(seams(&with("name", "Long Acre".into()), &with("name", "Top Field".into())), 1);
     assert_eq!(seams(&with("name", "Long Acre".into()), &|x| vec![field(x, "rye")]), 0, "a piece with no label");
+    assert_eq!(seams(&with("area_code", V::Int(5)), &with("area_code", V::Int(6))), 1);
     assert_eq!(seams(&with("way_area", V::Int(5)), &with("way_area", V::Int(6))), 0, "the area of each piece");
 
     let set = across_an_edge(|x| vec![field(x, "rye")], |x| vec![field(x, "oats")]);

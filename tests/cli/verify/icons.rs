@@ -103,11 +103,25 @@ fn the_datasets_sprite_serves_verify_and_ci() {
         repo.run("verify").exits(1).says("the sprite lacks \"bank\", which style layer \"pois\" asks for (3 like it)");
     }
     repo.commit("Start").run("ci --base HEAD").exits(1).says("the sprite lacks \"bank\"");
+    let with_sprite = repo.read("corpus/a/dataset.toml");
+    repo.write("corpus/a/dataset.toml", &config).run("ci --base HEAD").says("would have found:\n  missing-icon");
+    repo.write("corpus/a/dataset.toml", with_sprite);
     repo.write("sprite.json", format!("\u{feff}{}\r\n", sprite(&["bank", "cafe"]))).run("ci --base HEAD").exits(0);
     repo.write("corpus/a/verify.toml", "deny = ['missing-icon']\n[[known]]\nrule = 'missing-icon'\nvalue = 'bank'");
     repo.write("sprite.json", sprite(&["cafe"])).run("verify").exits(0);
     repo.write("sprite.json", sprite(&[])).run("verify").exits(1).says("lacks \"cafe\"");
     assert!(repo.remove("sprite.json").run("verify").says("sprite.json").code > 1);
+}
+
+#[test]
+fn a_style_layer_that_cannot_be_evaluated_is_named_and_is_not_clear() {
+    let area = json!({"type": "Polygon", "coordinates": [[[0, 0], [9, 0], [9, 9], [0, 0]]]});
+    let repo = repo_with(
+        json!("https://example.com/s"),
+        json!({"layout": {"icon-image": "{class}"}, "filter": ["within", area]}),
+    );
+    let run = repo.run("verify a.pmtiles --map-style style.json --sprite sprite.json --format json");
+    assert_eq!(run.says("style layer \"pois\" cannot be evaluated").json()["rules"]["missing-icon"], "not_run");
 }
 
 #[test]

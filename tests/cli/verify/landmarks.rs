@@ -85,6 +85,17 @@ fn a_landmark_may_be_in_a_box_or_anywhere_and_each_feature_counts_once() {
 }
 
 #[test]
+fn a_copy_in_a_neighbours_buffer_is_neither_a_second_feature_nor_a_stand_in() {
+    let at_the_kiosk = "layer = 'land'\nat = [44.95, 21.943]";
+    with_landmark(&town_square(), at_the_kiosk).exits(0);
+    with_landmark(&town_square().put("3/4/3", land([dot()])), at_the_kiosk).exits(1);
+    let lane = |x: i32| land([line(&[[x, 2000], [x, 2100]]).id(1)]);
+    let set = Set::of("3/4/3", lane(4090)).put("3/5/3", lane(-6));
+    with_landmark(&set, at_the_kiosk).exits(0);
+    with_landmark(&set, &format!("{at_the_kiosk}\nat_least = 2")).exits(1);
+}
+
+#[test]
 fn a_false_landmark_names_its_nearest_miss() {
     let at_the_bakery = |attributes: &str| {
         with_landmark(&town_square(), &format!("layer = 'land'\nat = [22.5, 21.943]\nwhere = {{ {attributes} }}"))
@@ -93,6 +104,7 @@ fn a_false_landmark_names_its_nearest_miss() {
     at_the_bakery("name = 'Museum', class = 'museum'")
         .says("113 km away, with name = \"Museum\", class = \"attraction\"")
         .says("--feature 1");
+    with_landmark(&town_square(), "layer = 'land'\nwhere = { name = 'Musem' }").says("miss has name = \"Museum\"");
     at_the_bakery("name = 'Bakery', floor = 1").says("found there, with name = \"Bakery\", no floor");
 }
 

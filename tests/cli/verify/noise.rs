@@ -56,7 +56,7 @@ fn only_version_2_is_held_to_the_grammar_and_the_message_names_the_bad_command()
 #[test]
 fn what_a_viewer_misreads_is_an_error_in_version_1_too() {
     verify_layer(of_version(1, raw(2, &[10, 2, 2, 9, 2, 2, 10, 4, 4]))).exits(1).says("command 0 is LineTo(1), where");
-    for shape in [raw(1, &[9, 2, 2, 10, 4, 4]), raw(2, &[9, 2, 2, 11])] {
+    for shape in [raw(1, &[9, 2, 2, 10, 4, 4]), raw(2, &[17, 2, 2, 40, 4]), raw(2, &[9, 2, 2, 11])] {
         assert_eq!(outcome(of_version(1, shape)), fails("commands"));
     }
     assert_eq!(outcome(of_version(1, raw(1, &[9, 2, 2, 9, 4, 4]))), clean());
@@ -74,6 +74,8 @@ fn odd_commands_are_an_error_only_if_maplibre_draws_them_wrongly() {
         (raw(2, &[9, 2, 2, 2, 9, 4, 4, 10, 40, 4]), "a line that has collapsed"),
         (raw(2, &[9, 2, 2, 10, 40, 4, 10, 4, 40]), "a line in two LineTo commands"),
         (raw(1, &[9, 2, 2, 9, 4, 4]), "points in two MoveTo commands"),
+        (raw(3, &[9, 399, 0, 18, 200, 0, 0, 200]), "an open ring in the buffer"),
+        (raw(2, &[9, 2, 2, 2, 9, 400, 4, 2]), "two lines that have collapsed"),
     ] {
         let report = verify_layer(of_version(2, shape)).json();
         assert_eq!([&report["exit_code"], &report["counts"]["commands"]], [0, 1], "{what}");
@@ -84,6 +86,8 @@ fn odd_commands_are_an_error_only_if_maplibre_draws_them_wrongly() {
         (ring(&[23, 10, 400, 2]), "a LineTo after ClosePath(2)"),
         (ring(&[1 << 30 | 7]), "a ClosePath that exhausts the memory"),
         (raw(2, &[25, 2, 2, 40, 4, 4, 40]), "a line of MoveTo alone"),
+        (raw(2, &[9, 2, 2, 9, 40, 4, 9, 4, 40]), "a MoveTo for each vertex"),
+        (raw(2, &[9, 2, 2, 18, 400, 4, 4, 400, 15]), "a ClosePath in an open line"),
         (raw(2, &[1, 18, 2, 2, 40, 4]), "a line that starts with MoveTo(0)"),
     ] {
         assert_eq!(verify_layer(of_version(2, shape)).json()["rules"]["commands"], "error", "{what}");

@@ -23,8 +23,6 @@ fn structure() {
     assert_eq!(verified(holding([land([dot()]), land([]), land([dot()])].concat())), fails("structure"));
     assert_eq!(verified(holding([land([dot()]), land([])].concat())), warns("structure"));
     assert_eq!(verified(of("land", [dot().with("k", "a").with("k", "a")])), warns("structure"));
-    assert_eq!(verified(holding(wire_feature(&[0x18, 1]))), fails("structure"), "no geometry field");
-    assert_eq!(verified(holding(wire_feature(&[0x18, 1, 0x22, 0]))), warns("structure"), "an empty geometry field");
     assert_eq!(verified(edited_layer(|layer| layer.values.push(Value { value: None }), dot())), fails("structure"));
     assert_eq!(verified(holding(town())), clean());
     assert_eq!(verified(of("land", [dot().with("k", "a").with("k", "b")])), fails("structure"));
@@ -39,7 +37,8 @@ fn structure() {
 
 #[test]
 fn commands() {
-    assert_eq!(verified(of("land", [raw(3, &[9, 0, 0, 18, 4, 0, 0, 4, 7])])), fails("commands"));
+    assert_eq!(verified(of("land", [raw(3, &[9, 0, 0, 18, 40, 0, 0, 40, 7])])), fails("commands"));
+    assert_eq!(verified(of("land", [raw(3, &[9, 0, 0, 18, 4, 0, 0, 4, 7])])), warns("commands"));
     assert_eq!(verified(of("land", [raw(3, &[9, 0, 0, 18, 4, 0, 0, 4, 15])])), clean());
 }
 

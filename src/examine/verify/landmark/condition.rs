@@ -7,8 +7,11 @@ use itertools::Itertools;
 use serde::Deserialize;
 
 use crate::base::feature::Value;
+use crate::base::support::text::shorten;
 use crate::read::format::mvt::{Feature, Layer};
 use crate::snapshot::map_style::Literal;
+
+const MAX_LETTERS_COMPARED: usize = 100;
 
 #[derive(Clone, Debug, derive_more::Display)]
 pub(crate) enum Wanted {
@@ -80,6 +83,22 @@ pub(super) fn is_met(layer: &Layer<'_>, feature: &Feature<'_>, key: &str, wanted
 impl Conditions {
     pub fn is_empty(&self) -> bool {
         self.0.is_empty()
+    }
+
+    /// The edit distance from the feature's values to the nearest wanted strings, which tells a typo from another name.
+    pub fn edits_to_meet(&self, layer: &Layer<'_>, feature: &Feature<'_>) -> usize {
+        let mut edits = 0;
+        for (key, wanted) in &self.0 {
+            let own = value_of(layer, feature, key).map(|value| shorten(&value.to_string(), MAX_LETTERS_COMPARED));
+            let distances = wanted.iter().filter_map(|each| match each {
+                Wanted::Exactly(Literal::String(text)) => {
+                    Some(strsim::levenshtein(text, own.as_deref().unwrap_or_default()))
+                }
+                _ => None,
+            });
+            edits += distances.min().unwrap_or(0);
+        }
+        edits
     }
 
     /// The keys for which the feature has none of the wanted values.

@@ -3,7 +3,7 @@
 use itertools::Itertools;
 
 use super::{LonLat, Place};
-use crate::base::feature::rings::Polygons;
+use crate::base::feature::rings::{Polygons, bounds};
 use crate::base::feature::{GeometryType, Paths};
 use crate::base::tile::{Address, MapPoint};
 use crate::examine::verify::geometry::TILE_PIXELS;
@@ -67,6 +67,10 @@ impl PlaceAtZoom {
             |point| kind == GeometryType::POLYGON && Polygons::of(paths).iter().any(|it| covers(&it, paths, point));
         let distance_to = |point| paths.iter().map(|path| distance(path, point)).fold(f64::INFINITY, f64::min);
         if let Place::At { point, within } = self.place {
+            let [low, high] = bounds(&paths.points);
+            if high[0].min(high[1]) < 0 || low[0].max(low[1]) as f64 >= extent {
+                return Position::InBuffer;
+            }
             let on_grid = self.on_grid(point.longitude, point.latitude);
             let point = [0, 1].map(|axis| (on_grid[axis] - placed.corner[axis]) * extent);
             let away = distance_to(point);

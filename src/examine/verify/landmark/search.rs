@@ -43,6 +43,15 @@ pub(crate) struct Miss {
     pub other_values: BTreeMap<String, BTreeSet<String>>,
 }
 
+/// How far a feature is from being selected. The fields are compared in their order.
+#[derive(PartialEq, PartialOrd)]
+struct Remoteness {
+    faults: usize,
+    metres: Option<f64>,
+    /// How many letters of its values would have to change.
+    edits: usize,
+}
+
 /// A feature of the landmark's layer.
 #[derive(Clone, Copy)]
 struct Candidate<'a> {
@@ -74,8 +83,8 @@ pub(crate) struct Search<'a> {
     cut_features: BTreeSet<Hash>,
     /// Whether it also looks at the features that the landmark does not select.
     wants_miss: bool,
-    /// The nearest miss so far, with a weight for how much it differs.
-    miss: Option<(usize, Found)>,
+    /// The nearest miss so far.
+    miss: Option<(Remoteness, Found)>,
     /// The values that the features at the place have instead, for those that differ in one key which is no name.
     other_values: BTreeMap<&'a String, BTreeSet<String>>,
 
@@ -185,7 +194,8 @@ impl<'a> Search<'a> {
                 let feature = Feature::parse(bytes).map_err(in_feature)?;
                 let candidate = Candidate { placed, layer: &layer, index, feature: &feature };
                 let faults = self.faults(candidate);
-                let may_be_nearer = self.wants_miss && self.miss.as_ref().is_none_or(|(least, _)| faults <= *least);
+                let may_be_nearer =
+                    self.wants_miss && self.miss.as_ref().is_none_or(|(least, _)| faults <= least.faults);
                 if faults > 0 && !may_be_nearer {
                     continue;
                 }
@@ -219,9 +229,13 @@ impl<'a> Search<'a> {
         if faults == 1 && metres.is_none() {
             self.note_other_value(candidate);
         }
+        if !self.wants_miss {
+            return;
+        }
         let faults = faults + usize::from(metres.is_some());
-        if self.wants_miss && self.miss.as_ref().is_none_or(|(least, miss)| (faults, metres) < (*least, miss.metres)) {
-            self.miss = Some((faults, candidate.shown(self.landmark, self.landmark.attributes.0.keys(), metres)));
+        let remoteness = Remoteness { faults, metres, edits: self.landmark.attributes.edits_to_meet(layer, feature) };
+        if self.miss.as_ref().is_none_or(|(least, _)| remoteness < *least) {
+            self.miss = Some((remoteness, candidate.shown(self.landmark, self.landmark.attributes.0.keys(), metres)));
         }
     }
 
@@ -240,17 +254,16 @@ impl<'a> Search<'a> {
         let [low, high] = bounds(&geometry.points);
         let is_whole = low[0].min(low[1]) >= 0 && high[0].max(high[1]) < layer.extent().into();
         let is_whole = is_whole && (feature.kind() == GeometryType::POINT || low[0].min(low[1]) > 0);
-        let is_new = if feature.kind() == GeometryType::POINT && geometry.points.len() == 1 && !is_whole {
-            // The tile that a point lies in counts it. Near a landmark's own point, another's buffer may be all there is.
-            matches!(self.landmark.place, Place::At { .. }) && self.landmark.at_least == 1 && self.found == 0
-        } else {
-            let attributes = || layer.attributes(feature).flatten().sorted().collect_vec();
-            let is_counted_roughly =
-                self.found >= self.landmark.at_least && self.cut_features.len() >= MAX_CUT_FEATURES;
-            is_whole
-                || is_counted_roughly
-                || self.cut_features.insert(Hash::of(format!("{:?} {:?}", feature.id, attributes()).as_bytes()))
+        // Only the tile that a point lies in draws it.
+        if feature.kind() == GeometryType::POINT && geometry.points.len() == 1 && !is_whole {
+            return;
+        }
+        let identity = || {
+            let attributes = layer.attributes(feature).flatten().sorted().collect_vec();
+            Hash::of(format!("{:?} {attributes:?}", feature.id).as_bytes())
         };
+        let is_counted_roughly = self.found >= self.landmark.at_least && self.cut_features.len() >= MAX_CUT_FEATURES;
+        let is_new = is_whole || is_counted_roughly || self.cut_features.insert(identity());
         if !is_new {
             return;
         }

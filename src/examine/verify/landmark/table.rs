@@ -7,7 +7,7 @@ use serde::de::Error as _;
 use serde::{Deserialize, Deserializer};
 
 use super::Conditions;
-use crate::base::tile::{Bounds, MAX_ZOOM, Zooms};
+use crate::base::tile::{Bounds, Zooms};
 use crate::examine::verify::geometry::TILE_PIXELS;
 
 #[derive(Clone, Debug, Deserialize)]
@@ -104,7 +104,8 @@ struct LandmarkTable {
     bbox: Option<Bounds>,
     #[serde(default, deserialize_with = "crate::compare::known::parsed")]
     zooms: Option<Zooms>,
-    from_zoom: Option<i64>,
+    #[serde(default, deserialize_with = "crate::compare::known::parsed")]
+    from_zoom: Option<Zooms>,
     layer: String,
     id: Option<u64>,
     #[serde(default, rename = "where")]
@@ -154,13 +155,13 @@ impl TryFrom<LandmarkTable> for Landmark {
         if zooms.is_some() && from_zoom.is_some() {
             return wrong("give `zooms` or `from_zoom`, not both");
         }
-        if from_zoom.is_some_and(|z| !(0..=MAX_ZOOM.into()).contains(&z)) {
-            return wrong(&format!("`from_zoom` must be a zoom from 0 to {MAX_ZOOM}"));
+        if from_zoom.is_some_and(|zooms| zooms.single().is_none()) {
+            return wrong("`from_zoom` must be one zoom, and not a range");
         }
         if require.as_ref().is_some_and(Conditions::is_empty) {
             return wrong("`require` is empty, so it tests nothing");
         }
-        let from_zoom = from_zoom.map(|z| z as u8);
+        let from_zoom = from_zoom.and_then(Zooms::single);
         let require = require.unwrap_or_default();
         let at_least = at_least.map_or(1, NonZeroU64::get);
         Ok(Self { name, place, zooms, from_zoom, layer, id, attributes, require, absent, at_least })

@@ -8,11 +8,14 @@
 //!
 //! - A LineTo in a point or before any MoveTo, whose vertices become points or are lost.
 //! - A ClosePath that is repeated more often than MapLibre can index.
+//! - A line or polygon whose vertices all come from MoveTo, so that nothing is drawn.
 //! - A MoveTo of several vertices in a line or polygon, which are not joined.
 //! - A ring of three or more vertices that does not end on its start, whose outline then lacks a corner.
 //! - A LineTo after a ring's ClosePath, which draws on from the ring's start.
+//! - A ClosePath in a line that is not closed, which draws a straight line back to its start.
 //!
-//! The grammar came with version 2, so only the first two apply to a version 1 layer.
+//! The grammar came with version 2, so only the first three apply to a version 1 layer. The others are minor in a feature
+//! that is under a pixel in size, or that lies only in the buffer.
 //!
 //! The decoder reports an unknown or truncated command.
 
@@ -66,6 +69,10 @@ fn version_2_breach(commands: &[Command], kind: GeometryType) -> Option<Breach> 
 
 /// Finds a command that a viewer cannot read as it was meant, in a layer of any version.
 fn misread_command(commands: &[Command], kind: GeometryType) -> Option<Breach> {
+    let moves = commands.iter().map(|command| (command.id == CommandId::Move).then_some(u64::from(command.count)));
+    if kind != GeometryType::POINT && moves.sum::<Option<u64>>().is_some_and(|vertices| vertices > 1) {
+        return Some(Breach { index: commands.len(), expected: "a LineTo" });
+    }
     let mut has_start = false;
     commands.iter().enumerate().filter(|(_, command)| command.count > 0).find_map(|(index, command)| {
         has_start |= command.id == CommandId::Move;
@@ -92,7 +99,8 @@ fn odd_count(commands: &[Command]) -> Option<Breach> {
 /// Finds the command at which a line or ring is first drawn wrongly.
 fn broken_path(geometry: &Geometry, kind: GeometryType) -> Option<Breach> {
     let is_polygon = kind == GeometryType::POLYGON;
-    let is_open_ring = |path: &[Point]| is_polygon && path.len() >= 3 && path.first() != path.last();
+    let is_open = |path: &[Point]| path.len() >= 3 && path.first() != path.last();
+    let is_open_ring = |path: &[Point]| is_polygon && is_open(path);
     let mut path = Vec::new();
     let mut is_closed = false;
     for (index, (command, points)) in geometry.steps().enumerate().filter(|(_, (command, _))| command.count > 0) {
@@ -102,6 +110,9 @@ fn broken_path(geometry: &Geometry, kind: GeometryType) -> Option<Breach> {
             }
             CommandId::Move if command.count > 1 => return Some(Breach { index, expected: "MoveTo(1)" }),
             CommandId::Line if is_closed && is_polygon => return Some(Breach { index, expected: "MoveTo(1)" }),
+            CommandId::Close if !is_polygon && is_open(&path) => {
+                return Some(Breach { index, expected: "no ClosePath" });
+            }
             CommandId::Move => path.clear(),
             CommandId::Line | CommandId::Close => {}
         }
@@ -126,7 +137,10 @@ fn report_breach(shape: &ShapeView<'_>, report: &mut LayerReport) {
     let commands = &shape.geometry.commands;
     let is_version_1 = shape.layer.layer.version == Some(1);
     let mut visible = misread_command(commands, shape.kind);
-    if visible.is_none() && !is_version_1 && shape.kind != GeometryType::POINT {
+    let [low, high] = shape.bounds;
+    let is_large = (high[0] - low[0]).max(high[1] - low[1]) as f64 >= shape.layer.pixel();
+    let can_be_seen = is_large && shape.layer.is_reached_by(shape.bounds);
+    if visible.is_none() && !is_version_1 && shape.kind != GeometryType::POINT && can_be_seen {
         visible = broken_path(shape.geometry, shape.kind);
     }
     let is_visible = visible.is_some();

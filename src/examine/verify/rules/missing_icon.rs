@@ -170,6 +170,9 @@ impl RuleCheck for MissingIcon {
             return Ok(());
         };
         judge_backgrounds(watch, sprites, totals);
+        if watch.style.json["sprite"].is_null() {
+            totals.notes.push("missing-icon: the style has no `sprite`, so its application must add the images".into());
+        }
         for id in &sprites.without_file {
             totals.warnings.push(format!("no file is given for the sprite {id:?}, so its images are not checked"));
         }
@@ -181,6 +184,8 @@ impl RuleCheck for MissingIcon {
     }
 
     fn has_run(&self, verification: &Verification<'_>) -> bool {
-        verification.style.as_ref().is_some_and(|watch| watch.sprites.is_some())
+        let Some(watch) = verification.style.as_ref().filter(|watch| watch.sprites.is_some()) else { return false };
+        let painters = watch.style.painters.iter().chain(&watch.style.backgrounds);
+        painters.filter(|painter| shows_images(painter)).any(can_be_judged)
     }
 }

@@ -3,14 +3,10 @@
 //!
 //! Why it matters: a viewer fails the tile, or keeps only the last repeat.
 //!
-//! MapLibre's decoder, vector-tile-js 3.0, keeps the last piece of a geometry, and reads each piece of `tags` alone. It
-//! throws an exception on a value of no type and on a feature with no geometry field. It ignores a layer's version and
-//! a layer that has no features, takes the last type of a value that has several, and draws nothing for an empty
-//! geometry. So those four are minor.
+//! MapLibre's decoder, vector-tile-js 3.0, keeps the last piece of a geometry and the last type of a value, and reads each
+//! piece of `tags` alone. It ignores a layer's version, and a layer that has no features, so faults in those are minor.
 //!
 //! The decoder reports a message or a tag that it cannot read, and a key that is on a feature twice.
-
-use prost::Message;
 
 use super::prelude::*;
 use crate::read::format::TileFormat;
@@ -20,11 +16,6 @@ pub(crate) struct Structure;
 
 fn is_text(bytes: &[u8]) -> bool {
     bytes.is_ascii() || str::from_utf8(bytes).is_ok()
-}
-
-#[cold]
-fn has_geometry_field(feature: &[u8]) -> bool {
-    mvt::proto::Feature::decode(feature).is_ok_and(|feature| feature.geometry.is_some())
 }
 
 impl RuleCheck for Structure {
@@ -51,8 +42,7 @@ impl RuleCheck for Structure {
         let not_text = "a name, key or value is not UTF-8";
         for value in &layer.values {
             match value {
-                Value::Irregular(bytes) if bytes.is_empty() => forbid(true, "a value has no type (MVT 2.1, 4.1)"),
-                Value::Irregular(_) => forbid(false, "a value has several types (MVT 2.1, 4.1)"),
+                Value::Irregular(_) => forbid(true, "a value has no type, or several (MVT 2.1, 4.1)"),
                 Value::String(text) if !is_text(text) => forbid(has_features, not_text),
                 _ => {}
             }
@@ -63,16 +53,12 @@ impl RuleCheck for Structure {
     }
 
     #[inline(always)]
-    fn feature(&mut self, FeatureView { layer, index, feature }: FeatureView<'_>, report: &mut LayerReport) {
+    fn feature(&mut self, FeatureView { feature, .. }: FeatureView<'_>, report: &mut LayerReport) {
         let mut forbid = |is_broken: bool, detail: &str| report.findings.add_if(is_broken, Rule::Structure, detail);
         forbid(feature.in_pieces, "`tags` or `geometry` is in pieces, which MapLibre does not join");
         let has_type = feature.kind.is_some_and(|kind| kind <= GeometryType::POLYGON);
         forbid(!has_type, "the geometry type is missing or invalid (MVT 2.1, 4.2)");
-        if feature.geometry.is_empty() {
-            let is_visible = !has_geometry_field(layer.layer.features[index]);
-            let detail = || "the feature has no geometry (MVT 2.1, 4.2)".to_owned();
-            report.findings.add_by_visibility(is_visible, Rule::Structure, detail);
-        }
+        forbid(feature.geometry.is_empty(), "the feature has no geometry (MVT 2.1, 4.2)");
     }
 
     fn has_run(&self, verification: &Verification<'_>) -> bool {
