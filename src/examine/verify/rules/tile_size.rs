@@ -13,7 +13,9 @@ impl RuleCheck for TileSize {
     fn run(&mut self, run: &RunView<'_>, totals: &mut FindingTotals<'_>) {
         let settings = run.verification.settings;
         let bytes = u64::from(run.entry.blob.size);
-        let zoom_limit = settings.max_tile_bytes_by_zoom.at(run.zoom());
+        // The zoom of a lone tile is not known.
+        let has_zoom = run.verification.archive.single_tile().is_none();
+        let zoom_limit = settings.max_tile_bytes_by_zoom.at(run.zoom()).filter(|_| has_zoom);
         let own_limit = zoom_limit.map(|limit| limit.bytes).or(settings.max_tile_bytes);
         let limit = own_limit.unwrap_or(USUAL_LIMIT);
         if bytes <= limit {
