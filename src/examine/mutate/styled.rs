@@ -68,7 +68,7 @@ pub(super) fn style_unmet(search: &Search<'_>, planting: Planting) -> Result<Opt
     Ok(Some(Plan::change(ALL_IDS, change, Planted { cell: None, ..planted })))
 }
 
-/// A copy of one feature gets a new value. In the twin the copy gets one of the old values, for which the sprite has an icon.
+/// A copy of one feature gets a new value. In the twin it gets one of the old values, which have icons.
 pub(super) fn missing_icon(search: &Search<'_>, planting: Planting) -> Result<Option<Plan<'static>>> {
     let Some(planted) = find_key(search, &ICON_KEYS, 1)? else { return Ok(None) };
     let [name, key] = [&planted.layer, &planted.key].map(|name| name.clone().unwrap_or_default());

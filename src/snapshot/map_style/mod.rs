@@ -6,7 +6,8 @@
 //! A painter has a filter and a list of properties. Given a feature and a zoom, it says whether the feature is selected,
 //! what its [`Visibility`] is, and how it looks. The census calls it for each feature, and sums up what each style layer
 //! draws. `filter` and `function` convert the legacy syntax to expressions, and `newer` stands in for what the library
-//! cannot evaluate. `source` says which tiles the style asks for, and `image` which images. [`Sprites`] has those that exist.
+//! cannot evaluate. `source` says which tiles the style asks for, and `image` which images.
+//! [`Sprites`] has the images that exist.
 //!
 //! A painter's [`Inputs`] say what its expressions read: the zoom, which keys, and which [`Literal`] constants those keys
 //! are compared with. The census uses them to evaluate alike features only once. Reports use them to name the style

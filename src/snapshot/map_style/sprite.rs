@@ -80,6 +80,20 @@ fn id_of<'a>(file: &SpriteFile, declared: &[DeclaredSprite<'a>]) -> Result<&'a s
         .hint("name one with --sprite ID=FILE, or with `sprite = { ID = \"FILE\" }` in dataset.toml"))
 }
 
+/// The id of each file's sprite. If every sprite has a file, the files whose names say nothing follow the style's order.
+fn ids_of<'a>(files: &[SpriteFile], declared: &[DeclaredSprite<'a>]) -> Result<Vec<&'a str>> {
+    let named: Vec<&str> = files.iter().flat_map(|file| id_of(file, declared)).collect();
+    let mut others = declared.iter().map(|sprite| sprite.id).filter(|id| !named.contains(id));
+    let mut ids = Vec::new();
+    for file in files {
+        ids.push(match id_of(file, declared) {
+            Err(unclear) if file.id.is_none() && files.len() == declared.len() => others.next().ok_or(unclear)?,
+            id => id?,
+        });
+    }
+    Ok(ids)
+}
+
 fn image_names(path: &Path) -> Result<Vec<String>> {
     let hint = |error: Error| error.hint("a sprite's index is the JSON file beside its PNG, such as sprite.json");
     let text = std::fs::read_to_string(path).at(path).map_err(hint)?;
@@ -98,8 +112,7 @@ impl Sprites {
     pub fn read(style: &MapStyle, files: &[SpriteFile]) -> Result<Self> {
         let declared = declared_sprites(style);
         let mut sprites = Self::default();
-        for file in files {
-            let id = id_of(file, &declared)?;
+        for (file, id) in files.iter().zip(ids_of(files, &declared)?) {
             if !sprites.with_file.insert(id.to_owned()) {
                 return Err(refusal(&file.path, format!("another file is already given for the sprite {id:?}")));
             }

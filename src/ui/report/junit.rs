@@ -45,7 +45,7 @@ impl TestResult {
 }
 
 impl Report {
-    /// A run that reached no verdict has one test, which is an error. It must not look like a run in which nothing failed.
+    /// A run that reached no verdict has one test, which is an error, so that it does not look like a pass.
     fn to_suite(&self) -> TestSuite {
         let name = match self.fields.get("dataset").and_then(|name| name.as_str()) {
             Some(dataset) => inert_line(&format!("verify.{dataset}")),

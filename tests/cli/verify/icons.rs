@@ -76,6 +76,7 @@ fn each_of_several_sprites_has_its_own_prefix() {
     repo.write("maki@2x.json", sprite(&["bank", "marker"])).write("other.json", sprite(&["cafe"]));
     assert_eq!(missing(&repo, "--sprite maki@2x.json --sprite sprite.json"), "poi:cafe 1");
     assert_eq!(missing(&repo, "--sprite poi=other.json --sprite default=other.json"), "poi:bank 3, marker 2");
+    assert_eq!(missing(&repo, "--sprite other.json --sprite sprite.json"), "poi:bank 3");
     assert_eq!(missing(&repo, "--sprite sprite.json"), "");
     let run = |flags: &str| repo.run(&format!("verify a.pmtiles --map-style style.json {flags}"));
     run("--sprite sprite.json").exits(0).says("no file is given for the sprite \"poi\"");

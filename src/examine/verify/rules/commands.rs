@@ -3,8 +3,8 @@
 //!
 //! Why it matters: a viewer fails the tile, or draws stray shapes.
 //!
-//! MapLibre's decoder, vector-tile-js 3.0, skips a command whose count is 0. A path that has collapsed draws nothing, and
-//! a second ClosePath only repeats a vertex. So these are the errors:
+//! MapLibre's decoder, vector-tile-js 3.0, skips a command whose count is 0. A path that has collapsed draws nothing,
+//! and a second ClosePath only repeats a vertex. So these are the errors:
 //!
 //! - A LineTo in a point or before any MoveTo, whose vertices become points or are lost.
 //! - A ClosePath that is repeated more often than MapLibre can index.
@@ -14,8 +14,8 @@
 //! - A LineTo after a ring's ClosePath, which draws on from the ring's start.
 //! - A ClosePath in a line that is not closed, which draws a straight line back to its start.
 //!
-//! The grammar came with version 2, so only the first three apply to a version 1 layer. The others are minor in a feature
-//! that is under a pixel in size, or that lies only in the buffer.
+//! The grammar came with version 2, so only the first three apply to a version 1 layer. The others are minor in a
+//! feature that is under a pixel in size, or that lies only in the buffer.
 //!
 //! The decoder reports an unknown or truncated command.
 

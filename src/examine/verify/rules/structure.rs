@@ -3,8 +3,9 @@
 //!
 //! Why it matters: a viewer fails the tile, or keeps only the last repeat.
 //!
-//! MapLibre's decoder, vector-tile-js 3.0, keeps the last piece of a geometry and the last type of a value, and reads each
-//! piece of `tags` alone. It ignores a layer's version, and a layer that has no features, so faults in those are minor.
+//! MapLibre's decoder, vector-tile-js 3.0, keeps the last piece of a geometry and the last type of a value, and reads
+//! each piece of `tags` alone. It ignores a layer's version, and a layer that has no features, so faults in those are
+//! minor.
 //!
 //! The decoder reports a message or a tag that it cannot read, and a key that is on a feature twice.
 

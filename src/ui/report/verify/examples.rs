@@ -50,8 +50,8 @@ pub(super) fn with_command(archive: &Path, example: &Example) -> [String; 2] {
     [describe(example), format!("  {}", inspect_command(archive, example))]
 }
 
-/// The examples of minor warnings, and the later zooms at which a landmark fails, are listed only when there is no limit.
-/// The first failure of each landmark is always listed.
+/// The examples of minor warnings, and the later zooms at which a landmark fails, are listed only when there is no
+/// limit. The first failure of each landmark is always listed.
 pub(super) fn lines(archive: &Path, verified: &Verified, limit: usize) -> Vec<String> {
     let mut landmarks = BTreeSet::new();
     let (first_failures, others): (Vec<_>, Vec<_>) =

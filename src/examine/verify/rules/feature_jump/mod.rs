@@ -86,7 +86,7 @@ impl Jumps {
             (_, None) => "this feature".to_owned(),
         };
         let detail = format!(
-            "{jumped} of the {compared} points compared are in other places at zooms {} and {}; {subject} moves {:.0} pixels",
+            "{jumped} of the {compared} points compared jump between zooms {} and {}; {subject} moves {:.0} pixels",
             longest.from.tile.z,
             longest.to.tile.z,
             longest.pixels()
