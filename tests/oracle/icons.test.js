@@ -10,7 +10,7 @@ import { layers as protomapsLayers, namedFlavor } from "@protomaps/basemaps";
 
 import { data, needsData, tilegate, write } from "./kit.js";
 import { DEEPEST_MAP_ZOOM, GROUPS, layerWith, styleOf } from "./maplibre.js";
-import { edited, readTiles, writeTiles } from "./rewrite.js";
+import { edited, readTiles, withTodaysKeys, writeTiles } from "./rewrite.js";
 
 /** @typedef {import("./rewrite.js").Tile} Tile */
 /** @typedef {import("./rewrite.js").Feature} Feature */
@@ -115,19 +115,13 @@ const CASES = [
   },
 ];
 
-/** @type {import("./rewrite.js").Edit} Florence is of an older schema, whose keys have a prefix. */
-function withoutPrefix(feature) {
-  const entries = Object.entries(feature.properties).map(([key, value]) => [key.replace("pmap:", ""), value]);
-  return { ...feature, properties: Object.fromEntries(entries) };
-}
-
 for (const [number, { name, archive, readStyle, hasSprite, prefix = "" }] of CASES.entries()) {
   test(`the same images are missing as in MapLibre, with ${name}`, needsData, async (context) => {
     // MapLibre warns of each feature that lacks a number which a filter compares.
     context.mock.method(console, "warn", () => {});
     const style = readStyle();
     write("style.json", JSON.stringify(style));
-    const tiles = edited(await readTiles(archive), withoutPrefix);
+    const tiles = edited(await readTiles(archive), withTodaysKeys);
     const folder = writeTiles(`icons-${number}`, tiles);
     const asked = Object.keys(missingInMapLibre(tiles, style.layers, [])).sort();
     assert.ok(asked.length > 0);

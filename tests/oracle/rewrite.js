@@ -101,3 +101,9 @@ export function writeTiles(stem, tiles) {
   }
   return stem;
 }
+
+/** @type {Edit} Florence is of an older schema of Protomaps, whose keys have a prefix that today's style does not know. */
+export function withTodaysKeys(feature) {
+  const entries = Object.entries(feature.properties).map(([key, value]) => [key.replace("pmap:", ""), value]);
+  return { ...feature, properties: Object.fromEntries(entries) };
+}

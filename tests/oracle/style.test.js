@@ -10,7 +10,7 @@ import { layers as protomapsLayers, namedFlavor } from "@protomaps/basemaps";
 
 import { data, folder, needsData, square, write } from "./kit.js";
 import { DEEPEST_MAP_ZOOM, GROUPS, inspect, layerWith, painter, spelled, styleOf } from "./maplibre.js";
-import { edited, readTiles, writeTiles } from "./rewrite.js";
+import { edited, readTiles, withTodaysKeys, writeTiles } from "./rewrite.js";
 
 /** @typedef {import("./rewrite.js").Tile} Tile */
 /** @typedef {import("@maplibre/maplibre-gl-style-spec").LayerSpecification} Layer */
@@ -33,11 +33,6 @@ function specimens(tiles) {
 const shared = (file) => () => JSON.parse(readFileSync(resolve(data, "styles", file), "utf8"));
 
 const protomaps = () => styleOf(protomapsLayers("tiles", namedFlavor("light"), { lang: "it" }));
-/** @type {import("./rewrite.js").Edit} Florence is of an older schema, of which today's style selects little. */
-function withTodaysKeys(feature) {
-  const entries = Object.entries(feature.properties).map(([key, value]) => [key.replace("pmap:", ""), value]);
-  return { ...feature, properties: Object.fromEntries(entries) };
-}
 
 const CASES = [
   { name: "Positron", archive: "monaco-tilemaker-a.mbtiles", readStyle: shared("openmaptiles-positron.json") },

@@ -55,6 +55,11 @@ impl<'a> Value<'a> {
         }
     }
 
+    /// Rounds a number as this value was rounded, so that the two can be compared. Only a float loses anything.
+    pub fn at_own_precision(&self, number: f64) -> f64 {
+        if matches!(self, Self::Float(_)) { f64::from(number as f32) } else { number }
+    }
+
     /// A value that outlives the bytes that it was read from.
     pub fn into_owned(self) -> Value<'static> {
         match self {

@@ -115,19 +115,26 @@ fn inner_neighbours(tile: Address) -> impl Iterator<Item = (Side, Address)> {
     all.filter(move |&(side, other)| side.axis() == 1 || (other.x != tile.x && side.is_far() == (other.x > tile.x)))
 }
 
-/// A tile loses a layer that runs on into its neighbour. The twin loses the whole tile, as at the rim of an extract.
-pub(super) fn seam(search: &Search<'_>, planting: Planting) -> Result<Option<Plan<'static>>> {
-    let fits = |tile: Address, layer: &Layer| {
-        let own = Ground::of(layer);
-        for (side, other) in inner_neighbours(tile) {
-            if let Some(stretch) = (0..STRETCHES).find(|&stretch| own.covers(Patch::astride(side, stretch)))
-                && Ground::in_tile(search, other, &name_of(layer))?.covers(Patch::astride(side.opposite(), stretch))
-            {
+/// Whether polygons of the layer run on into a neighbour across at least `sides` sides of the tile.
+fn has_crossed_sides(search: &Search<'_>, tile: Address, layer: &Layer, sides: usize) -> Result<bool> {
+    let own = Ground::of(layer);
+    let mut crossed = 0;
+    for (side, other) in inner_neighbours(tile) {
+        if let Some(stretch) = (0..STRETCHES).find(|&stretch| own.covers(Patch::astride(side, stretch)))
+            && Ground::in_tile(search, other, &name_of(layer))?.covers(Patch::astride(side.opposite(), stretch))
+        {
+            crossed += 1;
+            if crossed == sides {
                 return Ok(true);
             }
         }
-        Ok(false)
-    };
+    }
+    Ok(false)
+}
+
+/// A tile loses a layer that runs on into its neighbour. The twin loses the whole tile, as at the rim of an extract.
+pub(super) fn seam(search: &Search<'_>, planting: Planting) -> Result<Option<Plan<'static>>> {
+    let fits = |tile: Address, layer: &Layer| has_crossed_sides(search, tile, layer, 1);
     Ok(Site::find(search, fits)?.map(|site| {
         let ids = site.tile.ids();
         let planted = site.planted();
@@ -159,31 +166,17 @@ pub(super) fn zoom_gap(search: &Search<'_>, zooms: Zooms, planting: Planting) ->
     }))
 }
 
-/// A tile is removed that polygons run into on every side. In the twin the zoom ends there, as an extract would.
+/// Removes a tile that polygons run into on every side. The twin also removes all later tiles of the zoom, so the gap
+/// is open to the outside, as at the rim of an extract.
 pub(super) fn missing_tile(search: &Search<'_>, planting: Planting) -> Result<Option<Plan<'static>>> {
-    let fits = |tile: Address, layer: &Layer| {
-        let own = Ground::of(layer);
-        let mut sides = 0;
-        for (side, other) in inner_neighbours(tile) {
-            match (0..STRETCHES).find(|&stretch| own.covers(Patch::astride(side, stretch))) {
-                Some(stretch)
-                    if Ground::in_tile(search, other, &name_of(layer))?
-                        .covers(Patch::astride(side.opposite(), stretch)) =>
-                {
-                    sides += 1
-                }
-                _ => break,
-            }
-        }
-        Ok(sides == Side::ALL.len())
-    };
+    let fits = |tile: Address, layer: &Layer| has_crossed_sides(search, tile, layer, Side::ALL.len());
     Ok(Site::find(search, fits)?.map(|Site { tile, .. }| {
         let ids = if planting == Planting::Twin { tile.id()..zoom_ids(tile.z).end } else { tile.ids() };
         Plan::new(ids, TileEdit::Remove, Planted::in_tile(tile, None))
     }))
 }
 
-/// Whether a line has a step across one side, with both of its ends between the corners of that side.
+/// Whether a segment of some line crosses one side of the tile, and stays between the two corners of that side.
 fn has_line_across(layer: &Layer, side: Side) -> bool {
     let extent = extent_of(layer);
     let is_beyond = |point: &Point| if side.is_far() { point[side.axis()] >= extent } else { point[side.axis()] <= 0 };

@@ -1,7 +1,5 @@
 //! The defects that show only with a style: labels that lose their text, and a class that has no icon.
 
-use std::collections::BTreeSet;
-
 use itertools::Itertools;
 
 use super::edit::{layer_named, name_of, regular, text};
@@ -11,6 +9,7 @@ use super::values::{change_values, share};
 use crate::base::feature::Value;
 use crate::base::support::error::Result;
 use crate::base::support::text::lossy;
+use crate::base::tile::Address;
 use crate::read::format::mvt::proto::{Feature, Layer, Tile};
 
 /// `style-unmet` reports a style layer that selects this many features.
@@ -27,28 +26,30 @@ fn string_of(layer: &Layer, feature: &Feature, key: &str) -> Option<String> {
     }
 }
 
+/// Finds the first of `keys` for which at least `features` features of the layer have a string.
+fn key_in_layer(tile: Address, layer: &Layer, keys: Vec<String>, features: usize) -> Option<Planted> {
+    if keys.is_empty() || layer.features.len() < features {
+        return None;
+    }
+    let drawable = layer.features.iter().filter(|feature| regular(feature).is_some()).collect_vec();
+    for key in keys {
+        let values = drawable.iter().filter_map(|feature| string_of(layer, feature, &key)).collect_vec();
+        if values.len() >= features {
+            let values = values.into_iter().sorted().dedup().collect();
+            return Some(Planted { key: Some(key), values, ..Planted::in_tile(tile, Some(name_of(layer))) });
+        }
+    }
+    None
+}
+
 /// Finds a tile in which at least `features` features of one layer have a string for one key. It looks through the
 /// archive for the `preferred` keys first, and then for any key.
 fn find_key(search: &Search<'_>, preferred: &[&str], features: usize) -> Result<Option<Planted>> {
     for takes_any_key in [false, true] {
+        let is_tried = |key: &String| takes_any_key || preferred.contains(&key.as_str());
+        let keys_of = |layer: &Layer| layer.keys.iter().map(|key| lossy(key)).filter(is_tried).collect();
         let found = search.first_tile(|entry, tile| {
-            for layer in tile.layers.iter().filter(|layer| layer.features.len() >= features) {
-                for key in
-                    layer.keys.iter().map(|key| lossy(key)).filter(|key| takes_any_key || preferred.contains(&&**key))
-                {
-                    let drawable = layer.features.iter().filter(|feature| regular(feature).is_some());
-                    let values = drawable.filter_map(|feature| string_of(layer, feature, &key)).collect_vec();
-                    if values.len() >= features {
-                        let values = BTreeSet::from_iter(values).into_iter().collect();
-                        return Ok(Some(Planted {
-                            key: Some(key),
-                            values,
-                            ..Planted::in_tile(entry.address(), Some(name_of(layer)))
-                        }));
-                    }
-                }
-            }
-            Ok(None)
+            Ok(tile.layers.iter().find_map(|layer| key_in_layer(entry.address(), layer, keys_of(layer), features)))
         })?;
         if found.is_some() {
             return Ok(found);

@@ -3,10 +3,10 @@
 use itertools::Itertools;
 use xxhash_rust::xxh3::xxh3_64;
 
-use super::edit::{extent_of, layer_named, name_of, plain_feature, text};
+use super::edit::{extent_of, layer_named, name_of, plain_feature, segment, text};
 use super::plan::{ALL_IDS, Plan, Planted, Planting, TileEdit};
 use super::search::Search;
-use crate::base::feature::{Command, CommandId, Geometry, GeometryType, Value};
+use crate::base::feature::{GeometryType, Value};
 use crate::base::support::error::Result;
 use crate::base::support::text::lossy;
 use crate::base::tile::{Zooms, zoom_ids};
@@ -188,11 +188,7 @@ pub(super) fn spikes(search: &Search<'_>, planting: Planting) -> Result<Option<P
     let add_lines = move |layer: &mut Layer| {
         let extent = extent_of(layer);
         let length = if planting == Planting::Defect { extent } else { extent / 64 };
-        let commands = vec![Command::MOVE, Command { id: CommandId::Line, count: 1 }];
-        let line = |row: i64| Geometry {
-            points: vec![[0, row * extent / 32], [length, row * extent / 32]],
-            commands: commands.clone(),
-        };
+        let line = |row: i64| segment([0, row * extent / 32], [length, row * extent / 32]);
         let lines: Vec<Feature> = (1..=24).map(|row| plain_feature(GeometryType::LINE, &line(row))).collect();
         layer.features.extend(lines);
     };

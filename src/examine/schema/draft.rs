@@ -18,8 +18,9 @@ const MAX_VALUES: usize = 64;
 const FEATURES_PER_VALUE: u64 = 5;
 /// A layer with fewer features at its fullest zoom says little of their geometry, or of the keys that they all have.
 const MIN_FEATURES: u64 = 100;
-/// A key that nine features in ten have must stay on half of them.
+/// A key is common if this share of the features have it.
 const COMMON_SHARE: f64 = 0.9;
+/// The draft requires a common key on this share of the features.
 const REQUIRED_SHARE: f64 = 0.5;
 /// This many keys with one prefix become a pattern. Names in other languages always do.
 const KEYS_PER_PATTERN: usize = 4;
@@ -102,9 +103,8 @@ fn layer_lines(name: &str, zooms: &BTreeMap<u8, &LayerCensus>) -> Vec<String> {
     let sizes = named.iter().map(|(key, _)| key).unique().filter_map(|key| pattern(key)).counts();
     let mut keys: BTreeMap<String, Vec<&KeyCensus>> = BTreeMap::new();
     for (key, census) in named {
-        keys.entry(pattern(&key).filter(|it| it == "name:*" || sizes[it] >= KEYS_PER_PATTERN).unwrap_or(key))
-            .or_default()
-            .push(census);
+        let shared_pattern = pattern(&key).filter(|it| it == "name:*" || sizes[it] >= KEYS_PER_PATTERN);
+        keys.entry(shared_pattern.unwrap_or(key)).or_default().push(census);
     }
     let features = is_large.then(|| zooms.values().map(|layer| layer.features()).sum());
     // A key that the census had no room to name at one zoom may have any value there.

@@ -97,20 +97,11 @@ pub(crate) enum ValueBreach {
     Unlisted,
 }
 
-/// A schema's 0.1 must equal a tile's, which a float holds less exactly.
-fn at_precision_of(value: &Value<'_>, number: f64) -> f64 {
-    if matches!(value, Value::Float(_)) { f64::from(number as f32) } else { number }
-}
-
 impl AllowedValues {
     fn contains(&self, value: &Value<'_>) -> bool {
-        let equals = |literal: &Literal| match literal {
-            Literal::Number(number) => value.number() == Some(at_precision_of(value, *number)),
-            other => other.matches(value),
-        };
         match value {
             Value::String(text) => self.strings.contains(&text[..]),
-            _ => self.others.iter().any(equals),
+            _ => self.others.iter().any(|literal| literal.matches_at_its_precision(value)),
         }
     }
 }
@@ -140,10 +131,10 @@ impl KeySchema {
             return Some(ValueBreach::Kind);
         }
         if let Some(number) = value.number() {
-            if let Some(min) = self.min.filter(|&min| number.is_nan() || number < at_precision_of(value, min)) {
+            if let Some(min) = self.min.filter(|&min| number.is_nan() || number < value.at_own_precision(min)) {
                 return Some(ValueBreach::Below(min));
             }
-            if let Some(max) = self.max.filter(|&max| number.is_nan() || number > at_precision_of(value, max)) {
+            if let Some(max) = self.max.filter(|&max| number.is_nan() || number > value.at_own_precision(max)) {
                 return Some(ValueBreach::Above(max));
             }
         }

@@ -1,5 +1,6 @@
 //! What is learnt from one blob. It holds for every tile that has the blob, so it knows no address.
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use smallvec::SmallVec;
@@ -82,8 +83,8 @@ pub(super) struct Selection {
 #[derive(Clone)]
 pub(super) struct ImageRequest {
     pub image: String,
-    /// Each style layer that asks for it, with the zooms of the map at which it does, a bit each.
-    pub askers: Vec<(usize, u32)>,
+    /// For each style layer that asks for the image, a bit for each zoom of the map at which it does.
+    pub askers: BTreeMap<usize, u32>,
     pub features: usize,
     pub first: usize,
 }

@@ -9,7 +9,7 @@ use super::tile_set::TileSet;
 use super::totals::FindingTotals;
 use super::verification::Verification;
 use crate::base::feature::rings::{Polygon, Polygons};
-use crate::base::feature::{Geometry, GeometryType, Paths, Point};
+use crate::base::feature::{Geometry, GeometryType, Paths, Point, double_area};
 use crate::base::support::error::Result;
 use crate::base::tile::zoom_of;
 use crate::examine::schema::LayerSchema;
@@ -19,7 +19,7 @@ use crate::read::format::mvt::{Feature, Layer};
 pub(super) struct LayerView<'a> {
     pub id: LayerId,
     pub layer: &'a Layer<'a>,
-    /// If earlier layers of the tile have its name, how many features they have.
+    /// How many features the earlier layers of the same name have in this tile. `None` if there is no such layer.
     pub earlier_features: Option<usize>,
     pub is_line_layer: bool,
     pub is_area_layer: bool,
@@ -33,6 +33,11 @@ impl LayerView<'_> {
     /// The side of a pixel, in the layer's units.
     pub fn pixel(&self) -> f64 {
         f64::from(self.layer.extent()) / TILE_PIXELS
+    }
+
+    /// Whether a ring encloses at least one square pixel.
+    pub fn covers_a_pixel(&self, ring: &[Point]) -> bool {
+        double_area(ring).unsigned_abs() as f64 >= 2.0 * self.pixel().powi(2)
     }
 
     /// Whether a box reaches into the tile. MapLibre draws nothing of what lies only in the buffer.

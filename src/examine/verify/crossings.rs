@@ -53,7 +53,7 @@ pub(super) fn each_crossing(paths: &Paths, [low, high]: [Point; 2], extent: u32,
     }
 }
 
-/// Gathers them a feature at a time.
+/// Gathers the places where the lines of one layer cross each side.
 #[derive(Default)]
 pub(super) struct CrossingFinder {
     sides: [Vec<u16>; 4],

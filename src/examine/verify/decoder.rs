@@ -24,7 +24,9 @@ use crate::examine::schema::LayerSchema;
 use crate::read::archive::{BlobFault, BlobFaultKind};
 use crate::read::format::mvt::{self, Cause, Fault, Feature, Layer, PlainFeature};
 
+/// A thread forgets its shared footprints when it has more than this.
 const MAX_BARE_FOOTPRINTS: usize = 256;
+/// A blob's list of reports is allocated at its exact size, up to this many layers, because a report is large.
 const MAX_LAYERS_RESERVED: usize = 32;
 
 /// What one thread knows of a layer's name.

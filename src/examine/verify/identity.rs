@@ -1,4 +1,4 @@
-//! What a feature is known by in two tiles. A feature that is in two tiles must agree with itself.
+//! Recognises one feature in two tiles, for the rules that ask it to be the same in both.
 //!
 //! An edge between two tiles cuts lines and polygons. Each tile's `Footprint` lists the pieces that have an id as
 //! [`CutFeature`]s, and `attribute-seam` compares the two lists. `missing-layer` asks only that the lines of a layer go
@@ -18,7 +18,7 @@ use crate::snapshot::census::is_name_key;
 
 /// A number whose key has one of these words may describe only the piece in one tile, as Protomaps' `pmap:area` does.
 const MEASURE_WORDS: [&[u8]; 4] = [b"area", b"length", b"perimeter", b"_clip_"];
-/// A key with one of these endings is no measure, such as `area_code`.
+/// A key with one of these endings, such as `area_code`, holds a category and not a measure.
 const CATEGORY_ENDINGS: [&[u8]; 5] = [b"class", b"code", b"id", b"kind", b"type"];
 
 /// Whether an attribute is one that every piece of a feature must have alike.
@@ -28,7 +28,8 @@ pub(super) fn is_of_whole_feature(key: &[u8], value: &Value<'_>) -> bool {
     value.number().is_none() || !MEASURE_WORDS.iter().any(has_word) || CATEGORY_ENDINGS.iter().any(ends_with)
 }
 
-/// Hashes of those attributes. They depend neither on their order nor on the types of their numbers.
+/// Hashes of the attributes that pass [`is_of_whole_feature`]. The order of the attributes and the types of their numbers
+/// make no difference.
 #[derive(Clone, Copy, Debug, Default)]
 pub(super) struct AttributeHashes {
     /// This is 0 if the feature has no name.

@@ -55,7 +55,7 @@ pub(super) fn scan(
         || Worker { reader: Reader::new(archive), decoder: Decoder::new(settings, filter, layers, style.as_ref()) };
     let mut contents = Contents::default();
     // The address of a lone tile is made up, so it has no neighbours.
-    let walks_edges = settings.compares_tiles() && archive.single_tile().is_none();
+    let walks_edges = settings.compares_tiles() && verification.has_addresses();
     let mut walk = EdgeWalk::default();
     let add_run = |entry: &Entry, blob: &BlobReport, _| {
         let run = RunView { verification, entry, blob };

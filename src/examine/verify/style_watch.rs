@@ -1,7 +1,7 @@
 //! The map's style as the rules see it, with a record of the style layers that have drawn nothing so far.
 //!
-//! Nearly all draw something in the first tile of their zooms, and the threads then evaluate them no more. The result
-//! does not depend on when a thread learns of that: a style layer that never draws is evaluated everywhere.
+//! Nearly every style layer draws something in the first tile of its zooms, and `style-unmet` then stops evaluating it.
+//! The result does not depend on when a thread learns of that: a style layer that never draws is evaluated everywhere.
 
 use std::sync::atomic::{AtomicBool, Ordering};
 
@@ -43,6 +43,24 @@ impl<'a> StyleWatch<'a> {
     /// The zooms of the map at which a style layer is drawn.
     pub fn active_zooms(&self, painter: &Painter) -> impl Iterator<Item = u8> {
         (0..=self.deepest.clamp(MAX_MAP_ZOOM, MAX_ZOOM)).filter(|&zoom| painter.is_active(zoom))
+    }
+
+    /// Calls `visit` at each zoom of the map where a style layer selects the context's feature, with the context set to
+    /// that zoom. A filter that does not read the zoom is evaluated only once.
+    pub fn each_selecting_zoom(
+        &self,
+        painter: &Painter,
+        context: &mut EvaluationContext,
+        mut visit: impl FnMut(u8, &EvaluationContext),
+    ) {
+        let mut selects = None;
+        for zoom in self.active_zooms(painter) {
+            context.zoom = Some(zoom.into());
+            selects.take_if(|_| painter.filter_inputs.zoom);
+            if *selects.get_or_insert_with(|| painter.selects(context)) {
+                visit(zoom, context);
+            }
+        }
     }
 
     /// The zooms of the map at which tiles of zoom `z` are drawn, with a bit for each.

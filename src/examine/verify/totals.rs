@@ -149,8 +149,9 @@ impl<'a> FindingTotals<'a> {
     /// Adds a finding in one layer of one tile. Returns false if its rule is allowed, or an exception covers it.
     pub fn add_in_tile(&mut self, tile: Address, layer: LayerId, finding: &Finding) -> bool {
         let tiles = TileSet::Run(tile.ids());
-        let counted = self.without_known(Some(&tiles), Some(layer), finding);
-        counted.map(|counted| self.count(&counted, Some(layer), finding)).is_some()
+        let Some(counted) = self.without_known(Some(&tiles), Some(layer), finding) else { return false };
+        self.count(&counted, Some(layer), finding);
+        true
     }
 
     /// `None` if the rule is allowed, or exceptions cover the finding in all of `tiles`.

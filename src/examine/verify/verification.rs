@@ -58,6 +58,11 @@ impl<'a> Verification<'a> {
         })
     }
 
+    /// Whether the tiles have real addresses. The address of a lone tile's file is made up.
+    pub fn has_addresses(&self) -> bool {
+        self.archive.single_tile().is_none()
+    }
+
     pub fn is_narrowed_to_tiles(&self) -> bool {
         !self.filter.tiles.is_empty() || !self.filter.zooms.is_empty() || self.filter.bounds.is_some()
     }
@@ -71,7 +76,7 @@ impl<'a> Verification<'a> {
         self.runs.is_judged(tile.id()) && self.filter.select(tile.ids()).tiles() > 0
     }
 
-    /// A tile that is there in a damaged archive may be out of reach, and other rules say so.
+    /// Whether the archive is known to lack a tile. A tile that damage puts out of reach is not absent.
     pub fn is_absent(&self, tile: Address) -> bool {
         self.archive.entries_with_faults(&[tile.ids()]).is_ok_and(|mut entries| entries.next().is_none())
     }

@@ -119,7 +119,8 @@ pub(super) fn mutated(scratch: &Scratch<'_>, op: Op, planted: &Planted) -> Resul
     }
     let own_tile = TileFilter { tiles: vec![tile], ..TileFilter::default() };
     scratch.try_with_twin(op, |name, expected| {
-        // A tile that loses a layer may also end a neighbour's finding, so the defect is counted in that tile alone.
+        // Removing a layer from a tile can also remove an old finding in a neighbour, and leave the total as it was.
+        // So that defect is counted in its own tile alone.
         let removes_a_layer = matches!(rule, Rule::Seam | Rule::MissingLayer) && expected == Reaction::Fired;
         let (filter, before) =
             if removes_a_layer { (&own_tile, count_in_original(&own_tile)?) } else { (&filter, before) };

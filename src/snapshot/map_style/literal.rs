@@ -44,6 +44,14 @@ impl Literal {
             _ => false,
         }
     }
+
+    /// Like [`Literal::matches`], for a constant in a user's settings. There 0.1 also matches the float nearest to 0.1.
+    pub fn matches_at_its_precision(&self, value: &Value<'_>) -> bool {
+        match self {
+            Self::Number(number) => value.number() == Some(value.at_own_precision(*number)),
+            other => other.matches(value),
+        }
+    }
 }
 
 /// Strings, then numbers, then booleans.

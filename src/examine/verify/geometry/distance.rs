@@ -2,6 +2,7 @@
 
 use crate::base::feature::rings::{Polygon, Ring};
 use crate::base::feature::{Paths, Point};
+use crate::snapshot::census::inside_share;
 
 fn real(point: Point) -> [f64; 2] {
     point.map(|at| at as f64)
@@ -38,23 +39,11 @@ pub(crate) fn distance(path: &[Point], [x, y]: [f64; 2]) -> f64 {
 }
 
 /// The length of the parts of a line that lie inside a tile of this extent, or on its edges.
-pub(crate) fn length_inside(path: &[Point], extent: f64) -> f64 {
+pub(crate) fn length_inside(path: &[Point], extent: i64) -> f64 {
     let mut length = 0.0;
     for &[from, to] in path.array_windows() {
-        let (from, to) = (real(from), real(to));
-        // The part that is inside runs between these two shares of the edge.
-        let (mut start, mut end) = (0.0_f64, 1.0_f64);
-        for axis in [0, 1] {
-            let step = to[axis] - from[axis];
-            if step != 0.0 {
-                let [at_near_side, at_far_side] = [0.0, extent].map(|side| (side - from[axis]) / step);
-                start = start.max(at_near_side.min(at_far_side));
-                end = end.min(at_near_side.max(at_far_side));
-            } else if !(0.0..=extent).contains(&from[axis]) {
-                end = 0.0;
-            }
-        }
-        length += (end - start).max(0.0) * (to[0] - from[0]).hypot(to[1] - from[1]);
+        let whole = ((to[0] - from[0]) as f64).hypot((to[1] - from[1]) as f64);
+        length += inside_share(from, to, extent) * whole;
     }
     length
 }

@@ -26,9 +26,7 @@ impl Wanted {
         match (self, value) {
             (Self::Any, Value::String(text)) => !String::from_utf8_lossy(text).trim().is_empty(),
             (Self::Any, _) => true,
-            // A float holds 0.1 less exactly than the number that the user typed.
-            (Self::Exactly(Literal::Number(number)), Value::Float(bits)) => *number as f32 == f32::from_bits(*bits),
-            (Self::Exactly(literal), _) => literal.matches(value),
+            (Self::Exactly(literal), _) => literal.matches_at_its_precision(value),
         }
     }
 
@@ -76,7 +74,7 @@ pub(super) fn value_of<'s, 'a>(layer: &'s Layer<'a>, feature: &'s Feature<'_>, k
 }
 
 /// Whether the feature has one of the `wanted` values for the key.
-pub(super) fn is_met(layer: &Layer<'_>, feature: &Feature<'_>, key: &str, wanted: &[Wanted]) -> bool {
+fn is_met(layer: &Layer<'_>, feature: &Feature<'_>, key: &str, wanted: &[Wanted]) -> bool {
     value_of(layer, feature, key).is_some_and(|value| wanted.iter().any(|each| each.matches(value)))
 }
 
@@ -102,7 +100,7 @@ impl Conditions {
     }
 
     /// The keys for which the feature has none of the wanted values.
-    pub fn unmet_keys(&self, layer: &Layer<'_>, feature: &Feature<'_>) -> impl Iterator<Item = &String> {
+    pub fn unmet_keys<'c>(&'c self, layer: &Layer<'_>, feature: &Feature<'_>) -> impl Iterator<Item = &'c String> {
         self.0.iter().filter(move |(key, wanted)| !is_met(layer, feature, key, wanted)).map(|(key, _)| key)
     }
 }

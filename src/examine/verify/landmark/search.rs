@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use itertools::Itertools;
 
-use super::condition::{is_met, value_of};
+use super::condition::value_of;
 use super::place::{PlaceAtZoom, PlacedTile, Position};
 use super::{Landmark, Place};
 use crate::base::feature::rings::bounds;
@@ -19,10 +19,12 @@ use crate::read::format::mvt::{self, Fault, Feature, Layer};
 use crate::snapshot::canon::Hash;
 use crate::snapshot::census::{is_name_key, name_rank};
 
-/// A feature of another name or id is another thing, which says less than one that has moved or changed its class.
+/// A wrong value or place counts as one fault. A wrong name counts as this many, and a wrong id as one more, because
+/// such a feature is probably another one altogether.
 const FAULTS_OF_A_NAME: usize = 3;
 const MAX_OTHER_VALUES: usize = 1000;
-/// This bounds the memory. Beyond it, once the count no longer decides the result, each piece of a feature counts.
+/// This bounds the memory. Once `at_least` is met and this many cut features are remembered, each further piece counts
+/// as a feature.
 const MAX_CUT_FEATURES: usize = 1 << 16;
 
 /// A feature that a failure shows.
@@ -85,7 +87,7 @@ pub(crate) struct Search<'a> {
     wants_miss: bool,
     /// The nearest miss so far.
     miss: Option<(Remoteness, Found)>,
-    /// The values that the features at the place have instead, for those that differ in one key which is no name.
+    /// For each key of `where`, the values of the features that would be selected but for that one key.
     other_values: BTreeMap<&'a String, BTreeSet<String>>,
 
     /// How many features the landmark selects, and the first of them.
@@ -131,6 +133,11 @@ impl<'a> Search<'a> {
         Ok(search)
     }
 
+    /// Whether a zoom has any feature that the landmark selects.
+    pub fn has_any(landmark: &'a Landmark, z: u8, archive: &'a Archive) -> Result<bool> {
+        Ok(Self::run(landmark, z, archive, 1)?.found > 0)
+    }
+
     /// Finds the feature that comes nearest to being selected. Around a point it looks a tile further on each side.
     /// A damaged tile is passed over, since it is no fault of the landmark.
     pub fn nearest_miss(landmark: &'a Landmark, z: u8, archive: &'a Archive) -> Option<Miss> {
@@ -168,7 +175,7 @@ impl<'a> Search<'a> {
                 if self.found >= self.enough {
                     return Ok(());
                 }
-                // After one whole tile of a run, the others can only add to the count.
+                // The tiles of a run are alike. So after one whole tile, the others matter only to reach `at_least`.
                 let needs_more = self.found > found_before && self.found < self.landmark.at_least;
                 if !needs_more && self.place.box_in(placed) == [[0.0; 2], [1.0; 2]] {
                     break;
@@ -226,11 +233,11 @@ impl<'a> Search<'a> {
             Position::There => None,
             Position::Away(units) => Some(placed.metres(units / extent)),
         };
-        if faults == 1 && metres.is_none() {
-            self.note_other_value(candidate);
-        }
         if !self.wants_miss {
             return;
+        }
+        if faults == 1 && metres.is_none() {
+            self.note_other_value(candidate);
         }
         let faults = faults + usize::from(metres.is_some());
         let remoteness = Remoteness { faults, metres, edits: self.landmark.attributes.edits_to_meet(layer, feature) };
@@ -240,7 +247,7 @@ impl<'a> Search<'a> {
     }
 
     fn note_other_value(&mut self, Candidate { layer, feature, .. }: Candidate<'_>) {
-        for (key, _) in self.landmark.attributes.0.iter().filter(|(key, wanted)| !is_met(layer, feature, key, wanted)) {
+        for key in self.landmark.attributes.unmet_keys(layer, feature) {
             let values = self.other_values.entry(key).or_default();
             if values.len() < MAX_OTHER_VALUES {
                 values.extend(value_of(layer, feature, key).map(format_value));

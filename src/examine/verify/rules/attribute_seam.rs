@@ -3,9 +3,11 @@
 //! Why it matters: its colour or its label changes along a straight line.
 //!
 //! Ids may repeat for different features. So two pieces count as one feature only if they also cross the edge at the
-//! same places, within 2 pixels. They are not reported if either has a piece with its own attributes opposite it. Points
-//! are not compared, because producers rank and cluster them in each tile separately. Nor is a number that may measure
-//! one piece, such as an area or a length. A piece may also lack the feature's names, as a small one often does.
+//! same places, within 2 pixels. Features may also overlap, so a piece is not reported if any piece that meets it has the
+//! same attributes.
+//!
+//! Three things may differ: a point's attributes, because producers rank and cluster points in each tile separately; a
+//! number that may measure one piece, such as an area or a length; and whether a piece has names at all.
 
 use super::prelude::*;
 use crate::examine::verify::crossings::STEPS;
@@ -23,7 +25,6 @@ const MAX_SEAMS_DESCRIBED: usize = 2000;
 /// The features of one layer that disagree across some edges.
 struct Seam {
     tiles: TileSet,
-    first_tile: Address,
     features: u64,
     /// The two pieces of the first such feature.
     own: CutFeature,
@@ -65,8 +66,9 @@ impl Seam {
     /// Names the first key that differs. `None` if a tile cannot be read again.
     fn described_finding(&self, verification: &Verification<'_>) -> Option<Finding> {
         let CutFeature { layer, side, id, .. } = self.own;
-        let other_tile = neighbour(self.first_tile, side)?;
-        let here = verification.attributes_of(self.first_tile, layer, self.own.feature)?;
+        let tile = self.tiles.iter().next()?;
+        let other_tile = neighbour(tile, side)?;
+        let here = verification.attributes_of(tile, layer, self.own.feature)?;
         let there = verification.attributes_of(other_tile, layer, self.facing.feature)?;
         let mut compared = here.iter().chain(&there).filter(|(key, value)| is_of_whole_feature(key.as_bytes(), value));
         let has_names = self.own.attributes.names != 0 && self.facing.attributes.names != 0;
@@ -92,17 +94,12 @@ impl RuleCheck for AttributeSeam {
             let Some(facing) = contradiction(piece, &own.footprint, &beyond.footprint) else { continue };
             match seams.last_mut() {
                 Some(seam) if seam.own.layer == piece.layer => seam.features += 1,
-                _ => seams.push(Seam {
-                    tiles: edges.tiles(),
-                    first_tile: edges.first_tile(),
-                    features: 1,
-                    own: *piece,
-                    facing,
-                }),
+                _ => seams.push(Seam { tiles: edges.tiles(), features: 1, own: *piece, facing }),
             }
         }
         if self.seams.len() < MAX_SEAMS_DESCRIBED {
-            self.seams.append(&mut seams);
+            self.seams.extend(seams);
+            return;
         }
         for seam in seams {
             totals.add(Some(&seam.tiles), Some(seam.own.layer), &seam.plain_finding());

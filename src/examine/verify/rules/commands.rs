@@ -20,13 +20,12 @@
 //! The decoder reports an unknown or truncated command.
 
 use super::prelude::*;
+use super::renderer_limit::MAX_VERTICES;
 use crate::base::feature::{Command, CommandId, Geometry};
 use crate::read::format::TileFormat;
 
 /// Before the one that is wrong.
 const COMMANDS_SHOWN: usize = 3;
-/// MapLibre adds a vertex each time that it closes a path, and it indexes no more vertices than this.
-const MAX_CLOSE_COUNT: u32 = 65_535;
 
 #[derive(Default)]
 pub(crate) struct Commands;
@@ -69,8 +68,9 @@ fn version_2_breach(commands: &[Command], kind: GeometryType) -> Option<Breach> 
 
 /// Finds a command that a viewer cannot read as it was meant, in a layer of any version.
 fn misread_command(commands: &[Command], kind: GeometryType) -> Option<Breach> {
-    let moves = commands.iter().map(|command| (command.id == CommandId::Move).then_some(u64::from(command.count)));
-    if kind != GeometryType::POINT && moves.sum::<Option<u64>>().is_some_and(|vertices| vertices > 1) {
+    let has_only_moves = commands.iter().all(|command| command.id == CommandId::Move);
+    let vertices: usize = commands.iter().map(|command| command.points()).sum();
+    if kind != GeometryType::POINT && has_only_moves && vertices > 1 {
         return Some(Breach { index: commands.len(), expected: "a LineTo" });
     }
     let mut has_start = false;
@@ -78,7 +78,8 @@ fn misread_command(commands: &[Command], kind: GeometryType) -> Option<Breach> {
         has_start |= command.id == CommandId::Move;
         let expected = match command.id {
             CommandId::Line if !has_start || kind == GeometryType::POINT => "MoveTo",
-            CommandId::Close if command.count > MAX_CLOSE_COUNT => "ClosePath(1)",
+            // MapLibre adds a vertex each time that it closes a path.
+            CommandId::Close if command.count as usize > MAX_VERTICES => "ClosePath(1)",
             CommandId::Move | CommandId::Line | CommandId::Close => return None,
         };
         Some(Breach { index, expected })

@@ -6,7 +6,6 @@
 //! under a square pixel.
 
 use super::prelude::*;
-use crate::base::feature::double_area;
 use crate::base::feature::rings::bounds;
 use crate::examine::verify::geometry::polygons::{Tessellator, misattached};
 
@@ -34,7 +33,7 @@ impl RuleCheck for MisattachedHole {
         let mut is_misdrawn = None;
         for hole in misattached(polygon, area.paths) {
             let ring = area.paths.get(hole.index);
-            let is_sliver = (double_area(ring).unsigned_abs() as f64) < 2.0 * pixel.powi(2);
+            let is_sliver = !area.layer.covers_a_pixel(ring);
             // A sliver cannot be seen itself, but the triangles that lead to it may be.
             let is_visible = area.is_in_tile()
                 && misplaced_size(ring, hole.overhang) >= pixel

@@ -24,9 +24,9 @@ pub(crate) struct MissingIcon {
     askers: FxHashMap<LayerId, Askers>,
     /// Whether any style layer of the current layer can show an image.
     is_open: bool,
-    /// A class's requests count no features.
+    /// The requests of each class. Their counts of features are filled in at the end of each layer.
     classes: FeatureClasses<Vec<ImageRequest>>,
-    /// The names of the sprites' images. Each evaluation borrows the list, since a copy would cost more than it does.
+    /// The names of the sprites' images. The list is moved into each evaluation and back, because copying it is slow.
     available: Vec<String>,
 }
 
@@ -65,20 +65,14 @@ impl Askers {
         let mut missing: BTreeMap<String, BTreeMap<usize, u32>> = BTreeMap::new();
         for &index in &self.painters {
             let painter = &watch.style.painters[index];
-            let mut selects = None;
-            for zoom in watch.active_zooms(painter) {
-                context.zoom = Some(zoom.into());
-                selects.take_if(|_| painter.filter_inputs.zoom);
-                if !*selects.get_or_insert_with(|| painter.selects(&context)) {
-                    continue;
-                }
-                for image in painter.images(view.feature.kind(), &context).filter(|image| sprites.lacks(image)) {
+            watch.each_selecting_zoom(painter, &mut context, |zoom, context| {
+                for image in painter.images(view.feature.kind(), context).filter(|image| sprites.lacks(image)) {
                     *missing.entry(image).or_default().entry(index).or_default() |= 1 << zoom;
                 }
-            }
+            });
         }
         *available = context.available_images;
-        let request = |(image, askers)| ImageRequest { image, askers: Vec::from_iter(askers), features: 0, first: 0 };
+        let request = |(image, askers)| ImageRequest { image, askers, features: 0, first: 0 };
         missing.into_iter().map(request).collect()
     }
 }
@@ -144,10 +138,9 @@ impl RuleCheck for MissingIcon {
         let Some(watch) = &run.verification.style else { return };
         for (layer, report) in run.blob.by_layer().filter(|(_, report)| !report.missing_images.is_empty()) {
             // The zoom of a lone tile is not known, so the tile may be drawn at any.
-            let is_lone = run.verification.archive.single_tile().is_some();
-            let served = if is_lone { u32::MAX } else { watch.zooms_served_by(run.zoom()) };
+            let served = if run.verification.has_addresses() { watch.zooms_served_by(run.zoom()) } else { u32::MAX };
             for request in &report.missing_images {
-                let Some(&(painter, _)) = request.askers.iter().find(|(_, zooms)| zooms & served != 0) else {
+                let Some((&painter, _)) = request.askers.iter().find(|(_, zooms)| *zooms & served != 0) else {
                     continue;
                 };
                 let finding = Finding {

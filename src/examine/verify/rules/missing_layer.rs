@@ -18,7 +18,7 @@ const MAX_SUSPECTS: usize = 1 << 16;
 
 /// The lines of a neighbour that run into one side of a tile.
 #[derive(Clone, Copy)]
-struct Entry {
+struct EnteringLines {
     lines: usize,
     /// The places of the first and the last, in steps along the side.
     span: [u16; 2],
@@ -28,7 +28,7 @@ struct Entry {
 #[derive(Default)]
 struct Suspect {
     /// These are in the order of [`Side::ALL`].
-    entries: [Option<Entry>; 4],
+    entries: [Option<EnteringLines>; 4],
     is_absent: bool,
 }
 
@@ -46,7 +46,7 @@ fn position(side: Side, step: u16) -> [f64; 2] {
 }
 
 impl Suspect {
-    fn entered_sides(&self) -> impl Iterator<Item = (Side, Entry)> + Clone {
+    fn entered_sides(&self) -> impl Iterator<Item = (Side, EnteringLines)> + Clone {
         Side::ALL.into_iter().filter_map(|side| Some((side, self.entries[side as usize]?)))
     }
 
@@ -76,7 +76,7 @@ impl MissingLayer {
     /// Notes that `lines` leave the tiles of `edges`, and that the tiles beyond lack their layer.
     fn add_entries(&mut self, lines: &LineCrossings, is_absent: bool, edges: &Edges) {
         let steps = lines.on(edges.side);
-        let entry = Entry { lines: steps.len(), span: [steps[0], steps[steps.len() - 1]] };
+        let entry = EnteringLines { lines: steps.len(), span: [steps[0], steps[steps.len() - 1]] };
         let entered = edges.reversed();
         for tile in entered.tiles().iter().take(MAX_SUSPECTS.saturating_sub(self.suspects.len())) {
             let suspect = self.suspects.entry((tile, lines.layer)).or_default();

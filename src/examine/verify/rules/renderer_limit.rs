@@ -18,7 +18,7 @@ use crate::examine::verify::geometry::polygons::vertex_count;
 /// GL JS scales a tile to 8,192 units and clamps to 15 bits, which reach two tiles from the corner.
 const MAX_EXTENTS: i64 = 2;
 /// Both index the vertices of a line or a polygon with 16 bits.
-const MAX_VERTICES: usize = 65_535;
+pub(super) const MAX_VERTICES: usize = 65_535;
 /// Past this, JavaScript's numbers are no longer every integer.
 const MAX_ID: u64 = 1 << 53;
 

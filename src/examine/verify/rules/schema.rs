@@ -44,7 +44,7 @@ pub(crate) struct Schema {
     passed: Vec<Option<usize>>,
     /// For each layer that a thread has met, the places of its rules that have `present`.
     shares: FxHashMap<LayerId, Vec<usize>>,
-    /// For each such rule whose key the current layer has.
+    /// The features of the current layer that have the key of such a rule, by the rule's place.
     holders: FxHashMap<usize, Holders>,
     /// Where the finding about a key's row and a value's row is in the layer's report.
     found: FxHashMap<[Option<usize>; 2], usize>,
@@ -151,13 +151,13 @@ fn name_idle_rules(schema: &schema::Schema, verification: &Verification<'_>, tot
 
 impl RuleCheck for Schema {
     fn layer(&mut self, layer: &LayerView<'_>, report: &mut LayerReport) {
-        let (Some(schema), Some(id)) = (layer.schema, report.layer) else {
+        let Some(schema) = layer.schema else {
             if layer.is_closed {
                 report.findings.list.push(finding(Breach::UnlistedLayer));
             }
             return;
         };
-        let rules = self.rules.entry(id).or_default();
+        let rules = self.rules.entry(layer.id).or_default();
         self.key_rows.clear();
         for (row, &key) in layer.layer.keys.iter().enumerate() {
             let known = rules.get(key).copied();
@@ -169,7 +169,9 @@ impl RuleCheck for Schema {
         self.passed.clear();
         self.passed.resize(values, None);
         self.holders.clear();
-        self.shares.entry(id).or_insert_with(|| schema.keys.iter().positions(|key| key.present.is_some()).collect());
+        self.shares
+            .entry(layer.id)
+            .or_insert_with(|| schema.keys.iter().positions(|key| key.present.is_some()).collect());
         self.found.clear();
     }
 
@@ -251,7 +253,7 @@ impl RuleCheck for Schema {
     fn finish(&mut self, verification: &Verification<'_>, totals: &mut FindingTotals<'_>) -> Result<()> {
         let Some(schema) = &verification.settings.schema else { return Ok(()) };
         self.report_rare_keys(verification, totals);
-        if !verification.is_narrowed_to_tiles() && verification.archive.single_tile().is_none() {
+        if !verification.is_narrowed_to_tiles() && verification.has_addresses() {
             self.report_missing_layers(schema, verification, totals);
         }
         if !self.has_run(verification) {

@@ -33,7 +33,7 @@ pub(crate) struct StyleUnmet {
     idle: FxHashMap<LayerId, Idle>,
     /// Whether any style layer of the current layer is idle.
     is_open: bool,
-    /// A class's selections count no features.
+    /// The selections of each class. Their counts of features are filled in at the end of each layer.
     classes: FeatureClasses<Vec<Selection>>,
 
     selected: BTreeMap<usize, Selected>,
@@ -54,15 +54,10 @@ fn evaluate(idle: &Idle, watched: WatchedLayer<'_>, layer: &LayerView<'_>, featu
     for &index in &idle.painters {
         let painter = &style.painters[index];
         let mut selection = Selection { painter: index, selected_zooms: 0, drawn_zooms: 0, features: 0, first: 0 };
-        let mut selects = None;
-        for zoom in watched.watch.active_zooms(painter) {
-            context.zoom = Some(zoom.into());
-            selects.take_if(|_| painter.filter_inputs.zoom);
-            if *selects.get_or_insert_with(|| painter.selects(&context)) {
-                selection.selected_zooms |= 1 << zoom;
-                selection.drawn_zooms |= u32::from(painter.shows(feature.kind(), &context)) << zoom;
-            }
-        }
+        watched.watch.each_selecting_zoom(painter, &mut context, |zoom, context| {
+            selection.selected_zooms |= 1 << zoom;
+            selection.drawn_zooms |= u32::from(painter.shows(feature.kind(), context)) << zoom;
+        });
         selections.extend((selection.selected_zooms != 0).then_some(selection));
     }
     selections
@@ -161,8 +156,6 @@ impl RuleCheck for StyleUnmet {
     }
 
     fn has_run(&self, verification: &Verification<'_>) -> bool {
-        verification.style.is_some()
-            && !verification.is_narrowed_to_tiles()
-            && verification.archive.single_tile().is_none()
+        verification.style.is_some() && !verification.is_narrowed_to_tiles() && verification.has_addresses()
     }
 }

@@ -13,9 +13,7 @@ impl RuleCheck for TileSize {
     fn run(&mut self, run: &RunView<'_>, totals: &mut FindingTotals<'_>) {
         let settings = run.verification.settings;
         let bytes = u64::from(run.entry.blob.size);
-        // The zoom of a lone tile is not known.
-        let has_zoom = run.verification.archive.single_tile().is_none();
-        let zoom_limit = settings.max_tile_bytes_by_zoom.at(run.zoom()).filter(|_| has_zoom);
+        let zoom_limit = settings.max_tile_bytes_by_zoom.at(run.zoom()).filter(|_| run.verification.has_addresses());
         let own_limit = zoom_limit.map(|limit| limit.bytes).or(settings.max_tile_bytes);
         let limit = own_limit.unwrap_or(USUAL_LIMIT);
         if bytes <= limit {
@@ -36,7 +34,7 @@ impl RuleCheck for TileSize {
     }
 
     fn finish(&mut self, verification: &Verification<'_>, totals: &mut FindingTotals<'_>) -> Result<()> {
-        let Some(occupied) = verification.zooms.filter(|_| verification.archive.single_tile().is_none()) else {
+        let Some(occupied) = verification.zooms.filter(|_| verification.has_addresses()) else {
             return Ok(());
         };
         for zooms in verification.settings.max_tile_bytes_by_zoom.0.iter().map(|limit| limit.zooms) {

@@ -6,7 +6,6 @@
 //! Version 1 of the format leaves the winding open.
 
 use super::prelude::*;
-use crate::base::feature::double_area;
 
 #[derive(Default)]
 pub(crate) struct Winding;
@@ -16,9 +15,7 @@ impl RuleCheck for Winding {
     fn area(&mut self, area: &AreaView<'_>, report: &mut LayerReport) {
         let starts_with_hole = area.polygons.iter().next().is_some_and(|first| first.rings[0].double_area < 0);
         if starts_with_hole && area.layer.layer.version == Some(2) {
-            let square_pixel = area.layer.pixel().powi(2);
-            let covers_a_pixel = |ring: &[Point]| double_area(ring).unsigned_abs() as f64 >= 2.0 * square_pixel;
-            let is_visible = area.is_in_tile() && area.paths.iter().any(covers_a_pixel);
+            let is_visible = area.is_in_tile() && area.paths.iter().any(|ring| area.layer.covers_a_pixel(ring));
             let detail = || "the first ring is wound as a hole (MVT 2.1, 4.3.4.4)".to_owned();
             report.findings.add_by_visibility(is_visible, Rule::Winding, detail);
         }

@@ -14,7 +14,8 @@ const MAX_HEIGHT_PIXELS: f64 = 64.0;
 const MIN_SHARE_OF_TILE: f64 = 0.5;
 /// A band stops short of the antimeridian by the width of the polygon that wrapped.
 const MIN_SHARE_OF_ROW: f64 = 0.9;
-/// No more tiles of a run lie side by side in one row. A longer run with a stripe in each tile is a pattern.
+/// The tiles of a run share one blob. At most this many of them lie side by side, so a longer run would put the same
+/// stripe in several rows. That is a pattern, and no band.
 const MAX_TILES_OF_A_RUN: u64 = 4;
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -53,7 +54,7 @@ impl RuleCheck for WorldBand {
     #[inline(always)]
     fn polygon(&mut self, area: &AreaView<'_>, _: usize, polygon: &Polygon<'_>, report: &mut LayerReport) {
         let extent = i64::from(area.layer.layer.extent());
-        if extent == 0 || 2 * (area.bounds[1][0] - area.bounds[0][0]) < extent {
+        if extent == 0 || share_of_width(area.bounds, extent) < MIN_SHARE_OF_TILE {
             return;
         }
         let [low, high] = bounds(area.paths.get(polygon.rings[0].index));
@@ -110,7 +111,6 @@ impl RuleCheck for WorldBand {
     }
 
     fn has_run(&self, verification: &Verification<'_>) -> bool {
-        let has_addresses = verification.archive.single_tile().is_none();
-        has_addresses && verification.reads_whole_zooms() && verification.contents.polygons > 0
+        verification.has_addresses() && verification.reads_whole_zooms() && verification.contents.polygons > 0
     }
 }

@@ -22,7 +22,7 @@ type Corners = [[f32; 2]; 2];
 
 #[derive(Default)]
 pub(super) struct PointFinder {
-    /// Each row of the layer's keys that holds names has its own number here. The list is empty if none does.
+    /// For each key of the layer, its index if it is a name key. The list is empty if the layer has no name key.
     name_rows: Vec<Option<usize>>,
     /// The polygons of the blob in which a label has room to jump.
     polygons: Vec<(Link, Corners)>,

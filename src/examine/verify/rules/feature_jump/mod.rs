@@ -3,8 +3,8 @@
 //!
 //! Why it matters: labels stand in the wrong place, and move as one zooms.
 //!
-//! A point is known by its name, or else by its id and attributes. It is compared only if no other point of the two
-//! zooms is known by the same, and at most 256 points of a layer are compared at each zoom.
+//! A point is known by its name, or else by its id and attributes. It is compared only if that identifies one point at
+//! each of the two zooms, and at most 256 points of a layer are compared at each zoom.
 //!
 //! A label may move inside its polygon. So a point is left out if it lies in the box of a polygon with its name or id.
 //! And since a wrong projection or offset moves neighbours alike, a point has jumped only if the nearest compared point
@@ -21,6 +21,7 @@ use super::prelude::*;
 use crate::snapshot::census::is_name_key;
 
 const MIN_PIXELS: f64 = 8.0;
+/// A named point that moves this far has jumped, whatever its neighbours did.
 const MIN_PIXELS_ALONE: f64 = 64.0;
 const MIN_JUMPS: usize = 4;
 /// Two moves are alike if they differ by no more than this share of their length.

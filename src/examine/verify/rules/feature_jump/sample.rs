@@ -1,7 +1,7 @@
 //! Follows a sample of a layer's points from one zoom to the next, in a fixed amount of memory.
 //!
-//! The sample of a zoom is the points whose identities are the least numbers. While the next zoom is read, each of its
-//! points is looked up in that sample.
+//! A point's identity is a hash, and the sample of a zoom holds the points with the smallest hashes. While the next
+//! zoom is read, each of its points is looked up in that sample.
 
 use crate::examine::verify::geometry::TILE_PIXELS;
 use crate::examine::verify::identity::KnownPoint;

@@ -20,7 +20,7 @@ fn subject(landmark: &Landmark, z: u8) -> String {
     }
 }
 
-/// Says what a feature has, after a comma. It is empty if the feature has no id, no name and no key that matters.
+/// The end of a sentence about a feature, such as `, with id 7`. It is empty if there is nothing to describe.
 fn details(found: &Found) -> String {
     if found.description.is_empty() { String::new() } else { format!(", with {}", found.description) }
 }
@@ -44,21 +44,34 @@ fn describe_miss(landmark: &Landmark, Miss { nearest, other_values }: &Miss) -> 
     format!("the nearest miss was found {place}{}", details(nearest))
 }
 
-/// Says at which other zoom the landmark's features are, if any has them. It tries the deeper zooms first.
-fn other_zoom(landmark: &Landmark, z: u8, verification: &Verification<'_>) -> Option<String> {
-    let Zooms { min, max } = verification.zooms?;
-    let has_it = |z: &u8| Search::run(landmark, *z, verification.archive, 1).is_ok_and(|search| search.found > 0);
-    match (z + 1..=max).find(has_it) {
-        Some(deeper) => Some(format!("the next zoom that has one is {deeper}")),
-        None => (min..z).rev().find(has_it).map(|shallower| format!("the last zoom that has one is {shallower}")),
+/// Remembers which zooms have any of one landmark's features. A landmark may fail at many zooms, and each failure asks.
+#[derive(Default)]
+pub(super) struct SearchedZooms(BTreeMap<u8, bool>);
+
+impl SearchedZooms {
+    /// Says at which zoom other than `z` the landmark's features are, if any has them. It tries the deeper zooms first.
+    fn describe_other(&mut self, landmark: &Landmark, z: u8, verification: &Verification<'_>) -> Option<String> {
+        let Zooms { min, max } = verification.zooms?;
+        let mut has_feature = |&zoom: &u8| {
+            *self
+                .0
+                .entry(zoom)
+                .or_insert_with(|| Search::has_any(landmark, zoom, verification.archive).unwrap_or(false))
+        };
+        if let Some(deeper) = (z + 1..=max).find(&mut has_feature) {
+            return Some(format!("the next zoom that has one is {deeper}"));
+        }
+        let shallower = (min..z).rfind(has_feature)?;
+        Some(format!("the last zoom that has one is {shallower}"))
     }
 }
 
-/// Describes a zoom that has too few of the landmark's features. The result holds the nearest miss.
+/// Describes a zoom that has too few of the landmark's features. It also returns the nearest miss.
 fn shortage(
     landmark: &Landmark,
     search: &Search<'_>,
     z: u8,
+    searched: &mut SearchedZooms,
     verification: &Verification<'_>,
 ) -> (String, Option<Found>) {
     let selection = landmark.selection();
@@ -66,8 +79,8 @@ fn shortage(
         1 => format!("has no feature{selection}"),
         least => format!("has {}{selection}, and must have {}", counted(search.found, "feature"), grouped(least)),
     };
-    let elsewhere = if search.found == 0 { other_zoom(landmark, z, verification) } else { None };
-    // Unless the landmark has a point, a miss is some other feature, which says less than the other zoom does.
+    let elsewhere = if search.found == 0 { searched.describe_other(landmark, z, verification) } else { None };
+    // If another zoom has the feature, an unrelated one at this zoom explains nothing, unless the landmark has `at`.
     let wants_miss = elsewhere.is_none() || matches!(landmark.place, Place::At { .. });
     let miss = if wants_miss { Search::nearest_miss(landmark, z, verification.archive) } else { None };
     let instead = match &miss {
@@ -84,6 +97,7 @@ pub(super) fn failure_at(
     landmark: &Landmark,
     expectation: Expectation,
     home: Address,
+    searched: &mut SearchedZooms,
     verification: &Verification<'_>,
 ) -> Result<Option<Failure>> {
     let subject = subject(landmark, home.z);
@@ -113,7 +127,7 @@ pub(super) fn failure_at(
         }
         (cause, Some(first))
     } else if expectation == Expectation::Present && search.found < landmark.at_least {
-        let (cause, miss) = shortage(landmark, &search, home.z, verification);
+        let (cause, miss) = shortage(landmark, &search, home.z, searched, verification);
         // An exception names the tile of a landmark's point, which must not move with the nearest miss.
         let is_pinned = matches!(landmark.place, Place::At { .. });
         (cause, miss.filter(|miss| !is_pinned || miss.tile == home))

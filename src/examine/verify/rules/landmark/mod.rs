@@ -8,7 +8,7 @@
 mod failure;
 mod weakness;
 
-use self::failure::failure_at;
+use self::failure::{SearchedZooms, failure_at};
 use super::prelude::*;
 use crate::examine::verify::landmark::{self, LandmarkResult, LandmarkStatus, Place};
 
@@ -46,15 +46,15 @@ fn judge(
         failed_zooms: Vec::new(),
         detail: None,
     };
-    let has_places = verification.archive.single_tile().is_none();
-    let is_chosen = has_places && verification.filter.takes_layer(landmark.layer.as_bytes());
+    let is_chosen = verification.has_addresses() && verification.filter.takes_layer(landmark.layer.as_bytes());
     let Some(deepest) = verification.zooms.filter(|_| is_chosen).map(|zooms| zooms.max) else { return Ok(result) };
     let mut is_excused = false;
+    let mut searched = SearchedZooms::default();
     for z in 0..=deepest {
         let Some(expectation) = landmark.expectation(z, deepest) else { continue };
         let Some(home) = home_tile(landmark.place, z, verification) else { continue };
         result.zooms.push(z);
-        let Some(failure) = failure_at(landmark, expectation, home, verification)? else { continue };
+        let Some(failure) = failure_at(landmark, expectation, home, &mut searched, verification)? else { continue };
         let finding = Finding {
             feature: failure.feature,
             value: Some(landmark.name.as_str().into()),

@@ -17,10 +17,10 @@ fn unknown_name(landmark: &Landmark, verification: &Verification<'_>) -> Option<
     landmark.attributes.0.keys().find(|key| !is_known(key)).map(|key| format!("key {key:?} of layer {name:?}"))
 }
 
-/// Whether no feature of any zoom fits `probe`. A damaged tile may hide one.
+/// Whether it is certain that no feature of any zoom fits `probe`. With a damaged tile it is not.
 fn is_nowhere(probe: &Landmark, verification: &Verification<'_>) -> bool {
     let mut zooms = verification.zooms.into_iter().flat_map(|zooms| zooms.min..=zooms.max);
-    zooms.all(|z| Search::run(probe, z, verification.archive, 1).is_ok_and(|search| search.found == 0))
+    zooms.all(|z| Search::has_any(probe, z, verification.archive).is_ok_and(|has_any| !has_any))
 }
 
 /// The parts of a passing landmark's selection that fit no feature of its layer anywhere in the archive.
@@ -30,7 +30,7 @@ fn unmatched_parts(landmark: &Landmark, verification: &Verification<'_>) -> Vec<
     if landmark.absent && (landmark.id.is_some() || landmark.attributes.is_empty()) {
         probes.push(Landmark { id: landmark.id, ..whole_layer() });
     }
-    // A landmark that found its features has matched every value that is not one of several.
+    // A landmark that is not `absent` passed because it found a feature, so only the choices in its lists are in doubt.
     for (key, values) in landmark.attributes.0.iter().filter(|(_, values)| landmark.absent || values.len() > 1) {
         let alone = |value: &Wanted| Conditions(BTreeMap::from([(key.clone(), vec![value.clone()])]));
         probes.extend(values.iter().map(|value| Landmark { attributes: alone(value), ..whole_layer() }));
