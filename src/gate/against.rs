@@ -1,8 +1,9 @@
 //! Uses parts of an archive in place of what a baseline does not hold, after proving that they match it.
 
+use super::narrow::visit_in_area;
 use crate::base::support::error::Result;
 use crate::base::support::sides::Sides;
-use crate::base::tile::{Address, EVERYWHERE, Ids, zoom_of};
+use crate::base::tile::{Address, EVERYWHERE, Ids, TileFilter, zoom_of};
 use crate::gate::baseline::Baseline;
 use crate::read::archive::Archive;
 use crate::snapshot::scan::Scan;
@@ -62,6 +63,13 @@ pub(super) struct DifferingTiles {
     pub runs: Vec<Ids>,
 }
 
+impl DifferingTiles {
+    fn add(&mut self, change: Change) {
+        append(&mut self.runs, &change.ids);
+        self.changes.add(change);
+    }
+}
+
 pub(super) fn append(runs: &mut Vec<Ids>, ids: &Ids) {
     match runs.last_mut() {
         Some(last) if last.end == ids.start && zoom_of(last.start) == zoom_of(ids.start) => last.end = ids.end,
@@ -81,29 +89,28 @@ pub(super) fn changes_in_buckets(
     before.side(baseline).changes_to(after.side(baseline), EVERYWHERE, visit)
 }
 
-/// Reads only the differing tiles or buckets of the old archive, and proves them against the old baseline.
+/// Reads only those tiles or buckets of the old archive that differ in `area`, and proves them against the old baseline.
 pub(super) fn differing_tiles(
     baselines: Sides<&Baseline>,
     old_archive: &Archive,
     new_scan: Scan<'_>,
+    area: &TileFilter,
     limit: usize,
 ) -> Result<DifferingTiles> {
     let mut differing = DifferingTiles { changes: Changes::new(limit), runs: Vec::new() };
     let mut buckets = Vec::new();
     // Tiles with rows of their own are at the shallow zooms, so they come first and the order holds.
-    baselines.old.side().changes_to(baselines.new.side(), EVERYWHERE, |change| match change.bucket {
-        Some(_) => append(&mut buckets, &change.ids),
-        None => {
-            append(&mut differing.runs, &change.ids);
-            differing.changes.add(change);
-        }
+    baselines.old.side().changes_to(baselines.new.side(), EVERYWHERE, |change| {
+        visit_in_area(area, change, |part| match part.bucket {
+            Some(_) => append(&mut buckets, &part.ids),
+            None => differing.add(part),
+        });
     })?;
     let old_scan = Scan { archive: old_archive, ..new_scan };
     proven(baselines.old, Scan { within: &differing.runs, ..old_scan })?;
     if !buckets.is_empty() {
         changes_in_buckets(baselines.old, old_archive, Scan { within: &buckets, ..new_scan }, |change| {
-            append(&mut differing.runs, &change.ids);
-            differing.changes.add(change);
+            visit_in_area(area, change, |part| differing.add(part));
         })?;
     }
     Ok(differing)

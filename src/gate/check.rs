@@ -18,7 +18,7 @@ use crate::base::support::error::Result;
 use crate::base::support::pool::Pool;
 use crate::base::support::sides::Sides;
 use crate::base::support::verdict::Verdict;
-use crate::base::tile::{Ids, TileGrids};
+use crate::base::tile::{Ids, TileFilter, TileGrids};
 use crate::examine::regress::{IfTooLarge, Regress, Regressed, Settings};
 use crate::gate::baseline::{Baseline, ContractChanges, Dataset, Declared, Roots};
 use crate::read::archive::Archive;
@@ -44,6 +44,8 @@ pub(crate) struct Check<'a> {
     pub shortcuts: Shortcuts,
     pub detail: Detail,
     pub intent: Intent<'a>,
+    /// The area that the verdict is for. For a tile server it only says what to fetch.
+    pub area: &'a TileFilter,
     pub pool: &'a Pool,
 }
 
@@ -129,6 +131,7 @@ impl<'a> Check<'a> {
             shortcuts: Shortcuts::Receipts,
             detail: Detail::default(),
             intent: Intent::default(),
+            area: TileFilter::NONE,
             pool,
         }
     }
@@ -162,10 +165,18 @@ impl<'a> Check<'a> {
 
         let (path, old_path) = paths()?;
         let archive = dataset.open_archive(&path, self.pool)?;
+        if self.area_in(&archive).is_some() {
+            self.intent.require_none_for_area(dataset)?;
+        }
         let old_archive = old_path.as_deref().map(|path| dataset.open_archive(path, self.pool)).transpose()?;
         let contract = dataset.contract_of(&archive, self.declared)?;
         let contract_changes = contract::hold(dataset, &old, &archive, &contract, |_| false)?;
         Ok(OpenCheck { old, stored, policy, spans, recorded, archive, old_archive, contract_changes })
+    }
+
+    /// The area to narrow the comparison to, if there is one.
+    pub(super) fn area_in(&self, archive: &Archive) -> Option<&'a TileFilter> {
+        (self.area.is_narrowed() && archive.area().is_none()).then_some(self.area)
     }
 
     pub(super) fn rescan(&self, open: &OpenCheck) -> Result<Rescanned> {
@@ -216,6 +227,9 @@ impl<'a> Check<'a> {
         if let Some(growth) = &mut comparison.growth {
             growth.set_new_stored_bytes(&receipts::stored_bytes_by_zoom(&open.archive, &new.roots.trees.zooms)?);
         }
+        if let Some(area) = self.area_in(&open.archive) {
+            comparison.narrow_to(area, baselines, self.detail.limit)?;
+        }
         let features = match open.old_archive.take() {
             Some(old_archive) if comparison.content_differs() => {
                 Some(self.feature_changes(baselines, old_archive, open.scan(self.pool), &mut comparison)?)
@@ -228,7 +242,7 @@ impl<'a> Check<'a> {
         warnings.extend(comparison.warnings.clone());
         warnings.extend(candidate.warnings);
         Ok(Checked {
-            tiles: new.roots.trees.tiles(),
+            tiles: comparison.narrowed.as_ref().map_or(new.roots.trees.tiles(), |narrowed| narrowed.tiles),
             coverage: comparison.coverage(new, self.detail)?,
             stale: self.stale_files(&open.old.roots, &comparison)?,
             comparison,
@@ -245,6 +259,9 @@ impl<'a> Check<'a> {
     /// An edit of the map's style also leaves the pictures stale that are drawn in it. If the user declared the change,
     /// the edit is a part of it, and the rotation that accepts the change paints them again.
     fn stale_files(&self, roots: &Roots, comparison: &Comparison) -> Result<Vec<Stale>> {
+        if comparison.narrowed.is_some() {
+            return Ok(Vec::new());
+        }
         let mut stale = stale::find(self.dataset, roots)?;
         let is_allowed = !self.intent.allow.is_empty() && comparison.style_breaks.is_empty();
         if let Some(style) = self.intent.map_style
@@ -264,8 +281,13 @@ impl<'a> Check<'a> {
         scan: Scan<'_>,
         comparison: &mut Comparison,
     ) -> Result<FeatureChanges> {
-        let differing = against::differing_tiles(baselines, &old_archive, scan, self.detail.limit)?;
+        let area = self.area_in(scan.archive);
+        let within = area.unwrap_or(TileFilter::NONE);
+        let differing = against::differing_tiles(baselines, &old_archive, scan, within, self.detail.limit)?;
         comparison.tiles = differing.changes;
+        if let Some(area) = area {
+            comparison.keep_what_concerns(area);
+        }
         let settings = Settings { limit: self.detail.limit, if_too_large: IfTooLarge::LeaveOut, ..Settings::default() };
         let everywhere = Regress::new(&old_archive, scan.archive, scan.policy, self.pool);
         let regressed = Regress { within: &differing.runs, settings, ..everywhere }.run()?;

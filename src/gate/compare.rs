@@ -8,7 +8,7 @@ use serde::Serialize;
 
 use super::evidence::{NotableZooms, ReadCensuses, TileListing};
 use super::picture_changes::{picture_changes, pin_changes};
-use super::{Growth, Intent, MapChange, PictureChange, PinChange, contract};
+use super::{Growth, Intent, MapChange, Narrowed, PictureChange, PinChange, contract};
 use crate::base::support::error::Result;
 use crate::base::support::pool::Pool;
 use crate::base::support::sides::Sides;
@@ -129,6 +129,8 @@ pub(crate) struct Comparison {
     /// If so, no tiles are listed, and only counts are compared.
     pub incomparable: Option<Incomparable>,
     pub tiles: Changes,
+    /// If the comparison is only for an area, all else here is of that area, as far as that can be known.
+    pub narrowed: Option<Narrowed>,
     pub layers: Vec<LayerChange>,
     /// `None` unless both sides have a census.
     pub explanation: Option<Vec<Explained>>,
@@ -210,6 +212,7 @@ impl Comparison {
             mode: baselines.old.roots.trees.mode.coarser(baselines.new.roots.trees.mode),
             incomparable: Incomparable::between(baselines),
             tiles: Changes::new(limit),
+            narrowed: None,
             layers: Vec::new(),
             explanation: None,
             losses: Vec::new(),
@@ -359,7 +362,7 @@ impl Comparison {
     }
 
     pub fn content_differs(&self) -> bool {
-        !self.roots.are_equal()
+        if self.narrowed.is_some() { !self.tiles.zooms.is_empty() } else { !self.roots.are_equal() }
     }
 
     /// The id of each style layer that is broken, in the order of the findings.

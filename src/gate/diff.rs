@@ -15,7 +15,7 @@ use crate::base::support::remedy::Remedy;
 use crate::base::support::sides::Sides;
 use crate::base::support::text::lossy;
 use crate::base::support::verdict::Verdict;
-use crate::base::tile::TileGrids;
+use crate::base::tile::{TileFilter, TileGrids};
 use crate::compare::drift::DriftRule;
 use crate::compare::explain::shown_names;
 use crate::compare::known::Allowed;
@@ -31,6 +31,8 @@ pub(crate) struct Diff<'a> {
     pub dataset: Option<&'a str>,
     pub detail: Detail,
     pub intent: Intent<'a>,
+    /// The area that the verdict is for.
+    pub area: &'a TileFilter,
     pub pool: &'a Pool,
 }
 
@@ -134,7 +136,11 @@ impl Diff<'_> {
             new: new.map_or_else(working_tree, |new| locate(self.project, new))?,
         };
         let name = self.dataset_name(locations.as_ref())?;
-        let lock = self.project.dataset(&name)?.lock(Access::Read, self.pool)?;
+        let dataset = self.project.dataset(&name)?;
+        if self.area.is_narrowed() {
+            self.intent.require_none_for_area(&dataset)?;
+        }
+        let lock = dataset.lock(Access::Read, self.pool)?;
         let opened = locations.try_map(|side| Baseline::open(&side.source, side.dataset.as_ref().unwrap_or(&name)))?;
         let baselines = opened.as_ref();
         prefetch(baselines, if self.detail.pictures { Reads::ChangesAndCoverage } else { Reads::Changes });
@@ -230,6 +236,9 @@ impl Diff<'_> {
             steps::accept_if_each_is_declared(&mut comparison, baselines, commits, terms.dataset, terms)?;
         }
         comparison.unrecorded_edit = edit.as_ref().map(|edit| edit.description.clone());
+        if self.area.is_narrowed() && refusal.is_none() {
+            comparison.narrow_to(self.area, baselines, self.detail.limit)?;
+        }
         let formats = baselines.map(|side| side.roots.format);
         let mut warnings = Vec::from_iter(formats.new.upgrade_warning(&name));
         warnings.extend(comparison.unrecorded_edit.clone());

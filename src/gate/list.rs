@@ -5,12 +5,13 @@ use std::collections::BTreeSet;
 use itertools::Itertools;
 
 use super::check::OpenCheck;
+use super::narrow::visit_in_area;
 use super::rescan::Rescanned;
 use super::{ArchivePaths, Check, Comparison, Diff, against};
 use crate::base::support::disk::Access;
 use crate::base::support::error::Result;
 use crate::base::support::verdict::Verdict;
-use crate::base::tile::{EVERYWHERE, Ids, MAX_ZOOM, clip, zoom_ids, zoom_of};
+use crate::base::tile::{EVERYWHERE, Ids, MAX_ZOOM, TileFilter, clip, zoom_ids, zoom_of};
 use crate::snapshot::scan::{Scan, receipts};
 use crate::snapshot::store::Change;
 
@@ -40,15 +41,18 @@ impl Check<'_> {
     pub fn list(&self, paths: impl FnOnce() -> Result<ArchivePaths>, mut visit: impl FnMut(Change)) -> Result<Listed> {
         let _lock = self.dataset.lock(Access::Read, self.pool)?;
         let open = self.open(paths)?;
+        let area = self.area_in(&open.archive).unwrap_or(TileFilter::NONE);
         let mut differing_zooms = BTreeSet::new();
         for within in self.suspect_runs(&open)?.chunks(LEAVES_AT_A_TIME) {
             self.changes_within(&open, within, |change| {
-                differing_zooms.insert(zoom_of(change.ids.start));
-                visit(change);
+                visit_in_area(area, change, |part| {
+                    differing_zooms.insert(zoom_of(part.ids.start));
+                    visit(part);
+                });
             })?;
         }
         // Unless some changes are allowed, a census could only explain the mismatch, and a list shows no explanation.
-        if !differing_zooms.is_empty() && !self.intent.sets_conditions() {
+        if !differing_zooms.is_empty() && (area.is_narrowed() || !self.intent.sets_conditions()) {
             return Ok(Listed { verdict: Verdict::Mismatch, warnings: open.warnings(&self.dataset.name)? });
         }
         let checked = self.judge(open, Rescanned { differing_zooms, ..Rescanned::default() })?;
@@ -85,13 +89,14 @@ impl Check<'_> {
 
 impl Diff<'_> {
     /// The sides are as for [`Diff::run`].
-    pub fn list(&self, old: &str, new: Option<&str>, visit: impl FnMut(Change)) -> Result<Listed> {
+    pub fn list(&self, old: &str, new: Option<&str>, mut visit: impl FnMut(Change)) -> Result<Listed> {
         let open = self.open(old, new)?;
         if let Some(refusal) = open.refusal {
             return Err(refusal);
         }
         let baselines = open.baselines.as_ref();
-        baselines.old.side().changes_to(baselines.new.side(), EVERYWHERE, visit)?;
+        let visit_part = |change| visit_in_area(self.area, change, &mut visit);
+        baselines.old.side().changes_to(baselines.new.side(), EVERYWHERE, visit_part)?;
         let diffed = self.judge(open, old, new)?;
         Ok(Listed::new(diffed.verdict()?, &diffed.comparison, diffed.warnings))
     }

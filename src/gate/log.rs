@@ -1,5 +1,7 @@
 //! `log`: the commits that rotated a baseline, and what each changed.
 
+use std::collections::VecDeque;
+
 use super::evidence::content_differs;
 use super::map::Records;
 use super::{Comparison, Incomparable, Intent, Terms};
@@ -21,6 +23,8 @@ pub(crate) struct RotationChanges {
 
 pub(crate) struct Rotation {
     pub commit: Commit,
+    /// If the commit merged a branch that had rotated, the commits that did so.
+    pub merged: Vec<Commit>,
     /// What it changed against its first parent, or why that is not known.
     pub changes: Result<RotationChanges, String>,
 }
@@ -33,42 +37,71 @@ pub(crate) struct Log {
     pub format_warning: Option<String>,
 }
 
-/// The commits that changed a dataset's `roots`, newest first; with `tile`, those that changed it, or may have.
-pub(crate) fn log(dataset: &Dataset, tile: Option<Address>, limit: usize, pool: &Pool) -> Result<Log> {
+/// Chooses the rotations to list. It has a tile or a layer, or neither.
+#[derive(Clone, Copy)]
+pub(crate) struct LogFilter<'a> {
+    pub tile: Option<Address>,
+    pub layer: Option<&'a str>,
+}
+
+/// The commits that changed a dataset's `roots`, newest first. With a filter, those that changed its tile or its layer,
+/// or may have.
+pub(crate) fn log(dataset: &Dataset, filter: LogFilter<'_>, limit: usize, pool: &Pool) -> Result<Log> {
     let revisions = Revisions::new(&dataset.project)?;
-    let commits = match revisions.git.head()? {
-        Some(_) => revisions.git.history(&roots_path(&dataset.name))?,
-        None => Vec::new(),
+    let mut commits: VecDeque<Commit> = match revisions.git.head()? {
+        Some(_) => revisions.git.history("HEAD", &roots_path(&dataset.name))?.into(),
+        None => VecDeque::new(),
     };
     if commits.is_empty() {
         return Err(Error::baseline(format!("{}: no commit holds this baseline", dataset.file("roots").display())));
     }
     revisions.prefetch_versions(&roots_path(&dataset.name));
-    let mut commits = commits.into_iter();
     let mut rotations = Vec::new();
     while rotations.len() < limit
-        && let Some(commit) = commits.next()
+        && let Some(commit) = commits.pop_front()
     {
-        let changes = match changes_in(&revisions, dataset, &commit, tile, pool) {
+        let mut merged = merged_rotations(&revisions, dataset, &commit)?;
+        commits.retain(|older| merged.iter().all(|merged| merged.id != older.id));
+        merged.retain(|commit| commit.merged.is_none());
+        let changes = match changes_in(&revisions, dataset, &commit, filter, pool) {
             Ok(None) => continue,
-            Ok(Some(changes)) if tile.is_some() && changes.totals == ZoomChanges::default() => continue,
+            Ok(Some(changes)) if filter.tile.is_some() && changes.totals == ZoomChanges::default() => continue,
             Ok(Some(changes)) => Ok(changes),
             Err(error) if error.kind() == ErrorKind::Baseline => Err(error.to_string()),
             Err(error) => return Err(error),
         };
-        rotations.push(Rotation { commit, changes });
+        rotations.push(Rotation { commit, merged, changes });
+    }
+    // The commit that brought a layer changed it, so every layer that the dataset ever had is in some rotation.
+    if let Some(layer) = filter.layer
+        && rotations.is_empty()
+    {
+        return Err(Error::refused(format!("no committed baseline of {} has a layer {layer:?}", dataset.name)));
     }
     let working = Baseline::open(&dataset.project.source(), &dataset.name).ok();
     let format_warning = working.and_then(|working| working.roots.format.upgrade_warning(&dataset.name));
     Ok(Log { format_warning, rotations, left_out: commits.len() as u64, shallow: revisions.git.is_shallow() })
 }
 
-/// `None` for a merge that kept its first parent's baseline, and so rotated nothing.
+/// The commits of the branch that a merge took its baseline from, as the merge of a pull request does. The merge has
+/// the sum of their changes, so they are not listed again. A merge that made a baseline of its own has none of these.
+fn merged_rotations(revisions: &Revisions, dataset: &Dataset, commit: &Commit) -> Result<Vec<Commit>> {
+    let (Some(parent), Some(branch)) = (&commit.parent, &commit.merged) else { return Ok(Vec::new()) };
+    let path = roots_path(&dataset.name);
+    let roots_in = |id: &str| Result::Ok(revisions.git.entries(id, &path)?.pop().map(|entry| entry.id));
+    let roots = roots_in(&commit.id)?;
+    if roots != roots_in(branch)? || roots == roots_in(parent)? {
+        return Ok(Vec::new());
+    }
+    revisions.git.history(&format!("{parent}..{branch}"), &path)
+}
+
+/// `None` for a merge that kept its first parent's baseline, and for a commit that did not change the filter's layer.
 fn changes_in(
     revisions: &Revisions,
     dataset: &Dataset,
     commit: &Commit,
-    tile: Option<Address>,
+    filter: LogFilter<'_>,
     pool: &Pool,
 ) -> Result<Option<RotationChanges>> {
     if commit.parent.is_none() && revisions.git.records_a_parent(&commit.id)? {
@@ -79,12 +112,12 @@ fn changes_in(
     let source = source_of(&commit.id);
     let new = Baseline::open(&source, &dataset.name);
     let Some(parent) = commit.parent.as_ref().map(source_of) else {
-        return changes_from_nothing(&new?, tile).map(Some);
+        return changes_from_nothing(&new?, filter);
     };
     match (Baseline::open(&parent, &dataset.name), new) {
         (Ok(old), Ok(new)) if old.roots == new.roots => Ok(None),
-        (Ok(old), Ok(new)) => changes_between(dataset, Sides { old: &old, new: &new }, tile, pool).map(Some),
-        (Err(_), Ok(new)) if roots_in(&parent)?.is_none() => changes_from_nothing(&new, tile).map(Some),
+        (Ok(old), Ok(new)) => changes_between(dataset, Sides { old: &old, new: &new }, filter, pool),
+        (Err(_), Ok(new)) if roots_in(&parent)?.is_none() => changes_from_nothing(&new, filter),
         (Err(_), Err(_)) if roots_in(&parent)? == roots_in(&source)? => Ok(None),
         (_, Err(error)) | (Err(error), _) => Err(error),
     }
@@ -93,9 +126,9 @@ fn changes_in(
 fn changes_between(
     dataset: &Dataset,
     baselines: Sides<&Baseline>,
-    tile: Option<Address>,
+    LogFilter { tile, layer }: LogFilter<'_>,
     pool: &Pool,
-) -> Result<RotationChanges> {
+) -> Result<Option<RotationChanges>> {
     if let Some(cause) = Incomparable::between(baselines) {
         return Err(Error::baseline(format!("the {cause} changed, so tiles cannot be compared")));
     }
@@ -104,8 +137,14 @@ fn changes_between(
         let records = Records::read(baselines)?;
         let style = records.evaluated(None);
         let terms = Terms { dataset, intent: Intent::default(), style: style.as_ref(), pool };
-        let comparison = Comparison::of_tiles(baselines, 0, terms)?;
-        return Ok(RotationChanges { totals: comparison.tiles.totals, comparison: Some(Box::new(comparison)) });
+        let mut comparison = Comparison::of_tiles(baselines, 0, terms)?;
+        if let Some(layer) = layer {
+            comparison.keep_layer(layer);
+            if !comparison.names_a_change() {
+                return Ok(None);
+            }
+        }
+        return Ok(Some(RotationChanges { totals: comparison.tiles.totals, comparison: Some(Box::new(comparison)) }));
     };
     let mut changes = Changes::new(0);
     if content_differs(baselines) {
@@ -113,12 +152,17 @@ fn changes_between(
             changes.add(Change { ids: tile.ids(), ..change });
         })?;
     }
-    Ok(RotationChanges { totals: changes.totals, comparison: None })
+    Ok(Some(RotationChanges { totals: changes.totals, comparison: None }))
 }
 
-fn changes_from_nothing(new: &Baseline, tile: Option<Address>) -> Result<RotationChanges> {
+fn changes_from_nothing(new: &Baseline, filter: LogFilter<'_>) -> Result<Option<RotationChanges>> {
+    if let Some(layer) = filter.layer
+        && !new.totals()?.0.values().any(|layers| layers.contains_key(layer.as_bytes()))
+    {
+        return Ok(None);
+    }
     let mut changes = ZoomChanges::default();
-    match tile {
+    match filter.tile {
         None => changes.added = new.roots.trees.tiles(),
         Some(tile) => new.side().each_row(&[tile.ids()], |row| {
             match row.bucket() {
@@ -128,5 +172,5 @@ fn changes_from_nothing(new: &Baseline, tile: Option<Address>) -> Result<Rotatio
             Ok(())
         })?,
     }
-    Ok(RotationChanges { totals: changes, comparison: None })
+    Ok(Some(RotationChanges { totals: changes, comparison: None }))
 }

@@ -81,3 +81,40 @@ fn log_keeps_the_rotations_of_a_branch_whose_baseline_a_merge_replaced() {
         .says("theirs")
         .says("merged");
 }
+
+#[test]
+fn log_lists_a_merged_pull_request_once_and_names_its_commits() {
+    let repo = Repo::blessed(&Set::small());
+    let first = Set::small().put("0/0/0", town());
+    repo.git("checkout -qb side").exits(0);
+    repo.rotate(&first, "first step").rotate(&first.without("3/4/2"), "second step");
+    repo.git("checkout -q main").exits(0);
+    repo.git("merge -q --no-ff -m pull side").exits(0);
+    let rotations = &repo.json("log")["rotations"];
+    assert_eq!(rotations.as_array().unwrap().len(), 2);
+    assert_eq!(rotations[0]["merged"][1]["subject"], "first step");
+    let run = repo.run("log").says("pull (1 tile changed, 1 tile removed)\n  merges ");
+    assert_eq!(run.out.matches("second step").count(), 1);
+    assert_eq!(repo.json("log --tile 3/4/2")["rotations"].as_array().unwrap().len(), 2);
+}
+
+#[test]
+fn log_finds_the_rotations_of_one_layer_and_says_only_what_they_did_to_it() {
+    let map = |roads: i32, shops: i32| {
+        let of = |name: &str, count: i32| layer(name, (0..count).map(|n| points(&[[n, n]])));
+        Set::of(
+            "3/4/2",
+            tile([of("roads", roads), of("shops", shops)].into_iter().filter(|it| !it.features.is_empty())),
+        )
+    };
+    let repo = Repo::blessed(&map(5, 0));
+    repo.rotate(&map(5, 3), "open").rotate(&map(9, 3), "build").rotate(&map(2, 0), "close");
+    let subjects = |layer: &str| {
+        let log = repo.json(&format!("log --layer {layer}"));
+        log["rotations"].as_array().unwrap().iter().map(|it| it["subject"].to_string()).collect::<String>()
+    };
+    assert_eq!(subjects("shops"), r#""close""open""#);
+    assert_eq!(subjects("roads"), r#""close""build""bless""#);
+    repo.run("log --layer shops").exits(0).says("shops").omits("roads");
+    repo.run("log --layer shop").exits(2).says(r#"has a layer "shop""#);
+}

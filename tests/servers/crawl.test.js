@@ -1,102 +1,17 @@
 // Fetching a tile server's tiles, on a mock that shows what real servers will not show on demand.
 
 import assert from "node:assert/strict";
-import { mkdirSync, mkdtempSync, readFileSync, readdirSync, statSync, writeFileSync } from "node:fs";
-import { basename, join } from "node:path";
-import { before, test } from "node:test";
+import { mkdtempSync, readFileSync, readdirSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { test } from "node:test";
 import { setTimeout as sleep } from "node:timers/promises";
 import { brotliCompressSync, deflateSync, gzipSync } from "node:zlib";
 
 import { exits, field, project, rootOf, tile, tilegate } from "./kit.js";
 import { serve } from "./mock.js";
 import { prints, start } from "./processes.js";
-
-/** @typedef {import("./mock.js").Request} Request */
-/** @typedef {import("./mock.js").Response} Response */
-
-/** The map: by address, zooms 0 to 3 of the world. Each tile is different, and a third are absent. */
-const TILES = new Map();
-for (let z = 0; z <= 3; z++) {
-  for (let x = 0; x < 2 ** z; x++) {
-    for (let y = 0; y < 2 ** z; y++) if ((x + y) % 3 !== 2) TILES.set(`${z}/${x}/${y}`, tile(`${z} ${x} ${y}`));
-  }
-}
-const ADDRESSES = 1 + 4 + 16 + 64;
-/** A tile of the map that the tests damage. It is within `NORTH_EAST`. */
-const TARGET = "3/4/2";
-const NORTH_EAST = "1,1,179,84";
-const LAYERS = [{ id: "places", fields: { name: "String" } }];
-
-/** The root of the map, read from a folder. */
-let mapRoot;
-before(async () => {
-  for (const [address, bytes] of TILES) {
-    mkdirSync(join(project, "folder", address, ".."), { recursive: true });
-    writeFileSync(join(project, "folder", `${address}.pbf`), bytes);
-  }
-  mapRoot = await rootOf("folder");
-});
-
-/** Answers as a plain server does. */
-function send(response, address) {
-  if (TILES.has(address)) response.end(TILES.get(address));
-  else response.writeHead(204).end();
-}
-
-/** @returns An answer that differs from the plain one for `TARGET` alone. */
-function atTarget(answer) {
-  return (response, address) => (address === TARGET ? answer(response, address) : send(response, address));
-}
-
-const changed = atTarget((response) => response.end(tile("changed")));
-
-/**
- * Starts a tile server. A test can replace its `answer` and its `document`, the TileJSON, between runs.
- * @param {import("node:test").TestContext} context
- * @param {(response: Response, address: string, request: Request) => void} answer
- */
-async function tileServer(context, answer = send) {
-  const server = { answer, asked: [] };
-  const { origin, requests } = await serve(context, (request, response) => {
-    const [path] = request.url.split("?");
-    if (path === "/maps/places.json") {
-      return response.writeHead(200, { "Content-Type": "application/json" }).end(JSON.stringify(server.document));
-    }
-    const [, address] = path.match(/^\/maps\/places\/(\d+\/\d+\/\d+)\.pbf$/) ?? [];
-    if (!address) return response.writeHead(404).end();
-    server.asked.push(address);
-    server.answer(response, address, request);
-  });
-  const template = `${origin}/maps/places/{z}/{x}/{y}.pbf`;
-  return Object.assign(server, {
-    origin,
-    requests,
-    template,
-    world: `${template} --zoom 0-3`,
-    tilejson: `${origin}/maps/places.json`,
-    document: { tilejson: "3.0.0", tiles: [template], minzoom: 0, maxzoom: 3, vector_layers: LAYERS },
-  });
-}
-
-/** @returns A project of its own, and a way to run the binary in it. */
-function newProject() {
-  const folder = mkdtempSync(join(project, "root-"));
-  return { folder, run: (line, env) => tilegate(`${line} --root ${basename(folder)}`, env) };
-}
-
-/** @returns A project whose `dataset.toml` names the archive, and which has its baseline. */
-async function blessed(archive) {
-  const made = newProject();
-  await exits(made.run(`init ${archive}`), 0);
-  await exits(made.run("bless"), 0);
-  return made;
-}
-
-/** @returns {Record<string, string>} The content of each file under a folder. */
-function filesOf(folder) {
-  const names = readdirSync(folder, { recursive: true }).filter((name) => statSync(join(folder, name)).isFile());
-  return Object.fromEntries(names.map((name) => [name, readFileSync(join(folder, name), "latin1")]));
-}
+import { ADDRESSES, LAYERS, NORTH_EAST, TARGET, TILES, mapRoot } from "./tile-mock.js";
+import { atTarget, blessed, changed, filesOf, newProject, send, tileServer } from "./tile-mock.js";
 
 for (const form of ["template", "tilejson"]) {
   const area = form === "template" ? " --zoom 0-3" : "";
@@ -212,28 +127,6 @@ test("TileJSON that now hides tiles from clients does not pass", async (context)
   }
   server.document = { ...document, description: "reworded" };
   await exits(run("check"), 0);
-});
-
-test("TileJSON that now offers more than was blessed does not pass in silence", async (context) => {
-  const server = await tileServer(context);
-  const document = { ...server.document, minzoom: 1, maxzoom: 2, bounds: [1, 1, 179, 84] };
-  server.document = document;
-  const { run } = await blessed(server.tilejson);
-  for (const wider of [{ maxzoom: 3 }, { minzoom: 0 }, { bounds: [-179, -84, 179, 84] }]) {
-    server.document = { ...document, ...wider };
-    const { code, output } = await run("check");
-    assert.ok(code !== 0 || /warning.*(zoom|bounds)/.test(output), `${Object.keys(wider)}: ${output}`);
-  }
-});
-
-test("TileJSON that points to another host gets a warning, since staging may name production", async (context) => {
-  const production = await tileServer(context);
-  const staging = await tileServer(context);
-  const regress = `regress ${staging.tilejson} --against ${production.tilejson}`;
-  const warning = new RegExp(`warning.*${new URL(production.origin).host}`);
-  assert.doesNotMatch(await exits(tilegate(regress), 0), warning);
-  staging.document.tiles = [production.template];
-  await exits(tilegate(regress), 0, warning);
 });
 
 test("under --against, tiles that only the old TileJSON offers count as lost", async (context) => {
@@ -366,21 +259,6 @@ for (const [encoding, encode] of Object.entries({ gzip: gzipSync, deflate: defla
     assert.equal(await rootOf(server.world), mapRoot);
   });
 }
-
-test("gzip that no header declares, which browsers cannot read, does not pass in silence", async (context) => {
-  const server = await tileServer(context);
-  const { run } = await blessed(server.world);
-  const gzip = gzipSync(TILES.get(TARGET));
-  for (const answer of [
-    (response) => response.end(gzip),
-    (response) => response.writeHead(200, { "Content-Encoding": "gzip" }).end(gzipSync(gzip)),
-    (response) => response.writeHead(200, { "Content-Encoding": "br" }).end(brotliCompressSync(gzip)),
-  ]) {
-    server.answer = atTarget(answer);
-    const { code, output } = await run("check");
-    assert.ok(code !== 0 || /warning.*Content-Encoding/.test(output), `${answer}: ${output}`);
-  }
-});
 
 const PAGE = "<!doctype html><title>Sign in</title>";
 const NOT_A_TILE = [

@@ -19,6 +19,28 @@ impl Bounds {
     pub fn edges(self) -> [f64; 4] {
         [self.west, self.south, self.east, self.north]
     }
+
+    /// The smallest box that holds both. Neither may cross the antimeridian.
+    pub fn hull(self, other: Self) -> Self {
+        Self {
+            west: self.west.min(other.west),
+            south: self.south.min(other.south),
+            east: self.east.max(other.east),
+            north: self.north.max(other.north),
+        }
+    }
+
+    /// MapLibre does not let declared bounds cross the antimeridian. It takes the smaller longitude for the west, and so
+    /// asks for the opposite region. This says so, if it applies to these bounds.
+    pub fn antimeridian_fault(self) -> Option<String> {
+        let Self { west, east, .. } = self;
+        (west > east).then(|| {
+            format!(
+                "have west greater than east, so MapLibre shows the opposite region, from {east} to {west}; \
+                 to cross the antimeridian, declare -180 to 180"
+            )
+        })
+    }
 }
 
 impl FromStr for Bounds {

@@ -27,10 +27,13 @@ impl TileFilter {
         self.layers.is_empty() || self.layers.iter().any(|layer| layer.as_bytes() == name)
     }
 
+    pub fn takes_zoom(&self, z: u8) -> bool {
+        self.zooms.is_empty() || self.zooms.iter().any(|zooms| zooms.contains(z))
+    }
+
     /// The sorted runs that the tiles and zooms allow. [`TileFilter::select`] narrows them further.
     pub fn runs(&self) -> Vec<Ids> {
-        let is_wanted = |z: &u8| self.zooms.is_empty() || self.zooms.iter().any(|zooms| zooms.contains(*z));
-        let zooms: Vec<Ids> = (0..=MAX_ZOOM).filter(is_wanted).map(zoom_ids).collect();
+        let zooms: Vec<Ids> = (0..=MAX_ZOOM).filter(|&z| self.takes_zoom(z)).map(zoom_ids).collect();
         if self.tiles.is_empty() {
             return zooms;
         }

@@ -1,19 +1,50 @@
-//! A text with `{z}`, `{x}` and `{y}` or `{-y}` in it, such as the URL of a tile.
+//! A text with `{z}`, `{x}` and `{y}` or `{-y}` in it, such as the URL of a tile. It may also have the other
+//! placeholders that MapLibre fills in.
 
 use super::Address;
+
+/// Half of the width of the map in Web Mercator, in metres.
+const HALF_OF_THE_WORLD: f64 = std::f64::consts::PI * 6_378_137.0;
 
 #[derive(Clone, Copy, Debug)]
 struct Placeholder {
     name: &'static str,
-    number: fn(Address) -> u32,
+    fill: fn(Address, &mut String),
 }
 
-const PLACEHOLDERS: [Placeholder; 4] = [
-    Placeholder { name: "{z}", number: |tile| tile.z.into() },
-    Placeholder { name: "{x}", number: |tile| tile.x },
-    Placeholder { name: "{y}", number: |tile| tile.y },
-    Placeholder { name: "{-y}", number: Address::row_from_south },
+const PLACEHOLDERS: [Placeholder; 8] = [
+    Placeholder { name: "{z}", fill: |tile, out| push_number(tile.z.into(), out) },
+    Placeholder { name: "{x}", fill: |tile, out| push_number(tile.x, out) },
+    Placeholder { name: "{y}", fill: |tile, out| push_number(tile.y, out) },
+    Placeholder { name: "{-y}", fill: |tile, out| push_number(tile.row_from_south(), out) },
+    Placeholder { name: "{prefix}", fill: |tile, out| out.push_str(&format!("{:x}{:x}", tile.x % 16, tile.y % 16)) },
+    // This is `@2x` on a dense screen, which makes no difference to a vector tile.
+    Placeholder { name: "{ratio}", fill: |_, _| {} },
+    Placeholder { name: QUADKEY, fill: push_quadkey },
+    Placeholder { name: BOX_IN_METRES, fill: push_box_in_metres },
 ];
+const QUADKEY: &str = "{quadkey}";
+const BOX_IN_METRES: &str = "{bbox-epsg-3857}";
+
+fn push_number(number: u32, out: &mut String) {
+    out.push_str(itoa::Buffer::new().format(number));
+}
+
+/// A quadkey has a digit for each zoom, which says which quarter of its parent the tile's ancestor is.
+fn push_quadkey(tile: Address, out: &mut String) {
+    for bit in (0..tile.z).rev() {
+        push_number((tile.x >> bit & 1) + 2 * (tile.y >> bit & 1), out);
+    }
+}
+
+fn push_box_in_metres(tile: Address, out: &mut String) {
+    let tile_width = 2.0 * HALF_OF_THE_WORLD / f64::from(tile.z).exp2();
+    let column = f64::from(tile.x);
+    let row = f64::from(tile.row_from_south());
+    let edges =
+        [column, row, column + 1.0, row + 1.0].map(|tiles| (tiles * tile_width - HALF_OF_THE_WORLD).to_string());
+    out.push_str(&edges.join(","));
+}
 
 /// The placeholder that comes first in a text, and where it starts.
 fn first_placeholder(text: &str) -> Option<(usize, Placeholder)> {
@@ -38,9 +69,16 @@ impl AddressTemplate {
         Self { parts, end: text.to_owned() }
     }
 
+    pub fn has_placeholders(&self) -> bool {
+        !self.parts.is_empty()
+    }
+
     /// The first placeholder that it would need to tell all tiles apart.
     pub fn lacking(&self) -> Option<&'static str> {
         let has = |name: &str| self.parts.iter().any(|(_, placeholder)| placeholder.name == name);
+        if has(QUADKEY) || has(BOX_IN_METRES) {
+            return None;
+        }
         let row = if has("{-y}") { "{-y}" } else { "{y}" };
         ["{z}", "{x}", row].into_iter().find(|name| !has(name))
     }
@@ -48,7 +86,7 @@ impl AddressTemplate {
     pub fn fill_into(&self, tile: Address, out: &mut String) {
         for (text, placeholder) in &self.parts {
             out.push_str(text);
-            out.push_str(itoa::Buffer::new().format((placeholder.number)(tile)));
+            (placeholder.fill)(tile, out);
         }
         out.push_str(&self.end);
     }

@@ -44,6 +44,11 @@ impl Zooms {
         (self.min..=self.max).contains(&z)
     }
 
+    /// The smallest range that holds both.
+    pub fn hull(self, other: Self) -> Self {
+        Self { min: self.min.min(other.min), max: self.max.max(other.max) }
+    }
+
     /// The fewest ranges that hold these zooms, which may come in any order and repeat.
     pub fn merged(zooms: impl IntoIterator<Item = u8>) -> impl Iterator<Item = Self> {
         let singles = zooms.into_iter().sorted_unstable().dedup().map(|z| Self { min: z, max: z });

@@ -2,17 +2,17 @@
 
 use std::path::Path;
 
-use super::{Contract, Dataset, Project};
+use super::{Baseline, Contract, Dataset, Project};
 use crate::base::support::error::Result;
 use crate::base::support::pool::Pool;
 use crate::read::archive::{Archive, Area, Crawl, is_url};
 
 impl Dataset {
-    /// What `dataset.toml` says, else what was blessed. A damaged contract is for the gates to report.
-    fn area(&self) -> Result<Area> {
-        let text = std::fs::read_to_string(self.file("contract.json")).unwrap_or_default();
-        let blessed = Contract::parse(&text).map(|contract| Area::from_json(&contract.json()["archive"]["area"]));
-        Ok(self.config()?.area.or(blessed.unwrap_or_default()))
+    /// The area that was blessed. A damaged baseline is for the gates to report, and `contract.json` may still tell.
+    fn blessed_area(&self) -> Area {
+        let stored = Baseline::open(&self.project.source(), &self.name).and_then(|baseline| baseline.contract());
+        let copy = || Contract::parse(&std::fs::read_to_string(self.file("contract.json")).ok()?);
+        stored.ok().or_else(copy).map(|contract| contract.area()).unwrap_or_default()
     }
 
     pub fn open_archive(&self, path: &Path, pool: &Pool) -> Result<Archive> {
@@ -32,9 +32,15 @@ impl Project {
         Archive::crawl(path, &self.crawl_for(dataset.as_ref())?, pool)
     }
 
-    /// What the flags say, and else the dataset.
+    /// What the flags say, else `dataset.toml`, and else the baseline.
     pub fn crawl_for(&self, dataset: Option<&Dataset>) -> Result<Crawl> {
-        let area = dataset.map(Dataset::area).transpose()?.unwrap_or_default();
-        Ok(Crawl { area: self.crawl.area.clone().or(area), ..self.crawl.clone() })
+        let mut crawl = self.crawl.clone();
+        let Some(dataset) = dataset else { return Ok(crawl) };
+        let config = dataset.config()?;
+        crawl.area = crawl.area.or(config.area).or(dataset.blessed_area());
+        if crawl.absent_statuses.is_empty() {
+            crawl.absent_statuses = config.absent_statuses;
+        }
+        Ok(crawl)
     }
 }

@@ -9,11 +9,10 @@ use serde::Deserialize;
 use toml::{Spanned, Value};
 
 use super::{Dataset, Declared};
-use crate::base::support::error::{Error, Result};
+use crate::base::support::error::Result;
 use crate::base::support::toml_file::TomlFile;
-use crate::base::tile::Bounds;
-use crate::read::archive::{Archive, Area, display_name, is_url};
-use crate::snapshot::map_style::{MapStyle, SpriteFile};
+use crate::read::archive::{AbsentStatus, Area, is_url};
+use crate::snapshot::map_style::SpriteFile;
 
 /// Which style paints the pinned pictures.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Deserialize)]
@@ -50,6 +49,7 @@ pub(crate) struct DatasetConfig {
     pub pictures: PictureKind,
     /// What to fetch of a tile server.
     pub area: Area,
+    pub absent_statuses: Vec<AbsentStatus>,
     /// By how many percent the stored size of a zoom may grow.
     pub max_growth: Option<f64>,
     pub rotate: Rotate,
@@ -74,6 +74,7 @@ struct ConfigFile {
     pictures: PictureKind,
     bbox: Option<Spanned<Value>>,
     zoom: Option<Spanned<Value>>,
+    absent_status: Option<Spanned<Value>>,
     max_growth: Option<Spanned<f64>>,
     rotate: Rotate,
 }
@@ -153,6 +154,7 @@ impl Dataset {
                 zooms: flag_values(&file, parsed.zoom, false)?,
                 ..Area::default()
             },
+            absent_statuses: flag_values(&file, parsed.absent_status, false)?,
         })
     }
 
@@ -189,47 +191,5 @@ impl Dataset {
     /// Whether its pictures are painted in the map's style. A file that cannot be read does not say so.
     pub fn has_map_pictures(&self) -> bool {
         self.config().is_ok_and(|config| config.pictures == PictureKind::Map)
-    }
-
-    /// The text of a new `dataset.toml`.
-    pub fn first_config(&self, archive: &Archive, declared: &Declared, map_style: Option<&MapStyle>) -> Result<String> {
-        let from_root = |path: &Path| {
-            Value::String(if is_url(path) { display_name(path) } else { self.project.path_from_root(path) })
-        };
-        let inputs = Value::Array(declared.inputs.iter().map(|path| from_root(path)).collect());
-        let mut set = toml::Table::new();
-        for (key, value) in declared.settings.iter().unique() {
-            if set.insert(key.clone(), value.as_str().into()).is_some() {
-                return Err(Error::refused(format!("--set gives {key:?} two values")));
-            }
-        }
-        let mut lines = vec![
-            "# What commands use unless a flag says otherwise. Paths start at the folder that holds corpus/.".into(),
-            format!("archive = {}", from_root(&archive.path)),
-            format!("inputs = {inputs}"),
-            format!("set = {}", Value::Table(set)),
-        ];
-        if let Some(area) = archive.area() {
-            let list = |it: &Bounds| format!("[{}, {}, {}, {}]", it.west, it.south, it.east, it.north);
-            lines.push("# The tiles to fetch: west, south, east and north of each box.".into());
-            lines.push(format!("bbox = [{}]", area.boxes.iter().map(list).join(", ")));
-            lines.push(format!("zoom = \"{}\"", area.zoom_list()));
-        }
-        if let Some(style) = map_style {
-            lines.push(format!("map_style = {}", from_root(&style.path)));
-            if style.json["sources"].as_object().is_some_and(|sources| sources.len() > 1) {
-                lines.push(format!("map_source = {}", Value::from(style.source.as_str())));
-            }
-            lines.push("pictures = \"map\"".into());
-            if !style.json["sprite"].is_null() {
-                lines.push("# With the index of the style's sprite, `verify` finds missing icons:".into());
-                lines.push("# sprite = \"sprite.json\"".into());
-            }
-        }
-        lines.extend([
-            "# The copy in production, a path or a URL, for `--against published`:".into(),
-            format!("# published = \"https://example.com/{}.pmtiles\"\n", self.name),
-        ]);
-        Ok(lines.join("\n"))
     }
 }

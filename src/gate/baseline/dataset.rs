@@ -2,12 +2,14 @@
 
 use std::path::{Path, PathBuf};
 
+use itertools::Itertools;
+
 use super::Project;
 use crate::base::support::disk::{self, Access, Lock};
 use crate::base::support::error::{Error, Result};
 use crate::base::support::pool::Pool;
 use crate::compare::drift::Budgets;
-use crate::read::archive::{display_name, is_url};
+use crate::read::archive::{display_name, folder_of_template, is_url};
 use crate::snapshot::map_style::{MapStyle, SpriteFile};
 
 const MAX_NAME_LENGTH: usize = 100;
@@ -55,10 +57,13 @@ impl Dataset {
 
     /// The name that a dataset takes from its archive.
     pub fn name_from(archive: &Path) -> String {
-        let name = display_name(archive);
+        let mut name = display_name(&folder_of_template(archive));
+        if is_url(archive) {
+            name = name.split('/').filter(|segment| !segment.contains("${")).join("/");
+        }
         let before_placeholders = name.split_once('{').map(|(start, _)| start).filter(|_| is_url(archive));
         let mut path = PathBuf::from(before_placeholders.unwrap_or(&name));
-        if path.file_stem().is_none() {
+        if path.file_stem().is_none() && !is_url(archive) {
             path = disk::real_path(&path);
         }
         // In a template a dot starts no extension: it is part of a host, or of a table such as `public.roads`.
@@ -126,6 +131,10 @@ mod tests {
             ("https://example.com/roads.pmtiles", "roads"),
             ("https://example.com/public.roads/{z}/{x}/{y}.pbf", "public.roads"),
             ("http://127.0.0.1:3000/{z}/{x}/{y}", "127.0.0.1-3000"),
+            ("https://example.com/roads/9f3Kq7LmZ2xW8bT4cR6n/{z}/{x}/{y}.pbf", "roads"),
+            ("https://example.com/roads/${KEY}.json", "roads"),
+            ("${SERVER}", "tiles"),
+            ("export/roads/{z}/{y}/{x}.pbf", "roads"),
         ] {
             assert_eq!(Dataset::name_from(archive.as_ref()), name);
         }

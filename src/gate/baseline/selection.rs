@@ -8,7 +8,7 @@ use super::{Baseline, Dataset, Project};
 use crate::base::support::disk::real_path;
 use crate::base::support::error::{Error, Result};
 use crate::base::support::pool::Pool;
-use crate::read::archive::{Archive, display_name, is_url};
+use crate::read::archive::{Archive, display_name, is_url, with_variables_filled};
 use crate::snapshot::scan::Scan;
 
 /// What the user gave that can select a dataset.
@@ -20,7 +20,11 @@ pub(crate) struct Selection<'a> {
 }
 
 fn is_same_archive(a: &Path, b: &Path) -> bool {
-    if is_url(a) || is_url(b) { display_name(a) == display_name(b) } else { real_path(a) == real_path(b) }
+    if !is_url(a) && !is_url(b) {
+        return real_path(a) == real_path(b);
+    }
+    let filled_name = |url: &Path| with_variables_filled(url).ok().map(|url| display_name(Path::new(&url)));
+    display_name(a) == display_name(b) || filled_name(a).is_some_and(|name| Some(name) == filled_name(b))
 }
 
 fn names(datasets: &[Dataset]) -> String {

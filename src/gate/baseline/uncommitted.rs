@@ -22,11 +22,14 @@ pub(crate) struct Uncommitted {
     pub kept: Vec<Kept>,
 }
 
-/// Objects that would be garbage, but for a stash, a branch or the index.
+/// Objects that would be garbage, but for a stash, a branch, an earlier commit or the index.
 #[derive(Serialize)]
 pub(crate) struct Kept {
     pub needed_by: String,
     pub objects: Objects,
+    /// Whether it is an earlier commit that needs them. Unlike a branch, that cannot get them later.
+    #[serde(skip)]
+    pub is_history: bool,
 }
 
 impl Uncommitted {
@@ -39,21 +42,19 @@ impl Uncommitted {
         let head = history.revisions.git.head()?.map(|id| Snapshot::new("HEAD", &id));
         let of_head = head.as_ref().map(|head| history.lacking(head)).transpose()?.unwrap_or_default();
         let mut garbage = unreached - &of_head;
-        let mut kept = Vec::new();
-        let snapshots = if garbage.is_empty() { Vec::new() } else { history.revisions.git.snapshots()? };
-        for snapshot in snapshots {
-            let objects = match history.lacking(&snapshot) {
-                Ok(lacking) => &garbage & &lacking,
-                // Its baseline is of a newer format, or in LFS. It may need anything, so only what git holds can go.
-                Err(error) if error.kind() == ErrorKind::Baseline => {
-                    &garbage - &head.as_ref().map(|head| history.held(head)).transpose()?.unwrap_or_default()
-                }
-                Err(error) => return Err(error),
-            };
-            if !objects.is_empty() {
-                garbage = &garbage - &objects;
-                kept.push(Kept { needed_by: snapshot.name, objects });
-            }
+        if garbage.is_empty() {
+            return Ok(Self { of_head, kept: Vec::new() });
+        }
+        let git = &history.revisions.git;
+        let in_head = head.as_ref().map(|head| history.held(head)).transpose()?.unwrap_or_default();
+        let mut kept = history.take_needed(git.snapshots()?, &mut garbage, &in_head)?;
+        // An earlier commit can get an object that HEAD holds from git. So the history is read only for other objects,
+        // which an ordinary rotation does not leave.
+        let mut only_copies = &garbage - &in_head;
+        if !only_copies.is_empty() {
+            let rotations = git.snapshots_of_file(&roots_path(&dataset.name))?;
+            let needed = history.take_needed(rotations, &mut only_copies, &in_head)?;
+            kept.extend(needed.into_iter().map(|kept| Kept { is_history: true, ..kept }));
         }
         Ok(Self { of_head, kept })
     }
@@ -69,6 +70,27 @@ struct History<'a> {
 }
 
 impl History<'_> {
+    /// Takes out of `garbage` the objects that the snapshots need. `in_head` has the objects that HEAD holds.
+    fn take_needed(&self, snapshots: Vec<Snapshot>, garbage: &mut Objects, in_head: &Objects) -> Result<Vec<Kept>> {
+        let mut kept = Vec::new();
+        for snapshot in snapshots {
+            if garbage.is_empty() {
+                break;
+            }
+            let objects = match self.lacking(&snapshot) {
+                Ok(lacking) => &*garbage & &lacking,
+                // Its baseline is of a newer format, or in LFS. It may need anything, so only what git holds can go.
+                Err(error) if error.kind() == ErrorKind::Baseline => &*garbage - in_head,
+                Err(error) => return Err(error),
+            };
+            if !objects.is_empty() {
+                garbage.retain(|object| !objects.contains(object));
+                kept.push(Kept { needed_by: snapshot.name, objects, is_history: false });
+            }
+        }
+        Ok(kept)
+    }
+
     fn objects_in(&self, commit: &str) -> Result<Objects> {
         let names = self.revisions.git.names_in(commit, &format!("store/{}", self.dataset.name))?;
         Ok(names.iter().filter_map(|name| ObjectName::parse(name)).collect())

@@ -28,11 +28,13 @@ use crate::base::support::error::Result;
 use crate::base::support::interrupt;
 use crate::base::support::pool::Pool;
 use crate::examine::mutate::Op;
+use crate::read::archive::Archive;
 
-pub(crate) fn calibrate(archive: &Path, pool: &Pool) -> Result<Calibrated> {
+/// `archive` was opened from `path`.
+pub(crate) fn calibrate(path: &Path, archive: Archive, pool: &Pool) -> Result<Calibrated> {
     let folder = in_temp(tempfile::Builder::new().prefix("tilegate-calibrate-").tempdir())?;
     let _removed_on_interrupt = interrupt::scratch(folder.path());
-    let scratch = Scratch::new(archive, folder.path(), pool)?;
+    let scratch = Scratch::new(path, archive, folder.path(), pool)?;
     let mut trials = vec![check::unchanged(&scratch)?, check::receipts_of_original(&scratch)?];
     // In a small archive a week may change nothing, so `check` can be expected neither to fire nor to clear.
     for &op in Op::ALL.iter().filter(|&&op| op != Op::WeeklyEdits) {

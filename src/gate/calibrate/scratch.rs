@@ -25,9 +25,9 @@ pub(super) struct Scratch<'a> {
 }
 
 impl<'a> Scratch<'a> {
-    pub fn new(archive: &Path, folder: &Path, pool: &'a Pool) -> Result<Self> {
-        let mut original_path = archive.to_owned();
-        let mut original = Archive::open(archive)?;
+    /// `original` is the archive at `path`.
+    pub fn new(path: &Path, mut original: Archive, folder: &Path, pool: &'a Pool) -> Result<Self> {
+        let mut original_path = path.to_owned();
         if original.header().is_none() {
             // Mutations are PMTiles, whose header always declares zooms. The baseline's contract must too.
             original_path = folder.join("original.pmtiles");

@@ -15,6 +15,7 @@ use crate::base::support::sides::Sides;
 use crate::base::support::text::{lossy, shorten};
 use crate::examine::verify::Settings;
 use crate::gate::baseline::{Dataset, Project, Revisions, Rotate};
+use crate::read::archive::{is_url, name_to_store};
 use crate::snapshot::map_style::SpriteFile;
 
 const FILES: [&str; 4] = [Dataset::CONFIG, "policy.toml", Settings::FILE_NAME, "drift.toml"];
@@ -59,7 +60,8 @@ struct FileChanges {
 impl FileChanges {
     fn add(&mut self, setting: &str, old: Option<&Value>, new: Option<&Value>) {
         let file = self.file.clone();
-        self.changes.push(SettingChange { file, setting: setting.to_owned(), old: old.cloned(), new: new.cloned() });
+        let [old, new] = [old, new].map(|value| value.map(without_secrets));
+        self.changes.push(SettingChange { file, setting: setting.to_owned(), old, new });
     }
 
     fn compare(&mut self, setting: &str, values: Sides<Option<&Value>>) {
@@ -82,6 +84,14 @@ impl FileChanges {
         } else if !values.are_equal() {
             self.add(setting, values.old, values.new);
         }
+    }
+}
+
+/// A URL may have a key that was committed by mistake. The report must not spread it further.
+fn without_secrets(value: &Value) -> Value {
+    match value {
+        Value::String(text) if is_url(Path::new(text)) => Value::String(name_to_store(Path::new(text))),
+        other => other.clone(),
     }
 }
 

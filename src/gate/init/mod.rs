@@ -10,9 +10,10 @@
 //! A new dataset also gets a `policy.toml` that gates the order of features, unless the archive's source is known to
 //! vary that order.
 //!
-//! The caller supplies the text of `dataset.toml`. No plain style is written for a dataset whose pictures use a map
-//! style. A file that exists is never overwritten, and [`Started`] says which files were written and which were kept.
+//! `config` drafts `dataset.toml`. No plain style is written for a dataset whose pictures use a map style. A file that
+//! exists is never overwritten, and [`Started`] says which files were written and which were kept.
 
+mod config;
 mod measure;
 mod pins;
 mod verify_settings;
@@ -22,6 +23,7 @@ use std::path::PathBuf;
 
 use itertools::Itertools;
 
+pub(crate) use self::config::first_config;
 use self::measure::{Measurer, TileMeasures};
 use self::pins::Candidates;
 pub(crate) use self::pins::ChosenTile;

@@ -2,6 +2,7 @@
 
 use std::fmt;
 use std::num::NonZeroUsize;
+use std::str::FromStr;
 
 use itertools::{Either, Itertools};
 use serde_json::{Value, json};
@@ -15,6 +16,7 @@ const DEFAULT_CONNECTIONS: NonZeroUsize = NonZeroUsize::new(8).unwrap();
 pub(crate) struct Area {
     pub boxes: Vec<Bounds>,
     pub zooms: Vec<Zooms>,
+    pub followed: Followed,
     /// If there are any, only these are fetched.
     pub tiles: Vec<Address>,
     /// The deepest zoom that the server itself declares.
@@ -23,9 +25,35 @@ pub(crate) struct Area {
     pub served_extent: Value,
 }
 
+/// A box or zooms that the user did not choose came from the server's TileJSON, and they follow it when it declares more.
+/// This says how far each has grown. The box never shrinks, so the tiles that narrower bounds hide are still fetched. A
+/// part that the user chose is `None`.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Followed {
+    pub bounds: Option<Bounds>,
+    pub zooms: Option<Zooms>,
+}
+
+/// An HTTP status by which a server says that it has no tile, besides 204 and 404.
+#[derive(Clone, Copy, Debug, PartialEq, derive_more::Display)]
+pub(crate) struct AbsentStatus(pub u16);
+
+impl FromStr for AbsentStatus {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        match text.parse() {
+            Ok(408 | 429 | 502..=504) => Err(format!("{text} means that the server is busy, not that it has no tile")),
+            Ok(code @ 400..=599) => Ok(Self(code)),
+            _ => Err("expected an HTTP status from 400 to 599, such as 403".into()),
+        }
+    }
+}
+
 #[derive(Clone, Debug)]
 pub(crate) struct Crawl {
     pub area: Area,
+    pub absent_statuses: Vec<AbsentStatus>,
     pub connections: NonZeroUsize,
     pub max_tiles: u64,
     /// Whether an area was asked for that would go unheeded in any other archive.
@@ -34,25 +62,66 @@ pub(crate) struct Crawl {
 
 impl Default for Crawl {
     fn default() -> Self {
-        Self { area: Area::default(), connections: DEFAULT_CONNECTIONS, max_tiles: 100_000, needs_server: false }
+        Self {
+            area: Area::default(),
+            absent_statuses: Vec::new(),
+            connections: DEFAULT_CONNECTIONS,
+            max_tiles: 100_000,
+            needs_server: false,
+        }
     }
 }
 
 impl Area {
+    /// Takes from `fallback` the parts that this area lacks. A part that is the same in both follows the server if that
+    /// of `fallback` does.
     pub fn or(mut self, fallback: Self) -> Self {
-        if self.boxes.is_empty() {
+        if self.boxes.is_empty() || self.boxes == fallback.boxes {
             self.boxes = fallback.boxes;
+            self.followed.bounds = self.followed.bounds.or(fallback.followed.bounds);
         }
-        if self.zooms.is_empty() {
+        if self.zooms.is_empty() || self.zooms == fallback.zooms {
             self.zooms = fallback.zooms;
+            self.followed.zooms = self.followed.zooms.or(fallback.followed.zooms);
         }
         self
     }
 
-    /// Both together.
-    pub fn union(self, other: Self) -> Self {
-        let zooms = self.zooms.iter().chain(&other.zooms).flat_map(|zooms| zooms.min..=zooms.max);
-        Self { zooms: Zooms::merged(zooms).collect(), boxes: [self.boxes, other.boxes].concat(), ..self }
+    /// Whether what a server declares can add to it.
+    pub(super) fn depends_on_server(&self) -> bool {
+        self.boxes.is_empty()
+            || self.zooms.is_empty()
+            || self.followed.bounds.is_some()
+            || self.followed.zooms.is_some()
+    }
+
+    /// Takes from `declared` the parts that this area lacks, and lets the parts that follow the server grow to it.
+    pub(super) fn following(mut self, declared: &Self) -> Self {
+        if self.boxes.is_empty() || self.followed.bounds.is_some() {
+            self.followed.bounds = declared.boxes.iter().copied().chain(self.followed.bounds).reduce(Bounds::hull);
+        }
+        if self.zooms.is_empty() || self.followed.zooms.is_some() {
+            self.followed.zooms = declared.zooms.iter().copied().chain(self.followed.zooms).reduce(Zooms::hull);
+        }
+        self.or(declared.clone())
+    }
+
+    /// The tiles that either area fetches, as an area that follows no server.
+    pub fn union(&self, other: &Self) -> Self {
+        let zooms = [self.fetched_zooms(), other.fetched_zooms()].concat();
+        Self {
+            boxes: [self.fetched_boxes(), other.fetched_boxes()].concat(),
+            zooms: Zooms::merged(zooms.iter().flat_map(|zooms| zooms.min..=zooms.max)).collect(),
+            ..Self::default()
+        }
+    }
+
+    pub(super) fn fetched_boxes(&self) -> Vec<Bounds> {
+        self.followed.bounds.map_or_else(|| self.boxes.clone(), |bounds| vec![bounds])
+    }
+
+    pub(super) fn fetched_zooms(&self) -> Vec<Zooms> {
+        self.followed.zooms.map_or_else(|| self.zooms.clone(), |zooms| vec![zooms])
     }
 
     /// The sorted runs of its tiles. Those of overlapping boxes come once.
@@ -61,8 +130,8 @@ impl Area {
             return Either::Left(self.tiles.iter().map(|tile| tile.id()).sorted().dedup().map(|id| id..id + 1));
         }
         let filter = |&bounds: &Bounds| TileFilter { bounds: Some(bounds), ..TileFilter::default() };
-        let filters = self.boxes.iter().map(filter).collect_vec();
-        let zooms = self.zooms.iter().flat_map(|zooms| zooms.min..=zooms.max).collect_vec();
+        let filters = self.fetched_boxes().iter().map(filter).collect_vec();
+        let zooms = self.fetched_zooms().iter().flat_map(|zooms| zooms.min..=zooms.max).collect_vec();
         let in_zoom = move |z: u8| {
             filters.iter().map(|filter| filter.within_bounds(zoom_ids(z))).kmerge_by(|a, b| a.start < b.start)
         };
@@ -91,11 +160,29 @@ impl Area {
     }
 }
 
+impl Followed {
+    pub fn to_json(self) -> Value {
+        json!({"bbox": self.bounds.map(|it| it.to_string()), "zoom": self.zooms.map(|it| it.to_string())})
+    }
+
+    pub fn from_json(json: &Value) -> Self {
+        Self {
+            bounds: json["bbox"].as_str().and_then(|text| text.parse().ok()),
+            zooms: json["zoom"].as_str().and_then(|text| text.parse().ok()),
+        }
+    }
+}
+
 impl fmt::Display for Area {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         if !self.tiles.is_empty() {
             return write!(f, "at {}", self.tiles.iter().format(", "));
         }
-        write!(f, "at zoom {} in {}", self.zoom_list(), self.boxes.iter().format(" and "))
+        write!(
+            f,
+            "at zoom {} in {}",
+            self.fetched_zooms().iter().format(","),
+            self.fetched_boxes().iter().format(" and ")
+        )
     }
 }

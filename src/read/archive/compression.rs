@@ -38,8 +38,10 @@ pub(crate) struct BlobFault {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum BlobFaultKind {
-    /// The stream is damaged, bytes follow it, or it is compressed twice or differently than declared.
+    /// The stream is damaged, or it is compressed twice or differently than declared.
     BadCompression,
+    /// The stream is whole, and a second stream or other bytes follow it.
+    BytesAfterStream,
     TooLarge,
     /// It decompresses, but is not valid in a format that is decoded as it is read, such as MLT.
     Undecodable,
@@ -258,7 +260,7 @@ fn goes_on_after_stream(blob: &[u8], end: usize, compression: Compression) -> Bl
     } else {
         format!("has {} trailing bytes after its {compression} stream", blob.len() - end)
     };
-    BlobFault { kind: BlobFaultKind::BadCompression, message }
+    BlobFault { kind: BlobFaultKind::BytesAfterStream, message }
 }
 
 #[cold]

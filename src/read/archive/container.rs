@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::database::Database;
 use super::header::Header;
-use super::{Area, Blob, Entries, Entry, Faults, SkippedTiles, StoredMetadata};
+use super::{Area, Blob, BlobFault, Entries, Entry, Faults, SkippedTiles, StoredMetadata};
 use crate::base::support::error::{Error, Result};
 use crate::base::tile::{Address, Ids};
 use crate::read::format::TileFormat;
@@ -18,6 +18,15 @@ pub(crate) enum Reading {
     InOrder,
     /// Not at all: a blob's identity is already the hash of its bytes.
     FromIndex,
+}
+
+/// What was fetched of a tile server, and from where.
+pub(crate) struct Fetched {
+    pub area: Area,
+    /// The hosts that sent tiles and that the user did not name. TileJSON or a redirect led to them.
+    pub other_hosts: Vec<String>,
+    /// A hash of the URLs that answered with tiles. If two servers have the same one, the same tiles were fetched twice.
+    pub urls_hash: u128,
 }
 
 /// What one thread keeps from one blob to the next.
@@ -75,7 +84,17 @@ pub(super) trait Container: Send + Sync {
     }
 
     /// What was fetched, if it is only a sample of a server's tiles.
-    fn area(&self) -> Option<&Area> {
+    fn fetched(&self) -> Option<&Fetched> {
+        None
+    }
+
+    /// Whether the order of the coordinates in its file names is only the usual one.
+    fn has_assumed_order(&self) -> bool {
+        false
+    }
+
+    /// What keeps clients from reading a blob, if the container knows of something that the bytes do not show.
+    fn blob_fault(&self, blob: &Blob) -> Option<&BlobFault> {
         None
     }
 
@@ -89,8 +108,9 @@ pub(super) trait Container: Send + Sync {
         Ok(SkippedTiles::default())
     }
 
-    /// The fault of a file that is cut short.
-    fn truncation(&self) -> Option<Error> {
+    /// A fault that is known once it is open, and that only `verify` and `inspect` can read past. A file that is cut
+    /// short has one.
+    fn damage(&self) -> Option<Error> {
         None
     }
 

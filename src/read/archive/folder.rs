@@ -8,11 +8,12 @@ use itertools::Itertools;
 use walkdir::{DirEntry, WalkDir};
 
 use super::container::{Container, Fetcher};
+use super::folder_order::{FolderOrder, folder_of_template, is_folder_template};
 use super::index::{Index, IndexBuilder};
 use super::tile_file::{self, read_limited};
 use super::{Blob, Entries, Entry, Faults, Limit, SkippedTiles, StoredMetadata, changed_while_read, refusal};
 use crate::base::support::disk;
-use crate::base::support::error::{Error, Result};
+use crate::base::support::error::{At, Error, Result};
 use crate::base::tile::{Address, Ids};
 use crate::read::format::TileFormat;
 
@@ -20,6 +21,8 @@ const TILE_NAMES: &str = "z/x/y.pbf, z/x/y.mvt or z/x/y.mlt";
 
 pub(super) struct Folder {
     path: PathBuf,
+    /// `None` unless a template gave it.
+    given_order: Option<FolderOrder>,
     /// Settled when the archive is opened.
     tile_format: OnceLock<TileFormat>,
     /// Made on first use.
@@ -33,12 +36,23 @@ struct Listing {
 }
 
 impl Folder {
+    /// `path` is that of the folder, or a template of the paths of its tiles.
     pub fn open(path: &Path) -> Result<Self> {
-        let folder = Self { path: path.to_owned(), tile_format: OnceLock::new(), listing: OnceLock::new() };
+        let mut given_order = None;
+        if is_folder_template(path) {
+            given_order = Some(FolderOrder::of_template(path).map_err(|cause| refusal(path, cause))?);
+        }
+        let path = &folder_of_template(path);
+        std::fs::read_dir(path).at(path)?;
+        let folder = Self { path: path.clone(), given_order, tile_format: OnceLock::new(), listing: OnceLock::new() };
         if folder.files().next().is_none() {
             return Err(refusal(path, format!("not a tile archive: the folder has no {TILE_NAMES} files")));
         }
         Ok(folder)
+    }
+
+    fn order(&self) -> FolderOrder {
+        self.given_order.unwrap_or_default()
     }
 
     /// Everything under the numbered folders but hidden files. What is no tile there is an error, never skipped.
@@ -70,7 +84,7 @@ impl Folder {
         {
             return Err(refusal(path, format!("is named as {own}, in a folder of {others} tiles")));
         }
-        let address = tile_file::address_in(path).map_err(|cause| refusal(path, cause))?;
+        let address = self.order().address(tile_file::address_in(path).map_err(|cause| refusal(path, cause))?);
         read_limited(path, Limit::TILE, bytes)?;
         suffixes.insert(suffix.to_owned());
         Entry::of_tile(address, bytes).map_err(|cause| refusal(path, cause))
@@ -129,8 +143,8 @@ impl Container for Folder {
     }
 
     fn fetch<'r>(&'r self, blob: &Blob, fetcher: &'r mut Fetcher) -> Result<&'r [u8]> {
-        let tile = Address::from_id(blob.at);
-        let paths = self.listing()?.suffixes.iter().map(|suffix| self.path.join(format!("{tile}.{suffix}")));
+        let stem = self.order().file_stem(Address::from_id(blob.at));
+        let paths = self.listing()?.suffixes.iter().map(|suffix| self.path.join(format!("{stem}.{suffix}")));
         for path in paths.filter(|path| path.exists()) {
             read_limited(&path, Limit::TILE, &mut fetcher.bytes)?;
             if Blob::of(&fetcher.bytes, blob.at).is_ok_and(|found| found == *blob) {
@@ -145,6 +159,10 @@ impl Container for Folder {
         let in_metadata = in_metadata()?;
         let by_extension = self.files().flatten().next().and_then(|file| tile_file::format_of(file.path()));
         Ok(*self.tile_format.get_or_init(|| by_extension.or(in_metadata).unwrap_or(TileFormat::Mvt)))
+    }
+
+    fn has_assumed_order(&self) -> bool {
+        self.given_order.is_none()
     }
 
     fn left_out(&self) -> Result<Option<&Faults>> {

@@ -1,34 +1,114 @@
-//! Tells a URL from a path, and names it without its secrets.
+//! Tells a URL from a path, names it without its secrets, and fills in its variables.
+//!
+//! A URL may hold `${VARIABLE}` in place of a secret. Its name is made before the variables are filled in, so no value of
+//! a variable is ever printed or stored.
 
 use std::path::Path;
 
-/// Whether it starts with a scheme and `://`. The scheme need not be one that can be read.
+use itertools::Itertools;
+
+use super::secret::with_keys_hidden;
+
+const VARIABLE_START: &str = "${";
+
+/// Whether it starts with a scheme and `://`, or with a variable. The scheme need not be one that can be read.
 pub(crate) fn is_url(path: &Path) -> bool {
-    let is_scheme = |text: &str| text.len() > 1 && text.chars().all(|c| c.is_ascii_alphanumeric() || c == '+');
-    path.to_string_lossy().split_once("://").is_some_and(|(scheme, _)| is_scheme(scheme))
+    UrlParts::of(&path.to_string_lossy()).is_some()
 }
 
-/// A path as it is, or a URL without its user, password, query and fragment.
+/// A path as it is, or a URL without its user, password, query and fragment, and with a variable in place of each key in
+/// its path.
 pub(crate) fn display_name(path: &Path) -> String {
     let text = path.to_string_lossy();
-    let Some((scheme, rest)) = text.split_once("://").filter(|_| is_url(path)) else {
-        return text.into_owned();
-    };
-    let public = without_user(rest).split(['?', '#']).next().unwrap_or_default();
-    format!("{scheme}://{public}")
+    match UrlParts::of(&text) {
+        Some(url) => format!("{}{}{}", url.scheme, url.host, url.public_path()),
+        None => text.into_owned(),
+    }
 }
 
-/// Takes what follows `://`.
-fn without_user(rest: &str) -> &str {
-    let authority = rest.split(['/', '?', '#']).next().unwrap_or_default();
-    let host_start = authority.rfind('@').map_or(0, |at| at + 1);
-    let host = &authority[host_start..];
-    let port = host.rsplit_once(':').map(|(_, port)| port).filter(|_| !host.ends_with(']'));
-    // A password with an unescaped `/` ends the authority early, and leaves its start where a port should be.
-    if port.is_some_and(|port| port.parse::<u16>().is_err()) {
-        return rest.rsplit('@').next().unwrap_or_default();
+/// The name of a URL in `dataset.toml`. This is [`display_name`], except that it keeps a password or a parameter of the
+/// query that is a variable, and the parameters that give the tile's address.
+pub(crate) fn name_to_store(url: &Path) -> String {
+    let text = url.to_string_lossy();
+    let Some(url) = UrlParts::of(&text) else { return text.into_owned() };
+    let password = url.user.trim_end_matches('@').rsplit(':').next().unwrap_or_default();
+    let user = if is_placeholder(password) { url.user } else { "" };
+    let is_public = |parameter: &&str| parameter.split_once('=').is_some_and(|(_, value)| is_placeholder(value));
+    let query = url.query.split('&').filter(is_public).join("&");
+    let separator = if query.is_empty() { "" } else { "?" };
+    format!("{}{user}{}{}{separator}{query}", url.scheme, url.host, url.public_path())
+}
+
+/// Whether the whole text is one variable, or one placeholder such as `{z}`.
+fn is_placeholder(text: &str) -> bool {
+    let name = text.trim_start_matches('$').strip_prefix('{').and_then(|rest| rest.strip_suffix('}'));
+    name.is_some_and(|name| name.chars().all(|c| c.is_ascii_alphanumeric() || "_-".contains(c)))
+}
+
+/// Replaces each `${VARIABLE}` of a URL with its value in the environment.
+pub(crate) fn with_variables_filled(url: &Path) -> Result<String, String> {
+    let text = url.to_string_lossy();
+    let mut pieces = text.split(VARIABLE_START);
+    let mut filled = pieces.next().unwrap_or_default().to_owned();
+    for piece in pieces {
+        let is_name = |name: &str| !name.is_empty() && name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_');
+        let Some((name, rest)) = piece.split_once('}').filter(|(name, _)| is_name(name)) else {
+            return Err("`${` must be followed by the name of an environment variable, and by `}`".into());
+        };
+        filled += &variable(name).ok_or_else(|| format!("the environment variable {name} is not set, or is empty"))?;
+        filled += rest;
     }
-    &rest[host_start..]
+    Ok(filled)
+}
+
+/// An empty variable counts as unset: that is how CI passes a secret that it does not have.
+pub(super) fn variable(name: &str) -> Option<String> {
+    std::env::var(name).ok().filter(|value| !value.is_empty())
+}
+
+/// The parts of a URL, which need not be a valid one.
+struct UrlParts<'a> {
+    /// The scheme with its `://`. It is empty if the URL starts with a variable.
+    scheme: &'a str,
+    /// The user and the password, with the `@` after them.
+    user: &'a str,
+    host: &'a str,
+    path: &'a str,
+    query: &'a str,
+}
+
+impl<'a> UrlParts<'a> {
+    fn of(text: &'a str) -> Option<Self> {
+        let is_scheme = |text: &str| text.len() > 1 && text.chars().all(|c| c.is_ascii_alphanumeric() || c == '+');
+        let rest = match text.split_once("://") {
+            Some((scheme, rest)) if is_scheme(scheme) => rest,
+            _ if text.starts_with(VARIABLE_START) => text,
+            _ => return None,
+        };
+        let (user, rest_after_user) = rest.split_at(host_start(rest));
+        let without_fragment = rest_after_user.split('#').next().unwrap_or_default();
+        let (address, query) = without_fragment.split_once('?').unwrap_or((without_fragment, ""));
+        let (host, path) = address.split_at(address.find('/').unwrap_or(address.len()));
+        Some(Self { scheme: &text[..text.len() - rest.len()], user, host, path, query })
+    }
+
+    /// S3 takes its credentials from the environment, so the name of an object there is no secret.
+    fn public_path(&self) -> String {
+        if self.scheme.eq_ignore_ascii_case("s3://") { self.path.to_owned() } else { with_keys_hidden(self.path) }
+    }
+}
+
+/// Finds the host in the text that follows `://`.
+fn host_start(rest: &str) -> usize {
+    let authority = rest.split(['/', '?', '#']).next().unwrap_or_default();
+    let start = authority.rfind('@').map_or(0, |at| at + 1);
+    let host = &authority[start..];
+    let has_bad_port = match host.rsplit_once(':') {
+        Some((_, port)) => !host.ends_with(']') && port.parse::<u16>().is_err() && !is_placeholder(port),
+        None => false,
+    };
+    // A password with an unescaped `/` ends the authority early, and leaves its start where a port should be.
+    if has_bad_port { rest.rfind('@').map_or(0, |at| at + 1) } else { start }
 }
 
 #[cfg(test)]
@@ -43,10 +123,26 @@ mod tests {
             ("https://me:se@cret@example.org/a?to=me@example.org", "https://example.org/a"),
             ("s3://key:se/cr?et@bucket/a.pmtiles", "s3://bucket/a.pmtiles"),
             ("http://[::1]/v@2/a.pmtiles", "http://[::1]/v@2/a.pmtiles"),
+            ("http://a.test/9f3Kq7LmZ2xW8bT4cR6n/{z}/{x}/{y}", "http://a.test/${TILEGATE_KEY}/{z}/{x}/{y}"),
+            ("s3://bucket/9f3Kq7LmZ2xW8bT4cR6n.pmtiles", "s3://bucket/9f3Kq7LmZ2xW8bT4cR6n.pmtiles"),
+            ("${SERVER}/a.json?key=secret", "${SERVER}/a.json"),
+            ("http://a.test:${PORT}/v@2/a.json", "http://a.test:${PORT}/v@2/a.json"),
+            ("9f3Kq7LmZ2xW8bT4cR6n/a.pmtiles", "9f3Kq7LmZ2xW8bT4cR6n/a.pmtiles"),
             ("out/me@home/a?b#.mbtiles", "out/me@home/a?b#.mbtiles"),
             ("./http://a?b", "./http://a?b"),
         ] {
             assert_eq!(display_name(Path::new(given)), shown);
+        }
+    }
+
+    #[test]
+    fn a_stored_url_keeps_the_password_and_the_parameters_that_are_variables_or_placeholders() {
+        for (given, stored) in [
+            ("https://me:${PASSWORD}@a.test/t?key=${KEY}", "https://me:${PASSWORD}@a.test/t?key=${KEY}"),
+            ("https://me:secret@a.test/t?z={z}&key=secret&x={x}&y={-y}", "https://a.test/t?z={z}&x={x}&y={-y}"),
+            ("https://${USER}:secret@a.test/t?key=secret${END}&auth={\"key\":1}", "https://a.test/t"),
+        ] {
+            assert_eq!(name_to_store(Path::new(given)), stored);
         }
     }
 }

@@ -23,6 +23,7 @@ mod database;
 mod declared;
 mod entry;
 mod folder;
+mod folder_order;
 mod header;
 mod index;
 mod local;
@@ -34,6 +35,7 @@ pub(crate) mod pmtiles;
 mod reader;
 #[cfg(feature = "remote")]
 mod remote;
+mod secret;
 #[cfg(feature = "remote")]
 mod server;
 mod source;
@@ -44,16 +46,18 @@ use std::fmt::Display;
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 
-pub(crate) use area::{Area, Crawl};
+pub(crate) use area::{AbsentStatus, Area, Crawl, Followed};
 pub(crate) use compression::{BlobFault, BlobFaultKind, Compression, Inflater, Limit};
-pub(crate) use container::Reading;
+pub(crate) use container::{Fetched, Reading};
 pub(crate) use declared::{DeclaredLayer, DeclaredZooms};
 pub(crate) use entry::{Blob, Entries, Entry};
+pub(crate) use folder_order::{folder_of_template, is_folder_template};
 pub(crate) use index::{Faults, SkippedTiles};
 use itertools::Itertools;
-pub(crate) use location::{display_name, is_url};
+pub(crate) use location::{display_name, is_url, name_to_store, with_variables_filled};
 pub(crate) use metadata::{Metadata, PROVENANCE_KEYS, StoredMetadata};
 pub(crate) use reader::Reader;
+pub(crate) use secret::KEY_VARIABLE;
 pub(crate) use thinning::ThinnedZooms;
 
 use self::container::Container;
@@ -66,7 +70,7 @@ use crate::read::format::TileFormat;
 const CHANGED_WHILE_READ: &str = "the archive changed while it was being read";
 
 pub(crate) struct Archive {
-    /// The name to print. For a URL it lacks the password and the query, so it cannot be opened again.
+    /// The name to print. For a URL it lacks the password, the query and any key, so it cannot be opened again.
     pub path: PathBuf,
     container: Box<dyn Container>,
     tile_format: TileFormat,
@@ -100,7 +104,25 @@ impl Archive {
 
     /// What was fetched of a tile server.
     pub fn area(&self) -> Option<&Area> {
-        self.container.area()
+        self.container.fetched().map(|fetched| &fetched.area)
+    }
+
+    /// The hosts that sent a server's tiles, if they are not the host that the user named.
+    pub fn other_hosts(&self) -> &[String] {
+        self.container.fetched().map_or(&[], |fetched| &fetched.other_hosts)
+    }
+
+    /// Its name, and the hosts that really sent its tiles if those are others.
+    pub fn name_with_hosts(&self) -> String {
+        match self.other_hosts() {
+            [] => self.path.display().to_string(),
+            hosts => format!("{}, whose tiles come from {},", self.path.display(), hosts.join(" and ")),
+        }
+    }
+
+    /// Whether it is a folder that is read as `z/x/y` only because no template gave its order.
+    pub fn has_assumed_order(&self) -> bool {
+        self.container.has_assumed_order()
     }
 
     pub fn reading(&self) -> Reading {
@@ -157,7 +179,13 @@ impl Archive {
     pub fn warnings(&self) -> Vec<String> {
         let metadata = self.stored_metadata().map(|stored| stored.faults.as_slice()).unwrap_or_default();
         let skipped = self.skipped().ok().and_then(|skipped| skipped.warning()).map(|cause| self.refusal(cause));
-        self.container.warnings().iter().chain(&skipped).chain(metadata).map(Error::to_string).collect()
+        let faults = self.container.warnings();
+        self.host_warnings().chain(faults.iter().chain(&skipped).chain(metadata).map(Error::to_string)).collect()
+    }
+
+    /// The TileJSON of a staging server may well name production's tiles.
+    pub fn host_warnings(&self) -> impl Iterator<Item = String> {
+        self.other_hosts().iter().map(|host| self.refusal(format!("its tiles are fetched from {host}")).to_string())
     }
 
     /// The rows or files that lie beyond the edge of the map. Every reader of entries skips them.

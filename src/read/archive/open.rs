@@ -12,7 +12,9 @@ use super::pmtiles::{self, Pmtiles};
 use super::server::{Described, is_template};
 use super::source::ByteSource;
 use super::tile_file::{self, SingleTile};
-use super::{Archive, Area, Crawl, display_name, is_url, refusal};
+#[cfg(feature = "remote")]
+use super::with_variables_filled;
+use super::{Archive, Area, Crawl, display_name, is_folder_template, is_url, refusal};
 use crate::base::support::error::{At, ErrorKind, Result};
 use crate::base::support::pool::Pool;
 use crate::base::support::sides::Sides;
@@ -24,13 +26,13 @@ impl Archive {
         Self::crawl(path, &Crawl::default(), &Pool::new(None))?.whole()
     }
 
-    /// Refuses a single tile, and a tileset that is cut short.
+    /// Refuses a single tile, and a tileset that is known to be damaged.
     pub fn whole(self) -> Result<Self> {
         if self.single_tile().is_some() {
             let refusal = self.refusal("a single tile is not an archive");
             return Err(refusal.hint("`verify`, `inspect` and `render` read single tiles"));
         }
-        self.container.truncation().map_or(Ok(self), Err)
+        self.container.damage().map_or(Ok(self), Err)
     }
 
     /// Opens a tileset or a single tile as far as it can be read. A tile server is fetched as `crawl` says.
@@ -45,7 +47,9 @@ impl Archive {
         if crawl.needs_server && archive.area().is_none() {
             let refusal =
                 archive.refusal("here --bbox and --zoom choose what to fetch of a tile server, and this is none");
-            return Err(refusal.hint("`regress` and `verify` can be narrowed on any archive"));
+            return Err(
+                refusal.hint("`check`, `diff`, `regress` and `verify` can be narrowed on any archive, to one box")
+            );
         }
         archive.tile_format = archive.container.tile_format(&|| archive.format_in_metadata())?;
         archive.tile_format.ensure_supported().map_err(|cause| archive.refusal(cause))?;
@@ -55,18 +59,39 @@ impl Archive {
     /// Opens two tilesets to compare. Servers are fetched over one area, and a file beside a server is held to it.
     pub fn crawl_both(paths: Sides<&Path>, crawl: &Crawl, pool: &Pool) -> Result<Sides<Self>> {
         let mut crawl = crawl.clone();
-        if crawl.area.boxes.is_empty() || crawl.area.zooms.is_empty() {
-            let declared = [paths.old, paths.new].into_iter().filter_map(declared_area).reduce(Area::union);
-            crawl.area = crawl.area.or(declared.unwrap_or_default());
+        if crawl.area.depends_on_server() {
+            let declared = paths.map(|path| declared_area(path).unwrap_or_default());
+            let of_both = declared.old.union(&declared.new);
+            crawl.area = crawl.area.or(of_both.clone()).following(&of_both);
         }
         let mut old = Self::crawl(paths.old, &crawl, pool)?.whole()?;
         let mut new = Self::crawl(paths.new, &crawl, pool)?.whole()?;
+        if paths.old != paths.new {
+            new.require_other_tiles_than(&old)?;
+        }
         match (old.area(), new.area()) {
             (None, Some(served)) => old.narrowed_to = Some(crawl.area.or(served.clone()).runs().collect()),
             (Some(served), None) => new.narrowed_to = Some(crawl.area.or(served.clone()).runs().collect()),
             _ => {}
         }
         Ok(Sides { old, new })
+    }
+
+    /// Refuses two servers whose tiles came from the same URLs, since their comparison could only pass.
+    fn require_other_tiles_than(&self, old: &Self) -> Result<()> {
+        let (Some(own), Some(other)) = (self.container.fetched(), old.container.fetched()) else { return Ok(()) };
+        if own.urls_hash != other.urls_hash || own.urls_hash == 0 {
+            return Ok(());
+        }
+        let host = own.other_hosts.iter().chain(&other.other_hosts).next();
+        let place = host.map(|host| format!(" at {host}")).unwrap_or_default();
+        let cause = format!(
+            "its tiles come from the same URLs{place} as those of {}, so they would be compared with themselves",
+            old.path.display()
+        );
+        Err(self
+            .refusal(cause)
+            .hint("fix `tiles` in the TileJSON, or give each server's own URL with {z}, {x} and {y}"))
     }
 
     fn format_in_metadata(&self) -> Result<Option<TileFormat>> {
@@ -84,37 +109,43 @@ fn boxed(container: impl Container + 'static) -> Box<dyn Container> {
 
 /// Neither TileJSON nor PMTiles need have an extension, so a URL with none is tried as each.
 #[cfg(feature = "remote")]
-fn open_url(url: &Path, crawl: &Crawl, pool: &Pool) -> Result<Box<dyn Container>> {
-    let name = display_name(url).to_ascii_lowercase();
-    let server = if is_template(&url.to_string_lossy()) {
-        Described::by_template(url)?
+fn open_url(given: &Path, crawl: &Crawl, pool: &Pool) -> Result<Box<dyn Container>> {
+    let name = display_name(given);
+    let name = Path::new(&name);
+    let url = &with_variables_filled(given).map_err(|cause| refusal(name, cause))?;
+    let server = if is_template(url) {
+        Described::by_template(name, url)?
     } else if is_surely_a_file(url) {
-        return open_file_at(url);
-    } else if name.ends_with(".json") {
-        Described::by_tile_json(url)?
-            .ok_or_else(|| refusal(display_name(url).as_ref(), "not TileJSON: it is no JSON object"))?
+        return open_file_at(name, url);
+    } else if has_extension(url, ".json") {
+        Described::by_tile_json(name, url)?.ok_or_else(|| refusal(name, "not TileJSON: it is no JSON object"))?
     } else {
-        match open_file_at(url) {
+        match open_file_at(name, url) {
             Ok(file) => return Ok(file),
-            Err(not_a_file) => Described::by_tile_json(url)?.ok_or(not_a_file)?,
+            Err(not_a_file) => Described::by_tile_json(name, url)?.ok_or(not_a_file)?,
         }
     };
     server.fetch(crawl, pool).map(boxed)
 }
 
 #[cfg(feature = "remote")]
-fn is_surely_a_file(url: &Path) -> bool {
-    let name = display_name(url).to_ascii_lowercase();
-    !is_url(url) || !name.starts_with("http") || name.ends_with(".pmtiles") || name.ends_with(".mbtiles")
+fn has_extension(url: &str, extension: &str) -> bool {
+    display_name(Path::new(url)).to_ascii_lowercase().ends_with(extension)
+}
+
+#[cfg(feature = "remote")]
+fn is_surely_a_file(url: &str) -> bool {
+    !url.to_ascii_lowercase().starts_with("http") || has_extension(url, ".pmtiles") || has_extension(url, ".mbtiles")
 }
 
 /// `None` unless TileJSON is there. What keeps it from being read is reported when the server is opened.
 #[cfg(feature = "remote")]
-fn declared_area(url: &Path) -> Option<Area> {
-    if is_surely_a_file(url) || is_template(&url.to_string_lossy()) {
+fn declared_area(given: &Path) -> Option<Area> {
+    let url = &with_variables_filled(given).ok()?;
+    if !is_url(given) || is_surely_a_file(url) || is_template(url) {
         return None;
     }
-    Described::by_tile_json(url).ok()??.declared_area()
+    Described::by_tile_json(Path::new(&display_name(given)), url).ok()??.declared_area()
 }
 
 #[cfg(not(feature = "remote"))]
@@ -128,8 +159,8 @@ fn open_url(url: &Path, _: &Crawl, _: &Pool) -> Result<Box<dyn Container>> {
 }
 
 #[cfg(feature = "remote")]
-fn open_file_at(url: &Path) -> Result<Box<dyn Container>> {
-    let source = super::remote::RemoteFile::open(url)?;
+fn open_file_at(name: &Path, url: &str) -> Result<Box<dyn Container>> {
+    let source = super::remote::RemoteFile::open(name, url)?;
     let start = source.first_bytes()?;
     if start.starts_with(pmtiles::MAGIC) {
         Pmtiles::open(Box::new(source)).map(boxed)
@@ -141,10 +172,10 @@ fn open_file_at(url: &Path) -> Result<Box<dyn Container>> {
 }
 
 fn open_path(path: &Path, pool: &Pool) -> Result<Box<dyn Container>> {
-    let found = std::fs::metadata(path).at(path)?;
-    if found.is_dir() {
+    if path.is_dir() || is_folder_template(path) {
         return Folder::open(path).map(boxed);
     }
+    let found = std::fs::metadata(path).at(path)?;
     if !found.is_file() {
         return Err(refusal(path, "not a tile archive: it is neither a file nor a folder"));
     }

@@ -18,6 +18,7 @@ pub(crate) struct Reader<'a> {
 pub(crate) struct Stored<'r> {
     pub bytes: &'r [u8],
     archive: &'r Archive,
+    known_fault: Option<&'r BlobFault>,
     inflater: &'r mut Inflater,
     encoded: &'r mut Vec<u8>,
 }
@@ -25,6 +26,9 @@ pub(crate) struct Stored<'r> {
 impl<'r> Stored<'r> {
     /// The tile, in MVT's encoding.
     pub fn inflate(self) -> Result<&'r [u8], BlobFault> {
+        if let Some(fault) = self.known_fault {
+            return Err(fault.clone());
+        }
         let format = self.archive.tile_format;
         let compression = self.archive.compression_of(self.bytes);
         let of_the_blob = |fault: BlobFault| BlobFault { message: format!("the blob {fault}"), ..fault };
@@ -72,7 +76,8 @@ impl<'a> Reader<'a> {
     pub fn read(&mut self, entry: &Entry) -> Result<Stored<'_>> {
         let archive = self.archive;
         let bytes = archive.container.fetch(&entry.blob, &mut self.fetcher)?;
-        let stored = Stored { bytes, archive, inflater: &mut self.inflater, encoded: &mut self.encoded };
+        let known_fault = archive.container.blob_fault(&entry.blob);
+        let stored = Stored { bytes, archive, known_fault, inflater: &mut self.inflater, encoded: &mut self.encoded };
         match stored.raster_type() {
             Some(name) => Err(archive.tile_refusal(entry, unsupported_tile_type(name))),
             None => Ok(stored),

@@ -38,6 +38,7 @@ pub use results::{Blessed, Change, ChangeKind, Checked, Difference, Digest, Exam
 pub use verify::{Finding, Verified, verify};
 
 use crate::base::support::error::Error;
+use crate::base::tile::TileFilter;
 use crate::gate::{self, Bless, Check, Diff, Outcome, Purpose};
 use crate::snapshot::canon::Policy;
 use crate::snapshot::map_style::MapStyle;
@@ -119,7 +120,9 @@ pub fn diff(old: &str, new: Option<&str>, options: &Options) -> Result<Differenc
         None => MapStyle::read_optional(options.map_style.as_deref(), options.map_source.as_deref())?,
     };
     let intent = options.intent(map_style.as_ref());
-    let diffed = Diff { project, dataset, detail: options.detail(), intent, pool: &options.pool() }.run(old, new)?;
+    let pool = &options.pool();
+    let diffed =
+        Diff { project, dataset, detail: options.detail(), intent, area: TileFilter::NONE, pool }.run(old, new)?;
     diffed.verdict()?;
     let report = report::gate::diff(old, new, &diffed, &options.suggest(&project.dataset(&diffed.dataset)?));
     Ok(Difference::new(&diffed.comparison, options.text_of(report)))

@@ -17,8 +17,8 @@ pub(super) struct Args {
 
 impl Args {
     pub fn run(self, session: &Session) -> Result<Report> {
-        let archive = self.archive.path(session)?;
-        let calibrated = calibrate(&archive, &session.pool)?;
-        Ok(report::mutate::calibrate(&display_name(&archive), &calibrated))
+        let path = self.archive.path(session)?;
+        let calibrated = calibrate(&path, session.open(&path)?, &session.pool)?;
+        Ok(report::mutate::calibrate(&display_name(&path), &calibrated))
     }
 }

@@ -1,6 +1,6 @@
 //! `tilegate check`.
 
-use super::args::{AgainstArgs, AllowArgs, ArchiveArgs, ContractArgs, HtmlArgs, IntentArgs, ListArgs};
+use super::args::{AgainstArgs, AllowArgs, ArchiveArgs, AreaArgs, ContractArgs, HtmlArgs, IntentArgs, ListArgs};
 use super::session::Session;
 use crate::base::support::error::Result;
 use crate::gate::baseline::Dataset;
@@ -12,7 +12,8 @@ use crate::ui::report::{self, Report};
 #[derive(clap::Args)]
 #[command(after_help = "Example:
   tilegate check tiles.pmtiles --html review.html
-  tilegate check tiles.pmtiles --expect streets.surface --expect 'buildings:geometry@14'")]
+  tilegate check tiles.pmtiles --expect streets.surface --expect 'buildings:geometry@14'
+  tilegate check tiles.pmtiles --bbox 7.40,43.72,7.44,43.76 --zoom 12-14")]
 pub(super) struct Args {
     #[command(flatten)]
     check: CheckArgs,
@@ -22,6 +23,8 @@ pub(super) struct Args {
     waived: AllowArgs,
     #[command(flatten)]
     list: ListArgs,
+    #[command(flatten)]
+    area: AreaArgs,
 }
 
 /// What `check` shares with `upgrade`.
@@ -73,7 +76,8 @@ impl Args {
         let dataset = &session.dataset()?;
         let map_style = self.intent.map_style.read(session)?;
         let intent = self.intent.get(map_style.as_ref(), &self.waived.allow).with_standing_growth_limit(dataset)?;
-        let check = Check { intent, ..self.check.check(session, dataset) };
+        let area = &self.area.filter();
+        let check = Check { intent, area, ..self.check.check(session, dataset) };
         if let Some(mut list) = self.list.start(session)? {
             let listed = check.list(|| self.check.paths(session), |change| list.add_change(change))?;
             return list.finish(listed);

@@ -1,8 +1,8 @@
 //! `tilegate diff`.
 
-use super::args::{AllowArgs, HtmlArgs, IntentArgs, ListArgs};
+use super::args::{AllowArgs, AreaArgs, HtmlArgs, IntentArgs, ListArgs};
 use super::session::Session;
-use crate::base::support::error::Result;
+use crate::base::support::error::{Error, Result};
 use crate::gate::{Diff, Intent};
 use crate::ui::report::page::Page;
 use crate::ui::report::{self, Report};
@@ -25,11 +25,16 @@ pub(super) struct Args {
     #[command(flatten)]
     list: ListArgs,
     #[command(flatten)]
+    area: AreaArgs,
+    #[command(flatten)]
     html: HtmlArgs,
 }
 
 impl Args {
     pub fn run(self, session: &Session) -> Result<Report> {
+        if self.area.has_several_boxes() {
+            return Err(Error::refused("`diff` takes only one --bbox"));
+        }
         let new = self.new.as_deref();
         let map_style = self.intent.map_style.read(session)?;
         let intent = self.intent.get(map_style.as_ref(), &self.waived.allow);
@@ -38,6 +43,7 @@ impl Args {
             dataset: session.named(),
             detail: session.detail(self.html.is_wanted()),
             intent: Intent { is_from_commits: self.expect_from_commits, ..intent },
+            area: &self.area.filter(),
             pool: &session.pool,
         };
         if let Some(mut list) = self.list.start(session)? {

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use super::args::{ArchiveArgs, ContractArgs, map_style_path};
 use super::session::Session;
 use crate::base::support::error::Result;
-use crate::gate::init::init;
+use crate::gate::init::{first_config, init};
 use crate::snapshot::map_style::MapStyle;
 use crate::ui::report::{self, Report};
 
@@ -34,12 +34,9 @@ impl Args {
             None => Ok(session.selection().by_archive()?.pop()),
         };
         let archive = session.project.open_with_faults(&path, own_dataset, &session.pool)?.whole()?;
-        if archive.area().is_some() && archive.path != path {
-            session.warn("dataset.toml keeps neither the URL's query nor its password; put a secret in TILEGATE_HEADERS, and write any other query there yourself".into());
-        }
         let dataset = session.project.choose_for_init(session.named(), &archive, &session.pool)?;
         let map_style = MapStyle::read_optional(self.map_style.as_deref(), self.map_source.as_deref())?;
-        let config = dataset.first_config(&archive, &session.declared, map_style.as_ref())?;
+        let config = first_config(&dataset, &path, &archive, &session.declared, map_style.as_ref())?;
         let started = init(&dataset, &archive, config, map_style.as_ref(), &session.pool)?;
         let suggest = session.suggest(&dataset);
         let gate = if dataset.file("roots").exists() {
@@ -47,7 +44,7 @@ impl Args {
         } else {
             suggest.gated("bless", &archive.path)
         };
-        let report = report::init::init(&dataset.name, &archive.path, &started);
+        let report = report::init::init(&dataset.name, &path, &archive, &started);
         Ok(report.next([suggest.on("verify", &archive.path), gate]))
     }
 }

@@ -4,6 +4,7 @@ use super::args::ArchiveArgs;
 use super::session::Session;
 use crate::base::support::error::Result;
 use crate::gate::render_manifest;
+use crate::read::archive::folder_of_template;
 use crate::ui::report::{self, Report};
 
 /// Bring the committed pictures up to date
@@ -18,7 +19,7 @@ impl Args {
     pub fn run(self, session: &Session) -> Result<Report> {
         let dataset = session.dataset()?;
         // Only a new pin needs the archive, so one that has not been built is no obstacle.
-        let built = dataset.config()?.archive.filter(|path| path.exists());
+        let built = dataset.config()?.archive.filter(|path| folder_of_template(path).exists());
         let archive = self.archive.optional(session)?.or(built);
         let rendered = render_manifest(&dataset, archive.as_deref(), &session.pool)?;
         Ok(report::gate::render_manifest(&dataset.name, &rendered, &session.suggest(&dataset)))

@@ -94,7 +94,10 @@ impl Args {
         }
         let verified = verify(&archive, &settings, &filter, &session.pool)?;
         let report = report::verify::verify(&archive.path, &verified, &filter, session.limit());
-        let report = report.warn(style_warning).text(file.map(|path| format!("settings: {}", path.display())));
+        let report = report
+            .warn(archive.host_warnings())
+            .warn(style_warning)
+            .text(file.map(|path| format!("settings: {}", path.display())));
         self.html.attach(report, |report| report::verify::page(report, &archive, &verified))
     }
 }

@@ -9,10 +9,10 @@ use super::limit::left_out;
 use super::sizes::{GrowthJson, growth_json, growth_line};
 use super::{Report, cell};
 use crate::base::support::text::{counted, grouped};
-use crate::base::tile::Address;
+use crate::base::tile::{Address, ZoomList};
 use crate::compare::explain::shown_name;
 use crate::gate::baseline::FieldChange;
-use crate::gate::{Comparison, Incomparable, PictureChange, PinChange};
+use crate::gate::{Comparison, Incomparable, Narrowed, PictureChange, PinChange};
 use crate::snapshot::census::LayerChange;
 use crate::snapshot::store::{Change, ChangeKind, Changes, RootHash, ZoomChanges};
 
@@ -99,7 +99,31 @@ struct PictureJson {
 }
 
 #[derive(Serialize)]
+struct AreaJson {
+    bbox: Option<[f64; 4]>,
+    zoom: Option<String>,
+    tiles: u64,
+    whole_map: ZoomChanges,
+}
+
+fn area_json(Narrowed { area, tiles, whole_map, .. }: &Narrowed) -> AreaJson {
+    let zooms = ZoomList::of(area.zooms.iter().flat_map(|zooms| zooms.min..=zooms.max));
+    AreaJson {
+        bbox: area.bounds.map(|bounds| bounds.edges()),
+        zoom: (!area.zooms.is_empty()).then(|| zooms.to_string()),
+        tiles: *tiles,
+        whole_map: *whole_map,
+    }
+}
+
+/// The words that follow a headline's subject, if the comparison is only for an area.
+pub(super) fn in_area(comparison: &Comparison) -> String {
+    comparison.narrowed.as_ref().map(|narrowed| format!(" in the area at {}", narrowed.area)).unwrap_or_default()
+}
+
+#[derive(Serialize)]
 pub(super) struct ComparisonJson<'a> {
+    area: Option<AreaJson>,
     totals: ZoomChanges,
     old_root: RootHash,
     root: RootHash,
@@ -120,6 +144,7 @@ pub(super) struct ComparisonJson<'a> {
 pub(super) fn comparison_json(comparison: &Comparison) -> ComparisonJson<'_> {
     let picture = |it: &PictureChange| PictureJson { file: it.spec.file_name(), tile: it.spec.tile, kind: it.kind };
     ComparisonJson {
+        area: comparison.narrowed.as_ref().map(area_json),
         totals: comparison.tiles.totals,
         old_root: comparison.roots.old,
         root: comparison.roots.new,
@@ -138,6 +163,21 @@ pub(super) fn comparison_json(comparison: &Comparison) -> ComparisonJson<'_> {
 impl Report {
     pub(super) fn tile_lines(self, tiles: &Changes) -> Self {
         self.lines(tiles.listed.iter().map(tile_line).collect()).text(left_out(tiles.left_out, "more line"))
+    }
+
+    /// Says that the verdict is only for an area, if that is so.
+    pub(super) fn area_caveats(mut self, comparison: &Comparison) -> Self {
+        let Some(narrowed) = &comparison.narrowed else { return self };
+        let whole_map = in_words(&narrowed.whole_map);
+        self = self.alert(format!("this verdict is only for the tiles of that area; on the whole map, {whole_map}"));
+        let mut caveats = Vec::new();
+        if comparison.tiles.totals.buckets > 0 {
+            caveats.push("the baseline does not say which tiles of a bucket differ, so they may lie outside the area");
+        }
+        if narrowed.explains_other_tiles && comparison.content_differs() {
+            caveats.push("the baseline counts features by zoom, so the changes below include some outside the area");
+        }
+        self.text(caveats.into_iter().map(str::to_owned))
     }
 
     pub(super) fn comparison(self, comparison: &Comparison) -> Self {

@@ -52,6 +52,7 @@ pub(crate) enum Fields<'a> {
         stale: &'a [Stale],
         leaves_decoded: u64,
         cache_hits: u64,
+        other_hosts: &'a [String],
     },
     Diff {
         old: &'a str,

@@ -105,11 +105,11 @@ pub(super) fn git_warnings(dataset: &str, inventory: &Inventory) -> Vec<String> 
         Ok(uncommitted) => uncommitted,
         Err(cause) => return vec![format!("{dataset}: which objects commits and stashes need is not known: {cause}")],
     };
-    let kept_warning = |Kept { needed_by, objects }: &Kept| {
+    let kept_warning = |Kept { needed_by, objects, is_history }: &Kept| {
         let count = counted(objects.len() as u64, "object");
-        format!(
-            "{dataset}: gc keeps {count} that {needed_by} may need and does not hold; leave them out of other commits"
-        )
+        let advice =
+            if *is_history { "commit them, so that git has a copy" } else { "leave them out of other commits" };
+        format!("{dataset}: gc keeps {count} that {needed_by} may need and does not hold; {advice}")
     };
     let head_warning = uncommitted.of_head.first().map(|first| {
         let count = counted(uncommitted.of_head.len() as u64, "object");

@@ -25,10 +25,6 @@ pub(crate) struct Suggest {
     flags: Declared,
 }
 
-fn archive_word(archive: &Path) -> String {
-    shell_path(Path::new(&display_name(archive)))
-}
-
 pub(super) fn trailer_flags(trailers: &Trailers) -> String {
     trailers.lines().iter().map(|line| format!(" --trailer {}", shell(line))).collect()
 }
@@ -82,7 +78,18 @@ impl Suggest {
     }
 
     pub fn on(&self, command: &str, archive: &Path) -> String {
-        self.plain(&format!("{command} {}", archive_word(archive)))
+        let mut line = command.to_owned();
+        // A URL's name lacks its query and its password. Without the name, the command takes them from `dataset.toml`.
+        let name = display_name(archive);
+        let own = self.own_archive();
+        if display_name(own) != name || own.as_os_str() == &*name {
+            line += &format!(" {}", shell_path(Path::new(&name)));
+        }
+        let absent_statuses = &self.dataset.project.crawl.absent_statuses;
+        if !absent_statuses.is_empty() && *absent_statuses != self.config.absent_statuses {
+            line += &format!(" --absent-status {}", absent_statuses.iter().join(","));
+        }
+        self.plain(&line)
     }
 
     /// On the archive that `dataset.toml` names, else on a placeholder.
@@ -102,6 +109,11 @@ impl Suggest {
     /// A rotation under some more flags, which sweeps up after itself.
     pub fn rotation(&self, flags: &str, archive: &Path) -> String {
         self.gated(&format!("bless --rotate{flags}"), archive) + " --gc"
+    }
+
+    /// The path of one of the dataset's files.
+    pub fn file(&self, name: &str) -> PathBuf {
+        self.dataset.file(name)
     }
 
     /// What to give `--against`.

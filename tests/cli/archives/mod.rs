@@ -3,6 +3,7 @@
 #[cfg(unix)]
 mod changing;
 mod faults;
+mod folders;
 mod limits;
 #[cfg(feature = "mlt")]
 mod mlt;

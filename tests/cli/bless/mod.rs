@@ -4,3 +4,4 @@ mod contract;
 #[cfg(target_os = "linux")]
 mod faults;
 mod policy;
+mod secrets;

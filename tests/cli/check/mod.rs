@@ -1,5 +1,6 @@
 //! `check`: its verdicts, what it says of a change, and its shortcuts.
 
+mod area;
 mod cache;
 mod classes;
 mod expect;

@@ -304,6 +304,7 @@ static JSON_REPORTS: LazyLock<Vec<Json>> = LazyLock::new(|| {
         "render-manifest a.pmtiles",
         "check b.pmtiles",
         "check b.pmtiles --expect land --against a.pmtiles",
+        "check b.pmtiles --zoom 3",
         "check a.pmtiles --set k=v",
         "check no-sea.pmtiles --map-style style.json",
         "check large.pmtiles --against a.pmtiles",

@@ -117,3 +117,24 @@ fn gc_deletes_nothing_when_git_cannot_read_a_branch_or_a_stash() {
         }
     }
 }
+
+#[test]
+fn the_objects_of_earlier_commits_are_kept_until_git_has_a_copy() {
+    let repo = rotated();
+    for number in [2, 3] {
+        git(&repo, &["commit -qam rotate"]);
+        bless(&repo, number);
+    }
+    git(&repo, &["commit -qam rotate"]);
+    bless(&repo, 4);
+    bless(&repo, 3);
+    let run = gc(&repo).exits(0).omits("deleted 0").says("commit them, so that git has a copy");
+    assert_eq!(run.err.matches("that commit ").count(), 2);
+    for (commit, number) in [("main~2", 1), ("main~1", 2), ("main", 3)] {
+        git(&repo, &["restore maps", &format!("checkout -q {commit}")]);
+        repo.run(&format!("check a{number}.pmtiles --root maps")).exits(0);
+    }
+    git(&repo, &["checkout -q main"]);
+    repo.commit("add the objects");
+    gc(&repo).exits(0).omits("warning");
+}

@@ -59,6 +59,8 @@ pub(crate) struct Commit {
     pub id: String,
     /// The first one. At the edge of a shallow clone there seems to be none.
     pub parent: Option<String>,
+    /// The second parent, if it is a merge.
+    pub merged: Option<String>,
     pub date: String,
     pub subject: String,
 }
@@ -90,7 +92,8 @@ impl Commit {
 
     fn parse(record: &str) -> Option<Self> {
         let (id, parents, date, subject) = record.splitn(4, '\n').map(str::to_owned).collect_tuple()?;
-        Some(Self { id, parent: parents.split_whitespace().next().map(str::to_owned), date, subject })
+        let mut parents = parents.split_whitespace().map(str::to_owned);
+        Some(Self { id, parent: parents.next(), merged: parents.next(), date, subject })
     }
 }
 
@@ -240,10 +243,10 @@ impl Git {
         self.fetch_blobs(&words.filter(is_id).map(str::to_owned).collect::<Vec<_>>())
     }
 
-    /// The commits that changed one file, newest first.
-    pub fn history(&self, path: &str) -> Result<Vec<Commit>> {
+    /// The commits that changed one file, newest first. `range` is `HEAD`, or two ids with `..` between them.
+    pub fn history(&self, range: &str, path: &str) -> Result<Vec<Commit>> {
         let options = ["--no-show-signature", "--no-follow", "--full-history", "--date-order", "-z"];
-        let listing = self.run(&[&["log"][..], &options, &[Commit::LOG_FORMAT, "--", path]].concat())?;
+        let listing = self.run(&[&["log"][..], &options, &[Commit::LOG_FORMAT, range, "--", path]].concat())?;
         Ok(listing.split_terminator('\0').filter_map(Commit::parse).collect())
     }
 

@@ -1,6 +1,6 @@
 //! The states of the files that a user can return to, other than HEAD.
 
-use super::{Git, INDEX};
+use super::{Git, INDEX, SHORT_ID_DIGITS};
 use crate::base::support::disk;
 use crate::base::support::error::Result;
 use crate::base::support::text::lossy;
@@ -44,6 +44,16 @@ impl Git {
         let tips = tips.lines().filter_map(|line| line.split_once(' '));
         snapshots.extend(tips.map(|(id, branch)| Snapshot::new(&format!("branch {branch}"), id)));
         Ok(snapshots)
+    }
+
+    /// The commits that changed a file, in the history of HEAD, of a local branch or of a tag.
+    pub fn snapshots_of_file(&self, path: &str) -> Result<Vec<Snapshot>> {
+        let head = self.head()?;
+        let mut args = vec!["rev-list", "--full-history", "--branches", "--tags"];
+        args.extend(head.as_deref());
+        args.extend(["--", path]);
+        let snapshot = |id: &str| Snapshot::new(&format!("commit {id:.SHORT_ID_DIGITS$}"), id);
+        Ok(self.run(&args)?.lines().map(snapshot).collect())
     }
 
     /// The working tree and the index that a stash holds. Its parents are its base, that index, and any untracked files.

@@ -2,6 +2,8 @@
 //! string.
 //!
 //! Why it matters: editors and servers cannot list the layers.
+//!
+//! A tile server need not list its layers, since it cannot know those of a database function. That is a note.
 
 use super::prelude::*;
 use crate::base::support::error::{Error, ErrorKind};
@@ -31,6 +33,10 @@ impl RuleCheck for Metadata {
             Ok(stored) if stored.is_absent => return Ok(()),
             // What could not be parsed may be where the layers are.
             Ok(stored) if !stored.faults.is_empty() => stored.faults.clone(),
+            Ok(stored) if verification.archive.area().is_some() && !stored.metadata.0.contains_key("vector_layers") => {
+                totals.notes.push("the server's TileJSON lists no vector_layers".into());
+                Vec::new()
+            }
             Ok(stored) => layers_fault(verification.archive, &stored.metadata).into_iter().collect(),
         };
         self.is_present = true;

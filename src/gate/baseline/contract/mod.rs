@@ -3,11 +3,13 @@
 //! [`Contract::of`] makes it from an archive's metadata, and from the inputs and settings that the user has [`Declared`].
 //! `admit` refuses an archive that should not become a baseline. `compare` lists each [`FieldChange`] between two contracts,
 //! and says whether it is gated. A gated change refuses the check, and any other is only reported. Bounds and the minimum
-//! zoom are gated only where they would hide a tile from clients, which `requested` works out.
+//! zoom are gated only where they would hide a tile from clients, which `requested` works out. The contract is committed,
+//! so `secrets` takes out what may hold a key.
 
 mod admit;
 mod compare;
 mod requested;
+mod secrets;
 
 use std::path::PathBuf;
 
@@ -17,7 +19,7 @@ pub(crate) use requested::TileRuns;
 use serde_json::{Map, Value, json};
 
 use crate::base::support::error::{At, Error, Result};
-use crate::read::archive::{Archive, Metadata, PROVENANCE_KEYS, ThinnedZooms};
+use crate::read::archive::{Archive, Area, Followed, Metadata, PROVENANCE_KEYS, ThinnedZooms};
 use crate::snapshot::canon::Hash;
 
 /// Planetiler records these of each OpenStreetMap source, as `planetiler:SOURCE:FIELD`.
@@ -117,6 +119,7 @@ impl Contract {
         if let Some(area) = archive.area() {
             contract["archive"]["area"] = area.to_json();
             contract["metadata"]["served"] = area.served_extent.clone();
+            contract["metadata"]["followed"] = area.followed.to_json();
         }
         contract["set"] = declared.settings()?.into();
         if !declared.inputs.is_empty() {
@@ -127,19 +130,17 @@ impl Contract {
             input["given"] = declared.files()?.into();
         }
         contract.sort_all_objects();
-        Ok(Self(contract))
+        Ok(Self(contract).without_secrets())
+    }
+
+    /// The area that was fetched, if the archive was a tile server.
+    pub fn area(&self) -> Area {
+        let followed = Followed::from_json(&self.0["metadata"]["followed"]);
+        Area { followed, ..Area::from_json(&self.0["archive"]["area"]) }
     }
 
     pub fn thinned_zooms(&self) -> ThinnedZooms {
         serde_json::from_value(self.0["metadata"]["thinned"].clone()).unwrap_or_default()
-    }
-
-    pub fn without_thinning(&self) -> Self {
-        let mut json = self.0.clone();
-        if let Some(metadata) = json.get_mut("metadata").and_then(Value::as_object_mut) {
-            metadata.remove("thinned");
-        }
-        Self(json)
     }
 
     pub fn parse(text: &str) -> Option<Self> {

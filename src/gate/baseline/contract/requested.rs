@@ -48,9 +48,9 @@ pub(super) struct RequestedTiles {
     pub bounds: Option<Bounds>,
 }
 
-/// Tiles of one zoom. Bounds that cross the antimeridian give two ranges of columns.
+/// A rectangle of tiles at one zoom.
 struct Window {
-    columns: Vec<Range<u64>>,
+    columns: Range<u64>,
     rows: Range<u64>,
 }
 
@@ -63,16 +63,15 @@ impl Window {
         let side = 1_u64 << (cell.z - cell.level);
         let span = |index: u32| u64::from(index) * side..(u64::from(index) + 1) * side;
         let Address { x, y, .. } = cell.ancestor();
-        Self { columns: vec![span(x)], rows: span(y) }
+        Self { columns: span(x), rows: span(y) }
     }
 
     fn and(&self, other: &Self) -> Self {
-        let columns = self.columns.iter().cartesian_product(&other.columns).map(|(a, b)| overlap(a, b)).collect();
-        Self { columns, rows: overlap(&self.rows, &other.rows) }
+        Self { columns: overlap(&self.columns, &other.columns), rows: overlap(&self.rows, &other.rows) }
     }
 
     fn tiles(&self) -> u64 {
-        self.columns.iter().map(length).sum::<u64>() * length(&self.rows)
+        length(&self.columns) * length(&self.rows)
     }
 
     /// Whether a tile is one of these, or lies next to one.
@@ -96,23 +95,17 @@ impl RequestedTiles {
         Self { min_zoom: zoom("min_zoom", 0), max_zoom: zoom("max_zoom", MAX_ZOOM), bounds }
     }
 
-    /// As MapLibre has it: the near edges are rounded down, and the far ones up.
+    /// As MapLibre has it: the near edges are rounded down, and the far ones up. Bounds do not wrap at the
+    /// antimeridian, so the smaller longitude is the western one.
     fn window(&self, z: u8) -> Window {
         let whole = Window::of_cell(Cell::whole(z));
         if !(self.min_zoom..=self.max_zoom).contains(&z) {
             return Window { rows: 0..0, ..whole };
         }
         let Some(bounds) = self.bounds else { return whole };
-        let side = f64::from(z).exp2();
-        let [left, top] = MapPoint::at(bounds.west, bounds.north).on_grid(z);
-        let [right, bottom] = MapPoint::at(bounds.east, bounds.south).on_grid(z);
-        let first_column = left.floor() as u64;
-        let end_column = right.ceil() as u64;
-        let columns = match bounds.west <= bounds.east {
-            true => vec![first_column..end_column, 0..0],
-            false => vec![first_column..side as u64, 0..end_column.min(first_column)],
-        };
-        Window { columns, rows: top.floor() as u64..bottom.ceil() as u64 }
+        let [left, top] = MapPoint::at(bounds.west.min(bounds.east), bounds.north).on_grid(z);
+        let [right, bottom] = MapPoint::at(bounds.west.max(bounds.east), bounds.south).on_grid(z);
+        Window { columns: left.floor() as u64..right.ceil() as u64, rows: top.floor() as u64..bottom.ceil() as u64 }
     }
 
     /// The first of `tiles` that this lets in and `narrower` shuts out.

@@ -1,5 +1,8 @@
-//! Reads the census of format 3, and its record of what the style draws.
+//! Reads the census of format 3, its contract, and its record of what the style draws.
 
+use serde_json::{Value, json};
+
+use crate::gate::baseline::Contract;
 use crate::snapshot::census::{Amounts, Drawn, DrawnTally, Figures, ZoomCensus};
 use crate::snapshot::map_style::MapStyle;
 
@@ -56,6 +59,33 @@ pub(super) fn parse_census(text: &str) -> Option<ZoomCensus> {
     Some(ZoomCensus { unrecorded: UNRECORDED, ..zoom })
 }
 
+/// Format 3 does not record which zooms are thinned.
+pub(super) fn recorded_part(contract: &Contract) -> Contract {
+    let mut json = contract.0.clone();
+    if let Some(metadata) = json.get_mut("metadata").and_then(Value::as_object_mut) {
+        metadata.remove("thinned");
+    }
+    Contract(json)
+}
+
+/// Format 3 kept the secrets that today's contract lacks. It also did not say where a server's area came from, so a box
+/// or zooms that equal the server's own are taken to have come from the server.
+pub(super) fn todays_contract(stored: Contract) -> Contract {
+    let mut json = stored.without_secrets().0;
+    let area = &json["archive"]["area"];
+    let served = &json["metadata"]["served"];
+    if area.is_object() && served.is_object() {
+        let served_zooms = match (&served["min_zoom"], &area["served_max_zoom"]) {
+            (min, max) if min == max => min.to_string(),
+            (min, max) => format!("{min}-{max}"),
+        };
+        let bbox = (area["bbox"] == served["bounds"]).then_some(&area["bbox"]);
+        let zoom = (area["zoom"] == served_zooms).then_some(&area["zoom"]);
+        json["metadata"]["followed"] = json!({"bbox": bbox, "zoom": zoom});
+    }
+    Contract(json)
+}
+
 /// Reads `FEATURES:MARK`, which `:TEXTLESS` may follow.
 fn parse_tally(fields: &str) -> Option<DrawnTally> {
     let counted = |field: &str| Some(Amounts { features: field.parse().ok()?, ..Amounts::default() });
@@ -79,5 +109,30 @@ pub(super) fn finish_drawn(drawn: &mut Drawn, style: &MapStyle) {
     if asked > drawn.deepest {
         drawn.layers.0.values_mut().for_each(|zooms| zooms.retain(|zoom, _| *zoom <= drawn.deepest));
         drawn.deepest = asked;
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn of_server(bbox: &str, zoom: &str) -> Contract {
+        todays_contract(Contract(json!({
+            "archive": {"area": {"bbox": bbox, "zoom": zoom, "served_max_zoom": 9}},
+            "build": {"generator_options": "tippecanoe /home/SECRET"},
+            "metadata": {"attribution": "https://a.test/?SECRET", "served": {"bounds": "1,2,3,4", "min_zoom": 2}},
+        })))
+    }
+
+    #[test]
+    fn a_stored_secret_is_not_read() {
+        assert!(!of_server("1,2,3,4", "2-9").to_text().contains("SECRET"));
+    }
+
+    #[test]
+    fn only_the_parts_of_an_area_that_equal_the_servers_own_follow_it() {
+        let followed = |bbox, zoom| of_server(bbox, zoom).area().followed.to_json();
+        assert_eq!(followed("1,2,3,4", "2-8"), json!({"bbox": "1,2,3,4", "zoom": null}));
+        assert_eq!(followed("1,2,3,3", "2-9"), json!({"bbox": null, "zoom": "2-9"}));
     }
 }

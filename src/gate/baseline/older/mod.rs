@@ -122,14 +122,15 @@ impl StoredFormat {
     }
 
     pub(super) fn parse_contract(self, text: &str) -> Option<Contract> {
-        Contract::parse(text).map(|contract| self.recorded_part(&contract))
+        let contract = self.recorded_part(&Contract::parse(text)?);
+        Some(if self == Self::Four { contract } else { format_3::todays_contract(contract) })
     }
 
     /// The fields of a contract that this format records. Nothing is known of the others, so they cannot differ.
     pub(super) fn recorded_part(self, contract: &Contract) -> Contract {
         match self {
             Self::One { .. } => format_1::recorded_part(contract),
-            Self::Two | Self::Three => contract.without_thinning(),
+            Self::Two | Self::Three => format_3::recorded_part(contract),
             Self::Four => contract.clone(),
         }
     }

@@ -210,7 +210,7 @@ impl Container for Pmtiles {
         Some(self.inflate_section(self.header.metadata, Limit::METADATA, &mut Inflater::new()))
     }
 
-    fn truncation(&self) -> Option<Error> {
+    fn damage(&self) -> Option<Error> {
         self.missing_sections().next()
     }
 

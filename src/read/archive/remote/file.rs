@@ -13,13 +13,14 @@ use tokio::sync::Semaphore;
 use super::background::Background;
 use super::cache::{RangeCache, Request};
 use super::failure::Failure;
+use super::http::HEADERS_HINT;
 use super::spool::Spool;
 use super::store::{Object, Store};
 use super::version::Version;
 use crate::base::support::error::{Error, Result};
 use crate::base::support::pool::locked;
 use crate::read::archive::source::{ByteSource, Purpose};
-use crate::read::archive::{changed_while_read, could_not_run, display_name, refusal};
+use crate::read::archive::{changed_while_read, could_not_run, refusal};
 
 const MAX_PARALLEL_REQUESTS: usize = 32;
 const SPOOL_BYTES: u64 = 4 << 30;
@@ -45,9 +46,9 @@ pub(in crate::read::archive) struct RemoteFile {
 
 impl RemoteFile {
     /// Fetches the start of the object. That answer fixes the version for all later ones.
-    pub fn open(url: &Path) -> Result<Self> {
-        let name = PathBuf::from(display_name(url));
-        let object = Object::locate(&url.to_string_lossy()).map_err(|cause| refusal(&name, cause))?;
+    pub fn open(name: &Path, url: &str) -> Result<Self> {
+        let name = name.to_owned();
+        let object = Object::locate(url).map_err(|cause| refusal(&name, cause))?;
         let background = Background::new().map_err(|cause| could_not_run(&name, cause))?;
         let (download, first_bytes) = background.wait_for(async move {
             let (version, bytes) =
@@ -166,6 +167,11 @@ fn first_error(name: &Path, object: &Object, failure: Failure) -> Error {
             if matches!(object.store, Store::S3 { credentials: None, .. }) =>
         {
             could_not_run(name, cause).hint("the request was unsigned: set AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY")
+        }
+        Failure::Status { status: StatusCode::UNAUTHORIZED | StatusCode::FORBIDDEN, .. }
+            if matches!(object.store, Store::Web { .. }) =>
+        {
+            could_not_run(name, cause).hint(HEADERS_HINT)
         }
         _ => could_not_run(name, cause),
     }

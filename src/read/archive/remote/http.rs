@@ -4,14 +4,16 @@ use std::sync::Mutex;
 use std::time::{Duration, SystemTime};
 
 use reqwest::StatusCode;
-use reqwest::header::{HeaderMap, LOCATION, RETRY_AFTER};
+use reqwest::header::{HeaderMap, HeaderName, HeaderValue, LOCATION, RETRY_AFTER};
 use tokio::time::Instant;
 use url::{Origin, Url};
 
 use super::failure::{Failure, MAX_RETRY_AFTER, root_cause};
 use crate::base::support::pool::locked;
+use crate::read::archive::location::variable;
 
 pub(super) const USER_AGENT: &str = concat!("tilegate/", env!("CARGO_PKG_VERSION"));
+pub(super) const HEADERS_HINT: &str = "TILEGATE_HEADERS can hold a token, as `Authorization: Bearer TOKEN`";
 pub(super) const MAX_RETRIES: usize = 5;
 const FIRST_BACKOFF: Duration = Duration::from_millis(100);
 const MAX_REDIRECTS: usize = 10;
@@ -54,14 +56,35 @@ pub(super) struct Answer {
 
 /// Headers that may hold a secret, and the one server that they go to.
 pub(super) struct PrivateHeaders {
-    pub origin: Origin,
-    pub headers: HeaderMap,
+    origin: Origin,
+    headers: HeaderMap,
+}
+
+impl PrivateHeaders {
+    /// Reads `TILEGATE_HEADERS`, which has one `Name: value` on each line. An error never quotes a line.
+    pub fn for_host_of(named: &Url) -> Result<Self, String> {
+        let mut headers = HeaderMap::new();
+        let text = variable("TILEGATE_HEADERS").unwrap_or_default();
+        for (index, line) in text.lines().enumerate().filter(|(_, line)| !line.trim().is_empty()) {
+            let malformed = || format!("TILEGATE_HEADERS, line {}: expected `Name: value`", index + 1);
+            let (name, value) = parse_header(line).ok_or_else(malformed)?;
+            headers.append(name, value);
+        }
+        Ok(Self { origin: named.origin(), headers })
+    }
+}
+
+fn parse_header(line: &str) -> Option<(HeaderName, HeaderValue)> {
+    let (name, value) = line.split_once(':')?;
+    let mut value: HeaderValue = value.trim().parse().ok()?;
+    value.set_sensitive(true);
+    Some((name.trim().parse().ok()?, value))
 }
 
 pub(super) struct Http {
     client: reqwest::Client,
     timeout: Duration,
-    private: Option<PrivateHeaders>,
+    private: PrivateHeaders,
     /// No request starts before this, so that one `Retry-After` slows them all.
     paused_until: Mutex<Instant>,
 }
@@ -102,7 +125,7 @@ impl Failure {
 
 impl Http {
     /// `timeout` is how long a server may stay silent.
-    pub fn new(timeout: Duration, private: Option<PrivateHeaders>) -> Result<Self, Failure> {
+    pub fn new(timeout: Duration, private: PrivateHeaders) -> Result<Self, Failure> {
         choose_cryptography();
         let builder = reqwest::Client::builder().user_agent(USER_AGENT).redirect(reqwest::redirect::Policy::none());
         let client = builder.connect_timeout(timeout).read_timeout(timeout).build()?;
@@ -166,8 +189,8 @@ impl Http {
     async fn follow(&self, mut url: Url, headers: &HeaderMap, max_body: usize) -> Result<Answer, Failure> {
         for _ in 0..=MAX_REDIRECTS {
             let mut request = self.client.get(url.clone()).headers(headers.clone());
-            if let Some(private) = self.private.as_ref().filter(|private| private.origin == url.origin()) {
-                request = request.headers(private.headers.clone());
+            if self.private.origin == url.origin() {
+                request = request.headers(self.private.headers.clone());
             }
             let mut response =
                 tokio::time::timeout(2 * self.timeout, request.send()).await.map_err(|_| Failure::Timeout)??;

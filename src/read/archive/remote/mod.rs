@@ -9,10 +9,11 @@
 //! 4. `piece` asks the `store` that the URL names for one range. For a web server, `http` handles retries and
 //!    redirects.
 //!
-//! [`tiles`] uses the same HTTP code to ask a tile server for single tiles. All requests run on the thread of
-//! `background`, and callers block until they have an answer. A request that fails gives a `Failure`, whose words hold
-//! no secret.
+//! [`tiles`] uses the same HTTP code to ask a tile server for single tiles, and [`answer`] reads each reply. All
+//! requests run on the thread of `background`, and callers block until they have an answer. A request that fails gives
+//! a `Failure`, whose words hold no secret.
 
+pub(super) mod answer;
 mod background;
 mod cache;
 mod failure;

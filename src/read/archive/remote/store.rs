@@ -8,7 +8,8 @@ use object_store::{Certificate, ClientOptions, ObjectStore, RetryConfig};
 use url::Url;
 
 use super::failure::root_cause;
-use super::http::{Http, MAX_RETRIES, USER_AGENT, choose_cryptography};
+use super::http::{Http, MAX_RETRIES, PrivateHeaders, USER_AGENT, choose_cryptography};
+use crate::read::archive::location::variable;
 
 const DEFAULT_TIMEOUT: Duration = Duration::from_secs(15);
 
@@ -21,7 +22,7 @@ pub(super) struct Object {
 
 pub(super) enum Store {
     Web {
-        http: Http,
+        http: Box<Http>,
         url: Url,
     },
     S3 {
@@ -30,11 +31,6 @@ pub(super) enum Store {
         /// With none, requests are unsigned.
         credentials: Option<AwsCredentialProvider>,
     },
-}
-
-/// An empty variable counts as unset: that is how CI passes a secret that it does not have.
-pub(super) fn variable(name: &str) -> Option<String> {
-    std::env::var(name).ok().filter(|value| !value.is_empty())
 }
 
 fn variable_is(name: &str, wanted: &str) -> bool {
@@ -61,8 +57,9 @@ impl Object {
 
     fn over_http(text: &str, timeout: Duration) -> Result<Self, String> {
         let url = Url::parse(text).map_err(|cause| format!("not a valid URL: {cause}"))?;
-        let http = Http::new(timeout, None).map_err(|failure| failure.describe(timeout))?;
-        Ok(Self { store: Store::Web { http, url }, timeout })
+        let http =
+            Http::new(timeout, PrivateHeaders::for_host_of(&url)?).map_err(|failure| failure.describe(timeout))?;
+        Ok(Self { store: Store::Web { http: Box::new(http), url }, timeout })
     }
 
     /// The key is taken as it is written, as the AWS command line takes it.

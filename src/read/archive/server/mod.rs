@@ -8,6 +8,8 @@
 //! area with too many tiles. It then fetches and indexes every tile of the area. The result is a [`Server`], which
 //! makes no further request.
 
+mod arcgis;
+mod sources;
 mod template;
 mod tile_json;
 
@@ -15,16 +17,19 @@ use std::fs::File;
 use std::io::{BufWriter, Write};
 use std::path::{Path, PathBuf};
 
+use rustc_hash::FxHashMap;
 use url::Url;
 
+use self::sources::TileSources;
 use self::template::Template;
 pub(super) use self::template::is_template;
 use self::tile_json::TileJson;
 use super::container::{Container, Fetcher};
 use super::index::{Index, IndexBuilder};
-use super::remote::tiles::{TileBody, TileClient};
+use super::remote::answer::{Expected, TileBody};
+use super::remote::tiles::TileClient;
 use super::{
-    Area, Blob, Crawl, Entries, Entry, Metadata, StoredMetadata, could_not_run, display_name, refusal, tile_file,
+    Area, Blob, BlobFault, Crawl, Entries, Entry, Fetched, Metadata, StoredMetadata, could_not_run, refusal, tile_file,
 };
 use crate::base::support::disk::in_temp;
 use crate::base::support::error::{Error, Result};
@@ -38,52 +43,76 @@ use crate::read::format::TileFormat;
 const ENTRIES_IN_MEMORY: usize = 1 << 15;
 
 pub(super) struct Server {
-    area: Area,
+    name: PathBuf,
+    fetched: Fetched,
     /// Those of its TileJSON, but with the zooms and bounds of the area.
     metadata: Metadata,
     has_tile_json: bool,
-    tile_format: TileFormat,
     blobs: File,
     index: Index,
-    warnings: Vec<Error>,
+    bodies: Bodies,
+}
+
+/// What the answers said of the tiles, which their bytes alone do not show.
+#[derive(Default)]
+struct Bodies {
+    /// `None` until a tile has come.
+    format: Option<TileFormat>,
+    /// Why browsers cannot read a blob as it was sent, by the blob's identity.
+    faults: FxHashMap<[u64; 2], BlobFault>,
+    /// The id of the first tile that has such a blob, and the blob's identity.
+    first_faulty: Option<(u64, [u64; 2])>,
+}
+
+impl Bodies {
+    fn add(&mut self, entry: &Entry, body: TileBody) -> Result<(), String> {
+        let format = *self.format.get_or_insert(body.format);
+        if body.format != format {
+            return Err(format!("it is sent as {}, and other tiles as {format}", body.format));
+        }
+        if let Some(fault) = body.fault {
+            self.faults.insert(entry.blob.identity, fault);
+            if self.first_faulty.is_none_or(|(id, _)| entry.first < id) {
+                self.first_faulty = Some((entry.first, entry.blob.identity));
+            }
+        }
+        Ok(())
+    }
 }
 
 /// A server that has not been asked for a tile yet.
 pub(super) struct Described {
     name: PathBuf,
+    /// The URL that the user gave. For a template, this is the URL of one tile.
+    named: Url,
     client: TileClient,
     template: Template,
     tile_json: Option<TileJson>,
-    warnings: Vec<Error>,
 }
 
 impl Described {
-    pub fn by_template(url: &Path) -> Result<Self> {
-        let name = PathBuf::from(display_name(url));
-        let template = Template::parse(&url.to_string_lossy(), None, false).map_err(|cause| refusal(&name, cause))?;
-        let client = TileClient::new(&name, &template.url(Address::default()))?;
-        Ok(Self { name, client, template, tile_json: None, warnings: Vec::new() })
+    /// `name` is what messages call the URL.
+    pub fn by_template(name: &Path, url: &str) -> Result<Self> {
+        let template = Template::parse(url, None, false).map_err(|cause| refusal(name, cause))?;
+        let named = template.url(Address::default());
+        let client = TileClient::new(name, &named)?;
+        Ok(Self { name: name.to_owned(), named, client, template, tile_json: None })
     }
 
     /// `None` if what is there is no JSON object.
-    pub fn by_tile_json(url: &Path) -> Result<Option<Self>> {
-        let name = PathBuf::from(display_name(url));
-        let url: Url =
-            url.to_string_lossy().parse().map_err(|cause| refusal(&name, format!("not a valid URL: {cause}")))?;
-        let client = TileClient::new(&name, &url)?;
-        let document = client.document(url.clone())?;
-        let Some(tile_json) = TileJson::parse(&name, &document.body) else { return Ok(None) };
-        let template = tile_json.template(&document.url).map_err(|cause| refusal(&name, cause))?;
-        // The TileJSON of a staging server may well name production.
-        let tiles_origin = template.url(Address::default()).origin();
-        let elsewhere = || refusal(&name, format!("its tiles are fetched from {}", tiles_origin.ascii_serialization()));
-        let warnings = (tiles_origin != url.origin()).then(elsewhere).into_iter().collect();
-        Ok(Some(Self { name, client, template, tile_json: Some(tile_json), warnings }))
+    pub fn by_tile_json(name: &Path, url: &str) -> Result<Option<Self>> {
+        let named: Url = url.parse().map_err(|cause| refusal(name, format!("not a valid URL: {cause}")))?;
+        let client = TileClient::new(name, &named)?;
+        let document_url = if arcgis::is_service(&named) { arcgis::document_url(&named) } else { named.clone() };
+        let document = client.document(document_url)?;
+        let Some(tile_json) = TileJson::parse(name, &document.body) else { return Ok(None) };
+        let template = tile_json.template(&document.url).map_err(|cause| refusal(name, cause))?.with_login_of(&named);
+        Ok(Some(Self { name: name.to_owned(), named, client, template, tile_json: Some(tile_json) }))
     }
 
     /// What its TileJSON says that it has.
     pub fn declared_area(&self) -> Option<Area> {
-        tile_json::settle_area(Area::default(), self.tile_json.as_ref()).ok()
+        self.tile_json.as_ref()?.declared_area().ok()
     }
 
     /// It stops at the limit, since an area can have more runs than could ever be counted.
@@ -97,53 +126,62 @@ impl Described {
 
     pub fn fetch(self, crawl: &Crawl, pool: &Pool) -> Result<Server> {
         let name = &self.name;
-        let area =
-            tile_json::settle_area(crawl.area.clone(), self.tile_json.as_ref()).map_err(|cause| refusal(name, cause));
-        let area = area.map_err(|error| error.hint("give --zoom, such as 0-8, and --bbox"))?;
+        let area = tile_json::settle_area(crawl.area.clone(), self.tile_json.as_ref())
+            .map_err(|cause| refusal(name, cause))?;
+        if area.zooms.is_empty() && area.tiles.is_empty() {
+            let refusal = refusal(name, "the server does not say what zooms it has");
+            return Err(refusal.hint("give --zoom, such as 0-8, and --bbox"));
+        }
         let total = self.count_tiles(&area, crawl.max_tiles)?;
         let metadata = tile_json::metadata_of(&area, self.tile_json.as_ref());
         let in_metadata = metadata.tile_format().map_err(|cause| refusal(name, cause))?;
         let by_extension = tile_file::format_of(self.template.url(Address::default()).path().as_ref());
-        let tile_format = by_extension.or(in_metadata).unwrap_or(TileFormat::Mvt);
+        let expected =
+            Expected { format: by_extension.or(in_metadata), absent_statuses: crawl.absent_statuses.clone() };
 
         let blobs = in_temp(tempfile::tempfile())?;
         let mut out = BufWriter::with_capacity(1 << 16, &blobs);
         let mut index = IndexBuilder::with_batches_of(ENTRIES_IN_MEMORY);
         let mut size = 0;
         let mut done = 0;
-        let mut first_undeclared: Option<Address> = None;
+        let mut sources = TileSources::new(&self.named);
+        let mut bodies = Bodies::default();
         let template = self.template;
         let requests = area.runs().flatten().map(Address::from_id).map(move |tile| (tile, template.url(tile)));
-        for fetched in self.client.tiles(requests, crawl.connections, tile_format) {
+        for fetched in self.client.tiles(requests, crawl.connections, expected) {
             let (tile, body) = fetched?;
             done += 1;
             pool.tell(Event::Progress { done, total });
-            let Some(TileBody { bytes, has_undeclared_compression }) = body else { continue };
-            if has_undeclared_compression && first_undeclared.is_none_or(|first| tile.id() < first.id()) {
-                first_undeclared = Some(tile);
-            }
-            let blob = Blob::of(&bytes, size).map_err(|cause| refusal(name, format!("tile {tile}: {cause}")))?;
-            in_temp(out.write_all(&bytes))?;
-            index.add(Ok(Entry { first: tile.id(), end: tile.id() + 1, blob }))?;
-            size += bytes.len() as u64;
+            let Some(body) = body else { continue };
+            let tile_refusal = |cause: String| refusal(name, format!("tile {tile}: {cause}"));
+            let blob = Blob::of(&body.bytes, size).map_err(tile_refusal)?;
+            let entry = Entry { first: tile.id(), end: tile.id() + 1, blob };
+            in_temp(out.write_all(&body.bytes))?;
+            size += body.bytes.len() as u64;
+            index.add(Ok(entry))?;
+            sources.add(tile, &body.url);
+            bodies.add(&entry, body).map_err(tile_refusal)?;
         }
         if done != total {
             let cause = format!("only {} of {} tiles were asked for", grouped(done), grouped(total));
             return Err(could_not_run(name, cause));
         }
         if size == 0 && area.tiles.is_empty() {
-            let refusal = refusal(name, format!("the server has no tile {area}"));
-            return Err(refusal.hint("is the URL right, with its extension?"));
+            return Err(no_tile(name, &area, crawl));
         }
         in_temp(out.flush())?;
         drop(out);
         let index = index.finish(|tile| refusal(name, format!("tile {tile} was fetched twice")))?;
-        let mut warnings = self.warnings;
-        if let Some(tile) = first_undeclared {
-            let cause = "has a compression that no Content-Encoding declares; browsers cannot read it";
-            warnings.push(refusal(name, format!("tile {tile} {cause}")));
-        }
-        Ok(Server { area, metadata, has_tile_json: self.tile_json.is_some(), tile_format, blobs, index, warnings })
+        let has_tile_json = self.tile_json.is_some();
+        Ok(Server { name: self.name, fetched: sources.finish(area), metadata, has_tile_json, blobs, index, bodies })
+    }
+}
+
+fn no_tile(name: &Path, area: &Area, crawl: &Crawl) -> Error {
+    let refusal = refusal(name, format!("the server has no tile {area}")).hint("is the URL right, with its extension?");
+    match crawl.absent_statuses.first() {
+        Some(status) => refusal.hint(format!("{status} is taken for an absent tile, but a wrong key may cause it too")),
+        None => refusal,
     }
 }
 
@@ -167,14 +205,22 @@ impl Container for Server {
     }
 
     fn tile_format(&self, _: &dyn Fn() -> Result<Option<TileFormat>>) -> Result<TileFormat> {
-        Ok(self.tile_format)
+        Ok(self.bodies.format.unwrap_or(TileFormat::Mvt))
     }
 
-    fn area(&self) -> Option<&Area> {
-        Some(&self.area)
+    fn fetched(&self) -> Option<&Fetched> {
+        Some(&self.fetched)
     }
 
-    fn warnings(&self) -> Vec<Error> {
-        self.warnings.clone()
+    fn blob_fault(&self, blob: &Blob) -> Option<&BlobFault> {
+        self.bodies.faults.get(&blob.identity)
+    }
+
+    /// A server that only drops a header sends the bytes that were blessed. A check would pass those without reading
+    /// them, so it must be stopped before it starts.
+    fn damage(&self) -> Option<Error> {
+        let (id, identity) = self.bodies.first_faulty?;
+        let cause = format!("tile {}: {}", Address::from_id(id), self.bodies.faults[&identity]);
+        Some(refusal(&self.name, cause).hint("`tilegate verify` lists every such tile, under the rule `compression`"))
     }
 }

@@ -10,21 +10,22 @@ fn with_braces(text: &str) -> String {
 }
 
 pub(in crate::read::archive) fn is_template(text: &str) -> bool {
-    let text = with_braces(text);
-    ["{z}", "{x}", "{y}", "{-y}"].iter().any(|placeholder| text.contains(placeholder))
+    AddressTemplate::new(&with_braces(text)).has_placeholders()
 }
 
 pub(super) struct Template {
     text: AddressTemplate,
     /// What a relative one starts from.
     base: Option<Url>,
+    /// The URL that the user named, if it is not this template. Its user and password serve for tiles on its own host.
+    named: Option<Url>,
 }
 
 impl Template {
     /// With `is_tms`, `{y}` counts from the south. An error never quotes the URL.
     pub fn parse(text: &str, base: Option<&Url>, is_tms: bool) -> Result<Self, String> {
         let text = with_braces(text).replace("{y}", if is_tms { "{-y}" } else { "{y}" });
-        let template = Self { text: AddressTemplate::new(&text), base: base.cloned() };
+        let template = Self { text: AddressTemplate::new(&text), base: base.cloned(), named: None };
         let url = |z: u8, x: u32, y: u32| {
             template.filled(Address { z, x, y }).map_err(|cause| format!("not a valid URL: {cause}"))
         };
@@ -43,6 +44,10 @@ impl Template {
         Ok(template)
     }
 
+    pub fn with_login_of(self, named: &Url) -> Self {
+        Self { named: Some(named.clone()), ..self }
+    }
+
     fn filled(&self, tile: Address) -> Result<Url, url::ParseError> {
         let mut text = String::new();
         self.text.fill_into(tile, &mut text);
@@ -50,7 +55,16 @@ impl Template {
     }
 
     pub fn url(&self, tile: Address) -> Url {
-        self.filled(tile).expect("only numbers in its path or query differ from those that were parsed")
+        let mut url = self.filled(tile).expect("only numbers in its path or query differ from those that were parsed");
+        if let Some(named) = &self.named
+            && named.origin() == url.origin()
+            && url.username().is_empty()
+        {
+            // Neither call can fail, because the URL has a host.
+            let _ = url.set_username(named.username());
+            let _ = url.set_password(named.password());
+        }
+        url
     }
 }
 
@@ -64,6 +78,12 @@ mod tests {
         for (text, url) in [
             ("http://example.com/{z}/{x}/{y}.pbf", "http://example.com/3/4/2.pbf"),
             ("roads/%7Bz%7D/%7bx%7d/{-y}", "https://example.org/maps/roads/3/4/5"),
+            ("/{prefix}/{z}/{x}/{y}{ratio}.pbf", "https://example.org/42/3/4/2.pbf"),
+            ("/q{quadkey}", "https://example.org/q120"),
+            (
+                "/wms?bbox={bbox-epsg-3857}",
+                "https://example.org/wms?bbox=0,5009377.085697312,5009377.085697312,10018754.17139462",
+            ),
             ("/t?row={y}&column={x}&zoom={z}", "https://example.org/t?row=2&column=4&zoom=3"),
         ] {
             assert_eq!(

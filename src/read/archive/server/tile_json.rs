@@ -2,12 +2,12 @@
 
 use std::path::Path;
 
-use itertools::Itertools;
 use serde_json::{Map, Value, json};
 use url::Url;
 
+use super::arcgis;
 use super::template::Template;
-use crate::base::tile::{Bounds, Zooms};
+use crate::base::tile::{Bounds, MAX_ZOOM, Zooms};
 use crate::read::archive::declared::parse_zoom;
 use crate::read::archive::{Area, Metadata, StoredMetadata};
 
@@ -20,7 +20,7 @@ pub(super) struct TileJson(Metadata);
 impl TileJson {
     pub fn parse(name: &Path, bytes: &[u8]) -> Option<Self> {
         let metadata = StoredMetadata::from_json(name, bytes).metadata;
-        (!metadata.0.is_empty()).then_some(Self(metadata))
+        (!metadata.0.is_empty()).then(|| Self(arcgis::with_zooms_of_levels(metadata)))
     }
 
     /// `url` is where it was found. Several templates are mirrors of one another.
@@ -31,7 +31,28 @@ impl TileJson {
             Some("tms") => true,
             Some(other) => return Err(format!("its `scheme` is {other:?}, and only \"xyz\" and \"tms\" are known")),
         };
-        Template::parse(first.ok_or("it is JSON, but not TileJSON: `tiles` lists no URL")?, Some(url), is_tms)
+        let text = first.ok_or("it is JSON, but not TileJSON: `tiles` lists no URL")?;
+        if arcgis::is_service(url) {
+            return arcgis::template(text, url);
+        }
+        Template::parse(text, Some(url), is_tms)
+    }
+
+    /// The box and the zooms that it declares. It has no zooms unless it declares the deepest one.
+    pub fn declared_area(&self) -> Result<Area, String> {
+        let bounds = self.bounds().unwrap_or(WORLD);
+        if bounds.south > bounds.north {
+            return Err(format!("its bounds {bounds} have south above north, so clients show no map"));
+        }
+        if let Some(fault) = bounds.antimeridian_fault() {
+            return Err(format!("its bounds {bounds} {fault}"));
+        }
+        let zooms = self.zoom("maxzoom").map(|max| Zooms { min: self.min_zoom(), max: max.min(MAX_ZOOM) });
+        Ok(Area { boxes: vec![bounds], zooms: Vec::from_iter(zooms), ..Area::default() })
+    }
+
+    fn min_zoom(&self) -> u8 {
+        self.zoom("minzoom").unwrap_or(0)
     }
 
     fn zoom(&self, member: &str) -> Option<u8> {
@@ -47,33 +68,32 @@ impl TileJson {
     }
 }
 
-/// Fills in what was not chosen, and drops the zooms that no client would ask for.
+/// Fills in what was not chosen, lets those parts follow the server, and drops the zooms that no client would ask for.
 pub(super) fn settle_area(mut area: Area, tile_json: Option<&TileJson>) -> Result<Area, String> {
-    if let Some(bounds) = tile_json.and_then(TileJson::bounds).filter(|bounds| bounds.south > bounds.north) {
-        return Err(format!("its bounds {bounds} have south above north, so clients show no map"));
+    let min = tile_json.map_or(0, TileJson::min_zoom);
+    if let Some(tile_json) = tile_json {
+        area = area.following(&tile_json.declared_area()?);
+        area.served_max_zoom = tile_json.zoom("maxzoom");
+        area.served_extent = json!({"min_zoom": min, "bounds": tile_json.bounds().map(|bounds| bounds.to_string())});
     }
-    let min = tile_json.and_then(|it| it.zoom("minzoom")).unwrap_or(0);
-    area.served_max_zoom = tile_json.and_then(|it| it.zoom("maxzoom"));
-    let served_extent =
-        |it: &TileJson| json!({"min_zoom": min, "bounds": it.bounds().map(|bounds| bounds.to_string())});
-    area.served_extent = tile_json.map(served_extent).unwrap_or_default();
     if area.boxes.is_empty() {
-        area.boxes.push(tile_json.and_then(TileJson::bounds).unwrap_or(WORLD));
+        area.boxes.push(WORLD);
     }
-    if !area.tiles.is_empty() {
+    if !area.tiles.is_empty() || area.zooms.is_empty() {
         return Ok(area);
     }
-    if area.zooms.is_empty() {
-        let max = area.served_max_zoom.ok_or("the server does not say what zooms it has")?;
-        area.zooms.push(Zooms { min, max: max.min(crate::base::tile::MAX_ZOOM) });
-    }
-    let is_served = |z: &u8| min <= *z && area.served_max_zoom.is_none_or(|max| *z <= max);
-    let served = area.zooms.iter().flat_map(|zooms| zooms.min..=zooms.max).filter(is_served);
-    let zooms = Zooms::merged(served).collect_vec();
+    let served = Zooms { min, max: area.served_max_zoom.unwrap_or(MAX_ZOOM) };
+    let zooms = served_part(&area.zooms, served);
     if zooms.is_empty() {
         return Err(format!("its TileJSON declares no tiles at zoom {}", area.zoom_list()));
     }
+    area.followed.zooms = served_part(area.followed.zooms.as_slice(), served).pop();
     Ok(Area { zooms, ..area })
+}
+
+fn served_part(zooms: &[Zooms], served: Zooms) -> Vec<Zooms> {
+    let each_zoom = zooms.iter().flat_map(|zooms| zooms.min..=zooms.max);
+    Zooms::merged(each_zoom.filter(|&z| served.contains(z))).collect()
 }
 
 /// Its zooms and bounds are what both the area and the server's own allow, so that a change of either shows.
@@ -81,22 +101,21 @@ pub(super) fn metadata_of(area: &Area, tile_json: Option<&TileJson>) -> Metadata
     let mut members = tile_json.map(|it| it.0.0.clone()).unwrap_or_default();
     let drop_urls = |members: &mut Map<String, Value>| members.retain(|name, _| !URL_MEMBERS.contains(&name.as_str()));
     drop_urls(&mut members);
+    // A server that cannot know its layers may say so with an empty list, or with null.
+    if members.get("vector_layers").is_some_and(|layers| layers.is_null() || layers == &json!([])) {
+        members.remove("vector_layers");
+    }
     let layers = members.get_mut("vector_layers").and_then(Value::as_array_mut);
     layers.into_iter().flatten().filter_map(Value::as_object_mut).for_each(drop_urls);
-    let Some((first, last)) = area.zooms.first().zip(area.zooms.last()).filter(|_| area.tiles.is_empty()) else {
+    let zooms = area.fetched_zooms();
+    let Some((first, last)) = zooms.first().zip(zooms.last()).filter(|_| area.tiles.is_empty()) else {
         return Metadata(members);
-    };
-    let hull = |a: Bounds, b: Bounds| Bounds {
-        west: a.west.min(b.west),
-        south: a.south.min(b.south),
-        east: a.east.max(b.east),
-        north: a.north.max(b.north),
     };
     let unwrapped = |bounds: Bounds| {
         if bounds.west > bounds.east { Bounds { west: -180.0, east: 180.0, ..bounds } } else { bounds }
     };
-    let chosen = area.boxes.iter().copied().map(unwrapped).reduce(hull).unwrap_or(WORLD);
-    let served = tile_json.and_then(TileJson::bounds).map_or(chosen, unwrapped);
+    let chosen = area.fetched_boxes().into_iter().map(unwrapped).reduce(Bounds::hull).unwrap_or(WORLD);
+    let served = tile_json.and_then(TileJson::bounds).unwrap_or(chosen);
     let [west, south] = [chosen.west.max(served.west), chosen.south.max(served.south)];
     let [east, north] = [chosen.east.min(served.east), chosen.north.min(served.north)];
     if west <= east && south <= north {

@@ -21,6 +21,6 @@ pub(super) use html::HtmlArgs;
 pub(super) use intent::{GrowthArgs, IntentArgs};
 pub(super) use list::ListArgs;
 pub(super) use map_style::{MapStyleArgs, map_style_path};
-pub(super) use place::{AtArgs, FilterArgs, TileArgs};
+pub(super) use place::{AreaArgs, AtArgs, FilterArgs, TileArgs};
 pub(super) use policy::PolicyArgs;
 pub(super) use typed::typed;

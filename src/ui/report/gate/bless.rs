@@ -111,6 +111,15 @@ fn next_commands(blessed: &Blessed, suggest: &Suggest) -> Vec<String> {
     }
 }
 
+/// A first baseline is about to be committed, and its owner may not expect any of the data in it.
+fn samples_line(suggest: &Suggest) -> String {
+    format!(
+        "the baseline holds samples of your data, such as names and values; to leave a key out, add it to \
+         `ignore_attributes` in {} and rotate with --gc before you commit",
+        suggest.file("policy.toml").display()
+    )
+}
+
 pub(crate) fn bless(dataset: &str, blessed: &Blessed, suggest: &Suggest) -> Report {
     let name = blessed.archive.display();
     let (status, headline) = match blessed.outcome {
@@ -127,6 +136,9 @@ pub(crate) fn bless(dataset: &str, blessed: &Blessed, suggest: &Suggest) -> Repo
         Outcome::Drifted => ("findings", format!("findings: {name} has drifted from baseline {dataset}, which stays")),
     };
     let mut report = outcome(dataset, blessed, status, headline);
+    if blessed.outcome == Outcome::Blessed {
+        report = report.text([samples_line(suggest)]);
+    }
     if let Some(drifted) = &blessed.drifted {
         report = report
             .drift_findings(drifted, suggest)

@@ -3,8 +3,9 @@
 use super::stale_line;
 use crate::base::support::text::counted;
 use crate::base::support::verdict::Verdict;
+use crate::base::tile::TileFilter;
 use crate::gate::{Checked, Impact, Mend};
-use crate::ui::report::comparison::{comparison_json, in_words};
+use crate::ui::report::comparison::{comparison_json, in_area, in_words};
 use crate::ui::report::impact::{allow_flags, expect_flags};
 use crate::ui::report::sizes::allowing_flag;
 use crate::ui::report::{Fields, Report, Suggest};
@@ -38,9 +39,26 @@ fn accepting_rotation(checked: &Checked, suggest: &Suggest) -> String {
     format!("{}  # {purpose}{condition}", suggest.rotation(&flags, &checked.archive.path))
 }
 
+/// A rotation accepts the whole map, so a check of one area suggests none.
+fn next_commands_for_area(checked: &Checked, area: &TileFilter, suggest: &Suggest) -> Vec<String> {
+    let check = suggest.gated("check", &checked.archive.path);
+    let mut commands = Vec::new();
+    if checked.comparison.content_differs() && checked.features.is_none() {
+        let bbox = area.bounds.iter().map(|bounds| format!(" --bbox={bounds}"));
+        let flags: String = bbox.chain(area.zooms.iter().map(|zooms| format!(" --zoom {zooms}"))).collect();
+        commands
+            .push(format!("{check}{flags} --against {}  # see which features changed there", suggest.old_archive()));
+    }
+    commands.push(format!("{check}  # judge the whole map"));
+    commands
+}
+
 fn next_commands(checked: &Checked, suggest: &Suggest) -> Vec<String> {
     let archive = &checked.archive.path;
     let comparison = &checked.comparison;
+    if let Some(narrowed) = &comparison.narrowed {
+        return next_commands_for_area(checked, &narrowed.area, suggest);
+    }
     let is_style_edited = comparison.map.as_ref().is_some_and(|map| !map.is_same_style);
     if !comparison.content_differs() && !is_style_edited {
         let growth_flag = comparison.growth.as_ref().and_then(allowing_flag).unwrap_or_default();
@@ -74,10 +92,11 @@ pub(crate) fn check(dataset: &str, checked: &Checked, suggest: &Suggest) -> Repo
 /// The report of a check, without the commands that it ends with.
 pub(super) fn check_without_next(dataset: &str, checked: &Checked) -> Report {
     let comparison = &checked.comparison;
-    let archive = checked.archive.path.display();
+    let archive = checked.archive.name_with_hosts();
+    let area = in_area(comparison);
     let verdict = checked.verdict();
-    let matches = format!("{archive} matches baseline {dataset} in all {}", counted(checked.tiles, "tile"));
-    let differs = format!("{archive} differs from baseline {dataset}");
+    let matches = format!("{archive} matches baseline {dataset} in all {}{area}", counted(checked.tiles, "tile"));
+    let differs = format!("{archive} differs from baseline {dataset}{area}");
     let changes = in_words(&comparison.tiles.totals);
     let (status, finding) = match (verdict, comparison.content_differs()) {
         (Verdict::Pass, _) if comparison.impact() == Impact::Breaking => {
@@ -99,7 +118,7 @@ pub(super) fn check_without_next(dataset: &str, checked: &Checked) -> Report {
         (_, false) => ("mismatch", format!("{matches}, but a change was expected")),
         (_, true) => ("mismatch", format!("{differs}: {changes}")),
     };
-    let mut report = Report::new(verdict, status).headline(format!("{status}: {finding}"));
+    let mut report = Report::new(verdict, status).headline(format!("{status}: {finding}")).area_caveats(comparison);
     if comparison.verdict() != Verdict::Pass || comparison.impact() != Impact::None || comparison.expects_same_map {
         report = report.comparison(comparison);
     }
@@ -116,6 +135,7 @@ pub(super) fn check_without_next(dataset: &str, checked: &Checked) -> Report {
             stale: &checked.stale,
             leaves_decoded: checked.leaves_decoded,
             cache_hits: checked.cache_hits,
+            other_hosts: checked.archive.other_hosts(),
         })
         .warn(checked.warnings.clone())
 }

@@ -6,11 +6,11 @@ use serde::Serialize;
 use crate::base::support::text::shell;
 use crate::base::support::verdict::Verdict;
 use crate::base::tile::Address;
-use crate::gate::log::{Log, Rotation};
+use crate::gate::log::{Log, LogFilter, Rotation};
 use crate::gate::trailers::Trailers;
 use crate::gate::{Diffed, Impact};
 use crate::snapshot::store::ZoomChanges;
-use crate::ui::report::comparison::{comparison_json, in_words};
+use crate::ui::report::comparison::{comparison_json, in_area, in_words};
 use crate::ui::report::explanation::{ExplainedJson, explained_json};
 use crate::ui::report::impact::{allow_flags, broken_style_lines, expect_flags, other_changes};
 use crate::ui::report::limit::left_out;
@@ -20,7 +20,8 @@ use crate::ui::report::{Fields, Report, Suggest};
 
 pub(crate) fn diff(old: &str, new: Option<&str>, diffed: &Diffed, suggest: &Suggest) -> Report {
     let comparison = &diffed.comparison;
-    let sides = format!("{} from {old} to {}", diffed.dataset, new.unwrap_or("the working tree"));
+    let sides =
+        format!("{} from {old} to {}{}", diffed.dataset, new.unwrap_or("the working tree"), in_area(comparison));
     let report = match diffed.verdict() {
         Ok(verdict) => {
             let status = match verdict {
@@ -55,6 +56,7 @@ pub(crate) fn diff(old: &str, new: Option<&str>, diffed: &Diffed, suggest: &Sugg
     };
     let trailers = diffed.trailers.as_ref().map(|trailers| trailers.expected().collect());
     report
+        .area_caveats(comparison)
         .text(diffed.trailers.as_ref().filter(|_| comparison.content_differs()).map(declared))
         .comparison(comparison)
         .next(scopes.map(allow))
@@ -65,10 +67,17 @@ pub(crate) fn diff(old: &str, new: Option<&str>, diffed: &Diffed, suggest: &Sugg
 }
 
 #[derive(Serialize)]
+struct MergedJson<'a> {
+    commit: &'a str,
+    subject: &'a str,
+}
+
+#[derive(Serialize)]
 struct RotationJson<'a> {
     commit: &'a str,
     date: &'a str,
     subject: &'a str,
+    merged: Vec<MergedJson<'a>>,
     totals: Option<ZoomChanges>,
     impact: Option<Impact>,
     losses: Vec<ExplainedJson<'a>>,
@@ -80,17 +89,19 @@ struct RotationJson<'a> {
 struct LogJson<'a> {
     dataset: &'a str,
     tile: Option<Address>,
+    layer: Option<&'a str>,
     rotations: Vec<RotationJson<'a>>,
     commits_left_out: u64,
 }
 
-fn rotation_json(Rotation { commit, changes }: &Rotation) -> RotationJson<'_> {
+fn rotation_json(Rotation { commit, merged, changes }: &Rotation) -> RotationJson<'_> {
     let known = changes.as_ref().ok();
     let comparison = known.and_then(|changes| changes.comparison.as_deref());
     RotationJson {
         commit: &commit.id,
         date: &commit.date,
         subject: &commit.subject,
+        merged: merged.iter().map(|commit| MergedJson { commit: &commit.id, subject: &commit.subject }).collect(),
         totals: known.map(|changes| changes.totals),
         impact: comparison.map(|comparison| comparison.impact()),
         losses: comparison.iter().flat_map(|comparison| &comparison.losses).map(explained_json).collect(),
@@ -99,13 +110,15 @@ fn rotation_json(Rotation { commit, changes }: &Rotation) -> RotationJson<'_> {
     }
 }
 
-pub(crate) fn log(dataset: &str, tile: Option<Address>, log: &Log) -> Report {
+pub(crate) fn log(dataset: &str, filter: LogFilter<'_>, log: &Log) -> Report {
+    let LogFilter { tile, layer } = filter;
     let mut report = Report::done();
     // Commits with nothing to explain stand together.
     let mut lines = Vec::new();
-    for Rotation { commit, changes } in &log.rotations {
+    for Rotation { commit, merged, changes } in &log.rotations {
         let totals = changes.as_ref().map_or_else(|why| format!("unknown: {why}"), |changes| in_words(&changes.totals));
         lines.push(format!("{:.10} {} {} ({totals})", commit.id, commit.date, commit.subject));
+        lines.extend(merged.iter().map(|commit| format!("  merges {:.10} {}", commit.id, commit.subject)));
         if let Ok(changes) = changes
             && let Some(comparison) = &changes.comparison
             && comparison.impact() != Impact::None
@@ -126,5 +139,5 @@ pub(crate) fn log(dataset: &str, tile: Option<Address>, log: &Log) -> Report {
         .text(left_out(log.left_out, "older commit"))
         .warn(log.shallow.then(|| "this clone is shallow, so older rotations are not listed".to_owned()))
         .warn(log.format_warning.clone())
-        .with(LogJson { dataset, tile, rotations, commits_left_out: log.left_out })
+        .with(LogJson { dataset, tile, layer, rotations, commits_left_out: log.left_out })
 }

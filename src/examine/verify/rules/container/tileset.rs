@@ -51,7 +51,8 @@ fn check_zooms(archive: &Archive, declared: DeclaredZooms, occupied: Zooms, tota
 fn bounds_finding(archive: &Archive, bounds: &Bounds, deepest: u8) -> Result<Option<Finding>> {
     let about_bounds = |cause: &str| finding(archive, format!("the bounds {bounds} {cause}"));
     if !is_possible(bounds) {
-        return Ok(Some(about_bounds("are impossible")));
+        let cause = bounds.antimeridian_fault().unwrap_or_else(|| "are impossible".into());
+        return Ok(Some(about_bounds(&cause)));
     }
     let near = tiles_near(bounds, deepest);
     let zoom = zoom_ids(deepest);

@@ -1,0 +1,82 @@
+//! Drafts a first `dataset.toml`.
+
+use std::path::Path;
+
+use itertools::Itertools;
+use toml::Value;
+
+use crate::base::support::error::{Error, Result};
+use crate::base::tile::Bounds;
+use crate::gate::baseline::{Dataset, Declared};
+use crate::read::archive::{Archive, Area, is_url, name_to_store};
+use crate::snapshot::map_style::MapStyle;
+
+/// `path` is what the user gave for the archive.
+pub(crate) fn first_config(
+    dataset: &Dataset,
+    path: &Path,
+    archive: &Archive,
+    declared: &Declared,
+    map_style: Option<&MapStyle>,
+) -> Result<String> {
+    let inputs = Value::Array(declared.inputs.iter().map(|path| location(dataset, path)).collect());
+    let mut set = toml::Table::new();
+    for (key, value) in declared.settings.iter().unique() {
+        if set.insert(key.clone(), value.as_str().into()).is_some() {
+            return Err(Error::refused(format!("--set gives {key:?} two values")));
+        }
+    }
+    let mut lines = vec![
+        "# What commands use unless a flag says otherwise. Paths start at the folder that holds corpus/.".to_owned(),
+    ];
+    if is_url(path) {
+        lines.push("# This file is committed. In a URL, write a secret as ${VARIABLE} of the environment.".into());
+    }
+    lines.push(format!("archive = {}", location(dataset, path)));
+    lines.push(format!("inputs = {inputs}"));
+    lines.push(format!("set = {}", Value::Table(set)));
+    if let Some(area) = archive.area() {
+        lines.extend(area_lines(area));
+        let absent_statuses = &dataset.project.crawl.absent_statuses;
+        if !absent_statuses.is_empty() {
+            lines.push(format!("absent_status = [{}]", absent_statuses.iter().join(", ")));
+        }
+    }
+    if let Some(style) = map_style {
+        lines.extend(style_lines(dataset, style));
+    }
+    lines.push("# The copy in production, a path or a URL, for `--against published`:".into());
+    lines.push(format!("# published = \"https://example.com/{}.pmtiles\"\n", dataset.name));
+    Ok(lines.join("\n"))
+}
+
+fn location(dataset: &Dataset, path: &Path) -> Value {
+    Value::String(if is_url(path) { name_to_store(path) } else { dataset.project.path_from_root(path) })
+}
+
+/// A part of the area that follows the server is written as a comment, so that it keeps following.
+fn area_lines(area: &Area) -> Vec<String> {
+    let list = |it: &Bounds| format!("[{}, {}, {}, {}]", it.west, it.south, it.east, it.north);
+    let bbox = format!("bbox = [{}]", area.boxes.iter().map(list).join(", "));
+    let zoom = format!("zoom = \"{}\"", area.zoom_list());
+    let mut lines = vec!["# The tiles to fetch: west, south, east and north of each box.".to_owned()];
+    if area.followed.bounds.is_some() || area.followed.zooms.is_some() {
+        lines.push("# Without `bbox` or `zoom`, that part of the area grows with what the server declares.".into());
+    }
+    lines.push(if area.followed.bounds.is_some() { format!("# {bbox}") } else { bbox });
+    lines.push(if area.followed.zooms.is_some() { format!("# {zoom}") } else { zoom });
+    lines
+}
+
+fn style_lines(dataset: &Dataset, style: &MapStyle) -> Vec<String> {
+    let mut lines = vec![format!("map_style = {}", location(dataset, &style.path))];
+    if style.json["sources"].as_object().is_some_and(|sources| sources.len() > 1) {
+        lines.push(format!("map_source = {}", Value::from(style.source.as_str())));
+    }
+    lines.push("pictures = \"map\"".into());
+    if !style.json["sprite"].is_null() {
+        lines.push("# With the index of the style's sprite, `verify` finds missing icons:".into());
+        lines.push("# sprite = \"sprite.json\"".into());
+    }
+    lines
+}
