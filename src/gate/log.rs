@@ -9,6 +9,7 @@ use crate::base::support::error::{Error, ErrorKind, Result};
 use crate::base::support::git::{Commit, SHORT_ID_DIGITS};
 use crate::base::support::pool::Pool;
 use crate::base::support::sides::Sides;
+use crate::base::support::text::quoted;
 use crate::base::tile::Address;
 use crate::gate::baseline::open::roots_path;
 use crate::gate::baseline::prefetch::{Reads, prefetch};
@@ -76,7 +77,7 @@ pub(crate) fn log(dataset: &Dataset, filter: LogFilter<'_>, limit: usize, pool: 
     if let Some(layer) = filter.layer
         && rotations.is_empty()
     {
-        return Err(Error::refused(format!("no committed baseline of {} has a layer {layer:?}", dataset.name)));
+        return Err(Error::refused(format!("no committed baseline of {} has a layer {}", dataset.name, quoted(layer))));
     }
     let working = Baseline::open(&dataset.project.source(), &dataset.name).ok();
     let format_warning = working.and_then(|working| working.roots.format.upgrade_warning(&dataset.name));

@@ -6,6 +6,7 @@ use std::collections::BTreeMap;
 use super::Intent;
 use crate::base::support::error::{Error, Result};
 use crate::base::support::sides::Sides;
+use crate::base::support::text::quoted;
 use crate::compare::explain::shown_names;
 use crate::compare::facts::{DrawnMaps, EvaluatedStyle};
 use crate::examine::verify::deepest_zoom;
@@ -129,9 +130,9 @@ impl<'a> Styles<'a> {
         if style.deepest_zoom(self.deepest) > self.deepest {
             let Self { deepest, .. } = self;
             warnings.push(format!(
-                "the style's source {:?} asks for tiles beyond zoom {deepest}, where the archive ends, so the map is \
+                "the style's source {} asks for tiles beyond zoom {deepest}, where the archive ends, so the map is \
                  blank there; set its `maxzoom` to {deepest}",
-                style.source
+                quoted(&style.source)
             ));
         }
         warnings

@@ -1,6 +1,7 @@
 //! Keeps text from archives and users inert, and formats numbers for people.
 
 use std::borrow::Cow;
+use std::fmt::Display;
 use std::path::Path;
 
 use itertools::Itertools;
@@ -27,6 +28,29 @@ pub(crate) fn printable(text: &str) -> String {
         }
     }
     out
+}
+
+/// Whether a character that is no letter completes the letter before it, as a vowel sign or a joiner does in Hindi, Thai
+/// or Persian. After an ASCII letter it does not count, so that a decomposed `é` can be told from the usual one.
+pub(crate) fn completes_letter(before: &str, c: char) -> bool {
+    let is_joiner = matches!(c, '\u{200c}' | '\u{200d}');
+    // The standard library escapes a combining mark that stands alone, and leaves it as it is after a letter.
+    let is_mark = c.escape_debug().len() > 1 && format!("a{c}").escape_debug().count() == 2;
+    (is_joiner || is_mark) && before.ends_with(|last: char| !last.is_ascii())
+}
+
+/// A name or a value in double quotes, with escapes for what a reader could not see. Use this in place of `{:?}`, which
+/// also escapes the vowel signs of many scripts.
+pub(crate) fn quoted(text: impl Display) -> String {
+    let mut out = String::from('"');
+    for c in text.to_string().chars() {
+        if c == '\'' || completes_letter(&out, c) {
+            out.push(c);
+        } else {
+            out.extend(c.escape_debug());
+        }
+    }
+    out + "\""
 }
 
 /// Respells the bracket of `##[`, `##vso[` and their like, which CI runners obey anywhere in a line.

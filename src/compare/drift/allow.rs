@@ -2,6 +2,7 @@
 
 use super::{DriftRule, Finding};
 use crate::base::support::error::{Error, Result};
+use crate::base::support::text::quoted;
 use crate::compare::facts::{EvaluatedStyle, Facts};
 use crate::compare::known::Allowed;
 
@@ -26,7 +27,7 @@ pub(crate) fn require_allowed_style_layers(
             && !style.is_some_and(|style| style.has_layer(id))
         {
             let cause = "names a style layer that neither today's style nor the recorded one has";
-            return Err(Error::refused(format!("--allow {:?} {cause}", allowed.to_string()))
+            return Err(Error::refused(format!("--allow {} {cause}", quoted(allowed)))
                 .hint("the name after `style-broken:` is the `id` of a layer in the map's style"));
         }
     }
@@ -38,10 +39,7 @@ pub(crate) fn require_allowed_layers(allow: &[Allowed<DriftRule>], facts: &Facts
         if let Some(name) = &allowed.name
             && facts.named_layers().all(|(_, layer, _)| **layer != *name.as_bytes())
         {
-            return Err(Error::refused(format!(
-                "--allow {:?} names a layer that neither build has",
-                allowed.to_string()
-            )));
+            return Err(Error::refused(format!("--allow {} names a layer that neither build has", quoted(allowed))));
         }
     }
     Ok(())

@@ -9,6 +9,7 @@ use toml::Spanned;
 use super::budget::Minimums;
 use super::{Budget, DriftRule};
 use crate::base::support::error::Result;
+use crate::base::support::text::quoted;
 use crate::base::support::toml_file::TomlFile;
 use crate::compare::facts::{Facts, Row};
 use crate::compare::known::{Allowed, Known};
@@ -138,9 +139,9 @@ impl Budgets {
             let is_matched = rows.any(|(_, _, row)| {
                 key.is_none_or(|key| Row::named(&row.keys).any(|(name, _)| **name == *key.as_bytes()))
             });
-            let key = key.map(|key| format!("key {key:?} of ")).unwrap_or_default();
+            let key = key.map(|key| format!("key {} of ", quoted(key))).unwrap_or_default();
             (!is_matched)
-                .then(|| format!("{} names {key}layer {layer:?}, which neither build has", self.path.display()))
+                .then(|| format!("{} names {key}layer {}, which neither build has", self.path.display(), quoted(layer)))
         };
         budgeted.chain(excepted).filter_map(warning).collect()
     }

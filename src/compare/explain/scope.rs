@@ -8,7 +8,7 @@ use serde_json::Value as Json;
 use crate::base::feature::Value;
 use crate::base::support::error::{Error, Result};
 use crate::base::support::sides::Sides;
-use crate::base::support::text::lossy;
+use crate::base::support::text::{completes_letter, lossy, quoted};
 use crate::base::tile::Zooms;
 use crate::snapshot::canon::EVERY_LAYER;
 use crate::snapshot::census::{Amounts, Census, KeyCensus, Name};
@@ -127,7 +127,7 @@ impl Scope {
         match matching.at_most_one() {
             Ok(Some(scope)) => Ok(scope),
             Ok(None) => Err(no_match(text, censuses)),
-            Err(mut several) => Err(Error::refused(format!("--expect {text:?} can be read in several ways"))
+            Err(mut several) => Err(Error::refused(format!("--expect {} can be read in several ways", quoted(text)))
                 .hint(format!("put the names in double quotes: {}", several.join(" or ")))),
         }
     }
@@ -183,7 +183,7 @@ fn known_names(text: &str, censuses: Sides<&Census>) -> String {
 }
 
 fn no_match(text: &str, censuses: Sides<&Census>) -> Error {
-    Error::refused(format!("--expect {text:?} names a layer, a key or a value that neither side's census has"))
+    Error::refused(format!("--expect {} names a layer, a key or a value that neither side's census has", quoted(text)))
         .hint(known_names(text, censuses))
         .hint(
             "a scope is LAYER, LAYER.KEY, LAYER.KEY=VALUE[:more|:less], LAYER:more, LAYER:geometry, LAYER:direction or \
@@ -196,19 +196,26 @@ fn spelled(name: &[u8], allowed: &str) -> String {
     let name = lossy(name);
     let is_plain = name.starts_with(|c: char| c.is_alphanumeric() || c == '_')
         && name.chars().all(|c| c.is_alphanumeric() || allowed.contains(c));
+    if is_plain {
+        return name;
+    }
     // With all else escaped, the name is inert in a shell and in any report.
-    let escaped = |c: char| match c.is_alphanumeric() || " _-:.".contains(c) {
-        true => c.to_string(),
-        false => c.encode_utf16(&mut [0; 2]).iter().map(|unit| format!("\\u{unit:04x}")).collect(),
-    };
-    if is_plain { name } else { format!("\"{}\"", name.chars().map(escaped).format("")) }
+    let mut escaped = String::new();
+    for c in name.chars() {
+        if c.is_alphanumeric() || " _-:.".contains(c) || completes_letter(&escaped, c) {
+            escaped.push(c);
+        } else {
+            escaped.extend(c.encode_utf16(&mut [0; 2]).iter().map(|unit| format!("\\u{unit:04x}")));
+        }
+    }
+    format!("\"{escaped}\"")
 }
 
 /// A string is in quotes if it would otherwise be read as a number or a boolean.
 fn spelled_value(wanted: &Value<'_>) -> String {
     let Value::String(text) = wanted else { return wanted.to_string() };
     let bare = spelled(text, "_-");
-    if matches!(value(&bare), Some(Value::String(_))) { bare } else { format!("{bare:?}") }
+    if matches!(value(&bare), Some(Value::String(_))) { bare } else { format!("\"{bare}\"") }
 }
 
 /// Whether a scope can name this value. Bytes that are not UTF-8 cannot be typed, and neither can NaN.

@@ -5,7 +5,7 @@ use serde_json::{Value as Json, json};
 
 use crate::base::feature::Value;
 use crate::base::support::sides::Sides;
-use crate::base::support::text::{grouped, lossy};
+use crate::base::support::text::{grouped, lossy, quoted};
 use crate::compare::facts::Example;
 
 /// `12% less area`. `less` is the word for a fall.
@@ -28,7 +28,7 @@ pub(crate) fn shown_name(name: &[u8]) -> String {
     let name = lossy(name);
     let is_word = name.starts_with(|c: char| c.is_alphanumeric() || c == '_')
         && name.chars().all(|c| c.is_alphanumeric() || "_-:.".contains(c));
-    if is_word { name } else { format!("{name:?}") }
+    if is_word { name } else { quoted(name) }
 }
 
 /// The first few of some names, and how many more there are.
@@ -48,7 +48,7 @@ pub(crate) fn shown_value(value: &Value<'_>) -> String {
     let is_word =
         text.starts_with(char::is_alphabetic) && text.chars().all(|c| c.is_alphanumeric() || "_-".contains(c));
     let is_ambiguous = text.parse::<f64>().is_ok() || text.parse::<bool>().is_ok();
-    if matches!(value, Value::String(_)) && (!is_word || is_ambiguous) { format!("{text:?}") } else { text }
+    if matches!(value, Value::String(_)) && (!is_word || is_ambiguous) { quoted(text) } else { text }
 }
 
 pub(crate) fn value_json(value: &Value<'_>) -> Json {
@@ -81,7 +81,7 @@ pub(crate) fn shown_example(example: &Example) -> String {
     let show = |brief: bool| {
         example.as_ref().map(|value| match value {
             None => "(none)".to_owned(),
-            Some(text @ Value::String(_)) => format!("{:?}", text.to_string()),
+            Some(text @ Value::String(_)) => quoted(text),
             Some(value) => value.number().filter(|_| brief).map_or_else(|| value.to_string(), |n| shown_number(n, 7)),
         })
     };
@@ -90,7 +90,7 @@ pub(crate) fn shown_example(example: &Example) -> String {
 }
 
 pub(crate) fn shown_label(name: &[u8]) -> String {
-    format!("{:?}", lossy(name))
+    quoted(lossy(name))
 }
 
 pub(crate) fn shown_distance(metres: f64) -> String {

@@ -10,7 +10,7 @@ use super::FeatureLooks;
 use super::feature::{FeatureFacts, feature_facts};
 use crate::base::feature::{FeatureCounts, Geometry, Value};
 use crate::base::support::error::Result;
-use crate::base::support::text::lossy;
+use crate::base::support::text::{lossy, quoted};
 use crate::base::tile::Address;
 use crate::examine::verify::deepest_zoom;
 use crate::read::archive::{Archive, Entry, Reader};
@@ -95,7 +95,7 @@ impl<'a> OpenTile<'a> {
             let names = layers.iter().map(|layer| lossy(layer.name())).join(", ");
             layers.retain(|layer| layer.name() == name.as_bytes());
             if layers.is_empty() && !faults.iter().any(|fault| fault.layer.as_deref() == only) {
-                let refusal = self.archive.tile_refusal(&self.entry, format!("there is no layer {name:?}"));
+                let refusal = self.archive.tile_refusal(&self.entry, format!("there is no layer {}", quoted(name)));
                 return Err(refusal.hint(format!("its layers: {names}")));
             }
         }
@@ -134,7 +134,7 @@ impl<'a> OpenTile<'a> {
         match self.layers(Some(layer))?.layers.iter().find(|layer| index < layer.features.len()) {
             Some(layer) => Ok(feature_facts(layer, index)),
             None => {
-                let cause = format!("layer {layer:?} has no feature {index}; they are counted from 0");
+                let cause = format!("layer {} has no feature {index}; they are counted from 0", quoted(layer));
                 Err(self.archive.tile_refusal(&self.entry, cause))
             }
         }

@@ -4,7 +4,7 @@ use super::limit;
 use super::svg::{self, Outline};
 use crate::base::feature::GeometryType;
 use crate::base::support::error::{Error, Result};
-use crate::base::support::text::{counted, xml};
+use crate::base::support::text::{counted, quoted, xml};
 use crate::base::tile::{Address, Cell};
 use crate::read::archive::{Archive, Reader};
 use crate::snapshot::canon::{Policy, Tile};
@@ -64,7 +64,7 @@ pub(crate) fn zoom_overlay(archive: &Archive, address: Address, detail: u8, laye
         return Err(archive.refusal(format!("tile {address} has no descendants at zoom {detail}")));
     }
     if own.is_empty() && strokes.is_empty() {
-        let in_layer = layers.first().map_or(String::new(), |layer| format!(" in layer {layer:?}"));
+        let in_layer = layers.first().map_or(String::new(), |layer| format!(" in layer {}", quoted(layer)));
         return Err(archive.refusal(format!("neither tile {address} nor its descendants have polygons{in_layer}")));
     }
     let legend =

@@ -11,6 +11,7 @@ use toml::Spanned;
 use super::{AllowedValues, KeySchema, Schema, ValueKind};
 use crate::base::feature::{GeometryType, Value};
 use crate::base::support::error::{Error, Result};
+use crate::base::support::text::quoted;
 use crate::base::support::toml_file::TomlFile;
 use crate::base::tile::Zooms;
 use crate::snapshot::map_style::Literal;
@@ -133,7 +134,7 @@ impl Schema {
                 let key = by_name.entry(name.get_ref().clone()).or_insert_with(new_key);
                 key.source_line = source_line(&name);
                 key.amend(table)
-                    .map_err(|cause| file.error(name.span(), format!("key {:?}: {cause}", name.get_ref())))?;
+                    .map_err(|cause| file.error(name.span(), format!("key {}: {cause}", quoted(name.get_ref()))))?;
             }
             layer.keys.extend(by_name.into_values());
         }

@@ -1,6 +1,7 @@
 //! How a tile can break its schema.
 
 use crate::base::feature::GeometryType;
+use crate::base::support::text::quoted;
 use crate::base::tile::{MAX_ZOOM, Zooms};
 use crate::examine::schema::ValueBreach;
 
@@ -32,7 +33,7 @@ impl Breach {
         match self {
             Self::UnlistedLayer => "the schema does not list the layer".into(),
             Self::MissingLayer => "the schema requires the layer, and no tile has a feature of it".into(),
-            Self::UnlistedKey => format!("the schema does not list the key {key:?}"),
+            Self::UnlistedKey => format!("the schema does not list the key {}", quoted(key)),
             Self::Geometry(kind) => format!("the layer may not have features of the type {}", kind.name()),
             Self::OutsideZooms(Zooms { min, max: MAX_ZOOM }) => format!("the layer may not be there before z{min}"),
             Self::OutsideZooms(zooms) => format!("the layer may be only at z{zooms}"),

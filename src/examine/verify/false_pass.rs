@@ -5,6 +5,7 @@ use super::totals::FindingTotals;
 use super::verification::Verification;
 use crate::base::support::error::Result;
 use crate::base::support::remedy::Remedy;
+use crate::base::support::text::quoted;
 
 pub(super) fn prevent(verification: &Verification<'_>, totals: &mut FindingTotals<'_>) -> Result<()> {
     let Verification { archive, filter, contents, .. } = verification;
@@ -24,7 +25,7 @@ pub(super) fn prevent(verification: &Verification<'_>, totals: &mut FindingTotal
     if let Some(name) = filter.layers.iter().find(|name| !verification.has_seen(name))
         && !totals.has_errors()
     {
-        return Err(archive.refusal(format!("there is no layer {name:?} in the tiles that were chosen")));
+        return Err(archive.refusal(format!("there is no layer {} in the tiles that were chosen", quoted(name))));
     }
     check_layer_lists(verification, totals)
 }
@@ -33,14 +34,14 @@ fn check_layer_lists(verification: &Verification<'_>, totals: &mut FindingTotals
     let settings = verification.settings;
     for allowed in &settings.allowed_in_layers {
         if !allowed.name.as_ref().is_some_and(|name| verification.knows_layer(name)) {
-            let cause = format!("--allow {:?} names a layer that is neither seen nor declared", allowed.to_string());
+            let cause = format!("--allow {} names a layer that is neither seen nor declared", quoted(allowed));
             return Err(verification.archive.refusal(cause).advise("to list the layers, run", Remedy::Inspect));
         }
     }
     for (setting, list) in [("line_layers", &settings.line_layers), ("area_layers", &settings.area_layers)] {
         // An empty name is how a flag gives an empty list.
         for name in list.names.iter().filter(|name| !name.is_empty() && !verification.knows_layer(name)) {
-            let cause = format!("names layer {name:?}, which is neither seen nor declared");
+            let cause = format!("names layer {}, which is neither seen nor declared", quoted(name));
             match list.origin {
                 Origin::Default => {}
                 Origin::File => totals.warnings.push(format!("{setting} in verify.toml {cause}")),

@@ -10,7 +10,7 @@ use super::footprint::SIDE_SAMPLES;
 use super::pyramid::Side;
 use super::rule::{Rule, Severity};
 use crate::base::feature::{Point, Value};
-use crate::base::support::text::shorten;
+use crate::base::support::text::{quoted, shorten};
 
 const MAX_VALUE_LENGTH: usize = 80;
 
@@ -148,7 +148,7 @@ pub(crate) fn format_point([x, y]: Point) -> String {
 /// A string is in quotes, so that it can be told from a number.
 pub(super) fn format_value(value: &Value<'_>) -> String {
     match value {
-        Value::String(_) => format!("{:?}", shorten(&value.to_string(), MAX_VALUE_LENGTH)),
+        Value::String(_) => quoted(shorten(&value.to_string(), MAX_VALUE_LENGTH)),
         _ => value.to_string(),
     }
 }

@@ -5,7 +5,7 @@ use rustc_hash::FxHashMap;
 
 use super::finding::LayerFindings;
 use super::rule::Rule;
-use crate::base::support::text::lossy;
+use crate::base::support::text::{lossy, quoted};
 use crate::examine::schema::ValueKind;
 use crate::read::format::mvt::{self, Feature, Layer};
 
@@ -43,7 +43,7 @@ fn report_repeated_keys(layer: &Layer<'_>, feature: &Feature<'_>, findings: &mut
     let attributes = layer.attributes(feature).flatten().sorted_by_key(|(key, _)| *key);
     for ((key, value), (next_key, next_value)) in attributes.tuple_windows() {
         if key == next_key {
-            let detail = || format!("key {:?} is repeated (MVT 2.1, 4.4)", lossy(key));
+            let detail = || format!("key {} is repeated (MVT 2.1, 4.4)", quoted(lossy(key)));
             findings.add_by_visibility(value != next_value, Rule::Structure, detail);
         }
     }

@@ -8,6 +8,7 @@ use super::Project;
 use crate::base::support::disk::{self, Access, Lock};
 use crate::base::support::error::{Error, Result};
 use crate::base::support::pool::Pool;
+use crate::base::support::text::quoted;
 use crate::compare::drift::Budgets;
 use crate::read::archive::{display_name, folder_of_template, is_url};
 use crate::snapshot::map_style::{MapStyle, SpriteFile};
@@ -47,7 +48,7 @@ impl Dataset {
             return Ok(());
         }
         let rule = "use letters, digits, `-`, `_` and `.`, starting with a letter or a digit";
-        let refusal = Error::refused(format!("{name:?} cannot name a dataset: {rule}"));
+        let refusal = Error::refused(format!("{} cannot name a dataset: {rule}", quoted(name)));
         let has_folder = |parent| disk::names_in(&self.project.path(parent)).is_ok_and(|names| names.contains(name));
         if has_folder("corpus") || has_folder("store") {
             return Err(refusal.hint("rename its folders in corpus/ and store/, or move them out"));

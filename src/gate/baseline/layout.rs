@@ -8,6 +8,7 @@ use itertools::Itertools;
 use super::{Dataset, Project};
 use crate::base::support::disk::{self, real_path};
 use crate::base::support::error::{Error, Result};
+use crate::base::support::text::quoted;
 use crate::snapshot::store::ObjectName;
 
 /// A folder under `corpus/` is a dataset if it has one of these. A project may keep other things there.
@@ -22,8 +23,10 @@ impl Project {
         let other_case = present.iter().find(|other| other.name.to_lowercase() == name.to_lowercase());
         match other_case.filter(|_| present.iter().all(|other| other.name != name)) {
             None => Ok(dataset),
-            Some(other) => Err(Error::refused(format!("{name:?} differs from dataset {} only in case", other.name))
-                .hint("on Windows and macOS the two would be one folder")),
+            Some(other) => {
+                Err(Error::refused(format!("{} differs from dataset {} only in case", quoted(name), other.name))
+                    .hint("on Windows and macOS the two would be one folder"))
+            }
         }
     }
 

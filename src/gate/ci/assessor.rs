@@ -12,6 +12,7 @@ use super::settings::BaseSettings;
 use super::{Assessment, Base, Ci, NewBaseline, Stage, style_urls};
 use crate::base::support::error::{Error, Result};
 use crate::base::support::sides::Sides;
+use crate::base::support::text::quoted;
 use crate::compare::drift::DriftRule;
 use crate::compare::facts::EvaluatedStyle;
 use crate::compare::known::Allowed;
@@ -287,9 +288,9 @@ impl Assessor<'_> {
             if is_known {
                 allow.push(allowed);
             } else if given.contains(&allowed) {
-                return Err(Error::refused(format!("--allow {:?} {cause}", allowed.to_string())));
+                return Err(Error::refused(format!("--allow {} {cause}", quoted(allowed))));
             } else {
-                warnings.push(format!("the trailer {:?} allows nothing: it {cause}", allowed.to_string()));
+                warnings.push(format!("the trailer {} allows nothing: it {cause}", quoted(allowed)));
             }
         }
         Ok(allow)

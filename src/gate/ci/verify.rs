@@ -3,6 +3,7 @@
 use super::Assessment;
 use super::assessor::Assessor;
 use crate::base::support::error::Result;
+use crate::base::support::text::quoted;
 use crate::base::tile::TileFilter;
 use crate::examine::verify::{self, Overrides, Rule, Settings, Verified};
 use crate::gate::baseline::Dataset;
@@ -19,7 +20,7 @@ impl Assessor<'_> {
                 let advice = "later branches will fail on it unless it is in verify.toml";
                 assessment
                     .warnings
-                    .push(format!("the trailer {:?} holds for this branch only; {advice}", allowed.to_string()));
+                    .push(format!("the trailer {} holds for this branch only; {advice}", quoted(&allowed)));
                 let layers = archive.metadata()?.vector_layers().unwrap_or_default();
                 if allowed.name.as_ref().is_some_and(|name| layers.iter().all(|layer| layer.name != *name)) {
                     continue;
@@ -50,7 +51,7 @@ impl Assessor<'_> {
 fn error_lines(verified: &Verified) -> Vec<String> {
     let mut lines = Vec::new();
     for example in verified.first_errors() {
-        let place = example.layer.as_ref().map(|layer| format!(" in layer {layer:?}")).unwrap_or_default();
+        let place = example.layer.as_ref().map(|layer| format!(" in layer {}", quoted(layer))).unwrap_or_default();
         lines.push(format!("{}{place}: {}", example.rule, example.detail));
     }
     lines

@@ -6,6 +6,7 @@ use itertools::Itertools;
 use toml::Value;
 
 use crate::base::support::error::{Error, Result};
+use crate::base::support::text::quoted;
 use crate::base::tile::Bounds;
 use crate::gate::baseline::{Dataset, Declared};
 use crate::read::archive::{Archive, Area, is_url, name_to_store};
@@ -23,7 +24,7 @@ pub(crate) fn first_config(
     let mut set = toml::Table::new();
     for (key, value) in declared.settings.iter().unique() {
         if set.insert(key.clone(), value.as_str().into()).is_some() {
-            return Err(Error::refused(format!("--set gives {key:?} two values")));
+            return Err(Error::refused(format!("--set gives {} two values", quoted(key))));
         }
     }
     let mut lines = vec![

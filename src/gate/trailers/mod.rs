@@ -68,7 +68,7 @@ pub(crate) struct Trailers {
 impl Trailers {
     pub fn of(scopes: &[Scope], same_map: bool, allow: &[Allowed<DriftRule>]) -> Self {
         // A layer of that name is told from the word by its quotes.
-        let quoted = |scope: String| if scope == SAME_MAP { format!("{scope:?}") } else { scope };
+        let quoted = |scope: String| if scope == SAME_MAP { format!("\"{scope}\"") } else { scope };
         let allowance = |it: &Allowed<DriftRule>| Allowance { rule: it.rule.name(), name: it.name.clone() };
         Self {
             scopes: scopes.iter().map(Scope::to_string).map(quoted).collect(),

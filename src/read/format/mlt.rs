@@ -5,6 +5,7 @@ use mlt_core::{Decoder, LendingIterator, MltError, ParsedLayer01, Parser, PropVa
 
 use super::mvt::LayerEncoder;
 use crate::base::feature::{Command, CommandId, Geometry, GeometryType, Value};
+use crate::base::support::text::quoted;
 
 /// Replaces `out` with the tile in MVT's encoding, which may take at most `max_bytes`.
 pub(super) fn as_mvt<'a>(tile: &[u8], max_bytes: usize, out: &'a mut Vec<u8>) -> Result<&'a [u8], String> {
@@ -22,7 +23,7 @@ fn layers(tile: &[u8], max_bytes: u32) -> Result<Vec<ParsedLayer01<'_>>, String>
     let decode = |(index, layer)| match layer {
         mlt_core::Layer::Tag01(layer) => {
             let name = layer.name();
-            layer.decode_all(&mut decoder).map_err(|cause| format!("layer {name:?}: {}", explain(cause)))
+            layer.decode_all(&mut decoder).map_err(|cause| format!("layer {}: {}", quoted(name), explain(cause)))
         }
         // To skip it, as `mlt-core` would, is to pass content that was never looked at.
         mlt_core::Layer::Unknown(layer) => Err(format!("layer {index} has version {}; only 1 is known", layer.tag())),
@@ -57,7 +58,7 @@ fn append_layer(layer: &ParsedLayer01<'_>, max_bytes: usize, out: &mut Vec<u8>) 
     let mut features = layer.iter_features();
     let mut index = 0;
     while let Some(feature) = features.next() {
-        let to_fault = |cause: String| format!("layer {:?}, feature {index}: {cause}", layer.name());
+        let to_fault = |cause: String| format!("layer {}, feature {index}: {cause}", quoted(layer.name()));
         let feature = feature.map_err(|cause| to_fault(explain(cause)))?;
         let kind = draw(feature.geometry(), &mut geometry).map_err(to_fault)?;
         let properties = keys.iter().zip(feature.iter_all_properties());

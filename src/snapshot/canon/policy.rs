@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::base::feature::Value;
 use crate::base::support::error::{Error, Result};
+use crate::base::support::text::quoted;
 use crate::base::support::toml_file::TomlFile;
 
 /// In a list of layers, stands for all of them.
@@ -53,15 +54,16 @@ impl Policy {
     /// Refuses an `ordered_by` that would gate less than it seems to.
     fn validated(self, path: &Path) -> Result<Self> {
         for (layer, keys) in &self.ordered_by {
-            let fault = |cause: String| Error::refused(format!("{}: ordered_by for {layer:?} {cause}", path.display()));
+            let fault =
+                |cause: String| Error::refused(format!("{}: ordered_by for {} {cause}", path.display(), quoted(layer)));
             if !(1..=MAX_ORDER_KEYS).contains(&keys.len()) {
                 return Err(fault(format!("must list 1 to {MAX_ORDER_KEYS} keys")));
             }
             if let Some(key) = keys.iter().duplicates().next() {
-                return Err(fault(format!("lists {key:?} twice")));
+                return Err(fault(format!("lists {} twice", quoted(key))));
             }
             if let Some(key) = keys.iter().find(|key| self.ignore_attributes.contains(*key)) {
-                return Err(fault(format!("lists {key:?}, which ignore_attributes removes")));
+                return Err(fault(format!("lists {}, which ignore_attributes removes", quoted(key))));
             }
         }
         Ok(self)

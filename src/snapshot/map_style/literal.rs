@@ -5,12 +5,13 @@ use std::cmp::Ordering;
 use serde::{Deserialize, Serialize};
 
 use crate::base::feature::Value;
+use crate::base::support::text::quoted;
 
 /// As in JavaScript, every number is a double, and values of different kinds are never equal.
 #[derive(Clone, Debug, Serialize, Deserialize, derive_more::Display)]
 #[serde(untagged, expecting = "expected a string, a number or a boolean")]
 pub(crate) enum Literal {
-    #[display("{_0:?}")]
+    #[display("{}", quoted(_0))]
     String(String),
     Number(f64),
     Boolean(bool),

@@ -49,7 +49,7 @@ pub(crate) use self::sprite::{SpriteFile, Sprites};
 pub(crate) use self::visibility::{Content, Ink, Visibility};
 use crate::base::feature::{GeometryType, Value};
 use crate::base::support::error::{At, Error, Result};
-use crate::base::support::text::lossy;
+use crate::base::support::text::{lossy, quoted};
 
 /// As far as MapLibre zooms in by default.
 pub(crate) const MAX_MAP_ZOOM: u8 = 22;
@@ -84,7 +84,8 @@ impl MapStyle {
     /// `None` if there is no file, unless a source was chosen in it.
     pub fn read_optional(path: Option<&Path>, source: Option<&str>) -> Result<Option<Self>> {
         if let (None, Some(source)) = (path, source) {
-            let refusal = Error::refused(format!("the map source {source:?} is chosen, but there is no map style"));
+            let refusal =
+                Error::refused(format!("the map source {} is chosen, but there is no map style", quoted(source)));
             return Err(refusal.hint("give --map-style FILE"));
         }
         path.map(|path| Self::read(path, source)).transpose()
@@ -100,7 +101,7 @@ impl MapStyle {
         let definitions = layer_definitions(path, &json)?;
         let source = choose_source(path, &json, &definitions, source)?;
         if let Some(id) = definitions.iter().map(|definition| definition.id).duplicates().next() {
-            return Err(refusal(path, format!("layer {id:?}: two layers have this `id`")));
+            return Err(refusal(path, format!("layer {}: two layers have this `id`", quoted(id))));
         }
         let mut painters = Vec::new();
         let mut backgrounds = Vec::new();
@@ -183,7 +184,7 @@ fn refusal(path: &Path, cause: String) -> Error {
 
 fn listed<'a>(names: impl IntoIterator<Item = &'a str>) -> String {
     let mut names = names.into_iter();
-    let first = names.by_ref().take(MAX_NAMES_LISTED).map(|name| format!("{name:?}")).join(", ");
+    let first = names.by_ref().take(MAX_NAMES_LISTED).map(quoted).join(", ");
     match names.count() {
         _ if first.is_empty() => "none".to_owned(),
         0 => first,
@@ -208,12 +209,15 @@ fn layer_definitions<'a>(path: &Path, style: &'a Json) -> Result<Vec<LayerDefini
         let id = own["id"].as_str().ok_or_else(|| refusal(path, format!("layers[{index}] has no `id`")))?;
         let base = own["ref"].as_str().map_or(Some(own), |other| by_id.get(other).copied());
         let Some(base) = base.filter(|base| base["ref"].is_null()) else {
-            return Err(refusal(path, format!("layer {id:?}: `ref` {} names no complete layer", own["ref"])));
+            return Err(refusal(path, format!("layer {}: `ref` {} names no complete layer", quoted(id), own["ref"])));
         };
         let has_source = base["source"].as_str().is_some_and(|source| style["sources"][source].is_object());
         let needs_source = !base["source"].is_null() || !base["source-layer"].is_null();
         if needs_source && !has_source {
-            return Err(refusal(path, format!("layer {id:?}: `source` {} is not in `sources`", base["source"])));
+            return Err(refusal(
+                path,
+                format!("layer {}: `source` {} is not in `sources`", quoted(id), base["source"]),
+            ));
         }
         Ok(LayerDefinition { id, own, base })
     };
@@ -231,7 +235,7 @@ fn choose_source(path: &Path, style: &Json, layers: &[LayerDefinition<'_>], aske
         (Some(id), _) if drawn.contains(id) => Ok(id.to_owned()),
         (None, Ok(Some(only))) => Ok((*only).to_owned()),
         (_, Ok(None)) => Err(refusal(path, "the style draws no vector source".into())),
-        (Some(id), _) => Err(refusal(path, format!("the style draws no vector source {id:?}"))
+        (Some(id), _) => Err(refusal(path, format!("the style draws no vector source {}", quoted(id)))
             .hint(format!("it draws {}", listed(drawn.iter().copied())))),
         (None, Err(_)) => {
             Err(refusal(path, format!("the style draws several vector sources: {}", listed(drawn.iter().copied())))
@@ -242,7 +246,7 @@ fn choose_source(path: &Path, style: &Json, layers: &[LayerDefinition<'_>], aske
 
 impl LayerDefinition<'_> {
     fn wrong(&self, path: &Path, member: &str, kind: &str) -> Error {
-        refusal(path, format!("layer {:?}: `{member}` must be {kind}", self.id))
+        refusal(path, format!("layer {}: `{member}` must be {kind}", quoted(self.id)))
     }
 
     fn map_zooms(&self, path: &Path) -> Result<Range<f64>> {
@@ -274,6 +278,6 @@ impl LayerDefinition<'_> {
             let bare = json!({"type": self.base["type"], "source-layer": self.base["source-layer"]});
             painter = Painter::parse(self.id, &bare, &Json::Null, source, map_zooms).map(Painter::unjudged);
         }
-        painter.map_err(|cause| refusal(path, format!("layer {:?}: {cause}", self.id)))
+        painter.map_err(|cause| refusal(path, format!("layer {}: {cause}", quoted(self.id))))
     }
 }

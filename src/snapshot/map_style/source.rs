@@ -6,6 +6,7 @@ use serde_json::Value as Json;
 
 use super::record::with_plain_numbers;
 use super::{MAX_MAP_ZOOM, MapStyle, Painter};
+use crate::base::support::text::quoted;
 use crate::read::format::TileFormat;
 
 /// MapLibre accepts no other size for a vector source.
@@ -59,7 +60,7 @@ impl MapStyle {
     /// Says why MapLibre could draw nothing at all from tiles of this format, if that is so.
     pub fn why_unreadable(&self, format: TileFormat) -> Option<String> {
         let source = self.own_source();
-        let name = format!("the source {:?} of {}", self.source, self.path.display());
+        let name = format!("the source {} of {}", quoted(&self.source), self.path.display());
         if has_wrong_tile_size(source) {
             return Some(format!("{name} has a `tileSize` of {}, and MapLibre accepts only 512", source["tileSize"]));
         }

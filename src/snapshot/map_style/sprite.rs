@@ -7,6 +7,7 @@ use serde::Deserialize;
 
 use super::{MapStyle, listed, refusal};
 use crate::base::support::error::{At, Error, Result};
+use crate::base::support::text::quoted;
 
 /// MapLibre puts no prefix before the images of the sprite with this id.
 const DEFAULT_ID: &str = "default";
@@ -72,7 +73,7 @@ fn id_of<'a>(file: &SpriteFile, declared: &[DeclaredSprite<'a>]) -> Result<&'a s
         return Ok(id);
     }
     let cause = match &file.id {
-        Some(id) => format!("the style has no sprite {id:?}"),
+        Some(id) => format!("the style has no sprite {}", quoted(id)),
         None => "the file's name does not say which of the style's sprites it is".to_owned(),
     };
     Err(refusal(&file.path, cause)
@@ -114,7 +115,10 @@ impl Sprites {
         let mut sprites = Self::default();
         for (file, id) in files.iter().zip(ids_of(files, &declared)?) {
             if !sprites.with_file.insert(id.to_owned()) {
-                return Err(refusal(&file.path, format!("another file is already given for the sprite {id:?}")));
+                return Err(refusal(
+                    &file.path,
+                    format!("another file is already given for the sprite {}", quoted(id)),
+                ));
             }
             let prefix = if id == DEFAULT_ID { String::new() } else { format!("{id}:") };
             sprites.images.extend(image_names(&file.path)?.iter().map(|name| format!("{prefix}{name}")));

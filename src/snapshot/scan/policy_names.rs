@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 
 use crate::base::support::error::Result;
+use crate::base::support::text::quoted;
 use crate::base::tile::{MAX_ZOOM, zoom_ids};
 use crate::read::archive::{Archive, Reader};
 use crate::read::format::mvt;
@@ -79,9 +80,9 @@ impl<'a> PolicyNames<'a> {
     pub fn warnings(&self) -> Vec<String> {
         let warning = |name: &PolicyName<'_>| {
             let what = match (name.key, name.layer) {
-                (None, layer) => format!("layer {layer:?}"),
-                (Some(key), EVERY_LAYER) => format!("key {key:?}"),
-                (Some(key), layer) => format!("key {key:?} of layer {layer:?}"),
+                (None, layer) => format!("layer {}", quoted(layer)),
+                (Some(key), EVERY_LAYER) => format!("key {}", quoted(key)),
+                (Some(key), layer) => format!("key {} of layer {}", quoted(key), quoted(layer)),
             };
             format!("the policy's {} names {what}, which no tile has", name.setting)
         };

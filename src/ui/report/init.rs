@@ -5,7 +5,7 @@ use std::path::Path;
 use itertools::Itertools;
 
 use super::{Fields, Report};
-use crate::base::support::text::{counted, grouped, shell_path};
+use crate::base::support::text::{counted, grouped, quoted, shell_path};
 use crate::examine::verify::Rule;
 use crate::gate::init::{SettingsTrial, Started, StartedFile};
 use crate::read::archive::{Archive, KEY_VARIABLE, name_to_store};
@@ -13,7 +13,7 @@ use crate::read::archive::{Archive, KEY_VARIABLE, name_to_store};
 const MAX_LAYERS_NAMED: usize = 12;
 
 fn unstyled_warning(layers: &[String]) -> Option<String> {
-    let names = layers.iter().take(MAX_LAYERS_NAMED).map(|name| format!("{name:?}")).join(", ");
+    let names = layers.iter().take(MAX_LAYERS_NAMED).map(quoted).join(", ");
     let more = if layers.len() > MAX_LAYERS_NAMED { " and more" } else { "" };
     (!layers.is_empty()).then(|| format!("the kept style lacks {names}{more}, which pictures will paint in magenta"))
 }
@@ -32,7 +32,8 @@ fn settings_warnings(trial: &SettingsTrial) -> Vec<String> {
     for (rule, layers) in &trial.left_out {
         let setting = if *rule == Rule::DuplicateLine { "line_layers" } else { "area_layers" };
         for layer in layers {
-            warnings.push(format!("verify.toml leaves {layer:?} out of {setting}, since {rule} would fail there"));
+            warnings
+                .push(format!("verify.toml leaves {} out of {setting}, since {rule} would fail there", quoted(layer)));
         }
     }
     if !trial.errors.is_empty() {

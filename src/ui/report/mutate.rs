@@ -6,7 +6,7 @@ use itertools::Itertools;
 use serde::Serialize;
 
 use super::{Fields, Report};
-use crate::base::support::text::counted;
+use crate::base::support::text::{counted, quoted};
 use crate::base::support::verdict::Verdict;
 use crate::base::tile::Address;
 use crate::examine::mutate::{Op, Planted};
@@ -32,8 +32,8 @@ struct MutateJson<'a> {
 }
 
 pub(crate) fn mutate(archive: &Path, output: &Path, op: Op, planted: &Planted) -> Report {
-    let layer = planted.layer.iter().map(|layer| format!(", layer {layer:?}")).join("");
-    let key = planted.key.iter().map(|key| format!(", key {key:?}")).join("");
+    let layer = planted.layer.iter().map(|layer| format!(", layer {}", quoted(layer))).join("");
+    let key = planted.key.iter().map(|key| format!(", key {}", quoted(key))).join("");
     let line = format!("wrote {}: {} with {op} in {}{layer}{key}", output.display(), archive.display(), place(planted));
     Report::done().text([line]).with_archive(archive).with(MutateJson {
         output: output.display().to_string(),

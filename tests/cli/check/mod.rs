@@ -9,6 +9,7 @@ mod list_tiles;
 mod order;
 mod receipts;
 mod same_map;
+mod scripts;
 mod sizes;
 mod style;
 mod styled;

@@ -20,7 +20,7 @@ use self::labels::Labels;
 use self::look::Look;
 use self::shapes::Shapes;
 use super::Picture;
-use crate::base::support::text::xml;
+use crate::base::support::text::{quoted, xml};
 use crate::base::tile::Address;
 use crate::snapshot::canon::{Feature, Layer, Tile};
 use crate::snapshot::map_style::{LayerType, MapStyle, Painter};
@@ -102,7 +102,7 @@ impl Picture {
         svg.push_str("</svg>\n");
 
         let absent = names.iter().filter(|name| layers.iter().all(|layer| *layer.name != *name.as_bytes()));
-        let mut warnings = absent.map(|name| format!("tile {address} has no layer {name:?}")).collect_vec();
+        let mut warnings = absent.map(|name| format!("tile {address} has no layer {}", quoted(name))).collect_vec();
         let is_read = style.painters.iter().any(|painter| by_layer.contains_key(painter.source_layer.as_bytes()));
         if !is_read && !by_layer.is_empty() {
             warnings.push(format!("the map style reads no layer in the picture of tile {address}"));

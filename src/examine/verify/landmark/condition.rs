@@ -7,7 +7,7 @@ use itertools::Itertools;
 use serde::Deserialize;
 
 use crate::base::feature::Value;
-use crate::base::support::text::shorten;
+use crate::base::support::text::{quoted, shorten};
 use crate::read::format::mvt::{Feature, Layer};
 use crate::snapshot::map_style::Literal;
 
@@ -37,8 +37,10 @@ impl Wanted {
             toml::Value::Integer(number) => Ok(Self::Exactly(Literal::Number(number as f64))),
             toml::Value::Float(number) => Ok(Self::Exactly(Literal::Number(number))),
             toml::Value::Boolean(truth) => Ok(Self::Exactly(Literal::Boolean(truth))),
-            toml::Value::Table(_) => Err(format!("the value of {key:?} is a table; quote a key that has a dot")),
-            _ => Err(format!("the value of {key:?} must be a string, a number, a boolean, or a list of them")),
+            toml::Value::Table(_) => {
+                Err(format!("the value of {} is a table; quote a key that has a dot", quoted(key)))
+            }
+            _ => Err(format!("the value of {} must be a string, a number, a boolean, or a list of them", quoted(key))),
         }
     }
 }
@@ -56,7 +58,7 @@ impl TryFrom<toml::Table> for Conditions {
         for (key, value) in table {
             let members = match value {
                 toml::Value::Array(members) if members.is_empty() => {
-                    return Err(format!("the list of {key:?} is empty, so no feature can match it"));
+                    return Err(format!("the list of {} is empty, so no feature can match it", quoted(key)));
                 }
                 toml::Value::Array(members) => members,
                 one => vec![one],

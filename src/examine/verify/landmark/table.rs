@@ -7,6 +7,7 @@ use serde::de::Error as _;
 use serde::{Deserialize, Deserializer};
 
 use super::Conditions;
+use crate::base::support::text::quoted;
 use crate::base::tile::{Bounds, Zooms};
 use crate::examine::verify::geometry::TILE_PIXELS;
 
@@ -136,7 +137,7 @@ impl TryFrom<LandmarkTable> for Landmark {
             within,
             at_least,
         } = table;
-        let wrong = |cause: &str| Err(format!("landmark {name:?}: {cause}"));
+        let wrong = |cause: &str| Err(format!("landmark {}: {cause}", quoted(&name)));
         let place = match (at, bbox) {
             (Some(_), Some(_)) => return wrong("give `at` or `bbox`, not both"),
             (Some(point), None) => Place::At { point, within: within.unwrap_or(DEFAULT_WITHIN) },

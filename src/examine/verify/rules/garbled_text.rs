@@ -4,7 +4,7 @@
 //! Why it matters: labels read `ZÃ¼rich`.
 
 use super::prelude::*;
-use crate::base::support::text::ungarbled;
+use crate::base::support::text::{quoted, ungarbled};
 use crate::examine::verify::blob_report::GarbledValue;
 
 /// Of a layer at one zoom. Good maps hold a few garbled names, since their data does.
@@ -69,7 +69,7 @@ impl RuleCheck for GarbledText {
                 strings.garbled >= MIN_GARBLED && strings.garbled as f64 >= MIN_SHARE * strings.not_ascii as f64;
             let Some((tile, example)) = strings.example.as_ref().filter(|_| is_common) else { continue };
             let GarbledValue { feature, key, text, meant, .. } = example;
-            let detail = format!("{key} = {text:?} is {meant:?} encoded as UTF-8 twice");
+            let detail = format!("{key} = {} is {} encoded as UTF-8 twice", quoted(text), quoted(meant));
             let finding = Finding {
                 count: strings.garbled as u64,
                 feature: Some(*feature),

@@ -7,6 +7,7 @@
 //! counts once for each image that it lacks, in every tile that has the feature.
 
 use super::prelude::*;
+use crate::base::support::text::quoted;
 use crate::examine::verify::blob_report::ImageRequest;
 use crate::examine::verify::feature_classes::FeatureClasses;
 use crate::examine::verify::style_watch::{StyleWatch, WatchedLayer};
@@ -78,7 +79,7 @@ impl Askers {
 }
 
 fn finding(image: &str, painter: &Painter) -> Finding {
-    let detail = format!("the sprite lacks {image:?}, which style layer {:?} asks for", painter.id);
+    let detail = format!("the sprite lacks {}, which style layer {} asks for", quoted(image), quoted(&painter.id));
     Finding { value: Some(image.into()), ..Finding::new(Rule::MissingIcon, detail) }
 }
 
@@ -167,11 +168,15 @@ impl RuleCheck for MissingIcon {
             totals.notes.push("missing-icon: the style has no `sprite`, so its application must add the images".into());
         }
         for id in &sprites.without_file {
-            totals.warnings.push(format!("no file is given for the sprite {id:?}, so its images are not checked"));
+            totals
+                .warnings
+                .push(format!("no file is given for the sprite {}, so its images are not checked", quoted(id)));
         }
         let unjudged = watch.style.painters.iter().filter(|painter| shows_images(painter) && !can_be_judged(painter));
         for id in unjudged.map(|painter| &painter.id) {
-            totals.warnings.push(format!("style layer {id:?} cannot be evaluated, so its images are not checked"));
+            totals
+                .warnings
+                .push(format!("style layer {} cannot be evaluated, so its images are not checked", quoted(id)));
         }
         Ok(())
     }

@@ -5,6 +5,7 @@
 //! It counts once for a key.
 
 use super::prelude::*;
+use crate::base::support::text::quoted;
 
 #[derive(Default)]
 pub(crate) struct MixedTypes;
@@ -16,8 +17,12 @@ impl RuleCheck for MixedTypes {
                 let Some(odd) = &uses.first_unlike else { continue };
                 let usual = &uses.first;
                 let detail = format!(
-                    "key {key:?} is a {} here, and a {} in tile {}, feature {}",
-                    odd.kind, usual.kind, usual.tile, usual.feature
+                    "key {} is a {} here, and a {} in tile {}, feature {}",
+                    quoted(key),
+                    odd.kind,
+                    usual.kind,
+                    usual.tile,
+                    usual.feature
                 );
                 let finding = Finding { feature: Some(odd.feature), ..Finding::new(Rule::MixedTypes, detail) };
                 totals.add_in_tile(odd.tile, layer, &finding);

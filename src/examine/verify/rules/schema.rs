@@ -5,6 +5,7 @@
 use super::prelude::*;
 use crate::base::support::remedy::Remedy;
 use crate::base::support::stats::add;
+use crate::base::support::text::quoted;
 use crate::examine::schema::{self, LayerSchema};
 use crate::examine::verify::blob_report::KeyLack;
 use crate::examine::verify::breach::Breach;
@@ -125,9 +126,9 @@ fn name_idle_rules(schema: &schema::Schema, verification: &Verification<'_>, tot
         let Some(seen) = verification.contents.layers.get(&verification.layers.id(name)) else {
             match &layer.source_line {
                 _ if layer.is_required => {}
-                Some(source_line) => {
-                    totals.warnings.push(format!("{source_line}: no tile has layer {name:?}, so its rules never apply"))
-                }
+                Some(source_line) => totals
+                    .warnings
+                    .push(format!("{source_line}: no tile has layer {}, so its rules never apply", quoted(name))),
                 None => absent_from_preset.push(name),
             }
             continue;
@@ -137,8 +138,10 @@ fn name_idle_rules(schema: &schema::Schema, verification: &Verification<'_>, tot
             if let Some(source_line) = key.source_line.as_ref().filter(|_| key.present.is_none_or(|least| least == 0.0))
             {
                 let cause = match key.is_pattern() && seen.keys.keys().any(|seen| key.matches(seen)) {
-                    true => format!("each key of layer {name:?} that fits {:?} has a closer rule", key.name),
-                    false => format!("no feature of layer {name:?} has key {:?}", key.name),
+                    true => {
+                        format!("each key of layer {} that fits {} has a closer rule", quoted(name), quoted(&key.name))
+                    }
+                    false => format!("no feature of layer {} has key {}", quoted(name), quoted(&key.name)),
                 };
                 totals.warnings.push(format!("{source_line}: {cause}, so this rule never applies"));
             }

@@ -5,6 +5,7 @@
 
 use super::prelude::*;
 use crate::base::support::stats::add;
+use crate::base::support::text::quoted;
 use crate::examine::verify::blob_report::Selection;
 use crate::examine::verify::feature_classes::FeatureClasses;
 use crate::examine::verify::style_watch::WatchedLayer;
@@ -67,7 +68,7 @@ fn why_nothing_shows(painter: &Painter) -> String {
     if painter.layer_type != LayerType::Symbol {
         return "they are points".into();
     }
-    match content_inputs(painter).keys.keys().map(|key| format!("{key:?}")).join(", ") {
+    match content_inputs(painter).keys.keys().map(quoted).join(", ") {
         keys if keys.is_empty() => "they get no text or icon".into(),
         keys => format!("they get no text or icon from {keys}"),
     }
@@ -134,7 +135,7 @@ impl RuleCheck for StyleUnmet {
             }
             let features = counted(selected.features, "feature");
             let reason = why_nothing_shows(painter);
-            let detail = format!("style layer {:?} selects {features} and draws none: {reason}", painter.id);
+            let detail = format!("style layer {} selects {features} and draws none: {reason}", quoted(&painter.id));
             let finding = Finding {
                 feature: Some(selected.feature),
                 value: Some(painter.id.as_str().into()),
@@ -146,8 +147,8 @@ impl RuleCheck for StyleUnmet {
             if verification.filter.takes_layer(name.as_bytes()) && !verification.knows_layer(name) {
                 let others = if readers.len() > 1 { format!(" and {} more", readers.len() - 1) } else { String::new() };
                 let detail = format!(
-                    "the archive neither has nor declares the layer, which is read by style layer {:?}{others}",
-                    readers[0].id
+                    "the archive neither has nor declares the layer, which is read by style layer {}{others}",
+                    quoted(&readers[0].id)
                 );
                 totals.add(None, Some(verification.layers.id(name)), &Finding::new(Rule::StyleUnmet, detail));
             }

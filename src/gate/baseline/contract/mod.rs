@@ -19,6 +19,7 @@ pub(crate) use requested::TileRuns;
 use serde_json::{Map, Value, json};
 
 use crate::base::support::error::{At, Error, Result};
+use crate::base::support::text::quoted;
 use crate::read::archive::{Archive, Area, Followed, Metadata, PROVENANCE_KEYS, ThinnedZooms};
 use crate::snapshot::canon::Hash;
 
@@ -45,7 +46,7 @@ impl Declared {
 
     fn settings(&self) -> Result<Map<String, Value>> {
         match self.settings.iter().unique().map(|(key, _)| key).duplicates().next() {
-            Some(key) => Err(Error::refused(format!("--set gives {key:?} two values"))),
+            Some(key) => Err(Error::refused(format!("--set gives {} two values", quoted(key)))),
             None => Ok(self.settings.iter().map(|(key, value)| (key.clone(), value.as_str().into())).collect()),
         }
     }

@@ -2,6 +2,8 @@
 
 use std::fmt;
 
+use crate::base::support::text::quoted;
+
 #[derive(Clone, Copy, Debug, PartialEq, thiserror::Error)]
 pub(crate) enum Cause {
     #[error("broken protobuf")]
@@ -40,8 +42,8 @@ impl From<Cause> for Fault {
 impl fmt::Display for Fault {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match (&self.layer, self.feature) {
-            (Some(layer), Some(feature)) => write!(f, "layer {layer:?}, feature {feature}: {}", self.cause),
-            (Some(layer), None) => write!(f, "layer {layer:?}: {}", self.cause),
+            (Some(layer), Some(feature)) => write!(f, "layer {}, feature {feature}: {}", quoted(layer), self.cause),
+            (Some(layer), None) => write!(f, "layer {}: {}", quoted(layer), self.cause),
             (None, _) => self.cause.fmt(f),
         }
     }

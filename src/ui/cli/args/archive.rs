@@ -8,6 +8,7 @@ use super::{TileArgs, typed};
 use crate::base::support::disk::names_in;
 use crate::base::support::error::{Error, Result};
 use crate::base::support::sides::Sides;
+use crate::base::support::text::quoted;
 use crate::base::tile::Address;
 use crate::gate::baseline::{Dataset, DatasetConfig};
 use crate::read::archive::{Archive, is_url};
@@ -84,7 +85,10 @@ impl ArchiveArgs {
         let folder = self.archive_dir.clone().unwrap_or_else(|| session.project.path("data/tilegen"));
         let name = format!("{dataset}-{variant}-{commit}.pmtiles");
         if name.contains(std::path::is_separator) {
-            return Err(Error::refused(format!("{name:?} is not a file name: a variant or a commit cannot hold `/`")));
+            return Err(Error::refused(format!(
+                "{} is not a file name: a variant or a commit cannot hold `/`",
+                quoted(name)
+            )));
         }
         let path = folder.join(name);
         if path.exists() {

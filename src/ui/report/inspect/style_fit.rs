@@ -3,7 +3,7 @@
 use itertools::Itertools;
 
 use super::drawn::with_counts;
-use crate::base::support::text::{grouped, shorten, size};
+use crate::base::support::text::{grouped, quoted, shorten, size};
 use crate::base::tile::ZoomList;
 use crate::examine::inspect::{Lacking, StyleFit, Unread};
 use crate::ui::report::{Fields, Report};
@@ -19,9 +19,9 @@ fn lacking_line(lacks: &[Lacking]) -> String {
     let Lacking { layer, key, value, .. } = &lacks[0];
     let values = shorten(&lacks.iter().filter_map(|it| it.value.as_ref()).join(", "), MAX_NAMES_LENGTH);
     let what = match key {
-        None => format!("layer {layer:?}"),
-        Some(key) if value.is_none() => format!("key {key:?} of {layer:?}"),
-        Some(key) => format!("{key:?} = {values} in {layer:?}"),
+        None => format!("layer {}", quoted(layer)),
+        Some(key) if value.is_none() => format!("key {} of {}", quoted(key), quoted(layer)),
+        Some(key) => format!("{} = {values} in {}", quoted(key), quoted(layer)),
     };
     let readers = lacks.iter().flat_map(|it| &it.style_layers).unique().join(", ");
     format!("{what}, at the zooms of {}", shorten(&readers, MAX_NAMES_LENGTH))

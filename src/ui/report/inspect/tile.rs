@@ -2,7 +2,7 @@
 
 use itertools::Itertools;
 
-use crate::base::support::text::{counted, grouped, shorten, size};
+use crate::base::support::text::{counted, grouped, quoted, shorten, size};
 use crate::base::tile::Address;
 use crate::examine::inspect::{FeatureFacts, KeyFacts, LayerFacts, PartFacts, SpelledValue, TileFacts};
 use crate::examine::verify::{format_deviation, format_point};
@@ -27,7 +27,7 @@ fn layer_row(layer: &LayerFacts) -> [String; 6] {
 fn key_line(key: &KeyFacts) -> String {
     let value = |(value, count): &(SpelledValue, u64)| {
         let text = shorten(&value.text, MAX_VALUE_LENGTH);
-        let shown = if value.is_string { format!("{text:?}") } else { text };
+        let shown = if value.is_string { quoted(text) } else { text };
         format!("{shown} ({})", grouped(*count))
     };
     let more = match key.distinct_values - key.commonest.len() as u64 {
@@ -72,7 +72,7 @@ fn part_row((index, part): (usize, &PartFacts)) -> [String; 8] {
 
 pub(crate) fn feature(archive: &Archive, tile: Address, layer: &str, index: usize, facts: &FeatureFacts) -> Report {
     let id = facts.id.map_or("no id".into(), |id| format!("id {id}"));
-    let subject = format!("tile {tile} of {}, layer {layer:?}, feature {index}", archive.path.display());
+    let subject = format!("tile {tile} of {}, layer {}, feature {index}", archive.path.display(), quoted(layer));
     let attributes = facts.attributes.iter().map(|it| [it.key.clone(), it.value.clone(), it.kind.into()]);
     Report::done()
         .headline(format!("{subject}: {}, {id}", facts.kind))

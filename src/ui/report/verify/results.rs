@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use super::examples::with_command;
-use crate::base::support::text::counted;
+use crate::base::support::text::{counted, quoted};
 use crate::base::tile::ZoomList;
 use crate::examine::verify::{Example, LandmarkResult, LandmarkStatus, Rule, RuleStatus, Verified};
 use crate::ui::report::junit::{TestOutcome, TestResult};
@@ -15,10 +15,10 @@ fn zooms(list: &[u8]) -> String {
 pub(super) fn landmark_line(result: &LandmarkResult) -> String {
     let name = &result.name;
     match result.status {
-        LandmarkStatus::Pass => format!("pass     {name:?} at {}", zooms(&result.zooms)),
-        LandmarkStatus::Fail => format!("FAIL     {name:?} at {}", zooms(&result.failed_zooms)),
-        LandmarkStatus::Allowed => format!("allowed  {name:?}"),
-        LandmarkStatus::NotRun => format!("not run  {name:?}"),
+        LandmarkStatus::Pass => format!("pass     {} at {}", quoted(name), zooms(&result.zooms)),
+        LandmarkStatus::Fail => format!("FAIL     {} at {}", quoted(name), zooms(&result.failed_zooms)),
+        LandmarkStatus::Allowed => format!("allowed  {}", quoted(name)),
+        LandmarkStatus::NotRun => format!("not run  {}", quoted(name)),
     }
 }
 

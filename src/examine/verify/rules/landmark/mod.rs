@@ -10,6 +10,7 @@ mod weakness;
 
 use self::failure::{SearchedZooms, failure_at};
 use super::prelude::*;
+use crate::base::support::text::quoted;
 use crate::examine::verify::landmark::{self, LandmarkResult, LandmarkStatus, Place};
 
 #[derive(Default)]
@@ -59,7 +60,7 @@ fn judge(
             feature: failure.feature,
             value: Some(landmark.name.as_str().into()),
             is_in_absent_tile: verification.is_absent(failure.tile),
-            ..Finding::new(Rule::Landmark, format!("{:?}: {}", landmark.name, failure.cause))
+            ..Finding::new(Rule::Landmark, format!("{}: {}", quoted(&landmark.name), failure.cause))
         };
         if totals.add_in_tile(failure.tile, verification.layers.id(&landmark.layer), &finding) {
             result.failed_zooms.push(z);

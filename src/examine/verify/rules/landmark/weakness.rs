@@ -1,5 +1,6 @@
 //! Finds the landmarks that test less than they seem to. After a typo or a rename, an absence would hold for ever.
 
+use crate::base::support::text::quoted;
 use crate::examine::verify::landmark::{Conditions, Landmark, LandmarkResult, LandmarkStatus, Search, Wanted};
 use crate::examine::verify::rules::prelude::*;
 
@@ -7,14 +8,19 @@ use crate::examine::verify::rules::prelude::*;
 fn unknown_name(landmark: &Landmark, verification: &Verification<'_>) -> Option<String> {
     let name = &landmark.layer;
     if !verification.knows_layer(name) {
-        return Some(format!("layer {name:?}"));
+        return Some(format!("layer {}", quoted(name)));
     }
     let seen = verification.contents.layers.get(&verification.layers.id(name));
     let declared = verification.declared_layer(name);
     let is_known = |key: &String| {
         seen.is_some_and(|layer| layer.keys.contains_key(key)) || declared.is_some_and(|it| it.fields.contains_key(key))
     };
-    landmark.attributes.0.keys().find(|key| !is_known(key)).map(|key| format!("key {key:?} of layer {name:?}"))
+    landmark
+        .attributes
+        .0
+        .keys()
+        .find(|key| !is_known(key))
+        .map(|key| format!("key {} of layer {}", quoted(key), quoted(name)))
 }
 
 /// Whether it is certain that no feature of any zoom fits `probe`. With a damaged tile it is not.
@@ -41,14 +47,15 @@ fn unmatched_parts(landmark: &Landmark, verification: &Verification<'_>) -> Vec<
 pub(super) fn warnings(landmark: &Landmark, result: &LandmarkResult, verification: &Verification<'_>) -> Vec<String> {
     let Landmark { name, layer, .. } = landmark;
     if let Some(unknown) = unknown_name(landmark, verification) {
-        return vec![format!("landmark {name:?} names {unknown}, which is neither seen nor declared")];
+        return vec![format!("landmark {} names {unknown}, which is neither seen nor declared", quoted(name))];
     }
     let mut warnings = Vec::new();
     if let Some((first, occupied)) = landmark.from_zoom.zip(verification.zooms)
         && first > occupied.max
     {
         warnings.push(format!(
-            "landmark {name:?} starts at zoom {first}, and is tested from zoom {}, which has the deepest tiles",
+            "landmark {} starts at zoom {first}, and is tested from zoom {}, which has the deepest tiles",
+            quoted(name),
             occupied.max
         ));
     }
@@ -57,12 +64,16 @@ pub(super) fn warnings(landmark: &Landmark, result: &LandmarkResult, verificatio
     }
     let has_no_tile = |z: &u8| Search::run(landmark, *z, verification.archive, 0).is_ok_and(|search| !search.has_tile);
     if landmark.absent && result.zooms.iter().all(has_no_tile) {
-        warnings.push(format!("landmark {name:?} cannot fail: the archive has no tile at its place and zooms"));
+        warnings.push(format!("landmark {} cannot fail: the archive has no tile at its place and zooms", quoted(name)));
     }
     let is_only_choice = landmark.attributes.0.values().all(|values| values.len() == 1);
     let weakness = if landmark.absent && is_only_choice { "cannot fail" } else { "tests less than it says" };
     for selection in unmatched_parts(landmark, verification) {
-        warnings.push(format!("landmark {name:?} {weakness}: no zoom of layer {layer:?} has a feature{selection}"));
+        warnings.push(format!(
+            "landmark {} {weakness}: no zoom of layer {} has a feature{selection}",
+            quoted(name),
+            quoted(layer)
+        ));
     }
     warnings
 }
