@@ -43,6 +43,9 @@ pub(super) fn hold(
     let was_declared = |field: &FieldChange| field.path.starts_with("set.") || field.path == "input.given";
     if gated.iter().any(|field| field.new.is_null() && was_declared(field)) {
         refusal = refusal.hint("give the --input and --set flags that `bless` was given, or put them in dataset.toml");
+    } else if gated.iter().any(|field| ["archive.area.bbox", "archive.area.zoom"].contains(&&*field.path)) {
+        refusal =
+            refusal.hint("a server is checked in the whole area that was blessed, so leave out any --bbox and --zoom");
     } else if gated.iter().all(FieldChange::is_of_input) {
         refusal = refusal.advise("for a build from new data, run", Remedy::Drift);
     }

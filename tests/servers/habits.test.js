@@ -61,6 +61,35 @@ test("a variable can be any part of a URL, and its value is not printed", async 
   assert.ok(server.requests.every((request) => request.url.endsWith("?key=HUSH")));
 });
 
+test("two datasets with a key each get a variable each", async (context) => {
+  const { origin } = await serveBy(context, (url) => url.match(/(\d+\/\d+\/\d+)\.pbf/)?.[1]);
+  const { run } = newProject();
+  await exits(run(`init ${origin}/${KEY}/{z}/{x}/{y}.pbf --zoom 0 --dataset a`), 0, /\$\{TILEGATE_KEY\}/);
+  await exits(run(`init ${origin}/${KEY}x/{z}/{x}/{y}.pbf --zoom 0 --dataset b`), 0, /warning: .*\$\{TILEGATE_KEY_B\}/);
+  await exits(run("bless --dataset b", { TILEGATE_KEY: KEY }), 2, /TILEGATE_KEY_B is not set/);
+});
+
+test("no suggested command has a URL that lacks a part of the given one", async (context) => {
+  const server = await tileServer(context);
+  await exits(newProject().run(`bless ${server.template}?year=2024 --zoom 0`), 0, /tilegate check URL /);
+  const withVariable = newProject().run(`bless ${server.template}?key=\${KEY} --zoom 0`, { KEY: "HUSH" });
+  await exits(withVariable, 0, /tilegate check .*\?key=\$\{KEY\}/);
+});
+
+test("a variable cannot change the host or add a parameter, and is not stored when a server repeats it", async (context) => {
+  const server = await tileServer(context);
+  const env = { SECRET: "HUSH@/#&+", SHORT: "maps" };
+  await rootOf(`${server.template.replace("//", "//me:${SECRET}@")}?key=\${SECRET} --zoom 0`, env);
+  const [{ url, headers }] = server.requests;
+  assert.equal(new URL(url, server.origin).searchParams.get("key"), env.SECRET);
+  assert.equal(headers.authorization, `Basic ${btoa(`me:${env.SECRET}`)}`);
+
+  Object.assign(server.document, { attribution: `<a href="${server.tilejson}">A</a>`, generator: `${server.origin}/?HUSH` });
+  const { folder, run } = newProject();
+  await exits(run(`bless ${server.origin}/\${SHORT}/places.json`, env), 0);
+  assert.doesNotMatch(filesOf(folder)["corpus/places/contract.json"], /HUSH|\/maps\//);
+});
+
 test("a server cannot ask for a variable in its TileJSON", async (context) => {
   const server = await tileServer(context);
   server.document.tiles = [`${server.template}?key=\${KEY}`];
@@ -99,7 +128,7 @@ test("a server that names or redirects to the other side's tiles is not compared
   const regress = (old = production.tilejson) => tilegate(`regress ${staging.tilejson} --against ${old}`);
   const refusal = new RegExp(`${host}.*compared with themselves`);
   await exits(regress(), 1);
-  for (const tiles of [production.template, `${production.template}?access_token=HUSH`]) {
+  for (const tiles of ["", "?access_token=HUSH", "?v=17"].map((query) => production.template + query)) {
     staging.document.tiles = [tiles];
     await exits(regress(), 2, refusal);
     await exits(regress(production.template), 2, refusal);
@@ -115,6 +144,14 @@ test("a server that names or redirects to the other side's tiles is not compared
   await exits(run("verify"), 0, new RegExp(`warning: .*${host}`));
 });
 
+test("a list of the other side's mirrors is refused in any order", async (context) => {
+  const [production, staging, first, second] = await Promise.all([1, 2, 3, 4].map(() => tileServer(context)));
+  production.document.tiles = [first.template, second.template];
+  staging.document.tiles = [second.template, first.template];
+  await exits(tilegate(`regress ${staging.tilejson} --against ${production.tilejson}`), 2, /themselves/);
+  await exits(tilegate(`regress ${first.world} --against ${second.template}`), 0);
+});
+
 test("two versions on one host are compared, and so is one URL with itself", async (context) => {
   const cdn = await tileServer(context, (response, address, request) => {
     (request.url.endsWith("v=2") ? changed : send)(response, address);
@@ -124,6 +161,9 @@ test("two versions on one host are compared, and so is one URL with itself", asy
   next.document.tiles = [`${cdn.template}?v=2`];
   await exits(tilegate(`regress ${next.tilejson} --against ${old.tilejson}`), 1, /3\/4\/2/);
   await exits(tilegate(`regress ${old.tilejson} --against ${old.tilejson}`), 0);
+  next.document.tiles = [`${cdn.template}?v=3`];
+  await exits(tilegate(`regress ${next.tilejson} --against ${old.tilejson}`), 0);
+  await exits(tilegate(`regress ${cdn.template}?design=a --against ${cdn.template}?design=b --zoom 3`), 0);
 });
 
 /** Starts a server whose TileJSON declares only a part of the map. */
@@ -164,7 +204,7 @@ test("an area that the user chose does not grow, even if it was all that the ser
   const server = await smallServer(context);
   const { run } = await blessed(`${server.tilejson} --bbox ${NORTH_EAST} --zoom 1-3`);
   Object.assign(server.document, { minzoom: 0, bounds: [-179, -84, 179, 84] });
-  await exits(run("check"), 0, /warning.*bounds/);
+  await exits(run("check"), 0, /^pass: .* tiles at zoom 1-3 in 1,1,179,84.*warning.*bounds/s);
 });
 
 test("under --against, an area grows with either server", async (context) => {
@@ -217,6 +257,7 @@ for (const status of [400, 403]) {
 }
 
 test("an ArcGIS service gives its tiles from below its own URL, with its token", async (context) => {
+  let fullExtent;
   const service = "/arcgis/rest/services/World/VectorTileServer";
   const { origin } = await serve(context, (request, response) => {
     const { pathname, searchParams } = new URL(request.url, "http://any");
@@ -224,11 +265,14 @@ test("an ArcGIS service gives its tiles from below its own URL, with its token",
     if (searchParams.get("token") !== "HUSH") response.writeHead(499).end();
     else if (z) send(response, `${z}/${x}/${y}`);
     else if (searchParams.get("f") !== "json") response.end("<html>");
-    else response.end(JSON.stringify({ tiles: ["tile/{z}/{y}/{x}.pbf"], minLOD: 0, maxLOD: 3, maxzoom: 22 }));
+    else response.end(JSON.stringify({ tiles: ["tile/{z}/{y}/{x}.pbf"], minLOD: 0, maxLOD: 3, maxzoom: 22, fullExtent }));
   });
   for (const end of ["?token=HUSH", "/?token=HUSH", "?f=json&token=HUSH"]) {
     assert.equal(await rootOf(origin + service + end), mapRoot);
   }
+  fullExtent = { xmin: 1e5, ymin: 1e5, xmax: 1.99e7, ymax: 1.88e7, spatialReference: { wkid: 102100 } };
+  const inNorthEast = await rootOf(`${(await tileServer(context)).world} --bbox ${NORTH_EAST}`);
+  assert.equal(await rootOf(`${origin}${service}?token=HUSH`), inNorthEast);
 });
 
 test("MLT is known by its Content-Type alone, and a server that mixes formats is refused", async (context) => {
@@ -238,7 +282,7 @@ test("MLT is known by its Content-Type alone, and a server that mixes formats is
   const server = await tileServer(context);
   for (const type of ["application/vnd.maplibre-tile", "application/vnd.maplibre-vector-tile"]) {
     server.answer = sendMlt(type);
-    await exits(tilegate(`inspect ${server.template} ${TARGET}`), 0, /places +1\b/);
+    await exits(tilegate(`inspect ${server.template} ${TARGET}`), 0, /places .* 1 point/);
   }
   server.answer = atTarget(sendMlt("application/vnd.maplibre-tile"));
   await exits(tilegate(`digest ${server.world}`), 2, /sent as (MLT|MVT), and other tiles as/);

@@ -18,6 +18,12 @@ impl MapPoint {
         Self { x: longitude / 360.0 + 0.5, y: 0.5 - northing / (2.0 * PI) }
     }
 
+    /// From Web Mercator's own coordinates, which are metres east and north of 0°, 0°.
+    #[cfg(feature = "remote")]
+    pub fn of_metres(east: f64, north: f64) -> Self {
+        Self { x: 0.5 + east / EQUATOR_METRES, y: 0.5 - north / EQUATOR_METRES }
+    }
+
     pub fn lon_lat(self) -> (f64, f64) {
         (self.x * 360.0 - 180.0, (PI * (1.0 - 2.0 * self.y)).sinh().atan().to_degrees())
     }

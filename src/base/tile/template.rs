@@ -69,6 +69,7 @@ impl AddressTemplate {
         Self { parts, end: text.to_owned() }
     }
 
+    #[cfg(feature = "remote")]
     pub fn has_placeholders(&self) -> bool {
         !self.parts.is_empty()
     }

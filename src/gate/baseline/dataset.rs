@@ -60,7 +60,8 @@ impl Dataset {
     pub fn name_from(archive: &Path) -> String {
         let mut name = display_name(&folder_of_template(archive));
         if is_url(archive) {
-            name = name.split('/').filter(|segment| !segment.contains("${")).join("/");
+            name =
+                name.split('/').filter(|segment| !segment.contains("${") && *segment != "VectorTileServer").join("/");
         }
         let before_placeholders = name.split_once('{').map(|(start, _)| start).filter(|_| is_url(archive));
         let mut path = PathBuf::from(before_placeholders.unwrap_or(&name));
@@ -134,6 +135,7 @@ mod tests {
             ("http://127.0.0.1:3000/{z}/{x}/{y}", "127.0.0.1-3000"),
             ("https://example.com/roads/9f3Kq7LmZ2xW8bT4cR6n/{z}/{x}/{y}.pbf", "roads"),
             ("https://example.com/roads/${KEY}.json", "roads"),
+            ("https://example.com/services/roads/VectorTileServer", "roads"),
             ("${SERVER}", "tiles"),
             ("export/roads/{z}/{y}/{x}.pbf", "roads"),
         ] {

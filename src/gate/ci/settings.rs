@@ -36,12 +36,18 @@ pub(crate) struct SettingChange {
     pub setting: String,
     pub old: Option<Value>,
     pub new: Option<Value>,
+    /// Whether the new value in the file has something that looks like a secret, which `new` leaves out.
+    #[serde(skip)]
+    hides_secret: bool,
 }
 
 impl fmt::Display for SettingChange {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let shown = |value: &Value| shorten(&value.to_string(), MAX_VALUE_LENGTH);
         write!(f, "{}: {}", self.file, self.setting)?;
+        if self.hides_secret {
+            write!(f, ", which seems to hold a secret that is not shown here")?;
+        }
         match (&self.old, &self.new) {
             (Some(old), Some(new)) => write!(f, ": {} -> {}", shown(old), shown(new)),
             (Some(old), None) => write!(f, ": removed {}", shown(old)),
@@ -60,8 +66,9 @@ struct FileChanges {
 impl FileChanges {
     fn add(&mut self, setting: &str, old: Option<&Value>, new: Option<&Value>) {
         let file = self.file.clone();
+        let hides_secret = new.is_some_and(|value| without_secrets(value) != *value);
         let [old, new] = [old, new].map(|value| value.map(without_secrets));
-        self.changes.push(SettingChange { file, setting: setting.to_owned(), old, new });
+        self.changes.push(SettingChange { file, setting: setting.to_owned(), old, new, hides_secret });
     }
 
     fn compare(&mut self, setting: &str, values: Sides<Option<&Value>>) {

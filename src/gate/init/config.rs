@@ -1,6 +1,6 @@
 //! Drafts a first `dataset.toml`.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use itertools::Itertools;
 use toml::Value;
@@ -9,10 +9,30 @@ use crate::base::support::error::{Error, Result};
 use crate::base::support::text::quoted;
 use crate::base::tile::Bounds;
 use crate::gate::baseline::{Dataset, Declared};
-use crate::read::archive::{Archive, Area, is_url, name_to_store};
+use crate::read::archive::{Archive, Area, KEY_VARIABLE, is_url, name_to_store};
 use crate::snapshot::map_style::MapStyle;
 
-/// `path` is what the user gave for the archive.
+/// What to record of the archive that the user gave: a path as it is, or a URL without its secrets.
+///
+/// If two datasets shared one variable for different keys, both would check the same tiles. So a key's variable is named
+/// after the dataset if another dataset has the usual one.
+pub(crate) fn archive_location(dataset: &Dataset, given: &Path) -> Result<PathBuf> {
+    if !is_url(given) {
+        return Ok(given.to_owned());
+    }
+    let mut url = name_to_store(given);
+    let mut is_taken = false;
+    for other in dataset.project.datasets()?.iter().filter(|other| other.name != dataset.name) {
+        is_taken |= other.config()?.archive.is_some_and(|archive| archive.to_string_lossy().contains(KEY_VARIABLE));
+    }
+    if is_taken && !given.to_string_lossy().contains(KEY_VARIABLE) {
+        let name = dataset.name.to_ascii_uppercase().replace(|c: char| !c.is_ascii_alphanumeric(), "_");
+        url = url.replace(KEY_VARIABLE, &format!("{KEY_VARIABLE}_{name}"));
+    }
+    Ok(url.into())
+}
+
+/// `path` is what [`archive_location`] gives.
 pub(crate) fn first_config(
     dataset: &Dataset,
     path: &Path,

@@ -23,7 +23,7 @@ use std::path::PathBuf;
 
 use itertools::Itertools;
 
-pub(crate) use self::config::first_config;
+pub(crate) use self::config::{archive_location, first_config};
 use self::measure::{Measurer, TileMeasures};
 use self::pins::Candidates;
 pub(crate) use self::pins::ChosenTile;

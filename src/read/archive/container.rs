@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use super::database::Database;
 use super::header::Header;
+use super::tile_sources::TileSources;
 use super::{Area, Blob, BlobFault, Entries, Entry, Faults, SkippedTiles, StoredMetadata};
 use crate::base::support::error::{Error, Result};
 use crate::base::tile::{Address, Ids};
@@ -21,12 +22,9 @@ pub(crate) enum Reading {
 }
 
 /// What was fetched of a tile server, and from where.
-pub(crate) struct Fetched {
+pub(super) struct Fetched {
     pub area: Area,
-    /// The hosts that sent tiles and that the user did not name. TileJSON or a redirect led to them.
-    pub other_hosts: Vec<String>,
-    /// A hash of the URLs that answered with tiles. If two servers have the same one, the same tiles were fetched twice.
-    pub urls_hash: u128,
+    pub sources: TileSources,
 }
 
 /// What one thread keeps from one blob to the next.

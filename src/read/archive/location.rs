@@ -6,10 +6,15 @@
 use std::path::Path;
 
 use itertools::Itertools;
+use percent_encoding::{AsciiSet, CONTROLS, utf8_percent_encode};
 
 use super::secret::with_keys_hidden;
 
 const VARIABLE_START: &str = "${";
+/// `%` is not among these, so a value that is escaped already stays as it is.
+const URL_DELIMITERS: &AsciiSet = &CONTROLS.add(b'/').add(b'\\').add(b'?').add(b'#').add(b'@').add(b'&').add(b'+');
+/// These characters end a link in a text, whether it is HTML, Markdown or plain.
+const LINK_ENDS: [char; 10] = ['"', '\'', '<', '>', '(', ')', ' ', '\t', '\r', '\n'];
 
 /// Whether it starts with a scheme and `://`, or with a variable. The scheme need not be one that can be read.
 pub(crate) fn is_url(path: &Path) -> bool {
@@ -45,20 +50,85 @@ fn is_placeholder(text: &str) -> bool {
     name.is_some_and(|name| name.chars().all(|c| c.is_ascii_alphanumeric() || "_-".contains(c)))
 }
 
-/// Replaces each `${VARIABLE}` of a URL with its value in the environment.
+/// Replaces each `${VARIABLE}` of a URL with its value in the environment. A password or the value of a parameter is
+/// escaped, so that it cannot change the host or add a parameter.
 pub(crate) fn with_variables_filled(url: &Path) -> Result<String, String> {
     let text = url.to_string_lossy();
-    let mut pieces = text.split(VARIABLE_START);
-    let mut filled = pieces.next().unwrap_or_default().to_owned();
-    for piece in pieces {
-        let is_name = |name: &str| !name.is_empty() && name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_');
-        let Some((name, rest)) = piece.split_once('}').filter(|(name, _)| is_name(name)) else {
-            return Err("`${` must be followed by the name of an environment variable, and by `}`".into());
-        };
-        filled += &variable(name).ok_or_else(|| format!("the environment variable {name} is not set, or is empty"))?;
-        filled += rest;
+    let Some(parts) = UrlParts::of(&text) else { return Ok(text.into_owned()) };
+    let end_of_user = parts.scheme.len() + parts.user.len();
+    let mut filled = String::new();
+    let mut rest = &*text;
+    while let Some((before, from_name)) = rest.split_once(VARIABLE_START) {
+        let position = text.len() - from_name.len();
+        let name = variable_name(from_name).ok_or("`${` must be followed by the name of a variable, and by `}`")?;
+        let value = variable(name).ok_or_else(|| format!("the environment variable {name} is not set, or is empty"))?;
+        let is_password = position < end_of_user && from_name[name.len()..].starts_with("}@") && before.ends_with(':');
+        let is_parameter = text[..position].contains('?') && before.ends_with('=');
+        filled += before;
+        if is_password || is_parameter {
+            filled.extend(utf8_percent_encode(&value, URL_DELIMITERS));
+        } else {
+            filled += &value;
+        }
+        rest = &from_name[name.len() + "}".len()..];
     }
-    Ok(filled)
+    Ok(filled + rest)
+}
+
+/// Takes the text that follows `${`.
+fn variable_name(text: &str) -> Option<&str> {
+    let (name, _) = text.split_once('}')?;
+    (!name.is_empty() && name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_')).then_some(name)
+}
+
+/// A server may repeat the URL that it was asked at, in an attribution for example. This puts the variables of that URL
+/// back in place of their values, where a value is a segment of a path.
+#[cfg(feature = "remote")]
+pub(super) fn with_variables_restored(text: &str, url: &Path) -> String {
+    // A shorter value is no key, and may well be the start of some other word.
+    const MIN_VALUE_LENGTH: usize = 4;
+    let mut restored = text.to_owned();
+    for name in url.to_string_lossy().split(VARIABLE_START).skip(1).filter_map(variable_name) {
+        if let Some(value) = variable(name).filter(|value| value.len() >= MIN_VALUE_LENGTH) {
+            restored = restored.replace(&format!("/{value}"), &format!("/${{{name}}}"));
+        }
+    }
+    restored
+}
+
+/// A text such as an attribution, with each of its links as [`display_name`] gives it.
+pub(crate) fn with_public_links(text: &str) -> String {
+    let mut public = String::new();
+    for piece in text.split_inclusive(LINK_ENDS) {
+        let word = piece.trim_end_matches(LINK_ENDS);
+        public += &without_link_secrets(word);
+        public += &piece[word.len()..];
+    }
+    public
+}
+
+/// A link need not have a scheme, or even a host.
+fn without_link_secrets(word: &str) -> String {
+    if let Some((start, rest)) = word.split_once("//") {
+        let public = display_name(Path::new(&format!("https://{rest}")));
+        return format!("{start}{}", public.trim_start_matches("https:"));
+    }
+    match word.split_once('?') {
+        Some((address, query)) if !query.is_empty() => address.to_owned(),
+        _ => word.to_owned(),
+    }
+}
+
+/// The name of a path that leads nowhere and looks like a URL with a mistake at its start, if that URL has a secret.
+pub(super) fn name_of_mistyped_url(path: &Path) -> Option<String> {
+    let text = path.to_string_lossy();
+    let (first, _) = text.split_once('/')?;
+    if !first.contains(['.', ':']) || first.starts_with('.') || path.exists() {
+        return None;
+    }
+    let address = text.split_once("//").map_or(&*text, |(_, address)| address);
+    let name = without_link_secrets(&format!("//{address}")).split_off("//".len());
+    (name != address).then_some(name)
 }
 
 /// An empty variable counts as unset: that is how CI passes a secret that it does not have.
@@ -143,6 +213,21 @@ mod tests {
             ("https://${USER}:secret@a.test/t?key=secret${END}&auth={\"key\":1}", "https://a.test/t"),
         ] {
             assert_eq!(name_to_store(Path::new(given)), stored);
+        }
+    }
+
+    #[test]
+    fn links_lose_their_secrets_and_the_text_stays() {
+        for (attribution, public) in [
+            (
+                r#"<a href="https://a.test/c?key=1&amp;b=2" target="_blank">© A</a> <img src=//me:pw@b.test/l.png?k>"#,
+                r#"<a href="https://a.test/c" target="_blank">© A</a> <img src=//b.test/l.png>"#,
+            ),
+            ("<a href='/terms?token=1'>Who made it?</a>", "<a href='/terms'>Who made it?</a>"),
+            ("[A](http://a.test/9f3Kq7LmZ2xW8bT4cR6n/c)", "[A](http://a.test/${TILEGATE_KEY}/c)"),
+            ("© A // B, a.test/c?key=1", "© A // B, a.test/c"),
+        ] {
+            assert_eq!(with_public_links(attribution), public);
         }
     }
 }

@@ -41,6 +41,7 @@ mod server;
 mod source;
 mod thinning;
 mod tile_file;
+mod tile_sources;
 
 use std::fmt::Display;
 use std::path::{Path, PathBuf};
@@ -48,13 +49,13 @@ use std::sync::OnceLock;
 
 pub(crate) use area::{AbsentStatus, Area, Crawl, Followed};
 pub(crate) use compression::{BlobFault, BlobFaultKind, Compression, Inflater, Limit};
-pub(crate) use container::{Fetched, Reading};
+pub(crate) use container::Reading;
 pub(crate) use declared::{DeclaredLayer, DeclaredZooms};
 pub(crate) use entry::{Blob, Entries, Entry};
 pub(crate) use folder_order::{folder_of_template, is_folder_template};
 pub(crate) use index::{Faults, SkippedTiles};
 use itertools::Itertools;
-pub(crate) use location::{display_name, is_url, name_to_store, with_variables_filled};
+pub(crate) use location::{display_name, is_url, name_to_store, with_public_links, with_variables_filled};
 pub(crate) use metadata::{Metadata, PROVENANCE_KEYS, StoredMetadata};
 pub(crate) use reader::Reader;
 pub(crate) use secret::KEY_VARIABLE;
@@ -109,7 +110,7 @@ impl Archive {
 
     /// The hosts that sent a server's tiles, if they are not the host that the user named.
     pub fn other_hosts(&self) -> &[String] {
-        self.container.fetched().map_or(&[], |fetched| &fetched.other_hosts)
+        self.container.fetched().map_or(&[], |fetched| &fetched.sources.other_hosts)
     }
 
     /// Its name, and the hosts that really sent its tiles if those are others.

@@ -6,6 +6,7 @@ use std::sync::OnceLock;
 use super::container::Container;
 use super::folder::Folder;
 use super::local::LocalFile;
+use super::location::name_of_mistyped_url;
 use super::mbtiles::{self, Mbtiles};
 use super::pmtiles::{self, Pmtiles};
 #[cfg(feature = "remote")]
@@ -80,10 +81,10 @@ impl Archive {
     /// Refuses two servers whose tiles came from the same URLs, since their comparison could only pass.
     fn require_other_tiles_than(&self, old: &Self) -> Result<()> {
         let (Some(own), Some(other)) = (self.container.fetched(), old.container.fetched()) else { return Ok(()) };
-        if own.urls_hash != other.urls_hash || own.urls_hash == 0 {
+        if !own.sources.are_the_same_as(&other.sources) {
             return Ok(());
         }
-        let host = own.other_hosts.iter().chain(&other.other_hosts).next();
+        let host = self.other_hosts().iter().chain(old.other_hosts()).next();
         let place = host.map(|host| format!(" at {host}")).unwrap_or_default();
         let cause = format!(
             "its tiles come from the same URLs{place} as those of {}, so they would be compared with themselves",
@@ -125,7 +126,7 @@ fn open_url(given: &Path, crawl: &Crawl, pool: &Pool) -> Result<Box<dyn Containe
             Err(not_a_file) => Described::by_tile_json(name, url)?.ok_or(not_a_file)?,
         }
     };
-    server.fetch(crawl, pool).map(boxed)
+    server.without_secrets_of(given).fetch(crawl, pool).map(boxed)
 }
 
 #[cfg(feature = "remote")]
@@ -172,6 +173,9 @@ fn open_file_at(name: &Path, url: &str) -> Result<Box<dyn Container>> {
 }
 
 fn open_path(path: &Path, pool: &Pool) -> Result<Box<dyn Container>> {
+    if let Some(name) = name_of_mistyped_url(path) {
+        return Err(refusal(name.as_ref(), "no such file or folder").hint("a URL must start with http:// or https://"));
+    }
     if path.is_dir() || is_folder_template(path) {
         return Folder::open(path).map(boxed);
     }

@@ -13,8 +13,8 @@ const DELIMITERS: [char; 8] = ['/', '{', '}', ';', ',', ':', '@', '&'];
 const MAX_EXTENSION_LENGTH: usize = 8;
 /// A key has at least this many characters that are not part of a word.
 const MIN_KEY_LENGTH: usize = 16;
-/// A date with its time has fewer digits than this.
-const MIN_DIGITS_OF_NUMERIC_KEY: usize = 18;
+/// A date with its time, such as `20261231T120000Z`, is shorter than this.
+const MIN_LENGTH_OF_NUMERIC_KEY: usize = 18;
 /// In a key, at least one character in this many is an unusual one to follow those before it.
 const CHARACTERS_PER_ODDITY: usize = 7;
 /// Words rarely have more consonants in a row.
@@ -52,8 +52,9 @@ fn looks_like_a_key(text: &str) -> bool {
 
 /// `piece` has only ASCII letters and digits.
 fn is_random(piece: &[u8]) -> bool {
-    if piece.iter().all(u8::is_ascii_digit) {
-        return piece.len() >= MIN_DIGITS_OF_NUMERIC_KEY;
+    let is_time_letter = |character: &u8| matches!(character, b'T' | b'Z');
+    if piece.iter().all(|character| character.is_ascii_digit() || is_time_letter(character)) {
+        return piece.len() >= MIN_LENGTH_OF_NUMERIC_KEY;
     }
     oddities(piece) * CHARACTERS_PER_ODDITY >= piece.len()
 }
@@ -126,7 +127,7 @@ mod tests {
             "/arcgis/rest/services/World_Basemap_v2/VectorTileServer/tile/{z}/{y}/{x}.pbf",
             "/services/OpenStreetMapBasemap_GCS_v2/OSOpenZoomstack/WebMercatorQuad/GoogleMapsCompatible",
             "/planet/20261231_001001_pt/planet-2026-12-28T000000Z.pmtiles",
-            "/builds/20261231235959123/denmark-default-1a2b3c4d5e.pmtiles",
+            "/builds/20261231T120000Z/20261231235959123/denmark-default-1a2b3c4d5e.pmtiles",
             "/gwc/tms/1.0.0/topp:ne_10m_admin_0_countries@EPSG%3A900913@pbf/{z}/{x}/{-y}.pbf",
             "/ch.swisstopo.leichte-basiskarte.vt/grundwasserschutzgebiete,public.function_zxy_query",
             "/%D0%9C%D0%BE%D1%81%D0%BA%D0%B2%D0%B0%D0%9C%D0%BE%D1%81/${MY_KEY}/mapbox.mapbox-streets-v8.json",

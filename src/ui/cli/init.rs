@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use super::args::{ArchiveArgs, ContractArgs, map_style_path};
 use super::session::Session;
 use crate::base::support::error::Result;
-use crate::gate::init::{first_config, init};
+use crate::gate::init::{archive_location, first_config, init};
 use crate::snapshot::map_style::MapStyle;
 use crate::ui::report::{self, Report};
 
@@ -36,15 +36,16 @@ impl Args {
         let archive = session.project.open_with_faults(&path, own_dataset, &session.pool)?.whole()?;
         let dataset = session.project.choose_for_init(session.named(), &archive, &session.pool)?;
         let map_style = MapStyle::read_optional(self.map_style.as_deref(), self.map_source.as_deref())?;
-        let config = first_config(&dataset, &path, &archive, &session.declared, map_style.as_ref())?;
+        let location = archive_location(&dataset, &path)?;
+        let config = first_config(&dataset, &location, &archive, &session.declared, map_style.as_ref())?;
         let started = init(&dataset, &archive, config, map_style.as_ref(), &session.pool)?;
-        let suggest = session.suggest(&dataset);
+        let suggest = session.suggest(&dataset).with_typed_archive(Some(&location));
         let gate = if dataset.file("roots").exists() {
-            suggest.on("render-manifest", &archive.path)
+            suggest.on("render-manifest", &location)
         } else {
-            suggest.gated("bless", &archive.path)
+            suggest.gated("bless", &location)
         };
-        let report = report::init::init(&dataset.name, &path, &archive, &started);
-        Ok(report.next([suggest.on("verify", &archive.path), gate]))
+        let report = report::init::init(&dataset.name, &archive, &started);
+        Ok(report.warn(report::init::secret_warnings(&path, &location)).next([suggest.on("verify", &location), gate]))
     }
 }

@@ -122,6 +122,7 @@ impl Session {
 
     pub fn suggest(&self, dataset: &Dataset) -> Suggest {
         Suggest::new(self.global.root.as_deref(), dataset, self.named().is_some(), &self.declared)
+            .with_typed_archive(self.archive.as_deref())
     }
 
     /// The style of pictures: the given one, else the project's, else the built-in one.

@@ -8,7 +8,7 @@ use super::{Fields, Report};
 use crate::base::support::text::{counted, grouped, quoted, shell_path};
 use crate::examine::verify::Rule;
 use crate::gate::init::{SettingsTrial, Started, StartedFile};
-use crate::read::archive::{Archive, KEY_VARIABLE, name_to_store};
+use crate::read::archive::Archive;
 
 const MAX_LAYERS_NAMED: usize = 12;
 
@@ -46,18 +46,20 @@ fn settings_warnings(trial: &SettingsTrial) -> Vec<String> {
 }
 
 /// Says what `dataset.toml` lacks of the URL that the user gave, and how to give a secret.
-fn secret_warnings(given: &Path) -> Vec<String> {
-    let given_text = given.to_string_lossy();
-    let stored = name_to_store(given);
+pub(crate) fn secret_warnings(given: &Path, stored: &Path) -> Vec<String> {
+    let given = given.to_string_lossy();
+    let stored = stored.to_string_lossy();
     let mut warnings = Vec::new();
-    if stored.matches("${").count() > given_text.matches("${").count() {
+    let variables = stored.split("${").skip(1).filter_map(|rest| rest.split('}').next());
+    let new_variables = variables.filter(|name| !given.contains(name)).map(|name| format!("${{{name}}}")).join(" and ");
+    if !new_variables.is_empty() {
         warnings.push(format!(
-            "a part of the URL looks like a key, so dataset.toml has ${{{KEY_VARIABLE}}} in its place; set that \
-             environment variable before the next command, or write the part back if it is no secret"
+            "the URL seems to hold a key, so dataset.toml has {new_variables} in its place; set that in the \
+             environment before the next command, or write the URL back if it holds no secret"
         ));
     }
     let separators = |url: &str| url.matches(['@', '?', '&']).count();
-    if separators(&stored) < separators(&given_text) {
+    if separators(&stored) < separators(&given) {
         warnings.push(
             "dataset.toml keeps neither the URL's query nor its password; if the server needs them, add them there, \
              and write each secret as ${VARIABLE}, which is read from the environment"
@@ -73,15 +75,13 @@ fn assumed_order_line(folder: &Path) -> String {
     format!("the folder is read as z/x/y; if it is z/y/x, as Esri exports it, the archive must be given as {template}")
 }
 
-/// `given` is what the user gave for the archive.
-pub(crate) fn init(dataset: &str, given: &Path, archive: &Archive, started: &Started) -> Report {
+pub(crate) fn init(dataset: &str, archive: &Archive, started: &Started) -> Report {
     let line = |file: &StartedFile| format!("{} {}", if file.written { "wrote" } else { "kept" }, file.path.display());
     Report::done()
         .headline(format!("started dataset {dataset} from {}", archive.path.display()))
         .text(archive.has_assumed_order().then(|| assumed_order_line(&archive.path)))
         .text(started.files.iter().map(line))
         .table(["tile", "chosen as"], started.tiles.iter().map(|it| [it.tile.to_string(), it.note.to_owned()]))
-        .warn(secret_warnings(given))
         .warn(unstyled_warning(&started.unstyled_layers))
         .warn(started.settings_trial.iter().flat_map(settings_warnings))
         .with_dataset(dataset)

@@ -10,10 +10,12 @@ use crate::base::support::remedy::Remedy;
 use crate::base::support::text::{shell, shell_path};
 use crate::gate::baseline::{Dataset, DatasetConfig, Declared};
 use crate::gate::trailers::Trailers;
-use crate::read::archive::display_name;
+use crate::read::archive::{display_name, name_to_store, with_variables_filled};
 
 /// Stands for the archive that was blessed, which may not be the one that the user has just given.
 pub(super) const OLD_ARCHIVE: &str = "OLD";
+/// Stands for the URL that the user has just given, which cannot be printed.
+const URL_WITH_SECRETS: &str = "URL";
 
 #[derive(Clone)]
 pub(crate) struct Suggest {
@@ -23,6 +25,7 @@ pub(crate) struct Suggest {
     /// Whether commands carry `--dataset`.
     names_dataset: bool,
     flags: Declared,
+    typed_archive: Option<PathBuf>,
 }
 
 pub(super) fn trailer_flags(trailers: &Trailers) -> String {
@@ -44,7 +47,12 @@ impl Suggest {
             config: dataset.config().unwrap_or_default(),
             names_dataset: named || others.iter().any(|other| other.name != dataset.name),
             flags: flags.clone(),
+            typed_archive: None,
         }
+    }
+
+    pub fn with_typed_archive(self, archive: Option<&Path>) -> Self {
+        Self { typed_archive: archive.map(Path::to_owned), ..self }
     }
 
     /// For a rotation that changes the contract, which needs `--dataset`.
@@ -79,17 +87,27 @@ impl Suggest {
 
     pub fn on(&self, command: &str, archive: &Path) -> String {
         let mut line = command.to_owned();
-        // A URL's name lacks its query and its password. Without the name, the command takes them from `dataset.toml`.
-        let name = display_name(archive);
-        let own = self.own_archive();
-        if display_name(own) != name || own.as_os_str() == &*name {
-            line += &format!(" {}", shell_path(Path::new(&name)));
+        if let Some(word) = self.archive_word(archive) {
+            line += &format!(" {word}");
         }
         let absent_statuses = &self.dataset.project.crawl.absent_statuses;
         if !absent_statuses.is_empty() && *absent_statuses != self.config.absent_statuses {
             line += &format!(" --absent-status {}", absent_statuses.iter().join(","));
         }
         self.plain(&line)
+    }
+
+    /// How to give an archive again. A URL without its secrets may lead to other tiles, so such a URL is left to
+    /// `dataset.toml` if that has it, and is otherwise for the user to fill in.
+    fn archive_word(&self, archive: &Path) -> Option<String> {
+        let own = self.own_archive();
+        let mut known = self.typed_archive.as_deref().into_iter().chain([own]);
+        let given = known.find(|given| display_name(given) == display_name(archive)).unwrap_or(archive);
+        if name_to_store(given) == given.to_string_lossy() {
+            return Some(shell_path(given));
+        }
+        let is_own = given == own || with_variables_filled(own).is_ok_and(|filled| filled == given.to_string_lossy());
+        if is_own { None } else { Some(URL_WITH_SECRETS.to_owned()) }
     }
 
     /// On the archive that `dataset.toml` names, else on a placeholder.
@@ -144,7 +162,8 @@ impl Suggest {
             return vec![rotate];
         }
         let second = Dataset { name: Dataset::name_from(archive), ..self.dataset.clone() };
-        let start = Self::new(self.root.as_deref(), &second, true, &self.flags).gated("bless", archive);
+        let start = Self::new(self.root.as_deref(), &second, true, &self.flags);
+        let start = start.with_typed_archive(self.typed_archive.as_deref()).gated("bless", archive);
         vec![
             format!("{rotate}  # if it is a new build of {}", self.dataset.name),
             format!("{start}  # if it is another tileset"),

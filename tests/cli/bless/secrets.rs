@@ -51,6 +51,9 @@ fn ci_names_a_changed_url_without_its_key() {
     let repo = Repo::blessed(&Set::small());
     let published = "https://a.test/SECRET9f3Kq7LmZ2xW8bT4/a.pmtiles?key=SECRET";
     repo.write("corpus/a/dataset.toml", format!("archive = 'a.pmtiles'\npublished = '{published}'")).commit("publish");
-    repo.run("ci --base HEAD~1").says("https://a.test/${TILEGATE_KEY}/a.pmtiles").omits("SECRET");
+    repo.run("ci --base HEAD~1")
+        .says("https://a.test/${TILEGATE_KEY}/a.pmtiles")
+        .says("seems to hold a secret")
+        .omits("SECRET");
     repo.run("ci --base HEAD~1 --format json").omits("SECRET");
 }

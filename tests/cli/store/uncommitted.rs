@@ -138,3 +138,12 @@ fn the_objects_of_earlier_commits_are_kept_until_git_has_a_copy() {
     repo.commit("add the objects");
     gc(&repo).exits(0).omits("warning");
 }
+
+#[test]
+fn the_objects_of_a_commit_that_only_a_remote_branch_or_another_working_tree_has_are_kept() {
+    for holder in ["update-ref refs/remotes/origin/side HEAD", "worktree add -q --detach ../other"] {
+        let repo = rotated();
+        git(&repo, &["commit -qam rotate", holder, "reset -q --hard HEAD~1"]);
+        gc(&repo).exits(0).says("deleted 0").says("that commit ");
+    }
+}

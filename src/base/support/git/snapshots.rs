@@ -46,12 +46,9 @@ impl Git {
         Ok(snapshots)
     }
 
-    /// The commits that changed a file, in the history of HEAD, of a local branch or of a tag.
+    /// The commits that changed a file, in the history of any branch, tag or working tree.
     pub fn snapshots_of_file(&self, path: &str) -> Result<Vec<Snapshot>> {
-        let head = self.head()?;
-        let mut args = vec!["rev-list", "--full-history", "--branches", "--tags"];
-        args.extend(head.as_deref());
-        args.extend(["--", path]);
+        let args = ["rev-list", "--full-history", "--exclude=refs/stash", "--all", "--", path];
         let snapshot = |id: &str| Snapshot::new(&format!("commit {id:.SHORT_ID_DIGITS$}"), id);
         Ok(self.run(&args)?.lines().map(snapshot).collect())
     }

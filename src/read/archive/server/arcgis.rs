@@ -1,9 +1,14 @@
 //! An ArcGIS `VectorTileServer` describes itself with a document that is nearly TileJSON. This covers the differences.
 
+use serde_json::{Value, json};
 use url::Url;
 
 use super::template::Template;
+use crate::base::tile::MapPoint;
 use crate::read::archive::Metadata;
+
+/// The number of Web Mercator in Esri's list of coordinate systems, and in EPSG's.
+const WEB_MERCATOR_IDS: [u64; 2] = [102_100, 3857];
 
 pub(super) fn is_service(url: &Url) -> bool {
     url.path().trim_end_matches('/').to_ascii_lowercase().ends_with("/vectortileserver")
@@ -31,12 +36,27 @@ pub(super) fn template(text: &str, service: &Url) -> Result<Template, String> {
     }
 }
 
-/// ArcGIS calls the zooms that have tiles its levels of detail. Its `maxzoom` is how far a client may enlarge them.
-pub(super) fn with_zooms_of_levels(mut document: Metadata) -> Metadata {
+/// Adds the zooms and the bounds under TileJSON's names. ArcGIS calls the zooms that have tiles its levels of detail, and
+/// its `maxzoom` is how far a client may enlarge them.
+pub(super) fn as_tile_json(mut document: Metadata) -> Metadata {
     for (level, zoom) in [("minLOD", "minzoom"), ("maxLOD", "maxzoom")] {
         if let Some(value) = document.0.get(level).cloned() {
             document.0.insert(zoom.into(), value);
         }
     }
+    if let Some(bounds) = document.0.get("fullExtent").and_then(bounds_of_extent) {
+        document.0.entry("bounds").or_insert(bounds);
+    }
     document
+}
+
+/// `None` unless the extent is in Web Mercator.
+fn bounds_of_extent(extent: &Value) -> Option<Value> {
+    if !WEB_MERCATOR_IDS.contains(&extent["spatialReference"]["wkid"].as_u64()?) {
+        return None;
+    }
+    let point = |x: &str, y: &str| Some(MapPoint::of_metres(extent[x].as_f64()?, extent[y].as_f64()?).lon_lat());
+    let (west, south) = point("xmin", "ymin")?;
+    let (east, north) = point("xmax", "ymax")?;
+    Some(json!([west, south, east, north]))
 }

@@ -20,16 +20,16 @@ use std::path::{Path, PathBuf};
 use rustc_hash::FxHashMap;
 use url::Url;
 
-use self::sources::TileSources;
+use self::sources::SourceCollector;
 use self::template::Template;
 pub(super) use self::template::is_template;
 use self::tile_json::TileJson;
-use super::container::{Container, Fetcher};
+use super::container::{Container, Fetched, Fetcher};
 use super::index::{Index, IndexBuilder};
 use super::remote::answer::{Expected, TileBody};
 use super::remote::tiles::TileClient;
 use super::{
-    Area, Blob, BlobFault, Crawl, Entries, Entry, Fetched, Metadata, StoredMetadata, could_not_run, refusal, tile_file,
+    Area, Blob, BlobFault, Crawl, Entries, Entry, Metadata, StoredMetadata, could_not_run, refusal, tile_file,
 };
 use crate::base::support::disk::in_temp;
 use crate::base::support::error::{Error, Result};
@@ -110,6 +110,14 @@ impl Described {
         Ok(Some(Self { name: name.to_owned(), named, client, template, tile_json: Some(tile_json) }))
     }
 
+    /// Takes the secrets out of the texts of its TileJSON. `given` is the URL as the user wrote it, with its variables.
+    pub fn without_secrets_of(mut self, given: &Path) -> Self {
+        if let Some(tile_json) = &mut self.tile_json {
+            tile_json.hide_secrets(given);
+        }
+        self
+    }
+
     /// What its TileJSON says that it has.
     pub fn declared_area(&self) -> Option<Area> {
         self.tile_json.as_ref()?.declared_area().ok()
@@ -144,7 +152,8 @@ impl Described {
         let mut index = IndexBuilder::with_batches_of(ENTRIES_IN_MEMORY);
         let mut size = 0;
         let mut done = 0;
-        let mut sources = TileSources::new(&self.named);
+        let mirrors = self.tile_json.as_ref().map(TileJson::mirrors).unwrap_or_default();
+        let mut sources = SourceCollector::new(&self.named, mirrors);
         let mut bodies = Bodies::default();
         let template = self.template;
         let requests = area.runs().flatten().map(Address::from_id).map(move |tile| (tile, template.url(tile)));
@@ -159,7 +168,7 @@ impl Described {
             in_temp(out.write_all(&body.bytes))?;
             size += body.bytes.len() as u64;
             index.add(Ok(entry))?;
-            sources.add(tile, &body.url);
+            sources.add(&entry, &body.url);
             bodies.add(&entry, body).map_err(tile_refusal)?;
         }
         if done != total {
@@ -173,7 +182,8 @@ impl Described {
         drop(out);
         let index = index.finish(|tile| refusal(name, format!("tile {tile} was fetched twice")))?;
         let has_tile_json = self.tile_json.is_some();
-        Ok(Server { name: self.name, fetched: sources.finish(area), metadata, has_tile_json, blobs, index, bodies })
+        let fetched = Fetched { area, sources: sources.finish() };
+        Ok(Server { name: self.name, fetched, metadata, has_tile_json, blobs, index, bodies })
     }
 }
 

@@ -1,52 +1,59 @@
-//! Notes where a server's tiles really came from. The TileJSON of a staging server may well name production's tiles, and
-//! a staging server may redirect to them.
+//! Collects the [`TileSources`] of a server while its tiles arrive.
 
 use std::collections::BTreeSet;
 
-use url::{Origin, Position, Url};
-use xxhash_rust::xxh3::Xxh3;
+use itertools::Itertools;
+use url::Url;
+use xxhash_rust::xxh3::xxh3_128;
 
-use crate::base::tile::Address;
-use crate::read::archive::{Area, Fetched};
+use crate::read::archive::Entry;
+use crate::read::archive::secret::with_keys_hidden;
+use crate::read::archive::tile_sources::TileSources;
 
-/// A parameter whose name holds one of these words says who asks, and not which tile is meant.
-const WORDS_OF_CREDENTIALS: [&str; 6] = ["key", "token", "sig", "auth", "expires", "x-amz-"];
+/// A parameter whose name ends with one of these words says who asks, and not which tile is meant.
+const CREDENTIALS: [&str; 7] = ["key", "token", "auth", "sig", "signature", "expires", "policy"];
 /// A server that sends each tile to a host of its own must not fill the memory, or a report.
 const MAX_HOSTS: usize = 4;
 
-pub(super) struct TileSources {
-    named: Origin,
-    other_hosts: BTreeSet<String>,
-    urls_hash: u128,
+pub(super) struct SourceCollector {
+    sources: TileSources,
+    /// The hosts that TileJSON lists as having the same tiles.
+    mirrors: BTreeSet<String>,
 }
 
-impl TileSources {
-    pub fn new(named: &Url) -> Self {
-        Self { named: named.origin(), other_hosts: BTreeSet::new(), urls_hash: 0 }
+pub(super) fn host_of(url: &Url) -> String {
+    url.origin().ascii_serialization()
+}
+
+fn is_credential(parameter: &str) -> bool {
+    let name = parameter.split('=').next().unwrap_or_default().to_lowercase();
+    name.starts_with("x-amz-") || CREDENTIALS.iter().any(|word| name.ends_with(word))
+}
+
+impl SourceCollector {
+    pub fn new(named: &Url, mirrors: BTreeSet<String>) -> Self {
+        Self { sources: TileSources { named_host: host_of(named), ..TileSources::default() }, mirrors }
     }
 
-    /// `url` answered with the tile. The order of the calls makes no difference to the result.
-    pub fn add(&mut self, tile: Address, url: &Url) {
-        let host = url.origin().ascii_serialization();
-        let mut hash = Xxh3::new();
-        hash.update(format!("{tile} {host}{}", &url[Position::BeforePath..Position::AfterPath]).as_bytes());
-        for (name, value) in url.query_pairs() {
-            let lower_case = name.to_lowercase();
-            if !WORDS_OF_CREDENTIALS.iter().any(|word| lower_case.contains(word)) {
-                hash.update(format!(" {name}={value}").as_bytes());
-            }
-        }
-        self.urls_hash = self.urls_hash.wrapping_add(hash.digest128());
+    /// `url` answered with the entry's tile. The order of the calls makes no difference to the result.
+    pub fn add(&mut self, entry: &Entry, url: &Url) {
+        let sources = &mut self.sources;
+        let host = host_of(url);
+        let first_mirror = if self.mirrors.contains(&host) { self.mirrors.first() } else { None };
+        let query = url.query().unwrap_or_default().split('&').filter(|it| !is_credential(it)).join("&");
+        let address = format!("{} {}{}?{query}", entry.first, first_mirror.unwrap_or(&host), url.path());
+        sources.urls_hash = sources.urls_hash.wrapping_add(xxh3_128(address.as_bytes()));
+        let answer = format!("{} {host}{} {:?}", entry.first, with_keys_hidden(url.path()), entry.blob.identity);
+        sources.answers_hash = sources.answers_hash.wrapping_add(xxh3_128(answer.as_bytes()));
 
-        if url.origin() != self.named {
-            self.other_hosts.insert(host);
-            if self.other_hosts.len() > MAX_HOSTS {
-                self.other_hosts.pop_last();
-            }
+        if host != sources.named_host && !sources.other_hosts.contains(&host) {
+            sources.other_hosts.push(host);
+            sources.other_hosts.sort();
+            sources.other_hosts.truncate(MAX_HOSTS);
         }
     }
 
-    pub fn finish(self, area: Area) -> Fetched {
-        Fetched { area, other_hosts: self.other_hosts.into_iter().collect(), urls_hash: self.urls_hash }
+    pub fn finish(self) -> TileSources {
+        self.sources
     }
 }

@@ -1,14 +1,17 @@
 //! What a server says of itself, and the area that follows from it.
 
+use std::collections::BTreeSet;
 use std::path::Path;
 
 use serde_json::{Map, Value, json};
 use url::Url;
 
 use super::arcgis;
+use super::sources::host_of;
 use super::template::Template;
 use crate::base::tile::{Bounds, MAX_ZOOM, Zooms};
 use crate::read::archive::declared::parse_zoom;
+use crate::read::archive::location::{with_public_links, with_variables_restored};
 use crate::read::archive::{Area, Metadata, StoredMetadata};
 
 const WORLD: Bounds = Bounds { west: -180.0, south: -85.051129, east: 180.0, north: 85.051129 };
@@ -20,7 +23,7 @@ pub(super) struct TileJson(Metadata);
 impl TileJson {
     pub fn parse(name: &Path, bytes: &[u8]) -> Option<Self> {
         let metadata = StoredMetadata::from_json(name, bytes).metadata;
-        (!metadata.0.is_empty()).then(|| Self(arcgis::with_zooms_of_levels(metadata)))
+        (!metadata.0.is_empty()).then(|| Self(arcgis::as_tile_json(metadata)))
     }
 
     /// `url` is where it was found. Several templates are mirrors of one another.
@@ -36,6 +39,21 @@ impl TileJson {
             return arcgis::template(text, url);
         }
         Template::parse(text, Some(url), is_tms)
+    }
+
+    /// The hosts of all its templates.
+    pub fn mirrors(&self) -> BTreeSet<String> {
+        let templates = self.0.0.get("tiles").and_then(Value::as_array).into_iter().flatten();
+        templates.filter_map(|text| text.as_str()?.parse().ok()).map(|url| host_of(&url)).collect()
+    }
+
+    /// A server may repeat its own URL, key and all, in the attribution or the description.
+    pub fn hide_secrets(&mut self, given: &Path) {
+        for member in self.0.0.values_mut() {
+            if let Value::String(text) = member {
+                *text = with_public_links(&with_variables_restored(text, given));
+            }
+        }
     }
 
     /// The box and the zooms that it declares. It has no zooms unless it declares the deepest one.

@@ -93,7 +93,10 @@ pub(crate) fn check(dataset: &str, checked: &Checked, suggest: &Suggest) -> Repo
 pub(super) fn check_without_next(dataset: &str, checked: &Checked) -> Report {
     let comparison = &checked.comparison;
     let archive = checked.archive.name_with_hosts();
-    let area = in_area(comparison);
+    let area = match checked.archive.area() {
+        Some(fetched) => format!(" {fetched}"),
+        None => in_area(comparison),
+    };
     let verdict = checked.verdict();
     let matches = format!("{archive} matches baseline {dataset} in all {}{area}", counted(checked.tiles, "tile"));
     let differs = format!("{archive} differs from baseline {dataset}{area}");

@@ -1,0 +1,26 @@
+//! Where a server's tiles really came from. The TileJSON of a staging server may well name production's tiles, and a
+//! staging server may redirect to them.
+
+#[derive(Default)]
+pub(super) struct TileSources {
+    /// The host that the user named.
+    pub named_host: String,
+    /// The other hosts that sent tiles. TileJSON or a redirect led to them.
+    pub other_hosts: Vec<String>,
+    /// A hash of the URLs that answered with tiles, without the parameters that only say who asks. It is 0 if none did.
+    pub urls_hash: u128,
+    /// A hash of the tiles' bytes, and of those URLs without any key or query.
+    pub answers_hash: u128,
+}
+
+impl TileSources {
+    /// Whether the same tiles were fetched twice.
+    ///
+    /// One host can serve two versions under URLs that differ only in a query or a hash, so such URLs count as different.
+    /// They do not if one server led to the other's own host and got the very same bytes, as a stale TileJSON does.
+    pub fn are_the_same_as(&self, other: &Self) -> bool {
+        let is_led_there = self.other_hosts.contains(&other.named_host) || other.other_hosts.contains(&self.named_host);
+        self.urls_hash != 0
+            && (self.urls_hash == other.urls_hash || (is_led_there && self.answers_hash == other.answers_hash))
+    }
+}
