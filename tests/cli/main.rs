@@ -22,6 +22,7 @@ mod verify;
 // What concerns every command.
 mod archives;
 mod datasets;
+mod pages;
 mod project;
 mod real_data;
 mod reports;

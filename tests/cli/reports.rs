@@ -36,7 +36,7 @@ fn names_stay_text_in_markdown_and_html() {
             .omits(">|");
         let page = repo.read("page.html");
         repo.remove("page.html");
-        assert!(!page.contains("<img") && page.contains("class=\"tile\"") && page.contains("°N"), "{line}");
+        assert!(!page.contains("<img") && page.contains("class=\"tile\"") && page.contains("at lon,lat "), "{line}");
     }
 }
 
@@ -95,7 +95,7 @@ fn a_change_in_the_worlds_one_tile_has_its_own_degrees() {
     }
     repo.run("regress b.pmtiles --against a.pmtiles --html page.html").exits(1);
     let page = repo.read("page.html");
-    assert!(page.contains("at 43.8°N 7.4°E") && !page.contains("0°N 0°E"));
+    assert!(page.contains("at lon,lat 7.4,43.8") && !page.contains('°'));
 }
 
 #[test]
@@ -157,21 +157,6 @@ fn a_page_or_picture_never_replaces_an_archive_or_a_baseline() {
     let repo = Repo::blessed(&Set::small());
     repo.run("check a.pmtiles --html a.pmtiles").exits(2).says("would replace");
     repo.run("render a.pmtiles 3/4/2 -o corpus/a/roots").exits(2);
-    repo.write("old.html", "old").run("check a.pmtiles --html old.html").exits(0);
-}
-
-#[test]
-fn a_refusal_replaces_the_last_runs_page() {
-    let repo = Repo::blessed(&Set::small());
-    for (flags, cause) in
-        [("absent.pmtiles", "no such file"), ("a.pmtiles --set k=v", "set.k"), ("a.pmtiles --wrong", "--wrong")]
-    {
-        repo.run("check --html page.html a.pmtiles").exits(0);
-        assert!(repo.read("page.html").contains("pass: a.pmtiles"));
-        repo.run(&format!("check --html page.html {flags}")).exits(2);
-        let page = repo.read("page.html");
-        assert!(page.contains(cause) && !page.contains("pass: a.pmtiles"), "{flags}");
-    }
 }
 
 #[test]

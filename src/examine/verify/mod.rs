@@ -111,6 +111,7 @@ pub(crate) fn verify(archive: &Archive, settings: &Settings, filter: &TileFilter
         statuses: Rule::ALL.iter().map(|&rule| (rule, status(rule))).collect(),
         groups: totals.groups(),
         examples: totals.examples(),
+        other_spots: totals.other_spots(),
         geometry_stats: contents.ring_counts.iter().map(|(&z, counts)| counts.stats(z)).collect(),
         landmarks: totals.landmarks,
         notes: totals.notes,

@@ -25,6 +25,9 @@ const MAX_ARCHIVE_EXAMPLES: usize = 12;
 /// Breaches of a schema are listed by key, and some by value too. Missing images are listed by name.
 const MAX_BREACH_EXAMPLES: usize = 256;
 
+/// For each rule, severity and layer, a page can draw this many findings besides the examples.
+const MAX_OTHER_SPOTS: usize = 200;
+
 /// Of one run. Past that, a region excuses no more of its tiles.
 const MAX_TILES_EXCUSED: usize = 1 << 16;
 
@@ -85,6 +88,7 @@ struct Topic {
 struct TopicTotals {
     groups: Vec<FindingGroup>,
     examples: Vec<Example>,
+    other_spots: Vec<Example>,
 }
 
 struct Exception<'a> {
@@ -209,22 +213,27 @@ impl<'a> FindingTotals<'a> {
             Some(_) => MAX_EXAMPLES,
             None => MAX_ARCHIVE_EXAMPLES,
         };
-        if topic.examples.len() < max_examples {
-            topic.examples.push(Example {
-                rule,
-                level,
-                tile: counted.first(),
-                layer: layer_name(),
-                feature: finding.feature,
-                key: finding.key.clone(),
-                value: finding.value.clone(),
-                detail: finding.describe(),
-                count: is_tallied.then(|| finding.count.saturating_mul(counted.tiles)),
-                spot: finding.spot,
-                is_in_absent_tile: finding.is_in_absent_tile,
-                breach: finding.breach,
-            });
-        }
+        let list = if topic.examples.len() < max_examples {
+            &mut topic.examples
+        } else if finding.spot.is_some() && topic.other_spots.len() < MAX_OTHER_SPOTS {
+            &mut topic.other_spots
+        } else {
+            return;
+        };
+        list.push(Example {
+            rule,
+            level,
+            tile: counted.first(),
+            layer: layer_name(),
+            feature: finding.feature,
+            key: finding.key.clone(),
+            value: finding.value.clone(),
+            detail: finding.describe(),
+            count: is_tallied.then(|| finding.count.saturating_mul(counted.tiles)),
+            spot: finding.spot,
+            is_in_absent_tile: finding.is_in_absent_tile,
+            breach: finding.breach,
+        });
     }
 
     fn excused(&mut self, finding: &Finding, layer: Option<LayerId>, tiles: Option<&TileSet>) -> Excused {
@@ -281,13 +290,19 @@ impl<'a> FindingTotals<'a> {
         groups.sorted_by_key(|group| (group.rule, group.z, &group.layer, Reverse(group.level))).cloned().collect()
     }
 
-    /// The most severe first, and one of each rule and layer before a second of any.
     pub fn examples(&self) -> Vec<Example> {
-        let commonest_first = |example: &&Example| Reverse(example.count);
-        let ranked =
-            self.topics.values().flat_map(|topic| topic.examples.iter().sorted_by_key(commonest_first).enumerate());
-        let sorted =
-            ranked.sorted_by_key(|&(rank, example)| (Reverse(example.level), rank, example.rule, &example.layer));
-        sorted.map(|(_, example)| example.clone()).collect()
+        ranked(self.topics.values().map(|topic| &topic.examples))
     }
+
+    pub fn other_spots(&self) -> Vec<Example> {
+        ranked(self.topics.values().map(|topic| &topic.other_spots))
+    }
+}
+
+/// The most severe first, and one of each rule and layer before a second of any.
+fn ranked<'a>(by_topic: impl Iterator<Item = &'a Vec<Example>>) -> Vec<Example> {
+    let commonest_first = |example: &&Example| Reverse(example.count);
+    let ranked = by_topic.flat_map(|examples| examples.iter().sorted_by_key(commonest_first).enumerate());
+    let sorted = ranked.sorted_by_key(|&(rank, example)| (Reverse(example.level), rank, example.rule, &example.layer));
+    sorted.map(|(_, example)| example.clone()).collect()
 }

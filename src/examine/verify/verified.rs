@@ -31,6 +31,8 @@ pub(crate) struct Verified {
     pub groups: Vec<FindingGroup>,
     /// The most severe first.
     pub examples: Vec<Example>,
+    /// Seams and zoom gaps that are not among the examples. Only a page shows them.
+    pub other_spots: Vec<Example>,
     /// These are in the order of the settings.
     pub landmarks: Vec<LandmarkResult>,
     pub geometry_stats: Vec<GeometryStats>,

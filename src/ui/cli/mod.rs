@@ -4,7 +4,8 @@
 //! comments are text that users read. `args` has the groups of flags that several commands share, and `help` lays out
 //! the help pages. A run has four steps:
 //!
-//! 1. [`main`] parses the arguments. A usage error becomes a report too, if JSON or a page was asked for.
+//! 1. [`main`] parses the arguments. A usage error becomes a report too, if JSON was asked for. Either way, an earlier
+//!    page of `--html` loses its verdict.
 //! 2. [`run_once`] makes a [`Session`], which holds the global options, the project and the pool of threads.
 //! 3. The command's `Args::run` calls an operation of `gate` or `examine`, and returns a [`Report`] of its result. An
 //!    error or a panic also becomes a report, so every run has an exit code that says what happened.
@@ -43,12 +44,14 @@ mod upgrade;
 mod verify;
 mod zoom_overlay;
 
+use std::ffi::OsString;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::process::ExitCode;
 
 use clap::{ArgMatches, CommandFactory, FromArgMatches, Parser, Subcommand};
 use itertools::Itertools;
 
+use self::args::page_files::withdraw_pages;
 use self::args::{ArchiveArgs, ContractArgs, HtmlArgs, typed_crawl};
 use self::output::Format;
 use self::session::{Global, Session};
@@ -96,8 +99,7 @@ fn definition() -> clap::Command {
 }
 
 /// A program that asked for JSON gets it even when its arguments are wrong.
-fn usage_error(error: &clap::Error) -> ExitCode {
-    let words: Vec<_> = std::env::args_os().collect();
+fn usage_error(error: &clap::Error, words: &[OsString]) -> ExitCode {
     let wants_json = words.iter().any(|word| word == "--format=json")
         || words.iter().tuple_windows().any(|(a, b)| a == "--format" && b == "json");
     if !error.use_stderr() {
@@ -107,13 +109,12 @@ fn usage_error(error: &clap::Error) -> ExitCode {
     let text = error.to_string();
     let cause = text.lines().take_while(|line| !line.is_empty()).map(str::trim).join(" ");
     let refusal = Error::refused(cause.trim_start_matches("error: "));
-    let failure = match definition().ignore_errors(true).try_get_matches() {
-        Ok(understood) => HtmlArgs::save(&understood, HtmlArgs::failure(&understood, &refusal)),
-        Err(_) => Report::failure(&refusal),
-    };
+    let warnings = withdraw_pages(words, &refusal);
+    let failure = Report::failure(&refusal);
     if wants_json {
-        return output::show(&failure, Format::Json, None);
+        return output::show(&failure.warn(warnings), Format::Json, None);
     }
+    output::print_asides(&Report::done().warn(warnings));
     let _ = error.print();
     ExitCode::from(failure.exit as u8)
 }
@@ -139,14 +140,17 @@ fn command_name(matches: &ArgMatches) -> String {
 }
 
 pub(crate) fn main() -> ExitCode {
+    let words: Vec<OsString> = std::env::args_os().collect();
     let parsed = definition().try_get_matches().and_then(|matches| Ok((Global::from_arg_matches(&matches)?, matches)));
     let (global, matches) = match parsed {
         Ok(parsed) => parsed,
-        Err(error) => return usage_error(&error),
+        Err(error) => return usage_error(&error, &words),
     };
     // Without a handler an interrupt still leaves a whole baseline; it may only leave a draft for `store gc`.
     let _ = ctrlc::set_handler(interrupt::on_signal);
     platform::survive_file_size_limit();
+    // A run may be killed before it writes its pages. If one cannot be written, the run says so when it tries again.
+    withdraw_pages(&words, &Error::could_not_run("the latest run has not written this page"));
     let name = command_name(&matches);
     let format = global.format;
     if format == Format::Junit && name != "verify" {

@@ -6,6 +6,7 @@ use serde::Serialize;
 use serde_json::Value;
 
 use super::region::region_edges;
+use super::{About, Item};
 use crate::base::support::sides::Sides;
 use crate::base::support::text::lossy;
 use crate::base::tile::{Address, MapPoint};
@@ -111,8 +112,9 @@ pub(super) fn explained_json(explained: &Explained) -> ExplainedJson<'_> {
 }
 
 /// `place` follows what the finding says.
-pub(super) fn finding_text(finding: &Finding, place: &str) -> String {
-    format!("{}: {finding}{place}{}", finding.statement.subject(), readers_text(finding))
+pub(super) fn finding_item(finding: &Finding, place: &str) -> Item {
+    let text = format!("{}: {finding}{place}{}", finding.statement.subject(), readers_text(finding));
+    Item::about(text, About::statement(&finding.statement))
 }
 
 #[derive(Serialize)]

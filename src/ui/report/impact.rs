@@ -4,9 +4,9 @@ use std::collections::BTreeSet;
 
 use itertools::Itertools;
 
-use super::explanation::finding_text;
+use super::explanation::finding_item;
 use super::lines::{explanation_lines, loss_lines};
-use super::{Item, Report, Shown};
+use super::{About, Item, Report, Shown};
 use crate::base::support::text::{counted, shell};
 use crate::compare::drift::DriftRule;
 use crate::compare::explain::{Scope, Statement, shown_names};
@@ -30,15 +30,22 @@ pub(super) fn statement_lines<'a>(statements: impl IntoIterator<Item = &'a State
 }
 
 /// A few lines, and one that counts the rest.
-pub(super) fn first_few(lines: Vec<String>) -> Vec<Item> {
-    let shown = if lines.len() > MAX_STYLE_LINES { MAX_STYLE_LINES - 1 } else { lines.len() };
-    let rest = format!("and {} more; --limit 0 lists them all", lines.len() - shown);
-    let summary = (shown < lines.len()).then_some(Item { text: rest, shown: Shown::WhenLimited });
-    let item = |(index, text): (usize, String)| Item {
-        text,
-        shown: if index < shown { Shown::Always } else { Shown::InFull },
-    };
-    lines.into_iter().enumerate().map(item).chain(summary).collect()
+pub(super) fn first_few(items: impl IntoIterator<Item = impl Into<Item>>) -> Vec<Item> {
+    let mut items: Vec<Item> = items.into_iter().map(Into::into).collect();
+    let few = if items.len() > MAX_STYLE_LINES { MAX_STYLE_LINES - 1 } else { items.len() };
+    for (index, item) in items.iter_mut().enumerate() {
+        item.shown = if index < few { Shown::Always } else { Shown::InFull };
+    }
+    if few < items.len() {
+        let rest = format!("and {} more; --limit 0 lists them all", items.len() - few);
+        items.push(Item::new(rest, Shown::WhenLimited));
+    }
+    items
+}
+
+/// A statement on a line of its own, after its subject.
+fn statement_item(statement: &Statement) -> Item {
+    Item::about(format!("{}: {statement}", statement.subject()), About::statement(statement))
 }
 
 /// As in `breaking (2 losses, 1 broken style layer)`.
@@ -64,7 +71,7 @@ fn impact_text(comparison: &Comparison) -> String {
 }
 
 pub(super) fn broken_style_lines(comparison: &Comparison) -> Vec<Item> {
-    first_few(comparison.style_breaks.iter().map(|finding| finding_text(finding, "")).collect())
+    first_few(comparison.style_breaks.iter().map(|finding| finding_item(finding, "")))
 }
 
 /// Says how to accept the broken style layers, if they are meant to be.
@@ -138,7 +145,6 @@ impl Report {
     /// What is drawn differently, less what the broken style layers have said.
     pub(super) fn map_change(self, comparison: &Comparison) -> Self {
         let Some(map) = &comparison.map else { return self };
-        let line = |statement: &Statement| format!("{}: {statement}", statement.subject());
         let is_told = |statement: &Statement| {
             let broken = comparison.style_breaks.iter().filter(|finding| finding.statement.claim == statement.claim);
             let zooms: BTreeSet<&u8> = broken.flat_map(|finding| &finding.statement.zooms).collect();
@@ -148,8 +154,8 @@ impl Report {
         let title =
             if map.is_same_style { "drawn differently" } else { "drawn differently, with the style's own edits" };
         self.text((comparison.is_same_map() == Some(true)).then(|| same_map_line(map)))
-            .ranked(title, first_few(map.others.iter().cloned().chain(untold.map(line)).collect()))
-            .ranked("shipped, and not drawn", first_few(map.undrawn.iter().map(line).collect()))
+            .ranked(title, first_few(map.others.iter().cloned().map(Item::from).chain(untold.map(statement_item))))
+            .ranked("shipped, and not drawn", first_few(map.undrawn.iter().map(statement_item)))
     }
 
     fn reordering(self, reordering: &Reordering) -> Self {

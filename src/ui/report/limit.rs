@@ -5,8 +5,8 @@ use crate::base::support::text::counted;
 
 /// What is left of a ranked list.
 pub(super) struct Cut {
-    pub lines: Vec<String>,
-    /// How many lines are not there, and have none that stands for them.
+    pub items: Vec<Item>,
+    /// How many items are not there, and have none that stands for them.
     pub left_out: u64,
 }
 
@@ -17,9 +17,8 @@ pub(super) fn cut_ranked(items: &[Item], limit: usize) -> Cut {
     let is_kept = |item: &Item| item.shown != Shown::IfThereIsRoom;
     let mut room = limit.saturating_sub(items.iter().filter(|item| is_kept(item)).count());
     let mut has_room = || room.checked_sub(1).map(|rest| room = rest).is_some();
-    let lines: Vec<String> =
-        items.iter().filter(|item| is_kept(item) || has_room()).map(|item| item.text.clone()).collect();
-    Cut { left_out: (items.len() - lines.len()) as u64, lines }
+    let kept: Vec<Item> = items.iter().copied().filter(|item| is_kept(item) || has_room()).cloned().collect();
+    Cut { left_out: (items.len() - kept.len()) as u64, items: kept }
 }
 
 /// Returns how many it cut.
@@ -40,16 +39,15 @@ impl Report {
             let note = match &mut block {
                 Block::Table(table) => left_out(cut(&mut table.rows, limit), "more row"),
                 Block::Commands(NEXT, _) => None,
-                Block::List(_, lines) | Block::Lines(lines) | Block::Commands(_, lines) => {
-                    left_out(cut(lines, limit), "more line")
-                }
+                Block::List(_, items) => left_out(cut(items, limit), "more line"),
+                Block::Lines(lines) | Block::Commands(_, lines) => left_out(cut(lines, limit), "more line"),
                 Block::Ranked(title, items) => {
                     let kept = cut_ranked(items, limit);
-                    block = Block::List(std::mem::take(title), kept.lines);
+                    block = Block::List(std::mem::take(title), kept.items);
                     left_out(kept.left_out, "smaller change")
                 }
                 Block::Headline(_) | Block::Section(_) | Block::Text(_) | Block::Alert(_) | Block::Raw(_) => None,
-                Block::FoldStart(_) | Block::FoldEnd => None,
+                Block::Exceptions(..) | Block::FoldStart(_) | Block::FoldEnd => None,
             };
             if !matches!(&block, Block::List(_, lines) if lines.is_empty()) {
                 self.blocks.push(block);
@@ -57,6 +55,16 @@ impl Report {
             self.blocks.extend(note.map(Block::Text));
         }
         self
+    }
+
+    /// The lines of the first `usual` exceptions, or of all if every cap is lifted. A comment counts the others.
+    pub(super) fn exception_lines(&self, tables: &[String], usual: usize) -> Vec<String> {
+        let most = if self.limit == usize::MAX { usize::MAX } else { usual.min(self.limit) };
+        let mut lines: Vec<String> = tables.iter().take(most).flat_map(|it| it.lines()).map(str::to_owned).collect();
+        if let Some(note) = left_out(tables.len().saturating_sub(most) as u64, "exception") {
+            lines.push(format!("# {note}"));
+        }
+        lines
     }
 
     /// The asides, with no more of a kind than the limit. Errors and hints all stay.

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use itertools::Itertools;
 
-use super::{Item, Shown};
+use super::{About, Item, Shown};
 use crate::base::support::text::counted;
 use crate::compare::explain::{Claim, KeyClaim, Statement};
 use crate::gate::Explained;
@@ -84,14 +84,14 @@ pub(super) fn explanation_lines(explanation: &[Explained]) -> Vec<Item> {
     let line = |members: &[&Explained], shown: Shown| {
         let claims = members.iter().map(|explained| &explained.statement).format("; ");
         let text = format!("{:width$}  {claims}", members[0].statement.subject());
-        Item { text, shown }
+        Item { shown, ..Item::about(text, About::statement(&members[0].statement)) }
     };
     let summary = |members: &[&Explained]| {
         let zooms: BTreeSet<u8> = members.iter().flat_map(|explained| explained.statement.zooms.clone()).collect();
         let subject = Statement { zooms: Vec::from_iter(zooms), ..members[0].statement.clone() }.subject();
         let more = counted(members.len() as u64, "more such change");
         let text = format!("{subject:width$}  and {more}; --limit 0 lists them all");
-        Item { text, shown: Shown::WhenLimited }
+        Item::new(text, Shown::WhenLimited)
     };
     let topic_key = |index: usize, each: &&Explained| (each.statement.layer.clone(), topic(index, &each.statement));
     let mut items = Vec::new();

@@ -2,11 +2,13 @@
 
 use itertools::Itertools;
 
-use super::{Block, NEXT, Report, Table};
+use super::limit::cut_ranked;
+use super::{Block, Item, NEXT, Report, Table};
 use crate::base::support::text::{inert_document, printable, shorten, without_ci_commands};
 
 const MAX_CELL_LENGTH: usize = 60;
 const MAX_LINE_LENGTH: usize = 1000;
+const MAX_EXCEPTIONS: usize = 20;
 
 /// Text that forms no markup, link or mention.
 fn escaped(text: &str, max_length: usize) -> String {
@@ -57,9 +59,18 @@ impl Report {
         format!("{}|{rule}|\n{}", row(&table.head), table.rows.iter().map(row).join(""))
     }
 
-    fn markdown_list<'a>(&self, title: &str, items: impl Iterator<Item = &'a String>) -> String {
-        let bullets = items.map(|item| format!("- {}\n", self.markdown_line(item))).join("");
-        format!("**{}**\n\n{bullets}", self.markdown_line(title))
+    fn markdown_list(&self, title: &str, items: &[Item]) -> String {
+        let mut list = format!("**{}**\n\n", self.markdown_line(title));
+        for item in items {
+            list += &format!("- {}\n", self.markdown_line(&item.text));
+            if let Some(command) = &item.command {
+                // The indent makes the command a part of its bullet.
+                for line in fenced(&printable(command)).lines() {
+                    list += &format!("  {line}\n");
+                }
+            }
+        }
+        list
     }
 
     pub fn to_markdown(&self) -> String {
@@ -69,9 +80,11 @@ impl Report {
             Block::Text(text) => self.markdown_line(text) + "\n",
             Block::Alert(text) => format!("**{}**\n", self.markdown_line(text)),
             Block::Table(table) => self.markdown_table(table),
-            Block::List(title, items) => self.markdown_list(title, items.iter()),
-            Block::Ranked(title, items) => {
-                self.markdown_list(title, super::limit::cut_ranked(items, usize::MAX).lines.iter())
+            Block::List(title, items) => self.markdown_list(title, items),
+            Block::Ranked(title, items) => self.markdown_list(title, &cut_ranked(items, usize::MAX).items),
+            Block::Exceptions(title, tables) => {
+                let lines = self.exception_lines(tables, MAX_EXCEPTIONS);
+                format!("**{}**\n\n{}", self.markdown_line(title), fenced_lines(&lines))
             }
             Block::Lines(lines) => fenced_lines(lines),
             Block::Commands(title, commands) => format!("**{title}**\n\n{}", fenced_lines(commands)),
@@ -79,9 +92,9 @@ impl Report {
             Block::FoldEnd => "</details>\n".to_owned(),
             Block::Raw(document) => fenced(&inert_document(document)),
         };
-        let asides: Vec<String> = self.limited_asides().iter().map(|(kind, text)| format!("{kind}: {text}")).collect();
+        let asides = self.limited_asides().iter().map(|(kind, text)| format!("{kind}: {text}").into()).collect_vec();
         let title = if self.blocks.is_empty() { "tilegate has no verdict" } else { "notes" };
-        let notes = (!asides.is_empty()).then(|| self.markdown_list(title, asides.iter()));
+        let notes = (!asides.is_empty()).then(|| self.markdown_list(title, &asides));
         // The notes stand before the commands that come next, so that a report still ends with those.
         let ends_with_next = matches!(self.blocks.last(), Some(Block::Commands(NEXT, _)));
         let (body, next) = self.blocks.split_at(self.blocks.len() - usize::from(ends_with_next));

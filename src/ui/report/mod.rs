@@ -26,6 +26,7 @@ pub(crate) mod gate;
 mod impact;
 pub(crate) mod init;
 pub(crate) mod inspect;
+mod item;
 pub(crate) mod json;
 mod junit;
 mod limit;
@@ -44,6 +45,7 @@ pub(crate) mod verify;
 use std::path::Path;
 
 pub(crate) use exit::Exit;
+pub(crate) use item::{About, Item, Shown};
 pub(crate) use json::Fields;
 pub(crate) use junit::to_junit;
 pub(crate) use region::{region_bounds, region_edges};
@@ -72,22 +74,6 @@ impl Table {
     }
 }
 
-pub(crate) struct Item {
-    pub text: String,
-    pub shown: Shown,
-}
-
-#[derive(Clone, Copy, PartialEq)]
-pub(crate) enum Shown {
-    /// No limit cuts it, as for a loss.
-    Always,
-    IfThereIsRoom,
-    /// Only with no limit.
-    InFull,
-    /// It stands for those.
-    WhenLimited,
-}
-
 enum Block {
     /// The verdict, in the colour of the exit code.
     Headline(String),
@@ -98,13 +84,16 @@ enum Block {
     Alert(String),
     Table(Table),
     /// A title, and items under it.
-    List(String, Vec<String>),
+    List(String, Vec<Item>),
     /// Likewise, the largest first.
     Ranked(String, Vec<Item>),
     /// Lines that programs read, which stand as they are.
     Lines(Vec<String>),
     /// A title, and commands under it.
     Commands(&'static str, Vec<String>),
+    /// A title, and tables of TOML to copy into a file of settings. A limit drops whole tables, because a table that
+    /// lacks some of its lines would accept more.
+    Exceptions(String, Vec<String>),
     /// In Markdown, what stands between these two is folded away under the title.
     FoldStart(&'static str),
     FoldEnd,
@@ -205,8 +194,8 @@ impl Report {
         self.block(Block::Table(Table { head, rows }), !used.is_empty())
     }
 
-    pub fn list(self, title: &str, items: impl IntoIterator<Item = String>) -> Self {
-        let items: Vec<String> = items.into_iter().collect();
+    pub fn list(self, title: &str, items: impl IntoIterator<Item = impl Into<Item>>) -> Self {
+        let items: Vec<Item> = items.into_iter().map(Into::into).collect();
         let wanted = !items.is_empty();
         self.block(Block::List(title.to_owned(), items), wanted)
     }
@@ -217,8 +206,13 @@ impl Report {
     }
 
     /// A list that its maker has cut to the limit already.
-    pub fn whole_list(self, title: &str, items: impl IntoIterator<Item = String>) -> Self {
-        self.ranked(title, items.into_iter().map(|text| Item { text, shown: Shown::Always }).collect())
+    pub fn whole_list(self, title: &str, items: impl IntoIterator<Item = impl Into<Item>>) -> Self {
+        self.ranked(title, items.into_iter().map(|item| Item { shown: Shown::Always, ..item.into() }).collect())
+    }
+
+    pub fn exceptions(self, title: String, tables: Vec<String>) -> Self {
+        let wanted = !tables.is_empty();
+        self.block(Block::Exceptions(title, tables), wanted)
     }
 
     pub fn commands(self, title: &'static str, commands: impl IntoIterator<Item = String>) -> Self {

@@ -8,7 +8,7 @@ use serde::Serialize;
 
 use super::comparison::tiles_json;
 use super::json::{AtZoom, by_zoom};
-use super::{Report, cell};
+use super::{About, Item, Report, cell};
 use crate::base::support::text::{counted, grouped};
 use crate::base::support::verdict::Verdict;
 use crate::examine::regress::{
@@ -134,6 +134,11 @@ fn features_json(regressed: &Regressed) -> FeaturesJson<'_> {
     }
 }
 
+fn example_item(example: &TileExample) -> Item {
+    let about = About { layer: Some(example.example.layer.clone()), zooms: vec![example.tile.z] };
+    Item::about(example.to_string(), about)
+}
+
 impl Report {
     fn feature_tables(self, summary: &Summary) -> Self {
         let classes = Class::ALL.iter().filter(|&&class| summary.totals.of(class) > 0);
@@ -141,7 +146,8 @@ impl Report {
         let keys = summary.keys().sorted_by_key(|(.., differences)| Reverse(differences.features));
         let keys = keys.map(|(layer, key, differences)| {
             let features = counted(differences.features, "feature");
-            format!("{layer}.{key}: {features}, most often {}", differences.commonest())
+            let text = format!("{layer}.{key}: {features}, most often {}", differences.commonest());
+            Item::about(text, About { layer: Some(layer.clone()), zooms: Vec::new() })
         });
         self.table(["class", "count"], classes)
             .table(LAYER_COLUMNS, layers(summary).map(LayerJson::table_row))
@@ -152,7 +158,7 @@ impl Report {
         let hints = regressed.summary.hints().into_iter().map(|PolicyHint { policy, tiles }| {
             format!("{policy} would absorb a layer's differences in {}", counted(tiles, "tile"))
         });
-        self.list("examples", regressed.examples.iter().map(ToString::to_string)).list("in policy.toml", hints)
+        self.list("examples", regressed.examples.iter().map(example_item)).list("in policy.toml", hints)
     }
 
     /// Adds what differs feature by feature to another command's report. In JSON it is all under `features`.

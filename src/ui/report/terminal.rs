@@ -3,8 +3,12 @@
 use anstyle::{AnsiColor, Style};
 use itertools::Itertools;
 
-use super::{Block, Exit, Report, Table};
+use super::limit::cut_ranked;
+use super::{Block, Exit, Item, Report, Table};
 use crate::base::support::text::{inert_document, inert_line};
+
+/// Each exception takes several lines, and a terminal cannot fold them away. So if there are more, it only counts them.
+const MAX_EXCEPTIONS: usize = 2;
 
 fn paint(style: Style, text: &str) -> String {
     format!("{style}{}{style:#}", inert_line(text))
@@ -16,6 +20,17 @@ fn titled<'a>(title: &str, items: impl Iterator<Item = &'a String>) -> String {
         paint(Style::new().bold(), title),
         items.map(|item| format!("  {}\n", inert_line(item))).join("")
     )
+}
+
+fn list(title: &str, items: &[Item]) -> String {
+    let mut lines = Vec::new();
+    for item in items {
+        lines.push(item.text.clone());
+        if let Some(command) = &item.command {
+            lines.push(format!("  {command}"));
+        }
+    }
+    titled(title, lines.iter())
 }
 
 fn table(table: &Table) -> String {
@@ -64,8 +79,12 @@ impl Report {
                 Block::Text(text) => inert_line(text) + "\n",
                 Block::Alert(text) => paint(AnsiColor::Red.on_default().bold(), text) + "\n",
                 Block::Table(rows) => table(rows),
-                Block::List(title, items) => titled(title, items.iter()),
-                Block::Ranked(title, items) => titled(title, super::limit::cut_ranked(items, usize::MAX).lines.iter()),
+                Block::List(title, items) => list(title, items),
+                Block::Ranked(title, items) => list(title, &cut_ranked(items, usize::MAX).items),
+                Block::Exceptions(title, tables) => {
+                    let most = if tables.len() > MAX_EXCEPTIONS { 0 } else { MAX_EXCEPTIONS };
+                    titled(title, self.exception_lines(tables, most).iter())
+                }
                 Block::Lines(lines) => lines.iter().map(|line| inert_line(line) + "\n").collect(),
                 Block::Commands(title, commands) => titled(title, commands.iter()),
                 Block::FoldStart(_) | Block::FoldEnd => String::new(),

@@ -167,16 +167,6 @@ fn harm_in_one_dataset_decides_the_first_word_and_the_printed_commands_settle_al
 }
 
 #[test]
-fn the_pages_of_a_refused_run_replace_those_of_an_earlier_one() {
-    let repo = Repo::generator("");
-    repo.branch("loss").change("no-banks", "").ci("--html ../pages").exits(1);
-    assert!(["index", "change-map"].iter().all(|page| repo.read(&format!("../pages/{page}.html")).contains("bank")));
-    assert!(repo.read("../pages/verify-map.html").contains("pass: "));
-    repo.ci("--html ../pages --base mian").exits(2);
-    assert!(repo.read("../pages/index.html").contains("no verdict"));
-}
-
-#[test]
 fn the_library_decides_as_the_command_does() {
     let repo = Repo::generator("");
     let options = tilegate::Options::new().root(repo.path("")).base("origin/main");

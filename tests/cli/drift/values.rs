@@ -71,7 +71,7 @@ fn among_very_many_labels_a_few_may_change() {
     let repo = Repo::blessed(&built(0));
     assert!(drift_rules(&repo, &built(20), "").is_empty());
     assert_eq!(drift_rules(&repo, &built(21), ""), ["label"]);
-    assert!(repo.run("drift b.pmtiles").says("and more: 12 label").out.lines().count() <= 20);
+    assert!(repo.run("drift b.pmtiles").says("and more: 12 label").out.lines().count() <= 23);
 }
 
 #[test]

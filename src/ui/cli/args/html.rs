@@ -2,9 +2,8 @@
 
 use std::path::{Path, PathBuf};
 
-use super::output::document_path;
+use super::page_files::{page_path, write_page};
 use super::typed;
-use crate::base::support::disk;
 use crate::base::support::error::{Error, Result};
 use crate::ui::report::Report;
 use crate::ui::report::page::Page;
@@ -12,7 +11,7 @@ use crate::ui::report::page::Page;
 #[derive(clap::Args)]
 pub(in crate::ui::cli) struct HtmlArgs {
     /// Also write a self-contained page for review
-    #[arg(long, value_name = "FILE", value_parser = document_path)]
+    #[arg(long, value_name = "FILE", value_parser = page_path)]
     html: Option<PathBuf>,
 }
 
@@ -44,10 +43,11 @@ impl HtmlArgs {
     /// Writes the report's page if it has one. A verdict whose page cannot be written becomes a failure.
     pub fn save(matches: &clap::ArgMatches, mut report: Report) -> Report {
         let (Some(path), Some(page)) = (Self::path_in(matches), report.page.take()) else { return report };
-        match disk::write_output(path, page.to_string().as_bytes()) {
-            Ok(()) if page.has_no_verdict => report,
+        let has_no_verdict = page.has_no_verdict;
+        match write_page(path, &page.into_html()) {
+            Ok(()) if has_no_verdict => report,
             Ok(()) => report.note(format!("wrote {}", path.display())),
-            Err(error) if page.has_no_verdict => report.warn([format!("the page was not replaced: {error}")]),
+            Err(error) if has_no_verdict => report.warn([format!("the page was not replaced: {error}")]),
             Err(error) => Self::save(matches, Self::failure(matches, &error)),
         }
     }

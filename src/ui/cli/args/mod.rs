@@ -9,6 +9,7 @@ mod intent;
 mod list;
 mod map_style;
 pub(super) mod output;
+pub(super) mod page_files;
 mod place;
 mod policy;
 mod typed;

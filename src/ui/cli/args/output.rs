@@ -14,17 +14,17 @@ const ARCHIVE_ENDINGS: [&str; 8] = [".pmtiles", ".mbtiles", ".mvt", ".pbf", ".ml
 const REFUSAL: &str = "that would replace an archive or a part of a baseline";
 
 /// Empty unless it is an ordinary file: reading a pipe would wait.
-fn first_bytes(path: &Path) -> Vec<u8> {
+pub(super) fn first_bytes(path: &Path, count: u64) -> Vec<u8> {
     let mut bytes = Vec::new();
     if path.is_file() {
-        let _ = File::open(path).and_then(|file| file.take(16).read_to_end(&mut bytes));
+        let _ = File::open(path).and_then(|file| file.take(count).read_to_end(&mut bytes));
     }
     bytes
 }
 
 /// Whether a file that is there is an archive, a tile, or the metadata of a folder of tiles.
 fn is_part_of_archive(path: &Path) -> bool {
-    let start = first_bytes(path);
+    let start = first_bytes(path, 16);
     let real = real_path(path);
     let name = real.file_name().unwrap_or_default().to_string_lossy().to_lowercase();
     let has_zoom_folder = |folder: &Path| names_in(folder).into_iter().flatten().any(|name| name.parse::<u8>().is_ok());

@@ -122,7 +122,7 @@ pub(super) fn warnings(assessment: &Assessment) -> Vec<String> {
 
 /// Cuts a list that is only for information to a few lines.
 fn shortened(items: Vec<Item>) -> Vec<Item> {
-    first_few(items.into_iter().filter(|item| item.shown != Shown::WhenLimited).map(|item| item.text).collect())
+    first_few(items.into_iter().filter(|item| item.shown != Shown::WhenLimited))
 }
 
 /// The statements that fail the branch because no scope declares them. The list is empty
@@ -187,10 +187,7 @@ impl Report {
             .ranked("style-broken", broken_style_lines(comparison))
             .ranked("not declared", undeclared_lines(change))
             .text(comparison.expectation.iter().flat_map(|expectation| expectation.unprovable.clone()))
-            .ranked(
-                "edits of the style that need a look",
-                first_few(change.hazards.iter().map(|it| it.text.clone()).collect()),
-            )
+            .ranked("edits of the style that need a look", first_few(change.hazards.iter().map(|it| it.text.clone())))
             .ranked("findings of drift", finding_items(change.findings()))
             .overgrown_zooms(comparison.growth.as_ref())
     }
@@ -199,7 +196,7 @@ impl Report {
     fn details_of(self, change: &JudgedChange) -> Self {
         let comparison = &change.comparison;
         let gated_fields = comparison.contract.iter().filter(|field| field.gated).map(ToString::to_string);
-        let report = self.ranked("the build's inputs and settings", first_few(gated_fields.collect()));
+        let report = self.ranked("the build's inputs and settings", first_few(gated_fields));
         if comparison.impact() == Impact::None {
             return report;
         }
@@ -223,7 +220,7 @@ impl Report {
         });
         let title = if assessment.accepts_no_verdict { "not judged, and accepted" } else { "not judged" };
         self = self
-            .ranked("errors of verify", first_few(assessment.verified.iter().flat_map(verify::error_lines).collect()))
+            .ranked("errors of verify", first_few(assessment.verified.iter().flat_map(verify::error_lines)))
             .whole_list(title, no_verdict)
             .list("settings that the branch changes", assessment.settings_changed.iter().map(ToString::to_string))
             .list("the base's settings would have found", assessment.findings_under_base_settings.clone());
@@ -233,7 +230,7 @@ impl Report {
         match &assessment.outdated {
             Some(Outdated::Unusable(trouble)) => self = self.with_error(&suggest.complete_hints(trouble.clone(), None)),
             Some(Outdated::Files(stale)) if !assessment.rotates_later() => {
-                self = self.ranked("out of date", first_few(stale.iter().map(stale_line).collect()));
+                self = self.ranked("out of date", first_few(stale.iter().map(stale_line)));
             }
             _ => {}
         }

@@ -22,6 +22,12 @@ use crate::gate::ci::{Assessment, DatasetOutcome, Decision, Stage};
 /// The page that holds the report itself.
 pub(crate) const INDEX_PAGE: &str = "index.html";
 
+/// Whether `ci` could give a page this file name.
+pub(crate) fn is_page_name(name: &str) -> bool {
+    let is_of_dataset = name.starts_with("change-") || name.starts_with("verify-");
+    name == INDEX_PAGE || is_of_dataset && name.ends_with(".html")
+}
+
 pub(crate) struct CiReport<'a> {
     pub decision: &'a Decision,
     /// Spells the commands for one dataset.
@@ -144,7 +150,7 @@ impl CiReport<'_> {
         for each in &self.decision.datasets {
             let outcome = Outcome::of(each);
             let report = Report::new(outcome.exit, outcome.status).headline(self.headline(&outcome, &[each]));
-            let report = self.add_dataset(report, each);
+            let report = self.add_dataset(report, each).next(self.next_commands());
             let Ok(assessment) = &each.assessment else {
                 pages.extend(change_page_name(each).map(|name| (name, Page::of_failure(&report))));
                 continue;

@@ -3,7 +3,7 @@
 use askama::Template;
 use itertools::Itertools;
 
-use super::page::MAX_BYTES;
+use super::page::{MAX_BYTES, shown};
 use super::{Block, Exit, Fields, Report};
 use crate::base::support::text::counted;
 
@@ -47,6 +47,8 @@ struct AllDatasetsPage<'a> {
     headline: String,
     passed: bool,
     reports: &'a [DatasetReport],
+    /// The headline of each, for the index.
+    headlines: Vec<String>,
     /// The page of each, as the value of an attribute.
     frames: Vec<String>,
 }
@@ -101,16 +103,18 @@ impl AllDatasets {
     /// One self-contained page, made of each dataset's page. They share its room, and what a small one leaves goes to the others.
     pub fn take_html(&mut self) -> String {
         let mut frames = vec![String::new(); self.reports.len()];
+        let mut headlines = frames.clone();
         let pages =
             self.reports.iter_mut().enumerate().filter_map(|(index, each)| Some((index, each.report.page.take()?)));
         let smallest_first = pages.sorted_by_cached_key(|(_, page)| page.to_string().len());
         let mut room = MAX_BYTES;
         for (pages_left, (index, mut page)) in (1..=smallest_first.len()).rev().zip(smallest_first) {
             page.shrink_to(room / pages_left, |html| quoted(html).len());
+            headlines[index] = shown(&page.headline);
             frames[index] = quoted(&page.to_string());
             room = room.saturating_sub(frames[index].len());
         }
         let passed = self.worst().passed();
-        AllDatasetsPage { headline: self.headline(), passed, reports: &self.reports, frames }.to_string()
+        AllDatasetsPage { headline: self.headline(), passed, reports: &self.reports, headlines, frames }.to_string()
     }
 }

@@ -1,4 +1,4 @@
-// Makes each dataset's frame behave as a part of this page.
+// Makes each dataset's frame behave as a part of this page, and opens it from the index.
 
 /**
  * A frame resolves `#links` against the outer page, which it would then load in its own place.
@@ -28,3 +28,9 @@ addEventListener("load", () => {
     fitToContent(frame);
   }
 });
+
+for (const link of document.querySelectorAll("nav a")) {
+  link.addEventListener("click", () => {
+    document.querySelector(link.hash).open = true;
+  });
+}

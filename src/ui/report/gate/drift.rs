@@ -10,14 +10,13 @@ use crate::base::support::verdict::Verdict;
 use crate::base::tile::{Bounds, MapPoint};
 use crate::compare::drift::{DriftRule, Finding};
 use crate::gate::Drifted;
-use crate::ui::report::explanation::{DrawnJson, FindingJson, drawn_json, finding_json, finding_text};
+use crate::ui::report::explanation::{DrawnJson, FindingJson, drawn_json, finding_item, finding_json};
 use crate::ui::report::page::{CellMap, Mark, MarkKind, Page};
 use crate::ui::report::sizes::{growth_json, growth_line};
 use crate::ui::report::{Fields, Item, Report, Shown, Suggest, known_line, region_bounds};
 
 const MAX_MAPS: usize = 24;
 const MAX_FINDING_LINES: usize = 10;
-const MAX_EXCEPTIONS_SHOWN: usize = 2;
 
 /// The commands that show a finding: a tile of the archive there, and the region against the old archive.
 fn commands(drifted: &Drifted, index: usize, suggest: &Suggest) -> Vec<String> {
@@ -60,22 +59,17 @@ pub(in crate::ui::report) fn finding_items(findings: &[Finding]) -> Vec<Item> {
     let by_turn = topics.values().flat_map(|topic| topic.iter().enumerate().map(|(turn, (index, _))| (turn, *index)));
     let room = if findings.len() > MAX_FINDING_LINES { MAX_FINDING_LINES - 1 } else { MAX_FINDING_LINES };
     let shown: BTreeSet<usize> = by_turn.sorted().take(room).map(|(_, index)| index).collect();
-    let item = |(index, finding): (usize, &Finding)| Item {
-        text: format!("{}: {}", finding.rule, finding_text(finding, &place(finding))),
-        shown: if shown.contains(&index) { Shown::Always } else { Shown::InFull },
+    let item = |(index, finding): (usize, &Finding)| {
+        let mut item = finding_item(finding, &place(finding));
+        item.text = format!("{}: {}", finding.rule, item.text);
+        item.shown = if shown.contains(&index) { Shown::Always } else { Shown::InFull };
+        item
     };
     let folded =
         findings.iter().enumerate().filter(|(index, _)| !shown.contains(index)).map(|(_, finding)| finding.rule);
     let counts = folded.dedup_with_count().map(|(count, rule)| format!("{count} {rule}")).join(", ");
-    let summary = Item { text: format!("and more: {counts}; --limit 0 lists them all"), shown: Shown::WhenLimited };
+    let summary = Item::new(format!("and more: {counts}; --limit 0 lists them all"), Shown::WhenLimited);
     findings.iter().enumerate().map(item).chain((!counts.is_empty()).then_some(summary)).collect()
-}
-
-/// The lines that would accept the findings. A long list of them waits for `--limit 0`.
-fn exception_items(findings: &[Finding]) -> Vec<Item> {
-    let exceptions = findings.iter().map(|finding| finding.exception().to_toml()).unique().collect_vec();
-    let shown = if exceptions.len() > MAX_EXCEPTIONS_SHOWN { Shown::InFull } else { Shown::Always };
-    exceptions.iter().flat_map(|text| text.lines()).map(|line| Item { text: line.to_owned(), shown }).collect()
 }
 
 /// A finding, with the ways to look at it and to accept it.
@@ -118,11 +112,12 @@ impl Report {
         let allowed = findings.allowed.iter().unique().join(", ");
         let first = (!findings.listed.is_empty()).then(|| commands(drifted, 0, suggest));
         let accepting = format!("to accept one for good, add it to {}", drifted.settings_file.display());
+        let exceptions = findings.listed.iter().map(|finding| finding.exception().to_toml()).unique().collect();
         self.ranked("findings", finding_items(&findings.listed))
             .text(known_line(findings.known))
             .text((!allowed.is_empty()).then(|| format!("allowed: {allowed}")))
             .commands("to see the first; if it is wrong, mend the data and build again", first.unwrap_or_default())
-            .folded("how to accept them", |report| report.ranked(&accepting, exception_items(&findings.listed)))
+            .folded("how to accept them", |report| report.exceptions(accepting, exceptions))
     }
 }
 

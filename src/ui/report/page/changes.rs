@@ -236,11 +236,6 @@ impl Page {
         Ok(())
     }
 
-    /// How many bytes of pictures the page can still take.
-    fn room(&self) -> usize {
-        MAX_BYTES.saturating_sub(self.to_string().len())
-    }
-
     /// Adds those that fit.
     fn add_sections(&mut self, sections: impl Iterator<Item = Section>) {
         let mut room = self.room();

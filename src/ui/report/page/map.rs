@@ -79,10 +79,11 @@ impl Square {
         [MapPoint { x: left, y: bottom }, MapPoint { x: right, y: top }]
     }
 
-    /// `43.6°N 7.3°E to 43.8°N 7.5°E`.
+    /// `lon,lat 7.3,43.6 to 7.5,43.8`.
     fn span(squares: &[Self]) -> String {
         let smallest = squares.iter().map(|square| square.side).fold(1.0, f64::min);
-        Self::corners(squares).map(|corner| degrees(corner, smallest / 10.0)).join(" to ")
+        let [low, high] = Self::corners(squares).map(|corner| degrees(corner, smallest / 10.0));
+        format!("lon,lat {low} to {high}")
     }
 
     /// The square that holds all of these with some of their surroundings, as far as the world has it.

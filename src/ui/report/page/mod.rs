@@ -3,6 +3,7 @@
 mod backdrop;
 mod changes;
 mod map;
+mod parts;
 mod place;
 mod sizes;
 mod tile;
@@ -13,9 +14,9 @@ use askama::Template;
 pub(crate) use map::{CellMap, Mark, MarkKind};
 
 use self::changes::{Drawable, GroupRow};
+use self::parts::{Part, sentence};
 use self::tile::Section;
-use super::limit::{Cut, cut_ranked};
-use super::{Block, Exit, Report, Table};
+use super::{Exit, Report};
 use crate::base::support::text::{counted, printable, shorten};
 use crate::base::tile::MapPoint;
 
@@ -23,30 +24,15 @@ const SCRIPT: &str = include_str!("page.js");
 const STYLES: &str = include_str!("page.css");
 const WORLD: &str = include_str!("world.svg");
 
-/// Pictures stop here, which with the caps below keeps any page under 10 MB.
+/// Pictures stop here, which leaves room for what is added after them.
 pub(super) const MAX_BYTES: usize = 9_000_000;
+/// No page is larger than this.
+const MAX_FINISHED_BYTES: usize = 9_990_000;
 const MAX_ROWS: usize = 600;
-const MAX_WARNINGS: usize = 100;
-const MAX_ITEM_LENGTH: usize = 2000;
 const MAX_TEXT_LENGTH: usize = 300;
 
-fn shown(text: &str) -> String {
+pub(super) fn shown(text: &str) -> String {
     shorten(&printable(text), MAX_TEXT_LENGTH)
-}
-
-struct TableCell {
-    text: String,
-    is_numeric: bool,
-}
-
-/// A block of the report, cut to size.
-enum Part {
-    Section(String),
-    Text(String),
-    Alert(String),
-    Table { head: Vec<TableCell>, rows: Vec<Vec<TableCell>> },
-    List { title: String, items: Vec<String> },
-    Code { title: &'static str, text: String },
 }
 
 pub(crate) struct Figure {
@@ -88,13 +74,19 @@ impl Gallery {
     }
 }
 
+struct PageLink {
+    file_name: String,
+    headline: String,
+}
+
 /// Its `Display` is the HTML.
 #[derive(Default, Template)]
 #[template(path = "ui/report/page/page.html")]
 pub(crate) struct Page {
-    headline: String,
+    pub headline: String,
     passed: bool,
     pub has_no_verdict: bool,
+    links: Vec<PageLink>,
     /// What stands above the maps and pictures, and what stands below.
     summary: Vec<Part>,
     details: Vec<Part>,
@@ -113,8 +105,10 @@ impl Page {
         for block in &report.blocks {
             page.add_block(block);
         }
-        let warnings = report.warnings().take(MAX_WARNINGS);
-        page.summary.extend(warnings.map(|warning| Part::Text(format!("warning: {}", shown(warning)))));
+        let warnings: Vec<&String> = report.warnings().collect();
+        for warning in page.first(&warnings, "warning") {
+            page.summary.push(Part::Text(format!("warning: {}", sentence(warning))));
+        }
         page
     }
 
@@ -126,6 +120,26 @@ impl Page {
         let reasons = report.asides.iter().filter(|(kind, _)| *kind != "warning");
         page.summary.extend(reasons.map(|(kind, text)| Part::Text(format!("{kind}: {}", printable(text)))));
         page
+    }
+
+    /// The HTML to write to a file.
+    pub fn into_html(mut self) -> String {
+        let html = self.to_string();
+        if html.len() <= MAX_FINISHED_BYTES {
+            return html;
+        }
+        self.shrink_to(MAX_FINISHED_BYTES, str::len);
+        self.to_string()
+    }
+
+    /// Links to another page in the same folder.
+    pub fn add_link(&mut self, file_name: &str, page: &Self) {
+        self.links.push(PageLink { file_name: file_name.to_owned(), headline: shown(&page.headline) });
+    }
+
+    /// How many bytes of pictures the page can still take.
+    pub fn room(&self) -> usize {
+        MAX_BYTES.saturating_sub(self.to_string().len())
     }
 
     fn all_left_out(&self) -> Vec<String> {
@@ -159,56 +173,14 @@ impl Page {
 
     /// As many items as a page lists. The others are counted at its top.
     fn first<'a, T>(&mut self, items: &'a [T], noun: &str) -> &'a [T] {
-        if items.len() > MAX_ROWS {
-            self.left_out.push(counted((items.len() - MAX_ROWS) as u64, noun));
-        }
+        self.leave_out(items.len().saturating_sub(MAX_ROWS), noun);
         &items[..items.len().min(MAX_ROWS)]
     }
 
-    fn table(&mut self, table: &Table) -> Part {
-        let numeric: Vec<bool> = (0..table.head.len()).map(|column| table.is_numeric(column)).collect();
-        let row = |cells: &Vec<String>| {
-            cells.iter().zip(&numeric).map(|(cell, &is_numeric)| TableCell { text: shown(cell), is_numeric }).collect()
-        };
-        Part::Table { head: row(&table.head), rows: self.first(&table.rows, "table row").iter().map(row).collect() }
-    }
-
-    fn lines(&mut self, lines: &[String]) -> Vec<String> {
-        self.first(lines, "line").iter().map(|line| shown(line)).collect()
-    }
-
-    /// They must work as they are shown, so none is shortened.
-    fn commands(&mut self, commands: &[String]) -> String {
-        self.first(commands, "command").iter().map(|command| printable(command) + "\n").collect()
-    }
-
-    fn add_block(&mut self, block: &Block) {
-        let part = match block {
-            Block::Headline(text) | Block::Raw(text) => return self.headline = printable(text),
-            Block::FoldStart(_) | Block::FoldEnd => return,
-            Block::Section(title) => Part::Section(shown(title)),
-            Block::Text(text) => Part::Text(shown(text)),
-            Block::Alert(text) => Part::Alert(shown(text)),
-            Block::Table(table) => self.table(table),
-            Block::List(title, items) => Part::List { title: shown(title), items: self.lines(items) },
-            Block::Ranked(title, items) => {
-                let Cut { lines, left_out } = cut_ranked(items, MAX_ROWS);
-                self.left_out.extend((left_out > 0).then(|| counted(left_out, "line")));
-                Part::List {
-                    title: shown(title),
-                    items: lines.iter().map(|line| shorten(&printable(line), MAX_ITEM_LENGTH)).collect(),
-                }
-            }
-            Block::Commands(title, commands) => Part::Code { title, text: self.commands(commands) },
-            Block::Lines(lines) => Part::Code { title: "tiles", text: self.lines(lines).join("\n") },
-        };
-        let is_detail = match &part {
-            Part::Text(_) => !self.details.is_empty(),
-            Part::Section(_) | Part::Alert(_) | Part::Table { .. } => false,
-            Part::List { title, .. } => title == "examples",
-            Part::Code { .. } => true,
-        };
-        if is_detail { self.details.push(part) } else { self.summary.push(part) }
+    fn leave_out(&mut self, count: usize, noun: &str) {
+        if count > 0 {
+            self.left_out.push(counted(count as u64, noun));
+        }
     }
 
     fn gallery(&mut self, title: &str) -> &mut Gallery {

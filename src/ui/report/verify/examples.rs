@@ -8,6 +8,7 @@ use itertools::Itertools;
 use crate::base::support::text::{counted, grouped, shell, shell_path};
 use crate::examine::verify::pyramid::parent;
 use crate::examine::verify::{Example, Rule, Severity, Spot, Verified};
+use crate::ui::report::Item;
 
 pub(super) fn inspect_command(archive: &Path, example: &Example) -> String {
     let mut command = format!("tilegate inspect {}", shell_path(archive));
@@ -52,17 +53,20 @@ pub(super) fn with_command(archive: &Path, example: &Example) -> [String; 2] {
 
 /// The examples of minor warnings, and the later zooms at which a landmark fails, are listed only when there is no
 /// limit. The first failure of each landmark is always listed.
-pub(super) fn lines(archive: &Path, verified: &Verified, limit: usize) -> Vec<String> {
+pub(super) fn items(archive: &Path, verified: &Verified, limit: usize) -> Vec<Item> {
     let mut landmarks = BTreeSet::new();
     let (first_failures, others): (Vec<_>, Vec<_>) =
         verified.examples.iter().partition(|example| example.landmark().is_some_and(|name| landmarks.insert(name)));
     let is_notable = |example: &Example| example.level != Severity::Minor && example.rule != Rule::Landmark;
     let mut examples = others.into_iter().filter(|example| is_notable(example) || limit == usize::MAX);
     let listed = first_failures.into_iter().chain(examples.by_ref().take(limit));
-    let mut lines = listed.flat_map(|example| with_command(archive, example)).collect_vec();
+    let mut items = Vec::new();
+    for example in listed {
+        items.push(Item { command: Some(inspect_command(archive, example)), ..describe(example).into() });
+    }
     let left_out = examples.count() as u64;
     if left_out > 0 {
-        lines.push(format!("{} left out; --limit 0 lists them", counted(left_out, "more example")));
+        items.push(format!("{} left out; --limit 0 lists them", counted(left_out, "more example")).into());
     }
-    lines
+    items
 }

@@ -1,4 +1,4 @@
-//! The page of `verify`: each example of a seam or a zoom gap, drawn with its tiles side by side.
+//! The page of `verify`: each seam and each zoom gap, drawn with its tiles side by side.
 
 use itertools::Itertools;
 
@@ -16,8 +16,7 @@ use crate::snapshot::canon::Policy;
 use crate::ui::report::Report;
 use crate::ui::report::page::{Figure, Page, Swatch};
 
-const MAX_FIGURES: usize = 24;
-/// With the count above, this keeps the page under 10 MB.
+const MAX_FIGURES: usize = 200;
 const MAX_FIGURE_BYTES: usize = 350_000;
 
 /// Lengths are in the units of a tile's picture.
@@ -138,7 +137,9 @@ fn picture(width: u32, height: u32, drawing: &str) -> String {
 pub(crate) fn page(report: &Report, archive: &Archive, verified: &Verified) -> Result<Page> {
     let mut page = Page::new(report);
     let mut drawn = Vec::new();
-    for example in verified.examples.iter().filter(|example| example.spot.is_some()).take(MAX_FIGURES) {
+    let mut room = page.room();
+    let examples = verified.examples.iter().chain(&verified.other_spots);
+    for example in examples.filter(|example| example.spot.is_some()).take(MAX_FIGURES) {
         let Some(tile) = example.tile else { continue };
         let painter = Painter { archive, layer: example.layer.as_deref().unwrap_or_default() };
         let (title, legend, svg) = match example.spot {
@@ -146,7 +147,8 @@ pub(crate) fn page(report: &Report, archive: &Archive, verified: &Verified) -> R
             Some(Spot::ZoomGap { blocks, .. }) => ("Zoom gaps", &GAP_LEGEND, painter.zoom_gap(tile, blocks)?),
             None => continue,
         };
-        if svg.len() <= MAX_FIGURE_BYTES {
+        if svg.len() <= MAX_FIGURE_BYTES.min(room) {
+            room -= svg.len();
             page.add_figure(title, legend, Figure { svg, caption: describe(example) });
             drawn.push(example.rule);
         }

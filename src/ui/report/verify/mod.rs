@@ -99,7 +99,7 @@ pub(crate) fn verify(archive: &Path, verified: &Verified, filter: &TileFilter, l
         .headline(format!("{status}: {}", headline(archive, verified, filter)))
         .table(FINDINGS_HEAD, finding_rows(verified))
         .whole_list("landmarks", verified.landmarks.iter().map(results::landmark_line))
-        .whole_list("examples", examples::lines(archive, verified, limit))
+        .whole_list("examples", examples::items(archive, verified, limit))
         .list("minor warnings, rarely visible", Rule::ALL.iter().filter_map(|&rule| minor_line(verified, rule)))
         .table(STATS_HEAD, verified.geometry_stats.iter().map(stats_row))
         .text(status_lines(verified))

@@ -1,0 +1,56 @@
+//! One entry of a list in a report.
+
+use crate::base::support::text::lossy;
+use crate::compare::explain::{Claim, Statement};
+
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Shown {
+    /// No limit cuts it, as for a loss.
+    Always,
+    IfThereIsRoom,
+    /// Only with no limit.
+    InFull,
+    /// It stands for those.
+    WhenLimited,
+}
+
+/// The layer and the zooms that an entry is about. A page's filter hides an entry only if these rule it out.
+#[derive(Clone, Default)]
+pub(crate) struct About {
+    pub layer: Option<String>,
+    /// It is empty if the zooms are not known.
+    pub zooms: Vec<u8>,
+}
+
+impl About {
+    pub fn statement(statement: &Statement) -> Self {
+        let is_about_two_layers = matches!(statement.claim, Claim::LayerRenamed { .. });
+        let layer = if is_about_two_layers { None } else { statement.layer.as_deref().map(lossy) };
+        Self { layer, zooms: statement.zooms.clone() }
+    }
+}
+
+#[derive(Clone)]
+pub(crate) struct Item {
+    pub text: String,
+    pub shown: Shown,
+    pub about: About,
+    /// The command that explains the entry. It is shown under the text.
+    pub command: Option<String>,
+}
+
+impl Item {
+    pub fn new(text: String, shown: Shown) -> Self {
+        Self { text, shown, about: About::default(), command: None }
+    }
+
+    pub fn about(text: String, about: About) -> Self {
+        Self { about, ..Self::from(text) }
+    }
+}
+
+impl From<String> for Item {
+    fn from(text: String) -> Self {
+        Self::new(text, Shown::IfThereIsRoom)
+    }
+}

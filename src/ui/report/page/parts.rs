@@ -1,0 +1,124 @@
+//! Turns the blocks of a report into the parts of a page, and cuts each to size.
+
+use super::{MAX_ROWS, Page, shown};
+use crate::base::support::text::{printable, shorten};
+use crate::ui::report::{About, Block, Item, Shown, Table};
+
+const MAX_SENTENCE_LENGTH: usize = 2000;
+
+/// Prose gets more room than a name or a cell does.
+pub(super) fn sentence(text: &str) -> String {
+    shorten(&printable(text), MAX_SENTENCE_LENGTH)
+}
+
+pub(super) struct TableCell {
+    pub text: String,
+    pub is_numeric: bool,
+}
+
+pub(super) struct TableRow {
+    pub cells: Vec<TableCell>,
+    pub about: About,
+}
+
+pub(super) enum Part {
+    Section(String),
+    Text(String),
+    Alert(String),
+    Table { head: Vec<TableCell>, rows: Vec<TableRow> },
+    List { title: String, items: Vec<Item> },
+    Code { title: String, text: String },
+}
+
+impl Part {
+    /// Whether it lists changes that the filter can narrow.
+    pub fn lists_changes(&self) -> bool {
+        matches!(self, Self::List { items, .. } if items.iter().any(|item| !item.about.zooms.is_empty()))
+    }
+}
+
+fn table_cells(texts: &[String], are_numeric: &[bool]) -> Vec<TableCell> {
+    texts.iter().zip(are_numeric).map(|(text, &is_numeric)| TableCell { text: shown(text), is_numeric }).collect()
+}
+
+/// A row is about the zoom and the layer in the columns of those names.
+fn row_about(table: &Table, row: &[String]) -> About {
+    let mut about = About::default();
+    for (column, cell) in table.head.iter().zip(row) {
+        match column.as_str() {
+            "zoom" => about.zooms.extend(cell.parse::<u8>()),
+            "layer" => about.layer = Some(shown(cell)),
+            _ => {}
+        }
+    }
+    about
+}
+
+fn shown_item(item: &Item) -> Item {
+    Item {
+        text: sentence(&item.text),
+        shown: item.shown,
+        about: About { layer: item.about.layer.as_deref().map(shown), zooms: item.about.zooms.clone() },
+        command: item.command.as_deref().map(printable),
+    }
+}
+
+/// Commands and settings must work as they are shown, so no line is shortened.
+fn code<'a>(title: &str, lines: impl Iterator<Item = &'a str>) -> Part {
+    Part::Code { title: shown(title), text: lines.map(|line| printable(line) + "\n").collect() }
+}
+
+impl Page {
+    fn table(&mut self, table: &Table) -> Part {
+        let are_numeric: Vec<bool> = (0..table.head.len()).map(|column| table.is_numeric(column)).collect();
+        let mut rows = Vec::new();
+        for row in self.first(&table.rows, "table row") {
+            rows.push(TableRow { cells: table_cells(row, &are_numeric), about: row_about(table, row) });
+        }
+        Part::Table { head: table_cells(&table.head, &are_numeric), rows }
+    }
+
+    /// A page lists what `--limit 0` would. If that is too much, it keeps the items that no limit cuts, and the first others.
+    fn list(&mut self, title: &str, items: &[Item]) -> Part {
+        let is_essential = |item: &Item| item.shown == Shown::Always;
+        let mut room = MAX_ROWS.saturating_sub(items.iter().filter(|item| is_essential(item)).count());
+        let mut listed = Vec::new();
+        let mut left_out = 0;
+        for item in items.iter().filter(|item| item.shown != Shown::WhenLimited) {
+            if is_essential(item) {
+                listed.push(shown_item(item));
+            } else if room > 0 {
+                room -= 1;
+                listed.push(shown_item(item));
+            } else {
+                left_out += 1;
+            }
+        }
+        self.leave_out(left_out, "line");
+        Part::List { title: shown(title), items: listed }
+    }
+
+    pub(super) fn add_block(&mut self, block: &Block) {
+        let part = match block {
+            Block::Headline(text) | Block::Raw(text) => return self.headline = printable(text),
+            Block::FoldStart(_) | Block::FoldEnd => return,
+            Block::Section(title) => Part::Section(shown(title)),
+            Block::Text(text) => Part::Text(sentence(text)),
+            Block::Alert(text) => Part::Alert(sentence(text)),
+            Block::Table(table) => self.table(table),
+            Block::List(title, items) | Block::Ranked(title, items) => self.list(title, items),
+            Block::Commands(title, commands) => code(title, self.first(commands, "command").iter().map(String::as_str)),
+            Block::Exceptions(title, tables) => {
+                code(title, self.first(tables, "exception").iter().flat_map(|table| table.lines()))
+            }
+            Block::Lines(lines) => code("tiles", self.first(lines, "line").iter().map(String::as_str)),
+        };
+        let is_detail = match &part {
+            Part::Text(_) => !self.details.is_empty(),
+            Part::Section(_) | Part::Alert(_) | Part::Table { .. } => false,
+            Part::List { title, .. } => title == "examples",
+            Part::Code { .. } => true,
+        };
+        if is_detail { self.details.push(part) } else { self.summary.push(part) }
+    }
+}
