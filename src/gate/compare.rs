@@ -8,7 +8,7 @@ use serde::Serialize;
 
 use super::evidence::{NotableZooms, ReadCensuses, TileListing};
 use super::picture_changes::{picture_changes, pin_changes};
-use super::{Growth, Intent, MapChange, PictureChange, PinChange, contract};
+use super::{Growth, Intent, MapChange, PictureChange, PinChange, Surroundings, contract};
 use crate::base::support::error::Result;
 use crate::base::support::pool::Pool;
 use crate::base::support::sides::Sides;
@@ -158,6 +158,8 @@ pub(crate) struct Comparison {
     pub contract: Vec<FieldChange>,
     pub pictures: Vec<PictureChange>,
     pub pins: Vec<PinChange>,
+    /// It is empty unless pictures were asked for, and tiles differ.
+    pub surroundings: Surroundings,
     /// What could not be judged.
     pub warnings: Vec<String>,
 }
@@ -181,6 +183,9 @@ impl Comparison {
         }
         if comparison.tiles.totals != Default::default() {
             comparison.pins = pin_changes(baselines, detail.limit)?;
+            if detail.pictures {
+                comparison.surroundings = Surroundings::of(baselines.new)?;
+            }
         }
         let receipts = baselines.map(|side| side.roots.receipts);
         if comparison.content_differs() || !receipts.are_equal() || intent.max_growth.is_some() {
@@ -228,6 +233,7 @@ impl Comparison {
             contract: Vec::new(),
             pictures: Vec::new(),
             pins: Vec::new(),
+            surroundings: Surroundings::default(),
             warnings: Vec::new(),
         };
         // The trees and the censuses take about as long to read, and neither needs the other.

@@ -1,7 +1,7 @@
 //! `drift`: the gate for a build from new data.
 
 use std::borrow::Cow;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 
 use itertools::Itertools;
@@ -14,7 +14,7 @@ use crate::base::support::error::Result;
 use crate::base::support::pool::Pool;
 use crate::base::support::sides::Sides;
 use crate::base::support::verdict::Verdict;
-use crate::base::tile::{Address, Cell};
+use crate::base::tile::{Address, Cell, zoom_ids};
 use crate::compare::drift::{
     Budgets, BuildFacts, DriftRule, Finding, Findings, require_allowed_layers, require_allowed_style_layers,
 };
@@ -28,7 +28,7 @@ use crate::snapshot::canon::Policy;
 use crate::snapshot::census::{self, Census, Extras, FreshCensus, Name, Regions, Sizes};
 use crate::snapshot::map_style::MapStyle;
 use crate::snapshot::scan::{Scan, receipts};
-use crate::snapshot::store::{Builder, PendingObjects, Side};
+use crate::snapshot::store::{Builder, Changes, PendingObjects, Side};
 
 pub(crate) struct Drift<'a> {
     pub dataset: &'a Dataset,
@@ -53,6 +53,10 @@ pub(crate) struct Drifted {
     pub example_tiles: Vec<Option<Address>>,
     /// The regions in which the baseline has anything.
     pub covered: Vec<Cell>,
+    /// The tiles that differ, at the deepest zoom of each finding that has no place of its own.
+    pub changed_tiles: Changes,
+    /// The archive, still open, for a page to draw its maps from. It is `None` if the caller opened it.
+    pub opened: Option<Archive>,
     pub contract: Vec<FieldChange>,
     /// `None` in a rotation, whose comparison has it.
     pub growth: Option<Growth>,
@@ -142,6 +146,7 @@ impl<'a> Drift<'a> {
         drifted.warnings.extend(archive.warnings());
         drifted.warnings.extend(old.roots.format.upgrade_warning(&dataset.name));
         drifted.warnings.extend(unmatched_policy_names(&old, &reference.policy)?);
+        drifted.opened = Some(archive);
         Ok(drifted)
     }
 
@@ -213,6 +218,8 @@ impl Reference {
                 None => vec![None; findings.listed.len()],
             },
             covered: self.regions.occupied(),
+            changed_tiles: changed_tiles(trees, &findings.listed)?,
+            opened: None,
             // New data usually has a new name.
             warnings: findings.warnings.iter().cloned().chain(self.contract.metadata_warnings()).collect(),
             findings,
@@ -228,6 +235,18 @@ fn landmark_finding(example: verify::Example) -> Option<Finding> {
     let claim = Claim::Landmark { name: example.value?.as_str()?.to_owned(), cause: example.detail };
     let statement = Statement::new(layer.as_ref(), tile.z, claim, Sides::default());
     Some(Finding::at(Cell::of_tile(tile), DriftRule::Landmark, statement))
+}
+
+fn changed_tiles(trees: Sides<Side<'_>>, findings: &[Finding]) -> Result<Changes> {
+    let without_place = findings.iter().filter(|finding| finding.places.is_empty());
+    let zooms: BTreeSet<u8> = without_place.filter_map(|finding| finding.statement.zooms.last().copied()).collect();
+    let mut changes = Changes::new(0);
+    if !zooms.is_empty() {
+        trees
+            .old
+            .changes_to(trees.new, &zooms.into_iter().map(zoom_ids).collect_vec(), |change| changes.add(change))?;
+    }
+    Ok(changes)
 }
 
 /// The largest tile in each finding's region, which is the likeliest to show something.

@@ -37,6 +37,7 @@ mod render_manifest;
 mod rescan;
 mod stale;
 mod steps;
+mod surroundings;
 #[cfg(test)]
 mod tests;
 pub(crate) mod trailers;
@@ -56,4 +57,5 @@ pub(crate) use map_change::{MapChange, StyleHazard};
 pub(crate) use picture_changes::{PictureChange, PinChange};
 pub(crate) use render_manifest::{RenderedManifest, render_manifest};
 pub(crate) use stale::{Mend, Stale};
+pub(crate) use surroundings::{NamedPlace, Surroundings};
 pub(crate) use upgrade::{Upgraded, upgrade};

@@ -102,7 +102,7 @@ fn a_change_in_the_worlds_one_tile_has_its_own_degrees() {
 fn a_changed_pin_is_drawn_once_and_what_is_not_drawn_is_counted() {
     let set = |shift: i32| {
         let mut set = Set::of("6/63/0", numbered(shift as u64));
-        set.runs.extend((1..40).map(|n| (id("6/0/0") + n as u64, (1, land([points(&[[n, shift]]).id(1)])))));
+        set.runs.extend((1..66).map(|n| (id("6/0/0") + n as u64, (1, land([points(&[[n, shift]]).id(1)])))));
         set
     };
     let repo = Repo::without_git();
@@ -111,8 +111,8 @@ fn a_changed_pin_is_drawn_once_and_what_is_not_drawn_is_counted() {
     repo.run("check b.pmtiles --against a.pmtiles --html page.html").exits(1);
     let page = repo.read("page.html");
     assert_eq!(page.matches("<b>Tile 6/63/0").count(), 1);
-    assert_eq!(page.matches("<b>Tile ").count(), 24);
-    assert!(page.contains("the pictures of 16 differing tiles"));
+    assert_eq!(page.matches("<b>Tile ").count(), 51);
+    assert!(page.contains("the pictures of 15 differing tiles"));
 }
 
 #[test]

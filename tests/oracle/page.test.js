@@ -123,12 +123,21 @@ for (const command of [["regress", changed, "--against", before], ["check", chan
 }
 
 write("corpus/before/dataset.toml", `archive = ${JSON.stringify(changed)}`);
-testPage("a dataset's page works within that of --all", { url: pageOf("all", "check", "--all") }, async (page) => {
+const allUrl = pageOf("all", "check", "--all");
+testPage("a dataset's page works within that of --all", { url: allUrl }, async (page) => {
   const found = await page.$eval("iframe", ({ contentDocument, contentWindow }) => {
     contentDocument.querySelector("[data-do=next]").click();
     return [contentDocument.querySelector("[aria-current] td").textContent, typeof contentWindow.hit];
   });
   assert.deepEqual(found, [MARKUP, "undefined"]);
+});
+
+testPage("the index of --all leads to a dataset", { url: allUrl }, async (page) => {
+  assert.match((await texts(page, "nav tr"))[0], /^before\s+mismatch: .*1 tile changed/);
+  await page.click("summary");
+  assert.equal(await count(page, "iframe"), 0);
+  await page.click("nav a");
+  assert.equal(await count(page, ":target iframe"), 1);
 });
 
 // In one tile a lake goes, a park comes and 150 houses move. In a second a house moves, and a third tile goes.
@@ -154,7 +163,7 @@ const url = pageOf("town", "regress", newTown, "--against", oldTown, "--root", n
 testPage("a row leads to its feature, with its degrees and its attributes", { url }, async (page) => {
   await page.click("[data-do=next]");
   const [current] = await texts(page, ".current");
-  assert.match(current, /removed · polygon at 2500,2500 \(name="Mere", kind="lake", .*, \+2 more\) · 43\.\d+°N 7\.\d+°E/);
+  assert.match(current, /removed · polygon at 2500,2500 \(name="Mere", kind="lake", .*, \+2 more\) · 7\.\d+,43\.\d+\n/);
   assert.match(current, /depth=4, fish="pike", kind="lake", name="Mere", tidal="no"$/);
   assert.deepEqual(await viewOf(page), { x: 3000, y: 3000, side: 1400 });
   await page.click(".differences ::-p-text(park)");
@@ -168,9 +177,9 @@ testPage("groups link to tiles, and the filter narrows both and says what is lef
 
   await page.select("[name=zoom]", "8");
   assert.deepEqual(await Promise.all([".tile", ".groups tbody tr", ".map"].map((it) => count(page, it))), [1, 1, 1]);
-  assert.deepEqual(await texts(page, "#matches"), ["Groups: 1 of 5. Pictures: 1 of 4."]);
+  assert.deepEqual(await texts(page, "#matches"), ["1 difference, in 1 of 5 groups. Pictures: 1 of 4."]);
   await page.select("[name=layer]", "water");
-  assert.deepEqual(await texts(page, "#matches"), ["Nothing on this page matches the filter."]);
+  assert.deepEqual(await texts(page, "#matches"), ["0 differences, in 0 of 5 groups. Pictures: 0 of 4."]);
   await page.click("[type=reset]");
   await page.waitForSelector("[type=reset]", { hidden: true });
   assert.equal(await count(page, ".tile"), 4);
@@ -182,12 +191,90 @@ testPage("groups link to tiles, and the filter narrows both and says what is lef
 
 testPage("a filter is shown and applied again after Back, and after a reload", { url }, async (page) => {
   const state = async () => [await page.$eval("[name=layer]", (node) => node.value), await count(page, ".tile")];
+  // The tile that went whole may have had any layer, so it stays beside the one with the lake.
   await page.select("[name=layer]", "water");
   await page.goto(new URL("check.html", url).href);
   await page.goBack();
-  assert.deepEqual(await state(), ["water", 1]);
+  assert.deepEqual(await state(), ["water", 2]);
   await page.reload();
-  assert.deepEqual(await state(), ["water", 1]);
+  assert.deepEqual(await state(), ["water", 2]);
+});
+
+// Houses move at two zooms, and in another tile of the second a pond goes. That pond has many attributes.
+const translations = Object.fromEntries(Array.from({ length: 40 }, (_, index) => [`name:l${index + 10}`, "Pond"]));
+const oldCity = folder("old-city", {
+  "8/133/93": { building: houses(0, 2) },
+  "9/266/186": { building: houses(0, 30) },
+  "9/267/187": { building: houses(0, 1), water: [lake, { ...pond, attributes: translations }] },
+});
+const newCity = folder("new-city", {
+  "8/133/93": { building: houses(1, 2) },
+  "9/266/186": { building: houses(1, 30) },
+  "9/267/187": { building: houses(0, 1), water: [lake] },
+});
+const city = { url: pageOf("city", "regress", newCity, "--against", oldCity, "--root", newCity) };
+
+/** @type {(page: Page) => Promise<string[]>} The tiles that the maps mark. */
+const markedTiles = (page) =>
+  page.$$eval("figure:not([hidden]) .cells .changed:not([d=''])", (marks) =>
+    marks.map((mark) => mark.textContent.match(/\d+\/\d+\/\d+/)[0]),
+  );
+
+testPage("the filter narrows the counts, the examples, the tables and the maps", city, async (page) => {
+  const groupCells = () => texts(page, ".groups tbody td");
+  await page.select("[name=layer]", "building");
+  assert.deepEqual(await groupCells(), ["building", "z8-9", "geometry changed", "32 features"]);
+  assert.deepEqual(await markedTiles(page), ["8/133/93", "9/266/186"]);
+
+  await page.select("[name=zoom]", "8");
+  assert.deepEqual(await groupCells(), ["building", "z8", "geometry changed", "2 features"]);
+  assert.deepEqual(await texts(page, "#matches"), ["2 differences, in 1 of 2 groups. Pictures: 1 of 3."]);
+  assert.equal(await count(page, "#z8-x133-y93 .overlay .chosen"), 2);
+  assert.equal(await page.$eval(".groups a", (link) => link.hash), "#z8-x133-y93");
+  assert.equal(await count(page, ".parts tr[data-name]"), 1);
+  assert.equal(await page.$eval(".parts .list", (totals) => totals.dataset.ignores), "zoom or layer");
+
+  await page.click("[type=reset]");
+  await page.waitForSelector("[type=reset]", { hidden: true });
+  assert.equal((await markedTiles(page)).length, 3);
+  await page.select("[name=family]", "removed");
+  assert.deepEqual(await markedTiles(page), ["9/267/187"]);
+  assert.equal(await count(page, ".cells .listed"), 1);
+});
+
+const cityFlags = ["--root", join(scratch, "city"), "--dataset", "city"];
+write("city/corpus/city/manifest.toml", "[[tile]]\nz = 8\nx = 133\ny = 93\n");
+tilegate("bless", oldCity, ...cityFlags);
+const checked = { url: pageOf("city-check", "check", newCity, ...cityFlags) };
+
+testPage("on the page of check the filter finds a change that no pinned tile shows", checked, async (page) => {
+  await page.select("[name=layer]", "water");
+  const lines = await texts(page, "li[data-name]");
+  assert.ok(lines.length > 0 && lines.every((line) => line.startsWith("water z9")), lines.join("\n"));
+  assert.match((await texts(page, "#matches"))[0], new RegExp(`^Listed changes: ${lines.length} of \\d+. Pictures: 0 of 1`));
+  const maps = await page.$$eval("figure:has(.map):not([hidden])", (all) => all.map(({ dataset }) => ({ ...dataset })));
+  assert.deepEqual(maps.map(({ zooms, ignores }) => [zooms, ignores]), [["9", "layer"]]);
+});
+
+const lowWindow = { ...city, viewport: { width: 1300, height: 620 } };
+testPage("choosing a row leaves all its feature's attributes in view", lowWindow, async (page) => {
+  await page.click("#z9-x267-y187 summary");
+  await page.$eval("#z9-x267-y187 .differences", (table) => table.scrollIntoView({ block: "start" }));
+  await page.click("#z9-x267-y187 .differences button");
+  const shown = await page.$eval("#z9-x267-y187 .current", (output) => {
+    const { left, top } = output.getBoundingClientRect();
+    return document.elementFromPoint(left + 5, top + 5) === output && output.textContent;
+  });
+  assert.equal(shown.split("\n")[1], Object.keys(translations).map((key) => `${key}="Pond"`).join(", "));
+});
+
+testPage("a group's link takes the focus to its example, and Back returns it", city, async (page) => {
+  await page.focus(".groups a");
+  await press(page, "Enter", "n");
+  assert.equal(await page.evaluate("document.activeElement.closest('.tile')?.id"), "z9-x266-y186");
+  assert.equal(await page.$eval("[aria-current]", (row) => row.sectionRowIndex), 1);
+  await page.evaluate("history.back()");
+  await page.waitForFunction("document.activeElement.matches('.groups a')");
 });
 
 testPage("the divider follows the slider, with the old side on its left", { url }, async (page) => {
@@ -203,7 +290,7 @@ testPage("the divider follows the slider, with the old side on its left", { url 
 
 testPage("the maps give the extent of the change, with a colour for each kind", { url }, async (page) => {
   const [, caption] = await texts(page, ".maps figcaption");
-  assert.equal(caption, "zoom 9: the marked tiles span 43.07°N 7.03°E to 44.09°N 8.44°E");
+  assert.equal(caption, "zoom 9: the marks span lon,lat 7.03,43.07 to 8.44,44.09");
   assert.ok((await boxOf(page, ".inset use")).width > 60, "the countries are drawn");
   assert.equal(await count(page, "[data-zooms='9'] .cells image") > 0, true, "the archive is drawn");
   const fill = (kind) => page.$eval(`.cells .${kind}`, (node) => getComputedStyle(node).fill);

@@ -18,7 +18,7 @@ pub(super) fn place_in_tile(tile_id: u64, position: [u64; 2]) -> MapPoint {
     Address::from_id(tile_id).point(x, y)
 }
 
-fn place_of(label: &Label) -> MapPoint {
+pub(crate) fn place_of_label(label: &Label) -> MapPoint {
     place_in_tile(label.tile_id, label.position)
 }
 
@@ -57,7 +57,14 @@ pub(crate) struct LabelChange {
 impl LabelChange {
     fn new(layer: &Name, old: &Label, fate: LabelFate) -> Self {
         let Label { name, tile_id, .. } = old;
-        Self { layer: layer.clone(), name: name.clone(), at: place_of(old), tile_id: *tile_id, fate, metres: None }
+        Self {
+            layer: layer.clone(),
+            name: name.clone(),
+            at: place_of_label(old),
+            tile_id: *tile_id,
+            fate,
+            metres: None,
+        }
     }
 }
 
@@ -100,7 +107,7 @@ fn lost_names(labels: Sides<&Label>) -> Vec<LabelFate> {
 
 /// Takes the label that is nearest to `at`, if it is within `reach`.
 fn take_nearest<'a>(labels: &mut Vec<&'a Label>, at: MapPoint, reach: f64) -> Option<&'a Label> {
-    let distances = labels.iter().map(|label| place_of(label).distance(at));
+    let distances = labels.iter().map(|label| place_of_label(label).distance(at));
     let (index, _) =
         distances.enumerate().filter(|(_, distance)| *distance < reach).min_by(|a, b| a.1.total_cmp(&b.1))?;
     Some(labels.swap_remove(index))
@@ -118,11 +125,11 @@ impl LabelFacts {
         // Labels that stayed are paired first, so that none is taken for a namesake that moved.
         for reach in [pixel, f64::INFINITY] {
             unpaired.retain(|&old| {
-                let at = place_of(old);
+                let at = place_of_label(old);
                 let namesakes = by_name.get_mut(&old.name);
                 let Some(new) = namesakes.and_then(|namesakes| take_nearest(namesakes, at, reach)) else { return true };
                 if reach > pixel {
-                    let metres = Some(at.metres(at.distance(place_of(new))));
+                    let metres = Some(at.metres(at.distance(place_of_label(new))));
                     changes.push(LabelChange { metres, ..LabelChange::new(layer, old, LabelFate::Moved) });
                 }
                 changes
@@ -135,8 +142,8 @@ impl LabelFacts {
         for old in unpaired {
             let neighbours = by_tile.get_mut(&old.tile_id);
             // At a shallow zoom a pixel holds several towns, so only the very place counts.
-            let heir =
-                neighbours.and_then(|neighbours| take_nearest(neighbours, place_of(old), pixel / SAME_PLACE / 2.0));
+            let heir = neighbours
+                .and_then(|neighbours| take_nearest(neighbours, place_of_label(old), pixel / SAME_PLACE / 2.0));
             let fate = heir.map_or(LabelFate::Gone, |heir| LabelFate::Renamed { to: heir.name.clone() });
             changes.push(LabelChange::new(layer, old, fate));
         }

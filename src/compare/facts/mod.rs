@@ -34,7 +34,7 @@ use std::collections::{BTreeMap, BTreeSet};
 pub(crate) use drawn::{DrawnFacts, DrawnMaps, DrawnZoom, StyleLayerFacts};
 pub(crate) use frame::{FrameChange, MovedLayer};
 pub(crate) use key::{KeyFacts, KeyReading, ValueCounts, paired};
-pub(crate) use labels::{LabelChange, LabelFacts, LabelFate};
+pub(crate) use labels::{LabelChange, LabelFacts, LabelFate, place_of_label};
 pub(crate) use layer::{Kept, LayerFacts};
 pub(crate) use regions::{KeyRegions, RegionFacts};
 pub(crate) use sample::{Example, ShapeFacts, SketchFacts};

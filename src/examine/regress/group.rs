@@ -151,7 +151,7 @@ impl Serialize for Group {
 }
 
 /// Puts the first item of every key before the second of any, and so on. Otherwise the order stays.
-pub(super) fn interleave<T, K: Eq + Hash>(items: Vec<T>, key: impl Fn(&T) -> K) -> Vec<T> {
+pub(crate) fn interleave<T, K: Eq + Hash>(items: Vec<T>, key: impl Fn(&T) -> K) -> Vec<T> {
     let mut seen = FxHashMap::<K, usize>::default();
     let mut in_rounds = Vec::with_capacity(items.len());
     for item in items {

@@ -28,6 +28,7 @@ mod group;
 mod hint;
 pub(crate) mod overlay;
 mod pairing;
+mod places;
 mod runs;
 mod same_bytes;
 mod summary;
@@ -43,11 +44,12 @@ pub(crate) use counts::{Class, Counts};
 pub(crate) use difference::{Difference, Subject};
 pub(crate) use example::{Describer, Example, TileExample};
 pub(crate) use feature_diff::FeatureDiff;
-pub(crate) use group::{EVERY_LAYER, Group, GroupKey, in_fair_order};
+pub(crate) use group::{EVERY_LAYER, Group, GroupKey, in_fair_order, interleave};
 use itertools::Itertools;
+pub(crate) use places::{Topic, TopicPlaces};
 pub(crate) use runs::RunPair;
 pub(crate) use summary::{
-    ChangedTile, Displacements, LayerDifferences, MAX_DETAILED_GROUPS, PolicyHint, Summary, TooLarge,
+    ChangedTile, Displacements, GroupDifferences, LayerDifferences, MAX_DETAILED_GROUPS, PolicyHint, Summary, TooLarge,
 };
 pub(crate) use tile_diff::{LayerDiff, TileDiff};
 
@@ -232,7 +234,7 @@ impl<'a> Regress<'a> {
                 }
             })?;
         }
-        let by_tile = group::interleave(offered, |(_, example)| example.tile);
+        let by_tile = interleave(offered, |(_, example)| example.tile);
         let sample = in_fair_order(by_tile, |(group, _)| group);
         Ok(sample.into_iter().take(most).map(|(_, example)| example).collect())
     }

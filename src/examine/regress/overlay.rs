@@ -39,8 +39,14 @@ const HARD_TO_SEE: f64 = 64.0;
 const MARKER_RADIUS: f64 = 110.0;
 const MAX_MARKERS: usize = 60;
 const MAX_EXAMPLES: usize = 12;
-const MAX_TITLED_ATTRIBUTES: usize = 16;
+pub(crate) const MAX_TITLED_ATTRIBUTES: usize = 16;
 const LINE_HEIGHT: u32 = 84;
+
+/// A feature's id, and its first attributes.
+pub(crate) fn feature_title(feature: &Feature<'_>, max_attributes: usize) -> String {
+    let id = feature.id.map(|id| format!("id {id}, ")).unwrap_or_default();
+    id + &attribute_list(feature, feature.attributes.iter().take(max_attributes))
+}
 
 /// A feature, or some of its parts, ready to be drawn.
 struct Path<'t> {
@@ -72,9 +78,7 @@ impl<'t> Path<'t> {
         };
         let data = &self.data;
         let Some(index) = self.index else { return format!("<path{paint} d=\"{data}\"/>\n") };
-        let id = self.feature.id.map(|id| format!("id {id}, ")).unwrap_or_default();
-        let attributes = self.feature.attributes.iter().take(MAX_TITLED_ATTRIBUTES);
-        let title = xml(&(id + &attribute_list(self.feature, attributes)));
+        let title = xml(&feature_title(self.feature, MAX_TITLED_ATTRIBUTES));
         format!("<path{paint} data-feature=\"{index}\" d=\"{data}\"><title>{title}</title></path>\n")
     }
 }

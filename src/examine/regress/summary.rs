@@ -13,7 +13,7 @@ use super::group::{Group, GroupKey, in_fair_order};
 use super::hint::Hint;
 use super::runs::RunPair;
 use super::wording::Transition;
-use super::{Counts, Settings, Sides};
+use super::{Counts, Settings, Sides, TopicPlaces};
 use crate::base::support::stats::{add, percentile};
 use crate::base::support::text::grouped;
 use crate::base::tile::{Address, TileGrids, TileSelection, zoom_of};
@@ -102,13 +102,34 @@ impl fmt::Display for ChangedTile {
     }
 }
 
-/// The differences of one group, over all tiles.
-pub(crate) struct GroupDifferences {
-    count: u64,
-    pub zooms: BTreeSet<u8>,
+/// How many differences of one group some tiles have.
+pub(crate) struct GroupCount {
+    pub count: u64,
     /// The first tile with the most of them.
     pub best_tile: ChangedTile,
     count_in_best_tile: u64,
+}
+
+impl GroupCount {
+    fn new(tile: ChangedTile) -> Self {
+        Self { count: 0, best_tile: tile, count_in_best_tile: 0 }
+    }
+
+    fn add(&mut self, count: u64, tile: ChangedTile) {
+        add(&mut self.count, count, tile.tiles);
+        if count > self.count_in_best_tile {
+            self.best_tile = tile;
+            self.count_in_best_tile = count;
+        } else if self.best_tile.is_like(&tile) && self.best_tile.address != tile.address {
+            self.best_tile.tiles += tile.tiles;
+        }
+    }
+}
+
+/// The differences of one group.
+pub(crate) struct GroupDifferences {
+    pub total: GroupCount,
+    pub zooms: BTreeMap<u8, GroupCount>,
 }
 
 /// A line of `policy.toml`, and the tiles in which it would absorb a layer's differences.
@@ -141,6 +162,7 @@ pub(crate) struct Summary {
     pub totals: Counts,
     pub changes: Changes,
     pub coverage: TileGrids,
+    pub places: TopicPlaces,
     pub too_large: TooLarge,
     /// By zoom, then layer.
     pub layers: BTreeMap<u8, BTreeMap<String, LayerDifferences>>,
@@ -198,6 +220,7 @@ impl Summary {
         let hashes = result.hashes;
         let change = Change { ids: pair.ids.clone(), bucket: None, old: hashes.old, new: hashes.new };
         self.changes.add_selection(&change, selection);
+        self.places.add(&result.groups, selection);
         for layer in &result.layers {
             self.add_layer(z, layer, tiles);
         }
@@ -242,17 +265,10 @@ impl Summary {
     fn add_group(&mut self, group: &Group, tile: ChangedTile) {
         let has_room = self.groups.len() < MAX_DETAILED_GROUPS || self.groups.contains_key(&group.key);
         let key = if has_room { group.key.clone() } else { group.key.without_category() };
-        let empty = GroupDifferences { count: 0, zooms: BTreeSet::new(), best_tile: tile, count_in_best_tile: 0 };
+        let empty = GroupDifferences { total: GroupCount::new(tile), zooms: BTreeMap::new() };
         let differences = self.groups.entry(key).or_insert(empty);
-        add(&mut differences.count, group.count, tile.tiles);
-        differences.zooms.insert(tile.address.z);
-        let best_tile = &mut differences.best_tile;
-        if group.count > differences.count_in_best_tile {
-            *best_tile = tile;
-            differences.count_in_best_tile = group.count;
-        } else if best_tile.hashes == tile.hashes && best_tile.address != tile.address {
-            best_tile.tiles += tile.tiles;
-        }
+        differences.total.add(group.count, tile);
+        differences.zooms.entry(tile.address.z).or_insert(GroupCount::new(tile)).add(group.count, tile);
     }
 
     /// The differences of each key, after the names of its layer and of itself.
@@ -262,7 +278,8 @@ impl Summary {
 
     /// Every group, in an order of which each start is a fair sample.
     pub fn groups(&self) -> Vec<(Group, &GroupDifferences)> {
-        let groups = self.groups.iter().map(|(key, found)| (Group { key: key.clone(), count: found.count }, found));
+        let groups =
+            self.groups.iter().map(|(key, found)| (Group { key: key.clone(), count: found.total.count }, found));
         in_fair_order(groups.sorted_by_cached_key(|(group, _)| group.rank()).collect(), |(group, _)| &group.key)
     }
 
@@ -273,7 +290,7 @@ impl Summary {
 
     /// The most changed tile, then one for each group, and then the next most changed.
     pub fn sample_of_tiles(&self) -> impl Iterator<Item = &ChangedTile> {
-        let of_groups = self.groups().into_iter().map(|(_, differences)| &differences.best_tile);
+        let of_groups = self.groups().into_iter().map(|(_, differences)| &differences.total.best_tile);
         let all = self.most_changed_tiles().take(1).chain(of_groups).chain(self.most_changed_tiles());
         all.unique_by(|tile| tile.hashes)
     }

@@ -62,7 +62,7 @@ fn a_finding_names_its_place_and_commands_that_show_it() {
         .exits(1)
         .says("water z3: 100% less area")
         .says("in 3/4/2, at 22.5,55.78");
-    assert!(repo.read("page.html").contains("Regions with findings"));
+    assert!(repo.read("page.html").contains("Where the findings are"));
     let finding = &repo.json("drift b.pmtiles")["findings"][0];
     assert_eq!(finding["region"], json!({"tile": {"z": 3, "x": 4, "y": 2}, "bbox": [0.0, 40.98, 45.0, 66.51]}));
     let run = |index: usize| {

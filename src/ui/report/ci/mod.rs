@@ -173,11 +173,11 @@ fn change_page_name(each: &DatasetOutcome) -> Option<String> {
 fn change_page(report: &Report, assessment: &Assessment) -> Page {
     let Some(change) = &assessment.change else { return Page::new(report) };
     let mut page = Page::of_comparison(report, &change.comparison, &change.coverage);
+    if let Some(drifted) = &change.drifted {
+        page.add_finding_maps(drifted);
+    }
     if let Some(archive) = &assessment.archive {
         page.add_backdrops(archive);
-    }
-    if let Some(drifted) = &change.drifted {
-        page.add_region_maps(drifted);
     }
     page
 }

@@ -11,11 +11,10 @@ use crate::base::tile::{Bounds, MapPoint};
 use crate::compare::drift::{DriftRule, Finding};
 use crate::gate::Drifted;
 use crate::ui::report::explanation::{DrawnJson, FindingJson, drawn_json, finding_item, finding_json};
-use crate::ui::report::page::{CellMap, Mark, MarkKind, Page};
+use crate::ui::report::page::Page;
 use crate::ui::report::sizes::{growth_json, growth_line};
 use crate::ui::report::{Fields, Item, Report, Shown, Suggest, known_line, region_bounds};
 
-const MAX_MAPS: usize = 24;
 const MAX_FINDING_LINES: usize = 10;
 
 /// The commands that show a finding: a tile of the archive there, and the region against the old archive.
@@ -149,24 +148,9 @@ pub(crate) fn drift(dataset: &str, drifted: &Drifted, suggest: &Suggest) -> Repo
 pub(crate) fn drift_page(report: &Report, drifted: &Drifted) -> Page {
     let mut page = Page::new(report);
     page.add_size_plot(drifted.growth.as_ref());
-    page.add_region_maps(drifted);
-    page
-}
-
-impl Page {
-    /// Adds a map for each layer that has findings in regions.
-    pub(in crate::ui::report) fn add_region_maps(&mut self, drifted: &Drifted) {
-        let in_regions = drifted.findings.listed.iter().filter(|finding| finding.is_regional());
-        let by_layer = in_regions.into_group_map_by(|finding| finding.statement.subject()).into_iter();
-        let marks = |finding: &&Finding| {
-            let kind = if finding.is_loss() { MarkKind::Removed } else { MarkKind::Added };
-            finding.regions().iter().map(|&cell| Mark { cell, kind, title: finding.to_string() }).collect_vec()
-        };
-        let most_first = by_layer.sorted_by_key(|(layer, findings)| (std::cmp::Reverse(findings.len()), layer.clone()));
-        for (layer, findings) in most_first.take(MAX_MAPS) {
-            let map = CellMap { marks: findings.iter().flat_map(marks).collect(), covered: drifted.covered.clone() };
-            let caption = format!("{layer}, {}", counted(map.marks.len() as u64, "region"));
-            self.add_map(None, "Regions with findings", &caption, &map);
-        }
+    page.add_finding_maps(drifted);
+    if let Some(archive) = &drifted.opened {
+        page.add_backdrops(archive);
     }
+    page
 }

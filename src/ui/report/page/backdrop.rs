@@ -1,18 +1,31 @@
-//! An archive's own tiles, drawn coarsely under a map that is too close for the outline of the countries.
+//! What shows the ground on a map that is too close for the outline of the countries: an archive's own tiles, drawn
+//! coarsely, or else a baseline's pinned tiles, and the names of places.
+
+use std::collections::BTreeMap;
 
 use itertools::Itertools;
 
-use super::map::{SIDE, Square};
+use super::map::{Names, SIDE, Square};
 use super::tile::image;
-use crate::base::tile::Address;
+use crate::base::tile::{Address, MapPoint};
 use crate::examine::render::crop::Crop;
 use crate::examine::render::{Picture, Style, limit, svg};
+use crate::gate::NamedPlace;
 use crate::read::archive::{Archive, Reader};
-use crate::snapshot::canon::Policy;
+use crate::snapshot::canon::{Policy, Tile};
 
 const MAX_BYTES: usize = 160_000;
 /// The least detail, in the map's units. A coarser one is tried if the drawing is too large.
 const GRAINS: [f64; 3] = [1.5, 3.0, 6.0];
+const MAX_PLACE_NAMES: usize = 10;
+
+/// One tile as an element of the map, at each grain.
+type Drawings = [String; GRAINS.len()];
+
+/// The zoom at which one tile is about as large as the view.
+fn zoom_of_view(view: Square) -> u8 {
+    -view.side.log2() as u8
+}
 
 fn tiles_under(view: Square, z: u8) -> Vec<Address> {
     let tiles = f64::from(z).exp2();
@@ -20,32 +33,74 @@ fn tiles_under(view: Square, z: u8) -> Vec<Address> {
     range(view.left).cartesian_product(range(view.top)).map(|(x, y)| Address { z, x, y }).collect()
 }
 
-/// The tile as an element of the map, at each grain. A backdrop is only an aid, so a tile that cannot be read has none.
-fn draw_tile(archive: &Archive, style: &Style, address: Address, view: Square) -> Option<[String; GRAINS.len()]> {
+fn draw_tile(tile: &Tile<'_>, style: &Style, address: Address, view: Square) -> Drawings {
+    let square = Square::of(address);
+    let [x, y] = view.position(MapPoint { x: square.left, y: square.top });
+    let side = square.side * SIDE / view.side;
+    GRAINS.map(|grain| {
+        let picture = Picture::of_crop(tile, style, address, Crop { grain: grain * svg::SIDE / side, ..Crop::TILE });
+        format!(r#"<image x="{x:.1}" y="{y:.1}" width="{side:.1}" height="{side:.1}" href="{}"/>"#, image(&picture.svg))
+    })
+}
+
+/// The tiles at the finest grain that fits. It is `None` if no grain does, or if there are no tiles.
+fn finest(tiles: &[Drawings]) -> Option<String> {
+    let mut drawings = (0..GRAINS.len()).map(|grain| tiles.iter().map(|tile| &tile[grain]).join(""));
+    drawings.find(|drawing| (1..=MAX_BYTES).contains(&drawing.len()))
+}
+
+/// A backdrop is only an aid, so a tile that cannot be read has none.
+fn draw_from_archive(archive: &Archive, style: &Style, address: Address, view: Square) -> Option<Drawings> {
     let entry = archive.entries(&[address.ids()]).ok()?.next()?.ok()?;
     let mut reader = Reader::new(archive);
     let tile = limit::decode(reader.tile(&entry).ok()?, &[], &Policy::default()).ok()?;
-    let square = Square::of(address);
-    let scale = SIDE / view.side;
-    let x = (square.left - view.left) * scale;
-    let y = (square.top - view.top) * scale;
-    let side = square.side * scale;
-    Some(GRAINS.map(|grain| {
-        let picture = Picture::of_crop(&tile, style, address, Crop { grain: grain * svg::SIDE / side, ..Crop::TILE });
-        format!(r#"<image x="{x:.1}" y="{y:.1}" width="{side:.1}" height="{side:.1}" href="{}"/>"#, image(&picture.svg))
-    }))
+    Some(draw_tile(&tile, style, address, view))
 }
 
-/// Elements in the map's units, from no deeper a zoom than `max_zoom`. Empty if the archive has nothing to show there.
-pub(super) fn draw(archive: &Archive, style: &Style, view: Square, max_zoom: u8) -> String {
-    let zoom_of_view = -view.side.log2() as u8;
-    for z in [zoom_of_view + 1, zoom_of_view + 2, zoom_of_view].into_iter().filter(|&z| z <= max_zoom) {
-        let tiles = tiles_under(view, z).into_iter().filter_map(|tile| draw_tile(archive, style, tile, view));
-        let tiles = tiles.collect_vec();
-        let mut drawings = (0..GRAINS.len()).map(|grain| tiles.iter().map(|tile| &tile[grain]).join(""));
-        if let Some(drawing) = drawings.find(|drawing| (1..=MAX_BYTES).contains(&drawing.len())) {
+/// Elements in the map's units. It is empty if the archive has nothing to show there. The tiles are of no deeper a
+/// zoom than the map's own, `max_zoom`, unless the view is smaller than a tile of that zoom.
+pub(super) fn of_archive(archive: &Archive, style: &Style, view: Square, max_zoom: u8) -> String {
+    let usual = zoom_of_view(view);
+    for z in [usual + 1, usual + 2, usual].into_iter().filter(|&z| z <= max_zoom || max_zoom < usual) {
+        let tiles = tiles_under(view, z).into_iter().filter_map(|tile| draw_from_archive(archive, style, tile, view));
+        if let Some(drawing) = finest(&tiles.collect_vec()) {
             return drawing;
         }
     }
     String::new()
+}
+
+/// The pinned tiles of a baseline, the shallowest first.
+pub(super) struct Pins<'a>(Vec<(Address, Tile<'a>)>);
+
+impl<'a> Pins<'a> {
+    pub fn parse(texts: &'a BTreeMap<Address, String>) -> Self {
+        let tiles = texts.iter().filter_map(|(address, text)| Some((*address, Tile::from_text(text)?)));
+        Self(tiles.sorted_by_key(|(address, _)| address.z).collect())
+    }
+
+    /// Draws the pins whose zoom suits the view, each over those of shallower zooms.
+    pub fn draw(&self, style: &Style, view: Square) -> String {
+        let usual = zoom_of_view(view);
+        let mut tiles = Vec::new();
+        for (address, tile) in &self.0 {
+            if (usual.saturating_sub(4)..=usual + 2).contains(&address.z) && Square::of(*address).overlaps(view) {
+                tiles.push(draw_tile(tile, style, *address, view));
+            }
+        }
+        // The deepest pins cover the least, so they are the first to go.
+        (1..=tiles.len()).rev().find_map(|count| finest(&tiles[..count])).unwrap_or_default()
+    }
+}
+
+/// The first few of the places that lie in the view, as elements in the map's units.
+pub(super) fn place_names(places: &[NamedPlace], view: Square) -> String {
+    let mut names = Names::default();
+    for place in places {
+        let [x, y] = view.position(place.at);
+        if (0.0..=SIDE).contains(&x) && (0.0..=SIDE).contains(&y) && names.count() < MAX_PLACE_NAMES {
+            names.add(&place.name, x, y);
+        }
+    }
+    names.svg
 }

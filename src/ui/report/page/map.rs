@@ -1,13 +1,15 @@
 //! A small map that marks cells on the Earth, with insets to say where they are.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::Write;
 
 use itertools::Itertools;
 
 use super::place::degrees;
-use crate::base::support::text::{counted, xml};
+use super::tile::ListedPlace;
+use crate::base::support::text::{counted, shorten, xml};
 use crate::base::tile::{Address, Cell, MapPoint, TileGrid};
+use crate::snapshot::store::Changes;
 
 /// The side of the map, and of its inset, in the units of its SVG.
 pub(super) const SIDE: f64 = 240.0;
@@ -21,29 +23,93 @@ const REGION_SPAN: f64 = 1.0 / 16.0;
 /// A mark is never drawn smaller, so one tile among millions still shows.
 const MIN_MARK_SIDE: f64 = 5.0;
 const MAX_TITLED: usize = 200;
+/// A point counts as a square of this side when the view is chosen. That is about 10 km at the equator.
+const POINT_SPAN: f64 = 1.0 / 4096.0;
+const MAX_NAME_LENGTH: usize = 24;
+/// The room that a name takes on the map. The style sheet sets its size.
+const LETTER_WIDTH: f64 = 5.0;
+const NAME_HEIGHT: f64 = 11.0;
 
 /// Later kinds are drawn over earlier ones. A kind displays as its word in the legend and its class in the style sheet.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, strum::Display)]
 #[strum(serialize_all = "lowercase")]
-pub(crate) enum MarkKind {
+pub(super) enum MarkKind {
     Changed,
     Added,
     Removed,
 }
 
-#[derive(Clone)]
-pub(crate) struct Mark {
-    pub cell: Cell,
-    pub kind: MarkKind,
+pub(super) struct Mark {
+    cell: Cell,
+    kind: MarkKind,
     /// Shown, with the place, when the mark is pointed at.
+    title: String,
+    /// A bit for each of the page's topics that its tiles have. It is 0 if they are not known.
+    topics: u128,
+}
+
+impl Mark {
+    pub fn new(cell: Cell, kind: MarkKind, title: String) -> Self {
+        Self { cell, kind, title, topics: 0 }
+    }
+}
+
+/// A marked point, with its name beside it.
+pub(super) struct PointMark {
+    pub at: MapPoint,
+    pub kind: MarkKind,
+    pub name: String,
     pub title: String,
 }
 
-#[derive(Clone, Default)]
-pub(crate) struct CellMap {
+#[derive(Default)]
+pub(super) struct CellMap {
     pub marks: Vec<Mark>,
+    pub points: Vec<PointMark>,
     /// Where there are tiles, drawn in grey under the marks.
     pub covered: Vec<Cell>,
+}
+
+/// What a map shows besides its marks.
+pub(super) struct MapExtras<'a> {
+    pub backdrop: &'a str,
+    pub place_names: &'a str,
+    /// Each of these gets a dot.
+    pub listed: Vec<&'a ListedPlace>,
+}
+
+/// The box that a name takes on a map.
+struct NameBox {
+    x: f64,
+    y: f64,
+    width: f64,
+}
+
+/// Writes names on a map, and leaves out each that would cover an earlier one.
+#[derive(Default)]
+pub(super) struct Names {
+    boxes: Vec<NameBox>,
+    pub svg: String,
+}
+
+impl Names {
+    pub fn count(&self) -> usize {
+        self.boxes.len()
+    }
+
+    /// Centres the name on a position in the map's units, as far as the map's edges allow.
+    pub fn add(&mut self, name: &str, x: f64, y: f64) {
+        let name = shorten(name, MAX_NAME_LENGTH);
+        let width = LETTER_WIDTH * name.chars().count() as f64;
+        let x = x.clamp(width / 2.0, SIDE - width / 2.0);
+        let y = y.clamp(NAME_HEIGHT / 2.0, SIDE - NAME_HEIGHT / 2.0);
+        let overlaps =
+            |other: &NameBox| (other.x - x).abs() < other.width.midpoint(width) && (other.y - y).abs() < NAME_HEIGHT;
+        if !self.boxes.iter().any(overlaps) {
+            self.boxes.push(NameBox { x, y, width });
+            let _ = write!(self.svg, r#"<text x="{x:.0}" y="{y:.0}">{}</text>"#, xml(&name));
+        }
+    }
 }
 
 /// A square, in shares of the world's width.
@@ -60,6 +126,16 @@ impl Square {
     pub fn of(tile: Address) -> Self {
         let side = (-f64::from(tile.z)).exp2();
         Self { left: f64::from(tile.x) * side, top: f64::from(tile.y) * side, side }
+    }
+
+    /// Where a point lies on a map of this square, in the map's units.
+    pub fn position(self, point: MapPoint) -> [f64; 2] {
+        [point.x - self.left, point.y - self.top].map(|offset| offset * SIDE / self.side)
+    }
+
+    pub fn overlaps(self, other: Self) -> bool {
+        let overlap = |own: f64, others: f64| own < others + other.side && others < own + self.side;
+        overlap(self.left, other.left) && overlap(self.top, other.top)
     }
 
     /// As near to that centre as the world allows.
@@ -120,60 +196,124 @@ impl Square {
     }
 }
 
+/// Each topic has a path of its own, which the filter can hide.
+fn draw_dots(places: &[&ListedPlace], view: Square) -> String {
+    let mut by_topic = BTreeMap::<_, BTreeSet<String>>::new();
+    for place in places {
+        let [x, y] = view.position(place.at);
+        by_topic.entry(&place.topic).or_default().insert(format!("M{x:.0} {y:.0}h0"));
+    }
+    let mut svg = String::new();
+    for (topic, dots) in by_topic {
+        let about = format!(r#"data-name="{}" data-family="{}""#, xml(&topic.layer), topic.family);
+        let _ = write!(svg, r#"<path class="listed" {about} d="{}"/>"#, dots.iter().join(""));
+    }
+    svg
+}
+
 impl CellMap {
-    pub(super) fn mark_grid(&mut self, grid: &TileGrid, kind: MarkKind) {
-        self.marks.extend(grid.cells.iter().map(|&(cell, tiles)| Mark { cell, kind, title: counted(tiles, "tile") }));
+    /// Marks the tiles of one zoom that changed, came or went.
+    pub fn mark_changes(&mut self, changes: &Changes, z: u8) {
+        let grids = &changes.grids;
+        let kinds =
+            [(&grids.changed, MarkKind::Changed), (&grids.added, MarkKind::Added), (&grids.removed, MarkKind::Removed)];
+        for (grids, kind) in kinds {
+            for &(cell, tiles) in grids.0.get(&z).into_iter().flat_map(|grid| &grid.cells) {
+                self.marks.push(Mark::new(cell, kind, counted(tiles, "tile")));
+            }
+        }
     }
 
-    pub(super) fn kinds(&self) -> BTreeSet<MarkKind> {
-        self.marks.iter().map(|mark| mark.kind).collect()
+    /// Gives the topic with this index to each mark that overlaps the grid, which must be of the marks' zoom.
+    pub fn set_topic(&mut self, index: usize, grid: &TileGrid) {
+        for mark in &mut self.marks {
+            let ids = mark.cell.ids();
+            let first = grid.cells.partition_point(|(cell, _)| cell.ids().end <= ids.start);
+            if grid.cells.get(first).is_some_and(|(cell, _)| cell.ids().start < ids.end) {
+                mark.topics |= 1 << index;
+            }
+        }
+    }
+
+    pub fn kinds(&self) -> BTreeSet<MarkKind> {
+        self.marks.iter().map(|mark| mark.kind).chain(self.points.iter().map(|point| point.kind)).collect()
+    }
+
+    fn marked_squares(&self) -> Vec<Square> {
+        let cells = self.marks.iter().map(|mark| Square::of(mark.cell.ancestor()));
+        cells.chain(self.points.iter().map(|point| Square::centred(point.at, POINT_SPAN))).collect()
     }
 
     fn view(&self) -> Square {
-        let cells = self.marks.iter().map(|mark| &mark.cell).chain(&self.covered);
-        Square::around(&cells.map(|cell| Square::of(cell.ancestor())).collect_vec())
+        let mut squares = self.marked_squares();
+        squares.extend(self.covered.iter().map(|cell| Square::of(cell.ancestor())));
+        Square::around(&squares)
     }
 
     /// What it shows, if that is too little of the world for the outline of the countries.
-    pub(super) fn close_view(&self) -> Option<Square> {
+    pub fn close_view(&self) -> Option<Square> {
         Some(self.view()).filter(|view| view.side < MIN_OUTLINED_SPAN)
     }
 
     /// The corners of the box around its marks, in degrees.
-    pub(super) fn span(&self) -> String {
-        Square::span(&self.marks.iter().map(|mark| Square::of(mark.cell.ancestor())).collect_vec())
+    pub fn span(&self) -> String {
+        Square::span(&self.marked_squares())
     }
 
+    /// A path has the topics of each of its squares, so that the filter can take squares out of it.
     fn draw_marks(&self, kind: MarkKind, view: Square) -> String {
-        let marks = self.marks.iter().filter(|mark| mark.kind == kind);
-        let path = |mark: &Mark, min_side: f64| Square::of(mark.cell.ancestor()).path(view, SIDE, min_side);
-        if self.marks.len() > MAX_TITLED {
-            let data = marks.map(|mark| path(mark, MIN_MARK_SIDE / 2.0)).join("");
-            return format!(r#"<path class="{kind}" d="{data}"/>"#);
+        let marks = self.marks.iter().filter(|mark| mark.kind == kind).collect_vec();
+        let is_titled = self.marks.len() <= MAX_TITLED;
+        let min_side = if is_titled { MIN_MARK_SIDE } else { MIN_MARK_SIDE / 2.0 };
+        let mut svg = String::new();
+        for marks in marks.chunks(if is_titled { 1 } else { usize::MAX }) {
+            let data = marks.iter().map(|mark| Square::of(mark.cell.ancestor()).path(view, SIDE, min_side)).join("");
+            let _ = write!(svg, r#"<path class="{kind}" d="{data}""#);
+            if marks.iter().any(|mark| mark.topics != 0) {
+                let topics = marks.iter().map(|mark| format!("{:x}", mark.topics)).join(" ");
+                let _ = write!(svg, r#" data-topics="{topics}""#);
+            }
+            svg.push('>');
+            if is_titled {
+                let tile = marks[0].cell.ancestor();
+                let title = format!("{kind}: {} in {tile}, from {}", marks[0].title, Square::span(&[Square::of(tile)]));
+                let _ = write!(svg, "<title>{}</title>", xml(&title));
+            }
+            svg += "</path>";
         }
-        let titled = |mark: &Mark| {
-            let tile = mark.cell.ancestor();
-            let title = xml(&format!("{kind}: {} in {tile}, from {}", mark.title, Square::span(&[Square::of(tile)])));
-            format!(r#"<path class="{kind}" d="{}"><title>{title}</title></path>"#, path(mark, MIN_MARK_SIDE))
-        };
-        marks.map(titled).join("")
+        svg
     }
 
-    /// A dot stands at each of `places`. It needs the page's style sheet, and the page's outline of the world.
-    pub(super) fn to_svg(&self, backdrop: &str, places: &[MapPoint]) -> String {
+    fn draw_points(&self, view: Square) -> String {
+        let mut svg = String::new();
+        let mut names = Names::default();
+        for PointMark { at, kind, name, title } in &self.points {
+            let [x, y] = view.position(*at);
+            let title = xml(title);
+            let _ = write!(
+                svg,
+                r#"<circle class="{kind}" cx="{x:.1}" cy="{y:.1}" r="2.5"><title>{title}</title></circle>"#
+            );
+            names.add(name, x, y - 0.75 * NAME_HEIGHT);
+        }
+        svg + &names.svg
+    }
+
+    /// It needs the page's style sheet, and the page's outline of the world.
+    pub fn to_svg(&self, extras: &MapExtras<'_>) -> String {
         let view = self.view();
         let mut svg = format!(r#"<div class="map"><svg class="cells" viewBox="0 0 {SIDE} {SIDE}" role="img">"#);
         if view.side >= MIN_OUTLINED_SPAN {
             svg += &view.countries(SIDE);
         }
-        svg += backdrop;
+        svg += extras.backdrop;
         let covered = self.covered.iter().map(|cell| Square::of(cell.ancestor()).path(view, SIDE, 1.0)).join("");
         let _ = write!(svg, r#"<path class="covered" d="{covered}"/>"#);
         svg.extend(self.kinds().into_iter().map(|kind| self.draw_marks(kind, view)));
-        let scale = SIDE / view.side;
-        let dot = |at: &MapPoint| format!("M{:.0} {:.0}h0", (at.x - view.left) * scale, (at.y - view.top) * scale);
-        let dots = places.iter().map(dot).unique().join("");
-        let _ = write!(svg, r#"<path class="listed" d="{dots}"/></svg><div class="insets">"#);
+        svg += &draw_dots(&extras.listed, view);
+        svg += extras.place_names;
+        svg += &self.draw_points(view);
+        svg += r#"</svg><div class="insets">"#;
         if view.side < REGION_SPAN / 2.0 {
             let centre = MapPoint { x: view.left + view.side / 2.0, y: view.top + view.side / 2.0 };
             svg += &Square::centred(centre, REGION_SPAN).inset(view);

@@ -2,7 +2,11 @@
 
 mod backdrop;
 mod changes;
+mod examples;
+mod findings;
+mod groups;
 mod map;
+mod map_figures;
 mod parts;
 mod place;
 mod sizes;
@@ -11,16 +15,18 @@ mod tile;
 use std::collections::BTreeSet;
 
 use askama::Template;
-pub(crate) use map::{CellMap, Mark, MarkKind};
 
-use self::changes::{Drawable, GroupRow};
+use self::changes::Drawable;
+use self::groups::GroupRow;
+use self::map::MarkKind;
+use self::map_figures::MapFigure;
 use self::parts::{Part, sentence};
 use self::tile::Section;
 use super::{Exit, Report};
 use crate::base::support::text::{counted, printable, shorten};
-use crate::base::tile::MapPoint;
+use crate::examine::regress::Topic;
 
-const SCRIPT: &str = include_str!("page.js");
+const SCRIPT: &str = concat!(include_str!("tile.js"), include_str!("filter.js"), include_str!("page.js"));
 const STYLES: &str = include_str!("page.css");
 const WORLD: &str = include_str!("world.svg");
 
@@ -39,14 +45,6 @@ pub(crate) struct Figure {
     /// Goes into the page as it is, so any text in it must be escaped already.
     pub svg: String,
     pub caption: String,
-}
-
-struct MapFigure {
-    map: CellMap,
-    /// Of its tiles, if they have one.
-    zoom: Option<u8>,
-    backdrop: String,
-    caption: String,
 }
 
 /// A colour, and what it stands for in a gallery's figures.
@@ -92,6 +90,8 @@ pub(crate) struct Page {
     details: Vec<Part>,
     groups: Vec<GroupRow>,
     galleries: Vec<Gallery>,
+    /// The marks of the maps refer to these by their index.
+    topics: Vec<Topic>,
     /// The most needed first.
     sections: Vec<Section>,
     drawable: Option<Drawable>,
@@ -140,6 +140,11 @@ impl Page {
     /// How many bytes of pictures the page can still take.
     pub fn room(&self) -> usize {
         MAX_BYTES.saturating_sub(self.to_string().len())
+    }
+
+    fn has_filter(&self) -> bool {
+        let lists_changes = self.summary.iter().any(Part::lists_changes);
+        lists_changes || !self.groups.is_empty() || !self.sections.is_empty()
     }
 
     fn all_left_out(&self) -> Vec<String> {
@@ -195,18 +200,5 @@ impl Page {
         let gallery = self.gallery(title);
         gallery.legend = legend;
         gallery.figures.push(Figure { caption: shown(&figure.caption), ..figure });
-    }
-
-    /// Adds a map, with the extent of its marks after the caption and their kinds in the legend.
-    pub fn add_map(&mut self, zoom: Option<u8>, title: &str, caption: &str, map: &CellMap) {
-        let caption = format!("{}: the marked tiles span {}", shown(caption), map.span());
-        self.gallery(title).maps.push(MapFigure { map: map.clone(), zoom, backdrop: String::new(), caption });
-    }
-
-    /// With a dot for each difference that the page lists at its zoom.
-    fn draw_map(&self, figure: &MapFigure) -> String {
-        let sections = self.sections.iter().filter(|section| Some(section.address.z) == figure.zoom);
-        let places: Vec<MapPoint> = sections.flat_map(|section| &section.places).copied().collect();
-        figure.map.to_svg(&figure.backdrop, &places)
     }
 }

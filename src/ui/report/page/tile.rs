@@ -8,10 +8,10 @@ use percent_encoding::{AsciiSet, CONTROLS, utf8_percent_encode};
 
 use super::place::{degrees, in_picture};
 use super::shown;
-use crate::base::support::text::counted;
+use crate::base::support::text::{counted, printable};
 use crate::base::tile::{Address, MapPoint};
-use crate::examine::regress::overlay::{Focus, Overlay};
-use crate::examine::regress::{Describer, Difference, GroupKey, Sides, Subject, TileDiff};
+use crate::examine::regress::overlay::{Focus, MAX_TITLED_ATTRIBUTES, Overlay, feature_title};
+use crate::examine::regress::{Describer, Difference, GroupKey, Sides, Subject, TileDiff, Topic};
 use crate::examine::render::crop::Crop;
 use crate::examine::render::{Picture, Style, svg};
 
@@ -24,6 +24,10 @@ const USUAL_CROP_SIDE: f64 = 512.0;
 const MIN_CROP_SIDE: f64 = 32.0;
 /// A vertex takes at least this in a picture.
 const VERTEX_BYTES: usize = 4;
+/// An attribute takes at least this in a list.
+const ATTRIBUTE_BYTES: usize = 4;
+/// A tile that would take more is drawn in crops.
+pub(super) const MAX_WHOLE_TILE_BYTES: usize = 800_000;
 
 /// Pictures go in as images, where a browser runs no script and fetches nothing.
 pub(super) fn image(svg: &str) -> String {
@@ -37,8 +41,27 @@ pub(super) struct Section {
     pub anchor: String,
     /// The groups of its rows, and where their features are.
     pub groups: BTreeSet<GroupKey>,
-    pub places: Vec<MapPoint>,
+    pub places: Vec<ListedPlace>,
     pub html: String,
+}
+
+impl Section {
+    pub fn shows(&self, group: &GroupKey) -> bool {
+        self.groups.iter().any(|own| group.takes(own))
+    }
+}
+
+/// Where a listed difference is.
+pub(super) struct ListedPlace {
+    pub at: MapPoint,
+    pub topic: Topic,
+}
+
+/// All the attributes of a listed feature that has more than its title in the overlay holds.
+struct AllAttributes {
+    /// The CSS selector of the feature's paths.
+    paths: String,
+    text: String,
 }
 
 /// One difference in the table under the pictures.
@@ -78,6 +101,7 @@ struct SectionHtml<'a> {
     frame: Crop,
     images: Sides<Option<String>>,
     rows: Vec<DifferenceRow>,
+    attributes: Vec<AllAttributes>,
     is_sample: bool,
 }
 
@@ -89,6 +113,8 @@ struct Content<'a, 't> {
     frame: Crop,
     pictures: Sides<Option<String>>,
     differences: Vec<&'a Difference<'t>>,
+    /// How large the section may be.
+    max_bytes: usize,
 }
 
 /// Makes the sections of one tile.
@@ -106,9 +132,15 @@ impl<'d, 't> TileSections<'d, 't> {
     }
 
     /// The whole tile, with pictures of `frame` that are painted already.
-    pub fn whole_with(&mut self, anchor: String, frame: Crop, pictures: Sides<Option<String>>) -> Section {
+    pub fn whole_with(
+        &mut self,
+        anchor: String,
+        frame: Crop,
+        pictures: Sides<Option<String>>,
+        max_bytes: usize,
+    ) -> Section {
         let sample = self.diff.sample(MAX_ROWS);
-        self.section(Content { anchor, crop: None, frame, pictures, differences: sample.iter().collect() })
+        self.section(Content { anchor, crop: None, frame, pictures, differences: sample.iter().collect(), max_bytes })
     }
 
     /// The whole tile, if it fits.
@@ -119,7 +151,7 @@ impl<'d, 't> TileSections<'d, 't> {
             return None;
         }
         let with_buffer = Crop::around(svg::SIDE / 2.0, svg::SIDE / 2.0, Overlay::SIDE);
-        let section = self.whole_with(self.address.stem(), with_buffer, self.pictures(style, with_buffer));
+        let section = self.whole_with(self.address.stem(), with_buffer, self.pictures(style, with_buffer), max_bytes);
         (section.html.len() <= max_bytes).then_some(section)
     }
 
@@ -157,6 +189,7 @@ impl<'d, 't> TileSections<'d, 't> {
                 frame: crop,
                 pictures: self.pictures(style, crop),
                 differences: differences.take(MAX_ROWS_OF_CROP).collect(),
+                max_bytes,
             })
         });
         sections.find(|section| section.html.len() <= max_bytes)
@@ -188,9 +221,35 @@ impl<'d, 't> TileSections<'d, 't> {
         }
     }
 
-    fn section(&mut self, Content { anchor, crop, frame, pictures, differences }: Content<'_, 't>) -> Section {
+    /// The first rows are served first. A feature for which no room is left has only its title, which counts the rest.
+    fn all_attributes(&self, differences: &[&Difference<'t>], mut room: usize) -> Vec<AllAttributes> {
+        let mut lists: Vec<AllAttributes> = Vec::new();
+        for difference in differences {
+            let Some((_, feature)) = self.diff.feature(difference.subject) else { continue };
+            let feature = feature.features.latest();
+            let count = feature.attributes.len();
+            let paths = selector(difference.subject);
+            let is_listed = lists.iter().any(|list| list.paths == paths);
+            if is_listed || count <= MAX_TITLED_ATTRIBUTES || count * ATTRIBUTE_BYTES > room {
+                continue;
+            }
+            let text = printable(&feature_title(feature, count));
+            if text.len() <= room {
+                room -= text.len();
+                lists.push(AllAttributes { paths, text });
+            }
+        }
+        lists
+    }
+
+    fn section(&mut self, content: Content<'_, 't>) -> Section {
+        let Content { anchor, crop, frame, pictures, differences, max_bytes } = content;
         let rows = differences.iter().map(|difference| self.row(difference)).collect_vec();
-        let places = rows.iter().map(|row| self.place(row.focus)).collect();
+        let mut places = Vec::new();
+        for row in &rows {
+            let topic = Topic { layer: row.layer.clone(), family: row.family };
+            places.push(ListedPlace { at: self.place(row.focus), topic });
+        }
         let html = SectionHtml {
             anchor: &anchor,
             zoom: self.address.z,
@@ -201,6 +260,7 @@ impl<'d, 't> TileSections<'d, 't> {
             overlay: Overlay::within(self.diff, crop),
             frame,
             images: pictures.map(|svg| svg.as_deref().map(image)),
+            attributes: self.all_attributes(&differences, max_bytes / 3),
             is_sample: rows.len() < self.total,
             rows,
         };

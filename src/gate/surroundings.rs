@@ -1,0 +1,52 @@
+//! What a baseline knows of the ground, from which a page can draw its maps without an archive.
+
+use std::collections::BTreeMap;
+
+use itertools::Itertools;
+
+use crate::base::support::error::Result;
+use crate::base::support::text::lossy;
+use crate::base::tile::{Address, MapPoint};
+use crate::compare::facts::place_of_label;
+use crate::gate::baseline::Baseline;
+use crate::snapshot::store::Label;
+
+/// No more pins are read once their texts are this long together.
+const MAX_PIN_BYTES: usize = 32_000_000;
+
+pub(crate) struct NamedPlace {
+    pub name: String,
+    pub at: MapPoint,
+}
+
+#[derive(Default)]
+pub(crate) struct Surroundings {
+    /// The canonical text of each pinned tile.
+    pub pins: BTreeMap<Address, String>,
+    /// The labels of the census. Those that the map shows first come first.
+    pub places: Vec<NamedPlace>,
+}
+
+impl Surroundings {
+    pub(super) fn of(baseline: &Baseline) -> Result<Self> {
+        let mut surroundings = Self::default();
+        let mut bytes = 0;
+        for (&tile, id) in baseline.roots.pictures.pins.iter().sorted_by_key(|(tile, _)| tile.z) {
+            if let Some(id) = id
+                && bytes < MAX_PIN_BYTES
+            {
+                let text = baseline.text(&id.named(Label::Pin(tile)))?;
+                bytes += text.len();
+                surroundings.pins.insert(tile, text);
+            }
+        }
+        if baseline.roots.has_census() {
+            let census = baseline.census(|_| true)?;
+            let labels = census.layers().flat_map(|(_, layer)| layer.labels.members.values());
+            for label in labels.unique_by(|label| &label.name) {
+                surroundings.places.push(NamedPlace { name: lossy(&label.name), at: place_of_label(label) });
+            }
+        }
+        Ok(surroundings)
+    }
+}

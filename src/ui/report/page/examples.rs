@@ -1,0 +1,124 @@
+//! Chooses and draws an example of each group of differences, at each of its zooms.
+
+use itertools::Itertools;
+
+use super::tile::{MAX_WHOLE_TILE_BYTES, Section, TileSections};
+use crate::base::support::error::Result;
+use crate::examine::regress::{ChangedTile, Group, GroupDifferences, GroupKey, Regress, TileDiff, interleave};
+use crate::examine::render::Style;
+use crate::examine::render::crop::Crop;
+
+const MAX_CROP_BYTES: usize = 100_000;
+/// Every group gets one example. Its other zooms get theirs until the page is to have this many.
+const MAX_EXAMPLES: usize = 200;
+
+/// A group that lacks an example at one zoom, and the tile of that zoom which has the most of it.
+struct Wanted {
+    group: GroupKey,
+    tile: ChangedTile,
+}
+
+impl Wanted {
+    fn is_met_by(&self, section: &Section) -> bool {
+        section.address.z == self.tile.address.z && section.shows(&self.group)
+    }
+}
+
+/// One example of each group comes first. Then each layer gets one at each zoom, before any gets a second there.
+fn wanted_examples(groups: &[(Group, &GroupDifferences)]) -> Vec<Wanted> {
+    let mut wanted = Vec::new();
+    let mut at_other_zooms = Vec::new();
+    for (group, differences) in groups {
+        let best = differences.total.best_tile;
+        wanted.push(Wanted { group: group.key.clone(), tile: best });
+        for at_zoom in differences.zooms.values().filter(|it| it.best_tile.address.z != best.address.z) {
+            at_other_zooms.push(Wanted { group: group.key.clone(), tile: at_zoom.best_tile });
+        }
+    }
+    let in_turns = interleave(at_other_zooms, |it| (it.group.layer.clone(), it.tile.address.z));
+    wanted.extend(in_turns.into_iter().take(MAX_EXAMPLES.saturating_sub(groups.len())));
+    wanted
+}
+
+/// Shares a page's room among the examples that it still lacks.
+pub(super) struct Examples<'a> {
+    regress: &'a Regress<'a>,
+    style: &'a Style,
+    pub sections: Vec<Section>,
+    room: usize,
+    wanted: Vec<Wanted>,
+}
+
+impl<'a> Examples<'a> {
+    pub fn new(regress: &'a Regress<'a>, style: &'a Style, groups: &[(Group, &GroupDifferences)], room: usize) -> Self {
+        Self { regress, style, sections: Vec::new(), room, wanted: wanted_examples(groups) }
+    }
+
+    /// Draws every wanted example that fits. `first` leads the page, if it has one of them.
+    pub fn draw_wanted(&mut self, first: Option<&ChangedTile>) -> Result<()> {
+        let tiles = first.copied().into_iter().chain(self.wanted.iter().map(|wanted| wanted.tile)).collect_vec();
+        for tile in tiles {
+            if self.wanted.iter().any(|wanted| wanted.tile.address == tile.address) {
+                self.draw(&tile)?;
+                // An example that did not fit gives up its share.
+                self.wanted.retain(|wanted| wanted.tile.address != tile.address);
+            }
+        }
+        Ok(())
+    }
+
+    pub fn draw(&mut self, tile: &ChangedTile) -> Result<()> {
+        self.regress.with_diff(tile.entries, |diff| self.draw_diff(tile, diff))
+    }
+
+    pub fn bytes(&self) -> usize {
+        self.sections.iter().map(|section| section.html.len()).sum()
+    }
+
+    pub fn add(&mut self, section: Option<Section>) {
+        let Some(section) = section.filter(|section| section.html.len() <= self.room) else { return };
+        self.room -= section.html.len();
+        self.wanted.retain(|wanted| !wanted.is_met_by(&section));
+        self.sections.push(section);
+    }
+
+    fn share(&self) -> usize {
+        self.room / self.wanted.len().max(1)
+    }
+
+    fn groups_in(&self, tile: &ChangedTile) -> Vec<GroupKey> {
+        let here = self.wanted.iter().filter(|wanted| wanted.tile.address == tile.address);
+        here.map(|wanted| wanted.group.clone()).collect()
+    }
+
+    /// Draws a tile whole if its groups' shares allow that, and a crop for each group that this leaves out.
+    fn draw_diff(&mut self, tile: &ChangedTile, diff: &TileDiff<'_>) {
+        let mut sections = TileSections::new(tile.address, &tile.to_string(), diff);
+        let shares = self.groups_in(tile).len().max(1) * self.share();
+        let drawn_before = self.sections.len();
+        self.add(sections.whole(self.style, shares.min(MAX_WHOLE_TILE_BYTES)));
+        let mut groups = self.groups_in(tile);
+        if groups.is_empty() && self.sections.len() > drawn_before {
+            return;
+        }
+        let candidates = sections.candidates();
+        if groups.is_empty() {
+            groups.extend(candidates.first().map(|(difference, _)| difference.group.clone()));
+        }
+        for group in groups {
+            if self.sections[drawn_before..].iter().any(|section| section.shows(&group)) {
+                continue;
+            }
+            let anchor = format!("{}-{}", tile.address.stem(), self.sections.len() - drawn_before + 1);
+            let max_bytes = self.share().min(MAX_CROP_BYTES);
+            let mut crop = |around: &_| sections.crop(&anchor, around, &candidates, self.style, max_bytes);
+            let of_group = candidates.iter().filter(|(difference, _)| group.takes(&difference.group));
+            // A change in the buffer has surroundings on one side only.
+            let section = match of_group.min_by_key(|(_, focus)| !focus.lies_in(Crop::TILE)) {
+                Some((difference, _)) => crop(difference),
+                None => diff.differences().find(|other| group.takes(&other.group)).and_then(|other| crop(&other)),
+            };
+            self.add(section);
+        }
+    }
+}

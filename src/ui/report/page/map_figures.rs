@@ -1,0 +1,113 @@
+//! The maps of a page: one for each zoom at which tiles changed, and what the filter needs to narrow them.
+
+use std::collections::BTreeSet;
+
+use itertools::Itertools;
+
+use super::map::{CellMap, MapExtras};
+use super::{Page, backdrop, shown};
+use crate::base::tile::TileGrids;
+use crate::examine::regress::{Topic, TopicPlaces};
+use crate::examine::render::Style;
+use crate::gate::Surroundings;
+use crate::read::archive::Archive;
+use crate::snapshot::census::LayerChange;
+use crate::snapshot::store::Changes;
+use crate::ui::report::About;
+
+/// If more layers changed at one zoom, its map is shown whichever layer is chosen.
+const MAX_CHANGED_LAYERS: usize = 200;
+
+pub(super) struct MapFigure {
+    pub map: CellMap,
+    pub about: About,
+    /// The layers that changed at its zoom, as JSON, if they are known. They need not have changed in every mark.
+    pub changed_layers: Option<String>,
+    pub caption: String,
+    /// What is drawn under the marks, and the names of places that are drawn over them.
+    backdrop: String,
+    place_names: String,
+}
+
+impl Page {
+    pub(super) fn add_map(&mut self, title: &str, about: About, caption: &str, map: CellMap) {
+        let about = About { layer: about.layer.as_deref().map(shown), ..about };
+        self.gallery(title).maps.push(MapFigure {
+            map,
+            about,
+            changed_layers: None,
+            caption: shown(caption),
+            backdrop: String::new(),
+            place_names: String::new(),
+        });
+    }
+
+    fn maps_mut(&mut self) -> impl Iterator<Item = &mut MapFigure> {
+        self.galleries.iter_mut().flat_map(|gallery| &mut gallery.maps)
+    }
+
+    pub(super) fn add_change_maps(&mut self, changes: &Changes, coverage: &TileGrids) {
+        for &z in changes.zooms.keys() {
+            let mut map = CellMap::default();
+            map.mark_changes(changes, z);
+            map.covered.extend(coverage.0.get(&z).into_iter().flat_map(|grid| &grid.cells).map(|(cell, _)| *cell));
+            self.add_map("Where tiles changed", About { layer: None, zooms: vec![z] }, &format!("zoom {z}"), map);
+        }
+    }
+
+    /// A baseline knows which layers changed at a zoom, though not in which tiles.
+    pub(super) fn add_changed_layers(&mut self, changes: &[LayerChange]) {
+        for figure in self.maps_mut() {
+            let at_zoom = changes.iter().filter(|change| figure.about.zooms.contains(&change.z));
+            let layers: BTreeSet<String> = at_zoom.map(|change| shown(&change.layer)).collect();
+            if (1..=MAX_CHANGED_LAYERS).contains(&layers.len()) {
+                figure.changed_layers = Some(serde_json::json!(layers).to_string());
+            }
+        }
+    }
+
+    /// Tells each mark which layers and families of differences its tiles have.
+    pub(super) fn add_topics(&mut self, places: &TopicPlaces) {
+        for (index, (topic, grids)) in places.grids.iter().enumerate() {
+            self.topics.push(Topic { layer: shown(&topic.layer), family: topic.family });
+            for figure in self.maps_mut() {
+                for grid in figure.about.zooms.iter().filter_map(|z| grids.0.get(z)) {
+                    figure.map.set_topic(index, grid);
+                }
+            }
+        }
+    }
+
+    /// Draws the archive under each map that is too close for the outline of the countries.
+    pub fn add_backdrops(&mut self, archive: &Archive) {
+        for figure in self.maps_mut() {
+            if let (Some(&z), Some(view)) = (figure.about.zooms.last(), figure.map.close_view()) {
+                let drawing = backdrop::of_archive(archive, &Style::built_in(), view, z);
+                if !drawing.is_empty() {
+                    figure.backdrop = drawing;
+                }
+            }
+        }
+    }
+
+    /// Draws what a baseline knows of the ground on each such map. A later backdrop from an archive replaces the pins.
+    pub(super) fn add_surroundings(&mut self, surroundings: &Surroundings) {
+        let pins = backdrop::Pins::parse(&surroundings.pins);
+        for figure in self.maps_mut() {
+            if let Some(view) = figure.map.close_view() {
+                figure.backdrop = pins.draw(&Style::built_in(), view);
+                figure.place_names = backdrop::place_names(&surroundings.places, view);
+            }
+        }
+    }
+
+    /// The map has a dot for each difference that the page lists at its zoom.
+    pub(super) fn draw_map(&self, figure: &MapFigure) -> String {
+        let sections = self
+            .sections
+            .iter()
+            .filter(|section| figure.about.layer.is_none() && figure.about.zooms == [section.address.z]);
+        let listed = sections.flat_map(|section| &section.places).collect_vec();
+        figure.map.to_svg(&MapExtras { backdrop: &figure.backdrop, place_names: &figure.place_names, listed })
+    }
+}
