@@ -184,7 +184,8 @@ impl Comparison {
         if comparison.tiles.totals != Default::default() {
             comparison.pins = pin_changes(baselines, detail.limit)?;
             if detail.pictures {
-                comparison.surroundings = Surroundings::of(baselines.new)?;
+                // They are only an aid, so asking for a page must not turn a verdict into an error.
+                comparison.surroundings = Surroundings::of(baselines.new).unwrap_or_default();
             }
         }
         let receipts = baselines.map(|side| side.roots.receipts);

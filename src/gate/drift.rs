@@ -8,7 +8,7 @@ use itertools::Itertools;
 
 use super::check::unmatched_policy_names;
 use super::map::Styles;
-use super::{Growth, Intent, contract};
+use super::{Growth, Intent, NamedPlace, contract};
 use crate::base::support::disk::{self, Access};
 use crate::base::support::error::Result;
 use crate::base::support::pool::Pool;
@@ -55,6 +55,8 @@ pub(crate) struct Drifted {
     pub covered: Vec<Cell>,
     /// The tiles that differ, at the deepest zoom of each finding that has no place of its own.
     pub changed_tiles: Changes,
+    /// The baseline's labels, if there are findings to map.
+    pub places: Vec<NamedPlace>,
     /// The archive, still open, for a page to draw its maps from. It is `None` if the caller opened it.
     pub opened: Option<Archive>,
     pub contract: Vec<FieldChange>,
@@ -219,6 +221,7 @@ impl Reference {
             },
             covered: self.regions.occupied(),
             changed_tiles: changed_tiles(trees, &findings.listed)?,
+            places: if findings.listed.is_empty() { Vec::new() } else { NamedPlace::all_in(&self.census) },
             opened: None,
             // New data usually has a new name.
             warnings: findings.warnings.iter().cloned().chain(self.contract.metadata_warnings()).collect(),

@@ -9,6 +9,7 @@ use crate::base::support::text::lossy;
 use crate::base::tile::{Address, MapPoint};
 use crate::compare::facts::place_of_label;
 use crate::gate::baseline::Baseline;
+use crate::snapshot::census::Census;
 use crate::snapshot::store::Label;
 
 /// No more pins are read once their texts are this long together.
@@ -19,11 +20,19 @@ pub(crate) struct NamedPlace {
     pub at: MapPoint,
 }
 
+impl NamedPlace {
+    /// The labels of a census. Those of the shallowest zooms come first.
+    pub(super) fn all_in(census: &Census) -> Vec<Self> {
+        let labels = census.layers().flat_map(|(_, layer)| layer.labels.members.values());
+        let distinct = labels.unique_by(|label| &label.name);
+        distinct.map(|label| Self { name: lossy(&label.name), at: place_of_label(label) }).collect()
+    }
+}
+
 #[derive(Default)]
 pub(crate) struct Surroundings {
     /// The canonical text of each pinned tile.
     pub pins: BTreeMap<Address, String>,
-    /// The labels of the census. Those that the map shows first come first.
     pub places: Vec<NamedPlace>,
 }
 
@@ -41,11 +50,7 @@ impl Surroundings {
             }
         }
         if baseline.roots.has_census() {
-            let census = baseline.census(|_| true)?;
-            let labels = census.layers().flat_map(|(_, layer)| layer.labels.members.values());
-            for label in labels.unique_by(|label| &label.name) {
-                surroundings.places.push(NamedPlace { name: lossy(&label.name), at: place_of_label(label) });
-            }
+            surroundings.places = NamedPlace::all_in(&baseline.census(|_| true)?);
         }
         Ok(surroundings)
     }

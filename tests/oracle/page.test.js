@@ -252,6 +252,7 @@ testPage("on the page of check the filter finds a change that no pinned tile sho
   const lines = await texts(page, "li[data-name]");
   assert.ok(lines.length > 0 && lines.every((line) => line.startsWith("water z9")), lines.join("\n"));
   assert.match((await texts(page, "#matches"))[0], new RegExp(`^Listed changes: ${lines.length} of \\d+. Pictures: 0 of 1`));
+  assert.match((await texts(page, "#no-picture"))[0], /Only pinned tiles are drawn/);
   const maps = await page.$$eval("figure:has(.map):not([hidden])", (all) => all.map(({ dataset }) => ({ ...dataset })));
   assert.deepEqual(maps.map(({ zooms, ignores }) => [zooms, ignores]), [["9", "layer"]]);
 });

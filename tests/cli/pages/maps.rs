@@ -40,7 +40,7 @@ fn a_lake_that_is_gone_at_one_zoom_is_mapped_on_the_archive() {
     let [map] = maps(&page)[..] else { panic!("{page}") };
     assert!(map.contains("water z11 (layer-lost), with every tile of z11 that differs"), "{map}");
     assert!(map.contains("1 tile in 11/1088/746, from lon,lat 11.25,43.71 to 11.43,43.83"), "{map}");
-    assert!(map.contains("<image "));
+    assert!(map.contains("<image ") && map.contains("&lt;Town "));
 }
 
 #[test]

@@ -1,4 +1,4 @@
-//! The files of `--html`. A page replaces only an earlier page, and no earlier page outlives a run that was to replace it.
+//! The files of `--html`. A page replaces only an earlier page, and an earlier page never keeps its verdict.
 
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};

@@ -147,8 +147,8 @@ pub(crate) fn drift(dataset: &str, drifted: &Drifted, suggest: &Suggest) -> Repo
 
 pub(crate) fn drift_page(report: &Report, drifted: &Drifted) -> Page {
     let mut page = Page::new(report);
-    page.add_size_plot(drifted.growth.as_ref());
     page.add_finding_maps(drifted);
+    page.add_size_plot(drifted.growth.as_ref());
     if let Some(archive) = &drifted.opened {
         page.add_backdrops(archive);
     }

@@ -1,23 +1,21 @@
 //! What shows the ground on a map that is too close for the outline of the countries: an archive's own tiles, drawn
-//! coarsely, or else a baseline's pinned tiles, and the names of places.
+//! coarsely, or else a baseline's pinned tiles.
 
 use std::collections::BTreeMap;
 
 use itertools::Itertools;
 
-use super::map::{Names, SIDE, Square};
+use super::square::{SIDE, Square};
 use super::tile::image;
 use crate::base::tile::{Address, MapPoint};
 use crate::examine::render::crop::Crop;
 use crate::examine::render::{Picture, Style, limit, svg};
-use crate::gate::NamedPlace;
 use crate::read::archive::{Archive, Reader};
 use crate::snapshot::canon::{Policy, Tile};
 
 const MAX_BYTES: usize = 160_000;
 /// The least detail, in the map's units. A coarser one is tried if the drawing is too large.
 const GRAINS: [f64; 3] = [1.5, 3.0, 6.0];
-const MAX_PLACE_NAMES: usize = 10;
 
 /// One tile as an element of the map, at each grain.
 type Drawings = [String; GRAINS.len()];
@@ -91,16 +89,4 @@ impl<'a> Pins<'a> {
         // The deepest pins cover the least, so they are the first to go.
         (1..=tiles.len()).rev().find_map(|count| finest(&tiles[..count])).unwrap_or_default()
     }
-}
-
-/// The first few of the places that lie in the view, as elements in the map's units.
-pub(super) fn place_names(places: &[NamedPlace], view: Square) -> String {
-    let mut names = Names::default();
-    for place in places {
-        let [x, y] = view.position(place.at);
-        if (0.0..=SIDE).contains(&x) && (0.0..=SIDE).contains(&y) && names.count() < MAX_PLACE_NAMES {
-            names.add(&place.name, x, y);
-        }
-    }
-    names.svg
 }

@@ -78,7 +78,8 @@ impl Page {
         page.add_size_plot(comparison.growth.as_ref());
         page.add_change_maps(&comparison.tiles, coverage);
         page.add_changed_layers(&comparison.layers);
-        page.add_surroundings(&comparison.surroundings);
+        page.add_pins(&comparison.surroundings.pins);
+        page.add_place_names(&comparison.surroundings.places);
         page.drawable = Some(Drawable::Pinned(comparison.pictures.len() as u64));
         page.add_sections(comparison.pictures.iter().filter_map(pinned_section));
         if comparison.content_differs() && comparison.pictures.is_empty() {
@@ -93,6 +94,7 @@ impl Page {
         let summary = &regressed.summary;
         let groups = summary.groups();
         let listed = self.first(&groups, "group");
+        self.groups_left_out = groups.len() - listed.len();
         let by_layer = listed.iter().sorted_by_cached_key(|(group, _)| (group.key.layer.clone(), group.rank()));
         self.groups = by_layer.map(|(group, differences)| GroupRow::new(group, differences)).collect();
         self.drawable = Some(Drawable::Differing(summary.changes.totals.tiles() + summary.too_large.tiles));

@@ -174,6 +174,8 @@ function describeMatches(pictures) {
   if (groups.length > 0) {
     const count = groups.reduce((sum, group) => sum + (group.row.hidden ? 0 : group.count), 0);
     sentences.push(`${counted(count, "difference")}, in ${shareShown(groups.map(({ row }) => row))} groups.`);
+    const leftOut = Number(document.querySelector(".groups").dataset.leftOut);
+    if (leftOut > 0) sentences.push(`That leaves out ${counted(leftOut, "group")} for which this page has no room.`);
   } else if (lines.length > 0) {
     sentences.push(`Listed changes: ${shareShown(lines)}.`);
   }

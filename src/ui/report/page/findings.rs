@@ -75,6 +75,7 @@ impl Page {
                 self.add_map("Where the findings are", about, &caption, map);
             }
         }
+        self.add_place_names(&drifted.places);
         self.leave_out(maps.saturating_sub(MAX_MAPS), "map");
     }
 }

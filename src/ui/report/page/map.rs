@@ -5,17 +5,13 @@ use std::fmt::Write;
 
 use itertools::Itertools;
 
-use super::place::degrees;
+use super::names::{NAME_HEIGHT, Names};
+use super::square::{SIDE, Square};
 use super::tile::ListedPlace;
-use crate::base::support::text::{counted, shorten, xml};
-use crate::base::tile::{Address, Cell, MapPoint, TileGrid};
+use crate::base::support::text::{counted, xml};
+use crate::base::tile::{Cell, MapPoint, TileGrid};
 use crate::snapshot::store::Changes;
 
-/// The side of the map, and of its inset, in the units of its SVG.
-pub(super) const SIDE: f64 = 240.0;
-const INSET_SIDE: f64 = 72.0;
-/// The side of the world in `world.svg`.
-const WORLD_SIDE: f64 = 2048.0;
 /// The outline of the world is too coarse for a map that shows a smaller share of its width.
 const MIN_OUTLINED_SPAN: f64 = 1.0 / 64.0;
 /// The share of the world's width in the inset of the surrounding countries.
@@ -25,10 +21,6 @@ const MIN_MARK_SIDE: f64 = 5.0;
 const MAX_TITLED: usize = 200;
 /// A point counts as a square of this side when the view is chosen. That is about 10 km at the equator.
 const POINT_SPAN: f64 = 1.0 / 4096.0;
-const MAX_NAME_LENGTH: usize = 24;
-/// The room that a name takes on the map. The style sheet sets its size.
-const LETTER_WIDTH: f64 = 5.0;
-const NAME_HEIGHT: f64 = 11.0;
 
 /// Later kinds are drawn over earlier ones. A kind displays as its word in the legend and its class in the style sheet.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, strum::Display)]
@@ -76,124 +68,6 @@ pub(super) struct MapExtras<'a> {
     pub place_names: &'a str,
     /// Each of these gets a dot.
     pub listed: Vec<&'a ListedPlace>,
-}
-
-/// The box that a name takes on a map.
-struct NameBox {
-    x: f64,
-    y: f64,
-    width: f64,
-}
-
-/// Writes names on a map, and leaves out each that would cover an earlier one.
-#[derive(Default)]
-pub(super) struct Names {
-    boxes: Vec<NameBox>,
-    pub svg: String,
-}
-
-impl Names {
-    pub fn count(&self) -> usize {
-        self.boxes.len()
-    }
-
-    /// Centres the name on a position in the map's units, as far as the map's edges allow.
-    pub fn add(&mut self, name: &str, x: f64, y: f64) {
-        let name = shorten(name, MAX_NAME_LENGTH);
-        let width = LETTER_WIDTH * name.chars().count() as f64;
-        let x = x.clamp(width / 2.0, SIDE - width / 2.0);
-        let y = y.clamp(NAME_HEIGHT / 2.0, SIDE - NAME_HEIGHT / 2.0);
-        let overlaps =
-            |other: &NameBox| (other.x - x).abs() < other.width.midpoint(width) && (other.y - y).abs() < NAME_HEIGHT;
-        if !self.boxes.iter().any(overlaps) {
-            self.boxes.push(NameBox { x, y, width });
-            let _ = write!(self.svg, r#"<text x="{x:.0}" y="{y:.0}">{}</text>"#, xml(&name));
-        }
-    }
-}
-
-/// A square, in shares of the world's width.
-#[derive(Clone, Copy)]
-pub(super) struct Square {
-    pub left: f64,
-    pub top: f64,
-    pub side: f64,
-}
-
-impl Square {
-    const WORLD: Self = Self { left: 0.0, top: 0.0, side: 1.0 };
-
-    pub fn of(tile: Address) -> Self {
-        let side = (-f64::from(tile.z)).exp2();
-        Self { left: f64::from(tile.x) * side, top: f64::from(tile.y) * side, side }
-    }
-
-    /// Where a point lies on a map of this square, in the map's units.
-    pub fn position(self, point: MapPoint) -> [f64; 2] {
-        [point.x - self.left, point.y - self.top].map(|offset| offset * SIDE / self.side)
-    }
-
-    pub fn overlaps(self, other: Self) -> bool {
-        let overlap = |own: f64, others: f64| own < others + other.side && others < own + self.side;
-        overlap(self.left, other.left) && overlap(self.top, other.top)
-    }
-
-    /// As near to that centre as the world allows.
-    fn centred(centre: MapPoint, side: f64) -> Self {
-        let start = |at: f64| (at - side / 2.0).clamp(0.0, 1.0 - side);
-        Self { left: start(centre.x), top: start(centre.y), side }
-    }
-
-    /// The south-west and the north-east corner of the box that holds all of these.
-    fn corners(squares: &[Self]) -> [MapPoint; 2] {
-        let range = |start: fn(&Self) -> f64| {
-            let edges = squares.iter().flat_map(|square| [start(square), start(square) + square.side]);
-            edges.minmax().into_option().unwrap_or((0.0, 1.0))
-        };
-        let (left, right) = range(|square| square.left);
-        let (top, bottom) = range(|square| square.top);
-        [MapPoint { x: left, y: bottom }, MapPoint { x: right, y: top }]
-    }
-
-    /// `lon,lat 7.3,43.6 to 7.5,43.8`.
-    fn span(squares: &[Self]) -> String {
-        let smallest = squares.iter().map(|square| square.side).fold(1.0, f64::min);
-        let [low, high] = Self::corners(squares).map(|corner| degrees(corner, smallest / 10.0));
-        format!("lon,lat {low} to {high}")
-    }
-
-    /// The square that holds all of these with some of their surroundings, as far as the world has it.
-    fn around(squares: &[Self]) -> Self {
-        let [low, high] = Self::corners(squares);
-        let largest = squares.iter().map(|square| square.side).fold(0.0, f64::max);
-        let side = (1.2 * (high.x - low.x).max(low.y - high.y)).max(3.0 * largest).min(1.0);
-        Self::centred(MapPoint { x: low.x.midpoint(high.x), y: low.y.midpoint(high.y) }, side)
-    }
-
-    /// Its path data in a picture of `view` that is `picture_side` wide.
-    fn path(self, view: Self, picture_side: f64, min_side: f64) -> String {
-        let scale = picture_side / view.side;
-        let side = (self.side * scale).max(min_side);
-        let growth = (side - self.side * scale) / 2.0;
-        let x = (self.left - view.left) * scale - growth;
-        let y = (self.top - view.top) * scale - growth;
-        format!("M{x:.1} {y:.1}h{side:.1}v{side:.1}h-{side:.1}z")
-    }
-
-    /// The countries, in a picture of this square that is `picture_side` wide.
-    fn countries(self, picture_side: f64) -> String {
-        let scale = picture_side / self.side;
-        let x = -self.left * scale;
-        let y = -self.top * scale;
-        format!(r##"<use href="#world" transform="translate({x:.1} {y:.1}) scale({:.5})"/>"##, scale / WORLD_SIDE)
-    }
-
-    /// A small map of this square, with a box around `view`.
-    fn inset(self, view: Self) -> String {
-        let countries = self.countries(INSET_SIDE);
-        let frame = format!(r#"<path class="view-box" d="{}"/>"#, view.path(self, INSET_SIDE, 5.0));
-        format!(r#"<svg class="inset" viewBox="0 0 {INSET_SIDE} {INSET_SIDE}" role="img">{countries}{frame}</svg>"#)
-    }
 }
 
 /// Each topic has a path of its own, which the filter can hide.

@@ -1,15 +1,16 @@
 //! The maps of a page: one for each zoom at which tiles changed, and what the filter needs to narrow them.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use itertools::Itertools;
 
 use super::map::{CellMap, MapExtras};
+use super::names::place_names;
 use super::{Page, backdrop, shown};
-use crate::base::tile::TileGrids;
+use crate::base::tile::{Address, TileGrids};
 use crate::examine::regress::{Topic, TopicPlaces};
 use crate::examine::render::Style;
-use crate::gate::Surroundings;
+use crate::gate::NamedPlace;
 use crate::read::archive::Archive;
 use crate::snapshot::census::LayerChange;
 use crate::snapshot::store::Changes;
@@ -90,13 +91,24 @@ impl Page {
         }
     }
 
-    /// Draws what a baseline knows of the ground on each such map. A later backdrop from an archive replaces the pins.
-    pub(super) fn add_surroundings(&mut self, surroundings: &Surroundings) {
-        let pins = backdrop::Pins::parse(&surroundings.pins);
+    /// Draws a baseline's pinned tiles under each such map. A later backdrop from an archive replaces them.
+    pub(super) fn add_pins(&mut self, texts: &BTreeMap<Address, String>) {
+        if self.maps_mut().all(|figure| figure.map.close_view().is_none()) {
+            return;
+        }
+        let pins = backdrop::Pins::parse(texts);
         for figure in self.maps_mut() {
             if let Some(view) = figure.map.close_view() {
                 figure.backdrop = pins.draw(&Style::built_in(), view);
-                figure.place_names = backdrop::place_names(&surroundings.places, view);
+            }
+        }
+    }
+
+    /// Names a few places on each such map, unless it marks named points of its own.
+    pub(super) fn add_place_names(&mut self, places: &[NamedPlace]) {
+        for figure in self.maps_mut().filter(|figure| figure.map.points.is_empty()) {
+            if let Some(view) = figure.map.close_view() {
+                figure.place_names = place_names(places, view);
             }
         }
     }

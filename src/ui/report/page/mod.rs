@@ -1,4 +1,13 @@
 //! A report as one self-contained HTML page, with maps of where tiles changed and pictures of how.
+//!
+//! [`Page::new`] turns the blocks of a report into text, lists and tables (`parts`). Each command then adds what it has:
+//!
+//! - `changes` adds the groups of differences (`groups`), and a picture of each (`examples`, `tile`).
+//! - `map_figures` and `findings` add maps (`map`), and `backdrop` draws the ground under them.
+//! - `sizes` adds a plot of bytes.
+//!
+//! `page.html` lays all of that out. Elements say which zoom, layer and family of changes they are about in `data-`
+//! attributes, by which `filter.js` narrows the page.
 
 mod backdrop;
 mod changes;
@@ -7,9 +16,11 @@ mod findings;
 mod groups;
 mod map;
 mod map_figures;
+mod names;
 mod parts;
 mod place;
 mod sizes;
+mod square;
 mod tile;
 
 use std::collections::BTreeSet;
@@ -89,6 +100,7 @@ pub(crate) struct Page {
     summary: Vec<Part>,
     details: Vec<Part>,
     groups: Vec<GroupRow>,
+    groups_left_out: usize,
     galleries: Vec<Gallery>,
     /// The marks of the maps refer to these by their index.
     topics: Vec<Topic>,

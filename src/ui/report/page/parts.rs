@@ -78,7 +78,8 @@ impl Page {
         Part::Table { head: table_cells(&table.head, &are_numeric), rows }
     }
 
-    /// A page lists what `--limit 0` would. If that is too much, it keeps the items that no limit cuts, and the first others.
+    /// A page lists what `--limit 0` would. If that is too much, it keeps the items that no limit cuts, and
+    /// the first of the others.
     fn list(&mut self, title: &str, items: &[Item]) -> Part {
         let is_essential = |item: &Item| item.shown == Shown::Always;
         let mut room = MAX_ROWS.saturating_sub(items.iter().filter(|item| is_essential(item)).count());
@@ -111,12 +112,12 @@ impl Page {
             Block::Exceptions(title, tables) => {
                 code(title, self.first(tables, "exception").iter().flat_map(|table| table.lines()))
             }
-            Block::Lines(lines) => code("tiles", self.first(lines, "line").iter().map(String::as_str)),
+            Block::Lines(lines) => self.list("tiles", &lines.iter().cloned().map(Item::from).collect::<Vec<_>>()),
         };
         let is_detail = match &part {
             Part::Text(_) => !self.details.is_empty(),
             Part::Section(_) | Part::Alert(_) | Part::Table { .. } => false,
-            Part::List { title, .. } => title == "examples",
+            Part::List { title, .. } => title == "examples" || title == "tiles",
             Part::Code { .. } => true,
         };
         if is_detail { self.details.push(part) } else { self.summary.push(part) }
