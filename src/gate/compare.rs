@@ -8,7 +8,7 @@ use serde::Serialize;
 
 use super::evidence::{NotableZooms, ReadCensuses, TileListing};
 use super::picture_changes::{picture_changes, pin_changes};
-use super::{Growth, Intent, MapChange, Narrowed, PictureChange, PinChange, contract};
+use super::{Growth, Intent, MapChange, Narrowed, PictureChange, PinChange, Surroundings, contract};
 use crate::base::support::error::Result;
 use crate::base::support::pool::Pool;
 use crate::base::support::sides::Sides;
@@ -160,6 +160,8 @@ pub(crate) struct Comparison {
     pub contract: Vec<FieldChange>,
     pub pictures: Vec<PictureChange>,
     pub pins: Vec<PinChange>,
+    /// It is empty unless pictures were asked for, and tiles differ.
+    pub surroundings: Surroundings,
     /// What could not be judged.
     pub warnings: Vec<String>,
 }
@@ -183,6 +185,10 @@ impl Comparison {
         }
         if comparison.tiles.totals != Default::default() {
             comparison.pins = pin_changes(baselines, detail.limit)?;
+            if detail.pictures {
+                // They are only an aid, so asking for a page must not turn a verdict into an error.
+                comparison.surroundings = Surroundings::of(baselines.new).unwrap_or_default();
+            }
         }
         let receipts = baselines.map(|side| side.roots.receipts);
         if comparison.content_differs() || !receipts.are_equal() || intent.max_growth.is_some() {
@@ -231,6 +237,7 @@ impl Comparison {
             contract: Vec::new(),
             pictures: Vec::new(),
             pins: Vec::new(),
+            surroundings: Surroundings::default(),
             warnings: Vec::new(),
         };
         // The trees and the censuses take about as long to read, and neither needs the other.

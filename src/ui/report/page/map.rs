@@ -1,19 +1,17 @@
 //! A small map that marks cells on the Earth, with insets to say where they are.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::Write;
 
 use itertools::Itertools;
 
-use super::place::degrees;
+use super::names::{NAME_HEIGHT, Names};
+use super::square::{SIDE, Square};
+use super::tile::ListedPlace;
 use crate::base::support::text::{counted, xml};
-use crate::base::tile::{Address, Cell, MapPoint, TileGrid};
+use crate::base::tile::{Cell, MapPoint, TileGrid};
+use crate::snapshot::store::Changes;
 
-/// The side of the map, and of its inset, in the units of its SVG.
-pub(super) const SIDE: f64 = 240.0;
-const INSET_SIDE: f64 = 72.0;
-/// The side of the world in `world.svg`.
-const WORLD_SIDE: f64 = 2048.0;
 /// The outline of the world is too coarse for a map that shows a smaller share of its width.
 const MIN_OUTLINED_SPAN: f64 = 1.0 / 64.0;
 /// The share of the world's width in the inset of the surrounding countries.
@@ -21,158 +19,175 @@ const REGION_SPAN: f64 = 1.0 / 16.0;
 /// A mark is never drawn smaller, so one tile among millions still shows.
 const MIN_MARK_SIDE: f64 = 5.0;
 const MAX_TITLED: usize = 200;
+/// A point counts as a square of this side when the view is chosen. That is about 10 km at the equator.
+const POINT_SPAN: f64 = 1.0 / 4096.0;
 
 /// Later kinds are drawn over earlier ones. A kind displays as its word in the legend and its class in the style sheet.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, strum::Display)]
 #[strum(serialize_all = "lowercase")]
-pub(crate) enum MarkKind {
+pub(super) enum MarkKind {
     Changed,
     Added,
     Removed,
 }
 
-#[derive(Clone)]
-pub(crate) struct Mark {
-    pub cell: Cell,
-    pub kind: MarkKind,
+pub(super) struct Mark {
+    cell: Cell,
+    kind: MarkKind,
     /// Shown, with the place, when the mark is pointed at.
+    title: String,
+    /// A bit for each of the page's topics that its tiles have. It is 0 if they are not known.
+    topics: u128,
+}
+
+impl Mark {
+    pub fn new(cell: Cell, kind: MarkKind, title: String) -> Self {
+        Self { cell, kind, title, topics: 0 }
+    }
+}
+
+/// A marked point, with its name beside it.
+pub(super) struct PointMark {
+    pub at: MapPoint,
+    pub kind: MarkKind,
+    pub name: String,
     pub title: String,
 }
 
-#[derive(Clone, Default)]
-pub(crate) struct CellMap {
+#[derive(Default)]
+pub(super) struct CellMap {
     pub marks: Vec<Mark>,
+    pub points: Vec<PointMark>,
     /// Where there are tiles, drawn in grey under the marks.
     pub covered: Vec<Cell>,
 }
 
-/// A square, in shares of the world's width.
-#[derive(Clone, Copy)]
-pub(super) struct Square {
-    pub left: f64,
-    pub top: f64,
-    pub side: f64,
+/// What a map shows besides its marks.
+pub(super) struct MapExtras<'a> {
+    pub backdrop: &'a str,
+    pub place_names: &'a str,
+    /// Each of these gets a dot.
+    pub listed: Vec<&'a ListedPlace>,
 }
 
-impl Square {
-    const WORLD: Self = Self { left: 0.0, top: 0.0, side: 1.0 };
-
-    pub fn of(tile: Address) -> Self {
-        let side = (-f64::from(tile.z)).exp2();
-        Self { left: f64::from(tile.x) * side, top: f64::from(tile.y) * side, side }
+/// Each topic has a path of its own, which the filter can hide.
+fn draw_dots(places: &[&ListedPlace], view: Square) -> String {
+    let mut by_topic = BTreeMap::<_, BTreeSet<String>>::new();
+    for place in places {
+        let [x, y] = view.position(place.at);
+        by_topic.entry(&place.topic).or_default().insert(format!("M{x:.0} {y:.0}h0"));
     }
-
-    /// As near to that centre as the world allows.
-    fn centred(centre: MapPoint, side: f64) -> Self {
-        let start = |at: f64| (at - side / 2.0).clamp(0.0, 1.0 - side);
-        Self { left: start(centre.x), top: start(centre.y), side }
+    let mut svg = String::new();
+    for (topic, dots) in by_topic {
+        let about = format!(r#"data-name="{}" data-family="{}""#, xml(&topic.layer), topic.family);
+        let _ = write!(svg, r#"<path class="listed" {about} d="{}"/>"#, dots.iter().join(""));
     }
-
-    /// The south-west and the north-east corner of the box that holds all of these.
-    fn corners(squares: &[Self]) -> [MapPoint; 2] {
-        let range = |start: fn(&Self) -> f64| {
-            let edges = squares.iter().flat_map(|square| [start(square), start(square) + square.side]);
-            edges.minmax().into_option().unwrap_or((0.0, 1.0))
-        };
-        let (left, right) = range(|square| square.left);
-        let (top, bottom) = range(|square| square.top);
-        [MapPoint { x: left, y: bottom }, MapPoint { x: right, y: top }]
-    }
-
-    /// `43.6°N 7.3°E to 43.8°N 7.5°E`.
-    fn span(squares: &[Self]) -> String {
-        let smallest = squares.iter().map(|square| square.side).fold(1.0, f64::min);
-        Self::corners(squares).map(|corner| degrees(corner, smallest / 10.0)).join(" to ")
-    }
-
-    /// The square that holds all of these with some of their surroundings, as far as the world has it.
-    fn around(squares: &[Self]) -> Self {
-        let [low, high] = Self::corners(squares);
-        let largest = squares.iter().map(|square| square.side).fold(0.0, f64::max);
-        let side = (1.2 * (high.x - low.x).max(low.y - high.y)).max(3.0 * largest).min(1.0);
-        Self::centred(MapPoint { x: low.x.midpoint(high.x), y: low.y.midpoint(high.y) }, side)
-    }
-
-    /// Its path data in a picture of `view` that is `picture_side` wide.
-    fn path(self, view: Self, picture_side: f64, min_side: f64) -> String {
-        let scale = picture_side / view.side;
-        let side = (self.side * scale).max(min_side);
-        let growth = (side - self.side * scale) / 2.0;
-        let x = (self.left - view.left) * scale - growth;
-        let y = (self.top - view.top) * scale - growth;
-        format!("M{x:.1} {y:.1}h{side:.1}v{side:.1}h-{side:.1}z")
-    }
-
-    /// The countries, in a picture of this square that is `picture_side` wide.
-    fn countries(self, picture_side: f64) -> String {
-        let scale = picture_side / self.side;
-        let x = -self.left * scale;
-        let y = -self.top * scale;
-        format!(r##"<use href="#world" transform="translate({x:.1} {y:.1}) scale({:.5})"/>"##, scale / WORLD_SIDE)
-    }
-
-    /// A small map of this square, with a box around `view`.
-    fn inset(self, view: Self) -> String {
-        let countries = self.countries(INSET_SIDE);
-        let frame = format!(r#"<path class="view-box" d="{}"/>"#, view.path(self, INSET_SIDE, 5.0));
-        format!(r#"<svg class="inset" viewBox="0 0 {INSET_SIDE} {INSET_SIDE}" role="img">{countries}{frame}</svg>"#)
-    }
+    svg
 }
 
 impl CellMap {
-    pub(super) fn mark_grid(&mut self, grid: &TileGrid, kind: MarkKind) {
-        self.marks.extend(grid.cells.iter().map(|&(cell, tiles)| Mark { cell, kind, title: counted(tiles, "tile") }));
+    /// Marks the tiles of one zoom that changed, came or went.
+    pub fn mark_changes(&mut self, changes: &Changes, z: u8) {
+        let grids = &changes.grids;
+        let kinds =
+            [(&grids.changed, MarkKind::Changed), (&grids.added, MarkKind::Added), (&grids.removed, MarkKind::Removed)];
+        for (grids, kind) in kinds {
+            for &(cell, tiles) in grids.0.get(&z).into_iter().flat_map(|grid| &grid.cells) {
+                self.marks.push(Mark::new(cell, kind, counted(tiles, "tile")));
+            }
+        }
     }
 
-    pub(super) fn kinds(&self) -> BTreeSet<MarkKind> {
-        self.marks.iter().map(|mark| mark.kind).collect()
+    /// Gives the topic with this index to each mark that overlaps the grid, which must be of the marks' zoom.
+    pub fn set_topic(&mut self, index: usize, grid: &TileGrid) {
+        for mark in &mut self.marks {
+            let ids = mark.cell.ids();
+            let first = grid.cells.partition_point(|(cell, _)| cell.ids().end <= ids.start);
+            if grid.cells.get(first).is_some_and(|(cell, _)| cell.ids().start < ids.end) {
+                mark.topics |= 1 << index;
+            }
+        }
+    }
+
+    pub fn kinds(&self) -> BTreeSet<MarkKind> {
+        self.marks.iter().map(|mark| mark.kind).chain(self.points.iter().map(|point| point.kind)).collect()
+    }
+
+    fn marked_squares(&self) -> Vec<Square> {
+        let cells = self.marks.iter().map(|mark| Square::of(mark.cell.ancestor()));
+        cells.chain(self.points.iter().map(|point| Square::centred(point.at, POINT_SPAN))).collect()
     }
 
     fn view(&self) -> Square {
-        let cells = self.marks.iter().map(|mark| &mark.cell).chain(&self.covered);
-        Square::around(&cells.map(|cell| Square::of(cell.ancestor())).collect_vec())
+        let mut squares = self.marked_squares();
+        squares.extend(self.covered.iter().map(|cell| Square::of(cell.ancestor())));
+        Square::around(&squares)
     }
 
     /// What it shows, if that is too little of the world for the outline of the countries.
-    pub(super) fn close_view(&self) -> Option<Square> {
+    pub fn close_view(&self) -> Option<Square> {
         Some(self.view()).filter(|view| view.side < MIN_OUTLINED_SPAN)
     }
 
     /// The corners of the box around its marks, in degrees.
-    pub(super) fn span(&self) -> String {
-        Square::span(&self.marks.iter().map(|mark| Square::of(mark.cell.ancestor())).collect_vec())
+    pub fn span(&self) -> String {
+        Square::span(&self.marked_squares())
     }
 
+    /// A path has the topics of each of its squares, so that the filter can take squares out of it.
     fn draw_marks(&self, kind: MarkKind, view: Square) -> String {
-        let marks = self.marks.iter().filter(|mark| mark.kind == kind);
-        let path = |mark: &Mark, min_side: f64| Square::of(mark.cell.ancestor()).path(view, SIDE, min_side);
-        if self.marks.len() > MAX_TITLED {
-            let data = marks.map(|mark| path(mark, MIN_MARK_SIDE / 2.0)).join("");
-            return format!(r#"<path class="{kind}" d="{data}"/>"#);
+        let marks = self.marks.iter().filter(|mark| mark.kind == kind).collect_vec();
+        let is_titled = self.marks.len() <= MAX_TITLED;
+        let min_side = if is_titled { MIN_MARK_SIDE } else { MIN_MARK_SIDE / 2.0 };
+        let mut svg = String::new();
+        for marks in marks.chunks(if is_titled { 1 } else { usize::MAX }) {
+            let data = marks.iter().map(|mark| Square::of(mark.cell.ancestor()).path(view, SIDE, min_side)).join("");
+            let _ = write!(svg, r#"<path class="{kind}" d="{data}""#);
+            if marks.iter().any(|mark| mark.topics != 0) {
+                let topics = marks.iter().map(|mark| format!("{:x}", mark.topics)).join(" ");
+                let _ = write!(svg, r#" data-topics="{topics}""#);
+            }
+            svg.push('>');
+            if is_titled {
+                let tile = marks[0].cell.ancestor();
+                let title = format!("{kind}: {} in {tile}, from {}", marks[0].title, Square::span(&[Square::of(tile)]));
+                let _ = write!(svg, "<title>{}</title>", xml(&title));
+            }
+            svg += "</path>";
         }
-        let titled = |mark: &Mark| {
-            let tile = mark.cell.ancestor();
-            let title = xml(&format!("{kind}: {} in {tile}, from {}", mark.title, Square::span(&[Square::of(tile)])));
-            format!(r#"<path class="{kind}" d="{}"><title>{title}</title></path>"#, path(mark, MIN_MARK_SIDE))
-        };
-        marks.map(titled).join("")
+        svg
     }
 
-    /// A dot stands at each of `places`. It needs the page's style sheet, and the page's outline of the world.
-    pub(super) fn to_svg(&self, backdrop: &str, places: &[MapPoint]) -> String {
+    fn draw_points(&self, view: Square) -> String {
+        let mut svg = String::new();
+        let mut names = Names::default();
+        for PointMark { at, kind, name, title } in &self.points {
+            let [x, y] = view.position(*at);
+            let title = xml(title);
+            let _ = write!(
+                svg,
+                r#"<circle class="{kind}" cx="{x:.1}" cy="{y:.1}" r="2.5"><title>{title}</title></circle>"#
+            );
+            names.add(name, x, y - 0.75 * NAME_HEIGHT);
+        }
+        svg + &names.svg
+    }
+
+    /// It needs the page's style sheet, and the page's outline of the world.
+    pub fn to_svg(&self, extras: &MapExtras<'_>) -> String {
         let view = self.view();
         let mut svg = format!(r#"<div class="map"><svg class="cells" viewBox="0 0 {SIDE} {SIDE}" role="img">"#);
         if view.side >= MIN_OUTLINED_SPAN {
             svg += &view.countries(SIDE);
         }
-        svg += backdrop;
+        svg += extras.backdrop;
         let covered = self.covered.iter().map(|cell| Square::of(cell.ancestor()).path(view, SIDE, 1.0)).join("");
         let _ = write!(svg, r#"<path class="covered" d="{covered}"/>"#);
         svg.extend(self.kinds().into_iter().map(|kind| self.draw_marks(kind, view)));
-        let scale = SIDE / view.side;
-        let dot = |at: &MapPoint| format!("M{:.0} {:.0}h0", (at.x - view.left) * scale, (at.y - view.top) * scale);
-        let dots = places.iter().map(dot).unique().join("");
-        let _ = write!(svg, r#"<path class="listed" d="{dots}"/></svg><div class="insets">"#);
+        svg += &draw_dots(&extras.listed, view);
+        svg += extras.place_names;
+        svg += &self.draw_points(view);
+        svg += r#"</svg><div class="insets">"#;
         if view.side < REGION_SPAN / 2.0 {
             let centre = MapPoint { x: view.left + view.side / 2.0, y: view.top + view.side / 2.0 };
             svg += &Square::centred(centre, REGION_SPAN).inset(view);
