@@ -62,7 +62,7 @@ fn two_rotations_conflict_in_roots_and_a_third_is_the_way_out() {
         .says("conflicted")
         .says("tilegate bless --rotate --dataset a a.pmtiles");
     let run = repo.run("bless --rotate --dataset a a.pmtiles").exits(0).says("against HEAD").says("against MERGE_HEAD");
-    assert_eq!(run.changes(), ["changed 6 20 30", "changed 0 0 0"]);
+    assert_eq!(run.omits("bytes before").changes(), ["changed 6 20 30", "changed 0 0 0"]);
     repo.run("store gc").exits(0);
     repo.git("add -A corpus store").exits(0);
     repo.git("commit -q --no-edit").exits(0);

@@ -272,3 +272,29 @@ fn inspect_tells_a_number_from_its_string() {
     repo.run("inspect a.pmtiles 3/4/2").exits(0).says(r#"n: 1 (2), "1" (1)"#);
     assert_eq!(repo.json("inspect a.pmtiles 3/4/2")["layers"][0]["keys"][0]["commonest"], json!([["1", 2], ["1", 1]]));
 }
+
+#[test]
+fn ten_runs_of_tiles_are_named_unless_a_limit_is_given() {
+    let with_changes = |count: u64| {
+        let mut set = Set::large();
+        set.runs.extend((0..count).map(|n| (id("6/0/0") + 2 * n, (1, numbered(n)))));
+        set
+    };
+    let repo = Repo::blessed(&Set::large());
+    repo.archive("ten", &with_changes(10)).archive("many", &with_changes(50));
+    assert_eq!(repo.run("check ten.pmtiles").omits("--list-tiles").changes().len(), 10);
+    for command in ["check many.pmtiles", "regress many.pmtiles --against a.pmtiles", "bless many.pmtiles"] {
+        assert_eq!(repo.run(command).says("40 more lines left out").says("--list-tiles").changes().len(), 10);
+        for (limit, lines) in [(3, 3), (40, 40), (0, 50)] {
+            assert_eq!(repo.run(&format!("{command} --limit {limit}")).changes().len(), lines, "{command}");
+        }
+    }
+    assert_eq!(repo.json("check many.pmtiles")["changes"].as_array().unwrap().len(), 40);
+}
+
+#[test]
+fn verify_counts_the_rules_that_were_clear_and_names_only_the_others() {
+    let repo = Repo::without_git();
+    let run = repo.archive("a", &Set::small()).run("verify a.pmtiles --allow spur");
+    run.says("allowed: spur").says("all other rules were clear (").omits("tessellation");
+}

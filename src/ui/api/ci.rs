@@ -104,8 +104,8 @@ pub fn ci(archive: Option<&Path>, options: &Options) -> Result<Decision, Error> 
         pool: &options.pool(),
     };
     let suggest = &|dataset: &_| options.suggest(dataset);
-    let limit = options.detail().limit;
-    let decision = ci.run(|decision| CiReport { decision, suggest, patch_download: None }.commit_message(limit))?;
+    let decision =
+        ci.run(|decision| CiReport { decision, suggest, patch_download: None }.commit_message(options.limits()))?;
     let report = options.text_of(CiReport { decision: &decision, suggest, patch_download: None }.report());
     let datasets = decision.datasets.iter().map(|each| dataset_decision(&each.name, each.assessment.as_ref(), &report));
     Ok(Decision {

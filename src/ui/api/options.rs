@@ -10,7 +10,7 @@ use crate::compare::known::Allowed;
 use crate::gate::baseline::{Dataset, Declared, Project};
 use crate::gate::{Detail, Intent};
 use crate::snapshot::map_style::MapStyle;
-use crate::ui::report::{Report, Suggest};
+use crate::ui::report::{Limits, Report, Suggest};
 
 /// The settings of a call. Each is the command-line flag of the same name, with the same default.
 #[derive(Clone, Debug, Default)]
@@ -164,7 +164,11 @@ impl Options {
     }
 
     pub(super) fn detail(&self) -> Detail {
-        Detail::new(self.limit.unwrap_or(Detail::DEFAULT_LIMIT), false)
+        Detail::new(self.limits().lists, false)
+    }
+
+    pub(super) fn limits(&self) -> Limits {
+        Limits::new(self.limit)
     }
 
     pub(super) fn read_map_style(&self, dataset: &Dataset) -> Result<Option<MapStyle>> {
@@ -187,7 +191,7 @@ impl Options {
 
     /// What the command would print, without colour.
     pub(super) fn text_of(&self, report: Report) -> String {
-        report.limited(self.detail().limit).to_plain_text()
+        report.limited(self.limits()).to_plain_text()
     }
 
     pub(super) fn pool(&self) -> Pool {

@@ -7,7 +7,6 @@ use std::process::ExitCode;
 
 use clap::{Arg, ArgAction, ArgMatches};
 
-use super::args::page_files::write_page;
 use super::args::{HtmlArgs, typed};
 use super::output::{self, Format};
 use super::session::Global;
@@ -70,7 +69,7 @@ pub(super) fn run(global: &Global, matches: &ArgMatches, command: &str) -> Resul
     let reports = dataset_names(global, matches)?.into_iter().map(run_on).collect();
     let mut all = AllDatasets { command: command.to_owned(), reports };
     if let Some(path) = HtmlArgs::path_in(matches) {
-        write_page(path, &all.take_html())?;
+        disk::write_output(path, all.take_html().as_bytes())?;
     }
     Ok(all)
 }

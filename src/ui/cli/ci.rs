@@ -1,11 +1,11 @@
 //! `tilegate ci`.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
-use super::args::output::document_path;
-use super::args::page_files::{page_folder, write_page};
+use super::args::output::{document_path, picture_folder};
 use super::args::{AllowedParser, ContractArgs, GrowthArgs, MapStyleArgs};
 use super::session::Session;
+use crate::base::support::disk;
 use crate::base::support::error::Result;
 use crate::gate::ci::{Ci, Decision, Gates, NewBaseline};
 use crate::gate::trailers::{Allowance, RULE_NAMES};
@@ -47,7 +47,7 @@ pub(super) struct Args {
     #[arg(long, conflicts_with_all = ["base", "patch"])]
     commit: bool,
     /// Also write pages for review into this folder
-    #[arg(long = "html", value_name = "DIR", value_parser = page_folder)]
+    #[arg(long = "html", value_name = "DIR", value_parser = picture_folder)]
     pages: Option<PathBuf>,
     #[command(flatten)]
     contract: ContractArgs,
@@ -57,12 +57,16 @@ pub(super) struct Args {
     growth: GrowthArgs,
 }
 
+fn write_page(folder: &Path, name: &str, page: Page) -> Result<()> {
+    disk::write_output(&folder.join(name), page.into_html().as_bytes())
+}
+
 impl Args {
     pub fn run(self, session: &Session) -> Result<Report> {
         let report = self.judge(session);
         // A failure gets a page too, so that an earlier run's page cannot pass for this one's.
         if let (Some(folder), Err(error)) = (&self.pages, &report) {
-            write_page(&folder.join(INDEX_PAGE), &Page::of_failure(&Report::failure(error)).into_html())?;
+            write_page(folder, INDEX_PAGE, Page::of_failure(&Report::failure(error)))?;
         }
         report
     }
@@ -93,16 +97,16 @@ impl Args {
         let download = std::env::var(PATCH_DOWNLOAD).ok().filter(|command| !command.is_empty());
         let patch_download = download.as_deref();
         let describe =
-            |decision: &Decision| CiReport { decision, suggest, patch_download }.commit_message(session.limit());
+            |decision: &Decision| CiReport { decision, suggest, patch_download }.commit_message(session.limits());
         let view = CiReport { decision: &ci.run(describe)?, suggest, patch_download };
         let report = view.report();
         if let Some(folder) = &self.pages {
             let mut index = Page::new(&report);
             for (name, page) in view.pages(session.limit())? {
                 index.add_link(&name, &page);
-                write_page(&folder.join(name), &page.into_html())?;
+                write_page(folder, &name, page)?;
             }
-            write_page(&folder.join(INDEX_PAGE), &index.into_html())?;
+            write_page(folder, INDEX_PAGE, index)?;
         }
         Ok(report)
     }

@@ -46,6 +46,7 @@ mod zoom_overlay;
 
 use std::ffi::OsString;
 use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::path::Path;
 use std::process::ExitCode;
 
 use clap::{ArgMatches, CommandFactory, FromArgMatches, Parser, Subcommand};
@@ -57,6 +58,7 @@ use self::output::Format;
 use self::session::{Global, Session};
 use crate::base::support::error::{Error, Result};
 use crate::base::support::{interrupt, platform};
+use crate::read::archive::{display_name, is_url};
 use crate::ui::report::Report;
 
 /// Snapshot testing for vector-tile archives
@@ -98,6 +100,17 @@ fn definition() -> clap::Command {
     help::lay_out(Cli::command().mut_subcommands(all::add_flag).mut_subcommands(args::add_crawl_flags))
 }
 
+/// clap quotes the argument that it cannot use, which may be a URL with a key.
+fn without_secrets(mut message: String, words: &[OsString]) -> String {
+    for word in words.iter().map(|word| word.to_string_lossy()) {
+        let value = word.strip_prefix("--").and_then(|flag| flag.split_once('=')).map_or(&*word, |(_, value)| value);
+        if is_url(Path::new(value)) {
+            message = message.replace(value, &display_name(Path::new(value)));
+        }
+    }
+    message
+}
+
 /// A program that asked for JSON gets it even when its arguments are wrong.
 fn usage_error(error: &clap::Error, words: &[OsString]) -> ExitCode {
     let wants_json = words.iter().any(|word| word == "--format=json")
@@ -106,7 +119,7 @@ fn usage_error(error: &clap::Error, words: &[OsString]) -> ExitCode {
         let _ = error.print();
         return ExitCode::SUCCESS;
     }
-    let text = error.to_string();
+    let text = without_secrets(error.to_string(), words);
     let cause = text.lines().take_while(|line| !line.is_empty()).map(str::trim).join(" ");
     let refusal = Error::refused(cause.trim_start_matches("error: "));
     let warnings = withdraw_pages(words, &refusal);
@@ -115,7 +128,11 @@ fn usage_error(error: &clap::Error, words: &[OsString]) -> ExitCode {
         return output::show(&failure.warn(warnings), Format::Json, None);
     }
     output::print_asides(&Report::done().warn(warnings));
-    let _ = error.print();
+    if text == error.to_string() {
+        let _ = error.print();
+    } else {
+        output::print_asides(&failure);
+    }
     ExitCode::from(failure.exit as u8)
 }
 

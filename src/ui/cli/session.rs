@@ -12,7 +12,7 @@ use crate::gate::Detail;
 use crate::gate::baseline::{Dataset, Declared, Project, Selection};
 use crate::read::archive::{Archive, Crawl};
 use crate::snapshot::scan::Cache;
-use crate::ui::report::{Report, Suggest};
+use crate::ui::report::{Limits, Report, Suggest};
 
 #[derive(Clone, clap::Args)]
 pub(super) struct Global {
@@ -25,9 +25,9 @@ pub(super) struct Global {
     /// What to print on standard output; junit is for verify
     #[arg(long, global = true, value_enum, default_value = "text")]
     pub format: Format,
-    /// Cut each list at this many lines, but never a loss; 0 lifts every cap
-    #[arg(long, global = true, value_name = "N", default_value_t = Detail::DEFAULT_LIMIT, hide_short_help = true)]
-    pub limit: usize,
+    /// Cut each list at this many lines, but never a loss; 0 lifts every cap [default: 40, and 10 for lists of tiles]
+    #[arg(long, global = true, value_name = "N", hide_short_help = true)]
+    pub limit: Option<usize>,
     /// How many threads to use [default: one per core]
     #[arg(long, global = true, value_name = "N", hide_short_help = true)]
     pub threads: Option<NonZeroUsize>,
@@ -69,7 +69,7 @@ impl Session {
     }
 
     pub fn finish(&self, report: Report) -> Report {
-        report.warn(self.warnings.take()).limited(self.limit())
+        report.warn(self.warnings.take()).limited(self.limits())
     }
 
     pub fn named(&self) -> Option<&str> {
@@ -109,11 +109,15 @@ impl Session {
     }
 
     pub fn limit(&self) -> usize {
-        self.detail(false).limit
+        self.limits().lists
+    }
+
+    pub fn limits(&self) -> Limits {
+        Limits::new(self.global.limit)
     }
 
     pub fn detail(&self, pictures: bool) -> Detail {
-        Detail::new(self.global.limit, pictures)
+        Detail { limit: self.limit(), pictures }
     }
 
     pub fn cache(&self) -> Option<PathBuf> {

@@ -5,12 +5,12 @@ use serde::Serialize;
 
 use super::explanation::{ExplanationJson, explanation_json};
 use super::json::{AtZoom, by_zoom};
-use super::limit::left_out;
 use super::sizes::{GrowthJson, growth_json, growth_line};
-use super::{Report, cell};
+use super::{About, Block, Item, Report, cell};
 use crate::base::support::text::{counted, grouped};
 use crate::base::tile::{Address, ZoomList};
 use crate::compare::explain::shown_name;
+use crate::examine::regress::EVERY_LAYER;
 use crate::gate::baseline::FieldChange;
 use crate::gate::{Comparison, Incomparable, Narrowed, PictureChange, PinChange};
 use crate::snapshot::census::LayerChange;
@@ -77,6 +77,18 @@ fn layer_item(LayerChange { z, layer, old, new }: &LayerChange) -> String {
         none if none.is_empty() => format!("z{z} {layer}: content changed, still {}", counted(new.features, "feature")),
         shifts => format!("z{z} {layer}: {shifts}"),
     }
+}
+
+fn pin_items(pin: &PinChange) -> impl Iterator<Item = Item> {
+    pin.groups.iter().map(|group| {
+        let layer = (group.key.layer != EVERY_LAYER).then(|| group.key.layer.clone());
+        Item::about(format!("{} {group}", pin.tile), About { layer, zooms: vec![pin.tile.z] })
+    })
+}
+
+fn picture_item(change: &PictureChange) -> Item {
+    let text = format!("{} {}", change.spec.file_name(), kind_name(change.kind));
+    Item::about(text, About { layer: None, zooms: vec![change.spec.tile.z] })
 }
 
 #[derive(Serialize)]
@@ -162,7 +174,8 @@ pub(super) fn comparison_json(comparison: &Comparison) -> ComparisonJson<'_> {
 
 impl Report {
     pub(super) fn tile_lines(self, tiles: &Changes) -> Self {
-        self.lines(tiles.listed.iter().map(tile_line).collect()).text(left_out(tiles.left_out, "more line"))
+        let lines = tiles.listed.iter().map(tile_line).collect();
+        self.block(Block::TileRuns(lines, tiles.left_out), !tiles.listed.is_empty())
     }
 
     /// Says that the verdict is only for an area, if that is so.
@@ -189,26 +202,28 @@ impl Report {
             [z.to_string(), cell(changed), cell(added), cell(removed), cell(buckets), bytes.old, bytes.new]
         };
         let zoom_head = ["zoom", "changed", "added", "removed", "buckets", "bytes before", "bytes after"];
+        self.comparison_summary(comparison).folded("zooms, tiles and pictures", |report| {
+            report
+                .table(zoom_head, comparison.tiles.zooms.iter().map(zoom_row))
+                .tile_lines(&comparison.tiles)
+                .list("in pinned tiles", comparison.pins.iter().flat_map(pin_items))
+                .list("pinned pictures", comparison.pictures.iter().map(picture_item))
+        })
+    }
+
+    /// What a comparison says, without its details of zooms, tiles and pictures.
+    pub(super) fn comparison_summary(self, comparison: &Comparison) -> Self {
+        let growth = comparison.growth.as_ref();
         let field = |field: &FieldChange| format!("{field}{}", if field.gated { "" } else { " (not gated)" });
         let caveat =
             |cause: Incomparable| format!("the {cause} changed, so old and new tile hashes cannot be compared");
         let layers = comparison.layers.iter().filter(|_| comparison.explanation.is_none());
         let losses_first = layers.sorted_by_key(|change| change.new.features >= change.old.features);
-        let pinned =
-            comparison.pins.iter().flat_map(|pin| pin.groups.iter().map(|group| format!("{} {group}", pin.tile)));
-        let picture = |change: &PictureChange| format!("{} {}", change.spec.file_name(), kind_name(change.kind));
         self.text(comparison.incomparable.map(caveat))
             .overgrown_zooms(growth)
             .explanation(comparison)
             .list("layers", losses_first.map(layer_item))
             .text(growth.and_then(growth_line))
             .list("contract", comparison.contract.iter().map(field))
-            .folded("zooms, tiles and pictures", |report| {
-                report
-                    .table(zoom_head, comparison.tiles.zooms.iter().map(zoom_row))
-                    .tile_lines(&comparison.tiles)
-                    .list("in pinned tiles", pinned)
-                    .list("pinned pictures", comparison.pictures.iter().map(picture))
-            })
     }
 }

@@ -2,6 +2,26 @@
 
 use super::{Block, Item, NEXT, Report, Shown};
 use crate::base::support::text::counted;
+use crate::gate::Detail;
+
+/// Without `--limit`, a list of details has this many lines, so that it does not bury the answer.
+const USUAL_DETAILS: usize = 10;
+
+/// The most lines that a list may have. `usize::MAX` lifts every cap, that on the length of a line too.
+#[derive(Clone, Copy)]
+pub(crate) struct Limits {
+    pub lists: usize,
+    /// For the runs of tiles that differ, and the other lists that Markdown folds away.
+    details: usize,
+}
+
+impl Limits {
+    /// `given` is the user's `--limit`, in which 0 lifts every cap.
+    pub fn new(given: Option<usize>) -> Self {
+        let lists = Detail::new(given.unwrap_or(Detail::DEFAULT_LIMIT), false).limit;
+        Self { lists, details: if given.is_some() { lists } else { USUAL_DETAILS } }
+    }
+}
 
 /// What is left of a ranked list.
 pub(super) struct Cut {
@@ -31,14 +51,24 @@ pub(super) fn left_out(count: u64, noun: &str) -> Option<String> {
     (count > 0).then(|| format!("{} left out; --limit 0 lists them all", counted(count, noun)))
 }
 
+/// The line that follows the first runs of tiles that differ, if there are more.
+pub(super) fn runs_left_out(count: u64) -> Option<String> {
+    let advice = "`check`, `diff` and `regress` list every tile with --list-tiles";
+    (count > 0).then(|| format!("{} left out; {advice}", counted(count, "more line")))
+}
+
 impl Report {
-    /// For text and Markdown; JSON is as it was. `usize::MAX` lifts every cap, that on the length of a line too.
-    pub fn limited(mut self, limit: usize) -> Self {
+    /// For text and Markdown; JSON is as it was.
+    pub fn limited(mut self, limits: Limits) -> Self {
+        let limit = limits.lists;
         self.limit = limit;
+        let mut is_in_fold = false;
         for mut block in std::mem::take(&mut self.blocks) {
             let note = match &mut block {
                 Block::Table(table) => left_out(cut(&mut table.rows, limit), "more row"),
                 Block::Commands(NEXT, _) => None,
+                Block::TileRuns(lines, further) => runs_left_out(*further + cut(lines, limits.details)),
+                Block::List(_, items) if is_in_fold => left_out(cut(items, limits.details), "more line"),
                 Block::List(_, items) => left_out(cut(items, limit), "more line"),
                 Block::Lines(lines) | Block::Commands(_, lines) => left_out(cut(lines, limit), "more line"),
                 Block::Ranked(title, items) => {
@@ -47,7 +77,11 @@ impl Report {
                     left_out(kept.left_out, "smaller change")
                 }
                 Block::Headline(_) | Block::Section(_) | Block::Text(_) | Block::Alert(_) | Block::Raw(_) => None,
-                Block::Exceptions(..) | Block::FoldStart(_) | Block::FoldEnd => None,
+                Block::Exceptions(..) => None,
+                Block::FoldStart(_) | Block::FoldEnd => {
+                    is_in_fold = matches!(block, Block::FoldStart(_));
+                    None
+                }
             };
             if !matches!(&block, Block::List(_, lines) if lines.is_empty()) {
                 self.blocks.push(block);

@@ -86,7 +86,7 @@ impl Report {
                 let lines = self.exception_lines(tables, MAX_EXCEPTIONS);
                 format!("**{}**\n\n{}", self.markdown_line(title), fenced_lines(&lines))
             }
-            Block::Lines(lines) => fenced_lines(lines),
+            Block::Lines(lines) | Block::TileRuns(lines, _) => fenced_lines(lines),
             Block::Commands(title, commands) => format!("**{title}**\n\n{}", fenced_lines(commands)),
             Block::FoldStart(title) => format!("<details><summary>{title}</summary>\n"),
             Block::FoldEnd => "</details>\n".to_owned(),

@@ -48,6 +48,7 @@ pub(crate) use exit::Exit;
 pub(crate) use item::{About, Item, Shown};
 pub(crate) use json::Fields;
 pub(crate) use junit::to_junit;
+pub(crate) use limit::Limits;
 pub(crate) use region::{region_bounds, region_edges};
 use serde::Serialize;
 use serde_json::{Map, Value};
@@ -89,6 +90,8 @@ enum Block {
     Ranked(String, Vec<Item>),
     /// Lines that programs read, which stand as they are.
     Lines(Vec<String>),
+    /// Such lines for the first runs of tiles that differ, and the number of further runs.
+    TileRuns(Vec<String>, u64),
     /// A title, and commands under it.
     Commands(&'static str, Vec<String>),
     /// A title, and tables of TOML to copy into a file of settings. A limit drops whole tables, because a table that

@@ -85,7 +85,9 @@ impl Report {
                     let most = if tables.len() > MAX_EXCEPTIONS { 0 } else { MAX_EXCEPTIONS };
                     titled(title, self.exception_lines(tables, most).iter())
                 }
-                Block::Lines(lines) => lines.iter().map(|line| inert_line(line) + "\n").collect(),
+                Block::Lines(lines) | Block::TileRuns(lines, _) => {
+                    lines.iter().map(|line| inert_line(line) + "\n").collect()
+                }
                 Block::Commands(title, commands) => titled(title, commands.iter()),
                 Block::FoldStart(_) | Block::FoldEnd => String::new(),
                 Block::Raw(document) => inert_document(document),

@@ -31,6 +31,16 @@ fn a_change_outside_the_area_passes_and_the_report_says_what_was_not_judged() {
 }
 
 #[test]
+fn the_summary_of_all_datasets_says_that_it_is_for_an_area() {
+    let repo = Repo::blessed(&Set::small());
+    repo.write("corpus/a/dataset.toml", "archive = 'a.pmtiles'");
+    let first_line =
+        |flags: &str| repo.run(&format!("check --all --format markdown{flags}")).out.lines().next().map(str::to_owned);
+    assert!(first_line(" --zoom 3").unwrap().contains("only in the area"));
+    assert!(!first_line("").unwrap().contains("area"));
+}
+
+#[test]
 fn a_tile_that_changes_comes_or_goes_in_the_area_fails_and_no_other_is_listed() {
     let elsewhere = || Set::large().put(FAR_AWAY, town());
     for (set, line) in [

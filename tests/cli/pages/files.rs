@@ -36,21 +36,15 @@ fn a_usage_error_replaces_the_last_runs_page_wherever_the_mistake_is() {
 }
 
 #[test]
-fn a_page_replaces_no_file_that_tilegate_did_not_write() {
-    let repo = Repo::generator("");
+fn a_usage_error_replaces_no_file_that_tilegate_did_not_write() {
+    let repo = Repo::blessed(&Set::small());
     let own = "<!doctype html><title>My map</title>";
-    repo.write("../mine.html", own).write("../site/index.html", own).write("../pages/change-map.html", own);
-    repo.branch("loss").change("no-banks", "");
-    repo.run("check --html ../mine.html").exits(2).says("not a page of tilegate's");
-    repo.run("check --all --html ../mine.html").exits(2);
-    repo.run("check --html ../mine.html --wrong").exits(2);
-    repo.ci("--html ../site").exits(2).says("index.html");
-    repo.ci("--html ../pages").exits(2).says("change-map.html");
-    for path in ["../mine.html", "../site/index.html", "../pages/change-map.html"] {
-        assert_eq!(repo.read(path), own);
-    }
-    repo.write("../empty.html", "").run("check --html ../empty.html").exits(1);
-    assert!(repo.read("../empty.html").contains("mismatch: "));
+    repo.write("mine.html", own).write("site/index.html", own);
+    repo.run("check a.pmtiles --html mine.html --wrong").exits(2);
+    repo.run("ci --html site --wrong").exits(2);
+    assert_eq!([repo.read("mine.html"), repo.read("site/index.html")], [own; 2]);
+    repo.run("check a.pmtiles --html mine.html").exits(0);
+    assert!(repo.read("mine.html").contains("pass: "));
 }
 
 #[test]

@@ -2,8 +2,9 @@
 
 use std::path::{Path, PathBuf};
 
-use super::page_files::{page_path, write_page};
+use super::output::document_path;
 use super::typed;
+use crate::base::support::disk;
 use crate::base::support::error::{Error, Result};
 use crate::ui::report::Report;
 use crate::ui::report::page::Page;
@@ -11,7 +12,7 @@ use crate::ui::report::page::Page;
 #[derive(clap::Args)]
 pub(in crate::ui::cli) struct HtmlArgs {
     /// Also write a self-contained page for review
-    #[arg(long, value_name = "FILE", value_parser = page_path)]
+    #[arg(long, value_name = "FILE", value_parser = document_path)]
     html: Option<PathBuf>,
 }
 
@@ -44,7 +45,7 @@ impl HtmlArgs {
     pub fn save(matches: &clap::ArgMatches, mut report: Report) -> Report {
         let (Some(path), Some(page)) = (Self::path_in(matches), report.page.take()) else { return report };
         let has_no_verdict = page.has_no_verdict;
-        match write_page(path, &page.into_html()) {
+        match disk::write_output(path, page.into_html().as_bytes()) {
             Ok(()) if has_no_verdict => report,
             Ok(()) => report.note(format!("wrote {}", path.display())),
             Err(error) if has_no_verdict => report.warn([format!("the page was not replaced: {error}")]),

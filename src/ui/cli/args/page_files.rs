@@ -1,18 +1,17 @@
-//! The files of `--html`. A page replaces only an earlier page, and an earlier page never keeps its verdict.
+//! Takes the verdict off the pages of an earlier run, so that none can pass for this run's.
 
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
-use super::output::{document_path, first_bytes, picture_folder};
+use super::output::first_bytes;
 use crate::base::support::disk;
-use crate::base::support::error::{Error, Result};
+use crate::base::support::error::Error;
 use crate::base::support::text::lossy;
 use crate::ui::report::Report;
-use crate::ui::report::ci::{INDEX_PAGE, is_page_name};
+use crate::ui::report::ci::is_page_name;
 use crate::ui::report::page::Page;
 
 const FLAG: &str = "--html";
-const REFUSAL: &str = "that would replace a file which is not a page of tilegate's; delete it, or choose another name";
 /// The title of a page starts within this many bytes.
 const HEAD_BYTES: u64 = 1024;
 
@@ -21,38 +20,11 @@ fn is_own_page(path: &Path) -> bool {
     head.trim_start().starts_with("<!doctype html>") && head.contains("<title>tilegate: ")
 }
 
-/// An empty file, such as one from `mktemp`, holds nothing to lose. Nor does a pipe or a device.
-fn is_foreign_file(path: &Path) -> bool {
-    path.metadata().is_ok_and(|found| found.is_file() && found.len() > 0) && !is_own_page(path)
-}
-
-/// Parses the path of one page.
-pub(super) fn page_path(text: &str) -> Result<PathBuf, &'static str> {
-    let path = document_path(text)?;
-    if is_foreign_file(&path) { Err(REFUSAL) } else { Ok(path) }
-}
-
 /// The files in a folder that have the names of the pages of `ci`.
 fn pages_in(folder: &Path) -> Vec<PathBuf> {
     let mut paths = disk::paths_in(folder).unwrap_or_default();
     paths.retain(|path| is_page_name(&disk::name_of(path)));
     paths
-}
-
-/// Parses the folder for the pages of `ci`.
-pub(in crate::ui::cli) fn page_folder(text: &str) -> Result<PathBuf, String> {
-    let folder = picture_folder(text)?;
-    if is_foreign_file(&folder.join(INDEX_PAGE)) {
-        return Err(format!("{INDEX_PAGE}: {REFUSAL}"));
-    }
-    Ok(folder)
-}
-
-pub(in crate::ui::cli) fn write_page(path: &Path, html: &str) -> Result<()> {
-    if is_foreign_file(path) {
-        return Err(Error::refused(format!("{}: {REFUSAL}", path.display())));
-    }
-    disk::write_output(path, html.as_bytes())
 }
 
 /// The values of `--html`. They are read from the words themselves, because clap stops at the first mistake.
@@ -70,7 +42,7 @@ fn named_paths(words: &[OsString]) -> Vec<PathBuf> {
 }
 
 /// Replaces the earlier pages that a command line names with a page that has no verdict, and gives `cause` as the
-/// reason. It makes no new file. It returns a warning for each page that it could not replace.
+/// reason. It makes no new file, and replaces no other file. It returns a warning for each page that it could not replace.
 pub(in crate::ui::cli) fn withdraw_pages(words: &[OsString], cause: &Error) -> Vec<String> {
     let mut paths = named_paths(words);
     if words.iter().any(|word| word == "ci") {
@@ -78,7 +50,8 @@ pub(in crate::ui::cli) fn withdraw_pages(words: &[OsString], cause: &Error) -> V
     }
     let mut warnings = Vec::new();
     for path in paths.iter().filter(|path| is_own_page(path)) {
-        if let Err(error) = write_page(path, &Page::of_failure(&Report::failure(cause)).into_html()) {
+        let html = Page::of_failure(&Report::failure(cause)).into_html();
+        if let Err(error) = disk::write_output(path, html.as_bytes()) {
             warnings.push(format!("the page was not replaced: {error}"));
         }
     }

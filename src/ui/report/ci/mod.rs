@@ -12,7 +12,7 @@ use itertools::Itertools;
 use self::dataset::{Outcome, causes};
 use super::json::ErrorJson;
 use super::page::Page;
-use super::{Exit, Fields, Report, Suggest};
+use super::{Exit, Fields, Limits, Report, Suggest};
 use crate::base::support::error::Result;
 use crate::base::tile::TileFilter;
 use crate::gate::Impact;
@@ -140,8 +140,8 @@ impl CiReport<'_> {
     }
 
     /// The report as plain text, for the message of the commit that rotates.
-    pub fn commit_message(&self, limit: usize) -> String {
-        self.body().limited(limit).to_plain_text()
+    pub fn commit_message(&self, limits: Limits) -> String {
+        self.body().limited(limits).to_plain_text()
     }
 
     /// Each page of `--html` except [`INDEX_PAGE`], with its file name.

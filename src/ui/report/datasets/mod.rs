@@ -73,7 +73,9 @@ impl AllDatasets {
     fn headline(&self) -> String {
         let counts = self.reports.iter().map(DatasetReport::status).sorted().dedup_with_count();
         let counts = counts.map(|(count, status)| tally(count, status)).join(", ");
-        format!("{} of {}: {counts}", self.command, counted(self.reports.len() as u64, "dataset"))
+        let has_area = self.reports.iter().any(|each| each.report.fields.get("area").is_some_and(|it| !it.is_null()));
+        let area = if has_area { ", only in the area of --bbox and --zoom" } else { "" };
+        format!("{} of {}{area}: {counts}", self.command, counted(self.reports.len() as u64, "dataset"))
     }
 
     /// For Markdown: the headline alone, and the start and the end of a fold around what passed.

@@ -147,7 +147,13 @@ pub(crate) fn bless(dataset: &str, blessed: &Blessed, suggest: &Suggest) -> Repo
     }
     for Replaced { name, comparison } in blessed.replaced.iter().filter(|_| blessed.outcome != Outcome::Drifted) {
         let summary = format!("against {name}: {}", in_words(&comparison.tiles.totals));
-        report = report.text(comparison.incomparable.is_none().then_some(summary)).comparison(comparison);
+        report = report.text(comparison.incomparable.is_none().then_some(summary));
+        // A merge is compared with both of its parents, and the details of both would bury the answer.
+        report = if blessed.replaced.len() > 1 {
+            report.comparison_summary(comparison).tile_lines(&comparison.tiles)
+        } else {
+            report.comparison(comparison)
+        };
     }
     if let Some(first) = blessed.replaced.first() {
         report = report.with(explanation_json(&first.comparison));

@@ -2,6 +2,7 @@
 
 use super::{MAX_ROWS, Page, shown};
 use crate::base::support::text::{printable, shorten};
+use crate::ui::report::limit::runs_left_out;
 use crate::ui::report::{About, Block, Item, Shown, Table};
 
 const MAX_SENTENCE_LENGTH: usize = 2000;
@@ -99,6 +100,11 @@ impl Page {
         Part::List { title: shown(title), items: listed }
     }
 
+    fn tile_list(&mut self, lines: &[String], further: u64) -> Part {
+        let items: Vec<Item> = lines.iter().cloned().chain(runs_left_out(further)).map(Item::from).collect();
+        self.list("tiles", &items)
+    }
+
     pub(super) fn add_block(&mut self, block: &Block) {
         let part = match block {
             Block::Headline(text) | Block::Raw(text) => return self.headline = printable(text),
@@ -112,7 +118,8 @@ impl Page {
             Block::Exceptions(title, tables) => {
                 code(title, self.first(tables, "exception").iter().flat_map(|table| table.lines()))
             }
-            Block::Lines(lines) => self.list("tiles", &lines.iter().cloned().map(Item::from).collect::<Vec<_>>()),
+            Block::Lines(lines) => self.tile_list(lines, 0),
+            Block::TileRuns(lines, further) => self.tile_list(lines, *further),
         };
         let is_detail = match &part {
             Part::Text(_) => !self.details.is_empty(),

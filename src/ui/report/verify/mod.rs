@@ -69,12 +69,21 @@ fn stats_row(stats: &GeometryStats) -> [String; 7] {
     [z.into(), features, rings, largest_ring, p99_ring, repeated_vertices, whole_tile_fills].map(grouped)
 }
 
-fn status_lines(verified: &Verified) -> impl Iterator<Item = String> {
-    let titles = [(RuleStatus::Clear, "clear"), (RuleStatus::Allowed, "allowed"), (RuleStatus::NotRun, "not run")];
-    titles.into_iter().filter_map(|(status, title)| {
-        let rules = Rule::ALL.iter().filter(|rule| verified.statuses[rule] == status).join(", ");
-        (!rules.is_empty()).then(|| format!("{title}: {rules}"))
-    })
+/// Names the rules that were silenced or did not run, and counts those that found nothing.
+fn status_lines(verified: &Verified) -> Vec<String> {
+    let rules_with = |status: RuleStatus| Rule::ALL.iter().filter(move |rule| verified.statuses[rule] == status);
+    let mut lines = Vec::new();
+    for (status, title) in [(RuleStatus::Allowed, "allowed"), (RuleStatus::NotRun, "not run")] {
+        let rules = rules_with(status).join(", ");
+        if !rules.is_empty() {
+            lines.push(format!("{title}: {rules}"));
+        }
+    }
+    let clear = rules_with(RuleStatus::Clear).count();
+    if clear > 0 {
+        lines.push(format!("all other rules were clear ({clear} of {})", Rule::ALL.len()));
+    }
+    lines
 }
 
 /// Minor warnings run into the tens of thousands on good maps, so the headline leaves them out.
