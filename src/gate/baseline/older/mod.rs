@@ -59,6 +59,14 @@ impl StoredFormat {
         }
     }
 
+    /// The version of the renderer in the releases that wrote this format. It is `None` for today's format.
+    pub fn released_renderer(self) -> Option<u32> {
+        match self {
+            Self::One { .. } | Self::Two | Self::Three => Some(1),
+            Self::Four => None,
+        }
+    }
+
     /// Finds out which format the lines of `roots` are in. It also returns the lines, less any that today's parser does
     /// not know.
     pub(super) fn read(lines: &str) -> Result<(Self, String), Unreadable> {
