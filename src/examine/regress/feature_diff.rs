@@ -75,7 +75,7 @@ impl<'t> FeatureDiff<'t> {
     }
 
     /// The vertices that only one side has, sorted.
-    pub(super) fn unshared_vertices(&self) -> Vec<Point> {
+    pub fn unshared_vertices(&self) -> Vec<Point> {
         let vertices = self.features.map(|feature| {
             feature.into_iter().flat_map(|feature| &feature.geometry.points).copied().collect::<FxHashSet<Point>>()
         });

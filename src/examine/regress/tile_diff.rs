@@ -87,7 +87,7 @@ impl<'t> LayerDiff<'t> {
     }
 
     /// The extent of the latest side that has a feature.
-    pub(super) fn extent_of(&self, feature: &FeatureDiff<'_>) -> u32 {
+    pub fn extent_of(&self, feature: &FeatureDiff<'_>) -> u32 {
         if feature.features.new.is_some() { self.extents().new } else { self.extents().old }
     }
 }
