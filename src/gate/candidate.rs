@@ -8,6 +8,7 @@ use crate::base::support::error::{ErrorKind, Result};
 use crate::base::support::text::grouped;
 use crate::base::tile::{Address, Ids, zoom_ids};
 use crate::examine::render::Style;
+use crate::examine::verify::deepest_zoom;
 use crate::gate::baseline::manifest::{Manifest, PictureSpec};
 use crate::gate::baseline::pictures::{self, Painted, PictureStyle, PinReader};
 use crate::gate::baseline::roots::Pictures;
@@ -88,7 +89,8 @@ pub(super) fn from_scratch(
     let store = Store::new(dataset.project.source(), &dataset.name);
     let leaves = Side { trees: &digest.trees, store: &store, pending: &pending }.leaves()?;
     let receipts = receipts::take(scan.archive, &receipts::spans(&leaves), scan.pool)?;
-    let mut pins = PinReader::new(scan.archive, scan.policy, manifest.0.iter().map(|spec| spec.tile))?;
+    let pinned = manifest.0.iter().map(|spec| spec.tile).collect_vec();
+    let mut pins = PinReader::new(scan.archive, scan.policy, &style, &pinned)?;
     let Painted { pictures, warnings } = pictures::paint(&manifest, &style, &mut pending, |tile| pins.text(tile))?;
     let map = match (map_style, fresh.drawn.first()) {
         (Some(style), Some(drawn)) => Some(add_map(style, drawn, &mut pending)?),
@@ -152,22 +154,27 @@ pub(super) fn from_zooms(
         sizes.replace_zooms(differs, Sizes::of(&fresh.census));
         new.roots.sizes = Some(new.pending.add(Label::Sizes, &sizes.to_text())?);
     }
-    let warnings = repaint_changed_pins(dataset, &mut new, scan, zooms)?;
+    let warnings = repaint_changed_pins(dataset, old, &mut new, scan, zooms)?;
     Ok(Candidate { baseline: new, fresh, warnings })
 }
 
 /// A pinned tile that has grown too large to draw is a warning, since it must not hide the verdict.
 fn repaint_changed_pins(
     dataset: &Dataset,
+    old: &Baseline,
     new: &mut Baseline,
     scan: Scan<'_>,
     zooms: &BTreeSet<u8>,
 ) -> Result<Vec<String>> {
+    let content_differs = old.roots.root != new.roots.root;
+    let deepest = deepest_zoom(scan.archive)?;
     let Pictures { pins, svgs, .. } = &mut new.roots.pictures;
-    let suspects: Vec<Address> = pins.keys().copied().filter(|tile| zooms.contains(&tile.z)).collect();
-    let mut reader = PinReader::new(scan.archive, scan.policy, suspects.iter().copied())?;
+    // A tile beyond the deepest zoom is cut from a tile of another zoom.
+    let suspects = pins.keys().copied().filter(|tile| zooms.contains(&tile.z) || content_differs && tile.z > deepest);
+    let suspects: Vec<Address> = suspects.collect();
     // An unreadable style is reported as staleness, beside the verdict.
     let style = dataset.picture_style().unwrap_or_else(|_| PictureStyle::Plain(Style::built_in()));
+    let mut reader = PinReader::new(scan.archive, scan.policy, &style, &suspects)?;
     let mut warnings = Vec::new();
     for tile in suspects {
         let mut text = match reader.text(tile) {

@@ -10,8 +10,9 @@ use crate::base::support::error::{Error, Result};
 use crate::base::support::pool::Pool;
 use crate::base::support::remedy::Remedy;
 use crate::base::tile::{Address, Cell, Ids, MAX_ZOOM, clip};
+use crate::examine::verify::deepest_zoom;
 use crate::gate::baseline::manifest::Manifest;
-use crate::gate::baseline::pictures::{self, Painted, PinReader};
+use crate::gate::baseline::pictures::{self, Painted, PictureStyle, PinReader};
 use crate::gate::baseline::{Baseline, Dataset, Roots, Written, publish};
 use crate::read::archive::Archive;
 use crate::snapshot::canon::Policy;
@@ -32,18 +33,30 @@ fn new_pins<'a>(
     old: &Baseline,
     archive: Option<&'a Archive>,
     policy: &'a Policy,
+    style: &PictureStyle,
     tiles: &[Address],
     pool: &Pool,
 ) -> Result<Option<PinReader<'a>>> {
+    let deepest = match archive {
+        Some(archive) => deepest_zoom(archive)?,
+        None => old.roots.trees.zooms.last().map_or(0, |top| top.cell.z),
+    };
+    let sources = tiles.iter().flat_map(|&tile| [tile, style.source_of(tile, deepest)]).collect_vec();
     let level = old.roots.trees.mode.bucket_zoom().unwrap_or(MAX_ZOOM);
     let row_ids = |tile: &Address| Cell::holding(tile.id(), level).ids();
-    let within: Vec<Ids> = tiles.iter().map(row_ids).sorted_by_key(|ids| ids.start).dedup().collect();
+    let within: Vec<Ids> = sources.iter().map(row_ids).sorted_by_key(|ids| ids.start).dedup().collect();
     let mut rows: Vec<Ids> = Vec::new();
     old.side().each_row(&within, |row| {
         rows.push(row.ids);
         Ok(())
     })?;
-    let present = tiles.iter().copied().filter(|tile| clip(tile.ids(), &rows).next().is_some()).collect_vec();
+    let mut present = Vec::new();
+    for &tile in tiles {
+        let own_sources = [tile, style.source_of(tile, deepest)];
+        if own_sources.iter().any(|source| clip(source.ids(), &rows).next().is_some()) {
+            present.push(tile);
+        }
+    }
     let Some(tile) = present.first() else { return Ok(None) };
     let archive = archive.ok_or_else(|| {
         Error::refused(format!("tile {tile} is newly pinned, and the baseline holds only its hash"))
@@ -51,7 +64,7 @@ fn new_pins<'a>(
     })?;
     let within: Vec<Ids> = within.into_iter().filter(|ids| clip(ids.clone(), &rows).next().is_some()).collect();
     against::proven(old, Scan { within: &within, ..Scan::new(archive, policy, pool) })?;
-    PinReader::new(archive, policy, present.into_iter()).map(Some)
+    PinReader::new(archive, policy, style, &present).map(Some)
 }
 
 pub(crate) fn render_manifest(dataset: &Dataset, archive: Option<&Path>, pool: &Pool) -> Result<RenderedManifest> {
@@ -65,7 +78,7 @@ pub(crate) fn render_manifest(dataset: &Dataset, archive: Option<&Path>, pool: &
     let policy = old.policy()?;
     let listed = manifest.0.iter().map(|spec| spec.tile).dedup();
     let unpinned = listed.filter(|tile| !old.roots.pictures.pins.contains_key(tile)).collect_vec();
-    let mut reader = new_pins(&old, archive.as_ref(), &policy, &unpinned, pool)?;
+    let mut reader = new_pins(&old, archive.as_ref(), &policy, &style, &unpinned, pool)?;
     let text_of = |tile: Address| match old.roots.pictures.pins.get(&tile) {
         Some(id) => id.map(|id| old.text(&id.named(Label::Pin(tile)))).transpose(),
         None => reader.as_mut().map_or(Ok(None), |reader| reader.text(tile)),

@@ -56,7 +56,9 @@ pub(super) fn find(dataset: &Dataset, roots: &Roots) -> Result<Vec<Stale>> {
     stale.extend(typed_file(dataset.file("manifest.toml"), manifest_hash, pictures.manifest, Mend::RenderManifest)?);
     let mut add =
         |path: PathBuf, reason: &str| stale.push(Stale { path, reason: reason.into(), mend: Mend::RenderManifest });
-    if roots.pictures.renderer != RENDERER && !roots.pictures.svgs.is_empty() {
+    // A baseline of an older format keeps the pictures of its own release until it is upgraded or rotated.
+    let is_accepted = pictures.renderer == RENDERER || Some(pictures.renderer) == roots.format.released_renderer();
+    if !is_accepted && !pictures.svgs.is_empty() {
         add(dataset.file("tiles"), "was painted by another version of the renderer");
     }
     for (path, object) in review_copies(dataset, roots)? {

@@ -4,9 +4,12 @@
 //! [`Picture`] of it in one of two kinds of style:
 //!
 //! - A [`Style`] is tilegate's own `style.toml`, which lists layers in paint order. [`Picture::of_layers`] draws every
-//!   feature on a line of its own, with its attributes as a title, and paints unlisted layers in magenta. For a picture
-//!   that is not pinned, [`palette`] chooses paint for the layers that the built-in style lacks.
+//!   feature, with its attributes as a title, and paints unlisted layers in magenta. For a picture that is not pinned,
+//!   [`palette`] chooses paint for the layers that the built-in style lacks.
 //! - [`Picture::of_map`] takes a MapLibre style, and draws only what that style shows, with its labels.
+//!
+//! Both kinds join the lines that they paint alike, with `lines`, so a picture does not show how lines were cut into
+//! features. [`overzoom`] makes the tile to draw where the archive does not go deep enough.
 //!
 //! [`svg`] has the pieces that pictures share, such as the outline of a feature. A [`crop::Crop`] cuts a picture down
 //! to a part of the tile. [`descendants`] draws the rings of a deeper zoom over a tile, to show what simplification
@@ -17,7 +20,9 @@
 pub(crate) mod crop;
 pub(crate) mod descendants;
 pub(crate) mod limit;
+mod lines;
 mod map;
+pub(crate) mod overzoom;
 pub(crate) mod palette;
 mod picture;
 mod style;

@@ -1,12 +1,14 @@
-//! Paints a canonical tile in a style, a feature a line.
+//! Paints a canonical tile in a plain style, which shows every feature.
 
 use std::cmp::Reverse;
+use std::collections::BTreeMap;
 use std::fmt::Write;
 
 use itertools::Itertools;
 use rustc_hash::FxHashSet;
 
 use super::crop::Crop;
+use super::lines::{self, Direction};
 use super::style::{Amount, Colour, LayerStyle, Paint};
 use super::svg::{self, Outline};
 use super::{Style, palette};
@@ -17,7 +19,7 @@ use crate::base::tile::Address;
 use crate::snapshot::canon::{Feature, Layer, Tile};
 
 /// Raised whenever the bytes of a picture change, which makes committed pictures stale.
-pub(crate) const RENDERER: u32 = 1;
+pub(crate) const RENDERER: u32 = 2;
 
 pub(crate) struct Picture {
     pub svg: String,
@@ -69,6 +71,37 @@ fn presentation(paint: &Paint, kind: GeometryType, unit: f64) -> String {
         set("stroke-linecap", &"butt");
     }
     out
+}
+
+/// The path data of lines that are painted alike, with each line on a row of its own.
+///
+/// Solid lines are joined. Dashed lines stay as they were cut, because the dashes start again with each piece.
+fn line_data(features: &[&Feature<'_>], is_dashed: bool) -> String {
+    let mut segments = Vec::new();
+    let mut drawn = Vec::new();
+    for feature in features {
+        for line in feature.geometry.paths().iter() {
+            let is_dot = line.iter().all_equal();
+            if is_dashed || is_dot {
+                drawn.push(line.to_vec());
+            } else {
+                segments.extend(lines::segments_of(line));
+            }
+        }
+    }
+    drawn.sort_unstable();
+    drawn.extend(lines::joined(segments, Direction::Ignored));
+    let mut data = String::new();
+    for line in &drawn {
+        if drawn.len() > 1 {
+            data.push('\n');
+        }
+        svg::trace(&mut data, line, false);
+    }
+    if drawn.len() > 1 {
+        data.push('\n');
+    }
+    data
 }
 
 impl Picture {
@@ -150,24 +183,41 @@ impl Picture {
             let _ = writeln!(self.svg, "<desc>{note}</desc>");
             self.warnings.push(format!("tile {address}, layer {name:?}: {note}"));
         }
-        let paint_of = |shape: &Shape<'_>| {
-            let paint = style.map_or_else(unlisted_paint, |style| style.paint(shape.rule));
-            presentation(&paint, shape.feature.kind, svg::unit(layer.extent))
-        };
         if crop.is_some() {
             shapes.retain(|shape| !shape.outline.data.is_empty());
-            for alike in shapes.chunk_by(|a, b| a.rule == b.rule && a.feature.kind == b.feature.kind) {
+        }
+        for alike in shapes.chunk_by(|a, b| a.rule == b.rule && a.feature.kind == b.feature.kind) {
+            let kind = alike[0].feature.kind;
+            let paint = style.map_or_else(unlisted_paint, |style| style.paint(alike[0].rule));
+            let attributes = presentation(&paint, kind, svg::unit(layer.extent));
+            if crop.is_some() {
                 let paths = alike.iter().map(|shape| format!("<path d=\"{}\"/>", shape.outline.data)).join("");
-                let _ = write!(self.svg, "<g{}>{paths}</g>", paint_of(&alike[0]));
-            }
-        } else {
-            for shape in &shapes {
-                let paint = paint_of(shape);
-                let title = xml(&svg::caption(shape.feature));
-                let _ = writeln!(self.svg, r#"<path{paint} d="{}"><title>{title}</title></path>"#, shape.outline.data);
+                let _ = write!(self.svg, "<g{attributes}>{paths}</g>");
+            } else if kind == GeometryType::LINE {
+                let is_dashed = paint.stroke_dasharray.is_some_and(|dashes| !dashes.0.is_empty());
+                self.add_lines(alike, &attributes, is_dashed);
+            } else {
+                for shape in alike {
+                    self.add_path(&attributes, &shape.outline.data, &svg::caption(shape.feature));
+                }
             }
         }
         self.svg.push_str("</g>\n");
+    }
+
+    /// Lines that have the same paint and the same title share a path. Their order cannot be seen, so it is not kept.
+    fn add_lines(&mut self, shapes: &[Shape<'_>], attributes: &str, is_dashed: bool) {
+        let mut by_title = BTreeMap::<String, Vec<&Feature<'_>>>::new();
+        for shape in shapes {
+            by_title.entry(svg::caption(shape.feature)).or_default().push(shape.feature);
+        }
+        for (title, features) in by_title {
+            self.add_path(attributes, &line_data(&features, is_dashed), &title);
+        }
+    }
+
+    fn add_path(&mut self, attributes: &str, data: &str, title: &str) {
+        let _ = writeln!(self.svg, r#"<path{attributes} d="{data}"><title>{}</title></path>"#, xml(title));
     }
 }
 

@@ -12,7 +12,8 @@ use super::roots::Pictures;
 use crate::base::support::error::{Error, Result};
 use crate::base::support::text::size;
 use crate::base::tile::{Address, Ids};
-use crate::examine::render::{Picture, RENDERER, Style, limit};
+use crate::examine::render::{Picture, RENDERER, Style, limit, overzoom};
+use crate::examine::verify::deepest_zoom;
 use crate::read::archive::{Archive, Entry, Reader};
 use crate::snapshot::canon::{Policy, Tile};
 use crate::snapshot::map_style::MapStyle;
@@ -32,6 +33,14 @@ impl PictureStyle {
         match self {
             Self::Plain(style) => style.hash(),
             Self::Map(style) => ObjectId::of(style.to_picture_record()),
+        }
+    }
+
+    /// The tile that a picture is cut from, if the archive ends at the zoom `deepest` and lacks the tile itself.
+    pub fn source_of(&self, tile: Address, deepest: u8) -> Address {
+        match self {
+            Self::Plain(_) => overzoom::source_of(tile, deepest, None),
+            Self::Map(style) => overzoom::source_of(tile, deepest, Some(style)),
         }
     }
 }
@@ -59,19 +68,29 @@ impl Dataset {
     }
 }
 
-/// Reads the canonical text of tiles that are to be pinned.
+/// Reads the canonical text of tiles that are to be pinned. A tile beyond the deepest zoom is cut from the one above it.
 pub(crate) struct PinReader<'a> {
     archive: &'a Archive,
     policy: &'a Policy,
     reader: Reader<'a>,
+    /// The entry that each tile is read from.
     entries: BTreeMap<Address, Entry>,
 }
 
 impl<'a> PinReader<'a> {
     /// Finds all the tiles in one walk of the directory.
-    pub fn new(archive: &'a Archive, policy: &'a Policy, tiles: impl Iterator<Item = Address>) -> Result<Self> {
-        let within: Vec<Ids> = tiles.map(Address::ids).sorted_by_key(|ids| ids.start).dedup().collect();
-        let entries = archive.entries(&within)?.map_ok(|entry| (entry.address(), entry)).try_collect()?;
+    pub fn new(archive: &'a Archive, policy: &'a Policy, style: &PictureStyle, tiles: &[Address]) -> Result<Self> {
+        let deepest = deepest_zoom(archive)?;
+        let wanted = tiles.iter().flat_map(|&tile| [tile, style.source_of(tile, deepest)]);
+        let within: Vec<Ids> = wanted.map(Address::ids).sorted_by_key(|ids| ids.start).dedup().collect();
+        let found: BTreeMap<Address, Entry> =
+            archive.entries(&within)?.map_ok(|entry| (entry.address(), entry)).try_collect()?;
+        let mut entries = BTreeMap::new();
+        for &tile in tiles {
+            if let Some(entry) = found.get(&tile).or_else(|| found.get(&style.source_of(tile, deepest))) {
+                entries.insert(tile, *entry);
+            }
+        }
         Ok(Self { archive, policy, reader: Reader::new(archive), entries })
     }
 
@@ -82,6 +101,7 @@ impl<'a> PinReader<'a> {
         let bytes = self.reader.tile(entry)?;
         limit::check_decodable(bytes).map_err(unfit)?;
         let tile = Tile::decode(bytes, self.policy).map_err(|fault| self.archive.tile_refusal(entry, fault))?;
+        let tile = overzoom::cut(tile, entry.address(), address);
         if tile.attribute_bytes() > MAX_ATTRIBUTE_BYTES {
             let limit = size(MAX_ATTRIBUTE_BYTES);
             return Err(unfit(format!("its attributes, spelled out, are over the limit of {limit} for a pinned tile")));

@@ -6,7 +6,8 @@ use super::args::{ArchiveArgs, PolicyArgs, TileArgs, map_style_path};
 use super::output;
 use super::session::Session;
 use crate::base::support::error::Result;
-use crate::examine::render::{Picture, limit};
+use crate::examine::render::{Picture, limit, overzoom};
+use crate::examine::verify::deepest_zoom;
 use crate::gate::baseline::Dataset;
 use crate::gate::baseline::pictures::PictureStyle;
 use crate::snapshot::map_style::MapStyle;
@@ -59,9 +60,14 @@ impl Args {
         let style = self.style(session)?;
         let archive = session.open_with_faults(&self.archive.path(session)?)?;
         let address = self.place.required(Some(&archive))?;
-        let (entry, bytes) = archive.tile(address)?;
+        let drawn_from = match archive.find(address)? {
+            Some(_) => address,
+            None => style.source_of(address, deepest_zoom(&archive)?),
+        };
+        let (entry, bytes) = archive.tile(drawn_from)?;
         let refusal = |cause| archive.tile_refusal(&entry, cause);
         let tile = limit::decode(&bytes, &self.layers, &policy).map_err(refusal)?;
+        let tile = overzoom::cut(tile, drawn_from, address);
         limit::check_drawable(&tile).map_err(refusal)?;
         let picture = match &style {
             PictureStyle::Plain(style) => Picture::preview(&tile, &self.layers, style, address),

@@ -18,7 +18,9 @@ fn format_2_serves_drift_and_scopes_and_warns_once() {
         assert_eq!(run.err.matches("is of format 2, which cannot tell").count(), 1, "{command}");
     }
     repo.run("render-manifest --dataset leaves").exits(0);
-    assert_eq!(repo.read("corpus/leaves/roots"), copy(GOLDEN_2).read("corpus/leaves/roots"));
+    // The pictures are painted again, so only the last two lines, the renderer and the seal, may differ.
+    let [painted, released] = [repo, copy(GOLDEN_2)].map(|repo| repo.read("corpus/leaves/roots"));
+    assert_eq!(painted.split_once("renderer ").unwrap().0, released.split_once("renderer ").unwrap().0);
 }
 
 #[test]

@@ -33,13 +33,30 @@ fn a_rotation_of_format_3_writes_the_released_trees_and_pictures() {
         repo.run(&format!("bless --rotate {archive}.pmtiles {}", flags(dataset))).exits(0);
     }
     let rotated = repo.baseline();
-    let has_new_figures =
-        |line: &&str| ["format ", "census ", "regions ", "drawn ", "seal "].iter().any(|it| line.starts_with(it));
+    let new_lines = ["format ", "census ", "regions ", "drawn ", "renderer ", "seal "];
+    let has_new_figures = |line: &&str| new_lines.iter().any(|it| line.starts_with(it));
     for (path, bytes) in released.iter().filter(|(path, _)| path.starts_with("corpus/")) {
         let [old, new] = [bytes, &rotated[path]].map(|bytes| String::from_utf8_lossy(bytes));
         let [old, new] = [&old, &new].map(|text| text.lines().filter(|it| !has_new_figures(it)).collect::<Vec<_>>());
         assert_eq!(old, new, "{path}");
     }
+}
+
+#[test]
+fn pictures_of_an_earlier_renderer_are_stale_unless_the_baseline_is_of_that_release() {
+    let repo = copy(GOLDEN_3);
+    let check = format!("check known.pmtiles {}", flags("leaves"));
+    assert!(repo.read("corpus/leaves/roots").contains("\nrenderer 1\n"));
+    repo.run(&check).exits(0);
+
+    repo.run(&format!("upgrade known.pmtiles {}", flags("leaves"))).exits(0);
+    let roots = repo.read("corpus/leaves/roots");
+    let (before_renderer, _) = roots.split_once("renderer ").unwrap();
+    let body = format!("{before_renderer}renderer 1\n");
+    repo.write("corpus/leaves/roots", format!("{body}seal {}\n", blake3::hash(body.as_bytes())));
+    repo.run(&check).exits(3).says("another version of the renderer");
+    repo.run("render-manifest --dataset leaves").exits(0);
+    assert_eq!(repo.read("corpus/leaves/roots"), roots);
 }
 
 #[test]

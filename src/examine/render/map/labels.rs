@@ -1,5 +1,6 @@
 //! Labels as text, thinned greedily: each takes its place if that is still free. No font is read, so widths are estimates.
 
+use std::cmp::Reverse;
 use std::fmt::Write;
 
 use itertools::Itertools;
@@ -10,6 +11,7 @@ use super::path::{self, Bounds, Position, direction, distance};
 use super::{SIDE, Subject};
 use crate::base::feature::GeometryType;
 use crate::base::support::text::xml;
+use crate::examine::render::lines::{self, Direction, Segment};
 use crate::snapshot::map_style::Painter;
 
 /// From the middle of a line of text down to its baseline, in ems.
@@ -68,6 +70,7 @@ fn position_along(line: &[Position], mut remaining: f64) -> Position {
 }
 
 impl<'a> Label<'a> {
+    /// The label has no place to go until [`Label::set_parts`] is called.
     fn of(painter: &'a Painter, subject: &'a Subject<'_>) -> Option<Self> {
         let look = Look { painter, context: &subject.context };
         let text = look.text("text-field");
@@ -91,19 +94,24 @@ impl<'a> Label<'a> {
             attributes += r#" paint-order="stroke""#;
         }
 
-        let mut parts = path::parts(subject);
+        let follows_line =
+            look.text("symbol-placement") != "point" && look.text("text-rotation-alignment") != "viewport";
+        let sort_key = look.number("symbol-sort-key");
+        Some(Self { look, text, attributes, size, letter_spacing, sort_key, follows_line, parts: Vec::new() })
+    }
+
+    /// Finds where the label may go, given the points, lines or rings that it names.
+    fn set_parts(&mut self, mut parts: Vec<Vec<Position>>, kind: GeometryType) {
         parts.retain(|part| !part.is_empty());
-        let is_on_line = look.text("symbol-placement") != "point";
-        let follows_line = is_on_line && look.text("text-rotation-alignment") != "viewport";
-        if subject.feature.kind == GeometryType::POLYGON && !is_on_line {
-            let largest = parts.iter().map(|ring| Bounds::of(ring)).max_by(|a, b| a.area().total_cmp(&b.area()))?;
-            parts = vec![vec![largest.centre()]];
-        } else if !follows_line {
+        let is_on_line = self.look.text("symbol-placement") != "point";
+        if kind == GeometryType::POLYGON && !is_on_line {
+            let largest = parts.iter().map(|ring| Bounds::of(ring)).max_by(|a, b| a.area().total_cmp(&b.area()));
+            parts = largest.into_iter().map(|bounds| vec![bounds.centre()]).collect();
+        } else if !self.follows_line {
             let share = if is_on_line { 0.5 } else { 0.0 };
             parts = parts.iter().map(|part| vec![position_along(part, share * length(part))]).collect();
         }
-        let sort_key = look.number("symbol-sort-key");
-        Some(Self { look, text, attributes, size, letter_spacing, sort_key, follows_line, parts })
+        self.parts = parts;
     }
 
     fn width(&self, text: &str) -> f64 {
@@ -188,6 +196,57 @@ impl<'a> Label<'a> {
     }
 }
 
+/// Lines are joined under one label if they agree in all of this.
+#[derive(PartialEq, Eq, Hash)]
+struct LineName {
+    text: String,
+    attributes: String,
+    sort_key_bits: u64,
+    extent: u32,
+}
+
+/// The lines that share a label.
+struct NamedLines {
+    /// The label's index in the list of labels.
+    label: usize,
+    segments: Vec<Segment>,
+}
+
+/// Makes the labels of a style layer, in the order of their features.
+///
+/// MapLibre joins lines that have the same text before it places labels along them, and so does this function. A label
+/// at the start or the centre of each line does depend on how the lines were cut.
+fn labels_of<'a>(painter: &'a Painter, subjects: &[&'a Subject<'_>]) -> Vec<Label<'a>> {
+    let mut labels = Vec::new();
+    let mut by_name = FxHashMap::<LineName, NamedLines>::default();
+    for subject in subjects {
+        let Some(mut label) = Label::of(painter, subject) else { continue };
+        if subject.feature.kind != GeometryType::LINE || label.look.text("symbol-placement") != "line" {
+            label.set_parts(path::parts(subject), subject.feature.kind);
+            labels.push(label);
+            continue;
+        }
+        let name = LineName {
+            text: label.text.clone(),
+            attributes: label.attributes.clone(),
+            sort_key_bits: label.sort_key.to_bits(),
+            extent: subject.layer.extent,
+        };
+        let named = by_name.entry(name).or_insert(NamedLines { label: labels.len(), segments: Vec::new() });
+        named.segments.extend(path::segments(subject, Bounds::TILE));
+        if named.label == labels.len() {
+            labels.push(label);
+        }
+    }
+    for (name, named) in by_name {
+        let joined = lines::joined(named.segments, Direction::Ignored);
+        let mut parts = joined.iter().map(|line| path::scaled(line, name.extent)).collect_vec();
+        parts.sort_by_cached_key(|line| Reverse(length(line) as i64));
+        labels[named.label].set_parts(parts, GeometryType::LINE);
+    }
+    labels
+}
+
 /// The labels that have their place.
 #[derive(Default)]
 pub(super) struct Labels {
@@ -198,7 +257,7 @@ pub(super) struct Labels {
 
 impl Labels {
     pub fn lay_out(&mut self, painter: &Painter, subjects: &[&Subject<'_>]) -> String {
-        let mut labels = subjects.iter().filter_map(|subject| Label::of(painter, subject)).collect_vec();
+        let mut labels = labels_of(painter, subjects);
         if !subjects.iter().any(|subject| subject.layer.ordered) {
             // Only what is drawn may decide: large text first, then long lines.
             labels.sort_by_cached_key(|label| {

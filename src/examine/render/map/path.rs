@@ -6,8 +6,9 @@ use itertools::Itertools;
 
 use super::look::rounded;
 use super::{SIDE, Subject};
-use crate::base::feature::GeometryType;
 use crate::base::feature::rings::Polygons;
+use crate::base::feature::{GeometryType, Point};
+use crate::examine::render::lines::{self, Segment};
 
 pub(super) type Position = [f64; 2];
 
@@ -60,21 +61,31 @@ impl Bounds {
     }
 }
 
+/// Turns a layer's points into positions in the picture. Neighbouring positions differ.
+pub(super) fn scaled(points: &[Point], extent: u32) -> Vec<Position> {
+    let scale = SIDE / f64::from(extent.max(1));
+    points.iter().map(|point| point.map(|along| (along as f64 * scale).round())).dedup().collect()
+}
+
+/// The segments of a feature's lines that come into view, in the units of its layer.
+pub(super) fn segments(subject: &Subject<'_>, view: Bounds) -> Vec<Segment> {
+    let paths = subject.feature.geometry.paths();
+    let all = paths.iter().flat_map(lines::segments_of);
+    all.filter(|segment| view.meets(Bounds::of(&scaled(segment, subject.layer.extent)))).collect()
+}
+
 /// Its lines, its rings as MapLibre groups them, or each of its points. Neighbouring positions differ.
 ///
 /// All outer rings turn the same way, so that polygons in one path do not cancel where they overlap.
 pub(super) fn parts(subject: &Subject<'_>) -> Vec<Vec<Position>> {
-    let scale = SIDE / f64::from(subject.layer.extent.max(1));
-    let scaled = |points: &[[i64; 2]]| {
-        points.iter().map(|point| point.map(|along| (along as f64 * scale).round())).dedup().collect_vec()
-    };
+    let extent = subject.layer.extent;
     let paths = subject.feature.geometry.paths();
     let mut parts = Vec::new();
     match subject.feature.kind {
-        GeometryType::POINT => parts.extend(paths.points.chunks(1).map(scaled)),
+        GeometryType::POINT => parts.extend(paths.points.chunks(1).map(|point| scaled(point, extent))),
         GeometryType::POLYGON => Polygons::of(&paths).iter().for_each(|polygon| {
             for ring in polygon.rings.iter() {
-                let mut positions = scaled(paths.get(ring.index));
+                let mut positions = scaled(paths.get(ring.index), extent);
                 if positions.first() != positions.last() {
                     positions.push(positions[0]);
                 }
@@ -84,7 +95,7 @@ pub(super) fn parts(subject: &Subject<'_>) -> Vec<Vec<Position>> {
                 parts.push(positions);
             }
         }),
-        _ => parts.extend(paths.iter().map(scaled)),
+        _ => parts.extend(paths.iter().map(|line| scaled(line, extent))),
     }
     parts
 }

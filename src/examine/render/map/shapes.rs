@@ -1,4 +1,4 @@
-//! Fills, lines and circles. Neighbours that are painted alike share a path, with a feature on each line.
+//! Fills, lines and circles. Neighbours that are painted alike share a path, with each shape on a row of its own.
 
 use std::fmt::Write;
 
@@ -6,10 +6,16 @@ use itertools::Itertools;
 use rustc_hash::FxHashMap;
 
 use super::look::{Look, rounded};
-use super::path::{self, Bounds};
+use super::path::{self, Bounds, Position};
 use super::{PIXEL, Subject};
+use crate::base::feature::GeometryType;
+use crate::examine::render::lines::{self, Direction, Segment};
 use crate::snapshot::canon::Hash;
 use crate::snapshot::map_style::{LayerType, Painter};
+
+/// The margin in which lines are kept grows in these steps. A road and its casing then keep the same segments, and can
+/// share their path data.
+const MARGIN_STEP: f64 = 16.0 * PIXEL;
 
 /// How a feature is painted.
 #[derive(Default)]
@@ -20,7 +26,24 @@ struct Brush {
     reach: f64,
     /// A line is drawn once at each of these distances to its right.
     offsets: Vec<f64>,
+    is_dashed: bool,
     radius: f64,
+}
+
+impl Brush {
+    /// The path data of one line. It is empty if the line is too short to draw.
+    fn trace(&self, line: &[Position]) -> String {
+        let mut data = String::new();
+        for &offset in &self.offsets {
+            path::trace(&mut data, &path::beside(line, offset));
+        }
+        data
+    }
+
+    /// A line that is drawn off to one side would change sides if it were reversed.
+    fn direction(&self) -> Direction {
+        if self.offsets.iter().sum::<f64>() == 0.0 { Direction::Ignored } else { Direction::Matters }
+    }
 }
 
 /// The attributes of a shape that has an inside, an outline of this width, or both. `None` if it has neither.
@@ -55,7 +78,8 @@ fn line(look: Look<'_>) -> Option<Brush> {
         let _ = write!(attributes, " stroke-linecap=\"{cap}\"");
     }
     let dashes = look.numbers("line-dasharray");
-    if dashes.len() > 1 {
+    let is_dashed = dashes.len() > 1;
+    if is_dashed {
         let dashes = dashes.iter().map(|dash| rounded(dash.max(0.0) * width)).join(" ");
         let _ = write!(attributes, " stroke-dasharray=\"{dashes}\"");
     }
@@ -64,7 +88,7 @@ fn line(look: Look<'_>) -> Option<Brush> {
     let aside = (gap + width) / 2.0;
     let offsets = if gap > 0.0 { vec![offset - aside, offset + aside] } else { vec![offset] };
     let reach = offset.abs() + gap + width;
-    Some(Brush { attributes, sort_key: look.number("line-sort-key"), reach, offsets, ..Brush::default() })
+    Some(Brush { attributes, sort_key: look.number("line-sort-key"), reach, offsets, is_dashed, ..Brush::default() })
 }
 
 fn circle(look: Look<'_>) -> Option<Brush> {
@@ -82,7 +106,11 @@ struct Shape {
     brush: Brush,
     /// Of the bounds of a fill.
     area: f64,
-    data: String,
+    /// The path data of a fill, of each circle, or of each line that is drawn as it was cut.
+    rows: Vec<String>,
+    /// The pieces of solid lines, which are still to be joined with those of other features.
+    segments: Vec<Segment>,
+    extent: u32,
 }
 
 impl Shape {
@@ -99,21 +127,60 @@ impl Shape {
         if [right, down] != [0.0; 2] {
             let _ = write!(brush.attributes, " transform=\"translate({right} {down})\"");
         }
-        let view = Bounds::TILE.grown(brush.reach + right.abs() + down.abs());
-        let mut data = String::new();
-        let mut area = 0.0;
-        for part in path::parts(subject).iter().filter(|part| view.meets(Bounds::of(part))) {
-            match painter.layer_type {
-                LayerType::Line => brush.offsets.iter().for_each(|&by| path::trace(&mut data, &path::beside(part, by))),
-                LayerType::Circle => data.extend(part.iter().map(|&centre| path::circle(centre, brush.radius))),
-                _ => {
-                    area = Bounds::of(part).area().max(area);
-                    path::trace(&mut data, part);
+        brush.reach += right.abs() + down.abs();
+        let view = Bounds::TILE.grown(brush.reach);
+        let mut shape = Self { brush, area: 0.0, rows: Vec::new(), segments: Vec::new(), extent: subject.layer.extent };
+        // Dashes start again with each piece of a line, so it matters where a dashed line was cut.
+        let is_solid_line = painter.layer_type == LayerType::Line && !shape.brush.is_dashed;
+        if is_solid_line && subject.feature.kind == GeometryType::LINE {
+            let margin = (shape.brush.reach / MARGIN_STEP).ceil() * MARGIN_STEP;
+            shape.segments = path::segments(subject, Bounds::TILE.grown(margin));
+        } else {
+            let mut parts = path::parts(subject);
+            parts.retain(|part| view.meets(Bounds::of(part)));
+            shape.add_rows(painter.layer_type, &parts);
+        }
+        (!shape.rows.is_empty() || !shape.segments.is_empty()).then_some(shape)
+    }
+
+    fn add_rows(&mut self, layer_type: LayerType, parts: &[Vec<Position>]) {
+        match layer_type {
+            LayerType::Line => self.rows.extend(parts.iter().map(|line| self.brush.trace(line))),
+            LayerType::Circle => {
+                self.rows.extend(parts.iter().flatten().map(|&centre| path::circle(centre, self.brush.radius)));
+            }
+            _ => {
+                let mut data = String::new();
+                for ring in parts {
+                    self.area = Bounds::of(ring).area().max(self.area);
+                    path::trace(&mut data, ring);
                 }
+                self.rows.push(data);
             }
         }
-        (!data.is_empty()).then_some(Self { brush, area, data })
+        self.rows.retain(|row| !row.is_empty());
     }
+}
+
+/// The path data of shapes that have the same attributes, in sorted rows.
+fn path_data(shapes: &[Shape]) -> String {
+    let mut rows = shapes.iter().flat_map(|shape| shape.rows.iter().cloned()).collect_vec();
+    let joinable = shapes.iter().into_group_map_by(|shape| {
+        let offsets = shape.brush.offsets.iter().map(|offset| offset.to_bits()).collect_vec();
+        (shape.extent, offsets)
+    });
+    for group in joinable.into_values() {
+        let Shape { brush, extent, .. } = group[0];
+        let segments = group.iter().flat_map(|shape| &shape.segments).copied().collect();
+        let reach = group.iter().map(|shape| shape.brush.reach).fold(0.0, f64::max);
+        for line in lines::joined(segments, brush.direction()) {
+            let positions = path::scaled(&line, *extent);
+            if Bounds::TILE.grown(reach).meets(Bounds::of(&positions)) {
+                rows.push(brush.trace(&positions));
+            }
+        }
+    }
+    rows.iter().filter(|row| !row.is_empty()).sorted().join("\n")
 }
 
 /// Remembers path data, since styles draw much twice: a road and its casing, a roof and its shadow.
@@ -129,7 +196,7 @@ impl Shapes {
             // Wire order is absorbed, and canonical order depends on what is not drawn. Small things go on top.
             shapes.sort_by(|a, b| {
                 let by_area = b.area.total_cmp(&a.area);
-                by_area.then_with(|| a.brush.attributes.cmp(&b.brush.attributes)).then_with(|| a.data.cmp(&b.data))
+                by_area.then_with(|| a.brush.attributes.cmp(&b.brush.attributes)).then_with(|| a.rows.cmp(&b.rows))
             });
         }
         shapes.sort_by(|a, b| a.brush.sort_key.total_cmp(&b.brush.sort_key));
@@ -137,7 +204,10 @@ impl Shapes {
         let mut runs_by_paint = FxHashMap::<&str, u64>::default();
         for run in shapes.chunk_by(|a, b| a.brush.attributes == b.brush.attributes) {
             let attributes = &run[0].brush.attributes;
-            let data = run.iter().map(|shape| &shape.data).sorted().join("\n");
+            let data = path_data(run);
+            if data.is_empty() {
+                continue;
+            }
             if let Some(id) = self.ids.get(&data) {
                 let _ = writeln!(elements, "<use href=\"#{id}\"{attributes}/>");
                 continue;

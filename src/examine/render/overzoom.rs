@@ -1,0 +1,191 @@
+//! Makes a tile that lies deeper than the archive goes, by cutting it out of the deepest tile above it.
+//!
+//! The result is a canonical tile like any other, so it is pinned, compared and painted in the same way.
+
+use itertools::Itertools;
+
+use crate::base::feature::rings::Polygons;
+use crate::base::feature::{Command, CommandId, Geometry, GeometryType, Point, double_area};
+use crate::base::tile::{Address, Cell};
+use crate::snapshot::canon::{Feature, Layer, Tile};
+use crate::snapshot::map_style::MapStyle;
+
+/// How far the geometry reaches past each edge, as a share of the side. This keeps the cut edges out of the picture.
+const BUFFER: f64 = 0.125;
+
+type Position = [f64; 2];
+
+/// The tile that a map draws in place of one beyond `deepest`, the archive's deepest zoom. Any other tile is its own
+/// source. A style's `maxzoom` decides which zoom the map asks for.
+pub(crate) fn source_of(tile: Address, deepest: u8, style: Option<&MapStyle>) -> Address {
+    if tile.z <= deepest {
+        return tile;
+    }
+    let zoom = style.map_or(deepest, |style| style.deepest_zoom(deepest));
+    Cell::holding(tile.id(), zoom).ancestor()
+}
+
+/// Cuts the tile at `address` out of the tile at `source`, which is that tile or one above it.
+pub(crate) fn cut(tile: Tile<'_>, source: Address, address: Address) -> Tile<'_> {
+    if source == address {
+        return tile;
+    }
+    let mut layers = Vec::new();
+    for layer in tile.layers {
+        let window = Window::new(source, address, layer.extent);
+        let mut features = Vec::new();
+        for feature in layer.features {
+            let geometry = window.geometry_of(&feature);
+            if !geometry.points.is_empty() {
+                features.push(Feature { geometry, ..feature });
+            }
+        }
+        if !layer.ordered {
+            features.sort_unstable();
+        }
+        if !features.is_empty() {
+            // The paint order is left out, because it also describes the features that lie elsewhere.
+            layers.push(Layer { features, paint_order: Vec::new(), ..layer });
+        }
+    }
+    Tile { layers }
+}
+
+/// One side of a [`Window`].
+#[derive(Clone, Copy)]
+struct Edge {
+    axis: usize,
+    at: f64,
+    /// It is 1 if the inside has the greater coordinates, and -1 if it has the lesser.
+    inwards: f64,
+}
+
+impl Edge {
+    fn keeps(self, position: Position) -> bool {
+        (position[self.axis] - self.at) * self.inwards >= 0.0
+    }
+
+    /// Where a segment crosses this edge. The result is exactly the same for both directions of the segment.
+    fn crossing(self, a: Position, b: Position) -> Position {
+        let [from, to] = if a < b { [a, b] } else { [b, a] };
+        let other = 1 - self.axis;
+        let rise = (to[other] - from[other]) * (self.at - from[self.axis]) / (to[self.axis] - from[self.axis]);
+        let mut crossing = [self.at; 2];
+        crossing[other] = from[other] + rise;
+        crossing
+    }
+
+    /// The stretches of a line that lie inside.
+    fn stretches(self, line: &[Position]) -> Vec<Vec<Position>> {
+        let mut stretches = Vec::new();
+        let mut stretch = Vec::new();
+        for (index, &position) in line.iter().enumerate() {
+            if index > 0 && self.keeps(line[index - 1]) != self.keeps(position) {
+                stretch.push(self.crossing(line[index - 1], position));
+            }
+            if self.keeps(position) {
+                stretch.push(position);
+            } else if !stretch.is_empty() {
+                stretches.push(std::mem::take(&mut stretch));
+            }
+        }
+        if !stretch.is_empty() {
+            stretches.push(stretch);
+        }
+        stretches
+    }
+}
+
+/// The deeper tile and its buffer, for one layer. The layer keeps its extent, so its coordinates are enlarged.
+struct Window {
+    scale: f64,
+    /// The deeper tile's top left corner, in the source tile's coordinates after they were enlarged.
+    origin: Position,
+    edges: [Edge; 4],
+}
+
+impl Window {
+    fn new(source: Address, address: Address, extent: u32) -> Self {
+        let levels = address.z - source.z;
+        let side = f64::from(extent.max(1));
+        let place = [address.x - (source.x << levels), address.y - (source.y << levels)];
+        let buffer = (side * BUFFER).ceil();
+        let edges = [
+            Edge { axis: 0, at: -buffer, inwards: 1.0 },
+            Edge { axis: 0, at: side + buffer, inwards: -1.0 },
+            Edge { axis: 1, at: -buffer, inwards: 1.0 },
+            Edge { axis: 1, at: side + buffer, inwards: -1.0 },
+        ];
+        Self { scale: f64::from(1_u32 << levels), origin: place.map(|index| f64::from(index) * side), edges }
+    }
+
+    fn enlarged(&self, points: &[Point]) -> Vec<Position> {
+        points.iter().map(|point| [0, 1].map(|axis| point[axis] as f64 * self.scale - self.origin[axis])).collect()
+    }
+
+    fn clip_line(&self, line: &[Point]) -> Vec<Vec<Point>> {
+        let mut stretches = vec![self.enlarged(line)];
+        for edge in self.edges {
+            stretches = stretches.iter().flat_map(|stretch| edge.stretches(stretch)).collect();
+        }
+        // A line that only touches the window leaves one point, which would be drawn as a dot.
+        let is_dot = line.iter().all_equal();
+        stretches.iter().map(|stretch| rounded(stretch)).filter(|stretch| stretch.len() > 1 || is_dot).collect()
+    }
+
+    /// The result does not repeat its first point. It is `None` if the ring encloses nothing in the window.
+    fn clip_ring(&self, ring: &[Point]) -> Option<Vec<Point>> {
+        let mut positions = self.enlarged(ring);
+        for edge in self.edges {
+            positions.push(*positions.first()?);
+            positions = edge.stretches(&positions).concat();
+        }
+        let mut clipped = rounded(&positions);
+        if clipped.first() == clipped.last() {
+            clipped.pop();
+        }
+        // The start must not depend on a vertex that lies outside the window.
+        let start = clipped.iter().position_min()?;
+        clipped.rotate_left(start);
+        (double_area(&clipped) != 0).then_some(clipped)
+    }
+
+    fn geometry_of(&self, feature: &Feature<'_>) -> Geometry {
+        let paths = feature.geometry.paths();
+        let mut geometry = Geometry::default();
+        match feature.kind {
+            GeometryType::POINT => {
+                geometry.points = paths.points.chunks(1).flat_map(|point| self.clip_line(point).concat()).collect();
+                geometry.commands.push(Command { id: CommandId::Move, count: geometry.points.len() as u32 });
+            }
+            GeometryType::POLYGON => {
+                for polygon in Polygons::of(&paths).iter() {
+                    let mut rings = polygon.rings.iter().map(|ring| self.clip_ring(paths.get(ring.index)));
+                    let Some(outer) = rings.next().flatten() else { continue };
+                    for ring in std::iter::once(outer).chain(rings.flatten()) {
+                        add_path(&mut geometry, &ring);
+                        geometry.commands.push(Command::CLOSE);
+                    }
+                }
+            }
+            _ => {
+                for line in paths.iter().flat_map(|line| self.clip_line(line)) {
+                    add_path(&mut geometry, &line);
+                }
+            }
+        }
+        geometry
+    }
+}
+
+fn rounded(positions: &[Position]) -> Vec<Point> {
+    positions.iter().map(|position| position.map(|along| along.round() as i64)).dedup().collect()
+}
+
+/// Appends a line, or a ring that is not yet closed. A line of no length gets a second point, as MVT requires.
+fn add_path(geometry: &mut Geometry, path: &[Point]) {
+    let path = if let [only] = *path { &[only, only][..] } else { path };
+    geometry.commands.push(Command::MOVE);
+    geometry.commands.push(Command { id: CommandId::Line, count: path.len() as u32 - 1 });
+    geometry.points.extend(path);
+}
