@@ -33,6 +33,19 @@ async function pageWithoutMaps(context) {
 /** @type {(page: import("playwright-core").Page, text: string) => Promise<unknown>} */
 const reaches = (page, text) => page.waitForSelector(`#position:text-is("${text}")`);
 
+/** @type {(page: import("playwright-core").Page) => ?string} */
+const chosenIn = (page) => new URLSearchParams(new URL(page.url()).hash.slice(1)).get("change");
+
+/**
+ * @param {import("playwright-core").Page} page
+ * @param {string} position What the page says once it has chosen the previous change.
+ */
+async function stepBack(page, position) {
+  await page.waitForSelector("text=/tiles differ\\./");
+  await page.keyboard.press("p");
+  await reaches(page, position);
+}
+
 test("changes are grouped by layer with their zooms merged, and filtered by layer, zoom and kind", async (context) => {
   const page = await pageWithoutMaps(context);
   await page.goto(url);
@@ -77,14 +90,18 @@ test("Next and Previous each reach every change, and say which it is", async (co
 });
 
 test("a shared URL opens at its row, and a filter renumbers that row or lets it go", async (context) => {
+  const first = await pageWithoutMaps(context);
+  await first.goto(forty.url);
+  for (const position of [40, 39, 38]) await stepBack(first, `${position} of 40`);
   const page = await pageWithoutMaps(context);
-  await page.goto(`${forty.url}#change=1/0/0/2`);
+  await page.goto(first.url());
   await reaches(page, "38 of 40");
   assert.match(await page.locator("[aria-current]:visible").textContent(), /1\/0\/0/);
   await page.selectOption("[name=zoom]", "1");
   await reaches(page, "3 of 5");
   await page.keyboard.press("n");
-  await page.waitForURL(/change=1\/0\/0\/3/);
+  await reaches(page, "4 of 5");
+  assert.notEqual(chosenIn(page), chosenIn(first));
   await page.selectOption("[name=zoom]", "2");
   await reaches(page, "35 listed");
   assert.ok(await page.isHidden("#details"));
@@ -93,6 +110,58 @@ test("a shared URL opens at its row, and a filter renumbers that row or lets it 
   await page.press("[name=layer]", "p");
   await reaches(page, "35 of 35");
   assert.equal(await page.inputValue("[name=layer]"), "");
+});
+
+test("after a rebuild, a URL finds the same change or says that it is gone, and never another", async (context) => {
+  const build = (stem, ids) => folder(stem, { "1/0/0": { pois: squares(4).filter(({ id }) => ids.includes(id)) } });
+  const old = build("all", [0, 1, 2, 3]);
+  const open = async (ids, fragment) => {
+    const page = await pageWithoutMaps(context);
+    await page.goto((await serve(build(ids.join("-"), ids), "--against", old, "--maplibre", MAPLIBRE)).url + fragment);
+    return page;
+  };
+  const first = await open([0, 1, 3], "");
+  await stepBack(first, "1 of 1");
+  const row = await first.textContent("[aria-current]");
+  const fragment = `#change=${chosenIn(first)}`;
+
+  const withMoreRemoved = await open([0, 3], fragment);
+  await reaches(withMoreRemoved, "2 of 2");
+  assert.equal(await withMoreRemoved.textContent("[aria-current]"), row);
+
+  const withAnotherRemoved = await open([0, 2, 3], fragment);
+  await withAnotherRemoved.waitForSelector("#notices >> text=do not have the change that the URL names");
+  await reaches(withAnotherRemoved, "1 listed");
+  assert.equal(chosenIn(withAnotherRemoved), null);
+});
+
+test("two changes that are exactly alike each have a URL of their own", async (context) => {
+  const [kept, copied] = squares(2);
+  const old = folder("copies", { "1/0/0": { pois: [kept, copied, copied] } });
+  const fresh = folder("no-copies", { "1/0/0": { pois: [kept] } });
+  const server = await serve(fresh, "--against", old, "--maplibre", MAPLIBRE);
+  const first = await pageWithoutMaps(context);
+  await first.goto(server.url);
+  await stepBack(first, "2 of 2");
+  const shared = await pageWithoutMaps(context);
+  await shared.goto(first.url());
+  await reaches(shared, "2 of 2");
+});
+
+test("the details of the next change start at the top", async (context) => {
+  const attributes = Object.fromEntries(Array.from({ length: 40 }, (_, index) => [`key${index}`, index]));
+  const old = folder("wordy", { "1/0/0": { pois: squares(3).map((polygon) => ({ ...polygon, attributes })) } });
+  const fresh = folder("terse", { "1/0/0": { pois: [{ ...squares(1)[0], attributes }] } });
+  const page = await pageWithoutMaps(context);
+  await page.goto((await serve(fresh, "--against", old, "--maplibre", MAPLIBRE)).url);
+  await stepBack(page, "2 of 2");
+  await page.waitForSelector("#details >> text=polygon 2: removed");
+  await page.locator("#details tr").last().scrollIntoViewIfNeeded();
+  const scrolled = () => page.locator("#details").evaluate((panel) => panel.scrollTop);
+  assert.ok((await scrolled()) > 0);
+  await stepBack(page, "1 of 2");
+  await page.waitForSelector("#details >> text=polygon 1: removed");
+  assert.equal(await scrolled(), 0);
 });
 
 test("what is not valid in the URL is named and ignored", async (context) => {

@@ -73,5 +73,6 @@ test("the page says when the server is suspended, stopped or restarted, and mixe
 
   await page.click("text=Load the new comparison");
   await page.waitForSelector("text=No tile differs.");
+  await page.waitForSelector("#notices >> text=do not have the change");
   assert.doesNotMatch(page.url(), /change=/);
 });

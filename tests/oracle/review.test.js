@@ -145,6 +145,23 @@ test("the mouse moves both maps and the swipe, and a click shows old and new att
   assert.equal(await onTop(800), "side old");
 });
 
+test("a click on the map or Escape clears the choice in the list and the URL, and steps go on", async (context) => {
+  const page = await newPage(context);
+  await page.goto(url);
+  await until(page, (maps) => maps.new.loaded());
+  for (const [position, leave] of [[1, () => page.click("#new canvas")], [2, () => page.keyboard.press("Escape")]]) {
+    await page.keyboard.press("n");
+    await page.waitForSelector(`#position:text-is("${position} of 4")`);
+    await page.waitForSelector("#details >> text=brunnel replaced");
+    assert.match(page.url(), /change=/);
+    assert.equal(await page.locator("[aria-current]").count(), 1);
+    await leave();
+    await page.waitForSelector('#position:text-is("4 listed")');
+    assert.doesNotMatch(page.url(), /change=/);
+    assert.equal(await page.locator("[aria-current]").count(), 0);
+  }
+});
+
 test("the keyboard steps through changes, pans, picks and swipes", async (context) => {
   const page = await newPage(context);
   await page.goto(`${url}#mode=swipe`);
@@ -185,7 +202,12 @@ test("on a phone, a tap picks a feature or chooses a change", async (context) =>
   await page.touchscreen.tap(centre.x + 30, centre.y);
   await page.waitForSelector("text=roads polygon: attributes changed");
   await page.tap("text=lake");
-  await until(page, drawnAtCentre, [["changed", "earth", "water"], ["changed", "earth"]]);
+  // The lake was removed, so it lands in the middle of the old side of the swipe.
+  const drawnOnOldSide = ({ old }) => {
+    const { clientWidth, clientHeight } = old.getContainer();
+    return old.queryRenderedFeatures([clientWidth / 4, clientHeight / 2]).some((it) => it.sourceLayer === "water");
+  };
+  await until(page, drawnOnOldSide);
 });
 
 test("on a phone, a finger moves the swipe", async (context) => {

@@ -6,20 +6,22 @@ use itertools::Itertools;
 use serde::Serialize;
 
 use super::Review;
+use super::change_id::{ChangeId, changes};
+use super::sight::Sight;
 use crate::base::feature::rings::bounds;
 use crate::base::feature::{GeometryType, Point, Value};
 use crate::base::support::error::Result;
 use crate::base::support::text::{lossy, shorten};
 use crate::base::tile::Address;
-use crate::examine::regress::overlay::Focus;
 use crate::examine::regress::{Describer, Example, FeatureDiff, LayerDiff, Sides, TileDiff, displacement, wording};
-use crate::examine::render::svg::SIDE;
 use crate::snapshot::canon::Feature;
 
 /// The most features of a whole layer or tile that are highlighted, and the most that a click lists.
 const MAX_HIGHLIGHTED: usize = 500;
 const MAX_CLICKED: usize = 20;
 const MAX_VALUE_LENGTH: usize = 2000;
+/// MapLibre draws nothing of a line that is smaller than this share of the tile's side.
+const SMALLEST_LINE: f64 = 1.0 / 4096.0;
 
 /// A place in a tile, in shares of its side from the top left.
 #[derive(Clone, Copy)]
@@ -35,24 +37,33 @@ impl TilePlace {
     }
 }
 
-/// Polygons go as the lines of their rings, so that a broken one is highlighted as it is.
-#[derive(Serialize)]
-#[serde(tag = "type", content = "coordinates")]
-enum GeoJson {
-    MultiPoint(Vec<[f64; 2]>),
-    MultiLineString(Vec<Vec<[f64; 2]>>),
+/// What the page highlights of a feature, in longitudes and latitudes.
+#[derive(Default, Serialize)]
+struct Highlight {
+    /// Its points, and one point for each line or ring that is too small to be drawn.
+    points: Vec<[f64; 2]>,
+    /// A polygon goes as the lines of its rings, so that a broken one is highlighted as it is.
+    lines: Vec<Vec<[f64; 2]>>,
 }
 
-impl GeoJson {
+impl Highlight {
     fn of(feature: &Feature<'_>, tile: Address, extent: u32) -> Self {
-        let share = |at: i64| at as f64 / f64::from(extent.max(1));
-        let on_earth = |points: &[Point]| -> Vec<[f64; 2]> {
-            points.iter().map(|&[x, y]| TilePlace { tile, x: share(x), y: share(y) }.lon_lat()).collect()
-        };
-        match feature.kind {
-            GeometryType::POINT => Self::MultiPoint(on_earth(&feature.geometry.points)),
-            _ => Self::MultiLineString(feature.geometry.paths().iter().map(on_earth).collect()),
+        let extent = f64::from(extent.max(1));
+        let mut highlight = Self::default();
+        for path in feature.geometry.paths().iter() {
+            let places = path.iter().map(|&[x, y]| TilePlace { tile, x: x as f64 / extent, y: y as f64 / extent });
+            let on_earth = places.map(TilePlace::lon_lat);
+            let [low, high] = bounds(path);
+            let size = (high[0] - low[0]).max(high[1] - low[1]) as f64 / extent;
+            if feature.kind == GeometryType::POINT {
+                highlight.points.extend(on_earth);
+            } else if size < SMALLEST_LINE {
+                highlight.points.extend(on_earth.take(1));
+            } else {
+                highlight.lines.push(on_earth.collect());
+            }
         }
+        highlight
     }
 }
 
@@ -84,7 +95,7 @@ struct FeatureJson {
     /// `added`, `removed`, `unchanged`, or how it changed.
     status: String,
     attributes: Vec<AttributeRow>,
-    geometry: Sides<Option<GeoJson>>,
+    geometry: Sides<Option<Highlight>>,
 }
 
 impl FeatureJson {
@@ -110,7 +121,9 @@ impl FeatureJson {
             kind: features.latest().kind.name(),
             status,
             attributes: rows.sorted_by_key(|row| !row.differs).collect(),
-            geometry: features.zip(layer.extents()).map(|(feature, extent)| Some(GeoJson::of(feature?, tile, extent))),
+            geometry: features
+                .zip(layer.extents())
+                .map(|(feature, extent)| Some(Highlight::of(feature?, tile, extent))),
         }
     }
 }
@@ -127,8 +140,7 @@ pub(super) struct FeatureList {
 pub(super) struct DifferenceJson {
     #[serde(flatten)]
     example: Example,
-    /// The south-west and the north-east corner.
-    bounds: [[f64; 2]; 2],
+    sight: Sight,
     #[serde(flatten)]
     features: FeatureList,
 }
@@ -160,17 +172,16 @@ impl Review<'_> {
         exists.then(|| self.regress.with_diff(entries, visit)).transpose()
     }
 
-    /// A tile's difference, by its place among them.
-    pub(super) fn difference(&self, tile: Address, index: usize) -> Result<Option<DifferenceJson>> {
+    /// Returns `None` if the tile has no such difference.
+    pub(super) fn difference(&self, tile: Address, id: ChangeId) -> Result<Option<DifferenceJson>> {
         let found = self.with_diff_of(tile, |diff| {
-            let difference = diff.differences().nth(index)?;
-            let focus = Focus::on(diff, difference.subject);
-            let corner = |x: f64, y: f64| TilePlace { tile, x: x / SIDE, y: y / SIDE }.lon_lat();
+            let difference = changes(diff).into_iter().find(|change| change.id == id)?.difference;
             let all = diff.features(difference.subject);
-            let first = all.iter().take(MAX_HIGHLIGHTED).map(|(layer, feature)| FeatureJson::new(tile, layer, feature));
+            let highlighted = &all[..all.len().min(MAX_HIGHLIGHTED)];
+            let first = highlighted.iter().map(|(layer, feature)| FeatureJson::new(tile, layer, feature));
             Some(DifferenceJson {
                 example: Describer::new(diff).describe(&difference),
-                bounds: [corner(focus.left, focus.bottom), corner(focus.right, focus.top)],
+                sight: Sight::of(tile, highlighted),
                 features: FeatureList { features: first.collect(), total: all.len() },
             })
         })?;

@@ -11,11 +11,12 @@
 //! - `tileset` describes each archive to the map, and the tiles themselves are served as uncompressed MVT.
 //! - `index` lists the groups of differences, and `shading` makes vector tiles that show where they are.
 //! - `rows` lists the differences of one group. `features` gives the features of one difference, or those under a
-//!   click.
+//!   click. `change_id` names a difference in a URL, and `sight` says where the map must look to show it.
 //!
 //! The index records only which tiles differ, and in which groups, so that its size stays bounded. `rows` and
 //! `features` compare a tile again whenever the page asks about it.
 
+mod change_id;
 mod features;
 mod index;
 mod maplibre;
@@ -23,6 +24,7 @@ mod routes;
 mod rows;
 mod server;
 mod shading;
+mod sight;
 mod style;
 mod tileset;
 

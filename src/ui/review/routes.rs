@@ -52,10 +52,6 @@ impl Answer {
     pub fn failure(status: Status, message: impl Into<String>) -> Self {
         Self { status, ..Self::new("text/plain; charset=utf-8", message.into()) }
     }
-
-    fn no_such_change() -> Self {
-        Self::failure(Status::NotFound, "These archives have no such change.")
-    }
 }
 
 impl From<Error> for Answer {
@@ -109,6 +105,7 @@ impl Review<'_> {
             "/" => Answer::new(HTML, include_str!("web/index.html")),
             "/review.css" => Answer::new(CSS, include_str!("web/review.css")),
             "/main.js" => Answer::new(JAVASCRIPT, include_str!("web/main.js")),
+            "/camera.js" => Answer::new(JAVASCRIPT, include_str!("web/camera.js")),
             "/details.js" => Answer::new(JAVASCRIPT, include_str!("web/details.js")),
             "/list.js" => Answer::new(JAVASCRIPT, include_str!("web/list.js")),
             "/maps.js" => Answer::new(JAVASCRIPT, include_str!("web/maps.js")),
@@ -129,13 +126,9 @@ impl Review<'_> {
                 Answer::json(&self.rows(query.required("group")?, query.optional("zoom")?, query.required("row")?)?)
             }
             "/listing" => {
-                let listing = self.listing(query.required("tile")?, query.required("index")?, &query.filter()?)?;
-                Answer::json(&listing.ok_or_else(Answer::no_such_change)?)
+                Answer::json(&self.listing(query.required("tile")?, query.required("id")?, &query.filter()?)?)
             }
-            "/difference" => {
-                let difference = self.difference(query.required("tile")?, query.required("index")?)?;
-                Answer::json(&difference.ok_or_else(Answer::no_such_change)?)
-            }
+            "/difference" => Answer::json(&self.difference(query.required("tile")?, query.required("id")?)?),
             "/features" => {
                 let place =
                     TilePlace { tile: query.required("tile")?, x: query.required("x")?, y: query.required("y")? };

@@ -4,11 +4,12 @@ use itertools::Itertools;
 use serde::Serialize;
 
 use super::Review;
+use super::change_id::{ChangeId, changes};
 use super::index::GroupFilter;
 use crate::base::support::error::Result;
 use crate::base::support::pool::locked;
 use crate::base::tile::Address;
-use crate::examine::regress::{Describer, Example};
+use crate::examine::regress::{Describer, Example, GroupKey, TileDiff};
 
 const PAGE_LENGTH: usize = 25;
 
@@ -18,8 +19,7 @@ pub(super) struct Row {
     row: usize,
     /// `z/x/y`.
     tile: String,
-    /// Its place among the differences of its tile.
-    index: usize,
+    change_id: ChangeId,
     /// How many tiles in a row have the same content.
     tiles: u64,
     #[serde(flatten)]
@@ -38,6 +38,15 @@ pub(super) enum Listing {
     Excluded,
     /// The comparison has not reached its tile, or the index was full.
     NotIndexed,
+    /// The archives have no such difference. A URL from before they were built again can name one.
+    Absent,
+}
+
+/// The groups of a tile's differences, as far as the one with this id. The list is empty if there is no such difference.
+fn keys_up_to(diff: &TileDiff<'_>, id: ChangeId) -> Vec<GroupKey> {
+    let changes = changes(diff);
+    let count = changes.iter().position(|change| change.id == id).map_or(0, |index| index + 1);
+    changes.into_iter().take(count).map(|change| change.difference.group).collect()
 }
 
 impl Review<'_> {
@@ -56,31 +65,30 @@ impl Review<'_> {
             let tiles = ids.end - ids.start;
             self.with_diff_of(tile, |diff| {
                 let mut describer = Describer::new(diff);
-                let all = diff.differences().enumerate();
-                let of_group = all.filter(|(_, found)| locked(&self.index).group_id(&found.group) == Some(group));
-                for (row, (index, difference)) in rows.zip(of_group).filter(|(row, _)| wanted.contains(row)) {
-                    let example = describer.describe(&difference);
-                    page.push(Row { row, tile: tile.to_string(), index, tiles, example });
+                let all = changes(diff).into_iter();
+                let of_group = all.filter(|found| locked(&self.index).group_id(&found.difference.group) == Some(group));
+                for (row, change) in rows.zip(of_group).filter(|(row, _)| wanted.contains(row)) {
+                    let example = describer.describe(&change.difference);
+                    page.push(Row { row, tile: tile.to_string(), change_id: change.id, tiles, example });
                 }
             })?;
         }
         Ok(page)
     }
 
-    /// Finds a tile's difference, given its place among them. `None` if there is no such difference.
-    pub(super) fn listing(&self, tile: Address, nth: usize, filter: &GroupFilter) -> Result<Option<Listing>> {
-        let keys = self.with_diff_of(tile, |diff| diff.differences().map(|found| found.group).collect_vec())?;
-        let keys = keys.unwrap_or_default();
-        let Some(key) = keys.get(nth) else { return Ok(None) };
+    /// Finds the row of a tile's difference.
+    pub(super) fn listing(&self, tile: Address, id: ChangeId, filter: &GroupFilter) -> Result<Listing> {
+        let keys = self.with_diff_of(tile, |diff| keys_up_to(diff, id))?.unwrap_or_default();
+        let Some((key, earlier)) = keys.split_last() else { return Ok(Listing::Absent) };
         if !filter.takes(key) || !filter.takes_zoom(tile.z) {
-            return Ok(Some(Listing::Excluded));
+            return Ok(Listing::Excluded);
         }
         let index = locked(&self.index);
         let listed = index.group_id(key).and_then(|group| {
             let (_, rows) = index.rows_by_run(group, filter.zoom).find(|(ids, _)| ids.contains(&tile.id()))?;
-            let earlier_in_tile = keys[..nth].iter().filter(|key| index.group_id(key) == Some(group)).count();
+            let earlier_in_tile = earlier.iter().filter(|key| index.group_id(key) == Some(group)).count();
             Some(Listing::Listed { group, row: rows.start + earlier_in_tile })
         });
-        Ok(Some(listed.unwrap_or(Listing::NotIndexed)))
+        Ok(listed.unwrap_or(Listing::NotIndexed))
     }
 }

@@ -9,10 +9,11 @@ import { element, grouped } from "./support.js";
  * @property {string} kind
  * @property {string} status
  * @property {{key: string, old: ?string, new: ?string, differs: boolean}[]} attributes
- * @property {Record<"old" | "new", ?object>} geometry
+ * @property {Record<"old" | "new", ?{points: number[][], lines: number[][][]}>} geometry
  */
 
 const MAX_FEATURES = 20;
+const IN_BUFFER = "This lies in the tile's buffer, where the map draws the neighbouring tile instead.";
 
 const panel = document.querySelector("#details");
 
@@ -34,10 +35,10 @@ function attributeTable({ attributes }) {
 
 /**
  * @param {string} title
- * @param {{features: Feature[], total: number}} found The first is shown opened.
+ * @param {{features: Feature[], total: number, sight?: {is_in_buffer: boolean}}} found The first is shown opened.
  * @param {(feature: Feature) => void} onOpen Called when the reader opens one.
  */
-export function showDetails(title, { features, total }, onOpen) {
+export function showDetails(title, { features, total, sight }, onOpen) {
   const sections = features.slice(0, MAX_FEATURES).map((feature, index) => {
     const id = feature.id === null ? "" : ` ${feature.id}`;
     const summary = element("summary", {}, `${feature.layer} ${feature.kind}${id}: ${feature.status}`);
@@ -46,8 +47,10 @@ export function showDetails(title, { features, total }, onOpen) {
   });
   const rest = `The first ${sections.length} of ${grouped(total)} features. Zoom in and click for the others.`;
   const note = element("small", { hidden: total === sections.length }, rest);
-  panel.querySelector("div").replaceChildren(element("h2", {}, title), note, ...sections);
+  const bufferNote = element("p", { hidden: !sight?.is_in_buffer }, element("small", {}, IN_BUFFER));
+  panel.querySelector("div").replaceChildren(element("h2", {}, title), bufferNote, note, ...sections);
   panel.hidden = false;
+  panel.scrollTop = 0;
 }
 
 export function hideDetails() {

@@ -13,7 +13,7 @@ import { currentFilter, element, grouped, notify, pause, recall, remember } from
  * @property {number} rows
  * @property {string} family
  */
-/** @typedef {{row: number, tile: string, index: number, tiles: number, change: string, feature: ?string}} Row */
+/** @typedef {{row: number, tile: string, change_id: string, tiles: number, change: string, feature: ?string}} Row */
 /** @typedef {{group: number, row: number}} RowAddress A group's id, and a row's number in that group. */
 /**
  * @typedef {object} Progress
@@ -31,12 +31,12 @@ const POLL_MS = 700;
 const countRows = (groups) => groups.reduce((sum, group) => sum + group.rows, 0);
 
 /**
- * @param {string} change `z/x/y/index`.
- * @returns {{tile: string, index: string}}
+ * @param {string} change `z/x/y/id`.
+ * @returns {{tile: string, id: string}}
  */
 export function parseChange(change) {
-  const [z, x, y, index] = change.split("/");
-  return { tile: `${z}/${x}/${y}`, index };
+  const [z, x, y, id] = change.split("/");
+  return { tile: `${z}/${x}/${y}`, id };
 }
 
 /** @param {Progress} progress */
@@ -75,8 +75,9 @@ function describe({ tile, tiles, change, feature }) {
 export class ChangeList {
   /**
    * @param {object} listeners
-   * @param {(change: string) => Promise<void>} listeners.onChoose Called with `z/x/y/index`.
+   * @param {(change: string) => Promise<void>} listeners.onChoose Called with `z/x/y/id`.
    * @param {() => void} listeners.onExclude Called when the filter excludes the chosen change.
+   * @param {() => void} listeners.onAbsent Called when the archives do not have the chosen change.
    * @param {(tiles: number) => void} listeners.onNews Called when the filter or the number of differing tiles changes.
    */
   constructor(listeners) {
@@ -89,9 +90,7 @@ export class ChangeList {
     this.groups = [];
     /** What the list was last drawn for. */
     this.drawn = "";
-    /** `z/x/y/index`, or empty. */
-    this.chosen = recall("change");
-    /** @type {RowAddress | undefined} The chosen change's row, once the list has it. */
+    /** @type {RowAddress | undefined} The row that was chosen last. Steps go on from it even if none is chosen now. */
     this.current = undefined;
     this.lastTask = Promise.resolve();
     this.filter.addEventListener("change", (event) => {
@@ -142,14 +141,23 @@ export class ChangeList {
 
   /** Follows the chosen change to its row, which moves with the filter and as the comparison finds deeper ones. */
   async findChosen() {
-    if (!this.chosen) return;
-    const listing = await ask("/listing", { ...parseChange(this.chosen), ...currentFilter() });
-    if (listing.status === "excluded") {
-      if (recall("change") === this.chosen) this.listeners.onExclude();
-      this.chosen = "";
-    }
+    const chosen = recall("change");
+    if (!chosen) return;
+    const listing = await ask("/listing", { ...parseChange(chosen), ...currentFilter() });
+    if (recall("change") !== chosen) return;
+    if (listing.status === "excluded") this.listeners.onExclude();
+    if (listing.status === "absent") this.listeners.onAbsent();
     if (!this.groups.some((group) => group.id === listing.group)) this.current = undefined;
     else if (listing.row !== this.current?.row) await this.reveal(listing);
+    // The reader may have clicked the map while the row was being fetched.
+    if (!recall("change")) this.clearChoice();
+  }
+
+  /** Takes the chosen change out of the URL and the list together. The URL alone records which change is chosen. */
+  clearChoice() {
+    remember({ change: "" });
+    this.list.querySelector("[aria-current]")?.removeAttribute("aria-current");
+    this.showPosition();
   }
 
   /** @returns {number | undefined} The number of rows before the current one, in all groups. */
@@ -159,7 +167,7 @@ export class ChangeList {
   }
 
   showPosition() {
-    const position = this.position();
+    const position = recall("change") ? this.position() : undefined;
     const total = grouped(countRows(this.groups));
     const text = position === undefined ? `${total} listed` : `${grouped(position + 1)} of ${total}`;
     document.querySelector("#position").textContent = text;
@@ -254,9 +262,10 @@ export class ChangeList {
   async choose(address) {
     const row = await this.reveal(address);
     if (!row) return;
-    this.chosen = `${row.tile}/${row.index}`;
+    const change = `${row.tile}/${row.change_id}`;
+    remember({ change });
     this.showPosition();
-    await this.listeners.onChoose(this.chosen);
+    await this.listeners.onChoose(change);
   }
 
   /**

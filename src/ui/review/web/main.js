@@ -16,6 +16,7 @@ const toolbar = document.querySelector("#toolbar").elements;
 const list = new ChangeList({
   onChoose: showChange,
   onExclude: closeDetails,
+  onAbsent: reportAbsentChange,
   onNews: (tiles) => maps?.updateShading(tiles),
 });
 
@@ -32,21 +33,21 @@ function highlightOne(feature) {
 }
 
 /**
- * @param {string} change `z/x/y/index`.
+ * @param {string} change `z/x/y/id`.
  * @param {boolean} shouldFly
  */
 async function showChange(change, shouldFly = true) {
-  const { tile, index } = parseChange(change);
+  const { tile, id } = parseChange(change);
   isFlightOwed ||= shouldFly;
   const request = ++requests;
-  const difference = await ask("/difference", { tile, index });
+  const difference = await ask("/difference", { tile, id });
   if (request !== requests) return;
-  remember({ change });
+  if (!difference) return reportAbsentChange();
   showDetails(`${tile}: ${difference.change}`, difference, highlightOne);
   // The details take their room from the list.
   list.scrollToCurrent();
   maps?.highlight(difference.features);
-  if (shouldFly) maps?.flyTo(difference.bounds, parseInt(tile));
+  if (shouldFly) maps?.flyTo(difference, parseInt(tile));
 }
 
 /** @param {import("./maps.js").Place} place */
@@ -54,15 +55,22 @@ async function showFeaturesAt(place) {
   const request = ++requests;
   const found = await ask("/features", place);
   if (request !== requests) return;
-  remember({ change: "" });
+  list.clearChoice();
   showDetails(`${found.total ? "Features" : "No feature"} here, in tile ${place.tile}`, found, highlightOne);
   maps.highlight(found.features.slice(0, 1));
 }
 
 function closeDetails() {
-  remember({ change: "" });
+  // An answer that is still on its way must not open the details again.
+  requests += 1;
+  list.clearChoice();
   hideDetails();
   maps?.highlight([]);
+}
+
+function reportAbsentChange() {
+  notify("These archives do not have the change that the URL names. They may have been built again since.");
+  closeDetails();
 }
 
 function connectToolbar() {
@@ -87,12 +95,6 @@ function connectToolbar() {
     event.preventDefault();
     list.step(direction);
   });
-}
-
-/** The chosen change is a place among a tile's differences, which is another change in another comparison. */
-function loadNewComparison() {
-  remember({ change: "" });
-  location.reload();
 }
 
 /** Draws the layers that tiles have shown since the style was generated. */
@@ -134,7 +136,7 @@ async function startMaps() {
 }
 
 connectToolbar();
-document.querySelector("#outage button").addEventListener("click", loadNewComparison);
+document.querySelector("#outage button").addEventListener("click", () => location.reload());
 watchServer(() => maps?.reloadTiles());
 list.follow();
 startMaps();

@@ -1,5 +1,6 @@
 // The old and the new map, which always show the same place: side by side, or one over the other with a swipe.
 
+import { cameraFor, TILE_PIXELS } from "./camera.js";
 import { loadPmtiles } from "./pmtiles.js";
 import { RESTARTED, urlOf } from "./server.js";
 import { deepestZoom, MAX_ZOOM, SHADING, styleOf } from "./style.js";
@@ -7,16 +8,18 @@ import { currentFilter, element, notify, recall, remember } from "./support.js";
 
 /** @typedef {import("./style.js").Side} Side */
 /** @typedef {import("./style.js").Scene} Scene */
+/** @typedef {import("./details.js").Feature} Feature */
 /** @typedef {{url: string, integrity: string}} Link */
 /** @typedef {{tile: string, x: number, y: number, radius: number}} Place In shares of the tile's side. */
 
 /** @type {Side[]} */
 const SIDES = ["old", "new"];
 const WORLD = [-180, -85, 180, 85];
-const TILE_PIXELS = 512;
 const CLICK_RADIUS_PIXELS = 8;
 /** How far past the deepest tiles the map goes to show a small feature. */
 const MAX_OVERZOOM = 3;
+/** A side of the swipe that has less than this share of the width is too narrow to show a change in. */
+const NARROWEST_SIDE = 0.25;
 
 /**
  * Loads MapLibre's files, each checked against its hash. A worker cannot be given a hash, so all go through blobs.
@@ -103,16 +106,50 @@ function driveSwipe(container) {
   });
 }
 
+/**
+ * @param {Feature} feature
+ * @param {Side} side
+ * @returns {object[]} Its GeoJSON on one map. The side that lacks the feature shows a ghost of the other side's.
+ */
+function highlightOf({ geometry }, side) {
+  const from = [side, ...SIDES].find((candidate) => geometry[candidate]);
+  const properties = { side: from, isGhost: from !== side };
+  const geometries = [
+    { type: "MultiPoint", coordinates: geometry[from].points },
+    { type: "MultiLineString", coordinates: geometry[from].lines },
+  ];
+  const drawn = geometries.filter(({ coordinates }) => coordinates.length > 0);
+  return drawn.map((each) => ({ type: "Feature", geometry: each, properties }));
+}
+
+/**
+ * @param {Side} side
+ * @returns {import("./camera.js").Frame} The whole of that map. In the swipe, it is the map's own side of the divider,
+ *   or the other side if its own is too narrow.
+ */
+function frameOf(side) {
+  const { clientWidth: width, clientHeight: height } = document.getElementById(side);
+  if (!document.querySelector("#maps").matches(".swipe")) return { width, height, shift: 0 };
+  const oldWidth = (width * Number(document.querySelector("#divider").ariaValueNow)) / 100;
+  const frames = {
+    old: { width: oldWidth, height, shift: (oldWidth - width) / 2 },
+    new: { width: width - oldWidth, height, shift: oldWidth / 2 },
+  };
+  if (frames[side].width >= width * NARROWEST_SIDE) return frames[side];
+  return side === "old" ? frames.new : frames.old;
+}
+
 export class Maps {
   /**
    * @param {any} maplibre
    * @param {Scene} scene
-   * @param {(place: Place) => void} onPick Called for a click on a map, or for Enter, which picks its centre.
+   * @param {(place: Place) => void} onPick Called for a click on a map, or for Enter, which picks the middle of
+   *   what can be seen of it.
    */
   constructor(maplibre, scene, onPick) {
     this.maplibre = maplibre;
     this.scene = scene;
-    /** @type {{geometry: Record<Side, ?object>}[]} */
+    /** @type {Feature[]} */
     this.highlighted = [];
     /** The number of differing tiles that the shading was last fetched for. */
     this.shadedTiles = 0;
@@ -154,7 +191,9 @@ export class Maps {
     map.on("click", (event) => onPick(this.placeOf(event.lngLat)));
     map.getCanvas().ariaLabel = `The ${side} map. Arrow keys pan, plus and minus zoom, Enter picks the centre.`;
     map.getCanvas().addEventListener("keydown", (event) => {
-      if (event.key === "Enter") onPick(this.placeOf(map.getCenter()));
+      if (event.key !== "Enter") return;
+      const { x, y } = map.project(map.getCenter());
+      onPick(this.placeOf(map.unproject([x + frameOf(side).shift, y])));
     });
     return map;
   }
@@ -165,8 +204,10 @@ export class Maps {
    */
   openingCamera(map) {
     const { tilesets } = this.scene;
-    const { center, zoom } = map.cameraForBounds(tilesets.new.bounds ?? tilesets.old.bounds ?? WORLD);
-    return { center, zoom: Math.max(zoom, Math.min(tilesets.old.min_zoom, tilesets.new.min_zoom)) };
+    const least = Math.min(tilesets.old.min_zoom, tilesets.new.min_zoom);
+    // MapLibre finds no camera for a map that has no room at all.
+    const camera = map.cameraForBounds(tilesets.new.bounds ?? tilesets.old.bounds ?? WORLD);
+    return { center: camera?.center ?? [0, 0], zoom: Math.max(camera?.zoom ?? 0, least) };
   }
 
   /**
@@ -215,11 +256,7 @@ export class Maps {
 
   /** @param {Side} side */
   styleOf(side) {
-    // A feature that one side lacks is shown there too, where it was or will be.
-    const features = this.highlighted.map(({ geometry }) => {
-      const from = [side, ...SIDES].find((candidate) => geometry[candidate]);
-      return { type: "Feature", geometry: geometry[from], properties: { side: from } };
-    });
+    const features = this.highlighted.flatMap((feature) => highlightOf(feature, side));
     const shadingUrl = `${urlOf("/shading", { ...currentFilter(), revision: this.shadedTiles })}&tile={z}/{x}/{y}`;
     return styleOf(this.scene, side, shadingUrl, { type: "FeatureCollection", features });
   }
@@ -246,20 +283,20 @@ export class Maps {
     this.update();
   }
 
-  /** @param {{geometry: Record<Side, ?object>}[]} features */
+  /** @param {Feature[]} features */
   highlight(features) {
     this.highlighted = features;
     this.update();
   }
 
   /**
-   * Flies to a box, at a zoom at which the tiles of zoom `z` are the ones that are drawn.
-   * @param {number[][]} bounds
+   * Flies to a change, at a zoom at which the tiles of zoom `z` are the ones that are drawn.
+   * @param {{sight: import("./camera.js").Sight, features: Feature[]}} change
    * @param {number} z
    */
-  flyTo(bounds, z) {
-    const maxZoom = z + (z >= deepestZoom(this.scene) ? MAX_OVERZOOM : 0.9);
-    const { center, zoom } = this.new.cameraForBounds(bounds, { padding: 40, maxZoom });
-    this.new.flyTo({ center, zoom: Math.max(zoom, z + 0.01), duration: 700 });
+  flyTo({ sight, features }, z) {
+    const zooms = { least: z + 0.01, greatest: z + (z >= deepestZoom(this.scene) ? MAX_OVERZOOM : 0.9) };
+    const side = features.every(({ geometry }) => !geometry.new) ? "old" : "new";
+    this.new.flyTo({ ...cameraFor(this.maplibre, sight, frameOf(side), zooms), duration: 700 });
   }
 }

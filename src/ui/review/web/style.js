@@ -63,17 +63,38 @@ function shadingLayers(isVisible, isFilled) {
   });
 }
 
-/** @returns {object[]} They colour a feature by the `side` that its geometry is from. */
+/** The colour of a highlighted feature, by the `side` that its geometry is from. */
+const SIDE_COLOUR = ["match", ["get", "side"], "old", SHADES.removed, SHADES.added];
+const RING_RADIUS = 11;
+const GHOST_RING_DOTS = 12;
+
+/** @returns {object[]} They draw the chosen features on the side that has them. */
 function highlightLayers() {
-  const colour = ["match", ["get", "side"], "old", SHADES.removed, SHADES.added];
-  const line = { source: HIGHLIGHT, type: "line", layout: { "line-join": "round", "line-cap": "round" } };
-  const circle = { source: HIGHLIGHT, type: "circle", filter: ["==", "$type", "Point"] };
-  const ring = { "circle-radius": 11, "circle-color": "#f0e44288", "circle-stroke-width": 3 };
+  const filter = ["==", "isGhost", false];
+  const line = { source: HIGHLIGHT, type: "line", filter, layout: { "line-join": "round", "line-cap": "round" } };
+  const circle = { source: HIGHLIGHT, type: "circle", filter: ["all", filter, ["==", "$type", "Point"]] };
+  const ring = { "circle-radius": RING_RADIUS, "circle-color": "#f0e44288", "circle-stroke-width": 3 };
   return [
     { ...line, id: `${HIGHLIGHT} glow`, paint: { "line-color": "#f0e442", "line-width": 10, "line-opacity": 0.7 } },
-    { ...line, id: `${HIGHLIGHT} line`, paint: { "line-color": colour, "line-width": 3 } },
-    { ...circle, id: `${HIGHLIGHT} point`, paint: { ...ring, "circle-stroke-color": colour } },
+    { ...line, id: `${HIGHLIGHT} line`, paint: { "line-color": SIDE_COLOUR, "line-width": 3 } },
+    { ...circle, id: `${HIGHLIGHT} point`, paint: { ...ring, "circle-stroke-color": SIDE_COLOUR } },
   ];
+}
+
+/** @returns {object[]} They draw a thin dashed outline of a chosen feature on the side that lacks it. */
+function ghostLayers() {
+  const filter = ["==", "isGhost", true];
+  const dashes = { "line-color": SIDE_COLOUR, "line-width": 1.5, "line-dasharray": [3, 3] };
+  const layers = [{ id: `${HIGHLIGHT} ghost line`, source: HIGHLIGHT, type: "line", filter, paint: dashes }];
+  // MapLibre cannot dash a circle, so each dot of a point's ring is a layer of its own.
+  const circle = { source: HIGHLIGHT, type: "circle", filter: ["all", filter, ["==", "$type", "Point"]] };
+  for (let dot = 0; dot < GHOST_RING_DOTS; dot++) {
+    const angle = (2 * Math.PI * dot) / GHOST_RING_DOTS;
+    const place = [RING_RADIUS * Math.cos(angle), RING_RADIUS * Math.sin(angle)];
+    const paint = { "circle-radius": 1.4, "circle-color": SIDE_COLOUR, "circle-translate": place };
+    layers.push({ ...circle, id: `${HIGHLIGHT} ghost dot ${dot}`, paint });
+  }
+  return layers;
 }
 
 /**
@@ -113,7 +134,8 @@ export function styleOf(scene, side, shadingUrl, highlight) {
   };
   style.sources[SHADING] = { type: "vector", tiles: [shadingUrl], maxzoom: deepestZoom(scene) };
   style.sources[HIGHLIGHT] = { type: "geojson", data: highlight, maxzoom: MAX_ZOOM, tolerance: 0 };
-  style.layers.push(...shadingLayers(scene.isShaded, highlight.features.length === 0), ...highlightLayers());
+  const shading = shadingLayers(scene.isShaded, highlight.features.length === 0);
+  style.layers.push(...shading, ...ghostLayers(), ...highlightLayers());
   delete style.glyphs;
   delete style.sprite;
   return { ...style, ...scene.assets };

@@ -60,7 +60,7 @@ export function remember(values) {
 
 /** Takes out of the fragment what the server would refuse. */
 export function forgetInvalid() {
-  for (const [name, form] of Object.entries({ zoom: /^\d\d?$/, change: /^\d+(\/\d+){3}$/ })) {
+  for (const [name, form] of Object.entries({ zoom: /^\d\d?$/, change: /^(\d+\/){3}[\da-f]{16}$/ })) {
     if (recall(name) === "" || form.test(recall(name))) continue;
     notify(`${name}=${recall(name)} in the URL is not valid, and was ignored.`);
     remember({ [name]: "" });

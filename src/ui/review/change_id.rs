@@ -1,0 +1,69 @@
+//! Names a difference by its content, so that a URL means the same change after the archives were built again.
+
+use std::hash::{Hash, Hasher};
+use std::num::ParseIntError;
+use std::str::FromStr;
+
+use rustc_hash::FxHashMap;
+use serde::{Serialize, Serializer};
+use xxhash_rust::xxh3::Xxh3Default;
+
+use crate::examine::regress::{Difference, Subject, TileDiff};
+
+/// Tells one difference from the others of its tile. It is written as 16 hexadecimal digits.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) struct ChangeId(u64);
+
+impl FromStr for ChangeId {
+    type Err = ParseIntError;
+
+    fn from_str(text: &str) -> Result<Self, ParseIntError> {
+        u64::from_str_radix(text, 16).map(Self)
+    }
+}
+
+impl Serialize for ChangeId {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_str(&format_args!("{:016x}", self.0))
+    }
+}
+
+pub(super) struct Change<'t> {
+    pub id: ChangeId,
+    pub difference: Difference<'t>,
+}
+
+fn hash_of(value: impl Hash) -> u64 {
+    let mut hasher = Xxh3Default::new();
+    value.hash(&mut hasher);
+    hasher.finish()
+}
+
+/// Hashes both sides of every feature that a difference concerns.
+fn hash_of_features(diff: &TileDiff<'_>, subject: Subject) -> u64 {
+    let mut hasher = Xxh3Default::new();
+    for (_, feature) in diff.features(subject) {
+        feature.features.old.hash(&mut hasher);
+        feature.features.new.hash(&mut hasher);
+    }
+    hasher.finish()
+}
+
+/// Lists a tile's differences with their ids. An id stands for the difference's group and its features. Differences
+/// that agree in both are numbered, so that each has an id of its own.
+pub(super) fn changes<'t>(diff: &TileDiff<'t>) -> Vec<Change<'t>> {
+    let mut changes: Vec<Change<'t>> = Vec::new();
+    let mut copies = FxHashMap::<u64, u64>::default();
+    let mut features = 0;
+    for difference in diff.differences() {
+        // The differences of one feature follow each other, so it is hashed only once.
+        if changes.last().is_none_or(|last| last.difference.subject != difference.subject) {
+            features = hash_of_features(diff, difference.subject);
+        }
+        let content = hash_of((&difference.group, features));
+        let copy = copies.entry(content).or_default();
+        *copy += 1;
+        changes.push(Change { id: ChangeId(hash_of((content, *copy))), difference });
+    }
+    changes
+}
