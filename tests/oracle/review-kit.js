@@ -46,7 +46,7 @@ export async function newPage(context, device = DESKTOP) {
 /**
  * Waits until a function of the page's two maps gives what is expected.
  * @param {Page} page
- * @param {(maps: {old: any, new: any}) => unknown} probe
+ * @param {((maps: {old: any, new: any}) => unknown) | string} probe The function, or its source text.
  * @param {unknown} expected
  */
 export async function until(page, probe, expected = true) {

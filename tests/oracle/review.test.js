@@ -178,8 +178,9 @@ test("the keyboard steps through changes, pans, picks and swipes", async (contex
   const canvas = page.locator("#new canvas");
   await canvas.press("Enter");
   await page.waitForSelector("text=roads polygon: attributes changed");
+  const before = await page.evaluate('import("/main.js").then(({ maps }) => maps.old.getCenter().lng)');
   await canvas.press("ArrowRight");
-  await until(page, (maps) => maps.old.getCenter().lng > 7.4115);
+  await until(page, `(maps) => maps.old.getCenter().lng > ${before}`);
   await page.press("#divider", "ArrowLeft");
   assert.equal(await page.getAttribute("#divider", "aria-valuenow"), "45.0");
 });

@@ -68,7 +68,7 @@ impl Dataset {
     }
 }
 
-/// Reads the canonical text of tiles that are to be pinned. A tile beyond the deepest zoom is cut from the one above it.
+/// Reads the canonical text of tiles that are to be pinned. One beyond the deepest zoom is cut from a tile above it.
 pub(crate) struct PinReader<'a> {
     archive: &'a Archive,
     policy: &'a Policy,

@@ -42,7 +42,7 @@ pub(super) enum Listing {
     Absent,
 }
 
-/// The groups of a tile's differences, as far as the one with this id. The list is empty if there is no such difference.
+/// The groups of a tile's differences, up to the one with this id. The list is empty if there is no such one.
 fn keys_up_to(diff: &TileDiff<'_>, id: ChangeId) -> Vec<GroupKey> {
     let changes = changes(diff);
     let count = changes.iter().position(|change| change.id == id).map_or(0, |index| index + 1);
