@@ -12,7 +12,7 @@ use super::{Growth, Intent, MapChange, Narrowed, PictureChange, PinChange, Surro
 use crate::base::support::error::Result;
 use crate::base::support::pool::Pool;
 use crate::base::support::sides::Sides;
-use crate::base::support::text::lossy;
+use crate::base::support::text::{lossy, quoted};
 use crate::base::support::verdict::Verdict;
 use crate::base::tile::TileGrids;
 use crate::compare::drift::{
@@ -406,7 +406,8 @@ impl Comparison {
 
     /// A warning for each trailer that allows nothing.
     pub(super) fn idle_trailer_warnings(&self) -> impl Iterator<Item = String> {
-        let warning = |scope| format!("the trailer {scope:?} allows nothing: it is no scope in which anything changed");
+        let warning =
+            |scope| format!("the trailer {} allows nothing: it is no scope in which anything changed", quoted(scope));
         self.idle_trailers.iter().map(warning)
     }
 

@@ -56,6 +56,7 @@ pub(crate) use tile_diff::{LayerDiff, TileDiff};
 use self::compare::Comparer;
 use crate::base::support::error::Result;
 use crate::base::support::pool::Pool;
+use crate::base::support::text::quoted;
 use crate::base::support::verdict::Verdict;
 use crate::base::tile::{EVERYWHERE, Ids, TileFilter, TileSelection, clip};
 use crate::examine::render::limit;
@@ -214,7 +215,9 @@ impl<'a> Regress<'a> {
             }
         }
         match unseen.first() {
-            Some(name) => Err(self.new.refusal(format!("neither archive has a layer {name:?} in the chosen tiles"))),
+            Some(name) => {
+                Err(self.new.refusal(format!("neither archive has a layer {} in the chosen tiles", quoted(name))))
+            }
             None => Ok(()),
         }
     }

@@ -194,6 +194,7 @@ mod tests {
     use proptest::prelude::*;
 
     use super::*;
+    use crate::testing::seeded;
 
     /// The steps of one unit that some segments consist of, sorted.
     fn unit_steps(segments: impl Iterator<Item = Segment>, direction: Direction) -> Vec<Segment> {
@@ -214,6 +215,8 @@ mod tests {
     }
 
     proptest! {
+        #![proptest_config(seeded(200))]
+
         #[test]
         fn joined_lines_cover_what_their_segments_do_in_whatever_order_those_come(
             lines in prop::collection::vec(prop::collection::vec([0..5_i64, 0..5_i64], 2..8), 0..6),

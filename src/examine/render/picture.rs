@@ -14,7 +14,7 @@ use super::svg::{self, Outline};
 use super::{Style, palette};
 use crate::base::feature::rings::MAX_RINGS;
 use crate::base::feature::{GeometryType, Value};
-use crate::base::support::text::{counted, lossy, xml};
+use crate::base::support::text::{counted, lossy, quoted, xml};
 use crate::base::tile::Address;
 use crate::snapshot::canon::{Feature, Layer, Tile};
 
@@ -121,7 +121,7 @@ impl Picture {
         let layers = tile.layers.iter().filter(|layer| names.is_empty() || wanted.contains(&*layer.name)).collect_vec();
         let by_name = layers.iter().copied().into_group_map_by(|layer| &*layer.name);
         let absent = names.iter().filter(|name| !by_name.contains_key(name.as_bytes()));
-        let warnings = absent.map(|name| format!("tile {address} has no layer {name:?}")).collect();
+        let warnings = absent.map(|name| format!("tile {address} has no layer {}", quoted(name))).collect();
         let background = style.background.as_ref().map_or("#ffffff", |colour| &colour.0);
         let svg = match crop {
             Some(crop) => svg::open_crop(crop, background),
@@ -135,8 +135,11 @@ impl Picture {
         }
         let listed: FxHashSet<&[u8]> = style.layers.iter().map(|listed| listed.name.as_bytes()).collect();
         for layer in layers.into_iter().filter(|layer| !listed.contains(&*layer.name)) {
-            let name = lossy(&layer.name);
-            picture.warnings.push(format!("layer {name:?} is not in the style, and is painted in magenta"));
+            // Esri writes layers that have no features. Nothing is painted of those, so `init` gives them no style.
+            if !layer.features.is_empty() {
+                let name = quoted(lossy(&layer.name));
+                picture.warnings.push(format!("layer {name} is not in the style, and is painted in magenta"));
+            }
             picture.paint(layer, None, address, crop);
         }
         picture.svg.push_str("</svg>\n");
@@ -181,7 +184,7 @@ impl Picture {
             let features = counted(clamped, "feature");
             let note = format!("clamped to {MAX_RINGS} rings a polygon, as MapLibre draws it: {features}");
             let _ = writeln!(self.svg, "<desc>{note}</desc>");
-            self.warnings.push(format!("tile {address}, layer {name:?}: {note}"));
+            self.warnings.push(format!("tile {address}, layer {}: {note}", quoted(name)));
         }
         if crop.is_some() {
             shapes.retain(|shape| !shape.outline.data.is_empty());

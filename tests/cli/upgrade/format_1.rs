@@ -52,8 +52,11 @@ fn diff_log_and_store_work_on_its_trees_and_warn_once() {
         assert_eq!(run.err.matches("tilegate upgrade").count(), 1, "{command}");
     }
     repo.shell(&format!("cp -R '{GOLDEN_CITY}'/. .")).exits(0);
-    repo.run("diff corpus/leaves corpus/city --limit 0").exits(1).says("changed 3 4 2").says("z3 boundaries: 1 -> 0 features");
-    repo.run("diff corpus/leaves corpus/city --limit 0 --list-tiles").exits(1).says("3/4/2");
+    repo.run("diff corpus/leaves corpus/city --limit 0")
+        .exits(1)
+        .says("changed 3 4 2")
+        .says("z3 boundaries: 1 -> 0 features");
+    repo.run("diff corpus/leaves corpus/city --list-tiles").exits(1).says("3/4/2");
 }
 
 #[test]

@@ -5,7 +5,7 @@ use std::path::Path;
 
 use itertools::Itertools;
 
-use crate::base::support::text::{counted, grouped, shell, shell_path};
+use crate::base::support::text::{counted, grouped, quoted, shell, shell_path};
 use crate::examine::verify::pyramid::parent;
 use crate::examine::verify::{Example, Rule, Severity, Spot, Verified};
 use crate::ui::report::Item;
@@ -35,7 +35,7 @@ pub(super) fn inspect_command(archive: &Path, example: &Example) -> String {
 /// Empty, or with a space before it.
 pub(super) fn location(example: &Example) -> String {
     let tile = example.tile.map(|tile| format!("tile {tile}"));
-    let layer = example.layer.as_ref().map(|layer| format!("layer {layer:?}"));
+    let layer = example.layer.as_ref().map(|layer| format!("layer {}", quoted(layer)));
     let feature = example.feature.map(|feature| format!("feature {feature}"));
     let location = [tile, layer, feature].into_iter().flatten().join(", ");
     if location.is_empty() { location } else { format!(" in {location}") }
