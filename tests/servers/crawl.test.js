@@ -7,7 +7,7 @@ import { test } from "node:test";
 import { setTimeout as sleep } from "node:timers/promises";
 import { brotliCompressSync, deflateSync, gzipSync } from "node:zlib";
 
-import { exits, field, project, rootOf, tile, tilegate } from "./kit.js";
+import { exits, field, project, rootOf, tilegate } from "./kit.js";
 import { serve } from "./mock.js";
 import { prints, start } from "./processes.js";
 import { ADDRESSES, LAYERS, NORTH_EAST, TARGET, TILES, mapRoot } from "./tile-mock.js";
