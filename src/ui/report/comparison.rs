@@ -86,9 +86,8 @@ fn pin_items(pin: &PinChange) -> impl Iterator<Item = Item> {
     })
 }
 
-fn picture_item(change: &PictureChange) -> Item {
-    let text = format!("{} {}", change.spec.file_name(), kind_name(change.kind));
-    Item::about(text, About { layer: None, zooms: vec![change.spec.tile.z] })
+fn picture_item(change: &PictureChange) -> String {
+    format!("{} {}", change.spec.file_name(), kind_name(change.kind))
 }
 
 #[derive(Serialize)]
