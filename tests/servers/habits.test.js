@@ -152,7 +152,7 @@ test("a list of the other side's mirrors is refused in any order", async (contex
   await exits(tilegate(`regress ${first.world} --against ${second.template}`), 0);
 });
 
-test("two versions on one host are compared, and so is one URL with itself", async (context) => {
+test("two versions on one host are compared, and so is a server that is plainly given twice", async (context) => {
   const cdn = await tileServer(context, (response, address, request) => {
     (request.url.endsWith("v=2") ? changed : send)(response, address);
   });
@@ -161,6 +161,7 @@ test("two versions on one host are compared, and so is one URL with itself", asy
   next.document.tiles = [`${cdn.template}?v=2`];
   await exits(tilegate(`regress ${next.tilejson} --against ${old.tilejson}`), 1, /3\/4\/2/);
   await exits(tilegate(`regress ${old.tilejson} --against ${old.tilejson}`), 0);
+  await exits(tilegate(`regress ${cdn.tilejson} --against ${cdn.template}`), 0);
   next.document.tiles = [`${cdn.template}?v=3`];
   await exits(tilegate(`regress ${next.tilejson} --against ${old.tilejson}`), 0);
   await exits(tilegate(`regress ${cdn.template}?design=a --against ${cdn.template}?design=b --zoom 3`), 0);

@@ -67,7 +67,7 @@ impl Archive {
         }
         let mut old = Self::crawl(paths.old, &crawl, pool)?.whole()?;
         let mut new = Self::crawl(paths.new, &crawl, pool)?.whole()?;
-        if paths.old != paths.new {
+        if !is_plainly_one_server(paths) {
             new.require_other_tiles_than(&old)?;
         }
         match (old.area(), new.area()) {
@@ -102,6 +102,18 @@ impl Archive {
             Err(failure) => Err(failure),
         }
     }
+}
+
+/// Whether the user gave one URL twice, or a template and the TileJSON that stands right beside its tiles. Such a
+/// comparison is meant: it shows whether the server's answers vary.
+fn is_plainly_one_server(paths: Sides<&Path>) -> bool {
+    let is_beside = |template: &Path, document: &Path| {
+        let template = template.to_string_lossy();
+        let Some((start, _)) = template.split_once("/{") else { return false };
+        let document = document.to_string_lossy();
+        document.strip_prefix(start).is_some_and(|rest| ["", ".json", "/tilejson.json", "/tiles.json"].contains(&rest))
+    };
+    paths.old == paths.new || is_beside(paths.old, paths.new) || is_beside(paths.new, paths.old)
 }
 
 fn boxed(container: impl Container + 'static) -> Box<dyn Container> {
