@@ -90,7 +90,8 @@ pub(super) fn from_scratch(
     let leaves = Side { trees: &digest.trees, store: &store, pending: &pending }.leaves()?;
     let receipts = receipts::take(scan.archive, &receipts::spans(&leaves), scan.pool)?;
     let pinned = manifest.0.iter().map(|spec| spec.tile).collect_vec();
-    let mut pins = PinReader::new(scan.archive, scan.policy, &style, &pinned)?;
+    let deepest = deepest_zoom(scan.archive)?;
+    let mut pins = PinReader::new(scan.archive, deepest, scan.policy, &style, &pinned)?;
     let Painted { pictures, warnings } = pictures::paint(&manifest, &style, &mut pending, |tile| pins.text(tile))?;
     let map = match (map_style, fresh.drawn.first()) {
         (Some(style), Some(drawn)) => Some(add_map(style, drawn, &mut pending)?),
@@ -169,12 +170,12 @@ fn repaint_changed_pins(
     let content_differs = old.roots.root != new.roots.root;
     let deepest = deepest_zoom(scan.archive)?;
     let Pictures { pins, svgs, .. } = &mut new.roots.pictures;
-    // A tile beyond the deepest zoom is cut from a tile of another zoom.
-    let suspects = pins.keys().copied().filter(|tile| zooms.contains(&tile.z) || content_differs && tile.z > deepest);
-    let suspects: Vec<Address> = suspects.collect();
+    // A pin beyond the deepest zoom is cut from a shallower tile, so a change at another zoom can alter it.
+    let may_differ = |tile: &Address| zooms.contains(&tile.z) || (content_differs && tile.z > deepest);
+    let suspects: Vec<Address> = pins.keys().copied().filter(may_differ).collect();
     // An unreadable style is reported as staleness, beside the verdict.
     let style = dataset.picture_style().unwrap_or_else(|_| PictureStyle::Plain(Style::built_in()));
-    let mut reader = PinReader::new(scan.archive, scan.policy, &style, &suspects)?;
+    let mut reader = PinReader::new(scan.archive, deepest, scan.policy, &style, &suspects)?;
     let mut warnings = Vec::new();
     for tile in suspects {
         let mut text = match reader.text(tile) {

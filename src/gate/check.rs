@@ -286,7 +286,7 @@ impl<'a> Check<'a> {
         let differing = against::differing_tiles(baselines, &old_archive, scan, within, self.detail.limit)?;
         comparison.tiles = differing.changes;
         if let Some(area) = area {
-            comparison.keep_what_concerns(area);
+            comparison.keep_area(area);
         }
         let settings = Settings { limit: self.detail.limit, if_too_large: IfTooLarge::LeaveOut, ..Settings::default() };
         let everywhere = Regress::new(&old_archive, scan.archive, scan.policy, self.pool);

@@ -37,16 +37,11 @@ pub(crate) struct Detail {
 
 impl Detail {
     pub const DEFAULT_LIMIT: usize = 40;
-
-    /// A limit of 0 lists everything.
-    pub fn new(limit: usize, pictures: bool) -> Self {
-        Self { limit: if limit == 0 { usize::MAX } else { limit }, pictures }
-    }
 }
 
 impl Default for Detail {
     fn default() -> Self {
-        Self::new(Self::DEFAULT_LIMIT, false)
+        Self { limit: Self::DEFAULT_LIMIT, pictures: false }
     }
 }
 
@@ -129,7 +124,7 @@ pub(crate) struct Comparison {
     /// If so, no tiles are listed, and only counts are compared.
     pub incomparable: Option<Incomparable>,
     pub tiles: Changes,
-    /// If the comparison is only for an area, all else here is of that area, as far as that can be known.
+    /// The area, if the comparison is only for one. The other fields then leave out what is known to lie outside it.
     pub narrowed: Option<Narrowed>,
     pub layers: Vec<LayerChange>,
     /// `None` unless both sides have a census.
@@ -160,7 +155,7 @@ pub(crate) struct Comparison {
     pub contract: Vec<FieldChange>,
     pub pictures: Vec<PictureChange>,
     pub pins: Vec<PinChange>,
-    /// It is empty unless pictures were asked for, and tiles differ.
+    /// What a page shows under its maps. It is read only if pictures were asked for and some tiles differ.
     pub surroundings: Surroundings,
     /// What could not be judged.
     pub warnings: Vec<String>,
@@ -186,7 +181,7 @@ impl Comparison {
         if comparison.tiles.totals != Default::default() {
             comparison.pins = pin_changes(baselines, detail.limit)?;
             if detail.pictures {
-                // They are only an aid, so asking for a page must not turn a verdict into an error.
+                // Asking for a page must not turn a verdict into an error, so the maps can do without these.
                 comparison.surroundings = Surroundings::of(baselines.new).unwrap_or_default();
             }
         }

@@ -62,8 +62,11 @@ pub(crate) fn log(dataset: &Dataset, filter: LogFilter<'_>, limit: usize, pool: 
         && let Some(commit) = commits.pop_front()
     {
         let mut merged = merged_rotations(&revisions, dataset, &commit)?;
-        commits.retain(|older| merged.iter().all(|merged| merged.id != older.id));
-        merged.retain(|commit| commit.merged.is_none());
+        if !merged.is_empty() {
+            commits.retain(|older| merged.iter().all(|merged| merged.id != older.id));
+        }
+        // The report names the branch's own commits, and not the merges into the branch.
+        merged.retain(|commit| commit.second_parent.is_none());
         let changes = match changes_in(&revisions, dataset, &commit, filter, pool) {
             Ok(None) => continue,
             Ok(Some(changes)) if filter.tile.is_some() && changes.totals == ZoomChanges::default() => continue,
@@ -87,7 +90,7 @@ pub(crate) fn log(dataset: &Dataset, filter: LogFilter<'_>, limit: usize, pool: 
 /// The commits of the branch that a merge took its baseline from, as the merge of a pull request does. The merge has
 /// the sum of their changes, so they are not listed again. A merge that made a baseline of its own has none of these.
 fn merged_rotations(revisions: &Revisions, dataset: &Dataset, commit: &Commit) -> Result<Vec<Commit>> {
-    let (Some(parent), Some(branch)) = (&commit.parent, &commit.merged) else { return Ok(Vec::new()) };
+    let (Some(parent), Some(branch)) = (&commit.parent, &commit.second_parent) else { return Ok(Vec::new()) };
     let path = roots_path(&dataset.name);
     let roots_in = |id: &str| Result::Ok(revisions.git.entries(id, &path)?.pop().map(|entry| entry.id));
     let roots = roots_in(&commit.id)?;

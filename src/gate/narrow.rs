@@ -94,12 +94,12 @@ impl Comparison {
         let whole_map = self.tiles.totals;
         self.narrowed = Some(Narrowed { area: area.clone(), tiles: content.tiles, whole_map, explains_other_tiles });
         self.tiles = in_area;
-        self.keep_what_concerns(area);
+        self.keep_area(area);
         Ok(())
     }
 
     /// Drops all that is known to lie outside the area, and all that is about the style or the sizes.
-    pub(super) fn keep_what_concerns(&mut self, area: &TileFilter) {
+    pub(super) fn keep_area(&mut self, area: &TileFilter) {
         let zooms: BTreeSet<u8> = self.tiles.zooms.keys().copied().collect();
         let is_at_those_zooms = |explained: &Explained| explained.statement.zooms.iter().any(|z| zooms.contains(z));
         let is_in_area = |tile: Address| area.takes_zoom(tile.z) && area.select(tile.ids()).tiles() > 0;

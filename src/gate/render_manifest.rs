@@ -64,7 +64,7 @@ fn new_pins<'a>(
     })?;
     let within: Vec<Ids> = within.into_iter().filter(|ids| clip(ids.clone(), &rows).next().is_some()).collect();
     against::proven(old, Scan { within: &within, ..Scan::new(archive, policy, pool) })?;
-    PinReader::new(archive, policy, style, &present).map(Some)
+    PinReader::new(archive, deepest, policy, style, &present).map(Some)
 }
 
 pub(crate) fn render_manifest(dataset: &Dataset, archive: Option<&Path>, pool: &Pool) -> Result<RenderedManifest> {

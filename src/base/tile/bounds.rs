@@ -31,7 +31,7 @@ impl Bounds {
     }
 
     /// MapLibre does not let declared bounds cross the antimeridian. It takes the smaller longitude for the west, and so
-    /// asks for the opposite region. This says so, if it applies to these bounds.
+    /// asks for the opposite region. If these bounds cross it, this returns the words that explain the fault.
     pub fn antimeridian_fault(self) -> Option<String> {
         let Self { west, east, .. } = self;
         (west > east).then(|| {

@@ -1,6 +1,7 @@
 //! Ranges and lists of zooms, as they are typed and shown.
 
 use std::fmt;
+use std::ops::RangeInclusive;
 use std::str::FromStr;
 
 use itertools::Itertools;
@@ -40,8 +41,12 @@ impl Zooms {
         (self.min == self.max).then_some(self.min)
     }
 
+    pub fn range(self) -> RangeInclusive<u8> {
+        self.min..=self.max
+    }
+
     pub fn contains(self, z: u8) -> bool {
-        (self.min..=self.max).contains(&z)
+        self.range().contains(&z)
     }
 
     /// The smallest range that holds both.

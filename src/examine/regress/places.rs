@@ -19,7 +19,7 @@ pub(crate) struct Topic {
 
 #[derive(Default)]
 pub(crate) struct TopicPlaces {
-    /// It is empty if there were too many topics, because a part of them would make a map look clear where it is not.
+    /// If there are too many topics, none is kept. With only some of them, a filter would hide tiles that match it.
     pub grids: BTreeMap<Topic, TileGrids>,
     has_too_many: bool,
 }

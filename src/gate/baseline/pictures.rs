@@ -13,7 +13,6 @@ use crate::base::support::error::{Error, Result};
 use crate::base::support::text::size;
 use crate::base::tile::{Address, Ids};
 use crate::examine::render::{Picture, RENDERER, Style, limit, overzoom};
-use crate::examine::verify::deepest_zoom;
 use crate::read::archive::{Archive, Entry, Reader};
 use crate::snapshot::canon::{Policy, Tile};
 use crate::snapshot::map_style::MapStyle;
@@ -78,9 +77,14 @@ pub(crate) struct PinReader<'a> {
 }
 
 impl<'a> PinReader<'a> {
-    /// Finds all the tiles in one walk of the directory.
-    pub fn new(archive: &'a Archive, policy: &'a Policy, style: &PictureStyle, tiles: &[Address]) -> Result<Self> {
-        let deepest = deepest_zoom(archive)?;
+    /// Finds all the tiles in one walk of the directory. `deepest` is the archive's deepest zoom.
+    pub fn new(
+        archive: &'a Archive,
+        deepest: u8,
+        policy: &'a Policy,
+        style: &PictureStyle,
+        tiles: &[Address],
+    ) -> Result<Self> {
         let wanted = tiles.iter().flat_map(|&tile| [tile, style.source_of(tile, deepest)]);
         let within: Vec<Ids> = wanted.map(Address::ids).sorted_by_key(|ids| ids.start).dedup().collect();
         let found: BTreeMap<Address, Entry> =

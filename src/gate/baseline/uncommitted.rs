@@ -27,7 +27,7 @@ pub(crate) struct Uncommitted {
 pub(crate) struct Kept {
     pub needed_by: String,
     pub objects: Objects,
-    /// Whether it is an earlier commit that needs them. Unlike a branch, that cannot get them later.
+    /// Whether an earlier commit needs them. A branch can still commit them, but an earlier commit cannot change.
     #[serde(skip)]
     pub is_history: bool,
 }
@@ -48,8 +48,8 @@ impl Uncommitted {
         let git = &history.revisions.git;
         let in_head = head.as_ref().map(|head| history.held(head)).transpose()?.unwrap_or_default();
         let mut kept = history.take_needed(git.snapshots()?, &mut garbage, &in_head)?;
-        // An earlier commit can get an object that HEAD holds from git. So the history is read only for other objects,
-        // which an ordinary rotation does not leave.
+        // Git already has a copy of every object that HEAD holds, so the history is read only for the other objects.
+        // An ordinary rotation leaves none of those.
         let mut only_copies = &garbage - &in_head;
         if !only_copies.is_empty() {
             let rotations = git.snapshots_of_file(&roots_path(&dataset.name))?;

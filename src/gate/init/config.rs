@@ -5,8 +5,7 @@ use std::path::{Path, PathBuf};
 use itertools::Itertools;
 use toml::Value;
 
-use crate::base::support::error::{Error, Result};
-use crate::base::support::text::quoted;
+use crate::base::support::error::Result;
 use crate::base::tile::Bounds;
 use crate::gate::baseline::{Dataset, Declared};
 use crate::read::archive::{Archive, Area, KEY_VARIABLE, is_url, name_to_store};
@@ -32,7 +31,7 @@ pub(crate) fn archive_location(dataset: &Dataset, given: &Path) -> Result<PathBu
     Ok(url.into())
 }
 
-/// `path` is what [`archive_location`] gives.
+/// Returns the text of the file. `path` is the location to record, which [`archive_location`] gives.
 pub(crate) fn first_config(
     dataset: &Dataset,
     path: &Path,
@@ -41,17 +40,15 @@ pub(crate) fn first_config(
     map_style: Option<&MapStyle>,
 ) -> Result<String> {
     let inputs = Value::Array(declared.inputs.iter().map(|path| location(dataset, path)).collect());
-    let mut set = toml::Table::new();
-    for (key, value) in declared.settings.iter().unique() {
-        if set.insert(key.clone(), value.as_str().into()).is_some() {
-            return Err(Error::refused(format!("--set gives {} two values", quoted(key))));
-        }
-    }
+    declared.require_one_value_each()?;
+    let set: toml::Table = declared.settings.iter().map(|(key, value)| (key.clone(), value.as_str().into())).collect();
     let mut lines = vec![
         "# What commands use unless a flag says otherwise. Paths start at the folder that holds corpus/.".to_owned(),
     ];
     if is_url(path) {
-        lines.push("# This file is committed. In a URL, write a secret as ${VARIABLE} of the environment.".into());
+        lines.push(
+            "# This file is committed, so keep a secret in the environment, and write ${VARIABLE} for it.".into(),
+        );
     }
     lines.push(format!("archive = {}", location(dataset, path)));
     lines.push(format!("inputs = {inputs}"));

@@ -25,9 +25,11 @@ pub(crate) struct Area {
     pub served_extent: Value,
 }
 
-/// A box or zooms that the user did not choose came from the server's TileJSON, and they follow it when it declares more.
-/// This says how far each has grown. The box never shrinks, so the tiles that narrower bounds hide are still fetched. A
-/// part that the user chose is `None`.
+/// How far an area has grown with its server.
+///
+/// If the user chose no box or no zooms, that part of the area comes from the server's TileJSON, and it grows when the
+/// server declares more. The box never shrinks, so the tiles that narrower bounds hide are still fetched. A part that
+/// the user chose does not grow, and is `None` here.
 #[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct Followed {
     pub bounds: Option<Bounds>,
@@ -73,8 +75,8 @@ impl Default for Crawl {
 }
 
 impl Area {
-    /// Takes from `fallback` the parts that this area lacks. A part that is the same in both follows the server if that
-    /// of `fallback` does.
+    /// Takes the boxes or the zooms of `fallback` if this area has none, or has the same ones. It then also takes how
+    /// far they have grown with the server.
     pub fn or(mut self, fallback: Self) -> Self {
         if self.boxes.is_empty() || self.boxes == fallback.boxes {
             self.boxes = fallback.boxes;
@@ -111,7 +113,7 @@ impl Area {
         let zooms = [self.fetched_zooms(), other.fetched_zooms()].concat();
         Self {
             boxes: [self.fetched_boxes(), other.fetched_boxes()].concat(),
-            zooms: Zooms::merged(zooms.iter().flat_map(|zooms| zooms.min..=zooms.max)).collect(),
+            zooms: Zooms::merged(zooms.iter().flat_map(|zooms| zooms.range())).collect(),
             ..Self::default()
         }
     }
@@ -131,7 +133,7 @@ impl Area {
         }
         let filter = |&bounds: &Bounds| TileFilter { bounds: Some(bounds), ..TileFilter::default() };
         let filters = self.fetched_boxes().iter().map(filter).collect_vec();
-        let zooms = self.fetched_zooms().iter().flat_map(|zooms| zooms.min..=zooms.max).collect_vec();
+        let zooms = self.fetched_zooms().iter().flat_map(|zooms| zooms.range()).collect_vec();
         let in_zoom = move |z: u8| {
             filters.iter().map(|filter| filter.within_bounds(zoom_ids(z))).kmerge_by(|a, b| a.start < b.start)
         };

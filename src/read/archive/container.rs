@@ -86,7 +86,7 @@ pub(super) trait Container: Send + Sync {
         None
     }
 
-    /// Whether the order of the coordinates in its file names is only the usual one.
+    /// Whether it is a folder that is read as `z/x/y` only because no template gave its order.
     fn has_assumed_order(&self) -> bool {
         false
     }
@@ -106,8 +106,8 @@ pub(super) trait Container: Send + Sync {
         Ok(SkippedTiles::default())
     }
 
-    /// A fault that is known once it is open, and that only `verify` and `inspect` can read past. A file that is cut
-    /// short has one.
+    /// Returns a fault that was found while the archive was opened, such as a file that is cut short. Only `verify` and
+    /// `inspect` read an archive that has one.
     fn damage(&self) -> Option<Error> {
         None
     }

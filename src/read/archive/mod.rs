@@ -3,6 +3,7 @@
 //! There are five sources, and each implements [`Container`]: a PMTiles file, an MBTiles file, a folder, a single tile
 //! and a tile server. `open` tells them apart. PMTiles is read through a `ByteSource`, which is a file on this machine
 //! or at a URL. MBTiles, folders and servers give their tiles in any order, so `index` sorts them in a temporary file.
+//! `location` fills in the variables of a URL, and names it without its secrets.
 //!
 //! Tiles leave an archive in two steps, so that a caller can skip the bytes that it has already seen:
 //!

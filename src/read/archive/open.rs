@@ -154,8 +154,11 @@ fn is_surely_a_file(url: &str) -> bool {
 /// `None` unless TileJSON is there. What keeps it from being read is reported when the server is opened.
 #[cfg(feature = "remote")]
 fn declared_area(given: &Path) -> Option<Area> {
+    if !is_url(given) {
+        return None;
+    }
     let url = &with_variables_filled(given).ok()?;
-    if !is_url(given) || is_surely_a_file(url) || is_template(url) {
+    if is_surely_a_file(url) || is_template(url) {
         return None;
     }
     Described::by_tile_json(Path::new(&display_name(given)), url).ok()??.declared_area()

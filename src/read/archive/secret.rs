@@ -15,7 +15,7 @@ const MAX_EXTENSION_LENGTH: usize = 8;
 const MIN_KEY_LENGTH: usize = 16;
 /// A date with its time, such as `20261231T120000Z`, is shorter than this.
 const MIN_LENGTH_OF_NUMERIC_KEY: usize = 18;
-/// In a key, at least one character in this many is an unusual one to follow those before it.
+/// In a key, at least one character in this many would be unusual at its place in a word.
 const CHARACTERS_PER_ODDITY: usize = 7;
 /// Words rarely have more consonants in a row.
 const MAX_CONSONANTS_IN_A_ROW: usize = 3;

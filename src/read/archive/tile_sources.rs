@@ -14,10 +14,11 @@ pub(super) struct TileSources {
 }
 
 impl TileSources {
-    /// Whether the same tiles were fetched twice.
+    /// Whether the same tiles were fetched twice, which is so if they came from the same URLs.
     ///
-    /// One host can serve two versions under URLs that differ only in a query or a hash, so such URLs count as different.
-    /// They do not if one server led to the other's own host and got the very same bytes, as a stale TileJSON does.
+    /// URLs that differ only in a query or a key usually count as different, because one host can serve two versions in
+    /// that way. They count as the same if one server led to the host of the other and every tile had the same bytes,
+    /// which is what a stale TileJSON does.
     pub fn are_the_same_as(&self, other: &Self) -> bool {
         let is_led_there = self.other_hosts.contains(&other.named_host) || other.other_hosts.contains(&self.named_host);
         self.urls_hash != 0

@@ -164,7 +164,7 @@ impl Options {
     }
 
     pub(super) fn detail(&self) -> Detail {
-        Detail::new(self.limits().lists, false)
+        Detail { limit: self.limits().lists, pictures: false }
     }
 
     pub(super) fn limits(&self) -> Limits {

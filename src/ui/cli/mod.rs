@@ -100,7 +100,7 @@ fn definition() -> clap::Command {
     help::lay_out(Cli::command().mut_subcommands(all::add_flag).mut_subcommands(args::add_crawl_flags))
 }
 
-/// clap quotes the argument that it cannot use, which may be a URL with a key.
+/// Takes the secrets out of a usage error. clap quotes the argument that it cannot use, which may be a URL with a key.
 fn without_secrets(mut message: String, words: &[OsString]) -> String {
     for word in words.iter().map(|word| word.to_string_lossy()) {
         let value = word.strip_prefix("--").and_then(|flag| flag.split_once('=')).map_or(&*word, |(_, value)| value);
@@ -166,7 +166,8 @@ pub(crate) fn main() -> ExitCode {
     // Without a handler an interrupt still leaves a whole baseline; it may only leave a draft for `store gc`.
     let _ = ctrlc::set_handler(interrupt::on_signal);
     platform::survive_file_size_limit();
-    // A run may be killed before it writes its pages. If one cannot be written, the run says so when it tries again.
+    // A run may be killed before it writes its pages, so the earlier ones lose their verdict now. The warnings are
+    // dropped, because a page that cannot be replaced is reported when the run writes its own.
     withdraw_pages(&words, &Error::could_not_run("the latest run has not written this page"));
     let name = command_name(&matches);
     let format = global.format;

@@ -118,7 +118,7 @@ struct AreaJson {
 }
 
 fn area_json(Narrowed { area, tiles, whole_map, .. }: &Narrowed) -> AreaJson {
-    let zooms = ZoomList::of(area.zooms.iter().flat_map(|zooms| zooms.min..=zooms.max));
+    let zooms = ZoomList::of(area.zooms.iter().flat_map(|zooms| zooms.range()));
     AreaJson {
         bbox: area.bounds.map(|bounds| bounds.edges()),
         zoom: (!area.zooms.is_empty()).then(|| zooms.to_string()),

@@ -8,9 +8,9 @@ pub(crate) enum Shown {
     /// No limit cuts it, as for a loss.
     Always,
     IfThereIsRoom,
-    /// Only with no limit.
+    /// It is shown only when every limit is lifted.
     InFull,
-    /// It stands for those.
+    /// It counts the items that are `InFull`, and is shown in their place.
     WhenLimited,
 }
 
@@ -18,7 +18,7 @@ pub(crate) enum Shown {
 #[derive(Clone, Default)]
 pub(crate) struct About {
     pub layer: Option<String>,
-    /// It is empty if the zooms are not known.
+    /// The list is empty if the zooms are not known.
     pub zooms: Vec<u8>,
 }
 

@@ -7,7 +7,7 @@ use crate::gate::Detail;
 /// Without `--limit`, a list of details has this many lines, so that it does not bury the answer.
 const USUAL_DETAILS: usize = 10;
 
-/// The most lines that a list may have. `usize::MAX` lifts every cap, that on the length of a line too.
+/// The most lines that a list may have. `usize::MAX` lifts every cap, including the cap on the length of a line.
 #[derive(Clone, Copy)]
 pub(crate) struct Limits {
     pub lists: usize,
@@ -18,8 +18,11 @@ pub(crate) struct Limits {
 impl Limits {
     /// `given` is the user's `--limit`, in which 0 lifts every cap.
     pub fn new(given: Option<usize>) -> Self {
-        let lists = Detail::new(given.unwrap_or(Detail::DEFAULT_LIMIT), false).limit;
-        Self { lists, details: if given.is_some() { lists } else { USUAL_DETAILS } }
+        match given {
+            None => Self { lists: Detail::DEFAULT_LIMIT, details: USUAL_DETAILS },
+            Some(0) => Self { lists: usize::MAX, details: usize::MAX },
+            Some(limit) => Self { lists: limit, details: limit },
+        }
     }
 }
 
@@ -30,15 +33,30 @@ pub(super) struct Cut {
     pub left_out: u64,
 }
 
-/// The first `limit` items, except that the kept ones all stay, and take the places of others.
+impl Cut {
+    /// Takes the first `limit` items, except that every essential item stays, and takes the place of another.
+    pub fn of(items: &[&Item], limit: usize, is_essential: fn(&Item) -> bool) -> Self {
+        let mut room = limit.saturating_sub(items.iter().filter(|item| is_essential(item)).count());
+        let mut cut = Self { items: Vec::new(), left_out: 0 };
+        for &item in items {
+            if is_essential(item) {
+                cut.items.push(item.clone());
+            } else if room > 0 {
+                room -= 1;
+                cut.items.push(item.clone());
+            } else {
+                cut.left_out += 1;
+            }
+        }
+        cut
+    }
+}
+
+/// Cuts a ranked list for text and Markdown.
 pub(super) fn cut_ranked(items: &[Item], limit: usize) -> Cut {
     let hidden = if limit == usize::MAX { Shown::WhenLimited } else { Shown::InFull };
     let items: Vec<&Item> = items.iter().filter(|item| item.shown != hidden).collect();
-    let is_kept = |item: &Item| item.shown != Shown::IfThereIsRoom;
-    let mut room = limit.saturating_sub(items.iter().filter(|item| is_kept(item)).count());
-    let mut has_room = || room.checked_sub(1).map(|rest| room = rest).is_some();
-    let kept: Vec<Item> = items.iter().copied().filter(|item| is_kept(item) || has_room()).cloned().collect();
-    Cut { left_out: (items.len() - kept.len()) as u64, items: kept }
+    Cut::of(&items, limit, |item| item.shown != Shown::IfThereIsRoom)
 }
 
 /// Returns how many it cut.
@@ -58,7 +76,7 @@ pub(super) fn runs_left_out(count: u64) -> Option<String> {
 }
 
 impl Report {
-    /// For text and Markdown; JSON is as it was.
+    /// Cuts the lists of text and Markdown. It does not change the JSON.
     pub fn limited(mut self, limits: Limits) -> Self {
         let limit = limits.lists;
         self.limit = limit;

@@ -90,7 +90,7 @@ enum Block {
     Ranked(String, Vec<Item>),
     /// Lines that programs read, which stand as they are.
     Lines(Vec<String>),
-    /// Such lines for the first runs of tiles that differ, and the number of further runs.
+    /// One line for each of the first runs of tiles that differ, and the number of further runs.
     TileRuns(Vec<String>, u64),
     /// A title, and commands under it.
     Commands(&'static str, Vec<String>),

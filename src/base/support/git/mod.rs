@@ -59,8 +59,8 @@ pub(crate) struct Commit {
     pub id: String,
     /// The first one. At the edge of a shallow clone there seems to be none.
     pub parent: Option<String>,
-    /// The second parent, if it is a merge.
-    pub merged: Option<String>,
+    /// Only a merge has one.
+    pub second_parent: Option<String>,
     pub date: String,
     pub subject: String,
 }
@@ -93,7 +93,7 @@ impl Commit {
     fn parse(record: &str) -> Option<Self> {
         let (id, parents, date, subject) = record.splitn(4, '\n').map(str::to_owned).collect_tuple()?;
         let mut parents = parents.split_whitespace().map(str::to_owned);
-        Some(Self { id, parent: parents.next(), merged: parents.next(), date, subject })
+        Some(Self { id, parent: parents.next(), second_parent: parents.next(), date, subject })
     }
 }
 

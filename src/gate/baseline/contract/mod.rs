@@ -44,11 +44,17 @@ impl Declared {
         Ok(files.into_iter().sorted().map(|(bytes, hash)| json!({"bytes": bytes, "xxh3_128": hash})).collect())
     }
 
-    fn settings(&self) -> Result<Map<String, Value>> {
+    /// Refuses a key that was given two different values.
+    pub fn require_one_value_each(&self) -> Result<()> {
         match self.settings.iter().unique().map(|(key, _)| key).duplicates().next() {
             Some(key) => Err(Error::refused(format!("--set gives {} two values", quoted(key)))),
-            None => Ok(self.settings.iter().map(|(key, value)| (key.clone(), value.as_str().into())).collect()),
+            None => Ok(()),
         }
+    }
+
+    fn settings(&self) -> Result<Map<String, Value>> {
+        self.require_one_value_each()?;
+        Ok(self.settings.iter().map(|(key, value)| (key.clone(), value.as_str().into())).collect())
     }
 }
 

@@ -66,7 +66,8 @@ pub(super) fn read_tile(
     let compression = if encoding == Compression::None { Compression::of_tile(&answer.body, format) } else { encoding };
     let tile = match inflater.inflate(compression, &answer.body, Limit::TILE) {
         Ok(tile) => tile,
-        // A damaged stream may be the network's fault. A server that joins two streams does so each time.
+        // A server that joins two streams does so each time, so that is a fault of the tile. Other damage may come from
+        // the network, so it fails the request.
         Err(fault) if fault.kind == BlobFaultKind::BytesAfterStream => {
             let fault = BlobFault { message: format!("the body {fault}"), ..fault };
             return Ok(Some(TileBody { url: answer.url, bytes: answer.body, format, fault: Some(fault) }));

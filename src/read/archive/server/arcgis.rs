@@ -7,7 +7,7 @@ use super::template::Template;
 use crate::base::tile::MapPoint;
 use crate::read::archive::Metadata;
 
-/// The number of Web Mercator in Esri's list of coordinate systems, and in EPSG's.
+/// Esri and EPSG each have an id for Web Mercator, and a service may give either.
 const WEB_MERCATOR_IDS: [u64; 2] = [102_100, 3857];
 
 pub(super) fn is_service(url: &Url) -> bool {

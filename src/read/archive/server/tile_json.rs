@@ -110,7 +110,7 @@ pub(super) fn settle_area(mut area: Area, tile_json: Option<&TileJson>) -> Resul
 }
 
 fn served_part(zooms: &[Zooms], served: Zooms) -> Vec<Zooms> {
-    let each_zoom = zooms.iter().flat_map(|zooms| zooms.min..=zooms.max);
+    let each_zoom = zooms.iter().flat_map(|zooms| zooms.range());
     Zooms::merged(each_zoom.filter(|&z| served.contains(z))).collect()
 }
 

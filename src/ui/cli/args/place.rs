@@ -79,10 +79,10 @@ impl TileArgs {
 /// On a tile server, the box can be repeated and both flags choose what is fetched. `crawl` reads them for that.
 #[derive(clap::Args)]
 pub(in crate::ui::cli) struct AreaArgs {
-    /// Give a verdict only for the tiles that touch this box; of a tile server, fetch those
+    /// Judge only the tiles that touch this box; on a tile server, fetch only those tiles
     #[arg(long, value_name = "W,S,E,N", allow_hyphen_values = true)]
     bbox: Vec<Bounds>,
-    /// Give a verdict only for this zoom, or a range such as 10-14; of a tile server, fetch those
+    /// Judge only this zoom, or a range such as 10-14; on a tile server, fetch only those zooms
     #[arg(long, value_name = "Z", value_delimiter = ',')]
     zoom: Vec<Zooms>,
 }
@@ -92,7 +92,7 @@ impl AreaArgs {
         self.bbox.len() > 1
     }
 
-    /// It has only the first box, so several must be refused unless they are for a tile server.
+    /// The filter holds only the first box, so the caller must refuse several boxes unless they are for a tile server.
     pub fn filter(&self) -> TileFilter {
         TileFilter { bounds: self.bbox.first().copied(), zooms: self.zoom.clone(), ..TileFilter::default() }
     }

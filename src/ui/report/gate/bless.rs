@@ -111,7 +111,7 @@ fn next_commands(blessed: &Blessed, suggest: &Suggest) -> Vec<String> {
     }
 }
 
-/// A first baseline is about to be committed, and its owner may not expect any of the data in it.
+/// Says that a baseline holds samples of the data, which its owner should know before the first commit.
 fn samples_line(suggest: &Suggest) -> String {
     format!(
         "the baseline holds samples of your data, such as names and values; to leave a key out, add it to \

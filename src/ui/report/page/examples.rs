@@ -9,7 +9,7 @@ use crate::examine::render::Style;
 use crate::examine::render::crop::Crop;
 
 const MAX_CROP_BYTES: usize = 100_000;
-/// Every group gets one example. Its other zooms get theirs until the page is to have this many.
+/// Every group gets one example. Examples at its other zooms are added up to this total.
 const MAX_EXAMPLES: usize = 200;
 
 /// A group that lacks an example at one zoom, and the tile of that zoom which has the most of it.
@@ -54,7 +54,7 @@ impl<'a> Examples<'a> {
         Self { regress, style, sections: Vec::new(), room, wanted: wanted_examples(groups) }
     }
 
-    /// Draws every wanted example that fits. `first` leads the page, if it has one of them.
+    /// Draws every wanted example that fits. If the tile `first` holds one of them, it is drawn first.
     pub fn draw_wanted(&mut self, first: Option<&ChangedTile>) -> Result<()> {
         let tiles = first.copied().into_iter().chain(self.wanted.iter().map(|wanted| wanted.tile)).collect_vec();
         for tile in tiles {

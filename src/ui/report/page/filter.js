@@ -46,7 +46,7 @@ function lineMatches(line, filter) {
 }
 
 /**
- * Has the style sheet name the fields of the filter that a part of the page does not follow.
+ * Records the fields of the filter that a part of the page does not follow. The style sheet prints them under it.
  * @param {HTMLElement} part
  * @param {Record<string, unknown>} fields Each is truthy if it is in use and is not followed.
  */
@@ -137,9 +137,9 @@ function matchingTopics(filter) {
 /**
  * @param {HTMLElement} figure
  * @param {Filter} filter
+ * @param {bigint} wanted The bits of the topics that match the filter.
  */
-function narrowMap(figure, filter) {
-  const wanted = matchingTopics(filter);
+function narrowMap(figure, filter, wanted) {
   const paths = findAll("[data-topics]", figure);
   for (const path of paths) {
     const topics = path.dataset.topics.split(" ").map((digits) => BigInt(`0x${digits}`));
@@ -189,7 +189,8 @@ function applyFilter(tiles) {
   for (const part of findAll(".list:has(ul, table)")) narrowPart(part, filter);
   for (const group of groups) group.narrow(filter);
   for (const tile of tiles) narrowTile(tile, filter);
-  for (const figure of findAll("figure:has(.map)")) narrowMap(figure, filter);
+  const topics = matchingTopics(filter);
+  for (const figure of findAll("figure:has(.map)")) narrowMap(figure, filter, topics);
 
   const pictures = tiles.map(({ element }) => element);
   const shown = pictures.filter((picture) => !picture.hidden);

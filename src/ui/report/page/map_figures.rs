@@ -81,9 +81,10 @@ impl Page {
 
     /// Draws the archive under each map that is too close for the outline of the countries.
     pub fn add_backdrops(&mut self, archive: &Archive) {
+        let style = Style::built_in();
         for figure in self.maps_mut() {
             if let (Some(&z), Some(view)) = (figure.about.zooms.last(), figure.map.close_view()) {
-                let drawing = backdrop::of_archive(archive, &Style::built_in(), view, z);
+                let drawing = backdrop::of_archive(archive, &style, view, z);
                 if !drawing.is_empty() {
                     figure.backdrop = drawing;
                 }
@@ -91,20 +92,21 @@ impl Page {
         }
     }
 
-    /// Draws a baseline's pinned tiles under each such map. A later backdrop from an archive replaces them.
+    /// Draws a baseline's pinned tiles under each close map. A later backdrop from an archive replaces them.
     pub(super) fn add_pins(&mut self, texts: &BTreeMap<Address, String>) {
         if self.maps_mut().all(|figure| figure.map.close_view().is_none()) {
             return;
         }
         let pins = backdrop::Pins::parse(texts);
+        let style = Style::built_in();
         for figure in self.maps_mut() {
             if let Some(view) = figure.map.close_view() {
-                figure.backdrop = pins.draw(&Style::built_in(), view);
+                figure.backdrop = pins.draw(&style, view);
             }
         }
     }
 
-    /// Names a few places on each such map, unless it marks named points of its own.
+    /// Names a few places on each close map, unless the map marks named points of its own.
     pub(super) fn add_place_names(&mut self, places: &[NamedPlace]) {
         for figure in self.maps_mut().filter(|figure| figure.map.points.is_empty()) {
             if let Some(view) = figure.map.close_view() {

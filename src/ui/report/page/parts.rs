@@ -2,7 +2,7 @@
 
 use super::{MAX_ROWS, Page, shown};
 use crate::base::support::text::{printable, shorten};
-use crate::ui::report::limit::runs_left_out;
+use crate::ui::report::limit::{Cut, runs_left_out};
 use crate::ui::report::{About, Block, Item, Shown, Table};
 
 const MAX_SENTENCE_LENGTH: usize = 2000;
@@ -82,22 +82,10 @@ impl Page {
     /// A page lists what `--limit 0` would. If that is too much, it keeps the items that no limit cuts, and
     /// the first of the others.
     fn list(&mut self, title: &str, items: &[Item]) -> Part {
-        let is_essential = |item: &Item| item.shown == Shown::Always;
-        let mut room = MAX_ROWS.saturating_sub(items.iter().filter(|item| is_essential(item)).count());
-        let mut listed = Vec::new();
-        let mut left_out = 0;
-        for item in items.iter().filter(|item| item.shown != Shown::WhenLimited) {
-            if is_essential(item) {
-                listed.push(shown_item(item));
-            } else if room > 0 {
-                room -= 1;
-                listed.push(shown_item(item));
-            } else {
-                left_out += 1;
-            }
-        }
-        self.leave_out(left_out, "line");
-        Part::List { title: shown(title), items: listed }
+        let items: Vec<&Item> = items.iter().filter(|item| item.shown != Shown::WhenLimited).collect();
+        let cut = Cut::of(&items, MAX_ROWS, |item| item.shown == Shown::Always);
+        self.leave_out(cut.left_out as usize, "line");
+        Part::List { title: shown(title), items: cut.items.iter().map(shown_item).collect() }
     }
 
     fn tile_list(&mut self, lines: &[String], further: u64) -> Part {

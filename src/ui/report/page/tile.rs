@@ -221,7 +221,7 @@ impl<'d, 't> TileSections<'d, 't> {
         }
     }
 
-    /// The first rows are served first. A feature for which no room is left has only its title, which counts the rest.
+    /// Lists all the attributes of each feature whose title cannot hold them, for as many rows as fit in `room` bytes.
     fn all_attributes(&self, differences: &[&Difference<'t>], mut room: usize) -> Vec<AllAttributes> {
         let mut lists: Vec<AllAttributes> = Vec::new();
         for difference in differences {

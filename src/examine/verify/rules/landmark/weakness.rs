@@ -25,7 +25,7 @@ fn unknown_name(landmark: &Landmark, verification: &Verification<'_>) -> Option<
 
 /// Whether it is certain that no feature of any zoom fits `probe`. With a damaged tile it is not.
 fn is_nowhere(probe: &Landmark, verification: &Verification<'_>) -> bool {
-    let mut zooms = verification.zooms.into_iter().flat_map(|zooms| zooms.min..=zooms.max);
+    let mut zooms = verification.zooms.into_iter().flat_map(Zooms::range);
     zooms.all(|z| Search::has_any(probe, z, verification.archive).is_ok_and(|has_any| !has_any))
 }
 
