@@ -1,7 +1,11 @@
 //! Pairs two sets of shapes by nearness.
 //!
-//! The cost of a pair is a *squared* distance. Under it the cheapest pairing of a cluster that moved together is
-//! each shape with itself, however far it went, which is not so for each shape's nearest neighbour.
+//! The cost of a pair is a *squared* distance. With this cost, if a cluster of shapes moves together, the cheapest
+//! pairing matches each shape with itself, however far the cluster moved. Matching each shape with its nearest
+//! neighbour does not have that property.
+//!
+//! Small sets are paired exactly, with the Hungarian algorithm. For large sets, clusters that moved by one common shift
+//! are paired first, and the remaining shapes are paired within the squares of ever coarser grids.
 
 use std::cmp::Reverse;
 
@@ -13,11 +17,14 @@ use super::Sides;
 use crate::base::feature::Point;
 use crate::base::feature::rings::bounds;
 
-/// The exact pairing takes the square of the smaller set times the larger. Past this, sets are cut up first.
+/// The exact pairing takes `smaller² × larger` steps for sets of these sizes. Sets that need more steps are split
+/// first.
 const MAX_EXACT_STEPS: usize = 24 * 24 * 24;
+/// The maximum number of shifted clusters to look for.
 const MAX_CLUSTERS: usize = 16;
 
-/// The few points that stand for a shape.
+/// A summary of a shape in four points: the mean of its vertices, two corners of its bounding box, and its first
+/// vertex.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) struct Signature {
     mean: Point,
@@ -36,7 +43,8 @@ impl Signature {
         Self { mean, low, high, first: points.first().copied().unwrap_or_default() }
     }
 
-    /// Capped for absurd coordinates, so that no sum of costs can overflow.
+    /// Returns the sum of the squared distances between the points of two signatures. Each distance is capped, so that
+    /// a sum of costs cannot overflow even with extreme coordinates.
     pub fn cost(&self, other: &Self) -> i64 {
         let squared = |step: i64| step.abs().min(1 << 22).pow(2);
         let between = |a: Point, b: Point| squared(a[0] - b[0]) + squared(a[1] - b[1]);
@@ -87,7 +95,10 @@ fn pair_exactly(old: &[Shape], new: &[Shape]) -> Vec<Sides<usize>> {
     }
 }
 
-/// The pairs that one shift maps exactly onto each other, if they are a fair share. Both sets are sorted.
+/// Looks for one shift that maps many old shapes exactly onto new shapes, and returns those pairs.
+///
+/// Both sets must be sorted. The shifts to try come from their first, middle and last shapes. Returns `None` if even
+/// the best shift matches only a small share of the shapes.
 fn shifted_cluster(old: &[Shape], new: &[Shape]) -> Option<Vec<Sides<usize>>> {
     let probes = |side: &[Shape]| [0, side.len() / 2, side.len() - 1].map(|at| side[at].signature.mean);
     let shifts = probes(old).into_iter().zip(probes(new)).map(|(a, b)| [b[0] - a[0], b[1] - a[1]]).dedup();
@@ -101,7 +112,7 @@ fn shifted_cluster(old: &[Shape], new: &[Shape]) -> Option<Vec<Sides<usize>>> {
     (best.len() >= fair_share).then_some(best)
 }
 
-/// A pairing of large sets that is under way.
+/// The state of a pairing of two large sets.
 struct Assignment {
     unpaired: Sides<Vec<Shape>>,
     is_paired: Sides<Vec<bool>>,
@@ -160,9 +171,10 @@ impl Assignment {
         self.accept(pairs);
     }
 
-    /// Pairs the rest by ever coarser grids, the last of which hold everything.
+    /// Pairs the remaining shapes within ever coarser grids. In the coarsest grids, one square contains every shape.
     fn finish(mut self) -> Vec<Sides<usize>> {
-        // Two shapes nearer than a third of a square share one in some of three staggered grids.
+        // Each size is tried with three offsets. Two shapes that are less than a third of a square apart then share a
+        // square in at least one of the three grids.
         for (bits, third) in (2..=62).step_by(2).cartesian_product(0..3) {
             if self.rest_is_small() {
                 break;
@@ -174,7 +186,9 @@ impl Assignment {
     }
 }
 
-/// Pairs every shape of the smaller set. Exact for small sets, and close to linear in time for any.
+/// Pairs every shape of the smaller set with a shape of the larger set, and returns their indices.
+///
+/// The pairing is optimal for small sets. The time is close to linear for sets of any size.
 pub(super) fn nearest(old: &[Signature], new: &[Signature]) -> Vec<Sides<usize>> {
     let signatures = Sides { old, new };
     let shapes = signatures.map(numbered);
@@ -186,7 +200,8 @@ pub(super) fn nearest(old: &[Signature], new: &[Signature]) -> Vec<Sides<usize>>
     if assignment.pairs.is_empty() {
         return assignment.finish();
     }
-    // In a regular pattern a wrong shift matches many shapes too, so a pairing by shifts must prove the cheaper.
+    // In a regular pattern, a wrong shift also matches many shapes. So the pairing by shifts is used only if it costs
+    // no more than the pairing by grids alone.
     let by_shifts = assignment.finish();
     let by_grids = Assignment::new(signatures.map(numbered)).finish();
     let cost = |pairs: &[Sides<usize>]| -> i128 {

@@ -17,13 +17,14 @@ use crate::read::archive::{Archive, Entry, Reader};
 use crate::read::format::mvt::{self, Fault};
 use crate::snapshot::canon::{HashedLayer, Hasher, Layer, Tile, TileHash};
 
-/// One transition of one key, and how many features made it.
+/// One change of a key from an old to a new value, and the number of features that have this change.
 pub(super) struct CountedTransition {
     pub key: String,
     pub transition: Transition,
     pub features: u64,
 }
 
+/// The differences of one layer in one pair of blobs. Unlike a [`LayerDiff`], it does not borrow the tiles.
 pub(super) struct LayerResult {
     pub name: String,
     pub counts: Counts,
@@ -50,16 +51,16 @@ impl LayerResult {
     }
 }
 
-/// How two blobs differ. The default one says that they do not.
+/// How two blobs differ. The default value means that they do not differ.
 #[derive(Default)]
 pub(crate) struct PairResult {
     pub(super) hashes: Sides<Option<TileHash>>,
     pub(super) counts: Counts,
-    /// How many features differ, counting those of whole layers and tiles too.
+    /// How many features differ, including the features of added and removed layers and tiles.
     pub(super) features: u64,
     pub(super) layers: Vec<LayerResult>,
     pub groups: Vec<Group>,
-    /// The limit that one of them is over, if they were left out for that.
+    /// If the pair was skipped because a tile is too large, this says which limit the tile exceeds.
     pub(super) too_large: Option<String>,
 }
 
@@ -86,7 +87,7 @@ impl<'t> HashedTile<'t> {
     }
 }
 
-/// One thread's means to compare blobs.
+/// The readers and hashers that one thread uses to compare blobs.
 pub(super) struct Comparer<'a> {
     regress: &'a Regress<'a>,
     readers: Sides<Reader<'a>>,
@@ -154,7 +155,8 @@ impl<'a> Comparer<'a> {
     }
 }
 
-/// A tile that only one side has. It differs unless `--layer` names none of its layers.
+/// Returns the result for a tile that only one side has. The tile does not count as a difference if `--layer` is given
+/// and names none of its layers.
 fn whole_tile(regress: &Regress<'_>, tile: HashedTile<'_>, kind: DiffKind) -> PairResult {
     let layers = tile.layers.iter().filter(|layer| regress.filter.takes_layer(tile.name_of(layer))).collect_vec();
     if layers.is_empty() && !regress.filter.layers.is_empty() {
@@ -169,6 +171,7 @@ fn whole_tile(regress: &Regress<'_>, tile: HashedTile<'_>, kind: DiffKind) -> Pa
     }
 }
 
+/// Decodes the layers whose hashes differ, and compares their features.
 fn compare_layers(regress: &Regress<'_>, tiles: Sides<HashedTile<'_>>) -> Result<PairResult> {
     let mut result = PairResult::default();
     let decoded = tiles.zip(tiles.swapped()).try_map(|(tile, other)| {
@@ -188,9 +191,11 @@ fn has_repeated_name(by_name: &[&HashedLayer]) -> bool {
     by_name.windows(2).any(|pair| pair[0].name_hash == pair[1].name_hash)
 }
 
-/// A tile's chosen layers, less those that the other tile has too. With repeated names order counts, so all stay.
+/// Decodes the chosen layers of `tile`, except those that are identical in `other`. If either tile repeats a layer
+/// name, the order of layers matters, so identical layers are kept too.
 ///
-/// A layer that the other tile lacks counts as a whole, so its features are only added to `undecoded_features`.
+/// A layer that `other` lacks is a single difference, so it is not decoded. It is returned empty, and its number of
+/// features is added to `undecoded_features`.
 fn differing_layers<'t>(
     regress: &Regress<'_>,
     tile: HashedTile<'t>,

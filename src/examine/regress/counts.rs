@@ -2,7 +2,7 @@
 
 use crate::base::support::stats;
 
-/// Declares each class once: as a variant, and as the field that counts it, whose name reports use.
+/// Declares each class both as a variant of `Class` and as a field of `Counts`. Reports use the name of the field.
 macro_rules! classes {
     ($($class:ident: $field:ident),*) => {
         #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, serde::Serialize)]

@@ -18,7 +18,7 @@ use crate::snapshot::census::kind_of_type;
 pub(super) const CATEGORY_KEYS: [&str; 8] =
     ["subclass", "class", "kind", "amenity", "shop", "tourism", "highway", "type"];
 
-/// What a difference concerns, by its index in the [`TileDiff`].
+/// The tile, layer or feature that a difference is about. The numbers are indices into the [`TileDiff`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Subject {
     Tile,
@@ -26,14 +26,15 @@ pub(crate) enum Subject {
     Feature { layer: usize, feature: usize },
 }
 
-/// One thing that differs. A feature that moved and has two changed keys gives three.
+/// One thing that differs. For example, a feature that moved and has two changed keys has three differences.
 pub(crate) struct Difference<'t> {
     pub group: GroupKey,
     pub subject: Subject,
-    /// Of a replaced key, this is the old name.
+    /// The attribute that changed, if any. For a replaced key, this is the attribute with the old key.
     pub(super) attribute: Option<AttributeDiff<'t>>,
 }
 
+/// Returns the feature's most specific category as text, for example `kind = "park"`.
 fn category(feature: &Feature<'_>) -> Option<String> {
     CATEGORY_KEYS.iter().find_map(|key| Some(format!("{key} = {}", wording::value(feature.get(key.as_bytes())?))))
 }
@@ -51,7 +52,10 @@ fn attribute_kind(diff: &AttributeDiff<'_>) -> DiffKind {
     if old == new { DiffKind::ValueChanged { key } } else { DiffKind::TypeChanged { key, old, new } }
 }
 
-/// A key that went and a key that came with the same value are one difference. That proves no rename: two flags can both be 1.
+/// Classifies each changed attribute of a feature.
+///
+/// A removed key and an added key with the same value are one difference, `KeyReplaced`. It is not called a rename,
+/// because unrelated keys can have the same value: two flags can both be 1.
 fn attribute_kinds<'t>(feature: &FeatureDiff<'t>) -> Vec<(DiffKind, AttributeDiff<'t>)> {
     let (added, others): (Vec<_>, Vec<_>) =
         feature.attribute_diffs().into_iter().partition(|diff| diff.values.old.is_none());
@@ -62,7 +66,8 @@ fn attribute_kinds<'t>(feature: &FeatureDiff<'t>) -> Vec<(DiffKind, AttributeDif
     let mut kinds = Vec::new();
     for diff in others {
         let is_removed = diff.values.new.is_none();
-        let kind = match added_by_value.get_mut(&diff.values.old).filter(|_| is_removed).and_then(Vec::pop) {
+        let replacement = if is_removed { added_by_value.get_mut(&diff.values.old).and_then(Vec::pop) } else { None };
+        let kind = match replacement {
             Some(added) => DiffKind::KeyReplaced { old: wording::key(diff.key), new: wording::key(added.key) },
             None => attribute_kind(&diff),
         };
@@ -72,8 +77,27 @@ fn attribute_kinds<'t>(feature: &FeatureDiff<'t>) -> Vec<(DiffKind, AttributeDif
     kinds
 }
 
+/// Returns the differences of one feature: its changed attributes first, and then its addition, removal or move.
+fn feature_differences<'t>(feature: &FeatureDiff<'t>, layer_name: &str, subject: Subject) -> Vec<Difference<'t>> {
+    let group = |kind| GroupKey { layer: layer_name.to_owned(), kind };
+    let mut differences = Vec::new();
+    for (kind, attribute) in attribute_kinds(feature) {
+        differences.push(Difference { group: group(kind), subject, attribute: Some(attribute) });
+    }
+    let own_kind = match feature.features {
+        Sides { old: Some(old), new: None } => Some(DiffKind::FeatureRemoved { category: category(old) }),
+        Sides { old: None, new: Some(new) } => Some(DiffKind::FeatureAdded { category: category(new) }),
+        _ => feature.movement.map(|movement| DiffKind::Moved { tolerated: movement.tolerated }),
+    };
+    if let Some(kind) = own_kind {
+        differences.push(Difference { group: group(kind), subject, attribute: None });
+    }
+    differences
+}
+
 impl<'t> LayerDiff<'t> {
-    /// The layer's own difference, and then those of its features. `index` is its place in its [`TileDiff`].
+    /// Returns the layer's own difference, and then those of its features. `index` is the layer's index in the
+    /// [`TileDiff`].
     fn differences(&self, index: usize) -> impl Iterator<Item = Difference<'t>> {
         let name = lossy(self.name);
         let own_kind = match self.layers {
@@ -88,24 +112,14 @@ impl<'t> LayerDiff<'t> {
         });
         let paired = if self.is_paired() { &self.features[..] } else { &[] };
         let of_features = paired.iter().enumerate().flat_map(move |(feature_index, feature)| {
-            let difference = |kind, attribute| Difference {
-                group: GroupKey { layer: name.clone(), kind },
-                subject: Subject::Feature { layer: index, feature: feature_index },
-                attribute,
-            };
-            let whole = match feature.features {
-                Sides { old: Some(old), new: None } => Some(DiffKind::FeatureRemoved { category: category(old) }),
-                Sides { old: None, new: Some(new) } => Some(DiffKind::FeatureAdded { category: category(new) }),
-                _ => feature.movement.map(|movement| DiffKind::Moved { tolerated: movement.tolerated }),
-            };
-            let of_attributes = attribute_kinds(feature).into_iter().map(|(kind, diff)| difference(kind, Some(diff)));
-            of_attributes.chain(whole.map(|kind| difference(kind, None))).collect_vec()
+            feature_differences(feature, &name, Subject::Feature { layer: index, feature: feature_index })
         });
         own.into_iter().chain(of_features)
     }
 }
 
 impl<'t> TileDiff<'t> {
+    /// Returns every difference. An added or removed tile is a single difference.
     pub fn differences(&self) -> impl Iterator<Item = Difference<'t>> {
         let own_kind = match self.tiles {
             Sides { old: None, .. } => Some(DiffKind::TileAdded),
@@ -121,7 +135,7 @@ impl<'t> TileDiff<'t> {
         own.into_iter().chain(layers.iter().enumerate().flat_map(|(index, layer)| layer.differences(index)))
     }
 
-    /// The differences, counted by group: losses first, and then the largest.
+    /// Counts the differences by group. Losses come first, and larger groups come before smaller ones.
     pub fn groups(&self) -> Vec<Group> {
         let mut counts = FxHashMap::<GroupKey, u64>::default();
         for difference in self.differences() {
@@ -130,13 +144,13 @@ impl<'t> TileDiff<'t> {
         counts.into_iter().map(|(key, count)| Group { key, count }).sorted_by_cached_key(Group::rank).collect()
     }
 
-    /// The layer and the feature that a difference concerns, if it concerns one feature.
+    /// Returns the layer and the feature that `subject` names, or `None` if it is a whole tile or layer.
     pub fn feature(&self, subject: Subject) -> Option<(&LayerDiff<'t>, &FeatureDiff<'t>)> {
         let Subject::Feature { layer, feature } = subject else { return None };
         Some((&self.layers[layer], &self.layers[layer].features[feature]))
     }
 
-    /// Every feature that a difference concerns, each with its layer.
+    /// Returns every changed feature that belongs to `subject`, each with its layer.
     pub fn features(&self, subject: Subject) -> Vec<(&LayerDiff<'t>, &FeatureDiff<'t>)> {
         let layers = match subject {
             Subject::Tile => &self.layers[..],
@@ -146,28 +160,34 @@ impl<'t> TileDiff<'t> {
         layers.iter().flat_map(|layer| layer.features.iter().map(move |feature| (layer, feature))).collect()
     }
 
-    /// At most `most` differences, to which every group contributes in turn, the longest moves first.
-    pub fn sample(&self, most: usize) -> Vec<Difference<'t>> {
-        let displacement = |difference: &Difference<'t>| {
-            let (_, feature) = self.feature(difference.subject).filter(|_| difference.attribute.is_none())?;
-            Some(feature.movement?.displacement)
-        };
+    /// Returns how far a feature moved, or `None` if the difference is not a move.
+    fn displacement(&self, difference: &Difference<'t>) -> Option<u64> {
+        if difference.attribute.is_some() {
+            return None;
+        }
+        let (_, feature) = self.feature(difference.subject)?;
+        Some(feature.movement?.displacement)
+    }
+
+    /// Returns at most `limit` differences. The groups take turns, and within a group the longest moves come first.
+    pub fn sample(&self, limit: usize) -> Vec<Difference<'t>> {
         let mut by_group = FxHashMap::<GroupKey, Vec<Difference<'t>>>::default();
         let keep_best = |differences: &mut Vec<Difference<'t>>| {
-            differences.sort_by_key(|difference| Reverse(displacement(difference)));
-            differences.truncate(most);
+            differences.sort_by_key(|difference| Reverse(self.displacement(difference)));
+            differences.truncate(limit);
         };
         for difference in self.differences() {
             let differences = by_group.entry(difference.group.clone()).or_default();
             differences.push(difference);
-            if differences.len() / 2 > most {
+            // Trimming a group only when it has doubled bounds the memory without a sort for every difference.
+            if differences.len() / 2 > limit {
                 keep_best(differences);
             }
         }
         by_group.values_mut().for_each(keep_best);
         let in_order = self.groups().into_iter().filter_map(|group| by_group.remove(&group.key)).flatten();
         let mut sample = in_fair_order(in_order.collect(), |difference| &difference.group);
-        sample.truncate(most);
+        sample.truncate(limit);
         sample
     }
 }

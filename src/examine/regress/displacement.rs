@@ -1,4 +1,5 @@
-//! How far a feature moved: the greatest distance from a vertex of either side to the segments of the other.
+//! Measures how far a feature moved: the largest distance from a vertex of either side to the nearest segment of the
+//! other side.
 
 use rstar::primitives::GeomWithData;
 use rstar::{AABB, PointDistance, RTree, RTreeObject};
@@ -8,7 +9,7 @@ use crate::snapshot::canon::Feature;
 
 /// Up to this many segments, trying each is quicker than building a tree of them.
 const MAX_UNINDEXED: usize = 256;
-/// Where the next vertex's segment is looked for, counted from the last vertex's.
+/// The segments to try first for a vertex, as offsets from the segment that was found for the previous vertex.
 const LIKELY_STEPS: [isize; 9] = [0, 1, -1, 2, -2, 3, 4, 5, 6];
 
 pub(super) type RealPoint = [f64; 2];
@@ -23,9 +24,9 @@ pub(super) struct Segment {
     end: RealPoint,
 }
 
-/// Where a point lies beside the line through a segment.
+/// The position of a point relative to the infinite line through a segment.
 pub(super) struct Projection {
-    /// Its foot is at `along / squared_length` of the way from the start to the end.
+    /// The nearest point on the line is at `along / squared_length` of the way from the segment's start to its end.
     pub along: f64,
     pub squared_length: f64,
     pub squared_distance: f64,
@@ -58,7 +59,8 @@ impl RTreeObject for Segment {
 }
 
 impl PointDistance for Segment {
-    /// From the cross product, not from a rounded foot, so a point on the segment is at exactly 0.
+    /// The distance comes from the cross product and not from the nearest point, which would be rounded. So a point on
+    /// the segment has a distance of exactly 0.
     #[inline]
     fn distance_2(&self, point: &RealPoint) -> f64 {
         let projection = self.project(*point);
@@ -72,7 +74,7 @@ impl PointDistance for Segment {
     }
 }
 
-/// A lone point is a segment of no length.
+/// Returns the segments of a feature. A single point becomes a segment of length 0.
 fn segments(feature: &Feature<'_>) -> Vec<Segment> {
     if feature.kind == GeometryType::POINT {
         return feature.geometry.points.iter().map(|&point| Segment::new(point, point)).collect();
@@ -92,7 +94,7 @@ pub(crate) fn is_within(feature: &Feature<'_>, point: RealPoint, reach: f64) -> 
     segments(feature).iter().any(|segment| segment.distance_2(&point) <= reach * reach)
 }
 
-/// Trees that hold the index of each segment. They are built only if a guess fails.
+/// R-trees for finding a segment near a point. They are built only when none of the guessed segments is near enough.
 struct SegmentIndex {
     starts: RTree<GeomWithData<RealPoint, usize>>,
     segments: RTree<GeomWithData<Segment, usize>>,
@@ -106,9 +108,11 @@ impl SegmentIndex {
         Self { starts: RTree::bulk_load(starts), segments: RTree::bulk_load(segments) }
     }
 
-    /// Any segment within reach of a point, or else the nearest.
+    /// Returns the index of any segment within reach of a point, or that of the nearest segment if none is within
+    /// reach.
     ///
-    /// Where long segments cross, their boxes all hold the point, and only a search that may stop early is quick.
+    /// Where many long segments cross, all their bounding boxes contain the point. A search for the nearest segment is
+    /// slow there, so the searches that can stop at the first hit come first.
     fn find(&self, point: RealPoint, squared_reach: f64) -> usize {
         if let Some(start) = self.starts.locate_within_distance(point, squared_reach).next() {
             return start.data;
@@ -118,7 +122,7 @@ impl SegmentIndex {
     }
 }
 
-/// The least whole distance, `reach` or more, within which every vertex has a segment.
+/// Increases `reach` to the smallest whole distance within which every vertex has a segment, and returns it.
 fn widen(mut reach: f64, vertices: &[Point], segments: &[Segment]) -> f64 {
     if segments.is_empty() {
         return reach;
@@ -145,7 +149,7 @@ fn widen(mut reach: f64, vertices: &[Point], segments: &[Segment]) -> f64 {
     reach
 }
 
-/// In extent units, rounded up.
+/// Returns the displacement between two features, in extent units and rounded up.
 pub(super) fn between(old: &Feature<'_>, new: &Feature<'_>) -> u64 {
     let one_way = widen(0.0, &old.geometry.points, &segments(new));
     widen(one_way, &new.geometry.points, &segments(old)) as u64

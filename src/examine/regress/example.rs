@@ -1,4 +1,4 @@
-//! Spells a difference out, and names its feature by the attributes that set it apart.
+//! Describes a difference in words, and identifies its feature by the attributes that set it apart from the others.
 
 use std::fmt;
 use std::ops::Range;
@@ -18,6 +18,7 @@ use crate::base::support::text::{counted, lossy};
 use crate::base::tile::Address;
 use crate::snapshot::canon::{Attribute, Feature};
 
+/// The maximum number of attributes that identify a feature in an example.
 const MAX_ATTRIBUTES: usize = 3;
 
 /// One difference in words.
@@ -27,12 +28,12 @@ pub(crate) struct Example {
     pub layer: String,
     pub id: Option<u64>,
     pub change: String,
-    /// Which feature it is: `polygon at 12,40 (name="Jardin", kind="park")`.
+    /// A description of the feature, for example `polygon at 12,40 (name="Jardin", kind="park")`.
     pub feature: Option<String>,
 }
 
 impl Example {
-    /// The change and its feature as one phrase.
+    /// Returns the change and its feature as one phrase.
     fn phrase(&self) -> String {
         match (&self.feature, self.class) {
             (None, _) => self.change.clone(),
@@ -90,8 +91,9 @@ impl<'t> Frequencies<'t> {
         frequencies
     }
 
-    /// One name, then the category, then the rarest others. What every feature has comes last.
-    fn telling_attributes<'f>(&self, feature: &'f Feature<'t>) -> Vec<&'f Attribute<'t>> {
+    /// Returns the attributes that identify a feature best: one name, then the category, then the rarest other
+    /// attributes, with strings first. An attribute that every feature has comes last.
+    fn identifying_attributes<'f>(&self, feature: &'f Feature<'t>) -> Vec<&'f Attribute<'t>> {
         let is_name = |(key, value): &&Attribute<'_>| {
             matches!(value, Value::String(_)) && lossy(key).to_lowercase().contains("name")
         };
@@ -110,7 +112,7 @@ impl<'t> Frequencies<'t> {
 /// Makes the examples of one tile.
 pub(crate) struct Describer<'d, 't> {
     diff: &'d TileDiff<'t>,
-    /// By the index of the layer, from its first example on.
+    /// The frequencies by layer index. A layer is counted when its first example is made.
     frequencies: FxHashMap<usize, Frequencies<'t>>,
 }
 
@@ -123,13 +125,14 @@ impl<'d, 't> Describer<'d, 't> {
         let frequencies = self.frequencies.entry(layer).or_insert_with(|| Frequencies::of(&self.diff.layers[layer]));
         let [x, y] = bounds(&feature.geometry.points)[0];
         let place = format!("{} at {x},{y}", feature.kind.name());
-        match &frequencies.telling_attributes(feature)[..] {
+        match &frequencies.identifying_attributes(feature)[..] {
             [] => place,
             attributes => format!("{place} ({})", attribute_list(feature, attributes.iter().copied())),
         }
     }
 
-    /// `polygon at 12,40 (kind="lake"), and 2 more features`, for layers that came or went whole.
+    /// Describes the features of those `layers` that were added or removed as a whole, for example as
+    /// `polygon at 12,40 (kind="lake"), and 2 more features`.
     fn identify_all(&mut self, layers: Range<usize>) -> Option<String> {
         let diff = self.diff;
         let of_layer = |layer: usize| diff.layers[layer].features.iter().map(move |feature| (layer, feature));
@@ -175,10 +178,12 @@ impl<'d, 't> Describer<'d, 't> {
     }
 }
 
-/// Some of a feature's attributes, and how many others it has: `kind="park", area=12, +3 more`.
+/// Lists some of a feature's attributes and counts the others, for example as `kind="park", area=12, +3 more`.
 pub(super) fn attribute_list<'a>(feature: &Feature<'_>, shown: impl Iterator<Item = &'a Attribute<'a>>) -> String {
     let mut parts = shown.map(|(key, value)| format!("{}={}", wording::key(key), wording::value(value))).collect_vec();
     let others = feature.attributes.len() - parts.len();
-    parts.extend((others > 0).then(|| format!("+{others} more")));
+    if others > 0 {
+        parts.push(format!("+{others} more"));
+    }
     parts.join(", ")
 }

@@ -1,4 +1,4 @@
-//! What became of one feature.
+//! The differences between the old and the new version of one feature.
 
 use itertools::Itertools;
 use rustc_hash::FxHashSet;
@@ -7,8 +7,10 @@ use super::Sides;
 use crate::base::feature::{Point, Value};
 use crate::snapshot::canon::Feature;
 
+/// A change in the geometry of a feature.
 #[derive(Clone, Copy)]
 pub(crate) struct Movement {
+    /// How far the feature moved, in extent units.
     pub displacement: u64,
     pub tolerated: bool,
 }
@@ -17,22 +19,22 @@ pub(crate) struct Movement {
 #[derive(Clone, Copy)]
 pub(crate) struct FeatureDiff<'t> {
     pub features: Sides<Option<&'t Feature<'t>>>,
-    /// Set if both sides have it, and its geometry differs.
+    /// This is set if both sides have the feature and its geometry differs.
     pub movement: Option<Movement>,
 }
 
-/// A key whose value differs. `None` is an absent attribute.
+/// A key whose value differs. A value is `None` if that side lacks the key.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) struct AttributeDiff<'t> {
     pub key: &'t [u8],
     pub values: Sides<Option<&'t Value<'t>>>,
 }
 
-/// Stands for the key when only the order or number of a repeated key's values changed.
+/// The key that is reported when only the order or the number of a repeated key's values changed.
 pub(super) const REPEATED_KEYS: &[u8] = b"(repeated keys)";
 
 impl AttributeDiff<'_> {
-    /// Whether both sides hold the same number, each in a type of its own.
+    /// Whether both sides have the same number, and only its type differs.
     pub fn is_number_type_only(&self) -> bool {
         self.values.both().is_some_and(|values| values.map(|value| value.clone().by_value()).are_equal())
     }
@@ -51,11 +53,12 @@ impl<'t> FeatureDiff<'t> {
         Self { features: Sides { old: None, new: Some(feature) }, movement: None }
     }
 
+    /// Returns the attributes that differ, sorted by key. The list is empty for an added or removed feature.
     pub(super) fn attribute_diffs(&self) -> Vec<AttributeDiff<'t>> {
         let Some(features) = self.features.both().filter(|both| both.old.attributes != both.new.attributes) else {
             return Vec::new();
         };
-        // As a viewer sees them: by key, the last of each.
+        // If a key is repeated, a map viewer sees only its last value, so only that value is compared.
         let seen = features
             .map(|feature| feature.attributes.iter().rev().sorted_by_key(|(key, _)| key).dedup_by(|a, b| a.0 == b.0));
         let mut diffs = Vec::new();
@@ -74,7 +77,7 @@ impl<'t> FeatureDiff<'t> {
         diffs
     }
 
-    /// The vertices that only one side has, sorted.
+    /// Returns the vertices that only one side has, sorted.
     pub fn unshared_vertices(&self) -> Vec<Point> {
         let vertices = self.features.map(|feature| {
             feature.into_iter().flat_map(|feature| &feature.geometry.points).copied().collect::<FxHashSet<Point>>()

@@ -10,7 +10,7 @@ use serde::Serialize;
 use super::Class;
 use crate::base::support::text::counted;
 
-/// Stands for the layer when a whole tile came or went.
+/// The layer name that is reported when a whole tile was added or removed.
 pub(crate) const EVERY_LAYER: &str = "*";
 
 /// What the differences of one group have in common. A category is an attribute as text: `kind = "park"`.
@@ -51,7 +51,7 @@ impl DiffKind {
         }
     }
 
-    /// The word under which pages filter and colour it.
+    /// Returns the broad family of this kind. HTML pages filter and colour differences by family.
     pub fn family(&self) -> &'static str {
         match self.class() {
             Class::TilesRemoved | Class::LayersRemoved | Class::FeaturesRemoved => "removed",
@@ -65,7 +65,7 @@ impl DiffKind {
         matches!(self, Self::TileRemoved | Self::LayerRemoved | Self::FeatureRemoved { .. } | Self::KeyRemoved { .. })
     }
 
-    /// What its differences are counted in.
+    /// Returns the noun for counting differences of this kind.
     pub fn unit(&self) -> &'static str {
         match self {
             Self::TileRemoved | Self::TileAdded | Self::LayerRemoved | Self::LayerAdded | Self::LayerChanged => "tile",
@@ -102,7 +102,7 @@ pub(crate) struct GroupKey {
 }
 
 impl GroupKey {
-    /// The group that takes its differences when there are too many groups to keep categories apart.
+    /// Returns the key without its category. This key is used when there are too many groups to keep categories apart.
     pub fn without_category(&self) -> Self {
         let mut key = self.clone();
         if let DiffKind::FeatureRemoved { category } | DiffKind::FeatureAdded { category } = &mut key.kind {
@@ -130,7 +130,7 @@ pub(crate) struct Group {
 }
 
 impl Group {
-    /// Sorts losses first, and then the largest.
+    /// Returns a sort key that puts losses first, and larger groups before smaller ones.
     pub fn rank(&self) -> impl Ord + use<> {
         (!self.key.kind.is_loss(), Reverse(self.count), self.key.clone())
     }
@@ -150,7 +150,8 @@ impl Serialize for Group {
     }
 }
 
-/// Puts the first item of every key before the second of any, and so on. Otherwise the order stays.
+/// Reorders items so that the first item of every key comes before the second item of any key, and so on. Within each
+/// such round, the items keep their order.
 pub(crate) fn interleave<T, K: Eq + Hash>(items: Vec<T>, key: impl Fn(&T) -> K) -> Vec<T> {
     let mut seen = FxHashMap::<K, usize>::default();
     let mut in_rounds = Vec::with_capacity(items.len());
@@ -163,7 +164,8 @@ pub(crate) fn interleave<T, K: Eq + Hash>(items: Vec<T>, key: impl Fn(&T) -> K) 
     in_rounds.into_iter().map(|(_, item)| item).collect()
 }
 
-/// Orders items so that every start of the list is a fair sample: classes take turns, then layers, then groups.
+/// Reorders items so that every prefix of the list is a fair sample. The classes take turns, the layers take turns
+/// within a class, and the groups take turns within a layer.
 pub(crate) fn in_fair_order<T>(items: Vec<T>, group: impl Fn(&T) -> &GroupKey) -> Vec<T> {
     let by_group = interleave(items, |item| group(item).clone());
     let by_layer = interleave(by_group, |item| (group(item).kind.class(), group(item).layer.clone()));

@@ -1,4 +1,4 @@
-//! Finds the policy key that would absorb a layer's differences.
+//! Finds the policy setting under which a layer would have no differences.
 
 use super::feature_diff::{AttributeDiff, FeatureDiff, REPEATED_KEYS};
 use super::tile_diff::LayerDiff;
@@ -6,7 +6,7 @@ use super::{Counts, Sides};
 use crate::base::support::text::lossy;
 use crate::snapshot::canon::Feature;
 
-/// A line of `policy.toml` that would absorb all of a layer's differences.
+/// A line of `policy.toml` that would hide all of a layer's differences.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, derive_more::Display)]
 pub(super) enum Hint {
     #[display("ignore_ids = [{}]", toml::Value::from(_0.as_str()))]
@@ -19,11 +19,11 @@ pub(super) enum Hint {
     AnyRingStart,
 }
 
-fn same_but_for_id(a: &Feature<'_>, b: &Feature<'_>) -> bool {
+fn differs_only_in_id(a: &Feature<'_>, b: &Feature<'_>) -> bool {
     a.kind == b.kind && a.attributes == b.attributes && a.geometry == b.geometry
 }
 
-fn same_but_for_ring_starts(diff: &FeatureDiff<'_>) -> bool {
+fn differs_only_in_ring_starts(diff: &FeatureDiff<'_>) -> bool {
     let Some(Sides { old, new }) = diff.features.both() else { return false };
     diff.movement.is_some_and(|movement| movement.displacement == 0)
         && old.kind == new.kind
@@ -32,15 +32,16 @@ fn same_but_for_ring_starts(diff: &FeatureDiff<'_>) -> bool {
 }
 
 impl LayerDiff<'_> {
+    /// Returns the single policy setting that would hide all of this layer's differences, if there is one.
     pub(super) fn hint(&self) -> Option<Hint> {
         let Sides { old, new } = self.layers.both()?;
         if self.remark.is_some() || old.features.len() != new.features.len() {
             return None;
         }
-        if old.features.iter().zip(&new.features).all(|(a, b)| same_but_for_id(a, b)) {
+        if old.features.iter().zip(&new.features).all(|(a, b)| differs_only_in_id(a, b)) {
             return Some(Hint::IgnoreIds(lossy(self.name)));
         }
-        if self.features.iter().all(same_but_for_ring_starts) {
+        if self.features.iter().all(differs_only_in_ring_starts) {
             return Some(Hint::AnyRingStart);
         }
         if (Counts { attributes_changed: 0, ..self.counts }).any() {

@@ -2,17 +2,19 @@
 //!
 //! A [`Regress`] holds the two archives and the [`Settings`]. [`Regress::run`] works in these steps:
 //!
-//! 1. `same_bytes` sets aside the stretches that both archives store identically, if the whole archives are compared.
-//! 2. `runs` lays the other entries side by side. Each [`RunPair`] is a run over which neither side changes its blob.
+//! 1. If the whole archives are compared, `same_bytes` finds the ranges of tiles that both archives store identically.
+//!    The later steps skip these ranges.
+//! 2. `runs` merges the remaining entries of the two archives. Each [`RunPair`] is a range of tile ids in which neither
+//!    archive changes its blob.
 //! 3. `compare` tests each distinct pair of blobs once: first the bytes, then the hashes, and only then the features of
-//!    the layers that differ. It gives a [`PairResult`].
+//!    the layers that differ. It returns a [`PairResult`].
 //! 4. To compare features, a [`TileDiff`] decides which old feature became which new one (`pairing`, `assign`),
-//!    measures how far it moved (`displacement`), and judges whether that move can be tolerated (`tolerance`).
+//!    measures how far it moved (`displacement`), and decides whether that move can be tolerated (`tolerance`).
 //! 5. A [`Summary`] adds up the results for every addressed tile, in bounded memory. A few of the changed tiles are
 //!    then decoded again to give examples.
 //!
-//! The result is a [`Regressed`], which has the verdict. Every difference fails it, except for tolerated moves within
-//! the budget.
+//! The result is a [`Regressed`], which has the verdict. Every difference is a mismatch, except for tolerated moves
+//! within the budget.
 //!
 //! Reports also use a `TileDiff` directly. It lists each [`Difference`], and a [`Group`] counts those that say the same
 //! thing. A [`Describer`] puts a difference into words, and [`overlay`] draws both sides of a tile in one picture.
@@ -65,26 +67,26 @@ use crate::read::format::mvt;
 use crate::snapshot::canon::{Policy, Tile};
 use crate::snapshot::scan::each_distinct;
 
-/// However many tiles share the examples, each offers this many to choose from.
+/// The minimum number of candidate examples to take from each tile, even when many tiles share few examples.
 const MIN_EXAMPLES_OFFERED: usize = 16;
 
 /// What to do about a tile that is too large to compare by feature.
 #[derive(Clone, Copy)]
 pub(crate) enum IfTooLarge {
     Refuse,
-    /// For a caller that knows already which tiles differ.
+    /// Skip the tile and record it in [`Summary::too_large`]. This is for callers that already know which tiles differ.
     LeaveOut,
 }
 
 #[derive(Clone, Copy)]
 pub(crate) struct Settings {
-    /// The greatest displacement that can be tolerated, in extent units.
+    /// The largest displacement that can be tolerated, in extent units.
     pub tolerance: u64,
     /// How many tolerated moves may pass.
     pub max_moved: u64,
-    /// The most differing runs to list.
+    /// The maximum number of differing runs to list.
     pub limit: usize,
-    /// The most differences to spell out.
+    /// The maximum number of differences to describe in words.
     pub max_examples: usize,
     /// How many of the most changed tiles to remember.
     pub max_tiles: usize,
@@ -104,18 +106,20 @@ impl Default for Settings {
     }
 }
 
+/// A comparison of two archives that is ready to run.
 pub(crate) struct Regress<'a> {
     pub old: &'a Archive,
     pub new: &'a Archive,
     pub policy: &'a Policy,
-    /// Sorted, disjoint runs. No other tile is read.
+    /// The tile ids to compare, as sorted, disjoint ranges. No other tile is read.
     pub within: &'a [Ids],
-    /// What the user narrowed it to, which must hold something.
+    /// The tiles and layers that the user chose. It is an error if the filter matches nothing.
     pub filter: &'a TileFilter,
     pub settings: Settings,
     pub pool: &'a Pool,
 }
 
+/// The result of a [`Regress`].
 pub(crate) struct Regressed {
     pub summary: Summary,
     /// A fair sample of the differences.
@@ -124,7 +128,8 @@ pub(crate) struct Regressed {
 }
 
 impl Regressed {
-    /// A tolerance needs a budget: with none, any move fails.
+    /// Passes only if every difference is a tolerated move, and there are at most `max_moved` of them. So a tolerance
+    /// without a budget lets no move pass. A tile that was skipped for its size is also a mismatch.
     pub fn verdict(&self) -> Verdict {
         let totals = self.summary.totals;
         let only_tolerated = !Counts { tolerance_moved: 0, ..totals }.any();
@@ -135,7 +140,7 @@ impl Regressed {
 }
 
 impl<'a> Regress<'a> {
-    /// A comparison of every tile, with no tolerance.
+    /// Returns a comparison of every tile, with no tolerance.
     pub fn new(old: &'a Archive, new: &'a Archive, policy: &'a Policy, pool: &'a Pool) -> Self {
         Self { old, new, policy, within: EVERYWHERE, filter: TileFilter::NONE, settings: Settings::default(), pool }
     }
@@ -148,13 +153,16 @@ impl<'a> Regress<'a> {
         self.run_and_visit(|_| {})
     }
 
-    /// Hands `visit` the tiles that differ, as they are found.
+    /// Runs the comparison, and calls `visit` with the tiles that differ as they are found.
     pub fn run_and_visit(&self, mut visit: impl FnMut(TileSelection) + Send) -> Result<Regressed> {
         let mut summary = Summary::new(&self.settings);
         let compares_everything = self.within == EVERYWHERE && !self.filter.is_narrowed();
         let stretches = if compares_everything { same_bytes::stretches(self.archives(), self.pool)? } else { None };
-        let (same, within) = stretches.as_ref().map_or((&[][..], self.within), |it| (&it.same, &it.others));
-        // The summary takes tiles in id order.
+        let (same, within) = match &stretches {
+            Some(stretches) => (&stretches.same[..], &stretches.others[..]),
+            None => (&[][..], self.within),
+        };
+        // The summary needs its tiles in id order, so the identical entries are merged in between the compared runs.
         let mut same = self.new.entries(same)?.peekable();
         Regress { within, ..*self }.for_each_run(|pair, result| {
             while let Some(Ok(entry)) = same.next_if(|next| next.as_ref().is_ok_and(|it| it.first < pair.ids.start)) {
@@ -166,12 +174,15 @@ impl<'a> Regress<'a> {
                 visit(selection);
             }
         })?;
-        same.try_for_each(|entry| entry.map(|entry| summary.add_same(&entry)))?;
+        for entry in same {
+            summary.add_same(&entry?);
+        }
         self.refuse_if_nothing_was_compared(&summary)?;
         let examples = self.examples(&summary)?;
         Ok(Regressed { summary, examples, settings: self.settings })
     }
 
+    /// Returns the ranges of tile ids that are both in the filter's ranges and in `within`.
     fn runs(&self) -> Vec<Ids> {
         self.filter.runs().into_iter().flat_map(|ids| clip(ids, self.within)).collect()
     }
@@ -180,7 +191,7 @@ impl<'a> Regress<'a> {
         self.filter.select(ids).tiles() > 0
     }
 
-    /// Compares each distinct pair of blobs once, and hands every run to `sink` in id order.
+    /// Compares each distinct pair of blobs once, and calls `sink` with every run in id order.
     pub fn for_each_run(&self, mut sink: impl FnMut(&RunPair, &PairResult) + Send) -> Result<()> {
         let within = self.runs();
         let pairs = || {
@@ -195,12 +206,14 @@ impl<'a> Regress<'a> {
         each_distinct(self.pool, pairs, clustered, || Comparer::new(self), Comparer::compare_all, report)
     }
 
-    /// A slip in a flag must not look like a pass.
+    /// Fails if the filter matches no tile, or names a layer that no chosen tile has. A typo in a flag must not look
+    /// like a pass.
     fn refuse_if_nothing_was_compared(&self, summary: &Summary) -> Result<()> {
         if summary.tiles_compared == 0 && self.within == EVERYWHERE {
             let narrowing = if self.filter.is_narrowed() { format!(" within {}", self.filter) } else { String::new() };
             return Err(self.new.refusal(format!("neither archive has a tile{narrowing}")));
         }
+        // A layer with differences certainly exists. The tiles are searched only for the other chosen layers.
         let differs = |name: &&String| summary.layers.values().any(|layers| layers.contains_key(*name));
         let mut unseen: Vec<&String> = self.filter.layers.iter().filter(|name| !differs(name)).collect();
         let within = self.runs();
@@ -222,13 +235,15 @@ impl<'a> Regress<'a> {
         }
     }
 
+    /// Decodes a few of the changed tiles again, and returns a fair sample of their differences in words.
     fn examples(&self, summary: &Summary) -> Result<Vec<TileExample>> {
-        let most = self.settings.max_examples;
-        // One more than there are examples, since the first is not chosen for a group.
-        let tiles = summary.sample_of_tiles().take(most.saturating_add(1)).collect_vec();
+        let max_examples = self.settings.max_examples;
+        // The first tile is the most changed one and stands for no group, so one extra tile is needed.
+        let tiles = summary.sample_of_tiles().take(max_examples.saturating_add(1)).collect_vec();
         let mut offered: Vec<(GroupKey, TileExample)> = Vec::new();
         for (done, tile) in tiles.iter().enumerate() {
-            let share = (most.saturating_sub(offered.len()) / (tiles.len() - done)).max(MIN_EXAMPLES_OFFERED);
+            let still_needed = max_examples.saturating_sub(offered.len());
+            let share = (still_needed / (tiles.len() - done)).max(MIN_EXAMPLES_OFFERED);
             self.with_diff(tile.entries, |diff| {
                 let mut describer = Describer::new(diff);
                 for difference in diff.sample(share) {
@@ -239,10 +254,10 @@ impl<'a> Regress<'a> {
         }
         let by_tile = interleave(offered, |(_, example)| example.tile);
         let sample = in_fair_order(by_tile, |(group, _)| group);
-        Ok(sample.into_iter().take(most).map(|(_, example)| example).collect())
+        Ok(sample.into_iter().take(max_examples).map(|(_, example)| example).collect())
     }
 
-    /// Decodes both sides of one tile, and hands their differences to `visit`.
+    /// Decodes both sides of one tile, and calls `visit` with their differences.
     pub fn with_diff<T>(&self, entries: Sides<Option<Entry>>, visit: impl FnOnce(&TileDiff<'_>) -> T) -> Result<T> {
         let mut readers = self.archives().map(Reader::new);
         let sides = self.archives().zip(readers.as_mut()).zip(entries);

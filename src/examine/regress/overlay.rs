@@ -25,14 +25,14 @@ pub(crate) struct Pen {
     width: f64,
 }
 
-// From Okabe and Ito's palette, which stays apart for colour-blind readers.
+// The colours are from Okabe and Ito's palette, which colour-blind readers can tell apart.
 // The old side is wider, so it still shows where the new one lies on top of it.
 const OLD: Pen = Pen { class: "old", colour: "#d55e00", meaning: "removed, or before", width: 14.0 };
 const NEW: Pen = Pen { class: "new", colour: "#0072b2", meaning: "added, or after", width: 6.0 };
 const RETAGGED: Pen = Pen { class: "retagged", colour: "#009e73", meaning: "attributes changed", width: 9.0 };
 const UNCHANGED: Pen = Pen { class: "unchanged", colour: "#b4b4b4", meaning: "unchanged", width: 3.0 };
 
-/// Tiles hold geometry past their edges, and it changes too.
+/// The width of the border around the tile, in picture units. Geometry in a tile's buffer can change too.
 const MARGIN: f64 = 256.0;
 /// A move or a feature smaller than this, in picture units, gets a marker.
 const HARD_TO_SEE: f64 = 64.0;
@@ -42,17 +42,22 @@ const MAX_EXAMPLES: usize = 12;
 pub(crate) const MAX_TITLED_ATTRIBUTES: usize = 16;
 const LINE_HEIGHT: u32 = 84;
 
-/// A feature's id, and its first attributes.
+/// Returns a feature's id and its first attributes, for example `id 7, kind="park", +2 more`.
 pub(crate) fn feature_title(feature: &Feature<'_>, max_attributes: usize) -> String {
-    let id = feature.id.map(|id| format!("id {id}, ")).unwrap_or_default();
-    id + &attribute_list(feature, feature.attributes.iter().take(max_attributes))
+    let attributes = attribute_list(feature, feature.attributes.iter().take(max_attributes));
+    match feature.id {
+        Some(id) if attributes.is_empty() => format!("id {id}"),
+        Some(id) => format!("id {id}, {attributes}"),
+        None => attributes,
+    }
 }
 
 /// A feature, or some of its parts, ready to be drawn.
 struct Path<'t> {
     feature: &'t Feature<'t>,
+    /// The `d` attribute of the SVG path.
     data: String,
-    /// The index of its [`FeatureDiff`] in its layer, if this part of it changed.
+    /// The index of the feature's [`FeatureDiff`] in its layer. It is `None` if these parts did not change.
     index: Option<usize>,
 }
 
@@ -61,7 +66,7 @@ impl<'t> Path<'t> {
         Self { feature, data: Outline::within(feature, crop).data, index }
     }
 
-    /// The data of each point, line or ring, less its first letter.
+    /// Returns the path data of each point, line or ring, without the leading `M`.
     fn parts(&self) -> impl Iterator<Item = &str> {
         self.data.split('M').skip(1)
     }
@@ -83,7 +88,7 @@ impl<'t> Path<'t> {
     }
 }
 
-/// The paths of one layer, by their pen.
+/// The paths of one layer, grouped by the pen that draws them.
 #[derive(Default)]
 struct LayerPaths<'t> {
     unchanged: Vec<Path<'t>>,
@@ -105,7 +110,8 @@ impl<'t> LayerPaths<'t> {
         }
     }
 
-    /// The points, lines or rings that a feature kept are drawn as unchanged, if its others are all that changed.
+    /// Adds a feature whose geometry changed. If its type and attributes are the same, the points, lines or rings that
+    /// both sides share are drawn as unchanged.
     fn add_moved(&mut self, old: Path<'t>, new: Path<'t>) {
         let old_parts: FxHashSet<&str> = old.parts().collect();
         let new_parts: FxHashSet<&str> = new.parts().collect();
@@ -121,6 +127,7 @@ impl<'t> LayerPaths<'t> {
     }
 }
 
+/// Returns an SVG group that draws `paths` with `pen`, or an empty string if there is nothing to draw.
 fn group(paths: &[Path<'_>], layer: usize, extent: u32, pen: Pen) -> String {
     let unit = svg::unit(extent);
     let drawn = paths.iter().filter(|path| !path.data.is_empty());
@@ -135,7 +142,7 @@ fn group(paths: &[Path<'_>], layer: usize, extent: u32, pen: Pen) -> String {
     format!("<g class=\"{class}\" data-layer=\"{layer}\"{} {paint}>\n{elements}</g>\n", svg::scale(extent))
 }
 
-/// A place in the picture's units, no further out than the margin.
+/// A position in picture units, clamped to the tile and its margin.
 #[derive(Clone, Copy, Default)]
 struct Position {
     x: f64,
@@ -149,7 +156,10 @@ impl Position {
     }
 }
 
-/// The points of a change that is easily missed, in its layer's units. `share` is how much of the tile's width shows.
+/// Returns the points to mark if a change is easy to miss, in the layer's units. Returns no points for a large change.
+///
+/// `unit` is the number of layer units in one picture unit. `share` is the fraction of the tile's width that is
+/// visible.
 fn hard_to_see(diff: &FeatureDiff<'_>, unit: f64, share: f64) -> Vec<Point> {
     let is_short = |length: f64| length < HARD_TO_SEE * share * unit;
     let feature = diff.features.latest();
@@ -168,11 +178,14 @@ fn hard_to_see(diff: &FeatureDiff<'_>, unit: f64, share: f64) -> Vec<Point> {
     if is_small || is_outside { vec![centre] } else { Vec::new() }
 }
 
+/// Returns the fraction of the whole picture's width that a crop shows.
 fn share_of_tile(crop: Option<Crop>) -> f64 {
     crop.map_or(1.0, |crop| crop.side / Overlay::SIDE)
 }
 
-/// Centres that cover every change that is hard to see, the densest first. It stops at one more than are drawn.
+/// Returns the centres of the markers for changes that are hard to see, the densest cluster first.
+///
+/// It returns at most `MAX_MARKERS + 1` centres. The extra one tells the caller that some markers are not drawn.
 fn marker_centres(diff: &TileDiff<'_>, crop: Option<Crop>) -> Vec<Position> {
     #[derive(Default)]
     struct Cluster {
@@ -214,12 +227,12 @@ pub(crate) struct Focus {
     pub top: f64,
     pub right: f64,
     pub bottom: f64,
-    /// Of the vertices that differ, the nearest to the centre.
+    /// The changed vertex that is nearest to the centre.
     pub vertex: [f64; 2],
 }
 
 impl Focus {
-    /// Around the vertices that moved, or else around the whole of the features.
+    /// Returns the box around the vertices that moved. A feature with no such vertex is included as a whole.
     pub fn on(diff: &TileDiff<'_>, subject: Subject) -> Self {
         let mut positions = Vec::new();
         for (layer, feature) in diff.features(subject) {
@@ -245,7 +258,7 @@ impl Focus {
         [self.left.midpoint(self.right), self.top.midpoint(self.bottom)]
     }
 
-    /// Its width or its height, whichever is greater.
+    /// Returns the width or the height, whichever is larger.
     pub fn side(self) -> f64 {
         (self.right - self.left).max(self.bottom - self.top)
     }
@@ -255,8 +268,9 @@ impl Focus {
     }
 }
 
+/// A picture of the differences in one tile.
 pub(crate) struct Overlay {
-    /// Elements in the tile's 4,096 units, reaching into the margin.
+    /// The SVG elements. The tile is 4,096 units wide, and the elements may reach into the margin around it.
     pub drawing: String,
     /// What the markers stand for.
     pub marker_meaning: &'static str,
@@ -271,7 +285,7 @@ impl Overlay {
         Self::within(diff, None)
     }
 
-    /// With a crop, it holds only what shows there.
+    /// Draws the differences. If there is a crop, only what is visible in the crop is drawn.
     pub fn within(diff: &TileDiff<'_>, crop: Option<Crop>) -> Self {
         let frame = r##"fill="none" stroke="#666666" stroke-width="4" stroke-dasharray="24 24""##;
         let mut drawing = format!("<rect width=\"4096\" height=\"4096\" {frame}/>\n");
@@ -311,7 +325,7 @@ impl Overlay {
         format!("{legend}{ring}\n{}", label(2962, self.marker_meaning))
     }
 
-    /// A file that stands alone: the drawing, a legend, and a sample of the differences in words.
+    /// Returns a complete SVG file with the drawing, a legend, and a sample of the differences in words.
     pub fn document(diff: &TileDiff<'_>, title: &str) -> String {
         let overlay = Self::of(diff);
         let mut describer = Describer::new(diff);

@@ -9,7 +9,7 @@ use super::Sides;
 use super::assign::{self, Signature};
 use crate::snapshot::canon::{Attribute, Feature};
 
-/// Indices into the old and the new features.
+/// The result of pairing, as indices into the old and the new features.
 #[derive(Debug, Default)]
 pub(super) struct Pairing {
     pub equal: Vec<Sides<usize>>,
@@ -25,7 +25,8 @@ struct Unpaired<'a> {
 }
 
 impl Unpaired<'_> {
-    /// Offers `pair` the indices of each set of features that `order` finds equal, and removes those that it pairs.
+    /// Splits the unpaired features into sets that are equal under `order`, and calls `pair` with the indices of each
+    /// set that occurs on both sides. Returns the pairs that `pair` made, and removes their features from `self`.
     fn pair_alike(
         &mut self,
         order: impl Fn(&Feature<'_>, &Feature<'_>) -> Ordering,
@@ -61,10 +62,22 @@ impl Unpaired<'_> {
     }
 }
 
+/// Pairs the first old feature with the first new one, the second with the second, and so on.
 fn in_turn(sets: Sides<&[usize]>, pairs: &mut Vec<Sides<usize>>) {
     pairs.extend(sets.old.iter().zip(sets.new).map(|(&old, &new)| Sides { old, new }));
 }
 
+/// Pairs each feature of the smaller set with a nearby feature of the other set.
+fn pair_by_nearness(features: Sides<&[Feature<'_>]>, sets: Sides<&[usize]>, pairs: &mut Vec<Sides<usize>>) {
+    let signatures = sets
+        .zip(features)
+        .map(|(set, features)| set.iter().map(|&index| Signature::of(&features[index].geometry.points)).collect_vec());
+    for members in assign::nearest(&signatures.old, &signatures.new) {
+        pairs.push(Sides { old: sets.old[members.old], new: sets.new[members.new] });
+    }
+}
+
+/// Returns the ids that occur more than once on either side.
 fn repeated_ids(features: Sides<&[Feature<'_>]>) -> FxHashSet<u64> {
     features.into_iter().flat_map(|features| features.iter().filter_map(|feature| feature.id).duplicates()).collect()
 }
@@ -77,7 +90,7 @@ fn attribute_order(a: &Feature<'_>, b: &Feature<'_>) -> Ordering {
     (a.id, a.kind, &a.attributes).cmp(&(b.id, b.kind, &b.attributes))
 }
 
-/// Ignores the types of numbers, which another producer or tile format may choose otherwise.
+/// Like [`attribute_order`], but ignores the types of numbers. Another producer or tile format may choose other types.
 fn value_order(a: &Feature<'_>, b: &Feature<'_>) -> Ordering {
     fn by_value<'a>((key, value): &Attribute<'a>) -> Attribute<'a> {
         (key.clone(), value.clone().by_value())
@@ -87,9 +100,16 @@ fn value_order(a: &Feature<'_>, b: &Feature<'_>) -> Ordering {
 }
 
 impl Pairing {
+    /// Pairs the features in several passes, from the strongest evidence to the weakest:
+    ///
+    /// 1. Features that are equal.
+    /// 2. Features with the same id, if no other feature has that id.
+    /// 3. Features with the same geometry. Those that also have the same values are paired first.
+    /// 4. Features with the same attributes, by nearness. Those that also have the same number types are paired first.
+    ///
     /// Features with different ids never pair, so a changed id is always a difference.
     pub fn of<'a>(features: Sides<&'a [Feature<'a>]>) -> Self {
-        // Of several equal features, one that kept its place cancels with itself.
+        // If several features are equal, one that kept its index pairs with itself, so that its order seems unchanged.
         let kept_index: Vec<bool> = features.old.iter().zip(features.new).map(|(a, b)| a == b).collect();
         let indices = features.map(|side| (0..side.len()).filter(|&at| kept_index.get(at) != Some(&true)).collect());
         let mut unpaired = Unpaired { features, indices };
@@ -102,13 +122,8 @@ impl Pairing {
                 in_turn(sets, pairs);
             }
         };
-        let by_nearness = |sets: Sides<&[usize]>, pairs: &mut Vec<Sides<usize>>| {
-            let signatures = sets.zip(features).map(|(set, features)| {
-                set.iter().map(|&index| Signature::of(&features[index].geometry.points)).collect_vec()
-            });
-            let nearest = assign::nearest(&signatures.old, &signatures.new);
-            pairs.extend(nearest.into_iter().map(|members| sets.zip(members).map(|(set, member)| set[member])));
-        };
+        let by_nearness =
+            |sets: Sides<&[usize]>, pairs: &mut Vec<Sides<usize>>| pair_by_nearness(features, sets, pairs);
         let mut changed = unpaired.pair_alike(|a, b| a.id.cmp(&b.id), if_id_is_unique);
         changed.extend(unpaired.pair_alike(|a, b| geometry_order(a, b).then_with(|| value_order(a, b)), in_turn));
         changed.extend(unpaired.pair_alike(geometry_order, in_turn));
@@ -117,7 +132,7 @@ impl Pairing {
         Self { equal, changed, removed: unpaired.indices.old, added: unpaired.indices.new }
     }
 
-    /// Whether the paired features stand in the same order on both sides.
+    /// Whether the paired features are in the same order on both sides.
     pub fn keeps_order(&self) -> bool {
         self.equal.iter().chain(&self.changed).sorted_unstable().map(|indices| indices.new).is_sorted()
     }

@@ -1,4 +1,4 @@
-//! Records where each layer has each family of differences, so that a page can narrow its maps.
+//! Records where each layer has each family of differences, so that an HTML page can filter its maps.
 
 use std::collections::BTreeMap;
 
@@ -7,7 +7,7 @@ use itertools::Itertools;
 use super::Group;
 use crate::base::tile::{TileGrids, TileSelection};
 
-/// A page gives each topic one bit of a number.
+/// A page stores a set of topics as a 128-bit mask, with one bit for each topic.
 const MAX_TOPICS: usize = u128::BITS as usize;
 
 /// One family of differences in one layer, such as the features that were removed from `water`.
@@ -17,9 +17,10 @@ pub(crate) struct Topic {
     pub family: &'static str,
 }
 
+/// The tiles in which each [`Topic`] occurs.
 #[derive(Default)]
 pub(crate) struct TopicPlaces {
-    /// If there are too many topics, none is kept. With only some of them, a filter would hide tiles that match it.
+    /// This is empty if there are too many topics. With only some of the topics, a filter would hide matching tiles.
     pub grids: BTreeMap<Topic, TileGrids>,
     has_too_many: bool,
 }

@@ -1,4 +1,4 @@
-//! Lays two archives' runs side by side.
+//! Merges the entries of two archives into pairs that cover the same tile ids.
 
 use super::Sides;
 use crate::base::support::error::Result;
@@ -6,10 +6,10 @@ use crate::base::tile::Ids;
 use crate::read::archive::{Blob, Entries, Entry};
 use crate::snapshot::scan::Job;
 
-/// A run over which neither side changes its blob.
+/// A range of tile ids in which neither archive changes its blob.
 pub(crate) struct RunPair {
     pub ids: Ids,
-    /// `None` where an archive lacks these tiles.
+    /// A side is `None` if its archive lacks these tiles.
     pub entries: Sides<Option<Entry>>,
 }
 
@@ -26,9 +26,10 @@ impl Job for RunPair {
     }
 }
 
-/// One archive's entries, and what is left of the first.
+/// A position in the entries of one archive.
 struct Cursor<'a> {
     entries: std::iter::Fuse<Entries<'a>>,
+    /// The part of the current entry that has not been taken yet.
     head: Option<Entry>,
 }
 
@@ -40,7 +41,8 @@ impl Cursor<'_> {
         Ok(self.head)
     }
 
-    /// Cuts a run off the first entry, if that is where it starts.
+    /// Removes `ids` from the start of the current entry and returns that part. Returns `None` if the entry starts
+    /// later.
     fn take(&mut self, ids: Ids) -> Option<Entry> {
         let entry = self.head.as_mut().filter(|entry| entry.first == ids.start)?;
         entry.first = ids.end;
@@ -48,14 +50,17 @@ impl Cursor<'_> {
     }
 }
 
+/// Returns the next run that either archive has. It ends where an entry of either archive starts or ends.
+fn next_pair(cursors: &mut Sides<Cursor<'_>>) -> Result<Option<RunPair>> {
+    let heads = cursors.as_mut().try_map(Cursor::peek)?.into_iter().flatten();
+    let Some(start) = heads.clone().map(|entry| entry.first).min() else { return Ok(None) };
+    let next_edges = heads.map(|entry| if entry.first == start { entry.end } else { entry.first });
+    let end = next_edges.fold(u64::MAX, u64::min);
+    Ok(Some(RunPair { ids: start..end, entries: cursors.as_mut().map(|cursor| cursor.take(start..end)) }))
+}
+
+/// Returns the runs of both archives in id order.
 pub(super) fn side_by_side<'a>(entries: Sides<Entries<'a>>) -> impl Iterator<Item = Result<RunPair>> + Send + 'a {
     let mut cursors = entries.map(|entries| Cursor { entries: entries.fuse(), head: None });
-    let mut next = move || -> Result<Option<RunPair>> {
-        let heads = cursors.as_mut().try_map(Cursor::peek)?.into_iter().flatten();
-        let Some(start) = heads.clone().map(|entry| entry.first).min() else { return Ok(None) };
-        let next_edges = heads.map(|entry| if entry.first == start { entry.end } else { entry.first });
-        let end = next_edges.fold(u64::MAX, u64::min);
-        Ok(Some(RunPair { ids: start..end, entries: cursors.as_mut().map(|cursor| cursor.take(start..end)) }))
-    };
-    std::iter::from_fn(move || next().transpose())
+    std::iter::from_fn(move || next_pair(&mut cursors).transpose())
 }

@@ -1,6 +1,8 @@
-//! Finds the stretches in which two archives store the same bytes at the same addresses, by their receipts.
+//! Finds the ranges of tile ids in which two archives store the same bytes at the same addresses.
 //!
-//! Comparing pair by pair walks both directories on one thread, and in a planet that is most of the work.
+//! The archives are cut into stretches, and each stretch is hashed into a receipt. Stretches with equal receipts need
+//! no further comparison. This saves time because the comparison pair by pair walks both directories on one thread,
+//! which is most of the work for a planet.
 
 use itertools::Itertools;
 
@@ -13,14 +15,16 @@ use crate::snapshot::scan::receipts::{self, LeafSpan};
 
 const ENTRIES_PER_STRETCH: usize = 2048;
 
-/// Sorted runs, which together are every tile.
+/// Sorted ranges of tile ids. The two lists together cover every tile.
 #[derive(Default)]
 pub(super) struct Stretches {
     pub same: Vec<Ids>,
     pub others: Vec<Ids>,
 }
 
-/// `None` if an archive would have to be downloaded twice for it.
+/// Splits all tile ids into the stretches that are stored identically and the others.
+///
+/// Returns `None` if this would mean downloading an archive twice.
 pub(super) fn stretches(archives: Sides<&Archive>, pool: &Pool) -> Result<Option<Stretches>> {
     if archives.into_iter().any(|archive| matches!(archive.reading(), Reading::InOrder)) {
         return Ok(None);
@@ -29,7 +33,7 @@ pub(super) fn stretches(archives: Sides<&Archive>, pool: &Pool) -> Result<Option
     for (number, entry) in archives.new.entries(EVERYWHERE)?.enumerate() {
         let entry = entry?;
         if number == 0 {
-            // Only a read tells an archive of images that does not declare them.
+            // An archive of images may not declare its tile format. Reading one tile detects that and returns an error.
             Reader::new(archives.new).read(&entry)?;
         } else if number % ENTRIES_PER_STRETCH == 0 {
             cuts.push(entry.first);

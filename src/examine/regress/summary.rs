@@ -1,4 +1,4 @@
-//! Adds up the results of pairs, per addressed tile, in bounded memory.
+//! Adds up the results of the compared pairs in bounded memory. A result counts once for each tile that it applies to.
 
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
@@ -21,12 +21,12 @@ use crate::read::archive::Entry;
 use crate::snapshot::canon::TileHash;
 use crate::snapshot::store::{Change, Changes};
 
-/// How many distinct transitions of one key are tracked. Past it the rare ones are forgotten.
+/// The maximum number of distinct transitions that are tracked for one key. Beyond it, the rarer ones are dropped.
 const MAX_TRANSITIONS: usize = 256;
-/// Past this many groups, new ones no longer keep categories apart.
+/// Once there are this many groups, new groups no longer keep categories apart.
 pub(crate) const MAX_DETAILED_GROUPS: usize = 4096;
 
-/// In extent units.
+/// Percentiles of how far features moved, in extent units.
 #[derive(Clone, Copy, Serialize)]
 pub(crate) struct Displacements {
     pub p50: u64,
@@ -39,11 +39,12 @@ pub(crate) struct Displacements {
 pub(crate) struct LayerDifferences {
     pub tiles: u64,
     pub counts: Counts,
+    /// How many features moved by each displacement.
     displacements: BTreeMap<u64, u64>,
 }
 
 impl LayerDifferences {
-    /// `None` if nothing moved.
+    /// Returns `None` if nothing moved.
     pub fn displacements(&self) -> Option<Displacements> {
         let at = |percent| percentile(&self.displacements, percent);
         Some(Displacements { p50: at(50)?, p95: at(95)?, max: at(100)? })
@@ -78,18 +79,18 @@ impl KeyDifferences {
     }
 }
 
-/// A differing tile. It stands for every tile with the same two contents.
+/// A tile that differs. It represents every tile that has the same old and new content.
 #[derive(Clone, Copy)]
 pub(crate) struct ChangedTile {
     pub address: Address,
-    /// How many tiles it stands for.
+    /// How many tiles it represents, including itself.
     pub tiles: u64,
     pub entries: Sides<Option<Entry>>,
     hashes: Sides<Option<TileHash>>,
 }
 
 impl ChangedTile {
-    /// Whether both have the same two contents.
+    /// Whether both tiles have the same old content and the same new content.
     pub fn is_like(&self, other: &Self) -> bool {
         self.hashes == other.hashes
     }
@@ -102,10 +103,10 @@ impl fmt::Display for ChangedTile {
     }
 }
 
-/// How many differences of one group some tiles have.
+/// The number of differences of one group, either in all tiles or in the tiles of one zoom.
 pub(crate) struct GroupCount {
     pub count: u64,
-    /// The first tile with the most of them.
+    /// The tile with the most differences of this group. The first tile wins a tie.
     pub best_tile: ChangedTile,
     count_in_best_tile: u64,
 }
@@ -132,58 +133,62 @@ pub(crate) struct GroupDifferences {
     pub zooms: BTreeMap<u8, GroupCount>,
 }
 
-/// A line of `policy.toml`, and the tiles in which it would absorb a layer's differences.
+/// A line of `policy.toml`, and the number of tiles in which it would hide all the differences of a layer.
 #[derive(Serialize)]
 pub(crate) struct PolicyHint {
     pub policy: String,
     pub tiles: u64,
 }
 
-/// A run of tiles with the same two contents, of which one is too large to compare by feature.
+/// A run of tiles with the same old and new content, where one of the two is too large to compare by feature.
 #[derive(Serialize)]
 pub(crate) struct TooLargeRun {
-    /// Its first.
+    /// The first tile of the run.
     pub tile: Address,
     pub length: u64,
     pub reason: String,
 }
 
-/// The tiles that were left out for their size. No other figure of a summary counts their differences.
+/// The tiles that were skipped because they are too large. Their differences are not counted anywhere in the summary.
 #[derive(Default, Serialize)]
 pub(crate) struct TooLarge {
     pub tiles: u64,
-    /// The first ones, up to the limit.
+    /// The first such runs, at most [`Settings::limit`] of them.
     pub runs: Vec<TooLargeRun>,
 }
 
+/// Everything that a comparison found, added up over all tiles.
 #[derive(Default)]
 pub(crate) struct Summary {
     pub tiles_compared: u64,
     pub totals: Counts,
     pub changes: Changes,
+    /// Where the compared tiles are.
     pub coverage: TileGrids,
     pub places: TopicPlaces,
     pub too_large: TooLarge,
-    /// By zoom, then layer.
+    /// The differences by zoom, and then by layer name.
     pub layers: BTreeMap<u8, BTreeMap<String, LayerDifferences>>,
-    /// By layer, then key.
+    /// The attribute differences by layer name, and then by key.
     attributes: BTreeMap<String, BTreeMap<String, KeyDifferences>>,
-    /// Stored bytes of the addressed tiles of each zoom.
+    /// The stored bytes of each zoom. A shared blob counts once for each tile that uses it.
     pub sizes: BTreeMap<u8, Sides<u64>>,
     groups: FxHashMap<GroupKey, GroupDifferences>,
+    /// The number of tiles that each hint applies to.
     hints: BTreeMap<Hint, u64>,
-    /// By their number of differing features, and then by content.
+    /// The most changed tiles, sorted by their number of differing features (largest first) and then by content.
     most_changed: BTreeMap<(Reverse<u64>, Sides<Option<TileHash>>), ChangedTile>,
     max_tiles: usize,
     limit: usize,
 }
 
-/// Looks a name up without copying it, unless it is new.
+/// Returns the value for `name`, and inserts a default value if there is none. Unlike `entry`, this copies the name
+/// only when it is new.
 fn named<'a, T: Default>(map: &'a mut BTreeMap<String, T>, name: &str) -> &'a mut T {
     if !map.contains_key(name) {
         map.insert(name.to_owned(), T::default());
     }
-    map.get_mut(name).expect("it was just entered")
+    map.get_mut(name).expect("it was just inserted")
 }
 
 impl Summary {
@@ -201,7 +206,7 @@ impl Summary {
         }
     }
 
-    /// Counts a result for each selected tile of its run.
+    /// Counts `result` once for each selected tile of the run.
     pub(super) fn add(&mut self, pair: &RunPair, selection: &TileSelection, result: &PairResult) {
         let z = zoom_of(pair.ids.start);
         let tiles = selection.tiles();
@@ -271,31 +276,35 @@ impl Summary {
         differences.zooms.entry(tile.address.z).or_insert(GroupCount::new(tile)).add(group.count, tile);
     }
 
-    /// The differences of each key, after the names of its layer and of itself.
+    /// Returns the layer name, the key and the differences of each changed key.
     pub fn keys(&self) -> impl Iterator<Item = (&String, &String, &KeyDifferences)> {
         self.attributes.iter().flat_map(|(layer, keys)| keys.iter().map(move |(key, found)| (layer, key, found)))
     }
 
-    /// Every group, in an order of which each start is a fair sample.
+    /// Returns every group, ordered so that every prefix of the list is a fair sample.
     pub fn groups(&self) -> Vec<(Group, &GroupDifferences)> {
         let groups =
             self.groups.iter().map(|(key, found)| (Group { key: key.clone(), count: found.total.count }, found));
         in_fair_order(groups.sorted_by_cached_key(|(group, _)| group.rank()).collect(), |(group, _)| &group.key)
     }
 
-    /// The most changed first.
+    /// Returns the most changed tiles, starting with the one that has the most differing features.
     pub fn most_changed_tiles(&self) -> impl Iterator<Item = &ChangedTile> {
         self.most_changed.values()
     }
 
-    /// The most changed tile, then one for each group, and then the next most changed.
+    /// Returns tiles to take examples from: the most changed tile, then the best tile of each group, and then the other
+    /// most changed tiles. No two of them have the same contents.
     pub fn sample_of_tiles(&self) -> impl Iterator<Item = &ChangedTile> {
         let of_groups = self.groups().into_iter().map(|(_, differences)| &differences.total.best_tile);
         let all = self.most_changed_tiles().take(1).chain(of_groups).chain(self.most_changed_tiles());
         all.unique_by(|tile| tile.hashes)
     }
 
-    /// Ignoring its key absorbs any attribute change, so that is offered only if it concerns every differing tile.
+    /// Returns the policy settings that would hide differences.
+    ///
+    /// Any attribute change can be hidden by ignoring its key, so that hint is offered only if it applies to every
+    /// differing tile.
     pub fn hints(&self) -> Vec<PolicyHint> {
         let differing = self.changes.totals.tiles();
         let hints = self.hints.iter();

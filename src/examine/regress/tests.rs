@@ -17,7 +17,7 @@ fn signatures(points: &[Point]) -> Vec<Signature> {
     points.iter().map(|point| Signature::of(&[*point])).collect()
 }
 
-/// The least whole distance within which a vertex has a segment, in integers throughout.
+/// Returns the smallest whole distance within which `point` has a segment of `line`. It uses only integer arithmetic.
 fn slow_distance(point: [i32; 2], line: &[[i32; 2]]) -> u64 {
     let within = |reach: i128, segment: &[[i32; 2]]| {
         let from_start = |to: [i32; 2]| [0, 1].map(|axis| i128::from(to[axis] - segment[0][axis]));

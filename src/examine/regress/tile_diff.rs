@@ -7,17 +7,20 @@ use super::pairing::Pairing;
 use super::{Counts, Sides, displacement, tolerance};
 use crate::snapshot::canon::{Feature, Layer, Policy, Tile};
 
+/// The differences between the old and the new layer of one name.
 #[derive(Default)]
 pub(crate) struct LayerDiff<'t> {
     pub name: &'t [u8],
     pub layers: Sides<Option<&'t Layer<'t>>>,
     pub(super) counts: Counts,
-    /// What differs in the layer itself, if both sides have it.
+    /// A description of what differs in the layer itself, such as its extent. It is set only if both sides have the
+    /// layer.
     pub(super) remark: Option<String>,
     pub unchanged: Vec<&'t Feature<'t>>,
     pub features: Vec<FeatureDiff<'t>>,
 }
 
+/// Measures how a feature's geometry changed. Returns `None` if the geometry and its type are the same.
 fn movement(features: Sides<&Feature<'_>>, tolerance: u64, policy: &Policy) -> Option<Movement> {
     let Sides { old, new } = features;
     if old.kind == new.kind && old.geometry == new.geometry {
@@ -45,7 +48,10 @@ impl<'t> LayerDiff<'t> {
         diff
     }
 
-    /// Whether its features were compared. If not, all are listed, to be drawn, but count only as their layer.
+    /// Whether the features of the two sides were paired, which needs both layers and equal extents.
+    ///
+    /// Otherwise every feature is listed as removed or added so that it can be drawn, but only the layer is counted as
+    /// a difference.
     pub(super) fn is_paired(&self) -> bool {
         self.layers.both().is_some_and(|both| both.old.extent == both.new.extent)
     }
@@ -81,19 +87,20 @@ impl<'t> LayerDiff<'t> {
         self.unchanged = pairing.equal.iter().map(|indices| &old.features[indices.old]).collect();
     }
 
-    /// The extent of each side; 0 where the layer is absent.
+    /// Returns the extent of each side, or 0 for a side that lacks the layer.
     pub fn extents(&self) -> Sides<u32> {
         self.layers.map(|layer| layer.map_or(0, |layer| layer.extent))
     }
 
-    /// The extent of the latest side that has a feature.
+    /// Returns the extent of the new layer, or that of the old layer if the feature was removed.
     pub fn extent_of(&self, feature: &FeatureDiff<'_>) -> u32 {
         if feature.features.new.is_some() { self.extents().new } else { self.extents().old }
     }
 }
 
+/// The differences between the old and the new version of one tile. The layers are sorted by name.
 pub(crate) struct TileDiff<'t> {
-    /// `None` for an absent tile.
+    /// A side is `None` if its archive lacks the tile.
     pub tiles: Sides<Option<&'t Tile<'t>>>,
     pub layers: Vec<LayerDiff<'t>>,
 }
@@ -108,7 +115,8 @@ impl<'t> TileDiff<'t> {
             let (old, new) = pair.left_and_right();
             layers.push(LayerDiff::between(Sides { old, new }, tolerance, policy));
         }
-        // Only a tile with a repeated layer name keeps its wire order, so only there can the order differ.
+        // A canonical tile keeps its stored layer order only if a layer name is repeated. In all other tiles the layers
+        // are sorted, so their order cannot differ.
         if layers.iter().all(|layer| layer.layers.both().is_some())
             && let Some((moved, _)) = in_order.old.iter().zip(in_order.new).find(|(a, b)| a.name != b.name)
             && let Some(layer) = layers.iter_mut().find(|layer| *layer.name == *moved.name)

@@ -1,6 +1,7 @@
-//! Whether a feature that moved little keeps its structure: same parts, same roles, same direction, same order.
+//! Decides whether a feature that moved only a little keeps its structure: the same parts, the same outer rings and
+//! holes, the same direction and the same order of vertices.
 //!
-//! Displacement alone cannot tell. A reversed line, or a hole turned into an island, is displaced by 0.
+//! The displacement alone cannot show this. A reversed line, or a hole that became an island, has a displacement of 0.
 
 use itertools::Itertools;
 use rstar::PointDistance;
@@ -18,29 +19,33 @@ fn winding(ring: &[Point]) -> i128 {
     double_area(ring).signum()
 }
 
-/// Whether the vertices of `a` can be placed along `b`, each within the tolerance, without ever going back.
+/// Whether the vertices of `a` can be placed along `b` in order, each within the tolerance, without ever going back.
 fn follows(a: &[Point], b: &[Point], tolerance: f64) -> bool {
+    /// The allowance for rounding errors.
     const SLACK: f64 = 1e-9;
     let mut segments = b.windows(2).map(|pair| Segment::new(pair[0], pair[1])).peekable();
-    // The share of the current segment that lies behind.
+    // This is the fraction of the current segment that earlier vertices have used up.
     let mut passed = 0.0_f64;
-    a.iter().map(|&point| real(point)).all(|point| {
-        while let Some(segment) = segments.peek() {
+    for &point in a {
+        let point = real(point);
+        loop {
+            let Some(segment) = segments.peek() else { return false };
             if segment.distance_2(&point) <= tolerance * tolerance {
+                // The vertex can be placed from `foot - reach` to `foot + reach`, as fractions of the segment.
                 let projection = segment.project(point);
                 let squared_length = projection.squared_length.max(1.0);
                 let foot = projection.along / squared_length;
                 let reach = ((tolerance * tolerance - projection.squared_distance).max(0.0) / squared_length).sqrt();
                 if passed <= foot + reach + SLACK {
                     passed = passed.max(foot - reach);
-                    return true;
+                    break;
                 }
             }
             segments.next();
             passed = 0.0;
         }
-        false
-    })
+    }
+    true
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -57,7 +62,9 @@ fn visited_once(sorted: &[Vertex]) -> impl Iterator<Item = &Vertex> {
     sorted.chunk_by(|a, b| a.point == b.point).filter(|visits| visits.len() == 1).flatten()
 }
 
-/// Whether the vertices that did not move come in the same order. This holds whatever the tolerance.
+/// Whether the vertices that did not move come in the same order. This is required however large the tolerance is.
+///
+/// Two paths with exactly the same vertices fail, because the caller has already found that they are not identical.
 fn keeps_vertex_order(a: &[Point], b: &[Point]) -> bool {
     let a = sorted_vertices(a);
     let b = sorted_vertices(b);
@@ -71,7 +78,7 @@ fn step(from: Point, to: Point) -> [i128; 2] {
     [0, 1].map(|axis| (to[axis] - from[axis]).into())
 }
 
-/// Open lines, or rings that end on their start.
+/// Whether two paths have the same course, within the tolerance. A ring must repeat its first vertex at the end.
 fn same_path(a: &[Point], b: &[Point], tolerance: f64) -> bool {
     let only_shifted = a.len() == b.len() && a.iter().zip(b).map(|(p, q)| step(*p, *q)).all_equal();
     if only_shifted {
@@ -84,31 +91,35 @@ fn same_path(a: &[Point], b: &[Point], tolerance: f64) -> bool {
     } else {
         heading_a[0] * heading_b[0] + heading_a[1] * heading_b[1] < 0
     };
-    // Under a wide tolerance a path follows its own reverse too, and only its heading tells them apart.
+    // With a large tolerance, a path also follows its own reverse. Only the overall direction then tells them apart.
     let reversed = turned && follows(&a.iter().rev().copied().collect_vec(), b, tolerance);
     !reversed && follows(a, b, tolerance) && follows(b, a, tolerance) && keeps_vertex_order(a, b)
 }
 
+/// Whether two rings have the same winding and course. With `any_start`, they may start at different vertices.
 fn same_ring(a: &[Point], b: &[Point], tolerance: f64, any_start: bool) -> bool {
     let closed = |ring: &[Point], start: usize| [&ring[start..], &ring[..=start]].concat();
     let same_from = |in_a: usize, in_b: usize| same_path(&closed(a, in_a), &closed(b, in_b), tolerance);
     let nearest_in_b = |point: Point| {
         b.iter().position_min_by(|&&p, &&q| squared_distance(p, point).total_cmp(&squared_distance(q, point)))
     };
-    // A move can change which vertex is the least, and so where a freed ring starts.
+    // With `any_ring_start`, a canonical ring starts at its smallest vertex. A move can change which vertex that is, so
+    // a few other starts are tried.
     let same_from_other_start =
         || (0..a.len().min(4)).any(|in_a| nearest_in_b(a[in_a]).is_some_and(|in_b| same_from(in_a, in_b)));
     winding(a) == winding(b) && (same_from(0, 0) || any_start && same_from_other_start())
 }
 
-/// Whether the two lists pair off by nearness into pairs that all pass.
+/// Pairs the items of two lists by nearness, and returns whether the lists are equally long and every pair passes
+/// `test`.
 fn all_pair<T>(a: &[T], b: &[T], points: impl Fn(&T) -> &[Point], test: impl Fn(&T, &T) -> bool) -> bool {
     let signatures = |items: &[T]| items.iter().map(|item| Signature::of(points(item))).collect_vec();
     a.len() == b.len()
         && assign::nearest(&signatures(a), &signatures(b)).into_iter().all(|pair| test(&a[pair.old], &b[pair.new]))
 }
 
-/// Each component as its point, its line or its rings. `None` if the geometry is irregular.
+/// Returns the paths of each component: one point, one line, or the rings of one polygon. Returns `None` if the
+/// geometry is irregular and cannot be split into components.
 fn components(geometry: &Geometry, kind: GeometryType) -> Option<Vec<Vec<&[Point]>>> {
     let paths = |component: &Component| {
         let (commands, mut points) = geometry.part(component);
@@ -119,7 +130,7 @@ fn components(geometry: &Geometry, kind: GeometryType) -> Option<Vec<Vec<&[Point
     geometry.split(kind, &mut found).then(|| found.iter().map(paths).collect())
 }
 
-/// An irregular geometry has no components, so it must match command by command.
+/// Compares two irregular geometries. They have no components, so they must match command by command.
 fn same_irregular(a: &Geometry, b: &Geometry, kind: GeometryType, tolerance: f64) -> bool {
     let is_near = |(p, q): (&Point, &Point)| squared_distance(*p, *q) <= tolerance * tolerance;
     let is_same = |(a, b): (&[Point], &[Point])| {
@@ -130,6 +141,7 @@ fn same_irregular(a: &Geometry, b: &Geometry, kind: GeometryType, tolerance: f64
         && a.paths().iter().zip(b.paths().iter()).all(is_same)
 }
 
+/// Whether each component of `old` matches a component of `new` within the tolerance, which is in extent units.
 pub(super) fn keeps_structure(old: &Feature<'_>, new: &Feature<'_>, tolerance: u64, any_ring_start: bool) -> bool {
     let kind = old.kind;
     if kind != new.kind {

@@ -8,6 +8,7 @@ use crate::base::feature::{GeometryType, Point, Value};
 use crate::base::support::text::{counted, grouped, lossy, shorten};
 use crate::snapshot::canon::Feature;
 
+/// The maximum length of a key or a value in a report, in characters.
 const MAX_LENGTH: usize = 80;
 /// How many characters are shown before the first one in which two long values differ.
 const CONTEXT_LENGTH: usize = 20;
@@ -16,12 +17,13 @@ pub(super) fn key(key: &[u8]) -> String {
     shorten(&start_of(key, MAX_LENGTH + 1), MAX_LENGTH)
 }
 
-/// At least this many characters, if there are as many. Thousands of features may share one huge string.
+/// Returns at least the first `characters` characters, or the whole text if it is shorter. The rest is not decoded,
+/// because thousands of features may share one huge string.
 fn start_of(bytes: &[u8], characters: usize) -> String {
     lossy(&bytes[..bytes.len().min(characters * char::MAX.len_utf8())])
 }
 
-/// As JSON quotes it. Rust's own quoting would spell out the combining marks of many scripts.
+/// Quotes text as JSON does. Rust's `{:?}` would escape the combining marks that many scripts use.
 pub(crate) fn quoted(text: &str) -> String {
     serde_json::Value::from(text).to_string()
 }
@@ -58,12 +60,12 @@ impl ValueText {
     }
 }
 
-/// `"park"` or `12`.
+/// Formats a value, for example as `"park"` or `12`.
 pub(super) fn value(value: &Value<'_>) -> String {
     ValueText::new(value, 0).quoted()
 }
 
-/// How many characters to leave out at the start of two values, so that the place where they differ shows.
+/// Returns how many characters to leave out at the start of two values, so that their first difference is visible.
 fn shared_start(values: Sides<&Value<'_>>) -> usize {
     let texts = values.map(Value::to_string);
     let shared = texts.old.chars().zip(texts.new.chars()).take_while(|(a, b)| a == b).count();
@@ -73,7 +75,7 @@ fn shared_start(values: Sides<&Value<'_>>) -> usize {
 /// The old and the new value of one key, as text.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(crate) struct Transition {
-    /// `None` is an absent attribute.
+    /// A value is `None` if that side lacks the key.
     values: Sides<Option<ValueText>>,
     /// Whether the values differ only in their types.
     is_type_only: bool,
@@ -89,14 +91,14 @@ impl Transition {
         Self { values, is_type_only }
     }
 
-    /// For JSON, where strings are quoted anyway. Values that would read alike are given their types.
+    /// Returns the values without quotes, for JSON output. If only their types differ, the types are appended.
     pub fn unquoted(&self) -> Sides<Option<String>> {
         let text = |value: &ValueText| if self.is_type_only { value.with_type() } else { value.text.clone() };
         self.values.as_ref().map(|value| value.as_ref().map(text))
     }
 }
 
-/// `1 -> "1"`, or `1 (int) -> 1 (uint)`.
+/// Formats a transition, for example as `1 -> "1"` or `1 (int) -> 1 (uint)`.
 impl std::fmt::Display for Transition {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         let needs_types = self.is_type_only && !self.values.as_ref().into_iter().flatten().any(ValueText::is_string);
@@ -109,22 +111,22 @@ impl std::fmt::Display for Transition {
     }
 }
 
-/// Each segment from its start to its end, sorted.
+/// Returns the start and the end of each segment, sorted.
 fn directed_segments(feature: &Feature<'_>) -> Vec<(Point, Point)> {
     let paths = feature.geometry.paths();
     paths.iter().flat_map(|path| path.iter().copied().tuple_windows()).sorted_unstable().collect()
 }
 
-/// What changed in a feature of which no vertex left the outline.
+/// Describes a change of geometry with a displacement of 0, where every vertex lies on the outline of the other side.
 fn change_of_geometry(features: Sides<&Feature<'_>>) -> &'static str {
     let undirected = |segments: Vec<(Point, Point)>| {
         segments.into_iter().map(|(start, end)| (start.min(end), start.max(end))).sorted_unstable().collect_vec()
     };
     let segments = features.map(directed_segments);
     if features.new.kind == GeometryType::POINT {
-        "same places"
+        "same positions"
     } else if segments.are_equal() {
-        "same segments, with another start or in other parts"
+        "same segments, with another start or split into different parts"
     } else if !segments.map(undirected).are_equal() {
         "same outline"
     } else if features.new.kind == GeometryType::POLYGON {
@@ -134,7 +136,7 @@ fn change_of_geometry(features: Sides<&Feature<'_>>) -> &'static str {
     }
 }
 
-/// `moved by 3 units, 12 -> 9 vertices`, or `direction reversed`.
+/// Describes a change of geometry, for example as `moved by 3 units, 12 -> 9 vertices` or `direction reversed`.
 pub(crate) fn movement(features: Sides<&Feature<'_>>, displacement: u64) -> String {
     let Sides { old, new } = features;
     let mut parts = Vec::new();
