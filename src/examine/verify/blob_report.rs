@@ -1,4 +1,4 @@
-//! What is learnt from one blob. It holds for every tile that has the blob, so it knows no address.
+//! What the checks learn from one blob. Many tiles may share a blob, so a report contains no tile address.
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
@@ -20,15 +20,16 @@ pub(super) struct BlobReport {
 }
 
 impl BlobReport {
-    /// The reports that are about one layer, without those about the blob as a whole.
+    /// Returns the reports that are about one layer, and skips those about the blob as a whole.
     pub fn by_layer(&self) -> impl Iterator<Item = (LayerId, &LayerReport)> {
         self.layers.iter().filter_map(|report| Some((report.layer?, report)))
     }
 }
 
-/// How the lines of a layer lie to the edges of their tile.
+/// Whether the lines of a layer pass the edges of their tile, or end on them.
 #[derive(Default)]
 pub(super) struct LineReach {
+    /// Whether any line goes past an edge, into the buffer.
     pub pass_an_edge: bool,
     /// For each side, the first feature with a line that ends on it.
     pub first_to_end_on: [Option<usize>; 4],
@@ -46,32 +47,36 @@ pub(super) enum Lane {
 #[derive(Clone, Copy)]
 pub(super) struct Stripe {
     pub lane: Lane,
-    /// The share of the tile's width that it crosses.
+    /// The share of the tile's width that the polygon crosses.
     pub width: f64,
     pub feature: usize,
 }
 
-/// The features that lack a key whose presence the schema asks for.
+/// The features of a layer that lack a key for which the schema sets `present`.
 pub(super) struct KeyLack {
-    /// Its place among the keys of the layer's schema.
+    /// The index of the key's rule in the layer's schema.
     pub rule: usize,
+    /// The number of features that lack the key.
     pub features: usize,
+    /// The index of the first feature that lacks the key.
     pub first: usize,
 }
 
-/// The first of a layer's values that are encoded twice, and how many there are.
+/// The first of a layer's values that was encoded as UTF-8 twice, and the number of such values.
 #[derive(Clone)]
 pub(super) struct GarbledValue {
     pub count: usize,
     pub feature: usize,
     pub key: String,
     pub text: String,
+    /// The text as it was before the second encoding.
     pub meant: String,
 }
 
-/// Some features that a style layer selects. Zooms are those of the map, a bit each.
+/// Some features that a style layer selects. Each set of zooms has one bit for each zoom of the map.
 #[derive(Clone, Copy)]
 pub(super) struct Selection {
+    /// The index of the style layer among the style's painters.
     pub painter: usize,
     pub selected_zooms: u32,
     pub drawn_zooms: u32,
@@ -89,11 +94,12 @@ pub(super) struct ImageRequest {
     pub first: usize,
 }
 
+/// What the checks learn from one layer of a blob.
 #[derive(Default)]
 pub(super) struct LayerReport {
-    /// `None` for what concerns the blob as a whole.
+    /// The layer, or `None` if the report is about the blob as a whole.
     pub layer: Option<LayerId>,
-    /// False if the message is too broken for any rule to see it.
+    /// Whether the layer could be parsed. No rule sees a layer that could not.
     pub is_decoded: bool,
     pub findings: LayerFindings,
     pub features: usize,
@@ -101,16 +107,16 @@ pub(super) struct LayerReport {
     pub strings_not_ascii: usize,
     pub garbled: Option<Box<GarbledValue>>,
     pub key_lacks: Vec<KeyLack>,
-    /// Only of the style layers that had drawn nothing yet.
+    /// The features that style layers select. A style layer that is already known to draw something is left out.
     pub selections: Vec<Selection>,
     pub missing_images: Vec<ImageRequest>,
-    /// `None` if it has no line.
+    /// How far the layer's lines reach, or `None` if the layer has no line.
     pub lines: Option<LineReach>,
     pub points: SmallVec<[KnownPoint; 1]>,
     pub stripes: Vec<Stripe>,
-    /// Those that the thread has not reported before.
+    /// The combinations of key and kind of value that this thread has not reported before.
     pub key_uses: Vec<KeyUse>,
-    /// Only for an area layer, and only if geometry statistics were asked for.
+    /// The ring statistics. They are collected only for an area layer, and only if `geometry_stats` is on.
     pub ring_counts: Option<Box<RingCounts>>,
 }
 

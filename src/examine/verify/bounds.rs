@@ -1,19 +1,21 @@
-//! The tiles that belong to an archive by its declared bounds.
+//! Validates an archive's declared bounds, and finds the tiles that they cover.
 
 use crate::base::tile::{Bounds, MapPoint, TileFilter};
 
-/// Clients clamp bounds to the globe, and producers round them.
+/// Bounds may be this far outside the globe, because producers round them and clients clamp them.
 const SLACK_DEGREES: f64 = 0.01;
-/// A tile this close to the data, in tiles, may be there only for what its buffer holds.
+/// A tile that is this close to the bounds, in tile widths, may exist only for the data in its buffer.
 const BUFFER: f64 = 1.0 / 16.0;
 
+/// Whether the bounds lie on the globe, with west before east and south before north.
 pub(super) fn is_possible(bounds: &Bounds) -> bool {
     let is_span = |low: f64, high: f64, limit: f64| -limit <= low && low <= high && high <= limit;
     is_span(bounds.west, bounds.east, 180.0 + SLACK_DEGREES)
         && is_span(bounds.south, bounds.north, 90.0 + SLACK_DEGREES)
 }
 
-/// Takes the tiles of zoom `z` that possible bounds touch, or whose buffer they do.
+/// Returns a filter for the tiles of zoom `z` that touch the bounds, or whose buffer does. The bounds must pass
+/// [`is_possible`].
 pub(super) fn tiles_near(bounds: &Bounds, z: u8) -> TileFilter {
     let margin = BUFFER / f64::from(z).exp2();
     let top_left = MapPoint::at(bounds.west, bounds.north);

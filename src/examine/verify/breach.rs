@@ -1,4 +1,4 @@
-//! How a tile can break its schema.
+//! The ways in which a tile can violate its schema, and the message for each.
 
 use crate::base::feature::GeometryType;
 use crate::base::support::text::quoted;
@@ -13,7 +13,7 @@ pub(super) enum Breach {
     Geometry(GeometryType),
     OutsideZooms(Zooms),
     Value(ValueBreach),
-    /// Fewer features have the key than must.
+    /// The key is on `share` of the layer's features, but the schema requires at least the share `least`.
     Rare {
         share: f64,
         least: f64,
@@ -21,7 +21,8 @@ pub(super) enum Breach {
 }
 
 impl Breach {
-    /// Whether each value is worth an example of its own. A thousand numbers that are too large are not.
+    /// Whether each distinct value gets its own example. That helps for values that are not in the schema's list, but
+    /// not for a thousand numbers that are all too large.
     pub fn is_listed_by_value(self) -> bool {
         self == Self::Value(ValueBreach::Unlisted)
     }
@@ -32,26 +33,27 @@ impl Breach {
         let value = if json.is_null() { "not a finite number".to_owned() } else { json.to_string() };
         match self {
             Self::UnlistedLayer => "the schema does not list the layer".into(),
-            Self::MissingLayer => "the schema requires the layer, and no tile has a feature of it".into(),
+            Self::MissingLayer => "the schema requires the layer, but no tile has a feature in it".into(),
             Self::UnlistedKey => format!("the schema does not list the key {}", quoted(key)),
             Self::Geometry(kind) => format!("the layer may not have features of the type {}", kind.name()),
-            Self::OutsideZooms(Zooms { min, max: MAX_ZOOM }) => format!("the layer may not be there before z{min}"),
-            Self::OutsideZooms(zooms) => format!("the layer may be only at z{zooms}"),
+            Self::OutsideZooms(Zooms { min, max: MAX_ZOOM }) => format!("the layer is not allowed below z{min}"),
+            Self::OutsideZooms(zooms) => format!("the layer is allowed only at z{zooms}"),
             Self::Value(ValueBreach::Kind) => {
                 let kind = match json {
                     serde_json::Value::String(_) => "string",
                     serde_json::Value::Bool(_) => "boolean",
                     _ => "number",
                 };
-                format!("{key} may not be a {kind}, and is {value}")
+                format!("{key} may not be a {kind}, but is {value}")
             }
-            Self::Value(ValueBreach::Below(min)) => format!("{key} must be at least {min}, and is {value}"),
-            Self::Value(ValueBreach::Above(max)) => format!("{key} may be at most {max}, and is {value}"),
+            Self::Value(ValueBreach::Below(min)) => format!("{key} must be at least {min}, but is {value}"),
+            Self::Value(ValueBreach::Above(max)) => format!("{key} must be at most {max}, but is {value}"),
             Self::Value(ValueBreach::Unlisted) => format!("{key} = {value} is not among the allowed values"),
             Self::Rare { share, least } => {
-                // Rounded down, so that a near miss does not read as the very share that is asked for.
+                // The share is rounded down, so that 89.99% is not shown as the 90% that the schema requires.
                 let percent = (share * 1000.0).floor() / 10.0;
-                format!("{key} is missing: {percent}% of the features have it, and {}% must", (least * 100.0) as f32)
+                let required = (least * 100.0) as f32;
+                format!("{key} is missing: {percent}% of the features have it, but {required}% are required")
             }
         }
     }

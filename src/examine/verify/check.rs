@@ -1,4 +1,4 @@
-//! What a rule is shown, and when.
+//! The [`RuleCheck`] trait, which every rule implements, and the views of a tile that its steps receive.
 
 use super::blob_report::{BlobReport, LayerReport};
 use super::edges::{Edges, Tiles};
@@ -16,21 +16,22 @@ use crate::examine::schema::LayerSchema;
 use crate::read::archive::Entry;
 use crate::read::format::mvt::{Feature, Layer};
 
+/// A decoded layer, with the settings that apply to it.
 pub(super) struct LayerView<'a> {
     pub id: LayerId,
     pub layer: &'a Layer<'a>,
-    /// How many features the earlier layers of the same name have in this tile. `None` if there is no such layer.
+    /// The number of features in this tile's earlier layers of the same name, or `None` if there is no such layer.
     pub earlier_features: Option<usize>,
     pub is_line_layer: bool,
     pub is_area_layer: bool,
     pub schema: Option<&'a LayerSchema>,
-    /// Whether what the schema does not list is a breach.
+    /// Whether the schema is closed, so that a layer or key which it does not list is a breach.
     pub is_closed: bool,
     pub style: Option<WatchedLayer<'a>>,
 }
 
 impl LayerView<'_> {
-    /// The side of a pixel, in the layer's units.
+    /// Returns the width of a pixel, in the layer's units.
     pub fn pixel(&self) -> f64 {
         f64::from(self.layer.extent()) / TILE_PIXELS
     }
@@ -50,7 +51,7 @@ impl LayerView<'_> {
 #[derive(Clone, Copy)]
 pub(super) struct FeatureView<'a> {
     pub layer: &'a LayerView<'a>,
-    /// The place of the feature in its layer.
+    /// The index of the feature in its layer.
     pub index: usize,
     pub feature: &'a Feature<'a>,
 }
@@ -58,23 +59,24 @@ pub(super) struct FeatureView<'a> {
 /// The decoded geometry of a point, line or polygon feature.
 pub(super) struct ShapeView<'a> {
     pub layer: &'a LayerView<'a>,
-    /// The place of the feature in its layer.
+    /// The index of the feature in its layer.
     pub feature: usize,
     /// The feature's id and tags.
     pub message: &'a Feature<'a>,
     pub kind: GeometryType,
     pub geometry: &'a Geometry,
-    /// The least and the greatest corner.
+    /// The minimum and maximum corners of the bounding box.
     pub bounds: [Point; 2],
-    /// Its lines or rings; none for points.
+    /// The feature's lines or rings. This is empty for points.
     pub paths: &'a Paths,
 }
 
 impl ShapeView<'_> {
-    /// The lines that the line rules run on.
+    /// Returns the lines that the line rules check. There are none unless this is a line in one of the line layers.
     pub fn checked_lines(&self) -> impl Iterator<Item = &[Point]> {
         let is_checked = self.layer.is_line_layer && self.kind == GeometryType::LINE;
-        self.paths.iter().take(if is_checked { usize::MAX } else { 0 })
+        let count = if is_checked { usize::MAX } else { 0 };
+        self.paths.iter().take(count)
     }
 }
 
@@ -85,7 +87,7 @@ pub(super) struct AreaView<'a> {
     pub polygons: &'a Polygons,
     /// For each ring, whether it is known not to touch itself.
     pub is_simple: &'a [bool],
-    /// The least and the greatest corner.
+    /// The minimum and maximum corners of the bounding box.
     pub bounds: [Point; 2],
 }
 
@@ -95,7 +97,7 @@ impl AreaView<'_> {
     }
 }
 
-/// A run of tiles, with what was learnt from its blob.
+/// A run of tiles, with the report on its blob.
 pub(super) struct RunView<'a> {
     pub verification: &'a Verification<'a>,
     pub entry: &'a Entry,
@@ -114,8 +116,9 @@ impl RunView<'_> {
 
 /// The code of one rule. It implements only the steps that it needs.
 ///
-/// Each thread has an instance for the steps from `layer` to `end_tile`, which see a distinct blob once.
-/// One more instance takes the steps from `start` on, and sees every run in id order.
+/// Each thread has its own instance for the steps from `layer` to `end_tile`, which see each distinct blob once.
+/// A separate instance runs `start` and all the steps below it, and sees every run in id order. So the two groups of
+/// steps share no fields at run time, and pass data only through the `LayerReport`.
 #[allow(unused_variables, reason = "the names say what each step is given")]
 pub(super) trait RuleCheck: Default {
     #[inline(always)]
@@ -130,7 +133,7 @@ pub(super) trait RuleCheck: Default {
     #[inline(always)]
     fn area(&mut self, area: &AreaView<'_>, report: &mut LayerReport) {}
 
-    /// `number` is the polygon's place in its feature.
+    /// This step sees each polygon of an area. `number` is the index of the polygon in its feature.
     #[inline(always)]
     fn polygon(&mut self, area: &AreaView<'_>, number: usize, polygon: &Polygon<'_>, report: &mut LayerReport) {}
 
@@ -145,17 +148,18 @@ pub(super) trait RuleCheck: Default {
         Ok(())
     }
 
-    /// This step sees each run that the filter lets through.
+    /// This step sees each run that the filter selects.
     #[inline(always)]
     fn run(&mut self, run: &RunView<'_>, totals: &mut FindingTotals<'_>) {}
 
-    /// This step is like `run`, but it also sees the runs that are read only to be compared with.
+    /// This step is like `run`, but it also sees the runs that are read only for comparison with their neighbours.
     #[inline(always)]
     fn any_run(&mut self, run: &RunView<'_>, totals: &mut FindingTotals<'_>) -> Result<()> {
         Ok(())
     }
 
-    /// Each side of each tile that can be decoded, with what lies beyond it. A tile that cannot counts as absent.
+    /// This step sees each side of each tile, with the tile beyond that side. `beyond` is `None` if that tile is
+    /// absent. A tile that cannot be decoded counts as absent, so it is never `own`.
     #[inline(always)]
     fn edges(&mut self, own: &Tiles, beyond: Option<&Tiles>, edges: &Edges, totals: &mut FindingTotals<'_>) {}
 
@@ -164,6 +168,6 @@ pub(super) trait RuleCheck: Default {
         Ok(())
     }
 
-    /// Whether there was anything for it to judge. If not, it is reported as not run, never as clear.
+    /// Whether the rule had anything to check. If it did not, it is reported as not run, never as clear.
     fn has_run(&self, verification: &Verification<'_>) -> bool;
 }

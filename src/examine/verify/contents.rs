@@ -1,4 +1,4 @@
-//! What the tiles that were judged hold, findings aside.
+//! A summary of what the judged tiles contain: the counts, layers and keys that rules need after the scan.
 
 use std::collections::BTreeMap;
 
@@ -12,6 +12,7 @@ use crate::base::support::stats::add;
 use crate::base::tile::{Address, Ids, zoom_of};
 use crate::examine::schema::ValueKind;
 
+/// A feature that has a key, and the kind of its value.
 #[derive(Clone, Copy)]
 pub(super) struct KeySighting {
     pub kind: ValueKind,
@@ -21,7 +22,7 @@ pub(super) struct KeySighting {
 
 pub(super) struct KeySightings {
     pub first: KeySighting,
-    /// The first string if `first` is none, and the first other value if it is one.
+    /// The first use that differs from `first` in being a string or not. `mixed-types` reports it.
     pub first_unlike: Option<KeySighting>,
 }
 
@@ -35,7 +36,9 @@ impl LayerContents {
     fn add_key(&mut self, key_use: &KeyUse, tile_id: u64) {
         let sighting = || KeySighting { kind: key_use.kind, tile: Address::from_id(tile_id), feature: key_use.feature };
         match self.keys.get_mut(&key_use.key) {
-            None => drop(self.keys.insert(key_use.key.clone(), KeySightings { first: sighting(), first_unlike: None })),
+            None => {
+                self.keys.insert(key_use.key.clone(), KeySightings { first: sighting(), first_unlike: None });
+            }
             Some(key) if (key.first.kind == ValueKind::String) != (key_use.kind == ValueKind::String) => {
                 key.first_unlike.get_or_insert_with(sighting);
             }
@@ -47,7 +50,7 @@ impl LayerContents {
 #[derive(Default)]
 pub(super) struct Contents {
     pub tiles: u64,
-    /// Those of which some part cannot be decoded.
+    /// The number of tiles in which some part cannot be decoded.
     pub undecodable_tiles: u64,
     pub polygons: u64,
     pub layers: FxHashMap<LayerId, LayerContents>,
@@ -55,6 +58,7 @@ pub(super) struct Contents {
 }
 
 impl Contents {
+    /// Adds a run of tiles. Runs must come in id order.
     pub fn add(&mut self, ids: &Ids, blob: &BlobReport) {
         let tiles = ids.end - ids.start;
         let z = zoom_of(ids.start);

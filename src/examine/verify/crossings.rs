@@ -4,14 +4,16 @@ use super::layer_table::LayerId;
 use super::pyramid::Side;
 use crate::base::feature::{Paths, Point};
 
-/// A place along a side is counted in this many steps, from its west or north end.
+/// A position along a side is measured in this many steps, from the west or north end of the side.
 pub(super) const STEPS: u16 = 4096;
 
+/// The positions at which the lines of one layer cross the sides of their tile.
 #[derive(Clone, Debug)]
 pub(super) struct LineCrossings {
     pub layer: LayerId,
-    /// Side after side in the order of [`Side::ALL`], and sorted along each.
+    /// The positions in [`STEPS`]. They are grouped by side in the order of [`Side::ALL`], and sorted within a side.
     offsets: Box<[u16]>,
+    /// The index in `offsets` at which each side starts, followed by the total length.
     starts: [usize; 5],
 }
 
@@ -21,17 +23,17 @@ impl LineCrossings {
     }
 }
 
-/// Where the edge from `a` to `b` meets the line on which `axis` has that value, as the other coordinate.
+/// Returns the other coordinate of the point at which the edge from `a` to `b` has `value` on `axis`.
 #[inline(always)]
 pub(super) fn crossing(a: Point, b: Point, axis: usize, value: f64) -> f64 {
     let along = 1 - axis;
     a[along] as f64 + (value - a[axis] as f64) * (b[along] - a[along]) as f64 / (b[axis] - a[axis]) as f64
 }
 
-/// Calls `visit` for each place where a line or ring crosses the straight line along a side of its tile. The place is
-/// in shares of the side, so it is below 0 or above 1 in a corner of the buffer.
+/// Calls `visit` for each place where a line or ring crosses the straight line along a side of its tile. The position
+/// is a share of the side's length, so it is below 0 or above 1 in a corner of the buffer.
 ///
-/// A path that ends on an edge crosses it, as every line does in a tile with no buffer.
+/// A path that ends on an edge counts as crossing it, because every line ends there in a tile with no buffer.
 #[inline(always)]
 pub(super) fn each_crossing(paths: &Paths, [low, high]: [Point; 2], extent: u32, mut visit: impl FnMut(Side, f64)) {
     let extent = i64::from(extent);
@@ -67,7 +69,7 @@ impl CrossingFinder {
         }
     }
 
-    /// `None` if no line crosses an edge. It is then ready for another layer.
+    /// Returns the crossings, or `None` if no line crosses an edge. The finder is then ready for another layer.
     pub fn finish(&mut self, layer: LayerId) -> Option<LineCrossings> {
         let mut starts = [0; 5];
         for (index, side) in self.sides.iter_mut().enumerate() {

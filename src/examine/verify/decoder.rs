@@ -1,4 +1,4 @@
-//! Decodes a blob once for all rules, going on past whatever it can.
+//! Decodes a blob once for all rules. After a fault it continues with the next feature or layer, where it can.
 
 use std::sync::Arc;
 
@@ -24,19 +24,19 @@ use crate::examine::schema::LayerSchema;
 use crate::read::archive::{BlobFault, BlobFaultKind};
 use crate::read::format::mvt::{self, Cause, Fault, Feature, Layer, PlainFeature};
 
-/// A thread forgets its shared footprints when it has more than this.
+/// A thread clears its cache of shared footprints when the cache has more entries than this.
 const MAX_BARE_FOOTPRINTS: usize = 256;
 /// A blob's list of reports is allocated at its exact size, up to this many layers, because a report is large.
 const MAX_LAYERS_RESERVED: usize = 32;
 
-/// What one thread knows of a layer's name.
+/// What one thread has looked up about a layer name, so that it need not do so for every blob.
 struct KnownLayer<'a> {
     id: LayerId,
     is_wanted: bool,
     is_line_layer: bool,
     is_area_layer: bool,
     schema: Option<&'a LayerSchema>,
-    /// The style layers that read it.
+    /// The indices of the style layers that read this layer.
     painters: Vec<usize>,
     /// The number of the last blob that had the layer.
     last_blob: u64,
@@ -54,18 +54,21 @@ struct FeatureDecoder {
     cut_features: Vec<CutFeature>,
     geometry: Geometry,
     paths: Paths,
+    /// This stays empty. It stands for the paths of a point feature.
     no_paths: Paths,
     polygons: Polygons,
     simple_rings: SimpleRings,
     is_simple: Vec<bool>,
 }
 
+/// Turns blobs into reports. Each thread has one.
 pub(super) struct Decoder<'a> {
     settings: &'a Settings,
     filter: &'a TileFilter,
     layers: &'a LayerTable,
     style: Option<&'a StyleWatch<'a>>,
     known_layers: FxHashMap<Vec<u8>, KnownLayer<'a>>,
+    /// The number of blobs decoded so far.
     blobs: u64,
     features: FeatureDecoder,
     /// The blobs that cover nothing and cross no edge share one footprint for each set of layers.
@@ -91,6 +94,7 @@ impl<'a> Decoder<'a> {
         }
     }
 
+    /// Checks one blob. `inflated` is its decompressed tile, or the reason why there is none.
     pub fn blob(&mut self, inflated: Result<&[u8], BlobFault>) -> BlobReport {
         let mut footprint = Footprint::default();
         let layers = match inflated {
@@ -109,7 +113,8 @@ impl<'a> Decoder<'a> {
         BlobReport { layers, footprint: self.shared(footprint) }
     }
 
-    /// Sharing saves an allocation, and lets the walk over the edges join the tiles that have one footprint.
+    /// Wraps a footprint in an `Arc`, and reuses an earlier one if the footprint has only a list of layers. That saves
+    /// an allocation, and lets `EdgeWalk` merge neighbouring tiles that have the same footprint.
     fn shared(&mut self, footprint: Footprint) -> Arc<Footprint> {
         let Footprint { is_unknown, layers, lines, cut_features, present_layers } = &footprint;
         if *is_unknown || !layers.is_empty() || !lines.is_empty() || !cut_features.is_empty() {
@@ -153,12 +158,12 @@ impl<'a> Decoder<'a> {
             reported_kinds: ReportedKinds::default(),
         };
         if !known.is_wanted {
-            self.layers.pass_over(known.id);
+            self.layers.mark_filtered_out(known.id);
         }
         self.known_layers.insert(name.to_vec(), known);
     }
 
-    /// `None` if the filter leaves the layer out.
+    /// Checks one layer, and adds it to `footprint`. Returns `None` if the filter excludes the layer.
     fn layer(&mut self, layer: &Layer<'_>, footprint: &mut Footprint) -> Option<LayerReport> {
         if !self.known_layers.contains_key(layer.name()) {
             self.learn_layer(layer.name());
@@ -196,7 +201,8 @@ impl<'a> Decoder<'a> {
         for_each!(check in features.checks => check.end_layer(&view, &mut report));
         footprint.layers.extend(sampler.finish(known.id));
         footprint.lines.extend(features.crossings.finish(known.id));
-        // Under a filter, what this thread reported before may have been of a tile that is not judged.
+        // With a filter, this thread's earlier reports may have been for tiles that are not judged, and so were
+        // ignored. Every key must then be reported again.
         if self.filter.is_narrowed() {
             known.reported_kinds.clear();
         }
@@ -205,7 +211,8 @@ impl<'a> Decoder<'a> {
     }
 }
 
-/// The quick parser cannot tell a missing type from the type UNKNOWN, so it is trusted only with the others.
+/// Parses a feature, with the fast parser where possible. The fast parser cannot tell a missing type from the type
+/// UNKNOWN, so those features go to the full parser.
 #[inline(always)]
 fn parse_feature(bytes: &[u8]) -> Result<Feature<'_>, Cause> {
     match Feature::parse_plain(bytes) {
@@ -217,7 +224,7 @@ fn parse_feature(bytes: &[u8]) -> Result<Feature<'_>, Cause> {
 }
 
 impl FeatureDecoder {
-    /// False if the feature's geometry cannot be read.
+    /// Shows one feature to the checks. Returns false if the feature or its geometry cannot be read.
     #[inline(always)]
     fn decode(&mut self, layer: &LayerView<'_>, index: usize, sampler: &mut Sampler, report: &mut LayerReport) -> bool {
         report.findings.feature = Some(index);
@@ -242,6 +249,7 @@ impl FeatureDecoder {
         true
     }
 
+    /// Shows the decoded geometry to the checks, and records where it crosses the edges and what it covers.
     #[inline(always)]
     fn shape(&mut self, view: FeatureView<'_>, kind: GeometryType, sampler: &mut Sampler, report: &mut LayerReport) {
         let layer = view.layer;
@@ -270,7 +278,7 @@ impl FeatureDecoder {
                     self.crossings.add(side, share);
                 }
             });
-            spans.list(layer.id, layer.layer, view.index, view.feature, &mut self.cut_features);
+            spans.add_cut_features(layer.id, layer.layer, view.index, view.feature, &mut self.cut_features);
         }
         if kind != GeometryType::POLYGON {
             return;

@@ -1,8 +1,10 @@
 //! Finds the two tiles at every edge, for the rules that compare them.
 //!
-//! Hilbert order nests: it finishes a square of tiles before it leaves it. So only the perimeters of the unfinished
-//! squares are kept, and when the four quarters of one are done, the sides where they meet are compared and dropped.
-//! A run enters as the few squares that it is made of, never tile by tile.
+//! The Hilbert curve visits every tile of an aligned square before it leaves that square. So [`EdgeWalk`] keeps only
+//! the perimeters of the finished quarters of each unfinished square. When all four quarters are done, it compares the
+//! sides where they meet, drops those sides, and merges the rest into the perimeter of the whole square.
+//!
+//! A run is added as the few squares that it consists of, never tile by tile.
 
 use std::ops::Range;
 use std::sync::Arc;
@@ -14,7 +16,7 @@ use super::pyramid::{Quarter, Side};
 use super::tile_set::TileSet;
 use crate::base::tile::{Address, Ids, first_id, zoom_of};
 
-/// The pool is swept when it has grown to this, or to twice what the last sweep left.
+/// The pool is swept when it has at least this many entries, and at least twice `size_after_sweep`.
 const MIN_SWEEP_SIZE: usize = 4096;
 
 /// Tiles that have one blob.
@@ -23,7 +25,7 @@ pub(super) struct Tiles {
     pub is_judged: bool,
 }
 
-/// Takes some tiles, those beyond one of their sides unless they are absent, and the edges on that side.
+/// A callback that receives some tiles, the tiles beyond one of their sides (`None` if absent), and the edges between.
 pub(super) trait Visit: FnMut(&Tiles, Option<&Tiles>, &Edges) {}
 impl<T: FnMut(&Tiles, Option<&Tiles>, &Edges)> Visit for T {}
 
@@ -31,8 +33,9 @@ impl<T: FnMut(&Tiles, Option<&Tiles>, &Edges)> Visit for T {}
 #[derive(Default)]
 struct TilesPool {
     tiles: Vec<Tiles>,
-    /// By the address of the footprint, and by whether they are judged.
+    /// The index in `tiles`, by the memory address of the footprint and by whether the tiles are judged.
     indices: FxHashMap<(usize, bool), u32>,
+    /// The number of stretches that the last sweep visited, which is a measure of its cost.
     size_after_sweep: usize,
 }
 
@@ -44,7 +47,7 @@ impl TilesPool {
         })
     }
 
-    /// Now and then, drops the tiles that are on no perimeter any more.
+    /// Drops the entries that no perimeter refers to any more, if the pool has grown enough for that to be worthwhile.
     fn sweep(&mut self, levels: &mut [[Perimeter; 4]]) {
         if self.tiles.len() < MIN_SWEEP_SIZE.max(2 * self.size_after_sweep) {
             return;
@@ -60,10 +63,10 @@ impl TilesPool {
     }
 }
 
-/// Some of the tiles along one side of a square.
+/// Consecutive tiles along one side of a square that have the same footprint.
 #[derive(Clone, Copy)]
 struct Stretch {
-    /// Their rows on a west or east side, and their columns on the others.
+    /// `start..end` is a range of rows on a west or east side, and of columns on a north or south side.
     start: u32,
     end: u32,
     /// An index into the pool.
@@ -80,8 +83,9 @@ pub(super) struct EdgeWalk {
     /// For each level down to `depth`, the perimeters of the finished quarters of the unfinished square above.
     /// At level 0 the one square is the whole zoom.
     levels: Vec<[Perimeter; 4]>,
-    /// The level of the last square that came, and a tile of it.
+    /// The level of the square that was added last.
     depth: u8,
+    /// A tile of the square that was added last.
     last: Address,
     pool: TilesPool,
 }
@@ -90,13 +94,14 @@ pub(super) struct EdgeWalk {
 pub(super) struct Edges {
     pub z: u8,
     pub side: Side,
-    /// The tiles' columns for a west or east side, and their rows for the others.
+    /// The tiles' columns for a west or east side, and their rows for a north or south side.
     across: Range<u32>,
+    /// The tiles' range on the other axis, which runs along the edges.
     along: Range<u32>,
 }
 
 impl Edges {
-    /// The same edges as the tiles beyond them have them.
+    /// Returns the same edges, as seen from the tiles on their other side.
     pub fn reversed(&self) -> Self {
         let step = if self.side.is_far() { 1 } else { -1 };
         let start = self.across.start.wrapping_add_signed(step) & ((1 << self.z) - 1);
@@ -117,7 +122,8 @@ impl Edges {
     }
 }
 
-/// Visits `edges`, a stretch of them at a time.
+/// Visits the stretches in `own`, and splits each one wherever the stretch that faces it changes. `edges` gives the
+/// zoom, the side and the line, and its `along` is set for each visit.
 fn visit_side(own: &[Stretch], facing: &[Stretch], mut edges: Edges, pool: &[Tiles], visit: &mut impl Visit) {
     let mut facing = facing.iter().peekable();
     for stretch in own {
@@ -137,8 +143,8 @@ fn visit_side(own: &[Stretch], facing: &[Stretch], mut edges: Edges, pool: &[Til
 }
 
 impl EdgeWalk {
-    /// Visits and drops the stretches on an east or south side, and those that face them.
-    /// `line` is the column or row of the former.
+    /// Visits and then drops the stretches on both sides of the line where two quarters meet. `side` is the east or
+    /// south side of the first quarter, and `line` is the column or row of its tiles on that side.
     fn join(&mut self, level: u8, quarters: [usize; 2], side: Side, line: u32, visit: &mut impl Visit) {
         let perimeters = &mut self.levels[usize::from(level)];
         let befores = &perimeters[quarters[0]].0[side as usize];
@@ -150,12 +156,12 @@ impl EdgeWalk {
         perimeters[quarters[1]].0[side.opposite() as usize].clear();
     }
 
-    /// The place, in its parent, of the square at `level` that holds the last tile.
+    /// Returns which quarter of its parent the square at `level` is, for the square that contains the last tile.
     fn quarter_at(&self, level: u8) -> usize {
         Quarter::at(self.last.x >> (self.z - level), self.last.y >> (self.z - level)).index()
     }
 
-    /// Makes one perimeter of the four at the deepest level.
+    /// Joins the four quarters at level `depth`, and merges their perimeters into one at the level above.
     fn finish_square(&mut self, visit: &mut impl Visit) {
         let level = self.depth;
         let half = 1 << (self.z - level);
@@ -171,7 +177,7 @@ impl EdgeWalk {
         let quarter = self.quarter_at(self.depth);
         let (above, below) = self.levels.split_at_mut(level.into());
         let whole = &mut above[usize::from(self.depth)][quarter];
-        // The sides that are left are the outer ones, and the quarters are in order along each.
+        // Only the outer sides are left. The quarters come in order along each side, so the stretches stay sorted.
         for quarter in &mut below[0] {
             for (side, part) in whole.0.iter_mut().zip(&mut quarter.0) {
                 for stretch in part.drain(..) {
@@ -186,6 +192,7 @@ impl EdgeWalk {
         }
     }
 
+    /// Visits the edges of the current zoom that have not been visited yet.
     pub fn finish_zoom(&mut self, visit: &mut impl Visit) {
         if self.levels.is_empty() {
             return;
@@ -198,8 +205,10 @@ impl EdgeWalk {
         self.levels.clear();
     }
 
-    /// `tile` is any tile of the square, whose side is 2 to the power of `order`.
+    /// Adds a square that is 2 to the power of `order` tiles wide, and visits the edges inside it. `tile` is any tile
+    /// of the square, and `tiles` is an index into the pool.
     fn add_square(&mut self, tile: Address, order: u8, tiles: u32, visit: &mut impl Visit) {
+        // Finish the squares that the curve has left.
         let differing_bits = (tile.x ^ self.last.x) | (tile.y ^ self.last.y);
         while self.depth > 0 && differing_bits >> (self.z - self.depth) > 1 {
             self.finish_square(visit);
@@ -223,7 +232,7 @@ impl EdgeWalk {
         }
     }
 
-    /// Runs must come in id order.
+    /// Adds a run as a series of squares, each as large as possible. Runs must come in id order.
     pub fn add_run(&mut self, mut ids: Ids, footprint: &Arc<Footprint>, is_judged: bool, visit: &mut impl Visit) {
         let z = zoom_of(ids.start);
         if z != self.z || self.levels.is_empty() {

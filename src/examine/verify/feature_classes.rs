@@ -1,4 +1,5 @@
-//! Groups the features that agree in everything which some style layers read, so that each group is evaluated once.
+//! Groups features into classes, so that a style is evaluated once for each class and not for each feature. Two
+//! features are in the same class if they agree in everything that the style layers read.
 
 use std::hash::BuildHasher;
 
@@ -9,21 +10,22 @@ use crate::read::format::mvt;
 use crate::snapshot::canon::Mark;
 use crate::snapshot::map_style::{Inputs, KeyUse};
 
-/// Past this many, the classes are forgotten.
+/// The cache of classes is cleared when it has more entries than this.
 const MAX_CLASSES: usize = 1 << 15;
 
 pub(super) struct Class<T> {
-    /// What the style layers make of any feature of the class.
+    /// The result of evaluating the style layers, which is the same for every feature of the class.
     pub result: T,
     /// How many features of the current layer are in the class, and the first of them.
     pub features: usize,
     pub first: usize,
 }
 
-/// One thread keeps this from blob to blob.
+/// A cache of classes, which one thread keeps from blob to blob.
 #[derive(Default)]
 pub(super) struct FeatureClasses<T> {
-    /// For each row of the current layer's keys that is read, how it is read, and the hash of its text.
+    /// For each row of the current layer's keys, how the style reads the key, and the hash of the key. It is `None`
+    /// for a key that the style does not read.
     key_rows: Vec<Option<(KeyUse, u64)>>,
     reads_id: bool,
     classes: FxHashMap<Mark, Class<T>>,
@@ -48,7 +50,10 @@ impl<T> FeatureClasses<T> {
     /// Counts a feature in its class. `evaluate` is called only if the class is new.
     #[inline(always)]
     pub fn add(&mut self, FeatureView { layer, index, feature }: FeatureView<'_>, evaluate: impl FnOnce() -> T) {
-        let feature_id = feature.id.filter(|_| self.reads_id).map_or(0, |id| Mark::mix(id, 0).0);
+        let feature_id = match feature.id {
+            Some(id) if self.reads_id => Mark::mix(id, 0).0,
+            _ => 0,
+        };
         let mut key = Mark::mix(layer.id.0.into(), feature.kind().0 ^ feature_id);
         for (row, value) in mvt::tags(&feature.tags, &self.key_rows, &layer.layer.values).flatten() {
             match *row {
@@ -65,7 +70,7 @@ impl<T> FeatureClasses<T> {
         class.features += 1;
     }
 
-    /// Shows each class that has features in the layer, in the order of their first features.
+    /// Visits each class that has features in the layer, in the order of their first features, and resets its count.
     pub fn end_layer(&mut self, mut visit: impl FnMut(&Class<T>)) {
         for key in self.met.drain(..) {
             if let Some(class) = self.classes.get_mut(&key) {

@@ -1,4 +1,4 @@
-//! What a rule reports.
+//! The [`Finding`] that a rule reports, and helpers that format values for its message.
 
 use std::borrow::Cow;
 use std::fmt;
@@ -14,7 +14,7 @@ use crate::base::support::text::{quoted, shorten};
 
 const MAX_VALUE_LENGTH: usize = 80;
 
-/// The worst case among several findings, for the rules that measure theirs.
+/// The largest measurements among several findings, for the rules that measure something.
 #[derive(Clone, Copy, Debug, Default, Serialize)]
 pub(crate) struct Worst {
     pub worst_deviation: Option<f64>,
@@ -35,9 +35,9 @@ impl Worst {
 /// Where in its tile a finding is, for the rules that compare tiles.
 #[derive(Clone, Copy, Debug)]
 pub(crate) enum Spot {
-    /// A bit for each sample along the side at which the polygons are missing.
+    /// `samples` has a bit set for each sample along the side at which the polygons are missing.
     Seam { side: Side, samples: u64 },
-    /// A bit for each of the 8 by 8 blocks that disagrees with the other zooms.
+    /// `blocks` has a bit set for each of the 8 by 8 blocks that disagrees with the zooms above and below.
     ZoomGap { z: u8, blocks: u64, is_missing: bool },
 }
 
@@ -46,7 +46,7 @@ impl fmt::Display for Spot {
         match *self {
             Self::Seam { side, samples } => {
                 let share = 100 * samples.count_ones() / SIDE_SAMPLES;
-                write!(f, "polygons that the tile to the {side} carries across {share}% of the edge are missing")
+                write!(f, "polygons cross {share}% of the edge from the tile to the {side}, but are missing here")
             }
             Self::ZoomGap { z, blocks, is_missing } => {
                 write!(f, "{} of 64 blocks are covered ", blocks.count_ones())?;
@@ -66,8 +66,9 @@ pub(super) struct Finding {
     pub severity: Severity,
     pub count: u64,
     pub feature: Option<usize>,
-    /// The key that it is about, and the value: a landmark's is its name.
+    /// The key that the finding is about.
     pub key: Option<String>,
+    /// The value that the finding is about, or the name of a landmark, image or style layer. Exceptions can match it.
     pub value: Option<serde_json::Value>,
     pub detail: Cow<'static, str>,
     pub worst: Worst,
@@ -94,7 +95,7 @@ impl Finding {
         }
     }
 
-    /// There may be millions of these, so a spot is put into words only for an example.
+    /// Creates a finding with no text. There may be millions of these, so `describe` builds the text only for examples.
     pub fn at_spot(rule: Rule, spot: Spot) -> Self {
         Self { spot: Some(spot), ..Self::new(rule, "") }
     }
@@ -128,7 +129,8 @@ impl LayerFindings {
         }
     }
 
-    /// What nobody would see is only a minor finding.
+    /// Counts a finding, which is only minor unless it is visible on the map. `detail` is called only for the first
+    /// finding of each rule and severity.
     pub fn add_by_visibility(&mut self, is_visible: bool, rule: Rule, detail: impl FnOnce() -> String) -> &mut Finding {
         let severity = if is_visible { rule.severity() } else { Severity::Minor };
         match self.list.iter().position(|finding| finding.rule == rule && finding.severity == severity) {
@@ -145,7 +147,7 @@ pub(crate) fn format_point([x, y]: Point) -> String {
     format!("{x},{y}")
 }
 
-/// A string is in quotes, so that it can be told from a number.
+/// Formats a value for a message. A string is in quotes, so that it can be told from a number.
 pub(super) fn format_value(value: &Value<'_>) -> String {
     match value {
         Value::String(_) => quoted(shorten(&value.to_string(), MAX_VALUE_LENGTH)),
@@ -153,7 +155,7 @@ pub(super) fn format_value(value: &Value<'_>) -> String {
     }
 }
 
-/// Such as `class = "park"`, or `no name` for a key that the feature lacks.
+/// Formats an attribute as `class = "park"`, or as `no name` for a key that the feature lacks.
 pub(super) fn format_attribute(key: &str, value: Option<&Value<'_>>) -> String {
     match value {
         Some(value) => format!("{key} = {}", format_value(value)),

@@ -11,14 +11,14 @@ use super::pyramid::{Quarter, Side};
 use crate::base::feature::rings::{Polygon, bounds};
 use crate::base::feature::{Paths, Point};
 
-/// Samples along each side: one bit of a word for each.
+/// The number of samples along each side. Each is one bit of a `u64`.
 pub(crate) const SIDE_SAMPLES: u32 = 64;
-/// They lie this share of a tile to either side of the edge: 4 units of 4,096.
+/// The samples of a side lie this share of a tile inside and outside the edge, which is 4 units of 4,096.
 const SIDE_OFFSET: f64 = 1.0 / 1024.0;
-/// Rows and columns of samples over the tile: four by four in each block.
+/// The number of rows and of columns in the grid of samples over the tile. Each block has 4 by 4 samples.
 const GRID_SAMPLES: usize = 32;
 
-/// The covered samples along one side, from its west or north end.
+/// The samples along one side that polygons cover, with a bit for each, starting from the west or north end.
 #[derive(Clone, Copy, Debug, Default)]
 pub(super) struct SideSamples {
     pub inside: u64,
@@ -28,13 +28,13 @@ pub(super) struct SideSamples {
 /// A square cut into 8 by 8 blocks, with a bit for each, row by row from the north-west.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub(super) struct Blocks {
-    /// Every sample of the block is covered.
+    /// The blocks in which every sample is covered.
     pub full: u64,
-    /// Some sample is.
+    /// The blocks in which at least one sample is covered.
     pub touched: u64,
 }
 
-/// The 4 by 4 blocks of a quarter among those of the whole.
+/// Returns the mask of the 4 by 4 blocks that make up one quarter of a square.
 pub(super) fn blocks_of(quarter: Quarter) -> u64 {
     0x0f0f_0f0f << first_block(quarter)
 }
@@ -43,7 +43,7 @@ fn first_block(quarter: Quarter) -> u32 {
     4 * quarter.column() + 32 * quarter.row()
 }
 
-/// Packs bits 0, 2, 4 and so on into the lower 16.
+/// Packs bits 0, 2, 4 and so on into the lower 16 bits.
 fn even_bits(word: u32) -> u32 {
     let word = word & 0x5555_5555;
     let word = (word | word >> 1) & 0x3333_3333;
@@ -62,7 +62,7 @@ fn even_blocks(blocks: u64) -> u64 {
 }
 
 impl Blocks {
-    /// The same ground at half the size, as that quarter of a square twice as large.
+    /// Shrinks the blocks to half their size, and places them in the given quarter of a square that is twice as wide.
     pub fn as_quarter(self, quarter: Quarter) -> Self {
         let full = self.full & self.full >> 1;
         let touched = self.touched | self.touched >> 1;
@@ -76,14 +76,14 @@ impl Blocks {
 #[derive(Clone, Debug)]
 pub(super) struct LayerFootprint {
     pub layer: LayerId,
-    /// In the order of [`Side::ALL`].
+    /// The samples along each side, in the order of [`Side::ALL`].
     pub sides: [SideSamples; 4],
-    /// The blocks that the tile's four children have.
+    /// The 8 by 8 blocks of each quarter of the tile. A quarter covers the same ground as a child tile.
     pub quarters: [Blocks; 4],
 }
 
 impl LayerFootprint {
-    /// The tile's own blocks.
+    /// Returns the 8 by 8 blocks of the whole tile.
     pub fn blocks(&self) -> Blocks {
         let mut blocks = Blocks::default();
         for quarter in Quarter::ALL {
@@ -97,16 +97,16 @@ impl LayerFootprint {
 
 pub(super) type PresentLayers = SmallVec<[LayerId; 4]>;
 
-/// The default is that of an absent tile, which covers nothing.
+/// What the rules that compare tiles know about one tile. The default stands for an absent tile, which covers nothing.
 #[derive(Debug, Default)]
 pub(super) struct Footprint {
-    /// Some of the tile cannot be decoded, so nothing may be concluded from what it lacks.
+    /// Whether some of the tile cannot be decoded. If so, nothing may be concluded from what the tile lacks.
     pub is_unknown: bool,
-    /// Those that cover any sample, sorted by id.
+    /// The layers whose polygons cover any sample, sorted by id.
     pub layers: Vec<LayerFootprint>,
-    /// Of the layers that have a line across an edge.
+    /// The crossings of each layer that has a line across an edge.
     pub lines: Vec<LineCrossings>,
-    /// These are sorted by [`CutFeature::order`].
+    /// The features with an id that cross an edge, sorted by [`CutFeature::order`].
     pub cut_features: Vec<CutFeature>,
     /// The layers that have any feature in the tile.
     pub present_layers: PresentLayers,
@@ -117,15 +117,15 @@ impl Footprint {
         self.layers.binary_search_by_key(&id, |footprint| footprint.layer).ok().map(|index| &self.layers[index])
     }
 
-    /// Whether polygons cover two samples in a row just inside a side. In a tile with no buffer, a polygon that runs on
-    /// ends at the edge, so the samples outside are not asked for.
+    /// Whether polygons cover two samples in a row just inside a side. The samples outside are ignored, because in a
+    /// tile with no buffer a polygon ends at the edge even if it continues in the next tile.
     pub fn has_polygon_along(&self, side: Side) -> bool {
         let covered = self.layers.iter().fold(0, |all, layer| all | layer.sides[side as usize].inside);
         covered & covered << 1 != 0
     }
 }
 
-/// Evenly spaced samples across a tile, each in the middle of its share.
+/// Evenly spaced samples across a tile. The tile is divided into equal intervals, with a sample in the middle of each.
 #[derive(Clone, Copy)]
 struct Spacing {
     samples: f64,
@@ -137,13 +137,13 @@ impl Spacing {
         Self { samples: samples as f64, per_unit: samples as f64 / extent }
     }
 
-    /// How many samples lie at or before a coordinate.
+    /// Returns the number of samples that lie at or before a coordinate.
     #[inline(always)]
     fn up_to(self, coordinate: f64) -> u32 {
         (coordinate * self.per_unit + 0.5).clamp(0.0, self.samples) as u32
     }
 
-    /// The samples after a coordinate.
+    /// Returns the mask of the samples that lie after a coordinate.
     #[inline(always)]
     fn after(self, coordinate: f64) -> u64 {
         u64::MAX.unbounded_shl(self.up_to(coordinate))
@@ -154,7 +154,8 @@ impl Spacing {
     }
 }
 
-/// Gathers the footprint of one layer, a polygon at a time. A sample is in a ring after an odd number of its edges.
+/// Builds the footprint of one layer, one polygon at a time. It uses the even-odd rule: a sample is inside a ring if an
+/// odd number of the ring's edges lie before it on its row.
 pub(super) struct Sampler {
     extent: f64,
     grid: Spacing,
@@ -171,7 +172,7 @@ impl Sampler {
         Self { extent, grid, side, rows: [0; GRID_SAMPLES], sides: Default::default() }
     }
 
-    /// `feature_bounds` are those of all `paths`.
+    /// Marks the samples that a polygon covers. `feature_bounds` is the bounding box of all of `paths`.
     #[inline(always)]
     pub fn add(&mut self, polygon: &Polygon<'_>, paths: &Paths, feature_bounds: [Point; 2]) {
         let outer = paths.get(polygon.rings[0].index);
@@ -213,6 +214,7 @@ impl Sampler {
         }
     }
 
+    /// Returns the grid samples that a ring encloses, with one word for each row.
     fn on_grid(&self, ring: &[Point]) -> [u32; GRID_SAMPLES] {
         let mut rows = [0; GRID_SAMPLES];
         let Some(&(mut from)) = ring.last() else { return rows };
@@ -228,6 +230,7 @@ impl Sampler {
         rows
     }
 
+    /// Returns the side samples that a ring encloses, on the straight line where `axis` has `value`.
     fn on_line(&self, ring: &[Point], axis: usize, value: f64) -> u64 {
         let mut samples = 0;
         let Some(&(mut from)) = ring.last() else { return samples };
@@ -240,13 +243,14 @@ impl Sampler {
         samples
     }
 
-    /// `None` if no sample is covered.
+    /// Returns the layer's footprint, or `None` if no sample is covered.
     pub fn finish(&self, layer: LayerId) -> Option<LayerFootprint> {
         let is_on_a_side = self.sides.iter().any(|side| side.inside | side.outside != 0);
         if !is_on_a_side && self.rows == [0; GRID_SAMPLES] {
             return None;
         }
         let mut quarters = [Blocks::default(); 4];
+        // Each block of a quarter has 2 by 2 samples, so two rows of samples make one row of blocks.
         for (row, &[upper, lower]) in self.rows.as_chunks().0.iter().enumerate() {
             let full = even_bits(upper & lower & (upper & lower) >> 1);
             let touched = even_bits(upper | lower | (upper | lower) >> 1);

@@ -1,8 +1,9 @@
-//! Recognises one feature in two tiles, for the rules that ask it to be the same in both.
+//! Recognises the same feature in two tiles, for the rules that compare it between them.
 //!
 //! An edge between two tiles cuts lines and polygons. Each tile's `Footprint` lists the pieces that have an id as
-//! [`CutFeature`]s, and `attribute-seam` compares the two lists. `missing-layer` asks only that the lines of a layer go
-//! on beyond the edge. A point is in one tile of each zoom, so `feature-jump` compares a [`KnownPoint`] across zooms.
+//! [`CutFeature`]s, and `attribute-seam` compares the two lists. `missing-layer` needs no ids: it only checks that a
+//! layer continues beyond the edge. A point is in one tile of each zoom, so `feature-jump` compares a [`KnownPoint`]
+//! across zooms.
 
 use std::hash::BuildHasher;
 
@@ -18,10 +19,10 @@ use crate::snapshot::census::is_name_key;
 
 /// A number whose key has one of these words may describe only the piece in one tile, as Protomaps' `pmap:area` does.
 const MEASURE_WORDS: [&[u8]; 4] = [b"area", b"length", b"perimeter", b"_clip_"];
-/// A key with one of these endings, such as `area_code`, holds a category and not a measure.
+/// A key with one of these endings, such as `area_code`, is a category and not a measurement.
 const CATEGORY_ENDINGS: [&[u8]; 5] = [b"class", b"code", b"id", b"kind", b"type"];
 
-/// Whether an attribute is one that every piece of a feature must have alike.
+/// Whether an attribute describes the whole feature, and so must be the same in every piece of it.
 pub(super) fn is_of_whole_feature(key: &[u8], value: &Value<'_>) -> bool {
     let has_word = |word: &&[u8]| key.windows(word.len()).any(|part| part.eq_ignore_ascii_case(word));
     let ends_with = |ending: &&[u8]| key[key.len().saturating_sub(ending.len())..].eq_ignore_ascii_case(ending);
@@ -32,8 +33,9 @@ pub(super) fn is_of_whole_feature(key: &[u8], value: &Value<'_>) -> bool {
 /// make no difference.
 #[derive(Clone, Copy, Debug, Default)]
 pub(super) struct AttributeHashes {
-    /// This is 0 if the feature has no name.
+    /// The hash of the names, or 0 if the feature has no name.
     pub names: u64,
+    /// The hash of all other attributes.
     pub others: u64,
 }
 
@@ -48,13 +50,14 @@ impl AttributeHashes {
         hashes
     }
 
-    /// A producer may leave the names off a piece that is too small for a label, so only two names can disagree.
+    /// Whether two pieces have the same attributes. A producer may leave the names off a piece that is too small for a
+    /// label, so the names are compared only if both pieces have some.
     pub fn agree_with(self, other: Self) -> bool {
         self.others == other.others && (self.names == other.names || self.names == 0 || other.names == 0)
     }
 }
 
-/// The feature's id. Some producers write 0 for every feature that has none.
+/// Returns the feature's id, unless it is 0. Some producers write 0 for every feature that has no id.
 pub(super) fn own_id(feature: &Feature<'_>) -> Option<u64> {
     feature.id.filter(|&id| id != 0)
 }
@@ -62,12 +65,12 @@ pub(super) fn own_id(feature: &Feature<'_>) -> Option<u64> {
 /// A point that lies inside its tile, and has a name or an id.
 #[derive(Clone, Copy)]
 pub(super) struct KnownPoint {
-    /// A hash of its name. If it has none, this is a hash of its id and its attributes.
+    /// A hash of the point's name. For a point with no name, it is a hash of the id and the attributes.
     pub identity: u64,
     pub is_named: bool,
     pub id: Option<u64>,
     pub feature: usize,
-    /// Its place in shares of the tile.
+    /// The point's position, in shares of the tile's width and height.
     pub at: [f32; 2],
 }
 
@@ -104,7 +107,14 @@ impl SideSpans {
 
     /// Adds the feature at `index` of its layer to `cut`, once for each side that it crosses.
     #[inline(always)]
-    pub fn list(&self, id: LayerId, layer: &Layer<'_>, index: usize, feature: &Feature<'_>, cut: &mut Vec<CutFeature>) {
+    pub fn add_cut_features(
+        &self,
+        id: LayerId,
+        layer: &Layer<'_>,
+        index: usize,
+        feature: &Feature<'_>,
+        cut: &mut Vec<CutFeature>,
+    ) {
         let Some(feature_id) = own_id(feature) else { return };
         let mut attributes = None;
         for side in Side::ALL {

@@ -21,23 +21,27 @@ pub(super) type ReportedKinds = FxHashMap<Vec<u8>, [bool; 3]>;
 
 const NO_FEATURE: usize = usize::MAX;
 
+/// The features of the current layer that use one key. An index is `NO_FEATURE` until there is such a feature.
 #[derive(Clone, Copy)]
 struct Users {
+    /// The last feature that has the key.
     last: usize,
-    /// In the order of [`ValueKind::ALL`].
+    /// The first feature with each kind of value, in the order of [`ValueKind::ALL`].
     first: [usize; 3],
 }
 
 #[derive(Default)]
 pub(super) struct Keys {
-    /// For each row of the layer's keys, the one row that stands for all with its text.
+    /// For each row of the layer's keys, the row that represents it. A layer may list one key in several rows, and
+    /// those all have the same representative.
     shared_rows: Vec<usize>,
-    /// For each such row, the features that use it.
+    /// For each representative row, the features that use it.
     users: Vec<Users>,
+    /// A buffer that `start_layer` reuses.
     sorted_rows: Vec<usize>,
 }
 
-/// A viewer keeps the last value of a key, so it loses nothing if the values are equal.
+/// Reports each key that a feature has twice. A viewer keeps the last value, so it is minor if the values are equal.
 #[cold]
 fn report_repeated_keys(layer: &Layer<'_>, feature: &Feature<'_>, findings: &mut LayerFindings) {
     let attributes = layer.attributes(feature).flatten().sorted_by_key(|(key, _)| *key);
@@ -54,7 +58,7 @@ impl Keys {
         let keys = &layer.keys;
         self.sorted_rows.clear();
         self.sorted_rows.extend(0..keys.len());
-        // Lengths differ more often than not, and are quicker to compare.
+        // Sorting by length first is faster, because most keys differ in length.
         self.sorted_rows.sort_unstable_by_key(|&row| (keys[row].len(), keys[row]));
         self.shared_rows.resize(keys.len(), 0);
         for same in self.sorted_rows.chunk_by(|&a, &b| keys[a] == keys[b]) {
@@ -89,9 +93,9 @@ impl Keys {
         }
     }
 
-    /// The uses that are not among `reported` yet, in the order of their features.
+    /// Returns the uses that are not in `reported` yet, in the order of their features, and adds them to `reported`.
     ///
-    /// A thread meets blobs in id order, so the first use in the whole archive is always new to the thread that has it.
+    /// A thread sees blobs in id order, so the first use in the whole archive is always new to the thread that sees it.
     pub fn new_uses(&self, layer: &Layer<'_>, reported: &mut ReportedKinds) -> Vec<KeyUse> {
         let mut uses = Vec::new();
         for (&key, users) in layer.keys.iter().zip(&self.users).filter(|(_, users)| users.last != NO_FEATURE) {

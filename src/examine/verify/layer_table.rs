@@ -1,12 +1,12 @@
-//! Numbers for the names of layers, so that what the threads report need not carry the names.
-
-use crate::base::support::pool::locked;
+//! Gives each layer name a number, so that the threads' reports need not contain the names.
 
 use std::sync::{Arc, Mutex, MutexGuard};
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-/// Its value depends on the timing of the threads, so no output may be ordered by it.
+use crate::base::support::pool::locked;
+
+/// The number of a layer name. It depends on the timing of the threads, so no output may be ordered by it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(super) struct LayerId(pub u32);
 
@@ -14,7 +14,7 @@ pub(super) struct LayerId(pub u32);
 struct Names {
     ids: FxHashMap<Arc<str>, LayerId>,
     in_order: Vec<Arc<str>>,
-    passed_over: FxHashSet<LayerId>,
+    filtered_out: FxHashSet<LayerId>,
 }
 
 #[derive(Default)]
@@ -37,14 +37,14 @@ impl LayerTable {
         id
     }
 
-    /// Notes that a tile has the layer, although the filter leaves it out.
-    pub fn pass_over(&self, id: LayerId) {
-        self.names().passed_over.insert(id);
+    /// Records that a tile has the layer, although the filter excludes it.
+    pub fn mark_filtered_out(&self, id: LayerId) {
+        self.names().filtered_out.insert(id);
     }
 
-    pub fn was_passed_over(&self, name: &str) -> bool {
+    pub fn was_filtered_out(&self, name: &str) -> bool {
         let id = self.id(name);
-        self.names().passed_over.contains(&id)
+        self.names().filtered_out.contains(&id)
     }
 
     pub fn name(&self, id: LayerId) -> String {

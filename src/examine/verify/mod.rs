@@ -12,11 +12,14 @@
 //!
 //! Every `Finding` goes to `FindingTotals`, which drops allowed rules and known exceptions, counts the rest for each
 //! addressed tile, and keeps some examples. `false_pass` then refuses a run that looked at nothing. The result is
-//! [`Verified`], in which a rule that had nothing to judge has the status "not run", never "clear".
+//! [`Verified`], in which a rule that had nothing to check has the status "not run", never "clear".
+//!
+//! A tile is *judged* if the filter selects it, so that its findings are reported. The tiles around a judged tile are
+//! read too, but only for the rules that compare tiles.
 //!
 //! To add a rule, implement `RuleCheck` in a new module of `rules`, and give it a line in the table in `rule.rs`.
 
-// Each group uses only those above it.
+// Each group of modules uses only the groups above it.
 
 mod bounds;
 mod breach;
@@ -87,6 +90,7 @@ use crate::base::support::pool::Pool;
 use crate::base::tile::TileFilter;
 use crate::read::archive::Archive;
 
+/// Runs every rule on the tiles and layers that `filter` selects.
 pub(crate) fn verify(archive: &Archive, settings: &Settings, filter: &TileFilter, pool: &Pool) -> Result<Verified> {
     let mut verification = Verification::new(archive, settings, filter)?;
     let mut totals = FindingTotals::new(settings, &verification.layers);
@@ -96,19 +100,11 @@ pub(crate) fn verify(archive: &Archive, settings: &Settings, filter: &TileFilter
     for_each!(check in checks => check.finish(&verification, &mut totals)?);
     false_pass::prevent(&verification, &mut totals)?;
     let contents = &verification.contents;
-    let status = |rule: Rule| match totals.severity(rule) {
-        Some(Severity::Error) => RuleStatus::Error,
-        Some(Severity::Warning | Severity::Minor) => RuleStatus::Warning,
-        None if settings.allow.contains(&rule) => RuleStatus::Allowed,
-        None if settings.allowed_in_layers.iter().any(|allowed| allowed.rule == rule) => RuleStatus::Allowed,
-        None if checks.has_run(rule, &verification) => RuleStatus::Clear,
-        None => RuleStatus::NotRun,
-    };
     Ok(Verified {
         tiles: contents.tiles,
         polygons: contents.polygons,
         known: totals.known,
-        statuses: Rule::ALL.iter().map(|&rule| (rule, status(rule))).collect(),
+        statuses: Rule::ALL.iter().map(|&rule| (rule, rule_status(rule, &checks, &verification, &totals))).collect(),
         groups: totals.groups(),
         examples: totals.examples(),
         other_spots: totals.other_spots(),
@@ -119,7 +115,24 @@ pub(crate) fn verify(archive: &Archive, settings: &Settings, filter: &TileFilter
     })
 }
 
-/// The findings of the rule `landmark` alone, which reads only the landmarks' own tiles.
+fn rule_status(
+    rule: Rule,
+    checks: &RuleChecks,
+    verification: &Verification<'_>,
+    totals: &FindingTotals<'_>,
+) -> RuleStatus {
+    let settings = verification.settings;
+    match totals.severity(rule) {
+        Some(Severity::Error) => RuleStatus::Error,
+        Some(Severity::Warning | Severity::Minor) => RuleStatus::Warning,
+        None if settings.allow.contains(&rule) => RuleStatus::Allowed,
+        None if settings.allowed_in_layers.iter().any(|allowed| allowed.rule == rule) => RuleStatus::Allowed,
+        None if checks.has_run(rule, verification) => RuleStatus::Clear,
+        None => RuleStatus::NotRun,
+    }
+}
+
+/// Runs only the rule `landmark`, and returns its findings. It reads only the tiles that the landmarks are about.
 pub(crate) fn false_landmarks(archive: &Archive, settings: &Settings) -> Result<Vec<Example>> {
     if settings.landmark.is_empty() {
         return Ok(Vec::new());
@@ -130,6 +143,7 @@ pub(crate) fn false_landmarks(archive: &Archive, settings: &Settings) -> Result<
     Ok(totals.examples())
 }
 
+/// The entry point for the fuzzer. It runs the checks that need no address on one decompressed tile.
 #[cfg(fuzzing)]
 pub(crate) fn check_blob(tile: &[u8]) {
     let unnamed = || Some(vec![String::new()]);

@@ -1,4 +1,4 @@
-//! How a tile lies to its neighbours, its parent and its children.
+//! The sides and quarters of a tile, and the addresses of its neighbours, its parent and its children.
 
 use crate::base::tile::Address;
 
@@ -23,12 +23,12 @@ impl Side {
         }
     }
 
-    /// The coordinate that is constant along it: 0 for x, and 1 for y.
+    /// Returns the axis whose coordinate is constant along the side: 0 for x, and 1 for y.
     pub fn axis(self) -> usize {
         usize::from(matches!(self, Self::North | Self::South))
     }
 
-    /// Whether it lies at the extent, not at 0.
+    /// Whether the side's coordinate is the tile's extent, as opposed to 0.
     pub fn is_far(self) -> bool {
         matches!(self, Self::East | Self::South)
     }
@@ -39,7 +39,7 @@ impl Side {
 pub(crate) struct Quarter(usize);
 
 impl Quarter {
-    /// North-west, north-east, south-west and south-east.
+    /// The quarters in the order north-west, north-east, south-west, south-east.
     pub const ALL: [Self; 4] = [Self(0), Self(1), Self(2), Self(3)];
 
     pub fn at(x: u32, y: u32) -> Self {
@@ -59,7 +59,7 @@ impl Quarter {
     }
 }
 
-/// The map wraps round at the antimeridian, and ends at the poles.
+/// Returns the tile beyond a side. The map wraps around at the antimeridian, but there is no tile beyond a pole.
 pub(crate) fn neighbour(tile: Address, side: Side) -> Option<Address> {
     let last = (1 << tile.z) - 1;
     match side {
@@ -70,12 +70,12 @@ pub(crate) fn neighbour(tile: Address, side: Side) -> Option<Address> {
     }
 }
 
-/// `None` at zoom 0.
+/// Returns the parent of a tile, or `None` at zoom 0.
 pub(crate) fn parent(tile: Address) -> Option<Address> {
     Some(Address { z: tile.z.checked_sub(1)?, x: tile.x / 2, y: tile.y / 2 })
 }
 
-/// The tile must not be at the deepest zoom that there can be.
+/// Returns one child of a tile. The tile's zoom must be below `MAX_ZOOM`.
 pub(crate) fn child(tile: Address, quarter: Quarter) -> Address {
     Address { z: tile.z + 1, x: 2 * tile.x + quarter.column(), y: 2 * tile.y + quarter.row() }
 }

@@ -17,7 +17,7 @@ pub(super) struct RingCounts {
     whole_tile_fills: u64,
 }
 
-/// Those of one zoom.
+/// The ring statistics of one zoom.
 #[derive(Debug, Serialize)]
 pub(crate) struct GeometryStats {
     pub z: u8,
@@ -39,6 +39,7 @@ impl RingCounts {
         self.whole_tile_fills += polygons.iter().filter(|polygon| fills_tile(polygon, paths, extent)).count() as u64;
     }
 
+    /// Adds `tiles` tiles that each have the counts in `each`.
     pub fn add_tiles(&mut self, each: &Self, tiles: u64) {
         add(&mut self.features, each.features, tiles);
         add(&mut self.repeated_vertices, each.repeated_vertices, tiles);

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-/// Hands the table to another macro. Reports keep its order.
+/// Passes the table of rules to another macro. Reports list the rules in this order.
 ///
 /// A line gives a rule's type, its name, its severity, and the file under `rules/` in which that type is a `RuleCheck`.
 macro_rules! with_rule_table {
@@ -63,7 +63,8 @@ macro_rules! define_rule {
                 self.into()
             }
 
-            /// That of its findings, unless one is too small to see or the rule is denied.
+/// Returns the default severity of the rule's findings. A finding that is too small to see is minor
+/// instead, and a finding of a denied rule is an error.
             pub fn severity(self) -> Severity {
                 match self {
                     $(Self::$rule => Severity::$severity,)*

@@ -31,6 +31,7 @@ fn edge_visitor(checks: &mut RuleChecks, totals: &mut FindingTotals<'_>) -> impl
     |own, beyond, edges| for_each!(check in checks => check.edges(own, beyond, edges, totals))
 }
 
+/// Runs every step of the checks between `start` and `finish`, and returns a summary of the judged tiles.
 pub(super) fn scan(
     verification: &Verification<'_>,
     pool: &Pool,
@@ -38,7 +39,7 @@ pub(super) fn scan(
     totals: &mut FindingTotals<'_>,
 ) -> Result<Contents> {
     let Verification { archive, settings, filter, runs, layers, style, .. } = verification;
-    // What the container rule has reported is passed over here, so that the rest is still read.
+    // Skip the faulty entries that the `container` rule has already reported, so that the rest is still read.
     let is_readable = |entry: &Result<Entry>| match entry {
         Ok(entry) => entry.blob.size > 0 || archive.header().is_none(),
         Err(fault) => fault.kind() != ErrorKind::Refused,
@@ -54,7 +55,7 @@ pub(super) fn scan(
     let new_worker =
         || Worker { reader: Reader::new(archive), decoder: Decoder::new(settings, filter, layers, style.as_ref()) };
     let mut contents = Contents::default();
-    // The address of a lone tile is made up, so it has no neighbours.
+    // A single tile file has no real address, so it has no neighbours.
     let walks_edges = settings.compares_tiles() && verification.has_addresses();
     let mut walk = EdgeWalk::default();
     let add_run = |entry: &Entry, blob: &BlobReport, _| {

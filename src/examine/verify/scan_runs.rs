@@ -1,4 +1,4 @@
-//! The tiles that are judged, and those around them that are read only to be compared with.
+//! Decides which tiles the scan reads: the judged tiles, and the tiles around them that they are compared with.
 
 use itertools::Itertools;
 
@@ -6,9 +6,9 @@ use super::pyramid::{Quarter, Side, child, neighbour, parent};
 use crate::base::tile::{Address, Ids, MAX_ZOOM, TileFilter, clip, zoom_ids, zoom_of};
 
 pub(super) struct ScanRuns {
-    /// The sorted runs that the filter allows, its bounding box aside.
+    /// The sorted runs that the filter selects, before its bounding box is applied.
     pub judged: Vec<Ids>,
-    /// Those, with their parents, children and neighbours. None lies partly in `judged`.
+    /// The judged runs, with their parents, children and neighbours. Each is wholly inside or wholly outside `judged`.
     pub read: Vec<Ids>,
 }
 
@@ -16,12 +16,14 @@ impl ScanRuns {
     pub fn new(filter: &TileFilter, compares_tiles: bool) -> Self {
         let judged = filter.runs();
         let mut read = judged.clone();
-        for run in judged.iter().filter(|_| compares_tiles) {
-            if filter.tiles.is_empty() {
-                let deepest = zoom_of(run.end - 1);
-                read.extend((zoom_of(run.start).saturating_sub(1)..=MAX_ZOOM.min(deepest + 1)).map(zoom_ids));
-            } else {
-                read.extend(run.clone().flat_map(|id| relatives(Address::from_id(id))).map(Address::ids));
+        if compares_tiles {
+            for run in &judged {
+                if filter.tiles.is_empty() {
+                    let last_zoom = zoom_of(run.end - 1);
+                    read.extend((zoom_of(run.start).saturating_sub(1)..=MAX_ZOOM.min(last_zoom + 1)).map(zoom_ids));
+                } else {
+                    read.extend(run.clone().flat_map(|id| relatives(Address::from_id(id))).map(Address::ids));
+                }
             }
         }
         Self { judged, read: read.into_iter().sorted_by_key(|run| run.start).dedup().collect() }
@@ -32,8 +34,12 @@ impl ScanRuns {
     }
 }
 
-fn relatives(tile: Address) -> impl Iterator<Item = Address> {
-    let neighbours = Side::ALL.into_iter().filter_map(move |side| neighbour(tile, side));
-    let children = Quarter::ALL.into_iter().filter(move |_| tile.z < MAX_ZOOM).map(move |quarter| child(tile, quarter));
-    neighbours.chain(parent(tile)).chain(children)
+/// Returns the neighbours, the parent and the children of a tile.
+fn relatives(tile: Address) -> Vec<Address> {
+    let mut relatives = Side::ALL.into_iter().filter_map(|side| neighbour(tile, side)).collect_vec();
+    relatives.extend(parent(tile));
+    if tile.z < MAX_ZOOM {
+        relatives.extend(Quarter::ALL.map(|quarter| child(tile, quarter)));
+    }
+    relatives
 }

@@ -1,4 +1,4 @@
-//! `verify.toml`, and the flags that override it.
+//! The settings of `verify`, which come from `verify.toml` and from the flags that override it.
 
 use std::collections::BTreeSet;
 use std::path::Path;
@@ -15,7 +15,7 @@ use crate::compare::known::{Allowed, Known};
 use crate::examine::schema::Schema;
 use crate::snapshot::map_style::{MapStyle, SpriteFile, Sprites};
 
-/// Where a setting comes from, which decides what a slip in it leads to.
+/// Where a setting comes from. That decides whether an unknown layer name in it is ignored, a warning or an error.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) enum Origin {
     Default,
@@ -68,7 +68,7 @@ pub(crate) struct Settings {
     pub max_tile_bytes_by_zoom: ZoomLimits,
     pub known: Vec<Known<Rule>>,
     pub landmark: Vec<Landmark>,
-    /// A preset, or a path from the folder of the settings.
+    /// The name of a preset, or a path that is relative to the folder of `verify.toml`.
     #[serde(rename = "schema")]
     pub schema_source: Option<Spanned<String>>,
     #[serde(skip)]
@@ -100,7 +100,7 @@ impl Default for Settings {
     }
 }
 
-/// What the caller asks for, over the file's settings.
+/// The settings from flags or from the API, which override those in the file.
 #[derive(Default)]
 pub(crate) struct Overrides {
     pub allow: Vec<Allowed<Rule>>,
@@ -118,7 +118,7 @@ fn contradiction(rule: &Rule) -> String {
 impl Settings {
     pub const FILE_NAME: &str = "verify.toml";
 
-    /// With no file, the overrides apply to the defaults.
+    /// Reads the file and applies the overrides. With no file, the overrides apply to the defaults.
     pub fn resolve(file: Option<&Path>, overrides: Overrides) -> Result<Self> {
         let (in_layers, everywhere): (Vec<_>, Vec<_>) = overrides.allow.into_iter().partition(|it| it.name.is_some());
         if let Some(allowed) = everywhere.iter().find(|allowed| overrides.deny.contains(&allowed.rule)) {
@@ -150,8 +150,10 @@ impl Settings {
         rules.iter().any(|rule| !self.allow.contains(rule))
     }
 
-    /// Takes the map's style, and reads its sprites. A style that nobody asked for must not keep an archive from being
-    /// verified, so it is left out if it cannot be read. The result is then the warning that says so.
+    /// Stores the map style, and reads its sprites.
+    ///
+    /// A style that cannot be read must not stop `verify`, unless the user asked for the style or denied a rule that
+    /// needs it. So the style is otherwise left out, and this returns a warning that says so.
     pub fn use_style(
         &mut self,
         style: Result<Option<MapStyle>>,
@@ -164,14 +166,17 @@ impl Settings {
             Err(error) if !is_needed => return Ok(Some(format!("the dataset's map style is left out: {error}"))),
             style => style?,
         };
-        if let Some(first) = sprites.first().filter(|_| !self.allow.contains(&Rule::MissingIcon)) {
+        if let Some(first) = sprites.first()
+            && !self.allow.contains(&Rule::MissingIcon)
+        {
             let Some(style) = &style else {
                 let cause = format!("{}: a sprite is given, but there is no map style", first.path.display());
                 return Err(Error::refused(cause).hint("give --map-style FILE, or `map_style` in dataset.toml"));
             };
             self.sprites = Some(Sprites::read(style, sprites)?);
         }
-        self.style = style.filter(|_| self.sprites.is_some() || !self.allow.contains(&Rule::StyleUnmet));
+        let is_used = self.sprites.is_some() || !self.allow.contains(&Rule::StyleUnmet);
+        self.style = if is_used { style } else { None };
         Ok(None)
     }
 

@@ -7,7 +7,7 @@ use serde::Deserialize;
 
 use crate::base::tile::Zooms;
 
-/// The most bytes that a stored tile may take at some zooms.
+/// The maximum size of a stored tile, for a range of zooms.
 #[derive(Clone, Copy)]
 pub(crate) struct ZoomLimit {
     pub zooms: Zooms,

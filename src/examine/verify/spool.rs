@@ -1,4 +1,7 @@
 //! Keeps the footprints of one zoom until the next two have been read: in memory while they are few, then on disk.
+//!
+//! Each run is one record of 64-bit words: its start, its end and its number of layers, and then nine words for each
+//! layer. A run that covers nothing has no record.
 
 use std::io::{self, BufRead, BufReader, BufWriter, Read, Seek, Write};
 use std::ops::Range;
@@ -10,7 +13,7 @@ use super::layer_table::LayerId;
 
 const MAX_BYTES_IN_MEMORY: usize = 4 << 20;
 const BUFFER_BYTES: usize = 64 << 10;
-/// Stands in a record for the number of layers.
+/// A record has this in place of the number of layers if its tiles cannot be decoded.
 const UNKNOWN: u64 = u64::MAX;
 
 /// Positions along the Hilbert curve of one zoom, from 0.
@@ -25,14 +28,16 @@ impl Default for SpoolWriter {
 }
 
 impl SpoolWriter {
-    /// Runs must come in order. The samples along the sides are not kept.
+    /// Appends a run. Runs must come in order. The samples along the sides are not kept.
     pub fn add(&mut self, positions: Positions, footprint: &Footprint) -> io::Result<()> {
         if !footprint.is_unknown && footprint.layers.is_empty() {
             return Ok(());
         }
-        let layers = if footprint.is_unknown { &[] } else { footprint.layers.as_slice() };
-        self.write([positions.start, positions.end, if footprint.is_unknown { UNKNOWN } else { layers.len() as u64 }])?;
-        for layer in layers {
+        if footprint.is_unknown {
+            return self.write([positions.start, positions.end, UNKNOWN]);
+        }
+        self.write([positions.start, positions.end, footprint.layers.len() as u64])?;
+        for layer in &footprint.layers {
             self.write([layer.layer.0.into()])?;
             self.write(layer.quarters.map(|blocks| blocks.full))?;
             self.write(layer.quarters.map(|blocks| blocks.touched))?;
@@ -64,7 +69,7 @@ impl Default for SpoolReader {
     }
 }
 
-/// The footprint that holds from the position asked for up to `end`.
+/// The footprint of all tiles from the requested position up to `end`.
 pub(super) struct Span<'a> {
     pub footprint: &'a Footprint,
     pub end: u64,
@@ -81,7 +86,7 @@ impl SpoolReader {
         self.file.rewind()
     }
 
-    /// Positions must be asked for in order.
+    /// Returns the span that contains a position. Positions must be requested in ascending order.
     pub fn at(&mut self, position: u64) -> io::Result<Span<'_>> {
         while self.positions.end <= position {
             self.read_record()?;
@@ -102,7 +107,10 @@ impl SpoolReader {
         self.positions = start..end;
         self.footprint.is_unknown = layers == UNKNOWN;
         self.footprint.layers.clear();
-        for _ in 0..if layers == UNKNOWN { 0 } else { layers } {
+        if self.footprint.is_unknown {
+            return Ok(());
+        }
+        for _ in 0..layers {
             let [id] = self.read()?;
             let full: [u64; 4] = self.read()?;
             let touched: [u64; 4] = self.read()?;

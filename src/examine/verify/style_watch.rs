@@ -15,13 +15,13 @@ use crate::snapshot::map_style::{MAX_MAP_ZOOM, MapStyle, Painter, Sprites};
 pub(super) struct StyleWatch<'a> {
     pub style: &'a MapStyle,
     pub sprites: Option<&'a Sprites>,
-    /// The deepest tiles that the style asks for.
+    /// The highest zoom of the tiles that the style requests.
     pub deepest: u8,
-    /// For each of the style's painters.
+    /// For each of the style's painters, whether it has drawn a feature.
     has_drawn: Vec<AtomicBool>,
 }
 
-/// The style layers of one layer of the tiles.
+/// The style layers that read one layer of the tiles.
 #[derive(Clone, Copy)]
 pub(super) struct WatchedLayer<'a> {
     pub watch: &'a StyleWatch<'a>,
@@ -30,7 +30,7 @@ pub(super) struct WatchedLayer<'a> {
 }
 
 impl<'a> StyleWatch<'a> {
-    /// `deepest` is the archive's deepest zoom.
+    /// Creates a watch in which nothing is drawn yet. `deepest` is the archive's highest zoom.
     pub fn new(style: &'a MapStyle, sprites: Option<&'a Sprites>, deepest: u8) -> Self {
         let has_drawn = style.painters.iter().map(|_| AtomicBool::new(false)).collect();
         Self { style, sprites, deepest: style.deepest_zoom(deepest), has_drawn }
@@ -40,7 +40,7 @@ impl<'a> StyleWatch<'a> {
         self.style.painters.iter().positions(|painter| painter.source_layer == source_layer).collect()
     }
 
-    /// The zooms of the map at which a style layer is drawn.
+    /// Returns the zooms of the map at which a style layer is drawn.
     pub fn active_zooms(&self, painter: &Painter) -> impl Iterator<Item = u8> {
         (0..=self.deepest.clamp(MAX_MAP_ZOOM, MAX_ZOOM)).filter(|&zoom| painter.is_active(zoom))
     }
@@ -56,14 +56,16 @@ impl<'a> StyleWatch<'a> {
         let mut selects = None;
         for zoom in self.active_zooms(painter) {
             context.zoom = Some(zoom.into());
-            selects.take_if(|_| painter.filter_inputs.zoom);
+            if painter.filter_inputs.zoom {
+                selects = None;
+            }
             if *selects.get_or_insert_with(|| painter.selects(context)) {
                 visit(zoom, context);
             }
         }
     }
 
-    /// The zooms of the map at which tiles of zoom `z` are drawn, with a bit for each.
+    /// Returns the zooms of the map at which tiles of zoom `z` are drawn, with a bit for each.
     pub fn zooms_served_by(&self, z: u8) -> u32 {
         let served = self.style.zooms_served_by(z, self.deepest);
         served.filter(|&zoom| zoom <= MAX_ZOOM).fold(0, |zooms, zoom| zooms | 1 << zoom)

@@ -1,4 +1,4 @@
-//! Holds the rules that compare tiles to a version that tries every sample of every tile.
+//! Compares `seam` and `zoom-gap` with a brute-force version that tries every sample of every tile.
 
 use std::collections::BTreeMap;
 
@@ -54,7 +54,7 @@ impl Content {
     }
 }
 
-/// Its east side may lean by a slope that meets no sample exactly.
+/// Generates a patch. Its east side may lean, with a slope that never passes exactly through a sample.
 fn patch() -> impl Strategy<Value = Patch> {
     let low = || prop::sample::select(vec![-1, -1, -1, 0, 2, 5]);
     let high = || prop::sample::select(vec![17, 17, 17, 16, 13, 8]);
@@ -82,7 +82,7 @@ struct Map {
 }
 
 impl Map {
-    /// Lays runs end to end. One whose index is past the contents is a gap.
+    /// Lays runs end to end, from pairs of a length and an index into `contents`. An index past the end makes a gap.
     fn new(contents: Vec<Content>, lengths: &[(u64, usize)]) -> Self {
         let mut runs = Vec::new();
         let mut start = 0;
@@ -91,7 +91,9 @@ impl Map {
             if start == end {
                 break;
             }
-            runs.extend((index < contents.len()).then_some((start..end, index)));
+            if index < contents.len() {
+                runs.push((start..end, index));
+            }
             start = end;
         }
         Self { contents, runs }
@@ -132,7 +134,7 @@ impl Map {
         [[-1, 0], [1, 0], [0, -1], [0, 1]].into_iter().filter(has_seam).count() as u64
     }
 
-    /// Whether the samples of zoom `z` in a block of `tile` are all covered, or all bare; `None` if they differ.
+    /// Returns whether the samples of zoom `z` in a block of `tile` are covered, or `None` if only some of them are.
     fn block(&self, tile: Address, [column, row]: [i64; 2], z: u8, layer: usize) -> Option<bool> {
         let per_block = 2 << (z + 1 - tile.z);
         let first_x = (i64::from(tile.x) * 8 + column) * per_block;
@@ -145,7 +147,7 @@ impl Map {
 
     fn repeats_parent(&self, tile: Address, layer: usize) -> bool {
         let above = parent(tile).unwrap();
-        // Each tile as its children see it.
+        // This looks at one quarter of a tile, with the blocks that the child in that quarter has.
         let seen =
             |tile: Address, quarter: Quarter, block: [i64; 2]| self.block(child(tile, quarter), block, tile.z, layer);
         let blocks = (0..8).cartesian_product(0..8).cartesian_product(Quarter::ALL);
@@ -164,7 +166,7 @@ impl Map {
     }
 }
 
-/// Counts by rule, zoom and layer.
+/// The numbers of findings, by rule, zoom and layer.
 type Counts = BTreeMap<(Rule, u8, String), u64>;
 
 fn by_brute_force(map: &Map, tiles: impl Iterator<Item = u64>) -> Counts {

@@ -7,7 +7,7 @@ use itertools::Itertools;
 use super::pyramid::{Quarter, child, parent};
 use crate::base::tile::{Address, Ids, zoom_of};
 
-/// Some tiles of one zoom, and at least one.
+/// A non-empty set of tiles of one zoom.
 pub(super) enum TileSet {
     Run(Ids),
     Rectangle {
@@ -15,7 +15,7 @@ pub(super) enum TileSet {
         columns: Range<u32>,
         rows: Range<u32>,
     },
-    /// The child in that quarter of each tile of a run.
+    /// For each tile of the run `parents`, its child in `quarter`.
     Children {
         parents: Ids,
         quarter: Quarter,

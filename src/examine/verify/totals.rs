@@ -1,4 +1,4 @@
-//! Adds up findings by rule, zoom and layer, per addressed tile, less the known exceptions.
+//! Adds up findings by rule, zoom and layer. A finding counts once in each addressed tile that no exception covers.
 
 use std::cmp::Reverse;
 use std::collections::BTreeSet;
@@ -18,9 +18,9 @@ use crate::base::support::stats::add;
 use crate::base::tile::{Address, Cell};
 use crate::compare::known::{Allowed, Known, Subject};
 
-/// For each rule, severity and layer.
+/// The maximum number of examples for each rule, severity and layer.
 const MAX_EXAMPLES: usize = 3;
-/// Findings about the archive as a whole are each of another kind, so more of them are worth reading.
+/// Findings that are about no particular tile usually differ from each other, so more of them are worth reading.
 const MAX_ARCHIVE_EXAMPLES: usize = 12;
 /// Breaches of a schema are listed by key, and some by value too. Missing images are listed by name.
 const MAX_BREACH_EXAMPLES: usize = 256;
@@ -28,9 +28,10 @@ const MAX_BREACH_EXAMPLES: usize = 256;
 /// For each rule, severity and layer, a page can draw this many findings besides the examples.
 const MAX_OTHER_SPOTS: usize = 200;
 
-/// Of one run. Past that, a region excuses no more of its tiles.
+/// An exception with a `region` is tested on at most this many tiles of one finding. It does not cover the rest.
 const MAX_TILES_EXCUSED: usize = 1 << 16;
 
+/// The total of one rule's findings of one severity, in one zoom and layer.
 #[derive(Clone, Debug, Serialize)]
 pub(crate) struct FindingGroup {
     pub rule: Rule,
@@ -42,6 +43,7 @@ pub(crate) struct FindingGroup {
     pub worst: Worst,
 }
 
+/// One finding that a report shows in full.
 #[derive(Clone, Debug, Serialize)]
 pub(crate) struct Example {
     pub rule: Rule,
@@ -52,7 +54,7 @@ pub(crate) struct Example {
     pub key: Option<String>,
     pub value: Option<serde_json::Value>,
     pub detail: String,
-    /// For a breach of the schema or a missing image, how many findings are like it.
+    /// For a breach of the schema or a missing image, the number of findings that this example stands for.
     pub count: Option<u64>,
     #[serde(skip)]
     pub spot: Option<Spot>,
@@ -63,20 +65,27 @@ pub(crate) struct Example {
 }
 
 impl Example {
-    /// The name of the landmark that failed, if it is about one.
+    /// Returns the name of the landmark that failed, if the example is about one.
     pub fn landmark(&self) -> Option<&str> {
-        self.value.as_ref().filter(|_| self.rule == Rule::Landmark)?.as_str()
+        if self.rule != Rule::Landmark {
+            return None;
+        }
+        self.value.as_ref()?.as_str()
     }
 
+    /// Whether a finding is about the same missing image or the same breach, and so needs no example of its own.
     fn stands_for(&self, finding: &Finding) -> bool {
         if self.rule == Rule::MissingIcon {
             return self.value == finding.value;
         }
-        let has_its_value = |breach: Breach| !breach.is_listed_by_value() || self.value == finding.value;
-        self.breach == finding.breach && self.key == finding.key && finding.breach.is_some_and(has_its_value)
+        let Some(breach) = finding.breach else { return false };
+        self.breach == Some(breach)
+            && self.key == finding.key
+            && (!breach.is_listed_by_value() || self.value == finding.value)
     }
 }
 
+/// The key under which findings are added up. Each topic has its own limit on examples.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 struct Topic {
     rule: Rule,
@@ -121,12 +130,12 @@ pub(super) struct FindingTotals<'a> {
     layers: &'a LayerTable,
     exceptions: Vec<Exception<'a>>,
     topics: FxHashMap<Topic, TopicTotals>,
-    /// Findings that exceptions covered.
+    /// The number of findings that exceptions covered.
     pub known: u64,
     /// The result of each landmark, in the order of the settings.
     pub landmarks: Vec<LandmarkResult>,
     pub notes: Vec<String>,
-    /// About the settings, not the archive.
+    /// Warnings about the settings, as opposed to findings about the archive.
     pub warnings: Vec<String>,
 }
 
@@ -145,7 +154,7 @@ impl<'a> FindingTotals<'a> {
         }
     }
 
-    /// Adds a finding that concerns no one tile or layer.
+    /// Adds a finding that is about the archive as a whole, and has no tile or layer.
     pub fn add_to_archive(&mut self, finding: &Finding) {
         self.add(None, None, finding);
     }
@@ -158,7 +167,8 @@ impl<'a> FindingTotals<'a> {
         true
     }
 
-    /// `None` if the rule is allowed, or exceptions cover the finding in all of `tiles`.
+    /// Applies the exceptions to a finding, and returns the tiles in which it still counts. Returns `None` if the rule
+    /// is allowed, or if exceptions cover the finding in all of `tiles`.
     pub fn without_known<'t>(
         &mut self,
         tiles: Option<&'t TileSet>,
@@ -185,6 +195,7 @@ impl<'a> FindingTotals<'a> {
         }
     }
 
+    /// Adds a finding to its group, and keeps it as an example if there is room.
     fn count(&mut self, counted: &Counted<'_>, layer: Option<LayerId>, finding: &Finding) {
         let rule = finding.rule;
         let tiles = counted.all;
@@ -202,18 +213,14 @@ impl<'a> FindingTotals<'a> {
         add(&mut group.count, finding.count, counted.tiles);
         group.worst.include(finding.worst);
         let is_tallied = finding.breach.is_some() || rule == Rule::MissingIcon;
-        let mut tallied = topic.examples.iter_mut().take_while(|_| is_tallied);
-        if let Some(count) = tallied.find(|example| example.stands_for(finding)).and_then(|it| it.count.as_mut()) {
-            return add(count, finding.count, counted.tiles);
+        if is_tallied
+            && let Some(example) = topic.examples.iter_mut().find(|example| example.stands_for(finding))
+            && let Some(count) = &mut example.count
+        {
+            add(count, finding.count, counted.tiles);
+            return;
         }
-        let max_examples = match tiles {
-            // The user wrote each landmark, and wants to hear of each.
-            _ if rule == Rule::Landmark => usize::MAX,
-            _ if matches!(rule, Rule::Schema | Rule::StyleUnmet | Rule::MissingIcon) => MAX_BREACH_EXAMPLES,
-            Some(_) => MAX_EXAMPLES,
-            None => MAX_ARCHIVE_EXAMPLES,
-        };
-        let list = if topic.examples.len() < max_examples {
+        let list = if topic.examples.len() < max_examples(rule, tiles) {
             &mut topic.examples
         } else if finding.spot.is_some() && topic.other_spots.len() < MAX_OTHER_SPOTS {
             &mut topic.other_spots
@@ -236,6 +243,7 @@ impl<'a> FindingTotals<'a> {
         });
     }
 
+    /// Finds the tiles in which exceptions cover a finding, and marks those exceptions as used.
     fn excused(&mut self, finding: &Finding, layer: Option<LayerId>, tiles: Option<&TileSet>) -> Excused {
         let mut excused = Excused::default();
         for exception in self.exceptions.iter_mut().filter(|exception| exception.known.rule == finding.rule) {
@@ -253,9 +261,7 @@ impl<'a> FindingTotals<'a> {
             }
             let is_covered = |tile: &Address| known.covers(Cell::of_tile(*tile));
             let covered: Vec<Address> = match (tiles, known.tile) {
-                (Some(tiles), Some(tile)) => {
-                    Some(tile).filter(|tile| tiles.contains(*tile) && is_covered(tile)).into_iter().collect()
-                }
+                (Some(tiles), Some(tile)) if tiles.contains(tile) && is_covered(&tile) => vec![tile],
                 (Some(tiles), None) if !known.region.is_empty() => {
                     tiles.iter().take(MAX_TILES_EXCUSED).filter(is_covered).collect()
                 }
@@ -268,7 +274,7 @@ impl<'a> FindingTotals<'a> {
         excused
     }
 
-    /// That of the rule's worst finding so far.
+    /// Returns the severity of the rule's worst finding so far.
     pub fn severity(&self, rule: Rule) -> Option<Severity> {
         self.topics.keys().filter(|topic| topic.rule == rule).map(|topic| topic.severity).max()
     }
@@ -299,7 +305,18 @@ impl<'a> FindingTotals<'a> {
     }
 }
 
-/// The most severe first, and one of each rule and layer before a second of any.
+fn max_examples(rule: Rule, tiles: Option<&TileSet>) -> usize {
+    match rule {
+        // The user wrote each landmark, and wants to know about every one that fails.
+        Rule::Landmark => usize::MAX,
+        Rule::Schema | Rule::StyleUnmet | Rule::MissingIcon => MAX_BREACH_EXAMPLES,
+        _ if tiles.is_some() => MAX_EXAMPLES,
+        _ => MAX_ARCHIVE_EXAMPLES,
+    }
+}
+
+/// Sorts examples with the most severe first. Within a severity, each rule and layer gets one example before any gets a
+/// second.
 fn ranked<'a>(by_topic: impl Iterator<Item = &'a Vec<Example>>) -> Vec<Example> {
     let commonest_first = |example: &&Example| Reverse(example.count);
     let ranked = by_topic.flat_map(|examples| examples.iter().sorted_by_key(commonest_first).enumerate());

@@ -1,4 +1,4 @@
-//! What is being verified, and how.
+//! The inputs of one run of `verify`, and the questions that rules ask about them.
 
 use std::collections::BTreeMap;
 
@@ -23,15 +23,15 @@ pub(super) struct Verification<'a> {
     pub filter: &'a TileFilter,
     pub runs: ScanRuns,
     pub layers: LayerTable,
-    /// Empty if it cannot be read.
+    /// The archive's metadata. It is empty if it cannot be read.
     pub metadata: Metadata,
-    /// `None` unless the metadata has a well-formed `vector_layers`.
+    /// The layers in `vector_layers`, or `None` if that is missing or malformed.
     pub declared_layers: Option<Vec<DeclaredLayer>>,
     pub bounds: Option<Bounds>,
-    /// Those that have tiles.
+    /// The range from the lowest to the highest zoom that has tiles, or `None` if there are no tiles.
     pub zooms: Option<Zooms>,
     pub style: Option<StyleWatch<'a>>,
-    /// What the judged tiles hold. It stays empty until the scan is over.
+    /// What the judged tiles contain. It stays empty until the scan is over.
     pub contents: Contents,
 }
 
@@ -39,6 +39,10 @@ impl<'a> Verification<'a> {
     pub fn new(archive: &'a Archive, settings: &'a Settings, filter: &'a TileFilter) -> Result<Self> {
         let metadata = archive.metadata().unwrap_or_default();
         let zooms = occupied_zooms(archive)?;
+        let style = match (&settings.style, zooms) {
+            (Some(style), Some(zooms)) => Some(StyleWatch::new(style, settings.sprites.as_ref(), zooms.max)),
+            _ => None,
+        };
         Ok(Self {
             archive,
             settings,
@@ -48,40 +52,38 @@ impl<'a> Verification<'a> {
             declared_layers: metadata.vector_layers().ok(),
             bounds: archive.declared_bounds(&metadata),
             zooms,
-            style: settings
-                .style
-                .as_ref()
-                .zip(zooms)
-                .map(|(style, zooms)| StyleWatch::new(style, settings.sprites.as_ref(), zooms.max)),
+            style,
             metadata,
             contents: Contents::default(),
         })
     }
 
-    /// Whether the tiles have real addresses. The address of a lone tile's file is made up.
+    /// Whether the tiles have real addresses. A single tile file has only a made-up address.
     pub fn has_addresses(&self) -> bool {
         self.archive.single_tile().is_none()
     }
 
+    /// Whether the filter selects by tile, zoom or bounding box, as opposed to only by layer.
     pub fn is_narrowed_to_tiles(&self) -> bool {
         !self.filter.tiles.is_empty() || !self.filter.zooms.is_empty() || self.filter.bounds.is_some()
     }
 
-    /// Whether a tile that is not read, at a zoom that is, is absent.
+    /// Whether the scan reads every tile of the zooms that it reads. Only then is a tile that it did not see absent.
     pub fn reads_whole_zooms(&self) -> bool {
         self.filter.tiles.is_empty() && self.filter.bounds.is_none()
     }
 
+    /// Whether the filter selects a tile, so that findings in it are reported.
     pub fn is_judged(&self, tile: Address) -> bool {
         self.runs.is_judged(tile.id()) && self.filter.select(tile.ids()).tiles() > 0
     }
 
-    /// Whether the archive is known to lack a tile. A tile that damage puts out of reach is not absent.
+    /// Whether the archive is known to lack a tile. A tile that cannot be looked up because of damage is not absent.
     pub fn is_absent(&self, tile: Address) -> bool {
         self.archive.entries_with_faults(&[tile.ids()]).is_ok_and(|mut entries| entries.next().is_none())
     }
 
-    /// Reads one feature again, so that a finding can describe it. `None` if that fails.
+    /// Reads one feature's attributes again, so that a finding can describe it. Returns `None` if that fails.
     pub fn attributes_of(&self, tile: Address, layer: LayerId, index: usize) -> Option<Attributes> {
         let entry = self.archive.entries_with_faults(&[tile.ids()]).ok()?.next()?.ok()?;
         let mut reader = Reader::new(self.archive);
@@ -101,9 +103,9 @@ impl<'a> Verification<'a> {
         self.declared_layers.iter().flatten().find(|layer| layer.name == name)
     }
 
-    /// Whether a layer is seen or declared. One that `--layer` leaves out counts as seen if a tile has it.
+    /// Whether a layer is in a tile or is declared in the metadata. That includes a layer that `--layer` excludes.
     pub fn knows_layer(&self, name: &str) -> bool {
-        self.has_seen(name) || self.layers.was_passed_over(name) || self.declared_layer(name).is_some()
+        self.has_seen(name) || self.layers.was_filtered_out(name) || self.declared_layer(name).is_some()
     }
 
     pub fn has_line_layer(&self) -> bool {

@@ -24,20 +24,20 @@ pub(crate) enum RuleStatus {
 pub(crate) struct Verified {
     pub tiles: u64,
     pub polygons: u64,
-    /// Findings that `[[known]]` exceptions covered.
+    /// The number of findings that `[[known]]` exceptions covered.
     pub known: u64,
     pub statuses: BTreeMap<Rule, RuleStatus>,
-    /// By rule, zoom and layer.
+    /// The totals for each rule, zoom and layer.
     pub groups: Vec<FindingGroup>,
-    /// The most severe first.
+    /// The examples, with the most severe first.
     pub examples: Vec<Example>,
-    /// Seams and zoom gaps that are not among the examples. Only a page shows them.
+    /// The seams and zoom gaps that are not among the examples. Only the HTML page shows them.
     pub other_spots: Vec<Example>,
-    /// These are in the order of the settings.
+    /// The result of each landmark, in the order of the settings.
     pub landmarks: Vec<LandmarkResult>,
     pub geometry_stats: Vec<GeometryStats>,
     pub notes: Vec<String>,
-    /// Settings that name something which the archive lacks.
+    /// Warnings about settings, for example one that names a layer which the archive lacks.
     pub setting_warnings: Vec<String>,
 }
 
@@ -54,7 +54,7 @@ impl Verified {
         self.sum(|group| group.rule == rule)
     }
 
-    /// The first error of each rule in each layer, and the first failure of each landmark.
+    /// Returns the first error of each rule in each layer, and the first failure of each landmark.
     pub fn first_errors(&self) -> impl Iterator<Item = &Example> {
         let errors = self.examples.iter().filter(|example| example.level == Severity::Error);
         errors.unique_by(|example| (example.rule, &example.layer, example.landmark()))

@@ -1,20 +1,21 @@
-//! The zooms that an archive has tiles at, and the one that clients take for its deepest.
+//! Finds the zooms at which an archive has tiles, and the maximum zoom that clients use.
 
 use crate::base::support::error::{ErrorKind, Result};
 use crate::base::tile::{END_ID, Zooms, first_id, zoom_of};
 use crate::read::archive::Archive;
 
-/// From the shallowest to the deepest; `None` if there is no tile. It reads one directory or so for each zoom.
+/// Returns the range from the lowest to the highest zoom that has tiles, or `None` if there are no tiles. It reads
+/// about one directory for each zoom.
 pub(crate) fn occupied_zooms(archive: &Archive) -> Result<Option<Zooms>> {
-    let Some(shallowest) = next_zoom(archive, 0)? else { return Ok(None) };
-    let mut deepest = shallowest;
-    while let Some(z) = next_zoom(archive, deepest + 1)? {
-        deepest = z;
+    let Some(min) = next_zoom(archive, 0)? else { return Ok(None) };
+    let mut max = min;
+    while let Some(z) = next_zoom(archive, max + 1)? {
+        max = z;
     }
-    Ok(Some(Zooms { min: shallowest, max: deepest }))
+    Ok(Some(Zooms { min, max }))
 }
 
-/// Clients overzoom the zoom that the archive declares to be its deepest.
+/// Returns the zoom whose tiles clients overzoom: the declared maximum zoom, or else the highest zoom that has tiles.
 pub(crate) fn deepest_zoom(archive: &Archive) -> Result<u8> {
     match archive.declared_zooms(&archive.metadata()?)?.max {
         Some(declared) => Ok(declared),
@@ -22,7 +23,7 @@ pub(crate) fn deepest_zoom(archive: &Archive) -> Result<u8> {
     }
 }
 
-/// The first zoom from `z` on that has a tile which can be read.
+/// Returns the first zoom from `z` on that has a readable entry.
 fn next_zoom(archive: &Archive, z: u8) -> Result<Option<u8>> {
     let onward = first_id(z)..END_ID;
     if onward.is_empty() {

@@ -47,7 +47,7 @@ fn unmatched_parts(landmark: &Landmark, verification: &Verification<'_>) -> Vec<
 pub(super) fn warnings(landmark: &Landmark, result: &LandmarkResult, verification: &Verification<'_>) -> Vec<String> {
     let Landmark { name, layer, .. } = landmark;
     if let Some(unknown) = unknown_name(landmark, verification) {
-        return vec![format!("landmark {} names {unknown}, which is neither seen nor declared", quoted(name))];
+        return vec![format!("landmark {} names {unknown}, which is not in the tiles or the metadata", quoted(name))];
     }
     let mut warnings = Vec::new();
     if let Some((first, occupied)) = landmark.from_zoom.zip(verification.zooms)
