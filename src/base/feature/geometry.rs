@@ -1,4 +1,5 @@
-//! A feature's drawing commands and points: kept without loss, cut into components, and traced as a viewer traces it.
+//! Stores a feature's drawing commands and points without loss, splits them into components, and traces them as a
+//! viewer does.
 
 use std::ops::Range;
 
@@ -21,10 +22,10 @@ impl GeometryType {
     }
 }
 
-/// Absolute x and y. No tile within the size limit can move a cursor past 2^58.
+/// The absolute x and y of a vertex. No tile within the size limit can move the cursor past 2^58.
 pub(crate) type Point = [i64; 2];
 
-/// Twice the signed area. It is positive for an exterior ring, which runs clockwise on screen.
+/// Returns twice the signed area of a ring. It is positive for an exterior ring, which runs clockwise on screen.
 pub(crate) fn double_area(ring: &[Point]) -> i128 {
     let Some(mut previous) = ring.last() else { return 0 };
     let mut sum = 0_i128;
@@ -52,7 +53,7 @@ impl Command {
     pub const MOVE: Self = Self { id: CommandId::Move, count: 1 };
     pub const CLOSE: Self = Self { id: CommandId::Close, count: 1 };
 
-    /// How many points follow it.
+    /// Returns the number of points that follow this command.
     pub fn points(self) -> usize {
         if self.id == CommandId::Close { 0 } else { self.count as usize }
     }
@@ -64,7 +65,7 @@ pub(crate) struct Geometry {
     pub commands: Vec<Command>,
 }
 
-/// A point, a line, or an outer ring with its holes: the stretches of a [`Geometry`] that it takes.
+/// A point, a line, or an outer ring with its holes. The ranges are indices into the lists of a [`Geometry`].
 #[derive(Clone, Debug)]
 pub(crate) struct Component {
     pub commands: Range<usize>,
@@ -72,7 +73,7 @@ pub(crate) struct Component {
 }
 
 impl Geometry {
-    /// Each command with its points.
+    /// Yields each command with its points.
     pub fn steps(&self) -> impl Iterator<Item = (Command, &[Point])> {
         steps(&self.commands, &self.points)
     }
@@ -92,9 +93,10 @@ impl Geometry {
         }
     }
 
-    /// Lists the components, whose order means nothing. False if the geometry is irregular, and so has none.
+    /// Fills `components` with the components of this geometry, whose order has no meaning. Returns false if the
+    /// geometry is irregular (it breaks the grammar, or has a ring with no area), because it then has no components.
     ///
-    /// Points have no commands of their own: each is drawn by [`Command::MOVE`].
+    /// The component of a point has an empty range of commands. Each point is drawn by [`Command::MOVE`].
     pub fn split(&self, kind: GeometryType, components: &mut Vec<Component>) -> bool {
         components.clear();
         if !self.is_grammatical(kind) {
@@ -111,7 +113,8 @@ impl Geometry {
             let commands = first..first + commands_per_path;
             let points = points_end..points_end + 1 + self.commands[first + 1].points();
             points_end = points.end;
-            // Every line is a component, as every outer ring is.
+            // A ring with the same winding as the first ring starts a new component, and any other ring is a hole.
+            // Lines all get the same sign, so each line starts a new component.
             let sign = if kind == GeometryType::LINE { 1 } else { double_area(&self.points[points.clone()]).signum() };
             match components.last_mut() {
                 _ if sign == 0 => return false,
@@ -126,13 +129,14 @@ impl Geometry {
         true
     }
 
+    /// Returns the commands and the points that draw one component.
     pub fn part(&self, component: &Component) -> (&[Command], &[Point]) {
         let commands =
             if component.commands.is_empty() { &[Command::MOVE] } else { &self.commands[component.commands.clone()] };
         (commands, &self.points[component.points.clone()])
     }
 
-    /// The geometry that draws these components of a regular one, in their order.
+    /// Returns a geometry that draws the given components in the given order. This geometry must be regular.
     pub fn rearranged(&self, components: &[Component]) -> Self {
         let points = components.iter().flat_map(|component| self.part(component).1).copied().collect();
         let commands: Vec<Command> =
@@ -157,10 +161,12 @@ pub(crate) fn steps<'a>(
         .map(move |&command| (command, points.split_off(..command.points()).expect("counts match the points")))
 }
 
-/// The points, lines or rings that MapLibre gets from a geometry, however irregular. A closed ring ends on its start.
+/// The points, lines or rings that MapLibre gets from a geometry, even from an irregular one. The last point of a
+/// closed ring is a copy of its first point.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Paths {
     pub points: Vec<Point>,
+    /// The index in `points` at which each path starts.
     starts: Vec<usize>,
 }
 
@@ -176,7 +182,8 @@ impl Paths {
                 }
                 (_, None) => {}
                 (CommandId::Line, _) => self.points.extend_from_slice(points),
-                // Further copies draw nothing more, and a count must not size an allocation.
+                // More than two copies would draw nothing new. The count comes from the tile, so it must not decide how
+                // much memory is allocated.
                 (CommandId::Close, Some(&start)) => {
                     self.points.extend(std::iter::repeat_n(self.points[start], command.count.min(2) as usize))
                 }

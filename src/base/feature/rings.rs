@@ -4,10 +4,10 @@ use std::cmp::Reverse;
 
 use super::{Paths, Point, double_area};
 
-/// MapLibre draws this many rings of a polygon, and drops the smaller holes.
+/// MapLibre draws at most this many rings of a polygon. If there are more, it drops the smallest holes.
 pub(crate) const MAX_RINGS: usize = 500;
 
-/// The least and the greatest corner.
+/// Returns the minimum and the maximum corner of the bounding box.
 pub(crate) fn bounds(points: &[Point]) -> [Point; 2] {
     let mut low = points.first().copied().unwrap_or_default();
     let mut high = low;
@@ -20,7 +20,7 @@ pub(crate) fn bounds(points: &[Point]) -> [Point; 2] {
 
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Ring {
-    /// Its place among the paths.
+    /// The index of the ring in its [`Paths`].
     pub index: usize,
     pub double_area: i128,
 }
@@ -28,13 +28,14 @@ pub(crate) struct Ring {
 pub(crate) struct Polygon<'a> {
     /// The rings that are drawn, the outer one first.
     pub rings: &'a [Ring],
-    /// How many there were before the clamp.
+    /// The number of rings before the limit of [`MAX_RINGS`] was applied.
     pub all_rings: usize,
 }
 
 #[derive(Default)]
 pub(crate) struct Polygons {
     rings: Vec<Ring>,
+    /// The index in `rings` at which each polygon starts.
     starts: Vec<usize>,
 }
 
@@ -45,6 +46,8 @@ impl Polygons {
         polygons
     }
 
+    /// Replaces the polygons with those of `paths`. A ring with the same winding as the first ring starts a new
+    /// polygon, and any other ring is a hole. A ring with no area is dropped, unless it is the only ring.
     pub fn group(&mut self, paths: &Paths) {
         self.rings.clear();
         self.starts.clear();

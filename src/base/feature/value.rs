@@ -1,4 +1,4 @@
-//! Attribute values, exact in type and bits.
+//! Attribute values, which keep their exact type and bits.
 
 use std::borrow::Cow;
 
@@ -20,30 +20,40 @@ pub(crate) enum Value<'a> {
     Uint(u64),
     Sint(i64),
     Bool(bool),
-    /// The bytes of a message with no type or several. Viewers differ on these, so nothing in them is absorbed.
+    /// The bytes of a message that has no type, or several types. Viewers disagree on what such a message means, so
+    /// every byte of it counts as content.
     #[display("{}", _0.escape_ascii())]
     Irregular(Cow<'a, [u8]>),
 }
 
 impl<'a> Value<'a> {
-    /// The one spelling that all numbers of this value share. Nothing is rounded.
+    /// Converts a number to the one representation that all equal numbers share. For example, the float `1.0` and the
+    /// uint `1` both become `Int(1)`. Nothing is rounded.
     pub fn by_value(self) -> Self {
-        let whole =
-            |number: i128| i64::try_from(number).map(Self::Int).or_else(|_| u64::try_from(number).map(Self::Uint)).ok();
-        let real = |number: f64| {
-            let bits = if number.is_nan() { QUIET_NAN } else { number.to_bits() };
-            (number.fract() == 0.0).then(|| whole(number as i128)).flatten().unwrap_or(Self::Double(bits))
-        };
         match self {
-            Self::Float(bits) => real(f32::from_bits(bits).into()),
-            Self::Double(bits) => real(f64::from_bits(bits)),
+            Self::Float(bits) => Self::from_real(f32::from_bits(bits).into()),
+            Self::Double(bits) => Self::from_real(f64::from_bits(bits)),
             Self::Sint(number) => Self::Int(number),
             Self::Uint(number) => i64::try_from(number).map_or(self, Self::Int),
             other => other,
         }
     }
 
-    /// An integer beyond 2^53 gives the nearest double.
+    /// Returns an integer if the number is whole and fits in 64 bits, and a double in every other case.
+    fn from_real(number: f64) -> Self {
+        if number.fract() == 0.0 {
+            let whole = number as i128;
+            if let Ok(signed) = i64::try_from(whole) {
+                return Self::Int(signed);
+            }
+            if let Ok(unsigned) = u64::try_from(whole) {
+                return Self::Uint(unsigned);
+            }
+        }
+        Self::Double(if number.is_nan() { QUIET_NAN } else { number.to_bits() })
+    }
+
+    /// Returns the value as a double, if it is a number. An integer beyond 2^53 is rounded to the nearest double.
     #[inline(always)]
     pub fn number(&self) -> Option<f64> {
         match *self {
@@ -55,12 +65,12 @@ impl<'a> Value<'a> {
         }
     }
 
-    /// Rounds a number as this value was rounded, so that the two can be compared. Only a float loses anything.
+    /// Rounds `number` to the precision of this value, so that the two can be compared. Only a 32-bit float rounds.
     pub fn at_own_precision(&self, number: f64) -> f64 {
         if matches!(self, Self::Float(_)) { f64::from(number as f32) } else { number }
     }
 
-    /// A value that outlives the bytes that it was read from.
+    /// Returns a value that does not borrow from the tile's bytes.
     pub fn into_owned(self) -> Value<'static> {
         match self {
             Self::String(text) => Value::String(text.into_owned().into()),

@@ -9,10 +9,11 @@ use serde::Serialize;
 use super::{Ids, MapPoint};
 
 pub(crate) const MAX_ZOOM: u8 = 31;
-/// One past the last id of the deepest zoom.
+/// One past the last id of the highest zoom.
 pub(crate) const END_ID: u64 = first_id(MAX_ZOOM + 1);
 
-/// The number of tiles at all shallower zooms: 1 + 4 + 16 + ..., which in binary is 0101...
+/// Returns the first id of a zoom. This is the number of tiles at all lower zooms: 1 + 4 + 16 + ..., which in binary
+/// is `0101...01`.
 pub(crate) const fn first_id(z: u8) -> u64 {
     if z == 0 { 0 } else { 0x5555_5555_5555_5555 >> (64 - 2 * z as u32) }
 }
@@ -21,12 +22,13 @@ pub(crate) fn zoom_ids(z: u8) -> Ids {
     first_id(z)..first_id(z + 1)
 }
 
-/// The zoom of an id below [`END_ID`].
+/// Returns the zoom of an id, which must be below [`END_ID`]. Zoom `z` starts at id `(4^z - 1) / 3`, and this
+/// solves that formula for `z`.
 pub(crate) fn zoom_of(id: u64) -> u8 {
     ((3 * id + 1).ilog2() / 2) as u8
 }
 
-/// A tile's address, rows counted from the north. It is always inside its zoom.
+/// A tile's address, with rows counted from the north. The column and the row are always valid for the zoom.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, derive_more::Display)]
 #[display("{z}/{x}/{y}")]
 #[non_exhaustive]
@@ -48,7 +50,7 @@ impl Address {
         Ok(Self { z: z as u8, x: x as u32, y: y as u32 })
     }
 
-    /// Whether a zoom is a valid one, and a column or a row lies beyond its edge.
+    /// Whether the zoom is valid, but the column or the row lies beyond the edge of the map.
     pub fn is_off_the_map(z: i64, x: i64, y: i64) -> bool {
         Self::new(z, 0, 0).is_ok() && Self::new(z, x, y).is_err()
     }
@@ -72,20 +74,20 @@ impl Address {
         (1 << self.z) - 1 - self.y
     }
 
-    /// The tile that holds a point; beyond the map's edge, the nearest one.
+    /// Returns the tile that contains a point. For a point beyond the edge of the map, it returns the nearest tile.
     pub fn at(lon: f64, lat: f64, z: u8) -> Self {
         let last = f64::from(z).exp2() - 1.0;
         let [x, y] = MapPoint::at(lon, lat).on_grid(z).map(|index| index.min(last) as u32);
         Self { z, x, y }
     }
 
-    /// The point at these shares of the tile's side from its top left corner.
+    /// Returns a point in the tile. `x` and `y` are fractions of the tile's side, measured from its top left corner.
     pub fn point(self, x: f64, y: f64) -> MapPoint {
         let tiles_across = f64::from(self.z).exp2();
         MapPoint { x: (f64::from(self.x) + x) / tiles_across, y: (f64::from(self.y) + y) / tiles_across }
     }
 
-    /// `z7-x68-y39`, for file names.
+    /// Returns the address in a form for file names, such as `z7-x68-y39`.
     pub fn stem(self) -> String {
         format!("z{}-x{}-y{}", self.z, self.x, self.y)
     }

@@ -15,12 +15,12 @@ pub(crate) struct Bounds {
 }
 
 impl Bounds {
-    /// West, south, east and north.
+    /// Returns west, south, east and north, in that order.
     pub fn edges(self) -> [f64; 4] {
         [self.west, self.south, self.east, self.north]
     }
 
-    /// The smallest box that holds both. Neither may cross the antimeridian.
+    /// Returns the smallest box that contains both boxes. Neither may cross the antimeridian.
     pub fn hull(self, other: Self) -> Self {
         Self {
             west: self.west.min(other.west),
@@ -30,8 +30,8 @@ impl Bounds {
         }
     }
 
-    /// MapLibre does not let declared bounds cross the antimeridian. It takes the smaller longitude for the west, and so
-    /// asks for the opposite region. If these bounds cross it, this returns the words that explain the fault.
+    /// Returns an explanation of the fault if these bounds cross the antimeridian. MapLibre does not support that in
+    /// declared bounds: it uses the smaller longitude as the west edge, and so requests the opposite region.
     pub fn antimeridian_fault(self) -> Option<String> {
         let Self { west, east, .. } = self;
         (west > east).then(|| {

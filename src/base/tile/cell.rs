@@ -10,9 +10,9 @@ use super::{Address, Ids, first_id, zoom_of};
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(crate) struct Cell {
     pub z: u8,
-    /// The ancestor's zoom: 0 for the whole of `z`, and `z` for one tile.
+    /// The zoom of the ancestor. At level 0 the cell is the whole of zoom `z`, and at level `z` it is one tile.
     pub level: u8,
-    /// The ancestor's place along the Hilbert curve of its zoom.
+    /// The position of the ancestor along the Hilbert curve of its zoom.
     index: u64,
 }
 
@@ -26,19 +26,20 @@ impl Cell {
         Self::holding(tile.id(), tile.z)
     }
 
+    /// Returns the tiles of zoom `z` under `ancestor`, or `None` if `z` is invalid or lower than the ancestor's zoom.
     pub fn under(ancestor: Address, z: u8) -> Option<Self> {
         let cell = Self { z, level: ancestor.z, index: ancestor.id() - first_id(ancestor.z) };
         (ancestor.z..=super::MAX_ZOOM).contains(&z).then_some(cell)
     }
 
-    /// The cell that holds a tile. A level deeper than the tile gives the tile itself.
+    /// Returns the cell at `level` that contains a tile. If `level` is above the tile's zoom, the cell is that tile.
     pub fn holding(id: u64, level: u8) -> Self {
         let z = zoom_of(id);
         let level = level.min(z);
         Self { z, level, index: (id - first_id(z)) >> (2 * (z - level)) }
     }
 
-    /// The cell of a coarser level that holds this one.
+    /// Returns the cell at a coarser level that contains this cell.
     pub fn at_level(self, level: u8) -> Self {
         Self::holding(self.ids().start, level.min(self.level))
     }
@@ -53,14 +54,14 @@ impl Cell {
         first..first + (1 << shift)
     }
 
-    /// This cell and those that touch it, at a side or a corner.
+    /// Yields this cell and the cells that touch it at a side or a corner.
     pub fn around(self) -> impl Iterator<Item = Self> {
         let Address { z, x, y } = self.ancestor();
         let beside = move |(dx, dy): (i64, i64)| Address::new(z.into(), i64::from(x) + dx, i64::from(y) + dy).ok();
         (-1..=1).cartesian_product(-1..=1).filter_map(beside).filter_map(move |tile| Self::under(tile, self.z))
     }
 
-    /// Sorts cells of one level into groups that touch.
+    /// Splits cells of one level into connected groups. Two cells are connected if they touch.
     pub fn patches(mut cells: BTreeSet<Self>) -> Vec<Vec<Self>> {
         let mut patches = Vec::new();
         while let Some(first) = cells.pop_first() {
@@ -76,17 +77,18 @@ impl Cell {
         patches
     }
 
-    /// The smallest cells, no more than `limit` of each zoom, that hold all of these.
+    /// Returns cells that cover all the given cells. The cells of each zoom are merged into larger ones, level by
+    /// level, until there are at most `limit`.
     pub fn covering(cells: impl IntoIterator<Item = Self>, limit: usize) -> Vec<Self> {
         let mut covering = Vec::new();
-        for (z, own) in &cells.into_iter().sorted_by_key(|cell| cell.z).chunk_by(|cell| cell.z) {
-            let mut own: BTreeSet<Self> = own.collect();
+        for (z, group) in &cells.into_iter().sorted_by_key(|cell| cell.z).chunk_by(|cell| cell.z) {
+            let mut at_zoom: BTreeSet<Self> = group.collect();
             for level in (0..z).rev() {
-                if own.len() > limit {
-                    own = own.into_iter().map(|cell| cell.at_level(level)).collect();
+                if at_zoom.len() > limit {
+                    at_zoom = at_zoom.into_iter().map(|cell| cell.at_level(level)).collect();
                 }
             }
-            covering.extend(own);
+            covering.extend(at_zoom);
         }
         covering
     }
@@ -96,7 +98,7 @@ impl Cell {
         [0, 1, 2, 3].map(|quarter| Self { z: self.z, level: self.level + 1, index: self.index * 4 + quarter })
     }
 
-    /// The largest cell that holds `id` and lies inside `room`, which must hold `id`.
+    /// Returns the largest cell that contains `id` and lies inside `room`. `room` must contain `id`.
     pub fn largest(id: u64, room: &Ids) -> Self {
         let fits = |cell: &Self| room.start <= cell.ids().start && cell.ids().end <= room.end;
         (0..=zoom_of(id)).map(|level| Self::holding(id, level)).find(fits).expect("one tile always fits")

@@ -6,7 +6,7 @@ use itertools::Itertools;
 
 use super::{Address, Bounds, Ids, MAX_ZOOM, TileSelection, Zooms, clip, zoom_ids};
 
-/// A tile must meet every condition that is given.
+/// A filter on tiles and layers. A tile must meet every condition that is given, and an empty list is no condition.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct TileFilter {
     pub tiles: Vec<Address>,
@@ -16,7 +16,7 @@ pub(crate) struct TileFilter {
 }
 
 impl TileFilter {
-    /// The filter that every tile and layer meets.
+    /// The filter that accepts every tile and layer.
     pub const NONE: &Self = &Self { tiles: Vec::new(), zooms: Vec::new(), bounds: None, layers: Vec::new() };
 
     pub fn is_narrowed(&self) -> bool {
@@ -31,7 +31,7 @@ impl TileFilter {
         self.zooms.is_empty() || self.zooms.iter().any(|zooms| zooms.contains(z))
     }
 
-    /// The sorted runs that the tiles and zooms allow. [`TileFilter::select`] narrows them further.
+    /// Returns the sorted runs that `tiles` and `zooms` allow. [`TileFilter::select`] then applies the bounds.
     pub fn runs(&self) -> Vec<Ids> {
         let zooms: Vec<Ids> = (0..=MAX_ZOOM).filter(|&z| self.takes_zoom(z)).map(zoom_ids).collect();
         if self.tiles.is_empty() {
@@ -40,12 +40,12 @@ impl TileFilter {
         self.tiles.iter().map(|tile| tile.id()).sorted().dedup().flat_map(|id| clip(id..id + 1, &zooms)).collect()
     }
 
-    /// The tiles of a run, which lies in one zoom, that are inside the bounds.
+    /// Selects the tiles of a run that are inside the bounds. The run must lie in one zoom.
     pub fn select(&self, ids: Ids) -> TileSelection {
         TileSelection::within(ids, self.bounds.as_ref())
     }
 
-    /// The runs of [`TileFilter::select`].
+    /// Yields the tiles that [`TileFilter::select`] selects, as runs.
     pub fn within_bounds(&self, ids: Ids) -> impl Iterator<Item = Ids> + Send + use<> {
         self.select(ids).runs()
     }

@@ -1,4 +1,4 @@
-//! Counts tiles on a grid that grows coarser as needed, so a map of any number of them stays small.
+//! Counts tiles on a grid. The grid becomes coarser as needed, so it stays small for any number of tiles.
 
 use std::collections::BTreeMap;
 
@@ -6,16 +6,16 @@ use super::{Cell, Ids, TileSelection, overlap, zoom_of};
 
 const MAX_CELLS: usize = 2048;
 
-/// Tile counts by cell, for one zoom. All its cells have one level.
+/// The tile counts of one zoom, by cell. All the cells have the same level.
 #[derive(Clone, Debug)]
 pub(crate) struct TileGrid {
     level: u8,
-    /// In id order, each with its number of tiles.
+    /// The cells in id order, each with its number of tiles.
     pub cells: Vec<(Cell, u64)>,
 }
 
 impl TileGrid {
-    /// Counts tiles in the cell that holds `id`.
+    /// Adds `tiles` to the count of the cell that contains `id`.
     fn count(&mut self, id: u64, tiles: u64) {
         let cell = Cell::holding(id, self.level);
         match self.cells.last_mut() {

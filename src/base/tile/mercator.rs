@@ -1,10 +1,11 @@
-//! Web Mercator: between degrees, the square map and metres.
+//! Converts between degrees, metres and positions on the square Web Mercator map.
 
 use std::f64::consts::PI;
 
 const EQUATOR_METRES: f64 = 40_075_017.0;
 
-/// A point as shares of the map's width and height, from the north-west. Outside 0 to 1 it is beyond the map's edge.
+/// A point on the map, as fractions of the map's width and height, measured from the north-west corner. A value
+/// outside 0 to 1 is beyond the edge of the map.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) struct MapPoint {
     pub x: f64,
@@ -18,7 +19,7 @@ impl MapPoint {
         Self { x: longitude / 360.0 + 0.5, y: 0.5 - northing / (2.0 * PI) }
     }
 
-    /// From Web Mercator's own coordinates, which are metres east and north of 0°, 0°.
+    /// Converts from Web Mercator's own coordinates, which are metres east and north of 0°, 0°.
     #[cfg(feature = "remote")]
     pub fn of_metres(east: f64, north: f64) -> Self {
         Self { x: 0.5 + east / EQUATOR_METRES, y: 0.5 - north / EQUATOR_METRES }
@@ -28,17 +29,17 @@ impl MapPoint {
         (self.x * 360.0 - 180.0, (PI * (1.0 - 2.0 * self.y)).sinh().atan().to_degrees())
     }
 
-    /// The column and the row at a zoom, with their fractions. Beyond the map's edge, those of the edge.
+    /// Returns the fractional column and row at a zoom. A point beyond the edge of the map is moved to that edge.
     pub fn on_grid(self, z: u8) -> [f64; 2] {
         [self.x, self.y].map(|share| share.clamp(0.0, 1.0) * f64::from(z).exp2())
     }
 
-    /// As a share of the map's width.
+    /// Returns the distance to another point, as a fraction of the map's width.
     pub fn distance(self, other: Self) -> f64 {
         (self.x - other.x).hypot(self.y - other.y)
     }
 
-    /// How long a share of the map's width is at this latitude.
+    /// Converts a distance from a fraction of the map's width to metres, at the latitude of this point.
     pub fn metres(self, distance: f64) -> f64 {
         let (_, latitude) = self.lon_lat();
         distance * EQUATOR_METRES * latitude.to_radians().cos()

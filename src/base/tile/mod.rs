@@ -2,15 +2,15 @@
 //!
 //! An [`Address`] is a tile's `z/x/y`. An *id* numbers every tile of every zoom as PMTiles does: zoom by zoom, and
 //! along a Hilbert curve within each zoom. A *run* ([`Ids`]) is a range of consecutive ids. A [`Cell`] is the square of
-//! tiles at one zoom that lies under one ancestor, and its ids are consecutive too. A run can hold billions of tiles,
+//! tiles at one zoom that lies under one ancestor, and its ids are consecutive too. A run can have billions of tiles,
 //! so other modules pass sorted runs to each other and avoid listing single tiles.
 //!
-//! A [`TileFilter`] holds what the user narrowed a command to: tiles, [`Zooms`], [`Bounds`] and layers. It first gives
+//! A [`TileFilter`] stores what the user limited a command to: tiles, [`Zooms`], [`Bounds`] and layers. It first gives
 //! the runs that the tiles and zooms allow. It then cuts each run to the bounds, which gives a [`TileSelection`]. A
 //! selection can count its tiles without listing them, and [`TileGrids`] counts them by cell for the maps in reports.
 //!
 //! [`MapPoint`] converts between degrees and the square Web Mercator map, and [`AddressTemplate`] writes an address
-//! into a text such as a URL. `layer_names` guesses what a layer holds from its name.
+//! into a text such as a URL. `layer_names` guesses what a layer contains from its name.
 
 mod address;
 mod bounds;
@@ -40,7 +40,7 @@ pub(crate) type Ids = std::ops::Range<u64>;
 /// Every tile of every zoom, as a list of runs.
 pub(crate) const EVERYWHERE: &[Ids] = std::slice::from_ref(&(0..END_ID));
 
-/// The ids in both runs; empty if there are none.
+/// Returns the ids that are in both runs. The result is empty if the runs do not overlap.
 pub(crate) fn overlap(a: &Ids, b: &Ids) -> Ids {
     a.start.max(b.start)..a.end.min(b.end)
 }

@@ -1,6 +1,7 @@
 //! The tiles of one run that lie in a box.
 //!
-//! At a deep zoom the edge of a box cuts a run into billions of pieces, so they are counted without being listed.
+//! At a high zoom, the edge of a box cuts a run into billions of pieces. So this module counts the pieces without
+//! listing them.
 
 use std::ops::Range;
 
@@ -32,7 +33,7 @@ impl TileBox {
         }
     }
 
-    /// The part that is inside a cell, counted from the cell's own corner.
+    /// Returns the part of the box that is inside a cell, in columns and rows relative to the cell's corner.
     fn clipped_to(&self, cell: Cell) -> Self {
         let side = 1_u64 << (cell.z - cell.level);
         let ancestor = cell.ancestor();
@@ -57,7 +58,8 @@ fn length(range: &Range<u64>) -> u64 {
     range.end - range.start
 }
 
-/// How the selected tiles of a stretch of ids fall into runs.
+/// The number of runs that the selected tiles form within a range of ids. The two flags say whether the first and the
+/// last tile of the range are selected, because a run can continue into the neighbouring range.
 #[derive(Clone, Copy)]
 struct RunCount {
     runs: u64,
@@ -72,15 +74,17 @@ impl RunCount {
     }
 }
 
-/// All that decides a cell's [`RunCount`]. The cells along an edge of the box share a few of these.
+/// Everything that determines a cell's [`RunCount`], used as a cache key. The many cells along an edge of the box have
+/// only a few different patterns.
 #[derive(PartialEq, Eq, Hash)]
 struct CellPattern {
     level: u8,
     part: TileBox,
-    /// Where each quarter lies in the cell, in id order: the way that the Hilbert curve is turned there.
+    /// The position of each quarter in the cell, in id order. This is the orientation of the Hilbert curve in the cell.
     quarters: [u32; 4],
 }
 
+/// Counts the runs that the tiles of the box form within a cell. `known` caches the result for each pattern.
 fn count_runs(tile_box: &TileBox, cell: Cell, known: &mut FxHashMap<CellPattern, RunCount>) -> RunCount {
     let part = tile_box.clipped_to(cell);
     if part.tiles() == 0 || part.tiles() == length(&cell.ids()) {
@@ -98,7 +102,7 @@ fn count_runs(tile_box: &TileBox, cell: Cell, known: &mut FxHashMap<CellPattern,
     count
 }
 
-/// The tiles of a run, which lies in one zoom, that are inside a box; or all of them.
+/// The tiles of a run that are inside a box, or all its tiles if there is no box. The run lies in one zoom.
 #[derive(Clone, Debug)]
 pub(crate) struct TileSelection {
     ids: Ids,
@@ -114,7 +118,7 @@ impl TileSelection {
         Self { tile_box: bounds.map(|bounds| TileBox::touching(bounds, zoom_of(ids.start))), ids }
     }
 
-    /// The run, if no box cuts it.
+    /// Returns the whole run if there is no box.
     pub(super) fn as_whole(&self) -> Option<Ids> {
         self.tile_box.is_none().then(|| self.ids.clone())
     }
@@ -143,7 +147,7 @@ impl TileSelection {
         }
     }
 
-    /// How many runs [`TileSelection::runs`] gives.
+    /// Returns the number of runs that [`TileSelection::runs`] yields, without listing them.
     pub fn run_count(&self) -> u64 {
         let Some(tile_box) = &self.tile_box else { return 1 };
         let mut known = FxHashMap::default();
@@ -151,7 +155,7 @@ impl TileSelection {
         counts.reduce(RunCount::followed_by).map_or(0, |count| count.runs)
     }
 
-    /// The selected tiles in id order. Each run is found only when it is asked for.
+    /// Yields the selected tiles as runs in id order. The runs are computed lazily.
     pub fn runs(&self) -> impl Iterator<Item = Ids> + Send + use<> {
         if let Some(ids) = self.as_whole() {
             return Either::Left(std::iter::once(ids));

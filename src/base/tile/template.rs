@@ -18,7 +18,7 @@ const PLACEHOLDERS: [Placeholder; 8] = [
     Placeholder { name: "{y}", fill: |tile, out| push_number(tile.y, out) },
     Placeholder { name: "{-y}", fill: |tile, out| push_number(tile.row_from_south(), out) },
     Placeholder { name: "{prefix}", fill: |tile, out| out.push_str(&format!("{:x}{:x}", tile.x % 16, tile.y % 16)) },
-    // This is `@2x` on a dense screen, which makes no difference to a vector tile.
+    // MapLibre fills in `@2x` on a high-density screen, which makes no difference to a vector tile.
     Placeholder { name: "{ratio}", fill: |_, _| {} },
     Placeholder { name: QUADKEY, fill: push_quadkey },
     Placeholder { name: BOX_IN_METRES, fill: push_box_in_metres },
@@ -30,7 +30,7 @@ fn push_number(number: u32, out: &mut String) {
     out.push_str(itoa::Buffer::new().format(number));
 }
 
-/// A quadkey has a digit for each zoom, which says which quarter of its parent the tile's ancestor is.
+/// Appends a quadkey, which has one digit for each zoom. Each digit selects a quarter of the tile at the zoom before.
 fn push_quadkey(tile: Address, out: &mut String) {
     for bit in (0..tile.z).rev() {
         push_number((tile.x >> bit & 1) + 2 * (tile.y >> bit & 1), out);
@@ -46,7 +46,7 @@ fn push_box_in_metres(tile: Address, out: &mut String) {
     out.push_str(&edges.join(","));
 }
 
-/// The placeholder that comes first in a text, and where it starts.
+/// Returns the position of the first placeholder in a text, and that placeholder.
 fn first_placeholder(text: &str) -> Option<(usize, Placeholder)> {
     let found = PLACEHOLDERS.into_iter().filter_map(|placeholder| Some((text.find(placeholder.name)?, placeholder)));
     found.min_by_key(|(at, _)| *at)
@@ -54,8 +54,9 @@ fn first_placeholder(text: &str) -> Option<(usize, Placeholder)> {
 
 #[derive(Clone, Debug)]
 pub(crate) struct AddressTemplate {
-    /// Each placeholder, after the text before it.
+    /// Each placeholder, paired with the literal text that comes before it.
     parts: Vec<(String, Placeholder)>,
+    /// The literal text after the last placeholder.
     end: String,
 }
 
@@ -74,7 +75,7 @@ impl AddressTemplate {
         !self.parts.is_empty()
     }
 
-    /// The first placeholder that it would need to tell all tiles apart.
+    /// Returns the first placeholder that is missing, if the template does not give each tile a different text.
     pub fn lacking(&self) -> Option<&'static str> {
         let has = |name: &str| self.parts.iter().any(|(_, placeholder)| placeholder.name == name);
         if has(QUADKEY) || has(BOX_IN_METRES) {

@@ -49,19 +49,19 @@ impl Zooms {
         self.range().contains(&z)
     }
 
-    /// The smallest range that holds both.
+    /// Returns the smallest range that contains both ranges.
     pub fn hull(self, other: Self) -> Self {
         Self { min: self.min.min(other.min), max: self.max.max(other.max) }
     }
 
-    /// The fewest ranges that hold these zooms, which may come in any order and repeat.
+    /// Merges zooms into as few ranges as possible. The zooms may come in any order and may repeat.
     pub fn merged(zooms: impl IntoIterator<Item = u8>) -> impl Iterator<Item = Self> {
         let singles = zooms.into_iter().sorted_unstable().dedup().map(|z| Self { min: z, max: z });
         singles.coalesce(|a, b| if a.max + 1 == b.min { Ok(Self { min: a.min, max: b.max }) } else { Err((a, b)) })
     }
 }
 
-/// Some zooms, as the fewest ranges. It displays as `--zoom` takes it: `3,7-14`.
+/// A set of zooms, stored as merged ranges. It is displayed in the form that `--zoom` accepts, such as `3,7-14`.
 #[derive(derive_more::Display)]
 #[display("{}", _0.iter().format(","))]
 pub(crate) struct ZoomList(Vec<Zooms>);
@@ -72,7 +72,7 @@ impl ZoomList {
         Self(Zooms::merged(zooms).collect())
     }
 
-    /// `z3,7-14`, where nothing else says that they are zooms.
+    /// Returns the list with a `z` in front, such as `z3,7-14`, for text that does not say that the numbers are zooms.
     pub fn labelled(&self) -> String {
         format!("z{self}")
     }
