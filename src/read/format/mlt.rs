@@ -1,4 +1,4 @@
-//! MapLibre Tiles, decoded by `mlt-core` and written as MVT, with each feature as it is stored. Nothing is repaired.
+//! Decodes MapLibre Tiles with `mlt-core` and writes them as MVT. Each feature stays as it is stored, without repairs.
 
 use mlt_core::geo_types::{self, Coord, LineString, Polygon};
 use mlt_core::{Decoder, LendingIterator, MltError, ParsedLayer01, Parser, PropValueRef};
@@ -20,26 +20,33 @@ pub(super) fn as_mvt<'a>(tile: &[u8], max_bytes: usize, out: &'a mut Vec<u8>) ->
 fn layers(tile: &[u8], max_bytes: u32) -> Result<Vec<ParsedLayer01<'_>>, String> {
     let mut decoder = Decoder::with_max_size(max_bytes);
     let stored = Parser::with_max_size(max_bytes).parse_layers(tile).map_err(explain)?;
-    let decode = |(index, layer)| match layer {
-        mlt_core::Layer::Tag01(layer) => {
-            let name = layer.name();
-            layer.decode_all(&mut decoder).map_err(|cause| format!("layer {}: {}", quoted(name), explain(cause)))
+    let mut decoded = Vec::with_capacity(stored.len());
+    for (index, layer) in stored.into_iter().enumerate() {
+        let layer = match layer {
+            mlt_core::Layer::Tag01(layer) => layer,
+            // `mlt-core` would skip this layer, but then the gate would pass content that it never checked.
+            mlt_core::Layer::Unknown(layer) => {
+                return Err(format!("layer {index} has version {}; only 1 is known", layer.tag()));
+            }
+            _ => return Err(format!("layer {index} is of an unknown version")),
+        };
+        let name = layer.name();
+        match layer.decode_all(&mut decoder) {
+            Ok(layer) => decoded.push(layer),
+            Err(cause) => return Err(format!("layer {}: {}", quoted(name), explain(cause))),
         }
-        // To skip it, as `mlt-core` would, is to pass content that was never looked at.
-        mlt_core::Layer::Unknown(layer) => Err(format!("layer {index} has version {}; only 1 is known", layer.tag())),
-        _ => Err(format!("layer {index} is of an unknown version")),
-    };
-    stored.into_iter().enumerate().map(decode).collect()
+    }
+    Ok(decoded)
 }
 
-/// Puts into a user's words what an encoder may write on purpose, and `mlt-core` cannot read.
+/// Turns an error of `mlt-core` into a message. Encodings that are valid but unsupported get their own explanation.
 fn explain(cause: MltError) -> String {
     match cause {
         MltError::ParsingColumnType(code) => format!(
-            "a column is of type {code}, which tilegate cannot read, as it cannot those of mixed or nested values; \
+            "a column is of type {code}, which tilegate cannot read (mixed and nested values are not supported); \
              encode each key with one plain type"
         ),
-        // Only its text tells this case from the others that are not implemented.
+        // `mlt-core` has no variant for this case, so it can only be recognised by its text.
         MltError::NotImplemented(case) if case.contains("index_buffer") => {
             "its polygons are stored as triangles with no outlines, and tilegate reads only outlines; \
              encode them with outlines, or without tessellation"
@@ -73,7 +80,7 @@ fn append_layer(layer: &ParsedLayer01<'_>, max_bytes: usize, out: &mut Vec<u8>) 
     Ok(())
 }
 
-/// The width of an integer column is the encoder's choice, and no content.
+/// Converts a property to a value. The width of an integer column is the encoder's choice, so it is not content.
 fn value(property: PropValueRef<'_>) -> Value<'_> {
     match property {
         PropValueRef::Bool(truth) => Value::Bool(truth),
@@ -122,7 +129,7 @@ fn draw_path(points: &[Coord<i32>], out: &mut Geometry) {
     }
 }
 
-/// Rings keep their direction, so a wrong winding stays wrong.
+/// Appends the rings of a polygon. They keep their direction, so a wrong winding stays wrong.
 fn draw_polygon(polygon: &Polygon<i32>, out: &mut Geometry) {
     for LineString(ring) in std::iter::once(polygon.exterior()).chain(polygon.interiors()) {
         // `mlt-core` always appends a copy of the first point, even to a ring that was stored closed.

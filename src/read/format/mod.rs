@@ -26,12 +26,13 @@ pub(crate) enum TileFormat {
 const WITHOUT_MLT: &str = "the tile type is MLT, and this tilegate was built without its `mlt` feature";
 
 impl TileFormat {
-    /// An error says why this build cannot read the format.
+    /// Returns an error with the reason if this build of tilegate cannot read the format.
     pub fn ensure_supported(self) -> Result<(), &'static str> {
         if self == Self::Mlt && !cfg!(feature = "mlt") { Err(WITHOUT_MLT) } else { Ok(()) }
     }
 
-    /// A decompressed tile in MVT's encoding, of at most `max_bytes`. It is written to `buffer` unless it is MVT.
+    /// Returns a decompressed tile in MVT's encoding. An MVT tile is returned as it is. Any other tile is converted
+    /// into `buffer`, and the result may have at most `max_bytes`.
     #[inline]
     #[cfg_attr(not(feature = "mlt"), allow(unused_variables, clippy::ptr_arg))]
     pub fn as_mvt<'a>(self, tile: &'a [u8], max_bytes: usize, buffer: &'a mut Vec<u8>) -> Result<&'a [u8], String> {

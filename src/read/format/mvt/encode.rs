@@ -9,12 +9,12 @@ use crate::base::support::varint;
 
 const VERSION: u64 = 2;
 
-/// A layer's keys or values: the index of each, by its bytes.
+/// The table of a layer's keys or values. It maps the bytes of each row to its index.
 #[derive(Default)]
 struct Table(FxHashMap<Box<[u8]>, u64>);
 
 impl Table {
-    /// A new row is written to the layer, as a field of this number.
+    /// Returns the index of a row. A new row is also appended to `layer`, with the field number `field`.
     fn index(&mut self, row: &[u8], field: u8, layer: &mut Vec<u8>) -> u64 {
         if let Some(&index) = self.0.get(row) {
             return index;
@@ -33,7 +33,7 @@ pub(in crate::read::format) struct LayerEncoder {
     features: Vec<u8>,
     keys: Table,
     values: Table,
-    // The rest are scratch space.
+    // The remaining fields are buffers that are reused for each feature.
     feature: Vec<u8>,
     packed: Vec<u8>,
     value: Vec<u8>,

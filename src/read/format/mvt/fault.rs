@@ -1,4 +1,4 @@
-//! Why a tile cannot be decoded, and where.
+//! The errors that say why a tile cannot be decoded, and where in the tile the problem is.
 
 use std::fmt;
 

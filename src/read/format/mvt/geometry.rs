@@ -35,7 +35,7 @@ impl Geometry {
         Ok(())
     }
 
-    /// Appends the stream. False if a number in it does not fit in 32 bits, which makes it invalid.
+    /// Appends the command stream. Returns false if a number in it does not fit in 32 bits, which makes it invalid.
     pub(super) fn encode(&self, out: &mut Vec<u8>) -> bool {
         let mut fits = true;
         Self::numbers(&self.commands, &self.points, |number| {
@@ -45,7 +45,7 @@ impl Geometry {
         fits
     }
 
-    /// The numbers of the stream that draws `commands` from the origin.
+    /// Calls `emit` with each number of the stream that draws `commands`. The cursor starts at the origin.
     #[inline]
     pub fn numbers(commands: &[Command], points: &[Point], mut emit: impl FnMut(u64)) {
         let mut cursor = [0; 2];

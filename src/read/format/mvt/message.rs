@@ -11,7 +11,7 @@ use crate::base::support::varint;
 pub(crate) const DEFAULT_VERSION: u32 = 1;
 pub(crate) const DEFAULT_EXTENT: u32 = 4096;
 
-/// The bytes of each layer of a tile.
+/// Yields the bytes of each layer of a tile.
 #[inline(always)]
 pub(crate) fn layers(tile: &[u8]) -> impl Iterator<Item = Result<&[u8], Cause>> {
     Fields::new(tile).map(|field| match field? {
@@ -42,7 +42,7 @@ pub(crate) fn layer_fields(layer: &[u8]) -> LayerFields<'_> {
 }
 
 impl<'a> LayerFields<'a> {
-    /// Takes the next field if it has this number and under 128 bytes.
+    /// Takes the next field and returns its payload, if the field has this number and fewer than 128 bytes.
     #[inline(always)]
     pub fn short(&mut self, number: u8) -> Option<&'a [u8]> {
         self.0.short(number)
@@ -67,26 +67,26 @@ impl<'a> Iterator for LayerFields<'a> {
     }
 }
 
-/// A layer's name, as far as it can be read. It may come after any damage.
+/// Returns a layer's name for an error message. The name is empty if it is missing or comes after broken protobuf.
 fn layer_name(layer: &[u8]) -> String {
     let name = |field| if let Ok(LayerField::Name(name)) = field { Some(name) } else { None };
     lossy(layer_fields(layer).filter_map(name).last().unwrap_or_default())
 }
 
 impl Cause {
-    /// The fault in a layer, which is given by its bytes.
+    /// Makes a [`Fault`] that names the layer and the feature. `layer` is the bytes of the layer.
     #[cold]
     pub fn within(self, layer: &[u8], feature: Option<usize>) -> Fault {
         Fault { layer: Some(layer_name(layer)), feature, cause: self }
     }
 }
 
-/// `None` if the tile's own message is broken.
+/// Returns the name of each layer, or `None` if the tile cannot be split into layers.
 pub(crate) fn layer_names(tile: &[u8]) -> Option<Vec<String>> {
     layers(tile).map(|layer| layer.ok().map(layer_name)).collect()
 }
 
-/// A layer as it stands on the wire, with its features still encoded.
+/// A layer as it is stored, with its features still encoded.
 #[derive(Default)]
 pub(crate) struct Layer<'a> {
     pub bytes: &'a [u8],
@@ -104,7 +104,7 @@ impl<'a> Layer<'a> {
         layer.refill(bytes).map(|()| layer)
     }
 
-    /// As [`Layer::parse`], keeping the tables' memory.
+    /// Works like [`Layer::parse`], but reuses the memory of this layer's tables.
     pub fn refill(&mut self, bytes: &'a [u8]) -> Result<(), Fault> {
         self.bytes = bytes;
         self.name = None;
@@ -154,7 +154,7 @@ impl<'a> Layer<'a> {
     }
 }
 
-/// Looks each pair of packed indices up in the two tables.
+/// Yields a feature's keys and values, by looking up each pair of packed indices in the two tables.
 #[inline(always)]
 pub(crate) fn tags<'t, K, V>(
     packed: &[u8],
@@ -164,7 +164,7 @@ pub(crate) fn tags<'t, K, V>(
     Tags { packed, at: 0, keys, values }
 }
 
-/// A type of its own, since the compiler would not inline the `next` of `from_fn` into the hasher.
+/// The iterator behind [`tags`]. It is a named type because the compiler did not inline `from_fn` into the hasher.
 struct Tags<'p, 't, K, V> {
     packed: &'p [u8],
     at: usize,
@@ -195,13 +195,13 @@ impl<'t, K, V> Iterator for Tags<'_, 't, K, V> {
     }
 }
 
-// The byte that starts each field of a feature: its number and its wire type.
+// These are the bytes that start the fields of a feature. Each is `field number << 3 | wire type`.
 const ID_KEY: u8 = 1 << 3;
 const TAGS_KEY: u8 = 2 << 3 | 2;
 const TYPE_KEY: u8 = 3 << 3;
 const GEOMETRY_KEY: u8 = 4 << 3 | 2;
 
-/// A feature that borrows all its bytes.
+/// A feature that borrows all its bytes. [`Feature::parse_plain`] returns it.
 #[derive(Debug, PartialEq)]
 pub(crate) struct PlainFeature<'a> {
     pub id: Option<u64>,
@@ -249,8 +249,8 @@ impl<'a> Feature<'a> {
         Ok(feature)
     }
 
-    /// The fast path, for a feature whose keys are unpadded and whose packed fields are in one piece.
-    /// `None` says nothing of its validity.
+    /// Parses a feature on the fast path. This handles the usual encoding, where each field key is one byte and each
+    /// packed field is in one piece. After `None` the feature may still be valid, and [`Feature::parse`] must decide.
     #[inline(always)]
     pub fn parse_plain(bytes: &'a [u8]) -> Option<PlainFeature<'a>> {
         let mut id = None;
@@ -258,6 +258,7 @@ impl<'a> Feature<'a> {
         let mut tags = None;
         let mut geometry = None;
         let mut rest = bytes;
+        // This splits off a payload whose length is a varint of one or two bytes.
         let packed = |after: &'a [u8]| match *after {
             [size @ ..0x80, ref onward @ ..] => onward.split_at_checked(size.into()),
             [low, high @ ..0x80, ref onward @ ..] => {
@@ -265,7 +266,7 @@ impl<'a> Feature<'a> {
             }
             _ => None,
         };
-        // In the order of their numbers, which takes one round for most producers and two for the others.
+        // Each round tries the fields in the order of their numbers. Most producers need one round, and others two.
         loop {
             let before = rest.len();
             if let [ID_KEY, after @ ..] = rest {
@@ -302,7 +303,7 @@ impl<'a> Feature<'a> {
     }
 }
 
-/// Appends a further piece of a packed field, as protobuf asks. No varint may span two pieces.
+/// Appends another piece of a packed field, as protobuf requires. A varint may not span two pieces.
 #[cold]
 fn join(packed: &mut Cow<'_, [u8]>, piece: &[u8]) -> Result<(), Cause> {
     if packed.last().is_some_and(|&byte| byte >= 0x80) {

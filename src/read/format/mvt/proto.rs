@@ -51,18 +51,28 @@ impl Feature {
 }
 
 impl Tile {
-    /// Built from the strict decoder's view, because `prost` would keep only the last piece of a geometry.
+    /// Reads a tile. Each geometry is taken from the strict decoder, because `prost` would keep only the last piece of
+    /// a geometry that is stored in several pieces.
     pub fn read(tile: &[u8]) -> Result<Self, super::Fault> {
-        let layer = |wire: super::Layer<'_>| -> Result<Layer, super::Fault> {
-            let to_fault = |cause: super::Cause| cause.within(wire.bytes, None);
-            let mut layer = Layer::decode(wire.bytes).map_err(|_| to_fault(super::Cause::Protobuf))?;
-            for (index, feature) in layer.features.iter_mut().enumerate() {
-                let decoded = wire.feature(index, &mut Geometry::default())?;
-                wire.attributes(&decoded).try_for_each(|pair| pair.map(drop)).map_err(to_fault)?;
-                feature.geometry = feature.geometry.take().map(|_| decoded.geometry.into_owned());
+        let layers = super::Layer::all(tile)?.iter().map(Layer::read).collect::<Result<_, _>>()?;
+        Ok(Self { layers })
+    }
+}
+
+impl Layer {
+    /// Makes an owned copy of a layer, and checks each of its features with the strict decoder.
+    fn read(wire: &super::Layer<'_>) -> Result<Self, super::Fault> {
+        let to_fault = |cause: super::Cause| cause.within(wire.bytes, None);
+        let mut layer = Self::decode(wire.bytes).map_err(|_| to_fault(super::Cause::Protobuf))?;
+        for (index, feature) in layer.features.iter_mut().enumerate() {
+            let decoded = wire.feature(index, &mut Geometry::default())?;
+            for attribute in wire.attributes(&decoded) {
+                attribute.map_err(to_fault)?;
             }
-            Ok(layer)
-        };
-        Ok(Self { layers: super::Layer::all(tile)?.into_iter().map(layer).collect::<Result<_, _>>()? })
+            if feature.geometry.is_some() {
+                feature.geometry = Some(decoded.geometry.into_owned());
+            }
+        }
+        Ok(layer)
     }
 }

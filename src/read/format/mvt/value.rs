@@ -24,10 +24,11 @@ impl<'a> Value<'a> {
             };
             types |= 1 << number;
         }
+        // `types` has one bit for each type that was found. A regular value has exactly one.
         Ok(if types.is_power_of_two() { value } else { Self::Irregular(bytes.into()) })
     }
 
-    /// Appends its message.
+    /// Appends the encoded message of this value.
     pub fn write(&self, out: &mut Vec<u8>) {
         match self {
             Value::String(text) => write_bytes(1, text, out),

@@ -10,7 +10,7 @@ pub(super) enum Payload<'a> {
     Fixed32(u32),
 }
 
-/// The fields of one message, by number. It ends after broken protobuf.
+/// An iterator over the fields of one message, each with its number. It ends after the first error.
 pub(super) struct Fields<'a> {
     bytes: &'a [u8],
     at: usize,
@@ -28,10 +28,17 @@ impl<'a> Fields<'a> {
         Some(taken)
     }
 
+    /// Takes the next field and returns its payload, if the field has this number, is length-delimited and has fewer
+    /// than 128 bytes. For any other field it returns `None` and does not move.
     #[inline(always)]
     pub fn short(&mut self, number: u8) -> Option<&'a [u8]> {
         let [key, size @ ..0x80, ref rest @ ..] = *self.bytes.get(self.at..)? else { return None };
-        rest.get(..size.into()).filter(|_| key == number << 3 | 2).inspect(|taken| self.at += 2 + taken.len())
+        let payload = rest.get(..size.into())?;
+        if key != number << 3 | 2 {
+            return None;
+        }
+        self.at += 2 + payload.len();
+        Some(payload)
     }
 
     #[inline(always)]
@@ -67,7 +74,7 @@ impl<'a> Iterator for Fields<'a> {
     }
 }
 
-/// Decoders disagree on what a wider number means, so none is accepted.
+/// Converts the number in a 32-bit field. A larger number is an error, because decoders disagree on what it means.
 #[inline(always)]
 pub(super) fn narrow(number: u64) -> Result<u32, Cause> {
     number.try_into().map_err(|_| Cause::Overflow)
