@@ -8,10 +8,10 @@ use libdeflate_sys as deflate;
 
 use crate::read::format::TileFormat;
 
-/// The first byte of every MVT tile but the empty one: the key of its first layer.
+/// The first byte of every MVT tile that is not empty. It is the protobuf key of the first layer.
 const MVT_START: u8 = 0x1a;
 
-/// The most that something may decompress to.
+/// The maximum decompressed size of something. `what` names that thing in error messages.
 #[derive(Clone, Copy)]
 pub(crate) struct Limit {
     pub what: &'static str,
@@ -28,7 +28,7 @@ impl Limit {
     }
 }
 
-/// Why a blob gives no tile.
+/// The reason why a blob cannot be turned into a tile.
 #[derive(Clone, Debug, thiserror::Error)]
 #[error("{message}")]
 pub(crate) struct BlobFault {
@@ -40,10 +40,10 @@ pub(crate) struct BlobFault {
 pub(crate) enum BlobFaultKind {
     /// The stream is damaged, or it is compressed twice or differently than declared.
     BadCompression,
-    /// The stream is whole, and a second stream or other bytes follow it.
+    /// The stream is complete, but a second stream or other bytes follow it.
     BytesAfterStream,
     TooLarge,
-    /// It decompresses, but is not valid in a format that is decoded as it is read, such as MLT.
+    /// The blob decompresses, but cannot be converted to MVT from its own format, such as MLT.
     Undecodable,
 }
 
@@ -58,18 +58,19 @@ pub(crate) enum Compression {
 }
 
 impl Compression {
-    /// What a blob's signature says. Brotli has none.
+    /// Detects the compression from the signature at the start of a blob. Brotli has no signature, so it is not found.
     pub fn of(blob: &[u8]) -> Self {
         match *blob {
             [0x1f, 0x8b, ..] => Self::Gzip,
             [0x28, 0xb5, 0x2f, 0xfd, ..] => Self::Zstd,
+            // A zlib header names method 8 (deflate) and a window of at most 32 KiB, and is a multiple of 31.
             [a, b, ..] if a & 0x8f == 8 && u16::from_be_bytes([a, b]) % 31 == 0 => Self::Zlib,
             _ => Self::None,
         }
     }
 
-    /// For containers that declare nothing. No plain MVT tile has a signature. A plain MLT tile can start as zlib does,
-    /// so MLT is never taken for zlib.
+    /// Detects the compression of a tile, for containers that declare none. An uncompressed MVT tile never starts with
+    /// a signature. An uncompressed MLT tile can start like a zlib stream, so zlib is never detected for MLT.
     #[inline]
     pub fn of_tile(blob: &[u8], format: TileFormat) -> Self {
         match Self::of(blob) {
@@ -78,13 +79,14 @@ impl Compression {
         }
     }
 
-    /// The compression of bytes that should have been a plain tile, if they have one.
+    /// Returns the compression of a tile that should be uncompressed by now, or `None` if it really is uncompressed.
     #[inline]
     pub(super) fn left_in(tile: &[u8], format: TileFormat) -> Option<Self> {
         let starts_as_mvt = |bytes: &[u8]| bytes.first() == Some(&MVT_START);
         match Self::of_tile(tile, format) {
             Self::None if format != TileFormat::Mvt || tile.is_empty() || starts_as_mvt(tile) => None,
             Self::None => {
+                // Brotli has no signature, so decompress one byte and see whether an MVT tile starts with it.
                 let mut start = [0; 1];
                 let is_brotli = !matches!(attempt_brotli(tile, &mut start), Attempt::Corrupt) && starts_as_mvt(&start);
                 is_brotli.then_some(Self::Brotli)
@@ -93,7 +95,7 @@ impl Compression {
         }
     }
 
-    /// Two `variant`s of a compression never give the same bytes: they differ in a header field.
+    /// Compresses `plain`. `variant` changes a header field, so the two variants never give the same compressed bytes.
     pub fn compress(self, plain: &[u8], variant: bool) -> Vec<u8> {
         match self {
             Self::None => plain.to_vec(),
@@ -102,7 +104,7 @@ impl Compression {
                 let mut out = vec![0; compressor.gzip_compress_bound(plain.len())];
                 let size = compressor.gzip_compress(plain, &mut out).expect("the bound suffices");
                 out.truncate(size);
-                out[4] = u8::from(variant); // The modification time.
+                out[4] = u8::from(variant); // This byte is part of the modification time in the gzip header.
                 out
             }
             Self::Brotli => {
@@ -119,14 +121,15 @@ impl Compression {
     }
 }
 
+/// The result of decompressing a blob into a buffer of a fixed size.
 enum Attempt {
     Done { read: usize, written: usize },
     NeedsRoom,
     Corrupt,
 }
 
-/// libdeflate, called directly: its safe wrapper hides how much input a stream used, and the
-/// alternative that tells, `flate2`, is much slower on the path that bounds every command.
+/// A libdeflate decompressor, called through its C interface. The safe wrapper does not say how much input a stream
+/// used. `flate2` does, but it is much slower, and decompression limits the speed of every command.
 struct Deflate(NonNull<deflate::libdeflate_decompressor>);
 
 // SAFETY: the decompressor is plain heap memory, reached only through `&mut self`.
@@ -197,7 +200,7 @@ fn attempt_zstd(context: &mut zstd::zstd_safe::DCtx<'static>, blob: &[u8], out: 
     }
 }
 
-/// libdeflate leaves its fast loop this close to the end of its room.
+/// Extra output space for libdeflate, which switches to a slower loop when it gets this close to the end of its buffer.
 const SLACK: usize = 512;
 
 /// Decompresses one blob after another into the same buffer.
@@ -212,7 +215,7 @@ impl Inflater {
         Self { deflate: Deflate::new(), zstd: None, out: vec![0; 1 << 18] }
     }
 
-    /// An error completes a sentence that starts with the blob's name.
+    /// Decompresses a blob. An error message has no subject ("is larger than ..."), so the caller puts a name first.
     pub fn inflate<'a>(
         &'a mut self,
         compression: Compression,
@@ -220,12 +223,7 @@ impl Inflater {
         limit: Limit,
     ) -> Result<&'a [u8], BlobFault> {
         let too_large = || BlobFault { kind: BlobFaultKind::TooLarge, message: limit.exceeded() };
-        // libdeflate builds larger tables when it is given more room, which costs a small tile more than it saves.
-        // The size in a gzip trailer is only a hint: if it proves too small, it is dropped.
-        let trailer = blob.last_chunk().filter(|_| compression == Compression::Gzip);
-        let mut hint = trailer
-            .map(|size| (u32::from_le_bytes(*size) as usize).saturating_add(SLACK))
-            .filter(|&size| size < self.out.len());
+        let mut hint = self.room_hint(compression, blob);
         loop {
             let room = hint.unwrap_or(self.out.len()).min(limit.bytes);
             let out = &mut self.out[..room];
@@ -242,12 +240,26 @@ impl Inflater {
                 Attempt::NeedsRoom if room == limit.bytes => return Err(too_large()),
                 Attempt::NeedsRoom if hint.take().is_some() => {}
                 Attempt::NeedsRoom => {
-                    self.out = Vec::new(); // Freed first, so that the two are never held at once.
+                    self.out = Vec::new(); // Free the old buffer first, so that both are never in memory at once.
                     self.out = vec![0; (room * 8).min(limit.bytes)];
                 }
                 Attempt::Corrupt => return Err(does_not_decompress(blob, compression)),
             }
         }
+    }
+
+    /// Returns how much of the buffer a gzip blob should need, if that is less than the whole buffer.
+    ///
+    /// libdeflate builds larger tables when it is given more room, which costs a small tile more than it saves. The
+    /// size in a gzip trailer is only a hint: if it is too small, the caller tries again with the whole buffer.
+    #[inline]
+    fn room_hint(&self, compression: Compression, blob: &[u8]) -> Option<usize> {
+        if compression != Compression::Gzip {
+            return None;
+        }
+        let size_in_trailer = u32::from_le_bytes(*blob.last_chunk()?) as usize;
+        let room = size_in_trailer.saturating_add(SLACK);
+        (room < self.out.len()).then_some(room)
     }
 }
 
@@ -269,7 +281,7 @@ fn does_not_decompress(blob: &[u8], declared: Compression) -> BlobFault {
     match Compression::of(blob) {
         found if found == declared => {}
         Compression::None if blob.first() == Some(&MVT_START) => message += " (it looks uncompressed)",
-        Compression::None => message += " (it has no compression's signature)",
+        Compression::None => message += " (it has no known compression signature)",
         found => message += &format!(" (it looks like {found})"),
     }
     BlobFault { kind: BlobFaultKind::BadCompression, message }

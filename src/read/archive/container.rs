@@ -1,4 +1,4 @@
-//! What every source of tiles must do, and the little more that some can.
+//! The trait that every source of tiles implements. Its methods with a default are optional.
 
 use std::ops::Range;
 
@@ -10,31 +10,31 @@ use crate::base::support::error::{Error, Result};
 use crate::base::tile::{Address, Ids};
 use crate::read::format::TileFormat;
 
-/// How all the bytes of an archive are best hashed.
+/// The best way to read all the stored bytes of an archive in order to hash them.
 #[derive(Clone, Copy)]
 pub(crate) enum Reading {
-    /// Threads may each read a part.
+    /// Several threads may each read a different part.
     SideBySide,
-    /// From the start to the end, as over a network.
+    /// The bytes should be read from start to end, for example over a network.
     InOrder,
-    /// Not at all: a blob's identity is already the hash of its bytes.
+    /// The bytes need not be read, because the identity of each blob is already their hash.
     FromIndex,
 }
 
-/// What was fetched of a tile server, and from where.
+/// The area that was fetched from a tile server, and the sources of its tiles.
 pub(super) struct Fetched {
     pub area: Area,
     pub sources: TileSources,
 }
 
-/// What one thread keeps from one blob to the next.
+/// The buffers and the connection that one thread reuses from one blob to the next.
 #[derive(Default)]
 pub(super) struct Fetcher {
     pub bytes: Vec<u8>,
     pub database: Option<Database>,
-    /// The stretch of a file that `bytes` starts with.
+    /// The byte range of the file that is currently at the start of `bytes`.
     pub held: Range<u64>,
-    /// The stretch that the caller is about to ask for, blob by blob.
+    /// The byte range of the file that contains the blobs that the caller will ask for next.
     pub expected: Range<u64>,
 }
 
@@ -44,12 +44,12 @@ pub(super) trait Container: Send + Sync {
 
     fn metadata(&self) -> Result<StoredMetadata>;
 
-    /// In id order, and [clipped](super::entry::clipped) to the sorted runs of `within`.
+    /// Yields the entries in id order, [clipped](super::entry::clipped) to the sorted runs of `within`.
     fn entries<'a>(&'a self, within: &'a [Ids]) -> Result<Entries<'a>>;
 
     fn fetch<'r>(&'r self, blob: &Blob, fetcher: &'r mut Fetcher) -> Result<&'r [u8]>;
 
-    /// `in_metadata` is called only if the container does not know.
+    /// Returns the tile format. `in_metadata` reads it from the metadata, for containers that do not record it.
     fn tile_format(&self, in_metadata: &dyn Fn() -> Result<Option<TileFormat>>) -> Result<TileFormat> {
         Ok(in_metadata()?.unwrap_or(TileFormat::Mvt))
     }
@@ -57,7 +57,7 @@ pub(super) trait Container: Send + Sync {
     /// Announces the blobs that will be fetched next.
     fn expect(&self, blobs: &mut dyn Iterator<Item = Blob>, fetcher: &mut Fetcher) {}
 
-    /// `None` unless it can look one tile up more quickly than through [`Container::entries`].
+    /// Looks up one tile. Returns `None` if the container has no faster way than [`Container::entries`].
     fn find(&self, tile: Address) -> Option<Result<Option<Entry>>> {
         None
     }
@@ -66,7 +66,7 @@ pub(super) trait Container: Send + Sync {
         Reading::FromIndex
     }
 
-    /// What it declares apart from its metadata: zooms, bounds, compression and the order of blobs.
+    /// Returns the header, if there is one. It declares the zooms, the bounds, the compression and the order of blobs.
     fn header(&self) -> Option<&Header> {
         None
     }
@@ -76,27 +76,27 @@ pub(super) trait Container: Send + Sync {
         None
     }
 
-    /// The address of a lone tile.
+    /// Returns the address if the container is a single tile file.
     fn single_tile(&self) -> Option<Address> {
         None
     }
 
-    /// What was fetched, if it is only a sample of a server's tiles.
+    /// Returns what was fetched, if the container is only a sample of a server's tiles.
     fn fetched(&self) -> Option<&Fetched> {
         None
     }
 
-    /// Whether it is a folder that is read as `z/x/y` only because no template gave its order.
+    /// Whether the container is a folder that is assumed to be `z/x/y`, because no template gave its order.
     fn has_assumed_order(&self) -> bool {
         false
     }
 
-    /// What keeps clients from reading a blob, if the container knows of something that the bytes do not show.
+    /// Returns a fault that stops clients from reading a blob, and that cannot be seen in the bytes of the blob.
     fn blob_fault(&self, blob: &Blob) -> Option<&BlobFault> {
         None
     }
 
-    /// The rows or files that are no tiles.
+    /// Returns the rows or files that are not valid tiles.
     fn left_out(&self) -> Result<Option<&Faults>> {
         Ok(None)
     }
@@ -112,12 +112,12 @@ pub(super) trait Container: Send + Sync {
         None
     }
 
-    /// What is wrong, but stops no verdict.
+    /// Returns the problems that do not prevent a verdict.
     fn warnings(&self) -> Vec<Error> {
         Vec::new()
     }
 
-    /// Adds the faults of its own structure. Returns the first that keeps some tiles from being read.
+    /// Adds the faults in the container's structure to `faults`. Returns the first one that makes tiles unreadable.
     fn audit(&self, faults: &mut Faults) -> Result<Option<Error>> {
         Ok(None)
     }

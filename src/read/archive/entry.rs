@@ -1,4 +1,4 @@
-//! Blobs, and the runs of tiles that hold them.
+//! Blobs, and the runs of tiles that share them.
 
 use xxhash_rust::xxh3::xxh3_128;
 
@@ -9,16 +9,17 @@ use crate::base::tile::{Address, Ids, zoom_ids, zoom_of};
 /// The stored bytes of a tile, which many tiles may share.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) struct Blob {
-    /// Equal within one archive only if the bytes are. In PMTiles it is the offset and the size. In every other
-    /// container it is the low and the high half of the bytes' XXH3-128, which receipts rely on.
+    /// Two blobs of one archive have the same identity only if their bytes are equal. In PMTiles the identity is the
+    /// offset and the size. In every other container it is the low and the high half of the XXH3-128 hash of the bytes,
+    /// and receipts rely on that.
     pub identity: [u64; 2],
-    /// Where the container finds it: an offset, or the id of a tile that has it.
+    /// The location of the blob in its container: a byte offset, or the id of a tile that has this blob.
     pub at: u64,
     pub size: u32,
 }
 
 impl Blob {
-    /// A blob known by its bytes.
+    /// Makes a blob whose identity is the hash of its bytes.
     pub(super) fn of(bytes: &[u8], at: u64) -> Result<Self, String> {
         if bytes.len() > Limit::TILE.bytes {
             return Err(Limit::TILE.exceeded());
@@ -27,7 +28,7 @@ impl Blob {
         Ok(Self { identity: [hash as u64, (hash >> 64) as u64], at, size: bytes.len() as u32 })
     }
 
-    /// Where it lies in a file.
+    /// Returns the position of the blob in its file. This is meaningful only if `at` is a byte offset.
     pub fn byte_range(&self) -> std::ops::Range<u64> {
         self.at..self.at + u64::from(self.size)
     }
@@ -42,7 +43,7 @@ pub(crate) struct Entry {
 }
 
 impl Entry {
-    /// The entry of one tile, whose blob is found again by that tile's id.
+    /// Makes the entry for one tile. The location of its blob is the tile's id.
     pub(super) fn of_tile(tile: Address, bytes: &[u8]) -> Result<Self, String> {
         let id = tile.id();
         Ok(Self { first: id, end: id + 1, blob: Blob::of(bytes, id)? })
@@ -60,6 +61,7 @@ impl Entry {
         Address::from_id(self.first)
     }
 
+    /// Returns an entry with the same blob for other tiles.
     pub fn over(self, ids: Ids) -> Self {
         Self { first: ids.start, end: ids.end, ..self }
     }
@@ -67,13 +69,14 @@ impl Entry {
 
 pub(crate) type Entries<'a> = Box<dyn Iterator<Item = Result<Entry>> + Send + 'a>;
 
-/// Cuts sorted entries to `within` and at the ends of zooms.
+/// Clips sorted entries to the sorted runs of `within`, and splits each entry that spans more than one zoom.
 pub(super) fn clipped(
     mut entries: impl Iterator<Item = Result<Entry>> + Send,
     mut within: &[Ids],
 ) -> impl Iterator<Item = Result<Entry>> + Send {
+    // This is the remainder of an entry that was split.
     let mut rest: Option<Entry> = None;
-    // The part of a run that lies in the zoom at hand. Most entries are inside it.
+    // This is the part of the current run that lies in the current zoom. Most entries are inside it and need no cut.
     let mut uncut = 0..0;
     std::iter::from_fn(move || {
         loop {

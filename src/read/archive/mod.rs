@@ -1,9 +1,9 @@
 //! Opens any source of tiles as one type, [`Archive`].
 //!
 //! There are five sources, and each implements [`Container`]: a PMTiles file, an MBTiles file, a folder, a single tile
-//! and a tile server. `open` tells them apart. PMTiles is read through a `ByteSource`, which is a file on this machine
-//! or at a URL. MBTiles, folders and servers give their tiles in any order, so `index` sorts them in a temporary file.
-//! `location` fills in the variables of a URL, and names it without its secrets.
+//! and a tile server. `open` detects which one it is. PMTiles is read through a `ByteSource`, which is a local file or
+//! a URL. MBTiles, folders and servers give their tiles in any order, so `index` sorts them in a temporary file.
+//! `location` fills in the variables of a URL, and gives it a printable name without its secrets.
 //!
 //! Tiles leave an archive in two steps, so that a caller can skip the bytes that it has already seen:
 //!
@@ -11,11 +11,11 @@
 //!    that share one [`Blob`] of stored bytes. Two blobs of one archive have the same identity only if their bytes are
 //!    equal.
 //! 2. A [`Reader`], one for each thread, fetches an entry's blob, decompresses it within a [`Limit`], and gives the
-//!    tile in MVT's encoding. A blob that gives no tile has a [`BlobFault`].
+//!    tile in MVT's encoding. If the blob cannot be turned into a tile, the result is a [`BlobFault`].
 //!
 //! [`Metadata`] has the same shape for every container, and `declared` reads the zooms, bounds and layers that an
-//! archive claims to have. An archive that is invalid gives a refusal. An archive that changes while it is read gives
-//! an error of another kind, because that says nothing about its content.
+//! archive claims to have. An invalid archive causes a *refusal* ([`Error::refused`]). An archive that changes while it
+//! is read causes an error of another kind, because the change says nothing about its content.
 
 mod area;
 mod compression;
@@ -77,7 +77,7 @@ pub(crate) struct Archive {
     container: Box<dyn Container>,
     tile_format: TileFormat,
     metadata: OnceLock<Result<StoredMetadata>>,
-    /// If it is compared with a tile server, the sorted runs of that server's area. It then shows no other tile.
+    /// The sorted runs of a tile server's area, if this archive is compared with a server. All other tiles are hidden.
     narrowed_to: Option<Vec<Ids>>,
 }
 
@@ -94,17 +94,17 @@ impl Archive {
         self.container.name()
     }
 
-    /// What it declares apart from its metadata, if anything.
+    /// Returns the header, if the container has one.
     pub fn header(&self) -> Option<&Header> {
         self.container.header()
     }
 
-    /// The address of a lone tile file: what its path spells, or else 0/0/0.
+    /// Returns the address if the archive is a single tile file. The address comes from the path, or is 0/0/0.
     pub fn single_tile(&self) -> Option<Address> {
         self.container.single_tile()
     }
 
-    /// What was fetched of a tile server.
+    /// Returns the area that was fetched, if the archive is a tile server.
     pub fn area(&self) -> Option<&Area> {
         self.container.fetched().map(|fetched| &fetched.area)
     }
@@ -114,7 +114,7 @@ impl Archive {
         self.container.fetched().map_or(&[], |fetched| &fetched.sources.other_hosts)
     }
 
-    /// Its name, and the hosts that really sent its tiles if those are others.
+    /// Returns the name for use in the middle of a sentence. It includes [`Archive::other_hosts`] if there are any.
     pub fn name_with_hosts(&self) -> String {
         match self.other_hosts() {
             [] => self.path.display().to_string(),
@@ -122,7 +122,7 @@ impl Archive {
         }
     }
 
-    /// Whether it is a folder that is read as `z/x/y` only because no template gave its order.
+    /// Whether the archive is a folder that is assumed to be `z/x/y`, because no template gave its order.
     pub fn has_assumed_order(&self) -> bool {
         self.container.has_assumed_order()
     }
@@ -136,7 +136,7 @@ impl Archive {
         self.tile_format
     }
 
-    /// Only a header declares one; with none, each blob shows its own.
+    /// Returns the tile compression that the header declares. Without a header, it is detected for each blob.
     pub fn declared_compression(&self) -> Option<Compression> {
         self.header().map(|header| header.tile_compression)
     }
@@ -145,7 +145,7 @@ impl Archive {
         self.declared_compression().unwrap_or_else(|| Compression::of_tile(stored, self.tile_format))
     }
 
-    /// The compression of the first tile.
+    /// Returns the declared compression, or the compression of the first tile if none is declared.
     pub fn compression(&self) -> Result<Compression> {
         if let Some(declared) = self.declared_compression() {
             return Ok(declared);
@@ -171,13 +171,15 @@ impl Archive {
         self.metadata.get_or_init(|| self.container.metadata()).as_ref().map_err(Error::clone)
     }
 
-    /// As JSON, and as it is stored if it is stored so.
+    /// Returns the metadata as JSON text. If the container stores it as one JSON text, these are the stored bytes.
     pub fn metadata_text(&self) -> Result<Vec<u8>> {
-        let written = || Ok(serde_json::Value::Object(self.metadata()?.0).to_string().into_bytes());
-        self.container.metadata_text().unwrap_or_else(written)
+        match self.container.metadata_text() {
+            Some(stored) => stored,
+            None => Ok(serde_json::Value::Object(self.metadata()?.0).to_string().into_bytes()),
+        }
     }
 
-    /// Everything that is wrong but does not stop a verdict. What does stop one is reported by the read that meets it.
+    /// Returns the problems that do not prevent a verdict. A problem that does is an error of the read that finds it.
     pub fn warnings(&self) -> Vec<String> {
         let metadata = self.stored_metadata().map(|stored| stored.faults.as_slice()).unwrap_or_default();
         let skipped = self.skipped().ok().and_then(|skipped| skipped.warning()).map(|cause| self.refusal(cause));
@@ -185,7 +187,8 @@ impl Archive {
         self.host_warnings().chain(faults.iter().chain(&skipped).chain(metadata).map(Error::to_string)).collect()
     }
 
-    /// The TileJSON of a staging server may well name production's tiles.
+    /// Yields a warning for each of [`Archive::other_hosts`]. This matters because the TileJSON of a staging server may
+    /// point to the production tiles.
     pub fn host_warnings(&self) -> impl Iterator<Item = String> {
         self.other_hosts().iter().map(|host| self.refusal(format!("its tiles are fetched from {host}")).to_string())
     }
@@ -195,17 +198,17 @@ impl Archive {
         self.container.skipped()
     }
 
-    /// The rows or files that are no tiles, and so are missing from [`Archive::entries_with_faults`].
+    /// Returns the rows or files that are not valid tiles. [`Archive::entries_with_faults`] leaves them out.
     pub fn left_out(&self) -> Result<Option<&Faults>> {
         self.container.left_out()
     }
 
-    /// Adds the faults of the container's own structure. Returns the first that keeps some tiles from being read.
+    /// Adds the faults in the container's structure to `faults`. Returns the first one that makes tiles unreadable.
     pub fn audit(&self, faults: &mut Faults) -> Result<Option<Error>> {
         self.container.audit(faults)
     }
 
-    /// The entries inside the sorted runs of `within`, in id order, none of them spanning two zooms.
+    /// Yields the entries inside the sorted runs of `within`, in id order. No entry spans two zooms.
     pub fn entries<'a>(&'a self, within: &'a [Ids]) -> Result<Entries<'a>> {
         match self.left_out()?.and_then(|faults| faults.kept.first()) {
             Some(fault) => Err(fault.clone()),
@@ -213,7 +216,8 @@ impl Archive {
         }
     }
 
-    /// As [`Archive::entries`], for a caller that goes on after errors.
+    /// Works like [`Archive::entries`], but does not fail because of [`Archive::left_out`]. It is for callers that
+    /// continue after errors.
     pub fn entries_with_faults<'a>(&'a self, within: &'a [Ids]) -> Result<Entries<'a>> {
         let entries = self.container.entries(within)?;
         Ok(match &self.narrowed_to {
@@ -223,11 +227,14 @@ impl Archive {
     }
 
     pub fn find(&self, tile: Address) -> Result<Option<Entry>> {
-        let among_entries = || self.entries(&[tile.ids()])?.process_results(|entries| entries.last());
-        self.container.find(tile).filter(|_| self.narrowed_to.is_none()).unwrap_or_else(among_entries)
+        // The container's fast lookup does not know about `narrowed_to`.
+        match self.container.find(tile) {
+            Some(found) if self.narrowed_to.is_none() => found,
+            _ => self.entries(&[tile.ids()])?.process_results(|entries| entries.last()),
+        }
     }
 
-    /// As [`Archive::find`], with a refusal if the archive lacks the tile.
+    /// Works like [`Archive::find`], but a missing tile is a refusal.
     pub fn entry(&self, tile: Address) -> Result<Entry> {
         self.find(tile)?.ok_or_else(|| self.refusal(format!("there is no tile {tile}")))
     }
@@ -247,7 +254,8 @@ fn could_not_run(name: &Path, cause: impl Display) -> Error {
     Error::could_not_run(format!("{}: {cause}", name.display()))
 }
 
-/// This is no refusal: `verify` would report that as a fault of the archive, and another run may well succeed.
+/// Returns the error for an archive that changed while it was read. It is not a refusal, because `verify` would report
+/// a refusal as a fault of the archive, and another run may succeed.
 fn changed_while_read(name: &Path) -> Error {
     could_not_run(name, CHANGED_WHILE_READ).hint("run again once it has been written")
 }

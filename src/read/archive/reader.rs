@@ -10,7 +10,7 @@ pub(crate) struct Reader<'a> {
     archive: &'a Archive,
     fetcher: Fetcher,
     inflater: Inflater,
-    /// The last tile, if it was stored in another format than MVT.
+    /// The buffer for a tile that is converted to MVT from another format.
     encoded: Vec<u8>,
 }
 
@@ -24,7 +24,7 @@ pub(crate) struct Stored<'r> {
 }
 
 impl<'r> Stored<'r> {
-    /// The tile, in MVT's encoding.
+    /// Decompresses the blob, and returns the tile in MVT's encoding.
     pub fn inflate(self) -> Result<&'r [u8], BlobFault> {
         if let Some(fault) = self.known_fault {
             return Err(fault.clone());
@@ -52,7 +52,7 @@ impl<'r> Stored<'r> {
     }
 }
 
-/// The fault of a blob that is still `inner` once `outer` has been undone.
+/// Returns the fault for a blob that is still compressed with `inner` after it was decompressed with `outer`.
 #[cold]
 fn still_compressed(archive: &Archive, outer: Compression, inner: Compression) -> BlobFault {
     let message = match archive.declared_compression() {

@@ -1,4 +1,4 @@
-//! Holds the header and the directories against each other.
+//! Checks that the header and the directories agree with each other.
 
 use itertools::Itertools;
 
@@ -8,10 +8,10 @@ use crate::base::support::text::grouped;
 use crate::base::tile::EVERYWHERE;
 use crate::read::archive::{Entry, Faults};
 
-/// The JavaScript client follows this many directories, the root among them.
+/// The JavaScript client follows directories to this depth. The root has depth 1.
 const MAX_CLIENT_DEPTH: usize = 4;
 
-/// Returns the first fault that keeps some tiles from being read, which is among `faults` too.
+/// Adds the faults in the file's structure to `faults`. Returns the first one that makes tiles unreadable.
 pub(super) fn check(file: &Pmtiles, faults: &mut Faults) -> Result<Option<Error>> {
     let of_layout = layout_faults(&file.header).into_iter().map(|cause| file.fault(cause));
     for fault in file.missing_sections().chain(of_layout).chain(file.short_sections()?) {
@@ -26,7 +26,8 @@ fn layout_faults(header: &Header) -> Vec<String> {
     if header.root.end() > FIRST_FETCH {
         let end = header.root.end();
         let fetched = grouped(FIRST_FETCH);
-        causes.push(format!("the root directory ends at byte {end}, past the {fetched} that clients fetch first"));
+        causes
+            .push(format!("the root directory ends at byte {end}, past the {fetched} bytes that clients fetch first"));
     }
     let sections = header.sections().into_iter().filter(|(_, section)| section.size > 0);
     let mut previous_name = "header";
@@ -41,6 +42,7 @@ fn layout_faults(header: &Header) -> Vec<String> {
     causes
 }
 
+/// Checks every directory entry, and the counts in the header. Returns the first fault that makes tiles unreadable.
 fn check_directories(file: &Pmtiles, faults: &mut Faults) -> Result<Option<Error>> {
     let mut unreadable = None;
     let mut counts = Counts::default();
@@ -61,6 +63,7 @@ fn check_directories(file: &Pmtiles, faults: &mut Faults) -> Result<Option<Error
         }
         counts.addressed_tiles += entry.tiles();
         counts.tile_entries += 1;
+        // In a clustered file, each blob either directly follows the last new blob or repeats an earlier one.
         if entry.blob.at == next_offset {
             counts.distinct_blobs += 1;
             next_offset += u64::from(entry.blob.size);
@@ -70,10 +73,11 @@ fn check_directories(file: &Pmtiles, faults: &mut Faults) -> Result<Option<Error
     }
     if walk.deepest > MAX_CLIENT_DEPTH {
         let depth = walk.deepest;
-        let cause = format!("the directories are {depth} deep, and the JavaScript client follows {MAX_CLIENT_DEPTH}");
+        let cause =
+            format!("the directories are {depth} deep, but the JavaScript client follows only {MAX_CLIENT_DEPTH}");
         faults.add(file.fault(cause));
     }
-    // Totals over a directory that could not all be read would only repeat that fault.
+    // If a directory could not be read completely, the totals are wrong too, and would only repeat that fault.
     if unreadable.is_some() {
         return Ok(unreadable);
     }
@@ -85,6 +89,12 @@ fn check_directories(file: &Pmtiles, faults: &mut Faults) -> Result<Option<Error
         let offsets: Vec<u64> = Walk::new(file, EVERYWHERE).map_ok(|entry| entry.blob.at).try_collect()?;
         counts.distinct_blobs = offsets.into_iter().sorted_unstable().dedup().count() as u64;
     }
+    check_counts(file, counts, faults);
+    Ok(None)
+}
+
+/// Compares the counts in the header with those that were found in the directories.
+fn check_counts(file: &Pmtiles, counts: Counts, faults: &mut Faults) {
     let declared = file.header.counts;
     for (name, declared, found) in [
         ("addressed tiles", declared.addressed_tiles, counts.addressed_tiles),
@@ -97,5 +107,4 @@ fn check_directories(file: &Pmtiles, faults: &mut Faults) -> Result<Option<Error
             faults.add(file.fault(format!("the header counts {declared} {name}, but the directory has {found}")));
         }
     }
-    Ok(None)
 }

@@ -1,17 +1,21 @@
-//! One PMTiles directory: a count, then four columns of varints.
+//! Decodes and encodes one PMTiles directory.
+//!
+//! A directory is the number of entries, followed by four columns of varints: ids, run lengths, sizes and offsets. An
+//! id is stored as the difference from the previous id. An offset is stored plus one, or as 0 if the entry's bytes
+//! directly follow those of the previous entry.
 
 use crate::base::support::varint;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) struct DirectoryEntry {
     pub id: u64,
-    /// 0 marks a pointer to a leaf directory.
+    /// The number of tiles in the run. It is 0 if the entry points to a leaf directory.
     pub run: u64,
     pub offset: u64,
     pub size: u64,
 }
 
-/// Where each column's next varint is.
+/// The position of the next varint in each column.
 struct Cursors {
     id: usize,
     run: usize,
@@ -25,7 +29,7 @@ pub(crate) struct Directory {
     cursors: Cursors,
     left: u64,
     previous_id: u64,
-    /// Where the previous entry's bytes end. Before the first, that is past any file.
+    /// The offset at which the previous entry's bytes end. It starts as `u64::MAX`, which is outside every file.
     previous_end: u64,
 }
 
@@ -47,8 +51,11 @@ impl Directory {
 
     /// The id of the entry that `next` would give.
     pub fn next_id(&self) -> Option<u64> {
+        if self.left == 0 {
+            return None;
+        }
         let mut cursor = self.cursors.id;
-        let step = varint::read(&self.bytes, &mut cursor).filter(|_| self.left > 0)?;
+        let step = varint::read(&self.bytes, &mut cursor)?;
         Some(self.previous_id.saturating_add(step))
     }
 
@@ -72,7 +79,7 @@ impl Directory {
 impl Iterator for Directory {
     type Item = DirectoryEntry;
 
-    /// Sums that overflow saturate, which puts the entry out of every range that the walk accepts.
+    /// Decodes the next entry. A sum that overflows becomes `u64::MAX`, so the walk rejects the entry as out of range.
     #[inline(always)]
     fn next(&mut self) -> Option<DirectoryEntry> {
         self.left = self.left.checked_sub(1)?;

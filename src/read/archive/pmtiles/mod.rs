@@ -32,15 +32,15 @@ pub(super) struct Pmtiles {
     source: Box<dyn ByteSource>,
     pub size: u64,
     pub header: Header,
-    /// Where leaf directories may lie. See [`room`].
+    /// The part of the file where leaf directories may lie. See [`room`].
     leaf_room: Section,
-    /// Where blobs may lie.
+    /// The part of the file where blobs may lie. See [`room`].
     tile_room: Section,
     short_sections: OnceLock<Result<Vec<Error>>>,
 }
 
-/// A section and the unclaimed bytes after it, as far as the file goes. Clients never look at the declared length of
-/// the leaf directories or the tile data, so what lies past it is read too.
+/// Extends a section up to the next section or the end of the file. Clients ignore the declared length of the leaf
+/// directories and the tile data, so tilegate also reads what lies past that length.
 fn room(section: Section, header: &Header, file_size: u64) -> Section {
     let others = header.sections().into_iter().map(|(_, other)| other).filter(|other| other.size > 0);
     let next =
@@ -67,7 +67,7 @@ impl Pmtiles {
         refusal(self.source.name(), cause)
     }
 
-    /// One error for each section that the file is too short to hold.
+    /// Yields one error for each section that ends after the end of the file.
     pub fn missing_sections(&self) -> impl Iterator<Item = Error> {
         let sections = self.header.sections().into_iter();
         sections.filter(|(_, section)| section.size > 0 && section.end() > self.size).map(|(name, section)| {
@@ -77,14 +77,14 @@ impl Pmtiles {
         })
     }
 
-    /// One error for each section whose declared length ends before what the directories point to.
+    /// Returns one error for each section whose declared length is too short for what the directories point to.
     pub(super) fn short_sections(&self) -> Result<Vec<Error>> {
         self.short_sections.get_or_init(|| self.find_short_sections()).clone()
     }
 
     fn find_short_sections(&self) -> Result<Vec<Error>> {
         let Header { leaves, tiles, .. } = self.header;
-        // With no unclaimed bytes nothing can lie past a declared end, and the directories need not be read.
+        // If no unused bytes follow the sections, nothing can lie past their ends, so the directories need not be read.
         if self.leaf_room.size <= leaves.size && self.tile_room.size <= tiles.size {
             return Ok(Vec::new());
         }
@@ -97,24 +97,26 @@ impl Pmtiles {
                 Err(failure) => return Err(failure),
             }
         }
-        let fault = |name: &str, section: Section, used_end: u64| {
-            (used_end > section.end()).then(|| {
+        let mut faults = Vec::new();
+        for (name, section, used_end) in
+            [("leaf directories", leaves, walk.leaves_end), ("tile data", tiles, tiles_end)]
+        {
+            if used_end > section.end() {
                 let declared = section.size;
                 let used = used_end - section.offset;
-                self.fault(format!(
-                    "the header declares a length of {declared} for the {name}, but {used} bytes are used"
-                ))
-            })
-        };
-        let faults = [fault("leaf directories", leaves, walk.leaves_end), fault("tile data", tiles, tiles_end)];
-        Ok(faults.into_iter().flatten().collect())
+                let cause =
+                    format!("the header declares a length of {declared} for the {name}, but {used} bytes are used");
+                faults.push(self.fault(cause));
+            }
+        }
+        Ok(faults)
     }
 
     fn section_fault(&self, section: Section, limit: Limit, cause: impl std::fmt::Display) -> Error {
         self.fault(format!("{} at byte {} {cause}", limit.what, section.offset))
     }
 
-    /// A directory or the metadata, as stored.
+    /// Reads the stored bytes of a directory or of the metadata.
     fn read_section(&self, section: Section, limit: Limit) -> Result<Vec<u8>> {
         if section.end() > self.size {
             return Err(self.section_fault(section, limit, "runs past the end of the file"));
@@ -127,7 +129,7 @@ impl Pmtiles {
         Ok(stored)
     }
 
-    /// A directory or the metadata, decompressed.
+    /// Reads and decompresses a directory or the metadata.
     fn inflate_section(&self, section: Section, limit: Limit, inflater: &mut Inflater) -> Result<Vec<u8>> {
         let stored = self.read_section(section, limit)?;
         let plain = inflater.inflate(self.header.internal_compression, &stored, limit);
@@ -179,7 +181,8 @@ impl Container for Pmtiles {
         Ok(self.header.tile_format)
     }
 
-    /// If the blobs lie close together, one read fetches them all.
+    /// Plans one read for all the blobs, if they fill at least half of the range that they span. A remote source
+    /// prefetches them instead.
     fn expect(&self, blobs: &mut dyn Iterator<Item = Blob>, fetcher: &mut Fetcher) {
         if self.source.is_remote() {
             return self.source.prefetch(blobs.map(|blob| blob.byte_range()).collect());

@@ -1,4 +1,4 @@
-//! Walks the tree of directories in id order, holding every entry to what a client's search relies on.
+//! Walks the tree of directories in id order, and checks that a client's search would find every entry.
 
 use super::directory::{Directory, DirectoryEntry};
 use super::{Pmtiles, Section};
@@ -7,18 +7,19 @@ use crate::base::tile::{Address, END_ID, Ids, MAX_ZOOM, clip};
 use crate::read::archive::{Blob, Entry, Inflater, Limit};
 
 const MAX_DEPTH: usize = 8;
-/// Each costs a decompression and yields no tile, so a file must not be able to ask for them without end.
+/// The walk stops after this many unreadable directories. Each costs a decompression and yields no tile, so without a
+/// limit a damaged file could keep the walk busy for a very long time.
 const MAX_BAD_DIRECTORIES: usize = 16;
 
 struct OpenDirectory {
     directory: Directory,
     section: Section,
-    /// The ids that a client can still find here: after the previous entry, inside the parent's range.
+    /// The ids that the next entry may have: after the previous entry, and inside the range of the parent's pointer.
     room: Ids,
     is_at_start: bool,
 }
 
-/// Yields the tile entries of every directory that overlaps `within`. It can go on after an error.
+/// Yields the tile entries of every directory that overlaps `within`. The caller may continue after an error.
 pub(super) struct Walk<'a> {
     archive: &'a Pmtiles,
     within: &'a [Ids],
@@ -26,9 +27,9 @@ pub(super) struct Walk<'a> {
     levels: Vec<OpenDirectory>,
     started: bool,
     bad_directories: usize,
-    /// The greatest depth of directories met so far. The root alone has depth 1.
+    /// The maximum depth of the directories that were opened so far. The root has depth 1.
     pub deepest: usize,
-    /// Where the leaf directories met so far end in the file.
+    /// The largest file offset at which one of the leaf directories seen so far ends.
     pub leaves_end: u64,
 }
 
@@ -50,6 +51,7 @@ impl<'a> Walk<'a> {
         }
     }
 
+    /// Opens the directory in `section` and makes it the current one. Its entries must lie within `room`.
     #[inline(never)]
     fn descend(&mut self, section: Section, room: Ids) -> Result<()> {
         let fault = |cause: &str| self.archive.fault(format!("the directory at byte {} {cause}", section.offset));
@@ -89,6 +91,7 @@ impl<'a> Walk<'a> {
         }
     }
 
+    /// Opens the leaf directory that `pointer` points to.
     #[inline(never)]
     fn follow(&mut self, pointer: &DirectoryEntry, room: Ids) -> Result<()> {
         let section = self.archive.leaf_room.part(pointer.offset, pointer.size);
@@ -134,6 +137,7 @@ impl<'a> Walk<'a> {
             if entry.run > 0 {
                 return self.tile(&entry).map(Some);
             }
+            // The entry points to a leaf directory, which covers the ids up to the next entry.
             let below = entry.id..level.directory.next_id().map_or(room.end, |next| next.clamp(end, room.end));
             if clip(below.clone(), self.within).next().is_some() {
                 self.follow(&entry, below)?;

@@ -14,6 +14,7 @@ use crate::read::format::TileFormat;
 pub(crate) struct Writer<'a> {
     out: BufWriter<&'a File>,
     entries: Vec<DirectoryEntry>,
+    /// The offset of each blob that was written, by the hash of its bytes.
     offsets: FxHashMap<u128, u64>,
     size: u64,
 }
@@ -29,7 +30,7 @@ impl<'a> Writer<'a> {
         })
     }
 
-    /// Runs must come in id order. Equal blobs are stored once.
+    /// Adds a run of tiles that share a blob. Runs must come in id order. Equal blobs are stored once.
     pub fn add(&mut self, ids: Ids, blob: &[u8]) -> io::Result<()> {
         if ids.is_empty() {
             return Ok(());
@@ -53,12 +54,14 @@ impl<'a> Writer<'a> {
         Ok(())
     }
 
-    /// Keeps what `like` says of the tileset, and replaces what it says of the file.
+    /// Writes the metadata, the directories and the header. The header is a copy of `like`, except for the fields that
+    /// describe the layout and the tile format of the new file.
     pub fn finish(mut self, like: &Header, metadata: &[u8]) -> io::Result<()> {
         let pack = |bytes: &[u8]| like.internal_compression.compress(bytes, false);
         let mut root = pack(&Directory::encode(&self.entries));
         let mut leaves = Vec::new();
         let mut leaf_size = 4096;
+        // The root must fit in a client's first request. Until it does, move the entries into larger and larger leaves.
         while (HEADER_SIZE + root.len()) as u64 > FIRST_FETCH {
             leaves.clear();
             let pointer = |entries: &[DirectoryEntry]| {
