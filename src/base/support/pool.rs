@@ -1,4 +1,4 @@
-//! Spreads work over threads while results and errors keep the order of their inputs.
+//! Spreads work over threads, and keeps the results and errors in the order of their inputs.
 
 use std::collections::BTreeMap;
 use std::num::NonZeroUsize;
@@ -8,26 +8,31 @@ use std::sync::{Condvar, Mutex, MutexGuard, PoisonError};
 
 use super::error::{Error, Result};
 
-/// What a long job has to say while it runs.
+/// Something that a long job reports while it runs.
 pub(crate) enum Event<'a> {
+    /// The job has finished `done` of `total` units of work.
     Progress { done: u64, total: u64 },
+    /// The job is waiting for another process to release its lock on this folder.
     Waiting(&'a Path),
 }
 
 type Watcher = Box<dyn Fn(Event<'_>) + Send + Sync>;
 
-/// How many threads a job may use, and who watches it.
+/// The number of threads that a job may use, and the callback that receives its events.
+///
+/// A pool keeps no threads alive. Each job starts its own threads, and joins them before it returns.
 pub(crate) struct Pool {
     threads: usize,
-    /// How many threads may wait for the disk at once.
+    /// The number of threads that may wait for the disk at the same time.
     disk_threads: usize,
     watcher: Option<Watcher>,
 }
 
-/// How many inputs each thread may run ahead of the oldest unfinished one. This bounds memory.
+/// The number of inputs, for each thread, that the work may run ahead of the oldest unfinished input. This limits the
+/// memory that waiting outputs use.
 const MAX_INPUTS_AHEAD: usize = 16;
 
-/// How many files are flushed to the disk at once, unless the user limits the threads.
+/// The number of files that are flushed to the disk at the same time, unless the user sets the number of threads.
 const DISK_THREADS: usize = 8;
 
 /// Locks a mutex, even if a thread panicked while it held the lock.
@@ -36,6 +41,7 @@ pub(crate) fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
 }
 
 impl Pool {
+    /// Creates a pool. If `threads` is `None`, the pool uses one thread for each core.
     pub fn new(threads: Option<NonZeroUsize>) -> Self {
         let disk_threads = threads.map_or(DISK_THREADS, NonZeroUsize::get);
         let threads = threads.or_else(|| std::thread::available_parallelism().ok()).map_or(1, NonZeroUsize::get);
@@ -50,7 +56,8 @@ impl Pool {
         Self { watcher: None, ..*self }
     }
 
-    /// For a job that mostly waits for the disk, and so gains from more threads than there are cores.
+    /// Returns a pool for a job that mostly waits for the disk. Such a job gains from more threads than there are
+    /// cores.
     pub fn for_disk(&self) -> Self {
         Self { threads: self.threads.max(self.disk_threads), ..self.unwatched() }
     }
@@ -71,16 +78,19 @@ impl Pool {
         })
     }
 
+    /// Sends an event to the watcher, if there is one.
     pub fn tell(&self, event: Event<'_>) {
         if let Some(watcher) = &self.watcher {
             watcher(event);
         }
     }
 
-    /// Maps `inputs` in parallel and hands the outputs to `sink` in input order, stopping at the first error.
+    /// Maps `inputs` in parallel and passes the outputs to `sink` in input order. It stops at the first error.
     ///
-    /// There is no thread set aside for `inputs` or `sink`: each is run by whichever worker is free,
-    /// so reading, decoding and folding overlap without ever using more than the allowed threads.
+    /// Each thread calls `new_worker` once, to create the state that it passes to `map`.
+    ///
+    /// No thread is reserved for `inputs` or `sink`. Whichever thread is free runs them, so reading, decoding and
+    /// collecting overlap, and the job never uses more threads than allowed.
     pub fn map_in_order<I, W, O: Send>(
         &self,
         inputs: impl Iterator<Item = Result<I>> + Send,
@@ -103,7 +113,7 @@ impl Pool {
         };
         std::thread::scope(|scope| {
             for _ in 1..self.threads {
-                // If the machine has no more threads to give, those that did start do all the work.
+                // If the system cannot start another thread, the threads that did start do all the work.
                 if std::thread::Builder::new().spawn_scoped(scope, run).is_err() {
                     break;
                 }
@@ -117,11 +127,13 @@ impl Pool {
 /// Takes outputs in any order, and gives them to the sink in the order of their numbers.
 struct OutputQueue<O, S> {
     state: Mutex<QueueState<O>>,
+    /// This is signalled when the sink has taken an output, or when the job stops.
     advanced: Condvar,
     sink: Mutex<S>,
 }
 
 struct QueueState<O> {
+    /// The outputs that the sink has not taken yet, by their numbers.
     waiting: BTreeMap<usize, Result<O>>,
     /// The number of the output that the sink needs next.
     due: usize,
@@ -137,7 +149,8 @@ impl<O, S: FnMut(O) -> Result<()>> OutputQueue<O, S> {
         Self { state: Mutex::new(state), advanced: Condvar::new(), sink: Mutex::new(sink) }
     }
 
-    /// Returns once the sink is fewer than `max_ahead` outputs behind this one, or the job has stopped.
+    /// Adds an output to the queue. Then it blocks until the sink is fewer than `max_ahead` outputs behind this output,
+    /// or the job has stopped. Returns `Break` if the job has stopped.
     fn hand_in(&self, number: usize, output: Result<O>, max_ahead: usize) -> ControlFlow<()> {
         let mut state = locked(&self.state);
         state.waiting.insert(number, output);
@@ -149,7 +162,7 @@ impl<O, S: FnMut(O) -> Result<()>> OutputQueue<O, S> {
         if state.stopped { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
     }
 
-    /// Feeds the sink every output that is due. The state is unlocked while the sink runs.
+    /// Passes outputs to the sink for as long as the next one is ready. The state is unlocked while the sink runs.
     fn drain<'a>(&'a self, mut state: MutexGuard<'a, QueueState<O>>) -> MutexGuard<'a, QueueState<O>> {
         state.draining = true;
         while !state.stopped {
@@ -170,7 +183,7 @@ impl<O, S: FnMut(O) -> Result<()>> OutputQueue<O, S> {
     }
 }
 
-/// Keeps the other threads from waiting for an output that a panic took with it.
+/// Stops the job if this thread panics. Without it, the other threads would wait for ever for this thread's output.
 struct StopOnPanic<'a, O, S>(&'a OutputQueue<O, S>);
 
 impl<O, S> Drop for StopOnPanic<'_, O, S> {
