@@ -1,4 +1,4 @@
-//! Taking a snapshot: everything that can be computed from one archive and stored in a baseline.
+//! Takes a snapshot, which is everything that can be computed from one archive and stored in a baseline.
 //!
 //! - `canon` defines which differences between two tiles matter, and hashes a tile accordingly.
 //! - `store` arranges those hashes in one tree for each zoom, made of text objects that are named by their content.
@@ -7,8 +7,9 @@
 //! - `census` counts layers, keys, values and what the style draws, so that a change can be described later without
 //!   the old archive.
 //!
-//! A `Scan` hands each tile to a `Hasher`. The tile's hash goes to a tree `Builder`, and while the hasher works it tells
-//! the census about each feature. One pass over the bytes therefore gives both the trees and the `Census`.
+//! A `Scan` passes each tile to a `Hasher`. The tile's hash goes to a `DigestBuilder`, which builds the trees. While
+//! the hasher works, it tells the census about each feature. One pass over the bytes therefore gives both the trees and
+//! the `Census`.
 
 pub(crate) mod canon;
 pub(crate) mod census;

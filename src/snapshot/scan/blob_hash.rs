@@ -1,4 +1,4 @@
-//! The hash of a blob's stored bytes, which stands for its tile without decoding it.
+//! The hash of a blob's stored bytes. It identifies the blob's tile without decoding it.
 
 use rustc_hash::FxHashMap;
 
@@ -8,7 +8,8 @@ use crate::read::archive::{Archive, Blob, Compression, Entry, Reader};
 use crate::read::format::TileFormat;
 use crate::snapshot::canon::Hash;
 
-/// Covers the bytes and how they are to be decoded, but not the container, so equal ones mean equal tiles.
+/// A hash of a blob's bytes and of how they are decoded. It does not depend on the container, and two blobs with equal
+/// hashes contain equal tiles.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) struct BlobHash(pub Hash);
 
@@ -18,13 +19,15 @@ impl BlobHash {
         Self::decoded_as(Hash::of(stored), archive.tile_format(), overriding)
     }
 
-    /// For an MBTiles file or a folder, whose index has hashed the bytes already.
+    /// Returns the hash of a blob in an MBTiles file or a folder. The index of such an archive has already hashed the
+    /// bytes, so nothing is read.
     pub fn from_index(archive: &Archive, blob: &Blob) -> Self {
         let [low, high] = blob.identity.map(u128::from);
         Self::decoded_as(Hash(high << 64 | low), archive.tile_format(), None)
     }
 
-    /// `overriding` is the declared compression, if the bytes' own signature does not give it.
+    /// Adds the tile format and the compression to the hash of the bytes. `overriding` is the compression that the
+    /// archive declares, and is given only if it differs from what the signature of the bytes shows.
     fn decoded_as(bytes: Hash, format: TileFormat, overriding: Option<Compression>) -> Self {
         let format = match format {
             TileFormat::Mvt => 0,
@@ -42,18 +45,19 @@ impl BlobHash {
     }
 }
 
-/// Past this many shared blobs they are forgotten, which only means reading them again.
+/// When this many hashes of shared blobs are stored, all are dropped. The only cost is that the blobs are read again.
 const MAX_SHARED_BLOBS: usize = 1 << 16;
 
-/// One thread's means of hashing the blobs of a PMTiles file in one pass over its entries.
+/// Hashes the blobs of a PMTiles file in one pass over its entries. Each thread has its own `BlobHasher`.
 ///
-/// A blob that lies before the end of an earlier entry's is probably shared, so its hash is kept. The others mostly
-/// follow each other through the file, and are read a batch at a time.
+/// A blob that starts before the end of an earlier entry's blob is probably shared, so its hash is remembered. The
+/// other blobs mostly follow each other in the file, and are read in batches.
 pub(super) struct BlobHasher<'a> {
     archive: &'a Archive,
     reader: Reader<'a>,
+    /// The hashes of shared blobs, by the blob's identity.
     shared: FxHashMap<[u64; 2], BlobHash>,
-    /// Each entry has its hash already if its blob is shared.
+    /// The entries that have not been passed to the sink yet. An entry with a shared blob already has its hash.
     batch: Vec<(Entry, Option<BlobHash>)>,
 }
 
@@ -62,6 +66,7 @@ impl<'a> BlobHasher<'a> {
         Self { archive, reader: Reader::new(archive), shared: FxHashMap::default(), batch: Vec::new() }
     }
 
+    /// Calls `sink` with each entry and the hash of its blob, in the order of `entries`.
     pub fn each(
         &mut self,
         entries: impl Iterator<Item = Result<Entry>>,

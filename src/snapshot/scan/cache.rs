@@ -1,8 +1,13 @@
-//! Remembers the tile hashes of blobs that were decoded before, for the leaves whose receipts miss.
+//! Remembers the tile hashes of blobs that were decoded before. It is used for leaves whose receipts do not match.
 //!
-//! It can never cause a pass: its key is the hash of bytes that were just read, it is valid only for this executable
-//! and the policy, and its file carries a checksum. It can never block a check either: it takes no lock, is
-//! read once and replaced whole, and is skipped on any trouble.
+//! The cache can never make a check pass by mistake. Its key is the hash of bytes that were just read, it is valid only
+//! for this executable and this policy, and its file has a checksum.
+//!
+//! The cache can never block a check either. It takes no file lock, it is read once and replaced as a whole, and it is
+//! skipped if anything goes wrong.
+//!
+//! A cache file is named `EXECUTABLE-VALIDITY`, after two hashes. It contains sorted pairs of a blob hash and a tile
+//! hash, and then the checksum. Each hash is 16 little-endian bytes.
 
 use std::cmp::Reverse;
 use std::fs;
@@ -19,8 +24,9 @@ use crate::base::support::error::Result;
 use crate::base::support::pool::locked;
 use crate::snapshot::canon::{Hash, Policy, TileHash};
 
-/// Enough for a large country. Later blobs are decoded every time.
+/// This many entries are enough for a large country. Blobs that do not fit are decoded every time.
 const MAX_ENTRIES: usize = 1 << 19;
+/// The number of cache files that are kept in the folder.
 const MAX_FILES: usize = 8;
 const HASH_SIZE: usize = size_of::<u128>();
 const MAX_FILE_SIZE: u64 = (HASH_SIZE * (2 * MAX_ENTRIES + 1)) as u64;
@@ -34,25 +40,28 @@ struct CacheEntry {
 /// The cache's file as this run found it.
 struct CacheFile {
     path: PathBuf,
+    /// The hash of the executable and the settings. The entries are valid only while both stay the same.
     validity: Hash,
-    /// Sorted.
+    /// The entries, in sorted order.
     entries: Vec<CacheEntry>,
 }
 
+/// A map from blob hashes to tile hashes that is kept on disk between runs.
 #[derive(Default)]
 pub(crate) struct Cache {
     folder: PathBuf,
-    /// What the tile hashes depend on, besides the executable.
+    /// The dataset's name and the policy, as text. Together with the executable, they select the cache file.
     settings: String,
-    /// Read on first use, so a check whose receipts all hit never touches it.
+    /// The file is read on first use, so a check whose receipts all match never opens it.
     file: OnceLock<Option<CacheFile>>,
     /// The entries that this run has asked for.
     used: Mutex<Vec<CacheEntry>>,
     hits: AtomicU64,
 }
 
+/// Returns the hash of the running program's file.
 fn this_executable() -> Option<Hash> {
-    // On Linux this stays the running program even after a rebuild has replaced its file.
+    // On Linux, this path refers to the running program even after a rebuild has replaced its file.
     let path: PathBuf =
         if cfg!(target_os = "linux") { "/proc/self/exe".into() } else { std::env::current_exe().ok()? };
     Hash::of_file(&path).ok().map(|(_, hash)| hash)
@@ -62,17 +71,24 @@ fn checksum(validity: Hash, entries: &[u8]) -> [u8; HASH_SIZE] {
     validity.then(Hash::of(entries)).0.to_le_bytes()
 }
 
+/// Reads a cache file. Returns `None` if the file is missing, too large or damaged.
 fn read_entries(path: &Path, validity: Hash) -> Option<Vec<CacheEntry>> {
-    // Reading anything but a plain file, such as a pipe, could wait for ever.
-    fs::metadata(path).ok().filter(|found| found.is_file() && found.len() <= MAX_FILE_SIZE)?;
+    // Reading something that is not a regular file, such as a pipe, could block for ever.
+    let metadata = fs::metadata(path).ok()?;
+    if !metadata.is_file() || metadata.len() > MAX_FILE_SIZE {
+        return None;
+    }
     let bytes = fs::read(path).ok()?;
-    let (entries, _) = bytes.split_last_chunk().filter(|(entries, sum)| checksum(validity, entries) == **sum)?;
+    let (entries, stored_checksum) = bytes.split_last_chunk::<HASH_SIZE>()?;
+    if checksum(validity, entries) != *stored_checksum {
+        return None;
+    }
     let hashes = entries.as_chunks().0.iter().map(|bytes| Hash(u128::from_le_bytes(*bytes)));
     Some(hashes.tuples().map(|(blob, tile)| CacheEntry { blob: BlobHash(blob), tile: TileHash(tile) }).collect())
 }
 
 impl Cache {
-    /// A smaller blob is decoded about as quickly as it is looked up.
+    /// Smaller blobs are not cached, because decoding them is about as fast as looking them up.
     pub(super) const MIN_BLOB_BYTES: usize = 256;
 
     pub fn default_folder() -> Option<PathBuf> {
@@ -80,7 +96,7 @@ impl Cache {
         chosen.map(PathBuf::from).or_else(|| Some(dirs::cache_dir()?.join("tilegate")))
     }
 
-    /// Datasets have a file each so that they do not evict one another.
+    /// Creates the cache of one dataset. Each dataset has its own file, so datasets do not evict each other's entries.
     pub fn new(folder: &Path, dataset: &str, policy: &Policy) -> Self {
         Self { folder: folder.to_owned(), settings: format!("{dataset} {}", policy.to_text()), ..Self::default() }
     }
@@ -108,16 +124,17 @@ impl Cache {
         Ok(tile)
     }
 
-    /// How many blobs it has spared from being decoded.
+    /// Returns the number of blobs that were found in the cache, and so were not decoded.
     pub fn hits(&self) -> u64 {
         self.hits.load(Ordering::Relaxed)
     }
 
-    /// Keeps what this run used, and as many of the older entries as fit.
+    /// Writes the entries that this run used, and as many of the older entries as fit.
     pub fn save(self) {
         let hits = self.hits();
         let Some(file) = self.file.into_inner().flatten() else { return };
         let mut entries = self.used.into_inner().expect("no holder of the lock panics");
+        // If every lookup was a hit, the file already has all of these entries.
         if hits >= entries.len() as u64 {
             return;
         }
@@ -128,13 +145,14 @@ impl Cache {
         let hashes = entries.iter().merge(&older).flat_map(|entry| [entry.blob.0, entry.tile.0]);
         let mut bytes: Vec<u8> = hashes.flat_map(|hash| hash.0.to_le_bytes()).collect();
         bytes.extend(checksum(file.validity, &bytes));
-        // Whatever is in its place goes first, unread. A cache that cannot be written only costs time.
+        // The old file is removed first, so that `ensure` does not read it. Errors are ignored, because a cache that
+        // cannot be written only costs time.
         let _ = fs::remove_file(&file.path);
         let _ = disk::ensure(&file.path, &bytes);
         evict(&self.folder, None);
     }
 
-    /// Deletes what other executables left, and returns the bytes that this frees.
+    /// Deletes the cache files of other executables, and returns the number of bytes that this frees.
     pub fn trim(folder: &Path) -> u64 {
         evict(folder, this_executable())
     }
@@ -149,7 +167,7 @@ struct Slot {
 }
 
 impl Slot {
-    /// `None` for any name that a cache would not have.
+    /// Returns `None` if `name` is not the name of a cache file, or if the file's metadata cannot be read.
     fn named(folder: &Path, name: &str) -> Option<Self> {
         let (executable, validity) = name.split_once('-')?;
         validity.parse::<Hash>().ok()?;
@@ -159,12 +177,17 @@ impl Slot {
     }
 }
 
-/// Deletes the oldest slots, and those of any executable but `keep`. Other files are left alone.
+/// Deletes all but the newest `MAX_FILES` cache files. If `keep` is given, it also deletes the cache files of every
+/// other executable. Files that are not cache files are left alone. Returns the number of bytes freed.
 fn evict(folder: &Path, keep: Option<Hash>) -> u64 {
     let names = disk::names_in(folder).unwrap_or_default();
     let slots = names.iter().filter_map(|name| Slot::named(folder, name));
-    let newest_first = slots.sorted_by_key(|slot| Reverse(slot.written)).enumerate();
-    let unwanted =
-        newest_first.filter(|(rank, slot)| *rank >= MAX_FILES || keep.is_some_and(|keep| keep != slot.executable));
-    unwanted.filter_map(|(_, slot)| fs::remove_file(&slot.path).is_ok().then_some(slot.bytes)).sum()
+    let mut freed = 0;
+    for (rank, slot) in slots.sorted_by_key(|slot| Reverse(slot.written)).enumerate() {
+        let is_unwanted = rank >= MAX_FILES || keep.is_some_and(|keep| keep != slot.executable);
+        if is_unwanted && fs::remove_file(&slot.path).is_ok() {
+            freed += slot.bytes;
+        }
+    }
+    freed
 }

@@ -1,7 +1,7 @@
 //! Runs each distinct job once, on all threads, and reports every job in order.
 //!
-//! A first pass over the directory finds the few blobs that are used more than once. Only their results are kept,
-//! so memory grows neither with tiles nor with distinct blobs.
+//! A first pass over the directory finds the few blobs that are used more than once. Only the results of those blobs
+//! are kept, so memory use does not grow with the number of tiles or of distinct blobs.
 
 use std::collections::hash_map;
 use std::hash::{BuildHasher, Hash};
@@ -13,18 +13,21 @@ use crate::base::support::pool::{Event, Pool};
 use crate::base::tile::Ids;
 use crate::read::archive::{Archive, Blob, Entry, Reader};
 
+/// A batch of work for one thread ends when it has this many bytes to read, or [`BATCH_JOBS`] jobs.
 pub(super) const BATCH_BYTES: u64 = 256 << 10;
 pub(super) const BATCH_JOBS: usize = 2048;
-/// Past this many repeated jobs the rarest are forgotten, which only means running them again.
+/// When this many repeated jobs are known, the rarest ones are dropped. The only cost is that they are run again.
 const MAX_SHARED: usize = 200_000;
+/// The size of the Bloom filter in [`Seen::Filter`], in 64-bit words. This is 16 MiB.
 const FILTER_WORDS: usize = 1 << 21;
 
+/// A unit of work whose result depends only on the blobs that it reads.
 pub(crate) trait Job: Send {
-    /// Equal only for jobs that must have the same result.
+    /// Two jobs may have equal keys only if they must have the same result.
     type Key: Copy + Eq + Hash + Send;
 
     fn key(&self) -> Self::Key;
-    /// What it reads, from each of at most two archives.
+    /// Returns the blobs that the job reads. There is at most one from each of two archives.
     fn blobs(&self) -> [Option<Blob>; 2];
 
     fn size(&self) -> u64 {
@@ -44,20 +47,24 @@ impl Job for Entry {
     }
 }
 
-/// Tells whether a job may have come before. A wrong answer costs time, never correctness.
+/// Guesses whether a job has been seen before. A wrong guess costs time, but never changes a result.
 enum Seen {
-    /// Where the blobs seen so far end, in files that store blobs in the order of their first use.
+    /// The offset at which the blobs seen so far end, for each of the two archives. This works for files that store
+    /// blobs in the order of their first use: a blob that starts before that offset is a repeat.
     Below([u64; 2]),
+    /// A Bloom filter of the keys seen so far, for archives that store blobs in any other order.
     Filter(Vec<u64>),
 }
 
 impl Seen {
+    /// Records a job, and returns whether it may have been seen before.
     #[inline]
     fn insert(&mut self, job: &impl Job) -> bool {
         match self {
             Self::Below(ends) => {
                 let mut seen = true;
-                for (blob, end) in job.blobs().into_iter().zip(ends).filter_map(|(blob, end)| Some((blob?, end))) {
+                for (blob, end) in job.blobs().into_iter().zip(ends) {
+                    let Some(blob) = blob else { continue };
                     seen &= blob.at < *end;
                     *end = (*end).max(blob.at + u64::from(blob.size));
                 }
@@ -65,22 +72,27 @@ impl Seen {
             }
             Self::Filter(words) => {
                 let hash = xxhash_rust::xxh3::xxh3_64(&FxBuildHasher.hash_one(job.key()).to_le_bytes());
+                // The low bits of the hash select one word. Four 6-bit fields at its top each select a bit of the word.
                 let word = &mut words[hash as usize % FILTER_WORDS];
                 let bits = [40, 46, 52, 58].iter().fold(0, |bits, at| bits | 1 << (hash >> at & 63));
-                std::mem::replace(word, *word | bits) & bits == bits
+                let seen = *word & bits == bits;
+                *word |= bits;
+                seen
             }
         }
     }
 }
 
+/// What is known about a key that more than one job may have.
 struct Shared {
     repeats: u64,
     /// The number of the last job with this key.
     last: usize,
+    /// Whether a job with this key has been planned already.
     started: bool,
 }
 
-/// The keys that repeat, and the bytes that are left to read without their repeats.
+/// Makes the first pass. Returns the keys that repeat, and the number of bytes to read if repeats are skipped.
 fn survey<J: Job>(jobs: impl Iterator<Item = Result<J>>, mut seen: Seen) -> Result<(FxHashMap<J::Key, Shared>, u64)> {
     let mut shared = FxHashMap::<J::Key, Shared>::default();
     let mut total = 0;
@@ -91,6 +103,7 @@ fn survey<J: Job>(jobs: impl Iterator<Item = Result<J>>, mut seen: Seen) -> Resu
             continue;
         }
         if shared.len() == MAX_SHARED {
+            // Halving every count drops the keys that have repeated only once, and makes older repeats count less.
             shared.retain(|_, known| {
                 known.repeats /= 2;
                 known.repeats > 0
@@ -103,11 +116,12 @@ fn survey<J: Job>(jobs: impl Iterator<Item = Result<J>>, mut seen: Seen) -> Resu
     Ok((shared, total))
 }
 
+/// A job, and what the second pass must do with it.
 struct Planned<J> {
     job: J,
-    /// Whether it is the first with its key, and so has to be run.
+    /// Whether the job must be run, because no earlier result is kept for its key.
     is_first: bool,
-    /// Whether a later job needs its result.
+    /// Whether a later job needs the result of this job.
     comes_again: bool,
 }
 
@@ -120,6 +134,7 @@ fn plan<J: Job>(job: J, number: usize, shared: &mut FxHashMap<J::Key, Shared>) -
     Planned { job, is_first, comes_again: number < known.last }
 }
 
+/// Plans the jobs and groups them into batches. Only jobs that must be run count towards the bytes of a batch.
 fn batches<J: Job>(
     jobs: impl Iterator<Item = Result<J>>,
     mut shared: FxHashMap<J::Key, Shared>,
@@ -139,13 +154,16 @@ fn batches<J: Job>(
             }
             batch.push(planned);
         }
-        (!batch.is_empty()).then_some(Ok(batch))
+        if batch.is_empty() { None } else { Some(Ok(batch)) }
     })
 }
 
-/// Walks `jobs` twice. `run` gets the distinct ones of a batch, and returns a result for each; `sink` gets them all.
+/// Runs each distinct job once, and passes every job with its result to `sink`, in the original order.
 ///
-/// The last argument of `sink` says whether the result was made for this job, not taken from an earlier one.
+/// - `jobs` is called twice, and must list the same jobs both times.
+/// - `clustered` says whether the blobs are stored in the order of their first use.
+/// - `run` receives the distinct jobs of one batch, and returns one result for each.
+/// - The last argument of `sink` is true if the result was computed for this job, and false if it was reused.
 pub(crate) fn each_distinct<J: Job, W, O: Send, I: Iterator<Item = Result<J>> + Send>(
     pool: &Pool,
     jobs: impl Fn() -> Result<I>,
@@ -170,7 +188,9 @@ pub(crate) fn each_distinct<J: Job, W, O: Send, I: Iterator<Item = Result<J>> + 
                 let result = results.next().expect("each distinct job has a result");
                 sink(&job, &result, true)?;
                 done += job.size();
-                kept.extend(comes_again.then(|| (job.key(), result)));
+                if comes_again {
+                    kept.insert(job.key(), result);
+                }
             } else if let hash_map::Entry::Occupied(earlier) = kept.entry(job.key()) {
                 sink(&job, earlier.get(), false)?;
                 if !comes_again {
@@ -180,6 +200,7 @@ pub(crate) fn each_distinct<J: Job, W, O: Send, I: Iterator<Item = Result<J>> + 
                 unreachable!("a repeat follows the job that it repeats");
             }
         }
+        // The total is only an estimate, so the progress stays below it until the walk has really ended.
         pool.tell(Event::Progress { done: done.min(total.saturating_sub(1)), total });
         Ok(())
     };
@@ -188,7 +209,8 @@ pub(crate) fn each_distinct<J: Job, W, O: Send, I: Iterator<Item = Result<J>> + 
     outcome
 }
 
-/// [`each_distinct`] over the blobs of one archive, with a reader for each thread.
+/// Runs [`each_distinct`] on the entries of one archive that are `within` the given ids. Each thread has its own
+/// reader.
 pub(crate) fn each_blob<W, O: Send>(
     pool: &Pool,
     archive: &Archive,

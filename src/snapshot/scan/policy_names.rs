@@ -1,4 +1,5 @@
-//! Finds the names in a policy that match nothing. A slip in one would turn its gate off in silence.
+//! Finds the layers and keys that a policy names but no tile has. A typo in such a name would silently disable the
+//! setting.
 
 use std::collections::BTreeSet;
 
@@ -9,7 +10,7 @@ use crate::read::archive::{Archive, Reader};
 use crate::read::format::mvt;
 use crate::snapshot::canon::{EVERY_LAYER, Policy};
 
-/// A layer, or a key of one, and the setting that names it.
+/// A layer or a key of a layer, together with the policy setting that names it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 struct PolicyName<'a> {
     setting: &'static str,
@@ -17,11 +18,12 @@ struct PolicyName<'a> {
     key: Option<&'a str>,
 }
 
-/// The names of a policy that have not been met yet.
+/// The names in a policy that have not been found in any tile yet.
 pub(crate) struct PolicyNames<'a>(BTreeSet<PolicyName<'a>>);
 
 impl<'a> PolicyNames<'a> {
-    /// All but the keys of `ignore_attributes`, which no census holds.
+    /// Returns the policy's names that can be looked up in a census. These are all of its names except the keys of
+    /// `ignore_attributes`, because a census does not record ignored keys.
     pub fn in_census(policy: &'a Policy) -> Self {
         let mut names = BTreeSet::new();
         for (setting, layers) in [("ordered_layers", &policy.ordered_layers), ("ignore_ids", &policy.ignore_ids)] {
@@ -34,12 +36,14 @@ impl<'a> PolicyNames<'a> {
         Self(names)
     }
 
-    /// The warnings for the names that none of the archives has.
+    /// Returns a warning for each name in the policy that none of the archives has.
     pub fn missing_from(policy: &'a Policy, archives: &[&Archive]) -> Result<Vec<String>> {
         let mut names = Self::in_census(policy);
         let ignored = |key: &'a String| PolicyName { setting: "ignore_attributes", layer: EVERY_LAYER, key: Some(key) };
         names.0.extend(policy.ignore_attributes.iter().map(ignored));
-        archives.iter().try_for_each(|archive| names.meet_archive(archive))?;
+        for archive in archives {
+            names.meet_archive(archive)?;
+        }
         Ok(names.warnings())
     }
 
@@ -47,7 +51,7 @@ impl<'a> PolicyNames<'a> {
         self.0.is_empty()
     }
 
-    /// Strikes off the names that one layer matches.
+    /// Removes the names that this layer or its keys match.
     pub fn meet_layer(&mut self, layer: &[u8], has_key: impl Fn(&[u8]) -> bool) {
         self.0.retain(|name| {
             let is_layer = name.layer == EVERY_LAYER || name.layer.as_bytes() == layer;
@@ -55,7 +59,7 @@ impl<'a> PolicyNames<'a> {
         });
     }
 
-    /// Reads tiles until every name is met. Most layers are at the deepest zoom, so it starts there.
+    /// Reads tiles until every name has been found. It starts at the highest zoom, which has the most layers.
     fn meet_archive(&mut self, archive: &Archive) -> Result<()> {
         let mut reader = Reader::new(archive);
         for z in (0..=MAX_ZOOM).rev() {
@@ -78,14 +82,17 @@ impl<'a> PolicyNames<'a> {
     }
 
     pub fn warnings(&self) -> Vec<String> {
-        let warning = |name: &PolicyName<'_>| {
-            let what = match (name.key, name.layer) {
-                (None, layer) => format!("layer {}", quoted(layer)),
-                (Some(key), EVERY_LAYER) => format!("key {}", quoted(key)),
-                (Some(key), layer) => format!("key {} of layer {}", quoted(key), quoted(layer)),
-            };
-            format!("the policy's {} names {what}, which no tile has", name.setting)
+        self.0.iter().map(PolicyName::warning).collect()
+    }
+}
+
+impl PolicyName<'_> {
+    fn warning(&self) -> String {
+        let what = match (self.key, self.layer) {
+            (None, layer) => format!("layer {}", quoted(layer)),
+            (Some(key), EVERY_LAYER) => format!("key {}", quoted(key)),
+            (Some(key), layer) => format!("key {} of layer {}", quoted(key), quoted(layer)),
         };
-        self.0.iter().map(warning).collect()
+        format!("the policy's {} names {what}, which no tile has", self.setting)
     }
 }

@@ -1,6 +1,6 @@
-//! Receipts: for each leaf, a hash of the addresses and stored bytes that it was made from.
+//! Computes receipts. A receipt is a hash of the addresses and stored bytes from which one leaf was made.
 //!
-//! An archive that gives the same receipt gives the same leaf, so its tiles there need no decoding.
+//! If an archive gives the same receipt, it also gives the same leaf, so the tiles of that leaf need no decoding.
 
 use std::collections::BTreeMap;
 use std::fmt::Write;
@@ -19,10 +19,12 @@ use crate::read::archive::{Archive, Entry, Reader, Reading};
 use crate::snapshot::canon::Hash;
 use crate::snapshot::store::{Child, NodeKind, ObjectId};
 
-/// Enough that threads finish together, and few enough that they seldom parse one directory twice.
+/// The spans are divided into this many groups for each thread. That is enough for the threads to finish at about the
+/// same time, and few enough that two threads rarely parse the same directory.
 const GROUPS_PER_THREAD: usize = 8;
 
-/// A leaf, with the ids that its receipt covers: its cell, and the gaps around it that no other leaf covers.
+/// A leaf and the ids that its receipt covers. These are the leaf's cell, and the gaps around it that no other leaf
+/// covers.
 #[derive(Clone, Debug)]
 pub(crate) struct LeafSpan {
     pub leaf: Child,
@@ -30,18 +32,22 @@ pub(crate) struct LeafSpan {
 }
 
 impl LeafSpan {
-    /// For receipts that are compared only with another archive's.
+    /// Creates a span with a placeholder leaf. Its receipt can only be compared with that of another archive, and not
+    /// with a baseline.
     pub fn of_no_leaf(ids: Ids) -> Self {
         Self { leaf: Child { kind: NodeKind::Leaf, cell: Cell::whole(0), tiles: 0, id: ObjectId::default() }, ids }
     }
 }
 
-/// The spans of a zoom's leaves cover the whole zoom, so a tile outside every leaf still changes a receipt.
+/// Returns the span of each leaf. The spans of a zoom's leaves cover the whole zoom, so a new tile outside every leaf
+/// still changes a receipt.
 pub(crate) fn spans(leaves: &[Child]) -> Vec<LeafSpan> {
     let mut spans: Vec<LeafSpan> = Vec::with_capacity(leaves.len());
     for &leaf in leaves {
         let mut ids = zoom_ids(leaf.cell.z);
-        if let Some(previous) = spans.last_mut().filter(|previous| previous.leaf.cell.z == leaf.cell.z) {
+        if let Some(previous) = spans.last_mut()
+            && previous.leaf.cell.z == leaf.cell.z
+        {
             ids.start = leaf.cell.ids().start;
             previous.ids.end = ids.start;
         }
@@ -52,23 +58,25 @@ pub(crate) fn spans(leaves: &[Child]) -> Vec<LeafSpan> {
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) struct Receipt {
-    /// Its leaf's.
+    /// The cell of the leaf that the receipt belongs to.
     pub cell: Cell,
-    /// Of each addressed tile, however many share a blob.
+    /// The total stored size of the tiles. A shared blob counts once for each tile that uses it.
     pub stored_bytes: u64,
     hash: Hash,
 }
 
-/// Hashes the runs of one span. Neighbours with equal bytes are one run, however the container cuts them.
+/// Hashes the runs of one span. Consecutive tiles with equal bytes form one run, no matter how the container divides
+/// them into entries.
 struct ReceiptHasher {
     cell: Cell,
     state: Xxh3Default,
+    /// The latest run. It is not hashed yet, because the next entry may extend it.
     open_run: Option<(Ids, BlobHash)>,
     stored_bytes: u64,
 }
 
 impl ReceiptHasher {
-    /// The leaf's id is hashed too, so a receipt can vouch for no other leaf.
+    /// The leaf's id is part of the hash, so a receipt can never match for a different leaf.
     fn new(leaf: &Child) -> Self {
         let mut state = Xxh3Default::new();
         state.update(leaf.id.to_string().as_bytes());
@@ -101,7 +109,8 @@ impl ReceiptHasher {
     }
 }
 
-/// Makes the receipts of sorted spans from their entries, which come in order and cut at the spans' ends.
+/// Makes the receipts of sorted spans from their entries. The entries must arrive in order, and no entry may cross the
+/// end of a span.
 struct Receipts<'a> {
     spans: &'a [LeafSpan],
     hashers: Vec<ReceiptHasher>,
@@ -130,7 +139,7 @@ impl<'a> Receipts<'a> {
     }
 }
 
-/// Reads every byte of the spans, which must be sorted, and gives a receipt for each.
+/// Reads every byte of the spans, which must be sorted, and returns a receipt for each span.
 pub(crate) fn take(archive: &Archive, spans: &[LeafSpan], pool: &Pool) -> Result<Vec<Receipt>> {
     match archive.reading() {
         Reading::SideBySide => take_side_by_side(archive, spans, pool),
@@ -139,7 +148,8 @@ pub(crate) fn take(archive: &Archive, spans: &[LeafSpan], pool: &Pool) -> Result
     }
 }
 
-/// Walking the directories costs more than hashing small blobs, so each thread walks spans of its own.
+/// Takes receipts with each thread walking its own spans. A single walk would be the bottleneck, because walking the
+/// directories costs more than hashing small blobs.
 fn take_side_by_side(archive: &Archive, spans: &[LeafSpan], pool: &Pool) -> Result<Vec<Receipt>> {
     let take_group = |blobs: &mut BlobHasher<'_>, group: &[LeafSpan]| {
         let mut receipts = Receipts::new(group);
@@ -159,7 +169,8 @@ fn take_side_by_side(archive: &Archive, spans: &[LeafSpan], pool: &Pool) -> Resu
     outcome.map(|()| taken)
 }
 
-/// A server is read ahead only while reads follow each other through its file.
+/// Takes receipts in one walk from start to end. Reading ahead from a server works only while the reads follow each
+/// other through the file.
 fn take_in_order(archive: &Archive, spans: &[LeafSpan], pool: &Pool) -> Result<Vec<Receipt>> {
     let mut receipts = Receipts::new(spans);
     let within = receipts.within();
@@ -172,6 +183,7 @@ fn take_in_order(archive: &Archive, spans: &[LeafSpan], pool: &Pool) -> Result<V
     Ok(receipts.finish())
 }
 
+/// Takes receipts without reading any blob, from an index that already has the hash of each blob.
 fn take_from_index(archive: &Archive, spans: &[LeafSpan]) -> Result<Vec<Receipt>> {
     let mut receipts = Receipts::new(spans);
     for entry in archive.entries(&receipts.within())? {
@@ -181,7 +193,7 @@ fn take_from_index(archive: &Archive, spans: &[LeafSpan]) -> Result<Vec<Receipt>
     Ok(receipts.finish())
 }
 
-/// The stored size of the tiles in `within`, from the directory alone.
+/// Returns the stored size of the tiles in `within`. It reads only the directory.
 pub(crate) fn stored_bytes(archive: &Archive, within: &[Ids]) -> Result<u64> {
     archive.entries(within)?.fold_ok(0, |mut sum, entry| {
         add(&mut sum, entry.blob.size.into(), entry.tiles());
@@ -189,11 +201,12 @@ pub(crate) fn stored_bytes(archive: &Archive, within: &[Ids]) -> Result<u64> {
     })
 }
 
-/// Likewise, of each of these zooms.
+/// Returns the stored size of the tiles of each of these zooms. It reads only the directory.
 pub(crate) fn stored_bytes_by_zoom(archive: &Archive, zooms: &[Child]) -> Result<BTreeMap<u8, u64>> {
     zooms.iter().map(|top| Ok((top.cell.z, stored_bytes(archive, &[zoom_ids(top.cell.z)])?))).collect()
 }
 
+/// Adds up the stored sizes in the receipts for each zoom.
 pub(crate) fn bytes_by_zoom(receipts: &[Receipt]) -> BTreeMap<u8, u64> {
     let mut sizes = BTreeMap::new();
     for receipt in receipts {
@@ -202,6 +215,7 @@ pub(crate) fn bytes_by_zoom(receipts: &[Receipt]) -> BTreeMap<u8, u64> {
     sizes
 }
 
+/// Returns the text of the `receipts` object in the store.
 pub(crate) fn to_text(receipts: &[Receipt]) -> String {
     let mut text = String::from("receipts\n");
     for Receipt { cell, stored_bytes, hash } in receipts {
@@ -210,11 +224,13 @@ pub(crate) fn to_text(receipts: &[Receipt]) -> String {
     text
 }
 
+/// Parses the text that [`to_text`] writes.
 pub(crate) fn parse(text: &str) -> Option<Vec<Receipt>> {
-    let receipt = |line: &str| {
-        let (z, ancestor, stored_bytes, hash) = line.split(' ').collect_tuple()?;
-        let cell = Cell::under(ancestor.parse().ok()?, plain_number(z)?)?;
-        Some(Receipt { cell, stored_bytes: plain_number(stored_bytes)?, hash: hash.parse().ok()? })
-    };
-    text.strip_prefix("receipts\n")?.lines().map(receipt).collect()
+    text.strip_prefix("receipts\n")?.lines().map(parse_line).collect()
+}
+
+fn parse_line(line: &str) -> Option<Receipt> {
+    let (z, ancestor, stored_bytes, hash) = line.split(' ').collect_tuple()?;
+    let cell = Cell::under(ancestor.parse().ok()?, plain_number(z)?)?;
+    Some(Receipt { cell, stored_bytes: plain_number(stored_bytes)?, hash: hash.parse().ok()? })
 }
