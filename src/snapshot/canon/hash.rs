@@ -1,4 +1,4 @@
-//! 128-bit hashes, and a type for each thing that one can stand for.
+//! 128-bit hashes, with a separate type for each thing that a hash can identify.
 
 use std::fs::File;
 use std::io::{self, BufReader};
@@ -17,7 +17,8 @@ use crate::base::tile::Ids;
 #[display("{_0:032x}")]
 pub(crate) struct Hash(pub u128);
 
-/// Adding absorbs order and keeps count: unlike XOR, a doubled member does not cancel.
+/// A sum of hashes does not depend on their order, but does depend on how often each occurs. With XOR, a member that
+/// occurs twice would cancel itself.
 impl AddAssign for Hash {
     #[inline(always)]
     fn add_assign(&mut self, other: Self) {
@@ -31,26 +32,27 @@ impl Hash {
         Self(xxh3_128(bytes))
     }
 
-    /// A file's size and hash.
+    /// Returns the size and the hash of a file.
     pub fn of_file(path: &Path) -> io::Result<(u64, Self)> {
         let mut state = Xxh3Default::new();
         let size = io::copy(&mut BufReader::with_capacity(1 << 17, File::open(path)?), &mut state)?;
         Ok((size, Self(state.digest128())))
     }
 
-    /// Each word has its own place in the hashed bytes, so none can stand in for another.
+    /// Hashes a fixed number of words. Each word has its own position in the hashed bytes, so a change in one word
+    /// cannot cancel a change in another.
     #[inline(always)]
     pub fn of_words<const N: usize>(words: [u128; N]) -> Self {
         Self::of(words.map(u128::to_le_bytes).as_flattened())
     }
 
-    /// Extends a sequence, whose order counts.
+    /// Appends `next` to a chain of hashes. Unlike a sum, a chain depends on the order of its members.
     #[inline(always)]
     pub fn then(self, next: Self) -> Self {
         Self::of_words([self.0, next.0])
     }
 
-    /// The sum of its halves.
+    /// Reduces the hash to 64 bits by adding its two halves.
     #[inline(always)]
     pub fn mark(self) -> Mark {
         Mark((self.0 as u64).wrapping_add((self.0 >> 64) as u64))
@@ -68,8 +70,10 @@ impl FromStr for Hash {
 
     fn from_str(text: &str) -> Result<Self, ()> {
         let mut bytes = [0; 16];
-        let decoded = text.len() == 32 && faster_hex::hex_decode(text.as_bytes(), &mut bytes).is_ok();
-        decoded.then(|| Self(u128::from_be_bytes(bytes))).ok_or(())
+        if text.len() != 32 || faster_hex::hex_decode(text.as_bytes(), &mut bytes).is_err() {
+            return Err(());
+        }
+        Ok(Self(u128::from_be_bytes(bytes)))
     }
 }
 
@@ -83,26 +87,29 @@ impl Serialize for Hash {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(crate) struct TileHash(pub Hash);
 
-/// Where a member of a [`Fingerprint`] is: in which tiles, and perhaps on which feature.
+/// A factor that says where a member of a [`Fingerprint`] is: in which tiles, and optionally on which feature.
 #[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct Weight(u128);
 
 impl Weight {
-    /// The weights of a run's parts add up to the run's own, so a fingerprint is the same however the runs are cut,
-    /// and costs nothing per tile.
+    /// Returns the weight of a run of tiles, which is `hash(end) - hash(start)`.
+    ///
+    /// If a run is cut in two, the hash of the cut cancels out, so the weights of the parts add up to the weight of the
+    /// whole run. A fingerprint is therefore the same however the runs are cut, and a long run costs no more than one
+    /// tile.
     #[inline]
     pub fn of(ids: &Ids) -> Self {
         let mark = |id: u64| xxh3_128(&id.to_le_bytes());
         Self(mark(ids.end).wrapping_sub(mark(ids.start)))
     }
 
-    /// Its low half, which adds up as the whole does.
+    /// Returns the low 64 bits. The low halves of weights add up in the same way as whole weights.
     #[inline(always)]
     pub fn mark(self) -> Mark {
         Mark(self.0 as u64)
     }
 
-    /// Narrows it to one thing in those tiles.
+    /// Returns a weight that refers to one thing in these tiles, such as one feature.
     #[inline(always)]
     pub fn tied_to(self, thing: Hash) -> Self {
         Self(self.0.wrapping_mul(thing.0))
@@ -116,7 +123,7 @@ impl AddAssign for Weight {
     }
 }
 
-/// Stands for something that is spread over many tiles: the sum of each member's hash times its [`Weight`].
+/// Identifies something that is spread over many tiles. It is the sum of each member's hash times its [`Weight`].
 #[derive(
     Clone, Copy, Debug, Default, PartialEq, Eq, derive_more::Display, derive_more::FromStr, derive_more::AddAssign,
 )]
@@ -134,7 +141,8 @@ impl Fingerprint {
         self.0 += Hash(weight.0);
     }
 
-    /// What it adds to a fingerprint that many names share, so that no two of them can trade members.
+    /// Returns what this fingerprint adds to a fingerprint that many names share. It is multiplied by a hash of the
+    /// name, so the shared fingerprint changes if a member moves from one name to another.
     pub fn under_name(self, name: &[u8]) -> Self {
         let factor = Hash::of_words([Hash::of(name).0]).0 | 1;
         Self(Hash(self.0.0.wrapping_mul(factor)))

@@ -10,27 +10,33 @@ use super::{FeatureParts, Hash, HashedFeature, HashedLayer, LayerParts, Observer
 use crate::base::feature::{Geometry, GeometryType, Value};
 use crate::read::format::mvt::{self, Cause, DEFAULT_EXTENT, DEFAULT_VERSION, Fault, Feature, LayerField};
 
+/// The size of the table that detects repeated keys. See `Hasher::key_slots`.
 const KEY_SLOTS: usize = 4096;
 
+/// Hashes tiles under one policy. It reuses its buffers from one tile to the next, so each thread should keep one.
 pub(crate) struct Hasher<'p> {
     policy: &'p Policy,
     layers: Vec<HashedLayer>,
+    /// The hashes of the current layer's keys, in the order of its table.
     keys: Vec<Hash>,
+    /// The hashes of the current layer's values, in the order of its table.
     values: Vec<Hash>,
-    /// Where the current layer's features are in the tile.
+    /// The positions of the current layer's features in the tile.
     features: Vec<Range<usize>>,
     paint_order: Vec<Hash>,
-    /// For each slot, the last feature that had a key falling in it. A second visit may be a repeated key.
+    /// A cheap test for a feature that has the same key twice. A key's hash selects a slot, and the slot stores the
+    /// `serial` of the last feature that used it. If a feature uses a slot twice, it may have a repeated key.
     key_slots: Box<[u32; KEY_SLOTS]>,
-    /// Numbers the features, for `key_slots`.
+    /// The number of the current feature. Because it changes for each feature, `key_slots` never needs to be cleared.
     serial: u32,
+    /// Working memory for finding repeated layer names and keys.
     sorted: Vec<Hash>,
     scratch: Vec<u8>,
     geometry: Geometry,
     shaper: Shaper,
 }
 
-/// The fields of a layer that stand once.
+/// The fields that a layer has only once.
 struct LayerHeader<'a> {
     name: &'a [u8],
     version: u32,
@@ -43,13 +49,14 @@ struct FeatureSummary {
     vertices: u64,
 }
 
-/// Where `part`, which must be a slice of `whole`, lies in it.
+/// Returns the position of `part` in `whole`. `part` must be a subslice of `whole`.
 #[inline(always)]
 fn range_in(whole: &[u8], part: &[u8]) -> Range<usize> {
     let start = part.as_ptr().addr() - whole.as_ptr().addr();
     start..start + part.len()
 }
 
+/// Returns whether any two of the hashes are equal. It sorts the slice.
 fn has_repeats(hashes: &mut [Hash]) -> bool {
     hashes.sort_unstable();
     hashes.windows(2).any(|pair| pair[0] == pair[1])
@@ -73,7 +80,7 @@ impl<'p> Hasher<'p> {
         }
     }
 
-    /// The layers of the tile that was hashed last, in wire order.
+    /// Returns the layers of the tile that was hashed last, in wire order.
     pub fn layers(&self) -> &[HashedLayer] {
         &self.layers
     }
@@ -82,6 +89,7 @@ impl<'p> Hasher<'p> {
         self.observed_tile(tile, &mut NoObserver)
     }
 
+    /// Hashes an uncompressed MVT tile, and reports its parts to `observer`.
     pub fn observed_tile(&mut self, tile: &[u8], observer: &mut impl Observer) -> Result<TileHash, Fault> {
         self.layers.clear();
         for layer in mvt::layers(tile) {
@@ -91,6 +99,7 @@ impl<'p> Hasher<'p> {
         self.sorted.clear();
         self.sorted.extend(self.layers.iter().map(|layer| layer.name_hash));
         let repeats_name = has_repeats(&mut self.sorted);
+        // The order of layers matters only if two of them have the same name.
         let mut layers = Hash::default();
         for layer in &self.layers {
             if repeats_name { layers = layers.then(layer.hash) } else { layers += layer.hash }
@@ -139,7 +148,7 @@ impl<'p> Hasher<'p> {
         Ok(hashed)
     }
 
-    /// Hashes a layer's keys and values, and notes where its features are.
+    /// Hashes a layer's keys and values, and records the positions of its features.
     #[inline(always)]
     fn read_fields<'a>(
         &mut self,
@@ -153,7 +162,7 @@ impl<'p> Hasher<'p> {
         let mut header = LayerHeader { name: &layer[..0], version: DEFAULT_VERSION, extent: DEFAULT_EXTENT };
         let mut fields = mvt::layer_fields(layer);
         loop {
-            // Fields of one kind come together, and a loop for each kind is much quicker than one for all.
+            // Fields of one kind usually follow each other. A loop for each kind is much faster than one loop for all.
             while let Some(feature) = fields.short(LayerField::FEATURE) {
                 self.features.push(range_in(tile, feature));
             }
@@ -186,7 +195,7 @@ impl<'p> Hasher<'p> {
     fn add_value(&mut self, tile: &[u8], message: &[u8], observer: &mut impl Observer) -> Result<(), Cause> {
         let range = range_in(tile, message);
         match *message {
-            // Short strings and small numbers, which most values are.
+            // Most values are short strings (tag 0x0a) or small integers (tag 0x20), so these skip the full parser.
             [0x0a, size @ ..0x80, ref text @ ..] if usize::from(size) == text.len() => {
                 self.add_parsed_value(range, &Value::String(text.into()), observer)
             }
@@ -203,7 +212,8 @@ impl<'p> Hasher<'p> {
         self.values.push(hash);
     }
 
-    /// The fast path, for a feature that is encoded as producers encode them.
+    /// Hashes a feature on the fast path, which handles the encoding that tile generators normally write. For any
+    /// other feature it returns `None` without calling the observer, and the caller must use `any_feature`.
     #[inline(always)]
     fn plain_feature(
         &mut self,
@@ -219,13 +229,14 @@ impl<'p> Hasher<'p> {
         let stream = Stream { onward: &tile[range_in(tile, geometry).start..], size: geometry.len() };
         let HashedGeometry { hash: geometry_hash, vertices } = stream.hash(kind, &mut self.scratch)?;
         let attributes = self.attributes(tags).ok()?;
-        let parts = FeatureParts { geometry: geometry_hash, attributes, id: id.filter(|_| with_id), kind };
+        let id = if with_id { id } else { None };
+        let parts = FeatureParts { geometry: geometry_hash, attributes, id, kind };
         let hash = parts.hash();
         observer.feature(&HashedFeature { parts, hash, tags, geometry, plain: Some(PlainStream(stream)) });
         Some(FeatureSummary { hash, vertices })
     }
 
-    /// The general path, which defines the hash and every refusal.
+    /// Hashes a feature on the general path. This path defines the hash, and it reports every error in a feature.
     #[inline(never)]
     fn any_feature(
         &mut self,
@@ -237,12 +248,14 @@ impl<'p> Hasher<'p> {
         let attributes = self.attributes(&feature.tags)?;
         self.geometry.decode(&feature.geometry)?;
         let geometry = self.shaper.hash(&mut self.geometry, feature.kind(), self.policy);
-        let parts = FeatureParts { geometry, attributes, id: feature.id.filter(|_| with_id), kind: feature.kind() };
+        let id = if with_id { feature.id } else { None };
+        let parts = FeatureParts { geometry, attributes, id, kind: feature.kind() };
         let hash = parts.hash();
         observer.feature(&HashedFeature { parts, hash, tags: &feature.tags, geometry: &feature.geometry, plain: None });
         Ok(FeatureSummary { hash, vertices: self.geometry.points.len() as u64 })
     }
 
+    /// Hashes the attributes of a feature, except those whose keys the policy ignores.
     #[inline(always)]
     fn attributes(&mut self, tags: &[u8]) -> Result<Attributes, Cause> {
         self.serial = self.serial.wrapping_add(1);
@@ -252,6 +265,7 @@ impl<'p> Hasher<'p> {
             let (&key, &value) = pair?;
             if key != Hash::IGNORED_KEY {
                 sum += Hash::of_words([key.0, value.0]);
+                // The lowest bit of a key's hash is always set, so it is not used to select the slot.
                 let slot = &mut self.key_slots[(key.0 >> 1) as usize % KEY_SLOTS];
                 may_repeat_key |= std::mem::replace(slot, self.serial) == self.serial;
             }
@@ -260,7 +274,8 @@ impl<'p> Hasher<'p> {
         Ok(Attributes { hash: chain.unwrap_or(sum), repeats_key: chain.is_some() })
     }
 
-    /// Viewers keep the last value of a repeated key, so then the order of attributes counts.
+    /// Returns the chain of the attributes if a key really is repeated. Map viewers keep the last value of a repeated
+    /// key, so in that case the order of the attributes matters.
     #[cold]
     fn chain_if_key_repeats(&mut self, tags: &[u8]) -> Option<Hash> {
         let pairs =
@@ -271,7 +286,8 @@ impl<'p> Hasher<'p> {
         has_repeats(&mut self.sorted).then(|| attributes.fold(Hash::default(), Hash::then))
     }
 
-    /// Lists the values that each feature has for `keys`, 0 for none, unless the feature before it had the same.
+    /// Appends the hashes of each feature's values for `keys` to `self.paint_order`. A missing value counts as 0. A
+    /// feature is skipped if it has the same values as the feature before it.
     #[inline(never)]
     fn trace_paint_order(&mut self, tile: &[u8], keys: &[String]) {
         let wanted: Vec<Hash> = keys.iter().map(|key| Hash::key(key.as_bytes())).collect();

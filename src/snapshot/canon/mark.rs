@@ -1,6 +1,8 @@
-//! 64-bit sums that cost a multiplication where a [`Fingerprint`](super::Fingerprint) costs a hash.
+//! A mark is a cheap 64-bit sum. Adding to it costs a multiplication, while adding to a
+//! [`Fingerprint`](super::Fingerprint) costs a hash.
 //!
-//! They only ever tell apart changes that a fingerprint has found, so a collision cannot pass a plain `check`.
+//! Marks are only used to classify changes that a fingerprint has already found, so a collision cannot make a plain
+//! `check` pass.
 
 use std::ops::{AddAssign, Sub};
 use std::str::FromStr;
@@ -10,14 +12,15 @@ use std::str::FromStr;
 pub(crate) struct Mark(pub u64);
 
 impl Mark {
-    /// The two halves of a 128-bit product, folded. The constants are the first bits of the golden ratio and of pi.
+    /// Mixes two numbers: it multiplies them to 128 bits, and XORs the two halves of the product. The constants are the
+    /// first bits of the fractional parts of the golden ratio and of pi.
     #[inline(always)]
     pub fn mix(a: u64, b: u64) -> Self {
         let product = u128::from(a ^ 0x9e37_79b9_7f4a_7c15) * u128::from(b ^ 0x243f_6a88_85a3_08d3);
         Self(product as u64 ^ (product >> 64) as u64)
     }
 
-    /// The same whichever of the two comes first.
+    /// Multiplies two marks. Unlike with [`Mark::mix`], the order of the two does not matter.
     #[inline(always)]
     pub fn times(self, other: Self) -> Self {
         Self(self.0.wrapping_mul(other.0))

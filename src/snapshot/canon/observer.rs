@@ -1,4 +1,4 @@
-//! What the hasher tells of a tile as it goes, so that a census needs no second pass over the bytes.
+//! The hasher reports the parts of a tile to an observer as it works, so a census needs no second pass over the bytes.
 
 use std::ops::Range;
 
@@ -9,41 +9,43 @@ use crate::base::feature::Value;
 pub(crate) struct HashedFeature<'a> {
     pub parts: FeatureParts,
     pub hash: Hash,
-    /// Its pairs of indices into the layer's keys and values, packed.
+    /// The feature's tags, which are packed pairs of indices into the layer's keys and values.
     pub tags: &'a [u8],
-    /// Its command stream.
+    /// The feature's command stream.
     pub geometry: &'a [u8],
-    /// The same, if it can be read without checks.
+    /// The same command stream, if the fast path has validated it, so that it can be read without checks.
     pub plain: Option<PlainStream<'a>>,
 }
 
 /// A layer that has just been hashed.
 #[derive(Clone, Debug)]
 pub(crate) struct HashedLayer {
-    /// Where its name is in the tile.
+    /// The position of the layer's name in the tile's bytes.
     pub name: Range<usize>,
     pub name_hash: Hash,
-    /// Its size in the tile.
+    /// The number of bytes that the layer takes in the tile.
     pub bytes: u64,
     pub hash: Hash,
     pub features: u64,
     pub vertices: u64,
 }
 
-/// For each layer the calls come in this order: its keys and values, its start, its features, its end.
+/// Receives the parts of a tile from the hasher. For each layer, the calls come in this order: `key` and `value` for
+/// its tables, `start_layer`, `feature` for each feature, and `end_layer`.
 ///
-/// A `range` is where the bytes of a key, or the message of a value, are in the tile.
+/// A `range` is the position in the tile of a key's bytes, or of a value's protobuf message.
 pub(crate) trait Observer {
     /// `hash` is [`Hash::IGNORED_KEY`] if the policy ignores the key.
     fn key(&mut self, _range: Range<usize>, _hash: Hash) {}
     fn value(&mut self, _range: Range<usize>, _value: &Value<'_>, _hash: Hash) {}
     fn start_layer(&mut self, _name: &[u8], _extent: u32, _version: u32) {}
     fn feature(&mut self, _feature: &HashedFeature<'_>) {}
-    /// `paint_order` has the hashes of the `ordered_by` values of each feature that differs in them from the last.
+    /// `paint_order` has the hashes of the features' values for the `ordered_by` keys, one feature after another. A
+    /// feature is left out if it has the same values as the feature before it.
     fn end_layer(&mut self, _layer: &HashedLayer, _parts: &LayerParts, _paint_order: &[Hash]) {}
 }
 
-/// Wants only the hash.
+/// An observer that does nothing, for callers that need only the hash.
 pub(super) struct NoObserver;
 
 impl Observer for NoObserver {}

@@ -11,30 +11,40 @@ use crate::base::support::error::{Error, Result};
 use crate::base::support::text::quoted;
 use crate::base::support::toml_file::TomlFile;
 
-/// In a list of layers, stands for all of them.
+/// In a list of layers, this name matches every layer.
 pub(crate) const EVERY_LAYER: &str = "*";
-/// The census keeps the paint order under every subset of a layer's keys, so they must be few.
+/// The maximum number of `ordered_by` keys for one layer. It must be small, because the census records the paint order
+/// for every subset of those keys.
 const MAX_ORDER_KEYS: usize = 8;
 
+/// The settings that decide which differences between two tiles matter.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub(crate) struct Policy {
+    /// The layers in which the order of features matters.
     pub ordered_layers: BTreeSet<String>,
+    /// The layers in which feature ids do not matter.
     pub ignore_ids: BTreeSet<String>,
+    /// The keys that are ignored in every layer.
     pub ignore_attributes: BTreeSet<String>,
+    /// Whether equal numbers of different types, such as the integer 1 and the double 1.0, count as the same value.
     pub numbers_by_value: bool,
+    /// Whether a polygon counts as the same if a ring starts at another vertex, or its holes are in another order.
     pub any_ring_start: bool,
-    /// Left out while empty, so that a policy without it keeps the hash that baselines have recorded.
+    /// For each layer, the keys whose values must stay in the same order from feature to feature. An empty map is not
+    /// serialised, so that a policy without this setting keeps the hash that baselines have recorded.
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     pub ordered_by: BTreeMap<String, Vec<String>>,
 }
 
-/// How much of the order of a layer's features is content.
+/// How much the order of a layer's features matters.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) enum Order<'a> {
+    /// The order does not matter.
     Any,
-    /// The sequence of these keys' values, with consecutive repeats collapsed.
+    /// Only the sequence of these keys' values matters, after consecutive repeats are removed.
     By(&'a [String]),
+    /// The position of every feature matters.
     Exact,
 }
 
@@ -51,7 +61,7 @@ impl Policy {
         TomlFile::read_optional(path)?.parse::<Self>()?.validated(path)
     }
 
-    /// Refuses an `ordered_by` that would gate less than it seems to.
+    /// Rejects an `ordered_by` setting that would check less than it appears to.
     fn validated(self, path: &Path) -> Result<Self> {
         for (layer, keys) in &self.ordered_by {
             let fault =
@@ -69,7 +79,7 @@ impl Policy {
         Ok(self)
     }
 
-    /// The text of its store object.
+    /// Returns the text of the policy's object in the store.
     pub fn to_text(&self) -> String {
         serde_json::to_string_pretty(self).expect("a policy is plain data") + "\n"
     }

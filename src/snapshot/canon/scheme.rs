@@ -1,8 +1,9 @@
-//! The steps of the tile hash. `docs/store-format.md` specifies them; changing one takes a new [`SCHEME`].
+//! The steps of the tile hash, as `docs/store-format.md` specifies them. Changing a step requires a new [`SCHEME`].
 
 use super::{Hash, TileHash};
 use crate::base::feature::{GeometryType, Value};
 
+/// A command stream shorter than this is padded to this many bytes. Hashing a fixed length needs no branches.
 pub(super) const SHORT_STREAM: usize = 32;
 
 /// The version of the tile hash, as baselines and reports name it.
@@ -12,7 +13,7 @@ pub(crate) const SCHEME: &str = "xxh3-128-canonical-2";
 #[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct Attributes {
     pub hash: Hash,
-    /// If so, the hash is a chain in wire order, and else a sum.
+    /// Whether the feature has some key twice. If it does, `hash` is a chain in wire order. If not, `hash` is a sum.
     pub repeats_key: bool,
 }
 
@@ -29,16 +30,17 @@ pub(crate) struct FeatureParts {
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct LayerParts {
     pub name: Hash,
-    /// The sum of its features, or their chain in an ordered layer.
+    /// The sum of the features' hashes, or their chain if the layer is ordered.
     pub features: Hash,
     pub version: u32,
     pub extent: u32,
-    /// The chain of the values that `ordered_by` gates; 0 without it.
+    /// The chain of the features' values for the `ordered_by` keys. It is 0 if that setting does not cover the layer.
     pub paint_order: Hash,
 }
 
 impl FeatureParts {
-    /// Each part has its own place in the hashed bytes, so none can stand in for another.
+    /// Returns the feature's hash. Each part has its own position in the hashed bytes, so a change in one part cannot
+    /// cancel a change in another.
     #[inline(always)]
     pub fn hash(&self) -> Hash {
         let Self { geometry, attributes, id, kind } = *self;
@@ -49,7 +51,7 @@ impl FeatureParts {
 }
 
 impl LayerParts {
-    /// The version and the extent as one word.
+    /// Returns the version and the extent, packed into one word.
     pub fn header(&self) -> u128 {
         u128::from(self.version) | u128::from(self.extent) << 64
     }
@@ -67,14 +69,14 @@ impl TileHash {
         Self(Hash::of_words([layers.0, repeats_name.into()]))
     }
 
-    /// The hash of a tile with no layer.
+    /// Returns the hash of a tile that has no layers.
     pub fn of_empty_tile() -> Self {
         Self::of(Hash::default(), false)
     }
 }
 
 impl Hash {
-    /// Stands for a key that the policy ignores. No key has this hash, since theirs are odd.
+    /// The placeholder for a key that the policy ignores. No real key has this hash, because key hashes are always odd.
     pub const IGNORED_KEY: Self = Self(0);
 
     #[inline(always)]
@@ -82,11 +84,13 @@ impl Hash {
         Self(Self::of(key).0 | 1)
     }
 
-    /// Types of value are kept apart by what is added to the hash. XXH3's seed would not do: for short inputs,
-    /// another seed is the same as a few other input bits.
+    /// Hashes an attribute value. A different constant is added to the hashes of strings, numbers and irregular values,
+    /// to keep them apart. A different XXH3 seed for each would not work: for short inputs, changing the seed has the
+    /// same effect as changing a few input bits.
     #[inline(always)]
     pub fn value(value: &Value<'_>) -> Self {
         let plus = |hash: Self, amount: u128| Self(hash.0.wrapping_add(amount));
+        // `field` is the protobuf field number of the value's type.
         let number = |field: u128, bits: u64| plus(Self::of_words([field << 64 | u128::from(bits)]), 1);
         match value {
             Value::String(text) => Self::of(text),
@@ -100,7 +104,8 @@ impl Hash {
         }
     }
 
-    /// Of a command stream. A short one is padded with zeros, which no stream can go on with: 0 is no command.
+    /// Hashes a command stream. A short stream is padded with zeros. The padding cannot make two valid streams equal,
+    /// because 0 is not a command.
     #[inline]
     pub(super) fn stream(bytes: &[u8]) -> Self {
         let mut padded = [0; SHORT_STREAM];
@@ -109,9 +114,11 @@ impl Hash {
         Self::short_stream(padded, SHORT_STREAM)
     }
 
-    /// [`Hash::stream`] of the first `size` bytes, without a branch.
+    /// Returns [`Hash::stream`] of the first `size` bytes, without a branch.
     #[inline(always)]
     pub(super) fn short_stream(bytes: [u8; SHORT_STREAM], size: usize) -> Self {
+        // The table is 32 bytes of `ff` and then 32 zeros. The 32 bytes that start at `32 - size` are therefore a mask
+        // that keeps the first `size` bytes and clears the others.
         static MASKS: [[u8; SHORT_STREAM]; 2] = [[0xff; SHORT_STREAM], [0; SHORT_STREAM]];
         let words = bytes.as_chunks().0;
         let masks = MASKS.as_flattened()[SHORT_STREAM - size..][..SHORT_STREAM].as_chunks().0;

@@ -10,7 +10,7 @@ use crate::read::format::mvt::{Feature, PlainFeature};
 use crate::testing::pairs::tile_pair;
 use crate::testing::{seeded, slow, tiles};
 
-/// Whether the fast path took the geometry. If it did, it must agree with the plain one.
+/// Returns whether the fast path accepted the geometry. If it did, this asserts that it agrees with the general path.
 fn fast_path_agrees(kind: GeometryType, bytes: &[u8], after: &[u8]) -> bool {
     let onward = &[bytes, after].concat();
     let Some(fast) = Stream { onward, size: bytes.len() }.hash(kind, &mut Vec::new()) else { return false };

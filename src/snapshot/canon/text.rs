@@ -1,4 +1,4 @@
-//! The canonical tile as text, a feature a line: the store object of a pinned tile.
+//! Writes and parses the canonical tile as text, with one line for each feature. A pinned tile is stored in this form.
 
 use std::fmt::Write;
 
@@ -8,9 +8,10 @@ use super::{Attribute, Feature, Layer, Tile};
 use crate::base::feature::{Command, CommandId, Geometry, GeometryType, Value};
 use crate::base::support::text::{percent_decoded, percent_encoded};
 
+/// Larger coordinates are rejected when parsing, which leaves room to add and subtract them without overflow.
 const MAX_COORDINATE: u64 = 1 << 58;
 
-/// A value as one word, `TYPE:VALUE`, exact in type and bits.
+/// Formats a value as one word, `TYPE:VALUE`. The word keeps the value's exact type and bits.
 pub(crate) fn value_word(value: &Value<'_>) -> impl std::fmt::Display {
     std::fmt::from_fn(move |f| {
         write!(f, "{}:", value.type_name())?;
@@ -46,12 +47,14 @@ pub(crate) fn parse_attribute(word: &str) -> Option<Attribute<'_>> {
     Some((percent_decoded(key), parse_value(value)?))
 }
 
+/// Parses one command, such as `M1,2`, `L3,4;5,6` or `Z1`, and appends it to `geometry`.
 fn parse_command(word: &str, geometry: &mut Geometry) -> Option<()> {
     let (id, numbers) = match word.split_at_checked(1)? {
         ("M", numbers) => (CommandId::Move, numbers),
         ("L", numbers) => (CommandId::Line, numbers),
         ("Z", count) => {
-            return count.parse().ok().map(|count| geometry.commands.push(Command { id: CommandId::Close, count }));
+            geometry.commands.push(Command { id: CommandId::Close, count: count.parse().ok()? });
+            return Some(());
         }
         _ => return None,
     };
@@ -67,7 +70,10 @@ fn parse_command(word: &str, geometry: &mut Geometry) -> Option<()> {
 
 fn parse_feature<'a>(mut words: impl Iterator<Item = &'a str>) -> Option<Feature<'a>> {
     let kind = GeometryType(words.next()?.parse().ok()?);
-    let id = Some(words.next()?).filter(|&id| id != "-").map(str::parse).transpose().ok()?;
+    let id = match words.next()? {
+        "-" => None,
+        id => Some(id.parse().ok()?),
+    };
     let mut feature = Feature { kind, id, geometry: Geometry::default(), attributes: Vec::new() };
     for word in words {
         if word.contains('=') {
@@ -93,8 +99,23 @@ fn write_feature(out: &mut String, feature: &Feature<'_>) -> std::fmt::Result {
     writeln!(out)
 }
 
+fn write_layer(out: &mut String, layer: &Layer<'_>) -> std::fmt::Result {
+    let order = if layer.ordered { "ordered" } else { "sorted" };
+    writeln!(out, "layer {} {} {order} name={}", layer.version, layer.extent, percent_encoded(&layer.name))?;
+    for step in &layer.paint_order {
+        out.push_str("order");
+        write_attributes(out, step)?;
+        out.push('\n');
+    }
+    for feature in &layer.features {
+        write_feature(out, feature)?;
+    }
+    Ok(())
+}
+
 impl<'a> Tile<'a> {
-    /// The bytes that its keys and strings take in its text, where a value is spelled out for each feature that has it.
+    /// Returns the total length of the keys and string values of all features. The text form repeats a key or value for
+    /// each feature that has it, so it can be much larger than the tile.
     pub fn attribute_bytes(&self) -> u64 {
         let size = |(key, value): &Attribute<'_>| match value {
             Value::String(bytes) | Value::Irregular(bytes) => key.len() + bytes.len(),
@@ -106,17 +127,10 @@ impl<'a> Tile<'a> {
 
     pub fn to_text(&self) -> String {
         let mut out = String::from("tile\n");
-        let written = self.layers.iter().try_for_each(|layer| {
-            let order = if layer.ordered { "ordered" } else { "sorted" };
-            writeln!(out, "layer {} {} {order} name={}", layer.version, layer.extent, percent_encoded(&layer.name))?;
-            for step in &layer.paint_order {
-                out.push_str("order");
-                write_attributes(&mut out, step)?;
-                out.push('\n');
-            }
-            layer.features.iter().try_for_each(|feature| write_feature(&mut out, feature))
-        });
-        written.map(|()| out).expect("writes to a string succeed")
+        for layer in &self.layers {
+            write_layer(&mut out, layer).expect("writes to a string succeed");
+        }
+        out
     }
 
     pub fn from_text(text: &'a str) -> Option<Self> {

@@ -1,4 +1,4 @@
-//! The canonical tile as a value. Two of them are equal exactly when their hashes are.
+//! The decoded canonical tile. Two such tiles are equal exactly when their hashes are equal.
 
 use std::borrow::Cow;
 
@@ -11,18 +11,18 @@ use crate::read::format::mvt::{self, DEFAULT_VERSION, Fault};
 
 pub(crate) type Attribute<'a> = (Cow<'a, [u8]>, Value<'a>);
 
-/// The order of its fields is the canonical order of features.
+/// A feature in canonical form. Features are sorted by the derived `Ord`, so the order of these fields must not change.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(crate) struct Feature<'a> {
     pub kind: GeometryType,
     pub geometry: Geometry,
-    /// Sorted by key, or in wire order if a key is repeated.
+    /// The attributes are sorted by key, or are in wire order if a key is repeated.
     pub attributes: Vec<Attribute<'a>>,
     pub id: Option<u64>,
 }
 
 impl<'a> Feature<'a> {
-    /// Its geometry as it would be under the `any_ring_start` policy.
+    /// Returns the feature's geometry as it would be under the `any_ring_start` policy.
     pub fn with_any_ring_start(&self) -> Geometry {
         let mut geometry = self.geometry.clone();
         Shaper::default().make_canonical(
@@ -33,12 +33,13 @@ impl<'a> Feature<'a> {
         geometry
     }
 
+    /// Returns the feature's last attribute for each of `keys`, and skips the keys that it does not have.
     fn attributes_named(&self, keys: &[String]) -> Vec<Attribute<'a>> {
         let last_with = |key: &String| self.attributes.iter().rfind(|(name, _)| **name == *key.as_bytes());
         keys.iter().filter_map(last_with).cloned().collect()
     }
 
-    /// The value that a viewer sees.
+    /// Returns the value of `key`. If the key is repeated, this is the last value, which is the one a map viewer uses.
     pub fn get(&self, key: &[u8]) -> Option<&Value<'a>> {
         self.attributes.iter().rev().find(|(name, _)| **name == *key).map(|(_, value)| value)
     }
@@ -49,24 +50,26 @@ pub(crate) struct Layer<'a> {
     pub name: Cow<'a, [u8]>,
     pub version: u32,
     pub extent: u32,
-    /// Whether the policy gates the order of its features. If not, they are sorted.
+    /// Whether the policy makes the order of the features matter. If it does not, the features are sorted.
     pub ordered: bool,
     pub features: Vec<Feature<'a>>,
-    /// Under `ordered_by`: the attributes that it names, feature by feature, with consecutive repeats collapsed.
+    /// Each feature's attributes for the `ordered_by` keys, in wire order and without consecutive repeats. This is
+    /// empty if that setting does not cover the layer.
     pub paint_order: Vec<Vec<Attribute<'a>>>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub(crate) struct Tile<'a> {
-    /// Sorted by name, or in wire order if a name is repeated.
+    /// The layers are sorted by name, or are in wire order if a name is repeated.
     pub layers: Vec<Layer<'a>>,
 }
 
-/// Sorts by key, unless two keys are equal: then the order is content, and stays.
+/// Sorts the items by key, unless two keys are equal. In that case the order matters, so it is kept.
 fn sort_if_distinct<T>(items: &mut [T], key: impl Fn(&T) -> &[u8]) {
     if items.is_sorted_by(|a, b| key(a) <= key(b)) {
         return;
     }
+    // For a few items, comparing all pairs avoids allocating a hash set.
     let distinct = match items.len() {
         ..16 => (1..items.len()).all(|at| items[..at].iter().all(|earlier| key(earlier) != key(&items[at]))),
         _ => items.iter().map(&key).all_unique(),
@@ -95,7 +98,8 @@ impl<'a> Layer<'a> {
                 }
             }
             sort_if_distinct(&mut attributes, |(key, _)| key);
-            features.push(Feature { kind: feature.kind(), geometry, attributes, id: feature.id.filter(|_| with_ids) });
+            let id = if with_ids { feature.id } else { None };
+            features.push(Feature { kind: feature.kind(), geometry, attributes, id });
         }
         let paint_order = match policy.order(name) {
             Order::By(keys) => features.iter().map(|feature| feature.attributes_named(keys)).dedup().collect(),
@@ -123,7 +127,7 @@ impl<'a> Tile<'a> {
         Ok(Self { layers })
     }
 
-    /// Keeps the named layers; all of them if none is named.
+    /// Keeps only the named layers. If `names` is empty, it keeps all layers.
     pub fn only(mut self, names: &[String]) -> Self {
         self.layers.retain(|layer| names.is_empty() || names.iter().any(|name| *name.as_bytes() == *layer.name));
         self
