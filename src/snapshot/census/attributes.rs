@@ -1,4 +1,7 @@
-//! Counts a layer's attributes into its census. The features that share a key and a value are counted at once.
+//! Counts a layer's attributes into its census.
+//!
+//! Updating the census for every tag would be slow. The features that share a key and a value are therefore added up
+//! first, and are then counted together.
 
 use super::key::{VALUE_SKETCH_SIZE, ValueTally};
 use super::sample::NAME_SKETCH_SIZE;
@@ -8,14 +11,14 @@ use crate::base::support::stats::add;
 use crate::read::format::mvt::KeySizes;
 use crate::snapshot::canon::{Mark, Policy, Weight};
 
-/// What some features add to each of their keys and values.
+/// The figures that one or more features add to each of their keys and values.
 #[derive(Clone, Copy, Default)]
 pub(super) struct Share {
-    /// What they have in all their tiles.
+    /// The amounts of the features, in all tiles that share the blob.
     pub amounts: Amounts,
-    /// Stands for which they are, without their attributes.
+    /// A weight that identifies the features and their tiles. It does not depend on their attributes.
     pub identity: Weight,
-    /// Their part of the layer's [`feature_sum`](LayerCensus::feature_sum).
+    /// The part of the layer's [`feature_sum`](LayerCensus::feature_sum) that comes from these features.
     pub feature_sum: Mark,
 }
 
@@ -23,12 +26,12 @@ pub(super) struct Share {
 #[derive(Clone, Copy, Default)]
 struct Holders {
     key_index: usize,
-    /// How many there are in one tile.
+    /// The number of these features in one tile.
     tags: u64,
     share: Share,
 }
 
-/// What the attributes of the layer at hand are read from, and counted into.
+/// The tile from which the current layer's attributes are read, and the census into which they are counted.
 pub(super) struct AttributeTarget<'a> {
     pub tile: &'a [u8],
     pub policy: &'a Policy,
@@ -38,7 +41,7 @@ pub(super) struct AttributeTarget<'a> {
 
 #[derive(Default)]
 pub(super) struct AttributeCounter {
-    /// For each row of the layer's values.
+    /// The features that are waiting to be counted, for each entry in the layer's table of values.
     waiting: Vec<Holders>,
     pub sizes: KeySizes,
 }
@@ -49,13 +52,14 @@ impl AttributeCounter {
         self.sizes.clear();
     }
 
-    /// `length` is that of its message.
+    /// Registers the next entry in the layer's table of values. `length` is the size of its protobuf message.
     #[inline(always)]
     pub fn add_value(&mut self, length: usize) {
         self.waiting.push(Holders::default());
         self.sizes.add_value(length);
     }
 
+    /// Adds one tag. A value can wait under only one key, so if it is waiting under another key, that is counted first.
     #[inline(always)]
     pub fn add_tag(&mut self, [key_index, value_index]: [usize; 2], share: &Share, target: &mut AttributeTarget<'_>) {
         let holders = &self.waiting[value_index];
@@ -70,7 +74,8 @@ impl AttributeCounter {
         holders.share.feature_sum += share.feature_sum;
     }
 
-    /// At the end of the layer, which stands for this many tiles.
+    /// Counts everything that is still waiting, at the end of a layer. `tiles` is the number of tiles that share the
+    /// blob.
     pub fn finish(&mut self, tiles: u64, target: &mut AttributeTarget<'_>) {
         for value_index in 0..self.waiting.len() {
             if self.waiting[value_index].tags > 0 {
@@ -84,6 +89,7 @@ impl AttributeCounter {
         }
     }
 
+    /// Moves the features that are waiting for one value into the census.
     #[inline]
     fn count(&mut self, value_index: usize, target: &mut AttributeTarget<'_>) {
         let Holders { key_index, tags, share } = std::mem::take(&mut self.waiting[value_index]);
@@ -109,6 +115,7 @@ impl AttributeCounter {
             }
             return;
         }
+        // The values of this key are not counted one by one, so they go into a sketch or the histogram.
         if value.is_short && !key.is_name {
             census.uncounted.offer(value.short_hash(), (), VALUE_SKETCH_SIZE);
         }
@@ -120,9 +127,13 @@ impl AttributeCounter {
     }
 }
 
+/// Finds or adds the key's row in the census, and remembers it in `key`.
 fn find_row(key: &TileKey, tile: &[u8], layer: &mut LayerCensus) -> usize {
     let row = layer.keys.index_of_hashed(&tile[key.range.clone()], key.hash);
-    layer.keys.at(row).counts.take_if(|_| key.is_name);
+    if key.is_name {
+        // Names are never counted one by one.
+        layer.keys.at(row).counts = None;
+    }
     key.row.set(Some(row));
     row
 }

@@ -29,7 +29,7 @@ use crate::snapshot::canon::{
     Policy, TileHash, Weight,
 };
 
-/// The tiles of one zoom that share a blob.
+/// The tiles of one zoom that share a blob. The blob is counted once, and the result is scaled by these figures.
 #[derive(Clone, Copy)]
 pub(super) struct Uses {
     weight: Weight,
@@ -48,6 +48,7 @@ impl Uses {
         }
     }
 
+    /// Adds tiles whose ids come after those of `self`.
     pub fn add(&mut self, later: Self) {
         self.weight += later.weight;
         self.heading_weights.add(later.heading_weights);
@@ -55,49 +56,53 @@ impl Uses {
     }
 }
 
-/// Most tiles of a planet have a layer or two, and are freed by another thread than the one that counted them.
+/// The amounts of each layer of a tile. They are stored inline, because most tiles of a planet have only one or two
+/// layers, and a heap allocation would be freed by a different thread than the one that made it.
 type LayerAmounts = SmallVec<[(Name, Amounts); 2]>;
 
+/// Pairs of a [`key_mark`] and the number of features that have that key.
 type KeyHolders = SmallVec<[(u64, u64); 2]>;
 
+/// The results for one blob that the trees and the regions need.
 pub(super) struct CountedTile {
     pub hash: TileHash,
-    /// What one such tile holds.
+    /// The amounts of each layer in a single tile with this blob.
     pub layers: LayerAmounts,
-    /// How many features have each key, by its [`key_mark`]. Names in other languages are left out.
+    /// The number of features that have each key. Keys for translated names, such as `name:de`, are left out.
     pub keys: KeyHolders,
 }
 
-/// Working memory that lasts from one tile to the next.
+/// Working memory that is reused from one tile to the next.
 #[derive(Default)]
 pub(super) struct Buffers {
     tables: Tables,
     attributes: AttributeCounter,
     geometry: Geometry,
-    /// The lines of the layer that is being hashed.
+    /// The heading sums of the current layer's lines.
     headings: [LineSums; GROUPS],
-    /// A hash of the position of each point of the current layer that lies inside the tile.
+    /// A hash of the geometry of each point feature of the current layer that lies inside the tile.
     spots: Vec<u64>,
-    /// The shapes of the current layer that its sketch has admitted.
+    /// The shapes of the current layer that its sketch has admitted. A shape that is added twice is a repeated shape.
     sampled_shapes: FxHashSet<u64>,
-    /// What the layers so far add to [`CountedTile::keys`].
+    /// The entries for [`CountedTile::keys`] from the layers that are finished.
     key_holders: Vec<(u64, u64)>,
-    /// How many layers of each name the tile has had so far.
+    /// The number of layers with each name that the tile has had so far, by the hash of the name.
     occurrences: FxHashMap<Hash, u64>,
 }
 
-/// The sums over the layer that is being hashed.
+/// The running sums for the layer that is being hashed.
 #[derive(Default)]
 struct OpenLayer {
+    /// The layer's row in [`ZoomCensus::layers`].
     row: usize,
     name_hash: Hash,
-    /// How many layers of its name came before it in the tile.
+    /// The number of earlier layers in the tile that have the same name.
     occurrence: u64,
     is_ordered: bool,
-    /// Whether any of its points can be among the labels. It is `None` until a point is met.
+    /// Whether any point of this layer can enter the sample of labels. It is `None` until the first point is found.
     may_have_labels: Option<bool>,
     extent: u32,
-    /// Stands for its extent, its version and its `occurrence`.
+    /// A hash of the layer's extent, version and `occurrence`.
     header: Mark,
     inside_tile: Amounts,
     feature_sum: Mark,
@@ -109,6 +114,7 @@ struct OpenLayer {
     marks: LayerMarks,
 }
 
+/// The observer that counts one tile.
 struct TileCounter<'a, 'p> {
     tile: &'a [u8],
     uses: Uses,
@@ -121,7 +127,8 @@ struct TileCounter<'a, 'p> {
 }
 
 impl TileCounter<'_, '_> {
-    /// Where the next feature stands, if that is content: in which layer of its name, and where in an ordered one.
+    /// Returns the position of the next feature, as far as it is part of the tile's content. The high half says which
+    /// of the layers with this name the feature is in. The low half is its index if the layer is ordered, and 0 if not.
     #[inline(always)]
     fn position(&self) -> Hash {
         let index = if self.layer.is_ordered { self.layer.inside_tile.features } else { 0 };
@@ -136,7 +143,7 @@ impl TileCounter<'_, '_> {
         let Buffers { tables, attributes, .. } = &mut *self.buffers;
         let layer = self.zoom.layers.at(self.layer.row);
         let mut target = AttributeTarget { tile: self.tile, policy: self.policy, tables, layer };
-        // Through `Tables::attributes`, each tag would cost a call.
+        // This loop does not use `Tables::attributes`, because that would cost a function call for each tag.
         for pair in mvt::tags(feature.tags, &tables.keys, &tables.values) {
             if let Ok((key, value)) = pair
                 && key.hash != Hash::IGNORED_KEY
@@ -146,7 +153,8 @@ impl TileCounter<'_, '_> {
         }
     }
 
-    /// The order of such a feature's keys is content, and so is that of one key's values.
+    /// Counts the attributes of a feature that has some key twice. For such a feature, the order of the keys matters,
+    /// and so does the order of one key's values.
     #[cold]
     fn count_attributes_with_repeats(&mut self, tags: &[u8], share: &Share) {
         let identity = share.identity;
@@ -164,7 +172,7 @@ impl TileCounter<'_, '_> {
         target.layer.key_orders.add(pairs.iter().map(|(key, _)| &self.tile[key.range.clone()]), identity);
     }
 
-    /// `rest` stands for all of the feature but its coordinates.
+    /// Adds a feature to the layer's marks. `rest` is a hash of everything in the feature except its coordinates.
     #[inline(always)]
     fn add_marks(&mut self, parts: &FeatureParts, measured: &Measured, position: Hash, rest: Mark) {
         let marks = &mut self.layer.marks;
@@ -175,7 +183,8 @@ impl TileCounter<'_, '_> {
         marks.undirected_ends += measured.undirected_ends.times(rest);
     }
 
-    /// `amounts` are those of the feature in all these tiles.
+    /// Counts what each map style draws of a feature. `amounts` is the feature's total in all tiles that share the
+    /// blob.
     #[inline(always)]
     fn paint(&mut self, feature: &HashedFeature<'_>, amounts: Amounts) {
         if self.paint_counters.is_empty() {
@@ -198,15 +207,16 @@ impl TileCounter<'_, '_> {
         }
     }
 
-    /// Most features cost only a comparison with the threshold of each sample.
+    /// Offers a feature to each of the layer's samples. For most features, this only costs a comparison with the
+    /// threshold of each sample.
     #[inline(always)]
     fn pick(&mut self, feature: &HashedFeature<'_>, measured: &Measured) {
         let Buffers { tables, geometry, spots, sampled_shapes, .. } = &mut *self.buffers;
         let picker = Picker { tile: self.tile, tile_id: self.uses.first_id, tables, policy: self.policy, feature };
         let OpenLayer { row, name_hash, ruler, may_have_labels, .. } = &mut self.layer;
         let census = self.zoom.layers.at(*row);
-        // A feature is offered to the sample without its id, and then with it. A missing id is hashed as 0, so the bits of
-        // a real id are inverted to keep the id 0 apart from that.
+        // A feature is offered to the sample without its id, and then with it. A missing id is hashed as 0, so the bits
+        // of a real id are inverted to keep the id 0 distinct from a missing id.
         for id in [Some(0), feature.parts.id.map(|id| !id)].into_iter().flatten() {
             let hash = Mark::mix(measured.undirected.0, id).0;
             if census.sample.admits(hash) {
@@ -220,7 +230,7 @@ impl TileCounter<'_, '_> {
         }
         let mut position = || ruler.position(feature, geometry);
         let attributes = short_hash(feature.parts.attributes.hash);
-        // Features without attributes cannot be told apart.
+        // Features without attributes cannot be distinguished from each other, so they are not used as anchors.
         if attributes != 0 && census.anchors.admits(attributes) {
             picker.anchor(attributes, &mut position, &mut census.anchors);
         }
@@ -238,16 +248,26 @@ impl TileCounter<'_, '_> {
     }
 }
 
-/// The chain of `ordered_by` steps under each non-empty subset of its `keys` keys.
+/// Returns a chain of the paint order for each non-empty subset of the `ordered_by` keys, in the order of the subsets'
+/// bit masks. `steps` has `keys` hashes for each step, one for the value of each key.
 fn subset_chains(steps: &[Hash], keys: usize) -> Vec<Hash> {
-    let chain = |mask: usize| {
-        let is_kept = |(index, _): &(usize, &Hash)| mask >> index & 1 == 1;
-        let project = |step: &[Hash]| {
-            step.iter().enumerate().filter(is_kept).fold(Hash::default(), |chain, (_, value)| chain.then(*value))
-        };
-        steps.chunks(keys).map(project).dedup().fold(Hash::default(), Hash::then)
-    };
-    (1..1 << keys).map(chain).collect()
+    let mut chains = Vec::with_capacity((1 << keys) - 1);
+    for mask in 1..1_usize << keys {
+        let subset_steps = steps.chunks(keys).map(|step| chain_of_subset(step, mask));
+        chains.push(subset_steps.dedup().fold(Hash::default(), Hash::then));
+    }
+    chains
+}
+
+/// Returns the chain of those values whose bit is set in `mask`.
+fn chain_of_subset(values: &[Hash], mask: usize) -> Hash {
+    let mut chain = Hash::default();
+    for (index, value) in values.iter().enumerate() {
+        if mask >> index & 1 == 1 {
+            chain = chain.then(*value);
+        }
+    }
+    chain
 }
 
 impl Observer for TileCounter<'_, '_> {
@@ -311,7 +331,7 @@ impl Observer for TileCounter<'_, '_> {
 
     #[inline(always)]
     fn feature(&mut self, feature: &HashedFeature<'_>) {
-        // The position takes the place of the part that is left out.
+        // These two hashes each leave out one part of the feature, and have the feature's position in its place.
         let position = self.position();
         let attributes = Attributes { hash: position, repeats_key: false };
         let without_attributes = FeatureParts { attributes, ..feature.parts }.hash();
@@ -353,6 +373,7 @@ impl Observer for TileCounter<'_, '_> {
         add(&mut census.vertices, hashed.vertices, tiles);
         census.version = census.version.max(parts.version);
         census.extent = census.extent.max(parts.extent);
+        // Each fingerprint also covers the layer's version, extent and occurrence, but not its name.
         let member = |features: Hash| Hash::of_words([features.0, parts.header(), open.occurrence.into()]);
         census.content.add(member(open.content), weight);
         census.without_attributes.add(member(open.without_attributes), weight);
@@ -382,12 +403,12 @@ impl Observer for TileCounter<'_, '_> {
     }
 }
 
-/// One thread's means of counting tiles.
+/// Counts tiles. Each thread has its own `Counter`.
 pub(super) struct Counter<'p> {
     hasher: Hasher<'p>,
     policy: &'p Policy,
     buffers: Buffers,
-    /// One for each style.
+    /// One counter for each map style.
     pub paint_counters: Vec<PaintCounter<'p>>,
 }
 
@@ -401,7 +422,7 @@ impl<'p> Counter<'p> {
         }
     }
 
-    /// After a fault, `zoom` is of no use.
+    /// Hashes a tile and adds it to `zoom`. After an error, `zoom` is partly updated and must not be used.
     pub fn count(&mut self, tile: &[u8], uses: Uses, zoom: &mut ZoomCensus) -> Result<CountedTile, Fault> {
         self.buffers.tables.clear();
         self.buffers.attributes.clear();
@@ -424,6 +445,7 @@ impl<'p> Counter<'p> {
             zoom.empty_tiles += uses.tiles;
             zoom.empty_presence.add_weight(uses.weight);
         }
+        // There are fewer names than layers only if a name is repeated. In that case the order of the layers matters.
         if self.buffers.occurrences.len() < layers.len() {
             zoom.layer_orders.add(layers.iter().map(|(name, _)| &**name), uses.weight);
         }

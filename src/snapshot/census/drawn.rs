@@ -1,4 +1,5 @@
-//! What a style draws from an archive: for each style layer and zoom of the map, how much, and which features, and how.
+//! Records what a map style draws from an archive. For each style layer and each zoom of the map, it records how much
+//! is drawn, and a fingerprint of which features are drawn and how they look.
 
 use std::collections::BTreeMap;
 
@@ -12,27 +13,29 @@ use crate::snapshot::map_style::Painter;
 
 const HEADER: &str = "drawn 4\n";
 
+/// What one style layer draws at one zoom of the map.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub(crate) struct DrawnTally {
     /// The amounts of the features that are drawn.
     pub amounts: Amounts,
-    /// The symbols among them that show only their icon, though the style layer has a `text-field`.
+    /// The amounts of the drawn symbols that show only their icon, although the style layer has a `text-field`.
     pub textless: Amounts,
-    /// Stands for the geometry of all that can be seen, each with its evaluated paint and layout.
+    /// A mark of the geometry of every visible feature, each combined with its evaluated paint and layout.
     pub fingerprint: Mark,
-    /// Stands for the order in which that is painted, if the policy gates it.
+    /// A mark of the order in which the visible features are painted. It is zero unless the layer is ordered.
     pub order: Mark,
-    /// How many more features it selects that are invisible, or whose label has only its fixed part.
+    /// The number of further selected features that are invisible, or whose label shows only its fixed text.
     pub invisible: u64,
-    /// Stands for the invisible features, as `fingerprint` does for the others.
+    /// A mark of the invisible features, computed in the same way as `fingerprint`.
     pub invisible_fingerprint: Mark,
 }
 
-/// What is counted of a style layer.
+/// The part of a style layer's features that is counted.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum DrawnPart {
+    /// All features that are drawn.
     Features,
-    /// The features that do not lack their text.
+    /// The drawn features, except the symbols whose text is missing.
     Texts,
 }
 
@@ -64,7 +67,8 @@ impl DrawnTally {
         }
     }
 
-    /// The figures that can be compared with a record that lacks [`Figures::Visible`]: all the selected features.
+    /// Returns the tally of all selected features, visible or not. This can be compared with a record that lacks
+    /// [`Figures::Visible`].
     pub fn ignoring_visibility(self) -> Self {
         let counted = |features: u64| Amounts { features, ..Amounts::default() };
         let mut fingerprint = self.fingerprint;
@@ -73,7 +77,7 @@ impl DrawnTally {
         Self { amounts, textless: counted(self.textless.features), fingerprint, ..Self::default() }
     }
 
-    /// The same, measured in the tiles of a zoom that is `levels` deeper.
+    /// Returns the tally that the same features would have in tiles that are `levels` zooms higher.
     pub fn zoomed_in(self, levels: u8) -> Self {
         Self { amounts: self.amounts.zoomed_in(levels), textless: self.textless.zoomed_in(levels), ..self }
     }
@@ -121,7 +125,7 @@ impl DrawnTally {
     }
 }
 
-/// Figures by a name, and then by the map's zoom. Where there is nothing, there is no entry.
+/// Figures by name, and then by the zoom of the map. A name or zoom with nothing to count has no entry.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct ByMapZoom<T>(pub BTreeMap<String, BTreeMap<u8, T>>);
 
@@ -146,7 +150,8 @@ impl<T: Copy + Default> ByMapZoom<T> {
         }
     }
 
-    /// Adds a line that starts with `record` for each name, to the text of each zoom of tiles.
+    /// Appends a line that starts with `record` for each name. `texts` has one text for each zoom of the tiles, and the
+    /// figures of a map zoom go into the text of the tiles that serve it.
     fn write(&self, record: &str, fields: fn(T) -> String, deepest: u8, texts: &mut BTreeMap<u8, String>) {
         for (name, zooms) in &self.0 {
             for (z, served) in &zooms.iter().chunk_by(|(zoom, _)| deepest.min(**zoom)) {
@@ -157,7 +162,7 @@ impl<T: Copy + Default> ByMapZoom<T> {
         }
     }
 
-    /// Reads what follows the first word of such a line.
+    /// Parses a line that [`ByMapZoom::write`] wrote, without its first word.
     pub fn read(&mut self, line: &str, parse: fn(&str) -> Option<T>) -> Option<()> {
         let mut words = line.split(' ');
         let name = lossy(&percent_decoded(words.next()?.strip_prefix("name=")?));
@@ -169,32 +174,35 @@ impl<T: Copy + Default> ByMapZoom<T> {
     }
 }
 
+/// Everything that one map style draws from one archive.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Drawn {
-    /// The zoom whose tiles serve every deeper zoom of the map.
+    /// The highest zoom of the tiles. These tiles also serve every higher zoom of the map.
     pub deepest: u8,
-    /// What each style layer draws, by its id.
+    /// What each style layer draws, by the style layer's id.
     pub layers: ByMapZoom<DrawnTally>,
-    /// How much of each layer of the tiles any style layer shows. The rest of the layer is shipped and not drawn.
-    /// Hidden style layers show nothing, and neither do those whose filter cannot be evaluated.
+    /// How much of each layer of the tiles is shown by any style layer. The rest of the layer is in the tiles but is
+    /// not drawn. A style layer that is hidden, or whose filter cannot be evaluated, counts as showing nothing.
     pub shown: ByMapZoom<Amounts>,
     /// The names and labels of the layers in which the style shows unusual keys as text.
     pub names: ShownNames,
-    /// What each style layer shows and the scan's previous style does not show at all. No baseline records it.
+    /// What each style layer shows that the previous style of the same scan does not show at all. This is not stored in
+    /// a baseline.
     pub orphaned: ByMapZoom<Amounts>,
-    /// How many features any style layer draws, by their layer and their tiles' zoom. No baseline records it.
+    /// The number of features that any style layer draws, by their layer and the zoom of their tiles. This is not
+    /// stored in a baseline.
     pub used_features: BTreeMap<(String, u8), u64>,
-    /// The figures that were not recorded. A count that has just been taken has them all.
+    /// The groups of figures that were not recorded. This is empty for a record that has just been counted.
     pub unrecorded: &'static [Figures],
 }
 
 impl Drawn {
-    /// Whether the style layer draws that part at any zoom.
+    /// Returns whether the style layer with this id draws that part at any zoom.
     pub fn has_any(&self, id: &str, part: DrawnPart) -> bool {
         self.layers.zooms(id).any(|zoom| self.layers.get(id, zoom).of(part).features > 0)
     }
 
-    /// Copies what `other` draws from the tiles of the `wanted` zooms.
+    /// Copies what `other` draws from the tiles of the zooms that `is_wanted` accepts.
     pub fn copy_from(&mut self, other: &Self, is_wanted: impl Fn(u8) -> bool) {
         let is_served = |zoom: u8| is_wanted(other.deepest.min(zoom));
         self.layers.copy_from(&other.layers, is_served);
@@ -202,7 +210,7 @@ impl Drawn {
         self.names.copy_from(&other.names, is_served);
     }
 
-    /// The object of each zoom of tiles from which anything is drawn.
+    /// Returns the text of a store object for each zoom of the tiles from which anything is drawn.
     pub fn to_texts(&self) -> BTreeMap<u8, String> {
         let mut texts = BTreeMap::new();
         self.layers.write("layer", DrawnTally::to_fields, self.deepest, &mut texts);
@@ -213,7 +221,7 @@ impl Drawn {
         texts
     }
 
-    /// Adds one such object.
+    /// Parses one of the texts that [`Drawn::to_texts`] returns, and adds its content.
     pub fn read(&mut self, text: &str) -> Option<()> {
         let mut lines = text.strip_prefix(HEADER)?.lines();
         for line in lines.take_while_ref(|line| !line.starts_with("texts ")) {

@@ -1,4 +1,4 @@
-//! What the census holds of one key of a layer.
+//! The census of one key of a layer.
 
 use std::collections::BTreeMap;
 
@@ -13,13 +13,16 @@ use crate::base::feature::Value;
 use crate::snapshot::canon::{Fingerprint, Hash, Mark};
 use crate::snapshot::map_style::Literal;
 
-/// A key with more distinct short values than this holds names, not categories.
+/// If a key has more distinct short values than this, they are names and not categories, and are not counted one by
+/// one.
 pub(super) const MAX_VALUES: usize = 1024;
+/// A string is *short* if it has at most this many bytes. Numbers and booleans are always short.
 pub(super) const MAX_VALUE_LENGTH: usize = 64;
-/// A numeric key with more values than this is a measurement.
+/// If a numeric key has more distinct values than this, they are measurements and not categories.
 const MAX_NUMERIC_CATEGORIES: usize = 16;
-/// Up to this many values are categories even if none of them repeats.
+/// If a key has at most this many distinct values, they are treated as categories even if none of them repeats.
 const FEW_VALUES: usize = 32;
+/// The number of values that are sampled for a key whose values are not counted.
 pub(super) const VALUE_SKETCH_SIZE: usize = 32;
 
 /// The types of MVT's values, in the order of [`KeyCensus::types`].
@@ -39,7 +42,7 @@ pub(super) fn type_index(value: &Value<'_>) -> usize {
     }
 }
 
-/// What a style can tell apart: `string`, `number` or `boolean`.
+/// Returns the type as a map style sees it: `string`, `number` or `boolean`. `irregular` is returned unchanged.
 pub(crate) fn kind_of_type(type_name: &'static str) -> &'static str {
     match type_name {
         "float" | "double" | "int" | "uint" | "sint" => "number",
@@ -51,11 +54,11 @@ pub(crate) fn kind_of_type(type_name: &'static str) -> &'static str {
 /// The totals of the features that share one value of a key.
 #[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct ValueTally {
-    /// Inside their tiles.
+    /// The amounts of these features inside their tiles.
     pub amounts: Amounts,
-    /// Stands for which they are, by their tile, geometry and id.
+    /// A hash that identifies these features by their tile, geometry and id.
     pub holders: Mark,
-    /// Their part of the layer's [`feature_sum`](super::LayerCensus::feature_sum).
+    /// The part of the layer's [`feature_sum`](super::LayerCensus::feature_sum) that comes from these features.
     pub feature_sum: Mark,
 }
 
@@ -74,27 +77,31 @@ pub(crate) struct ValueCount {
     pub tally: ValueTally,
 }
 
+/// The statistics of one key of one layer at one zoom.
 #[derive(Clone, Debug)]
 pub(crate) struct KeyCensus {
-    /// How many features have it, by the type of its value. One that repeats the key counts once for each value.
+    /// The number of features that have the key, by the type of the value. A feature that repeats the key counts once
+    /// for each value.
     pub types: [u64; TYPE_NAMES.len()],
-    /// The amounts of the features that have it.
+    /// The amounts of the features that have the key.
     pub amounts: Amounts,
-    /// How many of them have a string that was encoded as UTF-8 twice.
+    /// The number of features whose value is a string that was encoded as UTF-8 twice.
     pub garbled: u64,
-    /// Of the features that have it, by their geometry and id.
+    /// A fingerprint of the features that have the key, by their geometry and id.
     pub holders: Fingerprint,
-    /// Of its values, each tied to its feature's geometry and id. The key's own name is no part of it.
+    /// A fingerprint of the key's values, each tied to its feature's geometry and id. It does not cover the key's name.
     pub values: Fingerprint,
-    /// Each short value, by its hash; `None` if they are not categories.
+    /// The totals for each short value, by the value's hash. It is `None` if the values are not categories.
     pub counts: Option<FxHashMap<Hash, ValueCount>>,
-    /// A sample of the short values that `counts` does not hold. It is empty for a key of names.
+    /// A sample of the short values that are not in `counts`. It is empty for a name key, such as `name:de`.
     pub(super) uncounted: Sketch,
-    /// While the census is taken: the numbers that `counts` does not hold.
+    /// The numbers that are not in `counts`. It is used only while the census is being taken.
     pub(super) histogram: Histogram,
-    /// The figures of its numeric values, which are set when the census is finished. `None` if it has no number.
+    /// The statistics of the key's numeric values, which are set when the census is finished. It is `None` if the key
+    /// has no numeric value.
     pub numbers: Option<Numbers>,
-    /// Only in a census that has just been taken. [`Sizes`](super::Sizes) stores it.
+    /// The key's size in the tiles. It is set only in a census that has just been taken, because a baseline stores it
+    /// in [`Sizes`](super::Sizes).
     pub(super) bytes: u64,
 }
 
@@ -120,6 +127,7 @@ impl KeyCensus {
         self.types.iter().fold(0, |sum, count| sum.saturating_add(*count))
     }
 
+    /// Returns whether most values are numbers, and there are too many distinct values for them to be categories.
     pub fn has_many_numbers(&self) -> bool {
         let is_numeric = self.numbers.is_some_and(|numbers| numbers.count > self.features() / 2);
         is_numeric && self.counts.as_ref().is_none_or(|counts| counts.len() > MAX_NUMERIC_CATEGORIES)
@@ -138,7 +146,8 @@ impl KeyCensus {
         kinds
     }
 
-    /// Each short value, with numbers of any type taken by their value.
+    /// Returns the totals for each short value, or `None` if the values are not counted. Equal numbers of different
+    /// types are merged.
     pub fn by_value(&self) -> Option<BTreeMap<Value<'static>, ValueTally>> {
         let mut values: BTreeMap<Value<'static>, ValueTally> = BTreeMap::new();
         for count in self.counts.as_ref()?.values() {
@@ -147,7 +156,7 @@ impl KeyCensus {
         Some(values)
     }
 
-    /// A sample of its distinct short values, whether or not they are counted.
+    /// Returns a sample of the key's distinct short values, whether or not they are counted.
     pub fn value_sketch(&self) -> Sketch {
         let mut sketch = self.uncounted.clone();
         for hash in self.counts.iter().flat_map(FxHashMap::keys) {
@@ -156,19 +165,20 @@ impl KeyCensus {
         sketch
     }
 
-    /// Whether it is certain that no feature has this value.
+    /// Returns true only if it is certain that no feature has this value.
     pub fn lacks(&self, literal: &Literal) -> bool {
         let is_short = !matches!(literal, Literal::String(text) if text.len() > MAX_VALUE_LENGTH);
         is_short
             && self.counts.as_ref().is_some_and(|counts| !counts.values().any(|count| literal.matches(&count.value)))
     }
 
-    /// The counts that a baseline keeps: those of values that are few, or that repeat.
+    /// Returns the counts if a baseline should keep them. It does if there are few values, or if each value is used at
+    /// least twice on average.
     pub(super) fn category_counts(&self) -> Option<&FxHashMap<Hash, ValueCount>> {
         self.counts.as_ref().filter(|counts| counts.len() <= FEW_VALUES || self.features() >= 2 * counts.len() as u64)
     }
 
-    /// `value` is called only for a hash that is new.
+    /// Adds `tally` to the totals of one value. `value` is called only if the hash is not in `counts`.
     #[inline(always)]
     pub(super) fn count_value(&mut self, hash: Hash, tally: ValueTally, value: impl FnOnce() -> Value<'static>) {
         match self.counts.as_mut().and_then(|counts| counts.get_mut(&hash)) {
@@ -189,12 +199,13 @@ impl KeyCensus {
         }
     }
 
+    /// Stops counting each value, and moves what was counted into the sketch and the histogram.
     pub(super) fn stop_counting(&mut self) {
         self.uncounted = self.value_sketch();
         add_numbers(&mut self.histogram, self.counts.take().iter().flat_map(FxHashMap::values));
     }
 
-    /// Once every tile is counted.
+    /// Computes `self.numbers`. Call it after every tile has been counted.
     pub(super) fn sum_up_numbers(&mut self) {
         let mut histogram = std::mem::take(&mut self.histogram);
         add_numbers(&mut histogram, self.counts.iter().flat_map(FxHashMap::values));
@@ -211,7 +222,7 @@ fn add_numbers<'a>(histogram: &mut Histogram, counts: impl IntoIterator<Item = &
 impl TableRow for KeyCensus {
     const MAX_ROWS: usize = 512;
 
-    /// A name in another language.
+    /// Keys for translated names, such as `name:de`, are the first to lose their rows.
     fn comes_last(name: &[u8]) -> bool {
         is_translation_key(name)
     }
@@ -227,7 +238,9 @@ impl TableRow for KeyCensus {
         self.values += other.values;
         match other.counts {
             Some(counts) => {
-                counts.into_iter().for_each(|(hash, count)| self.count_value(hash, count.tally, || count.value))
+                for (hash, count) in counts {
+                    self.count_value(hash, count.tally, || count.value);
+                }
             }
             None => self.stop_counting(),
         }

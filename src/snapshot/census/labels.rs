@@ -1,27 +1,27 @@
-//! The named points of a layer, and the keys that hold names.
+//! The labels of a layer, which are its points that have a name, and the rules for which keys contain names.
 
 use super::least::{LeastHashes, Member};
 use super::name_table::Name;
 use super::sample::AttributeWords;
 
-/// The labels of deeper zooms are a smaller sample, and keep only a digest of their names in other languages.
+/// Above this zoom, fewer labels are sampled, and only a digest of their translated names is kept.
 pub(crate) const MAX_LABEL_ZOOM: u8 = 10;
-/// The most bytes that the labels of one zoom may take for their names in every language.
+/// The maximum number of bytes that the labels of one zoom may use for their names in all languages.
 const MAX_NAMES_BYTES: usize = 96 << 10;
 
-/// The keys that give a label its name, best first. Any other name comes after them.
+/// The keys from which a label takes its name, in order of preference. All other name keys come after these.
 const MAIN_NAME_KEYS: [&[u8]; 5] = [b"name", b"name:latin", b"name_int", b"name:en", b"name_en"];
 /// The keys that datasets commonly have in place of `name`.
 const OTHER_NAME_KEYS: [&[u8]; 5] = [b"title", b"nom", b"nombre", b"nome", b"naam"];
 
-/// `name`, `name:de` or `name_en`, in lower case.
+/// Returns whether a key is `name`, or starts with `name:` or `name_`. Only lower case matches.
 #[inline(always)]
 pub(crate) fn is_plain_name_key(key: &[u8]) -> bool {
     matches!(key.strip_prefix(b"name"), Some([] | [b':' | b'_', ..]))
 }
 
-/// Whether a key holds names: `name`, `name:de`, `name_en`, `title` or `nom`, in any letter case. The values of such a key
-/// are never counted, however few they are.
+/// Returns whether a key contains names, such as `name`, `name:de`, `name_en`, `title` or `nom`, in any letter case.
+/// The values of such a key are never counted one by one, however few there are.
 #[inline(always)]
 pub(crate) fn is_name_key(key: &[u8]) -> bool {
     match key.split_at_checked(4) {
@@ -30,18 +30,18 @@ pub(crate) fn is_name_key(key: &[u8]) -> bool {
     }
 }
 
-/// Whether a key holds a name in another language.
+/// Returns whether a key contains translated names, such as `name:de` or `name_en`.
 pub(super) fn is_translation_key(key: &[u8]) -> bool {
     is_plain_name_key(key) && key != b"name"
 }
 
-/// Orders the name keys of a feature. The least is the label's name.
+/// Returns a sort key for the name keys of a feature. The smallest one gives the label its name.
 pub(crate) fn name_rank(key: &[u8]) -> (usize, bool, &[u8]) {
     let rank = MAIN_NAME_KEYS.iter().position(|main| main.eq_ignore_ascii_case(key));
     (rank.unwrap_or(MAIN_NAME_KEYS.len()), !is_name_key(key), key)
 }
 
-/// The most labels that one layer keeps at a zoom.
+/// Returns the maximum number of labels that one layer keeps at a zoom.
 pub(super) fn max_labels(z: u8) -> usize {
     match z {
         0..=5 => 4096,
@@ -53,15 +53,16 @@ pub(super) fn max_labels(z: u8) -> usize {
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) struct Label {
     pub tile_id: u64,
-    /// Within its tile, in the census's unit of length.
+    /// The position within the tile, in census units.
     pub position: [u64; 2],
-    /// Cut, if it is long.
+    /// The label's main name. A long name is shortened.
     pub name: Name,
-    /// How many name keys it has.
+    /// The number of name keys that the label has.
     pub languages: u32,
-    /// Stands for all its names, under their keys.
+    /// A hash of all of the label's names and their keys.
     pub digest: u32,
-    /// Empty for a label beyond the limit, and for one whose only name key is `name`.
+    /// The label's names in all languages. This is empty if its only name key is `name`, if it is above
+    /// [`MAX_LABEL_ZOOM`], or if the zoom has no room left for names.
     pub names: AttributeWords,
 }
 
@@ -73,17 +74,18 @@ impl Member for Label {
     }
 }
 
-/// The upper half of a label's hash is of its name alone, so a name is in the sample everywhere or nowhere.
+/// A sample of labels. The upper half of a label's hash depends only on its name, so the labels with one name are
+/// sampled together, wherever they are.
 pub(crate) type Labels = LeastHashes<Label>;
 
 impl Labels {
-    /// Whether every label with the name of the one that has this hash is a member.
+    /// Returns whether the sample contains every label that has the same name as the label with this hash.
     pub fn covers_name_of(&self, hash: u64) -> bool {
         self.admits(hash | u64::from(u32::MAX))
     }
 }
 
-/// Drops the names in other languages that the layers of one zoom have no room for. Small layers are served first.
+/// Drops the translated names that exceed the size limit of one zoom. Layers with fewer labels get room first.
 pub(super) fn cut_translations(mut layers: Vec<&mut Labels>) {
     layers.sort_by_key(|labels| labels.members.len());
     let mut bytes = 0;

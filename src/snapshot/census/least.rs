@@ -1,10 +1,12 @@
-//! The things with the least hashes: a sample that is the same in whatever order, or parts, its things are met.
+//! A sample that keeps the items with the smallest hashes. The sample is the same in whatever order the items arrive,
+//! and however they are divided among threads.
 
 use std::collections::BTreeMap;
 use std::collections::btree_map::Entry;
 
+/// An item in a [`LeastHashes`] sample.
 pub(crate) trait Member {
-    /// Takes in another with the same hash. The result must not depend on which came first.
+    /// Merges in another item that has the same hash. The result must not depend on which of the two came first.
     fn absorb(&mut self, other: Self);
 }
 
@@ -15,7 +17,7 @@ impl Member for () {
 #[derive(Clone, Debug)]
 pub(crate) struct LeastHashes<T> {
     pub members: BTreeMap<u64, T>,
-    /// Every thing with a hash up to this is a member.
+    /// Every item whose hash is at most this value is in the sample.
     pub threshold: u64,
 }
 
@@ -34,12 +36,12 @@ impl<T: Member> LeastHashes<T> {
         hash <= self.threshold
     }
 
-    /// Whether it holds every thing that it was offered.
+    /// Returns whether the sample contains every item that was offered to it.
     pub fn is_whole(&self) -> bool {
         self.threshold == u64::MAX
     }
 
-    /// Like [`LeastHashes::insert`], and quick for the many things that are not admitted.
+    /// Inserts an item if its hash is within the threshold. Most items are not, and then this is only a comparison.
     #[inline(always)]
     pub fn offer(&mut self, hash: u64, member: T, limit: usize) {
         if self.admits(hash) {
@@ -47,6 +49,7 @@ impl<T: Member> LeastHashes<T> {
         }
     }
 
+    /// Inserts an item without checking the threshold, and keeps at most `limit` items.
     pub fn insert(&mut self, hash: u64, member: T, limit: usize) {
         match self.members.entry(hash) {
             Entry::Occupied(mut known) => known.get_mut().absorb(member),
@@ -57,7 +60,8 @@ impl<T: Member> LeastHashes<T> {
         }
     }
 
-    /// The threshold stays just under the least hash that was left out.
+    /// Removes the items with the largest hashes until at most `limit` are left. The threshold stays just below the
+    /// smallest hash that was ever removed.
     pub fn cut(&mut self, limit: usize) {
         while self.members.len() > limit
             && let Some((hash, _)) = self.members.pop_last()
@@ -68,6 +72,8 @@ impl<T: Member> LeastHashes<T> {
 
     pub fn merge(&mut self, other: Self, limit: usize) {
         self.threshold = self.threshold.min(other.threshold);
-        other.members.into_iter().for_each(|(hash, member)| self.insert(hash, member, limit));
+        for (hash, member) in other.members {
+            self.insert(hash, member, limit);
+        }
     }
 }

@@ -1,22 +1,23 @@
-//! Measures one feature's geometry. IEEE 754 fixes the result of each step here, the square root too.
+//! Measures one feature's geometry. The results are the same on every platform, because IEEE 754 defines the exact
+//! result of each operation that is used here, including the square root.
 
 use super::headings::LineSums;
 use super::{Amounts, TILE_AREA, TILE_WIDTH};
 use crate::base::feature::{CommandId, Geometry, GeometryType, Point};
 use crate::snapshot::canon::{HashedFeature, Mark, PathVisitor};
 
-/// Each segment is measured to this fraction of a unit of its layer.
+/// The length of each segment is rounded to whole *steps*. One unit of the layer's coordinates has this many steps.
 const LENGTH_STEPS: u64 = 16;
 
-/// What the census keeps of one geometry.
+/// The measurements that the census keeps for one geometry.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub(super) struct Measured {
     pub inside_tile: Amounts,
-    /// Stands for the geometry, whichever way its lines run.
+    /// A hash of the geometry that does not change if a line is reversed.
     pub undirected: Mark,
-    /// Stands for where its lines start and end.
+    /// A hash of the start and end points of the geometry's lines.
     pub ends: Mark,
-    /// Likewise, whichever way they run.
+    /// A hash of those start and end points that does not change if a line is reversed.
     pub undirected_ends: Mark,
 }
 
@@ -24,19 +25,24 @@ pub(super) struct Measured {
 #[derive(Default)]
 pub(super) struct Ruler {
     extent: i64,
-    /// From steps of length, and from doubled area, to the census's units.
+    /// The factor that converts steps of length to census units.
     length_scale: f64,
+    /// The factor that converts a doubled area in the layer's units to an area in census units.
     area_scale: f64,
 }
 
-/// The nearest whole number, for a size of less than 2^51. Adding this constant leaves that number in the low bits of
-/// the sum, which is quicker than a cast and is the same on every platform.
+/// Rounds a number to the nearest integer. Its magnitude must be less than 2^51.
+///
+/// Doubles between 2^52 and 2^53 are exactly the integers. Adding `SHIFT` moves the number into that range, so the
+/// addition rounds it and leaves it in the low bits of the sum. This is faster than a cast, and is the same on every
+/// platform.
 #[inline(always)]
 pub(super) fn nearest(number: f64) -> i64 {
     const SHIFT: f64 = (3_u64 << 51) as f64;
     (number + SHIFT).to_bits().wrapping_sub(SHIFT.to_bits()) as i64
 }
 
+/// Returns whether both coordinates are in `0..=extent`. A negative coordinate is huge as a `u64`, so it fails too.
 #[inline(always)]
 fn is_inside([x, y]: Point, extent: i64) -> bool {
     (x as u64).max(y as u64) <= extent as u64
@@ -47,7 +53,8 @@ fn mark([x, y]: Point) -> Mark {
     Mark::mix(x as u64, y as u64)
 }
 
-/// From and to which share of a segment one of its coordinates is inside the tile.
+/// Returns the part of a segment in which one coordinate is inside the tile. The result is a start and an end, as
+/// fractions of the way from `from` to `to`.
 fn inside_span(from: i64, to: i64, extent: i64) -> [f64; 2] {
     if from == to {
         return if (0..=extent).contains(&from) { [0.0, 1.0] } else { [0.0, 0.0] };
@@ -56,19 +63,23 @@ fn inside_span(from: i64, to: i64, extent: i64) -> [f64; 2] {
     [a.min(b).clamp(0.0, 1.0), a.max(b).clamp(0.0, 1.0)]
 }
 
-/// The share of a segment that lies inside a tile.
+/// Returns the fraction of a segment that lies inside a tile.
 pub(crate) fn inside_share(from: Point, to: Point, extent: i64) -> f64 {
     let [x, y] = [0, 1].map(|axis| inside_span(from[axis], to[axis], extent));
     (x[1].min(y[1]) - x[0].max(y[0])).max(0.0)
 }
 
-/// Twice the signed area between an edge and the tile's top, once the edge is pressed into the tile.
+/// Returns twice the signed area between an edge and the top of the tile, after every point of the edge is clamped to
+/// the tile. The sum over the edges of a ring is twice the ring's area inside the tile.
 fn inside_trapezoid(from: Point, to: Point, extent: i64) -> i128 {
-    // Most edges outside a tile run along its buffer, and need no division.
-    let [pressed_from, pressed_to] = [from, to].map(|point| point.map(|coordinate| coordinate.clamp(0, extent)));
-    if pressed_from[0] == pressed_to[0] || pressed_from[1] == pressed_to[1] {
-        return i128::from(pressed_from[0] - pressed_to[0]) * i128::from(2 * pressed_to[1]);
+    // Most edges outside a tile run along its buffer. Once clamped, they are horizontal or vertical, and need no
+    // division.
+    let [clamped_from, clamped_to] = [from, to].map(|point| point.map(|coordinate| coordinate.clamp(0, extent)));
+    if clamped_from[0] == clamped_to[0] || clamped_from[1] == clamped_to[1] {
+        return i128::from(clamped_from[0] - clamped_to[0]) * i128::from(2 * clamped_to[1]);
     }
+    // Only the part in which x is inside the tile has any width. That part has up to three straight pieces: before y
+    // enters the tile, while y is inside it, and after y leaves it.
     let [start, end] = inside_span(from[0], to[0], extent);
     let [enter, leave] = inside_span(from[1], to[1], extent).map(|share| share.clamp(start, end));
     let height = |share: f64| (from[1] as f64 + share * (to[1] - from[1]) as f64).clamp(0.0, extent as f64);
@@ -77,21 +88,26 @@ fn inside_trapezoid(from: Point, to: Point, extent: i64) -> i128 {
     ((from[0] - to[0]) as f64 * heights) as i64 as i128
 }
 
+/// Measures and hashes the lines of one feature.
 struct LineWalk<'a> {
     extent: i64,
-    /// From the layer's unit of length to the census's.
+    /// The factor that converts the layer's unit of length to census units.
     scale: f64,
     steps: u64,
     steps_outside: u64,
     long_segments: u64,
+    /// The hash of the current line's first point.
     start: Mark,
+    /// The hash of the latest point.
     cursor: Mark,
+    /// The sum, over all segments, of the product of the hashes of their two ends. It does not depend on direction.
     segments: Mark,
     ends: Mark,
     undirected_ends: Mark,
-    /// Such a line's direction cannot be told from its other oddities.
+    /// Whether some part is not a plain open line. The marks that ignore direction are not used for such a geometry,
+    /// because a reversal could not be distinguished from its other irregularities.
     is_irregular: bool,
-    /// Twice the signed area of the line at hand, if it turns out to be closed.
+    /// Twice the signed area of the current line. It is used only if the line ends where it starts.
     double_area: i64,
     headings: &'a mut LineSums,
 }
@@ -151,6 +167,7 @@ impl PathVisitor for LineWalk<'_> {
     }
 }
 
+/// Adds up twice the signed area of a polygon's rings, and the part of that area that is outside the tile.
 #[derive(Default)]
 struct RingWalk {
     extent: i64,
@@ -180,8 +197,8 @@ impl PathVisitor for RingWalk {
 struct PointWalk {
     extent: i64,
     inside: u64,
-    /// The least of those.
-    least_inside: Option<Point>,
+    /// The smallest point inside the tile, comparing x first and then y.
+    smallest_inside: Option<Point>,
 }
 
 impl PathVisitor for PointWalk {
@@ -190,12 +207,12 @@ impl PathVisitor for PointWalk {
         // A point on the far edge belongs to the next tile.
         if is_inside(at, self.extent - 1) {
             self.inside += 1;
-            self.least_inside = Some(self.least_inside.map_or(at, |least| least.min(at)));
+            self.smallest_inside = Some(self.smallest_inside.map_or(at, |smallest| smallest.min(at)));
         }
     }
 }
 
-/// Finds the least vertex that lies inside the tile.
+/// Finds the smallest vertex that lies inside the tile.
 struct VertexWalk(PointWalk);
 
 impl PathVisitor for VertexWalk {
@@ -208,14 +225,17 @@ impl PathVisitor for VertexWalk {
     }
 }
 
-/// The plain way to do what a plain stream does from its bytes.
+/// Visits a decoded geometry. This is the slow equivalent of `PlainStream::walk`.
 fn walk_decoded(geometry: &Geometry, visitor: &mut impl PathVisitor) {
+    // These are the first and the latest point of the current path.
     let mut path: Option<[Point; 2]> = None;
     let is_regular = geometry.is_grammatical(GeometryType::LINE);
     for (command, points) in geometry.steps() {
         for &point in points {
             if command.id == CommandId::Move {
-                path.into_iter().for_each(|[first, last]| visitor.end(first, last, is_regular));
+                if let Some([first, last]) = path {
+                    visitor.end(first, last, is_regular);
+                }
                 visitor.start(point);
                 path = Some([point; 2]);
             } else {
@@ -226,10 +246,13 @@ fn walk_decoded(geometry: &Geometry, visitor: &mut impl PathVisitor) {
             }
         }
     }
-    path.into_iter().for_each(|[first, last]| visitor.end(first, last, is_regular));
+    if let Some([first, last]) = path {
+        visitor.end(first, last, is_regular);
+    }
 }
 
-/// A geometry that is not a plain stream is decoded into `scratch` first.
+/// Visits a feature's geometry, and returns the visitor. A geometry that is not a plain stream is first decoded into
+/// `scratch`.
 #[inline(always)]
 fn walk<V: PathVisitor>(feature: &HashedFeature<'_>, scratch: &mut Geometry, mut visitor: V) -> V {
     match feature.plain {
@@ -242,7 +265,7 @@ fn walk<V: PathVisitor>(feature: &HashedFeature<'_>, scratch: &mut Geometry, mut
     visitor
 }
 
-/// The share of its tile that a polygon feature covers, as the census measures it.
+/// Returns the fraction of its tile that a polygon feature covers, measured in the same way as in the census.
 pub(crate) fn share_covered(polygon: &Geometry, extent: i64) -> f64 {
     let extent = extent.max(1);
     let mut rings = RingWalk { extent, ..RingWalk::default() };
@@ -265,13 +288,13 @@ impl Ruler {
         walk(feature, scratch, PointWalk { extent: self.extent, ..PointWalk::default() })
     }
 
-    /// The least vertex of a feature that lies inside the tile, in the census's unit of length.
+    /// Returns the feature's smallest vertex that lies inside the tile, in census units.
     pub fn position(&self, feature: &HashedFeature<'_>, scratch: &mut Geometry) -> Option<[u64; 2]> {
         let vertices = walk(feature, scratch, VertexWalk(PointWalk { extent: self.extent, ..PointWalk::default() }));
-        Some(vertices.0.least_inside?.map(|coordinate| coordinate as u64 * TILE_WIDTH / self.extent as u64))
+        Some(vertices.0.smallest_inside?.map(|coordinate| coordinate as u64 * TILE_WIDTH / self.extent as u64))
     }
 
-    /// The feature's lines are also added to `headings`.
+    /// Measures a feature, and adds its lines to `headings`.
     #[inline(always)]
     pub fn measure(&self, feature: &HashedFeature<'_>, scratch: &mut Geometry, headings: &mut LineSums) -> Measured {
         let extent = self.extent;
@@ -291,7 +314,7 @@ impl Ruler {
                 }
             }
             GeometryType::POLYGON => {
-                // Viewers take the first ring's winding for the outer one's, so only the size of the sum counts.
+                // Map viewers treat the first ring's winding as the outer winding, so the sign of the sum is ignored.
                 let rings = walk(feature, scratch, RingWalk { extent, ..RingWalk::default() });
                 let inside = rings.double_area.wrapping_sub(rings.double_area_outside).unsigned_abs();
                 measured.inside_tile.area = (u64::try_from(inside).unwrap_or(u64::MAX) as f64 * self.area_scale) as u64;
@@ -314,7 +337,7 @@ mod tests {
     use crate::testing::pairs::tile_pair;
     use crate::testing::tiles::{Shape, land, line, polygon, raw};
 
-    /// Holds each feature that takes the fast path to the plain one.
+    /// Asserts that each feature measures the same on the fast path as after decoding.
     #[derive(Default)]
     struct BothWays(Vec<Measured>);
 
@@ -347,7 +370,7 @@ mod tests {
     }
 
     #[test]
-    fn so_does_every_short_stream_of_numbers_that_could_be_commands() {
+    fn every_short_stream_of_possible_commands_measures_as_its_decoded_geometry_does() {
         let mut observer = BothWays::default();
         let policy = Policy::default();
         let mut hasher = Hasher::new(&policy);
@@ -355,7 +378,7 @@ mod tests {
             (0..=5).flat_map(|length| itertools::repeat_n([2, 9, 10, 15, 18], length).multi_cartesian_product());
         for (tail, kind) in tails.cartesian_product(1..=3) {
             let stream = raw(kind, &[&[9, 300, 15][..], &tail].concat());
-            // The second feature is bytes for the wide reads to run on into. Most streams are refused.
+            // The second feature provides bytes for reads that go past the first. Most of the streams are invalid.
             let _ = hasher.observed_tile(&land([stream, raw(0, &[15; 40])]), &mut observer);
         }
         assert!(observer.0.len() > 200, "only {} features took the fast path", observer.0.len());

@@ -1,19 +1,25 @@
-//! The census records enough about each zoom that two builds can be told apart in words, with no old archive.
+//! The census records enough statistics about each zoom to describe how two builds differ, without the old archive.
 //!
-//! [`take`] scans an archive on all threads. Each thread counts into a census of its own, and these are merged at the end.
+//! [`take`] scans an archive on all threads. Each thread counts into its own census, and these are merged at the end.
 //! Every figure is a sum, a maximum, or a sample that is chosen by hash, so the result does not depend on the threads.
 //!
-//! A [`Census`] has a [`ZoomCensus`] for each zoom. That has a [`LayerCensus`] for each layer, which has a [`KeyCensus`] for
-//! each key. Each level holds counts, which say how much changed, and fingerprints, which prove what did not change. Layers
-//! and keys are rows of a [`NameTable`]. A table has a limit, and the names beyond it share one row, so a census stays small
-//! whatever the tiles hold.
+//! A [`Census`] has a [`ZoomCensus`] for each zoom. That has a [`LayerCensus`] for each layer, which has a
+//! [`KeyCensus`] for each key. Each level has counts, which say how much changed, and fingerprints, which prove what
+//! did not change. Layers and keys are rows of a [`NameTable`]. A table has a limit, and the names beyond it share one
+//! row, so a census stays small whatever the tiles contain.
 //!
-//! The same scan can also give the [`Regions`], which say where on the map each layer has its content, and a [`Drawn`] for
-//! each [`PaintPlan`], which says what a map style draws. [`Sizes`] has the bytes of each layer and key. It is kept apart
-//! from the census because it depends on the encoding.
+//! Counts are *per addressed tile*: a blob that 100 tiles share is counted 100 times. Positions and lengths are in
+//! *census units*, of which a tile is [`TILE_WIDTH`] wide whatever the layer's extent is.
 //!
-//! `text` writes a zoom's census as a store object, and `parse` reads it back. This module compares nothing, apart from the
-//! plain [`Totals`]. `compare::facts` does that.
+//! The same scan can also give the [`Regions`], which say where on the map each layer has its content, and a [`Drawn`]
+//! for each [`PaintPlan`], which says what a map style draws. [`Sizes`] has the bytes of each layer and key. It is kept
+//! apart from the census because it depends on the encoding.
+//!
+//! To follow one tile through the code, start in `count`. It calls `measure` for each geometry, `attributes` for the
+//! keys and values, `pick` for the samples and labels, and `paint` for the map styles.
+//!
+//! `text` writes a zoom's census as a store object, and `parse` reads it back. Two censuses are compared in
+//! `compare::facts`. Only the simple [`Totals`] are compared here.
 
 mod amounts;
 mod attributes;
@@ -68,33 +74,34 @@ use crate::base::support::text::lossy;
 /// A group of figures that a stored census may lack. A comparison treats such figures as unknown, never as zero.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) enum Figures {
-    /// The length, the area and the long segments of a layer or a region. The number of features is always known.
+    /// The length, the area and the long segments of a layer or a region. The number of features is always recorded.
     Amounts,
-    /// The marks that tell a change of ids, or of the direction of lines, from other changes.
+    /// The marks that distinguish a change of ids, or of the direction of lines, from other changes.
     Marks,
     /// The sketch of a layer's names, and the number of its points that lie inside their tiles.
     NamesAndPoints,
-    /// The numbers of a key, the length and area of each of its values, and the sampled features.
+    /// The statistics of a key's numbers, the length and area of each of its values, and the sampled features.
     Values,
+    /// The named points of each layer.
     Labels,
-    /// The labels beyond [`MAX_LABEL_ZOOM`], and the names and labels under keys such as `NAME` and `title`.
+    /// The labels above [`MAX_LABEL_ZOOM`], and the names and labels under keys such as `NAME` and `title`.
     AllNames,
     /// A layer's sampled shapes, anchors and largest pile of points, and a key's sampled values and garbled strings.
     Sketches,
     /// The sums that prove which classes changed, the points of each value, and the amounts of each key.
     Classes,
-    /// The measure of which way lines run.
+    /// The sums that show in which direction lines run.
     Headings,
     /// Which of a style layer's features are visible, and their points, length and area.
     Visible,
 }
 
-/// By zoom.
+/// The census of each zoom of an archive.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Census(pub BTreeMap<u8, ZoomCensus>);
 
 impl Census {
-    /// Each layer, once for each zoom that has it.
+    /// Returns the name and the census of each layer, once for each zoom that has the layer.
     pub fn layers(&self) -> impl Iterator<Item = (&[u8], &LayerCensus)> {
         self.0.values().flat_map(|zoom| zoom.layers.iter())
     }
@@ -103,7 +110,7 @@ impl Census {
         self.layers().map(|(name, _)| lossy(name)).collect()
     }
 
-    /// Whether every layer and key has a row of its own.
+    /// Returns whether every layer and key has its own row, so that none is in a shared row.
     pub fn names_everything(&self) -> bool {
         self.0.values().all(|zoom| zoom.layers.others.is_none())
             && self.layers().all(|(_, layer)| layer.keys.others.is_none())

@@ -1,7 +1,7 @@
-//! A table of rows by name that stays small however many names there are.
+//! A table with a row for each name, which stays small however many names there are.
 //!
-//! It keeps the names that come first by [`TableRow::rank`], and the rest share one row. Which those are
-//! depends on the names alone, not on the order in which they were met.
+//! The table keeps the names that come first by [`TableRow::rank`]. *Cutting* the table merges all other names into one
+//! shared row. Which names are kept depends only on the names, and not on the order in which they were added.
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
@@ -13,6 +13,7 @@ use crate::snapshot::canon::{Fingerprint, Hash};
 
 pub(crate) type Name = Arc<[u8]>;
 
+/// The sort key of a name. The fields are compared in this order.
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) struct Rank<'a> {
     is_too_long: bool,
@@ -21,30 +22,31 @@ pub(crate) struct Rank<'a> {
     name: &'a [u8],
 }
 
+/// The value that a [`NameTable`] stores for each name.
 pub(crate) trait TableRow: Default {
     const MAX_ROWS: usize;
     const MAX_NAME_LENGTH: usize = 256;
 
-    /// Whether a name gives way to all others.
+    /// Returns whether a name is ranked after ordinary names, so that it loses its row before they do.
     fn comes_last(_name: &[u8]) -> bool {
         false
     }
 
-    /// The least are kept.
+    /// Returns the sort key of a name. The table keeps the names with the smallest keys.
     fn rank(name: &[u8]) -> Rank<'_> {
         let comes_last = Self::comes_last(name);
         Rank { is_too_long: name.len() > Self::MAX_NAME_LENGTH, comes_last, length: name.len(), name }
     }
 
     fn merge(&mut self, other: Self);
-    /// All of it that is kept if it has to share a row.
+    /// Returns what is kept of this row if it is merged into the shared row.
     fn summary(&self) -> Others;
 }
 
 /// The row that the names beyond the limit share.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub(crate) struct Others {
-    /// Features, for layers; attributes, for keys.
+    /// The number of features in a table of layers, or the number of attributes in a table of keys.
     pub count: u64,
     pub fingerprint: Fingerprint,
 }
@@ -61,29 +63,30 @@ impl Others {
     }
 }
 
-/// Two tables side by side, cut at the same name.
+/// The rows of two tables, paired by name. Both tables are cut at the same name.
 pub(crate) struct Aligned<'a, T> {
     pub rows: BTreeMap<&'a [u8], Sides<Option<&'a T>>>,
-    /// `None` if every name has a row on both sides.
+    /// The shared row of each side. It is `None` if neither table has a shared row.
     pub others: Option<Sides<Others>>,
-    /// The old side's rows that `others` has taken in.
+    /// The rows of the old table that were merged into `others`, because the new table has no room for their names.
     pub crowded_out: BTreeMap<&'a [u8], &'a T>,
 }
 
 #[derive(Clone, Debug, Default)]
 pub(crate) struct NameTable<T> {
     index: FxHashMap<Name, usize>,
-    /// The same for the names that were looked up with their hashes, which are quicker to compare.
+    /// A second index, for names that were looked up with their hashes. Hashes are faster to compare than names.
     index_by_hash: FxHashMap<Hash, usize>,
     rows: Vec<(Name, T)>,
-    /// `None` while every name has a row.
+    /// The shared row. It is `None` while every name has its own row.
     pub others: Option<Others>,
-    /// Whether the last cut left no room. If not, only names that are too long share a row.
+    /// Whether the table had no room left after the last cut. If it had room, the shared row contains only names that
+    /// are too long.
     is_full: bool,
 }
 
 impl<T: TableRow> NameTable<T> {
-    /// Adds a row if the name has none. The index holds until the table is cut.
+    /// Returns the index of a name's row, and adds the row if it is missing. The index is valid until the next cut.
     #[inline]
     pub fn index_of(&mut self, name: &[u8]) -> usize {
         if let Some(&index) = self.index.get(name) {
@@ -95,7 +98,7 @@ impl<T: TableRow> NameTable<T> {
         self.rows.len() - 1
     }
 
-    /// Like [`NameTable::index_of`]. `hash` must stand for the name.
+    /// Does the same as [`NameTable::index_of`], but faster. `hash` must be a hash of the name.
     #[inline(always)]
     pub fn index_of_hashed(&mut self, name: &[u8], hash: Hash) -> usize {
         if let Some(&index) = self.index_by_hash.get(&hash) {
@@ -132,7 +135,7 @@ impl<T: TableRow> NameTable<T> {
         self.rows.len()
     }
 
-    /// By rank, once the table has been cut.
+    /// Returns the rows. Directly after a cut, they are sorted by rank.
     pub fn iter(&self) -> impl Iterator<Item = (&[u8], &T)> {
         self.rows.iter().map(|(name, row)| (&**name, row))
     }
@@ -141,7 +144,7 @@ impl<T: TableRow> NameTable<T> {
         self.rows.iter_mut().map(|(_, row)| row)
     }
 
-    /// Cuts the table if it has grown well past its limit, so that cutting stays rare.
+    /// Cuts the table if it has more than twice its maximum number of rows. Waiting that long keeps cuts rare.
     #[inline]
     pub fn keep_small(&mut self) {
         if self.rows.len() > 2 * T::MAX_ROWS {
@@ -149,7 +152,7 @@ impl<T: TableRow> NameTable<T> {
         }
     }
 
-    /// Sorts the rows, and folds those beyond `max_rows` or with too long a name into the shared one.
+    /// Sorts the rows. Rows beyond `max_rows`, and rows whose name is too long, are merged into the shared row.
     pub fn cut(&mut self, max_rows: usize) {
         self.rows.sort_unstable_by(|a, b| T::rank(&a.0).cmp(&T::rank(&b.0)));
         let short_enough = self.rows.partition_point(|(name, _)| name.len() <= T::MAX_NAME_LENGTH);
@@ -172,13 +175,15 @@ impl<T: TableRow> NameTable<T> {
         self.keep_small();
     }
 
-    /// Whether a name that has no row is known to be absent, and not just in the shared row.
+    /// Returns whether this name would have its own row if it occurred. If so, a missing row proves that the name is
+    /// absent. If not, the name may be in the shared row.
     pub fn would_list(&self, name: &[u8]) -> bool {
         let has_room = !self.is_full && name.len() <= T::MAX_NAME_LENGTH;
         self.others.is_none() || has_room || self.rows.last().is_some_and(|(last, _)| T::rank(name) <= T::rank(last))
     }
 
-    /// A name that one side may have folded is folded on both, so that it is never taken for new or gone.
+    /// Pairs the rows of two tables. If a name may be in the shared row of one side, it is moved to the shared row of
+    /// the other side too, so that it is never mistaken for an added or a removed name.
     pub fn align(tables: Sides<&Self>) -> Aligned<'_, T> {
         let mut rows: BTreeMap<&[u8], Sides<Option<&T>>> = BTreeMap::new();
         let mut others = tables.map(|table| table.others.unwrap_or_default());

@@ -1,8 +1,13 @@
 //! Counts what a style draws while tiles are hashed.
 //!
-//! An expression takes far longer than a hash, so features are sorted into *classes* that agree in every value that the
-//! style reads of them, and each class is evaluated once. The filters' keys come first: they are few, and the style
-//! layers that they select decide which further keys matter.
+//! Evaluating an expression takes far longer than hashing, so features are grouped into *classes*, and each class is
+//! evaluated only once. The features of a class agree in every value that the style reads from them.
+//!
+//! A feature's class is found in two steps. The first step looks only at the keys that filters read, which are few. It
+//! gives a `Selection`, which lists the style layers that select the feature. The second step looks at the keys that
+//! the properties of those style layers read, and gives the `Class`.
+//!
+//! A set of zooms is stored as a `u32`, in which bit `z` is set for zoom `z`.
 
 use std::ops::RangeInclusive;
 
@@ -20,29 +25,31 @@ use crate::base::tile::MAX_ZOOM;
 use crate::snapshot::canon::{HashedFeature, Mark, Policy};
 use crate::snapshot::map_style::{Content, Ink, KeyUse, Painter, StateKey, Visibility};
 
-/// Past this many remembered results, the classes are added up and forgotten.
+/// A limit on the memory for selections and classes. Above it, the classes are added to the totals and then dropped.
 const MAX_REMEMBERED: usize = 1 << 18;
 const ZOOMS: usize = MAX_ZOOM as usize + 1;
 
-/// A style layer, and the zooms at which it selects a feature, a bit each.
+/// A style layer, and the set of zooms at which its filter selects a feature.
 struct Selected {
     painter: usize,
     zooms: u32,
 }
 
-/// What the filters make of a feature.
+/// The result of running all filters on a feature.
 struct Selection {
     selected: Vec<Selected>,
+    /// The bit set of the keys that the properties of the selected style layers read.
     paint_keys: u64,
-    /// The one class of all such features, if no property tells them apart.
+    /// The class of every feature with this selection. It is set only if no property reads a key.
     only_class: Option<usize>,
 }
 
 /// How one style layer draws a class at one zoom.
 struct Stroke {
-    /// Its index in [`PaintCounter::tallies`].
+    /// The index in [`PaintCounter::tallies`], which encodes the style layer and the zoom.
     slot: u32,
     visibility: Visibility,
+    /// A hash of the evaluated paint and layout properties.
     look: Mark,
 }
 
@@ -55,36 +62,37 @@ impl Stroke {
         &plan.style.painters[self.slot as usize / ZOOMS]
     }
 
-    /// Whether it is certain that the map shows it.
+    /// Returns whether it is certain that the map shows this stroke.
     fn is_shown(&self, plan: &PaintPlan<'_>) -> bool {
         let painter = self.painter(plan);
         self.visibility.is_drawn() && !painter.is_hidden && painter.is_judged()
     }
 }
 
+/// A group of features that the style draws in the same way, and their running totals.
 struct Class {
     source_layer: usize,
-    /// The zoom of its tiles.
+    /// The zoom of the features' tiles.
     z: u8,
     strokes: Vec<Stroke>,
-    /// The zooms of the map at which some style layer shows it, a bit each.
+    /// The set of map zooms at which some style layer shows the class.
     shown: u32,
-    /// Whether it leaves any mark, in any style layer.
+    /// Whether any style layer draws anything visible for the class.
     is_painted: bool,
     amounts: Amounts,
-    /// Stands for its features' geometry.
+    /// A mark of the features' geometry.
     outlines: Mark,
-    /// Stands for their geometry, each with what its state is known by.
+    /// A mark of the features' geometry, each combined with the id that `feature-state` uses for it.
     outlines_with_ids: Mark,
-    /// Stands for their geometry, each with its turn among the painted features of an ordered layer.
+    /// A mark of the features' geometry, each combined with its index among the painted features of an ordered layer.
     outlines_in_order: Mark,
 }
 
-/// What is the same for every feature that a style layer draws at one zoom.
+/// The evaluated properties that are the same for every feature that a style layer draws at one zoom.
 #[derive(Clone, Copy)]
 struct Common {
     look: Mark,
-    /// `None` if the ink depends on the feature.
+    /// The ink of every feature. It is `None` if the ink depends on the feature.
     ink: Option<Ink>,
 }
 
@@ -94,39 +102,42 @@ pub(super) struct Painted<'a> {
     pub tables: &'a Tables,
     pub tile: &'a [u8],
     pub policy: &'a Policy,
-    /// What it has in all the tiles that share these bytes.
+    /// The feature's amounts in all tiles that share the blob.
     pub amounts: Amounts,
-    /// Stands for its geometry.
+    /// A hash of the feature's geometry.
     pub outline: Mark,
-    /// Stands for those tiles.
+    /// The weight of the tiles that share the blob.
     pub weight: Mark,
 }
 
-/// One thread's counts under one style.
+/// Counts what one style draws. Each thread has its own counter.
 pub(super) struct PaintCounter<'a> {
     plan: &'a PaintPlan<'a>,
-    /// The layer that is being counted, unless the style has no use for it.
+    /// The index of the current layer in `plan.source_layers`. It is `None` if the style does not use the layer.
     open: Option<usize>,
     z: u8,
-    /// How many of that layer's features have been painted, if their order is content.
+    /// The number of the current layer's features that have been painted. It is `None` unless the layer is ordered.
     turn: Option<u64>,
-    /// For each row of that layer's table of keys.
+    /// The role of each key in the current layer's table of keys.
     roles: Vec<KeyRole>,
     selections: FxHashMap<Mark, Selection>,
     class_indices: FxHashMap<Mark, usize>,
     classes: Vec<Class>,
+    /// A rough measure of the memory that `selections` and `classes` use. See [`MAX_REMEMBERED`].
     remembered: usize,
-    /// By style layer, and then by zoom.
+    /// The totals for each style layer and map zoom, at index `style layer * ZOOMS + zoom`. `common` and `orphaned` use
+    /// the same indices.
     tallies: Vec<DrawnTally>,
     common: Vec<Option<Common>>,
     orphaned: Vec<Amounts>,
-    /// By source layer, and then by zoom.
+    /// The amounts that are shown, at index `source layer * ZOOMS + map zoom`.
     shown: Vec<Amounts>,
-    /// By source layer, and then by the tiles' zoom.
+    /// The number of features that are drawn, at index `source layer * ZOOMS + tile zoom`.
     used_features: Vec<u64>,
     pub names: ShownNameCounter,
 }
 
+/// Lists the zooms in a set of zooms.
 fn bits(zooms: u32) -> impl Iterator<Item = u8> {
     (0..=MAX_ZOOM).filter(move |zoom| zooms >> zoom & 1 == 1)
 }
@@ -163,7 +174,7 @@ impl<'a> PaintCounter<'a> {
         }
         self.z = z;
         self.turn = is_ordered.then_some(0);
-        self.open = self.plan.by_name.get(name).copied().filter(|_| !self.served_zooms().is_empty());
+        self.open = if self.served_zooms().is_empty() { None } else { self.plan.by_name.get(name).copied() };
         let layer = self.open.map(|index| &self.plan.source_layers[index]);
         self.names.start_layer(z, name, layer.map_or(&[], |layer| &layer.text_keys), tables, tile);
         let Some(layer) = layer else { return };
@@ -173,7 +184,8 @@ impl<'a> PaintCounter<'a> {
         );
     }
 
-    /// Stands for the attributes that `key_use` chooses.
+    /// Returns a hash of some of the feature's attributes. `key_use` decides for each key whether the hash covers its
+    /// value, only its presence, or nothing.
     #[inline(always)]
     fn attribute_sum(&self, painted: &Painted<'_>, key_use: impl Fn(KeyRole) -> Option<KeyUse>) -> Mark {
         let mut sum = Mark::default();
@@ -187,13 +199,14 @@ impl<'a> PaintCounter<'a> {
         sum
     }
 
-    /// Stands for what an application knows the feature by, when it sets the feature's state.
+    /// Returns a hash of the id by which an application refers to the feature when it sets the feature's state.
     fn state_id(&self, state_key: &StateKey, painted: &Painted<'_>) -> Mark {
         match state_key {
             StateKey::Id => painted.feature.parts.id.map_or(Mark::default(), |id| Mark::mix(id, 0)),
             StateKey::Promoted(_) => {
                 let attributes = painted.tables.attributes(painted.feature.tags);
                 let promoted = attributes.filter(|(key, _)| self.roles[key.index].is_state_key).last();
+                // A promoted number that could be a feature id gives the same hash as that id.
                 promoted.map_or(Mark::default(), |(_, value)| match value.number {
                     number if number.is_nan() => value.hash.mark(),
                     id if id as u64 as f64 == id => Mark::mix(id as u64, 0),
@@ -203,7 +216,8 @@ impl<'a> PaintCounter<'a> {
         }
     }
 
-    /// Returns the zooms at which the style shows the feature, a bit each. `shown_before` is the same for another style.
+    /// Counts a feature, and returns the set of zooms at which the style shows it. `shown_before` is the set of zooms
+    /// at which the previous style shows it.
     #[inline(always)]
     pub fn count(&mut self, painted: &Painted<'_>, shown_before: u32) -> u32 {
         let Some(open) = self.open else { return 0 };
@@ -236,9 +250,13 @@ impl<'a> PaintCounter<'a> {
     #[inline(always)]
     fn class_of(&mut self, open: usize, painted: &Painted<'_>) -> usize {
         let parts = &painted.feature.parts;
-        let id = parts.id.filter(|_| self.plan.source_layers[open].reads_id).map_or(0, |id| Mark::mix(id, 0).0);
+        let id = match parts.id {
+            Some(id) if self.plan.source_layers[open].reads_id => Mark::mix(id, 0).0,
+            _ => 0,
+        };
         let mut key = Mark::mix((open as u64) << 8 | u64::from(self.z), parts.kind.0 ^ id);
-        // The last value of a repeated key counts, which no sum can tell.
+        // If a key is repeated, its last value is the one that counts. A sum cannot show which value is last, so the
+        // hash of all attributes is used, which depends on their order.
         key += if parts.attributes.repeats_key {
             parts.attributes.hash.mark()
         } else {
@@ -248,19 +266,21 @@ impl<'a> PaintCounter<'a> {
             Some(selection) => (selection.only_class, selection.paint_keys),
             None => self.select(open, key, painted),
         };
-        only_class.unwrap_or_else(|| {
-            let values =
-                self.attribute_sum(painted, |role| (role.paint_bit & paint_keys != 0).then_some(KeyUse::Value));
-            let class_key = Mark::mix(key.0, values.0);
-            self.class_indices.get(&class_key).copied().unwrap_or_else(|| {
-                let class = self.add_class(open, key, painted);
-                self.class_indices.insert(class_key, class);
-                class
-            })
-        })
+        if let Some(class) = only_class {
+            return class;
+        }
+        let values = self.attribute_sum(painted, |role| (role.paint_bit & paint_keys != 0).then_some(KeyUse::Value));
+        let class_key = Mark::mix(key.0, values.0);
+        if let Some(&class) = self.class_indices.get(&class_key) {
+            return class;
+        }
+        let class = self.add_class(open, key, painted);
+        self.class_indices.insert(class_key, class);
+        class
     }
 
-    /// Only the attributes that the style reads are copied.
+    /// Returns the context in which expressions are evaluated for the feature. It contains only the attributes that the
+    /// style reads.
     fn context(&self, painted: &Painted<'_>) -> EvaluationContext {
         let is_read = |role: KeyRole| role.in_filters.is_some() || role.paint_bit != 0;
         let read = painted.tables.attributes(painted.feature.tags).filter(|(key, _)| is_read(self.roles[key.index]));
@@ -269,7 +289,8 @@ impl<'a> PaintCounter<'a> {
         self.plan.style.context(painted.feature.parts.kind, painted.feature.parts.id, attributes)
     }
 
-    /// Returns the new selection's only class, and its keys.
+    /// Runs the filters on a feature, and stores the result as the selection for `key`. Returns the `only_class` and
+    /// the `paint_keys` of that selection.
     #[inline(never)]
     fn select(&mut self, open: usize, key: Mark, painted: &Painted<'_>) -> (Option<usize>, u64) {
         let mut context = self.context(painted);
@@ -280,7 +301,10 @@ impl<'a> PaintCounter<'a> {
             let mut zooms = 0;
             for zoom in self.served_zooms().filter(|&zoom| painter.is_active(zoom)) {
                 context.zoom = Some(zoom.into());
-                is_selected.take_if(|_| painter.filter_inputs.zoom);
+                // A filter that does not read the zoom is evaluated only once.
+                if painter.filter_inputs.zoom {
+                    is_selected = None;
+                }
                 zooms |= u32::from(*is_selected.get_or_insert_with(|| painter.selects(&context))) << zoom;
             }
             if zooms != 0 {
@@ -296,6 +320,7 @@ impl<'a> PaintCounter<'a> {
         (only_class, paint_keys)
     }
 
+    /// Evaluates the properties of the selected style layers for a feature, and returns the index of the new class.
     #[inline(never)]
     fn add_class(&mut self, open: usize, selection: Mark, painted: &Painted<'_>) -> usize {
         let mut context = self.context(painted);
@@ -333,6 +358,7 @@ impl<'a> PaintCounter<'a> {
         self.classes.len() - 1
     }
 
+    /// Adds every class to the totals, and then drops all classes and selections.
     fn add_up_classes(&mut self) {
         for class in self.classes.drain(..) {
             let first_slot = class.source_layer * ZOOMS;
@@ -351,6 +377,7 @@ impl<'a> PaintCounter<'a> {
         self.remembered = 0;
     }
 
+    /// Adds this thread's totals to `drawn`.
     pub fn add_to(&mut self, drawn: &mut Drawn) {
         self.add_up_classes();
         drawn.names.merge(self.names.finish());
@@ -378,7 +405,7 @@ impl<'a> PaintCounter<'a> {
 }
 
 impl Class {
-    /// What the class adds to the style layer and zoom of one of its strokes.
+    /// Returns what the class adds to the totals of the style layer and zoom of one of its strokes.
     fn tally(&self, stroke: &Stroke, plan: &PaintPlan<'_>) -> DrawnTally {
         let outlines = if stroke.painter(plan).state_key.is_some() { self.outlines_with_ids } else { self.outlines };
         let fingerprint = outlines.times(stroke.look);
@@ -396,7 +423,7 @@ impl Class {
     }
 }
 
-/// What one style layer makes of one feature. What does not depend on the zoom is evaluated once.
+/// Evaluates one style layer for one feature at several zooms. Results that do not depend on the zoom are reused.
 struct OwnLook<'a> {
     painter: &'a Painter,
     geometry: GeometryType,

@@ -1,4 +1,4 @@
-//! What a style reads of each layer of the tiles, worked out once before a scan.
+//! Works out, once before a scan, what a map style reads from each layer of the tiles.
 
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
@@ -6,42 +6,46 @@ use rustc_hash::FxHashMap;
 use super::{Name, is_name_key};
 use crate::snapshot::map_style::{Inputs, KeyUse, MapStyle, Painter, StateKey};
 
-/// What a style's layers read of one key.
+/// How a style's layers use one key.
 #[derive(Clone, Copy, Default)]
 pub(super) struct KeyRole {
+    /// How the filters use the key. It is `None` if no filter reads it.
     pub in_filters: Option<KeyUse>,
-    /// The bit that stands for it in a set of the keys that properties read; 0 if none does. Keys may share a bit.
+    /// The key's bit in a bit set of the keys that properties read. It is 0 if no property reads the key. Several keys
+    /// may share a bit.
     pub paint_bit: u64,
-    /// Whether it is the source layer's [`StateKey`].
+    /// Whether the key is the source layer's [`StateKey`].
     pub is_state_key: bool,
 }
 
-/// What a style reads of one layer of the tiles.
+/// What a style reads from one layer of the tiles.
 #[derive(Default)]
 pub(super) struct SourceLayer {
     pub name: String,
-    /// Indices into the style's painters, each with the bits of the keys that its properties read.
+    /// The style layers that draw this layer. Each is an index into the style's painters, and the bit set of the keys
+    /// that its properties read.
     pub painters: Vec<(usize, u64)>,
     pub keys: FxHashMap<Box<[u8]>, KeyRole>,
-    /// Of any key that is not listed.
+    /// The role of any key that is not in `keys`.
     pub other_keys: KeyRole,
-    /// The keys that a style layer shows as text, other than those that hold names anyway. They are sorted.
+    /// The keys that a style layer shows as text, in sorted order. Keys that are name keys anyway are left out.
     pub text_keys: Vec<Name>,
     pub reads_id: bool,
-    /// `None` unless a style layer reads `feature-state`.
+    /// What identifies a feature for `feature-state`. It is `None` unless a style layer reads `feature-state`.
     pub state_key: Option<StateKey>,
 }
 
-/// A style, made ready for one archive.
+/// A map style that is prepared for scanning one archive.
 pub(crate) struct PaintPlan<'a> {
     pub(super) style: &'a MapStyle,
-    /// The deepest tiles that the style asks for.
+    /// The highest zoom of the tiles that the style requests.
     pub(super) deepest: u8,
     pub(super) source_layers: Vec<SourceLayer>,
     pub(super) by_name: FxHashMap<&'a [u8], usize>,
 }
 
 impl SourceLayer {
+    /// `painters` are the style layers that draw one layer of the tiles, with their indices. It must not be empty.
     fn of(painters: &[(usize, &Painter)]) -> Self {
         let mut layer = Self { name: painters[0].1.source_layer.clone(), ..Self::default() };
         let mut filters = Inputs::default();
@@ -52,11 +56,8 @@ impl SourceLayer {
             let mut bits = if properties.every_key { u64::MAX } else { 0 };
             for key in properties.keys.keys() {
                 let next_bit = 1 << (layer.keys.len() % 64);
-                bits |= layer
-                    .keys
-                    .entry(key.as_bytes().into())
-                    .or_insert(KeyRole { paint_bit: next_bit, ..KeyRole::default() })
-                    .paint_bit;
+                let new_role = KeyRole { paint_bit: next_bit, ..KeyRole::default() };
+                bits |= layer.keys.entry(key.as_bytes().into()).or_insert(new_role).paint_bit;
             }
             layer.other_keys.paint_bit |= u64::from(properties.every_key);
             layer.painters.push((*index, bits));
@@ -66,11 +67,10 @@ impl SourceLayer {
             layer.keys.entry(key.as_bytes().into()).or_insert(layer.other_keys).in_filters = Some(*key_use);
         }
         if filters.every_key {
-            layer
-                .keys
-                .values_mut()
-                .chain([&mut layer.other_keys])
-                .for_each(|role| role.in_filters = Some(KeyUse::Value));
+            for role in layer.keys.values_mut() {
+                role.in_filters = Some(KeyUse::Value);
+            }
+            layer.other_keys.in_filters = Some(KeyUse::Value);
         }
         let shown = painters.iter().flat_map(|(_, painter)| painter.text_keys()).map(str::as_bytes);
         layer.text_keys = shown.filter(|key| !is_name_key(key)).sorted().dedup().map(Name::from).collect();
@@ -83,7 +83,7 @@ impl SourceLayer {
 }
 
 impl<'a> PaintPlan<'a> {
-    /// `deepest` is the archive's deepest zoom.
+    /// Prepares a style for an archive whose highest zoom is `deepest`.
     pub fn new(style: &'a MapStyle, deepest: u8) -> Self {
         let mut painters: FxHashMap<&[u8], Vec<(usize, &Painter)>> = FxHashMap::default();
         for (index, painter) in style.painters.iter().enumerate() {
@@ -94,7 +94,7 @@ impl<'a> PaintPlan<'a> {
         Self { style, deepest: style.deepest_zoom(deepest), source_layers, by_name }
     }
 
-    /// The plan for a style that cannot read the archive, and so draws nothing.
+    /// Returns a plan that draws nothing. It is used for a style that cannot read the archive.
     pub fn blank(self) -> Self {
         Self { by_name: FxHashMap::default(), ..self }
     }

@@ -1,4 +1,4 @@
-//! Reads the store object of one zoom's census.
+//! Parses the store object of one zoom's census. `docs/store-format.md` specifies every line.
 
 use std::str::FromStr;
 
@@ -19,7 +19,8 @@ use crate::base::tile::END_ID;
 use crate::snapshot::canon::text::{parse_attribute, parse_value};
 use crate::snapshot::canon::{Hash, Mark};
 
-/// The words of one line.
+/// The remaining words of one line. Each method consumes the words of one field or record, and returns `None` if they
+/// are missing or malformed.
 pub(super) struct Words<'a>(std::str::Split<'a, char>);
 
 impl<'a> Words<'a> {
@@ -198,15 +199,15 @@ impl<'a> Words<'a> {
 }
 
 impl ZoomCensus {
-    /// Accepts only the very text that [`ZoomCensus::to_text`] would write.
+    /// Parses a census object. It accepts only the exact text that [`ZoomCensus::to_text`] would write.
     pub fn parse(text: &str) -> Option<Self> {
         Self::from_records(text.lines().skip(1)).filter(|zoom| zoom.to_text() == text)
     }
 
-    /// Reads the lines that follow the header. The figures of a record that is left out stay at their defaults.
+    /// Parses the lines that follow the header. If a record is missing, its figures keep their default values.
     pub fn from_records<'a>(lines: impl Iterator<Item = &'a str>) -> Option<Self> {
         let mut zoom = Self::default();
-        // The rows that the lines which follow belong to.
+        // These are the rows of the latest `layer` and `key` lines. The lines that follow belong to them.
         let mut layer = None;
         let mut key = None;
         for line in lines {

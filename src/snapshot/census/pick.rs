@@ -1,4 +1,4 @@
-//! Copies a feature into its layer's sample, or into its labels.
+//! Copies a feature into its layer's sample, anchors or labels.
 
 use itertools::Itertools;
 
@@ -13,9 +13,10 @@ use crate::base::feature::Value;
 use crate::base::tile::zoom_of;
 use crate::snapshot::canon::{Hash, HashedFeature, Mark, Policy};
 
+/// A feature that may be copied, with everything that is needed to read its attributes.
 pub(super) struct Picker<'a> {
     pub tile: &'a [u8],
-    /// The first of the tiles that have these bytes.
+    /// The id of the first tile that uses this blob.
     pub tile_id: u64,
     pub tables: &'a Tables,
     pub policy: &'a Policy,
@@ -29,10 +30,13 @@ impl Picker<'_> {
 
     fn words<'a>(&self, attributes: impl Iterator<Item = (&'a TileKey, &'a TileValue)>) -> AttributeWords {
         let mut words = AttributeWords::default();
-        attributes.for_each(|(key, value)| words.push(self.name_of(key), &value.parse(self.tile, self.policy)));
+        for (key, value) in attributes {
+            words.push(self.name_of(key), &value.parse(self.tile, self.policy));
+        }
         words
     }
 
+    /// Adds the feature to the sample under `hash`, unless the sample has such a feature from an earlier tile.
     #[inline(never)]
     pub fn sample(&self, hash: u64, sample: &mut Sample) {
         if sample.members.get(&hash).is_some_and(|known| known.tile_id < self.tile_id) {
@@ -42,17 +46,20 @@ impl Picker<'_> {
         let ranked = self.tables.attributes(self.feature.tags).sorted_by_key(rank).collect_vec();
         let fits = |(key, _): &(&TileKey, &TileValue)| key.range.len() <= KeyCensus::MAX_NAME_LENGTH;
         let kept = ranked.iter().copied().filter(fits).take(MAX_SAMPLED_KEYS).collect_vec();
-        let attributes = match kept.len() == ranked.len() {
-            _ if self.feature.parts.attributes.repeats_key => SampledAttributes::Some(AttributeWords::default()),
-            true => SampledAttributes::All(self.words(kept.into_iter())),
-            false => SampledAttributes::Some(self.words(kept.into_iter())),
+        let attributes = if self.feature.parts.attributes.repeats_key {
+            SampledAttributes::Some(AttributeWords::default())
+        } else if kept.len() == ranked.len() {
+            SampledAttributes::All(self.words(kept.into_iter()))
+        } else {
+            SampledAttributes::Some(self.words(kept.into_iter()))
         };
         let direction = self.feature.parts.geometry.0 as u16;
         let geometry = self.feature.parts.kind;
         sample.insert(hash, SampledFeature { tile_id: self.tile_id, direction, geometry, attributes }, SAMPLE_SIZE);
     }
 
-    /// `hash` stands for the feature's attributes. `position` gives its least vertex inside the tile.
+    /// Adds the feature to the anchors. `hash` is the hash of its attributes, and `position` returns its smallest
+    /// vertex inside the tile.
     #[inline(never)]
     pub fn anchor(&self, hash: u64, position: impl FnOnce() -> Option<[u64; 2]>, anchors: &mut Sketch<Anchor>) {
         if anchors.members.get(&hash).is_none_or(|known| known.tile_id >= self.tile_id)
@@ -62,7 +69,8 @@ impl Picker<'_> {
         }
     }
 
-    /// The feature is a point. `is_name` says which attributes are names. `position` is called only if the label is kept.
+    /// Adds a point feature to the labels, if it has a name and the sample admits it. `is_name` says which attributes
+    /// are names. `position` is called only if the sample admits the label.
     #[inline(never)]
     pub fn label(
         &self,

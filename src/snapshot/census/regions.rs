@@ -1,4 +1,5 @@
-//! Where at one zoom each layer has its features, length and area, and where its features lack their common keys.
+//! Records where on the map each layer has its features, length and area at one zoom, and where its features lack
+//! their common keys.
 
 use std::collections::BTreeMap;
 use std::fmt::Write;
@@ -26,14 +27,15 @@ fn add_counts(sums: &mut CountsByRegion, counts: impl IntoIterator<Item = (Cell,
 
 #[derive(Clone, Debug, Default)]
 pub(crate) struct LayerRegions {
-    /// The layer's amounts in each region that has any of it, in id order.
+    /// The layer's amounts in each region that contains the layer, in the order of tile ids.
     pub amounts: Vec<(Cell, Amounts)>,
-    /// For each common key, how many features lack it. Once they are stored, these regions are of the level
-    /// [`Regions::key_level`].
+    /// For each common key, the number of features in each region that lack it. In a stored object, these regions have
+    /// the level [`Regions::key_level`].
     pub lacking: BTreeMap<Name, CountsByRegion>,
 }
 
 impl LayerRegions {
+    /// Adds the amounts `each` for `tiles` tiles of one region. Regions must be added in the order of tile ids.
     #[inline]
     pub(super) fn add(&mut self, region: Cell, each: Amounts, tiles: u64) {
         if self.amounts.last().is_none_or(|(last, _)| *last != region) {
@@ -42,7 +44,7 @@ impl LayerRegions {
         self.amounts.last_mut().expect("it has just been given one").1.add(each, tiles);
     }
 
-    /// The same figures in larger regions.
+    /// Returns the same figures, summed into the larger regions of `level`.
     pub fn at_level(&self, level: u8) -> Self {
         let mut coarser = Self::default();
         for (region, amounts) in &self.amounts {
@@ -60,7 +62,9 @@ impl TableRow for LayerRegions {
     const MAX_ROWS: usize = 64;
 
     fn merge(&mut self, later: Self) {
-        later.amounts.into_iter().for_each(|(region, amounts)| self.add(region, amounts, 1));
+        for (region, amounts) in later.amounts {
+            self.add(region, amounts, 1);
+        }
     }
 
     fn summary(&self) -> Others {
@@ -68,12 +72,15 @@ impl TableRow for LayerRegions {
     }
 }
 
-/// A *region* is a cell of the deepest level that gives at most 4,096 occupied ones.
+/// The amounts of each layer in each region of one zoom. A *region* is a cell of the highest level at which at most
+/// 4,096 cells contain tiles.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Regions {
+    /// The zoom of the tiles that were measured.
     pub z: u8,
+    /// The zoom of the ancestor tiles that define the regions.
     pub level: u8,
-    /// The level of the regions in which keys are recorded. It is `None` if they are not.
+    /// The level of the regions in which missing keys are recorded. It is `None` if they are not recorded.
     pub key_level: Option<u8>,
     pub layers: NameTable<LayerRegions>,
     /// The figures that were not recorded.
@@ -81,29 +88,37 @@ pub(crate) struct Regions {
 }
 
 impl Regions {
-    /// The regions that any layer has anything in.
+    /// Returns the regions that contain at least one layer, in sorted order.
     pub fn occupied(&self) -> Vec<Cell> {
         self.layers.iter().flat_map(|(_, layer)| &layer.amounts).map(|(region, _)| *region).sorted().dedup().collect()
     }
 
-    /// Four parts that interleave, so that one changed tile rewrites only a quarter of the regions.
+    /// Splits the regions into four parts, by whether their x and y are even or odd. Each part is stored as a separate
+    /// object, so one changed tile rewrites only a quarter of the regions.
     pub fn quarters(&self) -> impl Iterator<Item = Self> {
         (0..4).map(|quarter| {
-            let is_own = |region: &Cell| {
+            let is_in_quarter = |region: &Cell| {
                 let Address { x, y, .. } = region.ancestor();
                 x % 2 + y % 2 * 2 == quarter
             };
-            let mut part = self.clone();
-            for layer in part.layers.rows_mut() {
-                layer.amounts.retain(|(region, _)| is_own(region));
-                layer.lacking.values_mut().for_each(|lacking| lacking.retain(|region, _| is_own(region)));
-                layer.lacking = layer.at_level(self.key_level.unwrap_or(self.level)).lacking;
-            }
-            part
+            self.part(is_in_quarter)
         })
     }
 
-    /// Adds another part of the same regions.
+    /// Returns a copy that has only the chosen regions, with the missing keys summed at `key_level`.
+    fn part(&self, is_chosen: impl Fn(&Cell) -> bool) -> Self {
+        let mut part = self.clone();
+        for layer in part.layers.rows_mut() {
+            layer.amounts.retain(|(region, _)| is_chosen(region));
+            for lacking in layer.lacking.values_mut() {
+                lacking.retain(|region, _| is_chosen(region));
+            }
+            layer.lacking = layer.at_level(self.key_level.unwrap_or(self.level)).lacking;
+        }
+        part
+    }
+
+    /// Adds another of the parts that [`Regions::quarters`] made.
     pub fn join(mut self, part: Self) -> Self {
         for (name, more) in part.layers.iter() {
             let layer = self.layers.entry(name);
@@ -131,7 +146,9 @@ impl Regions {
             });
             writeln!(text, "{x} {y} {}", fields.format(";")).expect("writes to a string succeed");
         }
-        text.extend(self.key_level.map(|level| format!("keys {level}\n")));
+        if let Some(level) = self.key_level {
+            text += &format!("keys {level}\n");
+        }
         for (name, layer) in self.layers.iter() {
             for (key, lacking) in &layer.lacking {
                 text += &format!("lacking name={} name={}", percent_encoded(name), percent_encoded(key));
@@ -156,7 +173,7 @@ impl Regions {
         Some(())
     }
 
-    /// Accepts only the very text that [`Regions::to_text`] would write.
+    /// Parses a `regions` object. It accepts only the exact text that [`Regions::to_text`] would write.
     pub fn parse(text: &str) -> Option<Self> {
         let mut lines = text.lines();
         let (z, level) = lines.next()?.strip_prefix("regions ")?.split_once(' ')?;
@@ -186,7 +203,7 @@ impl Regions {
     }
 }
 
-/// `FEATURES,AREA,LENGTH`, in pixels, less the zeros at its end.
+/// Formats amounts as `FEATURES,AREA,LENGTH`, in pixels and without trailing zeros.
 fn to_field(amounts: Amounts) -> String {
     match [amounts.features, amounts.area / PIXEL_AREA, amounts.length / PIXEL_WIDTH] {
         [features, 0, 0] => features.to_string(),

@@ -1,4 +1,4 @@
-//! Sums up the [`Regions`] of one zoom while an archive is scanned.
+//! Builds the [`Regions`] of one zoom while an archive is scanned.
 
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
@@ -10,21 +10,23 @@ use super::{Census, LayerCensus, LayerRegions, Regions, TableRow};
 use crate::base::tile::{Cell, Ids, overlap, zoom_of};
 use crate::snapshot::canon::{Hash, Mark};
 
+/// If more regions than this contain tiles, the regions are made larger.
 const MAX_REGIONS: usize = 4096;
 /// Keys are stored and compared in fewer and larger regions, since a layer has many keys.
 const MAX_REGIONS_FOR_KEYS: usize = 512;
-/// If the layers of a zoom have more keys than this together, none is recorded.
+/// If the layers of a zoom have more keys than this in total, no keys are recorded.
 const MAX_KEYS_IN_ZOOM: usize = 1024;
 const MAX_KEYS_IN_LAYER: usize = 64;
 
-/// Stands for one key of one layer.
+/// Returns a hash that identifies one key of one layer.
 #[inline(always)]
 pub(super) fn key_mark(layer: Hash, key: Hash) -> u64 {
-    // The hash of a key has its lowest bit set, unlike the plain hash of its name.
+    // The hasher sets the lowest bit of a key's hash. Setting it here too lets a caller pass the plain hash of the
+    // name.
     Mark::mix(layer.0 as u64, key.0 as u64 | 1).0
 }
 
-/// How many features have each key in each region, in id order. The keys are known by their [`key_mark`].
+/// For each [`key_mark`], the number of features that have that key in each region, in the order of tile ids.
 #[derive(Default)]
 struct KeyHolders(FxHashMap<u64, Vec<(Cell, u64)>>);
 
@@ -56,7 +58,8 @@ impl KeyHolders {
         }
     }
 
-    /// Records in `regions` how many features lack each key that a quarter of the layer's features have.
+    /// Records in `regions` how many features lack each common key. A key is common if at least a quarter of the
+    /// layer's features have it.
     fn record(&self, name: &[u8], census: &LayerCensus, regions: &mut LayerRegions) {
         let keys = census.keys.iter().filter(|(key, _)| !is_translation_key(key));
         let common = keys.filter(|(_, key)| key.features() >= census.features() / 4);
@@ -75,12 +78,12 @@ impl KeyHolders {
     }
 }
 
-/// What has been summed up of one zoom.
+/// The sums so far for one zoom.
 #[derive(Default)]
 struct ZoomRegions {
     regions: Regions,
     keys: KeyHolders,
-    /// How many tiles have a layer.
+    /// The number of tiles that have at least one layer.
     tiles: u64,
     occupied: Vec<Cell>,
 }
@@ -110,6 +113,7 @@ impl ZoomRegions {
         self.occupied.iter().map(move |region| region.at_level(level)).dedup()
     }
 
+    /// Moves to the next lower level, which merges each group of four regions into one.
     fn coarsen(&mut self) {
         self.regions.level -= 1;
         let level = self.regions.level;
@@ -139,12 +143,15 @@ impl ZoomRegions {
     }
 }
 
-/// Takes runs in id order, and starts afresh with each deeper zoom.
+/// Receives runs of tiles in the order of their ids, and starts new sums at each zoom.
 #[derive(Default)]
 pub(super) struct RegionsBuilder {
-    /// `None` for the zoom with the most filled tiles, or the deepest of several.
+    /// The zoom to measure. If it is `None`, the builder chooses the zoom with the most non-empty tiles, and the
+    /// highest such zoom if there is a tie.
     wanted_zoom: Option<u8>,
+    /// The best of the zooms that are finished.
     fullest: Option<ZoomRegions>,
+    /// The zoom whose tiles are arriving now.
     open: ZoomRegions,
 }
 
@@ -157,7 +164,7 @@ impl RegionsBuilder {
         Self { wanted_zoom: Some(z), ..Self::default() }
     }
 
-    /// `tile` is what each tile of the run holds.
+    /// Adds a run of tiles. `tile` is the content of each tile in the run.
     pub fn add(&mut self, ids: Ids, tile: &CountedTile) {
         let z = zoom_of(ids.start);
         if self.wanted_zoom.is_some_and(|wanted| wanted != z) {
@@ -177,7 +184,7 @@ impl RegionsBuilder {
         }
     }
 
-    /// `census` is that of the same scan. The result is `None` if the builder was given no tile.
+    /// Returns the regions, or `None` if the builder received no tile. `census` must come from the same scan.
     pub fn finish(mut self, census: &Census) -> Option<Regions> {
         self.finish_zoom();
         Some(self.fullest?.finish(census))

@@ -1,4 +1,5 @@
-//! A few features of each layer, with their attributes. Two builds sample the same ones, so old and new can be paired.
+//! The samples of each layer. The main one has a few features with their attributes. Features are chosen by hash, so
+//! two builds sample the same ones, and the old and the new version of a feature can be paired.
 
 use std::cmp::Ordering;
 use std::fmt::Write;
@@ -9,11 +10,14 @@ use crate::base::feature::{GeometryType, Value};
 use crate::base::support::text::percent_encoded;
 use crate::snapshot::canon::text::{parse_attribute, value_word};
 
+/// The maximum number of sampled features in one layer at one zoom.
 pub(super) const SAMPLE_SIZE: usize = 40;
+/// The maximum number of attributes that are kept for a sampled feature.
 pub(super) const MAX_SAMPLED_KEYS: usize = 16;
+/// Strings with more bytes than this are shortened.
 const MAX_TEXT_LENGTH: usize = 48;
 
-/// Attributes as the words of an object, each with a space before it. Long strings are cut.
+/// Attributes in their stored form: a space and a `KEY=TYPE:VALUE` word for each. Long strings are shortened.
 #[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) struct AttributeWords(pub(super) String);
 
@@ -27,14 +31,14 @@ impl AttributeWords {
         write!(self.0, " {}={}", percent_encoded(key), value_word(&value)).expect("writes to a string succeed");
     }
 
-    /// Words that do not parse are left out, and an object that has any is refused.
+    /// Returns the attributes. Words that do not parse are skipped, but the parser rejects an object that has any.
     pub fn iter(&self) -> impl Iterator<Item = (Name, Value<'static>)> {
         let attributes = self.0.split(' ').skip(1).filter_map(parse_attribute);
         attributes.map(|(key, value)| (Name::from(&*key), value.into_owned()))
     }
 }
 
-/// At a character's boundary, with an ellipsis.
+/// Shortens a text that is longer than [`MAX_TEXT_LENGTH`]. It cuts at a character boundary and appends an ellipsis.
 pub(super) fn cut(text: &[u8]) -> Vec<u8> {
     if text.len() <= MAX_TEXT_LENGTH {
         return text.to_vec();
@@ -47,21 +51,23 @@ pub(super) fn cut(text: &[u8]) -> Vec<u8> {
 /// How much of a sampled feature's attributes is known.
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) enum SampledAttributes {
+    /// All of the feature's attributes are recorded.
     All(AttributeWords),
-    /// It has more keys, or repeats one.
+    /// Some attributes are missing, because the feature has too many keys, a key that is too long, or a repeated key.
     Some(AttributeWords),
-    /// Its tile has several such features that differ, so none can be paired.
+    /// The tile has several different features with this hash, so none of them can be paired.
     Ambiguous,
 }
 
-/// Of the features with one geometry and id, the one in the first tile. A feature is also offered to the sample as if it had
-/// no id, so that some features can be paired after their ids have changed.
+/// A feature in a layer's sample. If several tiles have a feature with the same geometry and id, the one in the first
+/// tile is kept. A feature is also offered to the sample as if it had no id, so that some features can be paired after
+/// their ids have changed.
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) struct SampledFeature {
     pub tile_id: u64,
-    /// A part of its geometry's hash. The hash that it is sampled by leaves out the direction of lines.
+    /// The low bits of the geometry's hash. They change if a line is reversed, unlike the hash that selects the sample.
     pub direction: u16,
-    /// It is of no known type if it is ambiguous, or if the baseline did not record its type.
+    /// The geometry type. It is unknown if the feature is ambiguous, or if the baseline did not record the type.
     pub geometry: GeometryType,
     pub attributes: SampledAttributes,
 }
@@ -80,6 +86,7 @@ impl Member for SampledFeature {
 }
 
 impl SampledFeature {
+    /// Estimates the number of bytes that the feature takes in the stored census.
     pub(super) fn text_size(&self) -> usize {
         const BESIDE_ATTRIBUTES: usize = 48;
         match &self.attributes {
@@ -104,14 +111,15 @@ impl Member for IsRepeated {
     }
 }
 
+/// The maximum number of anchors in one layer at one zoom.
 pub(super) const ANCHORS: usize = 12;
 
-/// Where the features with one set of attributes begin: their least vertex in the first tile that has one inside it. It
-/// shows how far features moved, since a move does not change their attributes.
+/// A reference point for the features that have one set of attributes. It is their smallest vertex in the first tile
+/// that contains any of their vertices. A move does not change attributes, so anchors show how far features moved.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) struct Anchor {
     pub tile_id: u64,
-    /// Within its tile, in the census's unit of length.
+    /// The position within the tile, in census units.
     pub position: [u64; 2],
 }
 
@@ -121,7 +129,7 @@ impl Member for Anchor {
     }
 }
 
-/// Points that lie on one spot of one tile.
+/// A group of points that have the same position in one tile.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub(crate) struct Pile {
     pub points: u64,
@@ -132,22 +140,23 @@ impl Pile {
     /// A smaller pile is not recorded.
     pub const MIN_POINTS: u64 = 5;
 
-    /// Keeps the larger of two piles, or the one in the earlier tile.
+    /// Keeps the larger of two piles. If they are equally large, it keeps the one in the earlier tile.
     pub(super) fn keep_larger(&mut self, other: Self) {
         if other.points > self.points || other.points == self.points && other.tile_id < self.tile_id {
             *self = other;
         }
     }
 
-    /// Takes in the points of one layer of a tile, which are given by the marks of their geometry.
+    /// Looks for a larger pile in one layer of a tile. `spots` has a hash of each point's geometry, and may be
+    /// reordered.
     pub(super) fn add_tile(&mut self, spots: &mut [u64], tile_id: u64) {
-        let least = self.points.max(Self::MIN_POINTS);
-        if (spots.len() as u64) < least {
+        let min_points = self.points.max(Self::MIN_POINTS);
+        if (spots.len() as u64) < min_points {
             return;
         }
         spots.sort_unstable();
         let points = spots.chunk_by(|a, b| a == b).map(|pile| pile.len() as u64).max().unwrap_or(0);
-        if points >= least {
+        if points >= min_points {
             self.keep_larger(Self { points, tile_id });
         }
     }

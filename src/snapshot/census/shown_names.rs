@@ -1,7 +1,8 @@
-//! The names and labels of the layers in which a style shows an unusual key as text, such as `libellé` in place of `name`.
+//! Records names and labels for layers in which a map style shows an unusual key as text, such as `libellé` in place of
+//! `name`.
 //!
-//! A census depends only on the tiles, so it cannot know those keys. The record of what the style draws therefore has its
-//! own names and labels for such a layer, and they take the place of the census's when two builds are compared.
+//! A census depends only on the tiles, so it cannot know those keys. The record of what the style draws therefore has
+//! its own names and labels for such a layer. They replace those of the census when two builds are compared.
 
 use std::collections::BTreeMap;
 use std::fmt::{self, Write};
@@ -26,7 +27,7 @@ struct LayerNames {
     labels: Labels,
 }
 
-/// The names of each such layer, by the zoom of the tiles and the name of the layer.
+/// The names of each layer that has unusual text keys, by the zoom of the tiles and the name of the layer.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct ShownNames(BTreeMap<(u8, Name), LayerNames>);
 
@@ -44,7 +45,7 @@ impl ShownNames {
         }
     }
 
-    /// Applies the limits, once all the tiles are counted.
+    /// Applies the limits. Call it after all tiles have been counted.
     pub(super) fn finish(&mut self) {
         for layer in self.0.values_mut() {
             cut_translations(vec![&mut layer.labels]);
@@ -56,8 +57,8 @@ impl ShownNames {
         self.0.extend(wanted.map(|(place, layer)| (place.clone(), layer.clone())));
     }
 
-    /// Puts these names and labels in the place of the censuses' own. A layer keeps its own if the two sides' styles show
-    /// different keys of it, since their labels could not be compared.
+    /// Replaces the names and labels in the censuses with those in `records`. A layer is left unchanged if the two
+    /// styles show different keys of it, because the labels of the two records could not be compared.
     pub fn replace_in(records: Sides<&Self>, censuses: Sides<&mut Census>) {
         for (place @ (z, name), old) in &records.old.0 {
             match records.new.0.get(place) {
@@ -69,7 +70,7 @@ impl ShownNames {
         }
     }
 
-    /// The lines of each layer, with the zoom whose object they belong in.
+    /// Returns the lines of each layer, together with the zoom of the object that they belong in.
     pub(super) fn to_lines(&self) -> impl Iterator<Item = (u8, String)> {
         self.0.iter().map(|((z, name), layer)| {
             let mut lines = String::new();
@@ -91,7 +92,9 @@ impl ShownNames {
                 }
                 "names" => open.as_mut()?.names = words.sketch()?,
                 "labels" => open.as_mut()?.labels.threshold = words.threshold()?,
-                "label" => drop(open.as_mut()?.labels.members.insert(words.hex()?, words.label()?)),
+                "label" => {
+                    open.as_mut()?.labels.members.insert(words.hex()?, words.label()?);
+                }
                 _ => return None,
             }
         }
@@ -121,13 +124,13 @@ impl LayerNames {
     }
 }
 
-/// One thread's count of the names that one style shows.
+/// Counts the names that one style shows. Each thread has its own counter.
 #[derive(Default)]
 pub(super) struct ShownNameCounter {
     counted: ShownNames,
-    /// The layer that is being counted, which is taken out of `counted` meanwhile.
+    /// The layer that is being counted. It is removed from `counted` until it is closed.
     open: Option<((u8, Name), LayerNames)>,
-    /// For each row of that layer's table of keys, whether the style shows it. It is empty if the layer can be skipped.
+    /// Whether the style shows each key in the open layer's table of keys. It is empty if the layer can be skipped.
     is_shown: Vec<bool>,
 }
 
@@ -154,7 +157,7 @@ impl ShownNameCounter {
         self.open = Some((place, layer));
     }
 
-    /// Counts one feature. `position` gives the place of a point that lies inside its tile.
+    /// Counts one feature. `position` returns the position of a point that lies inside its tile.
     #[inline(always)]
     pub fn count(
         &mut self,

@@ -1,6 +1,6 @@
-//! The bytes of each layer and key at each zoom: uncompressed, and per addressed tile.
+//! The uncompressed size of each layer and key at each zoom. A shared blob counts once for each tile that uses it.
 //!
-//! They depend on how tiles are encoded, and a census does not, so they have an object of their own.
+//! Sizes depend on how the tiles are encoded, and a census does not, so sizes are stored in a separate object.
 
 use std::collections::BTreeMap;
 
@@ -18,12 +18,12 @@ pub(crate) struct LayerOrKey {
     pub key: Option<Name>,
 }
 
-/// Bytes by zoom. A layer's include those of its keys.
+/// The bytes of each layer and key, by zoom. The bytes of a layer include those of its keys.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub(crate) struct Sizes(pub BTreeMap<LayerOrKey, BTreeMap<u8, u64>>);
 
 impl Sizes {
-    /// The census must have been taken, not read.
+    /// Collects the sizes from a census that has just been taken. A census that was read from a baseline has no sizes.
     pub fn of(census: &Census) -> Self {
         let mut sizes = Self::default();
         for (&z, zoom) in &census.0 {
@@ -37,7 +37,7 @@ impl Sizes {
         sizes
     }
 
-    /// Takes the chosen zooms from `fresh`.
+    /// Replaces the sizes of the chosen zooms with those in `fresh`.
     pub fn replace_zooms(&mut self, is_chosen: impl Fn(u8) -> bool, fresh: Self) {
         self.0.values_mut().for_each(|by_zoom| by_zoom.retain(|&z, _| !is_chosen(z)));
         for (part, by_zoom) in fresh.0 {
@@ -46,7 +46,7 @@ impl Sizes {
         self.0.retain(|_, by_zoom| !by_zoom.is_empty());
     }
 
-    /// Over all zooms.
+    /// Returns the bytes of a layer or key, summed over all zooms.
     pub fn total(&self, part: &LayerOrKey) -> u64 {
         self.0.get(part).into_iter().flat_map(BTreeMap::values).fold(0, |sum, bytes| sum.saturating_add(*bytes))
     }
@@ -61,6 +61,7 @@ impl Sizes {
         text
     }
 
+    /// Parses a `sizes` object. It accepts only the exact text that [`Sizes::to_text`] would write.
     pub fn parse(text: &str) -> Option<Self> {
         let zoom_size = |word: &str| {
             let (z, bytes) = word.split_once(':')?;

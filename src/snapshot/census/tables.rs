@@ -10,29 +10,30 @@ use crate::read::format::mvt;
 use crate::snapshot::canon::{Hash, Policy};
 
 pub(super) struct TileKey {
-    /// Where its bytes are in the tile.
+    /// The position of the key's bytes in the tile.
     pub range: Range<usize>,
-    /// Its row in the table.
+    /// The key's index in the layer's table of keys.
     pub index: usize,
     pub hash: Hash,
     pub is_name: bool,
-    /// Its row in the census, once a feature has used it. An unused key is no content.
+    /// The key's row in the census. It is set when a feature first uses the key, because an unused key is not content.
     pub row: Cell<Option<usize>>,
-    /// How many of the layer's features have it, as far as they have been counted.
+    /// The number of features counted so far in this layer that have the key.
     pub holders: Cell<u64>,
 }
 
 pub(super) struct TileValue {
-    /// Where its message is in the tile.
+    /// The position of the value's protobuf message in the tile.
     pub range: Range<usize>,
-    /// Its row in the table.
+    /// The value's index in the layer's table of values.
     pub index: usize,
     pub hash: Hash,
     pub type_index: usize,
+    /// Whether the value can be counted as a category. Long strings and irregular values cannot.
     pub is_short: bool,
-    /// Whether it is a string that was encoded as UTF-8 twice.
+    /// Whether the value is a string that was encoded as UTF-8 twice.
     pub is_garbled: bool,
-    /// NaN if it is no number.
+    /// The value as a number, or NaN if it is not a number.
     pub number: f64,
 }
 
@@ -52,7 +53,7 @@ impl TileValue {
     }
 }
 
-/// The low 32 bits of a hash.
+/// Returns the low 32 bits of a hash.
 #[inline(always)]
 pub(super) fn short_hash(hash: Hash) -> u64 {
     u64::from(hash.0 as u32)
@@ -70,12 +71,13 @@ impl Tables {
         self.values.clear();
     }
 
-    /// Whether a value could be the name of a label that is kept. Once the sample is full, most tiles have none.
+    /// Returns whether any value could be the name of a label that the sample admits. Once the sample is full, this is
+    /// false for most tiles.
     pub fn may_name_one_of(&self, labels: &Labels) -> bool {
         self.values.iter().any(|value| labels.admits(value.short_hash() << 32))
     }
 
-    /// Those of a feature that has been hashed, less what the policy ignores.
+    /// Returns the attributes of a feature that has already been hashed, except those that the policy ignores.
     #[inline(always)]
     pub fn attributes<'a>(&'a self, tags: &'a [u8]) -> impl Iterator<Item = (&'a TileKey, &'a TileValue)> {
         mvt::tags(tags, &self.keys, &self.values)

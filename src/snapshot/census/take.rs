@@ -17,7 +17,7 @@ use crate::snapshot::canon::Policy;
 use crate::snapshot::scan::{Scan, each_blob};
 use crate::snapshot::store::LeafRow;
 
-/// Counts into a census of its own, and adds that to the shared one when it is dropped.
+/// The state of one thread. It counts into its own census, and adds that to the shared census when it is dropped.
 struct Worker<'a> {
     scan: Scan<'a>,
     counter: Counter<'a>,
@@ -45,34 +45,37 @@ impl Drop for Worker<'_> {
     }
 }
 
-/// The later uses of a blob within one zoom.
+/// The tiles of one zoom that use a blob, except for the first use, which has been counted already.
 struct Repeats {
     entry: Entry,
     uses: Uses,
 }
 
+/// The results of [`take`].
 #[derive(Default)]
 pub(crate) struct FreshCensus {
     pub census: Census,
     /// What each of the styles draws.
     pub drawn: Vec<Drawn>,
-    /// The regions for a baseline to keep. Empty unless they were wanted.
+    /// The regions to store in a baseline. They are empty unless [`Extras::stored_regions`] was set.
     pub stored_regions: Regions,
-    /// `None` unless they were wanted, and the archive has their zoom.
+    /// The regions of the zoom in [`Extras::compared_regions`]. It is `None` if no zoom was given, or if the archive
+    /// has no tiles at that zoom.
     pub compared_regions: Option<Regions>,
 }
 
-/// What a scan is to sum up besides the census.
+/// What a scan should compute in addition to the census.
 #[derive(Clone, Copy, Default)]
 pub(crate) struct Extras<'a> {
-    /// The regions for a baseline to keep.
+    /// Whether to compute the regions to store in a baseline.
     pub stored_regions: bool,
-    /// The zoom of a baseline's regions.
+    /// The zoom of a baseline's regions, if regions should be computed to compare with them.
     pub compared_regions: Option<u8>,
     pub styles: &'a [PaintPlan<'a>],
 }
 
-/// Decodes every blob in `scan.within`, which must be whole zooms, and hands `sink` each run in id order.
+/// Takes the census of the tiles in `scan.within`, which must consist of whole zooms. It decodes every blob, and passes
+/// each run of tiles to `sink` in the order of tile ids.
 pub(crate) fn take(
     scan: Scan<'_>,
     extras: Extras<'_>,
@@ -94,25 +97,32 @@ pub(crate) fn take(
             let uses = Uses::of(&entry.ids());
             repeats.entry(key).and_modify(|earlier| earlier.uses.add(uses)).or_insert(Repeats { entry: *entry, uses });
         }
-        stored.iter_mut().chain(&mut compared).for_each(|regions| regions.add(entry.ids(), counted));
+        for regions in stored.iter_mut().chain(&mut compared) {
+            regions.add(entry.ids(), counted);
+        }
         sink(LeafRow::run(entry.ids(), counted.hash))
     })?;
-    // Weights add up, so however often a blob repeats in a zoom, counting it once more covers them all.
+    // So far, each blob is counted only for its first use. Weights can be added, so one more count for each blob and
+    // zoom covers all of its other uses.
     let repeats = repeats.into_values().sorted_by_key(|repeats| repeats.entry.blob.at).map(Ok);
     let count_repeats = |(worker, reader): &mut (Worker<'_>, Reader<'_>), repeats: Repeats| {
         worker.count(reader, &repeats.entry, repeats.uses).map(drop)
     };
     scan.pool.map_in_order(repeats, || (new_worker(), Reader::new(scan.archive)), count_repeats, Ok)?;
     let mut taken = shared.into_inner().expect("no holder of the lock panics");
-    taken.census.0.iter_mut().for_each(|(&z, zoom)| zoom.finish(z));
-    taken.drawn.iter_mut().for_each(|drawn| drawn.names.finish());
+    for (&z, zoom) in &mut taken.census.0 {
+        zoom.finish(z);
+    }
+    for drawn in &mut taken.drawn {
+        drawn.names.finish();
+    }
     taken.stored_regions = stored.and_then(|regions| regions.finish(&taken.census)).unwrap_or_default();
     taken.compared_regions = compared.and_then(|regions| regions.finish(&taken.census));
     Ok(taken)
 }
 
 impl Census {
-    /// Of an archive under the default policy, apart from any baseline.
+    /// Takes the census of a whole archive under the default policy, without any baseline.
     pub fn of(archive: &Archive, pool: &Pool) -> Result<Self> {
         let policy = Policy::default();
         Ok(take(Scan::new(archive, &policy, pool), Extras::default(), |_| Ok(()))?.census)

@@ -1,4 +1,4 @@
-//! Writes the store object of one zoom's census. `parse` reads it.
+//! Writes one zoom's census as a store object. `parse` reads it, and `docs/store-format.md` specifies every line.
 
 use std::fmt::{self, Write};
 
@@ -18,7 +18,10 @@ use crate::snapshot::canon::text::value_word;
 const HEADER: &str = "census 4";
 
 fn write_others(out: &mut String, record: &str, others: Option<Others>) -> fmt::Result {
-    others.map_or(Ok(()), |others| writeln!(out, "{record} {} {}", others.count, others.fingerprint))
+    match others {
+        Some(others) => writeln!(out, "{record} {} {}", others.count, others.fingerprint),
+        None => Ok(()),
+    }
 }
 
 fn write_orders(out: &mut String, record: &str, orders: &WireOrders) -> fmt::Result {
@@ -32,7 +35,7 @@ fn threshold<T>(sample: &LeastHashes<T>) -> String {
     if sample.threshold == u64::MAX { "all".to_owned() } else { format!("{:x}", sample.threshold) }
 }
 
-/// Writes nothing for an empty sketch.
+/// Writes a sketch as one line that starts with `record`. It writes nothing for an empty sketch.
 pub(super) fn write_sketch(out: &mut String, record: &str, sketch: &Sketch) -> fmt::Result {
     if sketch.members.is_empty() {
         return Ok(());
@@ -73,14 +76,18 @@ fn write_key(out: &mut String, name: &[u8], key: &KeyCensus) -> fmt::Result {
     if key.garbled > 0 {
         writeln!(out, "garbled {}", key.garbled)?;
     }
-    key.numbers.iter().try_for_each(|numbers| write_numbers(out, numbers))?;
+    if let Some(numbers) = &key.numbers {
+        write_numbers(out, numbers)?;
+    }
     if counts.is_none() {
         write_sketch(out, "values", &key.value_sketch())?;
     }
     for count in counts.into_iter().flat_map(|counts| counts.values()).sorted_by_key(|count| &count.value) {
         let ValueTally { amounts, holders, feature_sum } = count.tally;
         write!(out, "value {} {} {holders} {feature_sum}", value_word(&count.value), amounts.features)?;
-        amounts.stored_sizes().iter().try_for_each(|size| write!(out, " {size}"))?;
+        for size in amounts.stored_sizes() {
+            write!(out, " {size}")?;
+        }
         writeln!(out)?;
     }
     Ok(())
@@ -114,7 +121,9 @@ fn write_layer(out: &mut String, name: &[u8], layer: &LayerCensus) -> fmt::Resul
     }
     write_sketch(out, "names", &layer.names)?;
     write_labels(out, &layer.labels)?;
-    layer.sample.members.iter().try_for_each(|(hash, feature)| write_sampled(out, *hash, feature))?;
+    for (hash, feature) in &layer.sample.members {
+        write_sampled(out, *hash, feature)?;
+    }
     for (name, key) in layer.keys.iter() {
         write_key(out, name, key)?;
     }
@@ -122,7 +131,7 @@ fn write_layer(out: &mut String, name: &[u8], layer: &LayerCensus) -> fmt::Resul
     write_orders(out, "key-order", &layer.key_orders)
 }
 
-/// Writes nothing if the layer has no labels.
+/// Writes the `labels` line and a `label` line for each label. It writes nothing if the layer has no labels.
 pub(super) fn write_labels(out: &mut String, labels: &Labels) -> fmt::Result {
     if labels.members.is_empty() && labels.is_whole() {
         return Ok(());

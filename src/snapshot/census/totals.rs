@@ -1,26 +1,26 @@
-//! Each layer's totals at each zoom, which can be compared even where two baselines' hashes cannot.
+//! The totals of each layer at each zoom. They can be compared even if the hashes of two baselines cannot.
 
 use std::collections::BTreeMap;
 
-use itertools::{EitherOrBoth, Itertools};
+use itertools::Itertools;
 use serde::Serialize;
 
 use super::{Census, TableRow};
 use crate::base::support::text::lossy;
 use crate::snapshot::canon::Fingerprint;
 
-/// Counts are per addressed tile, and stop at the greatest 64-bit number.
+/// The totals of one layer at one zoom. A shared blob counts once for each tile, and the counts stop at `u64::MAX`.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize)]
 pub(crate) struct LayerTotal {
     pub tiles: u64,
     pub features: u64,
     pub vertices: u64,
-    /// Of this layer's own content, tile by tile. No other layer's change can move it.
+    /// A fingerprint of this layer's content in each tile. A change in another layer does not affect it.
     #[serde(skip)]
     pub fingerprint: Fingerprint,
 }
 
-/// By zoom, and then by the layer's name.
+/// The totals by zoom, and then by the layer's name.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub(crate) struct Totals(pub BTreeMap<u8, BTreeMap<Vec<u8>, LayerTotal>>);
 
@@ -53,18 +53,22 @@ impl Totals {
         self.0.iter().flat_map(|(z, layers)| layers.iter().map(|(name, total)| (*z, &name[..], *total)))
     }
 
-    /// Leaves only the counts, which can be compared across policies and schemes.
+    /// Clears the fingerprints. The counts that remain can be compared across policies and hash schemes.
     pub fn forget_fingerprints(&mut self) {
         self.0.values_mut().flat_map(BTreeMap::values_mut).for_each(|total| total.fingerprint = Fingerprint::default());
     }
 
+    /// Lists the layers whose totals differ in `new`. A layer that is missing on one side has zero totals there.
     pub fn changes_to(&self, new: &Self) -> Vec<LayerChange> {
         let pairs = self.rows().merge_join_by(new.rows(), |old, new| (old.0, old.1).cmp(&(new.0, new.1)));
-        let change = |pair: EitherOrBoth<(u8, &[u8], LayerTotal)>| {
+        let mut changes = Vec::new();
+        for pair in pairs {
             let (z, name, _) = pair.reduce(|old, _| old);
             let (old, new) = pair.map_any(|(.., total)| total, |(.., total)| total).or_default();
-            (old != new).then(|| LayerChange { z, layer: lossy(name), old, new })
-        };
-        pairs.filter_map(change).collect()
+            if old != new {
+                changes.push(LayerChange { z, layer: lossy(name), old, new });
+            }
+        }
+        changes
     }
 }

@@ -1,4 +1,5 @@
-//! Where a name is repeated, order is content: that of a tile's layers, or of a feature's attributes.
+//! Records the order of a tile's layers, or of a feature's attributes, when a name is repeated. The order is part of
+//! the tile's content only in that case.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -9,7 +10,7 @@ use crate::base::support::sides::Sides;
 use crate::base::support::text::percent_encoded;
 use crate::snapshot::canon::{Fingerprint, Weight};
 
-/// The tiles or features that have one sequence of names.
+/// A fingerprint of the tiles or features that have one sequence of names.
 #[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct OrderHolders(pub Fingerprint);
 
@@ -26,7 +27,8 @@ impl TableRow for OrderHolders {
     }
 }
 
-/// Each sequence with a repeat, as its percent-encoded names with a space between them.
+/// A table with a row for each sequence of names that has a repeat. The name of a row is the percent-encoded names of
+/// the sequence, joined by spaces.
 pub(crate) type WireOrders = NameTable<OrderHolders>;
 
 impl WireOrders {
@@ -35,7 +37,7 @@ impl WireOrders {
         self.keep_small();
     }
 
-    /// Whether the order differs anywhere once the `ignored` names are taken out of both sides.
+    /// Returns whether the order differs anywhere, after the `ignored` names are removed from both sides.
     pub(crate) fn differ(tables: Sides<&Self>, ignored: &BTreeSet<&[u8]>) -> bool {
         let ignored: BTreeSet<Vec<u8>> = ignored.iter().map(|name| percent_encoded(name).to_string().into()).collect();
         let aligned = Self::align(tables);
@@ -43,6 +45,7 @@ impl WireOrders {
         for (sequence, holders) in aligned.rows {
             let rest: Vec<&[u8]> =
                 sequence.split(|&byte| byte == b' ').filter(|name| !ignored.contains(*name)).collect();
+            // If no name repeats after the ignored names are removed, the order of this sequence does not matter.
             if !rest.iter().all_unique() {
                 let holders = holders.map(|holders| holders.copied().unwrap_or_default().0);
                 *changes.entry(rest).or_default() += holders.new - holders.old;

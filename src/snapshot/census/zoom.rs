@@ -1,4 +1,4 @@
-//! What the census holds of one zoom, and of each layer in it. Counts are per addressed tile.
+//! The census of one zoom, and of each layer in it. A shared blob counts once for each tile that uses it.
 
 use super::key::{KeyCensus, MAX_VALUES};
 use super::labels::{cut_translations, max_labels};
@@ -10,7 +10,7 @@ use crate::base::feature::GeometryType;
 use crate::base::support::stats::add;
 use crate::snapshot::canon::{Fingerprint, Mark};
 
-/// Over all the layers of a zoom, so that its object stays small whatever the tiles hold.
+// These limits apply to all layers of a zoom together, so that its object stays small whatever the tiles contain.
 const MAX_KEYS_IN_ZOOM: usize = 4096;
 const MAX_VALUES_IN_ZOOM: usize = 8192;
 const MAX_SAMPLE_BYTES_IN_ZOOM: usize = 96 << 10;
@@ -30,16 +30,16 @@ pub(crate) fn geometry_type_index(kind: GeometryType) -> usize {
     }
 }
 
-/// Tell a change of ids, or of the direction of lines, from others.
+/// Marks that distinguish a change of ids, or of the direction of lines, from other changes.
 #[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct LayerMarks {
-    /// Of everything but ids.
+    /// A mark of everything except ids.
     pub without_ids: Mark,
-    /// Of everything but the direction of lines.
+    /// A mark of everything except the direction of lines.
     pub without_direction: Mark,
-    /// Of where each feature's lines start and end.
+    /// A mark of where each feature's lines start and end.
     pub ends: Mark,
-    /// Likewise, whichever way they run.
+    /// A mark of those start and end points that does not change if a line is reversed.
     pub undirected_ends: Mark,
 }
 
@@ -63,47 +63,50 @@ impl LayerMarks {
     }
 }
 
-/// The layer's own name is in none of its fingerprints, so that a rename can be proved.
+/// The statistics of one layer at one zoom. No fingerprint covers the layer's name, so that a rename can be proved.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct LayerCensus {
+    /// The number of tiles that have the layer.
     pub tiles: u64,
-    /// What lies inside the tiles.
+    /// The number of features, and the size of what lies inside the tiles.
     pub amounts: Amounts,
-    /// How many features have each type.
+    /// The number of features of each geometry type.
     pub geometry_types: [u64; GEOMETRY_TYPE_NAMES.len()],
     pub vertices: u64,
-    /// The greatest in any tile.
+    /// The highest MVT version that the layer has in any tile.
     pub version: u32,
-    /// The greatest in any tile.
+    /// The largest extent that the layer has in any tile.
     pub extent: u32,
-    /// Of everything but the order of features.
+    /// A fingerprint of everything except the order of features.
     pub content: Fingerprint,
-    /// Of everything but attributes.
+    /// A fingerprint of everything except attributes.
     pub without_attributes: Fingerprint,
-    /// Of everything but coordinates.
+    /// A fingerprint of everything except coordinates.
     pub without_geometry: Fingerprint,
-    /// Of as much of the order of features as the policy gates: none; one, in an ordered layer; or under `ordered_by`
-    /// one for each non-empty subset of its keys, at the subset's bit mask less one.
+    /// Fingerprints of the order of features, as far as the policy checks it. There are none by default, and there is
+    /// one for an ordered layer. Under `ordered_by`, there is one for each non-empty subset of the keys, and its index
+    /// is the subset's bit mask minus one.
     pub paint_orders: Vec<Fingerprint>,
     pub marks: LayerMarks,
-    /// A plain sum over its features of their whole content, without their position in the layer. Each counted value
-    /// has such a sum too, so the features of some classes can be subtracted from the layer.
+    /// A sum of the hashes of the features, which covers their whole content but not their position in the layer. Each
+    /// counted value has such a sum too, so the features of some classes can be subtracted from the layer.
     pub feature_sum: Mark,
     pub headings: Headings,
     pub sample: Sample,
-    /// A sample of its distinct geometries, each within its tile, whatever their ids.
+    /// A sample of the layer's distinct geometries, in tile coordinates and regardless of ids.
     pub shapes: Sketch<IsRepeated>,
-    /// A sample of where its features lie, by the hash of their attributes.
+    /// A sample of the positions of the layer's features, by the hash of their attributes.
     pub anchors: Sketch<Anchor>,
-    /// A sample of its distinct names, in any language.
+    /// A sample of the layer's distinct names, in any language.
     pub names: Sketch,
     pub labels: Labels,
-    /// The largest pile of its points.
+    /// The largest group of the layer's points that have the same position.
     pub pile: Pile,
     pub keys: NameTable<KeyCensus>,
-    /// Of the features that repeat a key.
+    /// The order of the keys in features that repeat a key.
     pub key_orders: WireOrders,
-    /// Only in a census that has just been taken. [`Sizes`](super::Sizes) stores it.
+    /// The layer's size in the tiles. It is set only in a census that has just been taken, because a baseline stores it
+    /// in [`Sizes`](super::Sizes).
     pub(super) bytes: u64,
 }
 
@@ -144,7 +147,7 @@ impl TableRow for LayerCensus {
         self.shapes.merge(other.shapes, SHAPE_SKETCH_SIZE);
         self.anchors.merge(other.anchors, ANCHORS);
         self.names.merge(other.names, NAME_SKETCH_SIZE);
-        // The limit of its own zoom may be lower. That is applied when the census is finished.
+        // Zoom 0 has the highest limit. The limit of the layer's own zoom is applied when the census is finished.
         self.labels.merge(other.labels, max_labels(0));
         self.pile.keep_larger(other.pile);
         self.keys.merge(other.keys);
@@ -158,18 +161,19 @@ impl TableRow for LayerCensus {
     }
 }
 
+/// The statistics of one zoom.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct ZoomCensus {
-    /// Of which tiles there are.
+    /// A fingerprint of which tiles exist.
     pub presence: Fingerprint,
-    /// How many tiles have no layer.
+    /// The number of tiles that have no layer.
     pub empty_tiles: u64,
-    /// Of which those are.
+    /// A fingerprint of which tiles have no layer.
     pub empty_presence: Fingerprint,
     pub layers: NameTable<LayerCensus>,
-    /// Of the tiles that repeat a layer's name.
+    /// The order of the layers in tiles that repeat a layer's name.
     pub layer_orders: WireOrders,
-    /// The figures that were not recorded. A census that has just been taken has them all.
+    /// The groups of figures that were not recorded. This is empty for a census that has just been taken.
     pub unrecorded: &'static [Figures],
 }
 
@@ -182,26 +186,48 @@ impl ZoomCensus {
         self.layer_orders.merge(other.layer_orders);
     }
 
-    /// Once all the tiles are counted.
+    /// Computes the final statistics and applies the limits. Call it after all tiles have been counted.
     pub(super) fn finish(&mut self, z: u8) {
-        self.layers.rows_mut().flat_map(|layer| layer.keys.rows_mut()).for_each(KeyCensus::sum_up_numbers);
+        for key in self.layers.rows_mut().flat_map(|layer| layer.keys.rows_mut()) {
+            key.sum_up_numbers();
+        }
         self.cut_to_size();
-        let limit = max_labels(z);
-        self.layers.rows_mut().for_each(|layer| layer.labels.cut(limit));
-        let labels = |layer: &LayerCensus| layer.labels.members.len();
-        self.halve_until(limit + limit / 2, limit, labels, |layer, limit| layer.labels.cut(limit));
-        cut_translations(self.layers.rows_mut().map(|layer| &mut layer.labels).collect());
-        let shapes = |layer: &LayerCensus| layer.shapes.members.len();
-        self.halve_until(MAX_SKETCHED_SHAPES_IN_ZOOM, SHAPE_SKETCH_SIZE, shapes, |layer, limit| {
-            layer.shapes.cut(limit)
-        });
-        let sample_bytes = |layer: &LayerCensus| layer.sample.members.values().map(SampledFeature::text_size).sum();
-        self.halve_until(MAX_SAMPLE_BYTES_IN_ZOOM, SAMPLE_SIZE, sample_bytes, |layer, limit| layer.sample.cut(limit));
-        let names = |layer: &LayerCensus| layer.names.members.len();
-        self.halve_until(MAX_SKETCHED_NAMES_IN_ZOOM, NAME_SKETCH_SIZE, names, |layer, limit| layer.names.cut(limit));
+        self.cut_labels(max_labels(z));
+        self.halve_until(
+            MAX_SKETCHED_SHAPES_IN_ZOOM,
+            SHAPE_SKETCH_SIZE,
+            |layer| layer.shapes.members.len(),
+            |layer, limit| layer.shapes.cut(limit),
+        );
+        self.halve_until(
+            MAX_SAMPLE_BYTES_IN_ZOOM,
+            SAMPLE_SIZE,
+            |layer| layer.sample.members.values().map(SampledFeature::text_size).sum(),
+            |layer, limit| layer.sample.cut(limit),
+        );
+        self.halve_until(
+            MAX_SKETCHED_NAMES_IN_ZOOM,
+            NAME_SKETCH_SIZE,
+            |layer| layer.names.members.len(),
+            |layer, limit| layer.names.cut(limit),
+        );
     }
 
-    /// Halves a `limit` that each layer has, until their sizes add up to no more than `total`.
+    /// Keeps at most `limit` labels in each layer, and one and a half times as many in the whole zoom.
+    fn cut_labels(&mut self, limit: usize) {
+        for layer in self.layers.rows_mut() {
+            layer.labels.cut(limit);
+        }
+        self.halve_until(
+            limit + limit / 2,
+            limit,
+            |layer| layer.labels.members.len(),
+            |layer, limit| layer.labels.cut(limit),
+        );
+        cut_translations(self.layers.rows_mut().map(|layer| &mut layer.labels).collect());
+    }
+
+    /// Halves `limit` and cuts each layer to it, until the sizes of the layers add up to at most `total`.
     fn halve_until(
         &mut self,
         total: usize,
@@ -219,12 +245,19 @@ impl ZoomCensus {
     pub(super) fn cut_to_size(&mut self) {
         self.layers.cut(LayerCensus::MAX_ROWS);
         self.layer_orders.cut(OrderHolders::MAX_ROWS);
+        self.cut_keys();
+        self.cut_values();
+    }
+
+    /// Lowers the number of keys for each layer until the keys of the whole zoom fit.
+    fn cut_keys(&mut self) {
         self.layers.rows_mut().for_each(|layer| layer.keys.cut(KeyCensus::MAX_ROWS));
         let mut max_keys = KeyCensus::MAX_ROWS;
         while self.layers.iter().map(|(_, layer)| layer.keys.len().min(max_keys)).sum::<usize>() > MAX_KEYS_IN_ZOOM {
             max_keys /= 2;
         }
-        // A stored census does not say whether its limit was halved. If it may have been, the longest table is full.
+        // A stored census does not record whether its limit was halved. If it may have been halved, the length of the
+        // longest table is used as the limit, so that this table counts as full.
         let lengths = || self.layers.iter().map(|(_, layer)| layer.keys.len().min(max_keys));
         if lengths().sum::<usize>() > MAX_KEYS_IN_ZOOM / 2 {
             max_keys = lengths().max().unwrap_or(max_keys);
@@ -233,6 +266,10 @@ impl ZoomCensus {
             layer.keys.cut(max_keys);
             layer.key_orders.cut(OrderHolders::MAX_ROWS);
         }
+    }
+
+    /// Stops counting the values of the keys that have the most values, until the values of the whole zoom fit.
+    fn cut_values(&mut self) {
         let keys = self.layers.iter().flat_map(|(_, layer)| layer.keys.iter());
         let value_rows: Vec<usize> = keys.filter_map(|(_, key)| Some(key.category_counts()?.len())).collect();
         let mut max_values = MAX_VALUES;
