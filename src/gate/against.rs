@@ -1,4 +1,7 @@
-//! Uses parts of an archive in place of what a baseline does not hold, after proving that they match it.
+//! Compares parts of an archive with a baseline.
+//!
+//! A baseline stores hashes, and not the tiles. When a command needs the old tiles, it reads them from the old archive
+//! (`--against`), after proving that they match the baseline's hashes.
 
 use super::narrow::visit_in_area;
 use crate::base::support::error::Result;
@@ -47,7 +50,8 @@ pub(super) fn changes(baseline: &Baseline, scan: Scan<'_>, visit: impl FnMut(Cha
     baseline.side().changes_to(scanned.side(baseline), scan.within, visit)
 }
 
-/// Hashes the runs in `scan.within`, which must be whole buckets, and refuses unless the baseline agrees on all.
+/// Hashes the tiles in `scan.within`, which must be whole buckets. It refuses the archive if any of them differs from
+/// the baseline.
 pub(super) fn proven(baseline: &Baseline, scan: Scan<'_>) -> Result<ScannedTrees> {
     let scanned = ScannedTrees::of(scan, Mode::Leaves)?;
     let Some(change) = scanned.first_change_from(baseline, scan.within)? else { return Ok(scanned) };
@@ -57,7 +61,7 @@ pub(super) fn proven(baseline: &Baseline, scan: Scan<'_>) -> Result<ScannedTrees
     Err(refusal.hint("give the archive that was blessed"))
 }
 
-/// The tiles that differ, known one by one even inside buckets.
+/// The tiles that differ. They are listed one by one, even inside buckets.
 pub(super) struct DifferingTiles {
     pub changes: Changes,
     pub runs: Vec<Ids>,
@@ -70,6 +74,7 @@ impl DifferingTiles {
     }
 }
 
+/// Appends `ids` to the sorted `runs`. It extends the last run if the two are adjacent and of the same zoom.
 pub(super) fn append(runs: &mut Vec<Ids>, ids: &Ids) {
     match runs.last_mut() {
         Some(last) if last.end == ids.start && zoom_of(last.start) == zoom_of(ids.start) => last.end = ids.end,
@@ -77,7 +82,8 @@ pub(super) fn append(runs: &mut Vec<Ids>, ids: &Ids) {
     }
 }
 
-/// Visits the tiles that differ in the buckets of `new_scan.within`, once the old archive is proved there.
+/// Visits the tiles that differ in the buckets of `new_scan.within`. It first proves that the old archive matches the
+/// baseline in those buckets.
 pub(super) fn changes_in_buckets(
     baseline: &Baseline,
     old_archive: &Archive,
@@ -89,7 +95,8 @@ pub(super) fn changes_in_buckets(
     before.side(baseline).changes_to(after.side(baseline), EVERYWHERE, visit)
 }
 
-/// Reads only those tiles or buckets of the old archive that differ in `area`, and proves them against the old baseline.
+/// Lists the tiles that differ in `area`. It reads only the differing tiles or buckets of the old archive, and proves
+/// that they match the old baseline.
 pub(super) fn differing_tiles(
     baselines: Sides<&Baseline>,
     old_archive: &Archive,
@@ -99,7 +106,7 @@ pub(super) fn differing_tiles(
 ) -> Result<DifferingTiles> {
     let mut differing = DifferingTiles { changes: Changes::new(limit), runs: Vec::new() };
     let mut buckets = Vec::new();
-    // Tiles with rows of their own are at the shallow zooms, so they come first and the order holds.
+    // Tiles with rows of their own are at lower zooms than any bucket. So handling the buckets last keeps the order.
     baselines.old.side().changes_to(baselines.new.side(), EVERYWHERE, |change| {
         visit_in_area(area, change, |part| match part.bucket {
             Some(_) => append(&mut buckets, &part.ids),

@@ -1,4 +1,4 @@
-//! The baseline that an archive would make, with its new objects still pending.
+//! Builds a *candidate*: the baseline that an archive would give. Its new objects are pending, and not stored yet.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -21,7 +21,7 @@ use crate::snapshot::store::{
     DigestBuilder, Label, Mode, NodeKind, ObjectId, ObjectName, PendingObjects, Side, Store, Trees,
 };
 
-/// About 100 MB of text: more than belongs in git unless it is asked for.
+/// This many leaves are about 100 MB of text. A larger baseline goes into git only if the user asks for mode `leaves`.
 const MAX_LEAVES_UNASKED: u64 = 3000;
 
 pub(super) struct Candidate {
@@ -37,10 +37,10 @@ impl Candidate {
     }
 }
 
-/// Refuses the baseline of an archive that holds no tiles.
+/// Refuses the baseline of an archive that has no tiles.
 pub(super) fn require_tiles(baseline: &Baseline, archive: &Archive) -> Result<()> {
     if baseline.roots.trees.zooms.is_empty() {
-        return Err(archive.refusal("it holds no tiles, and a baseline of nothing would gate nothing"));
+        return Err(archive.refusal("it has no tiles, and an empty baseline would check nothing"));
     }
     Ok(())
 }
@@ -58,9 +58,10 @@ fn add_map(style: &MapStyle, drawn: &Drawn, pending: &mut PendingObjects) -> Res
     })
 }
 
-/// For `bless`: from the whole archive and the dataset's files. No `mode` means leaves, unless that would be huge.
+/// Builds a candidate for `bless`, from the whole archive and the dataset's files.
 ///
-/// `map_style` is recorded, and is the first of the styles in `extras`.
+/// Without a `mode`, it uses mode `leaves`, and refuses an archive whose baseline would be too large for git.
+/// `map_style` is recorded in the candidate, and must be the first of the styles in `extras`.
 pub(super) fn from_scratch(
     dataset: &Dataset,
     scan: Scan<'_>,
@@ -76,9 +77,10 @@ pub(super) fn from_scratch(
     let keep = |name: ObjectName, text: &[u8]| {
         leaves += u64::from(matches!(name.label, Label::Node(NodeKind::Leaf, _)));
         if mode.is_none() && leaves > MAX_LEAVES_UNASKED {
-            let cause =
-                format!("the baseline would take over {} leaves, too much for git", grouped(MAX_LEAVES_UNASKED));
-            let advice = "use --mode buckets, which still covers every tile; or insist with --mode leaves";
+            let limit = grouped(MAX_LEAVES_UNASKED);
+            let cause = format!("with one hash for each tile, the baseline needs over {limit} files, too many for git");
+            let advice = "use --mode buckets, which stores one hash for each group of tiles and still covers every \
+                          tile; or force it with --mode leaves";
             return Err(scan.archive.refusal(cause).hint(advice));
         }
         pending.insert(name, text)
@@ -115,15 +117,16 @@ pub(super) fn from_scratch(
     Ok(Candidate { baseline: Baseline { roots, store, pending }, fresh, warnings })
 }
 
-/// The tops of `scanned` at `zooms`, and those of `recorded` at the others.
+/// Combines two sets of trees. It takes `zooms` from `scanned`, and the other zooms from `recorded`.
 fn spliced(recorded: &Trees, scanned: Trees, zooms: &BTreeSet<u8>) -> Trees {
     let kept = recorded.zooms.iter().copied().filter(|top| !zooms.contains(&top.cell.z));
     Trees { mode: scanned.mode, zooms: kept.chain(scanned.zooms).sorted_by_key(|top| top.cell.z).collect() }
 }
 
-/// For `check`: the baseline with the `zooms` that may differ taken afresh from the archive, under the recorded pins.
+/// Builds a candidate for `check`. It copies the baseline `old`, and scans only `zooms` from the archive.
 ///
-/// Its receipts, regions and record of the map stay the baseline's, since it is only compared, never stored.
+/// The candidate pins the same tiles as the baseline. It also keeps the baseline's receipts, regions and record of the
+/// map, since it is only compared and never stored.
 pub(super) fn from_zooms(
     dataset: &Dataset,
     old: &Baseline,
@@ -159,7 +162,9 @@ pub(super) fn from_zooms(
     Ok(Candidate { baseline: new, fresh, warnings })
 }
 
-/// A pinned tile that has grown too large to draw is a warning, since it must not hide the verdict.
+/// Paints the pictures of the pinned tiles that changed, and returns warnings.
+///
+/// A pinned tile that has grown too large to draw gives a warning, since an error would hide the verdict.
 fn repaint_changed_pins(
     dataset: &Dataset,
     old: &Baseline,
@@ -170,10 +175,10 @@ fn repaint_changed_pins(
     let content_differs = old.roots.root != new.roots.root;
     let deepest = deepest_zoom(scan.archive)?;
     let Pictures { pins, svgs, .. } = &mut new.roots.pictures;
-    // A pin beyond the deepest zoom is cut from a shallower tile, so a change at another zoom can alter it.
+    // A pin beyond the maximum zoom is cut from a tile of a lower zoom, so a change at another zoom can alter it.
     let may_differ = |tile: &Address| zooms.contains(&tile.z) || (content_differs && tile.z > deepest);
     let suspects: Vec<Address> = pins.keys().copied().filter(may_differ).collect();
-    // An unreadable style is reported as staleness, beside the verdict.
+    // A style that cannot be read is not an error here. The check reports its file as out of date.
     let style = dataset.picture_style().unwrap_or_else(|_| PictureStyle::Plain(Style::built_in()));
     let mut reader = PinReader::new(scan.archive, deepest, scan.policy, &style, &suspects)?;
     let mut warnings = Vec::new();
@@ -191,7 +196,10 @@ fn repaint_changed_pins(
         let whole_tile = PictureSpec::new(tile, Vec::new());
         let recorded = svgs.range(&whole_tile..).map(|(spec, _)| spec).take_while(|spec| spec.tile == tile);
         let mut manifest = Manifest(recorded.cloned().collect());
-        manifest.0.extend(pins[&tile].is_none().then_some(whole_tile));
+        if pins[&tile].is_none() {
+            // The old archive lacked this tile, so the baseline records no picture of it.
+            manifest.0.insert(whole_tile);
+        }
         let painted = pictures::paint(&manifest, &style, &mut new.pending, |_| Ok(text.take()))?.pictures;
         for spec in &manifest.0 {
             svgs.remove(spec);

@@ -3,7 +3,7 @@
 //! 1. `open` verifies the baseline, and refuses an archive whose contract differs.
 //! 2. `rescan` finds the zooms in which the archive differs, and decodes as few tiles as it can.
 //! 3. `rebuild` takes the census of those zooms, and makes the baseline that the archive would give.
-//! 4. `conclude` compares the two baselines, and looks for stale files.
+//! 4. `conclude` compares the two baselines, and looks for files that are out of date.
 
 use std::borrow::Cow;
 use std::collections::BTreeSet;
@@ -27,7 +27,7 @@ use crate::snapshot::scan::receipts::{self, LeafSpan, Receipt};
 use crate::snapshot::scan::{Cache, PolicyNames, Scan};
 use crate::snapshot::store::ObjectName;
 
-/// What may spare a check from decoding tiles. Neither can change a verdict.
+/// The shortcuts that let a check decode fewer tiles. No shortcut can change a verdict.
 #[derive(Clone, Debug)]
 pub(crate) enum Shortcuts {
     None,
@@ -49,13 +49,16 @@ pub(crate) struct Check<'a> {
     pub pool: &'a Pool,
 }
 
-/// A baseline that is whole, and an archive that keeps its contract. No tile has been read yet.
+/// A verified baseline, and an archive whose contract matches it. No tile has been read yet.
 pub(super) struct OpenCheck {
     pub old: Baseline,
+    /// The names of the baseline's objects.
     stored: BTreeSet<ObjectName>,
+    /// The baseline's policy.
     pub policy: Policy,
+    /// The tile ids that each leaf of the baseline covers.
     pub spans: Vec<LeafSpan>,
-    /// A receipt for each span, unless they are not to be used.
+    /// The baseline's receipt for each span. It is `None` if the baseline has no receipts, or if shortcuts are off.
     pub recorded: Option<Vec<Receipt>>,
     pub archive: Archive,
     pub old_archive: Option<Archive>,
@@ -67,7 +70,7 @@ impl OpenCheck {
         Scan::new(&self.archive, &self.policy, pool)
     }
 
-    /// The warnings that hold whatever the tiles turn out to be.
+    /// Returns the warnings that do not depend on the content of the tiles.
     pub fn warnings(&self, dataset: &str) -> Result<Vec<String>> {
         let mut warnings = [self.contract_changes.warnings(), self.archive.warnings()].concat();
         warnings.extend(unmatched_policy_names(&self.old, &self.policy)?);
@@ -80,20 +83,21 @@ impl OpenCheck {
 pub(super) struct Rebuilt<'a> {
     pub candidate: Candidate,
     pub styles: Styles<'a>,
-    /// The zooms that were taken afresh from the archive.
+    /// The zooms that were scanned again. The candidate takes the other zooms from the baseline.
     pub zooms: BTreeSet<u8>,
 }
 
-/// The features that changed, from the old archive's copy of the differing tiles.
+/// The features that changed. They are found by comparing the differing tiles with those of the old archive.
 pub(crate) struct FeatureChanges {
     pub old_archive: Archive,
+    /// The ids of the tiles that differ.
     runs: Vec<Ids>,
     pub regressed: Regressed,
 }
 
 pub(crate) struct Checked {
     pub archive: Archive,
-    /// The baseline's.
+    /// The roots of the baseline that the archive was compared with.
     pub roots: Roots,
     policy: Policy,
     pub tiles: u64,
@@ -108,7 +112,7 @@ pub(crate) struct Checked {
 }
 
 impl Checked {
-    /// A stale file never hides a mismatch.
+    /// Returns the verdict. A mismatch takes priority over files that are out of date.
     pub fn verdict(&self) -> Verdict {
         match self.comparison.verdict() {
             Verdict::Pass | Verdict::Expected if !self.stale.is_empty() => Verdict::Stale,
@@ -116,14 +120,14 @@ impl Checked {
         }
     }
 
-    /// The comparison that found `features`, so that its tiles can be drawn.
+    /// Returns the comparison that found `features`, so that the caller can draw its tiles.
     pub fn regress<'a>(&'a self, features: &'a FeatureChanges, pool: &'a Pool) -> Regress<'a> {
         Regress { within: &features.runs, ..Regress::new(&features.old_archive, &self.archive, &self.policy, pool) }
     }
 }
 
 impl<'a> Check<'a> {
-    /// With receipts, and nothing declared or expected.
+    /// Creates a check that uses receipts, and that declares and expects nothing.
     pub fn new(dataset: &'a Dataset, pool: &'a Pool) -> Self {
         Self {
             dataset,
@@ -136,7 +140,7 @@ impl<'a> Check<'a> {
         }
     }
 
-    /// `paths` is called only once the baseline is known to be whole.
+    /// Runs the check. `paths` is called only after the baseline has been verified.
     pub fn run(&self, paths: impl FnOnce() -> Result<ArchivePaths>) -> Result<Checked> {
         let _lock = self.dataset.lock(Access::Read, self.pool)?;
         let open = self.open(paths)?;
@@ -151,7 +155,7 @@ impl<'a> Check<'a> {
         self.open_archives(old, stored, paths)
     }
 
-    /// `stored` names the objects of `old`, which have been verified.
+    /// Opens the archives, and checks the contract. `stored` names the objects of `old`, which must be verified.
     pub(super) fn open_archives(
         &self,
         old: Baseline,
@@ -161,7 +165,11 @@ impl<'a> Check<'a> {
         let dataset = self.dataset;
         let policy = old.policy()?;
         let spans = receipts::spans(&old.side().leaves()?);
-        let recorded = old.receipts(&spans)?.filter(|_| !matches!(self.shortcuts, Shortcuts::None));
+        let receipts = old.receipts(&spans)?;
+        let recorded = match self.shortcuts {
+            Shortcuts::None => None,
+            Shortcuts::Receipts | Shortcuts::ReceiptsAndCache { .. } => receipts,
+        };
 
         let (path, old_path) = paths()?;
         let archive = dataset.open_archive(&path, self.pool)?;
@@ -170,11 +178,12 @@ impl<'a> Check<'a> {
         }
         let old_archive = old_path.as_deref().map(|path| dataset.open_archive(path, self.pool)).transpose()?;
         let contract = dataset.contract_of(&archive, self.declared)?;
-        let contract_changes = contract::hold(dataset, &old, &archive, &contract, |_| false)?;
+        let contract_changes = contract::require_match(dataset, &old, &archive, &contract, |_| false)?;
         Ok(OpenCheck { old, stored, policy, spans, recorded, archive, old_archive, contract_changes })
     }
 
-    /// The area to narrow the comparison to, if there is one.
+    /// Returns the area to narrow the comparison to, if there is one. A tile server needs no narrowing, because only
+    /// that area was fetched from it.
     pub(super) fn area_in(&self, archive: &Archive) -> Option<&'a TileFilter> {
         (self.area.is_narrowed() && archive.area().is_none()).then_some(self.area)
     }
@@ -201,7 +210,7 @@ impl<'a> Check<'a> {
     }
 
     fn rebuild(&self, open: &OpenCheck, mut zooms: BTreeSet<u8>) -> Result<Rebuilt<'a>> {
-        let styles = if zooms.is_empty() && Styles::are_needless(self.intent, &open.old, &open.archive) {
+        let styles = if zooms.is_empty() && Styles::can_be_skipped(self.intent, &open.old, &open.archive) {
             Styles::default()
         } else {
             Styles::new(self.intent.map_style.map(Cow::Borrowed), Some(&open.old), &open.archive)?
@@ -256,8 +265,10 @@ impl<'a> Check<'a> {
         })
     }
 
-    /// An edit of the map's style also leaves the pictures stale that are drawn in it. If the user declared the change,
-    /// the edit is a part of it, and the rotation that accepts the change paints them again.
+    /// Finds the files that are out of date.
+    ///
+    /// An edit of the map's style also makes the pictures that use it out of date. If the user declared the change, the
+    /// style's file is not reported, because the rotation that accepts the change paints the pictures again.
     fn stale_files(&self, roots: &Roots, comparison: &Comparison) -> Result<Vec<Stale>> {
         if comparison.narrowed.is_some() {
             return Ok(Vec::new());
@@ -273,7 +284,7 @@ impl<'a> Check<'a> {
         Ok(stale)
     }
 
-    /// Also names the tiles inside the comparison's buckets.
+    /// Finds the features that changed. It also replaces each bucket in `comparison` by the tiles that differ in it.
     fn feature_changes(
         &self,
         baselines: Sides<&Baseline>,
@@ -295,7 +306,7 @@ impl<'a> Check<'a> {
     }
 }
 
-/// The warnings for the layers and keys that the policy names and the baseline lacks.
+/// Returns warnings about the layers and keys that the policy names and the baseline lacks.
 pub(super) fn unmatched_policy_names(baseline: &Baseline, policy: &Policy) -> Result<Vec<String>> {
     let mut names = PolicyNames::in_census(policy);
     if names.is_empty() {

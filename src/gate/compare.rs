@@ -1,4 +1,8 @@
-//! What differs between two baselines, and whether that is all that was meant.
+//! Compares two baselines, and decides whether the difference is the one that the user expected.
+//!
+//! A [`Comparison`] is filled in stages. `of_tiles` lists the tiles that differ, explains them from the censuses, and
+//! tests the scopes and the style. `between` then adds the contract, the sizes and the pinned tiles. The verdict and
+//! the [`Impact`] are computed from the finished fields.
 
 use std::collections::BTreeSet;
 
@@ -26,10 +30,10 @@ use crate::snapshot::canon::Policy;
 use crate::snapshot::census::{Census, LayerChange, Totals};
 use crate::snapshot::store::{Changes, Mode, RootHash};
 
-/// How much a comparison keeps.
+/// How much detail a comparison keeps for its report.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Detail {
-    /// The most changes to list.
+    /// The maximum number of changes to list.
     pub limit: usize,
     /// Whether to load the content of changed pictures.
     pub pictures: bool,
@@ -62,10 +66,11 @@ impl Incomparable {
     }
 }
 
-/// A statement, and the ids of the style layers that read what it is about; `None` with no style.
+/// A statement, together with the style layers that it affects.
 #[derive(Clone)]
 pub(crate) struct Explained {
     pub statement: Statement,
+    /// The ids of the style layers that read the statement's subject. It is `None` if there is no style.
     pub style_layers: Option<BTreeSet<String>>,
 }
 
@@ -89,10 +94,11 @@ pub enum Impact {
     Breaking,
 }
 
-/// A mismatch in nothing but the order of features.
+/// A mismatch in which only the order of features changed.
 pub(crate) struct Reordering {
     pub layers: Vec<String>,
-    /// The `ordered_layers` that would accept it. `None` if it is `ordered_by` that gates the order of some layer.
+    /// The value of `ordered_layers` that would accept the change. It is `None` if the order of some reordered layer is
+    /// checked through `ordered_by` instead.
     pub accepted_by: Option<Vec<String>>,
 }
 
@@ -110,7 +116,7 @@ impl Reordering {
 /// What a comparison is given besides the two baselines.
 #[derive(Clone, Copy)]
 pub(crate) struct Terms<'a> {
-    /// Its `drift.toml` says by how much something may shrink before that is a loss.
+    /// The dataset, whose `drift.toml` says by how much something may shrink before that is a loss.
     pub dataset: &'a Dataset,
     pub intent: Intent<'a>,
     pub style: Option<&'a EvaluatedStyle<'a>>,
@@ -119,45 +125,45 @@ pub(crate) struct Terms<'a> {
 
 pub(crate) struct Comparison {
     pub roots: Sides<RootHash>,
-    /// The coarser of the two.
+    /// The coarser of the two baselines' modes.
     pub mode: Mode,
-    /// If so, no tiles are listed, and only counts are compared.
+    /// Why the hashes cannot be compared. If this is set, no tiles are listed, and only counts are compared.
     pub incomparable: Option<Incomparable>,
     pub tiles: Changes,
     /// The area, if the comparison is only for one. The other fields then leave out what is known to lie outside it.
     pub narrowed: Option<Narrowed>,
     pub layers: Vec<LayerChange>,
-    /// `None` unless both sides have a census.
+    /// What the censuses prove about the change. It is `None` unless both sides have a census.
     pub explanation: Option<Vec<Explained>>,
     /// What the map has lost, whether or not that was expected. What is gone comes before what only shrank.
     pub losses: Vec<Explained>,
     /// The scopes that would accept the change.
     pub narrowest_scopes: Vec<Scope>,
-    /// The style layers that would be broken under those scopes.
+    /// The style layers that would be broken if `narrowest_scopes` were expected.
     pub broken_under_narrowest_scopes: BTreeSet<String>,
     pub reordering: Option<Reordering>,
-    /// `None` if nothing was expected.
+    /// How the change fits the expected scopes. It is `None` if no scopes were tested.
     pub expectation: Option<Expectation>,
     pub style_breaks: Vec<Finding>,
-    /// What `--allow` accepts of those.
+    /// The allowances of `style-broken`. The findings that they cover are left out of `style_breaks`.
     pub allowed: Vec<Allowed<DriftRule>>,
-    /// `None` unless both sides have a record of what the style draws.
+    /// How the drawn map changed. It is `None` unless both sides have a record of what the style draws.
     pub map: Option<MapChange>,
-    /// Says how the style's file differs from the new side's record, if it does. Only the record could be judged.
+    /// Says how the style's file differs from the new side's record, if it does. Only the record could be checked.
     pub unrecorded_edit: Option<String>,
     pub expects_same_map: bool,
-    /// Whether only some changes are to pass. A broken style is not among them.
+    /// Whether the user has declared which changes may pass. If so, a broken style is a mismatch.
     expects_something: bool,
-    /// The trailers that allow nothing, since nothing changed there.
+    /// The scopes from trailers that match no change.
     pub idle_trailers: Vec<String>,
-    /// If tiles differ or growth is gated, and both sides record sizes.
+    /// The change in size. It is set if both sides record sizes, and if tiles differ or growth has a limit.
     pub growth: Option<Growth>,
     pub contract: Vec<FieldChange>,
     pub pictures: Vec<PictureChange>,
     pub pins: Vec<PinChange>,
     /// What a page shows under its maps. It is read only if pictures were asked for and some tiles differ.
     pub surroundings: Surroundings,
-    /// What could not be judged.
+    /// Describes what could not be checked.
     pub warnings: Vec<String>,
 }
 
@@ -166,8 +172,8 @@ impl Comparison {
         Ok(Self::with_facts(baselines, detail, terms)?.0)
     }
 
-    /// Also returns the facts of the censuses, for a caller that has more rules to apply. They cover every zoom that
-    /// differs, and are `None` unless both sides have a census.
+    /// Compares two baselines, and also returns the facts of their censuses for a caller that has more rules to apply.
+    /// The facts cover every zoom that differs, and are `None` unless both sides have a census.
     pub(super) fn with_facts(
         baselines: Sides<&Baseline>,
         detail: Detail,
@@ -181,7 +187,8 @@ impl Comparison {
         if comparison.tiles.totals != Default::default() {
             comparison.pins = pin_changes(baselines, detail.limit)?;
             if detail.pictures {
-                // Asking for a page must not turn a verdict into an error, so the maps can do without these.
+                // An error is ignored, because asking for a page must not turn a verdict into an error. The page's maps
+                // can be drawn without their surroundings.
                 comparison.surroundings = Surroundings::of(baselines.new).unwrap_or_default();
             }
         }
@@ -195,7 +202,7 @@ impl Comparison {
         Ok((comparison, facts))
     }
 
-    /// Only the tiles, and what the censuses say.
+    /// Compares only the tiles and the censuses, and leaves out the contract, the sizes and the pictures.
     pub fn of_tiles(baselines: Sides<&Baseline>, limit: usize, terms: Terms<'_>) -> Result<Self> {
         Ok(Self::of_tiles_with_facts(baselines, limit, terms)?.0)
     }
@@ -296,8 +303,9 @@ impl Comparison {
         Ok(())
     }
 
+    /// Tests the change against the expected scopes, and stores the result in `expectation`.
     fn test_scopes(&mut self, explanation: &Explanation, censuses: Sides<&Census>, intent: Intent<'_>) -> Result<()> {
-        if !intent.holds_to_scopes() {
+        if !intent.is_limited_to_scopes() {
             return Ok(());
         }
         let mut scopes = Vec::new();
@@ -315,7 +323,8 @@ impl Comparison {
             if !self.content_differs() || are_all_idle && intent.expects_same_map {
                 return Ok(());
             }
-            // One commit may declare the same map, and another a scope. Each of the two then accounts for its own part.
+            // One commit may declare `same-map`, and another a scope. The scopes then need to cover only the changes
+            // that affect the map.
             if let Some(map) = &self.map
                 && intent.expects_same_map
             {
@@ -355,7 +364,8 @@ impl Comparison {
         }
     }
 
-    /// Whether every style layer draws what it drew, and will on any other data. `None` if that was not judged.
+    /// Whether every style layer draws what it drew, and would on any other data. Returns `None` if this was not
+    /// checked.
     pub fn is_same_map(&self) -> Option<bool> {
         match &self.map {
             Some(map) if self.unrecorded_edit.is_none() => Some(map.is_same() && self.style_breaks.is_empty()),
@@ -380,6 +390,7 @@ impl Comparison {
         if self.is_overgrown() { Verdict::Mismatch } else { self.verdict_on_content() }
     }
 
+    /// Returns the verdict without regard to the limit on growth.
     pub fn verdict_on_content(&self) -> Verdict {
         if self.expects_something && !self.style_breaks.is_empty() {
             Verdict::Mismatch
@@ -399,14 +410,13 @@ impl Comparison {
         }
     }
 
-    /// A warning for each trailer that allows nothing.
+    /// Returns a warning for each trailer that matches no change.
     pub(super) fn idle_trailer_warnings(&self) -> impl Iterator<Item = String> {
-        let warning =
-            |scope| format!("the trailer {} allows nothing: it is no scope in which anything changed", quoted(scope));
+        let warning = |scope| format!("the trailer {} allows nothing: no change matches that scope", quoted(scope));
         self.idle_trailers.iter().map(warning)
     }
 
-    /// Where `new` has tiles, if pictures were asked for.
+    /// Returns where `new` has tiles. The result is empty unless pictures were asked for.
     pub(super) fn coverage(&self, new: &Baseline, detail: Detail) -> Result<TileGrids> {
         if detail.pictures { new.side().coverage(&self.tiles) } else { Ok(TileGrids::default()) }
     }

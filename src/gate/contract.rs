@@ -1,4 +1,4 @@
-//! Holds an archive to the contract that a baseline recorded.
+//! Compares an archive's contract with the one that a baseline recorded.
 
 use crate::base::support::error::{Error, Result};
 use crate::base::support::remedy::Remedy;
@@ -13,13 +13,15 @@ impl Dataset {
     }
 }
 
-/// How two baselines' contracts differ. The new one's trees stand for its archive.
+/// Returns how two baselines' contracts differ. There is no archive, so the new baseline's trees say where tiles are.
 pub(super) fn between(baselines: Sides<&Baseline>) -> Result<ContractChanges> {
     baselines.old.contract_changes(&baselines.new.contract()?, &baselines.new.side())
 }
 
-/// How the archive's contract differs from the recorded one, unless a gated field differs that `may_differ` forbids.
-pub(super) fn hold(
+/// Returns how the archive's contract differs from the recorded one.
+///
+/// It refuses the archive if a gated field differs, unless `may_differ` accepts that field.
+pub(super) fn require_match(
     dataset: &Dataset,
     baseline: &Baseline,
     archive: &Archive,
@@ -35,10 +37,12 @@ pub(super) fn hold(
     let name = &dataset.name;
     let mut refusal = match changes.hidden_tile {
         Some(tile) => archive.refusal(format!(
-            "its declared bounds or zooms shut out tile {tile}, which clients asked for under baseline {name}"
+            "its declared bounds or zooms exclude tile {tile}, which clients could request with baseline {name}"
         )),
-        None => archive
-            .refusal(format!("its contract differs from that of dataset {name}, so their tiles cannot be compared")),
+        None => archive.refusal(format!(
+            "its contract (the build's inputs and settings) differs from that of dataset {name}, so their tiles \
+             cannot be compared"
+        )),
     };
     let was_declared = |field: &FieldChange| field.path.starts_with("set.") || field.path == "input.given";
     if gated.iter().any(|field| field.new.is_null() && was_declared(field)) {
@@ -49,12 +53,14 @@ pub(super) fn hold(
     } else if gated.iter().all(FieldChange::is_of_input) {
         refusal = refusal.advise("for a build from new data, run", Remedy::Drift);
     }
-    Err(with_ways_out(refusal.with_fields(gated), archive, name))
+    Err(with_warnings_and_advice(refusal.with_fields(gated), archive, name))
 }
 
-/// Metadata that cannot be read leaves the contract empty, which is then the real cause.
-fn with_ways_out(refusal: Error, archive: &Archive, dataset: &str) -> Error {
+/// Adds the archive's warnings to a refusal, and then the advice to rotate.
+///
+/// The warnings may name the real cause, because metadata that cannot be read leaves the contract empty.
+fn with_warnings_and_advice(refusal: Error, archive: &Archive, dataset: &str) -> Error {
     let rotate = Remedy::Rotate(Some(dataset.into()));
     let with_causes = archive.warnings().into_iter().fold(refusal, Error::hint);
-    with_causes.advise("build as the baseline was built, or accept the change with", rotate)
+    with_causes.advise("build with the baseline's inputs and settings, or accept the change with", rotate)
 }

@@ -1,4 +1,4 @@
-//! `diff`: compares two baselines, read from folders or from git, with no archive and no checkout.
+//! `diff` compares two baselines, read from folders or from git. It needs no archive and no checkout.
 
 use std::path::Path;
 
@@ -39,9 +39,9 @@ pub(crate) struct Diff<'a> {
 pub(crate) struct Diffed {
     pub dataset: String,
     pub comparison: Comparison,
-    /// Why there are only counts, and no verdict.
+    /// Why the hashes cannot be compared. If this is set, the comparison has only counts, and there is no verdict.
     refusal: Option<Error>,
-    /// What the commits between the sides declare, if they were asked.
+    /// What the commits between the two sides declare. It is set only with `--expect-from-commits`.
     pub trailers: Option<Trailers>,
     pub objects_read: u64,
     /// Where the new side has tiles, if pictures were asked for.
@@ -55,26 +55,27 @@ impl Diffed {
     }
 }
 
+/// Two baselines that are open and not compared yet.
 pub(super) struct OpenDiff {
-    /// The dataset's.
+    /// The name of the dataset.
     name: String,
     pub baselines: Sides<Baseline>,
-    /// Why their hashes cannot be compared.
+    /// Why the two baselines' hashes cannot be compared.
     pub refusal: Option<Error>,
     _lock: Lock,
 }
 
 /// A style's file that differs from what the baseline beside it recorded.
 struct UnrecordedEdit {
-    /// `None` if the file can no longer be read as a style.
+    /// The edited style. It is `None` if the file can no longer be read as a style.
     style: Option<MapStyle>,
     description: String,
 }
 
-/// Where one side is.
+/// Where one side of the comparison is read from.
 struct Location {
     source: Source,
-    /// Its dataset, if the side itself says so.
+    /// The name of the dataset, if the side was given as a `corpus/<dataset>` folder.
     dataset: Option<String>,
 }
 
@@ -96,7 +97,7 @@ fn locate(project: &Project, side: &str) -> Result<Location> {
     Ok(Location { source, dataset: None })
 }
 
-/// The only dataset of a commit, for a working tree that has none.
+/// Returns the name of a commit's only dataset. It is used when the working tree has no dataset.
 fn dataset_in(project: &Project, source: &Source) -> Result<String> {
     let Source::Commit { id, name, .. } = source else { return Err(project.no_baseline()) };
     let names = project
@@ -105,7 +106,7 @@ fn dataset_in(project: &Project, source: &Source) -> Result<String> {
         .into_iter()
         .filter(|name| matches!(source.read(&roots_path(name)), Ok(Some(_))));
     let several = |mut names: itertools::ExactlyOneError<_>| {
-        Error::refused(format!("{name} holds several datasets: {}", names.join(", "))).hint("name one with --dataset")
+        Error::refused(format!("{name} has several datasets: {}", names.join(", "))).hint("name one with --dataset")
     };
     names.at_most_one().map_err(several)?.ok_or_else(|| project.no_baseline())
 }
@@ -124,7 +125,8 @@ fn refusal(cause: Incomparable, baselines: Sides<&Baseline>) -> Result<Error> {
 }
 
 impl Diff<'_> {
-    /// Each side is a git revision or a `corpus/<dataset>` folder; no `new` means the working tree.
+    /// Compares two sides. Each is a git revision or a `corpus/<dataset>` folder. Without `new`, the new side is the
+    /// working tree.
     pub fn run(&self, old: &str, new: Option<&str>) -> Result<Diffed> {
         self.judge(self.open(old, new)?, old, new)
     }
@@ -148,6 +150,7 @@ impl Diff<'_> {
         Ok(OpenDiff { name, baselines: opened, refusal, _lock: lock })
     }
 
+    /// Completes the intent from `dataset.toml` and from the commits' trailers, and then compares the baselines.
     pub(super) fn judge(&self, open: OpenDiff, old: &str, new: Option<&str>) -> Result<Diffed> {
         let stated = self.intent.with_standing_growth_limit(&self.project.dataset(&open.name)?)?;
         if !stated.is_from_commits {
@@ -182,12 +185,12 @@ impl Diff<'_> {
     /// The id of the commit that a side names.
     fn commit(&self, revision: &str) -> Result<String> {
         self.project.git().resolve(revision).map_err(|cause| {
-            Error::refused(format!("--expect-from-commits needs git revisions, and {revision} is none ({cause})"))
+            Error::refused(format!("--expect-from-commits needs git revisions, and {revision} is not one ({cause})"))
         })
     }
 
-    /// The broken style layers that the trailers accept. An id that this style lacks is skipped, since it
-    /// may be meant for another dataset.
+    /// Returns the broken style layers that the trailers accept. An id that this style lacks is skipped, since it may
+    /// be meant for another dataset.
     fn allowed_by(&self, declared: &Trailers, baselines: Sides<&Baseline>) -> Result<Vec<Allowed<DriftRule>>> {
         let mut allow = trailers::allowed_among(&[DriftRule::StyleBroken], &declared.allow);
         if allow.iter().any(|allowed| allowed.name.is_some()) {
@@ -198,26 +201,34 @@ impl Diff<'_> {
         Ok(allow)
     }
 
-    /// `commits` has the ids of the two sides, if the intent comes from the commits between them.
-    fn compare(&self, open: OpenDiff, old: &str, new: Option<&str>, commits: Option<Sides<&str>>) -> Result<Diffed> {
-        let OpenDiff { name, baselines, refusal, _lock } = open;
-        let baselines = baselines.as_ref();
-        if refusal.is_none() {
+    /// Refuses baselines against which the intent cannot be checked. `new` names the new side.
+    fn require_checkable(&self, open: &OpenDiff, new: Option<&str>) -> Result<()> {
+        let baselines = open.baselines.as_ref();
+        if open.refusal.is_none() {
             if self.intent.sets_conditions() {
-                baselines.old.require_reliable_hash(&name)?;
+                baselines.old.require_reliable_hash(&open.name)?;
             }
-            self.intent.require_records(baselines.old, &name)?;
+            self.intent.require_records(baselines.old, &open.name)?;
         }
         if self.intent.expects_something() {
             contract::between(baselines)?.refuse_hiding_under_expect(&new.unwrap_or("the working tree"))?;
         }
+        Ok(())
+    }
+
+    /// Compares the baselines. `commits` has the ids of the two sides, if the intent comes from trailers.
+    fn compare(&self, open: OpenDiff, old: &str, new: Option<&str>, commits: Option<Sides<&str>>) -> Result<Diffed> {
+        self.require_checkable(&open, new)?;
+        let OpenDiff { name, baselines, refusal, _lock } = open;
+        let baselines = baselines.as_ref();
         let records = Records::read(baselines)?;
         let edit = self.unrecorded_edit(baselines.new, &records, new.is_none())?;
         let record_warning = self.record_warning(&records);
         if let Some(warning) = edit.as_ref().map(|edit| &edit.description).or(record_warning.as_ref())
             && self.intent.expects_same_map
         {
-            return Err(Error::refused(warning.clone()).advise("rotate with the map's style:", Remedy::Rotate(None)));
+            let refusal = Error::refused(warning.clone());
+            return Err(refusal.advise("update the baseline with the map's style:", Remedy::Rotate(None)));
         }
         let today = if records.0.new.is_none() {
             self.intent.map_style
@@ -266,20 +277,19 @@ impl Diff<'_> {
         })
     }
 
-    /// Says which side has no record of the map's style, if there is a style to judge.
+    /// Returns a warning if there is a style to check, and one side has no record of it.
     fn record_warning(&self, records: &Records) -> Option<String> {
         match records.0.as_ref().map(Option::is_some) {
             Sides { old: true, new: true } => None,
             Sides { old: true, new: false } => Some(
-                "not judged: what each style layer draws, since the new side has dropped its record of the map style"
-                    .into(),
+                "not checked: what each style layer draws, since the new side no longer records the map style".into(),
             ),
             Sides { old: false, new } => (new || self.intent.map_style.is_some()).then(|| NO_RECORD_WARNING.to_owned()),
         }
     }
 
-    /// With no archive, only a recorded style can be evaluated. This finds out whether the style's file on the new side
-    /// is still that one.
+    /// Finds out whether the style's file on the new side differs from the style that this side recorded. Without an
+    /// archive, only a recorded style can be evaluated, so such an edit cannot be checked.
     fn unrecorded_edit(
         &self,
         new: &Baseline,
@@ -302,13 +312,19 @@ impl Diff<'_> {
         let ids = style.as_ref().map(|style| style.layers_edited_since(&recorded.style)).unwrap_or_default();
         let place = if ids.is_empty() { String::new() } else { format!(", in style layer {}", shown_names(ids)) };
         let description = format!(
-            "not judged: {} was edited since the last rotation{place}; `check` can judge that, since it has the tiles",
+            "not checked: {} was edited since the last baseline update{place}; run `check`, which has the tiles",
             today.path.display()
         );
         Ok(Some(UnrecordedEdit { style, description }))
     }
 
-    /// The named dataset, else the one that a folder names and the project has, else the project's only one.
+    /// Chooses the dataset. The first of these that exists is taken:
+    ///
+    /// 1. The dataset that `--dataset` names.
+    /// 2. The dataset whose folder is the new side.
+    /// 3. The dataset whose folder is the old side, if the project has one of that name.
+    /// 4. The project's only dataset.
+    /// 5. The old side's only dataset.
     fn dataset_name(&self, locations: Sides<&Location>) -> Result<String> {
         if let Some(name) = self.dataset {
             return Ok(self.project.dataset(name)?.name);
@@ -321,8 +337,12 @@ impl Diff<'_> {
         {
             return Ok(name.clone());
         }
-        let only = self.project.select(None, None).if_any()?.map(|dataset| dataset.name);
-        only.or_else(|| locations.old.dataset.clone())
-            .map_or_else(|| dataset_in(self.project, &locations.old.source), Ok)
+        if let Some(only) = self.project.select(None, None).if_any()? {
+            return Ok(only.name);
+        }
+        match &locations.old.dataset {
+            Some(name) => Ok(name.clone()),
+            None => dataset_in(self.project, &locations.old.source),
+        }
     }
 }

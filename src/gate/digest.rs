@@ -8,7 +8,7 @@ use crate::snapshot::scan::{PolicyNames, Scan};
 use crate::snapshot::store::Trees;
 
 pub(crate) struct Digested {
-    /// The trees that leaves mode makes.
+    /// The archive's hash trees, with one hash for each tile (mode `leaves`).
     pub trees: Trees,
     pub warnings: Vec<String>,
 }

@@ -1,4 +1,4 @@
-//! `drift`: the gate for a build from new data.
+//! `drift` is the gate for a build from new data. It compares the build's census with the baseline's, within budgets.
 
 use std::borrow::Cow;
 use std::collections::{BTreeMap, BTreeSet};
@@ -53,14 +53,14 @@ pub(crate) struct Drifted {
     pub example_tiles: Vec<Option<Address>>,
     /// The regions in which the baseline has anything.
     pub covered: Vec<Cell>,
-    /// The tiles that differ, at the deepest zoom of each finding that has no place of its own.
+    /// The tiles that differ, at the highest zoom of each finding that has no place of its own.
     pub changed_tiles: Changes,
     /// The baseline's labels, if there are findings to map.
     pub places: Vec<NamedPlace>,
     /// The archive, still open, for a page to draw its maps from. It is `None` if the caller opened it.
     pub opened: Option<Archive>,
     pub contract: Vec<FieldChange>,
-    /// `None` in a rotation, whose comparison has it.
+    /// The change in size. It is `None` in a rotation, where the [`Comparison`](super::Comparison) has it.
     pub growth: Option<Growth>,
     pub warnings: Vec<String>,
 }
@@ -81,18 +81,18 @@ impl Drifted {
     }
 }
 
-/// All that a build is compared with. It is read first, so that whatever refuses the run does so before the scan.
+/// Everything that a build is compared with. It is read before the scan, so that a run fails early if it must fail.
 pub(super) struct Reference {
     census: Census,
     regions: Regions,
     policy: Policy,
     budgets: Budgets,
-    /// For its landmarks.
+    /// The settings of `verify`. Only their landmarks are used.
     verify_settings: verify::Settings,
     contract: ContractChanges,
 }
 
-/// What is known of the build that is judged.
+/// The measurements of the build that is checked.
 #[derive(Clone, Copy)]
 pub(super) struct Measured<'a> {
     pub census: &'a Census,
@@ -107,12 +107,12 @@ impl<'a> Measured<'a> {
 }
 
 impl<'a> Drift<'a> {
-    /// With nothing declared or allowed, and no style.
+    /// Creates a run that declares and allows nothing, and has no style.
     pub fn new(dataset: &'a Dataset, pool: &'a Pool) -> Self {
         Self { dataset, declared: Declared::NOTHING, allow: &[], map_style: None, max_growth: None, pool }
     }
 
-    /// `path` gives the archive. It is called once the baseline is known whole.
+    /// Runs the gate. `path` gives the archive, and is called only after the baseline has been verified.
     pub fn run(&self, path: impl FnOnce() -> Result<PathBuf>) -> Result<Drifted> {
         let dataset = self.dataset;
         let _lock = dataset.lock(Access::Read, self.pool)?;
@@ -143,7 +143,7 @@ impl<'a> Drift<'a> {
         drifted.growth = Some(Growth::between(stored_bytes, sizes, max_growth));
         drifted.warnings.extend(styles.warnings(&reference.policy).into_iter().chain(styles.no_record_warning()));
         if fresh.census.0.is_empty() && drifted.verdict() == Verdict::Pass {
-            return Err(archive.refusal("it holds no tiles"));
+            return Err(archive.refusal("it has no tiles"));
         }
         drifted.warnings.extend(archive.warnings());
         drifted.warnings.extend(old.roots.format.upgrade_warning(&dataset.name));
@@ -152,11 +152,10 @@ impl<'a> Drift<'a> {
         Ok(drifted)
     }
 
+    /// Reads what `drift` needs from the baseline. It refuses a change of any gated field other than the inputs.
     pub(super) fn reference(&self, old: &Baseline, archive: &Archive, contract: &Contract) -> Result<Reference> {
-        self.reference_with_changes(
-            contract::hold(self.dataset, old, archive, contract, FieldChange::is_of_input)?,
-            old,
-        )
+        let changes = contract::require_match(self.dataset, old, archive, contract, FieldChange::is_of_input)?;
+        self.reference_with_changes(changes, old)
     }
 
     /// Reads what `drift` needs from the baseline. It records the changes of the contract, and refuses none of them.
@@ -181,8 +180,8 @@ impl Reference {
         self.regions.z
     }
 
-    /// `new` and the new trees are those of the archive, under the baseline's policy. Without the archive, no landmark
-    /// is tested, and no finding gets a tile to look at.
+    /// Applies the rules of `drift`. `new` and the new trees must come from the archive, under the baseline's policy.
+    /// Without the archive, no landmark is tested, and no finding gets an example tile.
     pub fn judge(
         &self,
         trees: Sides<Side<'_>>,
@@ -223,7 +222,7 @@ impl Reference {
             changed_tiles: changed_tiles(trees, &findings.listed)?,
             places: if findings.listed.is_empty() { Vec::new() } else { NamedPlace::all_in(&self.census) },
             opened: None,
-            // New data usually has a new name.
+            // A renamed input gets no warning, because new data usually has a new name.
             warnings: findings.warnings.iter().cloned().chain(self.contract.metadata_warnings()).collect(),
             findings,
             contract: self.contract.fields.clone(),
@@ -252,11 +251,11 @@ fn changed_tiles(trees: Sides<Side<'_>>, findings: &[Finding]) -> Result<Changes
     Ok(changes)
 }
 
-/// The largest tile in each finding's region, which is the likeliest to show something.
+/// Returns the largest tile in each finding's region, since that tile is the most likely to show the change.
 fn example_tiles(archive: &Archive, findings: &[Finding]) -> Result<Vec<Option<Address>>> {
     let cells: Vec<Option<Cell>> = findings.iter().map(Finding::region_at_own_zoom).collect();
     let mut largest: BTreeMap<Cell, Entry> = BTreeMap::new();
-    // The cells of one level are disjoint, so one walk serves them all.
+    // The cells of one level do not overlap, so one walk of the directory covers them all.
     for (level, cells) in cells.iter().flatten().into_group_map_by(|cell| cell.level) {
         let runs = cells.into_iter().map(|cell| cell.ids()).sorted_by_key(|ids| ids.start).dedup().collect_vec();
         for entry in archive.entries(&runs)? {

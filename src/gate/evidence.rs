@@ -20,9 +20,9 @@ pub(super) fn content_differs(baselines: Sides<&Baseline>) -> bool {
 /// The zooms at which some kinds of tile change were seen.
 #[derive(Default)]
 pub(super) struct NotableZooms {
-    /// A tile with no layer came or went, or may have within a bucket.
+    /// The zooms at which a tile with no layers was added or removed, or may have been inside a bucket.
     pub empty_tile_changes: BTreeSet<u8>,
-    /// A tile lost its content, or may have within a bucket.
+    /// The zooms at which a tile lost its content, or may have lost it inside a bucket.
     pub lost_tiles: BTreeSet<u8>,
 }
 
@@ -66,14 +66,14 @@ pub(super) struct ReadCensuses {
 }
 
 impl ReadCensuses {
-    /// `None` unless both sides have a census.
+    /// Reads both censuses. Returns `None` unless both sides have one.
     pub fn of(baselines: Sides<&Baseline>, terms: Terms<'_>) -> Result<Option<Self>> {
         if !baselines.old.roots.has_census() || !baselines.new.roots.has_census() {
             return Ok(None);
         }
         // Scopes and styles are compared with every zoom. An explanation needs only the zooms that differ.
         let may_change_map = terms.style.is_some_and(|style| content_differs(baselines) || style.is_edited());
-        let needs_all = terms.intent.holds_to_scopes() || may_change_map;
+        let needs_all = terms.intent.is_limited_to_scopes() || may_change_map;
         let is_wanted = |z: u8| needs_all || baselines.old.roots.census.get(&z) != baselines.new.roots.census.get(&z);
         let mut censuses = baselines.try_map(|side| side.census(is_wanted))?;
         if let Some(maps) = terms.style.and_then(|style| style.maps.as_ref()) {

@@ -1,4 +1,7 @@
-//! `store`: verifies a dataset's objects, counts them, and sweeps those that nothing reaches.
+//! `store` verifies a dataset's objects, counts them, and deletes the garbage.
+//!
+//! Garbage is an object that the baseline does not refer to, or a *draft* (a temporary file) that a killed process
+//! left behind.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
@@ -46,14 +49,14 @@ pub(crate) struct Inventory {
     pub by_kind: BTreeMap<&'static str, Usage>,
     pub garbage: Vec<PathBuf>,
     pub garbage_usage: Usage,
-    /// These are never garbage. An error if git did not say which they are.
+    /// The objects that git needs and lacks. They are never garbage. It is an error if git could not list them.
     pub uncommitted: Result<Uncommitted>,
     pub ignored: Result<Vec<Ignored>>,
     pub unrecognised: Vec<PathBuf>,
 }
 
 impl Inventory {
-    /// Of the objects that the baseline reaches.
+    /// Returns the total size of the objects that the baseline refers to.
     pub fn usage(&self) -> Usage {
         Usage {
             files: self.by_kind.values().map(|usage| usage.files).sum(),
@@ -75,7 +78,9 @@ impl Inventory {
     fn add_store(&mut self, store: &Path, names: &[String], reachable: &BTreeSet<ObjectName>) -> Result<()> {
         for name in names {
             let path = store.join(name);
-            match ObjectName::parse(name).filter(|_| path.is_file()) {
+            let object = ObjectName::parse(name);
+            let object = if object.is_some() && path.is_file() { object } else { None };
+            match object {
                 Some(object) if reachable.contains(&object) => {
                     self.by_kind.entry(object.label.kind()).or_default().add(&path)?;
                 }
@@ -91,7 +96,8 @@ impl Inventory {
         disk::drafts_in(folder)?.into_iter().try_for_each(|path| self.add_garbage(path))
     }
 
-    /// Under a folder's lock, any draft in it is one that a killed process left.
+    /// Adds the drafts in the folders that all datasets share. A live process has a folder's lock while it writes a
+    /// draft there, so any draft that is seen under that lock was left by a killed process.
     fn add_shared_drafts(&mut self, project: &Project, pool: &Pool) -> Result<()> {
         for folder in [project.path("corpus"), project.path("store")] {
             let _lock = disk::lock(&folder, Access::Read, pool)?;
@@ -111,12 +117,13 @@ impl Inventory {
             );
             return Err(Error::could_not_run(message).advise("once git can read the repository, run", Remedy::Gc));
         }
-        // The gc of another dataset may have taken a shared draft since.
+        // A file may be gone already, because the gc of another dataset may have deleted a shared draft.
         self.garbage.iter().try_for_each(|path| disk::remove_if_present(path))
     }
 }
 
-/// One for each dataset. The drafts directly in `corpus/` and `store/` count as garbage of the first that is whole.
+/// Takes an inventory of each dataset. The drafts directly in `corpus/` and `store/` count as garbage of the first
+/// dataset whose inventory succeeds.
 pub(crate) fn take_inventories(datasets: &[Dataset], task: Task, pool: &Pool) -> Vec<Result<Inventory>> {
     let mut inventories: Vec<Result<Inventory>> = Vec::new();
     for dataset in datasets {
@@ -126,12 +133,12 @@ pub(crate) fn take_inventories(datasets: &[Dataset], task: Task, pool: &Pool) ->
     inventories
 }
 
-/// Returns how much it deleted.
+/// Deletes a dataset's garbage, and returns how much it deleted.
 pub(super) fn sweep(dataset: &Dataset, pool: &Pool) -> Result<Usage> {
     take_inventory(dataset, Task::Sweep, true, pool).map(|inventory| inventory.garbage_usage)
 }
 
-/// Fails, having deleted nothing, unless the baseline is whole.
+/// Runs `task` on one dataset. If the baseline is missing or damaged, it fails and deletes nothing.
 pub(super) fn take_inventory(
     dataset: &Dataset,
     task: Task,
@@ -186,7 +193,7 @@ pub(crate) struct Object {
     pub text: String,
 }
 
-/// The one object whose name starts with `start`.
+/// Returns the one object whose name starts with `start`.
 pub(crate) fn cat(datasets: &[Dataset], start: &str) -> Result<Object> {
     let lower_case = start.to_lowercase();
     let mut found = BTreeMap::new();

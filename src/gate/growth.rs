@@ -1,4 +1,4 @@
-//! What gained or lost bytes, and whether a zoom grew by more than `--max-growth` allows.
+//! Finds what gained or lost bytes, and whether a zoom grew by more than `--max-growth` allows.
 
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
@@ -8,21 +8,22 @@ use itertools::Itertools;
 use crate::base::support::sides::Sides;
 use crate::snapshot::census::{LayerOrKey, Sizes};
 
-/// A zoom that stays under this is a tile or two, which one more feature can grow by many percent.
+/// The limit does not apply to a zoom with fewer bytes than this. Such a zoom has only a tile or two, so one more
+/// feature can grow it by many percent.
 const MIN_GATED_BYTES: u64 = 10_000;
 
 pub(crate) struct Growth {
     /// The stored bytes of each zoom.
     pub zooms: BTreeMap<u8, Sides<u64>>,
-    /// Empty unless both sides record them.
+    /// The bytes of each layer and key. They are empty unless both sides record them.
     pub sizes: Sides<Sizes>,
-    /// The totals of what changed in size, the greatest change first.
+    /// The total bytes of each layer and key that changed in size. The largest change comes first.
     pub parts: Vec<(LayerOrKey, Sides<u64>)>,
-    /// In percent.
+    /// By how many percent a zoom may grow.
     pub limit: Option<f64>,
 }
 
-/// Infinite if there was nothing before.
+/// Returns the growth in percent. It is infinite if the size grew from zero.
 pub(crate) fn percent_gained(bytes: Sides<u64>) -> f64 {
     100.0 * (bytes.new as f64 - bytes.old as f64) / bytes.old as f64
 }
@@ -39,7 +40,8 @@ impl Growth {
         Self { zooms, sizes, parts, limit }
     }
 
-    /// For a new side whose receipts are not its own.
+    /// Replaces the new side's stored bytes. A candidate that kept the baseline's receipts needs this, since those
+    /// receipts have the old sizes.
     pub(super) fn set_new_stored_bytes(&mut self, stored: &BTreeMap<u8, u64>) {
         self.zooms.values_mut().for_each(|bytes| bytes.new = 0);
         for (&z, &bytes) in stored {

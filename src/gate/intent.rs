@@ -1,4 +1,4 @@
-//! What a change was meant to be.
+//! Describes the change that the user expects, and the limits that it must stay within.
 
 use crate::base::support::error::{Error, Result};
 use crate::compare::drift::DriftRule;
@@ -6,7 +6,7 @@ use crate::compare::known::Allowed;
 use crate::gate::baseline::{Baseline, Dataset};
 use crate::snapshot::map_style::MapStyle;
 
-/// What the user says of a change beforehand.
+/// What the user declares about a change before it is checked.
 #[derive(Clone, Copy, Default)]
 pub(crate) struct Intent<'a> {
     /// The scopes of `--expect`, as typed.
@@ -15,7 +15,7 @@ pub(crate) struct Intent<'a> {
     pub map_style: Option<&'a MapStyle>,
     /// Whether every style layer must draw what it drew.
     pub expects_same_map: bool,
-    /// What `--allow` silences. A comparison reads only `style-broken` of it.
+    /// The rules that `--allow` silences. A comparison uses only the entries for `style-broken`.
     pub allow: &'a [Allowed<DriftRule>],
     /// Whether the scopes come from a branch's trailers. A scope that matches no change is then only a warning, because
     /// a later commit may have undone that change. With no scopes at all, every change is unexpected.
@@ -25,17 +25,18 @@ pub(crate) struct Intent<'a> {
 }
 
 impl Intent<'_> {
-    /// Takes the limit of growth from `dataset.toml`, unless the user gave one.
+    /// Takes `max_growth` from `dataset.toml`, unless the user gave `--max-growth`.
     pub fn with_standing_growth_limit(self, dataset: &Dataset) -> Result<Self> {
         Ok(Self { max_growth: self.max_growth.or(dataset.config()?.max_growth), ..self })
     }
 
-    /// Whether only some changes are to pass.
+    /// Whether the user has declared which changes may pass.
     pub fn expects_something(&self) -> bool {
-        self.holds_to_scopes() || self.expects_same_map
+        self.is_limited_to_scopes() || self.expects_same_map
     }
 
-    pub(super) fn holds_to_scopes(&self) -> bool {
+    /// Whether every change must lie within the scopes. The list of scopes may be empty if it comes from trailers.
+    pub(super) fn is_limited_to_scopes(&self) -> bool {
         !self.scopes.is_empty() || self.is_from_commits && !self.expects_same_map
     }
 
@@ -44,7 +45,7 @@ impl Intent<'_> {
         self.expects_something() || self.max_growth.is_some()
     }
 
-    /// Refuses a baseline that lacks the records to judge this intent, before any tile is read.
+    /// Refuses a baseline that lacks the records needed to check this intent. It runs before any tile is read.
     pub(super) fn require_records(&self, baseline: &Baseline, dataset: &str) -> Result<()> {
         if self.expects_same_map && baseline.roots.map.is_none() {
             let cause = format!("baseline {dataset} has no record of a map style, and --expect-same-map needs one");
@@ -53,8 +54,8 @@ impl Intent<'_> {
             );
             return Err(Error::baseline(cause).hint(hint));
         }
-        // Where there is a record, a style for other layers may be a migration. If it is a mistake, the comparison
-        // shows that it draws nothing.
+        // If the baseline records a style, a new style for other layers may be a migration, so it is not refused. If it
+        // is a mistake, the comparison shows that it draws nothing.
         if let Some(style) = self.map_style
             && baseline.roots.map.is_none()
             && baseline.roots.has_census()

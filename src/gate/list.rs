@@ -1,4 +1,5 @@
-//! `--list-tiles`: hands out each differing run as it is found. No census is taken unless the verdict needs one.
+//! `--list-tiles` reports each run of differing tiles as soon as it is found. It takes no census unless the verdict
+//! needs one.
 
 use std::collections::BTreeSet;
 
@@ -15,7 +16,7 @@ use crate::base::tile::{EVERYWHERE, Ids, MAX_ZOOM, TileFilter, clip, zoom_ids, z
 use crate::snapshot::scan::{Scan, receipts};
 use crate::snapshot::store::Change;
 
-/// So many leaves are decoded before their changes are handed out.
+/// The number of leaves that are decoded before their changes are reported.
 const LEAVES_AT_A_TIME: usize = 64;
 
 pub(crate) struct Listed {
@@ -30,14 +31,14 @@ impl Listed {
             warnings.push("a zoom grew by more than --max-growth".to_owned());
         }
         if verdict == Verdict::Stale {
-            warnings.push("files beside the baseline are stale; a plain `check` names them".to_owned());
+            warnings.push("some of the baseline's files are out of date; a plain `check` names them".to_owned());
         }
         Self { verdict, warnings }
     }
 }
 
 impl Check<'_> {
-    /// `paths` is as for [`Check::run`].
+    /// Calls `visit` for each change. `paths` means the same as in [`Check::run`].
     pub fn list(&self, paths: impl FnOnce() -> Result<ArchivePaths>, mut visit: impl FnMut(Change)) -> Result<Listed> {
         let _lock = self.dataset.lock(Access::Read, self.pool)?;
         let open = self.open(paths)?;
@@ -59,7 +60,7 @@ impl Check<'_> {
         Ok(Listed::new(checked.verdict(), &checked.comparison, checked.warnings))
     }
 
-    /// The sorted runs that no receipt vouches for.
+    /// Returns the sorted runs of tiles that may differ, because they have no matching receipt.
     fn suspect_runs(&self, open: &OpenCheck) -> Result<Vec<Ids>> {
         let mut runs = open.spans.iter().map(|span| span.ids.clone()).collect_vec();
         if let Some(recorded) = &open.recorded {
@@ -72,7 +73,7 @@ impl Check<'_> {
         Ok(runs)
     }
 
-    /// With the old archive, a bucket's tiles are told apart.
+    /// Visits the changes in `within`. If there is an old archive, it visits single tiles in place of buckets.
     fn changes_within(&self, open: &OpenCheck, within: &[Ids], mut visit: impl FnMut(Change)) -> Result<()> {
         let scan = Scan { within, ..open.scan(self.pool) };
         let mut buckets = Vec::new();
@@ -80,15 +81,17 @@ impl Check<'_> {
             Some(_) => against::append(&mut buckets, &change.ids),
             None => clip(change.ids.clone(), within).for_each(|ids| visit(Change { ids, ..change.clone() })),
         })?;
-        match open.old_archive.as_ref().filter(|_| !buckets.is_empty()) {
-            Some(archive) => against::changes_in_buckets(&open.old, archive, Scan { within: &buckets, ..scan }, visit),
-            None => Ok(()),
+        match &open.old_archive {
+            Some(archive) if !buckets.is_empty() => {
+                against::changes_in_buckets(&open.old, archive, Scan { within: &buckets, ..scan }, visit)
+            }
+            _ => Ok(()),
         }
     }
 }
 
 impl Diff<'_> {
-    /// The sides are as for [`Diff::run`].
+    /// Calls `visit` for each change. `old` and `new` mean the same as in [`Diff::run`].
     pub fn list(&self, old: &str, new: Option<&str>, mut visit: impl FnMut(Change)) -> Result<Listed> {
         let open = self.open(old, new)?;
         if let Some(refusal) = open.refusal {

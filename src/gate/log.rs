@@ -1,4 +1,4 @@
-//! `log`: the commits that rotated a baseline, and what each changed.
+//! `log` lists the commits that rotated a baseline, and what each of them changed.
 
 use std::collections::VecDeque;
 
@@ -18,22 +18,23 @@ use crate::snapshot::store::{Change, Changes, Source, ZoomChanges};
 
 pub(crate) struct RotationChanges {
     pub totals: ZoomChanges,
-    /// `None` for a first baseline, and when one tile is asked about.
+    /// The full comparison. It is `None` for a first baseline, and when the filter names a tile.
     pub comparison: Option<Box<Comparison>>,
 }
 
 pub(crate) struct Rotation {
     pub commit: Commit,
-    /// If the commit merged a branch that had rotated, the commits that did so.
+    /// If the commit merged a branch, the commits of that branch that rotated the baseline.
     pub merged: Vec<Commit>,
-    /// What it changed against its first parent, or why that is not known.
+    /// What the commit changed compared with its first parent, or why that is not known.
     pub changes: Result<RotationChanges, String>,
 }
 
 pub(crate) struct Log {
     pub rotations: Vec<Rotation>,
-    /// Older commits that touched `roots` and were not looked at.
+    /// The number of older commits that changed `roots` and were not looked at.
     pub left_out: u64,
+    /// Whether the clone is shallow, so that older rotations may be missing.
     pub shallow: bool,
     pub format_warning: Option<String>,
 }
@@ -45,8 +46,8 @@ pub(crate) struct LogFilter<'a> {
     pub layer: Option<&'a str>,
 }
 
-/// The commits that changed a dataset's `roots`, newest first. With a filter, those that changed its tile or its layer,
-/// or may have.
+/// Lists the commits that changed a dataset's `roots`, newest first. With a filter, it lists only the commits that
+/// changed the filter's tile or layer, or may have changed it.
 pub(crate) fn log(dataset: &Dataset, filter: LogFilter<'_>, limit: usize, pool: &Pool) -> Result<Log> {
     let revisions = Revisions::new(&dataset.project)?;
     let mut commits: VecDeque<Commit> = match revisions.git.head()? {
@@ -54,7 +55,7 @@ pub(crate) fn log(dataset: &Dataset, filter: LogFilter<'_>, limit: usize, pool: 
         None => VecDeque::new(),
     };
     if commits.is_empty() {
-        return Err(Error::baseline(format!("{}: no commit holds this baseline", dataset.file("roots").display())));
+        return Err(Error::baseline(format!("{}: no commit contains this baseline", dataset.file("roots").display())));
     }
     revisions.prefetch_versions(&roots_path(&dataset.name));
     let mut rotations = Vec::new();
@@ -76,7 +77,7 @@ pub(crate) fn log(dataset: &Dataset, filter: LogFilter<'_>, limit: usize, pool: 
         };
         rotations.push(Rotation { commit, merged, changes });
     }
-    // The commit that brought a layer changed it, so every layer that the dataset ever had is in some rotation.
+    // Adding a layer counts as changing it. So if no rotation changed the layer, the dataset never had it.
     if let Some(layer) = filter.layer
         && rotations.is_empty()
     {
@@ -87,8 +88,10 @@ pub(crate) fn log(dataset: &Dataset, filter: LogFilter<'_>, limit: usize, pool: 
     Ok(Log { format_warning, rotations, left_out: commits.len() as u64, shallow: revisions.git.is_shallow() })
 }
 
-/// The commits of the branch that a merge took its baseline from, as the merge of a pull request does. The merge has
-/// the sum of their changes, so they are not listed again. A merge that made a baseline of its own has none of these.
+/// Returns the commits that rotated the baseline in a merged branch, if the merge took that branch's baseline.
+///
+/// The merge of a pull request is the usual case. The merge shows the sum of those commits' changes, so they are not
+/// listed again. The result is empty for a merge that made a baseline of its own.
 fn merged_rotations(revisions: &Revisions, dataset: &Dataset, commit: &Commit) -> Result<Vec<Commit>> {
     let (Some(parent), Some(branch)) = (&commit.parent, &commit.second_parent) else { return Ok(Vec::new()) };
     let path = roots_path(&dataset.name);
@@ -100,7 +103,8 @@ fn merged_rotations(revisions: &Revisions, dataset: &Dataset, commit: &Commit) -
     revisions.git.history(&format!("{parent}..{branch}"), &path)
 }
 
-/// `None` for a merge that kept its first parent's baseline, and for a commit that did not change the filter's layer.
+/// Returns what a commit changed. Returns `None` for a merge that kept its first parent's baseline, and for a commit
+/// that did not change the filter's layer.
 fn changes_in(
     revisions: &Revisions,
     dataset: &Dataset,
@@ -109,7 +113,7 @@ fn changes_in(
     pool: &Pool,
 ) -> Result<Option<RotationChanges>> {
     if commit.parent.is_none() && revisions.git.records_a_parent(&commit.id)? {
-        return Err(Error::baseline("the shallow clone ends here, so this baseline may be of any earlier commit"));
+        return Err(Error::baseline("the shallow clone ends here, so this baseline may come from any earlier commit"));
     }
     let source_of = |id: &String| revisions.commit(id.clone(), &id[..SHORT_ID_DIGITS]);
     let roots_in = |source: &Source| source.read(&roots_path(&dataset.name));
@@ -159,6 +163,7 @@ fn changes_between(
     Ok(Some(RotationChanges { totals: changes.totals, comparison: None }))
 }
 
+/// Returns the changes of a first baseline, in which every tile counts as added.
 fn changes_from_nothing(new: &Baseline, filter: LogFilter<'_>) -> Result<Option<RotationChanges>> {
     if let Some(layer) = filter.layer
         && !new.totals()?.0.values().any(|layers| layers.contains_key(layer.as_bytes()))

@@ -1,4 +1,8 @@
-//! Which styles a scan evaluates, and what the result is compared with.
+//! Decides which map styles a scan evaluates, and what their result is compared with.
+//!
+//! A baseline can *record* a style, together with what each of its layers drew. *Today's* style is the one that the
+//! user gives now. [`Styles`] has both, for a run that has an archive. [`Records`] is for a comparison of two
+//! baselines, where only their records are available.
 
 use std::borrow::Cow;
 use std::collections::BTreeMap;
@@ -16,18 +20,19 @@ use crate::snapshot::canon::Policy;
 use crate::snapshot::census::{Drawn, PaintPlan};
 use crate::snapshot::map_style::{MapStyle, Painter, StateKey};
 
-pub(super) const NO_RECORD_WARNING: &str = "not judged: what each style layer draws, since the baseline has no record \
-                                            of a map style; a rotation with the style records it";
+pub(super) const NO_RECORD_WARNING: &str = "not checked: what each style layer draws, since the baseline has no record \
+                                            of a map style; `bless --rotate` with the style records it";
 
-/// Today's style, and the baseline's record. With no style given, the recorded one is today's too.
+/// Today's style, and the baseline's record. If no style is given, the recorded one is used as today's.
 #[derive(Default)]
 pub(super) struct Styles<'a> {
     today: Option<Cow<'a, MapStyle>>,
     recorded: Option<RecordedMap>,
-    /// The archive's deepest zoom.
+    /// The archive's maximum zoom.
     deepest: u8,
     /// Why today's style can draw nothing from the archive, if that is so.
     unreadable: Option<String>,
+    /// Whether today's style differs from the recorded one. A style that cannot read the archive counts as edited.
     is_edited: bool,
 }
 
@@ -35,10 +40,11 @@ impl<'a> Styles<'a> {
     pub fn new(today: Option<Cow<'a, MapStyle>>, old: Option<&Baseline>, archive: &Archive) -> Result<Self> {
         let record = old.and_then(|old| old.roots.map.as_ref());
         let as_recorded = today.as_deref().filter(|today| record.is_some_and(|record| record.is_of(today)));
-        // Parsing a large style takes longer than copying it.
+        // If today's style is the recorded one, it is copied, because parsing a large style again takes longer.
         let recorded = match (old, as_recorded) {
             (Some(old), Some(style)) => old.drawn_by(style)?.map(|drawn| RecordedMap { style: style.clone(), drawn }),
-            _ => old.map(Baseline::recorded_map).transpose()?.flatten(),
+            (Some(old), None) => old.recorded_map()?,
+            (None, _) => None,
         };
         let deepest = if today.is_some() || recorded.is_some() { deepest_zoom(archive)? } else { 0 };
         let unreadable = today.as_ref().and_then(|today| today.why_unreadable(archive.tile_format()));
@@ -51,8 +57,9 @@ impl<'a> Styles<'a> {
         Ok(Self { today, recorded, deepest, unreadable, is_edited })
     }
 
-    /// Whether a build that matches the baseline needs no style: the intent asks nothing of it, and it was not edited.
-    pub fn are_needless(intent: Intent<'_>, old: &Baseline, archive: &Archive) -> bool {
+    /// Whether the styles need no evaluation if the tiles match the baseline. That is so if the intent asks nothing
+    /// about the style, and the style was not edited.
+    pub fn can_be_skipped(intent: Intent<'_>, old: &Baseline, archive: &Archive) -> bool {
         let is_edited = intent.map_style.zip(old.roots.map.as_ref()).is_some_and(|(today, record)| {
             !record.is_of(today) || today.why_unreadable(archive.tile_format()).is_some()
         });
@@ -63,7 +70,7 @@ impl<'a> Styles<'a> {
         self.today.as_deref()
     }
 
-    /// A record of a blank map would gate nothing.
+    /// Refuses a style that can draw nothing from the archive, because a record of a blank map would check nothing.
     pub fn require_readable(&self) -> Result<()> {
         match &self.unreadable {
             Some(cause) => Err(Error::refused(format!("{cause}, so the map would be blank"))),
@@ -71,7 +78,7 @@ impl<'a> Styles<'a> {
         }
     }
 
-    /// Whether the record says nothing of what is drawn today, even from tiles that have not changed.
+    /// Whether the record is out of date even for tiles that have not changed, so that every zoom must be scanned.
     pub fn outdates_record(&self) -> bool {
         self.is_edited
             || self.recorded.as_ref().is_some_and(|old| old.drawn.deepest != old.style.deepest_zoom(self.deepest))
@@ -81,7 +88,7 @@ impl<'a> Styles<'a> {
         self.today().or(self.recorded.as_ref().map(|old| &old.style))
     }
 
-    /// Today's style, and then the recorded one if that is another.
+    /// Returns the plan for today's style, and then the plan for the recorded style if that is different.
     pub fn plans(&self) -> Vec<PaintPlan<'_>> {
         let mut current = self.current().map(|style| PaintPlan::new(style, self.deepest));
         if self.unreadable.is_some() {
@@ -91,13 +98,15 @@ impl<'a> Styles<'a> {
         current.into_iter().chain(old.map(|old| PaintPlan::new(&old.style, self.deepest))).collect()
     }
 
-    /// For a run that records nothing: with no record to compare them with, no style needs evaluating.
+    /// Returns the plans for a run that records nothing. There are none if the baseline has no record to compare with.
     pub fn plans_to_compare(&self) -> Vec<PaintPlan<'_>> {
         if self.recorded.is_some() { self.plans() } else { Vec::new() }
     }
 
-    /// `scanned` has what each of [`Styles::plans`] drew. The zooms that `is_kept` names were not scanned, and have not
-    /// changed. `None` if there is no style at all.
+    /// Combines the result of a scan with the record. Returns `None` if there is no style at all.
+    ///
+    /// `scanned` has what each of [`Styles::plans`] drew. The zooms for which `is_kept` is true were not scanned, and
+    /// have not changed.
     pub fn evaluated(&self, scanned: &[Drawn], is_kept: impl Fn(u8) -> bool) -> Option<EvaluatedStyle<'_>> {
         let today = self.current()?;
         let maps = self.recorded.as_ref().map(|old| {
@@ -122,7 +131,7 @@ impl<'a> Styles<'a> {
         (self.today.is_some() && self.recorded.is_none()).then(|| NO_RECORD_WARNING.to_owned())
     }
 
-    /// Names what the evaluation cannot see, and what keeps MapLibre from drawing the archive.
+    /// Returns warnings about what cannot be evaluated, and about what keeps MapLibre from drawing the archive.
     pub fn warnings(&self, policy: &Policy) -> Vec<String> {
         let Some(style) = self.current() else { return Vec::new() };
         let mut warnings = style_warnings(style, policy);
@@ -162,7 +171,7 @@ fn painter_warnings(painter: &Painter, policy: &Policy) -> Vec<String> {
     }
     for operator in &inputs.unevaluated {
         warnings.push(match inputs.unjudged().any(|unjudged| unjudged == operator) {
-            true => format!("not judged: what depends on `{operator}`, which cannot be evaluated"),
+            true => format!("not checked: what depends on `{operator}`, which cannot be evaluated"),
             false => format!("not evaluated: `{operator}`"),
         });
     }
@@ -182,7 +191,8 @@ impl Records {
         baselines.try_map(Baseline::recorded_map).map(Self)
     }
 
-    /// `today` is a style that the new side has not recorded. It is preferred to the recorded ones.
+    /// Returns the style to compare with. `today` is a style that the new side has not recorded. If it is given, it
+    /// takes priority over the recorded styles.
     pub fn evaluated<'a>(&'a self, today: Option<&'a MapStyle>) -> Option<EvaluatedStyle<'a>> {
         let records = self.0.as_ref().map(Option::as_ref);
         let today = today.or(records.new.or(records.old).map(|record| &record.style))?;

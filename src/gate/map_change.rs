@@ -1,4 +1,4 @@
-//! How the map differs between two baselines, as its style draws it.
+//! Describes how the map, as its style draws it, differs between two baselines.
 
 use std::collections::BTreeSet;
 
@@ -13,20 +13,20 @@ use crate::snapshot::census::Name;
 
 pub(crate) struct MapChange {
     pub statements: Vec<Statement>,
-    /// What else differs, in words.
+    /// A sentence for each difference that is not a statement, such as a style layer that moved.
     pub others: Vec<String>,
     pub hazards: Vec<StyleHazard>,
-    /// The layers of the tiles that have more that nothing draws. That does not change the map.
+    /// The layers of the tiles that gained content which no style layer draws. That does not change the map.
     pub undrawn: Vec<Statement>,
-    /// The layers of the tiles that the style draws, and in which the policy does not gate the order of features.
+    /// The layers of the tiles that the style draws, and in which the policy ignores the order of features.
     pub unordered_layers: BTreeSet<String>,
     /// The layers of the tiles that are drawn differently, or may be.
     redrawn_layers: BTreeSet<Name>,
     pub is_same_style: bool,
 }
 
-/// An edit of the style that can spoil the map although every style layer still draws its features. No count
-/// can tell whether it does.
+/// An edit of the style that can spoil the map although every style layer still draws its features. Counts of features
+/// cannot show whether it does, so a person has to look.
 #[derive(Clone, Serialize)]
 pub(crate) struct StyleHazard {
     /// The id of the style layer or the source that was edited.
@@ -50,7 +50,8 @@ impl StyleHazard {
     }
 }
 
-/// The style layers that showed names, and now show one fixed text, as when the braces of `{name}` are lost.
+/// Finds the style layers whose text came from the data and is now constant, for example because `{name}` lost its
+/// braces.
 fn fixed_texts(drawn: &DrawnFacts<'_>) -> Vec<StyleHazard> {
     let mut hazards = Vec::new();
     for layer in drawn.layers.iter().filter(|layer| !layer.changes.is_empty()) {
@@ -86,25 +87,50 @@ fn frame_change_text(change: &FrameChange) -> String {
     }
 }
 
+/// Returns the layers of the tiles in which only the paint order of the features changed.
+///
+/// A feature that is added or removed also moves every later one, so a layer with any other change is left out.
+fn only_reordered_layers<'a>(drawn: &'a DrawnFacts<'_>) -> BTreeSet<&'a String> {
+    let mut changed = BTreeSet::new();
+    let mut reordered = BTreeSet::new();
+    for layer in &drawn.layers {
+        if !layer.changes.is_empty() {
+            changed.insert(&layer.painter().source_layer);
+        } else if layer.is_reordered {
+            reordered.insert(&layer.painter().source_layer);
+        }
+    }
+    &reordered - &changed
+}
+
+/// Returns the layers of the tiles from which the new style draws something.
+fn layers_in_use<'a>(drawn: &'a DrawnFacts<'_>) -> BTreeSet<&'a [u8]> {
+    let mut layers = BTreeSet::new();
+    for painter in &drawn.maps.styles.new.painters {
+        if drawn.maps.drawn.new.layers.0.contains_key(&painter.id) {
+            layers.insert(painter.source_layer.as_bytes());
+        }
+    }
+    layers
+}
+
+/// Returns the layers of the tiles that are read by a style layer, old or new, whose drawing changed.
+fn redrawn_layers(drawn: &DrawnFacts<'_>) -> BTreeSet<Name> {
+    let redrawn = drawn.layers.iter().filter(|layer| layer.is_reordered || !layer.changes.is_empty());
+    let painters = redrawn.flat_map(|layer| layer.painters).flatten();
+    painters.map(|painter| painter.source_layer.as_bytes().into()).collect()
+}
+
 impl MapChange {
     pub(super) fn of(drawn: &DrawnFacts<'_>, facts: &Facts, policy: &Policy) -> Self {
-        let in_use =
-            drawn.maps.styles.new.painters.iter().filter(|it| drawn.maps.drawn.new.layers.0.contains_key(&it.id));
-        let in_use: BTreeSet<&[u8]> = in_use.map(|painter| painter.source_layer.as_bytes()).collect();
+        let in_use = layers_in_use(drawn);
         let mut others: Vec<String> = drawn.frame_changes.iter().map(frame_change_text).collect();
+        for layer in only_reordered_layers(drawn) {
+            others.push(format!("the features of {} are painted in a different order", shown_names([layer])));
+        }
 
-        // A feature that comes or goes also moves every later one, so order is named only where nothing else changed.
-        let changed = drawn.layers.iter().filter(|layer| !layer.changes.is_empty());
-        let changed: BTreeSet<&String> = changed.map(|layer| &layer.painter().source_layer).collect();
-        let reordered = drawn.layers.iter().filter(|layer| layer.is_reordered).map(|it| &it.painter().source_layer);
-        let reordered: BTreeSet<&String> = reordered.filter(|name| !changed.contains(name)).collect();
-        others.extend(
-            reordered.iter().map(|it| format!("the features of {} are painted in another order", shown_names([it]))),
-        );
-
-        let redrawn = drawn.layers.iter().filter(|layer| layer.is_reordered || !layer.changes.is_empty());
-        let redrawn = redrawn.flat_map(|layer| layer.painters).flatten();
-        let mut redrawn_layers: BTreeSet<Name> = redrawn.map(|it| it.source_layer.as_bytes().into()).collect();
+        let mut redrawn_layers = redrawn_layers(drawn);
+        // A drawn layer whose paint order is not proved to be the same counts as drawn differently.
         let mut unproved = BTreeSet::new();
         for (_, name, layer) in facts.named_layers() {
             let keeps_order = matches!(&layer.kept, Fact::Known(kept) if kept.paint_order == Fact::Known(true));
@@ -113,7 +139,7 @@ impl MapChange {
                 redrawn_layers.insert(name.clone());
             }
         }
-        others.extend(unproved.iter().map(|name| format!("the gated paint order of {name} is not proved the same")));
+        others.extend(unproved.iter().map(|name| format!("the paint order of {name} may have changed")));
         let source = &drawn.maps.styles.new.source;
         let of_frame = drawn.frame_changes.iter().filter_map(|change| StyleHazard::of(change, source));
         Self {

@@ -1,14 +1,15 @@
-//! The operations on a baseline. Each returns a typed result that holds its verdict, and prints nothing.
+//! The operations on a baseline. Each returns a typed result that contains its verdict, and prints nothing.
 //!
 //! - `baseline` is what is stored: the datasets of a project, and each one's roots, contract and pictures.
 //! - [`Bless`] makes an archive the baseline, and [`upgrade()`] rewrites a baseline in the newest format.
 //! - [`Check`] compares an archive with the baseline. [`Diff`] compares two baselines, and `log` walks their history.
-//! - [`Drift`] judges a build from new data by budgets, since its tiles are expected to differ.
+//! - [`Drift`] checks a build from new data against budgets, since its tiles are expected to differ.
 //! - `ci` joins these gates into one decision on a branch, and `trailers` reads what the branch's commits declare.
-//! - `init` starts a dataset, `gc` deletes objects that nothing needs, and `calibrate` proves that the gates catch defects.
+//! - `init` starts a dataset, and `gc` deletes objects that nothing needs.
+//! - `calibrate` proves that the gates catch defects.
 //!
-//! Most operations have the same shape. They open the old `Baseline`, and scan the archive into a *candidate*, which is a
-//! baseline that is not stored yet. A [`Comparison`] of the two then says what differs, what its [`Impact`] is, and
+//! Most operations have the same shape. They open the old `Baseline`, and scan the archive into a *candidate*, which is
+//! a baseline that is not stored yet. A [`Comparison`] of the two then says what differs, what its [`Impact`] is, and
 //! whether the user's [`Intent`] allows it. So `check`, `bless` and `diff` reach their verdicts through the same code.
 
 mod against;

@@ -1,6 +1,6 @@
 //! Narrows a comparison to the area that `--bbox` and `--zoom` give, or to one layer.
 //!
-//! A baseline has the hash of every tile, so the verdict for an area is exact. Its census is of whole zooms, so the
+//! A baseline has the hash of every tile, so the verdict for an area is exact. Its census covers whole zooms, so the
 //! explanation can be narrowed only to the zooms at which the area differs.
 
 use std::collections::BTreeSet;
@@ -15,7 +15,7 @@ use crate::compare::explain::Statement;
 use crate::gate::baseline::{Baseline, Dataset};
 use crate::snapshot::store::{Change, Changes, ZoomChanges};
 
-/// What a comparison that was narrowed knows of its area, and of the rest of the map.
+/// What a narrowed comparison knows about its area, and about the rest of the map.
 pub(crate) struct Narrowed {
     pub area: TileFilter,
     /// How many tiles the new side has in the area. Every address in a bucket counts.
@@ -62,11 +62,12 @@ impl AreaContent {
 }
 
 impl Intent<'_> {
-    /// Scopes and growth are judged on whole zooms, so they say nothing about an area.
+    /// Refuses the flags that cannot apply to an area. Scopes and growth are checked on whole zooms.
     pub(super) fn require_none_for_area(&self, dataset: &Dataset) -> Result<()> {
         let gates_growth = self.max_growth.is_some() && self.max_growth != dataset.config()?.max_growth;
         if self.expects_something() || gates_growth || !self.allow.is_empty() {
-            let cause = "--bbox and --zoom compare only the tiles of an area, so they take no --expect, --allow or --max-growth";
+            let cause = "--bbox and --zoom compare only the tiles of an area, so they cannot be used with --expect, \
+                         --allow or --max-growth";
             return Err(Error::refused(cause));
         }
         Ok(())
@@ -74,7 +75,7 @@ impl Intent<'_> {
 }
 
 impl Comparison {
-    /// Leaves only what differs in the area. `limit` is the most changes to list.
+    /// Keeps only what differs in the area. `limit` is the maximum number of changes to list.
     pub(super) fn narrow_to(&mut self, area: &TileFilter, baselines: Sides<&Baseline>, limit: usize) -> Result<()> {
         let mut in_area = Changes::new(limit);
         if self.content_differs() {
@@ -82,7 +83,7 @@ impl Comparison {
             baselines.old.side().changes_to(baselines.new.side(), &area.runs(), add)?;
         }
         let content = AreaContent::of(baselines.new, area)?;
-        // The warnings so far are about what the census could not judge, on the whole map.
+        // The warnings so far say what the census could not check on the whole map, so they do not apply to the area.
         self.warnings.clear();
         if in_area.zooms.is_empty() {
             self.warnings.extend(emptiness_warning(area, &content, baselines.new)?);
@@ -118,7 +119,7 @@ impl Comparison {
         self.growth = None;
     }
 
-    /// Drops all that is said of other layers. The tiles that differ stay, since a tile's hash is of all its layers.
+    /// Drops everything about other layers. The tiles that differ stay, since a tile's hash covers all its layers.
     pub(super) fn keep_layer(&mut self, layer: &str) {
         let is_of_layer = |statement: &Statement| statement.layer.as_deref() == Some(layer.as_bytes());
         self.layers.retain(|change| change.layer == layer);
@@ -135,8 +136,10 @@ impl Comparison {
     }
 }
 
-/// A box with a mistake in it would pass, so an area with no tile is refused. Any box touches the tiles of the
-/// shallowest zooms, so one with no tile at the deepest zoom gets a warning.
+/// Guards against a mistake in the bounding box, which would make the check pass without comparing anything.
+///
+/// An area with no tile is refused. But any box touches the tiles of the lowest zooms, so an area that has no tile at
+/// the highest zoom gets a warning.
 fn emptiness_warning(area: &TileFilter, content: &AreaContent, baseline: &Baseline) -> Result<Option<String>> {
     let zooms = baseline.roots.trees.zooms.iter().map(|top| top.cell.z).collect_vec();
     let Some(deepest_in_area) = content.deepest_zoom else {
@@ -145,7 +148,7 @@ fn emptiness_warning(area: &TileFilter, content: &AreaContent, baseline: &Baseli
     };
     if zooms.into_iter().any(|z| z > deepest_in_area && area.takes_zoom(z)) {
         return Ok(Some(format!(
-            "the area has no tile deeper than zoom {deepest_in_area}; is the box in the right place?"
+            "the area has no tile at a higher zoom than {deepest_in_area}; is the box in the right place?"
         )));
     }
     Ok(None)

@@ -1,4 +1,4 @@
-//! What differs in the pinned tiles of two baselines, and in their pictures.
+//! Finds what differs in the pinned tiles of two baselines, and in their pictures.
 
 use itertools::Itertools;
 
@@ -21,7 +21,7 @@ pub(crate) struct PictureContent {
 pub(crate) struct PictureChange {
     pub spec: PictureSpec,
     pub kind: ChangeKind,
-    /// Only if pictures were asked for.
+    /// The picture on each side. It is loaded only if pictures were asked for.
     pub content: Sides<Option<PictureContent>>,
 }
 
@@ -38,23 +38,30 @@ pub(super) fn picture_changes(baselines: Sides<&Baseline>, detail: Detail) -> Re
     changed.map(|spec| picture_change(baselines, spec, detail)).collect()
 }
 
-fn picture_change(baselines: Sides<&Baseline>, spec: &PictureSpec, detail: Detail) -> Result<PictureChange> {
-    let load = |side: &Baseline| {
-        let pictures = &side.roots.pictures;
-        let (true, Some(svg), Some(Some(pin))) =
-            (detail.pictures, pictures.svgs.get(spec), pictures.pins.get(&spec.tile))
-        else {
-            return Ok(None);
-        };
-        let svg = side.text(&svg.named(Label::Svg(spec.tile)))?;
-        side.text(&pin.named(Label::Pin(spec.tile))).map(|pin| Some(PictureContent { svg, pin }))
+/// Loads a picture and the text of its tile. Returns `None` if the baseline has no such picture.
+fn load_picture(baseline: &Baseline, spec: &PictureSpec) -> Result<Option<PictureContent>> {
+    let pictures = &baseline.roots.pictures;
+    let (Some(svg), Some(Some(pin))) = (pictures.svgs.get(spec), pictures.pins.get(&spec.tile)) else {
+        return Ok(None);
     };
+    Ok(Some(PictureContent {
+        svg: baseline.text(&svg.named(Label::Svg(spec.tile)))?,
+        pin: baseline.text(&pin.named(Label::Pin(spec.tile)))?,
+    }))
+}
+
+fn picture_change(baselines: Sides<&Baseline>, spec: &PictureSpec, detail: Detail) -> Result<PictureChange> {
     let kind = match baselines.map(|side| side.roots.pictures.svgs.contains_key(spec)) {
         Sides { old: false, .. } => ChangeKind::Added,
         Sides { new: false, .. } => ChangeKind::Removed,
         _ => ChangeKind::Changed,
     };
-    Ok(PictureChange { spec: spec.clone(), kind, content: baselines.try_map(load)? })
+    let content = if detail.pictures {
+        baselines.try_map(|side| load_picture(side, spec))?
+    } else {
+        Sides { old: None, new: None }
+    };
+    Ok(PictureChange { spec: spec.clone(), kind, content })
 }
 
 /// The feature changes of the first `limit` tiles that both sides pin, and that differ.

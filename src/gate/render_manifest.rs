@@ -1,4 +1,4 @@
-//! `render-manifest`: brings the pictures up to date with the style and the manifest, and leaves `root` alone.
+//! `render-manifest` brings the pictures up to date with the style and the manifest. It never changes the root hash.
 
 use std::path::Path;
 
@@ -22,13 +22,13 @@ use crate::snapshot::store::{Label, PendingObjects};
 pub(crate) struct RenderedManifest {
     pub pictures: u64,
     pub written: Written,
-    /// What only a rotation can mend.
+    /// The files that are still out of date, and that only a rotation can fix.
     pub stale: Vec<Stale>,
     pub warnings: Vec<String>,
 }
 
-/// A reader of the `tiles` that were not pinned before, once the archive is proved to match the baseline there.
-/// `None` if the baseline has none of them, so that no archive is needed.
+/// Returns a reader for the newly pinned `tiles`, after proving that the archive matches the baseline at those tiles.
+/// Returns `None` if the baseline has none of them. No archive is needed then.
 fn new_pins<'a>(
     old: &Baseline,
     archive: Option<&'a Archive>,
@@ -41,6 +41,7 @@ fn new_pins<'a>(
         Some(archive) => deepest_zoom(archive)?,
         None => old.roots.trees.zooms.last().map_or(0, |top| top.cell.z),
     };
+    // The baseline can confirm only whole rows, so `within` has the whole bucket of each tile that a pin is read from.
     let sources = tiles.iter().flat_map(|&tile| [tile, style.source_of(tile, deepest)]).collect_vec();
     let level = old.roots.trees.mode.bucket_zoom().unwrap_or(MAX_ZOOM);
     let row_ids = |tile: &Address| Cell::holding(tile.id(), level).ids();
@@ -59,7 +60,7 @@ fn new_pins<'a>(
     }
     let Some(tile) = present.first() else { return Ok(None) };
     let archive = archive.ok_or_else(|| {
-        Error::refused(format!("tile {tile} is newly pinned, and the baseline holds only its hash"))
+        Error::refused(format!("tile {tile} is newly pinned, and the baseline has only its hash"))
             .advise("give the archive that was blessed:", Remedy::RenderManifest)
     })?;
     let within: Vec<Ids> = within.into_iter().filter(|ids| clip(ids.clone(), &rows).next().is_some()).collect();

@@ -1,4 +1,8 @@
-//! Finds the zooms in which an archive differs from a baseline, decoding only the leaves whose receipts miss.
+//! Finds the zooms in which an archive differs from a baseline, and decodes as few tiles as it can.
+//!
+//! A receipt is a hash of the stored bytes of one leaf's tiles. If the archive gives the same receipt (a *hit*), those
+//! tiles are unchanged. If not (a *miss*), they are decoded, since different bytes may still have the same content.
+//! Leaves are handled in batches, which get longer while the receipts keep hitting or keep missing.
 
 use std::collections::BTreeSet;
 
@@ -14,13 +18,13 @@ use crate::snapshot::scan::receipts::{self, LeafSpan, Receipt};
 /// After this many misses in a row, the next leaves are decoded without trying their receipts. Trying would read
 /// their bytes twice, and a producer whose bytes all differ would pay that for the whole archive.
 const MISSES_BEFORE_SKIPPING: usize = 3;
-/// How fast stretches of leaves grow while each goes as the last did.
+/// The factor by which batches of leaves grow while the results stay the same.
 const GROWTH: usize = 3;
 
 #[derive(Default)]
 pub(super) struct Rescanned {
     pub differing_zooms: BTreeSet<u8>,
-    /// The leaves that no receipt vouched for.
+    /// The number of leaves that had no matching receipt.
     pub leaves_decoded: u64,
     pub cache_hits: u64,
 }
@@ -30,14 +34,14 @@ struct Rescan<'a> {
     scan: Scan<'a>,
     found: Rescanned,
     hits: usize,
-    /// The leaves since the last hit.
+    /// The number of leaves since the last hit.
     misses_in_a_row: usize,
     /// How many of the next leaves to decode without trying their receipts.
     to_skip: usize,
 }
 
 impl Rescan<'_> {
-    /// Deals with the leaves of one zoom, a stretch at a time.
+    /// Compares the leaves of one zoom, one batch at a time.
     fn zoom(&mut self, mut spans: &[LeafSpan], mut recorded: &[Receipt]) -> Result<()> {
         if self.surely_differs(spans[0].leaf.cell.z, recorded)? {
             self.found.differing_zooms.insert(spans[0].leaf.cell.z);
@@ -45,27 +49,30 @@ impl Rescan<'_> {
         }
         while !spans.is_empty() {
             let is_skipping = self.to_skip > 0;
-            let wanted = if is_skipping { self.to_skip } else { self.stretch_to_try() };
+            let wanted = if is_skipping { self.to_skip } else { self.batch_length() };
             let length = wanted.min(spans.len());
-            let stretch = spans.split_off(..length).expect("it is no longer than what is left");
+            let batch = spans.split_off(..length).expect("it is no longer than what is left");
             let expected = recorded.split_off(..length).expect("there is a receipt for each span");
             if is_skipping {
                 self.to_skip -= length;
                 self.misses_in_a_row += length;
-                self.decode(stretch)?;
+                self.decode(batch)?;
             } else {
-                self.try_receipts(stretch, expected)?;
+                self.try_receipts(batch, expected)?;
             }
         }
         Ok(())
     }
 
-    fn stretch_to_try(&self) -> usize {
+    /// Returns how many receipts to try next.
+    fn batch_length(&self) -> usize {
         if self.misses_in_a_row >= MISSES_BEFORE_SKIPPING { 1 } else { (GROWTH * self.hits).max(1) }
     }
 
-    /// Whether it is quicker to take the zoom's census at once: the archive differs already, every receipt of late has
-    /// missed, and so does this zoom's size. If its content is the same after all, the census scan will show that.
+    /// Whether zoom `z` is so likely to differ that it is quicker to take its census at once.
+    ///
+    /// That is so if another zoom differs already, the recent receipts have all missed, and the stored size of this
+    /// zoom has changed. If its content is the same after all, the census scan will show that.
     fn surely_differs(&self, z: u8, recorded: &[Receipt]) -> Result<bool> {
         if self.found.differing_zooms.is_empty() || self.misses_in_a_row < MISSES_BEFORE_SKIPPING {
             return Ok(false);
@@ -76,8 +83,8 @@ impl Rescan<'_> {
     fn try_receipts(&mut self, spans: &[LeafSpan], recorded: &[Receipt]) -> Result<()> {
         let taken = receipts::take(self.scan.archive, spans, self.scan.pool)?;
         let mut missed = Vec::new();
-        for (span, is_hit) in spans.iter().zip(taken.iter().zip(recorded).map(|(taken, recorded)| taken == recorded)) {
-            if is_hit {
+        for ((span, taken), recorded) in spans.iter().zip(&taken).zip(recorded) {
+            if taken == recorded {
                 self.hits += 1;
                 self.misses_in_a_row = 0;
             } else {
@@ -91,15 +98,16 @@ impl Rescan<'_> {
         self.decode(&missed)
     }
 
-    /// Compares leaves of one zoom by content. Once one differs the others can wait for the zoom's census.
+    /// Compares leaves of one zoom by content. It stops at the first batch that differs, because the census will then
+    /// decode the whole zoom anyway.
     fn decode(&mut self, mut spans: &[LeafSpan]) -> Result<()> {
         self.found.leaves_decoded += spans.len() as u64;
         let mut length = 1;
         while let Some(z) = spans.first().map(|span| span.leaf.cell.z)
             && !self.found.differing_zooms.contains(&z)
         {
-            let stretch = spans.split_off(..length.min(spans.len())).expect("it is no longer than what is left");
-            let within: Vec<Ids> = stretch.iter().map(|span| span.ids.clone()).collect();
+            let batch = spans.split_off(..length.min(spans.len())).expect("it is no longer than what is left");
+            let within: Vec<Ids> = batch.iter().map(|span| span.ids.clone()).collect();
             if against::differs(self.baseline, Scan { within: &within, ..self.scan })? {
                 self.found.differing_zooms.insert(z);
             }
@@ -109,9 +117,10 @@ impl Rescan<'_> {
     }
 }
 
-/// `recorded` has a receipt for each of `spans`, the baseline's leaves. With none, every leaf is decoded.
+/// Finds the zooms that differ. `spans` are the baseline's leaves, and `recorded` has a receipt for each of them.
+/// Without receipts, every leaf is compared by content.
 ///
-/// No zoom that differs is left out, but one may be named that turns out to be the same.
+/// The result has every zoom that differs. It may also have a zoom that later turns out to be the same.
 pub(super) fn rescan(
     baseline: &Baseline,
     scan: Scan<'_>,

@@ -8,11 +8,11 @@ use crate::base::support::disk;
 use crate::base::support::error::{ErrorKind, Result};
 use crate::examine::render::RENDERER;
 use crate::gate::baseline::manifest::Manifest;
-use crate::gate::baseline::{Dataset, Roots, review_copies};
+use crate::gate::baseline::{Dataset, Roots, readable_copies};
 use crate::snapshot::canon::Policy;
 use crate::snapshot::store::ObjectId;
 
-/// The command that mends a stale file.
+/// The command that brings a file up to date.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize)]
 pub(crate) enum Mend {
     #[serde(rename = "render-manifest")]
@@ -21,16 +21,21 @@ pub(crate) enum Mend {
     Rotate,
 }
 
+/// A file that is out of date.
 #[derive(Clone, Debug, Serialize)]
 pub(crate) struct Stale {
     #[serde(serialize_with = "crate::base::support::text::serialize_path")]
     pub path: PathBuf,
+    /// The rest of a sentence that starts with the path, such as "was edited".
     pub reason: String,
     pub mend: Mend,
 }
 
-/// Whether a file that users type still has the `recorded` hash. A slip in it must not hide the verdict on the tiles.
-fn typed_file(
+/// Reports a file that users edit, unless it still has the `recorded` hash.
+///
+/// A file that cannot be parsed is reported too. It is not an error, because a typo must not hide the verdict on the
+/// tiles.
+fn check_settings_file(
     path: PathBuf,
     hash: impl Fn(&Path) -> Result<ObjectId>,
     recorded: ObjectId,
@@ -51,23 +56,32 @@ pub(super) fn find(dataset: &Dataset, roots: &Roots) -> Result<Vec<Stale>> {
     let manifest_hash = |path: &Path| Ok(Manifest::read(path)?.hash());
     let pictures = &roots.pictures;
     let mut stale = Vec::new();
-    stale.extend(typed_file(dataset.file("policy.toml"), policy_hash, roots.policy, Mend::Rotate)?);
-    stale.extend(typed_file(dataset.picture_style_file(), style_hash, pictures.style, Mend::RenderManifest)?);
-    stale.extend(typed_file(dataset.file("manifest.toml"), manifest_hash, pictures.manifest, Mend::RenderManifest)?);
-    let mut add =
-        |path: PathBuf, reason: &str| stale.push(Stale { path, reason: reason.into(), mend: Mend::RenderManifest });
+    stale.extend(check_settings_file(dataset.file("policy.toml"), policy_hash, roots.policy, Mend::Rotate)?);
+    stale.extend(check_settings_file(dataset.picture_style_file(), style_hash, pictures.style, Mend::RenderManifest)?);
+    let manifest = dataset.file("manifest.toml");
+    stale.extend(check_settings_file(manifest, manifest_hash, pictures.manifest, Mend::RenderManifest)?);
+    stale.extend(check_readable_copies(dataset, roots)?);
+    Ok(stale)
+}
+
+/// Reports the readable copies that differ from their objects, and pictures from another version of the renderer.
+fn check_readable_copies(dataset: &Dataset, roots: &Roots) -> Result<Vec<Stale>> {
+    let pictures = &roots.pictures;
+    let mut stale = Vec::new();
     // A baseline of an older format keeps the pictures of its own release until it is upgraded or rotated.
     let is_accepted = pictures.renderer == RENDERER || Some(pictures.renderer) == roots.format.released_renderer();
     if !is_accepted && !pictures.svgs.is_empty() {
-        add(dataset.file("tiles"), "was painted by another version of the renderer");
+        let reason = "was painted by another version of the renderer".to_owned();
+        stale.push(Stale { path: dataset.file("tiles"), reason, mend: Mend::RenderManifest });
     }
-    for (path, object) in review_copies(dataset, roots)? {
-        match (object, disk::read_optional(&path)?) {
-            (None, _) => add(path, "is orphaned: the baseline has no such picture"),
-            (_, None) => add(path, "is missing"),
-            (Some(object), Some(bytes)) if ObjectId::of(&bytes) != object.id => add(path, "was edited"),
-            _ => {}
-        }
+    for (path, object) in readable_copies(dataset, roots)? {
+        let reason = match (object, disk::read_optional(&path)?) {
+            (None, _) => "is orphaned: the baseline has no such picture",
+            (_, None) => "is missing",
+            (Some(object), Some(bytes)) if ObjectId::of(&bytes) != object.id => "was edited",
+            _ => continue,
+        };
+        stale.push(Stale { path, reason: reason.to_owned(), mend: Mend::RenderManifest });
     }
     Ok(stale)
 }

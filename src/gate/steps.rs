@@ -1,7 +1,8 @@
-//! Judges a branch one rotation at a time, when it declares both the same map and some scopes.
+//! Checks a branch one rotation at a time, when its trailers declare both `same-map` and some scopes.
 //!
-//! One commit may drop a key that nothing draws, and the next may add a class to the same layer. Taken together they
-//! are neither the same map nor within the scope of that class. The baseline between them proves each half.
+//! For example, one commit may drop a key that nothing draws, and the next may add a class to the same layer. Together,
+//! the two changes neither keep the map the same nor stay within the scope of that class. With the baseline that lies
+//! between the commits, each change can be checked separately.
 
 use itertools::Itertools;
 
@@ -14,7 +15,7 @@ use crate::base::support::verdict::Verdict;
 use crate::gate::baseline::open::roots_path;
 use crate::gate::baseline::{Baseline, Dataset, Revisions};
 
-/// Clears what `whole` found unexpected, if every rotation on the way is one that the trailers declare.
+/// Clears the unexpected changes of `whole`, if the trailers declare the change of every rotation in the branch.
 ///
 /// `whole` is the comparison of `baselines` under `terms`, and `commits` has the ids of the commits at its two ends.
 pub(super) fn accept_if_each_is_declared(
@@ -31,10 +32,10 @@ pub(super) fn accept_if_each_is_declared(
     let name = &dataset.name;
     let revisions = Revisions::new(&dataset.project)?;
     let rotations = revisions.git.changes_between(commits.old, commits.new, &roots_path(name))?;
-    // A baseline on the way that cannot be read proves nothing, and its neighbours are compared instead.
-    let on_the_way = rotations.iter().flat_map(|id| Baseline::open(&revisions.commit(id.clone(), id), name));
-    let on_the_way = on_the_way.collect_vec();
-    let mut steps = [baselines.old].into_iter().chain(&on_the_way).chain([baselines.new]).tuple_windows();
+    // A baseline that cannot be read is skipped, so the baselines before and after it are compared with each other.
+    let between = rotations.iter().flat_map(|id| Baseline::open(&revisions.commit(id.clone(), id), name));
+    let between = between.collect_vec();
+    let mut steps = [baselines.old].into_iter().chain(&between).chain([baselines.new]).tuple_windows();
     if steps.all(|(old, new)| is_declared(Sides { old, new }, terms).unwrap_or(false)) {
         expectation.unexpected.clear();
         expectation.unprovable.clear();
@@ -42,7 +43,8 @@ pub(super) fn accept_if_each_is_declared(
     Ok(())
 }
 
-/// Only the change of the tiles is judged here. Whether the style is broken is decided for the branch as a whole.
+/// Whether the trailers declare the change of the tiles in one step. A broken style is not checked here, because that
+/// is decided for the branch as a whole.
 fn is_declared(step: Sides<&Baseline>, terms: Terms<'_>) -> Result<bool> {
     if !content_differs(step) {
         return Ok(true);

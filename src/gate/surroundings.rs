@@ -1,4 +1,4 @@
-//! What a baseline knows of the ground, from which a page can draw its maps without an archive.
+//! Reads a baseline's pinned tiles and place names, from which a page can draw its maps without an archive.
 
 use std::collections::BTreeMap;
 
@@ -12,7 +12,7 @@ use crate::gate::baseline::Baseline;
 use crate::snapshot::census::Census;
 use crate::snapshot::store::Label;
 
-/// No more pins are read once their texts are this long together.
+/// No more pins are read once their texts have this many bytes in total.
 const MAX_PIN_BYTES: usize = 32_000_000;
 
 pub(crate) struct NamedPlace {
@@ -21,7 +21,7 @@ pub(crate) struct NamedPlace {
 }
 
 impl NamedPlace {
-    /// The labels of a census. Those of the shallowest zooms come first.
+    /// Returns the labels of a census. The labels of the lowest zooms come first.
     pub(super) fn all_in(census: &Census) -> Vec<Self> {
         let labels = census.layers().flat_map(|(_, layer)| layer.labels.members.values());
         let distinct = labels.unique_by(|label| &label.name);

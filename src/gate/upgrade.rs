@@ -13,27 +13,28 @@ use crate::gate::baseline::{Baseline, StoredFormat};
 
 pub(crate) struct Upgraded {
     pub checked: Checked,
-    /// `None` if the archive did not pass, or the baseline was of the newest format already.
+    /// The result of the rewrite. It is `None` if the archive did not pass, or if the format was the newest already.
     pub blessed: Option<Blessed>,
 }
 
-/// `paths` is as for [`Check::run`].
+/// Checks the archive, and rewrites the baseline if it passes. `paths` means the same as in [`Check::run`].
 pub(crate) fn upgrade(check: &Check<'_>, paths: impl FnOnce() -> Result<ArchivePaths>) -> Result<Upgraded> {
     let checked = prove(check, paths)?;
-    // The bless paints stale pictures again. Another policy would change what the baseline gates.
+    // Pictures may be out of date, since the bless paints them again. The policy may not, since a different policy
+    // would change what the baseline checks.
     let keeps_policy = checked.stale.iter().all(|stale| stale.mend != Mend::Rotate);
     let is_proved = checked.comparison.verdict() == Verdict::Pass && keeps_policy;
     if !is_proved || checked.roots.format == StoredFormat::NEWEST {
         return Ok(Upgraded { checked, blessed: None });
     }
-    // The bless keeps a recorded style. Recording an edit of it would accept that edit unseen.
+    // The bless keeps a recorded style. Recording an edited style would accept the edit without a review.
     let map_style = if checked.roots.map.is_some() { None } else { check.dataset.map_style(None, None)? };
     let bless = Bless {
         declared: check.declared,
         intent: Intent { map_style: map_style.as_ref(), ..Intent::default() },
         ..Bless::new(check.dataset, Purpose::Upgrade(&checked.roots), check.pool)
     };
-    // The archive stays open, so a file that is replaced or overwritten in between cannot slip in.
+    // The archive stays open, so a file that is replaced or overwritten after the check cannot be blessed by mistake.
     let blessed = bless.run_on(&checked.archive)?;
     Ok(Upgraded { checked, blessed: Some(blessed) })
 }

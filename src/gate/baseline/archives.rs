@@ -1,4 +1,4 @@
-//! Opens an archive for a dataset, which says what to fetch if it is a tile server.
+//! Opens an archive for a dataset. If the archive is a tile server, the dataset says which tiles to fetch.
 
 use std::path::Path;
 
@@ -8,7 +8,8 @@ use crate::base::support::pool::Pool;
 use crate::read::archive::{Archive, Area, Crawl, is_url};
 
 impl Dataset {
-    /// The area that was blessed. A damaged baseline is for the gates to report, and `contract.json` may still tell.
+    /// Returns the area that was blessed. If the baseline is damaged, it tries `contract.json`, and leaves it to the
+    /// gates to report the damage.
     fn blessed_area(&self) -> Area {
         let stored = Baseline::open(&self.project.source(), &self.name).and_then(|baseline| baseline.contract());
         let copy = || Contract::parse(&std::fs::read_to_string(self.file("contract.json")).ok()?);
@@ -21,18 +22,18 @@ impl Dataset {
 }
 
 impl Project {
-    /// `dataset` is asked only for a URL.
+    /// Opens an archive, even one with faults. `dataset` is called only if `path` is a URL.
     pub fn open_with_faults(
         &self,
         path: &Path,
         dataset: impl FnOnce() -> Result<Option<Dataset>>,
         pool: &Pool,
     ) -> Result<Archive> {
-        let dataset = is_url(path).then(dataset).transpose()?.flatten();
+        let dataset = if is_url(path) { dataset()? } else { None };
         Archive::crawl(path, &self.crawl_for(dataset.as_ref())?, pool)
     }
 
-    /// What the flags say, else `dataset.toml`, and else the baseline.
+    /// Returns what to fetch from a tile server. The flags override `dataset.toml`, which overrides the baseline.
     pub fn crawl_for(&self, dataset: Option<&Dataset>) -> Result<Crawl> {
         let mut crawl = self.crawl.clone();
         let Some(dataset) = dataset else { return Ok(crawl) };

@@ -1,4 +1,4 @@
-//! `dataset.toml`: the arguments that every run on a dataset would otherwise repeat.
+//! Reads `dataset.toml`, which has the arguments that every run on a dataset would otherwise repeat.
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
@@ -21,6 +21,7 @@ pub(crate) enum PictureKind {
     /// `corpus/style.toml`, or the built-in style.
     #[default]
     Plain,
+    /// The dataset's MapLibre style.
     Map,
 }
 
@@ -31,11 +32,11 @@ pub(crate) enum Rotate {
     /// The branch that changes the tiles brings the new baseline with it.
     #[default]
     InBranch,
-    /// `ci --commit` does it on the main branch.
+    /// `ci --commit` rotates the baseline on the main branch.
     AfterMerge,
 }
 
-/// Its paths are as seen from the current folder.
+/// The settings of `dataset.toml`. The paths are relative to the current folder.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct DatasetConfig {
     pub archive: Option<PathBuf>,
@@ -60,7 +61,7 @@ impl DatasetConfig {
     pub const PUBLISHED: &str = "published";
 }
 
-/// Its paths are from the project's root.
+/// The content of `dataset.toml` as it is written. The paths are relative to the project's root.
 #[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 struct ConfigFile {
@@ -79,23 +80,38 @@ struct ConfigFile {
     rotate: Rotate,
 }
 
-/// Each member of a list, or else the one value, as a flag would take it. A list of numbers is one box.
-fn flag_values<T: FromStr<Err = String>>(
-    file: &TomlFile,
-    value: Option<Spanned<Value>>,
-    is_box: bool,
-) -> Result<Vec<T>> {
+/// Parses `bbox`, which is one box or a list of boxes. A box is a list of numbers, or a string as `--bbox` takes it.
+fn parse_boxes<T: FromStr<Err = String>>(file: &TomlFile, value: Option<Spanned<Value>>) -> Result<Vec<T>> {
     let Some(value) = value else { return Ok(Vec::new()) };
-    let words: Vec<String> = match value.get_ref() {
-        Value::Array(members) if !(is_box && members.iter().all(|member| !member.is_array() && !member.is_str())) => {
+    let words = match value.get_ref() {
+        Value::Array(members) if members.iter().any(|member| member.is_array() || member.is_str()) => {
             members.iter().map(flag_word).collect()
         }
-        one if is_box => vec![flag_word(one)],
+        one => vec![flag_word(one)],
+    };
+    parse_words(file, &value, words)
+}
+
+/// Parses a setting that is a list, a single value, or a string with commas as a flag takes it.
+fn parse_list<T: FromStr<Err = String>>(file: &TomlFile, value: Option<Spanned<Value>>) -> Result<Vec<T>> {
+    let Some(value) = value else { return Ok(Vec::new()) };
+    let words = match value.get_ref() {
+        Value::Array(members) => members.iter().map(flag_word).collect(),
         one => flag_word(one).split(',').map(str::to_owned).collect(),
     };
+    parse_words(file, &value, words)
+}
+
+/// Parses the words that were taken from `value`. An error points at `value` in the file.
+fn parse_words<T: FromStr<Err = String>>(
+    file: &TomlFile,
+    value: &Spanned<Value>,
+    words: Vec<String>,
+) -> Result<Vec<T>> {
     words.iter().map(|word| word.trim().parse().map_err(|cause| file.error(value.span(), cause))).collect()
 }
 
+/// Writes a TOML value as the user would type it after a flag.
 fn flag_word(value: &Value) -> String {
     match value {
         Value::String(text) => text.clone(),
@@ -104,11 +120,11 @@ fn flag_word(value: &Value) -> String {
     }
 }
 
-/// A setting as `--set` would give it. A number keeps its spelling, so that `1.10` stays apart from `1.1`.
+/// Returns a key and its value as `--set` would give them. A number keeps its spelling, so `1.10` differs from `1.1`.
 fn setting(file: &TomlFile, key: String, value: &Spanned<Value>) -> Result<(String, String)> {
     let text = match value.get_ref() {
         _ if key.is_empty() || key.contains('=') => {
-            return Err(file.error(value.span(), "a key of `set` can neither be empty nor hold `=`"));
+            return Err(file.error(value.span(), "a key of `set` cannot be empty or contain `=`"));
         }
         Value::Array(_) | Value::Table(_) => {
             let cause = format!("`set.{key}` must be a string, a number or a boolean; quote a key that has a dot");
@@ -123,7 +139,7 @@ fn setting(file: &TomlFile, key: String, value: &Spanned<Value>) -> Result<(Stri
 impl Dataset {
     pub const CONFIG: &str = "dataset.toml";
 
-    /// An absent file says nothing.
+    /// Reads `dataset.toml`. A missing file gives the defaults.
     pub fn config(&self) -> Result<DatasetConfig> {
         let file = TomlFile::read_optional(&self.file(Self::CONFIG))?;
         let parsed: ConfigFile = file.parse()?;
@@ -150,11 +166,11 @@ impl Dataset {
             sprites: parsed.sprite.map(|value| self.sprite_files(&file, value)).transpose()?.unwrap_or_default(),
             pictures: parsed.pictures,
             area: Area {
-                boxes: flag_values(&file, parsed.bbox, true)?,
-                zooms: flag_values(&file, parsed.zoom, false)?,
+                boxes: parse_boxes(&file, parsed.bbox)?,
+                zooms: parse_list(&file, parsed.zoom)?,
                 ..Area::default()
             },
-            absent_statuses: flag_values(&file, parsed.absent_status, false)?,
+            absent_statuses: parse_list(&file, parsed.absent_status)?,
         })
     }
 
@@ -177,7 +193,8 @@ impl Dataset {
         Ok(files)
     }
 
-    /// The file's `inputs` and `set` under the flags. Any `--input` replaces the list; a `--set` replaces its key.
+    /// Merges the file's `inputs` and `set` with the flags. Any `--input` replaces the whole list of inputs, and each
+    /// `--set` replaces only its own key.
     pub fn declared(&self, flags: &Declared) -> Result<Declared> {
         let mut declared = self.config()?.declared;
         if !flags.inputs.is_empty() {
@@ -188,7 +205,7 @@ impl Dataset {
         Ok(declared)
     }
 
-    /// Whether its pictures are painted in the map's style. A file that cannot be read does not say so.
+    /// Whether the dataset's pictures are painted in the map's style. It is false if `dataset.toml` cannot be read.
     pub fn has_map_pictures(&self) -> bool {
         self.config().is_ok_and(|config| config.pictures == PictureKind::Map)
     }

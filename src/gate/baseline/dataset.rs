@@ -1,4 +1,4 @@
-//! One tileset's place in a project.
+//! A dataset is one tileset in a project. This module has its name, its folders and its files.
 
 use std::path::{Path, PathBuf};
 
@@ -41,14 +41,14 @@ impl Dataset {
             && name != "style.toml"
     }
 
-    /// A dataset that was found on the disk may have been renamed to anything.
+    /// Refuses an invalid name. A dataset that was found on the disk needs this too, since its folder can be renamed.
     pub fn require_valid_name(&self) -> Result<()> {
         let name = &self.name;
         if Self::is_valid_name(name) {
             return Ok(());
         }
         let rule = "use letters, digits, `-`, `_` and `.`, starting with a letter or a digit";
-        let refusal = Error::refused(format!("{} cannot name a dataset: {rule}", quoted(name)));
+        let refusal = Error::refused(format!("{} is not a valid dataset name: {rule}", quoted(name)));
         let has_folder = |parent| disk::names_in(&self.project.path(parent)).is_ok_and(|names| names.contains(name));
         if has_folder("corpus") || has_folder("store") {
             return Err(refusal.hint("rename its folders in corpus/ and store/, or move them out"));
@@ -63,7 +63,10 @@ impl Dataset {
             name =
                 name.split('/').filter(|segment| !segment.contains("${") && *segment != "VectorTileServer").join("/");
         }
-        let before_placeholders = name.split_once('{').map(|(start, _)| start).filter(|_| is_url(archive));
+        let before_placeholders = match name.split_once('{') {
+            Some((start, _)) if is_url(archive) => Some(start),
+            _ => None,
+        };
         let mut path = PathBuf::from(before_placeholders.unwrap_or(&name));
         if path.file_stem().is_none() && !is_url(archive) {
             path = disk::real_path(&path);
@@ -98,23 +101,26 @@ impl Dataset {
         disk::lock(&self.corpus(), access, pool)
     }
 
-    /// The budgets of its `drift.toml`, or the defaults.
+    /// Returns the budgets of the dataset's `drift.toml`, or the defaults.
     pub fn budgets(&self) -> Result<Budgets> {
         Budgets::read(&self.file("drift.toml"))
     }
 
     pub fn has_map_style(&self) -> bool {
-        // A `dataset.toml` that cannot be read may name one, and one that names a sprite needs one.
+        // A `dataset.toml` that cannot be read counts, since it may name a style. So does one that names a sprite,
+        // since a sprite needs a style.
         self.existing_file(Self::MAP_STYLE).is_some()
             || !self.config().is_ok_and(|config| config.map_style.is_none() && config.sprites.is_empty())
     }
 
-    /// The sprites that `dataset.toml` names. If that file cannot be read, reading the style says why.
+    /// Returns the sprites that `dataset.toml` names. An error in that file is ignored here, because
+    /// [`Dataset::map_style`] reports it.
     pub fn sprites(&self) -> Vec<SpriteFile> {
         self.config().map(|config| config.sprites).unwrap_or_default()
     }
 
-    /// The given MapLibre style, else the one that `dataset.toml` names, else the dataset's `map-style.json`.
+    /// Reads the MapLibre style. In order of priority, it is `file`, the one that `dataset.toml` names, and the
+    /// dataset's `map-style.json`.
     pub fn map_style(&self, file: Option<&Path>, source: Option<&str>) -> Result<Option<MapStyle>> {
         let config = self.config()?;
         let file = file.map(Path::to_owned).or(config.map_style).or_else(|| self.existing_file(Self::MAP_STYLE));

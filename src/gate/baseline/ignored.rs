@@ -1,4 +1,5 @@
-//! Finds the ignore rules that keep a dataset's files out of commits, where everything would still pass locally.
+//! Finds git's ignore rules that keep a dataset's files out of commits. With such a rule, every check passes locally
+//! and the committed baseline is incomplete.
 
 use std::fmt;
 use std::path::Path;
@@ -13,14 +14,15 @@ use crate::base::support::text::counted;
 
 const FOLDERS: [&str; 2] = ["corpus", "store"];
 
-/// One rule, and what it hides of one dataset.
+/// One ignore rule, and the files of one dataset that it matches.
 #[derive(Serialize)]
 pub(crate) struct Ignored {
     #[serde(flatten)]
     rule: IgnoreRule,
-    /// From the project's root. Never empty.
+    /// The paths of the ignored files, from the project's root. The list is never empty.
     files: Vec<String>,
-    cure: String,
+    #[serde(rename = "cure")]
+    fix: String,
 }
 
 impl fmt::Display for Ignored {
@@ -29,17 +31,20 @@ impl fmt::Display for Ignored {
         let count = counted(self.files.len() as u64, "file");
         let example = &self.files[0];
         write!(f, "git will not commit {count}, such as {example}, because of `{pattern}` at {source}:{line}; ")?;
-        f.write_str(&self.cure)
+        f.write_str(&self.fix)
     }
 }
 
-/// An exception undoes only this rule, and only for tilegate's folders. But git reads none inside an ignored folder.
-fn cure(dataset: &Dataset, rule: &IgnoreRule, files: &[String], ignored_folders: &[IgnoredPath]) -> String {
-    let holds_any = |folder: &&str| files.iter().any(|file| Path::new(file).starts_with(folder));
-    let folders = FOLDERS.into_iter().filter(holds_any).collect_vec();
+/// Says how to stop a rule from ignoring the baseline.
+///
+/// An exception in `corpus/.gitignore` or `store/.gitignore` is best, because it undoes only this rule, and only for
+/// tilegate's folders. But git reads no exception inside a folder that is itself ignored.
+fn suggested_fix(dataset: &Dataset, rule: &IgnoreRule, files: &[String], ignored_folders: &[IgnoredPath]) -> String {
+    let has_ignored_file = |folder: &&str| files.iter().any(|file| Path::new(file).starts_with(folder));
+    let folders = FOLDERS.into_iter().filter(has_ignored_file).collect_vec();
     let takes_exception = |folder: &&str| {
-        let holds_rule = Path::new(&rule.source).iter().any(|name| name == *folder);
-        !holds_rule && ignored_folders.iter().all(|ignored| ignored.path != *folder)
+        let contains_rule = Path::new(&rule.source).iter().any(|name| name == *folder);
+        !contains_rule && ignored_folders.iter().all(|ignored| ignored.path != *folder)
     };
     if !rule.matches_at_any_depth() || !folders.iter().all(takes_exception) {
         return "remove that rule, or narrow it".to_owned();
@@ -64,22 +69,23 @@ pub(crate) fn find(dataset: &Dataset) -> Result<Vec<Ignored>> {
     let is_folder = |ignored: &IgnoredPath| FOLDERS.contains(&ignored.path.as_str());
     let (folders, files): (Vec<_>, Vec<_>) = git.ignore_rules(&paths)?.into_iter().partition(is_folder);
     let by_rule = files.into_iter().map(|file| (file.rule, file.path)).into_group_map();
-    let with_cure = |(rule, files): (IgnoreRule, Vec<String>)| {
-        let cure = cure(dataset, &rule, &files, &folders);
-        Ignored { rule, files, cure }
-    };
-    Ok(by_rule.into_iter().sorted().map(with_cure).collect())
+    let mut found = Vec::new();
+    for (rule, files) in by_rule.into_iter().sorted() {
+        let fix = suggested_fix(dataset, &rule, &files, &folders);
+        found.push(Ignored { rule, files, fix });
+    }
+    Ok(found)
 }
 
 pub(crate) fn warnings(dataset: &str, found: &Result<Vec<Ignored>>) -> Vec<String> {
     match found {
         Ok(rules) => rules.iter().map(|ignored| format!("{dataset}: {ignored}")).collect(),
-        Err(cause) => vec![format!("{dataset}: whether git ignores the baseline is not known: {cause}")],
+        Err(cause) => vec![format!("{dataset}: cannot tell whether git ignores the baseline: {cause}")],
     }
 }
 
 impl Dataset {
-    /// For a command that has just written the baseline.
+    /// Returns warnings about the files that git ignores. A command calls this after it has written the baseline.
     pub fn ignore_warnings(&self) -> Vec<String> {
         warnings(&self.name, &find(self))
     }

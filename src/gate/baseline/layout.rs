@@ -1,4 +1,4 @@
-//! Which folders of a project are datasets, and which files belong to a baseline.
+//! Decides which folders of a project are datasets, and which files belong to a baseline.
 
 use std::collections::BTreeSet;
 use std::path::Path;
@@ -20,17 +20,17 @@ impl Project {
     pub fn dataset(&self, name: &str) -> Result<Dataset> {
         let dataset = Dataset::new(self, name)?;
         let present = self.datasets()?;
-        let other_case = present.iter().find(|other| other.name.to_lowercase() == name.to_lowercase());
-        match other_case.filter(|_| present.iter().all(|other| other.name != name)) {
-            None => Ok(dataset),
-            Some(other) => {
-                Err(Error::refused(format!("{} differs from dataset {} only in case", quoted(name), other.name))
-                    .hint("on Windows and macOS the two would be one folder"))
-            }
+        if present.iter().all(|other| other.name != name)
+            && let Some(other) = present.iter().find(|other| other.name.to_lowercase() == name.to_lowercase())
+        {
+            return Err(Error::refused(format!("{} differs from dataset {} only in case", quoted(name), other.name))
+                .hint("on Windows and macOS the two would be one folder"));
         }
+        Ok(dataset)
     }
 
-    /// Whatever their names: one that is not valid must be refused where it is used, and never passed over.
+    /// Lists the datasets in the folder `parent`. It includes those with invalid names, because such a dataset must be
+    /// refused where it is used, and never silently skipped.
     fn datasets_in(&self, parent: &str, is_dataset: impl Fn(&Path) -> bool) -> Result<Vec<Dataset>> {
         let folders = disk::paths_in(&self.path(parent))?.into_iter().filter(|folder| is_dataset(folder));
         Ok(folders.map(|folder| Dataset { project: self.clone(), name: disk::name_of(&folder) }).collect())
@@ -49,7 +49,8 @@ impl Project {
         Ok(stored.sorted_by(|a, b| a.name.cmp(&b.name)).dedup_by(|a, b| a.name == b.name).collect())
     }
 
-    /// The names of the datasets in the working tree. One that has lost its baseline counts, so that it fails.
+    /// Returns the names of the datasets in the working tree. A dataset that has lost its baseline is included, so that
+    /// its check fails.
     pub fn dataset_names_here(&self) -> Result<BTreeSet<String>> {
         self.require_whole_corpus()?;
         Ok(self.datasets()?.into_iter().chain(self.stored_datasets()?).map(|dataset| dataset.name).collect())
@@ -67,7 +68,7 @@ impl Project {
 
 /// Whether a path, in any project, is where a baseline or the settings beside it are kept.
 pub(crate) fn is_part_of_baseline(path: &Path) -> bool {
-    // Either of a link and its target may be the one in the project.
+    // The path may be a link. Either the link or its target may be the file that is in the project.
     let as_named = path.parent().zip(path.file_name()).map(|(folder, name)| real_path(folder).join(name));
     as_named.into_iter().chain([real_path(path), path.to_owned()]).any(|path| {
         let names = path.iter().map(|name| name.to_string_lossy().to_lowercase()).collect_vec();

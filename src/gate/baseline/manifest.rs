@@ -1,4 +1,4 @@
-//! `manifest.toml`: the tiles whose pictures are committed.
+//! Reads and extends `manifest.toml`, which lists the tiles whose pictures are committed.
 
 use std::collections::BTreeSet;
 use std::path::Path;
@@ -14,7 +14,7 @@ use crate::base::support::{disk, platform};
 use crate::base::tile::Address;
 use crate::snapshot::store::ObjectId;
 
-/// One picture: a tile, and the layers to draw, sorted; all of them if none is named.
+/// Describes one picture by its tile and the sorted names of the layers to draw. An empty list means all layers.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) struct PictureSpec {
     pub tile: Address,
@@ -26,7 +26,7 @@ impl PictureSpec {
         Self { tile, layers: layers.into_iter().sorted().dedup().collect() }
     }
 
-    /// Distinct for each picture, and safe whatever the layers are called.
+    /// Returns a file name that is unique to this picture, and safe whatever the layers are called.
     pub fn file_name(&self) -> String {
         const UNSAFE: &AsciiSet = &NON_ALPHANUMERIC.remove(b'_').remove(b'-');
         const MAX_NAMES_LENGTH: usize = 120;
@@ -41,7 +41,7 @@ impl PictureSpec {
         }
     }
 
-    /// Its table in a manifest.
+    /// Returns the picture's `[[tile]]` table for a manifest.
     pub fn to_toml(&self, note: Option<&str>) -> String {
         let Address { z, x, y } = self.tile;
         let mut table = format!("[[tile]]\nz = {z}\nx = {x}\ny = {y}\n");
@@ -95,7 +95,7 @@ struct ManifestFile {
 pub(crate) struct Manifest(pub BTreeSet<PictureSpec>);
 
 impl Manifest {
-    /// An absent file lists nothing.
+    /// Reads a manifest. A missing file gives an empty one.
     pub fn read(path: &Path) -> Result<Self> {
         Self::parse(&TomlFile::read_optional(path)?)
     }
@@ -103,22 +103,24 @@ impl Manifest {
     fn parse(file: &TomlFile) -> Result<Self> {
         let tables = file.parse::<ManifestFile>()?.tile;
         let manifest = Self(tables.into_iter().map(|table| table.into_spec(file)).try_collect()?);
-        match platform::NAMES_IGNORE_CASE.then(|| manifest.name_repeated_in_another_case()).flatten() {
-            Some(name) => Err(file.error(0..0, format!("two pictures would share the file {name} on this system"))),
-            None => Ok(manifest),
+        if platform::NAMES_IGNORE_CASE
+            && let Some(name) = manifest.name_repeated_in_another_case()
+        {
+            return Err(file.error(0..0, format!("two pictures would share the file {name} on this system")));
         }
+        Ok(manifest)
     }
 
     fn name_repeated_in_another_case(&self) -> Option<String> {
         self.0.iter().map(|spec| spec.file_name().to_lowercase()).duplicates().next()
     }
 
-    /// Of the pictures that it asks for. Notes, comments and order do not count.
+    /// Returns a hash of the list of pictures. Notes, comments and order do not change it.
     pub fn hash(&self) -> ObjectId {
         ObjectId::of(self.0.iter().map(|spec| spec.file_name() + "\n").join(""))
     }
 
-    /// Adds a table after the file's last byte. False if the picture is listed already.
+    /// Appends a table to the file, and keeps the rest as it is. Returns false if the picture is listed already.
     pub fn append(path: &Path, spec: &PictureSpec, note: Option<&str>) -> Result<bool> {
         let file = TomlFile::read_optional(path)?;
         if Self::parse(&file)?.0.contains(spec) {

@@ -1,15 +1,16 @@
 //! A baseline is what a dataset keeps in git about its blessed build. This module finds, opens and writes baselines.
 //!
-//! A [`Project`] is the folder that holds `corpus/` and `store/`. Each tileset in it is a [`Dataset`], and a [`Selection`]
-//! decides which dataset a command is about. A dataset's settings are in `corpus/`, and its objects are in `store/`.
+//! A [`Project`] is the folder that contains `corpus/` and `store/`. Each tileset in it is a [`Dataset`], and a
+//! [`Selection`] decides which dataset a command is about. A dataset's settings are in `corpus/`, and its objects are
+//! in `store/`.
 //!
 //! [`Roots`] is the file that names every object of a baseline by its hash: the trees, the census, the policy, the
-//! [`Contract`] and the pinned pictures. A [`Baseline`] joins the roots with the place to read those objects from, which is
-//! the working tree or a git commit. It parses an object only when that object is asked for. A candidate is a baseline too,
-//! whose new objects are still pending.
+//! [`Contract`] and the pinned pictures. A [`Baseline`] joins the roots with the place to read those objects from,
+//! which is the working tree or a git commit. It parses an object only when that object is asked for. A candidate is a
+//! baseline too, whose new objects are still pending.
 //!
-//! `publish` stores a baseline. It writes the objects first and renames `roots` last, so an interrupted run leaves the old
-//! baseline whole. `older` reads the formats of earlier releases into the same types.
+//! `publish` stores a baseline. It writes the objects before it replaces `roots`, so an interrupted run leaves the old
+//! baseline intact. `older` reads the formats of earlier releases into the same types.
 
 mod archives;
 mod config;
@@ -24,7 +25,6 @@ pub(crate) mod pictures;
 pub(crate) mod prefetch;
 mod project;
 pub(crate) mod publish;
-mod review_copies;
 mod revisions;
 pub(crate) mod roots;
 mod selection;
@@ -37,8 +37,7 @@ pub(crate) use layout::is_part_of_baseline;
 pub(crate) use older::StoredFormat;
 pub(crate) use open::{Baseline, RecordedMap};
 pub(crate) use project::Project;
-pub(crate) use publish::Written;
-pub(crate) use review_copies::review_copies;
+pub(crate) use publish::{Written, readable_copies};
 pub(crate) use revisions::Revisions;
 pub(crate) use roots::{MapRecord, Roots};
 pub(crate) use selection::Selection;

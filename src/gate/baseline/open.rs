@@ -1,4 +1,4 @@
-//! A baseline opened for reading: a stored one, or a candidate whose new objects are still pending.
+//! Opens a baseline for reading. It is either a stored baseline, or a candidate whose new objects are still pending.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -30,6 +30,7 @@ pub(crate) fn roots_path(dataset: &str) -> String {
     format!("corpus/{dataset}/roots")
 }
 
+/// Returns the error for a `roots` that cannot be read, with advice on how to fix it.
 pub(crate) fn unreadable(source: &Source, dataset: &str, why: &Unreadable) -> Error {
     let error = Error::baseline(format!("{}: {why}", source.describe(&roots_path(dataset))));
     match why {
@@ -39,7 +40,7 @@ pub(crate) fn unreadable(source: &Source, dataset: &str, why: &Unreadable) -> Er
             .hint("do not pick a side: resolve the sources, build the merged code, then run")
             .step(Remedy::Rotate(Some(dataset.into())))
             .step(Remedy::Stage)
-            .hint("those commands also settle the conflicts under store/, and in contract.json and tiles/"),
+            .hint("those commands also resolve the conflicts under store/, and in contract.json and tiles/"),
     }
 }
 
@@ -64,19 +65,21 @@ impl Baseline {
         Self { roots, store: Store::new(source.clone(), dataset), pending: PendingObjects::new() }
     }
 
-    /// Opens a dataset's baseline and verifies every object that it reaches, whose names are returned too.
+    /// Opens a dataset's baseline, and verifies every object that it refers to. It also returns those objects' names.
     pub fn open_verified(dataset: &Dataset, pool: &Pool) -> Result<(Self, BTreeSet<ObjectName>)> {
         let baseline = Self::open(&dataset.project.source(), &dataset.name)?;
         let names = baseline.verify(pool).map_err(|error| with_repair(error, &dataset.name))?;
         Ok((baseline, names))
     }
 
+    /// Checks the hash of every object, and returns their names.
     pub fn verify(&self, pool: &Pool) -> Result<BTreeSet<ObjectName>> {
         let names = self.reachable(|node| self.read(&node.name(), |text| node.parse_rollup(text)))?;
         pool.map_in_order(names.iter().map(Ok), || (), |(), name| self.store.bytes(name).map(drop), Ok)?;
         Ok(names)
     }
 
+    /// Returns the names of all the objects that the baseline refers to. `children` reads the children of a rollup.
     pub fn reachable(&self, children: impl Fn(&Child) -> Result<Vec<Child>>) -> Result<BTreeSet<ObjectName>> {
         let mut names: BTreeSet<ObjectName> = self.roots.loose_objects().collect();
         let mut nodes = self.roots.trees.zooms.clone();
@@ -104,7 +107,8 @@ impl Baseline {
         self.read(&self.roots.contract.named(Label::Contract), |text| self.roots.format.parse_contract(text))
     }
 
-    /// How `new`, the contract of the build that has `tiles`, differs in the fields that this baseline records.
+    /// Returns how the contract `new` differs, in the fields that this baseline records. `tiles` says where the new
+    /// build has tiles.
     pub fn contract_changes(&self, new: &Contract, tiles: &impl TileRuns) -> Result<ContractChanges> {
         let mut changes = self.contract()?.changes_for(&self.roots.format.recorded_part(new), tiles)?;
         changes.thinned.add(new.thinned_zooms());
@@ -123,7 +127,7 @@ impl Baseline {
         Ok(census)
     }
 
-    /// Each layer's totals, which even a baseline with no census has.
+    /// Returns each layer's totals. Even a baseline with no census has them.
     pub fn totals(&self) -> Result<Totals> {
         match self.roots.format.totals_object() {
             Some(name) => self.read(&name, older::parse_totals),
@@ -156,7 +160,8 @@ impl Baseline {
         Ok(Some(drawn))
     }
 
-    /// A receipt for each of `spans`, which are those of its leaves. `None` if it has no receipts.
+    /// Returns a receipt for each of `spans`, which must be those of this baseline's leaves. Returns `None` if the
+    /// baseline has no receipts.
     pub fn receipts(&self, spans: &[LeafSpan]) -> Result<Option<Vec<Receipt>>> {
         let fits =
             |receipts: &Vec<Receipt>| receipts.iter().map(|each| each.cell).eq(spans.iter().map(|each| each.leaf.cell));
@@ -164,13 +169,13 @@ impl Baseline {
         name.map(|name| self.read(&name, |text| receipts::parse(text).filter(fits))).transpose()
     }
 
-    /// The stored size of each zoom's tiles when they were blessed. `None` if it has no receipts.
+    /// Returns the stored size of each zoom at the time of the bless, or `None` if the baseline has no receipts.
     pub fn stored_bytes(&self) -> Result<Option<BTreeMap<u8, u64>>> {
         let Some(id) = self.roots.receipts else { return Ok(None) };
         Ok(Some(receipts::bytes_by_zoom(&self.read(&id.named(Label::Receipts), receipts::parse)?)))
     }
 
-    /// The bytes of each layer and key, if it records them.
+    /// Returns the bytes of each layer and key, if the baseline records them.
     pub fn sizes(&self) -> Result<Option<Sizes>> {
         self.roots.sizes.map(|id| self.read(&id.named(Label::Sizes), Sizes::parse)).transpose()
     }

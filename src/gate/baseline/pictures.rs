@@ -18,10 +18,11 @@ use crate::snapshot::canon::{Policy, Tile};
 use crate::snapshot::map_style::MapStyle;
 use crate::snapshot::store::{Label, ObjectId, PendingObjects};
 
-/// A pin's text spells a value out for each feature that has it, so a small tile can make a huge one.
+/// The limit on the attributes of a pinned tile. A pin's text repeats a value for each feature that has it, so a small
+/// tile can give a huge text.
 const MAX_ATTRIBUTE_BYTES: u64 = 64_000_000;
 
-/// What a dataset's pictures are painted in.
+/// The style in which a dataset's pictures are painted.
 pub(crate) enum PictureStyle {
     Plain(Style),
     Map(Box<MapStyle>),
@@ -45,7 +46,7 @@ impl PictureStyle {
 }
 
 impl Dataset {
-    /// Only committed files decide it, and no flag, so that any checkout paints the same pictures.
+    /// Returns the style of the pictures. No flag can change it, so every checkout paints the same pictures.
     pub fn picture_style(&self) -> Result<PictureStyle> {
         match self.config()?.pictures {
             PictureKind::Plain => Style::read_or_built_in(&self.project.style()).map(PictureStyle::Plain),
@@ -67,7 +68,7 @@ impl Dataset {
     }
 }
 
-/// Reads the canonical text of tiles that are to be pinned. One beyond the deepest zoom is cut from a tile above it.
+/// Reads the canonical text of the tiles to pin. A tile beyond the maximum zoom is cut from a tile of a lower zoom.
 pub(crate) struct PinReader<'a> {
     archive: &'a Archive,
     policy: &'a Policy,
@@ -77,7 +78,7 @@ pub(crate) struct PinReader<'a> {
 }
 
 impl<'a> PinReader<'a> {
-    /// Finds all the tiles in one walk of the directory. `deepest` is the archive's deepest zoom.
+    /// Finds all the tiles in one walk of the directory. `deepest` is the archive's maximum zoom.
     pub fn new(
         archive: &'a Archive,
         deepest: u8,
@@ -98,7 +99,7 @@ impl<'a> PinReader<'a> {
         Ok(Self { archive, policy, reader: Reader::new(archive), entries })
     }
 
-    /// `None` if the archive lacks the tile.
+    /// Returns the canonical text of a tile, or `None` if the archive lacks the tile.
     pub fn text(&mut self, address: Address) -> Result<Option<String>> {
         let Some(entry) = self.entries.get(&address) else { return Ok(None) };
         let unfit = |cause: String| self.archive.tile_refusal(entry, cause).hint("pin a smaller tile in manifest.toml");
@@ -108,7 +109,9 @@ impl<'a> PinReader<'a> {
         let tile = overzoom::cut(tile, entry.address(), address);
         if tile.attribute_bytes() > MAX_ATTRIBUTE_BYTES {
             let limit = size(MAX_ATTRIBUTE_BYTES);
-            return Err(unfit(format!("its attributes, spelled out, are over the limit of {limit} for a pinned tile")));
+            let cause =
+                format!("its attributes, written out for each feature, exceed {limit}, the limit for a pinned tile");
+            return Err(unfit(cause));
         }
         limit::check_drawable(&tile).map_err(unfit)?;
         Ok(Some(tile.to_text()))
@@ -120,8 +123,9 @@ pub(crate) struct Painted {
     pub warnings: Vec<String>,
 }
 
-/// Adds a manifest's objects to `pending`.
-/// Pictures are always painted from the text, so they need no archive later.
+/// Paints the pictures of a manifest, and adds them and their pinned tiles to `pending`.
+///
+/// A picture is always painted from the tile's canonical text, so it can be painted again later without the archive.
 pub(crate) fn paint(
     manifest: &Manifest,
     style: &PictureStyle,

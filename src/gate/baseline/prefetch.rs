@@ -1,4 +1,4 @@
-//! In a partial clone, fetches in batches what a comparison will read. Left alone, git fetches each object by itself.
+//! In a partial clone, fetches in batches the objects that a comparison will read. Git would fetch them one by one.
 
 use std::collections::BTreeSet;
 
@@ -12,15 +12,16 @@ use crate::snapshot::store::{Child, NodeKind, ObjectName};
 /// What a comparison reads.
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Reads {
-    /// The nodes that differ above one tile.
+    /// The nodes that differ on the path to one tile.
     Tile(Address),
-    /// The nodes that differ, and the objects beside the trees.
+    /// The nodes that differ, and the objects that are not part of a tree.
     Changes,
-    /// Those, and the new side's whole tree at each zoom that differs.
+    /// The same as `Changes`, and also the new side's whole tree at each zoom that differs.
     ChangesAndCoverage,
 }
 
-/// One batch for each level of the trees. Trouble is left to the read that meets it, which can name the object.
+/// Fetches one batch for each level of the trees. An error is ignored, because the read that needs an object will
+/// report it, and can name the object.
 pub(crate) fn prefetch(baselines: Sides<&Baseline>, reads: Reads) {
     let clones = baselines.map(|side| side.store.source.partial_clone());
     if let Some(git) = clones.old.or(clones.new) {
@@ -29,11 +30,14 @@ pub(crate) fn prefetch(baselines: Sides<&Baseline>, reads: Reads) {
 }
 
 fn fetch_levels(git: &Git, baselines: Sides<&Baseline>, reads: Reads) -> Result<()> {
-    let is_one_tile = matches!(reads, Reads::Tile(_));
-    let mut loose = baselines.map(|side| side.roots.loose_objects().filter(|_| !is_one_tile).collect::<BTreeSet<_>>());
+    let mut loose: Sides<BTreeSet<ObjectName>> = match reads {
+        Reads::Tile(_) => Sides::default(),
+        Reads::Changes | Reads::ChangesAndCoverage => baselines.map(|side| side.roots.loose_objects().collect()),
+    };
     let tops = baselines.map(|side| side.roots.trees.zooms.clone());
     let mut level = differing(&tops, reads);
     loop {
+        // The loose objects are taken in the first round, so they are fetched only once.
         let names = level.as_ref().zip(loose.as_mut()).map(|(nodes, loose)| &names_of(nodes) | &std::mem::take(loose));
         if names.old.is_empty() && names.new.is_empty() {
             return Ok(());

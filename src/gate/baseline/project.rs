@@ -1,4 +1,4 @@
-//! The folder that holds `corpus/` and `store/`.
+//! A project is the folder that contains `corpus/` and `store/`.
 
 use std::path::{Component, Path, PathBuf};
 
@@ -12,14 +12,14 @@ use crate::snapshot::store::Source;
 
 #[derive(Clone, Debug)]
 pub(crate) struct Project {
-    /// As the user would type it: empty for the current folder.
+    /// The project's folder, as the user would type it. It is empty for the current folder.
     root: PathBuf,
-    /// What this run was told of a tile server, over what a dataset says.
+    /// The flags of this run for fetching from a tile server. They override a dataset's settings.
     pub crawl: Crawl,
 }
 
 impl Project {
-    /// At `root` if given, else at the top of the git checkout, else here.
+    /// Returns the project at `root`. Without one, it uses the top of the git checkout, or else the current folder.
     pub fn locate(root: Option<&Path>) -> Result<Self> {
         if let Some(root) = root {
             return Ok(Self { root: root.to_owned(), crawl: Crawl::default() });
@@ -33,7 +33,8 @@ impl Project {
         self.root.join(inside)
     }
 
-    /// The inverse of [`Project::path`], with `/` on every system. An absolute path outside the project stays so.
+    /// Returns a path relative to the project's root, with `/` on every system. This is the inverse of
+    /// [`Project::path`]. An absolute path outside the project stays absolute.
     pub fn path_from_root(&self, path: &Path) -> String {
         let root = real_path(&self.root);
         // The file may be a link to the latest build, so only its folder is resolved.
@@ -64,6 +65,7 @@ impl Project {
         Git::new(&self.root)
     }
 
+    /// Returns the shell command that stages the baselines.
     pub fn git_add(&self) -> String {
         format!("git add -A {} {}", shell_path(&self.path("corpus")), shell_path(&self.path("store")))
     }

@@ -1,21 +1,26 @@
-//! Writes a baseline in the order that keeps it whole: objects, then `roots`, then the review copies.
+//! Writes a baseline in a safe order: first the objects, then `roots`, and last the readable copies.
 //!
-//! Until `roots` is renamed, nothing that the old baseline reaches has changed. After it, a copy can only be stale.
+//! The *readable copies* are `contract.json` and the pictures in `tiles/`. They repeat some objects under names that a
+//! reviewer can read.
+//!
+//! Until `roots` is replaced, no object of the old baseline has changed. If the run stops after that, the new baseline
+//! is complete, and at worst a copy is out of date.
 
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use serde::Serialize;
 
-use super::{Baseline, Dataset, review_copies};
+use super::{Baseline, Dataset, Roots};
 use crate::base::support::disk::{self, ClosedDraft, Draft};
 use crate::base::support::error::{At, Result};
 use crate::base::support::pool::Pool;
 use crate::base::support::text::lossy;
 use crate::base::support::{interrupt, platform};
-use crate::snapshot::store::ObjectName;
+use crate::snapshot::store::{Label, ObjectName};
 
 const CORPUS_FILES: [&str; 3] = ["*/roots", "*/contract.json", "*/tiles/*.svg"];
-/// By kind, since a project may keep files of its own under `store/`.
+/// The patterns of the objects' labels. Each kind is listed, since a project may keep files of its own under `store/`.
 const OBJECTS: [&str; 13] = [
     "leaf-z*",
     "rollup-z*",
@@ -41,14 +46,29 @@ pub(crate) struct Written {
     pub copies_removed: u64,
 }
 
-/// What must happen to the review copies once `roots` has moved.
+/// The changes to make to the readable copies after `roots` has been replaced.
 #[derive(Default)]
 struct CopyUpdates {
     drafts: Vec<ClosedDraft>,
     orphans: Vec<PathBuf>,
 }
 
-/// The caller holds the dataset's write lock.
+/// Returns the path of each readable copy, with the object that it must equal. The object is `None` for an SVG file
+/// that exists and should not.
+pub(crate) fn readable_copies(dataset: &Dataset, roots: &Roots) -> Result<BTreeMap<PathBuf, Option<ObjectName>>> {
+    let folder = dataset.file("tiles");
+    let mut copies = BTreeMap::new();
+    for name in disk::names_in(&folder)?.into_iter().filter(|name| name.ends_with(".svg")) {
+        copies.insert(folder.join(name), None);
+    }
+    for (spec, id) in &roots.pictures.svgs {
+        copies.insert(folder.join(spec.file_name()), Some(id.named(Label::Svg(spec.tile))));
+    }
+    copies.insert(dataset.file("contract.json"), Some(roots.contract.named(Label::Contract)));
+    Ok(copies)
+}
+
+/// Stores a baseline. The caller must hold the dataset's write lock.
 pub(crate) fn publish(dataset: &Dataset, baseline: &Baseline, pool: &Pool) -> Result<Written> {
     let corpus_rules = CORPUS_FILES.map(|files| format!("{files} text eol=lf"));
     add_attributes(&dataset.project.path("corpus"), &corpus_rules, pool)?;
@@ -56,7 +76,8 @@ pub(crate) fn publish(dataset: &Dataset, baseline: &Baseline, pool: &Pool) -> Re
     add_attributes(&dataset.project.path("store"), &store_rules, pool)?;
 
     let mut written = write_objects(&dataset.store(), baseline, pool)?;
-    // Every copy is drafted before `roots` moves, so a full disk leaves the old baseline fresh as well as whole.
+    // Every copy is written to a temporary file before `roots` is replaced. So a full disk leaves the old baseline
+    // intact, and its copies up to date.
     let copies = draft_copies(dataset, baseline, pool)?;
     written.copies_written = copies.drafts.len() as u64;
     written.copies_removed = copies.orphans.len() as u64;
@@ -64,7 +85,7 @@ pub(crate) fn publish(dataset: &Dataset, baseline: &Baseline, pool: &Pool) -> Re
     let _hold = interrupt::hold();
     written.roots_changed = disk::ensure(&dataset.file("roots"), baseline.roots.to_text().as_bytes())?;
     platform::sync_folder(&dataset.corpus()).at(&dataset.corpus())?;
-    // Orphans go first: where names ignore case, an orphan and a new copy can be one file.
+    // Orphans are deleted first. On a file system that ignores case, an orphan and a new copy can be the same file.
     for path in &copies.orphans {
         std::fs::remove_file(path).at(path)?;
     }
@@ -72,9 +93,10 @@ pub(crate) fn publish(dataset: &Dataset, baseline: &Baseline, pool: &Pool) -> Re
     Ok(written)
 }
 
-/// Without these, `core.autocrlf` breaks hashes and a merge writes mixed content into hash-named files.
+/// Adds the missing rules to a folder's `.gitattributes`. Without them, `core.autocrlf` would break the hashes, and a
+/// merge would write mixed content into files that are named by their hash.
 fn add_attributes(folder: &Path, rules: &[String], pool: &Pool) -> Result<()> {
-    // Every dataset shares the file, and gc must not take its draft for one that a killed process left.
+    // Every dataset shares the file. The lock also keeps gc from deleting the temporary file while it is written.
     let _lock = disk::lock_created(folder, pool)?;
     let path = folder.join(".gitattributes");
     let mut bytes = disk::read_optional(&path)?.unwrap_or_default();
@@ -107,7 +129,7 @@ fn write_objects(store: &Path, baseline: &Baseline, pool: &Pool) -> Result<Writt
 fn draft_copies(dataset: &Dataset, baseline: &Baseline, pool: &Pool) -> Result<CopyUpdates> {
     let mut updates = CopyUpdates::default();
     let mut wanted = Vec::new();
-    for (path, object) in review_copies(dataset, &baseline.roots)? {
+    for (path, object) in readable_copies(dataset, &baseline.roots)? {
         match object {
             Some(object) => wanted.push((path, object)),
             None => updates.orphans.push(path),

@@ -23,7 +23,8 @@ impl Revisions {
         Ok(self.commit(self.git.resolve(revision)?, revision))
     }
 
-    /// Spares a partial clone one fetch for each version of a file. Trouble is left to the read that meets it.
+    /// In a partial clone, fetches all versions of a file at once, where git would fetch them one by one. An error is
+    /// ignored, because the read that needs the file will report it.
     pub fn prefetch_versions(&self, path: &str) {
         if locked(&self.files).is_partial {
             let _ = self.git.fetch_versions(path);

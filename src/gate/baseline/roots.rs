@@ -1,4 +1,7 @@
-//! `roots`, the one file whose rename commits a baseline.
+//! Reads and writes `roots`, the file that names every object of a baseline.
+//!
+//! A new baseline takes effect at the moment that this file is replaced. Its last line is the *seal*, a hash of all the
+//! lines above it.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -14,7 +17,7 @@ use crate::snapshot::store::{Child, Label, Mode, NodeKind, ObjectId, ObjectName,
 /// What `roots` records of the pinned tiles, and of what their pictures were made from.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub(crate) struct Pictures {
-    /// `None` for a tile that the archive lacks.
+    /// The object of each pinned tile. It is `None` for a tile that the archive lacks.
     pub pins: BTreeMap<Address, Option<ObjectId>>,
     pub svgs: BTreeMap<PictureSpec, ObjectId>,
     pub style: ObjectId,
@@ -25,9 +28,9 @@ pub(crate) struct Pictures {
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) struct MapRecord {
     pub style: ObjectId,
-    /// The zoom whose tiles serve the deeper ones.
+    /// The zoom whose tiles are overzoomed to draw the higher zooms.
     pub deepest: u8,
-    /// By the zoom of the tiles.
+    /// The object that records what was drawn, for each zoom of the tiles.
     pub drawn: BTreeMap<u8, ObjectId>,
 }
 
@@ -42,19 +45,20 @@ impl MapRecord {
 #[derive(Clone, Debug, Default, PartialEq)]
 pub(crate) struct Roots {
     pub format: StoredFormat,
-    /// The hash of the trees that leaves mode makes, whatever the mode.
+    /// The hash of the `unfolded` trees. It does not depend on the baseline's mode.
     pub root: RootHash,
     pub trees: Trees,
-    /// The tops of the trees that leaves mode makes, so that `root` can be found again with only some zooms decoded.
+    /// The top nodes of the trees that mode `leaves` would give. With them, `root` can be computed again after only
+    /// some zooms were decoded.
     pub unfolded: Trees,
     pub contract: ObjectId,
     /// The census of each zoom.
     pub census: BTreeMap<u8, ObjectId>,
-    /// The parts that together hold the regions.
+    /// The objects that together contain the regions.
     pub regions: Vec<ObjectId>,
     pub receipts: Option<ObjectId>,
     pub sizes: Option<ObjectId>,
-    /// `None` if it was blessed with no map style.
+    /// The record of the map. It is `None` if the baseline was blessed with no map style.
     pub map: Option<MapRecord>,
     pub policy: ObjectId,
     pub pictures: Pictures,
@@ -62,19 +66,19 @@ pub(crate) struct Roots {
 
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
 pub(crate) enum Unreadable {
-    #[error("the baseline is of a newer format than this tilegate reads: it says `{0}`")]
+    #[error("the baseline has a newer format than this tilegate can read: it says `{0}`")]
     Newer(String),
-    #[error("the baseline is conflicted: both sides of a merge rotated it")]
+    #[error("the baseline is conflicted: both sides of a merge updated it")]
     Conflicted,
     #[error("the baseline is damaged: {0}")]
     Damaged(String),
 }
 
 fn parse_mode(text: &str) -> Option<Mode> {
-    let buckets = || {
-        plain_number(text.strip_prefix("buckets ")?).filter(|zoom| *zoom <= Mode::MAX_BUCKET_ZOOM).map(Mode::Buckets)
-    };
-    if text == "leaves" { Some(Mode::Leaves) } else { buckets() }
+    if text == "leaves" {
+        return Some(Mode::Leaves);
+    }
+    plain_number(text.strip_prefix("buckets ")?).filter(|zoom| *zoom <= Mode::MAX_BUCKET_ZOOM).map(Mode::Buckets)
 }
 
 /// The values of the lines that start with `key`.
@@ -82,7 +86,7 @@ pub(super) fn values<'a>(text: &'a str, key: &'a str) -> impl Iterator<Item = &'
     text.trim_start_matches('\u{feff}').lines().filter_map(move |line| line.strip_prefix(key)?.strip_prefix(' '))
 }
 
-/// Adds the top of a deeper zoom than any so far.
+/// Adds the top node of a zoom. Returns `None` if a field is invalid, or if the zoom is not higher than the last one.
 fn add_top(trees: &mut Trees, z: &str, tiles: &str, id: &str) -> Option<()> {
     let z = plain_number(z).filter(|z| *z <= MAX_ZOOM && trees.zooms.last().is_none_or(|last| last.cell.z < *z))?;
     let top = Child { kind: NodeKind::Rollup, cell: Cell::whole(z), tiles: plain_number(tiles)?, id: id.parse().ok()? };
@@ -128,7 +132,7 @@ impl Roots {
         text + &format!("style {}\nmanifest {}\nrenderer {}\n", pictures.style, pictures.manifest, pictures.renderer)
     }
 
-    /// Accepts only the very bytes that a release would write.
+    /// Parses the file. It accepts only the exact bytes that a release would write.
     pub fn parse(bytes: &[u8]) -> Result<Self, Unreadable> {
         let text = lossy(bytes);
         let damaged = |cause: &str| Unreadable::Damaged(cause.into());
@@ -142,9 +146,13 @@ impl Roots {
         if text.contains('\r') || text.starts_with('\u{feff}') {
             return Err(damaged("it was saved with CRLF line ends or a byte-order mark"));
         }
-        let (body, seal) = text.rsplit_once("seal ").ok_or_else(|| damaged("it has no seal, so it was cut short"))?;
+        let Some((body, seal)) = text.rsplit_once("seal ") else {
+            return Err(damaged("it has no seal (its last line, a checksum), so it was cut short"));
+        };
         if seal != format!("{}\n", ObjectId::of(body)) {
-            return Err(damaged("it does not match its seal, so it was edited or cut short"));
+            return Err(damaged(
+                "it does not match its seal (its last line, a checksum), so it was edited or cut short",
+            ));
         }
         let (format, lines) = StoredFormat::read(body)?;
         let mut roots = Self { format, ..Self::default() };
@@ -166,7 +174,7 @@ impl Roots {
         self.trees.zooms.iter().map(|top| &top.cell.z).eq(self.census.keys())
     }
 
-    /// Whether `root` is the hash of unfolded trees that have the zooms of the stored ones.
+    /// Whether `root` is the hash of the unfolded trees, and those trees have the same zooms as the stored ones.
     pub(super) fn has_its_root(&self) -> bool {
         let zooms = |trees: &Trees| trees.zooms.iter().map(|top| top.cell.z).collect_vec();
         self.root == self.unfolded.hash() && zooms(&self.trees) == zooms(&self.unfolded)
@@ -205,7 +213,7 @@ impl Roots {
         Some(())
     }
 
-    /// The mode of an unreadable file, if all that is left of it agrees on one.
+    /// Returns the mode of an unreadable file, if all its `mode` lines agree.
     pub fn salvage_mode(bytes: &[u8]) -> Option<Mode> {
         values(&lossy(bytes), "mode").map(parse_mode).all_equal_value().ok()?
     }
@@ -215,7 +223,7 @@ impl Roots {
         values(&lossy(bytes), "mapstyle").filter_map(|rest| rest.split(' ').next()?.parse().ok()).collect()
     }
 
-    /// The objects that it names, other than the tops of the trees.
+    /// Returns the objects that `roots` names directly, other than the top nodes of the trees.
     pub fn loose_objects(&self) -> impl Iterator<Item = ObjectName> {
         let mut names = vec![self.contract.named(Label::Contract), self.policy.named(Label::Policy)];
         names.extend(self.format.totals_object());

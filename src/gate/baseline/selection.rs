@@ -1,4 +1,5 @@
-//! Which dataset a command is about: the named one, else the one that its archive selects, else the only one.
+//! Decides which dataset a command is about. In order of priority, it is the one that `--dataset` names, the one that
+//! matches the archive, and the project's only dataset.
 
 use std::path::{Path, PathBuf};
 
@@ -32,7 +33,8 @@ fn names(datasets: &[Dataset]) -> String {
 }
 
 impl Selection<'_> {
-    /// The datasets whose `dataset.toml` names the archive, else the one that is named like it.
+    /// Returns the datasets whose `dataset.toml` names the archive. If there are none, it returns the dataset that has
+    /// the archive's name.
     pub fn by_archive(&self) -> Result<Vec<Dataset>> {
         let Some(archive) = self.archive else { return Ok(Vec::new()) };
         let datasets = self.project.datasets()?;
@@ -65,16 +67,16 @@ impl Selection<'_> {
 
     fn ambiguous(&self, candidates: &[Dataset]) -> Error {
         let corpus = self.project.path("corpus");
-        Error::refused(format!("{} holds several datasets: {}", corpus.display(), names(candidates)))
+        Error::refused(format!("{} has several datasets: {}", corpus.display(), names(candidates)))
             .hint("name one with --dataset")
     }
 
-    /// `None` if there is no dataset, or no telling which.
+    /// Returns the dataset, or `None` if there is no dataset or there are several candidates.
     pub fn if_clear(&self) -> Result<Option<Dataset>> {
         Ok(self.candidates()?.into_iter().exactly_one().ok())
     }
 
-    /// `None` if there is no dataset.
+    /// Returns the dataset, or `None` if there is no dataset. Several candidates are an error.
     pub fn if_any(&self) -> Result<Option<Dataset>> {
         let mut candidates = self.candidates()?;
         if candidates.len() > 1 { Err(self.ambiguous(&candidates)) } else { Ok(candidates.pop()) }
@@ -84,14 +86,16 @@ impl Selection<'_> {
         self.if_any()?.ok_or_else(|| self.project.no_baseline())
     }
 
-    /// For a command that also runs with no dataset: no slip or doubt may quietly drop a setting that one `has`.
+    /// Selects a dataset for a command that can also run without one. `has` says whether a dataset has `setting`.
+    ///
+    /// A mistyped name or an ambiguous choice is an error only if it could silently drop that setting.
     pub fn if_it_matters(&self, setting: &str, has: impl Fn(&Dataset) -> bool) -> Result<Option<Dataset>> {
         let with_setting = self.project.datasets()?.into_iter().filter(&has).collect_vec();
-        let owners = format!("these have a {setting}: {}", names(&with_setting));
+        let owners = format!("these datasets have a {setting}: {}", names(&with_setting));
         match &self.candidates()?[..] {
             [absent] if !absent.corpus().exists() && !with_setting.is_empty() => {
                 let refusal = Error::refused(format!("{}: there is no such dataset", absent.corpus().display()));
-                Err(refusal.hint(format!("{owners}; to do without one, create that folder")))
+                Err(refusal.hint(format!("{owners}; to run without one, create that folder")))
             }
             [dataset] => Ok(Some(dataset.clone())),
             several if several.iter().any(has) => Err(self.ambiguous(several).hint(owners)),
@@ -111,13 +115,14 @@ impl Project {
         Selection { project: self, name, archive }
     }
 
-    /// For `bless`: a project's first dataset is named after its archive.
+    /// Selects the dataset for `bless`. If the project has none yet, the new dataset is named after the archive.
     pub fn choose_or_name(&self, name: Option<&str>, archive: &Path) -> Result<Dataset> {
         let selected = self.select(name, Some(archive)).if_any()?;
         selected.map_or_else(|| self.dataset(&Dataset::name_from(archive)), Ok)
     }
 
-    /// For `init`: an archive that selects no dataset starts one, unless it belongs to the only one.
+    /// Selects the dataset for `init`. An archive that matches no dataset starts a new one, unless it belongs to the
+    /// project's only dataset.
     pub fn choose_for_init(&self, name: Option<&str>, archive: &Archive, pool: &Pool) -> Result<Dataset> {
         let selection = self.select(name, Some(&archive.path));
         if name.is_some() || !selection.by_archive()?.is_empty() {

@@ -1,6 +1,7 @@
-//! Finds the objects that a `roots` in git needs and that git lacks beside it.
+//! Finds the objects that are needed by a `roots` in git, but were not committed with it.
 //!
-//! `git stash` and `git commit -a` take `roots` and leave the new objects, so the files here may be the only copies.
+//! `git stash` and `git commit -a` take `roots` and leave out the new objects, which are untracked. The files in the
+//! working tree may then be the only copies, so gc must not delete them.
 
 use std::collections::BTreeSet;
 
@@ -17,12 +18,12 @@ type Objects = BTreeSet<ObjectName>;
 
 #[derive(Default)]
 pub(crate) struct Uncommitted {
-    /// What HEAD needs and lacks, whether or not it is in the working tree.
+    /// The objects that HEAD needs and lacks, whether or not they are in the working tree.
     pub of_head: Objects,
     pub kept: Vec<Kept>,
 }
 
-/// Objects that would be garbage, but for a stash, a branch, an earlier commit or the index.
+/// Objects that would be garbage if a stash, a branch, an earlier commit or the index did not need them.
 #[derive(Serialize)]
 pub(crate) struct Kept {
     pub needed_by: String,
@@ -33,7 +34,7 @@ pub(crate) struct Kept {
 }
 
 impl Uncommitted {
-    /// `unreached` are the objects in the working tree that its own baseline does not reach.
+    /// Finds the objects to keep. `unreached` are the objects in the working tree that its own baseline does not use.
     pub fn find(dataset: &Dataset, unreached: &Objects) -> Result<Self> {
         if !dataset.project.git().has_repository() {
             return Ok(Self::default());
@@ -46,9 +47,9 @@ impl Uncommitted {
             return Ok(Self { of_head, kept: Vec::new() });
         }
         let git = &history.revisions.git;
-        let in_head = head.as_ref().map(|head| history.held(head)).transpose()?.unwrap_or_default();
+        let in_head = head.as_ref().map(|head| history.stored_in(head)).transpose()?.unwrap_or_default();
         let mut kept = history.take_needed(git.snapshots()?, &mut garbage, &in_head)?;
-        // Git already has a copy of every object that HEAD holds, so the history is read only for the other objects.
+        // Git already has a copy of every object in HEAD, so the history is read only for the other objects.
         // An ordinary rotation leaves none of those.
         let mut only_copies = &garbage - &in_head;
         if !only_copies.is_empty() {
@@ -70,7 +71,7 @@ struct History<'a> {
 }
 
 impl History<'_> {
-    /// Takes out of `garbage` the objects that the snapshots need. `in_head` has the objects that HEAD holds.
+    /// Takes out of `garbage` the objects that the snapshots need. `in_head` has the objects that HEAD contains.
     fn take_needed(&self, snapshots: Vec<Snapshot>, garbage: &mut Objects, in_head: &Objects) -> Result<Vec<Kept>> {
         let mut kept = Vec::new();
         for snapshot in snapshots {
@@ -79,7 +80,8 @@ impl History<'_> {
             }
             let objects = match self.lacking(&snapshot) {
                 Ok(lacking) => &*garbage & &lacking,
-                // Its baseline is of a newer format, or in LFS. It may need anything, so only what git holds can go.
+                // The snapshot's baseline is of a newer format, or in LFS. It may need any object, so only the objects
+                // that HEAD has a copy of may be deleted.
                 Err(error) if error.kind() == ErrorKind::Baseline => &*garbage - in_head,
                 Err(error) => return Err(error),
             };
@@ -96,11 +98,11 @@ impl History<'_> {
         Ok(names.iter().filter_map(|name| ObjectName::parse(name)).collect())
     }
 
-    fn held(&self, snapshot: &Snapshot) -> Result<Objects> {
+    fn stored_in(&self, snapshot: &Snapshot) -> Result<Objects> {
         self.objects_in(&snapshot.commit)
     }
 
-    /// The objects that a snapshot's `roots` reaches, and that going back to it would not restore.
+    /// Returns the objects that a snapshot's `roots` refers to, and that checking out the snapshot would not restore.
     fn lacking(&self, snapshot: &Snapshot) -> Result<Objects> {
         let dataset = self.dataset;
         let source = self.revisions.commit(snapshot.commit.clone(), &snapshot.name);
@@ -110,18 +112,18 @@ impl History<'_> {
         }
         let in_git = Baseline::open(&source, &dataset.name)?;
         let working = Store::new(dataset.project.source(), &dataset.name);
-        let held = self.held(snapshot)?;
+        let stored = self.stored_in(snapshot)?;
         let children = |node: &Child| {
             let name = node.name();
             let read = |store: &Store| store.read(&name, |text| node.parse_rollup(text));
-            match (dataset.store().join(name.to_string()).exists(), held.contains(&name)) {
+            match (dataset.store().join(name.to_string()).exists(), stored.contains(&name)) {
                 (true, true) => read(&working).or_else(|_| read(&in_git.store)),
                 (true, false) => read(&working),
                 (false, true) => read(&in_git.store),
                 (false, false) => Ok(Vec::new()),
             }
         };
-        let lacking = &in_git.reachable(children)? - &held;
+        let lacking = &in_git.reachable(children)? - &stored;
         let untracked = snapshot.untracked.as_ref().map(|commit| self.objects_in(commit)).transpose()?;
         Ok(&lacking - &untracked.unwrap_or_default())
     }

@@ -5,7 +5,7 @@
 //! 1. `prepare` reads the policy, the contract and the styles, and refuses what it can before any tile is read.
 //! 2. `scan` decodes every tile into a `Candidate`, which is a baseline whose objects are not stored yet.
 //! 3. `judge` compares the candidate with what it would replace. It runs under the dataset's write lock.
-//! 4. `write` stores the candidate, unless the judgement found an obstacle.
+//! 4. `write` stores the candidate, unless `judge` found an obstacle.
 //!
 //! The result is a [`Blessed`], whose [`Outcome`] says what happened.
 
@@ -40,17 +40,17 @@ const CHOOSE_A_STYLE: &str = "give the map's style with --map-style, or remove t
 /// Why an archive is blessed, which decides what it may replace.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) enum Purpose<'a> {
-    /// A first baseline. One that exists is left alone.
+    /// Creates a first baseline. An existing baseline is not changed.
     Start,
-    /// A throwaway baseline, which may be of a build that a real one must not be.
+    /// Creates a temporary baseline. It accepts builds that a real baseline refuses, such as one with no tiles.
     Trial,
     /// A rotation that keeps the contract's gated fields.
     Rotate,
-    /// A rotation of a dataset that was named, so its contract may change too.
+    /// A rotation of a dataset that the user named, so its contract may change too.
     RotateWithContract,
     /// A rotation to a build from new data, unless `drift` has findings.
     RotateIfNoDrift,
-    /// Rewrites in the newest format the baseline that has these roots, which the archive has passed.
+    /// Rewrites a baseline in the newest format. The roots are those that the archive was checked against.
     Upgrade(&'a Roots),
 }
 
@@ -62,9 +62,9 @@ impl Purpose<'_> {
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) enum ModeChoice {
-    /// The baseline's, or for a first one leaves, unless that would be huge.
+    /// Keeps the baseline's mode. A first baseline gets mode `leaves`, and is refused if it would be too large for git.
     Keep,
-    /// At the baseline's bucket zoom if it has one, else the default.
+    /// Uses mode `buckets`, with the baseline's bucket zoom if it has one, and otherwise with the default zoom.
     Buckets,
     Exactly(Mode),
 }
@@ -76,13 +76,13 @@ pub(crate) struct Bless<'a> {
     pub mode: ModeChoice,
     pub detail: Detail,
     pub intent: Intent<'a>,
-    /// Whether the new baseline is to record no map style. With no style given, it otherwise keeps the recorded one.
+    /// Whether the new baseline records no map style. If this is false and no style is given, the recorded one is kept.
     pub drops_map_style: bool,
     pub pool: &'a Pool,
 }
 
 impl<'a> Bless<'a> {
-    /// In the baseline's mode, with nothing declared or expected.
+    /// Creates a bless that keeps the baseline's mode, and that declares and expects nothing.
     pub fn new(dataset: &'a Dataset, purpose: Purpose<'a>, pool: &'a Pool) -> Self {
         Self {
             dataset,
@@ -140,7 +140,7 @@ impl<'a> Bless<'a> {
         refused.into_iter().min_by_key(distance).expect("there is a parent")
     }
 
-    /// `parent` is the side of a conflicted merge that `before` was read from, if any.
+    /// Runs the four steps. `parent` is the side of a conflicted merge that `before` was read from, if any.
     fn replace(&self, before: &Previous, parent: Option<&str>, archive: &Archive) -> Result<Blessed> {
         let prepared = self.prepare(archive, before)?;
         let candidate = self.scan(&prepared)?;
@@ -185,7 +185,7 @@ impl<'a> Bless<'a> {
         Ok(candidate)
     }
 
-    /// Writes nothing. The outcome is [`Outcome::Blessed`] if nothing stands in the way of the candidate.
+    /// Decides the outcome, and writes nothing. The outcome is [`Outcome::Blessed`] if the candidate may be stored.
     ///
     /// `is_same_baseline` says whether `previous` is still the baseline that the run was prepared for.
     fn judge(
@@ -253,12 +253,12 @@ impl<'a> Bless<'a> {
         }
     }
 
-    /// Whether it writes only if the change from the baseline passes a test.
+    /// Whether the bless writes only if the change from the baseline passes a test.
     fn is_conditional(&self) -> bool {
         self.intent.sets_conditions() || matches!(self.purpose, Purpose::RotateIfNoDrift | Purpose::Upgrade(_))
     }
 
-    /// A condition that was tested on one baseline says nothing about another.
+    /// Fails unless the existing baseline is still the `tested` one. A test of one baseline says nothing about another.
     fn require_unchanged(&self, previous: &Previous, tested: Option<&Roots>) -> Result<()> {
         if previous.roots() == tested {
             return Ok(());
@@ -275,13 +275,13 @@ impl<'a> Bless<'a> {
             warnings.extend(styles.no_record_warning());
         }
         if self.drops_map_style && previous.current().is_some_and(|old| old.roots.map.is_some()) {
-            warnings.push("the record of the map's style is removed, so no later check judges what it draws".into());
+            warnings.push("the record of the map's style is removed, so what it draws is no longer checked".into());
         }
         warnings.extend(previous.trouble.iter().map(|trouble| format!("{trouble}; it is replaced")));
         if !previous.exists() && self.dataset.file("contract.json").exists() {
             let roots = self.dataset.file("roots");
-            let afresh = "was missing, so this starts the baseline afresh; git may still have the old one";
-            warnings.push(format!("{} {afresh}", roots.display()));
+            let consequence = "so this starts a new baseline; git may still have the old one";
+            warnings.push(format!("{} was missing, {consequence}", roots.display()));
         }
         Ok(warnings)
     }
@@ -320,7 +320,7 @@ impl<'a> Bless<'a> {
         Ok(replaced)
     }
 
-    /// Why nothing is to be written, if that is so.
+    /// Returns the reason not to write the candidate, if there is one.
     fn obstacle(&self, previous: &Previous, replaced: &[Replaced], drifted: Option<&Drifted>) -> Option<Outcome> {
         let is_expected = replaced.first().is_some_and(|old| old.comparison.verdict_on_content() != Verdict::Mismatch);
         if previous.exists() && !self.purpose.replaces() {
@@ -329,8 +329,10 @@ impl<'a> Bless<'a> {
             Some(Outcome::Unexpected)
         } else if replaced.iter().any(|old| old.comparison.is_overgrown()) {
             Some(Outcome::Overgrown)
+        } else if drifted.is_some_and(|drifted| drifted.verdict() != Verdict::Pass) {
+            Some(Outcome::Drifted)
         } else {
-            drifted.filter(|drifted| drifted.verdict() != Verdict::Pass).map(|_| Outcome::Drifted)
+            None
         }
     }
 }

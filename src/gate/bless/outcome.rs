@@ -1,4 +1,4 @@
-//! What a `bless` did, or why it did nothing.
+//! Describes what a `bless` did, or why it did nothing.
 
 use std::path::PathBuf;
 
@@ -21,12 +21,13 @@ pub(crate) enum Outcome {
     Unexpected,
     /// A zoom grew by more than was allowed.
     Overgrown,
+    /// The rotation depends on `drift`, which has findings.
     Drifted,
 }
 
-/// What changed, or would, against one baseline.
+/// The comparison with one baseline that was replaced, or would have been.
 pub(crate) struct Replaced {
-    /// `the baseline`, or a merge parent.
+    /// What a report calls that baseline: `the baseline`, or the name of a merge parent.
     pub name: &'static str,
     pub comparison: Comparison,
 }
@@ -37,7 +38,7 @@ pub(crate) struct Blessed {
     pub archive: PathBuf,
     pub roots: Roots,
     pub replaced: Vec<Replaced>,
-    /// Only for a rotation that depends on `drift`.
+    /// The result of `drift`, if the rotation depends on it.
     pub drifted: Option<Drifted>,
     pub written: Written,
     /// The garbage that was deleted afterwards, if that was asked for and done.
@@ -46,12 +47,13 @@ pub(crate) struct Blessed {
 }
 
 impl Blessed {
-    /// Deletes what the baseline no longer needs, unless it was left alone. The rotation stands even if that fails.
+    /// Deletes the objects that the baseline no longer needs, unless the bless was refused. A failure is only a
+    /// warning, since the rotation is already complete.
     pub fn sweep(&mut self, dataset: &Dataset, pool: &Pool) {
         if matches!(self.verdict(), Ok(Verdict::Pass)) {
             match gc::sweep(dataset, pool) {
                 Ok(swept) => self.swept = Some(swept),
-                Err(cause) => self.warnings.push(format!("garbage may be left: {cause}")),
+                Err(cause) => self.warnings.push(format!("unused objects may be left in the store: {cause}")),
             }
         }
     }
@@ -66,7 +68,7 @@ impl Blessed {
         self.replaced.iter().any(|old| !old.comparison.style_breaks.is_empty())
     }
 
-    /// An error if the baseline was left alone by a refusal.
+    /// Returns the verdict, or an error if the bless refused to write the baseline.
     pub fn verdict(&self) -> Result<Verdict> {
         match self.outcome {
             Outcome::Blessed | Outcome::Rotated | Outcome::Unchanged => Ok(Verdict::Pass),

@@ -16,22 +16,22 @@ use crate::read::archive::Archive;
 use crate::snapshot::canon::Policy;
 use crate::snapshot::store::Mode;
 
-/// Everything that the scan and the judgement need, apart from the tiles.
+/// Everything that the steps `scan` and `judge` need, apart from the tiles.
 pub(super) struct Prepared<'a> {
     pub archive: &'a Archive,
     pub policy: Policy,
     pub contract: Contract,
-    /// `None` if nobody has chosen a mode.
+    /// The mode of the new baseline. It is `None` if neither the user nor an earlier baseline has chosen one.
     pub mode: Option<Mode>,
     pub styles: Styles<'a>,
-    /// `None` unless the rotation depends on `drift`.
+    /// What `drift` compares the build with. It is `None` unless the rotation depends on `drift`.
     pub drift_reference: Option<Reference>,
     pub warnings: Vec<String>,
 }
 
 impl<'a> Bless<'a> {
-    /// Reads what is in place. Only a plain rotation goes on over a broken baseline, because any other run needs the
-    /// baseline to judge the change. In a conflicted merge, the baseline of `parent` can stand in for it.
+    /// Reads the existing baseline. Only an unconditional rotation accepts a broken one, because any other run needs
+    /// the baseline to check the change. In a conflicted merge, the baseline of `parent` can be used instead.
     pub(super) fn read_previous(&self, parent: Option<&str>) -> Result<Previous> {
         let name = &self.dataset.name;
         let mut previous = Previous::read(self.dataset)?;
@@ -64,7 +64,7 @@ impl<'a> Bless<'a> {
             (Purpose::RotateIfNoDrift, Some(old)) => Some(self.drift().reference(old, archive, &contract)?),
             _ => None,
         };
-        // A plain rotation can replace a baseline whose record of the map is damaged.
+        // An unconditional rotation can replace a baseline whose record of the map is damaged.
         let recording = previous.current().filter(|old| self.is_conditional() || old.recorded_map().is_ok());
         let style = match self.intent.map_style {
             _ if self.drops_map_style => None,
@@ -82,9 +82,9 @@ impl<'a> Bless<'a> {
         if self.is_conditional()
             && previous.current().map(Baseline::policy).transpose()?.is_some_and(|old| old != policy)
         {
-            let cause = "the policy is not the baseline's, so the change cannot be judged";
+            let cause = "the policy differs from the baseline's, so the change cannot be checked";
             let refusal = Error::refused(format!("{}: {cause}", path.display()));
-            return Err(refusal.hint("rotate for the new policy alone first"));
+            return Err(refusal.hint("first update the baseline for the new policy alone, with `bless --rotate`"));
         }
         Ok(policy)
     }
@@ -95,14 +95,16 @@ impl<'a> Bless<'a> {
             (ModeChoice::Exactly(mode), _) | (ModeChoice::Buckets, Some(mode @ Mode::Buckets(_))) => Ok(Some(mode)),
             (ModeChoice::Buckets, _) => Ok(Some(Mode::Buckets(Mode::DEFAULT_BUCKET_ZOOM))),
             (ModeChoice::Keep, None) if had_one => {
-                let lost = format!("{}: the baseline's mode is lost", self.dataset.file("roots").display());
+                let roots = self.dataset.file("roots");
+                let lost = format!("{}: the baseline's mode cannot be read", roots.display());
                 Err(Error::refused(lost).hint("add --mode leaves or --mode buckets"))
             }
             (ModeChoice::Keep, kept) => Ok(kept),
         }
     }
 
-    /// Keeps an archive of other data from replacing the only dataset by accident, and scopes from hiding tiles.
+    /// Refuses two dangerous changes of the contract. With `--expect`, the bounds or zooms must not hide a tile.
+    /// Without `--dataset`, no gated field may change, so that other data cannot replace the only dataset by accident.
     pub(super) fn guard_contract(&self, previous: &Previous, contract: &Contract, archive: &Archive) -> Result<()> {
         if let Some(old) = previous.current()
             && self.intent.expects_something()
@@ -130,8 +132,9 @@ impl<'a> Bless<'a> {
         // Both parents of a merge may differ from the archive in the same way.
         let gated = gated.into_iter().unique_by(ToString::to_string);
         let name = &self.dataset.name;
-        let refusal = archive.refusal(format!("this rotation would change the contract of dataset {name}"));
-        let advice = format!("if that is meant, add --dataset {name}; another name starts a second dataset");
+        let refusal = archive
+            .refusal(format!("this would change the contract (the build's inputs and settings) of dataset {name}"));
+        let advice = format!("if that is intended, add --dataset {name}; a different name starts a second dataset");
         Err(refusal.with_fields(gated).hint(advice))
     }
 }

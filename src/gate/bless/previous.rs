@@ -1,4 +1,4 @@
-//! What `bless` finds in place, which may be nothing, or too broken to open.
+//! Reads the baseline that `bless` would replace. It may be missing, or too broken to open.
 
 use std::collections::BTreeSet;
 
@@ -18,18 +18,19 @@ const REBASE_HEAD: &str = "REBASE_HEAD";
 
 #[derive(Default)]
 pub(super) struct Previous {
-    /// The baselines to report against, by name: the one in place, or for a conflicted one each merge parent's.
+    /// The baselines to compare with, each with its name in reports. This is the existing baseline or, if that is
+    /// conflicted, the baseline of each merge parent.
     pub baselines: Vec<(&'static str, Baseline)>,
-    /// Why the one in place does not open.
+    /// Why the existing baseline cannot be opened.
     pub trouble: Option<Error>,
-    /// `None` for a first baseline, or if the mode is lost.
+    /// The existing baseline's mode. It is `None` if there is no baseline, or if the mode cannot be read.
     pub mode: Option<Mode>,
-    /// The map styles that `roots` names. A conflicted one may name two.
+    /// The map styles that `roots` names. A conflicted `roots` may name two.
     styles: BTreeSet<ObjectId>,
 }
 
 impl Previous {
-    /// Fails on a newer format, which must never be written over.
+    /// Reads the existing baseline. It fails on a newer format, which must never be overwritten.
     pub fn read(dataset: &Dataset) -> Result<Self> {
         let source = dataset.project.source();
         let name = &dataset.name;
@@ -61,12 +62,12 @@ impl Previous {
         })
     }
 
-    /// The names of the merge's parents, if the baseline in place is conflicted.
+    /// Returns the names of the merge's parents, if the existing baseline is conflicted.
     pub fn merge_parents(&self) -> Vec<&'static str> {
         if self.trouble.is_some() { self.baselines.iter().map(|(name, _)| *name).collect() } else { Vec::new() }
     }
 
-    /// Takes the baseline of one parent of a conflicted merge for the one in place.
+    /// Uses the baseline of one parent of a conflicted merge as the existing baseline.
     pub fn choose_parent(&mut self, parent: &str) {
         if self.merge_parents().contains(&parent) {
             self.baselines.retain(|(name, _)| *name == parent);
@@ -95,8 +96,11 @@ impl Previous {
         self.trouble.is_some() || !self.baselines.is_empty()
     }
 
-    /// The baseline in place, if its `roots` opens.
+    /// Returns the existing baseline, if its `roots` can be read.
     pub fn current(&self) -> Option<&Baseline> {
-        self.baselines.first().map(|(_, baseline)| baseline).filter(|_| self.trouble.is_none())
+        if self.trouble.is_some() {
+            return None;
+        }
+        self.baselines.first().map(|(_, baseline)| baseline)
     }
 }

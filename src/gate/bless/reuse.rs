@@ -1,4 +1,5 @@
-//! Keeps parts of the old baseline where the new ones say nothing new, so that a rebuild alone does not change `roots`.
+//! Keeps the old baseline's objects where the new ones differ only in details that do not matter. A rebuild of the same
+//! tiles then does not change `roots`.
 
 use crate::base::support::error::Result;
 use crate::gate::baseline::{Baseline, Contract, Roots};
@@ -6,13 +7,15 @@ use crate::read::archive::Archive;
 use crate::snapshot::scan::receipts;
 use crate::snapshot::store::{Label, ObjectId, ObjectName};
 
-/// Puts the old object in the new one's place. It is written again, so a rotation still leaves every object whole.
+/// Replaces the pending object `unwanted` by one with the old `text`. That object becomes pending too, so the rotation
+/// repairs its file if it is missing or damaged.
 fn swap_pending(new: &mut Baseline, unwanted: ObjectName, text: &str) -> Result<ObjectId> {
     new.pending.remove(&unwanted);
     new.pending.add(unwanted.label, text)
 }
 
-/// `contract` is that of the archive, and `max_growth` the limit that it has passed, if any.
+/// Puts the old receipts, sizes and contract into `new` where they can be kept. `contract` is that of the archive, and
+/// `max_growth` is the limit that the archive was checked against, if any.
 pub(in crate::gate) fn keep_what_is_alike(
     old: &Baseline,
     new: &mut Baseline,
@@ -20,7 +23,7 @@ pub(in crate::gate) fn keep_what_is_alike(
     archive: &Archive,
     max_growth: Option<f64>,
 ) -> Result<()> {
-    // Growth that has been allowed is recorded, or it would be held against every later build.
+    // With a limit, the new sizes are recorded. Otherwise the accepted growth would count against every later build.
     if max_growth.is_none() {
         keep_receipts_if_alike(old, new)?;
     }

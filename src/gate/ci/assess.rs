@@ -14,8 +14,9 @@ use crate::gate::baseline::{Baseline, Dataset, Revisions};
 use crate::gate::gc::{self, Task};
 use crate::snapshot::store::Source;
 
-/// Turns trouble with a baseline into a value, since the run goes on without that baseline. Any other error ends it.
-pub(super) fn unless_troubled<T>(result: Result<T>) -> Result<Result<T>> {
+/// Moves an error about a baseline into the inner result, since the run continues without that baseline. Any other
+/// error stays in the outer result, and ends the run.
+pub(super) fn catch_baseline_error<T>(result: Result<T>) -> Result<Result<T>> {
     match result {
         Err(error) if error.kind() != ErrorKind::Baseline => Err(error),
         result => Ok(result),
@@ -29,7 +30,7 @@ fn open_reliable(source: &Source, dataset: &str) -> Result<Baseline> {
 }
 
 impl Ci<'_> {
-    /// `None` if there is nothing to judge, because the dataset has no build and the branch leaves its baseline alone.
+    /// Checks one dataset. Returns `None` if the dataset has no build and the branch does not change its baseline.
     pub(super) fn assess(&self, name: &str, base: &Base, has_build: bool) -> Result<Option<Assessment>> {
         let dataset = &self.project.dataset(name)?;
         let _lock = dataset.lock(Access::Read, self.pool)?;
@@ -43,7 +44,8 @@ impl Ci<'_> {
         assessment.is_new = roots.old.is_none();
         assessment.is_rotated = !roots.are_equal();
         if !assessment.is_new && self.project.datasets()?.iter().all(|present| present.name != name) {
-            assessment.no_verdict.push(Error::baseline(format!("the branch removes dataset {name}, and so its gates")));
+            let cause = format!("the branch removes dataset {name}, which turns off its checks");
+            assessment.no_verdict.push(Error::baseline(cause));
             return Ok(Some(assessment));
         }
 
@@ -57,7 +59,7 @@ impl Ci<'_> {
         } else if assessment.is_rotated || own.is_some() {
             // The working tree is quicker to read than git, and is there even if the store is in Git LFS.
             let source = if assessment.is_rotated { at_base } else { self.project.source() };
-            match unless_troubled(open_reliable(&source, name))? {
+            match catch_baseline_error(open_reliable(&source, name))? {
                 Ok(baseline) => old = Some(baseline),
                 // The hints are dropped, because they say how to repair the branch's baseline and not the base's.
                 Err(trouble) => assessment.no_verdict.push(Error::baseline(trouble)),
@@ -74,7 +76,7 @@ impl Ci<'_> {
             Assessor { ci: self, dataset, base, old, own, base_settings: &base_settings, declarations: &declarations };
         if has_build {
             assessor.assess_build(&mut assessment)?;
-        } else if let Err(trouble) = unless_troubled(assessor.judge_baselines(&mut assessment))? {
+        } else if let Err(trouble) = catch_baseline_error(assessor.judge_baselines(&mut assessment))? {
             assessment.no_verdict.push(trouble);
         }
         Ok(Some(assessment))
@@ -91,7 +93,7 @@ impl Ci<'_> {
         Ok((settings, declarations))
     }
 
-    /// Verifies every object of the branch's baseline, and looks for garbage. `None` if that baseline is of no use.
+    /// Verifies every object of the branch's baseline, and looks for garbage. Returns `None` if it cannot be used.
     fn open_own_baseline(&self, assessment: &mut Assessment) -> Result<Option<Baseline>> {
         let dataset = &assessment.dataset;
         let opened = gc::take_inventory(dataset, Task::Survey, true, self.pool).and_then(|inventory| {
@@ -99,7 +101,7 @@ impl Ci<'_> {
             baseline.require_reliable_hash(&dataset.name)?;
             Ok((inventory, baseline))
         });
-        match unless_troubled(opened)? {
+        match catch_baseline_error(opened)? {
             Ok((inventory, baseline)) => {
                 assessment.inventory = Some(inventory);
                 Ok(Some(baseline))
@@ -111,10 +113,11 @@ impl Ci<'_> {
         }
     }
 
-    /// A dataset that seems new may be an old one in another folder, which could hide any change.
+    /// Returns an error if the branch also deletes a baseline. A dataset that seems new may then be an old one that
+    /// moved to another folder, which could hide any change.
     fn moved_baseline(&self, name: &str, base: &Base) -> Result<Option<Error>> {
         let is_roots = |path: &String| matches!(path.rsplit('/').collect_vec()[..], ["roots", _, "corpus", ..]);
         let gone = self.project.git().deleted_since(&base.commit)?.into_iter().find(is_roots);
-        Ok(gone.map(|path| Error::baseline(format!("{path} is gone, and dataset {name} may be it in another place"))))
+        Ok(gone.map(|path| Error::baseline(format!("{path} is gone, and may have been moved to dataset {name}"))))
     }
 }

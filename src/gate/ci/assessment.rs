@@ -11,29 +11,29 @@ use crate::read::archive::Archive;
 
 pub(crate) struct Assessment {
     pub dataset: Dataset,
-    /// `None` if the dataset was removed, or if only the archive of another dataset was given.
+    /// The build. It is `None` if the dataset was removed, or if only the archive of another dataset was given.
     pub archive: Option<Archive>,
-    /// Whether the base has no baseline of it.
+    /// Whether the base has no baseline for this dataset.
     pub is_new: bool,
-    /// Whether the branch has another baseline than the base.
+    /// Whether the branch's baseline differs from the base's.
     pub is_rotated: bool,
-    /// Who has to bring the baseline up to date. `None` if the gates do not ask for that.
+    /// Who has to bring the baseline up to date. It is `None` if the gates do not require that.
     pub rotate: Option<Rotate>,
     pub trailers: Trailers,
-    /// `None` if the dataset is new or was removed, or if there is no comparing it with the base.
+    /// The change from the base. It is `None` if the dataset is new, was removed, or cannot be compared with the base.
     pub change: Option<JudgedChange>,
-    /// Each says what could not be judged, or which gate the branch takes away.
+    /// An error for each thing that could not be checked, and for each gate that the branch removes.
     pub no_verdict: Vec<Error>,
     pub accepts_no_verdict: bool,
     pub verified: Option<Verified>,
     pub outdated: Option<Outdated>,
-    /// `None` unless the branch's baseline is whole.
+    /// The inventory of the branch's store. It is `None` if the branch's baseline cannot be used.
     pub inventory: Option<Inventory>,
     pub settings_changed: Vec<SettingChange>,
     /// What would have failed under the base's settings, and does not under the branch's.
     pub findings_under_base_settings: Vec<String>,
     pub warnings: Vec<String>,
-    /// The baseline that the build gives, if a patch or a commit is to hold it.
+    /// The baseline that the build gives, if it goes into a patch or a commit.
     pub(super) new_baseline: Option<Baseline>,
 }
 
@@ -65,7 +65,7 @@ impl Assessment {
             Ok(lines) => {
                 self.findings_under_base_settings.extend(lines.into_iter().filter(|it| !under_branch.contains(it)))
             }
-            Err(cause) => self.warnings.push(format!("not judged: what the base's settings would find: {cause}")),
+            Err(cause) => self.warnings.push(format!("not checked: what the base's settings would find: {cause}")),
         }
     }
 
@@ -73,12 +73,12 @@ impl Assessment {
         self.verified.as_ref().is_some_and(|verified| verified.verdict() != Verdict::Pass)
     }
 
-    /// The first thing that could not be judged, unless a person has accepted all such things.
+    /// Returns the first thing that could not be checked, unless `--accept-no-verdict` accepts all such things.
     pub fn cause_for_review(&self) -> Option<&Error> {
-        self.no_verdict.first().filter(|_| !self.accepts_no_verdict)
+        if self.accepts_no_verdict { None } else { self.no_verdict.first() }
     }
 
-    /// Why the branch has to bring another baseline, if it has to.
+    /// Returns why the branch must update its baseline, if it must.
     pub fn must_update(&self) -> Option<&Outdated> {
         let is_unusable = matches!(self.outdated, Some(Outdated::Unusable(_)));
         if is_unusable || self.rotate == Some(Rotate::InBranch) { self.outdated.as_ref() } else { None }
@@ -93,7 +93,7 @@ impl Assessment {
         self.new_baseline.is_some()
     }
 
-    /// How many files of garbage fail the branch. A patch or a commit that rotates deletes them anyway.
+    /// Returns the number of garbage files, which fail the branch. It is zero if a patch or a commit deletes them.
     pub fn garbage(&self) -> u64 {
         match &self.inventory {
             Some(inventory) if !self.is_in_patch_or_commit() => inventory.garbage_usage.files,
@@ -105,7 +105,7 @@ impl Assessment {
         self.inventory.as_ref().is_some_and(Inventory::is_partly_ignored)
     }
 
-    /// Harm comes first, so that no other trouble can hide it.
+    /// Returns the verdict. Damage to the map takes priority, so that no other problem can hide it.
     pub fn verdict(&self) -> Result<Verdict> {
         if self.change.as_ref().is_some_and(|change| !change.passes()) || self.fails_verify() {
             return Ok(Verdict::Findings);

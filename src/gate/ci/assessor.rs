@@ -1,10 +1,10 @@
-//! Runs the gates of `ci` on one dataset, and finds the side of the build for the comparison with the base.
+//! Runs the gates of `ci` on one dataset, and prepares the build's side of the comparison with the base.
 
 use std::path::PathBuf;
 
 use itertools::Itertools;
 
-use super::assess::unless_troubled;
+use super::assess::catch_baseline_error;
 use super::build::Build;
 use super::declared::Declarations;
 use super::judge::Change;
@@ -25,15 +25,16 @@ use crate::gate::{Impact, Incomparable, contract};
 use crate::read::archive::Archive;
 use crate::snapshot::canon::Policy;
 use crate::snapshot::census::Regions;
+use crate::snapshot::map_style::MapStyle;
 
 /// One dataset, as the base and the branch have it.
 pub(super) struct Assessor<'a> {
     pub ci: &'a Ci<'a>,
     pub dataset: &'a Dataset,
     pub base: &'a Base,
-    /// The base's baseline. `None` if the base has none that can be compared with.
+    /// The base's baseline. It is `None` if the base has no baseline that can be compared with.
     pub old: Option<&'a Baseline>,
-    /// The branch's baseline. `None` unless it is whole.
+    /// The branch's baseline. It is `None` if that baseline is missing, damaged or of format 1.
     pub own: Option<&'a Baseline>,
     pub base_settings: &'a BaseSettings,
     pub declarations: &'a Declarations,
@@ -50,7 +51,7 @@ struct NewSide<'a> {
 }
 
 impl Assessor<'_> {
-    /// Judges a dataset whose archive is not at hand, by the baseline that the branch brings.
+    /// Checks a dataset that has no archive in this run, by comparing the branch's baseline with the base's.
     pub fn judge_baselines(&self, assessment: &mut Assessment) -> Result<()> {
         let Some(baselines) = (Sides { old: self.old, new: self.own }).both() else { return Ok(()) };
         self.record_weakened_gates(assessment, &baselines.new.policy()?, baselines.new.roots.map.is_some())?;
@@ -65,6 +66,8 @@ impl Assessor<'_> {
         self.judge(assessment, baselines.old, new)
     }
 
+    /// Checks a dataset's archive. It compares the archive with the branch's baseline and with the base's, prepares the
+    /// new baseline if one is wanted, and runs `verify`.
     pub fn assess_build(&self, assessment: &mut Assessment) -> Result<()> {
         let Self { ci, dataset, .. } = *self;
         let config = dataset.config()?;
@@ -78,39 +81,28 @@ impl Assessor<'_> {
         let named_style = dataset.map_style(ci.map_style, ci.map_source)?;
         if self.base_settings.names_style && named_style.is_none() {
             let cause =
-                format!("dataset {} no longer names a map style, so no edit of the style is judged", dataset.name);
+                format!("dataset {} no longer names a map style, so edits of the style are not checked", dataset.name);
             assessment.no_verdict.push(Error::refused(cause));
         }
-        let kept = self.own.or(self.old);
-        let build = Build {
-            dataset,
-            archive: &archive,
-            contract: dataset.contract_of(&archive, ci.declared)?,
-            style: match (&named_style, kept) {
-                (None, Some(kept)) => kept.recorded_map()?.map(|record| record.style),
-                _ => named_style.clone(),
-            },
-            mode: kept.map(|baseline| baseline.roots.trees.mode),
-            pool: ci.pool,
-        };
+        let build = self.build(&archive, named_style.as_ref())?;
         if let Some(own) = self.own {
             assessment.outdated = build.outdates(own, self.needs_style_record())?;
             assessment.warnings.extend(own.roots.format.upgrade_warning(&dataset.name));
             assessment.warnings.extend(unmatched_policy_names(own, &own.policy()?)?);
         }
-        let scanned = match self.old {
-            Some(old) => unless_troubled(self.judge_build(assessment, &build, old))?.unwrap_or_else(|trouble| {
-                assessment.no_verdict.push(trouble);
-                None
-            }),
-            None => None,
-        };
+        let mut scanned = None;
+        if let Some(old) = self.old {
+            match catch_baseline_error(self.judge_build(assessment, &build, old))? {
+                Ok(baseline) => scanned = baseline,
+                Err(error) => assessment.no_verdict.push(error),
+            }
+        }
         assessment.rotate = self.who_rotates(assessment, config.rotate);
         if self.wants_new_baseline(assessment) {
             match build.rotation(scanned, self.own, ci.max_growth.or(config.max_growth)) {
                 Ok(baseline) => assessment.new_baseline = Some(baseline),
                 Err(cause) if ci.new_baseline == NewBaseline::Commit => return Err(cause),
-                Err(cause) => assessment.warnings.push(format!("the patch cannot hold this baseline: {cause}")),
+                Err(cause) => assessment.warnings.push(format!("the patch cannot include this baseline: {cause}")),
             }
         }
         if ci.gates.verify {
@@ -120,6 +112,19 @@ impl Assessor<'_> {
         Ok(())
     }
 
+    /// Describes the build. Its mode comes from the branch's baseline, or else from the base's. So does its style,
+    /// unless the dataset names one.
+    fn build<'a>(&'a self, archive: &'a Archive, named_style: Option<&MapStyle>) -> Result<Build<'a>> {
+        let contract = self.dataset.contract_of(archive, self.ci.declared)?;
+        let existing = self.own.or(self.old);
+        let style = match (named_style, existing) {
+            (None, Some(baseline)) => baseline.recorded_map()?.map(|record| record.style),
+            _ => named_style.cloned(),
+        };
+        let mode = existing.map(|baseline| baseline.roots.trees.mode);
+        Ok(Build { dataset: self.dataset, archive, contract, style, mode, pool: self.ci.pool })
+    }
+
     /// Whether a baseline with no record of the style is out of date. If the base names a style and has no record of
     /// it either, that is not the branch's fault, and only `--commit` adds the record.
     fn needs_style_record(&self) -> bool {
@@ -127,8 +132,9 @@ impl Assessor<'_> {
         !lacked_record || self.ci.new_baseline == NewBaseline::Commit
     }
 
+    /// Decides who has to update the baseline. Returns `None` if the gates do not require an update.
     fn who_rotates(&self, assessment: &Assessment, setting: Rotate) -> Option<Rotate> {
-        // The main branch commits nothing that it cannot judge, so such a change has to come with its baseline.
+        // `ci --commit` never commits a change that it cannot check, so such a change must bring its own baseline.
         let cannot_wait = assessment.change.is_none() || !assessment.no_verdict.is_empty();
         match setting {
             _ if assessment.is_rotated => Some(Rotate::InBranch),
@@ -140,7 +146,7 @@ impl Assessor<'_> {
     }
 
     fn wants_new_baseline(&self, assessment: &Assessment) -> bool {
-        // A baseline that cannot be read may be of a newer format, which must never be written over.
+        // A baseline that cannot be read may be of a newer format, which must never be overwritten.
         let can_replace = self.own.is_some() || self.dataset.existing_file("roots").is_none();
         let is_wanted = match self.ci.new_baseline {
             NewBaseline::Discard => false,
@@ -150,7 +156,7 @@ impl Assessor<'_> {
         is_wanted && can_replace
     }
 
-    /// Names the gates that the branch weakens for all later branches.
+    /// Records each way in which the branch weakens the gates for all later branches.
     fn record_weakened_gates(&self, assessment: &mut Assessment, policy: &Policy, has_style: bool) -> Result<()> {
         let Some(old) = self.old else { return Ok(()) };
         let name = &self.dataset.name;
@@ -159,13 +165,13 @@ impl Assessor<'_> {
             assessment.no_verdict.push(Error::refused(cause));
         }
         if old.roots.map.is_some() && !has_style {
-            let cause = format!("baseline {name} no longer records a map style, so no later branch is judged by it");
+            let cause = format!("baseline {name} no longer records a map style, so later branches cannot check it");
             assessment.no_verdict.push(Error::refused(cause));
         }
         Ok(())
     }
 
-    /// Returns the baseline of the build, if the tiles had to be decoded for it.
+    /// Compares the build with the base. Returns the baseline of the build, if the tiles had to be decoded for it.
     fn judge_build(&self, assessment: &mut Assessment, build: &Build<'_>, old: &Baseline) -> Result<Option<Baseline>> {
         let policy = Policy::read_optional(&self.dataset.file("policy.toml"))?;
         self.record_weakened_gates(assessment, &policy, build.style.is_some())?;
@@ -174,7 +180,8 @@ impl Assessor<'_> {
         let styles = build.styles(Some(old))?;
         let uses_drift = self.ci.gates.drift || contract.replace_an_input();
         let region_zoom = if uses_drift { Some(old.regions()?.z) } else { None };
-        // Features that an edit of the style leaves undrawn are found only by trying both styles on the tiles.
+        // If the branch's baseline is that of the build, it saves a scan. But an edited style always needs the scan,
+        // because only both styles on the same tiles show which features are no longer drawn.
         let stand_in = match self.own {
             Some(own) if !styles.outdates_record() && can_stand_for_build(own, old, assessment, region_zoom)? => {
                 Some(own)
@@ -211,7 +218,7 @@ impl Assessor<'_> {
     fn judge(&self, assessment: &mut Assessment, old: &Baseline, new: NewSide<'_>) -> Result<()> {
         if let Some(tile) = new.contract.hidden_tile {
             let cause =
-                format!("the declared bounds or zooms now shut out tile {tile}, so clients no longer ask for it");
+                format!("the declared bounds or zooms now exclude tile {tile}, so clients no longer ask for it");
             assessment.no_verdict.push(Error::refused(cause).with_fields(new.contract.gated()));
         }
         let baselines = Sides { old, new: new.baseline };
@@ -253,7 +260,8 @@ impl Assessor<'_> {
         Ok(())
     }
 
-    /// Whether git proves that a branch has the inputs of a merge base that rotates after the merge.
+    /// Whether git proves that the branch has not changed the input files, in a dataset that rotates after the merge.
+    /// Any new data then came from the main branch, whose baseline may not be updated yet.
     fn inherits_inputs(&self) -> Result<bool> {
         let project = &self.dataset.project;
         let inputs = self.dataset.declared(self.ci.declared)?.inputs;
@@ -268,8 +276,8 @@ impl Assessor<'_> {
         self.ci.allow.iter().chain(&self.declarations.trailers.allow).unique().cloned().collect()
     }
 
-    /// The rules of `drift` that are silenced. A name that matches nothing is refused in a flag. In a trailer it is a
-    /// warning, since it may be meant for another dataset.
+    /// Returns the rules of `drift` that are silenced. A name that matches nothing is an error in a flag. In a trailer
+    /// it is only a warning, since it may be meant for another dataset.
     fn allowed_in_comparison(
         &self,
         baselines: Sides<&Baseline>,
@@ -284,7 +292,7 @@ impl Assessor<'_> {
                 Some(id) if allowed.rule == DriftRule::StyleBroken => style.is_some_and(|style| style.has_id(id)),
                 Some(layer) => has_layer(baselines.new, layer)? || has_layer(baselines.old, layer)?,
             };
-            let cause = format!("names nothing that dataset {} or its style has", self.dataset.name);
+            let cause = format!("matches nothing in dataset {} or its style", self.dataset.name);
             if is_known {
                 allow.push(allowed);
             } else if given.contains(&allowed) {
@@ -297,7 +305,7 @@ impl Assessor<'_> {
     }
 }
 
-/// Whether the branch's baseline holds all that a comparison of the build with `old` needs.
+/// Whether the branch's baseline has everything that a comparison of the build with `old` needs.
 fn can_stand_for_build(
     own: &Baseline,
     old: &Baseline,

@@ -14,14 +14,14 @@ const USUAL_DEFAULT_BRANCHES: [&str; 2] = ["main", "master"];
 /// Whether the commits after the base are on the main branch yet.
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Stage {
-    /// They are one branch, which is waiting to be merged.
+    /// The commits are on one branch, which is waiting to be merged.
     Proposed,
-    /// They are on the main branch already, and may have come from several branches.
+    /// The commits are on the main branch already, and may have come from several branches.
     Merged,
 }
 
 pub(crate) struct Base {
-    /// What a report calls it, such as `origin/main`.
+    /// The name of the base in reports, such as `origin/main`.
     pub name: String,
     /// The id of the merge base.
     pub commit: String,
@@ -42,7 +42,7 @@ impl Named {
     }
 }
 
-/// `None` for a value that is empty or all zeros. GitHub and GitLab give an id of zeros where there is no commit.
+/// Returns `None` for a value that is empty or all zeros. GitHub and GitLab give zeros as the id of a missing commit.
 fn if_set(text: &str) -> Option<String> {
     text.bytes().any(|byte| byte != b'0').then(|| text.to_owned())
 }
@@ -83,7 +83,7 @@ fn default_branch(git: &Git, event: &Json, remote: &str) -> Option<String> {
     })
 }
 
-/// A push, if one started this run.
+/// The push that started this run.
 struct Push {
     branch: Option<String>,
     /// The commit that the branch was at before.
@@ -115,7 +115,7 @@ fn named_by_environment(git: &Git) -> Result<Named> {
         && git.message_of_ancestor(&proposed, "HEAD").is_none()
     {
         return Err(Error::refused(
-            "the checkout does not have the commits of the pull request, so nothing of it is judged",
+            "the checkout does not have the commits of the pull request, so they cannot be checked",
         )
         .hint("run the gate on the event `pull_request`"));
     }
@@ -123,7 +123,8 @@ fn named_by_environment(git: &Git) -> Result<Named> {
         return Ok(Named::proposed(revision));
     }
     let default = default_branch(git, &event, &remote);
-    // A push to another branch is judged from where that branch starts. Otherwise a second push would hide the first.
+    // A push to any branch but the default is compared with the point where that branch starts. Otherwise a second push
+    // would hide the first.
     if let Some(push) = push(&event) {
         let pushed = push.branch.map(|branch| format!("{remote}/{branch}"));
         if default.is_none() || pushed == default {
@@ -131,16 +132,16 @@ fn named_by_environment(git: &Git) -> Result<Named> {
             return Ok(Named { revision, stage: Stage::Merged });
         }
     }
-    let unknown = "this is no pull request, merge queue or push, and git knows of no default branch of the remote";
+    let unknown = "this is not a pull request, merge queue or push, and git does not know the remote's default branch";
     default.map(Named::proposed).ok_or_else(|| no_base(unknown))
 }
 
 fn head(git: &Git) -> Result<String> {
-    git.head()?.ok_or_else(|| Error::refused("the repository has no commit yet, so there is no branch to judge"))
+    git.head()?.ok_or_else(|| Error::refused("the repository has no commit yet, so there is no branch to check"))
 }
 
 impl Base {
-    /// `given` is the revision of `--base`.
+    /// Finds the merge base. `given` is the revision of `--base`. Without it, the environment decides.
     pub(super) fn find(git: &Git, given: Option<&str>) -> Result<Self> {
         let head = head(git)?;
         let Named { revision, stage } = match given {
@@ -156,7 +157,7 @@ impl Base {
         Ok(Self { name, commit, head, stage })
     }
 
-    /// For `--commit`. HEAD still has the baseline of the last rotation, so it serves as the base.
+    /// Returns the base for `--commit`, which is HEAD itself, because HEAD still has the baseline of the last rotation.
     pub(super) fn of_main_branch(git: &Git) -> Result<Self> {
         let head = head(git)?;
         Ok(Self { name: "the last rotation".to_owned(), commit: head.clone(), head, stage: Stage::Merged })

@@ -1,4 +1,4 @@
-//! The archive that a branch has built, and whether the branch's own baseline is that of this archive.
+//! Describes the archive that a branch has built, and finds out whether the branch's baseline matches it.
 
 use std::borrow::Cow;
 
@@ -21,10 +21,13 @@ use crate::snapshot::store::Mode;
 pub(crate) enum Outdated {
     /// The baseline is missing, damaged, conflicted or of a format that cannot pass an archive.
     Unusable(Error),
+    /// The tiles differ.
     Tiles,
     /// The baseline records other inputs or settings of the build.
     Contract,
+    /// The baseline records a different map style, or none.
     Style,
+    /// Some of the files next to `roots` are out of date.
     Files(Vec<Stale>),
 }
 
@@ -40,7 +43,8 @@ pub(super) struct Build<'a> {
 }
 
 impl Build<'_> {
-    /// `None` if `own` is the baseline of this build. `needs_style` says whether it must have a record of the style.
+    /// Returns why `own` is not the baseline of this build, or `None` if it is. `needs_style` says whether `own` must
+    /// have a record of the style.
     pub fn outdates(&self, own: &Baseline, needs_style: bool) -> Result<Option<Outdated>> {
         let policy = own.policy()?;
         let spans = receipts::spans(&own.side().leaves()?);
@@ -75,7 +79,8 @@ impl Build<'_> {
         candidate::from_scratch(self.dataset, scan, &self.contract, self.mode, extras, styles.today())
     }
 
-    /// The baseline that `bless --rotate` would write over `own`. `scanned` is used if it has the right policy.
+    /// Returns the baseline that `bless --rotate` would replace `own` with. It reuses `scanned` if that has the
+    /// branch's policy, and otherwise scans the archive again.
     pub fn rotation(
         &self,
         scanned: Option<Baseline>,

@@ -1,7 +1,7 @@
 //! Finds the trailers that are in force for one dataset.
 //!
-//! Those are the branch's own. Under `rotate = "after-merge"`, the baseline may lag behind the main branch, so the
-//! trailers of the commits that were merged since the last rotation count too.
+//! These are normally the trailers of the branch's own commits. With `rotate = "after-merge"`, the baseline may lag
+//! behind the main branch, so the trailers of the commits that were merged since the last rotation count too.
 
 use super::{Base, Stage};
 use crate::base::support::error::Result;
@@ -11,8 +11,8 @@ use crate::gate::trailers::{self, Trailers};
 
 pub(super) struct Declarations {
     pub trailers: Trailers,
-    /// Whether the `Tilegate-Expect` trailers claim to describe the whole change. If not, the rest of the change has
-    /// declared nothing, and is judged as such.
+    /// Whether the `Tilegate-Expect` trailers claim to describe the whole change. If they do not, the rest of the
+    /// change is checked by the rules for a branch that declares nothing.
     pub are_complete: bool,
     /// The id of the commit after which the trailers were read.
     pub since: String,
@@ -27,7 +27,8 @@ fn last_rotation(dataset: &Dataset, head: &str) -> Result<String> {
     Ok(closing.map_or(rotation, |message| message.id))
 }
 
-/// Whether each commit on the main branch after `since` expects something, itself or in the branch that it merged.
+/// Whether each commit on the main branch after `since` has a `Tilegate-Expect` trailer. For a merge, a trailer in the
+/// merged branch counts too.
 fn each_merge_expects(dataset: &Dataset, since: &str, head: &str) -> Result<bool> {
     let messages = dataset.project.git().messages_between(since, head)?;
     let mut commit = head;
@@ -46,7 +47,7 @@ impl Declarations {
         let mut declarations = Self::after(dataset, base.commit.clone(), base)?;
         declarations.trailers.refuse_mistakes()?;
         if may_lag {
-            // A mistake in a commit that is merged already is not this branch's to fix.
+            // Only the branch's own mistakes and examples are reported, since it cannot fix commits that are merged.
             let examples = std::mem::take(&mut declarations.trailers.examples);
             declarations.since = last_rotation(dataset, &base.commit)?;
             declarations.trailers =

@@ -1,8 +1,8 @@
 //! Finds the changes that are not losses, but that still must be declared before they merge.
 //!
 //! Damage that would stop a build from new data must also stop a build from the same data. The list of losses covers
-//! many rules of `drift`. This module applies the other rules, with more room for gains. It adds a few of its own, which
-//! work only because the data is the same.
+//! many rules of `drift`. This module applies the other rules, and allows larger gains than `drift` does. It also adds
+//! a few rules of its own, which work only because the data is the same.
 
 use std::collections::BTreeMap;
 
@@ -18,24 +18,28 @@ use crate::gate::baseline::{Baseline, ContractChanges};
 use crate::read::archive::Archive;
 use crate::snapshot::census::{Dimension, Regions};
 
-/// A label's point moves whenever the generator places it in another way, but seldom this far.
+/// A label must move this far to count as damage. A change in how the generator places labels seldom moves one so far.
 const MIN_MOVE_METRES: f64 = 100_000.0;
 /// A layer that grows to this many times its size has probably taken in features of another kind.
 const MIN_FACTOR_OF_GAIN: u64 = 5;
 /// A key or a value must spread to this many features, over all zooms, for that to count.
 const MIN_FEATURES_OF_SPREAD: u64 = 200;
-/// Features count as dropped if their number falls by this share, and their length or area by the next.
+/// Features count as dropped if their number falls by this share, and their size by [`MIN_SHARE_OF_SIZE`].
 const MIN_SHARE_OF_FEATURES: f64 = 0.1;
+/// The share by which the length or the area must fall for features to count as dropped.
 const MIN_SHARE_OF_SIZE: f64 = 0.01;
 
-/// Whether a layer has a tenth fewer points, or less length or area, in any region of a finding.
+/// Whether the layer of a finding lost real content in one of the finding's regions, and did not only merge features.
+///
+/// That is so if the layer has only points there, or if its length or area fell by more than a tenth. Regions that
+/// cannot be compared count as a loss.
 fn loses_size(finding: &Finding, regions: &RegionFacts) -> bool {
     if let Fact::Unknown(_) = regions.layers {
         return true;
     }
     let Some(by_region) = finding.layer().and_then(|name| regions.of_layer(name)) else { return false };
     finding.places.iter().filter_map(|region| by_region.get(region)).any(|amounts| {
-        // Regions record no points, so features stand for them where there is nothing else.
+        // Regions do not count points. So in a layer with no length and no area, fewer features means fewer points.
         let has_only_points = amounts.old.length == 0 && amounts.old.area == 0;
         let fall = amounts.old.beyond(amounts.new);
         has_only_points || Dimension::ALL.into_iter().any(|it| fall.of(it) > amounts.old.of(it) / 10)
@@ -58,7 +62,7 @@ fn is_damage(finding: &Finding, regions: &RegionFacts) -> bool {
         DriftRule::Region if finding.key().is_some() => true,
         // A change of code may well add to a region, but more water takes land away.
         DriftRule::Region if !finding.is_loss() => finding.layer().is_some_and(|name| is_water_layer(&lossy(name))),
-        // It may also merge the features there.
+        // A change of code may merge features, so fewer features count only if the layer's size fell too.
         DriftRule::Region => finding.measure() != Measure::Features || loses_size(finding, regions),
         DriftRule::Amount if statement.claim == Claim::Copies => true,
         DriftRule::Amount => {
@@ -77,7 +81,8 @@ fn is_damage(finding: &Finding, regions: &RegionFacts) -> bool {
     }
 }
 
-/// The findings of `drift` that are damage in a change of code too. `facts` are those of the two baselines' censuses.
+/// Returns the findings of `drift` that are also damage in a change of code. `facts` must come from the censuses of
+/// `baselines`.
 pub(super) fn findings(
     facts: Facts,
     baselines: Sides<&Baseline>,
@@ -119,7 +124,7 @@ fn is_multiplied(statement: &Statement) -> bool {
     old > 0 && new / old >= MIN_FACTOR_OF_GAIN
 }
 
-/// Whether a key or a value has spread to many times its features, as when a condition has become always true.
+/// Whether a key or a value is now on many times as many features, for example because a condition is now always true.
 fn has_spread(statement: &Statement) -> bool {
     let is_count = matches!(statement.claim, Claim::Key { claim: KeyClaim::Count | KeyClaim::ValueCount(_), .. });
     is_count && is_multiplied(statement) && statement.figures.new >= MIN_FEATURES_OF_SPREAD

@@ -18,7 +18,7 @@ use crate::read::archive::Archive;
 use crate::snapshot::census::Regions;
 use crate::snapshot::scan::receipts;
 
-/// All that is known of a change, apart from the settings that it is judged by.
+/// Everything that is known about a change, apart from the settings that it is checked with.
 pub(super) struct Change<'a> {
     pub ci: &'a Ci<'a>,
     pub dataset: &'a Dataset,
@@ -45,8 +45,8 @@ impl Change<'_> {
         content_differs(self.baselines) && self.contract.replace_an_input()
     }
 
-    /// Whether the new data is not the branch's own. The branch must not then hide a loss among the changes of the
-    /// data.
+    /// Whether the new data came from the main branch, and not from this branch. The branch must then not be able to
+    /// hide a loss among the changes of the data.
     fn waits_for_data(&self) -> bool {
         self.is_from_new_data() && self.inherits_inputs
     }
@@ -67,10 +67,12 @@ impl Change<'_> {
         }
     }
 
-    /// `settings` is the dataset whose `drift.toml`, landmarks and `max_growth` apply.
+    /// Applies the rules. `settings` is the dataset whose `drift.toml`, landmarks and `max_growth` apply.
     pub fn judge(&self, settings: &Dataset) -> Result<JudgedChange> {
         let standard = self.standard();
         let (mut comparison, facts) = self.compare(settings, standard)?;
+        // The scopes decide the comparison's verdict only under `Standard::Scopes`. Under the other standards they are
+        // taken out of it, and serve only to accept losses and findings.
         let expectation =
             if standard == Standard::Scopes { comparison.expectation.clone() } else { comparison.expectation.take() };
         let map_hazards = comparison.map.iter().flat_map(|map| &map.hazards).chain(self.hazards);
@@ -128,8 +130,8 @@ impl Change<'_> {
         if let (Some(growth), Some(archive)) = (&mut comparison.growth, self.archive)
             && growth.limit.is_some()
         {
-            growth
-                .set_new_stored_bytes(&receipts::stored_bytes_by_zoom(archive, &self.baselines.new.roots.trees.zooms)?);
+            let zooms = &self.baselines.new.roots.trees.zooms;
+            growth.set_new_stored_bytes(&receipts::stored_bytes_by_zoom(archive, zooms)?);
         }
         Ok((comparison, facts))
     }
@@ -183,14 +185,16 @@ impl Change<'_> {
         expectation: Option<&Expectation>,
     ) -> Result<()> {
         let mut drifted = self.drift(settings)?;
-        // A comparison judges the style as if the data were the same, and would take an ordinary edit for a break.
+        // The comparison checks the style as if the data were the same, so it would report an ordinary edit of the data
+        // as a broken style. The findings of `drift` are used instead.
         if judged.standard == Standard::Drift || self.is_from_new_data() {
             let comparison = &mut judged.comparison;
             let breaks = drifted.findings.listed.iter().filter(|finding| finding.rule == DriftRule::StyleBroken);
             comparison.style_breaks = breaks.cloned().collect();
             comparison.broken_under_narrowest_scopes = comparison.broken_style_layers().cloned().collect();
         }
-        // No scope can be proved on new data. One that names a key or a value still says that its change is meant.
+        // No scope can be proved on new data. But a scope that names a key or a value shows that its change is
+        // intended, so the findings about it are dropped.
         let scopes = scopes_of(expectation);
         drifted.retain(|finding| {
             let mut subjects = [&finding.statement].into_iter().chain(&finding.cause);
@@ -213,8 +217,8 @@ impl Change<'_> {
         budgets.allow.extend_from_slice(self.allow);
         let mut damage = harm::findings(facts, self.baselines, self.contract, self.archive, &budgets, self.ci.pool)?;
         let scopes = scopes_of(expectation);
-        // Declared losses are included, and they hide no other damage. A loss counts as declared only if every change of
-        // its layer at that zoom is declared.
+        // The list includes the declared losses. They cannot hide other damage, because a loss counts as declared only
+        // if every change of its layer at that zoom is declared.
         let losses = judged.comparison.losses.iter().map(|loss| loss.statement.clone()).collect_vec();
         damage.retain(|finding| {
             let statement = &finding.statement;
@@ -231,8 +235,8 @@ fn scopes_of(expectation: Option<&Expectation>) -> &[Scope] {
     expectation.map_or(&[], |expectation| &expectation.scopes)
 }
 
-/// Whether the statement's layer has one of the losses at each of the statement's zooms. Such a statement is taken
-/// for an effect of those losses, and is not judged apart from them.
+/// Whether the statement's layer has one of the losses at each of the statement's zooms. Such a statement counts as an
+/// effect of those losses, and is not reported separately.
 fn shares_layer_and_zooms(losses: &[Statement], statement: &Statement) -> bool {
     let has_loss = |zoom: &u8| losses.iter().any(|loss| loss.layer == statement.layer && loss.zooms.contains(zoom));
     !statement.zooms.is_empty() && statement.zooms.iter().all(has_loss)

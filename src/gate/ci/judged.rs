@@ -1,4 +1,4 @@
-//! A change that has been judged: what fails it, and which trailers would accept it.
+//! The result of checking a change: why it fails, and which trailers would accept it.
 
 use itertools::Itertools;
 
@@ -11,7 +11,7 @@ use crate::compare::known::Allowed;
 use crate::gate::trailers::Trailers;
 use crate::gate::{Comparison, Drifted, StyleHazard};
 
-/// The rules that the tiles of a branch are judged by.
+/// The rules that the tiles of a branch are checked against.
 #[derive(Clone, Copy, PartialEq, serde::Serialize)]
 #[serde(rename_all = "kebab-case")]
 pub(crate) enum Standard {
@@ -30,11 +30,11 @@ pub(crate) struct JudgedChange {
     pub undeclared_losses: Vec<Statement>,
     /// Under [`Standard::NoLoss`], the other damage that no trailer declares.
     pub undeclared_damage: Vec<Statement>,
-    /// The run of `drift`, if the build is judged by it. Its broken style layers are in the comparison.
+    /// The result of `drift`, if it ran. Its findings about broken style layers are in `comparison` instead.
     pub drifted: Option<Drifted>,
-    /// If `drift` does not judge the build, the findings of its rules that also count against a change of code.
+    /// If `drift` did not run, the findings of its rules that also count against a change of code.
     pub(super) damage: Vec<Finding>,
-    /// Whether the main branch has merged new data and not rotated for it yet, so that a loss may be the data's.
+    /// Whether the main branch has merged new data and has not rotated yet. A loss may then come from that data.
     pub waits_for_data: bool,
     /// The hazards in the style that no trailer accepts.
     pub hazards: Vec<StyleHazard>,
@@ -93,7 +93,7 @@ impl JudgedChange {
         Trailers::of(scopes, false, &allow)
     }
 
-    /// A line for each thing that fails the change.
+    /// Returns a line for each reason why the change fails.
     pub(super) fn failures(&self) -> Vec<String> {
         let mut lines = self.undeclared().map(|it| format!("not declared: {}: {it}", it.subject())).collect_vec();
         let findings = self.comparison.style_breaks.iter().chain(self.findings());

@@ -1,5 +1,5 @@
 //! `ci` decides whether a branch may merge. It compares the build and today's style with the baseline of the merge
-//! base, so a branch that has rotated is judged exactly like one that has not.
+//! base, so a branch that has rotated is checked exactly like one that has not.
 //!
 //! A [`Ci`] holds what the user asked for. A run has these steps:
 //!
@@ -42,18 +42,18 @@ use crate::base::support::error::{Error, Result};
 use crate::base::support::pool::Pool;
 use crate::gate::baseline::{Declared, Project};
 
-/// The gates that `--gates` names. The comparison with the base is made whichever they are.
+/// The gates that `--gates` names. The comparison with the base always runs, whichever gates are chosen.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Gates {
     pub verify: bool,
-    /// The branch's baseline must match the build.
+    /// Whether the branch's baseline must match the build.
     pub check: bool,
-    /// The build is judged as one from new data, even if it has the base's inputs.
+    /// Whether the build is checked as one from new data, even if it has the base's inputs.
     pub drift: bool,
 }
 
 impl Gates {
-    /// The gates that either names.
+    /// Returns the union of two sets of gates.
     pub fn with(self, other: Self) -> Self {
         Self { verify: self.verify || other.verify, check: self.check || other.check, drift: self.drift || other.drift }
     }
@@ -88,9 +88,9 @@ pub(crate) enum NewBaseline<'a> {
 
 pub(crate) struct Ci<'a> {
     pub project: &'a Project,
-    /// The one dataset to judge, if the user named one.
+    /// The one dataset to check, if the user named one.
     pub dataset: Option<&'a str>,
-    /// The one archive to judge. The other datasets are then judged only by their baselines.
+    /// The one archive to check. The other datasets are then checked only by their baselines.
     pub archive: Option<&'a Path>,
     pub base: Option<&'a str>,
     pub gates: Gates,
@@ -108,7 +108,7 @@ pub(crate) struct Ci<'a> {
 
 pub(crate) struct DatasetOutcome {
     pub name: String,
-    /// An error in one dataset does not keep the others from being judged.
+    /// The result for this dataset. An error in one dataset does not stop the others from being checked.
     pub assessment: Result<Assessment>,
 }
 
@@ -130,14 +130,14 @@ impl Decision {
         self.datasets.iter().all(|outcome| outcome.assessment.as_ref().is_ok_and(Assessment::passes))
     }
 
-    /// The greatest impact on any dataset. `None` if no dataset could be compared with the base.
+    /// Returns the largest impact on any dataset, or `None` if no dataset could be compared with the base.
     pub fn impact(&self) -> Option<Impact> {
         self.assessments().flat_map(|it| &it.change).map(|change| change.comparison.impact()).max()
     }
 }
 
 impl Ci<'_> {
-    /// `describe` gives the report that becomes the message of the commit, if one is made.
+    /// Checks every dataset. If a commit is made, `describe` gives the report that becomes its message.
     pub fn run(&self, describe: impl FnOnce(&Decision) -> String) -> Result<Decision> {
         let base = match self.new_baseline {
             NewBaseline::Commit => {

@@ -1,4 +1,4 @@
-//! Writes the baselines that the builds give: as a patch that leaves the checkout alone, or as a commit.
+//! Writes the new baselines of the builds, either as a commit or as a patch that does not change the checkout.
 
 use std::path::{Path, PathBuf};
 
@@ -9,7 +9,7 @@ use crate::base::support::disk::{self, Access, in_temp};
 use crate::base::support::error::{At, Error, Result};
 use crate::base::support::git;
 use crate::gate::baseline::publish::publish;
-use crate::gate::baseline::{Baseline, Dataset, Project, Rotate, ignored, review_copies};
+use crate::gate::baseline::{Baseline, Dataset, Project, Rotate, ignored, readable_copies};
 use crate::gate::{gc, trailers};
 use crate::snapshot::store::ObjectName;
 
@@ -24,7 +24,7 @@ fn new_baselines(decision: &Decision) -> Vec<(&Assessment, &Baseline)> {
 fn replaced_files(dataset: &Dataset, new: &Baseline) -> Result<Vec<PathBuf>> {
     let mut paths = disk::paths_in(&dataset.store())?;
     paths.retain(|path| ObjectName::parse(&disk::name_of(path)).is_some());
-    paths.extend(review_copies(dataset, &new.roots)?.into_keys());
+    paths.extend(readable_copies(dataset, &new.roots)?.into_keys());
     paths.push(dataset.file("roots"));
     let root = dataset.project.path("");
     Ok(paths.iter().flat_map(|path| path.strip_prefix(&root)).map(Path::to_owned).collect())
@@ -38,11 +38,13 @@ fn copy(path: &Path, from: &Project, to: &Project) -> Result<()> {
     in_temp(std::fs::write(&target, bytes))
 }
 
-/// Returns the path, unless no baseline needs a patch.
+/// Writes a patch that updates the baselines, and returns its path. Returns `None` if no baseline needs an update.
+///
+/// The patch is the diff of two temporary folders: `a` has the old files, and `b` has the new ones.
 pub(super) fn write_patch(ci: &Ci<'_>, decision: &Decision, path: &Path) -> Result<Option<PathBuf>> {
     let rotations = new_baselines(decision);
     if rotations.is_empty() {
-        // The patch of an earlier run must not pass for this one's.
+        // The patch of an earlier run is emptied, so that nobody mistakes it for the result of this run.
         if path.is_file() {
             disk::write_output(path, b"")?;
         }
@@ -69,12 +71,13 @@ pub(super) fn write_patch(ci: &Ci<'_>, decision: &Decision, path: &Path) -> Resu
 pub(super) fn require_ready_to_commit(project: &Project) -> Result<()> {
     let configs: Vec<_> = project.datasets()?.iter().map(Dataset::config).try_collect()?;
     if configs.iter().all(|config| config.rotate != Rotate::AfterMerge) {
-        return Err(Error::refused("--commit rotates the datasets that have `rotate = \"after-merge\"`, and none has")
-            .hint("put that line in dataset.toml, or rotate by hand with `tilegate bless --rotate`"));
+        let cause = "--commit updates only datasets that have `rotate = \"after-merge\"`, and no dataset has it";
+        return Err(Error::refused(cause)
+            .hint("put that line in dataset.toml, or update the baseline by hand with `tilegate bless --rotate`"));
     }
     let git = project.git();
     if let Some(path) = git.modified()?.first() {
-        let cause = format!("{path} differs from HEAD, so the build may not be that of any commit");
+        let cause = format!("{path} differs from HEAD, so the build may not match any commit");
         return Err(Error::refused(cause).hint("commit or restore it, and build again"));
     }
     git.require_identity()
@@ -92,7 +95,7 @@ fn rotate(ci: &Ci<'_>, assessment: &Assessment, new: &Baseline) -> Result<Vec<St
     publish(dataset, new, ci.pool)?;
     drop(lock);
     if let Some(ignored) = ignored::find(dataset)?.first() {
-        return Err(Error::baseline(format!("baseline {name} is rotated, but nothing was committed: {ignored}")));
+        return Err(Error::baseline(format!("baseline {name} was updated, but nothing was committed: {ignored}")));
     }
     gc::sweep(dataset, ci.pool)?;
     let in_corpus = ["roots", "contract.json", "tiles"].into_iter().filter(|file| dataset.file(file).exists());
@@ -102,7 +105,8 @@ fn rotate(ci: &Ci<'_>, assessment: &Assessment, new: &Baseline) -> Result<Vec<St
 
 /// Rotates and commits, and records that in the decision. It does nothing if there is nothing to commit.
 ///
-/// Trailers that led to no rotation get a commit too, which ends them. They would otherwise allow a later accident.
+/// If there are trailers but no baseline changed, it still makes a commit, which ends those trailers. They would
+/// otherwise allow a later accidental change.
 pub(super) fn commit(ci: &Ci<'_>, decision: &mut Decision, describe: impl FnOnce(&Decision) -> String) -> Result<()> {
     let judged = decision.assessments().filter(|it| it.rotate == Some(Rotate::AfterMerge)).collect_vec();
     if judged.iter().all(|it| it.new_baseline.is_none() && it.trailers.lines().is_empty()) {
@@ -125,7 +129,7 @@ pub(super) fn commit(ci: &Ci<'_>, decision: &mut Decision, describe: impl FnOnce
     };
     let message = format!("{title}\n\n{}\n\n{closing}\n", describe(decision));
     let id = ci.project.git().commit(&paths, &message).map_err(|cause| {
-        Error::could_not_run(cause).hint("the baseline is rotated, and not committed; `git reset --hard` undoes that")
+        Error::could_not_run(cause).hint("the baseline was updated but not committed; `git reset --hard` undoes that")
     })?;
     decision.commit = Some(id);
     Ok(())

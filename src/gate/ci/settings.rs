@@ -17,11 +17,12 @@ use crate::examine::verify::Settings;
 use crate::gate::baseline::{Dataset, Project, Revisions, Rotate};
 use crate::read::archive::{is_url, name_to_store};
 use crate::snapshot::map_style::SpriteFile;
+use crate::snapshot::store::Source;
 
 const FILES: [&str; 4] = [Dataset::CONFIG, "policy.toml", Settings::FILE_NAME, "drift.toml"];
 /// These keys name a schema's file: the first in `verify.toml`, and the second in another schema.
 const SCHEMA_KEYS: [&str; 2] = ["schema", "extends"];
-/// Of a longer list, only the members that differ are shown.
+/// If a list is longer than this, only the members that differ are shown.
 const MAX_MEMBERS_SHOWN: usize = 6;
 const MAX_VALUE_LENGTH: usize = 160;
 
@@ -46,7 +47,7 @@ impl fmt::Display for SettingChange {
         let shown = |value: &Value| shorten(&value.to_string(), MAX_VALUE_LENGTH);
         write!(f, "{}: {}", self.file, self.setting)?;
         if self.hides_secret {
-            write!(f, ", which seems to hold a secret that is not shown here")?;
+            write!(f, ", which seems to contain a secret that is not shown here")?;
         }
         match (&self.old, &self.new) {
             (Some(old), Some(new)) => write!(f, ": {} -> {}", shown(old), shown(new)),
@@ -71,6 +72,7 @@ impl FileChanges {
         self.changes.push(SettingChange { file, setting: setting.to_owned(), old, new, hides_secret });
     }
 
+    /// Records the differences between two values. Tables are compared key by key, and long lists member by member.
     fn compare(&mut self, setting: &str, values: Sides<Option<&Value>>) {
         let tables = values.map(|value| value.and_then(Value::as_table));
         let lists = values.map(|value| value.and_then(Value::as_array).map_or(&[][..], Vec::as_slice));
@@ -94,7 +96,7 @@ impl FileChanges {
     }
 }
 
-/// A URL may have a key that was committed by mistake. The report must not spread it further.
+/// Removes the secrets from a URL. A key may have been committed by mistake, and the report must not spread it further.
 fn without_secrets(value: &Value) -> Value {
     match value {
         Value::String(text) if is_url(Path::new(text)) => Value::String(name_to_store(Path::new(text))),
@@ -107,7 +109,7 @@ fn parsed(text: Option<&String>) -> Table {
     text.and_then(|text| toml::from_str(text).ok()).unwrap_or_default()
 }
 
-/// The path without `.` and `..`. `None` if it leads out of the folder that it starts in.
+/// Returns the path without `.` and `..`, or `None` if it leads out of the folder that it starts in.
 fn normalized(path: &Path) -> Option<PathBuf> {
     let mut inside = PathBuf::new();
     for component in path.components() {
@@ -137,6 +139,60 @@ fn read_texts(folder: &Path, read: impl Fn(&Path) -> Result<Option<Vec<u8>>>) ->
     Ok(texts)
 }
 
+/// Reads files by their paths from the top of the repository, from the working tree or from the base's commit.
+struct RepositoryFiles<'a> {
+    top: &'a Path,
+    at_base: Source,
+    /// The dataset's folder.
+    folder: PathBuf,
+}
+
+impl RepositoryFiles<'_> {
+    fn read_from_disk(&self, path: &Path) -> Result<Option<Vec<u8>>> {
+        disk::read_optional(&self.top.join(path))
+    }
+
+    fn read_from_base(&self, path: &Path) -> Result<Option<Vec<u8>>> {
+        // Git stores a link as its target's name, so the link is followed here.
+        let target = real_path(&self.top.join(path));
+        let Ok(inside) = target.strip_prefix(self.top) else { return self.read_from_disk(path) };
+        self.at_base.read(&slashed(inside))
+    }
+
+    /// Whether a path is one of the dataset's [`FILES`]. Any other file of settings is a schema.
+    fn is_dataset_file(&self, path: &Path) -> bool {
+        FILES.iter().any(|name| self.folder.join(name) == path)
+    }
+
+    /// Reads the settings of the base and of the working tree.
+    fn settings(&self) -> Result<Sides<Texts>> {
+        // A schema that the base names and git lacks is a generated file, so it is read from the working tree.
+        let old = read_texts(&self.folder, |path| match self.read_from_base(path)? {
+            None if !self.is_dataset_file(path) => self.read_from_disk(path),
+            found => Ok(found),
+        })?;
+        let new = read_texts(&self.folder, |path| self.read_from_disk(path))?;
+        Ok(Sides { old, new })
+    }
+
+    fn affects_verify(&self, change: &SettingChange) -> bool {
+        let file = Path::new(&change.file);
+        !self.is_dataset_file(file)
+            || file.ends_with(Settings::FILE_NAME)
+            || change.setting.split('.').next() == Some("sprite")
+    }
+}
+
+fn write_to_temporary_folder(texts: &Texts) -> Result<TempDir> {
+    let scratch = in_temp(tempfile::tempdir())?;
+    for (path, text) in texts {
+        let copy = scratch.path().join(path);
+        in_temp(std::fs::create_dir_all(copy.parent().unwrap_or(&copy)))?;
+        std::fs::write(&copy, text).at(&copy)?;
+    }
+    Ok(scratch)
+}
+
 /// The settings of a dataset at the base.
 pub(super) struct BaseSettings {
     /// A dataset in a temporary folder, which has these settings and no baseline.
@@ -145,7 +201,7 @@ pub(super) struct BaseSettings {
     pub rotates_after_merge: bool,
     /// Whether the base names a map style.
     pub names_style: bool,
-    /// That style, if git has it and it is JSON.
+    /// The base's map style, if git has it and it is valid JSON.
     pub style: Option<serde_json::Value>,
     /// The sprites that the base names. Sprites are built, so these are the files of the working tree.
     pub sprites: Vec<SpriteFile>,
@@ -161,43 +217,23 @@ impl BaseSettings {
         let root = real_path(&dataset.project.path(""));
         let top = root.ancestors().nth(prefix.components().count()).unwrap_or(&root);
         let at_base = Revisions::new(&Project::locate(Some(top))?)?.commit(commit.to_owned(), "the base");
-        let folder = prefix.join("corpus").join(&dataset.name);
+        let files = RepositoryFiles { top, at_base, folder: prefix.join("corpus").join(&dataset.name) };
+        let texts = files.settings()?;
 
-        let from_disk = |path: &Path| disk::read_optional(&top.join(path));
-        let from_git = |path: &Path| {
-            // Git stores a link as its target's name, so the link is followed here.
-            let target = real_path(&top.join(path));
-            let Ok(inside) = target.strip_prefix(top) else { return from_disk(path) };
-            at_base.read(&slashed(inside))
-        };
-        let is_own = |path: &Path| FILES.iter().any(|name| folder.join(name) == path);
-        // A schema that the base names and git lacks is a generated one.
-        let old = read_texts(&folder, |path| match from_git(path)? {
-            None if !is_own(path) => from_disk(path),
-            found => Ok(found),
-        })?;
-        let texts = Sides { old, new: read_texts(&folder, from_disk)? };
-
-        let scratch = in_temp(tempfile::tempdir())?;
-        for (path, text) in &texts.old {
-            let copy = scratch.path().join(path);
-            in_temp(std::fs::create_dir_all(copy.parent().unwrap_or(&copy)))?;
-            std::fs::write(&copy, text).at(&copy)?;
-        }
+        let scratch = write_to_temporary_folder(&texts.old)?;
         let base_dataset = Project::locate(Some(&scratch.path().join(&prefix)))?.dataset(&dataset.name)?;
         let config = base_dataset.config().ok();
         let rotates_after_merge = config.as_ref().is_some_and(|config| config.rotate == Rotate::AfterMerge);
         let named_style = config.and_then(|config| config.map_style);
         let style_path = match &named_style {
             Some(path) => path.strip_prefix(scratch.path()).ok().and_then(normalized),
-            None => Some(folder.join(Dataset::MAP_STYLE)),
+            None => Some(files.folder.join(Dataset::MAP_STYLE)),
         };
-        let style_text = style_path.as_deref().map(from_git).transpose()?.flatten().as_deref().map(lossy);
+        let style_text = match &style_path {
+            Some(path) => files.read_from_base(path)?.as_deref().map(lossy),
+            None => None,
+        };
         let changes = changes(texts.as_ref());
-        let is_for_verify = |change: &SettingChange| {
-            let file = Path::new(&change.file);
-            !is_own(file) || file.ends_with(Settings::FILE_NAME) || change.setting.split('.').next() == Some("sprite")
-        };
         let mut sprites = base_dataset.sprites();
         for sprite in &mut sprites {
             sprite.path = top.join(sprite.path.strip_prefix(scratch.path()).unwrap_or(&sprite.path));
@@ -206,7 +242,7 @@ impl BaseSettings {
             rotates_after_merge,
             names_style: named_style.is_some() || style_text.is_some(),
             style: style_text.and_then(|text| serde_json::from_str(text.trim_start_matches('\u{feff}')).ok()),
-            differ_for_verify: changes.iter().any(is_for_verify),
+            differ_for_verify: changes.iter().any(|change| files.affects_verify(change)),
             sprites,
             changes,
             dataset: base_dataset,

@@ -1,7 +1,7 @@
 //! Finds the edits after which a style can no longer load its tiles, fonts or icons.
 //!
-//! A baseline records no URL, since one may hold a key. So the style's file at the base is compared with today's, and
-//! no URL is printed.
+//! A baseline records no URL, since a URL may contain a key. So the style's file at the base is compared with today's,
+//! and no URL is printed.
 
 use serde_json::Value as Json;
 
@@ -11,7 +11,7 @@ use crate::snapshot::map_style::MapStyle;
 /// A URL that has one of these works only on the machine of its author.
 const LOCAL_ADDRESSES: [&str; 5] = ["//localhost", "//127.0.0.1", "//0.0.0.0", "//[::1]", "file://"];
 
-/// The members of a style that say where its tiles, fonts and icons are, each with the word for those.
+/// Returns the JSON values that say where a style's tiles, fonts and icons are, each with its name in messages.
 fn addresses<'a>(style: &'a Json, source: &str) -> [(&'static str, &'a Json); 3] {
     let source = &style["sources"][source];
     let tiles = if source["url"].is_null() { &source["tiles"] } else { &source["url"] };

@@ -11,10 +11,10 @@ use crate::gate::baseline::{Dataset, Declared};
 use crate::read::archive::{Archive, Area, KEY_VARIABLE, is_url, name_to_store};
 use crate::snapshot::map_style::MapStyle;
 
-/// What to record of the archive that the user gave: a path as it is, or a URL without its secrets.
+/// Returns the archive's location as `dataset.toml` records it: a path as it is, or a URL without its secrets.
 ///
-/// If two datasets shared one variable for different keys, both would check the same tiles. So a key's variable is named
-/// after the dataset if another dataset has the usual one.
+/// A key in a URL is replaced by an environment variable. If two datasets shared one variable for different keys, both
+/// would check the same tiles. So the variable is named after the dataset if another dataset uses the default name.
 pub(crate) fn archive_location(dataset: &Dataset, given: &Path) -> Result<PathBuf> {
     if !is_url(given) {
         return Ok(given.to_owned());
@@ -43,11 +43,11 @@ pub(crate) fn first_config(
     declared.require_one_value_each()?;
     let set: toml::Table = declared.settings.iter().map(|(key, value)| (key.clone(), value.as_str().into())).collect();
     let mut lines = vec![
-        "# What commands use unless a flag says otherwise. Paths start at the folder that holds corpus/.".to_owned(),
+        "# The defaults for this dataset. Flags override them. Paths are relative to the parent of corpus/.".to_owned(),
     ];
     if is_url(path) {
         lines.push(
-            "# This file is committed, so keep a secret in the environment, and write ${VARIABLE} for it.".into(),
+            "# This file is committed, so keep secrets in environment variables, and write ${VARIABLE} here.".into(),
         );
     }
     lines.push(format!("archive = {}", location(dataset, path)));
@@ -72,14 +72,15 @@ fn location(dataset: &Dataset, path: &Path) -> Value {
     Value::String(if is_url(path) { name_to_store(path) } else { dataset.project.path_from_root(path) })
 }
 
-/// A part of the area that follows the server is written as a comment, so that it keeps following.
+/// Returns the lines for `bbox` and `zoom`. A value that came from the server is written as a comment, so that it
+/// keeps following what the server declares.
 fn area_lines(area: &Area) -> Vec<String> {
     let list = |it: &Bounds| format!("[{}, {}, {}, {}]", it.west, it.south, it.east, it.north);
     let bbox = format!("bbox = [{}]", area.boxes.iter().map(list).join(", "));
     let zoom = format!("zoom = \"{}\"", area.zoom_list());
     let mut lines = vec!["# The tiles to fetch: west, south, east and north of each box.".to_owned()];
     if area.followed.bounds.is_some() || area.followed.zooms.is_some() {
-        lines.push("# Without `bbox` or `zoom`, that part of the area grows with what the server declares.".into());
+        lines.push("# If `bbox` or `zoom` is not set, it grows with what the server declares.".into());
     }
     lines.push(if area.followed.bounds.is_some() { format!("# {bbox}") } else { bbox });
     lines.push(if area.followed.zooms.is_some() { format!("# {zoom}") } else { zoom });
@@ -93,7 +94,7 @@ fn style_lines(dataset: &Dataset, style: &MapStyle) -> Vec<String> {
     }
     lines.push("pictures = \"map\"".into());
     if !style.json["sprite"].is_null() {
-        lines.push("# With the index of the style's sprite, `verify` finds missing icons:".into());
+        lines.push("# Name the JSON index of the style's sprite, so that `verify` can find missing icons:".into());
         lines.push("# sprite = \"sprite.json\"".into());
     }
     lines

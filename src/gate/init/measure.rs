@@ -1,4 +1,4 @@
-//! What `init` needs to know of a tile.
+//! Measures what `init` needs to know about a tile.
 
 use crate::base::feature::rings::{Polygons, fills_tile};
 use crate::base::feature::{FeatureCounts, Geometry, GeometryType, Paths};
@@ -8,15 +8,17 @@ use crate::read::format::mvt::{Fault, Layer};
 
 #[derive(Default)]
 pub(super) struct TileMeasures {
-    /// Uncompressed.
+    /// The uncompressed size of the tile.
     pub bytes: u64,
     pub layers: Vec<(String, FeatureCounts)>,
     pub features: u64,
     pub vertices: u64,
+    /// The vertices of the ocean, coast and water polygons, apart from those that fill the tile.
     pub shore_vertices: u64,
     pub boundary_lines: u64,
+    /// The largest number of rings in one feature.
     pub most_rings: u64,
-    /// Features that fill the whole tile.
+    /// The number of features that fill the whole tile.
     pub fills: u64,
 }
 

@@ -1,11 +1,11 @@
-//! `init` writes the first files of a dataset, from a look at every distinct tile of an archive.
+//! `init` scans every distinct tile of an archive, and writes the first files of a dataset.
 //!
-//! [`init`] scans the archive, and `measure` reduces each blob to `TileMeasures`. Those are used in two ways:
+//! [`init`] scans the archive, and `measure` reduces each blob to `TileMeasures`. The measures are used in two ways:
 //!
 //! - `pins` ranks the tiles, and chooses at most one for each way in which a map tends to go wrong. The chosen tiles go
 //!   into `manifest.toml`.
 //! - The geometry types of each layer decide the project's plain style, and the layer lists of `verify.toml`.
-//!   `verify_settings` runs `verify` with its draft, and denies `zoom-gap` only if the archive has no such gap.
+//!   `verify_settings` runs `verify` with its draft, and denies `seam` and `zoom-gap` only if the archive passes them.
 //!
 //! A new dataset also gets a `policy.toml` that gates the order of features, unless the archive's source is known to
 //! vary that order.
@@ -42,8 +42,8 @@ use crate::snapshot::map_style::MapStyle;
 use crate::snapshot::scan::each_blob;
 
 const ORDERED_POLICY: &str = "\
-# The order of features decides what is painted on top, and which label wins, so it counts as content.
-# If your generator's order varies from run to run, list only the layers in which it does not.
+# The order of features decides what is painted on top and which label wins, so a change of order counts as a change.
+# If your generator's order varies from run to run, list only the layers whose order is stable.
 ordered_layers = [\"*\"]
 ";
 
@@ -54,19 +54,20 @@ type LayerTypes = BTreeMap<String, BTreeMap<GeometryType, u64>>;
 pub(crate) struct StartedFile {
     #[serde(serialize_with = "crate::base::support::text::serialize_path")]
     pub path: PathBuf,
-    /// False if it was there already, and so was kept.
+    /// Whether the file was written. A file that already existed is kept.
     pub written: bool,
 }
 
 pub(crate) struct Started {
     pub files: Vec<StartedFile>,
     pub tiles: Vec<ChosenTile>,
-    /// The archive's layers that a kept style does not paint.
+    /// The archive's layers that an existing `style.toml` does not paint.
     pub unstyled_layers: Vec<String>,
-    /// `None` if the dataset had its settings of `verify` already.
+    /// What `verify` found with the drafted settings. It is `None` if the dataset already had a `verify.toml`.
     pub settings_trial: Option<SettingsTrial>,
 }
 
+/// Writes the files of a dataset that do not exist yet. `config` is the text for `dataset.toml`.
 pub(crate) fn init(
     dataset: &Dataset,
     archive: &Archive,
@@ -77,31 +78,15 @@ pub(crate) fn init(
     if let Some(style) = map_style {
         require_applicable(dataset, style)?;
     }
-    let mut layers = LayerTypes::new();
-    let mut candidates = Candidates::default();
-    let measure = |measurer: &mut Measurer, reader: &mut Reader<'_>, entry: &Entry| {
-        measurer.measure(reader.tile(entry)?).map_err(|fault| archive.tile_refusal(entry, fault))
-    };
-    let add_run = |entry: &Entry, measures: &TileMeasures, is_fresh: bool| {
-        if is_fresh {
-            for (name, counts) in &measures.layers {
-                for (&kind, features) in &counts.by_type {
-                    *layers.entry(name.clone()).or_default().entry(kind).or_default() += features;
-                }
-            }
-            candidates.add(entry.address(), measures);
-        }
-        Ok(())
-    };
-    each_blob(pool, archive, EVERYWHERE, Measurer::default, measure, add_run)?;
+    let (layers, candidates) = survey(archive, pool)?;
     if let Some(style) = map_style {
         style.require_any_layer(layers.keys().map(String::as_str), "the archive")?;
     }
     let tiles = candidates.choose();
     let settings_path = dataset.file(Settings::FILE_NAME);
     let lacks_settings = settings_path.symlink_metadata().is_err();
-    let draft = lacks_settings.then(|| verify_settings::draft(&layers, archive, pool)).transpose()?;
-    // gc must not take the draft of the style for one that a killed process left.
+    let draft = if lacks_settings { Some(verify_settings::draft(&layers, archive, pool)?) } else { None };
+    // The lock keeps gc from deleting the temporary file of the style as if a killed process had left it.
     let _lock = disk::lock_created(&dataset.project.path("corpus"), pool)?;
     let is_plain = map_style.is_none() && !dataset.has_map_pictures();
     let mut files = Vec::new();
@@ -116,19 +101,47 @@ pub(crate) fn init(
             None => StartedFile { path: settings_path, written: false },
         },
     ]);
-    // Another policy would leave an existing baseline stale.
+    // A new policy would make an existing baseline out of date.
     if dataset.existing_file("roots").is_none() && !varies_order(archive)? {
         files.push(create(dataset.file("policy.toml"), ORDERED_POLICY)?);
     }
-    // A style that cannot be read is for `bless` to refuse.
-    let style = Style::read(&dataset.project.style()).ok().filter(|_| is_plain);
-    let is_unstyled = |name: &String| style.as_ref().is_some_and(|style| !style.has_layer(name));
-    let unstyled_layers = layers.into_keys().filter(is_unstyled).collect();
+    let mut unstyled_layers = Vec::new();
+    // A style that cannot be read is ignored here, because `bless` will refuse it.
+    if is_plain && let Ok(style) = Style::read(&dataset.project.style()) {
+        unstyled_layers.extend(layers.into_keys().filter(|name| !style.has_layer(name)));
+    }
     Ok(Started { files, tiles, unstyled_layers, settings_trial: draft.map(|draft| draft.trial) })
 }
 
-/// Whether two builds of the same data may have their features in different orders. That is so of a tile server, whose
-/// database need not sort its rows, of tilemaker, and of the generators that write a provenance block.
+/// Measures each distinct blob once. Returns the geometry types of each layer, and the best tiles to pin.
+fn survey(archive: &Archive, pool: &Pool) -> Result<(LayerTypes, Candidates)> {
+    let mut layers = LayerTypes::new();
+    let mut candidates = Candidates::default();
+    let measure = |measurer: &mut Measurer, reader: &mut Reader<'_>, entry: &Entry| {
+        measurer.measure(reader.tile(entry)?).map_err(|fault| archive.tile_refusal(entry, fault))
+    };
+    let add_run = |entry: &Entry, measures: &TileMeasures, is_fresh: bool| {
+        if is_fresh {
+            count_types(&mut layers, measures);
+            candidates.add(entry.address(), measures);
+        }
+        Ok(())
+    };
+    each_blob(pool, archive, EVERYWHERE, Measurer::default, measure, add_run)?;
+    Ok((layers, candidates))
+}
+
+fn count_types(layers: &mut LayerTypes, measures: &TileMeasures) {
+    for (name, counts) in &measures.layers {
+        for (&kind, features) in &counts.by_type {
+            *layers.entry(name.clone()).or_default().entry(kind).or_default() += features;
+        }
+    }
+}
+
+/// Whether two builds of the same data may have their features in different orders. This is true for a tile server,
+/// whose database need not sort its rows. It is also true for tilemaker, and for the generators that write a
+/// provenance block.
 fn varies_order(archive: &Archive) -> Result<bool> {
     let metadata = archive.metadata()?;
     let has_provenance = PROVENANCE_KEYS.iter().any(|key| metadata.0.get(*key).is_some_and(|block| block.is_object()));
@@ -137,13 +150,13 @@ fn varies_order(archive: &Archive) -> Result<bool> {
     Ok(archive.area().is_some() || has_provenance || is_of_tilemaker)
 }
 
-/// A `dataset.toml` is never overwritten, so one that is there must name the style already.
+/// Refuses `--map-style` if an existing `dataset.toml` does not use that style, since the file is never overwritten.
 fn require_applicable(dataset: &Dataset, style: &MapStyle) -> Result<()> {
     let Some(config) = dataset.existing_file(Dataset::CONFIG) else { return Ok(()) };
     if dataset.has_map_pictures() && disk::real_path(&dataset.picture_style_file()) == disk::real_path(&style.path) {
         return Ok(());
     }
-    Err(Error::refused(format!("{} is there already, so --map-style cannot be written to it", config.display()))
+    Err(Error::refused(format!("{} already exists, so --map-style cannot be written to it", config.display()))
         .hint("set `map_style` and `pictures = \"map\"` in that file"))
 }
 

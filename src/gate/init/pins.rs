@@ -9,10 +9,11 @@ use crate::base::tile::{Address, MAX_ZOOM};
 
 /// A tile of this many uncompressed bytes makes an SVG of some hundred kilobytes.
 const REVIEWABLE_BYTES: u64 = 60_000;
-/// The densest tile shows the most, so it may make one of some megabytes.
+/// The densest tile shows the most detail, so it may be larger. This many bytes make an SVG of a few megabytes.
 const DENSEST_BYTES: u64 = 2_000_000;
 
-/// How well a tile at a zoom fits a reason: the greater the better, by the first number and then the second.
+/// Scores a tile at a zoom for one reason to pin it, or returns `None` if the reason does not apply. A higher score is
+/// better. The second number breaks ties.
 type Score = fn(&TileMeasures, u8) -> Option<[u64; 2]>;
 
 struct PinReason {
@@ -25,7 +26,7 @@ const fn reason(note: &'static str, score: Score) -> PinReason {
     PinReason { note, max_bytes: REVIEWABLE_BYTES, score }
 }
 
-/// An earlier one has the first choice.
+/// The reasons to pin a tile. An earlier reason chooses its tile first.
 const REASONS: [PinReason; 7] = [
     PinReason {
         note: "the densest tile",
@@ -40,19 +41,19 @@ const REASONS: [PinReason; 7] = [
     reason("a full fill", |tile, z| (tile.fills > 0 && tile.fills == tile.features).then_some([z.into(), 0])),
 ];
 
-/// The shallowest tile with enough in it to look at.
+/// Prefers the tile of the lowest zoom that has enough vertices to be worth a look.
 fn overview(tile: &TileMeasures, z: u8) -> Option<[u64; 2]> {
     (tile.features > tile.fills).then_some([u64::from(tile.vertices >= 200), u64::from(MAX_ZOOM - z)])
 }
 
-/// The emptiest of the deepest tiles that have a shape in them.
+/// Prefers the highest zoom, and there the tile with the fewest vertices that still has a shape in it.
 fn sparse(tile: &TileMeasures, z: u8) -> Option<[u64; 2]> {
     (tile.features > tile.fills && tile.vertices >= 12).then_some([z.into(), u64::MAX - tile.vertices])
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Rank {
-    /// Of these, the smallest is the least bad.
+    /// The tile is over the reason's size limit. Among such tiles, a smaller one ranks higher.
     TooLarge(Reverse<u64>),
     Scored([u64; 2]),
 }
@@ -68,7 +69,8 @@ pub(crate) struct ChosenTile {
     pub note: &'static str,
 }
 
-/// The best few for each reason, so that one can be found that no earlier reason has taken.
+/// The best tiles for each reason. Each list keeps as many tiles as there are reasons, so that it still has one after
+/// the earlier reasons have taken theirs.
 #[derive(Default)]
 pub(super) struct Candidates([Vec<RankedTile>; REASONS.len()]);
 
@@ -83,7 +85,7 @@ impl Candidates {
         }
     }
 
-    /// A tile that is too large is chosen only if there would be none else.
+    /// Chooses at most one tile for each reason. A tile that is too large is taken only if no tile is chosen yet.
     pub fn choose(self) -> Vec<ChosenTile> {
         let mut chosen: Vec<ChosenTile> = Vec::new();
         for (reason, best) in REASONS.iter().zip(self.0) {

@@ -1,4 +1,5 @@
-//! Drafts a first `verify.toml`. It is as strict as the archive allows, so an archive that passed `verify` still does.
+//! Drafts a first `verify.toml`. The draft is as strict as the archive allows, so an archive that passed `verify` with
+//! the default settings still passes.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -31,6 +32,7 @@ pub(super) struct Draft {
     pub trial: SettingsTrial,
 }
 
+/// Runs `verify` with the strictest settings, and then relaxes each setting that the archive fails.
 pub(super) fn draft(layers: &LayerTypes, archive: &Archive, pool: &Pool) -> Result<Draft> {
     let mut trial = SettingsTrial::default();
     let strictest: Settings = toml::from_str(&text(layers, &trial)).expect("the draft is valid");
@@ -60,7 +62,8 @@ fn deny_line(trial: &SettingsTrial) -> String {
     if trial.not_denied.is_empty() {
         return format!("deny = [{denied}]");
     }
-    format!("deny = [{denied}] # Add {} once the archive has none.", trial.not_denied.keys().map(quoted).join(" and "))
+    let not_denied = trial.not_denied.keys().map(quoted).join(" and ");
+    format!("deny = [{denied}] # Add {not_denied} once the archive has no such warnings.")
 }
 
 fn text(layers: &LayerTypes, trial: &SettingsTrial) -> String {
@@ -72,13 +75,13 @@ fn text(layers: &LayerTypes, trial: &SettingsTrial) -> String {
     let lines = [
         "# The settings of `tilegate verify`. Flags override them.",
         "",
-        "# Warnings of these rules fail the archive.",
+        "# A warning from one of these rules makes the archive fail.",
         &deny_line(trial),
         "# In these layers a ring that crosses itself is an error.",
         &format!("area_layers = {}", list(Rule::SelfIntersection, GeometryType::POLYGON, is_water_layer)),
         "# In these layers no line may be drawn twice.",
         &format!("line_layers = {}", list(Rule::DuplicateLine, GeometryType::LINE, is_boundary_layer)),
-        "# A tile that is larger than this fails the archive.",
+        "# A tile that is larger than this makes the archive fail.",
         "# max_tile_bytes = 500000",
         "",
         "# A landmark is a test that every build must pass:",

@@ -1,14 +1,14 @@
-//! Finds tilegate's trailers in the message of one commit, and the lines that are nearly such trailers.
+//! Finds tilegate's trailers in the message of one commit, and the lines that look like mistyped trailers.
 //!
-//! A paragraph holds trailers by the rules of `git interpret-trailers`. Git looks only at the last paragraph. Here
-//! every paragraph but the title counts, because a squash moves trailers to the middle of a message.
+//! The rules of `git interpret-trailers` decide whether a paragraph contains trailers. Git looks only at the last
+//! paragraph. Here every paragraph but the title counts, because a squash moves trailers to the middle of a message.
 
 use itertools::Itertools;
 use strum::VariantArray;
 
-/// A word is taken for a misspelled token if this many edits, or fewer, turn it into one.
+/// A word counts as a misspelled token if at most this many edits turn it into a token.
 const MAX_TYPOS: usize = 2;
-/// A paragraph that has a line which git itself wrote may hold some prose among its trailers.
+/// The starts of the lines that git itself writes. A paragraph with such a line may have prose among its trailers.
 const WRITTEN_BY_GIT: [&str; 2] = ["Signed-off-by: ", "(cherry picked from commit "];
 const CODE_FENCES: [&str; 2] = ["```", "~~~"];
 
@@ -31,7 +31,7 @@ impl Token {
 #[derive(Debug, PartialEq)]
 pub(super) enum Line {
     Trailer(Token, String),
-    /// The line was meant as a trailer, and is none. The cause completes a sentence about it.
+    /// The line was meant as a trailer, and is not a valid one. `cause` completes a sentence that starts with the line.
     Mistake {
         text: String,
         cause: &'static str,
@@ -52,6 +52,10 @@ fn is_indented(line: &str) -> bool {
     line.starts_with([' ', '\t'])
 }
 
+fn is_indented_or_quoted(line: &str) -> bool {
+    is_indented(line) || line.starts_with('>')
+}
+
 /// Joins each indented line to the trailer above it, whose value it continues.
 fn unfolded(paragraph: &[&str]) -> Vec<String> {
     let mut lines: Vec<String> = Vec::new();
@@ -64,7 +68,8 @@ fn unfolded(paragraph: &[&str]) -> Vec<String> {
     lines
 }
 
-fn holds_trailers(lines: &[String]) -> bool {
+/// Applies git's rule: either every line is a trailer, or git wrote one line and at least a quarter are trailers.
+fn is_trailer_block(lines: &[String]) -> bool {
     let is_written_by_git = |line: &String| WRITTEN_BY_GIT.iter().any(|start| line.starts_with(start));
     let trailers = lines.iter().filter(|line| split_trailer(line).is_some() || is_written_by_git(line)).count();
     trailers == lines.len() || lines.iter().any(is_written_by_git) && 4 * trailers >= lines.len()
@@ -79,8 +84,8 @@ fn resembles_token(words: &str) -> bool {
     Token::VARIANTS.iter().any(|token| strsim::osa_distance(&words, &letters(&token.to_string())) <= MAX_TYPOS)
 }
 
-/// Whether a line looks as if it was meant as one of tilegate's trailers. `may_be_prose` says that it stands where a
-/// sentence about trailers could stand too.
+/// Whether a line looks as if it was meant as one of tilegate's trailers. If `may_be_prose` is true, the line is in a
+/// place where it could be a sentence about trailers, so it must look more like a trailer to count.
 fn resembles_trailer(line: &str, may_be_prose: bool) -> bool {
     let line = line.trim_start_matches(['*', '-', '+', ' ']);
     if let Some((name, _)) = line.split_once([':', '：', '=', ';']) {
@@ -107,20 +112,20 @@ fn example(line: &str) -> Option<Line> {
 
 fn read_paragraph(paragraph: &[&str], is_title: bool) -> Vec<Line> {
     let lines = unfolded(paragraph);
-    let holds_trailers = !is_title && holds_trailers(&lines);
+    let has_trailers = !is_title && is_trailer_block(&lines);
     let has_prose = lines.iter().any(|line| split_trailer(line).is_none() && !resembles_trailer(line, false));
     let may_be_prose = is_title || has_prose;
-    let is_set_off = |line: &str| is_indented(line) || line.starts_with('>');
-    let mut found: Vec<Line> = paragraph.iter().filter(|line| is_set_off(line)).filter_map(|it| example(it)).collect();
-    for line in lines.iter().filter(|line| !is_set_off(line)) {
+    let mut found: Vec<Line> =
+        paragraph.iter().filter(|line| is_indented_or_quoted(line)).filter_map(|line| example(line)).collect();
+    for line in lines.iter().filter(|line| !is_indented_or_quoted(line)) {
         let mistake = |cause: &'static str| Line::Mistake { text: line.clone(), cause };
         let trailer = split_trailer(line).and_then(|(token, value)| Some((Token::named(token)?, value)));
         match trailer {
             Some((_, "")) => found.push(mistake("has no value")),
-            Some((token, value)) if holds_trailers => found.push(Line::Trailer(token, value.to_owned())),
+            Some((token, value)) if has_trailers => found.push(Line::Trailer(token, value.to_owned())),
             Some(_) if is_title => found.push(mistake("is in the title, where git reads no trailer")),
             Some(_) => found.push(mistake("is in a paragraph with other text, where git reads no trailer")),
-            None if resembles_trailer(line, may_be_prose) => found.push(mistake("is nearly a trailer, but not quite")),
+            None if resembles_trailer(line, may_be_prose) => found.push(mistake("looks like a mistyped trailer")),
             None => {}
         }
     }

@@ -4,8 +4,8 @@
 //! `Tilegate-Allow: RULE[:NAME]` for `--allow`. [`between`] gathers them into [`Trailers`] in three steps:
 //!
 //! 1. `squash` splits each message into the messages that a squash has joined in it.
-//! 2. `reverts` drops those that a later commit has reverted.
-//! 3. `lines` reads the trailers of the rest as git does, and finds the lines that are nearly trailers.
+//! 2. `reverts` drops the messages of the commits that a later commit has reverted.
+//! 3. `lines` reads the trailers of the rest as git does, and finds the lines that look like mistyped trailers.
 
 mod lines;
 mod reverts;
@@ -29,9 +29,10 @@ use crate::examine::verify::Rule;
 use crate::gate::baseline::Project;
 
 const SAME_MAP: &str = "same-map";
-pub(super) const NO_MAP_WARNING: &str = "the trailer \"same-map\" allows nothing: a side records no map style";
+pub(super) const NO_MAP_WARNING: &str =
+    "the trailer \"same-map\" allows nothing: one of the baselines records no map style";
 
-/// A rule of `drift` or of `verify` that is silenced, by its name.
+/// The name of a silenced rule of `drift` or of `verify`, with the layer or style layer that it is silenced for.
 pub(crate) type Allowance = Allowed<&'static str>;
 
 /// The names that an [`Allowance`] can have.
@@ -59,7 +60,7 @@ pub(crate) struct Trailers {
     pub scopes: Vec<String>,
     pub same_map: bool,
     pub allow: Vec<Allowance>,
-    /// Describes each line that was meant as a trailer, and is none.
+    /// Describes each line that was meant as a trailer, and is not a valid one.
     mistakes: Vec<String>,
     /// Describes each line that would be a trailer if it were not indented or quoted.
     pub examples: Vec<String>,
@@ -67,7 +68,7 @@ pub(crate) struct Trailers {
 
 impl Trailers {
     pub fn of(scopes: &[Scope], same_map: bool, allow: &[Allowed<DriftRule>]) -> Self {
-        // A layer of that name is told from the word by its quotes.
+        // A layer that is named `same-map` is quoted, so that it is not read as the keyword.
         let quoted = |scope: String| if scope == SAME_MAP { format!("\"{scope}\"") } else { scope };
         let allowance = |it: &Allowed<DriftRule>| Allowance { rule: it.rule.name(), name: it.name.clone() };
         Self {
@@ -88,13 +89,13 @@ impl Trailers {
         self.scopes.iter().map(String::as_str).chain(self.same_map.then_some(SAME_MAP))
     }
 
-    /// Each trailer, as it stands in a message.
+    /// Returns each trailer as a line of a commit message.
     pub fn lines(&self) -> Vec<String> {
         let expected = self.expected().map(|value| format!("{}: {value}", Token::Expect));
         expected.chain(self.allow.iter().map(|allowance| format!("{}: {allowance}", Token::Allow))).collect()
     }
 
-    /// Refuses a line that is nearly a trailer. If it were skipped, the typo would turn a gate off.
+    /// Refuses a line that looks like a mistyped trailer. If it were skipped, the typo would turn a gate off.
     pub(super) fn refuse_mistakes(&self) -> Result<()> {
         let Some((first, others)) = self.mistakes.split_first() else { return Ok(()) };
         let refusal = others.iter().fold(Error::refused(first), Error::hint);
@@ -134,7 +135,7 @@ fn parse_allowance(value: &str) -> Option<Allowance> {
     Some(Allowance { rule, name })
 }
 
-/// The line by which a commit of `ci --commit` says that it has used up a dataset's earlier trailers.
+/// Returns the trailer that `ci --commit` adds to its commit. After it, a dataset's earlier trailers no longer count.
 pub(crate) fn rotated_line(dataset: &str) -> String {
     format!("{}: {dataset}", Token::Rotated)
 }
@@ -161,7 +162,7 @@ fn is_merged_already(git: &Git, part: &Part, base: &str) -> Result<bool> {
 
 /// The trailers of the commits that `new` has and `old` lacks. Both are ids of commits.
 ///
-/// The trailers of a commit that rotates only other datasets are about those, and are left out.
+/// A commit that rotates only other datasets is left out, because its trailers are about those datasets.
 pub(super) fn between(project: &Project, dataset: &str, old: &str, new: &str) -> Result<Trailers> {
     let git = project.git();
     let messages = git.messages_between(old, new)?;

@@ -1,8 +1,8 @@
 //! Finds the commits that a later one has reverted, whose trailers no longer count.
 //!
-//! A revert names its commit by id, but a rebase gives that commit another id. It is then known by its change, which is
-//! the opposite of the revert's, or else by its title. Where several commits fit, all count as reverted, since a
-//! trailer that is dropped can only make the gate stricter.
+//! A revert names its commit by id, but a rebase gives that commit another id. The commit is then found by its diff,
+//! which is the opposite of the revert's, or failing that by its title. If several commits fit, all count as reverted,
+//! since a trailer that is dropped can only make the gate stricter.
 
 use std::collections::BTreeSet;
 
@@ -10,7 +10,7 @@ use super::squash::{self, Part};
 use crate::base::support::error::Result;
 use crate::base::support::git::{Git, Message};
 
-/// These are the words of `git revert`.
+/// The start of the line that `git revert` writes into its message.
 const REVERTS: &str = "This reverts commit ";
 /// `git revert --reference` shortens an id to this many digits, or more.
 const MIN_ID_DIGITS: usize = 4;
@@ -28,7 +28,7 @@ pub(super) fn leading_id(text: &str) -> Option<&str> {
     is_id.then_some(word)
 }
 
-/// The title of the commit that a commit with this title reverts.
+/// Returns the title of the reverted commit, if `title` is that of a revert.
 fn reverted_title(title: &str) -> Option<String> {
     let (verb, quoted) = title.split_once(" \"")?;
     // A host may add the number of the pull request after the quotes.
@@ -47,6 +47,7 @@ fn referenced_title(reference: &str) -> Option<String> {
     Some(title.to_owned())
 }
 
+/// Returns the commits that a message reverts. The result is empty if the message is not a revert.
 fn targets(part: &Part) -> Vec<Target> {
     let title = reverted_title(part.title());
     let mut targets = Vec::new();
@@ -119,20 +120,25 @@ impl History<'_> {
         Ok((0..earlier.len()).filter(|&index| is_undone(&earlier[index])).collect())
     }
 
-    /// If the target is itself a revert from before these commits, this gives the commits that are now applied again.
+    /// Returns the messages of the commits that are applied again. There are such commits if the target is itself a
+    /// revert, and is older than the commits of this history.
     fn applied_again(&self, target: &Target) -> Vec<Part> {
-        let older_parts = |target: &Target| {
-            let id = target.id.as_ref().filter(|id| self.message(id).is_none());
-            let Some(message) = id.and_then(|id| self.git.message_of_ancestor(id, self.head)) else {
-                return Vec::new();
-            };
-            let messages = match &message.parents[..] {
-                [parent, _, ..] => self.git.messages_between(parent, &message.id).unwrap_or_default(),
-                _ => vec![message],
-            };
-            messages.iter().flat_map(squash::parts).collect()
+        let older_targets = self.older_parts(target).iter().flat_map(targets).collect::<Vec<Target>>();
+        older_targets.iter().flat_map(|original| self.older_parts(original)).collect()
+    }
+
+    /// Returns the messages of a target that is older than the commits of this history. For a merge, these are the
+    /// messages of the commits that it brought in.
+    fn older_parts(&self, target: &Target) -> Vec<Part> {
+        let id = target.id.as_ref().filter(|id| self.message(id).is_none());
+        let Some(message) = id.and_then(|id| self.git.message_of_ancestor(id, self.head)) else {
+            return Vec::new();
         };
-        older_parts(target).iter().flat_map(targets).flat_map(|original| older_parts(&original)).collect()
+        let messages = match &message.parents[..] {
+            [parent, _, ..] => self.git.messages_between(parent, &message.id).unwrap_or_default(),
+            _ => vec![message],
+        };
+        messages.iter().flat_map(squash::parts).collect()
     }
 }
 

@@ -1,7 +1,8 @@
 //! Splits the message of a squashed commit into the messages that were joined in it.
 //!
 //! `git merge --squash` lists its commits as `git log` does, the newest first, and indents each message. GitHub starts
-//! each message with `* `. `git rebase -i` only puts them one after another, so there only a revert can be told apart.
+//! each message with `* `. `git rebase -i` joins the messages without any marker, so there only a revert can be
+//! recognised, by its title.
 
 use crate::base::support::git::Message;
 
@@ -13,9 +14,9 @@ const REVERT_TITLES: [&str; 2] = ["Revert \"", "Reapply \""];
 /// The message of one commit, as it was before any squash.
 #[derive(Clone, Default)]
 pub(super) struct Part {
-    /// The id of the commit that holds it, and then the ids that it had before it was squashed, where they are known.
+    /// The id of the commit that contains this message, and then any known ids that it had before it was squashed.
     pub ids: Vec<String>,
-    /// The title of the commit that holds it, and then its own if that is another.
+    /// The title of the commit that contains this message, and then its own title if that is different.
     pub titles: Vec<String>,
     pub text: String,
 }
@@ -29,7 +30,7 @@ impl Part {
         self.text.trim_start().lines().next().unwrap_or_default().trim_end()
     }
 
-    /// A part of this one, with no text yet.
+    /// Starts an empty part inside this one. `id` is the id that its commit had before the squash, if that is known.
     fn inner(&self, id: Option<&str>) -> Self {
         let ids = self.ids.iter().map(String::as_str).chain(id).map(str::to_owned).collect();
         Self { ids, titles: self.titles.clone(), text: String::new() }

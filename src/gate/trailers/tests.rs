@@ -1,4 +1,4 @@
-//! Which lines of a message are trailers, examples and mistakes.
+//! Tests which lines of a message are trailers, examples and mistakes.
 
 use super::*;
 

@@ -1,4 +1,4 @@
-//! Which builds may become a baseline.
+//! Decides which builds may become a baseline.
 
 use serde_json::Value;
 
@@ -6,19 +6,23 @@ use super::Contract;
 use crate::base::support::error::Result;
 use crate::read::archive::{Archive, Compression};
 
-/// Every value called `dirty`, with its dotted path.
+/// Returns every value whose key is `dirty`, with its dotted path.
 fn dirty_flags<'a>(value: &'a Value, path: &str) -> Vec<(String, &'a Value)> {
-    let below = |(key, value): (String, &'a Value)| {
-        let path = format!("{path}.{key}");
-        if key == "dirty" { vec![(path, value)] } else { dirty_flags(value, &path) }
-    };
-    match value {
-        Value::Object(members) => members.iter().map(|(key, value)| (key.clone(), value)).flat_map(below).collect(),
-        Value::Array(items) => {
-            items.iter().enumerate().map(|(index, value)| (index.to_string(), value)).flat_map(below).collect()
-        }
+    let members: Vec<(String, &Value)> = match value {
+        Value::Object(members) => members.iter().map(|(key, value)| (key.clone(), value)).collect(),
+        Value::Array(items) => items.iter().enumerate().map(|(index, value)| (index.to_string(), value)).collect(),
         _ => Vec::new(),
+    };
+    let mut flags = Vec::new();
+    for (key, member) in members {
+        let path = format!("{path}.{key}");
+        if key == "dirty" {
+            flags.push((path, member));
+        } else {
+            flags.extend(dirty_flags(member, &path));
+        }
     }
+    flags
 }
 
 impl Contract {

@@ -1,4 +1,4 @@
-//! How two contracts differ, and which differences are gated.
+//! Finds how two contracts differ, and which differences are *gated*, which means that they stop a comparison.
 
 use std::fmt::Display;
 
@@ -37,7 +37,8 @@ impl FieldChange {
     }
 }
 
-/// The bounds and the least zoom are gated only where they hide a tile, which takes an archive to tell.
+/// Whether any change of a field is gated. The bounds and the minimum zoom are gated only if they hide a tile, and
+/// [`Contract::changes_for`] decides that from the tiles.
 fn is_always_gated(path: &str) -> bool {
     let member = path.split('.').next().unwrap_or_default();
     !["build", "metadata"].contains(&member) && ![INPUT_NAME, BOUNDS, MIN_ZOOM].contains(&path)
@@ -72,7 +73,7 @@ fn visible_text(html: &str) -> String {
 }
 
 fn with_advice_to_rotate(change: String) -> String {
-    change + "; a rotation records that"
+    change + "; `bless --rotate` records that"
 }
 
 /// How the contract of an archive differs from a recorded one.
@@ -90,8 +91,8 @@ impl ContractChanges {
         self.fields.iter().filter(|field| field.gated).cloned().collect()
     }
 
-    /// Whether the build read other data. If inputs were only added to those that identify it, or only taken from them,
-    /// the data that both builds name is the same.
+    /// Whether the build read different data. Adding inputs to the list, or only removing some, does not count, because
+    /// the data that both builds name is then the same.
     pub fn replace_an_input(&self) -> bool {
         let is_replaced = |field: &FieldChange| match (&field.old, &field.new) {
             (Value::Null, _) | (_, Value::Null) => false,
@@ -111,15 +112,16 @@ impl ContractChanges {
         (new.is_empty() && !old.is_empty()).then_some(old)
     }
 
-    /// No scope can allow a tile to be hidden. `build` names the new side.
+    /// Refuses a contract that hides a tile, since no scope can allow that. `build` names the new side.
     pub fn refuse_hiding_under_expect(&self, build: &dyn Display) -> Result<()> {
         let Some(tile) = self.hidden_tile else { return Ok(()) };
-        let cause = format!("its declared bounds or zooms shut out tile {tile}, and no --expect allows that");
+        let cause = format!("its declared bounds or zooms exclude tile {tile}, and no --expect allows that");
         let refusal = Error::refused(format!("{build}: {cause}")).with_fields(self.gated());
-        Err(refusal.hint("mend the metadata, or rotate for that change alone first"))
+        Err(refusal.hint("fix the metadata, or first update the baseline for that change alone"))
     }
 
-    /// Of the changes that pass but that a user should know of. A rotation records them, and so clears these.
+    /// Returns warnings about the changes that pass, but that a user should know about. A rotation records the changes,
+    /// which ends the warnings.
     pub fn warnings(&self) -> Vec<String> {
         let renamed = self.warning(INPUT_NAME, "the input was renamed").map(with_advice_to_rotate);
         renamed.into_iter().chain(self.metadata_warnings()).collect()
@@ -140,8 +142,10 @@ impl ContractChanges {
     fn warning(&self, path: &str, what: &str) -> Option<String> {
         let mut fields = self.fields.iter().filter(|field| field.path.starts_with(path) && !field.gated);
         let first = shorten(&fields.next()?.to_string(), MAX_WARNING_LENGTH);
-        let more = Some(fields.count()).filter(|more| *more > 0).map(|more| format!(", and {more} more"));
-        Some(format!("{what}: {first}{}", more.unwrap_or_default()))
+        Some(match fields.count() {
+            0 => format!("{what}: {first}"),
+            more => format!("{what}: {first}, and {more} more"),
+        })
     }
 }
 
@@ -153,13 +157,14 @@ impl Contract {
         facts
     }
 
-    /// Gated and diagnostic changes alike, as far as they show with no archive.
+    /// Returns all the changes, gated or not, as far as they can be known without the tiles.
     fn changes_to(&self, new: &Self) -> Vec<FieldChange> {
         let mut changes = Vec::new();
         for member in MEMBERS {
             add_differences(member, &self.0[member], &new.0[member], true, &mut changes);
         }
-        // A file has no area, and may well be what a server serves. If it is not, tiles differ.
+        // A file has no area, and may have the same tiles as a server. So the area is not gated if either side is a
+        // file. If the areas really differ, the tiles will differ too.
         if [self, new].iter().any(|contract| contract.0["archive"]["area"].is_null()) {
             changes.iter_mut().filter(|change| change.path.starts_with(AREA)).for_each(|change| change.gated = false);
         }
@@ -173,6 +178,7 @@ impl Contract {
         let new_requested = RequestedTiles::of(new);
         let hidden_tile = old_requested.tile_hidden_by(&new_requested, tiles)?;
         if hidden_tile.is_some() {
+            // Each of the two fields is gated if its change alone would hide a tile.
             for field in &mut fields {
                 let alone = match &*field.path {
                     MIN_ZOOM => RequestedTiles { min_zoom: new_requested.min_zoom, ..old_requested },
@@ -185,15 +191,18 @@ impl Contract {
         Ok(ContractChanges { fields, hidden_tile, thinned: self.thinned_zooms() })
     }
 
-    /// Whether it can stand for `new`. A new commit or container alone is no reason for a new `roots`.
+    /// Whether a rotation may keep this contract in place of `new`. A new commit hash or container alone is no reason
+    /// to change `roots`.
     pub fn can_stand_for(&self, new: &Self, archive: &Archive) -> Result<bool> {
         let changes = self.changes_for(new, archive)?;
-        let reveals_a_tile =
-            || Result::Ok(RequestedTiles::of(new).tile_hidden_by(&RequestedTiles::of(self), archive)?.is_some());
-        Ok(changes.gated().is_empty() && changes.warnings().is_empty() && !reveals_a_tile()?)
+        if !changes.gated().is_empty() || !changes.warnings().is_empty() {
+            return Ok(false);
+        }
+        let revealed_tile = RequestedTiles::of(new).tile_hidden_by(&RequestedTiles::of(self), archive)?;
+        Ok(revealed_tile.is_none())
     }
 
-    /// Says where two builds' provenance differs. A contract that cannot be read is no obstacle here.
+    /// Returns warnings about where two builds' provenance differs. There are none if a contract cannot be read.
     pub fn provenance_warnings(old: &Archive, new: &Archive) -> Vec<String> {
         let contract = |archive: &Archive| Self::of(archive, &Declared::default());
         let changes = contract(old).and_then(|old| old.changes_for(&contract(new)?, new));

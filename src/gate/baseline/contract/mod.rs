@@ -1,15 +1,15 @@
 //! The contract records what must be equal for two builds to be comparable, such as the input data and the zooms.
 //!
-//! [`Contract::of`] makes it from an archive's metadata, and from the inputs and settings that the user has [`Declared`].
-//! `admit` refuses an archive that should not become a baseline. `compare` lists each [`FieldChange`] between two contracts,
-//! and says whether it is gated. A gated change refuses the check, and any other is only reported. Bounds and the minimum
-//! zoom are gated only where they would hide a tile from clients, which `requested` works out. The contract is committed,
-//! so `secrets` takes out what may hold a key.
+//! [`Contract::of`] makes it from an archive's metadata, and from the inputs and settings that the user has
+//! [`Declared`]. The contract is committed, so anything that may contain a secret is removed from it.
+//!
+//! `admit` refuses an archive that should not become a baseline. `compare` lists each [`FieldChange`] between two
+//! contracts, and says whether it is gated. A gated change stops the check, and any other change is only reported.
+//! Bounds and the minimum zoom are gated only where they would hide a tile from clients, which `requested` works out.
 
 mod admit;
 mod compare;
 mod requested;
-mod secrets;
 
 use std::path::PathBuf;
 
@@ -20,12 +20,18 @@ use serde_json::{Map, Value, json};
 
 use crate::base::support::error::{At, Error, Result};
 use crate::base::support::text::quoted;
-use crate::read::archive::{Archive, Area, Followed, Metadata, PROVENANCE_KEYS, ThinnedZooms};
+use crate::read::archive::{Archive, Area, Followed, Metadata, PROVENANCE_KEYS, ThinnedZooms, with_public_links};
 use crate::snapshot::canon::Hash;
+use crate::snapshot::store::ObjectId;
 
-/// Planetiler records these of each OpenStreetMap source, as `planetiler:SOURCE:FIELD`.
+/// The prefix and the length of the hash that replaces a generator's command line.
+const HASH_PREFIX: &str = "blake3:";
+const HASH_DIGITS: usize = 16;
+
+/// Planetiler records these two fields for each OpenStreetMap source, as `planetiler:SOURCE:FIELD`.
 const REPLICATION_SEQUENCE: &str = ":osmosisreplicationseq";
 const REPLICATION_TIME: &str = ":osmosisreplicationtime";
+/// The metadata keys that describe the generator. They are recorded under `build`, for information only.
 const DIAGNOSTIC: [&str; 5] = ["generator", "generator_options", "version", "planetiler:version", "planetiler:githash"];
 
 /// The gated fields that the user adds with `--input` and `--set`.
@@ -72,7 +78,8 @@ fn block<'a>(archive: &Archive, metadata: &'a Metadata) -> Result<Option<(&'stat
     }
 }
 
-/// What Planetiler writes when its input has no replication state. It identifies nothing.
+/// Whether a value is the placeholder that Planetiler writes when its input has no replication state. Such a value does
+/// not identify the input.
 pub(super) fn is_placeholder(key: &str, text: &str) -> bool {
     key.ends_with(REPLICATION_SEQUENCE) && text == "0"
         || key.ends_with(REPLICATION_TIME) && text.starts_with("1970-01-01")
@@ -87,7 +94,20 @@ fn planetiler_input(metadata: &Metadata) -> Map<String, Value> {
     metadata.0.keys().filter(is_replication).filter_map(field).collect()
 }
 
-/// What clients show or rely on, and a change of which is a warning.
+/// Returns the members of a contract that say how the archive was built. They come from the metadata's provenance block
+/// if it has one, and are otherwise derived from the rest of the metadata.
+fn provenance(archive: &Archive, metadata: &Metadata) -> Result<Value> {
+    if let Some((key, block)) = block(archive, metadata)? {
+        return Ok(json!({"source": key, "input": block["input"], "config": block["config"], "build": block["build"]}));
+    }
+    let field = |key: &str| Some((key.to_owned(), metadata.text(key)?.into()));
+    let mut build: Map<String, Value> = DIAGNOSTIC.into_iter().filter_map(field).collect();
+    build.insert("container".into(), archive.container_name().into());
+    build.insert("compression".into(), archive.compression()?.to_string().into());
+    Ok(json!({"source": "derived", "input": planetiler_input(metadata), "config": {}, "build": build}))
+}
+
+/// Returns the metadata that clients show or rely on. A change in it gives a warning.
 fn described(metadata: &Metadata) -> Value {
     let layers = metadata.vector_layers().unwrap_or_default().into_iter().map(|layer| {
         let description =
@@ -101,20 +121,7 @@ fn described(metadata: &Metadata) -> Value {
 impl Contract {
     pub fn of(archive: &Archive, declared: &Declared) -> Result<Self> {
         let metadata = archive.metadata()?;
-        let mut contract = match block(archive, &metadata)? {
-            Some((key, block)) => {
-                json!({"source": key, "input": block["input"], "config": block["config"], "build": block["build"]})
-            }
-            None => {
-                let field = |key: &str| Some((key.to_owned(), metadata.text(key)?.into()));
-                let mut build: Map<String, Value> = DIAGNOSTIC.into_iter().filter_map(field).collect();
-                build.extend([
-                    ("container".into(), archive.container_name().into()),
-                    ("compression".into(), archive.compression()?.to_string().into()),
-                ]);
-                json!({"source": "derived", "input": planetiler_input(&metadata), "config": {}, "build": build})
-            }
-        };
+        let mut contract = provenance(archive, &metadata)?;
         let zooms = archive.declared_zooms(&metadata)?;
         let bounds = archive.declared_bounds(&metadata).map(|bounds| bounds.to_string());
         contract["archive"] = json!({"min_zoom": zooms.min, "max_zoom": zooms.max, "bounds": bounds});
@@ -138,6 +145,20 @@ impl Contract {
         }
         contract.sort_all_objects();
         Ok(Self(contract).without_secrets())
+    }
+
+    /// Removes the parts of the metadata that may contain a secret.
+    ///
+    /// tippecanoe records its command line, with the user's paths and any key that a `--prefilter` is given. It is
+    /// replaced by a hash, which still shows when it changes. The links of an attribution may contain a key too.
+    pub(super) fn without_secrets(mut self) -> Self {
+        if let Some(Value::String(command_line)) = self.0.pointer_mut("/build/generator_options") {
+            *command_line = format!("{HASH_PREFIX}{}", &ObjectId::of(&*command_line).to_string()[..HASH_DIGITS]);
+        }
+        if let Some(Value::String(attribution)) = self.0.pointer_mut("/metadata/attribution") {
+            *attribution = with_public_links(attribution);
+        }
+        self
     }
 
     /// The area that was fetched, if the archive was a tile server.

@@ -1,4 +1,4 @@
-//! Which tiles clients ask for, given the bounds and the zooms that an archive declares.
+//! Works out which tiles clients ask for, given the bounds and the zooms that an archive declares.
 
 use std::ops::Range;
 
@@ -15,8 +15,8 @@ use crate::snapshot::store::Side;
 pub(crate) trait TileRuns {
     fn each_run(&self, z: u8, visit: impl FnMut(Ids)) -> Result<()>;
 
-    /// Whether it is known that a tile holds nothing but copies in its buffer.
-    fn holds_only_a_buffer(&self, _tile: Address) -> bool {
+    /// Whether a tile is known to have content only in its buffer, where it repeats its neighbours.
+    fn has_only_a_buffer(&self, _tile: Address) -> bool {
         false
     }
 }
@@ -26,7 +26,7 @@ impl TileRuns for Archive {
         self.entries(&[zoom_ids(z)])?.try_for_each(|entry| entry.map(|entry| visit(entry.ids())))
     }
 
-    fn holds_only_a_buffer(&self, tile: Address) -> bool {
+    fn has_only_a_buffer(&self, tile: Address) -> bool {
         self.tile(tile).is_ok_and(|(_, bytes)| !bytes.is_empty() && !has_content_inside(&bytes, tile))
     }
 }
@@ -44,7 +44,7 @@ impl TileRuns for Side<'_> {
 pub(super) struct RequestedTiles {
     pub min_zoom: u8,
     pub max_zoom: u8,
-    /// `None` lets in the whole world.
+    /// The declared bounds. Without them, clients ask for tiles anywhere in the world.
     pub bounds: Option<Bounds>,
 }
 
@@ -74,7 +74,7 @@ impl Window {
         length(&self.columns) * length(&self.rows)
     }
 
-    /// Whether a tile is one of these, or lies next to one.
+    /// Whether a tile is inside this window, or next to it.
     fn touches(&self, tile: Address) -> bool {
         Cell::of_tile(tile).around().any(|cell| Self::of_cell(cell).and(self).tiles() > 0)
     }
@@ -95,8 +95,8 @@ impl RequestedTiles {
         Self { min_zoom: zoom("min_zoom", 0), max_zoom: zoom("max_zoom", MAX_ZOOM), bounds }
     }
 
-    /// As MapLibre has it: the near edges are rounded down, and the far ones up. Bounds do not wrap at the
-    /// antimeridian, so the smaller longitude is the western one.
+    /// Returns the tiles that MapLibre asks for at zoom `z`. It rounds the left and top edges down, and the other two
+    /// up. Bounds do not wrap at the antimeridian, so the smaller longitude is the western one.
     fn window(&self, z: u8) -> Window {
         let whole = Window::of_cell(Cell::whole(z));
         if !(self.min_zoom..=self.max_zoom).contains(&z) {
@@ -108,10 +108,10 @@ impl RequestedTiles {
         Window { columns: left.floor() as u64..right.ceil() as u64, rows: top.floor() as u64..bottom.ceil() as u64 }
     }
 
-    /// The first of `tiles` that this lets in and `narrower` shuts out.
+    /// Returns the first of `tiles` that clients ask for under `self`, and not under `narrower`.
     ///
-    /// A producer that takes its bounds from the data also writes tiles just beyond them, for what their buffers hold. To
-    /// shut those out hides nothing.
+    /// A generator that takes its bounds from the data also writes tiles just beyond them, which have content only in
+    /// their buffers. Excluding those tiles hides nothing, so they are skipped.
     pub fn tile_hidden_by(&self, narrower: &Self, tiles: &impl TileRuns) -> Result<Option<Address>> {
         let mut hidden = None;
         for z in 0..=MAX_ZOOM {
@@ -124,7 +124,7 @@ impl RequestedTiles {
                         && let Some(tile) = first_tile(ids.clone(), has_hidden_tile)
                     {
                         ids.start = tile.id() + 1;
-                        if !(after.touches(tile) && tiles.holds_only_a_buffer(tile)) {
+                        if !(after.touches(tile) && tiles.has_only_a_buffer(tile)) {
                             hidden = Some(tile);
                         }
                     }
@@ -135,7 +135,8 @@ impl RequestedTiles {
     }
 }
 
-/// The first tile of a run that passes a test, which a cell passes if any of its tiles does.
+/// Returns the first tile of a run that passes `test`. The test must be true for a cell if it is true for any of the
+/// cell's tiles, so that whole cells can be skipped.
 fn first_tile(mut ids: Ids, test: impl Fn(&Cell) -> bool) -> Option<Address> {
     while !ids.is_empty() {
         let mut cell = Cell::largest(ids.start, &ids);

@@ -40,8 +40,8 @@ fn retain_members(object: Option<&mut Json>, keep: impl Fn(&str, &Json) -> bool)
     }
 }
 
-/// Format 1 records no metadata and no bounds, and of Planetiler's sources only `osm`. It does record Planetiler's
-/// placeholders, but those identify nothing.
+/// Returns the part of a contract that format 1 records. That excludes the metadata, the bounds, and every Planetiler
+/// source but `osm`. Format 1 does record Planetiler's placeholders, but they are dropped since they identify nothing.
 pub(super) fn recorded_part(contract: &Contract) -> Contract {
     let mut json = contract.0.clone();
     retain_members(Some(&mut json), |key, _| key != "metadata");
@@ -54,8 +54,8 @@ pub(super) fn recorded_part(contract: &Contract) -> Contract {
     Contract(json)
 }
 
-/// Follows today's hasher through a tile. The hashes of keys, values and geometries are the same as today's, and this
-/// combines them as format 1 did.
+/// Computes the tile hash of format 1 by observing today's hasher. The hashes of keys, values and geometries are the
+/// same as today's, and only the way to combine them differs.
 struct OlderHasher<'a> {
     policy: &'a Policy,
     keys: Vec<Hash>,
@@ -73,7 +73,7 @@ impl<'a> OlderHasher<'a> {
     }
 }
 
-/// The chain of some hashes if their order counts, and else their sum.
+/// Combines hashes. It chains them if their order matters, and otherwise adds them.
 fn combined(hashes: impl IntoIterator<Item = Hash>, is_ordered: bool) -> Hash {
     let mut whole = Hash::default();
     for hash in hashes {
@@ -98,8 +98,8 @@ impl Observer for OlderHasher<'_> {
     fn feature(&mut self, feature: &HashedFeature<'_>) {
         let parts = &feature.parts;
         let pairs = mvt::tags(feature.tags, &self.keys, &self.values).flatten();
-        // This product is the flaw of format 1. For about one pair of strings in four, it stays the same when the key and
-        // the value trade places.
+        // This product is the flaw of format 1. For about one pair of strings in four, it stays the same when the key
+        // and the value are swapped.
         let products =
             pairs.filter(|(key, _)| **key != Hash::IGNORED_KEY).map(|(key, value)| key.0.wrapping_mul(value.0));
         let attributes = combined(products.map(Hash), parts.attributes.repeats_key);

@@ -1,6 +1,6 @@
 //! Reads the census and the regions of format 2.
 //!
-//! Its lengths and areas include the tiles' buffers. Today's do not, so they count as figures that were not recorded.
+//! In format 2, lengths and areas include the tiles' buffers. Today's do not, so the old figures count as not recorded.
 
 use super::format_3::todays_record;
 use crate::snapshot::census::{Figures, KeyCensus, Regions, TableRow, ZoomCensus};
@@ -26,9 +26,9 @@ pub(super) fn parse_census(text: &str) -> Option<ZoomCensus> {
     let records: Vec<String> = records.iter().map(|record| todays_record(record)).collect();
     let mut zoom = ZoomCensus::from_records(records.iter().map(String::as_str))?;
     zoom.unrecorded = UNRECORDED;
-    // When a layer had too many keys, format 2 listed those with the shortest names. Today's census leaves out keys such
-    // as `name:de` first, so a table that lists one is taken to list every ordinary key. That is not true of format 2, so
-    // such keys are moved to the shared row. Otherwise a key that was only left out would seem to be absent.
+    // When a layer had too many keys, format 2 listed those with the shortest names. Today's census leaves out keys
+    // such as `name:de` first, so a table that lists such a key is assumed to list every ordinary key. That is not true
+    // of format 2, so such keys are moved to the shared row. Otherwise a key that was only left out would seem absent.
     for layer in zoom.layers.rows_mut().filter(|layer| layer.keys.others.is_some()) {
         let other_keys = layer.keys.iter().filter(|(name, _)| !KeyCensus::comes_last(name)).count();
         layer.keys.cut(other_keys);

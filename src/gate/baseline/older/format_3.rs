@@ -9,7 +9,7 @@ use crate::snapshot::map_style::MapStyle;
 const UNRECORDED: &[Figures] =
     &[Figures::AllNames, Figures::Sketches, Figures::Classes, Figures::Headings, Figures::Visible];
 
-/// Where a `layer` record has its length and area with the buffer, counting from its first word.
+/// The positions of the words in a `layer` record that have its length and area including the buffer.
 const BUFFERED_AMOUNTS: std::ops::Range<usize> = 10..12;
 /// The position of the word that format 4 added to two records: the sum of a `value`, and the geometry type of a
 /// `feature`.
@@ -29,13 +29,14 @@ pub(super) fn todays_record(record: &str) -> String {
 /// The position of the layer's name in a `label` record.
 const LAYER_OF_LABEL: usize = 5;
 
-/// Format 3 has one sample of labels for a whole zoom, which is the last part of its census. This gives the records of
-/// one layer's share of it. `layer` is the word that names the layer.
+/// Returns the records of the sampled labels that belong to one layer. `layer` is the word that names the layer.
+///
+/// Format 3 has one sample of labels for a whole zoom, which is the last part of its census.
 fn label_records(sample: &str, layer: &str) -> Vec<String> {
     let mut records = Vec::new();
     for record in sample.lines() {
         let mut words: Vec<&str> = record.split(' ').collect();
-        // A label cuts a long name of its layer short, and ends it with an ellipsis.
+        // A `label` record shortens a long layer name, and ends it with an ellipsis.
         let is_own =
             |word: &str| word == layer || word.strip_suffix("%E2%80%A6").is_some_and(|it| layer.starts_with(it));
         if words.len() <= LAYER_OF_LABEL || is_own(words.remove(LAYER_OF_LABEL)) {
@@ -68,8 +69,10 @@ pub(super) fn recorded_part(contract: &Contract) -> Contract {
     Contract(json)
 }
 
-/// Format 3 kept the secrets that today's contract lacks. It also did not say where a server's area came from, so a box
-/// or zooms that equal the server's own are taken to have come from the server.
+/// Converts a stored contract to today's form.
+///
+/// Format 3 kept secrets that today's contract leaves out. It also did not say where a server's area came from, so a
+/// box or zooms that equal the server's own are assumed to have come from the server.
 pub(super) fn todays_contract(stored: Contract) -> Contract {
     let mut json = stored.without_secrets().0;
     let area = &json["archive"]["area"];
@@ -86,7 +89,7 @@ pub(super) fn todays_contract(stored: Contract) -> Contract {
     Contract(json)
 }
 
-/// Reads `FEATURES:MARK`, which `:TEXTLESS` may follow.
+/// Parses `FEATURES:MARK` or `FEATURES:MARK:TEXTLESS`.
 fn parse_tally(fields: &str) -> Option<DrawnTally> {
     let counted = |field: &str| Some(Amounts { features: field.parse().ok()?, ..Amounts::default() });
     let mut fields = fields.splitn(3, ':');
@@ -102,7 +105,8 @@ pub(super) fn read_drawn(drawn: &mut Drawn, text: &str) -> Option<()> {
     text.strip_prefix("drawn\n")?.lines().try_for_each(|line| drawn.layers.read(line, parse_tally))
 }
 
-/// Format 3 let the archive's deepest tiles serve every deeper zoom, even if the style asked for deeper tiles.
+/// Drops the recorded zooms at which the map is really blank. Format 3 overzoomed the archive's last zoom for every
+/// higher zoom, even if the style asked for tiles that the archive does not have.
 pub(super) fn finish_drawn(drawn: &mut Drawn, style: &MapStyle) {
     drawn.unrecorded = UNRECORDED;
     let asked = style.deepest_zoom(drawn.deepest);

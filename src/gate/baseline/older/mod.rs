@@ -5,8 +5,9 @@
 //! comparison then treats that figure as an unknown fact.
 //!
 //! - Formats 2 and 3 have today's tile hash, and fewer figures. `format_2` and `format_3` read what they have.
-//! - Format 1 has another tile hash, which can miss a change. Its trees can be compared with each other, but it passes
-//!   no archive. `format_1` keeps that hash only so that `upgrade` can prove an archive before it blesses it.
+//! - Format 1 has a different tile hash, which can miss a change. Two such baselines can be compared with each other,
+//!   but no archive can pass against one. `format_1` keeps that hash only so that `upgrade` can check an archive
+//!   before it blesses it.
 //!
 //! `docs/store-format.md` specifies each format.
 
@@ -67,8 +68,8 @@ impl StoredFormat {
         }
     }
 
-    /// Finds out which format the lines of `roots` are in. It also returns the lines, less any that today's parser does
-    /// not know.
+    /// Finds out which format the lines of `roots` are in. It also returns the lines, without those that today's parser
+    /// does not know.
     pub(super) fn read(lines: &str) -> Result<(Self, String), Unreadable> {
         if let Some(scheme) = values(lines, "scheme").find(|name| ![SCHEME, format_1::SCHEME].contains(name)) {
             return Err(Unreadable::Newer(format!("scheme {scheme}")));
@@ -81,7 +82,7 @@ impl StoredFormat {
             (Some("2"), _) => Ok((Self::Two, lines.to_owned())),
             (Some("3"), _) => Ok((Self::Three, lines.to_owned())),
             (Some("4"), _) => Ok((Self::Four, lines.to_owned())),
-            _ => Err(Unreadable::Damaged("its lines are those of no format".into())),
+            _ => Err(Unreadable::Damaged("its lines match no known format".into())),
         }
     }
 
@@ -89,14 +90,14 @@ impl StoredFormat {
     pub(super) fn has_its_parts(self, roots: &Roots) -> bool {
         let is_whole = roots.has_its_root() && roots.has_census() && roots.receipts.is_some();
         match self {
-            // In buckets mode, format 1 keeps nothing from which the root could be found again.
+            // In mode `buckets`, format 1 keeps nothing from which the root could be computed again.
             Self::One { .. } => roots.census.is_empty() && (roots.trees.mode != Mode::Leaves || roots.has_its_root()),
             Self::Two => is_whole && roots.regions.len() == 1 && roots.sizes.is_none(),
             Self::Three | Self::Four => is_whole && roots.regions.len() == 4 && roots.sizes.is_some(),
         }
     }
 
-    /// The object that holds each layer's totals, if they do not come from a census.
+    /// Returns the object that contains each layer's totals, if they do not come from a census.
     pub(super) fn totals_object(self) -> Option<ObjectName> {
         match self {
             Self::One { totals } => Some(totals.named(Label::Census)),
@@ -118,7 +119,7 @@ impl StoredFormat {
         if self == Self::Three { format_3::read_drawn(drawn, text) } else { drawn.read(text) }
     }
 
-    /// Completes that record, once all of its objects have been read.
+    /// Completes the record of what the style draws, after all of its objects have been read.
     pub(super) fn finish_drawn(self, drawn: &mut Drawn, style: &MapStyle) {
         if self == Self::Three {
             format_3::finish_drawn(drawn, style);
@@ -143,13 +144,13 @@ impl StoredFormat {
         }
     }
 
-    /// What every command says, once, of a dataset whose baseline should be upgraded.
+    /// Returns the warning that every command gives, once, about a dataset whose baseline should be upgraded.
     pub fn upgrade_warning(self, dataset: &str) -> Option<String> {
         let remedy = Remedy::Upgrade(Some(dataset.to_owned()));
         self.flaw().map(|flaw| format!("baseline {dataset} is {flaw}; `{remedy}` fixes that"))
     }
 
-    /// Says what a comparison with an old side could not judge. `side` is the name of that side.
+    /// Says what a comparison could not check because one side has an older format. `side` is the name of that side.
     pub fn comparison_warning(self, side: &str) -> Option<String> {
         self.flaw().map(|flaw| format!("{side} is {flaw}"))
     }
@@ -158,12 +159,12 @@ impl StoredFormat {
         match self {
             Self::One { .. } => Some("of format 1, whose hash can miss a change"),
             Self::Two => Some(
-                "of format 2, which cannot tell what became of lengths, areas, numbers, names, labels, ids, classes, \
-                 shapes or the direction of lines",
+                "of format 2, which cannot tell what happened to lengths, areas, numbers, names, labels, ids, \
+                 classes, shapes or the direction of lines",
             ),
             Self::Three => Some(
                 "of format 3, which cannot tell which classes changed, whether lines that moved were also reversed, \
-                 how much of what the style selects is visible, or what became of shapes, of garbled text and of \
+                 how much of what the style selects is visible, or what happened to shapes, garbled text and \
                  names under keys other than `name`",
             ),
             Self::Four => None,
@@ -172,7 +173,7 @@ impl StoredFormat {
 }
 
 impl Baseline {
-    /// Refuses a baseline whose tile hash can miss a change, since it must not pass anything.
+    /// Refuses a baseline whose tile hash can miss a change, since no archive may pass against it.
     pub fn require_reliable_hash(&self, dataset: &str) -> Result<()> {
         if self.roots.format.scheme() == SCHEME {
             return Ok(());
@@ -185,7 +186,8 @@ impl Baseline {
             .advise("or accept today's build without a comparison:", Remedy::Rotate(Some(dataset.to_owned()))))
     }
 
-    /// This baseline with the trees that an archive gives under its own tile hash. `None` if that is today's hash.
+    /// Returns this baseline with the trees of an archive, hashed with the baseline's older tile hash. Returns `None`
+    /// if the baseline has today's hash.
     pub fn with_trees_under_older_hash(&self, scan: Scan<'_>, dataset: &str) -> Result<Option<Self>> {
         if self.roots.format.scheme() == SCHEME {
             return Ok(None);
