@@ -1,5 +1,5 @@
-//! Signs that a style layer no longer draws features that are still in the tiles. The amounts that it draws cannot show
-//! that if it gained other features in the same change.
+//! Finds signs that a style layer no longer draws features that are still in the tiles. Its total amounts cannot show
+//! this if the style layer gained other features in the same change.
 
 use super::sample::KnownFeature;
 use super::{Fact, LayerFacts, Row};
@@ -8,7 +8,7 @@ use crate::base::support::text::lossy;
 use crate::snapshot::census::{Amounts, Dimension};
 use crate::snapshot::map_style::{MapStyle, Painter};
 
-/// Whether a style layer shows a sampled feature at a zoom of the map. `None` if the sample cannot tell.
+/// Whether a style layer shows a sampled feature at a zoom of the map. Returns `None` if the sample cannot tell.
 fn shows(style: &MapStyle, painter: &Painter, feature: &KnownFeature, zoom: u8) -> Option<bool> {
     if painter.is_hidden || !painter.is_active(zoom) {
         return Some(false);
@@ -21,7 +21,8 @@ fn shows(style: &MapStyle, painter: &Painter, feature: &KnownFeature, zoom: u8) 
     Some(painter.selects(&context) && painter.draws(feature.geometry, zoom, &mut context))
 }
 
-/// Whether `painter`, of the old style, showed a sampled feature that is still there and that the new style does not show.
+/// Whether `painter`, a layer of the old style, showed a sampled feature that is still in the tiles and that no layer
+/// of the new style shows.
 pub(super) fn has_abandoned_feature(
     styles: Sides<&MapStyle>,
     is_same_style: bool,
@@ -37,8 +38,8 @@ pub(super) fn has_abandoned_feature(
     })
 }
 
-/// Adds up what some classes lost. A class counts if the old and the new version of the style layer both compare a key
-/// with its value, and if it lost at least half of its points, length or area.
+/// Adds up the losses of the classes that a style layer names. A class counts if both the old and the new version of
+/// the style layer compare a key with its value, and if it lost at least half of its points, length or area.
 pub(super) fn fall_of_named_classes(painters: Sides<&Painter>, layer: &LayerFacts) -> Amounts {
     let mut total = Amounts::default();
     for (key, facts) in Row::named(&layer.keys) {

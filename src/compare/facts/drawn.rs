@@ -1,4 +1,4 @@
-//! The facts of what is drawn: the old tiles in the old style, against the new tiles in the new one.
+//! Compares what is drawn: the old tiles in the old style with the new tiles in the new style.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -10,17 +10,17 @@ use crate::snapshot::canon::Mark;
 use crate::snapshot::census::{Amounts, ByMapZoom, Census, Drawn, DrawnPart, DrawnTally, Figures, ShownNames};
 use crate::snapshot::map_style::{MAX_MAP_ZOOM, MapStyle, Painter};
 
-/// Both maps, as their censuses have them.
+/// The old and the new map: their styles, and what the censuses counted as drawn.
 pub(crate) struct DrawnMaps<'a> {
     pub styles: Sides<&'a MapStyle>,
     pub drawn: Sides<Drawn>,
     pub is_same_style: bool,
-    /// The new tiles in the old style, if the styles differ and the tiles were at hand.
+    /// What the old style draws from the new tiles. It is set if the styles differ and the tiles were available.
     pub new_in_old_style: Option<Drawn>,
 }
 
 impl DrawnMaps<'_> {
-    /// Whether [`DrawnMaps::add_shown_names`] may change a census. With most styles it does not.
+    /// Whether [`DrawnMaps::add_shown_names`] may change a census. With most styles it changes nothing.
     pub fn has_shown_names(&self) -> bool {
         !self.drawn.old.names.is_empty()
     }
@@ -40,24 +40,26 @@ pub(crate) struct DrawnZoom {
     pub successor: DrawnTally,
     /// What the old style's layer draws from the new tiles.
     pub in_old_style: Fact<DrawnTally>,
-    /// The part of that which the new style does not show at all.
+    /// The part of `in_old_style` that the new style does not show at all.
     pub orphaned: Fact<Amounts>,
-    /// Whether its source layer is proved to be the same in the tiles of this zoom.
+    /// Whether the style layer's source layer is proved to be unchanged in the tiles of this zoom.
     pub keeps_tiles: bool,
     /// Whether the style layer showed a sampled feature that is still in the tiles, and that nothing shows now.
     pub has_abandoned_feature: bool,
-    /// What was lost by the classes that the style layer names and that shrank by half or more.
+    /// The total loss of the classes that the style layer names and that shrank by half or more.
     pub fall_of_named_classes: Amounts,
 }
 
+/// The facts of one style layer.
 pub(crate) struct StyleLayerFacts<'a> {
     pub painters: Sides<Option<&'a Painter>>,
-    /// The new style's layer with the same id. If there is none, a new layer that selects the same features, or else a
-    /// new layer of the same type and source layer that draws nothing.
+    /// The layer of the new style that takes over from this one. That is the layer with the same id. If there is none,
+    /// it is a new layer that selects the same features, or else a new layer of the same type and source layer that
+    /// draws nothing.
     pub successor: Option<&'a Painter>,
-    /// The zooms at which it draws other features, or draws them differently.
+    /// The zooms at which the style layer draws different features, or draws them differently.
     pub changes: BTreeMap<u8, DrawnZoom>,
-    /// Whether it paints its features in another order, where the policy gates that.
+    /// Whether the style layer paints its features in a different order, where the policy checks the order.
     pub is_reordered: bool,
 }
 
@@ -67,22 +69,23 @@ impl<'a> StyleLayerFacts<'a> {
         self.painters.latest()
     }
 
-    /// Whether the new style still means to draw that part at this zoom.
+    /// Whether the new style is still meant to draw that part at this zoom.
     pub fn wants(&self, part: DrawnPart, zoom: u8) -> bool {
         self.successor.is_some_and(|painter| part.is_wanted_by(painter, zoom))
     }
 }
 
+/// The facts of everything that the two styles draw.
 pub(crate) struct DrawnFacts<'a> {
     pub maps: &'a DrawnMaps<'a>,
-    /// In paint order, and then those that only the old style has.
+    /// The layers of the new style in paint order, followed by the layers that only the old style has.
     pub layers: Vec<StyleLayerFacts<'a>>,
-    /// How much of each layer of the tiles is shipped and not shown, wherever that changed.
+    /// How much of each layer of the tiles nothing draws, at the zooms where that amount changed.
     pub undrawn: ByMapZoom<Sides<Amounts>>,
-    /// Whether visibility, points, length and area are known. If not, only the numbers of selected features may be read.
+    /// Whether visibility, points, length and area are known. If not, only the counts of selected features may be read.
     pub sizes: Fact<()>,
     pub frame_changes: Vec<FrameChange>,
-    /// The deepest zoom of each side's tiles.
+    /// The highest zoom of each side's tiles.
     archive_deepest: Sides<u8>,
 }
 
@@ -119,17 +122,18 @@ impl<'a> DrawnFacts<'a> {
         facts
     }
 
-    /// The zoom of the tiles in whose units all amounts at this zoom of the map are given.
+    /// Returns the tile zoom whose units are used for all amounts at this zoom of the map.
     pub fn tile_zoom(&self, zoom: u8) -> u8 {
         zoom.min(self.archive_deepest.old.max(self.archive_deepest.new))
     }
 
-    /// By how many levels the tiles that serve a zoom, of which the deepest are at `deepest`, must be zoomed in.
+    /// Returns how many levels an amount must be zoomed in to have the units of [`DrawnFacts::tile_zoom`]. `deepest` is
+    /// the highest zoom of the tiles that it was measured in.
     fn levels(&self, zoom: u8, deepest: u8) -> u8 {
         self.tile_zoom(zoom).saturating_sub(deepest)
     }
 
-    /// A tally in a form that can be compared with those of the other side.
+    /// Returns a style layer's tally in a form that can be compared with the tallies of the other side.
     fn tally(&self, drawn: &Drawn, id: &str, zoom: u8) -> DrawnTally {
         let tally = drawn.layers.get(id, zoom);
         match self.sizes {
@@ -142,20 +146,22 @@ impl<'a> DrawnFacts<'a> {
         drawn.layers.zooms(id).any(|zoom| self.tally(drawn, id, zoom).fingerprint != Mark::default())
     }
 
-    /// Like [`DrawnFacts::tally`], but it leaves out invisible features even if the other side counted them. A style layer
-    /// that turns invisible is then broken against a baseline that did not record visibility too.
+    /// Like [`DrawnFacts::tally`], but it leaves out invisible features even if the other side counted them. So a style
+    /// layer that becomes invisible counts as broken, even if the baseline did not record visibility.
     fn visible_tally(&self, drawn: &Drawn, id: &str, zoom: u8) -> DrawnTally {
         let mut tally = self.tally(drawn, id, zoom);
         tally.amounts.features = drawn.layers.get(id, zoom).amounts.features;
         tally
     }
 
-    /// A layer in the tiles that serve a zoom of the map, if those are of one zoom on both sides.
+    /// Returns the facts of a layer in the tiles that serve a zoom of the map. Returns `None` if the two sides serve it
+    /// from tiles of different zooms.
     fn served_layer<'c>(&self, source_layer: &str, zoom: u8, census: &'c Facts) -> Option<&'c LayerFacts> {
         let zooms = self.archive_deepest.map(|deepest| deepest.min(zoom));
-        census.layer(zooms.new, source_layer.as_bytes()).filter(|_| zooms.are_equal())
+        if zooms.are_equal() { census.layer(zooms.new, source_layer.as_bytes()) } else { None }
     }
 
+    /// Compares what one style layer draws at each zoom of the map.
     fn style_layer(
         &self,
         painters: Sides<Option<&'a Painter>>,
@@ -180,14 +186,18 @@ impl<'a> DrawnFacts<'a> {
             if tallies.map(|tally| (tally.amounts.features, tally.fingerprint)).are_equal() {
                 continue;
             }
-            // The census's samples and classes are of the archive's deepest tiles, which a source may not ask for.
-            let served = served.filter(|_| drawn.as_ref().map(|side| side.deepest) == self.archive_deepest);
-            let has_abandoned_feature = served
-                .zip(painters.old)
-                .is_some_and(|(served, old)| has_abandoned_feature(*styles, *is_same_style, old, served, zoom));
-            let versions = served.zip(Sides { old: painters.old, new: successor }.both());
-            let fall_of_named_classes =
-                versions.map(|(served, versions)| fall_of_named_classes(versions, served)).unwrap_or_default();
+            let mut has_abandoned = false;
+            let mut fall = Amounts::default();
+            // The census's samples and classes come from the archive's highest zoom, which a source may never request.
+            if let Some(served) = served
+                && let Some(old) = painters.old
+                && drawn.as_ref().map(|side| side.deepest) == self.archive_deepest
+            {
+                has_abandoned = has_abandoned_feature(*styles, *is_same_style, old, served, zoom);
+                if let Some(new) = successor {
+                    fall = fall_of_named_classes(Sides { old, new }, served);
+                }
+            }
             let successor = successor.map(|new| self.visible_tally(&drawn.new, &new.id, zoom)).unwrap_or_default();
             let in_old_style = match new_in_old_style {
                 Some(evaluated) => Fact::Known(self.visible_tally(evaluated, id, zoom)),
@@ -207,28 +217,35 @@ impl<'a> DrawnFacts<'a> {
                 in_old_style,
                 orphaned,
                 keeps_tiles,
-                has_abandoned_feature,
-                fall_of_named_classes,
+                has_abandoned_feature: has_abandoned,
+                fall_of_named_classes: fall,
             };
             layer.changes.insert(zoom, change);
         }
         layer
     }
 
-    /// What is not shown is what the census has of a layer, less what the style shows of it.
+    /// Returns the amounts of a layer in the tiles whose zooms go up to `deepest`, at a zoom of the map. Unknown
+    /// amounts count as zero.
+    fn amounts_in_tiles(&self, census: &Facts, name: &[u8], zoom: u8, deepest: u8) -> Sides<Amounts> {
+        let Some(layer) = census.layer(deepest.min(zoom), name) else { return Sides::default() };
+        match layer.amounts {
+            Fact::Known(amounts) => amounts.map(|amounts| amounts.zoomed_in(self.levels(zoom, deepest))),
+            Fact::Unknown(_) => Sides::default(),
+        }
+    }
+
+    /// Finds where the undrawn amount of a layer changed. That amount is what the census has of the layer, minus what
+    /// the style shows of it.
     fn changes_in_undrawn(&self, census: &Facts) -> ByMapZoom<Sides<Amounts>> {
         let mut undrawn = ByMapZoom::default();
         let names: BTreeSet<&[u8]> = census.named_layers().map(|(_, name, _)| &**name).collect();
         for (name, zoom) in itertools::iproduct!(names, 0..=MAX_MAP_ZOOM) {
             let layer_name = lossy(name);
-            let in_tiles = self.archive_deepest.map(|deepest| match census.layer(deepest.min(zoom), name) {
-                Some(layer) => match layer.amounts {
-                    Fact::Known(amounts) => amounts.map(|amounts| amounts.zoomed_in(self.levels(zoom, deepest))),
-                    Fact::Unknown(_) => Sides::default(),
-                },
-                None => Sides::default(),
-            });
-            let shipped = Sides { old: in_tiles.old.old, new: in_tiles.new.new };
+            let shipped = Sides {
+                old: self.amounts_in_tiles(census, name, zoom, self.archive_deepest.old).old,
+                new: self.amounts_in_tiles(census, name, zoom, self.archive_deepest.new).new,
+            };
             let shown = self
                 .maps
                 .drawn
@@ -242,7 +259,8 @@ impl<'a> DrawnFacts<'a> {
         undrawn
     }
 
-    /// Adds up amounts at some zooms of the map. The deepest tiles count once, however many zooms they serve.
+    /// Adds up amounts at some zooms of the map. The highest zoom of the tiles counts only once, even if it serves
+    /// several zooms of the map.
     pub fn total(&self, by_zoom: &BTreeMap<u8, Sides<Amounts>>) -> Sides<Amounts> {
         let deepest = self.maps.drawn.as_ref().zip(self.archive_deepest).map(|(drawn, own)| drawn.deepest.min(own));
         Sides {

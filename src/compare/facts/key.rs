@@ -12,58 +12,63 @@ use crate::snapshot::census::{
     Aligned, Amounts, Figures, KeyCensus, Name, NameTable, Numbers, ValueTally, is_name_key,
 };
 
-/// How many features have each thing.
+/// The number of features for each `T`.
 type Counts<T> = BTreeMap<T, u64>;
 /// How many features have each value of a key.
 pub(crate) type ValueCounts = Counts<Value<'static>>;
 
+/// The facts of one key of a layer at one zoom.
 pub(crate) struct KeyFacts {
-    /// 0 on a side that lacks the key.
+    /// How many features have the key. It is 0 on a side that lacks the key.
     pub features: Sides<u64>,
-    /// The amounts of the features that have it.
+    /// The amounts of the features that have the key.
     pub amounts: Fact<Sides<Amounts>>,
-    /// By MVT's types of value.
+    /// How many features have each of MVT's value types.
     pub types: Sides<Counts<&'static str>>,
-    /// By what a style can tell apart: string, number or boolean.
+    /// How many features have each kind of value that a style can tell apart: string, number or boolean.
     pub kinds: Sides<Counts<&'static str>>,
     pub values: Sides<Fact<ValueCounts>>,
-    /// What became of its distinct values, whether or not they are counted. It is empty for a key of names.
+    /// How many of the key's distinct values are left, whether or not they are counted. It is empty for a key of names.
     pub distinct: Fact<SketchFacts>,
     /// How many features have a string that was encoded as UTF-8 twice.
     pub garbled: Fact<Sides<u64>>,
     pub kept: Fact<KeyKept>,
-    /// If it is gone: each key that has gained just its values, on just its features.
+    /// If the key is gone, these are the keys that it may have been renamed to. Each of them gained exactly its values,
+    /// on exactly its features.
     pub heirs: Vec<Name>,
     pub reading: Fact<KeyReading>,
-    /// Whether it had many numbers, so that its figures describe it, and not its single values.
+    /// Whether the key had many different numbers, as a height does. Such a key is described by its minimum, maximum
+    /// and mean, and not by its single values.
     pub is_measurement: bool,
 }
 
-/// What the census records of a key's values beyond their counts.
+/// What the census records about a key's values in addition to their counts.
 pub(crate) struct KeyReading {
-    /// `None` on a side where it has no number.
+    /// The statistics of the key's numeric values. They are `None` on a side where the key has no number.
     pub numbers: Sides<Option<Numbers>>,
-    /// Empty unless both sides count its values.
+    /// The tally of each value. The map is empty unless both sides count the key's values.
     pub tallies: BTreeMap<Value<'static>, Sides<ValueTally>>,
-    /// From each sampled pair of features that had or has the key, changed or not.
+    /// The old and new value of each sampled feature that had or has the key, whether or not the value changed.
     pub examples: Vec<Example>,
 }
 
-/// What fingerprints prove to be the same of a key.
+/// The things that fingerprints prove to be unchanged about a key.
 #[derive(Clone, Copy)]
 pub(crate) struct KeyKept {
-    /// Which features have it, by their geometry and id.
+    /// Whether the same features have the key. Features are identified by their geometry and id.
     pub holders: bool,
-    /// Those, and the value of each.
+    /// Whether the same features have the key, and each has the same value as before.
     pub values: bool,
 }
 
-/// Each key of either map, in order, with its value on both sides. A side that lacks the key has the default value.
+/// Iterates in order over the keys of both maps, each with its old and new value. A side that lacks the key has the
+/// default value.
 pub(crate) fn paired<K: Ord, V: Copy + Default>(maps: Sides<&BTreeMap<K, V>>) -> impl Iterator<Item = (&K, Sides<V>)> {
     let keys = maps.old.keys().merge(maps.new.keys()).dedup();
     keys.map(move |key| (key, maps.map(|side| side.get(key).copied().unwrap_or_default())))
 }
 
+/// Returns the keys that gained exactly the values of the key that is `gone`, on the same features.
 fn heirs_of(gone: &KeyCensus, aligned: &Aligned<'_, KeyCensus>) -> Vec<Name> {
     let inherits = |heir: &Sides<Option<&KeyCensus>>| {
         let values = heir.map(|key| key.map(|key| key.values).unwrap_or_default());
@@ -79,13 +84,30 @@ fn count_features_as_points(tally: &mut ValueTally) {
     amounts.points = if amounts.length == 0 && amounts.area == 0 { amounts.features } else { 0 };
 }
 
+/// Returns the tally of each value of a key, or `None` if its values are not counted.
+fn tallies_of(name: &[u8], key: &KeyCensus) -> Option<BTreeMap<Value<'static>, ValueTally>> {
+    // An older census may have counted the values of a key that is now treated as a key of names.
+    if is_name_key(name) && key.features() > 0 { None } else { key.by_value() }
+}
+
+/// Returns how many features have each value of the key `name`, or the reason why they are not counted.
+fn value_counts(name: &[u8], tallies: Option<&BTreeMap<Value<'static>, ValueTally>>) -> Fact<ValueCounts> {
+    match tallies {
+        Some(tallies) => {
+            Fact::Known(tallies.iter().map(|(value, tally)| (value.clone(), tally.amounts.features)).collect())
+        }
+        None if is_name_key(name) => Fact::Unknown(Unknown::NamesAreNotCounted),
+        None => Fact::Unknown(Unknown::TooManyValues),
+    }
+}
+
 impl KeyFacts {
-    /// Whether the `old` values of the key were on several features each, as classes are.
+    /// Whether the `old` values of the key were on at least four features each on average, as classes are.
     pub fn repeats_values(&self, old: &ValueCounts) -> bool {
         self.features.old >= 4 * old.len() as u64
     }
 
-    /// The sampled features whose value is another. Another type of number is not.
+    /// Returns the sampled features whose value changed. The same number with a different type is no change.
     pub fn changed_examples(&self) -> Vec<Example> {
         let is_changed =
             |example: &&Example| !example.as_ref().map(|value| value.clone().map(Value::by_value)).are_equal();
@@ -95,29 +117,21 @@ impl KeyFacts {
         }
     }
 
+    /// Compares the keys of one layer.
     pub(super) fn rows(tables: Sides<&NameTable<KeyCensus>>, pairs: &Pairs, evidence: Evidence<'_>) -> Vec<Row<Self>> {
         let aligned = NameTable::align(tables);
         let absent = KeyCensus::default();
         Row::all(&aligned, evidence, |name, listed| {
             let keys = listed.map(|key| key.unwrap_or(&absent));
-            let why_uncounted = if is_name_key(name) { Unknown::NamesAreNotCounted } else { Unknown::TooManyValues };
             let is_proved_gone = evidence.policy.is_some() && listed.new.is_none();
             let heirs = if is_proved_gone { heirs_of(keys.old, &aligned) } else { Vec::new() };
-            // An older census may have counted the values of a key that now holds names.
-            let mut tallies =
-                keys.map(|key| if is_name_key(name) && key.features() > 0 { None } else { key.by_value() });
+            let mut tallies = keys.map(|key| tallies_of(name, key));
             let amounts = evidence.count(Figures::Classes, keys.map(|key| key.amounts));
             if let Fact::Unknown(_) = amounts {
-                tallies
-                    .as_mut()
-                    .into_iter()
-                    .flatten()
-                    .flat_map(BTreeMap::values_mut)
-                    .for_each(count_features_as_points);
+                for side in tallies.as_mut().into_iter().flatten() {
+                    side.values_mut().for_each(count_features_as_points);
+                }
             }
-            let counts = |tallies: &BTreeMap<Value<'static>, ValueTally>| {
-                Fact::Known(tallies.iter().map(|(value, tally)| (value.clone(), tally.amounts.features)).collect())
-            };
             let both_tallies = tallies.as_ref().map(Option::as_ref).both();
             let reading = evidence.read(Figures::Values, || KeyReading {
                 numbers: keys.map(|key| key.numbers),
@@ -129,7 +143,7 @@ impl KeyFacts {
                 amounts,
                 types: keys.map(KeyCensus::by_type),
                 kinds: keys.map(KeyCensus::by_kind),
-                values: tallies.as_ref().map(|tallies| tallies.as_ref().map_or(Fact::Unknown(why_uncounted), counts)),
+                values: tallies.as_ref().map(|tallies| value_counts(name, tallies.as_ref())),
                 distinct: evidence
                     .read(Figures::Sketches, || SketchFacts::between(keys.map(KeyCensus::value_sketch).as_ref())),
                 garbled: evidence.count(Figures::Sketches, keys.map(|key| key.garbled)),

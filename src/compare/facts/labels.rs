@@ -1,4 +1,4 @@
-//! The facts of what became of each label of a layer at one zoom.
+//! Finds out what happened to each label of a layer at one zoom.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -9,10 +9,10 @@ use crate::base::support::sides::Sides;
 use crate::base::tile::{Address, MapPoint};
 use crate::snapshot::census::{Label, Labels, Name, TILE_WIDTH};
 
-/// A pixel of a 256-pixel tile. A label that is nearer than this to where another was has taken its place.
+/// One pixel of a 256-pixel tile, in the census's unit of length. A label that moved less than this has not moved.
 const SAME_PLACE: f64 = TILE_WIDTH as f64 / 256.0;
 
-/// `position` is in the census's unit of length.
+/// Converts a position within a tile, in the census's unit of length, to a place on the map.
 pub(super) fn place_in_tile(tile_id: u64, position: [u64; 2]) -> MapPoint {
     let [x, y] = position.map(|offset| offset as f64 / TILE_WIDTH as f64);
     Address::from_id(tile_id).point(x, y)
@@ -22,31 +22,32 @@ pub(crate) fn place_of_label(label: &Label) -> MapPoint {
     place_in_tile(label.tile_id, label.position)
 }
 
-/// What became of a label. It leaves out what differs between zooms, so that their statements can be joined.
+/// What happened to a label. It leaves out the details that differ between zooms, so that the statements of several
+/// zooms can be joined.
 ///
 /// `drift` lists the findings of one zoom in the order of these variants.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum LabelFate {
-    /// No label of its layer has its name, or its place.
+    /// No label of the layer has its name or its place any more.
     Gone,
-    /// It is gone, but shows at this deeper zoom. Only `drift` looks for that, and uses it in place of `Gone`.
+    /// The label is gone, but shows at this higher zoom. Only `drift` looks for this, and uses it instead of `Gone`.
     Later { z: u8 },
-    /// The label in its place has another name.
+    /// The label in its place has a different name.
     Renamed { to: Name },
-    /// It moved by a pixel or more.
+    /// The label moved by a pixel or more.
     Moved,
-    /// Its name under one key is another, or is gone.
+    /// The label's name under one key changed, or is gone.
     Translated { key: Name, names: Sides<Option<Value<'static>>> },
-    /// It has no more name keys than before, and not the same names. Which differ is beyond the census's limit.
+    /// Some of the label's names changed, and it gained no name key. The census had no room to record which changed.
     OtherNames,
-    /// The old side had no label of its layer with its name, or in its place.
+    /// The label is new: the old layer had no label with its name, and none in its place.
     New,
 }
 
 pub(crate) struct LabelChange {
     pub layer: Name,
     pub name: Name,
-    /// Where it was, or where a new one is.
+    /// Where the label was. For a new label, this is where it is now.
     pub at: MapPoint,
     pub tile_id: u64,
     pub fate: LabelFate,
@@ -71,41 +72,45 @@ impl LabelChange {
 pub(crate) struct LabelFacts {
     /// How many of the old labels could be looked for.
     pub compared: u64,
-    /// About how many old labels there are in all.
+    /// An estimate of the total number of old labels.
     pub estimated: u64,
     /// Whether every label could be looked for.
     pub is_whole: bool,
-    /// What became of the old labels.
+    /// What happened to the old labels.
     pub changes: Vec<LabelChange>,
     pub added: Vec<LabelChange>,
     /// The name of each label of the new side.
     pub new_names: BTreeSet<Name>,
 }
 
-/// A name that is new, or that has only moved to another key, is no change.
+/// Returns the changes to a label's names in other languages. A name that is new, or that has only moved to another
+/// key, is no change.
 fn lost_names(labels: Sides<&Label>) -> Vec<LabelFate> {
     let names = labels.map(|label| label.names.iter().collect::<BTreeMap<Name, Value<'static>>>());
     let is_known =
         labels.zip(names.as_ref()).into_iter().all(|(label, names)| label.languages == 1 || !names.is_empty());
     if !is_known {
         let has_changed = labels.old.digest != labels.new.digest && labels.new.languages <= labels.old.languages;
-        return Vec::from_iter(has_changed.then_some(LabelFate::OtherNames));
+        return if has_changed { vec![LabelFate::OtherNames] } else { Vec::new() };
     }
     let main_name = Value::String(labels.new.name.to_vec().into());
     let has_lost_keys = labels.new.languages < labels.old.languages;
-    let fate = |(key, old): (&Name, &Value<'static>)| {
+    let mut fates = Vec::new();
+    for (key, old) in &names.old {
         let new = names.new.get(key);
         let is_kept = match new {
             Some(new) => new == old,
             None => !has_lost_keys && (*old == main_name || names.new.values().contains(old)),
         };
-        let names = Sides { old: Some(old.clone()), new: new.cloned() };
-        (!is_kept).then(|| LabelFate::Translated { key: key.clone(), names })
-    };
-    names.old.iter().filter_map(fate).collect()
+        if !is_kept {
+            let names = Sides { old: Some(old.clone()), new: new.cloned() };
+            fates.push(LabelFate::Translated { key: key.clone(), names });
+        }
+    }
+    fates
 }
 
-/// Takes the label that is nearest to `at`, if it is within `reach`.
+/// Removes and returns the label that is nearest to `at`, if it is within `reach`.
 fn take_nearest<'a>(labels: &mut Vec<&'a Label>, at: MapPoint, reach: f64) -> Option<&'a Label> {
     let distances = labels.iter().map(|label| place_of_label(label).distance(at));
     let (index, _) =
@@ -114,6 +119,7 @@ fn take_nearest<'a>(labels: &mut Vec<&'a Label>, at: MapPoint, reach: f64) -> Op
 }
 
 impl LabelFacts {
+    /// Pairs the old labels with the new ones, first by name and then by place.
     pub(super) fn between(z: u8, layer: &Name, labels: Sides<&Labels>) -> Self {
         let pixel = SAME_PLACE / (TILE_WIDTH << z) as f64;
         let is_covered = |hash: u64| labels.into_iter().all(|side| side.covers_name_of(hash));
@@ -122,7 +128,7 @@ impl LabelFacts {
         let compared = unpaired.len() as u64;
         let mut by_name = labels.new.members.values().into_group_map_by(|label| &label.name);
         let mut changes = Vec::new();
-        // Labels that stayed are paired first, so that none is taken for a namesake that moved.
+        // Labels that did not move are paired first, so that none is mistaken for a moved label with the same name.
         for reach in [pixel, f64::INFINITY] {
             unpaired.retain(|&old| {
                 let at = place_of_label(old);
@@ -141,7 +147,7 @@ impl LabelFacts {
         let mut by_tile = newcomers.into_group_map_by(|label| label.tile_id);
         for old in unpaired {
             let neighbours = by_tile.get_mut(&old.tile_id);
-            // At a shallow zoom a pixel holds several towns, so only the very place counts.
+            // At a low zoom one pixel contains several towns, so a renamed label must be in exactly the same place.
             let heir = neighbours
                 .and_then(|neighbours| take_nearest(neighbours, place_of_label(old), pixel / SAME_PLACE / 2.0));
             let fate = heir.map_or(LabelFate::Gone, |heir| LabelFate::Renamed { to: heir.name.clone() });

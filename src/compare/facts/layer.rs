@@ -8,16 +8,16 @@ use crate::base::feature::GeometryType;
 use crate::base::support::sides::Sides;
 use crate::snapshot::canon::{Mark, Order};
 use crate::snapshot::census::{
-    Amounts, Figures, GEOMETRY_TYPE_NAMES, Headings, LayerCensus, MAX_LABEL_ZOOM, Name, NameTable, WireOrders,
+    Aligned, Amounts, Figures, GEOMETRY_TYPE_NAMES, Headings, LayerCensus, MAX_LABEL_ZOOM, Name, NameTable, WireOrders,
     geometry_type_index, is_name_key, is_plain_name_key,
 };
 
-/// Every figure is 0 on a side that lacks the layer.
+/// The facts of one layer at one zoom. Every figure is 0 on a side that lacks the layer.
 pub(crate) struct LayerFacts {
     pub is_present: Sides<bool>,
     pub tiles: Sides<u64>,
     pub features: Sides<u64>,
-    /// What lies inside the tiles.
+    /// The amounts that lie inside the tiles, without their buffers.
     pub amounts: Fact<Sides<Amounts>>,
     pub geometry_types: Sides<[u64; GEOMETRY_TYPE_NAMES.len()]>,
     pub vertices: Sides<u64>,
@@ -27,9 +27,9 @@ pub(crate) struct LayerFacts {
     /// Whether any feature has one key twice.
     pub repeats_a_key: Sides<bool>,
     pub kept: Fact<Kept>,
-    /// The sums from which the features of some classes can be subtracted.
+    /// The sum of the hashes of the layer's features. The sums of some classes can be subtracted from it.
     pub feature_sum: Fact<Sides<Mark>>,
-    /// If it is gone: each new layer that has just its content.
+    /// If the layer is gone, these are the layers that it may have been renamed to: the new ones with the same content.
     pub heirs: Vec<Name>,
     pub reading: Fact<LayerReading>,
     pub labels: Fact<LabelFacts>,
@@ -38,18 +38,20 @@ pub(crate) struct LayerFacts {
     pub(super) pairs: Pairs,
 }
 
-/// What the census records of a layer's points and names.
+/// What the census records about a layer's points and names.
 pub(crate) struct LayerReading {
     pub points_inside: Sides<u64>,
     pub names: SketchFacts,
 }
 
-/// What the marks prove of a layer whose features are not the same.
+/// What the marks prove about a layer whose features differ in more than their attributes.
 #[derive(Clone, Copy, Default)]
 pub(crate) struct KeptParts {
+    /// Whether only the ids of features changed.
     pub all_but_ids: bool,
+    /// Whether only the direction of lines changed.
     pub all_but_direction: bool,
-    /// Whether some line is found to run the other way, whatever else changed.
+    /// Whether some line is known to run in the opposite direction. Other things may have changed too.
     pub has_reversed_lines: bool,
 }
 
@@ -60,37 +62,37 @@ impl KeptParts {
         }
         let marks = layers.map(|layer| layer.marks);
         let all_but_direction = marks.map(|marks| marks.without_direction).are_equal();
-        let has_traded_ends =
+        let has_swapped_ends =
             marks.map(|marks| marks.undirected_ends).are_equal() && !marks.map(|marks| marks.ends).are_equal();
         let has_turned_headings = layers.map(|layer| layer.without_geometry).are_equal()
             && match evidence.count(Figures::Headings, layers.map(|layer| &layer.headings)) {
                 Fact::Known(headings) => Headings::show_reversal(headings),
-                // The warning about the baseline's format says that this was not judged.
+                // The warning about the baseline's format tells the user that this was not checked.
                 Fact::Unknown(_) => false,
             };
         Self {
             all_but_ids: marks.map(|marks| marks.without_ids).are_equal(),
             all_but_direction,
-            has_reversed_lines: all_but_direction || has_traded_ends || has_turned_headings || pairs.has_reversed_line,
+            has_reversed_lines: all_but_direction || has_swapped_ends || has_turned_headings || pairs.has_reversed_line,
         }
     }
 }
 
-/// What fingerprints prove to be the same of a layer.
+/// The things that fingerprints prove to be unchanged in a layer. A field is true if its part is unchanged.
 #[derive(Clone)]
 pub(crate) struct Kept {
     pub everything: bool,
     pub all_but_paint_order: bool,
-    /// The features, but for their attributes.
+    /// Whether the features are the same, apart from their attributes.
     pub features: bool,
-    /// The features, but for their coordinates.
+    /// Whether the features are the same, apart from their coordinates.
     pub attributes: bool,
     /// The listed keys that are not proved to be the same.
     pub changed_keys: BTreeSet<Name>,
-    /// The other attributes: unlisted keys, and the order of keys where it is content.
+    /// Whether the unlisted keys are the same, and so is the order of keys where that order counts as content.
     pub other_keys: bool,
     pub paint_order: Fact<bool>,
-    /// Nothing is proved here if a side has no marks.
+    /// What the marks prove. Every field is false if a side has no marks.
     pub parts: KeptParts,
 }
 
@@ -103,11 +105,13 @@ impl Kept {
         for row in keys {
             match row {
                 Row::Named(_, KeyFacts { kept: Fact::Known(kept), .. }) if kept.values => {}
-                Row::Named(name, _) => drop(changed_keys.insert(name.clone())),
+                Row::Named(name, _) => {
+                    changed_keys.insert(name.clone());
+                }
                 Row::Unlisted(unlisted) => unlisted_keys = unlisted.is_kept == Fact::Known(true),
             }
         }
-        // A key's fingerprint holds its features' geometry and ids, so it also moves when only those did.
+        // A key's fingerprint includes the geometry and ids of its features, so it also changes when only those do.
         if attributes && !features || parts.all_but_ids {
             changed_keys.clear();
         }
@@ -130,27 +134,31 @@ impl Kept {
         self.features && !self.changed_keys.is_empty() && self.other_keys && self.paint_order == Fact::Known(true)
     }
 
-    /// Whether it is proved that nothing changed but coordinates. Features with no id that trade attributes have also
-    /// traded places, but where every place is as it was, that is no change of geometry.
+    /// Whether it is proved that nothing changed but coordinates. If features without ids swap their attributes, it
+    /// looks as if they had swapped places. That is no change of geometry, as long as all the shapes are the same.
     pub fn all_but_geometry(&self) -> bool {
         self.attributes && !self.features && self.paint_order == Fact::Known(true)
     }
 
+    /// Whether it is proved that nothing changed but the ids of features.
     pub fn all_but_ids(&self) -> bool {
         self.parts.all_but_ids && self.paint_order == Fact::Known(true)
     }
 }
 
-/// `ordered_by` records the order as a sequence of values. Where those changed, a new order can hide behind them.
+/// Whether the features are painted in the same order, as far as the policy checks it. `ordered_by` records the order
+/// as a sequence of values. If those values changed, the order may have changed too, and that cannot always be known.
 fn keeps_paint_order(layers: Sides<&LayerCensus>, order: Order<'_>, changed_keys: &BTreeSet<Name>) -> Fact<bool> {
     let keys = match order {
-        // In an ordered layer, each feature's position is in every other fingerprint.
+        // `Any` ignores the order. With `Exact`, each feature's position is already part of every other fingerprint.
         Order::Any | Order::Exact => return Fact::Known(true),
         Order::By(keys) => keys,
     };
     if layers.map(|layer| layer.paint_orders.last()).are_equal() {
         return Fact::Known(true);
     }
+    // There is a fingerprint for each subset of the keys, at the index of the subset's bit mask minus one. A difference
+    // in the one for the unchanged keys proves that the order changed.
     let unchanged = keys.iter().enumerate().filter(|(_, key)| !changed_keys.contains(key.as_bytes()));
     let mask: usize = unchanged.map(|(index, _)| 1 << index).sum();
     if mask > 0 && !layers.map(|layer| layer.paint_orders.get(mask - 1)).are_equal() {
@@ -160,27 +168,30 @@ fn keeps_paint_order(layers: Sides<&LayerCensus>, order: Order<'_>, changed_keys
     }
 }
 
-/// The figures that a census needs to hold the labels of a layer with these keys.
+/// Returns the figures that a census must have recorded to have the labels of a layer with these keys.
 fn label_figures(z: u8, keys: &[Row<KeyFacts>]) -> Figures {
     let has_unusual_names = Row::named(keys).any(|(key, _)| is_name_key(key) && !is_plain_name_key(key));
     if z > MAX_LABEL_ZOOM || has_unusual_names { Figures::AllNames } else { Figures::Labels }
 }
 
+/// Returns the new layers that have exactly the content of the layer that is `gone`.
+fn heirs_of(gone: &LayerCensus, aligned: &Aligned<'_, LayerCensus>) -> Vec<Name> {
+    let added = aligned.rows.iter().filter(|(_, heir)| heir.old.is_none());
+    let alike = added.filter(|(_, heir)| heir.latest().has_content_of(gone));
+    alike.map(|(name, _)| Name::from(*name)).collect()
+}
+
 impl LayerFacts {
+    /// Compares the layers of zoom `z`.
     pub(super) fn rows(z: u8, tables: Sides<&NameTable<LayerCensus>>, evidence: Evidence<'_>) -> Vec<Row<Self>> {
         let aligned = NameTable::align(tables);
-        let heirs_of = |gone: &LayerCensus| {
-            let added = aligned.rows.iter().filter(|(_, heir)| heir.old.is_none());
-            let alike = added.filter(|(_, heir)| heir.latest().has_content_of(gone));
-            alike.map(|(name, _)| Name::from(*name)).collect()
-        };
         let absent = LayerCensus::default();
         Row::all(&aligned, evidence, |name, listed| {
             let layers = listed.map(|layer| layer.unwrap_or(&absent));
             let pairs = Pairs::between(layers.map(|layer| &layer.sample));
             let keys = KeyFacts::rows(layers.map(|layer| &layer.keys), &pairs, evidence);
             let is_proved_gone = evidence.policy.is_some() && listed.new.is_none();
-            let heirs = if is_proved_gone { heirs_of(layers.old) } else { Vec::new() };
+            let heirs = if is_proved_gone { heirs_of(layers.old, &aligned) } else { Vec::new() };
             let parts = match evidence.read(Figures::Marks, || KeptParts::between(layers, &pairs, evidence)) {
                 Fact::Known(parts) => parts,
                 Fact::Unknown(_) => KeptParts::default(),
@@ -229,7 +240,7 @@ impl LayerFacts {
         matches!(&self.kept, Fact::Known(kept) if kept.everything)
     }
 
-    /// Whether it is proved to have the features that it had, with at most their keys or their geometry changed.
+    /// Whether the layer is proved to have the same features, with at most one of their keys, geometry or ids changed.
     pub(super) fn changed_in_one_way(&self) -> bool {
         match &self.kept {
             Fact::Known(kept) => {

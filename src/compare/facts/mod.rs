@@ -1,15 +1,15 @@
-//! Compares the summaries of two builds, and gives plain facts: a figure was this and is now that, or it cannot be
-//! known.
+//! Compares the summaries of two builds. The result is a set of plain facts: a figure had one value and now has
+//! another, or the figure cannot be known.
 //!
-//! `Facts::between` takes the old and the new `Census`. It gives a `ZoomFacts` for each zoom, which holds a
-//! `LayerFacts` for each layer, which holds a `KeyFacts` for each key. Layers and keys come as `Row` values. A census
-//! lists only so many names, so the last row may be `Unlisted`, with one sum for all the other names.
+//! `Facts::between` takes the old and the new `Census`. It returns a `ZoomFacts` for each zoom, which has a
+//! `LayerFacts` for each layer, which has a `KeyFacts` for each key. Layers and keys come as `Row` values. A census
+//! lists only a limited number of names, so the last row may be `Unlisted`, with one sum for all the other names.
 //!
-//! Most figures are a `Sides`, which is an old and a new value. Whatever may not be comparable is a `Fact`, which is
-//! either known or `Unknown` with a reason. `Evidence` decides most of these: fingerprints prove nothing unless both
+//! Most figures are a `Sides`, which is an old and a new value. A figure that may not be comparable is a `Fact`, which
+//! is either known or `Unknown` with a reason. `Evidence` decides most of these: fingerprints prove nothing unless both
 //! sides have the same policy, and an older baseline may not have recorded some figures.
 //!
-//! Three more comparisons have inputs of their own. `TileFacts` finds lost tiles in the two sides' trees, `RegionFacts`
+//! Three more comparisons have their own inputs. `TileFacts` finds lost tiles in the two sides' trees, `RegionFacts`
 //! compares what each layer has in each region, and `StyleFacts` compares what the map's style draws. A `TraceFinder`
 //! reads the tiles around a gap in the new build, to see whether anything belongs there.
 //!
@@ -60,9 +60,9 @@ pub(crate) enum Fact<T> {
 /// Why something cannot be known. The text of a variant completes a warning, after the word "since".
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, strum::Display)]
 pub(crate) enum Unknown {
-    #[strum(to_string = "the two sides have other policies")]
+    #[strum(to_string = "the two builds have different policies")]
     OtherPolicy,
-    #[strum(to_string = "the two sides have other styles")]
+    #[strum(to_string = "the two builds have different map styles")]
     OtherStyle,
     #[strum(to_string = "the baseline's format does not record that")]
     NotRecorded,
@@ -70,82 +70,85 @@ pub(crate) enum Unknown {
     TooManyValues,
     #[strum(to_string = "names are not counted one by one")]
     NamesAreNotCounted,
-    #[strum(to_string = "they are beyond the census's limits")]
+    #[strum(to_string = "there are too many for the baseline's statistics to list")]
     TooManyNames,
-    #[strum(to_string = "a key of ordered_by changed")]
+    #[strum(to_string = "a key that `ordered_by` names has changed")]
     OrderKeysChanged,
     #[strum(to_string = "a tile repeats a layer's name, or a feature repeats a key")]
     Repeats,
-    #[strum(to_string = "the archive lacks that zoom")]
+    #[strum(to_string = "the archive does not have that zoom")]
     ZoomIsGone,
-    #[strum(to_string = "buckets mode only counts their tiles")]
+    #[strum(to_string = "the baseline has only one hash for each group of tiles (mode `buckets`)")]
     Buckets,
-    #[strum(to_string = "the tiles themselves could not be looked at")]
+    #[strum(to_string = "the tiles themselves were not read")]
     NoTiles,
 }
 
-/// What can be trusted in a comparison.
+/// Decides which figures of two censuses can be compared.
 #[derive(Clone, Copy)]
 pub(crate) struct Evidence<'a> {
-    /// `None` if the two sides have other policies, so that their fingerprints mean nothing to each other.
+    /// The policy of both sides. It is `None` if their policies differ, so that their fingerprints cannot be compared.
     policy: Option<&'a Policy>,
-    /// The figures that one side or both did not record.
+    /// The figures that at least one side did not record.
     unrecorded: &'a [Figures],
 }
 
 impl Evidence<'_> {
     const COUNTS_ONLY: Self = Self { policy: None, unrecorded: &[] };
 
-    /// What fingerprints prove, if they can be compared.
+    /// Makes a fact from fingerprints. It is known only if both sides have the same policy.
     fn prove<T>(self, proof: impl FnOnce(&Policy) -> T) -> Fact<T> {
         self.policy.map_or(Fact::Unknown(Unknown::OtherPolicy), |policy| Fact::Known(proof(policy)))
     }
 
-    /// What some figures show under any policy, if both sides recorded them.
+    /// Makes a fact from figures that do not depend on the policy. It is known only if both sides recorded them.
     fn count<T>(self, figures: Figures, counts: T) -> Fact<T> {
         if self.unrecorded.contains(&figures) { Fact::Unknown(Unknown::NotRecorded) } else { Fact::Known(counts) }
     }
 
-    /// What some figures show that depend on the policy, if both sides recorded them under the same one.
+    /// Makes a fact from figures that depend on the policy. It is known only if both sides recorded them, and have the
+    /// same policy.
     fn read<T>(self, figures: Figures, reading: impl FnOnce() -> T) -> Fact<T> {
         if self.unrecorded.contains(&figures) { Fact::Unknown(Unknown::NotRecorded) } else { self.prove(|_| reading()) }
     }
 }
 
+/// The facts of one zoom.
 pub(crate) struct ZoomFacts {
     pub layers: Vec<Row<LayerFacts>>,
     /// How many tiles have no layer.
     pub empty_tiles: Sides<u64>,
-    /// Whether any tile has two layers of one name.
+    /// Whether any tile has two layers with the same name.
     pub repeats_a_layer: Sides<bool>,
     pub kept: Fact<ZoomKept>,
 }
 
-/// What fingerprints prove to be the same at one zoom.
+/// The things that fingerprints prove to be unchanged at one zoom.
 #[derive(Clone, Copy)]
 pub(crate) struct ZoomKept {
-    /// Which tiles there are.
+    /// Whether the same tiles exist.
     pub tiles: bool,
-    /// Which of them have no layer.
+    /// Whether the same tiles have no layer.
     pub empty_tiles: bool,
-    /// The order of layers where it is content, less the layers whose features came or went.
+    /// Whether the layers are in the same order, in the tiles where their order counts as content. Layers whose
+    /// features were added or removed are left out of this comparison.
     pub layer_order: bool,
 }
 
 /// The facts of one layer at each of its zooms.
 pub(crate) type LayerZooms<'a> = BTreeMap<u8, &'a LayerFacts>;
 
-/// The deepest zoom at which the old side has a layer, and the layer's facts at that zoom.
+/// Returns the highest zoom at which the old side has a layer, and the layer's facts at that zoom.
 pub(crate) fn deepest_old_zoom<'a>(zooms: &LayerZooms<'a>) -> Option<(u8, &'a LayerFacts)> {
     zooms.iter().rfind(|(_, layer)| layer.is_present.old).map(|(&z, &layer)| (z, layer))
 }
 
-/// By zoom. A zoom that only one census holds is empty in the other.
+/// The facts of each zoom. A zoom that only one census has counts as empty in the other.
 #[derive(Default)]
 pub(crate) struct Facts(pub BTreeMap<u8, ZoomFacts>);
 
 impl Facts {
-    /// `policy` is `None` if the two sides do not share one.
+    /// Compares two censuses. `policy` is `None` if the two sides have different policies.
     pub fn between(censuses: Sides<&Census>, policy: Option<&Policy>) -> Self {
         let empty = ZoomCensus::default();
         let stored_zooms = censuses.into_iter().flat_map(|census| census.0.values());
@@ -159,7 +162,7 @@ impl Facts {
         facts
     }
 
-    /// A key that is a measurement at one zoom is one at all, even where it has few values.
+    /// Marks a key as a measurement at every zoom if it is one at any zoom, even where it has few values.
     fn spread_measurements(&mut self) {
         let mut measurements: BTreeSet<[Name; 2]> = BTreeSet::new();
         for (_, layer_name, layer) in self.named_layers() {
@@ -173,12 +176,12 @@ impl Facts {
         }
     }
 
-    /// `None` if neither side has a row for the layer at that zoom.
+    /// Returns the facts of a layer at one zoom, or `None` if neither side has a row for it there.
     pub fn layer(&self, z: u8, name: &[u8]) -> Option<&LayerFacts> {
         Row::find(&self.0.get(&z)?.layers, name)
     }
 
-    /// The deepest zoom at which each side has any layer.
+    /// The highest zoom at which each side has any layer.
     pub fn deepest_zooms(&self) -> Sides<u8> {
         let mut deepest = Sides::same(0);
         for (z, _, layer) in self.named_layers() {
@@ -196,7 +199,8 @@ impl Facts {
         layers
     }
 
-    /// The layers that have a row on both sides, with their zooms. A verdict must read the unlisted ones too.
+    /// Iterates over the layers that are listed by name, each with its zoom. This skips the unlisted layers, so code
+    /// that decides a verdict must read those too.
     pub fn named_layers(&self) -> impl Iterator<Item = (u8, &Name, &LayerFacts)> {
         self.0.iter().flat_map(|(&z, zoom)| Row::named(&zoom.layers).map(move |(name, layer)| (z, name, layer)))
     }

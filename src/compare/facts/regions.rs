@@ -1,4 +1,4 @@
-//! The facts of where each layer has its features, length and area, and where it has its common keys.
+//! Compares, region by region, the features, length and area of each layer, and how many features have its common keys.
 
 use std::collections::BTreeMap;
 
@@ -11,24 +11,25 @@ pub(crate) type AmountsByRegion = BTreeMap<Cell, Sides<Amounts>>;
 
 /// Where the features of a layer have one key.
 pub(crate) struct KeyRegions {
+    /// How many features the layer has in each region.
     pub features: BTreeMap<Cell, Sides<u64>>,
-    /// How many of those have the key.
+    /// How many features in each region have the key.
     pub holders: BTreeMap<Cell, Sides<u64>>,
 }
 
 pub(crate) struct RegionFacts {
-    /// The zoom whose regions the baseline holds.
+    /// The zoom for which the baseline has regions.
     pub z: u8,
-    /// At the coarser of the two sides' levels.
+    /// The amounts of each layer. If the two sides have regions of different sizes, the larger regions are used.
     pub layers: Fact<Vec<Row<AmountsByRegion>>>,
-    /// Whether their lengths and areas are known. If not, only their numbers of features may be read.
+    /// Whether the lengths and areas in `layers` are known. If not, only the numbers of features may be read.
     pub lengths_and_areas: Fact<()>,
-    /// The keys that are common on both sides, by their layer and name. These regions may be larger than the layers'.
+    /// The keys that are common on both sides, by layer and key. Their regions may be larger than those in `layers`.
     pub keys: Fact<BTreeMap<[Name; 2], KeyRegions>>,
 }
 
 impl RegionFacts {
-    /// `new` are the archive's regions at the old ones' zoom, if it has that zoom.
+    /// Compares the regions. `new` has the archive's regions at the zoom of `old`, or is `None` if it lacks that zoom.
     pub fn between(old: &Regions, new: Option<&Regions>) -> Self {
         let layers = match new {
             Some(new) => Fact::Known(side_by_side(Sides { old, new })),

@@ -1,4 +1,4 @@
-//! The facts that samples give: features that both sides sampled, and how many of the old names, values and
+//! The facts that come from samples: the features that both sides sampled, and how many of the old names, values and
 //! shapes are left.
 
 use std::collections::BTreeMap;
@@ -12,38 +12,38 @@ use crate::snapshot::census::{
     TILE_WIDTH,
 };
 
-/// What one sampled feature had for a key, and has. `None` if it lacks the key.
+/// The old and the new value of a key on one sampled feature. A side is `None` if the feature lacks the key there.
 pub(crate) type Example = Sides<Option<Value<'static>>>;
 
+/// The features that both sides sampled, each with its old and its new attributes.
 #[derive(Default)]
 pub(super) struct Pairs {
     pub has_reversed_line: bool,
     features: Vec<Sides<KnownFeature>>,
 }
 
+/// A sampled feature whose attributes are known, at least in part.
 #[derive(PartialEq)]
 pub(super) struct KnownFeature {
     pub geometry: GeometryType,
     pub values: BTreeMap<Name, Value<'static>>,
-    /// Whether those are all the attributes that it has.
+    /// Whether `values` has all the attributes of the feature.
     is_all: bool,
 }
 
 impl KnownFeature {
     fn of(feature: &SampledFeature) -> Option<Self> {
-        let geometry = feature.geometry;
-        let read =
-            |words: &AttributeWords, is_all: bool| Some(Self { geometry, values: words.iter().collect(), is_all });
-        match &feature.attributes {
-            SampledAttributes::All(words) => read(words, true),
-            SampledAttributes::Some(words) => read(words, false),
-            SampledAttributes::Ambiguous => None,
-        }
+        let (words, is_all): (&AttributeWords, bool) = match &feature.attributes {
+            SampledAttributes::All(words) => (words, true),
+            SampledAttributes::Some(words) => (words, false),
+            SampledAttributes::Ambiguous => return None,
+        };
+        Some(Self { geometry: feature.geometry, values: words.iter().collect(), is_all })
     }
 }
 
 impl Pairs {
-    /// Two features are a pair if they have one tile, one id and one geometry, whichever way its lines run.
+    /// Pairs the features that have the same tile, id and geometry. The direction of lines is ignored.
     pub fn between(samples: Sides<&Sample>) -> Self {
         let mut pairs = Self::default();
         for (hash, old) in &samples.old.members {
@@ -58,29 +58,33 @@ impl Pairs {
         pairs
     }
 
-    /// The pairs of which every attribute is known.
+    /// Iterates over the pairs for which every attribute is known.
     pub fn fully_known(&self) -> impl Iterator<Item = &Sides<KnownFeature>> {
         self.features.iter().filter(|pair| pair.old.is_all && pair.new.is_all)
     }
 
-    /// For each pair that had or has the key, changed or not.
+    /// Returns the values of each pair that had or has the key, whether or not they changed.
     pub fn examples(&self, key: &[u8]) -> Vec<Example> {
-        let example = |pair: &Sides<KnownFeature>| {
+        let mut examples = Vec::new();
+        for pair in &self.features {
             let values = pair.as_ref().map(|side| side.values.get(key).cloned());
-            let is_known =
-                pair.as_ref().zip(values.as_ref()).into_iter().all(|(side, value)| side.is_all || value.is_some());
-            (is_known && values != Sides::same(None)).then_some(values)
-        };
-        self.features.iter().filter_map(example).collect()
+            // If only some attributes were sampled, a missing value does not prove that the feature lacks the key.
+            let is_known = (pair.old.is_all || values.old.is_some()) && (pair.new.is_all || values.new.is_some());
+            if is_known && values != Sides::same(None) {
+                examples.push(values);
+            }
+        }
+        examples
     }
 }
 
-/// What became of the distinct members of a set, such as a layer's names.
+/// How many of the distinct members of a set, such as a layer's names, are left. A *sketch* is a sample of such a set:
+/// the members whose hash is at most a threshold.
 #[derive(Clone, Copy)]
 pub(crate) struct SketchFacts {
-    /// How many of the old members both sketches cover, and how many of those are left.
+    /// `old` is the number of old members in the range that both sketches cover. `new` is how many of them are left.
     pub sampled: Sides<u64>,
-    /// The same for all the members: exact if both sketches are whole, and else an estimate.
+    /// The figures of `sampled`, scaled to the whole set. They are exact if both sketches have every member.
     pub estimated: Sides<u64>,
     /// How many of the members that both sketches cover are new.
     pub sampled_additions: u64,
@@ -99,21 +103,23 @@ impl SketchFacts {
         }
     }
 
-    /// Whether at least this percentage of the old members is left. That is not so if there were none.
+    /// Whether at least this percentage of the old members is left. The result is false if there were none.
     pub fn keeps(&self, percent: u64) -> bool {
         self.sampled.old > 0 && 100 * self.sampled.new >= percent * self.sampled.old
     }
 }
 
-/// What became of a layer's geometries.
+/// The facts about the geometries of a layer.
 #[derive(Clone, Copy)]
 pub(crate) struct ShapeFacts {
     pub distinct: SketchFacts,
-    /// How many sampled shapes were alone in their tile and are still there, and how many of those are still alone.
+    /// `old` is the number of sampled shapes that had no exact copy in their tile and still exist. `new` is how many of
+    /// them still have no copy.
     pub single: Sides<u64>,
-    /// A distance in metres that three quarters of the sampled features moved at most. It is at least the unit of the
+    /// Three quarters of the sampled features moved by at most this many metres. It is never less than one unit of the
     /// tiles' grid. It is `None` if too few features can be recognised by their attributes.
     pub metres_moved: Option<f64>,
+    /// The largest group of points that lie on one spot.
     pub piles: Sides<Pile>,
 }
 

@@ -1,16 +1,16 @@
-//! What a comparison knows of the map's style.
+//! The facts about the map's style that a comparison uses.
 
 use super::{DrawnFacts, DrawnMaps, Facts};
 use crate::snapshot::map_style::MapStyle;
 
-/// The map's style, and what it draws from both sides if the baseline recorded that.
+/// The current map style, and what is drawn on both sides if the baseline recorded that.
 pub(crate) struct EvaluatedStyle<'a> {
     pub today: &'a MapStyle,
     pub maps: Option<DrawnMaps<'a>>,
 }
 
 impl EvaluatedStyle<'_> {
-    /// Whether today's style or a recorded one has a style layer with this id.
+    /// Whether the current style or a recorded one has a style layer with this id.
     pub fn has_layer(&self, id: &str) -> bool {
         let recorded = self.maps.iter().flat_map(|maps| maps.styles);
         recorded.chain([self.today]).any(|style| style.painters.iter().any(|painter| painter.id == id))
@@ -29,14 +29,14 @@ impl EvaluatedStyle<'_> {
 
 pub(crate) struct StyleFacts<'a> {
     pub today: &'a MapStyle,
-    /// `None` unless both sides have a count of what the style draws.
+    /// The comparison of what is drawn. It is `None` unless both sides have counted what the style draws.
     pub drawn: Option<DrawnFacts<'a>>,
-    /// The deepest zoom that has any layer, on either side.
+    /// The highest zoom that has any layer, on either side.
     pub deepest: u8,
 }
 
 impl<'a> StyleFacts<'a> {
-    /// `census` must hold every zoom, unless neither the tiles nor the style changed.
+    /// Compares what the style draws. `census` must have every zoom, unless neither the tiles nor the style changed.
     pub fn of(style: &'a EvaluatedStyle<'a>, census: &Facts) -> Self {
         let deepest = census.deepest_zooms();
         let drawn = style.maps.as_ref().map(|maps| DrawnFacts::between(maps, census));

@@ -1,4 +1,4 @@
-//! Two tables of the census side by side: a row for each name that both can speak of, and one for the rest.
+//! Compares two tables of the census. The result has a row for each name that can be compared, and one for all others.
 
 use std::collections::BTreeMap;
 
@@ -6,6 +6,7 @@ use super::{Evidence, Fact};
 use crate::base::support::sides::Sides;
 use crate::snapshot::census::{Aligned, Name, TableRow};
 
+/// One row of a comparison of layers or of keys.
 pub(crate) enum Row<T> {
     Named(Name, T),
     /// The names beyond a limit of the census, of which only a sum is known.
@@ -13,11 +14,12 @@ pub(crate) enum Row<T> {
 }
 
 pub(crate) struct Unlisted {
-    /// Features, for layers; attributes, for keys.
+    /// The number of features in the unlisted layers, or the number of attributes with an unlisted key.
     pub count: Sides<u64>,
+    /// Whether the unlisted layers or keys are unchanged.
     pub is_kept: Fact<bool>,
-    /// The names that had a row on the old side, and may or may not be in the new side's shared one. Each comes with
-    /// the number of features that it had.
+    /// The names that had their own row on the old side and have none on the new side. Each is either gone or now
+    /// unlisted. The value is the number of features that it had.
     pub crowded_out: BTreeMap<Name, u64>,
 }
 
@@ -52,7 +54,7 @@ impl<T> Row<T> {
         Self::named(rows).find(|(own, _)| ***own == *name).map(|(_, facts)| facts)
     }
 
-    /// For looking names up. A verdict must read the unlisted row too.
+    /// Iterates over the rows that have a name. Code that decides a verdict must read the unlisted row too.
     pub fn named(rows: &[Self]) -> impl Iterator<Item = (&Name, &T)> {
         rows.iter().filter_map(|row| match row {
             Self::Named(name, facts) => Some((name, facts)),

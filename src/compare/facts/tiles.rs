@@ -1,4 +1,4 @@
-//! The facts of which tiles held something and no longer do. They come from the two sides' trees.
+//! Finds the tiles that had content and no longer do, by comparing the hash trees of the two sides.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -12,34 +12,34 @@ use crate::snapshot::canon::TileHash;
 use crate::snapshot::census::Census;
 use crate::snapshot::store::{Change, Mode, Side};
 
-/// The lost tiles of a zoom that are looked at one by one. All are counted.
+/// The maximum number of lost tiles of one zoom that are examined one by one. The others are only counted.
 const MAX_EXAMINED: usize = 1 << 16;
-/// The most cells that stand for the lost tiles of one zoom.
+/// The maximum number of cells that describe where the lost tiles of one zoom are.
 const MAX_PLACES: usize = 16;
 
-/// Of one zoom. A tile is *filled* if it is there and has a layer.
+/// The facts about the lost tiles of one zoom. A tile is *filled* if it exists and has a layer.
 pub(crate) struct TileFacts {
     /// How many of the old side's tiles are filled.
     pub filled: u64,
-    /// How many of those no longer are. In buckets mode, the least that the buckets' counts prove.
+    /// How many tiles were filled and no longer are. In mode `buckets`, this is the minimum that the counts prove.
     pub lost: u64,
     /// How many of the new side's tiles are filled.
     pub filled_now: u64,
-    /// A few cells that hold the lost tiles.
+    /// A few cells that contain the lost tiles.
     pub places: Vec<Cell>,
     /// The first lost tile, or its bucket.
     pub first_lost: Option<Cell>,
     pub gaps: Fact<Gaps>,
 }
 
-/// The lost tiles that the new side's own tiles may show to be missing.
+/// The lost tiles that look like holes, because of the tiles under or around them on the new side.
 #[derive(Default)]
 pub(crate) struct Gaps {
     /// The lost tiles that have a filled tile under them.
     pub above_filled: BTreeSet<u64>,
     /// The lost tiles in a patch that has filled tiles all around it.
     pub enclosed: BTreeSet<u64>,
-    /// The tiles of both sets whose loss no edit of the data explains. An edit would have changed other tiles too.
+    /// The tiles of both sets whose loss an edit of the data cannot explain, as it would have changed other tiles too.
     pub unexplained: BTreeSet<u64>,
 }
 
@@ -47,7 +47,7 @@ fn is_filled(hash: Option<TileHash>) -> bool {
     hash.is_some_and(|hash| hash != TileHash::of_empty_tile())
 }
 
-/// The ids among `wanted`, which are sorted and disjoint, that are filled or lie in a bucket.
+/// Returns the ids among `wanted` that are filled or lie in a bucket. `wanted` must be sorted and disjoint.
 fn filled_runs(side: Side<'_>, wanted: &[Ids]) -> Result<Vec<Ids>> {
     let mut runs = Vec::new();
     side.each_row(wanted, |row| {
@@ -100,8 +100,10 @@ fn changed_among(trees: Sides<Side<'_>>, wanted: impl Iterator<Item = u64>) -> R
     Ok(changed)
 }
 
-/// An edit of the data that empties a tile of zoom `z` also changes a tile under it. At the deepest zoom, one that empties
-/// several tiles also changes a tile beside or above them. This gives the lost tiles for which that is not so.
+/// Returns the lost tiles of zoom `z` that an edit of the data cannot explain.
+///
+/// An edit that empties a tile also changes a tile under it. At the highest zoom there are no tiles under it, but an
+/// edit that empties several tiles also changes a tile beside or above them.
 fn unexplained(
     trees: Sides<Side<'_>>,
     z: u8,
@@ -124,8 +126,25 @@ fn unexplained(
     Ok(tiles)
 }
 
+/// Counts the tiles of zoom `z` in each bucket of this level.
+fn count_buckets(side: Side<'_>, z: u8, level: u8) -> Result<BTreeMap<Cell, u64>> {
+    let mut counts: BTreeMap<Cell, u64> = BTreeMap::new();
+    side.each_row(&[zoom_ids(z)], |row| {
+        // A side that is stored in a finer mode has runs, which may span several buckets.
+        let mut ids = row.ids.clone();
+        while !ids.is_empty() {
+            let cell = Cell::holding(ids.start, level);
+            let part = overlap(&cell.ids(), &ids);
+            *counts.entry(cell).or_default() += row.tiles().min(part.end - part.start);
+            ids.start = part.end;
+        }
+        Ok(())
+    })?;
+    Ok(counts)
+}
+
 impl TileFacts {
-    /// For each wanted zoom of the old side. Both sides have one policy.
+    /// Returns the facts of each wanted zoom of the old side. Both sides must have the same policy.
     pub fn by_zoom(
         trees: Sides<Side<'_>>,
         censuses: Sides<&Census>,
@@ -175,24 +194,10 @@ impl TileFacts {
         })
     }
 
-    /// `empty` counts the tiles with no layer, which a bucket does not tell from the others.
+    /// Compares the number of tiles in each bucket. `empty` is the number of tiles with no layer, which a bucket counts
+    /// like any other tile.
     fn in_buckets(trees: Sides<Side<'_>>, z: u8, level: u8, filled: u64, empty: Sides<u64>) -> Result<Self> {
-        let count_buckets = |side: Side<'_>| {
-            let mut counts: BTreeMap<Cell, u64> = BTreeMap::new();
-            side.each_row(&[zoom_ids(z)], |row| {
-                // A side of a finer mode has runs, which may span several buckets.
-                let mut ids = row.ids.clone();
-                while !ids.is_empty() {
-                    let cell = Cell::holding(ids.start, level);
-                    let part = overlap(&cell.ids(), &ids);
-                    *counts.entry(cell).or_default() += row.tiles().min(part.end - part.start);
-                    ids.start = part.end;
-                }
-                Ok(())
-            })?;
-            Result::Ok(counts)
-        };
-        let counts = trees.try_map(count_buckets)?;
+        let counts = trees.try_map(|side| count_buckets(side, z, level))?;
         let fall = |(cell, tiles): (&Cell, &u64)| tiles.saturating_sub(counts.new.get(cell).copied().unwrap_or(0));
         let absent: u64 = counts.old.iter().map(fall).sum();
         let filled_now = counts.new.values().sum::<u64>().saturating_sub(empty.new);

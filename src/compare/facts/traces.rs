@@ -1,8 +1,9 @@
 //! Reads the tiles around a gap in a build, and counts their features that lie in the gap. It also measures how much of
 //! a place is still covered.
 //!
-//! A tile also becomes empty when its last road is rerouted. Nothing then leads into it. If the tile was lost by accident,
-//! the roads of its neighbours still run into it, and the zooms above and below still show what it should hold.
+//! A tile can be empty for a good reason, for example because its last road was rerouted. Nothing then leads into it.
+//! If the tile was lost by accident, the roads of its neighbours still run into it, and the zooms above and below still
+//! show what it should contain. Such features are its *traces*.
 
 use std::cell::Cell as Counter;
 
@@ -16,18 +17,18 @@ use crate::read::archive::{Archive, Reader};
 use crate::read::format::mvt::{Fault, Layer};
 use crate::snapshot::census::{TILE_AREA, inside_share};
 
-/// After this many tiles have been read, no more gaps are looked at.
+/// After this many tiles have been read, no more gaps are examined.
 const MAX_TILES_READ: usize = 4096;
-/// A gap is looked at only if it is no larger than a tile this many zooms higher up.
+/// A gap is examined only if it is no larger than a tile whose zoom is this much lower.
 const MAX_LEVELS: u8 = 4;
-/// Coordinates are compared in this part of a tile's width.
+/// Coordinates are compared on a grid that has this many units across one tile.
 const GRID: i64 = 1 << 16;
 /// How many sample points there are along each side of a tile.
 const SAMPLES: usize = 64;
-/// A shallower tile rounds its coordinates, so its features must lie this far inside the gap.
+/// A tile of another zoom rounds its coordinates differently, so its features must lie this far inside the gap.
 const MARGIN: i64 = GRID / 64;
 
-/// How many features lie in a gap, by the tiles that hold them.
+/// How many features lie in a gap, by the kind of tile in which they were found.
 #[derive(Clone, Copy, Default)]
 pub(crate) struct Traces {
     /// The features of the tiles that share an edge with the gap.
@@ -38,7 +39,7 @@ pub(crate) struct Traces {
     pub below: u64,
 }
 
-/// A gap, and the layer that it lacks. If no layer is given, it lacks all.
+/// A gap, and the layer that it lacks. If no layer is given, the gap lacks every layer.
 #[derive(Clone, Copy)]
 struct Gap<'a> {
     cell: Cell,
@@ -46,19 +47,20 @@ struct Gap<'a> {
 }
 
 impl Gap<'_> {
-    /// Its width in tiles.
+    /// The width of the gap, in tiles.
     fn side(self) -> i64 {
         1 << (self.cell.z - self.cell.level)
     }
 
-    /// The column and the row of its first tile.
+    /// The column and the row of the gap's top left tile.
     fn corner(self) -> Point {
         let Address { x, y, .. } = self.cell.ancestor();
         [x, y].map(|coordinate| i64::from(coordinate) * self.side())
     }
 
-    /// The tiles that share an edge with it, and those directly above and below a gap of one tile.
-    fn witnesses(self) -> Vec<Address> {
+    /// The tiles that share an edge with the gap. For one tile that lacks every layer, its parent and its children are
+    /// included too.
+    fn surrounding_tiles(self) -> Vec<Address> {
         let z = i64::from(self.cell.z);
         let [x, y] = self.corner();
         let side = self.side();
@@ -78,7 +80,7 @@ impl Gap<'_> {
         tiles.into_iter().filter_map(|[z, x, y]| Address::new(z, x, y).ok()).collect()
     }
 
-    /// A point of a tile, measured from the gap's corner.
+    /// Converts a point of a tile to units of [`GRID`], measured from the gap's corner.
     fn locate(self, point: Point, tile: Address, extent: u32) -> Point {
         let scale = 2_f64.powi(i32::from(self.cell.z) - i32::from(tile.z));
         let origin = [tile.x, tile.y];
@@ -88,7 +90,9 @@ impl Gap<'_> {
         })
     }
 
-    fn holds(self, geometry: &Geometry, kind: GeometryType, tile: Address, extent: u32) -> bool {
+    /// Whether a feature of `tile` has a vertex in the gap. For a tile beside the gap, a segment that crosses the gap
+    /// also counts.
+    fn contains(self, geometry: &Geometry, kind: GeometryType, tile: Address, extent: u32) -> bool {
         let width = self.side() * GRID;
         let located = |point: &Point| self.locate(*point, tile, extent);
         let is_beside = tile.z == self.cell.z;
@@ -118,14 +122,15 @@ impl Gap<'_> {
         for layer in Layer::all(bytes)?.iter().filter(|layer| self.layer.is_none_or(|name| name == layer.name())) {
             for index in 0..layer.features.len() {
                 let kind = layer.feature(index, &mut geometry)?.kind();
-                count += u64::from(self.holds(&geometry, kind, tile, layer.extent()));
+                count += u64::from(self.contains(&geometry, kind, tile, layer.extent()));
             }
         }
         Ok(count)
     }
 }
 
-/// Which of 64 by 64 sample points of a tile a polygon feature covers, with one word for each row.
+/// Returns which of a tile's 64 by 64 sample points a polygon feature covers. Each `u64` is a row, with a bit for each
+/// point.
 fn covered_samples(geometry: &Geometry, extent: u32) -> [u64; SAMPLES] {
     let scale = SAMPLES as f64 / f64::from(extent.max(1));
     let mut rows = [0; SAMPLES];
@@ -159,7 +164,8 @@ fn covered_area(bytes: &[u8], name: &[u8]) -> Result<u64, Fault> {
     Ok(samples * TILE_AREA / (SAMPLES * SAMPLES) as u64)
 }
 
-/// Whether a tile has anything inside its own square, and not only in its buffer. A tile that cannot be decoded may have.
+/// Whether a tile has anything inside its own square, and not only in its buffer. A tile that cannot be decoded counts
+/// as having content.
 pub(crate) fn has_content_inside(bytes: &[u8], tile: Address) -> bool {
     let own_square = Gap { cell: Cell::of_tile(tile), layer: None };
     let Ok(layers) = Layer::all(bytes) else { return true };
@@ -167,8 +173,9 @@ pub(crate) fn has_content_inside(bytes: &[u8], tile: Address) -> bool {
         || layers.iter().any(|layer| !matches!(covered_area(bytes, layer.name()), Ok(0)))
 }
 
+/// Reads tiles of the new build on demand, up to a limit.
 pub(crate) struct TraceFinder<'a> {
-    /// The new build, if it is at hand.
+    /// The new build, if it is available.
     archive: Option<&'a Archive>,
     tiles_read: Counter<usize>,
 }
@@ -184,7 +191,7 @@ impl<'a> TraceFinder<'a> {
         if is_affordable { self.archive } else { None }
     }
 
-    /// The area of a cell that a layer's polygons cover, however they overlap.
+    /// Returns the area of a cell that a layer's polygons cover. Where polygons overlap, the area counts once.
     pub fn covered_area(&self, cell: Cell, layer: &[u8]) -> Result<Fact<u64>> {
         let Some(archive) = self.archive_for(cell) else { return Ok(Fact::Unknown(Unknown::NoTiles)) };
         let mut area = 0;
@@ -198,11 +205,12 @@ impl<'a> TraceFinder<'a> {
         Ok(Fact::Known(area))
     }
 
-    /// The traces of one layer in a cell, or of all layers if none is given.
+    /// Counts the traces of one layer in a cell, or of all layers if none is given.
     pub fn find(&self, cell: Cell, layer: Option<&[u8]>) -> Result<Fact<Traces>> {
         let Some(archive) = self.archive_for(cell) else { return Ok(Fact::Unknown(Unknown::NoTiles)) };
         let gap = Gap { cell, layer };
-        let wanted: Vec<Ids> = gap.witnesses().into_iter().map(Address::ids).sorted_by_key(|ids| ids.start).collect();
+        let wanted: Vec<Ids> =
+            gap.surrounding_tiles().into_iter().map(Address::ids).sorted_by_key(|ids| ids.start).collect();
         self.tiles_read.set(self.tiles_read.get() + wanted.len());
         let mut traces = Traces::default();
         let mut reader = Reader::new(archive);
