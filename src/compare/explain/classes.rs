@@ -1,7 +1,8 @@
-//! Which classes of a layer changed at one zoom. A *class* is the features that share one counted value of a key.
+//! Finds the classes of a layer that changed at one zoom. A *class* is the set of features that share one counted value
+//! of a key.
 //!
-//! The census has a sum over the features of each layer, and one over the features of each class. If the changes in the
-//! sums of a key's classes add up to the change in the layer's sum, then no feature outside those classes changed.
+//! The census has a sum of hashes over the features of each layer, and one over the features of each class. If the
+//! changes in the sums of a key's classes add up to the change in the layer's sum, then no other feature changed.
 
 use std::collections::BTreeMap;
 
@@ -12,22 +13,23 @@ use crate::compare::facts::{Fact, KeyFacts, LayerFacts, Row, Unknown, ZoomFacts}
 use crate::snapshot::canon::Mark;
 use crate::snapshot::census::{Amounts, Dimension, Name};
 
-/// The classes of one key whose features are not the same.
+/// The classes of one key whose features changed.
 #[derive(Clone, Debug)]
 pub(super) struct KeyClasses {
     pub changed: BTreeMap<Value<'static>, Sides<Amounts>>,
-    /// Whether it is proved that no feature outside them changed.
-    pub hold_every_change: bool,
-    /// Whether every feature of the layer is in one of them, on both sides.
+    /// Whether it is proved that no feature outside these classes changed.
+    pub contain_every_change: bool,
+    /// Whether every feature of the layer is in one of these classes, on both sides.
     pub are_whole_layer: bool,
     pub is_measurement: bool,
 }
 
+/// The changed classes of every key of one layer.
 #[derive(Clone, Debug)]
 pub(super) struct ClassChanges {
-    /// Whether the layer has the very features that it had, perhaps in another order.
+    /// Whether the layer has exactly the features that it had, perhaps in a different order.
     pub keeps_features: bool,
-    /// A key that neither side has is left out.
+    /// The changed classes of each key. A key that neither side has is left out.
     pub keys: BTreeMap<Name, Fact<KeyClasses>>,
 }
 
@@ -50,14 +52,14 @@ fn classes_of(key: &KeyFacts, layer_features: Sides<u64>, layer_change: Mark) ->
     Fact::Known(KeyClasses {
         changed,
         are_whole_layer: changed_features == layer_features,
-        hold_every_change: total_change == layer_change,
+        contain_every_change: total_change == layer_change,
         is_measurement: key.is_measurement,
     })
 }
 
 impl ClassChanges {
     pub fn of(layer: &LayerFacts, zoom: &ZoomFacts) -> Fact<Self> {
-        // Viewers keep only the last of a repeated name, so a feature that is unchanged may no longer be seen.
+        // Viewers keep only the last layer or key with a repeated name, so an unchanged feature may now be hidden.
         if zoom.repeats_a_layer.into_iter().chain(layer.repeats_a_key).any(|repeats| repeats) {
             return Fact::Unknown(Unknown::Repeats);
         }
@@ -73,7 +75,7 @@ impl ClassChanges {
 }
 
 impl KeyClaim {
-    /// The claim that one dimension of a class changed, with its figures.
+    /// Returns the claim that one dimension of a class changed, with its figures.
     pub fn of_class_size(value: &Value<'static>, dimension: Dimension, amounts: Sides<Amounts>) -> (Self, Sides<u64>) {
         let claim = match dimension {
             Dimension::Points => Self::ValueCount(value.clone()),
@@ -85,7 +87,7 @@ impl KeyClaim {
 }
 
 impl Statement {
-    /// Says what became of a class whose features are not the same. A fall is named before a rise.
+    /// Says what happened to a class whose features changed. If one dimension fell and another rose, it names the fall.
     pub(super) fn of_class(
         layer: Option<&Name>,
         z: u8,

@@ -1,4 +1,4 @@
-//! What a statement shows beside its claim. Statements of several zooms join their details.
+//! The extra information that a statement shows beside its claim. When statements are joined, so are their details.
 
 use std::collections::BTreeSet;
 
@@ -13,7 +13,7 @@ use crate::snapshot::census::{Amounts, Numbers};
 
 const MAX_EXAMPLES: usize = 2;
 
-/// The figures of a key's numbers that still hold when zooms are joined.
+/// The minimum, maximum and mean of a key's numbers. Unlike quantiles, these can be combined across zooms.
 #[derive(Clone, Copy, Debug, PartialEq, serde::Serialize)]
 pub(crate) struct Spread {
     #[serde(skip)]
@@ -46,18 +46,18 @@ pub(crate) struct Move {
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub(crate) struct Detail {
-    /// Of a claim about a key: how many features the layer has.
+    /// How many features the layer has. It is set only for a claim about a key.
     pub layer_features: Sides<u64>,
-    /// All the values of a new key, if they are counted; or those that were merged or split off.
+    /// For a new key, these are all its values, if they are counted. For a merge or a split, they are the other values.
     pub values: Option<BTreeSet<Value<'static>>>,
     pub numbers: Option<Sides<Spread>>,
-    /// From the sample.
+    /// The old and new values of a few sampled features.
     pub examples: Vec<Example>,
     /// Where a label was.
     pub at: Option<MapPoint>,
-    /// Its greatest move at any of the statement's zooms.
+    /// The largest move of a label or a layer at any of the statement's zooms.
     pub moved: Option<Move>,
-    /// What a style layer draws, or what none does. `None` if the baseline did not record that.
+    /// The amounts that a style layer draws, or that nothing draws. It is `None` if the baseline did not record them.
     pub amounts: Option<Sides<Amounts>>,
 }
 
@@ -66,7 +66,7 @@ impl Detail {
         Self { examples: examples.into_iter().unique().take(MAX_EXAMPLES).collect(), ..self }
     }
 
-    /// The deeper zoom knows a place more exactly.
+    /// Merges in the detail of a higher zoom. The place of that zoom is used, because it is more exact.
     pub(super) fn join(&mut self, deeper: &Self) {
         add(&mut self.layer_features.old, deeper.layer_features.old, 1);
         add(&mut self.layer_features.new, deeper.layer_features.new, 1);

@@ -1,4 +1,4 @@
-//! Statements of what the map's style draws differently, and of what it does not draw.
+//! Makes the statements about what the map's style draws differently, and about what it does not draw.
 
 use std::cmp::Ordering;
 use std::collections::BTreeMap;
@@ -14,21 +14,21 @@ use crate::snapshot::map_style::Painter;
 /// Amounts by the zoom of the map.
 pub(crate) type AmountsByZoom = BTreeMap<u8, Sides<Amounts>>;
 
-/// Whether a length or an area changed by enough to speak of. Cutting lines up differently changes it by less.
+/// Whether a dimension changed by enough to report. Cutting lines differently changes a length by less than this.
 pub(super) fn is_notable(dimension: Dimension, amounts: Sides<Amounts>) -> bool {
     let sizes = amounts.map(|amounts| amounts.of(dimension));
-    let least = if dimension == Dimension::Points { 1 } else { dimension.pixel().max(sizes.old / 100) };
-    sizes.new.abs_diff(sizes.old) >= least
+    let minimum = if dimension == Dimension::Points { 1 } else { dimension.pixel().max(sizes.old / 100) };
+    sizes.new.abs_diff(sizes.old) >= minimum
 }
 
-/// Whether the first notable change is a fall or a rise.
+/// Returns the direction of the first notable change, or `Equal` if there is none.
 fn trend(amounts: Sides<Amounts>) -> Ordering {
     let notable = Dimension::ALL.into_iter().find(|&dimension| is_notable(dimension, amounts));
     notable.map_or(Ordering::Equal, |dimension| amounts.new.of(dimension).cmp(&amounts.old.of(dimension)))
 }
 
 impl Statement {
-    /// Its zooms are the map's.
+    /// Makes a statement whose zooms are zooms of the map, and not of the tiles.
     fn of_map_zooms(facts: &DrawnFacts<'_>, source_layer: &str, claim: Claim, by_zoom: &AmountsByZoom) -> Self {
         let total = facts.total(by_zoom);
         let layer = Name::from(source_layer.as_bytes());
@@ -54,11 +54,12 @@ fn changed_share(statement: &Statement) -> u128 {
     }
 }
 
-/// A statement for each style layer and kind of change. Those that draw nothing any more come first, and then the
-/// largest changes.
+/// Returns a statement for each style layer and kind of change. The style layers that no longer draw anything come
+/// first, and then the largest changes.
 pub(crate) fn drawn_statements(facts: &DrawnFacts<'_>) -> Vec<Statement> {
     let mut statements = Vec::new();
     for layer in &facts.layers {
+        // Zooms share a statement if they agree on which sides draw anything, and on the direction of the change.
         let mut groups: BTreeMap<(Sides<bool>, Ordering), AmountsByZoom> = BTreeMap::new();
         for (&zoom, change) in &layer.changes {
             let amounts = change.tallies.map(|tally| tally.amounts);
@@ -75,7 +76,7 @@ pub(crate) fn drawn_statements(facts: &DrawnFacts<'_>) -> Vec<Statement> {
     statements
 }
 
-/// A statement for each layer of the tiles that has more that nothing draws, such as a new class.
+/// Returns a statement for each layer of the tiles whose undrawn amount grew, for example because of a new class.
 pub(crate) fn undrawn_statements(facts: &DrawnFacts<'_>) -> Vec<Statement> {
     let has_grown = |amounts: &Sides<Amounts>| amounts.new.features > amounts.old.features && trend(*amounts).is_gt();
     let mut statements = Vec::new();

@@ -7,12 +7,13 @@ use itertools::Itertools;
 use super::classes::KeyClasses;
 use super::scope::{Part, Trend};
 use super::statement::merged;
-use super::{Claim, Difference, Explanation, KeyClaim, Scope, Statement, shown_name};
+use super::{Claim, Difference, Explanation, KeyClaim, LossCheck, Scope, Statement, shown_name};
 use crate::base::feature::Value;
 use crate::base::support::sides::Sides;
 use crate::compare::facts::{Fact, LabelFate};
 use crate::snapshot::census::{Amounts, Name, is_name_key};
 
+/// The result of testing a change against the scopes of `--expect`.
 #[derive(Clone, Debug)]
 pub(crate) struct Expectation {
     pub scopes: Vec<Scope>,
@@ -20,7 +21,7 @@ pub(crate) struct Expectation {
     pub unexpected: Vec<Statement>,
     /// The scopes in which nothing changed.
     pub unmet: Vec<Scope>,
-    /// Why the census cannot prove that some of those changes lie within the scopes, though they may.
+    /// The reasons why the census cannot prove that some unexpected changes lie within the scopes, although they may.
     pub unprovable: BTreeSet<String>,
 }
 
@@ -38,44 +39,53 @@ impl Expectation {
 }
 
 impl Difference {
+    /// Returns the parts that the scopes allow to change in this layer at this zoom.
     fn allowed_parts<'a>(&self, scopes: &'a [Scope]) -> BTreeSet<&'a Part> {
         scopes.iter().filter(|scope| scope.reaches(self.layer.as_deref(), self.z)).map(|scope| &scope.part).collect()
     }
 
-    /// One-way arrows depend on the direction of lines, so that needs a scope of its own.
+    /// Returns the parts that allow a change of coordinates. One-way arrows depend on the direction of lines, so
+    /// reversed lines need their own scope.
     pub(super) fn geometry_parts(&self) -> Vec<Part> {
-        let direction = self.has_reversed_lines.then_some(Part::Direction);
-        (!self.is_only_direction).then_some(Part::Geometry).into_iter().chain(direction).collect()
+        let mut parts = Vec::new();
+        if !self.only.direction {
+            parts.push(Part::Geometry);
+        }
+        if self.touched.direction {
+            parts.push(Part::Direction);
+        }
+        parts
     }
 
-    /// The parts that allow a change with no loss. Lines that are known to be reversed need their own scope here too.
+    /// Returns the parts that allow a change with no loss. Reversed lines need their own scope here too.
     pub(super) fn more_parts(&self) -> Vec<Part> {
-        [Part::More].into_iter().chain(self.has_reversed_lines.then_some(Part::Direction)).collect()
+        if self.touched.direction { vec![Part::More, Part::Direction] } else { vec![Part::More] }
     }
 
     fn is_allowed(&self, parts: &BTreeSet<&Part>) -> bool {
         parts.contains(&Part::Whole)
-            || self.has_no_loss && self.more_parts().iter().all(|part| parts.contains(part))
+            || self.loss == LossCheck::RuledOut && self.more_parts().iter().all(|part| parts.contains(part))
             || self.is_allowed_by_classes(parts)
-            || self.is_only_geometry && self.geometry_parts().iter().all(|part| parts.contains(part))
-            || self.is_only_ids && parts.contains(&Part::Ids)
-            || self.is_only_keys && self.keys.iter().all(|key| parts.contains(&Part::Key(key.clone())))
+            || self.only.geometry && self.geometry_parts().iter().all(|part| parts.contains(part))
+            || self.only.ids && parts.contains(&Part::Ids)
+            || self.only.keys && self.keys.iter().all(|key| parts.contains(&Part::Key(key.clone())))
     }
 
+    /// Whether any of this difference may lie in the scope. A scope that no difference lies in is unmet.
     fn is_in(&self, scope: &Scope) -> bool {
         let touches_part = match &scope.part {
             Part::Whole => true,
             Part::More => self.layer.is_some(),
             Part::Class { key, value, .. } => self.touches_class(key, value),
-            Part::Geometry => self.touches_geometry,
-            Part::Direction => self.has_reversed_lines || self.touches_geometry,
-            Part::Ids => self.touches_ids,
+            Part::Geometry => self.touched.geometry,
+            Part::Direction => self.touched.direction || self.touched.geometry,
+            Part::Ids => self.touched.ids,
             Part::Key(key) => self.keys.contains(key),
         };
         touches_part && scope.reaches(self.layer.as_deref(), self.z)
     }
 
-    /// The classes of each key that these parts name a class of, where they are known.
+    /// Returns the changed classes of each key that these parts name in a class scope, if the classes are known.
     fn named_classes<'a>(&'a self, parts: &BTreeSet<&Part>) -> Vec<(&'a Name, &'a KeyClasses)> {
         let Fact::Known(classes) = &self.classes else { return Vec::new() };
         let mut named = Vec::new();
@@ -89,11 +99,11 @@ impl Difference {
         named
     }
 
-    /// The key whose classes hold every change, if these parts allow the change in each of them.
+    /// Finds a key whose classes contain every change, and for which these parts allow the change in each class.
     fn proving_classes<'a>(&'a self, parts: &BTreeSet<&Part>) -> Option<(&'a Name, &'a KeyClasses)> {
         self.named_classes(parts).into_iter().find(|(key, classes)| {
             let mut changed = classes.changed.iter();
-            classes.hold_every_change && changed.all(|(value, amounts)| allows_class(parts, key, value, *amounts))
+            classes.contain_every_change && changed.all(|(value, amounts)| allows_class(parts, key, value, *amounts))
         })
     }
 
@@ -102,7 +112,8 @@ impl Difference {
         keeps_features && class_keys(parts).next().is_some() || self.proving_classes(parts).is_some()
     }
 
-    /// A statement for each class that changed in a way that these parts do not allow, of the keys that they name.
+    /// Returns a statement for each class that changed in a way that these parts do not allow. Only the keys that the
+    /// parts name are considered.
     fn classes_outside(&self, parts: &BTreeSet<&Part>) -> Vec<Statement> {
         let mut statements = Vec::new();
         for (key, classes) in self.named_classes(parts) {
@@ -115,7 +126,7 @@ impl Difference {
         statements
     }
 
-    /// Whether a class changed, or may have.
+    /// Whether a class changed, or may have changed.
     fn touches_class(&self, key: &Name, value: &Value<'static>) -> bool {
         match &self.classes {
             Fact::Known(classes) => match classes.keys.get(key) {
@@ -127,16 +138,14 @@ impl Difference {
         }
     }
 
-    /// Says why the census cannot prove that the difference lies within these parts, though it may.
+    /// Says why the census cannot prove that the difference lies within these parts, although it may.
     fn why_unprovable(&self, parts: &BTreeSet<&Part>) -> Option<String> {
         let has_key_or_ids = parts.iter().any(|part| matches!(part, Part::Key(_) | Part::Ids));
-        if parts.contains(&Part::Geometry) && has_key_or_ids && self.touches_geometry {
-            return Some(
-                "where geometry and attributes both changed, only a scope of the whole layer can allow it".into(),
-            );
+        if parts.contains(&Part::Geometry) && has_key_or_ids && self.touched.geometry {
+            return Some("to allow a change of both geometry and attributes, use a scope for the whole layer".into());
         }
         let layer = shown_name(self.layer.as_ref()?);
-        if parts.contains(&Part::More) && self.may_hide_loss {
+        if parts.contains(&Part::More) && self.loss == LossCheck::Possible {
             return Some(format!(
                 "it cannot be proved that {layer} lost nothing, so `:more` does not allow its change"
             ));
@@ -146,7 +155,7 @@ impl Difference {
             Fact::Known(classes) => match classes.keys.get(key) {
                 Some(Fact::Unknown(why)) => why,
                 _ if class_keys(parts).all_equal() => return None,
-                _ => return Some(format!("the classes of {layer} at one zoom must all be of one key")),
+                _ => return Some(format!("the KEY=VALUE scopes for {layer} at one zoom must all use the same key")),
             },
             Fact::Unknown(why) => why,
         };
@@ -154,7 +163,7 @@ impl Difference {
     }
 }
 
-/// The key of each class that the parts name.
+/// Iterates over the key of each class that the parts name.
 fn class_keys<'a>(parts: &BTreeSet<&'a Part>) -> impl Iterator<Item = &'a Name> {
     parts.iter().filter_map(|part| if let Part::Class { key, .. } = part { Some(key) } else { None })
 }
@@ -171,7 +180,7 @@ impl Scope {
         statement.zooms.iter().all(|&z| self.reaches(statement.layer.as_deref(), z))
     }
 
-    /// Whether the scope names the very key or value that a statement is about, and allows the way in which it changed.
+    /// Whether the scope names the key or value that a statement is about, and allows the direction of its change.
     pub fn names_subject_of(&self, statement: &Statement) -> bool {
         let Some((changed_key, claim)) = statement.key() else { return false };
         let is_named = match &self.part {
@@ -186,7 +195,8 @@ impl Scope {
         is_named && self.reaches_all_of(statement)
     }
 
-    /// Whether some scopes may allow what a statement says only because one of them is `LAYER:more`.
+    /// Whether, at some zoom of the statement, the scopes have `LAYER:more` but no scope for the whole layer. They may
+    /// then allow the statement only because of `:more`.
     pub fn rely_on_more(scopes: &[Self], statement: &Statement) -> bool {
         statement.zooms.iter().any(|&z| {
             let has = |part: Part| scopes.iter().any(|it| it.part == part && it.reaches(statement.layer.as_deref(), z));
@@ -200,11 +210,12 @@ impl Statement {
         self.zooms.iter().any(|zoom| other.zooms.contains(zoom))
     }
 
-    /// A rename is about both of its layers.
+    /// Whether the statement is about this layer. A rename is about both of its layers.
     fn is_about(&self, layer: &Option<Name>) -> bool {
         self.layer == *layer || matches!(&self.claim, Claim::LayerRenamed { to } if Some(to) == layer.as_ref())
     }
 
+    /// Whether the statement is about one of these parts. This only chooses what to report, and decides no verdict.
     fn is_within(&self, parts: &BTreeSet<&Part>) -> bool {
         let has_key = |key: &Name| parts.contains(&Part::Key(key.clone()));
         match &self.claim {
@@ -227,10 +238,11 @@ impl Statement {
     }
 }
 
-/// How much left each layer of the tiles under a `:less` scope, by the layer and the zoom.
+/// How much was removed from each layer of the tiles under a `:less` scope, by layer and zoom.
 pub(crate) type Removals = BTreeMap<(Name, u8), Amounts>;
 
 impl Explanation {
+    /// Tests every difference against the scopes.
     pub fn against(&self, scopes: Vec<Scope>) -> Expectation {
         let mut unexpected = Vec::new();
         let mut unprovable = BTreeSet::new();
@@ -253,7 +265,7 @@ impl Explanation {
         }
     }
 
-    /// The statements that show why these parts do not allow a difference.
+    /// Returns the statements that show why these parts do not allow a difference.
     fn statements_outside(&self, difference: &Difference, parts: &BTreeSet<&Part>) -> Vec<Statement> {
         let is_own =
             |statement: &&Statement| statement.zooms[0] == difference.z && statement.is_about(&difference.layer);
@@ -265,15 +277,16 @@ impl Explanation {
             return self.losses.iter().filter(is_own).cloned().collect();
         }
         let mut own: Vec<Statement> = self.statements.iter().filter(is_own).cloned().collect();
-        if parts.contains(&Part::More) && difference.has_no_loss {
+        if parts.contains(&Part::More) && difference.loss == LossCheck::RuledOut {
             own.retain(|statement| statement.claim == Claim::Direction);
         }
         assert!(!own.is_empty(), "every difference has a statement");
         let outside: Vec<Statement> = own.iter().filter(|statement| !statement.is_within(parts)).cloned().collect();
-        // Each statement may lie in a scope while the census cannot prove that nothing else changed.
+        // Every statement may lie in a scope, while the census still cannot prove that nothing else changed.
         if outside.is_empty() { own } else { outside }
     }
 
+    /// Returns the amounts that were removed from the classes that the scopes allow to shrink with `:less`.
     pub fn removals_under(&self, scopes: &[Scope]) -> Removals {
         let mut removals = Removals::new();
         for difference in &self.differences {

@@ -1,20 +1,20 @@
-//! What is worth saying of the keys of one layer.
+//! Chooses what to say about the keys of one layer.
 
 use std::collections::BTreeSet;
 
 use itertools::Itertools;
 
 use super::factor::Factor;
-use super::notable::{keeps_features, stands_out};
+use super::layer::{keeps_features, stands_out};
 use super::{AcrossZooms, Claim, Detail, KeyClaim, Remark, Spread, numbers, values};
 use crate::base::feature::Value;
 use crate::base::support::sides::Sides;
-use crate::compare::facts::{Fact, Facts, KeyFacts, LayerFacts, Row, paired};
+use crate::compare::facts::{Example, Fact, Facts, KeyFacts, LayerFacts, Row, paired};
 use crate::snapshot::census::{Name, kind_of_type};
 
-/// The keys that were renamed, each as its layer, its old name and its new name.
+/// Returns the keys that were renamed, each as its layer, its old name and its new name.
 ///
-/// Two unrelated flags can be on the same features, so a key must have several values at some zoom to count.
+/// Two unrelated flags can be on the same features, so a rename counts only if the key has several values at some zoom.
 pub(super) fn renames(facts: &Facts) -> BTreeSet<[&Name; 3]> {
     let mut renames = BTreeSet::new();
     for (_, layer_name, layer) in facts.named_layers() {
@@ -31,35 +31,43 @@ pub(super) fn renames(facts: &Facts) -> BTreeSet<[&Name; 3]> {
     renames
 }
 
-/// Where unlisted keys changed, the layer's own remarks say so.
+/// Turns a remark about a key into a remark about its layer.
+fn in_layer(layer: &LayerFacts, key: &Name, remark: Remark<KeyClaim>) -> Remark<Claim> {
+    let Remark { claim, figures, detail, is_minor } = remark;
+    let detail = Detail { layer_features: layer.features, ..detail };
+    Remark { claim: Claim::Key { key: key.clone(), claim }, figures, detail, is_minor }
+}
+
+/// Returns the remarks about the listed keys of a layer. The layer's own remarks cover changes to unlisted keys.
 pub(super) fn remarks(layer_name: &Name, layer: &LayerFacts, across: &AcrossZooms<'_>) -> Vec<Remark<Claim>> {
     let mut remarks = Vec::new();
-    let mut state = |key: &Name, Remark { claim, figures, detail, is_minor }: Remark<KeyClaim>| {
-        let detail = Detail { layer_features: layer.features, ..detail };
-        remarks.push(Remark { claim: Claim::Key { key: key.clone(), claim }, figures, detail, is_minor });
-    };
     let mut heirs: BTreeSet<&Name> = BTreeSet::new();
     for (name, key) in Row::named(&layer.keys).filter(|(_, key)| key.features.new == 0) {
         let mut new_names = key.heirs.iter().filter(|heir| across.renames.contains(&[layer_name, name, heir]));
+        // Each new name can replace only one old name.
         let remark = match new_names.find(|heir| heirs.insert(heir)) {
             Some(heir) => Remark::new(KeyClaim::Renamed { to: heir.clone() }, Sides::same(key.features.old)),
             None => Remark::new(KeyClaim::Removed, key.features),
         };
-        state(name, remark);
+        remarks.push(in_layer(layer, name, remark));
     }
     for (name, key) in Row::named(&layer.keys).filter(|(name, key)| key.features.new > 0 && !heirs.contains(name)) {
-        let factor = across.factors.get(&[layer_name, name]).copied();
-        match key.features.old {
-            0 => state(name, of_new_key(key)),
-            _ => of_kept_key(layer, key, factor).into_iter().for_each(|remark| state(name, remark)),
+        if key.features.old == 0 {
+            remarks.push(in_layer(layer, name, new_key_remark(key)));
+        } else {
+            let factor = across.factors.get(&[layer_name, name]).copied();
+            for remark in kept_key_remarks(layer, key, factor) {
+                remarks.push(in_layer(layer, name, remark));
+            }
         }
     }
     remarks
 }
 
-fn of_new_key(key: &KeyFacts) -> Remark<KeyClaim> {
+/// Describes a new key by all its values, by the range of its numbers, or else by examples.
+fn new_key_remark(key: &KeyFacts) -> Remark<KeyClaim> {
     let values = match &key.values.new {
-        // Long values are not counted, so there may be more.
+        // Long values are not counted, so the list is complete only if the counts add up.
         Fact::Known(values) if values.values().sum::<u64>() == key.features.new => {
             Some(values.keys().cloned().collect())
         }
@@ -76,29 +84,14 @@ fn of_new_key(key: &KeyFacts) -> Remark<KeyClaim> {
     Remark { detail: detail.with_examples(examples), ..Remark::new(KeyClaim::Added, key.features) }
 }
 
-fn of_kept_key(layer: &LayerFacts, key: &KeyFacts, factor: Option<Factor>) -> Vec<Remark<KeyClaim>> {
-    let keeps_holders = match key.kept {
-        Fact::Known(kept) if kept.values => return Vec::new(),
-        Fact::Known(kept) => kept.holders,
-        Fact::Unknown(_) => false,
-    };
-    let examples = key.changed_examples();
-    let replacements = || examples.iter().filter(|example| example.old.is_some() && example.new.is_some()).cloned();
-    let mut remarks = of_types(key, keeps_holders);
-    let retyped_kinds: Vec<&str> = remarks.iter().flat_map(retyped_kinds).collect();
-    for remark in &mut remarks {
-        remark.is_minor = key.kinds.are_equal();
-        if matches!(remark.claim, KeyClaim::Type(_)) && !remark.is_minor {
-            remark.detail = Detail::default().with_examples(replacements().take(1));
-        }
-    }
-    if stands_out(layer, key.features) {
-        // A key that gained an empty string holds no more than it did, which its count alone would hide.
-        let emptied = Sides { old: None, new: Some(Value::String(b"".into())) };
-        let detail = Detail::default().with_examples(examples.contains(&emptied).then_some(emptied));
-        remarks.push(Remark { detail, ..Remark::new(KeyClaim::Count, key.features) });
-    }
-    let mut of_values = match (&key.reading, &key.values.old, &key.values.new) {
+/// Returns the remarks about the values of a key that both sides have.
+fn value_remarks(
+    layer: &LayerFacts,
+    key: &KeyFacts,
+    factor: Option<Factor>,
+    keeps_holders: bool,
+) -> Vec<Remark<KeyClaim>> {
+    match (&key.reading, &key.values.old, &key.values.new) {
         (Fact::Known(reading), ..) if key.is_measurement => {
             Vec::from_iter(numbers::remark(key, reading, factor, keeps_holders))
         }
@@ -107,12 +100,47 @@ fn of_kept_key(layer: &LayerFacts, key: &KeyFacts, factor: Option<Factor>) -> Ve
         }
         (_, Fact::Known(old), Fact::Known(new)) => values::counts(layer, Sides { old, new }),
         (_, Fact::Unknown(_), _) | (_, _, Fact::Unknown(_)) => Vec::new(),
+    }
+}
+
+/// Returns the remark that the number of features with the key changed.
+fn count_remark(key: &KeyFacts, examples: &[Example]) -> Remark<KeyClaim> {
+    // Features that gain the key with an empty string gain no information, and the count alone would hide that.
+    let gains_empty_string = Sides { old: None, new: Some(Value::String(b"".into())) };
+    let mut remark = Remark::new(KeyClaim::Count, key.features);
+    if examples.contains(&gains_empty_string) {
+        remark.detail = Detail::default().with_examples([gains_empty_string]);
+    }
+    remark
+}
+
+/// Returns all the remarks about a key that both sides have.
+fn kept_key_remarks(layer: &LayerFacts, key: &KeyFacts, factor: Option<Factor>) -> Vec<Remark<KeyClaim>> {
+    let keeps_holders = match key.kept {
+        Fact::Known(kept) if kept.values => return Vec::new(),
+        Fact::Known(kept) => kept.holders,
+        Fact::Unknown(_) => false,
     };
-    // The change of kind has said so already.
+    let examples = key.changed_examples();
+    let replacements = || examples.iter().filter(|example| example.old.is_some() && example.new.is_some()).cloned();
+    let mut remarks = type_remarks(key, keeps_holders);
+    let retyped_kinds: Vec<&str> = remarks.iter().flat_map(retyped_kinds).collect();
+    for remark in &mut remarks {
+        remark.is_minor = key.kinds.are_equal();
+        if matches!(remark.claim, KeyClaim::Type(_)) && !remark.is_minor {
+            remark.detail = Detail::default().with_examples(replacements().take(1));
+        }
+    }
+    if stands_out(layer, key.features) {
+        remarks.push(count_remark(key, &examples));
+    }
+    let mut of_values = value_remarks(layer, key, factor, keeps_holders);
+    // The remark about a change of type already covers the values of those types.
     let is_retyped = |value: &Value<'_>| retyped_kinds.contains(&kind_of_type(value.type_name()));
     of_values.retain(|remark| !remark.claim.value().is_some_and(is_retyped));
     let shows_values = !of_values.is_empty() || !retyped_kinds.is_empty() && !key.kinds.are_equal();
     remarks.extend(of_values);
+    // If no remark describes how the values changed, a general one says that they did.
     if !shows_values && replacements().next().is_some() || remarks.is_empty() && keeps_features(layer) {
         let detail = Detail::default().with_examples(replacements());
         remarks.push(Remark { detail, ..Remark::new(KeyClaim::Values, key.features) });
@@ -120,7 +148,7 @@ fn of_kept_key(layer: &LayerFacts, key: &KeyFacts, factor: Option<Factor>) -> Ve
     remarks
 }
 
-/// A value's count is minor where a move tells what became of it.
+/// Puts the remarks about merged and split values before those about counts. The count of such a value becomes minor.
 fn with_moves(moves: Vec<Remark<KeyClaim>>, mut counts: Vec<Remark<KeyClaim>>) -> Vec<Remark<KeyClaim>> {
     let mut moved: BTreeSet<&Value<'static>> = BTreeSet::new();
     for remark in &moves {
@@ -134,12 +162,14 @@ fn with_moves(moves: Vec<Remark<KeyClaim>>, mut counts: Vec<Remark<KeyClaim>>) -
     moves.into_iter().chain(counts).collect()
 }
 
+/// Returns the old and the new type if the remark is about a change of type.
 fn retyped_kinds(remark: &Remark<KeyClaim>) -> Vec<&'static str> {
     if let KeyClaim::Type(types) = remark.claim { types.into_iter().collect() } else { Vec::new() }
 }
 
-/// Of kinds of value if any of their counts changed, and else of types of number.
-fn of_types(key: &KeyFacts, keeps_holders: bool) -> Vec<Remark<KeyClaim>> {
+/// Returns the remarks about the kinds of value (string, number, boolean) if any of their counts changed. Otherwise the
+/// remarks are about the types of number.
+fn type_remarks(key: &KeyFacts, keeps_holders: bool) -> Vec<Remark<KeyClaim>> {
     let counts = if key.kinds.are_equal() { key.types.as_ref() } else { key.kinds.as_ref() };
     let changed = paired(counts).filter(|(_, figures)| !figures.are_equal()).collect_vec();
     let (fell, rose): (Vec<_>, Vec<_>) = changed.iter().copied().partition(|(_, figures)| figures.new < figures.old);

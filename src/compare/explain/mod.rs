@@ -7,15 +7,15 @@
 //!   new figure. `layer`, `keys`, `values` and `numbers` choose what is worth saying, and return `Remark` values, which
 //!   become statements once they are given their layer and zoom. `wording` has the text of each claim.
 //! - A `Difference` is for the verdict. It records which parts of one layer changed at one zoom, and which parts are
-//!   proved to be the only ones that changed. `classes` works out which classes of features those are.
+//!   proved to be the only ones that changed. `classes` works out which classes of features changed.
 //!
 //! `Explanation::statements` joins the statements that say the same thing about different zooms, and puts the largest
-//! change first. `Explanation::against` tests the differences against a list of `Scope` values, and gives an
-//! `Expectation`: what changed outside every scope, and the scopes in which nothing changed. `narrowest_scopes` works
-//! the other way round, and suggests scopes that would accept every difference.
+//! change first. `Explanation::against` tests the differences against a list of `Scope` values, and returns an
+//! `Expectation`: what changed outside every scope, and the scopes in which nothing changed. `narrowest_scopes` does
+//! the opposite, and suggests scopes that would accept every difference.
 //!
-//! `drawn_statements` is separate from all this. It describes what the map's style draws, from `DrawnFacts`. `readers` names
-//! the style layers that read what a statement is about.
+//! `drawn_statements` is separate from all this. It describes what the map's style draws, from `DrawnFacts`.
+//! `Statement::readers` names the style layers that read what a statement is about.
 
 mod classes;
 mod detail;
@@ -24,9 +24,7 @@ mod expect;
 mod factor;
 mod keys;
 mod layer;
-mod notable;
 mod numbers;
-mod readers;
 mod scope;
 mod statement;
 mod suggest;
@@ -49,72 +47,111 @@ pub(crate) use words::{percent_change, shown_name, shown_names, shown_value, val
 use self::classes::ClassChanges;
 use self::factor::Factor;
 use crate::base::support::sides::Sides;
-use crate::compare::facts::{Fact, Facts, LayerFacts, Row, Unknown, ZoomFacts};
+use crate::compare::facts::{Fact, Facts, Kept, LayerFacts, Row, Unknown, ZoomFacts};
 use crate::snapshot::census::{MAX_LABEL_ZOOM, Name};
 
-/// What differs in one layer at one zoom, as far as scopes need to know.
+/// What differs in one layer at one zoom, in as much detail as scopes need.
 #[derive(Clone, Debug)]
 struct Difference {
     z: u8,
-    /// `None` for what belongs to no listed layer.
+    /// The layer that changed. It is `None` for a change outside every listed layer, such as a new empty tile.
     layer: Option<Name>,
     is_present: Sides<bool>,
-    /// The keys that changed, or may have.
+    /// The keys that changed, or may have changed.
     keys: BTreeSet<Name>,
-    /// Whether geometry changed, or may have.
-    touches_geometry: bool,
-    /// Whether it is proved that nothing changed but `keys`.
-    is_only_keys: bool,
-    /// Whether it is proved that nothing changed but coordinates.
-    is_only_geometry: bool,
-    /// Whether, of those, only the direction of lines did.
-    is_only_direction: bool,
-    has_reversed_lines: bool,
-    /// Whether ids changed, or may have.
-    touches_ids: bool,
-    is_only_ids: bool,
-    /// Whether it is proved that nothing changed but the order of features.
-    is_only_order: bool,
+    touched: TouchedParts,
+    only: OnlyChange,
     classes: Fact<ClassChanges>,
-    /// Whether it is proved that the layer lost nothing. [`Explanation::set_losses`] decides this and the next.
-    has_no_loss: bool,
-    /// Whether no loss was found, but the census holds too little to rule one out.
-    may_hide_loss: bool,
+    loss: LossCheck,
+}
+
+/// The parts of a layer's features that a change affects. A scope for such a part counts as used.
+#[derive(Clone, Copy, Debug, Default)]
+struct TouchedParts {
+    /// Whether the geometry changed, or may have changed.
+    geometry: bool,
+    /// Whether the ids changed, or may have changed.
+    ids: bool,
+    /// Whether some line is known to be reversed.
+    direction: bool,
+}
+
+/// Each field is true if it is proved that nothing else in the layer changed. A scope for that part then allows the
+/// whole change.
+///
+/// This is not an enum, because several fields can be true. For example, if two features with the same attributes swap
+/// their ids, that can be read as a change of only `ids` or of only `geometry`.
+#[derive(Clone, Copy, Debug, Default)]
+struct OnlyChange {
+    /// Only the values of [`Difference::keys`] changed.
+    keys: bool,
+    /// Only coordinates changed.
+    geometry: bool,
+    /// Only the direction of lines changed. This is a special case of a change of coordinates.
+    direction: bool,
+    /// Only the ids of features changed.
+    ids: bool,
+    /// Only the order of features changed.
+    order: bool,
+}
+
+/// Whether a layer lost anything, which decides whether the scope `LAYER:more` allows its change.
+#[derive(Clone, Copy, Debug, PartialEq)]
+enum LossCheck {
+    /// [`Explanation::set_losses`] has not been called, or the difference is outside every listed layer.
+    NotChecked,
+    /// The layer lost something.
+    Found,
+    /// No loss was found, but the census has too little detail to rule one out.
+    Possible,
+    /// It is proved that the layer lost nothing.
+    RuledOut,
 }
 
 impl Difference {
-    /// A difference of which nothing is known.
+    /// Creates a difference about which nothing is known.
     fn new(z: u8, layer: Option<&Name>) -> Self {
         Self {
             z,
             layer: layer.cloned(),
             is_present: Sides::same(true),
             keys: BTreeSet::new(),
-            touches_geometry: layer.is_some(),
-            is_only_keys: false,
-            is_only_geometry: false,
-            is_only_direction: false,
-            has_reversed_lines: false,
-            touches_ids: false,
-            is_only_ids: false,
-            is_only_order: false,
+            touched: TouchedParts { geometry: layer.is_some(), ..TouchedParts::default() },
+            only: OnlyChange::default(),
             classes: Fact::Unknown(Unknown::TooManyNames),
-            has_no_loss: false,
-            may_hide_loss: false,
+            loss: LossCheck::NotChecked,
         }
     }
 
     fn in_layer(z: u8, name: &Name, layer: &LayerFacts, zoom: &ZoomFacts) -> Self {
         Self { is_present: layer.is_present, classes: ClassChanges::of(layer, zoom), ..Self::new(z, Some(name)) }
     }
+
+    /// Adds what the layer's fingerprints prove.
+    fn with_proofs(self, kept: &Kept) -> Self {
+        let touched = TouchedParts {
+            geometry: !kept.features && !kept.parts.all_but_ids && !kept.parts.all_but_direction,
+            ids: !kept.features && !kept.attributes,
+            direction: kept.parts.has_reversed_lines,
+        };
+        let only = OnlyChange {
+            keys: kept.all_but_keys(),
+            geometry: kept.all_but_geometry(),
+            direction: kept.parts.all_but_direction,
+            ids: kept.all_but_ids(),
+            order: kept.all_but_paint_order,
+        };
+        Self { keys: kept.changed_keys.clone(), touched, only, ..self }
+    }
 }
 
+/// Everything that differs between two censuses, both in words and in the form that scopes are tested against.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Explanation {
-    /// Each is of one zoom.
+    /// The statements before they are merged, so each is about one zoom.
     statements: Vec<Statement>,
     differences: Vec<Difference>,
-    /// Each is of one zoom.
+    /// The losses that [`Explanation::set_losses`] was given. Each is about one zoom.
     losses: Vec<Statement>,
 }
 
@@ -132,7 +169,7 @@ impl<C> Remark<C> {
     }
 }
 
-/// What only the zooms together show.
+/// The conclusions that need the facts of all zooms together.
 struct AcrossZooms<'a> {
     /// The layer, old name and new name of each key that was renamed.
     renames: BTreeSet<[&'a Name; 3]>,
@@ -140,10 +177,10 @@ struct AcrossZooms<'a> {
     factors: BTreeMap<[&'a Name; 2], Factor>,
 }
 
-/// Of one layer at one zoom.
+/// The maximum number of statements about the changed labels of one layer at one zoom. New labels have the same limit.
 const MAX_LABEL_STATEMENTS: usize = 100;
 
-/// About how many features a remark concerns, in a layer of `features`.
+/// Estimates how many features a remark is about, in a layer that has this many `features`.
 fn size(remark: &Remark<Claim>, features: u64) -> u64 {
     let Sides { old, new } = remark.figures;
     let share_of_layer =
@@ -162,26 +199,28 @@ fn size(remark: &Remark<Claim>, features: u64) -> u64 {
 }
 
 impl Explanation {
-    /// At `zooms_with_empty_tile_changes` a tile with no layer came or went, or may have within a bucket.
+    /// Explains the facts. `zooms_with_empty_tile_changes` are the zooms at which a tile with no layer was added or
+    /// removed, or at which that may have happened within a bucket.
     pub fn of(facts: &Facts, zooms_with_empty_tile_changes: &BTreeSet<u8>) -> Self {
         let mut explanation = Self::default();
         let across = AcrossZooms { renames: keys::renames(facts), factors: numbers::factors(facts) };
         for (&z, zoom) in &facts.0 {
             explanation.add_whole_layers(z, zoom);
-            let in_both = Row::named(&zoom.layers).filter(|(_, layer)| layer.is_present.are_equal());
-            in_both.for_each(|(name, layer)| explanation.add_layer(z, zoom, name, layer, &across));
+            for (name, layer) in Row::named(&zoom.layers).filter(|(_, layer)| layer.is_present.are_equal()) {
+                explanation.add_layer(z, zoom, name, layer, &across);
+            }
             explanation.add_labels(z, zoom);
             explanation.add_outside_layers(z, zoom, zooms_with_empty_tile_changes.contains(&z));
         }
         explanation
     }
 
-    /// With zooms that say the same thing merged, and the largest change first.
+    /// Returns the statements, largest change first. Those that say the same thing about different zooms are merged.
     pub fn statements(&self) -> Vec<Statement> {
         merged(&self.statements)
     }
 
-    /// The statements, of one zoom each, that a layer or a key is gone or renamed.
+    /// Iterates over the statements that a layer or a key is gone or renamed. Each is about one zoom.
     pub fn absences(&self) -> impl Iterator<Item = &Statement> {
         self.statements.iter().filter(|statement| match &statement.claim {
             Claim::Key { claim, .. } => matches!(claim, KeyClaim::Removed | KeyClaim::Renamed { .. }),
@@ -189,36 +228,42 @@ impl Explanation {
         })
     }
 
-    /// Gives the losses that `LAYER:more` does not allow. `unjudged` has the layers and zooms that may hide one.
+    /// Records the losses, which `LAYER:more` does not allow. `unjudged` has the layers and zooms at which a loss
+    /// cannot be ruled out.
     pub fn set_losses(&mut self, losses: Vec<Statement>, unjudged: &BTreeSet<(Name, u8)>) {
         let lossy: BTreeSet<(Option<&Name>, u8)> = losses.iter().map(|it| (it.layer.as_ref(), it.zooms[0])).collect();
         for difference in &mut self.differences {
             let Some(layer) = &difference.layer else { continue };
             let has_own_loss = lossy.contains(&(Some(layer), difference.z));
-            // A lost tile may have held any layer that the zoom had.
+            // A lost tile may have contained any layer that the zoom had.
             let may_be_in_lost_tile = lossy.contains(&(None, difference.z)) && difference.is_present.old;
-            let is_unjudged = may_be_in_lost_tile || unjudged.contains(&(layer.clone(), difference.z));
-            difference.may_hide_loss = !has_own_loss && is_unjudged;
-            difference.has_no_loss = !has_own_loss && !is_unjudged;
+            difference.loss = if has_own_loss {
+                LossCheck::Found
+            } else if may_be_in_lost_tile || unjudged.contains(&(layer.clone(), difference.z)) {
+                LossCheck::Possible
+            } else {
+                LossCheck::RuledOut
+            };
         }
         self.losses = losses;
     }
 
-    /// The layers in which the order of features changed, if nothing else changed anywhere.
+    /// Returns the layers in which the order of features changed, if nothing else changed anywhere.
     pub fn only_reordered_layers(&self) -> Option<BTreeSet<&Name>> {
-        let layers = self.differences.iter().map(|it| if it.is_only_order { it.layer.as_ref() } else { None });
+        let layers = self.differences.iter().map(|it| if it.only.order { it.layer.as_ref() } else { None });
         layers.collect::<Option<BTreeSet<&Name>>>().filter(|layers| !layers.is_empty())
     }
 
+    /// Adds a remark as a statement. `features` is the number of features in its layer.
     fn state(&mut self, z: u8, layer: Option<&Name>, remark: Remark<Claim>, features: u64) {
         let size = size(&remark, features);
         let Remark { claim, figures, detail, is_minor } = remark;
         self.statements.push(Statement { size, detail, is_minor, ..Statement::new(layer, z, claim, figures) });
     }
 
-    /// Where a whole layer went, its own statement has said so.
+    /// Adds the statements about labels. A layer that is gone or new is skipped, since it has a statement of its own.
     fn add_labels(&mut self, z: u8, zoom: &ZoomFacts) {
-        // The small sample of a deeper zoom would name a few labels at random.
+        // A higher zoom has only a small sample of its labels, so the statements would name a few at random.
         if z > MAX_LABEL_ZOOM {
             return;
         }
@@ -234,7 +279,7 @@ impl Explanation {
         }
     }
 
-    /// What belongs to no listed layer.
+    /// Adds the changes that belong to no listed layer: unlisted layers, empty tiles, and the order of layers.
     fn add_outside_layers(&mut self, z: u8, zoom: &ZoomFacts, has_empty_tile_changes: bool) {
         let mut remarks = Vec::new();
         for row in &zoom.layers {
@@ -243,24 +288,30 @@ impl Explanation {
                 Fact::Known(is_kept) => !is_kept,
                 Fact::Unknown(_) => !unlisted.count.are_equal(),
             };
-            remarks.extend(differs.then_some(Remark::new(Claim::OtherLayers, unlisted.count)));
-        }
-        let empty_tiles = Remark::new(Claim::EmptyTiles, zoom.empty_tiles);
-        match zoom.kept {
-            Fact::Known(kept) => {
-                // A tile that only loses or gains its last layer is a change in that layer.
-                remarks.extend((!kept.empty_tiles && !kept.tiles && has_empty_tile_changes).then_some(empty_tiles));
-                remarks.extend((!kept.layer_order).then(|| Remark::new(Claim::LayerOrder, Sides::default())));
+            if differs {
+                remarks.push(Remark::new(Claim::OtherLayers, unlisted.count));
             }
-            Fact::Unknown(_) => remarks.extend((!zoom.empty_tiles.are_equal()).then_some(empty_tiles)),
+        }
+        let empty_tiles_differ = match zoom.kept {
+            // If a tile only loses its last layer or gains its first one, that is a change in that layer.
+            Fact::Known(kept) => !kept.empty_tiles && !kept.tiles && has_empty_tile_changes,
+            Fact::Unknown(_) => !zoom.empty_tiles.are_equal(),
+        };
+        if empty_tiles_differ {
+            remarks.push(Remark::new(Claim::EmptyTiles, zoom.empty_tiles));
+        }
+        if matches!(zoom.kept, Fact::Known(kept) if !kept.layer_order) {
+            remarks.push(Remark::new(Claim::LayerOrder, Sides::default()));
         }
         if !remarks.is_empty() {
             self.differences.push(Difference::new(z, None));
         }
-        remarks.into_iter().for_each(|remark| self.state(z, None, remark, 0));
+        for remark in remarks {
+            self.state(z, None, remark, 0);
+        }
     }
 
-    /// The layers that only one side has.
+    /// Adds the layers that only one side has. They were removed, added or renamed.
     fn add_whole_layers(&mut self, z: u8, zoom: &ZoomFacts) {
         let one_sided = || Row::named(&zoom.layers).filter(|(_, layer)| !layer.is_present.are_equal());
         for (name, layer) in one_sided() {
@@ -284,25 +335,15 @@ impl Explanation {
         }
     }
 
+    /// Adds the changes in a layer that both sides have.
     fn add_layer(&mut self, z: u8, zoom: &ZoomFacts, name: &Name, layer: &LayerFacts, across: &AcrossZooms<'_>) {
         if layer.is_unchanged() {
             return;
         }
-        let anything = Difference::in_layer(z, name, layer, zoom);
+        let difference = Difference::in_layer(z, name, layer, zoom);
         self.differences.push(match &layer.kept {
-            Fact::Known(kept) => Difference {
-                keys: kept.changed_keys.clone(),
-                touches_geometry: !kept.features && !kept.parts.all_but_ids && !kept.parts.all_but_direction,
-                is_only_direction: kept.parts.all_but_direction,
-                has_reversed_lines: kept.parts.has_reversed_lines,
-                touches_ids: !kept.features && !kept.attributes,
-                is_only_ids: kept.all_but_ids(),
-                is_only_order: kept.all_but_paint_order,
-                is_only_keys: kept.all_but_keys(),
-                is_only_geometry: kept.all_but_geometry(),
-                ..anything
-            },
-            Fact::Unknown(_) => anything,
+            Fact::Known(kept) => difference.with_proofs(kept),
+            Fact::Unknown(_) => difference,
         });
         let features = layer.features;
         for remark in layer::remarks(name, layer, across) {

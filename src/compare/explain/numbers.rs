@@ -1,4 +1,4 @@
-//! What is worth saying of a measurement: a numeric key with many values.
+//! Chooses what to say about a measurement, which is a numeric key with many values.
 
 use std::collections::BTreeMap;
 
@@ -15,8 +15,8 @@ fn number_pair(example: &Example) -> Option<Sides<f64>> {
     example.as_ref().map(|value| value.as_ref()?.number().filter(|number| number.is_finite())).both()
 }
 
-/// The factor by which each key was scaled, by layer and key. The samples of all the zooms at which a key changed must
-/// agree on its factor.
+/// Returns the factor by which each key was scaled, by layer and key. The samples of all the zooms at which a key
+/// changed must agree on its factor.
 pub(super) fn factors(facts: &Facts) -> BTreeMap<[&Name; 2], Factor> {
     let mut pairs: BTreeMap<[&Name; 2], Vec<Sides<f64>>> = BTreeMap::new();
     for (_, layer_name, layer) in facts.named_layers() {
@@ -31,7 +31,7 @@ pub(super) fn factors(facts: &Facts) -> BTreeMap<[&Name; 2], Factor> {
     pairs.into_iter().filter_map(|(names, pairs)| Some((names, factor_of(&pairs)?))).collect()
 }
 
-/// Features that come and go move the figures a little.
+/// Whether the minimum, the maximum or the mean moved by more than adding and removing a few features would explain.
 fn is_notable(numbers: Sides<Numbers>) -> bool {
     let range = numbers.old.greatest - numbers.old.least;
     let moved = |figure: fn(Numbers) -> f64| (figure(numbers.new) - figure(numbers.old)).abs();
@@ -39,7 +39,7 @@ fn is_notable(numbers: Sides<Numbers>) -> bool {
         || moved(|each| each.mean) > numbers.old.mean.abs() / 10.0 && numbers.old.count >= 20
 }
 
-/// `keeps_holders` says that the same features have the key.
+/// Returns the remark about a measurement, if there is one. `keeps_holders` says that the same features have the key.
 pub(super) fn remark(
     key: &KeyFacts,
     reading: &KeyReading,

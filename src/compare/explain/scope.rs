@@ -1,4 +1,4 @@
-//! A scope: the part of a map in which `--expect` allows a change.
+//! Parses and prints a `Scope`, which is the part of a map in which `--expect` allows a change.
 
 use std::fmt;
 
@@ -18,6 +18,7 @@ const SUFFIXES: [(&str, Part); 4] =
 const TRENDS: [(&str, Trend); 3] = [(":more", Trend::More), (":less", Trend::Less), ("", Trend::Any)];
 const MAX_NAMES_LISTED: usize = 20;
 
+/// The part of a layer that a scope allows to change.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Part {
     Whole,
@@ -27,7 +28,7 @@ pub(super) enum Part {
     Key(Name),
     /// Any change that has no loss.
     More,
-    /// Any change to the features that have this value, before or after.
+    /// Any change to the features that had or now have this value.
     Class {
         key: Name,
         value: Value<'static>,
@@ -35,7 +36,7 @@ pub(super) enum Part {
     },
 }
 
-/// Which way the amount of a class may go.
+/// The direction in which the amount of a class may change.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Trend {
     Any,
@@ -52,7 +53,8 @@ impl Trend {
         }
     }
 
-    /// The narrowest that allows this change. If the amount stayed the same, neither direction says anything.
+    /// Returns the narrowest trend that allows this change. It is `Any` if the amount stayed the same, or if it rose in
+    /// one dimension and fell in another.
     pub fn of(amounts: Sides<Amounts>) -> Self {
         match [Self::More, Self::Less].map(|trend| trend.allows(amounts)) {
             [true, false] => Self::More,
@@ -64,14 +66,14 @@ impl Trend {
 
 #[derive(Clone, Debug)]
 pub(crate) struct Scope {
-    /// `None` is every layer.
+    /// The layer that may change. `None` means every layer.
     pub(super) layer: Option<Name>,
     pub(super) part: Part,
-    /// `None` is every zoom.
+    /// The zooms that may change. `None` means every zoom.
     pub(super) zooms: Option<Zooms>,
 }
 
-/// The whole text as a name, which is in JSON's quotes or bare.
+/// Parses the whole text as a name. The name is either bare or a JSON string in double quotes.
 fn name(text: &str) -> Option<Name> {
     if text.starts_with('"') {
         serde_json::from_str::<String>(text).ok().map(|name| name.as_bytes().into())
@@ -80,7 +82,7 @@ fn name(text: &str) -> Option<Name> {
     }
 }
 
-/// The whole text as a value. A bare word is a boolean or a number if it can be one, and else a string.
+/// Parses the whole text as a value. A bare word is a boolean or a number if possible, and a string otherwise.
 fn value(text: &str) -> Option<Value<'static>> {
     let number = match serde_json::from_str(text) {
         Ok(Json::Bool(truth)) => return Some(Value::Bool(truth)),
@@ -91,7 +93,7 @@ fn value(text: &str) -> Option<Value<'static>> {
     whole.or(number.as_f64().map(|real| Value::Double(real.to_bits()).by_value()))
 }
 
-/// Every way to read what follows a layer's name and its dot.
+/// Returns every way to read the text that follows a layer's name and its dot.
 fn key_parts(text: &str) -> Vec<Part> {
     let mut parts = Vec::from_iter(name(text).map(Part::Key));
     for (suffix, trend) in TRENDS {
@@ -104,24 +106,43 @@ fn key_parts(text: &str) -> Vec<Part> {
     parts
 }
 
-/// Every way to read the text. Names may hold `.`, `=`, `:` and `@`, so only a census can tell which is meant.
+/// Returns every way to split a text without zooms into a layer's name and a part.
+fn layers_and_parts(text: &str) -> Vec<(&str, Part)> {
+    let mut splits = Vec::new();
+    for (at, _) in text.match_indices('.') {
+        for part in key_parts(&text[at + 1..]) {
+            splits.push((&text[..at], part));
+        }
+    }
+    for (suffix, part) in SUFFIXES {
+        if let Some(layer) = text.strip_suffix(suffix) {
+            splits.push((layer, part));
+        }
+    }
+    splits.push((text, Part::Whole));
+    splits
+}
+
+/// Returns every way to read the text as a scope. Names may contain `.`, `=`, `:` and `@`, so only a census can tell
+/// which reading is meant.
 fn readings(text: &str) -> Vec<Scope> {
     let with_zooms = text.rsplit_once('@').and_then(|(rest, zooms)| Some((rest, Some(zooms.parse::<Zooms>().ok()?))));
     let mut scopes = Vec::new();
     for (text, zooms) in with_zooms.into_iter().chain([(text, None)]) {
-        let dots = text.match_indices('.');
-        let keys = dots.flat_map(|(at, _)| key_parts(&text[at + 1..]).into_iter().map(move |part| (&text[..at], part)));
-        let suffixed = SUFFIXES.into_iter().filter_map(|(suffix, part)| Some((text.strip_suffix(suffix)?, part)));
-        for (layer, part) in keys.chain(suffixed).chain([(text, Part::Whole)]) {
-            let layer = if layer == EVERY_LAYER { Some(None) } else { name(layer).map(Some) };
-            scopes.extend(layer.map(|layer| Scope { layer, part, zooms }));
+        for (layer, part) in layers_and_parts(text) {
+            if layer == EVERY_LAYER {
+                scopes.push(Scope { layer: None, part, zooms });
+            } else if let Some(layer) = name(layer) {
+                scopes.push(Scope { layer: Some(layer), part, zooms });
+            }
         }
     }
     scopes
 }
 
 impl Scope {
-    /// Refuses a scope whose layer, key or value is on neither side: a typo in it would otherwise read as a finding.
+    /// Parses a scope. It refuses a scope whose layer, key or value is on neither side, because a typo would otherwise
+    /// look like a finding.
     pub fn resolve(text: &str, censuses: Sides<&Census>) -> Result<Self> {
         let matching = readings(text).into_iter().filter(|scope| scope.names_something_in(censuses));
         match matching.at_most_one() {
@@ -155,7 +176,7 @@ impl Scope {
     }
 }
 
-/// Lists what the census does have, in the layer or the key that the text seems to mean.
+/// Returns a hint that lists the names which the censuses do have, in the layer or the key that the text seems to mean.
 fn known_names(text: &str, censuses: Sides<&Census>) -> String {
     let listed = |names: Vec<String>| names.into_iter().sorted().dedup().take(MAX_NAMES_LISTED).join(", ");
     let mut layers = Vec::new();
@@ -166,7 +187,9 @@ fn known_names(text: &str, censuses: Sides<&Census>) -> String {
         let Some(rest) = text.strip_prefix(&format!("{}.", lossy(layer_name))) else { continue };
         for (key_name, key) in layer.keys.iter() {
             keys.push(lossy(key_name));
-            meant_keys.extend(rest.starts_with(&format!("{}=", lossy(key_name))).then_some(key));
+            if rest.starts_with(&format!("{}=", lossy(key_name))) {
+                meant_keys.push(key);
+            }
         }
     }
     let counted = meant_keys.iter().filter_map(|key| key.by_value()).flat_map(|values| values.into_keys());
@@ -174,7 +197,7 @@ fn known_names(text: &str, censuses: Sides<&Census>) -> String {
     if !values.is_empty() {
         format!("that key's values include: {}", listed(values))
     } else if !meant_keys.is_empty() {
-        "the census does not count that key's values, so only the key or its layer can be a scope".to_owned()
+        "the baseline's statistics do not count that key's values, so use the key or its layer as the scope".to_owned()
     } else if !keys.is_empty() {
         format!("that layer's keys include: {}", listed(keys))
     } else {
@@ -183,15 +206,19 @@ fn known_names(text: &str, censuses: Sides<&Census>) -> String {
 }
 
 fn no_match(text: &str, censuses: Sides<&Census>) -> Error {
-    Error::refused(format!("--expect {} names a layer, a key or a value that neither side's census has", quoted(text)))
-        .hint(known_names(text, censuses))
-        .hint(
-            "a scope is LAYER, LAYER.KEY, LAYER.KEY=VALUE[:more|:less], LAYER:more, LAYER:geometry, LAYER:direction or \
-             LAYER:ids, with @ZOOM or @MIN-MAX after it if wanted",
-        )
+    Error::refused(format!(
+        "--expect {} names a layer, a key or a value that was not found in either build",
+        quoted(text)
+    ))
+    .hint(known_names(text, censuses))
+    .hint(
+        "a scope is LAYER, LAYER.KEY, LAYER.KEY=VALUE[:more|:less], LAYER:more, LAYER:geometry, LAYER:direction or \
+             LAYER:ids, optionally followed by @ZOOM or @MIN-MAX",
+    )
 }
 
-/// Bare, if it can then be read in no other way. `allowed` is what it may hold besides letters and digits.
+/// Writes a name as a scope needs it: bare if that is unambiguous, and in quotes otherwise. `allowed` has the
+/// characters that a bare name may contain besides letters and digits.
 fn spelled(name: &[u8], allowed: &str) -> String {
     let name = lossy(name);
     let is_plain = name.starts_with(|c: char| c.is_alphanumeric() || c == '_')
@@ -199,7 +226,7 @@ fn spelled(name: &[u8], allowed: &str) -> String {
     if is_plain {
         return name;
     }
-    // With all else escaped, the name is inert in a shell and in any report.
+    // All other characters are escaped, so that the name has no special meaning in a shell or in any report.
     let mut escaped = String::new();
     for c in name.chars() {
         if c.is_alphanumeric() || " _-:.".contains(c) || completes_letter(&escaped, c) {
@@ -211,7 +238,7 @@ fn spelled(name: &[u8], allowed: &str) -> String {
     format!("\"{escaped}\"")
 }
 
-/// A string is in quotes if it would otherwise be read as a number or a boolean.
+/// Writes a value as a scope needs it. A string is put in quotes if it would be read as a number or a boolean.
 fn spelled_value(wanted: &Value<'_>) -> String {
     let Value::String(text) = wanted else { return wanted.to_string() };
     let bare = spelled(text, "_-");
@@ -223,7 +250,7 @@ pub(super) fn can_name_value(wanted: &Value<'static>) -> bool {
     value(&spelled_value(wanted)).as_ref() == Some(wanted)
 }
 
-/// As `--expect` takes it.
+/// Writes the form that `--expect` takes.
 impl fmt::Display for Scope {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(&self.layer.as_ref().map_or(EVERY_LAYER.to_owned(), |layer| spelled(layer, "_-")))?;

@@ -1,7 +1,7 @@
-//! A statement: one thing that two censuses prove about a change.
+//! Defines a `Statement`, which is one thing that two censuses prove about a change.
 
 use std::cmp::{Ordering, Reverse};
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use itertools::Itertools;
 use serde_json::{Value as Json, json};
@@ -14,7 +14,7 @@ use crate::base::support::sides::Sides;
 use crate::base::support::stats::add;
 use crate::base::support::text::lossy;
 use crate::base::tile::ZoomList;
-use crate::compare::facts::{LabelChange, LabelFate};
+use crate::compare::facts::{LabelChange, LabelFate, StyleFacts};
 use crate::snapshot::census::{DrawnPart, Name};
 
 /// What a statement says. Its figures count features, unless the variant's comment names something else.
@@ -28,36 +28,36 @@ pub(crate) enum Claim {
     LayerRenamed {
         to: Name,
     },
-    /// It had a row in the census, and is now beyond the limit, or gone.
+    /// The layer had a row in the census. Now it is either gone or beyond the census's limit.
     LayerUnlisted,
     Features,
-    /// The layer has only points, and as many of them inside its tiles as before.
+    /// The layer has only points, and only those in the tiles' buffers changed in number.
     BufferCopies,
     GeometryType(&'static str),
     Vertices,
     PointsInside,
-    /// The tiles that have the layer.
+    /// The figures count the tiles that have the layer.
     Tiles,
     Length,
     Area,
     LongSegments,
     /// Ids changed, and nothing else.
     Ids,
-    /// Some lines run the other way.
+    /// Some lines run in the opposite direction.
     Direction,
-    /// It counts distinct names, and those of them that are left: an estimate, if they are many.
+    /// The figures are the number of distinct old names, and how many are left. With many names, they are estimates.
     NamesLost,
-    /// It counts labels.
+    /// The figures count labels.
     Label {
         name: Name,
         claim: LabelFate,
     },
-    /// Coordinates changed, and nothing else. It counts vertices.
+    /// Coordinates changed, and nothing else. The figures count vertices.
     Geometry,
     /// The features are not the same ones, and the census cannot say more.
     Content,
     PaintOrder,
-    /// Values that `ordered_by` reads changed, and a new order could hide behind them.
+    /// Values that `ordered_by` reads changed, so it is unknown whether the order changed too.
     PaintOrderUnknown,
     Extent(Sides<u32>),
     Version(Sides<u32>),
@@ -67,44 +67,44 @@ pub(crate) enum Claim {
     },
     /// Attributes changed, in a way that no listed key shows.
     Attributes,
-    /// It counts the attributes of the keys that the census has no row for.
+    /// The figures count the attributes of the keys that the census has no row for.
     OtherKeys,
-    /// It counts the tiles that held something, and those of them that still do.
+    /// The figures are the number of tiles that had content, and how many of them still do.
     TilesLost,
-    /// Likewise, of the lost tiles that have others under or all around them.
+    /// This is like `TilesLost`, but only tiles that have other tiles under or all around them count as lost.
     Holes,
-    /// It counts the tiles with no layer.
+    /// The figures count the tiles with no layer.
     EmptyTiles,
     LayerOrder,
-    /// It counts the features that a style layer draws. Its detail has their points, length and area.
+    /// The figures count the features that a style layer draws. The detail has their points, length and area.
     Drawn {
         style_layer: String,
         part: DrawnPart,
     },
-    /// It counts the features of a layer that no style layer draws.
+    /// The figures count the features of a layer that no style layer draws.
     Undrawn,
     /// A landmark of `verify.toml` is false.
     Landmark {
         name: String,
         cause: String,
     },
-    /// It counts the sampled shapes, and those of them that did not give way to others.
+    /// The figures are the number of sampled shapes, and how many of them were not replaced by other shapes.
     ShapesChanged,
-    /// It counts the sampled shapes that had no copy, and those of them that still have none.
+    /// The figures are the number of sampled shapes that had no copy, and how many of them still have none.
     Copies,
-    /// It counts the features of a place where the map had next to nothing.
+    /// The figures count the points in a place where the map had almost nothing.
     FeaturesAppeared,
-    /// It counts the features that lie far outside the old map.
+    /// The figures count the features that lie far outside the old map.
     FeaturesStrayed,
-    /// It counts the points that lie on one spot, where the layer has most such.
+    /// The figures count the points in the layer's largest group of points that lie on one spot.
     Pile,
-    /// The archive had this attribution, and has none.
+    /// The archive had this attribution, and now has none.
     AttributionRemoved(String),
-    /// Some tile now has two layers of one name.
+    /// Some tile now has two layers with the same name.
     RepeatedLayers,
     /// Some feature now has one key twice.
     RepeatedKeys,
-    /// Some layer changed that the census has no row for.
+    /// A layer that the census has no row for changed.
     OtherLayers,
 }
 
@@ -120,36 +120,36 @@ pub(crate) enum KeyClaim {
     Renamed {
         to: Name,
     },
-    /// It had a row in the census, and is now beyond the limit, or gone.
+    /// The key had a row in the census. Now it is either gone or beyond the census's limit.
     #[strum(serialize = "key-unlisted")]
     Unlisted,
     #[strum(serialize = "key-count")]
     Count,
-    /// The length of the lines that have it changed.
+    /// The length of the lines that have the key changed.
     #[strum(serialize = "key-length")]
     Length,
-    /// The area of the polygons that have it changed.
+    /// The area of the polygons that have the key changed.
     #[strum(serialize = "key-area")]
     Area,
-    /// Features that keep the key have it with another kind of value, or else another type of number.
+    /// Features that keep the key now have a different kind of value, or a different type of number.
     #[strum(serialize = "type-changed")]
     Type(Sides<&'static str>),
     TypeCount(&'static str),
     /// Values changed on features that are otherwise the same.
     #[strum(serialize = "values-changed")]
     Values,
-    /// It had this many values, and now has too many to count.
+    /// The key had this many values, and now has too many to count.
     #[strum(serialize = "values-uncounted")]
     Uncounted(u64),
-    /// It had too many values to count, and now has this many.
+    /// The key had too many values to count, and now has this many.
     #[strum(serialize = "values-collapsed")]
     FewValues(u64),
-    /// It counts the features whose string was encoded as UTF-8 twice.
+    /// The figures count the features whose string was encoded as UTF-8 twice.
     #[strum(serialize = "values-garbled")]
     Garbled,
-    /// It counts about how many distinct values it had, and how many of those are left.
+    /// The figures estimate how many distinct values the key had, and how many of them are left.
     ValuesLost,
-    /// It counts the sampled features that kept their shape, and those of them that also kept their value.
+    /// The figures are the number of sampled features that kept their shape, and how many of them kept their value.
     #[strum(serialize = "values-reshuffled")]
     Reshuffled,
     ValueRemoved(Value<'static>),
@@ -159,20 +159,20 @@ pub(crate) enum KeyClaim {
     ValueArea(Value<'static>),
     /// The features that have this value changed, and their amounts did not.
     ClassChanged(Value<'static>),
-    /// The features that lost the detail's values are just those that gained this one.
+    /// The features that gained this value are exactly those that lost the values in [`Detail::values`].
     #[strum(serialize = "values-merged")]
     Merged {
         into: Value<'static>,
     },
-    /// The other way round.
+    /// The features that lost this value are exactly those that gained the values in [`Detail::values`].
     #[strum(serialize = "value-split")]
     Split {
         from: Value<'static>,
     },
-    /// The figures of a measurement changed.
+    /// The minimum, maximum or mean of a measurement changed, or some of its sampled values did.
     #[strum(serialize = "values-changed")]
     Numbers,
-    /// Likewise, and one factor fits all of its sample. A factor of 1 is a rounding.
+    /// Every sampled value of a measurement was scaled by this factor. A factor of 1 means that they were rounded.
     #[strum(serialize = "values-changed")]
     Scaled(Factor),
 }
@@ -187,23 +187,24 @@ impl KeyClaim {
     }
 }
 
+/// One thing that two censuses prove about a change.
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Statement {
-    /// `None` if it is about whole tiles.
+    /// The layer that the statement is about. It is `None` for a statement about whole tiles.
     pub layer: Option<Name>,
-    /// Ascending. There are none if it is about the metadata.
+    /// The zooms, in ascending order. A statement about the metadata has none.
     pub zooms: Vec<u8>,
     pub claim: Claim,
-    /// Summed over the zooms.
+    /// The old and the new figure, each summed over the zooms. The claim says what they count.
     pub figures: Sides<u64>,
-    /// About how many features it concerns. It only orders statements.
+    /// An estimate of how many features the statement is about. It is only used for sorting.
     pub size: u64,
     pub detail: Detail,
-    /// Whether a reader needs it only if nothing else is said of its key.
+    /// Whether a reader needs the statement only if there is no other about its key.
     pub is_minor: bool,
 }
 
-/// Joins the statements that say the same thing of different zooms, and puts the largest first.
+/// Joins the statements that say the same thing about different zooms, and puts the largest first.
 pub(crate) fn merged<'a>(statements: impl IntoIterator<Item = &'a Statement>) -> Vec<Statement> {
     let mut joined: BTreeMap<(&Option<Name>, &Claim, Ordering, bool), Statement> = BTreeMap::new();
     for statement in statements {
@@ -232,7 +233,7 @@ impl Statement {
         Self { detail, size: 1, ..Self::new(Some(&change.layer), z, claim, figures) }
     }
 
-    /// Adds one that says the same of deeper zooms.
+    /// Merges in a statement that says the same thing about higher zooms.
     pub fn join(&mut self, deeper: &Self) {
         self.zooms.extend(&deeper.zooms);
         self.zooms.dedup();
@@ -246,7 +247,7 @@ impl Statement {
         if let Claim::Key { key, claim } = &self.claim { Some((key, claim)) } else { None }
     }
 
-    /// Whether it says that something is gone, or that there is less of it. No limit cuts these from a report.
+    /// Whether the statement says that something is gone or smaller. A report shows these even beyond its limits.
     pub fn is_decrease(&self) -> bool {
         let fell = self.figures.new < self.figures.old;
         match &self.claim {
@@ -259,7 +260,8 @@ impl Statement {
         }
     }
 
-    /// Orders losses: first the layers, classes and keys that are gone, then changes of type, then what only shrank.
+    /// The sort key for losses: first the layers, classes and keys that are gone, then changes of type, and then what
+    /// only shrank.
     pub fn loss_rank(&self) -> u8 {
         match &self.claim {
             Claim::LayerRemoved | Claim::LayerRenamed { .. } => 0,
@@ -270,7 +272,7 @@ impl Statement {
         }
     }
 
-    /// The word for the claim in JSON.
+    /// The name of the claim in JSON.
     pub fn kind(&self) -> &'static str {
         match &self.claim {
             Claim::Drawn { part: DrawnPart::Texts, .. } => "drawn-text",
@@ -285,7 +287,7 @@ impl Statement {
         }
     }
 
-    /// What it is about within its key or layer, for JSON.
+    /// The JSON field `value`: what the statement is about within its key or layer.
     pub fn value(&self) -> Json {
         match &self.claim {
             Claim::GeometryType(name) | Claim::Key { claim: KeyClaim::TypeCount(name), .. } => json!(name),
@@ -298,7 +300,7 @@ impl Statement {
         }
     }
 
-    /// What it was and what it is, for JSON: names for a rename or a change of type, and else figures.
+    /// The old and the new state for JSON. These are names for a rename or a change of type, and figures otherwise.
     pub fn states(&self) -> Sides<Json> {
         let names = |old: &[u8], new: &[u8]| Sides { old, new }.map(|name| json!(lossy(name)));
         match &self.claim {
@@ -314,7 +316,7 @@ impl Statement {
         }
     }
 
-    /// What every sampled number of its key was multiplied by.
+    /// The factor by which every sampled number of the key was multiplied, if the claim has one.
     pub fn factor(&self) -> Option<f64> {
         if let Claim::Key { claim: KeyClaim::Scaled(factor), .. } = self.claim { Some(factor.ratio()) } else { None }
     }
@@ -328,7 +330,31 @@ impl Statement {
         is_transition.then_some(self.figures.new)
     }
 
-    /// Its layer and zooms, as in `water z9-14`.
+    /// Returns the ids of the style layers that may read the statement's layer and key at its zooms, under the old name
+    /// or a new one.
+    ///
+    /// A style layer that reads a key may be affected by any of its values, for example through `!=`.
+    pub fn readers(&self, style: &StyleFacts<'_>) -> BTreeSet<String> {
+        let mut layers: Vec<String> = self.layer.iter().map(|name| lossy(name)).collect();
+        let mut keys: Vec<String> = self.key().iter().map(|(key, _)| lossy(key)).collect();
+        match &self.claim {
+            Claim::LayerRenamed { to } => layers.push(lossy(to)),
+            Claim::Key { claim: KeyClaim::Renamed { to }, .. } => keys.push(lossy(to)),
+            _ => {}
+        }
+        let mut ids = BTreeSet::new();
+        for painter in &style.today.painters {
+            let reads_layer = layers.is_empty() || layers.contains(&painter.source_layer);
+            let reads_key = keys.is_empty() || keys.iter().any(|key| painter.may_read_key(key));
+            if reads_layer && reads_key && self.zooms.iter().any(|&z| style.today.reads_zoom(painter, z, style.deepest))
+            {
+                ids.insert(painter.id.clone());
+            }
+        }
+        ids
+    }
+
+    /// The statement's layer and zooms as text, such as `water z9-14`.
     pub fn subject(&self) -> String {
         if self.zooms.is_empty() {
             return "metadata".to_owned();

@@ -1,4 +1,4 @@
-//! Suggests the narrowest scopes that accept a change, so that an accident shows in the command itself.
+//! Suggests the narrowest scopes that accept a change, so that an accidental change is visible in the command itself.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -7,17 +7,17 @@ use itertools::Itertools;
 use super::classes::KeyClasses;
 use super::drawn::is_notable;
 use super::scope::{Part, Trend, can_name_value};
-use super::{Difference, Explanation, Scope};
+use super::{Difference, Explanation, LossCheck, Scope};
 use crate::base::tile::Zooms;
 use crate::compare::facts::Fact;
 use crate::snapshot::census::{Dimension, Name};
 
-/// A command with more scopes than this is no longer read before it is run.
+/// People do not read a command with more scopes than this before they run it.
 const MAX_SUGGESTED_SCOPES: usize = 12;
-/// If more classes than this changed and none shrank, `LAYER:more` says it better.
+/// If more classes than this changed and none shrank, `LAYER:more` describes the change better.
 const MAX_GROWN_CLASSES: usize = 3;
 
-/// The zooms at which each part of each layer is wanted. No layer means every one.
+/// The zooms at which each part of each layer needs a scope. A layer of `None` means every layer.
 type Wanted = BTreeMap<(Option<Name>, Part), BTreeSet<u8>>;
 
 fn can_be_typed(name: &[u8]) -> bool {
@@ -27,21 +27,22 @@ fn can_be_typed(name: &[u8]) -> bool {
 impl KeyClasses {
     fn can_be_suggested(&self) -> bool {
         let are_few = (1..=MAX_SUGGESTED_SCOPES).contains(&self.changed.len());
-        self.hold_every_change && !self.is_measurement && are_few && self.changed.keys().all(can_name_value)
+        self.contain_every_change && !self.is_measurement && are_few && self.changed.keys().all(can_name_value)
     }
 
-    /// How many features their scopes would leave free to change.
+    /// How many features the scopes for these classes would allow to change.
     fn features(&self) -> u64 {
         self.changed.values().flat_map(|amounts| *amounts).map(|amounts| amounts.features).fold(0, u64::saturating_add)
     }
 
-    /// Whether any of them has more features and about the same size, as when a new key keeps lines from being merged.
+    /// Whether any class has more features but about the same size. This happens, for example, when a new key stops
+    /// lines from being merged.
     fn has_split_features(&self) -> bool {
         let mut split = self.changed.values().filter(|it| it.old.features > 0 && it.new.features > it.old.features);
         split.any(|amounts| !Dimension::ALL.into_iter().any(|dimension| is_notable(dimension, *amounts)))
     }
 
-    /// Whether any of them lost a tenth of its size, which is more than cutting its lines up differently can do.
+    /// Whether any class lost over a tenth of its size. Cutting its lines differently cannot cause that much.
     fn has_shrunk(&self) -> bool {
         let mut sizes = self.changed.values().cartesian_product(Dimension::ALL);
         sizes.any(|(amounts, it)| amounts.old.beyond(amounts.new).of(it) > amounts.old.of(it) / 10)
@@ -49,7 +50,7 @@ impl KeyClasses {
 }
 
 impl Difference {
-    /// The scopes of the key whose changed classes have the fewest features. `None` if no key's classes will do.
+    /// Returns the class scopes of the key whose changed classes have the fewest features, or `None` if no key suits.
     fn class_parts(&self) -> Option<Vec<Part>> {
         let Fact::Known(classes) = &self.classes else { return None };
         let mut candidates = Vec::new();
@@ -62,35 +63,37 @@ impl Difference {
             }
         }
         let (key, narrowest) = candidates.into_iter().min_by_key(|(_, it)| (it.features(), it.changed.len()))?;
-        // Such scopes would look narrow, and leave the whole layer free to change.
+        // Such scopes would look narrow, but would allow the whole layer to change.
         if narrowest.are_whole_layer && narrowest.changed.values().all(|it| Trend::of(*it) != Trend::Less) {
             return None;
         }
         let says_little = narrowest.changed.len() > MAX_GROWN_CLASSES || narrowest.has_split_features();
-        if self.has_no_loss && says_little && !narrowest.has_shrunk() {
+        if self.loss == LossCheck::RuledOut && says_little && !narrowest.has_shrunk() {
             return None;
         }
-        let classes = narrowest.changed.iter();
-        Some(
-            classes
-                .map(|(value, it)| Part::Class { key: key.clone(), value: value.clone(), trend: Trend::of(*it) })
-                .collect(),
-        )
+        let mut parts = Vec::new();
+        for (value, amounts) in &narrowest.changed {
+            parts.push(Part::Class { key: key.clone(), value: value.clone(), trend: Trend::of(*amounts) });
+        }
+        Some(parts)
     }
 
-    /// `None` unless only keys, only coordinates or only ids changed.
+    /// Returns the parts for a change of only keys, only coordinates or only ids, and `None` for any other change.
     fn parts_of_features(&self) -> Option<Vec<Part>> {
-        if self.is_only_keys && self.keys.iter().all(|key| can_be_typed(key)) {
+        if self.only.keys && self.keys.iter().all(|key| can_be_typed(key)) {
             Some(self.keys.iter().cloned().map(Part::Key).collect())
-        } else if self.is_only_geometry {
+        } else if self.only.geometry {
             Some(self.geometry_parts())
+        } else if self.only.ids {
+            Some(vec![Part::Ids])
         } else {
-            self.is_only_ids.then(|| vec![Part::Ids])
+            None
         }
     }
 
+    /// Returns `LAYER:more` if that allows the change and describes it, and the whole layer otherwise.
     fn layer_parts(&self) -> Vec<Part> {
-        if self.has_no_loss && !self.is_only_order { self.more_parts() } else { vec![Part::Whole] }
+        if self.loss == LossCheck::RuledOut && !self.only.order { self.more_parts() } else { vec![Part::Whole] }
     }
 
     fn parts_without_classes(&self) -> Vec<Part> {
@@ -104,7 +107,7 @@ impl Difference {
 }
 
 impl Explanation {
-    /// The narrowest scopes that accept every difference, made wider only if they would be too many to read.
+    /// Returns the narrowest scopes that accept every difference. They are widened only if there would be too many.
     pub fn narrowest_scopes(&self) -> Vec<Scope> {
         let every_layer = Wanted::from([((None, Part::Whole), self.differences.iter().map(|each| each.z).collect())]);
         let choices = [
@@ -119,6 +122,8 @@ impl Explanation {
         choices.into_iter().find(|scopes| scopes.len() <= MAX_SUGGESTED_SCOPES).expect("the last is one scope at most")
     }
 
+    /// Collects the parts that `parts_of` chooses for each difference. If a zoom has a difference that no layer's name
+    /// can select, that zoom gets the scope `*` instead.
     fn wanted(&self, parts_of: impl Fn(&Difference) -> Vec<Part>) -> Wanted {
         let needs_every_layer = |difference: &&Difference| !difference.layer.as_deref().is_some_and(can_be_typed);
         let open_zooms: BTreeSet<u8> = self.differences.iter().filter(needs_every_layer).map(|each| each.z).collect();

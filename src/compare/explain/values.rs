@@ -1,123 +1,148 @@
-//! What is worth saying of the counted values of one key.
+//! Chooses what to say about the counted values of one key.
 
 use std::cmp::Reverse;
 
 use itertools::Itertools;
 
 use super::detail::Detail;
-use super::notable::stands_out;
+use super::layer::stands_out;
 use super::{Claim, KeyClaim, Remark};
 use crate::base::feature::Value;
 use crate::base::support::sides::Sides;
 use crate::compare::facts::{Example, Fact, KeyReading, LayerFacts, Row, ValueCounts, paired};
 use crate::snapshot::canon::Mark;
-use crate::snapshot::census::{Amounts, TILE_AREA, TILE_WIDTH, ValueTally};
+use crate::snapshot::census::{TILE_AREA, TILE_WIDTH, ValueTally};
 
-/// Of the values whose length or area stands out in a layer, as many are named.
+/// The maximum number of remarks about the length or area of values, in one layer.
 const MAX_SIZE_REMARKS: usize = 2;
 
-/// How the features that have one value changed.
+/// How the set of features that have one value changed.
 #[derive(Clone, Copy)]
 struct Shift<'a> {
     value: &'a Value<'static>,
+    /// The change in the number of features.
     features: i128,
+    /// The change in the sum of the features' hashes.
     holders: Mark,
 }
 
 impl<'a> Shift<'a> {
+    /// Returns `None` if the value has as many features as before.
     fn of((value, tallies): (&'a Value<'static>, &Sides<ValueTally>)) -> Option<Self> {
         let features = i128::from(tallies.new.amounts.features) - i128::from(tallies.old.amounts.features);
         let holders = tallies.new.holders - tallies.old.holders;
         (features != 0).then_some(Self { value, features, holders })
     }
 
-    /// Whether just the features that it gained or lost are those that `others` lost or gained.
+    /// Whether the features that this value gained or lost are exactly those that `others` lost or gained.
     fn is_balanced_by(&self, others: &[Self]) -> bool {
         let mut holders = self.holders;
-        others.iter().for_each(|other| holders += other.holders);
+        for other in others {
+            holders += other.holders;
+        }
         holders == Mark::default() && others.iter().map(|other| other.features).sum::<i128>() == -self.features
     }
 
-    /// Takes out of `others` those that balance it. The sample only suggests them: their holders are the proof.
+    /// Whether some sampled feature changed from this value to the `other` one, or the other way round.
+    fn is_sampled_with(&self, other: &Self, examples: &[Example]) -> bool {
+        examples.iter().any(|example| {
+            let values = example.as_ref().map(|value| value.clone().map(Value::by_value));
+            [self, other].iter().all(|shift| values.as_ref().into_iter().contains(&Some(shift.value.clone())))
+        })
+    }
+
+    /// Finds the shifts among `others` that balance this one. It tries each one alone, then all of them together, and
+    /// then those that the sample suggests. The sample proves nothing: only the sums of hashes do.
+    fn find_balance(&self, others: &[Self], examples: &[Example]) -> Option<Vec<Self>> {
+        if let Some(other) = others.iter().find(|other| self.is_balanced_by(&[**other])) {
+            return Some(vec![*other]);
+        }
+        if self.is_balanced_by(others) {
+            return Some(others.to_vec());
+        }
+        let suggested = others.iter().filter(|other| self.is_sampled_with(other, examples)).copied().collect_vec();
+        self.is_balanced_by(&suggested).then_some(suggested)
+    }
+
+    /// Removes the shifts that balance this one from `others`, and returns them.
     fn take_balance(&self, others: &mut Vec<Self>, examples: &[Example]) -> Option<Vec<Self>> {
-        let is_paired = |other: &&Self| {
-            let shows = |example: &Example| {
-                let values = example.as_ref().map(|value| value.clone().map(Value::by_value));
-                [self, *other].iter().all(|shift| values.as_ref().into_iter().contains(&Some(shift.value.clone())))
-            };
-            examples.iter().any(shows)
-        };
-        let alone = others.iter().find(|other| self.is_balanced_by(&[**other])).map(|other| vec![*other]);
-        let groups = || [others.clone(), others.iter().filter(is_paired).copied().collect_vec()];
-        let balance = alone.or_else(|| groups().into_iter().find(|group| self.is_balanced_by(group)))?;
+        let balance = self.find_balance(others, examples)?;
         others.retain(|other| balance.iter().all(|taken| taken.value != other.value));
         Some(balance)
     }
+
+    /// Makes the remark that this value's features came from, or went to, the values of `others`.
+    fn remark(&self, claim: KeyClaim, others: &[Self]) -> Remark<KeyClaim> {
+        let values = others.iter().map(|other| other.value.clone()).collect();
+        let detail = Detail { values: Some(values), ..Detail::default() };
+        Remark { detail, ..Remark::new(claim, Sides::same(self.features.unsigned_abs() as u64)) }
+    }
 }
 
-/// The values that are proved to have become others.
+/// Returns the remarks about values that are proved to have been merged into one value, or split into several.
 pub(super) fn moves(reading: &KeyReading) -> Vec<Remark<KeyClaim>> {
     let shifts = reading.tallies.iter().filter_map(Shift::of);
     let (mut risen, mut fallen): (Vec<Shift<'_>>, Vec<Shift<'_>>) = shifts.partition(|shift| shift.features > 0);
     let mut remarks = Vec::new();
-    let mut state = |claim: KeyClaim, shift: &Shift<'_>, others: Vec<Shift<'_>>| {
-        let detail =
-            Detail { values: Some(others.iter().map(|other| other.value.clone()).collect()), ..Detail::default() };
-        remarks.push(Remark { detail, ..Remark::new(claim, Sides::same(shift.features.unsigned_abs() as u64)) });
-    };
-    // One that is balanced may leave just what balances another.
+    // There are two passes: once one merge is taken out, the remaining values may balance another.
     for _ in 0..2 {
         risen.retain(|shift| {
-            let sources = shift.take_balance(&mut fallen, &reading.examples);
-            sources.map(|sources| state(KeyClaim::Merged { into: shift.value.clone() }, shift, sources)).is_none()
+            let Some(sources) = shift.take_balance(&mut fallen, &reading.examples) else { return true };
+            remarks.push(shift.remark(KeyClaim::Merged { into: shift.value.clone() }, &sources));
+            false
         });
     }
     for shift in &fallen {
         if let Some(targets) = shift.take_balance(&mut risen, &reading.examples) {
-            state(KeyClaim::Split { from: shift.value.clone() }, shift, targets);
+            remarks.push(shift.remark(KeyClaim::Split { from: shift.value.clone() }, &targets));
         }
     }
     remarks
 }
 
-/// Of each value whose count changed.
+/// Returns a remark for each value that is gone or new, or whose count changed notably.
 pub(super) fn counts(layer: &LayerFacts, values: Sides<&ValueCounts>) -> Vec<Remark<KeyClaim>> {
-    let remark = |(value, figures): (&Value<'static>, Sides<u64>)| {
+    let mut remarks = Vec::new();
+    for (value, figures) in paired(values).filter(|(_, figures)| !figures.are_equal()) {
         let claim = match figures {
-            _ if figures.are_equal() => return None,
             Sides { new: 0, .. } => KeyClaim::ValueRemoved(value.clone()),
             Sides { old: 0, .. } => KeyClaim::ValueAdded(value.clone()),
-            _ => stands_out(layer, figures).then(|| KeyClaim::ValueCount(value.clone()))?,
+            _ if stands_out(layer, figures) => KeyClaim::ValueCount(value.clone()),
+            _ => continue,
         };
-        Some(Remark::new(claim, figures))
-    };
-    paired(values).filter_map(remark).collect()
+        remarks.push(Remark::new(claim, figures));
+    }
+    remarks
 }
 
-/// The categories that lost or gained far more of their length or area than the layer did.
+/// Whether the length or area of a class changed by at least `minimum`, by at least a tenth, and differently from that
+/// of its whole `layer`.
+fn size_stands_out(class: Sides<u64>, layer: Sides<u64>, minimum: u64) -> bool {
+    let ratio = |figures: Sides<u64>| figures.new as f64 / figures.old.max(1) as f64;
+    let is_large = class.old > 0 && class.new > 0 && class.new.abs_diff(class.old) >= minimum;
+    is_large && (ratio(class) - ratio(layer)).abs() >= 0.1 && (ratio(class) - 1.0).abs() >= 0.1
+}
+
+/// Returns remarks about the classes that lost or gained far more of their length or area than the layer did.
 pub(super) fn sizes(layer: &LayerFacts) -> Vec<Remark<Claim>> {
     let Fact::Known(layer_amounts) = layer.amounts else { return Vec::new() };
-    type ValueClaim = fn(Value<'static>) -> KeyClaim;
-    type Size = fn(Amounts) -> u64;
-    let measures: [(ValueClaim, Size, u64); 2] = [
-        (KeyClaim::ValueLength, |amounts| amounts.length, TILE_WIDTH / 4),
-        (KeyClaim::ValueArea, |amounts| amounts.area, TILE_AREA / 16),
-    ];
-    let ratio = |figures: Sides<u64>| figures.new as f64 / figures.old.max(1) as f64;
     let mut remarks = Vec::new();
     for (key, facts) in Row::named(&layer.keys).filter(|(_, facts)| !facts.is_measurement) {
         let Fact::Known(reading) = &facts.reading else { continue };
-        for ((value, tallies), (claim, size_of, minimum)) in reading.tallies.iter().cartesian_product(measures) {
-            let figures = tallies.map(|tally| size_of(tally.amounts));
-            let is_large = figures.old > 0 && figures.new > 0 && figures.new.abs_diff(figures.old) >= minimum;
-            if is_large
-                && (ratio(figures) - ratio(layer_amounts.map(size_of))).abs() >= 0.1
-                && (ratio(figures) - 1.0).abs() >= 0.1
-            {
-                remarks.push(Remark::new(Claim::Key { key: key.clone(), claim: claim(value.clone()) }, figures));
+        for (value, tallies) in &reading.tallies {
+            let length = tallies.map(|tally| tally.amounts.length);
+            if size_stands_out(length, layer_amounts.map(|amounts| amounts.length), TILE_WIDTH / 4) {
+                let claim = KeyClaim::ValueLength(value.clone());
+                remarks.push(Remark::new(Claim::Key { key: key.clone(), claim }, length));
+            }
+            let area = tallies.map(|tally| tally.amounts.area);
+            if size_stands_out(area, layer_amounts.map(|amounts| amounts.area), TILE_AREA / 16) {
+                let claim = KeyClaim::ValueArea(value.clone());
+                remarks.push(Remark::new(Claim::Key { key: key.clone(), claim }, area));
             }
         }
     }
+    // The weight is the absolute change times the relative change, so a remark must be large in both ways.
     let weight = |remark: &Remark<Claim>| {
         let change = remark.figures.new.abs_diff(remark.figures.old);
         Reverse(u128::from(change).pow(2) / u128::from(remark.figures.old.max(remark.figures.new)))

@@ -1,4 +1,4 @@
-//! What a statement says of its layer and zooms.
+//! The text of each statement. Reports put the statement's layer and zooms in front of it.
 
 use std::collections::BTreeSet;
 use std::fmt;
@@ -25,24 +25,24 @@ fn listed(values: &BTreeSet<Value<'static>>) -> String {
     }
 }
 
-/// Each figure that reads otherwise than before.
+/// Describes each of the minimum, maximum and mean that is different after rounding.
 fn changed_figures(spreads: Sides<Spread>) -> Vec<String> {
     let figures = [
-        ("least", spreads.map(|spread| shown_number(spread.least, 7))),
-        ("greatest", spreads.map(|spread| shown_number(spread.greatest, 7))),
+        ("minimum", spreads.map(|spread| shown_number(spread.least, 7))),
+        ("maximum", spreads.map(|spread| shown_number(spread.greatest, 7))),
         ("mean", spreads.map(|spread| shown_number(spread.mean, 4))),
     ];
     let changed = figures.into_iter().filter(|(_, shown)| !shown.are_equal());
     changed.map(|(name, shown)| format!("{name} {} -> {}", shown.old, shown.new)).collect()
 }
 
-/// A share that is neither none nor all never reads so.
+/// Returns a rounded percentage. It is 0 only if the part is empty, and 100 only if the part is the whole.
 fn percent_of(part: u64, whole: u64) -> u64 {
     let percent = (100.0 * part as f64 / whole.max(1) as f64).round() as u64;
     if part == 0 || part >= whole { percent } else { percent.clamp(1, 99) }
 }
 
-/// Each notable change of points, length and area. `None` if there is none.
+/// Describes each notable change of points, length and area. Returns `None` if there is no such change.
 fn size_changes(amounts: Sides<Amounts>) -> Option<String> {
     let mut changes = Vec::new();
     for dimension in Dimension::ALL.into_iter().filter(|&dimension| is_notable(dimension, amounts)) {
@@ -67,8 +67,8 @@ fn same_size(amounts: Amounts) -> &'static str {
 }
 
 impl Statement {
-    /// The census cannot tell how many features changed, so only sizes are given. A number of features would also
-    /// depend on how lines are merged.
+    /// Describes a change in what a style layer draws, by size where possible. The census cannot tell how many features
+    /// changed, and a number of features would also depend on how lines are merged.
     fn write_drawn(&self, f: &mut fmt::Formatter<'_>, part: DrawnPart) -> fmt::Result {
         let verb = if part == DrawnPart::Texts { "draws text on" } else { "draws" };
         let Sides { old, new } = self.figures;
@@ -83,6 +83,21 @@ impl Statement {
         }
     }
 
+    fn write_new_key(&self, f: &mut fmt::Formatter<'_>, key: &str) -> fmt::Result {
+        write!(f, "{key} is new")?;
+        match (&self.detail.values, self.detail.numbers) {
+            (Some(values), _) if values.len() == 1 => write!(f, ": always {}", listed(values))?,
+            (_, Some(Sides { new, .. })) => {
+                write!(f, ": from {} to {}", shown_number(new.least, 7), shown_number(new.greatest, 7))?;
+            }
+            (Some(values), None) if !values.is_empty() => write!(f, ": {}", listed(values))?,
+            (_, None) => {}
+        }
+        let features = self.figures.new;
+        let all = if features == self.detail.layer_features.new && features > 1 { "all " } else { "" };
+        write!(f, " ({all}{})", counted(features, "feature"))
+    }
+
     fn write_key_claim(&self, f: &mut fmt::Formatter<'_>, key: &str, claim: &KeyClaim) -> fmt::Result {
         let Sides { old, new } = self.figures.map(grouped);
         let features = self.figures.map(|count| counted(count, "feature"));
@@ -94,22 +109,9 @@ impl Statement {
         };
         match claim {
             KeyClaim::Removed => write!(f, "{key} is gone ({})", features.old),
-            KeyClaim::Added => {
-                let all =
-                    if self.figures.new == detail.layer_features.new && self.figures.new > 1 { "all " } else { "" };
-                match (detail.values.as_ref().map_or(0, BTreeSet::len), detail.numbers) {
-                    (1, _) => write!(f, "{key} is new: always {values}"),
-                    (_, Some(numbers)) => {
-                        let [least, greatest] = [numbers.new.least, numbers.new.greatest].map(|n| shown_number(n, 7));
-                        write!(f, "{key} is new: from {least} to {greatest}")
-                    }
-                    (0, None) => write!(f, "{key} is new"),
-                    (_, None) => write!(f, "{key} is new: {values}"),
-                }?;
-                write!(f, " ({all}{})", features.new)
-            }
+            KeyClaim::Added => self.write_new_key(f, key),
             KeyClaim::Renamed { to } => write!(f, "{key} renamed to {} ({})", shown_name(to), features.new),
-            KeyClaim::Unlisted => write!(f, "{key} is gone, or beyond the census's limit ({})", features.old),
+            KeyClaim::Unlisted => write!(f, "{key} is gone, or there are too many keys to list it ({})", features.old),
             KeyClaim::Uncounted(values) => {
                 write!(f, "{key} had {}, and now has too many to count ({})", counted(*values, "value"), features.new)
             }
@@ -129,12 +131,16 @@ impl Statement {
                 let shares = self.figures.zip(detail.layer_features).map(|(part, whole)| percent_of(part, whole));
                 write!(f, "{key}: on {old} -> {new} features ({}% -> {}% of the layer)", shares.old, shares.new)
             }
-            KeyClaim::Length => write!(f, "{key}: on {}", percent_change(self.figures, "less", "length")),
-            KeyClaim::Area => write!(f, "{key}: on {}", percent_change(self.figures, "less", "area")),
+            KeyClaim::Length => {
+                write!(f, "{key}: on lines that total {}", percent_change(self.figures, "less", "length"))
+            }
+            KeyClaim::Area => {
+                write!(f, "{key}: on polygons that total {}", percent_change(self.figures, "less", "area"))
+            }
             KeyClaim::Type(types) => write!(f, "{key}: {} -> {} ({})", types.old, types.new, features.new),
             KeyClaim::TypeCount(name) => write!(f, "{key}: {name} values on {old} -> {new} features"),
             KeyClaim::Numbers if !figures.is_empty() => write!(f, "{key}: {}", figures.join(", ")),
-            KeyClaim::Values | KeyClaim::Numbers => write!(f, "{key}: values changed, among {}", features.new),
+            KeyClaim::Values | KeyClaim::Numbers => write!(f, "{key}: values changed (the key is on {})", features.new),
             KeyClaim::Scaled(factor) => {
                 match (factor.divides, factor.written()) {
                     (false, 1.0) => write!(f, "{key} is rounded"),
@@ -189,13 +195,15 @@ impl Statement {
             Claim::LayerRemoved => write!(f, "the layer is gone ({})", features.old),
             Claim::LayerAdded => write!(f, "the layer is new ({})", features.new),
             Claim::LayerRenamed { to } => write!(f, "the layer is renamed to {} ({})", shown_name(to), features.new),
-            Claim::LayerUnlisted => write!(f, "the layer is gone, or beyond the census's limit ({})", features.old),
+            Claim::LayerUnlisted => {
+                write!(f, "the layer is gone, or there are too many layers to list it ({})", features.old)
+            }
             Claim::Features => f.write_str(&shift("feature")),
             Claim::BufferCopies => {
                 let fate = if figures.new < figures.old { "gone" } else { "new" };
                 write!(
                     f,
-                    "only copies in the buffer are {fate} ({}); as many points lie inside the tiles",
+                    "only copies in the tiles' buffers are {fate} ({}); the count inside the tiles is the same",
                     shift("feature")
                 )
             }
@@ -210,12 +218,16 @@ impl Statement {
             Claim::LongSegments => f.write_str(&shift("very long segment")),
             Claim::Geometry if figures.are_equal() => write!(f, "geometry only, as many vertices as before"),
             Claim::Geometry => write!(f, "geometry only, {}", percent_change(figures, "fewer", "vertices")),
-            Claim::Ids => write!(f, "only ids changed, among {}", features.new),
-            Claim::Direction => write!(f, "lines reversed, among {}", features.new),
+            Claim::Ids => write!(f, "only ids changed (the layer has {})", features.new),
+            Claim::Direction => write!(f, "lines reversed (the layer has {})", features.new),
             Claim::Content => write!(f, "still {}, but their geometry or ids changed", features.new),
             Claim::PaintOrder => write!(f, "the paint order changed"),
-            Claim::PaintOrderUnknown => write!(f, "the paint order may have changed: a key of ordered_by did"),
-            Claim::OtherKeys => write!(f, "keys beyond the census's limit may be gone ({})", shift("attribute")),
+            Claim::PaintOrderUnknown => {
+                write!(f, "the paint order may have changed, since a key in `ordered_by` changed")
+            }
+            Claim::OtherKeys => {
+                write!(f, "there are too many keys to list, and some may be gone ({})", shift("attribute"))
+            }
             Claim::TilesLost => write!(f, "gone or empty: {}", lost()),
             Claim::Holes => write!(f, "gone or empty, with tiles under or around them: {}", lost()),
             Claim::Extent(extents) => write!(f, "extent {} -> {}", extents.old, extents.new),
@@ -226,9 +238,10 @@ impl Statement {
             }
             Claim::Label { name, claim } => self.write_label_claim(f, &shown_label(name), claim),
             Claim::Drawn { part, .. } => self.write_drawn(f, *part),
-            Claim::Undrawn if figures.old == 0 => write!(f, "nothing draws {}", features.new),
+            Claim::Undrawn if figures.old == 0 => write!(f, "the style does not draw {}", features.new),
             Claim::Undrawn => {
-                write!(f, "nothing draws {} of its features, up from {}", grouped(figures.new), grouped(figures.old))
+                let Sides { old, new } = figures.map(grouped);
+                write!(f, "the style does not draw {new} of its features, up from {old}")
             }
             Claim::ShapesChanged => {
                 let changed = figures.old - figures.new;
@@ -240,21 +253,23 @@ impl Statement {
             Claim::Copies => {
                 write!(f, "{} of {} sampled features now have an exact copy", figures.old - figures.new, figures.old)
             }
-            Claim::FeaturesAppeared => write!(f, "{} where the map had next to nothing", shift("point")),
+            Claim::FeaturesAppeared => write!(f, "{} where the map had almost nothing", shift("point")),
             Claim::FeaturesStrayed => write!(f, "{} lie far outside the old map", features.new),
             Claim::Pile => write!(f, "{} now lie on one spot", counted(figures.new, "point")),
             Claim::AttributionRemoved(text) => write!(f, "the attribution {} is gone", shown_label(text.as_bytes())),
             Claim::Landmark { cause, .. } => f.write_str(cause),
-            Claim::Attributes => write!(f, "attributes changed in a way that the census cannot tie to a key"),
-            Claim::EmptyTiles if figures.are_equal() => write!(f, "other tiles than before have no layer"),
+            Claim::Attributes => write!(f, "attributes changed, but the baseline's statistics cannot tell which key"),
+            Claim::EmptyTiles if figures.are_equal() => write!(f, "the tiles with no layer are now different ones"),
             Claim::EmptyTiles => write!(f, "{} with no layer", shift("tile")),
             Claim::LayerOrder => write!(f, "layers changed order, in tiles that repeat a layer's name"),
-            Claim::OtherLayers => write!(f, "layers beyond the census's limit changed ({})", shift("feature")),
+            Claim::OtherLayers => {
+                write!(f, "there are too many layers to list, and some changed ({})", shift("feature"))
+            }
         }
     }
 }
 
-/// What it says of its [`Statement::subject`].
+/// Writes what the statement says about its [`Statement::subject`], without the subject itself.
 impl fmt::Display for Statement {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         self.write_claim(f)?;

@@ -1,4 +1,4 @@
-//! How reports write names, values, zooms and changes.
+//! Formats names, values, numbers and changes for reports.
 
 use itertools::Itertools;
 use serde_json::{Value as Json, json};
@@ -8,7 +8,7 @@ use crate::base::support::sides::Sides;
 use crate::base::support::text::{grouped, lossy, quoted};
 use crate::compare::facts::Example;
 
-/// `12% less area`. `less` is the word for a fall.
+/// Describes a change as a percentage, such as `12% less area`. `less` is the word for a decrease.
 pub(crate) fn percent_change(figures: Sides<u64>, less: &str, noun: &str) -> String {
     if figures.old == 0 {
         return format!("{noun} where there was none");
@@ -23,7 +23,7 @@ pub(crate) fn percent_change(figures: Sides<u64>, less: &str, noun: &str) -> Str
     format!("{amount}% {direction} {noun}")
 }
 
-/// A layer or a key, in quotes unless it is one plain word.
+/// Formats the name of a layer or a key. It is in quotes unless it is one plain word.
 pub(crate) fn shown_name(name: &[u8]) -> String {
     let name = lossy(name);
     let is_word = name.starts_with(|c: char| c.is_alphanumeric() || c == '_')
@@ -31,7 +31,7 @@ pub(crate) fn shown_name(name: &[u8]) -> String {
     if is_word { name } else { quoted(name) }
 }
 
-/// The first few of some names, and how many more there are.
+/// Lists the first few names, and says how many more there are.
 pub(crate) fn shown_names(names: impl IntoIterator<Item = impl AsRef<[u8]>>) -> String {
     const MAX_NAMES_SHOWN: usize = 3;
     let mut names = names.into_iter();
@@ -42,7 +42,7 @@ pub(crate) fn shown_names(names: impl IntoIterator<Item = impl AsRef<[u8]>>) -> 
     }
 }
 
-/// A string is in quotes unless it is one plain word that cannot be taken for a number or a boolean.
+/// Formats a value. A string is in quotes unless it is one plain word that does not look like a number or a boolean.
 pub(crate) fn shown_value(value: &Value<'_>) -> String {
     let text = value.to_string();
     let is_word =
@@ -62,7 +62,8 @@ pub(crate) fn value_json(value: &Value<'_>) -> Json {
     }
 }
 
-/// With thousands apart. A fraction is rounded to `digits` significant ones, and a whole number never is.
+/// Formats a number with thousands separators. A fraction is rounded to `digits` significant digits, but the digits
+/// before the point are kept. Very large and very small numbers use an exponent.
 pub(crate) fn shown_number(number: f64, digits: usize) -> String {
     let size = number.abs();
     if size >= 9e15 || size < 1e-6 && size != 0.0 {
@@ -76,16 +77,30 @@ pub(crate) fn shown_number(number: f64, digits: usize) -> String {
     joined.trim_end_matches('.').to_owned()
 }
 
-/// `3,270 -> 3.27`, or `"Main Street" -> (none)`.
+/// Formats one side of an example, without rounding.
+fn exact_example_value(value: &Option<Value<'_>>) -> String {
+    match value {
+        None => "(none)".to_owned(),
+        Some(text @ Value::String(_)) => quoted(text),
+        Some(value) => value.to_string(),
+    }
+}
+
+/// Formats one side of an example, and rounds it if it is a number.
+fn rounded_example_value(value: &Option<Value<'_>>) -> String {
+    match value.as_ref().and_then(Value::number) {
+        Some(number) => shown_number(number, 7),
+        None => exact_example_value(value),
+    }
+}
+
+/// Formats an example, such as `3,270 -> 3.27` or `"Main Street" -> (none)`. Numbers are rounded, unless that would
+/// hide the change.
 pub(crate) fn shown_example(example: &Example) -> String {
-    let show = |brief: bool| {
-        example.as_ref().map(|value| match value {
-            None => "(none)".to_owned(),
-            Some(text @ Value::String(_)) => quoted(text),
-            Some(value) => value.number().filter(|_| brief).map_or_else(|| value.to_string(), |n| shown_number(n, 7)),
-        })
-    };
-    let shown = Some(show(true)).filter(|shown| !shown.are_equal()).unwrap_or_else(|| show(false));
+    let mut shown = example.as_ref().map(rounded_example_value);
+    if shown.are_equal() {
+        shown = example.as_ref().map(exact_example_value);
+    }
     format!("{} -> {}", shown.old, shown.new)
 }
 
