@@ -1,18 +1,18 @@
 //! Known exceptions, which are findings that a user has accepted. They are the `[[known]]` tables of `drift.toml` and
 //! `verify.toml`, and they mean the same in both files.
 //!
-//! A `Known` is one such table. It is generic over the rule, because each command has rules of its own. It must name a
-//! rule, and every other field that it gives, except the note, narrows what it accepts. Only `drift` compares two builds,
-//! so only its exceptions can give the kind, the size and the outcome of a change.
+//! A `Known` is one such table. It is generic over the rule, because each command has its own rules. It must name a
+//! rule, and every other field that it sets, except the note, narrows what it accepts. Only `drift` compares two
+//! builds, so only its exceptions can set the kind, the size and the outcome of a change.
 //!
 //! A command tests a finding in two steps. It describes the finding as a `Subject`, and `Known::is_about` compares the
-//! rule, layer, zoom, key and value. Then `Known::covers` compares the place, unless the exception names none and so
-//! `is_everywhere`.
+//! rule, layer, zoom, key and value. Then `Known::covers` compares the place. An exception that names no place applies
+//! everywhere (`Known::is_everywhere`).
 //!
 //! An exception that matches no finding is reported with `unused_message`. `to_toml` writes an exception as text that
 //! the user can paste into the file.
 //!
-//! An `Allowed` is the short form that `--allow` takes: a rule, and perhaps one layer.
+//! An `Allowed` is the short form that `--allow` takes: a rule, and optionally one layer.
 
 use std::fmt::{self, Display};
 use std::str::FromStr;
@@ -23,7 +23,7 @@ use serde::{Deserialize, Deserializer};
 use crate::base::support::text::inert_json;
 use crate::base::tile::{Address, Cell, Zooms};
 
-/// Covers the findings of its rule that agree with all else that it gives.
+/// One `[[known]]` table. It accepts the findings of its rule that match every other field that it sets.
 #[derive(Clone, Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub(crate) struct Known<Rule> {
@@ -33,24 +33,24 @@ pub(crate) struct Known<Rule> {
     pub zooms: Option<Zooms>,
     pub key: Option<String>,
     pub value: Option<serde_json::Value>,
-    /// The very tile.
+    /// The exact tile of the finding.
     #[serde(default, deserialize_with = "parsed")]
     pub tile: Option<Address>,
-    /// The tiles that hold the place, at whatever zoom that is. If there are none, it may be anywhere.
+    /// The finding must lie within one of these tiles, which can be of any zoom. An empty list means anywhere.
     #[serde(default, deserialize_with = "one_or_more")]
     pub region: Vec<Address>,
     /// The `kind` of a finding of `drift`.
     pub kind: Option<String>,
-    /// The direction of a change that `drift` finds, and the greatest size that is accepted.
+    /// The largest change that is accepted in a finding of `drift`. The sign is the direction of the change.
     pub change: Option<f64>,
-    /// What something was changed to, such as a label's new name.
+    /// The value that something was changed to, such as a label's new name.
     pub to: Option<serde_json::Value>,
     #[serde(rename = "note")]
     pub _note: Option<String>,
 }
 
-/// A rule that is silenced: everywhere, or for one name. That is the id of a style layer for `style-broken`, and the
-/// name of a layer for any other rule.
+/// A rule that is silenced, either everywhere or for one name. The name is the id of a style layer for `style-broken`,
+/// and the name of a layer of the tiles for any other rule.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct Allowed<Rule> {
     pub rule: Rule,
@@ -62,13 +62,18 @@ impl<Rule: PartialEq> Allowed<Rule> {
         Self { rule, name: None }
     }
 
-    /// With no `name`, this says whether it silences the whole rule.
+    /// Whether this silences `rule` for `name`. With no `name`, it must silence the whole rule.
     pub fn covers(&self, rule: Rule, name: Option<&[u8]>) -> bool {
-        self.rule == rule && self.name.as_ref().is_none_or(|own| Some(own.as_bytes()) == name)
+        self.rule == rule && matches_name(self.name.as_deref(), name)
     }
 }
 
-/// As `--allow` takes it.
+/// Whether a finding's `name` is the `wanted` one. If no name is wanted, every finding matches.
+fn matches_name(wanted: Option<&str>, name: Option<&[u8]>) -> bool {
+    wanted.is_none_or(|wanted| Some(wanted.as_bytes()) == name)
+}
+
+/// Writes the form that `--allow` takes.
 impl<Rule: Display> Display for Allowed<Rule> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match &self.name {
@@ -78,7 +83,7 @@ impl<Rule: Display> Display for Allowed<Rule> {
     }
 }
 
-/// From a TOML string or number.
+/// Reads a setting by parsing a TOML string or number with `FromStr`.
 pub(crate) fn parsed<'de, D: Deserializer<'de>, T: FromStr<Err: Display>>(input: D) -> Result<Option<T>, D::Error> {
     let text = match toml::Value::deserialize(input)? {
         toml::Value::String(text) => text,
@@ -90,14 +95,16 @@ pub(crate) fn parsed<'de, D: Deserializer<'de>, T: FromStr<Err: Display>>(input:
 /// Reads a setting that is the address of one tile, or a list of such addresses.
 fn one_or_more<'de, D: Deserializer<'de>>(input: D) -> Result<Vec<Address>, D::Error> {
     let items = match toml::Value::deserialize(input)? {
-        toml::Value::Array(items) if items.is_empty() => return Err(D::Error::custom("the list has no tile")),
+        toml::Value::Array(items) if items.is_empty() => {
+            return Err(D::Error::custom("the list must have at least one tile"));
+        }
         toml::Value::Array(items) => items,
         one => vec![one],
     };
     items.into_iter().filter_map(|item| parsed(item).map_err(D::Error::custom).transpose()).collect()
 }
 
-/// All of a finding but its place.
+/// The parts of a finding that an exception is compared with, except for its place.
 pub(crate) struct Subject<'a, Rule> {
     pub rule: Rule,
     pub layer: Option<&'a [u8]>,
@@ -107,20 +114,19 @@ pub(crate) struct Subject<'a, Rule> {
 }
 
 impl<Rule: Copy + PartialEq + Display> Known<Rule> {
+    /// Whether the rule, layer, key, zoom and value match. The place is not compared.
     pub fn is_about(&self, subject: &Subject<'_, Rule>) -> bool {
-        let is_named =
-            |own: &Option<String>, name: Option<&[u8]>| own.as_ref().is_none_or(|own| Some(own.as_bytes()) == name);
         let is_value = |own: &serde_json::Value| {
             subject.value.is_some_and(|value| own == value || own.is_number() && own.as_f64() == value.as_f64())
         };
         self.rule == subject.rule
-            && is_named(&self.layer, subject.layer)
-            && is_named(&self.key, subject.key)
+            && matches_name(self.layer.as_deref(), subject.layer)
+            && matches_name(self.key.as_deref(), subject.key)
             && self.zooms.is_none_or(|zooms| subject.zoom.is_some_and(|z| zooms.contains(z)))
             && self.value.as_ref().is_none_or(is_value)
     }
 
-    /// Whether it has a field that only the findings of `drift` have.
+    /// Whether the exception sets a field that only the findings of `drift` have.
     pub fn describes_a_change(&self) -> bool {
         self.kind.is_some() || self.change.is_some() || self.to.is_some()
     }
@@ -129,19 +135,19 @@ impl<Rule: Copy + PartialEq + Display> Known<Rule> {
         self.tile.is_none() && self.region.is_empty()
     }
 
-    /// Whether it covers all of a cell.
+    /// Whether the whole cell lies within the place that the exception names.
     pub fn covers(&self, cell: Cell) -> bool {
-        let holds = |tile: &Address| tile.z <= cell.level && cell.at_level(tile.z).ancestor() == *tile;
+        let contains_cell = |tile: &Address| tile.z <= cell.level && cell.at_level(tile.z).ancestor() == *tile;
         self.tile.is_none_or(|tile| cell.ancestor() == tile)
-            && (self.region.is_empty() || self.region.iter().any(holds))
+            && (self.region.is_empty() || self.region.iter().any(contains_cell))
     }
 
-    /// `number` counts from 1.
+    /// The warning for an exception that matches no finding. `number` is its position in the file, counted from 1.
     pub fn unused_message(&self, number: usize) -> String {
-        format!("known exception {number} ({}) matches nothing, and can go", self.rule)
+        format!("known exception {number} ({}) matches nothing, so you can remove it", self.rule)
     }
 
-    /// The lines to add to the file.
+    /// Returns the exception as the lines to add to the settings file.
     pub fn to_toml(&self) -> String {
         let quoted = |text: &dyn Display| serde_json::Value::from(text.to_string());
         let region = match &self.region[..] {
@@ -166,7 +172,7 @@ impl<Rule: Copy + PartialEq + Display> Known<Rule> {
         ];
         let mut text = String::from("[[known]]\n");
         for (name, value) in fields.into_iter().filter_map(|(name, value)| Some((name, value?))) {
-            // JSON's strings are TOML's too.
+            // A JSON string is also a valid TOML string.
             text += &format!("{name} = {}\n", inert_json(&value.to_string()));
         }
         text

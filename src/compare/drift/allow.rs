@@ -6,7 +6,7 @@ use crate::base::support::text::quoted;
 use crate::compare::facts::{EvaluatedStyle, Facts};
 use crate::compare::known::Allowed;
 
-/// Drops the findings that are allowed. One that breaks several style layers stays for those that are not.
+/// Drops the findings that are allowed. A finding about several style layers is kept for those that are not allowed.
 pub(crate) fn drop_allowed(findings: &mut Vec<Finding>, allow: &[Allowed<DriftRule>]) {
     let is_allowed = |rule: DriftRule, name: Option<&[u8]>| allow.iter().any(|allowed| allowed.covers(rule, name));
     findings.retain_mut(|finding| match (finding.rule, &mut finding.style_layers) {
@@ -18,6 +18,7 @@ pub(crate) fn drop_allowed(findings: &mut Vec<Finding>, allow: &[Allowed<DriftRu
     });
 }
 
+/// Refuses `--allow style-broken:ID` if no style has a layer with that id.
 pub(crate) fn require_allowed_style_layers(
     allow: &[Allowed<DriftRule>],
     style: Option<&EvaluatedStyle<'_>>,
@@ -26,7 +27,7 @@ pub(crate) fn require_allowed_style_layers(
         if let Some(id) = &allowed.name
             && !style.is_some_and(|style| style.has_layer(id))
         {
-            let cause = "names a style layer that neither today's style nor the recorded one has";
+            let cause = "names a style layer that neither the current map style nor the recorded one has";
             return Err(Error::refused(format!("--allow {} {cause}", quoted(allowed)))
                 .hint("the name after `style-broken:` is the `id` of a layer in the map's style"));
         }
@@ -34,6 +35,7 @@ pub(crate) fn require_allowed_style_layers(
     Ok(())
 }
 
+/// Refuses `--allow RULE:LAYER` if neither build has that layer.
 pub(crate) fn require_allowed_layers(allow: &[Allowed<DriftRule>], facts: &Facts) -> Result<()> {
     for allowed in allow.iter().filter(|allowed| allowed.rule != DriftRule::StyleBroken) {
         if let Some(name) = &allowed.name

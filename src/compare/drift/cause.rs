@@ -1,5 +1,5 @@
-//! Gives a finding a place to look at, and the one value that accounts for most of it. It gives neither unless the facts
-//! show it.
+//! Finds a place to look at for a finding, and the one value that explains most of it. Neither is guessed: each is
+//! given only if the facts show it.
 
 use std::cmp::Reverse;
 
@@ -10,9 +10,12 @@ use crate::base::support::sides::Sides;
 use crate::base::tile::Cell;
 use crate::compare::explain::{Claim, KeyClaim, Statement};
 use crate::compare::facts::{Fact, RegionFacts, Row};
+use crate::snapshot::census::ValueTally;
 
-/// A value is the cause of a change only if it accounts for this share of it.
+/// A value is the cause of a change only if it explains at least this share of it.
 const MIN_SHARE: f64 = 0.6;
+/// A value that changed by more than this multiple of its layer's change is not the cause of that change.
+const MAX_SHARE: f64 = 1.5;
 
 fn change(figures: Sides<u64>) -> f64 {
     figures.new as f64 - figures.old as f64
@@ -29,7 +32,8 @@ fn old_features(finding: &Finding, regions: &RegionFacts) -> Option<Vec<(Cell, f
     Some(by_region.iter().map(|(region, amounts)| (*region, amounts.old.features as f64)).collect())
 }
 
-/// The region in which a layer's amount, or a key's share, changed most. The regions do not say where a value was.
+/// Returns the region in which a layer's amount, or a key's share, changed most. A finding about a value gets no
+/// region, because the regions do not record values.
 pub(super) fn place_of(finding: &Finding, regions: &RegionFacts) -> Option<Cell> {
     // The regions are recorded for one zoom, and do not show where another zoom changed.
     if !finding.statement.zooms.contains(&regions.z) {
@@ -65,9 +69,23 @@ fn change_elsewhere(finding: &Finding, amount: &Amount, regions: &RegionFacts) -
     Some(elsewhere.map(|(_, amounts)| (direction * change(amounts.map(amount.of))).max(0.0)).sum())
 }
 
-/// The change of one value that accounts for most of a change of a layer's amount, at the deepest of the finding's zooms.
+/// Returns the claim that describes how one value changed in this amount, and the figures of that claim.
+fn value_claim(value: &Value<'static>, tallies: &Sides<ValueTally>, amount: &Amount) -> (KeyClaim, Sides<u64>) {
+    let figures = tallies.map(|tally| (amount.of)(tally.amounts));
+    let features = tallies.map(|tally| tally.amounts.features);
+    match amount.measure {
+        _ if features.old == 0 => (KeyClaim::ValueAdded(value.clone()), features),
+        _ if features.new == 0 => (KeyClaim::ValueRemoved(value.clone()), features),
+        Measure::Length => (KeyClaim::ValueLength(value.clone()), figures),
+        Measure::Area => (KeyClaim::ValueArea(value.clone()), figures),
+        Measure::Features | Measure::Tiles => (KeyClaim::ValueCount(value.clone()), features),
+    }
+}
+
+/// Finds the change of one value that explains most of a change in a layer's amount, at the finding's highest zoom.
 ///
-/// If several values fit, the one that was rarest is chosen, and then the one whose key has most values.
+/// If several values fit, the one with the smallest old amount is chosen, because it is the most specific. A tie goes
+/// to the value whose key has the most values.
 pub(super) fn cause_of(finding: &Finding, facts: &BuildFacts<'_>) -> Option<Statement> {
     let amount = amount_of(finding)?;
     let z = *finding.statement.zooms.last()?;
@@ -88,21 +106,15 @@ pub(super) fn cause_of(finding: &Finding, facts: &BuildFacts<'_>) -> Option<Stat
         let opposite: f64 = changes.filter(|change| change * to_explain < 0.0).map(f64::abs).sum();
         for (value, tallies) in reading.tallies.iter().filter(|(value, _)| matches!(value, Value::String(_))) {
             let figures = tallies.map(|tally| (amount.of)(tally.amounts));
-            let features = tallies.map(|tally| tally.amounts.features);
-            let (claim, shown) = match amount.measure {
-                _ if features.old == 0 => (KeyClaim::ValueAdded(value.clone()), features),
-                _ if features.new == 0 => (KeyClaim::ValueRemoved(value.clone()), features),
-                Measure::Length => (KeyClaim::ValueLength(value.clone()), figures),
-                Measure::Area => (KeyClaim::ValueArea(value.clone()), figures),
-                Measure::Features | Measure::Tiles => (KeyClaim::ValueCount(value.clone()), features),
-            };
             let share = change(figures) / to_explain;
             let is_cause = match elsewhere {
-                // Values are counted for the whole zoom. Only what cannot have happened elsewhere is known to be here.
+                // Values are counted for the whole zoom. Only the part of the change that cannot have happened
+                // elsewhere is known to be in the finding's regions.
                 Some(elsewhere) => share - (elsewhere + opposite) / to_explain.abs() >= MIN_SHARE,
-                None => (MIN_SHARE..=1.5).contains(&share),
+                None => (MIN_SHARE..=MAX_SHARE).contains(&share),
             };
             if is_cause {
+                let (claim, shown) = value_claim(value, tallies, &amount);
                 let statement = Statement::new(Some(name), z, Claim::Key { key: key.clone(), claim }, shown);
                 candidates.push(((figures.old, Reverse(reading.tallies.len())), statement));
             }

@@ -1,4 +1,4 @@
-//! Sets aside the findings that known exceptions accept, and writes the exception that would accept one.
+//! Removes the findings that known exceptions accept, and writes the exception that would accept a given finding.
 
 use itertools::Itertools;
 use serde_json::{Value as Json, json};
@@ -10,10 +10,11 @@ use crate::compare::explain::{Claim, KeyClaim};
 use crate::compare::facts::LabelFate;
 use crate::compare::known::{Known, Subject};
 
-/// A printed exception names no more tiles than this at one zoom. Beyond that, it names larger ones.
+/// A printed exception names at most this many tiles of one zoom. If it needs more, it names larger tiles.
 const MAX_TILES_NAMED: usize = 16;
 
-/// Whether an exception is about a finding that has not been joined with others yet. `change` and `to` are not compared.
+/// Whether an exception is about a finding that has not been joined with others yet. The fields `change` and `to` are
+/// not compared here.
 pub(super) fn covers(known: &Known<DriftRule>, finding: &Finding) -> bool {
     let value = Some(finding.statement.value()).filter(|value| !value.is_null());
     let subject = |zoom: Option<u8>| Subject {
@@ -31,16 +32,16 @@ pub(super) fn covers(known: &Known<DriftRule>, finding: &Finding) -> bool {
         && (known.is_everywhere() || is_in_place)
 }
 
-/// Whether a finding, as a report would list it, has the outcome and the direction that an exception gives, and no more
-/// than its size.
+/// Whether a joined finding has the outcome and the direction that an exception gives, and is no larger than it allows.
 fn accepts_change(known: &Known<DriftRule>, finding: &Finding) -> bool {
     let is_within = |limit: f64| finding.change().is_some_and(|it| it * limit >= 0.0 && it.abs() <= limit.abs());
     known.change.is_none_or(is_within) && (known.to.is_none() || known.to == finding.outcome())
 }
 
-/// Moves the findings that an exception accepts out of `found`. `join` joins findings as a report does.
+/// Removes the findings that an exception accepts from `found`, and returns them. Returns `None` if the exception is
+/// about none of them.
 ///
-/// The result is `None` if the exception is about none of them.
+/// The size in an exception refers to a finding as a report shows it, so `join` must join findings as a report does.
 pub(super) fn take_accepted(
     known: &Known<DriftRule>,
     found: &mut Vec<Finding>,
@@ -50,10 +51,10 @@ pub(super) fn take_accepted(
     if covered.is_empty() {
         return None;
     }
-    let mut others = join(covered.clone());
-    others.retain(|whole| !accepts_change(known, whole));
+    let mut not_accepted = join(covered.clone());
+    not_accepted.retain(|whole| !accepts_change(known, whole));
     let (refused, accepted): (Vec<Finding>, Vec<Finding>) =
-        covered.into_iter().partition(|part| others.iter().any(|whole| whole.includes(part)));
+        covered.into_iter().partition(|part| not_accepted.iter().any(|whole| whole.includes(part)));
     found.extend(refused);
     Some(accepted)
 }
@@ -67,8 +68,8 @@ fn rounded_up(number: f64) -> f64 {
     size.copysign(number)
 }
 
-/// The tiles that hold some places, without any tile that lies under another of them.
-fn tiles_holding(places: &[Cell]) -> Vec<Address> {
+/// Returns a few tiles that contain all the places. No tile of the result lies under another.
+fn tiles_containing(places: &[Cell]) -> Vec<Address> {
     let cells = Cell::covering(places.iter().copied(), MAX_TILES_NAMED);
     let is_under =
         |cell: Cell, other: Cell| other.level < cell.level && cell.at_level(other.level).ancestor() == other.ancestor();
@@ -77,7 +78,7 @@ fn tiles_holding(places: &[Cell]) -> Vec<Address> {
 }
 
 impl Finding {
-    /// By how much its subject rose or fell, in the unit that its text uses. It is `None` if it has no size.
+    /// How much the finding's subject rose or fell, in the unit that its text uses. It is `None` if it has no size.
     fn change(&self) -> Option<f64> {
         let detail = &self.statement.detail;
         let figures = self.statement.figures;
@@ -94,7 +95,7 @@ impl Finding {
         change.is_finite().then_some(change)
     }
 
-    /// What its subject was changed to, if that is no matter of size.
+    /// What the finding's subject was changed to, for a change that a size cannot describe.
     fn outcome(&self) -> Option<Json> {
         match &self.statement.claim {
             Claim::Label { claim: LabelFate::Later { z }, .. } => Some(json!(z)),
@@ -111,10 +112,10 @@ impl Finding {
         }
     }
 
-    /// The narrowest exception that covers all of it.
+    /// Returns the narrowest exception that accepts the whole finding.
     pub fn exception(&self) -> Known<DriftRule> {
         let zooms = &self.statement.zooms;
-        // The exception for a landmark can also be written in `verify.toml`, which knows no kinds.
+        // The exception for a landmark can also be written in `verify.toml`, which does not accept `kind`.
         let kind = (self.rule != DriftRule::Landmark).then(|| self.statement.kind().to_owned());
         Known {
             rule: self.rule,
@@ -123,7 +124,7 @@ impl Finding {
             key: self.key().map(|key| lossy(key)),
             value: Some(self.statement.value()).filter(|value| !value.is_null()),
             tile: None,
-            region: tiles_holding(&self.places),
+            region: tiles_containing(&self.places),
             kind,
             change: self.change().map(rounded_up),
             to: self.outcome(),

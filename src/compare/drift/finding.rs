@@ -1,4 +1,4 @@
-//! What the rules of `drift` find.
+//! Defines a `Finding`, which is what a rule of `drift` reports, and joins findings across zooms.
 
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
@@ -13,6 +13,7 @@ use crate::base::tile::Cell;
 use crate::compare::explain::{Claim, KeyClaim, Statement};
 use crate::snapshot::census::{Amounts, Dimension, Name, TILE_AREA, TILE_WIDTH};
 
+/// What the figures of a finding measure.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "snake_case")]
 pub(crate) enum Measure {
@@ -31,7 +32,7 @@ impl Measure {
         }
     }
 
-    /// A figure in the unit that users know: a tile's area, a tile's width, a feature or a tile.
+    /// Converts a figure to the unit that users know: a tile's area, a tile's width, a feature or a tile.
     pub fn in_tile_units(self, figure: u64) -> f64 {
         let unit = match self {
             Self::Area => TILE_AREA,
@@ -60,13 +61,13 @@ pub(super) const AMOUNTS: [Amount; 3] = [
 pub(crate) struct Finding {
     pub rule: DriftRule,
     pub statement: Statement,
-    /// Where it is, or where it shows best.
+    /// Where the finding is, or where it is easiest to see.
     pub region: Option<Cell>,
-    /// The cells that hold all of it. There are none if it is about a whole zoom.
+    /// The cells that contain the whole finding. There are none if it is about a whole zoom.
     pub places: Vec<Cell>,
-    /// A change of one value that accounts for most of it.
+    /// A change of one value that explains most of the finding.
     pub cause: Option<Statement>,
-    /// The style layers that read what it is about; `None` with no style.
+    /// The style layers that read what the finding is about. It is `None` if the map has no style.
     pub style_layers: Option<BTreeSet<String>>,
     /// For the rule `style-broken`: whether features that the style layer drew are still in the tiles, and not drawn.
     pub is_still_shipped: bool,
@@ -85,19 +86,29 @@ impl Finding {
         }
     }
 
-    /// A finding that lies in one cell.
+    /// Creates a finding that lies in one cell.
     pub fn at(place: Cell, rule: DriftRule, statement: Statement) -> Self {
         Self { region: Some(place), places: vec![place], ..Self::new(rule, statement) }
     }
 
-    /// Whether it is about some regions that touch. Its `region` is then the one that changed most.
+    /// Whether the finding is about a group of regions that touch. Its `region` is then the one that changed most.
     pub fn is_regional(&self) -> bool {
         self.rule == DriftRule::Region || self.statement.claim == Claim::FeaturesAppeared
     }
 
-    /// The regions of a regional finding. Any other has none.
+    /// The regions of a regional finding. Any other finding has none.
     pub fn regions(&self) -> &[Cell] {
         if self.is_regional() { &self.places } else { &[] }
+    }
+
+    /// Merges in a finding that says the same thing about higher zooms.
+    fn join(&mut self, higher: &Self) {
+        self.statement.join(&higher.statement);
+        self.region = higher.region;
+        self.places.extend(&higher.places);
+        if let Some(readers) = &mut self.style_layers {
+            readers.extend(higher.style_layers.iter().flatten().cloned());
+        }
     }
 
     /// Whether `part` is one of the findings that were joined into this one.
@@ -129,7 +140,7 @@ impl Finding {
         }
     }
 
-    /// The cell that its region covers at the deepest of its zooms.
+    /// Returns the cell that the finding's region covers at the highest of the finding's zooms.
     pub fn region_at_own_zoom(&self) -> Option<Cell> {
         let region = self.region?;
         let z = self.statement.zooms.last().copied()?.min(region.z);
@@ -141,7 +152,7 @@ impl Finding {
     }
 }
 
-/// What it says of its statement's subject.
+/// Writes what the finding says about its statement's subject, without the subject itself.
 impl fmt::Display for Finding {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let measure = self.measure();
@@ -158,32 +169,25 @@ impl fmt::Display for Finding {
     }
 }
 
-/// Joins the findings that say the same thing of different zooms, and orders them by rule and then by size.
+/// Joins the findings that say the same thing about different zooms, and sorts them by rule and then by size.
 pub(crate) fn merged(findings: Vec<Finding>) -> Vec<Finding> {
     let mut joined: BTreeMap<_, Finding> = BTreeMap::new();
     for finding in findings.into_iter().sorted_by_key(|finding| finding.statement.zooms.first().copied()) {
         let Statement { layer, claim, .. } = &finding.statement;
         let own_region = finding.regions().first().copied();
-        let join = |earlier: &mut Finding| {
-            earlier.statement.join(&finding.statement);
-            earlier.region = finding.region;
-            earlier.places.extend(&finding.places);
-            if let Some(readers) = &mut earlier.style_layers {
-                readers.extend(finding.style_layers.iter().flatten().cloned());
-            }
-        };
-        let sameness =
+        let group =
             (finding.rule, layer.clone(), claim.clone(), own_region, finding.is_loss(), finding.is_still_shipped);
-        joined.entry(sameness).and_modify(join).or_insert_with(|| finding.clone());
+        joined.entry(group).and_modify(|earlier| earlier.join(&finding)).or_insert(finding);
     }
-    let rank = |finding: &Finding| {
-        let figures = finding.statement.figures;
-        // Of labels, those that a map shows first matter most, and a name more than its translations.
-        let label_rank = match &finding.statement.claim {
-            Claim::Label { claim, .. } => Some((finding.statement.zooms[0], claim.clone())),
-            _ => None,
-        };
-        (finding.rule, label_rank, finding.measure(), Reverse(figures.new.abs_diff(figures.old)))
+    joined.into_values().sorted_by_key(sort_key).collect()
+}
+
+fn sort_key(finding: &Finding) -> impl Ord + use<> {
+    let figures = finding.statement.figures;
+    // The labels that a map shows at the lowest zooms matter most, and a name matters more than its translations.
+    let label_rank = match &finding.statement.claim {
+        Claim::Label { claim, .. } => Some((finding.statement.zooms[0], claim.clone())),
+        _ => None,
     };
-    joined.into_values().sorted_by_key(rank).collect()
+    (finding.rule, label_rank, finding.measure(), Reverse(figures.new.abs_diff(figures.old)))
 }

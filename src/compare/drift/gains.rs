@@ -1,8 +1,8 @@
-//! Tells the gains that mappers make from the ones that accidents make.
+//! Distinguishes the gains that come from ordinary edits of the data from those that come from accidents.
 //!
-//! A small country can gain half of its roads or woods in a week. A gain of lines or polygons is therefore ordinary, unless
-//! it is water, copies of what was there, a doubling, an explosion of one zoom, a vast area, or a large area of a class that
-//! is new.
+//! The roads or woods of a small country can grow by half in a week. So a gain of lines or polygons is ordinary, unless
+//! it is one of these: water, copies of existing features, a doubling, an explosion of one zoom, a vast area, or a
+//! large area of a new class.
 
 use super::finding::Amount;
 use super::identifiers::Identifiers;
@@ -13,11 +13,11 @@ use crate::base::tile::is_water_layer;
 use crate::compare::facts::{Fact, LayerFacts, LayerZooms, Row, ShapeFacts};
 use crate::snapshot::census::{Name, TILE_AREA};
 
-/// A layer with this many times its features has doubled, give or take a week of edits.
+/// A layer counts as doubled if its features grew by this factor. It is under 2 to allow for a week of edits.
 const DOUBLING: f64 = 1.9;
-/// One zoom has exploded if it grew by this factor, while the deepest zoom did not double.
+/// One zoom has exploded if it grew by this factor, while the highest zoom did not double.
 const EXPLOSION: f64 = 5.0;
-/// Fewer copies in the sample than this may be chance.
+/// If the sample has fewer copies than this, they may be there by chance.
 const MIN_SAMPLED_COPIES: u64 = 6;
 
 fn factor(figures: Sides<u64>) -> f64 {
@@ -56,21 +56,21 @@ pub(super) fn is_ordinary_in_layer(
     !has_exploded && !covers_half_the_map && !has_copies && factor(deepest.features) < DOUBLING
 }
 
-/// The area of the classes that the layer did not have, under the key for which that is greatest.
+/// Returns the total area of the layer's new classes, for the key where that area is largest.
 fn area_of_new_classes(zooms: &LayerZooms<'_>, z: u8, budget: Budget) -> u64 {
     let identifiers = Identifiers::of(zooms, budget);
-    let mut greatest = 0;
+    let mut largest = 0;
     for (name, key) in zooms.get(&z).into_iter().flat_map(|layer| Row::named(&layer.keys)) {
         let (Fact::Known(reading), Fact::Known(old)) = (&key.reading, &key.values.old) else { continue };
         if key.repeats_values(old) && !key.is_measurement && !identifiers.has_key(name) {
             let new = reading.tallies.values().filter(|tallies| tallies.old.amounts.features == 0);
-            greatest = greatest.max(new.map(|tallies| tallies.new.amounts.area).fold(0, u64::saturating_add));
+            largest = largest.max(new.map(|tallies| tallies.new.amounts.area).fold(0, u64::saturating_add));
         }
     }
-    greatest
+    largest
 }
 
-/// Whether a finding of the rule `region`, which has been joined with those that it touches, is an ordinary gain of land.
+/// Whether a joined finding of the rule `region` is an ordinary gain of land.
 pub(super) fn is_ordinary_in_region(finding: &Finding, facts: &BuildFacts<'_>, budget: Budget) -> bool {
     let Some(name) = &finding.statement.layer else { return false };
     if finding.is_loss() || is_water_layer(&lossy(name)) {

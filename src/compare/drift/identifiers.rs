@@ -1,8 +1,8 @@
-//! Tells the identifiers of lines and polygons from their classes.
+//! Distinguishes the keys that identify lines and polygons from the keys that classify them.
 //!
-//! The census counts a feature once in each of its tiles. At a deep zoom, the id of one long line therefore looks like a
-//! common value, and its removal like the loss of a class. The shallowest zoom that has the whole layer shows how many
-//! features really have each value.
+//! The census counts a feature once in each of its tiles. So at a high zoom, the id of one long line looks like a
+//! common value, and its removal looks like the loss of a class. The lowest zoom that has the whole layer shows how
+//! many features really have each value.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -13,16 +13,16 @@ use crate::base::feature::Value;
 use crate::compare::facts::{Fact, KeyFacts, LayerFacts, LayerZooms, Row, deepest_old_zoom};
 use crate::snapshot::census::{Amounts, Name};
 
-/// A key with no more values than this holds classes, even if each of them is one merged feature.
+/// A key with at most this many values has classes, even if each class is one merged feature.
 const MAX_CLASSES: usize = 12;
-/// In a key of identifiers, half of the values are on no more features than this.
+/// In a key of identifiers, at least half of the values are on at most this many features.
 const MAX_TYPICAL_FEATURES: u64 = 3;
 
-/// For each key of one layer that holds identifiers, the values that are on too few features to have a budget.
+/// The keys of one layer that contain identifiers, each with its values that are on too few features to be checked.
 #[derive(Default)]
 pub(super) struct Identifiers(BTreeMap<Name, BTreeSet<Value<'static>>>);
 
-/// The zooms at which the old layer has four fifths of its length and area, shallowest first.
+/// Returns the zooms at which the old layer has at least four fifths of its length and area, lowest first.
 fn whole_zooms<'a>(zooms: &LayerZooms<'a>) -> Vec<(u8, &'a LayerFacts)> {
     let Some((deepest_zoom, deepest)) = deepest_old_zoom(zooms) else { return Vec::new() };
     let mut whole = Vec::new();
@@ -36,7 +36,7 @@ fn whole_zooms<'a>(zooms: &LayerZooms<'a>) -> Vec<(u8, &'a LayerFacts)> {
     whole
 }
 
-/// Estimates how many extra pieces the edges of the tiles make of a feature of this size. A line gains some for each tile
+/// Estimates how many extra pieces the tile edges cut a feature of this size into. A line gains some for each tile
 /// width of its length. A polygon gains one for each tile that it fills, and more along its outline.
 fn further_pieces(amounts: Amounts) -> u64 {
     let length = Measure::Length.in_tile_units(amounts.length);
@@ -44,7 +44,7 @@ fn further_pieces(amounts: Amounts) -> u64 {
     (1.7 * length + area + 6.0 * area.sqrt()) as u64
 }
 
-/// Whether each value of a key that had too many to count was on many features of the source.
+/// Whether the values of a key that had too many to count were, on average, on many features of the source.
 pub(super) fn has_many_classes(key: &KeyFacts, budget: Budget) -> bool {
     let (Fact::Known(amounts), Fact::Known(distinct)) = (key.amounts, key.distinct) else { return false };
     let features = key.features.old.saturating_sub(further_pieces(amounts.old));
@@ -52,7 +52,8 @@ pub(super) fn has_many_classes(key: &KeyFacts, budget: Budget) -> bool {
     budget.counts(features.saturating_mul(2) / distinct.estimated.old.max(1))
 }
 
-/// About how many features of the source have each old value. It is `None` if the values are not counted.
+/// Estimates how many features of the source have each old value. Returns `None` if the values are not counted. With
+/// `allows_for_cuts`, the extra pieces that tile edges make are subtracted.
 fn source_features(key: &KeyFacts, allows_for_cuts: bool) -> Option<BTreeMap<&Value<'static>, u64>> {
     let (Fact::Known(counts), Fact::Known(reading)) = (&key.values.old, &key.reading) else { return None };
     let mut features = BTreeMap::new();
@@ -69,15 +70,15 @@ fn source_features(key: &KeyFacts, allows_for_cuts: bool) -> Option<BTreeMap<&Va
 impl Identifiers {
     pub fn of(zooms: &LayerZooms<'_>, budget: Budget) -> Self {
         let whole = whole_zooms(zooms);
-        // A layer that is whole from its first zoom on has no shallower zoom at which its features are cut less.
+        // A layer that is whole from its first zoom on has no lower zoom at which its features are cut less.
         let starts_whole = whole.first().map(|(z, _)| z) == zooms.keys().next();
         let mut identifiers = BTreeMap::new();
         for name in whole.iter().flat_map(|(_, layer)| Row::named(&layer.keys)).map(|(name, _)| name).unique() {
             let keys = whole.iter().filter_map(|(_, layer)| layer.key(name)).filter(|key| key.features.old > 0);
             let counted = keys.enumerate().find_map(|(index, key)| Some((index, source_features(key, starts_whole)?)));
             let Some((index, features)) = counted else { continue };
-            // The census does not count the values of a key if they hardly repeat. So a key that is uncounted at the first
-            // whole zoom holds identifiers.
+            // The census does not count the values of a key if they hardly repeat. So a key that is uncounted at the
+            // first whole zoom contains identifiers.
             let was_uncounted = index > 0;
             let few = features.values().filter(|count| **count <= MAX_TYPICAL_FEATURES).count();
             if was_uncounted || features.len() > MAX_CLASSES && 2 * few >= features.len() {

@@ -1,4 +1,4 @@
-//! What the rules have made of the facts so far: findings, and what they could not judge.
+//! Collects the results of the rules: their findings, and the things that they could not check.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -9,7 +9,7 @@ use crate::compare::facts::Unknown;
 use crate::compare::known::Allowed;
 use crate::snapshot::census::Name;
 
-/// Something that a rule would have judged, had it been known.
+/// Something that a rule could not check, because a fact was unknown.
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
 struct Unjudged {
     rule: DriftRule,
@@ -20,44 +20,48 @@ struct Unjudged {
 
 #[derive(Default)]
 pub(super) struct Judged {
-    /// Each is of one zoom.
+    /// The findings before they are joined, so each is about one zoom.
     pub findings: Vec<Finding>,
-    /// With their zooms.
+    /// The things that could not be checked, each with its zooms.
     unjudged: BTreeMap<Unjudged, BTreeSet<u8>>,
 }
 
 impl Judged {
+    /// Adds a finding.
     pub fn find(&mut self, rule: DriftRule, statement: Statement) {
         self.findings.push(Finding::new(rule, statement));
     }
 
+    /// Whether the rule already has a finding in this layer at this zoom.
     pub fn has(&self, rule: DriftRule, layer: &Name, z: u8) -> bool {
         self.findings
             .iter()
             .any(|each| each.rule == rule && each.layer() == Some(&**layer) && each.statement.zooms == [z])
     }
 
+    /// Whether the rule already has a finding about this key at this zoom.
     pub fn has_in_key(&self, rule: DriftRule, layer: &Name, key: &Name, z: u8) -> bool {
         let is_in_key = |each: &&Finding| each.layer() == Some(&**layer) && each.key() == Some(key);
         self.findings.iter().filter(is_in_key).any(|each| each.rule == rule && each.statement.zooms == [z])
     }
 
+    /// Records that a rule could not check something. `what` names it in the warning.
     pub fn cannot_judge(&mut self, rule: DriftRule, layer: Option<&Name>, z: u8, what: &str, why: Unknown) {
         let unjudged = Unjudged { rule, layer: layer.cloned(), what: what.to_owned(), why };
         self.unjudged.entry(unjudged).or_default().insert(z);
     }
 
-    /// One for each thing that was not judged, unless its rule is `allowed` anyway.
+    /// Returns a warning for each thing that was not checked, unless its rule is `allowed` anyway.
     pub fn warnings(&self, allowed: &[Allowed<DriftRule>]) -> Vec<String> {
-        let warning = |(unjudged, zooms): (&Unjudged, &BTreeSet<u8>)| {
-            let layer = unjudged.layer.as_ref().map(|name| format!("{} ", shown_name(name))).unwrap_or_default();
+        let mut warnings = Vec::new();
+        for (Unjudged { rule, layer, what, why }, zooms) in &self.unjudged {
+            if allowed.iter().any(|it| it.covers(*rule, layer.as_deref())) {
+                continue;
+            }
+            let layer = layer.as_ref().map(|name| format!("{} ", shown_name(name))).unwrap_or_default();
             let zooms = ZoomList::of(zooms.iter().copied()).labelled();
-            format!("not judged: {layer}{zooms}: {}, since {}", unjudged.what, unjudged.why)
-        };
-        self.unjudged
-            .iter()
-            .filter(|(unjudged, _)| !allowed.iter().any(|it| it.covers(unjudged.rule, unjudged.layer.as_deref())))
-            .map(warning)
-            .collect()
+            warnings.push(format!("not checked: {layer}{zooms}: {what}, since {why}"));
+        }
+        warnings
     }
 }

@@ -6,8 +6,8 @@
 //!
 //! Why it matters: a style that reads it finds nothing.
 //!
-//! `value-lost`: a class is gone; a key of up to 256 classes has too many values to count; one that had too many has 8
-//! at most, or lost a quarter of its classes; or features begin to repeat a key.
+//! `value-lost`: a class is gone; a key with up to 256 classes now has too many values to count; a key that had too
+//! many now has at most 8, or lost a quarter of its classes; or features begin to repeat a key.
 //!
 //! Minimum: 20 features.
 //!
@@ -29,8 +29,8 @@
 //! `value-share`: a class keeps under 75% of its share of the key, or, outside layers of labels, under 90% of its
 //! length or area.
 //!
-//! Minimum: 20 features and 5% of the key, or 200; 5 tile widths or 1.25 tiles, and more if its features are only
-//! retagged.
+//! Minimum: 20 features and 5% of the key, or 200 features; 5 tile widths or 1.25 tiles, and more if its features only
+//! changed class.
 //!
 //! Why it matters: features changed class.
 
@@ -48,24 +48,24 @@ use crate::compare::facts::{
 };
 use crate::snapshot::census::{Amounts, Dimension, Name, Numbers, is_name_key, kind_of_type};
 
-/// A key that had at most this many values cannot come to have too many to count by a week of mapping.
+/// If a key had at most this many values, a week of ordinary edits cannot give it too many to count.
 const MAX_CATEGORIES: usize = 256;
-/// Nor can one that had too many come to have this few.
+/// If a key had too many values to count, a week of ordinary edits cannot leave it with this few.
 const MAX_COLLAPSED_VALUES: usize = 8;
 
-/// Fewer sampled values than this say too little of the rest.
+/// A sample with fewer values than this is too small to draw a conclusion from.
 const MIN_SAMPLED_VALUES: u64 = 16;
 
 /// A class must lose this many times `min_length` or `min_area`.
 const CLASS_SIZE_MINIMUMS: u64 = 5;
-/// At a deep zoom, one path that gets another class reaches that minimum. So if the features stay in the layer, the class
-/// must also lose one part in this many of the whole layer.
+/// If a class shrinks but its features stay in the layer, it must lose at least one part in this many of the whole
+/// layer. Without this limit, retagging a single path at a high zoom would be a finding.
 const PARTS_OF_LAYER: u64 = 50;
 /// A class that loses this many times the minimum is a finding however large its layer is.
 const RETAGGED_SIZE_MINIMUMS: u64 = 100;
 
 /// The kinds of value that each key had at any zoom, by layer and key.
-type OldKinds<'a> = BTreeMap<[&'a Name; 2], BTreeSet<&'static str>>;
+pub(super) type OldKinds<'a> = BTreeMap<[&'a Name; 2], BTreeSet<&'static str>>;
 
 pub(super) fn old_kinds(facts: &Facts) -> OldKinds<'_> {
     let mut kinds = OldKinds::new();
@@ -77,7 +77,7 @@ pub(super) fn old_kinds(facts: &Facts) -> OldKinds<'_> {
     kinds
 }
 
-/// The keys of one layer at one zoom.
+/// The rules for the keys of one layer at one zoom.
 pub(super) struct KeyRules<'a> {
     pub z: u8,
     pub name: &'a Name,
@@ -85,9 +85,9 @@ pub(super) struct KeyRules<'a> {
     pub budget: Budget,
     pub old_kinds: &'a OldKinds<'a>,
     pub identifiers: &'a Identifiers,
-    /// Whether the zoom holds only some of the layer's features. The budget must then be one for that case.
+    /// Whether the zoom has only some of the layer's features. `budget` must then come from [`Budget::when_thinned`].
     pub is_thinned: bool,
-    /// How many zooms deeper than its own tiles the areas of classes are measured.
+    /// The areas of classes are measured as if the tiles were zoomed in by this many levels.
     pub overzoom: u8,
     pub judged: &'a mut Judged,
 }
@@ -149,13 +149,13 @@ impl KeyRules<'_> {
         }
     }
 
-    /// The key had too many values to count. If they were classes, a sample shows how many are left.
+    /// Checks a key that had too many values to count. If they were classes, a sample shows how many are left.
     fn judge_many_classes(&mut self, name: &Name, key: &KeyFacts, distinct: SketchFacts) {
         let Sides { old, new } = distinct.sampled;
         let are_classes = has_many_classes(key, self.budget);
         let has_lost_many = 100.0 * (old - new) as f64 > self.budget.share_percent * old as f64;
-        let is_said_already = self.judged.has_in_key(DriftRule::ValueLost, self.name, name, self.z);
-        if are_classes && has_lost_many && old >= MIN_SAMPLED_VALUES && !self.is_thinned && !is_said_already {
+        let is_reported = self.judged.has_in_key(DriftRule::ValueLost, self.name, name, self.z);
+        if are_classes && has_lost_many && old >= MIN_SAMPLED_VALUES && !self.is_thinned && !is_reported {
             self.find(DriftRule::ValueLost, name, KeyClaim::ValuesLost, distinct.estimated);
         }
     }
@@ -171,20 +171,21 @@ impl KeyRules<'_> {
         }
     }
 
-    /// A few long roads or large woods are much of the map, and few of its features.
+    /// Checks the length and area of each class. A few long roads or large woods can be a large part of the map, so
+    /// counting features is not enough.
     fn judge_value_sizes(&mut self, name: &Name, key: &KeyFacts, reading: &KeyReading, retyped_kinds: &[&str]) {
-        // A layer of labels holds a line only while it has a name, and repeats what another layer holds.
+        // A layer of labels has a line only while that line has a name, and it repeats what another layer has.
         if is_label_layer(&lossy(self.name)) {
             return;
         }
-        // If the amounts are unknown, the rule `amount` warns that lengths and areas were not judged.
+        // If the amounts are unknown, the rule `amount` warns that lengths and areas were not checked.
         let Fact::Known(layer) = self.layer.amounts else { return };
         for (value, tallies) in &reading.tallies {
             let amounts = tallies.map(|tally| tally.amounts);
             let features = amounts.map(|amounts| amounts.features);
-            let is_told = features.new == 0 && self.budget.counts(features.old)
+            let is_reported_by_count = features.new == 0 && self.budget.counts(features.old)
                 || self.budget.value_loses_share(features, key.features);
-            if is_told
+            if is_reported_by_count
                 || retyped_kinds.contains(&kind_of_type(value.type_name()))
                 || self.identifiers.has_value(name, value)
             {
@@ -213,7 +214,8 @@ impl KeyRules<'_> {
         is_over_percent && is_large && reaches(CLASS_SIZE_MINIMUMS)
     }
 
-    /// Returns the kinds that have given way to another, which says it for all their values.
+    /// Applies the rule `type-changed`. Returns the kinds of value that were replaced by another kind. Their single
+    /// values need no findings of their own.
     fn judge_kinds(&mut self, name: &Name, key: &KeyFacts) -> Vec<&'static str> {
         let kinds = || paired(key.kinds.as_ref());
         let fallen = kinds().filter(|(_, counts)| self.budget.loses_share(*counts, key.features));
@@ -230,7 +232,7 @@ impl KeyRules<'_> {
         if is_retyped { fallen } else { Vec::new() }
     }
 
-    /// The key had too many values to count, and now has this many.
+    /// Checks a key that had very many values, and now has this many `values`.
     pub(super) fn judge_collapsed_values(&mut self, name: &Name, key: &KeyFacts, values: usize) {
         if (1..=MAX_COLLAPSED_VALUES).contains(&values) && self.budget.counts(key.features.new) {
             self.find(DriftRule::ValueLost, name, KeyClaim::FewValues(values as u64), key.features);
@@ -253,6 +255,7 @@ impl KeyRules<'_> {
         }
     }
 
+    /// Checks a key whose `old` values were counted, and whose new values are not.
     fn judge_uncounted_values(&mut self, name: &Name, key: &KeyFacts, old: &ValueCounts, why: Unknown) {
         if self.is_thinned || self.identifiers.has_key(name) {
             return;
@@ -265,17 +268,18 @@ impl KeyRules<'_> {
         }
     }
 
+    /// Checks the keys that are beyond the census's limit, of which only the total number of attributes is known.
     pub fn judge_unlisted(&mut self, unlisted: &Unlisted) {
         if unlisted.is_kept == Fact::Known(true) {
             return;
         }
-        // Rare languages come and go at the limit, and take each other's places there.
+        // Name keys are skipped, because the keys of rare languages often push each other over the limit.
         for (key, &features) in &unlisted.crowded_out {
             if !is_name_key(key) && self.budget.counts_lost_key(features) {
                 self.find(DriftRule::KeyLost, key, KeyClaim::Unlisted, Sides::same(features));
             }
         }
-        // Any fall of the sum may be one whole key.
+        // Any decrease of the total could be the loss of one whole key.
         if self.budget.counts_lost_key(Budget::shortfall(unlisted.count, self.layer.features)) {
             let statement = Statement::new(Some(self.name), self.z, Claim::OtherKeys, unlisted.count);
             self.judged.find(DriftRule::KeyLost, statement);

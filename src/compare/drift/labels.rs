@@ -1,9 +1,9 @@
 //! The rules that look at names.
 //!
-//! `label`: a named point of zoom 8 or less is gone, shows later, lost or changed a name in any language, or moved 2
-//! km; or one is new among the first that the map shows.
+//! `label`: a named point at zoom 8 or lower is gone, appears at a later zoom, lost or changed a name in any language,
+//! or moved 2 km; or there is a new one among the first labels that the map shows.
 //!
-//! Minimum: one, if its layer has at most 500 at that zoom; else over 2% of those beyond the first 250.
+//! Minimum: one, if its layer has at most 500 at that zoom; otherwise over 2% of those beyond the first 250.
 //!
 //! Why it matters: everyone sees these names.
 //!
@@ -25,22 +25,23 @@ use crate::compare::facts::{
 };
 use crate::snapshot::census::{Name, is_name_key};
 
-/// While a layer has no more labels than this at a zoom, each one counts.
+/// If a layer has at most this many labels at a zoom, a change to any one of them is a finding.
 const MAX_STRICT_LABELS: u64 = 500;
-/// This many labels are the first that a map shows. They add nothing to a budget, and a new one among them is a finding.
+/// This many labels count as the first that a map shows. They add nothing to a budget, and a new label among them is a
+/// finding.
 const FIRST_LABELS: u64 = 250;
-/// A new label is ordinary beyond this zoom, unless the map has no label before it.
+/// A new label is ordinary beyond this zoom, unless the map has no label at any lower zoom.
 const MAX_ZOOM_OF_FIRST_LABELS: u8 = 5;
-/// This many labels may change in a small layer that is full only beyond `label_zoom`.
-const MIN_ALLOWED_WHEN_DEEP: f64 = 2.0;
-/// Fewer of the sampled names than this say too little of the rest.
+/// This many labels may change in a small layer that is checked beyond `label_zoom` because it is thinned before that.
+const MIN_ALLOWED_AT_HIGH_ZOOM: f64 = 2.0;
+/// If fewer sampled names than this are lost, the sample is too small to draw a conclusion from.
 const MIN_SAMPLED_NAMES: u64 = 8;
 
-/// How many labels of a layer that could be compared may change at zoom `z`.
+/// Returns how many of a layer's compared labels may change at zoom `z`.
 fn allowed_changes(labels: &LabelFacts, z: u8, budget: Budget) -> f64 {
     let share = budget.label_percent / 100.0;
     if f64::from(z) > budget.label_zoom {
-        (share * labels.compared as f64).max(MIN_ALLOWED_WHEN_DEEP.min(budget.label_percent))
+        (share * labels.compared as f64).max(MIN_ALLOWED_AT_HIGH_ZOOM.min(budget.label_percent))
     } else if labels.estimated <= MAX_STRICT_LABELS {
         0.0
     } else {
@@ -48,7 +49,7 @@ fn allowed_changes(labels: &LabelFacts, z: u8, budget: Budget) -> f64 {
     }
 }
 
-/// The first zoom past `z` at which the new side has a label of this name.
+/// Returns the first zoom after `z` at which the new side has a label with this name, unless it has one at `z` too.
 fn later_zoom(zooms: &LayerZooms<'_>, z: u8, name: &Name) -> Option<u8> {
     let has_it = |layer: &LayerFacts| match &layer.labels {
         Fact::Known(labels) => labels.new_names.contains(name),
@@ -67,7 +68,7 @@ fn label_finding(zooms: &LayerZooms<'_>, z: u8, change: &LabelChange) -> Finding
     Finding::at(Cell::holding(change.tile_id, z), DriftRule::Label, statement)
 }
 
-/// The zooms at which the old map has some labels, and only its first ones.
+/// Returns the zooms at which the old map has some labels, but only its first ones.
 fn zooms_of_first_labels(facts: &Facts) -> Vec<u8> {
     let mut zooms = Vec::new();
     let mut is_first = true;
@@ -85,19 +86,41 @@ fn zooms_of_first_labels(facts: &Facts) -> Vec<u8> {
     zooms
 }
 
+/// Adds a finding for each changed label of a layer at zoom `z`, if more labels changed than the budget allows.
+fn judge_changed_labels(
+    z: u8,
+    name: &Name,
+    zooms: &LayerZooms<'_>,
+    labels: &LabelFacts,
+    budget: Budget,
+    judged: &mut Judged,
+) {
+    let allowed = allowed_changes(labels, z, budget);
+    // A sample can show that a share of the labels changed, but it cannot prove that every label is unchanged.
+    if allowed == 0.0 && !labels.is_whole {
+        judged.cannot_judge(DriftRule::Label, Some(name), z, "the labels outside a sample", Unknown::TooManyNames);
+    }
+    let is_damage = |change: &&LabelChange| change.metres.is_none_or(|it| it >= 1000.0 * budget.label_km);
+    let damaged = labels.changes.iter().filter(is_damage).collect_vec();
+    if damaged.iter().map(|change| (&change.name, change.tile_id)).unique().count() as f64 > allowed {
+        judged.findings.extend(damaged.into_iter().map(|change| label_finding(zooms, z, change)));
+    }
+}
+
+/// Applies the rule `label`.
 pub(super) fn judge_labels(facts: &Facts, budgets: &Budgets, thinning: &Thinning, judged: &mut Judged) {
     let first_zooms = zooms_of_first_labels(facts);
     for (name, zooms) in facts.by_layer() {
         let budget = budgets.of_layer(Some(name));
-        let is_shallow = |z: u8| f64::from(z) <= budget.label_zoom;
-        // If a zoom that should be judged is thinned, the layer's deepest zoom stands in for it.
+        let is_low = |z: u8| f64::from(z) <= budget.label_zoom;
+        // If a zoom that should be checked is thinned, the layer's highest zoom is checked instead.
         let stand_in = match thinning.first_zoom(name) {
-            Some(z) if is_shallow(z) => deepest_old_zoom(&zooms).map(|(z, _)| z),
+            Some(z) if is_low(z) => deepest_old_zoom(&zooms).map(|(z, _)| z),
             _ => None,
         };
         for (&z, layer) in &zooms {
-            let is_judged = is_shallow(z) && !thinning.includes(name, z) || stand_in == Some(z);
-            // Where a whole layer is gone, `layer-lost` says it for all its labels.
+            let is_judged = is_low(z) && !thinning.includes(name, z) || stand_in == Some(z);
+            // If a whole layer is gone, the finding of `layer-lost` covers all its labels.
             if !is_judged || !layer.is_present.new && judged.has(DriftRule::LayerLost, name, z) {
                 continue;
             }
@@ -108,22 +131,7 @@ pub(super) fn judge_labels(facts: &Facts, budgets: &Budgets, thinning: &Thinning
                     continue;
                 }
             };
-            let allowed = allowed_changes(labels, z, budget);
-            // A sample can show that a share of the labels changed, but it cannot vouch for each one.
-            if allowed == 0.0 && !labels.is_whole {
-                judged.cannot_judge(
-                    DriftRule::Label,
-                    Some(name),
-                    z,
-                    "the labels outside a sample",
-                    Unknown::TooManyNames,
-                );
-            }
-            let is_damage = |change: &&LabelChange| change.metres.is_none_or(|it| it >= 1000.0 * budget.label_km);
-            let damaged = labels.changes.iter().filter(is_damage).collect_vec();
-            if damaged.iter().map(|change| (&change.name, change.tile_id)).unique().count() as f64 > allowed {
-                judged.findings.extend(damaged.into_iter().map(|change| label_finding(&zooms, z, change)));
-            }
+            judge_changed_labels(z, name, &zooms, labels, budget, judged);
             if first_zooms.contains(&z) && stand_in.is_none() && labels.estimated > 0 {
                 judged.findings.extend(labels.added.iter().map(|change| label_finding(&zooms, z, change)));
             }
@@ -131,13 +139,14 @@ pub(super) fn judge_labels(facts: &Facts, budgets: &Budgets, thinning: &Thinning
     }
 }
 
-/// Garbling changes only the strings that are not ASCII, which may be far fewer than a tenth of the names.
+/// Finds text that was encoded as UTF-8 twice. This needs its own check, because it changes only the strings that are
+/// not ASCII, and those may be far fewer than a tenth of the names.
 pub(super) fn judge_garbling(z: u8, name: &Name, layer: &LayerFacts, budget: Budget, judged: &mut Judged) {
     if judged.has(DriftRule::Names, name, z) {
         return;
     }
     for (key, facts) in Row::named(&layer.keys) {
-        // The warning about the baseline's format says that this was not judged.
+        // The warning about the baseline's format tells the user that this was not checked.
         let Fact::Known(garbled) = facts.garbled else { continue };
         if garbled.new / 2 >= garbled.old && budget.counts(garbled.new - garbled.old) {
             let claim = Claim::Key { key: key.clone(), claim: KeyClaim::Garbled };
@@ -146,6 +155,7 @@ pub(super) fn judge_garbling(z: u8, name: &Name, layer: &LayerFacts, budget: Bud
     }
 }
 
+/// Finds a layer that lost too many of its distinct names.
 pub(super) fn judge_names(z: u8, name: &Name, layer: &LayerFacts, budget: Budget, judged: &mut Judged) {
     let names = match &layer.reading {
         Fact::Known(reading) => reading.names,

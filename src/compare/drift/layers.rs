@@ -2,29 +2,29 @@
 //!
 //! `layer-lost`: a layer is gone from a zoom, or tiles begin to repeat a layer's name.
 //!
-//! Minimum: 20 features, or a quarter of a tile's area; 3 features in all zooms together if it is gone from every one.
+//! Minimum: 20 features, or a quarter of a tile's area; 3 features in total if it is gone from every zoom.
 //!
-//! Why it matters: nothing of it is drawn.
+//! Why it matters: the layer is not drawn.
 //!
-//! `spike`: a layer gains over 10% in straight segments that cross three quarters of a tile, ferries aside; or over
+//! `spike`: a layer other than ferries gains over 10% in straight segments that cross three quarters of a tile; or over
 //! 50%, if such segments are usual in it.
 //!
 //! Minimum: 10 segments.
 //!
 //! Why it matters: nodes were dragged, or roads vandalised.
 //!
-//! `amount`: a layer's features, length or area at a zoom fell by over 10%, or rose by over 50% in a way that mapping
-//! does not explain; over a tenth of its features gained a copy; a geometry type, or the points inside the tiles, lost
-//! over 25% of their share; or the extent changed.
+//! `amount`: a layer's features, length or area at a zoom fell by over 10%, or rose by over 50% in a way that normal
+//! edits do not explain; over a tenth of its features were duplicated; a geometry type, or the points inside the tiles,
+//! lost over 25% of their share; or the extent changed.
 //!
-//! Minimum: 200 features, 3 tile widths or a tile; 20, 1 or a quarter if half is lost.
+//! Minimum: 200 features, 3 tile widths or 1 tile's area; if half is lost, 20, 1 or 0.25.
 //!
-//! Why it matters: the input was cut short, or doubled.
+//! Why it matters: the input was truncated or duplicated.
 
 use super::finding::AMOUNTS;
 use super::identifiers::Identifiers;
 use super::judged::Judged;
-use super::keys::{KeyRules, old_kinds};
+use super::keys::{KeyRules, OldKinds, old_kinds};
 use super::{Budget, Budgets, DriftRule, Measure, Thinning, gains, labels, samples};
 use crate::base::feature::{GeometryType, Value};
 use crate::base::support::sides::Sides;
@@ -34,7 +34,7 @@ use crate::compare::explain::{Claim, Statement};
 use crate::compare::facts::{Fact, Facts, KeyFacts, LayerFacts, LayerZooms, Row, Unknown, Unlisted};
 use crate::snapshot::census::{GEOMETRY_TYPE_NAMES, Name, TILE_WIDTH, geometry_type_index};
 
-/// People zoom in at least this far, even if the tiles end sooner. A tile of a shallower zoom holds whole countries.
+/// People zoom in at least this far, even if the tiles end sooner. A tile of a lower zoom contains whole countries.
 const MIN_VIEWED_ZOOM: u8 = 5;
 
 pub(super) fn judge(facts: &Facts, budgets: &Budgets, thinning: &Thinning, judged: &mut Judged) {
@@ -48,34 +48,45 @@ pub(super) fn judge(facts: &Facts, budgets: &Budgets, thinning: &Thinning, judge
             }
         }
     }
-    let old_kinds = &old_kinds(facts);
+    let old_kinds = old_kinds(facts);
     for (name, zooms) in facts.by_layer() {
-        let budget = budgets.of_layer(Some(name));
-        let identifiers = &Identifiers::of(&zooms, budget);
-        let has_vanished = has_vanished(&zooms);
-        let overzoom = MIN_VIEWED_ZOOM.saturating_sub(zooms.keys().last().copied().unwrap_or(0));
-        for (&z, &layer) in &zooms {
-            if !layer.is_present.new && (has_vanished || is_large(layer, budget)) {
-                judged.find(DriftRule::LayerLost, Statement::new(Some(name), z, Claim::LayerRemoved, layer.features));
-                continue;
-            }
-            judge_amounts(z, name, &zooms, budget, judged);
-            if !layer.is_present.new {
-                continue;
-            }
-            judge_shapes(z, name, layer, budget, judged);
-            judge_spikes(z, name, &zooms, budget, judged);
-            let is_thinned = thinning.includes(name, z);
-            if !is_thinned {
-                labels::judge_names(z, name, layer, budget, judged);
-                labels::judge_garbling(z, name, layer, budget, judged);
-            }
-            let budget = if is_thinned { budget.when_thinned() } else { budget };
-            KeyRules { z, name, layer, budget, old_kinds, identifiers, is_thinned, overzoom, judged }.judge();
+        judge_layer(name, &zooms, budgets.of_layer(Some(name)), thinning, &old_kinds, judged);
+    }
+}
+
+/// Applies the rules for one layer, and for its keys, at each of its zooms.
+fn judge_layer(
+    name: &Name,
+    zooms: &LayerZooms<'_>,
+    budget: Budget,
+    thinning: &Thinning,
+    old_kinds: &OldKinds<'_>,
+    judged: &mut Judged,
+) {
+    let identifiers = &Identifiers::of(zooms, budget);
+    let has_vanished = has_vanished(zooms);
+    let overzoom = MIN_VIEWED_ZOOM.saturating_sub(zooms.keys().last().copied().unwrap_or(0));
+    for (&z, &layer) in zooms {
+        if !layer.is_present.new && (has_vanished || is_large(layer, budget)) {
+            judged.find(DriftRule::LayerLost, Statement::new(Some(name), z, Claim::LayerRemoved, layer.features));
+            continue;
         }
-        if let Some((&z, layer)) = zooms.iter().rfind(|(_, layer)| layer.is_present == Sides::same(true)) {
-            samples::judge(z, name, layer, budget, identifiers, judged);
+        judge_amounts(z, name, zooms, budget, judged);
+        if !layer.is_present.new {
+            continue;
         }
+        judge_shapes(z, name, layer, budget, judged);
+        judge_spikes(z, name, zooms, budget, judged);
+        let is_thinned = thinning.includes(name, z);
+        if !is_thinned {
+            labels::judge_names(z, name, layer, budget, judged);
+            labels::judge_garbling(z, name, layer, budget, judged);
+        }
+        let budget = if is_thinned { budget.when_thinned() } else { budget };
+        KeyRules { z, name, layer, budget, old_kinds, identifiers, is_thinned, overzoom, judged }.judge();
+    }
+    if let Some((&z, layer)) = zooms.iter().rfind(|(_, layer)| layer.is_present == Sides::same(true)) {
+        samples::judge(z, name, layer, budget, identifiers, judged);
     }
 }
 
@@ -86,10 +97,11 @@ fn has_vanished(zooms: &LayerZooms<'_>) -> bool {
     features >= MIN_FEATURES && zooms.values().all(|layer| !layer.is_present.new)
 }
 
+/// Whether the old layer was large enough at this zoom for its loss to be a finding.
 fn is_large(layer: &LayerFacts, budget: Budget) -> bool {
     let has_large_area = match layer.amounts {
         Fact::Known(amounts) => budget.minimums.reached_by(Measure::Area, amounts.old.area),
-        // A few features may have covered any area.
+        // The area is unknown, and even a few polygons may have covered a large one.
         Fact::Unknown(_) => layer.geometry_types.old[geometry_type_index(GeometryType::POLYGON)] > 0,
     };
     has_large_area || budget.counts(layer.features.old)
@@ -114,7 +126,8 @@ fn judge_amounts(z: u8, name: &Name, zooms: &LayerZooms<'_>, budget: Budget, jud
     }
 }
 
-/// Damage that leaves the number of features as it was, and that points have no length or area to show.
+/// Finds damage that does not change the number of features. Points need these checks most, because they have no length
+/// or area that would show it.
 fn judge_shapes(z: u8, name: &Name, layer: &LayerFacts, budget: Budget, judged: &mut Judged) {
     let mut find = |claim: Claim, figures: Sides<u64>| {
         judged.find(DriftRule::Amount, Statement::new(Some(name), z, claim, figures));
@@ -144,7 +157,7 @@ fn judge_shapes(z: u8, name: &Name, layer: &LayerFacts, budget: Budget, judged: 
     }
 }
 
-/// Whether long straight segments are usual in a layer, as they are in one of cables or air routes.
+/// Whether long straight segments are usual in a layer, as they are in a layer of cables or air routes.
 fn has_straight_lines(zooms: &LayerZooms<'_>) -> bool {
     zooms.values().any(|layer| match layer.amounts {
         Fact::Known(Sides { old, .. }) => old.long_segments >= (old.length / (10 * TILE_WIDTH)).max(20),
@@ -152,7 +165,7 @@ fn has_straight_lines(zooms: &LayerZooms<'_>) -> bool {
     })
 }
 
-/// A dragged node draws long straight segments. So does a ferry, rightly.
+/// Applies the rule `spike`. A dragged node makes long straight segments. Ferry routes have them too, and are ignored.
 fn judge_spikes(z: u8, name: &Name, zooms: &LayerZooms<'_>, budget: Budget, judged: &mut Judged) {
     let layer = zooms[&z];
     let amounts = match layer.amounts {
@@ -176,6 +189,7 @@ fn judge_spikes(z: u8, name: &Name, zooms: &LayerZooms<'_>, budget: Budget, judg
     }
 }
 
+/// Checks the layers that are beyond the census's limit, of which only the total number of features is known.
 pub(super) fn judge_unlisted(z: u8, unlisted: &Unlisted, budget: Budget, judged: &mut Judged) {
     if unlisted.is_kept == Fact::Known(true) {
         return;
@@ -183,7 +197,7 @@ pub(super) fn judge_unlisted(z: u8, unlisted: &Unlisted, budget: Budget, judged:
     for (name, &features) in unlisted.crowded_out.iter().filter(|(_, features)| budget.counts(**features)) {
         judged.find(DriftRule::LayerLost, Statement::new(Some(name), z, Claim::LayerUnlisted, Sides::same(features)));
     }
-    // Any fall of the sum may be one whole layer.
+    // Any decrease of the total could be the loss of one whole layer.
     let fall = unlisted.count.old.saturating_sub(unlisted.count.new);
     if budget.counts(fall) || budget.is_exceeded(Measure::Features, unlisted.count) {
         judged.find(DriftRule::Amount, Statement::new(None, z, Claim::OtherLayers, unlisted.count));

@@ -3,8 +3,8 @@
 //! A *loss* is any of these, at one zoom:
 //!
 //! - a layer, a key or a counted value that is gone, however few features it had. A rename is a loss of the old name;
-//! - one that shrank by more than its budget in `drift.toml`, measured by its points, its length or its area;
-//! - more of a layer's names than that budget allows, or a key's many values that became a few;
+//! - a layer, a key or a value whose points, length or area shrank by more than its budget in `drift.toml`;
+//! - more lost names in a layer than that budget allows, or a key that had many values and now has only a few;
 //! - a key whose values changed from one kind to another, such as from numbers to strings;
 //! - a tile that had content, and is now absent or empty.
 
@@ -16,13 +16,13 @@ use super::keys::KeyRules;
 use super::{Budget, Budgets, DriftRule, Measure, labels, layers};
 use crate::base::support::sides::Sides;
 use crate::compare::explain::{Claim, Detail, Explanation, KeyClaim, Statement, shown_name};
-use crate::compare::facts::{Fact, Facts, KeyFacts, LayerFacts, Row, TileFacts, Unknown, paired};
+use crate::compare::facts::{Fact, Facts, KeyFacts, LayerFacts, Row, TileFacts, Unknown, ZoomFacts, paired};
 use crate::snapshot::census::{Amounts, Dimension, LayerChange, Name, is_name_key, kind_of_type};
 
 pub(crate) struct Losses {
-    /// Each is of one zoom.
+    /// The losses before they are merged, so each is about one zoom.
     pub statements: Vec<Statement>,
-    /// The layers and zooms at which the census holds too little to rule out a loss.
+    /// The layers and zooms at which the census has too little detail to rule out a loss.
     pub unjudged: BTreeSet<(Name, u8)>,
     pub warnings: Vec<String>,
 }
@@ -32,9 +32,9 @@ impl Budget {
         figures.new < figures.old && self.is_exceeded(measure, figures)
     }
 
-    /// The first dimension in which a part shrank by more than the budget.
+    /// Returns the first dimension in which a part shrank by more than the budget.
     ///
-    /// If its `whole` shrank so too, the whole is named already. The part then counts only if it fell further.
+    /// If its `whole` did too, that loss is already reported. The part then counts only if it shrank even more.
     fn shrunken_dimension(&self, part: Sides<Amounts>, whole: Sides<Amounts>) -> Option<Dimension> {
         Dimension::ALL.into_iter().find(|&dimension| {
             let measure = Measure::of(dimension);
@@ -50,7 +50,7 @@ impl Budget {
 /// Looks for the losses in one layer that both sides have at one zoom.
 struct LayerLosses<'a> {
     rules: KeyRules<'a>,
-    /// Whether everything was known that could show a loss.
+    /// Whether every fact that could show a loss was known.
     is_judged: bool,
 }
 
@@ -73,7 +73,7 @@ impl LayerLosses<'_> {
     fn judge(&mut self) {
         let layer = self.rules.layer;
         let amounts = self.judge_amounts(layer);
-        // A name key that is gone says it for its names.
+        // If a name key is gone, that loss already covers its names.
         let loses_name_key = Row::named(&layer.keys).any(|(key, facts)| is_name_key(key) && facts.features.new == 0);
         if matches!(layer.reading, Fact::Known(_)) && !loses_name_key {
             let KeyRules { z, name, budget, .. } = self.rules;
@@ -134,7 +134,7 @@ impl LayerLosses<'_> {
                     whole = amounts;
                 }
             }
-            // Merging lines lowers every count, so only the key's share of the layer can be judged.
+            // Merging lines lowers every count, so only the key's share of the layer can be checked.
             Fact::Unknown(_) if budget.loses_share(key.features, self.rules.layer.features) => {
                 self.find_in_key(name, KeyClaim::Count, key.features);
             }
@@ -144,7 +144,7 @@ impl LayerLosses<'_> {
         self.judge_values(name, key, whole, retyped_kind);
     }
 
-    /// Returns the kind of value that gave way to another, which says it for all its values.
+    /// Checks for a change of type. Returns the kind of value that was replaced, whose single values need no findings.
     fn judge_kinds(&mut self, name: &Name, key: &KeyFacts) -> Option<&'static str> {
         let (&old, _) = paired(key.kinds.as_ref()).find(|(_, counts)| counts.new < counts.old)?;
         let (&new, counts) = paired(key.kinds.as_ref()).find(|(_, counts)| counts.new > counts.old)?;
@@ -167,7 +167,7 @@ impl LayerLosses<'_> {
                 return self.judge_uncounted(name, key, old.len(), old.values().max().copied(), *why);
             }
             (Fact::Unknown(_), Fact::Known(new)) => return self.rules.judge_collapsed_values(name, key, new.len()),
-            // Ids and names: no one value of theirs is counted.
+            // The key has ids or names, whose single values are not counted on either side.
             (Fact::Unknown(_), Fact::Unknown(_)) => return,
         };
         for (value, counts) in paired(counts).filter(|(value, _)| Some(kind_of_type(value.type_name())) != retyped_kind)
@@ -189,8 +189,8 @@ impl LayerLosses<'_> {
         }
     }
 
-    /// The key had `values` values, and now has too many to count. That is a loss if they were classes, which they were
-    /// if the `commonest` was on many features. Otherwise they were ids that happened to be few.
+    /// Checks a key that had this many `values`, and now has too many to count. That is a loss if they were classes.
+    /// They count as classes if `commonest`, the count of the most common value, is large. Otherwise they were ids.
     fn judge_uncounted(&mut self, name: &Name, key: &KeyFacts, values: usize, commonest: Option<u64>, why: Unknown) {
         if commonest.is_some_and(|features| self.rules.budget.counts(features)) {
             self.find_in_key(name, KeyClaim::Uncounted(values as u64), key.features);
@@ -201,8 +201,20 @@ impl LayerLosses<'_> {
     }
 }
 
+/// Finds the losses in a layer that changed at zoom `z`. Returns whether every fact that could show one was known.
+fn judge_layer(z: u8, zoom: &ZoomFacts, name: &Name, layer: &LayerFacts, budget: Budget, judged: &mut Judged) -> bool {
+    // Both builds have the same data, so there is no need to allow for thinning or for identifiers that change.
+    let old_kinds = &BTreeMap::new();
+    let identifiers = &Identifiers::default();
+    let rules = KeyRules { z, name, layer, budget, old_kinds, identifiers, is_thinned: false, overzoom: 0, judged };
+    // A layer that shares its name with another in some tile may be hidden by that one.
+    let mut losses = LayerLosses { rules, is_judged: !zoom.repeats_a_layer.new };
+    losses.judge();
+    losses.is_judged
+}
+
 impl Losses {
-    /// `tiles` has the facts of each zoom at which a tile may have been lost.
+    /// Finds all the losses. `tiles` must have the facts of each zoom at which a tile may have been lost.
     pub fn of(facts: &Facts, explanation: &Explanation, tiles: &BTreeMap<u8, TileFacts>, budgets: &Budgets) -> Self {
         let mut judged = Judged::default();
         let mut unjudged = BTreeSet::new();
@@ -213,24 +225,10 @@ impl Losses {
             for row in &zoom.layers {
                 match row {
                     Row::Named(name, layer) if layer.is_present == Sides::same(true) && !layer.is_unchanged() => {
-                        let budget = budgets.of_layer(Some(name));
-                        let old_kinds = &BTreeMap::new();
-                        let identifiers = &Identifiers::default();
-                        let rules = KeyRules {
-                            z,
-                            name,
-                            layer,
-                            budget,
-                            old_kinds,
-                            identifiers,
-                            is_thinned: false,
-                            overzoom: 0,
-                            judged: &mut judged,
-                        };
-                        // A layer that shares its name with another in some tile may be hidden by that one.
-                        let mut losses = LayerLosses { rules, is_judged: !zoom.repeats_a_layer.new };
-                        losses.judge();
-                        unjudged.extend((!losses.is_judged).then(|| (name.clone(), z)));
+                        let is_judged = judge_layer(z, zoom, name, layer, budgets.of_layer(Some(name)), &mut judged);
+                        if !is_judged {
+                            unjudged.insert((name.clone(), z));
+                        }
                     }
                     Row::Named(..) => {}
                     Row::Unlisted(unlisted) => layers::judge_unlisted(z, unlisted, budgets.of_layer(None), &mut judged),
@@ -247,7 +245,7 @@ impl Losses {
         Self { statements, unjudged, warnings }
     }
 
-    /// The losses that each layer's totals show, for a baseline that has no census.
+    /// Returns the losses that each layer's totals show, for a baseline that has no census.
     pub fn in_totals(layers: &[LayerChange], budgets: &Budgets) -> Vec<Statement> {
         let mut statements = Vec::new();
         for change in layers {

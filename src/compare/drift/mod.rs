@@ -1,4 +1,4 @@
-//! Judges a build that was made from other data than its baseline. Every tile may differ then, so the question is
+//! Checks a build that was made from different data than its baseline. Every tile may differ then, so the question is
 //! whether anything changed by more than its budget.
 //!
 //! `Findings::of` takes the `BuildFacts` and the `Budgets`, which are read from `drift.toml` and give each layer a
@@ -15,10 +15,10 @@
 //!
 //! The verdict is a pass only if no finding is left.
 //!
-//! Two parts also judge builds of the same data, and so give a comparison its impact: `losses` finds the [`Losses`] with
-//! the same budgets, and `style` finds the [`StyleBreaks`].
+//! Two modules also check builds of the same data, and decide the impact of such a comparison: `losses` finds the
+//! [`Losses`] with the same budgets, and `style` finds the [`StyleBreaks`].
 //!
-//! The file that judges a rule opens with three paragraphs about it, and the table in `docs/reference/drift.md` is
+//! The file that implements a rule opens with three paragraphs about it, and the table in `docs/reference/drift.md` is
 //! generated from them. The findings of two rules arrive ready-made in `BuildFacts`, so their paragraphs are here.
 //!
 //! `landmark`: a landmark of `verify.toml` is false.
@@ -31,7 +31,7 @@
 //!
 //! Minimum: one.
 //!
-//! Why it matters: the licence of most data demands a credit.
+//! Why it matters: the licence of most data requires a credit.
 
 mod allow;
 mod budget;
@@ -76,11 +76,11 @@ use crate::compare::facts::{Facts, RegionFacts, StyleFacts, TileFacts, TraceFind
 use crate::compare::known::Allowed;
 use crate::read::archive::ThinnedZooms;
 
-/// All that is known of how a build differs from its baseline.
+/// Everything that is known about how a build differs from its baseline.
 pub(crate) struct BuildFacts<'a> {
     pub census: Facts,
     pub regions: RegionFacts,
-    /// By zoom.
+    /// The facts about the lost tiles of each zoom.
     pub tiles: BTreeMap<u8, TileFacts>,
     /// The findings of the rule `landmark`, which come from the archive itself.
     pub false_landmarks: Vec<Finding>,
@@ -97,7 +97,8 @@ impl BuildFacts<'_> {
         Some(Finding::new(DriftRule::Attribution, Statement { zooms: Vec::new(), ..statement }))
     }
 
-    /// Joins findings across zooms and touching regions, as a report lists them.
+    /// Joins findings across zooms and touching regions, as a report lists them. A regional finding is dropped if it is
+    /// still too small after joining, or if it is an ordinary gain.
     fn join(&self, findings: Vec<Finding>, budgets: &Budgets) -> Vec<Finding> {
         let mut joined = regions::join_touching(tiles::join_holes(findings));
         joined.retain(|finding| {
@@ -109,10 +110,11 @@ impl BuildFacts<'_> {
     }
 }
 
+/// The result of `drift`.
 pub(crate) struct Findings {
-    /// By rule, and then the largest first.
+    /// The findings to report, sorted by rule and then with the largest first.
     pub listed: Vec<Finding>,
-    /// How many more are known exceptions.
+    /// How many other findings were accepted by known exceptions.
     pub known: u64,
     pub allowed: Vec<Allowed<DriftRule>>,
     pub warnings: Vec<String>,
@@ -146,7 +148,7 @@ impl Findings {
         drop_allowed(&mut found, &budgets.allow);
         let mut accepted = Vec::new();
         for (index, known) in budgets.known.iter().enumerate() {
-            // An earlier exception may have taken what this one is about.
+            // An earlier exception may already have accepted the findings that this one is about.
             let is_about_accepted = accepted.iter().any(|finding| exceptions::covers(known, finding));
             match exceptions::take_accepted(known, &mut found, |parts| facts.join(parts, budgets)) {
                 Some(findings) => accepted.extend(findings),

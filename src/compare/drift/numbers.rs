@@ -1,10 +1,10 @@
-//! `number`: a measurement's mean and quantiles move by a factor of 1.25, a tenth of it turns negative, or one value
-//! takes a fifth of it; the features with its largest values are gone; or any numeric key reaches 3 times its old
-//! extreme.
+//! `number`: a measurement's mean and quantiles move by a factor of 1.25, a tenth of its values turn negative, or one
+//! value takes over a fifth of its features; the features with its largest values are gone; or any numeric key reaches
+//! 3 times its old extreme.
 //!
 //! Minimum: 20 features.
 //!
-//! Why it matters: a unit changed, or a placeholder got in.
+//! Why it matters: a unit changed, or a placeholder value was written.
 
 use super::Budget;
 use super::identifiers::has_many_classes;
@@ -12,13 +12,15 @@ use crate::base::support::sides::Sides;
 use crate::compare::facts::{Fact, KeyFacts, KeyReading};
 use crate::snapshot::census::Numbers;
 
-/// A key whose numbers all stay under this, such as a level, can easily triple its greatest.
+/// A key whose numbers are all smaller than this, such as a floor level, can easily triple its maximum.
 const SMALL_NUMBERS: f64 = 10.0;
-/// The share of the features that one value must newly have.
+/// A value has taken over a key if it gained this share of the key's features.
 const TAKEOVER_SHARE: f64 = 0.2;
 
-/// Most quantiles moved by the factor, or the mean did along with one of them. A move that is small beside the numbers'
-/// own spread does not count: near zero, any move is a large factor.
+/// Whether the typical value moved by the factor: either all the quantiles did, or the mean and at least one quantile
+/// did. If the old quantiles were all equal, the mean is enough.
+///
+/// A move that is small compared with the spread of the numbers does not count. Near zero, any move is a large factor.
 fn middle_moved(numbers: Sides<Numbers>, factor: f64) -> bool {
     let [lowest, .., highest] = numbers.old.quantiles;
     let has_moved = |figures: Sides<f64>| {
@@ -31,13 +33,17 @@ fn middle_moved(numbers: Sides<Numbers>, factor: f64) -> bool {
     has_moved(numbers.map(|side| side.mean)) && (moved > 0 || lowest == highest) || moved == quantiles
 }
 
-fn range_burst(numbers: Sides<Numbers>, is_measurement: bool, factor: f64) -> bool {
+/// Whether the largest absolute value grew by more than the factor.
+fn range_grew(numbers: Sides<Numbers>, is_measurement: bool, factor: f64) -> bool {
     let sizes = numbers.map(|side| side.least.abs().max(side.greatest.abs()));
     let bound = if is_measurement { sizes.old } else { sizes.old.max(SMALL_NUMBERS) };
     sizes.old > 0.0 && sizes.new > bound * factor
 }
 
-/// No old value was on more features than the fullest bin, so the gain is at least this. An import is no takeover.
+/// Whether one value is suddenly on a large share of the features, as a placeholder such as -9999 would be.
+///
+/// No old value was on more features than the fullest bin of the old histogram, so that count gives a lower bound for
+/// the gain. Features that were newly imported with a plausible value do not count.
 fn value_took_over(numbers: Sides<Numbers>) -> bool {
     let new = numbers.new.fullest_bin;
     let commonest = numbers.old.fullest_bin.least;
@@ -50,8 +56,8 @@ fn value_took_over(numbers: Sides<Numbers>) -> bool {
 
 /// Whether the many numbers of a key are codes for classes: whole numbers, each of which is on many features.
 ///
-/// Real classes include rare ones, and so do the ends of a measurement's range. Where many values are rare, the numbers
-/// are taken for a measurement if nearly all of them changed.
+/// Real classes include rare ones, but a measurement also has rare values at the ends of its range. If many values are
+/// rare, the numbers count as a measurement when nearly all of the sampled ones changed.
 pub(super) fn are_codes(key: &KeyFacts, reading: &KeyReading, budget: Budget) -> bool {
     let is_whole = |number: f64| number.fract() == 0.0;
     let Fact::Known(counts) = &key.values.old else {
@@ -64,15 +70,16 @@ pub(super) fn are_codes(key: &KeyFacts, reading: &KeyReading, budget: Budget) ->
     are_common && counts.keys().filter_map(|value| value.number()).all(is_whole)
 }
 
+/// Whether the rule `number` has a finding for a key with these numbers.
 pub(super) fn is_damaged(numbers: Sides<Numbers>, is_measurement: bool, budget: Budget) -> bool {
     if !budget.counts(numbers.old.count.min(numbers.new.count)) {
         return false;
     }
     let turned_negative = numbers.old.least >= 0.0 && numbers.new.quantiles[0] < 0.0 && numbers.old.quantiles[0] > 0.0;
     let has_sentinel = budget.number_factor.is_finite() && (turned_negative || value_took_over(numbers));
-    // An extreme also falls when a typo is fixed, but then no features go with it.
+    // The maximum also falls when a typo is fixed, but then no features are lost.
     let lost_features = budget.counts(numbers.old.count.saturating_sub(numbers.new.count));
-    let lost_its_top = lost_features && range_burst(numbers.swapped(), is_measurement, budget.range_factor);
-    range_burst(numbers, is_measurement, budget.range_factor)
+    let lost_its_top = lost_features && range_grew(numbers.swapped(), is_measurement, budget.range_factor);
+    range_grew(numbers, is_measurement, budget.range_factor)
         || is_measurement && (middle_moved(numbers, budget.number_factor) || has_sentinel || lost_its_top)
 }

@@ -1,9 +1,9 @@
-//! `pile-up`: three times as many points as before lie on one spot, many points appear in a region that had next to
+//! `pile-up`: three times as many points as before lie on one spot, many points appear in a region that had almost
 //! nothing, or features move far outside the old map.
 //!
 //! Minimum: 20 features; 40 in a region, and 0.5% of the layer.
 //!
-//! Why it matters: points that lack a position were put at 0°, 0°, or at some other default; or coordinates were swapped.
+//! Why it matters: points without a position were put at 0°, 0° or another default, or coordinates were swapped.
 
 use std::collections::BTreeMap;
 use std::ops::RangeInclusive;
@@ -18,10 +18,10 @@ use crate::compare::explain::{Claim, Statement};
 use crate::compare::facts::{Fact, Row};
 use crate::snapshot::census::{Name, Pile};
 
-/// The points that appear in a region must be one of this many parts of their layer.
+/// The points that appear in a region must be at least one part in this many of their layer.
 const PARTS_OF_LAYER: u64 = 200;
 
-/// `piles` are the largest of each side, at the layer's deepest zoom.
+/// Finds too many points on one spot. `piles` has the largest pile of each side, at the layer's highest zoom.
 pub(super) fn judge_spot(z: u8, layer: &Name, piles: Sides<Pile>, budget: Budget, judged: &mut Judged) {
     let points = piles.map(|pile| pile.points);
     if budget.counts(points.new) && points.new / 3 >= points.old {
@@ -30,7 +30,8 @@ pub(super) fn judge_spot(z: u8, layer: &Name, piles: Sides<Pile>, budget: Budget
     }
 }
 
-/// Points that are added where the map had other things, or together with other things, are ordinary mapping.
+/// Finds many points that appear in an almost empty region. Points that are added where the map had other things, or
+/// together with other things, are ordinary edits.
 pub(super) fn judge_regions(facts: &BuildFacts<'_>, budgets: &Budgets, judged: &mut Judged) {
     let z = facts.regions.z;
     let Fact::Known(layers) = &facts.regions.layers else { return };
@@ -51,7 +52,7 @@ pub(super) fn judge_regions(facts: &BuildFacts<'_>, budgets: &Budgets, judged: &
             let gain = points.new.saturating_sub(points.old);
             let is_named = named_spot.is_some_and(|spot| region.around().any(|it| it == spot.at_level(region.level)));
             let is_alone = totals[&region].new.saturating_sub(gain) <= gain / 10;
-            // A large layer gains whole provinces now and then.
+            // A large layer sometimes gains a whole province, so the gain must be large compared with the layer.
             let are_many = gain >= layer.features.old / PARTS_OF_LAYER;
             if is_alone && !is_named && are_many && budgets.of_layer(Some(name)).counts(gain / 2) {
                 let statement = Statement::new(Some(name), z, Claim::FeaturesAppeared, points);
@@ -61,7 +62,8 @@ pub(super) fn judge_regions(facts: &BuildFacts<'_>, budgets: &Budgets, judged: &
     }
 }
 
-/// The columns and the rows of the regions that are no further from the old map than it is wide.
+/// Returns the ranges of columns and of rows that count as near the old map. They reach as far beyond it as it is wide
+/// or high, and at least `MIN_DISTANCE` regions.
 fn surroundings(old_regions: impl Iterator<Item = Address>) -> Option<[RangeInclusive<u32>; 2]> {
     const MIN_DISTANCE: u32 = 8;
     let (columns, rows): (Vec<u32>, Vec<u32>) = old_regions.map(|tile| (tile.x, tile.y)).unzip();
@@ -71,7 +73,7 @@ fn surroundings(old_regions: impl Iterator<Item = Address>) -> Option<[RangeIncl
     Some([(west, east), (north, south)].map(|(low, high)| low.saturating_sub(distance)..=high.saturating_add(distance)))
 }
 
-/// Features that appear far away have been moved there, unless the layer gained about as many.
+/// Finds features that appear far from the old map. They were moved there, unless the layer gained about as many.
 pub(super) fn judge_strays(facts: &BuildFacts<'_>, budgets: &Budgets, judged: &mut Judged) {
     let z = facts.regions.z;
     let Fact::Known(layers) = &facts.regions.layers else { return };

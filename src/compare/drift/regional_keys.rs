@@ -17,13 +17,14 @@ struct Counts {
 }
 
 impl Counts {
-    /// How many features lost the key, as opposed to leaving the region.
+    /// How many features lost the key. Features that left the region do not count.
     fn stripped(self) -> u64 {
         Budget::shortfall(self.holders, self.features)
     }
 }
 
-/// The regions of one level in which half the features lost the key. Those that touch must have lost enough together.
+/// Returns the regions of one level in which at least half of the features with the key lost it. A group of regions
+/// that touch is kept only if its total loss is over the budget.
 fn stripped_regions(key: &KeyRegions, level: u8, budget: Budget) -> BTreeMap<Cell, Counts> {
     let mut regions: BTreeMap<Cell, Counts> = BTreeMap::new();
     for (region, &features) in &key.features {
@@ -43,7 +44,8 @@ fn stripped_regions(key: &KeyRegions, level: u8, budget: Budget) -> BTreeMap<Cel
     found
 }
 
-/// The regions of the level that shows most of the loss. Scattered features touch each other only in larger regions.
+/// Returns the regions of the level that shows most of the loss. If the features are scattered, their regions touch
+/// only at a level with larger regions.
 fn clearest_regions(key: &KeyRegions, budget: Budget) -> BTreeMap<Cell, Counts> {
     let finest = key.features.keys().next().map_or(0, |region| region.level);
     let stripped =
@@ -57,8 +59,7 @@ pub(super) fn judge(facts: &BuildFacts<'_>, budgets: &Budgets, judged: &mut Judg
     for (layer_name, layer) in Row::named(&zoom.layers).filter(|(_, layer)| !layer.is_unchanged()) {
         let budget = budgets.of_layer(Some(layer_name));
         for (name, key) in Row::named(&layer.keys) {
-            let has_finding = |rule: DriftRule| judged.has_in_key(rule, layer_name, name, z);
-            if key.features.new == 0 || has_finding(DriftRule::KeyShare) {
+            if key.features.new == 0 || judged.has_in_key(DriftRule::KeyShare, layer_name, name, z) {
                 continue;
             }
             let regions = match &facts.regions.keys {

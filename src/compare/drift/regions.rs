@@ -1,10 +1,10 @@
-//! `region`: in one region the ground that a layer covers fell by over 10%, or rose by over 50% in a way that mapping
-//! does not explain; it lost half its features, or all of the lines that still run into the region; a boundary lost
-//! over 10% of its length; or a key is gone from half the features.
+//! `region`: in one region, the area that a layer covers fell by over 10%, or rose by over 50% in a way that normal
+//! edits do not explain; the layer lost half its features, or all its lines though some still lead into the region; a
+//! boundary lost over 10% of its length; or a key is gone from half the features.
 //!
 //! Minimum: a quarter of a tile, or 3 tiles for a gain that is not water; 20 features; a tile's width.
 //!
-//! Why it matters: a lost lake or a flood hardly moves a layer's total.
+//! Why it matters: a lost lake or a flood hardly changes a layer's total.
 
 use std::collections::BTreeMap;
 
@@ -53,18 +53,22 @@ pub(super) fn judge(facts: &BuildFacts<'_>, budgets: &Budgets, judged: &mut Judg
     Ok(())
 }
 
-/// A baseline may have its regions at a zoom that holds only a part of the map.
+/// Returns a warning if the baseline recorded its regions at a zoom that covers only a part of the map.
 pub(super) fn narrowness_warning(facts: &BuildFacts<'_>) -> Option<String> {
     let z = facts.regions.z;
     let own = facts.tiles.get(&z)?.filled;
     let (fullest_zoom, fullest) = facts.tiles.iter().max_by_key(|(_, tiles)| tiles.filled)?;
-    (own < fullest.filled).then(|| {
-        let tiles = format!("{}, where z{fullest_zoom} has {}", counted(own, "tile"), fullest.filled);
-        format!("not judged: the regions outside z{z}, since the baseline has them only for its {tiles}")
-    })
+    if own >= fullest.filled {
+        return None;
+    }
+    let tiles = format!("{}, while z{fullest_zoom} has {}", counted(own, "tile"), fullest.filled);
+    Some(format!(
+        "not checked: regional changes outside the area of z{z}, since the baseline has regions only for its {tiles}"
+    ))
 }
 
-fn ground_of(region: Cell) -> u64 {
+/// The total area of a region's tiles.
+fn area_of(region: Cell) -> u64 {
     TILE_AREA.saturating_mul(region.ids().end - region.ids().start)
 }
 
@@ -77,12 +81,12 @@ struct RegionRules<'a> {
 }
 
 impl RegionRules<'_> {
-    /// Gives a finding for the first measure that is out of its budget.
+    /// Adds a finding for the first measure that is over its budget in this region.
     fn judge(&self, region: Cell, amounts: Sides<Amounts>, judged: &mut Judged) -> Result<()> {
         let features = amounts.map(|amounts| amounts.features);
         let length = amounts.map(|amounts| amounts.length);
         let area = self.covered_area(region, amounts.map(|amounts| amounts.area))?;
-        // Mappers add features and lines in bursts, and redraw paths and ferries. They leave borders alone.
+        // Length is checked only for borders. Mappers often redraw paths and ferries, but they rarely change borders.
         let loses_border = is_boundary_layer(&lossy(self.layer)) && self.is_loss(Measure::Length, length);
         let loses_features = Budget::is_sharp_loss(features) && self.is_loss(Measure::Features, features);
         let mut found = Vec::new();
@@ -112,25 +116,26 @@ impl RegionRules<'_> {
         is_known && self.budget.is_over_percent(figures) && self.budget.minimums.reached_by(measure, fall)
     }
 
-    /// A gap in full cover may lie on the corner of four regions, so each of those needs only a quarter of the minimum.
+    /// Whether a change of area may be a finding. A gap in a fully covered area may lie on the corner of four regions,
+    /// so each of those needs only a quarter of the minimum.
     fn is_suspect_area(&self, region: Cell, area: Sides<u64>) -> bool {
-        let is_gap = area.new < area.old && area.old >= ground_of(region) / 10 * 9;
+        let is_gap = area.new < area.old && area.old >= area_of(region) / 10 * 9;
         let change = area.new.abs_diff(area.old).saturating_mul(if is_gap { 4 } else { 1 });
         let is_large = self.budget.minimums.reached_by(Measure::Area, change);
         self.has_lengths_and_areas && is_large && self.budget.is_over_percent(area)
     }
 
-    /// Turns the sums of the polygons' areas into the ground that they cover, which is less if they overlap.
+    /// Converts the sums of the polygons' areas to the area that they cover, which is less if they overlap.
     fn covered_area(&self, region: Cell, sums: Sides<u64>) -> Result<Sides<u64>> {
-        let covered = sums.map(|sum| sum.min(ground_of(region)));
+        let covered = sums.map(|sum| sum.min(area_of(region)));
         if sums.new > sums.old {
-            // Water that is laid over other water may have covered the islands in it.
+            // New water on top of other water may have covered the islands in it, so overlaps count for water.
             return Ok(if is_water_layer(&lossy(self.layer)) { sums } else { covered });
         }
         if covered == sums || !self.is_suspect_area(region, sums) {
             return Ok(covered);
         }
-        // Overlapping polygons have gone, and only the tiles can tell whether that left a gap.
+        // Overlapping polygons were removed, and only the tiles can tell whether that left a gap.
         Ok(match self.facts.traces.covered_area(region, self.layer)? {
             Fact::Known(area) => {
                 Sides { old: covered.old, new: area.max(covered.old.saturating_sub(sums.old - sums.new)) }
@@ -139,7 +144,8 @@ impl RegionRules<'_> {
         })
     }
 
-    /// A region that lost all its lines may have lost a query, or only the one line that was rerouted.
+    /// Whether a region lost all its lines by accident, for example through a failed query. It may instead have had
+    /// only one line, which was rerouted.
     fn has_lost_lines(&self, region: Cell, length: Sides<u64>, judged: &mut Judged) -> Result<bool> {
         // A layer of labels leaves out the pieces that are too short for their text.
         if !self.is_loss(Measure::Length, length) || is_label_layer(&lossy(self.layer)) {
@@ -160,14 +166,14 @@ impl RegionRules<'_> {
     }
 }
 
-/// Makes one finding of the regional ones that say the same of regions that touch.
+/// Joins the regional findings that say the same thing about regions that touch.
 pub(super) fn join_touching(findings: Vec<Finding>) -> Vec<Finding> {
     let (regional, mut joined): (Vec<Finding>, Vec<Finding>) = findings.into_iter().partition(Finding::is_regional);
     let mut groups: BTreeMap<_, BTreeMap<Cell, Finding>> = BTreeMap::new();
     for finding in regional {
         let Statement { layer, claim, .. } = &finding.statement;
-        let sameness = (finding.rule, layer.clone(), claim.clone(), finding.is_loss());
-        groups.entry(sameness).or_default().extend(finding.region.map(|region| (region, finding)));
+        let group = (finding.rule, layer.clone(), claim.clone(), finding.is_loss());
+        groups.entry(group).or_default().extend(finding.region.map(|region| (region, finding)));
     }
     for group in groups.into_values() {
         for patch in Cell::patches(group.keys().copied().collect()) {
@@ -183,7 +189,7 @@ pub(super) fn join_touching(findings: Vec<Finding>) -> Vec<Finding> {
     joined
 }
 
-/// Whether a finding that has been joined with those that it touches is large enough. The parts of an area may be smaller.
+/// Whether a joined finding is large enough. Only an area needs this test, because its parts may be under the minimum.
 pub(super) fn reaches_minimum(finding: &Finding, budget: Budget) -> bool {
     let Sides { old, new } = finding.statement.figures;
     finding.measure() != Measure::Area || budget.minimums.reached_by(Measure::Area, new.abs_diff(old))

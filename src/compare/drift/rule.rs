@@ -1,4 +1,4 @@
-//! The table of `drift`'s rules. The file that judges a rule opens with its paragraphs, which the docs repeat.
+//! The list of `drift`'s rules. Each rule is described at the top of the file that implements it.
 
 use serde::{Deserialize, Serialize};
 use strum::{Display, IntoStaticStr, VariantArray};

@@ -1,13 +1,13 @@
-//! The rules that look at a sample of a layer's features, at its deepest zoom.
+//! The rules that look at a sample of a layer's features, at its highest zoom.
 //!
-//! `reshuffle`: over 50% of the sampled features that kept their shape have another value of a key, and the layer still
-//! has the old values.
+//! `reshuffle`: over 50% of the sampled features that kept their shape have a different value for a key, and the layer
+//! still has the old values.
 //!
 //! Minimum: 20 features, of which 8 are sampled.
 //!
 //! Why it matters: a join is off by a row, so features have their neighbours' attributes.
 //!
-//! `shift`: over 50% of a layer's sampled shapes gave way to others.
+//! `shift`: over 50% of a layer's sampled shapes were replaced by others.
 //!
 //! Minimum: 20 shapes, and 5 m where the distance is known.
 //!
@@ -28,9 +28,9 @@ use crate::compare::explain::{Claim, Detail, KeyClaim, Move, Statement};
 use crate::compare::facts::{Example, Fact, KeyFacts, KeyReading, LayerFacts, Row, ShapeFacts, paired};
 use crate::snapshot::census::{Name, Numbers, is_name_key};
 
-/// Fewer sampled features than this say too little of the rest.
+/// A sample with fewer features than this is too small to draw a conclusion from.
 const MIN_SAMPLED: u64 = 8;
-/// The values of a key have only traded places if this percentage of them is left.
+/// The values of a key count as swapped between features only if at least this percentage of them is left.
 const MIN_PERCENT_LEFT: u64 = 80;
 
 pub(super) fn judge(
@@ -45,7 +45,7 @@ pub(super) fn judge(
         Fact::Known(shapes) => shapes,
         Fact::Unknown(_) if layer.is_unchanged() => return,
         Fact::Unknown(why) => {
-            return judged.cannot_judge(DriftRule::Shift, None, z, "whether features moved or traded values", why);
+            return judged.cannot_judge(DriftRule::Shift, None, z, "whether features moved or swapped values", why);
         }
     };
     judge_shift(z, name, shapes, budget, judged);
@@ -53,12 +53,23 @@ pub(super) fn judge(
     if gains::has_new_copies(layer, shapes, budget) {
         judged.find(DriftRule::Amount, Statement::new(Some(name), z, Claim::Copies, shapes.single));
     }
-    // One key of names says it for all its translations.
+    judge_reshuffles(z, name, layer, budget, identifiers, judged);
+}
+
+fn judge_reshuffles(
+    z: u8,
+    name: &Name,
+    layer: &LayerFacts,
+    budget: Budget,
+    identifiers: &Identifiers,
+    judged: &mut Judged,
+) {
+    // Only the most common name key is checked, because its translations would repeat the same finding.
     let name_keys = Row::named(&layer.keys).filter(|(key, _)| is_name_key(key));
     let main_name = name_keys.min_by_key(|(_, key)| Reverse(key.features.new));
     for (key, facts) in main_name.into_iter().chain(Row::named(&layer.keys).filter(|(key, _)| !is_name_key(key))) {
         let Fact::Known(reading) = &facts.reading else { continue };
-        if !keeps_values(key, facts, layer) || numbers_the_rows(key, reading, identifiers) {
+        if !keeps_values(key, facts, layer) || is_row_number(key, reading, identifiers) {
             continue;
         }
         let figures = kept_in_sample(facts, reading);
@@ -71,7 +82,7 @@ pub(super) fn judge(
 }
 
 fn judge_shift(z: u8, name: &Name, shapes: ShapeFacts, budget: Budget, judged: &mut Judged) {
-    // A shape that is gone and has no successor is a loss, which other rules judge.
+    // A shape that is gone and was not replaced is a loss, which other rules check.
     let sampled = shapes.distinct.sampled;
     let replaced = (sampled.old - sampled.new).min(shapes.distinct.sampled_additions);
     let figures = Sides { old: sampled.old, new: sampled.old - replaced };
@@ -107,8 +118,8 @@ fn keeps_values(name: &Name, key: &KeyFacts, layer: &LayerFacts) -> bool {
     distinct.keeps(MIN_PERCENT_LEFT) && is_enough(key.features.old.min(key.features.new))
 }
 
-/// Whether the key seems to number the rows of the source. Such numbers move to other features whenever a row is added.
-fn numbers_the_rows(name: &Name, reading: &KeyReading, identifiers: &Identifiers) -> bool {
+/// Whether the key seems to be the row number in the source. Such numbers move to other features when a row is added.
+fn is_row_number(name: &Name, reading: &KeyReading, identifiers: &Identifiers) -> bool {
     let ends_in_a_digit = |value: &Value<'_>| value.to_string().ends_with(|letter: char| letter.is_ascii_digit());
     if is_id_key(&lossy(name)) && reading.examples.iter().filter_map(|it| it.old.as_ref()).all(ends_in_a_digit) {
         return true;
@@ -119,7 +130,8 @@ fn numbers_the_rows(name: &Name, reading: &KeyReading, identifiers: &Identifiers
     [0.0, 1.0].contains(&least) && greatest.fract() == 0.0 && rows <= 1.1 * count as f64 && has_one_each
 }
 
-/// A measurement, whose figures `spread` gives, may move by a quarter of the range that holds the middle half of it.
+/// Whether a sampled feature kept its value. For a measurement, `spread` has its statistics, and the value may move by
+/// a quarter of the interquartile range.
 fn is_about_the_same(example: &Example, spread: Option<Numbers>) -> bool {
     let numbers = example.as_ref().map(|value| value.as_ref().and_then(Value::number)).both();
     if let (Some(numbers), Some(spread)) = (numbers, spread) {

@@ -1,4 +1,4 @@
-//! `drift.toml`: the budgets, overall and by layer, and the known exceptions.
+//! Reads `drift.toml`, which has the overall budget, the budgets of single layers, and the known exceptions.
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
@@ -11,12 +11,13 @@ use super::{Budget, DriftRule};
 use crate::base::support::error::Result;
 use crate::base::support::text::quoted;
 use crate::base::support::toml_file::TomlFile;
-use crate::compare::facts::{Facts, Row};
+use crate::compare::facts::Facts;
 use crate::compare::known::{Allowed, Known};
 use crate::snapshot::census::Name;
 
 type Setting = Option<Spanned<f64>>;
 
+/// The table `[budget]`, or one `[layer.NAME]` table.
 #[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 struct BudgetTable {
@@ -39,14 +40,15 @@ struct BudgetTable {
 }
 
 impl BudgetTable {
+    /// Returns `base`, with the settings of this table applied to it.
     fn over(&self, base: Budget, file: &TomlFile) -> Result<Budget> {
-        let at_least = |least: f64, setting: &Setting, default: f64| match setting {
-            Some(given) if *given.get_ref() >= least => Ok(*given.get_ref()),
-            Some(given) => Err(file.error(given.span(), format!("this budget must be {least} or more"))),
+        let at_least = |minimum: f64, setting: &Setting, default: f64| match setting {
+            Some(given) if *given.get_ref() >= minimum => Ok(*given.get_ref()),
+            Some(given) => Err(file.error(given.span(), format!("this budget must be {minimum} or more"))),
             None => Ok(default),
         };
         let number = |setting: &Setting, default: f64| at_least(0.0, setting, default);
-        // A minimum that is given holds for every change.
+        // A minimum that the user sets applies to every change, whether it is sharp or mild.
         let minimums = |base: Minimums| {
             Result::Ok(Minimums {
                 features: number(&self.min_features, base.features)?,
@@ -86,6 +88,7 @@ struct BudgetsFile {
     known: Vec<Known<DriftRule>>,
 }
 
+/// All the settings of `drift.toml`.
 pub(crate) struct Budgets {
     pub path: PathBuf,
     pub allow: Vec<Allowed<DriftRule>>,
@@ -95,7 +98,7 @@ pub(crate) struct Budgets {
 }
 
 impl Budgets {
-    /// An absent file gives the defaults.
+    /// Reads the file. If it does not exist, the defaults are used.
     pub fn read(path: &Path) -> Result<Self> {
         Self::parse(path, &TomlFile::read_optional(path)?)
     }
@@ -111,7 +114,7 @@ impl Budgets {
         Ok(Self { path: path.to_owned(), allow, overall, by_layer, known: tables.known })
     }
 
-    /// The same budgets for two builds of the same data, in which no gain is the work of mappers.
+    /// Adapts the budgets for two builds of the same data, where no gain can come from edits by mappers.
     pub fn with_every_gain_judged(mut self) -> Self {
         for budget in self.by_layer.values_mut().chain([&mut self.overall]) {
             budget.judges_every_gain = true;
@@ -124,25 +127,31 @@ impl Budgets {
         self.allow.iter().any(|allowed| allowed.covers(rule, None))
     }
 
-    /// `None` stands for whole tiles, and for the unlisted layers.
+    /// Returns the budget of a layer. `None` selects the overall budget, which applies to whole tiles and to unlisted
+    /// layers.
     pub(super) fn of_layer(&self, layer: Option<&Name>) -> Budget {
         let own = layer.and_then(|name| self.by_layer.get(str::from_utf8(name).ok()?));
         own.copied().unwrap_or(self.overall)
     }
 
-    /// A warning for each layer or key that the file names and neither build has.
+    /// Returns a warning for each layer or key that the file names and that neither build has.
     pub(super) fn unmatched_names(&self, facts: &Facts) -> Vec<String> {
         let budgeted = self.by_layer.keys().map(|layer| (layer, None));
         let excepted = self.known.iter().filter_map(|known| Some((known.layer.as_ref()?, known.key.as_ref())));
-        let warning = |(layer, key): (&String, Option<&String>)| {
-            let mut rows = facts.named_layers().filter(|(_, name, _)| ***name == *layer.as_bytes());
-            let is_matched = rows.any(|(_, _, row)| {
-                key.is_none_or(|key| Row::named(&row.keys).any(|(name, _)| **name == *key.as_bytes()))
-            });
-            let key = key.map(|key| format!("key {} of ", quoted(key))).unwrap_or_default();
-            (!is_matched)
-                .then(|| format!("{} names {key}layer {}, which neither build has", self.path.display(), quoted(layer)))
-        };
-        budgeted.chain(excepted).filter_map(warning).collect()
+        let mut warnings = Vec::new();
+        for (layer, key) in budgeted.chain(excepted) {
+            if !has_name(facts, layer, key) {
+                let key = key.map(|key| format!("key {} of ", quoted(key))).unwrap_or_default();
+                let path = self.path.display();
+                warnings.push(format!("{path} names {key}layer {}, which neither build has", quoted(layer)));
+            }
+        }
+        warnings
     }
+}
+
+/// Whether either build has the layer at some zoom, with the key if one is given.
+fn has_name(facts: &Facts, layer: &str, key: Option<&String>) -> bool {
+    let mut rows = facts.named_layers().filter(|(_, name, _)| ***name == *layer.as_bytes());
+    rows.any(|(_, _, row)| key.is_none_or(|key| row.key(key.as_bytes()).is_some()))
 }

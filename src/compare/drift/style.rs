@@ -1,7 +1,7 @@
-//! `style-broken`: the tiles cost a layer of the map's style half of what it drew; features that were drawn are still
-//! there, and nothing draws them; or the style reads a key that is gone.
+//! `style-broken`: a style layer draws half as much or less because the tiles changed; features that were drawn are
+//! still there, and nothing draws them; or the style reads a key that is gone.
 //!
-//! Minimum: 20 features, or all of 3 at a zoom.
+//! Minimum: 20 features, or 3 if none is left at a zoom.
 //!
 //! Why it matters: that part of the map goes blank.
 
@@ -16,22 +16,23 @@ use crate::compare::facts::{DrawnFacts, DrawnZoom, Fact, Facts, Row, StyleFacts,
 use crate::snapshot::census::{Amounts, Dimension, DrawnPart, DrawnTally, Name};
 use crate::snapshot::map_style::{LayerType, Painter};
 
-/// A style layer with fewer features than this goes when those are deleted.
+/// A style layer that had fewer features than this can become blank through ordinary edits of the data.
 const MIN_VANISHED: u64 = 3;
 
-/// What the two builds were made from, which decides how small a change still counts.
+/// Whether the two builds were made from the same data. This decides how small a change still counts.
 #[derive(Clone, Copy)]
 pub(crate) enum Data<'a> {
-    /// Every change is the work of the code or the style, apart from these removals, which were declared.
+    /// Every change comes from the code or the style. The given removals were declared, and do not count.
     Same(&'a Removals),
-    /// Features come and go with the data, so a change must reach the minimums of a budget.
+    /// Features are added and removed with the data, so a change must reach the minimums of a budget.
     Other(&'a Budgets, &'a Thinning),
 }
 
+/// The findings of the rule `style-broken`.
 #[derive(Default)]
 pub(crate) struct StyleBreaks {
     pub findings: Vec<Finding>,
-    /// What could not be judged.
+    /// The warnings about what could not be checked.
     pub warnings: Vec<String>,
 }
 
@@ -55,11 +56,11 @@ impl StyleBreaks {
     }
 }
 
-/// What became of one part of a style layer at one zoom.
+/// What happened to one part of a style layer at one zoom.
 enum Fate {
     Kept,
     Lost,
-    /// It lost half, another style layer gained, and it is not known whether the tiles or the style did that.
+    /// The part lost half and another style layer gained, but it is unknown whether the tiles or the style caused that.
     Unknown,
 }
 
@@ -72,7 +73,7 @@ struct StyleLayerRules<'a> {
 }
 
 impl StyleLayerRules<'_> {
-    /// Each zoom is named once, by the first rule that finds it.
+    /// Adds the findings for this style layer. Each zoom appears in at most one finding.
     fn judge(&self, breaks: &mut StyleBreaks) {
         let mut lost: BTreeMap<DrawnPart, AmountsByZoom> = BTreeMap::new();
         let mut left_behind = AmountsByZoom::new();
@@ -95,8 +96,8 @@ impl StyleLayerRules<'_> {
         }
         if !unjudged.is_empty() {
             let subject = format!("{} {}", shown_name(self.recorded.id.as_bytes()), ZoomList::of(unjudged).labelled());
-            let what = "whether the tiles cost this style layer half of what it drew";
-            breaks.warnings.push(format!("not judged: {subject}: {what}, since {}", Unknown::OtherStyle));
+            let what = "whether changes in the tiles halved what this style layer draws";
+            breaks.warnings.push(format!("not checked: {subject}: {what}, since {}", Unknown::OtherStyle));
         }
     }
 
@@ -114,7 +115,7 @@ impl StyleLayerRules<'_> {
         thinning.includes(&self.source_layer(), self.drawn.tile_zoom(zoom))
     }
 
-    /// The budget of its source layer at a zoom of the map.
+    /// Returns the budget of the style layer's source layer at a zoom of the map.
     fn budget(&self, budgets: &Budgets, thinning: &Thinning, zoom: u8) -> Budget {
         let budget = budgets.of_layer(Some(&self.source_layer()));
         if self.is_thinned(thinning, zoom) { budget.when_thinned() } else { budget }
@@ -126,7 +127,7 @@ impl StyleLayerRules<'_> {
             return Fate::Kept;
         }
         match change.in_old_style {
-            // The old style loses it too, so the tiles are to blame.
+            // The old style loses it too, so the cause is in the tiles.
             Fact::Known(in_old_style) if loses_half(in_old_style) => Fate::Lost,
             Fact::Known(_) if self.is_taken_over(part, zoom) => Fate::Kept,
             // A typo in a filter or in a `text-field` is a loss even if a casing or an icon still marks the feature.
@@ -137,12 +138,13 @@ impl StyleLayerRules<'_> {
         }
     }
 
-    /// Whether its successor draws that part at no zoom at all.
+    /// Whether the style layer's successor does not draw that part at any zoom.
     fn has_vanished(&self, part: DrawnPart) -> bool {
         !self.layer.successor.is_some_and(|painter| self.drawn.maps.drawn.new.has_any(&painter.id, part))
     }
 
-    /// Whether another style layer of the same type and source layer draws more of that part, as when one is split.
+    /// Whether another style layer of the same type and source layer draws more of that part. This happens, for
+    /// example, when one style layer is split in two.
     fn is_taken_over(&self, part: DrawnPart, zoom: u8) -> bool {
         let own_ids = [Some(self.recorded), self.layer.successor].map(|painter| painter.map(|it| &it.id));
         let source_layer = &self.layer.successor.unwrap_or(self.recorded).source_layer;
@@ -157,6 +159,7 @@ impl StyleLayerRules<'_> {
         })
     }
 
+    /// Whether a part of the style layer lost at least half of what it drew, and enough for a finding.
     fn loses_half(&self, part: DrawnPart, zoom: u8, old: DrawnTally, new: DrawnTally) -> bool {
         let amounts = Sides { old, new }.map(|tally| tally.of(part));
         let features = amounts.map(|amounts| amounts.features);
@@ -168,7 +171,7 @@ impl StyleLayerRules<'_> {
                 let is_left_with_nothing = could_be_seen && !amounts.new.has_size();
                 is_left_with_nothing || self.is_halved(amounts, declared.copied().unwrap_or_default())
             }
-            // Merging lines can halve their number.
+            // Merging lines can halve their number, so without sizes only a total loss counts.
             Data::Same(_) => features.old > 0 && features.new == 0,
             Data::Other(budgets, thinning) => {
                 let is_halved = if has_sizes {
@@ -183,17 +186,17 @@ impl StyleLayerRules<'_> {
         }
     }
 
-    /// Whether half of its points, its length or its area is gone. What left the tiles as `declared` does not count.
+    /// Whether half of the points, the length or the area is gone. The `declared` removals do not count.
     fn is_halved(&self, amounts: Sides<Amounts>, declared: Amounts) -> bool {
         let fall = amounts.old.beyond(amounts.new).beyond(declared);
-        let is_half = |fall: u64, left: u64, least: u64| fall >= least && fall >= left;
+        let is_half = |fall: u64, left: u64, minimum: u64| fall >= minimum && fall >= left;
         // A polygon has one label, whatever its area.
         let labels_polygons = self.recorded.layer_type == LayerType::Symbol && amounts.old.area > 0;
         labels_polygons && is_half(fall.features, amounts.new.features, 1)
             || Dimension::ALL.into_iter().any(|it| is_half(fall.of(it), amounts.new.of(it), it.pixel()))
     }
 
-    /// What it showed, and what its successor shows. A hidden style layer shows nothing.
+    /// Returns what the style layer showed, and what its successor shows. A hidden style layer shows nothing.
     fn shown(&self, change: &DrawnZoom) -> Sides<Amounts> {
         let painters = Sides { old: Some(self.recorded), new: self.layer.successor };
         let tallies = Sides { old: change.tallies.old, new: change.successor };
@@ -203,13 +206,14 @@ impl StyleLayerRules<'_> {
         })
     }
 
-    /// Whether features that it showed are still in the tiles, and nothing shows them now.
+    /// Whether features that the style layer showed are still in the tiles, and nothing shows them now.
     fn leaves_features_undrawn(&self, zoom: u8, change: &DrawnZoom) -> bool {
         let shown = self.shown(change);
         if change.has_abandoned_feature && shown.old.has_size() && matches!(self.data, Data::Same(_)) {
             return true;
         }
-        // With the tiles at hand, both styles were tried on each feature. One that is new may never have been shown.
+        // If the tiles were available, both styles were tried on each feature. But a feature that is new was never
+        // shown, so the tiles must be unchanged, or the style layer must show less.
         if let Fact::Known(orphaned) = change.orphaned {
             if orphaned.has_size() && (change.keeps_tiles || Amounts::fell(shown)) {
                 return true;
@@ -230,7 +234,7 @@ impl StyleLayerRules<'_> {
             let moved = fall.of(dimension).min(rise.of(dimension));
             let old = shown.old.of(dimension);
             match self.data {
-                // A change of coordinates moves both sizes a little, and neither number of features.
+                // A change of coordinates changes both sizes a little, but changes neither number of features.
                 Data::Same(_) => moved > 0 && (moved_features > 0 || moved >= dimension.pixel().max(old / 20)),
                 Data::Other(budgets, thinning) => {
                     let budget = self.budget(budgets, thinning, zoom);
@@ -242,7 +246,7 @@ impl StyleLayerRules<'_> {
     }
 }
 
-/// The statements that a layer or one of its keys is gone from every zoom, by the layer and the key.
+/// Returns the statements that a layer or one of its keys is gone from every zoom, by layer and key.
 fn gone_everywhere(facts: &Facts) -> BTreeMap<(&Name, Option<&Name>), Vec<Statement>> {
     let mut gone: BTreeMap<(&Name, Option<&Name>), Vec<Statement>> = BTreeMap::new();
     let mut present = BTreeSet::new();
@@ -250,37 +254,30 @@ fn gone_everywhere(facts: &Facts) -> BTreeMap<(&Name, Option<&Name>), Vec<Statem
         if layer.is_present.new {
             present.insert((name, None));
         } else {
-            gone.entry((name, None)).or_default().push(Statement::new(
-                Some(name),
-                z,
-                Claim::LayerRemoved,
-                layer.features,
-            ));
+            let statement = Statement::new(Some(name), z, Claim::LayerRemoved, layer.features);
+            gone.entry((name, None)).or_default().push(statement);
         }
         for (key_name, key) in Row::named(&layer.keys) {
             if key.features.new > 0 {
                 present.insert((name, Some(key_name)));
             } else {
                 let claim = Claim::Key { key: key_name.clone(), claim: KeyClaim::Removed };
-                gone.entry((name, Some(key_name))).or_default().push(Statement::new(
-                    Some(name),
-                    z,
-                    claim,
-                    key.features,
-                ));
+                let statement = Statement::new(Some(name), z, claim, key.features);
+                gone.entry((name, Some(key_name))).or_default().push(statement);
             }
         }
     }
-    // A layer that is gone says it for all its keys.
+    // If a whole layer is gone, its keys need no statements of their own.
     gone.retain(|&(layer, key), _| {
         !present.contains(&(layer, key)) && (key.is_none() || present.contains(&(layer, None)))
     });
     gone
 }
 
-/// The findings, of one zoom each, for the keys and layers that are gone and that today's style still reads. A small
-/// extract may not hold the features that would show the damage. `named` has the style layers that have a finding
-/// already, which says enough of a layer that is gone.
+/// Returns the findings, one for each zoom, for the keys and layers that are gone and that the current style still
+/// reads. This check is needed because a small extract may not contain the features that would show the damage.
+///
+/// `named` has the style layers that already have a finding. They get no second one for a layer that is gone.
 fn gone_and_still_read(
     style: &StyleFacts<'_>,
     facts: &Facts,

@@ -1,7 +1,7 @@
-//! Finds the layers and zooms that hold only some of their features.
+//! Finds the layers and zooms that are *thinned*, which means that they have only some of their features.
 //!
-//! tippecanoe drops points at shallow zooms, and one new point changes which ones survive. The rules judge little more than
-//! amounts there. They judge labels, names and numbers at the zooms that are full.
+//! tippecanoe drops points at low zooms, and one new point changes which ones survive. At those zooms, the rules check
+//! little more than amounts. They check labels, names and numbers at the zooms that have every feature.
 
 use std::collections::BTreeSet;
 
@@ -10,18 +10,18 @@ use crate::compare::facts::{Fact, Facts, LayerFacts, deepest_old_zoom};
 use crate::read::archive::ThinnedZooms;
 use crate::snapshot::census::Name;
 
-/// Each pair of a layer and a zoom that is thinned.
+/// The pairs of a layer and a zoom that are thinned.
 pub(crate) struct Thinning(BTreeSet<(Name, u8)>);
 
-/// Whether a layer of points has nearly as many as at its deepest zoom, on both sides.
+/// Whether a layer of points has nearly as many as at its highest zoom, on both sides.
 fn has_all_points(layer: &LayerFacts, deepest: &LayerFacts) -> bool {
     let (Fact::Known(own), Fact::Known(all)) = (layer.amounts, deepest.amounts) else { return false };
     layer.has_only_points() && own.zip(all).into_iter().all(|(own, all)| own.points >= all.points - all.points / 200)
 }
 
 impl Thinning {
-    /// The metadata speaks of the whole archive, so the census decides which layers are meant. A layer's deepest zoom never
-    /// counts as thinned, so that each layer is judged in full somewhere, whatever the metadata says.
+    /// Finds the thinned layers. The metadata describes the whole archive, so the census decides which layers it means.
+    /// A layer's highest zoom never counts as thinned, so each layer is fully checked at one zoom at least.
     pub fn of(zooms: &ThinnedZooms, facts: &Facts) -> Self {
         let by_type = [
             (GeometryType::POINT, &zooms.points),
@@ -45,7 +45,7 @@ impl Thinning {
         self.0.contains(&(layer.clone(), z))
     }
 
-    /// The shallowest zoom at which the layer is thinned.
+    /// The lowest zoom at which the layer is thinned.
     pub(super) fn first_zoom(&self, layer: &Name) -> Option<u8> {
         self.0.range((layer.clone(), 0)..=(layer.clone(), u8::MAX)).next().map(|(_, z)| *z)
     }

@@ -1,7 +1,7 @@
 //! `tile-lost`: a zoom is gone; a tile is gone or empty, and the tiles under or around it show that it is missing; or
 //! over 10% of a zoom's tiles are gone or empty.
 //!
-//! Minimum: for the last, 20 tiles.
+//! Minimum: 20 tiles for the last case.
 //!
 //! Why it matters: the map has holes.
 
@@ -18,11 +18,11 @@ use crate::compare::facts::{Fact, Gaps, RegionFacts, Row, TileFacts};
 
 /// An enclosed tile that had this many features is a hole, even if nothing leads into it.
 const MIN_FEATURES_OF_TILE: u64 = 5;
-/// If the next zoom has this many features in a tile's place, even thinning would have kept one of them.
+/// If the next zoom has this many features under a tile, even thinning would have kept one of them in the tile.
 const MIN_FEATURES_BELOW: u64 = 10;
 
-/// Whether the regions show that a lost tile held more than the odd feature.
-fn held_much(tile: Cell, regions: &RegionFacts, budget: Budget) -> bool {
+/// Whether the regions show that a lost tile had more than a few features.
+fn had_many_features(tile: Cell, regions: &RegionFacts, budget: Budget) -> bool {
     let Fact::Known(layers) = &regions.layers else { return false };
     if tile.z != regions.z {
         return false;
@@ -49,21 +49,22 @@ struct TileRules<'a> {
 }
 
 impl TileRules<'_> {
-    /// A tile also becomes empty when its last feature is deleted or rerouted, or when thinning picks other features.
+    /// Whether a lost tile is a hole in the map. A tile can also be empty because its last feature was deleted or
+    /// rerouted, or because thinning picked different features.
     fn is_hole(&self, tile: Cell, gaps: &Gaps) -> Result<bool> {
         let id = tile.ids().start;
         let is_thinned = self.thinning.includes_any_layer(self.z);
         let is_under_thinned = self.z > 0 && self.thinning.includes_any_layer(self.z - 1);
         let has_full_parent = self.z > 0 && self.facts.tiles.contains_key(&(self.z - 1)) && !is_under_thinned;
-        // A thinned zoom need not show an edit, so unchanged tiles in it prove nothing.
+        // An edit may not be visible in a thinned zoom, so unchanged tiles in that zoom prove nothing.
         let is_unexplained = gaps.unexplained.contains(&id) && (gaps.above_filled.contains(&id) || !is_under_thinned);
-        if !is_thinned && (is_unexplained || held_much(tile, &self.facts.regions, self.budget)) {
+        if !is_thinned && (is_unexplained || had_many_features(tile, &self.facts.regions, self.budget)) {
             return Ok(true);
         }
         let Fact::Known(traces) = self.facts.traces.find(tile, None)? else {
             return Ok(!is_thinned || gaps.above_filled.contains(&id) && gaps.enclosed.contains(&id));
         };
-        // A deeper zoom may rightly show more, so it decides only where no full zoom lies above.
+        // It is normal for a higher zoom to show more, so it counts only if there is no parent zoom without thinning.
         let has_much_below = !has_full_parent && traces.below >= MIN_FEATURES_BELOW;
         Ok(traces.beside > 0 || traces.above > 0 && !is_thinned || has_much_below)
     }
@@ -101,7 +102,7 @@ impl TileRules<'_> {
     }
 }
 
-/// Each hole is a finding of its own, so that an exception for one accepts no other.
+/// Applies the rule `tile-lost`. Each hole is its own finding, so that an exception for one hole accepts no other.
 pub(super) fn judge(facts: &BuildFacts<'_>, thinning: &Thinning, budget: Budget, judged: &mut Judged) -> Result<()> {
     for (&z, tiles) in facts.tiles.iter().filter(|(_, tiles)| tiles.lost > 0) {
         TileRules { z, tiles, facts, thinning, budget }.judge(judged)?;
@@ -109,7 +110,7 @@ pub(super) fn judge(facts: &BuildFacts<'_>, thinning: &Thinning, budget: Budget,
     Ok(())
 }
 
-/// Makes one finding of the holes of each zoom.
+/// Joins the holes of each zoom into one finding.
 pub(super) fn join_holes(mut findings: Vec<Finding>) -> Vec<Finding> {
     let mut by_zoom: BTreeMap<u8, Finding> = BTreeMap::new();
     for hole in findings.extract_if(.., |finding| finding.statement.claim == Claim::Holes) {
