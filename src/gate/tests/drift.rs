@@ -1,4 +1,4 @@
-//! `drift` against brute force, with the census cut so small that layers, keys and values are folded away.
+//! Compares `drift` with brute force. The census's limits are made so small that layers, keys and values exceed them.
 
 use std::collections::BTreeSet;
 use std::path::Path;
@@ -20,13 +20,16 @@ use crate::testing::seeded;
 
 const NO_MINIMUM: &str = "[budget]\nmin_features = 0\nmin_tiles = 0\ndown_percent = 0";
 
+/// Returns the baseline's census, cut to at most `limit` layers, keys and values.
 fn folded(baseline: &Baseline, limit: usize) -> Census {
     let mut census = baseline.census(|_| true).unwrap();
     for zoom in census.0.values_mut() {
         zoom.layers.rows_mut().for_each(|layer| layer.keys.cut(limit));
         zoom.layers.cut(limit);
         for key in zoom.layers.rows_mut().flat_map(|layer| layer.keys.rows_mut()) {
-            key.counts.take_if(|counts| counts.len() > limit);
+            if key.counts.as_ref().is_some_and(|counts| counts.len() > limit) {
+                key.counts = None;
+            }
         }
     }
     census
@@ -49,7 +52,7 @@ fn drift(case: &Case, limit: usize) -> Findings {
     Findings::of(&facts, &Budgets::parse(path, &TomlFile::new(path, NO_MINIMUM)).unwrap(), None).unwrap()
 }
 
-/// Something that brute force finds to be lost at one zoom. No key means the whole layer.
+/// Something that brute force finds to be lost at one zoom. If there is no key, the layer itself lost features.
 #[derive(Debug)]
 struct Loss {
     z: u8,
@@ -63,8 +66,9 @@ fn losses(case: &Case) -> Vec<Loss> {
         let features = case.maps.as_ref().map(|map| map.features(layer, &[z]).count());
         if features.new < features.old {
             losses.push(Loss { z, layer, key: None });
+            continue;
         }
-        for key in KEYS.into_iter().filter(|_| features.new >= features.old) {
+        for key in KEYS {
             let values = case.maps.as_ref().map(|map| map.values(layer, key, &[z], &case.policy));
             let distinct =
                 values.as_ref().map(|all| BTreeSet::from_iter(all.iter().map(|(_, v)| v.clone().by_value())));
@@ -79,6 +83,7 @@ fn losses(case: &Case) -> Vec<Loss> {
     losses
 }
 
+/// Whether a finding is about the layer, key and zoom of the loss.
 fn names(findings: &Findings, loss: &Loss) -> bool {
     findings.listed.iter().any(|finding| {
         finding.layer() == Some(loss.layer.as_bytes())
@@ -87,7 +92,7 @@ fn names(findings: &Findings, loss: &Loss) -> bool {
     })
 }
 
-/// Whether the report says that it could not see where the loss is.
+/// Whether the report says that it could not check the place where the loss is.
 fn admits_blindness(findings: &Findings, loss: &Loss) -> bool {
     let is_of_unlisted = |claim: &Claim| matches!(claim, Claim::OtherLayers | Claim::OtherKeys | Claim::LayerUnlisted);
     let in_finding = findings.listed.iter().any(|finding| {
@@ -95,11 +100,11 @@ fn admits_blindness(findings: &Findings, loss: &Loss) -> bool {
             && finding.statement.zooms.contains(&loss.z)
             && finding.layer().is_none_or(|layer| layer == loss.layer.as_bytes())
     });
-    let own_layer = format!("not judged: {} z", loss.layer);
+    let own_layer = format!("not checked: {} z", loss.layer);
     in_finding || findings.warnings.iter().any(|each| each.contains("some layers") || each.starts_with(&own_layer))
 }
 
-/// The one blind spot in which nothing is said: the key's values were already too many to count.
+/// Whether the key already had too many values to count. This is the only case in which a loss goes unreported.
 fn was_uncounted(case: &Case, loss: &Loss, limit: usize) -> bool {
     let values = |key: &str| case.maps.old.values(loss.layer, key, &[loss.z], &case.policy);
     loss.key.is_some_and(|key| values(key).into_iter().map(|(_, value)| value).unique().count() > limit)
@@ -116,10 +121,12 @@ proptest! {
             prop_assert!(is_told || was_uncounted(&case, &loss, limit), "a silent pass of {loss:?}");
             prop_assert!(names(&findings, &loss) || limit < 5 || was_uncounted(&case, &loss, limit), "{loss:?}");
         }
-        for z in ZOOMS.into_iter().filter(|_| case.mode == Mode::Leaves) {
-            let mut of_tiles = findings.listed.iter().filter(|finding| finding.rule == DriftRule::TileLost);
-            let is_found = of_tiles.any(|finding| finding.statement.zooms.contains(&z));
-            prop_assert_eq!(is_found, case.lost_tiles(&[z]) > 0);
+        if case.mode == Mode::Leaves {
+            for z in ZOOMS {
+                let mut of_tiles = findings.listed.iter().filter(|finding| finding.rule == DriftRule::TileLost);
+                let is_found = of_tiles.any(|finding| finding.statement.zooms.contains(&z));
+                prop_assert_eq!(is_found, case.lost_tiles(&[z]) > 0);
+            }
         }
         // The model knows neither regions nor samples.
         let is_modelled = |rule: DriftRule| {

@@ -1,4 +1,4 @@
-//! Losses and the impact, against brute force.
+//! Compares the reported losses and the impact with brute force.
 
 use std::collections::BTreeSet;
 
@@ -80,8 +80,10 @@ proptest! {
             prop_assert!(is_listed || !case.has_loss(layer, z), "a silent loss in {layer} at z{z}");
             prop_assert!(!is_listed || case.has_loss(layer, z) || case.has_retyped_key(layer, z), "{layer} z{z}");
         }
-        for z in ZOOMS.into_iter().filter(|_| case.mode == Mode::Leaves) {
-            prop_assert_eq!(listed.contains(&(None, z)), case.lost_tiles(&[z]) > 0);
+        if case.mode == Mode::Leaves {
+            for z in ZOOMS {
+                prop_assert_eq!(listed.contains(&(None, z)), case.lost_tiles(&[z]) > 0);
+            }
         }
         prop_assert_eq!(comparison.impact() == Impact::Breaking, !comparison.losses.is_empty());
         prop_assert_eq!(comparison.impact() == Impact::None, !comparison.content_differs());

@@ -1,4 +1,7 @@
-//! The census's statements and `--expect`, against brute force on both builds.
+//! Property tests that compare the gate with brute force, which reads every feature of both builds.
+//!
+//! `model` generates pairs of small maps. This file tests the statements and `--expect`. The other files test `drift`,
+//! the losses, and the checks of the map's style.
 
 mod drift;
 mod losses;
@@ -41,7 +44,7 @@ fn candidate(map: &Map, case: &Case, extras: Extras<'_>) -> Candidate {
     from_scratch(&dataset, scan, &Contract::parse("{}").unwrap(), Some(case.mode), extras, None).unwrap()
 }
 
-/// Whether brute force bears a statement out.
+/// Whether brute force confirms a statement. A claim that the generated maps cannot cause is always false.
 fn is_true(statement: &Statement, case: &Case) -> bool {
     let zooms = &statement.zooms;
     let layer = statement.layer.as_deref().map(lossy).unwrap_or_default();
@@ -125,7 +128,7 @@ fn is_true_of_label(layer: &str, z: u8, name: &str, claim: &LabelFate, case: &Ca
     }
 }
 
-/// Whether some feature had each example's old value and has its new one, and the figures are those of all features.
+/// Whether the old and new value of each example exist in the maps, and the minimum, maximum and mean are correct.
 fn has_true_detail(statement: &Statement, key: &str, case: &Case) -> bool {
     let layer = lossy(statement.layer.as_deref().unwrap());
     let values = case.maps.as_ref().map(|map| map.values(&layer, key, &statement.zooms, &case.policy));
@@ -234,7 +237,8 @@ fn is_accepted(baselines: &Sides<Baseline>, scopes: &[String]) -> bool {
     compare(baselines, scopes).is_some_and(|comparison| comparison.verdict() == Verdict::Expected)
 }
 
-/// The cases that `docs/reference/changes.md` lists, in which the census cannot prove a change to be within its scopes.
+/// Whether this is one of the cases in which the census cannot prove that a change is within its scopes.
+/// `docs/reference/changes.md` lists them.
 fn may_be_unprovable(case: &Case, scopes: &[ModelScope]) -> bool {
     let maps = || case.maps.as_ref().into_iter();
     let has_part = |test: fn(&ScopePart) -> bool| scopes.iter().any(|scope| test(&scope.part));

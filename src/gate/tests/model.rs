@@ -1,4 +1,4 @@
-//! Small maps a few edits apart, and the slow, obvious answers about them.
+//! Generates pairs of small maps that differ by a few edits, and answers questions about them by brute force.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
@@ -18,17 +18,18 @@ use crate::testing::slow;
 use crate::testing::tiles::{self, Shape, V};
 
 pub const ZOOMS: [u8; 2] = [1, 2];
-/// Layers, keys and strings share one pool.
+/// The names of layers and keys come from the same small pool, so that they often collide.
 pub const WORDS: [&str; 3] = ["a", "b", "c"];
-/// With the one that a key is renamed to.
+/// All the keys, including `d`, which an edit renames a key to.
 pub const KEYS: [&str; 4] = ["a", "b", "c", "d"];
 
 #[derive(Clone, Debug)]
 pub struct Feature {
+    /// The geometry type as MVT numbers it: 1 for a point, 2 for a line and 3 for a polygon.
     kind: u32,
-    /// Sets its place and its size.
+    /// This number sets both the place and the size of the feature.
     size: i32,
-    /// Of a line.
+    /// Whether a line runs in the opposite direction.
     pub is_reversed: bool,
     id: Option<u64>,
     attributes: Vec<(String, V)>,
@@ -49,9 +50,12 @@ impl Feature {
         ["point", "line", "polygon"][self.kind as usize - 1]
     }
 
-    /// Its name and place, if it is a named point.
+    /// The name and the place of the feature, if it is a named point.
     pub fn label(&self) -> Option<(&str, i32)> {
-        let name = self.attributes.iter().find(|(key, _)| key == "name").filter(|_| self.kind == 1)?;
+        if self.kind != 1 {
+            return None;
+        }
+        let name = self.attributes.iter().find(|(key, _)| key == "name")?;
         if let V::Text(text) = &name.1 { Some((text, self.size)) } else { None }
     }
 
@@ -76,25 +80,21 @@ impl Feature {
         if self.kind == 3 { (self.size * self.size) as u64 } else { 0 }
     }
 
-    /// Its points, its length and its area.
+    /// The number of points, the length and the area of the feature.
     pub fn sizes(&self) -> [u64; 3] {
         [u64::from(self.kind == 1), self.length(), self.area()]
     }
 
-    /// Its values for a key, with numbers of any type taken by their value.
+    /// The feature's values for a key. Equal numbers of different types become the same value.
     pub fn values_of<'a>(&'a self, key: &'a str, policy: &'a Policy) -> impl Iterator<Item = Value<'static>> {
         let own = self.attributes.iter().filter(move |(each, _)| each == key && !policy.ignores_key(key.as_bytes()));
         own.map(|(_, value)| to_value(value).by_value())
     }
 
+    /// A text that identifies the feature by its geometry, and by its id unless the policy ignores ids.
     fn identity(&self, policy: &Policy) -> String {
-        format!(
-            "{} {} {} {:?}",
-            self.kind,
-            self.size,
-            self.is_reversed,
-            self.id.filter(|_| policy.ignore_ids.is_empty())
-        )
+        let id = if policy.ignore_ids.is_empty() { self.id } else { None };
+        format!("{} {} {} {id:?}", self.kind, self.size, self.is_reversed)
     }
 }
 
@@ -105,7 +105,8 @@ pub struct Layer {
 }
 
 impl Layer {
-    /// Takes out the classes that the scopes name, and with them the order of features. Returns whether the layer stays.
+    /// Removes the classes that the scopes name, and sorts the other features so that their order no longer matters.
+    /// Returns whether the layer should be kept.
     fn mask_classes(&mut self, scopes: &[ModelScope], z: u8, policy: &Policy) -> bool {
         let mut is_masked = false;
         for scope in scopes.iter().filter(|scope| scope.reaches(&self.name, z)) {
@@ -123,12 +124,12 @@ fn encode(layers: &[Layer]) -> Vec<u8> {
     tiles::tile(layers.iter().map(|layer| tiles::layer(&layer.name, layer.features.iter().map(Feature::shape))))
 }
 
-/// By zoom and column.
+/// The layers of each tile, by the tile's zoom and column. Every tile is in row 0.
 #[derive(Clone, Debug)]
 pub struct Map(BTreeMap<(u8, u32), Vec<Layer>>);
 
 impl Map {
-    /// Tile 0/0/0 keeps the archive from being empty.
+    /// Writes the map as a folder of tiles. An extra tile 0/0/0 keeps the archive from being empty.
     pub fn write_folder(&self, folder: &Path) {
         for ((z, x), layers) in self.0.iter().chain([(&(0, 0), &Vec::new())]) {
             std::fs::create_dir_all(folder.join(format!("{z}/{x}"))).unwrap();
@@ -148,7 +149,7 @@ impl Map {
         self.layers(name, zooms).flat_map(|layer| &layer.features)
     }
 
-    /// The column and the place of each point of a name.
+    /// The column and the place of each point that has this name.
     pub fn label_places(&self, layer: &str, z: u8, name: &str) -> BTreeSet<(u32, i32)> {
         let mut places = BTreeSet::new();
         for ((_, x), layers) in self.tiles(&[z]) {
@@ -162,7 +163,8 @@ impl Map {
         places
     }
 
-    /// Each with its tile, its layer's turn there, and its geometry.
+    /// Returns the features of a layer at one zoom. Each comes with a text that gives its tile, its layer's index among
+    /// the layers of that name in the tile, and its geometry.
     pub fn placed_features(&self, name: &str, z: u8) -> Vec<(String, &Feature)> {
         let mut placed = Vec::new();
         for (tile, layers) in self.0.iter().filter(|((own, _), _)| *own == z) {
@@ -186,7 +188,7 @@ impl Map {
         self.tiles(zooms).filter(|(_, layers)| layers.is_empty()).count() as u64
     }
 
-    /// Each value of a key, sorted, with the feature that has it.
+    /// Returns the values of a key, sorted. Each comes with a text that identifies the feature that has it.
     pub fn values(&self, name: &str, key: &str, zooms: &[u8], policy: &Policy) -> Vec<(String, Value<'static>)> {
         let mut values = Vec::new();
         for (tile, layers) in self.tiles(zooms) {
@@ -214,7 +216,7 @@ impl Map {
         self.tiles(&[z]).filter_map(own).collect()
     }
 
-    /// As much of the order of a layer's features as the policy gates, for each tile.
+    /// Returns, for each tile, as much of the order of a layer's features as the policy checks.
     pub fn paint_order(&self, name: &str, z: u8, policy: &Policy) -> Vec<Vec<String>> {
         let step = |feature: &Feature| match policy.order(name.as_bytes()) {
             Order::Any => String::new(),
@@ -236,7 +238,7 @@ impl Map {
         map
     }
 
-    /// With all that the scopes allow to change taken out.
+    /// Returns a copy of the map without anything that the scopes allow to change.
     pub fn masked(&self, scopes: &[ModelScope], policy: &Policy) -> Self {
         let mut map = self.clone();
         for ((z, _), layers) in &mut map.0 {
@@ -294,9 +296,9 @@ pub enum ScopePart {
     Ids,
     Key(String),
     More,
-    /// A key, a value, and `:more`, `:less` or nothing.
+    /// A class, given as a key, a value, and the suffix `:more`, `:less` or none.
     Class(String, Value<'static>, &'static str),
-    /// Every key. No scope that can be typed means this.
+    /// All the keys together. No scope that a user can type means this.
     Attributes,
 }
 
@@ -312,6 +314,7 @@ impl ModelScope {
         self.layer.as_ref().is_none_or(|own| own == layer) && self.zoom.is_none_or(|own| own == z)
     }
 
+    /// Whether the scope allows every change at this zoom, in any layer or outside the layers.
     fn opens_zoom(&self, z: u8) -> bool {
         self.layer.is_none() && self.part == ScopePart::Whole && self.reaches("", z)
     }
@@ -338,12 +341,13 @@ impl fmt::Display for ModelScope {
     }
 }
 
+/// One generated test case: two maps, the settings to compare them with, and lists of scopes to try.
 #[derive(Clone, Debug)]
 pub struct Case {
     pub maps: Sides<Map>,
     pub policy: Policy,
     pub mode: Mode,
-    /// Whether an edit moved layers, features or attributes.
+    /// Whether an edit changed the order of layers, features or attributes.
     pub is_reordered: bool,
     pub scope_lists: Vec<Vec<ModelScope>>,
 }
@@ -356,7 +360,7 @@ impl Case {
         WORDS.map(str::to_owned).into_iter().cartesian_product(ZOOMS).filter(differs).collect()
     }
 
-    /// How many tiles had a layer and have none.
+    /// How many tiles had a layer and now have none.
     pub fn lost_tiles(&self, zooms: &[u8]) -> u64 {
         let is_lost = |(tile, layers): &(&(u8, u32), &Vec<Layer>)| {
             !layers.is_empty() && self.maps.new.0.get(tile).is_none_or(Vec::is_empty)
@@ -368,27 +372,28 @@ impl Case {
         self.maps.as_ref().map(|map| map.paint_order(name, z, &self.policy)).are_equal()
     }
 
+    /// Whether a layer is the same on both sides once this part is removed.
     pub fn is_same_without(&self, name: &str, z: u8, part: ScopePart) -> bool {
         let mask = [ModelScope { layer: Some(name.to_owned()), part, zoom: None }];
         self.maps.as_ref().map(|map| map.masked(&mask, &self.policy).layer_text(name, z, &self.policy)).are_equal()
     }
 
-    /// Whether the scopes mask a change that they do not name: a paint order, traded attributes, or a direction.
+    /// Whether masking hides a change that the scopes do not name: a paint order, swapped attributes, or a direction.
     fn is_disguised(&self, scopes: &[ModelScope]) -> bool {
         self.differing_layers().iter().any(|(name, z)| {
             let parts = scopes.iter().filter(|scope| scope.reaches(name, *z)).map(|scope| &scope.part).collect_vec();
             let hides_order = !self.policy.ordered_by.is_empty() && !self.keeps_paint_order(name, *z);
-            let hides_trade = !parts.iter().any(|part| matches!(part, ScopePart::Key(_)))
+            let hides_swap = !parts.iter().any(|part| matches!(part, ScopePart::Key(_)))
                 && self.is_same_without(name, *z, ScopePart::Attributes);
             let hides_direction = !parts.contains(&&ScopePart::Direction)
                 && self.is_same_without(name, *z, ScopePart::Direction)
                 && !self.is_same_without(name, *z, ScopePart::Attributes);
             let frees_order = |part: &&ScopePart| matches!(part, ScopePart::Whole | ScopePart::Class(..));
-            !parts.iter().any(frees_order) && (hides_order || hides_trade || hides_direction)
+            !parts.iter().any(frees_order) && (hides_order || hides_swap || hides_direction)
         })
     }
 
-    /// A scope for each layer and zoom at which the condition of `:more` or `:less` holds.
+    /// Replaces each scope that has a condition (`:more` or `:less`) with one for each layer and zoom that meets it.
     fn without_conditions(&self, scopes: &[ModelScope]) -> Vec<ModelScope> {
         let mut plain = Vec::new();
         for scope in scopes {
@@ -434,7 +439,7 @@ impl Case {
             || ZOOMS.into_iter().any(differs_outside_layers)
     }
 
-    /// Whether the scope is needed for some layer and zoom: with its part taken out, less differs.
+    /// Whether the scope is needed for some layer and zoom, because the part that it names differs there.
     pub fn part_differs_in(&self, scope: &ModelScope) -> bool {
         let maps = self.maps.as_ref();
         let differs = |(name, z): &(String, u8)| match &scope.part {
@@ -488,46 +493,105 @@ fn layers() -> impl Strategy<Value = Vec<Layer>> {
     named.prop_map(|named| named.into_iter().map(|(name, features)| Layer { name, features }).collect())
 }
 
+#[derive(Clone, Copy, Debug, PartialEq)]
+enum EditKind {
+    RemoveTile,
+    EmptyTile,
+    RenameLayer,
+    RenameKey,
+    /// Gives one value to every feature of a layer that has the key.
+    SetValues,
+    AddFeature,
+    RemoveFeature,
+    ChangeId,
+    Resize,
+    RemoveAttribute,
+    AddAttribute,
+    /// Two features swap their values of one key.
+    SwapValues,
+    /// Two features swap all their attributes.
+    SwapAttributes,
+    ReorderLayers,
+    ReorderFeatures,
+    ReorderAttributes,
+    ReverseLines,
+}
+
+impl EditKind {
+    /// The kinds to choose from. A kind that is listed twice is chosen twice as often.
+    const CHOICES: [Self; 20] = [
+        Self::RemoveTile,
+        Self::EmptyTile,
+        Self::RenameLayer,
+        Self::RenameKey,
+        Self::SetValues,
+        Self::AddFeature,
+        Self::RemoveFeature,
+        Self::ChangeId,
+        Self::Resize,
+        Self::Resize,
+        Self::RemoveAttribute,
+        Self::AddAttribute,
+        Self::SwapValues,
+        Self::SwapValues,
+        Self::SwapAttributes,
+        Self::ReorderLayers,
+        Self::ReorderFeatures,
+        Self::ReorderAttributes,
+        Self::ReverseLines,
+        Self::ReverseLines,
+    ];
+
+    /// Whether the edit may change the order of layers, features or attributes.
+    fn may_reorder(self) -> bool {
+        matches!(self, Self::SwapAttributes | Self::ReorderLayers | Self::ReorderFeatures | Self::ReorderAttributes)
+    }
+}
+
+/// A random edit of a map. Each kind of edit uses only the fields that it needs.
 #[derive(Clone, Debug)]
 struct Edit {
-    what: u8,
+    kind: EditKind,
+    /// This number selects the tile, the layer and the feature to edit.
     target: usize,
     words: [String; 2],
     value: V,
     feature: Feature,
 }
 
-/// This edit and the next two only change an order.
-const FIRST_REORDERING: u8 = 15;
-
 impl Edit {
-    /// Returns the scope that it is meant to stay within, which it may not.
+    /// Edits the map, and returns the scopes that the edit is meant to stay within. It may still go beyond them.
     fn apply(&self, map: &mut Map) -> Vec<ModelScope> {
         let [word, other_word] = self.words.clone();
         let tile = (ZOOMS[self.target % 2], (self.target / 2 % 2) as u32);
         let scope = |layer: &str, part: ScopePart| ModelScope { layer: Some(layer.into()), part, zoom: None };
         let whole_layers = |layers: &[Layer]| layers.iter().map(|layer| scope(&layer.name, ScopePart::Whole)).collect();
-        match self.what {
-            0 => return whole_layers(&map.0.remove(&tile).unwrap_or_default()),
-            1 => return whole_layers(&map.0.insert(tile, Vec::new()).unwrap_or_default()),
-            2 => {
+        match self.kind {
+            EditKind::RemoveTile => return whole_layers(&map.0.remove(&tile).unwrap_or_default()),
+            EditKind::EmptyTile => return whole_layers(&map.0.insert(tile, Vec::new()).unwrap_or_default()),
+            EditKind::RenameLayer => {
                 *map = map.renamed(&word, &other_word);
                 return vec![scope(&word, ScopePart::Whole), scope(&other_word, ScopePart::Whole)];
             }
-            3 | 4 => {
-                let layers = map.0.values_mut().flatten().filter(|layer| layer.name == WORDS[self.target % 3]);
+            EditKind::RenameKey | EditKind::SetValues => {
+                let name = WORDS[self.target % 3];
+                let is_rename = self.kind == EditKind::RenameKey;
+                let layers = map.0.values_mut().flatten().filter(|layer| layer.name == name);
                 let attributes =
                     layers.flat_map(|layer| &mut layer.features).flat_map(|feature| &mut feature.attributes);
                 for (key, value) in attributes.filter(|(key, _)| *key == word) {
-                    if self.what == 3 { *key = "d".into() } else { *value = self.value.clone() }
+                    if is_rename { *key = "d".into() } else { *value = self.value.clone() }
                 }
-                let keys = [word.as_str()].into_iter().chain((self.what == 3).then_some("d"));
-                return keys.map(|key| scope(WORDS[self.target % 3], ScopePart::Key(key.into()))).collect();
+                let mut scopes = vec![scope(name, ScopePart::Key(word))];
+                if is_rename {
+                    scopes.push(scope(name, ScopePart::Key("d".into())));
+                }
+                return scopes;
             }
             _ => {}
         }
         let layers = map.0.entry(tile).or_default();
-        if self.what == FIRST_REORDERING {
+        if self.kind == EditKind::ReorderLayers {
             layers.reverse();
         }
         if layers.is_empty() {
@@ -537,41 +601,41 @@ impl Edit {
         vec![scope(&layers[index].name.clone(), self.edit_features(&mut layers[index].features))]
     }
 
+    /// Edits the features of one layer in one tile, and returns the part of the layer that is meant to change.
     fn edit_features(&self, features: &mut Vec<Feature>) -> ScopePart {
         let key = self.words[0].clone();
-        if features.is_empty() || self.what == 5 {
+        if features.is_empty() || self.kind == EditKind::AddFeature {
             features.push(self.feature.clone());
             return ScopePart::Whole;
         }
         let at = self.target / 12 % features.len();
         let value_at = |feature: &Feature| feature.attributes.iter().position(|(each, _)| *each == key);
-        match self.what {
-            6 => drop(features.remove(at)),
-            7 => features[at].id = self.feature.id,
-            8 | 9 => features[at].size = self.feature.size,
-            10 => features[at].attributes.retain(|(each, _)| *each != key),
-            11 => features[at].attributes.push((key.clone(), self.value.clone())),
-            // Two features trade one key's values, or all their attributes.
-            12 | 13 => {
+        match self.kind {
+            EditKind::RemoveFeature => drop(features.remove(at)),
+            EditKind::ChangeId => features[at].id = self.feature.id,
+            EditKind::Resize => features[at].size = self.feature.size,
+            EditKind::RemoveAttribute => features[at].attributes.retain(|(each, _)| *each != key),
+            EditKind::AddAttribute => features[at].attributes.push((key.clone(), self.value.clone())),
+            EditKind::SwapValues => {
                 if let Some((first, second)) = value_at(&features[0]).zip(value_at(&features[at])) {
                     let taken = features[0].attributes[first].1.clone();
                     features[0].attributes[first].1 = std::mem::replace(&mut features[at].attributes[second].1, taken);
                 }
             }
-            14 => {
+            EditKind::SwapAttributes => {
                 let taken = features[0].attributes.clone();
                 features[0].attributes = std::mem::replace(&mut features[at].attributes, taken);
             }
-            18 | 19 => features.iter_mut().skip(at).for_each(|line| line.is_reversed = line.kind == 2),
-            16 => features.reverse(),
-            17 => features[at].attributes.reverse(),
+            EditKind::ReverseLines => features.iter_mut().skip(at).for_each(|line| line.is_reversed = line.kind == 2),
+            EditKind::ReorderFeatures => features.reverse(),
+            EditKind::ReorderAttributes => features[at].attributes.reverse(),
             _ => {}
         }
-        match self.what {
-            6 => ScopePart::Whole,
-            7 => ScopePart::Ids,
-            18 | 19 => ScopePart::Direction,
-            8 | 9 => ScopePart::Geometry,
+        match self.kind {
+            EditKind::RemoveFeature => ScopePart::Whole,
+            EditKind::ChangeId => ScopePart::Ids,
+            EditKind::ReverseLines => ScopePart::Direction,
+            EditKind::Resize => ScopePart::Geometry,
             _ => ScopePart::Key(key),
         }
     }
@@ -593,7 +657,7 @@ fn trend() -> impl Strategy<Value = &'static str> {
     select(vec!["", "", ":more", ":less"])
 }
 
-/// For each layer, the classes of one key that changed: all of them, and all but one.
+/// Returns two lists of scopes for the classes of one key that changed in any layer: all but the first, and all.
 fn class_scopes(case: &Case, key: &str, trend: &'static str) -> [Vec<ModelScope>; 2] {
     let mut scopes = Vec::new();
     for layer in WORDS {
@@ -601,7 +665,9 @@ fn class_scopes(case: &Case, key: &str, trend: &'static str) -> [Vec<ModelScope>
         for value in features.flat_map(|feature| feature.values_of(key, &case.policy)).unique() {
             let scope =
                 ModelScope { layer: Some(layer.into()), part: ScopePart::Class(key.into(), value, trend), zoom: None };
-            scopes.extend(case.part_differs_in(&scope).then_some(scope));
+            if case.part_differs_in(&scope) {
+                scopes.push(scope);
+            }
         }
     }
     [scopes.iter().skip(1).cloned().collect(), scopes]
@@ -624,16 +690,17 @@ fn scope() -> impl Strategy<Value = ModelScope> {
 
 pub fn case() -> impl Strategy<Value = Case> {
     let map = btree_map((select(&ZOOMS[..]), 0..2_u32), layers(), 2..5).prop_map(Map);
-    let edit = (0..20_u8, 0..36_usize, [word(), word()], value(), feature())
-        .prop_map(|(what, target, words, value, feature)| Edit { what, target, words, value, feature });
+    let kind = (0..EditKind::CHOICES.len() as u8).prop_map(|index| EditKind::CHOICES[usize::from(index)]);
+    let edit = (kind, 0..36_usize, [word(), word()], value(), feature())
+        .prop_map(|(kind, target, words, value, feature)| Edit { kind, target, words, value, feature });
     let mode = select(vec![Mode::Leaves, Mode::Leaves, Mode::Buckets(0), Mode::Buckets(1)]);
     (map, vec(edit, 1..4), policy(), mode, vec(vec(scope(), 1..3), 3), trend()).prop_map(
         |(old, edits, policy, mode, mut scope_lists, trend)| {
             let mut new = old.clone();
             let meant = edits.iter().map(|edit| edit.apply(&mut new)).collect_vec();
-            // All that was meant, and all of it but one edit.
+            // One list has the scopes of every edit, and another leaves out those of the first edit.
             scope_lists.extend([meant.concat(), meant[1..].concat()].into_iter().filter(|scopes| !scopes.is_empty()));
-            let is_reordered = edits.iter().any(|edit| (14..FIRST_REORDERING + 3).contains(&edit.what));
+            let is_reordered = edits.iter().any(|edit| edit.kind.may_reorder());
             let mut case = Case { maps: Sides { old, new }, policy, mode, is_reordered, scope_lists };
             let of_classes = WORDS.into_iter().flat_map(|key| class_scopes(&case, key, trend)).collect_vec();
             case.scope_lists.extend(of_classes.into_iter().filter(|scopes| !scopes.is_empty()));

@@ -1,4 +1,4 @@
-//! `--expect-same-map` and `style-broken`, against a plain evaluation of every feature.
+//! Compares `--expect-same-map` and `style-broken` with a plain evaluation of the style on every feature.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
@@ -67,7 +67,7 @@ fn look(style: &MapStyle, painter: &Painter, feature: &Feature, zoom: u8) -> Opt
     (is_painted && !values.contains(&Value::Number(0.0))).then_some(values)
 }
 
-/// By style layer and zoom: each feature that is drawn, with its tile, its geometry and its properties.
+/// Describes each drawn feature by its tile, its geometry and its properties, for each style layer and zoom.
 fn plainly_drawn(map: &Map, style: &MapStyle) -> BTreeMap<(String, u8), Vec<String>> {
     let mut drawn: BTreeMap<(String, u8), Vec<String>> = BTreeMap::new();
     for (painter, zoom) in style.painters.iter().cartesian_product(0..=MAX_MAP_ZOOM) {
@@ -92,7 +92,7 @@ fn sizes(features: &[&Feature]) -> [u64; 3] {
     std::array::from_fn(|index| features.iter().map(|feature| feature.sizes()[index]).sum())
 }
 
-/// Compares as `check` does if the tiles are at hand, and else as `diff` does.
+/// Compares the maps as `check` does if `has_tiles` is true, and as `diff` does otherwise.
 fn compare(case: &Case, styles: Sides<&MapStyle>, has_tiles: bool) -> Comparison {
     let is_same_style = styles.map(MapStyle::to_record).are_equal();
     let plans = [styles.new, styles.old].map(|style| PaintPlan::new(style, DEEPEST));
@@ -114,8 +114,8 @@ fn compare(case: &Case, styles: Sides<&MapStyle>, has_tiles: bool) -> Comparison
     compare_in_style(candidates.map(|side| &side.baseline), &[], Some(&style)).unwrap()
 }
 
-/// Cases under the default policy that have tiles at the deepest zoom. In some, the first style layer is edited, and in
-/// some of those, the tiles are the same.
+/// Generates cases under the default policy that have tiles at the highest zoom. In some, the first style layer is
+/// edited, and in some of those, the tiles are unchanged.
 fn cases(count: usize) -> impl Iterator<Item = (Case, Sides<MapStyle>)> {
     let mut runner = proptest::test_runner::TestRunner::deterministic();
     let inputs = (case(), vec(style_layer(), 4), proptest::option::weighted(0.5, (style_layer(), any::<bool>())));
@@ -147,13 +147,13 @@ fn the_map_is_the_same_exactly_when_a_plain_evaluation_of_every_feature_says_so(
     assert!((30..170).contains(&same), "{same} of 200 maps are the same");
 }
 
-/// What brute force finds of one style layer at one zoom.
+/// What brute force finds out about one style layer at one zoom.
 struct Damage {
-    /// The same style layer draws half as much from the new tiles, by some measure that can be seen.
+    /// The style layer is unchanged, and draws at most half as much from the new tiles by some visible measure.
     is_halved: bool,
-    /// The tiles are the same, and a feature that it drew is drawn by nothing.
+    /// The tiles are unchanged, and nothing draws a feature that the style layer drew.
     has_orphan: bool,
-    /// It draws less by some measure, or lost a feature to nothing.
+    /// A finding would be justified: the style layer draws less by some measure, or `has_orphan` is true.
     is_plausible: bool,
 }
 
@@ -181,7 +181,7 @@ fn damage(case: &Case, styles: Sides<&MapStyle>, index: usize, zoom: u8) -> Dama
     }
 }
 
-/// Whether the style layer names a key that its source layer had, and has no longer at any zoom.
+/// Whether the style layer names a key that its source layer had, and no longer has at any zoom.
 fn reads_a_lost_key(case: &Case, painter: &Painter) -> bool {
     KEYS.into_iter().chain(["name"]).filter(|key| painter.names_key(key)).any(|key| {
         let has_key =
