@@ -17,17 +17,17 @@ use crate::ui::report::datasets::{AllDatasets, DatasetReport};
 use crate::ui::report::{Report, to_junit};
 
 const COMMANDS: [&str; 4] = ["check", "diff", "drift", "verify"];
-/// The arguments that can be of one dataset only.
+/// The arguments that name an archive. An archive belongs to one dataset, so `--all` refuses them.
 const ARCHIVE_ARGUMENTS: [&str; 2] = ["archive", "file"];
-/// The arguments of `diff`, which may name revisions that hold other datasets than the working tree does.
+/// The positional arguments of `diff`. A revision may contain different datasets than the working tree.
 const DIFF_SIDES: [&str; 2] = ["old", "new"];
 
-/// Gives the flag to a command, if it is one that takes it.
+/// Adds `--all` to a command if the command supports it.
 pub(super) fn add_flag(command: clap::Command) -> clap::Command {
     if !COMMANDS.contains(&command.get_name()) {
         return command;
     }
-    let help = "Run on every dataset, and exit with the greatest code";
+    let help = "Run on every dataset, and exit with the highest exit code";
     let list_flag = command.get_arguments().map(Arg::get_id).find(|id| *id == "list_tiles").cloned();
     command.arg(Arg::new("all").long("all").action(ArgAction::SetTrue).conflicts_with_all(list_flag).help(help))
 }
@@ -36,7 +36,7 @@ pub(super) fn is_wanted(matches: &ArgMatches) -> bool {
     typed::<bool>(matches, "all").any(|&all| all)
 }
 
-/// Every dataset that the command could be about.
+/// Returns the names of all datasets that the command should run on.
 fn dataset_names(global: &Global, matches: &ArgMatches) -> Result<BTreeSet<String>> {
     let names_archive = ARCHIVE_ARGUMENTS.iter().any(|name| typed::<PathBuf>(matches, name).next().is_some());
     if global.dataset.is_some() || names_archive {
@@ -49,7 +49,7 @@ fn dataset_names(global: &Global, matches: &ArgMatches) -> Result<BTreeSet<Strin
     for side in &sides {
         let folder = disk::real_path(Path::new(side));
         if folder.is_dir() && folder.parent().is_some_and(|parent| parent.ends_with("corpus")) {
-            return Err(Error::refused(format!("{side} is one dataset, and `diff --all` compares git revisions")));
+            return Err(Error::refused(format!("{side} is one dataset, but `diff --all` compares git revisions")));
         }
         let unknown = |cause| Error::refused(format!("{side} is not a git revision ({cause})"));
         names.extend(project.dataset_names_at(side).map_err(unknown)?);
@@ -62,11 +62,11 @@ fn dataset_names(global: &Global, matches: &ArgMatches) -> Result<BTreeSet<Strin
 }
 
 pub(super) fn run(global: &Global, matches: &ArgMatches, command: &str) -> Result<AllDatasets> {
-    let run_on = |dataset: String| {
+    let mut reports = Vec::new();
+    for dataset in dataset_names(global, matches)? {
         let report = super::run_once(Global { dataset: Some(dataset.clone()), ..global.clone() }, matches);
-        DatasetReport { report: report.with_dataset(&dataset), dataset }
-    };
-    let reports = dataset_names(global, matches)?.into_iter().map(run_on).collect();
+        reports.push(DatasetReport { report: report.with_dataset(&dataset), dataset });
+    }
     let mut all = AllDatasets { command: command.to_owned(), reports };
     if let Some(path) = HtmlArgs::path_in(matches) {
         disk::write_output(path, all.take_html().as_bytes())?;
@@ -74,7 +74,25 @@ pub(super) fn run(global: &Global, matches: &ArgMatches, command: &str) -> Resul
     Ok(all)
 }
 
-/// A terminal is read from its last lines, and a pull request's summary from its first.
+/// Prints the headline, and then the datasets that failed or changed. The summary and the other datasets are folded.
+fn print_markdown(all: &AllDatasets, titles: &[Report], summary: &Report) -> io::Result<()> {
+    let [headline, fold_start, fold_end] = all.markdown_frame();
+    let mut parts = vec![&headline];
+    let mut folded = vec![&fold_start, summary];
+    for (title, each) in titles.iter().zip(&all.reports) {
+        if each.is_quiet() {
+            folded.extend([title, &each.report]);
+        } else {
+            parts.extend([title, &each.report]);
+        }
+    }
+    parts.extend(folded);
+    parts.push(&fold_end);
+    output::print_in_turn(parts.into_iter(), Format::Markdown)
+}
+
+/// Prints all reports. The headline comes last in text, because people read the last lines of a terminal first. It
+/// comes first in Markdown, because they read a pull request's summary from the top.
 pub(super) fn show(all: &AllDatasets, format: Format, html: Option<&Path>) -> ExitCode {
     let mut summary = all.summary();
     if let Some(path) = html {
@@ -84,15 +102,7 @@ pub(super) fn show(all: &AllDatasets, format: Format, html: Option<&Path>) -> Ex
     let parts = titles.iter().zip(&all.reports).flat_map(|(title, each)| [title, &each.report]);
     let written = match format {
         Format::Text => output::print_in_turn(parts.chain([&summary]), format),
-        Format::Markdown => {
-            let (quiet, telling): (Vec<_>, Vec<_>) =
-                titles.iter().zip(&all.reports).partition(|(_, each)| each.is_quiet());
-            let [headline, fold_start, fold_end] = all.markdown_frame();
-            let [quiet, telling] =
-                [quiet, telling].map(|it| it.into_iter().flat_map(|(title, each)| [title, &each.report]));
-            let parts = [&headline].into_iter().chain(telling).chain([&fold_start, &summary]).chain(quiet);
-            output::print_in_turn(parts.chain([&fold_end]), format)
-        }
+        Format::Markdown => print_markdown(all, &titles, &summary),
         Format::Junit => {
             all.reports.iter().for_each(|each| output::print_asides(&each.report));
             io::stdout().write_all(to_junit(all.reports.iter().map(|each| &each.report)).as_bytes())

@@ -11,7 +11,7 @@ use crate::snapshot::store::Mode;
 use crate::ui::report::page::Page;
 use crate::ui::report::{self, Report};
 
-/// Make a build the baseline
+/// Record a build as the baseline
 #[derive(clap::Args)]
 #[command(after_help = "Example:
   tilegate bless tiles.pmtiles --input extract.osm.pbf
@@ -22,28 +22,30 @@ use crate::ui::report::{self, Report};
 pub(super) struct Args {
     #[command(flatten)]
     archive: ArchiveArgs,
-    /// Replace the baseline that is there
+    /// Replace the existing baseline
     #[arg(long)]
     rotate: bool,
-    /// Then delete the objects that are no longer needed, as `store gc` does
+    /// Afterwards, delete the stored objects that are no longer needed, as `store gc` does
     #[arg(long)]
     gc: bool,
-    /// Rotate to a build from new data, unless `drift` has findings
+    /// For a build from new data: replace the baseline only if `drift` finds nothing
     #[arg(long, requires = "rotate")]
     if_no_drift: bool,
-    /// Silence style-broken, or with --if-no-drift any rule; RULE:NAME narrows it to one layer or style layer; repeatable
+    /// Ignore the rule style-broken, or any rule with --if-no-drift; NAME limits this to one layer or style layer;
+    /// repeatable
     #[arg(long, value_name = "RULE[:NAME]", value_delimiter = ',', value_parser = AllowedParser(DriftRule::ALL))]
     #[arg(requires = "rotate", hide_possible_values = true)]
     allow: Vec<Allowed<DriftRule>>,
     #[command(flatten)]
     intent: IntentArgs,
-    /// Record no map style, and remove the one that the baseline has
+    /// Do not record a map style, and remove the one that the baseline has
     #[arg(long, conflicts_with_all = ["map_style", "map_source", "expect_same_map"], hide_short_help = true)]
     no_map_style: bool,
-    /// How much of the tile hashes to keep [default: the baseline's, else leaves]
+    /// How the baseline stores tile hashes [default: the baseline's current mode, or leaves]
     #[arg(long, value_enum)]
     mode: Option<ModeName>,
-    /// In buckets mode, the deepest zoom whose tiles keep rows of their own [default: the baseline's, else 7]
+    /// With --mode buckets, the highest zoom that keeps one hash for each tile
+    /// [default: the baseline's current value, or 7]
     #[arg(long, value_name = "Z", value_parser = clap::value_parser!(u8).range(..=i64::from(Mode::MAX_BUCKET_ZOOM)))]
     #[arg(hide_short_help = true)]
     bucket_zoom: Option<u8>,
@@ -55,9 +57,9 @@ pub(super) struct Args {
 
 #[derive(Clone, Copy, clap::ValueEnum)]
 enum ModeName {
-    /// A row for every run of tiles
+    /// One hash for each tile
     Leaves,
-    /// Deep tiles folded by their ancestor, for planets
+    /// At high zooms, one hash for each group of tiles; for maps of the whole planet
     Buckets,
 }
 
@@ -74,7 +76,7 @@ impl Args {
         Ok(match (self.mode, self.bucket_zoom) {
             (None, None) => ModeChoice::Keep,
             (Some(ModeName::Leaves), None) => ModeChoice::Exactly(Mode::Leaves),
-            (Some(ModeName::Leaves), Some(_)) => return Err(Error::refused("--bucket-zoom goes with --mode buckets")),
+            (Some(ModeName::Leaves), Some(_)) => return Err(Error::refused("--bucket-zoom needs --mode buckets")),
             (Some(ModeName::Buckets), None) => ModeChoice::Buckets,
             (_, Some(zoom)) => ModeChoice::Exactly(Mode::Buckets(zoom)),
         })
@@ -92,7 +94,7 @@ impl Args {
     pub fn run(self, session: &Session) -> Result<Report> {
         let mode = self.mode()?;
         if let Some(rule) = self.allow.iter().find(|it| it.rule != DriftRule::StyleBroken && !self.if_no_drift) {
-            return Err(Error::refused(format!("--allow {rule} goes with --if-no-drift")));
+            return Err(Error::refused(format!("--allow {rule} needs --if-no-drift")));
         }
         let archive = &self.archive.path(session)?;
         let dataset = &session.project.choose_or_name(session.named(), archive)?;

@@ -7,7 +7,7 @@ use crate::gate::calibrate::calibrate;
 use crate::read::archive::display_name;
 use crate::ui::report::{self, Report};
 
-/// Show on your archive that the gates catch planted defects
+/// Test that the gates catch defects added to your archive
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  tilegate calibrate tiles.pmtiles")]
 pub(super) struct Args {

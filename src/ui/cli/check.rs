@@ -8,7 +8,7 @@ use crate::gate::{ArchivePaths, Check, Checked, Shortcuts};
 use crate::ui::report::page::Page;
 use crate::ui::report::{self, Report};
 
-/// Hold a build to the baseline: did any tile change?
+/// Compare a build with the baseline: did any tile change?
 #[derive(clap::Args)]
 #[command(after_help = "Example:
   tilegate check tiles.pmtiles --html review.html
@@ -27,7 +27,7 @@ pub(super) struct Args {
     area: AreaArgs,
 }
 
-/// What `check` shares with `upgrade`.
+/// The arguments that `check` shares with `upgrade`.
 #[derive(clap::Args)]
 pub(super) struct CheckArgs {
     #[command(flatten)]
@@ -36,7 +36,7 @@ pub(super) struct CheckArgs {
     against: AgainstArgs,
     #[command(flatten)]
     contract: ContractArgs,
-    /// Decode every tile, with no help from receipts or the cache
+    /// Decode every tile, even if the baseline or the cache already knows its bytes
     #[arg(long, hide_short_help = true)]
     decode_all: bool,
     #[command(flatten)]

@@ -16,37 +16,37 @@ use crate::ui::report::page::Page;
 /// A workflow that publishes the patch sets this variable to the command that downloads it.
 const PATCH_DOWNLOAD: &str = "TILEGATE_PATCH_DOWNLOAD";
 
-/// Decide whether a branch may merge, from its build
+/// Check a branch's build, and decide whether it may merge
 #[derive(clap::Args)]
 #[command(after_help = "Example:
   tilegate ci --base origin/main
   tilegate ci --format markdown --html pages --patch rotation.patch
   tilegate ci --commit")]
 pub(super) struct Args {
-    /// The one archive to judge [default: that of each dataset.toml]
+    /// Check only this archive [default: the archive in each dataset.toml]
     archive: Option<PathBuf>,
-    /// The branch to merge into [default: from GitHub's or GitLab's variables, else the remote's default branch]
+    /// The branch to merge into [default: from GitHub's or GitLab's variables, or the remote's default branch]
     #[arg(long, value_name = "REV")]
     base: Option<String>,
-    /// The gates that must pass, of verify, check and drift
+    /// The gates that must pass: any of verify, check and drift
     #[arg(long, value_name = "A,B", default_value = "verify,check")]
     gates: Vec<Gates>,
     /// Fail a branch that changes tiles and has no Tilegate-Expect trailer
     #[arg(long)]
     require_expect: bool,
-    /// Pass what a person has reviewed because it cannot be judged, such as a change of policy
+    /// Accept a change that tilegate cannot check, such as a new policy, after a person has reviewed it
     #[arg(long)]
     accept_no_verdict: bool,
-    /// Silence a rule, as a Tilegate-Allow trailer does; repeatable
+    /// Ignore a rule, as a Tilegate-Allow trailer does; repeatable
     #[arg(long, value_name = "RULE[:NAME]", value_parser = AllowedParser(&RULE_NAMES), hide_possible_values = true)]
     allow: Vec<Allowance>,
-    /// If a baseline does not match the build, write its rotation as a patch for `git apply`
+    /// If a baseline does not match the build, write a patch for `git apply` that updates it
     #[arg(long, value_name = "FILE", value_parser = document_path)]
     patch: Option<PathBuf>,
-    /// On the main branch: judge all that was merged since the last rotation, then rotate and commit
+    /// On the main branch: check everything merged since the last baseline update, then update the baseline and commit
     #[arg(long, conflicts_with_all = ["base", "patch"])]
     commit: bool,
-    /// Also write pages for review into this folder
+    /// Also write HTML reports into this folder
     #[arg(long = "html", value_name = "DIR", value_parser = picture_folder)]
     pages: Option<PathBuf>,
     #[command(flatten)]
@@ -64,7 +64,7 @@ fn write_page(folder: &Path, name: &str, page: Page) -> Result<()> {
 impl Args {
     pub fn run(self, session: &Session) -> Result<Report> {
         let report = self.judge(session);
-        // A failure gets a page too, so that an earlier run's page cannot pass for this one's.
+        // A failure gets a page too, so that nobody mistakes the page of an earlier run for this run's result.
         if let (Some(folder), Err(error)) = (&self.pages, &report) {
             write_page(folder, INDEX_PAGE, Page::of_failure(&Report::failure(error)))?;
         }

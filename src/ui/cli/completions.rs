@@ -9,7 +9,7 @@ use crate::ui::report::{Fields, Report};
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  tilegate completions bash > ~/.local/share/bash-completion/completions/tilegate")]
 pub(super) struct Args {
-    /// The shell
+    /// The shell to print the script for
     shell: clap_complete::Shell,
 }
 

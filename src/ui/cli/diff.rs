@@ -7,17 +7,17 @@ use crate::gate::{Diff, Intent};
 use crate::ui::report::page::Page;
 use crate::ui::report::{self, Report};
 
-/// Compare two baselines, such as two commits'; needs no archive
+/// Compare the baselines of two commits; needs no archive
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  tilegate diff HEAD~1 HEAD\n  tilegate diff ../other/corpus/denmark")]
 pub(super) struct Args {
-    /// A git revision, or the path of a corpus/DATASET folder
+    /// The old baseline: a git revision, or the path of a corpus/DATASET folder
     old: String,
-    /// Likewise [default: the working tree]
+    /// The new baseline, given in the same way [default: the working tree]
     new: Option<String>,
     #[command(flatten)]
     intent: IntentArgs,
-    /// Allow what the Tilegate-Expect and Tilegate-Allow trailers of the commits after OLD declare, and nothing else
+    /// Allow only the changes that the commits after OLD declare in Tilegate-Expect and Tilegate-Allow trailers
     #[arg(long, conflicts_with_all = ["expect", "expect_same_map"])]
     expect_from_commits: bool,
     #[command(flatten)]

@@ -9,7 +9,7 @@ use crate::snapshot::canon::SCHEME;
 use crate::ui::report::json::TreeJson;
 use crate::ui::report::{Fields, Report};
 
-/// Print the root hash of an archive's content
+/// Print one hash for the content of all tiles in an archive
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  tilegate digest tiles.pmtiles")]
 pub(super) struct Args {

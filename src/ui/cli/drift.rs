@@ -8,7 +8,7 @@ use crate::compare::known::Allowed;
 use crate::gate::Drift;
 use crate::ui::report::{self, Report};
 
-/// Hold a build of new data to the baseline: was anything lost?
+/// Compare a build from new data with the baseline: any losses?
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  tilegate drift tiles.pmtiles --map-style style.json --html drift.html")]
 pub(super) struct Args {
@@ -16,7 +16,7 @@ pub(super) struct Args {
     archive: ArchiveArgs,
     #[command(flatten)]
     contract: ContractArgs,
-    /// Silence a rule, or with RULE:NAME in one layer or style layer; repeatable
+    /// Ignore a rule; NAME limits this to one layer or style layer; repeatable
     #[arg(long, value_name = "RULE[:NAME]", value_delimiter = ',', value_parser = AllowedParser(DriftRule::ALL))]
     allow: Vec<Allowed<DriftRule>>,
     #[command(flatten)]

@@ -1,4 +1,4 @@
-//! How the help is laid out: the commands are listed by job, and each page ends with the exit codes.
+//! Lays out the help. The front page groups the commands by job, and every page ends with the exit codes.
 
 use clap::Command;
 use clap::builder::StyledStr;
@@ -7,18 +7,18 @@ const JOBS: [(&str, &[&str]); 5] = [
     ("Gate a build", &["init", "bless", "ci", "check", "drift", "verify"]),
     ("See what changed", &["diff", "regress", "review", "inspect", "log"]),
     ("Pictures", &["render", "pin", "render-manifest"]),
-    ("Upkeep", &["store", "upgrade", "completions"]),
+    ("Maintenance", &["store", "upgrade", "completions"]),
     ("Debug a generator, or the gates", &["rings", "zoom-overlay", "digest", "mutate", "calibrate"]),
 ];
 
-const SHORT_EXIT_CODES: &str = "Exit codes: 0 pass, 1 fail, 2 refusal, 3 baseline trouble, 4 could not run";
+const SHORT_EXIT_CODES: &str = "Exit codes: 0 pass, 1 fail, 2 refused, 3 baseline problem, 4 could not run";
 const EXIT_CODES: &str = "\
 Exit codes:
   0  pass
-  1  the verdict: content differs, or there are findings
-  2  refusal: bad usage, a missing or invalid archive, a differing contract
-  3  baseline trouble: missing, damaged, conflicted, of a newer format, or stale
-  4  could not run: a full disk, no permission";
+  1  fail: the content differs, or there are findings
+  2  refused: wrong usage, a missing or invalid archive, or different build inputs or settings
+  3  baseline problem: it is missing, damaged, out of date, in a merge conflict, or in a newer format
+  4  could not run: for example, the disk is full or permission is denied";
 
 fn lay_out_command(command: Command) -> Command {
     let example = command.get_after_help().map(ToString::to_string).unwrap_or_default();
@@ -28,7 +28,7 @@ fn lay_out_command(command: Command) -> Command {
         .mut_subcommands(lay_out_command)
 }
 
-/// clap itself can only list commands under one heading.
+/// Builds the template of the front page, because clap can only list commands under one heading.
 fn front_page(program: &Command) -> StyledStr {
     let bold = program.get_styles().get_literal();
     let header = program.get_styles().get_header();
@@ -40,7 +40,8 @@ fn front_page(program: &Command) -> StyledStr {
             page += &format!("  {bold}{name:17}{bold:#}{about}\n");
         }
     }
-    page += "\n`tilegate COMMAND -h` gives its usual flags, and `--help` all of them.\n";
+    page += "\nA baseline is a record of a good build. You commit it to git.\n";
+    page += "`tilegate COMMAND -h` shows the common flags, and `--help` shows all flags.\n";
     (page + SHORT_EXIT_CODES).into()
 }
 

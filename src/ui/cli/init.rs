@@ -9,7 +9,7 @@ use crate::gate::init::{archive_location, first_config, init};
 use crate::snapshot::map_style::MapStyle;
 use crate::ui::report::{self, Report};
 
-/// Set up a dataset: its settings, and tiles to keep pictures of
+/// Set up a dataset: write its settings and choose tiles to pin
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  tilegate init tiles.pmtiles --input monaco.osm.pbf")]
 pub(super) struct Args {
@@ -17,10 +17,10 @@ pub(super) struct Args {
     archive: ArchiveArgs,
     #[command(flatten)]
     contract: ContractArgs,
-    /// The map's MapLibre style, to record in dataset.toml and to paint the pictures in
+    /// The map's MapLibre style; it is recorded in dataset.toml and used to draw the pictures
     #[arg(long, value_name = "STYLE.json", value_parser = map_style_path)]
     map_style: Option<PathBuf>,
-    /// The source in that style that the archive is [default: its only vector source]
+    /// The id of the style's source that the archive provides [default: the only vector source]
     #[arg(long, value_name = "ID", requires = "map_style", hide_short_help = true)]
     map_source: Option<String>,
 }
@@ -28,7 +28,8 @@ pub(super) struct Args {
 impl Args {
     pub fn run(self, session: &Session) -> Result<Report> {
         let path = self.archive.path(session)?;
-        // Another dataset's area is not this one's.
+        // For a tile server, the dataset says which area to fetch. So this does not fall back to the only dataset,
+        // which may be for a different area.
         let own_dataset = || match session.named() {
             Some(_) => session.optional_dataset(),
             None => Ok(session.selection().by_archive()?.pop()),

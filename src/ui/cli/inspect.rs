@@ -22,16 +22,16 @@ pub(super) struct Args {
     archive: ArchiveArgs,
     #[command(flatten)]
     place: TileArgs,
-    /// Only this layer of the tile
+    /// Show only this layer of the tile
     #[arg(long, value_name = "NAME")]
     layer: Option<String>,
-    /// Only this feature, by its place in the layer, from 0
+    /// Show only the feature with this index in the layer, counted from 0
     #[arg(long, value_name = "N", requires = "layer")]
     feature: Option<usize>,
     /// Print a schema that the archive passes, for `verify --schema`
     #[arg(long, conflicts_with_all = ["tile", "at", "layer", "map_style"])]
     draft_schema: bool,
-    /// Say what the bytes are spent on: by zoom, layer and key
+    /// Show how many bytes each zoom, layer and key takes
     #[arg(long, conflicts_with_all = ["tile", "at", "layer", "map_style", "draft_schema"])]
     sizes: bool,
     #[command(flatten)]
@@ -40,7 +40,7 @@ pub(super) struct Args {
 
 fn draft_schema(archive: &Archive, session: &Session) -> Result<Report> {
     let draft = schema::draft(&Census::of(archive, &session.pool)?);
-    let draft = draft.ok_or_else(|| archive.refusal("it has too many layers to draft a schema of"))?;
+    let draft = draft.ok_or_else(|| archive.refusal("it has too many layers to draft a schema"))?;
     Ok(Report::done().with(Fields::DraftSchema { schema: &draft }).raw(draft))
 }
 
@@ -72,12 +72,14 @@ impl Args {
     }
 
     fn whole_archive(&self, archive: &Archive, session: &Session) -> Result<Report> {
-        let fit = self
-            .map_style
-            .read(session)
-            .and_then(|style| style.map(|style| inspect::style_fit(archive, &style, &session.pool)).transpose());
+        let fit = match self.map_style.read(session) {
+            Ok(Some(style)) => inspect::style_fit(archive, &style, &session.pool).map(Some),
+            Ok(None) => Ok(None),
+            Err(error) => Err(error),
+        };
         let fit = match fit {
-            // The dataset's own style must not keep anyone from looking at another archive, or a damaged one.
+            // The user did not ask for the style, so an error here must not stop them from inspecting an unrelated
+            // or damaged archive.
             Err(error) if !self.map_style.is_given() => {
                 session.warn(format!("the dataset's map style is left out: {error}"));
                 None

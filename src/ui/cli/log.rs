@@ -7,16 +7,16 @@ use crate::base::tile::Address;
 use crate::gate::log::{LogFilter, log};
 use crate::ui::report::{self, Report};
 
-/// List the baseline's rotations from git history
+/// List the git commits that changed the baseline
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  tilegate log --tile 7/68/39\n  tilegate log --layer streets")]
 pub(super) struct Args {
-    /// Only the commits that changed this tile, or in buckets mode its bucket
+    /// List only the commits that changed this tile (in mode buckets, its group of tiles)
     #[arg(long, value_name = "Z/X/Y")]
     tile: Option<Address>,
     #[command(flatten)]
     at: AtArgs,
-    /// Only the commits that changed this layer, and only what they changed in it
+    /// List only the commits that changed this layer, and only their changes to it
     #[arg(long, value_name = "NAME", conflicts_with_all = ["tile", "at"])]
     layer: Option<String>,
 }

@@ -4,9 +4,9 @@
 //! comments are text that users read. `args` has the groups of flags that several commands share, and `help` lays out
 //! the help pages. A run has four steps:
 //!
-//! 1. [`main`] parses the arguments. A usage error becomes a report too, if JSON was asked for. Either way, an earlier
-//!    page of `--html` loses its verdict.
-//! 2. [`run_once`] makes a [`Session`], which holds the global options, the project and the pool of threads.
+//! 1. [`main`] parses the arguments. If the user asked for JSON, a usage error is printed as JSON too. If `--html`
+//!    names a page from an earlier run, that page is replaced with one that has no verdict.
+//! 2. [`run_once`] makes a [`Session`], which contains the global options, the project and the thread pool.
 //! 3. The command's `Args::run` calls an operation of `gate` or `examine`, and returns a [`Report`] of its result. An
 //!    error or a panic also becomes a report, so every run has an exit code that says what happened.
 //! 4. [`HtmlArgs`] writes the page of `--html`, and `output` prints the report in the chosen [`Format`].
@@ -14,7 +14,7 @@
 //! With `--all`, `all` repeats steps 2 and 3 for each dataset, and prints the reports with a summary. `rings` and
 //! `--list-tiles` write their long listings while they run, and `review` prints its report before it starts to serve.
 //!
-//! To add a command, write its file, and name it in `commands!` below and in the list of jobs in `help`.
+//! To add a command, write its file, and add it to `commands!` below and to `JOBS` in `help`.
 
 mod all;
 mod args;
@@ -71,6 +71,7 @@ struct Cli {
     global: Global,
 }
 
+/// Defines the `Command` enum, with one variant for the `Args` of each module, and its `run` method.
 macro_rules! commands {
     ($($name:ident: $module:ident),*) => {
         #[derive(Subcommand)]
@@ -100,7 +101,7 @@ fn definition() -> clap::Command {
     help::lay_out(Cli::command().mut_subcommands(all::add_flag).mut_subcommands(args::add_crawl_flags))
 }
 
-/// Takes the secrets out of a usage error. clap quotes the argument that it cannot use, which may be a URL with a key.
+/// Removes secrets from a usage error. clap quotes the argument that it cannot use, which may be a URL with an API key.
 fn without_secrets(mut message: String, words: &[OsString]) -> String {
     for word in words.iter().map(|word| word.to_string_lossy()) {
         let value = word.strip_prefix("--").and_then(|flag| flag.split_once('=')).map_or(&*word, |(_, value)| value);
@@ -111,7 +112,7 @@ fn without_secrets(mut message: String, words: &[OsString]) -> String {
     message
 }
 
-/// A program that asked for JSON gets it even when its arguments are wrong.
+/// Prints a usage error, the help or the version. If the arguments ask for JSON, an error is printed as JSON.
 fn usage_error(error: &clap::Error, words: &[OsString]) -> ExitCode {
     let wants_json = words.iter().any(|word| word == "--format=json")
         || words.iter().tuple_windows().any(|(a, b)| a == "--format" && b == "json");
@@ -136,22 +137,29 @@ fn usage_error(error: &clap::Error, words: &[OsString]) -> ExitCode {
     ExitCode::from(failure.exit as u8)
 }
 
-/// Whatever goes wrong, even a panic, becomes the report.
-fn run_once(global: Global, matches: &ArgMatches) -> Report {
-    let failure = |error: Error| HtmlArgs::failure(matches, &error);
-    let run = || {
-        let command = Command::from_arg_matches(matches).map_err(Error::refused)?;
-        let archive = ArchiveArgs::path_in(matches);
-        let declared = ContractArgs::declared_in(matches);
-        let session = Session::new(global, archive, declared, typed_crawl(matches))?;
-        let report = command.run(&session).map_err(|error| session.complete_hints(error));
-        Ok(session.finish(report.unwrap_or_else(failure)))
+fn run_command(global: Global, matches: &ArgMatches) -> Result<Report> {
+    let command = Command::from_arg_matches(matches).map_err(Error::refused)?;
+    let archive = ArchiveArgs::path_in(matches);
+    let declared = ContractArgs::declared_in(matches);
+    let session = Session::new(global, archive, declared, typed_crawl(matches))?;
+    let report = match command.run(&session) {
+        Ok(report) => report,
+        Err(error) => HtmlArgs::failure(matches, &session.complete_hints(error)),
     };
-    let bug = |_| Err(Error::could_not_run("tilegate has a bug, and reached no verdict"));
-    catch_unwind(AssertUnwindSafe(run)).unwrap_or_else(bug).unwrap_or_else(failure)
+    Ok(session.finish(report))
 }
 
-/// Such as `check` or `store gc`.
+/// Runs the command and returns its report. An error or a panic also becomes a report.
+fn run_once(global: Global, matches: &ArgMatches) -> Report {
+    let error = match catch_unwind(AssertUnwindSafe(|| run_command(global, matches))) {
+        Ok(Ok(report)) => return report,
+        Ok(Err(error)) => error,
+        Err(_panic) => Error::could_not_run("tilegate has a bug, and reached no verdict"),
+    };
+    HtmlArgs::failure(matches, &error)
+}
+
+/// Returns the full name of the command, such as `check` or `store gc`.
 fn command_name(matches: &ArgMatches) -> String {
     std::iter::successors(matches.subcommand(), |(_, below)| below.subcommand()).map(|(name, _)| name).join(" ")
 }
@@ -163,11 +171,12 @@ pub(crate) fn main() -> ExitCode {
         Ok(parsed) => parsed,
         Err(error) => return usage_error(&error, &words),
     };
-    // Without a handler an interrupt still leaves a whole baseline; it may only leave a draft for `store gc`.
+    // It is safe to run without the handler. An interrupt then still leaves a complete baseline, and at worst a
+    // temporary file that `store gc` deletes.
     let _ = ctrlc::set_handler(interrupt::on_signal);
     platform::survive_file_size_limit();
-    // A run may be killed before it writes its pages, so the earlier ones lose their verdict now. The warnings are
-    // dropped, because a page that cannot be replaced is reported when the run writes its own.
+    // This run may be killed before it writes its pages, so the pages of an earlier run are replaced now. The warnings
+    // are ignored, because the same problem is reported when this run writes its own pages.
     withdraw_pages(&words, &Error::could_not_run("the latest run has not written this page"));
     let name = command_name(&matches);
     let format = global.format;

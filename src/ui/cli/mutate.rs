@@ -12,7 +12,7 @@ use crate::examine::mutate::{Mutation, Op};
 use crate::snapshot::canon::Policy;
 use crate::ui::report::{self, Report};
 
-/// Copy an archive with one planted defect, or with noise
+/// Copy an archive, adding one defect or a harmless change
 #[derive(clap::Args)]
 #[command(
     after_help = "Example:\n  tilegate mutate tiles.pmtiles -o nudged.pmtiles --op nudge-geometry --tile 7/68/39"
@@ -20,7 +20,7 @@ use crate::ui::report::{self, Report};
 pub(super) struct Args {
     #[command(flatten)]
     archive: ArchiveArgs,
-    /// The PMTiles file to write; it replaces only an earlier output
+    /// The PMTiles file to write; an existing file is replaced only if mutate wrote it
     #[arg(short, long, value_name = "FILE", value_parser = super::args::output::archive_path)]
     output: PathBuf,
     /// What to change
@@ -31,7 +31,7 @@ pub(super) struct Args {
     tile: Option<Address>,
     #[command(flatten)]
     at: AtArgs,
-    /// Which features weekly-edits edits [default: 1]
+    /// The random seed that chooses the features for --op weekly-edits [default: 1]
     #[arg(long, value_name = "N")]
     seed: Option<u64>,
     #[command(flatten)]
@@ -52,11 +52,11 @@ impl Args {
     pub fn run(self, session: &Session) -> Result<Report> {
         let op = self.op;
         if self.seed.is_some() && op != Op::WeeklyEdits {
-            return Err(Error::refused(format!("{op} leaves nothing to chance, so it takes no --seed")));
+            return Err(Error::refused(format!("{op} is not random, so it takes no --seed")));
         }
         let archive = &session.open(&self.archive.path(session)?)?;
         let tile = self.at.or(self.tile)?;
-        // No other op depends on the policy, so none needs to know its dataset.
+        // Only `shuffle` depends on the policy, so the other ops do not need to find the dataset.
         let policy = if op == Op::Shuffle { self.policy.read_if_clear(session)?.0 } else { Policy::default() };
         let seed = self.seed.unwrap_or(Mutation::DEFAULT_SEED);
         let mutation = Mutation { archive, op, tile, seed, policy: &policy, pool: &session.pool };

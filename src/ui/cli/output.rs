@@ -1,4 +1,4 @@
-//! Everything that is printed: reports, documents and progress.
+//! Prints reports, documents and progress.
 
 use std::io::{self, IsTerminal, Write};
 use std::path::Path;
@@ -26,10 +26,12 @@ pub(super) enum Format {
     Junit,
 }
 
+/// Prints a report, and returns the exit code of the process.
 pub(super) fn show(report: &Report, format: Format, command: Option<&str>) -> ExitCode {
     exit_code(report.exit, print(report, format, command))
 }
 
+/// Prints the report's errors, hints, warnings and notes to standard error.
 pub(super) fn print_asides(report: &Report) {
     let _ = anstream::stderr().write_all(report.asides().as_bytes());
 }
@@ -56,7 +58,8 @@ pub(super) fn print_in_turn<'a>(reports: impl Iterator<Item = &'a Report>, forma
     Ok(())
 }
 
-/// A reader that has seen enough does not change the verdict. A report lost to a full disk is no pass.
+/// Returns the report's exit code, or "could not run" if printing failed, for example on a full disk. A closed pipe
+/// (as with `| head`) does not change the exit code.
 pub(super) fn exit_code(exit: Exit, printed: io::Result<()>) -> ExitCode {
     match printed {
         Err(cause) if cause.kind() != io::ErrorKind::BrokenPipe => {
@@ -67,7 +70,7 @@ pub(super) fn exit_code(exit: Exit, printed: io::Result<()>) -> ExitCode {
     }
 }
 
-/// Sends a picture to a file, or else to standard output. `what` says what it is of.
+/// Writes a picture to the file `out`, or returns a report that prints it. `what` describes the picture to the user.
 pub(super) fn picture(svg: String, what: String, out: Option<&Path>) -> Result<Report> {
     let Some(path) = out else {
         let report = Report::done().with(Fields::Picture { svg: Some(&svg), output: None });
@@ -79,7 +82,7 @@ pub(super) fn picture(svg: String, what: String, out: Option<&Path>) -> Result<R
         .with(Fields::Picture { svg: None, output: Some(path.to_string_lossy()) }))
 }
 
-/// Shows a bar on a terminal, once a job has run long enough to wait for.
+/// Returns a handler for the pool's events. On a terminal, it shows a progress bar after [`PROGRESS_DELAY`].
 pub(super) fn watcher() -> impl Fn(Event<'_>) + Send + Sync {
     let start = Instant::now();
     let is_terminal = io::stderr().is_terminal();

@@ -8,7 +8,7 @@ use crate::base::support::remedy::Remedy;
 use crate::gate::baseline::manifest::{Manifest, PictureSpec};
 use crate::ui::report::{Fields, Report};
 
-/// Add a tile to those whose pictures are committed
+/// Pin a tile, so that its picture is kept with the baseline
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  tilegate pin 7/68/39 --layers ocean --note 'the strait closed up'")]
 pub(super) struct Args {
@@ -17,7 +17,7 @@ pub(super) struct Args {
     /// Draw only these layers
     #[arg(long, value_name = "A,B", value_delimiter = ',')]
     layers: Vec<String>,
-    /// Why it is pinned
+    /// A note on why the tile is pinned
     #[arg(long, value_name = "TEXT")]
     note: Option<String>,
 }

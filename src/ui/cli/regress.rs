@@ -26,13 +26,13 @@ pub(super) struct Args {
     archive: ArchiveArgs,
     #[command(flatten)]
     against: AgainstArgs,
-    /// The greatest move that can be tolerated, in extent units
+    /// Tolerate a feature that moved by at most N extent units
     #[arg(long, value_name = "N", default_value_t = 0)]
     tol: u64,
-    /// How many tolerated moves may pass
+    /// Fail if there are more than M tolerated moves
     #[arg(long, value_name = "M", default_value_t = 0)]
     max_moved: u64,
-    /// How many differences to spell out
+    /// How many differences to describe in detail
     #[arg(long, value_name = "N", default_value_t = 10, hide_short_help = true)]
     max_examples: usize,
     /// Write an SVG of each differing tile into this folder
@@ -51,9 +51,9 @@ pub(super) struct Args {
     filter: FilterArgs,
 }
 
-fn write_overlays(regress: &Regress<'_>, regressed: &Regressed, folder: &Path, most: usize) -> Result<Vec<PathBuf>> {
+fn write_overlays(regress: &Regress<'_>, regressed: &Regressed, folder: &Path, limit: usize) -> Result<Vec<PathBuf>> {
     let mut paths = Vec::new();
-    for tile in regressed.summary.most_changed_tiles().take(most) {
+    for tile in regressed.summary.most_changed_tiles().take(limit) {
         let svg = regress.with_diff(tile.entries, |diff| Overlay::document(diff, &format!("Tile {tile}")))?;
         let path = folder.join(tile.address.stem() + ".svg");
         disk::write_output(&path, svg.as_bytes())?;

@@ -26,13 +26,13 @@ pub(super) struct Args {
     /// Draw only these layers
     #[arg(long, value_name = "A,B", value_delimiter = ',')]
     layers: Vec<String>,
-    /// tilegate's own palette for plain pictures, not a MapLibre style [default: as the dataset's pictures]
+    /// Draw with this tilegate palette, which is not a MapLibre style [default: the style of the dataset's pictures]
     #[arg(long, value_name = "PALETTE.toml", hide_short_help = true)]
     style: Option<PathBuf>,
-    /// Draw the tile as the map does, in this MapLibre style
+    /// Draw the tile with this MapLibre style
     #[arg(long, value_name = "STYLE.json", value_parser = map_style_path, conflicts_with = "style")]
     map_style: Option<PathBuf>,
-    /// The source in that style that the archive is [default: its only vector source]
+    /// The id of the style's source that the archive provides [default: the only vector source]
     #[arg(long, value_name = "ID", requires = "map_style", hide_short_help = true)]
     map_source: Option<String>,
     #[command(flatten)]
@@ -47,7 +47,7 @@ impl Args {
         if let Some(file) = &self.map_style {
             return Ok(PictureStyle::Map(Box::new(MapStyle::read(file, self.map_source.as_deref())?)));
         }
-        // A picture gates nothing, so a doubt about the dataset does not stop it.
+        // `render` gives no verdict, so it continues even if the dataset cannot be determined.
         match session.optional_dataset().ok().flatten().filter(Dataset::has_map_pictures) {
             Some(dataset) if self.style.is_none() => dataset.picture_style(),
             _ => session.style(self.style.as_deref()).map(PictureStyle::Plain),

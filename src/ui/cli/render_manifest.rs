@@ -7,7 +7,7 @@ use crate::gate::render_manifest;
 use crate::read::archive::folder_of_template;
 use crate::ui::report::{self, Report};
 
-/// Bring the committed pictures up to date
+/// Update the committed pictures of the pinned tiles
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  tilegate render-manifest")]
 pub(super) struct Args {
@@ -18,7 +18,7 @@ pub(super) struct Args {
 impl Args {
     pub fn run(self, session: &Session) -> Result<Report> {
         let dataset = session.dataset()?;
-        // Only a new pin needs the archive, so one that has not been built is no obstacle.
+        // Only a new pin needs the archive, so it is not an error if the archive has not been built.
         let built = dataset.config()?.archive.filter(|path| folder_of_template(path).exists());
         let archive = self.archive.optional(session)?.or(built);
         let rendered = render_manifest(&dataset, archive.as_deref(), &session.pool)?;

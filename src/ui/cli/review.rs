@@ -26,7 +26,7 @@ pub(super) struct Args {
     map_style: MapStyleArgs,
     #[command(flatten)]
     policy: PolicyArgs,
-    /// The port to listen on, at 127.0.0.1 [default: any that is free]
+    /// The port to listen on, at 127.0.0.1 [default: any free port]
     #[arg(long, value_name = "N")]
     port: Option<u16>,
     /// Open the page in the default browser
@@ -37,7 +37,7 @@ pub(super) struct Args {
     maplibre: Option<PathBuf>,
 }
 
-/// Says on standard error how the comparison ended. The maps stay up either way.
+/// Compares the archives, and prints the result to standard error. The server keeps running even if this fails.
 fn compare(review: &Review<'_>) {
     let report = match review.compare() {
         Ok(tiles) => Report::done().note(format!("the comparison found {}", counted(tiles, "differing tile"))),
@@ -55,7 +55,7 @@ impl Args {
         let review = Review::new(Regress::new(old, new, &policy, &session.pool), map_style, maplibre)?;
         let server = Server::bind(self.port.unwrap_or(0))?;
         let url = server.url();
-        let not_opened = self.open.then(|| open::that_detached(&url).err()).flatten();
+        let not_opened = if self.open { open::that_detached(&url).err() } else { None };
         let report = Report::done()
             .text([format!("{} against {}; policy: {policy_source}", new.path.display(), old.path.display())])
             .text([format!("serving until Ctrl-C at {url}")])

@@ -25,20 +25,20 @@ pub(super) struct Args {
     output: Option<PathBuf>,
 }
 
-/// How the listing is set out.
+/// The text around the listing, and the way in which its lines are escaped.
 struct Frame {
     opening: &'static str,
     closing: &'static str,
-    /// What becomes of each tile's lines.
-    spell: fn(&str) -> String,
+    /// Escapes the lines of one tile.
+    escape: fn(&str) -> String,
 }
 
-const EXACT: Frame = Frame { opening: "", closing: "", spell: str::to_owned };
-const PRINTED: Frame = Frame { spell: without_ci_commands, ..EXACT };
-/// Every line starts with a tile's address, so no name in the archive can close the fence.
+const EXACT: Frame = Frame { opening: "", closing: "", escape: str::to_owned };
+const PRINTED: Frame = Frame { escape: without_ci_commands, ..EXACT };
+/// A Markdown code block. Every line starts with a tile's address, so no name in the archive can close the block.
 const FENCED: Frame = Frame { opening: "```text\n", closing: "```\n", ..PRINTED };
 
-/// Stops without complaint if the reader goes away.
+/// Writes the listing to `out`, which errors call `name`. A closed pipe stops the listing, and is not an error.
 fn stream(archive: &Archive, pool: &Pool, frame: &Frame, out: impl Write + Send, name: &Path) -> Result<()> {
     let mut out = BufWriter::new(out);
     let mut is_closed = false;
@@ -48,7 +48,7 @@ fn stream(archive: &Archive, pool: &Pool, frame: &Frame, out: impl Write + Send,
     };
     let opened = checked(out.write_all(frame.opening.as_bytes()));
     let listed =
-        opened.and_then(|()| dump(archive, pool, |text| checked(out.write_all((frame.spell)(text).as_bytes()))));
+        opened.and_then(|()| dump(archive, pool, |text| checked(out.write_all((frame.escape)(text).as_bytes()))));
     let ended = checked(out.write_all(frame.closing.as_bytes()).and_then(|()| out.flush()));
     if is_closed { Ok(()) } else { listed.and(ended) }
 }

@@ -1,4 +1,4 @@
-//! The options of every command, resolved once.
+//! The global options, and the state that a command needs while it runs.
 
 use std::cell::RefCell;
 use std::num::NonZeroUsize;
@@ -16,33 +16,34 @@ use crate::ui::report::{Limits, Report, Suggest};
 
 #[derive(Clone, clap::Args)]
 pub(super) struct Global {
-    /// The dataset [default: the archive's, else the only one under corpus/]
+    /// The dataset to use [default: the one that the archive belongs to, or the only one in corpus/]
     #[arg(long, global = true, value_name = "NAME")]
     pub dataset: Option<String>,
-    /// The folder that holds corpus/ and store/ [default: the git root, else the current folder]
+    /// The folder that contains corpus/ and store/ [default: the git root, or the current folder]
     #[arg(long, global = true, value_name = "DIR", hide_short_help = true)]
     pub root: Option<PathBuf>,
-    /// What to print on standard output; junit is for verify
+    /// The output format; junit works only with verify
     #[arg(long, global = true, value_enum, default_value = "text")]
     pub format: Format,
-    /// Cut each list at this many lines, but never a loss; 0 lifts every cap [default: 40, and 10 for lists of tiles]
+    /// Show at most N lines of each list, but always show losses; 0 means no limit [default: 40, or 10 for tile lists]
     #[arg(long, global = true, value_name = "N", hide_short_help = true)]
     pub limit: Option<usize>,
     /// How many threads to use [default: one per core]
     #[arg(long, global = true, value_name = "N", hide_short_help = true)]
     pub threads: Option<NonZeroUsize>,
-    /// Neither read nor write the cache of tile hashes
+    /// Do not read or write the cache of tile hashes
     #[arg(long, global = true, hide_short_help = true)]
     pub no_cache: bool,
 }
 
+/// What a command needs besides its own arguments. With `--all`, each dataset gets a new session.
 pub(super) struct Session {
     pub global: Global,
     pub project: Project,
     pub pool: Pool,
-    /// The archive's path, if it was typed.
+    /// The archive's path, if the user gave it on the command line.
     archive: Option<PathBuf>,
-    /// `--input` and `--set`, as typed. Both are empty for a command that does not take them.
+    /// The values of `--input` and `--set`. Both are empty for a command that does not take these flags.
     pub declared: Declared,
     warnings: RefCell<Vec<String>>,
 }
@@ -55,10 +56,12 @@ impl Session {
         Ok(Self { global, project, pool, archive, declared, warnings: RefCell::default() })
     }
 
+    /// Opens a tileset. It refuses a single tile and a damaged archive.
     pub fn open(&self, path: &Path) -> Result<Archive> {
         self.open_with_faults(path)?.whole()
     }
 
+    /// Opens a tileset or a single tile, even if parts of it are damaged.
     pub fn open_with_faults(&self, path: &Path) -> Result<Archive> {
         self.project.open_with_faults(path, || self.optional_dataset(), &self.pool)
     }
@@ -68,10 +71,12 @@ impl Session {
         self.warnings.borrow_mut().push(warning);
     }
 
+    /// Adds the session's warnings to the report, and applies `--limit`.
     pub fn finish(&self, report: Report) -> Report {
         report.warn(self.warnings.take()).limited(self.limits())
     }
 
+    /// Returns the value of `--dataset`.
     pub fn named(&self) -> Option<&str> {
         self.global.dataset.as_deref()
     }
@@ -80,22 +85,22 @@ impl Session {
         self.project.select(self.named(), self.archive.as_deref())
     }
 
-    /// The named dataset, else the archive's, else the only one.
+    /// Returns the dataset that `--dataset` names. Without that flag, it returns the archive's dataset or the only one.
     pub fn dataset(&self) -> Result<Dataset> {
         self.selection().required()
     }
 
-    /// `None` if there is no dataset, or no telling which.
+    /// Returns the dataset, or `None` if there is none or if several are possible.
     pub fn optional_dataset(&self) -> Result<Option<Dataset>> {
         self.selection().if_clear()
     }
 
-    /// One of the dataset's files of settings, for a command that also runs with no dataset.
+    /// Returns the path of one of the dataset's settings files, for a command that can also run without a dataset.
     pub fn optional_file(&self, name: &str) -> Result<Option<PathBuf>> {
         self.selection().optional_file(name)
     }
 
-    /// Makes the commands in an error's hints work as they are printed.
+    /// Adds the user's archive and flags to the commands in an error's hints, so that they can be run as printed.
     pub fn complete_hints(&self, error: Error) -> Error {
         let archive = self.archive.as_deref();
         let dataset = match archive {
@@ -120,8 +125,9 @@ impl Session {
         Detail { limit: self.limit(), pictures }
     }
 
+    /// Returns the folder of the cache of tile hashes, or `None` if the cache is not used.
     pub fn cache(&self) -> Option<PathBuf> {
-        Cache::default_folder().filter(|_| !self.global.no_cache)
+        if self.global.no_cache { None } else { Cache::default_folder() }
     }
 
     pub fn suggest(&self, dataset: &Dataset) -> Suggest {
@@ -129,7 +135,7 @@ impl Session {
             .with_typed_archive(self.archive.as_deref())
     }
 
-    /// The style of pictures: the given one, else the project's, else the built-in one.
+    /// Reads the style for pictures from `file`. The default is the project's style, or the built-in one.
     pub fn style(&self, file: Option<&Path>) -> Result<Style> {
         let Some(file) = file else { return Style::read_or_built_in(&self.project.style()) };
         Style::read(file).map_err(|error| {
@@ -137,7 +143,7 @@ impl Session {
                 return error;
             }
             Error::refused(format!("{}: --style takes tilegate's own TOML style", file.display())).hint(
-                "a MapLibre style goes to --map-style, of `render`, `check`, `diff`, `drift`, `inspect` and `review`",
+                "for a MapLibre style, use --map-style of `render`, `check`, `diff`, `drift`, `inspect` and `review`",
             )
         })
     }

@@ -3,13 +3,12 @@
 use super::session::Session;
 use crate::base::support::error::Result;
 use crate::base::support::text::size;
-use crate::gate::baseline::Dataset;
-use crate::gate::gc::{self, Inventory, Task};
+use crate::gate::gc::{self, Task};
 use crate::snapshot::scan::Cache;
 use crate::ui::report::store::{DatasetInventory, StoreAction, inventories};
 use crate::ui::report::{self, Fields, Report};
 
-/// Clean up, verify or read the baselines' objects
+/// Clean up, verify or read the baselines' files in store/
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  tilegate store gc")]
 pub(super) struct Args {
@@ -19,17 +18,17 @@ pub(super) struct Args {
 
 #[derive(clap::Subcommand)]
 enum Action {
-    /// Delete the objects that no baseline reaches, and trim the cache
+    /// Delete the objects that no baseline uses (garbage), and trim the cache
     #[command(after_help = "Example:\n  tilegate store gc --check")]
     Gc {
         /// List the garbage, and delete nothing
         #[arg(long)]
         dry_run: bool,
-        /// Exit 3 if there is garbage or git ignores a baseline, and delete nothing
+        /// Exit with 3 if there is garbage or if git ignores a part of a baseline; delete nothing
         #[arg(long)]
         check: bool,
     },
-    /// Check the hash and the form of every object that a baseline reaches
+    /// Check the hash and the format of every object that a baseline uses
     #[command(after_help = "Example:\n  tilegate store verify")]
     Verify,
     /// Count objects and bytes by kind
@@ -38,7 +37,7 @@ enum Action {
     /// Print one object
     #[command(after_help = "Example:\n  tilegate store cat 3f2a9c")]
     Cat {
-        /// Its id, or enough of the start of it
+        /// The object's id, or a unique prefix of it
         id: String,
     },
 }
@@ -65,17 +64,19 @@ impl Args {
             StoreAction::Verified => Task::Verify,
             StoreAction::Checked | StoreAction::DryRun | StoreAction::Stats => Task::Survey,
         };
-        let with_commands = |(dataset, inventory): (&Dataset, Result<Inventory>)| {
+        let mut found = Vec::new();
+        for (dataset, inventory) in datasets.iter().zip(gc::take_inventories(&datasets, task, &session.pool)) {
             let suggest = session.suggest(dataset);
-            DatasetInventory {
+            found.push(DatasetInventory {
                 dataset: dataset.name.clone(),
                 inventory: inventory.map_err(|error| suggest.complete_hints(error, None)),
                 gc_command: suggest.plain("store gc"),
-            }
+            });
+        }
+        let freed = match session.cache() {
+            Some(folder) if task == Task::Sweep => Cache::trim(&folder),
+            _ => 0,
         };
-        let taken = gc::take_inventories(&datasets, task, &session.pool);
-        let found: Vec<DatasetInventory> = datasets.iter().zip(taken).map(with_commands).collect();
-        let freed = session.cache().filter(|_| task == Task::Sweep).map_or(0, |folder| Cache::trim(&folder));
         let trimmed = (freed > 0).then(|| format!("trimmed {} from the cache", size(freed)));
         Ok(inventories(action, &found, session.limit())
             .text(trimmed)

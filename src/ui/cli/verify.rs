@@ -19,10 +19,10 @@ use crate::ui::report::{self, Report};
 pub(super) struct Args {
     #[command(flatten)]
     archive: ArchiveArgs,
-    /// Silence a rule, or with RULE:LAYER in one layer; repeatable
+    /// Ignore a rule; LAYER limits this to one layer; repeatable
     #[arg(long, value_name = "RULE[:LAYER]", value_delimiter = ',', value_parser = AllowedParser(Rule::ALL))]
     allow: Vec<Allowed<Rule>>,
-    /// Make a rule's warnings errors; repeatable
+    /// Treat a rule's warnings as errors; repeatable
     #[arg(long, value_name = "RULE", value_delimiter = ',', hide_possible_values = true)]
     deny: Vec<Rule>,
     /// Check layers, keys and values against a schema: a file, or the preset openmaptiles or shortbread
@@ -30,7 +30,8 @@ pub(super) struct Args {
     schema: Option<String>,
     #[command(flatten)]
     map_style: MapStyleArgs,
-    /// The JSON index of the style's sprite, to find missing icons; repeatable, as ID=FILE if the name is not enough
+    /// The JSON index of the style's sprite, used to find missing icons; ID=FILE says which sprite it is for;
+    /// repeatable
     #[arg(long, value_name = "FILE", value_parser = sprite_file)]
     sprite: Vec<SpriteFile>,
     /// Print ring statistics of the area layers for each zoom
@@ -39,7 +40,7 @@ pub(super) struct Args {
     /// The layers that the line rules run on [default: boundaries]
     #[arg(long, value_name = "A,B", value_delimiter = ',', hide_short_help = true)]
     line_layers: Option<Vec<String>>,
-    /// The layers in which a crossed ring is an error [default: ocean]
+    /// The layers in which a ring that crosses itself is an error [default: ocean]
     #[arg(long, value_name = "A,B", value_delimiter = ',', hide_short_help = true)]
     area_layers: Option<Vec<String>>,
     #[command(flatten)]
@@ -48,7 +49,7 @@ pub(super) struct Args {
     html: HtmlArgs,
 }
 
-/// A path may have an equals sign itself, so the text is split only if no file has that name.
+/// Parses `FILE` or `ID=FILE`. A path may contain `=`, so the text is split only if no file has that name.
 fn sprite_file(text: &str) -> Result<SpriteFile, &'static str> {
     let (id, path) = match text.split_once('=') {
         _ if is_url(text.as_ref()) => (None, text),
@@ -88,7 +89,8 @@ impl Args {
         let archive = session.open_with_faults(&self.archive.path(session)?)?;
         let mut filter = self.filter.into_filter()?;
         if archive.area().is_some() {
-            // They chose what was fetched, and all of that is judged.
+            // For a tile server, `--bbox` and `--zoom` have already chosen which tiles to fetch. All of those tiles
+            // are checked.
             filter.bounds = None;
             filter.zooms.clear();
         }

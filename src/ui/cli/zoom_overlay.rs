@@ -11,7 +11,7 @@ use crate::base::tile::MAX_ZOOM;
 use crate::examine::render::descendants::zoom_overlay;
 use crate::ui::report::{Fields, Report};
 
-/// Draw a tile's descendants over it
+/// Draw a tile with the tiles of a higher zoom on top
 #[derive(clap::Args)]
 #[command(after_help = "Example:
   tilegate zoom-overlay tiles.pmtiles 7/68/39 --detail-zoom 10 --layer ocean -o lost.svg")]
@@ -20,10 +20,10 @@ pub(super) struct Args {
     archive: ArchiveArgs,
     #[command(flatten)]
     place: TileArgs,
-    /// The zoom of the descendants
+    /// The higher zoom, whose tiles are drawn on top
     #[arg(long, value_name = "Z", value_parser = clap::value_parser!(u8).range(..=i64::from(MAX_ZOOM)))]
     detail_zoom: u8,
-    /// Only this layer [default: every layer with polygons]
+    /// Draw only this layer [default: every layer with polygons]
     #[arg(long, value_name = "NAME")]
     layer: Option<String>,
     /// Write to this file instead of standard output

@@ -7,7 +7,7 @@ use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
 use crate::compare::drift::DriftRule;
 use crate::compare::known::Allowed;
 
-/// It accepts only these rules, and lists them in the help.
+/// A parser that accepts only the given rules, and lists them in the help.
 #[derive(Clone)]
 pub(in crate::ui::cli) struct AllowedParser<Rule: 'static>(pub &'static [Rule]);
 
@@ -41,10 +41,10 @@ impl<Rule: Copy + Into<&'static str> + Send + Sync> TypedValueParser for Allowed
     }
 }
 
-/// For the commands that have no other rule to silence.
+/// `--allow` for the commands whose only rule is `style-broken`.
 #[derive(clap::Args)]
 pub(in crate::ui::cli) struct AllowArgs {
-    /// Accept a broken style; style-broken:ID accepts it for one style layer; repeatable
+    /// Accept a broken style; style-broken:ID accepts only that style layer; repeatable
     #[arg(long, value_name = "RULE[:ID]", value_parser = AllowedParser(&[DriftRule::StyleBroken]))]
     pub allow: Vec<Allowed<DriftRule>>,
 }

@@ -19,15 +19,15 @@ const MAX_CANDIDATES: usize = 20;
 
 #[derive(clap::Args)]
 pub(in crate::ui::cli) struct ArchiveArgs {
-    /// A PMTiles file or URL, an MBTiles file, a z/x/y folder, or a tile server's URL [default: dataset.toml's]
+    /// A PMTiles file or URL, an MBTiles file, a z/x/y folder, or a tile server's URL [default: from dataset.toml]
     archive: Option<PathBuf>,
-    /// The archive, as a flag
+    /// The archive, given as a flag instead of an argument
     #[arg(long, value_name = "PATH", conflicts_with = "variant", hide_short_help = true, help_heading = NAMING)]
     file: Option<PathBuf>,
     /// Read DATASET-VARIANT-COMMIT.pmtiles in the archive folder
     #[arg(long, value_name = "NAME", hide_short_help = true, help_heading = NAMING)]
     variant: Option<String>,
-    /// The commit in that name [default: git's short HEAD]
+    /// The COMMIT in the file name that --variant reads [default: the short hash of HEAD]
     #[arg(long, value_name = "HASH", requires = "variant", hide_short_help = true, help_heading = NAMING)]
     commit: Option<String>,
     /// The archive folder [default: data/tilegen beside corpus/]
@@ -36,23 +36,25 @@ pub(in crate::ui::cli) struct ArchiveArgs {
 }
 
 impl ArchiveArgs {
-    /// The path that whichever command was typed was given as its archive.
+    /// Returns the archive path that the user gave, for any command.
     pub fn path_in(matches: &clap::ArgMatches) -> Option<PathBuf> {
         typed(matches, "file").chain(typed(matches, "archive")).next().cloned()
     }
 
-    /// When a flag or `dataset.toml` names the archive, the first positional argument is the tile. This moves it there.
+    /// Moves the first positional argument to `place` if it is really the tile. clap reads it as the archive, but the
+    /// user leaves the archive out when a flag or `dataset.toml` names it.
     pub fn pass_on_tile(&mut self, place: &mut TileArgs) -> Result<()> {
-        let named_by_flag = self.file.is_some() || self.variant.is_some();
-        let parse = |word: &Path| word.to_string_lossy().parse::<Address>();
-        let is_tile = |word: &mut PathBuf| named_by_flag || (!word.exists() && parse(word).is_ok());
-        if let Some(word) = self.archive.take_if(|word| place.tile.is_none() && is_tile(word)) {
-            place.tile = Some(parse(&word).map_err(Error::refused)?);
+        let (Some(word), None) = (&self.archive, place.tile) else { return Ok(()) };
+        let is_named_by_flag = self.file.is_some() || self.variant.is_some();
+        let tile = word.to_string_lossy().parse::<Address>();
+        if is_named_by_flag || (!word.exists() && tile.is_ok()) {
+            self.archive = None;
+            place.tile = Some(tile.map_err(Error::refused)?);
         }
         Ok(())
     }
 
-    /// The archive that the arguments give.
+    /// Returns the archive that the arguments name, if they name one.
     pub fn optional(&self, session: &Session) -> Result<Option<PathBuf>> {
         match (&self.archive, &self.file, &self.variant) {
             (Some(path), None, None) | (None, Some(path), None) => Ok(Some(path.clone())),
@@ -62,7 +64,7 @@ impl ArchiveArgs {
         }
     }
 
-    /// The archive that the arguments give, else the one that `dataset.toml` names.
+    /// Returns the archive that the arguments name, or the one in `dataset.toml` if they name none.
     pub fn path(&self, session: &Session) -> Result<PathBuf> {
         if let Some(path) = self.optional(session)? {
             return Ok(path);
@@ -78,6 +80,7 @@ impl ArchiveArgs {
         Err(refusal)
     }
 
+    /// Finds `DATASET-VARIANT-COMMIT.pmtiles` in the archive folder. If it is missing, the error lists similar names.
     fn of_variant(&self, session: &Session, variant: &str, commit: Option<&str>) -> Result<PathBuf> {
         let no_dataset = || Error::refused("an archive named by its variant needs --dataset");
         let dataset = session.selection().if_any()?.ok_or_else(no_dataset)?.name;
@@ -86,7 +89,7 @@ impl ArchiveArgs {
         let name = format!("{dataset}-{variant}-{commit}.pmtiles");
         if name.contains(std::path::is_separator) {
             return Err(Error::refused(format!(
-                "{} is not a file name: a variant or a commit cannot hold `/`",
+                "{} is not a file name: a variant or a commit cannot contain `/`",
                 quoted(name)
             )));
         }
@@ -98,7 +101,7 @@ impl ArchiveArgs {
         archives.retain(|name| name.ends_with(".pmtiles"));
         archives.sort_by_key(|name| (!name.starts_with(&format!("{dataset}-{variant}-")), !name.starts_with(&dataset)));
         let hint = if archives.is_empty() {
-            format!("{} holds no archives", folder.display())
+            format!("{} contains no archives", folder.display())
         } else {
             format!("candidates: {}", archives.iter().take(MAX_CANDIDATES).join(", "))
         };
@@ -106,6 +109,7 @@ impl ArchiveArgs {
     }
 }
 
+/// Returns the short hash of HEAD. It warns if tracked files outside the baseline have uncommitted changes.
 fn head(session: &Session) -> Result<String> {
     let git = session.project.git();
     let head = git.short_head().map_err(|cause| {
@@ -116,28 +120,28 @@ fn head(session: &Session) -> Result<String> {
         |path: &String| !["corpus/", "store/"].iter().any(|folder| path.starts_with(&format!("{prefix}{folder}")));
     if let Some(path) = git.modified()?.into_iter().find(is_source) {
         session.warn(format!(
-            "tracked files are modified, such as {path}, so the archive of HEAD ({head}) may not be a build of them"
+            "tracked files are modified, such as {path}, so the archive of HEAD ({head}) may not include those changes"
         ));
     }
     Ok(head)
 }
 
-/// There is never a default for it.
+/// The flags that name the old archive, which has no default.
 #[derive(clap::Args)]
 pub(in crate::ui::cli) struct AgainstArgs {
-    /// The old archive, or `published` for the one that dataset.toml names
+    /// The old archive; the word `published` means the published archive in dataset.toml
     #[arg(long, value_name = "OLD", conflicts_with = "against_commit")]
     against: Option<PathBuf>,
-    /// The old archive, by the commit in its name
+    /// The old archive, named by the COMMIT in DATASET-VARIANT-COMMIT.pmtiles
     #[arg(long, value_name = "HASH", hide_short_help = true, help_heading = NAMING)]
     against_commit: Option<String>,
-    /// The variant in that name [default: --variant]
+    /// The VARIANT in the old archive's name [default: the value of --variant]
     #[arg(long, value_name = "NAME", requires = "against_commit", hide_short_help = true, help_heading = NAMING)]
     against_variant: Option<String>,
 }
 
 impl AgainstArgs {
-    /// Opens the old archive and the new one, for the commands that cannot do without an old one.
+    /// Opens the old and the new archive, for the commands that require both.
     pub fn open_both(&self, session: &Session, new: &ArchiveArgs) -> Result<Sides<Archive>> {
         let not_given =
             || Error::refused("no old archive is given").hint("give --against PATH, or --against-commit HASH");
@@ -161,14 +165,19 @@ impl AgainstArgs {
     }
 }
 
-/// The copy that `dataset.toml` names, else a file or folder that is really called `published`.
+/// Returns the `published` archive of `dataset.toml`. If there is none, it returns a file or folder with that name.
 fn published(session: &Session, word: &Path) -> Result<PathBuf> {
     let has_published = |dataset: &Dataset| !dataset.config().is_ok_and(|config| config.published.is_none());
     let dataset = session.selection().if_it_matters("published copy", has_published)?;
-    let configured = dataset.as_ref().map(Dataset::config).transpose()?.and_then(|config| config.published);
-    configured.or_else(|| word.exists().then(|| word.to_owned())).ok_or_else(|| {
-        let config = dataset.map_or_else(|| Dataset::CONFIG.into(), |dataset| dataset.file(Dataset::CONFIG));
-        Error::refused("--against published: no published copy is named")
-            .hint(format!("put `published = \"PATH or URL\"` in {}", config.display()))
-    })
+    if let Some(dataset) = &dataset
+        && let Some(path) = dataset.config()?.published
+    {
+        return Ok(path);
+    }
+    if word.exists() {
+        return Ok(word.to_owned());
+    }
+    let config = dataset.map_or_else(|| Dataset::CONFIG.into(), |dataset| dataset.file(Dataset::CONFIG));
+    Err(Error::refused("--against published: no published copy is named")
+        .hint(format!("put `published = \"PATH or URL\"` in {}", config.display())))
 }

@@ -1,17 +1,18 @@
-//! The flags that add gated fields to a contract.
+//! `--input` and `--set`, which add the build's inputs and settings to the contract.
 
 use std::path::PathBuf;
 
 use super::typed;
 use crate::gate::baseline::Declared;
 
-// A command includes these only to accept the flags. It takes their values from `Session::declared`.
+// A command includes this struct only so that clap accepts the flags. It reads their values from `Session::declared`.
 #[derive(clap::Args)]
 pub(in crate::ui::cli) struct ContractArgs {
-    /// Gate on the size and hash of a file that the build read; repeatable [default: dataset.toml's]
+    /// A file that the build read; its size and hash are recorded in the baseline and compared; repeatable
+    /// [default: from dataset.toml]
     #[arg(long, value_name = "FILE")]
     input: Vec<PathBuf>,
-    /// Gate on a setting of the build; repeatable
+    /// A setting of the build; it is recorded in the baseline and compared; repeatable
     #[arg(long, value_name = "KEY=VALUE", value_parser = setting)]
     set: Vec<(String, String)>,
 }
@@ -24,7 +25,7 @@ fn setting(text: &str) -> Result<(String, String), &'static str> {
 }
 
 impl ContractArgs {
-    /// The flags of whichever command was typed.
+    /// Returns the values of the two flags, for any command.
     pub fn declared_in(matches: &clap::ArgMatches) -> Declared {
         Declared {
             inputs: typed(matches, "input").cloned().collect(),

@@ -11,15 +11,15 @@ use super::typed;
 use crate::base::tile::{Address, Bounds, Zooms};
 use crate::read::archive::{AbsentStatus, Area, Crawl};
 
-/// These commands read an archive, and get `--bbox` and `--zoom` for a tile server.
+/// The commands that get `--bbox` and `--zoom` only to choose the area of a tile server.
 const COMMANDS_OF_AN_AREA: [&str; 8] = ["init", "bless", "drift", "upgrade", "digest", "review", "rings", "calibrate"];
-/// These have a `--zoom` for `--at` already, which then also serves for the area.
+/// The commands that already have `--zoom` for `--at`. Without `--at`, that flag chooses the zooms to fetch.
 const COMMANDS_WITH_AT: [&str; 3] = ["inspect", "mutate", "zoom-overlay"];
-/// These have their own `--bbox` and `--zoom`, which narrow any archive.
+/// The commands that have their own `--bbox` and `--zoom`, which work on any archive.
 const COMMANDS_THAT_NARROW: [&str; 3] = ["check", "verify", "regress"];
-/// These fetch one tile, or the area of the dataset.
+/// The commands that fetch one tile or the dataset's area, and so need no flags for an area.
 const COMMANDS_WITHOUT_AN_AREA: [&str; 3] = ["ci", "render", "render-manifest"];
-/// Given a tile, these need no other.
+/// The commands that fetch only one tile if the user names a tile.
 const COMMANDS_OF_ONE_TILE: [&str; 5] = ["verify", "regress", "inspect", "render", "rings"];
 const HEADING: &str = "For a tile server";
 const MAX_CONNECTIONS: u64 = 1024;
@@ -28,13 +28,13 @@ fn flag(name: &'static str, value_name: &'static str) -> Arg {
     Arg::new(name).long(name).value_name(value_name).help_heading(HEADING)
 }
 
-/// Gives the flags to a command, if it is one that takes them.
+/// Adds the flags for a tile server to a command if the command can read from one.
 pub(in crate::ui::cli) fn add_crawl_flags(mut command: clap::Command) -> clap::Command {
     let bbox =
         flag("bbox", "W,S,E,N").value_parser(value_parser!(Bounds)).allow_hyphen_values(true).action(ArgAction::Append);
-    let bbox = bbox.help("Fetch the tiles that touch this box; repeatable [default: the dataset's, else TileJSON's]");
+    let bbox = bbox.help("Fetch the tiles that touch this box; repeatable [default: from the dataset or the TileJSON]");
     let zoom = flag("zoom", "Z").value_parser(value_parser!(Zooms)).value_delimiter(',').action(ArgAction::Append);
-    let zoom = zoom.help("Fetch this zoom, or a range such as 0-8 [default: the dataset's, else TileJSON's]");
+    let zoom = zoom.help("Fetch this zoom, or a range such as 0-8 [default: from the dataset or the TileJSON]");
     let name = command.get_name();
     if COMMANDS_OF_AN_AREA.contains(&name) {
         command = command.args([bbox, zoom]);
@@ -50,17 +50,19 @@ pub(in crate::ui::cli) fn add_crawl_flags(mut command: clap::Command) -> clap::C
     let max_tiles = flag("max-tiles", "N").value_parser(value_parser!(u64));
     command.args([
         absent.hide_short_help(true).help("An HTTP status that means \"no tile\", besides 204 and 404; repeatable"),
-        connections.hide_short_help(true).help("How many tiles to ask for at a time [default: 8]"),
-        max_tiles.hide_short_help(true).help("Refuse an area with more tiles [default: 100000]"),
+        connections.hide_short_help(true).help("How many tiles to request at the same time [default: 8]"),
+        max_tiles.hide_short_help(true).help("Refuse to fetch an area with more than N tiles [default: 100000]"),
     ])
 }
 
-/// From the flags of whichever command was typed.
+/// Reads the settings for a tile server from the flags of any command.
 pub(in crate::ui::cli) fn typed_crawl(matches: &ArgMatches) -> Crawl {
     let command = matches.subcommand_name().unwrap_or_default();
     let mut area = Area { boxes: typed(matches, "bbox").copied().collect(), ..Area::default() };
     let at = tile_at(matches);
-    area.zooms.extend(typed::<Zooms>(matches, "zoom").filter(|_| at.is_none()));
+    if at.is_none() {
+        area.zooms.extend(typed::<Zooms>(matches, "zoom"));
+    }
     if COMMANDS_OF_ONE_TILE.contains(&command) {
         let typed_as_archive =
             typed::<PathBuf>(matches, "archive").flat_map(|word| word.to_string_lossy().parse::<Address>());

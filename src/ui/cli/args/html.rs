@@ -1,4 +1,4 @@
-//! `--html`: gives a report its page, or a refusal in the page's place, and writes it.
+//! `--html`: attaches an HTML page to a report, and writes it. A run that fails writes a page with the error.
 
 use std::path::{Path, PathBuf};
 
@@ -11,13 +11,13 @@ use crate::ui::report::page::Page;
 
 #[derive(clap::Args)]
 pub(in crate::ui::cli) struct HtmlArgs {
-    /// Also write a self-contained page for review
+    /// Also write the report as a self-contained HTML page
     #[arg(long, value_name = "FILE", value_parser = document_path)]
     html: Option<PathBuf>,
 }
 
 impl HtmlArgs {
-    /// The page that whichever command was typed is to write.
+    /// Returns the path of `--html`, for any command.
     pub fn path_in(matches: &clap::ArgMatches) -> Option<&Path> {
         typed::<PathBuf>(matches, "html").next().map(PathBuf::as_path)
     }
@@ -26,7 +26,7 @@ impl HtmlArgs {
         self.html.is_some()
     }
 
-    /// Gives the report its page, if one is wanted.
+    /// Attaches a page to the report if the user gave `--html`.
     pub fn attach(&self, mut report: Report, make_page: impl FnOnce(&Report) -> Result<Page>) -> Result<Report> {
         if self.is_wanted() {
             report.page = Some(Box::new(make_page(&report)?));
@@ -34,14 +34,17 @@ impl HtmlArgs {
         Ok(report)
     }
 
-    /// A failure gets a page too, so that an earlier run's page cannot pass for this one's.
+    /// Returns the report of an error. It gets a page too, so that nobody mistakes the page of an earlier run for this
+    /// run's result.
     pub fn failure(matches: &clap::ArgMatches, error: &Error) -> Report {
         let mut failure = Report::failure(error);
-        failure.page = Self::path_in(matches).map(|_| Box::new(Page::of_failure(&failure)));
+        if Self::path_in(matches).is_some() {
+            failure.page = Some(Box::new(Page::of_failure(&failure)));
+        }
         failure
     }
 
-    /// Writes the report's page if it has one. A verdict whose page cannot be written becomes a failure.
+    /// Writes the report's page if it has one. If the page of a verdict cannot be written, the run fails.
     pub fn save(matches: &clap::ArgMatches, mut report: Report) -> Report {
         let (Some(path), Some(page)) = (Self::path_in(matches), report.page.take()) else { return report };
         let has_no_verdict = page.has_no_verdict;

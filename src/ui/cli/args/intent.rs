@@ -1,4 +1,4 @@
-//! The flags that say what a change was meant to be.
+//! The flags that say which changes the user expects.
 
 use super::MapStyleArgs;
 use crate::compare::drift::DriftRule;
@@ -8,10 +8,11 @@ use crate::snapshot::map_style::MapStyle;
 
 #[derive(clap::Args)]
 pub(in crate::ui::cli) struct IntentArgs {
-    /// Allow changes only in LAYER, LAYER.KEY, LAYER.KEY=VALUE[:more|:less] or LAYER:more|geometry|direction|ids, perhaps @ZOOMS; repeatable
+    /// Allow changes only in this scope: LAYER, LAYER.KEY, LAYER.KEY=VALUE[:more|:less] or
+    /// LAYER:more|geometry|direction|ids, with an optional @ZOOMS; repeatable
     #[arg(long, value_name = "SCOPE")]
     expect: Vec<String>,
-    /// Allow any change that leaves every layer of the map's style drawing what it drew
+    /// Allow any change, as long as every layer of the map's style draws the same as before
     #[arg(long)]
     expect_same_map: bool,
     #[command(flatten)]
@@ -22,7 +23,8 @@ pub(in crate::ui::cli) struct IntentArgs {
 
 #[derive(clap::Args)]
 pub(in crate::ui::cli) struct GrowthArgs {
-    /// Fail if the stored size of a zoom grows by more than this; zooms under 10 kB may grow freely [default: dataset.toml's]
+    /// Fail if the stored size of a zoom grows by more than this; zooms under 10 kB are not checked
+    /// [default: from dataset.toml]
     #[arg(long, value_name = "PERCENT", value_parser = percent)]
     pub max_growth: Option<f64>,
 }
@@ -35,7 +37,7 @@ fn percent(text: &str) -> Result<f64, &'static str> {
 }
 
 impl IntentArgs {
-    /// `map_style` is the style that the command read with [`IntentArgs::map_style`].
+    /// Returns the intent that the flags describe. The caller reads `map_style` with [`IntentArgs::map_style`].
     pub fn get<'a>(&'a self, map_style: Option<&'a MapStyle>, allow: &'a [Allowed<DriftRule>]) -> Intent<'a> {
         Intent {
             scopes: &self.expect,

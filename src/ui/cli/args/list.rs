@@ -13,7 +13,7 @@ use crate::ui::report::Report;
 
 #[derive(clap::Args)]
 pub(in crate::ui::cli) struct ListArgs {
-    /// Print only the tiles that differ, one a line: {z}/{x}/{y}, or as a template such as a URL says
+    /// Print only the tiles that differ, one per line, as {z}/{x}/{y} or in a template such as a URL
     #[arg(long, value_name = "TEMPLATE", value_parser = template, conflicts_with = "html")]
     #[arg(num_args = 0..=1, require_equals = true, default_missing_value = "{z}/{x}/{y}")]
     list_tiles: Option<AddressTemplate>,
@@ -29,7 +29,7 @@ fn template(text: &str) -> Result<AddressTemplate, String> {
 }
 
 impl ListArgs {
-    /// `None` if no list is wanted.
+    /// Starts the list, or returns `None` if the user did not give `--list-tiles`.
     pub fn start(&self, session: &Session) -> Result<Option<TileList>> {
         let Some(template) = self.list_tiles.clone() else { return Ok(None) };
         if session.global.format != Format::Text {
@@ -41,7 +41,7 @@ impl ListArgs {
 
 pub(in crate::ui::cli) struct TileList {
     template: AddressTemplate,
-    /// After a failure nothing more is written, but the verdict is still reached.
+    /// The output, or the first write error. After an error the comparison continues, so that it reaches a verdict.
     out: io::Result<BufWriter<Stdout>>,
     buckets: u64,
 }
@@ -66,7 +66,7 @@ impl TileList {
         }
     }
 
-    /// A report that prints nothing but warnings.
+    /// Flushes the list, and returns a report that has the verdict and prints only warnings.
     pub fn finish(self, listed: Listed) -> Result<Report> {
         if let Err(cause) = self.out.and_then(|mut out| out.flush())
             && cause.kind() != io::ErrorKind::BrokenPipe
@@ -74,8 +74,9 @@ impl TileList {
             return Err(Error::could_not_run(format!("standard output: {cause}")));
         }
         let buckets = counted(self.buckets, "bucket");
-        let warning =
-            format!("every address in {buckets} is listed, since the baseline cannot tell which of them differ");
+        let warning = format!(
+            "every address in {buckets} is listed, since the baseline has only one hash for each bucket of tiles"
+        );
         Ok(Report::new(listed.verdict, "listed").warn(listed.warnings).warn((self.buckets > 0).then_some(warning)))
     }
 }

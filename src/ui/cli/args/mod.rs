@@ -12,7 +12,6 @@ pub(super) mod output;
 pub(super) mod page_files;
 mod place;
 mod policy;
-mod typed;
 
 pub(super) use allow::{AllowArgs, AllowedParser};
 pub(super) use archive::{AgainstArgs, ArchiveArgs};
@@ -24,4 +23,12 @@ pub(super) use list::ListArgs;
 pub(super) use map_style::{MapStyleArgs, map_style_path};
 pub(super) use place::{AreaArgs, AtArgs, FilterArgs, TileArgs};
 pub(super) use policy::PolicyArgs;
-pub(super) use typed::typed;
+
+/// Returns the values of the argument `name` in the command that the user typed. The result is empty if that command
+/// has no such argument. This is for code that is shared by all commands, and so does not have their `Args`.
+pub(super) fn typed<'a, T>(matches: &'a clap::ArgMatches, name: &str) -> impl Iterator<Item = &'a T> + use<'a, T>
+where
+    T: Clone + Send + Sync + 'static,
+{
+    matches.subcommand().and_then(|(_, arguments)| arguments.try_get_many(name).ok()?).into_iter().flatten()
+}

@@ -1,4 +1,4 @@
-//! Parsers of the paths that commands write to. No slip may put a file over an archive or a baseline.
+//! Parsers for the paths that commands write to. They make sure that a typo cannot overwrite an archive or a baseline.
 
 use std::fs::File;
 use std::io::Read;
@@ -7,13 +7,13 @@ use std::path::{Path, PathBuf};
 use crate::base::support::disk::{names_in, real_path};
 use crate::gate::baseline::is_part_of_baseline;
 
-/// How PMTiles 3, 2 and 1 and MBTiles start. An archive that tilegate cannot read is an archive all the same.
+/// The first bytes of PMTiles 3, 2 and 1, and of MBTiles. Versions that tilegate cannot read are protected too.
 const ARCHIVE_STARTS: [&[u8]; 4] = [b"PMTiles", b"PM\x02\0", b"PM\x01\0", b"SQLite format 3"];
 const ARCHIVE_ENDINGS: [&str; 8] = [".pmtiles", ".mbtiles", ".mvt", ".pbf", ".mlt", ".mvt.gz", ".pbf.gz", ".mlt.gz"];
 
 const REFUSAL: &str = "that would replace an archive or a part of a baseline";
 
-/// Empty unless it is an ordinary file: reading a pipe would wait.
+/// Returns the first bytes of a regular file. For any other path it returns nothing, because reading a pipe may block.
 pub(super) fn first_bytes(path: &Path, count: u64) -> Vec<u8> {
     let mut bytes = Vec::new();
     if path.is_file() {
@@ -22,7 +22,7 @@ pub(super) fn first_bytes(path: &Path, count: u64) -> Vec<u8> {
     bytes
 }
 
-/// Whether a file that is there is an archive, a tile, or the metadata of a folder of tiles.
+/// Returns whether `path` is an existing archive, a tile, or the metadata of a folder of tiles.
 fn is_part_of_archive(path: &Path) -> bool {
     let start = first_bytes(path, 16);
     let real = real_path(path);
@@ -34,19 +34,19 @@ fn is_part_of_archive(path: &Path) -> bool {
             || (name == "metadata.json" && real.parent().is_some_and(has_zoom_folder)))
 }
 
-/// The path of a picture, a page or a listing.
+/// Parses the path of a picture, a page or a listing.
 pub(in crate::ui::cli) fn document_path(text: &str) -> Result<PathBuf, &'static str> {
     let path = PathBuf::from(text);
     if is_part_of_baseline(&path) || is_part_of_archive(&path) { Err(REFUSAL) } else { Ok(path) }
 }
 
-/// The path of an archive to write. `mutate` itself refuses to replace any file but its own output.
+/// Parses the path of an archive to write. `mutate` itself refuses to replace any file except its own output.
 pub(in crate::ui::cli) fn archive_path(text: &str) -> Result<PathBuf, &'static str> {
     let path = PathBuf::from(text);
     if is_part_of_baseline(&path) { Err(REFUSAL) } else { Ok(path) }
 }
 
-/// The path of a folder to write pictures of tiles into.
+/// Parses the path of a folder to write pictures of tiles into.
 pub(in crate::ui::cli) fn picture_folder(text: &str) -> Result<PathBuf, &'static str> {
     let folder = PathBuf::from(text);
     if is_part_of_baseline(&folder.join("z0-x0-y0.svg")) { Err(REFUSAL) } else { Ok(folder) }

@@ -1,4 +1,4 @@
-//! Takes the verdict off the pages of an earlier run, so that none can pass for this run's.
+//! Replaces the HTML pages of an earlier run, so that nobody mistakes their verdict for this run's.
 
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
@@ -15,19 +15,20 @@ const FLAG: &str = "--html";
 /// The title of a page starts within this many bytes.
 const HEAD_BYTES: u64 = 1024;
 
+/// Returns whether the file is a page that tilegate wrote.
 fn is_own_page(path: &Path) -> bool {
     let head = lossy(&first_bytes(path, HEAD_BYTES));
     head.trim_start().starts_with("<!doctype html>") && head.contains("<title>tilegate: ")
 }
 
-/// The files in a folder that have the names of the pages of `ci`.
+/// Returns the files in a folder whose names `ci` uses for its pages.
 fn pages_in(folder: &Path) -> Vec<PathBuf> {
     let mut paths = disk::paths_in(folder).unwrap_or_default();
     paths.retain(|path| is_page_name(&disk::name_of(path)));
     paths
 }
 
-/// The values of `--html`. They are read from the words themselves, because clap stops at the first mistake.
+/// Returns the values of `--html`. It reads the raw arguments, because clap stops at the first usage error.
 fn named_paths(words: &[OsString]) -> Vec<PathBuf> {
     let mut paths = Vec::new();
     let mut options = words.iter().take_while(|word| *word != "--");
@@ -41,8 +42,8 @@ fn named_paths(words: &[OsString]) -> Vec<PathBuf> {
     paths
 }
 
-/// Replaces the earlier pages that a command line names with a page that has no verdict, and gives `cause` as the
-/// reason. It makes no new file, and replaces no other file. It returns a warning for each page that it could not replace.
+/// Replaces each existing tilegate page that the command line names with a page that has no verdict and shows `cause`.
+/// It never creates a file or replaces any other file. Returns a warning for each page that it could not replace.
 pub(in crate::ui::cli) fn withdraw_pages(words: &[OsString], cause: &Error) -> Vec<String> {
     let mut paths = named_paths(words);
     if words.iter().any(|word| word == "ci") {

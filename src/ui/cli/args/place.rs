@@ -21,7 +21,7 @@ impl LonLat {
     }
 }
 
-/// The tile of `--at`, in whichever command was typed.
+/// Returns the tile that `--at` and `--zoom` choose, for any command.
 pub(super) fn tile_at(matches: &clap::ArgMatches) -> Option<Address> {
     let zooms = typed::<Zooms>(matches, "zoom").copied().collect_vec();
     typed::<LonLat>(matches, "at").next()?.tile(&zooms).ok()
@@ -36,7 +36,7 @@ fn lon_lat(text: &str) -> Result<LonLat, &'static str> {
 
 #[derive(clap::Args)]
 pub(in crate::ui::cli) struct AtArgs {
-    /// Instead of Z/X/Y: the tile that holds this point
+    /// Instead of Z/X/Y: the tile that contains this point
     #[arg(long, value_name = "LON,LAT", value_parser = lon_lat, allow_hyphen_values = true, requires = "zoom")]
     at: Option<LonLat>,
     /// The zoom of --at
@@ -45,6 +45,7 @@ pub(in crate::ui::cli) struct AtArgs {
 }
 
 impl AtArgs {
+    /// Returns the tile of `--at`, or `tile`. It is an error to give both.
     pub fn or(&self, tile: Option<Address>) -> Result<Option<Address>> {
         let at = self.at.map(|point| point.tile(self.zoom.as_slice())).transpose()?;
         if at.is_some() && tile.is_some() {
@@ -57,7 +58,7 @@ impl AtArgs {
 
 #[derive(clap::Args)]
 pub(in crate::ui::cli) struct TileArgs {
-    /// The tile
+    /// The tile's address
     #[arg(value_name = "Z/X/Y")]
     pub(super) tile: Option<Address>,
     #[command(flatten)]
@@ -69,20 +70,21 @@ impl TileArgs {
         self.tile.is_some() || self.at.at.is_some()
     }
 
-    /// A lone tile file needs no address.
+    /// Returns the chosen tile. If the archive is a single tile file, the user does not need to give an address.
     pub fn required(&self, archive: Option<&Archive>) -> Result<Address> {
         let tile = archive.and_then(Archive::single_tile).or(self.at.or(self.tile)?);
         tile.ok_or_else(|| Error::refused("no tile is given").hint("give Z/X/Y, or --at LON,LAT --zoom Z"))
     }
 }
 
-/// On a tile server, the box can be repeated and both flags choose what is fetched. `crawl` reads them for that.
+/// The flags that limit a verdict to an area. For a tile server, `--bbox` can be repeated, and `crawl` also reads both
+/// flags to choose which tiles to fetch.
 #[derive(clap::Args)]
 pub(in crate::ui::cli) struct AreaArgs {
-    /// Judge only the tiles that touch this box; on a tile server, fetch only those tiles
+    /// Check only the tiles that touch this box; on a tile server, fetch only those tiles
     #[arg(long, value_name = "W,S,E,N", allow_hyphen_values = true)]
     bbox: Vec<Bounds>,
-    /// Judge only this zoom, or a range such as 10-14; on a tile server, fetch only those zooms
+    /// Check only this zoom, or a range such as 10-14; on a tile server, fetch only those zooms
     #[arg(long, value_name = "Z", value_delimiter = ',')]
     zoom: Vec<Zooms>,
 }
@@ -92,7 +94,7 @@ impl AreaArgs {
         self.bbox.len() > 1
     }
 
-    /// The filter holds only the first box, so the caller must refuse several boxes unless they are for a tile server.
+    /// Returns a filter with only the first box. The caller must refuse several boxes, except for a tile server.
     pub fn filter(&self) -> TileFilter {
         TileFilter { bounds: self.bbox.first().copied(), zooms: self.zoom.clone(), ..TileFilter::default() }
     }
@@ -103,7 +105,7 @@ pub(in crate::ui::cli) struct FilterArgs {
     /// Only this tile; repeatable
     #[arg(long, value_name = "Z/X/Y")]
     tile: Vec<Address>,
-    /// Only the tile that holds this point, at one --zoom
+    /// Only the tile that contains this point; needs exactly one --zoom
     #[arg(long, value_name = "LON,LAT", value_parser = lon_lat, allow_hyphen_values = true, requires = "zoom")]
     at: Option<LonLat>,
     /// Only tiles that touch this box

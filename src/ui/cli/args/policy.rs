@@ -1,4 +1,4 @@
-//! `--policy`, for the commands that hash tiles with no baseline.
+//! `--policy`, for the commands that hash tiles without a baseline.
 
 use std::path::PathBuf;
 
@@ -8,29 +8,30 @@ use crate::ui::cli::session::Session;
 
 #[derive(clap::Args)]
 pub(in crate::ui::cli) struct PolicyArgs {
-    /// The policy [default: the dataset's, else none]
+    /// The policy file, which says which differences between tiles count [default: the dataset's policy.toml, if any]
     #[arg(long, value_name = "FILE")]
     policy: Option<PathBuf>,
 }
 
 impl PolicyArgs {
-    /// Returns the policy, and where it is from.
+    /// Returns the policy, and a description of where it came from.
     pub fn read(&self, session: &Session) -> Result<(Policy, String)> {
         read_or_default(self.file(session)?)
     }
 
-    /// Reads the policy for a command that gates nothing, where a doubt about the dataset is only a warning.
+    /// Reads the policy for a command that gives no verdict. If the dataset cannot be determined, it warns and uses
+    /// the default policy.
     pub fn read_if_clear(&self, session: &Session) -> Result<(Policy, String)> {
         match self.file(session) {
-            Err(doubt) if session.named().is_none() => {
-                session.warn(format!("no policy is applied, since {doubt}; {}", doubt.hints().join("; ")));
+            Err(error) if session.named().is_none() => {
+                session.warn(format!("no policy is applied, since {error}; {}", error.hints().join("; ")));
                 read_or_default(None)
             }
             file => read_or_default(file?),
         }
     }
 
-    /// The file that `--policy` names, or else the dataset's own.
+    /// Returns the file that `--policy` names, or the dataset's policy file.
     fn file(&self, session: &Session) -> Result<Option<PathBuf>> {
         match &self.policy {
             Some(file) => Ok(Some(file.clone())),
