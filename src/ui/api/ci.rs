@@ -1,4 +1,4 @@
-//! [`ci`], and what it returns.
+//! The [`ci`] function and its result.
 
 use std::path::{Path, PathBuf};
 
@@ -14,18 +14,18 @@ use crate::ui::report::ci::CiReport;
 pub struct DatasetDecision {
     /// The dataset's name.
     pub dataset: String,
-    /// [`Verdict::Findings`] if the change or the build fails a gate, [`Verdict::Mismatch`] or [`Verdict::Stale`] if
-    /// only the baseline needs updating, and an error if there is no verdict.
+    /// The dataset's verdict. It is [`Verdict::Findings`] if the change or the build fails a gate, and
+    /// [`Verdict::Mismatch`] or [`Verdict::Stale`] if only the baseline needs updating. An error means no verdict.
     pub verdict: Result<Verdict, Error>,
-    /// The change from the base's baseline to the build, if the two could be compared.
+    /// The change from the base branch's baseline to the build, if the two could be compared.
     pub difference: Option<Difference>,
-    /// The findings of `drift` that count against the branch.
+    /// The findings of `drift` that fail the branch.
     pub findings: Vec<DriftFinding>,
-    /// The trailers that would accept the change, each as a line of a commit's message.
+    /// The trailers that would accept the change. Each is one line for a commit message.
     pub accepting_trailers: Vec<String>,
-    /// Each setting of the gates that the branch changes, as the report words it.
+    /// A description of each gate setting that the branch changes.
     pub settings_changed: Vec<String>,
-    /// Whether the branch has another baseline than the base.
+    /// Whether the branch has a different baseline than the base branch.
     pub rotated: bool,
 }
 
@@ -36,9 +36,9 @@ pub struct DatasetDecision {
 pub struct Decision {
     /// The id of the commit that the branch was compared with.
     pub merge_base: String,
-    /// The greatest impact on any dataset, if one could be compared with the base.
+    /// The most severe impact on any dataset, or `None` if no dataset could be compared with the base branch.
     pub impact: Option<Impact>,
-    /// Every dataset that was judged, in the order of their names.
+    /// Every dataset that was checked, sorted by name.
     pub datasets: Vec<DatasetDecision>,
     /// The file of [`Options::patch`], if a baseline needed a patch.
     pub patch: Option<PathBuf>,
@@ -72,15 +72,15 @@ fn dataset_decision(name: &str, assessment: Result<&Assessment, &Error>, report:
 
 /// Decides whether the branch that is checked out may merge, as `tilegate ci` does.
 ///
-/// With no `archive`, each dataset's own archive is judged.
+/// If `archive` is `None`, it checks the archive that each dataset's `dataset.toml` names.
 ///
 /// # Errors
-/// If there is no base or no dataset. An error that concerns one dataset is in its [`DatasetDecision::verdict`].
+/// Fails if there is no base branch or no dataset. An error in one dataset is in its [`DatasetDecision::verdict`].
 pub fn ci(archive: Option<&Path>, options: &Options) -> Result<Decision, Error> {
     let branch = &options.branch;
     let new_baseline = match &branch.patch {
         _ if branch.commits && (branch.base.is_some() || branch.patch.is_some()) => {
-            return Err(Error::refused("a run that commits takes neither a base nor a patch"));
+            return Err(Error::refused("`Options::commit` cannot be used with `base` or `patch`"));
         }
         Some(path) => NewBaseline::WritePatch(path),
         None if branch.commits => NewBaseline::Commit,

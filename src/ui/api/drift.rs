@@ -1,4 +1,4 @@
-//! [`drift`], and what it returns.
+//! The [`drift`] function and its result.
 
 use std::path::Path;
 
@@ -16,19 +16,20 @@ use crate::ui::report;
 pub struct DriftFinding {
     /// The rule's name, such as `layer-lost`.
     pub rule: String,
-    /// `None` for whole tiles, and for the layers beyond the census's limit.
+    /// The layer's name. It is `None` for a finding about whole tiles, or about layers that the baseline does not count
+    /// separately because there are too many.
     pub layer: Option<String>,
-    /// Ascending.
+    /// The zooms of the finding, in ascending order.
     pub zooms: Vec<u8>,
-    /// The key, if it is about one.
+    /// The key, if the finding is about a key.
     pub key: Option<String>,
-    /// The value as text, if it is about one.
+    /// The value as text, if the finding is about a value.
     pub value: Option<String>,
     /// Where to look: west, south, east and north, in degrees.
     pub bounds: Option<[f64; 4]>,
-    /// The ids of the style layers that read what it is about.
+    /// The ids of the style layers that read the affected data.
     pub style_layers: Vec<String>,
-    /// What the report says of the layer.
+    /// The description of the finding, as in the report.
     pub text: String,
 }
 
@@ -52,11 +53,11 @@ impl DriftFinding {
 #[non_exhaustive]
 #[must_use = "findings are not an error: assert `passed()`"]
 pub struct Drifted {
-    /// [`Verdict::Pass`] or [`Verdict::Findings`].
+    /// The verdict, which is [`Verdict::Pass`] or [`Verdict::Findings`].
     pub verdict: Verdict,
-    /// By rule, and then the largest first.
+    /// The findings, sorted by rule. Within a rule, the largest comes first.
     pub findings: Vec<DriftFinding>,
-    /// What the command would print as warnings.
+    /// The warnings that the command would print.
     pub warnings: Vec<String>,
     report: String,
 }
@@ -73,8 +74,8 @@ display_as!(Drifted, report);
 /// Compares a build from new data with the dataset's baseline, as `tilegate drift` does.
 ///
 /// # Errors
-/// If the baseline is missing, damaged or of format 1, the archive is invalid, or their contracts differ in more than
-/// the input.
+/// Fails if the baseline is missing, damaged or in format 1, or if the archive is invalid. It also fails if their
+/// contracts (the build's inputs and settings) differ in anything except the input.
 pub fn drift(archive: impl AsRef<Path>, options: &Options) -> Result<Drifted, Error> {
     let archive = archive.as_ref();
     let dataset = &options.project()?.select(options.dataset.as_deref(), Some(archive)).required()?;

@@ -12,7 +12,7 @@
 //! A mismatch or a finding is a verdict, and is returned as `Ok`. An [`Error`] means that there is no verdict, or that
 //! [`bless`] refused to write. These functions print nothing, and do not use the cache of tile hashes.
 
-/// Implements `Display` for a result by writing the text that one of its fields holds.
+/// Implements `Display` for a result by writing the text in one of its fields.
 macro_rules! display_as {
     ($result:ty, $($field:ident).+) => {
         impl std::fmt::Display for $result {
@@ -44,7 +44,7 @@ use crate::snapshot::canon::Policy;
 use crate::snapshot::map_style::MapStyle;
 use crate::ui::report;
 
-/// Makes an archive the dataset's baseline, as `tilegate bless` does.
+/// Records an archive as the dataset's baseline, as `tilegate bless` does.
 ///
 /// # Errors
 /// [`Refused`](crate::ErrorKind::Refused) if there is a baseline already and [`Options::rotate`] is not set, or if the
@@ -70,7 +70,10 @@ pub fn bless(archive: impl AsRef<Path>, options: &Options) -> Result<Blessed, Er
     };
     let blessed = bless.run(archive)?;
     if blessed.outcome == Outcome::NeedsRotation {
-        return Err(Error::refused(format!("baseline {} exists, and is replaced only by a rotation", dataset.name)));
+        return Err(Error::refused(format!(
+            "baseline {} already exists; to replace it, set `Options::rotate`",
+            dataset.name
+        )));
     }
     let replaced = blessed.replaced.first().map(|replaced| &replaced.comparison);
     if let Err(refusal) = blessed.verdict() {
@@ -88,7 +91,8 @@ pub fn bless(archive: impl AsRef<Path>, options: &Options) -> Result<Blessed, Er
 /// Checks every tile of an archive against the dataset's baseline, as `tilegate check --no-cache` does.
 ///
 /// # Errors
-/// If the baseline is missing or damaged, the archive is invalid, or their contracts differ.
+/// Fails if the baseline is missing or damaged, if the archive is invalid, or if their contracts (the build's inputs
+/// and settings) differ.
 pub fn check(archive: impl AsRef<Path>, options: &Options) -> Result<Checked, Error> {
     let archive = archive.as_ref();
     let dataset = &options.project()?.select(options.dataset.as_deref(), Some(archive)).required()?;
@@ -108,10 +112,11 @@ pub fn check(archive: impl AsRef<Path>, options: &Options) -> Result<Checked, Er
 
 /// Compares two baselines, as `tilegate diff` does.
 ///
-/// Each side is a git revision or the path of a `corpus/<dataset>` folder. No `new` means the working tree.
+/// Each side is a git revision or the path of a `corpus/<dataset>` folder. If `new` is `None`, the new side is the
+/// working tree.
 ///
 /// # Errors
-/// If a side is missing or damaged, or the two were blessed under different policies or schemes.
+/// Fails if a side is missing or damaged, or if the two sides were blessed with different policies or hash schemes.
 pub fn diff(old: &str, new: Option<&str>, options: &Options) -> Result<Difference, Error> {
     let project = &options.project()?;
     let dataset = options.dataset.as_deref();
@@ -128,10 +133,10 @@ pub fn diff(old: &str, new: Option<&str>, options: &Options) -> Result<Differenc
     Ok(Difference::new(&diffed.comparison, options.text_of(report)))
 }
 
-/// Hashes an archive's content under the dataset's policy, if there is one, as `tilegate digest` does.
+/// Hashes an archive's content, as `tilegate digest` does. It uses the dataset's policy if there is one.
 ///
 /// # Errors
-/// If the archive or the policy is invalid.
+/// Fails if the archive or the policy is invalid.
 pub fn digest(archive: impl AsRef<Path>, options: &Options) -> Result<Digest, Error> {
     let archive = archive.as_ref();
     let project = options.project()?;

@@ -1,4 +1,4 @@
-//! What the public functions take.
+//! The options that the public functions take.
 
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
@@ -43,28 +43,28 @@ pub(super) struct BranchOptions {
 }
 
 impl Options {
-    /// The defaults.
+    /// Returns the default options.
     pub fn new() -> Self {
         Self::default()
     }
 
-    /// The folder that holds `corpus/` and `store/`.
+    /// Sets the folder that contains `corpus/` and `store/`.
     pub fn root(self, folder: impl Into<PathBuf>) -> Self {
         Self { root: Some(folder.into()), ..self }
     }
 
-    /// The dataset.
+    /// Chooses the dataset by its name.
     pub fn dataset(self, name: impl Into<String>) -> Self {
         Self { dataset: Some(name.into()), ..self }
     }
 
-    /// Gates on the size and hash of a file that the build read.
+    /// Adds a file that the build read. Its size and hash are recorded in the baseline and compared.
     pub fn input(mut self, file: impl Into<PathBuf>) -> Self {
         self.declared.inputs.push(file.into());
         self
     }
 
-    /// Gates on a setting of the build.
+    /// Adds a setting of the build. It is recorded in the baseline and compared.
     pub fn set(mut self, key: impl Into<String>, value: impl Into<String>) -> Self {
         self.declared.settings.push((key.into(), value.into()));
         self
@@ -75,13 +75,13 @@ impl Options {
         Self { rotate, ..self }
     }
 
-    /// Allows changes in a scope such as `streets.surface@12-14`, and fails unless there are some.
+    /// Allows changes in a scope such as `streets.surface@12-14`. The call fails if nothing changed in that scope.
     pub fn expect(mut self, scope: impl Into<String>) -> Self {
         self.scopes.push(scope.into());
         self
     }
 
-    /// Allows any change that leaves every layer of the map's style drawing what it drew, as `--expect-same-map` does.
+    /// Allows any change if every layer of the map's style draws the same as before, as `--expect-same-map` does.
     pub fn expect_same_map(self) -> Self {
         Self { expects_same_map: true, ..self }
     }
@@ -98,63 +98,63 @@ impl Options {
         self
     }
 
-    /// Has [`bless`](crate::bless) record no map style, and remove the one that the baseline has.
+    /// Makes [`bless`](crate::bless) record no map style, and remove the one that the baseline has.
     pub fn no_map_style(self) -> Self {
         Self { drops_map_style: true, ..self }
     }
 
-    /// The map's MapLibre style.
+    /// Sets the map's MapLibre style.
     pub fn map_style(self, file: impl Into<PathBuf>) -> Self {
         Self { map_style: Some(file.into()), ..self }
     }
 
-    /// The source in that style that the archive is.
+    /// Sets the id of the style's source that the archive provides.
     pub fn map_source(self, id: impl Into<String>) -> Self {
         Self { map_source: Some(id.into()), ..self }
     }
 
-    /// The revision that [`ci`](crate::ci) finds the merge base with.
+    /// Sets the branch to merge into. [`ci`](crate::ci) compares the build with the merge base of this revision.
     pub fn base(mut self, revision: impl Into<String>) -> Self {
         self.branch.base = Some(revision.into());
         self
     }
 
-    /// The gates that [`ci`](crate::ci) runs, such as `verify,drift`.
+    /// Sets the gates that [`ci`](crate::ci) runs, such as `verify,drift`.
     pub fn gates(mut self, names: impl Into<String>) -> Self {
         self.branch.gates = Some(names.into());
         self
     }
 
-    /// Has [`ci`](crate::ci) fail a branch that changes tiles and has no `Tilegate-Expect` trailer.
+    /// Makes [`ci`](crate::ci) fail a branch that changes tiles and has no `Tilegate-Expect` trailer.
     pub fn require_expect(mut self) -> Self {
         self.branch.requires_expect = true;
         self
     }
 
-    /// Has [`ci`](crate::ci) pass what it cannot judge, such as a change of policy.
+    /// Makes [`ci`](crate::ci) accept a change that it cannot check, such as a new policy.
     pub fn accept_no_verdict(mut self) -> Self {
         self.branch.accepts_no_verdict = true;
         self
     }
 
-    /// Has [`ci`](crate::ci) write the rotation as a patch, if a baseline does not match the build.
+    /// Makes [`ci`](crate::ci) write a patch that updates each baseline that does not match the build.
     pub fn patch(mut self, file: impl Into<PathBuf>) -> Self {
         self.branch.patch = Some(file.into());
         self
     }
 
-    /// Has [`ci`](crate::ci) rotate and commit on the main branch, if all that was merged passes.
+    /// Makes [`ci`](crate::ci) update and commit the baseline on the main branch, if all merged changes pass.
     pub fn commit(mut self) -> Self {
         self.branch.commits = true;
         self
     }
 
-    /// Lists at most this many changes; 0 lists all.
+    /// Lists at most this many changes. A limit of 0 lists all of them.
     pub fn limit(self, limit: usize) -> Self {
         Self { limit: Some(limit), ..self }
     }
 
-    /// How many threads to use.
+    /// Sets the number of threads.
     pub fn threads(self, threads: NonZeroUsize) -> Self {
         Self { threads: Some(threads), ..self }
     }
@@ -189,7 +189,7 @@ impl Options {
         Suggest::new(self.root.as_deref(), dataset, true, &self.declared)
     }
 
-    /// What the command would print, without colour.
+    /// Returns the text that the command would print, without colour.
     pub(super) fn text_of(&self, report: Report) -> String {
         report.limited(self.limits()).to_plain_text()
     }

@@ -1,4 +1,4 @@
-//! What the public functions return.
+//! The types that the public functions return.
 
 use std::path::PathBuf;
 
@@ -15,9 +15,9 @@ pub use crate::snapshot::store::ChangeKind;
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Digest {
-    /// 64 hex digits, equal for two archives exactly when all their tiles are.
+    /// The root hash, as 64 hex digits. Two archives have the same root exactly when all their tiles are equal.
     pub root: String,
-    /// How many tiles the archive addresses.
+    /// The number of tile addresses in the archive.
     pub tiles: u64,
 }
 
@@ -25,15 +25,15 @@ pub struct Digest {
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Blessed {
-    /// As in [`Digest::root`].
+    /// The baseline's root hash. See [`Digest::root`].
     pub root: String,
     /// How many tiles the baseline covers.
     pub tiles: u64,
-    /// False if the baseline was this one already.
+    /// Whether the baseline changed. It is false if the same baseline already existed.
     pub changed: bool,
-    /// What a rotation changed, as in [`Difference::explanation`].
+    /// The changes from the replaced baseline, as in [`Difference::explanation`].
     pub explanation: Vec<Statement>,
-    /// What the command would print as warnings.
+    /// The warnings that the command would print.
     pub warnings: Vec<String>,
 }
 
@@ -42,13 +42,13 @@ pub struct Blessed {
 #[non_exhaustive]
 #[must_use = "a mismatch is not an error: assert `passed()`"]
 pub struct Checked {
-    /// How it went.
+    /// The verdict on the archive.
     pub verdict: Verdict,
-    /// From the baseline to the archive.
+    /// The difference from the baseline to the archive.
     pub difference: Difference,
     /// The files that are out of date.
     pub stale: Vec<PathBuf>,
-    /// What the command would print as warnings.
+    /// The warnings that the command would print.
     pub warnings: Vec<String>,
 }
 
@@ -61,19 +61,19 @@ impl Checked {
 
 display_as!(Checked, difference.report);
 
-/// A run of tiles that differ, or a bucket.
+/// Consecutive tiles that differ, or one bucket (a group of tiles with one hash) that differs.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Change {
-    /// What happened to it.
+    /// The kind of change.
     pub kind: ChangeKind,
     /// The zoom.
     pub z: u8,
-    /// The column of its first tile.
+    /// The column of the first tile.
     pub x: u32,
-    /// The row of its first tile, from the north.
+    /// The row of the first tile, counted from the north.
     pub y: u32,
-    /// How many tile ids it spans, in the Hilbert order of PMTiles.
+    /// The number of tile ids that the change covers, in the Hilbert order of PMTiles.
     pub length: u64,
 }
 
@@ -84,27 +84,27 @@ pub struct Change {
 pub struct Difference {
     /// Whether any tile differs.
     pub differs: bool,
-    /// Tiles on both sides, with other content.
+    /// The number of tiles that exist on both sides with different content.
     pub tiles_changed: u64,
-    /// Tiles on the new side only.
+    /// The number of tiles that exist only on the new side.
     pub tiles_added: u64,
-    /// Tiles on the old side only.
+    /// The number of tiles that exist only on the old side.
     pub tiles_removed: u64,
-    /// In buckets mode, buckets that differ. Their tiles are in none of the other counts.
+    /// The number of buckets that differ, in mode `buckets`. The other counts do not include their tiles.
     pub buckets_changed: u64,
     /// The first changes in tile order, up to [`Options::limit`](crate::Options::limit).
     pub changes: Vec<Change>,
     /// Each zoom and layer name whose content differs.
     pub layers: Vec<(u8, String)>,
-    /// [`Verdict::Pass`], [`Verdict::Mismatch`] or [`Verdict::Expected`].
+    /// The verdict, which is [`Verdict::Pass`], [`Verdict::Mismatch`] or [`Verdict::Expected`].
     pub verdict: Verdict,
     /// Whether the map has lost anything.
     pub impact: Impact,
     /// The layers, keys, values and tiles that are gone or shrank, and the keys whose type changed.
     pub losses: Vec<Statement>,
-    /// What changed, the largest change first. A baseline of format 1 gives none.
+    /// The changes, with the largest first. The list is empty for a baseline in format 1.
     pub explanation: Vec<Statement>,
-    /// What changed outside every scope of [`Options::expect`](crate::Options::expect).
+    /// The changes that are outside every scope of [`Options::expect`](crate::Options::expect).
     pub unexpected: Vec<Statement>,
     /// The scopes in which nothing changed.
     pub unmet_scopes: Vec<String>,
@@ -112,7 +112,7 @@ pub struct Difference {
     pub narrowest_scopes: Vec<String>,
     /// The style layers that are broken.
     pub style_broken: Vec<DriftFinding>,
-    /// What the style draws differently. The `value` of each is a style layer's id, and its zooms are the map's.
+    /// What the style draws differently. Each statement's `value` is a style layer's id, and its zooms are map zooms.
     pub drawn: Vec<Statement>,
     report: String,
 }
@@ -150,35 +150,35 @@ impl Difference {
 
 display_as!(Difference, report);
 
-/// What one sampled feature had for a key, and has, as text. `None` where it lacks the key.
+/// The old and the new value of one key in one sampled feature, as text.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Example {
-    /// In the baseline.
+    /// The value in the baseline, or `None` if the feature did not have the key.
     pub old: Option<String>,
-    /// In the new build.
+    /// The value in the new build, or `None` if the feature does not have the key.
     pub new: Option<String>,
 }
 
-/// One thing that the census proves about a change. It displays as its line in a report.
+/// One fact about a change, proved by comparing the statistics of the two sides. It displays as its line in a report.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Statement {
-    /// `None` if it is about whole tiles.
+    /// The layer's name, or `None` if the statement is about whole tiles.
     pub layer: Option<String>,
-    /// Ascending.
+    /// The zooms of the statement, in ascending order.
     pub zooms: Vec<u8>,
-    /// As in JSON, such as `key-renamed`.
+    /// The kind of statement, as in the JSON report, such as `key-renamed`.
     pub kind: String,
-    /// The key, if it is about one.
+    /// The key, if the statement is about a key.
     pub key: Option<String>,
-    /// The value as text, if it is about one.
+    /// The value as text, if the statement is about a value.
     pub value: Option<String>,
-    /// What it was, as text: a name for a rename or a change of type, and else a number.
+    /// The old state as text. It is a name for a rename or a change of type, and a number for other statements.
     pub old: String,
-    /// What it is now.
+    /// The new state, in the same form as `old`.
     pub new: String,
-    /// Sampled features that show it.
+    /// Sampled features that show the change.
     pub examples: Vec<Example>,
     line: String,
 }
@@ -211,12 +211,14 @@ impl Statement {
 
 display_as!(Statement, line);
 
-/// Why a change is not the expected one, on one line.
+/// Returns one line that explains why a change is not the expected one.
 pub(super) fn obstacles(comparison: &Comparison) -> String {
     let difference = Difference::new(comparison, String::new());
-    let unexpected = difference.unexpected.iter().map(ToString::to_string);
-    let unmet = difference.unmet_scopes.iter().map(|scope| format!("nothing changed in {scope}"));
-    let broken = difference.style_broken.iter().map(|finding| format!("the style breaks: {}", finding.text));
-    let drawn = difference.drawn.iter().filter(|_| comparison.expects_same_map).map(ToString::to_string);
-    unexpected.chain(unmet).chain(broken).chain(drawn).collect::<Vec<String>>().join("; ")
+    let mut reasons: Vec<String> = difference.unexpected.iter().map(ToString::to_string).collect();
+    reasons.extend(difference.unmet_scopes.iter().map(|scope| format!("nothing changed in {scope}")));
+    reasons.extend(difference.style_broken.iter().map(|finding| format!("the style breaks: {}", finding.text)));
+    if comparison.expects_same_map {
+        reasons.extend(difference.drawn.iter().map(ToString::to_string));
+    }
+    reasons.join("; ")
 }

@@ -1,4 +1,4 @@
-//! `verify`, and what it returns.
+//! The `verify` function and its result.
 
 use std::path::Path;
 
@@ -15,13 +15,13 @@ use crate::ui::report;
 pub struct Finding {
     /// The rule's name, such as `zoom-gap`.
     pub rule: &'static str,
-    /// Whether they fail the archive. If not, they are warnings.
+    /// Whether the findings are errors, which fail the archive, instead of warnings.
     pub is_error: bool,
-    /// `None` if they concern no one zoom.
+    /// The zoom, or `None` if the findings are not about one zoom.
     pub z: Option<u8>,
-    /// `None` if they concern no one layer.
+    /// The layer, or `None` if the findings are not about one layer.
     pub layer: Option<String>,
-    /// How many there are, counted in every tile that has them.
+    /// The number of findings. A finding in several identical tiles counts once for each tile.
     pub count: u64,
 }
 
@@ -30,13 +30,13 @@ pub struct Finding {
 #[non_exhaustive]
 #[must_use = "a finding is not an error: assert `passed()`"]
 pub struct Verified {
-    /// How it went.
+    /// The verdict on the archive.
     pub verdict: Verdict,
-    /// How many tiles were judged.
+    /// The number of tiles that were checked.
     pub tiles: u64,
-    /// By rule, zoom and layer.
+    /// The findings, grouped by rule, zoom and layer.
     pub findings: Vec<Finding>,
-    /// What the command would print as warnings about its settings.
+    /// The warnings that the command would print about its settings.
     pub warnings: Vec<String>,
     report: String,
 }
@@ -50,10 +50,10 @@ impl Verified {
 
 display_as!(Verified, report);
 
-/// Looks for defects in an archive itself, as `tilegate verify` does, under the dataset's `verify.toml` if it has one.
+/// Looks for defects in an archive itself, as `tilegate verify` does. It uses the dataset's `verify.toml` if it exists.
 ///
 /// # Errors
-/// If the archive cannot be opened, or `verify.toml` is invalid.
+/// Fails if the archive cannot be opened, or if `verify.toml` is invalid.
 pub fn verify(archive: impl AsRef<Path>, options: &Options) -> Result<Verified, Error> {
     let path = archive.as_ref();
     let project = options.project()?;
