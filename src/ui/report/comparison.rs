@@ -50,7 +50,7 @@ fn change_json(change: &Change) -> ChangeJson {
     }
 }
 
-/// `3 tiles changed, 1 tile added`.
+/// Describes the totals, for example as `3 tiles changed, 1 tile added`.
 pub(super) fn in_words(totals: &ZoomChanges) -> String {
     let part = |count: u64, noun: &str, verb: &str| (count > 0).then(|| format!("{} {verb}", counted(count, noun)));
     let parts = [
@@ -63,7 +63,8 @@ pub(super) fn in_words(totals: &ZoomChanges) -> String {
     if words.is_empty() { "no tile changed".into() } else { words }
 }
 
-/// `z12 streets: 10,234 -> 10,201 features`, which is all that format 1 can say.
+/// Describes a layer's change, for example as `z12 streets: 10,234 -> 10,201 features`. A baseline in format 1 has only
+/// these counts.
 fn layer_item(LayerChange { z, layer, old, new }: &LayerChange) -> String {
     let shift =
         |old: u64, new: u64, noun: &str| (old != new).then(|| format!("{} -> {} {noun}", grouped(old), grouped(new)));
@@ -73,9 +74,11 @@ fn layer_item(LayerChange { z, layer, old, new }: &LayerChange) -> String {
         shift(old.tiles, new.tiles, "tiles"),
     ];
     let layer = shown_name(layer.as_bytes());
-    match shifts.into_iter().flatten().join(", ") {
-        none if none.is_empty() => format!("z{z} {layer}: content changed, still {}", counted(new.features, "feature")),
-        shifts => format!("z{z} {layer}: {shifts}"),
+    let shifts = shifts.into_iter().flatten().join(", ");
+    if shifts.is_empty() {
+        format!("z{z} {layer}: content changed, still {}", counted(new.features, "feature"))
+    } else {
+        format!("z{z} {layer}: {shifts}")
     }
 }
 
@@ -127,7 +130,7 @@ fn area_json(Narrowed { area, tiles, whole_map, .. }: &Narrowed) -> AreaJson {
     }
 }
 
-/// The words that follow a headline's subject, if the comparison is only for an area.
+/// Returns the words that name the area in a headline. The result is empty if the whole map was compared.
 pub(super) fn in_area(comparison: &Comparison) -> String {
     comparison.narrowed.as_ref().map(|narrowed| format!(" in the area at {}", narrowed.area)).unwrap_or_default()
 }
@@ -177,14 +180,14 @@ impl Report {
         self.block(Block::TileRuns(lines, tiles.left_out), !tiles.listed.is_empty())
     }
 
-    /// Says that the verdict is only for an area, if that is so.
+    /// Adds a warning that the verdict covers only an area, if the comparison was limited to one.
     pub(super) fn area_caveats(mut self, comparison: &Comparison) -> Self {
         let Some(narrowed) = &comparison.narrowed else { return self };
         let whole_map = in_words(&narrowed.whole_map);
         self = self.alert(format!("this verdict is only for the tiles of that area; on the whole map, {whole_map}"));
         let mut caveats = Vec::new();
         if comparison.tiles.totals.buckets > 0 {
-            caveats.push("the baseline does not say which tiles of a bucket differ, so they may lie outside the area");
+            caveats.push("a bucket of tiles has only one hash, so the tiles that differ may be outside the area");
         }
         if narrowed.explains_other_tiles && comparison.content_differs() {
             caveats.push("the baseline counts features by zoom, so the changes below include some outside the area");
@@ -210,19 +213,21 @@ impl Report {
         })
     }
 
-    /// What a comparison says, without its details of zooms, tiles and pictures.
+    /// Adds the summary of a comparison, without the details of zooms, tiles and pictures.
     pub(super) fn comparison_summary(self, comparison: &Comparison) -> Self {
         let growth = comparison.growth.as_ref();
-        let field = |field: &FieldChange| format!("{field}{}", if field.gated { "" } else { " (not gated)" });
+        let field =
+            |field: &FieldChange| format!("{field}{}", if field.gated { "" } else { " (for information only)" });
         let caveat =
             |cause: Incomparable| format!("the {cause} changed, so old and new tile hashes cannot be compared");
-        let layers = comparison.layers.iter().filter(|_| comparison.explanation.is_none());
-        let losses_first = layers.sorted_by_key(|change| change.new.features >= change.old.features);
+        // An explanation says more than the counts of layers, so the counts are only shown when there is none.
+        let layers = if comparison.explanation.is_none() { &comparison.layers[..] } else { &[] };
+        let losses_first = layers.iter().sorted_by_key(|change| change.new.features >= change.old.features);
         self.text(comparison.incomparable.map(caveat))
             .overgrown_zooms(growth)
             .explanation(comparison)
             .list("layers", losses_first.map(layer_item))
             .text(growth.and_then(growth_line))
-            .list("contract", comparison.contract.iter().map(field))
+            .list("contract (the build's inputs and settings)", comparison.contract.iter().map(field))
     }
 }

@@ -3,6 +3,7 @@
 use crate::base::support::error::ErrorKind;
 use crate::base::support::verdict::Verdict;
 
+/// The exit code of the process. When there are several results, the highest code is used.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Exit {
     Pass = 0,

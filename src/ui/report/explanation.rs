@@ -1,12 +1,11 @@
-//! The JSON of statements and findings, and of all that a comparison says of a change.
+//! The JSON of statements and findings, and of the whole explanation of a change.
 
 use std::collections::BTreeSet;
 
 use serde::Serialize;
 use serde_json::Value;
 
-use super::region::region_edges;
-use super::{About, Item};
+use super::{About, Item, region_edges};
 use crate::base::support::sides::Sides;
 use crate::base::support::text::lossy;
 use crate::base::tile::{Address, MapPoint};
@@ -16,7 +15,7 @@ use crate::compare::facts::Example;
 use crate::gate::{Comparison, Explained, Impact};
 use crate::snapshot::census::Amounts;
 
-/// The style layers that still read a key or a layer that is gone.
+/// Returns a suffix that names the style layers that still read a removed key or layer. It may be empty.
 fn readers_text(finding: &Finding) -> String {
     let is_of_reading =
         finding.rule == DriftRule::StyleBroken && !matches!(finding.statement.claim, Claim::Drawn { .. });
@@ -26,7 +25,7 @@ fn readers_text(finding: &Finding) -> String {
     }
 }
 
-/// The points of some features, their length in tile widths, and their area in tiles.
+/// The number of points in some features, their length in tile widths, and their area in tiles.
 #[derive(Serialize)]
 struct SizesJson {
     points: u64,
@@ -43,7 +42,7 @@ fn sizes_json(statement: &Statement) -> Option<Sides<SizesJson>> {
     statement.detail.amounts.map(|amounts| amounts.map(sizes))
 }
 
-/// What one style layer drew, and what it draws.
+/// How much one style layer draws, before and after the change.
 #[derive(Serialize)]
 pub(super) struct DrawnJson<'a> {
     style_layer: Value,
@@ -111,7 +110,7 @@ pub(super) fn explained_json(explained: &Explained) -> ExplainedJson<'_> {
     ExplainedJson { statement: statement_json(&explained.statement), style_layers: &explained.style_layers }
 }
 
-/// `place` follows what the finding says.
+/// Returns the list item for a finding. The text `place` is added after the finding's description.
 pub(super) fn finding_item(finding: &Finding, place: &str) -> Item {
     let text = format!("{}: {finding}{place}{}", finding.statement.subject(), readers_text(finding));
     Item::about(text, About::statement(&finding.statement))
@@ -135,7 +134,8 @@ pub(super) struct FindingJson<'a> {
     style_layers: &'a Option<BTreeSet<String>>,
 }
 
-/// A finding has the fields of its statement, but its own text, and always figures for `old` and `new`.
+/// Returns the JSON of a finding. It has the fields of the finding's statement, except that `text` is the finding's own
+/// and `old` and `new` are always numbers.
 pub(super) fn finding_json(finding: &Finding) -> FindingJson<'_> {
     let measure = finding.measure();
     let states = finding.statement.figures.map(|figure| match measure {

@@ -1,4 +1,4 @@
-//! What a comparison tells a reader: the impact and the losses first, then what fails a gate, then all else that changed.
+//! The text that explains a comparison: first the impact and the losses, then what fails a gate, then other changes.
 
 use std::collections::BTreeSet;
 
@@ -18,18 +18,18 @@ pub(super) fn expect_flags(scopes: &[Scope]) -> String {
     scopes.iter().map(|scope| format!(" --expect {}", shell(&scope.to_string()))).collect()
 }
 
-/// The `--allow` flags that the user gave, which a suggested command needs too.
+/// Returns the `--allow` flags that the user gave, so that a suggested command can repeat them.
 pub(super) fn allow_flags(comparison: &Comparison) -> String {
     comparison.allowed.iter().map(|allowed| format!(" --allow {}", shell(&allowed.to_string()))).collect()
 }
 
-/// The lines for statements that name no style layers.
+/// Returns the lines for statements that have no list of style layers.
 pub(super) fn statement_lines<'a>(statements: impl IntoIterator<Item = &'a Statement>) -> Vec<Item> {
     let plain = |statement: &Statement| Explained { statement: statement.clone(), style_layers: None };
     explanation_lines(&statements.into_iter().map(plain).collect_vec())
 }
 
-/// A few lines, and one that counts the rest.
+/// Marks the items so that a limited report shows only the first few, and adds an item that counts the rest.
 pub(super) fn first_few(items: impl IntoIterator<Item = impl Into<Item>>) -> Vec<Item> {
     let mut items: Vec<Item> = items.into_iter().map(Into::into).collect();
     let few = if items.len() > MAX_STYLE_LINES { MAX_STYLE_LINES - 1 } else { items.len() };
@@ -43,12 +43,12 @@ pub(super) fn first_few(items: impl IntoIterator<Item = impl Into<Item>>) -> Vec
     items
 }
 
-/// A statement on a line of its own, after its subject.
+/// Returns an item with the statement's subject and then the statement.
 fn statement_item(statement: &Statement) -> Item {
     Item::about(format!("{}: {statement}", statement.subject()), About::statement(statement))
 }
 
-/// As in `breaking (2 losses, 1 broken style layer)`.
+/// Describes the impact, for example as `breaking (2 losses, 1 broken style layer)`.
 fn impact_text(comparison: &Comparison) -> String {
     let impact = comparison.impact();
     let losses = comparison.losses.len();
@@ -65,7 +65,7 @@ fn impact_text(comparison: &Comparison) -> String {
     let is_partly_judged = !comparison.warnings.is_empty() || comparison.unrecorded_edit.is_some();
     match impact {
         Impact::Breaking => format!("{impact} ({})", causes.join(", ")),
-        Impact::Compatible if is_partly_judged => format!("{impact}, as far as it could be judged"),
+        Impact::Compatible if is_partly_judged => format!("{impact}, as far as it could be checked"),
         Impact::Compatible | Impact::None => impact.to_string(),
     }
 }
@@ -74,7 +74,7 @@ pub(super) fn broken_style_lines(comparison: &Comparison) -> Vec<Item> {
     first_few(comparison.style_breaks.iter().map(|finding| finding_item(finding, "")))
 }
 
-/// Says how to accept the broken style layers, if they are meant to be.
+/// Returns a line with the flags that accept the broken style layers, if there are any.
 fn allowing_line(comparison: &Comparison) -> Option<String> {
     let ids: BTreeSet<&String> = comparison.broken_style_layers().collect();
     let flag = |id: &str| format!("--allow {}", shell(&format!("{}:{id}", DriftRule::StyleBroken)));
@@ -83,29 +83,41 @@ fn allowing_line(comparison: &Comparison) -> Option<String> {
         1..=MAX_STYLE_LINES => ids.into_iter().map(|id| flag(id)).join(" "),
         _ => flag("ID") + " for each style layer",
     };
-    Some(format!("if the style may break there, add {flags}"))
+    Some(format!("to accept the broken style layers, add {flags}"))
 }
 
-/// What changed, less what the losses and the statements in `told` have said.
-pub(super) fn other_changes(comparison: &Comparison, told: &[&Statement]) -> Vec<Item> {
-    let is_told = |statement: &Statement| {
-        let mut losses = comparison.losses.iter().map(|loss| &loss.statement).chain(told.iter().copied());
-        losses.any(|loss| {
-            (&loss.layer, &loss.claim, &loss.zooms) == (&statement.layer, &statement.claim, &statement.zooms)
-        })
-    };
-    let untold = comparison.explanation.iter().flatten().filter(|explained| !is_told(&explained.statement));
-    explanation_lines(&untold.cloned().collect_vec())
+/// Returns the lines for the changes that are neither losses nor in `reported`, since those are listed elsewhere.
+pub(super) fn other_changes(comparison: &Comparison, reported: &[&Statement]) -> Vec<Item> {
+    let mut listed = comparison.losses.iter().map(|loss| &loss.statement).collect_vec();
+    listed.extend(reported);
+    let mut others = Vec::new();
+    for explained in comparison.explanation.iter().flatten() {
+        if !listed.iter().any(|statement| is_same_change(statement, &explained.statement)) {
+            others.push(explained.clone());
+        }
+    }
+    explanation_lines(&others)
 }
 
-/// Says that every style layer draws what it drew, and what that claim leaves out.
+fn is_same_change(a: &Statement, b: &Statement) -> bool {
+    a.layer == b.layer && a.claim == b.claim && a.zooms == b.zooms
+}
+
+/// Returns whether the list of broken style layers already reports the statement at all of its zooms.
+fn is_reported_as_broken(comparison: &Comparison, statement: &Statement) -> bool {
+    let broken = comparison.style_breaks.iter().filter(|finding| finding.statement.claim == statement.claim);
+    let zooms: BTreeSet<&u8> = broken.flat_map(|finding| &finding.statement.zooms).collect();
+    statement.zooms.iter().all(|zoom| zooms.contains(zoom))
+}
+
+/// Returns the line that says that the map is unchanged. It names the layers whose feature order was not compared.
 fn same_map_line(map: &MapChange) -> String {
-    let claim = "every style layer draws what it drew";
+    let claim = "every style layer draws the same as before";
     if map.unordered_layers.is_empty() {
         return claim.to_owned();
     }
     let layers = shown_names(&map.unordered_layers);
-    format!("{claim}; the order of features was not compared, since the policy does not gate it in {layers}")
+    format!("{claim}; the order of features was not compared, since the policy ignores it in {layers}")
 }
 
 impl Report {
@@ -142,20 +154,15 @@ impl Report {
         }
     }
 
-    /// What is drawn differently, less what the broken style layers have said.
+    /// Adds what the style draws differently, except what the list of broken style layers already reports.
     pub(super) fn map_change(self, comparison: &Comparison) -> Self {
         let Some(map) = &comparison.map else { return self };
-        let is_told = |statement: &Statement| {
-            let broken = comparison.style_breaks.iter().filter(|finding| finding.statement.claim == statement.claim);
-            let zooms: BTreeSet<&u8> = broken.flat_map(|finding| &finding.statement.zooms).collect();
-            statement.zooms.iter().all(|zoom| zooms.contains(zoom))
-        };
-        let untold = map.statements.iter().filter(|statement| !is_told(statement));
+        let others = map.statements.iter().filter(|statement| !is_reported_as_broken(comparison, statement));
         let title =
-            if map.is_same_style { "drawn differently" } else { "drawn differently, with the style's own edits" };
+            if map.is_same_style { "drawn differently" } else { "drawn differently, including edits of the style" };
         self.text((comparison.is_same_map() == Some(true)).then(|| same_map_line(map)))
-            .ranked(title, first_few(map.others.iter().cloned().map(Item::from).chain(untold.map(statement_item))))
-            .ranked("shipped, and not drawn", first_few(map.undrawn.iter().map(statement_item)))
+            .ranked(title, first_few(map.others.iter().cloned().map(Item::from).chain(others.map(statement_item))))
+            .ranked("in the tiles, but not drawn", first_few(map.undrawn.iter().map(statement_item)))
     }
 
     fn reordering(self, reordering: &Reordering) -> Self {
@@ -163,11 +170,11 @@ impl Report {
         let condition = "if your generator's order varies from run to run";
         match &reordering.accepted_by {
             Some(layers) => self
-                .text([format!("{finding}; {condition}, change the policy and rotate")])
+                .text([format!("{finding}; {condition}, change the policy and update the baseline")])
                 .commands("in policy.toml", [format!("ordered_layers = {}", serde_json::json!(layers))]),
-            None => {
-                self.text([format!("{finding}; {condition}, take it out of `ordered_by` in policy.toml and rotate")])
-            }
+            None => self.text([format!(
+                "{finding}; {condition}, remove the layer from `ordered_by` in policy.toml and update the baseline"
+            )]),
         }
     }
 }

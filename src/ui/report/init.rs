@@ -15,7 +15,8 @@ const MAX_LAYERS_NAMED: usize = 12;
 fn unstyled_warning(layers: &[String]) -> Option<String> {
     let names = layers.iter().take(MAX_LAYERS_NAMED).map(quoted).join(", ");
     let more = if layers.len() > MAX_LAYERS_NAMED { " and more" } else { "" };
-    (!layers.is_empty()).then(|| format!("the kept style lacks {names}{more}, which pictures will paint in magenta"))
+    (!layers.is_empty())
+        .then(|| format!("the existing style lacks {names}{more}, which pictures will paint in magenta"))
 }
 
 fn settings_warnings(trial: &SettingsTrial) -> Vec<String> {
@@ -45,7 +46,7 @@ fn settings_warnings(trial: &SettingsTrial) -> Vec<String> {
     warnings
 }
 
-/// Says what `dataset.toml` lacks of the URL that the user gave, and how to give a secret.
+/// Returns warnings about the parts of the user's URL that `dataset.toml` does not store, with advice on secrets.
 pub(crate) fn secret_warnings(given: &Path, stored: &Path) -> Vec<String> {
     let given = given.to_string_lossy();
     let stored = stored.to_string_lossy();
@@ -54,8 +55,8 @@ pub(crate) fn secret_warnings(given: &Path, stored: &Path) -> Vec<String> {
     let new_variables = variables.filter(|name| !given.contains(name)).map(|name| format!("${{{name}}}")).join(" and ");
     if !new_variables.is_empty() {
         warnings.push(format!(
-            "the URL seems to hold a key, so dataset.toml has {new_variables} in its place; set that in the \
-             environment before the next command, or write the URL back if it holds no secret"
+            "the URL seems to contain a key, so dataset.toml has {new_variables} in its place; set that in the \
+             environment before the next command, or restore the URL there if it has no secret"
         ));
     }
     let separators = |url: &str| url.matches(['@', '?', '&']).count();
@@ -69,7 +70,8 @@ pub(crate) fn secret_warnings(given: &Path, stored: &Path) -> Vec<String> {
     warnings
 }
 
-/// Nothing in a folder tells columns from rows, and the wrong order gives a map that is mirrored but passes.
+/// Returns a line that says that the folder is read as z/x/y. A folder does not show whether it is z/x/y or z/y/x, and
+/// the wrong order gives a mirrored map that still passes.
 fn assumed_order_line(folder: &Path) -> String {
     let template = shell_path(&folder.join("{z}/{y}/{x}.pbf"));
     format!("the folder is read as z/x/y; if it is z/y/x, as Esri exports it, the archive must be given as {template}")

@@ -3,18 +3,20 @@
 use crate::base::support::text::lossy;
 use crate::compare::explain::{Claim, Statement};
 
+/// When an item appears in a list that `--limit` may shorten.
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Shown {
-    /// No limit cuts it, as for a loss.
+    /// The item is shown under every limit. Losses are shown in this way.
     Always,
+    /// The item is shown if the list is still within the limit.
     IfThereIsRoom,
-    /// It is shown only when every limit is lifted.
+    /// The item is shown only with `--limit 0`.
     InFull,
-    /// It counts the items that are `InFull`, and is shown in their place.
+    /// The item counts the `InFull` items, and is shown when they are hidden.
     WhenLimited,
 }
 
-/// The layer and the zooms that an entry is about. A page's filter hides an entry only if these rule it out.
+/// The layer and the zooms that an entry is about. A page's filter uses them to hide entries that do not match.
 #[derive(Clone, Default)]
 pub(crate) struct About {
     pub layer: Option<String>,

@@ -1,4 +1,4 @@
-//! The JSON shapes that several reports share, and those too small for a struct of their own.
+//! The JSON types that several reports share, and small groups of fields that need no struct of their own.
 //!
 //! A report's JSON is one object, which [`Report::with`](super::Report::with) fills from several values. Its keys are
 //! printed in alphabetical order, so the order of the fields of a type does not matter.
@@ -23,7 +23,7 @@ use crate::snapshot::store::{ObjectId, ObjectName, RootHash};
 #[derive(Serialize)]
 #[serde(untagged)]
 pub(crate) enum Fields<'a> {
-    // Any report may have these.
+    // Any report may have the following fields.
     Outcome {
         status: Value,
         exit_code: u8,
@@ -42,7 +42,7 @@ pub(crate) enum Fields<'a> {
         archive: Cow<'a, str>,
     },
 
-    // The commands that work on a baseline add these.
+    // The commands that work on a baseline add the following fields.
     Init {
         files: &'a [StartedFile],
         tiles: &'a [ChosenTile],
@@ -99,7 +99,7 @@ pub(crate) enum Fields<'a> {
         text: &'a str,
     },
 
-    // `inspect` adds these.
+    // `inspect` adds the following fields.
     Feature {
         tile: Address,
         layer: &'a str,
@@ -115,7 +115,7 @@ pub(crate) enum Fields<'a> {
         schema: &'a str,
     },
 
-    // The other commands add these.
+    // The other commands add the following fields.
     Digest {
         policy: &'a str,
         scheme: &'a str,
@@ -190,7 +190,7 @@ pub(super) fn value(data: impl Serialize) -> Value {
     serde_json::to_value(data).expect("a report holds only plain data")
 }
 
-/// The fields of a struct, or of a variant of [`Fields`].
+/// Returns the fields of a struct, or of a variant of [`Fields`], as a JSON object.
 pub(super) fn object(fields: impl Serialize) -> Map<String, Value> {
     let Value::Object(fields) = value(fields) else { panic!("only a value with named fields can join a report") };
     fields

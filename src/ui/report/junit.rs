@@ -45,7 +45,8 @@ impl TestResult {
 }
 
 impl Report {
-    /// A run that reached no verdict has one test, which is an error, so that it does not look like a pass.
+    /// Returns the report's test suite. A run without a verdict gets a test with an error, so that it does not look
+    /// like a pass.
     fn to_suite(&self) -> TestSuite {
         let name = match self.fields.get("dataset").and_then(|name| name.as_str()) {
             Some(dataset) => inert_line(&format!("verify.{dataset}")),
@@ -67,7 +68,7 @@ impl Report {
     }
 }
 
-/// One document, with a test suite for each report.
+/// Returns one XML document with a test suite for each report.
 pub(crate) fn to_junit<'a>(reports: impl IntoIterator<Item = &'a Report>) -> String {
     let mut document = quick_junit::Report::new("tilegate");
     document.add_test_suites(reports.into_iter().map(Report::to_suite));

@@ -1,22 +1,22 @@
-//! `--limit`: cuts every list of a report, and says what it left out.
+//! `--limit`: shortens the lists of a report, and says how much was left out.
 
 use super::{Block, Item, NEXT, Report, Shown};
 use crate::base::support::text::counted;
 use crate::gate::Detail;
 
-/// Without `--limit`, a list of details has this many lines, so that it does not bury the answer.
+/// The number of lines in a list of details without `--limit`. It is small so that the details do not hide the verdict.
 const USUAL_DETAILS: usize = 10;
 
-/// The most lines that a list may have. `usize::MAX` lifts every cap, including the cap on the length of a line.
+/// The maximum number of lines in a list. `usize::MAX` removes every limit, including the limit on a line's length.
 #[derive(Clone, Copy)]
 pub(crate) struct Limits {
     pub lists: usize,
-    /// For the runs of tiles that differ, and the other lists that Markdown folds away.
+    /// The limit for the runs of tiles that differ, and for the other lists that Markdown collapses.
     details: usize,
 }
 
 impl Limits {
-    /// `given` is the user's `--limit`, in which 0 lifts every cap.
+    /// Returns the limits for the user's `--limit`, where 0 means no limit.
     pub fn new(given: Option<usize>) -> Self {
         match given {
             None => Self { lists: Detail::DEFAULT_LIMIT, details: USUAL_DETAILS },
@@ -26,15 +26,15 @@ impl Limits {
     }
 }
 
-/// What is left of a ranked list.
+/// A ranked list after it was shortened.
 pub(super) struct Cut {
     pub items: Vec<Item>,
-    /// How many items are not there, and have none that stands for them.
+    /// The number of removed items, not counting those that a summary item already counts.
     pub left_out: u64,
 }
 
 impl Cut {
-    /// Takes the first `limit` items, except that every essential item stays, and takes the place of another.
+    /// Keeps every essential item, and then the first of the other items until there are `limit` in total.
     pub fn of(items: &[&Item], limit: usize, is_essential: fn(&Item) -> bool) -> Self {
         let mut room = limit.saturating_sub(items.iter().filter(|item| is_essential(item)).count());
         let mut cut = Self { items: Vec::new(), left_out: 0 };
@@ -52,31 +52,31 @@ impl Cut {
     }
 }
 
-/// Cuts a ranked list for text and Markdown.
+/// Shortens a ranked list for text and Markdown.
 pub(super) fn cut_ranked(items: &[Item], limit: usize) -> Cut {
     let hidden = if limit == usize::MAX { Shown::WhenLimited } else { Shown::InFull };
     let items: Vec<&Item> = items.iter().filter(|item| item.shown != hidden).collect();
     Cut::of(&items, limit, |item| item.shown != Shown::IfThereIsRoom)
 }
 
-/// Returns how many it cut.
+/// Keeps the first `limit` items, and returns how many it removed.
 fn cut<T>(items: &mut Vec<T>, limit: usize) -> u64 {
     items.drain(limit.min(items.len())..).count() as u64
 }
 
-/// The line that says how many items a list lacks, if it lacks any.
+/// Returns the line that says how many items were left out of a list, or `None` if the count is 0.
 pub(super) fn left_out(count: u64, noun: &str) -> Option<String> {
     (count > 0).then(|| format!("{} left out; --limit 0 lists them all", counted(count, noun)))
 }
 
-/// The line that follows the first runs of tiles that differ, if there are more.
+/// Returns the line that says how many runs of differing tiles were left out, or `None` if the count is 0.
 pub(super) fn runs_left_out(count: u64) -> Option<String> {
     let advice = "`check`, `diff` and `regress` list every tile with --list-tiles";
     (count > 0).then(|| format!("{} left out; {advice}", counted(count, "more line")))
 }
 
 impl Report {
-    /// Cuts the lists of text and Markdown. It does not change the JSON.
+    /// Shortens the lists for text and Markdown. The JSON does not change.
     pub fn limited(mut self, limits: Limits) -> Self {
         let limit = limits.lists;
         self.limit = limit;
@@ -109,24 +109,29 @@ impl Report {
         self
     }
 
-    /// The lines of the first `usual` exceptions, or of all if every cap is lifted. A comment counts the others.
+    /// Returns the lines of the first `usual` exceptions, and a TOML comment that counts the others. With `--limit 0`
+    /// it returns the lines of all exceptions.
     pub(super) fn exception_lines(&self, tables: &[String], usual: usize) -> Vec<String> {
-        let most = if self.limit == usize::MAX { usize::MAX } else { usual.min(self.limit) };
-        let mut lines: Vec<String> = tables.iter().take(most).flat_map(|it| it.lines()).map(str::to_owned).collect();
-        if let Some(note) = left_out(tables.len().saturating_sub(most) as u64, "exception") {
+        let limit = if self.limit == usize::MAX { usize::MAX } else { usual.min(self.limit) };
+        let mut lines: Vec<String> = tables.iter().take(limit).flat_map(|it| it.lines()).map(str::to_owned).collect();
+        if let Some(note) = left_out(tables.len().saturating_sub(limit) as u64, "exception") {
             lines.push(format!("# {note}"));
         }
         lines
     }
 
-    /// The asides, with no more of a kind than the limit. Errors and hints all stay.
+    /// Returns the asides. Warnings and `differs` lines are each cut at the limit, and all other kinds are kept.
     pub(super) fn limited_asides(&self) -> Vec<(&'static str, String)> {
         let mut shown = Vec::new();
         let mut seen = std::collections::BTreeMap::<&str, usize>::new();
         for (kind, text) in &self.asides {
             let count = seen.entry(kind).or_default();
-            *count += usize::from(["warning", "differs"].contains(kind));
-            shown.extend((*count <= self.limit).then(|| (*kind, text.clone())));
+            if ["warning", "differs"].contains(kind) {
+                *count += 1;
+            }
+            if *count <= self.limit {
+                shown.push((*kind, text.clone()));
+            }
         }
         let cut = seen.values().map(|count| count.saturating_sub(self.limit) as u64).sum();
         shown.extend(left_out(cut, "more message").map(|note| ("note", note)));

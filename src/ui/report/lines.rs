@@ -1,4 +1,7 @@
-//! Sets statements out in lines, a few for each key.
+//! Arranges statements in the lines of a report.
+//!
+//! The statements are grouped by layer and [`Topic`], which is usually one key. Within a topic, short statements share
+//! a line. A topic with many lines shows only the first few, so that one key cannot fill the report.
 
 use std::collections::BTreeSet;
 
@@ -14,13 +17,13 @@ const MAX_STATEMENTS_IN_LINE: usize = 3;
 const MAX_LINES_OF_TOPIC: usize = 4;
 const MAX_SUBJECT_WIDTH: usize = 40;
 
-/// Within a layer, what several statements are about.
+/// The subject that several statements in one layer have in common.
 #[derive(Clone, PartialEq, Eq, Hash)]
 enum Topic {
     Key(Name),
-    /// Its names and labels, in any language.
+    /// The layer's names and labels, in any language.
     Names,
-    /// The statement with this index stands alone.
+    /// A topic that contains only the statement with this index.
     Own(usize),
 }
 
@@ -32,6 +35,7 @@ fn topic(index: usize, statement: &Statement) -> Topic {
     }
 }
 
+/// Returns whether a statement is short enough to share a line with others.
 fn is_short(statement: &Statement) -> bool {
     match &statement.claim {
         Claim::Key { claim, .. } => {
@@ -42,19 +46,21 @@ fn is_short(statement: &Statement) -> bool {
     }
 }
 
-/// Groups items by a key, in the order of each group's first.
+/// Groups items by a key. The groups are in the order in which their first items appear.
 fn in_order<T, K: Eq + std::hash::Hash>(items: impl Iterator<Item = T>, key: impl Fn(usize, &T) -> K) -> Vec<Vec<T>> {
     let groups = items.enumerate().into_group_map_by(|(index, item)| key(*index, item)).into_values();
     groups.sorted_by_key(|group| group[0].0).map(|group| group.into_iter().map(|(_, item)| item).collect()).collect()
 }
 
-/// Short statements of the same zooms share a line, what is gone first.
+/// Splits the statements of one topic into lines. Short statements with the same zooms share a line, with decreases
+/// first. Minor statements are dropped unless the topic has no others.
 fn lines_of_topic(mut members: Vec<&Explained>) -> Vec<Vec<&Explained>> {
     if members.iter().any(|explained| !explained.statement.is_minor) {
         members.retain(|explained| !explained.statement.is_minor);
     }
+    // A long statement gets its own index as the key, so that it is alone in its group.
     let line_key = |index: usize, explained: &&Explained| {
-        is_short(&explained.statement).then(|| explained.statement.zooms.clone()).ok_or(index)
+        if is_short(&explained.statement) { Ok(explained.statement.zooms.clone()) } else { Err(index) }
     };
     let mut lines = Vec::new();
     for mut group in in_order(members.into_iter(), line_key) {
@@ -64,44 +70,52 @@ fn lines_of_topic(mut members: Vec<&Explained>) -> Vec<Vec<&Explained>> {
     lines
 }
 
-/// The lines of losses. No limit cuts them, though a key with many still takes only a few.
+/// Returns the lines for losses. `--limit` does not remove them, but a key with many losses still gets only a few.
 pub(super) fn loss_lines(losses: &[Explained]) -> Vec<Item> {
     let mut items = explanation_lines(losses);
-    items.iter_mut().filter(|item| item.shown == Shown::IfThereIsRoom).for_each(|item| item.shown = Shown::Always);
+    for item in &mut items {
+        if item.shown == Shown::IfThereIsRoom {
+            item.shown = Shown::Always;
+        }
+    }
     items
 }
 
+/// Returns one line for statements that have the same subject. The subject is padded to `width`.
+fn line_item(members: &[&Explained], width: usize, shown: Shown) -> Item {
+    let claims = members.iter().map(|explained| &explained.statement).format("; ");
+    let text = format!("{:width$}  {claims}", members[0].statement.subject());
+    Item { shown, ..Item::about(text, About::statement(&members[0].statement)) }
+}
+
+/// Returns the line that counts the hidden statements of a topic.
+fn summary_item(hidden: &[&Explained], width: usize) -> Item {
+    let zooms: BTreeSet<u8> = hidden.iter().flat_map(|explained| explained.statement.zooms.clone()).collect();
+    let subject = Statement { zooms: Vec::from_iter(zooms), ..hidden[0].statement.clone() }.subject();
+    let more = counted(hidden.len() as u64, "more such change");
+    Item::new(format!("{subject:width$}  and {more}; --limit 0 lists them all"), Shown::WhenLimited)
+}
+
+/// Returns the lines for all statements, with their subjects aligned in a column.
 pub(super) fn explanation_lines(explanation: &[Explained]) -> Vec<Item> {
     let widths = explanation.iter().map(|explained| explained.statement.subject().chars().count());
     let width = widths.max().unwrap_or(0).min(MAX_SUBJECT_WIDTH);
-    let shown = |members: &[&Explained]| {
-        if members.iter().any(|explained| explained.statement.is_decrease()) {
-            Shown::Always
-        } else {
-            Shown::IfThereIsRoom
-        }
-    };
-    let line = |members: &[&Explained], shown: Shown| {
-        let claims = members.iter().map(|explained| &explained.statement).format("; ");
-        let text = format!("{:width$}  {claims}", members[0].statement.subject());
-        Item { shown, ..Item::about(text, About::statement(&members[0].statement)) }
-    };
-    let summary = |members: &[&Explained]| {
-        let zooms: BTreeSet<u8> = members.iter().flat_map(|explained| explained.statement.zooms.clone()).collect();
-        let subject = Statement { zooms: Vec::from_iter(zooms), ..members[0].statement.clone() }.subject();
-        let more = counted(members.len() as u64, "more such change");
-        let text = format!("{subject:width$}  and {more}; --limit 0 lists them all");
-        Item::new(text, Shown::WhenLimited)
-    };
     let topic_key = |index: usize, each: &&Explained| (each.statement.layer.clone(), topic(index, &each.statement));
     let mut items = Vec::new();
     for members in in_order(explanation.iter(), topic_key) {
         let mut lines = lines_of_topic(members);
-        let folded =
+        let hidden =
             if lines.len() > MAX_LINES_OF_TOPIC { lines.split_off(MAX_LINES_OF_TOPIC - 1) } else { Vec::new() };
-        items.extend(lines.iter().map(|members| line(members, shown(members))));
-        items.extend(folded.iter().map(|members| line(members, Shown::InFull)));
-        items.extend((!folded.is_empty()).then(|| summary(&folded.concat())));
+        for line in &lines {
+            let has_decrease = line.iter().any(|explained| explained.statement.is_decrease());
+            items.push(line_item(line, width, if has_decrease { Shown::Always } else { Shown::IfThereIsRoom }));
+        }
+        for line in &hidden {
+            items.push(line_item(line, width, Shown::InFull));
+        }
+        if !hidden.is_empty() {
+            items.push(summary_item(&hidden.concat(), width));
+        }
     }
     items
 }

@@ -10,7 +10,7 @@ const MAX_CELL_LENGTH: usize = 60;
 const MAX_LINE_LENGTH: usize = 1000;
 const MAX_EXCEPTIONS: usize = 20;
 
-/// Text that forms no markup, link or mention.
+/// Shortens and escapes text so that it cannot form markup, a link or a mention.
 fn escaped(text: &str, max_length: usize) -> String {
     let chars: Vec<char> = shorten(printable(text).trim_start(), max_length).chars().collect();
     let is_alphanumeric = |at: Option<usize>| at.and_then(|at| chars.get(at)).is_some_and(|c| c.is_alphanumeric());
@@ -28,10 +28,11 @@ fn escaped(text: &str, max_length: usize) -> String {
             _ => out.push(c),
         }
     }
+    // A zero-width space stops GitHub from recognising a mention or a link.
     out.replace('@', "@&#8203;").replace("://", ":&#8203;//").replace("www.", "www&#8203;.")
 }
 
-/// The fence is longer than any run of backticks in the text, so nothing in it can close the fence.
+/// Puts text in a code block. The fence is longer than any run of backticks in the text, so the text cannot close it.
 fn fenced(text: &str) -> String {
     let longest_run = text.split(|c| c != '`').map(str::len).max().unwrap_or(0);
     let fence = "`".repeat(longest_run.max(2) + 1);
@@ -43,7 +44,7 @@ fn fenced_lines(lines: &[String]) -> String {
 }
 
 impl Report {
-    /// `usual`, unless every cap is lifted.
+    /// Returns `usual`, or no limit with `--limit 0`.
     fn max_length(&self, usual: usize) -> usize {
         if self.limit == usize::MAX { usize::MAX } else { usual }
     }
@@ -73,8 +74,8 @@ impl Report {
         list
     }
 
-    pub fn to_markdown(&self) -> String {
-        let block = |block: &Block| match block {
+    fn markdown_block(&self, block: &Block) -> String {
+        match block {
             Block::Headline(text) => format!("### {}\n", self.markdown_line(text)),
             Block::Section(title) => format!("#### {}\n", self.markdown_line(title)),
             Block::Text(text) => self.markdown_line(text) + "\n",
@@ -91,13 +92,19 @@ impl Report {
             Block::FoldStart(title) => format!("<details><summary>{title}</summary>\n"),
             Block::FoldEnd => "</details>\n".to_owned(),
             Block::Raw(document) => fenced(&inert_document(document)),
-        };
+        }
+    }
+
+    pub fn to_markdown(&self) -> String {
         let asides = self.limited_asides().iter().map(|(kind, text)| format!("{kind}: {text}").into()).collect_vec();
         let title = if self.blocks.is_empty() { "tilegate has no verdict" } else { "notes" };
         let notes = (!asides.is_empty()).then(|| self.markdown_list(title, &asides));
-        // The notes stand before the commands that come next, so that a report still ends with those.
+        // The notes go before the suggested commands, so that the report still ends with the commands.
         let ends_with_next = matches!(self.blocks.last(), Some(Block::Commands(NEXT, _)));
         let (body, next) = self.blocks.split_at(self.blocks.len() - usize::from(ends_with_next));
-        without_ci_commands(&body.iter().map(block).chain(notes).chain(next.iter().map(block)).join("\n"))
+        let mut parts = body.iter().map(|block| self.markdown_block(block)).collect_vec();
+        parts.extend(notes);
+        parts.extend(next.iter().map(|block| self.markdown_block(block)));
+        without_ci_commands(&parts.join("\n"))
     }
 }

@@ -1,11 +1,11 @@
-//! Turns the typed result of a command into a [`Report`], and shows a report as text, JSON, Markdown, HTML or JUnit XML.
+//! Turns the typed result of a command into a [`Report`], and shows it as text, JSON, Markdown, HTML or JUnit XML.
 //!
 //! Each command has a function that builds its report, such as [`gate::check`] or [`verify::verify`]. A few commands
 //! with little to say build theirs in `cli`. A report has four parts:
 //!
 //! - The [`Exit`] code. `exit` is the only place that maps a verdict or an error to one.
 //! - The blocks, which are for people: a headline, text, tables, lists, and the commands to type next. [`Suggest`]
-//!   spells those commands with the flags that the user typed.
+//!   builds those commands with the flags that the user typed.
 //! - The JSON fields, which are for programs. [`Report::with`] adds them from a type that derives `Serialize`. That
 //!   type is a result itself, a struct beside the function that builds the report, or a variant of [`Fields`].
 //! - The asides, such as warnings and hints, which go to standard error in every format.
@@ -14,8 +14,8 @@
 //! the blocks into text. `page` turns them into HTML, before they are cut, and adds maps and pictures. `datasets` joins
 //! the reports of `--all`. Nothing here prints.
 //!
-//! A report holds raw text, which may come from an archive. Each format escapes all of it in one place, so the code
-//! that builds a report cannot forget to.
+//! A report contains raw text, which may come from an archive. Each format escapes all text in one place, so the code
+//! that builds a report does not need to escape anything.
 
 pub(crate) mod ci;
 mod comparison;
@@ -34,7 +34,6 @@ mod lines;
 mod markdown;
 pub(crate) mod mutate;
 pub(crate) mod page;
-mod region;
 pub(crate) mod regress;
 mod sizes;
 pub(crate) mod store;
@@ -49,7 +48,6 @@ pub(crate) use item::{About, Item, Shown};
 pub(crate) use json::Fields;
 pub(crate) use junit::to_junit;
 pub(crate) use limit::Limits;
-pub(crate) use region::{region_bounds, region_edges};
 use serde::Serialize;
 use serde_json::{Map, Value};
 pub(crate) use suggest::Suggest;
@@ -59,8 +57,10 @@ use self::junit::TestResult;
 use crate::base::support::error::Error;
 use crate::base::support::text::{counted, grouped, inert_json};
 use crate::base::support::verdict::Verdict;
+use crate::base::tile::{Bounds, Cell};
+use crate::snapshot::store::Mode;
 
-/// The title of the commands that a report ends with. No limit cuts them.
+/// The title of the commands at the end of a report. `--limit` never shortens this list.
 const NEXT: &str = "next";
 
 pub(crate) struct Table {
@@ -69,56 +69,58 @@ pub(crate) struct Table {
 }
 
 impl Table {
-    /// Whether a column is of numbers, which line up on the right.
+    /// Returns whether a column contains only numbers. Such a column is aligned to the right.
     fn is_numeric(&self, column: usize) -> bool {
         self.rows.iter().all(|row| row[column].bytes().all(|byte| byte.is_ascii_digit() || b",.-".contains(&byte)))
     }
 }
 
+/// One piece of the text of a report. Each output format decides how to lay it out.
 enum Block {
     /// The verdict, in the colour of the exit code.
     Headline(String),
-    /// The title of all that follows, up to the next section.
+    /// The title of the blocks that follow, up to the next section.
     Section(String),
     Text(String),
-    /// A line that a reader must not miss, whatever the verdict.
+    /// An important line, which is highlighted even if the report passes.
     Alert(String),
     Table(Table),
-    /// A title, and items under it.
+    /// A title and its items. A limit keeps the first items.
     List(String, Vec<Item>),
-    /// Likewise, the largest first.
+    /// A title and its items, with the most important first. Each item's [`Shown`] says whether a limit may remove it.
     Ranked(String, Vec<Item>),
-    /// Lines that programs read, which stand as they are.
+    /// Lines that programs read. They are printed without a title or an indent.
     Lines(Vec<String>),
     /// One line for each of the first runs of tiles that differ, and the number of further runs.
     TileRuns(Vec<String>, u64),
-    /// A title, and commands under it.
+    /// A title and a list of commands.
     Commands(&'static str, Vec<String>),
-    /// A title, and tables of TOML to copy into a file of settings. A limit drops whole tables, because a table that
-    /// lacks some of its lines would accept more.
+    /// A title and TOML tables to copy into a settings file. A limit removes only whole tables, because a table with
+    /// missing lines would accept more findings than intended.
     Exceptions(String, Vec<String>),
-    /// In Markdown, what stands between these two is folded away under the title.
+    /// In Markdown, the blocks between `FoldStart` and `FoldEnd` are collapsed under this title.
     FoldStart(&'static str),
     FoldEnd,
-    /// A whole document.
+    /// A complete document, such as an SVG picture or a completion script.
     Raw(String),
 }
 
+/// The result of a command in a form that every output format can show.
 pub(crate) struct Report {
     pub exit: Exit,
     blocks: Vec<Block>,
     fields: Map<String, Value>,
-    /// For standard error, each with what it starts with: `warning`, `note`, `error` or `hint`.
+    /// The messages for standard error, each with its prefix: `warning`, `note`, `error`, `differs` or `hint`.
     asides: Vec<(&'static str, String)>,
     limit: usize,
     /// The tests that JUnit XML lists. Only `verify` has any.
     tests: Vec<TestResult>,
-    /// Its `--html` page, until that is written.
+    /// The page for `--html`. It is taken out when it is written.
     pub page: Option<Box<page::Page>>,
 }
 
 impl Report {
-    /// `outcome` is a verdict or the kind of an error, and `status` the word for it in JSON.
+    /// Starts a report. `outcome` is a verdict or an error kind, and `status` is the word for it in JSON.
     pub fn new(outcome: impl Into<Exit>, status: impl Serialize) -> Self {
         let exit = outcome.into();
         Self {
@@ -141,7 +143,7 @@ impl Report {
         Self::silent_failure(error).with_error(error)
     }
 
-    /// The error decides the exit code and is in the JSON, but nothing is said of it on standard error.
+    /// Starts a report that has the error's exit code and JSON, but does not print the error to standard error.
     fn silent_failure(error: &Error) -> Self {
         Self::new(error.kind(), error.kind()).with(Fields::Error { error: ErrorJson::new(error) })
     }
@@ -167,8 +169,11 @@ impl Report {
         self.with(Fields::Archive { archive: path.to_string_lossy() })
     }
 
+    /// Adds a block if `wanted` is true.
     fn block(mut self, block: Block, wanted: bool) -> Self {
-        self.blocks.extend(wanted.then_some(block));
+        if wanted {
+            self.blocks.push(block);
+        }
         self
     }
 
@@ -188,7 +193,7 @@ impl Report {
         self.block(Block::Alert(text), true)
     }
 
-    /// Leaves out the columns that are empty in every row.
+    /// Adds a table, without the columns that are empty in every row.
     pub fn table<const N: usize>(self, head: [&str; N], rows: impl IntoIterator<Item = [String; N]>) -> Self {
         let rows: Vec<[String; N]> = rows.into_iter().collect();
         let used: Vec<usize> = (0..N).filter(|&column| rows.iter().any(|row| !row[column].is_empty())).collect();
@@ -208,7 +213,7 @@ impl Report {
         self.block(Block::Ranked(title.to_owned(), items), wanted)
     }
 
-    /// A list that its maker has cut to the limit already.
+    /// Adds a list that `--limit` does not shorten. A caller with a long list applies the limit itself.
     pub fn whole_list(self, title: &str, items: impl IntoIterator<Item = impl Into<Item>>) -> Self {
         self.ranked(title, items.into_iter().map(|item| Item { shown: Shown::Always, ..item.into() }).collect())
     }
@@ -233,7 +238,7 @@ impl Report {
         self.commands(NEXT, commands)
     }
 
-    /// Adds what only some readers want.
+    /// Adds the details that `add` produces, which Markdown collapses under the title. An empty fold is left out.
     pub fn folded(self, title: &'static str, add: impl FnOnce(Self) -> Self) -> Self {
         let mut report = add(self.block(Block::FoldStart(title), true));
         let is_empty = report.blocks.pop_if(|last| matches!(last, Block::FoldStart(_))).is_some();
@@ -273,12 +278,38 @@ impl Report {
     }
 }
 
-/// A count for a table, where a zero is left blank.
+/// Formats a count for a table. A zero is left blank.
 fn cell(count: u64) -> String {
     if count == 0 { String::new() } else { grouped(count) }
 }
 
-/// Says how many findings the `[[known]]` tables of a dataset's settings cover, if they cover any.
+/// Explains a baseline's mode to a user who may not know its name.
+fn describe_mode(mode: Mode) -> &'static str {
+    match mode {
+        Mode::Leaves => "one hash for each tile (mode `leaves`)",
+        Mode::Buckets(_) => "one hash for each group of tiles (mode `buckets`)",
+    }
+}
+
+/// Returns a line that counts the findings that the `[[known]]` tables in the settings cover, if there are any.
 fn known_line(findings: u64) -> Option<String> {
     (findings > 0).then(|| format!("known exceptions cover {}", counted(findings, "finding")))
+}
+
+/// Returns the bounding box of a census region in degrees. `inset` is the fraction of the side to remove at each edge.
+/// The degrees are rounded, with more digits for a smaller region.
+fn region_bounds(region: Cell, inset: f64) -> Bounds {
+    let tile = region.ancestor();
+    let side = f64::from(tile.z).exp2();
+    let corner = |offset: f64| tile.point(offset, offset).lon_lat();
+    let precision = 10_f64.powf((side * 4.0).log10().ceil().max(2.0));
+    let rounded = |degrees: f64| (degrees * precision).round() / precision;
+    let (west, north) = corner(inset);
+    let (east, south) = corner(1.0 - inset);
+    Bounds { west: rounded(west), south: rounded(south), east: rounded(east), north: rounded(north) }
+}
+
+/// Returns the west, south, east and north edges of a whole region.
+pub(crate) fn region_edges(region: Cell) -> [f64; 4] {
+    region_bounds(region, 0.0).edges()
 }

@@ -59,11 +59,11 @@ fn trial_row(trial: &Trial) -> [String; 6] {
 pub(crate) fn calibrate(archive: &str, calibrated: &Calibrated) -> Report {
     let verdict = calibrated.verdict();
     let (status, headline) = if verdict == Verdict::Pass {
-        ("pass", format!("calibrated: on {archive} every planted defect fired and every harmless change cleared"))
+        ("pass", format!("calibrated: on {archive} every planted defect was caught and every harmless change passed"))
     } else {
         ("findings", format!("not calibrated: on {archive}, {} went wrong", counted(calibrated.failures(), "trial")))
     };
-    // No limit on the table may cut the trials that went wrong.
+    // The failed trials come first, so that a limit removes the successful ones before them.
     let wrong_first = calibrated.trials.iter().sorted_by_key(|trial| trial.ok);
     Report::new(verdict, status)
         .headline(headline)

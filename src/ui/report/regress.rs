@@ -86,7 +86,7 @@ struct FeaturesJson<'a> {
     too_large: Option<&'a TooLarge>,
 }
 
-/// What `check --against` adds to its JSON.
+/// The field that `check --against` adds to its JSON.
 #[derive(Serialize)]
 struct AgainstJson<'a> {
     features: FeaturesJson<'a>,
@@ -156,12 +156,12 @@ impl Report {
 
     fn examples_and_hints(self, regressed: &Regressed) -> Self {
         let hints = regressed.summary.hints().into_iter().map(|PolicyHint { policy, tiles }| {
-            format!("{policy} would absorb a layer's differences in {}", counted(tiles, "tile"))
+            format!("{policy} would ignore a layer's differences in {}", counted(tiles, "tile"))
         });
         self.list("examples", regressed.examples.iter().map(example_item)).list("in policy.toml", hints)
     }
 
-    /// Adds what differs feature by feature to another command's report. In JSON it is all under `features`.
+    /// Adds the differences between features to another command's report. In JSON they are all under `features`.
     pub fn feature_changes(self, regressed: &Regressed) -> Self {
         let summary = &regressed.summary;
         let features = FeaturesJson { too_large: Some(&summary.too_large), ..features_json(regressed) };
@@ -207,7 +207,7 @@ fn opening(regress: &Regress<'_>, regressed: &Regressed, policy: &str) -> Report
     let narrowed = if filter.is_narrowed() { format!(", narrowed to {filter}") } else { String::new() };
     let tolerated = summary.totals.tolerance_moved;
     let budget = format!(
-        "{} within --tol {}, of {} that --max-moved allows",
+        "{} within --tol {}; --max-moved allows {}",
         counted(tolerated, "move"),
         regressed.settings.tolerance,
         grouped(regressed.settings.max_moved)
@@ -218,7 +218,7 @@ fn opening(regress: &Regress<'_>, regressed: &Regressed, policy: &str) -> Report
         .text((tolerated > 0).then_some(budget))
 }
 
-/// `policy` says where the policy came from, and `overlays` are the files that were written.
+/// Returns the report. `policy` says where the policy came from, and `overlays` are the files that were written.
 pub(crate) fn regress(regress: &Regress<'_>, regressed: &Regressed, policy: &str, overlays: &[PathBuf]) -> Report {
     let summary = &regressed.summary;
     let folder = overlays.first().and_then(|path| path.parent());

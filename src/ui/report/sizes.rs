@@ -1,4 +1,4 @@
-//! What gained or lost bytes, in words and in JSON.
+//! Describes how the sizes of zooms, layers and keys changed, in text and in JSON.
 
 use itertools::Itertools;
 use serde::Serialize;
@@ -13,7 +13,7 @@ use crate::snapshot::census::LayerOrKey;
 
 const MAX_LAYERS_NAMED: usize = 3;
 const MAX_KEYS_NAMED: usize = 3;
-/// A part is named only if it has at least one in so many of the bytes of the greatest change.
+/// A layer or a key is named only if its change is at least the largest change divided by this number.
 const NOISE_RATIO: u64 = 10;
 
 pub(super) fn part_name(part: &LayerOrKey) -> String {
@@ -46,20 +46,24 @@ fn signed_percent(bytes: Sides<u64>) -> String {
     }
 }
 
-/// `total +11% (+41 kB stored); uncompressed, poi +7 kB, poi.name:de +6 kB`.
+/// Returns a line such as `sizes: total +11% (+41 kB stored); uncompressed: poi +7 kB, poi.name:de +6 kB`. Returns
+/// `None` if no size changed.
 pub(super) fn growth_line(growth: &Growth) -> Option<String> {
     let total = growth.stored_total();
     let amount = |bytes: Sides<u64>| bytes.old.abs_diff(bytes.new);
-    let greatest = growth.parts.first().map_or(0, |(_, bytes)| amount(*bytes));
-    let notable = growth.parts.iter().take_while(|(_, bytes)| amount(*bytes) >= greatest / NOISE_RATIO);
+    let largest = growth.parts.first().map_or(0, |(_, bytes)| amount(*bytes));
+    let notable = growth.parts.iter().take_while(|(_, bytes)| amount(*bytes) >= largest / NOISE_RATIO);
     let layers = notable.clone().filter(|(part, _)| part.key.is_none()).take(MAX_LAYERS_NAMED);
     let keys = notable.filter(|(part, _)| part.key.is_some()).take(MAX_KEYS_NAMED);
     let parts =
         layers.chain(keys).map(|(part, bytes)| format!("{} {}", part_name(part), signed_size(*bytes))).join(", ");
     let stored = format!("sizes: total {} ({} stored)", signed_percent(total), signed_size(total));
-    match parts.is_empty() {
-        true => (!total.are_equal()).then_some(stored),
-        false => Some(format!("{stored}; uncompressed: {parts}")),
+    if !parts.is_empty() {
+        Some(format!("{stored}; uncompressed: {parts}"))
+    } else if total.are_equal() {
+        None
+    } else {
+        Some(stored)
     }
 }
 
@@ -76,10 +80,11 @@ pub(super) fn growth_json(growth: Option<&Growth>) -> GrowthJson {
     GrowthJson { sizes: by_zoom(growth.zooms.clone()), layer_sizes, overgrown: by_zoom(growth.overgrown()) }
 }
 
-/// The flag that would let exactly this growth pass, unless a zoom is new.
+/// Returns the `--max-growth` flag that would just allow this growth. Returns `None` if no zoom grew too much, or if
+/// one of those zooms is new, because no percentage allows growth from 0 bytes.
 pub(super) fn allowing_flag(growth: &Growth) -> Option<String> {
-    let most = growth.overgrown().map(|(_, bytes)| percent_gained(bytes)).reduce(f64::max)?;
-    most.is_finite().then(|| format!(" --max-growth {}", most.ceil()))
+    let largest = growth.overgrown().map(|(_, bytes)| percent_gained(bytes)).reduce(f64::max)?;
+    largest.is_finite().then(|| format!(" --max-growth {}", largest.ceil()))
 }
 
 impl Report {

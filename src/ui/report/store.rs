@@ -8,7 +8,7 @@ use serde::Serialize;
 use serde_json::Value;
 
 use super::json::{self, ErrorJson};
-use super::{Exit, Fields, Report};
+use super::{Exit, Fields, Report, describe_mode};
 use crate::base::support::error::Result;
 use crate::base::support::text::{counted, grouped, size};
 use crate::base::support::verdict::Verdict;
@@ -21,7 +21,7 @@ use crate::snapshot::store::{ObjectName, RootHash};
 pub(crate) enum StoreAction {
     Swept,
     DryRun,
-    /// Garbage is a failure, and so is a file that git ignores.
+    /// `store gc --check`, which fails if there is garbage or if git ignores a file of the baseline.
     Checked,
     Verified,
     Stats,
@@ -30,7 +30,7 @@ pub(crate) enum StoreAction {
 pub(crate) struct DatasetInventory {
     pub dataset: String,
     pub inventory: Result<Inventory>,
-    /// The command that deletes its garbage.
+    /// The command that deletes the dataset's garbage.
     pub gc_command: String,
 }
 
@@ -89,13 +89,13 @@ fn summary(action: StoreAction, inventory: &Inventory) -> String {
         StoreAction::Swept => format!("deleted {garbage}, kept {kept}"),
         StoreAction::DryRun => format!("would delete {garbage}, and keep {kept}"),
         StoreAction::Checked | StoreAction::Verified if inventory.garbage.is_empty() => {
-            format!("{kept}, all whole, and no garbage")
+            format!("{kept}, all intact, and no garbage")
         }
-        StoreAction::Checked | StoreAction::Verified => format!("{kept}, all whole, and {garbage} of garbage"),
+        StoreAction::Checked | StoreAction::Verified => format!("{kept}, all intact, and {garbage} of garbage"),
         StoreAction::Stats => {
             let trees = &inventory.roots.trees;
             let tiles = counted(trees.tiles(), "tile");
-            format!("{tiles} in {} mode, {kept}, and {garbage} of garbage", trees.mode.name())
+            format!("{tiles}, {}, {kept}, and {garbage} of garbage", describe_mode(trees.mode))
         }
     }
 }
@@ -103,20 +103,24 @@ fn summary(action: StoreAction, inventory: &Inventory) -> String {
 pub(super) fn git_warnings(dataset: &str, inventory: &Inventory) -> Vec<String> {
     let uncommitted = match &inventory.uncommitted {
         Ok(uncommitted) => uncommitted,
-        Err(cause) => return vec![format!("{dataset}: which objects commits and stashes need is not known: {cause}")],
+        Err(cause) => {
+            return vec![format!("{dataset}: cannot find out which objects the commits and stashes need: {cause}")];
+        }
     };
-    let kept_warning = |Kept { needed_by, objects, is_history }: &Kept| {
+    let mut warnings = Vec::new();
+    if let Some(first) = uncommitted.of_head.first() {
+        let count = counted(uncommitted.of_head.len() as u64, "object");
+        let advice = "`git add store` and amend the commit";
+        warnings
+            .push(format!("{dataset}: the baseline in HEAD needs {count} that HEAD lacks, such as {first}; {advice}"));
+    }
+    for Kept { needed_by, objects, is_history } in &uncommitted.kept {
         let count = counted(objects.len() as u64, "object");
         let advice =
             if *is_history { "commit them, so that git has a copy" } else { "leave them out of other commits" };
-        format!("{dataset}: gc keeps {count} that {needed_by} may need and does not hold; {advice}")
-    };
-    let head_warning = uncommitted.of_head.first().map(|first| {
-        let count = counted(uncommitted.of_head.len() as u64, "object");
-        let advice = "`git add store` and amend the commit";
-        format!("{dataset}: HEAD's roots names {count} that HEAD lacks, such as {first}; {advice}")
-    });
-    head_warning.into_iter().chain(uncommitted.kept.iter().map(kept_warning)).collect()
+        warnings.push(format!("{dataset}: gc keeps {count} that {needed_by} may need but does not contain; {advice}"));
+    }
+    warnings
 }
 
 fn add_inventory(report: Report, action: StoreAction, dataset: &str, inventory: &Inventory, limit: usize) -> Report {
@@ -146,7 +150,7 @@ fn capped(paths: &[PathBuf], limit: usize) -> Vec<String> {
     lines
 }
 
-/// One dataset's trouble does not stop the others, but it decides the exit code.
+/// Returns the report for all datasets. An error in one dataset does not hide the others, but it sets the exit code.
 pub(crate) fn inventories(action: StoreAction, found: &[DatasetInventory], limit: usize) -> Report {
     let errors = found.iter().filter_map(|each| each.inventory.as_ref().err());
     let fails_for_garbage = |each: &&DatasetInventory| {

@@ -1,4 +1,4 @@
-//! Spells out the commands that a report suggests, with the flags that they need to mean the same baseline.
+//! Builds the commands that a report suggests, with the flags that make them refer to the same baseline.
 
 use std::path::{Path, PathBuf};
 
@@ -12,17 +12,18 @@ use crate::gate::baseline::{Dataset, DatasetConfig, Declared};
 use crate::gate::trailers::Trailers;
 use crate::read::archive::{display_name, name_to_store, with_variables_filled};
 
-/// Stands for the archive that was blessed, which may not be the one that the user has just given.
+/// A placeholder for the archive that was blessed, which may not be the one that the user has just given.
 pub(super) const OLD_ARCHIVE: &str = "OLD";
-/// Stands for the URL that the user has just given, which cannot be printed.
+/// A placeholder for the user's URL when it contains secrets, and so must not be printed.
 const URL_WITH_SECRETS: &str = "URL";
 
+/// Builds suggested commands for one dataset.
 #[derive(Clone)]
 pub(crate) struct Suggest {
     root: Option<PathBuf>,
     dataset: Dataset,
     config: DatasetConfig,
-    /// Whether commands carry `--dataset`.
+    /// Whether the commands include `--dataset`.
     names_dataset: bool,
     flags: Declared,
     typed_archive: Option<PathBuf>,
@@ -32,13 +33,13 @@ pub(super) fn trailer_flags(trailers: &Trailers) -> String {
     trailers.lines().iter().map(|line| format!(" --trailer {}", shell(line))).collect()
 }
 
-/// The command that adds trailers to a branch, in a commit of their own.
+/// Returns the command that adds trailers to a branch in an empty commit.
 pub(super) fn declaring_commit(trailers: &Trailers) -> String {
     format!("git commit --allow-empty -m 'Declare the change to the map'{}", trailer_flags(trailers))
 }
 
 impl Suggest {
-    /// `root`, `named` and `flags` are what the user typed.
+    /// `root`, `named` and `flags` come from the user's `--root`, `--dataset`, `--input` and `--set`.
     pub fn new(root: Option<&Path>, dataset: &Dataset, named: bool, flags: &Declared) -> Self {
         let others = dataset.project.datasets().unwrap_or_default();
         Self {
@@ -55,12 +56,12 @@ impl Suggest {
         Self { typed_archive: archive.map(Path::to_owned), ..self }
     }
 
-    /// For a rotation that changes the contract, which needs `--dataset`.
+    /// Returns a copy whose commands always include `--dataset`. A rotation that changes the contract needs that flag.
     pub fn naming_dataset(&self) -> Self {
         Self { names_dataset: true, ..self.clone() }
     }
 
-    /// `--input` and `--set`, less what `dataset.toml` says already.
+    /// Returns the user's `--input` and `--set` flags, except those that `dataset.toml` already contains.
     fn declared_flags(&self) -> String {
         let in_file = &self.config.declared;
         let real_paths = |declared: &Declared| declared.inputs.iter().map(|path| real_path(path)).collect_vec();
@@ -74,6 +75,7 @@ impl Suggest {
         flags
     }
 
+    /// Returns a command line with `--root` and `--dataset` if they are needed.
     pub fn plain(&self, command: &str) -> String {
         let mut line = format!("tilegate {command}");
         if let Some(root) = &self.root {
@@ -85,6 +87,7 @@ impl Suggest {
         line
     }
 
+    /// Returns a command line that runs `command` on an archive.
     pub fn on(&self, command: &str, archive: &Path) -> String {
         let mut line = command.to_owned();
         if let Some(word) = self.archive_word(archive) {
@@ -97,8 +100,11 @@ impl Suggest {
         self.plain(&line)
     }
 
-    /// How to give an archive again. A URL without its secrets may lead to other tiles, so such a URL is left to
-    /// `dataset.toml` if that has it, and is otherwise for the user to fill in.
+    /// Returns the argument that names an archive in a suggested command.
+    ///
+    /// A URL with secrets must not be printed, and without its secrets it may lead to different tiles. If
+    /// `dataset.toml` has that URL, this returns `None`, because no argument is needed. For any other such URL it
+    /// returns a placeholder.
     fn archive_word(&self, archive: &Path) -> Option<String> {
         let own = self.own_archive();
         let mut known = self.typed_archive.as_deref().into_iter().chain([own]);
@@ -110,7 +116,7 @@ impl Suggest {
         if is_own { None } else { Some(URL_WITH_SECRETS.to_owned()) }
     }
 
-    /// On the archive that `dataset.toml` names, else on a placeholder.
+    /// Returns a command line for the archive in `dataset.toml`, or for a placeholder if that file names none.
     pub fn on_own_archive(&self, command: &str) -> String {
         self.on(command, self.own_archive())
     }
@@ -119,27 +125,27 @@ impl Suggest {
         self.config.archive.as_deref().unwrap_or(Path::new(Remedy::ARCHIVE))
     }
 
-    /// For the commands that take the declared fields.
+    /// Returns a command line like [`Self::on`], with `--input` and `--set` added.
     pub fn gated(&self, command: &str, archive: &Path) -> String {
         self.on(command, archive) + &self.declared_flags()
     }
 
-    /// A rotation under some more flags, which sweeps up after itself.
+    /// Returns a `bless --rotate --gc` command with some extra flags.
     pub fn rotation(&self, flags: &str, archive: &Path) -> String {
         self.gated(&format!("bless --rotate{flags}"), archive) + " --gc"
     }
 
-    /// The path of one of the dataset's files.
+    /// Returns the path of one of the dataset's files.
     pub fn file(&self, name: &str) -> PathBuf {
         self.dataset.file(name)
     }
 
-    /// What to give `--against`.
+    /// Returns the value to suggest for `--against`.
     pub fn old_archive(&self) -> &'static str {
         if self.config.published.is_some() { DatasetConfig::PUBLISHED } else { OLD_ARCHIVE }
     }
 
-    /// The command that commits the baseline together with the code and the style that it was blessed from.
+    /// Returns the command that commits the baseline together with the code and the style that produced it.
     pub fn commit(&self, trailers: &Trailers) -> Option<String> {
         let project = &self.dataset.project;
         if !project.git().has_repository() {
@@ -154,7 +160,8 @@ impl Suggest {
         Some(format!("{add} && git commit -a{}", trailer_flags(trailers)))
     }
 
-    /// The ways on when there is a baseline already. An archive that is not the dataset's own may be another tileset.
+    /// Returns the commands to suggest when `bless` finds an existing baseline. If the archive does not belong to the
+    /// dataset, it may be a different tileset, so a command that starts a second dataset is suggested too.
     pub fn after_refused_bless(&self, archive: &Path, rotation: &Self) -> Vec<String> {
         let rotate = rotation.rotation("", archive);
         let selection = self.dataset.project.select(None, Some(archive));
@@ -170,7 +177,7 @@ impl Suggest {
         ]
     }
 
-    /// Spells an error's commands with what the user typed.
+    /// Adds the user's archive and flags to the commands in an error's hints.
     pub fn complete_hints(&self, error: Error, archive: Option<&Path>) -> Error {
         let archive = archive.unwrap_or(self.own_archive());
         error.spell_remedies(|remedy| {

@@ -1,4 +1,4 @@
-//! A report as terminal text. The colours are stripped on the way out where they are not wanted.
+//! A report as terminal text. The text always has colours, and the output stream removes them if they are not wanted.
 
 use anstyle::{AnsiColor, Style};
 use itertools::Itertools;
@@ -7,7 +7,8 @@ use super::limit::cut_ranked;
 use super::{Block, Exit, Item, Report, Table};
 use crate::base::support::text::{inert_document, inert_line};
 
-/// Each exception takes several lines, and a terminal cannot fold them away. So if there are more, it only counts them.
+/// A terminal report with more exceptions than this only counts them. Each takes several lines, and a terminal cannot
+/// collapse them.
 const MAX_EXCEPTIONS: usize = 2;
 
 fn paint(style: Style, text: &str) -> String {
@@ -33,28 +34,43 @@ fn list(title: &str, items: &[Item]) -> String {
     titled(title, lines.iter())
 }
 
+/// A column is padded to at most this width. Longer cells are still printed in full.
+const MAX_COLUMN_WIDTH: usize = 60;
+
+struct Column {
+    width: usize,
+    is_numeric: bool,
+}
+
+impl Column {
+    fn pad(&self, cell: &str) -> String {
+        let width = self.width;
+        if self.is_numeric { format!("{cell:>width$}") } else { format!("{cell:width$}") }
+    }
+}
+
 fn table(table: &Table) -> String {
     let lines: Vec<Vec<String>> = [&table.head]
         .into_iter()
         .chain(&table.rows)
         .map(|row| row.iter().map(|cell| inert_line(cell)).collect())
         .collect();
-    let layout = |column: usize| {
-        (lines.iter().map(|row| row[column].chars().count()).max().unwrap_or(0).min(60), table.is_numeric(column))
-    };
-    let columns: Vec<(usize, bool)> = (0..table.head.len()).map(layout).collect();
-    let aligned = |(cell, &(width, right)): (&String, &(usize, bool))| {
-        if right { format!("{cell:>width$}") } else { format!("{cell:width$}") }
-    };
-    let line = |(index, row): (usize, &Vec<String>)| {
+    let mut columns = Vec::new();
+    for index in 0..table.head.len() {
+        let widest = lines.iter().map(|row| row[index].chars().count()).max().unwrap_or(0);
+        columns.push(Column { width: widest.min(MAX_COLUMN_WIDTH), is_numeric: table.is_numeric(index) });
+    }
+    let mut out = String::new();
+    for (index, row) in lines.iter().enumerate() {
         let style = if index == 0 { Style::new().bold() } else { Style::new() };
-        format!("  {style}{}{style:#}\n", row.iter().zip(&columns).map(aligned).join("  ").trim_end())
-    };
-    lines.iter().enumerate().map(line).collect()
+        let cells = row.iter().zip(&columns).map(|(cell, column)| column.pad(cell)).join("  ");
+        out += &format!("  {style}{}{style:#}\n", cells.trim_end());
+    }
+    out
 }
 
 impl Report {
-    /// The text for a terminal, without its colours.
+    /// Returns the terminal text without colours.
     pub fn to_plain_text(&self) -> String {
         anstream::adapter::strip_str(&self.to_text()).to_string()
     }
@@ -82,8 +98,8 @@ impl Report {
                 Block::List(title, items) => list(title, items),
                 Block::Ranked(title, items) => list(title, &cut_ranked(items, usize::MAX).items),
                 Block::Exceptions(title, tables) => {
-                    let most = if tables.len() > MAX_EXCEPTIONS { 0 } else { MAX_EXCEPTIONS };
-                    titled(title, self.exception_lines(tables, most).iter())
+                    let shown = if tables.len() > MAX_EXCEPTIONS { 0 } else { MAX_EXCEPTIONS };
+                    titled(title, self.exception_lines(tables, shown).iter())
                 }
                 Block::Lines(lines) | Block::TileRuns(lines, _) => {
                     lines.iter().map(|line| inert_line(line) + "\n").collect()
@@ -96,7 +112,7 @@ impl Report {
         out
     }
 
-    /// What goes to standard error, whatever the format.
+    /// Returns the text for standard error, which is the same in every format.
     pub fn asides(&self) -> String {
         let line = |(kind, text): &(&str, String)| {
             let colour = match *kind {

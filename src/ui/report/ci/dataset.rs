@@ -49,7 +49,7 @@ impl Outcome {
     }
 }
 
-/// Whether the dataset passes, and has nothing to tell a reviewer.
+/// Returns whether the dataset passes and has nothing that a reviewer needs to see.
 pub(super) fn is_quiet(each: &DatasetOutcome) -> bool {
     each.assessment.as_ref().is_ok_and(|assessment| {
         let has_no_impact = assessment.change.as_ref().is_some_and(|it| it.comparison.impact() == Impact::None);
@@ -64,11 +64,13 @@ fn causes_in_change(change: &JudgedChange) -> Vec<String> {
     match change.standard {
         _ if !change.needs_scopes() => {}
         _ if change.waits_for_data => {
-            causes.push("a loss may be its own, or come from new data on the main branch".into())
+            causes.push("a loss may come from this branch or from new data on the main branch".into())
         }
         Standard::NoLoss if change.undeclared_losses.is_empty() => causes.push("a risky change is not declared".into()),
         Standard::NoLoss => causes.push("a loss is not declared".into()),
-        _ if comparison.expects_same_map => causes.push("it declares the same map, and draws another".into()),
+        _ if comparison.expects_same_map => {
+            causes.push("it declares same-map, but the map is drawn differently".into())
+        }
         _ => causes.push("it changes more than it declares".into()),
     }
     match comparison.broken_style_layers().count() as u64 {
@@ -76,7 +78,7 @@ fn causes_in_change(change: &JudgedChange) -> Vec<String> {
         broken => causes.push(format!("it breaks {}", counted(broken, "style layer"))),
     }
     if !change.hazards.is_empty() {
-        causes.push("an edit of the style may spoil the map".into());
+        causes.push("an edit of the style may damage the map".into());
     }
     if !change.findings().is_empty() {
         causes.push(format!("drift has {}", counted(change.findings().len() as u64, "finding")));
@@ -87,7 +89,7 @@ fn causes_in_change(change: &JudgedChange) -> Vec<String> {
     causes
 }
 
-/// Why the dataset keeps the branch from merging, each as a clause.
+/// Returns the reasons why the dataset blocks the merge. Each is a clause for the headline.
 pub(super) fn causes(assessment: &Assessment) -> Vec<String> {
     let mut causes = assessment.change.as_ref().map(causes_in_change).unwrap_or_default();
     let errors = assessment.verified.as_ref().map_or(0, |verified| verified.total(Severity::Error));
@@ -95,7 +97,7 @@ pub(super) fn causes(assessment: &Assessment) -> Vec<String> {
         causes.push(format!("verify finds {}", counted(errors, "error")));
     }
     if assessment.cause_for_review().is_some() {
-        causes.push("a person has to review what cannot be judged".into());
+        causes.push("a person has to review what cannot be checked".into());
     }
     if !causes.is_empty() {
         return causes;
@@ -103,7 +105,7 @@ pub(super) fn causes(assessment: &Assessment) -> Vec<String> {
     match assessment.must_update() {
         Some(Outdated::Unusable(_)) => causes.push("its baseline cannot be used".into()),
         Some(_) => causes.push("only its baseline needs updating".into()),
-        None if assessment.garbage() > 0 => causes.push("its store holds garbage".into()),
+        None if assessment.garbage() > 0 => causes.push("its store contains garbage".into()),
         None if assessment.is_ignored_by_git() => causes.push("git ignores a part of its baseline".into()),
         None => {}
     }
@@ -120,13 +122,13 @@ pub(super) fn warnings(assessment: &Assessment) -> Vec<String> {
     warnings.into_iter().unique().collect()
 }
 
-/// Cuts a list that is only for information to a few lines.
+/// Shortens a list that is only for information to a few lines.
 fn shortened(items: Vec<Item>) -> Vec<Item> {
     first_few(items.into_iter().filter(|item| item.shown != Shown::WhenLimited))
 }
 
-/// The statements that fail the branch because no scope declares them. The list is empty
-/// if that would only repeat the losses.
+/// Returns the statements that fail the branch because no scope declares them. The undeclared losses are left out if
+/// they would only repeat the whole list of losses.
 fn undeclared_lines(change: &JudgedChange) -> Vec<Item> {
     let comparison = &change.comparison;
     let repeats_losses = change.undeclared_losses.len() == comparison.losses.len();
@@ -138,32 +140,32 @@ fn undeclared_lines(change: &JudgedChange) -> Vec<Item> {
 fn baseline_line(assessment: &Assessment) -> Option<String> {
     let line = match &assessment.outdated {
         None if assessment.archive.is_none() && assessment.change.is_some() => {
-            "Its archive was not given, so only its new baseline was judged."
+            "Its archive was not given, so only its new baseline was checked."
         }
         None if assessment.archive.is_none() => return None,
-        None if assessment.is_rotated => "The baseline is rotated, and matches the build.",
+        None if assessment.is_rotated => "The baseline was updated, and matches the build.",
         None => "The baseline matches the build.",
         Some(Outdated::Unusable(_)) => return None,
-        Some(_) if assessment.rotates_later() => "The baseline is left for `tilegate ci --commit` to rotate.",
-        Some(Outdated::Tiles) => "The baseline does not have the tiles of the build.",
-        Some(Outdated::Contract) => "The baseline records other inputs or settings than the build has.",
-        Some(Outdated::Style) => "The baseline does not record today's style.",
-        Some(Outdated::Files(_)) => "Files beside the baseline are out of date.",
+        Some(_) if assessment.rotates_later() => "`tilegate ci --commit` will update the baseline later.",
+        Some(Outdated::Tiles) => "The baseline does not match the tiles of the build.",
+        Some(Outdated::Contract) => "The baseline records different inputs or settings than the build has.",
+        Some(Outdated::Style) => "The baseline does not record the current style.",
+        Some(Outdated::Files(_)) => "Some of the baseline's files are out of date.",
     };
     Some(line.to_owned())
 }
 
-/// One line on the tiles, the baseline and `verify`.
+/// Returns one line about the state of the tiles, the baseline and `verify`.
 fn state_line(assessment: &Assessment) -> Option<String> {
     let mut sentences = Vec::new();
     if let Some(change) = &assessment.change {
-        sentences.push(format!("Against the base, {}.", in_words(&change.comparison.tiles.totals)));
+        sentences.push(format!("Compared with the base, {}.", in_words(&change.comparison.tiles.totals)));
     } else if assessment.is_new {
         sentences.push(format!("Dataset {} is new, so there is nothing to compare it with.", assessment.dataset.name));
     }
     sentences.extend(baseline_line(assessment));
     if assessment.garbage() > 0 {
-        sentences.push(format!("The store holds {} of garbage.", counted(assessment.garbage(), "file")));
+        sentences.push(format!("The store contains {} of garbage.", counted(assessment.garbage(), "file")));
     }
     match assessment.verified.as_ref().map(|verified| verified.total(Severity::Warning)) {
         _ if assessment.fails_verify() => {}
@@ -175,24 +177,26 @@ fn state_line(assessment: &Assessment) -> Option<String> {
 }
 
 impl Report {
-    /// Adds the losses, and all that fails the change.
+    /// Adds the losses, and everything that makes the change fail.
     fn failures_of(self, change: &JudgedChange) -> Self {
         let comparison = &change.comparison;
         let losses = loss_lines(&comparison.losses);
         let report = match change.standard {
-            Standard::Drift => self.ranked("losses, of which only the findings of drift count", shortened(losses)),
+            Standard::Drift => {
+                self.ranked("losses (for information only; the findings of drift decide)", shortened(losses))
+            }
             Standard::NoLoss | Standard::Scopes => self.ranked("losses", losses),
         };
         report
             .ranked("style-broken", broken_style_lines(comparison))
             .ranked("not declared", undeclared_lines(change))
             .text(comparison.expectation.iter().flat_map(|expectation| expectation.unprovable.clone()))
-            .ranked("edits of the style that need a look", first_few(change.hazards.iter().map(|it| it.text.clone())))
+            .ranked("edits of the style that need a review", first_few(change.hazards.iter().map(|it| it.text.clone())))
             .ranked("findings of drift", finding_items(change.findings()))
             .overgrown_zooms(comparison.growth.as_ref())
     }
 
-    /// Adds what else a reviewer wants to know of the change.
+    /// Adds the other details of the change for the reviewer.
     fn details_of(self, change: &JudgedChange) -> Self {
         let comparison = &change.comparison;
         let gated_fields = comparison.contract.iter().filter(|field| field.gated).map(ToString::to_string);
@@ -200,14 +204,18 @@ impl Report {
         if comparison.impact() == Impact::None {
             return report;
         }
-        let told = change.undeclared().collect_vec();
-        let title = if told.is_empty() && comparison.losses.is_empty() { "what changed" } else { "what else changed" };
-        let report = report.ranked(title, shortened(other_changes(comparison, &told)));
-        // What a style draws from changed tiles mostly repeats those changes.
+        let reported = change.undeclared().collect_vec();
+        let is_first_list = reported.is_empty() && comparison.losses.is_empty();
+        let title = if is_first_list { "what changed" } else { "what else changed" };
+        let report = report.ranked(title, shortened(other_changes(comparison, &reported)));
+        // If only the tiles changed, the list of what is drawn differently would mostly repeat the list above.
         let is_about_style =
             comparison.expects_same_map || comparison.map.as_ref().is_some_and(|map| !map.is_same_style);
         let report = if is_about_style { report.map_change(comparison) } else { report };
-        report.text(comparison.growth.as_ref().filter(|_| comparison.content_differs()).and_then(growth_line))
+        if !comparison.content_differs() {
+            return report;
+        }
+        report.text(comparison.growth.as_ref().and_then(growth_line))
     }
 
     pub(super) fn assessment(mut self, assessment: &Assessment, suggest: &Suggest) -> Self {
@@ -218,7 +226,7 @@ impl Report {
             let fields = cause.fields().iter().map(|field| field.text.clone());
             [cause.to_string()].into_iter().chain(fields)
         });
-        let title = if assessment.accepts_no_verdict { "not judged, and accepted" } else { "not judged" };
+        let title = if assessment.accepts_no_verdict { "not checked, but accepted" } else { "not checked" };
         self = self
             .ranked("errors of verify", first_few(assessment.verified.iter().flat_map(verify::error_lines)))
             .whole_list(title, no_verdict)

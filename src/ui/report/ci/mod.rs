@@ -1,7 +1,7 @@
 //! The report of `ci`, which is the summary of a pull request.
 //!
-//! It starts with the verdict and the impact. `dataset` then adds what each dataset has to say, with its losses first,
-//! and `next` ends it with the trailers and the commands that come next. Lists of tiles are left to the pages.
+//! The report starts with the verdict and the impact. `dataset` then adds the results of each dataset, with its losses
+//! first, and `next` adds the suggested trailers and commands. Lists of tiles appear only in the HTML pages.
 
 mod dataset;
 mod json;
@@ -19,10 +19,10 @@ use crate::gate::Impact;
 use crate::gate::baseline::Dataset;
 use crate::gate::ci::{Assessment, DatasetOutcome, Decision, Stage};
 
-/// The page that holds the report itself.
+/// The page that contains the report itself.
 pub(crate) const INDEX_PAGE: &str = "index.html";
 
-/// Whether `ci` could give a page this file name.
+/// Returns whether `ci` could write a page with this file name.
 pub(crate) fn is_page_name(name: &str) -> bool {
     let is_of_dataset = name.starts_with("change-") || name.starts_with("verify-");
     name == INDEX_PAGE || is_of_dataset && name.ends_with(".html")
@@ -30,15 +30,15 @@ pub(crate) fn is_page_name(name: &str) -> bool {
 
 pub(crate) struct CiReport<'a> {
     pub decision: &'a Decision,
-    /// Spells the commands for one dataset.
+    /// Returns the builder of suggested commands for one dataset.
     pub suggest: &'a dyn Fn(&Dataset) -> Suggest,
     /// The command that brings the patch into the reader's checkout, if the patch was written on another machine.
     pub patch_download: Option<&'a str>,
 }
 
 impl CiReport<'_> {
-    /// The outcome with the greatest exit code. In a tie, a failed gate comes before a mismatch, and then the first
-    /// dataset counts.
+    /// Returns the outcome with the highest exit code. In a tie, a failed gate wins over a mismatch, and then the first
+    /// dataset wins.
     fn worst(&self) -> Outcome {
         let outcomes = self.decision.datasets.iter().rev().map(Outcome::of);
         outcomes.max_by_key(|outcome| (outcome.exit, outcome.status == dataset::FAIL)).unwrap_or(Outcome::PASS)
@@ -55,9 +55,14 @@ impl CiReport<'_> {
         };
         let mut reasons = Vec::new();
         for each in datasets {
-            let causes = each.assessment.as_ref().map_or_else(|_| vec!["it could not be judged".to_owned()], causes);
+            let causes = match &each.assessment {
+                Ok(assessment) => causes(assessment),
+                Err(_) => vec!["it could not be checked".to_owned()],
+            };
             let prefix = if self.decision.datasets.len() > 1 { format!("in {}, ", each.name) } else { String::new() };
-            reasons.extend((!causes.is_empty()).then(|| prefix + &causes.join(", and ")));
+            if !causes.is_empty() {
+                reasons.push(prefix + &causes.join(", and "));
+            }
         }
         let needs_own_settings = |each: &&DatasetOutcome| {
             each.assessment.as_ref().is_ok_and(|assessment| !assessment.findings_under_base_settings.is_empty())
@@ -72,7 +77,7 @@ impl CiReport<'_> {
         }
     }
 
-    /// The report without the commands that it ends with.
+    /// Returns the report without the suggested commands at its end.
     fn body(&self) -> Report {
         let decision = self.decision;
         let worst = self.worst();
@@ -85,9 +90,9 @@ impl CiReport<'_> {
             Some(impact @ Impact::Breaking) => report.alert(format!("impact: {impact}")),
             impact => report.text(impact.map(|impact| format!("impact: {impact}"))),
         };
-        let (quiet, telling): (Vec<&DatasetOutcome>, Vec<_>) =
+        let (quiet, notable): (Vec<&DatasetOutcome>, Vec<_>) =
             datasets.iter().partition(|each| dataset::is_quiet(each));
-        for each in telling.into_iter().sorted_by_key(|each| Outcome::of(each).exit == Exit::Pass) {
+        for each in notable.into_iter().sorted_by_key(|each| Outcome::of(each).exit == Exit::Pass) {
             report = self.add_dataset(report.section(format!("dataset {}", each.name)), each);
         }
         for assessment in quiet.iter().flat_map(|each| &each.assessment) {
@@ -97,7 +102,7 @@ impl CiReport<'_> {
         report.text((!quiet.is_empty()).then(|| format!("These datasets pass, and have not changed: {unchanged}.")))
     }
 
-    /// A dataset's warnings, which start with its name if there are several datasets.
+    /// Returns a dataset's warnings. If there are several datasets, each warning starts with the dataset's name.
     fn warnings(&self, assessment: &Assessment) -> Vec<String> {
         let prefix = format!("{}: ", assessment.dataset.name);
         let needs_name = |warning: &str| self.decision.datasets.len() > 1 && !warning.starts_with(&prefix);
@@ -123,7 +128,7 @@ impl CiReport<'_> {
             report = report.with(Fields::Error { error: ErrorJson::new(error) });
         }
         if base.stage == Stage::Proposed && base.commit == base.head {
-            let scope = "so the build is compared with the baseline of HEAD, and no commit is judged";
+            let scope = "so the build is compared with the baseline of HEAD, and no commit is checked";
             report = report.warn([format!("{} has every commit of this branch already, {scope}", base.name)]);
         }
         report
@@ -139,12 +144,12 @@ impl CiReport<'_> {
             })
     }
 
-    /// The report as plain text, for the message of the commit that rotates.
+    /// Returns the report as plain text, for the message of the commit that updates the baseline.
     pub fn commit_message(&self, limits: Limits) -> String {
         self.body().limited(limits).to_plain_text()
     }
 
-    /// Each page of `--html` except [`INDEX_PAGE`], with its file name.
+    /// Returns each page of `--html` except [`INDEX_PAGE`], with its file name.
     pub fn pages(&self, limit: usize) -> Result<Vec<(String, Page)>> {
         let mut pages = Vec::new();
         for each in &self.decision.datasets {
@@ -165,7 +170,8 @@ impl CiReport<'_> {
     }
 }
 
-/// `None` for a folder whose name is not valid for a dataset, and so may not be valid for a file.
+/// Returns the file name of a dataset's page. Returns `None` if the dataset's name is invalid, because such a name may
+/// not be safe in a file name.
 fn change_page_name(each: &DatasetOutcome) -> Option<String> {
     Dataset::is_valid_name(&each.name).then(|| format!("change-{}.html", each.name))
 }

@@ -1,4 +1,4 @@
-//! The commands that the report of `ci` ends with.
+//! The suggested commands at the end of the report of `ci`.
 
 use std::path::Path;
 
@@ -11,14 +11,15 @@ use crate::gate::trailers::Trailers;
 use crate::ui::report::suggest::{declaring_commit, trailer_flags};
 
 const UPDATE_MESSAGE: &str = " -m 'Update the baseline of the tiles'";
-/// It has a line of its own, since the end of a long command is often out of sight.
-const IF_MEANT: &str = "# Fix what is reported above. Only if all of it is meant, declare it with these trailers:";
+/// This comment has its own line, because the end of a long command is often scrolled out of view.
+const IF_MEANT: &str =
+    "# Fix what is reported above. If all of it is intended, declare it with these trailers instead:";
 
 impl CiReport<'_> {
-    /// The trailers that would accept every dataset's change, less those that the branch has.
+    /// Returns the trailers that the branch still needs so that every dataset's change is accepted.
     fn missing_trailers(&self) -> Trailers {
         let changes = self.decision.assessments().filter_map(|it| Some((it, it.change.as_ref()?))).collect_vec();
-        // A commit of trailers covers every dataset, and so one scope in it makes all datasets need theirs.
+        // The trailers of an empty commit apply to every dataset. If they contain one scope, all datasets need scopes.
         let needs_scopes = changes.iter().any(|(_, change)| change.needs_scopes());
         let mut missing = Trailers::default();
         for (assessment, change) in changes {
@@ -41,7 +42,7 @@ impl CiReport<'_> {
         vec![download.to_owned(), format!("git apply --index {file} && rm {file} && git commit{UPDATE_MESSAGE}")]
     }
 
-    /// The commands that bring the baselines up to date, or delete their garbage.
+    /// Returns the commands that update the baselines or delete their garbage.
     fn baseline_commands(&self) -> Vec<String> {
         let mut commands = Vec::new();
         let mut commit = None;
@@ -61,11 +62,13 @@ impl CiReport<'_> {
         self.patch_commands().into_iter().chain(commands).collect()
     }
 
-    /// What to do about the failures that no trailer accepts.
+    /// Returns advice for the failures that no trailer can accept.
     fn other_commands(&self, assessment: &Assessment) -> Vec<String> {
         let suggest = (self.suggest)(&assessment.dataset);
         let mut commands = Vec::new();
-        if let Some(archive) = assessment.archive.as_ref().filter(|_| assessment.fails_verify()) {
+        if let Some(archive) = &assessment.archive
+            && assessment.fails_verify()
+        {
             let file = assessment.dataset.file("verify.toml");
             let advice = format!("fix the errors, or list them as [[known]] in {}", file.display());
             commands.push(format!("{}  # {advice}", suggest.on("verify", &archive.path)));
@@ -73,11 +76,11 @@ impl CiReport<'_> {
         if let Some(change) = &assessment.change {
             if change.comparison.is_overgrown() {
                 let file = assessment.dataset.file("dataset.toml");
-                commands.push(format!("# If the growth is meant, raise max_growth in {}.", file.display()));
+                commands.push(format!("# If the growth is intended, raise max_growth in {}.", file.display()));
             }
             if change.needs_scopes() && change.waits_for_data {
                 commands.push(
-                    "# Wait until the main branch has rotated for its new data, and then merge it in.".to_owned(),
+                    "# Wait until the main branch has a baseline for its new data, and then merge it in.".to_owned(),
                 );
             } else if change.needs_scopes() && change.comparison.narrowest_scopes.is_empty() {
                 let base = &self.decision.base.commit;
@@ -85,7 +88,7 @@ impl CiReport<'_> {
             }
         }
         if assessment.cause_for_review().is_some() {
-            commands.push("# Review what is not judged. Then run this again with --accept-no-verdict.".to_owned());
+            commands.push("# Review what was not checked. Then run this again with --accept-no-verdict.".to_owned());
         }
         commands
     }
@@ -98,8 +101,8 @@ impl CiReport<'_> {
         let mut commands = decision.assessments().flat_map(|it| self.other_commands(it)).unique().collect_vec();
         let mut baseline_commands = self.baseline_commands();
         let missing = self.missing_trailers();
-        // Some hosts drop an empty commit when they rebase, so the trailers go with the baseline where they can. They
-        // then cover only the datasets that this commit rotates.
+        // Some git hosts drop an empty commit when they rebase, so the trailers go into the commit that updates the
+        // baseline if possible. There they apply only to the datasets that this commit updates.
         let mut failing = decision.assessments().filter(|it| it.change.as_ref().is_some_and(|change| !change.passes()));
         let rotates_all = failing.all(|it| matches!(it.must_update(), Some(Outdated::Tiles | Outdated::Style)));
         let is_one_commit = baseline_commands.iter().filter(|command| command.ends_with(UPDATE_MESSAGE)).count() == 1;

@@ -1,4 +1,4 @@
-//! The report of `--all`: each dataset's own report, and what they come to.
+//! The report of `--all`, which has each dataset's own report and a summary.
 
 use askama::Template;
 use itertools::Itertools;
@@ -23,19 +23,19 @@ impl DatasetReport {
         self.report.exit == Exit::Pass
     }
 
-    /// Whether it passed, with no change to tell of.
+    /// Returns whether the dataset passed and has no change to report.
     pub fn is_quiet(&self) -> bool {
         let has_impact = self.report.fields.get("impact").is_some_and(|impact| impact != "none");
         self.passed() && !has_impact
     }
 
-    /// What stands above its report.
+    /// Returns the heading that is printed above the dataset's report.
     pub fn title(&self) -> Report {
         Report::new(self.report.exit, self.status()).headline(format!("dataset {}", self.dataset))
     }
 }
 
-/// Of one or more datasets.
+/// The reports of all datasets. There is always at least one.
 pub(crate) struct AllDatasets {
     pub command: String,
     pub reports: Vec<DatasetReport>,
@@ -47,25 +47,25 @@ struct AllDatasetsPage<'a> {
     headline: String,
     passed: bool,
     reports: &'a [DatasetReport],
-    /// The headline of each, for the index.
+    /// The headline of each dataset's page, for the index.
     headlines: Vec<String>,
-    /// The page of each, as the value of an attribute.
+    /// The HTML of each dataset's page, escaped for the `srcdoc` attribute of a frame.
     frames: Vec<String>,
 }
 
-/// For an attribute in single quotes, which a page has few of.
+/// Escapes HTML for an attribute in single quotes. A page has few single quotes, so this adds few bytes.
 fn quoted(html: &str) -> String {
     html.replace('&', "&amp;").replace('\'', "&#39;")
 }
 
-/// `2 pass`, or `2 with findings`, since those are datasets and not findings.
+/// Formats a count of datasets, such as `2 pass`. It writes `2 with findings`, because `2 findings` would mislead.
 fn tally(datasets: usize, status: &str) -> String {
     let link = if status == "findings" { " with" } else { "" };
     format!("{datasets}{link} {}", status.replace('_', " "))
 }
 
 impl AllDatasets {
-    /// The first of those with the greatest exit code.
+    /// Returns the first report that has the highest exit code.
     fn worst(&self) -> &DatasetReport {
         self.reports.iter().rev().max_by_key(|each| each.report.exit).expect("there is a dataset")
     }
@@ -78,14 +78,17 @@ impl AllDatasets {
         format!("{} of {}{area}: {counts}", self.command, counted(self.reports.len() as u64, "dataset"))
     }
 
-    /// For Markdown: the headline alone, and the start and the end of a fold around what passed.
+    /// Returns three pieces for Markdown: the headline, and the start and the end of the fold around what passed.
     pub fn markdown_frame(&self) -> [Report; 3] {
-        let blocks =
-            [Block::Headline(self.headline()), Block::FoldStart("every dataset, and what passed"), Block::FoldEnd];
+        let blocks = [
+            Block::Headline(self.headline()),
+            Block::FoldStart("the summary, and the datasets that passed"),
+            Block::FoldEnd,
+        ];
         blocks.map(|block| Report::done().block(block, true))
     }
 
-    /// It has the greatest exit code, and in JSON it holds every dataset's report.
+    /// Returns the summary, which has the highest exit code. Its JSON contains every dataset's report.
     pub fn summary(&self) -> Report {
         let worst = self.worst();
         let row = |each: &DatasetReport| {
@@ -102,7 +105,8 @@ impl AllDatasets {
         summary
     }
 
-    /// One self-contained page, made of each dataset's page. They share its room, and what a small one leaves goes to the others.
+    /// Takes each dataset's page out of its report, and combines them into one self-contained page. The pages share one
+    /// size limit. They are added from the smallest up, so that large pages can use the bytes that small ones do not.
     pub fn take_html(&mut self) -> String {
         let mut frames = vec![String::new(); self.reports.len()];
         let mut headlines = frames.clone();

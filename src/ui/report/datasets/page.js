@@ -1,7 +1,7 @@
 // Makes each dataset's frame behave as a part of this page, and opens it from the index.
 
 /**
- * A frame resolves `#links` against the outer page, which it would then load in its own place.
+ * Keeps `#links` inside a frame. By default a frame resolves them against the outer page, and would load that page.
  * @param {Document} page
  */
 function keepLinksInside(page) {

@@ -18,9 +18,9 @@ use crate::ui::report::comparison::{ComparisonJson, comparison_json, in_words};
 use crate::ui::report::explanation::explanation_json;
 use crate::ui::report::impact::{allow_flags, expect_flags};
 use crate::ui::report::suggest::OLD_ARCHIVE;
-use crate::ui::report::{Fields, Report, Suggest};
+use crate::ui::report::{Fields, Report, Suggest, describe_mode};
 
-const NOT_UPGRADED: &str = "nothing was written: the archive must pass first";
+const NOT_UPGRADED: &str = "nothing was written: the archive must pass `check` first";
 
 fn written_line(written: &Written) -> String {
     format!("wrote {}, reused {}", counted(written.objects_written, "object"), grouped(written.objects_reused))
@@ -30,7 +30,7 @@ fn sweep_and_commit(suggest: &Suggest, trailers: &Trailers) -> Vec<String> {
     [suggest.plain("store gc")].into_iter().chain(suggest.commit(trailers)).collect()
 }
 
-/// Those that record what the rotation was held to.
+/// Returns the commit trailers that record the scopes and the allowed rules of a rotation.
 fn trailers(blessed: &Blessed) -> Trailers {
     let Some(Replaced { comparison, .. }) = blessed.replaced.first() else { return Trailers::default() };
     let scopes = comparison.expectation.as_ref().map_or(&[][..], |expectation| &expectation.scopes);
@@ -61,12 +61,12 @@ fn replaced_json(Replaced { name, comparison }: &Replaced) -> ReplacedJson<'_> {
     ReplacedJson { against: name, policies_differ, comparison: comparison_json(comparison) }
 }
 
-/// What every report of a `bless` holds, and what it wrote if it did.
+/// Returns the start of a `bless` report: the headline, the JSON fields and, if it passed, what was written.
 fn outcome(dataset: &str, blessed: &Blessed, status: &str, headline: String) -> Report {
     let trees = &blessed.roots.trees;
     let report = match blessed.verdict() {
         Ok(Verdict::Pass) => Report::new(Verdict::Pass, status)
-            .headline(format!("{headline}: {}, {} mode", counted(trees.tiles(), "tile"), trees.mode.name()))
+            .headline(format!("{headline}: {}, {}", counted(trees.tiles(), "tile"), describe_mode(trees.mode)))
             .text([format!("root {}", blessed.roots.root), written_line(&blessed.written)])
             .text(blessed.swept.map(|swept| format!("deleted {} of garbage", counted(swept.files, "file"))))
             .warn(blessed.warnings.clone()),
@@ -84,6 +84,14 @@ fn outcome(dataset: &str, blessed: &Blessed, status: &str, headline: String) -> 
     })
 }
 
+/// Returns the command that repeats a refused rotation with the narrowest scopes that accept the change.
+fn rotation_with_scopes(comparison: &Comparison, archive: &Path, suggest: &Suggest) -> String {
+    let flags = expect_flags(&comparison.narrowest_scopes) + &allow_flags(comparison);
+    let is_broken = !comparison.broken_under_narrowest_scopes.is_empty();
+    let condition = if is_broken { "once the style is fixed" } else { "if all of these changes are intended" };
+    format!("{}  # {condition}", suggest.rotation(&flags, archive))
+}
+
 fn next_commands(blessed: &Blessed, suggest: &Suggest) -> Vec<String> {
     let archive = &blessed.archive;
     let comparisons = || blessed.replaced.iter().map(|old| &old.comparison);
@@ -98,24 +106,19 @@ fn next_commands(blessed: &Blessed, suggest: &Suggest) -> Vec<String> {
         Outcome::Rotated => sweep_and_commit(suggest, &trailers(blessed)),
         Outcome::Unchanged | Outcome::Overgrown => Vec::new(),
         Outcome::NeedsRotation => suggest.after_refused_bless(archive, rotating),
-        Outcome::Unexpected => {
-            let rotate = |comparison: &Comparison| {
-                let flags = expect_flags(&comparison.narrowest_scopes) + &allow_flags(comparison);
-                let is_broken = !comparison.broken_under_narrowest_scopes.is_empty();
-                let condition = if is_broken { "once the style is fixed" } else { "if all of it was meant" };
-                format!("{}  # {condition}", rotating.rotation(&flags, archive))
-            };
-            comparisons().filter(|comparison| !comparison.narrowest_scopes.is_empty()).map(rotate).collect()
-        }
-        Outcome::Drifted => vec![rotating.rotation("", archive) + "  # if all of it is right"],
+        Outcome::Unexpected => comparisons()
+            .filter(|comparison| !comparison.narrowest_scopes.is_empty())
+            .map(|comparison| rotation_with_scopes(comparison, archive, rotating))
+            .collect(),
+        Outcome::Drifted => vec![rotating.rotation("", archive) + "  # if all of these changes are correct"],
     }
 }
 
-/// Says that a baseline holds samples of the data, which its owner should know before the first commit.
+/// Returns a line that says that a baseline contains samples of the data. Users should know this before they commit.
 fn samples_line(suggest: &Suggest) -> String {
     format!(
-        "the baseline holds samples of your data, such as names and values; to leave a key out, add it to \
-         `ignore_attributes` in {} and rotate with --gc before you commit",
+        "the baseline contains samples of your data, such as names and values; to leave a key out, add it to \
+         `ignore_attributes` in {} and run `bless --rotate --gc` before you commit",
         suggest.file("policy.toml").display()
     )
 }
@@ -125,15 +128,17 @@ pub(crate) fn bless(dataset: &str, blessed: &Blessed, suggest: &Suggest) -> Repo
     let (status, headline) = match blessed.outcome {
         Outcome::Blessed => ("blessed", format!("blessed {name} as baseline {dataset}")),
         Outcome::Rotated => ("rotated", format!("rotated baseline {dataset} to {name}")),
-        Outcome::Unchanged => ("unchanged", format!("unchanged: baseline {dataset} already is {name}")),
+        Outcome::Unchanged => ("unchanged", format!("unchanged: baseline {dataset} already matches {name}")),
         Outcome::NeedsRotation => {
-            ("refused", format!("refused: baseline {dataset} exists, and {name} replaces it only with --rotate"))
+            ("refused", format!("refused: baseline {dataset} exists; to replace it with {name}, add --rotate"))
         }
         Outcome::Unexpected => {
-            ("refused", format!("refused: {name} does not differ from baseline {dataset} as expected"))
+            ("refused", format!("refused: the changes from baseline {dataset} to {name} are not as expected"))
         }
         Outcome::Overgrown => ("refused", format!("refused: {name} has grown too much to replace baseline {dataset}")),
-        Outcome::Drifted => ("findings", format!("findings: {name} has drifted from baseline {dataset}, which stays")),
+        Outcome::Drifted => {
+            ("findings", format!("findings: {name} has drifted from baseline {dataset}, which was not updated"))
+        }
     };
     let mut report = outcome(dataset, blessed, status, headline);
     if blessed.outcome == Outcome::Blessed {
@@ -145,15 +150,18 @@ pub(crate) fn bless(dataset: &str, blessed: &Blessed, suggest: &Suggest) -> Repo
             .with(drift_json(drifted, suggest))
             .warn(drifted.findings.warnings.clone());
     }
-    for Replaced { name, comparison } in blessed.replaced.iter().filter(|_| blessed.outcome != Outcome::Drifted) {
-        let summary = format!("against {name}: {}", in_words(&comparison.tiles.totals));
-        report = report.text(comparison.incomparable.is_none().then_some(summary));
-        // A merge is compared with both of its parents, and the details of both would bury the answer.
-        report = if blessed.replaced.len() > 1 {
-            report.comparison_summary(comparison).tile_lines(&comparison.tiles)
-        } else {
-            report.comparison(comparison)
-        };
+    if blessed.outcome != Outcome::Drifted {
+        for Replaced { name, comparison } in &blessed.replaced {
+            if comparison.incomparable.is_none() {
+                report = report.text([format!("against {name}: {}", in_words(&comparison.tiles.totals))]);
+            }
+            // A merge is compared with both of its parents. The details of both would make the report too long.
+            report = if blessed.replaced.len() > 1 {
+                report.comparison_summary(comparison).tile_lines(&comparison.tiles)
+            } else {
+                report.comparison(comparison)
+            };
+        }
     }
     if let Some(first) = blessed.replaced.first() {
         report = report.with(explanation_json(&first.comparison));
@@ -173,7 +181,7 @@ pub(crate) fn upgrade(dataset: &str, upgraded: &Upgraded, suggest: &Suggest) -> 
         None if checked.verdict() == Verdict::Pass => {
             let format = checked.roots.format.number();
             Report::new(Verdict::Pass, "unchanged")
-                .headline(format!("unchanged: baseline {dataset} is of format {format} already"))
+                .headline(format!("unchanged: baseline {dataset} is already in format {format}"))
                 .with_dataset(dataset)
                 .with_archive(&checked.archive.path)
                 .with(Fields::Upgrade { format })
@@ -192,12 +200,13 @@ pub(crate) fn upgrade(dataset: &str, upgraded: &Upgraded, suggest: &Suggest) -> 
 pub(crate) fn render_manifest(dataset: &str, rendered: &RenderedManifest, suggest: &Suggest) -> Report {
     let written = &rendered.written;
     let copies = format!("{} written, {} removed", grouped(written.copies_written), grouped(written.copies_removed));
+    let next = if written.roots_changed { sweep_and_commit(suggest, &Trailers::default()) } else { Vec::new() };
     Report::done()
-        .headline(format!("baseline {dataset} has {}, all fresh", counted(rendered.pictures, "picture")))
-        .text([written_line(written), format!("review copies: {copies}")])
-        .next(sweep_and_commit(suggest, &Trailers::default()).into_iter().filter(|_| written.roots_changed))
+        .headline(format!("baseline {dataset} has {}, all up to date", counted(rendered.pictures, "picture")))
+        .text([written_line(written), format!("readable copies (contract.json and pictures): {copies}")])
+        .next(next)
         .warn(rendered.warnings.clone())
-        .warn(rendered.stale.iter().map(|stale| format!("{}; only `bless --rotate` mends that", stale_line(stale))))
+        .warn(rendered.stale.iter().map(|stale| format!("{}; only `bless --rotate` fixes that", stale_line(stale))))
         .with_dataset(dataset)
         .with(Fields::RenderManifest { pictures: rendered.pictures, stale: &rendered.stale })
         .with(written)

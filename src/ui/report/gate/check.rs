@@ -14,22 +14,23 @@ fn needs_rotation(checked: &Checked) -> bool {
     checked.stale.iter().any(|stale| stale.mend == Mend::Rotate)
 }
 
-/// The rotation that accepts the change, under what the user declared if that held, and else under the narrowest scopes.
+/// Returns the `bless --rotate` command that accepts the change. It keeps the user's expectations if the change met
+/// them. Otherwise it uses the narrowest scopes that cover the change.
 fn accepting_rotation(checked: &Checked, suggest: &Suggest) -> String {
     let comparison = &checked.comparison;
-    let holds = comparison.verdict_on_content() != Verdict::Mismatch;
+    let is_content_accepted = comparison.verdict_on_content() != Verdict::Mismatch;
     let mut breaks_style = !comparison.style_breaks.is_empty();
     let mut flags = match &comparison.expectation {
-        // Scopes are judged under the baseline's policy, so a rotation to another cannot take any.
+        // Scopes are checked with the baseline's policy, so a rotation to a new policy cannot have scopes.
         _ if needs_rotation(checked) => String::new(),
         Some(expectation) if expectation.is_met() => expect_flags(&expectation.scopes),
-        None if comparison.expects_same_map && holds => String::new(),
+        None if comparison.expects_same_map && is_content_accepted => String::new(),
         _ => {
             breaks_style = !comparison.broken_under_narrowest_scopes.is_empty();
             expect_flags(&comparison.narrowest_scopes)
         }
     };
-    if comparison.expects_same_map && holds && !needs_rotation(checked) {
+    if comparison.expects_same_map && is_content_accepted && !needs_rotation(checked) {
         flags += " --expect-same-map";
     }
     let purpose = if flags.is_empty() { "accept the change" } else { "accept just this change" };
@@ -39,7 +40,7 @@ fn accepting_rotation(checked: &Checked, suggest: &Suggest) -> String {
     format!("{}  # {purpose}{condition}", suggest.rotation(&flags, &checked.archive.path))
 }
 
-/// A rotation accepts the whole map, so a check of one area suggests none.
+/// Returns the next commands after a check of one area. They include no rotation, because that accepts the whole map.
 fn next_commands_for_area(checked: &Checked, area: &TileFilter, suggest: &Suggest) -> Vec<String> {
     let check = suggest.gated("check", &checked.archive.path);
     let mut commands = Vec::new();
@@ -49,7 +50,7 @@ fn next_commands_for_area(checked: &Checked, area: &TileFilter, suggest: &Sugges
         commands
             .push(format!("{check}{flags} --against {}  # see which features changed there", suggest.old_archive()));
     }
-    commands.push(format!("{check}  # judge the whole map"));
+    commands.push(format!("{check}  # check the whole map"));
     commands
 }
 
@@ -74,7 +75,7 @@ fn next_commands(checked: &Checked, suggest: &Suggest) -> Vec<String> {
     let mut commands = Vec::new();
     if comparison.content_differs() && checked.features.is_none() && checked.verdict() == Verdict::Mismatch {
         let purpose = if comparison.tiles.totals.buckets > 0 {
-            "name the tiles in those buckets"
+            "see which tiles in those buckets changed"
         } else {
             "see which features changed"
         };
@@ -89,7 +90,7 @@ pub(crate) fn check(dataset: &str, checked: &Checked, suggest: &Suggest) -> Repo
     check_without_next(dataset, checked).next(next_commands(checked, suggest))
 }
 
-/// The report of a check, without the commands that it ends with.
+/// Returns the report of a check, without the suggested commands at its end.
 pub(super) fn check_without_next(dataset: &str, checked: &Checked) -> Report {
     let comparison = &checked.comparison;
     let archive = checked.archive.name_with_hosts();
@@ -106,17 +107,17 @@ pub(super) fn check_without_next(dataset: &str, checked: &Checked) -> Report {
             ("pass", format!("{matches}, but the style is broken"))
         }
         (Verdict::Pass, _) if comparison.impact() != Impact::None => {
-            ("pass", format!("{matches}, but the style draws another map"))
+            ("pass", format!("{matches}, but the style draws a different map"))
         }
         (Verdict::Pass, _) => ("pass", matches),
         (Verdict::Expected, _) => ("expected", format!("{differs} only as expected: {changes}")),
-        (Verdict::Stale, false) => ("stale", format!("{matches}, but files beside the baseline do not")),
+        (Verdict::Stale, false) => ("stale", format!("{matches}, but some of the baseline's files are out of date")),
         (Verdict::Stale, true) => {
-            ("stale", format!("{differs} only as expected, but files beside the baseline are stale"))
+            ("stale", format!("{differs} only as expected, but some of the baseline's files are out of date"))
         }
         (_, false) if comparison.is_overgrown() => ("mismatch", format!("{matches}, but they grew too much")),
         (_, false) if comparison.expectation.is_none() => {
-            ("mismatch", format!("{matches}, but the style draws another map"))
+            ("mismatch", format!("{matches}, but the style draws a different map"))
         }
         (_, false) => ("mismatch", format!("{matches}, but a change was expected")),
         (_, true) => ("mismatch", format!("{differs}: {changes}")),
@@ -129,7 +130,7 @@ pub(super) fn check_without_next(dataset: &str, checked: &Checked) -> Report {
         report = report.feature_changes(&features.regressed);
     }
     report
-        .list("stale", checked.stale.iter().map(stale_line))
+        .list("out of date", checked.stale.iter().map(stale_line))
         .with(comparison_json(comparison))
         .with_dataset(dataset)
         .with_archive(&checked.archive.path)

@@ -17,7 +17,7 @@ use crate::ui::report::{Fields, Item, Report, Shown, Suggest, known_line, region
 
 const MAX_FINDING_LINES: usize = 10;
 
-/// The commands that show a finding: a tile of the archive there, and the region against the old archive.
+/// Returns the commands that show a finding: `inspect` on an example tile, and `regress` on the finding's region.
 fn commands(drifted: &Drifted, index: usize, suggest: &Suggest) -> Vec<String> {
     let finding = &drifted.findings.listed[index];
     if finding.rule == DriftRule::Attribution {
@@ -27,7 +27,7 @@ fn commands(drifted: &Drifted, index: usize, suggest: &Suggest) -> Vec<String> {
     let mut commands: Vec<String> =
         tile.iter().map(|tile| format!("{} {tile}", suggest.on("inspect", &drifted.archive))).collect();
     let mut regress = format!("{} --against {}", suggest.on("regress", &drifted.archive), suggest.old_archive());
-    // The inset keeps the box off the neighbouring tiles.
+    // The box is made slightly smaller, so that it does not touch the neighbouring tiles.
     regress.extend(finding.region.map(|region| format!(" --bbox={}", region_bounds(region, 1.0 / 256.0))));
     let zoom = finding.region_at_own_zoom().map(|cell| cell.z).or(finding.statement.zooms.first().copied());
     regress.extend(zoom.map(|z| format!(" --zoom {z}")));
@@ -38,7 +38,7 @@ fn commands(drifted: &Drifted, index: usize, suggest: &Suggest) -> Vec<String> {
     commands
 }
 
-/// The middle of its place, in as many digits as that place's size warrants.
+/// Returns a suffix that says where a finding is. A region is given by its centre, with fewer digits if it is large.
 fn place(finding: &Finding) -> String {
     let Some(region) = finding.region else { return String::new() };
     if let Some((longitude, latitude)) = finding.statement.detail.at.map(MapPoint::lon_lat) {
@@ -52,26 +52,40 @@ fn place(finding: &Finding) -> String {
     }
 }
 
-/// The first finding of each rule in each layer, then the second of each, and so on, until the report is full.
-pub(in crate::ui::report) fn finding_items(findings: &[Finding]) -> Vec<Item> {
+/// Returns the indexes of the findings that a limited report shows. It takes the first finding of each rule in each
+/// layer, then the second of each, and so on, until the report is full.
+fn findings_to_show(findings: &[Finding]) -> BTreeSet<usize> {
     let topics = findings.iter().enumerate().into_group_map_by(|(_, finding)| (finding.rule, finding.layer()));
     let by_turn = topics.values().flat_map(|topic| topic.iter().enumerate().map(|(turn, (index, _))| (turn, *index)));
+    // If some findings do not fit, one line is needed to count them.
     let room = if findings.len() > MAX_FINDING_LINES { MAX_FINDING_LINES - 1 } else { MAX_FINDING_LINES };
-    let shown: BTreeSet<usize> = by_turn.sorted().take(room).map(|(_, index)| index).collect();
-    let item = |(index, finding): (usize, &Finding)| {
-        let mut item = finding_item(finding, &place(finding));
-        item.text = format!("{}: {}", finding.rule, item.text);
-        item.shown = if shown.contains(&index) { Shown::Always } else { Shown::InFull };
-        item
-    };
-    let folded =
-        findings.iter().enumerate().filter(|(index, _)| !shown.contains(index)).map(|(_, finding)| finding.rule);
-    let counts = folded.dedup_with_count().map(|(count, rule)| format!("{count} {rule}")).join(", ");
-    let summary = Item::new(format!("and more: {counts}; --limit 0 lists them all"), Shown::WhenLimited);
-    findings.iter().enumerate().map(item).chain((!counts.is_empty()).then_some(summary)).collect()
+    by_turn.sorted().take(room).map(|(_, index)| index).collect()
 }
 
-/// A finding, with the ways to look at it and to accept it.
+/// Returns an item for each finding, and a last item that counts the findings that a limited report hides.
+pub(in crate::ui::report) fn finding_items(findings: &[Finding]) -> Vec<Item> {
+    let shown = findings_to_show(findings);
+    let mut items = Vec::new();
+    let mut hidden_rules = Vec::new();
+    for (index, finding) in findings.iter().enumerate() {
+        let mut item = finding_item(finding, &place(finding));
+        item.text = format!("{}: {}", finding.rule, item.text);
+        if shown.contains(&index) {
+            item.shown = Shown::Always;
+        } else {
+            item.shown = Shown::InFull;
+            hidden_rules.push(finding.rule);
+        }
+        items.push(item);
+    }
+    if !hidden_rules.is_empty() {
+        let counts = hidden_rules.iter().dedup_with_count().map(|(count, rule)| format!("{count} {rule}")).join(", ");
+        items.push(Item::new(format!("and more: {counts}; --limit 0 lists them all"), Shown::WhenLimited));
+    }
+    items
+}
+
+/// A finding, with the commands that show it and the TOML that accepts it.
 #[derive(Serialize)]
 struct AdvisedFindingJson<'a> {
     #[serde(flatten)]
@@ -109,13 +123,13 @@ impl Report {
     pub(super) fn drift_findings(self, drifted: &Drifted, suggest: &Suggest) -> Self {
         let findings = &drifted.findings;
         let allowed = findings.allowed.iter().unique().join(", ");
-        let first = (!findings.listed.is_empty()).then(|| commands(drifted, 0, suggest));
-        let accepting = format!("to accept one for good, add it to {}", drifted.settings_file.display());
+        let first = if findings.listed.is_empty() { Vec::new() } else { commands(drifted, 0, suggest) };
+        let accepting = format!("to accept a finding permanently, add it to {}", drifted.settings_file.display());
         let exceptions = findings.listed.iter().map(|finding| finding.exception().to_toml()).unique().collect();
         self.ranked("findings", finding_items(&findings.listed))
             .text(known_line(findings.known))
             .text((!allowed.is_empty()).then(|| format!("allowed: {allowed}")))
-            .commands("to see the first; if it is wrong, mend the data and build again", first.unwrap_or_default())
+            .commands("to see the first finding; if it is a defect, fix the data and build again", first)
             .folded("how to accept them", |report| report.exceptions(accepting, exceptions))
     }
 }
@@ -128,7 +142,7 @@ pub(crate) fn drift(dataset: &str, drifted: &Drifted, suggest: &Suggest) -> Repo
         0 => ("findings", format!("has grown too much from baseline {dataset}")),
         count => ("findings", format!("has drifted from baseline {dataset}: {}", counted(count, "finding"))),
     };
-    let purpose = if verdict == Verdict::Pass { "make it the baseline" } else { "if all of it is right" };
+    let purpose = if verdict == Verdict::Pass { "make it the baseline" } else { "if all of these changes are correct" };
     let inputs = drifted.contract.iter().filter(|field| field.is_of_input());
     Report::new(verdict, status)
         .headline(format!("{status}: {archive} {finding}"))

@@ -18,48 +18,61 @@ use crate::ui::report::lines::loss_lines;
 use crate::ui::report::suggest::declaring_commit;
 use crate::ui::report::{Fields, Report, Suggest};
 
-pub(crate) fn diff(old: &str, new: Option<&str>, diffed: &Diffed, suggest: &Suggest) -> Report {
+/// Starts the report of `diff` with its verdict and its headline.
+fn diff_opening(old: &str, new: Option<&str>, diffed: &Diffed) -> Report {
     let comparison = &diffed.comparison;
     let sides =
         format!("{} from {old} to {}{}", diffed.dataset, new.unwrap_or("the working tree"), in_area(comparison));
-    let report = match diffed.verdict() {
-        Ok(verdict) => {
-            let status = match verdict {
-                Verdict::Pass => "same",
-                Verdict::Expected => "expected",
-                _ => "differs",
-            };
-            let is_of_style_alone = !comparison.content_differs() && comparison.impact() != Impact::None;
-            let style = match comparison.impact() {
-                Impact::Breaking if is_of_style_alone => ", but the style is broken",
-                _ if is_of_style_alone => ", but the style did",
-                _ => "",
-            };
-            Report::new(verdict, status)
-                .headline(format!("{status}: {sides}: {}{style}", in_words(&comparison.tiles.totals)))
+    let verdict = match diffed.verdict() {
+        Ok(verdict) => verdict,
+        Err(refusal) => {
+            return Report::failure(&refusal).headline(format!("no verdict: {sides}: only counts can be compared"));
         }
-        Err(refusal) => Report::failure(&refusal).headline(format!("no verdict: {sides}: only counts can be compared")),
     };
-    let scopes = Some(&comparison.narrowest_scopes)
-        .filter(|scopes| !scopes.is_empty() && comparison.verdict_on_content() == Verdict::Mismatch);
+    let status = match verdict {
+        Verdict::Pass => "same",
+        Verdict::Expected => "expected",
+        _ => "differs",
+    };
+    let only_style_changed = !comparison.content_differs() && comparison.impact() != Impact::None;
+    let style = match comparison.impact() {
+        Impact::Breaking if only_style_changed => ", but the style is broken",
+        _ if only_style_changed => ", but the style did",
+        _ => "",
+    };
+    Report::new(verdict, status).headline(format!("{status}: {sides}: {}{style}", in_words(&comparison.tiles.totals)))
+}
+
+/// Returns the command that allows a mismatch, if there are scopes that cover it.
+fn allowing_command(old: &str, new: Option<&str>, diffed: &Diffed, suggest: &Suggest) -> Option<String> {
+    let comparison = &diffed.comparison;
+    let scopes = &comparison.narrowest_scopes;
+    if scopes.is_empty() || comparison.verdict_on_content() != Verdict::Mismatch {
+        return None;
+    }
+    if diffed.trailers.is_some() {
+        return Some(declaring_commit(&Trailers::of(scopes, false, &[])) + "  # if all of these changes are intended");
+    }
     let revisions = [old].into_iter().chain(new).map(shell).join(" ");
-    let allow = |scopes: &Vec<_>| match diffed.trailers {
-        Some(_) => declaring_commit(&Trailers::of(scopes, false, &[])) + "  # if all of it was meant",
-        None => {
-            suggest.plain(&format!("diff {revisions}{}{}", expect_flags(scopes), allow_flags(comparison)))
-                + "  # allow just this change"
-        }
-    };
-    let declared = |trailers: &Trailers| match trailers.expected().join(", ") {
-        none if none.is_empty() => "the commits declare nothing".to_owned(),
-        values => format!("the commits declare: {values}"),
-    };
+    let command = format!("diff {revisions}{}{}", expect_flags(scopes), allow_flags(comparison));
+    Some(suggest.plain(&command) + "  # allow just this change")
+}
+
+fn declared_line(trailers: &Trailers) -> String {
+    let values = trailers.expected().join(", ");
+    if values.is_empty() { "the commits declare nothing".to_owned() } else { format!("the commits declare: {values}") }
+}
+
+pub(crate) fn diff(old: &str, new: Option<&str>, diffed: &Diffed, suggest: &Suggest) -> Report {
+    let comparison = &diffed.comparison;
+    let mut report = diff_opening(old, new, diffed).area_caveats(comparison);
+    if comparison.content_differs() {
+        report = report.text(diffed.trailers.as_ref().map(declared_line));
+    }
     let trailers = diffed.trailers.as_ref().map(|trailers| trailers.expected().collect());
     report
-        .area_caveats(comparison)
-        .text(diffed.trailers.as_ref().filter(|_| comparison.content_differs()).map(declared))
         .comparison(comparison)
-        .next(scopes.map(allow))
+        .next(allowing_command(old, new, diffed, suggest))
         .with(comparison_json(comparison))
         .with_dataset(&diffed.dataset)
         .with(Fields::Diff { old, new, objects_read: diffed.objects_read, trailers })
@@ -113,7 +126,7 @@ fn rotation_json(Rotation { commit, merged, changes }: &Rotation) -> RotationJso
 pub(crate) fn log(dataset: &str, filter: LogFilter<'_>, log: &Log) -> Report {
     let LogFilter { tile, layer } = filter;
     let mut report = Report::done();
-    // Commits with nothing to explain stand together.
+    // The lines of consecutive commits are collected into one block, until a commit has changes to explain.
     let mut lines = Vec::new();
     for Rotation { commit, merged, changes } in &log.rotations {
         let totals = changes.as_ref().map_or_else(|why| format!("unknown: {why}"), |changes| in_words(&changes.totals));
@@ -131,13 +144,13 @@ pub(crate) fn log(dataset: &str, filter: LogFilter<'_>, log: &Log) -> Report {
                 .ranked(&format!("what {:.10} changed", commit.id), other_changes(comparison, &[]));
         }
     }
-    let untouched = tile.filter(|_| log.rotations.is_empty());
+    let untouched = if log.rotations.is_empty() { tile } else { None };
     let rotations = log.rotations.iter().map(rotation_json).collect();
     report
         .lines(lines)
         .text(untouched.map(|tile| format!("no commit of {dataset} changed tile {tile}")))
         .text(left_out(log.left_out, "older commit"))
-        .warn(log.shallow.then(|| "this clone is shallow, so older rotations are not listed".to_owned()))
+        .warn(log.shallow.then(|| "this clone is shallow, so older commits are not listed".to_owned()))
         .warn(log.format_warning.clone())
         .with(LogJson { dataset, tile, layer, rotations, commits_left_out: log.left_out })
 }

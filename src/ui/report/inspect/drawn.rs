@@ -1,4 +1,4 @@
-//! What `inspect --map-style` says is drawn, of an archive and of a tile.
+//! The part of `inspect --map-style` that says what the style draws from an archive or a tile.
 
 use std::cmp::Reverse;
 
@@ -12,13 +12,13 @@ use crate::ui::report::{Fields, Report};
 const MAX_STYLE_LAYERS_SHOWN: usize = 10;
 const MAX_NAMES_LENGTH: usize = 200;
 
-fn most_features(zooms: &[DrawnCount]) -> u64 {
+fn max_features(zooms: &[DrawnCount]) -> u64 {
     zooms.iter().map(|count| count.features).max().unwrap_or(0)
 }
 
 fn drawn_row(zooms: &[DrawnCount]) -> [String; 3] {
     let ranges = ZoomList::of(zooms.iter().map(|count| count.z)).to_string();
-    [zooms[0].style_layer.clone(), ranges, grouped(most_features(zooms))]
+    [zooms[0].style_layer.clone(), ranges, grouped(max_features(zooms))]
 }
 
 fn undrawn_line(zooms: &[UndrawnCount]) -> String {
@@ -30,7 +30,7 @@ fn undrawn_line(zooms: &[UndrawnCount]) -> String {
 
 pub(super) fn with_counts(report: Report, counts: &DrawnCounts) -> Report {
     let mut drawing = counts.drawn.chunk_by(|a, b| a.style_layer == b.style_layer).collect_vec();
-    drawing.sort_by_key(|zooms| Reverse(most_features(zooms)));
+    drawing.sort_by_key(|zooms| Reverse(max_features(zooms)));
     let all = counted((drawing.len() + counts.idle.len()) as u64, "style layer");
     let busiest = drawing.iter().copied().take(MAX_STYLE_LAYERS_SHOWN).map(drawn_row);
     let idle = shorten(&counts.idle.join(", "), MAX_NAMES_LENGTH);
@@ -38,7 +38,7 @@ pub(super) fn with_counts(report: Report, counts: &DrawnCounts) -> Report {
         .text([format!("drawn by {} of {all}", drawing.len())])
         .table(["busiest style layer", "zooms", "most features at a zoom"], busiest)
         .text((!idle.is_empty()).then(|| format!("nothing is drawn by {idle}")))
-        .list("shipped and never drawn", counts.undrawn.chunk_by(|a, b| a.layer == b.layer).map(undrawn_line))
+        .list("in the tiles, but never drawn", counts.undrawn.chunk_by(|a, b| a.layer == b.layer).map(undrawn_line))
         .with(counts)
 }
 

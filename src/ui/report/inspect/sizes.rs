@@ -38,7 +38,7 @@ fn zoom_row(zoom: &TileSizes) -> [String; 7] {
     [z.to_string(), tiles, bytes, median, p99, most, largest.tile.to_string()]
 }
 
-/// A row for each layer, and a column for each zoom.
+/// Returns a table of sizes with a row for each layer and a column for each zoom.
 fn layer_table(sizes: &ArchiveSizes, layers: &[&LayerOrKey]) -> Table {
     let kilobytes = |bytes: u64| grouped(bytes.div_ceil(1000));
     let row = |layer: &&LayerOrKey| {
@@ -67,10 +67,13 @@ pub(crate) fn sizes(archive: &Archive, sizes: &ArchiveSizes) -> Report {
     let tiles = counted(sizes.zooms.iter().map(|zoom| zoom.tiles).sum(), "tile");
     let stored = size(sizes.zooms.iter().fold(0, |sum, zoom| sum.saturating_add(zoom.bytes)));
     Report::done()
-        .headline(format!("{}: {tiles} of {stored} as stored, counting each address", archive.path.display()))
+        .headline(format!(
+            "{}: {tiles} of {stored} as stored, with shared tiles counted at each address",
+            archive.path.display()
+        ))
         .table(["zoom", "tiles", "bytes", "median", "p99", "largest", "at"], sizes.zooms.iter().map(zoom_row))
         .block(Block::Table(layer_table(sizes, &layers)), !layers.is_empty())
-        .list("heaviest keys, uncompressed", keys.iter().take(MAX_KEYS_SHOWN).map(key_line))
+        .list("largest keys, uncompressed", keys.iter().take(MAX_KEYS_SHOWN).map(key_line))
         .warn(archive.warnings())
         .with_archive(&archive.path)
         .with(SizesJson { tile_sizes: &sizes.zooms, layer_sizes: layer_sizes.collect() })

@@ -1,4 +1,4 @@
-//! What `inspect --map-style` adds to the report of an archive.
+//! The part of `inspect --map-style` that compares what the style reads with what the archive contains.
 
 use itertools::Itertools;
 
@@ -14,7 +14,7 @@ fn percent(part: u64, whole: u64) -> String {
     format!("{:.1}%", 100.0 * part as f64 / whole.max(1) as f64)
 }
 
-/// The values that one key lacks share a line.
+/// Returns the line for a missing layer, a missing key, or all the missing values of one key.
 fn lacking_line(lacks: &[Lacking]) -> String {
     let Lacking { layer, key, value, .. } = &lacks[0];
     let values = shorten(&lacks.iter().filter_map(|it| it.value.as_ref()).join(", "), MAX_NAMES_LENGTH);
@@ -40,7 +40,7 @@ pub(crate) fn with_style_fit(report: Report, fit: Option<&StyleFit>) -> Report {
         format!("{} of {}, or {}", size(fit.unread_bytes), size(fit.bytes), percent(fit.unread_bytes, fit.bytes));
     let lacking = fit.lacking.chunk_by(share_a_line).map(lacking_line);
     with_counts(report, &fit.counts)
-        .list(&format!("{} reads, and the archive lacks", fit.style), lacking)
-        .text([format!("no style layer reads {unread}, uncompressed")])
+        .list(&format!("read by {}, but missing from the archive", fit.style), lacking)
+        .text([format!("data that no style layer reads: {unread}, uncompressed")])
         .table(["layer", "unread key", "zooms", "bytes", "share"], fit.unread.iter().map(unread_row))
 }

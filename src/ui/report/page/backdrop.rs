@@ -1,5 +1,5 @@
-//! What shows the ground on a map that is too close for the outline of the countries: an archive's own tiles, drawn
-//! coarsely, or else a baseline's pinned tiles.
+//! Draws the background of a map that is zoomed in too far for the country outlines to be useful. The background is a
+//! simplified drawing of an archive's tiles, or of a baseline's pinned tiles if there is no archive.
 
 use std::collections::BTreeMap;
 
@@ -14,13 +14,13 @@ use crate::read::archive::{Archive, Reader};
 use crate::snapshot::canon::{Policy, Tile};
 
 const MAX_BYTES: usize = 160_000;
-/// The least detail, in the map's units. A coarser one is tried if the drawing is too large.
+/// The sizes of the smallest detail to draw, in the map's units. If a drawing is too large, the next size is tried.
 const GRAINS: [f64; 3] = [1.5, 3.0, 6.0];
 
 /// One tile as an element of the map, at each grain.
 type Drawings = [String; GRAINS.len()];
 
-/// The zoom at which one tile is about as large as the view.
+/// Returns the zoom at which one tile is about as large as the view.
 fn zoom_of_view(view: Square) -> u8 {
     -view.side.log2() as u8
 }
@@ -41,13 +41,13 @@ fn draw_tile(tile: &Tile<'_>, style: &Style, address: Address, view: Square) -> 
     })
 }
 
-/// The tiles at the finest grain that fits. It is `None` if no grain does, or if there are no tiles.
+/// Joins the tiles at the finest grain that fits in [`MAX_BYTES`]. Returns `None` if none fits or there are no tiles.
 fn finest(tiles: &[Drawings]) -> Option<String> {
     let mut drawings = (0..GRAINS.len()).map(|grain| tiles.iter().map(|tile| &tile[grain]).join(""));
     drawings.find(|drawing| (1..=MAX_BYTES).contains(&drawing.len()))
 }
 
-/// A backdrop is only an aid, so a tile that cannot be read has none.
+/// Draws one tile, or returns `None` if it cannot be read. That is not an error, because the backdrop is optional.
 fn draw_from_archive(archive: &Archive, style: &Style, address: Address, view: Square) -> Option<Drawings> {
     let entry = archive.entries(&[address.ids()]).ok()?.next()?.ok()?;
     let mut reader = Reader::new(archive);
@@ -55,8 +55,8 @@ fn draw_from_archive(archive: &Archive, style: &Style, address: Address, view: S
     Some(draw_tile(&tile, style, address, view))
 }
 
-/// Elements in the map's units. It is empty if the archive has nothing to show there. The tiles are of no deeper a
-/// zoom than the map's own, `max_zoom`, unless the view is smaller than a tile of that zoom.
+/// Returns the backdrop as SVG elements in the map's units, or an empty string if the archive has nothing there. It
+/// uses no zoom above the map's own zoom `max_zoom`, unless the view is smaller than a tile of that zoom.
 pub(super) fn of_archive(archive: &Archive, style: &Style, view: Square, max_zoom: u8) -> String {
     let usual = zoom_of_view(view);
     for z in [usual + 1, usual + 2, usual].into_iter().filter(|&z| z <= max_zoom || max_zoom < usual) {
@@ -68,7 +68,7 @@ pub(super) fn of_archive(archive: &Archive, style: &Style, view: Square, max_zoo
     String::new()
 }
 
-/// The pinned tiles of a baseline, the shallowest first.
+/// The pinned tiles of a baseline, with the lowest zoom first.
 pub(super) struct Pins<'a>(Vec<(Address, Tile<'a>)>);
 
 impl<'a> Pins<'a> {
@@ -77,7 +77,7 @@ impl<'a> Pins<'a> {
         Self(tiles.sorted_by_key(|(address, _)| address.z).collect())
     }
 
-    /// Draws the pins whose zoom suits the view, each over those of shallower zooms.
+    /// Draws the pins whose zoom suits the view. Higher zooms are drawn on top of lower ones.
     pub fn draw(&self, style: &Style, view: Square) -> String {
         let usual = zoom_of_view(view);
         let mut tiles = Vec::new();
@@ -86,7 +86,7 @@ impl<'a> Pins<'a> {
                 tiles.push(draw_tile(tile, style, *address, view));
             }
         }
-        // The deepest pins cover the least, so they are the first to go.
+        // If the drawing is too large, the pins of the highest zooms are dropped first, because they cover least area.
         (1..=tiles.len()).rev().find_map(|count| finest(&tiles[..count])).unwrap_or_default()
     }
 }

@@ -1,4 +1,4 @@
-//! The pages of `regress`, `check` and `diff`: which groups of differences there are, where, and how they look.
+//! The pages of `regress`, `check` and `diff`, which show the groups of differences, their places and their pictures.
 
 use std::collections::BTreeSet;
 
@@ -18,26 +18,28 @@ use crate::gate::{Comparison, PictureChange};
 use crate::snapshot::canon::{Policy, Tile};
 use crate::ui::report::Report;
 
-/// Once every group has its examples, the most changed tiles are drawn until the page has reached both of these.
+/// After every group has its examples, the most changed tiles are added until the page has at least this many sections
+/// and at least [`MIN_PICTURE_BYTES`] of pictures.
 const MIN_SECTIONS: usize = 24;
 const MIN_PICTURE_BYTES: usize = 2_000_000;
 
 const NO_PICTURES: &str =
     "No pinned tile changed, so there are no pictures. `check --against OLD` and `regress` draw any changed tile.";
 
-/// The tiles that a page would draw if it had the room.
+/// The number of tiles that a page would draw if it had no size limit.
 #[derive(Clone, Copy)]
 pub(super) enum Drawable {
     Pinned(u64),
     Differing(u64),
 }
 
-/// An image shows no titles, and they are most of a picture's bytes.
+/// Removes the `<title>` elements. They take most of a picture's bytes, and a browser does not show them in an image.
 fn without_titles(svg: &str) -> String {
     svg.split("<title>").map(|part| part.split_once("</title>").map_or(part, |(_, rest)| rest)).collect()
 }
 
-/// A committed picture in the built-in style is painted again, to give other schemas' layers colours of their own.
+/// Returns the SVG of a pinned tile. A picture in the built-in style is drawn again as a preview, so that layers that
+/// the style does not know get their own colours.
 fn pinned_picture(stored: &str, tile: &Tile<'_>, address: Address) -> String {
     let built_in = Style::built_in();
     if Picture::of_layers(tile, &[], &built_in, address).svg == stored {
@@ -63,7 +65,7 @@ fn pinned_section(change: &PictureChange) -> Option<Section> {
 }
 
 impl Page {
-    /// The page of `regress`.
+    /// Returns the page of `regress`.
     pub fn of_regress(report: &Report, regress: &Regress<'_>, regressed: &Regressed, style: &Style) -> Result<Self> {
         let mut page = Self::new(report);
         page.add_change_maps(&regressed.summary.changes, &regressed.summary.coverage);
@@ -72,7 +74,7 @@ impl Page {
         Ok(page)
     }
 
-    /// The page of `check` or `diff`. Its pictures are the pinned tiles, compared from their stored content.
+    /// Returns the page of `check` or `diff`. Its pictures show the pinned tiles, whose content the baseline stores.
     pub fn of_comparison(report: &Report, comparison: &Comparison, coverage: &TileGrids) -> Self {
         let mut page = Self::new(report);
         page.add_size_plot(comparison.growth.as_ref());
@@ -119,7 +121,7 @@ impl Page {
         Ok(())
     }
 
-    /// Adds those that fit.
+    /// Adds each section that still fits in the page.
     fn add_sections(&mut self, sections: impl Iterator<Item = Section>) {
         let mut room = self.room();
         for section in sections {
@@ -132,7 +134,7 @@ impl Page {
 
     /// Counts the tiles and the groups that no section shows.
     pub(super) fn not_drawn(&self) -> Vec<String> {
-        // A pinned picture also changes with its style, and then its tile does not differ.
+        // A pinned picture can change only because its style changed. Its section then has no groups.
         let differing = self.sections.iter().filter(|section| !section.groups.is_empty());
         let (wanted, drawn, noun) = match self.drawable {
             None => return Vec::new(),
@@ -143,8 +145,13 @@ impl Page {
         };
         let tiles = wanted.saturating_sub(drawn as u64);
         let groups = self.groups.iter().filter(|group| self.example_of(group).is_none()).count() as u64;
-        let of_tiles = (tiles > 0).then(|| format!("the pictures of {}", counted(tiles, noun)));
-        let of_groups = (groups > 0).then(|| format!("the examples of {}", counted(groups, "group")));
-        of_tiles.into_iter().chain(of_groups).collect()
+        let mut missing = Vec::new();
+        if tiles > 0 {
+            missing.push(format!("the pictures of {}", counted(tiles, noun)));
+        }
+        if groups > 0 {
+            missing.push(format!("the examples of {}", counted(groups, "group")));
+        }
+        missing
     }
 }

@@ -12,7 +12,7 @@ const MAX_CROP_BYTES: usize = 100_000;
 /// Every group gets one example. Examples at its other zooms are added up to this total.
 const MAX_EXAMPLES: usize = 200;
 
-/// A group that lacks an example at one zoom, and the tile of that zoom which has the most of it.
+/// An example that is still needed: a group at one zoom, and the tile of that zoom with most of its differences.
 struct Wanted {
     group: GroupKey,
     tile: ChangedTile,
@@ -24,7 +24,8 @@ impl Wanted {
     }
 }
 
-/// One example of each group comes first. Then each layer gets one at each zoom, before any gets a second there.
+/// Returns the examples to draw, in order of priority. First comes one example for each group. The examples at other
+/// zooms follow, ordered so that each layer gets one at each zoom before any layer gets a second.
 fn wanted_examples(groups: &[(Group, &GroupDifferences)]) -> Vec<Wanted> {
     let mut wanted = Vec::new();
     let mut at_other_zooms = Vec::new();
@@ -40,7 +41,7 @@ fn wanted_examples(groups: &[(Group, &GroupDifferences)]) -> Vec<Wanted> {
     wanted
 }
 
-/// Shares a page's room among the examples that it still lacks.
+/// Draws examples, and divides the page's remaining bytes among those that are still needed.
 pub(super) struct Examples<'a> {
     regress: &'a Regress<'a>,
     style: &'a Style,
@@ -54,13 +55,13 @@ impl<'a> Examples<'a> {
         Self { regress, style, sections: Vec::new(), room, wanted: wanted_examples(groups) }
     }
 
-    /// Draws every wanted example that fits. If the tile `first` holds one of them, it is drawn first.
+    /// Draws every wanted example that fits. If the tile `first` contains one of them, it is drawn first.
     pub fn draw_wanted(&mut self, first: Option<&ChangedTile>) -> Result<()> {
         let tiles = first.copied().into_iter().chain(self.wanted.iter().map(|wanted| wanted.tile)).collect_vec();
         for tile in tiles {
             if self.wanted.iter().any(|wanted| wanted.tile.address == tile.address) {
                 self.draw(&tile)?;
-                // An example that did not fit gives up its share.
+                // An example that did not fit is no longer wanted, so the others can use its bytes.
                 self.wanted.retain(|wanted| wanted.tile.address != tile.address);
             }
         }
@@ -75,6 +76,7 @@ impl<'a> Examples<'a> {
         self.sections.iter().map(|section| section.html.len()).sum()
     }
 
+    /// Adds a section if it fits, and marks the examples that it shows as done.
     pub fn add(&mut self, section: Option<Section>) {
         let Some(section) = section.filter(|section| section.html.len() <= self.room) else { return };
         self.room -= section.html.len();
@@ -82,6 +84,7 @@ impl<'a> Examples<'a> {
         self.sections.push(section);
     }
 
+    /// Returns the number of bytes that each wanted example may use.
     fn share(&self) -> usize {
         self.room / self.wanted.len().max(1)
     }
@@ -91,7 +94,7 @@ impl<'a> Examples<'a> {
         here.map(|wanted| wanted.group.clone()).collect()
     }
 
-    /// Draws a tile whole if its groups' shares allow that, and a crop for each group that this leaves out.
+    /// Draws the whole tile if it fits in the bytes of its groups. Then draws a crop for each group not yet shown.
     fn draw_diff(&mut self, tile: &ChangedTile, diff: &TileDiff<'_>) {
         let mut sections = TileSections::new(tile.address, &tile.to_string(), diff);
         let shares = self.groups_in(tile).len().max(1) * self.share();
@@ -113,7 +116,7 @@ impl<'a> Examples<'a> {
             let max_bytes = self.share().min(MAX_CROP_BYTES);
             let mut crop = |around: &_| sections.crop(&anchor, around, &candidates, self.style, max_bytes);
             let of_group = candidates.iter().filter(|(difference, _)| group.takes(&difference.group));
-            // A change in the buffer has surroundings on one side only.
+            // A change inside the tile is preferred, because a change in the buffer has surroundings on one side only.
             let section = match of_group.min_by_key(|(_, focus)| !focus.lies_in(Crop::TILE)) {
                 Some((difference, _)) => crop(difference),
                 None => diff.differences().find(|other| group.takes(&other.group)).and_then(|other| crop(&other)),

@@ -1,12 +1,12 @@
-// Narrows the whole page to a zoom, a layer, a kind of change and a text. It hides only what it knows not to match,
-// and a list or a map that it could not narrow says so.
+// Filters the whole page by zoom, layer, kind of change and text. An element is hidden only if it is known not to
+// match. A list or a map that cannot be filtered by some field shows a note about that.
 
 /* exported applyFilter, fillFilter, readFilter */
 
 /** @typedef {{zoom: string, layer: string, family: string, text: string}} Filter An empty field matches everything. */
 /** @typedef {{count: number, example: string | null}} AtZoom A group's differences at one zoom. */
 
-/** The layer of a tile that came or went whole. */
+/** The layer name that stands for a whole tile that was added or removed. */
 const EVERY_LAYER = "*";
 
 const filterForm = document.querySelector("#filter");
@@ -26,7 +26,7 @@ const zoomsOf = (element) => element.closest("[data-zooms]")?.dataset.zooms.spli
 /**
  * @param {HTMLElement} element
  * @param {Filter} filter
- * @returns {boolean} Whether nothing that is known of its zooms, layer and kind rules it out.
+ * @returns {boolean} False only if the element's zooms, layer or kind are known and do not match.
  */
 function mayMatch(element, { zoom, layer, family }) {
   const { name = EVERY_LAYER, family: ownFamily = family } = element.dataset;
@@ -46,9 +46,9 @@ function lineMatches(line, filter) {
 }
 
 /**
- * Records the fields of the filter that a part of the page does not follow. The style sheet prints them under it.
+ * Records the fields of the filter that do not apply to a part of the page. The style sheet prints them under the part.
  * @param {HTMLElement} part
- * @param {Record<string, unknown>} fields Each is truthy if it is in use and is not followed.
+ * @param {Record<string, unknown>} fields A field is truthy if the user set it and it does not apply to the part.
  */
 function noteIgnored(part, fields) {
   const names = Object.keys(fields).filter((name) => fields[name]);
@@ -65,7 +65,7 @@ function narrowPart(part, filter) {
   for (const line of lines) line.hidden = !lineMatches(line, filter);
   part.hidden = lines.length > 0 && lines.every((line) => line.hidden);
   const shown = lines.filter((line) => !line.hidden);
-  // A line that adds up several zooms still has the figures of them all.
+  // A line that covers several zooms still shows the total for all of them.
   noteIgnored(part, {
     zoom: filter.zoom && shown.some((line) => line.dataset.zooms !== filter.zoom),
     layer: filter.layer && shown.some((line) => line.dataset.name === undefined),
@@ -83,7 +83,7 @@ class Group {
     this.byZoom = JSON.parse(row.dataset.byZoom);
     this.allZooms = row.cells[1].textContent;
     this.firstExample = this.link?.getAttribute("href");
-    /** How many of its differences match the filter. */
+    /** The number of the group's differences that match the filter. */
     this.count = 0;
   }
 
@@ -102,7 +102,7 @@ class Group {
 const groups = findAll(".groups tbody tr").map((row) => new Group(row));
 
 /**
- * Leaves a tile's section with the rows that match, and shows the first of them.
+ * Hides the rows of a tile's section that do not match, and selects the first row that does.
  * @param {Tile} tile
  * @param {Filter} filter
  */
@@ -166,7 +166,7 @@ const shareShown = (elements) => `${elements.filter((element) => !element.hidden
 
 /**
  * @param {HTMLElement[]} pictures
- * @returns {string} How much of the page matches the filter.
+ * @returns {string} A description of how much of the page matches the filter.
  */
 function describeMatches(pictures) {
   const sentences = [];
@@ -202,7 +202,8 @@ function applyFilter(tiles) {
 }
 
 /**
- * @param {HTMLSelectElement} select It is hidden if there is nothing to choose.
+ * Adds the values to a menu as sorted options.
+ * @param {HTMLSelectElement} select The menu, which is hidden if there are no values.
  * @param {string[]} values
  */
 function offer(select, values) {
@@ -211,7 +212,7 @@ function offer(select, values) {
   select.closest("label").hidden = sorted.length === 0;
 }
 
-/** @param {Partial<Filter>} saved What the fields start with. */
+/** @param {Partial<Filter>} saved The initial values of the fields. */
 function fillFilter(saved) {
   const { elements } = filterForm;
   offer(elements.zoom, findAll(":is(li, .groups tr, .tile, figure)[data-zooms]").flatMap(zoomsOf));

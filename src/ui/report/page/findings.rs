@@ -23,7 +23,7 @@ fn mark_kind(finding: &Finding) -> MarkKind {
     }
 }
 
-/// Marks a finding as exactly as its place is known: by its point, by its cells, or by the region that changed most.
+/// Marks a finding as precisely as possible: at its point, in its cells, or in the region that changed most.
 fn mark(map: &mut CellMap, finding: &Finding) {
     let kind = mark_kind(finding);
     let title = finding.to_string();
@@ -36,7 +36,7 @@ fn mark(map: &mut CellMap, finding: &Finding) {
     } else if finding.places.is_empty() {
         map.marks.extend(finding.region.map(|region| Mark::new(region, kind, format!("most of: {title}"))));
     } else {
-        // The cells of the shallower zooms are larger, and would cover the others.
+        // Only the highest zoom is marked, because the larger cells of lower zooms would cover its cells.
         for &cell in finding.places.iter().max_set_by_key(|cell| cell.z) {
             map.marks.push(Mark::new(cell, kind, title.clone()));
         }
@@ -55,7 +55,8 @@ impl Page {
             let mut map = CellMap::default();
             let mut caption =
                 format!("{subject} ({})", findings.iter().map(|finding| finding.rule).unique().join(", "));
-            // The census has only totals for a whole zoom, but such a finding must lie in the tiles that differ there.
+            // Some findings come from the totals of a whole zoom and have no exact place. They must be somewhere in
+            // the tiles that differ at that zoom, so those tiles are marked.
             if let Some(&z) = about.zooms.last()
                 && findings.iter().any(|finding| finding.places.is_empty())
                 && drifted.changed_tiles.zooms.contains_key(&z)

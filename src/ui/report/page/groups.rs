@@ -47,12 +47,12 @@ struct AtZoomJson<'a> {
 }
 
 impl Page {
-    /// The first section that lists a difference of the group.
+    /// Returns the first section that lists a difference of the group.
     pub(super) fn example_of(&self, group: &GroupRow) -> Option<&Section> {
         self.sections.iter().find(|section| section.shows(&group.key))
     }
 
-    /// The group's count and example at each of its zooms, as JSON.
+    /// Returns the group's count and example at each of its zooms, as JSON.
     pub(super) fn by_zoom(&self, group: &GroupRow) -> String {
         let mut zooms = BTreeMap::new();
         for (&z, &count) in &group.counts_by_zoom {

@@ -1,4 +1,4 @@
-//! A small map that marks cells on the Earth, with insets to say where they are.
+//! A small map that marks cells on the Earth, with insets that show where the map is.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::Write;
@@ -12,12 +12,14 @@ use crate::base::support::text::{counted, xml};
 use crate::base::tile::{Cell, MapPoint, TileGrid};
 use crate::snapshot::store::Changes;
 
-/// The outline of the world is too coarse for a map that shows a smaller share of its width.
+/// A map shows the country outlines only if it covers at least this fraction of the world's width. They are too coarse
+/// for a closer view.
 const MIN_OUTLINED_SPAN: f64 = 1.0 / 64.0;
-/// The share of the world's width in the inset of the surrounding countries.
+/// The fraction of the world's width that the inset of the surrounding countries shows.
 const REGION_SPAN: f64 = 1.0 / 16.0;
-/// A mark is never drawn smaller, so one tile among millions still shows.
+/// The minimum size of a mark, so that one tile among millions is still visible.
 const MIN_MARK_SIDE: f64 = 5.0;
+/// If a map has more marks than this, they get no tooltips and are drawn as one path, to keep the page small.
 const MAX_TITLED: usize = 200;
 /// A point counts as a square of this side when the view is chosen. That is about 10 km at the equator.
 const POINT_SPAN: f64 = 1.0 / 4096.0;
@@ -34,9 +36,9 @@ pub(super) enum MarkKind {
 pub(super) struct Mark {
     cell: Cell,
     kind: MarkKind,
-    /// Shown, with the place, when the mark is pointed at.
+    /// The tooltip, which is shown together with the mark's position.
     title: String,
-    /// A bit for each of the page's topics that its tiles have. It is 0 if they are not known.
+    /// A bit for each of the page's topics that the mark's tiles have. It is 0 if the topics are not known.
     topics: u128,
 }
 
@@ -58,7 +60,7 @@ pub(super) struct PointMark {
 pub(super) struct CellMap {
     pub marks: Vec<Mark>,
     pub points: Vec<PointMark>,
-    /// Where there are tiles, drawn in grey under the marks.
+    /// The cells that contain tiles. They are drawn in grey under the marks.
     pub covered: Vec<Cell>,
 }
 
@@ -66,11 +68,11 @@ pub(super) struct CellMap {
 pub(super) struct MapExtras<'a> {
     pub backdrop: &'a str,
     pub place_names: &'a str,
-    /// Each of these gets a dot.
+    /// The places of the differences that the page lists. Each gets a dot.
     pub listed: Vec<&'a ListedPlace>,
 }
 
-/// Each topic has a path of its own, which the filter can hide.
+/// Draws a dot at each place. Each topic gets its own path, so that the filter can hide it.
 fn draw_dots(places: &[&ListedPlace], view: Square) -> String {
     let mut by_topic = BTreeMap::<_, BTreeSet<String>>::new();
     for place in places {
@@ -86,7 +88,7 @@ fn draw_dots(places: &[&ListedPlace], view: Square) -> String {
 }
 
 impl CellMap {
-    /// Marks the tiles of one zoom that changed, came or went.
+    /// Marks the tiles of one zoom that were changed, added or removed.
     pub fn mark_changes(&mut self, changes: &Changes, z: u8) {
         let grids = &changes.grids;
         let kinds =
@@ -98,7 +100,7 @@ impl CellMap {
         }
     }
 
-    /// Gives the topic with this index to each mark that overlaps the grid, which must be of the marks' zoom.
+    /// Adds the topic with this index to each mark that overlaps the grid. The grid must have the marks' zoom.
     pub fn set_topic(&mut self, index: usize, grid: &TileGrid) {
         for mark in &mut self.marks {
             let ids = mark.cell.ids();
@@ -124,17 +126,17 @@ impl CellMap {
         Square::around(&squares)
     }
 
-    /// What it shows, if that is too little of the world for the outline of the countries.
+    /// Returns the area that the map shows, if that is too small for the country outlines.
     pub fn close_view(&self) -> Option<Square> {
         Some(self.view()).filter(|view| view.side < MIN_OUTLINED_SPAN)
     }
 
-    /// The corners of the box around its marks, in degrees.
+    /// Describes the corners of the box around the marks, in degrees.
     pub fn span(&self) -> String {
         Square::span(&self.marked_squares())
     }
 
-    /// A path has the topics of each of its squares, so that the filter can take squares out of it.
+    /// Draws the marks of one kind. A path lists the topics of each of its squares, so that the filter can hide them.
     fn draw_marks(&self, kind: MarkKind, view: Square) -> String {
         let marks = self.marks.iter().filter(|mark| mark.kind == kind).collect_vec();
         let is_titled = self.marks.len() <= MAX_TITLED;
@@ -173,7 +175,7 @@ impl CellMap {
         svg + &names.svg
     }
 
-    /// It needs the page's style sheet, and the page's outline of the world.
+    /// Draws the map and its insets. The result depends on the page's style sheet and on its outline of the world.
     pub fn to_svg(&self, extras: &MapExtras<'_>) -> String {
         let view = self.view();
         let mut svg = format!(r#"<div class="map"><svg class="cells" viewBox="0 0 {SIDE} {SIDE}" role="img">"#);

@@ -1,4 +1,4 @@
-//! The maps of a page: one for each zoom at which tiles changed, and what the filter needs to narrow them.
+//! Adds maps to a page, one for each zoom at which tiles changed, with the data that the filter needs.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -16,17 +16,18 @@ use crate::snapshot::census::LayerChange;
 use crate::snapshot::store::Changes;
 use crate::ui::report::About;
 
-/// If more layers changed at one zoom, its map is shown whichever layer is chosen.
+/// If more layers than this changed at one zoom, the filter shows that zoom's map for every layer.
 const MAX_CHANGED_LAYERS: usize = 200;
 
 pub(super) struct MapFigure {
     pub map: CellMap,
     pub about: About,
-    /// The layers that changed at its zoom, as JSON, if they are known. They need not have changed in every mark.
+    /// The layers that changed at the map's zoom, as JSON, if they are known. A layer may not be in every mark.
     pub changed_layers: Option<String>,
     pub caption: String,
-    /// What is drawn under the marks, and the names of places that are drawn over them.
+    /// The SVG that is drawn under the marks.
     backdrop: String,
+    /// The SVG of the place names that are drawn over the marks.
     place_names: String,
 }
 
@@ -56,7 +57,7 @@ impl Page {
         }
     }
 
-    /// A baseline knows which layers changed at a zoom, though not in which tiles.
+    /// Records which layers changed at each map's zoom. A baseline does not say in which tiles they changed.
     pub(super) fn add_changed_layers(&mut self, changes: &[LayerChange]) {
         for figure in self.maps_mut() {
             let at_zoom = changes.iter().filter(|change| figure.about.zooms.contains(&change.z));
@@ -67,7 +68,7 @@ impl Page {
         }
     }
 
-    /// Tells each mark which layers and families of differences its tiles have.
+    /// Records in each mark which layers and families of differences its tiles have.
     pub(super) fn add_topics(&mut self, places: &TopicPlaces) {
         for (index, (topic, grids)) in places.grids.iter().enumerate() {
             self.topics.push(Topic { layer: shown(&topic.layer), family: topic.family });
@@ -79,7 +80,7 @@ impl Page {
         }
     }
 
-    /// Draws the archive under each map that is too close for the outline of the countries.
+    /// Draws the archive under each map that is zoomed in too far for the country outlines.
     pub fn add_backdrops(&mut self, archive: &Archive) {
         let style = Style::built_in();
         for figure in self.maps_mut() {
@@ -115,7 +116,7 @@ impl Page {
         }
     }
 
-    /// The map has a dot for each difference that the page lists at its zoom.
+    /// Draws a map, with a dot for each difference that the page lists at the map's zoom.
     pub(super) fn draw_map(&self, figure: &MapFigure) -> String {
         let sections = self
             .sections

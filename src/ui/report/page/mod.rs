@@ -1,13 +1,13 @@
 //! A report as one self-contained HTML page, with maps of where tiles changed and pictures of how.
 //!
-//! [`Page::new`] turns the blocks of a report into text, lists and tables (`parts`). Each command then adds what it has:
+//! [`Page::new`] turns the blocks of a report into text, lists and tables (`parts`). Each command then adds more:
 //!
 //! - `changes` adds the groups of differences (`groups`), and a picture of each (`examples`, `tile`).
-//! - `map_figures` and `findings` add maps (`map`), and `backdrop` draws the ground under them.
+//! - `map_figures` and `findings` add maps (`map`), and `backdrop` draws their background.
 //! - `sizes` adds a plot of bytes.
 //!
-//! `page.html` lays all of that out. Elements say which zoom, layer and family of changes they are about in `data-`
-//! attributes, by which `filter.js` narrows the page.
+//! `page.html` is the template for the whole page. Its elements have `data-` attributes with their zoom, layer and
+//! family of changes, and `filter.js` uses these to filter the page.
 
 mod backdrop;
 mod changes;
@@ -18,7 +18,6 @@ mod map;
 mod map_figures;
 mod names;
 mod parts;
-mod place;
 mod sizes;
 mod square;
 mod tile;
@@ -41,19 +40,20 @@ const SCRIPT: &str = concat!(include_str!("tile.js"), include_str!("filter.js"),
 const STYLES: &str = include_str!("page.css");
 const WORLD: &str = include_str!("world.svg");
 
-/// Pictures stop here, which leaves room for what is added after them.
+/// No more pictures are added once a page has this size. That leaves room for the parts that are added later.
 pub(super) const MAX_BYTES: usize = 9_000_000;
 /// No page is larger than this.
 const MAX_FINISHED_BYTES: usize = 9_990_000;
 const MAX_ROWS: usize = 600;
 const MAX_TEXT_LENGTH: usize = 300;
 
+/// Makes a name or a table cell printable, and shortens it to fit a page.
 pub(super) fn shown(text: &str) -> String {
     shorten(&printable(text), MAX_TEXT_LENGTH)
 }
 
 pub(crate) struct Figure {
-    /// Goes into the page as it is, so any text in it must be escaped already.
+    /// The SVG is inserted into the page unchanged, so any text in it must already be escaped.
     pub svg: String,
     pub caption: String,
 }
@@ -88,7 +88,7 @@ struct PageLink {
     headline: String,
 }
 
-/// Its `Display` is the HTML.
+/// An HTML page that is being built. Its `Display` implementation writes the HTML.
 #[derive(Default, Template)]
 #[template(path = "ui/report/page/page.html")]
 pub(crate) struct Page {
@@ -96,18 +96,19 @@ pub(crate) struct Page {
     passed: bool,
     pub has_no_verdict: bool,
     links: Vec<PageLink>,
-    /// What stands above the maps and pictures, and what stands below.
+    /// The parts above the maps and pictures.
     summary: Vec<Part>,
+    /// The parts below the maps and pictures.
     details: Vec<Part>,
     groups: Vec<GroupRow>,
     groups_left_out: usize,
     galleries: Vec<Gallery>,
-    /// The marks of the maps refer to these by their index.
+    /// The topics (one family of changes in one layer). The marks on the maps refer to them by index.
     topics: Vec<Topic>,
-    /// The most needed first.
+    /// The pictures of tiles, with the most important first.
     sections: Vec<Section>,
     drawable: Option<Drawable>,
-    /// What the page lacks, which it says at its top.
+    /// Descriptions of what did not fit. The page lists them at its top.
     pub left_out: Vec<String>,
 }
 
@@ -124,7 +125,7 @@ impl Page {
         page
     }
 
-    /// The page of a run that reached no verdict.
+    /// Returns the page for a run that reached no verdict.
     pub fn of_failure(report: &Report) -> Self {
         let mut page = Self::new(report);
         page.headline = "tilegate has no verdict".into();
@@ -134,7 +135,7 @@ impl Page {
         page
     }
 
-    /// The HTML to write to a file.
+    /// Returns the HTML to write to a file, and shrinks the page first if it is too large.
     pub fn into_html(mut self) -> String {
         let html = self.to_string();
         if html.len() <= MAX_FINISHED_BYTES {
@@ -149,7 +150,7 @@ impl Page {
         self.links.push(PageLink { file_name: file_name.to_owned(), headline: shown(&page.headline) });
     }
 
-    /// How many bytes of pictures the page can still take.
+    /// Returns how many more bytes of pictures fit in the page.
     pub fn room(&self) -> usize {
         MAX_BYTES.saturating_sub(self.to_string().len())
     }
@@ -163,7 +164,8 @@ impl Page {
         self.left_out.iter().cloned().chain(self.not_drawn()).collect()
     }
 
-    /// Drops the last sections, then the galleries, and then all but the verdict, until `size` finds its HTML small enough.
+    /// Removes content until `size` of the HTML is at most `max_bytes`. It removes sections from the end first, then
+    /// galleries, and finally everything except the verdict.
     pub fn shrink_to(&mut self, max_bytes: usize, size: impl Fn(&str) -> usize) {
         let excess = |page: &Self| size(&page.to_string()).saturating_sub(max_bytes);
         while !self.sections.is_empty() && excess(self) > 0 {
@@ -184,11 +186,11 @@ impl Page {
             self.details.clear();
             self.groups.clear();
             self.drawable = None;
-            self.left_out = vec!["all but the verdict".into()];
+            self.left_out = vec!["everything except the verdict".into()];
         }
     }
 
-    /// As many items as a page lists. The others are counted at its top.
+    /// Returns the first [`MAX_ROWS`] items, and records how many were left out.
     fn first<'a, T>(&mut self, items: &'a [T], noun: &str) -> &'a [T] {
         self.leave_out(items.len().saturating_sub(MAX_ROWS), noun);
         &items[..items.len().min(MAX_ROWS)]
@@ -207,7 +209,7 @@ impl Page {
         self.galleries.iter_mut().find(|gallery| gallery.title == title).expect("it was just added")
     }
 
-    /// Figures with the same title stand under one heading, and share a legend.
+    /// Adds a figure. Figures with the same title appear under one heading, and share a legend.
     pub fn add_figure(&mut self, title: &str, legend: &'static [Swatch], figure: Figure) {
         let gallery = self.gallery(title);
         gallery.legend = legend;

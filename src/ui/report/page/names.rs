@@ -1,4 +1,4 @@
-//! The names on a map.
+//! Writes the names of places on a map.
 
 use std::fmt::Write;
 
@@ -8,7 +8,7 @@ use crate::gate::NamedPlace;
 
 const MAX_PLACE_NAMES: usize = 10;
 const MAX_NAME_LENGTH: usize = 24;
-/// The room that a name takes on the map. The style sheet sets its size.
+/// The approximate width of a letter on the map. This and [`NAME_HEIGHT`] must match the font size in the style sheet.
 const LETTER_WIDTH: f64 = 5.0;
 pub(super) const NAME_HEIGHT: f64 = 11.0;
 
@@ -27,7 +27,7 @@ pub(super) struct Names {
 }
 
 impl Names {
-    /// Centres the name on a position in the map's units, as far as the map's edges allow.
+    /// Adds a name centred on a position in the map's units. The name is moved if it would cross the map's edge.
     pub fn add(&mut self, name: &str, x: f64, y: f64) {
         let name = shorten(name, MAX_NAME_LENGTH);
         let width = LETTER_WIDTH * name.chars().count() as f64;
@@ -42,7 +42,7 @@ impl Names {
     }
 }
 
-/// The first few of the places that lie in the view, as elements in the map's units.
+/// Returns SVG elements for the names of the first few places that lie in the view.
 pub(super) fn place_names(places: &[NamedPlace], view: Square) -> String {
     let mut names = Names::default();
     for place in places {

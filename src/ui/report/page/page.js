@@ -1,18 +1,22 @@
-// Starts the page: its tiles, its filter, and the links and keys that lead through it.
+// Sets up the page: its tiles, its filter, and navigation by links and keys.
 
 /* global ARROWS, Tile, applyFilter, fillFilter, filterForm, hasModifier, readFilter */
 
 const tiles = [...document.querySelectorAll(".tile")].map((element) => new Tile(element));
 
-/** @type {{link: HTMLAnchorElement, hash: string} | undefined} The group's link that was followed last, and from where. */
+/**
+ * The group link that the user followed last, and the URL fragment before that. Going back returns the focus to it.
+ * @type {{link: HTMLAnchorElement, hash: string} | undefined}
+ */
 let departure;
 
-/** A browser would restore the form with no event, so the page keeps the filter in the history itself. */
+/** Saves the filter in the history. A browser would restore the form without an event, so the page does it itself. */
 const saveFilter = () => history.replaceState(readFilter(), "");
 
 /**
+ * Opens and shows the tile that a fragment names, even if the filter hides it.
  * @param {string} hash A fragment, with its `#`.
- * @returns {Tile | undefined} The tile that it names, now open, whatever the filter.
+ * @returns {Tile | undefined} The tile, if there is one.
  */
 function openTile(hash) {
   const tile = tiles.find(({ element }) => `#${element.id}` === hash);
@@ -21,11 +25,11 @@ function openTile(hash) {
 }
 
 /**
- * Makes a list one stop of the Tab key, within which the arrows move.
+ * Makes a list a single tab stop. The arrow keys move the focus within it.
  * @param {HTMLElement} list
  */
 function followArrows(list) {
-  // From an element that is no stop, Chromium's Tab goes back to the start of its `details`.
+  // The focused element becomes a tab stop. Without that, Tab in Chromium jumps back to the start of the `details`.
   for (const [type, tabIndex] of [["focusin", 0], ["focusout", -1]]) {
     list.addEventListener(type, ({ target }) => {
       if (target !== list) target.tabIndex = tabIndex;
@@ -64,7 +68,7 @@ filterForm.addEventListener("input", () => {
   applyFilter(tiles);
   saveFilter();
 });
-// The fields are emptied only after the event.
+// The browser empties the fields only after the reset event, so the update must wait.
 filterForm.addEventListener("reset", () => setTimeout(() => filterForm.dispatchEvent(new Event("input"))));
 filterForm.addEventListener("submit", (event) => event.preventDefault());
 document.querySelectorAll(".scroll[tabindex]").forEach(followArrows);

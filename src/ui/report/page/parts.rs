@@ -1,4 +1,4 @@
-//! Turns the blocks of a report into the parts of a page, and cuts each to size.
+//! Turns the blocks of a report into the parts of a page, and shortens each part to fit.
 
 use super::{MAX_ROWS, Page, shown};
 use crate::base::support::text::{printable, shorten};
@@ -7,7 +7,7 @@ use crate::ui::report::{About, Block, Item, Shown, Table};
 
 const MAX_SENTENCE_LENGTH: usize = 2000;
 
-/// Prose gets more room than a name or a cell does.
+/// Makes a sentence printable and shortens it. Sentences may be longer than names and table cells.
 pub(super) fn sentence(text: &str) -> String {
     shorten(&printable(text), MAX_SENTENCE_LENGTH)
 }
@@ -32,7 +32,7 @@ pub(super) enum Part {
 }
 
 impl Part {
-    /// Whether it lists changes that the filter can narrow.
+    /// Returns whether the part lists changes that the filter applies to.
     pub fn lists_changes(&self) -> bool {
         matches!(self, Self::List { items, .. } if items.iter().any(|item| !item.about.zooms.is_empty()))
     }
@@ -42,7 +42,7 @@ fn table_cells(texts: &[String], are_numeric: &[bool]) -> Vec<TableCell> {
     texts.iter().zip(are_numeric).map(|(text, &is_numeric)| TableCell { text: shown(text), is_numeric }).collect()
 }
 
-/// A row is about the zoom and the layer in the columns of those names.
+/// Returns the zoom and the layer of a row, from the columns named `zoom` and `layer`.
 fn row_about(table: &Table, row: &[String]) -> About {
     let mut about = About::default();
     for (column, cell) in table.head.iter().zip(row) {
@@ -64,7 +64,7 @@ fn shown_item(item: &Item) -> Item {
     }
 }
 
-/// Commands and settings must work as they are shown, so no line is shortened.
+/// Returns a block of commands or settings. No line is shortened, because users copy them.
 fn code<'a>(title: &str, lines: impl Iterator<Item = &'a str>) -> Part {
     Part::Code { title: shown(title), text: lines.map(|line| printable(line) + "\n").collect() }
 }
@@ -79,8 +79,8 @@ impl Page {
         Part::Table { head: table_cells(&table.head, &are_numeric), rows }
     }
 
-    /// A page lists what `--limit 0` would. If that is too much, it keeps the items that no limit cuts, and
-    /// the first of the others.
+    /// Returns a list with the items that `--limit 0` would show. If there are too many, it keeps the items that are
+    /// always shown, and the first of the others.
     fn list(&mut self, title: &str, items: &[Item]) -> Part {
         let items: Vec<&Item> = items.iter().filter(|item| item.shown != Shown::WhenLimited).collect();
         let cut = Cut::of(&items, MAX_ROWS, |item| item.shown == Shown::Always);

@@ -12,7 +12,7 @@ use crate::gate::Growth;
 use crate::snapshot::census::{LayerOrKey, Sizes};
 use crate::ui::report::sizes::{part_name, signed_size};
 
-/// The last is for all the other layers.
+/// The colours of the layers. The last colour is for all layers that have none of their own.
 const COLOURS: [&str; 8] = ["#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#f0e442", "#b7bec5"];
 const MAX_NAME_LENGTH: usize = 28;
 const WIDTH: f64 = 420.0;
@@ -35,7 +35,7 @@ impl Series<'_> {
     }
 }
 
-/// The layers that changed most, and then the heaviest, have a colour each.
+/// Assigns the colours. The layers whose size changed most get their own colours, and in a tie the larger layer does.
 fn series(sizes: Sides<&Sizes>) -> Vec<Series<'_>> {
     let rank = |layer: &&LayerOrKey| {
         let bytes = sizes.map(|side| side.total(layer));
@@ -51,6 +51,7 @@ fn series(sizes: Sides<&Sizes>) -> Vec<Series<'_>> {
     series
 }
 
+/// Draws the two bars of one zoom, with the old size and the change beside them.
 fn zoom_row(z: u8, top: f64, series: &[Series<'_>], sizes: Sides<&Sizes>) -> String {
     let totals = sizes.map(|side| series.iter().fold(0, |sum: u64, each| sum.saturating_add(each.bytes(side, z))));
     let scale = BAR_WIDTH / totals.old.max(totals.new).max(1) as f64;
@@ -95,10 +96,10 @@ fn plot(sizes: Sides<&Sizes>) -> String {
 }
 
 impl Page {
-    /// Unless no layer changed in size, or a side does not record them.
+    /// Adds the plot, unless no layer changed in size or one side does not record sizes.
     pub fn add_size_plot(&mut self, growth: Option<&Growth>) {
         if let Some(growth) = growth.filter(|growth| !growth.parts.is_empty()) {
-            let caption = "Uncompressed bytes: the upper bar before, the lower after. Each zoom has its own scale.";
+            let caption = "Uncompressed bytes: the upper bar is old, the lower is new. Each zoom has its own scale.";
             let figure = Figure { svg: plot(growth.sizes.as_ref()), caption: caption.into() };
             self.add_figure("Size by zoom and layer", &[], figure);
         }

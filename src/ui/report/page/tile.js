@@ -6,7 +6,7 @@
 /** @typedef {{clientX: number, clientY: number}} ScreenPoint */
 
 const MIN_SIDE = 8;
-/** The least width of the view of one difference, so that its surroundings show. */
+/** The minimum width of the view of one difference, so that its surroundings are visible. */
 const MIN_FOCUS_SIDE = 240;
 
 /** @type {Record<string, {x: number, y: number}>} */
@@ -24,7 +24,7 @@ const SHORTCUTS = { "+": "in", "=": "in", "-": "out", 0: "reset", n: "next", p: 
 const hasModifier = (event) => event.ctrlKey || event.metaKey || event.altKey;
 
 /**
- * @param {TouchList} touches Two of them.
+ * @param {TouchList} touches Exactly two touches.
  * @returns {ScreenPoint & {distance: number}} The point between them, and how far apart they are.
  */
 function pinchOf([first, second]) {
@@ -55,7 +55,7 @@ class Tile {
     for (const row of this.rows) {
       row.addEventListener("click", () => {
         this.choose(row);
-        // The attributes stand above the picture, and come last so that they show even if both do not fit.
+        // The attributes are above the picture. They are scrolled into view last, so they win if both do not fit.
         for (const part of [".pane", ".current"]) element.querySelector(part).scrollIntoView({ block: "nearest" });
       });
     }
@@ -79,7 +79,7 @@ class Tile {
   show(wanted) {
     const { whole } = this;
     const side = Math.min(Math.max(wanted.side, MIN_SIDE), whole.side);
-    // Nothing is drawn beyond the whole.
+    // The view must stay inside the whole picture, because nothing is drawn outside it.
     const reach = (whole.side - side) / 2;
     const near = (at, centre) => Math.min(Math.max(at, centre - reach), centre + reach);
     this.view = { x: near(wanted.x, whole.x), y: near(wanted.y, whole.y), side };
@@ -89,7 +89,7 @@ class Tile {
   }
 
   /**
-   * Brings what was under one point of a pane under another, and scales the view about it.
+   * Moves the picture so that the point under `from` is under `to`, and scales the view around that point.
    * @param {HTMLElement} pane
    * @param {ScreenPoint} from
    * @param {ScreenPoint} to
@@ -108,7 +108,7 @@ class Tile {
   }
 
   /**
-   * Marks a row and its feature, and goes there. With no row, clears the marks.
+   * Highlights a row and its feature, and moves the view to the feature. Without a row, it resets both.
    * @param {HTMLTableRowElement} [row]
    */
   choose(row) {
@@ -123,7 +123,7 @@ class Tile {
     const paths = [...this.element.querySelectorAll(row.dataset.paths)];
     paths.forEach((path) => path.classList.add("chosen"));
     const cells = [...row.cells].map((cell) => cell.textContent).filter(Boolean);
-    // The row has room for a few attributes. The title of its feature has more, or else the section lists them all.
+    // The row shows only a few attributes. The others come from the section's list, or from the feature's tooltip.
     const isOneFeature = row.dataset.paths.includes("data-feature=");
     const list = [...this.element.querySelectorAll(".attributes")].find((it) => it.dataset.paths === row.dataset.paths);
     const attributes = isOneFeature ? (list ?? paths.at(-1))?.textContent : "";

@@ -1,4 +1,5 @@
-//! A section of a page: a tile or a crop of it, as an overlay and a swipe, over a list of its differences.
+//! One section of a page, which shows a tile or a crop of it. A section has an overlay of the old and the new tile, a
+//! before-and-after view with a slider, and a list of the differences.
 
 use std::collections::BTreeSet;
 
@@ -6,8 +7,8 @@ use askama::Template;
 use itertools::Itertools;
 use percent_encoding::{AsciiSet, CONTROLS, utf8_percent_encode};
 
-use super::place::{degrees, in_picture};
 use super::shown;
+use super::square::degrees;
 use crate::base::support::text::{counted, printable};
 use crate::base::tile::{Address, MapPoint};
 use crate::examine::regress::overlay::{Focus, MAX_TITLED_ATTRIBUTES, Overlay, feature_title};
@@ -17,30 +18,32 @@ use crate::examine::render::{Picture, Style, svg};
 
 const MAX_ROWS: usize = 100;
 const MAX_ROWS_OF_CROP: usize = 12;
-/// How many of a tile's differences the rows of its sections are chosen from.
+/// The number of differences that are sampled from a tile. The rows of its crops are chosen from this sample.
 const MAX_CANDIDATES: usize = 2000;
-/// In the picture's units. A crop starts at no less than the first, and is halved down to the second until it fits.
+/// A crop starts with at least this side, in the picture's units. It is halved until it fits, down to `MIN_CROP_SIDE`.
 const USUAL_CROP_SIDE: f64 = 512.0;
 const MIN_CROP_SIDE: f64 = 32.0;
-/// A vertex takes at least this in a picture.
+/// The minimum number of bytes that a vertex takes in a picture.
 const VERTEX_BYTES: usize = 4;
-/// An attribute takes at least this in a list.
+/// The minimum number of bytes that an attribute takes in a list.
 const ATTRIBUTE_BYTES: usize = 4;
-/// A tile that would take more is drawn in crops.
+/// A tile whose section would be larger than this is drawn in crops.
 pub(super) const MAX_WHOLE_TILE_BYTES: usize = 800_000;
 
-/// Pictures go in as images, where a browser runs no script and fetches nothing.
+/// Returns an SVG as a `data:` URL. Pictures are embedded as images, in which a browser runs no script and fetches
+/// nothing.
 pub(super) fn image(svg: &str) -> String {
     const UNSAFE: &AsciiSet = &CONTROLS.add(b'%').add(b'#').add(b'"').add(b'\'').add(b'<').add(b'>').add(b'&');
     format!("data:image/svg+xml,{}", utf8_percent_encode(svg, UNSAFE))
 }
 
-/// A section as the page holds it.
+/// A finished section, with the facts that the rest of the page needs to refer to it.
 pub(super) struct Section {
     pub address: Address,
     pub anchor: String,
-    /// The groups of its rows, and where their features are.
+    /// The groups that the section's rows belong to.
     pub groups: BTreeSet<GroupKey>,
+    /// The place of each row's feature.
     pub places: Vec<ListedPlace>,
     pub html: String,
 }
@@ -57,7 +60,7 @@ pub(super) struct ListedPlace {
     pub topic: Topic,
 }
 
-/// All the attributes of a listed feature that has more than its title in the overlay holds.
+/// All the attributes of a listed feature that has too many for its tooltip in the overlay.
 struct AllAttributes {
     /// The CSS selector of the feature's paths.
     paths: String,
@@ -72,9 +75,9 @@ struct DifferenceRow {
     feature: String,
     degrees: String,
     family: &'static str,
-    /// Its group in words, by which the list of groups finds it.
+    /// The description of the row's group. A link in the list of groups uses it to find the row.
     group: String,
-    /// The CSS selector of its paths in the overlay.
+    /// The CSS selector of the difference's paths in the overlay.
     paths: String,
     focus: Focus,
 }
@@ -97,7 +100,7 @@ struct SectionHtml<'a> {
     total: String,
     view_box: String,
     overlay: Overlay,
-    /// What the images cover.
+    /// The area that the images cover.
     frame: Crop,
     images: Sides<Option<String>>,
     rows: Vec<DifferenceRow>,
@@ -105,15 +108,15 @@ struct SectionHtml<'a> {
     is_sample: bool,
 }
 
-/// What one section is to show.
+/// The content of one section.
 struct Content<'a, 't> {
     anchor: String,
     crop: Option<Crop>,
-    /// What the pictures cover.
+    /// The area that the pictures cover.
     frame: Crop,
     pictures: Sides<Option<String>>,
     differences: Vec<&'a Difference<'t>>,
-    /// How large the section may be.
+    /// The maximum size of the section.
     max_bytes: usize,
 }
 
@@ -131,7 +134,7 @@ impl<'d, 't> TileSections<'d, 't> {
         Self { address, title: shown(title), diff, describer: Describer::new(diff), total: diff.differences().count() }
     }
 
-    /// The whole tile, with pictures of `frame` that are painted already.
+    /// Returns a section for the whole tile, using existing pictures that cover `frame`.
     pub fn whole_with(
         &mut self,
         anchor: String,
@@ -143,7 +146,7 @@ impl<'d, 't> TileSections<'d, 't> {
         self.section(Content { anchor, crop: None, frame, pictures, differences: sample.iter().collect(), max_bytes })
     }
 
-    /// The whole tile, if it fits.
+    /// Returns a section for the whole tile, or `None` if it is larger than `max_bytes`.
     pub fn whole(&mut self, style: &Style, max_bytes: usize) -> Option<Section> {
         let layers = self.diff.tiles.into_iter().flatten().flat_map(|tile| &tile.layers);
         let vertices: usize = layers.flat_map(|layer| &layer.features).map(|it| it.geometry.points.len()).sum();
@@ -155,7 +158,7 @@ impl<'d, 't> TileSections<'d, 't> {
         (section.html.len() <= max_bytes).then_some(section)
     }
 
-    /// A fair sample of the differences, from which [`Self::crop`] takes its rows.
+    /// Returns a sample of all kinds of differences, from which [`Self::crop`] takes its rows.
     pub fn candidates(&self) -> Vec<(Difference<'t>, Focus)> {
         let with_focus = |difference: Difference<'t>| {
             let focus = Focus::on(self.diff, difference.subject);
@@ -164,7 +167,8 @@ impl<'d, 't> TileSections<'d, 't> {
         self.diff.sample(MAX_CANDIDATES).into_iter().map(with_focus).collect()
     }
 
-    /// The widest crop around a difference that fits. It lists that one first, and then others that lie within it.
+    /// Returns the widest crop around a difference that fits in `max_bytes`. The crop lists that difference first, and
+    /// then the other candidates that lie within it.
     pub fn crop(
         &mut self,
         anchor: &str,
@@ -174,34 +178,40 @@ impl<'d, 't> TileSections<'d, 't> {
         max_bytes: usize,
     ) -> Option<Section> {
         let focus = Focus::on(self.diff, around.subject);
-        let widest = (1.4 * focus.side()).clamp(USUAL_CROP_SIDE, Overlay::SIDE);
-        let sides = std::iter::successors(Some(widest), |side| Some(side / 2.0));
-        let mut sections = sides.take_while(|&side| side >= MIN_CROP_SIDE).map(|side| {
-            // The middle of a long line or a wide area may hold nothing of it.
+        let is_around = |other: &Difference<'t>| other.subject == around.subject && other.group == around.group;
+        let mut side = (1.4 * focus.side()).clamp(USUAL_CROP_SIDE, Overlay::SIDE);
+        while side >= MIN_CROP_SIDE {
+            // A small crop is centred on a vertex, because the middle of a long line or a large area may show nothing.
             let [x, y] = if side >= focus.side() { focus.centre() } else { focus.vertex };
             let crop = Crop::around(x, y, side);
-            let is_around = |other: &Difference<'t>| other.subject == around.subject && other.group == around.group;
             let others = candidates.iter().filter(|(other, focus)| focus.lies_in(crop) && !is_around(other));
             let differences = std::iter::once(around).chain(others.map(|(other, _)| other));
-            self.section(Content {
+            let section = self.section(Content {
                 anchor: anchor.to_owned(),
                 crop: Some(crop),
                 frame: crop,
                 pictures: self.pictures(style, crop),
                 differences: differences.take(MAX_ROWS_OF_CROP).collect(),
                 max_bytes,
-            })
-        });
-        sections.find(|section| section.html.len() <= max_bytes)
+            });
+            if section.html.len() <= max_bytes {
+                return Some(section);
+            }
+            side /= 2.0;
+        }
+        None
     }
 
     fn pictures(&self, style: &Style, crop: Crop) -> Sides<Option<String>> {
         self.diff.tiles.map(|tile| Some(Picture::of_crop(tile?, style, self.address, crop).svg))
     }
 
+    /// Returns the position on the world map of the focus's vertex.
     fn place(&self, focus: Focus) -> MapPoint {
         let [x, y] = focus.vertex;
-        in_picture(self.address, x, y)
+        let point = self.address.point(x / svg::SIDE, y / svg::SIDE);
+        // A tile's buffer can cross the antimeridian.
+        if (0.0..=1.0).contains(&point.x) { point } else { MapPoint { x: point.x.rem_euclid(1.0), ..point } }
     }
 
     fn row(&mut self, difference: &Difference<'t>) -> DifferenceRow {
@@ -221,7 +231,7 @@ impl<'d, 't> TileSections<'d, 't> {
         }
     }
 
-    /// Lists all the attributes of each feature whose title cannot hold them, for as many rows as fit in `room` bytes.
+    /// Lists all the attributes of each feature that has too many for its tooltip, as far as they fit in `room` bytes.
     fn all_attributes(&self, differences: &[&Difference<'t>], mut room: usize) -> Vec<AllAttributes> {
         let mut lists: Vec<AllAttributes> = Vec::new();
         for difference in differences {

@@ -12,7 +12,7 @@ use crate::ui::report::Item;
 
 pub(super) fn inspect_command(archive: &Path, example: &Example) -> String {
     let mut command = format!("tilegate inspect {}", shell_path(archive));
-    // A tile that lacks polygons may be absent, and its parent is sure to have them.
+    // The tile that is missing polygons may not exist, so the command shows its parent, which always has them.
     let tile = match example.spot {
         Some(Spot::ZoomGap { is_missing: true, .. }) => example.tile.and_then(parent),
         _ if example.is_in_absent_tile && example.rule == Rule::Landmark => None,
@@ -23,7 +23,9 @@ pub(super) fn inspect_command(archive: &Path, example: &Example) -> String {
     command += &format!(" {tile}");
     let may_lack_layer =
         matches!(example.rule, Rule::Seam | Rule::Landmark | Rule::MissingLayer) && example.feature.is_none();
-    if let Some(layer) = example.layer.as_ref().filter(|_| !may_lack_layer) {
+    if let Some(layer) = &example.layer
+        && !may_lack_layer
+    {
         command += &format!(" --layer{}{}", if layer.starts_with('-') { "=" } else { " " }, shell(layer));
     }
     if let Some(feature) = example.feature {
@@ -32,7 +34,7 @@ pub(super) fn inspect_command(archive: &Path, example: &Example) -> String {
     command
 }
 
-/// Empty, or with a space before it.
+/// Returns text such as ` in tile 1/0/0, feature 3`, with a leading space. It is empty if the example has no location.
 pub(super) fn location(example: &Example) -> String {
     let tile = example.tile.map(|tile| format!("tile {tile}"));
     let layer = example.layer.as_ref().map(|layer| format!("layer {}", quoted(layer)));
@@ -46,13 +48,13 @@ pub(super) fn describe(example: &Example) -> String {
     format!("{}{}: {}{}", example.rule, location(example), example.detail, count.unwrap_or_default())
 }
 
-/// Two lines: the example, and the command that explains it.
+/// Returns two lines: the example, and the command that explains it.
 pub(super) fn with_command(archive: &Path, example: &Example) -> [String; 2] {
     [describe(example), format!("  {}", inspect_command(archive, example))]
 }
 
-/// The examples of minor warnings, and the later zooms at which a landmark fails, are listed only when there is no
-/// limit. The first failure of each landmark is always listed.
+/// Returns the examples to list. The first failure of each landmark is always listed. Its failures at other zooms, and
+/// the examples of minor warnings, are listed only with `--limit 0`.
 pub(super) fn items(archive: &Path, verified: &Verified, limit: usize) -> Vec<Item> {
     let mut landmarks = BTreeSet::new();
     let (first_failures, others): (Vec<_>, Vec<_>) =

@@ -19,7 +19,7 @@ use crate::ui::report::page::{Figure, Page, Swatch};
 const MAX_FIGURES: usize = 200;
 const MAX_FIGURE_BYTES: usize = 350_000;
 
-/// Lengths are in the units of a tile's picture.
+/// The side of a tile. This length and the next two are in the units of a tile's picture.
 const TILE: u32 = 4096;
 const GUTTER: u32 = 256;
 const LABEL_HEIGHT: u32 = 640;
@@ -33,7 +33,7 @@ const fn legend(mark: &'static str) -> [Swatch; 4] {
     [
         Swatch { colour: MARK, meaning: mark },
         Swatch { colour: FILL, meaning: "the layer's polygons" },
-        Swatch { colour: EMPTY, meaning: "none of them" },
+        Swatch { colour: EMPTY, meaning: "no polygons" },
         Swatch { colour: ABSENT, meaning: "no tile" },
     ]
 }
@@ -48,7 +48,7 @@ struct Painter<'a> {
 }
 
 impl Painter<'_> {
-    /// The tile's polygons, cut off at its edges as a viewer cuts them. An absent tile is grey.
+    /// Draws a tile's polygons, clipped at its edges as in a map viewer. A missing tile is grey.
     fn tile(&self, tile: Address, left: u32, top: u32) -> Result<String> {
         let mut background = ABSENT;
         let mut polygons = String::new();
@@ -68,6 +68,7 @@ impl Painter<'_> {
         Ok(format!("<svg x=\"{left}\" y=\"{top}\" {size}><rect {size} fill=\"{background}\"/>{polygons}{frame}</svg>"))
     }
 
+    /// Draws two neighbouring tiles, and marks the `samples` of their shared edge where polygons are missing.
     fn seam(&self, tile: Address, side: Side, samples: u64) -> Result<String> {
         let other = neighbour(tile, side).expect("a seam has a tile on either side");
         let tiles = if side.is_far() { [tile, other] } else { [other, tile] };
@@ -91,7 +92,7 @@ impl Painter<'_> {
         Ok(picture(2 * TILE, if is_upright { TILE + LABEL_HEIGHT } else { 2 * TILE }, &drawing))
     }
 
-    /// The same ground at three zooms: a quarter of the parent, the tile, and its four children.
+    /// Draws the same area at three zooms: a quarter of the parent, the tile, and its four children.
     fn zoom_gap(&self, tile: Address, blocks: u64) -> Result<String> {
         let own_quarter = Quarter::at(tile.x, tile.y);
         let half = TILE / 2;

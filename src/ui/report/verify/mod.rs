@@ -1,4 +1,4 @@
-//! The report of `verify`. It opens with what a person would see, and gives each harmless habit one line.
+//! The report of `verify`. It starts with the defects that are visible on a map. Minor warnings get one line per rule.
 
 mod examples;
 mod figures;
@@ -39,7 +39,7 @@ fn worst_case(groups: &[&FindingGroup]) -> String {
 
 const FINDINGS_HEAD: [&str; 6] = ["rule", "level", "layer", "zooms", "count", "worst"];
 
-/// A row for each rule and layer, errors first.
+/// Returns a row for each rule and layer, with errors first.
 fn finding_rows(verified: &Verified) -> Vec<[String; 6]> {
     let key = |group: &FindingGroup| (Reverse(group.level), group.rule, group.layer.clone());
     let notable = verified.groups.iter().filter(|group| group.level != Severity::Minor);
@@ -58,7 +58,12 @@ fn minor_line(verified: &Verified, rule: Rule) -> Option<String> {
     let groups = verified.groups.iter().filter(|group| group.rule == rule && group.level == Severity::Minor);
     let groups = groups.collect_vec();
     let layers = counted(groups.iter().map(|group| &group.layer).unique().count() as u64, "layer");
-    Some(format!("{rule}: {} in {layers}, as{}: {}", total(&groups), examples::location(example), example.detail))
+    Some(format!(
+        "{rule}: {} in {layers}, for example{}: {}",
+        total(&groups),
+        examples::location(example),
+        example.detail
+    ))
 }
 
 const STATS_HEAD: [&str; 7] =
@@ -69,7 +74,7 @@ fn stats_row(stats: &GeometryStats) -> [String; 7] {
     [z.into(), features, rings, largest_ring, p99_ring, repeated_vertices, whole_tile_fills].map(grouped)
 }
 
-/// Names the rules that were silenced or did not run, and counts those that found nothing.
+/// Returns lines that name the rules that were allowed or did not run, and count the rules that found nothing.
 fn status_lines(verified: &Verified) -> Vec<String> {
     let rules_with = |status: RuleStatus| Rule::ALL.iter().filter(move |rule| verified.statuses[rule] == status);
     let mut lines = Vec::new();
@@ -86,17 +91,17 @@ fn status_lines(verified: &Verified) -> Vec<String> {
     lines
 }
 
-/// Minor warnings run into the tens of thousands on good maps, so the headline leaves them out.
+/// Returns the headline. It does not count minor warnings, because good maps can have tens of thousands of them.
 fn headline(archive: &Path, verified: &Verified, filter: &TileFilter) -> String {
     let errors = counted(verified.total(Severity::Error), "error");
     let warnings = counted(verified.total(Severity::Warning), "warning");
-    let minor = if verified.total(Severity::Minor) > 0 { ", minor ones aside," } else { "" };
+    let minor = if verified.total(Severity::Minor) > 0 { ", not counting minor ones," } else { "" };
     let read = format!("{} and {}", counted(verified.tiles, "tile"), counted(verified.polygons, "polygon"));
     let narrowed = if filter.is_narrowed() { format!(", narrowed to {filter}") } else { String::new() };
     format!("{} has {errors} and {warnings}{minor} in {read}{narrowed}", archive.display())
 }
 
-/// A line for the first error of each rule in each layer, and for each landmark that failed.
+/// Returns a line for the first error of each rule in each layer, and for each landmark that failed.
 pub(super) fn error_lines(verified: &Verified) -> Vec<String> {
     verified.first_errors().map(examples::describe).collect()
 }

@@ -39,14 +39,14 @@ fn landmark_test(archive: &Path, result: &LandmarkResult, verified: &Verified) -
     }
 }
 
-/// A rule that has only warnings passes, and its findings are the test's output.
+/// Returns the test for a rule. A rule that has only warnings passes, and its findings become the test's output.
 fn rule_test(archive: &Path, rule: Rule, verified: &Verified, limit: usize) -> TestResult {
     let (outcome, message) = match verified.statuses[&rule] {
         RuleStatus::Clear => (TestOutcome::Passed, None),
         RuleStatus::Warning => (TestOutcome::Passed, Some(counted(verified.count(rule), "warning"))),
         RuleStatus::Error => (TestOutcome::Failed, Some(counted(verified.count(rule), "finding"))),
         RuleStatus::Allowed => (TestOutcome::Skipped, Some("the rule is allowed".to_owned())),
-        RuleStatus::NotRun => (TestOutcome::Skipped, Some("the rule had nothing to judge".to_owned())),
+        RuleStatus::NotRun => (TestOutcome::Skipped, Some("the rule had nothing to check".to_owned())),
     };
     let examples = verified.examples.iter().filter(|example| example.rule == rule).take(limit);
     let details = examples.flat_map(|example| with_command(archive, example));
