@@ -1,14 +1,20 @@
-//! A square part of a tile, and what of a feature is needed to draw it there.
+//! The units of a picture, and crops: square parts of a tile, in which only some of the geometry has to be drawn.
 
-use super::units::{SIDE, unit};
 use crate::base::feature::Point;
 use crate::base::feature::rings::bounds;
 use crate::snapshot::canon::Feature;
 
-/// How far a stroke or a dot reaches from its geometry, in the picture's units.
+/// The side of a tile in picture units. It is the same for every extent.
+pub(crate) const SIDE: f64 = 4096.0;
+/// How far a stroke or a dot reaches from its geometry, in picture units.
 const STROKE_REACH: f64 = 16.0;
 
-/// In the units of a tile's picture.
+/// Returns how many of a layer's units make one picture unit.
+pub(crate) fn unit(extent: u32) -> f64 {
+    f64::from(extent.max(1)) / SIDE
+}
+
+/// A square part of a tile, in picture units.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) struct Crop {
     pub left: f64,
@@ -33,6 +39,7 @@ impl Crop {
         format!("{} {} {} {}", self.left, self.top, self.side, self.side)
     }
 
+    /// Converts the crop to a layer's units, and widens it so that it includes geometry whose stroke reaches into it.
     pub fn in_layer(self, extent: u32) -> LayerCrop {
         let unit = unit(extent);
         let scaled = |at: f64| (at * unit).round() as i64;
@@ -54,7 +61,7 @@ pub(crate) struct LayerCrop {
 }
 
 impl LayerCrop {
-    /// A bit for each edge that a point lies beyond.
+    /// Returns a mask with one bit set for each edge of the crop that the point lies beyond.
     fn edges_passed(self, [x, y]: Point) -> u8 {
         let passed = [x < self.low[0], x > self.high[0], y < self.low[1], y > self.high[1]];
         passed.into_iter().fold(0, |bits, is_passed| bits << 1 | u8::from(is_passed))
@@ -78,16 +85,19 @@ impl LayerCrop {
         self.shows(&feature.geometry.points)
     }
 
-    /// A line or a ring with the same stroke and fill inside the crop, and few vertices outside it.
+    /// Returns a line or a ring that has the same stroke and fill inside the crop, but few vertices outside it.
     pub fn trim(self, path: &[Point]) -> Vec<Point> {
         if !self.shows(path) {
             return Vec::new();
         }
         let mut kept: Vec<Point> = Vec::new();
         for (index, &point) in path.iter().enumerate() {
-            let is_needless = kept.last().zip(path.get(index + 1)).is_some_and(|(&last, &next)| {
-                self.are_beyond_one_edge(&[last, point, next]) || self.are_within_grain(last, point)
-            });
+            let is_needless = match (kept.last(), path.get(index + 1)) {
+                (Some(&last), Some(&next)) => {
+                    self.are_beyond_one_edge(&[last, point, next]) || self.are_within_grain(last, point)
+                }
+                _ => false,
+            };
             if !is_needless {
                 kept.push(point);
             }

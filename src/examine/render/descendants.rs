@@ -1,4 +1,4 @@
-//! Strokes the rings of a tile's descendants over its own fill, to show what simplification lost.
+//! Fills the polygons of a tile, and draws the rings of its descendants over them, to show what simplification lost.
 
 use super::limit;
 use super::svg::{self, Outline};
@@ -6,18 +6,22 @@ use crate::base::feature::GeometryType;
 use crate::base::support::error::{Error, Result};
 use crate::base::support::text::{counted, quoted, xml};
 use crate::base::tile::{Address, Cell};
-use crate::read::archive::{Archive, Reader};
+use crate::read::archive::{Archive, Entry, Reader};
 use crate::snapshot::canon::{Policy, Tile};
 
-/// 4^8 descendants are already finer than the picture's pixels.
+/// The maximum number of zooms between a tile and its descendants. With 4^8 descendants, their detail is already finer
+/// than the picture's pixels.
 const MAX_LEVELS: u8 = 8;
 
 pub(crate) struct ZoomOverlay {
     pub svg: String,
+    /// The number of descendant tiles that were drawn.
     pub descendants: u64,
 }
 
-/// A group for each layer that has polygons.
+/// Returns an SVG group for each layer that has polygons.
+///
+/// `paint` returns the attributes of a group. Its argument is the number of layer units in one picture unit.
 fn polygons(tile: &Tile<'_>, paint: impl Fn(f64) -> String) -> String {
     let mut out = String::new();
     for layer in &tile.layers {
@@ -30,18 +34,22 @@ fn polygons(tile: &Tile<'_>, paint: impl Fn(f64) -> String) -> String {
     out
 }
 
+fn decode<'t>(archive: &Archive, entry: &Entry, bytes: &'t [u8], layers: &[String]) -> Result<Tile<'t>> {
+    limit::decode(bytes, layers, &Policy::default()).map_err(|cause| archive.tile_refusal(entry, cause))
+}
+
+/// Draws the tile at `address` together with its descendants at zoom `detail`.
 pub(crate) fn zoom_overlay(archive: &Archive, address: Address, detail: u8, layers: &[String]) -> Result<ZoomOverlay> {
     let allowed = address.z + 1..=address.z + MAX_LEVELS;
-    let cell = Cell::under(address, detail).filter(|_| allowed.contains(&detail));
-    let cell = cell.ok_or_else(|| {
-        Error::refused(format!("--detail-zoom must be 1 to {MAX_LEVELS} zooms deeper than tile {address}"))
-    })?;
-    let drawn = |entry, bytes: &[u8], paint: &dyn Fn(f64) -> String| {
-        let tile = limit::decode(bytes, layers, &Policy::default());
-        tile.map(|tile| polygons(&tile, paint)).map_err(|cause| archive.tile_refusal(&entry, cause))
+    let cell = match Cell::under(address, detail) {
+        Some(cell) if allowed.contains(&detail) => cell,
+        _ => {
+            let message = format!("--detail-zoom must be 1 to {MAX_LEVELS} higher than the zoom of tile {address}");
+            return Err(Error::refused(message));
+        }
     };
     let (entry, bytes) = archive.tile(address)?;
-    let own = drawn(entry, &bytes, &|_| "fill=\"#56b4e9\" fill-opacity=\"0.5\"".into())?;
+    let own = polygons(&decode(archive, &entry, &bytes, layers)?, |_| "fill=\"#56b4e9\" fill-opacity=\"0.5\"".into());
     let shift = detail - address.z;
     let mut reader = Reader::new(archive);
     let mut descendants = 0;
@@ -49,13 +57,17 @@ pub(crate) fn zoom_overlay(archive: &Archive, address: Address, detail: u8, laye
     let across = f64::from(shift).exp2();
     for entry in archive.entries(&[cell.ids()])? {
         let entry = entry?;
-        let rings = drawn(entry, reader.tile(&entry)?, &|unit| format!("stroke-width=\"{}\"", 4.0 * across * unit))?;
+        let tile = decode(archive, &entry, reader.tile(&entry)?, layers)?;
+        let rings = polygons(&tile, |unit| format!("stroke-width=\"{}\"", 4.0 * across * unit));
         descendants += entry.tiles();
-        for child in entry.ids().filter(|_| !rings.is_empty()).map(Address::from_id) {
+        if rings.is_empty() {
+            continue;
+        }
+        for child in entry.ids().map(Address::from_id) {
             let side = svg::SIDE / across;
             let x = f64::from(child.x - (address.x << shift)) * side;
             let y = f64::from(child.y - (address.y << shift)) * side;
-            // A nested picture clips, which hides the edges that only close a ring in the tile's buffer.
+            // A nested `<svg>` clips its content. This hides the edges in the tile's buffer that only close a ring.
             let square = format!(r#"x="{x}" y="{y}" width="{side}" height="{side}""#);
             strokes += &format!("<svg {square} viewBox=\"0 0 4096 4096\">\n{rings}</svg>\n");
         }

@@ -1,4 +1,4 @@
-//! Decodes a tile whole, if that fits in memory. A decoded tile can take fifty times the bytes of an encoded one.
+//! Decodes a whole tile, unless it would take too much memory. A decoded tile can be 50 times as large as its encoding.
 
 use super::Picture;
 use crate::base::support::text::{grouped, size};
@@ -6,14 +6,15 @@ use crate::read::format::mvt::{self, LayerField};
 use crate::snapshot::canon::{Policy, Tile};
 
 const MAX_LAYERS: u64 = 200_000;
-/// The most features, keys and values in a tile, together.
+/// The maximum total number of features, keys and values in a tile.
 const MAX_RECORDS: u64 = 2_000_000;
-/// The most vertices and attributes in a tile, together.
+/// The maximum total number of vertices and attributes in a tile.
 const MAX_PARTS: u64 = 8_000_000;
 const MAX_FEATURE_VERTICES: u64 = 1_000_000;
 const MAX_PICTURE_BYTES: usize = 256_000_000;
 
-/// How many pairs of numbers a packed field holds: its attributes, or about its vertices.
+/// Counts the pairs of varints in a packed field. For tags, this is the number of attributes. For a geometry, it is
+/// roughly the number of vertices.
 fn pairs(packed: &[u8]) -> u64 {
     packed.iter().filter(|&&byte| byte < 0x80).count() as u64 / 2
 }
@@ -25,9 +26,10 @@ fn check(count: u64, limit: u64, what: &str) -> Result<(), String> {
     Err(format!("it has over {} {what}, the limit for a tile that is drawn or compared by feature", grouped(limit)))
 }
 
-/// Counts what decoding would allocate. Faults are left for the decoder to name.
+/// Fails if decoding the tile would allocate too much. A malformed tile is not an error here, because the decoder
+/// reports it with a better message.
 pub(crate) fn check_decodable(tile: &[u8]) -> Result<(), String> {
-    // Each thing that is counted takes two bytes at least, so a small tile cannot reach the lowest limit.
+    // Everything that is counted takes at least two bytes, so a small tile cannot exceed even the lowest limit.
     if tile.len() as u64 / 2 <= MAX_LAYERS {
         return Ok(());
     }
@@ -50,15 +52,16 @@ pub(crate) fn check_decodable(tile: &[u8]) -> Result<(), String> {
     Ok(())
 }
 
-/// The named layers of a tile; all if none is named. An error says what is wrong with the tile.
+/// Decodes the named layers of a tile, or all layers if `layers` is empty. An error says what is wrong with the tile.
 pub(crate) fn decode<'t>(bytes: &'t [u8], layers: &[String], policy: &Policy) -> Result<Tile<'t>, String> {
     check_decodable(bytes)?;
     let tile = Tile::decode(bytes, policy).map_err(|fault| fault.to_string())?;
     Ok(tile.only(layers))
 }
 
+/// Fails if the picture of the tile would be too large.
 pub(crate) fn check_drawable(tile: &Tile<'_>) -> Result<(), String> {
-    if Picture::least_bytes(tile) > MAX_PICTURE_BYTES {
+    if Picture::min_bytes(tile) > MAX_PICTURE_BYTES {
         return Err(format!("its picture would be over the limit of {}", size(MAX_PICTURE_BYTES as u64)));
     }
     Ok(())

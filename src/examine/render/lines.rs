@@ -1,6 +1,6 @@
 //! Joins lines end to end, so that a picture does not depend on how they were cut into features and parts.
 //!
-//! The caller breaks the lines that it paints alike into [`Segment`]s, and [`joined`] builds lines from them again.
+//! The caller breaks all lines that have the same paint into [`Segment`]s, and [`joined`] builds lines from them again.
 //! The result depends only on the segments, and not on their order.
 
 use itertools::Itertools;
@@ -24,7 +24,7 @@ pub(super) fn segments_of(line: &[Point]) -> impl Iterator<Item = Segment> {
     line.windows(2).filter(|pair| pair[0] != pair[1]).map(|pair| [pair[0], pair[1]])
 }
 
-/// The shortest whole step from one point towards another. It stays the same if the segment is cut in two.
+/// Returns the shortest integer step from one point towards another. It stays the same if the segment is cut in two.
 fn heading(from: Point, to: Point) -> [i64; 2] {
     let step = [to[0] - from[0], to[1] - from[1]];
     let mut divisor = step[0].abs();
@@ -41,7 +41,7 @@ fn heading(from: Point, to: Point) -> [i64; 2] {
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 struct End {
     segment: usize,
-    /// It is 0 for the segment's first point, and 1 for its second.
+    /// This is 0 for the segment's first point, and 1 for its second point.
     side: usize,
 }
 
@@ -51,7 +51,7 @@ impl End {
     }
 }
 
-/// Two ends in one point that could be joined.
+/// Two ends that lie on the same point and could be joined.
 struct Joint {
     ends: [End; 2],
     /// The cosine of the angle between the two segments. It is -1 if they make a straight line.
@@ -61,7 +61,7 @@ struct Joint {
 /// The segments, and which of their ends are joined.
 struct Network {
     segments: Vec<Segment>,
-    /// For each segment, this holds the end that each of its own ends is joined to.
+    /// For each of the two ends of each segment, the end that it is joined to.
     partners: Vec<[Option<End>; 2]>,
     is_traced: Vec<bool>,
 }
@@ -141,8 +141,8 @@ fn is_straight(before: Point, middle: Point, after: Point) -> bool {
     heading(before, middle) == heading(middle, after)
 }
 
-/// Starts a closed line at its least corner.
-fn from_least_corner(mut ring: Vec<Point>) -> Vec<Point> {
+/// Rotates a closed line so that it starts at its smallest corner. A start that is not a corner is removed.
+fn from_smallest_corner(mut ring: Vec<Point>) -> Vec<Point> {
     ring.pop();
     if is_straight(ring[ring.len() - 1], ring[0], ring[1]) {
         ring.remove(0);
@@ -153,8 +153,8 @@ fn from_least_corner(mut ring: Vec<Point>) -> Vec<Point> {
     ring
 }
 
-/// Joins segments into lines, which come sorted. A line has a vertex only where it bends. Where more than two ends
-/// meet, the straightest pair is joined first, so a road runs on through a junction.
+/// Joins segments into lines, and returns the lines sorted. A line has a vertex only where it bends. Where more than
+/// two ends meet, the straightest pair is joined first, so a road continues through a junction.
 pub(super) fn joined(mut segments: Vec<Segment>, direction: Direction) -> Vec<Vec<Point>> {
     if direction == Direction::Ignored {
         segments.iter_mut().for_each(|segment| segment.sort_unstable());
@@ -173,14 +173,15 @@ pub(super) fn joined(mut segments: Vec<Segment>, direction: Direction) -> Vec<Ve
     for end in network.ends() {
         if !network.is_traced[end.segment] {
             let ring = network.trace(end);
-            lines.push(in_fixed_direction(ring, direction, from_least_corner));
+            lines.push(in_fixed_direction(ring, direction, from_smallest_corner));
         }
     }
     lines.sort_unstable();
     lines
 }
 
-/// Of a line and its reverse, this takes the lesser if the direction is ignored. `restart` may move the start of each.
+/// Returns the smaller of a line and its reverse if the direction is ignored, and the line itself if it matters.
+/// `restart` is applied to each candidate first, and may move the start of a closed line.
 fn in_fixed_direction(line: Vec<Point>, direction: Direction, restart: fn(Vec<Point>) -> Vec<Point>) -> Vec<Point> {
     if direction == Direction::Matters {
         return restart(line);
@@ -196,7 +197,7 @@ mod tests {
     use super::*;
     use crate::testing::seeded;
 
-    /// The steps of one unit that some segments consist of, sorted.
+    /// Splits segments into their shortest integer steps, and returns the steps sorted.
     fn unit_steps(segments: impl Iterator<Item = Segment>, direction: Direction) -> Vec<Segment> {
         let mut steps = Vec::new();
         for [mut from, to] in segments {

@@ -8,14 +8,14 @@
 //!   [`palette`] chooses paint for the layers that the built-in style lacks.
 //! - [`Picture::of_map`] takes a MapLibre style, and draws only what that style shows, with its labels.
 //!
-//! Both kinds join the lines that they paint alike, with `lines`, so a picture does not show how lines were cut into
-//! features. [`overzoom`] makes the tile to draw where the archive does not go deep enough.
+//! Both kinds use `lines` to join lines that have the same paint, so a picture does not show how lines were cut into
+//! features. [`overzoom`] makes the tile to draw at a zoom above the archive's maximum zoom.
 //!
 //! [`svg`] has the pieces that pictures share, such as the outline of a feature. A [`crop::Crop`] cuts a picture down
-//! to a part of the tile. [`descendants`] draws the rings of a deeper zoom over a tile, to show what simplification
+//! to a part of the tile. [`descendants`] draws the rings of a higher zoom over a tile, to show what simplification
 //! lost.
 //!
-//! Any change to the bytes of a pinned picture must raise [`RENDERER`].
+//! Any change to the bytes of a pinned picture must increase [`RENDERER`].
 
 pub(crate) mod crop;
 pub(crate) mod descendants;
@@ -27,7 +27,6 @@ pub(crate) mod palette;
 mod picture;
 mod style;
 pub(crate) mod svg;
-mod units;
 
 pub(crate) use picture::{Picture, RENDERER};
 pub(crate) use style::Style;

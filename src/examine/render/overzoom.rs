@@ -1,4 +1,4 @@
-//! Makes a tile that lies deeper than the archive goes, by cutting it out of the deepest tile above it.
+//! Makes a tile above the archive's maximum zoom, by cutting it out of its ancestor at the maximum zoom.
 //!
 //! The result is a canonical tile like any other, so it is pinned, compared and painted in the same way.
 
@@ -10,13 +10,15 @@ use crate::base::tile::{Address, Cell};
 use crate::snapshot::canon::{Feature, Layer, Tile};
 use crate::snapshot::map_style::MapStyle;
 
-/// How far the geometry reaches past each edge, as a share of the side. This keeps the cut edges out of the picture.
+/// How far the geometry reaches past each edge, as a fraction of the side. This keeps the cut edges out of the picture.
 const BUFFER: f64 = 0.125;
 
 type Position = [f64; 2];
 
-/// The tile that a map draws in place of one beyond `deepest`, the archive's deepest zoom. Any other tile is its own
-/// source. A style's `maxzoom` decides which zoom the map asks for.
+/// Returns the tile that a map reads in order to draw `tile`. `deepest` is the archive's maximum zoom.
+///
+/// Up to that zoom, a tile is its own source. Above it, the `maxzoom` of the style's source decides which zoom the map
+/// requests.
 pub(crate) fn source_of(tile: Address, deepest: u8, style: Option<&MapStyle>) -> Address {
     if tile.z <= deepest {
         return tile;
@@ -25,7 +27,7 @@ pub(crate) fn source_of(tile: Address, deepest: u8, style: Option<&MapStyle>) ->
     Cell::holding(tile.id(), zoom).ancestor()
 }
 
-/// Cuts the tile at `address` out of the tile at `source`, which is that tile or one above it.
+/// Cuts the tile at `address` out of the tile at `source`, which must be the same tile or an ancestor of it.
 pub(crate) fn cut(tile: Tile<'_>, source: Address, address: Address) -> Tile<'_> {
     if source == address {
         return tile;
@@ -56,7 +58,7 @@ pub(crate) fn cut(tile: Tile<'_>, source: Address, address: Address) -> Tile<'_>
 struct Edge {
     axis: usize,
     at: f64,
-    /// It is 1 if the inside has the greater coordinates, and -1 if it has the lesser.
+    /// This is 1 if the inside has the larger coordinates, and -1 if it has the smaller ones.
     inwards: f64,
 }
 
@@ -65,7 +67,7 @@ impl Edge {
         (position[self.axis] - self.at) * self.inwards >= 0.0
     }
 
-    /// Where a segment crosses this edge. The result is exactly the same for both directions of the segment.
+    /// Returns where a segment crosses this edge. The result is exactly the same for both directions of the segment.
     fn crossing(self, a: Position, b: Position) -> Position {
         let [from, to] = if a < b { [a, b] } else { [b, a] };
         let other = 1 - self.axis;
@@ -75,7 +77,7 @@ impl Edge {
         crossing
     }
 
-    /// The stretches of a line that lie inside.
+    /// Returns the parts of a line that lie on the inside of this edge.
     fn stretches(self, line: &[Position]) -> Vec<Vec<Position>> {
         let mut stretches = Vec::new();
         let mut stretch = Vec::new();
@@ -96,10 +98,11 @@ impl Edge {
     }
 }
 
-/// The deeper tile and its buffer, for one layer. The layer keeps its extent, so its coordinates are enlarged.
+/// The area of the overzoomed tile and its buffer, for one layer. The layer keeps its extent, so its coordinates are
+/// scaled up.
 struct Window {
     scale: f64,
-    /// The deeper tile's top left corner, in the source tile's coordinates after they were enlarged.
+    /// The top left corner of the overzoomed tile, in the scaled coordinates of the source tile.
     origin: Position,
     edges: [Edge; 4],
 }
@@ -133,7 +136,8 @@ impl Window {
         stretches.iter().map(|stretch| rounded(stretch)).filter(|stretch| stretch.len() > 1 || is_dot).collect()
     }
 
-    /// The result does not repeat its first point. It is `None` if the ring encloses nothing in the window.
+    /// Clips a ring to the window. The result does not repeat its first point. Returns `None` if the ring encloses
+    /// nothing in the window.
     fn clip_ring(&self, ring: &[Point]) -> Option<Vec<Point>> {
         let mut positions = self.enlarged(ring);
         for edge in self.edges {
@@ -144,7 +148,7 @@ impl Window {
         if clipped.first() == clipped.last() {
             clipped.pop();
         }
-        // The start must not depend on a vertex that lies outside the window.
+        // The ring starts at its smallest vertex, so that the start does not depend on a vertex outside the window.
         let start = clipped.iter().position_min()?;
         clipped.rotate_left(start);
         (double_area(&clipped) != 0).then_some(clipped)

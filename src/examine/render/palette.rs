@@ -8,14 +8,15 @@ use super::style::{LayerStyle, SHORTBREAD};
 use crate::base::feature::GeometryType;
 use crate::snapshot::canon::Tile;
 
-/// Paint that suits the layers whose names hold one of some words.
+/// The paint for layers whose names contain one of the given words.
 struct Theme {
     words: &'static [&'static str],
-    /// Keys of a `[[layer]]` table.
+    /// The paint, as lines of a `[[layer]]` table in `style.toml`.
     paint: &'static str,
 }
 
-/// For the lines and polygons of OpenMapTiles, Protomaps and the like, bottom first. The first that matches applies.
+/// The themes for the lines and polygons of schemas such as OpenMapTiles and Protomaps, in paint order from the bottom.
+/// A layer gets the first theme that matches its name.
 const THEMES: [Theme; 11] = [
     Theme { words: &["mask"], paint: "fill = \"#dddddd\"\nfill_opacity = 0.3" },
     Theme {
@@ -36,7 +37,7 @@ const THEMES: [Theme; 11] = [
     Theme { words: &["bound", "admin", "border"], paint: "stroke = \"#8d618b\"\nstroke_width = 6" },
 ];
 
-/// The place among [`THEMES`] of polygons that have none: over the land, and under the water.
+/// The rank of polygon layers that match none of the [`THEMES`]. It puts them over the land and under the water.
 const UNKNOWN_POLYGON_RANK: usize = 4;
 
 const POINT_THEMES: [Theme; 5] = [
@@ -57,14 +58,14 @@ fn theme_index(themes: &[Theme], name: &str) -> Option<usize> {
     themes.iter().position(|theme| theme.words.iter().any(|word| name.contains(word)))
 }
 
-/// A colour that depends on the name alone, so that a layer keeps it from tile to tile.
+/// Returns a colour that depends only on the name, so that a layer has the same colour in every tile.
 fn own_colour(name: &str) -> String {
     let hash = xxhash_rust::xxh3::xxh3_64(name.as_bytes());
-    // Hues stop short of magenta, which marks a layer that a style lacks.
+    // The hue stays below that of magenta, because magenta marks a layer that is missing from the style.
     format!("hsl({}, 70%, {}%)", hash % 280, 30 + (hash >> 32) % 3 * 10)
 }
 
-/// Layers of a lower rank are painted first.
+/// Returns a layer's position in the paint order. Layers of a lower rank are painted first.
 pub(crate) fn rank(name: &str, kind: GeometryType) -> usize {
     match (kind, theme_index(&THEMES, name)) {
         (GeometryType::POINT, _) => THEMES.len() + 1,
@@ -74,7 +75,7 @@ pub(crate) fn rank(name: &str, kind: GeometryType) -> usize {
     }
 }
 
-/// The keys of a layer's `[[layer]]` table.
+/// Returns the content of a layer's `[[layer]]` table.
 fn table_text(name: &str, kind: GeometryType) -> String {
     let themes = if kind == GeometryType::POINT { &POINT_THEMES[..] } else { &THEMES };
     let colour = own_colour(name);
@@ -89,18 +90,21 @@ fn table_text(name: &str, kind: GeometryType) -> String {
     format!("name = {}\n{paint}\n", toml::Value::from(name))
 }
 
-/// The paint for those features of a layer that are of one geometry type.
+/// Returns the paint for the features of a layer that have the geometry type `kind`.
 pub(crate) fn layer_style(name: &str, kind: GeometryType) -> LayerStyle {
     toml::from_str(&table_text(name, kind)).expect("the themes are valid")
 }
 
-/// A style with the layers of one tile: those that `style` lists in their order, and the others among them by rank.
+/// Returns a style that covers every layer of `tile`. The layers that `style` lists keep their order, and the other
+/// layers are inserted between them by rank.
 pub(super) fn completed(style: &Style, tile: &Tile<'_>) -> Style {
     let mut kinds = FxHashMap::<&str, GeometryType>::default();
     for layer in &tile.layers {
         let counts = layer.features.iter().map(|feature| feature.kind).counts();
         let commonest = counts.into_iter().max_by_key(|&(kind, count)| (count, kind)).map(|(kind, _)| kind);
-        kinds.extend(str::from_utf8(&layer.name).ok().map(|name| (name, commonest.unwrap_or_default())));
+        if let Ok(name) = str::from_utf8(&layer.name) {
+            kinds.insert(name, commonest.unwrap_or_default());
+        }
     }
     let rank_of = |layer: &LayerStyle| rank(&layer.name, kinds[layer.name.as_str()]);
     let listed = style.layers.iter().filter(|layer| kinds.contains_key(layer.name.as_str())).cloned();
@@ -112,7 +116,9 @@ pub(super) fn completed(style: &Style, tile: &Tile<'_>) -> Style {
     Style { background: style.background.clone(), layers, is_built_in: false }
 }
 
-/// The text of a first style for these layers, each given with its commonest geometry type.
+/// Returns the text of a first `style.toml` for these layers, each given with its most common geometry type.
+///
+/// If the built-in Shortbread style has at least three quarters of the layers, the text starts with that style.
 pub(crate) fn style_for(layers: &[(String, GeometryType)]) -> String {
     let built_in = Style::built_in();
     let is_unlisted = |(name, _): &&(String, GeometryType)| built_in.layers.iter().all(|layer| layer.name != *name);

@@ -18,7 +18,8 @@ use crate::base::support::text::{counted, lossy, quoted, xml};
 use crate::base::tile::Address;
 use crate::snapshot::canon::{Feature, Layer, Tile};
 
-/// Raised whenever the bytes of a picture change, which makes committed pictures stale.
+/// The version of the renderer. Increase it whenever the bytes of a picture change, so that committed pictures are
+/// reported as out of date.
 pub(crate) const RENDERER: u32 = 2;
 
 pub(crate) struct Picture {
@@ -38,7 +39,14 @@ fn unlisted_paint() -> Paint {
     Paint { fill: magenta.clone(), fill_opacity: Some(Amount(0.4)), stroke: magenta, ..Paint::default() }
 }
 
-/// The presentation attributes of a feature. A line or a point borrows the colour that its paint does have.
+fn push_attribute(attributes: &mut String, name: &str, value: impl std::fmt::Display) {
+    let _ = write!(attributes, " {name}=\"{value}\"");
+}
+
+/// Returns the SVG presentation attributes of a feature. `unit` is the number of layer units in one picture unit.
+///
+/// A line uses the stroke colour and a point uses the fill colour. If that colour is not set, they use the other one.
+/// A feature with neither colour is grey.
 fn presentation(paint: &Paint, kind: GeometryType, unit: f64) -> String {
     let grey = Colour("#888888".into());
     let is_point = kind == GeometryType::POINT;
@@ -47,33 +55,39 @@ fn presentation(paint: &Paint, kind: GeometryType, unit: f64) -> String {
         GeometryType::POLYGON => paint.fill.as_ref(),
         _ => None,
     };
+    // A point is drawn as a stroke of length 0, so its fill settings become stroke attributes.
     let stroke = match kind {
         GeometryType::POLYGON => paint.stroke.as_ref(),
         GeometryType::POINT => paint.fill.as_ref().or(paint.stroke.as_ref()).or(Some(&grey)),
         _ => paint.stroke.as_ref().or(paint.fill.as_ref()).or(Some(&grey)),
     };
     let mut out = String::new();
-    let mut set = |name: &str, value: &dyn std::fmt::Display| out += &format!(" {name}=\"{value}\"");
-    set("fill", &fill.map_or("none".into(), |colour| xml(&colour.0)));
-    if let Some(opacity) = paint.fill_opacity.filter(|_| fill.is_some()) {
-        set("fill-opacity", &opacity.0);
+    push_attribute(&mut out, "fill", fill.map_or("none".into(), |colour| xml(&colour.0)));
+    if fill.is_some()
+        && let Some(opacity) = paint.fill_opacity
+    {
+        push_attribute(&mut out, "fill-opacity", opacity.0);
     }
     let Some(stroke) = stroke else { return out };
     let length = |amount: Option<Amount>, default: f64| amount.map_or(default, |amount| amount.0) * unit;
     let width = if is_point { 2.0 * length(paint.point_radius, 8.0) } else { length(paint.stroke_width, 4.0) };
-    set("stroke", &xml(&stroke.0));
-    set("stroke-width", &width);
-    if let Some(opacity) = if is_point && paint.fill.is_some() { paint.fill_opacity } else { paint.stroke_opacity } {
-        set("stroke-opacity", &opacity.0);
+    push_attribute(&mut out, "stroke", xml(&stroke.0));
+    push_attribute(&mut out, "stroke-width", width);
+    let stroke_opacity = if is_point && paint.fill.is_some() { paint.fill_opacity } else { paint.stroke_opacity };
+    if let Some(opacity) = stroke_opacity {
+        push_attribute(&mut out, "stroke-opacity", opacity.0);
     }
-    if let Some(dashes) = paint.stroke_dasharray.as_ref().filter(|dashes| !is_point && !dashes.0.is_empty()) {
-        set("stroke-dasharray", &dashes.0.iter().map(|dash| dash * unit).join(" "));
-        set("stroke-linecap", &"butt");
+    if !is_point
+        && let Some(dashes) = &paint.stroke_dasharray
+        && !dashes.0.is_empty()
+    {
+        push_attribute(&mut out, "stroke-dasharray", dashes.0.iter().map(|dash| dash * unit).join(" "));
+        push_attribute(&mut out, "stroke-linecap", "butt");
     }
     out
 }
 
-/// The path data of lines that are painted alike, with each line on a row of its own.
+/// Returns the path data of lines that have the same paint, with each line on its own row of text.
 ///
 /// Solid lines are joined. Dashed lines stay as they were cut, because the dashes start again with each piece.
 fn line_data(features: &[&Feature<'_>], is_dashed: bool) -> String {
@@ -105,12 +119,12 @@ fn line_data(features: &[&Feature<'_>], is_dashed: bool) -> String {
 }
 
 impl Picture {
-    /// Paints the named layers; all of them if none is named. These are the bytes that a baseline pins.
+    /// Paints the named layers, or all layers if `names` is empty. These are the bytes that a baseline pins.
     pub fn of_layers(tile: &Tile<'_>, names: &[String], style: &Style, address: Address) -> Self {
         Self::painted(tile, names, style, address, None)
     }
 
-    /// A part of a tile as [`Picture::preview`] paints it, with no titles.
+    /// Paints a part of a tile in the same way as [`Picture::preview`], but without titles.
     pub fn of_crop(tile: &Tile<'_>, style: &Style, address: Address, crop: Crop) -> Self {
         let completed = style.is_built_in.then(|| palette::completed(style, tile));
         Self::painted(tile, &[], completed.as_ref().unwrap_or(style), address, Some(crop))
@@ -135,7 +149,8 @@ impl Picture {
         }
         let listed: FxHashSet<&[u8]> = style.layers.iter().map(|listed| listed.name.as_bytes()).collect();
         for layer in layers.into_iter().filter(|layer| !listed.contains(&*layer.name)) {
-            // Esri writes layers that have no features. Nothing is painted of those, so `init` gives them no style.
+            // Esri writes layers that have no features. They paint nothing and `init` gives them no style, so they get
+            // no warning.
             if !layer.features.is_empty() {
                 let name = quoted(lossy(&layer.name));
                 picture.warnings.push(format!("layer {name} is not in the style, and is painted in magenta"));
@@ -146,14 +161,16 @@ impl Picture {
         picture
     }
 
-    /// As [`Picture::of_layers`], for a picture that is not pinned: the built-in style colours any schema's layers.
+    /// Like [`Picture::of_layers`], but for a picture that is not pinned. The built-in style is extended with colours
+    /// for the layers that it does not list.
     pub fn preview(tile: &Tile<'_>, names: &[String], style: &Style, address: Address) -> Self {
         let completed = style.is_built_in.then(|| palette::completed(style, tile));
         Self::of_layers(tile, names, completed.as_ref().unwrap_or(style), address)
     }
 
-    /// A picture of a tile is no smaller than this. Every feature repeats its attributes, however many share them.
-    pub fn least_bytes(tile: &Tile<'_>) -> usize {
+    /// Returns a lower bound for the size of a tile's picture. A picture can be much larger than its tile, because
+    /// every feature repeats its attributes in its title, even if the tile stores them only once.
+    pub fn min_bytes(tile: &Tile<'_>) -> usize {
         let of_feature = |feature: &Feature<'_>| {
             let of_attributes = feature.attributes.iter().map(|(key, value)| match value {
                 Value::String(text) | Value::Irregular(text) => key.len() + text.len(),
@@ -174,7 +191,8 @@ impl Picture {
         });
         let mut shapes = shapes.collect_vec();
         if !layer.ordered {
-            // Wire order is absorbed, so it cannot decide what hides what. Small things go on top of large ones.
+            // The hash ignores the stored order of features, so that order must not affect the picture. Small shapes
+            // are painted on top of large ones.
             shapes.sort_by_key(|shape| Reverse((shape.feature.kind, shape.outline.double_area, shape.rule)));
         }
         let name = lossy(&layer.name);
@@ -208,7 +226,7 @@ impl Picture {
         self.svg.push_str("</g>\n");
     }
 
-    /// Lines that have the same paint and the same title share a path. Their order cannot be seen, so it is not kept.
+    /// Adds one path for all lines that have the same paint and title. Their order is not visible, so it is not kept.
     fn add_lines(&mut self, shapes: &[Shape<'_>], attributes: &str, is_dashed: bool) {
         let mut by_title = BTreeMap::<String, Vec<&Feature<'_>>>::new();
         for shape in shapes {

@@ -1,4 +1,4 @@
-//! `style.toml`: layers in paint order, with rules that repaint features by an attribute.
+//! Reads `style.toml`. It lists layers in paint order, with rules that choose a feature's paint by an attribute.
 
 use std::path::Path;
 
@@ -13,7 +13,7 @@ use crate::snapshot::store::ObjectId;
 
 pub(super) const SHORTBREAD: &str = include_str!("shortbread.toml");
 
-/// A string, number or boolean as the text that it shares with equal attribute values.
+/// Converts a string, number or boolean to text, in the form in which it is compared with attribute values.
 fn scalar(value: toml::Value) -> Result<String, String> {
     match value {
         toml::Value::String(text) => Ok(text),
@@ -41,6 +41,7 @@ impl TryFrom<String> for Colour {
     }
 }
 
+/// A list of numbers, written either as one number or as a string such as `"8 4"`.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(try_from = "toml::Value")]
 pub(crate) struct Amounts(pub Vec<f64>);
@@ -84,7 +85,8 @@ impl TryFrom<toml::Value> for RuleValue {
     }
 }
 
-/// Declares the tables that hold paint keys. Serde cannot both flatten a struct and refuse unknown keys.
+/// Declares the tables that have paint keys. This is a macro because serde cannot both flatten a struct and reject
+/// unknown keys.
 macro_rules! painted {
     ($($key:ident: $kind:ty),*) => {
         #[derive(Clone, Debug, Default)]
@@ -110,7 +112,7 @@ macro_rules! painted {
         }
 
         impl LayerStyle {
-            /// The paint under a rule. A number past the last rule gives the layer's own.
+            /// Returns the paint of the rule with this index. An index past the last rule gives the layer's own paint.
             pub fn paint(&self, rule: usize) -> Paint {
                 let rule = self.rules.get(rule);
                 Paint { $($key: rule.and_then(|rule| rule.$key.as_ref()).or(self.$key.as_ref()).cloned(),)* }
@@ -130,12 +132,12 @@ painted!(
 );
 
 impl LayerStyle {
-    /// The paint of a feature that meets no rule.
+    /// Returns the paint of a feature that matches no rule.
     pub fn own_paint(&self) -> Paint {
         self.paint(self.rules.len())
     }
 
-    /// The number of the first rule that a feature meets; past the last if it meets none.
+    /// Returns the index of the first rule that a feature matches, or the number of rules if it matches none.
     pub fn rule_for(&self, feature: &Feature<'_>) -> usize {
         let meets = |rule: &Rule| {
             feature.get(rule.key.as_bytes()).is_some_and(|value| match value {
@@ -175,7 +177,7 @@ impl Style {
         self.layers.iter().any(|layer| layer.name == name)
     }
 
-    /// Of what was parsed, so comments, layout and line ends do not count.
+    /// Returns the hash of the parsed style, so comments, formatting and line endings do not affect it.
     pub fn hash(&self) -> ObjectId {
         ObjectId::of(serde_json::to_string(self).expect("a style is plain data"))
     }

@@ -5,13 +5,13 @@ use std::fmt::Write;
 use itertools::Itertools;
 
 use super::crop::{Crop, LayerCrop};
-pub(crate) use super::units::{SIDE, unit};
+pub(crate) use super::crop::{SIDE, unit};
 use crate::base::feature::rings::{MAX_RINGS, Polygons};
 use crate::base::feature::{GeometryType, Point};
 use crate::base::support::text::{lossy, xml};
 use crate::snapshot::canon::Feature;
 
-/// Opens a picture that is a tile wide and `height` units high, at four units a pixel.
+/// Returns the start of a picture that is one tile wide and `height` units high. One pixel is four units.
 pub(crate) fn open(title: &str, height: u32, background: &str) -> String {
     format!(
         "<svg xmlns=\"http://www.w3.org/2000/svg\" width=\"1024\" height=\"{}\" viewBox=\"0 0 4096 {height}\" \
@@ -23,7 +23,7 @@ pub(crate) fn open(title: &str, height: u32, background: &str) -> String {
     )
 }
 
-/// Opens a picture of a part of a tile, to be shown as an image.
+/// Returns the start of a picture of a part of a tile. The picture is meant to be embedded as an image.
 pub(crate) fn open_crop(crop: Crop, background: &str) -> String {
     let Crop { left, top, side, .. } = crop;
     format!(
@@ -34,17 +34,19 @@ pub(crate) fn open_crop(crop: Crop, background: &str) -> String {
     )
 }
 
-/// The attribute that lets a group keep its layer's whole coordinates.
+/// Returns the `transform` attribute that scales a layer to picture units, so that its paths can keep their integer
+/// coordinates. The result is empty if no scaling is needed.
 pub(crate) fn scale(extent: u32) -> String {
     if unit(extent) == 1.0 { String::new() } else { format!(" transform=\"scale({})\"", 1.0 / unit(extent)) }
 }
 
-/// `id 7, kind=park, name=Jardin`.
+/// Returns a feature's id and attributes, for example `id 7, kind=park, name=Jardin`.
 pub(crate) fn caption(feature: &Feature<'_>) -> String {
     let attributes = feature.attributes.iter().map(|(key, value)| format!("{}={value}", lossy(key)));
     feature.id.map(|id| format!("id {id}")).into_iter().chain(attributes).join(", ")
 }
 
+/// Appends the path data of a line or, if `closed` is true, of a ring.
 pub(crate) fn trace(data: &mut String, points: &[Point], closed: bool) {
     let open = if closed && points.len() > 1 && points.first() == points.last() {
         &points[..points.len() - 1]
@@ -54,15 +56,18 @@ pub(crate) fn trace(data: &mut String, points: &[Point], closed: bool) {
     for (index, [x, y]) in open.iter().enumerate() {
         let _ = write!(data, "{}{x} {y}", ["M", "L", " "][index.min(2)]);
     }
-    data.extend(closed.then_some('Z'));
+    if closed {
+        data.push('Z');
+    }
 }
 
 /// A feature as MapLibre would draw it.
 pub(crate) struct Outline {
-    /// Path data. Each point is a stroke of no length, which a round cap makes a dot.
+    /// The SVG path data. Each point is a stroke of length 0, which a round line cap turns into a dot.
     pub data: String,
+    /// Twice the area of the outer rings. It is 0 for points and lines.
     pub double_area: u128,
-    /// Whether the ring limit dropped holes.
+    /// Whether holes were dropped because a polygon has more than [`MAX_RINGS`] rings.
     pub clamped: bool,
 }
 
@@ -71,30 +76,42 @@ impl Outline {
         Self::within(feature, None)
     }
 
-    /// With a crop, it is right only inside it.
+    /// Returns the outline of a feature. If there is a crop, the outline is correct only inside the crop.
     pub fn within(feature: &Feature<'_>, crop: Option<LayerCrop>) -> Self {
         let mut outline = Self { data: String::new(), double_area: 0, clamped: false };
         if crop.is_some_and(|crop| !crop.shows_feature(feature)) {
             return outline;
         }
         let paths = feature.geometry.paths();
-        let add = |data: &mut String, path: &[Point], closed: bool| match crop.map(|crop| crop.trim(path)) {
-            Some(trimmed) if trimmed.is_empty() => {}
-            Some(trimmed) => trace(data, &trimmed, closed),
-            None => trace(data, path, closed),
-        };
         match feature.kind {
-            GeometryType::POLYGON => Polygons::of(&paths).iter().for_each(|polygon| {
-                polygon.rings.iter().for_each(|ring| add(&mut outline.data, paths.get(ring.index), true));
-                outline.double_area = outline.double_area.saturating_add(polygon.rings[0].double_area.unsigned_abs());
-                outline.clamped |= polygon.all_rings > MAX_RINGS;
-            }),
+            GeometryType::POLYGON => {
+                for polygon in Polygons::of(&paths).iter() {
+                    for ring in polygon.rings.iter() {
+                        outline.add_path(paths.get(ring.index), true, crop);
+                    }
+                    let outer_area = polygon.rings[0].double_area.unsigned_abs();
+                    outline.double_area = outline.double_area.saturating_add(outer_area);
+                    outline.clamped |= polygon.all_rings > MAX_RINGS;
+                }
+            }
             GeometryType::POINT => {
                 let shown = paths.points.iter().filter(|&&point| crop.is_none_or(|crop| crop.shows(&[point])));
                 outline.data = shown.map(|[x, y]| format!("M{x} {y}h0")).collect();
             }
-            _ => paths.iter().for_each(|path| add(&mut outline.data, path, false)),
+            _ => {
+                for path in paths.iter() {
+                    outline.add_path(path, false, crop);
+                }
+            }
         }
         outline
+    }
+
+    fn add_path(&mut self, path: &[Point], closed: bool, crop: Option<LayerCrop>) {
+        match crop.map(|crop| crop.trim(path)) {
+            Some(trimmed) if trimmed.is_empty() => {}
+            Some(trimmed) => trace(&mut self.data, &trimmed, closed),
+            None => trace(&mut self.data, path, closed),
+        }
     }
 }

@@ -1,4 +1,5 @@
-//! Labels as text, thinned greedily: each takes its place if that is still free. No font is read, so widths are estimates.
+//! Draws labels as SVG text. Labels are placed one after another, and a label is dropped if its place is already taken.
+//! No font is read, so the widths of labels are estimates.
 
 use std::cmp::Reverse;
 use std::fmt::Write;
@@ -14,16 +15,17 @@ use crate::base::support::text::xml;
 use crate::examine::render::lines::{self, Direction, Segment};
 use crate::snapshot::map_style::Painter;
 
-/// From the middle of a line of text down to its baseline, in ems.
+/// The distance from the middle of a row of text down to its baseline, in ems.
 const BASELINE: f64 = 0.35;
 /// How much wider than the estimate the viewer's font may be.
 const WIDEST_FONT: f64 = 1.1;
-/// The least share of a stretch of line that its chord must span, to carry straight text.
+/// Text is drawn straight, so it needs a nearly straight part of a line. The distance between the two ends of that part
+/// must be at least this fraction of its length.
 const STRAIGHTNESS: f64 = 0.96;
-/// Where along a line its label is tried, in order.
+/// The positions along a line at which its label is tried, in order, as fractions of the line.
 const SHARES_OF_LINE: [f64; 9] = [0.5, 0.375, 0.625, 0.25, 0.75, 0.125, 0.875, 0.0, 1.0];
 
-/// Of an ordinary sans-serif font.
+/// Estimates the width of a letter in an ordinary sans-serif font.
 fn width_in_ems(letter: char) -> f64 {
     match letter {
         ' ' | 'i' | 'j' | 'l' | 'I' | '.' | ',' | '\'' => 0.28,
@@ -43,11 +45,11 @@ struct Label<'a> {
     letter_spacing: f64,
     sort_key: f64,
     follows_line: bool,
-    /// The lines that it follows, or else single positions.
+    /// The lines that the label follows. If it follows no line, each part is a single position.
     parts: Vec<Vec<Position>>,
 }
 
-/// A label's element, and the room that it takes.
+/// A label's SVG element, and the space that it takes.
 struct Placement {
     element: String,
     centre: Position,
@@ -70,7 +72,8 @@ fn position_along(line: &[Position], mut remaining: f64) -> Position {
 }
 
 impl<'a> Label<'a> {
-    /// The label has no place to go until [`Label::set_parts`] is called.
+    /// Returns `None` if the feature has no visible text. The label has no position until [`Label::set_parts`] is
+    /// called.
     fn of(painter: &'a Painter, subject: &'a Subject<'_>) -> Option<Self> {
         let look = Look { painter, context: &subject.context };
         let text = look.text("text-field");
@@ -80,16 +83,27 @@ impl<'a> Label<'a> {
             _ => text.trim().to_owned(),
         };
         let size = look.length("text-size");
-        let ink = look.ink("fill", "text-color", "text-opacity").filter(|_| size > 0.0 && !text.is_empty())?;
+        if size <= 0.0 || text.is_empty() {
+            return None;
+        }
+        let ink = look.ink("fill", "text-color", "text-opacity")?;
         let mut attributes = format!(" font-size=\"{size}\"{ink}");
         let font = look.text("text-font").to_lowercase();
-        attributes.extend(font.contains("bold").then_some(" font-weight=\"bold\""));
-        attributes.extend(font.contains("italic").then_some(" font-style=\"italic\""));
+        if font.contains("bold") {
+            attributes += r#" font-weight="bold""#;
+        }
+        if font.contains("italic") {
+            attributes += r#" font-style="italic""#;
+        }
         let letter_spacing = rounded(look.number("text-letter-spacing") * size);
-        attributes.extend((letter_spacing != 0.0).then(|| format!(" letter-spacing=\"{letter_spacing}\"")));
-        // MapLibre's glyphs have no room for a wider halo.
+        if letter_spacing != 0.0 {
+            let _ = write!(attributes, r#" letter-spacing="{letter_spacing}""#);
+        }
+        // The halo is limited to an eighth of the text size, because MapLibre's glyphs have no room for a wider one.
         let halo_width = rounded(2.0 * look.length("text-halo-width").min(size / 8.0));
-        if let Some(halo) = look.ink("stroke", "text-halo-color", "text-opacity").filter(|_| halo_width > 0.0) {
+        if halo_width > 0.0
+            && let Some(halo) = look.ink("stroke", "text-halo-color", "text-opacity")
+        {
             let _ = write!(attributes, r#"{halo} stroke-width="{halo_width}" stroke-linejoin="round""#);
             attributes += r#" paint-order="stroke""#;
         }
@@ -118,7 +132,7 @@ impl<'a> Label<'a> {
         text.chars().map(|letter| width_in_ems(letter) * self.size + self.letter_spacing).sum()
     }
 
-    /// Broken at spaces and after hyphens, into rows of about equal width.
+    /// Breaks the text at spaces and after hyphens, into rows of about equal width.
     fn rows(&self) -> Vec<String> {
         let max_width = self.look.number("text-max-width").max(1.0) * self.size;
         let mut rows = Vec::new();
@@ -137,9 +151,10 @@ impl<'a> Label<'a> {
         rows
     }
 
-    /// Moved inwards where the edge of the picture would cut it.
+    /// Places the label at a point, and moves it inwards if the edge of the picture would cut it. Returns `None` if the
+    /// point is outside the tile.
     fn at_point(&self, point: Position) -> Option<Placement> {
-        if !Bounds::TILE.holds(Bounds::of(&[point])) {
+        if !Bounds::TILE.contains(Bounds::of(&[point])) {
             return None;
         }
         let rows = self.rows();
@@ -165,7 +180,8 @@ impl<'a> Label<'a> {
         Some(Placement { element: element + "</text>\n", centre, boxes: vec![Bounds::of(&corners)] })
     }
 
-    /// Straight and upright, on a stretch that is nearly straight itself.
+    /// Places the label straight and upright on a line. `share` runs from 0 at the start of the line to 1 at its end.
+    /// Returns `None` if the line is too short or too curved there, or if the label would leave the tile.
     fn on_line(&self, line: &[Position], share: f64) -> Option<Placement> {
         let width = self.width(&self.text);
         let slack = length(line) - width;
@@ -192,11 +208,11 @@ impl<'a> Label<'a> {
             self.attributes,
             xml(&self.text.replace('\n', " "))
         );
-        boxes.iter().all(|letter| Bounds::TILE.holds(*letter)).then_some(Placement { element, centre, boxes })
+        boxes.iter().all(|letter| Bounds::TILE.contains(*letter)).then_some(Placement { element, centre, boxes })
     }
 }
 
-/// Lines are joined under one label if they agree in all of this.
+/// Lines are joined under one label if all of these fields are equal.
 #[derive(PartialEq, Eq, Hash)]
 struct LineName {
     text: String,
@@ -214,8 +230,8 @@ struct NamedLines {
 
 /// Makes the labels of a style layer, in the order of their features.
 ///
-/// MapLibre joins lines that have the same text before it places labels along them, and so does this function. A label
-/// at the start or the centre of each line does depend on how the lines were cut.
+/// MapLibre joins lines that have the same text before it places labels along them, and so does this function. Labels
+/// at the start or the centre of a line are not joined, so they depend on how the lines were cut.
 fn labels_of<'a>(painter: &'a Painter, subjects: &[&'a Subject<'_>]) -> Vec<Label<'a>> {
     let mut labels = Vec::new();
     let mut by_name = FxHashMap::<LineName, NamedLines>::default();
@@ -247,19 +263,20 @@ fn labels_of<'a>(painter: &'a Painter, subjects: &[&'a Subject<'_>]) -> Vec<Labe
     labels
 }
 
-/// The labels that have their place.
+/// The labels that have been placed so far.
 #[derive(Default)]
 pub(super) struct Labels {
     taken: Vec<Bounds>,
-    /// Of the labels on lines, by text, so that a street in many pieces is not named on each.
+    /// The centres of the labels on lines, by text. They keep a street with many pieces from being labelled on each.
     centres: FxHashMap<String, Vec<Position>>,
 }
 
 impl Labels {
+    /// Places the labels of one style layer where there is still room, and returns their SVG elements.
     pub fn lay_out(&mut self, painter: &Painter, subjects: &[&Subject<'_>]) -> String {
         let mut labels = labels_of(painter, subjects);
         if !subjects.iter().any(|subject| subject.layer.ordered) {
-            // Only what is drawn may decide: large text first, then long lines.
+            // The order may depend only on what is drawn. Large text comes first, and then long lines.
             labels.sort_by_cached_key(|label| {
                 let span: f64 = label.parts.iter().map(|part| length(part)).sum();
                 let positions = label.parts.concat().into_iter().flatten().map(|along| along as i64).collect_vec();

@@ -1,18 +1,19 @@
-//! A style layer's properties for one feature, as the values that SVG takes.
+//! Evaluates a style layer's properties for one feature, and converts them to the values that SVG needs.
 
 use maplibre_expr::{EvaluationContext, Value};
 
 use super::PIXEL;
 use crate::snapshot::map_style::Painter;
 
-/// Far beyond any picture, and short to write.
+/// Numbers are clamped to this value, which is far larger than any picture but still short to write.
 const MAX_NUMBER: f64 = 1e9;
 
-/// To two decimals, and never `-0`.
+/// Rounds to two decimals. The result is never `-0`.
 pub(super) fn rounded(number: f64) -> f64 {
     (number * 100.0).round() / 100.0 + 0.0
 }
 
+/// A style layer together with the feature for which its properties are evaluated.
 #[derive(Clone, Copy)]
 pub(super) struct Look<'a> {
     pub painter: &'a Painter,
@@ -43,7 +44,7 @@ impl Look<'_> {
         number(&self.value(name))
     }
 
-    /// A property in pixels, in the picture's units.
+    /// Reads a property that is in pixels, and converts it to picture units.
     pub fn length(self, name: &str) -> f64 {
         rounded(self.number(name) * PIXEL)
     }
@@ -59,7 +60,7 @@ impl Look<'_> {
         self.numbers(name).try_into().unwrap_or_default()
     }
 
-    /// Of a list, the first.
+    /// Reads a property as text. For a list, this is its first item. It is empty if the property has no text.
     pub fn text(self, name: &str) -> String {
         match self.value(name) {
             Value::String(text) | Value::Image { name: text, .. } => text,
@@ -72,8 +73,8 @@ impl Look<'_> {
         }
     }
 
-    /// The attributes that paint with a colour, as the `fill` or the `stroke` that `role` names.
-    /// `None` if the colour is unset or transparent.
+    /// Returns the SVG attributes that paint with the properties named by `colour` and `opacity`. `role` is either
+    /// `fill` or `stroke`. Returns `None` if the colour is unset or transparent.
     pub fn ink(self, role: &str, colour: &str, opacity: &str) -> Option<String> {
         let Value::Color(colour) = self.value(colour) else { return None };
         let [red, green, blue] = [colour.r, colour.g, colour.b].map(|part| (part * 255.0).round() as u8);

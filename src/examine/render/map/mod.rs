@@ -1,10 +1,11 @@
-//! Paints a canonical tile in a MapLibre style, at the tile's own zoom. The picture holds only what is drawn.
+//! Paints a canonical tile in a MapLibre style, at the tile's own zoom. The picture contains only what the style draws.
 //!
 //! Each feature becomes a [`Subject`], on which the style's expressions can be evaluated. Each visible style layer then
 //! selects its subjects, and a [`Look`] reads that layer's properties for one of them. [`Shapes`] draws fills, lines
 //! and circles, and [`Labels`] places text where there is still room for it. Both take their coordinates from `path`.
 //!
-//! Only `+ - * /`, `sqrt` and rounding touch a number here, since every platform agrees on those.
+//! The only operations on numbers here are `+ - * /`, `sqrt` and rounding, because they give the same results on every
+//! platform.
 
 mod labels;
 mod look;
@@ -15,6 +16,7 @@ use std::fmt::Write;
 
 use itertools::Itertools;
 use maplibre_expr::EvaluationContext;
+use rustc_hash::FxHashMap;
 
 use self::labels::Labels;
 use self::look::Look;
@@ -37,21 +39,37 @@ struct Subject<'t> {
     context: EvaluationContext,
 }
 
-fn subjects<'t>(layer: &'t Layer<'t>, style: &MapStyle, zoom: u8) -> Vec<Subject<'t>> {
-    let subject = |feature: &'t Feature<'t>| {
-        let attributes = feature.attributes.iter().map(|(key, value)| (&**key, value.clone()));
-        let context = style.context(feature.kind, feature.id, attributes).with_zoom(zoom.into());
-        Subject { layer, feature, context }
-    };
-    layer.features.iter().map(subject).collect()
+/// The features of a tile, by the name of their layer.
+type SubjectsByLayer<'t> = FxHashMap<&'t [u8], Vec<Subject<'t>>>;
+
+fn subjects_by_layer<'t>(layers: &[&'t Layer<'t>], style: &MapStyle, zoom: u8) -> SubjectsByLayer<'t> {
+    let mut by_layer = SubjectsByLayer::default();
+    for &layer in layers {
+        for feature in &layer.features {
+            let attributes = feature.attributes.iter().map(|(key, value)| (&**key, value.clone()));
+            let context = style.context(feature.kind, feature.id, attributes).with_zoom(zoom.into());
+            by_layer.entry(&layer.name).or_default().push(Subject { layer, feature, context });
+        }
+    }
+    by_layer
 }
 
+/// Returns the features that a style layer draws.
+fn drawn_subjects<'s, 't>(painter: &Painter, by_layer: &'s SubjectsByLayer<'t>) -> Vec<&'s Subject<'t>> {
+    let Some(subjects) = by_layer.get(painter.source_layer.as_bytes()) else { return Vec::new() };
+    let is_drawn = |it: &&Subject<'_>| painter.selects(&it.context) && painter.shows(it.feature.kind, &it.context);
+    subjects.iter().filter(is_drawn).collect()
+}
+
+/// Returns the element for a background layer. The result is empty for a pattern, because sprites are not read.
 fn background(look: Look<'_>) -> String {
-    let ink = look.ink("fill", "background-color", "background-opacity").filter(|_| !look.has("background-pattern"));
-    ink.map(|ink| format!("<rect width=\"{SIDE}\" height=\"{SIDE}\"{ink}/>\n")).unwrap_or_default()
+    match look.ink("fill", "background-color", "background-opacity") {
+        Some(ink) if !look.has("background-pattern") => format!("<rect width=\"{SIDE}\" height=\"{SIDE}\"{ink}/>\n"),
+        _ => String::new(),
+    }
 }
 
-/// The style layers that show at the context's zoom, bottom first.
+/// Returns the style layers that are visible at `zoom`, from the bottom to the top.
 fn visible_painters<'s>(style: &'s MapStyle, zoom: u8, context: &EvaluationContext) -> Vec<&'s Painter> {
     let by_id = style.backgrounds.iter().chain(&style.painters).into_group_map_by(|painter| painter.id.as_str());
     let is_visible =
@@ -60,26 +78,20 @@ fn visible_painters<'s>(style: &'s MapStyle, zoom: u8, context: &EvaluationConte
 }
 
 impl Picture {
-    /// Paints the named layers of the tile; all of them if none is named.
+    /// Paints the named layers of the tile, or all layers if `names` is empty.
     pub fn of_map(tile: &Tile<'_>, names: &[String], style: &MapStyle, address: Address) -> Self {
         let is_wanted = |layer: &&Layer<'_>| names.is_empty() || names.iter().any(|it| it.as_bytes() == &*layer.name);
         let layers = tile.layers.iter().filter(is_wanted).collect_vec();
-        let by_layer = layers.iter().flat_map(|layer| subjects(layer, style, address.z));
-        let by_layer = by_layer.into_group_map_by(|subject| &*subject.layer.name);
-        let selected = |painter: &Painter| {
-            let is_drawn =
-                |it: &&Subject<'_>| painter.selects(&it.context) && painter.shows(it.feature.kind, &it.context);
-            by_layer.get(painter.source_layer.as_bytes()).into_iter().flatten().filter(is_drawn).collect_vec()
-        };
+        let by_layer = subjects_by_layer(&layers, style, address.z);
         let context = style.empty_context().with_zoom(address.z.into());
         let painters = visible_painters(style, address.z, &context);
 
-        // As in MapLibre, the labels of the top style layer have the first choice of place.
+        // As in MapLibre, the labels of the top style layer are placed first, so they win where labels collide.
         let mut labels = Labels::default();
         let mut shapes = Shapes::default();
         let mut texts = Vec::new();
         for painter in painters.iter().rev().filter(|painter| painter.layer_type == LayerType::Symbol) {
-            texts.push(labels.lay_out(painter, &selected(painter)));
+            texts.push(labels.lay_out(painter, &drawn_subjects(painter, &by_layer)));
         }
         let mut svg = format!(
             "<svg xmlns=\"http://www.w3.org/2000/svg\" width=\"1024\" height=\"1024\" viewBox=\"0 0 {SIDE} {SIDE}\" \
@@ -92,7 +104,7 @@ impl Picture {
                 LayerType::Symbol => texts.pop().unwrap_or_default(),
                 LayerType::Heatmap => String::new(),
                 LayerType::Fill | LayerType::FillExtrusion | LayerType::Line | LayerType::Circle => {
-                    shapes.paint(painter, &selected(painter))
+                    shapes.paint(painter, &drawn_subjects(painter, &by_layer))
                 }
             };
             if !elements.is_empty() {
@@ -105,7 +117,7 @@ impl Picture {
         let mut warnings = absent.map(|name| format!("tile {address} has no layer {}", quoted(name))).collect_vec();
         let is_read = style.painters.iter().any(|painter| by_layer.contains_key(painter.source_layer.as_bytes()));
         if !is_read && !by_layer.is_empty() {
-            warnings.push(format!("the map style reads no layer in the picture of tile {address}"));
+            warnings.push(format!("the map style uses none of the layers in the picture of tile {address}"));
         }
         Self { svg, warnings }
     }

@@ -1,4 +1,5 @@
-//! Fills, lines and circles. Neighbours that are painted alike share a path, with each shape on a row of its own.
+//! Draws fills, lines and circles. Consecutive shapes with the same paint share one path, in which each shape has its
+//! own row of text.
 
 use std::fmt::Write;
 
@@ -13,13 +14,14 @@ use crate::examine::render::lines::{self, Direction, Segment};
 use crate::snapshot::canon::Hash;
 use crate::snapshot::map_style::{LayerType, Painter};
 
-/// The margin in which lines are kept grows in these steps. A road and its casing then keep the same segments, and can
-/// share their path data.
+/// Lines are kept within a margin around the tile, which is rounded up to a multiple of this. A road and its casing
+/// then keep the same segments, and can share their path data.
 const MARGIN_STEP: f64 = 16.0 * PIXEL;
 
 /// How a feature is painted.
 #[derive(Default)]
 struct Brush {
+    /// The SVG presentation attributes.
     attributes: String,
     sort_key: f64,
     /// How far from the geometry the paint reaches.
@@ -31,7 +33,7 @@ struct Brush {
 }
 
 impl Brush {
-    /// The path data of one line. It is empty if the line is too short to draw.
+    /// Returns the path data of one line. It is empty if the line is too short to draw.
     fn trace(&self, line: &[Position]) -> String {
         let mut data = String::new();
         for &offset in &self.offsets {
@@ -40,33 +42,39 @@ impl Brush {
         data
     }
 
-    /// A line that is drawn off to one side would change sides if it were reversed.
+    /// The direction matters for a line that is offset to one side, because it would change sides if it were reversed.
     fn direction(&self) -> Direction {
         if self.offsets.iter().sum::<f64>() == 0.0 { Direction::Ignored } else { Direction::Matters }
     }
 }
 
-/// The attributes of a shape that has an inside, an outline of this width, or both. `None` if it has neither.
+/// Combines the attributes of a shape's inside and of its outline, which is `width` wide. Returns `None` if the shape
+/// has neither.
 fn inside_and_outline(inside: Option<String>, outline: Option<String>, width: f64) -> Option<String> {
     let Some(outline) = outline else { return inside };
     let inside = inside.as_deref().unwrap_or(" fill=\"none\"");
     Some(format!("{inside}{outline} stroke-width=\"{width}\""))
 }
 
+/// Returns the brush of a `fill` or `fill-extrusion` layer, as `prefix` says. Patterns are not drawn.
 fn fill(look: Look<'_>, prefix: &str) -> Option<Brush> {
     let named = |name: &str| format!("{prefix}-{name}");
     if look.has(&named("pattern")) {
         return None;
     }
     let inside = look.ink("fill", &named("color"), &named("opacity"));
-    let outline = look.ink("stroke", "fill-outline-color", "fill-opacity").filter(|_| look.is_true("fill-antialias"));
+    let outline =
+        if look.is_true("fill-antialias") { look.ink("stroke", "fill-outline-color", "fill-opacity") } else { None };
     let attributes = inside_and_outline(inside, outline, PIXEL / 2.0)?;
     Some(Brush { attributes, sort_key: look.number("fill-sort-key"), ..Brush::default() })
 }
 
 fn line(look: Look<'_>) -> Option<Brush> {
     let width = look.length("line-width");
-    let ink = look.ink("stroke", "line-color", "line-opacity").filter(|_| width > 0.0 && !look.has("line-pattern"))?;
+    if width <= 0.0 || look.has("line-pattern") {
+        return None;
+    }
+    let ink = look.ink("stroke", "line-color", "line-opacity")?;
     // A blur fades the edges inwards, so the line looks thinner.
     let solid_width = rounded(width - look.length("line-blur").clamp(0.0, width / 2.0));
     let mut attributes = format!(" fill=\"none\"{ink} stroke-width=\"{solid_width}\"");
@@ -94,19 +102,20 @@ fn line(look: Look<'_>) -> Option<Brush> {
 fn circle(look: Look<'_>) -> Option<Brush> {
     let width = look.length("circle-stroke-width");
     let inside = look.ink("fill", "circle-color", "circle-opacity");
-    let outline = look.ink("stroke", "circle-stroke-color", "circle-stroke-opacity").filter(|_| width > 0.0);
-    // MapLibre's stroke lies outside the radius, and SVG's astride it.
+    let outline = if width > 0.0 { look.ink("stroke", "circle-stroke-color", "circle-stroke-opacity") } else { None };
+    // MapLibre draws the stroke outside the radius, but SVG centres the stroke on the radius.
     let radius = rounded(look.length("circle-radius") + if outline.is_some() { width / 2.0 } else { 0.0 });
     let attributes = inside_and_outline(inside, outline, width)?;
     let sort_key = look.number("circle-sort-key");
     (radius > 0.0).then(|| Brush { attributes, sort_key, reach: radius + width, radius, ..Brush::default() })
 }
 
+/// One feature as one style layer draws it.
 struct Shape {
     brush: Brush,
-    /// Of the bounds of a fill.
+    /// For a fill, the area of the largest bounding box of its rings. It is 0 for lines and circles.
     area: f64,
-    /// The path data of a fill, of each circle, or of each line that is drawn as it was cut.
+    /// The path data of a fill, of each circle, or of each line that is not joined with others.
     rows: Vec<String>,
     /// The pieces of solid lines, which are still to be joined with those of other features.
     segments: Vec<Segment>,
@@ -114,7 +123,7 @@ struct Shape {
 }
 
 impl Shape {
-    /// `None` if nothing of it shows in the tile.
+    /// Returns `None` if no part of the feature is visible in the tile.
     fn of(painter: &Painter, subject: &Subject<'_>) -> Option<Self> {
         let look = Look { painter, context: &subject.context };
         let (prefix, mut brush) = match painter.layer_type {
@@ -162,7 +171,7 @@ impl Shape {
     }
 }
 
-/// The path data of shapes that have the same attributes, in sorted rows.
+/// Returns the path data of shapes that have the same attributes, in sorted rows. Solid lines are joined first.
 fn path_data(shapes: &[Shape]) -> String {
     let mut rows = shapes.iter().flat_map(|shape| shape.rows.iter().cloned()).collect_vec();
     let joinable = shapes.iter().into_group_map_by(|shape| {
@@ -183,9 +192,11 @@ fn path_data(shapes: &[Shape]) -> String {
     rows.iter().filter(|row| !row.is_empty()).sorted().join("\n")
 }
 
-/// Remembers path data, since styles draw much twice: a road and its casing, a roof and its shadow.
+/// Draws shapes and remembers their path data for reuse. Styles often draw the same geometry twice, for example as a
+/// road and its casing, or as a roof and its shadow.
 #[derive(Default)]
 pub(super) struct Shapes {
+    /// The element id of each path that has been written, by its path data.
     ids: FxHashMap<String, String>,
 }
 
@@ -193,7 +204,8 @@ impl Shapes {
     pub fn paint(&mut self, painter: &Painter, subjects: &[&Subject<'_>]) -> String {
         let mut shapes = subjects.iter().filter_map(|subject| Shape::of(painter, subject)).collect_vec();
         if !subjects.iter().any(|subject| subject.layer.ordered) {
-            // Wire order is absorbed, and canonical order depends on what is not drawn. Small things go on top.
+            // The hash ignores the stored order, and the canonical order depends on attributes that are not drawn. So
+            // the shapes are sorted by what is visible, with small shapes on top.
             shapes.sort_by(|a, b| {
                 let by_area = b.area.total_cmp(&a.area);
                 by_area.then_with(|| a.brush.attributes.cmp(&b.brush.attributes)).then_with(|| a.rows.cmp(&b.rows))
@@ -212,7 +224,7 @@ impl Shapes {
                 let _ = writeln!(elements, "<use href=\"#{id}\"{attributes}/>");
                 continue;
             }
-            // The id does not depend on the geometry, so that one new feature is one new line.
+            // The id does not depend on the geometry, so that one new feature adds only one line to a diff of the file.
             let number = runs_by_paint.entry(attributes).and_modify(|runs| *runs += 1).or_default();
             let name = format!("{}\n{attributes}\n{number}", painter.id);
             let id = format!("p{:x}", Hash::of(name.as_bytes()).mark().0);
