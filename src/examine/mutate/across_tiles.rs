@@ -13,13 +13,15 @@ use crate::examine::verify::geometry::distance::covers;
 use crate::examine::verify::pyramid::{Quarter, Side, child, neighbour, parent};
 use crate::read::format::mvt::proto::{Layer, Tile};
 
-/// A seam is planted along one of this many stretches of a side, and a gap in one of this many blocks squared.
+/// Each side of a tile is divided into this many stretches. A seam is planted where polygons cover a whole stretch.
 const STRETCHES: u32 = 16;
+/// A tile is divided into this many rows and columns of blocks. A zoom gap is planted where polygons cover a whole
+/// block.
 const BLOCKS: u32 = 8;
-/// How far a polygon must reach to either side of an edge, in tiles.
+/// How far a polygon must reach on both sides of an edge, as a fraction of the tile's width.
 const SEAM_REACH: f64 = 1.0 / 1000.0;
 
-/// A rectangle in shares of a tile.
+/// A rectangle in coordinates that run from 0 to 1 across a tile.
 #[derive(Clone, Copy)]
 struct Patch {
     low: [f64; 2],
@@ -32,6 +34,7 @@ impl Patch {
         Self { low: corner(0), high: corner(1) }
     }
 
+    /// Returns a thin rectangle that lies across the tile's edge, along one stretch of a side.
     fn astride(side: Side, stretch: u32) -> Self {
         let edge = if side.is_far() { 1.0 } else { 0.0 };
         let corner = |across: f64, step: u32| {
@@ -41,7 +44,7 @@ impl Patch {
         Self { low: corner(edge - SEAM_REACH, 0), high: corner(edge + SEAM_REACH, 1) }
     }
 
-    /// The same ground in a tile of another zoom.
+    /// Converts the rectangle from the coordinates of tile `from` to those of tile `to`, which may be at another zoom.
     fn moved(self, from: Address, to: Address) -> Self {
         let scale = (f64::from(to.z) - f64::from(from.z)).exp2();
         let moved = |[x, y]: [f64; 2]| {
@@ -68,8 +71,9 @@ impl Ground {
         Ok(search.layer(tile, name)?.as_ref().map(Self::of).unwrap_or_default())
     }
 
-    /// True only if one feature covers a corner and none of its edges comes near. This owes nothing to the sampling
-    /// of the rules, which it is there to test.
+    /// Whether one feature certainly covers the whole patch: it covers a corner of the patch, and none of its edges
+    /// comes near the patch. This deliberately does not use the sampling of the rules, because it is there to test
+    /// them.
     fn covers(&self, patch: Patch) -> bool {
         let [low, high] = [patch.low, patch.high].map(|corner| corner.map(|share| share * self.extent));
         let comes_near = |[a, b]: &[Point; 2]| {
@@ -109,13 +113,13 @@ impl Site {
     }
 }
 
-/// The neighbours that are not across the antimeridian.
+/// Returns the neighbours of a tile, except those across the antimeridian.
 fn inner_neighbours(tile: Address) -> impl Iterator<Item = (Side, Address)> {
     let all = Side::ALL.into_iter().filter_map(move |side| Some((side, neighbour(tile, side)?)));
     all.filter(move |&(side, other)| side.axis() == 1 || (other.x != tile.x && side.is_far() == (other.x > tile.x)))
 }
 
-/// Whether polygons of the layer run on into a neighbour across at least `sides` sides of the tile.
+/// Whether polygons of the layer continue into a neighbour across at least `sides` sides of the tile.
 fn has_crossed_sides(search: &Search<'_>, tile: Address, layer: &Layer, sides: usize) -> Result<bool> {
     let own = Ground::of(layer);
     let mut crossed = 0;
@@ -132,34 +136,38 @@ fn has_crossed_sides(search: &Search<'_>, tile: Address, layer: &Layer, sides: u
     Ok(false)
 }
 
-/// A tile loses a layer that runs on into its neighbour. The twin loses the whole tile, as at the rim of an extract.
+/// Removes a layer that continues into a neighbour from one tile. The twin removes the whole tile, which also happens
+/// at the border of an extract.
 pub(super) fn seam(search: &Search<'_>, planting: Planting) -> Result<Option<Plan<'static>>> {
-    let fits = |tile: Address, layer: &Layer| has_crossed_sides(search, tile, layer, 1);
-    Ok(Site::find(search, fits)?.map(|site| {
-        let ids = site.tile.ids();
-        let planted = site.planted();
-        Plan::new(ids, if planting == Planting::Twin { TileEdit::Remove } else { site.without_layer() }, planted)
-    }))
+    let Some(site) = Site::find(search, |tile, layer| has_crossed_sides(search, tile, layer, 1))? else {
+        return Ok(None);
+    };
+    let ids = site.tile.ids();
+    let planted = site.planted();
+    let edit = if planting == Planting::Twin { TileEdit::Remove } else { site.without_layer() };
+    Ok(Some(Plan::new(ids, edit, planted)))
 }
 
-/// A tile loses a layer that its parent and its child have. In the twin, the layer starts at the child's zoom.
-pub(super) fn zoom_gap(search: &Search<'_>, zooms: Zooms, planting: Planting) -> Result<Option<Plan<'static>>> {
-    let fits = |tile: Address, layer: &Layer| {
-        let own = Ground::of(layer);
-        let mut blocks = (0..BLOCKS).cartesian_product(0..BLOCKS);
-        let Some((column, row)) = blocks.find(|&(column, row)| own.covers(Patch::block(column, row))) else {
-            return Ok(false);
-        };
-        let below = child(tile, Quarter::at(2 * column / BLOCKS, 2 * row / BLOCKS));
-        for other in parent(tile).into_iter().chain([below]) {
-            if !Ground::in_tile(search, other, &name_of(layer))?.covers(Patch::block(column, row).moved(tile, other)) {
-                return Ok(false);
-            }
-        }
-        Ok(true)
+/// Whether the layer's polygons cover a block of the tile, and cover the same ground in the tile's parent and child.
+fn is_covered_above_and_below(search: &Search<'_>, tile: Address, layer: &Layer) -> Result<bool> {
+    let own = Ground::of(layer);
+    let mut blocks = (0..BLOCKS).cartesian_product(0..BLOCKS);
+    let Some((column, row)) = blocks.find(|&(column, row)| own.covers(Patch::block(column, row))) else {
+        return Ok(false);
     };
+    let below = child(tile, Quarter::at(2 * column / BLOCKS, 2 * row / BLOCKS));
+    for other in parent(tile).into_iter().chain([below]) {
+        if !Ground::in_tile(search, other, &name_of(layer))?.covers(Patch::block(column, row).moved(tile, other)) {
+            return Ok(false);
+        }
+    }
+    Ok(true)
+}
+
+/// Removes a layer from a tile whose parent and child both have it. In the twin, the layer starts at the child's zoom.
+pub(super) fn zoom_gap(search: &Search<'_>, zooms: Zooms, planting: Planting) -> Result<Option<Plan<'static>>> {
     let between = search.narrowed(first_id(zooms.min + 1)..first_id(zooms.max));
-    Ok(Site::find(&between, fits)?.map(|site| {
+    Ok(Site::find(&between, |tile, layer| is_covered_above_and_below(search, tile, layer))?.map(|site| {
         let ids = if planting == Planting::Twin { 0..zoom_ids(site.tile.z).end } else { site.tile.ids() };
         let planted = site.planted();
         Plan::new(ids, site.without_layer(), planted)
@@ -167,7 +175,7 @@ pub(super) fn zoom_gap(search: &Search<'_>, zooms: Zooms, planting: Planting) ->
 }
 
 /// Removes a tile that polygons run into on every side. The twin also removes all later tiles of the zoom, so the gap
-/// is open to the outside, as at the rim of an extract.
+/// is open to the outside, like the border of an extract.
 pub(super) fn missing_tile(search: &Search<'_>, planting: Planting) -> Result<Option<Plan<'static>>> {
     let fits = |tile: Address, layer: &Layer| has_crossed_sides(search, tile, layer, Side::ALL.len());
     Ok(Site::find(search, fits)?.map(|Site { tile, .. }| {
@@ -186,17 +194,19 @@ fn has_line_across(layer: &Layer, side: Side) -> bool {
     lines.any(|shape| shape.geometry.paths().iter().flat_map(|line| line.array_windows()).any(crosses))
 }
 
-/// A tile loses a layer whose lines run into it from opposite sides. In the twin, the whole zoom loses the layer.
+/// Whether lines of the layer enter the tile from its neighbours on two opposite sides.
+fn has_lines_from_opposite_sides(search: &Search<'_>, tile: Address, layer: &Layer) -> Result<bool> {
+    let mut is_entered = [false; 4];
+    for (side, other) in inner_neighbours(tile).filter(|&(side, _)| has_line_across(layer, side)) {
+        let facing = search.layer(other, &name_of(layer))?;
+        is_entered[side as usize] = facing.is_some_and(|it| has_line_across(&it, side.opposite()));
+    }
+    Ok(Side::ALL.into_iter().any(|side| is_entered[side as usize] && is_entered[side.opposite() as usize]))
+}
+
+/// Removes a layer from a tile that its lines enter from opposite sides. The twin removes it from the whole zoom.
 pub(super) fn missing_layer(search: &Search<'_>, planting: Planting) -> Result<Option<Plan<'static>>> {
-    let fits = |tile: Address, layer: &Layer| {
-        let mut is_entered = [false; 4];
-        for (side, other) in inner_neighbours(tile).filter(|&(side, _)| has_line_across(layer, side)) {
-            let facing = search.layer(other, &name_of(layer))?;
-            is_entered[side as usize] = facing.is_some_and(|it| has_line_across(&it, side.opposite()));
-        }
-        Ok(Side::ALL.into_iter().any(|side| is_entered[side as usize] && is_entered[side.opposite() as usize]))
-    };
-    Ok(Site::find(search, fits)?.map(|site| {
+    Ok(Site::find(search, |tile, layer| has_lines_from_opposite_sides(search, tile, layer))?.map(|site| {
         let ids = if planting == Planting::Twin { zoom_ids(site.tile.z) } else { site.tile.ids() };
         let planted = site.planted();
         Plan::new(ids, site.without_layer(), planted)
@@ -210,24 +220,26 @@ fn has_line_ending_beyond(layer: &Layer, side: Side) -> bool {
     lines.any(|shape| shape.geometry.paths().iter().any(|line| is_beyond(&line[0]) || is_beyond(&line[line.len() - 1])))
 }
 
-/// The lines of a layer lose their buffer in every tile. The twin keeps one unit of it.
-pub(super) fn no_buffer(search: &Search<'_>, planting: Planting) -> Result<Option<Plan<'static>>> {
-    let fits = |tile: Address, layer: &Layer| {
-        for (side, other) in inner_neighbours(tile).filter(|&(side, _)| has_line_ending_beyond(layer, side)) {
-            if search.layer(other, &name_of(layer))?.is_some_and(|it| has_line_ending_beyond(&it, side.opposite())) {
-                return Ok(true);
-            }
+/// Whether the tile and one of its neighbours both have a line that ends beyond their shared edge.
+fn has_buffered_lines(search: &Search<'_>, tile: Address, layer: &Layer) -> Result<bool> {
+    for (side, other) in inner_neighbours(tile).filter(|&(side, _)| has_line_ending_beyond(layer, side)) {
+        if search.layer(other, &name_of(layer))?.is_some_and(|it| has_line_ending_beyond(&it, side.opposite())) {
+            return Ok(true);
         }
-        Ok(false)
-    };
-    let buffer = i64::from(planting == Planting::Twin);
-    Ok(Site::find(search, fits)?.map(|site| {
+    }
+    Ok(false)
+}
+
+/// Removes the buffer from the lines of one layer, in every tile. The twin keeps a buffer of one unit.
+pub(super) fn no_buffer(search: &Search<'_>, planting: Planting) -> Result<Option<Plan<'static>>> {
+    let buffer = if planting == Planting::Twin { 1 } else { 0 };
+    Ok(Site::find(search, |tile, layer| has_buffered_lines(search, tile, layer))?.map(|site| {
         let planted = Planted { cell: None, ..site.planted() };
-        Plan::change(ALL_IDS, move |tile| press_lines_in(tile, &site.layer, buffer), planted)
+        Plan::change(ALL_IDS, move |tile| clamp_lines(tile, &site.layer, buffer), planted)
     }))
 }
 
-fn press_lines_in(tile: &mut Tile, name: &str, buffer: i64) {
+fn clamp_lines(tile: &mut Tile, name: &str, buffer: i64) {
     for layer in tile.layers.iter_mut().filter(|layer| name_of(layer) == name) {
         let extent = extent_of(layer);
         for feature in &mut layer.features {
@@ -241,16 +253,16 @@ fn press_lines_in(tile: &mut Tile, name: &str, buffer: i64) {
     }
 }
 
-/// A layer is gone from the deepest zoom. In the twin, `vector_layers` says so.
+/// Removes a layer from the maximum zoom. The twin also lowers the layer's `maxzoom` in `vector_layers` to match.
 pub(super) fn layer_zooms(search: &Search<'_>, zooms: Zooms, planting: Planting) -> Result<Option<Plan<'static>>> {
     let deepest = zooms.max;
     let declared = search.declared_layers();
     let fits = |tile: Address, layer: &Layer| {
         let name = name_of(layer);
         let is_declared = declared.iter().any(|it| it.name == name && it.max_zoom.is_some_and(|max| max >= deepest));
-        match parent(tile).filter(|_| is_declared) {
-            Some(above) => Ok(search.layer(above, &name)?.is_some()),
-            None => Ok(false),
+        match parent(tile) {
+            Some(above) if is_declared => Ok(search.layer(above, &name)?.is_some()),
+            _ => Ok(false),
         }
     };
     let Some(site) = Site::find(&search.narrowed(zoom_ids(deepest)), fits)? else { return Ok(None) };

@@ -1,4 +1,4 @@
-//! The defects whose rules judge a layer as a whole. Each is planted in a new layer, so that the result does not depend
+//! The defects whose rules check a layer as a whole. Each is planted in a new layer, so that the result does not depend
 //! on how many features the archive's own layers have.
 
 use std::collections::BTreeMap;
@@ -20,7 +20,7 @@ const LAYER: &str = "planted";
 const EXTENT: i64 = DEFAULT_EXTENT as i64;
 const PIXEL: i64 = EXTENT / 512;
 const BUFFER: i64 = 8 * PIXEL;
-/// A whole row of tiles is looked for down to this zoom.
+/// The maximum zoom at which `world-band` looks for a complete row of tiles.
 const MAX_ZOOM_OF_BAND: u8 = 4;
 
 /// A feature of the new layer. It has one attribute, `name`.
@@ -56,7 +56,8 @@ fn new_layer(things: Vec<Thing>) -> Layer {
     layer
 }
 
-/// Adds the layer to some tiles, and declares it in the metadata. `draw` gives its features in one of those tiles.
+/// Returns a plan that adds the layer to `tiles` and declares it in the metadata. `draw` returns the layer's features
+/// for one of those tiles.
 fn plan(search: &Search<'_>, tiles: &[Address], draw: impl Fn(Address) -> Vec<Thing>) -> Result<Plan<'static>> {
     let mut parts = Vec::new();
     for tile in tiles.iter().copied().sorted_by_key(|tile| tile.id()) {
@@ -74,11 +75,11 @@ fn plan(search: &Search<'_>, tiles: &[Address], draw: impl Fn(Address) -> Vec<Th
         declared.push(json!({"id": LAYER, "fields": {"name": "String"}}));
     }
     let planted = Planted::in_tile(tiles[0], Some(LAYER.into()));
-    let planted = Planted { cell: planted.cell.filter(|_| tiles.len() == 1), ..planted };
+    let planted = if tiles.len() == 1 { planted } else { Planted { cell: None, ..planted } };
     Ok(Plan { parts, metadata: Some(metadata), planted })
 }
 
-/// The first group of tiles that are all in the archive. `group` gives the group that starts from a tile.
+/// Returns the first group of tiles that are all in the archive. `group` returns the group that belongs to a tile.
 fn find_tiles(search: &Search<'_>, group: impl Fn(Address) -> Vec<Address>) -> Result<Option<Vec<Address>>> {
     if search.within.is_empty() {
         return Ok(None);
@@ -93,7 +94,7 @@ fn find_tiles(search: &Search<'_>, group: impl Fn(Address) -> Vec<Address>) -> R
     Ok(None)
 }
 
-/// Plants a defect in the first group of tiles that the archive has.
+/// Plants a defect in the first group of tiles that the archive has. `draw` gets the group and one tile of it.
 fn plant(
     search: &Search<'_>,
     group: impl Fn(Address) -> Vec<Address>,
@@ -106,12 +107,13 @@ fn alone(tile: Address) -> Vec<Address> {
     vec![tile]
 }
 
-/// The four children of the tile's parent.
+/// Returns the four children of the tile's parent.
 fn siblings(tile: Address) -> Vec<Address> {
     parent(tile).into_iter().flat_map(|above| Quarter::ALL.map(|quarter| child(above, quarter))).collect()
 }
 
-/// The piece, in one of four siblings, of a line that crosses the edge between two of them. The line runs along `axis`.
+/// Returns one tile's piece of a line that crosses the edge between two sibling tiles. The line runs along `axis`, and
+/// `offset` is its position on the other axis.
 fn piece_across_edge(name: String, tile: Address, axis: usize, offset: i64) -> Thing {
     let is_first = [tile.x, tile.y][axis].is_multiple_of(2);
     let ends = if is_first { [EXTENT / 2, EXTENT + BUFFER] } else { [-BUFFER, EXTENT / 2] };
@@ -119,7 +121,7 @@ fn piece_across_edge(name: String, tile: Address, axis: usize, offset: i64) -> T
     Thing::line(name, from, to)
 }
 
-/// The pieces of each line miss each other by 8 pixels. In the twin they miss by one.
+/// Adds lines whose pieces miss each other by 8 pixels at the tile edges. In the twin, they miss by one pixel.
 pub(super) fn line_seam(search: &Search<'_>, planting: Planting) -> Result<Option<Plan<'static>>> {
     let gap = if planting == Planting::Defect { 8 * PIXEL } else { PIXEL };
     plant(search, siblings, |_, tile| {
@@ -131,7 +133,8 @@ pub(super) fn line_seam(search: &Search<'_>, planting: Planting) -> Result<Optio
     })
 }
 
-/// A line has another name in each tile. In the twin it has another id too, so those are two lines that meet.
+/// Adds a line that has a different name in each of two tiles. In the twin the id differs too, so the pieces are two
+/// separate lines that meet.
 pub(super) fn attribute_seam(search: &Search<'_>, planting: Planting) -> Result<Option<Plan<'static>>> {
     let side_by_side = |tile: Address| {
         if tile.z == 0 {
@@ -147,7 +150,8 @@ pub(super) fn attribute_seam(search: &Search<'_>, planting: Planting) -> Result<
     })
 }
 
-/// At the deeper zoom the points lie 20 pixels of the shallower one further south. In the twin they lie 2 further.
+/// Adds points to a tile and its parent. In the child they lie further south, by 20 of the parent's pixels. In the
+/// twin, the distance is 2 pixels.
 pub(super) fn feature_jump(search: &Search<'_>, zooms: Zooms, planting: Planting) -> Result<Option<Plan<'static>>> {
     let jump = if planting == Planting::Defect { 20 * PIXEL } else { 2 * PIXEL };
     let with_parent = |tile: Address| parent(tile).into_iter().flat_map(|above| [tile, above]).collect();
@@ -160,7 +164,8 @@ pub(super) fn feature_jump(search: &Search<'_>, zooms: Zooms, planting: Planting
     })
 }
 
-/// A polygon 4 pixels high crosses a whole row of tiles. In the twin it crosses the western half of the world.
+/// Adds a polygon that is 4 pixels high and crosses a whole row of tiles. In the twin, it crosses only the western half
+/// of the world.
 pub(super) fn world_band(search: &Search<'_>, planting: Planting) -> Result<Option<Plan<'static>>> {
     let row = |tile: Address| (0..1 << tile.z).map(|x| Address { x, ..tile }).collect();
     plant(&search.narrowed(0..first_id(MAX_ZOOM_OF_BAND + 1)), row, |tiles, tile| {
@@ -168,25 +173,23 @@ pub(super) fn world_band(search: &Search<'_>, planting: Planting) -> Result<Opti
         let east_end = if planting == Planting::Defect { world - PIXEL } else { world / 2 - 2 * BUFFER };
         let [west, east] =
             [PIXEL, east_end].map(|end| (end - i64::from(tile.x) * EXTENT).clamp(-BUFFER, EXTENT + BUFFER));
+        if west >= east {
+            return Vec::new();
+        }
         let (north, south) = (EXTENT / 2, EXTENT / 2 + 4 * PIXEL);
         let geometry = polygon([vec![[west, north], [east, north], [east, south], [west, south]]]);
-        Vec::from_iter((west < east).then(|| Thing {
-            kind: GeometryType::POLYGON,
-            geometry,
-            id: None,
-            name: "Lake".into(),
-        }))
+        vec![Thing { kind: GeometryType::POLYGON, geometry, id: None, name: "Lake".into() }]
     })
 }
 
-/// Each of 20 lines is there twice. In the twin only two of them are.
+/// Adds 20 lines, each of them twice. In the twin, only two of the lines are repeated.
 pub(super) fn duplicate_feature(search: &Search<'_>, planting: Planting) -> Result<Option<Plan<'static>>> {
     let copies = if planting == Planting::Defect { 20 } else { 2 };
     let line = |number: i64| Thing::line(format!("Road {number}"), [100, number * 100], [900, number * 100]);
     plant(search, alone, |_, _| (1..=20).chain(1..=copies).map(line).collect())
 }
 
-/// Four tiles have a hundred points each. In the twin each tile has a few more, and no two have the same number.
+/// Adds exactly 100 points to each of four tiles. In the twin, the four tiles have 100, 101, 102 and 103 points.
 pub(super) fn feature_cap(search: &Search<'_>, planting: Planting) -> Result<Option<Plan<'static>>> {
     plant(search, siblings, |_, tile| {
         let more = if planting == Planting::Defect { 0 } else { Quarter::at(tile.x, tile.y).index() as i64 };
@@ -194,7 +197,7 @@ pub(super) fn feature_cap(search: &Search<'_>, planting: Planting) -> Result<Opt
     })
 }
 
-/// Eight names are encoded as UTF-8 twice. In the twin they are encoded once.
+/// Adds eight names that are encoded as UTF-8 twice. In the twin, they are encoded once.
 pub(super) fn garbled_text(search: &Search<'_>, planting: Planting) -> Result<Option<Plan<'static>>> {
     let name = if planting == Planting::Defect { "ZÃ¼rich" } else { "Zürich" };
     plant(search, alone, |_, _| {

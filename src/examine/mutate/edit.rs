@@ -1,4 +1,4 @@
-//! Small steps of editing a tile, which the ops share.
+//! Small functions for editing a tile, which the ops share.
 
 use crate::base::feature::{Command, CommandId, Geometry, GeometryType, Point, Value};
 use crate::base::support::text::lossy;
@@ -10,7 +10,7 @@ pub(super) struct TypedGeometry {
     pub geometry: Geometry,
 }
 
-/// A feature's geometry, if it is regular.
+/// Decodes a feature's geometry. Returns `None` unless it is regular, which means that it splits into valid components.
 pub(super) fn regular(feature: &Feature) -> Option<TypedGeometry> {
     let kind = GeometryType(feature.kind?);
     let mut geometry = Geometry::default();
@@ -52,16 +52,17 @@ pub(super) fn segment(from: Point, to: Point) -> Geometry {
     Geometry { points: vec![from, to], commands: vec![Command::MOVE, Command { id: CommandId::Line, count: 1 }] }
 }
 
-/// An outer ring.
+/// Returns a square with the winding of an outer ring.
 pub(super) fn square([x, y]: Point, side: i64) -> Vec<Point> {
     vec![[x, y], [x + side, y], [x + side, y + side], [x, y + side]]
 }
 
+/// Returns a square with the winding of a hole.
 pub(super) fn hole(corner: Point, side: i64) -> Vec<Point> {
     square(corner, side).into_iter().rev().collect()
 }
 
-/// A feature with no id and no attributes.
+/// Returns a feature with no id and no attributes.
 pub(super) fn plain_feature(kind: GeometryType, geometry: &Geometry) -> Feature {
     let mut feature = Feature { kind: Some(kind.0), ..Feature::default() };
     feature.set_geometry(geometry);

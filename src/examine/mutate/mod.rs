@@ -7,11 +7,11 @@
 //! 2. `rewrite` copies the archive to a PMTiles file of MVT tiles, and applies the edit on the way.
 //!
 //! The caller gets back [`Planted`], which says where the change is, so that `calibrate` can check that a gate names
-//! the right place. Many ops also have a *twin*: a harmless change that is much like the defect, and that the rule
-//! which finds the defect must pass.
+//! the right place. Many ops also have a *twin*: a harmless change that is similar to the defect. The rule that finds
+//! the defect must not report the twin.
 //!
 //! The ops are in `one_tile`, `across_tiles`, `added_layer`, `styled`, `new_data`, `values`, `overlay`, `shuffle` and
-//! `weekly_edits`. `stamp` marks each output, so that `mutate` replaces only empty files and those that it wrote itself.
+//! `weekly_edits`. `stamp` marks each output, so that `mutate` overwrites only empty files and its own earlier outputs.
 
 mod across_tiles;
 mod added_layer;
@@ -47,11 +47,11 @@ use crate::snapshot::canon::Policy;
 pub(crate) struct Mutation<'a> {
     pub archive: &'a Archive,
     pub op: Op,
-    /// `None` lets the op choose.
+    /// The tile to change. If this is `None`, the op chooses one.
     pub tile: Option<Address>,
-    /// Chooses the features that `weekly-edits` edits.
+    /// The seed that chooses which features `weekly-edits` edits.
     pub seed: u64,
-    /// `shuffle` leaves the orders that this gates.
+    /// The policy says in which layers the order of features matters. `shuffle` keeps the order there.
     pub policy: &'a Policy,
     pub pool: &'a Pool,
 }
@@ -59,12 +59,13 @@ pub(crate) struct Mutation<'a> {
 impl<'a> Mutation<'a> {
     pub const DEFAULT_SEED: u64 = 1;
 
-    /// Writes a PMTiles archive. `None`, with nothing written, if the op has nothing to work on.
+    /// Writes a PMTiles archive with the op's change. Returns `None` and writes nothing if the op finds nothing to
+    /// change.
     pub fn write(&self, out: &Path) -> Result<Option<Planted>> {
         self.write_with(Planting::Defect, out)
     }
 
-    /// As [`Mutation::write`], with the op's harmless twin. The op must have one.
+    /// Like [`Mutation::write`], but plants the op's harmless twin. The op must have a twin.
     pub fn write_twin(&self, out: &Path) -> Result<Option<Planted>> {
         self.write_with(Planting::Twin, out)
     }
@@ -83,7 +84,7 @@ impl<'a> Mutation<'a> {
         let Self { op, seed, policy, .. } = *self;
         let search = self.search()?;
         let zooms = occupied_zooms(self.archive)?.unwrap_or(Zooms { min: 0, max: 0 });
-        // A tile that was asked for wins, at whatever zoom.
+        // Some ops work at the maximum zoom, unless the user asked for a tile at another zoom.
         let deepest = if self.tile.is_some() { search.clone() } else { search.narrowed(zoom_ids(zooms.max)) };
         let everywhere = Planted::default();
         match op {
@@ -138,7 +139,7 @@ impl<'a> Mutation<'a> {
     fn search(&self) -> Result<Search<'a>> {
         let within = match self.tile {
             Some(_) if !self.op.takes_a_tile() => {
-                return Err(Error::refused(format!("{} rewrites many tiles, so it takes no --tile", self.op)));
+                return Err(Error::refused(format!("{} changes many tiles, so it takes no --tile", self.op)));
             }
             Some(tile) => self.archive.entry(tile)?.ids(),
             None => ALL_IDS,
@@ -147,7 +148,7 @@ impl<'a> Mutation<'a> {
     }
 }
 
-/// Copies an archive's tiles into a PMTiles one, with other metadata if that is given.
+/// Copies an archive's tiles into a PMTiles archive. If `metadata` is given, it replaces the archive's own.
 pub(crate) fn copy(archive: &Archive, metadata: Option<Metadata>, pool: &Pool, out: &Path) -> Result<()> {
     let plan = Plan { parts: Vec::new(), metadata, planted: Planted::default() };
     rewrite::write(archive, &plan, pool, out)

@@ -1,4 +1,4 @@
-//! The accidents that come with new data: a lost lake, a flood and a lost key.
+//! Defects that come with new source data: a lost lake, a flood and a lost key.
 
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
@@ -17,9 +17,9 @@ use crate::base::tile::{Address, is_water_layer};
 use crate::read::format::mvt::DEFAULT_EXTENT;
 use crate::read::format::mvt::proto::{Layer, Tile};
 
-/// A polygon is large from this share of a tile on.
+/// A polygon is large if it covers at least this fraction of a tile.
 const LARGE_AREA: f64 = 0.3;
-/// The loss of a polygon stands out if it is this share of what its layer has in that place.
+/// The loss of a polygon is noticeable if it is at least this fraction of its layer's area in that place.
 const NOTICEABLE_SHARE: f64 = 0.25;
 
 fn area_in(place: &Place, layer: &str) -> f64 {
@@ -37,17 +37,20 @@ fn planted_in(place: &Place, tile: Address, layer: &str, area: f64) -> Planted {
     }
 }
 
-/// Whole numbers can be ranked.
+/// Converts an area to an integer, which can be used as a sort key.
 fn millionths(area: f64) -> u64 {
     (area * 1e6) as u64
 }
 
-/// The least ground that a layer stops covering if it loses its largest polygons. Others may overlap them.
+/// Returns a lower bound for the area that a layer stops covering if it loses its largest polygons. The gap can be
+/// smaller than those polygons, because other polygons may overlap them.
 fn gap_without_largest(place: &Place, layer: &PlaceLayer) -> f64 {
     let overlap = (layer.areas.total - place.tiles as f64).max(0.0);
     (layer.areas.largest - overlap).max(0.0)
 }
 
+/// Removes the largest polygon of one layer from each tile of one place. Large polygons are preferred, and among those,
+/// water.
 pub(super) fn lost_lake(search: &Search<'_>) -> Result<Option<Plan<'static>>> {
     let places = places(search)?;
     let candidates = places.iter().flat_map(|place| place.layers.iter().map(move |(name, layer)| (place, name, layer)));
@@ -73,7 +76,8 @@ fn remove_largest_polygon(tile: &mut Tile, name: &str) {
     }
 }
 
-/// The twin leaves an island in the middle of each tile.
+/// Covers a place that has many features and little water with water. The twin leaves an island in the middle of each
+/// tile.
 pub(super) fn flood(search: &Search<'_>, planting: Planting) -> Result<Option<Plan<'static>>> {
     let places = places(search)?;
     let layers = places.iter().flat_map(|place| &place.layers);
@@ -98,8 +102,10 @@ fn cover(tile: &mut Tile, name: &str, planting: Planting) {
     let layer = layer_named(tile, name).expect("it was there, or has just been added");
     let extent = extent_of(layer);
     let buffer = extent / 64;
-    let island = (planting == Planting::Twin).then(|| hole([extent / 8; 2], extent * 3 / 4));
-    let rings = std::iter::once(square([-buffer; 2], extent + 2 * buffer)).chain(island);
+    let mut rings = vec![square([-buffer; 2], extent + 2 * buffer)];
+    if planting == Planting::Twin {
+        rings.push(hole([extent / 8; 2], extent * 3 / 4));
+    }
     let mut water = plain_feature(GeometryType::POLYGON, &polygon(rings));
     if let Some(like) = layer.features.iter().find(|feature| feature.kind == water.kind) {
         water.tags = like.tags.clone();
@@ -129,7 +135,7 @@ fn count_keys(tile: &Tile) -> Vec<(LayerKey, u64)> {
     counts
 }
 
-/// The key is the commonest one within the search.
+/// Finds the most common key within the search, and removes it from its layer in every tile.
 pub(super) fn lost_key(search: &Search<'_>) -> Result<Option<Plan<'static>>> {
     let mut uses: BTreeMap<LayerKey, KeyCount> = BTreeMap::new();
     search.measure(count_keys, |entry, counts| {

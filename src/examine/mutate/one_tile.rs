@@ -13,9 +13,10 @@ use crate::base::support::error::Result;
 use crate::read::format::mvt::DEFAULT_VERSION;
 use crate::read::format::mvt::proto::{Feature, Layer, Tile};
 
-/// A vertex further along is no likelier to be free to move.
+/// How many vertices of a feature `nudge-geometry` tries. Later vertices are no more likely to be free to move.
 const VERTICES_TRIED: usize = 8;
-/// Only a tile that is well under the limit of `tile-size` can show that the rule tells the two texts apart.
+/// The maximum size of the tile that the op `tile-size` changes. The tile must start well under the rule's limit, so
+/// that the defect exceeds the limit and the twin does not.
 const MAX_LIGHT_TILE_BYTES: u32 = 300_000;
 
 pub(super) fn drop_tile(search: &Search<'_>) -> Result<Option<Plan<'static>>> {
@@ -24,30 +25,39 @@ pub(super) fn drop_tile(search: &Search<'_>) -> Result<Option<Plan<'static>>> {
     Ok(Some(Plan::new(tile.ids(), TileEdit::Remove, Planted::in_tile(tile, None))))
 }
 
-/// Applies `edit` to the first layer that it accepts.
+/// Applies `edit` to the first layer that it accepts. `edit` returns whether it changed the layer.
 pub(super) fn plan(op: Op, search: &Search<'_>, edit: impl Fn(&mut Layer) -> bool) -> Result<Option<Plan<'static>>> {
-    // Some rules are errors only in one layer, so that is tried first if the archive declares it.
+    // Some rules report errors only in one particular layer, so that layer is tried first if the archive declares it.
     let preferred = match op {
         Op::CrossedRing => Some("ocean"),
         Op::DuplicateLine => Some("boundaries"),
         _ => None,
     };
-    let preferred = preferred.filter(|name| search.declared_layers().iter().any(|layer| layer.name == *name));
-    for only in preferred.map(Some).into_iter().chain([None]) {
-        let found = search.first_tile(|entry, mut tile| {
-            if op == Op::TileSize && entry.blob.size > MAX_LIGHT_TILE_BYTES {
-                return Ok(None);
-            }
-            let mut layers = tile.layers.iter_mut().filter(|layer| only.is_none_or(|only| name_of(layer) == only));
-            let Some(name) = layers.find_map(|layer| edit(layer).then(|| name_of(layer))) else { return Ok(None) };
-            let planted = Planted::in_tile(entry.address(), Some(name));
-            Ok(Some(Plan::change(entry.address().ids(), move |old: &mut Tile| *old = tile.clone(), planted)))
-        })?;
-        if found.is_some() {
-            return Ok(found);
-        }
+    if let Some(name) = preferred
+        && search.declared_layers().iter().any(|layer| layer.name == name)
+        && let Some(plan) = edit_first_layer(op, search, Some(name), &edit)?
+    {
+        return Ok(Some(plan));
     }
-    Ok(None)
+    edit_first_layer(op, search, None, &edit)
+}
+
+/// Applies `edit` to the first layer that it accepts. If `only` is given, layers with other names are skipped.
+fn edit_first_layer(
+    op: Op,
+    search: &Search<'_>,
+    only: Option<&str>,
+    edit: impl Fn(&mut Layer) -> bool,
+) -> Result<Option<Plan<'static>>> {
+    search.first_tile(|entry, mut tile| {
+        if op == Op::TileSize && entry.blob.size > MAX_LIGHT_TILE_BYTES {
+            return Ok(None);
+        }
+        let mut layers = tile.layers.iter_mut().filter(|layer| only.is_none_or(|only| name_of(layer) == only));
+        let Some(name) = layers.find_map(|layer| edit(layer).then(|| name_of(layer))) else { return Ok(None) };
+        let planted = Planted::in_tile(entry.address(), Some(name));
+        Ok(Some(Plan::change(entry.address().ids(), move |old: &mut Tile| *old = tile.clone(), planted)))
+    })
 }
 
 pub(super) fn change_version(layer: &mut Layer) -> bool {
@@ -68,7 +78,8 @@ pub(super) fn reverse_rings(layer: &mut Layer) -> bool {
     layer.version == Some(2) && replace_first(layer, reversed)
 }
 
-/// An encoder that believes the cursor is back at the ring's start puts the hole off by the last edge.
+/// Adds the polygon that a faulty encoder writes if it assumes that ClosePath moves the cursor back to the ring's
+/// start. The hole is then displaced by the last edge of the outer ring.
 pub(super) fn add_displaced_hole(layer: &mut Layer) -> bool {
     add_polygon(layer, [square([100, 100], 200), hole([150, 150 + 200], 100)])
 }
@@ -86,7 +97,7 @@ pub(super) fn repeat_line(layer: &mut Layer) -> bool {
     add_like_first(layer, |shape| (shape.kind == GeometryType::LINE).then(|| shape.geometry.clone()))
 }
 
-/// The twin ends at the last coordinate that MapLibre keeps.
+/// Adds a line that ends far outside the tile. The twin ends at the last coordinate that MapLibre keeps.
 pub(super) fn add_far_line(layer: &mut Layer, planting: Planting) -> bool {
     let extent = extent_of(layer);
     let end = if planting == Planting::Twin { 2 * extent } else { 3 * extent };
@@ -95,7 +106,7 @@ pub(super) fn add_far_line(layer: &mut Layer, planting: Planting) -> bool {
     true
 }
 
-/// In the twin both are numbers, of two types.
+/// Adds a number and a string under the same key. The twin adds two numbers of different types.
 pub(super) fn add_unlike_values(layer: &mut Layer, planting: Planting) -> bool {
     let other = match planting {
         Planting::Defect => text("5".into()),
@@ -105,7 +116,7 @@ pub(super) fn add_unlike_values(layer: &mut Layer, planting: Planting) -> bool {
     true
 }
 
-/// The text is noise, so it hardly compresses. The twin has a seventh of it.
+/// Adds a long random text, which hardly compresses. The twin's text is a seventh as long.
 pub(super) fn add_long_text(layer: &mut Layer, planting: Planting) -> bool {
     let length: u32 = if planting == Planting::Twin { 100_000 } else { 700_000 };
     let printable = |index: u32| char::from(b' ' + (xxh3_64(&index.to_le_bytes()) % 95) as u8);
@@ -125,7 +136,7 @@ fn add_points(layer: &mut Layer, values: impl IntoIterator<Item = Value<'static>
     }
 }
 
-/// Moves a vertex one unit, in a way that leaves every ring its role.
+/// Moves one vertex by one unit, in such a way that no outer ring becomes a hole and no hole becomes an outer ring.
 fn nudged(TypedGeometry { kind, geometry }: &TypedGeometry) -> Option<Geometry> {
     let roles =
         |geometry: &Geometry| -> Vec<i128> { geometry.paths().iter().map(|ring| double_area(ring).signum()).collect() };
@@ -143,18 +154,25 @@ fn nudged(TypedGeometry { kind, geometry }: &TypedGeometry) -> Option<Geometry> 
     None
 }
 
-/// The feature with the geometry that `edit` makes of its own, if it makes one.
+/// Returns a copy of the feature with its geometry changed by `edit`, or `None` if `edit` does not accept the geometry.
 fn edited(feature: &Feature, edit: impl Fn(&TypedGeometry) -> Option<Geometry>) -> Option<Feature> {
     let geometry = edit(&regular(feature)?)?;
     let mut feature = feature.clone();
     feature.set_geometry(&geometry).then_some(feature)
 }
 
+/// Changes the geometry of the first feature that `edit` accepts, and returns whether there was one.
 fn replace_first(layer: &mut Layer, edit: impl Fn(&TypedGeometry) -> Option<Geometry>) -> bool {
-    layer.features.iter_mut().any(|feature| edited(feature, &edit).map(|new| *feature = new).is_some())
+    for feature in &mut layer.features {
+        if let Some(new) = edited(feature, &edit) {
+            *feature = new;
+            return true;
+        }
+    }
+    false
 }
 
-/// Adds a feature with the attributes of the first that `edit` accepts.
+/// Adds an edited copy, without an id, of the first feature that `edit` accepts. Returns whether there was one.
 fn add_like_first(layer: &mut Layer, edit: impl Fn(&TypedGeometry) -> Option<Geometry>) -> bool {
     let Some(feature) = layer.features.iter().find_map(|feature| edited(feature, &edit)) else { return false };
     layer.features.push(Feature { id: None, ..feature });

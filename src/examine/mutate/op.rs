@@ -14,9 +14,9 @@ pub(crate) enum Op {
     NudgeGeometry,
     /// Change one layer's version
     LayerVersion,
-    /// Change every blob's bytes, and no content
+    /// Change every blob's bytes, but not its content
     Regzip,
-    /// Change every order that the hash absorbs, and no content
+    /// Change every order that the hash ignores, but no content
     Shuffle,
     /// Reverse the rings of one polygon
     ReversedWinding,
@@ -28,13 +28,13 @@ pub(crate) enum Op {
     CrossedRing,
     /// Repeat one line
     DuplicateLine,
-    /// Remove a layer from one tile, where its polygons run on into a neighbour
+    /// Remove a layer from one tile, where its polygons continue into a neighbour
     Seam,
     /// Remove a layer from one tile, where the zooms above and below have its polygons
     ZoomGap,
-    /// Press the lines of one layer inside their tiles, in every tile
+    /// Clamp the lines of one layer to the tile's edges, in every tile
     NoBuffer,
-    /// Remove a layer from the deepest zoom, for which it is declared
+    /// Remove a layer from the maximum zoom, although it is declared there
     LayerZooms,
     /// Add a line that ends three tiles away
     RendererLimit,
@@ -44,59 +44,59 @@ pub(crate) enum Op {
     TileSize,
     /// Remove a tile that polygons run into on every side
     MissingTile,
-    /// Remove a layer from one tile, where its lines run in from opposite sides
+    /// Remove a layer from one tile, where its lines enter from opposite sides
     MissingLayer,
     /// Add lines that do not meet at the edges between four tiles
     LineSeam,
-    /// Add named points that are in other places at the next zoom
+    /// Add named points whose positions jump at the next zoom
     FeatureJump,
     /// Add a line whose name changes at the edge between two tiles
     AttributeSeam,
-    /// Add a thin polygon round the world
+    /// Add a thin polygon around the world
     WorldBand,
-    /// Add lines that are all there twice
+    /// Add lines that each occur twice
     DuplicateFeature,
-    /// Add exactly a hundred points to each of four tiles
+    /// Add exactly 100 points to each of four tiles
     FeatureCap,
     /// Add points whose names are encoded twice
     GarbledText,
-    /// Empty the names of one layer, or else another of its keys, in every tile
+    /// Empty the names (or another key) of one layer, in every tile
     StyleUnmet,
     /// Add a feature of a class that no sprite has an icon for
     MissingIcon,
-    /// Remove a large polygon, of water if there is any, from one place at the deepest zoom
+    /// Remove a large polygon, preferably of water, from one place at the maximum zoom
     LostLake,
-    /// Cover one place at the deepest zoom with water
+    /// Cover one place at the maximum zoom with water
     Flood,
     /// Remove a common key from its layer, in every tile
     LostKey,
-    /// Remove the zoom before the deepest
+    /// Remove the second highest zoom
     LostZoom,
-    /// Remove a common key from six features in ten
+    /// Remove a common key from 60% of its features
     ThinnedKey,
-    /// Give seven in ten of the features that have a common value another
+    /// Replace a common value with another in 70% of its features
     MergedValues,
     /// Multiply a numeric key by ten
     ScaledNumbers,
     /// Encode the names of one layer twice
     GarbledNames,
-    /// Rename a label that the map shows early
+    /// Rename a label at a low zoom
     RenamedLabel,
-    /// Add straight lines across one tile of the deepest zoom
+    /// Add straight lines across one tile of the maximum zoom
     Spikes,
-    /// Add a label where the map shows its first ones
+    /// Add a label at the lowest zoom that has labels
     InventedLabel,
     /// Give each feature of one layer the attributes of another, in every tile
     ReshuffledValues,
     /// Move every feature of one layer by a pixel or more, in every tile
     ShiftedLayer,
-    /// Add a hundred points on one spot of the deepest zoom
+    /// Add 100 points on one spot at the maximum zoom
     PileUp,
     /// Remove a common key from one part of the map
     RegionalKey,
     /// Remove the attribution from the metadata
     LostAttribution,
-    /// Add, remove or move one feature in a hundred, in every tile
+    /// Add, remove or move 1% of the features, in every tile
     WeeklyEdits,
 }
 
@@ -111,6 +111,7 @@ impl Op {
         self.get_documentation().expect("every op has a comment")
     }
 
+    /// Whether every tile has the same canonical content after the op.
     pub fn keeps_content(self) -> bool {
         matches!(self, Self::Regzip | Self::Shuffle | Self::LostAttribution)
     }
@@ -128,6 +129,7 @@ impl Op {
         matches!(self, LineSeam | FeatureJump | AttributeSeam | WorldBand | DuplicateFeature | FeatureCap | GarbledText)
     }
 
+    /// Whether the user can choose the tile to change with `--tile`.
     pub(super) fn takes_a_tile(self) -> bool {
         use Op::*;
         !self.follows_census()
@@ -138,7 +140,7 @@ impl Op {
             )
     }
 
-    /// Whether the op can also make a harmless change that is much like its defect.
+    /// Whether the op can also make a harmless change that is similar to its defect.
     pub fn has_twin(self) -> bool {
         use Op::*;
         self.follows_census()

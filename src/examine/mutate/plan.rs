@@ -1,10 +1,11 @@
-//! What an op means to do to an archive.
+//! Describes the changes that an op will make to an archive.
 
+use super::edit::layer_named;
 use crate::base::tile::{Address, Cell, END_ID, Ids};
 use crate::read::archive::Metadata;
 use crate::read::format::mvt::proto;
 
-/// Whether an op is to plant its defect, or the harmless change that comes closest to it.
+/// Whether an op plants its defect or its twin, which is a similar but harmless change.
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Planting {
     Defect,
@@ -18,18 +19,18 @@ pub(super) enum TileEdit<'a> {
     Change(Box<dyn Fn(&mut proto::Tile) + Sync + 'a>),
 }
 
-/// Where a mutation goes. What it does not single out is `None`.
+/// Where a mutation is planted. A field is `None` if the mutation is not about one particular tile, layer and so on.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Planted {
     /// One of the tiles that change.
     pub tile: Option<Address>,
-    /// The square that holds all tiles that change.
+    /// The cell that contains all tiles that change.
     pub cell: Option<Cell>,
     pub layer: Option<String>,
     pub key: Option<String>,
     /// The values that the key had in the tile, for an op that gives it a new one.
     pub values: Vec<String>,
-    /// How much ground the layer stops or starts covering, in tiles.
+    /// The area that the layer stops or starts covering, measured in tiles.
     pub area: Option<f64>,
 }
 
@@ -39,16 +40,16 @@ impl Planted {
     }
 }
 
-/// One edit, and the tiles that it is made to.
+/// One edit, and the tiles that it applies to.
 pub(super) struct Part<'a> {
     pub ids: Ids,
     pub edit: TileEdit<'a>,
 }
 
 pub(super) struct Plan<'a> {
-    /// These are in id order, and do not overlap. All other tiles are copied.
+    /// The parts are in id order and do not overlap. All other tiles are copied unchanged.
     pub parts: Vec<Part<'a>>,
-    /// `None` keeps the archive's.
+    /// The new metadata, or `None` to keep the archive's own.
     pub metadata: Option<Metadata>,
     pub planted: Planted,
 }
@@ -62,5 +63,26 @@ impl<'a> Plan<'a> {
 
     pub fn change(ids: Ids, change: impl Fn(&mut proto::Tile) + Sync + 'a, planted: Planted) -> Self {
         Self::new(ids, TileEdit::Change(Box::new(change)), planted)
+    }
+
+    /// Returns a plan that edits the layer `name` in the tiles `ids`.
+    pub fn change_layer(
+        ids: Ids,
+        name: String,
+        edit: impl Fn(&mut proto::Layer) + Sync + 'a,
+        planted: Planted,
+    ) -> Self {
+        let change = move |tile: &mut proto::Tile| {
+            if let Some(layer) = layer_named(tile, &name) {
+                edit(layer);
+            }
+        };
+        Self::change(ids, change, planted)
+    }
+
+    /// Returns a plan that edits the layer `name` in one tile.
+    pub fn change_layer_in_tile(tile: Address, name: String, edit: impl Fn(&mut proto::Layer) + Sync + 'a) -> Self {
+        let planted = Planted::in_tile(tile, Some(name.clone()));
+        Self::change_layer(tile.ids(), name, edit, planted)
     }
 }

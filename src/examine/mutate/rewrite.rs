@@ -1,4 +1,4 @@
-//! Copies any archive into a PMTiles one of MVT tiles, with a plan's edits on the way.
+//! Copies an archive of any kind into a PMTiles archive of MVT tiles, and applies a plan's edits on the way.
 
 use std::path::Path;
 
@@ -40,21 +40,21 @@ pub(super) fn write(archive: &Archive, plan: &Plan<'_>, pool: &Pool, out: &Path)
     }
     parts.push((next_id..END_ID, &TileEdit::Keep));
     for (ids, edit) in parts.into_iter().filter(|(ids, _)| !ids.is_empty()) {
-        let judge = |(): &mut (), reader: &mut Reader<'_>, entry: &Entry| {
+        let edit_blob = |(): &mut (), reader: &mut Reader<'_>, entry: &Entry| {
             edited_blob(archive, reader, entry, edit, header.tile_compression)
         };
         let add_run = |entry: &Entry, blob: &Option<Vec<u8>>, _| match blob {
             Some(blob) => writer.add(entry.ids(), blob).at(out),
             None => Ok(()),
         };
-        each_blob(pool, archive, &[ids], || (), judge, add_run)?;
+        each_blob(pool, archive, &[ids], || (), edit_blob, add_run)?;
     }
     writer.finish(&header, &metadata).at(out)?;
     stamp(draft.file.as_file()).at(out)?;
     draft.publish()
 }
 
-/// `None` removes the tile.
+/// Returns the bytes to store for a tile after the edit, or `None` if the tile is to be removed.
 fn edited_blob(
     archive: &Archive,
     reader: &mut Reader<'_>,
@@ -78,13 +78,14 @@ fn edited_blob(
                 return Ok(Some(stored));
             }
             let tile = reader.tile(entry)?;
+            // `Recompress` must change the bytes, so the other compression setting is used if this one changes nothing.
             let blob = compression.compress(tile, true);
             Ok(Some(if blob == stored { compression.compress(tile, false) } else { blob }))
         }
     }
 }
 
-/// The archive's own, or one that says what its metadata does.
+/// Returns the archive's own PMTiles header. For other kinds of archive, it builds a header from the metadata.
 fn header(archive: &Archive) -> Result<Header> {
     if let Some(header) = archive.header() {
         return Ok(header.clone());

@@ -26,7 +26,7 @@ impl Search<'_> {
         Self { within: overlap(&self.within, &ids), ..self.clone() }
     }
 
-    /// A layer of any tile, within the search or not.
+    /// Reads one layer of a tile. The tile may be outside the range of the search.
     pub fn layer(&self, tile: Address, name: &str) -> Result<Option<Layer>> {
         let Some(entry) = self.archive.find(tile)? else { return Ok(None) };
         let tile = read_tile(self.archive, &mut Reader::new(self.archive), &entry)?;
@@ -37,7 +37,7 @@ impl Search<'_> {
         self.archive.metadata().ok().and_then(|metadata| metadata.vector_layers().ok()).unwrap_or_default()
     }
 
-    /// Offers each distinct blob to `accept` once, in the first tile that has it, until one is accepted.
+    /// Calls `accept` once for each distinct blob, with the first tile that has it, and returns its first result.
     pub fn first_tile<T>(&self, mut accept: impl FnMut(&Entry, Tile) -> Result<Option<T>>) -> Result<Option<T>> {
         if self.within.is_empty() {
             return Ok(None);
@@ -55,15 +55,22 @@ impl Search<'_> {
         Ok(None)
     }
 
-    /// Measures each distinct blob once, on all threads, and gives the result to `add` for each run, in id order.
+    /// Returns the first tile that has a layer of this name.
+    pub fn first_tile_with_layer(&self, name: &str) -> Result<Option<Address>> {
+        self.first_tile(|entry, tile| {
+            Ok(tile.layers.iter().any(|layer| name_of(layer) == name).then(|| entry.address()))
+        })
+    }
+
+    /// Measures each distinct blob once, on all threads, and calls `add` with the result for each entry, in id order.
     pub fn measure<M: Send>(&self, measure: fn(&Tile) -> M, mut add: impl FnMut(&Entry, &M) + Send) -> Result<()> {
         let archive = self.archive;
-        let judge =
+        let measure_blob =
             |(): &mut (), reader: &mut Reader<'_>, entry: &Entry| Ok(measure(&read_tile(archive, reader, entry)?));
         let add_run = |entry: &Entry, measures: &M, _| {
             add(entry, measures);
             Ok(())
         };
-        each_blob(self.pool, archive, std::slice::from_ref(&self.within), || (), judge, add_run)
+        each_blob(self.pool, archive, std::slice::from_ref(&self.within), || (), measure_blob, add_run)
     }
 }

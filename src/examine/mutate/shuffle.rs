@@ -1,4 +1,4 @@
-//! Reverses every order that the hash absorbs. Unlike a random order, a reversed one is sure to differ.
+//! Reverses every order that the hash ignores. Unlike a random order, a reversed order is sure to differ.
 
 use itertools::Itertools;
 
@@ -7,6 +7,7 @@ use crate::read::format::mvt::proto::{Layer, Tile};
 use crate::snapshot::canon::{Order, Policy};
 
 pub(super) fn shuffle(tile: &mut Tile, policy: &Policy) {
+    // The order of layers matters if a name is repeated.
     if tile.layers.iter().map(|layer| layer.name.as_deref().unwrap_or_default()).all_unique() {
         tile.layers.reverse();
     }
@@ -28,6 +29,7 @@ fn shuffle_layer(layer: &mut Layer, policy: &Policy) {
             *key = layer.keys.len() as u32 - 1 - *key;
             *value = layer.values.len() as u32 - 1 - *value;
         }
+        // The order of attributes matters if a key is repeated.
         if tags.iter().map(|&[key, _]| &layer.keys[key as usize]).all_unique() {
             tags.reverse();
         }

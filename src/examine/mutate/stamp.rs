@@ -1,6 +1,6 @@
 //! Marks the archives that `mutate` writes, so that it can replace those and nothing else.
 //!
-//! The stamp ends the padding after the root directory, which no reader looks at.
+//! The stamp is at the end of the padding after the root directory, which no PMTiles reader looks at.
 
 use std::fs::File;
 use std::io::{self, Read, Seek, SeekFrom, Write};
@@ -19,7 +19,8 @@ fn read_at<const N: usize>(mut file: &File, offset: u64) -> io::Result<[u8; N]> 
     Ok(bytes)
 }
 
-/// The rare archive whose root directory leaves no room goes without, and so is never replaced.
+/// Writes the stamp. In the rare case that the root directory leaves no room, the archive gets no stamp, so `mutate`
+/// will never replace it.
 pub(super) fn stamp(mut file: &File) -> io::Result<()> {
     if Header::parse(&read_at::<HEADER_SIZE>(file, 0)?).is_ok_and(|header| header.root.end() <= OFFSET) {
         file.seek(SeekFrom::Start(OFFSET))?;
@@ -28,7 +29,7 @@ pub(super) fn stamp(mut file: &File) -> io::Result<()> {
     Ok(())
 }
 
-/// Refuses a path at which there is anything but an empty file or an earlier output.
+/// Fails if something exists at `out`, unless it is an empty file or an earlier output of `mutate`.
 pub(super) fn guard(out: &Path) -> Result<()> {
     let Ok(found) = out.symlink_metadata() else { return Ok(()) };
     let is_stamped = || Ok(read_at(&File::open(out).at(out)?, OFFSET).is_ok_and(|bytes| bytes == *STAMP));

@@ -12,12 +12,12 @@ use crate::base::support::text::lossy;
 use crate::base::tile::Address;
 use crate::read::format::mvt::proto::{Feature, Layer, Tile};
 
-/// `style-unmet` reports a style layer that selects this many features.
+/// `style-unmet` reports a style layer only if it selects at least this many features.
 const MIN_LABELS: usize = 20;
 /// Styles commonly take the name of an icon from one of these keys.
 const ICON_KEYS: [&str; 5] = ["class", "kind", "subclass", "icon", "type"];
 
-/// The feature's value for a key, if it is a string that is not blank.
+/// Returns the feature's value for a key, if it is a string that is not blank.
 fn string_of(layer: &Layer, feature: &Feature, key: &str) -> Option<String> {
     let (_, &row) = feature.tags.iter().tuples().find(|(row, _)| layer.keys[**row as usize] == key.as_bytes())?;
     match Value::parse(&layer.values[row as usize]) {
@@ -58,7 +58,7 @@ fn find_key(search: &Search<'_>, preferred: &[&str], features: usize) -> Result<
     Ok(None)
 }
 
-/// Every value of a key becomes the empty string. In the twin only a few do.
+/// Replaces every value of a key with the empty string. The twin replaces only a few values.
 pub(super) fn style_unmet(search: &Search<'_>, planting: Planting) -> Result<Option<Plan<'static>>> {
     let Some(planted) = find_key(search, &["name"], MIN_LABELS)? else { return Ok(None) };
     let [layer, key] = [&planted.layer, &planted.key].map(|name| name.clone().unwrap_or_default().into_bytes());
@@ -69,7 +69,8 @@ pub(super) fn style_unmet(search: &Search<'_>, planting: Planting) -> Result<Opt
     Ok(Some(Plan::change(ALL_IDS, change, Planted { cell: None, ..planted })))
 }
 
-/// A copy of one feature gets a new value. In the twin it gets one of the old values, which have icons.
+/// Adds a copy of one feature with a new class. In the twin, the copy gets one of the existing classes, which have
+/// icons.
 pub(super) fn missing_icon(search: &Search<'_>, planting: Planting) -> Result<Option<Plan<'static>>> {
     let Some(planted) = find_key(search, &ICON_KEYS, 1)? else { return Ok(None) };
     let [name, key] = [&planted.layer, &planted.key].map(|name| name.clone().unwrap_or_default());

@@ -1,4 +1,4 @@
-//! Measures what each place of a zoom holds, so that a loss can be planted where there is something to lose.
+//! Measures what each place of a zoom contains, so that a loss can be planted where there is something to lose.
 
 use std::collections::BTreeMap;
 
@@ -10,17 +10,17 @@ use crate::base::tile::{Address, Cell, TileGrids, overlap};
 use crate::read::format::mvt::proto::{Feature, Tile};
 use crate::snapshot::census::share_covered;
 
-/// In tiles. Only a regular polygon has any.
+/// Returns the area of a feature, measured in tiles. It is 0 unless the feature is a regular polygon.
 pub(super) fn area_of(feature: &Feature, extent: i64) -> f64 {
     let polygon = regular(feature).filter(|shape| shape.kind == GeometryType::POLYGON);
     polygon.map_or(0.0, |polygon| share_covered(&polygon.geometry, extent))
 }
 
-/// The polygons of one layer, with areas in tiles.
+/// The areas of the polygons of one layer, measured in tiles.
 #[derive(Clone, Copy, Default)]
 pub(super) struct Areas {
     pub total: f64,
-    /// Of the largest feature of each tile.
+    /// The area of the largest feature of each tile, summed over the tiles.
     pub largest: f64,
 }
 
@@ -30,11 +30,12 @@ pub(super) struct PlaceLayer {
     pub first_tile: Address,
 }
 
-/// A square of tiles: a single one in a small archive, and larger where a zoom has over a few thousand.
+/// A square of tiles. It is a single tile in a small archive, and larger if a zoom has more than a few thousand tiles.
 pub(super) struct Place {
     pub cell: Cell,
-    /// The first of the tiles with the most features, and how many that is.
+    /// The tile with the most features. The first tile wins a tie.
     pub busiest_tile: Address,
+    /// The number of features in `busiest_tile`.
     most_features: u64,
     pub tiles: u64,
     pub features: u64,
@@ -83,7 +84,7 @@ impl Place {
     }
 }
 
-/// The places that hold tiles, in id order. The search must be within one zoom.
+/// Returns the places that contain tiles, in id order. The search must be within one zoom.
 pub(super) fn places(search: &Search<'_>) -> Result<Vec<Place>> {
     let mut grids = TileGrids::default();
     for entry in search.archive.entries(std::slice::from_ref(&search.within))? {

@@ -1,4 +1,5 @@
-//! The accidents of new data that leave every layer as large as it was: to keys, values, numbers, names and labels.
+//! Defects in new source data that affect keys, values, numbers, names and labels, but hardly change the size of a
+//! layer.
 
 use itertools::Itertools;
 use xxhash_rust::xxh3::xxh3_64;
@@ -15,9 +16,10 @@ use crate::snapshot::census::{Census, KeyCensus, Label, LayerCensus, Name, is_na
 
 /// With fewer features than this, a defect would be within `drift`'s budgets.
 pub(super) const ENOUGH: u64 = 100;
+/// The maximum zoom at which `renamed-label` looks for a label.
 const LABEL_ZOOMS: u8 = 8;
 
-/// A key of a layer, at the zoom where it is commonest.
+/// A key of a layer, with its census at the zoom where it is most common.
 struct Target<'a> {
     layer: &'a [u8],
     key: &'a [u8],
@@ -25,7 +27,7 @@ struct Target<'a> {
 }
 
 impl Target<'_> {
-    /// `change` is given each of the key's values, with a number from 0 to 99 that stands for its feature.
+    /// Returns a plan that applies `change` to each value of the key, as [`change_values`] does.
     fn plan(&self, change: impl Fn(Value<'_>, u64) -> Option<Value<'static>> + Sync + 'static) -> Plan<'static> {
         let planted = Planted { layer: Some(lossy(self.layer)), key: Some(lossy(self.key)), ..Planted::default() };
         let (layer, key) = (self.layer.to_vec(), self.key.to_vec());
@@ -33,10 +35,12 @@ impl Target<'_> {
     }
 }
 
+/// Returns the key with the most features among those that `fits` accepts and that have enough features.
 fn commonest_key(census: &Census, fits: impl Fn(&[u8], &KeyCensus) -> bool) -> Option<Target<'_>> {
     let targets = census
         .layers()
-        // A share cannot be taken of one feature that many tiles repeat.
+        // A layer with few features per tile may be one feature that many tiles repeat. It is not possible to change
+        // only a share of that.
         .filter(|(_, row)| row.features() >= 4 * row.tiles)
         .flat_map(|(layer, row)| row.keys.iter().map(move |(key, census)| Target { layer, key, census }));
     targets
@@ -44,12 +48,16 @@ fn commonest_key(census: &Census, fits: impl Fn(&[u8], &KeyCensus) -> bool) -> O
         .max_by_key(|target| target.census.features())
 }
 
-/// A number from 0 to 99 that stands for the feature at this index of its layer.
+/// Returns a pseudo-random number from 0 to 99 for the feature at this index of its layer. An op compares it with a
+/// percentage to choose a share of the features.
 pub(super) fn draw_for(feature: &Feature, index: usize) -> u64 {
     xxh3_64(feature.geometry.as_deref().unwrap_or_default()).wrapping_add(index as u64 * 37) % 100
 }
 
-/// `change` returns `None` to remove an attribute.
+/// Changes the values of the keys that `is_key` accepts, in one layer.
+///
+/// `change` gets the old value and the feature's number from [`draw_for`]. It returns the new value, or `None` to
+/// remove the attribute.
 pub(super) fn change_values(
     tile: &mut Tile,
     layer: &[u8],
@@ -60,20 +68,26 @@ pub(super) fn change_values(
         for (index, feature) in features.iter_mut().enumerate() {
             let draw = draw_for(feature, index);
             for (key, value) in std::mem::take(&mut feature.tags).into_iter().tuples() {
-                let old = Value::parse(&values[value as usize]).ok().filter(|_| is_key(&keys[key as usize]));
-                match old.map(|old| (change(old.clone(), draw), old.into_owned())) {
-                    Some((None, _)) => {}
-                    Some((Some(new), old)) if new != old => {
-                        feature.tags.extend([key, values.len() as u32]);
-                        new.write(values.push_mut(Vec::new()));
+                let old = match Value::parse(&values[value as usize]) {
+                    Ok(old) if is_key(&keys[key as usize]) => old,
+                    _ => {
+                        feature.tags.extend([key, value]);
+                        continue;
                     }
-                    _ => feature.tags.extend([key, value]),
+                };
+                let Some(new) = change(old.clone(), draw) else { continue };
+                if new == old {
+                    feature.tags.extend([key, value]);
+                } else {
+                    feature.tags.extend([key, values.len() as u32]);
+                    new.write(values.push_mut(Vec::new()));
                 }
             }
         }
     }
 }
 
+/// Returns the percentage of features to change: `defect` for the defect, and a harmless 3 for the twin.
 pub(super) fn share(planting: Planting, defect: u64) -> u64 {
     if planting == Planting::Defect { defect } else { 3 }
 }
@@ -84,7 +98,7 @@ pub(super) fn thinned_key(search: &Search<'_>, planting: Planting) -> Result<Opt
     Ok(commonest_key(&census, |key, _| !is_name_key(key)).map(|target| target.plan(thin)))
 }
 
-/// The commonest value of a key, and another.
+/// Returns the two most common string values of a key, if the first one is common enough.
 fn two_values(key: &KeyCensus) -> Option<[Value<'static>; 2]> {
     let values = key.by_value()?.into_iter().filter(|(value, _)| matches!(value, Value::String(_)));
     let mut commonest = values.sorted_by_key(|(_, tally)| tally.amounts.features).rev();
@@ -111,7 +125,8 @@ pub(super) fn scaled_numbers(search: &Search<'_>, planting: Planting) -> Result<
     Ok(commonest_key(&census, |_, key| key.has_many_numbers()).map(|target| target.plan(scale)))
 }
 
-/// The twin puts the names of a few features in capitals.
+/// Garbles the names of one layer, as if their UTF-8 had been read as Latin-1. The twin converts a few names to upper
+/// case.
 pub(super) fn garbled_names(search: &Search<'_>, planting: Planting) -> Result<Option<Plan<'static>>> {
     let census = Census::of(search.archive, search.pool)?;
     let has_many = |(_, layer): &(&[u8], &LayerCensus)| layer.names.members.len() as u64 >= ENOUGH;
@@ -131,7 +146,8 @@ pub(super) fn garbled_names(search: &Search<'_>, planting: Planting) -> Result<O
     Ok(Some(Plan::change(ALL_IDS, move |tile| change_values(tile, &layer, is_name_key, garble), planted)))
 }
 
-/// A label of a shallow zoom that is not thinned, and its layer, which has few others there.
+/// Finds a label at a low zoom whose points are not thinned, in a layer that has few labels there. Returns the name of
+/// the layer and the label.
 fn early_label(search: &Search<'_>, census: &Census) -> Result<Option<(Name, Label)>> {
     let thinned = search.archive.metadata()?.thinned_zooms().points;
     let zooms = census.0.range(..=LABEL_ZOOMS).filter(|(z, _)| !thinned.contains(z));
@@ -147,7 +163,7 @@ fn early_label(search: &Search<'_>, census: &Census) -> Result<Option<(Name, Lab
     Ok(None)
 }
 
-/// The twin gives every named feature of the layer a name in one more language.
+/// Renames one label. The twin instead gives every named feature of the layer a name in one more language.
 pub(super) fn renamed_label(search: &Search<'_>, planting: Planting) -> Result<Option<Plan<'static>>> {
     let census = Census::of(search.archive, search.pool)?;
     let Some((layer, label)) = early_label(search, &census)? else { return Ok(None) };
@@ -157,7 +173,11 @@ pub(super) fn renamed_label(search: &Search<'_>, planting: Planting) -> Result<O
         move |name: Value<'_>, _| Some(if name == old_name { text("Vandalville".into()) } else { name.into_owned() });
     let edit = move |tile: &mut Tile| match planting {
         Planting::Defect => change_values(tile, &layer, is_name_key, &rename),
-        Planting::Twin => layer_named(tile, &lossy(&layer)).into_iter().for_each(add_language),
+        Planting::Twin => {
+            if let Some(layer) = layer_named(tile, &lossy(&layer)) {
+                add_language(layer);
+            }
+        }
     };
     Ok(Some(Plan::change(ALL_IDS, edit, planted)))
 }
@@ -167,12 +187,13 @@ fn add_language(layer: &mut Layer) {
     layer.keys.push(b"name:zzz".to_vec());
     for feature in &mut layer.features {
         let name = feature.tags.iter().tuples().find(|(key, _)| is_name_key(&layer.keys[**key as usize]));
-        let tag = name.map(|(_, value)| [new_key, *value]);
-        feature.tags.extend(tag.into_iter().flatten());
+        if let Some((_, &value)) = name {
+            feature.tags.extend([new_key, value]);
+        }
     }
 }
 
-/// Straight lines across one tile of the deepest zoom. The twin's are short.
+/// Adds straight lines across one tile of the maximum zoom. In the twin, the lines are short.
 pub(super) fn spikes(search: &Search<'_>, planting: Planting) -> Result<Option<Plan<'static>>> {
     let census = Census::of(search.archive, search.pool)?;
     let layers = census.0.values().last().into_iter().flat_map(|zoom| zoom.layers.iter());
@@ -180,22 +201,19 @@ pub(super) fn spikes(search: &Search<'_>, planting: Planting) -> Result<Option<P
     let best = layers.filter(has_few).max_by_key(|(_, layer)| layer.amounts.length);
     let Some((name, _)) = best.filter(|(_, layer)| layer.amounts.length > 0) else { return Ok(None) };
     let name = lossy(name);
-    let has_layer = |entry: &crate::read::archive::Entry, mut tile: Tile| {
-        Ok(layer_named(&mut tile, &name).map(|_| entry.address()))
-    };
-    let Some(tile) = search.first_tile(has_layer)? else { return Ok(None) };
-    let planted = Planted::in_tile(tile, Some(name.clone()));
-    let add_lines = move |layer: &mut Layer| {
+    let Some(tile) = search.first_tile_with_layer(&name)? else { return Ok(None) };
+    Ok(Some(Plan::change_layer_in_tile(tile, name, move |layer| {
         let extent = extent_of(layer);
         let length = if planting == Planting::Defect { extent } else { extent / 64 };
-        let line = |row: i64| segment([0, row * extent / 32], [length, row * extent / 32]);
-        let lines: Vec<Feature> = (1..=24).map(|row| plain_feature(GeometryType::LINE, &line(row))).collect();
-        layer.features.extend(lines);
-    };
-    Ok(Some(Plan::change(tile.ids(), move |tile| layer_named(tile, &name).into_iter().for_each(add_lines), planted)))
+        for row in 1..=24 {
+            let y = row * extent / 32;
+            layer.features.push(plain_feature(GeometryType::LINE, &segment([0, y], [length, y])));
+        }
+    })))
 }
 
-/// The zoom must not be the first or the last, which the contract holds.
+/// Removes the second highest zoom. It must be neither the minimum nor the maximum zoom, because those two are part of
+/// the contract.
 pub(super) fn lost_zoom(zooms: Zooms) -> Option<Plan<'static>> {
     (zooms.min + 1 < zooms.max).then(|| Plan::new(zoom_ids(zooms.max - 1), TileEdit::Remove, Planted::default()))
 }

@@ -1,4 +1,4 @@
-//! Simulates a week of edits to the source data: the harmless twin of the accidents that come with new data.
+//! Simulates a week of ordinary edits to the source data. This is the harmless twin of the defects in `new_data`.
 
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
@@ -8,15 +8,17 @@ use crate::base::feature::{Geometry, GeometryType};
 use crate::read::format::mvt::proto::{Feature, Layer, Tile};
 use crate::snapshot::census::is_name_key;
 
+/// One feature in this many is edited.
 const FEATURES_PER_EDIT: u64 = 100;
-/// A feature that spans over this part of its tile is only ever moved: to remove it would be to lose a lake.
+/// A feature that spans more than `1 / LARGE_PART` of its tile is only moved. Removing it would look like a lost lake.
 const LARGE_PART: i64 = 4;
-/// A moved feature goes up to this part of a tile, which is a pixel.
+/// A feature moves by up to `1 / MOVE_PART` of a tile, which is one pixel.
 const MOVE_PART: i64 = 512;
-/// An added feature lies up to this part of a tile from the one that it copies.
+/// An added feature lies up to `1 / COPY_PART` of a tile away from the feature that it copies.
 const COPY_PART: i64 = 32;
 
-/// The same feature at the same place in its layer always meets the same fate under one seed.
+/// A sequence of pseudo-random numbers for one feature. With the same seed, the same feature at the same index in its
+/// layer always gets the same edit.
 struct Draws(u64);
 
 impl Draws {
@@ -25,7 +27,7 @@ impl Draws {
         self.0 % limit
     }
 
-    /// One unit or more either way, up to `reach`.
+    /// Returns a step of 1 to `reach` units, in either direction.
     fn step(&mut self, reach: i64) -> i64 {
         let size = 1 + self.below(reach.max(1) as u64) as i64;
         if self.below(2) == 0 { size } else { -size }
@@ -39,34 +41,40 @@ pub(super) fn edit(tile: &mut Tile, seed: u64) {
     tile.layers.retain(|layer| !layer.features.is_empty());
 }
 
+/// Returns the geometry of a feature that may be edited. A point with a name may not, because editing a label at one
+/// zoom but not at the others would be a defect.
+fn editable_geometry(feature: &Feature, keys: &[Vec<u8>]) -> Option<Geometry> {
+    let shape = regular(feature)?;
+    let has_name =
+        feature.tags.iter().step_by(2).any(|&key| keys.get(key as usize).is_some_and(|key| is_name_key(key)));
+    if shape.kind == GeometryType::POINT && has_name { None } else { Some(shape.geometry) }
+}
+
 fn edit_layer(layer: &mut Layer, seed: u64) {
     let extent = extent_of(layer);
     let seed = xxh3_64_with_seed(layer.name.as_deref().unwrap_or_default(), seed);
-    // Many tiles may share a blob, so to remove a layer's only feature could be to lose the layer.
+    // A layer's only feature is never removed. Many tiles may share the blob, so that could remove the whole layer.
     let is_alone = layer.features.len() == 1;
     for (index, feature) in std::mem::take(&mut layer.features).into_iter().enumerate() {
         let bytes = feature.geometry.as_deref().unwrap_or_default();
         let mut draws = Draws(xxh3_64_with_seed(bytes, seed.wrapping_add(index as u64)));
-        let chosen = (draws.below(FEATURES_PER_EDIT) == 0).then(|| regular(&feature)).flatten();
-        // To edit a label at one zoom and not at the others is an accident.
-        let has_name = || {
-            feature.tags.iter().step_by(2).any(|&key| layer.keys.get(key as usize).is_some_and(|key| is_name_key(key)))
-        };
-        let chosen = chosen.filter(|shape| shape.kind != GeometryType::POINT || !has_name());
-        let Some(shape) = chosen else {
+        let is_chosen = draws.below(FEATURES_PER_EDIT) == 0;
+        let geometry = if is_chosen { editable_geometry(&feature, &layer.keys) } else { None };
+        let Some(geometry) = geometry else {
             layer.features.push(feature);
             continue;
         };
-        let [low, high] = bounds(&shape.geometry.points);
+        let [low, high] = bounds(&geometry.points);
         let is_large = (high[0] - low[0]).max(high[1] - low[1]) > extent / LARGE_PART;
         let only_moves = is_large || is_alone;
+        // The feature is removed, copied or moved, with equal chances.
         match draws.below(3) {
             0 if !only_moves => {}
             1 if !only_moves => {
-                let copy = shifted(&feature, shape.geometry, &mut draws, extent / COPY_PART);
+                let copy = shifted(&feature, geometry, &mut draws, extent / COPY_PART);
                 layer.features.extend([feature, Feature { id: None, ..copy }]);
             }
-            _ => layer.features.push(shifted(&feature, shape.geometry, &mut draws, extent / MOVE_PART)),
+            _ => layer.features.push(shifted(&feature, geometry, &mut draws, extent / MOVE_PART)),
         }
     }
 }
