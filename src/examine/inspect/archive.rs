@@ -1,4 +1,4 @@
-//! The zooms of an archive, and its largest tiles.
+//! Collects the facts about the zooms of an archive, and finds its largest tiles.
 
 use std::collections::BTreeSet;
 
@@ -18,7 +18,7 @@ const LARGEST_TILES: usize = 5;
 pub(crate) struct ZoomFacts {
     pub z: u8,
     pub tiles: u64,
-    /// Of the addressed tiles, as stored.
+    /// The stored size of the zoom. A shared blob counts once for each tile that uses it.
     pub bytes: u64,
     pub layers: BTreeSet<String>,
 }
@@ -34,11 +34,13 @@ pub(crate) struct ArchiveFacts {
     pub tiles: u64,
     pub zooms: Vec<ZoomFacts>,
     pub largest: Vec<LargeTile>,
-    /// Those whose layers could not be read.
+    /// The number of tiles whose layers could not be read.
     pub unreadable_tiles: u64,
 }
 
 impl ArchiveFacts {
+    /// Counts one entry. `layers` is `None` if its blob cannot be read. `is_fresh` is false if an earlier entry had the
+    /// same blob, so that a blob is listed among the largest only once.
     fn add(&mut self, entry: &Entry, layers: Option<&[String]>, is_fresh: bool) {
         let z = zoom_of(entry.first);
         let bytes = u64::from(entry.blob.size);

@@ -1,4 +1,4 @@
-//! How many of an archive's features a map style draws, and how many it never does.
+//! Counts how many of an archive's features a map style draws, and how many it never draws.
 
 use serde::Serialize;
 
@@ -9,27 +9,27 @@ use crate::snapshot::map_style::MapStyle;
 #[derive(Serialize)]
 pub(crate) struct DrawnCount {
     pub style_layer: String,
-    /// Of the map.
+    /// The zoom of the map, which can be higher than the zoom of the tiles.
     pub z: u8,
     pub features: u64,
 }
 
-/// The features that no style layer draws, at any zoom that their tiles serve.
+/// The features that no style layer draws at any map zoom that uses their tiles.
 #[derive(Serialize)]
 pub(crate) struct UndrawnCount {
     pub layer: String,
-    /// Of the tiles.
+    /// The zoom of the tiles.
     pub z: u8,
     pub features: u64,
-    /// All the layer's features at that zoom.
+    /// The total number of the layer's features at that zoom.
     pub shipped: u64,
 }
 
 #[derive(Serialize)]
 pub(crate) struct DrawnCounts {
-    /// In paint order, and then by zoom.
+    /// The counts are sorted by paint order, and then by zoom.
     pub drawn: Vec<DrawnCount>,
-    /// By layer, and then by zoom.
+    /// The counts are sorted by layer, and then by zoom.
     pub undrawn: Vec<UndrawnCount>,
     /// The style layers that draw nothing.
     #[serde(skip)]

@@ -1,4 +1,4 @@
-//! One feature, with what a renderer makes of each of its parts.
+//! Describes one feature, and how a renderer treats each of its parts.
 
 use serde::Serialize;
 
@@ -18,14 +18,16 @@ pub(crate) struct AttributeFacts {
     pub kind: &'static str,
 }
 
+/// The facts about one point, line or ring of a feature.
 #[derive(Default, Serialize)]
 pub(crate) struct PartFacts {
     pub vertices: usize,
     pub signed_area: Option<f64>,
     pub role: &'static str,
     pub bbox: [Point; 2],
+    /// The index of the polygon that this ring belongs to.
     pub polygon: Option<usize>,
-    /// Of the polygon that this ring starts.
+    /// For an outer ring, how much the area of its polygon's triangles deviates from the area of the polygon.
     pub deviation: Option<f64>,
     pub misattached: bool,
     pub crossing: Option<[Point; 2]>,
@@ -42,7 +44,7 @@ pub(crate) struct FeatureFacts {
     pub faults: Vec<String>,
 }
 
-/// As much of a feature as can be decoded.
+/// Describes as much of a feature as can be decoded.
 pub(super) fn feature_facts(layer: &Layer<'_>, index: usize) -> FeatureFacts {
     let mut faults = Vec::new();
     let feature = Feature::parse(layer.features[index]).inspect_err(|cause| faults.push(*cause)).unwrap_or_default();
@@ -79,7 +81,7 @@ fn describe_rings(paths: &Paths, parts: &mut [PartFacts]) {
     for (ring, part) in paths.iter().zip(parts.iter_mut()) {
         part.signed_area = Some(double_area(ring) as f64 / 2.0);
         part.crossing = crossings.find(ring);
-        // The role of a ring that no polygon keeps.
+        // This role remains only if no polygon keeps the ring. The loop below sets the roles of the other rings.
         part.role = if double_area(ring) == 0 { "skipped" } else { "clamped" };
     }
     let mut tessellator = Tessellator::default();

@@ -1,4 +1,4 @@
-//! How a map style draws one feature.
+//! Describes how a map style draws one feature.
 
 use std::ops::RangeInclusive;
 
@@ -10,7 +10,7 @@ use crate::base::support::text::lossy;
 use crate::read::format::mvt::{Feature, Layer};
 use crate::snapshot::map_style::{MapStyle, Painter};
 
-/// The properties that one style layer sets, at the zooms of the map where they have these values.
+/// The values of the properties that one style layer sets, and the map zooms at which they have these values.
 #[derive(Serialize)]
 pub(crate) struct Look {
     pub style_layer: String,
@@ -23,7 +23,7 @@ pub(crate) struct Look {
 pub(crate) struct FeatureLooks {
     pub layer: String,
     pub feature: usize,
-    /// In paint order, and then by zoom.
+    /// The looks are sorted by paint order, and then by zoom.
     pub style_layers: Vec<Look>,
 }
 
@@ -39,13 +39,14 @@ fn to_json(value: &Value) -> Json {
     }
 }
 
+/// Evaluates the paint properties of a style layer or, if `is_paint` is false, its layout properties.
 fn evaluated(painter: &Painter, is_paint: bool, context: &EvaluationContext) -> Map<String, Json> {
     let properties = painter.properties.iter().filter(|property| property.is_paint == is_paint);
     properties.map(|property| (property.name.clone(), to_json(&property.value(context)))).collect()
 }
 
 impl FeatureLooks {
-    /// `None` if the feature cannot be decoded.
+    /// Returns `None` if the feature cannot be decoded.
     pub(super) fn of(layer: &Layer<'_>, index: usize, style: &MapStyle, zooms: RangeInclusive<u8>) -> Option<Self> {
         let name = lossy(layer.name());
         let feature = Feature::parse(layer.features[index]).ok()?;

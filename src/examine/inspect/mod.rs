@@ -2,10 +2,10 @@
 //!
 //! - [`archive`] returns the [`ArchiveFacts`]: the container, the metadata, and the tiles of each zoom.
 //! - [`sizes`] finds the sizes of the tiles, and the largest ones.
-//! - [`OpenTile`] decodes one tile. It gives [`TileFacts`] about the tile's layers and keys, or the [`FeatureFacts`] of one
-//!   feature. It measures geometry as the rules of `verify` do, so that a finding can be looked at more closely.
-//! - [`style_fit`] compares a map style with the archive's census. Its [`StyleFit`] says what the style draws, what it reads
-//!   and the archive lacks, and which bytes it never reads.
+//! - [`OpenTile`] decodes one tile. It gives [`TileFacts`] about the tile's layers and keys, or the [`FeatureFacts`] of
+//!   one feature. It measures geometry in the same way as the rules of `verify`, so that a user can examine a finding.
+//! - [`style_fit`] compares a map style with the archive's census. Its [`StyleFit`] says what the style draws, what the
+//!   style reads but the archive lacks, and which bytes the style never reads.
 //! - `rings` lists the rings of the polygons in a tile.
 //!
 //! The facts are plain data, which `ui::report` shows as text or JSON.

@@ -12,7 +12,10 @@ use crate::read::archive::{Archive, Entry, Reader};
 use crate::read::format::mvt::{Fault, Layer};
 use crate::snapshot::scan::each_blob;
 
-/// The lines of one tile, without their address.
+/// Returns one line of text for each polygon feature of a tile, without the tile's address.
+///
+/// A line has the layer, the index of the feature, and the number of vertices in each ring. A `+` separates the rings
+/// of one polygon, and a `|` separates polygons.
 fn lines(tile: &[u8]) -> Result<Vec<String>, Fault> {
     let mut lines = Vec::new();
     let mut geometry = Geometry::default();
@@ -31,14 +34,19 @@ fn lines(tile: &[u8]) -> Result<Vec<String>, Fault> {
     Ok(lines)
 }
 
-/// Hands `write` the text of each tile that has polygons, in id order.
+/// Calls `write` with the text of each tile that has polygons, in id order.
 pub(crate) fn dump(archive: &Archive, pool: &Pool, mut write: impl FnMut(&str) -> Result<()> + Send) -> Result<()> {
     let list = |(): &mut (), reader: &mut Reader<'_>, entry: &Entry| {
         lines(reader.tile(entry)?).map_err(|fault| archive.tile_refusal(entry, fault))
     };
     let write_run = |entry: &Entry, lines: &Vec<String>, _| {
-        let mut tiles = entry.ids().take_while(|_| !lines.is_empty()).map(Address::from_id);
-        tiles.try_for_each(|tile| write(&lines.iter().map(|line| format!("{tile} {line}\n")).join("")))
+        if lines.is_empty() {
+            return Ok(());
+        }
+        for tile in entry.ids().map(Address::from_id) {
+            write(&lines.iter().map(|line| format!("{tile} {line}\n")).join(""))?;
+        }
+        Ok(())
     };
     each_blob(pool, archive, EVERYWHERE, || (), list, write_run)
 }

@@ -1,4 +1,4 @@
-//! What the bytes of an archive are spent on.
+//! Measures what the bytes of an archive are used for.
 
 use std::collections::BTreeMap;
 
@@ -25,6 +25,7 @@ pub(crate) struct TileSizes {
 
 pub(crate) struct ArchiveSizes {
     pub zooms: Vec<TileSizes>,
+    /// The sizes of the layers and their keys.
     pub parts: Sizes,
 }
 
@@ -37,7 +38,9 @@ impl SizeCounts {
     fn summary(self, z: u8) -> TileSizes {
         let tiles: u64 = self.tiles_by_size.values().sum();
         let mut bytes = 0;
-        self.tiles_by_size.iter().for_each(|(&size, &count)| add(&mut bytes, size, count));
+        for (&size, &count) in &self.tiles_by_size {
+            add(&mut bytes, size, count);
+        }
         let percentile = |percent: u8| percentile(&self.tiles_by_size, percent).unwrap_or(0);
         TileSizes { z, tiles, bytes, median: percentile(50), p99: percentile(99), largest: self.largest }
     }

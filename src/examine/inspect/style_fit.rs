@@ -1,4 +1,4 @@
-//! What a map style reads and the archive lacks, and what the archive carries and no style layer reads.
+//! Finds what a map style reads but the archive lacks, and what the archive has but no style layer reads.
 
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
@@ -17,7 +17,7 @@ use crate::snapshot::census::{self, Census, Extras, KeyCensus, LayerCensus, Pain
 use crate::snapshot::map_style::{Literal, MapStyle, Painter};
 use crate::snapshot::scan::Scan;
 
-/// A layer, a key of it or a value of that key, which no tile has at the zooms of the style layers that read it.
+/// A layer, a key or a value that some style layers read, but that no tile has at the zooms of those style layers.
 #[derive(Serialize)]
 pub(crate) struct Lacking {
     pub layer: String,
@@ -26,7 +26,7 @@ pub(crate) struct Lacking {
     pub style_layers: Vec<String>,
 }
 
-/// A layer, or a key of one that is drawn, at the zooms where no style layer reads it.
+/// A layer, or a key of a layer that is drawn, with the zooms at which no style layer reads it.
 #[derive(Serialize)]
 pub(crate) struct Unread {
     pub layer: String,
@@ -39,9 +39,9 @@ pub(crate) struct Unread {
 pub(crate) struct StyleFit {
     pub style: String,
     pub source: String,
-    /// Layers first, then keys, then values.
+    /// Missing layers come first, then missing keys, then missing values.
     pub lacking: Vec<Lacking>,
-    /// The largest first.
+    /// The parts are sorted by size, largest first.
     pub unread: Vec<Unread>,
     pub unread_bytes: u64,
     /// The bytes of all layers, as the census counts them: uncompressed, and for each addressed tile.
@@ -91,9 +91,10 @@ fn lacking(census: &Census, style: &MapStyle, deepest: u8) -> Vec<Lacking> {
     all.sorted_by_key(|lacking| (lacking.value.is_some(), lacking.key.is_some())).collect()
 }
 
-/// The keys and values that a style layer names and the zooms lack. An entry with no key stands for the whole layer.
+/// Returns the keys and values that a style layer names but `zooms` lack, as pairs of a key and a value. A pair with no
+/// value means that the key is missing, and a pair with no key means that the whole layer is missing.
 ///
-/// What lies beyond the limits of the census is unknown, so it is not listed.
+/// The census keeps a limited number of names. A name that it may have dropped is not listed as missing.
 fn lacked_by<'a>(reader: &'a Painter, zooms: &[&ZoomCensus]) -> Vec<(Option<&'a String>, Option<&'a Literal>)> {
     let name = reader.source_layer.as_bytes();
     if !zooms.iter().all(|zoom| zoom.layers.would_list(name)) {

@@ -1,4 +1,4 @@
-//! The layers of one tile, as far as they can be decoded.
+//! Describes the layers of one tile, as far as they can be decoded.
 
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
@@ -24,10 +24,11 @@ pub(crate) struct KeyFacts {
     pub key: String,
     pub features: u64,
     pub distinct_values: u64,
-    /// Each value with the features that have it. JSON has them as pairs.
+    /// The most common values, each with the number of features that have it. In JSON, each is an array of two items.
     pub commonest: Vec<(SpelledValue, u64)>,
 }
 
+/// An attribute value as text.
 #[derive(PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[serde(transparent)]
 pub(crate) struct SpelledValue {
@@ -51,7 +52,8 @@ pub(crate) struct LayerFacts {
     pub vertices: u64,
     pub types: BTreeMap<&'static str, u64>,
     pub keys: Vec<KeyFacts>,
-    /// What could not be decoded, and so is not counted.
+    /// The errors for features and attributes that could not be decoded. These are missing from the vertex, type and
+    /// key counts.
     pub faults: Vec<String>,
 }
 
@@ -68,7 +70,7 @@ pub(crate) struct TileFacts {
 pub(crate) struct OpenTile<'a> {
     archive: &'a Archive,
     entry: Entry,
-    /// Empty if it does not decompress.
+    /// The decompressed tile. It is empty if the blob cannot be decompressed.
     bytes: Vec<u8>,
     blob_fault: Option<String>,
 }
@@ -87,7 +89,7 @@ impl<'a> OpenTile<'a> {
         Ok(Self { archive, entry, bytes: inflated.unwrap_or_default().to_vec(), blob_fault })
     }
 
-    /// Refuses a name that no layer has, not even a broken one.
+    /// Parses all layers, or only those named `only`. Fails if no layer has that name, not even a malformed one.
     fn layers(&self, only: Option<&str>) -> Result<ParsedLayers<'_>> {
         let (mut layers, faults): (Vec<Layer<'_>>, Vec<Fault>) =
             mvt::layers(&self.bytes).map(|layer| Layer::parse(layer?)).partition_result();
@@ -113,7 +115,7 @@ impl<'a> OpenTile<'a> {
         })
     }
 
-    /// Of each feature that can be decoded.
+    /// Returns how `style` draws each chosen feature. Features that cannot be decoded are skipped.
     pub fn looks(
         &self,
         style: &MapStyle,
@@ -134,7 +136,7 @@ impl<'a> OpenTile<'a> {
         match self.layers(Some(layer))?.layers.iter().find(|layer| index < layer.features.len()) {
             Some(layer) => Ok(feature_facts(layer, index)),
             None => {
-                let cause = format!("layer {} has no feature {index}; they are counted from 0", quoted(layer));
+                let cause = format!("layer {} has no feature {index}; features are numbered from 0", quoted(layer));
                 Err(self.archive.tile_refusal(&self.entry, cause))
             }
         }
