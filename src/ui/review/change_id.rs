@@ -1,4 +1,4 @@
-//! Names a difference by its content, so that a URL means the same change after the archives were built again.
+//! Identifies a difference by its content, so that a URL still means the same change after the archives are rebuilt.
 
 use std::hash::{Hash, Hasher};
 use std::num::ParseIntError;
@@ -10,7 +10,7 @@ use xxhash_rust::xxh3::Xxh3Default;
 
 use crate::examine::regress::{Difference, Subject, TileDiff};
 
-/// Tells one difference from the others of its tile. It is written as 16 hexadecimal digits.
+/// An id that distinguishes one difference from the others in its tile. It is written as 16 hexadecimal digits.
 #[derive(Clone, Copy, PartialEq)]
 pub(super) struct ChangeId(u64);
 
@@ -49,14 +49,14 @@ fn hash_of_features(diff: &TileDiff<'_>, subject: Subject) -> u64 {
     hasher.finish()
 }
 
-/// Lists a tile's differences with their ids. An id stands for the difference's group and its features. Differences
-/// that agree in both are numbered, so that each has an id of its own.
+/// Lists a tile's differences with their ids. An id is a hash of the difference's group and its features. Differences
+/// that are equal in both are also numbered, so that each has its own id.
 pub(super) fn changes<'t>(diff: &TileDiff<'t>) -> Vec<Change<'t>> {
     let mut changes: Vec<Change<'t>> = Vec::new();
     let mut copies = FxHashMap::<u64, u64>::default();
     let mut features = 0;
     for difference in diff.differences() {
-        // The differences of one feature follow each other, so it is hashed only once.
+        // The differences of one feature are consecutive, so the feature is hashed only once.
         if changes.last().is_none_or(|last| last.difference.subject != difference.subject) {
             features = hash_of_features(diff, difference.subject);
         }

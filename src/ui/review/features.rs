@@ -1,4 +1,4 @@
-//! Features for the page to highlight and tabulate: those of one difference, or those under a click.
+//! Finds the features that the page highlights and shows in a table: those of one difference, or those under a click.
 
 use std::collections::BTreeMap;
 
@@ -16,14 +16,15 @@ use crate::base::tile::Address;
 use crate::examine::regress::{Describer, Example, FeatureDiff, LayerDiff, Sides, TileDiff, displacement, wording};
 use crate::snapshot::canon::Feature;
 
-/// The most features of a whole layer or tile that are highlighted, and the most that a click lists.
+/// The maximum number of features that are highlighted for a whole layer or tile.
 const MAX_HIGHLIGHTED: usize = 500;
+/// The maximum number of features that are listed for a click.
 const MAX_CLICKED: usize = 20;
 const MAX_VALUE_LENGTH: usize = 2000;
-/// MapLibre draws nothing of a line that is smaller than this share of the tile's side.
+/// MapLibre does not draw a line that is smaller than this fraction of the tile's side.
 const SMALLEST_LINE: f64 = 1.0 / 4096.0;
 
-/// A place in a tile, in shares of its side from the top left.
+/// A position in a tile, as fractions of the tile's side from the top left corner.
 #[derive(Clone, Copy)]
 pub(super) struct TilePlace {
     pub tile: Address,
@@ -37,12 +38,12 @@ impl TilePlace {
     }
 }
 
-/// What the page highlights of a feature, in longitudes and latitudes.
+/// The geometry that the page highlights for a feature, in longitudes and latitudes.
 #[derive(Default, Serialize)]
 struct Highlight {
-    /// Its points, and one point for each line or ring that is too small to be drawn.
+    /// The feature's points, and one point for each line or ring that is too small to be drawn.
     points: Vec<[f64; 2]>,
-    /// A polygon goes as the lines of its rings, so that a broken one is highlighted as it is.
+    /// The feature's lines. A polygon is sent as the lines of its rings, so that an invalid polygon is shown unchanged.
     lines: Vec<Vec<[f64; 2]>>,
 }
 
@@ -92,7 +93,7 @@ struct FeatureJson {
     layer: String,
     id: Option<String>,
     kind: &'static str,
-    /// `added`, `removed`, `unchanged`, or how it changed.
+    /// This is `added`, `removed`, `unchanged`, or a description of how the feature changed.
     status: String,
     attributes: Vec<AttributeRow>,
     geometry: Sides<Option<Highlight>>,
@@ -116,7 +117,7 @@ impl FeatureJson {
         let rows = values.into_iter().map(|(key, values)| AttributeRow::new(key, values));
         Self {
             layer: lossy(layer.name),
-            // As text, since JavaScript rounds numbers over 2^53.
+            // The id is sent as text, because JavaScript rounds numbers over 2^53.
             id: features.latest().id.map(|id| id.to_string()),
             kind: features.latest().kind.name(),
             status,
@@ -128,14 +129,14 @@ impl FeatureJson {
     }
 }
 
-/// The first of some features.
+/// The first features of a list, and the length of the whole list.
 #[derive(Default, Serialize)]
 pub(super) struct FeatureList {
     features: Vec<FeatureJson>,
     total: usize,
 }
 
-/// One difference, and where to look.
+/// One difference, and where the map must look to show it.
 #[derive(Serialize)]
 pub(super) struct DifferenceJson {
     #[serde(flatten)]
@@ -145,7 +146,7 @@ pub(super) struct DifferenceJson {
     features: FeatureList,
 }
 
-/// By the even-odd rule.
+/// Whether a polygon contains a point, by the even-odd rule.
 fn covers(feature: &Feature<'_>, [x, y]: [f64; 2]) -> bool {
     let crosses_ray = |(from, to): &(&Point, &Point)| {
         let [from_x, from_y] = from.map(|at| at as f64);
@@ -156,7 +157,7 @@ fn covers(feature: &Feature<'_>, [x, y]: [f64; 2]) -> bool {
     paths.iter().flat_map(|ring| ring.iter().tuple_windows()).filter(crosses_ray).count() % 2 == 1
 }
 
-/// `radius` is a share of the tile's side.
+/// Whether a feature covers a place or comes within `radius` of it. `radius` is a fraction of the tile's side.
 fn is_at(feature: &Feature<'_>, extent: u32, place: TilePlace, radius: f64) -> bool {
     let extent = f64::from(extent);
     let point = [place.x * extent, place.y * extent];
@@ -164,12 +165,20 @@ fn is_at(feature: &Feature<'_>, extent: u32, place: TilePlace, radius: f64) -> b
         || displacement::is_within(feature, point, radius * extent)
 }
 
+/// Whether the old or the new version of a feature is at a place.
+fn is_either_side_at(layer: &LayerDiff<'_>, diff: &FeatureDiff<'_>, place: TilePlace, radius: f64) -> bool {
+    let mut sides = diff.features.zip(layer.extents()).into_iter();
+    sides.any(|(feature, extent)| feature.is_some_and(|feature| is_at(feature, extent, place, radius)))
+}
+
 impl Review<'_> {
-    /// Hands the differences of one tile to `visit`. `None` if neither archive has the tile.
+    /// Calls `visit` with the differences of one tile. Returns `None` if neither archive has the tile.
     pub(super) fn with_diff_of<T>(&self, tile: Address, visit: impl FnOnce(&TileDiff<'_>) -> T) -> Result<Option<T>> {
         let entries = self.regress.archives().try_map(|archive| archive.find(tile))?;
-        let exists = entries.old.is_some() || entries.new.is_some();
-        exists.then(|| self.regress.with_diff(entries, visit)).transpose()
+        if entries.old.is_none() && entries.new.is_none() {
+            return Ok(None);
+        }
+        self.regress.with_diff(entries, visit).map(Some)
     }
 
     /// Returns `None` if the tile has no such difference.
@@ -188,19 +197,20 @@ impl Review<'_> {
         Ok(found.flatten())
     }
 
-    /// The features of either side at a place, whether or not the style draws them.
+    /// Returns the features of either side at a place, whether or not the style draws them.
     ///
-    /// Changed ones come first, then points before lines before polygons, and small before large.
+    /// Changed features come first. After that, points come before lines, lines before polygons, and small features
+    /// before large ones.
     pub(super) fn features_at(&self, place: TilePlace, radius: f64) -> Result<FeatureList> {
         let found = self.with_diff_of(place.tile, |diff| {
             let mut hits = Vec::new();
             for layer in &diff.layers {
                 let unchanged = layer.unchanged.iter().map(|feature| FeatureDiff::unchanged(feature));
-                let is_hit = |diff: &FeatureDiff<'_>| {
-                    let mut sides = diff.features.zip(layer.extents()).into_iter();
-                    sides.any(|(feature, extent)| feature.is_some_and(|feature| is_at(feature, extent, place, radius)))
-                };
-                hits.extend(layer.features.iter().copied().chain(unchanged).filter(is_hit).map(|hit| (layer, hit)));
+                for feature in layer.features.iter().copied().chain(unchanged) {
+                    if is_either_side_at(layer, &feature, place, radius) {
+                        hits.push((layer, feature));
+                    }
+                }
             }
             hits.sort_by_cached_key(|(_, hit)| {
                 let feature = hit.features.latest();

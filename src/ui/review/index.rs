@@ -1,4 +1,4 @@
-//! Which tiles differ, and in which groups. The differences themselves are found again when they are asked for.
+//! Records which tiles differ, and in which groups. The differences themselves are computed again on request.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
@@ -13,19 +13,20 @@ use crate::base::support::text::counted;
 use crate::base::tile::{Ids, ZoomList, zoom_of};
 use crate::examine::regress::{EVERY_LAYER, Group, GroupKey, MAX_DETAILED_GROUPS, in_fair_order};
 
-/// Differences are counted past these limits, but their tiles are neither shaded nor listed.
+/// This and the next two limits bound the memory of the index. Beyond any of them, differences are still counted, but
+/// their tiles are neither shaded nor listed.
 const MAX_RUNS: usize = 8_000_000;
 const MAX_GROUP_SETS: usize = 500_000;
 const MAX_OCCURRENCES: usize = 32_000_000;
-/// The most groups and layer names in one answer.
+/// The maximum number of groups, and of layer names, in one answer.
 const MAX_LISTED: usize = 600;
 
-/// What the list and the shading are narrowed to.
+/// The filter that the user chose for the list and the shading.
 #[derive(Default)]
 pub(super) struct GroupFilter {
     pub layer: Option<String>,
     pub zoom: Option<u8>,
-    /// `added`, `removed`, `attributes` or `geometry`.
+    /// The family of differences, which is `added`, `removed`, `attributes` or `geometry`.
     pub family: Option<String>,
 }
 
@@ -34,7 +35,7 @@ impl GroupFilter {
         self.zoom.is_none_or(|wanted| wanted == z)
     }
 
-    /// A tile that came or went concerns every layer.
+    /// Whether a group passes the filter. An added or removed tile matches every layer.
     pub fn takes(&self, key: &GroupKey) -> bool {
         self.layer.as_ref().is_none_or(|layer| key.layer == *layer || key.layer == EVERY_LAYER)
             && self.family.as_ref().is_none_or(|family| family == key.kind.family())
@@ -45,15 +46,16 @@ impl GroupFilter {
 pub(super) struct Progress {
     tiles_compared: u64,
     pub tiles_differing: u64,
-    /// Differing tiles that came after the index was full.
+    /// The number of differing tiles that were found after the index was full.
     tiles_not_indexed: u64,
+    /// The zoom that is being compared.
     zoom: u8,
     is_finished: bool,
     /// Why the comparison stopped early.
     error: Option<String>,
 }
 
-/// A group's differences in one run. Each is one row of the list, however many tiles the run has.
+/// The differences of one group in one run. Each difference is one row of the list, however many tiles the run has.
 struct Occurrence {
     /// An index into [`ChangeIndex::runs`].
     run: u32,
@@ -64,11 +66,11 @@ struct IndexedGroup {
     key: GroupKey,
     count_by_zoom: BTreeMap<u8, u64>,
     rows_by_zoom: BTreeMap<u8, usize>,
-    /// In id order.
+    /// The occurrences are in tile id order.
     occurrences: Vec<Occurrence>,
 }
 
-/// Differing tiles that have the same groups.
+/// A run of differing tiles that have the same groups.
 pub(super) struct DifferingRun {
     pub ids: Ids,
     /// An index into [`ChangeIndex::group_sets`].
@@ -78,12 +80,12 @@ pub(super) struct DifferingRun {
 #[derive(Default)]
 pub(super) struct ChangeIndex {
     pub progress: Progress,
-    /// In id order.
+    /// The runs are in tile id order.
     pub runs: Vec<DifferingRun>,
-    /// A group's place here is its id.
+    /// A group's index in this list is its id.
     groups: Vec<IndexedGroup>,
     group_ids: FxHashMap<GroupKey, u32>,
-    /// Each distinct set of group ids, with its number.
+    /// Each distinct set of group ids, with the number by which runs refer to it.
     group_sets: FxHashMap<Vec<u32>, usize>,
     occurrence_count: usize,
 }
@@ -99,7 +101,7 @@ struct GroupJson {
     family: &'static str,
 }
 
-/// The list of changes, and what it can be narrowed to.
+/// The list of changes, and the values that it can be filtered by.
 #[derive(Serialize)]
 pub(super) struct ChangeList {
     progress: Progress,
@@ -143,7 +145,7 @@ impl ChangeIndex {
         self.runs.push(DifferingRun { ids: ids.clone(), group_set });
     }
 
-    /// Counts a group once for each tile, and gives its id.
+    /// Counts a group once for each tile, and returns its id.
     fn count(&mut self, group: &Group, z: u8, tiles: u64) -> u32 {
         let has_room = self.groups.len() < MAX_DETAILED_GROUPS || self.group_ids.contains_key(&group.key);
         let key = if has_room { group.key.clone() } else { group.key.without_category() };
@@ -165,27 +167,28 @@ impl ChangeIndex {
         self.progress.error = error.map(Error::to_string);
     }
 
-    /// The id of the group under which a difference was counted.
+    /// Returns the id of the group under which a difference was counted.
     pub fn group_id(&self, key: &GroupKey) -> Option<u32> {
         self.group_ids.get(key).or_else(|| self.group_ids.get(&key.without_category())).copied()
     }
 
-    /// For each set of groups, by its number, what `judge` makes of the families of those that the filter takes.
+    /// Returns one result for each set of groups, indexed by the set's number. `summarize` computes the result from the
+    /// families of the set's groups that pass the filter.
     pub fn by_group_set<T: Clone + Default>(
         &self,
         filter: &GroupFilter,
-        judge: impl Fn(&mut dyn Iterator<Item = &'static str>) -> T,
+        summarize: impl Fn(&mut dyn Iterator<Item = &'static str>) -> T,
     ) -> Vec<T> {
         let families = self.groups.iter().map(|group| filter.takes(&group.key).then(|| group.key.kind.family()));
         let families = families.collect_vec();
         let mut results = vec![T::default(); self.group_sets.len()];
         for (ids, &number) in &self.group_sets {
-            results[number] = judge(&mut ids.iter().filter_map(|&id| families[id as usize]));
+            results[number] = summarize(&mut ids.iter().filter_map(|&id| families[id as usize]));
         }
         results
     }
 
-    /// The runs that have a group, the deepest first, each with the numbers of its rows in that group.
+    /// Returns the runs that have a group, highest zoom first. Each comes with the range of its rows in that group.
     pub fn rows_by_run(&self, group: u32, zoom: Option<u8>) -> impl Iterator<Item = (Ids, Range<usize>)> {
         let occurrences = self.groups.get(group as usize).into_iter().flat_map(|group| group.occurrences.iter().rev());
         let runs = occurrences.map(|found| (&self.runs[found.run as usize].ids, found.rows as usize));
@@ -197,7 +200,8 @@ impl ChangeIndex {
         })
     }
 
-    /// By layer; in a layer, losses first and then the largest. A list that is too long is cut to a fair sample.
+    /// Lists the groups that pass the filter, sorted by layer. Within a layer, losses come first and larger groups come
+    /// before smaller ones. A list that is too long is cut to a fair sample.
     pub fn list(&self, filter: &GroupFilter) -> ChangeList {
         let counts = |id: usize| self.groups[id].count_by_zoom.iter().filter(|(z, _)| filter.takes_zoom(**z));
         let rows = |id: usize| self.groups[id].rows_by_zoom.iter().filter(|(z, _)| filter.takes_zoom(**z));

@@ -1,4 +1,4 @@
-//! The one version of MapLibre GL JS that the page loads, from a CDN or from a folder.
+//! Pins the version of MapLibre GL JS that the page loads, from a CDN or from a local folder.
 
 use std::path::Path;
 
@@ -6,7 +6,7 @@ use serde::Serialize;
 
 use crate::base::support::error::{At, Result};
 
-/// `tests/oracle/package.json` names the same version, and its browser tests prove the hashes.
+/// `tests/oracle/package.json` names the same version, and the browser tests there check the hashes below.
 const VERSION: &str = "6.22.0";
 
 struct PinnedFile {
@@ -28,7 +28,7 @@ const STYLE_SHEET: PinnedFile = PinnedFile {
     integrity: "sha384-JF+nm1xJ1Wse+O5mj+7zpKoPWmNhYx6UJf/zX+dqkO6GfbdjW/xnduVFSSPStPdA",
 };
 
-/// The files that were read from a folder, each after its name. With none, the page goes to the CDN.
+/// The names and contents of the files that were read from a folder. If there are none, the page uses the CDN.
 #[derive(Default)]
 pub(crate) struct Maplibre(Vec<(&'static str, Vec<u8>)>);
 
@@ -47,15 +47,20 @@ pub(super) struct Links {
 }
 
 impl Maplibre {
-    /// Reads the npm package in a folder, or its `dist`. No other file of the folder is ever served.
+    /// Reads the files from the folder of the npm package, or from its `dist` folder. No other file there is ever
+    /// served.
     pub fn read(folder: &Path) -> Result<Self> {
-        let dist = Some(folder.join("dist")).filter(|dist| dist.is_dir()).unwrap_or_else(|| folder.to_owned());
-        let read = |file: PinnedFile| {
+        let mut dist = folder.join("dist");
+        if !dist.is_dir() {
+            dist = folder.to_owned();
+        }
+        let hint = format!("run `npm install maplibre-gl@{VERSION}`, then pass --maplibre node_modules/maplibre-gl");
+        let mut files = Vec::new();
+        for file in [SCRIPT, WORKER, STYLE_SHEET] {
             let path = dist.join(file.name);
-            let install = format!("`npm install maplibre-gl@{VERSION}`, then give --maplibre node_modules/maplibre-gl");
-            Ok((file.name, std::fs::read(&path).at(&path).map_err(|error| error.hint(install))?))
-        };
-        [SCRIPT, WORKER, STYLE_SHEET].into_iter().map(read).collect::<Result<_>>().map(Self)
+            files.push((file.name, std::fs::read(&path).at(&path).map_err(|error| error.hint(hint.clone()))?));
+        }
+        Ok(Self(files))
     }
 
     pub(super) fn file(&self, name: &str) -> Option<&[u8]> {

@@ -1,4 +1,4 @@
-//! What each URL answers. No part of a URL ever names a file.
+//! Chooses the answer for each URL. No part of a URL is ever used as a file path.
 
 use std::str::FromStr;
 
@@ -60,7 +60,7 @@ impl From<Error> for Answer {
     }
 }
 
-/// What follows the `?` of a URL.
+/// The query string of a URL, which is the part after the `?`.
 struct Query<'a>(&'a str);
 
 impl Query<'_> {
@@ -85,9 +85,9 @@ struct Setup<'a> {
     instance: &'a str,
     maplibre: Links,
     tilesets: Sides<&'a Tileset>,
-    /// The id of the style's source that the archives stand for.
+    /// The id of the style's source that the page replaces with each archive.
     source: &'a str,
-    /// If so, the style grows as tiles show layers that were not declared.
+    /// Whether the style is generated. A generated style grows when tiles turn out to have undeclared layers.
     is_style_generated: bool,
 }
 
@@ -136,7 +136,7 @@ impl Review<'_> {
             }
             _ => {
                 let file = path.strip_prefix("/maplibre/").and_then(|name| self.maplibre.file(name));
-                let file = file.ok_or_else(|| Answer::failure(Status::NotFound, "there is no such thing here"))?;
+                let file = file.ok_or_else(|| Answer::failure(Status::NotFound, "not found"))?;
                 Answer::new("application/octet-stream", file)
             }
         })
@@ -159,7 +159,8 @@ impl Review<'_> {
         }
     }
 
-    /// Decompressed, and in MVT's encoding. An absent tile has no bytes.
+    /// Returns a tile as uncompressed MVT, or no bytes if the archive lacks it. The names of its layers are recorded
+    /// for the generated style.
     fn tile(&self, archive: &Archive, address: Address) -> Result<Vec<u8>, Error> {
         let Some(entry) = archive.find(address)? else { return Ok(Vec::new()) };
         let tile = Reader::new(archive).tile(&entry)?.to_vec();

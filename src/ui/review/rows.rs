@@ -1,4 +1,4 @@
-//! The rows of the list: a group's differences, numbered from 0 with the deepest zoom first.
+//! Makes the rows of the list. Each row is one difference of a group. Rows are numbered from 0, highest zoom first.
 
 use itertools::Itertools;
 use serde::Serialize;
@@ -15,12 +15,12 @@ const PAGE_LENGTH: usize = 25;
 
 #[derive(Serialize)]
 pub(super) struct Row {
-    /// Its number in its group.
+    /// The number of this row in its group.
     row: usize,
-    /// `z/x/y`.
+    /// The tile's address, as `z/x/y`.
     tile: String,
     change_id: ChangeId,
-    /// How many tiles in a row have the same content.
+    /// How many consecutive tiles have the same content.
     tiles: u64,
     #[serde(flatten)]
     example: Example,
@@ -34,15 +34,16 @@ pub(super) enum Listing {
         group: u32,
         row: usize,
     },
-    /// By the filter.
+    /// The filter excludes the difference.
     Excluded,
-    /// The comparison has not reached its tile, or the index was full.
+    /// The comparison has not reached the difference's tile yet, or the index was full.
     NotIndexed,
-    /// The archives have no such difference. A URL from before they were built again can name one.
+    /// The archives have no such difference. This happens with a URL from before they were rebuilt.
     Absent,
 }
 
-/// The groups of a tile's differences, up to the one with this id. The list is empty if there is no such one.
+/// Returns the group of each of a tile's differences, up to and including the difference with this id. The list is
+/// empty if no difference has the id.
 fn keys_up_to(diff: &TileDiff<'_>, id: ChangeId) -> Vec<GroupKey> {
     let changes = changes(diff);
     let count = changes.iter().position(|change| change.id == id).map_or(0, |index| index + 1);
@@ -50,7 +51,7 @@ fn keys_up_to(diff: &TileDiff<'_>, id: ChangeId) -> Vec<GroupKey> {
 }
 
 impl Review<'_> {
-    /// The page of a group that has this row.
+    /// Returns the page of a group's rows that contains `row`.
     pub(super) fn rows(&self, group: u32, zoom: Option<u8>, row: usize) -> Result<Vec<Row>> {
         let start = row - row % PAGE_LENGTH;
         let wanted = start..start.saturating_add(PAGE_LENGTH);

@@ -1,7 +1,9 @@
-//! HTTP on the loopback address, for the browser on this machine only: one GET for each connection.
+//! A minimal HTTP server on the loopback address, only for the browser on this machine. It answers one request on each
+//! connection.
 //!
-//! A fixed number of threads each hold one connection, which bounds the open files. A browser opens connections that
-//! it never uses, so a silent one is closed as soon as no thread is free. `tiny_http` has no such bound.
+//! A fixed number of threads each handle one connection, which limits the number of open files. The `tiny_http` crate
+//! has no such limit. Browsers open connections that they never use, so an idle connection is closed as soon as no
+//! thread is free.
 
 use std::io::{self, ErrorKind, Read, Write};
 use std::net::{Ipv4Addr, TcpListener, TcpStream};
@@ -14,16 +16,17 @@ use super::Review;
 use super::routes::{Answer, Status};
 use crate::base::support::error::{Error, Result};
 
-/// Well under the 256 open files that macOS allows a process.
+/// This is well under the 256 open files that macOS allows a process.
 const MAX_CONNECTIONS: usize = 64;
 const MAX_HEAD_BYTES: usize = 64 << 10;
-/// How long a connection may take to send its request, or to take more of the answer.
+/// How long a client may take to send its request, or to read more of the answer.
 const TIMEOUT: Duration = Duration::from_secs(30);
-/// How long it may take to send its request while no thread is free.
+/// How long a client may take to send its request while no thread is free.
 const CROWDED_TIMEOUT: Duration = Duration::from_millis(20);
 const ACCEPT_RETRY_DELAY: Duration = Duration::from_millis(100);
 
-/// Scripts come only from this server, or as MapLibre's checked bytes. A style may fetch its fonts from anywhere.
+/// Scripts may come only from this server, or from the blobs that hold MapLibre's files after their hashes were
+/// checked. A style may fetch its fonts from anywhere.
 const CONTENT_SECURITY_POLICY: &str = "default-src 'none'; script-src 'self' blob:; worker-src blob:; \
     style-src 'self' blob:; img-src * data: blob:; connect-src * data: blob:; frame-ancestors 'none'";
 
@@ -68,7 +71,7 @@ pub(crate) struct Server {
 }
 
 impl Server {
-    /// Port 0 takes any that is free.
+    /// Starts listening. Port 0 means any free port.
     pub fn bind(port: u16) -> Result<Self> {
         let failure = |cause: io::Error| {
             Error::could_not_run(format!("cannot listen on port {port}: {cause}")).hint("choose another with --port")
@@ -81,7 +84,8 @@ impl Server {
         format!("http://127.0.0.1:{}/", self.port)
     }
 
-    /// Another site's page can reach this port under a name of its own, but cannot then claim one of these.
+    /// Whether a request's `Host` header names this server. This stops DNS rebinding: another site can point its own
+    /// name at this port, but the browser then sends that name in the header.
     fn is_own_host(&self, host: &str) -> bool {
         let (name, port) = host.rsplit_once(':').unwrap_or((host, "80"));
         matches!(name, "127.0.0.1" | "localhost") && port == self.port.to_string()
@@ -121,21 +125,22 @@ impl Server {
         } else if matches!(request.method.as_str(), "GET" | "HEAD") {
             review.answer(&request.url)
         } else {
-            Answer::failure(Status::NotImplemented, "only GET and HEAD are answered")
+            Answer::failure(Status::NotImplemented, "only GET and HEAD requests are supported")
         };
         let body = if request.method == "HEAD" { &[] } else { &answer.body[..] };
         stream.write_all(&[head(&answer).as_bytes(), body].concat())
     }
 
+    /// Accepts and answers connections one after another, for ever.
     fn answer_in_turn(&self, review: &Review<'_>) -> ! {
         loop {
             self.free_threads.fetch_add(1, Ordering::Relaxed);
             let accepted = self.listener.accept();
             self.free_threads.fetch_sub(1, Ordering::Relaxed);
             match accepted {
-                // A map that pans drops the requests that it no longer needs, so a failed answer is no fault.
+                // A map that pans cancels the requests that it no longer needs, so a failed answer is not an error.
                 Ok((stream, _)) => drop(catch_unwind(AssertUnwindSafe(|| self.respond(review, stream)))),
-                // The causes pass: a connection was aborted, or too many files are open.
+                // The possible causes are temporary: a connection was aborted, or too many files are open.
                 Err(_) => thread::sleep(ACCEPT_RETRY_DELAY),
             }
         }
@@ -145,7 +150,7 @@ impl Server {
     pub fn serve(&self, review: &Review<'_>) -> ! {
         thread::scope(|scope| {
             for _ in 1..MAX_CONNECTIONS {
-                // Fewer threads will do, if the system refuses some.
+                // If the system refuses to start a thread, the server works with fewer threads.
                 let _ = thread::Builder::new().spawn_scoped(scope, || self.answer_in_turn(review));
             }
             self.answer_in_turn(review)

@@ -1,4 +1,5 @@
-//! A vector tile that shades where this zoom and all deeper ones differ, so that a deep change shows from afar.
+//! Makes vector tiles that shade where the archives differ, at the tile's own zoom and at all higher zooms. So a change
+//! at a high zoom is visible when the map is zoomed out.
 
 use std::collections::BTreeMap;
 
@@ -10,20 +11,21 @@ use crate::base::feature::{Command, CommandId, Geometry, GeometryType, Point};
 use crate::base::tile::{Address, Cell, MAX_ZOOM, overlap};
 use crate::read::format::mvt::{DEFAULT_EXTENT, proto};
 
-/// A tile is shaded in squares this many zooms deeper than itself: 16 pixels wide, so that one can be seen.
+/// A tile is shaded in squares that are the tiles this many zooms higher. Each is 16 pixels wide, so it is easy to see.
 const GRID_LEVELS: u8 = 5;
 
-/// The name of the layer that shades a family of groups.
+/// Returns the name of the layer that shades a family of groups.
 fn shade(family: &'static str) -> &'static str {
     if matches!(family, "added" | "removed") { family } else { "changed" }
 }
 
-/// The shade of a square that has two.
+/// Combines two shades that apply to the same square.
 fn blend(one: &'static str, other: &'static str) -> &'static str {
     if one == other { one } else { "changed" }
 }
 
-/// The shaded squares of a tile by their place along the Hilbert curve, which is the same at every zoom.
+/// Returns the shade of each shaded square of a tile, by the square's position along the Hilbert curve. The curve
+/// visits the parts of a tile in the same order at every zoom, so a range of tile ids maps to a range of squares.
 fn shaded_squares(index: &ChangeIndex, filter: &GroupFilter, tile: Address, levels: u8) -> BTreeMap<u64, &'static str> {
     let shades = index.by_group_set(filter, |families| families.map(shade).reduce(blend));
     let mut squares = BTreeMap::<u64, &str>::new();
@@ -49,7 +51,7 @@ fn feature(kind: GeometryType, geometry: &Geometry) -> proto::Feature {
     feature
 }
 
-/// The squares as one polygon feature, and the edges that they do not share as one line feature.
+/// Returns a layer with the squares as one polygon feature, and the edges that they do not share as one line feature.
 fn layer(name: &str, corners: &[Point], side: i64) -> proto::Layer {
     let line_to = |count| Command { id: CommandId::Line, count };
     let mut fill = Geometry::default();

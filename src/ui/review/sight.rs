@@ -8,7 +8,7 @@ use crate::base::feature::{GeometryType, Point};
 use crate::base::tile::Address;
 use crate::examine::regress::{FeatureDiff, LayerDiff};
 
-/// A place in a tile, in shares of its side from the top left. The buffer lies below 0 and above 1.
+/// A position in a tile, as fractions of the tile's side from the top left corner. The buffer lies below 0 and above 1.
 type Position = [f64; 2];
 /// A straight piece of a line or a ring. A point is a piece whose two ends are the same.
 type Piece = [Position; 2];
@@ -18,16 +18,16 @@ const TILE_CENTRE: Position = [0.5; 2];
 /// Where to look, in longitudes and latitudes.
 #[derive(Serialize)]
 pub(super) struct Sight {
-    /// The south-west and the north-east corner of all that differs.
+    /// The south-west and north-east corners of the box around everything that differs.
     bounds: [[f64; 2]; 2],
-    /// A place on the geometry that differs. The map goes there if the bounds do not fit, since their middle may be
-    /// empty.
+    /// A point on the geometry that differs. The map goes there if the bounds do not fit on the screen, because the
+    /// centre of the bounds may be empty.
     spot: [f64; 2],
     /// Whether the features are known to lie outside the tile, where a map draws the neighbouring tiles instead.
     is_in_buffer: bool,
 }
 
-/// The vertices of a feature that moved, or else the whole of its points, lines or rings.
+/// Returns the vertices of a feature that moved. If there are none, it returns all its points or segments.
 fn pieces_of(layer: &LayerDiff<'_>, diff: &FeatureDiff<'_>) -> Vec<Piece> {
     let feature = diff.features.latest();
     let mut pieces: Vec<[Point; 2]> = Vec::new();
@@ -57,7 +57,7 @@ fn nearest_on([from, to]: Piece, target: Position) -> Position {
     [from[0] + share * dx, from[1] + share * dy]
 }
 
-/// The least and the greatest corner of the box around some positions.
+/// Returns the top left and the bottom right corner of the box around some positions.
 fn corners(positions: &[Position]) -> Option<[Position; 2]> {
     let (left, right) = positions.iter().map(|position| position[0]).minmax().into_option()?;
     let (top, bottom) = positions.iter().map(|position| position[1]).minmax().into_option()?;
@@ -73,8 +73,8 @@ fn may_reach_tile(layer: &LayerDiff<'_>, diff: &FeatureDiff<'_>) -> bool {
     })
 }
 
-/// How far a position is from the tile's centre. A position that the map cannot show counts as the farthest, and one in
-/// the buffer as farther than any in the tile.
+/// Returns how far a position is from the tile's centre. A position in the buffer is farther than any in the tile, and
+/// a position that the map cannot show is infinitely far.
 fn remoteness(tile: Address, position: Position) -> f64 {
     if !(0.0..=1.0).contains(&tile.point(position[0], position[1]).y) {
         return f64::INFINITY;
@@ -82,7 +82,8 @@ fn remoteness(tile: Address, position: Position) -> f64 {
     (position[0] - TILE_CENTRE[0]).abs().max((position[1] - TILE_CENTRE[1]).abs())
 }
 
-/// A place beyond the map's northern or southern edge is moved onto that edge, where MapLibre draws it.
+/// Converts a position to longitude and latitude. A position beyond the map's northern or southern edge is moved onto
+/// that edge, where MapLibre draws it.
 fn lon_lat(tile: Address, [x, y]: Position) -> [f64; 2] {
     let mut point = tile.point(x, y);
     point.y = point.y.clamp(0.0, 1.0);
@@ -90,7 +91,7 @@ fn lon_lat(tile: Address, [x, y]: Position) -> [f64; 2] {
 }
 
 impl Sight {
-    /// With no geometry to show, the map looks at the whole tile.
+    /// Returns the sight that shows `features`. If they have no geometry, it shows the whole tile.
     pub fn of(tile: Address, features: &[(&LayerDiff<'_>, &FeatureDiff<'_>)]) -> Self {
         let pieces = features.iter().flat_map(|(layer, diff)| pieces_of(layer, diff)).collect_vec();
         let [[left, top], [right, bottom]] = corners(pieces.as_flattened()).unwrap_or([[0.0; 2], [1.0; 2]]);

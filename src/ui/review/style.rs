@@ -1,4 +1,4 @@
-//! A MapLibre style for an archive that comes with none, in the colours of tilegate's pictures.
+//! Generates a MapLibre style in the colours of tilegate's pictures, for use when the user gives no style.
 
 use std::collections::BTreeSet;
 
@@ -10,9 +10,10 @@ use crate::examine::render::palette;
 
 /// The id of the vector source that the page points at each archive.
 pub(super) const SOURCE: &str = "archive";
-/// MapLibre slows down with every style layer, and each layer of the tiles takes three.
+/// The maximum number of tile layers to draw. Each takes three style layers, and every style layer slows MapLibre down.
 pub(super) const MAX_LAYERS: usize = 200;
-/// The lengths of a picture's paint are in 4,096ths of a tile, which a map shows 512 pixels wide or more.
+/// Converts the lengths in a picture's paint to pixels. They are in 4,096ths of a tile, and a map shows a tile 512
+/// pixels wide or more.
 const PIXELS_PER_UNIT: f64 = 0.25;
 
 fn style_layer(name: &str, layer_type: &str, geometry_type: &str) -> Json {
@@ -23,7 +24,7 @@ fn style_layer(name: &str, layer_type: &str, geometry_type: &str) -> Json {
     layer
 }
 
-/// Draws those features of a layer that are of one geometry type.
+/// Returns a style layer that draws the features of a layer that have the geometry type `kind`.
 fn shapes(name: &str, kind: GeometryType) -> Json {
     let paint = palette::layer_style(name, kind).own_paint();
     let fill = paint.fill.as_ref().or(paint.stroke.as_ref());
@@ -48,7 +49,7 @@ fn shapes(name: &str, kind: GeometryType) -> Json {
     layer
 }
 
-/// Names places in the browser's own font, so that a reader can tell where they are.
+/// Returns a style layer that labels places in the browser's own font, so that users can tell where they are.
 fn labels(name: &str) -> Json {
     let mut layer = style_layer(name, "symbol", "Point");
     let text = json!(["coalesce", ["get", "name"], ["get", "name:latin"], ""]);
@@ -62,7 +63,8 @@ pub(super) fn generated(names: &BTreeSet<String>) -> Json {
     let kinds = [GeometryType::POLYGON, GeometryType::LINE, GeometryType::POINT];
     let bottom_first = names.clone().cartesian_product(kinds).sorted_by_key(|(name, kind)| palette::rank(name, *kind));
     let mut layers = vec![json!({"id": "background", "type": "background", "paint": {"background-color": "#f8f6f1"}})];
-    // MapLibre fetches a source's tiles only if a layer reads it, and undeclared layers are learnt from those tiles.
+    // MapLibre fetches a source's tiles only if a style layer reads it. This layer makes sure of that, because
+    // undeclared layers are found only in the tiles that are fetched.
     layers.push(style_layer("any layer", "circle", "Point"));
     layers.extend(bottom_first.map(|(name, kind)| shapes(name, kind)));
     layers.extend(names.filter(|name| name.contains("place")).map(|name| labels(name)));

@@ -1,4 +1,4 @@
-//! What a map must know of an archive before it asks for a tile.
+//! Describes what a map must know about an archive before it requests a tile.
 
 use serde::Serialize;
 
@@ -11,14 +11,14 @@ pub(super) struct Tileset {
     name: String,
     min_zoom: u8,
     max_zoom: u8,
-    /// West, south, east and north, as MapLibre takes them.
+    /// The west, south, east and north edges, in the order that MapLibre expects.
     bounds: Option<[f64; 4]>,
     attribution: Option<String>,
     #[serde(skip)]
     pub layers: Vec<String>,
 }
 
-/// The first of some zooms that has a tile.
+/// Returns the first of `zooms` that has a tile, or 0 if none has.
 fn first_with_tiles(archive: &Archive, zooms: impl Iterator<Item = u8>) -> Result<u8> {
     for z in zooms {
         if archive.entries(&[zoom_ids(z)])?.next().is_some() {
@@ -29,7 +29,8 @@ fn first_with_tiles(archive: &Archive, zooms: impl Iterator<Item = u8>) -> Resul
 }
 
 impl Tileset {
-    /// Declared zooms are trusted, as any client trusts them, since finding the real ones can mean reading an index.
+    /// Describes an archive. Like any other client, this trusts the declared zooms, because finding the real ones can
+    /// mean reading a whole index.
     pub fn of(archive: &Archive) -> Result<Self> {
         let metadata = archive.metadata()?;
         let zooms = archive.declared_zooms(&metadata)?;

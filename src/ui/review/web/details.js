@@ -1,4 +1,4 @@
-// The panel that sets features' old and new attributes side by side.
+// The panel that shows the old and new attributes of features side by side.
 
 import { element, grouped } from "./support.js";
 
@@ -35,8 +35,8 @@ function attributeTable({ attributes }) {
 
 /**
  * @param {string} title
- * @param {{features: Feature[], total: number, sight?: {is_in_buffer: boolean}}} found The first is shown opened.
- * @param {(feature: Feature) => void} onOpen Called when the reader opens one.
+ * @param {{features: Feature[], total: number, sight?: {is_in_buffer: boolean}}} found The first feature starts open.
+ * @param {(feature: Feature) => void} onOpen Called when the user opens a feature.
  */
 export function showDetails(title, { features, total, sight }, onOpen) {
   const sections = features.slice(0, MAX_FEATURES).map((feature, index) => {

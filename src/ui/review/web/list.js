@@ -1,4 +1,4 @@
-// The list of changes: groups under their layers, each of which opens into its differences.
+// The list of changes. It shows groups under their layers, and each group opens to show its differences.
 
 import { ask } from "./server.js";
 import { currentFilter, element, grouped, notify, pause, recall, remember } from "./support.js";
@@ -31,7 +31,7 @@ const POLL_MS = 700;
 const countRows = (groups) => groups.reduce((sum, group) => sum + group.rows, 0);
 
 /**
- * @param {string} change `z/x/y/id`.
+ * @param {string} change The change, as `z/x/y/id`.
  * @returns {{tile: string, id: string}}
  */
 export function parseChange(change) {
@@ -44,13 +44,14 @@ function showProgress(progress) {
   const found = `${grouped(progress.tiles_differing)} of ${grouped(progress.tiles_compared)} tiles differ`;
   let text = `${found}.`;
   if (!progress.is_finished) text = `Comparing zoom ${progress.zoom}: ${found} so far…`;
-  if (progress.error) text = `The comparison stopped at a fault, so the list is not complete. Until then, ${found}.`;
+  if (progress.error) text = `An error stopped the comparison, so the list is not complete. Until then, ${found}.`;
   document.querySelector("#progress").textContent = text;
   if (progress.error) notify(progress.error);
-  if (progress.tiles_not_indexed > 0) notify("So many tiles differ that the last are not shaded or listed.");
+  if (progress.tiles_not_indexed > 0) notify("Too many tiles differ, so the last ones are not shaded or listed.");
 }
 
 /**
+ * Sets the options of a filter. The chosen value is always among them.
  * @param {HTMLSelectElement} select
  * @param {(string | number)[]} values
  */
@@ -84,13 +85,13 @@ export class ChangeList {
     this.listeners = listeners;
     this.list = document.querySelector("#list");
     this.filter = document.querySelector("#filter");
-    /** @type {Map<string, HTMLElement>} Headings and groups. They outlast updates, which keeps focus and scroll. */
+    /** @type {Map<string, HTMLElement>} The headings and groups. Updates reuse them to keep the focus and scroll. */
     this.items = new Map();
-    /** @type {Group[]} As they are listed. */
+    /** @type {Group[]} The groups, in the order in which they are listed. */
     this.groups = [];
-    /** What the list was last drawn for. */
+    /** The state of the comparison when the list was last drawn. */
     this.drawn = "";
-    /** @type {RowAddress | undefined} The row that was chosen last. Steps go on from it even if none is chosen now. */
+    /** @type {RowAddress | undefined} The last chosen row. Steps continue from it, even after the choice is cleared. */
     this.current = undefined;
     this.lastTask = Promise.resolve();
     this.filter.addEventListener("change", (event) => {
@@ -105,7 +106,7 @@ export class ChangeList {
   }
 
   /**
-   * Runs a task after all earlier ones, so that each of several quick steps starts from the one before.
+   * Runs a task after all earlier tasks, so that each of several quick steps starts where the previous one ended.
    * @template T
    * @param {() => Promise<T>} task
    * @returns {Promise<T | void>}
@@ -139,7 +140,7 @@ export class ChangeList {
     return progress.is_finished;
   }
 
-  /** Follows the chosen change to its row, which moves with the filter and as the comparison finds deeper ones. */
+  /** Finds the row of the chosen change. The row moves when the filter changes, and when higher zooms are compared. */
   async findChosen() {
     const chosen = recall("change");
     if (!chosen) return;
@@ -149,11 +150,11 @@ export class ChangeList {
     if (listing.status === "absent") this.listeners.onAbsent();
     if (!this.groups.some((group) => group.id === listing.group)) this.current = undefined;
     else if (listing.row !== this.current?.row) await this.reveal(listing);
-    // The reader may have clicked the map while the row was being fetched.
+    // The user may have clicked the map while the row was being fetched.
     if (!recall("change")) this.clearChoice();
   }
 
-  /** Takes the chosen change out of the URL and the list together. The URL alone records which change is chosen. */
+  /** Removes the chosen change from both the URL and the list. Only the URL records which change is chosen. */
   clearChoice() {
     remember({ change: "" });
     this.list.querySelector("[aria-current]")?.removeAttribute("aria-current");
@@ -174,6 +175,7 @@ export class ChangeList {
   }
 
   /**
+   * Returns the element for `key`, and creates it if it does not exist yet.
    * @param {string} key
    * @param {() => HTMLElement} make
    */
@@ -183,7 +185,7 @@ export class ChangeList {
   }
 
   /**
-   * @param {Group[]} groups Sorted by layer.
+   * @param {Group[]} groups The groups, sorted by layer.
    * @param {number} leftOut
    * @param {Progress} progress
    */
@@ -196,9 +198,9 @@ export class ChangeList {
       details.querySelector("summary small").textContent = `${group.zooms} · ${group.count}`;
       wanted.add(details);
     }
-    if (leftOut > 0) wanted.add(element("p", {}, `${grouped(leftOut)} more groups show under a narrower filter.`));
+    if (leftOut > 0) wanted.add(element("p", {}, `Narrow the filter to see ${grouped(leftOut)} more groups.`));
     if (groups.length === 0 && progress.is_finished && !progress.error) {
-      wanted.add(element("p", {}, progress.tiles_differing ? "No change meets the filter." : "No tile differs."));
+      wanted.add(element("p", {}, progress.tiles_differing ? "No change matches the filter." : "No tile differs."));
     }
     [...this.list.children].filter((child) => !wanted.has(child)).forEach((child) => child.remove());
     [...wanted].forEach((item, index) => {
@@ -219,9 +221,9 @@ export class ChangeList {
   }
 
   /**
-   * Opens a group at the page that has a row, and makes that row the current one.
+   * Opens a group at the page that contains a row, and makes that row the current one.
    * @param {RowAddress} address
-   * @returns {Promise<Row | undefined>} None if it is not in the list, as when the index is full.
+   * @returns {Promise<Row | undefined>} The row, or undefined if it is not listed, for example if the index is full.
    */
   async reveal({ group, row }) {
     const page = await ask("/rows", { group, row, zoom: recall("zoom") });
@@ -269,7 +271,7 @@ export class ChangeList {
   }
 
   /**
-   * Chooses the next or the previous row, through all groups and round from the last to the first.
+   * Chooses the next or the previous row, across all groups. It wraps around at both ends of the list.
    * @param {1 | -1} direction
    */
   step(direction) {

@@ -8,7 +8,7 @@ import { reachableAssets } from "./style.js";
 import { element, forgetInvalid, notify, recall, remember } from "./support.js";
 
 addEventListener("unhandledrejection", (event) => notify(event.reason.message));
-// Only the reader changes the fragment in this way, by pasting a shared URL or going back.
+// This event fires only when the user changes the fragment, by pasting a shared URL or by going back.
 addEventListener("hashchange", () => location.reload());
 
 forgetInvalid();
@@ -20,12 +20,12 @@ const list = new ChangeList({
   onNews: (tiles) => maps?.updateShading(tiles),
 });
 
-/** @type {Maps | undefined} Exported, so that a test or a console can look at the maps. */
+/** @type {Maps | undefined} The maps are exported, so that a test or the browser's console can inspect them. */
 export let maps;
 /** Counts the requests for details, so that a slow answer cannot replace a later one. */
 let requests = 0;
-/** Whether the maps, once they are made, should fly to the chosen change. */
-let isFlightOwed = !recall("map");
+/** Whether the maps should fly to the chosen change once they are created. */
+let shouldFlyAtStart = !recall("map");
 
 /** @param {import("./details.js").Feature} feature */
 function highlightOne(feature) {
@@ -33,18 +33,18 @@ function highlightOne(feature) {
 }
 
 /**
- * @param {string} change `z/x/y/id`.
+ * @param {string} change The change, as `z/x/y/id`.
  * @param {boolean} shouldFly
  */
 async function showChange(change, shouldFly = true) {
   const { tile, id } = parseChange(change);
-  isFlightOwed ||= shouldFly;
+  shouldFlyAtStart ||= shouldFly;
   const request = ++requests;
   const difference = await ask("/difference", { tile, id });
   if (request !== requests) return;
   if (!difference) return reportAbsentChange();
   showDetails(`${tile}: ${difference.change}`, difference, highlightOne);
-  // The details take their room from the list.
+  // The details panel makes the list shorter, which can hide the current row.
   list.scrollToCurrent();
   maps?.highlight(difference.features);
   if (shouldFly) maps?.flyTo(difference, parseInt(tile));
@@ -69,7 +69,7 @@ function closeDetails() {
 }
 
 function reportAbsentChange() {
-  notify("These archives do not have the change that the URL names. They may have been built again since.");
+  notify("These archives do not have the change that the URL names. They may have been rebuilt since then.");
   closeDetails();
 }
 
@@ -91,20 +91,20 @@ function connectToolbar() {
     if (event.key === "Escape") closeDetails();
     const direction = { n: 1, p: -1 }[event.key];
     if (!direction) return;
-    // Or else a filter that has the focus would go to the option that starts with this letter.
+    // Without this, a filter that has the focus would select the option that starts with this letter.
     event.preventDefault();
     list.step(direction);
   });
 }
 
-/** Draws the layers that tiles have shown since the style was generated. */
+/** Adds the layers that have been found in tiles since the style was generated. */
 async function updateGeneratedStyle() {
   const style = await ask("/style");
   if (style.layers.length !== maps.scene.style.layers.length) maps.update({ style });
 }
 
 /**
- * Names each map after its archive, less the folders that the two have in common.
+ * Labels each map with the path of its archive, without the folders that the two paths have in common.
  * @param {string} oldPath
  * @param {string} newPath
  */
@@ -131,7 +131,7 @@ async function startMaps() {
     maps.old.on("idle", updateGeneratedStyle);
     maps.new.on("idle", updateGeneratedStyle);
   }
-  if (recall("change")) showChange(recall("change"), isFlightOwed);
+  if (recall("change")) showChange(recall("change"), shouldFlyAtStart);
   maps.update({ assets: await reachableAssets(style) });
 }
 

@@ -10,19 +10,20 @@ import { currentFilter, element, notify, recall, remember } from "./support.js";
 /** @typedef {import("./style.js").Scene} Scene */
 /** @typedef {import("./details.js").Feature} Feature */
 /** @typedef {{url: string, integrity: string}} Link */
-/** @typedef {{tile: string, x: number, y: number, radius: number}} Place In shares of the tile's side. */
+/** @typedef {{tile: string, x: number, y: number, radius: number}} Place Lengths are fractions of the tile's side. */
 
 /** @type {Side[]} */
 const SIDES = ["old", "new"];
 const WORLD = [-180, -85, 180, 85];
 const CLICK_RADIUS_PIXELS = 8;
-/** How far past the deepest tiles the map goes to show a small feature. */
+/** How many zooms past the archives' maximum zoom the map goes to show a small feature. */
 const MAX_OVERZOOM = 3;
-/** A side of the swipe that has less than this share of the width is too narrow to show a change in. */
+/** A side of the swipe that has less than this fraction of the width is too narrow to show a change. */
 const NARROWEST_SIDE = 0.25;
 
 /**
- * Loads MapLibre's files, each checked against its hash. A worker cannot be given a hash, so all go through blobs.
+ * Loads MapLibre's files, and checks each against its hash. The browser cannot check the hash of a worker's script, so
+ * every file is fetched and checked first, and then loaded from a blob.
  * @param {{version: string, script: Link, worker: Link, style_sheet: Link}} links
  * @returns {Promise<any>} The module.
  */
@@ -30,8 +31,8 @@ export async function loadMaplibre(links) {
   const checked = async ({ url, integrity }, type) => {
     const response = await fetch(url, { integrity, signal: AbortSignal.timeout(60_000) }).catch(() => {
       throw new Error(
-        `MapLibre GL JS cannot be loaded: ${url} is out of reach, or is not version ${links.version}. ` +
-          `Run "npm install maplibre-gl@${links.version}", and give --maplibre node_modules/maplibre-gl.`,
+        `MapLibre GL JS cannot be loaded: ${url} cannot be reached, or is not version ${links.version}. ` +
+          `Run "npm install maplibre-gl@${links.version}", then pass --maplibre node_modules/maplibre-gl.`,
       );
     });
     return URL.createObjectURL(new Blob([await response.arrayBuffer()], { type }));
@@ -41,7 +42,7 @@ export async function loadMaplibre(links) {
     checked(links.worker, "text/javascript"),
     checked(links.style_sheet, "text/css"),
   ]);
-  // A map measures its box when it is made, so its style sheet must be in force by then.
+  // A map measures its container when it is created, so its style sheet must be loaded by then.
   await new Promise((onload) => document.head.append(element("link", { rel: "stylesheet", href: styleSheet, onload })));
   const maplibre = await import(script);
   maplibre.setWorkerUrl(worker);
@@ -61,7 +62,7 @@ const cameraOf = (map) => ({ center: map.getCenter(), zoom: map.getZoom() });
 
 /**
  * @param {?string} html An archive's attribution.
- * @returns {string} Its text alone, as HTML.
+ * @returns {string} The attribution's text without any markup, escaped as HTML.
  */
 function inert(html) {
   const text = new DOMParser().parseFromString(html ?? "", "text/html").body.textContent;
@@ -75,12 +76,12 @@ async function reportMapError({ error }) {
     const host = URL.canParse(error.url) ? new URL(error.url).host : "";
     return notify(`Part of the style is not drawn: it cannot be fetched from ${host || error.url}.`);
   }
-  // The banner tells of a server that is gone.
+  // The banner already reports a server that has stopped or restarted.
   if (error.status !== 0 && error.status !== RESTARTED) notify((await error.body?.text?.()) || error.message);
 }
 
 /**
- * Lets the edge between the two maps be dragged, or moved by the arrow keys.
+ * Lets the user drag the divider between the two maps, or move it with the arrow keys.
  * @param {HTMLElement} container
  */
 function driveSwipe(container) {
@@ -109,7 +110,8 @@ function driveSwipe(container) {
 /**
  * @param {Feature} feature
  * @param {Side} side
- * @returns {object[]} Its GeoJSON on one map. The side that lacks the feature shows a ghost of the other side's.
+ * @returns {object[]} The feature's GeoJSON for one map. A side that lacks the feature gets the other side's geometry,
+ *   marked as a ghost.
  */
 function highlightOf({ geometry }, side) {
   const from = [side, ...SIDES].find((candidate) => geometry[candidate]);
@@ -124,8 +126,8 @@ function highlightOf({ geometry }, side) {
 
 /**
  * @param {Side} side
- * @returns {import("./camera.js").Frame} The whole of that map. In the swipe, it is the map's own side of the divider,
- *   or the other side if its own is too narrow.
+ * @returns {import("./camera.js").Frame} The visible part of that map. In swipe mode, this is the map's own side of the
+ *   divider, or the other side if its own is too narrow.
  */
 function frameOf(side) {
   const { clientWidth: width, clientHeight: height } = document.getElementById(side);
@@ -143,8 +145,8 @@ export class Maps {
   /**
    * @param {any} maplibre
    * @param {Scene} scene
-   * @param {(place: Place) => void} onPick Called for a click on a map, or for Enter, which picks the middle of
-   *   what can be seen of it.
+   * @param {(place: Place) => void} onPick Called for a click on a map, or for Enter, which picks the centre of the
+   *   visible part of the map.
    */
   constructor(maplibre, scene, onPick) {
     this.maplibre = maplibre;
@@ -153,10 +155,11 @@ export class Maps {
     this.highlighted = [];
     /** The number of differing tiles that the shading was last fetched for. */
     this.shadedTiles = 0;
+    /** Whether one map is being moved to match the other. This keeps the two from following each other in a loop. */
     this.isFollowing = false;
     this.old = this.create("old", onPick);
     this.new = this.create("new", onPick);
-    /** Until then, MapLibre would answer a change of style by starting again. */
+    /** Resolves when both styles are loaded. Before that, a change of style would make MapLibre start loading again. */
     this.stylesLoaded = Promise.all(SIDES.map((side) => this[side].once("style.load")));
     this.new.addControl(new maplibre.NavigationControl({ showCompass: false }), "bottom-right");
     this.old.addControl(new maplibre.ScaleControl());
@@ -179,8 +182,8 @@ export class Maps {
       maxPitch: 0,
       dragRotate: false,
       attributionControl: { compact: true, customAttribution: inert(tilesets[side].attribution) },
-      // MapLibre resets a camera that has never moved whenever the style changes, which would stop a flight. The
-      // opening view may be its default one, so the map starts elsewhere.
+      // When the style changes, MapLibre resets a camera that has never moved, which would stop a flight. The opening
+      // view may be MapLibre's default view, so the map starts at another zoom to make sure that the camera moves.
       zoom: MAX_ZOOM,
     });
     map.jumpTo(recallCamera() ?? this.openingCamera(map));
@@ -204,20 +207,21 @@ export class Maps {
    */
   openingCamera(map) {
     const { tilesets } = this.scene;
-    const least = Math.min(tilesets.old.min_zoom, tilesets.new.min_zoom);
-    // MapLibre finds no camera for a map that has no room at all.
+    const minZoom = Math.min(tilesets.old.min_zoom, tilesets.new.min_zoom);
+    // MapLibre returns no camera if the map has no room at all.
     const camera = map.cameraForBounds(tilesets.new.bounds ?? tilesets.old.bounds ?? WORLD);
-    return { center: camera?.center ?? [0, 0], zoom: Math.max(camera?.zoom ?? 0, least) };
+    return { center: camera?.center ?? [0, 0], zoom: Math.max(camera?.zoom ?? 0, minZoom) };
   }
 
   /**
+   * Moves the follower to the leader's camera position.
    * @param {any} leader
-   * @param {any} [follower] It is missing while the first map is being made.
+   * @param {any} [follower] This is undefined while the first map is being created.
    */
   follow(leader, follower) {
     if (this.isFollowing) return;
     this.isFollowing = true;
-    // A map that is resized also says that it moved, and a jump would stop the other's flight.
+    // A resized map also fires a move event. A needless jump would then stop the other map's flight.
     if (follower && JSON.stringify(cameraOf(follower)) !== JSON.stringify(cameraOf(leader))) {
       follower.jumpTo(cameraOf(leader));
     }
@@ -233,7 +237,7 @@ export class Maps {
 
   rememberCamera() {
     const { lat, lng } = this.new.getCenter();
-    // Rounded down, since a zoom that is rounded up to a whole one shows other tiles.
+    // The zoom is rounded down, because rounding it up to an integer would show different tiles.
     const zoom = Math.floor(this.new.getZoom() * 100) / 100;
     remember({ map: [zoom, lat.toFixed(7), lng.toFixed(7)].join("/") });
   }
@@ -262,7 +266,7 @@ export class Maps {
   }
 
   /**
-   * Draws both maps anew, as far as they change.
+   * Applies changes to the scene and updates both maps. MapLibre redraws only what has changed.
    * @param {Partial<Scene>} changes
    */
   async update(changes = {}) {
@@ -271,7 +275,7 @@ export class Maps {
     SIDES.forEach((side) => this[side].setStyle(this.styleOf(side)));
   }
 
-  /** MapLibre does not ask again by itself for a tile that failed. */
+  /** Requests the tiles again. MapLibre does not retry a failed tile by itself. */
   async reloadTiles() {
     await this.stylesLoaded;
     SIDES.forEach((side) => [this.scene.source, SHADING].forEach((source) => this[side].refreshTiles(source)));
@@ -290,12 +294,12 @@ export class Maps {
   }
 
   /**
-   * Flies to a change, at a zoom at which the tiles of zoom `z` are the ones that are drawn.
+   * Flies to a change, at a map zoom that draws the tiles of zoom `z`.
    * @param {{sight: import("./camera.js").Sight, features: Feature[]}} change
    * @param {number} z
    */
   flyTo({ sight, features }, z) {
-    const zooms = { least: z + 0.01, greatest: z + (z >= deepestZoom(this.scene) ? MAX_OVERZOOM : 0.9) };
+    const zooms = { min: z + 0.01, max: z + (z >= deepestZoom(this.scene) ? MAX_OVERZOOM : 0.9) };
     const side = features.every(({ geometry }) => !geometry.new) ? "old" : "new";
     this.new.flyTo({ ...cameraFor(this.maplibre, sight, frameOf(side), zooms), duration: 700 });
   }

@@ -1,6 +1,9 @@
-// MapLibre's `pmtiles://` protocol, for the style's other sources: a reader of PMTiles version 3 over HTTP.
+// Implements MapLibre's `pmtiles://` protocol for the style's other sources, by reading PMTiles version 3 over HTTP.
 
-/** @typedef {{id: number, run: number, offset: number, length: number}} Entry With a run of 0, it is a leaf. */
+/**
+ * @typedef {{id: number, run: number, offset: number, length: number}} Entry A directory entry. If `run` is 0, it
+ *   points to a leaf directory.
+ */
 
 const HEADER_BYTES = 127;
 const MAX_DEPTH = 4;
@@ -11,7 +14,7 @@ const GZIP = 2;
  * @param {number} z
  * @param {number} x
  * @param {number} y
- * @returns {number} The tile's place along the Hilbert curves of all zooms.
+ * @returns {number} The PMTiles tile id, which is the tile's position along the Hilbert curves of all zooms.
  */
 function tileId(z, x, y) {
   let id = (4 ** z - 1) / 3;
@@ -39,7 +42,7 @@ function parseDirectory(buffer) {
   const varint = () => {
     for (let sum = 0, scale = 1; ; scale *= 128) {
       const { value, done } = bytes.next();
-      if (done) throw new Error("a directory is cut short");
+      if (done) throw new Error("a directory is truncated");
       sum += (value % 128) * scale;
       if (value < 128) return sum;
     }
@@ -61,7 +64,7 @@ class Archive {
   /** @param {string} url */
   constructor(url) {
     this.url = url;
-    /** @type {Map<number, Promise<Entry[]>>} By offset. */
+    /** @type {Map<number, Promise<Entry[]>>} The directories that have been requested, by their offset. */
     this.directories = new Map();
     this.header = this.readHeader();
   }
@@ -94,7 +97,7 @@ class Archive {
     };
   }
 
-  /** @type {(id: number) => Promise<ArrayBuffer>} An absent tile has no bytes. */
+  /** @type {(id: number) => Promise<ArrayBuffer>} Returns a tile, or no bytes if the archive lacks it. */
   async tile(id) {
     const header = await this.header;
     let { offset, length } = header.root;
@@ -116,7 +119,7 @@ class Archive {
 const archives = new Map();
 
 /**
- * @param {{url: string, type?: string}} request For a source's TileJSON, or for a tile that the TileJSON names.
+ * @param {{url: string, type?: string}} request A request for a source's TileJSON, or for one of its tiles.
  * @returns {Promise<{data: object}>}
  */
 export async function loadPmtiles({ url, type }) {

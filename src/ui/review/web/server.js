@@ -1,15 +1,15 @@
-// Requests to `tilegate review`, and the banner that says when it is gone or is another process.
+// Sends requests to `tilegate review`, and shows a banner when it has stopped or has been restarted.
 
 import { pause, query } from "./support.js";
 
 const CHECK_INTERVAL_MS = 1500;
 const CHECK_TIMEOUT_MS = 3000;
-/** The status with which a server refuses the page of an earlier one. */
+/** The HTTP status with which a server refuses requests from the page of an earlier server process. */
 export const RESTARTED = 409;
 
 const banner = document.querySelector("#outage");
 
-/** What the server that this page belongs to has said of itself. */
+/** The settings that this page's server sent when the page was loaded. */
 export const setup = await (await fetch("/setup")).json();
 
 /**
@@ -22,7 +22,7 @@ export function urlOf(path, values = {}) {
 }
 
 /**
- * Waits out an outage, which the banner explains.
+ * Requests JSON from the server. While the server is down, this keeps retrying, and the banner tells the user why.
  * @param {string} path
  * @param {Parameters<typeof query>[0]} values
  * @returns {Promise<any>} The server's JSON.
@@ -37,7 +37,7 @@ export async function ask(path, values = {}) {
 }
 
 /**
- * Keeps the banner true, until the server is found to have been restarted.
+ * Shows the banner whenever the server does not answer. It stops checking once the server has been restarted.
  * @param {() => void} onReturn Called when the same server answers again.
  */
 export async function watchServer(onReturn) {

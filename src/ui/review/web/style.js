@@ -6,7 +6,7 @@ import { notify } from "./support.js";
 /** @typedef {"old" | "new"} Side */
 /** @typedef {{name: string, min_zoom: number, max_zoom: number, bounds: ?number[], attribution: ?string}} Tileset */
 
-/** MapLibre shows no deeper zoom. */
+/** The maximum zoom that MapLibre can show. */
 export const MAX_ZOOM = 24;
 export const SHADING = "tilegate shading";
 const HIGHLIGHT = "tilegate highlight";
@@ -16,7 +16,7 @@ const ASSET_TIMEOUT_MS = 5000;
 
 /**
  * @param {string} url
- * @returns {Promise<boolean>} Whether it is absolute, as MapLibre needs it, and can be fetched in time.
+ * @returns {Promise<boolean>} Whether the URL is absolute, which MapLibre requires, and can be fetched in time.
  */
 async function isReachable(url) {
   if (!URL.canParse(url)) return false;
@@ -25,9 +25,9 @@ async function isReachable(url) {
 }
 
 /**
- * A map waits for its fonts and sprites, so it is drawn without them until they are known to load.
+ * Checks which fonts and sprites can be loaded. A map would wait for them, so it is drawn without them until then.
  * @param {any} style
- * @returns {Promise<{glyphs?: string, sprite?: unknown}>} Those that do.
+ * @returns {Promise<{glyphs?: string, sprite?: unknown}>} The style's settings for the assets that can be loaded.
  */
 export async function reachableAssets({ glyphs, sprite, layers }) {
   const fonts = layers.map((layer) => layer.layout?.["text-font"]).find((list) => list?.every?.(isFontName));
@@ -36,18 +36,18 @@ export async function reachableAssets({ glyphs, sprite, layers }) {
   const [hasFonts, ...hasSprites] = await Promise.all([glyphUrl, ...spriteUrls].map(isReachable));
   const assets = {};
   if (hasFonts) assets.glyphs = glyphs;
-  else if (glyphs) notify("The style's fonts cannot be loaded, so labels are in the browser's own.");
+  else if (glyphs) notify("The style's fonts cannot be loaded, so labels use the browser's font.");
   if (hasSprites.includes(false)) notify("The style's sprites cannot be loaded, so icons and patterns are left out.");
   else if (sprite) assets.sprite = sprite;
   return assets;
 }
 
-/** @type {(item: unknown) => boolean} Lists that are expressions hold other things too. */
+/** @type {(item: unknown) => boolean} A `text-font` list can also be an expression, which contains other things. */
 const isFontName = (item) => typeof item === "string";
 
 /**
  * @param {boolean} isVisible
- * @param {boolean} isFilled If not, it is only outlined, and leaves the map's colours as they are.
+ * @param {boolean} isFilled If this is false, the shading is only outlined, and does not tint the map.
  * @returns {object[]}
  */
 function shadingLayers(isVisible, isFilled) {
@@ -68,7 +68,7 @@ const SIDE_COLOUR = ["match", ["get", "side"], "old", SHADES.removed, SHADES.add
 const RING_RADIUS = 11;
 const GHOST_RING_DOTS = 12;
 
-/** @returns {object[]} They draw the chosen features on the side that has them. */
+/** @returns {object[]} The style layers that draw the chosen features on the side that has them. */
 function highlightLayers() {
   const filter = ["==", "isGhost", false];
   const line = { source: HIGHLIGHT, type: "line", filter, layout: { "line-join": "round", "line-cap": "round" } };
@@ -81,7 +81,7 @@ function highlightLayers() {
   ];
 }
 
-/** @returns {object[]} They draw a thin dashed outline of a chosen feature on the side that lacks it. */
+/** @returns {object[]} The style layers that draw a dashed outline of a chosen feature on the side that lacks it. */
 function ghostLayers() {
   const filter = ["==", "isGhost", true];
   const dashes = { "line-color": SIDE_COLOUR, "line-width": 1.5, "line-dasharray": [3, 3] };
@@ -100,7 +100,7 @@ function ghostLayers() {
 /**
  * @typedef {object} Scene Everything that the two styles are made of.
  * @property {any} style The map's own style, or a generated one.
- * @property {string} source The id of the source in it that the archives stand for.
+ * @property {string} source The id of the style's source that is replaced with each archive.
  * @property {{glyphs?: string, sprite?: unknown}} assets
  * @property {Record<Side, Tileset>} tilesets
  * @property {boolean} isShaded
@@ -108,7 +108,7 @@ function ghostLayers() {
 
 /**
  * @param {Scene} scene
- * @returns {number} The deepest zoom of either archive. Its tiles serve all deeper ones.
+ * @returns {number} The maximum zoom of either archive. The map also uses its tiles for all higher zooms.
  */
 export function deepestZoom({ tilesets }) {
   return Math.min(Math.max(tilesets.old.max_zoom, tilesets.new.max_zoom), MAX_ZOOM);
@@ -118,7 +118,7 @@ export function deepestZoom({ tilesets }) {
  * @param {Scene} scene
  * @param {Side} side
  * @param {string} shadingUrl
- * @param {{features: object[]}} highlight GeoJSON.
+ * @param {{features: object[]}} highlight The highlighted features, as GeoJSON.
  * @returns {object}
  */
 export function styleOf(scene, side, shadingUrl, highlight) {

@@ -1,8 +1,8 @@
-// What the page's modules share: elements, notices, and the state that lives in the URL.
+// Helpers that the page's modules share: elements, notices, and the state that is kept in the URL.
 
 /**
  * @param {Record<string, string | number | null | undefined>} values
- * @returns {string} A query of those that are set.
+ * @returns {string} A query string with the values that are not empty.
  */
 export function query(values) {
   const given = Object.entries(values).filter(([, value]) => (value ?? "") !== "");
@@ -31,7 +31,7 @@ export function element(tag, properties = {}, ...children) {
 const MAX_NOTICES = 5;
 
 /**
- * Tells the reader of a fault, once.
+ * Shows a notice about a problem, unless the same notice is already shown.
  * @param {string} text
  */
 export function notify(text) {
@@ -43,22 +43,22 @@ export function notify(text) {
 
 /**
  * @param {string} name
- * @returns {string} A part of the view, from the URL's fragment; empty if it is not there.
+ * @returns {string} One setting of the view, from the URL's fragment. It is empty if the fragment lacks it.
  */
 export function recall(name) {
   return new URLSearchParams(location.hash.slice(1)).get(name) ?? "";
 }
 
 /**
- * Puts parts of the view in the URL's fragment, so that the URL can be shared.
- * @param {Record<string, string>} values An empty one is taken out.
+ * Puts settings of the view in the URL's fragment, so that the URL can be shared.
+ * @param {Record<string, string>} values An empty value removes its setting.
  */
 export function remember(values) {
   const all = { ...Object.fromEntries(new URLSearchParams(location.hash.slice(1))), ...values };
   history.replaceState(null, "", `#${query(all).replaceAll("%2F", "/")}`);
 }
 
-/** Takes out of the fragment what the server would refuse. */
+/** Removes the settings that the server would refuse from the URL's fragment. */
 export function forgetInvalid() {
   for (const [name, form] of Object.entries({ zoom: /^\d\d?$/, change: /^(\d+\/){3}[\da-f]{16}$/ })) {
     if (recall(name) === "" || form.test(recall(name))) continue;
@@ -67,7 +67,7 @@ export function forgetInvalid() {
   }
 }
 
-/** @returns {{layer: string, zoom: string, kind: string}} What the list and the shading are narrowed to. */
+/** @returns {{layer: string, zoom: string, kind: string}} The filter for the list and the shading. */
 export function currentFilter() {
   return { layer: recall("layer"), zoom: recall("zoom"), kind: recall("kind") };
 }
