@@ -1,4 +1,8 @@
-//! Turns a stream of hashed runs into one quadtree per zoom. The result depends on their content alone.
+//! Turns a stream of hashed runs into one quadtree for each zoom. The result depends only on the tiles' content.
+//!
+//! The trees are defined from the top: a cell with more than [`MAX_LINES`] rows is split in four, until every cell is
+//! small enough to be a leaf. The builder finds the same leaves from the stream, with only about one leaf's rows in
+//! memory. At the end of a zoom, it groups the leaves into rollups by the same rule.
 
 use std::collections::VecDeque;
 
@@ -10,12 +14,14 @@ use crate::base::support::error::Result;
 use crate::base::tile::{Cell, Ids, overlap, zoom_ids, zoom_of};
 use crate::snapshot::canon::{Fingerprint, Weight};
 
+/// How much detail the trees keep.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, strum::Display)]
 pub(crate) enum Mode {
+    /// There is one hash for each tile.
     #[default]
     #[strum(to_string = "leaves")]
     Leaves,
-    /// Tiles deeper than this zoom fold into one row per ancestor at it.
+    /// Above this zoom, there is one hash for each group of tiles that have the same ancestor at this zoom.
     #[strum(to_string = "buckets {0}")]
     Buckets(u8),
 }
@@ -32,6 +38,7 @@ impl Mode {
         if self == Self::Leaves { "leaves" } else { "buckets" }
     }
 
+    /// Returns whichever of the two modes keeps less detail.
     pub fn coarser(self, other: Self) -> Self {
         self.bucket_zoom().into_iter().chain(other.bucket_zoom()).min().map_or(Self::Leaves, Self::Buckets)
     }
@@ -45,7 +52,7 @@ pub(crate) struct Trees {
 }
 
 impl Trees {
-    /// Their lines in `roots`.
+    /// Returns the `zoom` lines of the `roots` file.
     pub fn lines(&self) -> String {
         self.zooms.iter().map(|top| format!("zoom {} {} {}\n", top.cell.z, top.tiles, top.id)).join("")
     }
@@ -54,7 +61,7 @@ impl Trees {
         RootHash::of(&self.lines())
     }
 
-    /// The top of one zoom's tree; `None` if the zoom has no tiles.
+    /// Returns the top node of one zoom's tree, or `None` if the zoom has no tiles.
     pub fn top(&self, z: u8) -> Option<Child> {
         self.zooms.iter().find(|top| top.cell.z == z).copied()
     }
@@ -64,23 +71,28 @@ impl Trees {
     }
 }
 
-/// The next cell to cut: the largest that starts with `first`, at or after `done`, and stops short of `too_many`.
+/// Returns the cell of the next node. This is the same cell that splitting from the top would reach.
 ///
-/// That is the cell which splitting from the top would reach, found with only one cell's lines in memory.
+/// It is the largest cell that contains the id `first`, starts at or after `done`, and ends before `too_many`. `done`
+/// is the end of the previous node, and `too_many` is the id of the first line that would not fit in the node.
 fn next_cell(done: u64, first: u64, too_many: Option<u64>) -> Cell {
     Cell::largest(first, &(done..too_many.unwrap_or(u64::MAX)))
 }
 
-/// Takes rows in id order, none spanning two zooms, and hands each finished object to `emit`.
+/// Builds the trees, and passes each finished object to `emit`. Rows must arrive in the order of tile ids, and no row
+/// may span two zooms.
 pub(crate) struct Builder<F> {
     emit: F,
-    /// The bucket that rows are being folded into. It becomes a row itself once a row lies past it.
+    /// The bucket that rows are being folded into. It becomes a row itself when a row arrives that lies after it.
     open_bucket: Option<Bucket>,
+    /// The rows that are not in a leaf yet.
     rows: VecDeque<LeafRow>,
     /// The ids of the current zoom that no leaf covers yet.
     room: Ids,
+    /// The finished leaves of the current zoom.
     leaves: Vec<Child>,
     trees: Trees,
+    /// The text of the object that is being written.
     text: Vec<u8>,
 }
 
@@ -101,10 +113,11 @@ impl<F: FnMut(ObjectName, &[u8]) -> Result<()>> Builder<F> {
         if let Some(last) = self.open_bucket.take() {
             self.add(last.into())?;
         }
-        self.finish_zoom().map(|()| self.trees)
+        self.finish_zoom()?;
+        Ok(self.trees)
     }
 
-    /// Folds a run, or a finer bucket, into the buckets of the tiles at zoom `level`.
+    /// Folds a run, or a smaller bucket, into the buckets whose ancestor tiles are at zoom `level`.
     fn fold(&mut self, row: LeafRow, level: u8) -> Result<()> {
         let mut rest = row.ids;
         while !rest.is_empty() {
@@ -129,6 +142,8 @@ impl<F: FnMut(ObjectName, &[u8]) -> Result<()>> Builder<F> {
         Ok(())
     }
 
+    /// Appends a row, or extends the previous row if the two form one run. It writes leaves when enough rows are
+    /// waiting.
     fn add(&mut self, row: LeafRow) -> Result<()> {
         if row.ids.start >= self.room.end {
             self.finish_zoom()?;
@@ -144,6 +159,7 @@ impl<F: FnMut(ObjectName, &[u8]) -> Result<()>> Builder<F> {
         Ok(())
     }
 
+    /// Writes the next leaf from the waiting rows. A run that crosses the end of the leaf's cell is split there.
     fn cut_leaf(&mut self) -> Result<()> {
         let cell =
             next_cell(self.room.start, self.rows[0].ids.start, self.rows.get(MAX_LINES).map(|row| row.ids.start));
@@ -158,9 +174,12 @@ impl<F: FnMut(ObjectName, &[u8]) -> Result<()>> Builder<F> {
             row.write(&mut self.text);
         }
         self.room.start = end;
-        self.seal(NodeKind::Leaf, cell, tiles).map(|leaf| self.leaves.push(leaf))
+        let leaf = self.seal(NodeKind::Leaf, cell, tiles)?;
+        self.leaves.push(leaf);
+        Ok(())
     }
 
+    /// Emits `self.text` as the object of a node, and returns the line that refers to that node.
     fn seal(&mut self, kind: NodeKind, cell: Cell, tiles: u64) -> Result<Child> {
         let id = ObjectId::of(&self.text);
         (self.emit)(id.named(Label::Node(kind, cell)), &self.text)?;
@@ -173,6 +192,7 @@ impl<F: FnMut(ObjectName, &[u8]) -> Result<()>> Builder<F> {
             self.cut_leaf()?;
         }
         let mut nodes = std::mem::take(&mut self.leaves);
+        // The top of a tree is always a rollup, even if the zoom has only one leaf.
         while nodes.len() > 1 || nodes.first().is_some_and(|node| node.kind == NodeKind::Leaf) {
             nodes = self.roll_up(&nodes)?;
         }
@@ -180,6 +200,7 @@ impl<F: FnMut(ObjectName, &[u8]) -> Result<()>> Builder<F> {
         Ok(())
     }
 
+    /// Groups nodes into the next level of rollups.
     fn roll_up(&mut self, mut nodes: &[Child]) -> Result<Vec<Child>> {
         let mut rollups = Vec::new();
         let mut done = 0;
@@ -188,7 +209,9 @@ impl<F: FnMut(ObjectName, &[u8]) -> Result<()>> Builder<F> {
             done = cell.ids().end;
             let (inside, rest) = nodes.split_at(nodes.partition_point(|node| node.cell.ids().start < done));
             nodes = rest;
-            inside.iter().for_each(|node| node.write(&mut self.text));
+            for node in inside {
+                node.write(&mut self.text);
+            }
             rollups.push(self.seal(NodeKind::Rollup, cell, inside.iter().map(|node| node.tiles).sum())?);
         }
         Ok(rollups)

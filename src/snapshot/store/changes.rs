@@ -1,4 +1,4 @@
-//! Sums up a stream of changes in bounded memory.
+//! Summarises a stream of changes in a limited amount of memory.
 
 use serde::Serialize;
 
@@ -6,7 +6,8 @@ use super::{Change, ChangeKind, Side};
 use crate::base::support::error::Result;
 use crate::base::tile::{Ids, TileGrids, TileSelection, zoom_ids, zoom_of};
 
-/// Counts of tiles, and of buckets whose tiles are not known.
+/// The numbers of changed, added and removed tiles, and the number of buckets that differ. It is not known which tiles
+/// of such a bucket differ, so they are not counted as tiles.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize)]
 pub(crate) struct ZoomChanges {
     pub changed: u64,
@@ -30,7 +31,7 @@ impl ZoomChanges {
     }
 }
 
-/// Where tiles differ. A bucket counts as changed.
+/// The places on the map where tiles differ. A bucket that differs counts as changed.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct ChangeGrids {
     pub changed: TileGrids,
@@ -38,14 +39,17 @@ pub(crate) struct ChangeGrids {
     pub removed: TileGrids,
 }
 
+/// A summary of all changes between two sides.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Changes {
     pub totals: ZoomChanges,
     pub zooms: std::collections::BTreeMap<u8, ZoomChanges>,
-    /// The first changes in id order.
+    /// The first changes, in the order of tile ids.
     pub listed: Vec<Change>,
+    /// The number of changes that did not fit in `listed`.
     pub left_out: u64,
     pub grids: ChangeGrids,
+    /// The maximum length of `listed`.
     limit: usize,
 }
 
@@ -58,7 +62,7 @@ impl Changes {
         self.add_selection(&change, &TileSelection::whole(change.ids.clone()));
     }
 
-    /// Adds the selected tiles of a change, as one change for each of their runs.
+    /// Adds only the selected tiles of a change. Each run of selected tiles is listed as a separate change.
     pub fn add_selection(&mut self, change: &Change, selection: &TileSelection) {
         let kind = change.kind();
         let tiles = selection.tiles();
@@ -78,7 +82,7 @@ impl Changes {
 }
 
 impl Side<'_> {
-    /// Where it has tiles, at the zooms that have changes.
+    /// Returns where this side has tiles, for the zooms that have changes.
     pub fn coverage(self, changes: &Changes) -> Result<TileGrids> {
         let mut coverage = TileGrids::default();
         self.each_row(&changes.zooms.keys().copied().map(zoom_ids).collect::<Vec<Ids>>(), |row| {

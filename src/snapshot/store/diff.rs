@@ -1,4 +1,8 @@
-//! Compares two sets of trees, reading only the objects under which they differ.
+//! Compares two sets of trees. It reads only the nodes that differ.
+//!
+//! Each side has a `Cursor`, which is a stack of the nodes and rows that have not been compared yet. If the next items
+//! of both sides are the same node, both are skipped. If not, nodes are *opened*, which replaces them by their lines,
+//! until rows can be compared.
 
 use serde::Serialize;
 
@@ -13,22 +17,25 @@ use crate::snapshot::canon::TileHash;
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum ChangeKind {
-    /// They are on both sides, with other content.
+    /// The tiles exist on both sides, but their content differs.
     Changed,
-    /// They are on the new side only.
+    /// The tiles exist only on the new side.
     Added,
-    /// They are on the old side only.
+    /// The tiles exist only on the old side.
     Removed,
-    /// They are a bucket, in which some tile differs.
+    /// The tiles form a bucket, and at least one tile in it differs.
     Bucket,
 }
 
-/// A run that had one hash, or none, and has another now; or a bucket that differs.
+/// A run of tiles whose hash differs between the two sides, or a bucket that differs.
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Change {
     pub ids: Ids,
+    /// The cell of the bucket, if this change is a bucket.
     pub bucket: Option<Cell>,
+    /// The tiles' hash on the old side. It is `None` if they are missing there, or if this change is a bucket.
     pub old: Option<TileHash>,
+    /// The tiles' hash on the new side. It is `None` if they are missing there, or if this change is a bucket.
     pub new: Option<TileHash>,
 }
 
@@ -42,14 +49,15 @@ impl Change {
         }
     }
 
-    /// Whether the two are one run that a leaf's edge has cut.
+    /// Returns whether `next` is the rest of this run. A run arrives in two parts if it crosses the edge of a leaf.
     fn continues(&self, next: &Self) -> bool {
         let touch = self.ids.end == next.ids.start && zoom_of(self.ids.start) == zoom_of(next.ids.start);
         touch && self.bucket.is_none() && (self.old, self.new) == (next.old, next.new)
     }
 }
 
-/// Trees, and where their objects are: in the spool if it has them, else in the store.
+/// A set of trees, and the places where their objects are. An object is looked up in `pending` first, and then in
+/// `store`.
 #[derive(Clone, Copy)]
 pub(crate) struct Side<'a> {
     pub trees: &'a Trees,
@@ -70,13 +78,14 @@ impl Item {
         }
     }
 
-    /// Of two overlapping items the greater is opened first, so that equal nodes meet unopened.
+    /// Returns the size and kind of a node, or `None` for a row. If two items overlap, the one with the higher rank is
+    /// opened first, so that equal nodes can be found without opening them.
     fn rank(&self) -> Option<(u64, NodeKind)> {
         if let Self::Node(node) = self { Some((node.cell.ids().end - node.cell.ids().start, node.kind)) } else { None }
     }
 }
 
-/// What is left of one side, with the next item last.
+/// The items of one side that have not been visited yet. The next item is at the end of `stack`.
 struct Cursor<'a> {
     side: Side<'a>,
     within: &'a [Ids],
@@ -90,11 +99,12 @@ impl<'a> Cursor<'a> {
         cursor
     }
 
+    /// Puts items in front of the remaining ones. Items that lie outside `self.within` are dropped.
     fn extend(&mut self, items: impl DoubleEndedIterator<Item = Item>) {
         self.stack.extend(items.rev().filter(|item| clip(item.ids(), self.within).next().is_some()));
     }
 
-    /// Replaces the next item, if it is a node, by its lines.
+    /// If the next item is a node, this reads the node and replaces it by its lines.
     fn open(&mut self) -> Result<()> {
         let Some(Item::Node(node)) = self.stack.pop_if(|item| item.rank().is_some()) else { return Ok(()) };
         match node.kind {
@@ -108,7 +118,7 @@ impl<'a> Cursor<'a> {
         Ok(())
     }
 
-    /// Takes the part of the next row that lies in `ids`, if it starts there.
+    /// If the next item is a row that starts at `ids.start`, this returns the row and advances the cursor past `ids`.
     fn take(&mut self, ids: &Ids) -> Option<LeafRow> {
         let Some(Item::LeafRow(row)) = self.stack.last_mut().filter(|item| item.ids().start == ids.start) else {
             return None;
@@ -120,7 +130,7 @@ impl<'a> Cursor<'a> {
     }
 }
 
-/// The change in `ids`, where one side or both have a row.
+/// Compares the rows that the two sides have at `ids`. Returns `None` if their content is equal.
 fn row_change(ids: Ids, old: Option<LeafRow>, new: Option<LeafRow>) -> Option<Change> {
     if old.as_ref().map(|row| row.content) == new.as_ref().map(|row| row.content) {
         return None;
@@ -129,9 +139,11 @@ fn row_change(ids: Ids, old: Option<LeafRow>, new: Option<LeafRow>) -> Option<Ch
     Some(Change { ids, bucket, old: old.and_then(|row| row.tile_hash()), new: new.and_then(|row| row.tile_hash()) })
 }
 
-/// If both sides are at a leaf of the same cell, replaces each by the rows that the other lacks, and returns true.
+/// If the next items of both sides are leaves of the same cell, this replaces each leaf by the rows that the other leaf
+/// does not have, and returns true.
 ///
-/// A change of scattered tiles touches most leaves and few of their rows, so this saves most of the parsing.
+/// When the changed tiles are scattered, most leaves differ, but only in a few rows. This then saves most of the
+/// parsing.
 fn open_matching_leaves<'a>(old: &mut Cursor<'a>, new: &mut Cursor<'a>) -> Result<bool> {
     let (Some(&Item::Node(old_leaf)), Some(&Item::Node(new_leaf))) = (old.stack.last(), new.stack.last()) else {
         return Ok(false);
@@ -145,7 +157,7 @@ fn open_matching_leaves<'a>(old: &mut Cursor<'a>, new: &mut Cursor<'a>) -> Resul
                 Some(old_leaf.differing_rows(Sides { old: old_text, new: new_text }))
             }))
         })??;
-    // If a leaf is malformed, opening it alone names it.
+    // If a leaf is malformed, the caller opens each leaf separately, which gives an error that names the right one.
     let Some(rows) = rows else { return Ok(false) };
     for (cursor, rows) in [(old, rows.old), (new, rows.new)] {
         cursor.stack.pop();
@@ -154,6 +166,7 @@ fn open_matching_leaves<'a>(old: &mut Cursor<'a>, new: &mut Cursor<'a>) -> Resul
     Ok(true)
 }
 
+/// Advances both cursors to the next difference, and returns it. Returns `None` when both cursors are at the end.
 fn next_change<'a>(old: &mut Cursor<'a>, new: &mut Cursor<'a>) -> Result<Option<Change>> {
     const PAST_THE_END: Ids = u64::MAX..u64::MAX;
     loop {
@@ -170,9 +183,9 @@ fn next_change<'a>(old: &mut Cursor<'a>, new: &mut Cursor<'a>) -> Result<Option<
         }
         let old_ids = old.stack.last().map_or(PAST_THE_END, Item::ids);
         let new_ids = new.stack.last().map_or(PAST_THE_END, Item::ids);
-        // An item that starts after the other's end waits its turn.
-        let old_item = old.stack.last().filter(|_| old_ids.start < new_ids.end);
-        let new_item = new.stack.last().filter(|_| new_ids.start < old_ids.end);
+        // An item that starts after the end of the other side's item is left for a later round.
+        let old_item = if old_ids.start < new_ids.end { old.stack.last() } else { None };
+        let new_item = if new_ids.start < old_ids.end { new.stack.last() } else { None };
         if old_item.is_none() && new_item.is_none() {
             return Ok(None);
         }
@@ -187,6 +200,8 @@ fn next_change<'a>(old: &mut Cursor<'a>, new: &mut Cursor<'a>) -> Result<Option<
             }
             continue;
         }
+        // Only rows are involved now. Compare them from the earliest start up to the next id where a row starts or
+        // ends.
         let start = old_ids.start.min(new_ids.start);
         let next_edge = |ids: &Ids| if ids.start == start { ids.end } else { ids.start };
         let ids = start..next_edge(&old_ids).min(next_edge(&new_ids));
@@ -197,35 +212,50 @@ fn next_change<'a>(old: &mut Cursor<'a>, new: &mut Cursor<'a>) -> Result<Option<
 }
 
 impl<'a> Side<'a> {
-    /// Reads an object as what `parse` makes of its text.
+    /// Reads an object, and returns the result of `parse` for its text.
     pub fn read<T>(self, name: &ObjectName, parse: impl FnOnce(&str) -> Option<T>) -> Result<T> {
-        self.store.parsed(name, &self.pending.get(name)?.map_or_else(|| self.store.bytes(name), Ok)?, parse)
+        let bytes = match self.pending.get(name)? {
+            Some(bytes) => bytes,
+            None => self.store.bytes(name)?,
+        };
+        self.store.parsed(name, &bytes, parse)
     }
 
-    /// Calls `visit` with each change that touches `within`, in id order, at the coarser of the two modes.
+    /// Calls `visit` with each change that overlaps `within`, in the order of tile ids. If the two sides have different
+    /// modes, they are compared in the mode that keeps less detail.
     pub fn changes_to(self, new: Side<'_>, within: &[Ids], mut visit: impl FnMut(Change)) -> Result<()> {
         let mode = self.trees.mode.coarser(new.trees.mode);
         let old_folded = self.folded(mode)?;
         let new_folded = new.folded(mode)?;
         let mut old = Cursor::new(self.or(&old_folded), within);
         let mut new = Cursor::new(new.or(&new_folded), within);
+        // The latest change is held back, because the next one may continue it.
         let mut open: Option<Change> = None;
         while let Some(change) = next_change(&mut old, &mut new)? {
-            match &mut open {
-                _ if clip(change.ids.clone(), within).next().is_none() => {}
-                Some(open) if open.continues(&change) => open.ids.end = change.ids.end,
-                _ => open.replace(change).into_iter().for_each(&mut visit),
+            if clip(change.ids.clone(), within).next().is_none() {
+                continue;
+            }
+            if let Some(open) = &mut open
+                && open.continues(&change)
+            {
+                open.ids.end = change.ids.end;
+            } else if let Some(finished) = open.replace(change) {
+                visit(finished);
             }
         }
-        open.into_iter().for_each(visit);
+        if let Some(last) = open {
+            visit(last);
+        }
         Ok(())
     }
 
-    /// The folded trees if there are any, and else this side.
+    /// Returns a side for the `folded` trees if there are any, and this side if not.
     fn or(self, folded: &'a Option<(Trees, PendingObjects)>) -> Self {
         folded.as_ref().map_or(self, |(trees, pending)| Side { trees, pending, store: self.store })
     }
 
+    /// Rebuilds this side's trees in `mode`, which must not keep more detail than its own. Returns `None` if the trees
+    /// are in that mode already.
     fn folded(self, mode: Mode) -> Result<Option<(Trees, PendingObjects)>> {
         if mode == self.trees.mode {
             return Ok(None);
@@ -236,7 +266,7 @@ impl<'a> Side<'a> {
         Ok(Some((builder.finish()?, pending)))
     }
 
-    /// Every leaf, in id order. Only rollups are read.
+    /// Returns every leaf, in the order of tile ids. Only rollups are read.
     pub fn leaves(self) -> Result<Vec<Child>> {
         let mut leaves = Vec::new();
         let mut stack: Vec<Child> = self.trees.zooms.iter().rev().copied().collect();
@@ -249,7 +279,7 @@ impl<'a> Side<'a> {
         Ok(leaves)
     }
 
-    /// Visits the rows that touch `within`, whole.
+    /// Visits each row that overlaps `within`. The rows are not clipped to `within`.
     pub fn each_row(self, within: &[Ids], mut visit: impl FnMut(LeafRow) -> Result<()>) -> Result<()> {
         let mut cursor = Cursor::new(self, within);
         while !cursor.stack.is_empty() {

@@ -1,16 +1,19 @@
-//! The trees of a baseline's mode, with those of leaves mode beside them, which give the root hash.
+//! Builds the trees in a baseline's mode, together with the trees without buckets, from which the root hash is
+//! computed.
 
 use super::{Builder, LeafRow, Mode, ObjectName, RootHash, Trees};
 use crate::base::support::error::Result;
 
 pub(crate) struct Digest {
+    /// The trees in the requested mode.
     pub trees: Trees,
-    /// What leaves mode makes of the same tiles. In buckets mode, its objects are not kept.
+    /// The trees of the same tiles in [`Mode::Leaves`]. If the requested mode has buckets, the objects of these trees
+    /// are not kept.
     pub unfolded: Trees,
 }
 
 impl Digest {
-    /// Depends on tile content alone, not on the mode.
+    /// Returns the root hash. It depends only on the content of the tiles, and not on the mode.
     pub fn root(&self) -> RootHash {
         self.unfolded.hash()
     }
@@ -18,19 +21,19 @@ impl Digest {
 
 type Discard = fn(ObjectName, &[u8]) -> Result<()>;
 
-/// An `emit` for a [`Builder`] whose objects are not wanted.
+/// An `emit` function that drops every object. Pass it to a [`Builder`] if only the hashes are needed.
 pub(crate) fn discard(_: ObjectName, _: &[u8]) -> Result<()> {
     Ok(())
 }
 
 pub(crate) struct DigestBuilder<F> {
     kept: Builder<F>,
-    /// `None` in leaves mode, where it would repeat the other.
+    /// The builder of the trees without buckets. It is `None` in [`Mode::Leaves`], where `kept` builds the same trees.
     unfolded: Option<Builder<Discard>>,
 }
 
 impl<F: FnMut(ObjectName, &[u8]) -> Result<()>> DigestBuilder<F> {
-    /// `keep` is handed each object of the trees in `mode`.
+    /// Creates a builder that passes each object of the trees in `mode` to `keep`.
     pub fn new(mode: Mode, keep: F) -> Self {
         let unfolded = (mode != Mode::Leaves).then(|| Builder::new(Mode::Leaves, discard as Discard));
         Self { kept: Builder::new(mode, keep), unfolded }
@@ -45,7 +48,10 @@ impl<F: FnMut(ObjectName, &[u8]) -> Result<()>> DigestBuilder<F> {
 
     pub fn finish(self) -> Result<Digest> {
         let trees = self.kept.finish()?;
-        let unfolded = self.unfolded.map_or_else(|| Ok(trees.clone()), Builder::finish)?;
+        let unfolded = match self.unfolded {
+            Some(builder) => builder.finish()?,
+            None => trees.clone(),
+        };
         Ok(Digest { trees, unfolded })
     }
 }

@@ -1,17 +1,17 @@
 //! Immutable text objects that are named by their content, and the trees of tile hashes that are made of them.
 //!
-//! An `ObjectName` is the BLAKE3 hash of an object's text (its `ObjectId`) and a `Label` that says what it holds. A
+//! An `ObjectName` is the BLAKE3 hash of an object's text (its `ObjectId`) and a `Label` that says what it contains. A
 //! `Store` reads one dataset's objects from a `Source`, which is a folder or a git commit, and checks each object
 //! against its hash. New objects wait in `PendingObjects`, because nothing in this module writes to a store.
 //!
 //! Each zoom that has tiles has one tree. A leaf lists `LeafRow` values, each of which is a run of tiles with one hash.
-//! A rollup lists `Child` values, which are the leaves or rollups below it. In the `Mode` of buckets, the deep tiles
-//! under one ancestor are folded into a single row, which makes the trees smaller but no longer says which tile
-//! changed.
+//! A rollup lists `Child` values, which are the leaves or rollups below it. In `Mode::Buckets`, the tiles of a high
+//! zoom that share one ancestor are *folded* into a single row. That makes the trees smaller, but they no longer say
+//! which tile changed.
 //!
-//! A `Builder` takes rows in the order of their tile ids, hands out each object as it is finished, and returns the
-//! `Trees`. The result depends only on the tiles' hashes and the mode, however the runs were cut. A `DigestBuilder`
-//! also builds the trees without buckets, so that the `RootHash` is the same in every mode.
+//! A `Builder` takes rows in the order of their tile ids, passes on each object when it is finished, and returns the
+//! `Trees`. The result depends only on the tiles' hashes and the mode, and not on how the tiles were divided into runs.
+//! A `DigestBuilder` also builds the trees without buckets, so that the `RootHash` is the same in every mode.
 //!
 //! A `Side` is a set of trees together with the places where its objects are. `Side::changes_to` walks two sides at
 //! once, skips the nodes that are equal without reading them, and reports each `Change`. `Changes` adds those up for a

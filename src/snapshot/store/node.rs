@@ -1,4 +1,4 @@
-//! The lines of leaves and rollups.
+//! Writes and parses the lines of leaves and rollups.
 
 use std::io::Write;
 
@@ -10,7 +10,7 @@ use crate::base::support::text::plain_number;
 use crate::base::tile::{Address, Cell, Ids};
 use crate::snapshot::canon::{Fingerprint, TileHash};
 
-/// The most lines in a leaf or a rollup.
+/// The maximum number of lines in a leaf or a rollup.
 pub(super) const MAX_LINES: usize = 1024;
 
 /// A line of a leaf.
@@ -22,12 +22,12 @@ pub(crate) struct LeafRow {
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) enum RowContent {
-    /// Each of the row's tiles is present, with this hash.
+    /// Every tile in the row's range of ids exists, and has this hash.
     Run(TileHash),
     Bucket(Bucket),
 }
 
-/// The tiles that are present in one cell, folded together.
+/// The number and the fingerprint of the tiles that exist in one cell.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) struct Bucket {
     pub cell: Cell,
@@ -92,9 +92,9 @@ impl LeafRow {
     }
 }
 
-/// How many bytes of whole lines two texts start with in common.
+/// Returns the length in bytes of the whole lines that are equal at the start of two texts.
 fn common_lines(texts: Sides<&str>) -> usize {
-    /// Blocks of this many bytes are compared at once, which is quicker than one byte at a time.
+    /// Blocks of this many bytes are compared at once, which is faster than comparing one byte at a time.
     const BLOCK: usize = 32;
     let Sides { old, new } = texts.map(str::as_bytes);
     let blocks = old.chunks_exact(BLOCK).zip(new.chunks_exact(BLOCK)).take_while(|(old, new)| old == new).count();
@@ -103,7 +103,8 @@ fn common_lines(texts: Sides<&str>) -> usize {
     old[..common].iter().rposition(|&byte| byte == b'\n').map_or(0, |line_end| line_end + 1)
 }
 
-/// The first row of some lines of a leaf, and the lines after it. `None` if there are no lines.
+/// Parses the first of some lines of a leaf, and returns the row and the remaining lines. Returns `None` if there are
+/// no lines, and an error if the first line is malformed.
 fn first_row(lines: &str) -> Result<Option<(LeafRow, &str)>, ()> {
     if lines.is_empty() {
         return Ok(None);
@@ -112,7 +113,7 @@ fn first_row(lines: &str) -> Result<Option<(LeafRow, &str)>, ()> {
     Ok(Some((LeafRow::parse(line).ok_or(())?, rest)))
 }
 
-/// A line of a rollup: a leaf or rollup below it.
+/// A line of a rollup. It refers to a leaf or to another rollup.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) struct Child {
     pub kind: NodeKind,
@@ -137,7 +138,8 @@ impl Child {
         Some(Self { kind: kind.parse().ok()?, cell, tiles: plain_number(tiles)?, id: id.parse().ok()? })
     }
 
-    /// Parses this node's lines, which must be in order, inside its cell, and add up to its tile count.
+    /// Parses this node's lines. They must be in order, lie inside the node's cell, and add up to its tile count.
+    /// `measure` returns the ids that a line covers, and its number of tiles.
     fn lines<T>(
         &self,
         text: &str,
@@ -148,7 +150,9 @@ impl Child {
         let mut room = self.cell.ids();
         let mut left = self.tiles;
         for (ids, tiles) in lines.iter().map(measure) {
-            (room.start <= ids.start && ids.start < ids.end && ids.end <= room.end).then_some(())?;
+            if ids.is_empty() || ids.start < room.start || ids.end > room.end {
+                return None;
+            }
             room.start = ids.end;
             left = left.checked_sub(tiles)?;
         }
@@ -159,7 +163,8 @@ impl Child {
         self.lines(text, LeafRow::parse, |row| (row.ids.clone(), row.tiles()))
     }
 
-    /// The rows of two versions of this leaf, less those that both have. Lines that are the same are not parsed.
+    /// Returns the rows of two versions of this leaf, without the rows that both versions have. Equal lines are skipped
+    /// without being parsed. Returns `None` if a line that was parsed is malformed or out of order.
     pub(super) fn differing_rows(&self, texts: Sides<&str>) -> Option<Sides<Vec<LeafRow>>> {
         let mut unread = texts;
         let mut rows = Sides::<Vec<LeafRow>>::default();
@@ -169,6 +174,8 @@ impl Child {
             if unread.old.is_empty() && unread.new.is_empty() {
                 return Some(rows);
             }
+            // Take the row that starts first, or both rows if they start at the same id. Then look for equal lines
+            // again.
             let next = unread.try_map(first_row).ok()?;
             let start = next.as_ref().into_iter().flatten().map(|(row, _)| row.ids.start).min()?;
             for ((next, text), rows) in next.zip(unread.as_mut()).zip(rows.as_mut()) {

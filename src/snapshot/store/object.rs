@@ -8,7 +8,7 @@ use serde::{Serialize, Serializer};
 
 use crate::base::tile::{Address, Cell};
 
-/// The plain BLAKE3 of an object's file.
+/// The BLAKE3 hash of an object's file, which is what `b3sum` prints for it.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, derive_more::Display)]
 #[display("{}", blake3::Hash::from(*_0))]
 pub(crate) struct ObjectId([u8; 32]);
@@ -37,7 +37,8 @@ impl Serialize for ObjectId {
     }
 }
 
-/// Stands for the content of every tile: the BLAKE3 of the `zoom` lines of `roots`. It is the id of no object.
+/// A hash that identifies the content of all tiles. It is the BLAKE3 hash of the `zoom` lines in the `roots` file, and
+/// is not the id of any object.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, derive_more::Display, derive_more::FromStr)]
 pub(crate) struct RootHash(ObjectId);
 
@@ -53,6 +54,7 @@ impl Serialize for ObjectName {
     }
 }
 
+/// The two kinds of object in a tree. A leaf lists rows of tiles, and a rollup lists other nodes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, strum::EnumString, strum::IntoStaticStr)]
 #[strum(serialize_all = "lowercase")]
 pub(crate) enum NodeKind {
@@ -60,12 +62,13 @@ pub(crate) enum NodeKind {
     Rollup,
 }
 
-/// What an object is. It ends the file's name, because git looks for deltas among files whose names end alike.
+/// What an object contains. The label is at the end of the file name, because git looks for deltas between files whose
+/// names have the same ending.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, strum::IntoStaticStr)]
 #[strum(serialize_all = "lowercase")]
 pub(crate) enum Label {
     Node(NodeKind, Cell),
-    /// One census for every zoom. It is never written, but a store may hold one.
+    /// A single census for all zooms. It is never written, but a store in an older format may contain one.
     Census,
     #[strum(serialize = "census")]
     ZoomCensus(u8),
@@ -82,7 +85,8 @@ pub(crate) enum Label {
 }
 
 impl Label {
-    /// The word that starts the label in a file's name. It comes from the variant's name, so that must not change.
+    /// Returns the first word of the label in a file name. It is derived from the variant's name, so renaming a variant
+    /// would change the stored format.
     pub fn kind(self) -> &'static str {
         match self {
             Self::Node(kind, _) => kind.into(),
@@ -115,6 +119,7 @@ impl Label {
     }
 }
 
+/// The file name of an object, `ID.LABEL`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(crate) struct ObjectName {
     pub id: ObjectId,
@@ -122,7 +127,7 @@ pub(crate) struct ObjectName {
 }
 
 impl ObjectName {
-    /// Only a name that this program would write is recognised.
+    /// Parses a file name. It accepts only the exact names that this program would write.
     pub fn parse(text: &str) -> Option<Self> {
         let (id, label) = text.split('.').collect_tuple()?;
         Some(Self { id: id.parse().ok()?, label: Label::parse(label)? }).filter(|name| name.to_string() == text)

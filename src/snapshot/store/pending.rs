@@ -1,4 +1,4 @@
-//! A holding place for objects that are not stored yet.
+//! Keeps new objects until they are written to a store.
 
 use std::collections::BTreeMap;
 use std::io::{Read, Seek, SeekFrom, Write};
@@ -12,11 +12,14 @@ use crate::base::support::disk::in_temp;
 use crate::base::support::error::Result;
 use crate::base::support::pool::locked;
 
+/// When the objects take more bytes than this, they are moved from memory to a temporary file.
 const MAX_PENDING_IN_MEMORY: usize = 16 << 20;
 
-/// Objects in memory, or past a point in an unnamed temporary file. Dropping it leaves nothing behind.
+/// A set of objects that is kept in memory, or in an unnamed temporary file if it is large. Dropping it leaves no file
+/// behind.
 pub(crate) struct PendingObjects {
     file: Mutex<SpooledTempFile>,
+    /// The position of each object's text in `file`.
     ranges: BTreeMap<ObjectName, Range<u64>>,
 }
 
@@ -34,7 +37,8 @@ impl PendingObjects {
 
     pub fn add(&mut self, label: Label, text: &str) -> Result<ObjectId> {
         let id = ObjectId::of(text);
-        self.insert(id.named(label), text.as_bytes()).map(|()| id)
+        self.insert(id.named(label), text.as_bytes())?;
+        Ok(id)
     }
 
     pub fn contains(&self, name: &ObjectName) -> bool {
@@ -49,7 +53,9 @@ impl PendingObjects {
         let Some(range) = self.ranges.get(name) else { return Ok(None) };
         let mut file = locked(&self.file);
         let mut text = vec![0; (range.end - range.start) as usize];
-        in_temp(file.seek(SeekFrom::Start(range.start)).and_then(|_| file.read_exact(&mut text))).map(|()| Some(text))
+        in_temp(file.seek(SeekFrom::Start(range.start)))?;
+        in_temp(file.read_exact(&mut text))?;
+        Ok(Some(text))
     }
 
     pub fn names(&self) -> impl Iterator<Item = &ObjectName> + Send {

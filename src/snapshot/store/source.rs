@@ -1,4 +1,4 @@
-//! Reads a dataset's objects from a folder or from a commit, and believes none until its hash is checked.
+//! Reads a dataset's objects from a folder or from a git commit. No object is used until its hash has been checked.
 
 use std::collections::BTreeSet;
 use std::path::PathBuf;
@@ -11,18 +11,19 @@ use crate::base::support::error::{Error, Result};
 use crate::base::support::git::{Entry, Git, GitFiles};
 use crate::base::support::pool::locked;
 
-/// The folder that holds `corpus/` and `store/`, now or in the past.
+/// The folder that contains `corpus/` and `store/`, either on disk or as it was in a git commit.
 #[derive(Clone)]
 pub(crate) enum Source {
     Folder(PathBuf),
     Commit { files: Arc<Mutex<GitFiles>>, id: String, name: String },
 }
 
-/// How the stand-in that Git LFS commits for a file starts.
+/// The first bytes of the pointer file that Git LFS commits in place of the real file.
 const LFS_POINTER: &[u8] = b"version https://git-lfs.github.com/spec/";
 
 impl Source {
-    /// `None` if there is no such file. A file that git has, but has not put here, is an error that says why.
+    /// Reads a file, or returns `None` if it does not exist. If git tracks the file but its content is not available,
+    /// the result is an error that says why. This happens with Git LFS, sparse checkouts and partial clones.
     pub fn read(&self, path: &str) -> Result<Option<Vec<u8>>> {
         let bytes = match self {
             Self::Folder(root) => disk::read_optional(&root.join(path))?,
@@ -32,19 +33,21 @@ impl Source {
             self.require_checked_out(path)?;
         }
         if bytes.as_ref().is_some_and(|bytes| bytes.starts_with(LFS_POINTER)) {
-            return Err(self.unavailable(path, "it is in Git LFS, and this is only its pointer").final_hint(
-                "`git lfs pull` fetches the working tree's files; `diff` and `log` need a store outside LFS",
-            ));
+            return Err(self
+                .unavailable(path, "the file is stored in Git LFS, and only its pointer is here")
+                .final_hint(
+                    "run `git lfs pull` to fetch the files; `diff` and `log` need a store that is not in LFS",
+                ));
         }
         Ok(bytes)
     }
 
-    /// Fails if a sparse checkout leaves out this file, or any file in this folder.
+    /// Fails if a sparse checkout leaves out the file at `path`, or any file in the folder at `path`.
     pub fn require_checked_out(&self, path: &str) -> Result<()> {
         match self {
             Self::Folder(root) if Git::new(root).sparse_checkout_omits(path) => Err(self
                 .unavailable(path, "this sparse checkout leaves it out")
-                .final_hint("add corpus and store to it with `git sparse-checkout add`")),
+                .final_hint("add the folders corpus and store with `git sparse-checkout add`")),
             _ => Ok(()),
         }
     }
@@ -62,18 +65,19 @@ impl Source {
         Err(Error::could_not_run(format!("{}: git lists it, but cannot read it", self.describe(path))))
     }
 
-    /// The git of a commit whose files are fetched when they are first read.
+    /// Returns the repository if this is a commit in a partial clone, where git fetches each file when it is first
+    /// read.
     pub fn partial_clone(&self) -> Option<Git> {
         let Self::Commit { files, .. } = self else { return None };
         let files = locked(files);
-        files.is_partial.then(|| files.git.clone())
+        if files.is_partial { Some(files.git.clone()) } else { None }
     }
 
     fn unavailable(&self, path: &str, cause: &str) -> Error {
         Error::baseline(format!("{}: {cause}", self.describe(path)))
     }
 
-    /// A file's name in messages.
+    /// Returns the name of a file as it appears in messages.
     pub fn describe(&self, path: &str) -> String {
         match self {
             Self::Folder(root) => root.join(path).display().to_string(),
@@ -82,6 +86,7 @@ impl Source {
     }
 }
 
+/// Reads and verifies the objects of one dataset.
 pub(crate) struct Store {
     pub source: Source,
     folder: String,
@@ -101,21 +106,24 @@ impl Store {
         self.reads.load(Ordering::Relaxed)
     }
 
+    /// Returns an error about a missing or damaged object. `cause` completes a sentence that starts with "the object".
     pub fn damage(&self, name: &ObjectName, cause: &str) -> Error {
         Error::baseline(format!("{}: the object {cause}", self.source.describe(&self.path(name))))
     }
 
+    /// Reads and verifies an object, and counts it in [`Store::objects_read`].
     pub fn bytes(&self, name: &ObjectName) -> Result<Vec<u8>> {
         self.reads.fetch_add(1, Ordering::Relaxed);
         self.verified(name)
     }
 
-    /// Reads an object for upkeep. That does not count in [`Store::objects_read`], which is the same in any clone.
+    /// Reads and parses an object for a maintenance task. The read is not counted in [`Store::objects_read`], so that
+    /// this count is the same in every clone.
     pub fn read<T>(&self, name: &ObjectName, parse: impl FnOnce(&str) -> Option<T>) -> Result<T> {
         self.parsed(name, &self.verified(name)?, parse)
     }
 
-    /// Git's ids of these objects, if they are read from a partial clone's commit.
+    /// Returns git's blob ids of these objects if the source is a commit in a partial clone, and an empty list if not.
     pub fn blob_ids(&self, names: &BTreeSet<ObjectName>) -> Result<Vec<String>> {
         let (Some(git), Source::Commit { id, .. }) = (self.source.partial_clone(), &self.source) else {
             return Ok(Vec::new());
@@ -129,7 +137,7 @@ impl Store {
         let Some(bytes) = self.source.read(&self.path(name))? else {
             return Err(self
                 .damage(name, "is missing")
-                .hint("`git commit -a` leaves new objects behind; `git add store` takes them"));
+                .hint("`git commit -a` does not add new files; run `git add store` to include the new objects"));
         };
         if ObjectId::of(&bytes) == name.id {
             Ok(bytes)

@@ -27,7 +27,8 @@ fn one_by_one(tiles: &Tiles) -> impl Iterator<Item = LeafRow> {
     tiles.iter().map(|(&id, &content)| LeafRow::run(id..id + 1, hash(content)))
 }
 
-/// The leaves that splitting from the top gives.
+/// Returns the cells of the leaves by their definition, which is to split cells from the top until they are small
+/// enough.
 fn split(tiles: &Tiles, cell: Cell) -> Vec<Cell> {
     let inside = || tiles.range(cell.ids());
     match inside().count() - inside().tuple_windows().filter(|(a, b)| a.0 + 1 == *b.0 && a.1 == b.1).count() {
@@ -37,7 +38,8 @@ fn split(tiles: &Tiles, cell: Cell) -> Vec<Cell> {
     }
 }
 
-/// Zooms 5 to 7 with about as many runs as a leaf holds, or several times more; then a few edits.
+/// Generates an old map that starts at zoom 5, and a new map with a few edits. The old map has about as many runs as
+/// fit in one leaf, or several times more.
 fn two_maps() -> impl Strategy<Value = [Tiles; 2]> {
     let runs = prop_oneof![vec((1..4_u64, 0..5_u8), 1400..2300), vec((1..9_u64, 0..5_u8), 3000..6000)];
     (runs, vec((first_id(5)..first_id(7) + 900, 1..600_u64, 0..5_u8), 0..4)).prop_map(|(runs, edits)| {
@@ -111,13 +113,10 @@ fn over_1024_leaves_take_a_second_level_of_rollups_and_one_change_one_path() {
     };
     let old = build(Mode::Leaves, rows(0));
     let new = build(Mode::Leaves, rows(ids.start + 5000));
-    let fresh = new
-        .1
-        .names()
-        .filter(|name| old.1.get(name).unwrap().is_none())
-        .map(|name| name.label.kind())
-        .sorted()
-        .collect_vec();
+    let (_, old_objects) = &old;
+    let (_, new_objects) = &new;
+    let fresh = new_objects.names().filter(|name| old_objects.get(name).unwrap().is_none());
+    let fresh = fresh.map(|name| name.label.kind()).sorted().collect_vec();
     assert_eq!(fresh, ["leaf", "rollup", "rollup"]);
     let store = Store::new(Source::Folder("absent".into()), "d");
     let mut changes = Vec::new();
