@@ -1,8 +1,8 @@
 //! Reads a style layer's filter as MapLibre's renderer does.
 //!
 //! The renderer decides once for the whole filter whether it is a legacy filter or an expression. MapLibre's migration
-//! tool, which `maplibre-expr` follows, decides for each part, and gives `!=` another meaning. So legacy filters are
-//! converted here.
+//! tool, which `maplibre-expr` follows, decides separately for each part, and gives `!=` a different meaning. This
+//! module therefore converts legacy filters itself.
 
 use maplibre_expr::{Expr, ParseErrorKind, Type, parse, typecheck};
 use serde_json::{Value as Json, json};
@@ -24,7 +24,7 @@ fn split(filter: &Json) -> Option<(&str, &[Json])> {
     Some((operator.as_str().unwrap_or_default(), operands))
 }
 
-/// One part that can only be an expression makes the whole filter an expression.
+/// Returns the syntax of a filter. If any part can only be an expression, the whole filter is an expression.
 fn syntax(filter: &Json) -> Syntax {
     let Some((operator, operands)) = split(filter) else {
         return if filter.is_boolean() { Syntax::Either } else { Syntax::Legacy };
@@ -59,8 +59,8 @@ pub(super) fn misread_condition(filter: &Json) -> Option<&Json> {
     })
 }
 
-/// Whether MapLibre's migration tool keeps the meaning of this filter. It does not for a `!=` inside `any` or `none`,
-/// or for a filter that mixes the two syntaxes.
+/// Returns whether MapLibre's migration tool keeps the meaning of this filter. The tool changes the meaning of a `!=`
+/// inside `any` or `none`, and of a filter that mixes the two syntaxes.
 pub(super) fn survives_migration(filter: &Json) -> bool {
     match split(filter) {
         _ if syntax(filter) != Syntax::Legacy => misread_condition(filter).is_none(),
@@ -74,7 +74,8 @@ fn has_inequality(filter: &Json) -> bool {
     split(filter).is_some_and(|(operator, operands)| operator == "!=" || operands.iter().any(has_inequality))
 }
 
-/// Gives the expression that reads what a legacy filter names, once it has checked the values that are compared with it.
+/// Converts the key of a legacy condition to the expression that reads it. It first checks that the `values` that are
+/// compared with the key are valid.
 fn legacy_operand(key: &Json, values: &[Json]) -> Result<Json, String> {
     if let Some(value) = values.iter().find(|value| value.is_null() || value.is_array() || value.is_object()) {
         return Err(format!("a legacy filter cannot compare with {value}"));
@@ -83,7 +84,7 @@ fn legacy_operand(key: &Json, values: &[Json]) -> Result<Json, String> {
         Some("$type") => {
             let is_type = |value: &&Json| matches!(value.as_str(), Some("Point" | "LineString" | "Polygon"));
             match values.iter().find(|value| !is_type(value)) {
-                Some(value) => Err(format!("`$type` is never {value}")),
+                Some(value) => Err(format!("`$type` must be \"Point\", \"LineString\" or \"Polygon\", not {value}")),
                 None => Ok(json!(["geometry-type"])),
             }
         }
@@ -93,7 +94,8 @@ fn legacy_operand(key: &Json, values: &[Json]) -> Result<Json, String> {
     }
 }
 
-/// A legacy comparison is false for a value of another type, where an expression would fail.
+/// Converts a legacy `<`, `<=`, `>` or `>=`. For a value of a different type, the legacy comparison is false, but an
+/// expression would fail. The result therefore tests the type first.
 fn legacy_ordering(operator: &str, operand: &Json, value: &Json) -> Json {
     let (type_name, comparison) = match value {
         Json::Bool(truth) => ("boolean", json!([operator, ["to-number", operand], u8::from(*truth)])),
@@ -119,7 +121,7 @@ fn legacy_combination(operator: &str, conditions: &[Json]) -> Result<Json, Strin
     Ok(Json::Array(expression))
 }
 
-/// An error says why MapLibre would reject the filter.
+/// Converts a legacy filter to an expression. An error says why MapLibre would reject the filter.
 fn from_legacy(filter: &Json) -> Result<Json, String> {
     Ok(match split(filter).unwrap_or_default() {
         (operator @ ("all" | "any"), conditions) => legacy_combination(operator, conditions)?,
@@ -135,11 +137,13 @@ fn from_legacy(filter: &Json) -> Result<Json, String> {
         (operator @ ("<" | "<=" | ">" | ">="), [key, values @ ..]) if values.len() == 1 && key != "$type" => {
             legacy_ordering(operator, &legacy_operand(key, values)?, &values[0])
         }
-        _ => return Err(format!("{filter} is not a condition of the legacy syntax, which the rest of it uses")),
+        _ => {
+            return Err(format!("{filter} is not valid in the legacy syntax, which the rest of the filter uses"));
+        }
     })
 }
 
-/// An error says why MapLibre would reject the filter.
+/// Compiles a filter in either syntax, and finds its inputs. An error says why MapLibre would reject the filter.
 pub(super) fn compile(filter: &Json) -> Result<(Expr, Inputs), String> {
     let modern = if syntax(filter) == Syntax::Legacy { from_legacy(filter)? } else { filter.clone() };
     let (readable, replaced) = with_stand_ins(&modern, false);

@@ -1,7 +1,7 @@
 //! Converts a legacy function, such as `{"stops": [[5, 1], [9, 2]]}`, to an expression with the same values.
 //!
-//! The reference is MapLibre's renderer. Its migration tool, which `maplibre-expr` follows, drops repeated stops, and
-//! writes expressions that are not valid for some functions with or without a default.
+//! The reference is MapLibre's renderer. MapLibre's migration tool, which `maplibre-expr` follows, cannot be used: it
+//! drops repeated stops, and for some functions it writes expressions that are not valid.
 
 use itertools::Itertools;
 use maplibre_expr::convert::convert_token_string;
@@ -12,12 +12,13 @@ type Stop<'a> = (&'a Json, Json);
 
 struct Function<'a> {
     members: &'a Json,
-    /// What the specification says of the property.
+    /// The property's entry in the style specification.
     spec: &'a Json,
+    /// The function's `type`: `identity`, `exponential`, `interval` or `categorical`.
     kind: &'a str,
 }
 
-/// An error says why MapLibre would reject the function.
+/// Converts a legacy function to an expression. An error says why MapLibre would reject the function.
 pub(super) fn to_expression(members: &Json, spec: &Json) -> Result<Json, String> {
     let usual_kind = if is_interpolated(spec) { "exponential" } else { "interval" };
     let function = Function { members, spec, kind: members["type"].as_str().unwrap_or(usual_kind) };
@@ -42,8 +43,11 @@ fn constant(value: &Json) -> Json {
     if value.is_array() || value.is_object() { json!(["literal", value]) } else { value.clone() }
 }
 
-/// Gives each stop an input of its own. A repeated input is a jump: the curve runs up to the first of its outputs, and
-/// has the last from that input on. At the very start of a curve, the first output still holds at the input itself.
+/// Makes the inputs of the stops distinct, as an expression requires.
+///
+/// A repeated input means a jump: the curve runs up to the first output for that input, and continues from the last.
+/// The first stop is therefore moved to the next smaller double. At the very start of a curve, the first output still
+/// applies at the input itself, so there the last stop is moved to the next larger double.
 fn separated<'a>(stops: &'a [Stop<'_>]) -> Result<Vec<(f64, &'a Json)>, String> {
     let mut numbered: Vec<(f64, &Json)> = Vec::new();
     for (input, output) in stops {
@@ -77,14 +81,15 @@ impl<'a> Function<'a> {
         Ok(stops)
     }
 
-    /// The expression that reads the function's key.
+    /// Returns the expression that reads the function's key.
     fn input(&self) -> Result<Json, String> {
         let key = self.members["property"].as_str().ok_or("this kind of function needs a `property`")?;
         Ok(json!(["get", key]))
     }
 
-    /// The expression for a feature whose value does not fit. With no default at all it fails, which leaves the
-    /// property unset. It reads the feature, so that it fails only when it is evaluated.
+    /// Returns the expression for a feature whose value does not fit the function. If there is no default at all, the
+    /// expression fails, which leaves the property unset. That expression reads the feature, so that it fails when it
+    /// is evaluated and not when it is compiled.
     fn fallback(&self) -> Result<Json, String> {
         match self.members.get("default").or(self.spec.get("default")) {
             Some(default) => Ok(constant(default)),
@@ -92,6 +97,7 @@ impl<'a> Function<'a> {
         }
     }
 
+    /// Returns an expression that gives `output` if the key's value has this type, and the fallback if not.
     fn if_input_is(&self, type_name: &Json, output: Json) -> Result<Json, String> {
         Ok(json!(["case", ["==", ["typeof", self.input()?], type_name], output, self.fallback()?]))
     }
@@ -125,6 +131,7 @@ impl<'a> Function<'a> {
         Ok(start.into_iter().chain(pairs).collect())
     }
 
+    /// Converts a function whose input is the value of a key.
     fn of_key(&self, base: &Json, stops: &[Stop<'_>]) -> Result<Json, String> {
         let input = self.input()?;
         if self.kind != "categorical" {
@@ -138,7 +145,8 @@ impl<'a> Function<'a> {
         Ok([json!("case")].into_iter().chain(arms).chain([self.fallback()?]).collect())
     }
 
-    /// Each zoom has a function of the key. The base belongs to the curve between the zooms.
+    /// Converts a function of both the zoom and a key. The result is a curve over the zoom, with a function of the key
+    /// at each stop. `base` applies only to the curve over the zoom.
     fn of_zoom_and_key(&self, stops: &[Stop<'_>]) -> Result<Json, String> {
         let mut zoom_stops: Vec<Stop<'_>> = Vec::new();
         for group in stops.chunk_by(|a, b| a.0["zoom"].as_f64() == b.0["zoom"].as_f64()) {

@@ -7,10 +7,10 @@ use super::text::outputs_of;
 use super::{Inputs, Painter};
 use crate::base::feature::GeometryType;
 
-/// Rewrites each `image` that an expression can give, and says whether there was any.
+/// Rewrites each `image` call that an expression can return, and returns whether there was any.
 ///
-/// In MapLibre an `image` with an empty name is null, which `coalesce` passes over. The library takes it for a missing
-/// image, so the test for an empty name is spelled out.
+/// In MapLibre, an `image` with an empty name is null, and `coalesce` skips it. The library treats it as a missing
+/// image instead, so each call is wrapped in an explicit test for an empty name.
 fn rewrite_images(expression: &mut Expr) -> bool {
     let parts = match expression {
         Expr::Call { op, args } if op == "image" => {
@@ -24,10 +24,14 @@ fn rewrite_images(expression: &mut Expr) -> bool {
         Expr::Let { bindings, body } => bindings.iter_mut().map(|(_, value)| value).chain([&mut **body]).collect(),
         other => outputs_of(other),
     };
-    parts.into_iter().map(rewrite_images).filter(|has_image| *has_image).count() > 0
+    let mut has_image = false;
+    for part in parts {
+        has_image |= rewrite_images(part);
+    }
+    has_image
 }
 
-/// The expression that gives the images of a property. `None` if the property can give none.
+/// Returns the expression that gives the images of a property, or `None` if the property cannot give any.
 pub(super) fn image_expression(name: &str, expression: &Expr) -> Option<Expr> {
     let is_image = name == "icon-image" || name.ends_with("-pattern");
     if !is_image && name != "text-field" {
@@ -39,7 +43,8 @@ pub(super) fn image_expression(name: &str, expression: &Expr) -> Option<Expr> {
 }
 
 impl Painter {
-    /// What its images depend on, given that the sprite is known. `None` if it can show no image.
+    /// Returns what the layer's images depend on, assuming that the sprite is known. Returns `None` if the layer cannot
+    /// show any image.
     pub fn image_inputs(&self) -> Option<Inputs> {
         let mut inputs: Option<Inputs> = None;
         for property in self.properties.iter().filter(|property| property.images.is_some()) {
@@ -51,10 +56,12 @@ impl Painter {
         inputs
     }
 
-    /// The names of the images that it asks for, for a feature that it selects. The context lists the available ones.
+    /// Returns the names of the images that the layer requests for a selected feature. `context` must list the images
+    /// that are available.
     pub fn images(&self, geometry: GeometryType, context: &EvaluationContext) -> impl Iterator<Item = String> {
         let mut names = Vec::new();
-        for property in self.properties.iter().filter(|_| self.layer_type.can_draw(geometry)) {
+        let properties: &[_] = if self.layer_type.can_draw(geometry) { &self.properties } else { &[] };
+        for property in properties {
             match property.images.as_ref().map(|expression| evaluate(expression, context)) {
                 Some(Ok(Value::Formatted(sections))) => {
                     names.extend(sections.into_iter().filter_map(|section| section.image).map(|(name, _)| name));
@@ -62,7 +69,7 @@ impl Painter {
                 None | Some(Err(_) | Ok(Value::Null)) => {}
                 Some(Ok(Value::Image { name, .. })) => names.push(name),
                 Some(Ok(_)) if property.name == "text-field" => {}
-                // MapLibre takes any other value for a name, even a number.
+                // MapLibre uses any other value as an image name, even a number.
                 Some(Ok(other)) => names.push(other.to_string()),
             }
         }

@@ -9,29 +9,32 @@ use super::Literal;
 use super::newer::UNKNOWN_INPUT;
 use crate::snapshot::canon::{Hash, Mark};
 
-/// What the map's application gives an expression. Here each takes its default.
+/// The operators that read state which the map's application sets. They are evaluated with the default state.
 const STATES: [&str; 2] = ["feature-state", "global-state"];
-/// This stands for a `coalesce` over images, which cannot be evaluated without the sprite.
+/// The entry in [`Inputs::unevaluated`] for a `coalesce` over images, which cannot be evaluated without the sprite.
 pub(super) const CHOICE_OF_IMAGE: &str = "image";
-/// What varies within one feature, so that no one value stands for the expression.
+/// The operators whose value varies within one feature, so that an expression that uses them has no single value.
 const GRADIENTS: [&str; 4] = ["line-progress", "heatmap-density", "elevation", "accumulated"];
 
+/// How an expression uses a key.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum KeyUse {
-    /// Only whether a feature has it.
+    /// It only tests whether the feature has the key.
     Presence,
+    /// It reads the key's value.
     Value,
 }
 
+/// Everything that the value of one or more expressions depends on.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Inputs {
     pub zoom: bool,
-    /// The stops of its curves that lie between two whole zooms.
+    /// The stops of the expression's zoom curves that lie between two whole zooms.
     pub fractional_stops: Vec<f64>,
     pub keys: BTreeMap<String, KeyUse>,
-    /// The constants that it tests the value of each key against for equality.
+    /// For each key, the constants that the expression tests its value against for equality.
     pub compared: BTreeMap<String, BTreeSet<Literal>>,
-    /// Whether it computes a key's name, or takes all attributes at once.
+    /// Whether the expression may read any key, because it computes a key's name or reads all attributes at once.
     pub every_key: bool,
     pub id: bool,
     pub geometry_type: bool,
@@ -39,7 +42,8 @@ pub(crate) struct Inputs {
     pub unevaluated: BTreeSet<String>,
 }
 
-/// The attribute values and constants that an expression may pass on as its own value.
+/// The attribute values and constants that an expression may return as its own value. They are tracked to find
+/// indirect comparisons: `["==", ["coalesce", ["get", "a"], ""], "x"]` compares the key `a` with `"x"`.
 #[derive(Clone, Default)]
 struct Outputs {
     keys: BTreeSet<String>,
@@ -50,7 +54,7 @@ struct Outputs {
     members: BTreeSet<Literal>,
 }
 
-/// What the enclosing `let` expressions bind.
+/// The variables that the enclosing `let` expressions bind.
 type Variables = BTreeMap<String, Outputs>;
 
 impl Outputs {
@@ -92,7 +96,7 @@ impl Inputs {
         inputs
     }
 
-    /// Notes what the stand-ins of the expression replace.
+    /// Records the operators that `newer` replaced by placeholders as unevaluated.
     pub(super) fn with_replaced(mut self, replaced: BTreeSet<String>) -> Self {
         if !replaced.is_empty() {
             self.unevaluated.remove(UNKNOWN_INPUT);
@@ -105,7 +109,8 @@ impl Inputs {
         self.unevaluated.contains("feature-state")
     }
 
-    /// The operators that make its evaluated value meaningless. The others take their defaults.
+    /// Returns the operators that make the evaluated value meaningless. These are all unevaluated operators except the
+    /// state operators, which have default values.
     pub fn unjudged(&self) -> impl Iterator<Item = &String> {
         self.unevaluated.iter().filter(|operator| !STATES.contains(&operator.as_str()))
     }
@@ -114,26 +119,34 @@ impl Inputs {
         !self.keys.is_empty() || self.every_key || self.id || self.geometry_type
     }
 
-    /// Whether an edit of the expression can show on the map, and not in its evaluated value.
+    /// Returns whether an edit of the expression could change the map without changing the evaluated value.
     pub(super) fn hides_edits(&self) -> bool {
         self.unjudged().next().is_some()
     }
 
-    /// Stands for all that it reads of a feature, for when its value cannot.
+    /// Returns a hash of everything that the expression reads from a feature. It is used in place of the expression's
+    /// value when that cannot be evaluated.
     pub(super) fn mark(&self, context: &EvaluationContext) -> Mark {
         let feature = &context.feature;
-        let read = feature.properties.iter().filter_map(|(key, value)| match self.keys.get(key) {
-            Some(KeyUse::Presence) if !self.every_key => Some((key, None)),
-            None if !self.every_key => None,
-            _ => Some((key, Some((value.type_name(), value.to_string())))),
-        });
-        let id = feature.id.as_ref().filter(|_| self.id).map(Value::to_string);
-        Hash::of(json!([read.collect::<Vec<_>>(), id]).to_string().as_bytes()).mark()
+        let mut read = Vec::new();
+        for (key, value) in &feature.properties {
+            let key_use = if self.every_key { Some(KeyUse::Value) } else { self.keys.get(key).copied() };
+            match key_use {
+                Some(KeyUse::Value) => read.push((key, Some((value.type_name(), value.to_string())))),
+                Some(KeyUse::Presence) => read.push((key, None)),
+                None => {}
+            }
+        }
+        let id = if self.id { feature.id.as_ref().map(Value::to_string) } else { None };
+        Hash::of(json!([read, id]).to_string().as_bytes()).mark()
     }
 
+    /// Adds the inputs of another expression, except its `fractional_stops`.
     pub fn add(&mut self, other: &Self) {
         self.zoom |= other.zoom;
-        other.keys.iter().for_each(|(key, key_use)| self.use_key(key, *key_use));
+        for (key, key_use) in &other.keys {
+            self.use_key(key, *key_use);
+        }
         for (key, literals) in &other.compared {
             self.compared.entry(key.clone()).or_default().extend(literals.iter().cloned());
         }
@@ -148,7 +161,7 @@ impl Inputs {
         *known = key_use.max(*known);
     }
 
-    /// Paint takes a feature's id from this key, if the source has a `promoteId`.
+    /// Applies the source's `promoteId`. A property that reads the feature's id then reads this key.
     pub(super) fn promote_id(&mut self, key: &str) {
         if self.id {
             self.use_key(key, KeyUse::Value);
@@ -156,6 +169,7 @@ impl Inputs {
         }
     }
 
+    /// Records that the keys which `operand` may return are compared with `literals`.
     fn compare(&mut self, operand: &Outputs, literals: &BTreeSet<Literal>) {
         for key in operand.keys.union(&operand.converted_keys) {
             let compared = self.compared.entry(key.clone()).or_default();
@@ -166,7 +180,8 @@ impl Inputs {
         }
     }
 
-    fn visit_call(&mut self, operator: &str, arguments: &[Expr], variables: &Variables) -> Outputs {
+    /// Records the inputs that an operator reads by itself, apart from what its arguments read.
+    fn note_operator(&mut self, operator: &str, arguments: &[Expr]) {
         match (operator, arguments) {
             ("get" | "has", [Expr::Literal(Value::String(_))]) => {}
             ("get" | "has", [_]) | ("properties", _) => self.every_key = true,
@@ -182,6 +197,11 @@ impl Inputs {
             }
             _ => {}
         }
+    }
+
+    fn visit_call(&mut self, operator: &str, arguments: &[Expr], variables: &Variables) -> Outputs {
+        self.note_operator(operator, arguments);
+        // With a second argument, `get` and `has` read from that object and not from the feature.
         let reads_feature =
             arguments.get(1).is_none_or(|object| matches!(object, Expr::Call { op, .. } if op == "properties"));
         let operands: Vec<Outputs> = arguments.iter().map(|argument| self.visit(argument, variables)).collect();
@@ -205,7 +225,7 @@ impl Inputs {
         Outputs::default()
     }
 
-    /// Notes each key that the expression `name` may stand for, and returns the values of those keys.
+    /// Records each key that the expression `name` may evaluate to, and returns the values of those keys as outputs.
     fn read_attribute(&mut self, name: &Outputs, key_use: KeyUse) -> Outputs {
         let mut value = Outputs::default();
         for literal in &name.literals {
@@ -217,7 +237,7 @@ impl Inputs {
         value
     }
 
-    /// Visits the input of a curve, and notes the curve's stops if they are zooms.
+    /// Visits the input of a curve. If the input is the zoom, it also records the curve's fractional stops.
     fn visit_curve_input(&mut self, input: &Expr, stops: &[(f64, Expr)], variables: &Variables) {
         if Self::of(input).zoom {
             self.fractional_stops.extend(stops.iter().map(|(zoom, _)| *zoom).filter(|zoom| zoom.fract() != 0.0));
@@ -231,8 +251,10 @@ impl Inputs {
         Outputs::any_of(&choices)
     }
 
+    /// Records the inputs of an expression, and returns what the expression may evaluate to.
     fn visit(&mut self, expression: &Expr, variables: &Variables) -> Outputs {
-        // These are the parts of an expression that computes a value of its own.
+        // An expression that may pass on the value of one of its parts returns early. Any other expression computes a
+        // new value, so its `parts` are visited only for their inputs.
         let parts: Vec<&Expr> = match expression {
             Expr::Literal(value) => return Outputs::of_constant(value),
             Expr::Var(name) => return variables.get(name).cloned().unwrap_or_default(),
@@ -272,7 +294,7 @@ impl Inputs {
                 [case_sensitive, diacritic_sensitive, locale].into_iter().flatten().map(|part| &**part).collect()
             }
             Expr::NumberFormat { value, locale, currency, min_fraction_digits, max_fraction_digits, unit } => {
-                // The library writes every number as in English.
+                // The library formats every number as in English, whatever the locale is.
                 if locale.is_some() {
                     self.unevaluated.insert("locale".into());
                 }

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use crate::base::feature::Value;
 use crate::base::support::text::quoted;
 
-/// As in JavaScript, every number is a double, and values of different kinds are never equal.
+/// A constant in a style. As in JavaScript, every number is a double, and values of different kinds are never equal.
 #[derive(Clone, Debug, Serialize, Deserialize, derive_more::Display)]
 #[serde(untagged, expecting = "expected a string, a number or a boolean")]
 pub(crate) enum Literal {
@@ -27,7 +27,7 @@ impl Literal {
         }
     }
 
-    /// The values of other kinds that `to-string` or `to-number` turns into this one.
+    /// Returns the value of a different kind that `to-string` or `to-number` would turn into this one, if there is one.
     pub(super) fn before_conversion(&self) -> Option<Self> {
         match self {
             Self::String(text) => serde_json::from_str(text).ok().filter(|other: &Self| other.to_string() == *text),
@@ -36,7 +36,7 @@ impl Literal {
         }
     }
 
-    /// Whether MapLibre finds them equal.
+    /// Returns whether MapLibre treats this constant and an attribute value as equal.
     pub fn matches(&self, value: &Value<'_>) -> bool {
         match (self, value) {
             (Self::String(text), Value::String(bytes)) => text.as_bytes() == &bytes[..],
@@ -46,7 +46,8 @@ impl Literal {
         }
     }
 
-    /// Like [`Literal::matches`], for a constant in a user's settings. There 0.1 also matches the float nearest to 0.1.
+    /// Does the same as [`Literal::matches`], but 0.1 also matches the 32-bit float that is nearest to 0.1. This is
+    /// used for constants in a user's settings.
     pub fn matches_at_its_precision(&self, value: &Value<'_>) -> bool {
         match self {
             Self::Number(number) => value.number() == Some(value.at_own_precision(*number)),
@@ -55,7 +56,7 @@ impl Literal {
     }
 }
 
-/// Strings, then numbers, then booleans.
+/// Strings sort first, then numbers, and then booleans.
 impl Ord for Literal {
     fn cmp(&self, other: &Self) -> Ordering {
         match (self, other) {

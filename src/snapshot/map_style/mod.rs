@@ -1,19 +1,19 @@
 //! Reads a MapLibre style, and evaluates its layers on features as MapLibre does. No URL in the style is fetched.
 //!
-//! [`MapStyle::parse`] picks the vector source that the archive stands for, and compiles each style layer of that source
-//! into a [`Painter`]. A style that MapLibre would reject is refused, with the layer and the cause.
+//! [`MapStyle::parse`] picks the vector source that corresponds to the archive, and compiles each style layer of that
+//! source into a [`Painter`]. If MapLibre would reject the style, the error names the layer and the cause.
 //!
-//! A painter has a filter and a list of properties. Given a feature and a zoom, it says whether the feature is selected,
-//! what its [`Visibility`] is, and how it looks. The census calls it for each feature, and sums up what each style layer
-//! draws. `filter` and `function` convert the legacy syntax to expressions, and `newer` stands in for what the library
-//! cannot evaluate. `source` says which tiles the style asks for, and `image` which images.
-//! [`Sprites`] has the images that exist.
+//! A painter has a filter and a list of properties. Given a feature and a zoom, it says whether the feature is
+//! selected, what its [`Visibility`] is, and how it looks. The census calls it for the features of each tile, and adds
+//! up what each style layer draws. `filter` and `function` convert the legacy syntax to expressions, and `newer`
+//! replaces the syntax that the `maplibre-expr` library cannot evaluate. `source` says which tiles the style requests,
+//! and `image` says which images it requests. [`Sprites`] has the images that exist.
 //!
-//! A painter's [`Inputs`] say what its expressions read: the zoom, which keys, and which [`Literal`] constants those keys
-//! are compared with. The census uses them to evaluate alike features only once. Reports use them to name the style
-//! layers that read a key which changed.
+//! A painter's [`Inputs`] say what its expressions read: the zoom, which keys, and which [`Literal`] constants those
+//! keys are compared with. The census uses them to evaluate similar features only once. Reports use them to name the
+//! style layers that read a key which changed.
 //!
-//! A baseline stores [`MapStyle::to_record`], which has the layers of the style and none of its URLs or access keys.
+//! A baseline stores [`MapStyle::to_record`], which has the layers of the style but none of its URLs or access keys.
 
 mod filter;
 mod function;
@@ -51,37 +51,41 @@ use crate::base::feature::{GeometryType, Value};
 use crate::base::support::error::{At, Error, Result};
 use crate::base::support::text::{lossy, quoted};
 
-/// As far as MapLibre zooms in by default.
+/// The highest zoom that MapLibre allows by default.
 pub(crate) const MAX_MAP_ZOOM: u8 = 22;
-/// The most names that a refusal lists.
+/// The maximum number of names that an error message lists.
 const MAX_NAMES_LISTED: usize = 12;
 
-/// What becomes of a style layer that MapLibre would reject.
+/// What to do with a style layer that MapLibre would reject.
 #[derive(Clone, Copy, PartialEq)]
 enum IfRejected {
+    /// Fail with an error.
     Refuse,
-    LeaveUnjudged,
+    /// Keep the layer, but treat what it draws as unknown.
+    LeaveUnchecked,
 }
 
+/// A MapLibre style, compiled for one of its vector sources.
 #[derive(Clone)]
 pub(crate) struct MapStyle {
     pub path: PathBuf,
     /// The whole style, as it was parsed.
     pub json: Json,
-    /// The id of the vector source that the archive stands for.
+    /// The id of the vector source that corresponds to the archive.
     pub source: String,
-    /// The style layers of that source, in paint order. Hidden ones count, since an application may show them.
+    /// The style layers of that source, in paint order. Hidden layers are included, because an application may show
+    /// them.
     pub painters: Vec<Painter>,
     pub backgrounds: Vec<Painter>,
 }
 
 impl MapStyle {
-    /// `source` chooses among several vector sources.
+    /// Reads a style file. `source` is the id of the vector source to use, which is needed if the style draws several.
     pub fn read(path: &Path, source: Option<&str>) -> Result<Self> {
         Self::parse(path, &std::fs::read_to_string(path).at(path)?, source)
     }
 
-    /// `None` if there is no file, unless a source was chosen in it.
+    /// Reads a style file if a path is given. It is an error to give a source without a path.
     pub fn read_optional(path: Option<&Path>, source: Option<&str>) -> Result<Option<Self>> {
         if let (None, Some(source)) = (path, source) {
             let refusal =
@@ -121,19 +125,19 @@ impl MapStyle {
         Ok(style)
     }
 
-    /// Of every source, in paint order.
+    /// Returns the ids of the style layers of all sources, in paint order.
     pub fn layer_ids(&self) -> impl Iterator<Item = &str> {
         self.json["layers"].as_array().into_iter().flatten().filter_map(|layer| layer["id"].as_str())
     }
 
-    /// With no feature and no zoom, and the style's own defaults for its state.
+    /// Returns an evaluation context with no feature and no zoom. The global state has the style's default values.
     pub fn empty_context(&self) -> EvaluationContext {
         let states = self.json["state"].as_object().into_iter().flatten();
         let defaults = states.map(|(name, state)| (name.clone(), maplibre_expr::Value::from_json(&state["default"])));
         EvaluationContext::new().with_global_state(defaults.collect())
     }
 
-    /// Of one feature, with no zoom yet. The last value of a repeated key counts.
+    /// Returns the evaluation context for one feature, without a zoom. If a key is repeated, its last value is used.
     pub fn context<'a>(
         &self,
         geometry: GeometryType,
@@ -160,12 +164,13 @@ impl MapStyle {
         })
     }
 
-    /// The style layers that draw one layer of the tiles.
+    /// Returns the style layers that draw one layer of the tiles.
     pub fn layers_of<'a>(&'a self, source_layer: &'a str) -> impl Iterator<Item = &'a Painter> {
         self.painters.iter().filter(move |layer| layer.source_layer == source_layer)
     }
 
-    /// Refuses the style of another tile schema, under which no change could ever be found. `holder` has the `names`.
+    /// Fails if the style reads none of the layers in `names`. Such a style was made for a different tile schema, and
+    /// no change could ever be found with it. `holder` says in the message what has those layers.
     pub fn require_any_layer<'a>(&self, names: impl Iterator<Item = &'a str>, holder: &str) -> Result<()> {
         let present: BTreeSet<&str> = names.collect();
         let wanted: BTreeSet<&str> = self.painters.iter().map(|layer| layer.source_layer.as_str()).collect();
@@ -182,6 +187,7 @@ fn refusal(path: &Path, cause: String) -> Error {
     Error::refused(format!("{}: {cause}", path.display()))
 }
 
+/// Formats names for a message: quoted, separated by commas, and shortened if there are many.
 fn listed<'a>(names: impl IntoIterator<Item = &'a str>) -> String {
     let mut names = names.into_iter();
     let first = names.by_ref().take(MAX_NAMES_LISTED).map(quoted).join(", ");
@@ -196,35 +202,42 @@ fn listed<'a>(names: impl IntoIterator<Item = &'a str>) -> String {
 struct LayerDefinition<'a> {
     id: &'a str,
     own: &'a Json,
-    /// Where all but its paint comes from: itself, or the layer that its legacy `ref` names.
+    /// The layer that provides every member except `id` and `paint`. This is the layer itself, or the layer that its
+    /// legacy `ref` member names.
     base: &'a Json,
 }
 
 fn layer_definitions<'a>(path: &Path, style: &'a Json) -> Result<Vec<LayerDefinition<'a>>> {
-    let Some(layers) = style["layers"].as_array().filter(|_| style["sources"].is_object()) else {
+    let (Json::Array(layers), Json::Object(_)) = (&style["layers"], &style["sources"]) else {
         return Err(refusal(path, "not a MapLibre style: it needs an object `sources` and a list `layers`".into()));
     };
     let by_id: HashMap<&str, &Json> = layers.iter().filter_map(|layer| Some((layer["id"].as_str()?, layer))).collect();
-    let define = |(index, own): (usize, &'a Json)| {
-        let id = own["id"].as_str().ok_or_else(|| refusal(path, format!("layers[{index}] has no `id`")))?;
-        let base = own["ref"].as_str().map_or(Some(own), |other| by_id.get(other).copied());
+    let mut definitions = Vec::new();
+    for (index, own) in layers.iter().enumerate() {
+        let Some(id) = own["id"].as_str() else {
+            return Err(refusal(path, format!("layers[{index}] has no `id`")));
+        };
+        let base = match own["ref"].as_str() {
+            Some(other) => by_id.get(other).copied(),
+            None => Some(own),
+        };
         let Some(base) = base.filter(|base| base["ref"].is_null()) else {
-            return Err(refusal(path, format!("layer {}: `ref` {} names no complete layer", quoted(id), own["ref"])));
+            let cause = format!("`ref` {} must name a layer that exists and has no `ref` itself", own["ref"]);
+            return Err(refusal(path, format!("layer {}: {cause}", quoted(id))));
         };
         let has_source = base["source"].as_str().is_some_and(|source| style["sources"][source].is_object());
         let needs_source = !base["source"].is_null() || !base["source-layer"].is_null();
         if needs_source && !has_source {
-            return Err(refusal(
-                path,
-                format!("layer {}: `source` {} is not in `sources`", quoted(id), base["source"]),
-            ));
+            let cause = format!("layer {}: `source` {} is not in `sources`", quoted(id), base["source"]);
+            return Err(refusal(path, cause));
         }
-        Ok(LayerDefinition { id, own, base })
-    };
-    layers.iter().enumerate().map(define).collect()
+        definitions.push(LayerDefinition { id, own, base });
+    }
+    Ok(definitions)
 }
 
-/// The source that was asked for, else the only vector source that any layer draws.
+/// Returns the id of the source that the user asked for. If none was given, it returns the only vector source that the
+/// layers draw.
 fn choose_source(path: &Path, style: &Json, layers: &[LayerDefinition<'_>], asked: Option<&str>) -> Result<String> {
     let drawn: BTreeSet<&str> = layers
         .iter()
@@ -239,7 +252,7 @@ fn choose_source(path: &Path, style: &Json, layers: &[LayerDefinition<'_>], aske
             .hint(format!("it draws {}", listed(drawn.iter().copied())))),
         (None, Err(_)) => {
             Err(refusal(path, format!("the style draws several vector sources: {}", listed(drawn.iter().copied())))
-                .hint("name the archive's with --map-source, or with `map_source` in dataset.toml"))
+                .hint("choose the source of the archive with --map-source, or with `map_source` in dataset.toml"))
         }
     }
 }
@@ -249,16 +262,24 @@ impl LayerDefinition<'_> {
         refusal(path, format!("layer {}: `{member}` must be {kind}", quoted(self.id)))
     }
 
+    /// Returns the range of map zooms at which the layer is drawn.
     fn map_zooms(&self, path: &Path) -> Result<Range<f64>> {
-        let zoom = |member: &str| match &self.base[member] {
-            Json::Null => Ok(0.0),
-            given => {
-                let zoom = given.as_f64().filter(|zoom| (0.0..=24.0).contains(zoom));
-                zoom.ok_or_else(|| self.wrong(path, member, "a number from 0 to 24"))
-            }
-        };
-        // MapLibre takes a `maxzoom` of 0 for none.
-        Ok(zoom("minzoom")?..Some(zoom("maxzoom")?).filter(|&zoom| zoom != 0.0).unwrap_or(f64::INFINITY))
+        let min = self.zoom_member(path, "minzoom")?;
+        let max = self.zoom_member(path, "maxzoom")?;
+        // MapLibre treats a `maxzoom` of 0 as no limit.
+        let end = if max == 0.0 { f64::INFINITY } else { max };
+        Ok(min..end)
+    }
+
+    /// Returns the value of `minzoom` or `maxzoom`, or 0 if the member is missing.
+    fn zoom_member(&self, path: &Path, member: &str) -> Result<f64> {
+        if self.base[member].is_null() {
+            return Ok(0.0);
+        }
+        match self.base[member].as_f64() {
+            Some(zoom) if (0.0..=24.0).contains(&zoom) => Ok(zoom),
+            _ => Err(self.wrong(path, member, "a number from 0 to 24")),
+        }
     }
 
     fn require_source_layer_and_filter(&self, path: &Path) -> Result<()> {
@@ -274,7 +295,7 @@ impl LayerDefinition<'_> {
     fn to_painter(&self, path: &Path, source: &Json, if_rejected: IfRejected) -> Result<Painter> {
         let map_zooms = self.map_zooms(path)?;
         let mut painter = Painter::parse(self.id, self.base, &self.own["paint"], source, map_zooms.clone());
-        if painter.is_err() && if_rejected == IfRejected::LeaveUnjudged {
+        if painter.is_err() && if_rejected == IfRejected::LeaveUnchecked {
             let bare = json!({"type": self.base["type"], "source-layer": self.base["source-layer"]});
             painter = Painter::parse(self.id, &bare, &Json::Null, source, map_zooms).map(Painter::unjudged);
         }

@@ -1,20 +1,22 @@
-//! The parts of MapLibre's expressions that `maplibre-expr` cannot evaluate.
+//! Handles the newer parts of MapLibre's expression syntax, which `maplibre-expr` cannot evaluate.
 //!
-//! Each is replaced by a stand-in of the same type, so that the rest of the expression can still be checked and its
-//! inputs found. The value of such an expression means nothing, and its style layer is reported as not judged.
+//! Each such part is replaced by a *stand-in*, which is a placeholder of the same type. The rest of the expression can
+//! then still be type-checked, and its inputs can be found. The value of such an expression is meaningless, so reports
+//! say that whatever depends on it is not checked.
 
 use std::collections::BTreeSet;
 
 use serde_json::{Value as Json, json};
 
-/// A stand-in calls this operator so that the library cannot fold it into a constant. Real style layers never use it.
+/// A stand-in calls this operator so that the library cannot optimise it into a constant. Real style layers never use
+/// it.
 pub(super) const UNKNOWN_INPUT: &str = "accumulated";
 
 const CAMERA_OPERATORS: [&str; 3] = ["pitch", "bearing", "distance-from-camera"];
 const INTERPOLATIONS: [&str; 2] = ["interpolate-oklch", "interpolate-oklab"];
 const COLOUR_FUNCTIONS: [&str; 3] = ["oklch(", "oklab(", "color("];
 
-/// Like `maplibre_expr::is_expression`, but it knows the newer operators too.
+/// Does the same as `maplibre_expr::is_expression`, but also recognises the newer operators.
 pub(super) fn is_expression(json: &Json) -> bool {
     let mut newer = CAMERA_OPERATORS.iter().chain(&INTERPOLATIONS).chain(&["semiliteral"]);
     maplibre_expr::is_expression(json) || newer.any(|operator| json[0] == *operator)
@@ -52,7 +54,7 @@ fn replace(json: &mut Json, is_colour: bool, replaced: &mut BTreeSet<String>) {
     }
 }
 
-/// Replaces what it can inside a call, and returns the stand-in for the whole call if it needs one.
+/// Replaces the newer syntax in the arguments of a call. If the whole call needs a stand-in, it returns that stand-in.
 fn replace_in_call(parts: &mut [Json], is_colour: bool, replaced: &mut BTreeSet<String>) -> Option<Json> {
     let operator = parts.first()?.as_str()?.to_owned();
     match (operator.as_str(), &mut parts[1..]) {
@@ -76,7 +78,7 @@ fn replace_in_call(parts: &mut [Json], is_colour: bool, replaced: &mut BTreeSet<
         (name, arguments) => {
             let count = arguments.len();
             for (index, argument) in arguments.iter_mut().enumerate() {
-                // A list of labels such as `["pitch"]` only looks like a call.
+                // In a `match`, a list of labels such as `["pitch"]` looks like a call, but is not one.
                 let is_label = name == "match" && index % 2 == 1 && index + 1 < count;
                 if !is_label {
                     replace(argument, is_colour || name == "to-color", replaced);

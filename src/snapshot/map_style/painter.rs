@@ -1,4 +1,4 @@
-//! A style layer as MapLibre evaluates it: which features it selects at a zoom, and how it draws them.
+//! Evaluates a style layer as MapLibre does: which features it selects at a zoom, and how it draws them.
 
 use std::ops::Range;
 
@@ -46,8 +46,8 @@ impl LayerType {
     }
 }
 
-/// Whether a property belongs under `layout`, and not under `paint`.
-fn is_of_layout(name: &str) -> bool {
+/// Returns whether a property belongs under `layout`, and not under `paint`.
+fn is_layout_property(name: &str) -> bool {
     const PAINT_OF_SYMBOLS: [&str; 4] = ["opacity", "color", "halo-", "translate"];
     match name.split_once('-') {
         Some(("text" | "icon", rest)) => !PAINT_OF_SYMBOLS.iter().any(|start| rest.starts_with(start)),
@@ -59,7 +59,7 @@ fn is_of_layout(name: &str) -> bool {
     }
 }
 
-/// What an application knows a feature by when it sets the feature's state.
+/// How an application identifies a feature when it sets the feature's state.
 #[derive(Clone, PartialEq)]
 pub(crate) enum StateKey {
     Id,
@@ -67,51 +67,71 @@ pub(crate) enum StateKey {
     Promoted(String),
 }
 
+/// One style layer, compiled and ready to evaluate.
 #[derive(Clone)]
 pub(crate) struct Painter {
     pub id: String,
     pub layer_type: LayerType,
-    /// Empty for a background.
+    /// The layer of the tiles that this style layer draws. It is empty for a background layer.
     pub source_layer: String,
     pub properties: Vec<Property>,
     pub filter_inputs: Inputs,
-    /// What its filter and its properties read, together.
+    /// The combined inputs of the filter and all properties.
     pub inputs: Inputs,
-    /// The zooms of the map at which it is drawn.
+    /// The zooms of the map at which the layer is drawn.
     pub(super) map_zooms: Range<f64>,
-    /// Whether its `visibility` is `none`. It is still evaluated, since an application may show it.
+    /// Whether the layer's `visibility` is `none`. It is still evaluated, because an application may show it.
     pub is_hidden: bool,
-    /// `None` unless a property reads `feature-state`.
+    /// What identifies a feature for `feature-state`. It is `None` unless a property reads `feature-state`.
     pub state_key: Option<StateKey>,
-    /// A legacy condition in its filter that MapLibre reads as a comparison of constants.
+    /// A legacy condition in the filter that MapLibre reads as a comparison of two constants.
     pub misread_condition: Option<Json>,
     pub(super) ink_rules: InkRules,
     filter: Option<Expr>,
-    /// Stands for its type, for which tiles its source asks for, and for its filter if that hides edits.
+    /// A hash of the layer's type, and of the `bounds` and `scheme` of its source. It also covers the filter's text if
+    /// the filter cannot be evaluated.
     identity: Mark,
-    /// Stands for all that decides what it draws at a zoom, as written.
+    /// A hash of the JSON members that decide what the layer draws at a zoom.
     pub selection: Hash,
-    /// Stands for all of it but its id, as written.
+    /// A hash of the JSON members that define the layer, except its id and its source.
     pub definition: Hash,
 }
 
+/// Compiles the members of `layout` or `paint`. `group` says which of the two it is.
 fn compile_properties(layer_type: LayerType, group: &str, members: &Json) -> Result<Vec<Property>, String> {
     if !members.is_null() && !members.is_object() {
         return Err(format!("`{group}` must be an object"));
     }
-    let compile = |(name, json): (&String, &Json)| {
-        let property = Property::parse(name, json, group == "paint").and_then(|property| match is_of_layout(name) {
-            _ if !layer_type.has_property(name) => Err("a layer of this type has no such property".into()),
-            is_layout if is_layout == property.is_paint => Err(format!("it does not belong under `{group}`")),
-            _ => Ok(property),
-        });
-        property.map_err(|cause| format!("{group} property `{name}`: {cause}"))
-    };
-    members.as_object().into_iter().flatten().filter(|(name, _)| !name.ends_with("-transition")).map(compile).collect()
+    let mut properties = Vec::new();
+    for (name, json) in members.as_object().into_iter().flatten() {
+        if name.ends_with("-transition") {
+            continue;
+        }
+        let property = compile_property(layer_type, group, name, json);
+        properties.push(property.map_err(|cause| format!("{group} property `{name}`: {cause}"))?);
+    }
+    Ok(properties)
+}
+
+fn compile_property(layer_type: LayerType, group: &str, name: &str, json: &Json) -> Result<Property, String> {
+    let property = Property::parse(name, json, group == "paint")?;
+    if !layer_type.has_property(name) {
+        return Err("a layer of this type has no such property".into());
+    }
+    if is_layout_property(name) == property.is_paint {
+        return Err(format!("it does not belong under `{group}`"));
+    }
+    Ok(property)
+}
+
+/// Returns the hash of a JSON array of these values.
+fn hash_json(parts: &[&Json]) -> Hash {
+    Hash::of(serde_json::json!(parts).to_string().as_bytes())
 }
 
 impl Painter {
-    /// `base` holds all but the `paint`. An error says why MapLibre would reject the layer.
+    /// Compiles a style layer. `base` is the layer's JSON, from which every member except `id` and `paint` is taken. An
+    /// error says why MapLibre would reject the layer.
     pub(super) fn parse(
         id: &str,
         base: &Json,
@@ -121,9 +141,12 @@ impl Painter {
     ) -> Result<Self, String> {
         let layer_type = base["type"].as_str().and_then(|name| name.parse().ok());
         let layer_type = layer_type.ok_or_else(|| format!("`type` {} cannot draw vector tiles", base["type"]))?;
-        let compiled = Some(&base["filter"]).filter(|filter| !filter.is_null()).map(filter::compile).transpose();
-        let (filter, filter_inputs) = compiled.map_err(|cause| format!("`filter`: {cause}"))?.unzip();
-        let filter_inputs = filter_inputs.unwrap_or_default();
+        let (filter, filter_inputs) = if base["filter"].is_null() {
+            (None, Inputs::default())
+        } else {
+            let (filter, inputs) = filter::compile(&base["filter"]).map_err(|cause| format!("`filter`: {cause}"))?;
+            (Some(filter), inputs)
+        };
         let mut properties = compile_properties(layer_type, "layout", &base["layout"])?;
         properties.extend(compile_properties(layer_type, "paint", paint)?);
         let source_layer = base["source-layer"].as_str().unwrap_or_default();
@@ -132,27 +155,30 @@ impl Painter {
         if let Some(key) = promoted {
             // The map's application needs this key to give features their state.
             inputs.use_key(key, KeyUse::Value);
-            properties.iter_mut().for_each(|property| property.inputs.promote_id(key));
+            for property in &mut properties {
+                property.inputs.promote_id(key);
+            }
         }
-        properties.iter().for_each(|property| inputs.add(&property.inputs));
-        let hash = |parts: &[&Json]| Hash::of(serde_json::json!(parts).to_string().as_bytes());
+        for property in &properties {
+            inputs.add(&property.inputs);
+        }
         let hidden_filter = if filter_inputs.hides_edits() { with_plain_numbers(&base["filter"]) } else { Json::Null };
         let state_key = promoted.map_or(StateKey::Id, |key| StateKey::Promoted(key.to_owned()));
         let layout = &base["layout"];
+        let is_tms = Json::Bool(source["scheme"] == "tms");
         Ok(Self {
             id: id.to_owned(),
             layer_type,
             source_layer: source_layer.to_owned(),
-            identity: hash(&[&base["type"], &hidden_filter, &source["bounds"], &(source["scheme"] == "tms").into()])
-                .mark(),
-            selection: hash(&[
+            identity: hash_json(&[&base["type"], &hidden_filter, &source["bounds"], &is_tms]).mark(),
+            selection: hash_json(&[
                 &base["type"],
                 &base["source-layer"],
                 &base["filter"],
                 &layout["text-field"],
                 &layout["icon-image"],
             ]),
-            definition: hash(&[
+            definition: hash_json(&[
                 &base["type"],
                 &base["source-layer"],
                 &base["filter"],
@@ -173,19 +199,19 @@ impl Painter {
         })
     }
 
-    /// Marks it as a style layer of which nothing is known but its type, its source layer and its zooms.
+    /// Marks this as a style layer of which only the type, the source layer and the zooms are known.
     pub(super) fn unjudged(mut self) -> Self {
         self.filter_inputs.unevaluated.insert("syntax that MapLibre rejects".into());
         self.inputs.add(&self.filter_inputs);
         self
     }
 
-    /// Whether it is known which features its filter selects.
+    /// Returns whether the filter can be evaluated, so that it is known which features it selects.
     pub fn is_judged(&self) -> bool {
         !self.filter_inputs.hides_edits()
     }
 
-    /// Whether it is drawn anywhere from this whole zoom up to the next.
+    /// Returns whether the layer is drawn anywhere between this whole zoom and the next.
     pub fn is_active(&self, zoom: u8) -> bool {
         self.map_zooms.start.max(zoom.into()) < self.map_zooms.end.min(f64::from(zoom) + 1.0)
     }
@@ -194,32 +220,35 @@ impl Painter {
         self.inputs.keys.contains_key(key)
     }
 
-    /// Whether it names the key, or reads keys whose names are known only when the map is drawn.
+    /// Returns whether the layer names the key, or reads keys whose names are known only when the map is drawn.
     pub fn may_read_key(&self, key: &str) -> bool {
         self.inputs.every_key || self.names_key(key)
     }
 
-    /// The constants that it tests the value of a key against for equality.
+    /// Returns the constants that the layer tests the value of a key against for equality.
     pub fn literals_for(&self, key: &str) -> impl Iterator<Item = &Literal> {
         self.inputs.compared.get(key).into_iter().flatten()
     }
 
-    /// As in MapLibre, a filter that fails selects nothing. One that cannot be evaluated may select anything.
+    /// Returns whether the filter selects a feature. As in MapLibre, a filter that fails selects nothing. A filter that
+    /// cannot be evaluated is assumed to select everything.
     pub fn selects(&self, context: &EvaluationContext) -> bool {
         let passes = |filter| matches!(evaluate(filter, context), Ok(Value::Bool(true)));
         self.filter_inputs.hides_edits() || self.filter.as_ref().is_none_or(passes)
     }
 
-    /// Stands for what its filter and properties read of a feature, where they cannot be evaluated.
+    /// Returns a hash of the feature's data that is read by those expressions of the layer that cannot be evaluated.
     pub fn unevaluated_look(&self, context: &EvaluationContext) -> Mark {
         let all = self.properties.iter().map(|property| &property.inputs).chain([&self.filter_inputs]);
         let mut look = Mark::default();
-        all.filter(|inputs| inputs.hides_edits()).for_each(|inputs| look += inputs.mark(context));
+        for inputs in all.filter(|inputs| inputs.hides_edits()) {
+            look += inputs.mark(context);
+        }
         look
     }
 
-    /// Whether a feature that it selects gives it anything to paint, in whatever colour: a line needs two points, and
-    /// a symbol a text or an icon.
+    /// Returns whether the layer has anything to paint for a selected feature, regardless of colour and opacity. For
+    /// example, a line layer cannot draw a point, and a symbol needs a text or an icon.
     pub fn shows(&self, geometry: GeometryType, context: &EvaluationContext) -> bool {
         let has_content = || self.properties.iter().any(|it| it.is_content() && is_shown(&it.value(context)));
         self.layer_type.can_draw(geometry) && (self.layer_type != LayerType::Symbol || has_content())
@@ -229,25 +258,25 @@ impl Painter {
         self.properties.iter().find(|property| property.name == name)
     }
 
-    /// Whether its labels show anything of the features. `None` if it has no text.
+    /// Returns whether the layer's text uses any data of the features, or `None` if the layer has no `text-field`.
     pub fn takes_text_from_data(&self) -> Option<bool> {
         let inputs = &self.property("text-field")?.inputs;
         Some(!inputs.keys.is_empty() || inputs.every_key || inputs.id)
     }
 
-    /// The keys whose values its `text-field` reads.
+    /// Returns the keys whose values the layer's `text-field` reads.
     pub fn text_keys(&self) -> impl Iterator<Item = &str> {
         let keys = self.property("text-field").into_iter().flat_map(|text| &text.inputs.keys);
         keys.filter(|(_, key_use)| **key_use == KeyUse::Value).map(|(key, _)| key.as_str())
     }
 
-    /// The value of a property, or its default.
+    /// Returns the value of a property, or its default if the layer does not set it.
     pub fn value(&self, name: &str, context: &EvaluationContext) -> Value {
         self.property(name).map_or_else(|| default_value(name), |property| property.value(context))
     }
 
-    /// Stands for the values that the `chosen` properties have at a zoom. What changes smoothly between two whole
-    /// zooms is evaluated halfway too, and at its own stops.
+    /// Returns a hash of the values that the `chosen` properties have at a zoom. A property that changes smoothly
+    /// between two whole zooms is also evaluated halfway to the next zoom, and at each of its stops in between.
     pub fn look(&self, chosen: impl Fn(&Inputs) -> bool, zoom: u8, context: &mut EvaluationContext) -> Mark {
         let mut look = Mark::default();
         for property in self.properties.iter().filter(|property| chosen(&property.inputs)) {
@@ -267,8 +296,9 @@ impl Painter {
         look
     }
 
-    /// Stands for all that it draws alike for every feature at a zoom.
+    /// Returns a hash of everything that is the same for all features that the layer draws at a zoom.
     pub fn common_look(&self, zoom: u8, context: &mut EvaluationContext) -> Mark {
+        // The layer may be drawn for only a part of the range from this zoom to the next.
         let [from, until] =
             [self.map_zooms.start, self.map_zooms.end].map(|edge| (edge - f64::from(zoom)).clamp(0.0, 1.0));
         let mut look = self.look(|inputs| !inputs.has_feature(), zoom, context);
@@ -278,16 +308,20 @@ impl Painter {
 
     pub fn property_inputs(&self) -> Inputs {
         let mut inputs = Inputs::default();
-        self.properties.iter().for_each(|property| inputs.add(&property.inputs));
+        for property in &self.properties {
+            inputs.add(&property.inputs);
+        }
         inputs
     }
 }
 
 impl Property {
+    /// Returns whether MapLibre evaluates the property at fractional zooms, and not only at whole zooms.
     fn is_smooth(&self) -> bool {
         self.is_paint || self.name == "text-size" || self.name == "icon-size"
     }
 
+    /// Returns whether the property says what a symbol shows.
     pub fn is_content(&self) -> bool {
         self.name == "text-field" || self.name == "icon-image"
     }

@@ -19,13 +19,15 @@ pub(crate) struct Property {
     pub inputs: Inputs,
     pub is_paint: bool,
     expression: Expr,
-    /// For a `text-field` that joins fixed text to values of the feature: the same without the fixed text.
+    /// The expression without its fixed text. It is set only for a `text-field` that joins fixed text to values of the
+    /// feature.
     data_parts: Option<Expr>,
-    /// For a property that can give images: the expression that gives them.
+    /// The expression that gives the property's images, if the property can give any.
     pub(super) images: Option<Expr>,
+    /// The property's entry in the style specification.
     spec: &'static Json,
     default: Value,
-    /// Stands for its name, and for its text if its value hides edits.
+    /// A hash of the property's name. It also covers the property's JSON text if the value cannot be evaluated.
     identity: Mark,
 }
 
@@ -49,6 +51,7 @@ fn expected_type(spec: &Json) -> Option<Type> {
     })
 }
 
+/// Compiles a property's value, which may be a constant, an expression, a legacy function or a string with `{tokens}`.
 fn compile(json: &Json, spec: &Json) -> Result<(Expr, Inputs), String> {
     let modern = match json {
         Json::Object(_) => function::to_expression(json, spec)?,
@@ -64,7 +67,8 @@ fn compile(json: &Json, spec: &Json) -> Result<(Expr, Inputs), String> {
     Ok((expression, inputs))
 }
 
-/// Whether a value is among those of an enum, if the property is one.
+/// Returns whether a value is one of those that the specification lists. It is always true if the property is not an
+/// enum.
 fn is_listed(value: &Value, spec: &Json) -> bool {
     match (value, spec["values"].as_array()) {
         (Value::String(word), Some(words)) => words.iter().any(|listed| listed == word),
@@ -81,25 +85,27 @@ fn is_in_range(name: &str, number: f64) -> bool {
     }
 }
 
-/// The value of a property that a style layer leaves out. `Null` if there is none.
+/// Returns the value that a property has if a style layer leaves it out, or `Null` if it has no default.
 pub(crate) fn default_value(name: &str) -> Value {
     let evaluated =
         |spec: &Json| evaluate(&compile(spec.get("default")?, spec).ok()?.0, &EvaluationContext::new()).ok();
     property_spec(name).and_then(evaluated).unwrap_or(Value::Null)
 }
 
+/// Returns whether the specification allows a property to depend on `parameter`, such as `zoom` or `feature`.
+fn may_depend_on(spec: &Json, parameter: &str) -> bool {
+    spec["expression"]["parameters"].as_array().is_some_and(|all| all.contains(&json!(parameter)))
+}
+
 impl Property {
-    /// An error says why MapLibre would reject it.
+    /// Compiles and validates a property. An error says why MapLibre would reject it.
     pub(super) fn parse(name: &str, json: &Json, is_paint: bool) -> Result<Self, String> {
         let spec = property_spec(name).ok_or("MapLibre has no such property")?;
         let (expression, inputs) = compile(json, spec)?;
-        let takes = |parameter: &str| {
-            spec["expression"]["parameters"].as_array().is_some_and(|all| all.contains(&json!(parameter)))
-        };
-        if inputs.has_feature() && !takes("feature") {
+        if inputs.has_feature() && !may_depend_on(spec, "feature") {
             return Err("it cannot depend on a feature".into());
         }
-        if inputs.zoom && !takes("zoom") {
+        if inputs.zoom && !may_depend_on(spec, "zoom") {
             return Err("it cannot depend on the zoom".into());
         }
         if !is_expression(json) && !is_listed(&Value::from_json(json), spec) {
@@ -129,12 +135,13 @@ impl Property {
         })
     }
 
-    /// For a `text-field` that has text: whether any is left without the fixed parts, such as the `m` of `{ele} m`.
+    /// Returns whether a `text-field` that has text still has some without its fixed parts, such as the `m` of `{ele}
+    /// m`.
     pub(super) fn has_text_from_data(&self, context: &EvaluationContext) -> bool {
         self.data_parts.as_ref().is_none_or(|parts| evaluate(parts, context).is_ok_and(|text| has_text(&text)))
     }
 
-    /// As in MapLibre, whatever fails gives the default.
+    /// Evaluates the property. As in MapLibre, an error or an invalid result gives the default value.
     pub fn value(&self, context: &EvaluationContext) -> Value {
         match evaluate(&self.expression, context) {
             Ok(Value::Null) | Err(_) => self.default.clone(),
@@ -144,32 +151,36 @@ impl Property {
         }
     }
 
-    /// Whether a `text-field` or an `icon-image` can show anything at this zoom, for some feature.
+    /// Returns whether a `text-field` or an `icon-image` can show anything at this zoom, for at least one feature.
     pub(super) fn may_show(&self, zoom: u8) -> bool {
         let inputs = Inputs::of(branch_at(&self.expression, zoom));
         let varies = inputs.has_feature() || !inputs.unevaluated.is_empty();
         varies || is_shown(&self.value(&EvaluationContext::new().with_zoom(zoom.into())))
     }
 
-    /// Stands for its having this value. The default is 0, as if the property were left out.
+    /// Returns a hash of this property with this value. The default value gives 0, as if the property were left out,
+    /// unless the property cannot be evaluated.
     pub(super) fn mark(&self, value: &Value) -> Mark {
-        let [own, default] = [value, &self.default].map(|value| {
-            let mut bytes = Vec::new();
-            match value {
-                // A sort key is only compared, and at full precision.
-                Value::Number(rank) if self.name.ends_with("-sort-key") => bytes.extend((rank + 0.0).to_le_bytes()),
-                _ => write_value(value, &mut bytes),
-            }
-            bytes
-        });
+        let own = self.value_bytes(value);
+        let default = self.value_bytes(&self.default);
         if own == default && !self.inputs.hides_edits() {
             return Mark::default();
         }
         Mark::mix(self.identity.0, Hash::of(&own).mark().0)
     }
+
+    fn value_bytes(&self, value: &Value) -> Vec<u8> {
+        let mut bytes = Vec::new();
+        match value {
+            // A sort key is not rounded, because MapLibre only compares sort keys, and does so at full precision.
+            Value::Number(rank) if self.name.ends_with("-sort-key") => bytes.extend((rank + 0.0).to_le_bytes()),
+            _ => write_value(value, &mut bytes),
+        }
+        bytes
+    }
 }
 
-/// What a step over the zoom chooses. Any other expression is its own branch.
+/// If the expression is a `step` over the zoom, this returns the branch for `zoom`. If not, it returns the expression.
 fn branch_at(expression: &Expr, zoom: u8) -> &Expr {
     let is_zoom = |input: &Expr| matches!(input, Expr::Call { op, .. } if op == "zoom");
     match expression {
@@ -182,25 +193,38 @@ fn branch_at(expression: &Expr, zoom: u8) -> &Expr {
     }
 }
 
-/// A number is rounded as the graphics card would, so two spellings of one curve agree.
+/// Appends numbers as 32-bit floats. A graphics card rounds them in the same way, and the rounding makes two ways of
+/// writing one curve give the same bytes. Adding zero turns -0 into 0.
+fn write_numbers(numbers: &[f64], out: &mut Vec<u8>) {
+    for number in numbers {
+        out.extend((*number as f32 + 0.0).to_le_bytes());
+    }
+}
+
+/// Appends a string, and then the byte `ff`, which never occurs in UTF-8.
+fn write_text(text: &str, out: &mut Vec<u8>) {
+    out.extend(text.bytes().chain([0xff]));
+}
+
+/// Appends the bytes that are hashed for a value.
 fn write_value(value: &Value, out: &mut Vec<u8>) {
-    let number = |number: &f64, out: &mut Vec<u8>| out.extend((*number as f32 + 0.0).to_le_bytes());
-    let text = |text: &str, out: &mut Vec<u8>| out.extend(text.bytes().chain([0xff]));
     match value {
         Value::Bool(truth) => out.push(u8::from(*truth)),
-        Value::Number(one) => number(one, out),
-        Value::NumberArray(numbers) => numbers.iter().for_each(|each| number(each, out)),
-        Value::Padding(numbers) => numbers.iter().for_each(|each| number(each, out)),
-        Value::String(name) | Value::Image { name, .. } => text(name, out),
-        Value::Color(colour) => [colour.r, colour.g, colour.b, colour.a].iter().for_each(|part| number(part, out)),
+        Value::Number(number) => write_numbers(&[*number], out),
+        Value::NumberArray(numbers) => write_numbers(numbers, out),
+        Value::Padding(numbers) => write_numbers(numbers, out),
+        Value::String(name) | Value::Image { name, .. } => write_text(name, out),
+        Value::Color(colour) => write_numbers(&[colour.r, colour.g, colour.b, colour.a], out),
         Value::ColorArray(colours) => colours.iter().for_each(|colour| write_value(&Value::Color(*colour), out)),
         Value::Array(items) => items.iter().for_each(|item| write_value(item, out)),
         Value::Formatted(sections) => {
             for section in sections.iter().filter(|section| !section.text.is_empty() || section.image.is_some()) {
                 let image = section.image.as_ref().map(|(name, _)| name);
                 let words = [Some(&section.text), image, section.font_stack.as_ref(), section.vertical_align.as_ref()];
-                words.into_iter().for_each(|word| text(word.map_or("", String::as_str), out));
-                number(&section.scale.unwrap_or(1.0), out);
+                for word in words {
+                    write_text(word.map_or("", String::as_str), out);
+                }
+                write_numbers(&[section.scale.unwrap_or(1.0)], out);
                 write_value(&section.text_color.map_or(Value::Null, Value::Color), out);
             }
         }

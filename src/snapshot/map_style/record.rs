@@ -1,4 +1,4 @@
-//! What a baseline records of a style: its layers, and no URL or key.
+//! The record of a style that a baseline stores. It has the style's layers, but no URLs or access keys.
 
 use itertools::Itertools;
 use maplibre_expr::convert_legacy_filter;
@@ -9,18 +9,19 @@ use super::filter::survives_migration;
 use super::source::{has_wrong_tile_size, lacks_tile_json};
 use super::{IfRejected, MAX_MAP_ZOOM, MapStyle};
 
-/// The members of a layer that are recorded. The rest, such as `metadata`, draw nothing and may hold anything.
+/// The members of a layer that are recorded. Other members, such as `metadata`, draw nothing and may contain anything.
 const LAYER_MEMBERS: [&str; 10] =
     ["id", "type", "ref", "source", "source-layer", "minzoom", "maxzoom", "filter", "layout", "paint"];
 const SOURCE_MEMBERS: [&str; 6] = ["type", "minzoom", "maxzoom", "bounds", "scheme", "promoteId"];
 /// The members of the style itself that affect the whole map.
 pub(crate) const SCENE_MEMBERS: [&str; 4] = ["light", "projection", "sky", "terrain"];
 
+/// Returns a copy of a JSON object that has only the named members.
 fn only(object: &Json, names: &[&str]) -> Json {
     names.iter().filter_map(|&name| Some((name, object.get(name)?.clone()))).collect()
 }
 
-/// The recorded members of a source, and whatever is unusual in how it asks for vector tiles.
+/// Returns the record of a source. It has the [`SOURCE_MEMBERS`], and any unusual settings for requesting vector tiles.
 fn source_record(source: &Json) -> Json {
     let mut record = only(source, &SOURCE_MEMBERS);
     if source["type"] != "vector" {
@@ -34,13 +35,16 @@ fn source_record(source: &Json) -> Json {
         ("encoding", source["encoding"] == "mlt"),
         ("tileSize", has_wrong_tile_size(source)),
     ];
-    for (name, _) in unusual.into_iter().filter(|(_, is_unusual)| *is_unusual) {
-        record[name] = source[name].clone();
+    for (name, is_unusual) in unusual {
+        if is_unusual {
+            record[name] = source[name].clone();
+        }
     }
     record
 }
 
-/// JavaScript writes `1.0` as `1`, so a style that went through one of its tools has other spellings of numbers.
+/// Returns a copy in which whole numbers are integers. JavaScript writes `1.0` as `1`, so passing a style through a
+/// JavaScript tool changes how its numbers are written, and that must not count as an edit.
 pub(super) fn with_plain_numbers(json: &Json) -> Json {
     match json {
         Json::Number(number) => match number.as_f64() {
@@ -53,18 +57,18 @@ pub(super) fn with_plain_numbers(json: &Json) -> Json {
     }
 }
 
-/// Whether a legacy function repeats a stop, which MapLibre's migration tool would drop.
+/// Returns whether a legacy function repeats a stop. MapLibre's migration tool would drop the repeated stop.
 fn repeats_a_stop(value: &Json) -> bool {
     value["stops"].as_array().is_some_and(|stops| stops.windows(2).any(|pair| pair[0][0] == pair[1][0]))
 }
 
 impl MapStyle {
-    /// The text has a line for each layer, so that git shows an edit.
+    /// Returns the text that a baseline stores. Each layer has its own line, so that a git diff shows what was edited.
     pub fn to_record(&self) -> String {
         self.record_with(source_record)
     }
 
-    /// The part of the record that a picture of one tile depends on.
+    /// Returns the part of the record that a picture of one tile depends on.
     pub fn to_picture_record(&self) -> String {
         self.record_with(|source| only(source, &SOURCE_MEMBERS))
     }
@@ -83,26 +87,27 @@ impl MapStyle {
         text + "\n]}\n"
     }
 
-    /// A record must open in every later release, so a layer that this release would reject is only left unjudged.
+    /// Parses a record. A record must open in every later release, so a layer that this release would reject is not an
+    /// error. It is kept, and what it draws is not checked.
     pub fn from_record(text: &str) -> Option<Self> {
         let json: Json = serde_json::from_str(text).ok()?;
         let source = json["source"].as_str()?.to_owned();
-        Self::compile("the recorded style".as_ref(), json, Some(&source), IfRejected::LeaveUnjudged).ok()
+        Self::compile("the recorded style".as_ref(), json, Some(&source), IfRejected::LeaveUnchecked).ok()
     }
 
-    /// The ids of the layers, of any source, that are new, gone or written differently.
+    /// Returns the ids of the layers, of any source, that were added, removed or edited.
     pub fn layers_edited_since<'a>(&'a self, old: &'a Self) -> Vec<&'a str> {
         let ids = self.layer_ids().chain(old.layer_ids()).unique();
         ids.filter(|id| self.comparable_layer(id) != old.comparable_layer(id)).collect()
     }
 
-    /// One of the [`SCENE_MEMBERS`], in a form that can be compared.
+    /// Returns one of the [`SCENE_MEMBERS`], in a form that can be compared.
     pub fn scene(&self, member: &str) -> Json {
         with_plain_numbers(&self.json[member])
     }
 
-    /// The text of a layer, in a form that can be compared. That is all that is known of a layer of another source.
-    /// The legacy syntax is converted as MapLibre's migration tool does it, wherever that keeps the meaning.
+    /// Returns the JSON of a layer, in a form that can be compared. For a layer of another source, this is all that can
+    /// be compared. Legacy syntax is converted as MapLibre's migration tool would, wherever that keeps the meaning.
     pub fn comparable_layer(&self, id: &str) -> Option<Json> {
         let layer = self.json["layers"].as_array()?.iter().find(|layer| layer["id"] == id)?;
         let mut layer = with_plain_numbers(&only(layer, &LAYER_MEMBERS));

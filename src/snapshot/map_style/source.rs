@@ -1,4 +1,4 @@
-//! Which tiles the style's source asks for, and whether it can read them.
+//! Works out which tiles the style's source requests, and whether MapLibre can read them.
 
 use std::ops::RangeInclusive;
 
@@ -9,10 +9,10 @@ use super::{MAX_MAP_ZOOM, MapStyle, Painter};
 use crate::base::support::text::quoted;
 use crate::read::format::TileFormat;
 
-/// MapLibre accepts no other size for a vector source.
+/// The only `tileSize` that MapLibre accepts for a vector source.
 const TILE_SIZE: f64 = 512.0;
 
-/// Whether the source lists its tiles itself. No TileJSON then fills in what it leaves out.
+/// Returns whether the source lists its tile URLs itself. In that case, no TileJSON supplies the members that it omits.
 pub(super) fn lacks_tile_json(source: &Json) -> bool {
     source["url"].is_null() && source["tiles"].is_array()
 }
@@ -26,14 +26,14 @@ impl MapStyle {
         &self.json["sources"][&self.source]
     }
 
-    /// The members of the source that decide where its tiles are drawn, by their names.
+    /// Returns the names and values of the source's members that decide where its tiles are drawn.
     pub fn placing(&self) -> [(&'static str, Json); 2] {
         let source = self.own_source();
         [("bounds", with_plain_numbers(&source["bounds"])), ("scheme", (source["scheme"] == "tms").into())]
     }
 
-    /// The deepest tiles that the style asks for, of an archive whose own are at `deepest`. If the result is deeper
-    /// than that, MapLibre asks for tiles that do not exist, and the map is blank there.
+    /// Returns the highest zoom of the tiles that the style requests from an archive whose highest zoom is `deepest`.
+    /// If the result is higher than `deepest`, MapLibre requests tiles that do not exist, and the map is blank there.
     pub fn deepest_zoom(&self, deepest: u8) -> u8 {
         let source = self.own_source();
         let asked = match source["maxzoom"].as_f64() {
@@ -41,23 +41,24 @@ impl MapStyle {
             None if lacks_tile_json(source) => MAX_MAP_ZOOM.max(deepest),
             None => deepest,
         };
-        // A sparse source falls back on the nearest tile above a missing one.
+        // If a tile is missing, a sparse source uses the nearest ancestor that exists.
         if source["sparse"] == true { asked.min(deepest) } else { asked }
     }
 
-    /// The zooms of the map that tiles of zoom `z` are drawn at. `deepest` is as from [`MapStyle::deepest_zoom`].
+    /// Returns the zooms of the map at which tiles of zoom `z` are drawn. The range is empty if the style never
+    /// requests those tiles. `deepest` is the result of [`MapStyle::deepest_zoom`].
     pub fn zooms_served_by(&self, z: u8, deepest: u8) -> RangeInclusive<u8> {
-        let shallowest = self.own_source()["minzoom"].as_f64().map_or(0, |zoom| zoom as u8);
+        let lowest = self.own_source()["minzoom"].as_f64().map_or(0, |zoom| zoom as u8);
         let last = if z == deepest { z.max(MAX_MAP_ZOOM) } else { z };
-        if (shallowest..=deepest).contains(&z) { z..=last } else { RangeInclusive::new(1, 0) }
+        if (lowest..=deepest).contains(&z) { z..=last } else { RangeInclusive::new(1, 0) }
     }
 
-    /// Whether a style layer draws from tiles of zoom `z`, of an archive whose deepest zoom is `deepest`.
+    /// Returns whether a style layer draws from tiles of zoom `z`, in an archive whose highest zoom is `deepest`.
     pub fn reads_zoom(&self, painter: &Painter, z: u8, deepest: u8) -> bool {
         self.zooms_served_by(z, self.deepest_zoom(deepest)).any(|zoom| painter.is_active(zoom))
     }
 
-    /// Says why MapLibre could draw nothing at all from tiles of this format, if that is so.
+    /// Returns the reason why MapLibre cannot draw anything from tiles of this format, or `None` if it can read them.
     pub fn why_unreadable(&self, format: TileFormat) -> Option<String> {
         let source = self.own_source();
         let name = format!("the source {} of {}", quoted(&self.source), self.path.display());

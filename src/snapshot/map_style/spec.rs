@@ -1,10 +1,11 @@
-//! What the style specification says of each paint and layout property.
+//! Looks up paint and layout properties in the MapLibre style specification.
 
 use std::sync::LazyLock;
 
 use serde_json::{Value as Json, json};
 
-/// The properties that `maplibre-expr` does not know, or knows from an older specification, in the form that it uses.
+/// The properties that `maplibre-expr` does not know, or knows only from an older specification. The entries have the
+/// same form as those of the library.
 static NEWER: LazyLock<Json> = LazyLock::new(|| {
     let by_zoom = json!({"interpolated": true, "parameters": ["zoom"]});
     let by_feature = json!({"interpolated": true, "parameters": ["zoom", "feature"]});

@@ -9,10 +9,10 @@ use super::{MapStyle, listed, refusal};
 use crate::base::support::error::{At, Error, Result};
 use crate::base::support::text::quoted;
 
-/// MapLibre puts no prefix before the images of the sprite with this id.
+/// The images of the sprite with this id have no `ID:` prefix in a style.
 const DEFAULT_ID: &str = "default";
 
-/// The JSON index of one sprite, as the user named it.
+/// The JSON index file of one sprite, as the user specified it.
 #[derive(Clone, Debug)]
 pub(crate) struct SpriteFile {
     /// The sprite's id in the style. If it is not given, it is worked out from the style.
@@ -20,7 +20,7 @@ pub(crate) struct SpriteFile {
     pub path: PathBuf,
 }
 
-/// An entry of an index. Its members are read only to tell an index from any other JSON.
+/// An entry of a sprite index. Its members are parsed only to make sure that the file really is a sprite index.
 #[derive(Deserialize)]
 #[serde(expecting = "an image with a width and a height")]
 struct Image {
@@ -36,24 +36,26 @@ struct DeclaredSprite<'a> {
     url: &'a str,
 }
 
+/// The images that a style's sprites provide.
 #[derive(Clone, Default)]
 pub(crate) struct Sprites {
-    /// The names as the style spells them, with `ID:` before those of any sprite but the default one.
+    /// The image names as the style writes them. They start with `ID:`, except those of the default sprite.
     images: BTreeSet<String>,
     /// The ids of the sprites that were read.
     with_file: BTreeSet<String>,
-    /// The ids of the style's other sprites.
+    /// The ids of the style's sprites for which no file was given.
     pub without_file: Vec<String>,
 }
 
-/// The last part of a path or URL, without a query, an extension or a ratio such as `@2x`.
+/// Returns the last part of a path or URL, without a query, an extension or a pixel ratio such as `@2x`.
 fn base_name(location: &str) -> &str {
     let path = location.split('?').next().unwrap_or_default();
     let file = path.rsplit(['/', '\\']).next().unwrap_or_default();
     file.split(['@', '.']).next().unwrap_or_default()
 }
 
-/// A style that declares no sprite may get one from its application, and that is then the default one.
+/// Returns the sprites that the style declares. If it has no list of sprites, the result is just the default sprite.
+/// This covers a style with no sprite at all, because its application may supply one.
 fn declared_sprites(style: &MapStyle) -> Vec<DeclaredSprite<'_>> {
     let listed = style.json["sprite"].as_array().into_iter().flatten();
     let sprites: Vec<_> =
@@ -61,7 +63,7 @@ fn declared_sprites(style: &MapStyle) -> Vec<DeclaredSprite<'_>> {
     if sprites.is_empty() { vec![DeclaredSprite { id: DEFAULT_ID, url: "" }] } else { sprites }
 }
 
-/// The id of the sprite that a file is the index of.
+/// Returns the id of the sprite that an index file belongs to.
 fn id_of<'a>(file: &SpriteFile, declared: &[DeclaredSprite<'a>]) -> Result<&'a str> {
     let path = file.path.to_string_lossy();
     let is_its_sprite = |sprite: &&DeclaredSprite<'_>| match &file.id {
@@ -81,7 +83,8 @@ fn id_of<'a>(file: &SpriteFile, declared: &[DeclaredSprite<'a>]) -> Result<&'a s
         .hint("name one with --sprite ID=FILE, or with `sprite = { ID = \"FILE\" }` in dataset.toml"))
 }
 
-/// The id of each file's sprite. If every sprite has a file, the files whose names say nothing follow the style's order.
+/// Returns the id of each file's sprite. If there are as many files as sprites, a file whose name does not identify its
+/// sprite gets the next unused sprite, in the style's order.
 fn ids_of<'a>(files: &[SpriteFile], declared: &[DeclaredSprite<'a>]) -> Result<Vec<&'a str>> {
     let named: Vec<&str> = files.iter().flat_map(|file| id_of(file, declared)).collect();
     let mut others = declared.iter().map(|sprite| sprite.id).filter(|id| !named.contains(id));
@@ -105,7 +108,7 @@ fn image_names(path: &Path) -> Result<Vec<String>> {
 }
 
 impl Sprites {
-    /// The default sprite alone, with these images.
+    /// Returns a set that has only the default sprite, with these images.
     pub fn of(images: impl IntoIterator<Item = String>) -> Self {
         Self { images: images.into_iter().collect(), with_file: [DEFAULT_ID.to_owned()].into(), ..Self::default() }
     }
@@ -132,7 +135,7 @@ impl Sprites {
         self.images.iter().cloned().collect()
     }
 
-    /// Whether an image is known to be missing. Nothing is known of the images of a sprite that has no file.
+    /// Returns whether an image is known to be missing. It is false for every image of a sprite that has no file.
     pub fn lacks(&self, image: &str) -> bool {
         let is_declared = |id: &&str| self.with_file.contains(*id) || self.without_file.iter().any(|other| other == id);
         let id = image.split_once(':').map(|(id, _)| id).filter(is_declared).unwrap_or(DEFAULT_ID);

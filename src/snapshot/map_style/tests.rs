@@ -14,7 +14,7 @@ fn parse(style: &Json, source: Option<&str>) -> Result<MapStyle, String> {
     MapStyle::parse(Path::new("style.json"), &style.to_string(), source).map_err(|error| error.to_string())
 }
 
-/// A style of one layer, which has `members` besides what every layer needs.
+/// Returns a style with one layer, which has `members` in addition to what every layer needs.
 fn style_with(members: &Json) -> Json {
     let mut layer = json!({"id": "a", "type": "symbol", "source": "tiles", "source-layer": "roads"});
     layer.as_object_mut().unwrap().extend(members.as_object().unwrap().clone());
@@ -25,7 +25,7 @@ fn layer(members: &Json) -> Painter {
     parse(&style_with(members), None).unwrap().painters.remove(0)
 }
 
-/// As `key=literal,literal key`.
+/// Describes the keys that a layer reads and the constants that it compares them with, as `key=literal,literal key`.
 fn reads(layer: &Painter) -> String {
     let describe = |key: &String| match layer.literals_for(key).join(",") {
         literals if literals.is_empty() => key.clone(),
@@ -90,7 +90,7 @@ fn legacy_filters_functions_and_tokens_are_read() {
 }
 
 #[test]
-fn a_key_whose_name_is_computed_is_owned_up_to() {
+fn a_key_whose_name_is_computed_counts_as_reading_every_key() {
     let named_by = |name: Json| layer(&json!({"layout": {"text-field": ["get", name]}}));
     assert!(named_by(json!(["concat", "name:", ["global-state", "language"]])).inputs.every_key);
     let chosen = named_by(json!(["case", ["has", "wide"], "long", "short"]));
@@ -193,7 +193,7 @@ fn a_faulty_style_is_refused_with_where_the_fault_is() {
     assert!(refusal("[]").starts_with("s.json: not a MapLibre style"));
     for (members, cause) in [
         (json!({"id": 7}), "layers[0] has no `id`"),
-        (json!({"ref": "a"}), "names no complete layer"),
+        (json!({"ref": "a"}), "must name a layer that exists and has no `ref` itself"),
         (json!({"source": "tile"}), r#"layer "a": `source` "tile" is not in `sources`"#),
         (json!({"source-layer": null}), "`source-layer` must be a string"),
         (json!({"minzoom": "4"}), "`minzoom` must be a number"),
@@ -207,7 +207,7 @@ fn a_faulty_style_is_refused_with_where_the_fault_is() {
     );
 }
 
-/// Any nesting of the words that the walk gives a meaning to.
+/// Generates arbitrary nestings of the operators that `Inputs` treats specially. Most of them are malformed.
 fn any_expression() -> impl Strategy<Value = Json> {
     let words = "get has literal match case step let var == in !in all coalesce to-string properties {a} a".split(' ');
     let atoms = words.map(Json::from).chain([json!(1), json!(true), json!(null)]).collect_vec();
@@ -226,14 +226,15 @@ proptest! {
     #[test]
     fn no_malformed_expression_hides_a_sound_one_beside_it(junk in any_expression()) {
         let members = json!({"filter": ["all", junk, ["==", ["get", "kind"], "park"]]});
-        // A style that MapLibre would reject is refused, which hides nothing either.
+        // If MapLibre would reject the style, parsing fails, and so no condition is silently missed in that case
+        // either.
         if let Ok(style) = parse(&style_with(&members), None) {
             prop_assert!(style.painters[0].literals_for("kind").eq([&Literal::String("park".into())]));
         }
     }
 }
 
-/// The property above says nothing about a style that is refused, so it needs enough styles that are not.
+/// The property test above checks nothing for a style that is rejected, so enough styles must be accepted.
 #[test]
 fn many_generated_expressions_are_accepted_in_a_filter() {
     use proptest::strategy::ValueTree;

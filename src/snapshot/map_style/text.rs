@@ -4,7 +4,8 @@ use maplibre_expr::{EvaluationContext, Expr, Value, evaluate};
 
 use super::Inputs;
 
-/// Whether a value has a visible character. Two missing names joined by a space do not.
+/// Returns whether a value has a visible character. For example, two missing names that are joined by a space have
+/// none.
 pub(super) fn has_text(value: &Value) -> bool {
     let is_zero_width = |letter: char| matches!(letter, '\u{200b}'..='\u{200f}' | '\u{2060}' | '\u{feff}');
     let is_visible = |letter: char| !letter.is_whitespace() && !letter.is_control() && !is_zero_width(letter);
@@ -15,7 +16,7 @@ pub(super) fn has_text(value: &Value) -> bool {
     }
 }
 
-/// Whether a `text-field` or an `icon-image` has anything to show.
+/// Returns whether the value of a `text-field` or an `icon-image` has anything to show.
 pub(super) fn is_shown(value: &Value) -> bool {
     match value {
         Value::Image { name, .. } => !name.trim().is_empty(),
@@ -31,7 +32,8 @@ fn is_fixed_text(expression: &Expr) -> bool {
     }
 }
 
-/// Empties the constants among parts that are joined, unless none of the parts can come from the feature.
+/// Replaces the constants among the parts of a joined text by empty strings, and returns whether that removed any text
+/// other than white space. It changes nothing if none of the parts can come from the feature.
 fn remove_fixed_parts(mut parts: Vec<&mut Expr>) -> bool {
     let may_read_feature = |part: &Expr| matches!(part, Expr::Var(_)) || Inputs::of(part).has_feature();
     if !parts.iter().any(|part| may_read_feature(part)) {
@@ -50,7 +52,7 @@ fn remove_fixed_parts(mut parts: Vec<&mut Expr>) -> bool {
     has_removed
 }
 
-/// The parts of an expression whose values it may pass on as its own.
+/// Returns the parts of an expression whose values it may return as its own value.
 pub(super) fn outputs_of(expression: &mut Expr) -> Vec<&mut Expr> {
     match expression {
         Expr::Assert(_, inner) | Expr::Coerce(_, inner) | Expr::Let { body: inner, .. } => vec![inner],
@@ -65,12 +67,18 @@ pub(super) fn outputs_of(expression: &mut Expr) -> Vec<&mut Expr> {
     }
 }
 
-/// Removes the fixed text that an expression joins to values of the feature, and says whether there was any. A fixed
-/// text that stands alone in a branch is a label of its own, and stays.
+/// Removes the fixed text that an expression joins to values of the feature, and returns whether there was any. Fixed
+/// text that is the whole result of a branch is a complete label, so it is kept.
 pub(super) fn remove_fixed_text(expression: &mut Expr) -> bool {
     match expression {
         Expr::Format(sections) => remove_fixed_parts(sections.iter_mut().map(|it| &mut it.content).collect()),
         Expr::Call { op, args } if op == "concat" => remove_fixed_parts(args.iter_mut().collect()),
-        other => outputs_of(other).into_iter().map(remove_fixed_text).filter(|has_removed| *has_removed).count() > 0,
+        other => {
+            let mut has_removed = false;
+            for output in outputs_of(other) {
+                has_removed |= remove_fixed_text(output);
+            }
+            has_removed
+        }
     }
 }

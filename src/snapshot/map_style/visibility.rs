@@ -1,7 +1,7 @@
 //! Decides whether a feature that a style layer selects can be seen.
 //!
-//! Two things decide that. Its [`Content`] is what there is to draw: a shape, a text or an icon. Its [`Ink`] says
-//! whether that is drawn with any opacity, colour and size.
+//! Two things decide that. The feature's [`Content`] is what there is to draw: a shape, a text or an icon. Its [`Ink`]
+//! says whether that content is drawn with a non-zero opacity and size, and in a colour that is not transparent.
 
 use maplibre_expr::{EvaluationContext, Value};
 
@@ -10,14 +10,16 @@ use super::text::{has_text, is_shown};
 use super::{LayerType, Painter};
 use crate::base::feature::GeometryType;
 
+/// How much of a selected feature can be seen.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) enum Visibility {
-    /// It has no opacity, a transparent colour, no width, radius or size, or no line to be placed along.
+    /// The feature has zero opacity, width, radius or size, a transparent colour, or no line to be placed along.
     Invisible,
-    /// It is a label of which only a fixed part is left, such as the `m` of `{ele} m`.
+    /// The feature is a label that shows only its fixed text, such as the `m` of `{ele} m`.
     FixedTextOnly,
-    /// It is a symbol that shows its image, and lacks the text that the style layer asks for.
+    /// The feature is a symbol that shows its image, but lacks the text that the style layer asks for.
     Textless,
+    /// The feature is drawn as the style layer intends.
     Whole,
 }
 
@@ -27,26 +29,28 @@ impl Visibility {
     }
 }
 
-/// What a style layer has to draw of one feature.
+/// What a style layer has to draw for one feature.
 #[derive(Clone, Copy, Default)]
 pub(crate) struct Content {
-    /// How its shape or its text shows, given ink.
+    /// The visibility that the shape or the text has if it has ink. It is `None` if there is no shape or text.
     main: Option<Visibility>,
     has_icon: bool,
     has_text_field: bool,
-    /// Whether it is a point, in a style layer that places its symbols along lines.
+    /// Whether the feature is a point, but the style layer places its symbols along lines.
     lacks_line: bool,
 }
 
+/// Which parts of a feature are painted with a visible opacity, colour and size.
 #[derive(Clone, Copy)]
 pub(crate) struct Ink {
-    /// Whether the shape or the text has any.
+    /// Whether the shape or the text has ink.
     main: bool,
+    /// Whether the icon has ink.
     icon: bool,
 }
 
 impl Content {
-    /// `None` if there is nothing to draw.
+    /// Returns the visibility of this content when it is drawn with `ink`, or `None` if there is nothing to draw.
     pub fn with(self, ink: Ink) -> Option<Visibility> {
         let ink = if self.lacks_line { Ink { main: false, icon: false } } else { ink };
         let main = if ink.main { self.main } else { self.main.map(|_| Visibility::Invisible) };
@@ -60,17 +64,20 @@ impl Content {
     }
 }
 
-/// The ways in which something can leave a mark. Each lists the properties that must all be above zero, by their
-/// indices in the style layer.
+/// The alternative ways in which something can be visible. For example, a circle is visible through its fill or through
+/// its stroke. Each way lists the properties that must all be above zero, as indices into the layer's properties.
 #[derive(Clone, Default)]
 struct Ways(Vec<Vec<usize>>);
 
+/// The conditions under which a style layer has [`Ink`].
 #[derive(Clone, Default)]
 pub(super) struct InkRules {
     main: Ways,
     icon: Ways,
 }
 
+/// Returns whether a value lets something be seen: a positive number, a colour that is not transparent, `true`, or an
+/// image or text that is not empty.
 fn is_above_zero(value: &Value) -> bool {
     match value {
         Value::Number(number) => *number > 0.0,
@@ -81,14 +88,16 @@ fn is_above_zero(value: &Value) -> bool {
 }
 
 impl Ways {
-    /// Every way needs the `common` properties, and those of one of the `choices`.
+    /// Creates one way for each of the `choices`. A way needs the `common` properties and the properties of its choice.
+    /// A choice is dropped if the layer leaves out one of those properties, and its default is not above zero.
     fn new(properties: &[Property], common: &[&str], choices: &[&[&str]]) -> Self {
         let mut ways = Vec::new();
         'choices: for choice in choices {
             let mut way = Vec::new();
             for name in common.iter().chain(*choice) {
                 match properties.iter().position(|property| property.name == *name) {
-                    // An application can change its state, and so show what the defaults hide.
+                    // The real value is unknown, so it is assumed to be above zero. For example, an application can
+                    // change the state, and so show what the default state hides.
                     Some(index) if !properties[index].inputs.unevaluated.is_empty() => {}
                     Some(index) => way.push(index),
                     None if is_above_zero(&default_value(name)) => {}
@@ -143,14 +152,20 @@ impl InkRules {
     }
 }
 
-/// How a `text-field` shows, given ink. `None` if it has neither text nor image.
+/// Returns the visibility that a `text-field` has if it has ink, or `None` if it has neither text nor an image.
 fn text_visibility(text_field: &Property, context: &EvaluationContext) -> Option<Visibility> {
     let value = text_field.value(context);
     if has_text(&value) && text_field.has_text_from_data(context) {
         return Some(Visibility::Whole);
     }
     let has_image = matches!(&value, Value::Formatted(sections) if sections.iter().any(|it| it.image.is_some()));
-    if has_image { Some(Visibility::Textless) } else { has_text(&value).then_some(Visibility::FixedTextOnly) }
+    if has_image {
+        Some(Visibility::Textless)
+    } else if has_text(&value) {
+        Some(Visibility::FixedTextOnly)
+    } else {
+        None
+    }
 }
 
 impl Painter {
@@ -169,18 +184,18 @@ impl Painter {
         }
     }
 
-    /// Whether [`Painter::content`] can differ from one zoom to the next.
+    /// Returns whether [`Painter::content`] can differ from one zoom to the next.
     pub fn content_reads_zoom(&self) -> bool {
         let decides_content = |property: &&Property| property.is_content() || property.name == "symbol-placement";
         self.properties.iter().filter(decides_content).any(|property| property.inputs.zoom)
     }
 
-    /// Whether its ink can differ from one feature to the next.
+    /// Returns whether the ink can differ from one feature to the next.
     pub fn ink_reads_feature(&self) -> bool {
         self.ink_rules.indices().any(|index| self.properties[index].inputs.has_feature())
     }
 
-    /// The ink that a feature has anywhere from this whole zoom up to the next.
+    /// Returns the ink that a feature has anywhere between this whole zoom and the next.
     pub fn ink(&self, zoom: u8, context: &mut EvaluationContext) -> Ink {
         self.ink_within(zoom, |property, at| {
             context.zoom = Some(at);
@@ -188,14 +203,14 @@ impl Painter {
         })
     }
 
-    /// Whether the feature is drawn at this zoom, if the filter selects it.
+    /// Returns whether a feature that the filter selects is drawn at this zoom.
     pub fn draws(&self, geometry: GeometryType, zoom: u8, context: &mut EvaluationContext) -> bool {
         let ink = self.ink(zoom, context);
         context.zoom = Some(zoom.into());
         self.content(geometry, context).with(ink).is_some_and(Visibility::is_drawn)
     }
 
-    /// Whether it would draw at this zoom, given the right features.
+    /// Returns whether the layer would draw anything at this zoom if the tiles had suitable features.
     pub fn wants_features(&self, zoom: u8) -> bool {
         match self.layer_type {
             LayerType::Symbol => self.wants_text(zoom) || self.may_show("icon-image", zoom) && self.best_ink(zoom).icon,
@@ -203,7 +218,7 @@ impl Painter {
         }
     }
 
-    /// Whether it would draw text at this zoom, given the right features.
+    /// Returns whether the layer would draw text at this zoom if the tiles had suitable features.
     pub fn wants_text(&self, zoom: u8) -> bool {
         self.may_show("text-field", zoom) && self.best_ink(zoom).main
     }
@@ -212,15 +227,18 @@ impl Painter {
         self.is_active(zoom) && self.property(name).is_some_and(|property| property.may_show(zoom))
     }
 
-    /// The ink that the right feature would have.
+    /// Returns the ink in the best case, in which every property that depends on the feature is above zero.
     fn best_ink(&self, zoom: u8) -> Ink {
         self.ink_within(zoom, |property, at| {
             property.inputs.has_feature() || is_above_zero(&property.value(&EvaluationContext::new().with_zoom(at)))
         })
     }
 
-    /// A curve is monotonic between its stops. So it is enough to try both ends of the zoom, its middle, and the stops
-    /// inside it. `is_met` says whether a property is above zero at such a point.
+    /// Returns the ink anywhere between this whole zoom and the next. `is_met` says whether a property is above zero at
+    /// a fractional zoom.
+    ///
+    /// A curve is monotonic between its stops, so it is enough to try both ends of the range, its middle, and the stops
+    /// inside it.
     fn ink_within(&self, zoom: u8, mut is_met: impl FnMut(&Property, f64) -> bool) -> Ink {
         let first = self.map_zooms.start.max(zoom.into());
         let end = self.map_zooms.end.min(f64::from(zoom) + 1.0);
