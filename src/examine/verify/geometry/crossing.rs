@@ -6,16 +6,17 @@ use std::ops::Bound;
 
 use crate::base::feature::Point;
 
-/// How many neighbours an edge may be tried against, on average, before the quick search gives way to the sweep.
+/// The quick search compares each edge with at most this many others on average. After that, the sweep takes over.
 const QUICK_TRIES: usize = 64;
 
-/// Its ends are in order of x, then y, so that a vertical edge is swept like a steep one.
+/// An edge whose ends are ordered by x and then by y, so that the sweep treats a vertical edge like a steep one.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 struct Edge {
     left: Point,
     right: Point,
 }
 
+/// Returns the sign of the cross product, which tells on which side of the line from `a` to `b` the point `c` lies.
 #[inline]
 fn turn(a: Point, b: Point, c: Point) -> Ordering {
     (i128::from(b[0] - a[0]) * i128::from(c[1] - a[1])).cmp(&(i128::from(b[1] - a[1]) * i128::from(c[0] - a[0])))
@@ -24,13 +25,13 @@ fn turn(a: Point, b: Point, c: Point) -> Ordering {
 impl Edge {
     #[inline]
     fn crosses(&self, other: &Self) -> bool {
-        let parts =
+        let separates_ends =
             |a: &Self, b: &Self| turn(a.left, a.right, b.left) as i8 * turn(a.left, a.right, b.right) as i8 == -1;
-        parts(self, other) && parts(other, self)
+        separates_ends(self, other) && separates_ends(other, self)
     }
 }
 
-/// The order along the sweep line. It is total for as long as no crossing has been passed.
+/// Orders edges along the sweep line. This is a total order as long as the sweep has not passed a crossing.
 impl Ord for Edge {
     fn cmp(&self, other: &Self) -> Ordering {
         let side = |base: &Self, later: &Self| {
@@ -65,7 +66,8 @@ pub(crate) struct Crossings {
 }
 
 impl Crossings {
-    /// An end of each of two crossing edges. The ring is closed whether or not it ends on its start.
+    /// Finds two edges that cross, and returns one end of each. The ring is treated as closed, even if it does not end
+    /// on its start.
     pub fn find(&mut self, ring: &[Point]) -> Option<[Point; 2]> {
         self.load(ring);
         self.quick().unwrap_or_else(|| self.sweep()).map(|pair| pair.map(|edge| edge.left))
@@ -83,7 +85,8 @@ impl Crossings {
         self.edges.sort_unstable_by_key(|edge| edge.left[0]);
     }
 
-    /// Tries the edges whose spans of x overlap. `None` if they are too many.
+    /// Compares the pairs of edges whose ranges of x overlap. Returns `None` if there are too many such pairs, and
+    /// `Some(None)` if none of them cross.
     fn quick(&self) -> Option<Option<[Edge; 2]>> {
         let mut tries = QUICK_TRIES * self.edges.len();
         for (at, edge) in self.edges.iter().enumerate() {
@@ -102,7 +105,7 @@ impl Crossings {
         Some(None)
     }
 
-    /// Shamos and Hoey's sweep: the first crossing is between edges that are neighbours on the sweep line.
+    /// Runs the Shamos-Hoey sweep. It relies on the first crossing being between neighbours on the sweep line.
     fn sweep(&mut self) -> Option<[Edge; 2]> {
         self.edges.sort_unstable_by_key(|edge| (edge.left, edge.right));
         self.edges.dedup();

@@ -1,4 +1,4 @@
-//! How a point lies to a feature.
+//! Measures where a feature lies in relation to a point, a box or its tile.
 
 use crate::base::feature::rings::{Polygon, Ring};
 use crate::base::feature::{Paths, Point};
@@ -26,7 +26,7 @@ fn is_inside(ring: &[Point], [x, y]: [f64; 2]) -> bool {
     is_inside
 }
 
-/// From a point to a line, or to a path of one vertex.
+/// Returns the distance from a point to a line, or to a path of one vertex.
 pub(crate) fn distance(path: &[Point], [x, y]: [f64; 2]) -> f64 {
     let to_edge = |(&from, &to): (&Point, &Point)| {
         let [from_x, from_y] = real(from);
@@ -38,7 +38,7 @@ pub(crate) fn distance(path: &[Point], [x, y]: [f64; 2]) -> f64 {
     path.iter().zip(path.iter().skip(1).chain(path.last())).map(to_edge).fold(f64::INFINITY, f64::min)
 }
 
-/// The length of the parts of a line that lie inside a tile of this extent, or on its edges.
+/// Returns the length of the parts of a line that lie inside a tile of this extent, or on its edges.
 pub(crate) fn length_inside(path: &[Point], extent: i64) -> f64 {
     let mut length = 0.0;
     for &[from, to] in path.array_windows() {
@@ -53,6 +53,7 @@ pub(crate) fn enters(path: &[Point], low: [f64; 2], high: [f64; 2]) -> bool {
     let edge_enters = |(&from, &to): (&Point, &Point)| {
         let (from, to) = (real(from), real(to));
         let overlaps = |axis: usize| from[axis].min(to[axis]) <= high[axis] && from[axis].max(to[axis]) >= low[axis];
+        // The edge meets the box if their bounding boxes overlap, and the box's corners are not all on one side of it.
         let side = |x: f64, y: f64| (to[0] - from[0]) * (y - from[1]) - (to[1] - from[1]) * (x - from[0]);
         let corners = [side(low[0], low[1]), side(low[0], high[1]), side(high[0], low[1]), side(high[0], high[1])];
         overlaps(0) && overlaps(1) && corners.iter().any(|it| *it <= 0.0) && corners.iter().any(|it| *it >= 0.0)

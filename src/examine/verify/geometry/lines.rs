@@ -1,10 +1,10 @@
-//! Lines that double back.
+//! Finds lines that double back.
 
 use itertools::Itertools;
 
 use crate::base::feature::Point;
 
-/// A vertex that the line returns to after leaving it. Closing a loop is no return.
+/// Returns a vertex that the line comes back to after leaving it. The last vertex of a closed loop does not count.
 pub(crate) fn spur(line: &[Point]) -> Option<Point> {
     let mut visited: Vec<Point> = line.iter().copied().dedup().collect();
     if visited.len() > 3 && visited.first() == visited.last() {

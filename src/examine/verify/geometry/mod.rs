@@ -2,9 +2,9 @@
 //!
 //! - `simple` proves quickly that a ring does not touch itself. Most rings pass, and so can skip the slower tests.
 //! - `crossing` finds two edges of a ring that cross, in exact arithmetic.
-//! - `polygons` finds holes outside their outer ring's box, and measures how far earcut's triangles miss a polygon.
+//! - `polygons` finds holes outside their outer ring's box, and compares a polygon's area with that of its triangles.
 //! - `lines` finds lines that return to a vertex.
-//! - `distance` tells whether a polygon covers a point, and how a line lies to a point or a box.
+//! - `distance` tells whether a polygon covers a point, how far a line is from a point, and whether it enters a box.
 //!
 //! All coordinates are in the units of the feature's layer.
 
@@ -14,5 +14,5 @@ pub(crate) mod lines;
 pub(crate) mod polygons;
 pub(super) mod simple;
 
-/// Pixels are those of a tile this wide, as MapLibre draws it at its own zoom.
+/// The width of a tile in pixels, when MapLibre draws it at its own zoom. Every rule measures in these pixels.
 pub(super) const TILE_PIXELS: f64 = 512.0;

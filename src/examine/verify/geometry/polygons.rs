@@ -1,14 +1,15 @@
-//! What a renderer makes of a polygon.
+//! Tests how a renderer would draw a polygon: whether its holes are misplaced, and whether it tessellates correctly.
 
 use earcut::Earcut;
 
 use crate::base::feature::rings::{Polygon, bounds};
 use crate::base::feature::{Paths, Point};
 
-/// Earcut can take quadratic time, so larger polygons are reported instead.
+/// Earcut can take quadratic time, so a polygon with more vertices is not tessellated. `degenerate` reports it instead.
 pub(crate) const MAX_VERTICES: usize = 50_000;
+/// Earcut builds its spatial index only for a polygon with more vertices than this.
 const MAX_UNHASHED_VERTICES: usize = 80;
-/// A box is 15 bits of the 32 that the index holds.
+/// How far that index reaches, in multiples of the size of the outer ring's box. The box takes 15 of the 32 bits.
 const MAX_HASHED_BOXES: f64 = 100_000.0;
 
 #[inline]
@@ -18,9 +19,9 @@ pub(crate) fn vertex_count(polygon: &Polygon<'_>, paths: &Paths) -> usize {
 
 /// A hole that reaches past its outer ring's box.
 pub(crate) struct MisattachedRing {
-    /// Its place among the paths.
+    /// The index of the hole among the feature's paths.
     pub index: usize,
-    /// By how many units it does.
+    /// How far the hole reaches past the box, in the layer's units.
     pub overhang: i64,
 }
 
@@ -29,16 +30,19 @@ pub(crate) fn misattached(polygon: &Polygon<'_>, paths: &Paths) -> impl Iterator
     let holes = &polygon.rings[1..];
     let [low, high] = if holes.is_empty() { Default::default() } else { bounds(paths.get(polygon.rings[0].index)) };
     holes.iter().filter_map(move |hole| {
-        let [least, most] = bounds(paths.get(hole.index));
-        let along = |axis: usize| (low[axis] - least[axis]).max(most[axis] - high[axis]);
+        let [hole_low, hole_high] = bounds(paths.get(hole.index));
+        let along = |axis: usize| (low[axis] - hole_low[axis]).max(hole_high[axis] - high[axis]);
         let overhang = along(0).max(along(1));
         (overhang > 0).then_some(MisattachedRing { index: hole.index, overhang })
     })
 }
 
-/// Earcut indexes a large polygon's vertices by their place in the outer ring's box, and this port panics on one above
-/// the box or far past it. So a misattached hole is pressed into this box to be cut, and measured where it really is.
-/// One that reaches left of the box needs no such care: earcut finds no bridge to it, and leaves it out.
+/// Returns the box in which earcut can index vertices.
+///
+/// Earcut indexes a large polygon's vertices by their position in the outer ring's box, and this port panics on a
+/// vertex above the box or far past it. So a misattached hole is clamped to this box for tessellation, and the
+/// triangles are then measured with the real vertices. A hole that reaches left of the box needs no clamping: earcut
+/// finds no bridge to it, and leaves it out.
 fn hashable_box(outer: &[Point], vertices: usize) -> [[f64; 2]; 2] {
     if vertices <= MAX_UNHASHED_VERTICES {
         return [[f64::MIN; 2], [f64::MAX; 2]];
@@ -57,7 +61,8 @@ pub(crate) struct Tessellator {
 }
 
 impl Tessellator {
-    /// By what share of the polygon's area its triangles miss it; `None` if it is too large to try.
+    /// Tessellates a polygon, and returns the difference between its area and that of its triangles, as a share of its
+    /// area. Returns `None` if the polygon has too many vertices.
     pub fn deviation(&mut self, polygon: &Polygon<'_>, paths: &Paths) -> Option<f64> {
         if vertex_count(polygon, paths) > MAX_VERTICES {
             return None;
@@ -73,18 +78,18 @@ impl Tessellator {
         let [low, high] = hashable_box(paths.get(polygon.rings[0].index), self.vertices.len());
         let hashable = self.vertices.iter().map(|&[x, y]| [x.min(high[0]), y.clamp(low[1], high[1])]);
         self.earcut.earcut(hashable, &self.holes, &mut self.triangles);
-        // JSON has no infinity, which is what triangles over a polygon of no area come to.
+        // The deviation is infinite if a polygon with no area has triangles, and JSON cannot represent infinity.
         Some(earcut::deviation(self.vertices.iter().copied(), &self.holes, &self.triangles).min(f64::MAX))
     }
 
-    /// The area that is drawn wrongly, for the last polygon and its deviation.
+    /// Returns the area that is drawn wrongly. The arguments must come from the last call of [`Self::deviation`].
     pub fn misdrawn_area(&self, polygon: &Polygon<'_>, deviation: f64) -> f64 {
         let holes: i128 = polygon.rings[1..].iter().map(|hole| hole.double_area.abs()).sum();
         let own_area = (polygon.rings[0].double_area.abs() - holes).abs() as f64 / 2.0;
         if own_area > 0.0 { deviation * own_area } else { self.triangle_area() }
     }
 
-    /// That of the last polygon's triangles.
+    /// Returns the total area of the last polygon's triangles.
     fn triangle_area(&self) -> f64 {
         let area = |triangle: &[u32; 3]| {
             let [a, b, c] = triangle.map(|index| self.vertices[index as usize]);

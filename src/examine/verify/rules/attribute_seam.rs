@@ -1,10 +1,10 @@
-//! `attribute-seam`: a line or polygon that has one id, and other attributes, on the two sides of an edge.
+//! `attribute-seam`: a line or polygon with the same id, but different attributes, on the two sides of an edge.
 //!
 //! Why it matters: its colour or its label changes along a straight line.
 //!
-//! Ids may repeat for different features. So two pieces count as one feature only if they also cross the edge at the
-//! same places, within 2 pixels. Features may also overlap, so a piece is not reported if any piece that meets it has the
-//! same attributes.
+//! Different features may have the same id. So two pieces count as one feature only if they also cross the edge at the
+//! same places, within 2 pixels. Features may also overlap, so a piece is not reported if any piece that meets it has
+//! the same attributes.
 //!
 //! Three things may differ: a point's attributes, because producers rank and cluster points in each tile separately; a
 //! number that may measure one piece, such as an area or a length; and whether a piece has names at all.
@@ -15,19 +15,21 @@ use crate::examine::verify::geometry::TILE_PIXELS;
 use crate::examine::verify::identity::{CutFeature, is_of_whole_feature};
 use crate::snapshot::census::is_name_key;
 
-/// Two tiles simplify one feature each in its own way, so its pieces may be this far apart.
+/// Each tile simplifies a feature separately, so two pieces of it may be this many steps apart at the edge.
 const REACH: u16 = (2.0 / TILE_PIXELS * STEPS as f64) as u16;
 /// This bounds the time where very many features cross an edge at one place.
 const MAX_PIECES_COMPARED: usize = 256;
-/// Two tiles are read again to describe a seam. Seams beyond this number are only counted.
+/// Describing a seam means reading two tiles again. So seams beyond this number get a message that names no key.
 const MAX_SEAMS_DESCRIBED: usize = 2000;
 
 /// The features of one layer that disagree across some edges.
 struct Seam {
     tiles: TileSet,
+    /// The number of features that disagree.
     features: u64,
-    /// The two pieces of the first such feature.
+    /// The piece of the first such feature on this side of the edge.
     own: CutFeature,
+    /// The piece of that feature on the other side.
     facing: CutFeature,
 }
 
@@ -37,7 +39,7 @@ pub(crate) struct AttributeSeam {
     has_compared: bool,
 }
 
-/// The pieces on one `side` of a tile that cross it where `piece` does, in the same layer.
+/// Returns the pieces in the layer of `piece` that cross one `side` of a tile at the same places as `piece`.
 fn pieces_at<'a>(tile: &'a Footprint, side: Side, piece: &CutFeature) -> impl Iterator<Item = &'a CutFeature> + Clone {
     let CutFeature { layer, span: [first, last], .. } = *piece;
     let start = tile.cut_features.partition_point(|cut| cut.order() < (side as u8, layer, first.saturating_sub(REACH)));
@@ -46,7 +48,7 @@ fn pieces_at<'a>(tile: &'a Footprint, side: Side, piece: &CutFeature) -> impl It
         .filter(move |cut| cut.span[1].abs_diff(last) <= REACH)
 }
 
-/// The piece beyond the edge that is the same feature as `piece`, if it has other attributes.
+/// Returns the piece beyond the edge that is the same feature as `piece`, if its attributes are different.
 fn contradiction(piece: &CutFeature, own: &Footprint, beyond: &Footprint) -> Option<CutFeature> {
     let mut facing = pieces_at(beyond, piece.side.opposite(), piece);
     if facing.clone().any(|other| other.attributes.agree_with(piece.attributes)) {
@@ -59,11 +61,11 @@ fn contradiction(piece: &CutFeature, own: &Footprint, beyond: &Footprint) -> Opt
 
 impl Seam {
     fn plain_finding(&self) -> Finding {
-        let detail = format!("id {} has other attributes in the tile to the {}", self.own.id, self.own.side);
+        let detail = format!("id {} has different attributes in the tile to the {}", self.own.id, self.own.side);
         Finding { count: self.features, feature: Some(self.own.feature), ..Finding::new(Rule::AttributeSeam, detail) }
     }
 
-    /// Names the first key that differs. `None` if a tile cannot be read again.
+    /// Returns a finding that names the first key that differs, or `None` if a tile cannot be read again.
     fn described_finding(&self, verification: &Verification<'_>) -> Option<Finding> {
         let CutFeature { layer, side, id, .. } = self.own;
         let tile = self.tiles.iter().next()?;
@@ -83,8 +85,11 @@ impl Seam {
 impl RuleCheck for AttributeSeam {
     #[inline(always)]
     fn edges(&mut self, own: &Tiles, beyond: Option<&Tiles>, edges: &Edges, totals: &mut FindingTotals<'_>) {
-        let Some(beyond) = beyond.filter(|_| own.is_judged && !own.footprint.cut_features.is_empty()) else { return };
-        // Each edge counts once, in the tile to its west or north unless only the other one is judged.
+        let Some(beyond) = beyond else { return };
+        if !own.is_judged || own.footprint.cut_features.is_empty() {
+            return;
+        }
+        // Each edge counts once. It counts in the tile to its west or north, unless that tile is not judged.
         if beyond.is_judged && !edges.side.is_far() {
             return;
         }

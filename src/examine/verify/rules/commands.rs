@@ -1,7 +1,7 @@
-//! `commands`: an unknown or truncated command, or geometry outside the grammar of its type; minor if MapLibre draws
-//! it as it was meant.
+//! `commands`: an unknown or truncated command, or commands that the geometry type does not allow; minor if MapLibre
+//! still draws what was meant.
 //!
-//! Why it matters: a viewer fails the tile, or draws stray shapes.
+//! Why it matters: a viewer rejects the tile, or draws stray shapes.
 //!
 //! MapLibre's decoder, vector-tile-js 3.0, skips a command whose count is 0. A path that has collapsed draws nothing,
 //! and a second ClosePath only repeats a vertex. So these are the errors:
@@ -14,8 +14,8 @@
 //! - A LineTo after a ring's ClosePath, which draws on from the ring's start.
 //! - A ClosePath in a line that is not closed, which draws a straight line back to its start.
 //!
-//! The grammar came with version 2, so only the first three apply to a version 1 layer. The others are minor in a
-//! feature that is under a pixel in size, or that lies only in the buffer.
+//! The grammar was introduced in version 2, so only the first three apply to a version 1 layer. The others are minor in
+//! a feature that is smaller than a pixel, or that lies only in the buffer.
 //!
 //! The decoder reports an unknown or truncated command.
 
@@ -24,7 +24,7 @@ use super::renderer_limit::MAX_VERTICES;
 use crate::base::feature::{Command, CommandId, Geometry};
 use crate::read::format::TileFormat;
 
-/// Before the one that is wrong.
+/// A message shows this many commands before the wrong one.
 const COMMANDS_SHOWN: usize = 3;
 
 #[derive(Default)]
@@ -41,29 +41,30 @@ fn spell(command: &Command) -> String {
 
 /// The first command that a grammar does not allow.
 struct Breach {
-    /// The number of commands, if they end too soon.
+    /// The index of the command. It equals the number of commands if they end too soon.
     index: usize,
     expected: &'static str,
 }
 
-/// For commands that are known to break the grammar of MVT 2.1, 4.3.4.
+/// Finds the first command that breaks the grammar of MVT 2.1, 4.3.4. The commands must be known to break it, because
+/// the end of a valid line or polygon would count as a missing MoveTo.
 fn version_2_breach(commands: &[Command], kind: GeometryType) -> Option<Breach> {
-    let breach_at = |index: usize| {
+    let commands_per_path = if kind == GeometryType::POLYGON { 3 } else { 2 };
+    for index in 0..=commands.len() {
         let command = commands.get(index).copied();
         let is = |id, min_count| command.is_some_and(|command| command.id == id && command.count >= min_count);
-        let step = index % if kind == GeometryType::POLYGON { 3 } else { 2 };
-        let expected = match (kind, step) {
+        let expected = match (kind, index % commands_per_path) {
             (GeometryType::POINT, 0) if !is(CommandId::Move, 1) => "MoveTo(1 or more)",
             (GeometryType::POINT, 1) => "no more commands",
             (GeometryType::LINE | GeometryType::POLYGON, 0) if command != Some(Command::MOVE) => "MoveTo(1)",
             (GeometryType::LINE, 1) if !is(CommandId::Line, 1) => "LineTo(1 or more)",
             (GeometryType::POLYGON, 1) if !is(CommandId::Line, 2) => "LineTo(2 or more)",
             (GeometryType::POLYGON, 2) if command != Some(Command::CLOSE) => "ClosePath(1)",
-            _ => return None,
+            _ => continue,
         };
-        Some(Breach { index, expected })
-    };
-    (0..=commands.len()).find_map(breach_at)
+        return Some(Breach { index, expected });
+    }
+    None
 }
 
 /// Finds a command that a viewer cannot read as it was meant, in a layer of any version.
@@ -87,7 +88,7 @@ fn misread_command(commands: &[Command], kind: GeometryType) -> Option<Breach> {
 }
 
 /// Finds a count that even version 1 does not allow.
-fn odd_count(commands: &[Command]) -> Option<Breach> {
+fn invalid_count(commands: &[Command]) -> Option<Breach> {
     commands.iter().enumerate().find_map(|(index, command)| match command.id {
         CommandId::Move | CommandId::Line if command.count == 0 => {
             Some(Breach { index, expected: "a count of 1 or more" })
@@ -145,8 +146,12 @@ fn report_breach(shape: &ShapeView<'_>, report: &mut LayerReport) {
         visible = broken_path(shape.geometry, shape.kind);
     }
     let is_visible = visible.is_some();
-    let find_minor = || if is_version_1 { odd_count(commands) } else { version_2_breach(commands, shape.kind) };
-    let Some(breach) = visible.or_else(find_minor) else { return };
+    let breach = match visible {
+        Some(breach) => Some(breach),
+        None if is_version_1 => invalid_count(commands),
+        None => version_2_breach(commands, shape.kind),
+    };
+    let Some(breach) = breach else { return };
     let source = if is_version_1 { "even in version 1" } else { "(MVT 2.1, 4.3.4)" };
     let detail = || format!("{} {source}", describe(breach, commands, shape.kind));
     report.findings.add_by_visibility(is_visible, Rule::Commands, detail);

@@ -2,7 +2,7 @@
 //!
 //! Why it matters: the tile is blank.
 //!
-//! The decoder meets these, and reports them.
+//! The decoder finds and reports these faults, so this check has no steps of its own.
 
 use super::prelude::*;
 

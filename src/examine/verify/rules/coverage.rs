@@ -1,6 +1,6 @@
-//! `coverage`: a layer that `vector_layers` does not declare; the reverse is only a note.
+//! `coverage`: a layer that `vector_layers` does not declare; a declared layer that no tile has is only a note.
 //!
-//! Why it matters: a style that uses it is reported as wrong.
+//! Why it matters: a style that uses the layer is reported as invalid.
 
 use super::prelude::*;
 

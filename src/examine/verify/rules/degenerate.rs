@@ -1,5 +1,5 @@
-//! `degenerate`: a repeated vertex; a ring of no area; an omitted extent; the type UNKNOWN; a vertex over 32 extents
-//! out; a polygon too large to test, of over 50,000 vertices.
+//! `degenerate`: a repeated vertex; a ring with no area; an omitted extent; the type UNKNOWN; a vertex over 32 extents
+//! outside the tile; a polygon too large to test (over 50,000 vertices).
 //!
 //! Why it matters: it rarely shows, but hints at a fault in the generator.
 

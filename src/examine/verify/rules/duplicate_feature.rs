@@ -1,9 +1,10 @@
-//! `duplicate-feature`: a tile in which at least 8 features, and a fifth of the layer, are there twice.
+//! `duplicate-feature`: a tile in which at least 8 features, and a fifth of the layer, appear twice.
 //!
 //! Why it matters: they load twice, and darken if translucent.
 //!
-//! That happens where two overlapping slices were joined. The fifth includes the copies, whatever their ids. Points and
-//! specks must share their ids too, and make up three fifths.
+//! That happens where two overlapping extracts were merged. The fifth counts both the originals and their copies, and
+//! the ids may differ. A *speck* is a point, or a shape under 2 pixels in size. Specks are copies only if their ids are
+//! equal too, and where most of the copies are specks, they must make up three fifths of the layer.
 
 use std::collections::hash_map::Entry;
 
@@ -11,28 +12,55 @@ use super::prelude::*;
 use crate::base::support::varint;
 use crate::snapshot::canon::Mark;
 
-/// Good maps hold a few copies, since their data does.
+/// A correct map has a few copies, because its source data does.
 const MIN_PAIRS: usize = 8;
-/// The least share of the layer that the pairs make up.
+/// The minimum share of the layer's features that the originals and their copies make up.
 const MIN_SHARE: f64 = 0.2;
-/// In a crowd of points with no ids, up to 37% fall into pairs by chance. Specks do likewise.
+/// The minimum share for specks. Among crowded points with no ids, up to 37% form pairs by chance.
 const MIN_SHARE_OF_SPECKS: f64 = 0.6;
 
+/// The features of a layer that have the same geometry and tags.
 struct Copies {
     first: usize,
-    second: usize,
+    last: usize,
     count: usize,
     is_speck: bool,
+}
+
+impl Copies {
+    /// Whether these count as duplicates. Three or more equal specks are taken for a crowd, and not for copies.
+    fn is_doubled(&self) -> bool {
+        self.count == 2 || self.count > 2 && !self.is_speck
+    }
 }
 
 #[derive(Default)]
 pub(crate) struct DuplicateFeature {
     is_large_layer: bool,
-    /// Stands for the tags of the feature at hand, in any order.
+    /// A hash of the current feature's tags, which does not depend on their order.
     tags: Mark,
     id: Option<u64>,
     copies: FxHashMap<u64, Copies>,
     has_copies: bool,
+}
+
+impl DuplicateFeature {
+    /// Adds a finding if enough of the layer's `features` are copies.
+    fn report_copies(&self, features: usize, report: &mut LayerReport) {
+        let doubled = || self.copies.values().filter(|copies| copies.is_doubled());
+        let pairs = doubled().count();
+        let involved: usize = doubled().map(|copies| copies.count).sum();
+        let are_specks = 2 * doubled().filter(|copies| copies.is_speck).count() > pairs;
+        let min_share = if are_specks { MIN_SHARE_OF_SPECKS } else { MIN_SHARE };
+        if pairs < MIN_PAIRS || (involved as f64) < min_share * features as f64 {
+            return;
+        }
+        let Some(example) = doubled().min_by_key(|copies| copies.first) else { return };
+        report.findings.feature = Some(example.last);
+        let copies = involved - pairs;
+        let detail = || format!("it repeats feature {}; {copies} of {features} features are copies", example.first);
+        report.findings.add(Rule::DuplicateFeature, detail);
+    }
 }
 
 impl RuleCheck for DuplicateFeature {
@@ -62,17 +90,20 @@ impl RuleCheck for DuplicateFeature {
         let [low, high] = shape.bounds;
         let size = (high[0] - low[0]).max(high[1] - low[1]) as f64;
         let is_speck = shape.kind == GeometryType::POINT || size < 2.0 * shape.layer.pixel();
-        // A slice may number its features afresh, so an id counts only where two things can look the same.
-        let id = self.id.filter(|_| is_speck).unwrap_or_default();
-        // A sum is the same whichever way a line runs, and wherever a ring starts.
+        // Each extract may number its features separately. So the id counts only for specks, which can look the same
+        // by chance.
+        let id = if is_speck { self.id.unwrap_or_default() } else { 0 };
+        // A sum of hashes does not depend on the direction of a line, or on where a ring starts.
         let mut vertices = Mark::mix(shape.kind.0, id);
         shape.geometry.points.iter().for_each(|&[x, y]| vertices += Mark::mix(x as u64, y as u64));
         match self.copies.entry(Mark::mix(vertices.0, self.tags.0).0) {
-            Entry::Vacant(slot) => drop(slot.insert(Copies { first: shape.feature, second: 0, count: 1, is_speck })),
+            Entry::Vacant(slot) => {
+                slot.insert(Copies { first: shape.feature, last: 0, count: 1, is_speck });
+            }
             Entry::Occupied(mut slot) => {
                 let copies = slot.get_mut();
                 copies.count += 1;
-                copies.second = shape.feature;
+                copies.last = shape.feature;
                 self.has_copies = true;
             }
         }
@@ -81,23 +112,11 @@ impl RuleCheck for DuplicateFeature {
     fn end_layer(&mut self, layer: &LayerView<'_>, report: &mut LayerReport) {
         let features = layer.layer.features.len();
         if std::mem::take(&mut self.has_copies) {
-            let is_doubled = |copies: &&Copies| copies.count == 2 || copies.count > 2 && !copies.is_speck;
-            let doubled = || self.copies.values().filter(is_doubled);
-            let pairs = doubled().count();
-            let involved: usize = doubled().map(|copies| copies.count).sum();
-            let are_specks = 2 * doubled().filter(|copies| copies.is_speck).count() > pairs;
-            let least_share = if are_specks { MIN_SHARE_OF_SPECKS } else { MIN_SHARE };
-            let is_much = pairs >= MIN_PAIRS && involved as f64 >= least_share * features as f64;
-            if let Some(example) = doubled().min_by_key(|copies| copies.first).filter(|_| is_much) {
-                report.findings.feature = Some(example.second);
-                let copies = involved - pairs;
-                let detail =
-                    || format!("it repeats feature {}; {copies} of {features} features are copies", example.first);
-                report.findings.add(Rule::DuplicateFeature, detail);
-            }
+            self.report_copies(features, report);
         }
         if !self.copies.is_empty() {
-            // Clearing costs as much as the table is large, so one crowded layer must not slow down all after it.
+            // Clearing takes time in proportion to the capacity. Shrink the table, so that one crowded layer does not
+            // slow down all later ones.
             self.copies.clear();
             self.copies.shrink_to(4 * features);
         }

@@ -1,13 +1,13 @@
-//! `feature-cap`: a zoom whose three fullest tiles hold the same round number of a layer's features, from 100; from
-//! 500, two tiles.
+//! `feature-cap`: a zoom whose three fullest tiles have the same round number of a layer's features, 100 or more; two
+//! tiles are enough from 500.
 //!
 //! Why it matters: a query's `LIMIT` leaves crowded tiles partly empty.
 
 use super::prelude::*;
 
-/// Below this no number is taken for a cap.
+/// A smaller number of features is never treated as a cap.
 const MIN_FEATURES: usize = 100;
-/// Two tiles may tie at a smaller number by chance, so there it takes three.
+/// Below this number, two tiles may have the same count by chance, so three are needed.
 const MIN_FEATURES_OF_A_PAIR: usize = 500;
 const MAX_TILES_KEPT: usize = 1 << 16;
 
@@ -20,15 +20,16 @@ struct Fullest {
 
 #[derive(Default)]
 pub(crate) struct FeatureCap {
-    /// By zoom.
+    /// For each layer, its fullest tiles, indexed by zoom.
     layers: FxHashMap<LayerId, Vec<Fullest>>,
 }
 
 impl Fullest {
-    /// A round number is one such as 100, 250, 1,024 or 50,000.
+    /// Whether enough tiles have the same round number of features, such as 100, 250, 1,024 or 50,000.
     fn is_capped(&self) -> bool {
         let is_round = self.features.is_multiple_of(50) || self.features.is_power_of_two();
-        is_round && self.tiles.len() >= if self.features >= MIN_FEATURES_OF_A_PAIR { 2 } else { 3 }
+        let min_tiles = if self.features >= MIN_FEATURES_OF_A_PAIR { 2 } else { 3 };
+        is_round && self.tiles.len() >= min_tiles
     }
 }
 

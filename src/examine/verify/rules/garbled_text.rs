@@ -7,9 +7,9 @@ use super::prelude::*;
 use crate::base::support::text::{quoted, ungarbled};
 use crate::examine::verify::blob_report::GarbledValue;
 
-/// Of a layer at one zoom. Good maps hold a few garbled names, since their data does.
+/// The minimum for one layer at one zoom. A correct map has a few garbled names, because its source data does.
 const MIN_GARBLED: usize = 5;
-/// Of its strings that are not ASCII.
+/// The minimum share of the layer's non-ASCII strings that are garbled.
 const MIN_SHARE: f64 = 0.02;
 
 #[derive(Default)]
@@ -39,9 +39,12 @@ impl RuleCheck for GarbledText {
                 }
             }
         }
-        // A value that no feature uses is no content.
+        if repairs.is_empty() {
+            return;
+        }
+        // Count only the values that some feature uses, and each of them once.
         let rows = (0..repairs.len()).collect_vec();
-        for (index, bytes) in layer.features.iter().enumerate().take_while(|_| !rows.is_empty()) {
+        for (index, bytes) in layer.features.iter().enumerate() {
             let Ok(feature) = Feature::parse(bytes) else { continue };
             for (key, &row) in mvt::tags(&feature.tags, &layer.keys, &rows).flatten() {
                 let Some(meant) = repairs[row].take() else { continue };
@@ -67,7 +70,10 @@ impl RuleCheck for GarbledText {
         for (&(_, layer), strings) in &self.by_zoom_and_layer {
             let is_common =
                 strings.garbled >= MIN_GARBLED && strings.garbled as f64 >= MIN_SHARE * strings.not_ascii as f64;
-            let Some((tile, example)) = strings.example.as_ref().filter(|_| is_common) else { continue };
+            if !is_common {
+                continue;
+            }
+            let Some((tile, example)) = &strings.example else { continue };
             let GarbledValue { feature, key, text, meant, .. } = example;
             let detail = format!("{key} = {} is {} encoded as UTF-8 twice", quoted(text), quoted(meant));
             let finding = Finding {

@@ -1,12 +1,12 @@
-//! `layer-zooms`: a layer outside its declared zooms, or declared for the deepest zoom and absent from it.
+//! `layer-zooms`: a layer outside its declared zooms, or declared for the highest zoom and absent from it.
 //!
-//! Why it matters: the deepest tiles serve all deeper zooms, so the layer is lost there.
+//! Why it matters: clients overzoom the highest zoom, so the layer is missing from there on.
 
 use super::prelude::*;
 
 #[derive(Default)]
 pub(crate) struct LayerZooms {
-    /// A layer that is declared several times may be at any zoom of any of them.
+    /// The declared zooms of each layer. For a layer that is declared several times, the range spans all declarations.
     declared: FxHashMap<LayerId, Zooms>,
 }
 
@@ -39,11 +39,14 @@ impl RuleCheck for LayerZooms {
 
     fn finish(&mut self, verification: &Verification<'_>, totals: &mut FindingTotals<'_>) -> Result<()> {
         let sees_every_tile = !verification.is_narrowed_to_tiles() && verification.contents.undecodable_tiles == 0;
-        let Some(Zooms { max: deepest, .. }) = verification.zooms.filter(|_| sees_every_tile) else { return Ok(()) };
-        for (&layer, _) in self.declared.iter().filter(|(_, zooms)| zooms.contains(deepest)) {
+        if !sees_every_tile {
+            return Ok(());
+        }
+        let Some(Zooms { max: highest, .. }) = verification.zooms else { return Ok(()) };
+        for (&layer, _) in self.declared.iter().filter(|(_, zooms)| zooms.contains(highest)) {
             let last = verification.contents.layers.get(&layer).map(|found| found.deepest_zoom);
-            if let Some(last) = last.filter(|&z| z < deepest) {
-                let detail = format!("the layer is declared for zoom {deepest}, the deepest, but ends at zoom {last}");
+            if let Some(last) = last.filter(|&z| z < highest) {
+                let detail = format!("the layer is declared for zoom {highest}, the highest, but ends at zoom {last}");
                 totals.add(None, Some(layer), &Finding::new(Rule::LayerZooms, detail));
             }
         }

@@ -2,9 +2,8 @@
 //!
 //! Why it matters: roads break at every edge.
 //!
-//! It takes at least 24 such lines, on 4 sides.
+//! A line is *unmet* if no line continues it in the next tile. The rule needs at least 24 unmet lines, on 4 tile sides.
 
-use std::cmp::Reverse;
 use std::hash::BuildHasher;
 
 use rustc_hash::FxBuildHasher;
@@ -13,15 +12,15 @@ use super::prelude::*;
 use crate::examine::verify::crossings::STEPS;
 use crate::examine::verify::geometry::TILE_PIXELS;
 
-/// Two tiles simplify one line each in its own way, so it may jump a little.
+/// Each tile simplifies a line separately, so the line may jump this far at the edge.
 const MAX_JUMP_PIXELS: f64 = 1.5;
-/// Of a layer at one zoom. Good maps drop a few lines from one tile and not from the next.
+/// The minimum for one layer at one zoom. A correct map drops a few lines from one tile and not from the next.
 const MIN_UNMET: usize = 24;
-/// One winding line can cross an edge that often, so they must be on this many sides that differ.
+/// One winding line can cross an edge many times, so the unmet lines must be on this many different sides.
 const MIN_UNMET_SIDES: usize = 4;
 const MAX_SIDES_KEPT: usize = 1 << 12;
 
-/// One side of one tile.
+/// One side of one tile, with the number of unmet lines on it.
 #[derive(Clone, Copy)]
 struct UnmetSide {
     tile: Address,
@@ -29,13 +28,13 @@ struct UnmetSide {
     unmet: usize,
 }
 
-/// Where the lines of a layer reach an edge of their tile that has another tile beyond it.
+/// Counts the places where the lines of one layer and zoom reach an edge that has another tile beyond it.
 #[derive(Default)]
 struct Ends {
     all: usize,
     unmet: usize,
     worst: Option<UnmetSide>,
-    /// Hashes of the places on the sides that have any unmet. A tile that is repeated is a pattern, and counts once.
+    /// For each side that has unmet lines, a hash of its crossings. A repeated tile is a pattern, and so counts once.
     unmet_sides: FxHashSet<u64>,
 }
 
@@ -44,6 +43,7 @@ pub(crate) struct LineSeam {
     by_zoom_and_layer: BTreeMap<(u8, LayerId), Ends>,
 }
 
+/// Counts the crossings in `own` that have none nearby in `facing`. Both lists are sorted.
 fn count_unmet(own: &[u16], facing: &[u16]) -> usize {
     let reach = (MAX_JUMP_PIXELS / TILE_PIXELS * f64::from(STEPS)) as u16;
     let is_met = |at: u16| facing.get(facing.partition_point(|it| it + reach < at)).is_some_and(|it| *it <= at + reach);
@@ -53,7 +53,10 @@ fn count_unmet(own: &[u16], facing: &[u16]) -> usize {
 impl RuleCheck for LineSeam {
     #[inline(always)]
     fn edges(&mut self, own: &Tiles, beyond: Option<&Tiles>, edges: &Edges, _: &mut FindingTotals<'_>) {
-        let Some(beyond) = beyond.filter(|_| own.is_judged && !own.footprint.lines.is_empty()) else { return };
+        let Some(beyond) = beyond else { return };
+        if !own.is_judged {
+            return;
+        }
         for lines in &own.footprint.lines {
             let ours = lines.on(edges.side);
             if ours.is_empty() {
@@ -68,17 +71,22 @@ impl RuleCheck for LineSeam {
             }
             ends.all += ours.len();
             ends.unmet += unmet;
-            let this = UnmetSide { tile: edges.first_tile(), side: edges.side, unmet };
-            ends.worst = ends.worst.into_iter().chain([this]).min_by_key(|it| Reverse(it.unmet));
+            if ends.worst.is_none_or(|worst| unmet > worst.unmet) {
+                ends.worst = Some(UnmetSide { tile: edges.first_tile(), side: edges.side, unmet });
+            }
         }
     }
 
     fn finish(&mut self, _: &Verification<'_>, totals: &mut FindingTotals<'_>) -> Result<()> {
         for (&(z, layer), &Ends { all, unmet, worst, ref unmet_sides }) in &self.by_zoom_and_layer {
             let is_widespread = unmet >= MIN_UNMET && unmet_sides.len() >= MIN_UNMET_SIDES;
-            let Some(worst) = worst.filter(|_| is_widespread && 2 * unmet > all) else { continue };
+            if !is_widespread || 2 * unmet <= all {
+                continue;
+            }
+            let Some(worst) = worst else { continue };
             let detail = format!(
-                "{unmet} of the {all} lines that reach an edge at zoom {z} meet none beyond it, {} of them to the {} of here",
+                "{unmet} of the {all} lines that reach an edge at zoom {z} do not continue in the next tile, \
+                 {} of them on this tile's {} edge",
                 worst.unmet, worst.side
             );
             totals.add_in_tile(worst.tile, layer, &Finding::new(Rule::LineSeam, detail));

@@ -3,7 +3,8 @@
 //!
 //! Why it matters: editors and servers cannot list the layers.
 //!
-//! A tile server need not list its layers, since it cannot know those of a database function. That is a note.
+//! A tile server need not list its layers, because it cannot know the layers of a database function. So for a server,
+//! a missing `vector_layers` is only a note.
 
 use super::prelude::*;
 use crate::base::support::error::{Error, ErrorKind};
@@ -19,7 +20,8 @@ fn layers_fault(archive: &Archive, metadata: &archive::Metadata) -> Option<Error
     let nested =
         metadata.0.get("json").and_then(|json| json.as_str()).and_then(|text| text.parse::<serde_json::Value>().ok());
     if !metadata.0.contains_key("vector_layers") && nested.is_some_and(|json| json.get("vector_layers").is_some()) {
-        let cause = "vector_layers is inside the `json` string, as MBTiles has it; PMTiles clients look only beside it";
+        let cause =
+            "vector_layers is inside the `json` string, as in MBTiles; PMTiles clients need it at the top level";
         return Some(archive.refusal(cause));
     }
     Some(archive.refusal(cause))
@@ -31,7 +33,7 @@ impl RuleCheck for Metadata {
             Err(failure) if failure.kind() != ErrorKind::Refused => return Err(failure),
             Err(fault) => vec![fault],
             Ok(stored) if stored.is_absent => return Ok(()),
-            // What could not be parsed may be where the layers are.
+            // The layers may be in the part that could not be parsed, so only that fault is reported.
             Ok(stored) if !stored.faults.is_empty() => stored.faults.clone(),
             Ok(stored) if verification.archive.area().is_some() && !stored.metadata.0.contains_key("vector_layers") => {
                 totals.notes.push("the server's TileJSON lists no vector_layers".into());

@@ -12,14 +12,14 @@ use crate::examine::verify::geometry::polygons::{Tessellator, misattached};
 #[derive(Default)]
 pub(crate) struct MisattachedHole(Tessellator);
 
-/// A hole that is tiny, or that only just pokes out, spoils nothing that can be seen.
+/// Returns the smaller of the hole's size and its overhang. A hole that is tiny, or barely sticks out, is not visible.
 fn misplaced_size(hole: &[Point], overhang: i64) -> f64 {
     let [low, high] = bounds(hole);
     overhang.min((high[0] - low[0]).max(high[1] - low[1])) as f64
 }
 
 impl MisattachedHole {
-    /// Whether a square pixel or more is drawn wrongly. A polygon that is too large to try is taken to be.
+    /// Whether a square pixel or more is drawn wrongly. That is assumed for a polygon that is too large to tessellate.
     fn is_misdrawn(&mut self, area: &AreaView<'_>, polygon: &Polygon<'_>) -> bool {
         let deviation = self.0.deviation(polygon, area.paths);
         deviation.is_none_or(|deviation| self.0.misdrawn_area(polygon, deviation) >= area.layer.pixel().powi(2))

@@ -1,10 +1,10 @@
-//! `missing-icon`: an icon or pattern that the style asks for, with the data's values, and that the sprite lacks.
+//! `missing-icon`: an icon or pattern that the style requests for the data, but that the sprite lacks.
 //!
 //! Why it matters: the feature has no icon, or is not drawn at all.
 //!
-//! It needs a style and the index of its sprite. The style is evaluated as MapLibre evaluates it: `coalesce` passes over
-//! an `image` that is missing, an empty name asks for nothing, and a hidden style layer is not evaluated. A feature
-//! counts once for each image that it lacks, in every tile that has the feature.
+//! The rule needs a style and the index of its sprite. The style is evaluated as MapLibre evaluates it: `coalesce`
+//! skips an `image` that is missing, an empty name requests nothing, and a hidden style layer is not evaluated. A
+//! feature counts once for each image that it lacks, in every tile that has the feature.
 
 use super::prelude::*;
 use crate::base::support::text::quoted;
@@ -13,7 +13,7 @@ use crate::examine::verify::feature_classes::FeatureClasses;
 use crate::examine::verify::style_watch::{StyleWatch, WatchedLayer};
 use crate::snapshot::map_style::{Inputs, Painter, Sprites};
 
-/// The style layers of one layer of the tiles that can show images.
+/// The style layers that read one layer of the tiles and can show images.
 struct Askers {
     painters: Vec<usize>,
     /// What their filters and their images read.
@@ -24,7 +24,7 @@ struct Askers {
 pub(crate) struct MissingIcon {
     askers: FxHashMap<LayerId, Askers>,
     /// Whether any style layer of the current layer can show an image.
-    is_open: bool,
+    has_askers: bool,
     /// The requests of each class. Their counts of features are filled in at the end of each layer.
     classes: FeatureClasses<Vec<ImageRequest>>,
     /// The names of the sprites' images. The list is moved into each evaluation and back, because copying it is slow.
@@ -53,7 +53,7 @@ impl Askers {
         askers
     }
 
-    /// The missing images that one feature asks for.
+    /// Returns the missing images that one feature requests.
     fn evaluate(
         &self,
         view: FeatureView<'_>,
@@ -83,7 +83,7 @@ fn finding(image: &str, painter: &Painter) -> Finding {
     Finding { value: Some(image.into()), ..Finding::new(Rule::MissingIcon, detail) }
 }
 
-/// A background has no features, so its pattern is judged once.
+/// Checks the patterns of the background layers. A background has no features, so each is checked once.
 fn judge_backgrounds(watch: &StyleWatch<'_>, sprites: &Sprites, totals: &mut FindingTotals<'_>) {
     let mut context = watch.style.empty_context();
     context.available_images = sprites.images();
@@ -104,8 +104,8 @@ impl RuleCheck for MissingIcon {
         let Some(watched) = layer.style else { return };
         let Some(sprites) = watched.watch.sprites else { return };
         let askers = self.askers.entry(layer.id).or_insert_with(|| Askers::of(watched));
-        self.is_open = !askers.painters.is_empty();
-        if self.is_open {
+        self.has_askers = !askers.painters.is_empty();
+        if self.has_askers {
             self.classes.start_layer(layer, &askers.inputs);
         }
         if self.available.is_empty() {
@@ -115,7 +115,7 @@ impl RuleCheck for MissingIcon {
 
     #[inline(always)]
     fn feature(&mut self, view: FeatureView<'_>, _: &mut LayerReport) {
-        if self.is_open
+        if self.has_askers
             && let Some(WatchedLayer { watch, .. }) = view.layer.style
             && let Some(sprites) = watch.sprites
         {
@@ -138,7 +138,7 @@ impl RuleCheck for MissingIcon {
     fn run(&mut self, run: &RunView<'_>, totals: &mut FindingTotals<'_>) {
         let Some(watch) = &run.verification.style else { return };
         for (layer, report) in run.blob.by_layer().filter(|(_, report)| !report.missing_images.is_empty()) {
-            // The zoom of a lone tile is not known, so the tile may be drawn at any.
+            // The zoom of a single tile file is not known, so the tile may be drawn at any zoom.
             let served = if run.verification.has_addresses() { watch.zooms_served_by(run.zoom()) } else { u32::MAX };
             for request in &report.missing_images {
                 let Some((&painter, _)) = request.askers.iter().find(|(_, zooms)| *zooms & served != 0) else {
@@ -157,9 +157,8 @@ impl RuleCheck for MissingIcon {
     fn finish(&mut self, verification: &Verification<'_>, totals: &mut FindingTotals<'_>) -> Result<()> {
         let Some((watch, sprites)) = verification.style.as_ref().and_then(|watch| Some((watch, watch.sprites?))) else {
             if verification.settings.deny.contains(&Rule::MissingIcon) {
-                totals
-                    .warnings
-                    .push("missing-icon is denied, but it cannot run without a map style and a sprite".into());
+                let warning = "missing-icon is denied, but it cannot run without a map style and a sprite";
+                totals.warnings.push(warning.into());
             }
             return Ok(());
         };
@@ -168,15 +167,13 @@ impl RuleCheck for MissingIcon {
             totals.notes.push("missing-icon: the style has no `sprite`, so its application must add the images".into());
         }
         for id in &sprites.without_file {
-            totals
-                .warnings
-                .push(format!("no file is given for the sprite {}, so its images are not checked", quoted(id)));
+            let warning = format!("no file is given for the sprite {}, so its images are not checked", quoted(id));
+            totals.warnings.push(warning);
         }
         let unjudged = watch.style.painters.iter().filter(|painter| shows_images(painter) && !can_be_judged(painter));
         for id in unjudged.map(|painter| &painter.id) {
-            totals
-                .warnings
-                .push(format!("style layer {} cannot be evaluated, so its images are not checked", quoted(id)));
+            let warning = format!("style layer {} cannot be evaluated, so its images are not checked", quoted(id));
+            totals.warnings.push(warning);
         }
         Ok(())
     }

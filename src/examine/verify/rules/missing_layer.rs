@@ -4,30 +4,30 @@
 //!
 //! A producer may drop a short line that only cuts a corner, so two of the lines must enter at least 64 pixels apart.
 //!
-//! A tile whose only layer failed may be absent. The rim of an extract has absent tiles too, so an absent tile counts
-//! only if lines run into it from opposite sides, and none of the tiles around it is absent. If polygons run into it
-//! as well, it is left to `missing-tile`.
+//! A tile whose only layer failed may be absent. The border of an extract has absent tiles too, so an absent tile
+//! counts only if lines run into it from opposite sides, and none of the tiles around it is absent. If polygons run
+//! into it as well, `missing-tile` reports it instead.
 
 use super::prelude::*;
 use crate::examine::verify::crossings::{LineCrossings, STEPS};
 use crate::examine::verify::geometry::TILE_PIXELS;
 
 const MIN_PIXELS_APART: f64 = 64.0;
-/// This bounds the memory. Past it, no more tiles are judged.
+/// This limits the memory use. Once there are this many suspects, no more tiles are checked.
 const MAX_SUSPECTS: usize = 1 << 16;
 
 /// The lines of a neighbour that run into one side of a tile.
 #[derive(Clone, Copy)]
 struct EnteringLines {
     lines: usize,
-    /// The places of the first and the last, in steps along the side.
+    /// The positions of the first and the last line, in steps along the side.
     span: [u16; 2],
 }
 
 /// A tile that lacks a layer, although lines of that layer run into it.
 #[derive(Default)]
 struct Suspect {
-    /// These are in the order of [`Side::ALL`].
+    /// The lines that enter on each side, in the order of [`Side::ALL`].
     entries: [Option<EnteringLines>; 4],
     is_absent: bool,
 }
@@ -38,7 +38,7 @@ pub(crate) struct MissingLayer {
     has_compared: bool,
 }
 
-/// The place of a step along a side, in pixels from the north-west corner of the tile.
+/// Converts a step along a side to pixels from the north-west corner of the tile.
 fn position(side: Side, step: u16) -> [f64; 2] {
     let across = if side.is_far() { TILE_PIXELS } else { 0.0 };
     let along = f64::from(step) / f64::from(STEPS) * TILE_PIXELS;
@@ -50,6 +50,7 @@ impl Suspect {
         Side::ALL.into_iter().filter_map(|side| Some((side, self.entries[side as usize]?)))
     }
 
+    /// Whether two lines enter on different sides, at least `MIN_PIXELS_APART` from each other.
     fn has_entries_far_apart(&self) -> bool {
         let places = self.entered_sides().flat_map(|(side, entry)| entry.span.map(|step| (side, position(side, step))));
         places.collect_vec().iter().array_combinations().any(|[(side, [x, y]), (other_side, [other_x, other_y])]| {
@@ -109,7 +110,7 @@ impl RuleCheck for MissingLayer {
 
     fn finish(&mut self, verification: &Verification<'_>, totals: &mut FindingTotals<'_>) -> Result<()> {
         if self.suspects.len() >= MAX_SUSPECTS {
-            totals.notes.push("missing-layer: too many lines stop at an edge, so some tiles are not judged".into());
+            totals.notes.push("missing-layer: too many lines stop at an edge, so some tiles are not checked".into());
         }
         for (&(tile, layer), suspect) in &self.suspects {
             if !verification.is_judged(tile) || !suspect.is_defect(tile, verification) {

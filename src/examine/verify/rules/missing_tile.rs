@@ -1,23 +1,23 @@
-//! `missing-tile`: an absent tile, or a hole of up to 4,096, that polygons run into on every side; for a lone tile, on
-//! three.
+//! `missing-tile`: an absent tile, or a hole of up to 4,096 tiles, that polygons run into on every side; three sides
+//! are enough for one tile.
 //!
 //! Why it matters: the map has a blank square.
 //!
-//! An edge across which a polygon runs into an absent tile is a *wall*. The rim of an extract has walls too, but they
-//! enclose nothing that is absent.
+//! An edge across which a polygon runs into an absent tile is a *wall*. The border of an extract has walls too, but
+//! they do not enclose any absent tiles.
 
 use std::collections::{BTreeSet, VecDeque};
 
 use super::prelude::*;
 
-/// A larger hole is taken for ground that the map leaves out.
+/// A larger hole is assumed to be an area that the map leaves out on purpose.
 const MAX_HOLE_TILES: usize = 4096;
-/// This bounds the memory. Past it, no more holes are looked for.
+/// This limits the memory use. Once this many tiles have walls, no more walls are recorded.
 const MAX_WALLED_TILES: usize = 1 << 20;
 
 #[derive(Default)]
 pub(crate) struct MissingTile {
-    /// The absent tiles that have walls, each with whether it has one on each side.
+    /// The absent tiles that have walls, each with a flag for each side in the order of [`Side::ALL`].
     walled: BTreeMap<Address, [bool; 4]>,
     has_compared: bool,
 }
@@ -27,7 +27,8 @@ impl MissingTile {
         self.walled.get(&tile).is_some_and(|walls| walls[side as usize])
     }
 
-    /// The tiles that walls enclose, if `corner` is in their northernmost row.
+    /// Flood-fills from `corner` up to the walls, and returns the tiles of the hole. Returns `None` if the fill grows
+    /// too large, reaches a pole, or goes north of `corner`, which must be in the hole's northernmost row.
     fn enclosure(&self, corner: Address) -> Option<BTreeSet<Address>> {
         let mut hole = BTreeSet::from([corner]);
         let mut queue = VecDeque::from([corner]);
@@ -42,10 +43,22 @@ impl MissingTile {
         Some(hole)
     }
 
-    /// Of a lone hole, one side may be a tile that has no polygon there.
+    /// Whether a tile has three walls, and no absent tile on its fourth side. The neighbour there may have no polygon.
     fn is_lone_hole(&self, tile: Address, verification: &Verification<'_>) -> bool {
         let open: Vec<Side> = Side::ALL.into_iter().filter(|&side| !self.has_wall(tile, side)).collect();
         open.len() == 1 && neighbour(tile, open[0]).is_none_or(|next| !verification.is_absent(next))
+    }
+
+    /// Returns the hole that starts at `tile`. The set is empty if there is none.
+    fn hole_at(&self, tile: Address, verification: &Verification<'_>) -> BTreeSet<Address> {
+        let is_corner = self.has_wall(tile, Side::North) && self.has_wall(tile, Side::West);
+        if is_corner && let Some(hole) = self.enclosure(tile) {
+            hole
+        } else if self.is_lone_hole(tile, verification) {
+            BTreeSet::from([tile])
+        } else {
+            BTreeSet::new()
+        }
     }
 }
 
@@ -69,18 +82,15 @@ impl RuleCheck for MissingTile {
             return Ok(());
         }
         if self.walled.len() >= MAX_WALLED_TILES {
-            totals.notes.push("missing-tile: the map has too many edges, so some of it is not judged".into());
+            totals.notes.push("missing-tile: the map has too many edges, so some of it is not checked".into());
         }
         let mut reported = BTreeSet::new();
         for &tile in self.walled.keys() {
             if reported.contains(&tile) {
                 continue;
             }
-            let is_corner = self.has_wall(tile, Side::North) && self.has_wall(tile, Side::West);
-            let hole = is_corner.then(|| self.enclosure(tile)).flatten();
-            let hole = hole.or_else(|| self.is_lone_hole(tile, verification).then(|| BTreeSet::from([tile])));
-            let absent: Vec<Address> =
-                hole.into_iter().flatten().filter(|&tile| verification.is_absent(tile)).collect();
+            let mut absent = self.hole_at(tile, verification);
+            absent.retain(|&tile| verification.is_absent(tile));
             let size = match absent.len() as u64 {
                 0 | 1 => String::new(),
                 tiles => format!(", in a hole of {}", counted(tiles, "tile")),

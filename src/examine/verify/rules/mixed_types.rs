@@ -2,7 +2,7 @@
 //!
 //! Why it matters: filters skip some of them.
 //!
-//! It counts once for a key.
+//! There is one finding for each key of a layer.
 
 use super::prelude::*;
 use crate::base::support::text::quoted;

@@ -1,10 +1,10 @@
 //! The rules of `verify`, one in each file.
 //!
 //! Each file defines a type that implements [`RuleCheck`]. It is named after the rule's variant in the table in
-//! `rule.rs`. [`RuleChecks`] is generated from that table and holds one instance of each type. `for_each!` takes one
-//! step with all of them.
+//! `rule.rs`. [`RuleChecks`] is generated from that table and has one instance of each type. `for_each!` runs one
+//! step on all of them.
 //!
-//! A rule that can judge one blob alone adds its findings to the layer's `LayerReport`. A rule that needs addresses or
+//! A rule that can check one blob alone adds its findings to the layer's `LayerReport`. A rule that needs addresses or
 //! several tiles collects its evidence run by run, and adds its findings to `FindingTotals`.
 //!
 //! The first two paragraphs of each file become the rule's row in `docs/reference/verify.md`, and a test compares
@@ -93,7 +93,7 @@ macro_rules! define_checks {
             }
         }
 
-        /// Takes one step with every check, in the order of the table:
+/// Runs one step on every check, in the order of the table:
         /// `for_each!(check in checks => check.layer(&view, &mut report))`.
         ///
         /// The macro repeats the call for each field. A loop over trait objects would also call the steps that a rule

@@ -1,23 +1,26 @@
-//! `no-buffer`: a layer whose lines end on facing edges of tiles, and never pass an edge.
+//! `no-buffer`: a layer whose lines end exactly on the edges of tiles, and never extend into a buffer.
 //!
 //! Why it matters: wide roads have notches.
 //!
-//! It counts once for a layer.
+//! There is one finding for each layer.
 
 use super::prelude::*;
 
+/// What is known about where the lines of one layer are cut, over all tiles so far.
 #[derive(Default)]
 struct Cuts {
     has_buffer: bool,
     /// In the order of [`Side::ALL`], whether some line ends on that side of its tile.
     sides: [bool; 4],
+    /// The number of tiles in which a line ends on an edge.
     tiles: u64,
     first_tile: Address,
     first_feature: usize,
 }
 
 impl Cuts {
-    /// A cut leaves an end in each of two tiles, on sides that face each other. One end alone may be chance.
+    /// Whether the lines are cut at the edges. A cut leaves an end in each of two tiles, on sides that face each other.
+    /// An end on only one of those sides may be chance.
     fn are_unbuffered(&self) -> bool {
         let has_both_ends = |side: Side| self.sides[side as usize] && self.sides[side.opposite() as usize];
         !self.has_buffer && self.tiles > 1 && Side::ALL.into_iter().any(has_both_ends)
@@ -29,7 +32,7 @@ pub(crate) struct NoBuffer {
     layers: FxHashMap<LayerId, Cuts>,
 }
 
-/// Data is cut at the edges of the world whatever the buffer.
+/// Whether a side is an edge of the world. Data is cut there even if the tiles have a buffer.
 fn is_edge_of_world(tile: Address, side: Side) -> bool {
     [tile.x, tile.y][side.axis()] == if side.is_far() { (1 << tile.z) - 1 } else { 0 }
 }
@@ -82,7 +85,8 @@ impl RuleCheck for NoBuffer {
 
     fn finish(&mut self, _: &Verification<'_>, totals: &mut FindingTotals<'_>) -> Result<()> {
         for (&layer, cuts) in self.layers.iter().filter(|(_, cuts)| cuts.are_unbuffered()) {
-            let detail = format!("lines end on an edge in {}, and pass one in none", counted(cuts.tiles, "tile"));
+            let detail =
+                format!("lines end on an edge in {}, and never extend into a buffer", counted(cuts.tiles, "tile"));
             let finding = Finding { feature: Some(cuts.first_feature), ..Finding::new(Rule::NoBuffer, detail) };
             totals.add_in_tile(cuts.first_tile, layer, &finding);
         }

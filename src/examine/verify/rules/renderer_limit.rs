@@ -1,4 +1,4 @@
-//! `renderer-limit`: what MapLibre GL JS or Native cannot draw or keep.
+//! `renderer-limit`: data beyond the limits of MapLibre GL JS or Native.
 //!
 //! Why it matters: the feature is bent or dropped.
 //!
@@ -17,9 +17,9 @@ use crate::examine::verify::geometry::polygons::vertex_count;
 
 /// GL JS scales a tile to 8,192 units and clamps to 15 bits, which reach two tiles from the corner.
 const MAX_EXTENTS: i64 = 2;
-/// Both index the vertices of a line or a polygon with 16 bits.
+/// GL JS and Native both index the vertices of a line or a polygon with 16 bits.
 pub(super) const MAX_VERTICES: usize = 65_535;
-/// Past this, JavaScript's numbers are no longer every integer.
+/// A JavaScript number cannot represent every integer above this.
 const MAX_ID: u64 = 1 << 53;
 
 #[derive(Default)]
@@ -29,7 +29,7 @@ fn limit_vertices(what: &str, vertices: usize, report: &mut LayerReport) {
     if vertices > MAX_VERTICES {
         report.findings.add(Rule::RendererLimit, || {
             let limit = grouped(MAX_VERTICES as u64);
-            format!("a {what} has {} vertices, and MapLibre indexes {limit}", grouped(vertices as u64))
+            format!("a {what} has {} vertices, but MapLibre's limit is {limit}", grouped(vertices as u64))
         });
     }
 }

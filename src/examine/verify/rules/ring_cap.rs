@@ -1,4 +1,4 @@
-//! `ring-cap`: a polygon of over 500 rings.
+//! `ring-cap`: a polygon with over 500 rings.
 //!
 //! Why it matters: MapLibre fills the smallest holes, so islands vanish.
 

@@ -1,6 +1,8 @@
 //! `schema`: a layer, key or value that the schema does not allow, or a required layer that no tile has.
 //!
-//! Why it matters: a style reads what is not there.
+//! Why it matters: a style reads data that is not there.
+//!
+//! In this file, a *rule* is the entry for one key in a layer's schema, and is identified by its index there.
 
 use super::prelude::*;
 use crate::base::support::remedy::Remedy;
@@ -9,12 +11,13 @@ use crate::base::support::text::quoted;
 use crate::examine::schema::{self, LayerSchema};
 use crate::examine::verify::blob_report::KeyLack;
 use crate::examine::verify::breach::Breach;
+use crate::examine::verify::contents::LayerContents;
 
 /// A row of the layer's table of keys.
 #[derive(Clone, Copy)]
 struct KeyRow {
     row: usize,
-    /// Its place among the keys of the layer's schema.
+    /// The rule that applies to the key, if the schema lists it.
     rule: Option<usize>,
 }
 
@@ -22,36 +25,50 @@ struct KeyRow {
 #[derive(Clone, Copy, Default)]
 struct Holders {
     count: usize,
-    /// One past the last of them.
+    /// One more than the index of the last feature that has the key.
     end: usize,
-    /// One past those that open the layer without a gap.
+    /// The index of the first feature that lacks the key. All features before it have the key.
     unbroken_end: usize,
 }
 
-/// The features of a layer, in all tiles so far, that lack a key.
+/// The number of a layer's features that lack a key, in all tiles so far, and the first of them.
 struct Lacking {
     features: u64,
     tile: Address,
     feature: usize,
 }
 
+/// Tells one breach from the others in the same layer of a blob, so that equal breaches share one finding.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+enum BreachId {
+    Geometry(usize),
+    Key { key_row: usize },
+    Value { key_row: usize, value_row: usize },
+}
+
 #[derive(Default)]
 pub(crate) struct Schema {
-    /// For each layer and key that a thread has met, the place of its rule.
+    // The steps that see a blob use these fields.
+    /// For each layer and key that this thread has seen, the rule that applies.
     rules: FxHashMap<LayerId, FxHashMap<Box<[u8]>, Option<usize>>>,
     key_rows: Vec<KeyRow>,
+    /// The numbers 0, 1, 2 and so on. With these in place of the values, `mvt::tags` returns the row of each value.
     value_rows: Vec<usize>,
     /// For each row of values, the last rule that it passed.
     passed: Vec<Option<usize>>,
-    /// For each layer that a thread has met, the places of its rules that have `present`.
-    shares: FxHashMap<LayerId, Vec<usize>>,
-    /// The features of the current layer that have the key of such a rule, by the rule's place.
+    /// For each layer that this thread has seen, the rules that set `present`.
+    presence_rules: FxHashMap<LayerId, Vec<usize>>,
+    /// For each rule that sets `present`, the features of the current layer that have its key.
     holders: FxHashMap<usize, Holders>,
-    /// Where the finding about a key's row and a value's row is in the layer's report.
-    found: FxHashMap<[Option<usize>; 2], usize>,
+    /// For each breach in the current layer, the index of its finding in the layer's report.
+    found: FxHashMap<BreachId, usize>,
 
-    schemas: FxHashMap<LayerId, String>,
+    // The steps that see the runs use these fields.
+    /// The name of each layer that the schema lists.
+    layer_names: FxHashMap<LayerId, String>,
+    /// The number of features of each such layer, in all tiles so far.
     features: FxHashMap<LayerId, u64>,
+    /// For each layer and rule, the features that lack the key.
     lacking: FxHashMap<LayerId, BTreeMap<usize, Lacking>>,
 }
 
@@ -68,10 +85,10 @@ fn finding(breach: Breach) -> Finding {
 }
 
 impl Schema {
-    /// `rows` tell it from the layer's other breaches.
-    fn report(&mut self, rows: [Option<usize>; 2], report: &mut LayerReport, new: impl FnOnce() -> Finding) {
+    /// Counts a breach. `new` is called only for the first breach with this `id` in the layer.
+    fn report(&mut self, id: BreachId, report: &mut LayerReport, new: impl FnOnce() -> Finding) {
         let findings = &mut report.findings;
-        let index = *self.found.entry(rows).or_insert_with(|| {
+        let index = *self.found.entry(id).or_insert_with(|| {
             findings.list.push(Finding { count: 0, feature: findings.feature, ..new() });
             findings.list.len() - 1
         });
@@ -79,10 +96,10 @@ impl Schema {
     }
 
     fn layer_schema<'a>(&self, layer: LayerId, verification: &Verification<'a>) -> Option<&'a LayerSchema> {
-        verification.settings.schema.as_ref()?.layers.get(self.schemas.get(&layer)?)
+        verification.settings.schema.as_ref()?.layers.get(self.layer_names.get(&layer)?)
     }
 
-    /// A layer that has no features counts as gone.
+    /// Reports each required layer that no tile has. A layer that has no features counts as missing.
     fn report_missing_layers(
         &self,
         schema: &schema::Schema,
@@ -98,6 +115,7 @@ impl Schema {
         }
     }
 
+    /// Reports each key that is on a smaller share of the features than its `present` requires.
     fn report_rare_keys(&self, verification: &Verification<'_>, totals: &mut FindingTotals<'_>) {
         for (&layer, lacks) in &self.lacking {
             let Some(schema) = self.layer_schema(layer, verification) else { continue };
@@ -119,36 +137,42 @@ impl Schema {
     }
 }
 
-/// A typo in a name would let its rule hold for ever. An extract lacks much of a preset, which is no typo.
-fn name_idle_rules(schema: &schema::Schema, verification: &Verification<'_>, totals: &mut FindingTotals<'_>) {
+/// Warns about the layers and keys of the schema that no tile has, because a rule with a typo in its name would always
+/// pass. It is normal for an extract to lack much of a preset, so a preset's layers get only a note.
+fn warn_of_unused_rules(schema: &schema::Schema, verification: &Verification<'_>, totals: &mut FindingTotals<'_>) {
     let mut absent_from_preset = Vec::new();
     for (name, layer) in schema.layers.iter().filter(|(name, _)| verification.filter.takes_layer(name.as_bytes())) {
-        let Some(seen) = verification.contents.layers.get(&verification.layers.id(name)) else {
-            match &layer.source_line {
-                _ if layer.is_required => {}
-                Some(source_line) => totals
-                    .warnings
-                    .push(format!("{source_line}: no tile has layer {}, so its rules never apply", quoted(name))),
-                None => absent_from_preset.push(name),
-            }
-            continue;
-        };
-        let applied = seen.keys.keys().filter_map(|key| layer.rule_for(key)).counts();
-        for (_, key) in layer.keys.iter().enumerate().filter(|(rule, _)| !applied.contains_key(rule)) {
-            if let Some(source_line) = key.source_line.as_ref().filter(|_| key.present.is_none_or(|least| least == 0.0))
-            {
-                let cause = match key.is_pattern() && seen.keys.keys().any(|seen| key.matches(seen)) {
-                    true => {
-                        format!("each key of layer {} that fits {} has a closer rule", quoted(name), quoted(&key.name))
-                    }
-                    false => format!("no feature of layer {} has key {}", quoted(name), quoted(&key.name)),
-                };
-                totals.warnings.push(format!("{source_line}: {cause}, so this rule never applies"));
-            }
+        if let Some(seen) = verification.contents.layers.get(&verification.layers.id(name)) {
+            warn_of_unused_keys(name, layer, seen, totals);
+        } else if layer.is_required {
+            // `report_missing_layers` reports this layer.
+        } else if let Some(source_line) = &layer.source_line {
+            let warning = format!("{source_line}: no tile has layer {}, so its rules never apply", quoted(name));
+            totals.warnings.push(warning);
+        } else {
+            absent_from_preset.push(name);
         }
     }
     if !absent_from_preset.is_empty() {
         totals.notes.push(format!("no tile has these layers of the schema: {}", absent_from_preset.iter().join(", ")));
+    }
+}
+
+fn warn_of_unused_keys(name: &str, layer: &LayerSchema, seen: &LayerContents, totals: &mut FindingTotals<'_>) {
+    let applied = seen.keys.keys().filter_map(|key| layer.rule_for(key)).counts();
+    for (rule, key) in layer.keys.iter().enumerate() {
+        // A key that must be present needs no warning, because `report_rare_keys` reports it.
+        let is_optional = key.present.is_none_or(|share| share == 0.0);
+        if applied.contains_key(&rule) || !is_optional {
+            continue;
+        }
+        let Some(source_line) = &key.source_line else { continue };
+        let cause = if key.is_pattern() && seen.keys.keys().any(|seen| key.matches(seen)) {
+            format!("each key of layer {} that matches {} has a more specific rule", quoted(name), quoted(&key.name))
+        } else {
+            format!("no feature of layer {} has key {}", quoted(name), quoted(&key.name))
+        };
+        totals.warnings.push(format!("{source_line}: {cause}, so this rule never applies"));
     }
 }
 
@@ -172,7 +196,7 @@ impl RuleCheck for Schema {
         self.passed.clear();
         self.passed.resize(values, None);
         self.holders.clear();
-        self.shares
+        self.presence_rules
             .entry(layer.id)
             .or_insert_with(|| schema.keys.iter().positions(|key| key.present.is_some()).collect());
         self.found.clear();
@@ -183,14 +207,14 @@ impl RuleCheck for Schema {
         let Some(schema) = layer.schema else { return };
         let kind = feature.kind();
         if schema.geometry.as_ref().is_some_and(|kinds| !kinds.contains(&kind)) {
-            self.report([None, Some(kind.0 as usize)], report, || finding(Breach::Geometry(kind)));
+            self.report(BreachId::Geometry(kind.0 as usize), report, || finding(Breach::Geometry(kind)));
         }
         let (key_rows, value_rows) = (std::mem::take(&mut self.key_rows), std::mem::take(&mut self.value_rows));
         for (key, &value_row) in mvt::tags(&feature.tags, &key_rows, &value_rows[..self.passed.len()]).flatten() {
             let about_key = |breach: Breach| Finding { key: Some(lossy(layer.layer.keys[key.row])), ..finding(breach) };
             let Some(rule) = key.rule else {
                 if layer.is_closed {
-                    self.report([Some(key.row), None], report, || about_key(Breach::UnlistedKey));
+                    self.report(BreachId::Key { key_row: key.row }, report, || about_key(Breach::UnlistedKey));
                 }
                 continue;
             };
@@ -206,7 +230,7 @@ impl RuleCheck for Schema {
             let value = &layer.layer.values[value_row];
             match schema.keys[rule].breach(value) {
                 None => self.passed[value_row] = Some(rule),
-                Some(breach) => self.report([Some(key.row), Some(value_row)], report, || Finding {
+                Some(breach) => self.report(BreachId::Value { key_row: key.row, value_row }, report, || Finding {
                     value: Some(json(value)),
                     ..about_key(Breach::Value(breach))
                 }),
@@ -218,7 +242,7 @@ impl RuleCheck for Schema {
 
     fn end_layer(&mut self, layer: &LayerView<'_>, report: &mut LayerReport) {
         let features = layer.layer.features.len();
-        for &rule in self.shares.get(&layer.id).into_iter().flatten() {
+        for &rule in self.presence_rules.get(&layer.id).into_iter().flatten() {
             let holders = self.holders.get(&rule).copied().unwrap_or_default();
             if holders.count < features {
                 let lacking = features - holders.count;
@@ -229,13 +253,16 @@ impl RuleCheck for Schema {
 
     fn start(&mut self, verification: &Verification<'_>, _: &mut FindingTotals<'_>) -> Result<()> {
         let names = verification.settings.schema.iter().flat_map(|schema| schema.layers.keys());
-        self.schemas = names.map(|name| (verification.layers.id(name), name.clone())).collect();
+        self.layer_names = names.map(|name| (verification.layers.id(name), name.clone())).collect();
         Ok(())
     }
 
     fn run(&mut self, run: &RunView<'_>, totals: &mut FindingTotals<'_>) {
+        if run.verification.settings.schema.is_none() {
+            return;
+        }
         let tiles = run.tiles();
-        for (layer, report) in run.blob.by_layer().filter(|_| run.verification.settings.schema.is_some()) {
+        for (layer, report) in run.blob.by_layer() {
             let Some(schema) = self.layer_schema(layer, run.verification) else { continue };
             if let Some(zooms) = schema.zooms.filter(|zooms| !zooms.contains(run.zoom()) && report.features > 0) {
                 totals.add(Some(&tiles), Some(layer), &finding(Breach::OutsideZooms(zooms)));
@@ -267,7 +294,7 @@ impl RuleCheck for Schema {
             totals.warnings.push(cause);
         }
         if !verification.is_narrowed_to_tiles() {
-            name_idle_rules(schema, verification, totals);
+            warn_of_unused_rules(schema, verification, totals);
         }
         Ok(())
     }

@@ -1,11 +1,11 @@
-//! `seam`: a polygon that runs across the edge between two tiles in one of them, and is missing from the other; always
-//! found from 16 pixels.
+//! `seam`: a polygon that crosses the edge between two tiles in one of them, but is missing from the other; always
+//! found if 16 pixels or longer.
 //!
 //! Why it matters: a lake is cut off along a straight line.
 //!
-//! Each edge is sampled 64 times, 4 units of 4,096 to either side. A stretch is two samples in a row, so a seam under 8
+//! Each edge is sampled 64 times, 4 units of 4,096 to either side. A seam needs two samples in a row, so one under 8
 //! pixels is never found. The map wraps at the antimeridian. A seam counts once for each edge and layer, in the tile
-//! that lacks the polygon. An archive with no buffer has none to find.
+//! that lacks the polygon. The rule finds no seams in an archive that has no buffer.
 
 use super::prelude::*;
 
@@ -14,7 +14,8 @@ pub(crate) struct Seam {
     has_compared: bool,
 }
 
-/// The samples on one side of `own` at which a neighbour's layer covers both sides of the edge, and `own` neither.
+/// Returns the samples on one side of `own` at which the neighbour's layer covers both sides of the edge, while the
+/// same layer of `own` covers neither.
 #[inline]
 fn missing_samples(own: &Footprint, neighbours: &LayerFootprint, side: Side) -> u64 {
     let theirs = neighbours.sides[side.opposite() as usize];
@@ -25,7 +26,7 @@ fn missing_samples(own: &Footprint, neighbours: &LayerFootprint, side: Side) -> 
         let ours = layer.sides[side as usize];
         missing &= !(ours.inside | ours.outside);
     }
-    // A lone sample may be a speck that one tile has dropped for its size.
+    // A single sample may be a tiny polygon that one tile dropped because of its size.
     missing & (missing << 1 | missing >> 1)
 }
 
@@ -34,7 +35,10 @@ impl RuleCheck for Seam {
     fn edges(&mut self, own: &Tiles, beyond: Option<&Tiles>, edges: &Edges, totals: &mut FindingTotals<'_>) {
         let Some(beyond) = beyond else { return };
         self.has_compared = true;
-        for layer in beyond.footprint.layers.iter().filter(|_| own.is_judged) {
+        if !own.is_judged {
+            return;
+        }
+        for layer in &beyond.footprint.layers {
             let samples = missing_samples(&own.footprint, layer, edges.side);
             if samples != 0 {
                 let finding = Finding::at_spot(Rule::Seam, Spot::Seam { side: edges.side, samples });

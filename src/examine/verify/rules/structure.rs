@@ -1,7 +1,7 @@
 //! `structure`: what MVT 2.1 forbids in a tile, layer, value or tag; a repeated layer name or key; text that is not
-//! UTF-8; `tags` or `geometry` in pieces; undecodable MLT; minor if MapLibre loses nothing by it.
+//! UTF-8; `tags` or `geometry` split into several fields; undecodable MLT; minor if MapLibre loses no data.
 //!
-//! Why it matters: a viewer fails the tile, or keeps only the last repeat.
+//! Why it matters: a viewer rejects the tile, or keeps only the last duplicate.
 //!
 //! MapLibre's decoder, vector-tile-js 3.0, keeps the last piece of a geometry and the last type of a value, and reads
 //! each piece of `tags` alone. It ignores a layer's version, and a layer that has no features, so faults in those are
@@ -34,7 +34,7 @@ impl RuleCheck for Structure {
         }
         match layer.version {
             Some(1 | 2) => {}
-            Some(other) => forbid(false, &format!("the layer has version {other}, and MVT has only versions 1 and 2")),
+            Some(other) => forbid(false, &format!("the layer has version {other}, but MVT has only versions 1 and 2")),
             None => forbid(false, "the layer has no version (MVT 2.1, 4.1)"),
         }
         if layer.extent == Some(0) {
@@ -56,7 +56,7 @@ impl RuleCheck for Structure {
     #[inline(always)]
     fn feature(&mut self, FeatureView { feature, .. }: FeatureView<'_>, report: &mut LayerReport) {
         let mut forbid = |is_broken: bool, detail: &str| report.findings.add_if(is_broken, Rule::Structure, detail);
-        forbid(feature.in_pieces, "`tags` or `geometry` is in pieces, which MapLibre does not join");
+        forbid(feature.in_pieces, "`tags` or `geometry` is split into several fields, which MapLibre does not join");
         let has_type = feature.kind.is_some_and(|kind| kind <= GeometryType::POLYGON);
         forbid(!has_type, "the geometry type is missing or invalid (MVT 2.1, 4.2)");
         forbid(feature.geometry.is_empty(), "the feature has no geometry (MVT 2.1, 4.2)");

@@ -11,10 +11,10 @@ use crate::examine::verify::feature_classes::FeatureClasses;
 use crate::examine::verify::style_watch::WatchedLayer;
 use crate::snapshot::map_style::{Inputs, LayerType, Painter};
 
-/// In a small extract, the few lakes that there are may all be nameless.
+/// Fewer features prove nothing. For example, the few lakes of a small extract may all have no name.
 const MIN_SELECTED: u64 = 20;
 
-/// The style layers of one layer of the tiles that had drawn nothing when a thread last looked.
+/// The style layers that read one layer of the tiles, and had drawn nothing when this thread last checked.
 #[derive(Default)]
 struct Idle {
     painters: Vec<usize>,
@@ -22,7 +22,7 @@ struct Idle {
     inputs: Inputs,
 }
 
-/// What a style layer has selected in all tiles so far.
+/// The number of features that a style layer has selected in all tiles so far, and the first of them.
 struct Selected {
     features: u64,
     tile: Address,
@@ -31,15 +31,18 @@ struct Selected {
 
 #[derive(Default)]
 pub(crate) struct StyleUnmet {
+    // The steps that see a blob use these fields.
     idle: FxHashMap<LayerId, Idle>,
     /// Whether any style layer of the current layer is idle.
-    is_open: bool,
+    has_idle: bool,
     /// The selections of each class. Their counts of features are filled in at the end of each layer.
     classes: FeatureClasses<Vec<Selection>>,
 
+    // The steps that see the runs use this field, whose key is the index of a style layer.
     selected: BTreeMap<usize, Selected>,
 }
 
+/// Returns what a style layer's text and icon read from a feature.
 fn content_inputs(painter: &Painter) -> Inputs {
     let mut inputs = Inputs::default();
     for property in painter.properties.iter().filter(|property| property.is_content()) {
@@ -48,6 +51,7 @@ fn content_inputs(painter: &Painter) -> Inputs {
     inputs
 }
 
+/// Returns the zooms at which each idle style layer selects a feature, and those at which it draws the feature.
 fn evaluate(idle: &Idle, watched: WatchedLayer<'_>, layer: &LayerView<'_>, feature: &Feature<'_>) -> Vec<Selection> {
     let style = watched.watch.style;
     let mut context = watched.watch.context(layer.layer, feature);
@@ -59,7 +63,9 @@ fn evaluate(idle: &Idle, watched: WatchedLayer<'_>, layer: &LayerView<'_>, featu
             selection.selected_zooms |= 1 << zoom;
             selection.drawn_zooms |= u32::from(painter.shows(feature.kind(), context)) << zoom;
         });
-        selections.extend((selection.selected_zooms != 0).then_some(selection));
+        if selection.selected_zooms != 0 {
+            selections.push(selection);
+        }
     }
     selections
 }
@@ -86,15 +92,15 @@ impl RuleCheck for StyleUnmet {
                 idle.inputs.add(&content_inputs(painter));
             }
         }
-        self.is_open = !idle.painters.is_empty();
-        if self.is_open {
+        self.has_idle = !idle.painters.is_empty();
+        if self.has_idle {
             self.classes.start_layer(layer, &idle.inputs);
         }
     }
 
     #[inline(always)]
     fn feature(&mut self, view: FeatureView<'_>, _: &mut LayerReport) {
-        if self.is_open
+        if self.has_idle
             && let Some(watched) = view.layer.style
         {
             self.classes.add(view, || evaluate(&self.idle[&view.layer.id], watched, view.layer, view.feature));
@@ -125,9 +131,10 @@ impl RuleCheck for StyleUnmet {
     }
 
     fn finish(&mut self, verification: &Verification<'_>, totals: &mut FindingTotals<'_>) -> Result<()> {
-        let Some(watch) = verification.style.as_ref().filter(|_| self.has_run(verification)) else {
+        if !self.has_run(verification) {
             return Ok(());
-        };
+        }
+        let Some(watch) = &verification.style else { return Ok(()) };
         for (&index, selected) in self.selected.iter().filter(|(_, selected)| selected.features >= MIN_SELECTED) {
             let painter = &watch.style.painters[index];
             if watch.has_drawn(index) {

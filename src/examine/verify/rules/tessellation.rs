@@ -1,17 +1,17 @@
-//! `tessellation`: a polygon whose triangles do not add up to it: earcut's `deviation` is over 0.01; minor under a
+//! `tessellation`: a polygon whose triangles do not match its area: earcut's `deviation` is over 0.01; minor under a
 //! pixel.
 //!
 //! Why it matters: it is drawn with slivers and gaps.
 //!
 //! The `earcut` crate 0.4.5 is a port of earcut 3.0.2, and MapLibre GL JS 6.22 uses 3.2. The two differ a little on
-//! invalid rings. In a polygon of over 80 vertices, a hole that reaches above the outer ring's box is pressed into the
-//! box before it is cut, since the port cannot index it there.
+//! invalid rings. In a polygon of over 80 vertices, a hole that reaches above the outer ring's box is clamped to the
+//! box before tessellation, because the port cannot index it there.
 
 use super::prelude::*;
 use crate::examine::verify::finding::format_deviation;
 use crate::examine::verify::geometry::polygons::Tessellator;
 
-/// Above this share of its area, a polygon's triangles differ from it.
+/// The area of a polygon's triangles may differ from its own area by this share.
 const MAX_DEVIATION: f64 = 0.01;
 
 #[derive(Default)]

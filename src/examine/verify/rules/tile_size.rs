@@ -13,7 +13,8 @@ impl RuleCheck for TileSize {
     fn run(&mut self, run: &RunView<'_>, totals: &mut FindingTotals<'_>) {
         let settings = run.verification.settings;
         let bytes = u64::from(run.entry.blob.size);
-        let zoom_limit = settings.max_tile_bytes_by_zoom.at(run.zoom()).filter(|_| run.verification.has_addresses());
+        let zoom_limit =
+            if run.verification.has_addresses() { settings.max_tile_bytes_by_zoom.at(run.zoom()) } else { None };
         let own_limit = zoom_limit.map(|limit| limit.bytes).or(settings.max_tile_bytes);
         let limit = own_limit.unwrap_or(USUAL_LIMIT);
         if bytes <= limit {
@@ -34,9 +35,10 @@ impl RuleCheck for TileSize {
     }
 
     fn finish(&mut self, verification: &Verification<'_>, totals: &mut FindingTotals<'_>) -> Result<()> {
-        let Some(occupied) = verification.zooms.filter(|_| verification.has_addresses()) else {
+        if !verification.has_addresses() {
             return Ok(());
-        };
+        }
+        let Some(occupied) = verification.zooms else { return Ok(()) };
         for zooms in verification.settings.max_tile_bytes_by_zoom.0.iter().map(|limit| limit.zooms) {
             if zooms.max < occupied.min || zooms.min > occupied.max {
                 totals.warnings.push(format!(

@@ -1,9 +1,9 @@
 //! `winding`: a version 2 polygon whose first ring is wound as a hole; minor under a pixel.
 //!
-//! Why it matters: MapLibre takes its next outer ring for a hole and extrudes it inside out, and a strict decoder drops
+//! Why it matters: MapLibre treats its next outer ring as a hole and extrudes it inside out, and a strict decoder drops
 //! it.
 //!
-//! Version 1 of the format leaves the winding open.
+//! Version 1 of the format does not specify the winding order.
 
 use super::prelude::*;
 

@@ -1,8 +1,8 @@
 //! `world-band`: a polygon under 64 pixels high that crosses nine tenths of a whole row of tiles.
 //!
-//! Why it matters: a polygon that wrapped at the antimeridian is a stripe round the world.
+//! Why it matters: a polygon that wrapped at the antimeridian is a stripe around the world.
 //!
-//! A thin piece along the north or south edge of a tile is usually the rim of a large polygon. It counts only if the
+//! A thin piece along the north or south edge of a tile is usually the end of a large polygon. It counts only if the
 //! row beyond that edge has such a piece too.
 
 use super::prelude::*;
@@ -14,8 +14,8 @@ const MAX_HEIGHT_PIXELS: f64 = 64.0;
 const MIN_SHARE_OF_TILE: f64 = 0.5;
 /// A band stops short of the antimeridian by the width of the polygon that wrapped.
 const MIN_SHARE_OF_ROW: f64 = 0.9;
-/// The tiles of a run share one blob. At most this many of them lie side by side, so a longer run would put the same
-/// stripe in several rows. That is a pattern, and no band.
+/// The tiles of a run share one blob. At most this many consecutive tiles lie in one row, so a longer run would put the
+/// same stripe in several rows. That is a repeating pattern, and not a band.
 const MAX_TILES_OF_A_RUN: u64 = 4;
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -39,7 +39,7 @@ pub(crate) struct WorldBand {
     bands: BTreeMap<Row, Band>,
 }
 
-/// The share of a tile's width that lies between two corners.
+/// Returns the share of a tile's width that lies between two corners.
 fn share_of_width([low, high]: [Point; 2], extent: i64) -> f64 {
     (high[0].min(extent) - low[0].max(0)) as f64 / extent as f64
 }
@@ -99,10 +99,11 @@ impl RuleCheck for WorldBand {
             let is_band = match row.lane {
                 Lane::Inside => true,
                 Lane::AlongSouthEdge => self.is_crossed(Row { y: row.y + 1, lane: Lane::AlongNorthEdge, ..row }),
+                // The row to the north reports this band.
                 Lane::AlongNorthEdge => false,
             };
             if is_band {
-                let detail = format!("a thin polygon runs round the world, through row {} of zoom {}", row.y, row.z);
+                let detail = format!("a thin polygon runs around the world, through row {} of zoom {}", row.y, row.z);
                 let finding = Finding { feature: Some(band.feature), ..Finding::new(Rule::WorldBand, detail) };
                 totals.add_in_tile(band.tile, row.layer, &finding);
             }

@@ -1,19 +1,23 @@
-//! `zoom-gap`: ground that a polygon layer covers at the zooms above and below but not at this one, or the reverse.
+//! `zoom-gap`: an area that a polygon layer covers at the zooms above and below but not at this one, or the reverse.
 //!
-//! Why it matters: a lake blinks as one zooms.
+//! Why it matters: a lake blinks as the user zooms.
 //!
-//! Each tile is sampled 32 by 32 times, and judged as 8 by 8 blocks, whose samples must all agree at each of the three
-//! zooms. An absent tile covers nothing. A gap counts once for each tile and layer, and the shallowest and deepest
-//! zooms are not judged. It passes over a layer that is declared for one zoom alone; a layer that looks exactly as in
-//! the parent tile, which is a pattern and not ground; and absent children outside the declared bounds, as at the rim
-//! of an extract. Past 4 MB a zoom's samples go to a temporary file, at 72 bytes for each run and layer.
+//! Each tile has 32 by 32 samples, which are grouped into 8 by 8 blocks. A block counts only if its samples all agree
+//! at each of the three zooms. An absent tile covers nothing. A gap counts once for each tile and layer. The rule
+//! skips:
 //!
-//! Zooms are read one after another, each in Hilbert order, and a tile's position on the curve is a quarter of its
-//! children's. So while the children's zoom is read, the two above it are replayed alongside, run by run.
+//! - the lowest and the highest zoom;
+//! - extra polygons in a layer that is declared for one zoom only;
+//! - a layer that looks exactly the same as in the parent tile, which is a pattern and not real geography;
+//! - absent children outside the declared bounds, for example at the border of an extract.
+//!
+//! Zooms are read one after another, each in Hilbert order, and a tile's position on the curve is its children's
+//! position divided by 4. So while the children's zoom is read, the two zooms above it are replayed alongside, run by
+//! run. Past 4 MB a zoom's samples go to a temporary file, at 72 bytes for each run and layer.
 
 use super::prelude::*;
 use crate::base::support::disk::in_temp;
-use crate::base::tile::{TileFilter, clip, first_id, overlap};
+use crate::base::tile::{Ids, TileFilter, clip, first_id, overlap};
 use crate::examine::verify::bounds::{is_possible, tiles_near};
 use crate::examine::verify::footprint::{Blocks, blocks_of};
 use crate::examine::verify::pyramid::{Quarter, parent};
@@ -25,7 +29,9 @@ const GRANDCHILDREN: u64 = 16;
 /// Blocks of a tile that disagree with another zoom.
 #[derive(Clone, Copy, Default, PartialEq)]
 struct Gap {
+    /// The blocks that the other zoom covers, but this tile does not.
     missing: u64,
+    /// The blocks that this tile covers, but the other zoom does not.
     stray: u64,
 }
 
@@ -46,16 +52,18 @@ impl Gap {
     }
 }
 
-/// A layer in which a tile may disagree with its parent. Its children decide which of the two is out of line.
+/// A layer in which a tile may disagree with its parent. The tile's children decide which of the two is wrong.
 struct Disagreement {
     layer: LayerId,
-    /// For each place that the tile may have in its parent.
+    /// The blocks that disagree, for each quarter of its parent that the tile may be in.
     gaps: [Gap; 4],
+    /// The blocks of the child that is being read.
     child: Blocks,
 }
 
 impl Disagreement {
-    /// What a child confirms, given the tile's place in its parent and the child's in the tile.
+    /// Returns the part of the gap in which the child agrees with the parent. `quarter` is the tile's place in its
+    /// parent, and `child_quarter` is the child's place in the tile.
     fn confirmed(&self, quarter: Quarter, child_quarter: Quarter) -> Gap {
         let gap = self.gaps[quarter.index()];
         let child = self.child.as_quarter(child_quarter);
@@ -63,16 +71,16 @@ impl Disagreement {
     }
 }
 
-/// Judges the tiles of one zoom.
+/// Compares the tiles of one zoom with their parents and their children.
 #[derive(Default)]
 struct ZoomComparison {
     z: u8,
-    /// The layers that are declared for this zoom alone, and so are not stray in it.
+    /// The layers that are declared for this zoom only. It is normal that the zooms above and below lack them.
     solitary: FxHashSet<LayerId>,
-    /// The children that the declared bounds lead one to expect.
+    /// The children that should exist, according to the declared bounds.
     near_bounds: TileFilter,
     disagreements: Vec<Disagreement>,
-    /// The tile whose children are being gone through, and what they have confirmed so far.
+    /// The tile whose children are being checked. `gaps` has what those children have confirmed so far.
     tile: Address,
     gaps: BTreeMap<LayerId, Gap>,
 }
@@ -86,6 +94,7 @@ impl ZoomComparison {
         Self { z, solitary, near_bounds: near_bounds.unwrap_or_default(), ..Self::default() }
     }
 
+    /// Finds the layers in which a tile (`own`) may disagree with its parent (`above`). `below` is one of its children.
     fn find_disagreements(&mut self, above: &Footprint, own: &Footprint, below: &Footprint) {
         self.disagreements.clear();
         if above.is_unknown || own.is_unknown || below.is_unknown {
@@ -96,7 +105,8 @@ impl ZoomComparison {
             let blocks = |footprint: &Footprint| footprint.layer(layer).map(|it| it.blocks()).unwrap_or_default();
             let quarters = |footprint: &Footprint| footprint.layer(layer).map(|it| it.quarters).unwrap_or_default();
             let parents = quarters(above);
-            // No ground looks the same at twice the size, unless it is all alike. This is a pattern, such as a grid.
+            // Real geography never looks the same at twice the scale, unless it is uniform. So this is a pattern, such
+            // as a grid.
             if quarters(own) == parents {
                 continue;
             }
@@ -110,7 +120,8 @@ impl ZoomComparison {
         }
     }
 
-    /// Over `children`, the three footprints stay the same.
+    /// Checks the current disagreements against a range of children. The footprints of the child, the tile and the
+    /// parent must be the same for the whole range.
     fn judge(
         &mut self,
         children: Positions,
@@ -124,27 +135,34 @@ impl ZoomComparison {
         let tiles = first_tile + children.start / CHILDREN..first_tile + children.end.div_ceil(CHILDREN);
         for judged in clip(tiles, &verification.runs.judged) {
             let under = |id: u64| first_child + (id - first_tile) * CHILDREN;
-            for ids in verification.filter.within_bounds(overlap(&child_ids, &(under(judged.start)..under(judged.end))))
-            {
-                // Under a whole parent every pair of places occurs once, so all such parents are judged at one go.
-                let first_parent = (ids.start - first_child).div_ceil(GRANDCHILDREN);
-                let parents = first_parent..first_parent.max((ids.end - first_child) / GRANDCHILDREN);
-                let whole = first_child + parents.start * GRANDCHILDREN..first_child + parents.end * GRANDCHILDREN;
-                for id in ids.start..whole.start.min(ids.end) {
-                    self.judge_child(Address::from_id(id), is_absent, totals);
-                }
-                if !parents.is_empty() {
-                    self.judge_under(parents, totals);
-                }
-                for id in whole.end..ids.end {
-                    self.judge_child(Address::from_id(id), is_absent, totals);
-                }
+            let judged_children = overlap(&child_ids, &(under(judged.start)..under(judged.end)));
+            for ids in verification.filter.within_bounds(judged_children) {
+                self.judge_children(ids, is_absent, totals);
             }
         }
     }
 
+    /// Checks the children with these ids. The 16 grandchildren of one parent include every combination of quarters
+    /// once. So the parents whose grandchildren are all in `ids` are checked together, and only the rest one by one.
+    fn judge_children(&mut self, ids: Ids, is_absent: bool, totals: &mut FindingTotals<'_>) {
+        let first_child = first_id(self.z + 1);
+        let first_parent = (ids.start - first_child).div_ceil(GRANDCHILDREN);
+        let parents = first_parent..first_parent.max((ids.end - first_child) / GRANDCHILDREN);
+        let whole = first_child + parents.start * GRANDCHILDREN..first_child + parents.end * GRANDCHILDREN;
+        for id in ids.start..whole.start.min(ids.end) {
+            self.judge_child(Address::from_id(id), is_absent, totals);
+        }
+        if !parents.is_empty() {
+            self.judge_under(parents, totals);
+        }
+        for id in whole.end..ids.end {
+            self.judge_child(Address::from_id(id), is_absent, totals);
+        }
+    }
+
     fn judge_child(&mut self, child: Address, is_absent: bool, totals: &mut FindingTotals<'_>) {
-        // An extract keeps the whole of a tile that it touches, but only the children that it touches too.
+        // An extract keeps the whole of each tile that touches its bounds, but drops the children that do not touch
+        // them.
         if is_absent && self.near_bounds.select(child.ids()).tiles() == 0 {
             return;
         }
@@ -161,6 +179,7 @@ impl ZoomComparison {
         }
     }
 
+    /// Checks and reports all four tiles under each of `parents`.
     fn judge_under(&mut self, parents: Positions, totals: &mut FindingTotals<'_>) {
         self.report_tile(totals);
         let first_parent = first_id(self.z - 1);
@@ -188,19 +207,19 @@ impl ZoomComparison {
 
 #[derive(Default)]
 pub(crate) struct ZoomGap {
-    /// The zoom that is being read, and the first of its positions that has not been passed.
+    /// The zoom that is being read. `next_position` is the first of its positions that has not been handled yet.
     z: u8,
     next_position: u64,
     written: SpoolWriter,
     one_above: SpoolReader,
     two_above: SpoolReader,
-    /// Of the zoom above, if that is to be judged.
+    /// The comparison for the zoom above `z`, if that zoom is to be checked.
     comparison: Option<ZoomComparison>,
     has_judged: bool,
 }
 
 impl ZoomGap {
-    /// Moves on to the position `end`, over tiles that all have one footprint; `None` for absent ones.
+    /// Advances to the position `end`. All tiles on the way have the footprint `tiles`, or are absent if it is `None`.
     fn pass(
         &mut self,
         end: u64,
@@ -223,7 +242,7 @@ impl ZoomGap {
         Ok(())
     }
 
-    /// Finishes every zoom before `z`, also those that have no tile.
+    /// Finishes every zoom before `z`, including those that have no tiles.
     fn move_to_zoom(&mut self, z: u8, verification: &Verification<'_>, totals: &mut FindingTotals<'_>) -> Result<()> {
         let Some(occupied) = verification.zooms else { return Ok(()) };
         while self.z < z {

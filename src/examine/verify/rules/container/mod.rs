@@ -3,18 +3,19 @@
 //!
 //! Why it matters: a viewer misses tiles, or cannot open the archive.
 //!
-//! In full: bounds that are empty, impossible, or shut out over half the tiles of the deepest zoom; a declared maximum
-//! zoom that is not the deepest; a declared minimum that hides tiles; zooms over 26 or directories over four deep,
+//! In full: bounds that are empty, impossible, or exclude over half the tiles of the highest zoom; a declared maximum
+//! zoom that is not the highest; a declared minimum that hides tiles; zooms over 26 or directories over four deep,
 //! which the JavaScript client cannot read; sections or entries out of range; unsorted, overlapping or empty entries; a
 //! root directory past byte 16,384; counts, lengths or a clustered flag that the directory contradicts.
 //!
 //! A declared minimum zoom below the first tile is a note. A tile within a sixteenth of its width of the bounds is not
-//! shut out, since it may hold only a buffer. Empty bounds that still touch every deepest tile, as a single point's do,
-//! are a warning. So are rows or files beyond the edge of the map, such as 0/1/0, since no client can ask for them.
+//! excluded, because it may contain only a buffer. Empty bounds are only a warning if they still touch every tile of
+//! the highest zoom, as the bounds of a single point do. Rows or files beyond the edge of the map, such as 0/1/0, are a
+//! warning too, because no client can request them.
 //!
-//! Rows that count from the wrong pole show as seams and zoom gaps. A note names that cause when shores carry on only
-//! with two tiles swapped: in at least three pairs, and in four times as many as fit only unswapped, among the first
-//! 1,024 tiles with a shore on their north or south edge.
+//! Rows that count from the wrong pole show up as seams and zoom gaps. `row_order` adds a note that names that cause if
+//! shores continue only when two tiles are swapped. It needs at least three such pairs, and four times as many as fit
+//! only unswapped, among the first 1,024 tiles with a shore on their north or south edge.
 
 mod row_order;
 mod tileset;
@@ -38,6 +39,7 @@ impl RuleCheck for Container {
         let damage = archive.audit(&mut faults)?;
         let mut not_kept = faults.count - faults.kept.len() as u64;
         for fault in &faults.kept {
+            // The first finding also counts the faults whose messages were not kept.
             let count = 1 + std::mem::take(&mut not_kept);
             totals.add_to_archive(&Finding { count, ..Finding::new(Rule::Container, fault.to_string()) });
         }
@@ -51,7 +53,7 @@ impl RuleCheck for Container {
             Some(fault) if totals.severity(Rule::Container) != Some(Severity::Error) => {
                 Err(fault.hint("some tiles cannot be read, so the archive cannot pass with `container` silenced"))
             }
-            // What is true of the tiles that are left would only repeat the damage.
+            // In a damaged archive, findings about the zooms and bounds would only be effects of the damage.
             Some(_) => Ok(()),
         }
     }

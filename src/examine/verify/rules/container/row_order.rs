@@ -1,17 +1,18 @@
-//! Notices rows that count from the wrong pole, by the shores that run from one tile into the next.
+//! Detects rows that count from the wrong pole, from the shores that run from one tile into the next. A *shore* is a
+//! side of a tile that polygons cover only in part.
 //!
-//! Flipping the rows keeps a tile's neighbours in its column, and swaps their sides. So each pair is tried both ways
-//! round. Only a shore that carries on is evidence: a tile that lacks its polygons speaks for neither order.
+//! Flipping the rows swaps a tile's north and south neighbours. So each pair of tiles is tried in both orders. Only a
+//! shore that continues is evidence: a tile that lacks its polygons supports neither order.
 
 use std::sync::Arc;
 
 use crate::examine::verify::rules::prelude::*;
 
-/// The first tiles with a shore are evidence enough, and bound the memory.
+/// Only the first tiles with a shore are kept. They are enough evidence, and this limits the memory use.
 const MAX_TILES: usize = 1024;
 /// Fewer pairs may fit by chance.
 const MIN_FLIPPED_PAIRS: u32 = 3;
-/// How many times as many pairs must fit flipped as fit the way they are.
+/// The pairs that fit only when flipped must be this many times as many as those that fit only as they are.
 const MIN_MAJORITY: u32 = 4;
 
 #[derive(Default)]
@@ -19,12 +20,12 @@ pub(super) struct RowOrder {
     tiles: BTreeMap<Address, Arc<Footprint>>,
 }
 
-/// The covered samples of a side, if it has uncovered ones too.
+/// Returns the covered samples of a side, if it has uncovered ones too.
 fn shore(layer: &LayerFootprint, side: Side) -> Option<u64> {
     Some(layer.sides[side as usize].inside).filter(|&samples| samples != 0 && samples != u64::MAX)
 }
 
-fn shore_carries_on(north: &Footprint, south: &Footprint) -> bool {
+fn shore_continues(north: &Footprint, south: &Footprint) -> bool {
     north.layers.iter().any(|layer| {
         let below = south.layer(layer.layer).and_then(|layer| shore(layer, Side::North));
         shore(layer, Side::South).zip(below).is_some_and(|(above, below)| {
@@ -45,21 +46,21 @@ impl RowOrder {
         }
     }
 
-    /// `None` unless the rows seem flipped.
+    /// Returns a note that explains the cause, if the rows seem to be flipped.
     pub fn hint(&self, archive: &Archive) -> Option<String> {
         let mut as_stored = 0;
         let mut flipped = 0;
         for (&tile, upper) in &self.tiles {
             if let Some(lower) = neighbour(tile, Side::South).and_then(|below| self.tiles.get(&below)) {
-                let fits = shore_carries_on(upper, lower);
-                let fits_flipped = shore_carries_on(lower, upper);
+                let fits = shore_continues(upper, lower);
+                let fits_flipped = shore_continues(lower, upper);
                 as_stored += u32::from(fits && !fits_flipped);
                 flipped += u32::from(fits_flipped && !fits);
             }
         }
         let cause = match archive.container_name() {
-            "mbtiles" => "the rows seem to count from the north, and those of MBTiles count from the south",
-            _ => "the rows seem to count from the south, as in TMS, and are read from the north",
+            "mbtiles" => "the rows seem to count from the north, but MBTiles counts them from the south",
+            _ => "the rows seem to count from the south, as in TMS, but are read from the north",
         };
         let evidence = format!("{flipped} pairs of tiles fit only if flipped, and {as_stored} only as they are");
         let is_flipped = flipped >= MIN_FLIPPED_PAIRS.max(MIN_MAJORITY * as_stored);

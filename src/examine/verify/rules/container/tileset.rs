@@ -1,4 +1,4 @@
-//! The zooms and the bounds, which decide in every container what a client asks for.
+//! Checks the declared zooms and bounds. In every container, they decide which tiles a client requests.
 
 use crate::base::tile::Bounds;
 use crate::examine::verify::bounds::{is_possible, tiles_near};
@@ -31,7 +31,7 @@ pub(super) fn check(verification: &Verification<'_>, totals: &mut FindingTotals<
 }
 
 fn check_zooms(archive: &Archive, declared: DeclaredZooms, occupied: Zooms, totals: &mut FindingTotals<'_>) {
-    let Zooms { min: first, max: deepest } = occupied;
+    let Zooms { min: first, max: highest } = occupied;
     if let Some(min) = declared.min.filter(|&min| min < first) {
         totals.notes.push(format!("the declared minimum zoom is {min}, but the tiles start at zoom {first}"));
     }
@@ -39,38 +39,39 @@ fn check_zooms(archive: &Archive, declared: DeclaredZooms, occupied: Zooms, tota
     if let Some(min) = declared.min.filter(|&min| min > first) {
         add(format!("the declared minimum zoom is {min}, so clients never ask for the tiles of zoom {first}"));
     }
-    if let Some(max) = declared.max.filter(|&max| max != deepest) {
-        let effect = if max > deepest { "the map goes blank past" } else { "clients never ask for" };
-        add(format!("the declared maximum zoom is {max}, so {effect} the deepest tiles, at zoom {deepest}"));
+    if let Some(max) = declared.max.filter(|&max| max != highest) {
+        let effect = if max > highest { "the map goes blank past" } else { "clients never ask for" };
+        add(format!("the declared maximum zoom is {max}, so {effect} the last tiles, at zoom {highest}"));
     }
-    if deepest > MAX_CLIENT_ZOOM {
-        add(format!("there are tiles at zoom {deepest}, and the JavaScript client stops at {MAX_CLIENT_ZOOM}"));
+    if highest > MAX_CLIENT_ZOOM {
+        add(format!("there are tiles at zoom {highest}, but the JavaScript client stops at {MAX_CLIENT_ZOOM}"));
     }
 }
 
-fn bounds_finding(archive: &Archive, bounds: &Bounds, deepest: u8) -> Result<Option<Finding>> {
+/// Returns a finding if the bounds are impossible or empty, or exclude over half the tiles of the `highest` zoom.
+fn bounds_finding(archive: &Archive, bounds: &Bounds, highest: u8) -> Result<Option<Finding>> {
     let about_bounds = |cause: &str| finding(archive, format!("the bounds {bounds} {cause}"));
     if !is_possible(bounds) {
         let cause = bounds.antimeridian_fault().unwrap_or_else(|| "are impossible".into());
         return Ok(Some(about_bounds(&cause)));
     }
-    let near = tiles_near(bounds, deepest);
-    let zoom = zoom_ids(deepest);
+    let near = tiles_near(bounds, highest);
+    let zoom = zoom_ids(highest);
     let mut tiles = 0;
-    let mut shut_out = 0;
+    let mut excluded = 0;
     if near.select(zoom.clone()).tiles() < zoom.end - zoom.start {
         for entry in archive.entries_with_faults(std::slice::from_ref(&zoom))? {
             let entry = entry?;
             tiles += entry.tiles();
-            shut_out += entry.tiles() - near.select(entry.ids()).tiles();
+            excluded += entry.tiles() - near.select(entry.ids()).tiles();
         }
     }
     if bounds.west == bounds.east || bounds.south == bounds.north {
         // The true bounds of a single point have no area either, and clients still find its tile.
         let is_unset = [bounds.west, bounds.south, bounds.east, bounds.north] == [0.0; 4];
-        let severity = if is_unset || shut_out > 0 { Severity::Error } else { Severity::Warning };
+        let severity = if is_unset || excluded > 0 { Severity::Error } else { Severity::Warning };
         return Ok(Some(Finding { severity, ..about_bounds("are empty") }));
     }
-    let share = format!("{} of the {} of zoom {deepest}", grouped(shut_out), counted(tiles, "tile"));
-    Ok((shut_out > tiles / 2).then(|| about_bounds(&format!("shut out {share}; are the rows flipped?"))))
+    let share = format!("{} of the {} of zoom {highest}", grouped(excluded), counted(tiles, "tile"));
+    Ok((excluded > tiles / 2).then(|| about_bounds(&format!("exclude {share}; are the rows flipped?"))))
 }

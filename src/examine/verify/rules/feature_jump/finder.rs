@@ -9,22 +9,22 @@ use crate::read::format::mvt::Layer;
 use crate::snapshot::canon::Mark;
 use crate::snapshot::census::{is_name_key, name_rank};
 
-/// What ties a label to its polygon.
+/// What a label has in common with its polygon.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 enum Link {
-    /// This holds a hash of the name.
+    /// A hash of the name.
     Name(u64),
     Id(u64),
 }
 
-/// The least and the greatest corner of a box, in shares of the tile.
+/// The minimum and maximum corners of a box, in shares of the tile.
 type Corners = [[f32; 2]; 2];
 
 #[derive(Default)]
 pub(super) struct PointFinder {
     /// For each key of the layer, its index if it is a name key. The list is empty if the layer has no name key.
     name_rows: Vec<Option<usize>>,
-    /// The polygons of the blob in which a label has room to jump.
+    /// The polygons of the blob that are large enough for a label to jump inside them.
     polygons: Vec<(Link, Corners)>,
 }
 
@@ -36,7 +36,7 @@ impl PointFinder {
         }
     }
 
-    /// A hash of the feature's main name.
+    /// Returns a hash of the feature's main name.
     fn name_hash(&self, shape: &ShapeView<'_>) -> Option<u64> {
         let layer = shape.layer.layer;
         let mut best: Option<(&[u8], &[u8])> = None;
@@ -54,6 +54,7 @@ impl PointFinder {
         best.map(|(_, name)| xxh3_64(name))
     }
 
+    /// Adds a point to the report if it can be recognised, or remembers a polygon that may have a label.
     #[inline(always)]
     pub fn add(&mut self, shape: &ShapeView<'_>, report: &mut LayerReport) {
         let id = own_id(shape.message);
@@ -91,16 +92,21 @@ impl PointFinder {
         let mut boxes: FxHashMap<Link, Corners> = FxHashMap::default();
         boxes.reserve(self.polygons.len());
         for (link, [low, high]) in self.polygons.drain(..) {
-            let [least, greatest] = boxes.entry(link).or_insert([low, high]);
-            *least = [0, 1].map(|axis| least[axis].min(low[axis]));
-            *greatest = [0, 1].map(|axis| greatest[axis].max(high[axis]));
+            let [min, max] = boxes.entry(link).or_insert([low, high]);
+            *min = [0, 1].map(|axis| min[axis].min(low[axis]));
+            *max = [0, 1].map(|axis| max[axis].max(high[axis]));
         }
         for report in reports {
-            report.points.retain(|point| {
-                let name = point.is_named.then_some(Link::Name(point.identity));
-                let mut linked = name.into_iter().chain(point.id.map(Link::Id)).filter_map(|link| boxes.get(&link));
-                !linked.any(|[low, high]| (0..2).all(|axis| (low[axis]..=high[axis]).contains(&point.at[axis])))
-            });
+            report.points.retain(|point| !is_polygon_label(point, &boxes));
         }
     }
+}
+
+/// Whether a point lies in the box around the polygons that have its name, or in the box around those with its id.
+fn is_polygon_label(point: &KnownPoint, boxes: &FxHashMap<Link, Corners>) -> bool {
+    let is_in_box = |link: Link| {
+        let Some([low, high]) = boxes.get(&link) else { return false };
+        (0..2).all(|axis| (low[axis]..=high[axis]).contains(&point.at[axis]))
+    };
+    point.is_named && is_in_box(Link::Name(point.identity)) || point.id.is_some_and(|id| is_in_box(Link::Id(id)))
 }

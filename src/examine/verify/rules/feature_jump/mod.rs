@@ -1,14 +1,14 @@
 //! `feature-jump`: a layer in which a third of the points, and at least 4, lie 8 pixels or more from where they are at
 //! the next zoom.
 //!
-//! Why it matters: labels stand in the wrong place, and move as one zooms.
+//! Why it matters: labels are in the wrong place, and move as the user zooms.
 //!
-//! A point is known by its name, or else by its id and attributes. It is compared only if that identifies one point at
-//! each of the two zooms, and at most 256 points of a layer are compared at each zoom.
+//! A point is recognised by its name, or else by its id and attributes. It is compared only if that identifies one
+//! point at each of the two zooms, and at most 256 points of a layer are compared at each zoom.
 //!
 //! A label may move inside its polygon. So a point is left out if it lies in the box of a polygon with its name or id.
-//! And since a wrong projection or offset moves neighbours alike, a point has jumped only if the nearest compared point
-//! moved in the same way. That is not asked of a named point that moved 64 pixels or more.
+//! A wrong projection or offset moves neighbouring points alike, so a point has jumped only if the nearest compared
+//! point moved in the same way. A named point that moved 64 pixels or more has jumped even without that.
 //!
 //! `finder` lists the known points of each blob, and `sample` follows some of them from one zoom to the next.
 
@@ -20,6 +20,7 @@ use self::sample::{Move, PointSample};
 use super::prelude::*;
 use crate::snapshot::census::is_name_key;
 
+/// A point that moves less than this has not jumped.
 const MIN_PIXELS: f64 = 8.0;
 /// A named point that moves this far has jumped, whatever its neighbours did.
 const MIN_PIXELS_ALONE: f64 = 64.0;
@@ -37,8 +38,10 @@ struct Jumps {
 
 #[derive(Default)]
 pub(crate) struct FeatureJump {
+    // The steps that see a blob use this field.
     finder: PointFinder,
 
+    // The steps that see the runs use these fields.
     samples: FxHashMap<LayerId, PointSample>,
     found: Vec<Jumps>,
     has_compared: bool,
@@ -48,6 +51,7 @@ fn distance([x, y]: [f64; 2], [other_x, other_y]: [f64; 2]) -> f64 {
     (x - other_x).hypot(y - other_y)
 }
 
+/// Whether the move at `index` is long enough to be a jump, and is either very long or like that of its neighbour.
 fn is_jump(index: usize, moves: &[Move]) -> bool {
     let own = &moves[index];
     if own.pixels() < MIN_PIXELS {
@@ -63,6 +67,7 @@ fn is_jump(index: usize, moves: &[Move]) -> bool {
 }
 
 impl FeatureJump {
+    /// Records the layer as a finding if enough of the `moves` between two zooms are jumps.
     fn judge(&mut self, layer: LayerId, mut moves: Vec<Move>, verification: &Verification<'_>) {
         moves.retain(|it| verification.is_judged(it.from.tile) || verification.is_judged(it.to.tile));
         self.has_compared |= moves.len() >= MIN_JUMPS;

@@ -1,6 +1,6 @@
 //! Follows a sample of a layer's points from one zoom to the next, in a fixed amount of memory.
 //!
-//! A point's identity is a hash, and the sample of a zoom holds the points with the smallest hashes. While the next
+//! A point's identity is a hash, and the sample of a zoom contains the points with the smallest hashes. While the next
 //! zoom is read, each of its points is looked up in that sample.
 
 use crate::examine::verify::geometry::TILE_PIXELS;
@@ -17,14 +17,14 @@ pub(super) struct Sighting {
 }
 
 impl Sighting {
-    /// Its place on the whole map, in pixels of its zoom.
+    /// Returns the point's position on the whole map, in pixels of its zoom.
     pub fn pixel(&self) -> [f64; 2] {
         let corner = [self.tile.x, self.tile.y];
         [0, 1].map(|axis| (f64::from(corner[axis]) + f64::from(self.point.at[axis])) * TILE_PIXELS)
     }
 }
 
-/// One point at two zooms. Its lengths are in pixels of the shallower one.
+/// One point at two zooms. Distances are in pixels of the lower zoom.
 #[derive(Clone, Copy)]
 pub(super) struct Move {
     pub from: Sighting,
@@ -32,6 +32,7 @@ pub(super) struct Move {
 }
 
 impl Move {
+    /// Returns how far the point moved to the right and down.
     pub fn step(&self) -> [f64; 2] {
         let scale = f64::from(self.to.tile.z - self.from.tile.z).exp2();
         let [right, down] = [0, 1].map(|axis| self.to.pixel()[axis] / scale - self.from.pixel()[axis]);
@@ -69,8 +70,8 @@ pub(super) struct PointSample {
     z: u8,
     /// The sample of this zoom, by identity.
     own: BTreeMap<u64, Seen>,
-    /// The least identity that the sample had no room for.
-    least_dropped: Option<u64>,
+    /// The smallest identity that the sample had no room for.
+    min_dropped: Option<u64>,
     /// The unique points in the sample of the previous zoom, each with how often this zoom has it.
     previous: FxHashMap<u64, (Sighting, Seen)>,
 }
@@ -85,16 +86,16 @@ impl PointSample {
             if let Some((_, seen)) = self.previous.get_mut(&point.identity) {
                 seen.add(run, point);
             }
-            if self.least_dropped.is_none_or(|dropped| point.identity < dropped) {
+            if self.min_dropped.is_none_or(|dropped| point.identity < dropped) {
                 self.own.entry(point.identity).or_insert(Seen::Never).add(run, point);
                 if self.own.len() > SAMPLE_SIZE {
-                    self.least_dropped = self.own.pop_last().map(|(identity, _)| identity);
+                    self.min_dropped = self.own.pop_last().map(|(identity, _)| identity);
                 }
             }
         }
     }
 
-    /// The points that are unique both at the previous zoom and at this one.
+    /// Returns the moves of the points that are unique both at the previous zoom and at this one.
     pub fn moves(&self) -> Vec<Move> {
         let moves = self.previous.values().filter_map(|&(from, seen)| match seen {
             Seen::Once(to) => Some(Move { from, to }),
@@ -103,11 +104,11 @@ impl PointSample {
         moves.sorted_by_key(|it| it.from.point.identity).collect()
     }
 
-    /// Goes on to a deeper zoom, and returns the moves that led to the zoom which has ended.
+    /// Starts a higher zoom, and returns the moves into the zoom that has just ended.
     pub fn start_zoom(&mut self, z: u8) -> Vec<Move> {
         let moves = self.moves();
         self.z = z;
-        self.least_dropped = None;
+        self.min_dropped = None;
         self.previous.clear();
         for (identity, seen) in std::mem::take(&mut self.own) {
             if let Seen::Once(sighting) = seen {

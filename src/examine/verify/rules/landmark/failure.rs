@@ -12,7 +12,7 @@ pub(super) struct Failure {
     pub feature: Option<usize>,
 }
 
-/// Such as `zoom 7` or `zoom 7 at 1.5,42.5`.
+/// Returns the subject of a failure's message, such as `zoom 7` or `zoom 7 at 1.5,42.5`.
 fn subject(landmark: &Landmark, z: u8) -> String {
     match landmark.place {
         Place::Anywhere => format!("zoom {z}"),
@@ -20,13 +20,13 @@ fn subject(landmark: &Landmark, z: u8) -> String {
     }
 }
 
-/// The end of a sentence about a feature, such as `, with id 7`. It is empty if there is nothing to describe.
+/// Returns the end of a sentence about a feature, such as `, with id 7`. It is empty if there is nothing to describe.
 fn details(found: &Found) -> String {
     if found.description.is_empty() { String::new() } else { format!(", with {}", found.description) }
 }
 
 fn describe_miss(landmark: &Landmark, Miss { nearest, other_values }: &Miss) -> String {
-    // Among all the features of a box or a zoom, the values in use say more than any one feature does.
+    // For a box or a whole zoom, a list of the values in use is more helpful than any one feature.
     if let Some((key, values)) = other_values.iter().find(|(_, values)| values.len() > 1)
         && !matches!(landmark.place, Place::At { .. })
     {
@@ -35,34 +35,35 @@ fn describe_miss(landmark: &Landmark, Miss { nearest, other_values }: &Miss) -> 
     }
     let place = match nearest.metres {
         None if matches!(landmark.place, Place::Anywhere) => {
-            return format!("the nearest miss has {}", nearest.description);
+            return format!("the closest match has {}", nearest.description);
         }
         None => "there".to_owned(),
         Some(metres) if metres < 9_999.0 => format!("{} m away", grouped(metres.ceil() as u64)),
         Some(metres) => format!("{} km away", grouped((metres / 1000.0).round() as u64)),
     };
-    format!("the nearest miss was found {place}{}", details(nearest))
+    format!("the closest match was found {place}{}", details(nearest))
 }
 
-/// Remembers which zooms have any of one landmark's features. A landmark may fail at many zooms, and each failure asks.
+/// Caches which zooms have any of one landmark's features. A landmark may fail at many zooms, and each failure needs
+/// this.
 #[derive(Default)]
 pub(super) struct SearchedZooms(BTreeMap<u8, bool>);
 
 impl SearchedZooms {
-    /// Says at which zoom other than `z` the landmark's features are, if any has them. It tries the deeper zooms first.
+    /// Whether a zoom has any of the landmark's features. A zoom that cannot be read counts as having none.
+    fn has_feature(&mut self, landmark: &Landmark, z: u8, archive: &Archive) -> bool {
+        *self.0.entry(z).or_insert_with(|| Search::has_any(landmark, z, archive).unwrap_or(false))
+    }
+
+    /// Names a zoom other than `z` that has the landmark's features, if there is one. It tries the higher zooms first.
     fn describe_other(&mut self, landmark: &Landmark, z: u8, verification: &Verification<'_>) -> Option<String> {
         let Zooms { min, max } = verification.zooms?;
-        let mut has_feature = |&zoom: &u8| {
-            *self
-                .0
-                .entry(zoom)
-                .or_insert_with(|| Search::has_any(landmark, zoom, verification.archive).unwrap_or(false))
-        };
-        if let Some(deeper) = (z + 1..=max).find(&mut has_feature) {
-            return Some(format!("the next zoom that has one is {deeper}"));
+        let archive = verification.archive;
+        if let Some(higher) = (z + 1..=max).find(|&zoom| self.has_feature(landmark, zoom, archive)) {
+            return Some(format!("the next zoom that has one is {higher}"));
         }
-        let shallower = (min..z).rfind(has_feature)?;
-        Some(format!("the last zoom that has one is {shallower}"))
+        let lower = (min..z).rfind(|&zoom| self.has_feature(landmark, zoom, archive))?;
+        Some(format!("the last zoom that has one is {lower}"))
     }
 }
 
@@ -77,7 +78,7 @@ fn shortage(
     let selection = landmark.selection();
     let lack = match landmark.at_least {
         1 => format!("has no feature{selection}"),
-        least => format!("has {}{selection}, and must have {}", counted(search.found, "feature"), grouped(least)),
+        min => format!("has {}{selection}, but must have {}", counted(search.found, "feature"), grouped(min)),
     };
     let elsewhere = if search.found == 0 { searched.describe_other(landmark, z, verification) } else { None };
     // If another zoom has the feature, an unrelated one at this zoom explains nothing, unless the landmark has `at`.
@@ -92,7 +93,8 @@ fn shortage(
     ([lack].into_iter().chain(instead).chain(elsewhere).join("; "), miss.map(|miss| miss.nearest))
 }
 
-/// `None` if the landmark holds. `home` is the tile that a failure with no feature to show is reported in.
+/// Tests the landmark at the zoom of `home`, and returns `None` if it passes. A failure that has no feature to show is
+/// reported in the tile `home`.
 pub(super) fn failure_at(
     landmark: &Landmark,
     expectation: Expectation,
@@ -119,16 +121,17 @@ pub(super) fn failure_at(
     };
     let (cause, shown) = if expectation == Expectation::Absent {
         let Some(hit) = search.first_hit.take() else { return Ok(None) };
-        (format!("must have no feature{}, and has one{}", landmark.selection(), details(&hit)), Some(hit))
+        (format!("must have no feature{}, but has one{}", landmark.selection(), details(&hit)), Some(hit))
     } else if let Some(first) = search.first_unmet.take() {
         let mut cause = format!("has a feature with {}, which must have {}", first.description, landmark.require);
         if search.found > 1 {
-            cause += &format!("; that is so for {} of the {} selected", grouped(search.unmet), grouped(search.found));
+            cause += &format!("; {} of the {} selected features fail", grouped(search.unmet), grouped(search.found));
         }
         (cause, Some(first))
     } else if expectation == Expectation::Present && search.found < landmark.at_least {
         let (cause, miss) = shortage(landmark, &search, home.z, searched, verification);
-        // An exception names the tile of a landmark's point, which must not move with the nearest miss.
+        // An exception may name the tile that contains the landmark's point. So the failure stays in that tile, even if
+        // the nearest miss is in another one.
         let is_pinned = matches!(landmark.place, Place::At { .. });
         (cause, miss.filter(|miss| !is_pinned || miss.tile == home))
     } else {

@@ -18,7 +18,8 @@ pub(crate) struct Landmark {
     has_judged: bool,
 }
 
-/// `None` if the filter leaves out any tile that the landmark is about.
+/// Returns the tile of zoom `z` in which a failure is reported by default. Returns `None` if the filter excludes any
+/// tile that the landmark is about.
 fn home_tile(place: Place, z: u8, verification: &Verification<'_>) -> Option<Address> {
     let tile = match place {
         Place::At { point, .. } => Address::at(point.longitude, point.latitude, z),
@@ -48,7 +49,10 @@ fn judge(
         detail: None,
     };
     let is_chosen = verification.has_addresses() && verification.filter.takes_layer(landmark.layer.as_bytes());
-    let Some(deepest) = verification.zooms.filter(|_| is_chosen).map(|zooms| zooms.max) else { return Ok(result) };
+    if !is_chosen {
+        return Ok(result);
+    }
+    let Some(Zooms { max: deepest, .. }) = verification.zooms else { return Ok(result) };
     let mut is_excused = false;
     let mut searched = SearchedZooms::default();
     for z in 0..=deepest {

@@ -1,10 +1,11 @@
-//! Finds the landmarks that test less than they seem to. After a typo or a rename, an absence would hold for ever.
+//! Finds the landmarks that test less than they seem to. For example, a landmark with `absent` always passes if it has
+//! a typo, or if its layer was renamed.
 
 use crate::base::support::text::quoted;
 use crate::examine::verify::landmark::{Conditions, Landmark, LandmarkResult, LandmarkStatus, Search, Wanted};
 use crate::examine::verify::rules::prelude::*;
 
-/// The landmark's layer or one of its keys, if no tile has it and the metadata does not declare it.
+/// Names the landmark's layer or one of its keys, if no tile has it and the metadata does not declare it.
 fn unknown_name(landmark: &Landmark, verification: &Verification<'_>) -> Option<String> {
     let name = &landmark.layer;
     if !verification.knows_layer(name) {
@@ -23,13 +24,13 @@ fn unknown_name(landmark: &Landmark, verification: &Verification<'_>) -> Option<
         .map(|key| format!("key {} of layer {}", quoted(key), quoted(name)))
 }
 
-/// Whether it is certain that no feature of any zoom fits `probe`. With a damaged tile it is not.
+/// Whether it is certain that `probe` selects no feature at any zoom. A damaged tile makes that uncertain.
 fn is_nowhere(probe: &Landmark, verification: &Verification<'_>) -> bool {
     let mut zooms = verification.zooms.into_iter().flat_map(Zooms::range);
     zooms.all(|z| Search::has_any(probe, z, verification.archive).is_ok_and(|has_any| !has_any))
 }
 
-/// The parts of a passing landmark's selection that fit no feature of its layer anywhere in the archive.
+/// Returns the parts of a passing landmark's selection that match no feature of its layer anywhere in the archive.
 fn unmatched_parts(landmark: &Landmark, verification: &Verification<'_>) -> Vec<String> {
     let whole_layer = || Landmark::in_layer(&landmark.layer);
     let mut probes = Vec::new();
@@ -54,7 +55,7 @@ pub(super) fn warnings(landmark: &Landmark, result: &LandmarkResult, verificatio
         && first > occupied.max
     {
         warnings.push(format!(
-            "landmark {} starts at zoom {first}, and is tested from zoom {}, which has the deepest tiles",
+            "landmark {} starts at zoom {first}, but is tested from zoom {}, the highest that has tiles",
             quoted(name),
             occupied.max
         ));
