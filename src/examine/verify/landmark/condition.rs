@@ -11,11 +11,12 @@ use crate::base::support::text::{quoted, shorten};
 use crate::read::format::mvt::{Feature, Layer};
 use crate::snapshot::map_style::Literal;
 
+/// A value is cut to this length before its edit distance is computed, which limits the time that takes.
 const MAX_LETTERS_COMPARED: usize = 100;
 
 #[derive(Clone, Debug, derive_more::Display)]
 pub(crate) enum Wanted {
-    /// This is any value but a string that is empty or all white space.
+    /// Matches any value, except a string that is empty or all white space.
     #[display("\"*\"")]
     Any,
     Exactly(Literal),
@@ -45,7 +46,7 @@ impl Wanted {
     }
 }
 
-/// A feature meets these if it has each key, with one of that key's values.
+/// The wanted values for each key. A feature meets the conditions if it has every key, with one of that key's values.
 #[derive(Clone, Debug, Default, Deserialize)]
 #[serde(try_from = "toml::Table")]
 pub(crate) struct Conditions(pub BTreeMap<String, Vec<Wanted>>);
@@ -70,7 +71,7 @@ impl TryFrom<toml::Table> for Conditions {
     }
 }
 
-/// The value that a viewer gives the feature, which is the last one if the key is repeated.
+/// Returns a feature's value for a key. If the key is repeated, it returns the last value, as a viewer does.
 pub(super) fn value_of<'s, 'a>(layer: &'s Layer<'a>, feature: &'s Feature<'_>, key: &str) -> Option<&'s Value<'a>> {
     layer.attributes(feature).flatten().filter(|(each, _)| *each == key.as_bytes()).last().map(|(_, value)| value)
 }
@@ -85,7 +86,8 @@ impl Conditions {
         self.0.is_empty()
     }
 
-    /// The edit distance from the feature's values to the nearest wanted strings, which tells a typo from another name.
+    /// Returns the edit distance from the feature's values to the nearest wanted strings. A small distance suggests a
+    /// typo, and a large one a different name.
     pub fn edits_to_meet(&self, layer: &Layer<'_>, feature: &Feature<'_>) -> usize {
         let mut edits = 0;
         for (key, wanted) in &self.0 {
@@ -101,13 +103,13 @@ impl Conditions {
         edits
     }
 
-    /// The keys for which the feature has none of the wanted values.
+    /// Returns the keys for which the feature has none of the wanted values.
     pub fn unmet_keys<'c>(&'c self, layer: &Layer<'_>, feature: &Feature<'_>) -> impl Iterator<Item = &'c String> {
         self.0.iter().filter(move |(key, wanted)| !is_met(layer, feature, key, wanted)).map(|(key, _)| key)
     }
 }
 
-/// Such as `class = "city" or "town", name = "*"`.
+/// Formats the conditions, for example as `class = "city" or "town", name = "*"`.
 impl fmt::Display for Conditions {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let conditions = self.0.iter().map(|(key, wanted)| format!("{key} = {}", wanted.iter().format(" or ")));

@@ -22,9 +22,9 @@ pub(crate) use self::table::{Landmark, LonLat, Place};
 pub(crate) enum LandmarkStatus {
     Pass,
     Fail,
-    /// It fails, but the rule is allowed or an exception covers each failure.
+    /// The landmark fails, but the rule is allowed or an exception covers each failure.
     Allowed,
-    /// A filter leaves out its tiles or its layer, or the tiles have no addresses.
+    /// A filter excludes the landmark's tiles or its layer, or the tiles have no addresses.
     NotRun,
 }
 
@@ -32,9 +32,9 @@ pub(crate) enum LandmarkStatus {
 pub(crate) struct LandmarkResult {
     pub name: String,
     pub status: LandmarkStatus,
-    /// The zooms at which it was tested.
+    /// The zooms at which the landmark was tested.
     pub zooms: Vec<u8>,
     pub failed_zooms: Vec<u8>,
-    /// What was found at the first zoom where it failed.
+    /// What was found at the first zoom where the landmark failed.
     pub detail: Option<String>,
 }

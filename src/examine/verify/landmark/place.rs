@@ -1,4 +1,4 @@
-//! Works out how a feature lies to the place of a landmark.
+//! Works out whether a feature is at the place of a landmark, or how far away it is.
 
 use itertools::Itertools;
 
@@ -9,15 +9,17 @@ use crate::base::tile::{Address, MapPoint};
 use crate::examine::verify::geometry::TILE_PIXELS;
 use crate::examine::verify::geometry::distance::{covers, distance, enters};
 
-/// How a feature lies to the place, in units of its layer.
+/// Where a feature is in relation to the landmark's place.
 pub(super) enum Position {
     There,
+    /// The feature is this far from the place, in the units of its layer.
     Away(f64),
-    /// Another tile has the part that counts.
+    /// The part of the feature that matters is in the buffer, so another tile decides.
     InBuffer,
 }
 
-/// A tile, and where its north-west corner is. That differs from its address beyond the antimeridian.
+/// A tile, and the position of its north-west corner on the grid. Beyond the antimeridian, the address wraps around
+/// but the position does not.
 #[derive(Clone, Copy)]
 pub(super) struct PlacedTile {
     pub tile: Address,
@@ -25,7 +27,7 @@ pub(super) struct PlacedTile {
 }
 
 impl PlacedTile {
-    /// Converts a length in shares of the tile.
+    /// Converts a length from tile widths to metres, at the latitude of the tile's middle.
     pub fn metres(self, tiles: f64) -> f64 {
         let tiles_across = f64::from(self.tile.z).exp2();
         let middle_row = MapPoint { x: 0.0, y: (self.corner[1] + 0.5) / tiles_across };
@@ -39,11 +41,12 @@ pub(super) struct PlaceAtZoom {
 }
 
 impl PlaceAtZoom {
-    /// In tiles of the zoom, from the north-west of the map.
+    /// Converts degrees to a position in tiles of the zoom, from the north-west corner of the map.
     fn on_grid(&self, longitude: f64, latitude: f64) -> [f64; 2] {
         MapPoint::at(longitude, latitude).on_grid(self.z)
     }
 
+    /// Returns the tiles that are within `reach` of a point on both axes. `reach` is in tile widths.
     pub fn tiles_around(&self, point: LonLat, reach: f64) -> Vec<PlacedTile> {
         let on_grid = self.on_grid(point.longitude, point.latitude);
         let [columns, rows] = on_grid.map(|at| (at - reach).floor() as i64..=(at + reach).floor() as i64);
@@ -54,7 +57,8 @@ impl PlaceAtZoom {
         columns.cartesian_product(rows).filter_map(placed).collect()
     }
 
-    /// The part of a tile that a landmark's box holds, in shares of the tile.
+    /// Returns the part of a tile that is inside the landmark's box, in shares of the tile. That is the whole tile if
+    /// the landmark has no box.
     pub fn box_in(&self, placed: PlacedTile) -> [[f64; 2]; 2] {
         let Place::Box(bounds) = self.place else { return [[0.0; 2], [1.0; 2]] };
         let corners = [self.on_grid(bounds.west, bounds.north), self.on_grid(bounds.east, bounds.south)];
@@ -62,34 +66,64 @@ impl PlaceAtZoom {
     }
 
     pub fn position(&self, placed: PlacedTile, kind: GeometryType, paths: &Paths, extent: f64) -> Position {
-        let is_in_tile = |point: [f64; 2]| point.iter().all(|at| (0.0..extent).contains(at));
-        let is_covered =
-            |point| kind == GeometryType::POLYGON && Polygons::of(paths).iter().any(|it| covers(&it, paths, point));
-        let distance_to = |point| paths.iter().map(|path| distance(path, point)).fold(f64::INFINITY, f64::min);
-        if let Place::At { point, within } = self.place {
-            let [low, high] = bounds(&paths.points);
-            if high[0].min(high[1]) < 0 || low[0].max(low[1]) as f64 >= extent {
-                return Position::InBuffer;
+        let shape = Shape { kind, paths, extent };
+        match self.place {
+            Place::At { point, within } => {
+                let on_grid = self.on_grid(point.longitude, point.latitude);
+                let point = [0, 1].map(|axis| (on_grid[axis] - placed.corner[axis]) * extent);
+                shape.position_to_point(point, within)
             }
-            let on_grid = self.on_grid(point.longitude, point.latitude);
-            let point = [0, 1].map(|axis| (on_grid[axis] - placed.corner[axis]) * extent);
-            let away = distance_to(point);
-            return match is_covered(point) {
-                true if is_in_tile(point) => Position::There,
-                true => Position::InBuffer,
-                false if kind != GeometryType::POLYGON && away <= within / TILE_PIXELS * extent => Position::There,
-                false => Position::Away(away),
-            };
+            Place::Box(_) | Place::Anywhere => {
+                let [low, high] = self.box_in(placed).map(|corner| corner.map(|share| share * extent));
+                shape.position_to_box(low, high)
+            }
         }
-        let [low, high] = self.box_in(placed).map(|corner| corner.map(|share| share * extent));
+    }
+}
+
+/// The geometry of a feature. Its methods take coordinates in the units of the feature's layer.
+struct Shape<'a> {
+    kind: GeometryType,
+    paths: &'a Paths,
+    extent: f64,
+}
+
+impl Shape<'_> {
+    fn is_in_tile(&self, point: [f64; 2]) -> bool {
+        point.iter().all(|at| (0.0..self.extent).contains(at))
+    }
+
+    fn covers(&self, point: [f64; 2]) -> bool {
+        self.kind == GeometryType::POLYGON
+            && Polygons::of(self.paths).iter().any(|polygon| covers(&polygon, self.paths, point))
+    }
+
+    /// A polygon is at the point if it covers the point. Any other feature may be up to `within` pixels away.
+    fn position_to_point(&self, point: [f64; 2], within: f64) -> Position {
+        let [low, high] = bounds(&self.paths.points);
+        if high[0].min(high[1]) < 0 || low[0].max(low[1]) as f64 >= self.extent {
+            return Position::InBuffer;
+        }
+        if self.covers(point) {
+            return if self.is_in_tile(point) { Position::There } else { Position::InBuffer };
+        }
+        let away = self.paths.iter().map(|path| distance(path, point)).fold(f64::INFINITY, f64::min);
+        if self.kind != GeometryType::POLYGON && away <= within / TILE_PIXELS * self.extent {
+            Position::There
+        } else {
+            Position::Away(away)
+        }
+    }
+
+    /// For a feature outside the box, the distance is that of its nearest vertex inside the tile.
+    fn position_to_box(&self, low: [f64; 2], high: [f64; 2]) -> Position {
         let middle = [0, 1].map(|axis| low[axis].midpoint(high[axis]));
-        if paths.iter().any(|path| enters(path, low, high)) || is_covered(middle) {
+        if self.paths.iter().any(|path| enters(path, low, high)) || self.covers(middle) {
             return Position::There;
         }
-        let nearest_in_box = |point: [f64; 2]| [0, 1].map(|axis| point[axis].clamp(low[axis], high[axis]));
-        let vertices = paths.points.iter().map(|point| point.map(|at| at as f64)).filter(|point| is_in_tile(*point));
-        let gaps =
-            vertices.map(|point| (point[0] - nearest_in_box(point)[0]).hypot(point[1] - nearest_in_box(point)[1]));
+        let vertices = self.paths.points.iter().map(|point| point.map(|at| at as f64));
+        let in_tile = vertices.filter(|point| self.is_in_tile(*point));
+        let gaps = in_tile.map(|[x, y]| (x - x.clamp(low[0], high[0])).hypot(y - y.clamp(low[1], high[1])));
         gaps.min_by(f64::total_cmp).map_or(Position::InBuffer, Position::Away)
     }
 }

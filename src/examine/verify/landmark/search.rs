@@ -1,4 +1,5 @@
-//! Looks for the features of a landmark at one zoom, and for the one that comes nearest to it.
+//! Looks for the features of a landmark at one zoom. If there are too few, it can also find the *nearest miss*: the
+//! feature that comes closest to being selected.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -20,28 +21,28 @@ use crate::snapshot::canon::Hash;
 use crate::snapshot::census::{is_name_key, name_rank};
 
 /// A wrong value or place counts as one fault. A wrong name counts as this many, and a wrong id as one more, because
-/// such a feature is probably another one altogether.
+/// such a feature is probably a different feature altogether.
 const FAULTS_OF_A_NAME: usize = 3;
 const MAX_OTHER_VALUES: usize = 1000;
-/// This bounds the memory. Once `at_least` is met and this many cut features are remembered, each further piece counts
-/// as a feature.
+/// This limits the memory use. Once `at_least` is met and this many cut features are remembered, each further piece
+/// counts as a feature.
 const MAX_CUT_FEATURES: usize = 1 << 16;
 
-/// A feature that a failure shows.
+/// A feature that the message of a failure describes.
 pub(crate) struct Found {
     pub tile: Address,
-    /// Its place in its layer.
+    /// The index of the feature in its layer.
     pub feature: usize,
-    /// Its id and name, and its values for the keys that matter, such as `id 7, name = "Ordino", no class`.
+    /// The feature's id and name, and its values for the keys that matter, such as `id 7, name = "Ordino", no class`.
     pub description: String,
-    /// How far it is from the landmark's place. `None` if it is there.
+    /// The distance from the landmark's place, or `None` if the feature is at that place.
     pub metres: Option<f64>,
 }
 
-/// What a zoom has in place of the features that a landmark selects.
+/// What a zoom has instead of the features that a landmark selects.
 pub(crate) struct Miss {
     pub nearest: Found,
-    /// For each key in which some features differ, their values for it.
+    /// For each key of `where`, the values of the features that would be selected except for that one key.
     pub other_values: BTreeMap<String, BTreeSet<String>>,
 }
 
@@ -50,7 +51,7 @@ pub(crate) struct Miss {
 struct Remoteness {
     faults: usize,
     metres: Option<f64>,
-    /// How many letters of its values would have to change.
+    /// The number of letters of the feature's values that would have to change.
     edits: usize,
 }
 
@@ -64,12 +65,17 @@ struct Candidate<'a> {
 }
 
 impl Candidate<'_> {
+    /// Describes the feature by its id, its name and its values for `keys`.
     fn shown<'k>(self, landmark: &Landmark, keys: impl Iterator<Item = &'k String>, metres: Option<f64>) -> Found {
         let own_keys = self.layer.attributes(self.feature).flatten().map(|(key, _)| key);
         let name_key = own_keys.filter(|key| is_name_key(key)).min_by_key(|key| name_rank(key)).map(lossy);
         let keys = name_key.into_iter().chain(keys.cloned()).unique();
         let attributes = keys.map(|key| format_attribute(&key, value_of(self.layer, self.feature, &key)));
-        let id = self.feature.id.map(|id| format!("id {id}")).or(landmark.id.map(|_| "no id".to_owned()));
+        let id = match self.feature.id {
+            Some(id) => Some(format!("id {id}")),
+            None if landmark.id.is_some() => Some("no id".to_owned()),
+            None => None,
+        };
         let description = id.into_iter().chain(attributes).join(", ");
         Found { tile: self.placed.tile, feature: self.index, description, metres }
     }
@@ -81,19 +87,20 @@ pub(crate) struct Search<'a> {
     archive: &'a Archive,
     /// The search ends when it has found this many features.
     enough: u64,
-    /// The ids and attributes of the features that reach an edge, since the next tile has them too.
+    /// Hashes of the ids and attributes of the features that reach an edge. The next tile has those features too, and
+    /// they must count only once.
     cut_features: BTreeSet<Hash>,
-    /// Whether it also looks at the features that the landmark does not select.
+    /// Whether the search also looks at the features that the landmark does not select, to find the nearest miss.
     wants_miss: bool,
     /// The nearest miss so far.
     miss: Option<(Remoteness, Found)>,
-    /// For each key of `where`, the values of the features that would be selected but for that one key.
+    /// For each key of `where`, the values of the features that would be selected except for that one key.
     other_values: BTreeMap<&'a String, BTreeSet<String>>,
 
     /// How many features the landmark selects, and the first of them.
     pub found: u64,
     pub first_hit: Option<Found>,
-    /// How many of those do not meet `require`, and the first of them.
+    /// How many of the selected features do not meet `require`, and the first of them.
     pub unmet: u64,
     pub first_unmet: Option<Found>,
     /// Whether the archive has any tile at the landmark's place.
@@ -139,7 +146,7 @@ impl<'a> Search<'a> {
     }
 
     /// Finds the feature that comes nearest to being selected. Around a point it looks a tile further on each side.
-    /// A damaged tile is passed over, since it is no fault of the landmark.
+    /// Errors are ignored here, because the result only helps to explain a failure.
     pub fn nearest_miss(landmark: &'a Landmark, z: u8, archive: &'a Archive) -> Option<Miss> {
         let mut search = Self { wants_miss: true, ..Self::new(landmark, z, archive, u64::MAX) };
         match landmark.place {
@@ -154,12 +161,14 @@ impl<'a> Search<'a> {
         search.miss.map(|(_, nearest)| Miss { nearest, other_values })
     }
 
+    /// Searches one tile, if the archive has it.
     fn read(&mut self, placed: PlacedTile) -> Result<()> {
         let archive = self.archive;
         let Some(entry) = archive.entries_with_faults(&[placed.tile.ids()])?.next().transpose()? else { return Ok(()) };
         self.visit(placed, Reader::new(archive).tile(&entry)?, &entry)
     }
 
+    /// Searches the tiles of the zoom, or those in the landmark's box, until it has found enough.
     fn scan(&mut self) -> Result<()> {
         let archive = self.archive;
         let bounds = if let Place::Box(bounds) = self.landmark.place { Some(bounds) } else { None };
@@ -175,7 +184,8 @@ impl<'a> Search<'a> {
                 if self.found >= self.enough {
                     return Ok(());
                 }
-                // The tiles of a run are alike. So after one whole tile, the others matter only to reach `at_least`.
+                // The tiles of a run have the same content. So after one whole tile has been searched, the others
+                // matter only for reaching `at_least`.
                 let needs_more = self.found > found_before && self.found < self.landmark.at_least;
                 if !needs_more && self.place.box_in(placed) == [[0.0; 2], [1.0; 2]] {
                     break;
@@ -201,8 +211,7 @@ impl<'a> Search<'a> {
                 let feature = Feature::parse(bytes).map_err(in_feature)?;
                 let candidate = Candidate { placed, layer: &layer, index, feature: &feature };
                 let faults = self.faults(candidate);
-                let may_be_nearer =
-                    self.wants_miss && self.miss.as_ref().is_none_or(|(least, _)| faults <= least.faults);
+                let may_be_nearer = self.wants_miss && self.miss.as_ref().is_none_or(|(best, _)| faults <= best.faults);
                 if faults > 0 && !may_be_nearer {
                     continue;
                 }
@@ -216,7 +225,7 @@ impl<'a> Search<'a> {
         Ok(())
     }
 
-    /// A weight for how much the feature's id and attributes differ from those that the landmark selects.
+    /// Scores how much the feature's id and attributes differ from those that the landmark selects. A match scores 0.
     fn faults(&self, candidate: Candidate<'_>) -> usize {
         let has_other_id = self.landmark.id.is_some_and(|id| candidate.feature.id != Some(id));
         let keys = self.landmark.attributes.unmet_keys(candidate.layer, candidate.feature);
@@ -224,6 +233,7 @@ impl<'a> Search<'a> {
         of_keys + if has_other_id { FAULTS_OF_A_NAME + 1 } else { 0 }
     }
 
+    /// Counts a feature if the landmark selects it. Otherwise, it keeps the feature if it is the nearest miss so far.
     fn weigh(&mut self, candidate: Candidate<'_>, faults: usize, geometry: &Geometry) {
         let Candidate { placed, layer, feature, .. } = candidate;
         let extent = f64::from(layer.extent());
@@ -241,7 +251,7 @@ impl<'a> Search<'a> {
         }
         let faults = faults + usize::from(metres.is_some());
         let remoteness = Remoteness { faults, metres, edits: self.landmark.attributes.edits_to_meet(layer, feature) };
-        if self.miss.as_ref().is_none_or(|(least, _)| remoteness < *least) {
+        if self.miss.as_ref().is_none_or(|(best, _)| remoteness < *best) {
             self.miss = Some((remoteness, candidate.shown(self.landmark, self.landmark.attributes.0.keys(), metres)));
         }
     }
@@ -255,13 +265,14 @@ impl<'a> Search<'a> {
         }
     }
 
+    /// Counts a selected feature and tests `require` on it, unless another piece of it has been counted already.
     fn count(&mut self, candidate: Candidate<'_>, geometry: &Geometry) {
         let Candidate { layer, feature, .. } = candidate;
         let Landmark { attributes, require, .. } = self.landmark;
         let [low, high] = bounds(&geometry.points);
         let is_whole = low[0].min(low[1]) >= 0 && high[0].max(high[1]) < layer.extent().into();
         let is_whole = is_whole && (feature.kind() == GeometryType::POINT || low[0].min(low[1]) > 0);
-        // Only the tile that a point lies in draws it.
+        // A point in the buffer is skipped, because only the tile that contains the point draws it.
         if feature.kind() == GeometryType::POINT && geometry.points.len() == 1 && !is_whole {
             return;
         }

@@ -16,22 +16,23 @@ use crate::examine::verify::geometry::TILE_PIXELS;
 pub(crate) struct Landmark {
     pub name: String,
     pub place: Place,
-    /// `None` is the archive's deepest, unless `from_zoom` is set.
+    /// The zooms to test. If neither this nor `from_zoom` is set, the archive's highest zoom is tested.
     pub zooms: Option<Zooms>,
-    /// The features are at this zoom and at every deeper one, and at none before it.
+    /// The features must be at this zoom and at every higher one, and at no lower one.
     pub from_zoom: Option<u8>,
     pub layer: String,
     pub id: Option<u64>,
-    /// These select the features, and are `where` in the file.
+    /// The conditions that select the features. The file calls them `where`.
     pub attributes: Conditions,
-    /// Every selected feature must meet these.
+    /// The conditions that every selected feature must meet.
     pub require: Conditions,
-    /// Whether the fact is that no such feature is there.
+    /// Whether the landmark passes only if it selects no feature.
     pub absent: bool,
+    /// The minimum number of features that the landmark must select.
     pub at_least: u64,
 }
 
-/// What a landmark asks, at one zoom, of the number of features that it selects.
+/// How many features a landmark expects to select at one zoom.
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Expectation {
     Present,
@@ -41,7 +42,7 @@ pub(crate) enum Expectation {
 }
 
 impl Landmark {
-    /// A landmark that asks for any one feature of a layer at the deepest zoom.
+    /// Returns a landmark that asks for any one feature of a layer at the highest zoom.
     pub fn in_layer(layer: &str) -> Self {
         Self {
             name: String::new(),
@@ -57,7 +58,8 @@ impl Landmark {
         }
     }
 
-    /// `None` if it asks nothing of that zoom. Clients draw zooms beyond `deepest` from the deepest tiles.
+    /// Returns what the landmark expects at zoom `z`, or `None` if it does not test that zoom. Clients overzoom the
+    /// tiles of zoom `deepest`, so those tiles stand for every higher zoom too.
     pub fn expectation(&self, z: u8, deepest: u8) -> Option<Expectation> {
         if let Some(first) = self.from_zoom {
             return Some(if z < first.min(deepest) { Expectation::Absent } else { Expectation::Present });
@@ -74,7 +76,8 @@ impl Landmark {
         }
     }
 
-    /// Such as ` with id 7, class = "town"`. It is empty if the landmark selects every feature.
+    /// Describes the selection for a message, such as ` with id 7, class = "town"`. It is empty if the landmark selects
+    /// every feature.
     pub fn selection(&self) -> String {
         let id = self.id.map(|id| format!("id {id}"));
         let attributes = (!self.attributes.is_empty()).then(|| self.attributes.to_string());
@@ -85,7 +88,7 @@ impl Landmark {
 
 #[derive(Clone, Copy, Debug, derive_more::Display)]
 pub(crate) enum Place {
-    /// A line or a point may be `within` that many pixels.
+    /// A point on the map. A line or point feature counts as there if it is at most `within` pixels away.
     #[display("at {},{}", point.longitude, point.latitude)]
     At { point: LonLat, within: f64 },
     #[display("in {_0}")]
@@ -96,6 +99,7 @@ pub(crate) enum Place {
 
 const DEFAULT_WITHIN: f64 = 4.0;
 
+/// A landmark as it is written in the file, before it is validated.
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
 struct LandmarkTable {
@@ -172,7 +176,8 @@ impl TryFrom<LandmarkTable> for Landmark {
 fn bbox<'de, D: Deserializer<'de>>(input: D) -> Result<Option<Bounds>, D::Error> {
     let bounds: Bounds = Vec::<f64>::deserialize(input)?.iter().join(",").parse().map_err(D::Error::custom)?;
     if bounds.west > bounds.east {
-        return Err(D::Error::custom("west is beyond east; across the antimeridian, give a landmark for each side"));
+        let cause = "west is greater than east; to cross the antimeridian, give a landmark for each side";
+        return Err(D::Error::custom(cause));
     }
     Ok(Some(bounds))
 }
