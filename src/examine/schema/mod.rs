@@ -1,6 +1,6 @@
 //! A schema says which layers, keys and values every build may have.
 //!
-//! [`Schema::read`] loads a TOML file or a preset, and lays it over the schemas that it `extends`. It refuses a rule
+//! [`Schema::read`] loads a TOML file or a preset, and merges it into the schemas that it `extends`. It refuses a rule
 //! that could never apply. The resulting [`Schema`] has a [`LayerSchema`] for each layer, and that has a [`KeySchema`]
 //! for each key or pattern of keys.
 //!
@@ -48,7 +48,7 @@ impl ValueKind {
 
 #[derive(Default)]
 pub(crate) struct Schema {
-    /// The path of its file, or the name of a preset.
+    /// The path of the schema's file, or the name of a preset.
     pub name: String,
     /// Whether a layer or key that is not listed is a breach.
     pub is_closed: bool,
@@ -57,7 +57,7 @@ pub(crate) struct Schema {
 
 #[derive(Default)]
 pub(crate) struct LayerSchema {
-    /// The file and line that name it. A preset has none.
+    /// The file and line that name the layer, or `None` if only a preset does.
     pub source_line: Option<String>,
     /// Whether some tile must have a feature of the layer.
     pub is_required: bool,
@@ -69,19 +69,20 @@ pub(crate) struct LayerSchema {
 
 #[derive(Default)]
 pub(crate) struct KeySchema {
-    /// In a pattern, each `*` stands for any text.
+    /// The key, or a pattern in which each `*` stands for any text.
     pub name: String,
-    /// The file and line that name it. A preset has none.
+    /// The file and line that name the key, or `None` if only a preset does.
     pub source_line: Option<String>,
     pub kinds: Option<Vec<ValueKind>>,
     pub min: Option<f64>,
     pub max: Option<f64>,
-    /// The least share of the layer's features that have the key.
+    /// The minimum share of the layer's features that must have the key.
     pub present: Option<f64>,
     pub values: Option<AllowedValues>,
 }
 
-/// Strings are apart, since a list may have hundreds and they are looked up for every tile.
+/// The list `values` of a key. The strings are in a set of their own, because there may be hundreds, and they are
+/// looked up for every tile.
 #[derive(Default)]
 pub(crate) struct AllowedValues {
     strings: BTreeSet<Box<[u8]>>,
@@ -114,11 +115,15 @@ impl KeySchema {
     pub fn matches(&self, key: &str) -> bool {
         let Some((start, after_start)) = self.name.split_once('*') else { return self.name == key };
         let (middle, end) = after_start.rsplit_once('*').unwrap_or(("", after_start));
-        let inner = key.strip_prefix(start).and_then(|rest| rest.strip_suffix(end));
-        inner.and_then(|inner| middle.split('*').try_fold(inner, |rest, part| Some(rest.split_once(part)?.1))).is_some()
+        let Some(mut rest) = key.strip_prefix(start).and_then(|rest| rest.strip_suffix(end)) else { return false };
+        for part in middle.split('*') {
+            let Some((_, after)) = rest.split_once(part) else { return false };
+            rest = after;
+        }
+        true
     }
 
-    /// `min` and `max` ask for a number, unless `kinds` allows another.
+    /// Whether a value may be of this kind. If `kinds` is not set, `min` or `max` implies that it must be a number.
     fn allows_kind(&self, kind: ValueKind) -> bool {
         match &self.kinds {
             Some(kinds) => kinds.contains(&kind),
@@ -126,6 +131,7 @@ impl KeySchema {
         }
     }
 
+    /// Returns what is wrong with a value, or `None` if the value is allowed.
     pub fn breach(&self, value: &Value<'_>) -> Option<ValueBreach> {
         if !ValueKind::of(value).is_some_and(|kind| self.allows_kind(kind)) {
             return Some(ValueBreach::Kind);
@@ -138,12 +144,15 @@ impl KeySchema {
                 return Some(ValueBreach::Above(max));
             }
         }
-        self.values.as_ref().filter(|values| !values.contains(value)).map(|_| ValueBreach::Unlisted)
+        match &self.values {
+            Some(values) if !values.contains(value) => Some(ValueBreach::Unlisted),
+            _ => None,
+        }
     }
 }
 
 impl LayerSchema {
-    /// The place in `keys` of the one rule that applies.
+    /// Returns the index in `keys` of the one rule that applies to a key.
     pub fn rule_for(&self, key: &str) -> Option<usize> {
         let first_pattern = self.keys.partition_point(|rule| !rule.is_pattern());
         let exact = self.keys[..first_pattern].binary_search_by_key(&key, |rule| &rule.name).ok();

@@ -1,4 +1,4 @@
-//! Reads a schema's file, and those that it extends.
+//! Reads a schema file, and the schemas that it extends.
 
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
@@ -20,7 +20,7 @@ const PRESETS: [(&str, &str); 2] = [
     ("openmaptiles", include_str!("presets/openmaptiles.toml")),
     ("shortbread", include_str!("presets/shortbread.toml")),
 ];
-/// A longer chain of `extends` is taken for a circle.
+/// A longer chain of `extends` is assumed to be a cycle.
 const MAX_EXTENDS: usize = 16;
 
 #[derive(Deserialize)]
@@ -68,6 +68,7 @@ struct KeyTable {
     values: Option<Vec<Literal>>,
 }
 
+/// Deserializes one value or a non-empty list of values, as a list.
 fn one_or_more<'de, D: Deserializer<'de>, T: Deserialize<'de>>(input: D) -> Result<Option<Vec<T>>, D::Error> {
     let members = match toml::Value::deserialize(input)? {
         toml::Value::Array(members) if members.is_empty() => {
@@ -91,18 +92,20 @@ fn share<'de, D: Deserializer<'de>>(input: D) -> Result<Option<f64>, D::Error> {
 }
 
 impl Schema {
-    /// `source` is the name of a preset, or a path from `folder`.
+    /// Reads a schema. `source` is the name of a preset, or a path that is relative to `folder`.
     pub fn read(source: &str, folder: &Path) -> Result<Self> {
         let mut schema = Self::default();
         schema.add(source, folder, 0)?;
         for layer in schema.layers.values_mut() {
-            layer
-                .keys
-                .sort_by_cached_key(|key| (key.is_pattern().then_some(Reverse(key.name.len())), key.name.clone()));
+            // Exact names have the sort key `None`, so they come before all patterns.
+            let order = |key: &KeySchema| (key.is_pattern().then_some(Reverse(key.name.len())), key.name.clone());
+            layer.keys.sort_by_cached_key(order);
         }
         Ok(schema)
     }
 
+    /// Merges one file or preset into this schema, after the schema that it extends. `depth` counts the `extends` that
+    /// led here.
     fn add(&mut self, source: &str, folder: &Path, depth: usize) -> Result<()> {
         let preset = PRESETS.iter().find(|(name, _)| *name == source);
         let path = if preset.is_some() { source.into() } else { folder.join(source) };
@@ -147,7 +150,7 @@ fn geometry_types(names: Vec<GeometryName>) -> Vec<GeometryType> {
 }
 
 impl KeySchema {
-    /// What the table gives replaces what was inherited. An error names a rule that can never apply.
+    /// Replaces the inherited settings with those that the table gives. It fails if the result could never apply.
     fn amend(&mut self, table: KeyTable) -> Result<(), String> {
         self.kinds = table.kind.or(self.kinds.take());
         self.min = table.min.or(self.min);
@@ -175,7 +178,9 @@ impl KeySchema {
                 return Err(format!("{literal} in `values` can never pass `kind`, `min` or `max`"));
             }
             match literal {
-                Literal::String(text) => drop(values.strings.insert(text.into_bytes().into())),
+                Literal::String(text) => {
+                    values.strings.insert(text.into_bytes().into());
+                }
                 other => values.others.push(other),
             }
         }
