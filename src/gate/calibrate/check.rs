@@ -24,13 +24,13 @@ fn check_with(shortcuts: Shortcuts, scratch: &Scratch<'_>, archive: &Path) -> Re
     check.run(|| Ok((archive.to_owned(), None)))
 }
 
-/// Receipts must spare the original any decoding.
+/// Tests that the receipts let `check` pass the original without decoding any of it.
 pub(super) fn receipts_of_original(scratch: &Scratch<'_>) -> Result<Trial> {
     let has_missed = check(scratch, &scratch.original_path)?.leaves_decoded > 0;
     Ok(Trial::new("unchanged", RECEIPTS_GATE, Reaction::Cleared, Reaction::fired_if(has_missed)))
 }
 
-/// Other bytes must miss a receipt, and give the verdict and the tiles that decoding everything gives.
+/// Tests that changed bytes miss a receipt, and that the roots and changed tiles are the same as without receipts.
 pub(super) fn receipts_of_copy(scratch: &Scratch<'_>, op: Op) -> Result<Trial> {
     let quick = check(scratch, &scratch.copy)?;
     let thorough = check_with(Shortcuts::None, scratch, &scratch.copy)?.comparison;
@@ -39,17 +39,19 @@ pub(super) fn receipts_of_copy(scratch: &Scratch<'_>, op: Op) -> Result<Trial> {
     Ok(Trial { ok: trial.ok && agrees, ..trial })
 }
 
+/// Tests that the original matches its own baseline.
 pub(super) fn unchanged(scratch: &Scratch<'_>) -> Result<Trial> {
     let differs = check(scratch, &scratch.original_path)?.comparison.content_differs();
     Ok(Trial::new("unchanged", GATE, Reaction::Cleared, Reaction::fired_if(differs)))
 }
 
-/// Without a tile to drop, nothing has been shown at all.
+/// Records an op that found nothing to work on. That fails only for `drop-tile`, because an archive with no tile to
+/// drop proves nothing about the gates.
 pub(super) fn skipped(op: Op) -> Trial {
     Trial { ok: op != Op::DropTile, ..Trial::new(op, GATE, Reaction::Fired, Reaction::Skipped) }
 }
 
-/// A change must be found where it was planted, and nowhere else.
+/// Tests that a change of content is found where it was planted and nowhere else, and that noise is not found.
 pub(super) fn mutated(scratch: &Scratch<'_>, op: Op, planted: &Planted) -> Result<Trial> {
     let comparison = check(scratch, &scratch.copy)?.comparison;
     let changes = &comparison.tiles.listed;
@@ -61,12 +63,15 @@ pub(super) fn mutated(scratch: &Scratch<'_>, op: Op, planted: &Planted) -> Resul
     Ok(Trial { ok: trial.ok && is_in_place, tiles, ..trial })
 }
 
+/// Tests that `check` refuses a copy whose metadata says that it was built from other inputs or settings.
 pub(super) fn altered_contract(scratch: &Scratch<'_>) -> Result<Trial> {
     let mut metadata = scratch.original.metadata()?;
     let is_block = |key: &&str| metadata.0.get(*key).is_some_and(|block| block["schema"] == 1);
     match PROVENANCE_KEYS.into_iter().find(is_block) {
         Some(key) => metadata.0[key]["config"] = json!({"altered": true}),
-        None => drop(metadata.0.insert("planetiler:osm:osmosisreplicationseq".into(), "altered".into())),
+        None => {
+            metadata.0.insert("planetiler:osm:osmosisreplicationseq".into(), "altered".into());
+        }
     }
     mutate::copy(&scratch.original, Some(metadata), scratch.pool, &scratch.copy)?;
     let found = match check(scratch, &scratch.copy) {

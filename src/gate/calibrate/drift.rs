@@ -12,7 +12,7 @@ use crate::gate::baseline::Baseline;
 use crate::gate::{Drift, Drifted};
 use crate::read::archive::Archive;
 
-/// Whether the defect reaches the least that the default budgets count. A smaller one rightly passes.
+/// Whether the defect reaches the minimum size that the default budgets count. It is correct for a smaller one to pass.
 fn is_over_budget(scratch: &Scratch<'_>, op: Op, planted: &Planted) -> Result<bool> {
     let baseline = Baseline::open(&scratch.dataset.project.source(), &scratch.dataset.name)?;
     let Some((layer, key)) = planted.layer.as_ref().zip(planted.key.as_ref()) else {
@@ -35,11 +35,13 @@ fn drift(scratch: &Scratch<'_>, archive: &Path) -> Result<Drifted> {
     Drift::new(&scratch.dataset, scratch.pool).run(|| Ok(archive.to_owned()))
 }
 
+/// Whether a finding is about the planted layer, and about the planted key if there is one.
 fn is_about(finding: &Finding, planted: &Planted) -> bool {
     finding.layer() == planted.layer.as_deref().map(str::as_bytes)
         && planted.key.as_ref().is_none_or(|key| finding.key().is_some_and(|own| **own == *key.as_bytes()))
 }
 
+/// Whether a finding is about the planted defect. If the defect has no key, the finding must also name its region.
 fn names_the_defect(finding: &Finding, planted: &Planted) -> bool {
     let is_in_place = |cell: Cell| finding.regions().iter().any(|region| region.ids().contains(&cell.ids().start));
     is_about(finding, planted) && (planted.key.is_some() || planted.cell.is_some_and(is_in_place))
@@ -63,9 +65,9 @@ fn rule_for(op: Op) -> Option<DriftRule> {
     }
 }
 
-/// The op's rule must name the layer and key of its defect, and be silent on its twin.
+/// Tests that the op's rule names the layer and key of the defect, and does not fire on the op's twin.
 ///
-/// The copy holds the defect when this starts, and may be replaced.
+/// The copy must contain the defect when this starts. The twin may overwrite it.
 pub(super) fn mutated(scratch: &Scratch<'_>, op: Op, planted: &Planted) -> Result<Vec<Trial>> {
     let Some(rule) = rule_for(op) else { return Ok(Vec::new()) };
     scratch.try_with_twin(op, |name, expected| {
@@ -76,7 +78,7 @@ pub(super) fn mutated(scratch: &Scratch<'_>, op: Op, planted: &Planted) -> Resul
     })
 }
 
-/// Of a week's edits, and of the losses that are planted among them.
+/// Tests that a week of edits passes, and that losses which are planted among those edits are found.
 pub(super) fn trials(scratch: &Scratch<'_>) -> Result<Vec<Trial>> {
     let edited_path = scratch.copy.with_file_name("edited.pmtiles");
     let is_empty = scratch.original.entries(EVERYWHERE)?.next().is_none();

@@ -30,13 +30,13 @@ use crate::base::support::pool::Pool;
 use crate::examine::mutate::Op;
 use crate::read::archive::Archive;
 
-/// `archive` was opened from `path`.
+/// Runs all trials on `archive`, which was opened from `path`.
 pub(crate) fn calibrate(path: &Path, archive: Archive, pool: &Pool) -> Result<Calibrated> {
     let folder = in_temp(tempfile::Builder::new().prefix("tilegate-calibrate-").tempdir())?;
     let _removed_on_interrupt = interrupt::scratch(folder.path());
     let scratch = Scratch::new(path, archive, folder.path(), pool)?;
     let mut trials = vec![check::unchanged(&scratch)?, check::receipts_of_original(&scratch)?];
-    // In a small archive a week may change nothing, so `check` can be expected neither to fire nor to clear.
+    // In a small archive a week of edits may change nothing, so there is no reaction that `check` must have to it.
     for &op in Op::ALL.iter().filter(|&&op| op != Op::WeeklyEdits) {
         let Some(planted) = scratch.mutation(op).write(&scratch.copy)? else {
             trials.push(check::skipped(op));

@@ -44,7 +44,7 @@ fn rule_for(op: Op) -> Option<Rule> {
     }
 }
 
-/// As few tiles as let the rule see both the defect and its twin.
+/// Returns the smallest selection of tiles in which the rule can see both the defect and its twin.
 fn filter_for(rule: Rule, tile: Address) -> TileFilter {
     let all = TileFilter::default();
     match rule {
@@ -62,7 +62,8 @@ fn filter_for(rule: Rule, tile: Address) -> TileFilter {
     }
 }
 
-/// Says that the layer is not at some points round the middle of the tile. Where it is already, nothing can change.
+/// Returns landmarks that require the layer to be absent from 16 points of the tile. A flood makes those fail that
+/// were not covered already.
 fn dry_landmarks(tile: Address, layer: &str) -> Vec<Landmark> {
     let landmark = |(x, y): (f64, f64)| {
         let (longitude, latitude) = tile.point(x, y).lon_lat();
@@ -78,7 +79,7 @@ fn dry_landmarks(tile: Address, layer: &str) -> Vec<Landmark> {
     shares.into_iter().cartesian_product(shares).map(landmark).collect()
 }
 
-/// A style of one layer, which takes its text or its icon from the planted key.
+/// Returns a style with one layer, which takes its text or its icon from the planted key.
 fn style_with(property: &str, planted: &Planted) -> Result<MapStyle> {
     let layout = json!({property: ["get", planted.key]});
     let layer =
@@ -87,7 +88,7 @@ fn style_with(property: &str, planted: &Planted) -> Result<MapStyle> {
     MapStyle::parse(Path::new("the style of the trial"), &style.to_string(), None)
 }
 
-/// The settings under which a rule can see what was planted in `tile`.
+/// Returns the settings with which a rule can see what was planted in `tile`.
 fn settings_for(rule: Rule, tile: Address, planted: &Planted) -> Result<Settings> {
     let mut settings = Settings::default();
     match rule {
@@ -103,9 +104,9 @@ fn settings_for(rule: Rule, tile: Address, planted: &Planted) -> Result<Settings
     Ok(settings)
 }
 
-/// With the defect the op's rule must count more than it did before, and with the op's twin no more.
+/// Tests that the op's rule has more findings with the defect than in the original, and no more with the op's twin.
 ///
-/// The copy holds the defect when this starts, and may be replaced.
+/// The copy must contain the defect when this starts. The twin may overwrite it.
 pub(super) fn mutated(scratch: &Scratch<'_>, op: Op, planted: &Planted) -> Result<Vec<Trial>> {
     let Some((rule, tile)) = rule_for(op).zip(planted.tile) else { return Ok(Vec::new()) };
     let gate = format!("verify {rule}");
@@ -114,6 +115,7 @@ pub(super) fn mutated(scratch: &Scratch<'_>, op: Op, planted: &Planted) -> Resul
         |filter: &TileFilter| verify(&scratch.original, &settings, filter, scratch.pool).map(|it| it.count(rule));
     let filter = filter_for(rule, tile);
     let before = count_in_original(&filter)?;
+    // If the layer covers every point already, a flood cannot make another landmark fail.
     if rule == Rule::Landmark && before == settings.landmark.len() as u64 {
         return Ok(vec![Trial::new(op, gate, Reaction::Fired, Reaction::Skipped)]);
     }

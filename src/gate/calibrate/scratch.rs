@@ -12,24 +12,27 @@ use crate::read::archive::Archive;
 use crate::snapshot::canon::Policy;
 use crate::snapshot::store::Mode;
 
+/// A trial lists only a few tiles, and needs no pictures.
 pub(super) const DETAIL: Detail = Detail { limit: 3, pictures: false };
 
 pub(super) struct Scratch<'a> {
-    /// What the original can be opened by again.
+    /// The path of `original`. For an archive that is not PMTiles, it is the path of a PMTiles copy.
     pub original_path: PathBuf,
     pub original: Archive,
     pub dataset: Dataset,
+    /// The path to which each mutated copy is written.
     pub copy: PathBuf,
     pub policy: Policy,
     pub pool: &'a Pool,
 }
 
 impl<'a> Scratch<'a> {
-    /// `original` is the archive at `path`.
+    /// Blesses `original`, which is the archive at `path`, into a new project in `folder`.
     pub fn new(path: &Path, mut original: Archive, folder: &Path, pool: &'a Pool) -> Result<Self> {
         let mut original_path = path.to_owned();
         if original.header().is_none() {
-            // Mutations are PMTiles, whose header always declares zooms. The baseline's contract must too.
+            // A mutated copy is PMTiles, whose header always declares zooms. So the baseline's contract must declare
+            // them too.
             original_path = folder.join("original.pmtiles");
             mutate::copy(&original, None, pool, &original_path)?;
             original = Archive::open(&original_path)?;
@@ -46,7 +49,7 @@ impl<'a> Scratch<'a> {
         Mutation { archive: &self.original, op, tile: None, seed, policy: &self.policy, pool: self.pool }
     }
 
-    /// Runs one trial on the defect that the copy holds, and another on the op's twin, which then replaces the defect.
+    /// Runs one trial on the defect in the copy, and another on the op's twin, which overwrites the copy.
     /// `try_copy` is given the name of the trial and the reaction to expect.
     pub fn try_with_twin(&self, op: Op, try_copy: impl Fn(String, Reaction) -> Result<Trial>) -> Result<Vec<Trial>> {
         let mut trials = vec![try_copy(op.to_string(), Reaction::Fired)?];

@@ -1,4 +1,4 @@
-//! What `calibrate` records.
+//! The results of `calibrate`: one [`Trial`] for each run of a gate.
 
 use std::fmt;
 
@@ -7,11 +7,14 @@ use serde::Serialize;
 use crate::base::support::verdict::Verdict;
 use crate::base::tile::Address;
 
+/// How a gate reacted to a copy of the archive.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, strum::Display)]
 #[serde(rename_all = "lowercase")]
 #[strum(serialize_all = "lowercase")]
 pub(crate) enum Reaction {
+    /// The gate reported a change or a finding.
     Fired,
+    /// The gate reported nothing.
     Cleared,
     Refused,
     /// The archive has nothing that the op works on.
@@ -27,7 +30,7 @@ impl Reaction {
 #[derive(Serialize)]
 pub(crate) struct Trial {
     pub op: String,
-    /// A command, with the rule if it has several.
+    /// The command that was run, followed by the rule if the command has several.
     pub gate: String,
     pub expected: Reaction,
     pub found: Reaction,
