@@ -1,4 +1,4 @@
-//! Whole-or-nothing writes, and locks that die with the process.
+//! Atomic file writes, and folder locks that are released when the process ends.
 
 use std::fs::{self, File, TryLockError};
 use std::io::{self, Write};
@@ -10,17 +10,17 @@ use super::error::{At, Error, Result};
 use super::pool::{Event, Pool};
 use super::{interrupt, platform};
 
-/// Starts the name of a file that is still being written. Only a killed process leaves one behind.
+/// The start of the name of a file that is still being written. Only a killed process leaves such a file behind.
 pub(crate) const DRAFT_PREFIX: &str = ".tilegate-draft-";
 
-/// A file that appears under its name only once it is whole.
+/// A file that appears under its final name only once it is complete.
 pub(crate) struct Draft {
     pub file: NamedTempFile,
     path: PathBuf,
     scratch: interrupt::Scratch,
 }
 
-/// A draft that is whole and on the disk. It holds no descriptor, so any number can wait to be published.
+/// A draft that is complete and synced to disk. Its file is closed, so any number of them can wait to be published.
 pub(crate) struct ClosedDraft {
     temporary: TempPath,
     path: PathBuf,
@@ -32,13 +32,13 @@ impl Draft {
         let folder = folder_of(path);
         fs::create_dir_all(folder).at(folder)?;
         let _hold = interrupt::hold();
-        // Created as an ordinary file is, since it keeps its permissions and attributes when it is renamed.
+        // The file is created like an ordinary one, because it keeps its permissions and attributes after the rename.
         let file = tempfile::Builder::new().prefix(DRAFT_PREFIX).make_in(folder, |name| File::create_new(name));
         let file = file.at(path)?;
         Ok(Self { scratch: interrupt::scratch(file.path()), file, path: path.to_owned() })
     }
 
-    /// A draft of `bytes`; `None` if `path` holds them already.
+    /// Writes `bytes` to a draft for `path`. Returns `None` if the file at `path` already has exactly these bytes.
     pub fn unless_equal(path: &Path, bytes: &[u8]) -> Result<Option<ClosedDraft>> {
         if read_optional(path)?.is_some_and(|present| present == bytes) {
             return Ok(None);
@@ -60,7 +60,7 @@ impl Draft {
 
 impl ClosedDraft {
     pub fn publish(mut self) -> Result<()> {
-        // On Windows, unlike `TempPath::persist`, this replaces a file that a reader has open.
+        // Unlike `TempPath::persist`, `fs::rename` can replace a file that a reader has open on Windows.
         fs::rename(&self.temporary, &self.path).at(&self.path)?;
         self.temporary.disable_cleanup(true);
         Ok(())
@@ -71,7 +71,7 @@ fn folder_of(path: &Path) -> &Path {
     path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."))
 }
 
-/// One spelling for all the paths of a file, which need not exist yet: absolute, with links followed.
+/// Returns the absolute path of a file, with links resolved. Unlike with `canonicalize`, the file need not exist.
 pub(crate) fn real_path(path: &Path) -> PathBuf {
     let mut real = Path::new(".").canonicalize().unwrap_or_default();
     for part in path.components() {
@@ -85,7 +85,7 @@ pub(crate) fn real_path(path: &Path) -> PathBuf {
     real
 }
 
-/// Makes `path` hold `bytes`, and says whether that took a write.
+/// Writes `bytes` to `path` unless the file already has them. Returns whether it wrote.
 pub(crate) fn ensure(path: &Path, bytes: &[u8]) -> Result<bool> {
     match Draft::unless_equal(path, bytes)? {
         Some(draft) => draft.publish().map(|()| true),
@@ -93,7 +93,8 @@ pub(crate) fn ensure(path: &Path, bytes: &[u8]) -> Result<bool> {
     }
 }
 
-/// Has `write` fill a file that the user named. A pipe or a device such as `/dev/stdout` must not be renamed over.
+/// Calls `write` to fill a file that the user named. A regular file is replaced atomically. Anything else, such as a
+/// pipe or `/dev/stdout`, is written directly, because a rename would replace it.
 pub(crate) fn stream_output(path: &Path, write: impl FnOnce(&File) -> Result<()>) -> Result<()> {
     if fs::symlink_metadata(path).is_ok_and(|found| !found.is_file()) {
         return write(&File::create(path).at(path)?);
@@ -108,7 +109,7 @@ pub(crate) fn write_output(path: &Path, bytes: &[u8]) -> Result<()> {
     stream_output(path, |mut file| file.write_all(bytes).at(path))
 }
 
-/// Names the temporary folder in the error of an unnamed file.
+/// Converts the result of I/O on an unnamed temporary file. An error names the temporary folder instead of the file.
 pub(crate) fn in_temp<T>(result: io::Result<T>) -> Result<T> {
     result.map_err(|cause| Error::could_not_run(format!("{}: {cause}", std::env::temp_dir().display())))
 }
@@ -132,12 +133,12 @@ pub(crate) fn remove_if_present(path: &Path) -> Result<()> {
     }
 }
 
-/// Whether anything is at a path, or may be: a dangling link counts, and so does a path in a folder that is shut.
+/// Whether something may exist at a path. This is also true for a broken link, and inside an unreadable folder.
 pub(crate) fn may_exist(path: &Path) -> bool {
     !matches!(unless_missing(path.symlink_metadata(), path), Ok(None))
 }
 
-/// The sorted paths in a folder; none if it is absent.
+/// Returns the sorted paths in a folder. The list is empty if the folder does not exist.
 pub(crate) fn paths_in(folder: &Path) -> Result<Vec<PathBuf>> {
     let mut paths = Vec::new();
     for entry in unless_missing(fs::read_dir(folder), folder)?.into_iter().flatten() {
@@ -147,12 +148,12 @@ pub(crate) fn paths_in(folder: &Path) -> Result<Vec<PathBuf>> {
     Ok(paths)
 }
 
-/// The last part of a path, which need not be UTF-8.
+/// Returns the last part of a path. Bytes that are not UTF-8 are replaced.
 pub(crate) fn name_of(path: &Path) -> String {
     path.file_name().unwrap_or_default().to_string_lossy().into_owned()
 }
 
-/// The sorted names in a folder; none if it is absent.
+/// Returns the sorted names in a folder. The list is empty if the folder does not exist.
 pub(crate) fn names_in(folder: &Path) -> Result<Vec<String>> {
     Ok(paths_in(folder)?.iter().map(|path| name_of(path)).collect())
 }
@@ -169,18 +170,18 @@ pub(crate) enum Access {
     Write,
 }
 
-/// A lock on a folder. It leaves no file there to commit, and a read-only checkout can take it.
+/// A lock on a folder. It creates no file there, so there is nothing to commit and it works in a read-only checkout.
 pub(crate) struct Lock {
     _handle: Option<File>,
 }
 
-/// Waits for the write lock on a folder, which is made if it is absent.
+/// Creates a folder if it is missing, and waits for the write lock on it.
 pub(crate) fn lock_created(folder: &Path, pool: &Pool) -> Result<Lock> {
     fs::create_dir_all(folder).at(folder)?;
     lock(folder, Access::Write, pool)
 }
 
-/// Waits for the lock. A folder that does not exist has nothing to guard.
+/// Waits for the lock on a folder. If the folder does not exist, there is nothing to protect, and no lock is taken.
 pub(crate) fn lock(folder: &Path, access: Access, pool: &Pool) -> Result<Lock> {
     let Some(handle) = unless_missing(platform::open_folder_lock(folder), folder)? else {
         return Ok(Lock { _handle: None });

@@ -16,11 +16,12 @@ pub(crate) type Result<T, E = Error> = std::result::Result<T, E>;
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum ErrorKind {
-    /// Bad usage, a missing or invalid archive, or a differing contract. Exit code 2.
+    /// The usage is wrong, an archive is missing or invalid, or the contract (the build's inputs and settings) differs.
+    /// Exit code 2.
     Refused,
     /// The baseline is missing, damaged, conflicted or of a newer format. Exit code 3.
     Baseline,
-    /// The machine did not allow the work: a full disk, no permission. Exit code 4.
+    /// The environment prevented the work, for example with a full disk or a missing permission. Exit code 4.
     CouldNotRun,
 }
 
@@ -68,7 +69,8 @@ impl Error {
         Self::new(ErrorKind::CouldNotRun, message)
     }
 
-    /// A wrong path or wrong bytes are the user's to mend; anything else is the machine's.
+    /// Converts an I/O error. A wrong path or invalid content is a refusal, because the user can fix it. Any other
+    /// error is a problem of the environment.
     pub(crate) fn io(path: &Path, cause: io::Error) -> Self {
         use io::ErrorKind::{InvalidData, IsADirectory, NotADirectory, NotFound, UnexpectedEof};
         if cause.kind() == NotFound
@@ -93,28 +95,29 @@ impl Error {
         self
     }
 
-    /// Adds a way out, shown under the message.
+    /// Adds a hint on how to fix the error. It is shown under the message.
     pub(crate) fn hint(self, hint: impl Into<String>) -> Self {
         self.with_hint(Hint::Text(hint.into()))
     }
 
-    /// Adds a way out that ends in a command.
+    /// Adds a hint that consists of `words` followed by a command.
     pub(crate) fn advise(self, words: &str, remedy: Remedy) -> Self {
         self.with_hint(Hint::Advice(words.to_owned(), remedy))
     }
 
-    /// Adds one of several commands to run in turn.
+    /// Adds a command on a line of its own, as one of several steps.
     pub(crate) fn step(self, remedy: Remedy) -> Self {
         self.with_hint(Hint::Step(remedy))
     }
 
-    /// Adds the one way out. The callers above know less of the cause, so their hints are dropped.
+    /// Adds a hint and ignores all later ones. Use it where the callers know less about the cause than this code does.
     pub(crate) fn final_hint(self, hint: impl Into<String>) -> Self {
         let mut error = self.hint(hint);
         error.0.has_final_hint = true;
         error
     }
 
+    /// Turns every hint into plain text, and uses `spell` to write out each command.
     pub(crate) fn spell_remedies(mut self, spell: impl Fn(&Remedy) -> String) -> Self {
         self.0.hints = self.0.hints.iter().map(|hint| Hint::Text(hint.spelled(&spell))).collect();
         self
@@ -136,7 +139,7 @@ impl Error {
     }
 }
 
-/// Names the file that an I/O error concerns.
+/// Converts an I/O error into an [`Error`] that names the file.
 pub(crate) trait At<T> {
     fn at(self, path: &Path) -> Result<T>;
 }

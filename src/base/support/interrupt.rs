@@ -1,4 +1,4 @@
-//! Lets Ctrl-C end the process only between writes, and takes scratch files with it.
+//! Handles Ctrl-C: it waits for the writes in progress, deletes scratch files, and then ends the process.
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
@@ -23,14 +23,14 @@ fn exit_if_due(state: &State) {
     }
 }
 
-/// The signal handler. If writes are under way, the last of them to finish exits instead.
+/// Handles the signal. If writes are in progress, the process exits when the last of them finishes.
 pub(crate) fn on_signal() {
     let mut state = locked(&STATE);
     state.interrupted = true;
     exit_if_due(&state);
 }
 
-/// While one lives, an interrupt waits.
+/// A guard that delays the exit after Ctrl-C until it is dropped.
 pub(crate) struct Hold(());
 
 pub(crate) fn hold() -> Hold {
@@ -46,7 +46,7 @@ impl Drop for Hold {
     }
 }
 
-/// While one lives, an interrupt deletes its file or folder.
+/// A guard for a temporary file or folder. Until the guard is dropped, Ctrl-C deletes that path.
 pub(crate) struct Scratch(PathBuf);
 
 pub(crate) fn scratch(path: &Path) -> Scratch {

@@ -5,7 +5,7 @@ pub(crate) use unix::*;
 #[cfg(windows)]
 pub(crate) use windows::*;
 
-/// Whether the usual file system takes two names that differ only in case for one file.
+/// Whether the usual file system treats names that differ only in case as the same file.
 pub(crate) const NAMES_IGNORE_CASE: bool = cfg!(any(windows, target_os = "macos"));
 
 #[cfg(unix)]
@@ -20,17 +20,17 @@ mod unix {
         file.read_exact_at(buffer, offset)
     }
 
-    /// When a file's bytes or status last changed. Unlike the modification time, no program can set it back.
+    /// Returns when a file's bytes or status last changed. Unlike the modification time, no program can set this back.
     pub(crate) fn change_time(metadata: &Metadata) -> i128 {
         i128::from(metadata.ctime()) * 1_000_000_000 + i128::from(metadata.ctime_nsec())
     }
 
-    /// How many names a file has.
+    /// Returns the number of hard links to a file.
     pub(crate) fn link_count(metadata: &Metadata) -> u64 {
         metadata.nlink()
     }
 
-    /// What to lock in order to lock a folder: the folder itself.
+    /// Opens the handle that is locked in order to lock a folder. On Unix, this is the folder itself.
     pub(crate) fn open_folder_lock(folder: &Path) -> io::Result<File> {
         File::open(folder)
     }
@@ -40,7 +40,7 @@ mod unix {
         File::open(folder)?.sync_all()
     }
 
-    /// Makes a write past `ulimit -f` fail with an error, where it would kill the process.
+    /// Makes a write past `ulimit -f` fail with an error instead of killing the process.
     pub(crate) fn survive_file_size_limit() {
         // SAFETY: ignoring a signal installs no handler, so no code runs when it arrives.
         unsafe { libc::signal(libc::SIGXFSZ, libc::SIG_IGN) };
@@ -54,7 +54,7 @@ mod windows {
     use std::os::windows::fs::FileExt;
     use std::path::Path;
 
-    /// Threads may share the file. Unlike on Unix, this moves the file's cursor.
+    /// Fills `buffer` from `offset`. Threads may share the file. Unlike on Unix, this moves the file's cursor.
     pub(crate) fn read_exact_at(file: &File, mut buffer: &mut [u8], mut offset: u64) -> io::Result<()> {
         while !buffer.is_empty() {
             let count = file.seek_read(buffer, offset)?;
@@ -67,17 +67,18 @@ mod windows {
         Ok(())
     }
 
-    /// Stable Rust does not give it on Windows.
+    /// Returns a constant, because stable Rust cannot read the change time on Windows.
     pub(crate) fn change_time(_: &Metadata) -> i128 {
         0
     }
 
-    /// Stable Rust does not give it on Windows.
+    /// Returns a constant, because stable Rust cannot read the number of links on Windows.
     pub(crate) fn link_count(_: &Metadata) -> u64 {
         1
     }
 
-    /// Windows cannot lock a folder. A file in the user's temporary folder, named after it, stands in.
+    /// Opens a lock file in the user's temporary folder, because Windows cannot lock a folder. The name of the file is
+    /// a hash of the folder's path.
     pub(crate) fn open_folder_lock(folder: &Path) -> io::Result<File> {
         let name = blake3::hash(folder.canonicalize()?.as_os_str().as_encoded_bytes());
         let locks = std::env::temp_dir().join("tilegate-locks");
@@ -85,11 +86,11 @@ mod windows {
         File::options().read(true).write(true).create(true).truncate(false).open(locks.join(name.to_hex().as_str()))
     }
 
-    /// Windows has no such call. NTFS journals renames in their order.
+    /// Does nothing, because Windows cannot sync a folder. NTFS records renames in its journal in order.
     pub(crate) fn sync_folder(_: &Path) -> io::Result<()> {
         Ok(())
     }
 
-    /// Windows has no such limit.
+    /// Does nothing, because Windows has no limit like `ulimit -f`.
     pub(crate) fn survive_file_size_limit() {}
 }

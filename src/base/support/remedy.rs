@@ -1,27 +1,28 @@
-//! The commands that an error can advise. Library code knows which one mends it, but not what the user typed.
+//! The commands that an error can suggest. Library code knows which command fixes an error, but not which arguments
+//! the user typed, so the `ui` folder completes the command line.
 
 use std::fmt;
 
+/// A command that fixes an error. `Bless`, `Rotate` and `Upgrade` carry the value for `--dataset`, if one is needed.
 #[derive(Clone, Debug)]
 pub(crate) enum Remedy {
     Init,
     Inspect,
     RenderManifest,
     Drift,
-    /// Each of these three has the dataset that it must name, if any.
     Bless(Option<String>),
     Rotate(Option<String>),
     Upgrade(Option<String>),
     Gc,
-    /// Has git take in the whole baseline.
+    /// The `git add` command that stages the whole baseline.
     Stage,
 }
 
 impl Remedy {
-    /// Stands for the archive in a command when it is not known.
+    /// The placeholder for the archive in a command, when its path is not known.
     pub const ARCHIVE: &str = "ARCHIVE";
 
-    /// What follows `tilegate`, up to the archive. `None` for a command of git's.
+    /// Returns the words between `tilegate` and the archive, or `None` if this is a git command.
     pub fn words(&self) -> Option<String> {
         let (command, dataset) = match self {
             Self::Init => ("init", &None),
@@ -38,7 +39,7 @@ impl Remedy {
     }
 }
 
-/// As far as it can be spelled without the user's own words.
+/// Writes the command without the user's arguments, and with a placeholder for the archive.
 impl fmt::Display for Remedy {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match (self, self.words()) {
@@ -50,11 +51,11 @@ impl fmt::Display for Remedy {
     }
 }
 
-/// A way out of an error.
+/// A suggestion on how to fix an error.
 #[derive(Clone, Debug)]
 pub(crate) enum Hint {
     Text(String),
-    /// Words, and the command that ends them.
+    /// Some text, followed by a command.
     Advice(String, Remedy),
     /// A command on a line of its own.
     Step(Remedy),

@@ -1,4 +1,4 @@
-//! Something that the old and the new build each have one of.
+//! A pair of values: one for the old build, and one for the new build.
 
 use serde::Serialize;
 
@@ -49,7 +49,7 @@ impl<T> Sides<T> {
 }
 
 impl Sides<u64> {
-    /// Adds each side of `other` to the same side of this. The sums stop at the greatest number.
+    /// Adds old to old and new to new. The sums saturate at `u64::MAX`.
     pub fn saturating_add(self, other: Self) -> Self {
         self.zip(other).map(|(own, other)| own.saturating_add(other))
     }
@@ -60,12 +60,12 @@ impl Sides<u64> {
 }
 
 impl<T> Sides<Option<T>> {
-    /// `None` unless both sides have one.
+    /// Returns both values, or `None` if either is missing.
     pub fn both(self) -> Option<Sides<T>> {
         Some(Sides { old: self.old?, new: self.new? })
     }
 
-    /// The new one, or the old one if that is all there is.
+    /// Returns the new value, or the old value if there is no new one. It panics if both are missing.
     pub fn latest(self) -> T {
         self.new.or(self.old).expect("one side at least has it")
     }

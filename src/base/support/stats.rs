@@ -1,14 +1,15 @@
-//! Counts per addressed tile, and their percentiles.
+//! Adds up counts for every addressed tile, and computes their percentiles.
 
 use std::collections::BTreeMap;
 
-/// Counts `each` once per tile. A run can be billions long, so sums stop at the greatest number and never wrap.
+/// Adds `each` to `sum` once for each tile. A run can have billions of tiles, so the sum saturates and never wraps.
 #[inline(always)]
 pub(crate) fn add(sum: &mut u64, each: u64, tiles: u64) {
     *sum = sum.saturating_add(each.saturating_mul(tiles));
 }
 
-/// The least value that `percent` of the counts do not exceed; `None` if nothing was counted.
+/// Returns the smallest value such that `percent` of the counted items are at or below it, or `None` if the histogram
+/// is empty. The histogram maps each value to its count.
 pub(crate) fn percentile(histogram: &BTreeMap<u64, u64>, percent: u8) -> Option<u64> {
     let total: u128 = histogram.values().map(|&count| u128::from(count)).sum();
     let wanted = (total * u128::from(percent)).div_ceil(100);

@@ -1,4 +1,4 @@
-//! Reads the TOML files that users type, with errors that name file and line.
+//! Reads the TOML files that users write. Errors name the file and the line.
 
 use std::fmt::Display;
 use std::ops::Range;
@@ -26,7 +26,8 @@ impl TomlFile {
         Ok(Self::new(path, &std::fs::read_to_string(path).at(path)?))
     }
 
-    /// An optional file that is absent reads as an empty one. A broken link is an error, since its settings are missing.
+    /// Reads a file that may be missing, and then counts as empty. A broken link is an error, because the user expects
+    /// its settings to apply.
     pub fn read_optional(path: &Path) -> Result<Self> {
         if disk::may_exist(path) { Self::read(path) } else { Ok(Self::new(path, "")) }
     }
@@ -43,7 +44,7 @@ impl TomlFile {
         self.path.parent().unwrap_or(&self.path)
     }
 
-    /// The file and line of some bytes of its text.
+    /// Returns `FILE, line N` for a byte range of the text.
     pub fn source_line(&self, span: Range<usize>) -> String {
         let line = 1 + self.line_ends.partition_point(|&end| end < span.start);
         format!("{}, line {line}", self.path.display())

@@ -1,4 +1,4 @@
-//! Where a branch starts, and which commits it has.
+//! Finds where a branch starts, and which commits it has.
 
 use itertools::Itertools;
 
@@ -35,21 +35,21 @@ impl Git {
         self.log_messages(&["--topo-order", "--reverse", &format!("{old}..{new}"), "--"])
     }
 
-    /// The commit with this id, which may be abbreviated. `None` unless it is `head` or one of its ancestors.
+    /// Returns the commit with this id, which may be abbreviated, if it is `head` or an ancestor of `head`.
     pub fn message_of_ancestor(&self, id: &str, head: &str) -> Option<Message> {
         self.run(&["merge-base", "--is-ancestor", "--end-of-options", id, head]).ok()?;
         self.log_messages(&["-1", id, "--"]).ok()?.pop()
     }
 
-    /// The last commit that both commits have.
+    /// Returns the latest common ancestor of two commits.
     pub fn merge_base(&self, one: &str, other: &str) -> Result<String> {
         self.run(&["merge-base", one, other]).map_err(|_| match self.is_shallow() {
             true => super::beyond_shallow_clone(),
-            false => Error::refused("the two share no history"),
+            false => Error::refused("the two commits share no history"),
         })
     }
 
-    /// Whether a commit has a file, and the working tree has the same.
+    /// Whether a file exists in a commit, and has the same content in the working tree.
     pub fn is_unchanged_since(&self, commit: &str, path: &str) -> bool {
         self.lists(commit, path).unwrap_or(false) && self.run(&["diff", "--quiet", commit, "--", path]).is_ok()
     }
@@ -74,7 +74,7 @@ impl Git {
         Ok(answer.split(' ').next().unwrap_or_default().to_owned())
     }
 
-    /// The files that a commit has and HEAD lacks, by their paths from the top level.
+    /// Returns the files that a commit has and HEAD does not. The paths are relative to the top level.
     pub fn deleted_since(&self, commit: &str) -> Result<Vec<String>> {
         let mut command = self.command();
         command.arg("-C").arg(format!("./{}", self.run(&["rev-parse", "--show-cdup"])?));
@@ -82,7 +82,7 @@ impl Git {
         Ok(listing.split_terminator('\0').map(str::to_owned).collect())
     }
 
-    /// The remote that the clone was made from: `origin`, or else the only one.
+    /// Returns the remote that the clone was probably made from: the only remote if there is just one, or `origin`.
     pub fn main_remote(&self) -> Result<String> {
         let remotes = self.run(&["remote"])?;
         Ok(remotes.lines().exactly_one().unwrap_or("origin").to_owned())
@@ -93,7 +93,7 @@ impl Git {
         self.run(&["symbolic-ref", "--quiet", "--short", &format!("refs/remotes/{remote}/HEAD")]).ok()
     }
 
-    /// Whether a rebase has stopped halfway. `REBASE_HEAD` does not tell, because git can leave it behind.
+    /// Whether a rebase is in progress. `REBASE_HEAD` is no proof of that, because git can leave it behind.
     pub fn is_rebasing(&self) -> bool {
         let exists = |name: &&str| {
             self.run(&["rev-parse", "--git-path", name]).is_ok_and(|path| self.folder.join(path).exists())

@@ -9,7 +9,7 @@ use crate::base::support::error::{Error, Result};
 
 /// Listing a folder starts another process, which pays off only after this many reads.
 const READS_BEFORE_LISTING: usize = 8;
-/// A comparison reads from `corpus/` and `store/` of two commits.
+/// The number of folders whose listing is kept. A comparison reads from `corpus/` and `store/` of two commits.
 const MAX_FOLDERS_KEPT: usize = 4;
 
 impl Git {
@@ -29,9 +29,10 @@ pub(crate) struct GitFiles {
     pub git: Git,
     pub is_partial: bool,
     prefix: String,
-    /// Started when it is needed, and again after it failed, as it does on content that a partial clone cannot fetch.
+    /// The `git cat-file` process. It is started on first use, and restarted after a failure. It fails, for example,
+    /// when a partial clone cannot fetch a file.
     batch: Option<Batch>,
-    /// The folders that were read from last, the latest at the end.
+    /// The most recently used folders, with the latest at the end.
     folders: Vec<ReadFolder>,
 }
 
@@ -45,8 +46,8 @@ struct ReadFolder {
 }
 
 impl GitFiles {
-    /// Git's id of a file, once many files have been read from its folder. For a file that is asked for by its path,
-    /// git unpacks the list of that folder again, which takes as long as unpacking the file.
+    /// Returns git's id of a file, but only after many files have been read from its folder. Reading by id is faster:
+    /// for each path, git unpacks the folder's listing again, which takes as long as unpacking the file.
     fn id_of(&mut self, commit: &str, path: &str) -> Option<String> {
         let folder_path = &path[..=path.rfind('/')?];
         let known = self.folders.iter().position(|folder| folder.commit == commit && folder.path == folder_path);
@@ -70,7 +71,7 @@ impl GitFiles {
     pub fn read(&mut self, commit: &str, path: &str) -> Result<Option<Vec<u8>>> {
         let question = format!("{commit}:{}{path}", self.prefix);
         if question.contains('\n') {
-            return Err(Error::refused(format!("git cannot look up {question}: it holds a line break")));
+            return Err(Error::refused(format!("git cannot look up {question}: it contains a line break")));
         }
         let id = self.id_of(commit, path);
         let mut batch = self.batch.take().map_or_else(|| Batch::start(&self.git), Ok)?;
@@ -113,7 +114,7 @@ impl Batch {
 
 impl Drop for Batch {
     fn drop(&mut self) {
-        // Waiting closes its input, which is how it is told to end.
+        // `wait` first closes the child's standard input, which makes it exit.
         let _ = self.child.wait();
     }
 }

@@ -1,4 +1,4 @@
-//! Which files `git add` would pass over, and by which rule.
+//! Finds the files that `git add` would skip, and the rule that ignores each of them.
 
 use itertools::Itertools;
 use serde::Serialize;
@@ -6,17 +6,17 @@ use serde::Serialize;
 use super::Git;
 use crate::base::support::error::Result;
 
-/// A line of a `.gitignore`, or of another file of its kind.
+/// A line of a `.gitignore` or of a similar file, such as `.git/info/exclude`.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
 pub(crate) struct IgnoreRule {
-    /// From the top level, or absolute.
+    /// The path of the file that has the rule. It is absolute, or relative to the top level of the repository.
     pub source: String,
     pub line: u64,
     pub pattern: String,
 }
 
 impl IgnoreRule {
-    /// Whether it matches a name at any depth, and so means the same in another folder's `.gitignore`.
+    /// Whether the rule matches a name at any depth. Such a rule means the same in another folder's `.gitignore`.
     pub fn matches_at_any_depth(&self) -> bool {
         !self.pattern.trim_start_matches("**/").trim_end_matches('/').contains('/')
     }
@@ -39,12 +39,12 @@ impl Git {
         self.records(&["ls-files", "-z", "--others", "--exclude-standard", "--", path]).is_ok_and(|it| !it.is_empty())
     }
 
-    /// Those of `paths` that a rule ignores. At least one must be ignored, or git fails.
+    /// Returns each of `paths` that is ignored, with its rule. At least one path must be ignored, or git fails.
     pub fn ignore_rules(&self, paths: &[String]) -> Result<Vec<IgnoredPath>> {
         let args = ["check-ignore", "-z", "--verbose", "--no-index", "--stdin"];
         let input = paths.iter().map(|path| format!("{path}\0")).join("");
         let mut command = self.command();
-        // This one command refuses the setting. It takes no wildcards anyway.
+        // `check-ignore` fails if literal paths are turned on. It does not expand wildcards anyway.
         command.env_remove(super::LITERAL_PATHS).stdin(super::input_of(&input)?);
         let listing = super::output_of(command, &args)?;
         let parse = |(source, line, pattern, path): (&str, &str, &str, &str)| {

@@ -1,4 +1,4 @@
-//! Asks the `git` program about history. Only the module `write` changes a repository, though a partial clone may fetch.
+//! Runs the `git` program to read history. Only `write` changes a repository, although a partial clone may also fetch.
 //!
 //! A [`Git`] stands for the repository as it is seen from one folder. Each of its methods runs git and parses what git
 //! prints, for example into a [`Commit`] or into the [`Entry`] of a file. [`GitFiles`] reads the content of many files
@@ -30,7 +30,7 @@ use super::disk::{in_temp, real_path};
 use super::error::{Error, Result};
 use super::text::lossy;
 
-/// Git sets these for hooks and aliases, often as paths that hold only in the folder where they start.
+/// Git sets these variables for hooks and aliases. They are often relative paths, which are wrong in any other folder.
 const LOCATION_VARIABLES: [&str; 4] = ["GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR"];
 
 /// A full id has at least this many digits, which is the length of a SHA-1 hash.
@@ -38,13 +38,13 @@ pub(crate) const FULL_ID_DIGITS: usize = 40;
 /// Messages name a commit by this many digits of its id.
 pub(crate) const SHORT_ID_DIGITS: usize = 10;
 
-/// Stops git from taking a path for a pattern.
+/// The environment variable that stops git from treating a path as a pattern.
 const LITERAL_PATHS: &str = "GIT_LITERAL_PATHSPECS";
 
-/// Stands for the index where a commit is asked for, as it does in git's own `COMMIT:PATH`.
+/// The commit name that means the index. It is empty, as in git's own `:PATH` syntax.
 const INDEX: &str = "";
 
-/// The nearest folder at or above `start` that holds `.git`. Needs no git program.
+/// Returns the nearest folder at or above `start` that contains `.git`. It does not run git.
 pub(crate) fn top_level(start: &Path) -> Option<&Path> {
     start.ancestors().find(|folder| folder.join(".git").exists())
 }
@@ -57,9 +57,9 @@ pub(crate) struct Git {
 
 pub(crate) struct Commit {
     pub id: String,
-    /// The first one. At the edge of a shallow clone there seems to be none.
+    /// The first parent. The oldest commit of a shallow clone appears to have none.
     pub parent: Option<String>,
-    /// Only a merge has one.
+    /// The second parent, which only a merge has.
     pub second_parent: Option<String>,
     pub date: String,
     pub subject: String,
@@ -77,7 +77,7 @@ impl Entry {
         self.path.rsplit('/').next().unwrap_or_default()
     }
 
-    /// From a record of `ls-tree` or `ls-files --stage`; `None` for a side of a conflict.
+    /// Parses a record of `ls-tree` or `ls-files --stage`. Returns `None` for one side of a merge conflict.
     fn parse(record: &str) -> Option<Self> {
         let (fields, path) = record.split_once('\t')?;
         match fields.split(' ').collect::<Vec<_>>()[..] {
@@ -105,8 +105,8 @@ fn failed(cause: io::Error) -> Error {
 }
 
 fn beyond_shallow_clone() -> Error {
-    let cure = "`git fetch --unshallow` brings the history, as `fetch-depth: 0` does in GitHub Actions";
-    Error::refused(format!("this clone is shallow, and has no such commit; {cure}"))
+    let fix = "run `git fetch --unshallow` to get the history, or set `fetch-depth: 0` in GitHub Actions";
+    Error::refused(format!("this clone is shallow, and has no such commit; {fix}"))
 }
 
 fn output_of(mut command: Command, args: &[&str]) -> Result<String> {
@@ -118,7 +118,18 @@ fn output_of(mut command: Command, args: &[&str]) -> Result<String> {
     Ok(lossy(&output.stdout).trim_end_matches('\n').to_owned())
 }
 
-/// A file for git's standard input. Unlike a pipe, it cannot fill up while git waits for its output to be read.
+/// Returns the value that git would use for one of [`LOCATION_VARIABLES`] in the current folder, as an absolute path.
+fn inherited_location(name: &str) -> Option<PathBuf> {
+    let path = match std::env::var_os(name) {
+        Some(path) => path,
+        // If GIT_DIR is set and GIT_WORK_TREE is not, the current folder is the top level.
+        None if name == "GIT_WORK_TREE" && std::env::var_os("GIT_DIR").is_some() => ".".into(),
+        None => return None,
+    };
+    std::path::absolute(path).ok()
+}
+
+/// Writes text to a file for git's standard input. A pipe could fill up and deadlock while git's output is unread.
 fn input_of(text: &str) -> Result<File> {
     let mut file = in_temp(tempfile::tempfile())?;
     in_temp(file.write_all(text.as_bytes()))?;
@@ -135,21 +146,20 @@ impl Git {
         top_level(&real_path(&self.folder)).is_some()
     }
 
-    /// Whether the folder seems to be under git. Needs no git program.
+    /// Whether the folder seems to belong to a repository. This does not run git.
     pub fn has_repository(&self) -> bool {
         self.is_in_checkout() || std::env::var_os("GIT_DIR").is_some()
     }
 
-    /// The checkout that holds the folder is the repository. Only outside any does the environment say where it is.
+    /// Prepares a git command that runs in the folder. If the folder is inside a checkout, that checkout is the
+    /// repository. The variables such as `GIT_DIR` are passed on only if the folder is outside every checkout.
     fn command(&self) -> Command {
         let mut command = Command::new("git");
         command.args(["--no-optional-locks", "-C"]).arg(&self.folder).env(LITERAL_PATHS, "1").stdin(Stdio::null());
         let is_in_checkout = self.is_in_checkout();
         for name in LOCATION_VARIABLES {
-            // A GIT_DIR with no GIT_WORK_TREE makes the current folder the top level.
-            let implied = (name == "GIT_WORK_TREE" && std::env::var_os("GIT_DIR").is_some()).then(|| ".".into());
-            let inherited = std::env::var_os(name).or(implied).filter(|_| !is_in_checkout);
-            match inherited.and_then(|path| std::path::absolute(path).ok()) {
+            let location = if is_in_checkout { None } else { inherited_location(name) };
+            match location {
                 Some(path) => command.env(name, path),
                 None => command.env_remove(name),
             };
@@ -174,34 +184,36 @@ impl Git {
         if is_id { Ok(found) } else { Err(Error::refused(format!("{revision} does not name one commit"))) }
     }
 
-    /// The id of HEAD; `None` only if git says that the branch has no commit yet.
+    /// Returns the id of HEAD. It returns `None` only if git confirms that the branch has no commit yet.
     pub fn head(&self) -> Result<Option<String>> {
-        let is_unborn = || -> Result<bool> {
-            let branch = self.run(&["symbolic-ref", "--quiet", "HEAD"])?;
-            Ok(self.run(&["for-each-ref", &branch])?.is_empty())
-        };
         match self.resolve("HEAD") {
-            Err(_) if is_unborn().unwrap_or(false) => Ok(None),
+            Err(_) if self.is_branch_unborn().unwrap_or(false) => Ok(None),
             resolved => resolved.map(Some),
         }
+    }
+
+    /// Whether HEAD names a branch that has no commit yet.
+    fn is_branch_unborn(&self) -> Result<bool> {
+        let branch = self.run(&["symbolic-ref", "--quiet", "HEAD"])?;
+        Ok(self.run(&["for-each-ref", &branch])?.is_empty())
     }
 
     pub fn short_head(&self) -> Result<String> {
         self.run(&["rev-parse", "--short", "HEAD"])
     }
 
-    /// Tracked files that differ from HEAD, by their paths from the top level.
+    /// Returns the tracked files that differ from HEAD. The paths are relative to the top level.
     pub fn modified(&self) -> Result<Vec<String>> {
         let records = self.records(&["status", "--porcelain", "-z", "--no-renames", "--untracked-files=no"])?;
         Ok(records.iter().filter_map(|line| line.get(3..)).map(str::to_owned).collect())
     }
 
-    /// The path from the top level to this folder, with its last slash.
+    /// Returns the path from the top level to this folder, with a trailing slash. At the top level it is empty.
     pub fn prefix(&self) -> Result<String> {
         self.run(&["rev-parse", "--show-prefix"])
     }
 
-    /// What a commit or the index has at `path`, or in it if it ends with a slash.
+    /// Returns the entry at `path` in a commit or in the index. If `path` ends with a slash, it lists that folder.
     pub fn entries(&self, commit: &str, path: &str) -> Result<Vec<Entry>> {
         let command = if commit == INDEX { ["ls-files", "--stage"] } else { ["ls-tree", commit] };
         let listing = self.run(&[command[0], "-z", command[1], "--", path])?;
@@ -223,21 +235,21 @@ impl Git {
         Ok(!self.entries(commit, path)?.is_empty())
     }
 
-    /// Has a partial clone fetch, in one request, those of these blobs that it lacks.
+    /// Makes a partial clone fetch the blobs among `ids` that it does not have, in one request.
     pub fn fetch_blobs(&self, ids: &[String]) -> Result<()> {
         let input: String = ids.iter().map(|id| format!("{id}\n")).collect();
         let mut command = self.command();
         command.stdin(input_of(&input)?).stdout(Stdio::null());
-        // To pack them, git first fetches the missing ones together, from the remotes that promised them.
+        // Before git can pack the blobs, it fetches all the missing ones together. The pack itself is thrown away.
         output_of(command, &["pack-objects", "--stdout", "--quiet", "--window=0", "--compression=0"]).map(drop)
     }
 
-    /// Likewise, for every version of one file in HEAD's history.
+    /// Makes a partial clone fetch every version of one file in HEAD's history, in one request.
     pub fn fetch_versions(&self, path: &str) -> Result<()> {
         let options = ["--no-show-signature", "--no-follow", "--full-history", "--no-renames", "--root", "--cc"];
         let listing =
             self.run(&[&["log"][..], &options, &["--raw", "--no-abbrev", "--format=", "--", path]].concat())?;
-        // A line gives the modes, the ids and the status. An id of zeros is a side that lacks the file.
+        // Each line has the modes, the ids and the status. An id of zeros means that the file is absent on that side.
         let words = listing.lines().filter_map(|line| line.split_once('\t')).flat_map(|(fields, _)| fields.split(' '));
         let is_id = |word: &&str| word.len() >= FULL_ID_DIGITS && word.bytes().any(|digit| digit != b'0');
         self.fetch_blobs(&words.filter(is_id).map(str::to_owned).collect::<Vec<_>>())

@@ -5,13 +5,13 @@ use crate::base::support::disk;
 use crate::base::support::error::Result;
 use crate::base::support::text::lossy;
 
-/// Where `--autostash` records its stash, which `git stash list` does not show, until a rebase or a merge ends.
+/// The files in which `--autostash` records its stash until a rebase or a merge ends. `git stash list` omits it.
 const AUTOSTASH_FILES: [&str; 3] = ["rebase-merge/autostash", "rebase-apply/autostash", "MERGE_AUTOSTASH"];
 
 pub(crate) struct Snapshot {
-    /// In words, such as `branch main` or `stash@{0}`.
+    /// The name for messages, such as `branch main` or `stash@{0}`.
     pub name: String,
-    /// An id, or [`INDEX`].
+    /// The id of a commit, or [`INDEX`].
     pub commit: String,
     /// The commit in which `git stash -u` put the untracked files.
     pub untracked: Option<String>,
@@ -24,10 +24,10 @@ impl Snapshot {
 }
 
 impl Git {
-    /// The index, every stash, and the tip of every local branch.
+    /// Returns the index, every stash, and the tip of every local branch.
     pub fn snapshots(&self) -> Result<Vec<Snapshot>> {
         let mut snapshots = vec![Snapshot::new("the index", INDEX)];
-        // `stash list` takes a broken ref for no stash. A pattern fails on one, and may still match nothing.
+        // `stash list` treats a broken ref as an empty list. This glob fails on a broken ref, but not on a missing one.
         self.run(&["rev-list", "--no-walk", "--glob=refs/stas[h]", "--"])?;
         let stashes = self.run(&["stash", "list", "--no-show-signature", "--format=%H"])?;
         for (number, id) in stashes.lines().enumerate() {
@@ -53,7 +53,8 @@ impl Git {
         Ok(self.run(&args)?.lines().map(snapshot).collect())
     }
 
-    /// The working tree and the index that a stash holds. Its parents are its base, that index, and any untracked files.
+    /// Returns the working tree and the index that a stash saved. The parents of a stash commit are its base, the saved
+    /// index, and optionally a commit with the untracked files.
     fn stash(&self, name: &str, id: &str) -> Result<Vec<Snapshot>> {
         let id = self.resolve(id)?;
         let parents = self.run(&["rev-parse", &format!("{id}^@")])?;

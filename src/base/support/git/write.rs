@@ -7,22 +7,22 @@ use super::{Git, failed, input_of, output_of};
 use crate::base::support::error::{Error, Result};
 use crate::base::support::text::lossy;
 
-/// Writes the patch that turns the folder `a` in `scratch` into the folder `b` there, as `git apply` takes it.
+/// Writes a patch for `git apply` that turns the folder `scratch/a` into the folder `scratch/b`.
 pub(crate) fn write_patch(scratch: &Path, patch: File) -> Result<()> {
     let mut command = Git::new(scratch).command();
-    // The user's settings of git must not change the form of the patch.
+    // The user's git settings must not change the form of the patch.
     command.args(["-c", "core.autocrlf=false", "diff", "--no-index", "--no-prefix", "--no-renames", "--binary", "-U3"]);
     command.args(["--no-ext-diff", "--no-textconv", "--no-color", "--", "a", "b"]).stdout(patch);
     let output = command.output().map_err(failed)?;
     match output.status.code() {
-        // The code 1 says that the folders differ.
+        // Exit code 1 means that the folders differ.
         Some(0 | 1) => Ok(()),
         _ => Err(Error::could_not_run(format!("git diff: {}", lossy(&output.stderr).trim()))),
     }
 }
 
 impl Git {
-    /// Fails if git does not know whom to name as the author of a commit.
+    /// Fails if git has no identity for the author or the committer of a commit.
     pub fn require_identity(&self) -> Result<()> {
         if ["GIT_AUTHOR_IDENT", "GIT_COMMITTER_IDENT"].iter().all(|name| self.run(&["var", name]).is_ok()) {
             return Ok(());
