@@ -1,4 +1,4 @@
-//! Entry points for the fuzz targets in `tests/.fuzz`. Each must return, and keep its invariant, on any bytes.
+//! Entry points for the fuzz targets in `tests/.fuzz`. For any input, each must return and pass its assertions.
 
 use crate::base::support::pool::Pool;
 use crate::base::support::sides::Sides;
@@ -18,7 +18,7 @@ use crate::snapshot::census::{Census, Regions, ZoomCensus};
 use crate::snapshot::map_style::MapStyle;
 use crate::snapshot::store::{Child, NodeKind, ObjectId, ObjectName};
 
-/// A whole PMTiles file: its header, then its directories.
+/// Reads the input as one PMTiles directory, and then as a whole PMTiles file.
 pub fn pmtiles(bytes: &[u8]) {
     let _ = Directory::parse(bytes.to_vec()).map(Iterator::count);
     let file = tempfile::NamedTempFile::new().expect("a scratch file");
@@ -33,10 +33,10 @@ pub fn pmtiles(bytes: &[u8]) {
     });
 }
 
-/// Two tiles, cut where the second byte says, under the policy that the first picks.
+/// Hashes, draws and compares two tiles. The first byte selects the policy, and the second is the first tile's length.
 pub fn mvt(bytes: &[u8]) {
     let [flags, cut, ref rest @ ..] = *bytes else { return };
-    let ordered_layers = (flags & 4 != 0).then(|| "*".to_owned()).into_iter().collect();
+    let ordered_layers = if flags & 4 != 0 { ["*".to_owned()].into() } else { Default::default() };
     let policy = Policy {
         numbers_by_value: flags & 1 != 0,
         any_ring_start: flags & 2 != 0,
@@ -64,7 +64,7 @@ pub fn mvt(bytes: &[u8]) {
     );
 }
 
-/// With a true seal added, so that the lines behind it are reached.
+/// Parses the input as a roots file. It also tries with a valid seal appended, to reach the code after that check.
 pub fn roots(bytes: &[u8]) {
     let sealed = [bytes, format!("seal {}\n", ObjectId::of(bytes)).as_bytes()].concat();
     for bytes in [bytes, &sealed] {
@@ -77,7 +77,7 @@ pub fn roots(bytes: &[u8]) {
     }
 }
 
-/// Every kind of object, and an object's name.
+/// Parses the input as every kind of store object, and as an object's name.
 pub fn objects(bytes: &[u8]) {
     let [z, tiles, ref rest @ ..] = *bytes else { return };
     let Ok(text) = str::from_utf8(rest) else { return };
@@ -96,14 +96,14 @@ pub fn objects(bytes: &[u8]) {
         .inspect(|tile| drop(Overlay::of(&TileDiff::between(None, Some(tile), 0, &Policy::default()))));
 }
 
-/// An MLT tile. What it decodes to must be MVT that the hasher takes.
+/// Decodes the input as an MLT tile. The result must be MVT that the hasher accepts.
 pub fn mlt(bytes: &[u8]) {
     if let Ok(tile) = TileFormat::Mlt.as_mvt(bytes, 1 << 24, &mut Vec::new()) {
         assert!(Hasher::new(&Policy::default()).tile(tile).is_ok(), "a decoded tile can be hashed");
     }
 }
 
-/// What users type: a map style, a scope, and each kind of settings.
+/// Parses the input as each thing that users write: a map style, a scope, and every kind of settings file.
 pub fn typed(bytes: &[u8]) {
     let Ok(text) = str::from_utf8(bytes) else { return };
     let _ = Scope::resolve(text, Sides { old: &Census::default(), new: &Census::default() });

@@ -25,7 +25,7 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 //!
-//! A verdict is an `Ok` value, whichever way it went. An [`Error`] means that there is no verdict.
+//! Every verdict is an `Ok` value, whether the gate passed or failed. An [`Error`] means that there is no verdict.
 
 // Data flows down this list, and a folder uses only the folders above it. Each folder's `mod.rs` opens with a tour.
 
@@ -56,7 +56,7 @@ pub use ui::api::{
     Example, Finding, Impact, Options, Statement, Verdict, Verified, bless, check, ci, diff, digest, drift, verify,
 };
 
-/// Runs the command line. It is public only for the binary, and is no part of the API.
+/// Runs the command line. It is public only for the binary, and is not part of the API.
 #[doc(hidden)]
 pub fn main() -> std::process::ExitCode {
     ui::cli::main()

@@ -7,6 +7,7 @@ use proptest::sample::select;
 use super::tiles::{Path, Shape, V, layer, shape, tile};
 use crate::snapshot::canon::Policy;
 
+/// A feature in a form that is easy to edit.
 #[derive(Clone, Debug)]
 struct Sketch {
     kind: u32,
@@ -25,7 +26,7 @@ impl Sketch {
     }
 }
 
-/// Keys, strings and the names of layers all come from this one pool, so that a hash which confuses roles is caught.
+/// The words for keys, string values and layer names. They share one list to catch a hash that confuses these roles.
 const WORDS: [&str; 4] = ["a", "b", "c", "d"];
 
 fn value() -> impl Strategy<Value = V> {
@@ -79,6 +80,7 @@ fn trade_values(attributes: &mut [(String, V)]) {
     }
 }
 
+/// Applies one edit. `what` selects the kind of edit, and `target` selects the layer, the feature and the path.
 fn edit(layers: &mut Layers, (what, target, other, value): (u8, usize, Sketch, V)) {
     let count = layers.len();
     let features = &mut layers[target % count].1;
@@ -107,7 +109,7 @@ fn edit(layers: &mut Layers, (what, target, other, value): (u8, usize, Sketch, V
 }
 
 fn policy() -> impl Strategy<Value = Policy> {
-    let names = |on: bool, name: &str| on.then(|| name.to_owned()).into_iter().collect();
+    let names = |on: bool, name: &str| if on { [name.to_owned()].into() } else { Default::default() };
     proptest::array::uniform6(proptest::bool::weighted(0.3)).prop_map(
         move |[ordered, ordered_by, ids, keys, numbers_by_value, any_ring_start]| Policy {
             ordered_layers: names(ordered, "a"),
@@ -115,7 +117,11 @@ fn policy() -> impl Strategy<Value = Policy> {
             ignore_attributes: names(keys, "a"),
             numbers_by_value,
             any_ring_start,
-            ordered_by: ordered_by.then(|| ("*".to_owned(), vec!["b".to_owned(), "c".into()])).into_iter().collect(),
+            ordered_by: if ordered_by {
+                [("*".to_owned(), vec!["b".to_owned(), "c".into()])].into()
+            } else {
+                Default::default()
+            },
         },
     )
 }
