@@ -1,4 +1,4 @@
-//! Which tiles of a server are fetched, and how.
+//! Describes which tiles are fetched from a server, and how.
 
 use std::fmt;
 use std::num::NonZeroUsize;
@@ -11,17 +11,18 @@ use crate::base::tile::{Address, Bounds, Ids, TileFilter, Zooms, zoom_ids};
 
 const DEFAULT_CONNECTIONS: NonZeroUsize = NonZeroUsize::new(8).unwrap();
 
-/// An empty list leaves the choice to whatever comes next: the dataset, and at last the server.
+/// The tiles to fetch from a server. If `boxes` or `zooms` is empty, it is filled in later: from the dataset's settings
+/// if they have it, and from what the server declares if not.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Area {
     pub boxes: Vec<Bounds>,
     pub zooms: Vec<Zooms>,
     pub followed: Followed,
-    /// If there are any, only these are fetched.
+    /// Single tiles to fetch. If the list is not empty, the boxes and zooms are ignored.
     pub tiles: Vec<Address>,
-    /// The deepest zoom that the server itself declares.
+    /// The maximum zoom that the server itself declares.
     pub served_max_zoom: Option<u8>,
-    /// The least zoom and the bounds that the server itself declares, as a contract records them.
+    /// The minimum zoom and the bounds that the server itself declares, in the form that a contract records.
     pub served_extent: Value,
 }
 
@@ -36,7 +37,7 @@ pub(crate) struct Followed {
     pub zooms: Option<Zooms>,
 }
 
-/// An HTTP status by which a server says that it has no tile, besides 204 and 404.
+/// An HTTP status, other than 204 and 404, that a server uses to say that a tile does not exist.
 #[derive(Clone, Copy, Debug, PartialEq, derive_more::Display)]
 pub(crate) struct AbsentStatus(pub u16);
 
@@ -52,13 +53,14 @@ impl FromStr for AbsentStatus {
     }
 }
 
+/// The settings for fetching tiles from a server.
 #[derive(Clone, Debug)]
 pub(crate) struct Crawl {
     pub area: Area,
     pub absent_statuses: Vec<AbsentStatus>,
     pub connections: NonZeroUsize,
     pub max_tiles: u64,
-    /// Whether an area was asked for that would go unheeded in any other archive.
+    /// Whether the archive must be a tile server, because the user chose an area that any other archive would ignore.
     pub needs_server: bool,
 }
 
@@ -75,8 +77,8 @@ impl Default for Crawl {
 }
 
 impl Area {
-    /// Takes the boxes or the zooms of `fallback` if this area has none, or has the same ones. It then also takes how
-    /// far they have grown with the server.
+    /// Fills in this area from `fallback`. If this area has no boxes or the same boxes, it takes those of `fallback`,
+    /// together with how far they have grown with the server. The same applies to the zooms.
     pub fn or(mut self, fallback: Self) -> Self {
         if self.boxes.is_empty() || self.boxes == fallback.boxes {
             self.boxes = fallback.boxes;
@@ -89,7 +91,7 @@ impl Area {
         self
     }
 
-    /// Whether what a server declares can add to it.
+    /// Whether the server's TileJSON can add to this area.
     pub(super) fn depends_on_server(&self) -> bool {
         self.boxes.is_empty()
             || self.zooms.is_empty()
@@ -97,7 +99,7 @@ impl Area {
             || self.followed.zooms.is_some()
     }
 
-    /// Takes from `declared` the parts that this area lacks, and lets the parts that follow the server grow to it.
+    /// Fills in the missing parts from `declared`, and grows the parts that follow the server to include `declared`.
     pub(super) fn following(mut self, declared: &Self) -> Self {
         if self.boxes.is_empty() || self.followed.bounds.is_some() {
             self.followed.bounds = declared.boxes.iter().copied().chain(self.followed.bounds).reduce(Bounds::hull);
@@ -126,7 +128,7 @@ impl Area {
         self.followed.zooms.map_or_else(|| self.zooms.clone(), |zooms| vec![zooms])
     }
 
-    /// The sorted runs of its tiles. Those of overlapping boxes come once.
+    /// Yields the tiles of the area as sorted runs. A tile that is in several boxes appears only once.
     pub fn runs(&self) -> impl Iterator<Item = Ids> + Send + use<> {
         if !self.tiles.is_empty() {
             return Either::Left(self.tiles.iter().map(|tile| tile.id()).sorted().dedup().map(|id| id..id + 1));
@@ -141,12 +143,12 @@ impl Area {
         Either::Right(zooms.into_iter().flat_map(in_zoom).coalesce(join))
     }
 
-    /// As `--zoom` takes them.
+    /// Returns the zooms in the form that `--zoom` accepts.
     pub fn zoom_list(&self) -> String {
         self.zooms.iter().join(",")
     }
 
-    /// As a contract records it.
+    /// Returns the area in the form that a contract records.
     pub fn to_json(&self) -> Value {
         let boxes = self.boxes.iter().map(Bounds::to_string).sorted().dedup().join(" ");
         json!({"bbox": boxes, "zoom": self.zoom_list(), "served_max_zoom": self.served_max_zoom})

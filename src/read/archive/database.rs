@@ -1,6 +1,7 @@
-//! A read-only connection to SQLite, on which no query can run without end.
+//! A read-only connection to SQLite, on which no query can run forever.
 //!
-//! `tiles` and `metadata` may be views, and so programs. Each job gets a budget of work that grows with the file.
+//! `tiles` and `metadata` may be views, and a view can run any query. So each job gets a budget of work, which grows
+//! with the size of the file.
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -12,22 +13,23 @@ use rusqlite::{Connection, ErrorCode, OpenFlags, Params, Row};
 use super::{could_not_run, refusal};
 use crate::base::support::error::{Error, Result};
 
-/// In steps of SQLite's virtual machine. A row takes a dozen or so, and at least as many bytes of the file.
+/// The budget is counted in steps of SQLite's virtual machine. Reading a row takes about a dozen steps, and a row takes
+/// at least that many bytes of the file.
 const BASE_BUDGET: u64 = 20_000_000;
 const BUDGET_PER_FILE_BYTE: u64 = 8;
-/// Handing over this many bytes counts as a step, since one step can make a huge blob.
+/// Returning this many bytes also counts as one step, because a single real step can produce a huge blob.
 const BYTES_PER_STEP: u64 = 256;
 const STEPS_PER_CALLBACK: u16 = 10_000;
 
 pub(super) struct Database {
     connection: Connection,
-    /// Shared with the connection's progress handler, which runs on the same thread.
+    /// The rest of the budget. It is shared with the connection's progress handler, which runs on the same thread.
     steps_left: Arc<AtomicU64>,
     budget: u64,
     name: PathBuf,
 }
 
-/// Returns whether none are left.
+/// Subtracts steps from the budget, and returns whether the budget is used up.
 fn spend(steps_left: &AtomicU64, steps: u64) -> bool {
     let left = steps_left.load(Relaxed).saturating_sub(steps);
     steps_left.store(left, Relaxed);
@@ -51,7 +53,7 @@ impl Database {
         self.steps_left.store(self.budget, Relaxed);
     }
 
-    /// Hands `visit` each row of a query.
+    /// Calls `visit` with each row of a query.
     pub(super) fn each_row(
         &self,
         sql: &str,
@@ -69,7 +71,7 @@ impl Database {
         Ok(())
     }
 
-    /// What `read` makes of each row of a query that has few rows.
+    /// Collects the result of `read` for each row. Use it only for a query that has few rows.
     pub(super) fn rows<T>(&self, sql: &str, parameters: impl Params, read: impl Fn(&Row<'_>) -> T) -> Result<Vec<T>> {
         let mut rows = Vec::new();
         self.each_row(sql, parameters, |row| {
@@ -79,20 +81,20 @@ impl Database {
         Ok(rows)
     }
 
-    /// The first column of a query's last row. `None` if that is no integer, or if the query fails.
+    /// Returns the first column of a query's last row, or `None` if that is not an integer or the query fails.
     pub(super) fn integer(&self, sql: &str) -> Option<i64> {
         self.rows(sql, [], |row| row.get_ref_unwrap(0).as_i64().ok()).ok()?.pop()?
     }
 
-    /// Charges the running query for bytes that it has handed over.
+    /// Subtracts the cost of bytes that the running query returned from the budget.
     pub(super) fn charge(&self, bytes: usize) {
         spend(&self.steps_left, bytes as u64 / BYTES_PER_STEP);
     }
 }
 
 fn over_budget(name: &Path) -> Error {
-    refusal(name, "a view does not end within the limit on work for an MBTiles file of this size")
-        .hint("if it does end, copy its rows into a table")
+    refusal(name, "a view does not end within the work limit for an MBTiles file of this size")
+        .hint("if the view is only slow, copy its rows into a table")
 }
 
 fn failure(name: &Path, cause: rusqlite::Error) -> Error {

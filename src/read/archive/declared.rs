@@ -1,4 +1,4 @@
-//! What an archive says of itself, in its header or its metadata. None of it need be true.
+//! Reads what an archive declares about itself in its header or its metadata. The declarations may be wrong.
 
 use std::collections::BTreeMap;
 
@@ -43,20 +43,20 @@ impl DeclaredLayer {
     }
 }
 
-/// `5`, or `5.0`.
+/// Parses a zoom that is written as `5` or as `5.0`.
 pub(super) fn parse_zoom(text: &str) -> Option<u8> {
     let number: f64 = text.trim().parse().ok()?;
     Some(number as u8).filter(|&zoom| f64::from(zoom) == number)
 }
 
 impl Metadata {
-    /// What `vector_layers` declares, or what is wrong with it.
+    /// Returns the layers that `vector_layers` declares, or a message that says what is wrong with it.
     pub fn vector_layers(&self) -> Result<Vec<DeclaredLayer>, String> {
         let layers = self.0.get("vector_layers").ok_or("vector_layers is missing")?;
         let layers = layers.as_array().ok_or("vector_layers is not an array")?;
         let parse = |(index, layer): (usize, &Value)| {
             DeclaredLayer::parse(layer).ok_or_else(|| {
-                format!("vector_layers[{index}] needs a string `id`, and `fields`, if there, must be an object")
+                format!("vector_layers[{index}] needs a string `id`, and `fields`, if present, must be an object")
             })
         };
         layers.iter().enumerate().map(parse).collect()
@@ -67,7 +67,8 @@ impl Metadata {
         Ok(self.vector_layers()?.into_iter().map(|layer| layer.name).collect())
     }
 
-    /// MLT is spelled `mlt` or as a media type, under `format` or under TileJSON's `encoding`. Images are an error.
+    /// Returns MLT if `format` or TileJSON's `encoding` names it, as `mlt` or as a media type. An image format is an
+    /// error, and anything else gives `None`.
     pub(super) fn tile_format(&self) -> Result<Option<TileFormat>, String> {
         let mentions = |key: &str, names: &[&str]| {
             self.text(key).filter(|text| names.iter().any(|name| text.to_lowercase().contains(name)))
@@ -81,7 +82,7 @@ impl Metadata {
 }
 
 impl Archive {
-    /// The least and greatest zoom that the header or the metadata declares.
+    /// Returns the minimum and maximum zoom that the header or the metadata declares.
     pub fn declared_zooms(&self, metadata: &Metadata) -> Result<DeclaredZooms> {
         if let Some(header) = self.header() {
             return Ok(DeclaredZooms { min: Some(header.min_zoom), max: Some(header.max_zoom) });
@@ -94,7 +95,8 @@ impl Archive {
         Ok(DeclaredZooms { min: zoom("minzoom")?, max: zoom("maxzoom")? })
     }
 
-    /// The bounds that the header or the metadata declares. Those that are not four numbers are a metadata fault.
+    /// Returns the bounds that the header or the metadata declares. Bounds that are not four numbers give `None` here,
+    /// because they count as a fault of the metadata.
     pub fn declared_bounds(&self, metadata: &Metadata) -> Option<Bounds> {
         match self.header() {
             Some(header) => Some(header.bounds),

@@ -1,4 +1,4 @@
-//! A folder of `z/x/y.pbf` files or the like, with an optional `metadata.json`.
+//! Reads a folder of tile files such as `z/x/y.pbf`, with an optional `metadata.json`.
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
@@ -21,22 +21,22 @@ const TILE_NAMES: &str = "z/x/y.pbf, z/x/y.mvt or z/x/y.mlt";
 
 pub(super) struct Folder {
     path: PathBuf,
-    /// `None` unless a template gave it.
+    /// The order of the path's parts, if a template gave it.
     given_order: Option<FolderOrder>,
-    /// Settled when the archive is opened.
+    /// The tile format, which is set when the archive is opened.
     tile_format: OnceLock<TileFormat>,
-    /// Made on first use.
+    /// The list of all tiles, which is built on first use.
     listing: OnceLock<Result<Listing>>,
 }
 
 struct Listing {
     index: Index,
-    /// A blob's `at` is its tile's id. Its file is found again by trying each of these after the address.
+    /// The file suffixes that were seen. A blob's `at` is its tile's id, and its file is found by trying each suffix.
     suffixes: BTreeSet<String>,
 }
 
 impl Folder {
-    /// `path` is that of the folder, or a template of the paths of its tiles.
+    /// Opens a folder. `path` is the folder itself, or a template for the paths of its tiles.
     pub fn open(path: &Path) -> Result<Self> {
         let mut given_order = None;
         if is_folder_template(path) {
@@ -55,7 +55,8 @@ impl Folder {
         self.given_order.unwrap_or_default()
     }
 
-    /// Everything under the numbered folders but hidden files. What is no tile there is an error, never skipped.
+    /// Yields every file under the numbered folders, except hidden files. A file there that is not a tile is not
+    /// skipped, so that it is reported as an error later.
     fn files(&self) -> impl Iterator<Item = Result<DirEntry>> {
         let is_wanted = |entry: &DirEntry| {
             let name = entry.file_name().as_encoded_bytes();
@@ -72,11 +73,12 @@ impl Folder {
         Error::io(&path, cause)
     }
 
-    /// Reads a file into `bytes`, and notes its suffix.
+    /// Reads a tile file into `bytes`, adds its suffix to `suffixes`, and returns its entry.
     fn read_tile(&self, file: &DirEntry, bytes: &mut Vec<u8>, suffixes: &mut BTreeSet<String>) -> Result<Entry> {
         let path = file.path();
         let is_in_place = file.depth() == 3 && file.file_type().is_file();
-        let Some(suffix) = tile_file::folder_suffix(path).filter(|_| is_in_place) else {
+        let suffix = if is_in_place { tile_file::folder_suffix(path) } else { None };
+        let Some(suffix) = suffix else {
             return Err(refusal(path, format!("is not a {TILE_NAMES} file; only vector tiles are supported")));
         };
         if let Some((own, others)) = tile_file::format_of(path).zip(self.tile_format.get())
@@ -90,7 +92,7 @@ impl Folder {
         Entry::of_tile(address, bytes).map_err(|cause| refusal(path, cause))
     }
 
-    /// The path within the folder of a tile that lies beyond the edge of the map.
+    /// Returns the file's path relative to the folder, if it is a tile that lies beyond the edge of the map.
     fn name_if_off_the_map<'a>(&self, file: &'a DirEntry) -> Option<&'a Path> {
         let path = file.path();
         let (z, x, y) = tile_file::coordinates_in(path)?;
@@ -154,7 +156,7 @@ impl Container for Folder {
         Err(changed_while_read(&self.path))
     }
 
-    /// The format is what a file's extension says, or else the metadata. Every file must then agree with it.
+    /// Takes the format from the first file's extension, or failing that from the metadata. Every file must match it.
     fn tile_format(&self, in_metadata: &dyn Fn() -> Result<Option<TileFormat>>) -> Result<TileFormat> {
         let in_metadata = in_metadata()?;
         let by_extension = self.files().flatten().next().and_then(|file| tile_file::format_of(file.path()));

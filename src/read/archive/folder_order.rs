@@ -1,7 +1,7 @@
-//! Says how the names in a folder of tiles spell their addresses.
+//! Converts between the paths in a folder of tiles and tile addresses.
 //!
-//! Nothing in a folder says so. A plain path is read as `z/x/y`, and a template such as `tiles/{z}/{y}/{x}.pbf` gives
-//! another order.
+//! A folder does not record the order of its path parts. A plain path is read as `z/x/y`, and a template such as
+//! `tiles/{z}/{y}/{x}.pbf` gives another order.
 
 use std::path::{Path, PathBuf};
 
@@ -10,7 +10,7 @@ use itertools::Itertools;
 use super::is_url;
 use crate::base::tile::Address;
 
-/// The default is `z/x/y`, with rows that count from the north.
+/// The layout of a folder of tiles. The default is `z/x/y`, with rows that count from the north.
 #[derive(Clone, Copy, Default)]
 pub(super) struct FolderOrder {
     has_row_first: bool,
@@ -36,7 +36,7 @@ pub(crate) fn folder_of_template(path: &Path) -> PathBuf {
 }
 
 impl FolderOrder {
-    /// The extension in the template does not matter, since a folder's tiles may have any of several.
+    /// Reads the order from a template. The extension is ignored, because the tiles of a folder may have several.
     pub fn of_template(template: &Path) -> Result<Self, &'static str> {
         let parts = template.iter().map(|part| part.to_string_lossy()).skip_while(|part| !has_placeholder(part));
         let pattern = parts.collect_vec().join("/");

@@ -8,16 +8,16 @@ pub(crate) const HEADER_SIZE: usize = 127;
 pub(crate) const MAGIC: &[u8] = b"PMTiles";
 
 const VERSION: u8 = 3;
-/// In the order of their codes, which start at 1.
+/// The compressions in the order of their codes, which start at 1.
 const COMPRESSIONS: [Compression; 4] = [Compression::None, Compression::Gzip, Compression::Brotli, Compression::Zstd];
-/// In the order of their codes, which start at 0.
+/// The names of the tile types in the order of their codes, which start at 0.
 const TILE_TYPES: [&str; 7] = ["unknown", "MVT", "PNG", "JPEG", "WebP", "AVIF", "MLT"];
 const MVT_CODE: u8 = 1;
 const MLT_CODE: u8 = 6;
 /// Positions are stored in ten-millionths of a degree.
 const UNITS_PER_DEGREE: f64 = 1e7;
 
-/// A stretch of the file.
+/// A byte range of the file.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub(crate) struct Section {
     pub offset: u64,
@@ -29,14 +29,14 @@ impl Section {
         self.offset.saturating_add(self.size)
     }
 
-    /// A stretch given relative to this one, if it stays inside.
+    /// Returns the range at `offset` from the start of this section, or `None` if it does not fit inside.
     #[inline]
     pub fn part(self, offset: u64, size: u64) -> Option<Self> {
         (offset.checked_add(size)? <= self.size).then_some(Self { offset: self.offset.checked_add(offset)?, size })
     }
 }
 
-/// In a header, 0 means unknown.
+/// The counts that a header declares. A count of 0 means that it is unknown.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub(crate) struct Counts {
     pub addressed_tiles: u64,
@@ -70,7 +70,7 @@ pub(crate) struct Header {
 }
 
 impl Header {
-    /// The header of gzipped MVT that is yet to be written.
+    /// Returns a header for a new archive of gzipped MVT tiles. The writer fills in the sections and the counts.
     pub fn of_tileset(min_zoom: u8, max_zoom: u8, bounds: Bounds) -> Self {
         Self {
             root: Section::default(),

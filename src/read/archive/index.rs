@@ -1,4 +1,7 @@
 //! Puts the tiles of an unordered container into id order, in bounded memory.
+//!
+//! This is an external merge sort. An [`IndexBuilder`] collects entries in a batch. When the batch is full, it sorts
+//! the batch and writes it to a temporary file. At the end it merges those files into one, which is the [`Index`].
 
 use std::fs::File;
 use std::io::{self, BufWriter, Write};
@@ -13,6 +16,7 @@ use crate::base::support::platform;
 use crate::base::support::text::grouped;
 use crate::base::tile::{Address, Ids};
 
+/// The size of an entry in a file: six numbers of eight bytes.
 const RECORD_SIZE: usize = 48;
 /// How many entries are sorted in memory at a time.
 const BATCH_ENTRIES: usize = 1 << 20;
@@ -26,7 +30,7 @@ struct EntryFile {
 }
 
 impl EntryFile {
-    /// Neighbours with one blob become one run.
+    /// Writes sorted entries to a new file. Neighbouring entries with the same blob are joined into one run.
     fn write(sorted: impl Iterator<Item = io::Result<Entry>>) -> io::Result<Self> {
         let file = tempfile::tempfile()?;
         let mut count = 0;
@@ -68,7 +72,8 @@ fn join(left: Entry, right: Entry) -> Result<Entry, (Entry, Entry)> {
     }
 }
 
-/// What is wrong with rows or files that were left out of the index.
+/// A list of faults, such as those of the rows or files that were left out of the index. All faults are counted, but
+/// only the first [`MAX_FAULTS_KEPT`] are kept.
 #[derive(Clone, Default)]
 pub(crate) struct Faults {
     pub kept: Vec<Error>,
@@ -84,12 +89,12 @@ impl Faults {
     }
 }
 
-/// The rows or files whose column or row lies beyond the edge of the map. GDAL writes them for data at the antimeridian.
-/// No client can ask for such a tile, so they are skipped.
+/// The rows or files whose column or row lies beyond the edge of the map. GDAL writes them for data at the
+/// antimeridian. No client can ask for such a tile, so they are skipped.
 #[derive(Clone, Default)]
 pub(crate) struct SkippedTiles {
     pub count: u64,
-    /// Describes one of them. It is the least, so that it does not depend on the order of reading.
+    /// A description of one skipped tile. It is the first in sort order, so it does not depend on the order of reading.
     example: Option<String>,
 }
 
@@ -99,7 +104,7 @@ impl SkippedTiles {
         self.example = self.example.take().into_iter().chain(other.example).min();
     }
 
-    /// `None` if no tile was skipped.
+    /// Returns the warning to show, or `None` if no tile was skipped.
     pub fn warning(&self) -> Option<String> {
         let example = self.example.as_ref()?;
         Some(match self.count {
@@ -132,7 +137,7 @@ impl IndexBuilder {
         }
     }
 
-    /// For one of several threads, which share the memory.
+    /// Makes a builder for one of several threads. Its batches are smaller, so that the total memory stays the same.
     pub fn one_of(threads: usize) -> Self {
         Self::with_batches_of(BATCH_ENTRIES.div_ceil(threads))
     }
@@ -141,7 +146,7 @@ impl IndexBuilder {
         Self { batch_size, ..Self::new() }
     }
 
-    /// Adds all that another has spilled.
+    /// Takes over the results of another builder, which must have called [`IndexBuilder::spill`] last.
     pub fn take_in(&mut self, other: Self) {
         self.full_batches.extend(other.full_batches);
         self.faults.count += other.faults.count;
@@ -154,7 +159,7 @@ impl IndexBuilder {
         self.skipped.add(SkippedTiles { count: 1, example: Some(description) });
     }
 
-    /// Indexes a tile, or notes why it is not one.
+    /// Adds a tile to the index. A refusal is recorded as a fault, and any other error is returned.
     #[inline]
     pub fn add(&mut self, tile: Result<Entry>) -> Result<()> {
         match tile {
@@ -165,13 +170,14 @@ impl IndexBuilder {
         if self.batch.len() == self.batch_size { self.spill() } else { Ok(()) }
     }
 
+    /// Sorts the current batch and moves it to a temporary file.
     pub fn spill(&mut self) -> Result<()> {
         self.batch.sort_unstable_by_key(|entry| entry.first);
         self.full_batches.push(in_temp(EntryFile::write(self.batch.drain(..).map(Ok)))?);
         Ok(())
     }
 
-    /// Merges the batches. A tile that comes again is a fault, which `repeated` words.
+    /// Merges the batches. A tile that appears more than once is a fault, and `repeated` makes the error for it.
     pub fn finish(mut self, repeated: impl Fn(Address) -> Error) -> Result<Index> {
         self.spill()?;
         let id = |entry: &io::Result<Entry>| entry.as_ref().map_or(0, |entry| entry.first);
@@ -197,7 +203,7 @@ pub(super) struct Index {
 }
 
 impl Index {
-    /// Those in the sorted runs of `within`.
+    /// Yields the entries, clipped to the sorted runs of `within`.
     pub fn entries_within<'a>(&'a self, within: &'a [Ids]) -> Result<Entries<'a>> {
         let span = within.first().zip(within.last()).map_or(0..0, |(first, last)| first.start..last.end);
         Ok(Box::new(clipped(self.entries(span)?, within)))
@@ -205,6 +211,7 @@ impl Index {
 
     /// The entries that overlap `span`.
     pub fn entries(&self, span: Ids) -> Result<impl Iterator<Item = Result<Entry>> + Send> {
+        // A binary search finds the first entry that ends after the start of the span.
         let mut low = 0;
         let mut high = self.sorted.count;
         while low < high {
@@ -225,7 +232,7 @@ mod tests {
     use super::*;
     use crate::testing::seeded;
 
-    /// Tiles 0 to 39 hold one of two blobs, so that runs form, and cross from batch to batch.
+    /// Generates tiles 0 to 39 with one of two blobs each, so that runs form and cross from batch to batch.
     fn rows() -> impl Strategy<Value = Vec<(u64, u8)>> {
         prop::collection::vec((0..40_u64, 0..2_u8), 0..80)
     }

@@ -1,4 +1,4 @@
-//! A file on this machine, read as one version: once it has been written to, every read fails.
+//! Reads a local file. Once something has written to the file, every read fails, so two versions are never mixed.
 
 use std::fs::{File, Metadata};
 use std::path::{Path, PathBuf};
@@ -8,7 +8,7 @@ use super::source::{ByteSource, Purpose};
 use crate::base::support::error::{At, Result};
 use crate::base::support::platform;
 
-/// It is read with positional reads, not mapped, so that a file truncated mid-run is an error and not a signal.
+/// An open local file. It is not memory-mapped, so a file that is truncated during a run gives an error, not a signal.
 pub(super) struct LocalFile {
     path: PathBuf,
     file: File,
@@ -25,8 +25,8 @@ impl LocalFile {
     pub fn ensure_unchanged(&self) -> Result<()> {
         let before = &self.when_opened;
         let now = self.file.metadata().at(&self.path)?;
-        // `cp -p` sets the date back, but not the time of change. That also moves when the file gains or loses a name,
-        // as when a new one is renamed over it, which leaves this one's bytes alone.
+        // `cp -p` can restore the modification time, but not the change time. However, the change time also moves when
+        // the number of links changes, for example when another file is renamed over this one. That changes no bytes.
         let is_touched = platform::change_time(&now) != platform::change_time(before)
             && platform::link_count(&now) == platform::link_count(before);
         let is_written = now.len() != before.len() || now.modified().ok() != before.modified().ok();
@@ -45,7 +45,7 @@ impl ByteSource for LocalFile {
 
     fn read(&self, _: Purpose, offset: u64, buffer: &mut [u8]) -> Result<()> {
         let outcome = platform::read_exact_at(&self.file, buffer, offset);
-        // A write sets the file's times before it changes a byte, so a look after the read misses none.
+        // A write updates the file's times before it changes any byte, so a check after the read sees every write.
         self.ensure_unchanged()?;
         outcome.at(&self.path)
     }

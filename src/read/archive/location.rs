@@ -1,7 +1,7 @@
-//! Tells a URL from a path, names it without its secrets, and fills in its variables.
+//! Recognises URLs, removes their secrets for printing, and fills in their variables.
 //!
-//! A URL may hold `${VARIABLE}` in place of a secret. Its name is made before the variables are filled in, so no value of
-//! a variable is ever printed or stored.
+//! A URL may contain `${VARIABLE}` in place of a secret. The printed name is made before the variables are filled in,
+//! so the value of a variable is never printed or stored.
 
 use std::path::Path;
 
@@ -11,18 +11,18 @@ use percent_encoding::{AsciiSet, CONTROLS, utf8_percent_encode};
 use super::secret::with_keys_hidden;
 
 const VARIABLE_START: &str = "${";
-/// `%` is not among these, so a value that is escaped already stays as it is.
+/// The characters that are escaped in a variable's value. `%` is not one of them, so nothing is escaped twice.
 const URL_DELIMITERS: &AsciiSet = &CONTROLS.add(b'/').add(b'\\').add(b'?').add(b'#').add(b'@').add(b'&').add(b'+');
 /// These characters end a link in a text, whether it is HTML, Markdown or plain.
 const LINK_ENDS: [char; 10] = ['"', '\'', '<', '>', '(', ')', ' ', '\t', '\r', '\n'];
 
-/// Whether it starts with a scheme and `://`, or with a variable. The scheme need not be one that can be read.
+/// Whether a path starts with a scheme and `://`, or with a variable. The scheme need not be a supported one.
 pub(crate) fn is_url(path: &Path) -> bool {
     UrlParts::of(&path.to_string_lossy()).is_some()
 }
 
-/// A path as it is, or a URL without its user, password, query and fragment, and with a variable in place of each key in
-/// its path.
+/// Returns the name to print. A path is unchanged. A URL loses its user, password, query and fragment, and each API key
+/// in its path is replaced with a variable.
 pub(crate) fn display_name(path: &Path) -> String {
     let text = path.to_string_lossy();
     match UrlParts::of(&text) {
@@ -31,8 +31,8 @@ pub(crate) fn display_name(path: &Path) -> String {
     }
 }
 
-/// The name of a URL in `dataset.toml`. This is [`display_name`], except that it keeps a password or a parameter of the
-/// query that is a variable, and the parameters that give the tile's address.
+/// Returns the form of a URL that is stored in `dataset.toml`. It is like [`display_name`], but it keeps a password or
+/// a query parameter whose value is a variable, and the parameters that give the tile's address.
 pub(crate) fn name_to_store(url: &Path) -> String {
     let text = url.to_string_lossy();
     let Some(url) = UrlParts::of(&text) else { return text.into_owned() };
@@ -75,17 +75,17 @@ pub(crate) fn with_variables_filled(url: &Path) -> Result<String, String> {
     Ok(filled + rest)
 }
 
-/// Takes the text that follows `${`.
+/// Returns the name of a variable, given the text that follows `${`.
 fn variable_name(text: &str) -> Option<&str> {
     let (name, _) = text.split_once('}')?;
     (!name.is_empty() && name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_')).then_some(name)
 }
 
-/// A server may repeat the URL that it was asked at, in an attribution for example. This puts the variables of that URL
-/// back in place of their values, where a value is a segment of a path.
+/// Puts the variables of `url` back in place of their values, wherever a value follows a `/` in `text`. This is needed
+/// because a server may repeat the requested URL, for example in an attribution.
 #[cfg(feature = "remote")]
 pub(super) fn with_variables_restored(text: &str, url: &Path) -> String {
-    // A shorter value is no key, and may well be the start of some other word.
+    // A shorter value is not a key, and could easily be the start of some other word.
     const MIN_VALUE_LENGTH: usize = 4;
     let mut restored = text.to_owned();
     for name in url.to_string_lossy().split(VARIABLE_START).skip(1).filter_map(variable_name) {
@@ -96,7 +96,7 @@ pub(super) fn with_variables_restored(text: &str, url: &Path) -> String {
     restored
 }
 
-/// A text such as an attribution, with each of its links as [`display_name`] gives it.
+/// Removes the secrets from each link in a text such as an attribution, in the same way as [`display_name`].
 pub(crate) fn with_public_links(text: &str) -> String {
     let mut public = String::new();
     for piece in text.split_inclusive(LINK_ENDS) {
@@ -107,7 +107,7 @@ pub(crate) fn with_public_links(text: &str) -> String {
     public
 }
 
-/// A link need not have a scheme, or even a host.
+/// Removes the secrets from a word if it is a link. The link need not have a scheme, or even a host.
 fn without_link_secrets(word: &str) -> String {
     if let Some((start, rest)) = word.split_once("//") {
         let public = display_name(Path::new(&format!("https://{rest}")));
@@ -119,7 +119,8 @@ fn without_link_secrets(word: &str) -> String {
     }
 }
 
-/// The name of a path that leads nowhere and looks like a URL with a mistake at its start, if that URL has a secret.
+/// Returns a name that is safe to print, if a path does not exist, looks like a URL with a typo at its start, and
+/// contains a secret.
 pub(super) fn name_of_mistyped_url(path: &Path) -> Option<String> {
     let text = path.to_string_lossy();
     let (first, _) = text.split_once('/')?;
@@ -131,7 +132,7 @@ pub(super) fn name_of_mistyped_url(path: &Path) -> Option<String> {
     (name != address).then_some(name)
 }
 
-/// An empty variable counts as unset: that is how CI passes a secret that it does not have.
+/// Reads an environment variable. An empty one counts as unset, because CI passes a missing secret as an empty value.
 pub(super) fn variable(name: &str) -> Option<String> {
     std::env::var(name).ok().filter(|value| !value.is_empty())
 }
@@ -162,7 +163,8 @@ impl<'a> UrlParts<'a> {
         Some(Self { scheme: &text[..text.len() - rest.len()], user, host, path, query })
     }
 
-    /// S3 takes its credentials from the environment, so the name of an object there is no secret.
+    /// Returns the path with its keys hidden. An S3 path is unchanged, because S3 credentials come from the
+    /// environment.
     fn public_path(&self) -> String {
         if self.scheme.eq_ignore_ascii_case("s3://") { self.path.to_owned() } else { with_keys_hidden(self.path) }
     }
@@ -177,7 +179,7 @@ fn host_start(rest: &str) -> usize {
         Some((_, port)) => !host.ends_with(']') && port.parse::<u16>().is_err() && !is_placeholder(port),
         None => false,
     };
-    // A password with an unescaped `/` ends the authority early, and leaves its start where a port should be.
+    // An unescaped `/` in a password ends the authority early, so the start of the password looks like a bad port.
     if has_bad_port { rest.rfind('@').map_or(0, |at| at + 1) } else { start }
 }
 

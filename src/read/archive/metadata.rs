@@ -1,6 +1,6 @@
-//! An archive's metadata, in the shape that PMTiles gives it whatever the container.
+//! An archive's metadata. For every container, it has the same shape as in PMTiles.
 //!
-//! A part that cannot be parsed is left out and noted, since the tiles are still good.
+//! A part that cannot be parsed is left out and recorded as a fault, because the tiles are still usable.
 
 use std::borrow::Cow;
 use std::fmt::Display;
@@ -19,7 +19,7 @@ pub(crate) const PROVENANCE_KEYS: [&str; 2] = ["elivagar", "provenance"];
 pub(crate) struct Metadata(pub Map<String, Value>);
 
 impl Metadata {
-    /// A string or a number as text: containers differ in which they use.
+    /// Returns a string or a number as text. Containers differ in which of the two types they use.
     pub fn text(&self, key: &str) -> Option<String> {
         match self.0.get(key)? {
             Value::String(text) => Some(text.clone()),
@@ -28,7 +28,7 @@ impl Metadata {
         }
     }
 
-    /// MBTiles has them as text and TileJSON as an array. An error completes a sentence about them.
+    /// Parses `bounds`, which is text in MBTiles and an array in TileJSON. The caller adds the subject to an error.
     pub(super) fn bounds(&self) -> Result<Option<Bounds>, &'static str> {
         let number = |text: &str| text.trim().parse().ok().filter(|degrees: &f64| degrees.is_finite());
         let edges: Vec<Option<f64>> = match self.0.get("bounds") {
@@ -49,9 +49,9 @@ impl Metadata {
 #[derive(Debug, Default)]
 pub(crate) struct StoredMetadata {
     pub metadata: Metadata,
-    /// Whether the archive has none at all: no table, no `metadata.json`, or a section of no bytes.
+    /// Whether the archive has no metadata at all: no table, no `metadata.json`, or an empty section.
     pub is_absent: bool,
-    /// What could not be read as it stands.
+    /// The problems that were found while the metadata was parsed.
     pub faults: Vec<Error>,
 }
 
@@ -65,7 +65,7 @@ impl StoredMetadata {
         Self { faults: vec![fault], ..Self::default() }
     }
 
-    /// From the JSON of PMTiles.
+    /// Parses the JSON metadata of PMTiles or TileJSON.
     pub(super) fn from_json(name: &Path, bytes: &[u8]) -> Self {
         let mut stored = Self::parse(name, bytes);
         stored.unnest(name, &PROVENANCE_KEYS);
@@ -73,12 +73,12 @@ impl StoredMetadata {
         stored
     }
 
-    /// From a `metadata.json`, which holds the rows of MBTiles as one object.
+    /// Parses a `metadata.json`, which has the metadata rows of MBTiles as one object.
     pub(super) fn from_json_of_rows(name: &Path, bytes: &[u8]) -> Self {
         Self::parse(name, bytes).with_rows_unnested(name)
     }
 
-    /// From the rows of MBTiles.
+    /// Converts the rows of the `metadata` table of MBTiles.
     pub(super) fn from_rows(name: &Path, rows: Map<String, Value>) -> Self {
         Self { is_absent: rows.is_empty(), metadata: Metadata(rows), faults: Vec::new() }.with_rows_unnested(name)
     }
@@ -90,11 +90,15 @@ impl StoredMetadata {
             Ok(_) => return Self::unreadable(name, "is not a JSON object"),
             Err(cause) => return Self::unreadable(name, format!("is not JSON: {cause}")),
         };
-        let is_repaired = matches!(text, Cow::Owned(_));
-        let faults = is_repaired.then(|| refusal(name, "the metadata is not UTF-8")).into_iter().collect();
+        let mut faults = Vec::new();
+        // The text is a copy only if invalid bytes had to be replaced.
+        if matches!(text, Cow::Owned(_)) {
+            faults.push(refusal(name, "the metadata is not UTF-8"));
+        }
         Self { metadata: Metadata(members), is_absent: false, faults }
     }
 
+    /// Converts MBTiles rows to the shape of PMTiles. The members of the `json` row move to the top level.
     fn with_rows_unnested(mut self, name: &Path) -> Self {
         self.unnest(name, &["json", "vector_layers", "strategies"]);
         match self.metadata.0.remove("json") {
@@ -109,13 +113,13 @@ impl StoredMetadata {
         self
     }
 
-    /// Parses the members that are JSON inside a string. An empty one is as good as none.
+    /// Replaces each of `keys` whose value is JSON inside a string with the parsed value. An empty string is removed.
     fn unnest(&mut self, name: &Path, keys: &[&str]) {
         for &key in keys {
             let Some(Value::String(text)) = self.metadata.0.get(key) else { continue };
             match parse_json(text) {
                 Ok(value) => drop(self.metadata.0.insert(key.into(), value)),
-                // Other tools use this word for a note in prose.
+                // Other tools use the key `provenance` for plain text, which is not a fault.
                 Err(_) if key == "provenance" && !text.trim_start().starts_with('{') => {}
                 Err(cause) => {
                     if !text.trim().is_empty() {
@@ -137,8 +141,8 @@ fn parse_json(text: &str) -> serde_json::Result<Value> {
     serde_json::from_str(text).or_else(|_| serde_json::from_str(&without_lone_surrogates(text)))
 }
 
-/// Turns each escape of half a surrogate pair into that of U+FFFD. Producers leave one where they cut a string short.
-/// JSON allows it and clients read it, but a Rust string cannot hold it.
+/// Replaces each escaped lone surrogate with `\ufffd`. Producers leave one behind when they cut a string in the middle
+/// of a pair. JSON allows it and clients read it, but a Rust string cannot contain it.
 fn without_lone_surrogates(mut json: &str) -> String {
     const ESCAPE_SIZE: usize = r"\u0000".len();
     let code_unit = |text: &str| u16::from_str_radix(text.strip_prefix(r"\u")?.get(..4)?, 16).ok();

@@ -1,4 +1,4 @@
-//! Tells what an archive is: its container by its first bytes, and its tile format by what it declares.
+//! Opens an archive. The container is detected from the first bytes, and the tile format from what it declares.
 
 use std::path::Path;
 use std::sync::OnceLock;
@@ -22,12 +22,12 @@ use crate::base::support::sides::Sides;
 use crate::read::format::TileFormat;
 
 impl Archive {
-    /// Opens a tileset that is no tile server.
+    /// Opens a tileset that is not a tile server.
     pub fn open(path: &Path) -> Result<Self> {
         Self::crawl(path, &Crawl::default(), &Pool::new(None))?.whole()
     }
 
-    /// Refuses a single tile, and a tileset that is known to be damaged.
+    /// Returns the archive, but refuses a single tile and a tileset that is known to be damaged.
     pub fn whole(self) -> Result<Self> {
         if self.single_tile().is_some() {
             let refusal = self.refusal("a single tile is not an archive");
@@ -36,7 +36,7 @@ impl Archive {
         self.container.damage().map_or(Ok(self), Err)
     }
 
-    /// Opens a tileset or a single tile as far as it can be read. A tile server is fetched as `crawl` says.
+    /// Opens a tileset or a single tile, even if it is damaged. `crawl` says what to fetch from a tile server.
     pub fn crawl(path: &Path, crawl: &Crawl, pool: &Pool) -> Result<Self> {
         let mut archive = Self {
             path: display_name(path).into(),
@@ -46,18 +46,17 @@ impl Archive {
             narrowed_to: None,
         };
         if crawl.needs_server && archive.area().is_none() {
-            let refusal =
-                archive.refusal("here --bbox and --zoom choose what to fetch of a tile server, and this is none");
-            return Err(
-                refusal.hint("`check`, `diff`, `regress` and `verify` can be narrowed on any archive, to one box")
-            );
+            let cause = "this is not a tile server, and here --bbox and --zoom only choose what to fetch from a server";
+            let hint = "`check`, `diff`, `regress` and `verify` can be limited to one box on any archive";
+            return Err(archive.refusal(cause).hint(hint));
         }
         archive.tile_format = archive.container.tile_format(&|| archive.format_in_metadata())?;
         archive.tile_format.ensure_supported().map_err(|cause| archive.refusal(cause))?;
         Ok(archive)
     }
 
-    /// Opens two tilesets to compare. Servers are fetched over one area, and a file beside a server is held to it.
+    /// Opens two tilesets to compare. Two servers are fetched over the same area. If only one side is a server, the
+    /// other side is limited to that server's area.
     pub fn crawl_both(paths: Sides<&Path>, crawl: &Crawl, pool: &Pool) -> Result<Sides<Self>> {
         let mut crawl = crawl.clone();
         if crawl.area.depends_on_server() {
@@ -104,23 +103,25 @@ impl Archive {
     }
 }
 
-/// Whether the user gave one URL twice, or a template and the TileJSON that stands right beside its tiles. Such a
-/// comparison is meant: it shows whether the server's answers vary.
+/// Whether the user gave the same URL twice, or a template and the TileJSON right beside its tiles. Such a comparison
+/// is intentional: it shows whether the server's answers vary.
 fn is_plainly_one_server(paths: Sides<&Path>) -> bool {
-    let is_beside = |template: &Path, document: &Path| {
-        let template = template.to_string_lossy();
-        let Some((start, _)) = template.split_once("/{") else { return false };
-        let document = document.to_string_lossy();
-        document.strip_prefix(start).is_some_and(|rest| ["", ".json", "/tilejson.json", "/tiles.json"].contains(&rest))
-    };
-    paths.old == paths.new || is_beside(paths.old, paths.new) || is_beside(paths.new, paths.old)
+    paths.old == paths.new || is_tile_json_of(paths.old, paths.new) || is_tile_json_of(paths.new, paths.old)
+}
+
+/// Whether `document` is at one of the usual URLs for the TileJSON of `template`.
+fn is_tile_json_of(template: &Path, document: &Path) -> bool {
+    let template = template.to_string_lossy();
+    let Some((start, _)) = template.split_once("/{") else { return false };
+    let document = document.to_string_lossy();
+    document.strip_prefix(start).is_some_and(|rest| ["", ".json", "/tilejson.json", "/tiles.json"].contains(&rest))
 }
 
 fn boxed(container: impl Container + 'static) -> Box<dyn Container> {
     Box::new(container)
 }
 
-/// Neither TileJSON nor PMTiles need have an extension, so a URL with none is tried as each.
+/// Opens a URL. If it has no known extension, it is tried first as PMTiles and then as TileJSON.
 #[cfg(feature = "remote")]
 fn open_url(given: &Path, crawl: &Crawl, pool: &Pool) -> Result<Box<dyn Container>> {
     let name = display_name(given);
@@ -131,7 +132,7 @@ fn open_url(given: &Path, crawl: &Crawl, pool: &Pool) -> Result<Box<dyn Containe
     } else if is_surely_a_file(url) {
         return open_file_at(name, url);
     } else if has_extension(url, ".json") {
-        Described::by_tile_json(name, url)?.ok_or_else(|| refusal(name, "not TileJSON: it is no JSON object"))?
+        Described::by_tile_json(name, url)?.ok_or_else(|| refusal(name, "not TileJSON: it is not a JSON object"))?
     } else {
         match open_file_at(name, url) {
             Ok(file) => return Ok(file),
@@ -151,7 +152,8 @@ fn is_surely_a_file(url: &str) -> bool {
     !url.to_ascii_lowercase().starts_with("http") || has_extension(url, ".pmtiles") || has_extension(url, ".mbtiles")
 }
 
-/// `None` unless TileJSON is there. What keeps it from being read is reported when the server is opened.
+/// Returns the area that the TileJSON at a URL declares, or `None` if there is no readable TileJSON. Errors are ignored
+/// here, because they are reported when the server is opened.
 #[cfg(feature = "remote")]
 fn declared_area(given: &Path) -> Option<Area> {
     if !is_url(given) {
@@ -171,7 +173,8 @@ fn declared_area(_: &Path) -> Option<Area> {
 
 #[cfg(not(feature = "remote"))]
 fn open_url(url: &Path, _: &Crawl, _: &Pool) -> Result<Box<dyn Container>> {
-    Err(refusal(display_name(url).as_ref(), "this tilegate was built without its `remote` feature, and reads no URL"))
+    let cause = "this tilegate was built without its `remote` feature, so it cannot read URLs";
+    Err(refusal(display_name(url).as_ref(), cause))
 }
 
 #[cfg(feature = "remote")]

@@ -1,21 +1,21 @@
 //! Finds the keys that tile services put in the paths of their URLs.
 //!
-//! Nothing marks such a key, so it is known by its look: it is long, and it is not made of words. A name that is taken
-//! for a key costs the user one edit of `dataset.toml`, and a key that is missed is a leak. So the test leans towards
-//! finding keys.
+//! Nothing marks such a key, so it is recognised by its appearance: it is long, and it is not made of words. A name
+//! that is mistaken for a key costs the user one edit of `dataset.toml`, but a key that is missed is a leak. So in case
+//! of doubt, the text counts as a key.
 
 use percent_encoding::percent_decode_str;
 
 /// The environment variable that stands for the first key of a URL.
 pub(crate) const KEY_VARIABLE: &str = "TILEGATE_KEY";
-/// These end a key. They separate the segments of a path, or the parts of one segment.
+/// The characters that end a key. They separate the segments of a path, or the parts of one segment.
 const DELIMITERS: [char; 8] = ['/', '{', '}', ';', ',', ':', '@', '&'];
 const MAX_EXTENSION_LENGTH: usize = 8;
 /// A key has at least this many characters that are not part of a word.
 const MIN_KEY_LENGTH: usize = 16;
-/// A date with its time, such as `20261231T120000Z`, is shorter than this.
+/// A key of digits has at least this length. A date with its time, such as `20261231T120000Z`, is shorter.
 const MIN_LENGTH_OF_NUMERIC_KEY: usize = 18;
-/// In a key, at least one character in this many would be unusual at its place in a word.
+/// Text counts as random if at least one character in this many is an oddity. See [`oddities`].
 const CHARACTERS_PER_ODDITY: usize = 7;
 /// Words rarely have more consonants in a row.
 const MAX_CONSONANTS_IN_A_ROW: usize = 3;
@@ -43,14 +43,14 @@ fn without_extension(name: &str) -> &str {
     if is_extension { stem } else { name }
 }
 
-/// A name such as `denmark-default-1a2b3c4` has a short random part among its words, and is no key.
+/// Whether a text has enough random characters to be a key. A name such as `denmark-default-1a2b3c4` has too few.
 fn looks_like_a_key(text: &str) -> bool {
     let pieces = text.split(|c: char| !c.is_ascii_alphanumeric());
     let random_characters: usize = pieces.filter(|piece| is_random(piece.as_bytes())).map(str::len).sum();
     random_characters >= MIN_KEY_LENGTH
 }
 
-/// `piece` has only ASCII letters and digits.
+/// Whether a piece of text looks random. `piece` must have only ASCII letters and digits.
 fn is_random(piece: &[u8]) -> bool {
     let is_time_letter = |character: &u8| matches!(character, b'T' | b'Z');
     if piece.iter().all(|character| character.is_ascii_digit() || is_time_letter(character)) {
@@ -59,7 +59,8 @@ fn is_random(piece: &[u8]) -> bool {
     oddities(piece) * CHARACTERS_PER_ODDITY >= piece.len()
 }
 
-/// Counts the characters that would be unusual in a name made of words, such as `VectorTileServer`.
+/// Counts the characters that would be unusual in a name made of words, such as `VectorTileServer`. These are a switch
+/// between digits and letters, a capital that does not start a word, and a consonant after too many others.
 fn oddities(piece: &[u8]) -> usize {
     let mut oddities = 0;
     let mut consonants = 0;

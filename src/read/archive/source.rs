@@ -1,16 +1,17 @@
-//! Byte ranges of one version of one file, wherever that file is.
+//! The trait for reading byte ranges from one version of a local or remote file.
 
 use std::ops::Range;
 use std::path::Path;
 
 use crate::base::support::error::{Error, Result};
 
-/// Enough to tell every container.
+/// The number of bytes at the start of a file that are enough to recognise any container.
 const MAGIC_SIZE: u64 = 16;
 /// Clients of PMTiles fetch this many bytes first, and expect the root directory among them.
 pub(crate) const FIRST_FETCH: u64 = 16_384;
 
-/// Which part of an archive a read is for. Each is read in its own order, so a remote file caches them apart.
+/// The part of an archive that a read is for. The parts are read in different orders, so a remote file has a separate
+/// cache for each.
 #[derive(Clone, Copy)]
 pub(super) enum Purpose {
     /// The header, the directories and the metadata.
@@ -34,7 +35,7 @@ pub(super) trait ByteSource: Send + Sync {
     /// Lets a remote file start to fetch the blobs that will be read soon, all at once.
     fn prefetch(&self, _blobs: Vec<Range<u64>>) {}
 
-    /// Why a change to the file might go unseen.
+    /// Returns a warning if a change to the file might not be detected.
     fn warning(&self) -> Option<Error> {
         None
     }

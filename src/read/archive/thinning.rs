@@ -11,9 +11,11 @@ use super::Metadata;
 const OF_POINTS: [&str; 2] = ["dropped_by_rate", "dropped_by_gamma"];
 /// The members that count features of any type, which were dropped or merged to make a tile fit.
 const OF_ALL_TYPES: [&str; 2] = ["dropped_as_needed", "coalesced_as_needed"];
+/// The member that counts polygons that were too small to keep.
 const OF_POLYGONS: [&str; 1] = ["tiny_polygons"];
 
-/// The zooms that hold only some of the features of each type. Any change of the data can change which ones those are.
+/// For each geometry type, the zooms that have only some of its features. Any change to the data can change which
+/// features are kept there.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub(crate) struct ThinnedZooms {

@@ -1,4 +1,4 @@
-//! A file that holds one tile, alone or in a folder, and what its name says.
+//! Reads a file that contains one tile, alone or in a folder, and gets the tile's address and format from its path.
 
 use std::fs::File;
 use std::io::Read;
@@ -16,7 +16,7 @@ use crate::read::format::TileFormat;
 
 const EXTENSIONS: [&str; 3] = ["pbf", "mvt", "mlt"];
 
-/// Reads at most one byte more than `limit` allows, so that the caller can refuse it.
+/// Reads a file into `out`. It stops one byte after `limit`, so that the caller can see that the file is too large.
 pub(super) fn read_limited(path: &Path, limit: Limit, out: &mut Vec<u8>) -> Result<()> {
     out.clear();
     let file = File::open(path).at(path)?;
@@ -24,14 +24,14 @@ pub(super) fn read_limited(path: &Path, limit: Limit, out: &mut Vec<u8>) -> Resu
     Ok(())
 }
 
-/// The extension that makes a file a tile: its last, or the one before that, as in `2.mvt.gz`.
+/// Returns the tile extension of a file name. This is the last extension, or the one before it, as in `2.mvt.gz`.
 pub(super) fn tile_extension(path: &Path) -> Option<&'static str> {
     let name = path.file_name()?.to_string_lossy();
     let known = |found: &str| EXTENSIONS.into_iter().find(|known| found.eq_ignore_ascii_case(known));
     name.split_once('.')?.1.rsplit('.').take(2).find_map(known)
 }
 
-/// `.pbf` says nothing: servers use it for both formats.
+/// Returns the format that the extension names. `.pbf` gives `None`, because servers use it for both formats.
 pub(super) fn format_of(path: &Path) -> Option<TileFormat> {
     match tile_extension(path)? {
         "mvt" => Some(TileFormat::Mvt),
@@ -40,8 +40,8 @@ pub(super) fn format_of(path: &Path) -> Option<TileFormat> {
     }
 }
 
-/// What follows the first dot of a name, if it is one that tiles in a folder have, such as `pbf`, `vector.pbf` or
-/// `mvt.gz`. It is stricter than [`tile_extension`], so that `2.pbf.tmp` is not taken for a tile.
+/// Returns what follows the first dot of a file name, if it is a valid suffix for a tile in a folder, such as `pbf`,
+/// `vector.pbf` or `mvt.gz`. This is stricter than [`tile_extension`], so that `2.pbf.tmp` does not count as a tile.
 pub(super) fn folder_suffix(path: &Path) -> Option<&str> {
     let (_, suffix) = path.file_name()?.to_str()?.split_once('.')?;
     let lower_case = suffix.to_ascii_lowercase();
@@ -50,19 +50,23 @@ pub(super) fn folder_suffix(path: &Path) -> Option<&str> {
     EXTENSIONS.contains(&extension).then_some(suffix)
 }
 
-/// The zoom, column and row that a path's last three parts spell. The column and the row may be negative.
+/// Parses the last three parts of a path as zoom, column and row. The numbers may be negative.
 pub(super) fn coordinates_in(path: &Path) -> Option<(i64, i64, i64)> {
     let x_folder = path.parent();
     let z_folder = x_folder.and_then(Path::parent);
     let parts = [z_folder.and_then(Path::file_name), x_folder.and_then(Path::file_name), path.file_prefix()];
-    let signed_number = |text: &str| match text.strip_prefix('-') {
-        Some(digits) => plain_number::<i64>(digits).filter(|size| *size > 0).map(|size| -size),
-        None => plain_number(text),
-    };
     parts.into_iter().filter_map(|part| signed_number(part?.to_str()?)).collect_tuple()
 }
 
-/// The address that a path's last three parts spell.
+/// Parses a [`plain_number`] that may have a minus sign. `-0` is not valid.
+fn signed_number(text: &str) -> Option<i64> {
+    match text.strip_prefix('-') {
+        Some(digits) => plain_number::<i64>(digits).filter(|size| *size > 0).map(|size| -size),
+        None => plain_number(text),
+    }
+}
+
+/// Parses the last three parts of a path as a tile address.
 pub(super) fn address_in(path: &Path) -> Result<Address, String> {
     match coordinates_in(path) {
         Some((z, x, y)) => Address::new(z, x, y),

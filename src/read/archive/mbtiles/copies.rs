@@ -10,7 +10,7 @@ use crate::base::support::error::Result;
 use crate::base::support::platform;
 use crate::read::archive::Blob;
 
-/// How many blobs are remembered, so that one that many rows share is not copied for each.
+/// The number of blobs whose offset is remembered, so that a blob that many rows share is not copied for each row.
 const MAX_REMEMBERED: usize = 1 << 16;
 
 /// An unnamed temporary file.
@@ -38,7 +38,7 @@ impl Copies {
 }
 
 impl CopyWriter<'_> {
-    /// Returns the offset of the copy.
+    /// Copies a blob unless it was copied recently, and returns the offset of the copy.
     pub fn add(&mut self, blob: &Blob, bytes: &[u8]) -> Result<u64> {
         if let Some(&offset) = self.offsets.get(&blob.identity) {
             return Ok(offset);

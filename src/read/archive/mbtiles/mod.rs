@@ -1,8 +1,8 @@
-//! MBTiles, opened read-only. `tiles` may be a table or a view, with its rows in any order.
+//! Reads an MBTiles file, which is opened read-only. `tiles` may be a table or a view, with its rows in any order.
 //!
 //! When entries are first asked for, [`Mbtiles`] builds an [`Index`] of all rows, in which a blob is known by the hash
 //! of its bytes. `slices` spreads that work over threads, and `shared_blobs` shortens it for the schemas that store
-//! each blob once. If either of them meets a fault, one plain query reads all rows again, and names the fault.
+//! each blob once. If either of them finds a fault, one plain query reads all rows again to report that fault.
 //!
 //! A blob is later fetched by the address of a tile that has it, and must still have the bytes that were indexed. In a
 //! file with no SQL index each such lookup would scan the table, so `copies` keeps the blobs in a temporary file.
@@ -19,7 +19,7 @@ use rusqlite::Row;
 use rusqlite::types::ValueRef;
 use serde_json::Map;
 
-use self::copies::{Copies, CopyWriter};
+use self::copies::Copies;
 use self::shared_blobs::Schema;
 use super::container::{Container, Fetcher};
 use super::database::Database;
@@ -40,15 +40,15 @@ const ONE_TILE: &str = "SELECT zoom_level, tile_column, tile_row, tile_data FROM
 pub(super) struct Mbtiles {
     path: PathBuf,
     uri: String,
-    /// SQLite reads the file. This handle only notices a change.
+    /// A handle that is used only to detect changes. SQLite opens the file separately.
     file: LocalFile,
     /// The size of the rollback journal or the write-ahead log.
     log_size: u64,
-    /// Only if no SQL index finds a tile.
+    /// Copies of the blobs. They are made only if the file has no SQL index for looking up a tile.
     copies: Option<Copies>,
-    /// Built on first use.
+    /// The index of all tiles, which is built on first use.
     index: OnceLock<Result<Index>>,
-    /// The threads that build it.
+    /// The threads that build the index.
     pool: Pool,
 }
 
@@ -74,7 +74,7 @@ fn describe_row(row: &Row<'_>) -> String {
     format!("the row with zoom_level {z}, tile_column {x}, tile_row {y}")
 }
 
-/// Skips a row that lies beyond the edge of the map, and says whether it did.
+/// Records a row as skipped if it lies beyond the edge of the map, and returns whether it does.
 #[inline]
 fn skip_if_off_the_map(row: &Row<'_>, builder: &mut IndexBuilder) -> bool {
     let [Ok(z), Ok(x), Ok(y)] = [0, 1, 2].map(|column| row.get_ref_unwrap(column).as_i64()) else { return false };
@@ -95,7 +95,7 @@ impl Mbtiles {
             log.push(suffix);
             log_size += std::fs::metadata(log).map_or(0, |found| found.len());
         }
-        // `immutable` creates no file beside the archive, but would overlook rows that are still in a log.
+        // With `immutable`, SQLite creates no file beside the archive, but it misses rows that are still in a log.
         let mode = if log_size > 0 { "mode=ro" } else { "immutable=1" };
         let uri = format!("file:{}?{mode}", percent_encode(real_path.as_os_str().as_encoded_bytes(), NON_ALPHANUMERIC));
         let pool = pool.unwatched();
@@ -115,7 +115,7 @@ impl Mbtiles {
         Database::open(&self.path, &self.uri, self.file.size() + self.log_size)
     }
 
-    /// Runs `read` on a new connection. If the file has changed by its end, that is the error, whatever it met.
+    /// Runs `read` on a new connection. If the file has changed by the end, that error replaces any other result.
     fn query<T>(&self, read: impl FnOnce(&Database) -> Result<T>) -> Result<T> {
         let outcome = self.connect().and_then(|database| read(&database));
         self.file.ensure_unchanged()?;
@@ -154,26 +154,38 @@ impl Mbtiles {
     }
 
     fn index(&self) -> Result<&Index> {
-        let build = |database: &Database| {
-            let quick = match Schema::of(database) {
-                _ if !self.has_sql_index() => None,
-                Some(schema) => self.index_by_keys(database, schema)?,
-                None => self.index_by_slices(database, "tiles", |database, (): &mut (), slice, builder| {
-                    database.each_row(&format!("{ALL_TILES} WHERE {slice}"), [], |row| {
-                        let bytes = tile_data(database, row);
-                        if skip_if_off_the_map(row, builder) {
-                            return Ok(());
-                        }
-                        builder.add(self.entry(row, bytes))
-                    })
-                })?,
-            };
-            database.refill_budget();
-            quick.map_or_else(|| self.index_by_rows(database), Ok)
-        };
-        self.index.get_or_init(|| self.query(build)).as_ref().map_err(Error::clone)
+        let index = self.index.get_or_init(|| self.query(|database| self.build_index(database)));
+        index.as_ref().map_err(Error::clone)
     }
 
+    /// Builds the index on all threads if it can, and falls back to one plain query.
+    fn build_index(&self, database: &Database) -> Result<Index> {
+        let quick = match Schema::of(database) {
+            _ if !self.has_sql_index() => None,
+            Some(schema) => self.index_by_keys(database, schema)?,
+            None => self.index_by_slices(database, "tiles", |database, (): &mut (), slice, builder| {
+                self.read_slice(database, slice, builder)
+            })?,
+        };
+        database.refill_budget();
+        match quick {
+            Some(index) => Ok(index),
+            None => self.index_by_rows(database),
+        }
+    }
+
+    /// Adds the rows of `tiles` that meet the SQL condition `slice` to the index.
+    fn read_slice(&self, database: &Database, slice: &str, builder: &mut IndexBuilder) -> Result<()> {
+        database.each_row(&format!("{ALL_TILES} WHERE {slice}"), [], |row| {
+            let bytes = tile_data(database, row);
+            if skip_if_off_the_map(row, builder) {
+                return Ok(());
+            }
+            builder.add(self.entry(row, bytes))
+        })
+    }
+
+    /// Builds the index with one query over all rows. It records each fault, and copies the blobs if that is needed.
     fn index_by_rows(&self, database: &Database) -> Result<Index> {
         let mut builder = IndexBuilder::new();
         let mut copies = self.copies.as_ref().map(Copies::writer);
@@ -188,7 +200,9 @@ impl Mbtiles {
             }
             builder.add(entry)
         })?;
-        copies.map(CopyWriter::finish).transpose()?;
+        if let Some(copies) = copies {
+            copies.finish()?;
+        }
         builder.finish(|tile| self.repeated(tile))
     }
 
@@ -196,14 +210,15 @@ impl Mbtiles {
         let mut found = None;
         database.each_row(ONE_TILE, coordinates(tile), |row| {
             let earlier = found.replace(self.entry(row, tile_data(database, row))?);
-            earlier.map_or(Ok(()), |_| Err(self.repeated(tile)))
+            if earlier.is_some() { Err(self.repeated(tile)) } else { Ok(()) }
         })?;
         Ok(found)
     }
 
     /// Reads an indexed blob into `out`, on a connection that is kept for the next one.
     ///
-    /// The row must have the bytes that were indexed. That picks among repeated rows, and sees a change in a log.
+    /// The row must have the bytes that were indexed. This selects the right row if the tile is repeated, and detects
+    /// a change that is only in the write-ahead log.
     fn fetch_row(&self, kept: &mut Option<Database>, blob: &Blob, out: &mut Vec<u8>) -> Result<()> {
         let database = match kept {
             Some(database) => database,
@@ -223,6 +238,7 @@ impl Mbtiles {
     }
 }
 
+/// Returns the `tile_data` of a row, and subtracts its size from the query's budget.
 #[inline]
 fn tile_data<'r>(database: &Database, row: &'r Row<'_>) -> Option<&'r [u8]> {
     row.get_ref_unwrap(3).as_bytes().ok().inspect(|bytes| database.charge(bytes.len()))

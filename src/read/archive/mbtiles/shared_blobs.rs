@@ -1,7 +1,7 @@
 //! A quicker index for the schemas that store each blob once, and join it to its addresses in a view.
 //!
-//! Through the view, every row looks its blob up and has it hashed again. This reads the table of addresses alone, and
-//! asks the view only for the first tile with each key.
+//! Reading the view would look up and hash the same blob again for every row. So this module reads only the table of
+//! addresses, and asks the view only for the first tile with each key.
 
 use rusqlite::types::ValueRef;
 use rustc_hash::FxHashMap;
@@ -14,7 +14,8 @@ use crate::read::archive::{Blob, Entry};
 
 /// How many keys are remembered at a time. Forgetting one only means looking it up again.
 const MAX_REMEMBERED: usize = 1 << 16;
-/// Keys are hashes, so their index is read all over. SQLite's default would not hold it. Threads share this.
+/// The size of SQLite's page cache, divided among the threads. Keys are hashes, so their SQL index is read in random
+/// order, and it would not fit in the default cache.
 const PAGE_CACHE_KIB: usize = 32 << 10;
 
 pub(super) struct Schema {
@@ -26,16 +27,16 @@ pub(super) struct Schema {
 }
 
 const SCHEMAS: [Schema; 3] = [
-    // MBUtil, Martin and others.
+    // MBUtil, Martin and others write this schema.
     Schema { addresses: "map", blobs: "images", key: "tile_id", is_key_per_zoom: false },
-    // tippecanoe.
+    // tippecanoe writes this schema.
     Schema { addresses: "map", blobs: "images", key: "tile_id", is_key_per_zoom: true },
-    // Planetiler.
+    // Planetiler writes this schema.
     Schema { addresses: "tiles_shallow", blobs: "tiles_data", key: "tile_data_id", is_key_per_zoom: false },
 ];
 
 impl Schema {
-    /// What [`ALL_TILES`] amounts to in this schema.
+    /// Returns the query that is equivalent to [`ALL_TILES`] in this schema.
     fn all_tiles(&self) -> String {
         let Self { addresses, blobs, key, .. } = self;
         let same_zoom = if self.is_key_per_zoom { "AND b.zoom_level = a.zoom_level" } else { "" };
@@ -46,19 +47,20 @@ impl Schema {
         )
     }
 
-    /// The schema whose join compiles to the very program that the view does. Names alone would prove nothing.
+    /// Finds the schema whose join compiles to exactly the same SQLite program as the view. Matching table names are
+    /// not enough, because the view could filter or change the rows.
     pub fn of(database: &Database) -> Option<&'static Self> {
         let view = program(database, ALL_TILES)?;
         SCHEMAS.iter().find(|schema| program(database, &schema.all_tiles()).is_some_and(|join| join == view))
     }
 }
 
-/// The opcode and the five operands of each of SQLite's instructions for a query. `None` if it does not compile.
+/// Returns the opcode and the five operands of each instruction for a query, or `None` if the query does not compile.
 fn program(database: &Database, sql: &str) -> Option<Vec<[String; 6]>> {
     database.rows(&format!("EXPLAIN {sql}"), [], |row| [1, 2, 3, 4, 5, 6].map(|column| text(row, column))).ok()
 }
 
-/// Equal only for keys that are equal in SQL.
+/// Hashes a key. Two keys get the same hash only if they are equal in SQL. NULL and real numbers give `None`.
 fn hash_of_key(key: ValueRef<'_>) -> Option<u128> {
     match key {
         ValueRef::Integer(number) => Some(xxh3_128_with_seed(&number.to_le_bytes(), 0)),
@@ -69,14 +71,15 @@ fn hash_of_key(key: ValueRef<'_>) -> Option<u128> {
 }
 
 impl Mbtiles {
-    /// `None` on any fault, which reading the view itself will then name.
+    /// Builds the index from the table of addresses. Returns `None` after any fault, and the caller then reads the
+    /// view itself to report that fault.
     pub(super) fn index_by_keys(&self, database: &Database, schema: &Schema) -> Result<Option<Index>> {
         self.index_by_slices(database, schema.addresses, |database, blobs, slice, builder| {
             self.read_addresses(database, schema, slice, blobs, builder)
         })
     }
 
-    /// `blobs` are those that have been looked up, by zoom and key.
+    /// Adds one slice of the table of addresses to the index. `blobs` caches the blobs by zoom and key.
     fn read_addresses(
         &self,
         database: &Database,
@@ -136,7 +139,7 @@ mod tests {
         CREATE VIEW tiles AS SELECT zoom_level, tile_column, tile_row, tile_data
         FROM tiles_shallow JOIN tiles_data ON tiles_shallow.tile_data_id = tiles_data.tile_data_id";
 
-    /// Whether the quicker index is made. If it is, it must equal that of the view.
+    /// Returns whether the quicker index is built, and asserts that it then equals the index of the view.
     fn is_indexed_by_keys(sql: &str) -> bool {
         let file = tempfile::NamedTempFile::new().unwrap();
         rusqlite::Connection::open(&file).unwrap().execute_batch(&format!("BEGIN; {sql}; COMMIT")).unwrap();

@@ -10,54 +10,62 @@ use crate::base::support::pool::locked;
 use crate::base::tile::MAX_ZOOM;
 use crate::read::archive::index::{Index, IndexBuilder};
 
-/// Enough that threads finish together, although tiles differ in size.
+/// There are many slices for each thread, so that the threads finish together even though tiles differ in size.
 const SLICES_PER_THREAD: usize = 16;
 
-/// At most `count` values that cut the range evenly.
-fn cuts(least: i64, greatest: i64, count: usize) -> impl Iterator<Item = i128> {
-    let length = i128::from(greatest) - i128::from(least) + 1;
-    (0..count as i128).map(move |index| i128::from(least) + length * index / count as i128).dedup()
+/// Yields at most `count` values that divide the range from `min` to `max` evenly.
+fn cuts(min: i64, max: i64, count: usize) -> impl Iterator<Item = i128> {
+    let length = i128::from(max) - i128::from(min) + 1;
+    (0..count as i128).map(move |index| i128::from(min) + length * index / count as i128).dedup()
 }
 
-/// SQL conditions, of which each value but NULL meets exactly one. SQL orders values of all types.
+/// Returns an SQL condition for each interval between the cuts, including the two open ends. SQLite orders values of
+/// all types, so every value except NULL meets exactly one condition.
 fn between_cuts(value: &str, cuts: &[String]) -> Vec<String> {
     let lower = [None].into_iter().chain(cuts.iter().map(|cut| Some(format!("{value} >= {cut}"))));
     let upper = cuts.iter().map(|cut| Some(format!("{value} < {cut}"))).chain([None]);
     lower.zip(upper).map(|(lower, upper)| lower.into_iter().chain(upper).join(" AND ")).collect()
 }
 
-/// In the order of the file, which is the quickest to read.
+/// Slices a table by row id. This follows the order of the file, which is the quickest to read.
 fn by_row_id(database: &Database, table: &str, count: usize) -> Option<Vec<String>> {
-    let least = database.integer(&format!("SELECT min(_rowid_) FROM {table}"))?;
-    let greatest = database.integer(&format!("SELECT max(_rowid_) FROM {table}"))?;
-    let cuts = cuts(least, greatest, count).map(|cut| cut.to_string()).collect_vec();
+    let min = database.integer(&format!("SELECT min(_rowid_) FROM {table}"))?;
+    let max = database.integer(&format!("SELECT max(_rowid_) FROM {table}"))?;
+    let cuts = cuts(min, max, count).map(|cut| cut.to_string()).collect_vec();
     Some([between_cuts("_rowid_", &cuts), vec!["_rowid_ IS NULL".to_owned()]].concat())
 }
 
+/// Slices a table or a view that has no row ids, by zoom and tile column.
 fn by_column(database: &Database, table: &str, count: usize) -> Option<Vec<String>> {
-    let cuts_at_zoom = |z: u8| {
+    let mut all_cuts = Vec::new();
+    for z in 0..=MAX_ZOOM {
         let columns = format!("SELECT tile_column FROM {table} WHERE zoom_level = {z} ORDER BY tile_column");
-        let least = database.integer(&format!("{columns} LIMIT 1"))?;
-        let greatest = database.integer(&format!("{columns} DESC LIMIT 1"))?;
-        Some(cuts(least, greatest, count).map(move |column| format!("({z}, {column})")))
-    };
-    let cuts = (0..=MAX_ZOOM).filter_map(cuts_at_zoom).flatten().collect_vec();
+        let Some(min) = database.integer(&format!("{columns} LIMIT 1")) else { continue };
+        let Some(max) = database.integer(&format!("{columns} DESC LIMIT 1")) else { continue };
+        all_cuts.extend(cuts(min, max, count).map(|column| format!("({z}, {column})")));
+    }
+    if all_cuts.is_empty() {
+        return None;
+    }
     let nulls = vec!["zoom_level IS NULL OR tile_column IS NULL".to_owned()];
-    (!cuts.is_empty()).then(|| [nulls, between_cuts("(zoom_level, tile_column)", &cuts)].concat())
+    Some([nulls, between_cuts("(zoom_level, tile_column)", &all_cuts)].concat())
 }
 
 impl Mbtiles {
-    /// Conditions that together take in every row.
+    /// Returns SQL conditions that together cover every row.
     fn slices(&self, database: &Database, table: &str) -> Vec<String> {
+        let all_rows = vec!["1".to_owned()];
+        // While a log is being written, two connections may see different rows, so one connection must read them all.
+        if self.log_size > 0 {
+            return all_rows;
+        }
         let count = SLICES_PER_THREAD * self.pool.threads();
-        // While a log is being written, two connections may see different rows.
-        let sliced = || by_row_id(database, table, count).or_else(|| by_column(database, table, count));
-        (self.log_size == 0).then(sliced).flatten().unwrap_or_else(|| vec!["1".to_owned()])
+        by_row_id(database, table, count).or_else(|| by_column(database, table, count)).unwrap_or(all_rows)
     }
 
     /// Indexes the rows of `table` on all threads. `read` is given a thread's own state, and a slice's condition.
     ///
-    /// `None` on any fault, which a plain reading of all the rows will then name.
+    /// Returns `None` after any fault, and the caller then reads all the rows in one query to report that fault.
     pub(super) fn index_by_slices<S: Default>(
         &self,
         database: &Database,
@@ -82,7 +90,8 @@ impl Mbtiles {
         };
         let outcome = self.pool.map_in_order((0..threads).map(Ok), S::default, read_slices, take_in);
         match outcome.and_then(|()| all.finish(|tile| self.repeated(tile))) {
-            Ok(index) => Ok(Some(index).filter(|index| index.faults.count == 0)),
+            Ok(index) if index.faults.count == 0 => Ok(Some(index)),
+            Ok(_) => Ok(None),
             Err(fault) if fault.kind() == ErrorKind::Refused => Ok(None),
             Err(failure) => Err(failure),
         }

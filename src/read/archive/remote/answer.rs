@@ -1,4 +1,4 @@
-//! Reads a tile server's answer, and tells a tile from an absence and from an error.
+//! Reads a tile server's answer, and decides whether it is a tile, a missing tile or an error.
 
 use reqwest::StatusCode;
 use reqwest::header::{CONTENT_ENCODING, CONTENT_TYPE};
@@ -9,16 +9,16 @@ use super::http::Answer;
 use crate::read::archive::{AbsentStatus, BlobFault, BlobFaultKind, Compression, Inflater, Limit};
 use crate::read::format::{TileFormat, mvt};
 
-/// What is known of a server's answers beforehand.
+/// What is known about a server's answers in advance.
 #[derive(Clone)]
 pub(in crate::read::archive) struct Expected {
-    /// `None` leaves the format to each answer's `Content-Type`.
+    /// The tile format. If it is `None`, the `Content-Type` of each answer decides.
     pub format: Option<TileFormat>,
     pub absent_statuses: Vec<AbsentStatus>,
 }
 
 pub(in crate::read::archive) struct TileBody {
-    /// Where the redirects ended.
+    /// The final URL, after all redirects.
     pub url: Url,
     pub bytes: Vec<u8>,
     pub format: TileFormat,
@@ -47,7 +47,7 @@ fn format_of(content_type: &str) -> TileFormat {
     if media_type.contains("maplibre") || media_type.contains("mlt") { TileFormat::Mlt } else { TileFormat::Mvt }
 }
 
-/// `None` for an absent tile.
+/// Returns the tile in an answer, or `None` if the server says that the tile does not exist or is empty.
 pub(super) fn read_tile(
     answer: Answer,
     expected: &Expected,
@@ -66,8 +66,8 @@ pub(super) fn read_tile(
     let compression = if encoding == Compression::None { Compression::of_tile(&answer.body, format) } else { encoding };
     let tile = match inflater.inflate(compression, &answer.body, Limit::TILE) {
         Ok(tile) => tile,
-        // A server that joins two streams does so each time, so that is a fault of the tile. Other damage may come from
-        // the network, so it fails the request.
+        // Bytes after the stream come from the server, which sends them every time, so they are a fault of the tile.
+        // Other damage may come from the network, so it fails the request.
         Err(fault) if fault.kind == BlobFaultKind::BytesAfterStream => {
             let fault = BlobFault { message: format!("the body {fault}"), ..fault };
             return Ok(Some(TileBody { url: answer.url, bytes: answer.body, format, fault: Some(fault) }));
@@ -83,16 +83,17 @@ pub(super) fn read_tile(
         _ => !["html", "json", "xml", "image/"].iter().any(|other| content_type.contains(other)),
     };
     if !is_tile {
-        return Err(not_a_tile(&answer, format!("a body that is no vector tile, of Content-Type {content_type:?}")));
+        return Err(not_a_tile(&answer, format!("a body that is not a vector tile (Content-Type {content_type:?})")));
     }
     let undeclared = if compression == encoding { inner } else { Some(compression) };
     let fault = undeclared.map(|undeclared| undeclared_compression(encoding, undeclared));
-    // Brotli cannot be told from its bytes.
+    // Brotli has no signature and could not be detected later, so such a tile is stored decompressed.
     let bytes = if compression == Compression::Brotli { tile.to_vec() } else { answer.body };
     Ok(Some(TileBody { url: answer.url, bytes, format, fault }))
 }
 
-/// A browser undoes only the compression that `Content-Encoding` declares, and MapLibre undoes none.
+/// Returns the fault for a compression that `Content-Encoding` does not declare. A browser decompresses only what that
+/// header declares, and MapLibre decompresses nothing.
 fn undeclared_compression(declared: Compression, undeclared: Compression) -> BlobFault {
     let cause = match declared {
         Compression::None => format!("the server sends {undeclared} with no Content-Encoding header"),

@@ -1,4 +1,4 @@
-//! The stretches of a remote file that have been fetched or are on their way, within a limit on memory.
+//! Caches the ranges of a remote file that have been fetched or requested, within a limit on memory.
 
 use std::collections::{BTreeMap, VecDeque};
 use std::ops::Range;
@@ -12,15 +12,16 @@ use crate::base::support::pool::locked;
 
 /// Blobs this close share a request, since the bytes between them cost less than a round trip.
 const MAX_GAP: u64 = 8 << 10;
-/// Requests up to this size are mostly for blobs that many tiles share. A scan's large ones must not push them out.
+/// Requests up to this size are mostly for blobs that many tiles share. They have their own queue, so that the large
+/// requests of a scan do not evict them.
 const MAX_SMALL_REQUEST: u64 = 64 << 10;
-/// About what a request takes in memory besides its bytes.
+/// The approximate memory that a request uses in addition to its bytes.
 const REQUEST_OVERHEAD: u64 = 256;
 
 /// One request, and its answer once that has come.
 pub(super) struct Request {
     pub range: Range<u64>,
-    /// Exactly the bytes of `range`.
+    /// The answer, which on success has exactly the bytes of `range`.
     pub answer: OnceLock<Result<Vec<u8>>>,
 }
 
@@ -30,10 +31,10 @@ impl Request {
     }
 }
 
-/// Sends a request, and does not wait for it.
+/// A function that sends a request and does not wait for the answer.
 type Start<'a> = &'a dyn Fn(Range<u64>) -> Arc<Request>;
 
-/// Requests, the oldest first.
+/// The cached requests in the order in which they will be evicted, which is the oldest first.
 struct Queue {
     requests: VecDeque<Arc<Request>>,
     bytes: u64,
@@ -50,15 +51,19 @@ impl Queue {
         self.requests.push_back(request);
     }
 
+    /// Removes the oldest request if the queue is over its capacity.
     fn pop_excess(&mut self) -> Option<Arc<Request>> {
-        let oldest = self.requests.pop_front_if(|_| self.bytes > self.capacity)?;
+        if self.bytes <= self.capacity {
+            return None;
+        }
+        let oldest = self.requests.pop_front()?;
         self.bytes -= oldest.size() + REQUEST_OVERHEAD;
         Some(oldest)
     }
 }
 
 struct State {
-    /// By their first bytes. No two overlap.
+    /// The cached requests by their start offset. No two of them overlap.
     requests: BTreeMap<u64, Arc<Request>>,
     small: Queue,
     large: Queue,
@@ -66,6 +71,7 @@ struct State {
 }
 
 impl State {
+    /// Returns the cached request whose range contains `offset`.
     fn holding(&self, offset: u64) -> Option<&Arc<Request>> {
         let (_, before) = self.requests.range(..=offset).next_back()?;
         Some(before).filter(|request| offset < request.range.end)
@@ -86,24 +92,34 @@ impl State {
         }
     }
 
-    /// The requests that hold `wanted`, in order. Those that it lacks are started, with any that read ahead.
+    /// Returns the requests that cover `wanted`, in order. It starts those that are missing, and any for read-ahead.
     fn request(&mut self, wanted: &Range<u64>, file_size: u64, start: Start<'_>) -> Vec<Arc<Request>> {
         let is_cached = self.holding(wanted.end - 1).is_some();
         let end = self.read_ahead.note(wanted, is_cached).min(file_size).max(wanted.end);
         let mut holders = Vec::new();
         let mut at = wanted.start;
         while at < end {
-            let request = self.holding(at).cloned().unwrap_or_else(|| {
-                let next_held = self.requests.range(at..).next().map_or(end, |(&offset, _)| offset);
-                let request = start(at..end.min(next_held).min((at + 1).next_multiple_of(MAX_REQUEST)));
-                self.insert(&request);
-                request
-            });
+            let request = match self.holding(at) {
+                Some(request) => Arc::clone(request),
+                None => self.start_missing(at..end, start),
+            };
             let is_wanted = at < wanted.end;
             at = request.range.end;
-            holders.extend(is_wanted.then_some(request));
+            if is_wanted {
+                holders.push(request);
+            }
         }
         holders
+    }
+
+    /// Starts and caches one request for the first part of `range`. The request ends early at the next cached request,
+    /// or at the next multiple of [`MAX_REQUEST`].
+    fn start_missing(&mut self, range: Range<u64>, start: Start<'_>) -> Arc<Request> {
+        let next_cached = self.requests.range(range.start..).next().map_or(range.end, |(&offset, _)| offset);
+        let next_multiple = (range.start + 1).next_multiple_of(MAX_REQUEST);
+        let request = start(range.start..range.end.min(next_cached).min(next_multiple));
+        self.insert(&request);
+        request
     }
 }
 
@@ -113,7 +129,8 @@ pub(super) struct RangeCache {
 }
 
 impl RangeCache {
-    /// Half of `capacity` may be read-ahead. Small requests get a quarter as much again.
+    /// Makes a cache with `capacity` bytes for large requests, of which half may be read-ahead. Small requests get an
+    /// additional quarter of `capacity`.
     pub fn new(file_size: u64, capacity: u64) -> Self {
         let state = State {
             requests: BTreeMap::new(),
@@ -151,7 +168,7 @@ impl RangeCache {
         let holders = locked(&self.state).request(&wanted, self.file_size, start);
         for request in holders {
             let bytes = request.answer.wait().as_ref().map_err(|failure| {
-                // A server that outlives the failure, as `review` does, then asks again.
+                // Forget the failure, so that a long-running command such as `review` can try again.
                 locked(&self.state).forget(&request);
                 failure.clone()
             })?;

@@ -1,4 +1,4 @@
-//! Why a request failed, in words that hold no secret.
+//! Describes why a request failed, without revealing any secret.
 //!
 //! The messages of `object_store` quote the URL with its query, and the server's answer, which for S3 repeats the
 //! access key and the signature. Neither is ever passed on.
@@ -11,7 +11,7 @@ use reqwest::StatusCode;
 
 use crate::read::archive::CHANGED_WHILE_READ;
 
-/// `object_store` keeps the type of this error to itself, so it is known by its message.
+/// The start of `object_store`'s message for an HTTP error. The error's type is private, so it is recognised by this.
 const STATUS_MESSAGE: &str = "Server returned non-2xx status code: ";
 /// The longest total time that one request may wait because a server says `Retry-After`.
 pub(super) const MAX_RETRY_AFTER: Duration = Duration::from_secs(120);
@@ -19,10 +19,10 @@ pub(super) const MAX_RETRY_AFTER: Duration = Duration::from_secs(120);
 pub(super) enum Failure {
     Status {
         status: StatusCode,
-        /// Such as `NoSuchBucket`.
+        /// The error code in an answer from S3, such as `NoSuchBucket`.
         s3_code: Option<String>,
     },
-    /// The service that should have given credentials failed in this way.
+    /// The request to the credentials service failed with the inner failure.
     NoCredentials(Box<Failure>),
     /// The server answered 416, and may have stated the size of the object.
     PastTheEnd {
@@ -30,18 +30,18 @@ pub(super) enum Failure {
     },
     Empty,
     IgnoresRanges,
-    /// The answer holds other bytes than the range that was asked for.
+    /// The answer contains different bytes from the range that was asked for.
     OtherBytes,
     /// The body comes with this `Content-Encoding`.
     Encoded(String),
     Timeout,
-    /// The body trickles in.
+    /// The body arrives more slowly than the minimum speed.
     TooSlow,
-    /// The request failed in this way, and `Retry-After` asks for a longer wait than [`MAX_RETRY_AFTER`].
+    /// The request failed with the inner failure, and `Retry-After` asks to wait longer than [`MAX_RETRY_AFTER`].
     Busy(Box<Failure>),
-    /// The answer is of another version of the object.
+    /// The answer comes from a different version of the object.
     Changed,
-    /// The answer lacks this header, by which the version is known.
+    /// The answer lacks this header, which identifies the version.
     Unproved(&'static str),
     Other(String),
 }
@@ -62,7 +62,7 @@ impl Failure {
             Self::Busy(cause) => format!("{}, and asks to wait for over {MAX_RETRY_AFTER:?}", cause.describe(timeout)),
             Self::Changed => CHANGED_WHILE_READ.into(),
             Self::Unproved(header) => {
-                format!("the server stopped sending {header}, so the version of the file can no longer be proved")
+                format!("the server stopped sending {header}, so a change to the file can no longer be detected")
             }
             Self::Other(cause) => format!("the request failed: {cause}"),
         }
@@ -73,7 +73,7 @@ fn chain<'e>(error: &'e (dyn Error + 'static)) -> impl Iterator<Item = &'e (dyn 
     std::iter::successors(Some(error), |&error| error.source())
 }
 
-/// The innermost error is that of the socket, the resolver or TLS, and knows no URL.
+/// Returns the message of the innermost error. It comes from the socket, the resolver or TLS, so it contains no URL.
 pub(super) fn root_cause(error: &(dyn Error + 'static)) -> String {
     chain(error).last().map(ToString::to_string).unwrap_or_default()
 }

@@ -10,10 +10,10 @@ use futures_util::future::try_join_all;
 use reqwest::StatusCode;
 use tokio::sync::Semaphore;
 
-use super::background::Background;
+use super::Background;
 use super::cache::{RangeCache, Request};
 use super::failure::Failure;
-use super::http::HEADERS_HINT;
+use super::http::{HEADERS_HINT, TIMEOUT_HINT};
 use super::spool::Spool;
 use super::store::{Object, Store};
 use super::version::Version;
@@ -27,7 +27,7 @@ const SPOOL_BYTES: u64 = 4 << 30;
 const STRUCTURE_CACHE_BYTES: u64 = 32 << 20;
 const TILE_CACHE_BYTES: u64 = 64 << 20;
 
-/// What the requests share.
+/// The state that all requests for one file share.
 struct Download {
     name: PathBuf,
     object: Object,
@@ -36,7 +36,7 @@ struct Download {
     slots: Semaphore,
 }
 
-/// Its caches last as long as it does, so one scan reads on where the last one stopped.
+/// A file on a server. The caches live as long as the file is open, so a scan can continue where the last one stopped.
 pub(in crate::read::archive) struct RemoteFile {
     download: Arc<Download>,
     background: Background,
@@ -69,7 +69,7 @@ impl RemoteFile {
         let pending = Arc::clone(&request);
         let download = Arc::clone(&self.download);
         self.background.spawn(async move {
-            // A reader waits for this answer, so not even a panic may leave it unset.
+            // A reader waits for this answer, so it must be set even after a panic.
             let outcome = AssertUnwindSafe(download.read(pending.range.clone())).catch_unwind().await;
             let outcome = outcome.unwrap_or_else(|_| Err(Failure::Other("the HTTP client failed".into())));
             pending.answer.get_or_init(|| outcome.map_err(|failure| download.later_error(failure)));
@@ -109,6 +109,7 @@ impl ByteSource for RemoteFile {
 }
 
 impl Download {
+    /// Reads a range. It takes what it can from the spool, and fetches the rest.
     async fn read(&self, range: Range<u64>) -> Result<Vec<u8>, Failure> {
         let mut buffer = vec![0; (range.end - range.start) as usize];
         let gaps = locked(&self.spool).fill(range.clone(), &mut buffer);
@@ -130,7 +131,7 @@ impl Download {
         Ok(bytes)
     }
 
-    /// Once the object has been opened, no failure says anything about its content, so none is a refusal.
+    /// Converts a failure after the object was opened. It says nothing about the content, so it is never a refusal.
     fn later_error(&self, failure: Failure) -> Error {
         match failure {
             Failure::Changed
@@ -144,14 +145,15 @@ impl Download {
 }
 
 async fn first_answer(object: &Object) -> Result<(Version, Vec<u8>), Failure> {
-    // Asked apart, so that a failure of the service for credentials is not taken for the store's answer.
+    // Fetch the credentials first, so that a failure of that service is not mistaken for an answer from the store.
     if let Store::S3 { credentials: Some(credentials), .. } = &object.store {
         credentials.get_credential().await.map_err(|cause| Failure::NoCredentials(Box::new(cause.into())))?;
     }
     Version::fix(object).await
 }
 
-/// A wrong URL, or a server that cannot serve PMTiles, is the user's to mend. The rest is the network's.
+/// Converts a failure of the first request. A wrong URL, or a server that cannot serve PMTiles, is a refusal because
+/// the user can fix it. Anything else is a problem of the environment.
 fn first_error(name: &Path, object: &Object, failure: Failure) -> Error {
     let cause = failure.describe(object.timeout);
     match failure {
@@ -160,9 +162,13 @@ fn first_error(name: &Path, object: &Object, failure: Failure) -> Error {
         }
         Failure::Empty => refusal(name, format!("not a tile archive: {cause}")),
         Failure::Changed => changed_while_read(name),
-        Failure::IgnoresRanges => refusal(name, cause).hint("map clients need ranges too; or download the file"),
-        Failure::Encoded(_) => refusal(name, cause).hint("serve it as it is: PMTiles offsets count stored bytes"),
-        Failure::Timeout => could_not_run(name, cause).hint("TILEGATE_TIMEOUT sets the seconds to wait"),
+        Failure::IgnoresRanges => {
+            refusal(name, cause).hint("enable range requests, which map clients need too, or download the file")
+        }
+        Failure::Encoded(_) => {
+            refusal(name, cause).hint("serve the file unchanged: PMTiles offsets refer to the stored bytes")
+        }
+        Failure::Timeout => could_not_run(name, cause).hint(TIMEOUT_HINT),
         Failure::Status { status: StatusCode::FORBIDDEN, .. }
             if matches!(object.store, Store::S3 { credentials: None, .. }) =>
         {

@@ -1,4 +1,4 @@
-//! One GET, with the patience that a busy server asks for and no more.
+//! Makes HTTP GET requests, with redirects, timeouts and a limited number of retries.
 
 use std::sync::Mutex;
 use std::time::{Duration, SystemTime};
@@ -13,19 +13,20 @@ use crate::base::support::pool::locked;
 use crate::read::archive::location::variable;
 
 pub(super) const USER_AGENT: &str = concat!("tilegate/", env!("CARGO_PKG_VERSION"));
-pub(super) const HEADERS_HINT: &str = "TILEGATE_HEADERS can hold a token, as `Authorization: Bearer TOKEN`";
+pub(super) const HEADERS_HINT: &str = "to send a token, set TILEGATE_HEADERS to `Authorization: Bearer TOKEN`";
+pub(super) const TIMEOUT_HINT: &str = "to wait longer, set TILEGATE_TIMEOUT to a number of seconds";
 pub(super) const MAX_RETRIES: usize = 5;
 const FIRST_BACKOFF: Duration = Duration::from_millis(100);
 const MAX_REDIRECTS: usize = 10;
 const MIN_BYTES_PER_SECOND: f64 = 1024.0;
 
 pub(super) fn choose_cryptography() {
-    // This fails only if the program that calls the library has chosen a provider, which then serves.
+    // This fails only if the program that calls the library has already chosen a provider, which is then used.
     #[allow(deprecated, reason = "ring lacks only post-quantum key exchange, and `object_store` signs with it too")]
     let _ = rustls::crypto::ring::default_provider().install_default();
 }
 
-/// Ends a body that falls behind the least speed by more than the timeout.
+/// Detects a slow download. It fails when the body falls behind [`MIN_BYTES_PER_SECOND`] by more than the timeout.
 pub(super) struct Pace {
     timeout: Duration,
     deadline: Instant,
@@ -39,22 +40,22 @@ impl Pace {
     pub fn note(&mut self, new_bytes: usize) -> Result<(), Failure> {
         let now = Instant::now();
         let earned = Duration::from_secs_f64(new_bytes as f64 / MIN_BYTES_PER_SECOND);
-        // A fast start buys no time for a trickle after it.
+        // The deadline is capped, so that a fast start does not allow a very slow download afterwards.
         self.deadline = (self.deadline + earned).min(now + self.timeout);
         if now > self.deadline { Err(Failure::TooSlow) } else { Ok(()) }
     }
 }
 
 pub(super) struct Answer {
-    /// Where the redirects ended.
+    /// The final URL, after all redirects.
     pub url: Url,
     pub status: StatusCode,
     pub headers: HeaderMap,
-    /// Cut off at one byte past the limit that was asked for.
+    /// The body. If it is longer than the caller's limit, it is cut off one byte after that limit.
     pub body: Vec<u8>,
 }
 
-/// Headers that may hold a secret, and the one server that they go to.
+/// Headers that may contain a secret, and the only server that they are sent to.
 pub(super) struct PrivateHeaders {
     origin: Origin,
     headers: HeaderMap,
@@ -85,7 +86,7 @@ pub(super) struct Http {
     client: reqwest::Client,
     timeout: Duration,
     private: PrivateHeaders,
-    /// No request starts before this, so that one `Retry-After` slows them all.
+    /// No request starts before this time, so one `Retry-After` pauses all requests.
     paused_until: Mutex<Instant>,
 }
 
@@ -104,17 +105,20 @@ impl Answer {
         Failure::Status { status: self.status, s3_code: None }
     }
 
+    /// Returns the wait that `Retry-After` asks for, which the header gives in seconds or as a date.
     fn retry_after(&self) -> Option<Duration> {
         let text = self.header(RETRY_AFTER)?;
-        let until_date =
-            || Some(httpdate::parse_http_date(text).ok()?.duration_since(SystemTime::now()).unwrap_or_default());
-        text.parse().ok().map(Duration::from_secs).or_else(until_date)
+        if let Ok(seconds) = text.parse() {
+            return Some(Duration::from_secs(seconds));
+        }
+        let date = httpdate::parse_http_date(text).ok()?;
+        Some(date.duration_since(SystemTime::now()).unwrap_or_default())
     }
 }
 
 impl Failure {
-    /// Whether another try may go otherwise.
-    pub fn may_pass(&self) -> bool {
+    /// Whether the failure may be temporary, so that a retry could succeed.
+    pub fn may_be_temporary(&self) -> bool {
         match self {
             Self::Status { status, .. } => status.is_server_error() || [408, 429].contains(&status.as_u16()),
             Self::Timeout | Self::OtherBytes | Self::Other(_) => true,
@@ -132,13 +136,15 @@ impl Http {
         Ok(Self { client, timeout, private, paused_until: Mutex::new(Instant::now()) })
     }
 
-    /// Tries until `read` takes an answer, or gives a failure that `may_pass` says will stay.
+    /// Requests a URL, and returns what `read` makes of the answer. A failure is retried if `is_retried` accepts it, up
+    /// to [`MAX_RETRIES`] times or until the second timeout. A retry after `Retry-After` does not count as one of
+    /// these, but the total wait is limited.
     pub async fn get<T>(
         &self,
         url: &Url,
         headers: &HeaderMap,
         max_body: usize,
-        may_pass: fn(&Failure) -> bool,
+        is_retried: fn(&Failure) -> bool,
         mut read: impl FnMut(Answer) -> Result<T, Failure>,
     ) -> Result<T, Failure> {
         let mut retries = 0;
@@ -149,7 +155,7 @@ impl Http {
             let answer = self.follow(url.clone(), headers, max_body).await;
             let retry_after = answer.as_ref().ok().and_then(Answer::retry_after).filter(|wait| !wait.is_zero());
             let failure = match answer.and_then(&mut read) {
-                Err(failure) if may_pass(&failure) => failure,
+                Err(failure) if is_retried(&failure) => failure,
                 outcome => return outcome,
             };
             if let Some(wait) = retry_after {
@@ -169,6 +175,7 @@ impl Http {
         }
     }
 
+    /// Pauses all requests for at least `wait` from now, and returns when the pause ends.
     fn pause(&self, wait: Duration) -> Instant {
         let mut until = locked(&self.paused_until);
         *until = until.max(Instant::now() + wait);
@@ -185,7 +192,8 @@ impl Http {
         }
     }
 
-    /// Redirects are followed here, since the client would take any header that it does not know to another server.
+    /// Sends a request and follows its redirects. The HTTP client must not follow them itself, because it would send
+    /// custom headers, which may contain secrets, to another server.
     async fn follow(&self, mut url: Url, headers: &HeaderMap, max_body: usize) -> Result<Answer, Failure> {
         for _ in 0..=MAX_REDIRECTS {
             let mut request = self.client.get(url.clone()).headers(headers.clone());
@@ -196,12 +204,17 @@ impl Http {
                 tokio::time::timeout(2 * self.timeout, request.send()).await.map_err(|_| Failure::Timeout)??;
             let headers = std::mem::take(response.headers_mut());
             let status = response.status();
-            let location = headers.get(LOCATION).and_then(|location| url.join(location.to_str().ok()?).ok());
-            match location.filter(|_| status.is_redirection()) {
+            let redirect = match headers.get(LOCATION) {
+                Some(location) if status.is_redirection() => {
+                    location.to_str().ok().and_then(|text| url.join(text).ok())
+                }
+                _ => None,
+            };
+            match redirect {
                 Some(next) if url.scheme() == "https" && next.scheme() != "https" => {
                     return Err(Failure::Other("the server redirects from https to plain http".into()));
                 }
-                // The user and the password stay with their server.
+                // A redirect within the same server keeps the user and the password.
                 Some(next) if next.origin() == url.origin() && next.username().is_empty() => {
                     url.set_path(next.path());
                     url.set_query(next.query());
@@ -210,7 +223,7 @@ impl Http {
                 None => return Ok(Answer { url, status, headers, body: self.body(response, max_body).await? }),
             }
         }
-        Err(Failure::Other("the server redirects without end".into()))
+        Err(Failure::Other("the server redirects too many times".into()))
     }
 
     async fn body(&self, mut response: reqwest::Response, max_body: usize) -> Result<Vec<u8>, Failure> {

@@ -1,4 +1,4 @@
-//! The answer to a request for a range, from a web server or from S3, and what it tells of the object's version.
+//! Requests one byte range from a web server or from S3, and reads the object's version from the answer.
 
 use std::ops::Range;
 use std::time::SystemTime;
@@ -12,22 +12,22 @@ use super::failure::Failure;
 use super::http::{Answer, Pace};
 use super::store::{Object, Store};
 
-/// What tells one version of an object from another.
+/// The headers that identify a version of an object.
 pub(super) struct Validators {
     pub etag: Option<String>,
     pub modified: Option<SystemTime>,
 }
 
 pub(super) struct Piece {
-    /// They start where the range does, and are fewer only where the object ends.
+    /// The bytes of the requested range. There are fewer only if the object ends within the range.
     pub bytes: Vec<u8>,
-    /// That of the whole object, if the server states it.
+    /// The size of the whole object, if the server states it.
     pub size: Option<u64>,
     pub validators: Validators,
 }
 
 impl Object {
-    /// `range` is not empty.
+    /// Fetches a range, which must not be empty.
     pub async fn get(&self, range: Range<u64>, if_match: Option<&str>) -> Result<Piece, Failure> {
         match &self.store {
             Store::Web { http, url } => {
@@ -36,7 +36,7 @@ impl Object {
                 headers.insert(RANGE, wanted.parse().expect("digits are valid in a header"));
                 headers.extend(if_match.and_then(|etag| etag.parse().ok()).map(|etag| (IF_MATCH, etag)));
                 let max_body = (range.end - range.start) as usize;
-                http.get(url, &headers, max_body, Failure::may_pass, |answer| from_web(answer, &range)).await
+                http.get(url, &headers, max_body, Failure::may_be_temporary, |answer| from_web(answer, &range)).await
             }
             Store::S3 { bucket, key, .. } => {
                 let if_match = if_match.map(str::to_owned);
@@ -98,7 +98,8 @@ async fn from_s3(answer: object_store::GetResult, mut pace: Pace) -> Result<Piec
     Ok(Piece { bytes, size: Some(meta.size), validators: Validators { etag: meta.e_tag, modified } })
 }
 
-/// `aws-chunked` tells of how an object was uploaded, and some stores keep it.
+/// Fails if the body has a content encoding. `aws-chunked` is allowed: it only describes how the object was uploaded,
+/// and some stores keep it.
 fn refuse_encoding(encoding: Option<&str>) -> Result<(), Failure> {
     match encoding {
         None | Some("" | "identity" | "aws-chunked") => Ok(()),

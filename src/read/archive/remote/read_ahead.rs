@@ -5,14 +5,15 @@
 
 use std::ops::Range;
 
-/// The most that one request asks for. Long reads are cut at its multiples.
+/// The maximum size of one request. A long read is split at the file offsets that are multiples of this.
 pub(super) const MAX_REQUEST: u64 = 2 << 20;
-/// Less credit than this is no sign of a scan.
+/// Read-ahead starts at this much credit. Less than this does not suggest a scan.
 const MIN_CREDIT: u64 = 32 << 10;
 
 pub(super) struct ReadAhead {
-    /// Where the scan has got to.
+    /// The offset that the scan has reached.
     position: u64,
+    /// The number of bytes of read-ahead that have been earned.
     credit: u64,
     max_credit: u64,
     /// The last read behind `position` that missed the cache.
@@ -24,10 +25,10 @@ impl ReadAhead {
         Self { position: 0, credit: 0, max_credit, last_stray: None }
     }
 
-    /// Notes a read, and returns where to stop fetching for it. That may be past the end of the file.
+    /// Records a read, and returns the offset at which to stop fetching for it. That may be past the end of the file.
     pub fn note(&mut self, read: &Range<u64>, is_cached: bool) -> u64 {
         if read.end <= self.position {
-            // One such read is a shared blob. Two that follow each other are the start of another scan.
+            // A single read behind the scan is for a shared blob. Two adjacent ones are the start of a new scan.
             if !is_cached
                 && let Some(previous) = self.last_stray.replace(read.clone())
                 && previous.end == read.start

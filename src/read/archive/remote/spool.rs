@@ -7,20 +7,20 @@ use std::ops::Range;
 
 use crate::base::support::platform;
 
-/// This bounds the memory that the index takes.
+/// The maximum number of ranges that are kept. It limits the memory that their index uses.
 const MAX_STRETCHES: usize = 1 << 18;
 
 struct Stretch {
-    /// In the remote file.
+    /// The offset in the remote file at which the range ends.
     end: u64,
-    /// Where it starts in the temporary file.
+    /// The offset in the temporary file at which the range starts.
     position: u64,
 }
 
-/// It only saves downloads, so what it cannot keep or read is fetched again.
+/// A cache of fetched ranges on disk. It never fails: a range that it cannot keep or read is simply fetched again.
 pub(super) struct Spool {
     file: Option<File>,
-    /// By their first bytes in the remote file.
+    /// The ranges that are kept, by their start offset in the remote file.
     stretches: BTreeMap<u64, Stretch>,
     size: u64,
     capacity: u64,
@@ -34,9 +34,12 @@ impl Spool {
     pub fn keep(&mut self, offset: u64, bytes: &[u8]) {
         let length = bytes.len() as u64;
         let has_room = self.size + length <= self.capacity && self.stretches.len() < MAX_STRETCHES;
-        let Some(file) = self.file.as_mut().filter(|_| has_room) else { return };
+        if !has_room {
+            return;
+        }
+        let Some(file) = &mut self.file else { return };
         if file.seek(SeekFrom::Start(self.size)).and_then(|_| file.write_all(bytes)).is_err() {
-            // The disk is likely full, and the rest of the run needs the room more.
+            // The disk is probably full, so delete the file and leave the space to the rest of the run.
             self.file = None;
             return;
         }

@@ -28,7 +28,7 @@ pub(super) enum Store {
     S3 {
         bucket: Box<dyn ObjectStore>,
         key: Key,
-        /// With none, requests are unsigned.
+        /// The source of credentials. If it is `None`, requests are not signed.
         credentials: Option<AwsCredentialProvider>,
     },
 }
@@ -40,11 +40,13 @@ fn variable_is(name: &str, wanted: &str) -> bool {
 pub(super) fn timeout() -> Result<Duration, String> {
     let Some(text) = variable("TILEGATE_TIMEOUT") else { return Ok(DEFAULT_TIMEOUT) };
     let seconds = text.parse().ok().filter(|seconds: &f64| (0.001..=86_400.0).contains(seconds));
-    seconds.map(Duration::from_secs_f64).ok_or(format!("TILEGATE_TIMEOUT is {text:?}, not seconds of at most a day"))
+    seconds
+        .map(Duration::from_secs_f64)
+        .ok_or_else(|| format!("TILEGATE_TIMEOUT is {text:?}, but must be a number of seconds from 0.001 to 86400"))
 }
 
 impl Object {
-    /// An error never quotes the URL.
+    /// Prepares the object that a URL names. An error never quotes the URL.
     pub fn locate(url: &str) -> Result<Self, String> {
         choose_cryptography();
         let (scheme, rest) = url.split_once("://").unwrap_or_default();
@@ -62,34 +64,24 @@ impl Object {
         Ok(Self { store: Store::Web { http: Box::new(http), url }, timeout })
     }
 
-    /// The key is taken as it is written, as the AWS command line takes it.
+    /// Prepares an object in S3. The key is used literally, without URL decoding, as in the AWS command line.
     fn in_s3(bucket_and_key: &str, timeout: Duration) -> Result<Self, String> {
         let (bucket, key) = bucket_and_key.split_once('/').unwrap_or_default();
         let is_bucket = !bucket.is_empty() && bucket.chars().all(|c| c.is_ascii_alphanumeric() || ".-_".contains(c));
-        let key = Key::parse(key).ok().filter(|_| is_bucket && !key.is_empty() && !key.contains('?'));
-        let key = key.ok_or("expected s3://BUCKET/KEY, with credentials in the AWS variables and no query")?;
-
-        let endpoint = ["AWS_ENDPOINT_URL_S3", "AWS_ENDPOINT_URL", "AWS_ENDPOINT"].into_iter().find_map(variable);
-        let scheme = endpoint.map(|endpoint| Url::parse(&endpoint).map(|url| url.scheme().to_owned()));
-        let is_plain_http = match scheme.as_ref().map(|scheme| scheme.as_deref()) {
-            None | Some(Ok("https")) => false,
-            Some(Ok("http")) => true,
-            Some(_) => return Err("AWS_ENDPOINT_URL must be an http:// or https:// URL".into()),
+        let key = match Key::parse(key) {
+            Ok(parsed) if is_bucket && !key.is_empty() && !key.contains('?') => parsed,
+            _ => return Err("expected s3://BUCKET/KEY, with credentials in the AWS variables and no query".into()),
         };
-        let mut options = client_options(timeout).with_allow_http(is_plain_http);
-        if let Some(path) = variable("AWS_CA_BUNDLE") {
-            let pem = std::fs::read(&path).map_err(|cause| format!("AWS_CA_BUNDLE, {path}: {cause}"))?;
-            let roots = Certificate::from_pem_bundle(&pem).map_err(|_| format!("AWS_CA_BUNDLE, {path}: not PEM"))?;
-            options = roots.into_iter().fold(options, ClientOptions::with_root_certificate);
-        }
+        let options = client_options(timeout).with_allow_http(has_plain_http_endpoint()?);
+        let options = with_ca_bundle(options)?;
 
-        // No new try starts after twice the timeout, so a silent server gets two.
+        // No retry starts after twice the timeout, so a silent server is tried twice.
         let retries = RetryConfig { max_retries: MAX_RETRIES, retry_timeout: 2 * timeout, ..RetryConfig::default() };
         let builder = AmazonS3Builder::new().with_client_options(options).with_retry(retries);
         let mut builder = with_aws_variables(builder).with_bucket_name(bucket);
         let is_signed = has_credentials() && !variable_is("AWS_SKIP_SIGNATURE", "true");
         if !is_signed {
-            // Left to itself, `object_store` would ask the instance metadata service.
+            // Without this, `object_store` would ask the instance metadata service for credentials.
             builder = builder.with_skip_signature(true).with_s3_express(false);
         }
         let store = builder.build().map_err(|cause| root_cause(&cause))?;
@@ -98,7 +90,26 @@ impl Object {
     }
 }
 
-/// As `AmazonS3Builder::from_env`, which would take empty variables for values.
+/// Whether the environment names an S3 endpoint that uses `http://`. A scheme other than HTTP or HTTPS is an error.
+fn has_plain_http_endpoint() -> Result<bool, String> {
+    let names = ["AWS_ENDPOINT_URL_S3", "AWS_ENDPOINT_URL", "AWS_ENDPOINT"];
+    let Some(endpoint) = names.into_iter().find_map(variable) else { return Ok(false) };
+    match Url::parse(&endpoint) {
+        Ok(url) if url.scheme() == "https" => Ok(false),
+        Ok(url) if url.scheme() == "http" => Ok(true),
+        _ => Err("AWS_ENDPOINT_URL must be an http:// or https:// URL".into()),
+    }
+}
+
+/// Adds the root certificates from the file that `AWS_CA_BUNDLE` names, if that variable is set.
+fn with_ca_bundle(options: ClientOptions) -> Result<ClientOptions, String> {
+    let Some(path) = variable("AWS_CA_BUNDLE") else { return Ok(options) };
+    let pem = std::fs::read(&path).map_err(|cause| format!("AWS_CA_BUNDLE, {path}: {cause}"))?;
+    let roots = Certificate::from_pem_bundle(&pem).map_err(|_| format!("AWS_CA_BUNDLE, {path}: not PEM"))?;
+    Ok(roots.into_iter().fold(options, ClientOptions::with_root_certificate))
+}
+
+/// Applies the `AWS_` variables like `AmazonS3Builder::from_env`, except that an empty variable counts as unset.
 fn with_aws_variables(mut builder: AmazonS3Builder) -> AmazonS3Builder {
     for name in std::env::vars_os().filter_map(|(name, _)| name.into_string().ok()) {
         if name.starts_with("AWS_")
@@ -127,7 +138,7 @@ fn has_credentials() -> bool {
     asks_for_instance_role || SOURCES.iter().any(|names| names.iter().all(|name| variable(name).is_some()))
 }
 
-/// There is no limit on a whole request, so a slow line works as long as it keeps its pace.
+/// Returns the HTTP options for S3. A whole request has no time limit, so a slow but steady connection works.
 fn client_options(timeout: Duration) -> ClientOptions {
     ClientOptions::new()
         .with_user_agent(reqwest::header::HeaderValue::from_static(USER_AGENT))

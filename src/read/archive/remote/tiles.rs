@@ -9,10 +9,10 @@ use reqwest::StatusCode;
 use reqwest::header::{ACCEPT_ENCODING, HeaderMap, HeaderValue};
 use url::Url;
 
+use super::Background;
 use super::answer::{Expected, TileBody, content_encoding, read_tile};
-use super::background::Background;
 use super::failure::Failure;
-use super::http::{Answer, HEADERS_HINT, Http, PrivateHeaders};
+use super::http::{Answer, HEADERS_HINT, Http, PrivateHeaders, TIMEOUT_HINT};
 use super::store::timeout;
 use crate::base::support::error::{Error, Result};
 use crate::base::tile::Address;
@@ -25,6 +25,7 @@ pub(in crate::read::archive) struct TileClient {
     background: Background,
 }
 
+/// The state that all requests to one tile server share.
 struct Asker {
     name: PathBuf,
     http: Http,
@@ -33,7 +34,7 @@ struct Asker {
 }
 
 pub(in crate::read::archive) struct Document {
-    /// Where the redirects ended.
+    /// The final URL, after all redirects.
     pub url: Url,
     pub body: Vec<u8>,
 }
@@ -49,12 +50,13 @@ impl Asker {
             Failure::Status { status: StatusCode::UNAUTHORIZED | StatusCode::FORBIDDEN, .. } => {
                 error.hint(HEADERS_HINT)
             }
-            Failure::Timeout => error.hint("TILEGATE_TIMEOUT sets the seconds to wait"),
+            Failure::Timeout => error.hint(TIMEOUT_HINT),
             _ => error,
         }
     }
 
-    /// S3 and CloudFront answer 403 for a tile that they lack, and GeoServer answers 400.
+    /// Makes the error for one tile. It may suggest `--absent-status`, because S3 and CloudFront answer 403 for a
+    /// missing tile, and GeoServer answers 400.
     fn tile_error(&self, tile: Address, failure: &Failure) -> Error {
         let error = self.error(&format!("tile {tile}: "), failure);
         let Failure::Status { status, .. } = failure else { return error };
@@ -74,7 +76,7 @@ impl Asker {
         expected: &Expected,
         inflater: &mut Inflater,
     ) -> Result<Option<TileBody>> {
-        let is_retried = |failure: &Failure| matches!(failure, Failure::Status { .. }) || failure.may_pass();
+        let is_retried = |failure: &Failure| matches!(failure, Failure::Status { .. }) || failure.may_be_temporary();
         let read = |answer: Answer| read_tile(answer, expected, inflater);
         let outcome = self.http.get(url, &self.headers, Limit::TILE.bytes, is_retried, read).await;
         outcome.map_err(|failure| self.tile_error(tile, &failure))
@@ -82,7 +84,7 @@ impl Asker {
 }
 
 impl TileClient {
-    /// Only the server of `named` gets the user's headers.
+    /// Makes a client. The headers from `TILEGATE_HEADERS` are sent only to the server of `named`.
     pub fn new(name: &Path, named: &Url) -> Result<Self> {
         let timeout = timeout().map_err(|cause| refusal(name, cause))?;
         let private = PrivateHeaders::for_host_of(named).map_err(Error::refused)?;
@@ -104,7 +106,7 @@ impl TileClient {
         };
         let asker = Arc::clone(&self.asker);
         self.background.wait_for(async move {
-            match asker.http.get(&url, &asker.headers, MAX_DOCUMENT_BYTES, Failure::may_pass, read).await {
+            match asker.http.get(&url, &asker.headers, MAX_DOCUMENT_BYTES, Failure::may_be_temporary, read).await {
                 Err(failure @ Failure::Status { status: StatusCode::NOT_FOUND | StatusCode::GONE, .. }) => {
                     Err(refusal(&asker.name, format!("no such file: {}", failure.describe(asker.timeout))))
                 }
@@ -113,7 +115,7 @@ impl TileClient {
         })
     }
 
-    /// In no order. Requests stop when the client is dropped.
+    /// Fetches tiles over several connections, and yields them as they arrive. Dropping the client stops the requests.
     pub fn tiles(
         &self,
         requests: impl Iterator<Item = (Address, Url)> + Send + 'static,

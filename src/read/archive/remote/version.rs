@@ -1,4 +1,4 @@
-//! Holds every answer to the version of the object that the first one showed.
+//! Checks that every answer comes from the same version of the object as the first answer.
 
 use std::ops::Range;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
@@ -17,16 +17,17 @@ const SEARCH_FACTOR: u64 = 16;
 pub(super) struct Version {
     pub size: u64,
     validators: Validators,
-    /// The server has answered 412, which it also does for the same object once its ETag is weak.
+    /// Whether the server has answered 412 to `If-Match`, which is then no longer sent. A 412 does not prove a change,
+    /// because a server also sends it for the same object once its ETag has become weak.
     fails_if_match: AtomicBool,
     has_turned_weak: AtomicBool,
 }
 
 impl Version {
-    /// Fetches the start of the object, which is returned too.
+    /// Fetches the start of the object, and returns its version and those first bytes.
     pub async fn fix(object: &Object) -> Result<(Self, Vec<u8>), Failure> {
         let first = match object.get(0..FIRST_FETCH, None).await {
-            // Some servers refuse a range that merely ends past the end.
+            // Some servers refuse a range that starts inside the object but ends after it.
             Err(Failure::PastTheEnd { size }) => {
                 let size = match size {
                     Some(size) => size,
@@ -55,7 +56,7 @@ impl Version {
         Ok((version, first.bytes))
     }
 
-    /// Why a change to the object might have gone unseen so far.
+    /// Returns the reason why a change to the object might not have been detected so far, if there is one.
     pub fn doubt(&self) -> Option<&'static str> {
         if self.has_turned_weak.load(Relaxed) {
             return Some("the server's ETag turned weak, so it no longer proves that all bytes are of one version");
@@ -65,7 +66,7 @@ impl Version {
             .then_some("the server sends neither ETag nor Last-Modified in a usable form, so a change could go unseen")
     }
 
-    /// Exactly the bytes of `range`, which lies inside the object.
+    /// Fetches exactly the bytes of `range`, which must lie inside the object.
     pub async fn bytes(&self, object: &Object, range: Range<u64>) -> Result<Vec<u8>, Failure> {
         let length = range.end - range.start;
         let piece = self.piece(object, range).await?;
@@ -76,9 +77,11 @@ impl Version {
     }
 
     async fn piece(&self, object: &Object, range: Range<u64>) -> Result<Piece, Failure> {
-        // A weak ETag never satisfies If-Match.
-        let strong_etag = self.validators.etag.as_deref().filter(|etag| !etag.starts_with(WEAK_PREFIX));
-        let if_match = strong_etag.filter(|_| !self.fails_if_match.load(Relaxed));
+        let if_match = match self.validators.etag.as_deref() {
+            // A weak ETag never satisfies If-Match.
+            Some(etag) if !etag.starts_with(WEAK_PREFIX) && !self.fails_if_match.load(Relaxed) => Some(etag),
+            _ => None,
+        };
         let piece = match object.get(range.clone(), if_match).await {
             Err(Failure::Status { status: StatusCode::PRECONDITION_FAILED, .. }) if if_match.is_some() => {
                 self.fails_if_match.store(true, Relaxed);
@@ -94,7 +97,7 @@ impl Version {
     fn compare(&self, found: &Validators) -> Result<(), Failure> {
         let first = &self.validators;
         let is_same = match (&first.etag, &found.etag) {
-            // Mirrors may differ in their dates alone.
+            // Equal ETags are enough, because mirrors may have different dates for the same object.
             (Some(old), Some(new)) if old == new => true,
             (Some(old), Some(new)) if new.strip_prefix(WEAK_PREFIX) == Some(old) => {
                 self.has_turned_weak.store(true, Relaxed);

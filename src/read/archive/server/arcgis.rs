@@ -23,8 +23,8 @@ pub(super) fn document_url(service: &Url) -> Url {
     url
 }
 
-/// A relative template starts below the service, although the service's URL does not end with a slash. A private
-/// service needs its token for each tile too.
+/// Parses the template of a service. A relative template is resolved below the service, even though the service's URL
+/// does not end with a slash. The service's token is added to it, because a private service needs it for each tile.
 pub(super) fn template(text: &str, service: &Url) -> Result<Template, String> {
     let mut base = service.clone();
     base.set_path(&format!("{}/", service.path().trim_end_matches('/')));
@@ -36,8 +36,8 @@ pub(super) fn template(text: &str, service: &Url) -> Result<Template, String> {
     }
 }
 
-/// Adds the zooms and the bounds under TileJSON's names. ArcGIS calls the zooms that have tiles its levels of detail, and
-/// its `maxzoom` is how far a client may enlarge them.
+/// Adds the zooms and the bounds under TileJSON's names. In ArcGIS, the zooms that have tiles are the levels of detail
+/// (LOD), and `maxzoom` is how far a client may enlarge them.
 pub(super) fn as_tile_json(mut document: Metadata) -> Metadata {
     for (level, zoom) in [("minLOD", "minzoom"), ("maxLOD", "maxzoom")] {
         if let Some(value) = document.0.get(level).cloned() {
@@ -50,7 +50,7 @@ pub(super) fn as_tile_json(mut document: Metadata) -> Metadata {
     document
 }
 
-/// `None` unless the extent is in Web Mercator.
+/// Converts an extent to bounds in degrees. Returns `None` if the extent is not in Web Mercator.
 fn bounds_of_extent(extent: &Value) -> Option<Value> {
     if !WEB_MERCATOR_IDS.contains(&extent["spatialReference"]["wkid"].as_u64()?) {
         return None;

@@ -1,10 +1,10 @@
-//! A tile server. The tiles of an area are fetched once, into a file with no name, and every command works on that
-//! file.
+//! Reads a tile server. The tiles of an area are fetched once into an unnamed temporary file, and every command works
+//! on that file.
 //!
 //! A URL first becomes a [`Described`], which knows the [`Template`] of the tiles' URLs and has not asked for any tile
 //! yet. The template comes from the URL itself, or from the [`TileJson`] that the URL leads to.
 //!
-//! [`Described::fetch`] settles the [`Area`] from the user's choice and from what the server declares, and refuses an
+//! [`Described::fetch`] works out the [`Area`] from the user's choice and from what the server declares, and refuses an
 //! area with too many tiles. It then fetches and indexes every tile of the area. The result is a [`Server`], which
 //! makes no further request.
 
@@ -39,13 +39,13 @@ use crate::base::support::text::{counted, grouped};
 use crate::base::tile::{Address, Ids};
 use crate::read::format::TileFormat;
 
-/// Few, so that memory does not grow with the area.
+/// The batch size of the index. It is small, so that memory use does not grow with the area.
 const ENTRIES_IN_MEMORY: usize = 1 << 15;
 
 pub(super) struct Server {
     name: PathBuf,
     fetched: Fetched,
-    /// Those of its TileJSON, but with the zooms and bounds of the area.
+    /// The metadata from the server's TileJSON, but with the zooms and bounds of the fetched area.
     metadata: Metadata,
     has_tile_json: bool,
     blobs: File,
@@ -53,10 +53,10 @@ pub(super) struct Server {
     bodies: Bodies,
 }
 
-/// What the answers said of the tiles, which their bytes alone do not show.
+/// What the HTTP responses said about the tiles. The bytes of the tiles alone do not show this.
 #[derive(Default)]
 struct Bodies {
-    /// `None` until a tile has come.
+    /// The format of the tiles. It is `None` until the first tile has arrived.
     format: Option<TileFormat>,
     /// Why browsers cannot read a blob as it was sent, by the blob's identity.
     faults: FxHashMap<[u64; 2], BlobFault>,
@@ -91,7 +91,7 @@ pub(super) struct Described {
 }
 
 impl Described {
-    /// `name` is what messages call the URL.
+    /// Describes a server from a URL with placeholders. `name` is the name of the URL in messages.
     pub fn by_template(name: &Path, url: &str) -> Result<Self> {
         let template = Template::parse(url, None, false).map_err(|cause| refusal(name, cause))?;
         let named = template.url(Address::default());
@@ -99,7 +99,7 @@ impl Described {
         Ok(Self { name: name.to_owned(), named, client, template, tile_json: None })
     }
 
-    /// `None` if what is there is no JSON object.
+    /// Describes a server from the TileJSON at `url`. Returns `None` if the response is empty or not a JSON object.
     pub fn by_tile_json(name: &Path, url: &str) -> Result<Option<Self>> {
         let named: Url = url.parse().map_err(|cause| refusal(name, format!("not a valid URL: {cause}")))?;
         let client = TileClient::new(name, &named)?;
@@ -118,34 +118,51 @@ impl Described {
         self
     }
 
-    /// What its TileJSON says that it has.
+    /// Returns the area that the server's TileJSON declares.
     pub fn declared_area(&self) -> Option<Area> {
         self.tile_json.as_ref()?.declared_area().ok()
     }
 
-    /// It stops at the limit, since an area can have more runs than could ever be counted.
+    /// Counts the tiles of an area, and fails if there are more than `max_tiles`. It stops at that limit, because an
+    /// area can have too many runs to go through.
     fn count_tiles(&self, area: &Area, max_tiles: u64) -> Result<u64> {
-        let add_run = |sum: u64, ids: Ids| Some(sum + (ids.end - ids.start)).filter(|&sum| sum <= max_tiles);
-        area.runs().try_fold(0, add_run).ok_or_else(|| {
-            refusal(&self.name, format!("there are more than {} {area}", counted(max_tiles, "tile")))
-                .hint("choose less with --bbox and --zoom, or raise --max-tiles")
-        })
+        let mut total = 0;
+        for ids in area.runs() {
+            total += ids.end - ids.start;
+            if total > max_tiles {
+                let cause = format!("there are more than {} {area}", counted(max_tiles, "tile"));
+                let hint = "choose a smaller area with --bbox and --zoom, or raise --max-tiles";
+                return Err(refusal(&self.name, cause).hint(hint));
+            }
+        }
+        Ok(total)
     }
 
-    pub fn fetch(self, crawl: &Crawl, pool: &Pool) -> Result<Server> {
-        let name = &self.name;
+    /// Combines the user's choice with what the server declares, to give the area that will be fetched.
+    fn area_to_fetch(&self, crawl: &Crawl) -> Result<Area> {
         let area = tile_json::settle_area(crawl.area.clone(), self.tile_json.as_ref())
-            .map_err(|cause| refusal(name, cause))?;
+            .map_err(|cause| refusal(&self.name, cause))?;
         if area.zooms.is_empty() && area.tiles.is_empty() {
-            let refusal = refusal(name, "the server does not say what zooms it has");
+            let refusal = refusal(&self.name, "the server does not say what zooms it has");
             return Err(refusal.hint("give --zoom, such as 0-8, and --bbox"));
         }
+        Ok(area)
+    }
+
+    /// Returns what is known about the responses in advance. The URL's extension takes priority over the metadata.
+    fn expected_responses(&self, metadata: &Metadata, crawl: &Crawl) -> Result<Expected> {
+        let in_metadata = metadata.tile_format().map_err(|cause| refusal(&self.name, cause))?;
+        let by_extension = tile_file::format_of(self.template.url(Address::default()).path().as_ref());
+        Ok(Expected { format: by_extension.or(in_metadata), absent_statuses: crawl.absent_statuses.clone() })
+    }
+
+    /// Fetches every tile of the area into a temporary file, and indexes the tiles.
+    pub fn fetch(self, crawl: &Crawl, pool: &Pool) -> Result<Server> {
+        let name = &self.name;
+        let area = self.area_to_fetch(crawl)?;
         let total = self.count_tiles(&area, crawl.max_tiles)?;
         let metadata = tile_json::metadata_of(&area, self.tile_json.as_ref());
-        let in_metadata = metadata.tile_format().map_err(|cause| refusal(name, cause))?;
-        let by_extension = tile_file::format_of(self.template.url(Address::default()).path().as_ref());
-        let expected =
-            Expected { format: by_extension.or(in_metadata), absent_statuses: crawl.absent_statuses.clone() };
+        let expected = self.expected_responses(&metadata, crawl)?;
 
         let blobs = in_temp(tempfile::tempfile())?;
         let mut out = BufWriter::with_capacity(1 << 16, &blobs);
@@ -190,7 +207,9 @@ impl Described {
 fn no_tile(name: &Path, area: &Area, crawl: &Crawl) -> Error {
     let refusal = refusal(name, format!("the server has no tile {area}")).hint("is the URL right, with its extension?");
     match crawl.absent_statuses.first() {
-        Some(status) => refusal.hint(format!("{status} is taken for an absent tile, but a wrong key may cause it too")),
+        Some(status) => {
+            refusal.hint(format!("status {status} counts as a missing tile, but a wrong key may cause it too"))
+        }
         None => refusal,
     }
 }
@@ -226,8 +245,8 @@ impl Container for Server {
         self.bodies.faults.get(&blob.identity)
     }
 
-    /// A server that only drops a header sends the bytes that were blessed. A check would pass those without reading
-    /// them, so it must be stopped before it starts.
+    /// Reports the first tile that browsers cannot read as it was sent. If a server only drops a header, its bytes
+    /// still match the baseline, and `check` would pass them unread. So this must fail before `check` starts.
     fn damage(&self) -> Option<Error> {
         let (id, identity) = self.bodies.first_faulty?;
         let cause = format!("tile {}: {}", Address::from_id(id), self.bodies.faults[&identity]);

@@ -10,9 +10,10 @@ use crate::read::archive::Entry;
 use crate::read::archive::secret::with_keys_hidden;
 use crate::read::archive::tile_sources::TileSources;
 
-/// A parameter whose name ends with one of these words says who asks, and not which tile is meant.
+/// A parameter whose name ends with one of these words identifies the user, and does not select a tile.
 const CREDENTIALS: [&str; 7] = ["key", "token", "auth", "sig", "signature", "expires", "policy"];
-/// A server that sends each tile to a host of its own must not fill the memory, or a report.
+/// The number of other hosts that are recorded. A server that redirects each tile to a different host must not fill the
+/// memory or a report.
 const MAX_HOSTS: usize = 4;
 
 pub(super) struct SourceCollector {
@@ -35,10 +36,11 @@ impl SourceCollector {
         Self { sources: TileSources { named_host: host_of(named), ..TileSources::default() }, mirrors }
     }
 
-    /// `url` answered with the entry's tile. The order of the calls makes no difference to the result.
+    /// Records that the entry's tile came from `url`. The order of the calls makes no difference to the result.
     pub fn add(&mut self, entry: &Entry, url: &Url) {
         let sources = &mut self.sources;
         let host = host_of(url);
+        // All mirrors count as the same host.
         let first_mirror = if self.mirrors.contains(&host) { self.mirrors.first() } else { None };
         let query = url.query().unwrap_or_default().split('&').filter(|it| !is_credential(it)).join("&");
         let address = format!("{} {}{}?{query}", entry.first, first_mirror.unwrap_or(&host), url.path());

@@ -4,7 +4,7 @@ use url::Url;
 
 use crate::base::tile::{Address, AddressTemplate};
 
-/// A URL that was copied from a browser, or built by a framework, has its braces escaped.
+/// Unescapes the braces, which are escaped in a URL that was copied from a browser or built by a framework.
 fn with_braces(text: &str) -> String {
     text.replace("%7B", "{").replace("%7b", "{").replace("%7D", "}").replace("%7d", "}")
 }
@@ -15,14 +15,14 @@ pub(in crate::read::archive) fn is_template(text: &str) -> bool {
 
 pub(super) struct Template {
     text: AddressTemplate,
-    /// What a relative one starts from.
+    /// The URL that a relative template is resolved against.
     base: Option<Url>,
-    /// The URL that the user named, if it is not this template. Its user and password serve for tiles on its own host.
+    /// The URL of the TileJSON that the user named, if any. Its user and password are also sent for tiles on its host.
     named: Option<Url>,
 }
 
 impl Template {
-    /// With `is_tms`, `{y}` counts from the south. An error never quotes the URL.
+    /// Parses a template. With `is_tms`, `{y}` counts from the south. An error never quotes the URL.
     pub fn parse(text: &str, base: Option<&Url>, is_tms: bool) -> Result<Self, String> {
         let text = with_braces(text).replace("{y}", if is_tms { "{-y}" } else { "{y}" });
         let template = Self { text: AddressTemplate::new(&text), base: base.cloned(), named: None };
@@ -33,6 +33,7 @@ impl Template {
         if !["http", "https"].contains(&first.scheme()) {
             return Err("a tile server needs an http:// or https:// URL".into());
         }
+        // Changing each coordinate must change the path or the query, and must not change the host.
         for (placeholder, other) in [("{z}", url(2, 0, 0)?), ("{x}", url(1, 1, 0)?), ("{y}", url(1, 0, 1)?)] {
             if template.text.lacking() == Some(placeholder)
                 || other[..url::Position::AfterQuery] == first[..url::Position::AfterQuery]

@@ -1,4 +1,4 @@
-//! What a server says of itself, and the area that follows from it.
+//! Reads a server's TileJSON, and works out from it which area to fetch.
 
 use std::collections::BTreeSet;
 use std::path::Path;
@@ -15,7 +15,7 @@ use crate::read::archive::location::{with_public_links, with_variables_restored}
 use crate::read::archive::{Area, Metadata, StoredMetadata};
 
 const WORLD: Bounds = Bounds { west: -180.0, south: -85.051129, east: 180.0, north: 85.051129 };
-/// These hold URLs, and so perhaps keys.
+/// The members that contain URLs. They are removed from the metadata, because a URL may contain a key.
 const URL_MEMBERS: [&str; 3] = ["tiles", "grids", "data"];
 
 pub(super) struct TileJson(Metadata);
@@ -26,7 +26,7 @@ impl TileJson {
         (!metadata.0.is_empty()).then(|| Self(arcgis::as_tile_json(metadata)))
     }
 
-    /// `url` is where it was found. Several templates are mirrors of one another.
+    /// Returns the first template in `tiles`; any others are mirrors of it. `url` is where the TileJSON was found.
     pub fn template(&self, url: &Url) -> Result<Template, String> {
         let first = self.0.0.get("tiles").and_then(|tiles| tiles[0].as_str());
         let is_tms = match self.0.text("scheme").as_deref() {
@@ -41,13 +41,14 @@ impl TileJson {
         Template::parse(text, Some(url), is_tms)
     }
 
-    /// The hosts of all its templates.
+    /// Returns the hosts of all the templates in `tiles`.
     pub fn mirrors(&self) -> BTreeSet<String> {
         let templates = self.0.0.get("tiles").and_then(Value::as_array).into_iter().flatten();
         templates.filter_map(|text| text.as_str()?.parse().ok()).map(|url| host_of(&url)).collect()
     }
 
-    /// A server may repeat its own URL, key and all, in the attribution or the description.
+    /// Removes secrets from the top-level strings. A server may repeat its own URL, including the key, in the
+    /// attribution or the description.
     pub fn hide_secrets(&mut self, given: &Path) {
         for member in self.0.0.values_mut() {
             if let Value::String(text) = member {
@@ -56,7 +57,7 @@ impl TileJson {
         }
     }
 
-    /// The box and the zooms that it declares. It has no zooms unless it declares the deepest one.
+    /// Returns the box and the zooms that the TileJSON declares. Without `maxzoom`, the area has no zooms.
     pub fn declared_area(&self) -> Result<Area, String> {
         let bounds = self.bounds().unwrap_or(WORLD);
         if bounds.south > bounds.north {
@@ -77,7 +78,7 @@ impl TileJson {
         parse_zoom(&self.0.text(member)?)
     }
 
-    /// Clients clamp them to the globe.
+    /// Returns the declared bounds, clamped to the globe as clients clamp them.
     fn bounds(&self) -> Option<Bounds> {
         let Bounds { west, south, east, north } = self.0.bounds().ok()??;
         let [west, east] = [west, east].map(|degrees| degrees.clamp(-180.0, 180.0));
@@ -86,7 +87,8 @@ impl TileJson {
     }
 }
 
-/// Fills in what was not chosen, lets those parts follow the server, and drops the zooms that no client would ask for.
+/// Completes an area. The parts that the user did not choose come from the TileJSON, and follow the server from then
+/// on. Zooms that the server does not declare are dropped, because no client would ask for them.
 pub(super) fn settle_area(mut area: Area, tile_json: Option<&TileJson>) -> Result<Area, String> {
     let min = tile_json.map_or(0, TileJson::min_zoom);
     if let Some(tile_json) = tile_json {
@@ -114,10 +116,10 @@ fn served_part(zooms: &[Zooms], served: Zooms) -> Vec<Zooms> {
     Zooms::merged(each_zoom.filter(|&z| served.contains(z))).collect()
 }
 
-/// Its zooms and bounds are what both the area and the server's own allow, so that a change of either shows.
+/// Returns the metadata of a fetched area. Its zooms and bounds are the intersection of the area and what the server
+/// declares, so that a change to either of them is visible.
 pub(super) fn metadata_of(area: &Area, tile_json: Option<&TileJson>) -> Metadata {
     let mut members = tile_json.map(|it| it.0.0.clone()).unwrap_or_default();
-    let drop_urls = |members: &mut Map<String, Value>| members.retain(|name, _| !URL_MEMBERS.contains(&name.as_str()));
     drop_urls(&mut members);
     // A server that cannot know its layers may say so with an empty list, or with null.
     if members.get("vector_layers").is_some_and(|layers| layers.is_null() || layers == &json!([])) {
@@ -126,20 +128,34 @@ pub(super) fn metadata_of(area: &Area, tile_json: Option<&TileJson>) -> Metadata
     let layers = members.get_mut("vector_layers").and_then(Value::as_array_mut);
     layers.into_iter().flatten().filter_map(Value::as_object_mut).for_each(drop_urls);
     let zooms = area.fetched_zooms();
-    let Some((first, last)) = zooms.first().zip(zooms.last()).filter(|_| area.tiles.is_empty()) else {
-        return Metadata(members);
-    };
-    let unwrapped = |bounds: Bounds| {
-        if bounds.west > bounds.east { Bounds { west: -180.0, east: 180.0, ..bounds } } else { bounds }
-    };
+    if area.tiles.is_empty()
+        && let (Some(first), Some(last)) = (zooms.first(), zooms.last())
+    {
+        if let Some(bounds) = common_bounds(area, tile_json) {
+            members.insert("bounds".into(), json!(bounds.edges()));
+        }
+        members.insert("minzoom".into(), first.min.into());
+        members.insert("maxzoom".into(), last.max.into());
+    }
+    Metadata(members)
+}
+
+fn drop_urls(members: &mut Map<String, Value>) {
+    members.retain(|name, _| !URL_MEMBERS.contains(&name.as_str()));
+}
+
+/// Returns the intersection of the box around the area and the server's bounds, or `None` if they do not overlap.
+fn common_bounds(area: &Area, tile_json: Option<&TileJson>) -> Option<Bounds> {
     let chosen = area.fetched_boxes().into_iter().map(unwrapped).reduce(Bounds::hull).unwrap_or(WORLD);
     let served = tile_json.and_then(TileJson::bounds).unwrap_or(chosen);
-    let [west, south] = [chosen.west.max(served.west), chosen.south.max(served.south)];
-    let [east, north] = [chosen.east.min(served.east), chosen.north.min(served.north)];
-    if west <= east && south <= north {
-        members.insert("bounds".into(), json!([west, south, east, north]));
-    }
-    members.insert("minzoom".into(), first.min.into());
-    members.insert("maxzoom".into(), last.max.into());
-    Metadata(members)
+    let west = chosen.west.max(served.west);
+    let south = chosen.south.max(served.south);
+    let east = chosen.east.min(served.east);
+    let north = chosen.north.min(served.north);
+    (west <= east && south <= north).then_some(Bounds { west, south, east, north })
+}
+
+/// Widens a box that crosses the antimeridian to all longitudes.
+fn unwrapped(bounds: Bounds) -> Bounds {
+    if bounds.west > bounds.east { Bounds { west: -180.0, east: 180.0, ..bounds } } else { bounds }
 }
