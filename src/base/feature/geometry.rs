@@ -174,6 +174,17 @@ impl Paths {
     pub fn trace(&mut self, geometry: &Geometry) {
         self.points.clear();
         self.starts.clear();
+        // Most geometries are one line or one ring.
+        if let [Command::MOVE, Command { id: CommandId::Line, .. }, rest @ ..] = &geometry.commands[..]
+            && matches!(rest, [] | [Command::CLOSE])
+        {
+            self.starts.push(0);
+            self.points.extend_from_slice(&geometry.points);
+            if !rest.is_empty() {
+                self.points.push(geometry.points[0]);
+            }
+            return;
+        }
         for (command, points) in geometry.steps() {
             match (command.id, self.starts.last()) {
                 (CommandId::Move, _) => {

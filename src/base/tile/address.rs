@@ -6,7 +6,7 @@ use itertools::Itertools;
 use pmtiles::{TileCoord, TileId};
 use serde::Serialize;
 
-use super::{Ids, MapPoint};
+use super::{Ids, MapPoint, hilbert};
 
 pub(crate) const MAX_ZOOM: u8 = 31;
 /// One past the last id of the highest zoom.
@@ -55,9 +55,12 @@ impl Address {
         Self::new(z, 0, 0).is_ok() && Self::new(z, x, y).is_err()
     }
 
+    #[inline]
     pub fn from_id(id: u64) -> Self {
-        let coord = TileCoord::from(TileId::new(id).expect("ids are checked where they are read"));
-        Self { z: coord.z(), x: coord.x(), y: coord.y() }
+        assert!(id < END_ID, "ids are checked where they are read");
+        let z = zoom_of(id);
+        let [x, y] = hilbert::column_and_row(z, id - first_id(z));
+        Self { z, x, y }
     }
 
     pub fn id(self) -> u64 {

@@ -17,6 +17,7 @@ mod bounds;
 mod cell;
 mod filter;
 mod grid;
+mod hilbert;
 mod layer_names;
 mod mercator;
 mod selection;

@@ -4,7 +4,8 @@
 //! the perimeters of the finished quarters of each unfinished square. When all four quarters are done, it compares the
 //! sides where they meet, drops those sides, and merges the rest into the perimeter of the whole square.
 //!
-//! A run is added as the few squares that it consists of, never tile by tile.
+//! A run is added as the few squares that it consists of, never tile by tile. An edge between two copies of a seamless
+//! tile, such as open sea, is not visited, because no rule can find anything there.
 
 use std::ops::Range;
 use std::sync::Arc;
@@ -12,6 +13,7 @@ use std::sync::Arc;
 use rustc_hash::FxHashMap;
 
 use super::footprint::Footprint;
+use super::perimeter::{Perimeter, SideReader, TilesIndex};
 use super::pyramid::{Quarter, Side};
 use super::tile_set::TileSet;
 use crate::base::tile::{Address, Ids, first_id, zoom_of};
@@ -23,6 +25,8 @@ const MIN_SWEEP_SIZE: usize = 4096;
 pub(super) struct Tiles {
     pub footprint: Arc<Footprint>,
     pub is_judged: bool,
+    /// The result of [`Footprint::is_seamless`].
+    is_seamless: bool,
 }
 
 /// A callback that receives some tiles, the tiles beyond one of their sides (`None` if absent), and the edges between.
@@ -35,14 +39,17 @@ struct TilesPool {
     tiles: Vec<Tiles>,
     /// The index in `tiles`, by the memory address of the footprint and by whether the tiles are judged.
     indices: FxHashMap<(usize, bool), u32>,
-    /// The number of stretches that the last sweep visited, which is a measure of its cost.
+    /// The number of indices that the last sweep visited, which is a measure of its cost.
     size_after_sweep: usize,
+    /// Whether an edge between two present tiles has been visited. Until then no edge is skipped, so that the rules
+    /// know whether they had anything to compare.
+    has_visited_neighbours: bool,
 }
 
 impl TilesPool {
     fn index(&mut self, footprint: &Arc<Footprint>, is_judged: bool) -> u32 {
         *self.indices.entry((Arc::as_ptr(footprint).addr(), is_judged)).or_insert_with(|| {
-            self.tiles.push(Tiles { footprint: footprint.clone(), is_judged });
+            self.tiles.push(Tiles { footprint: footprint.clone(), is_judged, is_seamless: footprint.is_seamless() });
             self.tiles.len() as u32 - 1
         })
     }
@@ -55,27 +62,50 @@ impl TilesPool {
         let old = std::mem::take(&mut self.tiles);
         self.indices.clear();
         self.size_after_sweep = 0;
-        for stretch in levels.iter_mut().flatten().flat_map(|perimeter| &mut perimeter.0).flatten() {
-            let tiles = &old[stretch.tiles as usize];
-            stretch.tiles = self.index(&tiles.footprint, tiles.is_judged);
+        for index in levels.iter_mut().flatten().flat_map(Perimeter::indices_mut) {
+            let tiles = &old[*index as usize];
+            *index = self.index(&tiles.footprint, tiles.is_judged);
             self.size_after_sweep += 1;
         }
     }
-}
 
-/// Consecutive tiles along one side of a square that have the same footprint.
-#[derive(Clone, Copy)]
-struct Stretch {
-    /// `start..end` is a range of rows on a west or east side, and of columns on a north or south side.
-    start: u32,
-    end: u32,
-    /// An index into the pool.
-    tiles: u32,
-}
+    /// Whether the edges between `own` and `beyond` need no visit from the side of `own`.
+    #[inline(always)]
+    fn can_skip(&self, own: TilesIndex, beyond: TilesIndex) -> bool {
+        match own {
+            Some(index) => own == beyond && self.tiles[index as usize].is_seamless && self.has_visited_neighbours,
+            None => true,
+        }
+    }
 
-/// The present tiles along each side of a square, in the order of [`Side::ALL`].
-#[derive(Default)]
-struct Perimeter([Vec<Stretch>; 4]);
+    #[inline(always)]
+    fn visit_edges(&mut self, own: TilesIndex, beyond: TilesIndex, edges: &Edges, visit: &mut impl Visit) {
+        if let Some(index) = own
+            && !self.can_skip(own, beyond)
+        {
+            self.has_visited_neighbours |= beyond.is_some();
+            visit(&self.tiles[index as usize], beyond.map(|index| &self.tiles[index as usize]), edges);
+        }
+    }
+
+    /// Visits `edges` from the side of `own`, and splits them wherever the tiles on either side change.
+    fn visit_side(
+        &mut self,
+        mut own: SideReader<'_>,
+        mut facing: SideReader<'_>,
+        mut edges: Edges,
+        visit: &mut impl Visit,
+    ) {
+        let end = edges.along.end;
+        while edges.along.start < end {
+            let stretch = own.first_stretch(edges.along.start..end);
+            let beyond = facing.first_stretch(stretch.start..stretch.end);
+            edges.along.end = beyond.end;
+            self.visit_edges(stretch.tiles, beyond.tiles, &edges, visit);
+            edges.along.start = beyond.end;
+        }
+    }
+}
 
 #[derive(Default)]
 pub(super) struct EdgeWalk {
@@ -122,38 +152,23 @@ impl Edges {
     }
 }
 
-/// Visits the stretches in `own`, and splits each one wherever the stretch that faces it changes. `edges` gives the
-/// zoom, the side and the line, and its `along` is set for each visit.
-fn visit_side(own: &[Stretch], facing: &[Stretch], mut edges: Edges, pool: &[Tiles], visit: &mut impl Visit) {
-    let mut facing = facing.iter().peekable();
-    for stretch in own {
-        let mut start = stretch.start;
-        while start < stretch.end {
-            while facing.next_if(|other| other.end <= start).is_some() {}
-            let (beyond, end) = match facing.peek() {
-                Some(other) if other.start <= start => (Some(&pool[other.tiles as usize]), other.end),
-                Some(other) => (None, other.start),
-                None => (None, stretch.end),
-            };
-            edges.along = start..end.min(stretch.end);
-            start = edges.along.end;
-            visit(&pool[stretch.tiles as usize], beyond, &edges);
-        }
-    }
-}
-
 impl EdgeWalk {
-    /// Visits and then drops the stretches on both sides of the line where two quarters meet. `side` is the east or
-    /// south side of the first quarter, and `line` is the column or row of its tiles on that side.
-    fn join(&mut self, level: u8, quarters: [usize; 2], side: Side, line: u32, visit: &mut impl Visit) {
-        let perimeters = &mut self.levels[usize::from(level)];
-        let befores = &perimeters[quarters[0]].0[side as usize];
-        let afters = &perimeters[quarters[1]].0[side.opposite() as usize];
-        let edges = || Edges { z: self.z, side, across: line..line + 1, along: 0..0 };
-        visit_side(befores, afters, edges(), &self.pool.tiles, visit);
-        visit_side(afters, befores, edges().reversed(), &self.pool.tiles, visit);
-        perimeters[quarters[0]].0[side as usize].clear();
-        perimeters[quarters[1]].0[side.opposite() as usize].clear();
+    /// Visits the `edges` where two quarters meet, from both sides. They are on the east or south side of the first.
+    #[inline(always)]
+    fn join(&mut self, level: u8, quarters: [usize; 2], edges: Edges, visit: &mut impl Visit) {
+        let perimeters = &self.levels[usize::from(level)];
+        let first = perimeters[quarters[0]].side(edges.side);
+        let second = perimeters[quarters[1]].side(edges.side.opposite());
+        let is_all_background = first.stretches.is_empty() && second.stretches.is_empty();
+        if is_all_background
+            && first.background == second.background
+            && self.pool.can_skip(first.background, second.background)
+        {
+            return;
+        }
+        let reversed = edges.reversed();
+        self.pool.visit_side(first, second, edges, visit);
+        self.pool.visit_side(second, first, reversed, visit);
     }
 
     /// Returns which quarter of its parent the square at `level` is, for the square that contains the last tile.
@@ -164,32 +179,22 @@ impl EdgeWalk {
     /// Joins the four quarters at level `depth`, and merges their perimeters into one at the level above.
     fn finish_square(&mut self, visit: &mut impl Visit) {
         let level = self.depth;
-        let half = 1 << (self.z - level);
-        let last_of_first_half = |coordinate: u32| (coordinate & !half) | (half - 1);
+        let half: u32 = 1 << (self.z - level);
+        let [x, y] = [self.last.x, self.last.y].map(|coordinate| coordinate & !(2 * half - 1));
+        let z = self.z;
+        let east_edges =
+            |row: u32| Edges { z, side: Side::East, across: x + half - 1..x + half, along: row..row + half };
+        let south_edges =
+            |column: u32| Edges { z, side: Side::South, across: y + half - 1..y + half, along: column..column + half };
         let [north_west, north_east, south_west, south_east] = Quarter::ALL.map(Quarter::index);
-        for pair in [[north_west, north_east], [south_west, south_east]] {
-            self.join(level, pair, Side::East, last_of_first_half(self.last.x), visit);
-        }
-        for pair in [[north_west, south_west], [north_east, south_east]] {
-            self.join(level, pair, Side::South, last_of_first_half(self.last.y), visit);
-        }
+        self.join(level, [north_west, north_east], east_edges(y), visit);
+        self.join(level, [south_west, south_east], east_edges(y + half), visit);
+        self.join(level, [north_west, south_west], south_edges(x), visit);
+        self.join(level, [north_east, south_east], south_edges(x + half), visit);
         self.depth -= 1;
         let quarter = self.quarter_at(self.depth);
         let (above, below) = self.levels.split_at_mut(level.into());
-        let whole = &mut above[usize::from(self.depth)][quarter];
-        // Only the outer sides are left. The quarters come in order along each side, so the stretches stay sorted.
-        for quarter in &mut below[0] {
-            for (side, part) in whole.0.iter_mut().zip(&mut quarter.0) {
-                for stretch in part.drain(..) {
-                    match side.last_mut() {
-                        Some(last) if last.tiles == stretch.tiles && last.end == stretch.start => {
-                            last.end = stretch.end
-                        }
-                        _ => side.push(stretch),
-                    }
-                }
-            }
-        }
+        above[usize::from(self.depth)][quarter].merge(&mut below[0], [x, y], half);
     }
 
     /// Visits the edges of the current zoom that have not been visited yet.
@@ -201,13 +206,14 @@ impl EdgeWalk {
             self.finish_square(visit);
         }
         // The east side of the whole zoom meets its west side, at the antimeridian.
-        self.join(0, [0, 0], Side::East, (1 << self.z) - 1, visit);
+        let width: u32 = 1 << self.z;
+        self.join(0, [0, 0], Edges { z: self.z, side: Side::East, across: width - 1..width, along: 0..width }, visit);
         self.levels.clear();
     }
 
     /// Adds a square that is 2 to the power of `order` tiles wide, and visits the edges inside it. `tile` is any tile
-    /// of the square, and `tiles` is an index into the pool.
-    fn add_square(&mut self, tile: Address, order: u8, tiles: u32, visit: &mut impl Visit) {
+    /// of the square.
+    fn add_square(&mut self, tile: Address, order: u8, tiles: TilesIndex, visit: &mut impl Visit) {
         // Finish the squares that the curve has left.
         let differing_bits = (tile.x ^ self.last.x) | (tile.y ^ self.last.y);
         while self.depth > 0 && differing_bits >> (self.z - self.depth) > 1 {
@@ -215,20 +221,19 @@ impl EdgeWalk {
         }
         self.depth = self.z - order;
         self.last = tile;
-        let span = |coordinate: u32| coordinate >> order << order..((coordinate >> order) + 1) << order;
-        let spans = [span(tile.x), span(tile.y)];
         let quarter = self.quarter_at(self.depth);
-        for side in Side::ALL {
-            let along = spans[1 - side.axis()].clone();
-            if order > 0 && side.is_far() {
-                let all = &spans[side.axis()];
-                let inner = Edges { z: self.z, side, across: all.start..all.end - 1, along: along.clone() };
-                let tiles = &self.pool.tiles[tiles as usize];
-                visit(tiles, Some(tiles), &inner);
-                visit(tiles, Some(tiles), &inner.reversed());
-            }
-            let stretch = Stretch { start: along.start, end: along.end, tiles };
-            self.levels[usize::from(self.depth)][quarter].0[side as usize].push(stretch);
+        self.levels[usize::from(self.depth)][quarter].background = tiles;
+        if self.pool.can_skip(tiles, tiles) || order == 0 {
+            return;
+        }
+        let spans =
+            [tile.x, tile.y].map(|coordinate| coordinate >> order << order..((coordinate >> order) + 1) << order);
+        for side in [Side::East, Side::South] {
+            let all = &spans[side.axis()];
+            let inner =
+                Edges { z: self.z, side, across: all.start..all.end - 1, along: spans[1 - side.axis()].clone() };
+            self.pool.visit_edges(tiles, tiles, &inner, visit);
+            self.pool.visit_edges(tiles, tiles, &inner.reversed(), visit);
         }
     }
 
@@ -241,7 +246,7 @@ impl EdgeWalk {
             self.levels.resize_with(usize::from(z) + 1, Default::default);
         }
         self.pool.sweep(&mut self.levels);
-        let tiles = self.pool.index(footprint, is_judged);
+        let tiles = Some(self.pool.index(footprint, is_judged));
         while !ids.is_empty() {
             let aligned = (ids.start - first_id(z)).trailing_zeros();
             let order = aligned.min((ids.end - ids.start).ilog2()) as u8 / 2;

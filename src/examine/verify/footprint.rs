@@ -19,7 +19,7 @@ const SIDE_OFFSET: f64 = 1.0 / 1024.0;
 const GRID_SAMPLES: usize = 32;
 
 /// The samples along one side that polygons cover, with a bit for each, starting from the west or north end.
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub(super) struct SideSamples {
     pub inside: u64,
     pub outside: u64,
@@ -115,6 +115,16 @@ pub(super) struct Footprint {
 impl Footprint {
     pub fn layer(&self, id: LayerId) -> Option<&LayerFootprint> {
         self.layers.binary_search_by_key(&id, |footprint| footprint.layer).ok().map(|index| &self.layers[index])
+    }
+
+    /// Whether no rule can find anything at an edge between two tiles that both have this footprint. That is so if no
+    /// line or feature with an id crosses a side, and the polygons cover opposite sides alike.
+    pub fn is_seamless(&self) -> bool {
+        let covers_opposite_sides_alike = |layer: &LayerFootprint| {
+            let [west, east, north, south] = layer.sides;
+            west == east && north == south
+        };
+        self.lines.is_empty() && self.cut_features.is_empty() && self.layers.iter().all(covers_opposite_sides_alike)
     }
 
     /// Whether polygons cover two samples in a row just inside a side. The samples outside are ignored, because in a

@@ -33,6 +33,7 @@ mod style_watch;
 mod zooms;
 
 mod crossings;
+mod perimeter;
 mod scan_runs;
 mod tile_set;
 

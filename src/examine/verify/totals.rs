@@ -169,6 +169,7 @@ impl<'a> FindingTotals<'a> {
 
     /// Applies the exceptions to a finding, and returns the tiles in which it still counts. Returns `None` if the rule
     /// is allowed, or if exceptions cover the finding in all of `tiles`.
+    #[inline]
     pub fn without_known<'t>(
         &mut self,
         tiles: Option<&'t TileSet>,
@@ -180,6 +181,9 @@ impl<'a> FindingTotals<'a> {
         };
         if self.settings.allow.contains(&finding.rule) || self.settings.allowed_in_layers.iter().any(is_allowed_here) {
             return None;
+        }
+        if self.exceptions.is_empty() {
+            return Some(Counted { tiles: tiles.map_or(1, TileSet::count), all: tiles, excused: BTreeSet::new() });
         }
         let excused = self.excused(finding, layer, tiles);
         let all = tiles.map_or(1, TileSet::count);
