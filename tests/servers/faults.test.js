@@ -181,7 +181,7 @@ test("an ETag that turns weak gets a warning, and one that changes or goes is no
     await exits(tilegate(`check ${await turning({ ETag: 'W/"2"' })}`), 4, /changed while/);
     const redated = { ETag: 'W/"1"', "Last-Modified": new Date().toUTCString() };
     await exits(tilegate(`check ${await turning(redated)}`), 4, /changed while/);
-    await exits(tilegate(`check ${await turning({})}`), 4, /stopped sending ETag.*can no longer be proved/);
+    await exits(tilegate(`check ${await turning({})}`), 4, /stopped sending ETag.*can no longer be detected/);
   }
 });
 

@@ -186,7 +186,7 @@ test("an area that came from TileJSON grows with it, and stays grown after a rot
     server.answer = (response, address) => (address === tileThere ? response.end(tile("new")) : send(response, address));
     await exits(run("check"), 1, new RegExp(`changed ${tileThere.replaceAll("/", " ")}`));
     Object.assign(server, { answer: send, document: narrow });
-    await exits(run("check"), wider.bounds ? 2 : 1, /shut out tile|removed 0 0 0/);
+    await exits(run("check"), wider.bounds ? 2 : 1, /exclude tile|removed 0 0 0/);
   }
 });
 

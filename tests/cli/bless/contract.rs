@@ -105,7 +105,7 @@ fn a_lost_contract_object_still_guards_a_rotation_through_its_copy() {
     let repo = Repo::blessed(&built(|_| ()));
     repo.shell("rm store/a/*.contract").exits(0);
     repo.archive("b", &Set::small()).run("bless --rotate b.pmtiles").exits(2).says("--dataset a");
-    repo.remove("corpus/a/roots").run("bless a.pmtiles").exits(0).says("starts the baseline afresh");
+    repo.remove("corpus/a/roots").run("bless a.pmtiles").exits(0).says("starts a new baseline");
 }
 
 #[test]

@@ -37,11 +37,11 @@ fn a_first_bless_says_how_to_leave_a_key_out_and_that_way_works() {
     let style = json!({"version": 8, "sources": {"s": {"type": "vector", "url": "a.json"}}, "layers": [label]});
     repo.write("style.json", style.to_string()).archive("a", &Set::of("3/4/2", land(owners)));
     repo.run("init a.pmtiles --map-style style.json").exits(0);
-    repo.run("bless").exits(0).says("holds samples of your data").says("`ignore_attributes` in corpus/a/policy.toml");
+    repo.run("bless").exits(0).says("contains samples of your data").says("`ignore_attributes` in corpus/a/policy.toml");
     assert!(holds(&repo, "SECRET"));
 
     repo.write("corpus/a/policy.toml", r#"ignore_attributes = ["name", "owner"]"#);
-    repo.run("bless --rotate --gc").exits(0).omits("holds samples");
+    repo.run("bless --rotate --gc").exits(0).omits("contains samples");
     assert!(!holds(&repo, "SECRET"));
     assert!(holds(&repo, "house"));
 }
@@ -53,7 +53,7 @@ fn ci_names_a_changed_url_without_its_key() {
     repo.write("corpus/a/dataset.toml", format!("archive = 'a.pmtiles'\npublished = '{published}'")).commit("publish");
     repo.run("ci --base HEAD~1")
         .says("https://a.test/${TILEGATE_KEY}/a.pmtiles")
-        .says("seems to hold a secret")
+        .says("seems to contain a secret")
         .omits("SECRET");
     repo.run("ci --base HEAD~1 --format json").omits("SECRET");
 }

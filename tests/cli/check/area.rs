@@ -73,7 +73,7 @@ fn a_bucket_that_touches_the_area_fails_until_the_old_archive_names_its_tiles() 
     let repo = Repo::new();
     repo.archive("a", &Set::large()).run("bless a.pmtiles --mode buckets --bucket-zoom 1").exits(0);
     let check = format!("check b.pmtiles {TOWN}");
-    repo.archive("b", &Set::large().put("6/60/5", town())).run(&check).exits(1).says("may lie outside the area");
+    repo.archive("b", &Set::large().put("6/60/5", town())).run(&check).exits(1).says("may be outside the area");
     repo.run(&format!("{check} --against a.pmtiles")).exits(0);
     repo.archive("b", &Set::large().put("6/60/5", town()).put("6/34/20", town()));
     assert_eq!(repo.run(&format!("{check} --against a.pmtiles")).exits(1).changes(), ["changed 6 34 20"]);

@@ -116,7 +116,7 @@ fn with_very_many_layers_keys_or_values_the_census_stays_small_and_still_sees_a_
         Set::of("3/4/2", if role == "layers" { tile(layers) } else { tile([one_layer]) })
     };
     for (role, statement) in
-        [("layers", "beyond the census's limit"), ("keys", "cannot tie to a key"), ("values", "geometry only")]
+        [("layers", "too many layers to list"), ("keys", "cannot tell which key"), ("values", "geometry only")]
     {
         let repo = Repo::blessed(&many(role, 1));
         assert!(repo.files("store").values().map(Vec::len).sum::<usize>() < 150_000, "{role}");

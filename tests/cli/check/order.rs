@@ -19,7 +19,7 @@ fn init_gates_the_paint_order_and_a_mismatch_prints_the_policy_that_accepts_it()
     repo.run("init a.pmtiles --map-style style.json").exits(0);
     repo.run("bless").exits(0);
     repo.archive("a", &overlapping(true));
-    repo.run("check --expect-same-map").exits(1).says("painted in another order");
+    repo.run("check --expect-same-map").exits(1).says("painted in a different order");
     assert_eq!(repo.run("check --list-tiles").exits(1).out, "3/4/2\n");
     repo.run("check").exits(1).says("ordered_layers = []");
 

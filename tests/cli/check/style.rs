@@ -244,7 +244,7 @@ fn features_that_nothing_draws_any_more_break_the_style_and_a_new_class_does_not
     let track = layer("roads", [polygon(&[square(0, 0, 30)]).with("class", "track")]);
     more = more.put("4/8/5", tile([track]));
     let added = repo.archive("b", &more).run("check b.pmtiles --expect roads.class=track:more").exits(0);
-    added.says("impact: compatible").says("shipped, and not drawn:\n  roads z4-22");
+    added.says("impact: compatible").says("in the tiles, but not drawn:\n  roads z4-22");
 }
 
 #[test]
@@ -296,8 +296,8 @@ fn a_style_edit_alone_passes_a_plain_check_and_has_an_impact() {
 
     // Until a rotation records the edit, `diff` has one record on both sides, and claims nothing of it.
     repo.write("corpus/a/map-style.json", style(&drawing("majr", "red")));
-    repo.run("diff HEAD").says("was edited").omits("draws what it drew");
-    repo.commit("edit").run("diff HEAD~ HEAD").says("was edited").omits("draws what it drew");
+    repo.run("diff HEAD").says("was edited").omits("draws the same as before");
+    repo.commit("edit").run("diff HEAD~ HEAD").says("was edited").omits("draws the same as before");
 }
 
 #[test]
@@ -305,7 +305,7 @@ fn the_tiles_are_not_blamed_for_what_the_style_moved_to_another_layer() {
     let repo = blessed(&[filtered("all", json!(true))]);
     let split = [filtered("all", json!(["==", "class", "major"])), filtered("minor", json!(["==", "class", "minor"]))];
     repo.write("corpus/a/map-style.json", style(&split)).archive("b", &roads(|_, road| without(road, "ref")));
-    repo.run("check b.pmtiles --expect roads.ref").exits(0).says("with the style's own edits").omits("style-broken");
+    repo.run("check b.pmtiles --expect roads.ref").exits(0).says("including edits of the style").omits("style-broken");
 }
 
 #[test]
@@ -314,7 +314,7 @@ fn with_no_record_what_the_style_draws_is_not_judged() {
     repo.write("style.json", style(&with_fallback()));
     repo.archive("b", &roads(|_, road| with_value(road, "class", "minor")));
     let unrecorded = repo.run("check b.pmtiles --expect roads --map-style style.json").exits(0);
-    unrecorded.says("not judged: what each style layer draws").omits("draws what it drew");
+    unrecorded.says("not checked: what each style layer draws").omits("draws the same as before");
     repo.archive("c", &roads(|_, road| without(road, "class")));
     repo.run("check c.pmtiles --expect roads --map-style style.json").exits(1).says("still read by major");
     repo.run("check a.pmtiles --expect-same-map --map-style style.json").exits(3).says("no record");

@@ -22,8 +22,8 @@ fn an_honest_change_of_numbers_reads_otherwise_than_its_accidental_twin() {
         (|height| V::Double(height / 1000.0), "height ÷ 1,000 in the sample"),
         (|height| V::Double((height * 10.2).round() / 10.0), "height × 1.02 in the sample"),
         (|height| V::Float((height * 10.7639) as f32), "height × 10.76 in the sample"),
-        (|height| V::Double(if height < 4.0 { -9999.0 } else { height }), "height: least 3.1 -> -9,999, mean"),
-        (|height| V::Double(height + 7.0), "height: least 3.1 -> 10.1, greatest 251.85 -> 258.85"),
+        (|height| V::Double(if height < 4.0 { -9999.0 } else { height }), "height: minimum 3.1 -> -9,999, mean"),
+        (|height| V::Double(height + 7.0), "height: minimum 3.1 -> 10.1, maximum 251.85 -> 258.85"),
     ] {
         assert_one_line(said(&usual, &heights(change)), words);
     }

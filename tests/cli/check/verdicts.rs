@@ -108,7 +108,7 @@ fn no_error_exits_1_and_json_covers_refusals() {
         ("check absent.pmtiles", 2, "absent.pmtiles: no such file"),
         ("check", 2, "no archive"),
         ("check a.pmtiles --wrong", 2, "--wrong"),
-        ("check a.pmtiles --dataset ../a", 2, "cannot name a dataset"),
+        ("check a.pmtiles --dataset ../a", 2, "is not a valid dataset name"),
         ("check a.pmtiles --dataset b", 3, "missing"),
         ("check a.pmtiles --root elsewhere", 3, "no baseline"),
     ] {

@@ -39,7 +39,7 @@ fn a_new_policy_needs_a_person_and_still_hides_no_loss() {
     let repo = Repo::generator("");
     repo.branch("policy").write("corpus/map/policy.toml", "ignore_attributes = ['kind']").commit("Ignore").rotated();
     repo.ci("").exits(2).says("the policy of dataset map changed").says("policy.toml: ignore_attributes");
-    repo.ci("--accept-no-verdict").exits(0).says("not judged, and accepted");
+    repo.ci("--accept-no-verdict").exits(0).says("not checked, but accepted");
     repo.change("no-banks", "").rotated().ci("--accept-no-verdict").exits(1).says("bank is gone");
 }
 
@@ -47,7 +47,7 @@ fn a_new_policy_needs_a_person_and_still_hides_no_loss() {
 fn a_branch_that_takes_the_style_out_of_the_gate_needs_a_person() {
     let repo = Repo::generator("");
     repo.branch("record").run("bless --rotate --gc --no-map-style").exits(0);
-    repo.commit("Drop the record").ci("").exits(3).says("does not record today's style");
+    repo.commit("Drop the record").ci("").exits(3).says("does not record the current style");
     let config = repo.read("corpus/map/dataset.toml").replace("map_style = 'style.json'", "");
     repo.write("corpus/map/dataset.toml", &config).ci("").exits(2).says("no longer records a map style");
     repo.ci("--accept-no-verdict").exits(0);
@@ -63,7 +63,7 @@ fn a_dataset_that_is_removed_renamed_or_moved_needs_a_person() {
     repo.branch("renamed").sh("git mv corpus/map corpus/new; git mv store/map store/new").commit("Rename");
     repo.ci("").exits(3).says("removes dataset map");
     repo.branch("moved").sh("mkdir maps; git mv corpus store data style.json maps; mv map.pmtiles maps").commit("Move");
-    repo.run("ci --root maps").exits(3).says("may be it in another place");
+    repo.run("ci --root maps").exits(3).says("may have been moved to dataset");
     repo.run("ci --root maps --accept-no-verdict").exits(0);
 }
 
@@ -72,5 +72,5 @@ fn zooms_that_shut_out_tiles_need_a_person() {
     let repo = Repo::blessed(&Set::small());
     repo.sh("git checkout -qb change").archive("a", &Set { zooms: [1, 3], ..Set::small() });
     repo.run("bless --rotate --gc --dataset a a.pmtiles").exits(0);
-    repo.commit("Hide").run("ci a.pmtiles --base main --gates check").exits(2).says("shut out tile 0/0/0");
+    repo.commit("Hide").run("ci a.pmtiles --base main --gates check").exits(2).says("exclude tile 0/0/0");
 }

@@ -6,7 +6,7 @@ use crate::kit::*;
 #[test]
 fn a_loss_fails_whether_or_not_the_branch_rotated_and_a_gain_needs_only_its_baseline() {
     let repo = Repo::generator("");
-    repo.ci("").exits(0).says("impact: none").says("no commit is judged");
+    repo.ci("").exits(0).says("impact: none").says("no commit is checked");
     repo.branch("gain").change("atms", "").ci("").exits(1).says("mismatch:").says("only its baseline needs updating");
     repo.rotated().ci("").exits(0).says("impact: compatible");
     repo.branch("loss").change("atms no-banks", "").ci("").exits(1).says("fail:").says("kind = bank is gone");
@@ -49,7 +49,7 @@ fn an_edit_of_the_style_alone_is_judged_before_and_after_its_rotation() {
     let mut layers = style_layers();
     layers[2]["paint"] = json!({"line-color": "red"});
     repo.branch("colour").write("style.json", style_of(&layers)).commit("Paint");
-    let run = repo.ci("").exits(3).says("stale:").says("does not record today's style");
+    let run = repo.ci("").exits(3).says("stale:").says("does not record the current style");
     repo.follow(&run).ci("").exits(0).says("major z3");
 
     layers[2]["filter"][2] = json!("mayor");

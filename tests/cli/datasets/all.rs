@@ -71,11 +71,11 @@ fn a_dataset_that_was_renamed_to_no_valid_name_is_refused_and_not_passed_over() 
         rename("overlay", name);
         repo.commit("rename");
         for line in ["check --all", "verify --all", "drift --all", "diff HEAD HEAD --all", "store gc --check"] {
-            repo.run(line).exits(2).says(&format!("{name:?} cannot name a dataset")).says("rename its folders");
+            repo.run(line).exits(2).says(&format!("{name:?} is not a valid dataset name")).says("rename its folders");
         }
         assert!(codes(&repo, "check --all").contains(&"basemap 0".to_owned()));
         // It must not be taken for a new build of the only other dataset.
-        repo.run("bless --rotate build/shops.pmtiles").exits(2).says("cannot name a dataset");
+        repo.run("bless --rotate build/shops.pmtiles").exits(2).says("is not a valid dataset name");
         repo.run("check build/world.pmtiles").exits(0);
         rename(name, "overlay");
     }
@@ -91,6 +91,6 @@ fn a_dataset_that_was_renamed_to_no_valid_name_is_refused_and_not_passed_over() 
 fn a_dataset_whose_name_is_not_utf_8_is_not_passed_over() {
     let repo = two_datasets();
     repo.shell(r"for folder in corpus store; do mv $folder/overlay $folder/$'caf\xe9'; done").exits(0);
-    repo.run("check --all").exits(2).says("cannot name a dataset");
-    repo.commit("rename").run("diff HEAD HEAD --all").exits(2).says("cannot name a dataset");
+    repo.run("check --all").exits(2).says("is not a valid dataset name");
+    repo.commit("rename").run("diff HEAD HEAD --all").exits(2).says("is not a valid dataset name");
 }

@@ -42,7 +42,7 @@ fn a_second_dataset_never_drops_the_policy() {
     repo.run("regress x.pmtiles --against y.pmtiles").exits(1);
     repo.write("corpus/overlay/policy.toml", "ignore_ids = ['*']");
     for command in ["regress x.pmtiles --against y.pmtiles", "digest x.pmtiles"] {
-        repo.run(command).exits(2).says("these have a policy.toml: overlay");
+        repo.run(command).exits(2).says("these datasets have a policy.toml: overlay");
         repo.run(&format!("{command} --dataset overlay")).exits(0);
     }
     repo.run("regress build/shops.pmtiles --against y.pmtiles").exits(0);
@@ -106,7 +106,7 @@ fn the_command_after_pin_works_as_printed() {
 fn a_maplibre_style_given_as_the_style_of_pictures_is_sent_to_map_style() {
     let repo = Repo::blessed(&Set::small());
     repo.write("style.json", r#"{"version": 8}"#);
-    repo.run("render a.pmtiles 3/4/2 --style style.json").exits(2).says("goes to --map-style");
+    repo.run("render a.pmtiles 3/4/2 --style style.json").exits(2).says("use --map-style");
 }
 
 #[test]

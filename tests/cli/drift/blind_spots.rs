@@ -56,7 +56,7 @@ fn a_key_cannot_vanish_behind_many_keys_or_a_long_one() {
         };
         let repo = Repo::blessed(&built(true, "a"));
         assert_eq!(drift_rules(&repo, &built(false, "a"), ""), ["key-lost"]);
-        repo.archive("b", &built(true, "b")).run("drift b.pmtiles").exits(0).says("not judged: poi z3: some keys");
+        repo.archive("b", &built(true, "b")).run("drift b.pmtiles").exits(0).says("not checked: poi z3: some keys");
     }
 }
 
@@ -189,15 +189,15 @@ fn no_scope_accepts_a_contract_that_hides_tiles() {
         repo.write("b.pmtiles", hiding).run("check b.pmtiles").exits(2).says(field);
         repo.run("bless --rotate b.pmtiles --expect land.k --dataset a")
             .exits(2)
-            .says("shut out tile 3/4/2")
+            .says("exclude tile 3/4/2")
             .says(field);
-        repo.run("bless --rotate b.pmtiles --dataset a").exits(0).says(field).omits("not gated");
-        repo.run("diff HEAD").exits(1).says(field).omits("not gated");
-        repo.run("diff HEAD --expect land.k").exits(2).says("shut out tile 3/4/2");
+        repo.run("bless --rotate b.pmtiles --dataset a").exits(0).says(field).omits("for information only");
+        repo.run("diff HEAD").exits(1).says(field).omits("for information only");
+        repo.run("diff HEAD --expect land.k").exits(2).says("exclude tile 3/4/2");
         repo.git("checkout -q .").exits(0);
     }
     repo.write("b.pmtiles", with_bounds([0, 0, 90, 80])).run("bless --rotate b.pmtiles --expect land.k").exits(0);
-    repo.run("diff HEAD --expect land.k").exits(0).says("not gated");
+    repo.run("diff HEAD --expect land.k").exits(0).says("for information only");
 }
 
 #[test]

@@ -35,7 +35,7 @@ fn a_thinned_zoom_may_keep_other_points_and_the_full_zoom_is_judged_in_its_place
     for z in [4, 14] {
         let repo = Repo::blessed(&thinned(z, &towns, 0));
         let one_more = [&towns[..], &[named(999)]].concat();
-        repo.archive("b", &thinned(z, &one_more, 1)).run("drift b.pmtiles").exits(0).omits("not judged");
+        repo.archive("b", &thinned(z, &one_more, 1)).run("drift b.pmtiles").exits(0).omits("not checked");
         assert_eq!(drift_rules(&repo, &thinned(z, &towns[5..], 1), ""), ["label"]);
         repo.run("drift b.pmtiles").says(&format!("poi z{z}: the label \"Town 4\" is gone"));
         assert_eq!(passes(&repo, &thinned(z, &towns[1..], 1)), z == 14);
@@ -116,7 +116,7 @@ fn each_label_of_a_small_layer_counts_and_a_layer_can_have_its_own_percentage() 
     let counts = [300, 9000];
     let repo = Repo::blessed(&built(counts, [0, 0]));
     assert_eq!(drift_rules(&repo, &built(counts, [1, 0]), ""), ["label"]);
-    repo.archive("b", &built(counts, [0, 9])).run("drift b.pmtiles").exits(0).omits("not judged");
+    repo.archive("b", &built(counts, [0, 9])).run("drift b.pmtiles").exits(0).omits("not checked");
     assert_eq!(drift_rules(&repo, &built(counts, [0, 500]), ""), ["label"]);
 }
 

@@ -50,11 +50,11 @@ fn verify_draws_every_seam_and_keeps_each_command_with_its_example() {
     let groups = report["findings"].as_array().unwrap().iter().filter(|group| group["rule"] == "seam");
     assert_eq!(groups.map(|group| group["count"].as_u64().unwrap()).sum::<u64>(), 4);
     repo.run("verify a.pmtiles --format markdown --html page.html")
-        .says("are missing\n  ```text\n  tilegate inspect a.pmtiles 4/9/9\n  ```\n- ")
+        .says("are missing here\n  ```text\n  tilegate inspect a.pmtiles 4/9/9\n  ```\n- ")
         .omits("- tilegate inspect");
     let page = repo.read("page.html");
     assert_eq!(page.matches("<figcaption>seam in tile").count(), 4);
     assert!(
-        page.contains("are missing<code>tilegate inspect a.pmtiles 4/9/9</code></li>") && !page.contains("Left out")
+        page.contains("are missing here<code>tilegate inspect a.pmtiles 4/9/9</code></li>") && !page.contains("Left out")
     );
 }

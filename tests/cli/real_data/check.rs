@@ -164,7 +164,7 @@ fn each_defect_of_the_coast_is_named() {
         ("empty-strings", &["impact: breaking", "-> \"\"", "style-broken:\n  road-name"][..]),
         ("invented-country", &["the label \"Nowheria\" is new"]),
         ("shifted-north", &["moved by as much as 699 km (at z2)"]),
-        ("points-unbuffered", &["impact: compatible", "only copies in the buffer are gone"]),
+        ("points-unbuffered", &["impact: compatible", "only copies in the tiles' buffers are gone"]),
         ("disputed-unmarked", &["style-broken:\n  disputed"]),
         ("straight-borders-lost", &["boundaries z2-4  5% less length"]),
         ("short-roads-dropped", &["losses:\n  roads z5-7  bridge is gone", "3% less length"]),

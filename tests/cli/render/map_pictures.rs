@@ -105,9 +105,9 @@ fn a_map_style_that_cannot_apply_is_refused() {
     let repo = Repo::new();
     repo.archive("a", &Set::of("3/4/2", land([area("park", 0)])));
     repo.write("style.json", style("red")).write("other.json", style("red").replace("land", "sea"));
-    repo.run("render a.pmtiles 3/4/2 --map-style other.json").exits(0).says("reads no layer");
+    repo.run("render a.pmtiles 3/4/2 --map-style other.json").exits(0).says("uses none of the layers");
     repo.run("init a.pmtiles --map-style other.json").exits(2).says("none of this style's source layers");
     repo.run("init a.pmtiles").exits(0);
-    repo.run("init a.pmtiles --map-style style.json").exits(2).says("is there already");
+    repo.run("init a.pmtiles --map-style style.json").exits(2).says("already exists");
     repo.write("corpus/a/dataset.toml", "pictures = \"map\"").run("bless a.pmtiles").exits(2).says("no map style");
 }

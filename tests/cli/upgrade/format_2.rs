@@ -29,10 +29,10 @@ fn drift_names_the_rules_that_format_2_cannot_serve() {
     let drift = format!("drift known.pmtiles {}", flags("leaves"));
     repo.run(&drift)
         .exits(0)
-        .says("not judged: z0-3: the lengths and areas of layers")
-        .says("not judged: z0-3: the labels");
+        .says("not checked: z0-3: the lengths and areas of layers")
+        .says("not checked: z0-3: the labels");
     repo.run(&format!("upgrade known.pmtiles {}", flags("leaves"))).exits(0);
-    repo.run(&drift).exits(0).omits("not judged");
+    repo.run(&drift).exits(0).omits("not checked");
 }
 
 #[test]

@@ -104,7 +104,7 @@ fn a_false_landmark_names_its_nearest_miss() {
     at_the_bakery("name = 'Museum', class = 'museum'")
         .says("113 km away, with name = \"Museum\", class = \"attraction\"")
         .says("--feature 1");
-    with_landmark(&town_square(), "layer = 'land'\nwhere = { name = 'Musem' }").says("miss has name = \"Museum\"");
+    with_landmark(&town_square(), "layer = 'land'\nwhere = { name = 'Musem' }").says("match has name = \"Museum\"");
     at_the_bakery("name = 'Bakery', floor = 1").says("found there, with name = \"Bakery\", no floor");
 }
 
@@ -156,10 +156,10 @@ fn a_feature_must_be_at_every_zoom_from_its_first_and_at_none_before() {
     test(|z| z >= 3, "from_zoom = 2").exits(1).says("zoom 2 has no feature with id 7; the next zoom that has one is 3");
     test(|z| z >= 1, "from_zoom = 2")
         .exits(1)
-        .says("zoom 1 must have no feature with id 7, and has one, with id 7, name");
+        .says("zoom 1 must have no feature with id 7, but has one, with id 7, name");
     test(|z| z == 1 || z == 3, "from_zoom = 1").exits(1).says("FAIL     \"Here\" at z2\n");
     test(|z| z < 3, "from_zoom = 0").exits(1).says("the last zoom that has one is 2");
-    test(|_| false, "from_zoom = 2").exits(1).says("the nearest miss has id 1, name = \"Andorra\"");
+    test(|_| false, "from_zoom = 2").exits(1).says("the closest match has id 1, name = \"Andorra\"");
     test(|z| z >= 2, "from_zoom = 2\nrequire = { class = 'city' }")
         .exits(1)
         .says("class = \"town\", which must have class = \"city\"");
@@ -179,7 +179,7 @@ fn every_selected_feature_must_have_what_is_required_at_every_zoom() {
     test(place(4, "town", "Canillo"), 3, "").exits(0).omits("warning:");
     test(place(4, "town", ""), 3, "")
         .exits(1)
-        .says("id 4, name = \"\", which must have name = \"*\"; that is so for 1 of the 3");
+        .says("id 4, name = \"\", which must have name = \"*\"; 1 of the 3 selected features fail");
     test(place(4, "city", " "), 1, "")
         .exits(1)
         .says("FAIL     \"Here\" at z1\n")

@@ -148,7 +148,7 @@ fn a_ring_of_200_000_vertices_is_searched_but_not_tessellated() {
     layer.extent = Some(1 << 17);
     let report = report_with(holding(tile([layer])), "");
     assert_eq!(Outcome::of(&report), warns("degenerate renderer-limit"));
-    assert_eq!(report["examples"][0]["detail"], "a polygon has 200,003 vertices, and MapLibre indexes 65,535");
+    assert_eq!(report["examples"][0]["detail"], "a polygon has 200,003 vertices, but MapLibre's limit is 65,535");
 }
 
 #[test]

@@ -45,10 +45,10 @@ fn other() -> Shape {
 fn one_feature_breaks_a_schema_and_its_twin_does_not() {
     let priced = |value: V| other().with("price", value);
     for (breach, words, twin) in [
-        (priced("12".into()), "price may not be a string, and is \"12\"", priced(V::Int(12))),
-        (priced(V::Int(0)), "price must be at least 0.1, and is 0", priced(V::Double(0.1))),
+        (priced("12".into()), "price may not be a string, but is \"12\"", priced(V::Int(12))),
+        (priced(V::Int(0)), "price must be at least 0.1, but is 0", priced(V::Double(0.1))),
         (priced(V::Double(f64::NAN)), "price must be at least", priced(V::Float(0.1))),
-        (priced(V::Int(1_000_000_001)), "may be at most 1000000000", priced(V::Int(1_000_000_000))),
+        (priced(V::Int(1_000_000_001)), "must be at most 1000000000", priced(V::Int(1_000_000_000))),
         (other().with("use", "Home"), "use = \"Home\" is not among", other().with("use", "home")),
         (other().with("name:fr", V::Int(1)), "name:fr may not be a number", other().with("name", V::Int(1))),
         (points(&[[1, 1]]), "of the type point", other()),
@@ -66,8 +66,8 @@ fn a_share_a_zoom_and_a_closed_schema_are_held_to() {
     held_to(PARCELS, &parcels((20..22).map(parcel))).exits(0);
     held_to(PARCELS, &parcels((20..23).map(parcel)))
         .exits(1)
-        .says("feature 20: price is missing: 86.9% of the features have it, and 90% must");
-    held_to(&PARCELS.replace("3-4", "4-5"), &parcels([])).exits(1).says("may be only at z4-5");
+        .says("feature 20: price is missing: 86.9% of the features have it, but 90% are required");
+    held_to(&PARCELS.replace("3-4", "4-5"), &parcels([])).exits(1).says("is allowed only at z4-5");
     let closed = format!("closed = true\n{PARCELS}");
     held_to(&closed, &parcels([])).exits(0);
     held_to(&closed, &parcels([other().with("owner", "x")])).exits(1).says("does not list the key \"owner\"");

@@ -35,7 +35,7 @@ fn a_layer_that_is_neither_seen_nor_declared_is_refused_in_a_flag_and_named_in_t
     repo.write("corpus/a/verify.toml", "allow = ['coverage']\narea_layers = ['ocaen', 'ocean']");
     let report = repo.json("verify a.pmtiles");
     assert_eq!(report["exit_code"], 0);
-    let warning = "area_layers in verify.toml names layer \"ocaen\", which is neither seen nor declared";
+    let warning = "area_layers in verify.toml names layer \"ocaen\", which is not in the tiles or the metadata";
     assert_eq!(report["warnings"], json!([warning]));
 }
 
