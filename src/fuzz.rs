@@ -8,12 +8,12 @@ use crate::compare::explain::Scope;
 use crate::examine::regress::TileDiff;
 use crate::examine::regress::overlay::Overlay;
 use crate::examine::render::{Picture, Style};
-use crate::examine::verify::{Overrides, Settings};
+use crate::examine::verify::{Overrides, VerifySettings};
 use crate::gate::baseline::{Contract, Dataset, Project, Roots, older};
 use crate::read::archive::Crawl;
 use crate::read::archive::pmtiles::directory::Directory;
 use crate::read::format::TileFormat;
-use crate::snapshot::canon::{Hasher, Policy, SCHEME, Tile};
+use crate::snapshot::canon::{CanonicalTile, Hasher, Policy, SCHEME};
 use crate::snapshot::census::{Census, Regions, ZoomCensus};
 use crate::snapshot::map_style::MapStyle;
 use crate::snapshot::store::{Child, NodeKind, ObjectId, ObjectName};
@@ -47,12 +47,12 @@ pub fn mvt(bytes: &[u8]) {
     let [old, new] = [old, new].map(|bytes| {
         crate::examine::verify::check_blob(bytes);
         let hash = Hasher::new(&policy).tile(bytes);
-        let tile = Tile::decode(bytes, &policy);
+        let tile = CanonicalTile::decode(bytes, &policy);
         assert_eq!(hash.is_ok(), tile.is_ok(), "the hasher and the decoder refuse alike");
         hash.ok().zip(tile.ok())
     });
     let Some(((old_hash, old), (new_hash, new))) = old.zip(new) else { return };
-    assert_eq!(Tile::from_text(&new.to_text()).as_ref(), Some(&new), "pinned text loses nothing");
+    assert_eq!(CanonicalTile::from_text(&new.to_text()).as_ref(), Some(&new), "pinned text loses nothing");
     static STYLE: std::sync::LazyLock<Style> = std::sync::LazyLock::new(Style::built_in);
     Picture::of_layers(&new, &[], &STYLE, Address::default());
     let diff = TileDiff::between(Some(&old), Some(&new), 2, &policy);
@@ -92,7 +92,7 @@ pub fn objects(bytes: &[u8]) {
         Contract::parse(text),
         ObjectName::parse(text),
     );
-    Tile::from_text(text)
+    CanonicalTile::from_text(text)
         .inspect(|tile| drop(Overlay::of(&TileDiff::between(None, Some(tile), 0, &Policy::default()))));
 }
 
@@ -115,5 +115,5 @@ pub fn typed(bytes: &[u8]) {
     let _ = MapStyle::read(&path, None);
     let _ = Budgets::read(&path);
     let _ = Policy::read(&path);
-    let _ = Settings::resolve(Some(&path), Overrides::default());
+    let _ = VerifySettings::resolve(Some(&path), Overrides::default());
 }

@@ -5,9 +5,9 @@
 //! rule, and every other field that it sets, except the note, narrows what it accepts. Only `drift` compares two
 //! builds, so only its exceptions can set the kind, the size and the outcome of a change.
 //!
-//! A command tests a finding in two steps. It describes the finding as a `Subject`, and `Known::is_about` compares the
-//! rule, layer, zoom, key and value. Then `Known::covers` compares the place. An exception that names no place applies
-//! everywhere (`Known::is_everywhere`).
+//! A command tests a finding in two steps. It describes the finding as a `FindingSubject`, and `Known::is_about`
+//! compares the rule, layer, zoom, key and value. Then `Known::covers` compares the place. An exception that names no
+//! place applies everywhere (`Known::is_everywhere`).
 //!
 //! An exception that matches no finding is reported with `unused_message`. `to_toml` writes an exception as text that
 //! the user can paste into the file.
@@ -105,7 +105,7 @@ fn one_or_more<'de, D: Deserializer<'de>>(input: D) -> Result<Vec<Address>, D::E
 }
 
 /// The parts of a finding that an exception is compared with, except for its place.
-pub(crate) struct Subject<'a, Rule> {
+pub(crate) struct FindingSubject<'a, Rule> {
     pub rule: Rule,
     pub layer: Option<&'a [u8]>,
     pub zoom: Option<u8>,
@@ -115,7 +115,7 @@ pub(crate) struct Subject<'a, Rule> {
 
 impl<Rule: Copy + PartialEq + Display> Known<Rule> {
     /// Whether the rule, layer, key, zoom and value match. The place is not compared.
-    pub fn is_about(&self, subject: &Subject<'_, Rule>) -> bool {
+    pub fn is_about(&self, subject: &FindingSubject<'_, Rule>) -> bool {
         let is_value = |own: &serde_json::Value| {
             subject.value.is_some_and(|value| own == value || own.is_number() && own.as_f64() == value.as_f64())
         };

@@ -10,7 +10,7 @@ use crate::base::tile::{Address, EVERYWHERE, Ids, TileFilter, zoom_of};
 use crate::gate::baseline::Baseline;
 use crate::read::archive::Archive;
 use crate::snapshot::scan::Scan;
-use crate::snapshot::store::{Builder, Change, Changes, Mode, PendingObjects, Side, Trees};
+use crate::snapshot::store::{Builder, Changes, Mode, PendingObjects, TileChange, TreeSide, Trees};
 
 /// The trees of just the tiles that were scanned.
 pub(super) struct ScannedTrees {
@@ -26,11 +26,11 @@ impl ScannedTrees {
         Ok(Self { trees: builder.finish()?, pending })
     }
 
-    fn side<'a>(&'a self, baseline: &'a Baseline) -> Side<'a> {
-        Side { trees: &self.trees, store: &baseline.store, pending: &self.pending }
+    fn side<'a>(&'a self, baseline: &'a Baseline) -> TreeSide<'a> {
+        TreeSide { trees: &self.trees, store: &baseline.store, pending: &self.pending }
     }
 
-    fn first_change_from(&self, baseline: &Baseline, within: &[Ids]) -> Result<Option<Change>> {
+    fn first_change_from(&self, baseline: &Baseline, within: &[Ids]) -> Result<Option<TileChange>> {
         let mut first = None;
         baseline.side().changes_to(self.side(baseline), within, |change| _ = first.get_or_insert(change))?;
         Ok(first)
@@ -45,7 +45,7 @@ pub(super) fn differs(baseline: &Baseline, scan: Scan<'_>) -> Result<bool> {
 }
 
 /// Visits what differs from the baseline in `scan.within`, which must be whole buckets.
-pub(super) fn changes(baseline: &Baseline, scan: Scan<'_>, visit: impl FnMut(Change)) -> Result<()> {
+pub(super) fn changes(baseline: &Baseline, scan: Scan<'_>, visit: impl FnMut(TileChange)) -> Result<()> {
     let scanned = ScannedTrees::of(scan, baseline.roots.trees.mode)?;
     baseline.side().changes_to(scanned.side(baseline), scan.within, visit)
 }
@@ -68,7 +68,7 @@ pub(super) struct DifferingTiles {
 }
 
 impl DifferingTiles {
-    fn add(&mut self, change: Change) {
+    fn add(&mut self, change: TileChange) {
         append(&mut self.runs, &change.ids);
         self.changes.add(change);
     }
@@ -88,7 +88,7 @@ pub(super) fn changes_in_buckets(
     baseline: &Baseline,
     old_archive: &Archive,
     new_scan: Scan<'_>,
-    visit: impl FnMut(Change),
+    visit: impl FnMut(TileChange),
 ) -> Result<()> {
     let before = proven(baseline, Scan { archive: old_archive, ..new_scan })?;
     let after = ScannedTrees::of(new_scan, Mode::Leaves)?;

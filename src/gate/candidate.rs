@@ -10,7 +10,7 @@ use crate::base::tile::{Address, Ids, zoom_ids};
 use crate::examine::render::Style;
 use crate::examine::verify::deepest_zoom;
 use crate::gate::baseline::manifest::{Manifest, PictureSpec};
-use crate::gate::baseline::pictures::{self, Painted, PictureStyle, PinReader};
+use crate::gate::baseline::pictures::{self, PictureStyle, PinReader, RenderedPictures};
 use crate::gate::baseline::roots::Pictures;
 use crate::gate::baseline::{Baseline, Contract, Dataset, MapRecord, Roots, StoredFormat};
 use crate::read::archive::Archive;
@@ -18,7 +18,7 @@ use crate::snapshot::census::{self, Census, Drawn, Extras, FreshCensus, PaintPla
 use crate::snapshot::map_style::MapStyle;
 use crate::snapshot::scan::{Scan, receipts};
 use crate::snapshot::store::{
-    DigestBuilder, Label, Mode, NodeKind, ObjectId, ObjectName, PendingObjects, Side, Store, Trees,
+    DigestBuilder, Mode, NodeKind, ObjectId, ObjectKind, ObjectName, PendingObjects, Store, TreeSide, Trees,
 };
 
 /// This many leaves are about 100 MB of text. A larger baseline goes into git only if the user asks for mode `leaves`.
@@ -46,14 +46,15 @@ pub(super) fn require_tiles(baseline: &Baseline, archive: &Archive) -> Result<()
 }
 
 fn add_census(census: &Census, pending: &mut PendingObjects) -> Result<BTreeMap<u8, ObjectId>> {
-    census.0.iter().map(|(&z, zoom)| Ok((z, pending.add(Label::ZoomCensus(z), &zoom.to_text())?))).collect()
+    census.0.iter().map(|(&z, zoom)| Ok((z, pending.add(ObjectKind::ZoomCensus(z), &zoom.to_text())?))).collect()
 }
 
 fn add_map(style: &MapStyle, drawn: &Drawn, pending: &mut PendingObjects) -> Result<MapRecord> {
-    let objects = drawn.to_texts().into_iter().map(|(z, text)| pending.add(Label::Drawn(z), &text).map(|id| (z, id)));
+    let objects =
+        drawn.to_texts().into_iter().map(|(z, text)| pending.add(ObjectKind::Drawn(z), &text).map(|id| (z, id)));
     Ok(MapRecord {
         drawn: objects.try_collect()?,
-        style: pending.add(Label::MapStyle, &style.to_record())?,
+        style: pending.add(ObjectKind::MapStyle, &style.to_record())?,
         deepest: drawn.deepest,
     })
 }
@@ -75,7 +76,7 @@ pub(super) fn from_scratch(
     let mut pending = PendingObjects::new();
     let mut leaves = 0;
     let keep = |name: ObjectName, text: &[u8]| {
-        leaves += u64::from(matches!(name.label, Label::Node(NodeKind::Leaf, _)));
+        leaves += u64::from(matches!(name.label, ObjectKind::Node(NodeKind::Leaf, _)));
         if mode.is_none() && leaves > MAX_LEAVES_UNASKED {
             let limit = grouped(MAX_LEAVES_UNASKED);
             let cause = format!("with one hash for each tile, the baseline needs over {limit} files, too many for git");
@@ -89,12 +90,13 @@ pub(super) fn from_scratch(
     let fresh = census::take(scan, extras, |row| builder.push(row))?;
     let digest = builder.finish()?;
     let store = Store::new(dataset.project.source(), &dataset.name);
-    let leaves = Side { trees: &digest.trees, store: &store, pending: &pending }.leaves()?;
+    let leaves = TreeSide { trees: &digest.trees, store: &store, pending: &pending }.leaves()?;
     let receipts = receipts::take(scan.archive, &receipts::spans(&leaves), scan.pool)?;
     let pinned = manifest.0.iter().map(|spec| spec.tile).collect_vec();
     let deepest = deepest_zoom(scan.archive)?;
     let mut pins = PinReader::new(scan.archive, deepest, scan.policy, &style, &pinned)?;
-    let Painted { pictures, warnings } = pictures::paint(&manifest, &style, &mut pending, |tile| pins.text(tile))?;
+    let RenderedPictures { pictures, warnings } =
+        pictures::paint(&manifest, &style, &mut pending, |tile| pins.text(tile))?;
     let map = match (map_style, fresh.drawn.first()) {
         (Some(style), Some(drawn)) => Some(add_map(style, drawn, &mut pending)?),
         _ => None,
@@ -105,13 +107,13 @@ pub(super) fn from_scratch(
         root: digest.root(),
         trees: digest.trees,
         unfolded: digest.unfolded,
-        contract: pending.add(Label::Contract, &contract.to_text())?,
+        contract: pending.add(ObjectKind::Contract, &contract.to_text())?,
         census: add_census(&fresh.census, &mut pending)?,
-        regions: quarters.map(|part| pending.add(Label::Regions, &part.to_text())).try_collect()?,
-        receipts: Some(pending.add(Label::Receipts, &receipts::to_text(&receipts))?),
-        sizes: Some(pending.add(Label::Sizes, &Sizes::of(&fresh.census).to_text())?),
+        regions: quarters.map(|part| pending.add(ObjectKind::Regions, &part.to_text())).try_collect()?,
+        receipts: Some(pending.add(ObjectKind::Receipts, &receipts::to_text(&receipts))?),
+        sizes: Some(pending.add(ObjectKind::Sizes, &Sizes::of(&fresh.census).to_text())?),
         map,
-        policy: pending.add(Label::Policy, &scan.policy.to_text())?,
+        policy: pending.add(ObjectKind::Policy, &scan.policy.to_text())?,
         pictures,
     };
     Ok(Candidate { baseline: Baseline { roots, store, pending }, fresh, warnings })
@@ -156,7 +158,7 @@ pub(super) fn from_zooms(
         // A zoom with the same content keeps its old sizes, because the receipts decide whether it was decoded at all.
         let differs = |z: u8| old.roots.trees.top(z) != new.roots.trees.top(z);
         sizes.replace_zooms(differs, Sizes::of(&fresh.census));
-        new.roots.sizes = Some(new.pending.add(Label::Sizes, &sizes.to_text())?);
+        new.roots.sizes = Some(new.pending.add(ObjectKind::Sizes, &sizes.to_text())?);
     }
     let warnings = repaint_changed_pins(dataset, old, &mut new, scan, zooms)?;
     Ok(Candidate { baseline: new, fresh, warnings })

@@ -12,14 +12,14 @@ use std::path::PathBuf;
 use super::candidate::Candidate;
 use super::map::Styles;
 use super::rescan::{Rescanned, rescan};
-use super::{Comparison, Detail, Intent, Stale, Terms, against, candidate, contract, stale};
+use super::{Comparison, ComparisonDetail, Intent, OutdatedFile, Terms, against, candidate, contract, stale};
 use crate::base::support::disk::{Access, real_path};
 use crate::base::support::error::Result;
 use crate::base::support::pool::Pool;
 use crate::base::support::sides::Sides;
 use crate::base::support::verdict::Verdict;
 use crate::base::tile::{Ids, TileFilter, TileGrids};
-use crate::examine::regress::{IfTooLarge, Regress, Regressed, Settings};
+use crate::examine::regress::{IfTooLarge, Regress, RegressSettings, Regressed};
 use crate::gate::baseline::{Baseline, ContractChanges, Dataset, Declared, Roots};
 use crate::read::archive::Archive;
 use crate::snapshot::canon::Policy;
@@ -42,7 +42,7 @@ pub(crate) struct Check<'a> {
     pub dataset: &'a Dataset,
     pub declared: &'a Declared,
     pub shortcuts: Shortcuts,
-    pub detail: Detail,
+    pub detail: ComparisonDetail,
     pub intent: Intent<'a>,
     /// The area that the verdict is for. For a tile server it only says what to fetch.
     pub area: &'a TileFilter,
@@ -95,7 +95,7 @@ pub(crate) struct FeatureChanges {
     pub regressed: Regressed,
 }
 
-pub(crate) struct Checked {
+pub(crate) struct CheckResult {
     pub archive: Archive,
     /// The roots of the baseline that the archive was compared with.
     pub roots: Roots,
@@ -103,7 +103,7 @@ pub(crate) struct Checked {
     pub tiles: u64,
     pub comparison: Comparison,
     pub features: Option<FeatureChanges>,
-    pub stale: Vec<Stale>,
+    pub stale: Vec<OutdatedFile>,
     /// Where the archive has tiles, if pictures were asked for.
     pub coverage: TileGrids,
     pub leaves_decoded: u64,
@@ -111,7 +111,7 @@ pub(crate) struct Checked {
     pub warnings: Vec<String>,
 }
 
-impl Checked {
+impl CheckResult {
     /// Returns the verdict. A mismatch takes priority over files that are out of date.
     pub fn verdict(&self) -> Verdict {
         match self.comparison.verdict() {
@@ -133,15 +133,15 @@ impl<'a> Check<'a> {
             dataset,
             declared: Declared::NOTHING,
             shortcuts: Shortcuts::Receipts,
-            detail: Detail::default(),
+            detail: ComparisonDetail::default(),
             intent: Intent::default(),
-            area: TileFilter::NONE,
+            area: TileFilter::ALL,
             pool,
         }
     }
 
     /// Runs the check. `paths` is called only after the baseline has been verified.
-    pub fn run(&self, paths: impl FnOnce() -> Result<ArchivePaths>) -> Result<Checked> {
+    pub fn run(&self, paths: impl FnOnce() -> Result<ArchivePaths>) -> Result<CheckResult> {
         let _lock = self.dataset.lock(Access::Read, self.pool)?;
         let open = self.open(paths)?;
         let rescanned = self.rescan(&open)?;
@@ -203,10 +203,10 @@ impl<'a> Check<'a> {
     }
 
     /// Gives the verdict, once the zooms that differ are known.
-    pub(super) fn judge(&self, open: OpenCheck, rescanned: Rescanned) -> Result<Checked> {
+    pub(super) fn judge(&self, open: OpenCheck, rescanned: Rescanned) -> Result<CheckResult> {
         let rebuilt = self.rebuild(&open, rescanned.differing_zooms)?;
         let checked = self.conclude(open, rebuilt)?;
-        Ok(Checked { leaves_decoded: rescanned.leaves_decoded, cache_hits: rescanned.cache_hits, ..checked })
+        Ok(CheckResult { leaves_decoded: rescanned.leaves_decoded, cache_hits: rescanned.cache_hits, ..checked })
     }
 
     fn rebuild(&self, open: &OpenCheck, mut zooms: BTreeSet<u8>) -> Result<Rebuilt<'a>> {
@@ -224,7 +224,7 @@ impl<'a> Check<'a> {
         Ok(Rebuilt { candidate, styles, zooms })
     }
 
-    pub(super) fn conclude(&self, mut open: OpenCheck, rebuilt: Rebuilt<'_>) -> Result<Checked> {
+    pub(super) fn conclude(&self, mut open: OpenCheck, rebuilt: Rebuilt<'_>) -> Result<CheckResult> {
         let Rebuilt { candidate, styles, zooms } = rebuilt;
         let new = &candidate.baseline;
         let baselines = Sides { old: &open.old, new };
@@ -250,7 +250,7 @@ impl<'a> Check<'a> {
         warnings.extend(styles.no_record_warning());
         warnings.extend(comparison.warnings.clone());
         warnings.extend(candidate.warnings);
-        Ok(Checked {
+        Ok(CheckResult {
             tiles: comparison.narrowed.as_ref().map_or(new.roots.trees.tiles(), |narrowed| narrowed.tiles),
             coverage: comparison.coverage(new, self.detail)?,
             stale: self.stale_files(&open.old.roots, &comparison)?,
@@ -269,7 +269,7 @@ impl<'a> Check<'a> {
     ///
     /// An edit of the map's style also makes the pictures that use it out of date. If the user declared the change, the
     /// style's file is not reported, because the rotation that accepts the change paints the pictures again.
-    fn stale_files(&self, roots: &Roots, comparison: &Comparison) -> Result<Vec<Stale>> {
+    fn stale_files(&self, roots: &Roots, comparison: &Comparison) -> Result<Vec<OutdatedFile>> {
         if comparison.narrowed.is_some() {
             return Ok(Vec::new());
         }
@@ -293,13 +293,17 @@ impl<'a> Check<'a> {
         comparison: &mut Comparison,
     ) -> Result<FeatureChanges> {
         let area = self.area_in(scan.archive);
-        let within = area.unwrap_or(TileFilter::NONE);
+        let within = area.unwrap_or(TileFilter::ALL);
         let differing = against::differing_tiles(baselines, &old_archive, scan, within, self.detail.limit)?;
         comparison.tiles = differing.changes;
         if let Some(area) = area {
             comparison.keep_area(area);
         }
-        let settings = Settings { limit: self.detail.limit, if_too_large: IfTooLarge::LeaveOut, ..Settings::default() };
+        let settings = RegressSettings {
+            limit: self.detail.limit,
+            if_too_large: IfTooLarge::LeaveOut,
+            ..RegressSettings::default()
+        };
         let everywhere = Regress::new(&old_archive, scan.archive, scan.policy, self.pool);
         let regressed = Regress { within: &differing.runs, settings, ..everywhere }.run()?;
         Ok(FeatureChanges { old_archive, runs: differing.runs, regressed })

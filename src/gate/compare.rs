@@ -20,9 +20,9 @@ use crate::base::support::text::{lossy, quoted};
 use crate::base::support::verdict::Verdict;
 use crate::base::tile::TileGrids;
 use crate::compare::drift::{
-    Data, DriftRule, Finding, Losses, StyleBreaks, drop_allowed, require_allowed_style_layers,
+    BudgetFinding, DriftRule, InputData, Losses, StyleBreaks, drop_allowed, require_allowed_style_layers,
 };
-use crate::compare::explain::{Expectation, Explanation, Scope, Statement, merged};
+use crate::compare::explain::{Explanation, Scope, ScopeResults, Statement, merged};
 use crate::compare::facts::{EvaluatedStyle, Facts, StyleFacts, TileFacts};
 use crate::compare::known::Allowed;
 use crate::gate::baseline::{Baseline, Dataset, FieldChange};
@@ -32,18 +32,18 @@ use crate::snapshot::store::{Changes, Mode, RootHash};
 
 /// How much detail a comparison keeps for its report.
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Detail {
+pub(crate) struct ComparisonDetail {
     /// The maximum number of changes to list.
     pub limit: usize,
     /// Whether to load the content of changed pictures.
     pub pictures: bool,
 }
 
-impl Detail {
+impl ComparisonDetail {
     pub const DEFAULT_LIMIT: usize = 40;
 }
 
-impl Default for Detail {
+impl Default for ComparisonDetail {
     fn default() -> Self {
         Self { limit: Self::DEFAULT_LIMIT, pictures: false }
     }
@@ -143,8 +143,8 @@ pub(crate) struct Comparison {
     pub broken_under_narrowest_scopes: BTreeSet<String>,
     pub reordering: Option<Reordering>,
     /// How the change fits the expected scopes. It is `None` if no scopes were tested.
-    pub expectation: Option<Expectation>,
-    pub style_breaks: Vec<Finding>,
+    pub expectation: Option<ScopeResults>,
+    pub style_breaks: Vec<BudgetFinding>,
     /// The allowances of `style-broken`. The findings that they cover are left out of `style_breaks`.
     pub allowed: Vec<Allowed<DriftRule>>,
     /// How the drawn map changed. It is `None` unless both sides have a record of what the style draws.
@@ -168,7 +168,7 @@ pub(crate) struct Comparison {
 }
 
 impl Comparison {
-    pub fn between(baselines: Sides<&Baseline>, detail: Detail, terms: Terms<'_>) -> Result<Self> {
+    pub fn between(baselines: Sides<&Baseline>, detail: ComparisonDetail, terms: Terms<'_>) -> Result<Self> {
         Ok(Self::with_facts(baselines, detail, terms)?.0)
     }
 
@@ -176,7 +176,7 @@ impl Comparison {
     /// The facts cover every zoom that differs, and are `None` unless both sides have a census.
     pub(super) fn with_facts(
         baselines: Sides<&Baseline>,
-        detail: Detail,
+        detail: ComparisonDetail,
         terms: Terms<'_>,
     ) -> Result<(Self, Option<Facts>)> {
         let intent = terms.intent;
@@ -341,7 +341,7 @@ impl Comparison {
 
     fn judge_style(&mut self, style: &StyleFacts<'_>, facts: &Facts, explanation: &Explanation) {
         let breaks_under = |scopes: &[Scope]| {
-            let mut breaks = StyleBreaks::of(style, facts, Data::Same(&explanation.removals_under(scopes)));
+            let mut breaks = StyleBreaks::of(style, facts, InputData::Same(&explanation.removals_under(scopes)));
             drop_allowed(&mut breaks.findings, &self.allowed);
             breaks
         };
@@ -417,7 +417,7 @@ impl Comparison {
     }
 
     /// Returns where `new` has tiles. The result is empty unless pictures were asked for.
-    pub(super) fn coverage(&self, new: &Baseline, detail: Detail) -> Result<TileGrids> {
+    pub(super) fn coverage(&self, new: &Baseline, detail: ComparisonDetail) -> Result<TileGrids> {
         if detail.pictures { new.side().coverage(&self.tiles) } else { Ok(TileGrids::default()) }
     }
 }

@@ -7,7 +7,7 @@ use serde_json::json;
 
 use super::map::{NO_RECORD_WARNING, Records, style_warnings};
 use super::trailers::{self, Trailers};
-use super::{Comparison, Detail, Impact, Incomparable, Intent, Terms, contract, steps};
+use super::{Comparison, ComparisonDetail, Impact, Incomparable, Intent, Terms, contract, steps};
 use crate::base::support::disk::{Access, Lock};
 use crate::base::support::error::{At, Error, Result};
 use crate::base::support::pool::Pool;
@@ -29,7 +29,7 @@ pub(crate) struct Diff<'a> {
     pub project: &'a Project,
     /// The dataset that the user named, if any.
     pub dataset: Option<&'a str>,
-    pub detail: Detail,
+    pub detail: ComparisonDetail,
     pub intent: Intent<'a>,
     /// The area that the verdict is for.
     pub area: &'a TileFilter,
@@ -152,7 +152,7 @@ impl Diff<'_> {
 
     /// Completes the intent from `dataset.toml` and from the commits' trailers, and then compares the baselines.
     pub(super) fn judge(&self, open: OpenDiff, old: &str, new: Option<&str>) -> Result<Diffed> {
-        let stated = self.intent.with_standing_growth_limit(&self.project.dataset(&open.name)?)?;
+        let stated = self.intent.with_configured_growth_limit(&self.project.dataset(&open.name)?)?;
         if !stated.is_from_commits {
             return Diff { intent: stated, ..*self }.compare(open, old, new, None);
         }

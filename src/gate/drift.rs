@@ -16,7 +16,7 @@ use crate::base::support::sides::Sides;
 use crate::base::support::verdict::Verdict;
 use crate::base::tile::{Address, Cell, zoom_ids};
 use crate::compare::drift::{
-    Budgets, BuildFacts, DriftRule, Finding, Findings, require_allowed_layers, require_allowed_style_layers,
+    BudgetFinding, Budgets, BuildFacts, DriftRule, Findings, require_allowed_layers, require_allowed_style_layers,
 };
 use crate::compare::explain::{Claim, Statement, drawn_statements};
 use crate::compare::facts::{EvaluatedStyle, Facts, RegionFacts, StyleFacts, TileFacts, TraceFinder};
@@ -28,7 +28,7 @@ use crate::snapshot::canon::Policy;
 use crate::snapshot::census::{self, Census, Extras, FreshCensus, Name, Regions, Sizes};
 use crate::snapshot::map_style::MapStyle;
 use crate::snapshot::scan::{Scan, receipts};
-use crate::snapshot::store::{Builder, Changes, PendingObjects, Side};
+use crate::snapshot::store::{Builder, Changes, PendingObjects, TreeSide};
 
 pub(crate) struct Drift<'a> {
     pub dataset: &'a Dataset,
@@ -41,7 +41,7 @@ pub(crate) struct Drift<'a> {
     pub pool: &'a Pool,
 }
 
-pub(crate) struct Drifted {
+pub(crate) struct DriftResult {
     /// The archive's name in reports.
     pub archive: PathBuf,
     pub findings: Findings,
@@ -65,9 +65,9 @@ pub(crate) struct Drifted {
     pub warnings: Vec<String>,
 }
 
-impl Drifted {
+impl DriftResult {
     /// Keeps only the findings that pass a test.
-    pub(super) fn retain(&mut self, keep: impl Fn(&Finding) -> bool) {
+    pub(super) fn retain(&mut self, keep: impl Fn(&BudgetFinding) -> bool) {
         let listed = std::mem::take(&mut self.findings.listed).into_iter().zip(std::mem::take(&mut self.example_tiles));
         (self.findings.listed, self.example_tiles) = listed.filter(|(finding, _)| keep(finding)).unzip();
     }
@@ -88,19 +88,19 @@ pub(super) struct Reference {
     policy: Policy,
     budgets: Budgets,
     /// The settings of `verify`. Only their landmarks are used.
-    verify_settings: verify::Settings,
+    verify_settings: verify::VerifySettings,
     contract: ContractChanges,
 }
 
 /// The measurements of the build that is checked.
 #[derive(Clone, Copy)]
-pub(super) struct Measured<'a> {
+pub(super) struct MeasuredBuild<'a> {
     pub census: &'a Census,
     /// The build's regions, measured at the same zoom as the baseline's. `None` if the build lacks that zoom.
     pub regions: Option<&'a Regions>,
 }
 
-impl<'a> Measured<'a> {
+impl<'a> MeasuredBuild<'a> {
     pub fn of(fresh: &'a FreshCensus) -> Self {
         Self { census: &fresh.census, regions: fresh.compared_regions.as_ref() }
     }
@@ -113,7 +113,7 @@ impl<'a> Drift<'a> {
     }
 
     /// Runs the gate. `path` gives the archive, and is called only after the baseline has been verified.
-    pub fn run(&self, path: impl FnOnce() -> Result<PathBuf>) -> Result<Drifted> {
+    pub fn run(&self, path: impl FnOnce() -> Result<PathBuf>) -> Result<DriftResult> {
         let dataset = self.dataset;
         let _lock = dataset.lock(Access::Read, self.pool)?;
         let (old, _) = Baseline::open_verified(dataset, self.pool)?;
@@ -130,10 +130,14 @@ impl<'a> Drift<'a> {
         let plans = styles.plans_to_compare();
         let extras = Extras { stored_regions: false, compared_regions: Some(reference.region_zoom()), styles: &plans };
         let fresh = census::take(scan, extras, |row| builder.push(row))?;
-        let new = Side { trees: &builder.finish()?, store: &old.store, pending: &pending };
+        let new = TreeSide { trees: &builder.finish()?, store: &old.store, pending: &pending };
         let style = styles.evaluated_at_all_zooms(&fresh.drawn);
-        let mut drifted =
-            reference.judge(Sides { old: old.side(), new }, Some(&archive), Measured::of(&fresh), style.as_ref())?;
+        let mut drifted = reference.judge(
+            Sides { old: old.side(), new },
+            Some(&archive),
+            MeasuredBuild::of(&fresh),
+            style.as_ref(),
+        )?;
         let stored_bytes = Sides {
             old: old.stored_bytes()?.unwrap_or_default(),
             new: receipts::stored_bytes_by_zoom(&archive, &new.trees.zooms)?,
@@ -162,14 +166,15 @@ impl<'a> Drift<'a> {
     pub(super) fn reference_with_changes(&self, contract: ContractChanges, old: &Baseline) -> Result<Reference> {
         let mut budgets = self.dataset.budgets()?;
         budgets.allow.extend_from_slice(self.allow);
-        let verify_file = Some(self.dataset.file(verify::Settings::FILE_NAME)).filter(|path| disk::may_exist(path));
+        let verify_file =
+            Some(self.dataset.file(verify::VerifySettings::FILE_NAME)).filter(|path| disk::may_exist(path));
         Ok(Reference {
             contract,
             census: old.census(|_| true)?,
             regions: old.regions()?,
             policy: old.policy()?,
             budgets,
-            verify_settings: verify::Settings::resolve(verify_file.as_deref(), verify::Overrides::default())?,
+            verify_settings: verify::VerifySettings::resolve(verify_file.as_deref(), verify::Overrides::default())?,
         })
     }
 }
@@ -184,11 +189,11 @@ impl Reference {
     /// Without the archive, no landmark is tested, and no finding gets an example tile.
     pub fn judge(
         &self,
-        trees: Sides<Side<'_>>,
+        trees: Sides<TreeSide<'_>>,
         archive: Option<&Archive>,
-        new: Measured<'_>,
+        new: MeasuredBuild<'_>,
         style: Option<&EvaluatedStyle<'_>>,
-    ) -> Result<Drifted> {
+    ) -> Result<DriftResult> {
         let mut censuses = Sides { old: &self.census, new: new.census }.map(Cow::Borrowed);
         if let Some(maps) = style.and_then(|style| style.maps.as_ref())
             && maps.has_shown_names()
@@ -196,11 +201,11 @@ impl Reference {
             maps.add_shown_names(censuses.as_mut().map(Cow::to_mut));
         }
         let censuses = censuses.as_ref().map(Cow::as_ref);
-        let false_landmarks = archive.map(|it| verify::false_landmarks(it, &self.verify_settings)).transpose()?;
+        let failed_landmarks = archive.map(|it| verify::failed_landmarks(it, &self.verify_settings)).transpose()?;
         let facts = BuildFacts {
             census: Facts::between(censuses, Some(&self.policy)),
             regions: RegionFacts::between(&self.regions, new.regions),
-            false_landmarks: false_landmarks.into_iter().flatten().filter_map(landmark_finding).collect(),
+            failed_landmarks: failed_landmarks.into_iter().flatten().filter_map(landmark_finding).collect(),
             tiles: TileFacts::by_zoom(trees, censuses, |_| true)?,
             lost_attribution: self.contract.lost_attribution(),
             thinned: &self.contract.thinned,
@@ -210,7 +215,7 @@ impl Reference {
         require_allowed_layers(&self.budgets.allow, &facts.census)?;
         let style = style.map(|style| StyleFacts::of(style, &facts.census));
         let findings = Findings::of(&facts, &self.budgets, style.as_ref())?;
-        Ok(Drifted {
+        Ok(DriftResult {
             archive: archive.map(|archive| archive.path.clone()).unwrap_or_default(),
             settings_file: self.budgets.path.clone(),
             drawn: style.and_then(|style| style.drawn).as_ref().map(drawn_statements).unwrap_or_default(),
@@ -231,15 +236,15 @@ impl Reference {
     }
 }
 
-fn landmark_finding(example: verify::Example) -> Option<Finding> {
+fn landmark_finding(example: verify::FindingExample) -> Option<BudgetFinding> {
     let tile = example.tile?;
     let layer = example.layer.map(|name| Name::from(name.as_bytes()));
     let claim = Claim::Landmark { name: example.value?.as_str()?.to_owned(), cause: example.detail };
     let statement = Statement::new(layer.as_ref(), tile.z, claim, Sides::default());
-    Some(Finding::at(Cell::of_tile(tile), DriftRule::Landmark, statement))
+    Some(BudgetFinding::at(Cell::of_tile(tile), DriftRule::Landmark, statement))
 }
 
-fn changed_tiles(trees: Sides<Side<'_>>, findings: &[Finding]) -> Result<Changes> {
+fn changed_tiles(trees: Sides<TreeSide<'_>>, findings: &[BudgetFinding]) -> Result<Changes> {
     let without_place = findings.iter().filter(|finding| finding.places.is_empty());
     let zooms: BTreeSet<u8> = without_place.filter_map(|finding| finding.statement.zooms.last().copied()).collect();
     let mut changes = Changes::new(0);
@@ -252,15 +257,15 @@ fn changed_tiles(trees: Sides<Side<'_>>, findings: &[Finding]) -> Result<Changes
 }
 
 /// Returns the largest tile in each finding's region, since that tile is the most likely to show the change.
-fn example_tiles(archive: &Archive, findings: &[Finding]) -> Result<Vec<Option<Address>>> {
-    let cells: Vec<Option<Cell>> = findings.iter().map(Finding::region_at_own_zoom).collect();
+fn example_tiles(archive: &Archive, findings: &[BudgetFinding]) -> Result<Vec<Option<Address>>> {
+    let cells: Vec<Option<Cell>> = findings.iter().map(BudgetFinding::region_at_own_zoom).collect();
     let mut largest: BTreeMap<Cell, Entry> = BTreeMap::new();
     // The cells of one level do not overlap, so one walk of the directory covers them all.
     for (level, cells) in cells.iter().flatten().into_group_map_by(|cell| cell.level) {
         let runs = cells.into_iter().map(|cell| cell.ids()).sorted_by_key(|ids| ids.start).dedup().collect_vec();
         for entry in archive.entries(&runs)? {
             let entry = entry?;
-            let best = largest.entry(Cell::holding(entry.first, level)).or_insert(entry);
+            let best = largest.entry(Cell::containing(entry.first, level)).or_insert(entry);
             if best.blob.size < entry.blob.size {
                 *best = entry;
             }

@@ -10,7 +10,7 @@ use crate::compare::facts::Facts;
 use crate::gate::baseline::Baseline;
 use crate::snapshot::canon::{Policy, TileHash};
 use crate::snapshot::census::Census;
-use crate::snapshot::store::{Change, Changes};
+use crate::snapshot::store::{Changes, TileChange};
 
 /// Whether the two baselines have different tiles.
 pub(super) fn content_differs(baselines: Sides<&Baseline>) -> bool {
@@ -45,7 +45,7 @@ impl TileListing {
         Ok(listing)
     }
 
-    fn add(&mut self, change: Change, empty_tile: TileHash) {
+    fn add(&mut self, change: TileChange, empty_tile: TileHash) {
         // A bucket has no hash on either side.
         let is_filled = Sides { old: change.old, new: change.new }.map(|hash| hash.is_some_and(|it| it != empty_tile));
         if !is_filled.old && !is_filled.new {

@@ -16,9 +16,9 @@ use crate::base::tile::EVERYWHERE;
 use crate::gate::baseline::ignored::{self, Ignored};
 use crate::gate::baseline::uncommitted::Uncommitted;
 use crate::gate::baseline::{Baseline, Dataset, Project, Roots};
-use crate::snapshot::canon::Tile;
+use crate::snapshot::canon::CanonicalTile;
 use crate::snapshot::scan::receipts;
-use crate::snapshot::store::{Label, ObjectName, Store};
+use crate::snapshot::store::{ObjectKind, ObjectName, Store};
 
 #[derive(Clone, Copy, Debug, Default, Serialize)]
 pub(crate) struct Usage {
@@ -184,17 +184,17 @@ fn parse_all(baseline: &Baseline) -> Result<()> {
     baseline.recorded_map()?;
     baseline.sizes()?;
     baseline.policy()?;
-    let mut pins = baseline.roots.loose_objects().filter(|name| matches!(name.label, Label::Pin(_)));
-    pins.try_for_each(|name| baseline.read(&name, |text| Tile::from_text(text).map(drop)))
+    let mut pins = baseline.roots.loose_objects().filter(|name| matches!(name.label, ObjectKind::Pin(_)));
+    pins.try_for_each(|name| baseline.read(&name, |text| CanonicalTile::from_text(text).map(drop)))
 }
 
-pub(crate) struct Object {
+pub(crate) struct StoredObject {
     pub name: ObjectName,
     pub text: String,
 }
 
 /// Returns the one object whose name starts with `start`.
-pub(crate) fn cat(datasets: &[Dataset], start: &str) -> Result<Object> {
+pub(crate) fn cat(datasets: &[Dataset], start: &str) -> Result<StoredObject> {
     let lower_case = start.to_lowercase();
     let mut found = BTreeMap::new();
     for dataset in datasets {
@@ -211,5 +211,5 @@ pub(crate) fn cat(datasets: &[Dataset], start: &str) -> Result<Object> {
         return Err(Error::refused(format!("no object's id starts with {start}")));
     };
     let text = Store::new(dataset.project.source(), &dataset.name).text(&name)?;
-    Ok(Object { name, text })
+    Ok(StoredObject { name, text })
 }

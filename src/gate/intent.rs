@@ -26,7 +26,7 @@ pub(crate) struct Intent<'a> {
 
 impl Intent<'_> {
     /// Takes `max_growth` from `dataset.toml`, unless the user gave `--max-growth`.
-    pub fn with_standing_growth_limit(self, dataset: &Dataset) -> Result<Self> {
+    pub fn with_configured_growth_limit(self, dataset: &Dataset) -> Result<Self> {
         Ok(Self { max_growth: self.max_growth.or(dataset.config()?.max_growth), ..self })
     }
 

@@ -14,7 +14,7 @@ use crate::base::support::error::Result;
 use crate::base::support::verdict::Verdict;
 use crate::base::tile::{EVERYWHERE, Ids, MAX_ZOOM, TileFilter, clip, zoom_ids, zoom_of};
 use crate::snapshot::scan::{Scan, receipts};
-use crate::snapshot::store::Change;
+use crate::snapshot::store::TileChange;
 
 /// The number of leaves that are decoded before their changes are reported.
 const LEAVES_AT_A_TIME: usize = 64;
@@ -39,10 +39,14 @@ impl Listed {
 
 impl Check<'_> {
     /// Calls `visit` for each change. `paths` means the same as in [`Check::run`].
-    pub fn list(&self, paths: impl FnOnce() -> Result<ArchivePaths>, mut visit: impl FnMut(Change)) -> Result<Listed> {
+    pub fn list(
+        &self,
+        paths: impl FnOnce() -> Result<ArchivePaths>,
+        mut visit: impl FnMut(TileChange),
+    ) -> Result<Listed> {
         let _lock = self.dataset.lock(Access::Read, self.pool)?;
         let open = self.open(paths)?;
-        let area = self.area_in(&open.archive).unwrap_or(TileFilter::NONE);
+        let area = self.area_in(&open.archive).unwrap_or(TileFilter::ALL);
         let mut differing_zooms = BTreeSet::new();
         for within in self.suspect_runs(&open)?.chunks(LEAVES_AT_A_TIME) {
             self.changes_within(&open, within, |change| {
@@ -74,12 +78,12 @@ impl Check<'_> {
     }
 
     /// Visits the changes in `within`. If there is an old archive, it visits single tiles in place of buckets.
-    fn changes_within(&self, open: &OpenCheck, within: &[Ids], mut visit: impl FnMut(Change)) -> Result<()> {
+    fn changes_within(&self, open: &OpenCheck, within: &[Ids], mut visit: impl FnMut(TileChange)) -> Result<()> {
         let scan = Scan { within, ..open.scan(self.pool) };
         let mut buckets = Vec::new();
         against::changes(&open.old, scan, |change| match change.bucket.and(open.old_archive.as_ref()) {
             Some(_) => against::append(&mut buckets, &change.ids),
-            None => clip(change.ids.clone(), within).for_each(|ids| visit(Change { ids, ..change.clone() })),
+            None => clip(change.ids.clone(), within).for_each(|ids| visit(TileChange { ids, ..change.clone() })),
         })?;
         match &open.old_archive {
             Some(archive) if !buckets.is_empty() => {
@@ -92,7 +96,7 @@ impl Check<'_> {
 
 impl Diff<'_> {
     /// Calls `visit` for each change. `old` and `new` mean the same as in [`Diff::run`].
-    pub fn list(&self, old: &str, new: Option<&str>, mut visit: impl FnMut(Change)) -> Result<Listed> {
+    pub fn list(&self, old: &str, new: Option<&str>, mut visit: impl FnMut(TileChange)) -> Result<Listed> {
         let open = self.open(old, new)?;
         if let Some(refusal) = open.refusal {
             return Err(refusal);

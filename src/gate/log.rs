@@ -14,7 +14,7 @@ use crate::base::tile::Address;
 use crate::gate::baseline::open::roots_path;
 use crate::gate::baseline::prefetch::{Reads, prefetch};
 use crate::gate::baseline::{Baseline, Dataset, Revisions};
-use crate::snapshot::store::{Change, Changes, Source, ZoomChanges};
+use crate::snapshot::store::{Changes, Source, TileChange, ZoomChanges};
 
 pub(crate) struct RotationChanges {
     pub totals: ZoomChanges,
@@ -157,7 +157,7 @@ fn changes_between(
     let mut changes = Changes::new(0);
     if content_differs(baselines) {
         baselines.old.side().changes_to(baselines.new.side(), &[tile.ids()], |change| {
-            changes.add(Change { ids: tile.ids(), ..change });
+            changes.add(TileChange { ids: tile.ids(), ..change });
         })?;
     }
     Ok(Some(RotationChanges { totals: changes.totals, comparison: None }))

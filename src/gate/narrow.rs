@@ -13,7 +13,7 @@ use crate::base::support::sides::Sides;
 use crate::base::tile::{Address, TileFilter, ZoomList, zoom_of};
 use crate::compare::explain::Statement;
 use crate::gate::baseline::{Baseline, Dataset};
-use crate::snapshot::store::{Change, Changes, ZoomChanges};
+use crate::snapshot::store::{Changes, TileChange, ZoomChanges};
 
 /// What a narrowed comparison knows about its area, and about the rest of the map.
 pub(crate) struct Narrowed {
@@ -28,12 +28,12 @@ pub(crate) struct Narrowed {
 
 /// Visits the parts of a change that lie in the area. A bucket cannot be divided, so it is visited whole if it touches
 /// the area.
-pub(super) fn visit_in_area(area: &TileFilter, change: Change, mut visit: impl FnMut(Change)) {
+pub(super) fn visit_in_area(area: &TileFilter, change: TileChange, mut visit: impl FnMut(TileChange)) {
     if !area.takes_zoom(zoom_of(change.ids.start)) {
         return;
     }
     if change.bucket.is_none() {
-        area.within_bounds(change.ids.clone()).for_each(|ids| visit(Change { ids, ..change.clone() }));
+        area.within_bounds(change.ids.clone()).for_each(|ids| visit(TileChange { ids, ..change.clone() }));
     } else if area.select(change.ids.clone()).tiles() > 0 {
         visit(change);
     }

@@ -2,15 +2,15 @@
 
 use itertools::Itertools;
 
-use super::Detail;
+use super::ComparisonDetail;
 use crate::base::support::error::Result;
 use crate::base::support::sides::Sides;
 use crate::base::tile::Address;
 use crate::examine::regress::{Group, TileDiff};
 use crate::gate::baseline::Baseline;
 use crate::gate::baseline::manifest::PictureSpec;
-use crate::snapshot::canon::{Policy, Tile};
-use crate::snapshot::store::{ChangeKind, Label};
+use crate::snapshot::canon::{CanonicalTile, Policy};
+use crate::snapshot::store::{ChangeKind, ObjectKind};
 
 pub(crate) struct PictureContent {
     pub svg: String,
@@ -31,7 +31,7 @@ pub(crate) struct PinChange {
     pub groups: Vec<Group>,
 }
 
-pub(super) fn picture_changes(baselines: Sides<&Baseline>, detail: Detail) -> Result<Vec<PictureChange>> {
+pub(super) fn picture_changes(baselines: Sides<&Baseline>, detail: ComparisonDetail) -> Result<Vec<PictureChange>> {
     let svgs = baselines.map(|side| &side.roots.pictures.svgs);
     let specs = svgs.old.keys().merge(svgs.new.keys()).dedup();
     let changed = specs.filter(|spec| svgs.old.get(spec) != svgs.new.get(spec));
@@ -45,12 +45,12 @@ fn load_picture(baseline: &Baseline, spec: &PictureSpec) -> Result<Option<Pictur
         return Ok(None);
     };
     Ok(Some(PictureContent {
-        svg: baseline.text(&svg.named(Label::Svg(spec.tile)))?,
-        pin: baseline.text(&pin.named(Label::Pin(spec.tile)))?,
+        svg: baseline.text(&svg.named(ObjectKind::Svg(spec.tile)))?,
+        pin: baseline.text(&pin.named(ObjectKind::Pin(spec.tile)))?,
     }))
 }
 
-fn picture_change(baselines: Sides<&Baseline>, spec: &PictureSpec, detail: Detail) -> Result<PictureChange> {
+fn picture_change(baselines: Sides<&Baseline>, spec: &PictureSpec, detail: ComparisonDetail) -> Result<PictureChange> {
     let kind = match baselines.map(|side| side.roots.pictures.svgs.contains_key(spec)) {
         Sides { old: false, .. } => ChangeKind::Added,
         Sides { new: false, .. } => ChangeKind::Removed,
@@ -70,9 +70,10 @@ pub(super) fn pin_changes(baselines: Sides<&Baseline>, limit: usize) -> Result<V
     let paired = pins.old.keys().filter_map(|tile| Some((*tile, pins.map(|pins| pins.get(tile).copied()).both()?)));
     let mut changes = Vec::new();
     for (tile, ids) in paired.filter(|(_, ids)| !ids.are_equal()).take(limit) {
-        let texts =
-            baselines.zip(ids).try_map(|(side, id)| id.map(|id| side.text(&id.named(Label::Pin(tile)))).transpose())?;
-        let tiles = texts.as_ref().map(|text| Tile::from_text(text.as_deref()?));
+        let texts = baselines
+            .zip(ids)
+            .try_map(|(side, id)| id.map(|id| side.text(&id.named(ObjectKind::Pin(tile)))).transpose())?;
+        let tiles = texts.as_ref().map(|text| CanonicalTile::from_text(text.as_deref()?));
         let groups = TileDiff::between(tiles.old.as_ref(), tiles.new.as_ref(), 0, &Policy::default()).groups();
         changes.push(PinChange { tile, groups });
     }

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use itertools::Itertools;
 
-use super::{Stale, against, stale};
+use super::{OutdatedFile, against, stale};
 use crate::base::support::disk::Access;
 use crate::base::support::error::{Error, Result};
 use crate::base::support::pool::Pool;
@@ -12,18 +12,18 @@ use crate::base::support::remedy::Remedy;
 use crate::base::tile::{Address, Cell, Ids, MAX_ZOOM, clip};
 use crate::examine::verify::deepest_zoom;
 use crate::gate::baseline::manifest::Manifest;
-use crate::gate::baseline::pictures::{self, Painted, PictureStyle, PinReader};
+use crate::gate::baseline::pictures::{self, PictureStyle, PinReader, RenderedPictures};
 use crate::gate::baseline::{Baseline, Dataset, Roots, Written, publish};
 use crate::read::archive::Archive;
 use crate::snapshot::canon::Policy;
 use crate::snapshot::scan::Scan;
-use crate::snapshot::store::{Label, PendingObjects};
+use crate::snapshot::store::{ObjectKind, PendingObjects};
 
 pub(crate) struct RenderedManifest {
     pub pictures: u64,
     pub written: Written,
     /// The files that are still out of date, and that only a rotation can fix.
-    pub stale: Vec<Stale>,
+    pub stale: Vec<OutdatedFile>,
     pub warnings: Vec<String>,
 }
 
@@ -44,7 +44,7 @@ fn new_pins<'a>(
     // The baseline can confirm only whole rows, so `within` has the whole bucket of each tile that a pin is read from.
     let sources = tiles.iter().flat_map(|&tile| [tile, style.source_of(tile, deepest)]).collect_vec();
     let level = old.roots.trees.mode.bucket_zoom().unwrap_or(MAX_ZOOM);
-    let row_ids = |tile: &Address| Cell::holding(tile.id(), level).ids();
+    let row_ids = |tile: &Address| Cell::containing(tile.id(), level).ids();
     let within: Vec<Ids> = sources.iter().map(row_ids).sorted_by_key(|ids| ids.start).dedup().collect();
     let mut rows: Vec<Ids> = Vec::new();
     old.side().each_row(&within, |row| {
@@ -81,10 +81,10 @@ pub(crate) fn render_manifest(dataset: &Dataset, archive: Option<&Path>, pool: &
     let unpinned = listed.filter(|tile| !old.roots.pictures.pins.contains_key(tile)).collect_vec();
     let mut reader = new_pins(&old, archive.as_ref(), &policy, &style, &unpinned, pool)?;
     let text_of = |tile: Address| match old.roots.pictures.pins.get(&tile) {
-        Some(id) => id.map(|id| old.text(&id.named(Label::Pin(tile)))).transpose(),
+        Some(id) => id.map(|id| old.text(&id.named(ObjectKind::Pin(tile)))).transpose(),
         None => reader.as_mut().map_or(Ok(None), |reader| reader.text(tile)),
     };
-    let Painted { pictures, mut warnings } = pictures::paint(&manifest, &style, &mut pending, text_of)?;
+    let RenderedPictures { pictures, mut warnings } = pictures::paint(&manifest, &style, &mut pending, text_of)?;
     warnings.extend(old.roots.format.upgrade_warning(&dataset.name));
     let new = Baseline { roots: Roots { pictures, ..old.roots }, store: old.store, pending };
     let written = publish::publish(dataset, &new, pool)?;

@@ -14,7 +14,7 @@ use crate::snapshot::store::ObjectId;
 
 /// The command that brings a file up to date.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize)]
-pub(crate) enum Mend {
+pub(crate) enum Fix {
     #[serde(rename = "render-manifest")]
     RenderManifest,
     #[serde(rename = "bless --rotate")]
@@ -23,12 +23,13 @@ pub(crate) enum Mend {
 
 /// A file that is out of date.
 #[derive(Clone, Debug, Serialize)]
-pub(crate) struct Stale {
+pub(crate) struct OutdatedFile {
     #[serde(serialize_with = "crate::base::support::text::serialize_path")]
     pub path: PathBuf,
     /// The rest of a sentence that starts with the path, such as "was edited".
     pub reason: String,
-    pub mend: Mend,
+    #[serde(rename = "mend")]
+    pub fix: Fix,
 }
 
 /// Reports a file that users edit, unless it still has the `recorded` hash.
@@ -39,40 +40,40 @@ fn check_settings_file(
     path: PathBuf,
     hash: impl Fn(&Path) -> Result<ObjectId>,
     recorded: ObjectId,
-    mend: Mend,
-) -> Result<Option<Stale>> {
+    fix: Fix,
+) -> Result<Option<OutdatedFile>> {
     let reason = match hash(&path) {
         Ok(found) if found == recorded => return Ok(None),
         Ok(_) => "differs from what the baseline recorded".to_owned(),
         Err(error) if error.kind() == ErrorKind::Refused => format!("cannot be read: {error}"),
         Err(error) => return Err(error),
     };
-    Ok(Some(Stale { path, reason, mend }))
+    Ok(Some(OutdatedFile { path, reason, fix }))
 }
 
-pub(super) fn find(dataset: &Dataset, roots: &Roots) -> Result<Vec<Stale>> {
+pub(super) fn find(dataset: &Dataset, roots: &Roots) -> Result<Vec<OutdatedFile>> {
     let policy_hash = |path: &Path| Ok(ObjectId::of(Policy::read_optional(path)?.to_text()));
     let style_hash = |_: &Path| Ok(dataset.picture_style()?.hash());
     let manifest_hash = |path: &Path| Ok(Manifest::read(path)?.hash());
     let pictures = &roots.pictures;
     let mut stale = Vec::new();
-    stale.extend(check_settings_file(dataset.file("policy.toml"), policy_hash, roots.policy, Mend::Rotate)?);
-    stale.extend(check_settings_file(dataset.picture_style_file(), style_hash, pictures.style, Mend::RenderManifest)?);
+    stale.extend(check_settings_file(dataset.file("policy.toml"), policy_hash, roots.policy, Fix::Rotate)?);
+    stale.extend(check_settings_file(dataset.picture_style_file(), style_hash, pictures.style, Fix::RenderManifest)?);
     let manifest = dataset.file("manifest.toml");
-    stale.extend(check_settings_file(manifest, manifest_hash, pictures.manifest, Mend::RenderManifest)?);
+    stale.extend(check_settings_file(manifest, manifest_hash, pictures.manifest, Fix::RenderManifest)?);
     stale.extend(check_readable_copies(dataset, roots)?);
     Ok(stale)
 }
 
 /// Reports the readable copies that differ from their objects, and pictures from another version of the renderer.
-fn check_readable_copies(dataset: &Dataset, roots: &Roots) -> Result<Vec<Stale>> {
+fn check_readable_copies(dataset: &Dataset, roots: &Roots) -> Result<Vec<OutdatedFile>> {
     let pictures = &roots.pictures;
     let mut stale = Vec::new();
     // A baseline of an older format keeps the pictures of its own release until it is upgraded or rotated.
     let is_accepted = pictures.renderer == RENDERER || Some(pictures.renderer) == roots.format.released_renderer();
     if !is_accepted && !pictures.svgs.is_empty() {
         let reason = "was painted by another version of the renderer".to_owned();
-        stale.push(Stale { path: dataset.file("tiles"), reason, mend: Mend::RenderManifest });
+        stale.push(OutdatedFile { path: dataset.file("tiles"), reason, fix: Fix::RenderManifest });
     }
     for (path, object) in readable_copies(dataset, roots)? {
         let reason = match (object, disk::read_optional(&path)?) {
@@ -81,7 +82,7 @@ fn check_readable_copies(dataset: &Dataset, roots: &Roots) -> Result<Vec<Stale>>
             (Some(object), Some(bytes)) if ObjectId::of(&bytes) != object.id => "was edited",
             _ => continue,
         };
-        stale.push(Stale { path, reason: reason.to_owned(), mend: Mend::RenderManifest });
+        stale.push(OutdatedFile { path, reason: reason.to_owned(), fix: Fix::RenderManifest });
     }
     Ok(stale)
 }

@@ -10,7 +10,7 @@ use crate::base::tile::{Address, MapPoint};
 use crate::compare::facts::place_of_label;
 use crate::gate::baseline::Baseline;
 use crate::snapshot::census::Census;
-use crate::snapshot::store::Label;
+use crate::snapshot::store::ObjectKind;
 
 /// No more pins are read once their texts have this many bytes in total.
 const MAX_PIN_BYTES: usize = 32_000_000;
@@ -44,7 +44,7 @@ impl Surroundings {
             if let Some(id) = id
                 && bytes < MAX_PIN_BYTES
             {
-                let text = baseline.text(&id.named(Label::Pin(tile)))?;
+                let text = baseline.text(&id.named(ObjectKind::Pin(tile)))?;
                 bytes += text.len();
                 surroundings.pins.insert(tile, text);
             }

@@ -5,16 +5,16 @@ use std::collections::BTreeSet;
 use super::candidate::Candidate;
 use super::check::Rebuilt;
 use super::map::Styles;
-use super::{ArchivePaths, Bless, Blessed, Check, Checked, Intent, Mend, Purpose};
+use super::{ArchivePaths, Bless, BlessPurpose, BlessResult, Check, CheckResult, Fix, Intent};
 use crate::base::support::disk::Access;
 use crate::base::support::error::Result;
 use crate::base::support::verdict::Verdict;
 use crate::gate::baseline::{Baseline, StoredFormat};
 
 pub(crate) struct Upgraded {
-    pub checked: Checked,
+    pub checked: CheckResult,
     /// The result of the rewrite. It is `None` if the archive did not pass, or if the format was the newest already.
-    pub blessed: Option<Blessed>,
+    pub blessed: Option<BlessResult>,
 }
 
 /// Checks the archive, and rewrites the baseline if it passes. `paths` means the same as in [`Check::run`].
@@ -22,7 +22,7 @@ pub(crate) fn upgrade(check: &Check<'_>, paths: impl FnOnce() -> Result<ArchiveP
     let checked = prove(check, paths)?;
     // Pictures may be out of date, since the bless paints them again. The policy may not, since a different policy
     // would change what the baseline checks.
-    let keeps_policy = checked.stale.iter().all(|stale| stale.mend != Mend::Rotate);
+    let keeps_policy = checked.stale.iter().all(|stale| stale.fix != Fix::Rotate);
     let is_proved = checked.comparison.verdict() == Verdict::Pass && keeps_policy;
     if !is_proved || checked.roots.format == StoredFormat::NEWEST {
         return Ok(Upgraded { checked, blessed: None });
@@ -32,7 +32,7 @@ pub(crate) fn upgrade(check: &Check<'_>, paths: impl FnOnce() -> Result<ArchiveP
     let bless = Bless {
         declared: check.declared,
         intent: Intent { map_style: map_style.as_ref(), ..Intent::default() },
-        ..Bless::new(check.dataset, Purpose::Upgrade(&checked.roots), check.pool)
+        ..Bless::new(check.dataset, BlessPurpose::Upgrade(&checked.roots), check.pool)
     };
     // The archive stays open, so a file that is replaced or overwritten after the check cannot be blessed by mistake.
     let blessed = bless.run_on(&checked.archive)?;
@@ -40,7 +40,7 @@ pub(crate) fn upgrade(check: &Check<'_>, paths: impl FnOnce() -> Result<ArchiveP
 }
 
 /// Checks the archive under the baseline's own tile hash, even if `check` no longer accepts that hash.
-fn prove(check: &Check<'_>, paths: impl FnOnce() -> Result<ArchivePaths>) -> Result<Checked> {
+fn prove(check: &Check<'_>, paths: impl FnOnce() -> Result<ArchivePaths>) -> Result<CheckResult> {
     let _lock = check.dataset.lock(Access::Read, check.pool)?;
     let (old, stored) = Baseline::open_verified(check.dataset, check.pool)?;
     let mut open = check.open_archives(old, stored, paths)?;

@@ -14,20 +14,20 @@ use super::{interrupt, platform};
 pub(crate) const DRAFT_PREFIX: &str = ".tilegate-draft-";
 
 /// A file that appears under its final name only once it is complete.
-pub(crate) struct Draft {
+pub(crate) struct DraftFile {
     pub file: NamedTempFile,
     path: PathBuf,
-    scratch: interrupt::Scratch,
+    scratch: interrupt::ScratchGuard,
 }
 
 /// A draft that is complete and synced to disk. Its file is closed, so any number of them can wait to be published.
 pub(crate) struct ClosedDraft {
     temporary: TempPath,
     path: PathBuf,
-    _scratch: interrupt::Scratch,
+    _scratch: interrupt::ScratchGuard,
 }
 
-impl Draft {
+impl DraftFile {
     pub fn new(path: &Path) -> Result<Self> {
         let folder = folder_of(path);
         fs::create_dir_all(folder).at(folder)?;
@@ -87,7 +87,7 @@ pub(crate) fn real_path(path: &Path) -> PathBuf {
 
 /// Writes `bytes` to `path` unless the file already has them. Returns whether it wrote.
 pub(crate) fn ensure(path: &Path, bytes: &[u8]) -> Result<bool> {
-    match Draft::unless_equal(path, bytes)? {
+    match DraftFile::unless_equal(path, bytes)? {
         Some(draft) => draft.publish().map(|()| true),
         None => Ok(false),
     }
@@ -99,7 +99,7 @@ pub(crate) fn stream_output(path: &Path, write: impl FnOnce(&File) -> Result<()>
     if fs::symlink_metadata(path).is_ok_and(|found| !found.is_file()) {
         return write(&File::create(path).at(path)?);
     }
-    let draft = Draft::new(path)?;
+    let draft = DraftFile::new(path)?;
     write(draft.file.as_file())?;
     draft.publish()
 }

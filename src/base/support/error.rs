@@ -118,7 +118,7 @@ impl Error {
     }
 
     /// Turns every hint into plain text, and uses `spell` to write out each command.
-    pub(crate) fn spell_remedies(mut self, spell: impl Fn(&Remedy) -> String) -> Self {
+    pub(crate) fn format_remedies(mut self, spell: impl Fn(&Remedy) -> String) -> Self {
         self.0.hints = self.0.hints.iter().map(|hint| Hint::Text(hint.spelled(&spell))).collect();
         self
     }

@@ -6,15 +6,16 @@ use std::sync::Mutex;
 
 use super::pool::locked;
 
-struct State {
+struct InterruptState {
     holds: usize,
     interrupted: bool,
     scratch: BTreeSet<PathBuf>,
 }
 
-static STATE: Mutex<State> = Mutex::new(State { holds: 0, interrupted: false, scratch: BTreeSet::new() });
+static STATE: Mutex<InterruptState> =
+    Mutex::new(InterruptState { holds: 0, interrupted: false, scratch: BTreeSet::new() });
 
-fn exit_if_due(state: &State) {
+fn exit_if_due(state: &InterruptState) {
     if state.interrupted && state.holds == 0 {
         for path in &state.scratch {
             let _ = std::fs::remove_file(path).or_else(|_| std::fs::remove_dir_all(path));
@@ -47,14 +48,14 @@ impl Drop for Hold {
 }
 
 /// A guard for a temporary file or folder. Until the guard is dropped, Ctrl-C deletes that path.
-pub(crate) struct Scratch(PathBuf);
+pub(crate) struct ScratchGuard(PathBuf);
 
-pub(crate) fn scratch(path: &Path) -> Scratch {
+pub(crate) fn scratch(path: &Path) -> ScratchGuard {
     locked(&STATE).scratch.insert(path.to_owned());
-    Scratch(path.to_owned())
+    ScratchGuard(path.to_owned())
 }
 
-impl Drop for Scratch {
+impl Drop for ScratchGuard {
     fn drop(&mut self) {
         locked(&STATE).scratch.remove(&self.0);
     }

@@ -3,8 +3,9 @@
 //! - An operation ends in a `verdict::Verdict` if it could decide, and in an `error::Error` if it could not. The kind
 //!   of an error decides the exit code. An error may suggest a `remedy::Remedy`, which the `ui` folder turns into a
 //!   command line.
-//! - `disk` writes a file as a `Draft`, which gets its name only when it is complete, and locks folders. `interrupt`
-//!   makes Ctrl-C wait for the writes that must not be cut short, and deletes scratch files before the process ends.
+//! - `disk` writes a file as a `DraftFile`, which gets its name only when it is complete, and locks folders.
+//!   `interrupt` makes Ctrl-C wait for the writes that must not be cut short, and deletes scratch files before the
+//!   process ends.
 //! - `pool::Pool` spreads work over threads. It returns results and errors in the order of their inputs, so no output
 //!   depends on the number of threads.
 //! - `git::Git` runs the `git` program to read history, and `toml_file` reads the settings that users write.

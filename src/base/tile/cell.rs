@@ -23,7 +23,7 @@ impl Cell {
 
     /// The cell that is just this tile.
     pub fn of_tile(tile: Address) -> Self {
-        Self::holding(tile.id(), tile.z)
+        Self::containing(tile.id(), tile.z)
     }
 
     /// Returns the tiles of zoom `z` under `ancestor`, or `None` if `z` is invalid or lower than the ancestor's zoom.
@@ -33,7 +33,7 @@ impl Cell {
     }
 
     /// Returns the cell at `level` that contains a tile. If `level` is above the tile's zoom, the cell is that tile.
-    pub fn holding(id: u64, level: u8) -> Self {
+    pub fn containing(id: u64, level: u8) -> Self {
         let z = zoom_of(id);
         let level = level.min(z);
         Self { z, level, index: (id - first_id(z)) >> (2 * (z - level)) }
@@ -41,7 +41,7 @@ impl Cell {
 
     /// Returns the cell at a coarser level that contains this cell.
     pub fn at_level(self, level: u8) -> Self {
-        Self::holding(self.ids().start, level.min(self.level))
+        Self::containing(self.ids().start, level.min(self.level))
     }
 
     pub fn ancestor(self) -> Address {
@@ -101,6 +101,6 @@ impl Cell {
     /// Returns the largest cell that contains `id` and lies inside `room`. `room` must contain `id`.
     pub fn largest(id: u64, room: &Ids) -> Self {
         let fits = |cell: &Self| room.start <= cell.ids().start && cell.ids().end <= room.end;
-        (0..=zoom_of(id)).map(|level| Self::holding(id, level)).find(fits).expect("one tile always fits")
+        (0..=zoom_of(id)).map(|level| Self::containing(id, level)).find(fits).expect("one tile always fits")
     }
 }

@@ -17,7 +17,7 @@ pub(crate) struct TileFilter {
 
 impl TileFilter {
     /// The filter that accepts every tile and layer.
-    pub const NONE: &Self = &Self { tiles: Vec::new(), zooms: Vec::new(), bounds: None, layers: Vec::new() };
+    pub const ALL: &Self = &Self { tiles: Vec::new(), zooms: Vec::new(), bounds: None, layers: Vec::new() };
 
     pub fn is_narrowed(&self) -> bool {
         !self.tiles.is_empty() || !self.zooms.is_empty() || self.bounds.is_some() || !self.layers.is_empty()

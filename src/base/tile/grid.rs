@@ -17,7 +17,7 @@ pub(crate) struct TileGrid {
 impl TileGrid {
     /// Adds `tiles` to the count of the cell that contains `id`.
     fn count(&mut self, id: u64, tiles: u64) {
-        let cell = Cell::holding(id, self.level);
+        let cell = Cell::containing(id, self.level);
         match self.cells.last_mut() {
             Some((last, count)) if *last == cell => *count += tiles,
             _ => self.cells.push((cell, tiles)),
@@ -41,7 +41,7 @@ impl TileGrid {
             return;
         }
         while !ids.is_empty() {
-            let part = overlap(&Cell::holding(ids.start, self.level).ids(), &ids);
+            let part = overlap(&Cell::containing(ids.start, self.level).ids(), &ids);
             self.count(part.start, part.end - part.start);
             ids.start = part.end;
         }

@@ -1,13 +1,13 @@
 //! Applies `--allow` to findings, and refuses a name in it that matches nothing.
 
-use super::{DriftRule, Finding};
+use super::{BudgetFinding, DriftRule};
 use crate::base::support::error::{Error, Result};
 use crate::base::support::text::quoted;
 use crate::compare::facts::{EvaluatedStyle, Facts};
 use crate::compare::known::Allowed;
 
 /// Drops the findings that are allowed. A finding about several style layers is kept for those that are not allowed.
-pub(crate) fn drop_allowed(findings: &mut Vec<Finding>, allow: &[Allowed<DriftRule>]) {
+pub(crate) fn drop_allowed(findings: &mut Vec<BudgetFinding>, allow: &[Allowed<DriftRule>]) {
     let is_allowed = |rule: DriftRule, name: Option<&[u8]>| allow.iter().any(|allowed| allowed.covers(rule, name));
     findings.retain_mut(|finding| match (finding.rule, &mut finding.style_layers) {
         (rule @ DriftRule::StyleBroken, Some(ids)) => {

@@ -3,8 +3,8 @@
 
 use std::cmp::Reverse;
 
-use super::finding::{AMOUNTS, Amount};
-use super::{Budget, BuildFacts, Finding, Measure};
+use super::finding::{AMOUNTS, ChangedAmount};
+use super::{Budget, BudgetFinding, BuildFacts, Measure};
 use crate::base::feature::Value;
 use crate::base::support::sides::Sides;
 use crate::base::tile::Cell;
@@ -22,19 +22,19 @@ fn change(figures: Sides<u64>) -> f64 {
 }
 
 /// The figure of a whole layer that a finding is about, if it is about one.
-fn amount_of(finding: &Finding) -> Option<Amount> {
+fn amount_of(finding: &BudgetFinding) -> Option<ChangedAmount> {
     AMOUNTS.into_iter().find(|amount| amount.claim == finding.statement.claim)
 }
 
 /// How many features the finding's layer had in each region.
-fn old_features(finding: &Finding, regions: &RegionFacts) -> Option<Vec<(Cell, f64)>> {
+fn old_features(finding: &BudgetFinding, regions: &RegionFacts) -> Option<Vec<(Cell, f64)>> {
     let by_region = regions.of_layer(finding.layer()?)?;
     Some(by_region.iter().map(|(region, amounts)| (*region, amounts.old.features as f64)).collect())
 }
 
 /// Returns the region in which a layer's amount, or a key's share, changed most. A finding about a value gets no
 /// region, because the regions do not record values.
-pub(super) fn place_of(finding: &Finding, regions: &RegionFacts) -> Option<Cell> {
+pub(super) fn place_of(finding: &BudgetFinding, regions: &RegionFacts) -> Option<Cell> {
     // The regions are recorded for one zoom, and do not show where another zoom changed.
     if !finding.statement.zooms.contains(&regions.z) {
         return None;
@@ -63,14 +63,14 @@ pub(super) fn place_of(finding: &Finding, regions: &RegionFacts) -> Option<Cell>
 }
 
 /// By how much a layer's amount changed outside the regions of a finding, in the direction of that finding.
-fn change_elsewhere(finding: &Finding, amount: &Amount, regions: &RegionFacts) -> Option<f64> {
+fn change_elsewhere(finding: &BudgetFinding, amount: &ChangedAmount, regions: &RegionFacts) -> Option<f64> {
     let elsewhere = regions.of_layer(finding.layer()?)?.iter().filter(|(region, _)| !finding.places.contains(region));
     let direction = change(finding.statement.figures).signum();
     Some(elsewhere.map(|(_, amounts)| (direction * change(amounts.map(amount.of))).max(0.0)).sum())
 }
 
 /// Returns the claim that describes how one value changed in this amount, and the figures of that claim.
-fn value_claim(value: &Value<'static>, tallies: &Sides<ValueTally>, amount: &Amount) -> (KeyClaim, Sides<u64>) {
+fn value_claim(value: &Value<'static>, tallies: &Sides<ValueTally>, amount: &ChangedAmount) -> (KeyClaim, Sides<u64>) {
     let figures = tallies.map(|tally| (amount.of)(tally.amounts));
     let features = tallies.map(|tally| tally.amounts.features);
     match amount.measure {
@@ -86,7 +86,7 @@ fn value_claim(value: &Value<'static>, tallies: &Sides<ValueTally>, amount: &Amo
 ///
 /// If several values fit, the one with the smallest old amount is chosen, because it is the most specific. A tie goes
 /// to the value whose key has the most values.
-pub(super) fn cause_of(finding: &Finding, facts: &BuildFacts<'_>) -> Option<Statement> {
+pub(super) fn cause_of(finding: &BudgetFinding, facts: &BuildFacts<'_>) -> Option<Statement> {
     let amount = amount_of(finding)?;
     let z = *finding.statement.zooms.last()?;
     let name = finding.statement.layer.as_ref()?;

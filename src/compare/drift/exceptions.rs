@@ -3,21 +3,21 @@
 use itertools::Itertools;
 use serde_json::{Value as Json, json};
 
-use super::{DriftRule, Finding};
+use super::{BudgetFinding, DriftRule};
 use crate::base::support::text::lossy;
 use crate::base::tile::{Address, Cell, Zooms};
 use crate::compare::explain::{Claim, KeyClaim};
 use crate::compare::facts::LabelFate;
-use crate::compare::known::{Known, Subject};
+use crate::compare::known::{FindingSubject, Known};
 
 /// A printed exception names at most this many tiles of one zoom. If it needs more, it names larger tiles.
 const MAX_TILES_NAMED: usize = 16;
 
 /// Whether an exception is about a finding that has not been joined with others yet. The fields `change` and `to` are
 /// not compared here.
-pub(super) fn covers(known: &Known<DriftRule>, finding: &Finding) -> bool {
+pub(super) fn covers(known: &Known<DriftRule>, finding: &BudgetFinding) -> bool {
     let value = Some(finding.statement.value()).filter(|value| !value.is_null());
-    let subject = |zoom: Option<u8>| Subject {
+    let subject = |zoom: Option<u8>| FindingSubject {
         rule: finding.rule,
         layer: finding.layer(),
         zoom,
@@ -33,7 +33,7 @@ pub(super) fn covers(known: &Known<DriftRule>, finding: &Finding) -> bool {
 }
 
 /// Whether a joined finding has the outcome and the direction that an exception gives, and is no larger than it allows.
-fn accepts_change(known: &Known<DriftRule>, finding: &Finding) -> bool {
+fn accepts_change(known: &Known<DriftRule>, finding: &BudgetFinding) -> bool {
     let is_within = |limit: f64| finding.change().is_some_and(|it| it * limit >= 0.0 && it.abs() <= limit.abs());
     known.change.is_none_or(is_within) && (known.to.is_none() || known.to == finding.outcome())
 }
@@ -44,16 +44,16 @@ fn accepts_change(known: &Known<DriftRule>, finding: &Finding) -> bool {
 /// The size in an exception refers to a finding as a report shows it, so `join` must join findings as a report does.
 pub(super) fn take_accepted(
     known: &Known<DriftRule>,
-    found: &mut Vec<Finding>,
-    join: impl Fn(Vec<Finding>) -> Vec<Finding>,
-) -> Option<Vec<Finding>> {
+    found: &mut Vec<BudgetFinding>,
+    join: impl Fn(Vec<BudgetFinding>) -> Vec<BudgetFinding>,
+) -> Option<Vec<BudgetFinding>> {
     let covered = found.extract_if(.., |finding| covers(known, finding)).collect_vec();
     if covered.is_empty() {
         return None;
     }
     let mut not_accepted = join(covered.clone());
     not_accepted.retain(|whole| !accepts_change(known, whole));
-    let (refused, accepted): (Vec<Finding>, Vec<Finding>) =
+    let (refused, accepted): (Vec<BudgetFinding>, Vec<BudgetFinding>) =
         covered.into_iter().partition(|part| not_accepted.iter().any(|whole| whole.includes(part)));
     found.extend(refused);
     Some(accepted)
@@ -77,7 +77,7 @@ fn tiles_containing(places: &[Cell]) -> Vec<Address> {
     outermost.map(|cell| cell.ancestor()).sorted().dedup().collect()
 }
 
-impl Finding {
+impl BudgetFinding {
     /// How much the finding's subject rose or fell, in the unit that its text uses. It is `None` if it has no size.
     fn change(&self) -> Option<f64> {
         let detail = &self.statement.detail;

@@ -1,4 +1,4 @@
-//! Defines a `Finding`, which is what a rule of `drift` reports, and joins findings across zooms.
+//! Defines a `BudgetFinding`, which is what a rule of `drift` reports, and joins findings across zooms.
 
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
@@ -44,21 +44,21 @@ impl Measure {
 }
 
 /// One of the figures of [`Amounts`], and the claim that it changed.
-pub(super) struct Amount {
+pub(super) struct ChangedAmount {
     pub measure: Measure,
     pub claim: Claim,
     pub of: fn(Amounts) -> u64,
 }
 
-pub(super) const AMOUNTS: [Amount; 3] = [
-    Amount { measure: Measure::Area, claim: Claim::Area, of: |amounts| amounts.area },
-    Amount { measure: Measure::Length, claim: Claim::Length, of: |amounts| amounts.length },
-    Amount { measure: Measure::Features, claim: Claim::Features, of: |amounts| amounts.features },
+pub(super) const AMOUNTS: [ChangedAmount; 3] = [
+    ChangedAmount { measure: Measure::Area, claim: Claim::Area, of: |amounts| amounts.area },
+    ChangedAmount { measure: Measure::Length, claim: Claim::Length, of: |amounts| amounts.length },
+    ChangedAmount { measure: Measure::Features, claim: Claim::Features, of: |amounts| amounts.features },
 ];
 
 /// A statement that is over the budget of a rule.
 #[derive(Clone, Debug)]
-pub(crate) struct Finding {
+pub(crate) struct BudgetFinding {
     pub rule: DriftRule,
     pub statement: Statement,
     /// Where the finding is, or where it is easiest to see.
@@ -73,7 +73,7 @@ pub(crate) struct Finding {
     pub is_still_shipped: bool,
 }
 
-impl Finding {
+impl BudgetFinding {
     pub fn new(rule: DriftRule, statement: Statement) -> Self {
         Self {
             rule,
@@ -144,7 +144,7 @@ impl Finding {
     pub fn region_at_own_zoom(&self) -> Option<Cell> {
         let region = self.region?;
         let z = self.statement.zooms.last().copied()?.min(region.z);
-        Cell::under(Cell::holding(region.ids().start, z.min(region.level)).ancestor(), z)
+        Cell::under(Cell::containing(region.ids().start, z.min(region.level)).ancestor(), z)
     }
 
     pub fn is_loss(&self) -> bool {
@@ -153,7 +153,7 @@ impl Finding {
 }
 
 /// Writes what the finding says about its statement's subject, without the subject itself.
-impl fmt::Display for Finding {
+impl fmt::Display for BudgetFinding {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let measure = self.measure();
         let figures = self.statement.figures.map(|figure| measure.in_tile_units(figure));
@@ -170,8 +170,8 @@ impl fmt::Display for Finding {
 }
 
 /// Joins the findings that say the same thing about different zooms, and sorts them by rule and then by size.
-pub(crate) fn merged(findings: Vec<Finding>) -> Vec<Finding> {
-    let mut joined: BTreeMap<_, Finding> = BTreeMap::new();
+pub(crate) fn merged(findings: Vec<BudgetFinding>) -> Vec<BudgetFinding> {
+    let mut joined: BTreeMap<_, BudgetFinding> = BTreeMap::new();
     for finding in findings.into_iter().sorted_by_key(|finding| finding.statement.zooms.first().copied()) {
         let Statement { layer, claim, .. } = &finding.statement;
         let own_region = finding.regions().first().copied();
@@ -182,7 +182,7 @@ pub(crate) fn merged(findings: Vec<Finding>) -> Vec<Finding> {
     joined.into_values().sorted_by_key(sort_key).collect()
 }
 
-fn sort_key(finding: &Finding) -> impl Ord + use<> {
+fn sort_key(finding: &BudgetFinding) -> impl Ord + use<> {
     let figures = finding.statement.figures;
     // The labels that a map shows at the lowest zooms matter most, and a name matters more than its translations.
     let label_rank = match &finding.statement.claim {

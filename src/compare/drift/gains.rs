@@ -4,13 +4,13 @@
 //! it is one of these: water, copies of existing features, a doubling, an explosion of one zoom, a vast area, or a
 //! large area of a new class.
 
-use super::finding::Amount;
+use super::finding::ChangedAmount;
 use super::identifiers::Identifiers;
-use super::{Budget, BuildFacts, Finding, Measure};
+use super::{Budget, BudgetFinding, BuildFacts, Measure};
 use crate::base::support::sides::Sides;
 use crate::base::support::text::lossy;
 use crate::base::tile::is_water_layer;
-use crate::compare::facts::{Fact, LayerFacts, LayerZooms, Row, ShapeFacts};
+use crate::compare::facts::{Fact, LayerFacts, LayerFactsByZoom, Row, ShapeFacts};
 use crate::snapshot::census::{Name, TILE_AREA};
 
 /// A layer counts as doubled if its features grew by this factor. It is under 2 to allow for a week of edits.
@@ -35,9 +35,9 @@ pub(super) fn has_new_copies(layer: &LayerFacts, shapes: ShapeFacts, budget: Bud
 /// Whether a gain of one amount of a whole layer at zoom `z` is ordinary, although it is over its percentage.
 pub(super) fn is_ordinary_in_layer(
     name: &Name,
-    zooms: &LayerZooms<'_>,
+    zooms: &LayerFactsByZoom<'_>,
     z: u8,
-    amount: &Amount,
+    amount: &ChangedAmount,
     budget: Budget,
 ) -> bool {
     let layer = zooms[&z];
@@ -57,7 +57,7 @@ pub(super) fn is_ordinary_in_layer(
 }
 
 /// Returns the total area of the layer's new classes, for the key where that area is largest.
-fn area_of_new_classes(zooms: &LayerZooms<'_>, z: u8, budget: Budget) -> u64 {
+fn area_of_new_classes(zooms: &LayerFactsByZoom<'_>, z: u8, budget: Budget) -> u64 {
     let identifiers = Identifiers::of(zooms, budget);
     let mut largest = 0;
     for (name, key) in zooms.get(&z).into_iter().flat_map(|layer| Row::named(&layer.keys)) {
@@ -71,7 +71,7 @@ fn area_of_new_classes(zooms: &LayerZooms<'_>, z: u8, budget: Budget) -> u64 {
 }
 
 /// Whether a joined finding of the rule `region` is an ordinary gain of land.
-pub(super) fn is_ordinary_in_region(finding: &Finding, facts: &BuildFacts<'_>, budget: Budget) -> bool {
+pub(super) fn is_ordinary_in_region(finding: &BudgetFinding, facts: &BuildFacts<'_>, budget: Budget) -> bool {
     let Some(name) = &finding.statement.layer else { return false };
     if finding.is_loss() || is_water_layer(&lossy(name)) {
         return false;

@@ -10,7 +10,7 @@ use itertools::Itertools;
 
 use super::{Budget, Measure};
 use crate::base::feature::Value;
-use crate::compare::facts::{Fact, KeyFacts, LayerFacts, LayerZooms, Row, deepest_old_zoom};
+use crate::compare::facts::{Fact, KeyFacts, LayerFacts, LayerFactsByZoom, Row, deepest_old_zoom};
 use crate::snapshot::census::{Amounts, Name};
 
 /// A key with at most this many values has classes, even if each class is one merged feature.
@@ -23,7 +23,7 @@ const MAX_TYPICAL_FEATURES: u64 = 3;
 pub(super) struct Identifiers(BTreeMap<Name, BTreeSet<Value<'static>>>);
 
 /// Returns the zooms at which the old layer has at least four fifths of its length and area, lowest first.
-fn whole_zooms<'a>(zooms: &LayerZooms<'a>) -> Vec<(u8, &'a LayerFacts)> {
+fn whole_zooms<'a>(zooms: &LayerFactsByZoom<'a>) -> Vec<(u8, &'a LayerFacts)> {
     let Some((deepest_zoom, deepest)) = deepest_old_zoom(zooms) else { return Vec::new() };
     let mut whole = Vec::new();
     for (&z, &layer) in zooms.range(..=deepest_zoom) {
@@ -68,7 +68,7 @@ fn source_features(key: &KeyFacts, allows_for_cuts: bool) -> Option<BTreeMap<&Va
 }
 
 impl Identifiers {
-    pub fn of(zooms: &LayerZooms<'_>, budget: Budget) -> Self {
+    pub fn of(zooms: &LayerFactsByZoom<'_>, budget: Budget) -> Self {
         let whole = whole_zooms(zooms);
         // A layer that is whole from its first zoom on has no lower zoom at which its features are cut less.
         let starts_whole = whole.first().map(|(z, _)| z) == zooms.keys().next();

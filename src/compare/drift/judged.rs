@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::{DriftRule, Finding};
+use super::{BudgetFinding, DriftRule};
 use crate::base::tile::ZoomList;
 use crate::compare::explain::{Statement, shown_name};
 use crate::compare::facts::Unknown;
@@ -19,17 +19,17 @@ struct Unjudged {
 }
 
 #[derive(Default)]
-pub(super) struct Judged {
+pub(super) struct RuleResults {
     /// The findings before they are joined, so each is about one zoom.
-    pub findings: Vec<Finding>,
+    pub findings: Vec<BudgetFinding>,
     /// The things that could not be checked, each with its zooms.
     unjudged: BTreeMap<Unjudged, BTreeSet<u8>>,
 }
 
-impl Judged {
+impl RuleResults {
     /// Adds a finding.
     pub fn find(&mut self, rule: DriftRule, statement: Statement) {
-        self.findings.push(Finding::new(rule, statement));
+        self.findings.push(BudgetFinding::new(rule, statement));
     }
 
     /// Whether the rule already has a finding in this layer at this zoom.
@@ -41,7 +41,7 @@ impl Judged {
 
     /// Whether the rule already has a finding about this key at this zoom.
     pub fn has_in_key(&self, rule: DriftRule, layer: &Name, key: &Name, z: u8) -> bool {
-        let is_in_key = |each: &&Finding| each.layer() == Some(&**layer) && each.key() == Some(key);
+        let is_in_key = |each: &&BudgetFinding| each.layer() == Some(&**layer) && each.key() == Some(key);
         self.findings.iter().filter(is_in_key).any(|each| each.rule == rule && each.statement.zooms == [z])
     }
 

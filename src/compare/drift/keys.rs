@@ -37,12 +37,12 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::identifiers::{Identifiers, has_many_classes};
-use super::judged::Judged;
+use super::judged::RuleResults;
 use super::{Budget, DriftRule, Measure, numbers};
 use crate::base::support::sides::Sides;
 use crate::base::support::text::lossy;
 use crate::base::tile::is_label_layer;
-use crate::compare::explain::{Claim, Detail, KeyClaim, Spread, Statement, shown_name};
+use crate::compare::explain::{Claim, KeyClaim, Spread, Statement, StatementDetail, shown_name};
 use crate::compare::facts::{
     Fact, Facts, KeyFacts, KeyReading, LayerFacts, Row, SketchFacts, Unknown, Unlisted, ValueCounts, paired,
 };
@@ -89,7 +89,7 @@ pub(super) struct KeyRules<'a> {
     pub is_thinned: bool,
     /// The areas of classes are measured as if the tiles were zoomed in by this many levels.
     pub overzoom: u8,
-    pub judged: &'a mut Judged,
+    pub judged: &'a mut RuleResults,
 }
 
 impl KeyRules<'_> {
@@ -108,7 +108,7 @@ impl KeyRules<'_> {
 
     fn find(&mut self, rule: DriftRule, key: &Name, claim: KeyClaim, figures: Sides<u64>) {
         let claim = Claim::Key { key: key.clone(), claim };
-        let detail = Detail { layer_features: self.layer.features, ..Detail::default() };
+        let detail = StatementDetail { layer_features: self.layer.features, ..StatementDetail::default() };
         self.judged.find(rule, Statement { detail, ..Statement::new(Some(self.name), self.z, claim, figures) });
     }
 
@@ -163,7 +163,7 @@ impl KeyRules<'_> {
     fn judge_numbers(&mut self, name: &Name, key: &KeyFacts, reading: &KeyReading) {
         let is_damaged = |figures: &Sides<Numbers>| numbers::is_damaged(*figures, key.is_measurement, self.budget);
         if let Some(figures) = reading.numbers.both().filter(is_damaged) {
-            let detail = Detail { numbers: Some(figures.map(Spread::from)), ..Detail::default() };
+            let detail = StatementDetail { numbers: Some(figures.map(Spread::from)), ..StatementDetail::default() };
             let claim = Claim::Key { key: name.clone(), claim: KeyClaim::Numbers };
             let statement = Statement::new(Some(self.name), self.z, claim, Sides::same(key.features.new));
             let detail = detail.with_examples(key.changed_examples().into_iter().take(1));

@@ -16,12 +16,12 @@
 
 use itertools::Itertools;
 
-use super::judged::Judged;
-use super::{Budget, Budgets, DriftRule, Finding, Thinning};
+use super::judged::RuleResults;
+use super::{Budget, BudgetFinding, Budgets, DriftRule, Thinning};
 use crate::base::tile::Cell;
 use crate::compare::explain::{Claim, KeyClaim, Statement};
 use crate::compare::facts::{
-    Fact, Facts, LabelChange, LabelFacts, LabelFate, LayerFacts, LayerZooms, Row, Unknown, deepest_old_zoom,
+    Fact, Facts, LabelChange, LabelFacts, LabelFate, LayerFacts, LayerFactsByZoom, Row, Unknown, deepest_old_zoom,
 };
 use crate::snapshot::census::{Name, is_name_key};
 
@@ -50,7 +50,7 @@ fn allowed_changes(labels: &LabelFacts, z: u8, budget: Budget) -> f64 {
 }
 
 /// Returns the first zoom after `z` at which the new side has a label with this name, unless it has one at `z` too.
-fn later_zoom(zooms: &LayerZooms<'_>, z: u8, name: &Name) -> Option<u8> {
+fn later_zoom(zooms: &LayerFactsByZoom<'_>, z: u8, name: &Name) -> Option<u8> {
     let has_it = |layer: &LayerFacts| match &layer.labels {
         Fact::Known(labels) => labels.new_names.contains(name),
         Fact::Unknown(_) => false,
@@ -58,14 +58,14 @@ fn later_zoom(zooms: &LayerZooms<'_>, z: u8, name: &Name) -> Option<u8> {
     zooms.range(z..).find(|(_, layer)| has_it(layer)).map(|(later, _)| *later).filter(|later| *later > z)
 }
 
-fn label_finding(zooms: &LayerZooms<'_>, z: u8, change: &LabelChange) -> Finding {
+fn label_finding(zooms: &LayerFactsByZoom<'_>, z: u8, change: &LabelChange) -> BudgetFinding {
     let mut statement = Statement::of_label(z, change);
     if change.fate == LabelFate::Gone
         && let Some(z) = later_zoom(zooms, z, &change.name)
     {
         statement.claim = Claim::Label { name: change.name.clone(), claim: LabelFate::Later { z } };
     }
-    Finding::at(Cell::holding(change.tile_id, z), DriftRule::Label, statement)
+    BudgetFinding::at(Cell::containing(change.tile_id, z), DriftRule::Label, statement)
 }
 
 /// Returns the zooms at which the old map has some labels, but only its first ones.
@@ -90,10 +90,10 @@ fn zooms_of_first_labels(facts: &Facts) -> Vec<u8> {
 fn judge_changed_labels(
     z: u8,
     name: &Name,
-    zooms: &LayerZooms<'_>,
+    zooms: &LayerFactsByZoom<'_>,
     labels: &LabelFacts,
     budget: Budget,
-    judged: &mut Judged,
+    judged: &mut RuleResults,
 ) {
     let allowed = allowed_changes(labels, z, budget);
     // A sample can show that a share of the labels changed, but it cannot prove that every label is unchanged.
@@ -108,7 +108,7 @@ fn judge_changed_labels(
 }
 
 /// Applies the rule `label`.
-pub(super) fn judge_labels(facts: &Facts, budgets: &Budgets, thinning: &Thinning, judged: &mut Judged) {
+pub(super) fn judge_labels(facts: &Facts, budgets: &Budgets, thinning: &Thinning, judged: &mut RuleResults) {
     let first_zooms = zooms_of_first_labels(facts);
     for (name, zooms) in facts.by_layer() {
         let budget = budgets.of_layer(Some(name));
@@ -141,7 +141,7 @@ pub(super) fn judge_labels(facts: &Facts, budgets: &Budgets, thinning: &Thinning
 
 /// Finds text that was encoded as UTF-8 twice. This needs its own check, because it changes only the strings that are
 /// not ASCII, and those may be far fewer than a tenth of the names.
-pub(super) fn judge_garbling(z: u8, name: &Name, layer: &LayerFacts, budget: Budget, judged: &mut Judged) {
+pub(super) fn judge_garbling(z: u8, name: &Name, layer: &LayerFacts, budget: Budget, judged: &mut RuleResults) {
     if judged.has(DriftRule::Names, name, z) {
         return;
     }
@@ -156,7 +156,7 @@ pub(super) fn judge_garbling(z: u8, name: &Name, layer: &LayerFacts, budget: Bud
 }
 
 /// Finds a layer that lost too many of its distinct names.
-pub(super) fn judge_names(z: u8, name: &Name, layer: &LayerFacts, budget: Budget, judged: &mut Judged) {
+pub(super) fn judge_names(z: u8, name: &Name, layer: &LayerFacts, budget: Budget, judged: &mut RuleResults) {
     let names = match &layer.reading {
         Fact::Known(reading) => reading.names,
         Fact::Unknown(why) => return judged.cannot_judge(DriftRule::Names, None, z, "the names of features", *why),

@@ -23,7 +23,7 @@
 
 use super::finding::AMOUNTS;
 use super::identifiers::Identifiers;
-use super::judged::Judged;
+use super::judged::RuleResults;
 use super::keys::{KeyRules, OldKinds, old_kinds};
 use super::{Budget, Budgets, DriftRule, Measure, Thinning, gains, labels, samples};
 use crate::base::feature::{GeometryType, Value};
@@ -31,13 +31,13 @@ use crate::base::support::sides::Sides;
 use crate::base::support::text::lossy;
 use crate::base::tile::is_ferry_layer;
 use crate::compare::explain::{Claim, Statement};
-use crate::compare::facts::{Fact, Facts, KeyFacts, LayerFacts, LayerZooms, Row, Unknown, Unlisted};
+use crate::compare::facts::{Fact, Facts, KeyFacts, LayerFacts, LayerFactsByZoom, Row, Unknown, Unlisted};
 use crate::snapshot::census::{GEOMETRY_TYPE_NAMES, Name, TILE_WIDTH, geometry_type_index};
 
 /// People zoom in at least this far, even if the tiles end sooner. A tile of a lower zoom contains whole countries.
 const MIN_VIEWED_ZOOM: u8 = 5;
 
-pub(super) fn judge(facts: &Facts, budgets: &Budgets, thinning: &Thinning, judged: &mut Judged) {
+pub(super) fn judge(facts: &Facts, budgets: &Budgets, thinning: &Thinning, judged: &mut RuleResults) {
     for (&z, zoom) in &facts.0 {
         if zoom.repeats_a_layer.new && !zoom.repeats_a_layer.old {
             judged.find(DriftRule::LayerLost, Statement::new(None, z, Claim::RepeatedLayers, Sides::default()));
@@ -57,11 +57,11 @@ pub(super) fn judge(facts: &Facts, budgets: &Budgets, thinning: &Thinning, judge
 /// Applies the rules for one layer, and for its keys, at each of its zooms.
 fn judge_layer(
     name: &Name,
-    zooms: &LayerZooms<'_>,
+    zooms: &LayerFactsByZoom<'_>,
     budget: Budget,
     thinning: &Thinning,
     old_kinds: &OldKinds<'_>,
-    judged: &mut Judged,
+    judged: &mut RuleResults,
 ) {
     let identifiers = &Identifiers::of(zooms, budget);
     let has_vanished = has_vanished(zooms);
@@ -91,7 +91,7 @@ fn judge_layer(
 }
 
 /// Whether a layer is gone from every zoom. Its features are counted over all zooms, as a report counts them.
-fn has_vanished(zooms: &LayerZooms<'_>) -> bool {
+fn has_vanished(zooms: &LayerFactsByZoom<'_>) -> bool {
     const MIN_FEATURES: u64 = 3;
     let features = zooms.values().map(|layer| layer.features.old).fold(0, u64::saturating_add);
     features >= MIN_FEATURES && zooms.values().all(|layer| !layer.is_present.new)
@@ -107,7 +107,7 @@ fn is_large(layer: &LayerFacts, budget: Budget) -> bool {
     has_large_area || budget.counts(layer.features.old)
 }
 
-fn judge_amounts(z: u8, name: &Name, zooms: &LayerZooms<'_>, budget: Budget, judged: &mut Judged) {
+fn judge_amounts(z: u8, name: &Name, zooms: &LayerFactsByZoom<'_>, budget: Budget, judged: &mut RuleResults) {
     let layer = zooms[&z];
     for amount in AMOUNTS {
         let figures = match layer.amounts {
@@ -128,7 +128,7 @@ fn judge_amounts(z: u8, name: &Name, zooms: &LayerZooms<'_>, budget: Budget, jud
 
 /// Finds damage that does not change the number of features. Points need these checks most, because they have no length
 /// or area that would show it.
-fn judge_shapes(z: u8, name: &Name, layer: &LayerFacts, budget: Budget, judged: &mut Judged) {
+fn judge_shapes(z: u8, name: &Name, layer: &LayerFacts, budget: Budget, judged: &mut RuleResults) {
     let mut find = |claim: Claim, figures: Sides<u64>| {
         judged.find(DriftRule::Amount, Statement::new(Some(name), z, claim, figures));
     };
@@ -158,7 +158,7 @@ fn judge_shapes(z: u8, name: &Name, layer: &LayerFacts, budget: Budget, judged: 
 }
 
 /// Whether long straight segments are usual in a layer, as they are in a layer of cables or air routes.
-fn has_straight_lines(zooms: &LayerZooms<'_>) -> bool {
+fn has_straight_lines(zooms: &LayerFactsByZoom<'_>) -> bool {
     zooms.values().any(|layer| match layer.amounts {
         Fact::Known(Sides { old, .. }) => old.long_segments >= (old.length / (10 * TILE_WIDTH)).max(20),
         Fact::Unknown(_) => false,
@@ -166,7 +166,7 @@ fn has_straight_lines(zooms: &LayerZooms<'_>) -> bool {
 }
 
 /// Applies the rule `spike`. A dragged node makes long straight segments. Ferry routes have them too, and are ignored.
-fn judge_spikes(z: u8, name: &Name, zooms: &LayerZooms<'_>, budget: Budget, judged: &mut Judged) {
+fn judge_spikes(z: u8, name: &Name, zooms: &LayerFactsByZoom<'_>, budget: Budget, judged: &mut RuleResults) {
     let layer = zooms[&z];
     let amounts = match layer.amounts {
         Fact::Known(amounts) => amounts,
@@ -190,7 +190,7 @@ fn judge_spikes(z: u8, name: &Name, zooms: &LayerZooms<'_>, budget: Budget, judg
 }
 
 /// Checks the layers that are beyond the census's limit, of which only the total number of features is known.
-pub(super) fn judge_unlisted(z: u8, unlisted: &Unlisted, budget: Budget, judged: &mut Judged) {
+pub(super) fn judge_unlisted(z: u8, unlisted: &Unlisted, budget: Budget, judged: &mut RuleResults) {
     if unlisted.is_kept == Fact::Known(true) {
         return;
     }

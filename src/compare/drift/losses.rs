@@ -11,11 +11,11 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::identifiers::Identifiers;
-use super::judged::Judged;
+use super::judged::RuleResults;
 use super::keys::KeyRules;
 use super::{Budget, Budgets, DriftRule, Measure, labels, layers};
 use crate::base::support::sides::Sides;
-use crate::compare::explain::{Claim, Detail, Explanation, KeyClaim, Statement, shown_name};
+use crate::compare::explain::{Claim, Explanation, KeyClaim, Statement, StatementDetail, shown_name};
 use crate::compare::facts::{Fact, Facts, KeyFacts, LayerFacts, Row, TileFacts, Unknown, ZoomFacts, paired};
 use crate::snapshot::census::{Amounts, Dimension, LayerChange, Name, is_name_key, kind_of_type};
 
@@ -56,12 +56,12 @@ struct LayerLosses<'a> {
 
 impl LayerLosses<'_> {
     fn find(&mut self, claim: Claim, figures: Sides<u64>) {
-        self.find_with(claim, figures, Detail::default());
+        self.find_with(claim, figures, StatementDetail::default());
     }
 
-    fn find_with(&mut self, claim: Claim, figures: Sides<u64>, detail: Detail) {
+    fn find_with(&mut self, claim: Claim, figures: Sides<u64>, detail: StatementDetail) {
         let KeyRules { z, name, layer, .. } = self.rules;
-        let detail = Detail { layer_features: layer.features, ..detail };
+        let detail = StatementDetail { layer_features: layer.features, ..detail };
         let statement = Statement { detail, ..Statement::new(Some(name), z, claim, figures) };
         self.rules.judged.find(DriftRule::Amount, statement);
     }
@@ -154,7 +154,7 @@ impl LayerLosses<'_> {
             return None;
         }
         let claim = Claim::Key { key: name.clone(), claim: KeyClaim::Type(Sides { old, new }) };
-        let detail = Detail::default().with_examples(key.changed_examples().into_iter().take(1));
+        let detail = StatementDetail::default().with_examples(key.changed_examples().into_iter().take(1));
         self.find_with(claim, Sides::same(counts.new - counts.old), detail);
         Some(old)
     }
@@ -202,7 +202,14 @@ impl LayerLosses<'_> {
 }
 
 /// Finds the losses in a layer that changed at zoom `z`. Returns whether every fact that could show one was known.
-fn judge_layer(z: u8, zoom: &ZoomFacts, name: &Name, layer: &LayerFacts, budget: Budget, judged: &mut Judged) -> bool {
+fn judge_layer(
+    z: u8,
+    zoom: &ZoomFacts,
+    name: &Name,
+    layer: &LayerFacts,
+    budget: Budget,
+    judged: &mut RuleResults,
+) -> bool {
     // Both builds have the same data, so there is no need to allow for thinning or for identifiers that change.
     let old_kinds = &BTreeMap::new();
     let identifiers = &Identifiers::default();
@@ -216,7 +223,7 @@ fn judge_layer(z: u8, zoom: &ZoomFacts, name: &Name, layer: &LayerFacts, budget:
 impl Losses {
     /// Finds all the losses. `tiles` must have the facts of each zoom at which a tile may have been lost.
     pub fn of(facts: &Facts, explanation: &Explanation, tiles: &BTreeMap<u8, TileFacts>, budgets: &Budgets) -> Self {
-        let mut judged = Judged::default();
+        let mut judged = RuleResults::default();
         let mut unjudged = BTreeSet::new();
         for (&z, zoom) in &facts.0 {
             if zoom.repeats_a_layer.new && !zoom.repeats_a_layer.old {

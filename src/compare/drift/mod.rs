@@ -5,9 +5,9 @@
 //! `Budget`. It works in three steps:
 //!
 //! 1. The rules in `tiles`, `layers`, `keys`, `labels`, `samples`, `piles` and `regions` read the facts and write to a
-//!    `Judged`. A change that is over its budget becomes a `Finding`, which is a `Statement` together with its
-//!    `DriftRule`. Where a fact is unknown, a rule gives a finding or calls `cannot_judge`, which leads to a warning.
-//!    `Thinning` and `Identifiers` tell the rules which zooms and which values change with any new data.
+//!    `RuleResults`. A change that is over its budget becomes a `BudgetFinding`, which is a `Statement` together with
+//!    its `DriftRule`. Where a fact is unknown, a rule gives a finding or calls `cannot_judge`, which leads to a
+//!    warning. `Thinning` and `Identifiers` tell the rules which zooms and which values change with any new data.
 //! 2. If the map has a style, each finding is given the style layers that read it, and `style` adds findings for the
 //!    style layers that are broken.
 //! 3. The findings of allowed rules are dropped, and those that a known exception covers are only counted. The rest
@@ -60,13 +60,13 @@ use std::collections::BTreeMap;
 
 pub(crate) use allow::{drop_allowed, require_allowed_layers, require_allowed_style_layers};
 pub(crate) use budget::Budget;
-pub(crate) use finding::{Finding, Measure};
+pub(crate) use finding::{BudgetFinding, Measure};
 pub(crate) use losses::Losses;
 pub(crate) use rule::DriftRule;
 pub(crate) use settings::Budgets;
-pub(crate) use style::{Data, StyleBreaks};
+pub(crate) use style::{InputData, StyleBreaks};
 
-use self::judged::Judged;
+use self::judged::RuleResults;
 use self::thinning::Thinning;
 use crate::base::support::error::Result;
 use crate::base::support::sides::Sides;
@@ -83,7 +83,7 @@ pub(crate) struct BuildFacts<'a> {
     /// The facts about the lost tiles of each zoom.
     pub tiles: BTreeMap<u8, TileFacts>,
     /// The findings of the rule `landmark`, which come from the archive itself.
-    pub false_landmarks: Vec<Finding>,
+    pub failed_landmarks: Vec<BudgetFinding>,
     /// The baseline's attribution, if the build has none.
     pub lost_attribution: Option<String>,
     pub thinned: &'a ThinnedZooms,
@@ -91,15 +91,15 @@ pub(crate) struct BuildFacts<'a> {
 }
 
 impl BuildFacts<'_> {
-    fn attribution_finding(&self) -> Option<Finding> {
+    fn attribution_finding(&self) -> Option<BudgetFinding> {
         let statement =
             Statement::new(None, 0, Claim::AttributionRemoved(self.lost_attribution.clone()?), Sides::default());
-        Some(Finding::new(DriftRule::Attribution, Statement { zooms: Vec::new(), ..statement }))
+        Some(BudgetFinding::new(DriftRule::Attribution, Statement { zooms: Vec::new(), ..statement }))
     }
 
     /// Joins findings across zooms and touching regions, as a report lists them. A regional finding is dropped if it is
     /// still too small after joining, or if it is an ordinary gain.
-    fn join(&self, findings: Vec<Finding>, budgets: &Budgets) -> Vec<Finding> {
+    fn join(&self, findings: Vec<BudgetFinding>, budgets: &Budgets) -> Vec<BudgetFinding> {
         let mut joined = regions::join_touching(tiles::join_holes(findings));
         joined.retain(|finding| {
             let budget = budgets.of_layer(finding.statement.layer.as_ref());
@@ -113,7 +113,7 @@ impl BuildFacts<'_> {
 /// The result of `drift`.
 pub(crate) struct Findings {
     /// The findings to report, sorted by rule and then with the largest first.
-    pub listed: Vec<Finding>,
+    pub listed: Vec<BudgetFinding>,
     /// How many other findings were accepted by known exceptions.
     pub known: u64,
     pub allowed: Vec<Allowed<DriftRule>>,
@@ -123,7 +123,7 @@ pub(crate) struct Findings {
 impl Findings {
     pub fn of(facts: &BuildFacts<'_>, budgets: &Budgets, style: Option<&StyleFacts<'_>>) -> Result<Self> {
         let thinning = &Thinning::of(facts.thinned, &facts.census);
-        let mut judged = Judged::default();
+        let mut judged = RuleResults::default();
         tiles::judge(facts, thinning, budgets.of_layer(None), &mut judged)?;
         layers::judge(&facts.census, budgets, thinning, &mut judged);
         labels::judge_labels(&facts.census, budgets, thinning, &mut judged);
@@ -137,11 +137,11 @@ impl Findings {
             warnings.extend(regions::narrowness_warning(facts));
         }
         let mut found = judged.findings;
-        found.extend(facts.false_landmarks.iter().cloned());
+        found.extend(facts.failed_landmarks.iter().cloned());
         found.extend(facts.attribution_finding());
         if let Some(style) = style {
             found.iter_mut().for_each(|finding| finding.style_layers = Some(finding.statement.readers(style)));
-            let breaks = StyleBreaks::of(style, &facts.census, Data::Other(budgets, thinning));
+            let breaks = StyleBreaks::of(style, &facts.census, InputData::Other(budgets, thinning));
             found.extend(breaks.findings);
             warnings.extend(breaks.warnings);
         }

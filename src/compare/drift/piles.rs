@@ -10,8 +10,8 @@ use std::ops::RangeInclusive;
 
 use itertools::Itertools;
 
-use super::judged::Judged;
-use super::{Budget, Budgets, BuildFacts, DriftRule, Finding};
+use super::judged::RuleResults;
+use super::{Budget, BudgetFinding, Budgets, BuildFacts, DriftRule};
 use crate::base::support::sides::Sides;
 use crate::base::tile::{Address, Cell};
 use crate::compare::explain::{Claim, Statement};
@@ -22,17 +22,17 @@ use crate::snapshot::census::{Name, Pile};
 const PARTS_OF_LAYER: u64 = 200;
 
 /// Finds too many points on one spot. `piles` has the largest pile of each side, at the layer's highest zoom.
-pub(super) fn judge_spot(z: u8, layer: &Name, piles: Sides<Pile>, budget: Budget, judged: &mut Judged) {
+pub(super) fn judge_spot(z: u8, layer: &Name, piles: Sides<Pile>, budget: Budget, judged: &mut RuleResults) {
     let points = piles.map(|pile| pile.points);
     if budget.counts(points.new) && points.new / 3 >= points.old {
         let statement = Statement::new(Some(layer), z, Claim::Pile, points);
-        judged.findings.push(Finding::at(Cell::holding(piles.new.tile_id, z), DriftRule::PileUp, statement));
+        judged.findings.push(BudgetFinding::at(Cell::containing(piles.new.tile_id, z), DriftRule::PileUp, statement));
     }
 }
 
 /// Finds many points that appear in an almost empty region. Points that are added where the map had other things, or
 /// together with other things, are ordinary edits.
-pub(super) fn judge_regions(facts: &BuildFacts<'_>, budgets: &Budgets, judged: &mut Judged) {
+pub(super) fn judge_regions(facts: &BuildFacts<'_>, budgets: &Budgets, judged: &mut RuleResults) {
     let z = facts.regions.z;
     let Fact::Known(layers) = &facts.regions.layers else { return };
     let mut totals: BTreeMap<Cell, Sides<u64>> = BTreeMap::new();
@@ -45,7 +45,7 @@ pub(super) fn judge_regions(facts: &BuildFacts<'_>, budgets: &Budgets, judged: &
         if !layer.is_present.old || !layer.has_only_points() {
             continue;
         }
-        let is_own_pile = |it: &&Finding| it.statement.claim == Claim::Pile && it.layer() == Some(&**name);
+        let is_own_pile = |it: &&BudgetFinding| it.statement.claim == Claim::Pile && it.layer() == Some(&**name);
         let named_spot = judged.findings.iter().find(is_own_pile).and_then(|finding| finding.region);
         for (&region, amounts) in by_region {
             let points = amounts.map(|amounts| amounts.features);
@@ -56,7 +56,7 @@ pub(super) fn judge_regions(facts: &BuildFacts<'_>, budgets: &Budgets, judged: &
             let are_many = gain >= layer.features.old / PARTS_OF_LAYER;
             if is_alone && !is_named && are_many && budgets.of_layer(Some(name)).counts(gain / 2) {
                 let statement = Statement::new(Some(name), z, Claim::FeaturesAppeared, points);
-                judged.findings.push(Finding::at(region, DriftRule::PileUp, statement));
+                judged.findings.push(BudgetFinding::at(region, DriftRule::PileUp, statement));
             }
         }
     }
@@ -74,7 +74,7 @@ fn surroundings(old_regions: impl Iterator<Item = Address>) -> Option<[RangeIncl
 }
 
 /// Finds features that appear far from the old map. They were moved there, unless the layer gained about as many.
-pub(super) fn judge_strays(facts: &BuildFacts<'_>, budgets: &Budgets, judged: &mut Judged) {
+pub(super) fn judge_strays(facts: &BuildFacts<'_>, budgets: &Budgets, judged: &mut RuleResults) {
     let z = facts.regions.z;
     let Fact::Known(layers) = &facts.regions.layers else { return };
     let old_regions = Row::named(layers).flat_map(|(_, by_region)| by_region).filter(|(_, it)| it.old.features > 0);
@@ -90,10 +90,10 @@ pub(super) fn judge_strays(facts: &BuildFacts<'_>, budgets: &Budgets, judged: &m
         let gain = layer.features.new.saturating_sub(layer.features.old);
         if budgets.of_layer(Some(name)).counts(strays) && gain < strays / 4 * 3 {
             let statement = Statement::new(Some(name), z, Claim::FeaturesStrayed, Sides { old: 0, new: strays });
-            judged.findings.push(Finding {
+            judged.findings.push(BudgetFinding {
                 region: far.iter().max_by_key(|(_, amounts)| amounts.new.features).map(|(region, _)| **region),
                 places: far.iter().map(|(region, _)| **region).collect(),
-                ..Finding::new(DriftRule::PileUp, statement)
+                ..BudgetFinding::new(DriftRule::PileUp, statement)
             });
         }
     }

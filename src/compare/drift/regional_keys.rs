@@ -2,21 +2,21 @@
 
 use std::collections::BTreeMap;
 
-use super::judged::Judged;
-use super::{Budget, Budgets, BuildFacts, DriftRule, Finding};
+use super::judged::RuleResults;
+use super::{Budget, BudgetFinding, Budgets, BuildFacts, DriftRule};
 use crate::base::support::sides::Sides;
 use crate::base::tile::Cell;
-use crate::compare::explain::{Claim, Detail, KeyClaim, Statement, shown_name};
+use crate::compare::explain::{Claim, KeyClaim, Statement, StatementDetail, shown_name};
 use crate::compare::facts::{Fact, KeyRegions, Row};
 
 /// How many features one region has, and how many of them have a key.
 #[derive(Clone, Copy, Default)]
-struct Counts {
+struct RegionKeyCounts {
     features: Sides<u64>,
     holders: Sides<u64>,
 }
 
-impl Counts {
+impl RegionKeyCounts {
     /// How many features lost the key. Features that left the region do not count.
     fn stripped(self) -> u64 {
         Budget::shortfall(self.holders, self.features)
@@ -25,8 +25,8 @@ impl Counts {
 
 /// Returns the regions of one level in which at least half of the features with the key lost it. A group of regions
 /// that touch is kept only if its total loss is over the budget.
-fn stripped_regions(key: &KeyRegions, level: u8, budget: Budget) -> BTreeMap<Cell, Counts> {
-    let mut regions: BTreeMap<Cell, Counts> = BTreeMap::new();
+fn stripped_regions(key: &KeyRegions, level: u8, budget: Budget) -> BTreeMap<Cell, RegionKeyCounts> {
+    let mut regions: BTreeMap<Cell, RegionKeyCounts> = BTreeMap::new();
     for (region, &features) in &key.features {
         let counts = regions.entry(region.at_level(level)).or_default();
         counts.features = counts.features.saturating_add(features);
@@ -46,14 +46,14 @@ fn stripped_regions(key: &KeyRegions, level: u8, budget: Budget) -> BTreeMap<Cel
 
 /// Returns the regions of the level that shows most of the loss. If the features are scattered, their regions touch
 /// only at a level with larger regions.
-fn clearest_regions(key: &KeyRegions, budget: Budget) -> BTreeMap<Cell, Counts> {
+fn clearest_regions(key: &KeyRegions, budget: Budget) -> BTreeMap<Cell, RegionKeyCounts> {
     let finest = key.features.keys().next().map_or(0, |region| region.level);
     let stripped =
-        |regions: &BTreeMap<Cell, Counts>| regions.values().map(|it| u128::from(it.stripped())).sum::<u128>();
+        |regions: &BTreeMap<Cell, RegionKeyCounts>| regions.values().map(|it| u128::from(it.stripped())).sum::<u128>();
     (0..=finest).map(|level| stripped_regions(key, level, budget)).max_by_key(stripped).unwrap_or_default()
 }
 
-pub(super) fn judge(facts: &BuildFacts<'_>, budgets: &Budgets, judged: &mut Judged) {
+pub(super) fn judge(facts: &BuildFacts<'_>, budgets: &Budgets, judged: &mut RuleResults) {
     let z = facts.regions.z;
     let Some(zoom) = facts.census.0.get(&z) else { return };
     for (layer_name, layer) in Row::named(&zoom.layers).filter(|(_, layer)| !layer.is_unchanged()) {
@@ -74,9 +74,9 @@ pub(super) fn judge(facts: &BuildFacts<'_>, budgets: &Budgets, judged: &mut Judg
             };
             for (region, counts) in regions.into_iter().flat_map(|regions| clearest_regions(regions, budget)) {
                 let claim = Claim::Key { key: name.clone(), claim: KeyClaim::Count };
-                let detail = Detail { layer_features: counts.features, ..Detail::default() };
+                let detail = StatementDetail { layer_features: counts.features, ..StatementDetail::default() };
                 let statement = Statement { detail, ..Statement::new(Some(layer_name), z, claim, counts.holders) };
-                judged.findings.push(Finding::at(region, DriftRule::Region, statement));
+                judged.findings.push(BudgetFinding::at(region, DriftRule::Region, statement));
             }
         }
     }

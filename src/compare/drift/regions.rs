@@ -10,8 +10,8 @@ use std::collections::BTreeMap;
 
 use itertools::Itertools;
 
-use super::judged::Judged;
-use super::{Budget, Budgets, BuildFacts, DriftRule, Finding, Measure};
+use super::judged::RuleResults;
+use super::{Budget, BudgetFinding, Budgets, BuildFacts, DriftRule, Measure};
 use crate::base::support::error::Result;
 use crate::base::support::sides::Sides;
 use crate::base::support::text::{counted, lossy};
@@ -23,7 +23,7 @@ use crate::snapshot::census::{Amounts, Name, TILE_AREA};
 /// A region has lost a layer by accident if this many of the layer's lines still run into it.
 const MIN_LINES_LEADING_IN: u64 = 2;
 
-pub(super) fn judge(facts: &BuildFacts<'_>, budgets: &Budgets, judged: &mut Judged) -> Result<()> {
+pub(super) fn judge(facts: &BuildFacts<'_>, budgets: &Budgets, judged: &mut RuleResults) -> Result<()> {
     let regions = &facts.regions;
     let z = regions.z;
     let rows = match &regions.layers {
@@ -82,7 +82,7 @@ struct RegionRules<'a> {
 
 impl RegionRules<'_> {
     /// Adds a finding for the first measure that is over its budget in this region.
-    fn judge(&self, region: Cell, amounts: Sides<Amounts>, judged: &mut Judged) -> Result<()> {
+    fn judge(&self, region: Cell, amounts: Sides<Amounts>, judged: &mut RuleResults) -> Result<()> {
         let features = amounts.map(|amounts| amounts.features);
         let length = amounts.map(|amounts| amounts.length);
         let area = self.covered_area(region, amounts.map(|amounts| amounts.area))?;
@@ -105,7 +105,7 @@ impl RegionRules<'_> {
         }
         for (claim, figures) in found {
             let statement = Statement::new(Some(self.layer), region.z, claim, figures);
-            judged.findings.push(Finding::at(region, DriftRule::Region, statement));
+            judged.findings.push(BudgetFinding::at(region, DriftRule::Region, statement));
         }
         Ok(())
     }
@@ -146,12 +146,12 @@ impl RegionRules<'_> {
 
     /// Whether a region lost all its lines by accident, for example through a failed query. It may instead have had
     /// only one line, which was rerouted.
-    fn has_lost_lines(&self, region: Cell, length: Sides<u64>, judged: &mut Judged) -> Result<bool> {
+    fn has_lost_lines(&self, region: Cell, length: Sides<u64>, judged: &mut RuleResults) -> Result<bool> {
         // A layer of labels leaves out the pieces that are too short for their text.
         if !self.is_loss(Measure::Length, length) || is_label_layer(&lossy(self.layer)) {
             return Ok(false);
         }
-        let is_hole = |finding: &Finding| finding.rule == DriftRule::TileLost && finding.places.contains(&region);
+        let is_hole = |finding: &BudgetFinding| finding.rule == DriftRule::TileLost && finding.places.contains(&region);
         if judged.has(DriftRule::LayerLost, self.layer, region.z) || judged.findings.iter().any(is_hole) {
             return Ok(false);
         }
@@ -167,9 +167,10 @@ impl RegionRules<'_> {
 }
 
 /// Joins the regional findings that say the same thing about regions that touch.
-pub(super) fn join_touching(findings: Vec<Finding>) -> Vec<Finding> {
-    let (regional, mut joined): (Vec<Finding>, Vec<Finding>) = findings.into_iter().partition(Finding::is_regional);
-    let mut groups: BTreeMap<_, BTreeMap<Cell, Finding>> = BTreeMap::new();
+pub(super) fn join_touching(findings: Vec<BudgetFinding>) -> Vec<BudgetFinding> {
+    let (regional, mut joined): (Vec<BudgetFinding>, Vec<BudgetFinding>) =
+        findings.into_iter().partition(BudgetFinding::is_regional);
+    let mut groups: BTreeMap<_, BTreeMap<Cell, BudgetFinding>> = BTreeMap::new();
     for finding in regional {
         let Statement { layer, claim, .. } = &finding.statement;
         let group = (finding.rule, layer.clone(), claim.clone(), finding.is_loss());
@@ -190,7 +191,7 @@ pub(super) fn join_touching(findings: Vec<Finding>) -> Vec<Finding> {
 }
 
 /// Whether a joined finding is large enough. Only an area needs this test, because its parts may be under the minimum.
-pub(super) fn reaches_minimum(finding: &Finding, budget: Budget) -> bool {
+pub(super) fn reaches_minimum(finding: &BudgetFinding, budget: Budget) -> bool {
     let Sides { old, new } = finding.statement.figures;
     finding.measure() != Measure::Area || budget.minimums.reached_by(Measure::Area, new.abs_diff(old))
 }

@@ -18,14 +18,14 @@ use std::cmp::Reverse;
 use itertools::Itertools;
 
 use super::identifiers::Identifiers;
-use super::judged::Judged;
+use super::judged::RuleResults;
 use super::{Budget, DriftRule, gains, piles};
 use crate::base::feature::Value;
 use crate::base::support::sides::Sides;
 use crate::base::support::text::lossy;
 use crate::base::tile::is_id_key;
-use crate::compare::explain::{Claim, Detail, KeyClaim, Move, Statement};
-use crate::compare::facts::{Example, Fact, KeyFacts, KeyReading, LayerFacts, Row, ShapeFacts, paired};
+use crate::compare::explain::{Claim, KeyClaim, Move, Statement, StatementDetail};
+use crate::compare::facts::{Fact, KeyFacts, KeyReading, LayerFacts, Row, ShapeFacts, ValueExample, paired};
 use crate::snapshot::census::{Name, Numbers, is_name_key};
 
 /// A sample with fewer features than this is too small to draw a conclusion from.
@@ -39,7 +39,7 @@ pub(super) fn judge(
     layer: &LayerFacts,
     budget: Budget,
     identifiers: &Identifiers,
-    judged: &mut Judged,
+    judged: &mut RuleResults,
 ) {
     let shapes = match layer.shapes {
         Fact::Known(shapes) => shapes,
@@ -62,7 +62,7 @@ fn judge_reshuffles(
     layer: &LayerFacts,
     budget: Budget,
     identifiers: &Identifiers,
-    judged: &mut Judged,
+    judged: &mut RuleResults,
 ) {
     // Only the most common name key is checked, because its translations would repeat the same finding.
     let name_keys = Row::named(&layer.keys).filter(|(key, _)| is_name_key(key));
@@ -75,13 +75,13 @@ fn judge_reshuffles(
         let figures = kept_in_sample(facts, reading);
         if figures.old >= MIN_SAMPLED && budget.counts(facts.features.old) && budget.is_over_in_sample(figures) {
             let claim = Claim::Key { key: key.clone(), claim: KeyClaim::Reshuffled };
-            let detail = Detail::default().with_examples(facts.changed_examples().into_iter().take(1));
+            let detail = StatementDetail::default().with_examples(facts.changed_examples().into_iter().take(1));
             judged.find(DriftRule::Reshuffle, Statement { detail, ..Statement::new(Some(name), z, claim, figures) });
         }
     }
 }
 
-fn judge_shift(z: u8, name: &Name, shapes: ShapeFacts, budget: Budget, judged: &mut Judged) {
+fn judge_shift(z: u8, name: &Name, shapes: ShapeFacts, budget: Budget, judged: &mut RuleResults) {
     // A shape that is gone and was not replaced is a loss, which other rules check.
     let sampled = shapes.distinct.sampled;
     let replaced = (sampled.old - sampled.new).min(shapes.distinct.sampled_additions);
@@ -89,7 +89,10 @@ fn judge_shift(z: u8, name: &Name, shapes: ShapeFacts, budget: Budget, judged: &
     let is_large = sampled.old >= MIN_SAMPLED && budget.counts(shapes.distinct.estimated.old);
     let is_far = shapes.metres_moved.is_none_or(|metres| metres >= budget.shift_metres);
     if is_large && is_far && budget.is_over_in_sample(figures) {
-        let detail = Detail { moved: shapes.metres_moved.map(|metres| Move { metres, z }), ..Detail::default() };
+        let detail = StatementDetail {
+            moved: shapes.metres_moved.map(|metres| Move { metres, z }),
+            ..StatementDetail::default()
+        };
         let statement = Statement::new(Some(name), z, Claim::ShapesChanged, figures);
         judged.find(DriftRule::Shift, Statement { detail, ..statement });
     }
@@ -132,7 +135,7 @@ fn is_row_number(name: &Name, reading: &KeyReading, identifiers: &Identifiers) -
 
 /// Whether a sampled feature kept its value. For a measurement, `spread` has its statistics, and the value may move by
 /// a quarter of the interquartile range.
-fn is_about_the_same(example: &Example, spread: Option<Numbers>) -> bool {
+fn is_about_the_same(example: &ValueExample, spread: Option<Numbers>) -> bool {
     let numbers = example.as_ref().map(|value| value.as_ref().and_then(Value::number)).both();
     if let (Some(numbers), Some(spread)) = (numbers, spread) {
         let [_, lower_quartile, _, upper_quartile, _] = spread.quantiles;

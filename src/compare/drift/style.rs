@@ -7,7 +7,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::{Budget, Budgets, DriftRule, Finding, Thinning, finding};
+use super::{Budget, BudgetFinding, Budgets, DriftRule, Thinning, finding};
 use crate::base::support::sides::Sides;
 use crate::base::support::text::lossy;
 use crate::base::tile::ZoomList;
@@ -21,7 +21,7 @@ const MIN_VANISHED: u64 = 3;
 
 /// Whether the two builds were made from the same data. This decides how small a change still counts.
 #[derive(Clone, Copy)]
-pub(crate) enum Data<'a> {
+pub(crate) enum InputData<'a> {
     /// Every change comes from the code or the style. The given removals were declared, and do not count.
     Same(&'a Removals),
     /// Features are added and removed with the data, so a change must reach the minimums of a budget.
@@ -31,13 +31,13 @@ pub(crate) enum Data<'a> {
 /// The findings of the rule `style-broken`.
 #[derive(Default)]
 pub(crate) struct StyleBreaks {
-    pub findings: Vec<Finding>,
+    pub findings: Vec<BudgetFinding>,
     /// The warnings about what could not be checked.
     pub warnings: Vec<String>,
 }
 
 impl StyleBreaks {
-    pub fn of(style: &StyleFacts<'_>, facts: &Facts, data: Data<'_>) -> Self {
+    pub fn of(style: &StyleFacts<'_>, facts: &Facts, data: InputData<'_>) -> Self {
         let mut breaks = Self::default();
         if let Some(drawn) = &style.drawn {
             for layer in &drawn.layers {
@@ -69,7 +69,7 @@ struct StyleLayerRules<'a> {
     drawn: &'a DrawnFacts<'a>,
     layer: &'a StyleLayerFacts<'a>,
     recorded: &'a Painter,
-    data: Data<'a>,
+    data: InputData<'a>,
 }
 
 impl StyleLayerRules<'_> {
@@ -92,7 +92,9 @@ impl StyleLayerRules<'_> {
         }
         breaks.findings.extend(lost.iter().map(|(part, by_zoom)| self.finding(*part, by_zoom)));
         if !left_behind.is_empty() {
-            breaks.findings.push(Finding { is_still_shipped: true, ..self.finding(DrawnPart::Features, &left_behind) });
+            breaks
+                .findings
+                .push(BudgetFinding { is_still_shipped: true, ..self.finding(DrawnPart::Features, &left_behind) });
         }
         if !unjudged.is_empty() {
             let subject = format!("{} {}", shown_name(self.recorded.id.as_bytes()), ZoomList::of(unjudged).labelled());
@@ -101,10 +103,10 @@ impl StyleLayerRules<'_> {
         }
     }
 
-    fn finding(&self, part: DrawnPart, by_zoom: &AmountsByZoom) -> Finding {
+    fn finding(&self, part: DrawnPart, by_zoom: &AmountsByZoom) -> BudgetFinding {
         let statement = Statement::of_drawn(self.drawn, self.recorded, part, by_zoom);
         let style_layers = Some(BTreeSet::from([self.recorded.id.clone()]));
-        Finding { style_layers, ..Finding::new(DriftRule::StyleBroken, statement) }
+        BudgetFinding { style_layers, ..BudgetFinding::new(DriftRule::StyleBroken, statement) }
     }
 
     fn source_layer(&self) -> Name {
@@ -165,15 +167,15 @@ impl StyleLayerRules<'_> {
         let features = amounts.map(|amounts| amounts.features);
         let has_sizes = self.drawn.sizes == Fact::Known(());
         match self.data {
-            Data::Same(removals) if has_sizes => {
+            InputData::Same(removals) if has_sizes => {
                 let declared = removals.get(&(self.source_layer(), self.drawn.tile_zoom(zoom)));
                 let could_be_seen = Dimension::ALL.into_iter().any(|it| amounts.old.of(it) >= it.pixel());
                 let is_left_with_nothing = could_be_seen && !amounts.new.has_size();
                 is_left_with_nothing || self.is_halved(amounts, declared.copied().unwrap_or_default())
             }
             // Merging lines can halve their number, so without sizes only a total loss counts.
-            Data::Same(_) => features.old > 0 && features.new == 0,
-            Data::Other(budgets, thinning) => {
+            InputData::Same(_) => features.old > 0 && features.new == 0,
+            InputData::Other(budgets, thinning) => {
                 let is_halved = if has_sizes {
                     self.is_halved(amounts, Amounts::default())
                 } else {
@@ -209,7 +211,7 @@ impl StyleLayerRules<'_> {
     /// Whether features that the style layer showed are still in the tiles, and nothing shows them now.
     fn leaves_features_undrawn(&self, zoom: u8, change: &DrawnZoom) -> bool {
         let shown = self.shown(change);
-        if change.has_abandoned_feature && shown.old.has_size() && matches!(self.data, Data::Same(_)) {
+        if change.has_abandoned_feature && shown.old.has_size() && matches!(self.data, InputData::Same(_)) {
             return true;
         }
         // If the tiles were available, both styles were tried on each feature. But a feature that is new was never
@@ -235,8 +237,8 @@ impl StyleLayerRules<'_> {
             let old = shown.old.of(dimension);
             match self.data {
                 // A change of coordinates changes both sizes a little, but changes neither number of features.
-                Data::Same(_) => moved > 0 && (moved_features > 0 || moved >= dimension.pixel().max(old / 20)),
-                Data::Other(budgets, thinning) => {
+                InputData::Same(_) => moved > 0 && (moved_features > 0 || moved >= dimension.pixel().max(old / 20)),
+                InputData::Other(budgets, thinning) => {
                     let budget = self.budget(budgets, thinning, zoom);
                     budget.counts(moved_features)
                         && budget.is_over_percent(Sides { old, new: old.saturating_sub(moved) })
@@ -281,13 +283,14 @@ fn gone_everywhere(facts: &Facts) -> BTreeMap<(&Name, Option<&Name>), Vec<Statem
 fn gone_and_still_read(
     style: &StyleFacts<'_>,
     facts: &Facts,
-    data: Data<'_>,
+    data: InputData<'_>,
     named: &BTreeSet<String>,
-) -> Vec<Finding> {
+) -> Vec<BudgetFinding> {
     let mut findings = Vec::new();
     for ((layer, key), statements) in gone_everywhere(facts) {
         let most_features = statements.iter().map(|statement| statement.figures.old).max().unwrap_or(0);
-        if matches!(data, Data::Other(budgets, _) if !budgets.of_layer(Some(layer)).counts_lost_key(most_features)) {
+        if matches!(data, InputData::Other(budgets, _) if !budgets.of_layer(Some(layer)).counts_lost_key(most_features))
+        {
             continue;
         }
         let layer_name = lossy(layer);
@@ -297,7 +300,10 @@ fn gone_and_still_read(
         });
         let ids: BTreeSet<String> = readers.map(|painter| painter.id.clone()).collect();
         if !ids.is_empty() {
-            let finding = |it| Finding { style_layers: Some(ids.clone()), ..Finding::new(DriftRule::StyleBroken, it) };
+            let finding = |it| BudgetFinding {
+                style_layers: Some(ids.clone()),
+                ..BudgetFinding::new(DriftRule::StyleBroken, it)
+            };
             findings.extend(statements.into_iter().map(finding));
         }
     }

@@ -7,8 +7,8 @@
 
 use std::collections::BTreeMap;
 
-use super::judged::Judged;
-use super::{Budget, BuildFacts, DriftRule, Finding, Thinning};
+use super::judged::RuleResults;
+use super::{Budget, BudgetFinding, BuildFacts, DriftRule, Thinning};
 use crate::base::support::error::Result;
 use crate::base::support::sides::Sides;
 use crate::base::support::text::counted;
@@ -73,7 +73,7 @@ impl TileRules<'_> {
         Statement::new(None, self.z, claim, Sides { old: self.tiles.filled, new: self.tiles.filled - lost })
     }
 
-    fn judge(&self, judged: &mut Judged) -> Result<()> {
+    fn judge(&self, judged: &mut RuleResults) -> Result<()> {
         let Self { z, tiles, budget, .. } = *self;
         // At a thinned zoom, other tiles take the place of those that are lost.
         let is_thinned = self.thinning.includes_any_layer(z);
@@ -83,9 +83,13 @@ impl TileRules<'_> {
         let is_over_budget = figures.new == 0 || are_many && budget.is_over_percent(figures);
         match &tiles.gaps {
             Fact::Known(gaps) if !is_over_budget => {
-                for tile in gaps.above_filled.union(&gaps.enclosed).map(|&id| Cell::holding(id, z)) {
+                for tile in gaps.above_filled.union(&gaps.enclosed).map(|&id| Cell::containing(id, z)) {
                     if self.is_hole(tile, gaps)? {
-                        judged.findings.push(Finding::at(tile, DriftRule::TileLost, self.statement(Claim::Holes, 1)));
+                        judged.findings.push(BudgetFinding::at(
+                            tile,
+                            DriftRule::TileLost,
+                            self.statement(Claim::Holes, 1),
+                        ));
                     }
                 }
             }
@@ -94,8 +98,12 @@ impl TileRules<'_> {
                 judged.cannot_judge(DriftRule::TileLost, None, z, &what, *why);
             }
             Fact::Known(_) | Fact::Unknown(_) => {
-                let finding = Finding::new(DriftRule::TileLost, self.statement(Claim::TilesLost, tiles.lost));
-                judged.findings.push(Finding { region: tiles.first_lost, places: tiles.places.clone(), ..finding });
+                let finding = BudgetFinding::new(DriftRule::TileLost, self.statement(Claim::TilesLost, tiles.lost));
+                judged.findings.push(BudgetFinding {
+                    region: tiles.first_lost,
+                    places: tiles.places.clone(),
+                    ..finding
+                });
             }
         }
         Ok(())
@@ -103,7 +111,12 @@ impl TileRules<'_> {
 }
 
 /// Applies the rule `tile-lost`. Each hole is its own finding, so that an exception for one hole accepts no other.
-pub(super) fn judge(facts: &BuildFacts<'_>, thinning: &Thinning, budget: Budget, judged: &mut Judged) -> Result<()> {
+pub(super) fn judge(
+    facts: &BuildFacts<'_>,
+    thinning: &Thinning,
+    budget: Budget,
+    judged: &mut RuleResults,
+) -> Result<()> {
     for (&z, tiles) in facts.tiles.iter().filter(|(_, tiles)| tiles.lost > 0) {
         TileRules { z, tiles, facts, thinning, budget }.judge(judged)?;
     }
@@ -111,8 +124,8 @@ pub(super) fn judge(facts: &BuildFacts<'_>, thinning: &Thinning, budget: Budget,
 }
 
 /// Joins the holes of each zoom into one finding.
-pub(super) fn join_holes(mut findings: Vec<Finding>) -> Vec<Finding> {
-    let mut by_zoom: BTreeMap<u8, Finding> = BTreeMap::new();
+pub(super) fn join_holes(mut findings: Vec<BudgetFinding>) -> Vec<BudgetFinding> {
+    let mut by_zoom: BTreeMap<u8, BudgetFinding> = BTreeMap::new();
     for hole in findings.extract_if(.., |finding| finding.statement.claim == Claim::Holes) {
         let z = hole.statement.zooms[0];
         if let Some(joined) = by_zoom.get_mut(&z) {

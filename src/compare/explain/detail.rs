@@ -8,7 +8,7 @@ use crate::base::feature::Value;
 use crate::base::support::sides::Sides;
 use crate::base::support::stats::add;
 use crate::base::tile::MapPoint;
-use crate::compare::facts::Example;
+use crate::compare::facts::ValueExample;
 use crate::snapshot::census::{Amounts, Numbers};
 
 const MAX_EXAMPLES: usize = 2;
@@ -45,14 +45,14 @@ pub(crate) struct Move {
 }
 
 #[derive(Clone, Debug, Default, PartialEq)]
-pub(crate) struct Detail {
+pub(crate) struct StatementDetail {
     /// How many features the layer has. It is set only for a claim about a key.
     pub layer_features: Sides<u64>,
     /// For a new key, these are all its values, if they are counted. For a merge or a split, they are the other values.
     pub values: Option<BTreeSet<Value<'static>>>,
     pub numbers: Option<Sides<Spread>>,
     /// The old and new values of a few sampled features.
-    pub examples: Vec<Example>,
+    pub examples: Vec<ValueExample>,
     /// Where a label was.
     pub at: Option<MapPoint>,
     /// The largest move of a label or a layer at any of the statement's zooms.
@@ -61,8 +61,8 @@ pub(crate) struct Detail {
     pub amounts: Option<Sides<Amounts>>,
 }
 
-impl Detail {
-    pub fn with_examples(self, examples: impl IntoIterator<Item = Example>) -> Self {
+impl StatementDetail {
+    pub fn with_examples(self, examples: impl IntoIterator<Item = ValueExample>) -> Self {
         Self { examples: examples.into_iter().unique().take(MAX_EXAMPLES).collect(), ..self }
     }
 

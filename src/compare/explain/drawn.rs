@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 
 use itertools::Itertools;
 
-use super::{Claim, Detail, Statement};
+use super::{Claim, Statement, StatementDetail};
 use crate::base::support::sides::Sides;
 use crate::compare::facts::{DrawnFacts, Fact};
 use crate::snapshot::census::{Amounts, Dimension, DrawnPart, Name};
@@ -34,7 +34,11 @@ impl Statement {
         let layer = Name::from(source_layer.as_bytes());
         let statement = Self::new(Some(&layer), 0, claim, total.map(|amounts| amounts.features));
         let amounts = (facts.sizes == Fact::Known(())).then_some(total);
-        Self { zooms: by_zoom.keys().copied().collect(), detail: Detail { amounts, ..Detail::default() }, ..statement }
+        Self {
+            zooms: by_zoom.keys().copied().collect(),
+            detail: StatementDetail { amounts, ..StatementDetail::default() },
+            ..statement
+        }
     }
 
     pub fn of_drawn(facts: &DrawnFacts<'_>, painter: &Painter, part: DrawnPart, by_zoom: &AmountsByZoom) -> Self {

@@ -5,9 +5,9 @@ use std::collections::{BTreeMap, BTreeSet};
 use itertools::Itertools;
 
 use super::classes::KeyClasses;
-use super::scope::{Part, Trend};
+use super::scope::{LayerPart, Trend};
 use super::statement::merged;
-use super::{Claim, Difference, Explanation, KeyClaim, LossCheck, Scope, Statement, shown_name};
+use super::{Claim, Explanation, KeyClaim, LayerDifference, LossCheck, Scope, Statement, shown_name};
 use crate::base::feature::Value;
 use crate::base::support::sides::Sides;
 use crate::compare::facts::{Fact, LabelFate};
@@ -15,7 +15,7 @@ use crate::snapshot::census::{Amounts, Name, is_name_key};
 
 /// The result of testing a change against the scopes of `--expect`.
 #[derive(Clone, Debug)]
-pub(crate) struct Expectation {
+pub(crate) struct ScopeResults {
     pub scopes: Vec<Scope>,
     /// What changed outside every scope.
     pub unexpected: Vec<Statement>,
@@ -25,7 +25,7 @@ pub(crate) struct Expectation {
     pub unprovable: BTreeSet<String>,
 }
 
-impl Expectation {
+impl ScopeResults {
     pub fn is_met(&self) -> bool {
         self.unexpected.is_empty() && self.unmet.is_empty()
     }
@@ -38,55 +38,55 @@ impl Expectation {
     }
 }
 
-impl Difference {
+impl LayerDifference {
     /// Returns the parts that the scopes allow to change in this layer at this zoom.
-    fn allowed_parts<'a>(&self, scopes: &'a [Scope]) -> BTreeSet<&'a Part> {
+    fn allowed_parts<'a>(&self, scopes: &'a [Scope]) -> BTreeSet<&'a LayerPart> {
         scopes.iter().filter(|scope| scope.reaches(self.layer.as_deref(), self.z)).map(|scope| &scope.part).collect()
     }
 
     /// Returns the parts that allow a change of coordinates. One-way arrows depend on the direction of lines, so
     /// reversed lines need their own scope.
-    pub(super) fn geometry_parts(&self) -> Vec<Part> {
+    pub(super) fn geometry_parts(&self) -> Vec<LayerPart> {
         let mut parts = Vec::new();
         if !self.only.direction {
-            parts.push(Part::Geometry);
+            parts.push(LayerPart::Geometry);
         }
         if self.touched.direction {
-            parts.push(Part::Direction);
+            parts.push(LayerPart::Direction);
         }
         parts
     }
 
     /// Returns the parts that allow a change with no loss. Reversed lines need their own scope here too.
-    pub(super) fn more_parts(&self) -> Vec<Part> {
-        if self.touched.direction { vec![Part::More, Part::Direction] } else { vec![Part::More] }
+    pub(super) fn more_parts(&self) -> Vec<LayerPart> {
+        if self.touched.direction { vec![LayerPart::More, LayerPart::Direction] } else { vec![LayerPart::More] }
     }
 
-    fn is_allowed(&self, parts: &BTreeSet<&Part>) -> bool {
-        parts.contains(&Part::Whole)
+    fn is_allowed(&self, parts: &BTreeSet<&LayerPart>) -> bool {
+        parts.contains(&LayerPart::Whole)
             || self.loss == LossCheck::RuledOut && self.more_parts().iter().all(|part| parts.contains(part))
             || self.is_allowed_by_classes(parts)
             || self.only.geometry && self.geometry_parts().iter().all(|part| parts.contains(part))
-            || self.only.ids && parts.contains(&Part::Ids)
-            || self.only.keys && self.keys.iter().all(|key| parts.contains(&Part::Key(key.clone())))
+            || self.only.ids && parts.contains(&LayerPart::Ids)
+            || self.only.keys && self.keys.iter().all(|key| parts.contains(&LayerPart::Key(key.clone())))
     }
 
     /// Whether any of this difference may lie in the scope. A scope that no difference lies in is unmet.
     fn is_in(&self, scope: &Scope) -> bool {
         let touches_part = match &scope.part {
-            Part::Whole => true,
-            Part::More => self.layer.is_some(),
-            Part::Class { key, value, .. } => self.touches_class(key, value),
-            Part::Geometry => self.touched.geometry,
-            Part::Direction => self.touched.direction || self.touched.geometry,
-            Part::Ids => self.touched.ids,
-            Part::Key(key) => self.keys.contains(key),
+            LayerPart::Whole => true,
+            LayerPart::More => self.layer.is_some(),
+            LayerPart::Class { key, value, .. } => self.touches_class(key, value),
+            LayerPart::Geometry => self.touched.geometry,
+            LayerPart::Direction => self.touched.direction || self.touched.geometry,
+            LayerPart::Ids => self.touched.ids,
+            LayerPart::Key(key) => self.keys.contains(key),
         };
         touches_part && scope.reaches(self.layer.as_deref(), self.z)
     }
 
     /// Returns the changed classes of each key that these parts name in a class scope, if the classes are known.
-    fn named_classes<'a>(&'a self, parts: &BTreeSet<&Part>) -> Vec<(&'a Name, &'a KeyClasses)> {
+    fn named_classes<'a>(&'a self, parts: &BTreeSet<&LayerPart>) -> Vec<(&'a Name, &'a KeyClasses)> {
         let Fact::Known(classes) = &self.classes else { return Vec::new() };
         let mut named = Vec::new();
         for (key, key_classes) in &classes.keys {
@@ -100,21 +100,21 @@ impl Difference {
     }
 
     /// Finds a key whose classes contain every change, and for which these parts allow the change in each class.
-    fn proving_classes<'a>(&'a self, parts: &BTreeSet<&Part>) -> Option<(&'a Name, &'a KeyClasses)> {
+    fn proving_classes<'a>(&'a self, parts: &BTreeSet<&LayerPart>) -> Option<(&'a Name, &'a KeyClasses)> {
         self.named_classes(parts).into_iter().find(|(key, classes)| {
             let mut changed = classes.changed.iter();
             classes.contain_every_change && changed.all(|(value, amounts)| allows_class(parts, key, value, *amounts))
         })
     }
 
-    fn is_allowed_by_classes(&self, parts: &BTreeSet<&Part>) -> bool {
+    fn is_allowed_by_classes(&self, parts: &BTreeSet<&LayerPart>) -> bool {
         let keeps_features = matches!(&self.classes, Fact::Known(classes) if classes.keeps_features);
         keeps_features && class_keys(parts).next().is_some() || self.proving_classes(parts).is_some()
     }
 
     /// Returns a statement for each class that changed in a way that these parts do not allow. Only the keys that the
     /// parts name are considered.
-    fn classes_outside(&self, parts: &BTreeSet<&Part>) -> Vec<Statement> {
+    fn classes_outside(&self, parts: &BTreeSet<&LayerPart>) -> Vec<Statement> {
         let mut statements = Vec::new();
         for (key, classes) in self.named_classes(parts) {
             for (value, amounts) in &classes.changed {
@@ -139,13 +139,13 @@ impl Difference {
     }
 
     /// Says why the census cannot prove that the difference lies within these parts, although it may.
-    fn why_unprovable(&self, parts: &BTreeSet<&Part>) -> Option<String> {
-        let has_key_or_ids = parts.iter().any(|part| matches!(part, Part::Key(_) | Part::Ids));
-        if parts.contains(&Part::Geometry) && has_key_or_ids && self.touched.geometry {
+    fn why_unprovable(&self, parts: &BTreeSet<&LayerPart>) -> Option<String> {
+        let has_key_or_ids = parts.iter().any(|part| matches!(part, LayerPart::Key(_) | LayerPart::Ids));
+        if parts.contains(&LayerPart::Geometry) && has_key_or_ids && self.touched.geometry {
             return Some("to allow a change of both geometry and attributes, use a scope for the whole layer".into());
         }
         let layer = shown_name(self.layer.as_ref()?);
-        if parts.contains(&Part::More) && self.loss == LossCheck::Possible {
+        if parts.contains(&LayerPart::More) && self.loss == LossCheck::Possible {
             return Some(format!(
                 "it cannot be proved that {layer} lost nothing, so `:more` does not allow its change"
             ));
@@ -164,13 +164,13 @@ impl Difference {
 }
 
 /// Iterates over the key of each class that the parts name.
-fn class_keys<'a>(parts: &BTreeSet<&'a Part>) -> impl Iterator<Item = &'a Name> {
-    parts.iter().filter_map(|part| if let Part::Class { key, .. } = part { Some(key) } else { None })
+fn class_keys<'a>(parts: &BTreeSet<&'a LayerPart>) -> impl Iterator<Item = &'a Name> {
+    parts.iter().filter_map(|part| if let LayerPart::Class { key, .. } = part { Some(key) } else { None })
 }
 
-fn allows_class(parts: &BTreeSet<&Part>, key: &Name, value: &Value<'static>, amounts: Sides<Amounts>) -> bool {
+fn allows_class(parts: &BTreeSet<&LayerPart>, key: &Name, value: &Value<'static>, amounts: Sides<Amounts>) -> bool {
     parts.iter().any(|part| match part {
-        Part::Class { key: own_key, value: own, trend } => own_key == key && own == value && trend.allows(amounts),
+        LayerPart::Class { key: own_key, value: own, trend } => own_key == key && own == value && trend.allows(amounts),
         _ => false,
     })
 }
@@ -184,13 +184,13 @@ impl Scope {
     pub fn names_subject_of(&self, statement: &Statement) -> bool {
         let Some((changed_key, claim)) = statement.key() else { return false };
         let is_named = match &self.part {
-            Part::Key(key) => key == changed_key,
-            Part::Class { key, value, trend } => {
+            LayerPart::Key(key) => key == changed_key,
+            LayerPart::Class { key, value, trend } => {
                 let is_fall = statement.figures.new < statement.figures.old;
                 let is_opposite = *trend == if is_fall { Trend::More } else { Trend::Less };
                 key == changed_key && claim.value() == Some(value) && !is_opposite
             }
-            Part::Whole | Part::Geometry | Part::Direction | Part::Ids | Part::More => false,
+            LayerPart::Whole | LayerPart::Geometry | LayerPart::Direction | LayerPart::Ids | LayerPart::More => false,
         };
         is_named && self.reaches_all_of(statement)
     }
@@ -199,8 +199,9 @@ impl Scope {
     /// then allow the statement only because of `:more`.
     pub fn rely_on_more(scopes: &[Self], statement: &Statement) -> bool {
         statement.zooms.iter().any(|&z| {
-            let has = |part: Part| scopes.iter().any(|it| it.part == part && it.reaches(statement.layer.as_deref(), z));
-            has(Part::More) && !has(Part::Whole)
+            let has =
+                |part: LayerPart| scopes.iter().any(|it| it.part == part && it.reaches(statement.layer.as_deref(), z));
+            has(LayerPart::More) && !has(LayerPart::Whole)
         })
     }
 }
@@ -216,8 +217,8 @@ impl Statement {
     }
 
     /// Whether the statement is about one of these parts. This only chooses what to report, and decides no verdict.
-    fn is_within(&self, parts: &BTreeSet<&Part>) -> bool {
-        let has_key = |key: &Name| parts.contains(&Part::Key(key.clone()));
+    fn is_within(&self, parts: &BTreeSet<&LayerPart>) -> bool {
+        let has_key = |key: &Name| parts.contains(&LayerPart::Key(key.clone()));
         match &self.claim {
             Claim::Key { key, claim: KeyClaim::Renamed { to } } => has_key(key) && has_key(to),
             Claim::Key { claim: KeyClaim::ValueLength(_) | KeyClaim::ValueArea(_), .. }
@@ -226,13 +227,13 @@ impl Statement {
             | Claim::Length
             | Claim::Area
             | Claim::LongSegments
-            | Claim::PointsInside => parts.contains(&Part::Geometry),
+            | Claim::PointsInside => parts.contains(&LayerPart::Geometry),
             Claim::Key { key, .. } => has_key(key),
             Claim::NamesLost | Claim::Label { .. } => {
-                parts.iter().any(|part| matches!(part, Part::Key(key) if is_name_key(key)))
+                parts.iter().any(|part| matches!(part, LayerPart::Key(key) if is_name_key(key)))
             }
-            Claim::Direction => parts.contains(&Part::Direction),
-            Claim::Ids => parts.contains(&Part::Ids),
+            Claim::Direction => parts.contains(&LayerPart::Direction),
+            Claim::Ids => parts.contains(&LayerPart::Ids),
             _ => false,
         }
     }
@@ -243,7 +244,7 @@ pub(crate) type Removals = BTreeMap<(Name, u8), Amounts>;
 
 impl Explanation {
     /// Tests every difference against the scopes.
-    pub fn against(&self, scopes: Vec<Scope>) -> Expectation {
+    pub fn against(&self, scopes: Vec<Scope>) -> ScopeResults {
         let mut unexpected = Vec::new();
         let mut unprovable = BTreeSet::new();
         for difference in &self.differences {
@@ -257,7 +258,7 @@ impl Explanation {
         let unexpected =
             unexpected.iter().unique_by(|it| (&it.layer, it.zooms[0], it.figures, format!("{:?}", it.claim)));
         let is_unmet = |scope: &&Scope| !self.differences.iter().any(|difference| difference.is_in(scope));
-        Expectation {
+        ScopeResults {
             unexpected: merged(unexpected),
             unmet: scopes.iter().filter(is_unmet).cloned().collect(),
             scopes,
@@ -266,18 +267,18 @@ impl Explanation {
     }
 
     /// Returns the statements that show why these parts do not allow a difference.
-    fn statements_outside(&self, difference: &Difference, parts: &BTreeSet<&Part>) -> Vec<Statement> {
+    fn statements_outside(&self, difference: &LayerDifference, parts: &BTreeSet<&LayerPart>) -> Vec<Statement> {
         let is_own =
             |statement: &&Statement| statement.zooms[0] == difference.z && statement.is_about(&difference.layer);
         let of_classes = difference.classes_outside(parts);
         if !of_classes.is_empty() {
             return of_classes;
         }
-        if parts.contains(&Part::More) && self.losses.iter().any(|loss| is_own(&loss)) {
+        if parts.contains(&LayerPart::More) && self.losses.iter().any(|loss| is_own(&loss)) {
             return self.losses.iter().filter(is_own).cloned().collect();
         }
         let mut own: Vec<Statement> = self.statements.iter().filter(is_own).cloned().collect();
-        if parts.contains(&Part::More) && difference.loss == LossCheck::RuledOut {
+        if parts.contains(&LayerPart::More) && difference.loss == LossCheck::RuledOut {
             own.retain(|statement| statement.claim == Claim::Direction);
         }
         assert!(!own.is_empty(), "every difference has a statement");
@@ -294,7 +295,7 @@ impl Explanation {
             let parts = difference.allowed_parts(scopes);
             let Some((key, classes)) = difference.proving_classes(&parts) else { continue };
             for (value, amounts) in &classes.changed {
-                if parts.contains(&Part::Class { key: key.clone(), value: value.clone(), trend: Trend::Less }) {
+                if parts.contains(&LayerPart::Class { key: key.clone(), value: value.clone(), trend: Trend::Less }) {
                     removals.entry((layer.clone(), difference.z)).or_default().add(amounts.old.beyond(amounts.new), 1);
                 }
             }

@@ -6,10 +6,10 @@ use itertools::Itertools;
 
 use super::factor::Factor;
 use super::layer::{keeps_features, stands_out};
-use super::{AcrossZooms, Claim, Detail, KeyClaim, Remark, Spread, numbers, values};
+use super::{AcrossZooms, Claim, KeyClaim, Remark, Spread, StatementDetail, numbers, values};
 use crate::base::feature::Value;
 use crate::base::support::sides::Sides;
-use crate::compare::facts::{Example, Fact, Facts, KeyFacts, LayerFacts, Row, paired};
+use crate::compare::facts::{Fact, Facts, KeyFacts, LayerFacts, Row, ValueExample, paired};
 use crate::snapshot::census::{Name, kind_of_type};
 
 /// Returns the keys that were renamed, each as its layer, its old name and its new name.
@@ -34,7 +34,7 @@ pub(super) fn renames(facts: &Facts) -> BTreeSet<[&Name; 3]> {
 /// Turns a remark about a key into a remark about its layer.
 fn in_layer(layer: &LayerFacts, key: &Name, remark: Remark<KeyClaim>) -> Remark<Claim> {
     let Remark { claim, figures, detail, is_minor } = remark;
-    let detail = Detail { layer_features: layer.features, ..detail };
+    let detail = StatementDetail { layer_features: layer.features, ..detail };
     Remark { claim: Claim::Key { key: key.clone(), claim }, figures, detail, is_minor }
 }
 
@@ -80,7 +80,8 @@ fn new_key_remark(key: &KeyFacts) -> Remark<KeyClaim> {
         Fact::Unknown(_) => None,
     };
     let examples = if values.is_none() && numbers.is_none() { key.changed_examples() } else { Vec::new() };
-    let detail = Detail { values, numbers: numbers.map(Spread::from).map(Sides::same), ..Detail::default() };
+    let detail =
+        StatementDetail { values, numbers: numbers.map(Spread::from).map(Sides::same), ..StatementDetail::default() };
     Remark { detail: detail.with_examples(examples), ..Remark::new(KeyClaim::Added, key.features) }
 }
 
@@ -104,12 +105,12 @@ fn value_remarks(
 }
 
 /// Returns the remark that the number of features with the key changed.
-fn count_remark(key: &KeyFacts, examples: &[Example]) -> Remark<KeyClaim> {
+fn count_remark(key: &KeyFacts, examples: &[ValueExample]) -> Remark<KeyClaim> {
     // Features that gain the key with an empty string gain no information, and the count alone would hide that.
     let gains_empty_string = Sides { old: None, new: Some(Value::String(b"".into())) };
     let mut remark = Remark::new(KeyClaim::Count, key.features);
     if examples.contains(&gains_empty_string) {
-        remark.detail = Detail::default().with_examples([gains_empty_string]);
+        remark.detail = StatementDetail::default().with_examples([gains_empty_string]);
     }
     remark
 }
@@ -128,7 +129,7 @@ fn kept_key_remarks(layer: &LayerFacts, key: &KeyFacts, factor: Option<Factor>) 
     for remark in &mut remarks {
         remark.is_minor = key.kinds.are_equal();
         if matches!(remark.claim, KeyClaim::Type(_)) && !remark.is_minor {
-            remark.detail = Detail::default().with_examples(replacements().take(1));
+            remark.detail = StatementDetail::default().with_examples(replacements().take(1));
         }
     }
     if stands_out(layer, key.features) {
@@ -142,7 +143,7 @@ fn kept_key_remarks(layer: &LayerFacts, key: &KeyFacts, factor: Option<Factor>) 
     remarks.extend(of_values);
     // If no remark describes how the values changed, a general one says that they did.
     if !shows_values && replacements().next().is_some() || remarks.is_empty() && keeps_features(layer) {
-        let detail = Detail::default().with_examples(replacements());
+        let detail = StatementDetail::default().with_examples(replacements());
         remarks.push(Remark { detail, ..Remark::new(KeyClaim::Values, key.features) });
     }
     remarks

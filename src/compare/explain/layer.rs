@@ -3,7 +3,7 @@
 use super::{AcrossZooms, Claim, Remark, keys, values};
 use crate::base::feature::GeometryType;
 use crate::base::support::sides::Sides;
-use crate::compare::facts::{Fact, Kept, LayerFacts};
+use crate::compare::facts::{Fact, LayerFacts, Unchanged};
 use crate::snapshot::census::{GEOMETRY_TYPE_NAMES, Name, TILE_AREA, TILE_WIDTH, geometry_type_index};
 
 /// Whether the two sides are proved to have the same features, apart from their attributes.
@@ -98,7 +98,7 @@ fn name_and_point_remarks(layer: &LayerFacts) -> Vec<Remark<Claim>> {
 }
 
 /// Returns the remarks about changes that only fingerprints can show.
-fn fingerprint_remarks(layer: &LayerFacts, kept: &Kept) -> Vec<Remark<Claim>> {
+fn fingerprint_remarks(layer: &LayerFacts, kept: &Unchanged) -> Vec<Remark<Claim>> {
     let remark = |claim: Claim| Remark::new(claim, layer.features);
     let mut remarks = Vec::new();
     if kept.parts.has_reversed_lines {

@@ -6,12 +6,12 @@
 //! - A `Statement` is for people to read. It has a layer, zooms, a `Claim` such as "this key is gone", and an old and a
 //!   new figure. `layer`, `keys`, `values` and `numbers` choose what is worth saying, and return `Remark` values, which
 //!   become statements once they are given their layer and zoom. `wording` has the text of each claim.
-//! - A `Difference` is for the verdict. It records which parts of one layer changed at one zoom, and which parts are
-//!   proved to be the only ones that changed. `classes` works out which classes of features changed.
+//! - A `LayerDifference` is for the verdict. It records which parts of one layer changed at one zoom, and which parts
+//!   are proved to be the only ones that changed. `classes` works out which classes of features changed.
 //!
 //! `Explanation::statements` joins the statements that say the same thing about different zooms, and puts the largest
 //! change first. `Explanation::against` tests the differences against a list of `Scope` values, and returns an
-//! `Expectation`: what changed outside every scope, and the scopes in which nothing changed. `narrowest_scopes` does
+//! `ScopeResults`: what changed outside every scope, and the scopes in which nothing changed. `narrowest_scopes` does
 //! the opposite, and suggests scopes that would accept every difference.
 //!
 //! `drawn_statements` is separate from all this. It describes what the map's style draws, from `DrawnFacts`.
@@ -37,9 +37,9 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use itertools::Itertools;
 
-pub(crate) use detail::{Detail, Move, Spread};
+pub(crate) use detail::{Move, Spread, StatementDetail};
 pub(crate) use drawn::{AmountsByZoom, drawn_statements, undrawn_statements};
-pub(crate) use expect::{Expectation, Removals};
+pub(crate) use expect::{Removals, ScopeResults};
 pub(crate) use scope::Scope;
 pub(crate) use statement::{Claim, KeyClaim, Statement, merged};
 pub(crate) use words::{percent_change, shown_name, shown_names, shown_value, value_json};
@@ -47,12 +47,12 @@ pub(crate) use words::{percent_change, shown_name, shown_names, shown_value, val
 use self::classes::ClassChanges;
 use self::factor::Factor;
 use crate::base::support::sides::Sides;
-use crate::compare::facts::{Fact, Facts, Kept, LayerFacts, Row, Unknown, ZoomFacts};
+use crate::compare::facts::{Fact, Facts, LayerFacts, Row, Unchanged, Unknown, ZoomFacts};
 use crate::snapshot::census::{MAX_LABEL_ZOOM, Name};
 
 /// What differs in one layer at one zoom, in as much detail as scopes need.
 #[derive(Clone, Debug)]
-struct Difference {
+struct LayerDifference {
     z: u8,
     /// The layer that changed. It is `None` for a change outside every listed layer, such as a new empty tile.
     layer: Option<Name>,
@@ -83,7 +83,7 @@ struct TouchedParts {
 /// their ids, that can be read as a change of only `ids` or of only `geometry`.
 #[derive(Clone, Copy, Debug, Default)]
 struct OnlyChange {
-    /// Only the values of [`Difference::keys`] changed.
+    /// Only the values of [`LayerDifference::keys`] changed.
     keys: bool,
     /// Only coordinates changed.
     geometry: bool,
@@ -108,7 +108,7 @@ enum LossCheck {
     RuledOut,
 }
 
-impl Difference {
+impl LayerDifference {
     /// Creates a difference about which nothing is known.
     fn new(z: u8, layer: Option<&Name>) -> Self {
         Self {
@@ -128,7 +128,7 @@ impl Difference {
     }
 
     /// Adds what the layer's fingerprints prove.
-    fn with_proofs(self, kept: &Kept) -> Self {
+    fn with_proofs(self, kept: &Unchanged) -> Self {
         let touched = TouchedParts {
             geometry: !kept.features && !kept.parts.all_but_ids && !kept.parts.all_but_direction,
             ids: !kept.features && !kept.attributes,
@@ -150,7 +150,7 @@ impl Difference {
 pub(crate) struct Explanation {
     /// The statements before they are merged, so each is about one zoom.
     statements: Vec<Statement>,
-    differences: Vec<Difference>,
+    differences: Vec<LayerDifference>,
     /// The losses that [`Explanation::set_losses`] was given. Each is about one zoom.
     losses: Vec<Statement>,
 }
@@ -159,13 +159,13 @@ pub(crate) struct Explanation {
 struct Remark<C> {
     claim: C,
     figures: Sides<u64>,
-    detail: Detail,
+    detail: StatementDetail,
     is_minor: bool,
 }
 
 impl<C> Remark<C> {
     fn new(claim: C, figures: Sides<u64>) -> Self {
-        Self { claim, figures, detail: Detail::default(), is_minor: false }
+        Self { claim, figures, detail: StatementDetail::default(), is_minor: false }
     }
 }
 
@@ -304,7 +304,7 @@ impl Explanation {
             remarks.push(Remark::new(Claim::LayerOrder, Sides::default()));
         }
         if !remarks.is_empty() {
-            self.differences.push(Difference::new(z, None));
+            self.differences.push(LayerDifference::new(z, None));
         }
         for remark in remarks {
             self.state(z, None, remark, 0);
@@ -316,7 +316,7 @@ impl Explanation {
         let one_sided = || Row::named(&zoom.layers).filter(|(_, layer)| !layer.is_present.are_equal());
         for (name, layer) in one_sided() {
             let keys = Row::named(&layer.keys).map(|(key, _)| key.clone()).collect();
-            self.differences.push(Difference { keys, ..Difference::in_layer(z, name, layer, zoom) });
+            self.differences.push(LayerDifference { keys, ..LayerDifference::in_layer(z, name, layer, zoom) });
         }
         let mut heirs: BTreeSet<&Name> = BTreeSet::new();
         for (name, layer) in one_sided().filter(|(_, layer)| layer.is_present.old) {
@@ -340,7 +340,7 @@ impl Explanation {
         if layer.is_unchanged() {
             return;
         }
-        let difference = Difference::in_layer(z, name, layer, zoom);
+        let difference = LayerDifference::in_layer(z, name, layer, zoom);
         self.differences.push(match &layer.kept {
             Fact::Known(kept) => difference.with_proofs(kept),
             Fact::Unknown(_) => difference,

@@ -4,14 +4,14 @@ use std::collections::BTreeMap;
 
 use itertools::Itertools;
 
-use super::detail::{Detail, Spread};
+use super::detail::{Spread, StatementDetail};
 use super::factor::{Factor, factor_of};
 use super::{KeyClaim, Remark};
 use crate::base::support::sides::Sides;
-use crate::compare::facts::{Example, Fact, Facts, KeyFacts, KeyReading, Row};
+use crate::compare::facts::{Fact, Facts, KeyFacts, KeyReading, Row, ValueExample};
 use crate::snapshot::census::{Name, Numbers};
 
-fn number_pair(example: &Example) -> Option<Sides<f64>> {
+fn number_pair(example: &ValueExample) -> Option<Sides<f64>> {
     example.as_ref().map(|value| value.as_ref()?.number().filter(|number| number.is_finite())).both()
 }
 
@@ -47,7 +47,7 @@ pub(super) fn remark(
     keeps_holders: bool,
 ) -> Option<Remark<KeyClaim>> {
     let numbers = reading.numbers.both()?;
-    let is_changed = |example: &&Example| number_pair(example).is_some_and(|pair| !pair.are_equal());
+    let is_changed = |example: &&ValueExample| number_pair(example).is_some_and(|pair| !pair.are_equal());
     let examples = reading.examples.iter().filter(is_changed).cloned().collect_vec();
     let spreads = numbers.map(Spread::from);
     let claim = match factor {
@@ -56,6 +56,6 @@ pub(super) fn remark(
         _ if keeps_holders && key.kinds.are_equal() && !spreads.are_equal() => KeyClaim::Numbers,
         _ => return None,
     };
-    let detail = Detail { numbers: Some(spreads), ..Detail::default() }.with_examples(examples);
+    let detail = StatementDetail { numbers: Some(spreads), ..StatementDetail::default() }.with_examples(examples);
     Some(Remark { detail, ..Remark::new(claim, key.features) })
 }

@@ -13,14 +13,18 @@ use crate::base::tile::Zooms;
 use crate::snapshot::canon::EVERY_LAYER;
 use crate::snapshot::census::{Amounts, Census, KeyCensus, Name};
 
-const SUFFIXES: [(&str, Part); 4] =
-    [(":geometry", Part::Geometry), (":direction", Part::Direction), (":ids", Part::Ids), (":more", Part::More)];
+const SUFFIXES: [(&str, LayerPart); 4] = [
+    (":geometry", LayerPart::Geometry),
+    (":direction", LayerPart::Direction),
+    (":ids", LayerPart::Ids),
+    (":more", LayerPart::More),
+];
 const TRENDS: [(&str, Trend); 3] = [(":more", Trend::More), (":less", Trend::Less), ("", Trend::Any)];
 const MAX_NAMES_LISTED: usize = 20;
 
 /// The part of a layer that a scope allows to change.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) enum Part {
+pub(super) enum LayerPart {
     Whole,
     Geometry,
     Direction,
@@ -68,7 +72,7 @@ impl Trend {
 pub(crate) struct Scope {
     /// The layer that may change. `None` means every layer.
     pub(super) layer: Option<Name>,
-    pub(super) part: Part,
+    pub(super) part: LayerPart,
     /// The zooms that may change. `None` means every zoom.
     pub(super) zooms: Option<Zooms>,
 }
@@ -94,20 +98,20 @@ fn value(text: &str) -> Option<Value<'static>> {
 }
 
 /// Returns every way to read the text that follows a layer's name and its dot.
-fn key_parts(text: &str) -> Vec<Part> {
-    let mut parts = Vec::from_iter(name(text).map(Part::Key));
+fn key_parts(text: &str) -> Vec<LayerPart> {
+    let mut parts = Vec::from_iter(name(text).map(LayerPart::Key));
     for (suffix, trend) in TRENDS {
         let Some(class) = text.strip_suffix(suffix) else { continue };
         for (at, _) in class.match_indices('=') {
             let names = name(&class[..at]).zip(value(&class[at + 1..]));
-            parts.extend(names.map(|(key, value)| Part::Class { key, value, trend }));
+            parts.extend(names.map(|(key, value)| LayerPart::Class { key, value, trend }));
         }
     }
     parts
 }
 
 /// Returns every way to split a text without zooms into a layer's name and a part.
-fn layers_and_parts(text: &str) -> Vec<(&str, Part)> {
+fn layers_and_parts(text: &str) -> Vec<(&str, LayerPart)> {
     let mut splits = Vec::new();
     for (at, _) in text.match_indices('.') {
         for part in key_parts(&text[at + 1..]) {
@@ -119,7 +123,7 @@ fn layers_and_parts(text: &str) -> Vec<(&str, Part)> {
             splits.push((layer, part));
         }
     }
-    splits.push((text, Part::Whole));
+    splits.push((text, LayerPart::Whole));
     splits
 }
 
@@ -157,11 +161,11 @@ impl Scope {
         let layers = censuses.into_iter().flat_map(Census::layers);
         let mut named = layers.filter(|(name, _)| self.takes_layer(Some(name)));
         match &self.part {
-            Part::Key(key) => named.any(|(_, layer)| layer.keys.get(key).is_some()),
-            Part::Class { key, value, .. } => {
+            LayerPart::Key(key) => named.any(|(_, layer)| layer.keys.get(key).is_some()),
+            LayerPart::Class { key, value, .. } => {
                 named.filter_map(|(_, layer)| layer.keys.get(key)?.by_value()).any(|values| values.contains_key(value))
             }
-            Part::Whole | Part::Geometry | Part::Direction | Part::Ids | Part::More => {
+            LayerPart::Whole | LayerPart::Geometry | LayerPart::Direction | LayerPart::Ids | LayerPart::More => {
                 self.layer.is_none() || named.next().is_some()
             }
         }
@@ -255,8 +259,8 @@ impl fmt::Display for Scope {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(&self.layer.as_ref().map_or(EVERY_LAYER.to_owned(), |layer| spelled(layer, "_-")))?;
         match &self.part {
-            Part::Key(key) => write!(f, ".{}", spelled(key, "_-:"))?,
-            Part::Class { key, value, trend } => {
+            LayerPart::Key(key) => write!(f, ".{}", spelled(key, "_-:"))?,
+            LayerPart::Class { key, value, trend } => {
                 let suffix = TRENDS.iter().find(|(_, own)| own == trend).map_or("", |(suffix, _)| suffix);
                 write!(f, ".{}={}{suffix}", spelled(key, "_-:"), spelled_value(value))?;
             }

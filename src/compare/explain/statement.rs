@@ -6,7 +6,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use itertools::Itertools;
 use serde_json::{Value as Json, json};
 
-use super::detail::{Detail, Move};
+use super::detail::{Move, StatementDetail};
 use super::factor::Factor;
 use super::{shown_name, value_json};
 use crate::base::feature::Value;
@@ -159,12 +159,12 @@ pub(crate) enum KeyClaim {
     ValueArea(Value<'static>),
     /// The features that have this value changed, and their amounts did not.
     ClassChanged(Value<'static>),
-    /// The features that gained this value are exactly those that lost the values in [`Detail::values`].
+    /// The features that gained this value are exactly those that lost the values in [`StatementDetail::values`].
     #[strum(serialize = "values-merged")]
     Merged {
         into: Value<'static>,
     },
-    /// The features that lost this value are exactly those that gained the values in [`Detail::values`].
+    /// The features that lost this value are exactly those that gained the values in [`StatementDetail::values`].
     #[strum(serialize = "value-split")]
     Split {
         from: Value<'static>,
@@ -199,7 +199,7 @@ pub(crate) struct Statement {
     pub figures: Sides<u64>,
     /// An estimate of how many features the statement is about. It is only used for sorting.
     pub size: u64,
-    pub detail: Detail,
+    pub detail: StatementDetail,
     /// Whether a reader needs the statement only if there is no other about its key.
     pub is_minor: bool,
 }
@@ -221,12 +221,20 @@ pub(crate) fn merged<'a>(statements: impl IntoIterator<Item = &'a Statement>) ->
 impl Statement {
     pub fn new(layer: Option<&Name>, z: u8, claim: Claim, figures: Sides<u64>) -> Self {
         let size = figures.new.abs_diff(figures.old);
-        Self { layer: layer.cloned(), zooms: vec![z], claim, figures, size, detail: Detail::default(), is_minor: false }
+        Self {
+            layer: layer.cloned(),
+            zooms: vec![z],
+            claim,
+            figures,
+            size,
+            detail: StatementDetail::default(),
+            is_minor: false,
+        }
     }
 
     pub fn of_label(z: u8, change: &LabelChange) -> Self {
         let moved = change.metres.map(|metres| Move { metres, z });
-        let detail = Detail { at: Some(change.at), moved, ..Detail::default() };
+        let detail = StatementDetail { at: Some(change.at), moved, ..StatementDetail::default() };
         let figures =
             Sides { old: u64::from(change.fate != LabelFate::New), new: u64::from(change.fate != LabelFate::Gone) };
         let claim = Claim::Label { name: change.name.clone(), claim: change.fate.clone() };

@@ -6,8 +6,8 @@ use itertools::Itertools;
 
 use super::classes::KeyClasses;
 use super::drawn::is_notable;
-use super::scope::{Part, Trend, can_name_value};
-use super::{Difference, Explanation, LossCheck, Scope};
+use super::scope::{LayerPart, Trend, can_name_value};
+use super::{Explanation, LayerDifference, LossCheck, Scope};
 use crate::base::tile::Zooms;
 use crate::compare::facts::Fact;
 use crate::snapshot::census::{Dimension, Name};
@@ -18,7 +18,7 @@ const MAX_SUGGESTED_SCOPES: usize = 12;
 const MAX_GROWN_CLASSES: usize = 3;
 
 /// The zooms at which each part of each layer needs a scope. A layer of `None` means every layer.
-type Wanted = BTreeMap<(Option<Name>, Part), BTreeSet<u8>>;
+type WantedScopes = BTreeMap<(Option<Name>, LayerPart), BTreeSet<u8>>;
 
 fn can_be_typed(name: &[u8]) -> bool {
     str::from_utf8(name).is_ok()
@@ -49,9 +49,9 @@ impl KeyClasses {
     }
 }
 
-impl Difference {
+impl LayerDifference {
     /// Returns the class scopes of the key whose changed classes have the fewest features, or `None` if no key suits.
-    fn class_parts(&self) -> Option<Vec<Part>> {
+    fn class_parts(&self) -> Option<Vec<LayerPart>> {
         let Fact::Known(classes) = &self.classes else { return None };
         let mut candidates = Vec::new();
         for (key, key_classes) in &classes.keys {
@@ -73,34 +73,34 @@ impl Difference {
         }
         let mut parts = Vec::new();
         for (value, amounts) in &narrowest.changed {
-            parts.push(Part::Class { key: key.clone(), value: value.clone(), trend: Trend::of(*amounts) });
+            parts.push(LayerPart::Class { key: key.clone(), value: value.clone(), trend: Trend::of(*amounts) });
         }
         Some(parts)
     }
 
     /// Returns the parts for a change of only keys, only coordinates or only ids, and `None` for any other change.
-    fn parts_of_features(&self) -> Option<Vec<Part>> {
+    fn parts_of_features(&self) -> Option<Vec<LayerPart>> {
         if self.only.keys && self.keys.iter().all(|key| can_be_typed(key)) {
-            Some(self.keys.iter().cloned().map(Part::Key).collect())
+            Some(self.keys.iter().cloned().map(LayerPart::Key).collect())
         } else if self.only.geometry {
             Some(self.geometry_parts())
         } else if self.only.ids {
-            Some(vec![Part::Ids])
+            Some(vec![LayerPart::Ids])
         } else {
             None
         }
     }
 
     /// Returns `LAYER:more` if that allows the change and describes it, and the whole layer otherwise.
-    fn layer_parts(&self) -> Vec<Part> {
-        if self.loss == LossCheck::RuledOut && !self.only.order { self.more_parts() } else { vec![Part::Whole] }
+    fn layer_parts(&self) -> Vec<LayerPart> {
+        if self.loss == LossCheck::RuledOut && !self.only.order { self.more_parts() } else { vec![LayerPart::Whole] }
     }
 
-    fn parts_without_classes(&self) -> Vec<Part> {
+    fn parts_without_classes(&self) -> Vec<LayerPart> {
         self.parts_of_features().unwrap_or_else(|| self.layer_parts())
     }
 
-    fn narrowest_parts(&self) -> Vec<Part> {
+    fn narrowest_parts(&self) -> Vec<LayerPart> {
         let classes = || if self.is_present.new { self.class_parts() } else { None };
         self.parts_of_features().or_else(classes).unwrap_or_else(|| self.layer_parts())
     }
@@ -109,14 +109,15 @@ impl Difference {
 impl Explanation {
     /// Returns the narrowest scopes that accept every difference. They are widened only if there would be too many.
     pub fn narrowest_scopes(&self) -> Vec<Scope> {
-        let every_layer = Wanted::from([((None, Part::Whole), self.differences.iter().map(|each| each.z).collect())]);
+        let every_layer =
+            WantedScopes::from([((None, LayerPart::Whole), self.differences.iter().map(|each| each.z).collect())]);
         let choices = [
-            scopes(self.wanted(Difference::narrowest_parts), exact_zooms),
-            scopes(self.wanted(Difference::narrowest_parts), one_range),
-            scopes(self.wanted(Difference::parts_without_classes), exact_zooms),
-            scopes(self.wanted(Difference::parts_without_classes), one_range),
-            scopes(self.wanted(Difference::layer_parts), one_range),
-            scopes(self.wanted(|_| vec![Part::Whole]), one_range),
+            scopes(self.wanted(LayerDifference::narrowest_parts), exact_zooms),
+            scopes(self.wanted(LayerDifference::narrowest_parts), one_range),
+            scopes(self.wanted(LayerDifference::parts_without_classes), exact_zooms),
+            scopes(self.wanted(LayerDifference::parts_without_classes), one_range),
+            scopes(self.wanted(LayerDifference::layer_parts), one_range),
+            scopes(self.wanted(|_| vec![LayerPart::Whole]), one_range),
             scopes(every_layer, one_range),
         ];
         choices.into_iter().find(|scopes| scopes.len() <= MAX_SUGGESTED_SCOPES).expect("the last is one scope at most")
@@ -124,21 +125,21 @@ impl Explanation {
 
     /// Collects the parts that `parts_of` chooses for each difference. If a zoom has a difference that no layer's name
     /// can select, that zoom gets the scope `*` instead.
-    fn wanted(&self, parts_of: impl Fn(&Difference) -> Vec<Part>) -> Wanted {
-        let needs_every_layer = |difference: &&Difference| !difference.layer.as_deref().is_some_and(can_be_typed);
+    fn wanted(&self, parts_of: impl Fn(&LayerDifference) -> Vec<LayerPart>) -> WantedScopes {
+        let needs_every_layer = |difference: &&LayerDifference| !difference.layer.as_deref().is_some_and(can_be_typed);
         let open_zooms: BTreeSet<u8> = self.differences.iter().filter(needs_every_layer).map(|each| each.z).collect();
-        let mut wanted = Wanted::new();
+        let mut wanted = WantedScopes::new();
         for difference in self.differences.iter().filter(|difference| !open_zooms.contains(&difference.z)) {
             for part in parts_of(difference) {
                 wanted.entry((difference.layer.clone(), part)).or_default().insert(difference.z);
             }
         }
-        wanted.insert((None, Part::Whole), open_zooms);
+        wanted.insert((None, LayerPart::Whole), open_zooms);
         wanted
     }
 }
 
-fn scopes(wanted: Wanted, ranges: impl Fn(BTreeSet<u8>) -> Vec<Zooms>) -> Vec<Scope> {
+fn scopes(wanted: WantedScopes, ranges: impl Fn(BTreeSet<u8>) -> Vec<Zooms>) -> Vec<Scope> {
     let mut scopes = Vec::new();
     for ((layer, part), zooms) in wanted {
         let scope = |zooms: Zooms| Scope { layer: layer.clone(), part: part.clone(), zooms: Some(zooms) };

@@ -4,12 +4,12 @@ use std::cmp::Reverse;
 
 use itertools::Itertools;
 
-use super::detail::Detail;
+use super::detail::StatementDetail;
 use super::layer::stands_out;
 use super::{Claim, KeyClaim, Remark};
 use crate::base::feature::Value;
 use crate::base::support::sides::Sides;
-use crate::compare::facts::{Example, Fact, KeyReading, LayerFacts, Row, ValueCounts, paired};
+use crate::compare::facts::{Fact, KeyReading, LayerFacts, Row, ValueCounts, ValueExample, paired};
 use crate::snapshot::canon::Mark;
 use crate::snapshot::census::{TILE_AREA, TILE_WIDTH, ValueTally};
 
@@ -44,7 +44,7 @@ impl<'a> Shift<'a> {
     }
 
     /// Whether some sampled feature changed from this value to the `other` one, or the other way round.
-    fn is_sampled_with(&self, other: &Self, examples: &[Example]) -> bool {
+    fn is_sampled_with(&self, other: &Self, examples: &[ValueExample]) -> bool {
         examples.iter().any(|example| {
             let values = example.as_ref().map(|value| value.clone().map(Value::by_value));
             [self, other].iter().all(|shift| values.as_ref().into_iter().contains(&Some(shift.value.clone())))
@@ -53,7 +53,7 @@ impl<'a> Shift<'a> {
 
     /// Finds the shifts among `others` that balance this one. It tries each one alone, then all of them together, and
     /// then those that the sample suggests. The sample proves nothing: only the sums of hashes do.
-    fn find_balance(&self, others: &[Self], examples: &[Example]) -> Option<Vec<Self>> {
+    fn find_balance(&self, others: &[Self], examples: &[ValueExample]) -> Option<Vec<Self>> {
         if let Some(other) = others.iter().find(|other| self.is_balanced_by(&[**other])) {
             return Some(vec![*other]);
         }
@@ -65,7 +65,7 @@ impl<'a> Shift<'a> {
     }
 
     /// Removes the shifts that balance this one from `others`, and returns them.
-    fn take_balance(&self, others: &mut Vec<Self>, examples: &[Example]) -> Option<Vec<Self>> {
+    fn take_balance(&self, others: &mut Vec<Self>, examples: &[ValueExample]) -> Option<Vec<Self>> {
         let balance = self.find_balance(others, examples)?;
         others.retain(|other| balance.iter().all(|taken| taken.value != other.value));
         Some(balance)
@@ -74,7 +74,7 @@ impl<'a> Shift<'a> {
     /// Makes the remark that this value's features came from, or went to, the values of `others`.
     fn remark(&self, claim: KeyClaim, others: &[Self]) -> Remark<KeyClaim> {
         let values = others.iter().map(|other| other.value.clone()).collect();
-        let detail = Detail { values: Some(values), ..Detail::default() };
+        let detail = StatementDetail { values: Some(values), ..StatementDetail::default() };
         Remark { detail, ..Remark::new(claim, Sides::same(self.features.unsigned_abs() as u64)) }
     }
 }

@@ -6,7 +6,7 @@ use serde_json::{Value as Json, json};
 use crate::base::feature::Value;
 use crate::base::support::sides::Sides;
 use crate::base::support::text::{grouped, lossy, quoted};
-use crate::compare::facts::Example;
+use crate::compare::facts::ValueExample;
 
 /// Describes a change as a percentage, such as `12% less area`. `less` is the word for a decrease.
 pub(crate) fn percent_change(figures: Sides<u64>, less: &str, noun: &str) -> String {
@@ -96,7 +96,7 @@ fn rounded_example_value(value: &Option<Value<'_>>) -> String {
 
 /// Formats an example, such as `3,270 -> 3.27` or `"Main Street" -> (none)`. Numbers are rounded, unless that would
 /// hide the change.
-pub(crate) fn shown_example(example: &Example) -> String {
+pub(crate) fn shown_example(example: &ValueExample) -> String {
     let mut shown = example.as_ref().map(rounded_example_value);
     if shown.are_equal() {
         shown = example.as_ref().map(exact_example_value);

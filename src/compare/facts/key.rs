@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use itertools::Itertools;
 
 use super::sample::Pairs;
-use super::{Evidence, Example, Fact, Row, SketchFacts, Unknown};
+use super::{Evidence, Fact, Row, SketchFacts, Unknown, ValueExample};
 use crate::base::feature::Value;
 use crate::base::support::sides::Sides;
 use crate::snapshot::census::{
@@ -13,9 +13,9 @@ use crate::snapshot::census::{
 };
 
 /// The number of features for each `T`.
-type Counts<T> = BTreeMap<T, u64>;
+type KeyFeatureCounts<T> = BTreeMap<T, u64>;
 /// How many features have each value of a key.
-pub(crate) type ValueCounts = Counts<Value<'static>>;
+pub(crate) type ValueCounts = KeyFeatureCounts<Value<'static>>;
 
 /// The facts of one key of a layer at one zoom.
 pub(crate) struct KeyFacts {
@@ -24,9 +24,9 @@ pub(crate) struct KeyFacts {
     /// The amounts of the features that have the key.
     pub amounts: Fact<Sides<Amounts>>,
     /// How many features have each of MVT's value types.
-    pub types: Sides<Counts<&'static str>>,
+    pub types: Sides<KeyFeatureCounts<&'static str>>,
     /// How many features have each kind of value that a style can tell apart: string, number or boolean.
-    pub kinds: Sides<Counts<&'static str>>,
+    pub kinds: Sides<KeyFeatureCounts<&'static str>>,
     pub values: Sides<Fact<ValueCounts>>,
     /// How many of the key's distinct values are left, whether or not they are counted. It is empty for a key of names.
     pub distinct: Fact<SketchFacts>,
@@ -49,7 +49,7 @@ pub(crate) struct KeyReading {
     /// The tally of each value. The map is empty unless both sides count the key's values.
     pub tallies: BTreeMap<Value<'static>, Sides<ValueTally>>,
     /// The old and new value of each sampled feature that had or has the key, whether or not the value changed.
-    pub examples: Vec<Example>,
+    pub examples: Vec<ValueExample>,
 }
 
 /// The things that fingerprints prove to be unchanged about a key.
@@ -108,9 +108,9 @@ impl KeyFacts {
     }
 
     /// Returns the sampled features whose value changed. The same number with a different type is no change.
-    pub fn changed_examples(&self) -> Vec<Example> {
+    pub fn changed_examples(&self) -> Vec<ValueExample> {
         let is_changed =
-            |example: &&Example| !example.as_ref().map(|value| value.clone().map(Value::by_value)).are_equal();
+            |example: &&ValueExample| !example.as_ref().map(|value| value.clone().map(Value::by_value)).are_equal();
         match &self.reading {
             Fact::Known(reading) => reading.examples.iter().filter(is_changed).cloned().collect(),
             Fact::Unknown(_) => Vec::new(),

@@ -26,7 +26,7 @@ pub(crate) struct LayerFacts {
     pub keys: Vec<Row<KeyFacts>>,
     /// Whether any feature has one key twice.
     pub repeats_a_key: Sides<bool>,
-    pub kept: Fact<Kept>,
+    pub kept: Fact<Unchanged>,
     /// The sum of the hashes of the layer's features. The sums of some classes can be subtracted from it.
     pub feature_sum: Fact<Sides<Mark>>,
     /// If the layer is gone, these are the layers that it may have been renamed to: the new ones with the same content.
@@ -80,7 +80,7 @@ impl KeptParts {
 
 /// The things that fingerprints prove to be unchanged in a layer. A field is true if its part is unchanged.
 #[derive(Clone)]
-pub(crate) struct Kept {
+pub(crate) struct Unchanged {
     pub everything: bool,
     pub all_but_paint_order: bool,
     /// Whether the features are the same, apart from their attributes.
@@ -96,7 +96,7 @@ pub(crate) struct Kept {
     pub parts: KeptParts,
 }
 
-impl Kept {
+impl Unchanged {
     fn between(layers: Sides<&LayerCensus>, keys: &[Row<KeyFacts>], parts: KeptParts, order: Order<'_>) -> Self {
         let features = layers.map(|layer| layer.without_attributes).are_equal();
         let attributes = layers.map(|layer| layer.without_geometry).are_equal();
@@ -206,7 +206,7 @@ impl LayerFacts {
                 version: layers.map(|layer| layer.version),
                 extent: layers.map(|layer| layer.extent),
                 repeats_a_key: layers.map(|layer| !layer.key_orders.is_empty()),
-                kept: evidence.prove(|policy| Kept::between(layers, &keys, parts, policy.order(name))),
+                kept: evidence.prove(|policy| Unchanged::between(layers, &keys, parts, policy.order(name))),
                 feature_sum: evidence.read(Figures::Classes, || layers.map(|layer| layer.feature_sum)),
                 reading: evidence.read(Figures::NamesAndPoints, || LayerReading {
                     points_inside: layers.map(|layer| layer.amounts.points),

@@ -35,9 +35,9 @@ pub(crate) use drawn::{DrawnFacts, DrawnMaps, DrawnZoom, StyleLayerFacts};
 pub(crate) use frame::{FrameChange, MovedLayer};
 pub(crate) use key::{KeyFacts, KeyReading, ValueCounts, paired};
 pub(crate) use labels::{LabelChange, LabelFacts, LabelFate, place_of_label};
-pub(crate) use layer::{Kept, LayerFacts};
+pub(crate) use layer::{LayerFacts, Unchanged};
 pub(crate) use regions::{KeyRegions, RegionFacts};
-pub(crate) use sample::{Example, ShapeFacts, SketchFacts};
+pub(crate) use sample::{ShapeFacts, SketchFacts, ValueExample};
 pub(crate) use style::{EvaluatedStyle, StyleFacts};
 pub(crate) use table::{Row, Unlisted};
 pub(crate) use tiles::{Gaps, TileFacts};
@@ -136,10 +136,10 @@ pub(crate) struct ZoomKept {
 }
 
 /// The facts of one layer at each of its zooms.
-pub(crate) type LayerZooms<'a> = BTreeMap<u8, &'a LayerFacts>;
+pub(crate) type LayerFactsByZoom<'a> = BTreeMap<u8, &'a LayerFacts>;
 
 /// Returns the highest zoom at which the old side has a layer, and the layer's facts at that zoom.
-pub(crate) fn deepest_old_zoom<'a>(zooms: &LayerZooms<'a>) -> Option<(u8, &'a LayerFacts)> {
+pub(crate) fn deepest_old_zoom<'a>(zooms: &LayerFactsByZoom<'a>) -> Option<(u8, &'a LayerFacts)> {
     zooms.iter().rfind(|(_, layer)| layer.is_present.old).map(|(&z, &layer)| (z, layer))
 }
 
@@ -191,8 +191,8 @@ impl Facts {
     }
 
     /// The facts of each layer at each of its zooms.
-    pub fn by_layer(&self) -> BTreeMap<&Name, LayerZooms<'_>> {
-        let mut layers: BTreeMap<&Name, LayerZooms<'_>> = BTreeMap::new();
+    pub fn by_layer(&self) -> BTreeMap<&Name, LayerFactsByZoom<'_>> {
+        let mut layers: BTreeMap<&Name, LayerFactsByZoom<'_>> = BTreeMap::new();
         for (z, name, layer) in self.named_layers() {
             layers.entry(name).or_default().insert(z, layer);
         }

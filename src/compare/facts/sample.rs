@@ -13,7 +13,7 @@ use crate::snapshot::census::{
 };
 
 /// The old and the new value of a key on one sampled feature. A side is `None` if the feature lacks the key there.
-pub(crate) type Example = Sides<Option<Value<'static>>>;
+pub(crate) type ValueExample = Sides<Option<Value<'static>>>;
 
 /// The features that both sides sampled, each with its old and its new attributes.
 #[derive(Default)]
@@ -64,7 +64,7 @@ impl Pairs {
     }
 
     /// Returns the values of each pair that had or has the key, whether or not they changed.
-    pub fn examples(&self, key: &[u8]) -> Vec<Example> {
+    pub fn examples(&self, key: &[u8]) -> Vec<ValueExample> {
         let mut examples = Vec::new();
         for pair in &self.features {
             let values = pair.as_ref().map(|side| side.values.get(key).cloned());

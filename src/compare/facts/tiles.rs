@@ -10,7 +10,7 @@ use crate::base::support::sides::Sides;
 use crate::base::tile::{Address, Cell, Ids, MAX_ZOOM, clip, first_id, overlap, zoom_ids, zoom_of};
 use crate::snapshot::canon::TileHash;
 use crate::snapshot::census::Census;
-use crate::snapshot::store::{Change, Mode, Side};
+use crate::snapshot::store::{Mode, TileChange, TreeSide};
 
 /// The maximum number of lost tiles of one zoom that are examined one by one. The others are only counted.
 const MAX_EXAMINED: usize = 1 << 16;
@@ -48,7 +48,7 @@ fn is_filled(hash: Option<TileHash>) -> bool {
 }
 
 /// Returns the ids among `wanted` that are filled or lie in a bucket. `wanted` must be sorted and disjoint.
-fn filled_runs(side: Side<'_>, wanted: &[Ids]) -> Result<Vec<Ids>> {
+fn filled_runs(side: TreeSide<'_>, wanted: &[Ids]) -> Result<Vec<Ids>> {
     let mut runs = Vec::new();
     side.each_row(wanted, |row| {
         if row.bucket().is_some() || is_filled(row.tile_hash()) {
@@ -72,7 +72,7 @@ fn children(id: u64) -> Ids {
 }
 
 /// The `lost` tiles of zoom `z` that have a filled tile under them.
-fn above_filled(new: Side<'_>, z: u8, lost: &BTreeSet<u64>) -> Result<BTreeSet<u64>> {
+fn above_filled(new: TreeSide<'_>, z: u8, lost: &BTreeSet<u64>) -> Result<BTreeSet<u64>> {
     if z == MAX_ZOOM {
         return Ok(BTreeSet::new());
     }
@@ -81,7 +81,7 @@ fn above_filled(new: Side<'_>, z: u8, lost: &BTreeSet<u64>) -> Result<BTreeSet<u
 }
 
 /// The `lost` tiles that lie in a patch with filled tiles all around it.
-fn enclosed(new: Side<'_>, lost: &BTreeSet<u64>) -> Result<BTreeSet<u64>> {
+fn enclosed(new: TreeSide<'_>, lost: &BTreeSet<u64>) -> Result<BTreeSet<u64>> {
     let rim: BTreeSet<u64> = lost.iter().copied().flat_map(neighbours).filter(|id| !lost.contains(id)).collect();
     let filled = filled_runs(new, &rim.iter().map(|&id| id..id + 1).collect_vec())?;
     let mut open = rim.into_iter().filter(|&id| clip(id..id + 1, &filled).next().is_none()).collect_vec();
@@ -93,10 +93,12 @@ fn enclosed(new: Side<'_>, lost: &BTreeSet<u64>) -> Result<BTreeSet<u64>> {
 }
 
 /// The ids among `wanted` at which the two sides differ.
-fn changed_among(trees: Sides<Side<'_>>, wanted: impl Iterator<Item = u64>) -> Result<BTreeSet<u64>> {
+fn changed_among(trees: Sides<TreeSide<'_>>, wanted: impl Iterator<Item = u64>) -> Result<BTreeSet<u64>> {
     let wanted = wanted.sorted().dedup().map(|id| id..id + 1).collect_vec();
     let mut changed = BTreeSet::new();
-    trees.old.changes_to(trees.new, &wanted, |change: Change| changed.extend(clip(change.ids, &wanted).flatten()))?;
+    trees
+        .old
+        .changes_to(trees.new, &wanted, |change: TileChange| changed.extend(clip(change.ids, &wanted).flatten()))?;
     Ok(changed)
 }
 
@@ -105,7 +107,7 @@ fn changed_among(trees: Sides<Side<'_>>, wanted: impl Iterator<Item = u64>) -> R
 /// An edit that empties a tile also changes a tile under it. At the highest zoom there are no tiles under it, but an
 /// edit that empties several tiles also changes a tile beside or above them.
 fn unexplained(
-    trees: Sides<Side<'_>>,
+    trees: Sides<TreeSide<'_>>,
     z: u8,
     above_filled: &BTreeSet<u64>,
     enclosed: &BTreeSet<u64>,
@@ -118,7 +120,7 @@ fn unexplained(
         let parent = tile.at_level(z.saturating_sub(1)).ancestor().id();
         neighbours(tile.ids().start).chain([parent]).filter(|id| !enclosed.contains(id))
     };
-    let mut patches = Cell::patches(enclosed.difference(above_filled).map(|&id| Cell::holding(id, z)).collect());
+    let mut patches = Cell::patches(enclosed.difference(above_filled).map(|&id| Cell::containing(id, z)).collect());
     patches.retain(|patch| patch.len() > 1);
     let changed = changed_among(trees, patches.iter().flatten().flat_map(nearby))?;
     patches.retain(|patch| !patch.iter().flat_map(nearby).any(|id| changed.contains(&id)));
@@ -127,13 +129,13 @@ fn unexplained(
 }
 
 /// Counts the tiles of zoom `z` in each bucket of this level.
-fn count_buckets(side: Side<'_>, z: u8, level: u8) -> Result<BTreeMap<Cell, u64>> {
+fn count_buckets(side: TreeSide<'_>, z: u8, level: u8) -> Result<BTreeMap<Cell, u64>> {
     let mut counts: BTreeMap<Cell, u64> = BTreeMap::new();
     side.each_row(&[zoom_ids(z)], |row| {
         // A side that is stored in a finer mode has runs, which may span several buckets.
         let mut ids = row.ids.clone();
         while !ids.is_empty() {
-            let cell = Cell::holding(ids.start, level);
+            let cell = Cell::containing(ids.start, level);
             let part = overlap(&cell.ids(), &ids);
             *counts.entry(cell).or_default() += row.tiles().min(part.end - part.start);
             ids.start = part.end;
@@ -146,7 +148,7 @@ fn count_buckets(side: Side<'_>, z: u8, level: u8) -> Result<BTreeMap<Cell, u64>
 impl TileFacts {
     /// Returns the facts of each wanted zoom of the old side. Both sides must have the same policy.
     pub fn by_zoom(
-        trees: Sides<Side<'_>>,
+        trees: Sides<TreeSide<'_>>,
         censuses: Sides<&Census>,
         is_wanted: impl Fn(u8) -> bool,
     ) -> Result<BTreeMap<u8, Self>> {
@@ -170,10 +172,10 @@ impl TileFacts {
         Ok(facts)
     }
 
-    fn tile_by_tile(trees: Sides<Side<'_>>, z: u8, filled: Sides<u64>) -> Result<Self> {
+    fn tile_by_tile(trees: Sides<TreeSide<'_>>, z: u8, filled: Sides<u64>) -> Result<Self> {
         let mut lost = 0;
         let mut examined = BTreeSet::new();
-        trees.old.changes_to(trees.new, &[zoom_ids(z)], |change: Change| {
+        trees.old.changes_to(trees.new, &[zoom_ids(z)], |change: TileChange| {
             if is_filled(change.old) && !is_filled(change.new) {
                 lost += change.ids.end - change.ids.start;
                 examined.extend(change.ids.take(MAX_EXAMINED - examined.len()));
@@ -182,7 +184,7 @@ impl TileFacts {
         let enclosed = enclosed(trees.new, &examined)?;
         let above_filled = above_filled(trees.new, z, &examined)?;
         let gaps = Gaps { unexplained: unexplained(trees, z, &above_filled, &enclosed)?, above_filled, enclosed };
-        let lost_tiles = examined.iter().map(|&id| Cell::holding(id, z));
+        let lost_tiles = examined.iter().map(|&id| Cell::containing(id, z));
         let are_all_examined = examined.len() as u64 == lost;
         Ok(Self {
             filled: filled.old,
@@ -196,7 +198,7 @@ impl TileFacts {
 
     /// Compares the number of tiles in each bucket. `empty` is the number of tiles with no layer, which a bucket counts
     /// like any other tile.
-    fn in_buckets(trees: Sides<Side<'_>>, z: u8, level: u8, filled: u64, empty: Sides<u64>) -> Result<Self> {
+    fn in_buckets(trees: Sides<TreeSide<'_>>, z: u8, level: u8, filled: u64, empty: Sides<u64>) -> Result<Self> {
         let counts = trees.try_map(|side| count_buckets(side, z, level))?;
         let fall = |(cell, tiles): (&Cell, &u64)| tiles.saturating_sub(counts.new.get(cell).copied().unwrap_or(0));
         let absent: u64 = counts.old.iter().map(fall).sum();

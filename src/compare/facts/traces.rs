@@ -41,12 +41,12 @@ pub(crate) struct Traces {
 
 /// A gap, and the layer that it lacks. If no layer is given, the gap lacks every layer.
 #[derive(Clone, Copy)]
-struct Gap<'a> {
+struct LayerGap<'a> {
     cell: Cell,
     layer: Option<&'a [u8]>,
 }
 
-impl Gap<'_> {
+impl LayerGap<'_> {
     /// The width of the gap, in tiles.
     fn side(self) -> i64 {
         1 << (self.cell.z - self.cell.level)
@@ -167,7 +167,7 @@ fn covered_area(bytes: &[u8], name: &[u8]) -> Result<u64, Fault> {
 /// Whether a tile has anything inside its own square, and not only in its buffer. A tile that cannot be decoded counts
 /// as having content.
 pub(crate) fn has_content_inside(bytes: &[u8], tile: Address) -> bool {
-    let own_square = Gap { cell: Cell::of_tile(tile), layer: None };
+    let own_square = LayerGap { cell: Cell::of_tile(tile), layer: None };
     let Ok(layers) = Layer::all(bytes) else { return true };
     !matches!(own_square.count_features(bytes, tile), Ok(0))
         || layers.iter().any(|layer| !matches!(covered_area(bytes, layer.name()), Ok(0)))
@@ -208,7 +208,7 @@ impl<'a> TraceFinder<'a> {
     /// Counts the traces of one layer in a cell, or of all layers if none is given.
     pub fn find(&self, cell: Cell, layer: Option<&[u8]>) -> Result<Fact<Traces>> {
         let Some(archive) = self.archive_for(cell) else { return Ok(Fact::Unknown(Unknown::NoTiles)) };
-        let gap = Gap { cell, layer };
+        let gap = LayerGap { cell, layer };
         let wanted: Vec<Ids> =
             gap.surrounding_tiles().into_iter().map(Address::ids).sorted_by_key(|ids| ids.start).collect();
         self.tiles_read.set(self.tiles_read.get() + wanted.len());

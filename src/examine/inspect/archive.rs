@@ -15,7 +15,7 @@ use crate::snapshot::scan::each_blob;
 const LARGEST_TILES: usize = 5;
 
 #[derive(Default, Serialize)]
-pub(crate) struct ZoomFacts {
+pub(crate) struct ZoomSummary {
     pub z: u8,
     pub tiles: u64,
     /// The stored size of the zoom. A shared blob counts once for each tile that uses it.
@@ -32,7 +32,7 @@ pub(crate) struct LargeTile {
 #[derive(Default, Serialize)]
 pub(crate) struct ArchiveFacts {
     pub tiles: u64,
-    pub zooms: Vec<ZoomFacts>,
+    pub zooms: Vec<ZoomSummary>,
     pub largest: Vec<LargeTile>,
     /// The number of tiles whose layers could not be read.
     pub unreadable_tiles: u64,
@@ -46,7 +46,7 @@ impl ArchiveFacts {
         let bytes = u64::from(entry.blob.size);
         let zoom = match self.zooms.last_mut() {
             Some(zoom) if zoom.z == z => zoom,
-            _ => self.zooms.push_mut(ZoomFacts { z, ..ZoomFacts::default() }),
+            _ => self.zooms.push_mut(ZoomSummary { z, ..ZoomSummary::default() }),
         };
         self.tiles += entry.tiles();
         zoom.tiles += entry.tiles();

@@ -12,7 +12,7 @@ use crate::snapshot::map_style::{MapStyle, Painter};
 
 /// The values of the properties that one style layer sets, and the map zooms at which they have these values.
 #[derive(Serialize)]
-pub(crate) struct Look {
+pub(crate) struct LayerLook {
     pub style_layer: String,
     pub zooms: Vec<u8>,
     pub paint: Map<String, Json>,
@@ -24,7 +24,7 @@ pub(crate) struct FeatureLooks {
     pub layer: String,
     pub feature: usize,
     /// The looks are sorted by paint order, and then by zoom.
-    pub style_layers: Vec<Look>,
+    pub style_layers: Vec<LayerLook>,
 }
 
 fn to_json(value: &Value) -> Json {
@@ -53,7 +53,7 @@ impl FeatureLooks {
         let attributes: Vec<_> = layer.attributes(&feature).collect::<Result<_, _>>().ok()?;
         let attributes = attributes.into_iter().map(|(key, value)| (key, value.clone()));
         let mut context = style.context(feature.kind(), feature.id, attributes);
-        let mut looks: Vec<Look> = Vec::new();
+        let mut looks: Vec<LayerLook> = Vec::new();
         for painter in style.painters.iter().filter(|painter| painter.source_layer == name) {
             for zoom in zooms.clone().filter(|&zoom| painter.is_active(zoom)) {
                 context.zoom = Some(zoom.into());
@@ -66,7 +66,7 @@ impl FeatureLooks {
                     Some(last) if last.style_layer == painter.id && last.paint == paint && last.layout == layout => {
                         last.zooms.push(zoom);
                     }
-                    _ => looks.push(Look { style_layer: painter.id.clone(), zooms: vec![zoom], paint, layout }),
+                    _ => looks.push(LayerLook { style_layer: painter.id.clone(), zooms: vec![zoom], paint, layout }),
                 }
             }
         }

@@ -19,7 +19,7 @@ use crate::snapshot::scan::Scan;
 
 /// A layer, a key or a value that some style layers read, but that no tile has at the zooms of those style layers.
 #[derive(Serialize)]
-pub(crate) struct Lacking {
+pub(crate) struct UnmetNeed {
     pub layer: String,
     pub key: Option<String>,
     pub value: Option<Literal>,
@@ -40,7 +40,7 @@ pub(crate) struct StyleFit {
     pub style: String,
     pub source: String,
     /// Missing layers come first, then missing keys, then missing values.
-    pub lacking: Vec<Lacking>,
+    pub lacking: Vec<UnmetNeed>,
     /// The parts are sorted by size, largest first.
     pub unread: Vec<Unread>,
     pub unread_bytes: u64,
@@ -73,7 +73,7 @@ pub(crate) fn style_fit(archive: &Archive, style: &MapStyle, pool: &Pool) -> Res
     })
 }
 
-fn lacking(census: &Census, style: &MapStyle, deepest: u8) -> Vec<Lacking> {
+fn lacking(census: &Census, style: &MapStyle, deepest: u8) -> Vec<UnmetNeed> {
     let mut readers: BTreeMap<_, Vec<String>> = BTreeMap::new();
     for reader in &style.painters {
         let zooms =
@@ -82,7 +82,7 @@ fn lacking(census: &Census, style: &MapStyle, deepest: u8) -> Vec<Lacking> {
             readers.entry((&reader.source_layer, key, value)).or_default().push(reader.id.clone());
         }
     }
-    let all = readers.into_iter().map(|((layer, key, value), style_layers)| Lacking {
+    let all = readers.into_iter().map(|((layer, key, value), style_layers)| UnmetNeed {
         layer: layer.clone(),
         key: key.cloned(),
         value: value.cloned(),

@@ -20,7 +20,7 @@ use crate::snapshot::map_style::MapStyle;
 const COMMONEST_VALUES: usize = 5;
 
 #[derive(Serialize)]
-pub(crate) struct KeyFacts {
+pub(crate) struct KeySummary {
     pub key: String,
     pub features: u64,
     pub distinct_values: u64,
@@ -44,25 +44,25 @@ impl SpelledValue {
 }
 
 #[derive(Serialize)]
-pub(crate) struct LayerFacts {
+pub(crate) struct LayerSummary {
     pub name: String,
     pub version: u32,
     pub extent: u32,
     pub features: u64,
     pub vertices: u64,
     pub types: BTreeMap<&'static str, u64>,
-    pub keys: Vec<KeyFacts>,
+    pub keys: Vec<KeySummary>,
     /// The errors for features and attributes that could not be decoded. These are missing from the vertex, type and
     /// key counts.
     pub faults: Vec<String>,
 }
 
 #[derive(Serialize)]
-pub(crate) struct TileFacts {
+pub(crate) struct TileSummary {
     pub tile: Address,
     pub stored_bytes: u64,
     pub bytes: u64,
-    pub layers: Vec<LayerFacts>,
+    pub layers: Vec<LayerSummary>,
     pub faults: Vec<String>,
 }
 
@@ -104,9 +104,9 @@ impl<'a> OpenTile<'a> {
         Ok(ParsedLayers { layers, faults })
     }
 
-    pub fn facts(&self, only_layer: Option<&str>) -> Result<TileFacts> {
+    pub fn facts(&self, only_layer: Option<&str>) -> Result<TileSummary> {
         let parsed = self.layers(only_layer)?;
-        Ok(TileFacts {
+        Ok(TileSummary {
             tile: self.entry.address(),
             stored_bytes: self.entry.blob.size.into(),
             bytes: self.bytes.len() as u64,
@@ -143,8 +143,8 @@ impl<'a> OpenTile<'a> {
     }
 }
 
-fn layer_facts(layer: &Layer<'_>) -> LayerFacts {
-    let mut facts = LayerFacts {
+fn layer_facts(layer: &Layer<'_>) -> LayerSummary {
+    let mut facts = LayerSummary {
         name: lossy(layer.name()),
         version: layer.version.unwrap_or(DEFAULT_VERSION),
         extent: layer.extent(),
@@ -183,8 +183,8 @@ fn layer_facts(layer: &Layer<'_>) -> LayerFacts {
     facts
 }
 
-fn key_facts(key: &[u8], counts: BTreeMap<SpelledValue, u64>) -> KeyFacts {
-    KeyFacts {
+fn key_facts(key: &[u8], counts: BTreeMap<SpelledValue, u64>) -> KeySummary {
+    KeySummary {
         key: lossy(key),
         features: counts.values().sum(),
         distinct_values: counts.len() as u64,

@@ -4,7 +4,7 @@ use itertools::Itertools;
 
 use super::edit::{TypedGeometry, extent_of, name_of, regular, remove_layer};
 use super::plan::{ALL_IDS, Plan, Planted, Planting, TileEdit};
-use super::search::Search;
+use super::search::TileSearch;
 use crate::base::feature::rings::Polygons;
 use crate::base::feature::{GeometryType, Paths, Point};
 use crate::base::support::error::Result;
@@ -67,7 +67,7 @@ impl Ground {
         Self { extent: extent_of(layer) as f64, features: areas.map(|shape| shape.geometry.paths()).collect() }
     }
 
-    fn in_tile(search: &Search<'_>, tile: Address, name: &str) -> Result<Self> {
+    fn in_tile(search: &TileSearch<'_>, tile: Address, name: &str) -> Result<Self> {
         Ok(search.layer(tile, name)?.as_ref().map(Self::of).unwrap_or_default())
     }
 
@@ -93,7 +93,7 @@ struct Site {
 }
 
 impl Site {
-    fn find(search: &Search<'_>, fits: impl Fn(Address, &Layer) -> Result<bool>) -> Result<Option<Self>> {
+    fn find(search: &TileSearch<'_>, fits: impl Fn(Address, &Layer) -> Result<bool>) -> Result<Option<Self>> {
         search.first_tile(|entry, tile| {
             for layer in &tile.layers {
                 if fits(entry.address(), layer)? {
@@ -120,7 +120,7 @@ fn inner_neighbours(tile: Address) -> impl Iterator<Item = (Side, Address)> {
 }
 
 /// Whether polygons of the layer continue into a neighbour across at least `sides` sides of the tile.
-fn has_crossed_sides(search: &Search<'_>, tile: Address, layer: &Layer, sides: usize) -> Result<bool> {
+fn has_crossed_sides(search: &TileSearch<'_>, tile: Address, layer: &Layer, sides: usize) -> Result<bool> {
     let own = Ground::of(layer);
     let mut crossed = 0;
     for (side, other) in inner_neighbours(tile) {
@@ -138,7 +138,7 @@ fn has_crossed_sides(search: &Search<'_>, tile: Address, layer: &Layer, sides: u
 
 /// Removes a layer that continues into a neighbour from one tile. The twin removes the whole tile, which also happens
 /// at the border of an extract.
-pub(super) fn seam(search: &Search<'_>, planting: Planting) -> Result<Option<Plan<'static>>> {
+pub(super) fn seam(search: &TileSearch<'_>, planting: Planting) -> Result<Option<Plan<'static>>> {
     let Some(site) = Site::find(search, |tile, layer| has_crossed_sides(search, tile, layer, 1))? else {
         return Ok(None);
     };
@@ -149,7 +149,7 @@ pub(super) fn seam(search: &Search<'_>, planting: Planting) -> Result<Option<Pla
 }
 
 /// Whether the layer's polygons cover a block of the tile, and cover the same ground in the tile's parent and child.
-fn is_covered_above_and_below(search: &Search<'_>, tile: Address, layer: &Layer) -> Result<bool> {
+fn is_covered_above_and_below(search: &TileSearch<'_>, tile: Address, layer: &Layer) -> Result<bool> {
     let own = Ground::of(layer);
     let mut blocks = (0..BLOCKS).cartesian_product(0..BLOCKS);
     let Some((column, row)) = blocks.find(|&(column, row)| own.covers(Patch::block(column, row))) else {
@@ -165,7 +165,7 @@ fn is_covered_above_and_below(search: &Search<'_>, tile: Address, layer: &Layer)
 }
 
 /// Removes a layer from a tile whose parent and child both have it. In the twin, the layer starts at the child's zoom.
-pub(super) fn zoom_gap(search: &Search<'_>, zooms: Zooms, planting: Planting) -> Result<Option<Plan<'static>>> {
+pub(super) fn zoom_gap(search: &TileSearch<'_>, zooms: Zooms, planting: Planting) -> Result<Option<Plan<'static>>> {
     let between = search.narrowed(first_id(zooms.min + 1)..first_id(zooms.max));
     Ok(Site::find(&between, |tile, layer| is_covered_above_and_below(search, tile, layer))?.map(|site| {
         let ids = if planting == Planting::Twin { 0..zoom_ids(site.tile.z).end } else { site.tile.ids() };
@@ -176,7 +176,7 @@ pub(super) fn zoom_gap(search: &Search<'_>, zooms: Zooms, planting: Planting) ->
 
 /// Removes a tile that polygons run into on every side. The twin also removes all later tiles of the zoom, so the gap
 /// is open to the outside, like the border of an extract.
-pub(super) fn missing_tile(search: &Search<'_>, planting: Planting) -> Result<Option<Plan<'static>>> {
+pub(super) fn missing_tile(search: &TileSearch<'_>, planting: Planting) -> Result<Option<Plan<'static>>> {
     let fits = |tile: Address, layer: &Layer| has_crossed_sides(search, tile, layer, Side::ALL.len());
     Ok(Site::find(search, fits)?.map(|Site { tile, .. }| {
         let ids = if planting == Planting::Twin { tile.id()..zoom_ids(tile.z).end } else { tile.ids() };
@@ -195,7 +195,7 @@ fn has_line_across(layer: &Layer, side: Side) -> bool {
 }
 
 /// Whether lines of the layer enter the tile from its neighbours on two opposite sides.
-fn has_lines_from_opposite_sides(search: &Search<'_>, tile: Address, layer: &Layer) -> Result<bool> {
+fn has_lines_from_opposite_sides(search: &TileSearch<'_>, tile: Address, layer: &Layer) -> Result<bool> {
     let mut is_entered = [false; 4];
     for (side, other) in inner_neighbours(tile).filter(|&(side, _)| has_line_across(layer, side)) {
         let facing = search.layer(other, &name_of(layer))?;
@@ -205,7 +205,7 @@ fn has_lines_from_opposite_sides(search: &Search<'_>, tile: Address, layer: &Lay
 }
 
 /// Removes a layer from a tile that its lines enter from opposite sides. The twin removes it from the whole zoom.
-pub(super) fn missing_layer(search: &Search<'_>, planting: Planting) -> Result<Option<Plan<'static>>> {
+pub(super) fn missing_layer(search: &TileSearch<'_>, planting: Planting) -> Result<Option<Plan<'static>>> {
     Ok(Site::find(search, |tile, layer| has_lines_from_opposite_sides(search, tile, layer))?.map(|site| {
         let ids = if planting == Planting::Twin { zoom_ids(site.tile.z) } else { site.tile.ids() };
         let planted = site.planted();
@@ -221,7 +221,7 @@ fn has_line_ending_beyond(layer: &Layer, side: Side) -> bool {
 }
 
 /// Whether the tile and one of its neighbours both have a line that ends beyond their shared edge.
-fn has_buffered_lines(search: &Search<'_>, tile: Address, layer: &Layer) -> Result<bool> {
+fn has_buffered_lines(search: &TileSearch<'_>, tile: Address, layer: &Layer) -> Result<bool> {
     for (side, other) in inner_neighbours(tile).filter(|&(side, _)| has_line_ending_beyond(layer, side)) {
         if search.layer(other, &name_of(layer))?.is_some_and(|it| has_line_ending_beyond(&it, side.opposite())) {
             return Ok(true);
@@ -231,7 +231,7 @@ fn has_buffered_lines(search: &Search<'_>, tile: Address, layer: &Layer) -> Resu
 }
 
 /// Removes the buffer from the lines of one layer, in every tile. The twin keeps a buffer of one unit.
-pub(super) fn no_buffer(search: &Search<'_>, planting: Planting) -> Result<Option<Plan<'static>>> {
+pub(super) fn no_buffer(search: &TileSearch<'_>, planting: Planting) -> Result<Option<Plan<'static>>> {
     let buffer = if planting == Planting::Twin { 1 } else { 0 };
     Ok(Site::find(search, |tile, layer| has_buffered_lines(search, tile, layer))?.map(|site| {
         let planted = Planted { cell: None, ..site.planted() };
@@ -254,7 +254,7 @@ fn clamp_lines(tile: &mut Tile, name: &str, buffer: i64) {
 }
 
 /// Removes a layer from the maximum zoom. The twin also lowers the layer's `maxzoom` in `vector_layers` to match.
-pub(super) fn layer_zooms(search: &Search<'_>, zooms: Zooms, planting: Planting) -> Result<Option<Plan<'static>>> {
+pub(super) fn layer_zooms(search: &TileSearch<'_>, zooms: Zooms, planting: Planting) -> Result<Option<Plan<'static>>> {
     let deepest = zooms.max;
     let declared = search.declared_layers();
     let fits = |tile: Address, layer: &Layer| {

@@ -7,8 +7,8 @@ use itertools::Itertools;
 use serde_json::json;
 
 use super::edit::{plain_feature, point, polygon, remove_layer, segment, text};
-use super::plan::{Part, Plan, Planted, Planting, TileEdit};
-use super::search::Search;
+use super::plan::{Plan, PlannedEdit, Planted, Planting, TileEdit};
+use super::search::TileSearch;
 use crate::base::feature::{Geometry, GeometryType, Point};
 use crate::base::support::error::Result;
 use crate::base::tile::{Address, Zooms, first_id};
@@ -58,7 +58,7 @@ fn new_layer(things: Vec<Thing>) -> Layer {
 
 /// Returns a plan that adds the layer to `tiles` and declares it in the metadata. `draw` returns the layer's features
 /// for one of those tiles.
-fn plan(search: &Search<'_>, tiles: &[Address], draw: impl Fn(Address) -> Vec<Thing>) -> Result<Plan<'static>> {
+fn plan(search: &TileSearch<'_>, tiles: &[Address], draw: impl Fn(Address) -> Vec<Thing>) -> Result<Plan<'static>> {
     let mut parts = Vec::new();
     for tile in tiles.iter().copied().sorted_by_key(|tile| tile.id()) {
         let layer = new_layer(draw(tile));
@@ -66,7 +66,7 @@ fn plan(search: &Search<'_>, tiles: &[Address], draw: impl Fn(Address) -> Vec<Th
             remove_layer(content, LAYER);
             content.layers.push(layer.clone());
         };
-        parts.push(Part { ids: tile.ids(), edit: TileEdit::Change(Box::new(add_layer)) });
+        parts.push(PlannedEdit { ids: tile.ids(), edit: TileEdit::Change(Box::new(add_layer)) });
     }
     let mut metadata = search.archive.metadata()?;
     if let Some(declared) = metadata.0.get_mut("vector_layers").and_then(|layers| layers.as_array_mut())
@@ -80,7 +80,7 @@ fn plan(search: &Search<'_>, tiles: &[Address], draw: impl Fn(Address) -> Vec<Th
 }
 
 /// Returns the first group of tiles that are all in the archive. `group` returns the group that belongs to a tile.
-fn find_tiles(search: &Search<'_>, group: impl Fn(Address) -> Vec<Address>) -> Result<Option<Vec<Address>>> {
+fn find_tiles(search: &TileSearch<'_>, group: impl Fn(Address) -> Vec<Address>) -> Result<Option<Vec<Address>>> {
     if search.within.is_empty() {
         return Ok(None);
     }
@@ -96,7 +96,7 @@ fn find_tiles(search: &Search<'_>, group: impl Fn(Address) -> Vec<Address>) -> R
 
 /// Plants a defect in the first group of tiles that the archive has. `draw` gets the group and one tile of it.
 fn plant(
-    search: &Search<'_>,
+    search: &TileSearch<'_>,
     group: impl Fn(Address) -> Vec<Address>,
     draw: impl Fn(&[Address], Address) -> Vec<Thing>,
 ) -> Result<Option<Plan<'static>>> {
@@ -122,7 +122,7 @@ fn piece_across_edge(name: String, tile: Address, axis: usize, offset: i64) -> T
 }
 
 /// Adds lines whose pieces miss each other by 8 pixels at the tile edges. In the twin, they miss by one pixel.
-pub(super) fn line_seam(search: &Search<'_>, planting: Planting) -> Result<Option<Plan<'static>>> {
+pub(super) fn line_seam(search: &TileSearch<'_>, planting: Planting) -> Result<Option<Plan<'static>>> {
     let gap = if planting == Planting::Defect { 8 * PIXEL } else { PIXEL };
     plant(search, siblings, |_, tile| {
         let shift = if (tile.x + tile.y) % 2 == 0 { 0 } else { gap };
@@ -135,7 +135,7 @@ pub(super) fn line_seam(search: &Search<'_>, planting: Planting) -> Result<Optio
 
 /// Adds a line that has a different name in each of two tiles. In the twin the id differs too, so the pieces are two
 /// separate lines that meet.
-pub(super) fn attribute_seam(search: &Search<'_>, planting: Planting) -> Result<Option<Plan<'static>>> {
+pub(super) fn attribute_seam(search: &TileSearch<'_>, planting: Planting) -> Result<Option<Plan<'static>>> {
     let side_by_side = |tile: Address| {
         if tile.z == 0 {
             Vec::new()
@@ -152,7 +152,7 @@ pub(super) fn attribute_seam(search: &Search<'_>, planting: Planting) -> Result<
 
 /// Adds points to a tile and its parent. In the child they lie further south, by 20 of the parent's pixels. In the
 /// twin, the distance is 2 pixels.
-pub(super) fn feature_jump(search: &Search<'_>, zooms: Zooms, planting: Planting) -> Result<Option<Plan<'static>>> {
+pub(super) fn feature_jump(search: &TileSearch<'_>, zooms: Zooms, planting: Planting) -> Result<Option<Plan<'static>>> {
     let jump = if planting == Planting::Defect { 20 * PIXEL } else { 2 * PIXEL };
     let with_parent = |tile: Address| parent(tile).into_iter().flat_map(|above| [tile, above]).collect();
     let below_the_top = search.narrowed(first_id(zooms.min + 1)..search.within.end);
@@ -166,7 +166,7 @@ pub(super) fn feature_jump(search: &Search<'_>, zooms: Zooms, planting: Planting
 
 /// Adds a polygon that is 4 pixels high and crosses a whole row of tiles. In the twin, it crosses only the western half
 /// of the world.
-pub(super) fn world_band(search: &Search<'_>, planting: Planting) -> Result<Option<Plan<'static>>> {
+pub(super) fn world_band(search: &TileSearch<'_>, planting: Planting) -> Result<Option<Plan<'static>>> {
     let row = |tile: Address| (0..1 << tile.z).map(|x| Address { x, ..tile }).collect();
     plant(&search.narrowed(0..first_id(MAX_ZOOM_OF_BAND + 1)), row, |tiles, tile| {
         let world = tiles.len() as i64 * EXTENT;
@@ -183,14 +183,14 @@ pub(super) fn world_band(search: &Search<'_>, planting: Planting) -> Result<Opti
 }
 
 /// Adds 20 lines, each of them twice. In the twin, only two of the lines are repeated.
-pub(super) fn duplicate_feature(search: &Search<'_>, planting: Planting) -> Result<Option<Plan<'static>>> {
+pub(super) fn duplicate_feature(search: &TileSearch<'_>, planting: Planting) -> Result<Option<Plan<'static>>> {
     let copies = if planting == Planting::Defect { 20 } else { 2 };
     let line = |number: i64| Thing::line(format!("Road {number}"), [100, number * 100], [900, number * 100]);
     plant(search, alone, |_, _| (1..=20).chain(1..=copies).map(line).collect())
 }
 
 /// Adds exactly 100 points to each of four tiles. In the twin, the four tiles have 100, 101, 102 and 103 points.
-pub(super) fn feature_cap(search: &Search<'_>, planting: Planting) -> Result<Option<Plan<'static>>> {
+pub(super) fn feature_cap(search: &TileSearch<'_>, planting: Planting) -> Result<Option<Plan<'static>>> {
     plant(search, siblings, |_, tile| {
         let more = if planting == Planting::Defect { 0 } else { Quarter::at(tile.x, tile.y).index() as i64 };
         (1..=100 + more).map(|number| Thing::point(format!("Shop {number} of {tile}"), [number * 30; 2])).collect()
@@ -198,7 +198,7 @@ pub(super) fn feature_cap(search: &Search<'_>, planting: Planting) -> Result<Opt
 }
 
 /// Adds eight names that are encoded as UTF-8 twice. In the twin, they are encoded once.
-pub(super) fn garbled_text(search: &Search<'_>, planting: Planting) -> Result<Option<Plan<'static>>> {
+pub(super) fn garbled_text(search: &TileSearch<'_>, planting: Planting) -> Result<Option<Plan<'static>>> {
     let name = if planting == Planting::Defect { "ZÃ¼rich" } else { "Zürich" };
     plant(search, alone, |_, _| {
         (1..=8).map(|number| Thing::point(format!("{name} {number}"), [number * 400; 2])).collect()

@@ -2,8 +2,8 @@
 //!
 //! A [`Mutation`] names the archive and an [`Op`]. Writing it has two stages:
 //!
-//! 1. The op looks through the archive with a `Search` for something to work on, and returns a `Plan`: some ranges of
-//!    tiles, the edit to make to each, and perhaps new metadata. If the op finds nothing, no file is written.
+//! 1. The op looks through the archive with a `TileSearch` for something to work on, and returns a `Plan`: some ranges
+//!    of tiles, the edit to make to each, and perhaps new metadata. If the op finds nothing, no file is written.
 //! 2. `rewrite` copies the archive to a PMTiles file of MVT tiles, and applies the edit on the way.
 //!
 //! The caller gets back [`Planted`], which says where the change is, so that `calibrate` can check that a gate names
@@ -35,7 +35,7 @@ use std::path::Path;
 pub(crate) use self::op::Op;
 pub(crate) use self::plan::Planted;
 use self::plan::{ALL_IDS, Plan, Planting, TileEdit};
-use self::search::Search;
+use self::search::TileSearch;
 use crate::base::support::disk::real_path;
 use crate::base::support::error::{Error, Result};
 use crate::base::support::pool::Pool;
@@ -136,7 +136,7 @@ impl<'a> Mutation<'a> {
         }
     }
 
-    fn search(&self) -> Result<Search<'a>> {
+    fn search(&self) -> Result<TileSearch<'a>> {
         let within = match self.tile {
             Some(_) if !self.op.takes_a_tile() => {
                 return Err(Error::refused(format!("{} changes many tiles, so it takes no --tile", self.op)));
@@ -144,7 +144,7 @@ impl<'a> Mutation<'a> {
             Some(tile) => self.archive.entry(tile)?.ids(),
             None => ALL_IDS,
         };
-        Ok(Search { archive: self.archive, pool: self.pool, within })
+        Ok(TileSearch { archive: self.archive, pool: self.pool, within })
     }
 }
 

@@ -7,8 +7,8 @@ use itertools::Itertools;
 
 use super::edit::{extent_of, hole, layer_named, name_of, plain_feature, polygon, remove_layer, square};
 use super::plan::{ALL_IDS, Plan, Planted, Planting};
-use super::search::Search;
-use super::survey::{Place, PlaceLayer, area_of, places};
+use super::search::TileSearch;
+use super::survey::{PlaceLayer, SurveySquare, area_of, places};
 use crate::base::feature::GeometryType;
 use crate::base::support::error::Result;
 use crate::base::support::stats::add;
@@ -22,12 +22,12 @@ const LARGE_AREA: f64 = 0.3;
 /// The loss of a polygon is noticeable if it is at least this fraction of its layer's area in that place.
 const NOTICEABLE_SHARE: f64 = 0.25;
 
-fn area_in(place: &Place, layer: &str) -> f64 {
+fn area_in(place: &SurveySquare, layer: &str) -> f64 {
     place.layers.get(layer).map_or(0.0, |layer| layer.areas.total)
 }
 
 /// Describes a change of `area` tiles to one layer of a place. `tile` is one of the tiles that change.
-fn planted_in(place: &Place, tile: Address, layer: &str, area: f64) -> Planted {
+fn planted_in(place: &SurveySquare, tile: Address, layer: &str, area: f64) -> Planted {
     Planted {
         tile: Some(tile),
         cell: Some(place.cell),
@@ -44,14 +44,14 @@ fn millionths(area: f64) -> u64 {
 
 /// Returns a lower bound for the area that a layer stops covering if it loses its largest polygons. The gap can be
 /// smaller than those polygons, because other polygons may overlap them.
-fn gap_without_largest(place: &Place, layer: &PlaceLayer) -> f64 {
+fn gap_without_largest(place: &SurveySquare, layer: &PlaceLayer) -> f64 {
     let overlap = (layer.areas.total - place.tiles as f64).max(0.0);
     (layer.areas.largest - overlap).max(0.0)
 }
 
 /// Removes the largest polygon of one layer from each tile of one place. Large polygons are preferred, and among those,
 /// water.
-pub(super) fn lost_lake(search: &Search<'_>) -> Result<Option<Plan<'static>>> {
+pub(super) fn lost_lake(search: &TileSearch<'_>) -> Result<Option<Plan<'static>>> {
     let places = places(search)?;
     let candidates = places.iter().flat_map(|place| place.layers.iter().map(move |(name, layer)| (place, name, layer)));
     let best = candidates.min_by_key(|(place, name, layer)| {
@@ -78,14 +78,14 @@ fn remove_largest_polygon(tile: &mut Tile, name: &str) {
 
 /// Covers a place that has many features and little water with water. The twin leaves an island in the middle of each
 /// tile.
-pub(super) fn flood(search: &Search<'_>, planting: Planting) -> Result<Option<Plan<'static>>> {
+pub(super) fn flood(search: &TileSearch<'_>, planting: Planting) -> Result<Option<Plan<'static>>> {
     let places = places(search)?;
     let layers = places.iter().flat_map(|place| &place.layers);
     let areas = layers.map(|(name, layer)| (name.clone(), layer.areas.total)).into_grouping_map().sum();
     let declared = search.declared_layers().into_iter().map(|layer| layer.name).filter(|name| is_water_layer(name));
     let rank = |name: &String| (is_water_layer(name), areas.get(name).copied().map(millionths), name.clone());
     let Some(name) = areas.keys().cloned().chain(declared).max_by_key(rank) else { return Ok(None) };
-    let is_dry = |place: &Place| area_in(place, &name) < place.tiles as f64 / 2.0;
+    let is_dry = |place: &SurveySquare| area_in(place, &name) < place.tiles as f64 / 2.0;
     let Some(place) = places.iter().min_by_key(|place| Reverse((is_dry(place), place.features))) else {
         return Ok(None);
     };
@@ -136,7 +136,7 @@ fn count_keys(tile: &Tile) -> Vec<(LayerKey, u64)> {
 }
 
 /// Finds the most common key within the search, and removes it from its layer in every tile.
-pub(super) fn lost_key(search: &Search<'_>) -> Result<Option<Plan<'static>>> {
+pub(super) fn lost_key(search: &TileSearch<'_>) -> Result<Option<Plan<'static>>> {
     let mut uses: BTreeMap<LayerKey, KeyCount> = BTreeMap::new();
     search.measure(count_keys, |entry, counts| {
         for (key, features) in counts {

@@ -7,7 +7,7 @@ use super::edit::{
     TypedGeometry, extent_of, hole, name_of, plain_feature, point, polygon, regular, segment, square, text,
 };
 use super::plan::{Plan, Planted, Planting, TileEdit};
-use super::search::Search;
+use super::search::TileSearch;
 use crate::base::feature::{Geometry, GeometryType, Point, Value, double_area};
 use crate::base::support::error::Result;
 use crate::read::format::mvt::DEFAULT_VERSION;
@@ -19,14 +19,18 @@ const VERTICES_TRIED: usize = 8;
 /// that the defect exceeds the limit and the twin does not.
 const MAX_LIGHT_TILE_BYTES: u32 = 300_000;
 
-pub(super) fn drop_tile(search: &Search<'_>) -> Result<Option<Plan<'static>>> {
+pub(super) fn drop_tile(search: &TileSearch<'_>) -> Result<Option<Plan<'static>>> {
     let Some(entry) = search.archive.entries(std::slice::from_ref(&search.within))?.next() else { return Ok(None) };
     let tile = entry?.address();
     Ok(Some(Plan::new(tile.ids(), TileEdit::Remove, Planted::in_tile(tile, None))))
 }
 
 /// Applies `edit` to the first layer that it accepts. `edit` returns whether it changed the layer.
-pub(super) fn plan(op: Op, search: &Search<'_>, edit: impl Fn(&mut Layer) -> bool) -> Result<Option<Plan<'static>>> {
+pub(super) fn plan(
+    op: Op,
+    search: &TileSearch<'_>,
+    edit: impl Fn(&mut Layer) -> bool,
+) -> Result<Option<Plan<'static>>> {
     // Some rules report errors only in one particular layer, so that layer is tried first if the archive declares it.
     let preferred = match op {
         Op::CrossedRing => Some("ocean"),
@@ -45,7 +49,7 @@ pub(super) fn plan(op: Op, search: &Search<'_>, edit: impl Fn(&mut Layer) -> boo
 /// Applies `edit` to the first layer that it accepts. If `only` is given, layers with other names are skipped.
 fn edit_first_layer(
     op: Op,
-    search: &Search<'_>,
+    search: &TileSearch<'_>,
     only: Option<&str>,
     edit: impl Fn(&mut Layer) -> bool,
 ) -> Result<Option<Plan<'static>>> {

@@ -6,7 +6,7 @@ use itertools::Itertools;
 
 use super::edit::{extent_of, name_of, plain_feature, point, regular, text};
 use super::plan::{ALL_IDS, Plan, Planted, Planting, TileEdit};
-use super::search::Search;
+use super::search::TileSearch;
 use super::values::{ENOUGH, change_values, draw_for, share};
 use crate::base::feature::{GeometryType, Point, Value};
 use crate::base::support::error::Result;
@@ -52,7 +52,7 @@ fn first_layers_with_labels(census: &Census) -> Option<Vec<(&[u8], &LayerCensus)
 }
 
 /// Adds a named point at the lowest zoom that has labels. The twin adds a point that has no name.
-pub(super) fn invented_label(search: &Search<'_>, planting: Planting) -> Result<Option<Plan<'static>>> {
+pub(super) fn invented_label(search: &TileSearch<'_>, planting: Planting) -> Result<Option<Plan<'static>>> {
     let census = Census::of(search.archive, search.pool)?;
     let Some(layers) = first_layers_with_labels(&census) else { return Ok(None) };
     let labels = layers.iter().flat_map(|(_, layer)| layer.labels.members.values()).collect_vec();
@@ -79,7 +79,7 @@ fn tells_features_apart(name: &[u8], key: &KeyCensus, layer: &LayerCensus) -> bo
 }
 
 /// Swaps the attributes of the features of one layer, in pairs. The twin swaps only a few pairs.
-pub(super) fn reshuffled_values(search: &Search<'_>, planting: Planting) -> Result<Option<Plan<'static>>> {
+pub(super) fn reshuffled_values(search: &TileSearch<'_>, planting: Planting) -> Result<Option<Plan<'static>>> {
     let census = Census::of(search.archive, search.pool)?;
     // The layer needs several features per tile, because a feature that is alone in its tile has no partner to swap
     // with.
@@ -100,7 +100,7 @@ pub(super) fn reshuffled_values(search: &Search<'_>, planting: Planting) -> Resu
 }
 
 /// Moves every feature of one layer to the east. The twin moves only a few features.
-pub(super) fn shifted_layer(search: &Search<'_>, planting: Planting) -> Result<Option<Plan<'static>>> {
+pub(super) fn shifted_layer(search: &TileSearch<'_>, planting: Planting) -> Result<Option<Plan<'static>>> {
     let census = Census::of(search.archive, search.pool)?;
     let layers = deepest_layers(&census).filter(|(_, layer)| !layer.shapes.is_whole());
     let Some((name, _)) = layers.max_by_key(|(_, layer)| layer.features()) else { return Ok(None) };
@@ -120,7 +120,7 @@ pub(super) fn shifted_layer(search: &Search<'_>, planting: Planting) -> Result<O
 }
 
 /// Adds many points on one spot. The twin spreads a few new points over the tile.
-pub(super) fn pile_up(search: &Search<'_>, planting: Planting) -> Result<Option<Plan<'static>>> {
+pub(super) fn pile_up(search: &TileSearch<'_>, planting: Planting) -> Result<Option<Plan<'static>>> {
     let census = Census::of(search.archive, search.pool)?;
     let points = |layer: &LayerCensus| layer.geometry_types[geometry_type_index(GeometryType::POINT)];
     let layers = deepest_layers(&census).filter(|(_, layer)| points(layer) > 0 && layer.pile.points <= ENOUGH / 3);
@@ -144,13 +144,13 @@ fn count_features(tile: &Tile) -> Vec<(String, u64)> {
 
 /// Returns the cell with the most features of a layer, among the cells that contain between a fiftieth and a fifth of
 /// its `features`, and at least [`ENOUGH`].
-fn part_of_layer(search: &Search<'_>, name: &str, features: u64) -> Result<Option<Cell>> {
+fn part_of_layer(search: &TileSearch<'_>, name: &str, features: u64) -> Result<Option<Cell>> {
     const FINEST_LEVEL: u8 = 12;
     let mut by_cell: BTreeMap<Cell, u64> = BTreeMap::new();
     search.measure(count_features, |entry, layers| {
         let own = layers.iter().filter(|(layer, _)| layer == name).map(|(_, features)| features).sum::<u64>();
         for level in 0..=entry.address().z.min(FINEST_LEVEL) {
-            *by_cell.entry(Cell::holding(entry.first, level)).or_default() += own.saturating_mul(entry.tiles());
+            *by_cell.entry(Cell::containing(entry.first, level)).or_default() += own.saturating_mul(entry.tiles());
         }
     })?;
     let fitting = by_cell.into_iter().filter(|(_, own)| (ENOUGH.max(features / 50)..=features / 5).contains(own));
@@ -159,7 +159,7 @@ fn part_of_layer(search: &Search<'_>, name: &str, features: u64) -> Result<Optio
 
 /// Removes a key that every feature of a layer has from one part of the map. The twin removes it from only a few
 /// features there.
-pub(super) fn regional_key(search: &Search<'_>, planting: Planting) -> Result<Option<Plan<'static>>> {
+pub(super) fn regional_key(search: &TileSearch<'_>, planting: Planting) -> Result<Option<Plan<'static>>> {
     let census = Census::of(search.archive, search.pool)?;
     let keys = deepest_layers(&census).flat_map(|(name, layer)| layer.keys.iter().map(move |key| (name, layer, key)));
     let everywhere = keys.filter(|(_, layer, (key, row))| !is_name_key(key) && row.features() == layer.features());
@@ -174,7 +174,7 @@ pub(super) fn regional_key(search: &Search<'_>, planting: Planting) -> Result<Op
 }
 
 /// Removes the attribution from the metadata. The twin adds two words to it instead.
-pub(super) fn lost_attribution(search: &Search<'_>, planting: Planting) -> Result<Option<Plan<'static>>> {
+pub(super) fn lost_attribution(search: &TileSearch<'_>, planting: Planting) -> Result<Option<Plan<'static>>> {
     let mut metadata = search.archive.metadata()?;
     let Some(credit) = metadata.text("attribution").filter(|text| !text.trim().is_empty()) else { return Ok(None) };
     match planting {

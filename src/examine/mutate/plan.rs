@@ -41,14 +41,14 @@ impl Planted {
 }
 
 /// One edit, and the tiles that it applies to.
-pub(super) struct Part<'a> {
+pub(super) struct PlannedEdit<'a> {
     pub ids: Ids,
     pub edit: TileEdit<'a>,
 }
 
 pub(super) struct Plan<'a> {
     /// The parts are in id order and do not overlap. All other tiles are copied unchanged.
-    pub parts: Vec<Part<'a>>,
+    pub parts: Vec<PlannedEdit<'a>>,
     /// The new metadata, or `None` to keep the archive's own.
     pub metadata: Option<Metadata>,
     pub planted: Planted,
@@ -58,7 +58,7 @@ pub(super) const ALL_IDS: Ids = 0..END_ID;
 
 impl<'a> Plan<'a> {
     pub fn new(ids: Ids, edit: TileEdit<'a>, planted: Planted) -> Self {
-        Self { parts: vec![Part { ids, edit }], metadata: None, planted }
+        Self { parts: vec![PlannedEdit { ids, edit }], metadata: None, planted }
     }
 
     pub fn change(ids: Ids, change: impl Fn(&mut proto::Tile) + Sync + 'a, planted: Planted) -> Self {

@@ -4,10 +4,10 @@ use std::path::Path;
 
 use prost::Message;
 
-use super::plan::{Part, Plan, TileEdit};
+use super::plan::{Plan, PlannedEdit, TileEdit};
 use super::search::read_tile;
 use super::stamp::stamp;
-use crate::base::support::disk::Draft;
+use crate::base::support::disk::DraftFile;
 use crate::base::support::error::{At, Result};
 use crate::base::support::pool::Pool;
 use crate::base::tile::{Bounds, END_ID, Zooms};
@@ -30,11 +30,11 @@ pub(super) fn write(archive: &Archive, plan: &Plan<'_>, pool: &Pool, out: &Path)
         Some(metadata) => serde_json::Value::Object(metadata.0.clone()).to_string().into_bytes(),
         None => archive.metadata_text()?,
     };
-    let draft = Draft::new(out)?;
+    let draft = DraftFile::new(out)?;
     let mut writer = Writer::new(draft.file.as_file()).at(out)?;
     let mut parts = Vec::new();
     let mut next_id = 0;
-    for Part { ids, edit } in &plan.parts {
+    for PlannedEdit { ids, edit } in &plan.parts {
         parts.extend([(next_id..ids.start, &TileEdit::Keep), (ids.clone(), edit)]);
         next_id = ids.end;
     }

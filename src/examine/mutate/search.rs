@@ -11,7 +11,7 @@ use crate::read::format::mvt::proto::{Layer, Tile};
 use crate::snapshot::scan::each_blob;
 
 #[derive(Clone)]
-pub(super) struct Search<'a> {
+pub(super) struct TileSearch<'a> {
     pub archive: &'a Archive,
     pub pool: &'a Pool,
     pub within: Ids,
@@ -21,7 +21,7 @@ pub(super) fn read_tile(archive: &Archive, reader: &mut Reader<'_>, entry: &Entr
     Tile::read(reader.tile(entry)?).map_err(|fault| archive.tile_refusal(entry, fault))
 }
 
-impl Search<'_> {
+impl TileSearch<'_> {
     pub fn narrowed(&self, ids: Ids) -> Self {
         Self { within: overlap(&self.within, &ids), ..self.clone() }
     }

@@ -4,7 +4,7 @@ use itertools::Itertools;
 
 use super::edit::{layer_named, name_of, regular, text};
 use super::plan::{ALL_IDS, Plan, Planted, Planting};
-use super::search::Search;
+use super::search::TileSearch;
 use super::values::{change_values, share};
 use crate::base::feature::Value;
 use crate::base::support::error::Result;
@@ -44,7 +44,7 @@ fn key_in_layer(tile: Address, layer: &Layer, keys: Vec<String>, features: usize
 
 /// Finds a tile in which at least `features` features of one layer have a string for one key. It looks through the
 /// archive for the `preferred` keys first, and then for any key.
-fn find_key(search: &Search<'_>, preferred: &[&str], features: usize) -> Result<Option<Planted>> {
+fn find_key(search: &TileSearch<'_>, preferred: &[&str], features: usize) -> Result<Option<Planted>> {
     for takes_any_key in [false, true] {
         let is_tried = |key: &String| takes_any_key || preferred.contains(&key.as_str());
         let keys_of = |layer: &Layer| layer.keys.iter().map(|key| lossy(key)).filter(is_tried).collect();
@@ -59,7 +59,7 @@ fn find_key(search: &Search<'_>, preferred: &[&str], features: usize) -> Result<
 }
 
 /// Replaces every value of a key with the empty string. The twin replaces only a few values.
-pub(super) fn style_unmet(search: &Search<'_>, planting: Planting) -> Result<Option<Plan<'static>>> {
+pub(super) fn style_unmet(search: &TileSearch<'_>, planting: Planting) -> Result<Option<Plan<'static>>> {
     let Some(planted) = find_key(search, &["name"], MIN_LABELS)? else { return Ok(None) };
     let [layer, key] = [&planted.layer, &planted.key].map(|name| name.clone().unwrap_or_default().into_bytes());
     let empty = move |value: Value<'_>, draw: u64| {
@@ -71,7 +71,7 @@ pub(super) fn style_unmet(search: &Search<'_>, planting: Planting) -> Result<Opt
 
 /// Adds a copy of one feature with a new class. In the twin, the copy gets one of the existing classes, which have
 /// icons.
-pub(super) fn missing_icon(search: &Search<'_>, planting: Planting) -> Result<Option<Plan<'static>>> {
+pub(super) fn missing_icon(search: &TileSearch<'_>, planting: Planting) -> Result<Option<Plan<'static>>> {
     let Some(planted) = find_key(search, &ICON_KEYS, 1)? else { return Ok(None) };
     let [name, key] = [&planted.layer, &planted.key].map(|name| name.clone().unwrap_or_default());
     let value = if planting == Planting::Defect { "no-such-icon".to_owned() } else { planted.values[0].clone() };

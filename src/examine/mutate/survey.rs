@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::edit::{extent_of, name_of, regular};
-use super::search::Search;
+use super::search::TileSearch;
 use crate::base::feature::GeometryType;
 use crate::base::support::error::Result;
 use crate::base::tile::{Address, Cell, TileGrids, overlap};
@@ -31,7 +31,7 @@ pub(super) struct PlaceLayer {
 }
 
 /// A square of tiles. It is a single tile in a small archive, and larger if a zoom has more than a few thousand tiles.
-pub(super) struct Place {
+pub(super) struct SurveySquare {
     pub cell: Cell,
     /// The tile with the most features. The first tile wins a tie.
     pub busiest_tile: Address,
@@ -63,7 +63,7 @@ fn measure(tile: &Tile) -> TileAreas {
     measures
 }
 
-impl Place {
+impl SurveySquare {
     fn new(cell: Cell) -> Self {
         let layers = BTreeMap::new();
         Self { cell, busiest_tile: Address::default(), most_features: 0, tiles: 0, features: 0, layers }
@@ -85,22 +85,22 @@ impl Place {
 }
 
 /// Returns the places that contain tiles, in id order. The search must be within one zoom.
-pub(super) fn places(search: &Search<'_>) -> Result<Vec<Place>> {
+pub(super) fn places(search: &TileSearch<'_>) -> Result<Vec<SurveySquare>> {
     let mut grids = TileGrids::default();
     for entry in search.archive.entries(std::slice::from_ref(&search.within))? {
         grids.add(entry?.ids());
     }
     let Some(&(first_cell, _)) = grids.0.values().flat_map(|grid| &grid.cells).next() else { return Ok(Vec::new()) };
-    let mut places: Vec<Place> = Vec::new();
+    let mut places: Vec<SurveySquare> = Vec::new();
     search.measure(measure, |entry, measures| {
         let mut ids = entry.ids();
         while !ids.is_empty() {
-            let cell = Cell::holding(ids.start, first_cell.level);
+            let cell = Cell::containing(ids.start, first_cell.level);
             let first_tile = Address::from_id(ids.start);
             let part = overlap(&cell.ids(), &ids);
             let place = match places.last_mut() {
                 Some(place) if place.cell == cell => place,
-                _ => places.push_mut(Place::new(cell)),
+                _ => places.push_mut(SurveySquare::new(cell)),
             };
             place.add(first_tile, part.end - part.start, measures);
             ids.start = part.end;

@@ -6,7 +6,7 @@ use xxhash_rust::xxh3::xxh3_64;
 
 use super::edit::{extent_of, layer_named, name_of, plain_feature, segment, text};
 use super::plan::{ALL_IDS, Plan, Planted, Planting, TileEdit};
-use super::search::Search;
+use super::search::TileSearch;
 use crate::base::feature::{GeometryType, Value};
 use crate::base::support::error::Result;
 use crate::base::support::text::lossy;
@@ -20,13 +20,13 @@ pub(super) const ENOUGH: u64 = 100;
 const LABEL_ZOOMS: u8 = 8;
 
 /// A key of a layer, with its census at the zoom where it is most common.
-struct Target<'a> {
+struct TargetKey<'a> {
     layer: &'a [u8],
     key: &'a [u8],
     census: &'a KeyCensus,
 }
 
-impl Target<'_> {
+impl TargetKey<'_> {
     /// Returns a plan that applies `change` to each value of the key, as [`change_values`] does.
     fn plan(&self, change: impl Fn(Value<'_>, u64) -> Option<Value<'static>> + Sync + 'static) -> Plan<'static> {
         let planted = Planted { layer: Some(lossy(self.layer)), key: Some(lossy(self.key)), ..Planted::default() };
@@ -36,13 +36,13 @@ impl Target<'_> {
 }
 
 /// Returns the key with the most features among those that `fits` accepts and that have enough features.
-fn commonest_key(census: &Census, fits: impl Fn(&[u8], &KeyCensus) -> bool) -> Option<Target<'_>> {
+fn commonest_key(census: &Census, fits: impl Fn(&[u8], &KeyCensus) -> bool) -> Option<TargetKey<'_>> {
     let targets = census
         .layers()
         // A layer with few features per tile may be one feature that many tiles repeat. It is not possible to change
         // only a share of that.
         .filter(|(_, row)| row.features() >= 4 * row.tiles)
-        .flat_map(|(layer, row)| row.keys.iter().map(move |(key, census)| Target { layer, key, census }));
+        .flat_map(|(layer, row)| row.keys.iter().map(move |(key, census)| TargetKey { layer, key, census }));
     targets
         .filter(|target| target.census.features() >= ENOUGH && fits(target.key, target.census))
         .max_by_key(|target| target.census.features())
@@ -92,7 +92,7 @@ pub(super) fn share(planting: Planting, defect: u64) -> u64 {
     if planting == Planting::Defect { defect } else { 3 }
 }
 
-pub(super) fn thinned_key(search: &Search<'_>, planting: Planting) -> Result<Option<Plan<'static>>> {
+pub(super) fn thinned_key(search: &TileSearch<'_>, planting: Planting) -> Result<Option<Plan<'static>>> {
     let thin = move |value: Value<'_>, draw: u64| (draw >= share(planting, 60)).then(|| value.into_owned());
     let census = Census::of(search.archive, search.pool)?;
     Ok(commonest_key(&census, |key, _| !is_name_key(key)).map(|target| target.plan(thin)))
@@ -106,7 +106,7 @@ fn two_values(key: &KeyCensus) -> Option<[Value<'static>; 2]> {
     Some([first, commonest.next()?.0])
 }
 
-pub(super) fn merged_values(search: &Search<'_>, planting: Planting) -> Result<Option<Plan<'static>>> {
+pub(super) fn merged_values(search: &TileSearch<'_>, planting: Planting) -> Result<Option<Plan<'static>>> {
     let census = Census::of(search.archive, search.pool)?;
     let Some(target) = commonest_key(&census, |_, key| two_values(key).is_some()) else { return Ok(None) };
     let Some([from, into]) = two_values(target.census) else { return Ok(None) };
@@ -116,7 +116,7 @@ pub(super) fn merged_values(search: &Search<'_>, planting: Planting) -> Result<O
     })))
 }
 
-pub(super) fn scaled_numbers(search: &Search<'_>, planting: Planting) -> Result<Option<Plan<'static>>> {
+pub(super) fn scaled_numbers(search: &TileSearch<'_>, planting: Planting) -> Result<Option<Plan<'static>>> {
     let factor = if planting == Planting::Defect { 10.0 } else { 1.02 };
     let scale = move |value: Value<'_>, _| {
         Some(value.number().map_or_else(|| value.into_owned(), |number| Value::Double((number * factor).to_bits())))
@@ -127,7 +127,7 @@ pub(super) fn scaled_numbers(search: &Search<'_>, planting: Planting) -> Result<
 
 /// Garbles the names of one layer, as if their UTF-8 had been read as Latin-1. The twin converts a few names to upper
 /// case.
-pub(super) fn garbled_names(search: &Search<'_>, planting: Planting) -> Result<Option<Plan<'static>>> {
+pub(super) fn garbled_names(search: &TileSearch<'_>, planting: Planting) -> Result<Option<Plan<'static>>> {
     let census = Census::of(search.archive, search.pool)?;
     let has_many = |(_, layer): &(&[u8], &LayerCensus)| layer.names.members.len() as u64 >= ENOUGH;
     let Some((layer, _)) = census.layers().filter(has_many).max_by_key(|(_, layer)| layer.features()) else {
@@ -148,7 +148,7 @@ pub(super) fn garbled_names(search: &Search<'_>, planting: Planting) -> Result<O
 
 /// Finds a label at a low zoom whose points are not thinned, in a layer that has few labels there. Returns the name of
 /// the layer and the label.
-fn early_label(search: &Search<'_>, census: &Census) -> Result<Option<(Name, Label)>> {
+fn early_label(search: &TileSearch<'_>, census: &Census) -> Result<Option<(Name, Label)>> {
     let thinned = search.archive.metadata()?.thinned_zooms().points;
     let zooms = census.0.range(..=LABEL_ZOOMS).filter(|(z, _)| !thinned.contains(z));
     for (name, layer) in zooms.flat_map(|(_, zoom)| zoom.layers.iter()) {
@@ -164,7 +164,7 @@ fn early_label(search: &Search<'_>, census: &Census) -> Result<Option<(Name, Lab
 }
 
 /// Renames one label. The twin instead gives every named feature of the layer a name in one more language.
-pub(super) fn renamed_label(search: &Search<'_>, planting: Planting) -> Result<Option<Plan<'static>>> {
+pub(super) fn renamed_label(search: &TileSearch<'_>, planting: Planting) -> Result<Option<Plan<'static>>> {
     let census = Census::of(search.archive, search.pool)?;
     let Some((layer, label)) = early_label(search, &census)? else { return Ok(None) };
     let planted = Planted { layer: Some(lossy(&layer)), ..Planted::default() };
@@ -194,7 +194,7 @@ fn add_language(layer: &mut Layer) {
 }
 
 /// Adds straight lines across one tile of the maximum zoom. In the twin, the lines are short.
-pub(super) fn spikes(search: &Search<'_>, planting: Planting) -> Result<Option<Plan<'static>>> {
+pub(super) fn spikes(search: &TileSearch<'_>, planting: Planting) -> Result<Option<Plan<'static>>> {
     let census = Census::of(search.archive, search.pool)?;
     let layers = census.0.values().last().into_iter().flat_map(|zoom| zoom.layers.iter());
     let has_few = |(_, layer): &(&[u8], &LayerCensus)| layer.amounts.long_segments < ENOUGH;

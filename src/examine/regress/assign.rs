@@ -59,25 +59,25 @@ impl Signature {
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-struct Shape {
+struct NumberedSignature {
     signature: Signature,
     index: usize,
 }
 
-fn numbered(signatures: &[Signature]) -> Vec<Shape> {
-    signatures.iter().enumerate().map(|(index, &signature)| Shape { signature, index }).collect()
+fn numbered(signatures: &[Signature]) -> Vec<NumberedSignature> {
+    signatures.iter().enumerate().map(|(index, &signature)| NumberedSignature { signature, index }).collect()
 }
 
-fn indices(old: &Shape, new: &Shape) -> Sides<usize> {
+fn indices(old: &NumberedSignature, new: &NumberedSignature) -> Sides<usize> {
     Sides { old: old.index, new: new.index }
 }
 
-fn can_pair_exactly(old: &[Shape], new: &[Shape]) -> bool {
+fn can_pair_exactly(old: &[NumberedSignature], new: &[NumberedSignature]) -> bool {
     let fewer = old.len().min(new.len());
     fewer <= 1 || old.len().saturating_mul(new.len()).saturating_mul(fewer) <= MAX_EXACT_STEPS
 }
 
-fn pair_exactly(old: &[Shape], new: &[Shape]) -> Vec<Sides<usize>> {
+fn pair_exactly(old: &[NumberedSignature], new: &[NumberedSignature]) -> Vec<Sides<usize>> {
     if old.len() > new.len() {
         return pair_exactly(new, old).into_iter().map(Sides::swapped).collect();
     }
@@ -99,8 +99,8 @@ fn pair_exactly(old: &[Shape], new: &[Shape]) -> Vec<Sides<usize>> {
 ///
 /// Both sets must be sorted. The shifts to try come from their first, middle and last shapes. Returns `None` if even
 /// the best shift matches only a small share of the shapes.
-fn shifted_cluster(old: &[Shape], new: &[Shape]) -> Option<Vec<Sides<usize>>> {
-    let probes = |side: &[Shape]| [0, side.len() / 2, side.len() - 1].map(|at| side[at].signature.mean);
+fn shifted_cluster(old: &[NumberedSignature], new: &[NumberedSignature]) -> Option<Vec<Sides<usize>>> {
+    let probes = |side: &[NumberedSignature]| [0, side.len() / 2, side.len() - 1].map(|at| side[at].signature.mean);
     let shifts = probes(old).into_iter().zip(probes(new)).map(|(a, b)| [b[0] - a[0], b[1] - a[1]]).dedup();
     let matches = |shift: Point| {
         let merged = old.iter().merge_join_by(new, |a, b| a.signature.shifted(shift).cmp(&b.signature));
@@ -114,13 +114,13 @@ fn shifted_cluster(old: &[Shape], new: &[Shape]) -> Option<Vec<Sides<usize>>> {
 
 /// The state of a pairing of two large sets.
 struct Assignment {
-    unpaired: Sides<Vec<Shape>>,
+    unpaired: Sides<Vec<NumberedSignature>>,
     is_paired: Sides<Vec<bool>>,
     pairs: Vec<Sides<usize>>,
 }
 
 impl Assignment {
-    fn new(mut unpaired: Sides<Vec<Shape>>) -> Self {
+    fn new(mut unpaired: Sides<Vec<NumberedSignature>>) -> Self {
         unpaired.old.sort_unstable();
         unpaired.new.sort_unstable();
         let is_paired = unpaired.as_ref().map(|shapes| vec![false; shapes.len()]);
@@ -154,7 +154,7 @@ impl Assignment {
 
     /// Pairs the shapes that share a square of one grid, whose squares have a side of `2^bits`.
     fn pair_within_squares(&mut self, bits: u32, offset: i64) {
-        let square = |shape: &Shape| shape.signature.mean.map(|at| (at + offset) >> bits);
+        let square = |shape: &NumberedSignature| shape.signature.mean.map(|at| (at + offset) >> bits);
         self.unpaired.old.sort_unstable_by_key(square);
         self.unpaired.new.sort_unstable_by_key(square);
         let squares = self.unpaired.as_ref().map(|shapes| shapes.chunk_by(|a, b| square(a) == square(b)));

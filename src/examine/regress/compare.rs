@@ -5,17 +5,17 @@ use std::collections::BTreeMap;
 use itertools::Itertools;
 
 use super::group::{DiffKind, EVERY_LAYER, Group, GroupKey};
-use super::hint::Hint;
+use super::hint::PolicyLine;
 use super::runs::RunPair;
 use super::tile_diff::LayerDiff;
 use super::wording::Transition;
-use super::{Counts, IfTooLarge, Regress, Sides, TileDiff};
+use super::{DifferenceCounts, IfTooLarge, Regress, Sides, TileDiff};
 use crate::base::support::error::{Error, Result};
 use crate::base::support::text::lossy;
 use crate::examine::render::limit;
 use crate::read::archive::{Archive, Entry, Reader};
 use crate::read::format::mvt::{self, Fault};
-use crate::snapshot::canon::{HashedLayer, Hasher, Layer, Tile, TileHash};
+use crate::snapshot::canon::{CanonicalLayer, CanonicalTile, HashedLayer, Hasher, TileHash};
 
 /// One change of a key from an old to a new value, and the number of features that have this change.
 pub(super) struct CountedTransition {
@@ -27,11 +27,11 @@ pub(super) struct CountedTransition {
 /// The differences of one layer in one pair of blobs. Unlike a [`LayerDiff`], it does not borrow the tiles.
 pub(super) struct LayerResult {
     pub name: String,
-    pub counts: Counts,
+    pub counts: DifferenceCounts,
     /// How many features moved by each displacement.
     pub displacements: BTreeMap<u64, u64>,
     pub transitions: Vec<CountedTransition>,
-    pub hint: Option<Hint>,
+    pub hint: Option<PolicyLine>,
 }
 
 impl LayerResult {
@@ -55,7 +55,7 @@ impl LayerResult {
 #[derive(Default)]
 pub(crate) struct PairResult {
     pub(super) hashes: Sides<Option<TileHash>>,
-    pub(super) counts: Counts,
+    pub(super) counts: DifferenceCounts,
     /// How many features differ, including the features of added and removed layers and tiles.
     pub(super) features: u64,
     pub(super) layers: Vec<LayerResult>,
@@ -164,7 +164,11 @@ fn whole_tile(regress: &Regress<'_>, tile: HashedTile<'_>, kind: DiffKind) -> Pa
     }
     let is_added = kind == DiffKind::TileAdded;
     PairResult {
-        counts: Counts { tiles_added: is_added.into(), tiles_removed: (!is_added).into(), ..Counts::default() },
+        counts: DifferenceCounts {
+            tiles_added: is_added.into(),
+            tiles_removed: (!is_added).into(),
+            ..DifferenceCounts::default()
+        },
         features: layers.iter().map(|layer| layer.features).sum(),
         groups: vec![Group { key: GroupKey { layer: EVERY_LAYER.into(), kind }, count: 1 }],
         ..PairResult::default()
@@ -201,7 +205,7 @@ fn differing_layers<'t>(
     tile: HashedTile<'t>,
     other: HashedTile<'_>,
     undecoded_features: &mut u64,
-) -> Result<Tile<'t>, Fault> {
+) -> Result<CanonicalTile<'t>, Fault> {
     let others = other.layers_by_name();
     let keeps_wire_order = has_repeated_name(&tile.layers_by_name());
     let order_counts = keeps_wire_order || has_repeated_name(&others);
@@ -213,9 +217,9 @@ fn differing_layers<'t>(
         }
         match others.binary_search_by_key(&layer.name_hash, |other| other.name_hash) {
             Ok(found) if !order_counts && others[found].hash == layer.hash => {}
-            Ok(_) => layers.push(Layer::decode(&mvt::Layer::parse(bytes?)?, regress.policy)?),
+            Ok(_) => layers.push(CanonicalLayer::decode(&mvt::Layer::parse(bytes?)?, regress.policy)?),
             Err(_) => {
-                layers.push(Layer { name: name.into(), ..Layer::default() });
+                layers.push(CanonicalLayer { name: name.into(), ..CanonicalLayer::default() });
                 *undecoded_features += layer.features;
             }
         }
@@ -223,5 +227,5 @@ fn differing_layers<'t>(
     if !keeps_wire_order {
         layers.sort_unstable_by(|a, b| a.name.cmp(&b.name));
     }
-    Ok(Tile { layers })
+    Ok(CanonicalTile { layers })
 }

@@ -2,16 +2,17 @@
 
 use crate::base::support::stats;
 
-/// Declares each class both as a variant of `Class` and as a field of `Counts`. Reports use the name of the field.
+/// Declares each class both as a variant of `DifferenceClass` and as a field of `DifferenceCounts`. Reports use the
+/// name of the field.
 macro_rules! classes {
     ($($class:ident: $field:ident),*) => {
         #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, serde::Serialize)]
         #[serde(rename_all = "snake_case")]
-        pub(crate) enum Class {
+        pub(crate) enum DifferenceClass {
             $($class,)*
         }
 
-        impl Class {
+        impl DifferenceClass {
             pub const ALL: &[Self] = &[$(Self::$class),*];
 
             pub fn name(self) -> &'static str {
@@ -22,14 +23,14 @@ macro_rules! classes {
         }
 
         #[derive(Clone, Copy, Debug, Default, PartialEq, serde::Serialize)]
-        pub(crate) struct Counts {
+        pub(crate) struct DifferenceCounts {
             $(pub $field: u64,)*
         }
 
-        impl Counts {
-            pub fn of(&self, class: Class) -> u64 {
+        impl DifferenceCounts {
+            pub fn of(&self, class: DifferenceClass) -> u64 {
                 match class {
-                    $(Class::$class => self.$field,)*
+                    $(DifferenceClass::$class => self.$field,)*
                 }
             }
 
@@ -54,7 +55,7 @@ classes!(
     StructuralMoved: structural_moved
 );
 
-impl Counts {
+impl DifferenceCounts {
     pub fn any(&self) -> bool {
         *self != Self::default()
     }

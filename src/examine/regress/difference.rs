@@ -11,7 +11,7 @@ use super::tile_diff::LayerDiff;
 use super::{Sides, TileDiff, wording};
 use crate::base::feature::Value;
 use crate::base::support::text::lossy;
-use crate::snapshot::canon::Feature;
+use crate::snapshot::canon::CanonicalFeature;
 use crate::snapshot::census::kind_of_type;
 
 /// The keys by which the common schemas sort features into categories, the most specific first.
@@ -20,22 +20,22 @@ pub(super) const CATEGORY_KEYS: [&str; 8] =
 
 /// The tile, layer or feature that a difference is about. The numbers are indices into the [`TileDiff`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Subject {
+pub(crate) enum DifferenceSubject {
     Tile,
     Layer { layer: usize },
     Feature { layer: usize, feature: usize },
 }
 
 /// One thing that differs. For example, a feature that moved and has two changed keys has three differences.
-pub(crate) struct Difference<'t> {
+pub(crate) struct FeatureDifference<'t> {
     pub group: GroupKey,
-    pub subject: Subject,
+    pub subject: DifferenceSubject,
     /// The attribute that changed, if any. For a replaced key, this is the attribute with the old key.
     pub(super) attribute: Option<AttributeDiff<'t>>,
 }
 
 /// Returns the feature's most specific category as text, for example `kind = "park"`.
-fn category(feature: &Feature<'_>) -> Option<String> {
+fn category(feature: &CanonicalFeature<'_>) -> Option<String> {
     CATEGORY_KEYS.iter().find_map(|key| Some(format!("{key} = {}", wording::value(feature.get(key.as_bytes())?))))
 }
 
@@ -78,11 +78,15 @@ fn attribute_kinds<'t>(feature: &FeatureDiff<'t>) -> Vec<(DiffKind, AttributeDif
 }
 
 /// Returns the differences of one feature: its changed attributes first, and then its addition, removal or move.
-fn feature_differences<'t>(feature: &FeatureDiff<'t>, layer_name: &str, subject: Subject) -> Vec<Difference<'t>> {
+fn feature_differences<'t>(
+    feature: &FeatureDiff<'t>,
+    layer_name: &str,
+    subject: DifferenceSubject,
+) -> Vec<FeatureDifference<'t>> {
     let group = |kind| GroupKey { layer: layer_name.to_owned(), kind };
     let mut differences = Vec::new();
     for (kind, attribute) in attribute_kinds(feature) {
-        differences.push(Difference { group: group(kind), subject, attribute: Some(attribute) });
+        differences.push(FeatureDifference { group: group(kind), subject, attribute: Some(attribute) });
     }
     let own_kind = match feature.features {
         Sides { old: Some(old), new: None } => Some(DiffKind::FeatureRemoved { category: category(old) }),
@@ -90,7 +94,7 @@ fn feature_differences<'t>(feature: &FeatureDiff<'t>, layer_name: &str, subject:
         _ => feature.movement.map(|movement| DiffKind::Moved { tolerated: movement.tolerated }),
     };
     if let Some(kind) = own_kind {
-        differences.push(Difference { group: group(kind), subject, attribute: None });
+        differences.push(FeatureDifference { group: group(kind), subject, attribute: None });
     }
     differences
 }
@@ -98,21 +102,21 @@ fn feature_differences<'t>(feature: &FeatureDiff<'t>, layer_name: &str, subject:
 impl<'t> LayerDiff<'t> {
     /// Returns the layer's own difference, and then those of its features. `index` is the layer's index in the
     /// [`TileDiff`].
-    fn differences(&self, index: usize) -> impl Iterator<Item = Difference<'t>> {
+    fn differences(&self, index: usize) -> impl Iterator<Item = FeatureDifference<'t>> {
         let name = lossy(self.name);
         let own_kind = match self.layers {
             Sides { new: None, .. } => Some(DiffKind::LayerRemoved),
             Sides { old: None, .. } => Some(DiffKind::LayerAdded),
             _ => self.remark.is_some().then_some(DiffKind::LayerChanged),
         };
-        let own = own_kind.map(|kind| Difference {
+        let own = own_kind.map(|kind| FeatureDifference {
             group: GroupKey { layer: name.clone(), kind },
-            subject: Subject::Layer { layer: index },
+            subject: DifferenceSubject::Layer { layer: index },
             attribute: None,
         });
         let paired = if self.is_paired() { &self.features[..] } else { &[] };
         let of_features = paired.iter().enumerate().flat_map(move |(feature_index, feature)| {
-            feature_differences(feature, &name, Subject::Feature { layer: index, feature: feature_index })
+            feature_differences(feature, &name, DifferenceSubject::Feature { layer: index, feature: feature_index })
         });
         own.into_iter().chain(of_features)
     }
@@ -120,16 +124,16 @@ impl<'t> LayerDiff<'t> {
 
 impl<'t> TileDiff<'t> {
     /// Returns every difference. An added or removed tile is a single difference.
-    pub fn differences(&self) -> impl Iterator<Item = Difference<'t>> {
+    pub fn differences(&self) -> impl Iterator<Item = FeatureDifference<'t>> {
         let own_kind = match self.tiles {
             Sides { old: None, .. } => Some(DiffKind::TileAdded),
             Sides { new: None, .. } => Some(DiffKind::TileRemoved),
             _ => None,
         };
         let layers = if own_kind.is_some() { &[] } else { &self.layers[..] };
-        let own = own_kind.map(|kind| Difference {
+        let own = own_kind.map(|kind| FeatureDifference {
             group: GroupKey { layer: EVERY_LAYER.into(), kind },
-            subject: Subject::Tile,
+            subject: DifferenceSubject::Tile,
             attribute: None,
         });
         own.into_iter().chain(layers.iter().enumerate().flat_map(|(index, layer)| layer.differences(index)))
@@ -145,23 +149,23 @@ impl<'t> TileDiff<'t> {
     }
 
     /// Returns the layer and the feature that `subject` names, or `None` if it is a whole tile or layer.
-    pub fn feature(&self, subject: Subject) -> Option<(&LayerDiff<'t>, &FeatureDiff<'t>)> {
-        let Subject::Feature { layer, feature } = subject else { return None };
+    pub fn feature(&self, subject: DifferenceSubject) -> Option<(&LayerDiff<'t>, &FeatureDiff<'t>)> {
+        let DifferenceSubject::Feature { layer, feature } = subject else { return None };
         Some((&self.layers[layer], &self.layers[layer].features[feature]))
     }
 
     /// Returns every changed feature that belongs to `subject`, each with its layer.
-    pub fn features(&self, subject: Subject) -> Vec<(&LayerDiff<'t>, &FeatureDiff<'t>)> {
+    pub fn features(&self, subject: DifferenceSubject) -> Vec<(&LayerDiff<'t>, &FeatureDiff<'t>)> {
         let layers = match subject {
-            Subject::Tile => &self.layers[..],
-            Subject::Layer { layer } => &self.layers[layer..=layer],
-            Subject::Feature { .. } => return Vec::from_iter(self.feature(subject)),
+            DifferenceSubject::Tile => &self.layers[..],
+            DifferenceSubject::Layer { layer } => &self.layers[layer..=layer],
+            DifferenceSubject::Feature { .. } => return Vec::from_iter(self.feature(subject)),
         };
         layers.iter().flat_map(|layer| layer.features.iter().map(move |feature| (layer, feature))).collect()
     }
 
     /// Returns how far a feature moved, or `None` if the difference is not a move.
-    fn displacement(&self, difference: &Difference<'t>) -> Option<u64> {
+    fn displacement(&self, difference: &FeatureDifference<'t>) -> Option<u64> {
         if difference.attribute.is_some() {
             return None;
         }
@@ -170,9 +174,9 @@ impl<'t> TileDiff<'t> {
     }
 
     /// Returns at most `limit` differences. The groups take turns, and within a group the longest moves come first.
-    pub fn sample(&self, limit: usize) -> Vec<Difference<'t>> {
-        let mut by_group = FxHashMap::<GroupKey, Vec<Difference<'t>>>::default();
-        let keep_best = |differences: &mut Vec<Difference<'t>>| {
+    pub fn sample(&self, limit: usize) -> Vec<FeatureDifference<'t>> {
+        let mut by_group = FxHashMap::<GroupKey, Vec<FeatureDifference<'t>>>::default();
+        let keep_best = |differences: &mut Vec<FeatureDifference<'t>>| {
             differences.sort_by_key(|difference| Reverse(self.displacement(difference)));
             differences.truncate(limit);
         };

@@ -5,7 +5,7 @@ use rstar::primitives::GeomWithData;
 use rstar::{AABB, PointDistance, RTree, RTreeObject};
 
 use crate::base::feature::{GeometryType, Point};
-use crate::snapshot::canon::Feature;
+use crate::snapshot::canon::CanonicalFeature;
 
 /// Up to this many segments, trying each is quicker than building a tree of them.
 const MAX_UNINDEXED: usize = 256;
@@ -19,7 +19,7 @@ pub(super) fn real(point: Point) -> RealPoint {
 }
 
 #[derive(Clone, Copy)]
-pub(super) struct Segment {
+pub(super) struct RealSegment {
     start: RealPoint,
     end: RealPoint,
 }
@@ -32,7 +32,7 @@ pub(super) struct Projection {
     pub squared_distance: f64,
 }
 
-impl Segment {
+impl RealSegment {
     pub fn new(start: Point, end: Point) -> Self {
         Self { start: real(start), end: real(end) }
     }
@@ -50,7 +50,7 @@ impl Segment {
     }
 }
 
-impl RTreeObject for Segment {
+impl RTreeObject for RealSegment {
     type Envelope = AABB<RealPoint>;
 
     fn envelope(&self) -> Self::Envelope {
@@ -58,7 +58,7 @@ impl RTreeObject for Segment {
     }
 }
 
-impl PointDistance for Segment {
+impl PointDistance for RealSegment {
     /// The distance comes from the cross product and not from the nearest point, which would be rounded. So a point on
     /// the segment has a distance of exactly 0.
     #[inline]
@@ -75,33 +75,33 @@ impl PointDistance for Segment {
 }
 
 /// Returns the segments of a feature. A single point becomes a segment of length 0.
-fn segments(feature: &Feature<'_>) -> Vec<Segment> {
+fn segments(feature: &CanonicalFeature<'_>) -> Vec<RealSegment> {
     if feature.kind == GeometryType::POINT {
-        return feature.geometry.points.iter().map(|&point| Segment::new(point, point)).collect();
+        return feature.geometry.points.iter().map(|&point| RealSegment::new(point, point)).collect();
     }
     let mut segments = Vec::with_capacity(feature.geometry.points.len());
     for path in feature.geometry.paths().iter() {
         match *path {
-            [point] => segments.push(Segment::new(point, point)),
-            _ => segments.extend(path.windows(2).map(|pair| Segment::new(pair[0], pair[1]))),
+            [point] => segments.push(RealSegment::new(point, point)),
+            _ => segments.extend(path.windows(2).map(|pair| RealSegment::new(pair[0], pair[1]))),
         }
     }
     segments
 }
 
 /// Whether a feature's points, lines or rings come within `reach` of a point.
-pub(crate) fn is_within(feature: &Feature<'_>, point: RealPoint, reach: f64) -> bool {
+pub(crate) fn is_within(feature: &CanonicalFeature<'_>, point: RealPoint, reach: f64) -> bool {
     segments(feature).iter().any(|segment| segment.distance_2(&point) <= reach * reach)
 }
 
 /// R-trees for finding a segment near a point. They are built only when none of the guessed segments is near enough.
 struct SegmentIndex {
     starts: RTree<GeomWithData<RealPoint, usize>>,
-    segments: RTree<GeomWithData<Segment, usize>>,
+    segments: RTree<GeomWithData<RealSegment, usize>>,
 }
 
 impl SegmentIndex {
-    fn new(segments: &[Segment]) -> Self {
+    fn new(segments: &[RealSegment]) -> Self {
         let numbered = segments.iter().enumerate();
         let starts = numbered.clone().map(|(index, segment)| GeomWithData::new(segment.start, index)).collect();
         let segments = numbered.map(|(index, segment)| GeomWithData::new(*segment, index)).collect();
@@ -123,7 +123,7 @@ impl SegmentIndex {
 }
 
 /// Increases `reach` to the smallest whole distance within which every vertex has a segment, and returns it.
-fn widen(mut reach: f64, vertices: &[Point], segments: &[Segment]) -> f64 {
+fn widen(mut reach: f64, vertices: &[Point], segments: &[RealSegment]) -> f64 {
     if segments.is_empty() {
         return reach;
     }
@@ -150,7 +150,7 @@ fn widen(mut reach: f64, vertices: &[Point], segments: &[Segment]) -> f64 {
 }
 
 /// Returns the displacement between two features, in extent units and rounded up.
-pub(super) fn between(old: &Feature<'_>, new: &Feature<'_>) -> u64 {
+pub(super) fn between(old: &CanonicalFeature<'_>, new: &CanonicalFeature<'_>) -> u64 {
     let one_way = widen(0.0, &old.geometry.points, &segments(new));
     widen(one_way, &new.geometry.points, &segments(old)) as u64
 }

@@ -7,24 +7,24 @@ use itertools::Itertools;
 use rustc_hash::FxHashMap;
 use serde::{Serialize, Serializer};
 
-use super::difference::{CATEGORY_KEYS, Difference, Subject};
+use super::difference::{CATEGORY_KEYS, DifferenceSubject, FeatureDifference};
 use super::group::DiffKind;
 use super::tile_diff::LayerDiff;
 use super::wording::{self, Transition};
-use super::{Class, TileDiff};
+use super::{DifferenceClass, TileDiff};
 use crate::base::feature::Value;
 use crate::base::feature::rings::bounds;
 use crate::base::support::text::{counted, lossy};
 use crate::base::tile::Address;
-use crate::snapshot::canon::{Attribute, Feature};
+use crate::snapshot::canon::{Attribute, CanonicalFeature};
 
 /// The maximum number of attributes that identify a feature in an example.
 const MAX_ATTRIBUTES: usize = 3;
 
 /// One difference in words.
 #[derive(Clone, Debug, Serialize)]
-pub(crate) struct Example {
-    pub class: Class,
+pub(crate) struct DifferenceExample {
+    pub class: DifferenceClass,
     pub layer: String,
     pub id: Option<u64>,
     pub change: String,
@@ -32,18 +32,18 @@ pub(crate) struct Example {
     pub feature: Option<String>,
 }
 
-impl Example {
+impl DifferenceExample {
     /// Returns the change and its feature as one phrase.
     fn phrase(&self) -> String {
         match (&self.feature, self.class) {
             (None, _) => self.change.clone(),
-            (Some(feature), Class::AttributesChanged) => format!("{}, in {feature}", self.change),
+            (Some(feature), DifferenceClass::AttributesChanged) => format!("{}, in {feature}", self.change),
             (Some(feature), _) => format!("{}: {feature}", self.change),
         }
     }
 }
 
-impl fmt::Display for Example {
+impl fmt::Display for DifferenceExample {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let id = self.id.map_or("-".into(), |id| id.to_string());
         write!(f, "{} {id} {}", self.layer, self.phrase())
@@ -55,21 +55,21 @@ impl fmt::Display for Example {
 #[display("{tile} {example}")]
 pub(crate) struct TileExample {
     pub tile: Address,
-    pub example: Example,
+    pub example: DifferenceExample,
 }
 
 impl Serialize for TileExample {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         #[derive(Serialize)]
-        struct Fields<'a> {
+        struct ExampleJson<'a> {
             tile: Address,
-            class: Class,
+            class: DifferenceClass,
             layer: &'a str,
             id: Option<u64>,
             change: String,
         }
-        let Example { class, ref layer, id, .. } = self.example;
-        Fields { tile: self.tile, class, layer, id, change: self.example.phrase() }.serialize(serializer)
+        let DifferenceExample { class, ref layer, id, .. } = self.example;
+        ExampleJson { tile: self.tile, class, layer, id, change: self.example.phrase() }.serialize(serializer)
     }
 }
 
@@ -93,7 +93,7 @@ impl<'t> Frequencies<'t> {
 
     /// Returns the attributes that identify a feature best: one name, then the category, then the rarest other
     /// attributes, with strings first. An attribute that every feature has comes last.
-    fn identifying_attributes<'f>(&self, feature: &'f Feature<'t>) -> Vec<&'f Attribute<'t>> {
+    fn identifying_attributes<'f>(&self, feature: &'f CanonicalFeature<'t>) -> Vec<&'f Attribute<'t>> {
         let is_name = |(key, value): &&Attribute<'_>| {
             matches!(value, Value::String(_)) && lossy(key).to_lowercase().contains("name")
         };
@@ -121,7 +121,7 @@ impl<'d, 't> Describer<'d, 't> {
         Self { diff, frequencies: FxHashMap::default() }
     }
 
-    fn identify(&mut self, layer: usize, feature: &Feature<'t>) -> String {
+    fn identify(&mut self, layer: usize, feature: &CanonicalFeature<'t>) -> String {
         let frequencies = self.frequencies.entry(layer).or_insert_with(|| Frequencies::of(&self.diff.layers[layer]));
         let [x, y] = bounds(&feature.geometry.points)[0];
         let place = format!("{} at {x},{y}", feature.kind.name());
@@ -145,9 +145,9 @@ impl<'d, 't> Describer<'d, 't> {
         })
     }
 
-    pub fn describe(&mut self, difference: &Difference<'t>) -> Example {
+    pub fn describe(&mut self, difference: &FeatureDifference<'t>) -> DifferenceExample {
         let kind = &difference.group.kind;
-        let mut example = Example {
+        let mut example = DifferenceExample {
             class: kind.class(),
             layer: difference.group.layer.clone(),
             id: None,
@@ -155,12 +155,12 @@ impl<'d, 't> Describer<'d, 't> {
             feature: None,
         };
         match difference.subject {
-            Subject::Tile => example.feature = self.identify_all(0..self.diff.layers.len()),
-            Subject::Layer { layer } => {
+            DifferenceSubject::Tile => example.feature = self.identify_all(0..self.diff.layers.len()),
+            DifferenceSubject::Layer { layer } => {
                 example.change = self.diff.layers[layer].remark.clone().unwrap_or(example.change);
                 example.feature = self.identify_all(layer..layer + 1);
             }
-            Subject::Feature { layer, feature } => {
+            DifferenceSubject::Feature { layer, feature } => {
                 let diff = &self.diff.layers[layer].features[feature];
                 example.id = diff.features.latest().id;
                 example.feature = Some(self.identify(layer, diff.features.latest()));
@@ -179,7 +179,10 @@ impl<'d, 't> Describer<'d, 't> {
 }
 
 /// Lists some of a feature's attributes and counts the others, for example as `kind="park", area=12, +3 more`.
-pub(super) fn attribute_list<'a>(feature: &Feature<'_>, shown: impl Iterator<Item = &'a Attribute<'a>>) -> String {
+pub(super) fn attribute_list<'a>(
+    feature: &CanonicalFeature<'_>,
+    shown: impl Iterator<Item = &'a Attribute<'a>>,
+) -> String {
     let mut parts = shown.map(|(key, value)| format!("{}={}", wording::key(key), wording::value(value))).collect_vec();
     let others = feature.attributes.len() - parts.len();
     if others > 0 {

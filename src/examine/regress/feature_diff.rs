@@ -5,7 +5,7 @@ use rustc_hash::FxHashSet;
 
 use super::Sides;
 use crate::base::feature::{Point, Value};
-use crate::snapshot::canon::Feature;
+use crate::snapshot::canon::CanonicalFeature;
 
 /// A change in the geometry of a feature.
 #[derive(Clone, Copy)]
@@ -18,7 +18,7 @@ pub(crate) struct Movement {
 /// A feature that was added, removed or changed.
 #[derive(Clone, Copy)]
 pub(crate) struct FeatureDiff<'t> {
-    pub features: Sides<Option<&'t Feature<'t>>>,
+    pub features: Sides<Option<&'t CanonicalFeature<'t>>>,
     /// This is set if both sides have the feature and its geometry differs.
     pub movement: Option<Movement>,
 }
@@ -41,15 +41,15 @@ impl AttributeDiff<'_> {
 }
 
 impl<'t> FeatureDiff<'t> {
-    pub fn unchanged(feature: &'t Feature<'t>) -> Self {
+    pub fn unchanged(feature: &'t CanonicalFeature<'t>) -> Self {
         Self { features: Sides { old: Some(feature), new: Some(feature) }, movement: None }
     }
 
-    pub(super) fn removed(feature: &'t Feature<'t>) -> Self {
+    pub(super) fn removed(feature: &'t CanonicalFeature<'t>) -> Self {
         Self { features: Sides { old: Some(feature), new: None }, movement: None }
     }
 
-    pub(super) fn added(feature: &'t Feature<'t>) -> Self {
+    pub(super) fn added(feature: &'t CanonicalFeature<'t>) -> Self {
         Self { features: Sides { old: None, new: Some(feature) }, movement: None }
     }
 

@@ -7,7 +7,7 @@ use std::hash::Hash;
 use rustc_hash::FxHashMap;
 use serde::Serialize;
 
-use super::Class;
+use super::DifferenceClass;
 use crate::base::support::text::counted;
 
 /// The layer name that is reported when a whole tile was added or removed.
@@ -32,32 +32,36 @@ pub(crate) enum DiffKind {
 }
 
 impl DiffKind {
-    pub fn class(&self) -> Class {
+    pub fn class(&self) -> DifferenceClass {
         match self {
-            Self::TileRemoved => Class::TilesRemoved,
-            Self::LayerRemoved => Class::LayersRemoved,
-            Self::FeatureRemoved { .. } => Class::FeaturesRemoved,
+            Self::TileRemoved => DifferenceClass::TilesRemoved,
+            Self::LayerRemoved => DifferenceClass::LayersRemoved,
+            Self::FeatureRemoved { .. } => DifferenceClass::FeaturesRemoved,
             Self::KeyRemoved { .. }
             | Self::KeyReplaced { .. }
             | Self::TypeChanged { .. }
             | Self::ValueChanged { .. }
-            | Self::KeyAdded { .. } => Class::AttributesChanged,
-            Self::LayerChanged => Class::LayersChanged,
-            Self::Moved { tolerated: true } => Class::ToleranceMoved,
-            Self::Moved { tolerated: false } => Class::StructuralMoved,
-            Self::FeatureAdded { .. } => Class::FeaturesAdded,
-            Self::LayerAdded => Class::LayersAdded,
-            Self::TileAdded => Class::TilesAdded,
+            | Self::KeyAdded { .. } => DifferenceClass::AttributesChanged,
+            Self::LayerChanged => DifferenceClass::LayersChanged,
+            Self::Moved { tolerated: true } => DifferenceClass::ToleranceMoved,
+            Self::Moved { tolerated: false } => DifferenceClass::StructuralMoved,
+            Self::FeatureAdded { .. } => DifferenceClass::FeaturesAdded,
+            Self::LayerAdded => DifferenceClass::LayersAdded,
+            Self::TileAdded => DifferenceClass::TilesAdded,
         }
     }
 
     /// Returns the broad family of this kind. HTML pages filter and colour differences by family.
     pub fn family(&self) -> &'static str {
         match self.class() {
-            Class::TilesRemoved | Class::LayersRemoved | Class::FeaturesRemoved => "removed",
-            Class::TilesAdded | Class::LayersAdded | Class::FeaturesAdded => "added",
-            Class::AttributesChanged => "attributes",
-            Class::LayersChanged | Class::ToleranceMoved | Class::StructuralMoved => "geometry",
+            DifferenceClass::TilesRemoved | DifferenceClass::LayersRemoved | DifferenceClass::FeaturesRemoved => {
+                "removed"
+            }
+            DifferenceClass::TilesAdded | DifferenceClass::LayersAdded | DifferenceClass::FeaturesAdded => "added",
+            DifferenceClass::AttributesChanged => "attributes",
+            DifferenceClass::LayersChanged | DifferenceClass::ToleranceMoved | DifferenceClass::StructuralMoved => {
+                "geometry"
+            }
         }
     }
 
@@ -139,14 +143,14 @@ impl Group {
 impl Serialize for Group {
     fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         #[derive(Serialize)]
-        struct Fields<'a> {
+        struct GroupFields<'a> {
             layer: &'a str,
-            class: Class,
+            class: DifferenceClass,
             change: String,
             count: u64,
         }
         let GroupKey { layer, kind } = &self.key;
-        Fields { layer, class: kind.class(), change: kind.to_string(), count: self.count }.serialize(serializer)
+        GroupFields { layer, class: kind.class(), change: kind.to_string(), count: self.count }.serialize(serializer)
     }
 }
 

@@ -2,13 +2,13 @@
 
 use super::feature_diff::{AttributeDiff, FeatureDiff, REPEATED_KEYS};
 use super::tile_diff::LayerDiff;
-use super::{Counts, Sides};
+use super::{DifferenceCounts, Sides};
 use crate::base::support::text::lossy;
-use crate::snapshot::canon::Feature;
+use crate::snapshot::canon::CanonicalFeature;
 
 /// A line of `policy.toml` that would hide all of a layer's differences.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, derive_more::Display)]
-pub(super) enum Hint {
+pub(super) enum PolicyLine {
     #[display("ignore_ids = [{}]", toml::Value::from(_0.as_str()))]
     IgnoreIds(String),
     #[display("ignore_attributes = [{}]", toml::Value::from(_0.as_str()))]
@@ -19,7 +19,7 @@ pub(super) enum Hint {
     AnyRingStart,
 }
 
-fn differs_only_in_id(a: &Feature<'_>, b: &Feature<'_>) -> bool {
+fn differs_only_in_id(a: &CanonicalFeature<'_>, b: &CanonicalFeature<'_>) -> bool {
     a.kind == b.kind && a.attributes == b.attributes && a.geometry == b.geometry
 }
 
@@ -33,26 +33,26 @@ fn differs_only_in_ring_starts(diff: &FeatureDiff<'_>) -> bool {
 
 impl LayerDiff<'_> {
     /// Returns the single policy setting that would hide all of this layer's differences, if there is one.
-    pub(super) fn hint(&self) -> Option<Hint> {
+    pub(super) fn hint(&self) -> Option<PolicyLine> {
         let Sides { old, new } = self.layers.both()?;
         if self.remark.is_some() || old.features.len() != new.features.len() {
             return None;
         }
         if old.features.iter().zip(&new.features).all(|(a, b)| differs_only_in_id(a, b)) {
-            return Some(Hint::IgnoreIds(lossy(self.name)));
+            return Some(PolicyLine::IgnoreIds(lossy(self.name)));
         }
         if self.features.iter().all(differs_only_in_ring_starts) {
-            return Some(Hint::AnyRingStart);
+            return Some(PolicyLine::AnyRingStart);
         }
-        if (Counts { attributes_changed: 0, ..self.counts }).any() {
+        if (DifferenceCounts { attributes_changed: 0, ..self.counts }).any() {
             return None;
         }
         let diffs = self.features.iter().flat_map(FeatureDiff::attribute_diffs);
         let diffs: Vec<AttributeDiff<'_>> = diffs.filter(|diff| diff.key != REPEATED_KEYS).collect();
         let key = diffs.first()?.key;
         if diffs.iter().all(AttributeDiff::is_number_type_only) {
-            return Some(Hint::NumbersByValue);
+            return Some(PolicyLine::NumbersByValue);
         }
-        diffs.iter().all(|diff| diff.key == key).then(|| Hint::IgnoreAttribute(lossy(key)))
+        diffs.iter().all(|diff| diff.key == key).then(|| PolicyLine::IgnoreAttribute(lossy(key)))
     }
 }

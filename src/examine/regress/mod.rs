@@ -1,6 +1,6 @@
 //! `regress`: which features differ between two archives, and by how much.
 //!
-//! A [`Regress`] holds the two archives and the [`Settings`]. [`Regress::run`] works in these steps:
+//! A [`Regress`] holds the two archives and the [`RegressSettings`]. [`Regress::run`] works in these steps:
 //!
 //! 1. If the whole archives are compared, `same_bytes` finds the ranges of tiles that both archives store identically.
 //!    The later steps skip these ranges.
@@ -16,8 +16,9 @@
 //! The result is a [`Regressed`], which has the verdict. Every difference is a mismatch, except for tolerated moves
 //! within the budget.
 //!
-//! Reports also use a `TileDiff` directly. It lists each [`Difference`], and a [`Group`] counts those that say the same
-//! thing. A [`Describer`] puts a difference into words, and [`overlay`] draws both sides of a tile in one picture.
+//! Reports also use a `TileDiff` directly. It lists each [`FeatureDifference`], and a [`Group`] counts those that say
+//! the same thing. A [`Describer`] puts a difference into words, and [`overlay`] draws both sides of a tile in one
+//! picture.
 
 mod assign;
 mod compare;
@@ -42,13 +43,13 @@ pub(crate) mod wording;
 
 pub(crate) use crate::base::support::sides::Sides;
 pub(crate) use compare::PairResult;
-pub(crate) use counts::{Class, Counts};
-pub(crate) use difference::{Difference, Subject};
-pub(crate) use example::{Describer, Example, TileExample};
+pub(crate) use counts::{DifferenceClass, DifferenceCounts};
+pub(crate) use difference::{DifferenceSubject, FeatureDifference};
+pub(crate) use example::{Describer, DifferenceExample, TileExample};
 pub(crate) use feature_diff::FeatureDiff;
 pub(crate) use group::{EVERY_LAYER, Group, GroupKey, in_fair_order, interleave};
 use itertools::Itertools;
-pub(crate) use places::{Topic, TopicPlaces};
+pub(crate) use places::{DifferenceTopic, TopicPlaces};
 pub(crate) use runs::RunPair;
 pub(crate) use summary::{
     ChangedTile, Displacements, GroupDifferences, LayerDifferences, MAX_DETAILED_GROUPS, PolicyHint, Summary, TooLarge,
@@ -64,7 +65,7 @@ use crate::base::tile::{EVERYWHERE, Ids, TileFilter, TileSelection, clip};
 use crate::examine::render::limit;
 use crate::read::archive::{Archive, Entry, Reader};
 use crate::read::format::mvt;
-use crate::snapshot::canon::{Policy, Tile};
+use crate::snapshot::canon::{CanonicalTile, Policy};
 use crate::snapshot::scan::each_distinct;
 
 /// The minimum number of candidate examples to take from each tile, even when many tiles share few examples.
@@ -79,7 +80,7 @@ pub(crate) enum IfTooLarge {
 }
 
 #[derive(Clone, Copy)]
-pub(crate) struct Settings {
+pub(crate) struct RegressSettings {
     /// The largest displacement that can be tolerated, in extent units.
     pub tolerance: u64,
     /// How many tolerated moves may pass.
@@ -93,7 +94,7 @@ pub(crate) struct Settings {
     pub if_too_large: IfTooLarge,
 }
 
-impl Default for Settings {
+impl Default for RegressSettings {
     fn default() -> Self {
         Self {
             tolerance: 0,
@@ -115,7 +116,7 @@ pub(crate) struct Regress<'a> {
     pub within: &'a [Ids],
     /// The tiles and layers that the user chose. It is an error if the filter matches nothing.
     pub filter: &'a TileFilter,
-    pub settings: Settings,
+    pub settings: RegressSettings,
     pub pool: &'a Pool,
 }
 
@@ -124,7 +125,7 @@ pub(crate) struct Regressed {
     pub summary: Summary,
     /// A fair sample of the differences.
     pub examples: Vec<TileExample>,
-    pub settings: Settings,
+    pub settings: RegressSettings,
 }
 
 impl Regressed {
@@ -132,7 +133,7 @@ impl Regressed {
     /// without a budget lets no move pass. A tile that was skipped for its size is also a mismatch.
     pub fn verdict(&self) -> Verdict {
         let totals = self.summary.totals;
-        let only_tolerated = !Counts { tolerance_moved: 0, ..totals }.any();
+        let only_tolerated = !DifferenceCounts { tolerance_moved: 0, ..totals }.any();
         let within_budget = totals.tolerance_moved <= self.settings.max_moved;
         let saw_everything = self.summary.too_large.tiles == 0;
         if only_tolerated && within_budget && saw_everything { Verdict::Pass } else { Verdict::Mismatch }
@@ -142,7 +143,15 @@ impl Regressed {
 impl<'a> Regress<'a> {
     /// Returns a comparison of every tile, with no tolerance.
     pub fn new(old: &'a Archive, new: &'a Archive, policy: &'a Policy, pool: &'a Pool) -> Self {
-        Self { old, new, policy, within: EVERYWHERE, filter: TileFilter::NONE, settings: Settings::default(), pool }
+        Self {
+            old,
+            new,
+            policy,
+            within: EVERYWHERE,
+            filter: TileFilter::ALL,
+            settings: RegressSettings::default(),
+            pool,
+        }
     }
 
     pub fn archives(&self) -> Sides<&'a Archive> {
@@ -261,7 +270,7 @@ impl<'a> Regress<'a> {
     pub fn with_diff<T>(&self, entries: Sides<Option<Entry>>, visit: impl FnOnce(&TileDiff<'_>) -> T) -> Result<T> {
         let mut readers = self.archives().map(Reader::new);
         let sides = self.archives().zip(readers.as_mut()).zip(entries);
-        let tiles: Sides<Option<Tile<'_>>> = sides.try_map(|((archive, reader), entry)| {
+        let tiles: Sides<Option<CanonicalTile<'_>>> = sides.try_map(|((archive, reader), entry)| {
             let Some(entry) = entry else { return Ok(None) };
             let decoded = limit::decode(reader.tile(&entry)?, &self.filter.layers, self.policy);
             decoded.map(Some).map_err(|cause| archive.tile_refusal(&entry, cause))

@@ -8,13 +8,13 @@ use rustc_hash::FxHashSet;
 
 use super::example::attribute_list;
 use super::feature_diff::FeatureDiff;
-use super::{Describer, Sides, Subject, TileDiff};
+use super::{Describer, DifferenceSubject, Sides, TileDiff};
 use crate::base::feature::rings::bounds;
 use crate::base::feature::{GeometryType, Point};
 use crate::base::support::text::{grouped, shorten, xml};
 use crate::examine::render::crop::{Crop, LayerCrop};
 use crate::examine::render::svg::{self, Outline};
-use crate::snapshot::canon::Feature;
+use crate::snapshot::canon::CanonicalFeature;
 
 /// How the features of one kind of change are stroked.
 #[derive(Clone, Copy)]
@@ -43,7 +43,7 @@ pub(crate) const MAX_TITLED_ATTRIBUTES: usize = 16;
 const LINE_HEIGHT: u32 = 84;
 
 /// Returns a feature's id and its first attributes, for example `id 7, kind="park", +2 more`.
-pub(crate) fn feature_title(feature: &Feature<'_>, max_attributes: usize) -> String {
+pub(crate) fn feature_title(feature: &CanonicalFeature<'_>, max_attributes: usize) -> String {
     let attributes = attribute_list(feature, feature.attributes.iter().take(max_attributes));
     match feature.id {
         Some(id) if attributes.is_empty() => format!("id {id}"),
@@ -54,7 +54,7 @@ pub(crate) fn feature_title(feature: &Feature<'_>, max_attributes: usize) -> Str
 
 /// A feature, or some of its parts, ready to be drawn.
 struct Path<'t> {
-    feature: &'t Feature<'t>,
+    feature: &'t CanonicalFeature<'t>,
     /// The `d` attribute of the SVG path.
     data: String,
     /// The index of the feature's [`FeatureDiff`] in its layer. It is `None` if these parts did not change.
@@ -62,7 +62,7 @@ struct Path<'t> {
 }
 
 impl<'t> Path<'t> {
-    fn new(feature: &'t Feature<'t>, index: Option<usize>, crop: Option<LayerCrop>) -> Self {
+    fn new(feature: &'t CanonicalFeature<'t>, index: Option<usize>, crop: Option<LayerCrop>) -> Self {
         Self { feature, data: Outline::within(feature, crop).data, index }
     }
 
@@ -195,7 +195,7 @@ fn marker_centres(diff: &TileDiff<'_>, crop: Option<Crop>) -> Vec<Position> {
     let share = share_of_tile(crop);
     let radius = MARKER_RADIUS * share;
     let mut clusters = BTreeMap::<Point, Cluster>::new();
-    for (layer, feature) in diff.features(Subject::Tile) {
+    for (layer, feature) in diff.features(DifferenceSubject::Tile) {
         let extent = layer.extent_of(feature);
         if crop.is_some_and(|crop| !crop.in_layer(extent).shows_feature(feature.features.latest())) {
             continue;
@@ -233,7 +233,7 @@ pub(crate) struct Focus {
 
 impl Focus {
     /// Returns the box around the vertices that moved. A feature with no such vertex is included as a whole.
-    pub fn on(diff: &TileDiff<'_>, subject: Subject) -> Self {
+    pub fn on(diff: &TileDiff<'_>, subject: DifferenceSubject) -> Self {
         let mut positions = Vec::new();
         for (layer, feature) in diff.features(subject) {
             let mut points = if feature.movement.is_some() { feature.unshared_vertices() } else { Vec::new() };

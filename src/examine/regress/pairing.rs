@@ -7,7 +7,7 @@ use rustc_hash::FxHashSet;
 
 use super::Sides;
 use super::assign::{self, Signature};
-use crate::snapshot::canon::{Attribute, Feature};
+use crate::snapshot::canon::{Attribute, CanonicalFeature};
 
 /// The result of pairing, as indices into the old and the new features.
 #[derive(Debug, Default)]
@@ -20,7 +20,7 @@ pub(super) struct Pairing {
 
 /// The features that have no partner yet.
 struct Unpaired<'a> {
-    features: Sides<&'a [Feature<'a>]>,
+    features: Sides<&'a [CanonicalFeature<'a>]>,
     indices: Sides<Vec<usize>>,
 }
 
@@ -29,7 +29,7 @@ impl Unpaired<'_> {
     /// set that occurs on both sides. Returns the pairs that `pair` made, and removes their features from `self`.
     fn pair_alike(
         &mut self,
-        order: impl Fn(&Feature<'_>, &Feature<'_>) -> Ordering,
+        order: impl Fn(&CanonicalFeature<'_>, &CanonicalFeature<'_>) -> Ordering,
         pair: impl Fn(Sides<&[usize]>, &mut Vec<Sides<usize>>),
     ) -> Vec<Sides<usize>> {
         let mut pairs = Vec::new();
@@ -68,7 +68,7 @@ fn in_turn(sets: Sides<&[usize]>, pairs: &mut Vec<Sides<usize>>) {
 }
 
 /// Pairs each feature of the smaller set with a nearby feature of the other set.
-fn pair_by_nearness(features: Sides<&[Feature<'_>]>, sets: Sides<&[usize]>, pairs: &mut Vec<Sides<usize>>) {
+fn pair_by_nearness(features: Sides<&[CanonicalFeature<'_>]>, sets: Sides<&[usize]>, pairs: &mut Vec<Sides<usize>>) {
     let signatures = sets
         .zip(features)
         .map(|(set, features)| set.iter().map(|&index| Signature::of(&features[index].geometry.points)).collect_vec());
@@ -78,20 +78,20 @@ fn pair_by_nearness(features: Sides<&[Feature<'_>]>, sets: Sides<&[usize]>, pair
 }
 
 /// Returns the ids that occur more than once on either side.
-fn repeated_ids(features: Sides<&[Feature<'_>]>) -> FxHashSet<u64> {
+fn repeated_ids(features: Sides<&[CanonicalFeature<'_>]>) -> FxHashSet<u64> {
     features.into_iter().flat_map(|features| features.iter().filter_map(|feature| feature.id).duplicates()).collect()
 }
 
-fn geometry_order(a: &Feature<'_>, b: &Feature<'_>) -> Ordering {
+fn geometry_order(a: &CanonicalFeature<'_>, b: &CanonicalFeature<'_>) -> Ordering {
     (a.id, a.kind, &a.geometry).cmp(&(b.id, b.kind, &b.geometry))
 }
 
-fn attribute_order(a: &Feature<'_>, b: &Feature<'_>) -> Ordering {
+fn attribute_order(a: &CanonicalFeature<'_>, b: &CanonicalFeature<'_>) -> Ordering {
     (a.id, a.kind, &a.attributes).cmp(&(b.id, b.kind, &b.attributes))
 }
 
 /// Like [`attribute_order`], but ignores the types of numbers. Another producer or tile format may choose other types.
-fn value_order(a: &Feature<'_>, b: &Feature<'_>) -> Ordering {
+fn value_order(a: &CanonicalFeature<'_>, b: &CanonicalFeature<'_>) -> Ordering {
     fn by_value<'a>((key, value): &Attribute<'a>) -> Attribute<'a> {
         (key.clone(), value.clone().by_value())
     }
@@ -108,7 +108,7 @@ impl Pairing {
     /// 4. Features with the same attributes, by nearness. Those that also have the same number types are paired first.
     ///
     /// Features with different ids never pair, so a changed id is always a difference.
-    pub fn of<'a>(features: Sides<&'a [Feature<'a>]>) -> Self {
+    pub fn of<'a>(features: Sides<&'a [CanonicalFeature<'a>]>) -> Self {
         // If several features are equal, one that kept its index pairs with itself, so that its order seems unchanged.
         let kept_index: Vec<bool> = features.old.iter().zip(features.new).map(|(a, b)| a == b).collect();
         let indices = features.map(|side| (0..side.len()).filter(|&at| kept_index.get(at) != Some(&true)).collect());

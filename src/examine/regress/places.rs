@@ -12,16 +12,16 @@ const MAX_TOPICS: usize = u128::BITS as usize;
 
 /// One family of differences in one layer, such as the features that were removed from `water`.
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) struct Topic {
+pub(crate) struct DifferenceTopic {
     pub layer: String,
     pub family: &'static str,
 }
 
-/// The tiles in which each [`Topic`] occurs.
+/// The tiles in which each [`DifferenceTopic`] occurs.
 #[derive(Default)]
 pub(crate) struct TopicPlaces {
     /// This is empty if there are too many topics. With only some of the topics, a filter would hide matching tiles.
-    pub grids: BTreeMap<Topic, TileGrids>,
+    pub grids: BTreeMap<DifferenceTopic, TileGrids>,
     has_too_many: bool,
 }
 
@@ -33,7 +33,7 @@ impl TopicPlaces {
         }
         let topics = groups.iter().map(|group| (&group.key.layer, group.key.kind.family()));
         for (layer, family) in topics.sorted_unstable().dedup() {
-            self.grids.entry(Topic { layer: layer.clone(), family }).or_default().add_selection(tiles);
+            self.grids.entry(DifferenceTopic { layer: layer.clone(), family }).or_default().add_selection(tiles);
             if self.grids.len() > MAX_TOPICS {
                 self.grids.clear();
                 self.has_too_many = true;

@@ -27,13 +27,13 @@ impl Job for RunPair {
 }
 
 /// A position in the entries of one archive.
-struct Cursor<'a> {
+struct EntryCursor<'a> {
     entries: std::iter::Fuse<Entries<'a>>,
     /// The part of the current entry that has not been taken yet.
     head: Option<Entry>,
 }
 
-impl Cursor<'_> {
+impl EntryCursor<'_> {
     fn peek(&mut self) -> Result<Option<Entry>> {
         if self.head.is_none_or(|entry| entry.tiles() == 0) {
             self.head = self.entries.next().transpose()?;
@@ -51,8 +51,8 @@ impl Cursor<'_> {
 }
 
 /// Returns the next run that either archive has. It ends where an entry of either archive starts or ends.
-fn next_pair(cursors: &mut Sides<Cursor<'_>>) -> Result<Option<RunPair>> {
-    let heads = cursors.as_mut().try_map(Cursor::peek)?.into_iter().flatten();
+fn next_pair(cursors: &mut Sides<EntryCursor<'_>>) -> Result<Option<RunPair>> {
+    let heads = cursors.as_mut().try_map(EntryCursor::peek)?.into_iter().flatten();
     let Some(start) = heads.clone().map(|entry| entry.first).min() else { return Ok(None) };
     let next_edges = heads.map(|entry| if entry.first == start { entry.end } else { entry.first });
     let end = next_edges.fold(u64::MAX, u64::min);
@@ -61,6 +61,6 @@ fn next_pair(cursors: &mut Sides<Cursor<'_>>) -> Result<Option<RunPair>> {
 
 /// Returns the runs of both archives in id order.
 pub(super) fn side_by_side<'a>(entries: Sides<Entries<'a>>) -> impl Iterator<Item = Result<RunPair>> + Send + 'a {
-    let mut cursors = entries.map(|entries| Cursor { entries: entries.fuse(), head: None });
+    let mut cursors = entries.map(|entries| EntryCursor { entries: entries.fuse(), head: None });
     std::iter::from_fn(move || next_pair(&mut cursors).transpose())
 }

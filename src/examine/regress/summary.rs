@@ -10,16 +10,16 @@ use serde::Serialize;
 
 use super::compare::{LayerResult, PairResult};
 use super::group::{Group, GroupKey, in_fair_order};
-use super::hint::Hint;
+use super::hint::PolicyLine;
 use super::runs::RunPair;
 use super::wording::Transition;
-use super::{Counts, Settings, Sides, TopicPlaces};
+use super::{DifferenceCounts, RegressSettings, Sides, TopicPlaces};
 use crate::base::support::stats::{add, percentile};
 use crate::base::support::text::grouped;
 use crate::base::tile::{Address, TileGrids, TileSelection, zoom_of};
 use crate::read::archive::Entry;
 use crate::snapshot::canon::TileHash;
-use crate::snapshot::store::{Change, Changes};
+use crate::snapshot::store::{Changes, TileChange};
 
 /// The maximum number of distinct transitions that are tracked for one key. Beyond it, the rarer ones are dropped.
 const MAX_TRANSITIONS: usize = 256;
@@ -38,7 +38,7 @@ pub(crate) struct Displacements {
 #[derive(Default)]
 pub(crate) struct LayerDifferences {
     pub tiles: u64,
-    pub counts: Counts,
+    pub counts: DifferenceCounts,
     /// How many features moved by each displacement.
     displacements: BTreeMap<u64, u64>,
 }
@@ -153,7 +153,7 @@ pub(crate) struct TooLargeRun {
 #[derive(Default, Serialize)]
 pub(crate) struct TooLarge {
     pub tiles: u64,
-    /// The first such runs, at most [`Settings::limit`] of them.
+    /// The first such runs, at most [`RegressSettings::limit`] of them.
     pub runs: Vec<TooLargeRun>,
 }
 
@@ -161,7 +161,7 @@ pub(crate) struct TooLarge {
 #[derive(Default)]
 pub(crate) struct Summary {
     pub tiles_compared: u64,
-    pub totals: Counts,
+    pub totals: DifferenceCounts,
     pub changes: Changes,
     /// Where the compared tiles are.
     pub coverage: TileGrids,
@@ -175,7 +175,7 @@ pub(crate) struct Summary {
     pub sizes: BTreeMap<u8, Sides<u64>>,
     groups: FxHashMap<GroupKey, GroupDifferences>,
     /// The number of tiles that each hint applies to.
-    hints: BTreeMap<Hint, u64>,
+    hints: BTreeMap<PolicyLine, u64>,
     /// The most changed tiles, sorted by their number of differing features (largest first) and then by content.
     most_changed: BTreeMap<(Reverse<u64>, Sides<Option<TileHash>>), ChangedTile>,
     max_tiles: usize,
@@ -192,7 +192,7 @@ fn named<'a, T: Default>(map: &'a mut BTreeMap<String, T>, name: &str) -> &'a mu
 }
 
 impl Summary {
-    pub(super) fn new(settings: &Settings) -> Self {
+    pub(super) fn new(settings: &RegressSettings) -> Self {
         let max_tiles = settings.max_tiles.max(settings.max_examples);
         Self { changes: Changes::new(settings.limit), max_tiles, limit: settings.limit, ..Self::default() }
     }
@@ -223,7 +223,7 @@ impl Summary {
         }
         self.totals.add(&result.counts, tiles);
         let hashes = result.hashes;
-        let change = Change { ids: pair.ids.clone(), bucket: None, old: hashes.old, new: hashes.new };
+        let change = TileChange { ids: pair.ids.clone(), bucket: None, old: hashes.old, new: hashes.new };
         self.changes.add_selection(&change, selection);
         self.places.add(&result.groups, selection);
         for layer in &result.layers {
@@ -308,7 +308,8 @@ impl Summary {
     pub fn hints(&self) -> Vec<PolicyHint> {
         let differing = self.changes.totals.tiles();
         let hints = self.hints.iter();
-        let useful = hints.filter(|(hint, tiles)| !matches!(hint, Hint::IgnoreAttribute(_)) || **tiles == differing);
+        let useful =
+            hints.filter(|(hint, tiles)| !matches!(hint, PolicyLine::IgnoreAttribute(_)) || **tiles == differing);
         useful.map(|(hint, &tiles)| PolicyHint { policy: hint.to_string(), tiles }).collect()
     }
 }

@@ -3,12 +3,12 @@ use proptest::collection::vec;
 use proptest::prelude::*;
 
 use super::assign::{Signature, nearest};
-use super::{Regress, Settings, Sides, displacement};
+use super::{Regress, RegressSettings, Sides, displacement};
 use crate::base::feature::Point;
 use crate::base::support::pool::Pool;
 use crate::base::support::verdict::Verdict;
 use crate::read::archive::Archive;
-use crate::snapshot::canon::{Policy, Tile};
+use crate::snapshot::canon::{CanonicalTile, Policy};
 use crate::snapshot::scan::Scan;
 use crate::testing::pairs::tile_pair;
 use crate::testing::{seeded, tiles};
@@ -45,7 +45,7 @@ proptest! {
         });
         let root = |archive| Scan::new(archive, &policy, pool).digest().unwrap().root();
         let same = root(&old) == root(&new);
-        let settings = Settings { tolerance: 2, ..Settings::default() };
+        let settings = RegressSettings { tolerance: 2, ..RegressSettings::default() };
         let regressed = Regress { settings, ..Regress::new(&old, &new, &policy, pool) }.run().unwrap();
         prop_assert_eq!(regressed.verdict() == Verdict::Pass, same);
         prop_assert_eq!(regressed.summary.changes.totals.tiles() == 0, same);
@@ -79,7 +79,7 @@ proptest! {
         new in prop_oneof![vec([0..300, 0..300], 2..6), vec([0..300, 0..300], 300..400)],
     ) {
         let bytes = Sides { old: &old, new: &new }.map(|points| tiles::land([tiles::line(points)]));
-        let decoded = bytes.as_ref().map(|bytes| Tile::decode(bytes, &Policy::default()).unwrap());
+        let decoded = bytes.as_ref().map(|bytes| CanonicalTile::decode(bytes, &Policy::default()).unwrap());
         let features = decoded.as_ref().map(|tile| &tile.layers[0].features[0]);
         let farthest = |from: &[[i32; 2]], to| from.iter().map(|point| slow_distance(*point, to)).max().unwrap();
         let expected = farthest(&old, &new).max(farthest(&new, &old));

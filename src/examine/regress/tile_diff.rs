@@ -4,24 +4,24 @@ use itertools::Itertools;
 
 use super::feature_diff::{FeatureDiff, Movement};
 use super::pairing::Pairing;
-use super::{Counts, Sides, displacement, tolerance};
-use crate::snapshot::canon::{Feature, Layer, Policy, Tile};
+use super::{DifferenceCounts, Sides, displacement, tolerance};
+use crate::snapshot::canon::{CanonicalFeature, CanonicalLayer, CanonicalTile, Policy};
 
 /// The differences between the old and the new layer of one name.
 #[derive(Default)]
 pub(crate) struct LayerDiff<'t> {
     pub name: &'t [u8],
-    pub layers: Sides<Option<&'t Layer<'t>>>,
-    pub(super) counts: Counts,
+    pub layers: Sides<Option<&'t CanonicalLayer<'t>>>,
+    pub(super) counts: DifferenceCounts,
     /// A description of what differs in the layer itself, such as its extent. It is set only if both sides have the
     /// layer.
     pub(super) remark: Option<String>,
-    pub unchanged: Vec<&'t Feature<'t>>,
+    pub unchanged: Vec<&'t CanonicalFeature<'t>>,
     pub features: Vec<FeatureDiff<'t>>,
 }
 
 /// Measures how a feature's geometry changed. Returns `None` if the geometry and its type are the same.
-fn movement(features: Sides<&Feature<'_>>, tolerance: u64, policy: &Policy) -> Option<Movement> {
+fn movement(features: Sides<&CanonicalFeature<'_>>, tolerance: u64, policy: &Policy) -> Option<Movement> {
     let Sides { old, new } = features;
     if old.kind == new.kind && old.geometry == new.geometry {
         return None;
@@ -32,7 +32,7 @@ fn movement(features: Sides<&Feature<'_>>, tolerance: u64, policy: &Policy) -> O
 }
 
 impl<'t> LayerDiff<'t> {
-    fn between(layers: Sides<Option<&'t Layer<'t>>>, tolerance: u64, policy: &Policy) -> Self {
+    fn between(layers: Sides<Option<&'t CanonicalLayer<'t>>>, tolerance: u64, policy: &Policy) -> Self {
         let mut diff = Self { name: &layers.latest().name, layers, ..Self::default() };
         match layers.both() {
             Some(both) if diff.is_paired() => diff.pair_features(both, tolerance, policy),
@@ -61,7 +61,7 @@ impl<'t> LayerDiff<'t> {
         self.remark = Some(remark);
     }
 
-    fn pair_features(&mut self, layers: Sides<&'t Layer<'t>>, tolerance: u64, policy: &Policy) {
+    fn pair_features(&mut self, layers: Sides<&'t CanonicalLayer<'t>>, tolerance: u64, policy: &Policy) {
         let Sides { old, new } = layers;
         let pairing = Pairing::of(layers.map(|layer| &layer.features[..]));
         if old.version != new.version {
@@ -101,12 +101,17 @@ impl<'t> LayerDiff<'t> {
 /// The differences between the old and the new version of one tile. The layers are sorted by name.
 pub(crate) struct TileDiff<'t> {
     /// A side is `None` if its archive lacks the tile.
-    pub tiles: Sides<Option<&'t Tile<'t>>>,
+    pub tiles: Sides<Option<&'t CanonicalTile<'t>>>,
     pub layers: Vec<LayerDiff<'t>>,
 }
 
 impl<'t> TileDiff<'t> {
-    pub fn between(old: Option<&'t Tile<'t>>, new: Option<&'t Tile<'t>>, tolerance: u64, policy: &Policy) -> Self {
+    pub fn between(
+        old: Option<&'t CanonicalTile<'t>>,
+        new: Option<&'t CanonicalTile<'t>>,
+        tolerance: u64,
+        policy: &Policy,
+    ) -> Self {
         let tiles = Sides { old, new };
         let in_order = tiles.map(|tile| tile.map_or(&[][..], |tile| &tile.layers));
         let by_name = in_order.map(|layers| layers.iter().sorted_by_key(|layer| &layer.name));

@@ -7,9 +7,9 @@ use itertools::Itertools;
 use rstar::PointDistance;
 
 use super::assign::{self, Signature};
-use super::displacement::{Segment, real};
+use super::displacement::{RealSegment, real};
 use crate::base::feature::{Component, Geometry, GeometryType, Point, double_area};
-use crate::snapshot::canon::Feature;
+use crate::snapshot::canon::CanonicalFeature;
 
 fn squared_distance(a: Point, b: Point) -> f64 {
     real(a).distance_2(&real(b))
@@ -23,7 +23,7 @@ fn winding(ring: &[Point]) -> i128 {
 fn follows(a: &[Point], b: &[Point], tolerance: f64) -> bool {
     /// The allowance for rounding errors.
     const SLACK: f64 = 1e-9;
-    let mut segments = b.windows(2).map(|pair| Segment::new(pair[0], pair[1])).peekable();
+    let mut segments = b.windows(2).map(|pair| RealSegment::new(pair[0], pair[1])).peekable();
     // This is the fraction of the current segment that earlier vertices have used up.
     let mut passed = 0.0_f64;
     for &point in a {
@@ -49,16 +49,16 @@ fn follows(a: &[Point], b: &[Point], tolerance: f64) -> bool {
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-struct Vertex {
+struct IndexedVertex {
     point: Point,
     index: usize,
 }
 
-fn sorted_vertices(path: &[Point]) -> Vec<Vertex> {
-    path.iter().enumerate().map(|(index, &point)| Vertex { point, index }).sorted_unstable().collect()
+fn sorted_vertices(path: &[Point]) -> Vec<IndexedVertex> {
+    path.iter().enumerate().map(|(index, &point)| IndexedVertex { point, index }).sorted_unstable().collect()
 }
 
-fn visited_once(sorted: &[Vertex]) -> impl Iterator<Item = &Vertex> {
+fn visited_once(sorted: &[IndexedVertex]) -> impl Iterator<Item = &IndexedVertex> {
     sorted.chunk_by(|a, b| a.point == b.point).filter(|visits| visits.len() == 1).flatten()
 }
 
@@ -142,7 +142,12 @@ fn same_irregular(a: &Geometry, b: &Geometry, kind: GeometryType, tolerance: f64
 }
 
 /// Whether each component of `old` matches a component of `new` within the tolerance, which is in extent units.
-pub(super) fn keeps_structure(old: &Feature<'_>, new: &Feature<'_>, tolerance: u64, any_ring_start: bool) -> bool {
+pub(super) fn keeps_structure(
+    old: &CanonicalFeature<'_>,
+    new: &CanonicalFeature<'_>,
+    tolerance: u64,
+    any_ring_start: bool,
+) -> bool {
     let kind = old.kind;
     if kind != new.kind {
         return false;

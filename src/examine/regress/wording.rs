@@ -6,7 +6,7 @@ use super::Sides;
 use super::feature_diff::AttributeDiff;
 use crate::base::feature::{GeometryType, Point, Value};
 use crate::base::support::text::{counted, grouped, lossy, shorten};
-use crate::snapshot::canon::Feature;
+use crate::snapshot::canon::CanonicalFeature;
 
 /// The maximum length of a key or a value in a report, in characters.
 const MAX_LENGTH: usize = 80;
@@ -112,13 +112,13 @@ impl std::fmt::Display for Transition {
 }
 
 /// Returns the start and the end of each segment, sorted.
-fn directed_segments(feature: &Feature<'_>) -> Vec<(Point, Point)> {
+fn directed_segments(feature: &CanonicalFeature<'_>) -> Vec<(Point, Point)> {
     let paths = feature.geometry.paths();
     paths.iter().flat_map(|path| path.iter().copied().tuple_windows()).sorted_unstable().collect()
 }
 
 /// Describes a change of geometry with a displacement of 0, where every vertex lies on the outline of the other side.
-fn change_of_geometry(features: Sides<&Feature<'_>>) -> &'static str {
+fn change_of_geometry(features: Sides<&CanonicalFeature<'_>>) -> &'static str {
     let undirected = |segments: Vec<(Point, Point)>| {
         segments.into_iter().map(|(start, end)| (start.min(end), start.max(end))).sorted_unstable().collect_vec()
     };
@@ -137,7 +137,7 @@ fn change_of_geometry(features: Sides<&Feature<'_>>) -> &'static str {
 }
 
 /// Describes a change of geometry, for example as `moved by 3 units, 12 -> 9 vertices` or `direction reversed`.
-pub(crate) fn movement(features: Sides<&Feature<'_>>, displacement: u64) -> String {
+pub(crate) fn movement(features: Sides<&CanonicalFeature<'_>>, displacement: u64) -> String {
     let Sides { old, new } = features;
     let mut parts = Vec::new();
     if old.kind != new.kind {

@@ -2,7 +2,7 @@
 
 use crate::base::feature::Point;
 use crate::base::feature::rings::bounds;
-use crate::snapshot::canon::Feature;
+use crate::snapshot::canon::CanonicalFeature;
 
 /// The side of a tile in picture units. It is the same for every extent.
 pub(crate) const SIDE: f64 = 4096.0;
@@ -81,7 +81,7 @@ impl LayerCrop {
         !self.are_beyond_one_edge(&[low, high]) && !self.are_within_grain(low, high)
     }
 
-    pub fn shows_feature(self, feature: &Feature<'_>) -> bool {
+    pub fn shows_feature(self, feature: &CanonicalFeature<'_>) -> bool {
         self.shows(&feature.geometry.points)
     }
 

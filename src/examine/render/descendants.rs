@@ -7,7 +7,7 @@ use crate::base::support::error::{Error, Result};
 use crate::base::support::text::{counted, quoted, xml};
 use crate::base::tile::{Address, Cell};
 use crate::read::archive::{Archive, Entry, Reader};
-use crate::snapshot::canon::{Policy, Tile};
+use crate::snapshot::canon::{CanonicalTile, Policy};
 
 /// The maximum number of zooms between a tile and its descendants. With 4^8 descendants, their detail is already finer
 /// than the picture's pixels.
@@ -22,7 +22,7 @@ pub(crate) struct ZoomOverlay {
 /// Returns an SVG group for each layer that has polygons.
 ///
 /// `paint` returns the attributes of a group. Its argument is the number of layer units in one picture unit.
-fn polygons(tile: &Tile<'_>, paint: impl Fn(f64) -> String) -> String {
+fn polygons(tile: &CanonicalTile<'_>, paint: impl Fn(f64) -> String) -> String {
     let mut out = String::new();
     for layer in &tile.layers {
         let polygons = layer.features.iter().filter(|feature| feature.kind == GeometryType::POLYGON);
@@ -34,7 +34,7 @@ fn polygons(tile: &Tile<'_>, paint: impl Fn(f64) -> String) -> String {
     out
 }
 
-fn decode<'t>(archive: &Archive, entry: &Entry, bytes: &'t [u8], layers: &[String]) -> Result<Tile<'t>> {
+fn decode<'t>(archive: &Archive, entry: &Entry, bytes: &'t [u8], layers: &[String]) -> Result<CanonicalTile<'t>> {
     limit::decode(bytes, layers, &Policy::default()).map_err(|cause| archive.tile_refusal(entry, cause))
 }
 

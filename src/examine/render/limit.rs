@@ -3,7 +3,7 @@
 use super::Picture;
 use crate::base::support::text::{grouped, size};
 use crate::read::format::mvt::{self, LayerField};
-use crate::snapshot::canon::{Policy, Tile};
+use crate::snapshot::canon::{CanonicalTile, Policy};
 
 const MAX_LAYERS: u64 = 200_000;
 /// The maximum total number of features, keys and values in a tile.
@@ -53,14 +53,14 @@ pub(crate) fn check_decodable(tile: &[u8]) -> Result<(), String> {
 }
 
 /// Decodes the named layers of a tile, or all layers if `layers` is empty. An error says what is wrong with the tile.
-pub(crate) fn decode<'t>(bytes: &'t [u8], layers: &[String], policy: &Policy) -> Result<Tile<'t>, String> {
+pub(crate) fn decode<'t>(bytes: &'t [u8], layers: &[String], policy: &Policy) -> Result<CanonicalTile<'t>, String> {
     check_decodable(bytes)?;
-    let tile = Tile::decode(bytes, policy).map_err(|fault| fault.to_string())?;
+    let tile = CanonicalTile::decode(bytes, policy).map_err(|fault| fault.to_string())?;
     Ok(tile.only(layers))
 }
 
 /// Fails if the picture of the tile would be too large.
-pub(crate) fn check_drawable(tile: &Tile<'_>) -> Result<(), String> {
+pub(crate) fn check_drawable(tile: &CanonicalTile<'_>) -> Result<(), String> {
     if Picture::min_bytes(tile) > MAX_PICTURE_BYTES {
         return Err(format!("its picture would be over the limit of {}", size(MAX_PICTURE_BYTES as u64)));
     }

@@ -7,7 +7,7 @@ use itertools::Itertools;
 use crate::base::feature::rings::Polygons;
 use crate::base::feature::{Command, CommandId, Geometry, GeometryType, Point, double_area};
 use crate::base::tile::{Address, Cell};
-use crate::snapshot::canon::{Feature, Layer, Tile};
+use crate::snapshot::canon::{CanonicalFeature, CanonicalLayer, CanonicalTile};
 use crate::snapshot::map_style::MapStyle;
 
 /// How far the geometry reaches past each edge, as a fraction of the side. This keeps the cut edges out of the picture.
@@ -24,11 +24,11 @@ pub(crate) fn source_of(tile: Address, deepest: u8, style: Option<&MapStyle>) ->
         return tile;
     }
     let zoom = style.map_or(deepest, |style| style.deepest_zoom(deepest));
-    Cell::holding(tile.id(), zoom).ancestor()
+    Cell::containing(tile.id(), zoom).ancestor()
 }
 
 /// Cuts the tile at `address` out of the tile at `source`, which must be the same tile or an ancestor of it.
-pub(crate) fn cut(tile: Tile<'_>, source: Address, address: Address) -> Tile<'_> {
+pub(crate) fn cut(tile: CanonicalTile<'_>, source: Address, address: Address) -> CanonicalTile<'_> {
     if source == address {
         return tile;
     }
@@ -39,7 +39,7 @@ pub(crate) fn cut(tile: Tile<'_>, source: Address, address: Address) -> Tile<'_>
         for feature in layer.features {
             let geometry = window.geometry_of(&feature);
             if !geometry.points.is_empty() {
-                features.push(Feature { geometry, ..feature });
+                features.push(CanonicalFeature { geometry, ..feature });
             }
         }
         if !layer.ordered {
@@ -47,22 +47,22 @@ pub(crate) fn cut(tile: Tile<'_>, source: Address, address: Address) -> Tile<'_>
         }
         if !features.is_empty() {
             // The paint order is left out, because it also describes the features that lie elsewhere.
-            layers.push(Layer { features, paint_order: Vec::new(), ..layer });
+            layers.push(CanonicalLayer { features, paint_order: Vec::new(), ..layer });
         }
     }
-    Tile { layers }
+    CanonicalTile { layers }
 }
 
 /// One side of a [`Window`].
 #[derive(Clone, Copy)]
-struct Edge {
+struct WindowSide {
     axis: usize,
     at: f64,
     /// This is 1 if the inside has the larger coordinates, and -1 if it has the smaller ones.
     inwards: f64,
 }
 
-impl Edge {
+impl WindowSide {
     fn keeps(self, position: Position) -> bool {
         (position[self.axis] - self.at) * self.inwards >= 0.0
     }
@@ -104,7 +104,7 @@ struct Window {
     scale: f64,
     /// The top left corner of the overzoomed tile, in the scaled coordinates of the source tile.
     origin: Position,
-    edges: [Edge; 4],
+    edges: [WindowSide; 4],
 }
 
 impl Window {
@@ -114,10 +114,10 @@ impl Window {
         let place = [address.x - (source.x << levels), address.y - (source.y << levels)];
         let buffer = (side * BUFFER).ceil();
         let edges = [
-            Edge { axis: 0, at: -buffer, inwards: 1.0 },
-            Edge { axis: 0, at: side + buffer, inwards: -1.0 },
-            Edge { axis: 1, at: -buffer, inwards: 1.0 },
-            Edge { axis: 1, at: side + buffer, inwards: -1.0 },
+            WindowSide { axis: 0, at: -buffer, inwards: 1.0 },
+            WindowSide { axis: 0, at: side + buffer, inwards: -1.0 },
+            WindowSide { axis: 1, at: -buffer, inwards: 1.0 },
+            WindowSide { axis: 1, at: side + buffer, inwards: -1.0 },
         ];
         Self { scale: f64::from(1_u32 << levels), origin: place.map(|index| f64::from(index) * side), edges }
     }
@@ -154,7 +154,7 @@ impl Window {
         (double_area(&clipped) != 0).then_some(clipped)
     }
 
-    fn geometry_of(&self, feature: &Feature<'_>) -> Geometry {
+    fn geometry_of(&self, feature: &CanonicalFeature<'_>) -> Geometry {
         let paths = feature.geometry.paths();
         let mut geometry = Geometry::default();
         match feature.kind {

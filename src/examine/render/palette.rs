@@ -6,7 +6,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::Style;
 use super::style::{LayerStyle, SHORTBREAD};
 use crate::base::feature::GeometryType;
-use crate::snapshot::canon::Tile;
+use crate::snapshot::canon::CanonicalTile;
 
 /// The paint for layers whose names contain one of the given words.
 struct Theme {
@@ -97,7 +97,7 @@ pub(crate) fn layer_style(name: &str, kind: GeometryType) -> LayerStyle {
 
 /// Returns a style that covers every layer of `tile`. The layers that `style` lists keep their order, and the other
 /// layers are inserted between them by rank.
-pub(super) fn completed(style: &Style, tile: &Tile<'_>) -> Style {
+pub(super) fn completed(style: &Style, tile: &CanonicalTile<'_>) -> Style {
     let mut kinds = FxHashMap::<&str, GeometryType>::default();
     for layer in &tile.layers {
         let counts = layer.features.iter().map(|feature| feature.kind).counts();

@@ -9,14 +9,14 @@ use rustc_hash::FxHashSet;
 
 use super::crop::Crop;
 use super::lines::{self, Direction};
-use super::style::{Amount, Colour, LayerStyle, Paint};
+use super::style::{Colour, LayerStyle, Paint, Size};
 use super::svg::{self, Outline};
 use super::{Style, palette};
 use crate::base::feature::rings::MAX_RINGS;
 use crate::base::feature::{GeometryType, Value};
 use crate::base::support::text::{counted, lossy, quoted, xml};
 use crate::base::tile::Address;
-use crate::snapshot::canon::{Feature, Layer, Tile};
+use crate::snapshot::canon::{CanonicalFeature, CanonicalLayer, CanonicalTile};
 
 /// The version of the renderer. Increase it whenever the bytes of a picture change, so that committed pictures are
 /// reported as out of date.
@@ -28,15 +28,15 @@ pub(crate) struct Picture {
 }
 
 /// A feature, and the number of the style's rule that paints it.
-struct Shape<'t> {
-    feature: &'t Feature<'t>,
+struct StyledFeature<'t> {
+    feature: &'t CanonicalFeature<'t>,
     outline: Outline,
     rule: usize,
 }
 
 fn unlisted_paint() -> Paint {
     let magenta = Some(Colour("#ff00ff".into()));
-    Paint { fill: magenta.clone(), fill_opacity: Some(Amount(0.4)), stroke: magenta, ..Paint::default() }
+    Paint { fill: magenta.clone(), fill_opacity: Some(Size(0.4)), stroke: magenta, ..Paint::default() }
 }
 
 fn push_attribute(attributes: &mut String, name: &str, value: impl std::fmt::Display) {
@@ -69,7 +69,7 @@ fn presentation(paint: &Paint, kind: GeometryType, unit: f64) -> String {
         push_attribute(&mut out, "fill-opacity", opacity.0);
     }
     let Some(stroke) = stroke else { return out };
-    let length = |amount: Option<Amount>, default: f64| amount.map_or(default, |amount| amount.0) * unit;
+    let length = |amount: Option<Size>, default: f64| amount.map_or(default, |amount| amount.0) * unit;
     let width = if is_point { 2.0 * length(paint.point_radius, 8.0) } else { length(paint.stroke_width, 4.0) };
     push_attribute(&mut out, "stroke", xml(&stroke.0));
     push_attribute(&mut out, "stroke-width", width);
@@ -90,7 +90,7 @@ fn presentation(paint: &Paint, kind: GeometryType, unit: f64) -> String {
 /// Returns the path data of lines that have the same paint, with each line on its own row of text.
 ///
 /// Solid lines are joined. Dashed lines stay as they were cut, because the dashes start again with each piece.
-fn line_data(features: &[&Feature<'_>], is_dashed: bool) -> String {
+fn line_data(features: &[&CanonicalFeature<'_>], is_dashed: bool) -> String {
     let mut segments = Vec::new();
     let mut drawn = Vec::new();
     for feature in features {
@@ -120,17 +120,23 @@ fn line_data(features: &[&Feature<'_>], is_dashed: bool) -> String {
 
 impl Picture {
     /// Paints the named layers, or all layers if `names` is empty. These are the bytes that a baseline pins.
-    pub fn of_layers(tile: &Tile<'_>, names: &[String], style: &Style, address: Address) -> Self {
+    pub fn of_layers(tile: &CanonicalTile<'_>, names: &[String], style: &Style, address: Address) -> Self {
         Self::painted(tile, names, style, address, None)
     }
 
     /// Paints a part of a tile in the same way as [`Picture::preview`], but without titles.
-    pub fn of_crop(tile: &Tile<'_>, style: &Style, address: Address, crop: Crop) -> Self {
+    pub fn of_crop(tile: &CanonicalTile<'_>, style: &Style, address: Address, crop: Crop) -> Self {
         let completed = style.is_built_in.then(|| palette::completed(style, tile));
         Self::painted(tile, &[], completed.as_ref().unwrap_or(style), address, Some(crop))
     }
 
-    fn painted(tile: &Tile<'_>, names: &[String], style: &Style, address: Address, crop: Option<Crop>) -> Self {
+    fn painted(
+        tile: &CanonicalTile<'_>,
+        names: &[String],
+        style: &Style,
+        address: Address,
+        crop: Option<Crop>,
+    ) -> Self {
         let wanted: FxHashSet<&[u8]> = names.iter().map(String::as_bytes).collect();
         let layers = tile.layers.iter().filter(|layer| names.is_empty() || wanted.contains(&*layer.name)).collect_vec();
         let by_name = layers.iter().copied().into_group_map_by(|layer| &*layer.name);
@@ -163,15 +169,15 @@ impl Picture {
 
     /// Like [`Picture::of_layers`], but for a picture that is not pinned. The built-in style is extended with colours
     /// for the layers that it does not list.
-    pub fn preview(tile: &Tile<'_>, names: &[String], style: &Style, address: Address) -> Self {
+    pub fn preview(tile: &CanonicalTile<'_>, names: &[String], style: &Style, address: Address) -> Self {
         let completed = style.is_built_in.then(|| palette::completed(style, tile));
         Self::of_layers(tile, names, completed.as_ref().unwrap_or(style), address)
     }
 
     /// Returns a lower bound for the size of a tile's picture. A picture can be much larger than its tile, because
     /// every feature repeats its attributes in its title, even if the tile stores them only once.
-    pub fn min_bytes(tile: &Tile<'_>) -> usize {
-        let of_feature = |feature: &Feature<'_>| {
+    pub fn min_bytes(tile: &CanonicalTile<'_>) -> usize {
+        let of_feature = |feature: &CanonicalFeature<'_>| {
             let of_attributes = feature.attributes.iter().map(|(key, value)| match value {
                 Value::String(text) | Value::Irregular(text) => key.len() + text.len(),
                 _ => key.len(),
@@ -181,10 +187,10 @@ impl Picture {
         tile.layers.iter().flat_map(|layer| &layer.features).map(of_feature).sum()
     }
 
-    fn paint(&mut self, layer: &Layer<'_>, style: Option<&LayerStyle>, address: Address, crop: Option<Crop>) {
+    fn paint(&mut self, layer: &CanonicalLayer<'_>, style: Option<&LayerStyle>, address: Address, crop: Option<Crop>) {
         let crop = crop.map(|crop| crop.in_layer(layer.extent));
         let features = layer.features.iter().filter(|feature| crop.is_none_or(|crop| crop.shows_feature(feature)));
-        let shapes = features.map(|feature| Shape {
+        let shapes = features.map(|feature| StyledFeature {
             feature,
             outline: Outline::within(feature, crop),
             rule: style.map_or(0, |style| style.rule_for(feature)),
@@ -227,8 +233,8 @@ impl Picture {
     }
 
     /// Adds one path for all lines that have the same paint and title. Their order is not visible, so it is not kept.
-    fn add_lines(&mut self, shapes: &[Shape<'_>], attributes: &str, is_dashed: bool) {
-        let mut by_title = BTreeMap::<String, Vec<&Feature<'_>>>::new();
+    fn add_lines(&mut self, shapes: &[StyledFeature<'_>], attributes: &str, is_dashed: bool) {
+        let mut by_title = BTreeMap::<String, Vec<&CanonicalFeature<'_>>>::new();
         for shape in shapes {
             by_title.entry(svg::caption(shape.feature)).or_default().push(shape.feature);
         }
@@ -248,7 +254,7 @@ mod tests {
 
     use proptest::prelude::*;
 
-    use super::{Address, Picture, Style, Tile};
+    use super::{Address, CanonicalTile, Picture, Style};
     use crate::testing::pairs::tile_pair;
 
     static STYLE: LazyLock<Style> = LazyLock::new(Style::built_in);
@@ -258,7 +264,7 @@ mod tests {
 
         #[test]
         fn the_picture_of_any_tile_is_well_formed((sides, policy) in tile_pair()) {
-            let tile = Tile::decode(&sides[1], &policy).unwrap();
+            let tile = CanonicalTile::decode(&sides[1], &policy).unwrap();
             let picture = Picture::of_layers(&tile, &[], &STYLE, Address::default());
             prop_assert!(roxmltree::Document::parse(&picture.svg).is_ok());
         }

@@ -8,7 +8,7 @@ use crate::base::feature::Value;
 use crate::base::support::disk;
 use crate::base::support::error::Result;
 use crate::base::support::toml_file::TomlFile;
-use crate::snapshot::canon::Feature;
+use crate::snapshot::canon::CanonicalFeature;
 use crate::snapshot::store::ObjectId;
 
 pub(super) const SHORTBREAD: &str = include_str!("shortbread.toml");
@@ -44,9 +44,9 @@ impl TryFrom<String> for Colour {
 /// A list of numbers, written either as one number or as a string such as `"8 4"`.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(try_from = "toml::Value")]
-pub(crate) struct Amounts(pub Vec<f64>);
+pub(crate) struct SizeList(pub Vec<f64>);
 
-impl TryFrom<toml::Value> for Amounts {
+impl TryFrom<toml::Value> for SizeList {
     type Error = String;
 
     fn try_from(value: toml::Value) -> Result<Self, String> {
@@ -62,13 +62,13 @@ impl TryFrom<toml::Value> for Amounts {
 }
 
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
-#[serde(try_from = "Amounts")]
-pub(crate) struct Amount(pub f64);
+#[serde(try_from = "SizeList")]
+pub(crate) struct Size(pub f64);
 
-impl TryFrom<Amounts> for Amount {
+impl TryFrom<SizeList> for Size {
     type Error = &'static str;
 
-    fn try_from(amounts: Amounts) -> Result<Self, Self::Error> {
+    fn try_from(amounts: SizeList) -> Result<Self, Self::Error> {
         if let [amount] = amounts.0[..] { Ok(Self(amount)) } else { Err("expected one number") }
     }
 }
@@ -96,7 +96,7 @@ macro_rules! painted {
 
         #[derive(Clone, Debug, Serialize, Deserialize)]
         #[serde(deny_unknown_fields)]
-        struct Rule {
+        struct StyleRule {
             key: String,
             value: RuleValue,
             $(#[serde(skip_serializing_if = "Option::is_none")] $key: Option<$kind>,)*
@@ -107,7 +107,7 @@ macro_rules! painted {
         pub(crate) struct LayerStyle {
             pub name: String,
             #[serde(default, rename = "match")]
-            rules: Vec<Rule>,
+            rules: Vec<StyleRule>,
             $(#[serde(skip_serializing_if = "Option::is_none")] $key: Option<$kind>,)*
         }
 
@@ -123,12 +123,12 @@ macro_rules! painted {
 
 painted!(
     fill: Colour,
-    fill_opacity: Amount,
+    fill_opacity: Size,
     stroke: Colour,
-    stroke_width: Amount,
-    stroke_dasharray: Amounts,
-    stroke_opacity: Amount,
-    point_radius: Amount
+    stroke_width: Size,
+    stroke_dasharray: SizeList,
+    stroke_opacity: Size,
+    point_radius: Size
 );
 
 impl LayerStyle {
@@ -138,8 +138,8 @@ impl LayerStyle {
     }
 
     /// Returns the index of the first rule that a feature matches, or the number of rules if it matches none.
-    pub fn rule_for(&self, feature: &Feature<'_>) -> usize {
-        let meets = |rule: &Rule| {
+    pub fn rule_for(&self, feature: &CanonicalFeature<'_>) -> usize {
+        let meets = |rule: &StyleRule| {
             feature.get(rule.key.as_bytes()).is_some_and(|value| match value {
                 Value::String(text) => **text == *rule.value.0.as_bytes(),
                 other => other.clone().by_value().to_string() == rule.value.0 || other.to_string() == rule.value.0,

@@ -9,7 +9,7 @@ pub(crate) use super::crop::{SIDE, unit};
 use crate::base::feature::rings::{MAX_RINGS, Polygons};
 use crate::base::feature::{GeometryType, Point};
 use crate::base::support::text::{lossy, xml};
-use crate::snapshot::canon::Feature;
+use crate::snapshot::canon::CanonicalFeature;
 
 /// Returns the start of a picture that is one tile wide and `height` units high. One pixel is four units.
 pub(crate) fn open(title: &str, height: u32, background: &str) -> String {
@@ -41,7 +41,7 @@ pub(crate) fn scale(extent: u32) -> String {
 }
 
 /// Returns a feature's id and attributes, for example `id 7, kind=park, name=Jardin`.
-pub(crate) fn caption(feature: &Feature<'_>) -> String {
+pub(crate) fn caption(feature: &CanonicalFeature<'_>) -> String {
     let attributes = feature.attributes.iter().map(|(key, value)| format!("{}={value}", lossy(key)));
     feature.id.map(|id| format!("id {id}")).into_iter().chain(attributes).join(", ")
 }
@@ -72,12 +72,12 @@ pub(crate) struct Outline {
 }
 
 impl Outline {
-    pub fn of(feature: &Feature<'_>) -> Self {
+    pub fn of(feature: &CanonicalFeature<'_>) -> Self {
         Self::within(feature, None)
     }
 
     /// Returns the outline of a feature. If there is a crop, the outline is correct only inside the crop.
-    pub fn within(feature: &Feature<'_>, crop: Option<LayerCrop>) -> Self {
+    pub fn within(feature: &CanonicalFeature<'_>, crop: Option<LayerCrop>) -> Self {
         let mut outline = Self { data: String::new(), double_area: 0, clamped: false };
         if crop.is_some_and(|crop| !crop.shows_feature(feature)) {
             return outline;

@@ -29,12 +29,12 @@ struct SchemaTable {
     extends: Option<Spanned<String>>,
     closed: Option<bool>,
     #[serde(default)]
-    layer: BTreeMap<Spanned<String>, LayerTable>,
+    layer: BTreeMap<Spanned<String>, LayerToml>,
 }
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
-struct LayerTable {
+struct LayerToml {
     required: Option<bool>,
     #[serde(default, deserialize_with = "one_or_more")]
     geometry: Option<Vec<GeometryName>>,
@@ -125,7 +125,7 @@ impl Schema {
         self.name = path.display().to_string();
         self.is_closed = table.closed.unwrap_or(self.is_closed);
         let source_line = |name: &Spanned<String>| preset.is_none().then(|| file.source_line(name.span()));
-        for (name, LayerTable { required, geometry, zooms, key: keys }) in table.layer {
+        for (name, LayerToml { required, geometry, zooms, key: keys }) in table.layer {
             let layer = self.layers.entry(name.get_ref().clone()).or_default();
             layer.source_line = source_line(&name);
             layer.geometry = geometry.map(geometry_types).or(layer.geometry.take());

@@ -8,7 +8,7 @@ use smallvec::SmallVec;
 use super::finding::LayerFindings;
 use super::footprint::Footprint;
 use super::identity::KnownPoint;
-use super::keys::KeyUse;
+use super::keys::FirstKeyUse;
 use super::layer_table::LayerId;
 use super::ring_stats::RingCounts;
 use super::rule::Rule;
@@ -75,7 +75,7 @@ pub(super) struct GarbledValue {
 
 /// Some features that a style layer selects. Each set of zooms has one bit for each zoom of the map.
 #[derive(Clone, Copy)]
-pub(super) struct Selection {
+pub(super) struct SelectedFeatures {
     /// The index of the style layer among the style's painters.
     pub painter: usize,
     pub selected_zooms: u32,
@@ -108,14 +108,14 @@ pub(super) struct LayerReport {
     pub garbled: Option<Box<GarbledValue>>,
     pub key_lacks: Vec<KeyLack>,
     /// The features that style layers select. A style layer that is already known to draw something is left out.
-    pub selections: Vec<Selection>,
+    pub selections: Vec<SelectedFeatures>,
     pub missing_images: Vec<ImageRequest>,
     /// How far the layer's lines reach, or `None` if the layer has no line.
     pub lines: Option<LineReach>,
     pub points: SmallVec<[KnownPoint; 1]>,
     pub stripes: Vec<Stripe>,
     /// The combinations of key and kind of value that this thread has not reported before.
-    pub key_uses: Vec<KeyUse>,
+    pub key_uses: Vec<FirstKeyUse>,
     /// The ring statistics. They are collected only for an area layer, and only if `geometry_stats` is on.
     pub ring_counts: Option<Box<RingCounts>>,
 }

@@ -6,7 +6,7 @@ use crate::base::tile::{MAX_ZOOM, Zooms};
 use crate::examine::schema::ValueBreach;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub(super) enum Breach {
+pub(super) enum SchemaBreach {
     UnlistedLayer,
     MissingLayer,
     UnlistedKey,
@@ -20,7 +20,7 @@ pub(super) enum Breach {
     },
 }
 
-impl Breach {
+impl SchemaBreach {
     /// Whether each distinct value gets its own example. That helps for values that are not in the schema's list, but
     /// not for a thousand numbers that are all too large.
     pub fn is_listed_by_value(self) -> bool {

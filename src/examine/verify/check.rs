@@ -1,7 +1,7 @@
 //! The [`RuleCheck`] trait, which every rule implements, and the views of a tile that its steps receive.
 
 use super::blob_report::{BlobReport, LayerReport};
-use super::edges::{Edges, Tiles};
+use super::edges::{BlobTiles, Edges};
 use super::geometry::TILE_PIXELS;
 use super::layer_table::LayerId;
 use super::style_watch::WatchedLayer;
@@ -161,7 +161,7 @@ pub(super) trait RuleCheck: Default {
     /// This step sees each side of each tile, with the tile beyond that side. `beyond` is `None` if that tile is
     /// absent. A tile that cannot be decoded counts as absent, so it is never `own`.
     #[inline(always)]
-    fn edges(&mut self, own: &Tiles, beyond: Option<&Tiles>, edges: &Edges, totals: &mut FindingTotals<'_>) {}
+    fn edges(&mut self, own: &BlobTiles, beyond: Option<&BlobTiles>, edges: &Edges, totals: &mut FindingTotals<'_>) {}
 
     /// This step comes after the scan, so `verification.contents` is complete.
     fn finish(&mut self, verification: &Verification<'_>, totals: &mut FindingTotals<'_>) -> Result<()> {

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use rustc_hash::FxHashMap;
 
 use super::blob_report::BlobReport;
-use super::keys::KeyUse;
+use super::keys::FirstKeyUse;
 use super::layer_table::LayerId;
 use super::ring_stats::RingCounts;
 use crate::base::support::stats::add;
@@ -33,7 +33,7 @@ pub(super) struct LayerContents {
 }
 
 impl LayerContents {
-    fn add_key(&mut self, key_use: &KeyUse, tile_id: u64) {
+    fn add_key(&mut self, key_use: &FirstKeyUse, tile_id: u64) {
         let sighting = || KeySighting { kind: key_use.kind, tile: Address::from_id(tile_id), feature: key_use.feature };
         match self.keys.get_mut(&key_use.key) {
             None => {

@@ -14,7 +14,7 @@ use super::keys::{Keys, ReportedKinds};
 use super::layer_table::{LayerId, LayerTable};
 use super::rule::Rule;
 use super::rules::{RuleChecks, for_each};
-use super::settings::Settings;
+use super::settings::VerifySettings;
 use super::style_watch::{StyleWatch, WatchedLayer};
 use crate::base::feature::rings::{Polygons, bounds};
 use crate::base::feature::{Geometry, GeometryType, Paths};
@@ -63,7 +63,7 @@ struct FeatureDecoder {
 
 /// Turns blobs into reports. Each thread has one.
 pub(super) struct Decoder<'a> {
-    settings: &'a Settings,
+    settings: &'a VerifySettings,
     filter: &'a TileFilter,
     layers: &'a LayerTable,
     style: Option<&'a StyleWatch<'a>>,
@@ -77,7 +77,7 @@ pub(super) struct Decoder<'a> {
 
 impl<'a> Decoder<'a> {
     pub fn new(
-        settings: &'a Settings,
+        settings: &'a VerifySettings,
         filter: &'a TileFilter,
         layers: &'a LayerTable,
         style: Option<&'a StyleWatch<'a>>,

@@ -22,7 +22,7 @@ use crate::base::tile::{Address, Ids, first_id, zoom_of};
 const MIN_SWEEP_SIZE: usize = 4096;
 
 /// Tiles that have one blob.
-pub(super) struct Tiles {
+pub(super) struct BlobTiles {
     pub footprint: Arc<Footprint>,
     pub is_judged: bool,
     /// The result of [`Footprint::is_seamless`].
@@ -30,13 +30,13 @@ pub(super) struct Tiles {
 }
 
 /// A callback that receives some tiles, the tiles beyond one of their sides (`None` if absent), and the edges between.
-pub(super) trait Visit: FnMut(&Tiles, Option<&Tiles>, &Edges) {}
-impl<T: FnMut(&Tiles, Option<&Tiles>, &Edges)> Visit for T {}
+pub(super) trait Visit: FnMut(&BlobTiles, Option<&BlobTiles>, &Edges) {}
+impl<T: FnMut(&BlobTiles, Option<&BlobTiles>, &Edges)> Visit for T {}
 
-/// The [`Tiles`] that perimeters refer to. An index is much cheaper to copy and to compare than they are.
+/// The [`BlobTiles`] that perimeters refer to. An index is much cheaper to copy and to compare than they are.
 #[derive(Default)]
 struct TilesPool {
-    tiles: Vec<Tiles>,
+    tiles: Vec<BlobTiles>,
     /// The index in `tiles`, by the memory address of the footprint and by whether the tiles are judged.
     indices: FxHashMap<(usize, bool), u32>,
     /// The number of indices that the last sweep visited, which is a measure of its cost.
@@ -49,7 +49,11 @@ struct TilesPool {
 impl TilesPool {
     fn index(&mut self, footprint: &Arc<Footprint>, is_judged: bool) -> u32 {
         *self.indices.entry((Arc::as_ptr(footprint).addr(), is_judged)).or_insert_with(|| {
-            self.tiles.push(Tiles { footprint: footprint.clone(), is_judged, is_seamless: footprint.is_seamless() });
+            self.tiles.push(BlobTiles {
+                footprint: footprint.clone(),
+                is_judged,
+                is_seamless: footprint.is_seamless(),
+            });
             self.tiles.len() as u32 - 1
         })
     }

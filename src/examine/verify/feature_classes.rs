@@ -13,7 +13,7 @@ use crate::snapshot::map_style::{Inputs, KeyUse};
 /// The cache of classes is cleared when it has more entries than this.
 const MAX_CLASSES: usize = 1 << 15;
 
-pub(super) struct Class<T> {
+pub(super) struct FeatureClass<T> {
     /// The result of evaluating the style layers, which is the same for every feature of the class.
     pub result: T,
     /// How many features of the current layer are in the class, and the first of them.
@@ -28,7 +28,7 @@ pub(super) struct FeatureClasses<T> {
     /// for a key that the style does not read.
     key_rows: Vec<Option<(KeyUse, u64)>>,
     reads_id: bool,
-    classes: FxHashMap<Mark, Class<T>>,
+    classes: FxHashMap<Mark, FeatureClass<T>>,
     /// The classes that have a feature in the current layer.
     met: Vec<Mark>,
 }
@@ -62,7 +62,8 @@ impl<T> FeatureClasses<T> {
                 None => {}
             }
         }
-        let class = self.classes.entry(key).or_insert_with(|| Class { result: evaluate(), features: 0, first: 0 });
+        let class =
+            self.classes.entry(key).or_insert_with(|| FeatureClass { result: evaluate(), features: 0, first: 0 });
         if class.features == 0 {
             class.first = index;
             self.met.push(key);
@@ -71,7 +72,7 @@ impl<T> FeatureClasses<T> {
     }
 
     /// Visits each class that has features in the layer, in the order of their first features, and resets its count.
-    pub fn end_layer(&mut self, mut visit: impl FnMut(&Class<T>)) {
+    pub fn end_layer(&mut self, mut visit: impl FnMut(&FeatureClass<T>)) {
         for key in self.met.drain(..) {
             if let Some(class) = self.classes.get_mut(&key) {
                 visit(class);

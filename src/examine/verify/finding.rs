@@ -1,11 +1,11 @@
-//! The [`Finding`] that a rule reports, and helpers that format values for its message.
+//! The [`VerifyFinding`] that a rule reports, and helpers that format values for its message.
 
 use std::borrow::Cow;
 use std::fmt;
 
 use serde::Serialize;
 
-use super::breach::Breach;
+use super::breach::SchemaBreach;
 use super::footprint::SIDE_SAMPLES;
 use super::pyramid::Side;
 use super::rule::{Rule, Severity};
@@ -61,7 +61,7 @@ impl fmt::Display for Spot {
 }
 
 /// All findings of one rule and severity in one place, with the first as their example.
-pub(super) struct Finding {
+pub(super) struct VerifyFinding {
     pub rule: Rule,
     pub severity: Severity,
     pub count: u64,
@@ -73,12 +73,12 @@ pub(super) struct Finding {
     pub detail: Cow<'static, str>,
     pub worst: Worst,
     pub spot: Option<Spot>,
-    pub breach: Option<Breach>,
+    pub breach: Option<SchemaBreach>,
     /// Whether the archive lacks the tile that the finding is about.
     pub is_in_absent_tile: bool,
 }
 
-impl Finding {
+impl VerifyFinding {
     pub fn new(rule: Rule, detail: impl Into<Cow<'static, str>>) -> Self {
         Self {
             rule,
@@ -112,13 +112,13 @@ impl Finding {
 /// The findings in one layer of one blob.
 #[derive(Default)]
 pub(super) struct LayerFindings {
-    pub list: Vec<Finding>,
+    pub list: Vec<VerifyFinding>,
     /// The feature that the next finding is in.
     pub feature: Option<usize>,
 }
 
 impl LayerFindings {
-    pub fn add(&mut self, rule: Rule, detail: impl FnOnce() -> String) -> &mut Finding {
+    pub fn add(&mut self, rule: Rule, detail: impl FnOnce() -> String) -> &mut VerifyFinding {
         self.add_by_visibility(true, rule, detail)
     }
 
@@ -131,14 +131,23 @@ impl LayerFindings {
 
     /// Counts a finding, which is only minor unless it is visible on the map. `detail` is called only for the first
     /// finding of each rule and severity.
-    pub fn add_by_visibility(&mut self, is_visible: bool, rule: Rule, detail: impl FnOnce() -> String) -> &mut Finding {
+    pub fn add_by_visibility(
+        &mut self,
+        is_visible: bool,
+        rule: Rule,
+        detail: impl FnOnce() -> String,
+    ) -> &mut VerifyFinding {
         let severity = if is_visible { rule.severity() } else { Severity::Minor };
         match self.list.iter().position(|finding| finding.rule == rule && finding.severity == severity) {
             Some(earlier) => {
                 self.list[earlier].count += 1;
                 &mut self.list[earlier]
             }
-            None => self.list.push_mut(Finding { severity, feature: self.feature, ..Finding::new(rule, detail()) }),
+            None => self.list.push_mut(VerifyFinding {
+                severity,
+                feature: self.feature,
+                ..VerifyFinding::new(rule, detail())
+            }),
         }
     }
 }

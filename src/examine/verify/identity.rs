@@ -29,8 +29,8 @@ pub(super) fn is_of_whole_feature(key: &[u8], value: &Value<'_>) -> bool {
     value.number().is_none() || !MEASURE_WORDS.iter().any(has_word) || CATEGORY_ENDINGS.iter().any(ends_with)
 }
 
-/// Hashes of the attributes that pass [`is_of_whole_feature`]. The order of the attributes and the types of their numbers
-/// make no difference.
+/// Hashes of the attributes that pass [`is_of_whole_feature`]. The order of the attributes and the types of their
+/// numbers make no difference.
 #[derive(Clone, Copy, Debug, Default)]
 pub(super) struct AttributeHashes {
     /// The hash of the names, or 0 if the feature has no name.

@@ -10,7 +10,7 @@ use crate::examine::schema::ValueKind;
 use crate::read::format::mvt::{self, Feature, Layer};
 
 /// The first feature of a layer in which a key has a kind of value.
-pub(super) struct KeyUse {
+pub(super) struct FirstKeyUse {
     pub key: String,
     pub kind: ValueKind,
     pub feature: usize,
@@ -96,7 +96,7 @@ impl Keys {
     /// Returns the uses that are not in `reported` yet, in the order of their features, and adds them to `reported`.
     ///
     /// A thread sees blobs in id order, so the first use in the whole archive is always new to the thread that sees it.
-    pub fn new_uses(&self, layer: &Layer<'_>, reported: &mut ReportedKinds) -> Vec<KeyUse> {
+    pub fn new_uses(&self, layer: &Layer<'_>, reported: &mut ReportedKinds) -> Vec<FirstKeyUse> {
         let mut uses = Vec::new();
         for (&key, users) in layer.keys.iter().zip(&self.users).filter(|(_, users)| users.last != NO_FEATURE) {
             let kinds = match reported.get_mut(key) {
@@ -106,7 +106,7 @@ impl Keys {
             for kind in ValueKind::ALL {
                 let feature = users.first[kind as usize];
                 if feature != NO_FEATURE && !std::mem::replace(&mut kinds[kind as usize], true) {
-                    uses.push(KeyUse { key: lossy(key), kind, feature });
+                    uses.push(FirstKeyUse { key: lossy(key), kind, feature });
                 }
             }
         }

@@ -11,17 +11,17 @@ use crate::base::support::pool::locked;
 pub(super) struct LayerId(pub u32);
 
 #[derive(Default)]
-struct Names {
+struct LayerIds {
     ids: FxHashMap<Arc<str>, LayerId>,
     in_order: Vec<Arc<str>>,
     filtered_out: FxHashSet<LayerId>,
 }
 
 #[derive(Default)]
-pub(super) struct LayerTable(Mutex<Names>);
+pub(super) struct LayerTable(Mutex<LayerIds>);
 
 impl LayerTable {
-    fn names(&self) -> MutexGuard<'_, Names> {
+    fn names(&self) -> MutexGuard<'_, LayerIds> {
         locked(&self.0)
     }
 

@@ -1,7 +1,7 @@
 //! `verify` finds defects in a build itself. A baseline cannot reveal those, because it may already contain them.
 //!
-//! [`verify`] takes an archive, the [`Settings`] from `verify.toml` and the flags, and a filter. It gathers them in a
-//! `Verification`, and then runs the check of every [`Rule`] in three stages:
+//! [`verify`] takes an archive, the [`VerifySettings`] from `verify.toml` and the flags, and a filter. It gathers them
+//! in a `Verification`, and then runs the check of every [`Rule`] in three stages:
 //!
 //! 1. Before the scan, checks look at the container and the metadata.
 //! 2. In `scan`, each thread has a `Decoder` that decodes a distinct blob once, and shows its layers, features and
@@ -10,9 +10,9 @@
 //!    work from the report's `Footprint`, which records where polygons lie and which features cross the tile's edges.
 //! 3. After the scan, checks report what only the whole archive can show.
 //!
-//! Every `Finding` goes to `FindingTotals`, which drops allowed rules and known exceptions, counts the rest for each
-//! addressed tile, and keeps some examples. `false_pass` then refuses a run that looked at nothing. The result is
-//! [`Verified`], in which a rule that had nothing to check has the status "not run", never "clear".
+//! Every `VerifyFinding` goes to `FindingTotals`, which drops allowed rules and known exceptions, counts the rest for
+//! each addressed tile, and keeps some examples. `false_pass` then refuses a run that looked at nothing. The result is
+//! [`VerifyResult`], in which a rule that had nothing to check has the status "not run", never "clear".
 //!
 //! A tile is *judged* if the filter selects it, so that its findings are reported. The tiles around a judged tile are
 //! read too, but only for the rules that compare tiles.
@@ -80,11 +80,11 @@ pub(crate) use self::landmark::{Landmark, LandmarkResult, LandmarkStatus, LonLat
 pub(crate) use self::ring_stats::GeometryStats;
 pub(crate) use self::rule::{Rule, Severity};
 use self::rules::{RuleChecks, for_each};
-pub(crate) use self::settings::{Overrides, Settings};
+pub(crate) use self::settings::{Overrides, VerifySettings};
 use self::totals::FindingTotals;
-pub(crate) use self::totals::{Example, FindingGroup};
+pub(crate) use self::totals::{FindingExample, FindingGroup};
 use self::verification::Verification;
-pub(crate) use self::verified::{RuleStatus, Verified};
+pub(crate) use self::verified::{RuleStatus, VerifyResult};
 pub(crate) use self::zooms::{deepest_zoom, occupied_zooms};
 use crate::base::support::error::Result;
 use crate::base::support::pool::Pool;
@@ -92,7 +92,12 @@ use crate::base::tile::TileFilter;
 use crate::read::archive::Archive;
 
 /// Runs every rule on the tiles and layers that `filter` selects.
-pub(crate) fn verify(archive: &Archive, settings: &Settings, filter: &TileFilter, pool: &Pool) -> Result<Verified> {
+pub(crate) fn verify(
+    archive: &Archive,
+    settings: &VerifySettings,
+    filter: &TileFilter,
+    pool: &Pool,
+) -> Result<VerifyResult> {
     let mut verification = Verification::new(archive, settings, filter)?;
     let mut totals = FindingTotals::new(settings, &verification.layers);
     let mut checks = RuleChecks::default();
@@ -101,7 +106,7 @@ pub(crate) fn verify(archive: &Archive, settings: &Settings, filter: &TileFilter
     for_each!(check in checks => check.finish(&verification, &mut totals)?);
     false_pass::prevent(&verification, &mut totals)?;
     let contents = &verification.contents;
-    Ok(Verified {
+    Ok(VerifyResult {
         tiles: contents.tiles,
         polygons: contents.polygons,
         known: totals.known,
@@ -134,11 +139,11 @@ fn rule_status(
 }
 
 /// Runs only the rule `landmark`, and returns its findings. It reads only the tiles that the landmarks are about.
-pub(crate) fn false_landmarks(archive: &Archive, settings: &Settings) -> Result<Vec<Example>> {
+pub(crate) fn failed_landmarks(archive: &Archive, settings: &VerifySettings) -> Result<Vec<FindingExample>> {
     if settings.landmark.is_empty() {
         return Ok(Vec::new());
     }
-    let verification = Verification::new(archive, settings, TileFilter::NONE)?;
+    let verification = Verification::new(archive, settings, TileFilter::ALL)?;
     let mut totals = FindingTotals::new(settings, &verification.layers);
     rules::judge_landmarks(&verification, &mut totals)?;
     Ok(totals.examples())
@@ -150,6 +155,6 @@ pub(crate) fn check_blob(tile: &[u8]) {
     let unnamed = || Some(vec![String::new()]);
     let overrides =
         Overrides { line_layers: unnamed(), area_layers: unnamed(), geometry_stats: true, ..Overrides::default() };
-    let settings = Settings::resolve(None, overrides).expect("no rule is allowed or denied");
+    let settings = VerifySettings::resolve(None, overrides).expect("no rule is allowed or denied");
     decoder::Decoder::new(&settings, &TileFilter::default(), &layer_table::LayerTable::default(), None).blob(Ok(tile));
 }

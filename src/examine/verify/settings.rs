@@ -54,7 +54,7 @@ impl LayerList {
 
 #[derive(Deserialize)]
 #[serde(default, deny_unknown_fields)]
-pub(crate) struct Settings {
+pub(crate) struct VerifySettings {
     pub allow: BTreeSet<Rule>,
     /// The rules that `--allow` silences in one layer each.
     #[serde(skip)]
@@ -79,7 +79,7 @@ pub(crate) struct Settings {
     pub sprites: Option<Sprites>,
 }
 
-impl Default for Settings {
+impl Default for VerifySettings {
     fn default() -> Self {
         Self {
             allow: BTreeSet::new(),
@@ -115,7 +115,7 @@ fn contradiction(rule: &Rule) -> String {
     format!("rule {rule} is both allowed and denied")
 }
 
-impl Settings {
+impl VerifySettings {
     pub const FILE_NAME: &str = "verify.toml";
 
     /// Reads the file and applies the overrides. With no file, the overrides apply to the defaults.

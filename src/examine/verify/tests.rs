@@ -6,7 +6,7 @@ use itertools::Itertools;
 use proptest::prelude::*;
 
 use super::pyramid::{Quarter, child, parent};
-use super::{Rule, Settings, Verified, verify};
+use super::{Rule, VerifyResult, VerifySettings, verify};
 use crate::base::support::pool::Pool;
 use crate::base::tile::{Address, Bounds, Ids, TileFilter, first_id, zoom_ids, zoom_of};
 use crate::read::archive::pmtiles::{Header, Writer};
@@ -104,7 +104,7 @@ impl Map {
         self.runs.iter().find(|(ids, _)| ids.contains(&id)).map(|&(_, index)| &self.contents[index])
     }
 
-    fn verify(&self, filter: &TileFilter) -> crate::base::support::error::Result<Verified> {
+    fn verify(&self, filter: &TileFilter) -> crate::base::support::error::Result<VerifyResult> {
         let file = tempfile::NamedTempFile::new().unwrap();
         let mut writer = Writer::new(file.as_file()).unwrap();
         for (ids, index) in &self.runs {
@@ -112,7 +112,7 @@ impl Map {
         }
         let world = Bounds { west: -180.0, south: -90.0, east: 180.0, north: 90.0 };
         writer.finish(&Header::of_tileset(0, DEEPEST, world), b"{}").unwrap();
-        verify(&Archive::open(file.path()).unwrap(), &Settings::default(), filter, &Pool::new(None))
+        verify(&Archive::open(file.path()).unwrap(), &VerifySettings::default(), filter, &Pool::new(None))
     }
 
     fn seams(&self, tile: Address, layer: usize) -> u64 {
@@ -179,7 +179,7 @@ fn by_brute_force(map: &Map, tiles: impl Iterator<Item = u64>) -> Counts {
     counts
 }
 
-fn reported(verified: &Verified) -> Counts {
+fn reported(verified: &VerifyResult) -> Counts {
     let groups = verified.groups.iter().filter(|group| matches!(group.rule, Rule::Seam | Rule::ZoomGap));
     groups.map(|group| ((group.rule, group.z.unwrap(), group.layer.clone().unwrap()), group.count)).collect()
 }

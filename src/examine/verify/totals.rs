@@ -7,16 +7,16 @@ use itertools::Itertools;
 use rustc_hash::FxHashMap;
 use serde::Serialize;
 
-use super::breach::Breach;
-use super::finding::{Finding, Spot, Worst};
+use super::breach::SchemaBreach;
+use super::finding::{Spot, VerifyFinding, Worst};
 use super::landmark::LandmarkResult;
 use super::layer_table::{LayerId, LayerTable};
 use super::rule::{Rule, Severity};
-use super::settings::Settings;
+use super::settings::VerifySettings;
 use super::tile_set::TileSet;
 use crate::base::support::stats::add;
 use crate::base::tile::{Address, Cell};
-use crate::compare::known::{Allowed, Known, Subject};
+use crate::compare::known::{Allowed, FindingSubject, Known};
 
 /// The maximum number of examples for each rule, severity and layer.
 const MAX_EXAMPLES: usize = 3;
@@ -45,7 +45,7 @@ pub(crate) struct FindingGroup {
 
 /// One finding that a report shows in full.
 #[derive(Clone, Debug, Serialize)]
-pub(crate) struct Example {
+pub(crate) struct FindingExample {
     pub rule: Rule,
     pub level: Severity,
     pub tile: Option<Address>,
@@ -61,10 +61,10 @@ pub(crate) struct Example {
     #[serde(skip)]
     pub is_in_absent_tile: bool,
     #[serde(skip)]
-    breach: Option<Breach>,
+    breach: Option<SchemaBreach>,
 }
 
-impl Example {
+impl FindingExample {
     /// Returns the name of the landmark that failed, if the example is about one.
     pub fn landmark(&self) -> Option<&str> {
         if self.rule != Rule::Landmark {
@@ -74,7 +74,7 @@ impl Example {
     }
 
     /// Whether a finding is about the same missing image or the same breach, and so needs no example of its own.
-    fn stands_for(&self, finding: &Finding) -> bool {
+    fn stands_for(&self, finding: &VerifyFinding) -> bool {
         if self.rule == Rule::MissingIcon {
             return self.value == finding.value;
         }
@@ -87,7 +87,7 @@ impl Example {
 
 /// The key under which findings are added up. Each topic has its own limit on examples.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-struct Topic {
+struct FindingTopic {
     rule: Rule,
     severity: Severity,
     layer: Option<LayerId>,
@@ -96,8 +96,8 @@ struct Topic {
 #[derive(Default)]
 struct TopicTotals {
     groups: Vec<FindingGroup>,
-    examples: Vec<Example>,
-    other_spots: Vec<Example>,
+    examples: Vec<FindingExample>,
+    other_spots: Vec<FindingExample>,
 }
 
 struct Exception<'a> {
@@ -126,10 +126,10 @@ impl Counted<'_> {
 }
 
 pub(super) struct FindingTotals<'a> {
-    settings: &'a Settings,
+    settings: &'a VerifySettings,
     layers: &'a LayerTable,
     exceptions: Vec<Exception<'a>>,
-    topics: FxHashMap<Topic, TopicTotals>,
+    topics: FxHashMap<FindingTopic, TopicTotals>,
     /// The number of findings that exceptions covered.
     pub known: u64,
     /// The result of each landmark, in the order of the settings.
@@ -140,7 +140,7 @@ pub(super) struct FindingTotals<'a> {
 }
 
 impl<'a> FindingTotals<'a> {
-    pub fn new(settings: &'a Settings, layers: &'a LayerTable) -> Self {
+    pub fn new(settings: &'a VerifySettings, layers: &'a LayerTable) -> Self {
         let exceptions = settings.known.iter().map(|known| Exception { known, is_used: false }).collect();
         Self {
             settings,
@@ -155,12 +155,12 @@ impl<'a> FindingTotals<'a> {
     }
 
     /// Adds a finding that is about the archive as a whole, and has no tile or layer.
-    pub fn add_to_archive(&mut self, finding: &Finding) {
+    pub fn add_to_archive(&mut self, finding: &VerifyFinding) {
         self.add(None, None, finding);
     }
 
     /// Adds a finding in one layer of one tile. Returns false if its rule is allowed, or an exception covers it.
-    pub fn add_in_tile(&mut self, tile: Address, layer: LayerId, finding: &Finding) -> bool {
+    pub fn add_in_tile(&mut self, tile: Address, layer: LayerId, finding: &VerifyFinding) -> bool {
         let tiles = TileSet::Run(tile.ids());
         let Some(counted) = self.without_known(Some(&tiles), Some(layer), finding) else { return false };
         self.count(&counted, Some(layer), finding);
@@ -174,7 +174,7 @@ impl<'a> FindingTotals<'a> {
         &mut self,
         tiles: Option<&'t TileSet>,
         layer: Option<LayerId>,
-        finding: &Finding,
+        finding: &VerifyFinding,
     ) -> Option<Counted<'t>> {
         let is_allowed_here = |allowed: &Allowed<Rule>| {
             layer.is_some_and(|id| allowed.covers(finding.rule, Some(self.layers.name(id).as_bytes())))
@@ -193,18 +193,18 @@ impl<'a> FindingTotals<'a> {
     }
 
     /// Counts a finding once in each of `tiles`.
-    pub fn add(&mut self, tiles: Option<&TileSet>, layer: Option<LayerId>, finding: &Finding) {
+    pub fn add(&mut self, tiles: Option<&TileSet>, layer: Option<LayerId>, finding: &VerifyFinding) {
         if let Some(counted) = self.without_known(tiles, layer, finding) {
             self.count(&counted, layer, finding);
         }
     }
 
     /// Adds a finding to its group, and keeps it as an example if there is room.
-    fn count(&mut self, counted: &Counted<'_>, layer: Option<LayerId>, finding: &Finding) {
+    fn count(&mut self, counted: &Counted<'_>, layer: Option<LayerId>, finding: &VerifyFinding) {
         let rule = finding.rule;
         let tiles = counted.all;
         let level = if self.settings.deny.contains(&rule) { Severity::Error } else { finding.severity };
-        let topic = self.topics.entry(Topic { rule, severity: level, layer }).or_default();
+        let topic = self.topics.entry(FindingTopic { rule, severity: level, layer }).or_default();
         let layer_name = || layer.map(|id| self.layers.name(id));
         let z = tiles.map(TileSet::zoom);
         let group = match topic.groups.iter().rposition(|group| group.z == z) {
@@ -231,7 +231,7 @@ impl<'a> FindingTotals<'a> {
         } else {
             return;
         };
-        list.push(Example {
+        list.push(FindingExample {
             rule,
             level,
             tile: counted.first(),
@@ -248,12 +248,12 @@ impl<'a> FindingTotals<'a> {
     }
 
     /// Finds the tiles in which exceptions cover a finding, and marks those exceptions as used.
-    fn excused(&mut self, finding: &Finding, layer: Option<LayerId>, tiles: Option<&TileSet>) -> Excused {
+    fn excused(&mut self, finding: &VerifyFinding, layer: Option<LayerId>, tiles: Option<&TileSet>) -> Excused {
         let mut excused = Excused::default();
         for exception in self.exceptions.iter_mut().filter(|exception| exception.known.rule == finding.rule) {
             let known = exception.known;
             let layer_name = layer.map(|id| self.layers.name(id));
-            let subject = Subject {
+            let subject = FindingSubject {
                 rule: finding.rule,
                 layer: layer_name.as_deref().map(str::as_bytes),
                 zoom: tiles.map(TileSet::zoom),
@@ -300,11 +300,11 @@ impl<'a> FindingTotals<'a> {
         groups.sorted_by_key(|group| (group.rule, group.z, &group.layer, Reverse(group.level))).cloned().collect()
     }
 
-    pub fn examples(&self) -> Vec<Example> {
+    pub fn examples(&self) -> Vec<FindingExample> {
         ranked(self.topics.values().map(|topic| &topic.examples))
     }
 
-    pub fn other_spots(&self) -> Vec<Example> {
+    pub fn other_spots(&self) -> Vec<FindingExample> {
         ranked(self.topics.values().map(|topic| &topic.other_spots))
     }
 }
@@ -321,8 +321,8 @@ fn max_examples(rule: Rule, tiles: Option<&TileSet>) -> usize {
 
 /// Sorts examples with the most severe first. Within a severity, each rule and layer gets one example before any gets a
 /// second.
-fn ranked<'a>(by_topic: impl Iterator<Item = &'a Vec<Example>>) -> Vec<Example> {
-    let commonest_first = |example: &&Example| Reverse(example.count);
+fn ranked<'a>(by_topic: impl Iterator<Item = &'a Vec<FindingExample>>) -> Vec<FindingExample> {
+    let commonest_first = |example: &&FindingExample| Reverse(example.count);
     let ranked = by_topic.flat_map(|examples| examples.iter().sorted_by_key(commonest_first).enumerate());
     let sorted = ranked.sorted_by_key(|&(rank, example)| (Reverse(example.level), rank, example.rule, &example.layer));
     sorted.map(|(_, example)| example.clone()).collect()

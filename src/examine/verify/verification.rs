@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use super::contents::Contents;
 use super::layer_table::{LayerId, LayerTable};
 use super::scan_runs::ScanRuns;
-use super::settings::Settings;
+use super::settings::VerifySettings;
 use super::style_watch::StyleWatch;
 use super::zooms::occupied_zooms;
 use crate::base::feature::Value;
@@ -19,7 +19,7 @@ pub(super) type Attributes = BTreeMap<String, Value<'static>>;
 
 pub(super) struct Verification<'a> {
     pub archive: &'a Archive,
-    pub settings: &'a Settings,
+    pub settings: &'a VerifySettings,
     pub filter: &'a TileFilter,
     pub runs: ScanRuns,
     pub layers: LayerTable,
@@ -36,7 +36,7 @@ pub(super) struct Verification<'a> {
 }
 
 impl<'a> Verification<'a> {
-    pub fn new(archive: &'a Archive, settings: &'a Settings, filter: &'a TileFilter) -> Result<Self> {
+    pub fn new(archive: &'a Archive, settings: &'a VerifySettings, filter: &'a TileFilter) -> Result<Self> {
         let metadata = archive.metadata().unwrap_or_default();
         let zooms = occupied_zooms(archive)?;
         let style = match (&settings.style, zooms) {

@@ -8,7 +8,7 @@ use serde::Serialize;
 use super::landmark::LandmarkResult;
 use super::ring_stats::GeometryStats;
 use super::rule::{Rule, Severity};
-use super::totals::{Example, FindingGroup};
+use super::totals::{FindingExample, FindingGroup};
 use crate::base::support::verdict::Verdict;
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize)]
@@ -21,7 +21,7 @@ pub(crate) enum RuleStatus {
     NotRun,
 }
 
-pub(crate) struct Verified {
+pub(crate) struct VerifyResult {
     pub tiles: u64,
     pub polygons: u64,
     /// The number of findings that `[[known]]` exceptions covered.
@@ -30,9 +30,9 @@ pub(crate) struct Verified {
     /// The totals for each rule, zoom and layer.
     pub groups: Vec<FindingGroup>,
     /// The examples, with the most severe first.
-    pub examples: Vec<Example>,
+    pub examples: Vec<FindingExample>,
     /// The seams and zoom gaps that are not among the examples. Only the HTML page shows them.
-    pub other_spots: Vec<Example>,
+    pub other_spots: Vec<FindingExample>,
     /// The result of each landmark, in the order of the settings.
     pub landmarks: Vec<LandmarkResult>,
     pub geometry_stats: Vec<GeometryStats>,
@@ -41,7 +41,7 @@ pub(crate) struct Verified {
     pub setting_warnings: Vec<String>,
 }
 
-impl Verified {
+impl VerifyResult {
     pub fn verdict(&self) -> Verdict {
         if self.total(Severity::Error) > 0 { Verdict::Findings } else { Verdict::Pass }
     }
@@ -55,7 +55,7 @@ impl Verified {
     }
 
     /// Returns the first error of each rule in each layer, and the first failure of each landmark.
-    pub fn first_errors(&self) -> impl Iterator<Item = &Example> {
+    pub fn first_errors(&self) -> impl Iterator<Item = &FindingExample> {
         let errors = self.examples.iter().filter(|example| example.level == Severity::Error);
         errors.unique_by(|example| (example.rule, &example.layer, example.landmark()))
     }

@@ -1,8 +1,8 @@
 //! A baseline is what a dataset keeps in git about its blessed build. This module finds, opens and writes baselines.
 //!
 //! A [`Project`] is the folder that contains `corpus/` and `store/`. Each tileset in it is a [`Dataset`], and a
-//! [`Selection`] decides which dataset a command is about. A dataset's settings are in `corpus/`, and its objects are
-//! in `store/`.
+//! [`DatasetSelection`] decides which dataset a command is about. A dataset's settings are in `corpus/`, and its
+//! objects are in `store/`.
 //!
 //! [`Roots`] is the file that names every object of a baseline by its hash: the trees, the census, the policy, the
 //! [`Contract`] and the pinned pictures. A [`Baseline`] joins the roots with the place to read those objects from,
@@ -40,4 +40,4 @@ pub(crate) use project::Project;
 pub(crate) use publish::{Written, readable_copies};
 pub(crate) use revisions::Revisions;
 pub(crate) use roots::{MapRecord, Roots};
-pub(crate) use selection::Selection;
+pub(crate) use selection::DatasetSelection;

@@ -12,7 +12,7 @@ use crate::snapshot::canon::Policy;
 use crate::snapshot::census::{Census, Drawn, Regions, Sizes, Totals};
 use crate::snapshot::map_style::MapStyle;
 use crate::snapshot::scan::receipts::{self, LeafSpan, Receipt};
-use crate::snapshot::store::{Child, Label, NodeKind, ObjectName, PendingObjects, Side, Source, Store};
+use crate::snapshot::store::{Child, NodeKind, ObjectKind, ObjectName, PendingObjects, Source, Store, TreeSide};
 
 pub(crate) struct Baseline {
     pub roots: Roots,
@@ -91,8 +91,8 @@ impl Baseline {
         Ok(names)
     }
 
-    pub fn side(&self) -> Side<'_> {
-        Side { trees: &self.roots.trees, store: &self.store, pending: &self.pending }
+    pub fn side(&self) -> TreeSide<'_> {
+        TreeSide { trees: &self.roots.trees, store: &self.store, pending: &self.pending }
     }
 
     pub fn read<T>(&self, name: &ObjectName, parse: impl FnOnce(&str) -> Option<T>) -> Result<T> {
@@ -104,7 +104,7 @@ impl Baseline {
     }
 
     pub fn contract(&self) -> Result<Contract> {
-        self.read(&self.roots.contract.named(Label::Contract), |text| self.roots.format.parse_contract(text))
+        self.read(&self.roots.contract.named(ObjectKind::Contract), |text| self.roots.format.parse_contract(text))
     }
 
     /// Returns how the contract `new` differs, in the fields that this baseline records. `tiles` says where the new
@@ -119,7 +119,7 @@ impl Baseline {
     pub fn census(&self, is_wanted: impl Fn(u8) -> bool) -> Result<Census> {
         let mut census = Census::default();
         for (&z, id) in self.roots.census.iter().filter(|(z, _)| is_wanted(**z)) {
-            let name = id.named(Label::ZoomCensus(z));
+            let name = id.named(ObjectKind::ZoomCensus(z));
             // A candidate can have fresh objects beside stored ones of an older format.
             let format = if self.pending.contains(&name) { StoredFormat::NEWEST } else { self.roots.format };
             census.0.insert(z, self.read(&name, |text| format.parse_census(text))?);
@@ -138,14 +138,14 @@ impl Baseline {
     pub fn regions(&self) -> Result<Regions> {
         let mut parts = Vec::new();
         for id in &self.roots.regions {
-            parts.push(self.read(&id.named(Label::Regions), |text| self.roots.format.parse_regions(text))?);
+            parts.push(self.read(&id.named(ObjectKind::Regions), |text| self.roots.format.parse_regions(text))?);
         }
         Ok(parts.into_iter().reduce(Regions::join).unwrap_or_default())
     }
 
     pub fn recorded_map(&self) -> Result<Option<RecordedMap>> {
         let Some(record) = &self.roots.map else { return Ok(None) };
-        let style = self.read(&record.style.named(Label::MapStyle), MapStyle::from_record)?;
+        let style = self.read(&record.style.named(ObjectKind::MapStyle), MapStyle::from_record)?;
         Ok(self.drawn_by(&style)?.map(|drawn| RecordedMap { style, drawn }))
     }
 
@@ -154,7 +154,7 @@ impl Baseline {
         let Some(record) = &self.roots.map else { return Ok(None) };
         let mut drawn = Drawn { deepest: record.deepest, ..Drawn::default() };
         for (z, id) in &record.drawn {
-            self.read(&id.named(Label::Drawn(*z)), |text| self.roots.format.read_drawn(&mut drawn, text))?;
+            self.read(&id.named(ObjectKind::Drawn(*z)), |text| self.roots.format.read_drawn(&mut drawn, text))?;
         }
         self.roots.format.finish_drawn(&mut drawn, style);
         Ok(Some(drawn))
@@ -165,22 +165,22 @@ impl Baseline {
     pub fn receipts(&self, spans: &[LeafSpan]) -> Result<Option<Vec<Receipt>>> {
         let fits =
             |receipts: &Vec<Receipt>| receipts.iter().map(|each| each.cell).eq(spans.iter().map(|each| each.leaf.cell));
-        let name = self.roots.receipts.map(|id| id.named(Label::Receipts));
+        let name = self.roots.receipts.map(|id| id.named(ObjectKind::Receipts));
         name.map(|name| self.read(&name, |text| receipts::parse(text).filter(fits))).transpose()
     }
 
     /// Returns the stored size of each zoom at the time of the bless, or `None` if the baseline has no receipts.
     pub fn stored_bytes(&self) -> Result<Option<BTreeMap<u8, u64>>> {
         let Some(id) = self.roots.receipts else { return Ok(None) };
-        Ok(Some(receipts::bytes_by_zoom(&self.read(&id.named(Label::Receipts), receipts::parse)?)))
+        Ok(Some(receipts::bytes_by_zoom(&self.read(&id.named(ObjectKind::Receipts), receipts::parse)?)))
     }
 
     /// Returns the bytes of each layer and key, if the baseline records them.
     pub fn sizes(&self) -> Result<Option<Sizes>> {
-        self.roots.sizes.map(|id| self.read(&id.named(Label::Sizes), Sizes::parse)).transpose()
+        self.roots.sizes.map(|id| self.read(&id.named(ObjectKind::Sizes), Sizes::parse)).transpose()
     }
 
     pub fn policy(&self) -> Result<Policy> {
-        self.read(&self.roots.policy.named(Label::Policy), |text| serde_json::from_str(text).ok())
+        self.read(&self.roots.policy.named(ObjectKind::Policy), |text| serde_json::from_str(text).ok())
     }
 }

@@ -14,9 +14,9 @@ use crate::base::support::text::size;
 use crate::base::tile::{Address, Ids};
 use crate::examine::render::{Picture, RENDERER, Style, limit, overzoom};
 use crate::read::archive::{Archive, Entry, Reader};
-use crate::snapshot::canon::{Policy, Tile};
+use crate::snapshot::canon::{CanonicalTile, Policy};
 use crate::snapshot::map_style::MapStyle;
-use crate::snapshot::store::{Label, ObjectId, PendingObjects};
+use crate::snapshot::store::{ObjectId, ObjectKind, PendingObjects};
 
 /// The limit on the attributes of a pinned tile. A pin's text repeats a value for each feature that has it, so a small
 /// tile can give a huge text.
@@ -105,7 +105,8 @@ impl<'a> PinReader<'a> {
         let unfit = |cause: String| self.archive.tile_refusal(entry, cause).hint("pin a smaller tile in manifest.toml");
         let bytes = self.reader.tile(entry)?;
         limit::check_decodable(bytes).map_err(unfit)?;
-        let tile = Tile::decode(bytes, self.policy).map_err(|fault| self.archive.tile_refusal(entry, fault))?;
+        let tile =
+            CanonicalTile::decode(bytes, self.policy).map_err(|fault| self.archive.tile_refusal(entry, fault))?;
         let tile = overzoom::cut(tile, entry.address(), address);
         if tile.attribute_bytes() > MAX_ATTRIBUTE_BYTES {
             let limit = size(MAX_ATTRIBUTE_BYTES);
@@ -118,7 +119,7 @@ impl<'a> PinReader<'a> {
     }
 }
 
-pub(crate) struct Painted {
+pub(crate) struct RenderedPictures {
     pub pictures: Pictures,
     pub warnings: Vec<String>,
 }
@@ -131,27 +132,29 @@ pub(crate) fn paint(
     style: &PictureStyle,
     pending: &mut PendingObjects,
     mut text_of: impl FnMut(Address) -> Result<Option<String>>,
-) -> Result<Painted> {
+) -> Result<RenderedPictures> {
     let mut pictures =
         Pictures { style: style.hash(), manifest: manifest.hash(), renderer: RENDERER, ..Pictures::default() };
     let mut warnings = Vec::new();
     for (address, specs) in &manifest.0.iter().chunk_by(|spec| spec.tile) {
         let text = text_of(address)?;
-        pictures.pins.insert(address, text.as_ref().map(|text| pending.add(Label::Pin(address), text)).transpose()?);
+        pictures
+            .pins
+            .insert(address, text.as_ref().map(|text| pending.add(ObjectKind::Pin(address), text)).transpose()?);
         let Some(text) = text else {
             warnings.push(format!("the manifest lists tile {address}, which the archive lacks"));
             continue;
         };
-        let tile = Tile::from_text(&text)
+        let tile = CanonicalTile::from_text(&text)
             .ok_or_else(|| Error::baseline(format!("the object of pinned tile {address} is not well-formed")))?;
         for spec in specs {
             let picture = match style {
                 PictureStyle::Plain(style) => Picture::of_layers(&tile, &spec.layers, style, address),
                 PictureStyle::Map(style) => Picture::of_map(&tile, &spec.layers, style, address),
             };
-            pictures.svgs.insert(spec.clone(), pending.add(Label::Svg(address), &picture.svg)?);
+            pictures.svgs.insert(spec.clone(), pending.add(ObjectKind::Svg(address), &picture.svg)?);
             warnings.extend(picture.warnings);
         }
     }
-    Ok(Painted { pictures, warnings: warnings.into_iter().unique().collect() })
+    Ok(RenderedPictures { pictures, warnings: warnings.into_iter().unique().collect() })
 }

@@ -12,12 +12,12 @@ use std::path::{Path, PathBuf};
 use serde::Serialize;
 
 use super::{Baseline, Dataset, Roots};
-use crate::base::support::disk::{self, ClosedDraft, Draft};
+use crate::base::support::disk::{self, ClosedDraft, DraftFile};
 use crate::base::support::error::{At, Result};
 use crate::base::support::pool::Pool;
 use crate::base::support::text::lossy;
 use crate::base::support::{interrupt, platform};
-use crate::snapshot::store::{Label, ObjectName};
+use crate::snapshot::store::{ObjectKind, ObjectName};
 
 const CORPUS_FILES: [&str; 3] = ["*/roots", "*/contract.json", "*/tiles/*.svg"];
 /// The patterns of the objects' labels. Each kind is listed, since a project may keep files of its own under `store/`.
@@ -62,9 +62,9 @@ pub(crate) fn readable_copies(dataset: &Dataset, roots: &Roots) -> Result<BTreeM
         copies.insert(folder.join(name), None);
     }
     for (spec, id) in &roots.pictures.svgs {
-        copies.insert(folder.join(spec.file_name()), Some(id.named(Label::Svg(spec.tile))));
+        copies.insert(folder.join(spec.file_name()), Some(id.named(ObjectKind::Svg(spec.tile))));
     }
-    copies.insert(dataset.file("contract.json"), Some(roots.contract.named(Label::Contract)));
+    copies.insert(dataset.file("contract.json"), Some(roots.contract.named(ObjectKind::Contract)));
     Ok(copies)
 }
 
@@ -136,7 +136,7 @@ fn draft_copies(dataset: &Dataset, baseline: &Baseline, pool: &Pool) -> Result<C
         }
     }
     let draft = |(): &mut (), (path, object): (PathBuf, ObjectName)| {
-        Draft::unless_equal(&path, baseline.text(&object)?.as_bytes())
+        DraftFile::unless_equal(&path, baseline.text(&object)?.as_bytes())
     };
     let keep = |draft: Option<ClosedDraft>| {
         updates.drafts.extend(draft);

@@ -12,7 +12,7 @@ use super::manifest::PictureSpec;
 use crate::base::support::text::{lossy, percent_decoded, percent_encoded, plain_number};
 use crate::base::tile::{Address, Cell, MAX_ZOOM};
 use crate::snapshot::map_style::MapStyle;
-use crate::snapshot::store::{Child, Label, Mode, NodeKind, ObjectId, ObjectName, RootHash, Trees};
+use crate::snapshot::store::{Child, Mode, NodeKind, ObjectId, ObjectKind, ObjectName, RootHash, Trees};
 
 /// What `roots` records of the pinned tiles, and of what their pictures were made from.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -225,18 +225,18 @@ impl Roots {
 
     /// Returns the objects that `roots` names directly, other than the top nodes of the trees.
     pub fn loose_objects(&self) -> impl Iterator<Item = ObjectName> {
-        let mut names = vec![self.contract.named(Label::Contract), self.policy.named(Label::Policy)];
+        let mut names = vec![self.contract.named(ObjectKind::Contract), self.policy.named(ObjectKind::Policy)];
         names.extend(self.format.totals_object());
-        names.extend(self.census.iter().map(|(z, id)| id.named(Label::ZoomCensus(*z))));
-        names.extend(self.regions.iter().map(|id| id.named(Label::Regions)));
-        names.extend(self.receipts.map(|id| id.named(Label::Receipts)));
-        names.extend(self.sizes.map(|id| id.named(Label::Sizes)));
+        names.extend(self.census.iter().map(|(z, id)| id.named(ObjectKind::ZoomCensus(*z))));
+        names.extend(self.regions.iter().map(|id| id.named(ObjectKind::Regions)));
+        names.extend(self.receipts.map(|id| id.named(ObjectKind::Receipts)));
+        names.extend(self.sizes.map(|id| id.named(ObjectKind::Sizes)));
         if let Some(map) = &self.map {
-            names.push(map.style.named(Label::MapStyle));
-            names.extend(map.drawn.iter().map(|(z, id)| id.named(Label::Drawn(*z))));
+            names.push(map.style.named(ObjectKind::MapStyle));
+            names.extend(map.drawn.iter().map(|(z, id)| id.named(ObjectKind::Drawn(*z))));
         }
-        let pins = self.pictures.pins.iter().filter_map(|(tile, id)| Some(id.as_ref()?.named(Label::Pin(*tile))));
-        let svgs = self.pictures.svgs.iter().map(|(spec, id)| id.named(Label::Svg(spec.tile)));
+        let pins = self.pictures.pins.iter().filter_map(|(tile, id)| Some(id.as_ref()?.named(ObjectKind::Pin(*tile))));
+        let svgs = self.pictures.svgs.iter().map(|(spec, id)| id.named(ObjectKind::Svg(spec.tile)));
         names.into_iter().chain(pins).chain(svgs)
     }
 }

@@ -14,7 +14,7 @@ use crate::snapshot::scan::Scan;
 
 /// What the user gave that can select a dataset.
 #[derive(Clone, Copy)]
-pub(crate) struct Selection<'a> {
+pub(crate) struct DatasetSelection<'a> {
     project: &'a Project,
     name: Option<&'a str>,
     archive: Option<&'a Path>,
@@ -32,7 +32,7 @@ fn names(datasets: &[Dataset]) -> String {
     datasets.iter().map(|dataset| &dataset.name).join(", ")
 }
 
-impl Selection<'_> {
+impl DatasetSelection<'_> {
     /// Returns the datasets whose `dataset.toml` names the archive. If there are none, it returns the dataset that has
     /// the archive's name.
     pub fn by_archive(&self) -> Result<Vec<Dataset>> {
@@ -111,8 +111,8 @@ impl Selection<'_> {
 }
 
 impl Project {
-    pub fn select<'a>(&'a self, name: Option<&'a str>, archive: Option<&'a Path>) -> Selection<'a> {
-        Selection { project: self, name, archive }
+    pub fn select<'a>(&'a self, name: Option<&'a str>, archive: Option<&'a Path>) -> DatasetSelection<'a> {
+        DatasetSelection { project: self, name, archive }
     }
 
     /// Selects the dataset for `bless`. If the project has none yet, the new dataset is named after the archive.

@@ -20,12 +20,12 @@ type Objects = BTreeSet<ObjectName>;
 pub(crate) struct Uncommitted {
     /// The objects that HEAD needs and lacks, whether or not they are in the working tree.
     pub of_head: Objects,
-    pub kept: Vec<Kept>,
+    pub kept: Vec<KeptObjects>,
 }
 
 /// Objects that would be garbage if a stash, a branch, an earlier commit or the index did not need them.
 #[derive(Serialize)]
-pub(crate) struct Kept {
+pub(crate) struct KeptObjects {
     pub needed_by: String,
     pub objects: Objects,
     /// Whether an earlier commit needs them. A branch can still commit them, but an earlier commit cannot change.
@@ -39,7 +39,7 @@ impl Uncommitted {
         if !dataset.project.git().has_repository() {
             return Ok(Self::default());
         }
-        let history = History { dataset, revisions: Revisions::new(&dataset.project)? };
+        let history = DatasetHistory { dataset, revisions: Revisions::new(&dataset.project)? };
         let head = history.revisions.git.head()?.map(|id| Snapshot::new("HEAD", &id));
         let of_head = head.as_ref().map(|head| history.lacking(head)).transpose()?.unwrap_or_default();
         let mut garbage = unreached - &of_head;
@@ -55,7 +55,7 @@ impl Uncommitted {
         if !only_copies.is_empty() {
             let rotations = git.snapshots_of_file(&roots_path(&dataset.name))?;
             let needed = history.take_needed(rotations, &mut only_copies, &in_head)?;
-            kept.extend(needed.into_iter().map(|kept| Kept { is_history: true, ..kept }));
+            kept.extend(needed.into_iter().map(|kept| KeptObjects { is_history: true, ..kept }));
         }
         Ok(Self { of_head, kept })
     }
@@ -65,14 +65,19 @@ impl Uncommitted {
     }
 }
 
-struct History<'a> {
+struct DatasetHistory<'a> {
     dataset: &'a Dataset,
     revisions: Revisions,
 }
 
-impl History<'_> {
+impl DatasetHistory<'_> {
     /// Takes out of `garbage` the objects that the snapshots need. `in_head` has the objects that HEAD contains.
-    fn take_needed(&self, snapshots: Vec<Snapshot>, garbage: &mut Objects, in_head: &Objects) -> Result<Vec<Kept>> {
+    fn take_needed(
+        &self,
+        snapshots: Vec<Snapshot>,
+        garbage: &mut Objects,
+        in_head: &Objects,
+    ) -> Result<Vec<KeptObjects>> {
         let mut kept = Vec::new();
         for snapshot in snapshots {
             if garbage.is_empty() {
@@ -87,7 +92,7 @@ impl History<'_> {
             };
             if !objects.is_empty() {
                 garbage.retain(|object| !objects.contains(object));
-                kept.push(Kept { needed_by: snapshot.name, objects, is_history: false });
+                kept.push(KeptObjects { needed_by: snapshot.name, objects, is_history: false });
             }
         }
         Ok(kept)

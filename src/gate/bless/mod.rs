@@ -1,13 +1,13 @@
 //! `bless` makes an archive a dataset's baseline.
 //!
-//! A [`Bless`] holds what the user asked for, and its [`Purpose`] says what it may replace. A run has four steps:
+//! A [`Bless`] holds what the user asked for, and its [`BlessPurpose`] says what it may replace. A run has four steps:
 //!
 //! 1. `prepare` reads the policy, the contract and the styles, and refuses what it can before any tile is read.
 //! 2. `scan` decodes every tile into a `Candidate`, which is a baseline whose objects are not stored yet.
 //! 3. `judge` compares the candidate with what it would replace. It runs under the dataset's write lock.
 //! 4. `write` stores the candidate, unless `judge` found an obstacle.
 //!
-//! The result is a [`Blessed`], whose [`Outcome`] says what happened.
+//! The result is a [`BlessResult`], whose [`BlessOutcome`] says what happened.
 
 mod outcome;
 mod prepare;
@@ -16,12 +16,12 @@ pub(super) mod reuse;
 
 use std::path::Path;
 
-pub(crate) use self::outcome::{Blessed, Outcome, Replaced};
+pub(crate) use self::outcome::{BlessOutcome, BlessResult, Replaced};
 use self::prepare::Prepared;
 use self::previous::Previous;
 use super::candidate::{self, Candidate};
-use super::drift::Measured;
-use super::{Comparison, Detail, Drift, Drifted, Intent, Terms};
+use super::drift::MeasuredBuild;
+use super::{Comparison, ComparisonDetail, Drift, DriftResult, Intent, Terms};
 use crate::base::support::disk::Access;
 use crate::base::support::error::{At, Error, ErrorKind, Result};
 use crate::base::support::pool::Pool;
@@ -39,7 +39,7 @@ const CHOOSE_A_STYLE: &str = "give the map's style with --map-style, or remove t
 
 /// Why an archive is blessed, which decides what it may replace.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub(crate) enum Purpose<'a> {
+pub(crate) enum BlessPurpose<'a> {
     /// Creates a first baseline. An existing baseline is not changed.
     Start,
     /// Creates a temporary baseline. It accepts builds that a real baseline refuses, such as one with no tiles.
@@ -54,7 +54,7 @@ pub(crate) enum Purpose<'a> {
     Upgrade(&'a Roots),
 }
 
-impl Purpose<'_> {
+impl BlessPurpose<'_> {
     fn replaces(self) -> bool {
         !matches!(self, Self::Start | Self::Trial)
     }
@@ -72,9 +72,9 @@ pub(crate) enum ModeChoice {
 pub(crate) struct Bless<'a> {
     pub dataset: &'a Dataset,
     pub declared: &'a Declared,
-    pub purpose: Purpose<'a>,
+    pub purpose: BlessPurpose<'a>,
     pub mode: ModeChoice,
-    pub detail: Detail,
+    pub detail: ComparisonDetail,
     pub intent: Intent<'a>,
     /// Whether the new baseline records no map style. If this is false and no style is given, the recorded one is kept.
     pub drops_map_style: bool,
@@ -83,24 +83,24 @@ pub(crate) struct Bless<'a> {
 
 impl<'a> Bless<'a> {
     /// Creates a bless that keeps the baseline's mode, and that declares and expects nothing.
-    pub fn new(dataset: &'a Dataset, purpose: Purpose<'a>, pool: &'a Pool) -> Self {
+    pub fn new(dataset: &'a Dataset, purpose: BlessPurpose<'a>, pool: &'a Pool) -> Self {
         Self {
             dataset,
             declared: Declared::NOTHING,
             purpose,
             mode: ModeChoice::Keep,
-            detail: Detail::default(),
+            detail: ComparisonDetail::default(),
             intent: Intent::default(),
             drops_map_style: false,
             pool,
         }
     }
 
-    pub fn run(&self, path: &Path) -> Result<Blessed> {
+    pub fn run(&self, path: &Path) -> Result<BlessResult> {
         let previous = Previous::read(self.dataset)?;
-        let bless = self.with_standing_growth_limit(&previous)?;
+        let bless = self.with_configured_growth_limit(&previous)?;
         let parents = previous.merge_parents();
-        if self.intent.expects_something() && self.purpose != Purpose::RotateIfNoDrift && !parents.is_empty() {
+        if self.intent.expects_something() && self.purpose != BlessPurpose::RotateIfNoDrift && !parents.is_empty() {
             return bless.replace_either(&parents, &self.dataset.open_archive(path, self.pool)?);
         }
         let previous = bless.read_previous(None)?;
@@ -108,13 +108,13 @@ impl<'a> Bless<'a> {
     }
 
     /// Like [`Bless::run`], for an archive that is open already.
-    pub(super) fn run_on(&self, archive: &Archive) -> Result<Blessed> {
+    pub(super) fn run_on(&self, archive: &Archive) -> Result<BlessResult> {
         self.replace(&self.read_previous(None)?, None, archive)
     }
 
     /// Applies the `max_growth` of `dataset.toml`, unless there is no baseline that the archive can be compared with.
-    fn with_standing_growth_limit(&self, previous: &Previous) -> Result<Self> {
-        let intent = self.intent.with_standing_growth_limit(self.dataset)?;
+    fn with_configured_growth_limit(&self, previous: &Previous) -> Result<Self> {
+        let intent = self.intent.with_configured_growth_limit(self.dataset)?;
         let policy = Policy::read_optional(&self.dataset.file("policy.toml")).ok();
         let is_comparable = previous.current().is_some_and(|old| {
             let is_whole = intent.max_growth.is_some() && old.verify(self.pool).is_ok();
@@ -127,7 +127,7 @@ impl<'a> Bless<'a> {
     ///
     /// The user's scopes describe their own change. That is the difference from `MERGE_HEAD` when they merge the main
     /// branch into theirs, and from `HEAD` when they rebase.
-    fn replace_either(&self, parents: &[&'static str], archive: &Archive) -> Result<Blessed> {
+    fn replace_either(&self, parents: &[&'static str], archive: &Archive) -> Result<BlessResult> {
         let mut refused = Vec::new();
         for &parent in parents {
             let previous = self.read_previous(Some(parent));
@@ -136,12 +136,13 @@ impl<'a> Bless<'a> {
                 attempt => refused.push(attempt),
             }
         }
-        let distance = |attempt: &Result<Blessed>| attempt.as_ref().map_or(usize::MAX, Blessed::unexpected_changes);
+        let distance =
+            |attempt: &Result<BlessResult>| attempt.as_ref().map_or(usize::MAX, BlessResult::unexpected_changes);
         refused.into_iter().min_by_key(distance).expect("there is a parent")
     }
 
     /// Runs the four steps. `parent` is the side of a conflicted merge that `before` was read from, if any.
-    fn replace(&self, before: &Previous, parent: Option<&str>, archive: &Archive) -> Result<Blessed> {
+    fn replace(&self, before: &Previous, parent: Option<&str>, archive: &Archive) -> Result<BlessResult> {
         let prepared = self.prepare(archive, before)?;
         let candidate = self.scan(&prepared)?;
 
@@ -157,7 +158,7 @@ impl<'a> Bless<'a> {
 
         let is_same_baseline = previous.roots() == before.roots();
         let mut blessed = self.judge(&prepared, &previous, &candidate, is_same_baseline)?;
-        if blessed.outcome == Outcome::Blessed {
+        if blessed.outcome == BlessOutcome::Blessed {
             self.write(&prepared, &previous, candidate.baseline, &mut blessed)?;
         }
         Ok(blessed)
@@ -179,13 +180,14 @@ impl<'a> Bless<'a> {
                 |refusal| if self.intent.map_style.is_some() { refusal } else { refusal.hint(CHOOSE_A_STYLE) },
             )?;
         }
-        if self.purpose != Purpose::Trial {
+        if self.purpose != BlessPurpose::Trial {
             candidate::require_tiles(&candidate.baseline, archive)?;
         }
         Ok(candidate)
     }
 
-    /// Decides the outcome, and writes nothing. The outcome is [`Outcome::Blessed`] if the candidate may be stored.
+    /// Decides the outcome, and writes nothing. The outcome is [`BlessOutcome::Blessed`] if the candidate may be
+    /// stored.
     ///
     /// `is_same_baseline` says whether `previous` is still the baseline that the run was prepared for.
     fn judge(
@@ -194,7 +196,7 @@ impl<'a> Bless<'a> {
         previous: &Previous,
         candidate: &Candidate,
         is_same_baseline: bool,
-    ) -> Result<Blessed> {
+    ) -> Result<BlessResult> {
         let Candidate { baseline: new, fresh, .. } = candidate;
         let mut style = prepared.styles.evaluated_at_all_zooms(&fresh.drawn);
         if !is_same_baseline {
@@ -206,12 +208,12 @@ impl<'a> Bless<'a> {
         let drifted = match (&prepared.drift_reference, previous.current()) {
             (Some(reference), Some(old)) => {
                 let trees = Sides { old, new }.map(Baseline::side);
-                Some(reference.judge(trees, Some(prepared.archive), Measured::of(fresh), style)?)
+                Some(reference.judge(trees, Some(prepared.archive), MeasuredBuild::of(fresh), style)?)
             }
             _ => None,
         };
-        Ok(Blessed {
-            outcome: self.obstacle(previous, &replaced, drifted.as_ref()).unwrap_or(Outcome::Blessed),
+        Ok(BlessResult {
+            outcome: self.obstacle(previous, &replaced, drifted.as_ref()).unwrap_or(BlessOutcome::Blessed),
             archive: prepared.archive.path.clone(),
             roots: new.roots.clone(),
             replaced,
@@ -228,7 +230,7 @@ impl<'a> Bless<'a> {
         prepared: &Prepared<'_>,
         previous: &Previous,
         mut new: Baseline,
-        blessed: &mut Blessed,
+        blessed: &mut BlessResult,
     ) -> Result<()> {
         if let Some(old) = previous.current() {
             reuse::keep_what_is_alike(old, &mut new, &prepared.contract, prepared.archive, self.intent.max_growth)?;
@@ -237,7 +239,8 @@ impl<'a> Bless<'a> {
         blessed.roots = new.roots;
         blessed.warnings.extend(self.dataset.ignore_warnings());
         if previous.exists() {
-            blessed.outcome = if blessed.written.roots_changed { Outcome::Rotated } else { Outcome::Unchanged };
+            blessed.outcome =
+                if blessed.written.roots_changed { BlessOutcome::Rotated } else { BlessOutcome::Unchanged };
         }
         Ok(())
     }
@@ -255,7 +258,8 @@ impl<'a> Bless<'a> {
 
     /// Whether the bless writes only if the change from the baseline passes a test.
     fn is_conditional(&self) -> bool {
-        self.intent.sets_conditions() || matches!(self.purpose, Purpose::RotateIfNoDrift | Purpose::Upgrade(_))
+        self.intent.sets_conditions()
+            || matches!(self.purpose, BlessPurpose::RotateIfNoDrift | BlessPurpose::Upgrade(_))
     }
 
     /// Fails unless the existing baseline is still the `tested` one. A test of one baseline says nothing about another.
@@ -271,7 +275,7 @@ impl<'a> Bless<'a> {
         let mut warnings = [prepared.warnings.clone(), candidate.warnings.clone(), archive.warnings()].concat();
         warnings.extend(PolicyNames::missing_from(policy, &[archive])?);
         warnings.extend(styles.warnings(policy));
-        if self.is_conditional() && !matches!(self.purpose, Purpose::Upgrade(_)) {
+        if self.is_conditional() && !matches!(self.purpose, BlessPurpose::Upgrade(_)) {
             warnings.extend(styles.no_record_warning());
         }
         if self.drops_map_style && previous.current().is_some_and(|old| old.roots.map.is_some()) {
@@ -302,7 +306,7 @@ impl<'a> Bless<'a> {
         let mut replaced = Vec::new();
         for (name, old) in &previous.baselines {
             // An upgrade has proved that nothing changed.
-            if old.roots.root != new.roots.root && !matches!(self.purpose, Purpose::Upgrade(_)) {
+            if old.roots.root != new.roots.root && !matches!(self.purpose, BlessPurpose::Upgrade(_)) {
                 warnings.extend(old.roots.format.comparison_warning(name));
             }
             let terms = Terms { dataset: self.dataset, intent: self.intent, style, pool: self.pool };
@@ -321,16 +325,21 @@ impl<'a> Bless<'a> {
     }
 
     /// Returns the reason not to write the candidate, if there is one.
-    fn obstacle(&self, previous: &Previous, replaced: &[Replaced], drifted: Option<&Drifted>) -> Option<Outcome> {
+    fn obstacle(
+        &self,
+        previous: &Previous,
+        replaced: &[Replaced],
+        drifted: Option<&DriftResult>,
+    ) -> Option<BlessOutcome> {
         let is_expected = replaced.first().is_some_and(|old| old.comparison.verdict_on_content() != Verdict::Mismatch);
         if previous.exists() && !self.purpose.replaces() {
-            Some(Outcome::NeedsRotation)
+            Some(BlessOutcome::NeedsRotation)
         } else if self.intent.expects_something() && !is_expected {
-            Some(Outcome::Unexpected)
+            Some(BlessOutcome::Unexpected)
         } else if replaced.iter().any(|old| old.comparison.is_overgrown()) {
-            Some(Outcome::Overgrown)
+            Some(BlessOutcome::Overgrown)
         } else if drifted.is_some_and(|drifted| drifted.verdict() != Verdict::Pass) {
-            Some(Outcome::Drifted)
+            Some(BlessOutcome::Drifted)
         } else {
             None
         }

@@ -7,11 +7,11 @@ use crate::base::support::pool::Pool;
 use crate::base::support::verdict::Verdict;
 use crate::gate::baseline::{Dataset, Roots, Written};
 use crate::gate::gc::{self, Usage};
-use crate::gate::{Comparison, Drifted};
+use crate::gate::{Comparison, DriftResult};
 
-/// How a `bless` ended. Nothing was written unless the outcome is `Blessed`, `Rotated` or `Unchanged`.
+/// How a `bless` ended. Nothing was written unless the outcome is `BlessResult`, `Rotated` or `Unchanged`.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub(crate) enum Outcome {
+pub(crate) enum BlessOutcome {
     Blessed,
     Rotated,
     Unchanged,
@@ -32,21 +32,21 @@ pub(crate) struct Replaced {
     pub comparison: Comparison,
 }
 
-pub(crate) struct Blessed {
-    pub outcome: Outcome,
+pub(crate) struct BlessResult {
+    pub outcome: BlessOutcome,
     /// The archive's name in reports.
     pub archive: PathBuf,
     pub roots: Roots,
     pub replaced: Vec<Replaced>,
     /// The result of `drift`, if the rotation depends on it.
-    pub drifted: Option<Drifted>,
+    pub drifted: Option<DriftResult>,
     pub written: Written,
     /// The garbage that was deleted afterwards, if that was asked for and done.
     pub swept: Option<Usage>,
     pub warnings: Vec<String>,
 }
 
-impl Blessed {
+impl BlessResult {
     /// Deletes the objects that the baseline no longer needs, unless the bless was refused. A failure is only a
     /// warning, since the rotation is already complete.
     pub fn sweep(&mut self, dataset: &Dataset, pool: &Pool) {
@@ -71,15 +71,19 @@ impl Blessed {
     /// Returns the verdict, or an error if the bless refused to write the baseline.
     pub fn verdict(&self) -> Result<Verdict> {
         match self.outcome {
-            Outcome::Blessed | Outcome::Rotated | Outcome::Unchanged => Ok(Verdict::Pass),
-            Outcome::Drifted => Ok(Verdict::Findings),
-            Outcome::NeedsRotation => Err(Error::refused("nothing was written: add --rotate to replace the baseline")),
-            Outcome::Overgrown => Err(Error::refused("nothing was written: the tiles grew by more than --max-growth")),
-            Outcome::Unexpected if self.breaks_style() => {
+            BlessOutcome::Blessed | BlessOutcome::Rotated | BlessOutcome::Unchanged => Ok(Verdict::Pass),
+            BlessOutcome::Drifted => Ok(Verdict::Findings),
+            BlessOutcome::NeedsRotation => {
+                Err(Error::refused("nothing was written: add --rotate to replace the baseline"))
+            }
+            BlessOutcome::Overgrown => {
+                Err(Error::refused("nothing was written: the tiles grew by more than --max-growth"))
+            }
+            BlessOutcome::Unexpected if self.breaks_style() => {
                 let refusal = Error::refused("nothing was written: the change breaks the map's style");
                 Err(refusal.hint("fix the style, or add --allow style-broken:ID for each style layer that may break"))
             }
-            Outcome::Unexpected => {
+            BlessOutcome::Unexpected => {
                 Err(Error::refused("nothing was written: the change is not the one that was expected"))
             }
         }

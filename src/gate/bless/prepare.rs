@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use itertools::Itertools;
 
 use super::previous::Previous;
-use super::{Bless, CHOOSE_A_STYLE, ModeChoice, Purpose};
+use super::{Bless, BlessPurpose, CHOOSE_A_STYLE, ModeChoice};
 use crate::base::support::disk;
 use crate::base::support::error::{Error, Result};
 use crate::base::support::text::lossy;
@@ -45,7 +45,7 @@ impl<'a> Bless<'a> {
         }
         if self.is_conditional() {
             let old = previous.current().ok_or_else(|| self.dataset.project.no_baseline())?;
-            if let Purpose::Upgrade(passed) = self.purpose {
+            if let BlessPurpose::Upgrade(passed) = self.purpose {
                 self.require_unchanged(&previous, Some(passed))?;
             } else {
                 old.require_reliable_hash(name)?;
@@ -58,10 +58,10 @@ impl<'a> Bless<'a> {
     pub(super) fn prepare(&self, archive: &'a Archive, previous: &Previous) -> Result<Prepared<'a>> {
         let policy = self.read_policy(previous)?;
         let contract = self.dataset.contract_of(archive, self.declared)?;
-        let warnings = if self.purpose == Purpose::Trial { Vec::new() } else { contract.admit(archive)? };
+        let warnings = if self.purpose == BlessPurpose::Trial { Vec::new() } else { contract.admit(archive)? };
         self.guard_contract(previous, &contract, archive)?;
         let drift_reference = match (self.purpose, previous.current()) {
-            (Purpose::RotateIfNoDrift, Some(old)) => Some(self.drift().reference(old, archive, &contract)?),
+            (BlessPurpose::RotateIfNoDrift, Some(old)) => Some(self.drift().reference(old, archive, &contract)?),
             _ => None,
         };
         // An unconditional rotation can replace a baseline whose record of the map is damaged.
@@ -111,7 +111,7 @@ impl<'a> Bless<'a> {
         {
             old.contract_changes(contract, archive)?.refuse_hiding_under_expect(&archive.path.display())?;
         }
-        if self.purpose != Purpose::Rotate {
+        if self.purpose != BlessPurpose::Rotate {
             return Ok(());
         }
         let readable: Vec<&Baseline> =

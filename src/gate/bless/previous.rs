@@ -10,7 +10,7 @@ use crate::gate::baseline::open::{roots_path, unreadable};
 use crate::gate::baseline::roots::Unreadable;
 use crate::gate::baseline::{Baseline, Dataset, Roots};
 use crate::snapshot::map_style::MapStyle;
-use crate::snapshot::store::{Label, Mode, ObjectId, Store};
+use crate::snapshot::store::{Mode, ObjectId, ObjectKind, Store};
 
 /// The names that git gives the sides of an unfinished merge, rebase, cherry-pick or revert.
 const MERGE_PARENTS: [&str; 5] = ["HEAD", "MERGE_HEAD", REBASE_HEAD, "CHERRY_PICK_HEAD", "REVERT_HEAD"];
@@ -85,7 +85,7 @@ impl Previous {
             )));
         };
         let store = Store::new(dataset.project.source(), &dataset.name);
-        id.map(|id| store.read(&id.named(Label::MapStyle), MapStyle::from_record)).transpose()
+        id.map(|id| store.read(&id.named(ObjectKind::MapStyle), MapStyle::from_record)).transpose()
     }
 
     pub fn roots(&self) -> Option<&Roots> {

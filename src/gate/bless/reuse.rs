@@ -5,7 +5,7 @@ use crate::base::support::error::Result;
 use crate::gate::baseline::{Baseline, Contract, Roots};
 use crate::read::archive::Archive;
 use crate::snapshot::scan::receipts;
-use crate::snapshot::store::{Label, ObjectId, ObjectName};
+use crate::snapshot::store::{ObjectId, ObjectKind, ObjectName};
 
 /// Replaces the pending object `unwanted` by one with the old `text`. That object becomes pending too, so the rotation
 /// repairs its file if it is missing or damaged.
@@ -37,9 +37,9 @@ fn keep_receipts_if_alike(old: &Baseline, new: &mut Baseline) -> Result<()> {
     }
     let spans = receipts::spans(&new.side().leaves()?);
     let (Some(fresh), Ok(Some(kept))) = (new.roots.receipts, old.receipts(&spans)) else { return Ok(()) };
-    new.roots.receipts = Some(swap_pending(new, fresh.named(Label::Receipts), &receipts::to_text(&kept))?);
+    new.roots.receipts = Some(swap_pending(new, fresh.named(ObjectKind::Receipts), &receipts::to_text(&kept))?);
     if let (Some(fresh), Ok(Some(kept))) = (new.roots.sizes, old.sizes()) {
-        new.roots.sizes = Some(swap_pending(new, fresh.named(Label::Sizes), &kept.to_text())?);
+        new.roots.sizes = Some(swap_pending(new, fresh.named(ObjectKind::Sizes), &kept.to_text())?);
     }
     Ok(())
 }
@@ -51,8 +51,8 @@ fn keep_contract_if_alike(old: &Baseline, new: &mut Baseline, contract: &Contrac
         && only_contract_differs
         && kept.can_stand_for(contract, archive)?
     {
-        let text = old.text(&old.roots.contract.named(Label::Contract))?;
-        new.roots.contract = swap_pending(new, new.roots.contract.named(Label::Contract), &text)?;
+        let text = old.text(&old.roots.contract.named(ObjectKind::Contract))?;
+        new.roots.contract = swap_pending(new, new.roots.contract.named(ObjectKind::Contract), &text)?;
     }
     Ok(())
 }

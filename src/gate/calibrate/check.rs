@@ -4,34 +4,34 @@ use std::path::Path;
 
 use serde_json::json;
 
-use super::scratch::{DETAIL, Scratch};
+use super::scratch::{DETAIL, TrialDataset};
 use super::trial::{Reaction, Trial};
 use crate::base::support::error::Result;
 use crate::base::tile::Address;
 use crate::examine::mutate::{self, Op, Planted};
-use crate::gate::{Check, Checked, Shortcuts};
+use crate::gate::{Check, CheckResult, Shortcuts};
 use crate::read::archive::PROVENANCE_KEYS;
 
 const GATE: &str = "check";
 const RECEIPTS_GATE: &str = "check receipts";
 
-fn check(scratch: &Scratch<'_>, archive: &Path) -> Result<Checked> {
+fn check(scratch: &TrialDataset<'_>, archive: &Path) -> Result<CheckResult> {
     check_with(Shortcuts::Receipts, scratch, archive)
 }
 
-fn check_with(shortcuts: Shortcuts, scratch: &Scratch<'_>, archive: &Path) -> Result<Checked> {
+fn check_with(shortcuts: Shortcuts, scratch: &TrialDataset<'_>, archive: &Path) -> Result<CheckResult> {
     let check = Check { shortcuts, detail: DETAIL, ..Check::new(&scratch.dataset, scratch.pool) };
     check.run(|| Ok((archive.to_owned(), None)))
 }
 
 /// Tests that the receipts let `check` pass the original without decoding any of it.
-pub(super) fn receipts_of_original(scratch: &Scratch<'_>) -> Result<Trial> {
+pub(super) fn receipts_of_original(scratch: &TrialDataset<'_>) -> Result<Trial> {
     let has_missed = check(scratch, &scratch.original_path)?.leaves_decoded > 0;
     Ok(Trial::new("unchanged", RECEIPTS_GATE, Reaction::Cleared, Reaction::fired_if(has_missed)))
 }
 
 /// Tests that changed bytes miss a receipt, and that the roots and changed tiles are the same as without receipts.
-pub(super) fn receipts_of_copy(scratch: &Scratch<'_>, op: Op) -> Result<Trial> {
+pub(super) fn receipts_of_copy(scratch: &TrialDataset<'_>, op: Op) -> Result<Trial> {
     let quick = check(scratch, &scratch.copy)?;
     let thorough = check_with(Shortcuts::None, scratch, &scratch.copy)?.comparison;
     let agrees = quick.comparison.roots == thorough.roots && quick.comparison.tiles.listed == thorough.tiles.listed;
@@ -40,7 +40,7 @@ pub(super) fn receipts_of_copy(scratch: &Scratch<'_>, op: Op) -> Result<Trial> {
 }
 
 /// Tests that the original matches its own baseline.
-pub(super) fn unchanged(scratch: &Scratch<'_>) -> Result<Trial> {
+pub(super) fn unchanged(scratch: &TrialDataset<'_>) -> Result<Trial> {
     let differs = check(scratch, &scratch.original_path)?.comparison.content_differs();
     Ok(Trial::new("unchanged", GATE, Reaction::Cleared, Reaction::fired_if(differs)))
 }
@@ -52,7 +52,7 @@ pub(super) fn skipped(op: Op) -> Trial {
 }
 
 /// Tests that a change of content is found where it was planted and nowhere else, and that noise is not found.
-pub(super) fn mutated(scratch: &Scratch<'_>, op: Op, planted: &Planted) -> Result<Trial> {
+pub(super) fn mutated(scratch: &TrialDataset<'_>, op: Op, planted: &Planted) -> Result<Trial> {
     let comparison = check(scratch, &scratch.copy)?.comparison;
     let changes = &comparison.tiles.listed;
     let named = changes.iter().flat_map(|change| change.ids.clone()).take(DETAIL.limit);
@@ -64,7 +64,7 @@ pub(super) fn mutated(scratch: &Scratch<'_>, op: Op, planted: &Planted) -> Resul
 }
 
 /// Tests that `check` refuses a copy whose metadata says that it was built from other inputs or settings.
-pub(super) fn altered_contract(scratch: &Scratch<'_>) -> Result<Trial> {
+pub(super) fn altered_contract(scratch: &TrialDataset<'_>) -> Result<Trial> {
     let mut metadata = scratch.original.metadata()?;
     let is_block = |key: &&str| metadata.0.get(*key).is_some_and(|block| block["schema"] == 1);
     match PROVENANCE_KEYS.into_iter().find(is_block) {

@@ -2,18 +2,18 @@
 
 use std::path::Path;
 
-use super::scratch::Scratch;
+use super::scratch::TrialDataset;
 use super::trial::{Reaction, Trial};
 use crate::base::support::error::Result;
 use crate::base::tile::{Cell, EVERYWHERE, is_water_layer};
-use crate::compare::drift::{Budget, DriftRule, Finding};
+use crate::compare::drift::{Budget, BudgetFinding, DriftRule};
 use crate::examine::mutate::{Mutation, Op, Planted};
 use crate::gate::baseline::Baseline;
-use crate::gate::{Drift, Drifted};
+use crate::gate::{Drift, DriftResult};
 use crate::read::archive::Archive;
 
 /// Whether the defect reaches the minimum size that the default budgets count. It is correct for a smaller one to pass.
-fn is_over_budget(scratch: &Scratch<'_>, op: Op, planted: &Planted) -> Result<bool> {
+fn is_over_budget(scratch: &TrialDataset<'_>, op: Op, planted: &Planted) -> Result<bool> {
     let baseline = Baseline::open(&scratch.dataset.project.source(), &scratch.dataset.name)?;
     let Some((layer, key)) = planted.layer.as_ref().zip(planted.key.as_ref()) else {
         let is_land_gain = op == Op::Flood && !planted.layer.as_deref().is_some_and(is_water_layer);
@@ -31,18 +31,18 @@ fn is_over_budget(scratch: &Scratch<'_>, op: Op, planted: &Planted) -> Result<bo
     Ok(counts.any(|features| features as f64 >= Budget::DEFAULT.minimums.features))
 }
 
-fn drift(scratch: &Scratch<'_>, archive: &Path) -> Result<Drifted> {
+fn drift(scratch: &TrialDataset<'_>, archive: &Path) -> Result<DriftResult> {
     Drift::new(&scratch.dataset, scratch.pool).run(|| Ok(archive.to_owned()))
 }
 
 /// Whether a finding is about the planted layer, and about the planted key if there is one.
-fn is_about(finding: &Finding, planted: &Planted) -> bool {
+fn is_about(finding: &BudgetFinding, planted: &Planted) -> bool {
     finding.layer() == planted.layer.as_deref().map(str::as_bytes)
         && planted.key.as_ref().is_none_or(|key| finding.key().is_some_and(|own| **own == *key.as_bytes()))
 }
 
 /// Whether a finding is about the planted defect. If the defect has no key, the finding must also name its region.
-fn names_the_defect(finding: &Finding, planted: &Planted) -> bool {
+fn names_the_defect(finding: &BudgetFinding, planted: &Planted) -> bool {
     let is_in_place = |cell: Cell| finding.regions().iter().any(|region| region.ids().contains(&cell.ids().start));
     is_about(finding, planted) && (planted.key.is_some() || planted.cell.is_some_and(is_in_place))
 }
@@ -68,18 +68,19 @@ fn rule_for(op: Op) -> Option<DriftRule> {
 /// Tests that the op's rule names the layer and key of the defect, and does not fire on the op's twin.
 ///
 /// The copy must contain the defect when this starts. The twin may overwrite it.
-pub(super) fn mutated(scratch: &Scratch<'_>, op: Op, planted: &Planted) -> Result<Vec<Trial>> {
+pub(super) fn mutated(scratch: &TrialDataset<'_>, op: Op, planted: &Planted) -> Result<Vec<Trial>> {
     let Some(rule) = rule_for(op) else { return Ok(Vec::new()) };
     scratch.try_with_twin(op, |name, expected| {
-        let is_found =
-            |finding: &Finding| finding.rule == rule && (expected == Reaction::Cleared || is_about(finding, planted));
+        let is_found = |finding: &BudgetFinding| {
+            finding.rule == rule && (expected == Reaction::Cleared || is_about(finding, planted))
+        };
         let has_fired = drift(scratch, &scratch.copy)?.findings.listed.iter().any(is_found);
         Ok(Trial::new(name, format!("drift {rule}"), expected, Reaction::fired_if(has_fired)))
     })
 }
 
 /// Tests that a week of edits passes, and that losses which are planted among those edits are found.
-pub(super) fn trials(scratch: &Scratch<'_>) -> Result<Vec<Trial>> {
+pub(super) fn trials(scratch: &TrialDataset<'_>) -> Result<Vec<Trial>> {
     let edited_path = scratch.copy.with_file_name("edited.pmtiles");
     let is_empty = scratch.original.entries(EVERYWHERE)?.next().is_none();
     if is_empty || scratch.mutation(Op::WeeklyEdits).write(&edited_path)?.is_none() {

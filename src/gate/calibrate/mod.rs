@@ -1,7 +1,7 @@
 //! `calibrate` shows that the gates work on a user's own archive: they must catch planted defects, and pass noise.
 //!
-//! [`calibrate`] first makes a `Scratch`: a temporary folder with a throwaway baseline of the archive. It then writes a
-//! mutated copy for each [`Op`] in turn, and runs the real code of the commands on that copy:
+//! [`calibrate`] first makes a `TrialDataset`: a temporary folder with a throwaway baseline of the archive. It then
+//! writes a mutated copy for each [`Op`] in turn, and runs the real code of the commands on that copy:
 //!
 //! - `check` tests that a change of content is found where it was planted, that noise passes, that receipts do not
 //!   change the result, and that an altered contract is refused.
@@ -21,7 +21,7 @@ mod trial;
 
 use std::path::Path;
 
-use self::scratch::Scratch;
+use self::scratch::TrialDataset;
 pub(crate) use self::trial::{Calibrated, Trial};
 use crate::base::support::disk::in_temp;
 use crate::base::support::error::Result;
@@ -34,7 +34,7 @@ use crate::read::archive::Archive;
 pub(crate) fn calibrate(path: &Path, archive: Archive, pool: &Pool) -> Result<Calibrated> {
     let folder = in_temp(tempfile::Builder::new().prefix("tilegate-calibrate-").tempdir())?;
     let _removed_on_interrupt = interrupt::scratch(folder.path());
-    let scratch = Scratch::new(path, archive, folder.path(), pool)?;
+    let scratch = TrialDataset::new(path, archive, folder.path(), pool)?;
     let mut trials = vec![check::unchanged(&scratch)?, check::receipts_of_original(&scratch)?];
     // In a small archive a week of edits may change nothing, so there is no reaction that `check` must have to it.
     for &op in Op::ALL.iter().filter(|&&op| op != Op::WeeklyEdits) {

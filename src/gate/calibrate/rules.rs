@@ -5,12 +5,12 @@ use std::path::Path;
 use itertools::Itertools;
 use serde_json::json;
 
-use super::scratch::Scratch;
+use super::scratch::TrialDataset;
 use super::trial::{Reaction, Trial};
 use crate::base::support::error::Result;
 use crate::base::tile::{Address, TileFilter, Zooms};
 use crate::examine::mutate::{Op, Planted};
-use crate::examine::verify::{Landmark, LonLat, Place, Rule, Settings, verify};
+use crate::examine::verify::{Landmark, LonLat, Place, Rule, VerifySettings, verify};
 use crate::read::archive::Archive;
 use crate::snapshot::map_style::{MapStyle, Sprites};
 
@@ -89,8 +89,8 @@ fn style_with(property: &str, planted: &Planted) -> Result<MapStyle> {
 }
 
 /// Returns the settings with which a rule can see what was planted in `tile`.
-fn settings_for(rule: Rule, tile: Address, planted: &Planted) -> Result<Settings> {
-    let mut settings = Settings::default();
+fn settings_for(rule: Rule, tile: Address, planted: &Planted) -> Result<VerifySettings> {
+    let mut settings = VerifySettings::default();
     match rule {
         Rule::DuplicateLine => settings.line_layers = Vec::from_iter(planted.layer.clone()).into(),
         Rule::Landmark => settings.landmark = dry_landmarks(tile, planted.layer.as_deref().unwrap_or_default()),
@@ -107,7 +107,7 @@ fn settings_for(rule: Rule, tile: Address, planted: &Planted) -> Result<Settings
 /// Tests that the op's rule has more findings with the defect than in the original, and no more with the op's twin.
 ///
 /// The copy must contain the defect when this starts. The twin may overwrite it.
-pub(super) fn mutated(scratch: &Scratch<'_>, op: Op, planted: &Planted) -> Result<Vec<Trial>> {
+pub(super) fn mutated(scratch: &TrialDataset<'_>, op: Op, planted: &Planted) -> Result<Vec<Trial>> {
     let Some((rule, tile)) = rule_for(op).zip(planted.tile) else { return Ok(Vec::new()) };
     let gate = format!("verify {rule}");
     let settings = settings_for(rule, tile, planted)?;

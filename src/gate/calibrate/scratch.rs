@@ -7,15 +7,15 @@ use crate::base::support::error::Result;
 use crate::base::support::pool::Pool;
 use crate::examine::mutate::{self, Mutation, Op};
 use crate::gate::baseline::{Dataset, Project};
-use crate::gate::{Bless, Detail, ModeChoice, Purpose};
+use crate::gate::{Bless, BlessPurpose, ComparisonDetail, ModeChoice};
 use crate::read::archive::Archive;
 use crate::snapshot::canon::Policy;
 use crate::snapshot::store::Mode;
 
 /// A trial lists only a few tiles, and needs no pictures.
-pub(super) const DETAIL: Detail = Detail { limit: 3, pictures: false };
+pub(super) const DETAIL: ComparisonDetail = ComparisonDetail { limit: 3, pictures: false };
 
-pub(super) struct Scratch<'a> {
+pub(super) struct TrialDataset<'a> {
     /// The path of `original`. For an archive that is not PMTiles, it is the path of a PMTiles copy.
     pub original_path: PathBuf,
     pub original: Archive,
@@ -26,7 +26,7 @@ pub(super) struct Scratch<'a> {
     pub pool: &'a Pool,
 }
 
-impl<'a> Scratch<'a> {
+impl<'a> TrialDataset<'a> {
     /// Blesses `original`, which is the archive at `path`, into a new project in `folder`.
     pub fn new(path: &Path, mut original: Archive, folder: &Path, pool: &'a Pool) -> Result<Self> {
         let mut original_path = path.to_owned();
@@ -38,7 +38,8 @@ impl<'a> Scratch<'a> {
             original = Archive::open(&original_path)?;
         }
         let dataset = Project::locate(Some(folder))?.dataset("calibration")?;
-        let bless = Bless { mode: ModeChoice::Exactly(Mode::Leaves), ..Bless::new(&dataset, Purpose::Trial, pool) };
+        let bless =
+            Bless { mode: ModeChoice::Exactly(Mode::Leaves), ..Bless::new(&dataset, BlessPurpose::Trial, pool) };
         bless.run(&original_path)?;
         let copy = folder.join("mutated.pmtiles");
         Ok(Self { original_path, original, dataset, copy, policy: Policy::default(), pool })

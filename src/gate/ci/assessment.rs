@@ -3,7 +3,7 @@
 use super::{JudgedChange, Outdated, SettingChange};
 use crate::base::support::error::{Error, Result};
 use crate::base::support::verdict::Verdict;
-use crate::examine::verify::Verified;
+use crate::examine::verify::VerifyResult;
 use crate::gate::baseline::{Baseline, Dataset, Rotate};
 use crate::gate::gc::Inventory;
 use crate::gate::trailers::Trailers;
@@ -25,7 +25,7 @@ pub(crate) struct Assessment {
     /// An error for each thing that could not be checked, and for each gate that the branch removes.
     pub no_verdict: Vec<Error>,
     pub accepts_no_verdict: bool,
-    pub verified: Option<Verified>,
+    pub verified: Option<VerifyResult>,
     pub outdated: Option<Outdated>,
     /// The inventory of the branch's store. It is `None` if the branch's baseline cannot be used.
     pub inventory: Option<Inventory>,

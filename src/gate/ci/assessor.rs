@@ -7,7 +7,7 @@ use itertools::Itertools;
 use super::assess::catch_baseline_error;
 use super::build::Build;
 use super::declared::Declarations;
-use super::judge::Change;
+use super::judge::BranchChange;
 use super::settings::BaseSettings;
 use super::{Assessment, Base, Ci, NewBaseline, Stage, style_urls};
 use crate::base::support::error::{Error, Result};
@@ -178,7 +178,7 @@ impl Assessor<'_> {
         let old_policy = old.policy()?;
         let contract = old.contract_changes(&build.contract, build.archive)?;
         let styles = build.styles(Some(old))?;
-        let uses_drift = self.ci.gates.drift || contract.replace_an_input();
+        let uses_drift = self.ci.gates.drift || contract.replaces_an_input();
         let region_zoom = if uses_drift { Some(old.regions()?.z) } else { None };
         // If the branch's baseline is that of the build, it saves a scan. But an edited style always needs the scan,
         // because only both styles on the same tiles show which features are no longer drawn.
@@ -229,7 +229,7 @@ impl Assessor<'_> {
             }
             _ => Vec::new(),
         };
-        let change = Change {
+        let change = BranchChange {
             ci: self.ci,
             dataset: self.dataset,
             baselines,
@@ -238,7 +238,7 @@ impl Assessor<'_> {
             style: new.style,
             regions: new.regions,
             declarations: self.declarations,
-            inherits_inputs: new.contract.replace_an_input() && self.inherits_inputs()?,
+            inherits_inputs: new.contract.replaces_an_input() && self.inherits_inputs()?,
             hazards: &hazards,
             head: &self.base.head,
             allow: &allow,

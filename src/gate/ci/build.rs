@@ -9,7 +9,7 @@ use crate::gate::bless::reuse;
 use crate::gate::candidate::{self, Candidate};
 use crate::gate::map::Styles;
 use crate::gate::rescan::rescan;
-use crate::gate::{Stale, stale};
+use crate::gate::{OutdatedFile, stale};
 use crate::read::archive::Archive;
 use crate::snapshot::canon::Policy;
 use crate::snapshot::census::Extras;
@@ -28,7 +28,7 @@ pub(crate) enum Outdated {
     /// The baseline records a different map style, or none.
     Style,
     /// Some of the files next to `roots` are out of date.
-    Files(Vec<Stale>),
+    Files(Vec<OutdatedFile>),
 }
 
 pub(super) struct Build<'a> {

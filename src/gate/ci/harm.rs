@@ -11,7 +11,7 @@ use crate::base::support::pool::Pool;
 use crate::base::support::sides::Sides;
 use crate::base::support::text::lossy;
 use crate::base::tile::is_water_layer;
-use crate::compare::drift::{Budgets, BuildFacts, DriftRule, Finding, Findings, Measure};
+use crate::compare::drift::{BudgetFinding, Budgets, BuildFacts, DriftRule, Findings, Measure};
 use crate::compare::explain::{Claim, KeyClaim, Scope, Statement};
 use crate::compare::facts::{Fact, Facts, LabelFate, RegionFacts, TraceFinder};
 use crate::gate::baseline::{Baseline, ContractChanges};
@@ -33,7 +33,7 @@ const MIN_SHARE_OF_SIZE: f64 = 0.01;
 ///
 /// That is so if the layer has only points there, or if its length or area fell by more than a tenth. Regions that
 /// cannot be compared count as a loss.
-fn loses_size(finding: &Finding, regions: &RegionFacts) -> bool {
+fn loses_size(finding: &BudgetFinding, regions: &RegionFacts) -> bool {
     if let Fact::Unknown(_) = regions.layers {
         return true;
     }
@@ -47,7 +47,7 @@ fn loses_size(finding: &Finding, regions: &RegionFacts) -> bool {
 }
 
 /// Whether a finding of `drift` is damage that the losses and the broken style layers do not already name.
-fn is_damage(finding: &Finding, regions: &RegionFacts) -> bool {
+fn is_damage(finding: &BudgetFinding, regions: &RegionFacts) -> bool {
     let statement = &finding.statement;
     match finding.rule {
         DriftRule::Label => match (&statement.claim, statement.detail.moved) {
@@ -90,7 +90,7 @@ pub(super) fn findings(
     archive: Option<&Archive>,
     budgets: &Budgets,
     pool: &Pool,
-) -> Result<Vec<Finding>> {
+) -> Result<Vec<BudgetFinding>> {
     let mut regions = Sides::<Regions>::default();
     if !baselines.map(|side| &side.roots.regions).are_equal() {
         let (old, new) = pool.both(|| baselines.old.regions(), || baselines.new.regions());
@@ -101,7 +101,7 @@ pub(super) fn findings(
         census: facts,
         regions,
         tiles: BTreeMap::new(),
-        false_landmarks: Vec::new(),
+        failed_landmarks: Vec::new(),
         lost_attribution: contract.lost_attribution(),
         thinned: &contract.thinned,
         traces: TraceFinder::new(archive),
@@ -114,7 +114,7 @@ pub(super) fn findings(
 /// Whether a finding needs a `Tilegate-Allow` trailer as well as these scopes. `LAYER:more` accepts a finding that
 /// something grew. It accepts no other finding in that layer, such as a label that moved. No scope accepts a lost
 /// attribution.
-pub(super) fn needs_allowance(scopes: &[Scope], finding: &Finding) -> bool {
+pub(super) fn needs_allowance(scopes: &[Scope], finding: &BudgetFinding) -> bool {
     let is_gain = matches!(finding.rule, DriftRule::Amount | DriftRule::Region) && !finding.is_loss();
     finding.rule == DriftRule::Attribution || !is_gain && Scope::rely_on_more(scopes, &finding.statement)
 }

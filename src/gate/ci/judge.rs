@@ -7,19 +7,19 @@ use super::{Ci, JudgedChange, Standard, harm};
 use crate::base::support::error::Result;
 use crate::base::support::sides::Sides;
 use crate::compare::drift::DriftRule;
-use crate::compare::explain::{Expectation, Scope, Statement};
+use crate::compare::explain::{Scope, ScopeResults, Statement};
 use crate::compare::facts::{EvaluatedStyle, Facts};
 use crate::compare::known::Allowed;
 use crate::gate::baseline::{Baseline, ContractChanges, Dataset};
-use crate::gate::drift::Measured;
+use crate::gate::drift::MeasuredBuild;
 use crate::gate::evidence::content_differs;
-use crate::gate::{Comparison, Drift, Drifted, Intent, StyleHazard, Terms, steps, trailers};
+use crate::gate::{Comparison, Drift, DriftResult, Intent, StyleHazard, Terms, steps, trailers};
 use crate::read::archive::Archive;
 use crate::snapshot::census::Regions;
 use crate::snapshot::scan::receipts;
 
 /// Everything that is known about a change, apart from the settings that it is checked with.
-pub(super) struct Change<'a> {
+pub(super) struct BranchChange<'a> {
     pub ci: &'a Ci<'a>,
     pub dataset: &'a Dataset,
     /// The base's baseline, and that of the build under the same policy.
@@ -40,9 +40,9 @@ pub(super) struct Change<'a> {
     pub allow: &'a [Allowed<DriftRule>],
 }
 
-impl Change<'_> {
+impl BranchChange<'_> {
     fn is_from_new_data(&self) -> bool {
-        content_differs(self.baselines) && self.contract.replace_an_input()
+        content_differs(self.baselines) && self.contract.replaces_an_input()
     }
 
     /// Whether the new data came from the main branch, and not from this branch. The branch must then not be able to
@@ -118,7 +118,7 @@ impl Change<'_> {
         };
         let terms = Terms {
             dataset: settings,
-            intent: intent.with_standing_growth_limit(settings)?,
+            intent: intent.with_configured_growth_limit(settings)?,
             style: self.style,
             pool: self.ci.pool,
         };
@@ -137,12 +137,12 @@ impl Change<'_> {
     }
 
     /// Whether the trailers in force account for a statement.
-    fn is_declared(&self, statement: &Statement, comparison: &Comparison, expectation: Option<&Expectation>) -> bool {
+    fn is_declared(&self, statement: &Statement, comparison: &Comparison, expectation: Option<&ScopeResults>) -> bool {
         let is_invisible = comparison.map.as_ref().is_some_and(|map| map.is_unaffected_by(statement));
         self.declarations.trailers.same_map && is_invisible || expectation.is_some_and(|it| it.allows(statement))
     }
 
-    fn find_undeclared(&self, judged: &mut JudgedChange, expectation: Option<&Expectation>) {
+    fn find_undeclared(&self, judged: &mut JudgedChange, expectation: Option<&ScopeResults>) {
         let comparison = &judged.comparison;
         let is_undeclared = |statement: &&Statement| !self.is_declared(statement, comparison, expectation);
         let losses = comparison.losses.iter().map(|loss| &loss.statement);
@@ -166,7 +166,7 @@ impl Change<'_> {
         allow
     }
 
-    fn drift(&self, settings: &Dataset) -> Result<Drifted> {
+    fn drift(&self, settings: &Dataset) -> Result<DriftResult> {
         let Sides { old, new } = self.baselines;
         let drift = Drift { allow: &self.allowed_in_gates(), ..Drift::new(settings, self.ci.pool) };
         let reference = drift.reference_with_changes(self.contract.clone(), old)?;
@@ -174,7 +174,8 @@ impl Change<'_> {
             Some(_) => None,
             None => Some(new.regions()?).filter(|regions| regions.z == reference.region_zoom()),
         };
-        let measured = Measured { census: &new.census(|_| true)?, regions: self.regions.or(stored_regions.as_ref()) };
+        let measured =
+            MeasuredBuild { census: &new.census(|_| true)?, regions: self.regions.or(stored_regions.as_ref()) };
         reference.judge(self.baselines.map(Baseline::side), self.archive, measured, self.style)
     }
 
@@ -182,7 +183,7 @@ impl Change<'_> {
         &self,
         judged: &mut JudgedChange,
         settings: &Dataset,
-        expectation: Option<&Expectation>,
+        expectation: Option<&ScopeResults>,
     ) -> Result<()> {
         let mut drifted = self.drift(settings)?;
         // The comparison checks the style as if the data were the same, so it would report an ordinary edit of the data
@@ -211,7 +212,7 @@ impl Change<'_> {
         judged: &mut JudgedChange,
         facts: Facts,
         settings: &Dataset,
-        expectation: Option<&Expectation>,
+        expectation: Option<&ScopeResults>,
     ) -> Result<()> {
         let mut budgets = settings.budgets()?.with_every_gain_judged();
         budgets.allow.extend_from_slice(self.allow);
@@ -231,7 +232,7 @@ impl Change<'_> {
     }
 }
 
-fn scopes_of(expectation: Option<&Expectation>) -> &[Scope] {
+fn scopes_of(expectation: Option<&ScopeResults>) -> &[Scope] {
     expectation.map_or(&[], |expectation| &expectation.scopes)
 }
 

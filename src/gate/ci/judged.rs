@@ -5,11 +5,11 @@ use itertools::Itertools;
 use super::harm;
 use crate::base::support::verdict::Verdict;
 use crate::base::tile::TileGrids;
-use crate::compare::drift::{DriftRule, Finding};
+use crate::compare::drift::{BudgetFinding, DriftRule};
 use crate::compare::explain::{Scope, Statement};
 use crate::compare::known::Allowed;
 use crate::gate::trailers::Trailers;
-use crate::gate::{Comparison, Drifted, StyleHazard};
+use crate::gate::{Comparison, DriftResult, StyleHazard};
 
 /// The rules that the tiles of a branch are checked against.
 #[derive(Clone, Copy, PartialEq, serde::Serialize)]
@@ -31,9 +31,9 @@ pub(crate) struct JudgedChange {
     /// Under [`Standard::NoLoss`], the other damage that no trailer declares.
     pub undeclared_damage: Vec<Statement>,
     /// The result of `drift`, if it ran. Its findings about broken style layers are in `comparison` instead.
-    pub drifted: Option<Drifted>,
+    pub drifted: Option<DriftResult>,
     /// If `drift` did not run, the findings of its rules that also count against a change of code.
-    pub(super) damage: Vec<Finding>,
+    pub(super) damage: Vec<BudgetFinding>,
     /// Whether the main branch has merged new data and has not rotated yet. A loss may then come from that data.
     pub waits_for_data: bool,
     /// The hazards in the style that no trailer accepts.
@@ -44,7 +44,7 @@ pub(crate) struct JudgedChange {
 }
 
 impl JudgedChange {
-    pub fn findings(&self) -> &[Finding] {
+    pub fn findings(&self) -> &[BudgetFinding] {
         self.drifted.as_ref().map_or(&self.damage, |drifted| &drifted.findings.listed)
     }
 

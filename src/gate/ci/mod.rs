@@ -11,7 +11,7 @@
 //!    rules to the change. `harm` and `style_urls` have the rules that no other command has.
 //! 4. `rotation` writes the baselines that the build would give, as a patch or as a commit.
 //!
-//! The result is a [`Decision`].
+//! The result is a [`CiResult`].
 
 mod assess;
 mod assessment;
@@ -37,7 +37,7 @@ pub(crate) use self::build::Outdated;
 pub(crate) use self::judged::{JudgedChange, Standard};
 pub(crate) use self::settings::SettingChange;
 use super::trailers::Allowance;
-use super::{Detail, Impact};
+use super::{ComparisonDetail, Impact};
 use crate::base::support::error::{Error, Result};
 use crate::base::support::pool::Pool;
 use crate::gate::baseline::{Declared, Project};
@@ -102,7 +102,7 @@ pub(crate) struct Ci<'a> {
     pub requires_expect: bool,
     pub accepts_no_verdict: bool,
     pub new_baseline: NewBaseline<'a>,
-    pub detail: Detail,
+    pub detail: ComparisonDetail,
     pub pool: &'a Pool,
 }
 
@@ -112,7 +112,7 @@ pub(crate) struct DatasetOutcome {
     pub assessment: Result<Assessment>,
 }
 
-pub(crate) struct Decision {
+pub(crate) struct CiResult {
     pub base: Base,
     pub datasets: Vec<DatasetOutcome>,
     /// The patch that was written, if any baseline needs one.
@@ -121,7 +121,7 @@ pub(crate) struct Decision {
     pub commit: Option<String>,
 }
 
-impl Decision {
+impl CiResult {
     pub fn assessments(&self) -> impl Iterator<Item = &Assessment> {
         self.datasets.iter().flat_map(|outcome| &outcome.assessment)
     }
@@ -138,7 +138,7 @@ impl Decision {
 
 impl Ci<'_> {
     /// Checks every dataset. If a commit is made, `describe` gives the report that becomes its message.
-    pub fn run(&self, describe: impl FnOnce(&Decision) -> String) -> Result<Decision> {
+    pub fn run(&self, describe: impl FnOnce(&CiResult) -> String) -> Result<CiResult> {
         let base = match self.new_baseline {
             NewBaseline::Commit => {
                 rotation::require_ready_to_commit(self.project)?;
@@ -159,7 +159,7 @@ impl Ci<'_> {
                 datasets.push(DatasetOutcome { name, assessment });
             }
         }
-        let mut decision = Decision { base, datasets, patch: None, commit: None };
+        let mut decision = CiResult { base, datasets, patch: None, commit: None };
         match self.new_baseline {
             NewBaseline::Discard => {}
             NewBaseline::WritePatch(path) => decision.patch = rotation::write_patch(self, &decision, path)?,

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use itertools::Itertools;
 
-use super::{Assessment, Ci, Decision};
+use super::{Assessment, Ci, CiResult};
 use crate::base::support::disk::{self, Access, in_temp};
 use crate::base::support::error::{At, Error, Result};
 use crate::base::support::git;
@@ -16,7 +16,7 @@ use crate::snapshot::store::ObjectName;
 /// The files that all datasets share, and that a rotation may add lines to.
 const ATTRIBUTES: [&str; 2] = ["corpus/.gitattributes", "store/.gitattributes"];
 
-fn new_baselines(decision: &Decision) -> Vec<(&Assessment, &Baseline)> {
+fn new_baselines(decision: &CiResult) -> Vec<(&Assessment, &Baseline)> {
     decision.assessments().filter_map(|it| Some((it, it.new_baseline.as_ref()?))).collect()
 }
 
@@ -41,7 +41,7 @@ fn copy(path: &Path, from: &Project, to: &Project) -> Result<()> {
 /// Writes a patch that updates the baselines, and returns its path. Returns `None` if no baseline needs an update.
 ///
 /// The patch is the diff of two temporary folders: `a` has the old files, and `b` has the new ones.
-pub(super) fn write_patch(ci: &Ci<'_>, decision: &Decision, path: &Path) -> Result<Option<PathBuf>> {
+pub(super) fn write_patch(ci: &Ci<'_>, decision: &CiResult, path: &Path) -> Result<Option<PathBuf>> {
     let rotations = new_baselines(decision);
     if rotations.is_empty() {
         // The patch of an earlier run is emptied, so that nobody mistakes it for the result of this run.
@@ -107,7 +107,7 @@ fn rotate(ci: &Ci<'_>, assessment: &Assessment, new: &Baseline) -> Result<Vec<St
 ///
 /// If there are trailers but no baseline changed, it still makes a commit, which ends those trailers. They would
 /// otherwise allow a later accidental change.
-pub(super) fn commit(ci: &Ci<'_>, decision: &mut Decision, describe: impl FnOnce(&Decision) -> String) -> Result<()> {
+pub(super) fn commit(ci: &Ci<'_>, decision: &mut CiResult, describe: impl FnOnce(&CiResult) -> String) -> Result<()> {
     let judged = decision.assessments().filter(|it| it.rotate == Some(Rotate::AfterMerge)).collect_vec();
     if judged.iter().all(|it| it.new_baseline.is_none() && it.trailers.lines().is_empty()) {
         return Ok(());

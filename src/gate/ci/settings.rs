@@ -13,13 +13,13 @@ use crate::base::support::disk::{self, in_temp, real_path};
 use crate::base::support::error::{At, Result};
 use crate::base::support::sides::Sides;
 use crate::base::support::text::{lossy, shorten};
-use crate::examine::verify::Settings;
+use crate::examine::verify::VerifySettings;
 use crate::gate::baseline::{Dataset, Project, Revisions, Rotate};
 use crate::read::archive::{is_url, name_to_store};
 use crate::snapshot::map_style::SpriteFile;
 use crate::snapshot::store::Source;
 
-const FILES: [&str; 4] = [Dataset::CONFIG, "policy.toml", Settings::FILE_NAME, "drift.toml"];
+const FILES: [&str; 4] = [Dataset::CONFIG, "policy.toml", VerifySettings::FILE_NAME, "drift.toml"];
 /// These keys name a schema's file: the first in `verify.toml`, and the second in another schema.
 const SCHEMA_KEYS: [&str; 2] = ["schema", "extends"];
 /// If a list is longer than this, only the members that differ are shown.
@@ -178,7 +178,7 @@ impl RepositoryFiles<'_> {
     fn affects_verify(&self, change: &SettingChange) -> bool {
         let file = Path::new(&change.file);
         !self.is_dataset_file(file)
-            || file.ends_with(Settings::FILE_NAME)
+            || file.ends_with(VerifySettings::FILE_NAME)
             || change.setting.split('.').next() == Some("sprite")
     }
 }

@@ -7,7 +7,7 @@ use crate::base::support::pool::Pool;
 use crate::base::support::text::quoted;
 use crate::base::tile::TileFilter;
 use crate::compare::known::Allowed;
-use crate::examine::verify::{self, Overrides, Rule, Settings, Verified};
+use crate::examine::verify::{self, Overrides, Rule, VerifyResult, VerifySettings};
 use crate::gate::baseline::Dataset;
 use crate::gate::trailers;
 use crate::read::archive::Archive;
@@ -22,12 +22,12 @@ struct VerifyRun<'a> {
 }
 
 impl VerifyRun<'_> {
-    fn with_settings_of(&self, dataset: &Dataset, sprites: &[SpriteFile]) -> Result<Verified> {
-        let file = dataset.existing_file(Settings::FILE_NAME);
+    fn with_settings_of(&self, dataset: &Dataset, sprites: &[SpriteFile]) -> Result<VerifyResult> {
+        let file = dataset.existing_file(VerifySettings::FILE_NAME);
         let overrides = Overrides { allow: self.allow.clone(), ..Overrides::default() };
-        let mut settings = Settings::resolve(file.as_deref(), overrides)?;
+        let mut settings = VerifySettings::resolve(file.as_deref(), overrides)?;
         settings.use_style(Ok(self.style.clone()), false, sprites)?;
-        verify::verify(self.archive, &settings, TileFilter::NONE, self.pool)
+        verify::verify(self.archive, &settings, TileFilter::ALL, self.pool)
     }
 }
 
@@ -67,7 +67,7 @@ impl Assessor<'_> {
 }
 
 /// A line for the first error of each rule in each layer, and for each landmark that failed.
-fn error_lines(verified: &Verified) -> Vec<String> {
+fn error_lines(verified: &VerifyResult) -> Vec<String> {
     let mut lines = Vec::new();
     for example in verified.first_errors() {
         let place = example.layer.as_ref().map(|layer| format!(" in layer {}", quoted(layer))).unwrap_or_default();

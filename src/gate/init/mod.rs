@@ -34,7 +34,7 @@ use crate::base::support::error::{Error, Result};
 use crate::base::support::pool::Pool;
 use crate::base::tile::EVERYWHERE;
 use crate::examine::render::{Style, palette};
-use crate::examine::verify::Settings;
+use crate::examine::verify::VerifySettings;
 use crate::gate::baseline::Dataset;
 use crate::gate::baseline::manifest::PictureSpec;
 use crate::read::archive::{Archive, Entry, PROVENANCE_KEYS, Reader};
@@ -83,7 +83,7 @@ pub(crate) fn init(
         style.require_any_layer(layers.keys().map(String::as_str), "the archive")?;
     }
     let tiles = candidates.choose();
-    let settings_path = dataset.file(Settings::FILE_NAME);
+    let settings_path = dataset.file(VerifySettings::FILE_NAME);
     let lacks_settings = settings_path.symlink_metadata().is_err();
     let draft = if lacks_settings { Some(verify_settings::draft(&layers, archive, pool)?) } else { None };
     // The lock keeps gc from deleting the temporary file of the style as if a killed process had left it.

@@ -52,14 +52,14 @@ fn sparse(tile: &TileMeasures, z: u8) -> Option<[u64; 2]> {
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-enum Rank {
+enum PinRank {
     /// The tile is over the reason's size limit. Among such tiles, a smaller one ranks higher.
     TooLarge(Reverse<u64>),
     Scored([u64; 2]),
 }
 
 struct RankedTile {
-    rank: Rank,
+    rank: PinRank,
     tile: Address,
 }
 
@@ -79,7 +79,7 @@ impl Candidates {
         for (reason, best) in REASONS.iter().zip(&mut self.0) {
             let Some(score) = (reason.score)(measures, tile.z) else { continue };
             let fits = measures.bytes <= reason.max_bytes;
-            let rank = if fits { Rank::Scored(score) } else { Rank::TooLarge(Reverse(measures.bytes)) };
+            let rank = if fits { PinRank::Scored(score) } else { PinRank::TooLarge(Reverse(measures.bytes)) };
             best.insert(best.partition_point(|other| other.rank >= rank), RankedTile { rank, tile });
             best.truncate(REASONS.len());
         }
@@ -90,7 +90,7 @@ impl Candidates {
         let mut chosen: Vec<ChosenTile> = Vec::new();
         for (reason, best) in REASONS.iter().zip(self.0) {
             let is_free = |candidate: &RankedTile| chosen.iter().all(|taken| taken.tile != candidate.tile);
-            let is_fit = |candidate: &RankedTile| matches!(candidate.rank, Rank::Scored(_)) || chosen.is_empty();
+            let is_fit = |candidate: &RankedTile| matches!(candidate.rank, PinRank::Scored(_)) || chosen.is_empty();
             if let Some(candidate) = best.into_iter().find(|candidate| is_free(candidate) && is_fit(candidate)) {
                 chosen.push(ChosenTile { tile: candidate.tile, note: reason.note });
             }

@@ -10,7 +10,7 @@ use crate::base::feature::GeometryType;
 use crate::base::support::error::Result;
 use crate::base::support::pool::Pool;
 use crate::base::tile::{TileFilter, is_boundary_layer, is_water_layer};
-use crate::examine::verify::{Rule, Settings, Severity, verify};
+use crate::examine::verify::{Rule, Severity, VerifySettings, verify};
 use crate::read::archive::Archive;
 
 /// The draft denies each of these rules if the archive has none of its findings.
@@ -27,17 +27,17 @@ pub(crate) struct SettingsTrial {
     pub errors: BTreeMap<Rule, u64>,
 }
 
-pub(super) struct Draft {
+pub(super) struct SettingsDraft {
     pub text: String,
     pub trial: SettingsTrial,
 }
 
 /// Runs `verify` with the strictest settings, and then relaxes each setting that the archive fails.
-pub(super) fn draft(layers: &LayerTypes, archive: &Archive, pool: &Pool) -> Result<Draft> {
+pub(super) fn draft(layers: &LayerTypes, archive: &Archive, pool: &Pool) -> Result<SettingsDraft> {
     let mut trial = SettingsTrial::default();
-    let strictest: Settings = toml::from_str(&text(layers, &trial)).expect("the draft is valid");
-    let verified = verify(archive, &strictest, TileFilter::NONE, pool)?;
-    let defaults = Settings::default();
+    let strictest: VerifySettings = toml::from_str(&text(layers, &trial)).expect("the draft is valid");
+    let verified = verify(archive, &strictest, TileFilter::ALL, pool)?;
+    let defaults = VerifySettings::default();
     for group in verified.groups.iter().filter(|group| group.level == Severity::Error) {
         let layer = group.layer.clone().unwrap_or_default();
         let is_in_guessed_layer = match group.rule {
@@ -53,7 +53,7 @@ pub(super) fn draft(layers: &LayerTypes, archive: &Archive, pool: &Pool) -> Resu
         let count = counts.entry(group.rule).or_default();
         *count = count.saturating_add(group.count);
     }
-    Ok(Draft { text: text(layers, &trial), trial })
+    Ok(SettingsDraft { text: text(layers, &trial), trial })
 }
 
 fn deny_line(trial: &SettingsTrial) -> String {

@@ -42,7 +42,7 @@ fn drift(case: &Case, limit: usize) -> Findings {
     let facts = BuildFacts {
         census: Facts::between(censuses.as_ref(), Some(&case.policy)),
         regions: RegionFacts::between(&regions.old, Some(&regions.new).filter(|new| new.z == regions.old.z)),
-        false_landmarks: Vec::new(),
+        failed_landmarks: Vec::new(),
         tiles: TileFacts::by_zoom(baselines.as_ref().map(Baseline::side), censuses.as_ref(), |_| true).unwrap(),
         lost_attribution: None,
         thinned: &ThinnedZooms::default(),

@@ -22,7 +22,7 @@ use crate::base::support::sides::Sides;
 use crate::base::support::text::lossy;
 use crate::base::support::verdict::Verdict;
 use crate::compare::explain::{Claim, KeyClaim, Statement};
-use crate::compare::facts::{EvaluatedStyle, Example, LabelFate};
+use crate::compare::facts::{EvaluatedStyle, LabelFate, ValueExample};
 use crate::gate::baseline::{Baseline, Contract, Project};
 use crate::read::archive::Archive;
 use crate::snapshot::census::{Extras, kind_of_type};
@@ -135,7 +135,7 @@ fn has_true_detail(statement: &Statement, key: &str, case: &Case) -> bool {
     let has = |value: &Option<Value<'_>>, values: &[(String, Value<'_>)]| {
         value.as_ref().is_none_or(|value| values.iter().any(|(_, each)| each == value))
     };
-    let is_real = |example: &Example| has(&example.old, &values.old) && has(&example.new, &values.new);
+    let is_real = |example: &ValueExample| has(&example.old, &values.old) && has(&example.new, &values.new);
     let numbers = values.new.iter().filter_map(|(_, value)| value.number()).collect_vec();
     statement.detail.examples.iter().all(is_real)
         && statement.detail.numbers.is_none_or(|spreads| {

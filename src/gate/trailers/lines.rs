@@ -29,7 +29,7 @@ impl Token {
 }
 
 #[derive(Debug, PartialEq)]
-pub(super) enum Line {
+pub(super) enum MessageLine {
     Trailer(Token, String),
     /// The line was meant as a trailer, and is not a valid one. `cause` completes a sentence that starts with the line.
     Mistake {
@@ -104,25 +104,25 @@ fn resembles_trailer(line: &str, may_be_prose: bool) -> bool {
     }
 }
 
-fn example(line: &str) -> Option<Line> {
+fn example(line: &str) -> Option<MessageLine> {
     let text = line.trim_start_matches([' ', '\t', '>']);
     let (token, _) = split_trailer(text)?;
-    Token::named(token).map(|_| Line::Example(text.to_owned()))
+    Token::named(token).map(|_| MessageLine::Example(text.to_owned()))
 }
 
-fn read_paragraph(paragraph: &[&str], is_title: bool) -> Vec<Line> {
+fn read_paragraph(paragraph: &[&str], is_title: bool) -> Vec<MessageLine> {
     let lines = unfolded(paragraph);
     let has_trailers = !is_title && is_trailer_block(&lines);
     let has_prose = lines.iter().any(|line| split_trailer(line).is_none() && !resembles_trailer(line, false));
     let may_be_prose = is_title || has_prose;
-    let mut found: Vec<Line> =
+    let mut found: Vec<MessageLine> =
         paragraph.iter().filter(|line| is_indented_or_quoted(line)).filter_map(|line| example(line)).collect();
     for line in lines.iter().filter(|line| !is_indented_or_quoted(line)) {
-        let mistake = |cause: &'static str| Line::Mistake { text: line.clone(), cause };
+        let mistake = |cause: &'static str| MessageLine::Mistake { text: line.clone(), cause };
         let trailer = split_trailer(line).and_then(|(token, value)| Some((Token::named(token)?, value)));
         match trailer {
             Some((_, "")) => found.push(mistake("has no value")),
-            Some((token, value)) if has_trailers => found.push(Line::Trailer(token, value.to_owned())),
+            Some((token, value)) if has_trailers => found.push(MessageLine::Trailer(token, value.to_owned())),
             Some(_) if is_title => found.push(mistake("is in the title, where git reads no trailer")),
             Some(_) => found.push(mistake("is in a paragraph with other text, where git reads no trailer")),
             None if resembles_trailer(line, may_be_prose) => found.push(mistake("looks like a mistyped trailer")),
@@ -132,7 +132,7 @@ fn read_paragraph(paragraph: &[&str], is_title: bool) -> Vec<Line> {
     found
 }
 
-pub(super) fn read(message: &str) -> Vec<Line> {
+pub(super) fn read(message: &str) -> Vec<MessageLine> {
     let mut found = Vec::new();
     let mut outside_code = Vec::new();
     let mut lines = message.trim_start().lines().map(str::trim_end);

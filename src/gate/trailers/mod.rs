@@ -17,10 +17,10 @@ use std::sync::LazyLock;
 
 use itertools::Itertools;
 
-use self::lines::{Line, Token};
-use self::squash::Part;
+use self::lines::{MessageLine, Token};
+use self::squash::OriginalMessage;
 use crate::base::support::error::{Error, Result};
-use crate::base::support::git::{Git, Message};
+use crate::base::support::git::{CommitMessage, Git};
 use crate::compare::drift::DriftRule;
 use crate::compare::explain::Scope;
 use crate::compare::facts::EvaluatedStyle;
@@ -104,21 +104,21 @@ impl Trailers {
             .hint("correct it with `git commit --amend` or `git rebase -i`, or indent it if it is an example"))
     }
 
-    fn read(&mut self, part: &Part) {
+    fn read(&mut self, part: &OriginalMessage) {
         let commit = format!("commit {:.10}", part.commit());
         for line in lines::read(&part.text) {
             match line {
-                Line::Trailer(Token::Expect, value) if value == SAME_MAP => self.same_map = true,
-                Line::Trailer(Token::Expect, scope) if self.scopes.contains(&scope) => {}
-                Line::Trailer(Token::Expect, scope) => self.scopes.push(scope),
-                Line::Trailer(Token::Allow, value) => match parse_allowance(&value) {
+                MessageLine::Trailer(Token::Expect, value) if value == SAME_MAP => self.same_map = true,
+                MessageLine::Trailer(Token::Expect, scope) if self.scopes.contains(&scope) => {}
+                MessageLine::Trailer(Token::Expect, scope) => self.scopes.push(scope),
+                MessageLine::Trailer(Token::Allow, value) => match parse_allowance(&value) {
                     Some(allowance) if self.allow.contains(&allowance) => {}
                     Some(allowance) => self.allow.push(allowance),
                     None => self.mistakes.push(format!("{commit}: `{}: {value}` names no rule", Token::Allow)),
                 },
-                Line::Trailer(Token::Rotated, _) => {}
-                Line::Mistake { text, cause } => self.mistakes.push(format!("{commit}: `{text}` {cause}")),
-                Line::Example(text) => {
+                MessageLine::Trailer(Token::Rotated, _) => {}
+                MessageLine::Mistake { text, cause } => self.mistakes.push(format!("{commit}: `{text}` {cause}")),
+                MessageLine::Example(text) => {
                     self.examples.push(format!("{commit}: `{text}` is indented or quoted, so it is not a trailer"));
                 }
             }
@@ -141,18 +141,18 @@ pub(crate) fn rotated_line(dataset: &str) -> String {
 }
 
 /// Whether a commit has the line of [`rotated_line`].
-pub(super) fn says_rotated(message: &Message, dataset: &str) -> bool {
-    lines::read(&message.text).contains(&Line::Trailer(Token::Rotated, dataset.to_owned()))
+pub(super) fn says_rotated(message: &CommitMessage, dataset: &str) -> bool {
+    lines::read(&message.text).contains(&MessageLine::Trailer(Token::Rotated, dataset.to_owned()))
 }
 
 /// Whether the history of `base` has a copy of this commit, with its title and its trailers.
 ///
 /// A squash or a rebase merges a copy. The original stays in any branch that was built on it, and its trailers would
 /// allow a second change there.
-fn is_merged_already(git: &Git, part: &Part, base: &str) -> Result<bool> {
+fn is_merged_already(git: &Git, part: &OriginalMessage, base: &str) -> Result<bool> {
     let mut own = Trailers::default();
     own.read(part);
-    let is_copy = |message: &Message| {
+    let is_copy = |message: &CommitMessage| {
         let mut copied = Trailers::default();
         squash::parts(message).iter().for_each(|part| copied.read(part));
         message.text.contains(part.title()) && own.lines().iter().all(|line| copied.lines().contains(line))

@@ -6,9 +6,9 @@
 
 use std::collections::BTreeSet;
 
-use super::squash::{self, Part};
+use super::squash::{self, OriginalMessage};
 use crate::base::support::error::Result;
-use crate::base::support::git::{Git, Message};
+use crate::base::support::git::{CommitMessage, Git};
 
 /// The start of the line that `git revert` writes into its message.
 const REVERTS: &str = "This reverts commit ";
@@ -16,7 +16,7 @@ const REVERTS: &str = "This reverts commit ";
 const MIN_ID_DIGITS: usize = 4;
 
 /// How a revert names the commit that it undoes.
-struct Target {
+struct RevertTarget {
     id: Option<String>,
     title: Option<String>,
 }
@@ -48,31 +48,31 @@ fn referenced_title(reference: &str) -> Option<String> {
 }
 
 /// Returns the commits that a message reverts. The result is empty if the message is not a revert.
-fn targets(part: &Part) -> Vec<Target> {
+fn targets(part: &OriginalMessage) -> Vec<RevertTarget> {
     let title = reverted_title(part.title());
     let mut targets = Vec::new();
     for reference in part.text.lines().filter_map(|line| line.strip_prefix(REVERTS)) {
         let id = leading_id(reference).map(str::to_owned);
-        targets.push(Target { id, title: referenced_title(reference).or(title.clone()) });
+        targets.push(RevertTarget { id, title: referenced_title(reference).or(title.clone()) });
     }
     if targets.is_empty() && title.is_some() {
-        targets.push(Target { id: None, title });
+        targets.push(RevertTarget { id: None, title });
     }
     targets
 }
 
-fn has_id(part: &Part, id: &str) -> bool {
+fn has_id(part: &OriginalMessage, id: &str) -> bool {
     part.ids.iter().any(|own| own.starts_with(id))
 }
 
-struct History<'a> {
+struct CommitHistory<'a> {
     git: &'a Git,
-    messages: &'a [Message],
+    messages: &'a [CommitMessage],
     head: &'a str,
 }
 
-impl History<'_> {
-    fn message(&self, id: &str) -> Option<&Message> {
+impl CommitHistory<'_> {
+    fn message(&self, id: &str) -> Option<&CommitMessage> {
         self.messages.iter().find(|message| message.id.starts_with(id))
     }
 
@@ -88,13 +88,13 @@ impl History<'_> {
     }
 
     /// The ids of the earlier commits whose change is the opposite of the revert's.
-    fn undone_by_change(&self, revert: &Part, earlier: &[Part]) -> Result<Vec<String>> {
+    fn undone_by_change(&self, revert: &OriginalMessage, earlier: &[OriginalMessage]) -> Result<Vec<String>> {
         let Some(parent) = self.message(revert.commit()).and_then(|message| message.parents.first()) else {
             return Ok(Vec::new());
         };
         let undone_change = self.git.patch_id(revert.commit(), parent)?;
         let mut ids = Vec::new();
-        let commits: BTreeSet<&str> = earlier.iter().map(Part::commit).collect();
+        let commits: BTreeSet<&str> = earlier.iter().map(OriginalMessage::commit).collect();
         for message in commits.into_iter().filter_map(|id| self.message(id)) {
             if let [parent] = &message.parents[..]
                 && !undone_change.is_empty()
@@ -107,13 +107,18 @@ impl History<'_> {
     }
 
     /// The indices in `earlier` of the parts that a revert undoes.
-    fn undone(&self, revert: &Part, target: &Target, earlier: &[Part]) -> Result<Vec<usize>> {
+    fn undone(
+        &self,
+        revert: &OriginalMessage,
+        target: &RevertTarget,
+        earlier: &[OriginalMessage],
+    ) -> Result<Vec<usize>> {
         let ids = match &target.id {
             Some(id) if earlier.iter().any(|part| has_id(part, id)) => self.with_merged_commits(id)?,
             Some(id) if self.git.message_of_ancestor(id, self.head).is_some() => return Ok(Vec::new()),
             _ => self.undone_by_change(revert, earlier)?,
         };
-        let is_undone = |part: &Part| match &target.title {
+        let is_undone = |part: &OriginalMessage| match &target.title {
             Some(title) if ids.is_empty() => part.titles.contains(title),
             _ => ids.iter().any(|id| has_id(part, id)),
         };
@@ -122,14 +127,14 @@ impl History<'_> {
 
     /// Returns the messages of the commits that are applied again. There are such commits if the target is itself a
     /// revert, and is older than the commits of this history.
-    fn applied_again(&self, target: &Target) -> Vec<Part> {
-        let older_targets = self.older_parts(target).iter().flat_map(targets).collect::<Vec<Target>>();
+    fn applied_again(&self, target: &RevertTarget) -> Vec<OriginalMessage> {
+        let older_targets = self.older_parts(target).iter().flat_map(targets).collect::<Vec<RevertTarget>>();
         older_targets.iter().flat_map(|original| self.older_parts(original)).collect()
     }
 
     /// Returns the messages of a target that is older than the commits of this history. For a merge, these are the
     /// messages of the commits that it brought in.
-    fn older_parts(&self, target: &Target) -> Vec<Part> {
+    fn older_parts(&self, target: &RevertTarget) -> Vec<OriginalMessage> {
         let id = target.id.as_ref().filter(|id| self.message(id).is_none());
         let Some(message) = id.and_then(|id| self.git.message_of_ancestor(id, self.head)) else {
             return Vec::new();
@@ -143,9 +148,9 @@ impl History<'_> {
 }
 
 /// The parts of the messages that no later commit has reverted, the oldest first. `head` is the id of the last commit.
-pub(super) fn standing_parts(git: &Git, messages: &[Message], head: &str) -> Result<Vec<Part>> {
-    let history = History { git, messages, head };
-    let parts: Vec<Part> = messages.iter().flat_map(squash::parts).collect();
+pub(super) fn standing_parts(git: &Git, messages: &[CommitMessage], head: &str) -> Result<Vec<OriginalMessage>> {
+    let history = CommitHistory { git, messages, head };
+    let parts: Vec<OriginalMessage> = messages.iter().flat_map(squash::parts).collect();
     let mut reverted = BTreeSet::new();
     let mut standing = Vec::new();
     // The newest comes first, so that a revert that was itself reverted undoes nothing.

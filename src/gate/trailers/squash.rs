@@ -4,7 +4,7 @@
 //! each message with `* `. `git rebase -i` joins the messages without any marker, so there only a revert can be
 //! recognised, by its title.
 
-use crate::base::support::git::Message;
+use crate::base::support::git::CommitMessage;
 
 const GIT_SQUASH_TITLE: &str = "Squashed commit of the following:";
 const GIT_INDENT: &str = "    ";
@@ -13,7 +13,7 @@ const REVERT_TITLES: [&str; 2] = ["Revert \"", "Reapply \""];
 
 /// The message of one commit, as it was before any squash.
 #[derive(Clone, Default)]
-pub(super) struct Part {
+pub(super) struct OriginalMessage {
     /// The id of the commit that contains this message, and then any known ids that it had before it was squashed.
     pub ids: Vec<String>,
     /// The title of the commit that contains this message, and then its own title if that is different.
@@ -21,7 +21,7 @@ pub(super) struct Part {
     pub text: String,
 }
 
-impl Part {
+impl OriginalMessage {
     pub fn commit(&self) -> &str {
         &self.ids[0]
     }
@@ -100,6 +100,6 @@ fn title_in(line: &str) -> Option<&str> {
 }
 
 /// The parts of a commit's message, the oldest first.
-pub(super) fn parts(message: &Message) -> Vec<Part> {
-    Part { ids: vec![message.id.clone()], titles: Vec::new(), text: message.text.clone() }.split()
+pub(super) fn parts(message: &CommitMessage) -> Vec<OriginalMessage> {
+    OriginalMessage { ids: vec![message.id.clone()], titles: Vec::new(), text: message.text.clone() }.split()
 }

@@ -3,7 +3,7 @@
 use super::*;
 
 fn read(text: &str) -> Trailers {
-    let message = Message { id: "a".repeat(40), parents: Vec::new(), text: text.to_owned() };
+    let message = CommitMessage { id: "a".repeat(40), parents: Vec::new(), text: text.to_owned() };
     let mut trailers = Trailers::default();
     squash::parts(&message).iter().for_each(|part| trailers.read(part));
     trailers

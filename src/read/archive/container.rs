@@ -14,7 +14,7 @@ use crate::read::format::TileFormat;
 #[derive(Clone, Copy)]
 pub(crate) enum Reading {
     /// Several threads may each read a different part.
-    SideBySide,
+    Parallel,
     /// The bytes should be read from start to end, for example over a network.
     InOrder,
     /// The bytes need not be read, because the identity of each blob is already their hash.

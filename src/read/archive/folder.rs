@@ -26,10 +26,10 @@ pub(super) struct Folder {
     /// The tile format, which is set when the archive is opened.
     tile_format: OnceLock<TileFormat>,
     /// The list of all tiles, which is built on first use.
-    listing: OnceLock<Result<Listing>>,
+    listing: OnceLock<Result<FolderListing>>,
 }
 
-struct Listing {
+struct FolderListing {
     index: Index,
     /// The file suffixes that were seen. A blob's `at` is its tile's id, and its file is found by trying each suffix.
     suffixes: BTreeSet<String>,
@@ -100,7 +100,7 @@ impl Folder {
         if is_tile && Address::is_off_the_map(z, x, y) { path.strip_prefix(&self.path).ok() } else { None }
     }
 
-    fn list(&self) -> Result<Listing> {
+    fn list(&self) -> Result<FolderListing> {
         let mut builder = IndexBuilder::new();
         let mut suffixes = BTreeSet::new();
         let mut bytes = Vec::new();
@@ -114,10 +114,10 @@ impl Folder {
             builder.add(file.and_then(|file| self.read_tile(&file, &mut bytes, &mut suffixes)))?;
         }
         let repeated = |tile: Address| refusal(&self.path, format!("tile {tile} is repeated under two extensions"));
-        Ok(Listing { index: builder.finish(repeated)?, suffixes })
+        Ok(FolderListing { index: builder.finish(repeated)?, suffixes })
     }
 
-    fn listing(&self) -> Result<&Listing> {
+    fn listing(&self) -> Result<&FolderListing> {
         self.listing.get_or_init(|| self.list()).as_ref().map_err(Error::clone)
     }
 }

@@ -19,12 +19,12 @@ const UNITS_PER_DEGREE: f64 = 1e7;
 
 /// A byte range of the file.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub(crate) struct Section {
+pub(crate) struct FileSection {
     pub offset: u64,
     pub size: u64,
 }
 
-impl Section {
+impl FileSection {
     pub fn end(self) -> u64 {
         self.offset.saturating_add(self.size)
     }
@@ -38,7 +38,7 @@ impl Section {
 
 /// The counts that a header declares. A count of 0 means that it is unknown.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub(crate) struct Counts {
+pub(crate) struct HeaderCounts {
     pub addressed_tiles: u64,
     pub tile_entries: u64,
     pub distinct_blobs: u64,
@@ -54,11 +54,11 @@ pub(crate) struct Center {
 
 #[derive(Clone, Debug)]
 pub(crate) struct Header {
-    pub root: Section,
-    pub metadata: Section,
-    pub leaves: Section,
-    pub tiles: Section,
-    pub counts: Counts,
+    pub root: FileSection,
+    pub metadata: FileSection,
+    pub leaves: FileSection,
+    pub tiles: FileSection,
+    pub counts: HeaderCounts,
     pub clustered: bool,
     pub internal_compression: Compression,
     pub tile_compression: Compression,
@@ -73,11 +73,11 @@ impl Header {
     /// Returns a header for a new archive of gzipped MVT tiles. The writer fills in the sections and the counts.
     pub fn of_tileset(min_zoom: u8, max_zoom: u8, bounds: Bounds) -> Self {
         Self {
-            root: Section::default(),
-            metadata: Section::default(),
-            leaves: Section::default(),
-            tiles: Section::default(),
-            counts: Counts::default(),
+            root: FileSection::default(),
+            metadata: FileSection::default(),
+            leaves: FileSection::default(),
+            tiles: FileSection::default(),
+            counts: HeaderCounts::default(),
             clustered: true,
             internal_compression: Compression::Gzip,
             tile_compression: Compression::Gzip,
@@ -110,14 +110,14 @@ impl Header {
             known.ok_or_else(|| format!("the header declares an unknown {what} compression ({})", bytes[at]))
         };
         let number = |at: usize| u64::from_le_bytes(bytes[at..].as_chunks().0[0]);
-        let section = |at: usize| Section { offset: number(at), size: number(at + 8) };
+        let section = |at: usize| FileSection { offset: number(at), size: number(at + 8) };
         let degrees = |at: usize| f64::from(i32::from_le_bytes(bytes[at..].as_chunks().0[0])) / UNITS_PER_DEGREE;
         Ok(Self {
             root: section(8),
             metadata: section(24),
             leaves: section(40),
             tiles: section(56),
-            counts: Counts { addressed_tiles: number(72), tile_entries: number(80), distinct_blobs: number(88) },
+            counts: HeaderCounts { addressed_tiles: number(72), tile_entries: number(80), distinct_blobs: number(88) },
             clustered: bytes[96] == 1,
             internal_compression: compression(97, "directory")?,
             tile_compression: compression(98, "tile")?,
@@ -129,7 +129,7 @@ impl Header {
         })
     }
 
-    pub fn sections(&self) -> [(&'static str, Section); 4] {
+    pub fn sections(&self) -> [(&'static str, FileSection); 4] {
         [
             ("root directory", self.root),
             ("metadata", self.metadata),
@@ -141,7 +141,7 @@ impl Header {
     pub fn to_bytes(&self) -> Vec<u8> {
         let code = |compression| COMPRESSIONS.iter().position(|&known| known == compression).map_or(0, |at| at + 1);
         let position = |degrees: f64| ((degrees * UNITS_PER_DEGREE).round() as i32).to_le_bytes();
-        let Counts { addressed_tiles, tile_entries, distinct_blobs } = self.counts;
+        let HeaderCounts { addressed_tiles, tile_entries, distinct_blobs } = self.counts;
         let mut bytes = [MAGIC, &[VERSION]].concat();
         for (_, section) in self.sections() {
             bytes.extend(section.offset.to_le_bytes());

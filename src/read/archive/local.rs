@@ -4,7 +4,7 @@ use std::fs::{File, Metadata};
 use std::path::{Path, PathBuf};
 
 use super::changed_while_read;
-use super::source::{ByteSource, Purpose};
+use super::source::{ByteSource, ReadPurpose};
 use crate::base::support::error::{At, Result};
 use crate::base::support::platform;
 
@@ -43,7 +43,7 @@ impl ByteSource for LocalFile {
         self.when_opened.len()
     }
 
-    fn read(&self, _: Purpose, offset: u64, buffer: &mut [u8]) -> Result<()> {
+    fn read(&self, _: ReadPurpose, offset: u64, buffer: &mut [u8]) -> Result<()> {
         let outcome = platform::read_exact_at(&self.file, buffer, offset);
         // A write updates the file's times before it changes any byte, so a check after the read sees every write.
         self.ensure_unchanged()?;

@@ -13,7 +13,7 @@ pub(crate) const FIRST_FETCH: u64 = 16_384;
 /// The part of an archive that a read is for. The parts are read in different orders, so a remote file has a separate
 /// cache for each.
 #[derive(Clone, Copy)]
-pub(super) enum Purpose {
+pub(super) enum ReadPurpose {
     /// The header, the directories and the metadata.
     Structure,
     Tiles,
@@ -27,7 +27,7 @@ pub(super) trait ByteSource: Send + Sync {
     fn size(&self) -> u64;
 
     /// Fills `buffer` from `offset`, or fails if the file is no longer the one that was opened.
-    fn read(&self, purpose: Purpose, offset: u64, buffer: &mut [u8]) -> Result<()>;
+    fn read(&self, purpose: ReadPurpose, offset: u64, buffer: &mut [u8]) -> Result<()>;
 
     /// Whether a read may have to wait for a network.
     fn is_remote(&self) -> bool;
@@ -42,7 +42,7 @@ pub(super) trait ByteSource: Send + Sync {
 
     fn first_bytes(&self) -> Result<Vec<u8>> {
         let mut bytes = vec![0; self.size().min(MAGIC_SIZE) as usize];
-        self.read(Purpose::Structure, 0, &mut bytes)?;
+        self.read(ReadPurpose::Structure, 0, &mut bytes)?;
         Ok(bytes)
     }
 }

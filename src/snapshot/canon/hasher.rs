@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::observer::NoObserver;
-use super::scheme::Attributes;
+use super::scheme::AttributesHash;
 use super::shape::Shaper;
 use super::stream::{HashedGeometry, PlainStream, Stream};
 use super::{FeatureParts, Hash, HashedFeature, HashedLayer, LayerParts, Observer, Order, Policy, TileHash};
@@ -257,7 +257,7 @@ impl<'p> Hasher<'p> {
 
     /// Hashes the attributes of a feature, except those whose keys the policy ignores.
     #[inline(always)]
-    fn attributes(&mut self, tags: &[u8]) -> Result<Attributes, Cause> {
+    fn attributes(&mut self, tags: &[u8]) -> Result<AttributesHash, Cause> {
         self.serial = self.serial.wrapping_add(1);
         let mut sum = Hash::default();
         let mut may_repeat_key = false;
@@ -271,7 +271,7 @@ impl<'p> Hasher<'p> {
             }
         }
         let chain = if may_repeat_key { self.chain_if_key_repeats(tags) } else { None };
-        Ok(Attributes { hash: chain.unwrap_or(sum), repeats_key: chain.is_some() })
+        Ok(AttributesHash { hash: chain.unwrap_or(sum), repeats_key: chain.is_some() })
     }
 
     /// Returns the chain of the attributes if a key really is repeated. Map viewers keep the last value of a repeated

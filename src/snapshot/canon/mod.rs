@@ -8,7 +8,7 @@
 //!
 //! - A [`Hasher`] reads a tile's bytes and returns its [`TileHash`], without building the tile. Every scan uses it. As
 //!   it works, it tells an [`Observer`] about each key, value and feature, so the census is taken in the same pass.
-//! - [`Tile`] is the decoded form. Pictures and `regress` work on it, and `text` writes a pinned tile from it.
+//! - [`CanonicalTile`] is the decoded form. Pictures and `regress` work on it, and `text` writes a pinned tile from it.
 //!
 //! Hashes are combined in two ways. A *sum* adds them, so their order does not matter. A *chain* hashes them one after
 //! another with [`Hash::then`], so their order matters. *Wire order* is the order of things in the tile's bytes.
@@ -35,6 +35,6 @@ pub(crate) use hasher::Hasher;
 pub(crate) use mark::Mark;
 pub(crate) use observer::{HashedFeature, HashedLayer, Observer};
 pub(crate) use policy::{EVERY_LAYER, Order, Policy};
-pub(crate) use scheme::{Attributes, FeatureParts, LayerParts, SCHEME};
+pub(crate) use scheme::{AttributesHash, FeatureParts, LayerParts, SCHEME};
 pub(crate) use stream::{PathVisitor, PlainStream};
-pub(crate) use tile::{Attribute, Feature, Layer, Tile};
+pub(crate) use tile::{Attribute, CanonicalFeature, CanonicalLayer, CanonicalTile};

@@ -11,7 +11,7 @@ pub(crate) const SCHEME: &str = "xxh3-128-canonical-2";
 
 /// The hash of all the attributes of a feature.
 #[derive(Clone, Copy, Debug, Default)]
-pub(crate) struct Attributes {
+pub(crate) struct AttributesHash {
     pub hash: Hash,
     /// Whether the feature has some key twice. If it does, `hash` is a chain in wire order. If not, `hash` is a sum.
     pub repeats_key: bool,
@@ -21,7 +21,7 @@ pub(crate) struct Attributes {
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct FeatureParts {
     pub geometry: Hash,
-    pub attributes: Attributes,
+    pub attributes: AttributesHash,
     pub id: Option<u64>,
     pub kind: GeometryType,
 }

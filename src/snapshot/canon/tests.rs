@@ -4,7 +4,7 @@ use proptest::sample::select;
 
 use super::shape::Shaper;
 use super::stream::Stream;
-use super::{Hasher, Policy, Tile};
+use super::{CanonicalTile, Hasher, Policy};
 use crate::base::feature::{Geometry, GeometryType};
 use crate::read::format::mvt::{Feature, PlainFeature};
 use crate::testing::pairs::tile_pair;
@@ -33,15 +33,15 @@ proptest! {
         let same = slow::canonical(&sides[0], &policy) == slow::canonical(&sides[1], &policy);
         let mut hasher = Hasher::new(&policy);
         prop_assert_eq!(hasher.tile(&sides[0]).unwrap() == hasher.tile(&sides[1]).unwrap(), same);
-        let [old, new] = sides.each_ref().map(|bytes| Tile::decode(bytes, &policy).unwrap());
+        let [old, new] = sides.each_ref().map(|bytes| CanonicalTile::decode(bytes, &policy).unwrap());
         prop_assert_eq!([old == new, old.to_text() == new.to_text()], [same; 2]);
     }
 
     #[test]
     fn pinned_text_gives_back_the_tile((sides, policy) in tile_pair()) {
-        let tile = Tile::decode(&sides[1], &policy).unwrap();
+        let tile = CanonicalTile::decode(&sides[1], &policy).unwrap();
         let text = tile.to_text();
-        prop_assert_eq!(Tile::from_text(&text), Some(tile.clone()));
+        prop_assert_eq!(CanonicalTile::from_text(&text), Some(tile.clone()));
     }
 
     #[test]
@@ -99,11 +99,15 @@ fn a_damaged_tile_is_refused_by_the_hasher_exactly_when_the_decoder_refuses_it()
     let whole = tiles::land(shapes);
     let policy = Policy::default();
     let hash = Hasher::new(&policy).tile(&whole).unwrap();
-    let form = Tile::decode(&whole, &policy).unwrap();
+    let form = CanonicalTile::decode(&whole, &policy).unwrap();
     for (at, byte) in (0..whole.len()).flat_map(|at| (0..=255).map(move |byte| (at, byte))) {
         let mut bytes = whole.clone();
         bytes[at] = byte;
         let same_hash = Hasher::new(&policy).tile(&bytes).ok().map(|other| other == hash);
-        assert_eq!(same_hash, Tile::decode(&bytes, &policy).ok().map(|other| other == form), "byte {at} as {byte}");
+        assert_eq!(
+            same_hash,
+            CanonicalTile::decode(&bytes, &policy).ok().map(|other| other == form),
+            "byte {at} as {byte}"
+        );
     }
 }

@@ -4,7 +4,7 @@ use std::fmt::Write;
 
 use itertools::Itertools;
 
-use super::{Attribute, Feature, Layer, Tile};
+use super::{Attribute, CanonicalFeature, CanonicalLayer, CanonicalTile};
 use crate::base::feature::{Command, CommandId, Geometry, GeometryType, Value};
 use crate::base::support::text::{percent_decoded, percent_encoded};
 
@@ -68,13 +68,13 @@ fn parse_command(word: &str, geometry: &mut Geometry) -> Option<()> {
     Some(())
 }
 
-fn parse_feature<'a>(mut words: impl Iterator<Item = &'a str>) -> Option<Feature<'a>> {
+fn parse_feature<'a>(mut words: impl Iterator<Item = &'a str>) -> Option<CanonicalFeature<'a>> {
     let kind = GeometryType(words.next()?.parse().ok()?);
     let id = match words.next()? {
         "-" => None,
         id => Some(id.parse().ok()?),
     };
-    let mut feature = Feature { kind, id, geometry: Geometry::default(), attributes: Vec::new() };
+    let mut feature = CanonicalFeature { kind, id, geometry: Geometry::default(), attributes: Vec::new() };
     for word in words {
         if word.contains('=') {
             feature.attributes.push(parse_attribute(word)?)
@@ -85,7 +85,7 @@ fn parse_feature<'a>(mut words: impl Iterator<Item = &'a str>) -> Option<Feature
     Some(feature)
 }
 
-fn write_feature(out: &mut String, feature: &Feature<'_>) -> std::fmt::Result {
+fn write_feature(out: &mut String, feature: &CanonicalFeature<'_>) -> std::fmt::Result {
     write!(out, "feature {} {}", feature.kind.0, feature.id.map_or("-".into(), |id| id.to_string()))?;
     write_attributes(out, &feature.attributes)?;
     for (command, points) in feature.geometry.steps() {
@@ -99,7 +99,7 @@ fn write_feature(out: &mut String, feature: &Feature<'_>) -> std::fmt::Result {
     writeln!(out)
 }
 
-fn write_layer(out: &mut String, layer: &Layer<'_>) -> std::fmt::Result {
+fn write_layer(out: &mut String, layer: &CanonicalLayer<'_>) -> std::fmt::Result {
     let order = if layer.ordered { "ordered" } else { "sorted" };
     writeln!(out, "layer {} {} {order} name={}", layer.version, layer.extent, percent_encoded(&layer.name))?;
     for step in &layer.paint_order {
@@ -113,7 +113,7 @@ fn write_layer(out: &mut String, layer: &Layer<'_>) -> std::fmt::Result {
     Ok(())
 }
 
-impl<'a> Tile<'a> {
+impl<'a> CanonicalTile<'a> {
     /// Returns the total length of the keys and string values of all features. The text form repeats a key or value for
     /// each feature that has it, so it can be much larger than the tile.
     pub fn attribute_bytes(&self) -> u64 {
@@ -145,7 +145,13 @@ impl<'a> Tile<'a> {
                     let version = version.parse().ok()?;
                     let extent = extent.parse().ok()?;
                     let name = percent_decoded(name.strip_prefix("name=")?);
-                    tile.layers.push(Layer { name, version, extent, ordered: order == "ordered", ..Layer::default() });
+                    tile.layers.push(CanonicalLayer {
+                        name,
+                        version,
+                        extent,
+                        ordered: order == "ordered",
+                        ..CanonicalLayer::default()
+                    });
                 }
                 _ => return None,
             }

@@ -13,7 +13,7 @@ pub(crate) type Attribute<'a> = (Cow<'a, [u8]>, Value<'a>);
 
 /// A feature in canonical form. Features are sorted by the derived `Ord`, so the order of these fields must not change.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub(crate) struct Feature<'a> {
+pub(crate) struct CanonicalFeature<'a> {
     pub kind: GeometryType,
     pub geometry: Geometry,
     /// The attributes are sorted by key, or are in wire order if a key is repeated.
@@ -21,7 +21,7 @@ pub(crate) struct Feature<'a> {
     pub id: Option<u64>,
 }
 
-impl<'a> Feature<'a> {
+impl<'a> CanonicalFeature<'a> {
     /// Returns the feature's geometry as it would be under the `any_ring_start` policy.
     pub fn with_any_ring_start(&self) -> Geometry {
         let mut geometry = self.geometry.clone();
@@ -46,22 +46,22 @@ impl<'a> Feature<'a> {
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub(crate) struct Layer<'a> {
+pub(crate) struct CanonicalLayer<'a> {
     pub name: Cow<'a, [u8]>,
     pub version: u32,
     pub extent: u32,
     /// Whether the policy makes the order of the features matter. If it does not, the features are sorted.
     pub ordered: bool,
-    pub features: Vec<Feature<'a>>,
+    pub features: Vec<CanonicalFeature<'a>>,
     /// Each feature's attributes for the `ordered_by` keys, in wire order and without consecutive repeats. This is
     /// empty if that setting does not cover the layer.
     pub paint_order: Vec<Vec<Attribute<'a>>>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub(crate) struct Tile<'a> {
+pub(crate) struct CanonicalTile<'a> {
     /// The layers are sorted by name, or are in wire order if a name is repeated.
-    pub layers: Vec<Layer<'a>>,
+    pub layers: Vec<CanonicalLayer<'a>>,
 }
 
 /// Sorts the items by key, unless two keys are equal. In that case the order matters, so it is kept.
@@ -79,7 +79,7 @@ fn sort_if_distinct<T>(items: &mut [T], key: impl Fn(&T) -> &[u8]) {
     }
 }
 
-impl<'a> Layer<'a> {
+impl<'a> CanonicalLayer<'a> {
     pub fn decode(wire: &mvt::Layer<'a>, policy: &Policy) -> Result<Self, Fault> {
         let name = wire.name();
         let mut shaper = Shaper::default();
@@ -99,7 +99,7 @@ impl<'a> Layer<'a> {
             }
             sort_if_distinct(&mut attributes, |(key, _)| key);
             let id = if with_ids { feature.id } else { None };
-            features.push(Feature { kind: feature.kind(), geometry, attributes, id });
+            features.push(CanonicalFeature { kind: feature.kind(), geometry, attributes, id });
         }
         let paint_order = match policy.order(name) {
             Order::By(keys) => features.iter().map(|feature| feature.attributes_named(keys)).dedup().collect(),
@@ -119,10 +119,10 @@ impl<'a> Layer<'a> {
     }
 }
 
-impl<'a> Tile<'a> {
+impl<'a> CanonicalTile<'a> {
     pub fn decode(bytes: &'a [u8], policy: &Policy) -> Result<Self, Fault> {
-        let mut layers: Vec<Layer<'a>> =
-            mvt::Layer::all(bytes)?.iter().map(|layer| Layer::decode(layer, policy)).try_collect()?;
+        let mut layers: Vec<CanonicalLayer<'a>> =
+            mvt::Layer::all(bytes)?.iter().map(|layer| CanonicalLayer::decode(layer, policy)).try_collect()?;
         sort_if_distinct(&mut layers, |layer| &layer.name);
         Ok(Self { layers })
     }

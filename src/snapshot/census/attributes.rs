@@ -24,7 +24,7 @@ pub(super) struct Share {
 
 /// The features that have one value under one key, and have not been counted yet.
 #[derive(Clone, Copy, Default)]
-struct Holders {
+struct ValueHolders {
     key_index: usize,
     /// The number of these features in one tile.
     tags: u64,
@@ -42,7 +42,7 @@ pub(super) struct AttributeTarget<'a> {
 #[derive(Default)]
 pub(super) struct AttributeCounter {
     /// The features that are waiting to be counted, for each entry in the layer's table of values.
-    waiting: Vec<Holders>,
+    waiting: Vec<ValueHolders>,
     pub sizes: KeySizes,
 }
 
@@ -55,7 +55,7 @@ impl AttributeCounter {
     /// Registers the next entry in the layer's table of values. `length` is the size of its protobuf message.
     #[inline(always)]
     pub fn add_value(&mut self, length: usize) {
-        self.waiting.push(Holders::default());
+        self.waiting.push(ValueHolders::default());
         self.sizes.add_value(length);
     }
 
@@ -92,7 +92,7 @@ impl AttributeCounter {
     /// Moves the features that are waiting for one value into the census.
     #[inline]
     fn count(&mut self, value_index: usize, target: &mut AttributeTarget<'_>) {
-        let Holders { key_index, tags, share } = std::mem::take(&mut self.waiting[value_index]);
+        let ValueHolders { key_index, tags, share } = std::mem::take(&mut self.waiting[value_index]);
         let Share { amounts, identity, feature_sum } = share;
         self.sizes.add_tags(key_index, value_index, tags);
         let AttributeTarget { tile, policy, tables, layer } = target;

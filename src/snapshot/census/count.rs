@@ -10,9 +10,9 @@ use super::attributes::{AttributeCounter, AttributeTarget, Share};
 use super::headings::{GROUPS, LineSums, TileWeights};
 use super::key::{MAX_VALUE_LENGTH, type_index};
 use super::labels::{is_name_key, is_translation_key};
-use super::measure::{Measured, Ruler};
+use super::measure::{MeasuredGeometry, Ruler};
 use super::name_table::Name;
-use super::paint::{PaintCounter, Painted};
+use super::paint::{PaintCounter, PaintedFeature};
 use super::pick::Picker;
 use super::regions_builder::key_mark;
 use super::sample::SHAPE_SKETCH_SIZE;
@@ -25,8 +25,8 @@ use crate::base::support::text::ungarbled;
 use crate::base::tile::{Ids, zoom_of};
 use crate::read::format::mvt::{self, Fault};
 use crate::snapshot::canon::{
-    Attributes, FeatureParts, Fingerprint, Hash, HashedFeature, HashedLayer, Hasher, LayerParts, Mark, Observer, Order,
-    Policy, TileHash, Weight,
+    AttributesHash, FeatureParts, Fingerprint, Hash, HashedFeature, HashedLayer, Hasher, LayerParts, Mark, Observer,
+    Order, Policy, TileHash, Weight,
 };
 
 /// The tiles of one zoom that share a blob. The blob is counted once, and the result is scaled by these figures.
@@ -174,7 +174,7 @@ impl TileCounter<'_, '_> {
 
     /// Adds a feature to the layer's marks. `rest` is a hash of everything in the feature except its coordinates.
     #[inline(always)]
-    fn add_marks(&mut self, parts: &FeatureParts, measured: &Measured, position: Hash, rest: Mark) {
+    fn add_marks(&mut self, parts: &FeatureParts, measured: &MeasuredGeometry, position: Hash, rest: Mark) {
         let marks = &mut self.layer.marks;
         let body = Mark::mix(parts.geometry.mark().0, parts.attributes.hash.mark().0);
         marks.without_ids += Mark::mix(body.0, position.mark().0 << 8 ^ parts.kind.0);
@@ -191,7 +191,7 @@ impl TileCounter<'_, '_> {
             return;
         }
         let frame = Mark::mix(self.layer.occurrence, u64::from(self.layer.extent) << 8 ^ feature.parts.kind.0);
-        let painted = Painted {
+        let painted = PaintedFeature {
             feature,
             tables: &self.buffers.tables,
             tile: self.tile,
@@ -210,7 +210,7 @@ impl TileCounter<'_, '_> {
     /// Offers a feature to each of the layer's samples. For most features, this only costs a comparison with the
     /// threshold of each sample.
     #[inline(always)]
-    fn pick(&mut self, feature: &HashedFeature<'_>, measured: &Measured) {
+    fn pick(&mut self, feature: &HashedFeature<'_>, measured: &MeasuredGeometry) {
         let Buffers { tables, geometry, spots, sampled_shapes, .. } = &mut *self.buffers;
         let picker = Picker { tile: self.tile, tile_id: self.uses.first_id, tables, policy: self.policy, feature };
         let OpenLayer { row, name_hash, ruler, may_have_labels, .. } = &mut self.layer;
@@ -333,7 +333,7 @@ impl Observer for TileCounter<'_, '_> {
     fn feature(&mut self, feature: &HashedFeature<'_>) {
         // These two hashes each leave out one part of the feature, and have the feature's position in its place.
         let position = self.position();
-        let attributes = Attributes { hash: position, repeats_key: false };
+        let attributes = AttributesHash { hash: position, repeats_key: false };
         let without_attributes = FeatureParts { attributes, ..feature.parts }.hash();
         let without_geometry = FeatureParts { geometry: position, ..feature.parts }.hash();
         let headings = &mut self.buffers.headings[without_geometry.0 as usize % GROUPS];

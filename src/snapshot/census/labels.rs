@@ -1,8 +1,8 @@
 //! The labels of a layer, which are its points that have a name, and the rules for which keys contain names.
 
-use super::least::{LeastHashes, Member};
 use super::name_table::Name;
 use super::sample::AttributeWords;
+use super::smallest_hashes::{Member, SmallestHashes};
 
 /// Above this zoom, fewer labels are sampled, and only a digest of their translated names is kept.
 pub(crate) const MAX_LABEL_ZOOM: u8 = 10;
@@ -76,7 +76,7 @@ impl Member for Label {
 
 /// A sample of labels. The upper half of a label's hash depends only on its name, so the labels with one name are
 /// sampled together, wherever they are.
-pub(crate) type Labels = LeastHashes<Label>;
+pub(crate) type Labels = SmallestHashes<Label>;
 
 impl Labels {
     /// Returns whether the sample contains every label that has the same name as the label with this hash.

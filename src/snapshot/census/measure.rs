@@ -11,7 +11,7 @@ const LENGTH_STEPS: u64 = 16;
 
 /// The measurements that the census keeps for one geometry.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub(super) struct Measured {
+pub(super) struct MeasuredGeometry {
     pub inside_tile: Amounts,
     /// A hash of the geometry that does not change if a line is reversed.
     pub undirected: Mark,
@@ -296,10 +296,16 @@ impl Ruler {
 
     /// Measures a feature, and adds its lines to `headings`.
     #[inline(always)]
-    pub fn measure(&self, feature: &HashedFeature<'_>, scratch: &mut Geometry, headings: &mut LineSums) -> Measured {
+    pub fn measure(
+        &self,
+        feature: &HashedFeature<'_>,
+        scratch: &mut Geometry,
+        headings: &mut LineSums,
+    ) -> MeasuredGeometry {
         let extent = self.extent;
         let inside_tile = Amounts { features: 1, ..Amounts::default() };
-        let mut measured = Measured { inside_tile, undirected: feature.parts.geometry.mark(), ..Measured::default() };
+        let mut measured =
+            MeasuredGeometry { inside_tile, undirected: feature.parts.geometry.mark(), ..MeasuredGeometry::default() };
         match feature.parts.kind {
             GeometryType::POINT => measured.inside_tile.points = self.walk_points(feature, scratch).inside,
             GeometryType::LINE => {
@@ -331,7 +337,7 @@ mod tests {
     use proptest::prelude::*;
     use proptest::strategy::ValueTree;
 
-    use super::{LineSums, Measured, Ruler};
+    use super::{LineSums, MeasuredGeometry, Ruler};
     use crate::base::feature::Geometry;
     use crate::snapshot::canon::{HashedFeature, Hasher, Observer, Policy};
     use crate::testing::pairs::tile_pair;
@@ -339,7 +345,7 @@ mod tests {
 
     /// Asserts that each feature measures the same on the fast path as after decoding.
     #[derive(Default)]
-    struct BothWays(Vec<Measured>);
+    struct BothWays(Vec<MeasuredGeometry>);
 
     impl Observer for BothWays {
         fn feature(&mut self, feature: &HashedFeature<'_>) {
@@ -352,7 +358,7 @@ mod tests {
         }
     }
 
-    fn measured(shape: Shape) -> Measured {
+    fn measured(shape: Shape) -> MeasuredGeometry {
         let mut observer = BothWays::default();
         Hasher::new(&Policy::default()).observed_tile(&land([shape]), &mut observer).unwrap();
         observer.0[0]

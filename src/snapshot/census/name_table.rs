@@ -15,7 +15,7 @@ pub(crate) type Name = Arc<[u8]>;
 
 /// The sort key of a name. The fields are compared in this order.
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) struct Rank<'a> {
+pub(crate) struct NameRank<'a> {
     is_too_long: bool,
     comes_last: bool,
     length: usize,
@@ -33,9 +33,9 @@ pub(crate) trait TableRow: Default {
     }
 
     /// Returns the sort key of a name. The table keeps the names with the smallest keys.
-    fn rank(name: &[u8]) -> Rank<'_> {
+    fn rank(name: &[u8]) -> NameRank<'_> {
         let comes_last = Self::comes_last(name);
-        Rank { is_too_long: name.len() > Self::MAX_NAME_LENGTH, comes_last, length: name.len(), name }
+        NameRank { is_too_long: name.len() > Self::MAX_NAME_LENGTH, comes_last, length: name.len(), name }
     }
 
     fn merge(&mut self, other: Self);

@@ -4,8 +4,8 @@
 //! evaluated only once. The features of a class agree in every value that the style reads from them.
 //!
 //! A feature's class is found in two steps. The first step looks only at the keys that filters read, which are few. It
-//! gives a `Selection`, which lists the style layers that select the feature. The second step looks at the keys that
-//! the properties of those style layers read, and gives the `Class`.
+//! gives a `FilterResult`, which lists the style layers that select the feature. The second step looks at the keys that
+//! the properties of those style layers read, and gives the `PaintClass`.
 //!
 //! A set of zooms is stored as a `u32`, in which bit `z` is set for zoom `z`.
 
@@ -23,21 +23,21 @@ use crate::base::feature::GeometryType;
 use crate::base::support::stats::add;
 use crate::base::tile::MAX_ZOOM;
 use crate::snapshot::canon::{HashedFeature, Mark, Policy};
-use crate::snapshot::map_style::{Content, Ink, KeyUse, Painter, StateKey, Visibility};
+use crate::snapshot::map_style::{DrawnContent, Ink, KeyUse, Painter, StateKey, Visibility};
 
 /// A limit on the memory for selections and classes. Above it, the classes are added to the totals and then dropped.
 const MAX_REMEMBERED: usize = 1 << 18;
 const ZOOMS: usize = MAX_ZOOM as usize + 1;
 
 /// A style layer, and the set of zooms at which its filter selects a feature.
-struct Selected {
+struct SelectingLayer {
     painter: usize,
     zooms: u32,
 }
 
 /// The result of running all filters on a feature.
-struct Selection {
-    selected: Vec<Selected>,
+struct FilterResult {
+    selected: Vec<SelectingLayer>,
     /// The bit set of the keys that the properties of the selected style layers read.
     paint_keys: u64,
     /// The class of every feature with this selection. It is set only if no property reads a key.
@@ -70,7 +70,7 @@ impl Stroke {
 }
 
 /// A group of features that the style draws in the same way, and their running totals.
-struct Class {
+struct PaintClass {
     source_layer: usize,
     /// The zoom of the features' tiles.
     z: u8,
@@ -97,7 +97,7 @@ struct Common {
 }
 
 /// The feature that is being counted, and its tile.
-pub(super) struct Painted<'a> {
+pub(super) struct PaintedFeature<'a> {
     pub feature: &'a HashedFeature<'a>,
     pub tables: &'a Tables,
     pub tile: &'a [u8],
@@ -120,9 +120,9 @@ pub(super) struct PaintCounter<'a> {
     turn: Option<u64>,
     /// The role of each key in the current layer's table of keys.
     roles: Vec<KeyRole>,
-    selections: FxHashMap<Mark, Selection>,
+    selections: FxHashMap<Mark, FilterResult>,
     class_indices: FxHashMap<Mark, usize>,
-    classes: Vec<Class>,
+    classes: Vec<PaintClass>,
     /// A rough measure of the memory that `selections` and `classes` use. See [`MAX_REMEMBERED`].
     remembered: usize,
     /// The totals for each style layer and map zoom, at index `style layer * ZOOMS + zoom`. `common` and `orphaned` use
@@ -187,7 +187,7 @@ impl<'a> PaintCounter<'a> {
     /// Returns a hash of some of the feature's attributes. `key_use` decides for each key whether the hash covers its
     /// value, only its presence, or nothing.
     #[inline(always)]
-    fn attribute_sum(&self, painted: &Painted<'_>, key_use: impl Fn(KeyRole) -> Option<KeyUse>) -> Mark {
+    fn attribute_sum(&self, painted: &PaintedFeature<'_>, key_use: impl Fn(KeyRole) -> Option<KeyUse>) -> Mark {
         let mut sum = Mark::default();
         for (key, value) in painted.tables.attributes(painted.feature.tags) {
             match key_use(self.roles[key.index]) {
@@ -200,7 +200,7 @@ impl<'a> PaintCounter<'a> {
     }
 
     /// Returns a hash of the id by which an application refers to the feature when it sets the feature's state.
-    fn state_id(&self, state_key: &StateKey, painted: &Painted<'_>) -> Mark {
+    fn state_id(&self, state_key: &StateKey, painted: &PaintedFeature<'_>) -> Mark {
         match state_key {
             StateKey::Id => painted.feature.parts.id.map_or(Mark::default(), |id| Mark::mix(id, 0)),
             StateKey::Promoted(_) => {
@@ -219,7 +219,7 @@ impl<'a> PaintCounter<'a> {
     /// Counts a feature, and returns the set of zooms at which the style shows it. `shown_before` is the set of zooms
     /// at which the previous style shows it.
     #[inline(always)]
-    pub fn count(&mut self, painted: &Painted<'_>, shown_before: u32) -> u32 {
+    pub fn count(&mut self, painted: &PaintedFeature<'_>, shown_before: u32) -> u32 {
         let Some(open) = self.open else { return 0 };
         let index = self.class_of(open, painted);
         let state_id = self.plan.source_layers[open].state_key.as_ref().map(|key| self.state_id(key, painted));
@@ -248,7 +248,7 @@ impl<'a> PaintCounter<'a> {
 
     /// Returns the index of the feature's class, and adds the class if it is new.
     #[inline(always)]
-    fn class_of(&mut self, open: usize, painted: &Painted<'_>) -> usize {
+    fn class_of(&mut self, open: usize, painted: &PaintedFeature<'_>) -> usize {
         let parts = &painted.feature.parts;
         let id = match parts.id {
             Some(id) if self.plan.source_layers[open].reads_id => Mark::mix(id, 0).0,
@@ -281,7 +281,7 @@ impl<'a> PaintCounter<'a> {
 
     /// Returns the context in which expressions are evaluated for the feature. It contains only the attributes that the
     /// style reads.
-    fn context(&self, painted: &Painted<'_>) -> EvaluationContext {
+    fn context(&self, painted: &PaintedFeature<'_>) -> EvaluationContext {
         let is_read = |role: KeyRole| role.in_filters.is_some() || role.paint_bit != 0;
         let read = painted.tables.attributes(painted.feature.tags).filter(|(key, _)| is_read(self.roles[key.index]));
         let attributes =
@@ -292,9 +292,9 @@ impl<'a> PaintCounter<'a> {
     /// Runs the filters on a feature, and stores the result as the selection for `key`. Returns the `only_class` and
     /// the `paint_keys` of that selection.
     #[inline(never)]
-    fn select(&mut self, open: usize, key: Mark, painted: &Painted<'_>) -> (Option<usize>, u64) {
+    fn select(&mut self, open: usize, key: Mark, painted: &PaintedFeature<'_>) -> (Option<usize>, u64) {
         let mut context = self.context(painted);
-        let mut selection = Selection { selected: Vec::new(), paint_keys: 0, only_class: None };
+        let mut selection = FilterResult { selected: Vec::new(), paint_keys: 0, only_class: None };
         for &(index, paint_keys) in &self.plan.source_layers[open].painters {
             let painter = &self.plan.style.painters[index];
             let mut is_selected = None;
@@ -308,7 +308,7 @@ impl<'a> PaintCounter<'a> {
                 zooms |= u32::from(*is_selected.get_or_insert_with(|| painter.selects(&context))) << zoom;
             }
             if zooms != 0 {
-                selection.selected.push(Selected { painter: index, zooms });
+                selection.selected.push(SelectingLayer { painter: index, zooms });
                 selection.paint_keys |= paint_keys;
             }
         }
@@ -322,10 +322,10 @@ impl<'a> PaintCounter<'a> {
 
     /// Evaluates the properties of the selected style layers for a feature, and returns the index of the new class.
     #[inline(never)]
-    fn add_class(&mut self, open: usize, selection: Mark, painted: &Painted<'_>) -> usize {
+    fn add_class(&mut self, open: usize, selection: Mark, painted: &PaintedFeature<'_>) -> usize {
         let mut context = self.context(painted);
         let mut strokes = Vec::new();
-        for &Selected { painter: index, zooms } in &self.selections[&selection].selected {
+        for &SelectingLayer { painter: index, zooms } in &self.selections[&selection].selected {
             let painter = &self.plan.style.painters[index];
             let mut own = OwnLook::new(painter, painted.feature.parts.kind);
             for zoom in bits(zooms) {
@@ -344,7 +344,7 @@ impl<'a> PaintCounter<'a> {
         }
         self.remembered += 4 + strokes.len();
         let shown_strokes = strokes.iter().filter(|stroke| stroke.is_shown(self.plan));
-        self.classes.push(Class {
+        self.classes.push(PaintClass {
             source_layer: open,
             z: self.z,
             shown: shown_strokes.fold(0, |zooms, stroke| zooms | 1 << stroke.zoom()),
@@ -404,7 +404,7 @@ impl<'a> PaintCounter<'a> {
     }
 }
 
-impl Class {
+impl PaintClass {
     /// Returns what the class adds to the totals of the style layer and zoom of one of its strokes.
     fn tally(&self, stroke: &Stroke, plan: &PaintPlan<'_>) -> DrawnTally {
         let outlines = if stroke.painter(plan).state_key.is_some() { self.outlines_with_ids } else { self.outlines };
@@ -428,7 +428,7 @@ struct OwnLook<'a> {
     painter: &'a Painter,
     geometry: GeometryType,
     content_reads_zoom: bool,
-    content: Option<Content>,
+    content: Option<DrawnContent>,
     at_any_zoom: Option<Mark>,
 }
 
@@ -437,7 +437,7 @@ impl<'a> OwnLook<'a> {
         Self { painter, geometry, content_reads_zoom: painter.content_reads_zoom(), content: None, at_any_zoom: None }
     }
 
-    fn content_at(&mut self, zoom: u8, context: &mut EvaluationContext) -> Content {
+    fn content_at(&mut self, zoom: u8, context: &mut EvaluationContext) -> DrawnContent {
         context.zoom = Some(zoom.into());
         if self.content_reads_zoom {
             self.content = None;

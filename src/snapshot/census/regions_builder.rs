@@ -28,7 +28,7 @@ pub(super) fn key_mark(layer: Hash, key: Hash) -> u64 {
 
 /// For each [`key_mark`], the number of features that have that key in each region, in the order of tile ids.
 #[derive(Default)]
-struct KeyHolders(FxHashMap<u64, Vec<(Cell, u64)>>);
+struct RegionKeyHolders(FxHashMap<u64, Vec<(Cell, u64)>>);
 
 fn add_count(counts: &mut Vec<(Cell, u64)>, region: Cell, count: u64) {
     match counts.last_mut() {
@@ -45,7 +45,7 @@ fn at_level(counts: &[(Cell, u64)], level: u8) -> Vec<(Cell, u64)> {
     coarser
 }
 
-impl KeyHolders {
+impl RegionKeyHolders {
     fn has_too_many_keys(&self) -> bool {
         self.0.len() > MAX_KEYS_IN_ZOOM
     }
@@ -82,7 +82,7 @@ impl KeyHolders {
 #[derive(Default)]
 struct ZoomRegions {
     regions: Regions,
-    keys: KeyHolders,
+    keys: RegionKeyHolders,
     /// The number of tiles that have at least one layer.
     tiles: u64,
     occupied: Vec<Cell>,
@@ -92,7 +92,7 @@ impl ZoomRegions {
     fn add(&mut self, mut ids: Ids, tile: &CountedTile) {
         self.tiles += if tile.layers.is_empty() { 0 } else { ids.end - ids.start };
         while !ids.is_empty() {
-            let region = Cell::holding(ids.start, self.regions.level);
+            let region = Cell::containing(ids.start, self.regions.level);
             let part = overlap(&region.ids(), &ids);
             for (name, amounts) in &tile.layers {
                 self.regions.layers.entry(name).add(region, *amounts, part.end - part.start);

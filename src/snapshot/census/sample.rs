@@ -4,8 +4,8 @@
 use std::cmp::Ordering;
 use std::fmt::Write;
 
-use super::least::{LeastHashes, Member};
 use super::name_table::Name;
+use super::smallest_hashes::{Member, SmallestHashes};
 use crate::base::feature::{GeometryType, Value};
 use crate::base::support::text::percent_encoded;
 use crate::snapshot::canon::text::{parse_attribute, value_word};
@@ -96,7 +96,7 @@ impl SampledFeature {
     }
 }
 
-pub(crate) type Sample = LeastHashes<SampledFeature>;
+pub(crate) type Sample = SmallestHashes<SampledFeature>;
 
 pub(super) const NAME_SKETCH_SIZE: usize = 256;
 pub(super) const SHAPE_SKETCH_SIZE: usize = 64;

@@ -5,8 +5,8 @@ use std::fmt::{self, Write};
 use itertools::Itertools;
 
 use super::key::{KeyCensus, ValueTally};
-use super::least::LeastHashes;
 use super::name_table::Others;
+use super::smallest_hashes::SmallestHashes;
 use super::wire_order::WireOrders;
 use super::{
     Amounts, Anchor, Headings, IsRepeated, Labels, LayerCensus, NumberRange, Numbers, SampledAttributes,
@@ -31,7 +31,7 @@ fn write_orders(out: &mut String, record: &str, orders: &WireOrders) -> fmt::Res
     write_others(out, &format!("other-{record}s"), orders.others)
 }
 
-fn threshold<T>(sample: &LeastHashes<T>) -> String {
+fn threshold<T>(sample: &SmallestHashes<T>) -> String {
     if sample.threshold == u64::MAX { "all".to_owned() } else { format!("{:x}", sample.threshold) }
 }
 

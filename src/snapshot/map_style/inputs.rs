@@ -120,7 +120,7 @@ impl Inputs {
     }
 
     /// Returns whether an edit of the expression could change the map without changing the evaluated value.
-    pub(super) fn hides_edits(&self) -> bool {
+    pub(super) fn cannot_be_evaluated(&self) -> bool {
         self.unjudged().next().is_some()
     }
 

@@ -46,7 +46,7 @@ pub(crate) use self::painter::{LayerType, Painter, StateKey};
 use self::property::Property;
 pub(crate) use self::record::SCENE_MEMBERS;
 pub(crate) use self::sprite::{SpriteFile, Sprites};
-pub(crate) use self::visibility::{Content, Ink, Visibility};
+pub(crate) use self::visibility::{DrawnContent, Ink, Visibility};
 use crate::base::feature::{GeometryType, Value};
 use crate::base::support::error::{At, Error, Result};
 use crate::base::support::text::{lossy, quoted};

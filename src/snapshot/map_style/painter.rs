@@ -162,7 +162,8 @@ impl Painter {
         for property in &properties {
             inputs.add(&property.inputs);
         }
-        let hidden_filter = if filter_inputs.hides_edits() { with_plain_numbers(&base["filter"]) } else { Json::Null };
+        let hidden_filter =
+            if filter_inputs.cannot_be_evaluated() { with_plain_numbers(&base["filter"]) } else { Json::Null };
         let state_key = promoted.map_or(StateKey::Id, |key| StateKey::Promoted(key.to_owned()));
         let layout = &base["layout"];
         let is_tms = Json::Bool(source["scheme"] == "tms");
@@ -208,7 +209,7 @@ impl Painter {
 
     /// Returns whether the filter can be evaluated, so that it is known which features it selects.
     pub fn is_judged(&self) -> bool {
-        !self.filter_inputs.hides_edits()
+        !self.filter_inputs.cannot_be_evaluated()
     }
 
     /// Returns whether the layer is drawn anywhere between this whole zoom and the next.
@@ -234,14 +235,14 @@ impl Painter {
     /// cannot be evaluated is assumed to select everything.
     pub fn selects(&self, context: &EvaluationContext) -> bool {
         let passes = |filter| matches!(evaluate(filter, context), Ok(Value::Bool(true)));
-        self.filter_inputs.hides_edits() || self.filter.as_ref().is_none_or(passes)
+        self.filter_inputs.cannot_be_evaluated() || self.filter.as_ref().is_none_or(passes)
     }
 
     /// Returns a hash of the feature's data that is read by those expressions of the layer that cannot be evaluated.
     pub fn unevaluated_look(&self, context: &EvaluationContext) -> Mark {
         let all = self.properties.iter().map(|property| &property.inputs).chain([&self.filter_inputs]);
         let mut look = Mark::default();
-        for inputs in all.filter(|inputs| inputs.hides_edits()) {
+        for inputs in all.filter(|inputs| inputs.cannot_be_evaluated()) {
             look += inputs.mark(context);
         }
         look

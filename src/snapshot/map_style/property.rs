@@ -117,8 +117,11 @@ impl Property {
         if json.as_f64().is_some_and(|number| !is_in_range(name, number)) {
             return Err(format!("{json} is out of range"));
         }
-        let text =
-            if inputs.hides_edits() { with_plain_numbers(&migrate_colors(json)).to_string() } else { String::new() };
+        let text = if inputs.cannot_be_evaluated() {
+            with_plain_numbers(&migrate_colors(json)).to_string()
+        } else {
+            String::new()
+        };
         let identity = Mark::mix(Hash::of(name.as_bytes()).mark().0, Hash::of(text.as_bytes()).mark().0);
         let mut data_parts = expression.clone();
         let has_fixed_parts = name == "text-field" && inputs.has_feature() && remove_fixed_text(&mut data_parts);
@@ -163,7 +166,7 @@ impl Property {
     pub(super) fn mark(&self, value: &Value) -> Mark {
         let own = self.value_bytes(value);
         let default = self.value_bytes(&self.default);
-        if own == default && !self.inputs.hides_edits() {
+        if own == default && !self.inputs.cannot_be_evaluated() {
             return Mark::default();
         }
         Mark::mix(self.identity.0, Hash::of(&own).mark().0)

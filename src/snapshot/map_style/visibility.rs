@@ -1,7 +1,8 @@
 //! Decides whether a feature that a style layer selects can be seen.
 //!
-//! Two things decide that. The feature's [`Content`] is what there is to draw: a shape, a text or an icon. Its [`Ink`]
-//! says whether that content is drawn with a non-zero opacity and size, and in a colour that is not transparent.
+//! Two things decide that. The feature's [`DrawnContent`] is what there is to draw: a shape, a text or an icon. Its
+//! [`Ink`] says whether that content is drawn with a non-zero opacity and size, and in a colour that is not
+//! transparent.
 
 use maplibre_expr::{EvaluationContext, Value};
 
@@ -31,7 +32,7 @@ impl Visibility {
 
 /// What a style layer has to draw for one feature.
 #[derive(Clone, Copy, Default)]
-pub(crate) struct Content {
+pub(crate) struct DrawnContent {
     /// The visibility that the shape or the text has if it has ink. It is `None` if there is no shape or text.
     main: Option<Visibility>,
     has_icon: bool,
@@ -49,7 +50,7 @@ pub(crate) struct Ink {
     icon: bool,
 }
 
-impl Content {
+impl DrawnContent {
     /// Returns the visibility of this content when it is drawn with `ink`, or `None` if there is nothing to draw.
     pub fn with(self, ink: Ink) -> Option<Visibility> {
         let ink = if self.lacks_line { Ink { main: false, icon: false } } else { ink };
@@ -169,13 +170,13 @@ fn text_visibility(text_field: &Property, context: &EvaluationContext) -> Option
 }
 
 impl Painter {
-    pub fn content(&self, geometry: GeometryType, context: &EvaluationContext) -> Content {
+    pub fn content(&self, geometry: GeometryType, context: &EvaluationContext) -> DrawnContent {
         let can_draw = self.layer_type.can_draw(geometry);
         if !can_draw || self.layer_type != LayerType::Symbol {
-            return Content { main: can_draw.then_some(Visibility::Whole), ..Content::default() };
+            return DrawnContent { main: can_draw.then_some(Visibility::Whole), ..DrawnContent::default() };
         }
         let text_field = self.property("text-field");
-        Content {
+        DrawnContent {
             main: text_field.and_then(|text_field| text_visibility(text_field, context)),
             has_icon: self.property("icon-image").is_some_and(|icon| is_shown(&icon.value(context))),
             has_text_field: text_field.is_some(),

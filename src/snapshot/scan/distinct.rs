@@ -18,7 +18,7 @@ pub(super) const BATCH_BYTES: u64 = 256 << 10;
 pub(super) const BATCH_JOBS: usize = 2048;
 /// When this many repeated jobs are known, the rarest ones are dropped. The only cost is that they are run again.
 const MAX_SHARED: usize = 200_000;
-/// The size of the Bloom filter in [`Seen::Filter`], in 64-bit words. This is 16 MiB.
+/// The size of the Bloom filter in [`SeenJobs::Filter`], in 64-bit words. This is 16 MiB.
 const FILTER_WORDS: usize = 1 << 21;
 
 /// A unit of work whose result depends only on the blobs that it reads.
@@ -48,7 +48,7 @@ impl Job for Entry {
 }
 
 /// Guesses whether a job has been seen before. A wrong guess costs time, but never changes a result.
-enum Seen {
+enum SeenJobs {
     /// The offset at which the blobs seen so far end, for each of the two archives. This works for files that store
     /// blobs in the order of their first use: a blob that starts before that offset is a repeat.
     Below([u64; 2]),
@@ -56,7 +56,7 @@ enum Seen {
     Filter(Vec<u64>),
 }
 
-impl Seen {
+impl SeenJobs {
     /// Records a job, and returns whether it may have been seen before.
     #[inline]
     fn insert(&mut self, job: &impl Job) -> bool {
@@ -93,7 +93,10 @@ struct Shared {
 }
 
 /// Makes the first pass. Returns the keys that repeat, and the number of bytes to read if repeats are skipped.
-fn survey<J: Job>(jobs: impl Iterator<Item = Result<J>>, mut seen: Seen) -> Result<(FxHashMap<J::Key, Shared>, u64)> {
+fn survey<J: Job>(
+    jobs: impl Iterator<Item = Result<J>>,
+    mut seen: SeenJobs,
+) -> Result<(FxHashMap<J::Key, Shared>, u64)> {
     let mut shared = FxHashMap::<J::Key, Shared>::default();
     let mut total = 0;
     for (number, job) in jobs.enumerate() {
@@ -172,7 +175,7 @@ pub(crate) fn each_distinct<J: Job, W, O: Send, I: Iterator<Item = Result<J>> + 
     run: impl Fn(&mut W, &[&J]) -> Result<Vec<O>> + Sync,
     mut sink: impl FnMut(&J, &O, bool) -> Result<()> + Send,
 ) -> Result<()> {
-    let seen = if clustered { Seen::Below([0; 2]) } else { Seen::Filter(vec![0; FILTER_WORDS]) };
+    let seen = if clustered { SeenJobs::Below([0; 2]) } else { SeenJobs::Filter(vec![0; FILTER_WORDS]) };
     let (shared, total) = survey(jobs()?, seen)?;
     let run_batch = |worker: &mut W, batch: Vec<Planned<J>>| {
         let distinct: Vec<&J> = batch.iter().filter(|planned| planned.is_first).map(|planned| &planned.job).collect();

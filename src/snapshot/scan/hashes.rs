@@ -7,7 +7,7 @@ use crate::base::support::pool::Pool;
 use crate::base::tile::{EVERYWHERE, Ids};
 use crate::read::archive::{Archive, Entry, Reader};
 use crate::snapshot::canon::{Hasher, Policy, TileHash};
-use crate::snapshot::store::{Digest, DigestBuilder, LeafRow, Mode, discard};
+use crate::snapshot::store::{DigestBuilder, LeafRow, Mode, TreeDigest, discard};
 
 /// The settings for one pass that hashes the tiles of an archive.
 #[derive(Clone, Copy)]
@@ -33,7 +33,7 @@ impl<'a> Scan<'a> {
     }
 
     /// Returns the digest for one hash per tile (mode `leaves`). The objects of the trees are not kept.
-    pub fn digest(self) -> Result<Digest> {
+    pub fn digest(self) -> Result<TreeDigest> {
         let mut builder = DigestBuilder::new(Mode::Leaves, discard);
         self.rows(|row| builder.push(row))?;
         builder.finish()

@@ -142,7 +142,7 @@ impl<'a> Receipts<'a> {
 /// Reads every byte of the spans, which must be sorted, and returns a receipt for each span.
 pub(crate) fn take(archive: &Archive, spans: &[LeafSpan], pool: &Pool) -> Result<Vec<Receipt>> {
     match archive.reading() {
-        Reading::SideBySide => take_side_by_side(archive, spans, pool),
+        Reading::Parallel => take_in_parallel(archive, spans, pool),
         Reading::InOrder => take_in_order(archive, spans, pool),
         Reading::FromIndex => take_from_index(archive, spans),
     }
@@ -150,7 +150,7 @@ pub(crate) fn take(archive: &Archive, spans: &[LeafSpan], pool: &Pool) -> Result
 
 /// Takes receipts with each thread walking its own spans. A single walk would be the bottleneck, because walking the
 /// directories costs more than hashing small blobs.
-fn take_side_by_side(archive: &Archive, spans: &[LeafSpan], pool: &Pool) -> Result<Vec<Receipt>> {
+fn take_in_parallel(archive: &Archive, spans: &[LeafSpan], pool: &Pool) -> Result<Vec<Receipt>> {
     let take_group = |blobs: &mut BlobHasher<'_>, group: &[LeafSpan]| {
         let mut receipts = Receipts::new(group);
         blobs.each(archive.entries(&receipts.within())?, |entry, blob| receipts.add(entry, blob))?;

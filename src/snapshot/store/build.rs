@@ -9,7 +9,7 @@ use std::collections::VecDeque;
 use itertools::Itertools;
 
 use super::node::MAX_LINES;
-use super::{Bucket, Child, Label, LeafRow, NodeKind, ObjectId, ObjectName, RootHash, RowContent};
+use super::{Bucket, Child, LeafRow, NodeKind, ObjectId, ObjectKind, ObjectName, RootHash, RowContent};
 use crate::base::support::error::Result;
 use crate::base::tile::{Cell, Ids, overlap, zoom_ids, zoom_of};
 use crate::snapshot::canon::{Fingerprint, Weight};
@@ -121,7 +121,7 @@ impl<F: FnMut(ObjectName, &[u8]) -> Result<()>> Builder<F> {
     fn fold(&mut self, row: LeafRow, level: u8) -> Result<()> {
         let mut rest = row.ids;
         while !rest.is_empty() {
-            let cell = Cell::holding(rest.start, level);
+            let cell = Cell::containing(rest.start, level);
             if let Some(full) = self.open_bucket.take_if(|open| open.cell != cell) {
                 self.add(full.into())?;
             }
@@ -182,7 +182,7 @@ impl<F: FnMut(ObjectName, &[u8]) -> Result<()>> Builder<F> {
     /// Emits `self.text` as the object of a node, and returns the line that refers to that node.
     fn seal(&mut self, kind: NodeKind, cell: Cell, tiles: u64) -> Result<Child> {
         let id = ObjectId::of(&self.text);
-        (self.emit)(id.named(Label::Node(kind, cell)), &self.text)?;
+        (self.emit)(id.named(ObjectKind::Node(kind, cell)), &self.text)?;
         self.text.clear();
         Ok(Child { kind, cell, tiles, id })
     }

@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 
-use super::{Change, ChangeKind, Side};
+use super::{ChangeKind, TileChange, TreeSide};
 use crate::base::support::error::Result;
 use crate::base::tile::{Ids, TileGrids, TileSelection, zoom_ids, zoom_of};
 
@@ -45,7 +45,7 @@ pub(crate) struct Changes {
     pub totals: ZoomChanges,
     pub zooms: std::collections::BTreeMap<u8, ZoomChanges>,
     /// The first changes, in the order of tile ids.
-    pub listed: Vec<Change>,
+    pub listed: Vec<TileChange>,
     /// The number of changes that did not fit in `listed`.
     pub left_out: u64,
     pub grids: ChangeGrids,
@@ -58,12 +58,12 @@ impl Changes {
         Self { limit, ..Self::default() }
     }
 
-    pub fn add(&mut self, change: Change) {
+    pub fn add(&mut self, change: TileChange) {
         self.add_selection(&change, &TileSelection::whole(change.ids.clone()));
     }
 
     /// Adds only the selected tiles of a change. Each run of selected tiles is listed as a separate change.
-    pub fn add_selection(&mut self, change: &Change, selection: &TileSelection) {
+    pub fn add_selection(&mut self, change: &TileChange, selection: &TileSelection) {
         let kind = change.kind();
         let tiles = selection.tiles();
         self.totals.add(kind, tiles);
@@ -76,12 +76,12 @@ impl Changes {
         grids.add_selection(selection);
         let listed_before = self.listed.len();
         let runs = selection.runs().take(self.limit - listed_before);
-        self.listed.extend(runs.map(|ids| Change { ids, ..change.clone() }));
+        self.listed.extend(runs.map(|ids| TileChange { ids, ..change.clone() }));
         self.left_out += selection.run_count() - (self.listed.len() - listed_before) as u64;
     }
 }
 
-impl Side<'_> {
+impl TreeSide<'_> {
     /// Returns where this side has tiles, for the zooms that have changes.
     pub fn coverage(self, changes: &Changes) -> Result<TileGrids> {
         let mut coverage = TileGrids::default();

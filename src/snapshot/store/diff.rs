@@ -1,8 +1,8 @@
 //! Compares two sets of trees. It reads only the nodes that differ.
 //!
-//! Each side has a `Cursor`, which is a stack of the nodes and rows that have not been compared yet. If the next items
-//! of both sides are the same node, both are skipped. If not, nodes are *opened*, which replaces them by their lines,
-//! until rows can be compared.
+//! Each side has a `TreeCursor`, which is a stack of the nodes and rows that have not been compared yet. If the next
+//! items of both sides are the same node, both are skipped. If not, nodes are *opened*, which replaces them by their
+//! lines, until rows can be compared.
 
 use serde::Serialize;
 
@@ -29,7 +29,7 @@ pub enum ChangeKind {
 
 /// A run of tiles whose hash differs between the two sides, or a bucket that differs.
 #[derive(Clone, Debug, PartialEq)]
-pub(crate) struct Change {
+pub(crate) struct TileChange {
     pub ids: Ids,
     /// The cell of the bucket, if this change is a bucket.
     pub bucket: Option<Cell>,
@@ -39,7 +39,7 @@ pub(crate) struct Change {
     pub new: Option<TileHash>,
 }
 
-impl Change {
+impl TileChange {
     pub fn kind(&self) -> ChangeKind {
         match (self.bucket, self.old, self.new) {
             (Some(_), ..) => ChangeKind::Bucket,
@@ -59,18 +59,18 @@ impl Change {
 /// A set of trees, and the places where their objects are. An object is looked up in `pending` first, and then in
 /// `store`.
 #[derive(Clone, Copy)]
-pub(crate) struct Side<'a> {
+pub(crate) struct TreeSide<'a> {
     pub trees: &'a Trees,
     pub store: &'a Store,
     pub pending: &'a PendingObjects,
 }
 
-enum Item {
+enum TreeItem {
     Node(Child),
     LeafRow(LeafRow),
 }
 
-impl Item {
+impl TreeItem {
     fn ids(&self) -> Ids {
         match self {
             Self::Node(node) => node.cell.ids(),
@@ -86,41 +86,39 @@ impl Item {
 }
 
 /// The items of one side that have not been visited yet. The next item is at the end of `stack`.
-struct Cursor<'a> {
-    side: Side<'a>,
+struct TreeCursor<'a> {
+    side: TreeSide<'a>,
     within: &'a [Ids],
-    stack: Vec<Item>,
+    stack: Vec<TreeItem>,
 }
 
-impl<'a> Cursor<'a> {
-    fn new(side: Side<'a>, within: &'a [Ids]) -> Self {
+impl<'a> TreeCursor<'a> {
+    fn new(side: TreeSide<'a>, within: &'a [Ids]) -> Self {
         let mut cursor = Self { side, within, stack: Vec::new() };
-        cursor.extend(side.trees.zooms.iter().copied().map(Item::Node));
+        cursor.extend(side.trees.zooms.iter().copied().map(TreeItem::Node));
         cursor
     }
 
     /// Puts items in front of the remaining ones. Items that lie outside `self.within` are dropped.
-    fn extend(&mut self, items: impl DoubleEndedIterator<Item = Item>) {
+    fn extend(&mut self, items: impl DoubleEndedIterator<Item = TreeItem>) {
         self.stack.extend(items.rev().filter(|item| clip(item.ids(), self.within).next().is_some()));
     }
 
     /// If the next item is a node, this reads the node and replaces it by its lines.
     fn open(&mut self) -> Result<()> {
-        let Some(Item::Node(node)) = self.stack.pop_if(|item| item.rank().is_some()) else { return Ok(()) };
+        let Some(TreeItem::Node(node)) = self.stack.pop_if(|item| item.rank().is_some()) else { return Ok(()) };
         match node.kind {
-            NodeKind::Leaf => {
-                self.extend(self.side.read(&node.name(), |text| node.parse_leaf(text))?.into_iter().map(Item::LeafRow))
-            }
-            NodeKind::Rollup => {
-                self.extend(self.side.read(&node.name(), |text| node.parse_rollup(text))?.into_iter().map(Item::Node))
-            }
+            NodeKind::Leaf => self
+                .extend(self.side.read(&node.name(), |text| node.parse_leaf(text))?.into_iter().map(TreeItem::LeafRow)),
+            NodeKind::Rollup => self
+                .extend(self.side.read(&node.name(), |text| node.parse_rollup(text))?.into_iter().map(TreeItem::Node)),
         }
         Ok(())
     }
 
     /// If the next item is a row that starts at `ids.start`, this returns the row and advances the cursor past `ids`.
     fn take(&mut self, ids: &Ids) -> Option<LeafRow> {
-        let Some(Item::LeafRow(row)) = self.stack.last_mut().filter(|item| item.ids().start == ids.start) else {
+        let Some(TreeItem::LeafRow(row)) = self.stack.last_mut().filter(|item| item.ids().start == ids.start) else {
             return None;
         };
         let taken = row.clone();
@@ -131,12 +129,12 @@ impl<'a> Cursor<'a> {
 }
 
 /// Compares the rows that the two sides have at `ids`. Returns `None` if their content is equal.
-fn row_change(ids: Ids, old: Option<LeafRow>, new: Option<LeafRow>) -> Option<Change> {
+fn row_change(ids: Ids, old: Option<LeafRow>, new: Option<LeafRow>) -> Option<TileChange> {
     if old.as_ref().map(|row| row.content) == new.as_ref().map(|row| row.content) {
         return None;
     }
     let bucket = old.iter().chain(&new).find_map(LeafRow::bucket).map(|bucket| bucket.cell);
-    Some(Change { ids, bucket, old: old.and_then(|row| row.tile_hash()), new: new.and_then(|row| row.tile_hash()) })
+    Some(TileChange { ids, bucket, old: old.and_then(|row| row.tile_hash()), new: new.and_then(|row| row.tile_hash()) })
 }
 
 /// If the next items of both sides are leaves of the same cell, this replaces each leaf by the rows that the other leaf
@@ -144,8 +142,9 @@ fn row_change(ids: Ids, old: Option<LeafRow>, new: Option<LeafRow>) -> Option<Ch
 ///
 /// When the changed tiles are scattered, most leaves differ, but only in a few rows. This then saves most of the
 /// parsing.
-fn open_matching_leaves<'a>(old: &mut Cursor<'a>, new: &mut Cursor<'a>) -> Result<bool> {
-    let (Some(&Item::Node(old_leaf)), Some(&Item::Node(new_leaf))) = (old.stack.last(), new.stack.last()) else {
+fn open_matching_leaves<'a>(old: &mut TreeCursor<'a>, new: &mut TreeCursor<'a>) -> Result<bool> {
+    let (Some(&TreeItem::Node(old_leaf)), Some(&TreeItem::Node(new_leaf))) = (old.stack.last(), new.stack.last())
+    else {
         return Ok(false);
     };
     if old_leaf.cell != new_leaf.cell || old_leaf.kind != NodeKind::Leaf || new_leaf.kind != NodeKind::Leaf {
@@ -161,17 +160,17 @@ fn open_matching_leaves<'a>(old: &mut Cursor<'a>, new: &mut Cursor<'a>) -> Resul
     let Some(rows) = rows else { return Ok(false) };
     for (cursor, rows) in [(old, rows.old), (new, rows.new)] {
         cursor.stack.pop();
-        cursor.extend(rows.into_iter().map(Item::LeafRow));
+        cursor.extend(rows.into_iter().map(TreeItem::LeafRow));
     }
     Ok(true)
 }
 
 /// Advances both cursors to the next difference, and returns it. Returns `None` when both cursors are at the end.
-fn next_change<'a>(old: &mut Cursor<'a>, new: &mut Cursor<'a>) -> Result<Option<Change>> {
+fn next_change<'a>(old: &mut TreeCursor<'a>, new: &mut TreeCursor<'a>) -> Result<Option<TileChange>> {
     const PAST_THE_END: Ids = u64::MAX..u64::MAX;
     loop {
-        if let Some(Item::Node(old_node)) = old.stack.last()
-            && let Some(Item::Node(new_node)) = new.stack.last()
+        if let Some(TreeItem::Node(old_node)) = old.stack.last()
+            && let Some(TreeItem::Node(new_node)) = new.stack.last()
             && old_node == new_node
         {
             old.stack.pop();
@@ -181,16 +180,16 @@ fn next_change<'a>(old: &mut Cursor<'a>, new: &mut Cursor<'a>) -> Result<Option<
         if open_matching_leaves(old, new)? {
             continue;
         }
-        let old_ids = old.stack.last().map_or(PAST_THE_END, Item::ids);
-        let new_ids = new.stack.last().map_or(PAST_THE_END, Item::ids);
+        let old_ids = old.stack.last().map_or(PAST_THE_END, TreeItem::ids);
+        let new_ids = new.stack.last().map_or(PAST_THE_END, TreeItem::ids);
         // An item that starts after the end of the other side's item is left for a later round.
         let old_item = if old_ids.start < new_ids.end { old.stack.last() } else { None };
         let new_item = if new_ids.start < old_ids.end { new.stack.last() } else { None };
         if old_item.is_none() && new_item.is_none() {
             return Ok(None);
         }
-        let old_rank = old_item.and_then(Item::rank);
-        let new_rank = new_item.and_then(Item::rank);
+        let old_rank = old_item.and_then(TreeItem::rank);
+        let new_rank = new_item.and_then(TreeItem::rank);
         if old_rank.is_some() || new_rank.is_some() {
             if old_rank >= new_rank {
                 old.open()?;
@@ -211,7 +210,7 @@ fn next_change<'a>(old: &mut Cursor<'a>, new: &mut Cursor<'a>) -> Result<Option<
     }
 }
 
-impl<'a> Side<'a> {
+impl<'a> TreeSide<'a> {
     /// Reads an object, and returns the result of `parse` for its text.
     pub fn read<T>(self, name: &ObjectName, parse: impl FnOnce(&str) -> Option<T>) -> Result<T> {
         let bytes = match self.pending.get(name)? {
@@ -223,14 +222,14 @@ impl<'a> Side<'a> {
 
     /// Calls `visit` with each change that overlaps `within`, in the order of tile ids. If the two sides have different
     /// modes, they are compared in the mode that keeps less detail.
-    pub fn changes_to(self, new: Side<'_>, within: &[Ids], mut visit: impl FnMut(Change)) -> Result<()> {
+    pub fn changes_to(self, new: TreeSide<'_>, within: &[Ids], mut visit: impl FnMut(TileChange)) -> Result<()> {
         let mode = self.trees.mode.coarser(new.trees.mode);
         let old_folded = self.folded(mode)?;
         let new_folded = new.folded(mode)?;
-        let mut old = Cursor::new(self.or(&old_folded), within);
-        let mut new = Cursor::new(new.or(&new_folded), within);
+        let mut old = TreeCursor::new(self.or(&old_folded), within);
+        let mut new = TreeCursor::new(new.or(&new_folded), within);
         // The latest change is held back, because the next one may continue it.
-        let mut open: Option<Change> = None;
+        let mut open: Option<TileChange> = None;
         while let Some(change) = next_change(&mut old, &mut new)? {
             if clip(change.ids.clone(), within).next().is_none() {
                 continue;
@@ -251,7 +250,7 @@ impl<'a> Side<'a> {
 
     /// Returns a side for the `folded` trees if there are any, and this side if not.
     fn or(self, folded: &'a Option<(Trees, PendingObjects)>) -> Self {
-        folded.as_ref().map_or(self, |(trees, pending)| Side { trees, pending, store: self.store })
+        folded.as_ref().map_or(self, |(trees, pending)| TreeSide { trees, pending, store: self.store })
     }
 
     /// Rebuilds this side's trees in `mode`, which must not keep more detail than its own. Returns `None` if the trees
@@ -281,10 +280,10 @@ impl<'a> Side<'a> {
 
     /// Visits each row that overlaps `within`. The rows are not clipped to `within`.
     pub fn each_row(self, within: &[Ids], mut visit: impl FnMut(LeafRow) -> Result<()>) -> Result<()> {
-        let mut cursor = Cursor::new(self, within);
+        let mut cursor = TreeCursor::new(self, within);
         while !cursor.stack.is_empty() {
             match cursor.stack.pop_if(|item| item.rank().is_none()) {
-                Some(Item::LeafRow(row)) => visit(row)?,
+                Some(TreeItem::LeafRow(row)) => visit(row)?,
                 _ => cursor.open()?,
             }
         }

@@ -4,7 +4,7 @@
 use super::{Builder, LeafRow, Mode, ObjectName, RootHash, Trees};
 use crate::base::support::error::Result;
 
-pub(crate) struct Digest {
+pub(crate) struct TreeDigest {
     /// The trees in the requested mode.
     pub trees: Trees,
     /// The trees of the same tiles in [`Mode::Leaves`]. If the requested mode has buckets, the objects of these trees
@@ -12,7 +12,7 @@ pub(crate) struct Digest {
     pub unfolded: Trees,
 }
 
-impl Digest {
+impl TreeDigest {
     /// Returns the root hash. It depends only on the content of the tiles, and not on the mode.
     pub fn root(&self) -> RootHash {
         self.unfolded.hash()
@@ -46,12 +46,12 @@ impl<F: FnMut(ObjectName, &[u8]) -> Result<()>> DigestBuilder<F> {
         self.kept.push(row)
     }
 
-    pub fn finish(self) -> Result<Digest> {
+    pub fn finish(self) -> Result<TreeDigest> {
         let trees = self.kept.finish()?;
         let unfolded = match self.unfolded {
             Some(builder) => builder.finish()?,
             None => trees.clone(),
         };
-        Ok(Digest { trees, unfolded })
+        Ok(TreeDigest { trees, unfolded })
     }
 }

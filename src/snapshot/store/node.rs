@@ -4,7 +4,7 @@ use std::io::Write;
 
 use itertools::Itertools;
 
-use super::{Label, NodeKind, ObjectId, ObjectName};
+use super::{NodeKind, ObjectId, ObjectKind, ObjectName};
 use crate::base::support::sides::Sides;
 use crate::base::support::text::plain_number;
 use crate::base::tile::{Address, Cell, Ids};
@@ -124,7 +124,7 @@ pub(crate) struct Child {
 
 impl Child {
     pub fn name(&self) -> ObjectName {
-        self.id.named(Label::Node(self.kind, self.cell))
+        self.id.named(ObjectKind::Node(self.kind, self.cell))
     }
 
     pub(super) fn write(&self, out: &mut Vec<u8>) {

@@ -18,7 +18,7 @@ impl ObjectId {
         Self(blake3::hash(bytes.as_ref()).into())
     }
 
-    pub fn named(self, label: Label) -> ObjectName {
+    pub fn named(self, label: ObjectKind) -> ObjectName {
         ObjectName { id: self, label }
     }
 }
@@ -66,7 +66,7 @@ pub(crate) enum NodeKind {
 /// names have the same ending.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, strum::IntoStaticStr)]
 #[strum(serialize_all = "lowercase")]
-pub(crate) enum Label {
+pub(crate) enum ObjectKind {
     Node(NodeKind, Cell),
     /// A single census for all zooms. It is never written, but a store in an older format may contain one.
     Census,
@@ -84,7 +84,7 @@ pub(crate) enum Label {
     Svg(Address),
 }
 
-impl Label {
+impl ObjectKind {
     /// Returns the first word of the label in a file name. It is derived from the variant's name, so renaming a variant
     /// would change the stored format.
     pub fn kind(self) -> &'static str {
@@ -123,14 +123,14 @@ impl Label {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(crate) struct ObjectName {
     pub id: ObjectId,
-    pub label: Label,
+    pub label: ObjectKind,
 }
 
 impl ObjectName {
     /// Parses a file name. It accepts only the exact names that this program would write.
     pub fn parse(text: &str) -> Option<Self> {
         let (id, label) = text.split('.').collect_tuple()?;
-        Some(Self { id: id.parse().ok()?, label: Label::parse(label)? }).filter(|name| name.to_string() == text)
+        Some(Self { id: id.parse().ok()?, label: ObjectKind::parse(label)? }).filter(|name| name.to_string() == text)
     }
 }
 
@@ -138,19 +138,19 @@ impl fmt::Display for ObjectName {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{}.{}", self.id, self.label.kind())?;
         match self.label {
-            Label::Node(_, cell) => {
+            ObjectKind::Node(_, cell) => {
                 let Address { z, x, y } = cell.ancestor();
                 write!(f, "-z{}-{z}-{x}-{y}", cell.z)
             }
-            Label::Pin(tile) | Label::Svg(tile) => write!(f, "-{}", tile.stem()),
-            Label::ZoomCensus(z) | Label::Drawn(z) => write!(f, "-z{z}"),
-            Label::Census
-            | Label::MapStyle
-            | Label::Regions
-            | Label::Receipts
-            | Label::Sizes
-            | Label::Contract
-            | Label::Policy => Ok(()),
+            ObjectKind::Pin(tile) | ObjectKind::Svg(tile) => write!(f, "-{}", tile.stem()),
+            ObjectKind::ZoomCensus(z) | ObjectKind::Drawn(z) => write!(f, "-z{z}"),
+            ObjectKind::Census
+            | ObjectKind::MapStyle
+            | ObjectKind::Regions
+            | ObjectKind::Receipts
+            | ObjectKind::Sizes
+            | ObjectKind::Contract
+            | ObjectKind::Policy => Ok(()),
         }
     }
 }

@@ -7,7 +7,7 @@ use std::sync::Mutex;
 
 use tempfile::SpooledTempFile;
 
-use super::{Label, ObjectId, ObjectName};
+use super::{ObjectId, ObjectKind, ObjectName};
 use crate::base::support::disk::in_temp;
 use crate::base::support::error::Result;
 use crate::base::support::pool::locked;
@@ -35,7 +35,7 @@ impl PendingObjects {
         in_temp(file.write_all(text))
     }
 
-    pub fn add(&mut self, label: Label, text: &str) -> Result<ObjectId> {
+    pub fn add(&mut self, label: ObjectKind, text: &str) -> Result<ObjectId> {
         let id = ObjectId::of(text);
         self.insert(id.named(label), text.as_bytes())?;
         Ok(id)

@@ -8,7 +8,7 @@ use std::sync::{Arc, Mutex};
 use super::{ObjectId, ObjectName};
 use crate::base::support::disk;
 use crate::base::support::error::{Error, Result};
-use crate::base::support::git::{Entry, Git, GitFiles};
+use crate::base::support::git::{Git, GitFiles, TreeEntry};
 use crate::base::support::pool::locked;
 
 /// The folder that contains `corpus/` and `store/`, either on disk or as it was in a git commit.
@@ -128,7 +128,7 @@ impl Store {
         let (Some(git), Source::Commit { id, .. }) = (self.source.partial_clone(), &self.source) else {
             return Ok(Vec::new());
         };
-        let is_wanted = |entry: &Entry| ObjectName::parse(entry.name()).is_some_and(|name| names.contains(&name));
+        let is_wanted = |entry: &TreeEntry| ObjectName::parse(entry.name()).is_some_and(|name| names.contains(&name));
         let entries = git.entries(id, &format!("{}/", self.folder))?;
         Ok(entries.into_iter().filter(is_wanted).map(|entry| entry.id).collect())
     }

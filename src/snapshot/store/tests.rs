@@ -5,7 +5,7 @@ use proptest::collection::vec;
 use proptest::prelude::*;
 
 use super::node::MAX_LINES;
-use super::{Builder, Label, LeafRow, Mode, NodeKind, PendingObjects, Side, Source, Store, Trees};
+use super::{Builder, LeafRow, Mode, NodeKind, ObjectKind, PendingObjects, Source, Store, TreeSide, Trees};
 use crate::base::tile::{Cell, EVERYWHERE, Ids, first_id, zoom_ids, zoom_of};
 use crate::snapshot::canon::{Hash, TileHash};
 use crate::testing::seeded;
@@ -65,7 +65,7 @@ proptest! {
     fn tree_diff_equals_comparing_every_tile(maps in two_maps(), old_mode in modes(), new_mode in modes()) {
         let built = [build(old_mode, one_by_one(&maps[0])), build(new_mode, one_by_one(&maps[1]))];
         let store = Store::new(Source::Folder("absent".into()), "d");
-        let [old, new] = built.each_ref().map(|(trees, pending)| Side { trees, pending, store: &store });
+        let [old, new] = built.each_ref().map(|(trees, pending)| TreeSide { trees, pending, store: &store });
         let mut found: Vec<Ids> = Vec::new();
         old.changes_to(new, EVERYWHERE, |change| {
             if change.bucket.is_some() {
@@ -79,7 +79,7 @@ proptest! {
         }).unwrap();
         let level = old_mode.coarser(new_mode).bucket_zoom().unwrap_or(31);
         let differing = maps[0].keys().merge(maps[1].keys()).filter(|id| maps[0].get(id) != maps[1].get(id));
-        prop_assert_eq!(found, differing.map(|&id| Cell::holding(id, level).ids()).dedup().collect_vec());
+        prop_assert_eq!(found, differing.map(|&id| Cell::containing(id, level).ids()).dedup().collect_vec());
     }
 
     #[test]
@@ -97,7 +97,7 @@ proptest! {
         prop_assert_eq!(build(mode, joined.into_iter()).0, build(mode, one_by_one(&tiles)).0);
         let (_, pending) = build(Mode::Leaves, one_by_one(&tiles));
         let leaves = pending.names().filter_map(|name| match name.label {
-            Label::Node(NodeKind::Leaf, cell) => Some(cell),
+            ObjectKind::Node(NodeKind::Leaf, cell) => Some(cell),
             _ => None,
         });
         let from_the_top = (5..9).flat_map(|z| split(&tiles, Cell::whole(z)));
@@ -120,7 +120,7 @@ fn over_1024_leaves_take_a_second_level_of_rollups_and_one_change_one_path() {
     assert_eq!(fresh, ["leaf", "rollup", "rollup"]);
     let store = Store::new(Source::Folder("absent".into()), "d");
     let mut changes = Vec::new();
-    let [old, new] = [&old, &new].map(|(trees, pending)| Side { trees, pending, store: &store });
+    let [old, new] = [&old, &new].map(|(trees, pending)| TreeSide { trees, pending, store: &store });
     old.changes_to(new, EVERYWHERE, |change| changes.push((change.ids.start, change.ids.end))).unwrap();
     assert_eq!(changes, [(ids.start + 5000, ids.start + 5001)]);
 }

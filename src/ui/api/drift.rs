@@ -6,7 +6,7 @@ use super::Options;
 use crate::base::support::error::Error;
 use crate::base::support::text::lossy;
 use crate::base::support::verdict::Verdict;
-use crate::compare::drift::Finding;
+use crate::compare::drift::BudgetFinding;
 use crate::gate::Drift;
 use crate::ui::report;
 
@@ -34,7 +34,7 @@ pub struct DriftFinding {
 }
 
 impl DriftFinding {
-    pub(super) fn new(finding: &Finding) -> Self {
+    pub(super) fn new(finding: &BudgetFinding) -> Self {
         Self {
             rule: finding.rule.name().to_owned(),
             layer: finding.layer().map(lossy),

@@ -39,7 +39,7 @@ pub use verify::{Finding, Verified, verify};
 
 use crate::base::support::error::Error;
 use crate::base::tile::TileFilter;
-use crate::gate::{self, Bless, Check, Diff, Outcome, Purpose};
+use crate::gate::{self, Bless, BlessOutcome, BlessPurpose, Check, Diff};
 use crate::snapshot::canon::Policy;
 use crate::snapshot::map_style::MapStyle;
 use crate::ui::report;
@@ -54,9 +54,9 @@ pub fn bless(archive: impl AsRef<Path>, options: &Options) -> Result<Blessed, Er
     let name = options.dataset.as_deref();
     let dataset = &options.project()?.choose_or_name(name, archive)?;
     let purpose = match (options.rotate, name) {
-        (false, _) => Purpose::Start,
-        (true, None) => Purpose::Rotate,
-        (true, Some(_)) => Purpose::RotateWithContract,
+        (false, _) => BlessPurpose::Start,
+        (true, None) => BlessPurpose::Rotate,
+        (true, Some(_)) => BlessPurpose::RotateWithContract,
     };
     let pool = options.pool();
     let map_style = if options.drops_map_style { None } else { options.read_map_style(dataset)? };
@@ -69,7 +69,7 @@ pub fn bless(archive: impl AsRef<Path>, options: &Options) -> Result<Blessed, Er
         ..Bless::new(dataset, purpose, &pool)
     };
     let blessed = bless.run(archive)?;
-    if blessed.outcome == Outcome::NeedsRotation {
+    if blessed.outcome == BlessOutcome::NeedsRotation {
         return Err(Error::refused(format!(
             "baseline {} already exists; to replace it, set `Options::rotate`",
             dataset.name
@@ -98,7 +98,7 @@ pub fn check(archive: impl AsRef<Path>, options: &Options) -> Result<Checked, Er
     let dataset = &options.project()?.select(options.dataset.as_deref(), Some(archive)).required()?;
     let pool = options.pool();
     let map_style = options.read_map_style(dataset)?;
-    let intent = options.intent(map_style.as_ref()).with_standing_growth_limit(dataset)?;
+    let intent = options.intent(map_style.as_ref()).with_configured_growth_limit(dataset)?;
     let check = Check { declared: &options.declared, detail: options.detail(), intent, ..Check::new(dataset, &pool) };
     let checked = check.run(|| Ok((archive.to_owned(), None)))?;
     let report = options.text_of(report::gate::check(&dataset.name, &checked, &options.suggest(dataset)));
@@ -127,7 +127,7 @@ pub fn diff(old: &str, new: Option<&str>, options: &Options) -> Result<Differenc
     let intent = options.intent(map_style.as_ref());
     let pool = &options.pool();
     let diffed =
-        Diff { project, dataset, detail: options.detail(), intent, area: TileFilter::NONE, pool }.run(old, new)?;
+        Diff { project, dataset, detail: options.detail(), intent, area: TileFilter::ALL, pool }.run(old, new)?;
     diffed.verdict()?;
     let report = report::gate::diff(old, new, &diffed, &options.suggest(&project.dataset(&diffed.dataset)?));
     Ok(Difference::new(&diffed.comparison, options.text_of(report)))

@@ -8,7 +8,7 @@ use crate::base::support::pool::Pool;
 use crate::compare::drift::DriftRule;
 use crate::compare::known::Allowed;
 use crate::gate::baseline::{Dataset, Declared, Project};
-use crate::gate::{Detail, Intent};
+use crate::gate::{ComparisonDetail, Intent};
 use crate::snapshot::map_style::MapStyle;
 use crate::ui::report::{Limits, Report, Suggest};
 
@@ -163,8 +163,8 @@ impl Options {
         Project::locate(self.root.as_deref())
     }
 
-    pub(super) fn detail(&self) -> Detail {
-        Detail { limit: self.limits().lists, pictures: false }
+    pub(super) fn detail(&self) -> ComparisonDetail {
+        ComparisonDetail { limit: self.limits().lists, pictures: false }
     }
 
     pub(super) fn limits(&self) -> Limits {

@@ -119,7 +119,7 @@ pub struct Difference {
 
 impl Difference {
     pub(super) fn new(comparison: &Comparison, report: String) -> Self {
-        let change = |change: &crate::snapshot::store::Change| {
+        let change = |change: &crate::snapshot::store::TileChange| {
             let Address { z, x, y } = Address::from_id(change.ids.start);
             Change { kind: change.kind(), z, x, y, length: change.ids.end - change.ids.start }
         };
@@ -187,7 +187,7 @@ impl Statement {
     fn new(statement: &explain::Statement) -> Self {
         let text = |value: serde_json::Value| value.as_str().map_or_else(|| value.to_string(), str::to_owned);
         let states = statement.states().map(text);
-        let example = |example: &facts::Example| {
+        let example = |example: &facts::ValueExample| {
             let values = example.as_ref().map(|value| value.as_ref().map(ToString::to_string));
             Example { old: values.old, new: values.new }
         };

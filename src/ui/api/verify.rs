@@ -5,7 +5,7 @@ use std::path::Path;
 use super::{Options, Verdict};
 use crate::base::support::error::Error;
 use crate::base::tile::TileFilter;
-use crate::examine::verify::{FindingGroup, Overrides, Settings, Severity};
+use crate::examine::verify::{FindingGroup, Overrides, Severity, VerifySettings};
 use crate::gate::baseline::Dataset;
 use crate::ui::report;
 
@@ -58,8 +58,8 @@ pub fn verify(archive: impl AsRef<Path>, options: &Options) -> Result<Verified, 
     let path = archive.as_ref();
     let project = options.project()?;
     let selection = project.select(options.dataset.as_deref(), Some(path));
-    let file = selection.optional_file(Settings::FILE_NAME)?;
-    let mut settings = Settings::resolve(file.as_deref(), Overrides::default())?;
+    let file = selection.optional_file(VerifySettings::FILE_NAME)?;
+    let mut settings = VerifySettings::resolve(file.as_deref(), Overrides::default())?;
     let dataset = selection.if_it_matters("map style", Dataset::has_map_style);
     let sprites = dataset.iter().flatten().flat_map(Dataset::sprites).collect::<Vec<_>>();
     let style = dataset.and_then(|dataset| dataset.map_or(Ok(None), |dataset| dataset.map_style(None, None)));

@@ -6,7 +6,7 @@ use crate::base::support::error::{Error, Result};
 use crate::base::tile::TileGrids;
 use crate::compare::drift::DriftRule;
 use crate::compare::known::Allowed;
-use crate::gate::{Bless, Blessed, ModeChoice, Purpose};
+use crate::gate::{Bless, BlessPurpose, BlessResult, ModeChoice};
 use crate::snapshot::store::Mode;
 use crate::ui::report::page::Page;
 use crate::ui::report::{self, Report};
@@ -63,7 +63,7 @@ enum ModeName {
     Buckets,
 }
 
-fn page(report: &Report, blessed: &Blessed) -> Page {
+fn page(report: &Report, blessed: &BlessResult) -> Page {
     match (&blessed.drifted, blessed.replaced.first()) {
         (Some(drifted), _) => report::gate::drift_page(report, drifted),
         (None, Some(replaced)) => Page::of_comparison(report, &replaced.comparison, &TileGrids::default()),
@@ -82,12 +82,12 @@ impl Args {
         })
     }
 
-    fn purpose(&self, session: &Session) -> Purpose<'static> {
+    fn purpose(&self, session: &Session) -> BlessPurpose<'static> {
         match (self.rotate, session.named()) {
-            _ if self.if_no_drift => Purpose::RotateIfNoDrift,
-            (true, Some(_)) => Purpose::RotateWithContract,
-            (true, None) => Purpose::Rotate,
-            (false, _) => Purpose::Start,
+            _ if self.if_no_drift => BlessPurpose::RotateIfNoDrift,
+            (true, Some(_)) => BlessPurpose::RotateWithContract,
+            (true, None) => BlessPurpose::Rotate,
+            (false, _) => BlessPurpose::Start,
         }
     }
 

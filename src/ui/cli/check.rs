@@ -4,7 +4,7 @@ use super::args::{AgainstArgs, AllowArgs, ArchiveArgs, AreaArgs, ContractArgs, H
 use super::session::Session;
 use crate::base::support::error::Result;
 use crate::gate::baseline::Dataset;
-use crate::gate::{ArchivePaths, Check, Checked, Shortcuts};
+use crate::gate::{ArchivePaths, Check, CheckResult, Shortcuts};
 use crate::ui::report::page::Page;
 use crate::ui::report::{self, Report};
 
@@ -58,7 +58,7 @@ impl CheckArgs {
         Ok((self.archive.path(session)?, self.against.optional(session, &self.archive)?))
     }
 
-    pub fn write_page(&self, session: &Session, report: Report, checked: &Checked) -> Result<Report> {
+    pub fn write_page(&self, session: &Session, report: Report, checked: &CheckResult) -> Result<Report> {
         self.html.attach(report, |report| {
             let mut page = Page::of_comparison(report, &checked.comparison, &checked.coverage);
             page.add_backdrops(&checked.archive);
@@ -75,7 +75,7 @@ impl Args {
     pub fn run(self, session: &Session) -> Result<Report> {
         let dataset = &session.dataset()?;
         let map_style = self.intent.map_style.read(session)?;
-        let intent = self.intent.get(map_style.as_ref(), &self.waived.allow).with_standing_growth_limit(dataset)?;
+        let intent = self.intent.get(map_style.as_ref(), &self.waived.allow).with_configured_growth_limit(dataset)?;
         let area = &self.area.filter();
         let check = Check { intent, area, ..self.check.check(session, dataset) };
         if let Some(mut list) = self.list.start(session)? {

@@ -7,7 +7,7 @@ use super::args::{AllowedParser, ContractArgs, GrowthArgs, MapStyleArgs};
 use super::session::Session;
 use crate::base::support::disk;
 use crate::base::support::error::Result;
-use crate::gate::ci::{Ci, Decision, Gates, NewBaseline};
+use crate::gate::ci::{Ci, CiResult, Gates, NewBaseline};
 use crate::gate::trailers::{Allowance, RULE_NAMES};
 use crate::ui::report::Report;
 use crate::ui::report::ci::{CiReport, INDEX_PAGE};
@@ -97,7 +97,7 @@ impl Args {
         let download = std::env::var(PATCH_DOWNLOAD).ok().filter(|command| !command.is_empty());
         let patch_download = download.as_deref();
         let describe =
-            |decision: &Decision| CiReport { decision, suggest, patch_download }.commit_message(session.limits());
+            |decision: &CiResult| CiReport { decision, suggest, patch_download }.commit_message(session.limits());
         let view = CiReport { decision: &ci.run(describe)?, suggest, patch_download };
         let report = view.report();
         if let Some(folder) = &self.pages {

@@ -3,7 +3,7 @@
 use super::session::Session;
 use crate::base::support::error::Result;
 use crate::base::support::text::lossy;
-use crate::ui::report::{Fields, Report};
+use crate::ui::report::{JsonFields, Report};
 
 /// Print a completion script for a shell
 #[derive(clap::Args)]
@@ -18,6 +18,6 @@ impl Args {
         let mut script = Vec::new();
         clap_complete::generate(self.shell, &mut super::definition(), "tilegate", &mut script);
         let script = lossy(&script);
-        Ok(Report::done().with(Fields::Completions { script: &script }).raw(script))
+        Ok(Report::done().with(JsonFields::Completions { script: &script }).raw(script))
     }
 }

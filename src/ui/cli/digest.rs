@@ -7,7 +7,7 @@ use crate::base::support::text::counted;
 use crate::gate::{self, Digested};
 use crate::snapshot::canon::SCHEME;
 use crate::ui::report::json::TreeJson;
-use crate::ui::report::{Fields, Report};
+use crate::ui::report::{JsonFields, Report};
 
 /// Print one hash for the content of all tiles in an archive
 #[derive(clap::Args)]
@@ -31,6 +31,12 @@ impl Args {
             .warn(warnings)
             .lines(vec![format!("root {}", trees.hash())])
             .with_archive(&archive.path)
-            .with(Fields::Digest { policy: &source, scheme: SCHEME, root: trees.hash(), tiles: trees.tiles(), zooms }))
+            .with(JsonFields::Digest {
+                policy: &source,
+                scheme: SCHEME,
+                root: trees.hash(),
+                tiles: trees.tiles(),
+                zooms,
+            }))
     }
 }

@@ -8,7 +8,7 @@ use crate::examine::schema;
 use crate::gate::baseline::{Contract, Declared};
 use crate::read::archive::Archive;
 use crate::snapshot::census::Census;
-use crate::ui::report::{self, Fields, Report};
+use crate::ui::report::{self, JsonFields, Report};
 
 /// Describe an archive, a tile or a feature
 #[derive(clap::Args)]
@@ -41,7 +41,7 @@ pub(super) struct Args {
 fn draft_schema(archive: &Archive, session: &Session) -> Result<Report> {
     let draft = schema::draft(&Census::of(archive, &session.pool)?);
     let draft = draft.ok_or_else(|| archive.refusal("it has too many layers to draft a schema"))?;
-    Ok(Report::done().with(Fields::DraftSchema { schema: &draft }).raw(draft))
+    Ok(Report::done().with(JsonFields::DraftSchema { schema: &draft }).raw(draft))
 }
 
 impl Args {

@@ -66,20 +66,20 @@ use crate::ui::report::Report;
 #[command(name = "tilegate", version, max_term_width = 110)]
 struct Cli {
     #[command(subcommand)]
-    command: Command,
+    command: CliCommand,
     #[command(flatten, next_help_heading = "Options of every command")]
     global: Global,
 }
 
-/// Defines the `Command` enum, with one variant for the `Args` of each module, and its `run` method.
+/// Defines the `CliCommand` enum, with one variant for the `Args` of each module, and its `run` method.
 macro_rules! commands {
     ($($name:ident: $module:ident),*) => {
         #[derive(Subcommand)]
-        enum Command {
+        enum CliCommand {
             $($name($module::Args),)*
         }
 
-        impl Command {
+        impl CliCommand {
             fn run(self, session: &Session) -> Result<Report> {
                 match self {
                     $(Self::$name(args) => args.run(session),)*
@@ -138,7 +138,7 @@ fn usage_error(error: &clap::Error, words: &[OsString]) -> ExitCode {
 }
 
 fn run_command(global: Global, matches: &ArgMatches) -> Result<Report> {
-    let command = Command::from_arg_matches(matches).map_err(Error::refused)?;
+    let command = CliCommand::from_arg_matches(matches).map_err(Error::refused)?;
     let archive = ArchiveArgs::path_in(matches);
     let declared = ContractArgs::declared_in(matches);
     let session = Session::new(global, archive, declared, typed_crawl(matches))?;

@@ -13,7 +13,7 @@ use crate::base::support::disk;
 use crate::base::support::error::Result;
 use crate::base::support::pool::{Event, locked};
 use crate::base::support::text::{inert_line, inert_svg};
-use crate::ui::report::{Exit, Fields, Report, to_junit};
+use crate::ui::report::{Exit, JsonFields, Report, to_junit};
 
 const PROGRESS_DELAY: Duration = Duration::from_millis(200);
 
@@ -73,13 +73,13 @@ pub(super) fn exit_code(exit: Exit, printed: io::Result<()>) -> ExitCode {
 /// Writes a picture to the file `out`, or returns a report that prints it. `what` describes the picture to the user.
 pub(super) fn picture(svg: String, what: String, out: Option<&Path>) -> Result<Report> {
     let Some(path) = out else {
-        let report = Report::done().with(Fields::Picture { svg: Some(&svg), output: None });
+        let report = Report::done().with(JsonFields::Picture { svg: Some(&svg), output: None });
         return Ok(report.note(format!("drew {what}")).raw(inert_svg(&svg)));
     };
     disk::write_output(path, svg.as_bytes())?;
     Ok(Report::done()
         .text([format!("wrote {}: {what}", path.display())])
-        .with(Fields::Picture { svg: None, output: Some(path.to_string_lossy()) }))
+        .with(JsonFields::Picture { svg: None, output: Some(path.to_string_lossy()) }))
 }
 
 /// Returns a handler for the pool's events. On a terminal, it shows a progress bar after [`PROGRESS_DELAY`].

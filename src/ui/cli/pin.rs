@@ -6,7 +6,7 @@ use crate::base::support::disk::Access;
 use crate::base::support::error::{Error, Result};
 use crate::base::support::remedy::Remedy;
 use crate::gate::baseline::manifest::{Manifest, PictureSpec};
-use crate::ui::report::{Fields, Report};
+use crate::ui::report::{JsonFields, Report};
 
 /// Pin a tile, so that its picture is kept with the baseline
 #[derive(clap::Args)]
@@ -38,6 +38,6 @@ impl Args {
             .headline(format!("{outcome} tile {} in {}", spec.tile, path.display()))
             .next(added.then(|| session.suggest(&dataset).on_own_archive(command)))
             .with_dataset(&dataset.name)
-            .with(Fields::Pin { tile: spec.tile, file: spec.file_name(), added }))
+            .with(JsonFields::Pin { tile: spec.tile, file: spec.file_name(), added }))
     }
 }

@@ -9,7 +9,7 @@ use crate::base::support::error::Result;
 use crate::base::support::sides::Sides;
 use crate::base::tile::TileSelection;
 use crate::examine::regress::overlay::Overlay;
-use crate::examine::regress::{Regress, Regressed, Settings};
+use crate::examine::regress::{Regress, RegressSettings, Regressed};
 use crate::gate::Listed;
 use crate::gate::baseline::Contract;
 use crate::snapshot::scan::PolicyNames;
@@ -67,18 +67,18 @@ impl Args {
         let (policy, policy_source) = self.policy.read(session)?;
         let filter = &self.filter.into_filter()?;
         let Sides { old, new } = &self.against.open_both(session, &self.archive)?;
-        let settings = Settings {
+        let settings = RegressSettings {
             tolerance: self.tol,
             max_moved: self.max_moved,
             limit: session.limit(),
             max_examples: self.max_examples,
-            max_tiles: self.overlay_max.max(Settings::default().max_tiles),
-            ..Settings::default()
+            max_tiles: self.overlay_max.max(RegressSettings::default().max_tiles),
+            ..RegressSettings::default()
         };
         let regress = &Regress { filter, settings, ..Regress::new(old, new, &policy, &session.pool) };
         let warnings = || [old.warnings(), new.warnings(), Contract::provenance_warnings(old, new)].concat();
         if let Some(mut list) = self.list.start(session)? {
-            let settings = Settings { max_examples: 0, ..settings };
+            let settings = RegressSettings { max_examples: 0, ..settings };
             let add = |tiles: TileSelection| tiles.runs().for_each(|ids| list.add_run(ids));
             let verdict = Regress { settings, ..*regress }.run_and_visit(add)?.verdict();
             return list.finish(Listed { verdict, warnings: warnings() });

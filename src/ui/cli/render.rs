@@ -11,7 +11,7 @@ use crate::examine::verify::deepest_zoom;
 use crate::gate::baseline::Dataset;
 use crate::gate::baseline::pictures::PictureStyle;
 use crate::snapshot::map_style::MapStyle;
-use crate::ui::report::{Fields, Report};
+use crate::ui::report::{JsonFields, Report};
 
 /// Draw one tile as SVG
 #[derive(clap::Args)]
@@ -75,6 +75,6 @@ impl Args {
         };
         let what = format!("tile {address} of {}; policy: {source}", archive.path.display());
         let report = output::picture(picture.svg, what, self.output.as_deref())?.warn(picture.warnings);
-        Ok(report.with_archive(&archive.path).with(Fields::Render { tile: address, policy: &source }))
+        Ok(report.with_archive(&archive.path).with(JsonFields::Render { tile: address, policy: &source }))
     }
 }

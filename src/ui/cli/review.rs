@@ -9,8 +9,8 @@ use crate::base::support::error::Result;
 use crate::base::support::sides::Sides;
 use crate::base::support::text::counted;
 use crate::examine::regress::Regress;
-use crate::ui::report::{Fields, Report};
-use crate::ui::review::{Maplibre, Review, Server};
+use crate::ui::report::{JsonFields, Report};
+use crate::ui::review::{Maplibre, Review, ReviewServer};
 
 /// Show two archives as maps in a browser
 #[derive(clap::Args)]
@@ -53,7 +53,7 @@ impl Args {
         let maplibre = self.maplibre.as_deref().map(Maplibre::read).transpose()?.unwrap_or_default();
         let Sides { old, new } = &self.against.open_both(session, &self.archive)?;
         let review = Review::new(Regress::new(old, new, &policy, &session.pool), map_style, maplibre)?;
-        let server = Server::bind(self.port.unwrap_or(0))?;
+        let server = ReviewServer::bind(self.port.unwrap_or(0))?;
         let url = server.url();
         let not_opened = if self.open { open::that_detached(&url).err() } else { None };
         let report = Report::done()
@@ -62,7 +62,7 @@ impl Args {
             .warn(old.warnings())
             .warn(new.warnings())
             .warn(not_opened.map(|cause| format!("no browser could be opened: {cause}")))
-            .with(Fields::Review { url: &url });
+            .with(JsonFields::Review { url: &url });
         output::show(&session.finish(report), session.global.format, Some("review"));
         std::thread::scope(|scope| {
             scope.spawn(|| compare(&review));

@@ -12,7 +12,7 @@ use crate::base::support::pool::Pool;
 use crate::base::support::text::{lossy, without_ci_commands};
 use crate::examine::inspect::rings::dump;
 use crate::read::archive::Archive;
-use crate::ui::report::{Fields, Report};
+use crate::ui::report::{JsonFields, Report};
 
 /// List how MapLibre groups every polygon's rings
 #[derive(clap::Args)]
@@ -71,6 +71,8 @@ impl Args {
             Format::Text | Format::Json | Format::Junit => Report::done().note(done),
         };
         let output = self.output.as_deref().map(Path::to_string_lossy);
-        Ok(report.with_archive(&archive.path).with(Fields::Rings { output, lines: lossy(&listing).lines().collect() }))
+        Ok(report
+            .with_archive(&archive.path)
+            .with(JsonFields::Rings { output, lines: lossy(&listing).lines().collect() }))
     }
 }

@@ -8,8 +8,8 @@ use super::output::{self, Format};
 use crate::base::support::error::{Error, Result};
 use crate::base::support::pool::Pool;
 use crate::examine::render::Style;
-use crate::gate::Detail;
-use crate::gate::baseline::{Dataset, Declared, Project, Selection};
+use crate::gate::ComparisonDetail;
+use crate::gate::baseline::{Dataset, DatasetSelection, Declared, Project};
 use crate::read::archive::{Archive, Crawl};
 use crate::snapshot::scan::Cache;
 use crate::ui::report::{Limits, Report, Suggest};
@@ -81,7 +81,7 @@ impl Session {
         self.global.dataset.as_deref()
     }
 
-    pub fn selection(&self) -> Selection<'_> {
+    pub fn selection(&self) -> DatasetSelection<'_> {
         self.project.select(self.named(), self.archive.as_deref())
     }
 
@@ -121,8 +121,8 @@ impl Session {
         Limits::new(self.global.limit)
     }
 
-    pub fn detail(&self, pictures: bool) -> Detail {
-        Detail { limit: self.limit(), pictures }
+    pub fn detail(&self, pictures: bool) -> ComparisonDetail {
+        ComparisonDetail { limit: self.limit(), pictures }
     }
 
     /// Returns the folder of the cache of tile hashes, or `None` if the cache is not used.

@@ -6,7 +6,7 @@ use crate::base::support::text::size;
 use crate::gate::gc::{self, Task};
 use crate::snapshot::scan::Cache;
 use crate::ui::report::store::{DatasetInventory, StoreAction, inventories};
-use crate::ui::report::{self, Fields, Report};
+use crate::ui::report::{self, JsonFields, Report};
 
 /// Clean up, verify or read the baselines' files in store/
 #[derive(clap::Args)]
@@ -80,6 +80,6 @@ impl Args {
         let trimmed = (freed > 0).then(|| format!("trimmed {} from the cache", size(freed)));
         Ok(inventories(action, &found, session.limit())
             .text(trimmed)
-            .with(Fields::StoreCache { cache_bytes_freed: freed }))
+            .with(JsonFields::StoreCache { cache_bytes_freed: freed }))
     }
 }

@@ -8,7 +8,7 @@ use super::args::{AllowedParser, ArchiveArgs, FilterArgs, HtmlArgs, MapStyleArgs
 use super::session::Session;
 use crate::base::support::error::Result;
 use crate::compare::known::Allowed;
-use crate::examine::verify::{Overrides, Rule, Settings, verify};
+use crate::examine::verify::{Overrides, Rule, VerifySettings, verify};
 use crate::read::archive::is_url;
 use crate::snapshot::map_style::SpriteFile;
 use crate::ui::report::{self, Report};
@@ -74,10 +74,10 @@ impl clap::ValueEnum for Rule {
 
 impl Args {
     pub fn run(self, session: &Session) -> Result<Report> {
-        let file = session.optional_file(Settings::FILE_NAME)?;
+        let file = session.optional_file(VerifySettings::FILE_NAME)?;
         let Self { allow, deny, line_layers, area_layers, geometry_stats, schema, .. } = self;
         let overrides = Overrides { allow, deny, line_layers, area_layers, geometry_stats, schema };
-        let mut settings = Settings::resolve(file.as_deref(), overrides)?;
+        let mut settings = VerifySettings::resolve(file.as_deref(), overrides)?;
         let is_asked_for = self.map_style.is_given() || !self.sprite.is_empty();
         let mut sprites = self.sprite;
         if sprites.is_empty()

@@ -9,7 +9,7 @@ use crate::base::support::error::Result;
 use crate::base::support::text::counted;
 use crate::base::tile::MAX_ZOOM;
 use crate::examine::render::descendants::zoom_overlay;
-use crate::ui::report::{Fields, Report};
+use crate::ui::report::{JsonFields, Report};
 
 /// Draw a tile with the tiles of a higher zoom on top
 #[derive(clap::Args)]
@@ -39,7 +39,7 @@ impl Args {
         let overlay = zoom_overlay(&archive, tile, self.detail_zoom, self.layer.as_slice())?;
         let what =
             format!("tile {tile} of {} under {}", archive.path.display(), counted(overlay.descendants, "descendant"));
-        let fields = Fields::ZoomOverlay { tile, descendants: overlay.descendants };
+        let fields = JsonFields::ZoomOverlay { tile, descendants: overlay.descendants };
         Ok(output::picture(overlay.svg, what, self.output.as_deref())?.with_archive(&archive.path).with(fields))
     }
 }

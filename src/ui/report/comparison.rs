@@ -14,7 +14,7 @@ use crate::examine::regress::EVERY_LAYER;
 use crate::gate::baseline::FieldChange;
 use crate::gate::{Comparison, Incomparable, Narrowed, PictureChange, PinChange};
 use crate::snapshot::census::LayerChange;
-use crate::snapshot::store::{Change, ChangeKind, Changes, RootHash, ZoomChanges};
+use crate::snapshot::store::{ChangeKind, Changes, RootHash, TileChange, ZoomChanges};
 
 fn kind_name(kind: ChangeKind) -> &'static str {
     match kind {
@@ -25,7 +25,7 @@ fn kind_name(kind: ChangeKind) -> &'static str {
     }
 }
 
-fn tile_line(change: &Change) -> String {
+fn tile_line(change: &TileChange) -> String {
     let Address { z, x, y } = Address::from_id(change.ids.start);
     let kind = kind_name(change.kind());
     match (change.bucket, change.ids.end - change.ids.start) {
@@ -37,16 +37,16 @@ fn tile_line(change: &Change) -> String {
 
 #[derive(Serialize)]
 #[serde(untagged)]
-enum ChangeJson {
+enum TileChangeJson {
     Bucket { kind: ChangeKind, z: u8, ancestor: Address },
     Run { kind: ChangeKind, z: u8, x: u32, y: u32, length: u64 },
 }
 
-fn change_json(change: &Change) -> ChangeJson {
+fn change_json(change: &TileChange) -> TileChangeJson {
     let Address { z, x, y } = Address::from_id(change.ids.start);
     match change.bucket {
-        Some(cell) => ChangeJson::Bucket { kind: change.kind(), z, ancestor: cell.ancestor() },
-        None => ChangeJson::Run { kind: change.kind(), z, x, y, length: change.ids.end - change.ids.start },
+        Some(cell) => TileChangeJson::Bucket { kind: change.kind(), z, ancestor: cell.ancestor() },
+        None => TileChangeJson::Run { kind: change.kind(), z, x, y, length: change.ids.end - change.ids.start },
     }
 }
 
@@ -96,7 +96,7 @@ fn picture_item(change: &PictureChange) -> String {
 #[derive(Serialize)]
 pub(super) struct TilesJson {
     zooms: Vec<AtZoom<ZoomChanges>>,
-    changes: Vec<ChangeJson>,
+    changes: Vec<TileChangeJson>,
     changes_left_out: u64,
 }
 

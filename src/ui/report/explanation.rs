@@ -9,14 +9,14 @@ use super::{About, Item, region_edges};
 use crate::base::support::sides::Sides;
 use crate::base::support::text::lossy;
 use crate::base::tile::{Address, MapPoint};
-use crate::compare::drift::{DriftRule, Finding, Measure};
+use crate::compare::drift::{BudgetFinding, DriftRule, Measure};
 use crate::compare::explain::{Claim, Scope, Spread, Statement, shown_names, value_json};
-use crate::compare::facts::Example;
+use crate::compare::facts::ValueExample;
 use crate::gate::{Comparison, Explained, Impact};
 use crate::snapshot::census::Amounts;
 
 /// Returns a suffix that names the style layers that still read a removed key or layer. It may be empty.
-fn readers_text(finding: &Finding) -> String {
+fn readers_text(finding: &BudgetFinding) -> String {
     let is_of_reading =
         finding.rule == DriftRule::StyleBroken && !matches!(finding.statement.claim, Claim::Drawn { .. });
     match &finding.style_layers {
@@ -27,14 +27,14 @@ fn readers_text(finding: &Finding) -> String {
 
 /// The number of points in some features, their length in tile widths, and their area in tiles.
 #[derive(Serialize)]
-struct SizesJson {
+struct AmountsJson {
     points: u64,
     length: f64,
     area: f64,
 }
 
-fn sizes_json(statement: &Statement) -> Option<Sides<SizesJson>> {
-    let sizes = |amounts: Amounts| SizesJson {
+fn sizes_json(statement: &Statement) -> Option<Sides<AmountsJson>> {
+    let sizes = |amounts: Amounts| AmountsJson {
         points: amounts.points,
         length: Measure::Length.in_tile_units(amounts.length),
         area: Measure::Area.in_tile_units(amounts.area),
@@ -49,7 +49,7 @@ pub(super) struct DrawnJson<'a> {
     zooms: &'a [u8],
     #[serde(flatten)]
     figures: Sides<u64>,
-    amounts: Option<Sides<SizesJson>>,
+    amounts: Option<Sides<AmountsJson>>,
 }
 
 pub(super) fn drawn_json(statements: &[Statement]) -> Vec<DrawnJson<'_>> {
@@ -74,13 +74,13 @@ pub(super) struct StatementJson<'a> {
     factor: Option<f64>,
     examples: Vec<Sides<Option<Value>>>,
     at: Option<(f64, f64)>,
-    amounts: Option<Sides<SizesJson>>,
+    amounts: Option<Sides<AmountsJson>>,
     text: String,
 }
 
 pub(super) fn statement_json(statement: &Statement) -> StatementJson<'_> {
     let detail = &statement.detail;
-    let example = |example: &Example| example.as_ref().map(|value| value.as_ref().map(value_json));
+    let example = |example: &ValueExample| example.as_ref().map(|value| value.as_ref().map(value_json));
     StatementJson {
         layer: statement.layer.as_deref().map(lossy),
         zooms: &statement.zooms,
@@ -111,7 +111,7 @@ pub(super) fn explained_json(explained: &Explained) -> ExplainedJson<'_> {
 }
 
 /// Returns the list item for a finding. The text `place` is added after the finding's description.
-pub(super) fn finding_item(finding: &Finding, place: &str) -> Item {
+pub(super) fn finding_item(finding: &BudgetFinding, place: &str) -> Item {
     let text = format!("{}: {finding}{place}{}", finding.statement.subject(), readers_text(finding));
     Item::about(text, About::statement(&finding.statement))
 }
@@ -136,7 +136,7 @@ pub(super) struct FindingJson<'a> {
 
 /// Returns the JSON of a finding. It has the fields of the finding's statement, except that `text` is the finding's own
 /// and `old` and `new` are always numbers.
-pub(super) fn finding_json(finding: &Finding) -> FindingJson<'_> {
+pub(super) fn finding_json(finding: &BudgetFinding) -> FindingJson<'_> {
     let measure = finding.measure();
     let states = finding.statement.figures.map(|figure| match measure {
         Measure::Features | Measure::Tiles => Value::from(figure),

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use itertools::Itertools;
 
-use super::{Fields, Report};
+use super::{JsonFields, Report};
 use crate::base::support::text::{counted, grouped, quoted, shell_path};
 use crate::examine::verify::Rule;
 use crate::gate::init::{SettingsTrial, Started, StartedFile};
@@ -88,5 +88,5 @@ pub(crate) fn init(dataset: &str, archive: &Archive, started: &Started) -> Repor
         .warn(started.settings_trial.iter().flat_map(settings_warnings))
         .with_dataset(dataset)
         .with_archive(&archive.path)
-        .with(Fields::Init { files: &started.files, tiles: &started.tiles })
+        .with(JsonFields::Init { files: &started.files, tiles: &started.tiles })
 }

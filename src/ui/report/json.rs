@@ -14,7 +14,7 @@ use crate::examine::inspect::{FeatureLooks, StyleFit};
 use crate::gate::baseline::FieldChange;
 use crate::gate::calibrate::Trial;
 use crate::gate::init::{ChosenTile, StartedFile};
-use crate::gate::{Impact, Stale};
+use crate::gate::{Impact, OutdatedFile};
 use crate::snapshot::store::{ObjectId, ObjectName, RootHash};
 
 /// A few fields of a report's JSON. The name of the variant is not written.
@@ -22,7 +22,7 @@ use crate::snapshot::store::{ObjectId, ObjectName, RootHash};
 /// Paths are text here, because serde refuses a `Path` that is not UTF-8.
 #[derive(Serialize)]
 #[serde(untagged)]
-pub(crate) enum Fields<'a> {
+pub(crate) enum JsonFields<'a> {
     // Any report may have the following fields.
     Outcome {
         status: Value,
@@ -49,7 +49,7 @@ pub(crate) enum Fields<'a> {
     },
     Check {
         tiles: u64,
-        stale: &'a [Stale],
+        stale: &'a [OutdatedFile],
         leaves_decoded: u64,
         cache_hits: u64,
         other_hosts: &'a [String],
@@ -80,7 +80,7 @@ pub(crate) enum Fields<'a> {
     },
     RenderManifest {
         pictures: u64,
-        stale: &'a [Stale],
+        stale: &'a [OutdatedFile],
     },
     Datasets {
         datasets: Vec<Value>,
@@ -190,7 +190,7 @@ pub(super) fn value(data: impl Serialize) -> Value {
     serde_json::to_value(data).expect("a report holds only plain data")
 }
 
-/// Returns the fields of a struct, or of a variant of [`Fields`], as a JSON object.
+/// Returns the fields of a struct, or of a variant of [`JsonFields`], as a JSON object.
 pub(super) fn object(fields: impl Serialize) -> Map<String, Value> {
     let Value::Object(fields) = value(fields) else { panic!("only a value with named fields can join a report") };
     fields

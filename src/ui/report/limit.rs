@@ -2,7 +2,7 @@
 
 use super::{Block, Item, NEXT, Report, Shown};
 use crate::base::support::text::counted;
-use crate::gate::Detail;
+use crate::gate::ComparisonDetail;
 
 /// The number of lines in a list of details without `--limit`. It is small so that the details do not hide the verdict.
 const USUAL_DETAILS: usize = 10;
@@ -19,7 +19,7 @@ impl Limits {
     /// Returns the limits for the user's `--limit`, where 0 means no limit.
     pub fn new(given: Option<usize>) -> Self {
         match given {
-            None => Self { lists: Detail::DEFAULT_LIMIT, details: USUAL_DETAILS },
+            None => Self { lists: ComparisonDetail::DEFAULT_LIMIT, details: USUAL_DETAILS },
             Some(0) => Self { lists: usize::MAX, details: usize::MAX },
             Some(limit) => Self { lists: limit, details: limit },
         }

@@ -1,7 +1,7 @@
 //! Arranges statements in the lines of a report.
 //!
-//! The statements are grouped by layer and [`Topic`], which is usually one key. Within a topic, short statements share
-//! a line. A topic with many lines shows only the first few, so that one key cannot fill the report.
+//! The statements are grouped by layer and [`StatementTopic`], which is usually one key. Within a topic, short
+//! statements share a line. A topic with many lines shows only the first few, so that one key cannot fill the report.
 
 use std::collections::BTreeSet;
 
@@ -19,7 +19,7 @@ const MAX_SUBJECT_WIDTH: usize = 40;
 
 /// The subject that several statements in one layer have in common.
 #[derive(Clone, PartialEq, Eq, Hash)]
-enum Topic {
+enum StatementTopic {
     Key(Name),
     /// The layer's names and labels, in any language.
     Names,
@@ -27,11 +27,11 @@ enum Topic {
     Own(usize),
 }
 
-fn topic(index: usize, statement: &Statement) -> Topic {
+fn topic(index: usize, statement: &Statement) -> StatementTopic {
     match &statement.claim {
-        Claim::Key { key, .. } if !is_name_key(key) => Topic::Key(key.clone()),
-        Claim::Key { .. } | Claim::NamesLost | Claim::Label { .. } => Topic::Names,
-        _ => Topic::Own(index),
+        Claim::Key { key, .. } if !is_name_key(key) => StatementTopic::Key(key.clone()),
+        Claim::Key { .. } | Claim::NamesLost | Claim::Label { .. } => StatementTopic::Names,
+        _ => StatementTopic::Own(index),
     }
 }
 

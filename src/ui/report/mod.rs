@@ -7,7 +7,7 @@
 //! - The blocks, which are for people: a headline, text, tables, lists, and the commands to type next. [`Suggest`]
 //!   builds those commands with the flags that the user typed.
 //! - The JSON fields, which are for programs. [`Report::with`] adds them from a type that derives `Serialize`. That
-//!   type is a result itself, a struct beside the function that builds the report, or a variant of [`Fields`].
+//!   type is a result itself, a struct beside the function that builds the report, or a variant of [`JsonFields`].
 //! - The asides, such as warnings and hints, which go to standard error in every format.
 //!
 //! [`Report::limited`] then cuts the blocks to `--limit`, and leaves the JSON as it is. `terminal` and `markdown` turn
@@ -45,7 +45,7 @@ use std::path::Path;
 
 pub(crate) use exit::Exit;
 pub(crate) use item::{About, Item, Shown};
-pub(crate) use json::Fields;
+pub(crate) use json::JsonFields;
 pub(crate) use junit::to_junit;
 pub(crate) use limit::Limits;
 use serde::Serialize;
@@ -132,7 +132,7 @@ impl Report {
             tests: Vec::new(),
             page: None,
         }
-        .with(Fields::Outcome { status: json::value(status), exit_code: exit as u8 })
+        .with(JsonFields::Outcome { status: json::value(status), exit_code: exit as u8 })
     }
 
     pub fn done() -> Self {
@@ -145,7 +145,7 @@ impl Report {
 
     /// Starts a report that has the error's exit code and JSON, but does not print the error to standard error.
     fn silent_failure(error: &Error) -> Self {
-        Self::new(error.kind(), error.kind()).with(Fields::Error { error: ErrorJson::new(error) })
+        Self::new(error.kind(), error.kind()).with(JsonFields::Error { error: ErrorJson::new(error) })
     }
 
     fn with_error(mut self, error: &Error) -> Self {
@@ -162,11 +162,11 @@ impl Report {
     }
 
     pub fn with_dataset(self, dataset: &str) -> Self {
-        self.with(Fields::Dataset { dataset })
+        self.with(JsonFields::Dataset { dataset })
     }
 
     pub fn with_archive(self, path: &Path) -> Self {
-        self.with(Fields::Archive { archive: path.to_string_lossy() })
+        self.with(JsonFields::Archive { archive: path.to_string_lossy() })
     }
 
     /// Adds a block if `wanted` is true.
@@ -269,7 +269,7 @@ impl Report {
 
     fn json(&self, command: Option<&str>) -> Value {
         let mut fields = self.fields.clone();
-        fields.extend(json::object(Fields::Run { command, warnings: self.warnings().collect() }));
+        fields.extend(json::object(JsonFields::Run { command, warnings: self.warnings().collect() }));
         Value::Object(fields)
     }
 

@@ -5,7 +5,7 @@ use std::path::Path;
 use itertools::Itertools;
 use serde::Serialize;
 
-use super::{Fields, Report};
+use super::{JsonFields, Report};
 use crate::base::support::text::{counted, quoted};
 use crate::base::support::verdict::Verdict;
 use crate::base::tile::Address;
@@ -68,5 +68,5 @@ pub(crate) fn calibrate(archive: &str, calibrated: &Calibrated) -> Report {
     Report::new(verdict, status)
         .headline(headline)
         .table(["op", "gate", "expected", "found", "tile", ""], wrong_first.map(trial_row))
-        .with(Fields::Calibrate { archive, trials: &calibrated.trials })
+        .with(JsonFields::Calibrate { archive, trials: &calibrated.trials })
 }

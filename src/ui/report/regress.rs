@@ -12,8 +12,8 @@ use super::{About, Item, Report, cell};
 use crate::base::support::text::{counted, grouped};
 use crate::base::support::verdict::Verdict;
 use crate::examine::regress::{
-    Class, Counts, Displacements, Group, LayerDifferences, PolicyHint, Regress, Regressed, Sides, Summary, TileExample,
-    TooLarge,
+    DifferenceClass, DifferenceCounts, Displacements, Group, LayerDifferences, PolicyHint, Regress, Regressed, Sides,
+    Summary, TileExample, TooLarge,
 };
 
 const LAYER_COLUMNS: [&str; 12] = [
@@ -36,7 +36,7 @@ struct LayerJson<'a> {
     z: u8,
     layer: &'a str,
     tiles: u64,
-    counts: Counts,
+    counts: DifferenceCounts,
     displacement: Option<Displacements>,
 }
 
@@ -75,7 +75,7 @@ struct AttributeJson<'a> {
 
 #[derive(Serialize)]
 struct FeaturesJson<'a> {
-    totals: Counts,
+    totals: DifferenceCounts,
     layers: Vec<LayerJson<'a>>,
     attributes: Vec<AttributeJson<'a>>,
     groups: Vec<Group>,
@@ -141,7 +141,7 @@ fn example_item(example: &TileExample) -> Item {
 
 impl Report {
     fn feature_tables(self, summary: &Summary) -> Self {
-        let classes = Class::ALL.iter().filter(|&&class| summary.totals.of(class) > 0);
+        let classes = DifferenceClass::ALL.iter().filter(|&&class| summary.totals.of(class) > 0);
         let classes = classes.map(|&class| [class.name().to_owned(), grouped(summary.totals.of(class))]);
         let keys = summary.keys().sorted_by_key(|(.., differences)| Reverse(differences.features));
         let keys = keys.map(|(layer, key, differences)| {

@@ -8,13 +8,13 @@ use serde::Serialize;
 use serde_json::Value;
 
 use super::json::{self, ErrorJson};
-use super::{Exit, Fields, Report, describe_mode};
+use super::{Exit, JsonFields, Report, describe_mode};
 use crate::base::support::error::Result;
 use crate::base::support::text::{counted, grouped, size};
 use crate::base::support::verdict::Verdict;
 use crate::gate::baseline::ignored::{self, Ignored};
-use crate::gate::baseline::uncommitted::Kept;
-use crate::gate::gc::{Inventory, Object, Usage};
+use crate::gate::baseline::uncommitted::KeptObjects;
+use crate::gate::gc::{Inventory, StoredObject, Usage};
 use crate::snapshot::store::{ObjectName, RootHash};
 
 #[derive(Clone, Copy, PartialEq)]
@@ -46,7 +46,7 @@ struct InventoryJson<'a> {
     garbage: Vec<String>,
     garbage_bytes: u64,
     uncommitted: Vec<&'a ObjectName>,
-    kept: &'a [Kept],
+    kept: &'a [KeptObjects],
     ignored: &'a [Ignored],
     unrecognised: Vec<String>,
 }
@@ -60,7 +60,7 @@ impl DatasetInventory {
         let dataset = &self.dataset;
         let inventory = match &self.inventory {
             Ok(inventory) => inventory,
-            Err(error) => return json::value(Fields::StoreFailure { dataset, error: ErrorJson::new(error) }),
+            Err(error) => return json::value(JsonFields::StoreFailure { dataset, error: ErrorJson::new(error) }),
         };
         let usage = inventory.usage();
         json::value(InventoryJson {
@@ -114,7 +114,7 @@ pub(super) fn git_warnings(dataset: &str, inventory: &Inventory) -> Vec<String> 
         warnings
             .push(format!("{dataset}: the baseline in HEAD needs {count} that HEAD lacks, such as {first}; {advice}"));
     }
-    for Kept { needed_by, objects, is_history } in &uncommitted.kept {
+    for KeptObjects { needed_by, objects, is_history } in &uncommitted.kept {
         let count = counted(objects.len() as u64, "object");
         let advice =
             if *is_history { "commit them, so that git has a copy" } else { "leave them out of other commits" };
@@ -173,9 +173,9 @@ pub(crate) fn inventories(action: StoreAction, found: &[DatasetInventory], limit
         };
     }
     let datasets = found.iter().map(DatasetInventory::to_json).collect_vec();
-    report.next(gc_commands).with(Fields::Datasets { datasets })
+    report.next(gc_commands).with(JsonFields::Datasets { datasets })
 }
 
-pub(crate) fn object(Object { name, text }: Object) -> Report {
-    Report::done().with(Fields::StoreCat { id: name.id, name, kind: name.label.kind(), text: &text }).raw(text)
+pub(crate) fn object(StoredObject { name, text }: StoredObject) -> Report {
+    Report::done().with(JsonFields::StoreCat { id: name.id, name, kind: name.label.kind(), text: &text }).raw(text)
 }

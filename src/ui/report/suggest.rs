@@ -180,7 +180,7 @@ impl Suggest {
     /// Adds the user's archive and flags to the commands in an error's hints.
     pub fn complete_hints(&self, error: Error, archive: Option<&Path>) -> Error {
         let archive = archive.unwrap_or(self.own_archive());
-        error.spell_remedies(|remedy| {
+        error.format_remedies(|remedy| {
             let words = remedy.words().unwrap_or_default();
             match remedy {
                 Remedy::Init | Remedy::Inspect | Remedy::RenderManifest => self.on(&words, archive),

@@ -8,7 +8,7 @@ use rustc_hash::FxHashMap;
 use serde::{Serialize, Serializer};
 use xxhash_rust::xxh3::Xxh3Default;
 
-use crate::examine::regress::{Difference, Subject, TileDiff};
+use crate::examine::regress::{DifferenceSubject, FeatureDifference, TileDiff};
 
 /// An id that distinguishes one difference from the others in its tile. It is written as 16 hexadecimal digits.
 #[derive(Clone, Copy, PartialEq)]
@@ -28,9 +28,9 @@ impl Serialize for ChangeId {
     }
 }
 
-pub(super) struct Change<'t> {
+pub(super) struct ListedChange<'t> {
     pub id: ChangeId,
-    pub difference: Difference<'t>,
+    pub difference: FeatureDifference<'t>,
 }
 
 fn hash_of(value: impl Hash) -> u64 {
@@ -40,7 +40,7 @@ fn hash_of(value: impl Hash) -> u64 {
 }
 
 /// Hashes both sides of every feature that a difference concerns.
-fn hash_of_features(diff: &TileDiff<'_>, subject: Subject) -> u64 {
+fn hash_of_features(diff: &TileDiff<'_>, subject: DifferenceSubject) -> u64 {
     let mut hasher = Xxh3Default::new();
     for (_, feature) in diff.features(subject) {
         feature.features.old.hash(&mut hasher);
@@ -51,8 +51,8 @@ fn hash_of_features(diff: &TileDiff<'_>, subject: Subject) -> u64 {
 
 /// Lists a tile's differences with their ids. An id is a hash of the difference's group and its features. Differences
 /// that are equal in both are also numbered, so that each has its own id.
-pub(super) fn changes<'t>(diff: &TileDiff<'t>) -> Vec<Change<'t>> {
-    let mut changes: Vec<Change<'t>> = Vec::new();
+pub(super) fn changes<'t>(diff: &TileDiff<'t>) -> Vec<ListedChange<'t>> {
+    let mut changes: Vec<ListedChange<'t>> = Vec::new();
     let mut copies = FxHashMap::<u64, u64>::default();
     let mut features = 0;
     for difference in diff.differences() {
@@ -63,7 +63,7 @@ pub(super) fn changes<'t>(diff: &TileDiff<'t>) -> Vec<Change<'t>> {
         let content = hash_of((&difference.group, features));
         let copy = copies.entry(content).or_default();
         *copy += 1;
-        changes.push(Change { id: ChangeId(hash_of((content, *copy))), difference });
+        changes.push(ListedChange { id: ChangeId(hash_of((content, *copy))), difference });
     }
     changes
 }

@@ -13,8 +13,10 @@ use crate::base::feature::{GeometryType, Point, Value};
 use crate::base::support::error::Result;
 use crate::base::support::text::{lossy, shorten};
 use crate::base::tile::Address;
-use crate::examine::regress::{Describer, Example, FeatureDiff, LayerDiff, Sides, TileDiff, displacement, wording};
-use crate::snapshot::canon::Feature;
+use crate::examine::regress::{
+    Describer, DifferenceExample, FeatureDiff, LayerDiff, Sides, TileDiff, displacement, wording,
+};
+use crate::snapshot::canon::CanonicalFeature;
 
 /// The maximum number of features that are highlighted for a whole layer or tile.
 const MAX_HIGHLIGHTED: usize = 500;
@@ -48,7 +50,7 @@ struct Highlight {
 }
 
 impl Highlight {
-    fn of(feature: &Feature<'_>, tile: Address, extent: u32) -> Self {
+    fn of(feature: &CanonicalFeature<'_>, tile: Address, extent: u32) -> Self {
         let extent = f64::from(extent.max(1));
         let mut highlight = Self::default();
         for path in feature.geometry.paths().iter() {
@@ -140,14 +142,14 @@ pub(super) struct FeatureList {
 #[derive(Serialize)]
 pub(super) struct DifferenceJson {
     #[serde(flatten)]
-    example: Example,
+    example: DifferenceExample,
     sight: Sight,
     #[serde(flatten)]
     features: FeatureList,
 }
 
 /// Whether a polygon contains a point, by the even-odd rule.
-fn covers(feature: &Feature<'_>, [x, y]: [f64; 2]) -> bool {
+fn covers(feature: &CanonicalFeature<'_>, [x, y]: [f64; 2]) -> bool {
     let crosses_ray = |(from, to): &(&Point, &Point)| {
         let [from_x, from_y] = from.map(|at| at as f64);
         let [to_x, to_y] = to.map(|at| at as f64);
@@ -158,7 +160,7 @@ fn covers(feature: &Feature<'_>, [x, y]: [f64; 2]) -> bool {
 }
 
 /// Whether a feature covers a place or comes within `radius` of it. `radius` is a fraction of the tile's side.
-fn is_at(feature: &Feature<'_>, extent: u32, place: TilePlace, radius: f64) -> bool {
+fn is_at(feature: &CanonicalFeature<'_>, extent: u32, place: TilePlace, radius: f64) -> bool {
     let extent = f64::from(extent);
     let point = [place.x * extent, place.y * extent];
     feature.kind == GeometryType::POLYGON && covers(feature, point)

@@ -33,7 +33,7 @@ const STYLE_SHEET: PinnedFile = PinnedFile {
 pub(crate) struct Maplibre(Vec<(&'static str, Vec<u8>)>);
 
 #[derive(Serialize)]
-struct Link {
+struct AssetLink {
     url: String,
     integrity: &'static str,
 }
@@ -41,9 +41,9 @@ struct Link {
 #[derive(Serialize)]
 pub(super) struct Links {
     version: &'static str,
-    script: Link,
-    worker: Link,
-    style_sheet: Link,
+    script: AssetLink,
+    worker: AssetLink,
+    style_sheet: AssetLink,
 }
 
 impl Maplibre {
@@ -70,7 +70,7 @@ impl Maplibre {
     pub(super) fn links(&self) -> Links {
         let cdn = format!("https://cdn.jsdelivr.net/npm/maplibre-gl@{VERSION}/dist");
         let base = if self.0.is_empty() { &cdn } else { "/maplibre" };
-        let link = |file: PinnedFile| Link { url: format!("{base}/{}", file.name), integrity: file.integrity };
+        let link = |file: PinnedFile| AssetLink { url: format!("{base}/{}", file.name), integrity: file.integrity };
         Links { version: VERSION, script: link(SCRIPT), worker: link(WORKER), style_sheet: link(STYLE_SHEET) }
     }
 }

@@ -2,7 +2,7 @@
 //!
 //! A [`Review`] has everything that the server needs for its answers: the two archives, the map's style, and a
 //! [`ChangeIndex`]. One thread runs [`Review::compare`], which adds each run of differing tiles to the index. Meanwhile
-//! the [`Server`] answers requests on the loopback address, so the page works before the comparison has ended.
+//! the [`ReviewServer`] answers requests on the loopback address, so the page works before the comparison has ended.
 //!
 //! `server` reads a request, and `routes` chooses the answer by its URL:
 //!
@@ -33,7 +33,7 @@ use std::hash::{BuildHasher, RandomState};
 use std::sync::Mutex;
 
 pub(crate) use maplibre::Maplibre;
-pub(crate) use server::Server;
+pub(crate) use server::ReviewServer;
 
 use self::index::ChangeIndex;
 use self::tileset::Tileset;

@@ -34,13 +34,13 @@ pub(super) enum Status {
     NotImplemented = 501,
 }
 
-pub(super) struct Answer {
+pub(super) struct Reply {
     pub status: Status,
     pub content_type: &'static str,
     pub body: Vec<u8>,
 }
 
-impl Answer {
+impl Reply {
     fn new(content_type: &'static str, body: impl Into<Vec<u8>>) -> Self {
         Self { status: Status::Ok, content_type, body: body.into() }
     }
@@ -54,7 +54,7 @@ impl Answer {
     }
 }
 
-impl From<Error> for Answer {
+impl From<Error> for Reply {
     fn from(error: Error) -> Self {
         Self::failure(Status::ServerError, error.to_string())
     }
@@ -64,17 +64,17 @@ impl From<Error> for Answer {
 struct Query<'a>(&'a str);
 
 impl Query<'_> {
-    fn optional<T: FromStr>(&self, name: &str) -> Result<Option<T>, Answer> {
+    fn optional<T: FromStr>(&self, name: &str) -> Result<Option<T>, Reply> {
         let value = self.0.split('&').find_map(|pair| pair.strip_prefix(name)?.strip_prefix('='));
         let parse = |value: &str| percent_decode_str(&value.replace('+', " ")).decode_utf8_lossy().parse();
-        value.map(parse).transpose().map_err(|_| Answer::failure(Status::BadRequest, format!("`{name}` is not valid")))
+        value.map(parse).transpose().map_err(|_| Reply::failure(Status::BadRequest, format!("`{name}` is not valid")))
     }
 
-    fn required<T: FromStr>(&self, name: &str) -> Result<T, Answer> {
-        self.optional(name)?.ok_or_else(|| Answer::failure(Status::BadRequest, format!("`{name}` is missing")))
+    fn required<T: FromStr>(&self, name: &str) -> Result<T, Reply> {
+        self.optional(name)?.ok_or_else(|| Reply::failure(Status::BadRequest, format!("`{name}` is missing")))
     }
 
-    fn filter(&self) -> Result<GroupFilter, Answer> {
+    fn filter(&self) -> Result<GroupFilter, Reply> {
         Ok(GroupFilter { layer: self.optional("layer")?, zoom: self.optional("zoom")?, family: self.optional("kind")? })
     }
 }
@@ -92,52 +92,52 @@ struct Setup<'a> {
 }
 
 impl Review<'_> {
-    pub(super) fn answer(&self, url: &str) -> Answer {
+    pub(super) fn answer(&self, url: &str) -> Reply {
         let (path, query) = url.split_once('?').unwrap_or((url, ""));
         self.route(path, &Query(query)).unwrap_or_else(|failure| failure)
     }
 
-    fn route(&self, path: &str, query: &Query<'_>) -> Result<Answer, Answer> {
+    fn route(&self, path: &str, query: &Query<'_>) -> Result<Reply, Reply> {
         if query.optional::<String>("instance")?.is_some_and(|instance| instance != self.instance) {
-            return Err(Answer::failure(Status::Conflict, "tilegate review has been restarted"));
+            return Err(Reply::failure(Status::Conflict, "tilegate review has been restarted"));
         }
         Ok(match path {
-            "/" => Answer::new(HTML, include_str!("web/index.html")),
-            "/review.css" => Answer::new(CSS, include_str!("web/review.css")),
-            "/main.js" => Answer::new(JAVASCRIPT, include_str!("web/main.js")),
-            "/camera.js" => Answer::new(JAVASCRIPT, include_str!("web/camera.js")),
-            "/details.js" => Answer::new(JAVASCRIPT, include_str!("web/details.js")),
-            "/list.js" => Answer::new(JAVASCRIPT, include_str!("web/list.js")),
-            "/maps.js" => Answer::new(JAVASCRIPT, include_str!("web/maps.js")),
-            "/pmtiles.js" => Answer::new(JAVASCRIPT, include_str!("web/pmtiles.js")),
-            "/server.js" => Answer::new(JAVASCRIPT, include_str!("web/server.js")),
-            "/style.js" => Answer::new(JAVASCRIPT, include_str!("web/style.js")),
-            "/support.js" => Answer::new(JAVASCRIPT, include_str!("web/support.js")),
-            "/alive" => Answer::json(&true),
-            "/setup" => Answer::json(&self.setup()),
-            "/style" => Answer::json(&self.style()),
-            "/old" => Answer::new(MVT, self.tile(self.regress.old, query.required("tile")?)?),
-            "/new" => Answer::new(MVT, self.tile(self.regress.new, query.required("tile")?)?),
+            "/" => Reply::new(HTML, include_str!("web/index.html")),
+            "/review.css" => Reply::new(CSS, include_str!("web/review.css")),
+            "/main.js" => Reply::new(JAVASCRIPT, include_str!("web/main.js")),
+            "/camera.js" => Reply::new(JAVASCRIPT, include_str!("web/camera.js")),
+            "/details.js" => Reply::new(JAVASCRIPT, include_str!("web/details.js")),
+            "/list.js" => Reply::new(JAVASCRIPT, include_str!("web/list.js")),
+            "/maps.js" => Reply::new(JAVASCRIPT, include_str!("web/maps.js")),
+            "/pmtiles.js" => Reply::new(JAVASCRIPT, include_str!("web/pmtiles.js")),
+            "/server.js" => Reply::new(JAVASCRIPT, include_str!("web/server.js")),
+            "/style.js" => Reply::new(JAVASCRIPT, include_str!("web/style.js")),
+            "/support.js" => Reply::new(JAVASCRIPT, include_str!("web/support.js")),
+            "/alive" => Reply::json(&true),
+            "/setup" => Reply::json(&self.setup()),
+            "/style" => Reply::json(&self.style()),
+            "/old" => Reply::new(MVT, self.tile(self.regress.old, query.required("tile")?)?),
+            "/new" => Reply::new(MVT, self.tile(self.regress.new, query.required("tile")?)?),
             "/shading" => {
-                Answer::new(MVT, shading::tile(&locked(&self.index), &query.filter()?, query.required("tile")?))
+                Reply::new(MVT, shading::tile(&locked(&self.index), &query.filter()?, query.required("tile")?))
             }
-            "/changes" => Answer::json(&locked(&self.index).list(&query.filter()?)),
+            "/changes" => Reply::json(&locked(&self.index).list(&query.filter()?)),
             "/rows" => {
-                Answer::json(&self.rows(query.required("group")?, query.optional("zoom")?, query.required("row")?)?)
+                Reply::json(&self.rows(query.required("group")?, query.optional("zoom")?, query.required("row")?)?)
             }
             "/listing" => {
-                Answer::json(&self.listing(query.required("tile")?, query.required("id")?, &query.filter()?)?)
+                Reply::json(&self.listing(query.required("tile")?, query.required("id")?, &query.filter()?)?)
             }
-            "/difference" => Answer::json(&self.difference(query.required("tile")?, query.required("id")?)?),
+            "/difference" => Reply::json(&self.difference(query.required("tile")?, query.required("id")?)?),
             "/features" => {
                 let place =
                     TilePlace { tile: query.required("tile")?, x: query.required("x")?, y: query.required("y")? };
-                Answer::json(&self.features_at(place, query.required("radius")?)?)
+                Reply::json(&self.features_at(place, query.required("radius")?)?)
             }
             _ => {
                 let file = path.strip_prefix("/maplibre/").and_then(|name| self.maplibre.file(name));
-                let file = file.ok_or_else(|| Answer::failure(Status::NotFound, "not found"))?;
-                Answer::new("application/octet-stream", file)
+                let file = file.ok_or_else(|| Reply::failure(Status::NotFound, "not found"))?;
+                Reply::new("application/octet-stream", file)
             }
         })
     }

@@ -9,12 +9,12 @@ use super::index::GroupFilter;
 use crate::base::support::error::Result;
 use crate::base::support::pool::locked;
 use crate::base::tile::Address;
-use crate::examine::regress::{Describer, Example, GroupKey, TileDiff};
+use crate::examine::regress::{Describer, DifferenceExample, GroupKey, TileDiff};
 
 const PAGE_LENGTH: usize = 25;
 
 #[derive(Serialize)]
-pub(super) struct Row {
+pub(super) struct ListRow {
     /// The number of this row in its group.
     row: usize,
     /// The tile's address, as `z/x/y`.
@@ -23,13 +23,13 @@ pub(super) struct Row {
     /// How many consecutive tiles have the same content.
     tiles: u64,
     #[serde(flatten)]
-    example: Example,
+    example: DifferenceExample,
 }
 
 /// Whether and where the list has a difference.
 #[derive(Serialize)]
 #[serde(tag = "status", rename_all = "snake_case")]
-pub(super) enum Listing {
+pub(super) enum ListPosition {
     Listed {
         group: u32,
         row: usize,
@@ -52,7 +52,7 @@ fn keys_up_to(diff: &TileDiff<'_>, id: ChangeId) -> Vec<GroupKey> {
 
 impl Review<'_> {
     /// Returns the page of a group's rows that contains `row`.
-    pub(super) fn rows(&self, group: u32, zoom: Option<u8>, row: usize) -> Result<Vec<Row>> {
+    pub(super) fn rows(&self, group: u32, zoom: Option<u8>, row: usize) -> Result<Vec<ListRow>> {
         let start = row - row % PAGE_LENGTH;
         let wanted = start..start.saturating_add(PAGE_LENGTH);
         let runs = locked(&self.index)
@@ -70,7 +70,7 @@ impl Review<'_> {
                 let of_group = all.filter(|found| locked(&self.index).group_id(&found.difference.group) == Some(group));
                 for (row, change) in rows.zip(of_group).filter(|(row, _)| wanted.contains(row)) {
                     let example = describer.describe(&change.difference);
-                    page.push(Row { row, tile: tile.to_string(), change_id: change.id, tiles, example });
+                    page.push(ListRow { row, tile: tile.to_string(), change_id: change.id, tiles, example });
                 }
             })?;
         }
@@ -78,18 +78,18 @@ impl Review<'_> {
     }
 
     /// Finds the row of a tile's difference.
-    pub(super) fn listing(&self, tile: Address, id: ChangeId, filter: &GroupFilter) -> Result<Listing> {
+    pub(super) fn listing(&self, tile: Address, id: ChangeId, filter: &GroupFilter) -> Result<ListPosition> {
         let keys = self.with_diff_of(tile, |diff| keys_up_to(diff, id))?.unwrap_or_default();
-        let Some((key, earlier)) = keys.split_last() else { return Ok(Listing::Absent) };
+        let Some((key, earlier)) = keys.split_last() else { return Ok(ListPosition::Absent) };
         if !filter.takes(key) || !filter.takes_zoom(tile.z) {
-            return Ok(Listing::Excluded);
+            return Ok(ListPosition::Excluded);
         }
         let index = locked(&self.index);
         let listed = index.group_id(key).and_then(|group| {
             let (_, rows) = index.rows_by_run(group, filter.zoom).find(|(ids, _)| ids.contains(&tile.id()))?;
             let earlier_in_tile = earlier.iter().filter(|key| index.group_id(key) == Some(group)).count();
-            Some(Listing::Listed { group, row: rows.start + earlier_in_tile })
+            Some(ListPosition::Listed { group, row: rows.start + earlier_in_tile })
         });
-        Ok(listed.unwrap_or(Listing::NotIndexed))
+        Ok(listed.unwrap_or(ListPosition::NotIndexed))
     }
 }

@@ -13,7 +13,7 @@ use std::thread;
 use std::time::{Duration, Instant};
 
 use super::Review;
-use super::routes::{Answer, Status};
+use super::routes::{Reply, Status};
 use crate::base::support::error::{Error, Result};
 
 /// This is well under the 256 open files that macOS allows a process.
@@ -30,13 +30,13 @@ const ACCEPT_RETRY_DELAY: Duration = Duration::from_millis(100);
 const CONTENT_SECURITY_POLICY: &str = "default-src 'none'; script-src 'self' blob:; worker-src blob:; \
     style-src 'self' blob:; img-src * data: blob:; connect-src * data: blob:; frame-ancestors 'none'";
 
-struct Request {
+struct PageRequest {
     method: String,
     url: String,
     host: String,
 }
 
-impl Request {
+impl PageRequest {
     fn parse(head: &str) -> Self {
         let mut lines = head.lines();
         let mut words = lines.next().unwrap_or_default().split(' ').map(str::to_owned);
@@ -48,7 +48,7 @@ impl Request {
     }
 }
 
-fn head(answer: &Answer) -> String {
+fn head(answer: &Reply) -> String {
     let lines = [
         &format!("HTTP/1.1 {} ", answer.status as u16),
         &format!("Content-Type: {}", answer.content_type),
@@ -63,14 +63,14 @@ fn head(answer: &Answer) -> String {
     lines.join("\r\n") + "\r\n\r\n"
 }
 
-pub(crate) struct Server {
+pub(crate) struct ReviewServer {
     listener: TcpListener,
     port: u16,
     /// How many threads are waiting for a connection.
     free_threads: AtomicUsize,
 }
 
-impl Server {
+impl ReviewServer {
     /// Starts listening. Port 0 means any free port.
     pub fn bind(port: u16) -> Result<Self> {
         let failure = |cause: io::Error| {
@@ -91,7 +91,7 @@ impl Server {
         matches!(name, "127.0.0.1" | "localhost") && port == self.port.to_string()
     }
 
-    fn read_request(&self, mut stream: &TcpStream) -> io::Result<Request> {
+    fn read_request(&self, mut stream: &TcpStream) -> io::Result<PageRequest> {
         stream.set_read_timeout(Some(CROWDED_TIMEOUT))?;
         let started = Instant::now();
         let mut head = Vec::new();
@@ -107,7 +107,7 @@ impl Server {
             }
             let text = String::from_utf8_lossy(&head);
             if text.contains("\n\r\n") || text.contains("\n\n") {
-                return Ok(Request::parse(&text));
+                return Ok(PageRequest::parse(&text));
             }
             let is_crowded = self.free_threads.load(Ordering::Relaxed) == 0;
             if started.elapsed() >= if is_crowded { CROWDED_TIMEOUT } else { TIMEOUT } {
@@ -121,11 +121,11 @@ impl Server {
         stream.set_write_timeout(Some(TIMEOUT))?;
         let request = self.read_request(&stream)?;
         let answer = if !self.is_own_host(&request.host) {
-            Answer::failure(Status::Forbidden, format!("this server answers only at {}", self.url()))
+            Reply::failure(Status::Forbidden, format!("this server answers only at {}", self.url()))
         } else if matches!(request.method.as_str(), "GET" | "HEAD") {
             review.answer(&request.url)
         } else {
-            Answer::failure(Status::NotImplemented, "only GET and HEAD requests are supported")
+            Reply::failure(Status::NotImplemented, "only GET and HEAD requests are supported")
         };
         let body = if request.method == "HEAD" { &[] } else { &answer.body[..] };
         stream.write_all(&[head(&answer).as_bytes(), body].concat())

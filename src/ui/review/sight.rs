@@ -9,11 +9,11 @@ use crate::base::tile::Address;
 use crate::examine::regress::{FeatureDiff, LayerDiff};
 
 /// A position in a tile, as fractions of the tile's side from the top left corner. The buffer lies below 0 and above 1.
-type Position = [f64; 2];
+type TilePosition = [f64; 2];
 /// A straight piece of a line or a ring. A point is a piece whose two ends are the same.
-type Piece = [Position; 2];
+type StraightPiece = [TilePosition; 2];
 
-const TILE_CENTRE: Position = [0.5; 2];
+const TILE_CENTRE: TilePosition = [0.5; 2];
 
 /// Where to look, in longitudes and latitudes.
 #[derive(Serialize)]
@@ -28,7 +28,7 @@ pub(super) struct Sight {
 }
 
 /// Returns the vertices of a feature that moved. If there are none, it returns all its points or segments.
-fn pieces_of(layer: &LayerDiff<'_>, diff: &FeatureDiff<'_>) -> Vec<Piece> {
+fn pieces_of(layer: &LayerDiff<'_>, diff: &FeatureDiff<'_>) -> Vec<StraightPiece> {
     let feature = diff.features.latest();
     let mut pieces: Vec<[Point; 2]> = Vec::new();
     if diff.movement.is_some() {
@@ -47,7 +47,7 @@ fn pieces_of(layer: &LayerDiff<'_>, diff: &FeatureDiff<'_>) -> Vec<Piece> {
     pieces.iter().map(|piece| piece.map(|point| point.map(|along| along as f64 / extent))).collect()
 }
 
-fn nearest_on([from, to]: Piece, target: Position) -> Position {
+fn nearest_on([from, to]: StraightPiece, target: TilePosition) -> TilePosition {
     let [dx, dy] = [to[0] - from[0], to[1] - from[1]];
     if from == to {
         return from;
@@ -58,7 +58,7 @@ fn nearest_on([from, to]: Piece, target: Position) -> Position {
 }
 
 /// Returns the top left and the bottom right corner of the box around some positions.
-fn corners(positions: &[Position]) -> Option<[Position; 2]> {
+fn corners(positions: &[TilePosition]) -> Option<[TilePosition; 2]> {
     let (left, right) = positions.iter().map(|position| position[0]).minmax().into_option()?;
     let (top, bottom) = positions.iter().map(|position| position[1]).minmax().into_option()?;
     Some([[left, top], [right, bottom]])
@@ -75,7 +75,7 @@ fn may_reach_tile(layer: &LayerDiff<'_>, diff: &FeatureDiff<'_>) -> bool {
 
 /// Returns how far a position is from the tile's centre. A position in the buffer is farther than any in the tile, and
 /// a position that the map cannot show is infinitely far.
-fn remoteness(tile: Address, position: Position) -> f64 {
+fn remoteness(tile: Address, position: TilePosition) -> f64 {
     if !(0.0..=1.0).contains(&tile.point(position[0], position[1]).y) {
         return f64::INFINITY;
     }
@@ -84,7 +84,7 @@ fn remoteness(tile: Address, position: Position) -> f64 {
 
 /// Converts a position to longitude and latitude. A position beyond the map's northern or southern edge is moved onto
 /// that edge, where MapLibre draws it.
-fn lon_lat(tile: Address, [x, y]: Position) -> [f64; 2] {
+fn lon_lat(tile: Address, [x, y]: TilePosition) -> [f64; 2] {
     let mut point = tile.point(x, y);
     point.y = point.y.clamp(0.0, 1.0);
     point.lon_lat().into()

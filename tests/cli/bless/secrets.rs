@@ -37,7 +37,10 @@ fn a_first_bless_says_how_to_leave_a_key_out_and_that_way_works() {
     let style = json!({"version": 8, "sources": {"s": {"type": "vector", "url": "a.json"}}, "layers": [label]});
     repo.write("style.json", style.to_string()).archive("a", &Set::of("3/4/2", land(owners)));
     repo.run("init a.pmtiles --map-style style.json").exits(0);
-    repo.run("bless").exits(0).says("contains samples of your data").says("`ignore_attributes` in corpus/a/policy.toml");
+    repo.run("bless")
+        .exits(0)
+        .says("contains samples of your data")
+        .says("`ignore_attributes` in corpus/a/policy.toml");
     assert!(holds(&repo, "SECRET"));
 
     repo.write("corpus/a/policy.toml", r#"ignore_attributes = ["name", "owner"]"#);

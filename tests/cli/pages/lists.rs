@@ -55,6 +55,7 @@ fn verify_draws_every_seam_and_keeps_each_command_with_its_example() {
     let page = repo.read("page.html");
     assert_eq!(page.matches("<figcaption>seam in tile").count(), 4);
     assert!(
-        page.contains("are missing here<code>tilegate inspect a.pmtiles 4/9/9</code></li>") && !page.contains("Left out")
+        page.contains("are missing here<code>tilegate inspect a.pmtiles 4/9/9</code></li>")
+            && !page.contains("Left out")
     );
 }

@@ -14,7 +14,7 @@ const BLESS: &str = "bless tiles.pmtiles --root maps";
 const GC_CHECK: &str = "store gc --check --root maps";
 
 #[test]
-fn the_rule_is_named_with_a_cure_after_which_a_clone_passes() {
+fn the_rule_is_named_with_a_fix_after_which_a_clone_passes() {
     let both = ["maps/corpus/.gitignore", "maps/store/.gitignore"];
     let cases = [
         (".gitignore", "tiles/", &both[..]),
@@ -23,17 +23,17 @@ fn the_rule_is_named_with_a_cure_after_which_a_clone_passes() {
         (".gitignore", "*.leaf-*", &both[1..]),
         (".gitignore", ".gitattributes", &both[..]),
     ];
-    for (source, rule, cures) in cases {
+    for (source, rule, fixes) in cases {
         let repo = with_rule(source, rule);
-        let named = format!("`{rule}` at {source}:2; add the line `!{rule}` to {}", cures.join(" and "));
+        let named = format!("`{rule}` at {source}:2; add the line `!{rule}` to {}", fixes.join(" and "));
         repo.run(BLESS).exits(0).says(&named);
         repo.run("render-manifest --root maps").exits(0).says(&named);
         repo.run(GC_CHECK).exits(3).says(&named);
         let report = repo.json(GC_CHECK);
         assert_eq!(report["status"], "ignored");
         assert_eq!(report["datasets"][0]["ignored"][0]["pattern"], rule);
-        for cure in cures {
-            repo.write(cure, format!("!{rule}\n"));
+        for fix in fixes {
+            repo.write(fix, format!("!{rule}\n"));
         }
         repo.run(GC_CHECK).exits(0).omits("warning");
         repo.commit("bless").git("clone -q . clone").exits(0);

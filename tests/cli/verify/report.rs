@@ -15,7 +15,8 @@ fn the_report_opens_with_errors_and_gives_a_habit_one_line() {
     let out = repo.run("verify a.pmtiles").exits(1).says("has 1 error and 1 warning, not counting minor ones,").out;
     assert!(out.find("ring-cap") < out.find("renderer-limit") && out.find("renderer-limit") < out.find("degenerate"));
     let habit_lines = out.lines().filter(|line| line.contains("degenerate")).collect_vec();
-    let line = "  degenerate: 1,700 in 2 layers, for example in tile 2/0/0, layer \"land\", feature 0: vertex 0,9 is repeated";
+    let line =
+        "  degenerate: 1,700 in 2 layers, for example in tile 2/0/0, layer \"land\", feature 0: vertex 0,9 is repeated";
     assert_eq!(habit_lines, [line]);
     repo.run("verify a.pmtiles --limit 0").says("tilegate inspect a.pmtiles 2/0/0 --layer ocean --feature 0");
     repo.run("verify a.pmtiles --format markdown").says("| ring-cap | error | land | 3 | 1 | 501 rings |");

@@ -9,13 +9,13 @@ use crate::base::support::error::{Error, Result};
 const REBASE_FOLDERS: [&str; 2] = ["rebase-merge", "rebase-apply"];
 
 /// A commit, with its whole message.
-pub(crate) struct Message {
+pub(crate) struct CommitMessage {
     pub id: String,
     pub parents: Vec<String>,
     pub text: String,
 }
 
-impl Message {
+impl CommitMessage {
     fn parse(record: &str) -> Option<Self> {
         let (id, parents, text) = record.splitn(3, '\n').collect_tuple()?;
         let parents = parents.split_whitespace().map(str::to_owned).collect();
@@ -24,19 +24,19 @@ impl Message {
 }
 
 impl Git {
-    fn log_messages(&self, selection: &[&str]) -> Result<Vec<Message>> {
+    fn log_messages(&self, selection: &[&str]) -> Result<Vec<CommitMessage>> {
         let options = ["log", "--no-show-signature", "--encoding=UTF-8", "-z", "--format=%H%n%P%n%B"];
         let listing = self.run(&[&options[..], selection].concat())?;
-        Ok(listing.split_terminator('\0').filter_map(Message::parse).collect())
+        Ok(listing.split_terminator('\0').filter_map(CommitMessage::parse).collect())
     }
 
     /// The commits that `new` has and `old` lacks. Each comes after its parents.
-    pub fn messages_between(&self, old: &str, new: &str) -> Result<Vec<Message>> {
+    pub fn messages_between(&self, old: &str, new: &str) -> Result<Vec<CommitMessage>> {
         self.log_messages(&["--topo-order", "--reverse", &format!("{old}..{new}"), "--"])
     }
 
     /// Returns the commit with this id, which may be abbreviated, if it is `head` or an ancestor of `head`.
-    pub fn message_of_ancestor(&self, id: &str, head: &str) -> Option<Message> {
+    pub fn message_of_ancestor(&self, id: &str, head: &str) -> Option<CommitMessage> {
         self.run(&["merge-base", "--is-ancestor", "--end-of-options", id, head]).ok()?;
         self.log_messages(&["-1", id, "--"]).ok()?.pop()
     }

@@ -1,8 +1,8 @@
 //! Runs the `git` program to read history. Only `write` changes a repository, although a partial clone may also fetch.
 //!
 //! A [`Git`] stands for the repository as it is seen from one folder. Each of its methods runs git and parses what git
-//! prints, for example into a [`Commit`] or into the [`Entry`] of a file. [`GitFiles`] reads the content of many files
-//! through one long-lived process, so that a baseline can be read from a commit without a checkout.
+//! prints, for example into a [`Commit`] or into the [`TreeEntry`] of a file. [`GitFiles`] reads the content of many
+//! files through one long-lived process, so that a baseline can be read from a commit without a checkout.
 //!
 //! `branches` finds merge bases, and reads the commits of a branch. `snapshots` lists the states that a user can return
 //! to, such as stashes. `ignore` finds the files that `git add` would skip, and the rule that ignores each of them.
@@ -19,7 +19,7 @@ use std::io::{self, Seek, Write};
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
-pub(crate) use branches::Message;
+pub(crate) use branches::CommitMessage;
 pub(crate) use files::GitFiles;
 pub(crate) use ignore::{IgnoreRule, IgnoredPath};
 use itertools::Itertools;
@@ -66,13 +66,13 @@ pub(crate) struct Commit {
 }
 
 /// A file or folder in a commit.
-pub(crate) struct Entry {
+pub(crate) struct TreeEntry {
     pub path: String,
     /// Git's id of its content.
     pub id: String,
 }
 
-impl Entry {
+impl TreeEntry {
     pub fn name(&self) -> &str {
         self.path.rsplit('/').next().unwrap_or_default()
     }
@@ -214,10 +214,10 @@ impl Git {
     }
 
     /// Returns the entry at `path` in a commit or in the index. If `path` ends with a slash, it lists that folder.
-    pub fn entries(&self, commit: &str, path: &str) -> Result<Vec<Entry>> {
+    pub fn entries(&self, commit: &str, path: &str) -> Result<Vec<TreeEntry>> {
         let command = if commit == INDEX { ["ls-files", "--stage"] } else { ["ls-tree", commit] };
         let listing = self.run(&[command[0], "-z", command[1], "--", path])?;
-        Ok(listing.split_terminator('\0').filter_map(Entry::parse).collect())
+        Ok(listing.split_terminator('\0').filter_map(TreeEntry::parse).collect())
     }
 
     /// The paths of the files at any depth in one folder of a commit.

@@ -8,8 +8,8 @@ use itertools::Itertools;
 use rustc_hash::FxHashMap;
 
 use super::look::{Look, rounded};
-use super::path::{self, Bounds, Position, direction, distance};
-use super::{SIDE, Subject};
+use super::path::{self, PictureBox, Position, direction, distance};
+use super::{EvaluatedFeature, SIDE};
 use crate::base::feature::GeometryType;
 use crate::base::support::text::xml;
 use crate::examine::render::lines::{self, Direction, Segment};
@@ -37,7 +37,7 @@ fn width_in_ems(letter: char) -> f64 {
     }
 }
 
-struct Label<'a> {
+struct DrawnLabel<'a> {
     look: Look<'a>,
     text: String,
     attributes: String,
@@ -53,7 +53,7 @@ struct Label<'a> {
 struct Placement {
     element: String,
     centre: Position,
-    boxes: Vec<Bounds>,
+    boxes: Vec<PictureBox>,
 }
 
 fn length(line: &[Position]) -> f64 {
@@ -71,10 +71,10 @@ fn position_along(line: &[Position], mut remaining: f64) -> Position {
     line[line.len() - 1]
 }
 
-impl<'a> Label<'a> {
-    /// Returns `None` if the feature has no visible text. The label has no position until [`Label::set_parts`] is
+impl<'a> DrawnLabel<'a> {
+    /// Returns `None` if the feature has no visible text. The label has no position until [`DrawnLabel::set_parts`] is
     /// called.
-    fn of(painter: &'a Painter, subject: &'a Subject<'_>) -> Option<Self> {
+    fn of(painter: &'a Painter, subject: &'a EvaluatedFeature<'_>) -> Option<Self> {
         let look = Look { painter, context: &subject.context };
         let text = look.text("text-field");
         let text = match look.text("text-transform").as_str() {
@@ -119,7 +119,7 @@ impl<'a> Label<'a> {
         parts.retain(|part| !part.is_empty());
         let is_on_line = self.look.text("symbol-placement") != "point";
         if kind == GeometryType::POLYGON && !is_on_line {
-            let largest = parts.iter().map(|ring| Bounds::of(ring)).max_by(|a, b| a.area().total_cmp(&b.area()));
+            let largest = parts.iter().map(|ring| PictureBox::of(ring)).max_by(|a, b| a.area().total_cmp(&b.area()));
             parts = largest.into_iter().map(|bounds| vec![bounds.centre()]).collect();
         } else if !self.follows_line {
             let share = if is_on_line { 0.5 } else { 0.0 };
@@ -154,7 +154,7 @@ impl<'a> Label<'a> {
     /// Places the label at a point, and moves it inwards if the edge of the picture would cut it. Returns `None` if the
     /// point is outside the tile.
     fn at_point(&self, point: Position) -> Option<Placement> {
-        if !Bounds::TILE.contains(Bounds::of(&[point])) {
+        if !PictureBox::TILE.contains(PictureBox::of(&[point])) {
             return None;
         }
         let rows = self.rows();
@@ -177,7 +177,7 @@ impl<'a> Label<'a> {
             let [x, y] = [centre[0], baseline].map(|along| along.round() as i64);
             let _ = write!(element, "<tspan x=\"{x}\" y=\"{y}\">{}</tspan>", xml(row));
         }
-        Some(Placement { element: element + "</text>\n", centre, boxes: vec![Bounds::of(&corners)] })
+        Some(Placement { element: element + "</text>\n", centre, boxes: vec![PictureBox::of(&corners)] })
     }
 
     /// Places the label straight and upright on a line. `share` runs from 0 at the start of the line to 1 at its end.
@@ -197,7 +197,7 @@ impl<'a> Label<'a> {
         let letters = self.text.chars().count();
         let letter_box = |index: usize| {
             let along = ((index as f64 + 0.5) / letters as f64 - 0.5) * width;
-            Bounds::of(&[[centre[0] + cosine * along, centre[1] + sine * along]]).grown(self.size / 2.0)
+            PictureBox::of(&[[centre[0] + cosine * along, centre[1] + sine * along]]).grown(self.size / 2.0)
         };
         let boxes = (0..letters).map(letter_box).collect_vec();
         let [x, y] = centre.map(|along| along.round() as i64);
@@ -208,7 +208,7 @@ impl<'a> Label<'a> {
             self.attributes,
             xml(&self.text.replace('\n', " "))
         );
-        boxes.iter().all(|letter| Bounds::TILE.contains(*letter)).then_some(Placement { element, centre, boxes })
+        boxes.iter().all(|letter| PictureBox::TILE.contains(*letter)).then_some(Placement { element, centre, boxes })
     }
 }
 
@@ -232,11 +232,11 @@ struct NamedLines {
 ///
 /// MapLibre joins lines that have the same text before it places labels along them, and so does this function. Labels
 /// at the start or the centre of a line are not joined, so they depend on how the lines were cut.
-fn labels_of<'a>(painter: &'a Painter, subjects: &[&'a Subject<'_>]) -> Vec<Label<'a>> {
+fn labels_of<'a>(painter: &'a Painter, subjects: &[&'a EvaluatedFeature<'_>]) -> Vec<DrawnLabel<'a>> {
     let mut labels = Vec::new();
     let mut by_name = FxHashMap::<LineName, NamedLines>::default();
     for subject in subjects {
-        let Some(mut label) = Label::of(painter, subject) else { continue };
+        let Some(mut label) = DrawnLabel::of(painter, subject) else { continue };
         if subject.feature.kind != GeometryType::LINE || label.look.text("symbol-placement") != "line" {
             label.set_parts(path::parts(subject), subject.feature.kind);
             labels.push(label);
@@ -249,7 +249,7 @@ fn labels_of<'a>(painter: &'a Painter, subjects: &[&'a Subject<'_>]) -> Vec<Labe
             extent: subject.layer.extent,
         };
         let named = by_name.entry(name).or_insert(NamedLines { label: labels.len(), segments: Vec::new() });
-        named.segments.extend(path::segments(subject, Bounds::TILE));
+        named.segments.extend(path::segments(subject, PictureBox::TILE));
         if named.label == labels.len() {
             labels.push(label);
         }
@@ -265,15 +265,15 @@ fn labels_of<'a>(painter: &'a Painter, subjects: &[&'a Subject<'_>]) -> Vec<Labe
 
 /// The labels that have been placed so far.
 #[derive(Default)]
-pub(super) struct Labels {
-    taken: Vec<Bounds>,
+pub(super) struct PlacedLabels {
+    taken: Vec<PictureBox>,
     /// The centres of the labels on lines, by text. They keep a street with many pieces from being labelled on each.
     centres: FxHashMap<String, Vec<Position>>,
 }
 
-impl Labels {
+impl PlacedLabels {
     /// Places the labels of one style layer where there is still room, and returns their SVG elements.
-    pub fn lay_out(&mut self, painter: &Painter, subjects: &[&Subject<'_>]) -> String {
+    pub fn lay_out(&mut self, painter: &Painter, subjects: &[&EvaluatedFeature<'_>]) -> String {
         let mut labels = labels_of(painter, subjects);
         if !subjects.iter().any(|subject| subject.layer.ordered) {
             // The order may depend only on what is drawn. Large text comes first, and then long lines.
@@ -306,7 +306,7 @@ impl Labels {
         elements
     }
 
-    fn is_free(&self, label: &Label<'_>, placement: &Placement) -> bool {
+    fn is_free(&self, label: &DrawnLabel<'_>, placement: &Placement) -> bool {
         let look = label.look;
         let spacing = if look.text("symbol-placement") == "point" { 0.0 } else { look.length("symbol-spacing") / 2.0 };
         let mut namesakes = self.centres.get(&label.text).into_iter().flatten();
@@ -314,7 +314,7 @@ impl Labels {
             return false;
         }
         let padding = look.length("text-padding");
-        let collides = |wanted: &Bounds| self.taken.iter().any(|taken| taken.meets(wanted.grown(padding)));
+        let collides = |wanted: &PictureBox| self.taken.iter().any(|taken| taken.meets(wanted.grown(padding)));
         look.is_true("text-allow-overlap") || !placement.boxes.iter().any(collides)
     }
 }

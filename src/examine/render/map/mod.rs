@@ -1,8 +1,9 @@
 //! Paints a canonical tile in a MapLibre style, at the tile's own zoom. The picture contains only what the style draws.
 //!
-//! Each feature becomes a [`Subject`], on which the style's expressions can be evaluated. Each visible style layer then
-//! selects its subjects, and a [`Look`] reads that layer's properties for one of them. [`Shapes`] draws fills, lines
-//! and circles, and [`Labels`] places text where there is still room for it. Both take their coordinates from `path`.
+//! Each feature becomes an [`EvaluatedFeature`], on which the style's expressions can be evaluated. Each visible style
+//! layer then selects its subjects, and a [`Look`] reads that layer's properties for one of them. [`Shapes`] draws
+//! fills, lines and circles, and [`PlacedLabels`] places text where there is still room for it. Both take their
+//! coordinates from `path`.
 //!
 //! The only operations on numbers here are `+ - * /`, `sqrt` and rounding, because they give the same results on every
 //! platform.
@@ -18,13 +19,13 @@ use itertools::Itertools;
 use maplibre_expr::EvaluationContext;
 use rustc_hash::FxHashMap;
 
-use self::labels::Labels;
+use self::labels::PlacedLabels;
 use self::look::Look;
 use self::shapes::Shapes;
 use super::Picture;
 use crate::base::support::text::{quoted, xml};
 use crate::base::tile::Address;
-use crate::snapshot::canon::{Feature, Layer, Tile};
+use crate::snapshot::canon::{CanonicalFeature, CanonicalLayer, CanonicalTile};
 use crate::snapshot::map_style::{LayerType, MapStyle, Painter};
 
 /// The side of a tile in the picture's units.
@@ -33,31 +34,32 @@ const SIDE: f64 = 2048.0;
 const PIXEL: f64 = SIDE / 512.0;
 
 /// A feature, ready to be evaluated.
-struct Subject<'t> {
-    layer: &'t Layer<'t>,
-    feature: &'t Feature<'t>,
+struct EvaluatedFeature<'t> {
+    layer: &'t CanonicalLayer<'t>,
+    feature: &'t CanonicalFeature<'t>,
     context: EvaluationContext,
 }
 
 /// The features of a tile, by the name of their layer.
-type SubjectsByLayer<'t> = FxHashMap<&'t [u8], Vec<Subject<'t>>>;
+type SubjectsByLayer<'t> = FxHashMap<&'t [u8], Vec<EvaluatedFeature<'t>>>;
 
-fn subjects_by_layer<'t>(layers: &[&'t Layer<'t>], style: &MapStyle, zoom: u8) -> SubjectsByLayer<'t> {
+fn subjects_by_layer<'t>(layers: &[&'t CanonicalLayer<'t>], style: &MapStyle, zoom: u8) -> SubjectsByLayer<'t> {
     let mut by_layer = SubjectsByLayer::default();
     for &layer in layers {
         for feature in &layer.features {
             let attributes = feature.attributes.iter().map(|(key, value)| (&**key, value.clone()));
             let context = style.context(feature.kind, feature.id, attributes).with_zoom(zoom.into());
-            by_layer.entry(&layer.name).or_default().push(Subject { layer, feature, context });
+            by_layer.entry(&layer.name).or_default().push(EvaluatedFeature { layer, feature, context });
         }
     }
     by_layer
 }
 
 /// Returns the features that a style layer draws.
-fn drawn_subjects<'s, 't>(painter: &Painter, by_layer: &'s SubjectsByLayer<'t>) -> Vec<&'s Subject<'t>> {
+fn drawn_subjects<'s, 't>(painter: &Painter, by_layer: &'s SubjectsByLayer<'t>) -> Vec<&'s EvaluatedFeature<'t>> {
     let Some(subjects) = by_layer.get(painter.source_layer.as_bytes()) else { return Vec::new() };
-    let is_drawn = |it: &&Subject<'_>| painter.selects(&it.context) && painter.shows(it.feature.kind, &it.context);
+    let is_drawn =
+        |it: &&EvaluatedFeature<'_>| painter.selects(&it.context) && painter.shows(it.feature.kind, &it.context);
     subjects.iter().filter(is_drawn).collect()
 }
 
@@ -79,15 +81,16 @@ fn visible_painters<'s>(style: &'s MapStyle, zoom: u8, context: &EvaluationConte
 
 impl Picture {
     /// Paints the named layers of the tile, or all layers if `names` is empty.
-    pub fn of_map(tile: &Tile<'_>, names: &[String], style: &MapStyle, address: Address) -> Self {
-        let is_wanted = |layer: &&Layer<'_>| names.is_empty() || names.iter().any(|it| it.as_bytes() == &*layer.name);
+    pub fn of_map(tile: &CanonicalTile<'_>, names: &[String], style: &MapStyle, address: Address) -> Self {
+        let is_wanted =
+            |layer: &&CanonicalLayer<'_>| names.is_empty() || names.iter().any(|it| it.as_bytes() == &*layer.name);
         let layers = tile.layers.iter().filter(is_wanted).collect_vec();
         let by_layer = subjects_by_layer(&layers, style, address.z);
         let context = style.empty_context().with_zoom(address.z.into());
         let painters = visible_painters(style, address.z, &context);
 
         // As in MapLibre, the labels of the top style layer are placed first, so they win where labels collide.
-        let mut labels = Labels::default();
+        let mut labels = PlacedLabels::default();
         let mut shapes = Shapes::default();
         let mut texts = Vec::new();
         for painter in painters.iter().rev().filter(|painter| painter.layer_type == LayerType::Symbol) {

@@ -5,7 +5,7 @@ use std::fmt::Write;
 use itertools::Itertools;
 
 use super::look::rounded;
-use super::{SIDE, Subject};
+use super::{EvaluatedFeature, SIDE};
 use crate::base::feature::rings::Polygons;
 use crate::base::feature::{GeometryType, Point};
 use crate::examine::render::lines::{self, Segment};
@@ -25,12 +25,12 @@ pub(super) fn direction(from: Position, to: Position) -> Position {
 
 /// A bounding box in picture units.
 #[derive(Clone, Copy)]
-pub(super) struct Bounds {
+pub(super) struct PictureBox {
     pub min: Position,
     pub max: Position,
 }
 
-impl Bounds {
+impl PictureBox {
     pub const TILE: Self = Self { min: [0.0; 2], max: [SIDE; 2] };
 
     pub fn of(positions: &[Position]) -> Self {
@@ -69,17 +69,17 @@ pub(super) fn scaled(points: &[Point], extent: u32) -> Vec<Position> {
 }
 
 /// Returns the segments of a feature's lines that come into view, in the units of its layer.
-pub(super) fn segments(subject: &Subject<'_>, view: Bounds) -> Vec<Segment> {
+pub(super) fn segments(subject: &EvaluatedFeature<'_>, view: PictureBox) -> Vec<Segment> {
     let paths = subject.feature.geometry.paths();
     let all = paths.iter().flat_map(lines::segments_of);
-    all.filter(|segment| view.meets(Bounds::of(&scaled(segment, subject.layer.extent)))).collect()
+    all.filter(|segment| view.meets(PictureBox::of(&scaled(segment, subject.layer.extent)))).collect()
 }
 
 /// Returns a feature's lines, its rings as MapLibre groups them, or each of its points. Consecutive equal positions are
 /// merged.
 ///
 /// All outer rings get the same winding, so that polygons in one path do not cancel each other where they overlap.
-pub(super) fn parts(subject: &Subject<'_>) -> Vec<Vec<Position>> {
+pub(super) fn parts(subject: &EvaluatedFeature<'_>) -> Vec<Vec<Position>> {
     let extent = subject.layer.extent;
     let paths = subject.feature.geometry.paths();
     let mut parts = Vec::new();

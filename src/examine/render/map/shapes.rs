@@ -7,8 +7,8 @@ use itertools::Itertools;
 use rustc_hash::FxHashMap;
 
 use super::look::{Look, rounded};
-use super::path::{self, Bounds, Position};
-use super::{PIXEL, Subject};
+use super::path::{self, PictureBox, Position};
+use super::{EvaluatedFeature, PIXEL};
 use crate::base::feature::GeometryType;
 use crate::examine::render::lines::{self, Direction, Segment};
 use crate::snapshot::canon::Hash;
@@ -124,7 +124,7 @@ struct Shape {
 
 impl Shape {
     /// Returns `None` if no part of the feature is visible in the tile.
-    fn of(painter: &Painter, subject: &Subject<'_>) -> Option<Self> {
+    fn of(painter: &Painter, subject: &EvaluatedFeature<'_>) -> Option<Self> {
         let look = Look { painter, context: &subject.context };
         let (prefix, mut brush) = match painter.layer_type {
             LayerType::Line => ("line", line(look)?),
@@ -137,16 +137,16 @@ impl Shape {
             let _ = write!(brush.attributes, " transform=\"translate({right} {down})\"");
         }
         brush.reach += right.abs() + down.abs();
-        let view = Bounds::TILE.grown(brush.reach);
+        let view = PictureBox::TILE.grown(brush.reach);
         let mut shape = Self { brush, area: 0.0, rows: Vec::new(), segments: Vec::new(), extent: subject.layer.extent };
         // Dashes start again with each piece of a line, so it matters where a dashed line was cut.
         let is_solid_line = painter.layer_type == LayerType::Line && !shape.brush.is_dashed;
         if is_solid_line && subject.feature.kind == GeometryType::LINE {
             let margin = (shape.brush.reach / MARGIN_STEP).ceil() * MARGIN_STEP;
-            shape.segments = path::segments(subject, Bounds::TILE.grown(margin));
+            shape.segments = path::segments(subject, PictureBox::TILE.grown(margin));
         } else {
             let mut parts = path::parts(subject);
-            parts.retain(|part| view.meets(Bounds::of(part)));
+            parts.retain(|part| view.meets(PictureBox::of(part)));
             shape.add_rows(painter.layer_type, &parts);
         }
         (!shape.rows.is_empty() || !shape.segments.is_empty()).then_some(shape)
@@ -161,7 +161,7 @@ impl Shape {
             _ => {
                 let mut data = String::new();
                 for ring in parts {
-                    self.area = Bounds::of(ring).area().max(self.area);
+                    self.area = PictureBox::of(ring).area().max(self.area);
                     path::trace(&mut data, ring);
                 }
                 self.rows.push(data);
@@ -184,7 +184,7 @@ fn path_data(shapes: &[Shape]) -> String {
         let reach = group.iter().map(|shape| shape.brush.reach).fold(0.0, f64::max);
         for line in lines::joined(segments, brush.direction()) {
             let positions = path::scaled(&line, *extent);
-            if Bounds::TILE.grown(reach).meets(Bounds::of(&positions)) {
+            if PictureBox::TILE.grown(reach).meets(PictureBox::of(&positions)) {
                 rows.push(brush.trace(&positions));
             }
         }
@@ -201,7 +201,7 @@ pub(super) struct Shapes {
 }
 
 impl Shapes {
-    pub fn paint(&mut self, painter: &Painter, subjects: &[&Subject<'_>]) -> String {
+    pub fn paint(&mut self, painter: &Painter, subjects: &[&EvaluatedFeature<'_>]) -> String {
         let mut shapes = subjects.iter().filter_map(|subject| Shape::of(painter, subject)).collect_vec();
         if !subjects.iter().any(|subject| subject.layer.ordered) {
             // The hash ignores the stored order, and the canonical order depends on attributes that are not drawn. So

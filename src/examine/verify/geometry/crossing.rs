@@ -11,7 +11,7 @@ const QUICK_TRIES: usize = 64;
 
 /// An edge whose ends are ordered by x and then by y, so that the sweep treats a vertical edge like a steep one.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-struct Edge {
+struct SweptEdge {
     left: Point,
     right: Point,
 }
@@ -22,7 +22,7 @@ fn turn(a: Point, b: Point, c: Point) -> Ordering {
     (i128::from(b[0] - a[0]) * i128::from(c[1] - a[1])).cmp(&(i128::from(b[1] - a[1]) * i128::from(c[0] - a[0])))
 }
 
-impl Edge {
+impl SweptEdge {
     #[inline]
     fn crosses(&self, other: &Self) -> bool {
         let separates_ends =
@@ -32,7 +32,7 @@ impl Edge {
 }
 
 /// Orders edges along the sweep line. This is a total order as long as the sweep has not passed a crossing.
-impl Ord for Edge {
+impl Ord for SweptEdge {
     fn cmp(&self, other: &Self) -> Ordering {
         let side = |base: &Self, later: &Self| {
             turn(base.left, base.right, later.left).then_with(|| turn(base.left, base.right, later.right))
@@ -42,19 +42,19 @@ impl Ord for Edge {
     }
 }
 
-impl PartialOrd for Edge {
+impl PartialOrd for SweptEdge {
     fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
         Some(self.cmp(other))
     }
 }
 
 /// The sweep line reaches one end of an edge.
-struct Event {
-    edge: Edge,
+struct SweepEvent {
+    edge: SweptEdge,
     starts: bool,
 }
 
-impl Event {
+impl SweepEvent {
     fn point(&self) -> Point {
         if self.starts { self.edge.left } else { self.edge.right }
     }
@@ -62,7 +62,7 @@ impl Event {
 
 #[derive(Default)]
 pub(crate) struct Crossings {
-    edges: Vec<Edge>,
+    edges: Vec<SweptEdge>,
 }
 
 impl Crossings {
@@ -78,7 +78,7 @@ impl Crossings {
         let mut previous = ring.last().copied().unwrap_or_default();
         for &point in ring {
             if point != previous {
-                self.edges.push(Edge { left: point.min(previous), right: point.max(previous) });
+                self.edges.push(SweptEdge { left: point.min(previous), right: point.max(previous) });
             }
             previous = point;
         }
@@ -87,7 +87,7 @@ impl Crossings {
 
     /// Compares the pairs of edges whose ranges of x overlap. Returns `None` if there are too many such pairs, and
     /// `Some(None)` if none of them cross.
-    fn quick(&self) -> Option<Option<[Edge; 2]>> {
+    fn quick(&self) -> Option<Option<[SweptEdge; 2]>> {
         let mut tries = QUICK_TRIES * self.edges.len();
         for (at, edge) in self.edges.iter().enumerate() {
             let low = edge.left[1].min(edge.right[1]);
@@ -106,14 +106,14 @@ impl Crossings {
     }
 
     /// Runs the Shamos-Hoey sweep. It relies on the first crossing being between neighbours on the sweep line.
-    fn sweep(&mut self) -> Option<[Edge; 2]> {
+    fn sweep(&mut self) -> Option<[SweptEdge; 2]> {
         self.edges.sort_unstable_by_key(|edge| (edge.left, edge.right));
         self.edges.dedup();
-        let ends = |&edge: &Edge| [true, false].map(|starts| Event { edge, starts });
-        let mut events: Vec<Event> = self.edges.iter().flat_map(ends).collect();
+        let ends = |&edge: &SweptEdge| [true, false].map(|starts| SweepEvent { edge, starts });
+        let mut events: Vec<SweepEvent> = self.edges.iter().flat_map(ends).collect();
         events.sort_unstable_by_key(|event| (event.point(), event.starts, event.edge.left, event.edge.right));
-        let mut line: BTreeSet<Edge> = BTreeSet::new();
-        for Event { edge, starts } in events {
+        let mut line: BTreeSet<SweptEdge> = BTreeSet::new();
+        for SweepEvent { edge, starts } in events {
             let below = line.range(..edge).next_back().copied();
             let above = line.range((Bound::Excluded(edge), Bound::Unbounded)).next().copied();
             let neighbours =

@@ -40,7 +40,7 @@ fn edges_meet([a, b]: [Vertex; 2], [c, d]: [Vertex; 2]) -> bool {
 }
 
 /// An edge of a large ring: its index in the ring, and its bounding box.
-struct Edge {
+struct BoxedEdge {
     index: usize,
     low: Vertex,
     high: Vertex,
@@ -49,7 +49,7 @@ struct Edge {
 #[derive(Default)]
 pub(crate) struct SimpleRings {
     vertices: Vec<Vertex>,
-    edges: Vec<Edge>,
+    edges: Vec<BoxedEdge>,
 }
 
 impl SimpleRings {
@@ -73,13 +73,13 @@ impl SimpleRings {
         self.vertices.extend(ring.iter().chain(ring.first()).map(|point| point.map(|at| (at + FARTHEST) as i16)));
         self.vertices.dedup();
         self.edges.clear();
-        self.edges.extend(self.vertices.array_windows().enumerate().map(|(index, [a, b])| Edge {
+        self.edges.extend(self.vertices.array_windows().enumerate().map(|(index, [a, b])| BoxedEdge {
             index,
             low: [a[0].min(b[0]), a[1].min(b[1])],
             high: [a[0].max(b[0]), a[1].max(b[1])],
         }));
         self.edges.sort_unstable_by_key(|edge| edge.low[0]);
-        let ends = |edge: &Edge| [self.vertices[edge.index], self.vertices[edge.index + 1]];
+        let ends = |edge: &BoxedEdge| [self.vertices[edge.index], self.vertices[edge.index + 1]];
         let mut tries = TRIES_PER_EDGE * self.edges.len();
         for (at, edge) in self.edges.iter().enumerate() {
             for other in self.edges[at + 1..].iter().take_while(|other| other.low[0] <= edge.high[0]) {

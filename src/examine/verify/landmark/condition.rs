@@ -15,14 +15,14 @@ use crate::snapshot::map_style::Literal;
 const MAX_LETTERS_COMPARED: usize = 100;
 
 #[derive(Clone, Debug, derive_more::Display)]
-pub(crate) enum Wanted {
+pub(crate) enum WantedValue {
     /// Matches any value, except a string that is empty or all white space.
     #[display("\"*\"")]
     Any,
     Exactly(Literal),
 }
 
-impl Wanted {
+impl WantedValue {
     fn matches(&self, value: &Value<'_>) -> bool {
         match (self, value) {
             (Self::Any, Value::String(text)) => !String::from_utf8_lossy(text).trim().is_empty(),
@@ -49,7 +49,7 @@ impl Wanted {
 /// The wanted values for each key. A feature meets the conditions if it has every key, with one of that key's values.
 #[derive(Clone, Debug, Default, Deserialize)]
 #[serde(try_from = "toml::Table")]
-pub(crate) struct Conditions(pub BTreeMap<String, Vec<Wanted>>);
+pub(crate) struct Conditions(pub BTreeMap<String, Vec<WantedValue>>);
 
 impl TryFrom<toml::Table> for Conditions {
     type Error = String;
@@ -64,7 +64,7 @@ impl TryFrom<toml::Table> for Conditions {
                 toml::Value::Array(members) => members,
                 one => vec![one],
             };
-            let values = members.into_iter().map(|member| Wanted::parse(&key, member)).try_collect()?;
+            let values = members.into_iter().map(|member| WantedValue::parse(&key, member)).try_collect()?;
             conditions.insert(key, values);
         }
         Ok(Self(conditions))
@@ -77,7 +77,7 @@ pub(super) fn value_of<'s, 'a>(layer: &'s Layer<'a>, feature: &'s Feature<'_>, k
 }
 
 /// Whether the feature has one of the `wanted` values for the key.
-fn is_met(layer: &Layer<'_>, feature: &Feature<'_>, key: &str, wanted: &[Wanted]) -> bool {
+fn is_met(layer: &Layer<'_>, feature: &Feature<'_>, key: &str, wanted: &[WantedValue]) -> bool {
     value_of(layer, feature, key).is_some_and(|value| wanted.iter().any(|each| each.matches(value)))
 }
 
@@ -93,7 +93,7 @@ impl Conditions {
         for (key, wanted) in &self.0 {
             let own = value_of(layer, feature, key).map(|value| shorten(&value.to_string(), MAX_LETTERS_COMPARED));
             let distances = wanted.iter().filter_map(|each| match each {
-                Wanted::Exactly(Literal::String(text)) => {
+                WantedValue::Exactly(Literal::String(text)) => {
                     Some(strsim::levenshtein(text, own.as_deref().unwrap_or_default()))
                 }
                 _ => None,

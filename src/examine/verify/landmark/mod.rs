@@ -1,9 +1,9 @@
 //! A landmark is a named test of the map, which a user writes in `verify.toml`.
 //!
 //! `table` reads and checks a [`Landmark`]. It selects features by their layer, place, id and attributes, and
-//! `place` and `condition` test those. At each of its zooms the landmark has an [`Expectation`] of the features that it
-//! selects. A [`Search`] reads the tiles of one zoom, and reports what it found. The rule `landmark` compares the two,
-//! and records a [`LandmarkResult`].
+//! `place` and `condition` test those. At each of its zooms the landmark has a [`CountExpectation`] of the features
+//! that it selects. A [`LandmarkSearch`] reads the tiles of one zoom, and reports what it found. The rule `landmark`
+//! compares the two, and records a [`LandmarkResult`].
 
 mod condition;
 mod place;
@@ -12,9 +12,9 @@ mod table;
 
 use serde::Serialize;
 
-pub(super) use self::condition::{Conditions, Wanted};
-pub(super) use self::search::{Found, Miss, Search};
-pub(super) use self::table::Expectation;
+pub(super) use self::condition::{Conditions, WantedValue};
+pub(super) use self::search::{Found, LandmarkSearch, Miss};
+pub(super) use self::table::CountExpectation;
 pub(crate) use self::table::{Landmark, LonLat, Place};
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize)]

@@ -10,7 +10,7 @@ use crate::examine::verify::geometry::TILE_PIXELS;
 use crate::examine::verify::geometry::distance::{covers, distance, enters};
 
 /// Where a feature is in relation to the landmark's place.
-pub(super) enum Position {
+pub(super) enum RelationToPlace {
     There,
     /// The feature is this far from the place, in the units of its layer.
     Away(f64),
@@ -65,7 +65,7 @@ impl PlaceAtZoom {
         corners.map(|corner| [0, 1].map(|axis| (corner[axis] - placed.corner[axis]).clamp(0.0, 1.0)))
     }
 
-    pub fn position(&self, placed: PlacedTile, kind: GeometryType, paths: &Paths, extent: f64) -> Position {
+    pub fn position(&self, placed: PlacedTile, kind: GeometryType, paths: &Paths, extent: f64) -> RelationToPlace {
         let shape = Shape { kind, paths, extent };
         match self.place {
             Place::At { point, within } => {
@@ -99,31 +99,31 @@ impl Shape<'_> {
     }
 
     /// A polygon is at the point if it covers the point. Any other feature may be up to `within` pixels away.
-    fn position_to_point(&self, point: [f64; 2], within: f64) -> Position {
+    fn position_to_point(&self, point: [f64; 2], within: f64) -> RelationToPlace {
         let [low, high] = bounds(&self.paths.points);
         if high[0].min(high[1]) < 0 || low[0].max(low[1]) as f64 >= self.extent {
-            return Position::InBuffer;
+            return RelationToPlace::InBuffer;
         }
         if self.covers(point) {
-            return if self.is_in_tile(point) { Position::There } else { Position::InBuffer };
+            return if self.is_in_tile(point) { RelationToPlace::There } else { RelationToPlace::InBuffer };
         }
         let away = self.paths.iter().map(|path| distance(path, point)).fold(f64::INFINITY, f64::min);
         if self.kind != GeometryType::POLYGON && away <= within / TILE_PIXELS * self.extent {
-            Position::There
+            RelationToPlace::There
         } else {
-            Position::Away(away)
+            RelationToPlace::Away(away)
         }
     }
 
     /// For a feature outside the box, the distance is that of its nearest vertex inside the tile.
-    fn position_to_box(&self, low: [f64; 2], high: [f64; 2]) -> Position {
+    fn position_to_box(&self, low: [f64; 2], high: [f64; 2]) -> RelationToPlace {
         let middle = [0, 1].map(|axis| low[axis].midpoint(high[axis]));
         if self.paths.iter().any(|path| enters(path, low, high)) || self.covers(middle) {
-            return Position::There;
+            return RelationToPlace::There;
         }
         let vertices = self.paths.points.iter().map(|point| point.map(|at| at as f64));
         let in_tile = vertices.filter(|point| self.is_in_tile(*point));
         let gaps = in_tile.map(|[x, y]| (x - x.clamp(low[0], high[0])).hypot(y - y.clamp(low[1], high[1])));
-        gaps.min_by(f64::total_cmp).map_or(Position::InBuffer, Position::Away)
+        gaps.min_by(f64::total_cmp).map_or(RelationToPlace::InBuffer, RelationToPlace::Away)
     }
 }

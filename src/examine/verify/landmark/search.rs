@@ -6,7 +6,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use itertools::Itertools;
 
 use super::condition::value_of;
-use super::place::{PlaceAtZoom, PlacedTile, Position};
+use super::place::{PlaceAtZoom, PlacedTile, RelationToPlace};
 use super::{Landmark, Place};
 use crate::base::feature::rings::bounds;
 use crate::base::feature::{Geometry, GeometryType};
@@ -57,14 +57,14 @@ struct Remoteness {
 
 /// A feature of the landmark's layer.
 #[derive(Clone, Copy)]
-struct Candidate<'a> {
+struct LayerFeature<'a> {
     placed: PlacedTile,
     layer: &'a Layer<'a>,
     index: usize,
     feature: &'a Feature<'a>,
 }
 
-impl Candidate<'_> {
+impl LayerFeature<'_> {
     /// Describes the feature by its id, its name and its values for `keys`.
     fn shown<'k>(self, landmark: &Landmark, keys: impl Iterator<Item = &'k String>, metres: Option<f64>) -> Found {
         let own_keys = self.layer.attributes(self.feature).flatten().map(|(key, _)| key);
@@ -81,7 +81,7 @@ impl Candidate<'_> {
     }
 }
 
-pub(crate) struct Search<'a> {
+pub(crate) struct LandmarkSearch<'a> {
     landmark: &'a Landmark,
     place: PlaceAtZoom,
     archive: &'a Archive,
@@ -107,7 +107,7 @@ pub(crate) struct Search<'a> {
     pub has_tile: bool,
 }
 
-impl<'a> Search<'a> {
+impl<'a> LandmarkSearch<'a> {
     fn new(landmark: &'a Landmark, z: u8, archive: &'a Archive, enough: u64) -> Self {
         Self {
             landmark,
@@ -209,7 +209,7 @@ impl<'a> Search<'a> {
             for (index, bytes) in layer.features.iter().enumerate() {
                 let in_feature = |cause: mvt::Cause| refusal(cause.within(layer.bytes, Some(index)));
                 let feature = Feature::parse(bytes).map_err(in_feature)?;
-                let candidate = Candidate { placed, layer: &layer, index, feature: &feature };
+                let candidate = LayerFeature { placed, layer: &layer, index, feature: &feature };
                 let faults = self.faults(candidate);
                 let may_be_nearer = self.wants_miss && self.miss.as_ref().is_none_or(|(best, _)| faults <= best.faults);
                 if faults > 0 && !may_be_nearer {
@@ -226,7 +226,7 @@ impl<'a> Search<'a> {
     }
 
     /// Scores how much the feature's id and attributes differ from those that the landmark selects. A match scores 0.
-    fn faults(&self, candidate: Candidate<'_>) -> usize {
+    fn faults(&self, candidate: LayerFeature<'_>) -> usize {
         let has_other_id = self.landmark.id.is_some_and(|id| candidate.feature.id != Some(id));
         let keys = self.landmark.attributes.unmet_keys(candidate.layer, candidate.feature);
         let of_keys: usize = keys.map(|key| if is_name_key(key.as_bytes()) { FAULTS_OF_A_NAME } else { 1 }).sum();
@@ -234,14 +234,14 @@ impl<'a> Search<'a> {
     }
 
     /// Counts a feature if the landmark selects it. Otherwise, it keeps the feature if it is the nearest miss so far.
-    fn weigh(&mut self, candidate: Candidate<'_>, faults: usize, geometry: &Geometry) {
-        let Candidate { placed, layer, feature, .. } = candidate;
+    fn weigh(&mut self, candidate: LayerFeature<'_>, faults: usize, geometry: &Geometry) {
+        let LayerFeature { placed, layer, feature, .. } = candidate;
         let extent = f64::from(layer.extent());
         let metres = match self.place.position(placed, feature.kind(), &geometry.paths(), extent) {
-            Position::InBuffer => return,
-            Position::There if faults == 0 => return self.count(candidate, geometry),
-            Position::There => None,
-            Position::Away(units) => Some(placed.metres(units / extent)),
+            RelationToPlace::InBuffer => return,
+            RelationToPlace::There if faults == 0 => return self.count(candidate, geometry),
+            RelationToPlace::There => None,
+            RelationToPlace::Away(units) => Some(placed.metres(units / extent)),
         };
         if !self.wants_miss {
             return;
@@ -256,7 +256,7 @@ impl<'a> Search<'a> {
         }
     }
 
-    fn note_other_value(&mut self, Candidate { layer, feature, .. }: Candidate<'_>) {
+    fn note_other_value(&mut self, LayerFeature { layer, feature, .. }: LayerFeature<'_>) {
         for key in self.landmark.attributes.unmet_keys(layer, feature) {
             let values = self.other_values.entry(key).or_default();
             if values.len() < MAX_OTHER_VALUES {
@@ -266,8 +266,8 @@ impl<'a> Search<'a> {
     }
 
     /// Counts a selected feature and tests `require` on it, unless another piece of it has been counted already.
-    fn count(&mut self, candidate: Candidate<'_>, geometry: &Geometry) {
-        let Candidate { layer, feature, .. } = candidate;
+    fn count(&mut self, candidate: LayerFeature<'_>, geometry: &Geometry) {
+        let LayerFeature { layer, feature, .. } = candidate;
         let Landmark { attributes, require, .. } = self.landmark;
         let [low, high] = bounds(&geometry.points);
         let is_whole = low[0].min(low[1]) >= 0 && high[0].max(high[1]) < layer.extent().into();

@@ -34,7 +34,7 @@ pub(crate) struct Landmark {
 
 /// How many features a landmark expects to select at one zoom.
 #[derive(Clone, Copy, PartialEq)]
-pub(crate) enum Expectation {
+pub(crate) enum CountExpectation {
     Present,
     Absent,
     /// There may be any number, and only `require` is tested.
@@ -60,18 +60,18 @@ impl Landmark {
 
     /// Returns what the landmark expects at zoom `z`, or `None` if it does not test that zoom. Clients overzoom the
     /// tiles of zoom `deepest`, so those tiles stand for every higher zoom too.
-    pub fn expectation(&self, z: u8, deepest: u8) -> Option<Expectation> {
+    pub fn expectation(&self, z: u8, deepest: u8) -> Option<CountExpectation> {
         if let Some(first) = self.from_zoom {
-            return Some(if z < first.min(deepest) { Expectation::Absent } else { Expectation::Present });
+            return Some(if z < first.min(deepest) { CountExpectation::Absent } else { CountExpectation::Present });
         }
         let is_listed = match self.zooms {
             Some(zooms) => (zooms.min.min(deepest)..=zooms.max).contains(&z),
             None => z == deepest,
         };
         match is_listed {
-            true if self.absent => Some(Expectation::Absent),
-            true => Some(Expectation::Present),
-            false if self.zooms.is_none() && !self.require.is_empty() => Some(Expectation::Optional),
+            true if self.absent => Some(CountExpectation::Absent),
+            true => Some(CountExpectation::Present),
+            false if self.zooms.is_none() && !self.require.is_empty() => Some(CountExpectation::Optional),
             false => None,
         }
     }

@@ -23,7 +23,7 @@ const MAX_PIECES_COMPARED: usize = 256;
 const MAX_SEAMS_DESCRIBED: usize = 2000;
 
 /// The features of one layer that disagree across some edges.
-struct Seam {
+struct AttributeMismatch {
     tiles: TileSet,
     /// The number of features that disagree.
     features: u64,
@@ -35,7 +35,7 @@ struct Seam {
 
 #[derive(Default)]
 pub(crate) struct AttributeSeam {
-    seams: Vec<Seam>,
+    seams: Vec<AttributeMismatch>,
     has_compared: bool,
 }
 
@@ -59,14 +59,18 @@ fn contradiction(piece: &CutFeature, own: &Footprint, beyond: &Footprint) -> Opt
     (!has_counterpart).then_some(*other)
 }
 
-impl Seam {
-    fn plain_finding(&self) -> Finding {
+impl AttributeMismatch {
+    fn plain_finding(&self) -> VerifyFinding {
         let detail = format!("id {} has different attributes in the tile to the {}", self.own.id, self.own.side);
-        Finding { count: self.features, feature: Some(self.own.feature), ..Finding::new(Rule::AttributeSeam, detail) }
+        VerifyFinding {
+            count: self.features,
+            feature: Some(self.own.feature),
+            ..VerifyFinding::new(Rule::AttributeSeam, detail)
+        }
     }
 
     /// Returns a finding that names the first key that differs, or `None` if a tile cannot be read again.
-    fn described_finding(&self, verification: &Verification<'_>) -> Option<Finding> {
+    fn described_finding(&self, verification: &Verification<'_>) -> Option<VerifyFinding> {
         let CutFeature { layer, side, id, .. } = self.own;
         let tile = self.tiles.iter().next()?;
         let other_tile = neighbour(tile, side)?;
@@ -78,13 +82,13 @@ impl Seam {
         let (key, _) = compared.find(|(key, _)| differs(key))?;
         let [here, there] = [&here, &there].map(|attributes| format_attribute(key, attributes.get(key)));
         let detail = format!("id {id} has {here} here, and {there} in tile {other_tile} to the {side}");
-        Some(Finding { key: Some(key.clone()), detail: detail.into(), ..self.plain_finding() })
+        Some(VerifyFinding { key: Some(key.clone()), detail: detail.into(), ..self.plain_finding() })
     }
 }
 
 impl RuleCheck for AttributeSeam {
     #[inline(always)]
-    fn edges(&mut self, own: &Tiles, beyond: Option<&Tiles>, edges: &Edges, totals: &mut FindingTotals<'_>) {
+    fn edges(&mut self, own: &BlobTiles, beyond: Option<&BlobTiles>, edges: &Edges, totals: &mut FindingTotals<'_>) {
         let Some(beyond) = beyond else { return };
         if !own.is_judged || own.footprint.cut_features.is_empty() {
             return;
@@ -93,13 +97,13 @@ impl RuleCheck for AttributeSeam {
         if beyond.is_judged && !edges.side.is_far() {
             return;
         }
-        let mut seams: Vec<Seam> = Vec::new();
+        let mut seams: Vec<AttributeMismatch> = Vec::new();
         for piece in own.footprint.cut_features.iter().filter(|piece| piece.side == edges.side) {
             self.has_compared = true;
             let Some(facing) = contradiction(piece, &own.footprint, &beyond.footprint) else { continue };
             match seams.last_mut() {
                 Some(seam) if seam.own.layer == piece.layer => seam.features += 1,
-                _ => seams.push(Seam { tiles: edges.tiles(), features: 1, own: *piece, facing }),
+                _ => seams.push(AttributeMismatch { tiles: edges.tiles(), features: 1, own: *piece, facing }),
             }
         }
         if self.seams.len() < MAX_SEAMS_DESCRIBED {

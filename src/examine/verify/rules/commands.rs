@@ -40,7 +40,7 @@ fn spell(command: &Command) -> String {
 }
 
 /// The first command that a grammar does not allow.
-struct Breach {
+struct GrammarBreach {
     /// The index of the command. It equals the number of commands if they end too soon.
     index: usize,
     expected: &'static str,
@@ -48,7 +48,7 @@ struct Breach {
 
 /// Finds the first command that breaks the grammar of MVT 2.1, 4.3.4. The commands must be known to break it, because
 /// the end of a valid line or polygon would count as a missing MoveTo.
-fn version_2_breach(commands: &[Command], kind: GeometryType) -> Option<Breach> {
+fn version_2_breach(commands: &[Command], kind: GeometryType) -> Option<GrammarBreach> {
     let commands_per_path = if kind == GeometryType::POLYGON { 3 } else { 2 };
     for index in 0..=commands.len() {
         let command = commands.get(index).copied();
@@ -62,17 +62,17 @@ fn version_2_breach(commands: &[Command], kind: GeometryType) -> Option<Breach> 
             (GeometryType::POLYGON, 2) if command != Some(Command::CLOSE) => "ClosePath(1)",
             _ => continue,
         };
-        return Some(Breach { index, expected });
+        return Some(GrammarBreach { index, expected });
     }
     None
 }
 
 /// Finds a command that a viewer cannot read as it was meant, in a layer of any version.
-fn misread_command(commands: &[Command], kind: GeometryType) -> Option<Breach> {
+fn misread_command(commands: &[Command], kind: GeometryType) -> Option<GrammarBreach> {
     let has_only_moves = commands.iter().all(|command| command.id == CommandId::Move);
     let vertices: usize = commands.iter().map(|command| command.points()).sum();
     if kind != GeometryType::POINT && has_only_moves && vertices > 1 {
-        return Some(Breach { index: commands.len(), expected: "a LineTo" });
+        return Some(GrammarBreach { index: commands.len(), expected: "a LineTo" });
     }
     let mut has_start = false;
     commands.iter().enumerate().filter(|(_, command)| command.count > 0).find_map(|(index, command)| {
@@ -83,23 +83,23 @@ fn misread_command(commands: &[Command], kind: GeometryType) -> Option<Breach> {
             CommandId::Close if command.count as usize > MAX_VERTICES => "ClosePath(1)",
             CommandId::Move | CommandId::Line | CommandId::Close => return None,
         };
-        Some(Breach { index, expected })
+        Some(GrammarBreach { index, expected })
     })
 }
 
 /// Finds a count that even version 1 does not allow.
-fn invalid_count(commands: &[Command]) -> Option<Breach> {
+fn invalid_count(commands: &[Command]) -> Option<GrammarBreach> {
     commands.iter().enumerate().find_map(|(index, command)| match command.id {
         CommandId::Move | CommandId::Line if command.count == 0 => {
-            Some(Breach { index, expected: "a count of 1 or more" })
+            Some(GrammarBreach { index, expected: "a count of 1 or more" })
         }
-        CommandId::Close if command.count > 1 => Some(Breach { index, expected: "ClosePath(1)" }),
+        CommandId::Close if command.count > 1 => Some(GrammarBreach { index, expected: "ClosePath(1)" }),
         CommandId::Move | CommandId::Line | CommandId::Close => None,
     })
 }
 
 /// Finds the command at which a line or ring is first drawn wrongly.
-fn broken_path(geometry: &Geometry, kind: GeometryType) -> Option<Breach> {
+fn broken_path(geometry: &Geometry, kind: GeometryType) -> Option<GrammarBreach> {
     let is_polygon = kind == GeometryType::POLYGON;
     let is_open = |path: &[Point]| path.len() >= 3 && path.first() != path.last();
     let is_open_ring = |path: &[Point]| is_polygon && is_open(path);
@@ -108,12 +108,12 @@ fn broken_path(geometry: &Geometry, kind: GeometryType) -> Option<Breach> {
     for (index, (command, points)) in geometry.steps().enumerate().filter(|(_, (command, _))| command.count > 0) {
         match command.id {
             CommandId::Move if !is_closed && is_open_ring(&path) => {
-                return Some(Breach { index, expected: "ClosePath(1)" });
+                return Some(GrammarBreach { index, expected: "ClosePath(1)" });
             }
-            CommandId::Move if command.count > 1 => return Some(Breach { index, expected: "MoveTo(1)" }),
-            CommandId::Line if is_closed && is_polygon => return Some(Breach { index, expected: "MoveTo(1)" }),
+            CommandId::Move if command.count > 1 => return Some(GrammarBreach { index, expected: "MoveTo(1)" }),
+            CommandId::Line if is_closed && is_polygon => return Some(GrammarBreach { index, expected: "MoveTo(1)" }),
             CommandId::Close if !is_polygon && is_open(&path) => {
-                return Some(Breach { index, expected: "no ClosePath" });
+                return Some(GrammarBreach { index, expected: "no ClosePath" });
             }
             CommandId::Move => path.clear(),
             CommandId::Line | CommandId::Close => {}
@@ -121,10 +121,11 @@ fn broken_path(geometry: &Geometry, kind: GeometryType) -> Option<Breach> {
         path.extend_from_slice(points);
         is_closed = command.id == CommandId::Close;
     }
-    (!is_closed && is_open_ring(&path)).then_some(Breach { index: geometry.commands.len(), expected: "ClosePath(1)" })
+    (!is_closed && is_open_ring(&path))
+        .then_some(GrammarBreach { index: geometry.commands.len(), expected: "ClosePath(1)" })
 }
 
-fn describe(Breach { index, expected }: Breach, commands: &[Command], kind: GeometryType) -> String {
+fn describe(GrammarBreach { index, expected }: GrammarBreach, commands: &[Command], kind: GeometryType) -> String {
     let found = match commands.get(index) {
         Some(command) => format!("command {index} is {}", spell(command)),
         None => "the commands end".to_owned(),

@@ -20,7 +20,7 @@ impl RuleCheck for Coverage {
         let Some(declared) = &self.declared else { return };
         for report in run.blob.layers.iter().filter(|report| report.is_decoded) {
             if report.layer.is_some_and(|layer| !declared.contains(&layer)) {
-                let finding = Finding::new(Rule::Coverage, "vector_layers does not declare this layer");
+                let finding = VerifyFinding::new(Rule::Coverage, "vector_layers does not declare this layer");
                 totals.add(Some(&run.tiles()), report.layer, &finding);
             }
         }

@@ -20,14 +20,14 @@ const MIN_SHARE: f64 = 0.2;
 const MIN_SHARE_OF_SPECKS: f64 = 0.6;
 
 /// The features of a layer that have the same geometry and tags.
-struct Copies {
+struct FeatureCopies {
     first: usize,
     last: usize,
     count: usize,
     is_speck: bool,
 }
 
-impl Copies {
+impl FeatureCopies {
     /// Whether these count as duplicates. Three or more equal specks are taken for a crowd, and not for copies.
     fn is_doubled(&self) -> bool {
         self.count == 2 || self.count > 2 && !self.is_speck
@@ -40,7 +40,7 @@ pub(crate) struct DuplicateFeature {
     /// A hash of the current feature's tags, which does not depend on their order.
     tags: Mark,
     id: Option<u64>,
-    copies: FxHashMap<u64, Copies>,
+    copies: FxHashMap<u64, FeatureCopies>,
     has_copies: bool,
 }
 
@@ -98,7 +98,7 @@ impl RuleCheck for DuplicateFeature {
         shape.geometry.points.iter().for_each(|&[x, y]| vertices += Mark::mix(x as u64, y as u64));
         match self.copies.entry(Mark::mix(vertices.0, self.tags.0).0) {
             Entry::Vacant(slot) => {
-                slot.insert(Copies { first: shape.feature, last: 0, count: 1, is_speck });
+                slot.insert(FeatureCopies { first: shape.feature, last: 0, count: 1, is_speck });
             }
             Entry::Occupied(mut slot) => {
                 let copies = slot.get_mut();

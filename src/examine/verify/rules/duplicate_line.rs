@@ -51,19 +51,19 @@ fn kind_of<'a>(layer: &Layer<'a>, feature: usize) -> Kind<'a> {
 
 /// A line in whichever of its two directions sorts first, so that a line and its reverse are equal.
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
-struct Line {
+struct UndirectedLine {
     points: Vec<Point>,
     feature: usize,
 }
 
 #[derive(Default)]
 pub(crate) struct DuplicateLine {
-    lines: Vec<Line>,
+    lines: Vec<UndirectedLine>,
 }
 
 /// Reports each line of `copies` after the first. They all have the same points. `kinds` caches each feature's kind.
 fn report_copies<'a>(
-    copies: &[Line],
+    copies: &[UndirectedLine],
     layer: &LayerView<'a>,
     kinds: &mut FxHashMap<usize, Kind<'a>>,
     report: &mut LayerReport,
@@ -101,7 +101,7 @@ impl RuleCheck for DuplicateLine {
             if line.iter().rev().lt(line) {
                 points.reverse();
             }
-            self.lines.push(Line { points, feature: shape.feature });
+            self.lines.push(UndirectedLine { points, feature: shape.feature });
         }
     }
 

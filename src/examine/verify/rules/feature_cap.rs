@@ -55,7 +55,7 @@ impl RuleCheck for FeatureCap {
                 let features = grouped(*features as u64);
                 let detail =
                     format!("{} tiles of the zoom have exactly {features} features, and none has more", tiles.len());
-                let finding = Finding::new(Rule::FeatureCap, detail);
+                let finding = VerifyFinding::new(Rule::FeatureCap, detail);
                 for &tile in tiles {
                     totals.add_in_tile(tile, layer, &finding);
                 }

@@ -76,11 +76,11 @@ impl RuleCheck for GarbledText {
             let Some((tile, example)) = &strings.example else { continue };
             let GarbledValue { feature, key, text, meant, .. } = example;
             let detail = format!("{key} = {} is {} encoded as UTF-8 twice", quoted(text), quoted(meant));
-            let finding = Finding {
+            let finding = VerifyFinding {
                 count: strings.garbled as u64,
                 feature: Some(*feature),
                 key: Some(key.clone()),
-                ..Finding::new(Rule::GarbledText, detail)
+                ..VerifyFinding::new(Rule::GarbledText, detail)
             };
             totals.add_in_tile(*tile, layer, &finding);
         }

@@ -32,7 +32,7 @@ impl RuleCheck for LayerZooms {
                 } else {
                     format!("vector_layers declares the layer only up to zoom {}", zooms.max)
                 };
-                totals.add(Some(&run.tiles()), Some(layer), &Finding::new(Rule::LayerZooms, detail));
+                totals.add(Some(&run.tiles()), Some(layer), &VerifyFinding::new(Rule::LayerZooms, detail));
             }
         }
     }
@@ -47,7 +47,7 @@ impl RuleCheck for LayerZooms {
             let last = verification.contents.layers.get(&layer).map(|found| found.deepest_zoom);
             if let Some(last) = last.filter(|&z| z < highest) {
                 let detail = format!("the layer is declared for zoom {highest}, the highest, but ends at zoom {last}");
-                totals.add(None, Some(layer), &Finding::new(Rule::LayerZooms, detail));
+                totals.add(None, Some(layer), &VerifyFinding::new(Rule::LayerZooms, detail));
             }
         }
         Ok(())

@@ -52,7 +52,7 @@ fn count_unmet(own: &[u16], facing: &[u16]) -> usize {
 
 impl RuleCheck for LineSeam {
     #[inline(always)]
-    fn edges(&mut self, own: &Tiles, beyond: Option<&Tiles>, edges: &Edges, _: &mut FindingTotals<'_>) {
+    fn edges(&mut self, own: &BlobTiles, beyond: Option<&BlobTiles>, edges: &Edges, _: &mut FindingTotals<'_>) {
         let Some(beyond) = beyond else { return };
         if !own.is_judged {
             return;
@@ -89,7 +89,7 @@ impl RuleCheck for LineSeam {
                  {} of them on this tile's {} edge",
                 worst.unmet, worst.side
             );
-            totals.add_in_tile(worst.tile, layer, &Finding::new(Rule::LineSeam, detail));
+            totals.add_in_tile(worst.tile, layer, &VerifyFinding::new(Rule::LineSeam, detail));
         }
         Ok(())
     }

@@ -43,7 +43,7 @@ impl RuleCheck for Metadata {
         };
         self.is_present = true;
         for fault in faults {
-            totals.add_to_archive(&Finding::new(Rule::Metadata, fault.to_string()));
+            totals.add_to_archive(&VerifyFinding::new(Rule::Metadata, fault.to_string()));
         }
         Ok(())
     }

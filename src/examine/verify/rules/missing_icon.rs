@@ -78,9 +78,9 @@ impl Askers {
     }
 }
 
-fn finding(image: &str, painter: &Painter) -> Finding {
+fn finding(image: &str, painter: &Painter) -> VerifyFinding {
     let detail = format!("the sprite lacks {}, which style layer {} asks for", quoted(image), quoted(&painter.id));
-    Finding { value: Some(image.into()), ..Finding::new(Rule::MissingIcon, detail) }
+    VerifyFinding { value: Some(image.into()), ..VerifyFinding::new(Rule::MissingIcon, detail) }
 }
 
 /// Checks the patterns of the background layers. A background has no features, so each is checked once.
@@ -144,7 +144,7 @@ impl RuleCheck for MissingIcon {
                 let Some((&painter, _)) = request.askers.iter().find(|(_, zooms)| *zooms & served != 0) else {
                     continue;
                 };
-                let finding = Finding {
+                let finding = VerifyFinding {
                     count: request.features as u64,
                     feature: Some(request.first),
                     ..finding(&request.image, &watch.style.painters[painter])

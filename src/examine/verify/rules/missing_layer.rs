@@ -89,7 +89,7 @@ impl MissingLayer {
 
 impl RuleCheck for MissingLayer {
     #[inline(always)]
-    fn edges(&mut self, own: &Tiles, beyond: Option<&Tiles>, edges: &Edges, _: &mut FindingTotals<'_>) {
+    fn edges(&mut self, own: &BlobTiles, beyond: Option<&BlobTiles>, edges: &Edges, _: &mut FindingTotals<'_>) {
         if own.footprint.lines.is_empty() {
             return;
         }
@@ -120,7 +120,10 @@ impl RuleCheck for MissingLayer {
             let sides = suspect.entered_sides().map(|(side, _)| side).join(", ");
             let lack = if suspect.is_absent { "is absent" } else { "lacks the layer" };
             let detail = format!("the tile {lack}, and {lines} lines run into it, from these sides: {sides}");
-            let finding = Finding { is_in_absent_tile: suspect.is_absent, ..Finding::new(Rule::MissingLayer, detail) };
+            let finding = VerifyFinding {
+                is_in_absent_tile: suspect.is_absent,
+                ..VerifyFinding::new(Rule::MissingLayer, detail)
+            };
             totals.add_in_tile(tile, layer, &finding);
         }
         Ok(())

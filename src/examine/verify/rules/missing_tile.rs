@@ -64,7 +64,7 @@ impl MissingTile {
 
 impl RuleCheck for MissingTile {
     #[inline(always)]
-    fn edges(&mut self, own: &Tiles, beyond: Option<&Tiles>, edges: &Edges, _: &mut FindingTotals<'_>) {
+    fn edges(&mut self, own: &BlobTiles, beyond: Option<&BlobTiles>, edges: &Edges, _: &mut FindingTotals<'_>) {
         self.has_compared = true;
         if beyond.is_some() || !own.is_judged {
             return;
@@ -96,7 +96,7 @@ impl RuleCheck for MissingTile {
                 tiles => format!(", in a hole of {}", counted(tiles, "tile")),
             };
             let detail = format!("the tile is absent{size}, and the polygons of the tiles around run into it");
-            let finding = Finding { is_in_absent_tile: true, ..Finding::new(Rule::MissingTile, detail) };
+            let finding = VerifyFinding { is_in_absent_tile: true, ..VerifyFinding::new(Rule::MissingTile, detail) };
             for tile in absent.into_iter().filter(|&tile| reported.insert(tile)) {
                 totals.add(Some(&TileSet::Run(tile.ids())), None, &finding);
             }

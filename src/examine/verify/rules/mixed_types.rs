@@ -24,7 +24,8 @@ impl RuleCheck for MixedTypes {
                     usual.tile,
                     usual.feature
                 );
-                let finding = Finding { feature: Some(odd.feature), ..Finding::new(Rule::MixedTypes, detail) };
+                let finding =
+                    VerifyFinding { feature: Some(odd.feature), ..VerifyFinding::new(Rule::MixedTypes, detail) };
                 totals.add_in_tile(odd.tile, layer, &finding);
             }
         }

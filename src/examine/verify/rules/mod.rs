@@ -60,8 +60,8 @@ mod prelude {
     pub(super) use crate::base::tile::{Address, MAX_ZOOM, Zooms, zoom_ids};
     pub(super) use crate::examine::verify::blob_report::LayerReport;
     pub(super) use crate::examine::verify::check::{AreaView, FeatureView, LayerView, RuleCheck, RunView, ShapeView};
-    pub(super) use crate::examine::verify::edges::{Edges, Tiles};
-    pub(super) use crate::examine::verify::finding::{Finding, Spot, Worst, format_attribute, format_point};
+    pub(super) use crate::examine::verify::edges::{BlobTiles, Edges};
+    pub(super) use crate::examine::verify::finding::{Spot, VerifyFinding, Worst, format_attribute, format_point};
     pub(super) use crate::examine::verify::footprint::{Footprint, LayerFootprint};
     pub(super) use crate::examine::verify::layer_table::LayerId;
     pub(super) use crate::examine::verify::pyramid::{Side, neighbour};

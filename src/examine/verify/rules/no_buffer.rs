@@ -87,7 +87,8 @@ impl RuleCheck for NoBuffer {
         for (&layer, cuts) in self.layers.iter().filter(|(_, cuts)| cuts.are_unbuffered()) {
             let detail =
                 format!("lines end on an edge in {}, and never extend into a buffer", counted(cuts.tiles, "tile"));
-            let finding = Finding { feature: Some(cuts.first_feature), ..Finding::new(Rule::NoBuffer, detail) };
+            let finding =
+                VerifyFinding { feature: Some(cuts.first_feature), ..VerifyFinding::new(Rule::NoBuffer, detail) };
             totals.add_in_tile(cuts.first_tile, layer, &finding);
         }
         Ok(())

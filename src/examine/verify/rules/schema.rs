@@ -10,7 +10,7 @@ use crate::base::support::stats::add;
 use crate::base::support::text::quoted;
 use crate::examine::schema::{self, LayerSchema};
 use crate::examine::verify::blob_report::KeyLack;
-use crate::examine::verify::breach::Breach;
+use crate::examine::verify::breach::SchemaBreach;
 use crate::examine::verify::contents::LayerContents;
 
 /// A row of the layer's table of keys.
@@ -23,7 +23,7 @@ struct KeyRow {
 
 /// The features of one layer of a blob that have a key.
 #[derive(Clone, Copy, Default)]
-struct Holders {
+struct FeaturesWithKey {
     count: usize,
     /// One more than the index of the last feature that has the key.
     end: usize,
@@ -32,7 +32,7 @@ struct Holders {
 }
 
 /// The number of a layer's features that lack a key, in all tiles so far, and the first of them.
-struct Lacking {
+struct FeaturesWithoutKey {
     features: u64,
     tile: Address,
     feature: usize,
@@ -59,7 +59,7 @@ pub(crate) struct Schema {
     /// For each layer that this thread has seen, the rules that set `present`.
     presence_rules: FxHashMap<LayerId, Vec<usize>>,
     /// For each rule that sets `present`, the features of the current layer that have its key.
-    holders: FxHashMap<usize, Holders>,
+    holders: FxHashMap<usize, FeaturesWithKey>,
     /// For each breach in the current layer, the index of its finding in the layer's report.
     found: FxHashMap<BreachId, usize>,
 
@@ -69,7 +69,7 @@ pub(crate) struct Schema {
     /// The number of features of each such layer, in all tiles so far.
     features: FxHashMap<LayerId, u64>,
     /// For each layer and rule, the features that lack the key.
-    lacking: FxHashMap<LayerId, BTreeMap<usize, Lacking>>,
+    lacking: FxHashMap<LayerId, BTreeMap<usize, FeaturesWithoutKey>>,
 }
 
 fn json(value: &Value<'_>) -> serde_json::Value {
@@ -80,16 +80,16 @@ fn json(value: &Value<'_>) -> serde_json::Value {
     }
 }
 
-fn finding(breach: Breach) -> Finding {
-    Finding { breach: Some(breach), ..Finding::new(Rule::Schema, "") }
+fn finding(breach: SchemaBreach) -> VerifyFinding {
+    VerifyFinding { breach: Some(breach), ..VerifyFinding::new(Rule::Schema, "") }
 }
 
 impl Schema {
     /// Counts a breach. `new` is called only for the first breach with this `id` in the layer.
-    fn report(&mut self, id: BreachId, report: &mut LayerReport, new: impl FnOnce() -> Finding) {
+    fn report(&mut self, id: BreachId, report: &mut LayerReport, new: impl FnOnce() -> VerifyFinding) {
         let findings = &mut report.findings;
         let index = *self.found.entry(id).or_insert_with(|| {
-            findings.list.push(Finding { count: 0, feature: findings.feature, ..new() });
+            findings.list.push(VerifyFinding { count: 0, feature: findings.feature, ..new() });
             findings.list.len() - 1
         });
         findings.list[index].count += 1;
@@ -110,7 +110,7 @@ impl Schema {
             let id = verification.layers.id(name);
             let is_gone = self.features.get(&id).is_none_or(|&features| features == 0);
             if is_gone && verification.filter.takes_layer(name.as_bytes()) {
-                totals.add(None, Some(id), &finding(Breach::MissingLayer));
+                totals.add(None, Some(id), &finding(SchemaBreach::MissingLayer));
             }
         }
     }
@@ -124,11 +124,11 @@ impl Schema {
                 let features = self.features[&layer];
                 let share = (features - lacking.features) as f64 / features as f64;
                 if let Some(least) = key.present.filter(|&least| share < least) {
-                    let finding = Finding {
+                    let finding = VerifyFinding {
                         count: lacking.features,
                         feature: Some(lacking.feature),
                         key: Some(key.name.clone()),
-                        ..finding(Breach::Rare { share, least })
+                        ..finding(SchemaBreach::Rare { share, least })
                     };
                     totals.add_in_tile(lacking.tile, layer, &finding);
                 }
@@ -180,7 +180,7 @@ impl RuleCheck for Schema {
     fn layer(&mut self, layer: &LayerView<'_>, report: &mut LayerReport) {
         let Some(schema) = layer.schema else {
             if layer.is_closed {
-                report.findings.list.push(finding(Breach::UnlistedLayer));
+                report.findings.list.push(finding(SchemaBreach::UnlistedLayer));
             }
             return;
         };
@@ -207,14 +207,15 @@ impl RuleCheck for Schema {
         let Some(schema) = layer.schema else { return };
         let kind = feature.kind();
         if schema.geometry.as_ref().is_some_and(|kinds| !kinds.contains(&kind)) {
-            self.report(BreachId::Geometry(kind.0 as usize), report, || finding(Breach::Geometry(kind)));
+            self.report(BreachId::Geometry(kind.0 as usize), report, || finding(SchemaBreach::Geometry(kind)));
         }
         let (key_rows, value_rows) = (std::mem::take(&mut self.key_rows), std::mem::take(&mut self.value_rows));
         for (key, &value_row) in mvt::tags(&feature.tags, &key_rows, &value_rows[..self.passed.len()]).flatten() {
-            let about_key = |breach: Breach| Finding { key: Some(lossy(layer.layer.keys[key.row])), ..finding(breach) };
+            let about_key =
+                |breach: SchemaBreach| VerifyFinding { key: Some(lossy(layer.layer.keys[key.row])), ..finding(breach) };
             let Some(rule) = key.rule else {
                 if layer.is_closed {
-                    self.report(BreachId::Key { key_row: key.row }, report, || about_key(Breach::UnlistedKey));
+                    self.report(BreachId::Key { key_row: key.row }, report, || about_key(SchemaBreach::UnlistedKey));
                 }
                 continue;
             };
@@ -230,9 +231,8 @@ impl RuleCheck for Schema {
             let value = &layer.layer.values[value_row];
             match schema.keys[rule].breach(value) {
                 None => self.passed[value_row] = Some(rule),
-                Some(breach) => self.report(BreachId::Value { key_row: key.row, value_row }, report, || Finding {
-                    value: Some(json(value)),
-                    ..about_key(Breach::Value(breach))
+                Some(breach) => self.report(BreachId::Value { key_row: key.row, value_row }, report, || {
+                    VerifyFinding { value: Some(json(value)), ..about_key(SchemaBreach::Value(breach)) }
                 }),
             }
         }
@@ -265,15 +265,19 @@ impl RuleCheck for Schema {
         for (layer, report) in run.blob.by_layer() {
             let Some(schema) = self.layer_schema(layer, run.verification) else { continue };
             if let Some(zooms) = schema.zooms.filter(|zooms| !zooms.contains(run.zoom()) && report.features > 0) {
-                totals.add(Some(&tiles), Some(layer), &finding(Breach::OutsideZooms(zooms)));
+                totals.add(Some(&tiles), Some(layer), &finding(SchemaBreach::OutsideZooms(zooms)));
             }
             add(self.features.entry(layer).or_default(), report.features as u64, tiles.count());
             for lack in &report.key_lacks {
                 let key = Some(schema.keys[lack.rule].name.clone());
-                let lacking = Finding { key, count: lack.features as u64, ..Finding::new(Rule::Schema, "") };
+                let lacking =
+                    VerifyFinding { key, count: lack.features as u64, ..VerifyFinding::new(Rule::Schema, "") };
                 let Some(counted) = totals.without_known(Some(&tiles), Some(layer), &lacking) else { continue };
-                let first =
-                    Lacking { features: 0, tile: counted.first().expect("a run has tiles"), feature: lack.first };
+                let first = FeaturesWithoutKey {
+                    features: 0,
+                    tile: counted.first().expect("a run has tiles"),
+                    feature: lack.first,
+                };
                 let all = self.lacking.entry(layer).or_default().entry(lack.rule).or_insert(first);
                 add(&mut all.features, lacking.count, counted.tiles);
             }

@@ -32,7 +32,7 @@ fn missing_samples(own: &Footprint, neighbours: &LayerFootprint, side: Side) -> 
 
 impl RuleCheck for Seam {
     #[inline(always)]
-    fn edges(&mut self, own: &Tiles, beyond: Option<&Tiles>, edges: &Edges, totals: &mut FindingTotals<'_>) {
+    fn edges(&mut self, own: &BlobTiles, beyond: Option<&BlobTiles>, edges: &Edges, totals: &mut FindingTotals<'_>) {
         let Some(beyond) = beyond else { return };
         self.has_compared = true;
         if !own.is_judged {
@@ -41,7 +41,7 @@ impl RuleCheck for Seam {
         for layer in &beyond.footprint.layers {
             let samples = missing_samples(&own.footprint, layer, edges.side);
             if samples != 0 {
-                let finding = Finding::at_spot(Rule::Seam, Spot::Seam { side: edges.side, samples });
+                let finding = VerifyFinding::at_spot(Rule::Seam, Spot::Seam { side: edges.side, samples });
                 totals.add(Some(&edges.tiles()), Some(layer.layer), &finding);
             }
         }

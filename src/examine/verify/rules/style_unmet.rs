@@ -6,7 +6,7 @@
 use super::prelude::*;
 use crate::base::support::stats::add;
 use crate::base::support::text::quoted;
-use crate::examine::verify::blob_report::Selection;
+use crate::examine::verify::blob_report::SelectedFeatures;
 use crate::examine::verify::feature_classes::FeatureClasses;
 use crate::examine::verify::style_watch::WatchedLayer;
 use crate::snapshot::map_style::{Inputs, LayerType, Painter};
@@ -23,7 +23,7 @@ struct Idle {
 }
 
 /// The number of features that a style layer has selected in all tiles so far, and the first of them.
-struct Selected {
+struct SelectedTotals {
     features: u64,
     tile: Address,
     feature: usize,
@@ -36,10 +36,10 @@ pub(crate) struct StyleUnmet {
     /// Whether any style layer of the current layer is idle.
     has_idle: bool,
     /// The selections of each class. Their counts of features are filled in at the end of each layer.
-    classes: FeatureClasses<Vec<Selection>>,
+    classes: FeatureClasses<Vec<SelectedFeatures>>,
 
     // The steps that see the runs use this field, whose key is the index of a style layer.
-    selected: BTreeMap<usize, Selected>,
+    selected: BTreeMap<usize, SelectedTotals>,
 }
 
 /// Returns what a style layer's text and icon read from a feature.
@@ -52,13 +52,19 @@ fn content_inputs(painter: &Painter) -> Inputs {
 }
 
 /// Returns the zooms at which each idle style layer selects a feature, and those at which it draws the feature.
-fn evaluate(idle: &Idle, watched: WatchedLayer<'_>, layer: &LayerView<'_>, feature: &Feature<'_>) -> Vec<Selection> {
+fn evaluate(
+    idle: &Idle,
+    watched: WatchedLayer<'_>,
+    layer: &LayerView<'_>,
+    feature: &Feature<'_>,
+) -> Vec<SelectedFeatures> {
     let style = watched.watch.style;
     let mut context = watched.watch.context(layer.layer, feature);
     let mut selections = Vec::new();
     for &index in &idle.painters {
         let painter = &style.painters[index];
-        let mut selection = Selection { painter: index, selected_zooms: 0, drawn_zooms: 0, features: 0, first: 0 };
+        let mut selection =
+            SelectedFeatures { painter: index, selected_zooms: 0, drawn_zooms: 0, features: 0, first: 0 };
         watched.watch.each_selecting_zoom(painter, &mut context, |zoom, context| {
             selection.selected_zooms |= 1 << zoom;
             selection.drawn_zooms |= u32::from(painter.shows(feature.kind(), context)) << zoom;
@@ -111,7 +117,7 @@ impl RuleCheck for StyleUnmet {
         let Some(WatchedLayer { watch, .. }) = layer.style else { return };
         self.classes.end_layer(|class| {
             for selection in class.result.iter().filter(|selection| !watch.has_drawn(selection.painter)) {
-                report.selections.push(Selection { features: class.features, first: class.first, ..*selection });
+                report.selections.push(SelectedFeatures { features: class.features, first: class.first, ..*selection });
             }
         });
     }
@@ -123,7 +129,7 @@ impl RuleCheck for StyleUnmet {
             if selection.drawn_zooms & served != 0 {
                 watch.note_drawn(selection.painter);
             } else if selection.selected_zooms & served != 0 {
-                let first = || Selected { features: 0, tile: run.entry.address(), feature: selection.first };
+                let first = || SelectedTotals { features: 0, tile: run.entry.address(), feature: selection.first };
                 let selected = self.selected.entry(selection.painter).or_insert_with(first);
                 add(&mut selected.features, selection.features as u64, run.entry.tiles());
             }
@@ -143,10 +149,10 @@ impl RuleCheck for StyleUnmet {
             let features = counted(selected.features, "feature");
             let reason = why_nothing_shows(painter);
             let detail = format!("style layer {} selects {features} and draws none: {reason}", quoted(&painter.id));
-            let finding = Finding {
+            let finding = VerifyFinding {
                 feature: Some(selected.feature),
                 value: Some(painter.id.as_str().into()),
-                ..Finding::new(Rule::StyleUnmet, detail)
+                ..VerifyFinding::new(Rule::StyleUnmet, detail)
             };
             totals.add_in_tile(selected.tile, verification.layers.id(&painter.source_layer), &finding);
         }
@@ -157,7 +163,7 @@ impl RuleCheck for StyleUnmet {
                     "the archive neither has nor declares the layer, which is read by style layer {}{others}",
                     quoted(&readers[0].id)
                 );
-                totals.add(None, Some(verification.layers.id(name)), &Finding::new(Rule::StyleUnmet, detail));
+                totals.add(None, Some(verification.layers.id(name)), &VerifyFinding::new(Rule::StyleUnmet, detail));
             }
         }
         Ok(())

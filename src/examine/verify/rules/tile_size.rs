@@ -26,10 +26,10 @@ impl RuleCheck for TileSize {
             (None, None) => "the usual limit".to_owned(),
         };
         let detail = format!("it takes {} bytes as stored, and {source} is {}", grouped(bytes), grouped(limit));
-        let finding = Finding {
+        let finding = VerifyFinding {
             severity: if own_limit.is_some() { Severity::Error } else { Severity::Warning },
             worst: Worst { most_bytes: Some(bytes), ..Worst::default() },
-            ..Finding::new(Rule::TileSize, detail)
+            ..VerifyFinding::new(Rule::TileSize, detail)
         };
         totals.add(Some(&run.tiles()), None, &finding);
     }

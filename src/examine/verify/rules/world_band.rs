@@ -19,7 +19,7 @@ const MIN_SHARE_OF_ROW: f64 = 0.9;
 const MAX_TILES_OF_A_RUN: u64 = 4;
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-struct Row {
+struct StripeRow {
     z: u8,
     y: u32,
     layer: LayerId,
@@ -36,7 +36,7 @@ struct Band {
 
 #[derive(Default)]
 pub(crate) struct WorldBand {
-    bands: BTreeMap<Row, Band>,
+    bands: BTreeMap<StripeRow, Band>,
 }
 
 /// Returns the share of a tile's width that lies between two corners.
@@ -45,7 +45,7 @@ fn share_of_width([low, high]: [Point; 2], extent: i64) -> f64 {
 }
 
 impl WorldBand {
-    fn is_crossed(&self, row: Row) -> bool {
+    fn is_crossed(&self, row: StripeRow) -> bool {
         self.bands.get(&row).is_some_and(|band| band.width >= MIN_SHARE_OF_ROW * f64::from(row.z).exp2())
     }
 }
@@ -83,7 +83,7 @@ impl RuleCheck for WorldBand {
         for (layer, report) in run.blob.by_layer() {
             for stripe in &report.stripes {
                 for tile in run.entry.ids().map(Address::from_id) {
-                    let row = Row { z: tile.z, y: tile.y, layer, lane: stripe.lane };
+                    let row = StripeRow { z: tile.z, y: tile.y, layer, lane: stripe.lane };
                     let band = self.bands.entry(row).or_insert(Band { width: 0.0, tile, feature: stripe.feature });
                     band.width += stripe.width;
                 }
@@ -98,13 +98,14 @@ impl RuleCheck for WorldBand {
         for (&row, band) in self.bands.iter().filter(|(row, _)| self.is_crossed(**row)) {
             let is_band = match row.lane {
                 Lane::Inside => true,
-                Lane::AlongSouthEdge => self.is_crossed(Row { y: row.y + 1, lane: Lane::AlongNorthEdge, ..row }),
+                Lane::AlongSouthEdge => self.is_crossed(StripeRow { y: row.y + 1, lane: Lane::AlongNorthEdge, ..row }),
                 // The row to the north reports this band.
                 Lane::AlongNorthEdge => false,
             };
             if is_band {
                 let detail = format!("a thin polygon runs around the world, through row {} of zoom {}", row.y, row.z);
-                let finding = Finding { feature: Some(band.feature), ..Finding::new(Rule::WorldBand, detail) };
+                let finding =
+                    VerifyFinding { feature: Some(band.feature), ..VerifyFinding::new(Rule::WorldBand, detail) };
                 totals.add_in_tile(band.tile, row.layer, &finding);
             }
         }

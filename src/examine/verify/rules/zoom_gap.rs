@@ -28,14 +28,14 @@ const GRANDCHILDREN: u64 = 16;
 
 /// Blocks of a tile that disagree with another zoom.
 #[derive(Clone, Copy, Default, PartialEq)]
-struct Gap {
+struct BlockGap {
     /// The blocks that the other zoom covers, but this tile does not.
     missing: u64,
     /// The blocks that this tile covers, but the other zoom does not.
     stray: u64,
 }
 
-impl Gap {
+impl BlockGap {
     fn is_empty(self) -> bool {
         self == Self::default()
     }
@@ -45,10 +45,10 @@ impl Gap {
         self.stray |= other.stray;
     }
 
-    fn finding(self, z: u8) -> Finding {
+    fn finding(self, z: u8) -> VerifyFinding {
         let is_missing = self.missing != 0;
         let blocks = if is_missing { self.missing } else { self.stray };
-        Finding::at_spot(Rule::ZoomGap, Spot::ZoomGap { z, blocks, is_missing })
+        VerifyFinding::at_spot(Rule::ZoomGap, Spot::ZoomGap { z, blocks, is_missing })
     }
 }
 
@@ -56,7 +56,7 @@ impl Gap {
 struct Disagreement {
     layer: LayerId,
     /// The blocks that disagree, for each quarter of its parent that the tile may be in.
-    gaps: [Gap; 4],
+    gaps: [BlockGap; 4],
     /// The blocks of the child that is being read.
     child: Blocks,
 }
@@ -64,10 +64,10 @@ struct Disagreement {
 impl Disagreement {
     /// Returns the part of the gap in which the child agrees with the parent. `quarter` is the tile's place in its
     /// parent, and `child_quarter` is the child's place in the tile.
-    fn confirmed(&self, quarter: Quarter, child_quarter: Quarter) -> Gap {
+    fn confirmed(&self, quarter: Quarter, child_quarter: Quarter) -> BlockGap {
         let gap = self.gaps[quarter.index()];
         let child = self.child.as_quarter(child_quarter);
-        Gap { missing: gap.missing & child.full, stray: gap.stray & blocks_of(child_quarter) & !child.touched }
+        BlockGap { missing: gap.missing & child.full, stray: gap.stray & blocks_of(child_quarter) & !child.touched }
     }
 }
 
@@ -82,7 +82,7 @@ struct ZoomComparison {
     disagreements: Vec<Disagreement>,
     /// The tile whose children are being checked. `gaps` has what those children have confirmed so far.
     tile: Address,
-    gaps: BTreeMap<LayerId, Gap>,
+    gaps: BTreeMap<LayerId, BlockGap>,
 }
 
 impl ZoomComparison {
@@ -113,7 +113,7 @@ impl ZoomComparison {
             let own = blocks(own);
             let may_stray = if self.solitary.contains(&layer) { 0 } else { own.full };
             let gaps =
-                parents.map(|above| Gap { missing: above.full & !own.touched, stray: may_stray & !above.touched });
+                parents.map(|above| BlockGap { missing: above.full & !own.touched, stray: may_stray & !above.touched });
             if gaps.iter().any(|gap| !gap.is_empty()) {
                 self.disagreements.push(Disagreement { layer, gaps, child: blocks(below) });
             }
@@ -185,7 +185,7 @@ impl ZoomComparison {
         let first_parent = first_id(self.z - 1);
         for disagreement in &self.disagreements {
             for quarter in Quarter::ALL {
-                let mut gap = Gap::default();
+                let mut gap = BlockGap::default();
                 for child_quarter in Quarter::ALL {
                     gap.include(disagreement.confirmed(quarter, child_quarter));
                 }

@@ -93,7 +93,7 @@ impl ContractChanges {
 
     /// Whether the build read different data. Adding inputs to the list, or only removing some, does not count, because
     /// the data that both builds name is then the same.
-    pub fn replace_an_input(&self) -> bool {
+    pub fn replaces_an_input(&self) -> bool {
         let is_replaced = |field: &FieldChange| match (&field.old, &field.new) {
             (Value::Null, _) | (_, Value::Null) => false,
             (Value::Array(old), Value::Array(new)) => {

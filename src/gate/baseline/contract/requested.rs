@@ -9,7 +9,7 @@ use crate::base::support::error::Result;
 use crate::base::tile::{Address, Bounds, Cell, Ids, MAX_ZOOM, MapPoint, overlap, zoom_ids};
 use crate::compare::facts::has_content_inside;
 use crate::read::archive::Archive;
-use crate::snapshot::store::Side;
+use crate::snapshot::store::TreeSide;
 
 /// Something that knows where a build has tiles.
 pub(crate) trait TileRuns {
@@ -32,7 +32,7 @@ impl TileRuns for Archive {
 }
 
 /// A bucket counts as full, since any of its tiles may be there.
-impl TileRuns for Side<'_> {
+impl TileRuns for TreeSide<'_> {
     fn each_run(&self, z: u8, mut visit: impl FnMut(Ids)) -> Result<()> {
         self.each_row(&[zoom_ids(z)], |row| {
             visit(row.ids);
@@ -49,7 +49,7 @@ pub(super) struct RequestedTiles {
 }
 
 /// A rectangle of tiles at one zoom.
-struct Window {
+struct TileRectangle {
     columns: Range<u64>,
     rows: Range<u64>,
 }
@@ -58,7 +58,7 @@ fn length(range: &Range<u64>) -> u64 {
     range.end.saturating_sub(range.start)
 }
 
-impl Window {
+impl TileRectangle {
     fn of_cell(cell: Cell) -> Self {
         let side = 1_u64 << (cell.z - cell.level);
         let span = |index: u32| u64::from(index) * side..(u64::from(index) + 1) * side;
@@ -97,15 +97,18 @@ impl RequestedTiles {
 
     /// Returns the tiles that MapLibre asks for at zoom `z`. It rounds the left and top edges down, and the other two
     /// up. Bounds do not wrap at the antimeridian, so the smaller longitude is the western one.
-    fn window(&self, z: u8) -> Window {
-        let whole = Window::of_cell(Cell::whole(z));
+    fn window(&self, z: u8) -> TileRectangle {
+        let whole = TileRectangle::of_cell(Cell::whole(z));
         if !(self.min_zoom..=self.max_zoom).contains(&z) {
-            return Window { rows: 0..0, ..whole };
+            return TileRectangle { rows: 0..0, ..whole };
         }
         let Some(bounds) = self.bounds else { return whole };
         let [left, top] = MapPoint::at(bounds.west.min(bounds.east), bounds.north).on_grid(z);
         let [right, bottom] = MapPoint::at(bounds.west.max(bounds.east), bounds.south).on_grid(z);
-        Window { columns: left.floor() as u64..right.ceil() as u64, rows: top.floor() as u64..bottom.ceil() as u64 }
+        TileRectangle {
+            columns: left.floor() as u64..right.ceil() as u64,
+            rows: top.floor() as u64..bottom.ceil() as u64,
+        }
     }
 
     /// Returns the first of `tiles` that clients ask for under `self`, and not under `narrower`.
@@ -118,7 +121,8 @@ impl RequestedTiles {
             let before = self.window(z);
             let after = narrower.window(z);
             if hidden.is_none() && before.has_a_tile_outside(&after) {
-                let has_hidden_tile = |cell: &Cell| Window::of_cell(*cell).and(&before).has_a_tile_outside(&after);
+                let has_hidden_tile =
+                    |cell: &Cell| TileRectangle::of_cell(*cell).and(&before).has_a_tile_outside(&after);
                 tiles.each_run(z, |mut ids| {
                     while hidden.is_none()
                         && let Some(tile) = first_tile(ids.clone(), has_hidden_tile)

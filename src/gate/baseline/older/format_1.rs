@@ -14,7 +14,7 @@ use crate::read::format::mvt;
 use crate::snapshot::canon::{Hash, HashedFeature, HashedLayer, Hasher, LayerParts, Observer, Policy, TileHash};
 use crate::snapshot::census::{LayerTotal, Totals};
 use crate::snapshot::scan::{Scan, each_blob};
-use crate::snapshot::store::{Digest, DigestBuilder, LeafRow, Mode, PendingObjects};
+use crate::snapshot::store::{DigestBuilder, LeafRow, Mode, PendingObjects, TreeDigest};
 
 pub(super) const SCHEME: &str = "xxh3-128-canonical-1";
 
@@ -117,7 +117,7 @@ impl Observer for OlderHasher<'_> {
 }
 
 /// Hashes every tile as format 1 did, and adds the objects of their trees to `pending`.
-pub(super) fn digest(scan: Scan<'_>, mode: Mode, pending: &mut PendingObjects) -> Result<Digest> {
+pub(super) fn digest(scan: Scan<'_>, mode: Mode, pending: &mut PendingObjects) -> Result<TreeDigest> {
     let hash = |hasher: &mut Hasher<'_>, reader: &mut Reader<'_>, entry: &Entry| {
         let mut older = OlderHasher::new(scan.policy);
         hasher

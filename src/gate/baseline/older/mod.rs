@@ -25,7 +25,7 @@ use crate::snapshot::canon::SCHEME;
 use crate::snapshot::census::{Drawn, Regions, ZoomCensus};
 use crate::snapshot::map_style::MapStyle;
 use crate::snapshot::scan::Scan;
-use crate::snapshot::store::{Label, Mode, ObjectId, ObjectName};
+use crate::snapshot::store::{Mode, ObjectId, ObjectKind, ObjectName};
 
 /// The format that a baseline is stored in. Other modules use its methods, and never match on it.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -100,7 +100,7 @@ impl StoredFormat {
     /// Returns the object that contains each layer's totals, if they do not come from a census.
     pub(super) fn totals_object(self) -> Option<ObjectName> {
         match self {
-            Self::One { totals } => Some(totals.named(Label::Census)),
+            Self::One { totals } => Some(totals.named(ObjectKind::Census)),
             Self::Two | Self::Three | Self::Four => None,
         }
     }

@@ -14,7 +14,7 @@ use crate::read::archive::Blob;
 const MAX_REMEMBERED: usize = 1 << 16;
 
 /// An unnamed temporary file.
-pub(super) struct Copies(File);
+pub(super) struct BlobCopies(File);
 
 pub(super) struct CopyWriter<'a> {
     out: BufWriter<&'a File>,
@@ -22,7 +22,7 @@ pub(super) struct CopyWriter<'a> {
     offsets: FxHashMap<[u64; 2], u64>,
 }
 
-impl Copies {
+impl BlobCopies {
     pub fn new() -> Result<Self> {
         in_temp(tempfile::tempfile()).map(Self)
     }

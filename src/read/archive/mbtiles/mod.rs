@@ -19,8 +19,8 @@ use rusqlite::Row;
 use rusqlite::types::ValueRef;
 use serde_json::Map;
 
-use self::copies::Copies;
-use self::shared_blobs::Schema;
+use self::copies::BlobCopies;
+use self::shared_blobs::SharedBlobSchema;
 use super::container::{Container, Fetcher};
 use super::database::Database;
 use super::index::{Index, IndexBuilder};
@@ -45,7 +45,7 @@ pub(super) struct Mbtiles {
     /// The size of the rollback journal or the write-ahead log.
     log_size: u64,
     /// Copies of the blobs. They are made only if the file has no SQL index for looking up a tile.
-    copies: Option<Copies>,
+    copies: Option<BlobCopies>,
     /// The index of all tiles, which is built on first use.
     index: OnceLock<Result<Index>>,
     /// The threads that build the index.
@@ -102,7 +102,7 @@ impl Mbtiles {
         let mut archive =
             Self { path: path.to_owned(), uri, file, log_size, copies: None, index: OnceLock::new(), pool };
         if !archive.query(finds_tiles_by_index)? {
-            archive.copies = Some(Copies::new()?);
+            archive.copies = Some(BlobCopies::new()?);
         }
         Ok(archive)
     }
@@ -160,7 +160,7 @@ impl Mbtiles {
 
     /// Builds the index on all threads if it can, and falls back to one plain query.
     fn build_index(&self, database: &Database) -> Result<Index> {
-        let quick = match Schema::of(database) {
+        let quick = match SharedBlobSchema::of(database) {
             _ if !self.has_sql_index() => None,
             Some(schema) => self.index_by_keys(database, schema)?,
             None => self.index_by_slices(database, "tiles", |database, (): &mut (), slice, builder| {
@@ -188,7 +188,7 @@ impl Mbtiles {
     /// Builds the index with one query over all rows. It records each fault, and copies the blobs if that is needed.
     fn index_by_rows(&self, database: &Database) -> Result<Index> {
         let mut builder = IndexBuilder::new();
-        let mut copies = self.copies.as_ref().map(Copies::writer);
+        let mut copies = self.copies.as_ref().map(BlobCopies::writer);
         database.each_row(ALL_TILES, [], |row| {
             let bytes = tile_data(database, row);
             if skip_if_off_the_map(row, &mut builder) {

@@ -18,7 +18,7 @@ const MAX_REMEMBERED: usize = 1 << 16;
 /// order, and it would not fit in the default cache.
 const PAGE_CACHE_KIB: usize = 32 << 10;
 
-pub(super) struct Schema {
+pub(super) struct SharedBlobSchema {
     addresses: &'static str,
     blobs: &'static str,
     /// The column that joins the two tables.
@@ -26,16 +26,16 @@ pub(super) struct Schema {
     is_key_per_zoom: bool,
 }
 
-const SCHEMAS: [Schema; 3] = [
+const SCHEMAS: [SharedBlobSchema; 3] = [
     // MBUtil, Martin and others write this schema.
-    Schema { addresses: "map", blobs: "images", key: "tile_id", is_key_per_zoom: false },
+    SharedBlobSchema { addresses: "map", blobs: "images", key: "tile_id", is_key_per_zoom: false },
     // tippecanoe writes this schema.
-    Schema { addresses: "map", blobs: "images", key: "tile_id", is_key_per_zoom: true },
+    SharedBlobSchema { addresses: "map", blobs: "images", key: "tile_id", is_key_per_zoom: true },
     // Planetiler writes this schema.
-    Schema { addresses: "tiles_shallow", blobs: "tiles_data", key: "tile_data_id", is_key_per_zoom: false },
+    SharedBlobSchema { addresses: "tiles_shallow", blobs: "tiles_data", key: "tile_data_id", is_key_per_zoom: false },
 ];
 
-impl Schema {
+impl SharedBlobSchema {
     /// Returns the query that is equivalent to [`ALL_TILES`] in this schema.
     fn all_tiles(&self) -> String {
         let Self { addresses, blobs, key, .. } = self;
@@ -73,7 +73,7 @@ fn hash_of_key(key: ValueRef<'_>) -> Option<u128> {
 impl Mbtiles {
     /// Builds the index from the table of addresses. Returns `None` after any fault, and the caller then reads the
     /// view itself to report that fault.
-    pub(super) fn index_by_keys(&self, database: &Database, schema: &Schema) -> Result<Option<Index>> {
+    pub(super) fn index_by_keys(&self, database: &Database, schema: &SharedBlobSchema) -> Result<Option<Index>> {
         self.index_by_slices(database, schema.addresses, |database, blobs, slice, builder| {
             self.read_addresses(database, schema, slice, blobs, builder)
         })
@@ -83,7 +83,7 @@ impl Mbtiles {
     fn read_addresses(
         &self,
         database: &Database,
-        Schema { key, addresses, .. }: &Schema,
+        SharedBlobSchema { key, addresses, .. }: &SharedBlobSchema,
         slice: &str,
         blobs: &mut FxHashMap<(u8, u128), Blob>,
         builder: &mut IndexBuilder,
@@ -145,7 +145,7 @@ mod tests {
         rusqlite::Connection::open(&file).unwrap().execute_batch(&format!("BEGIN; {sql}; COMMIT")).unwrap();
         let archive = Mbtiles::open(file.path(), &Pool::new(None)).unwrap();
         let database = archive.connect().unwrap();
-        let Some(schema) = Schema::of(&database) else { return false };
+        let Some(schema) = SharedBlobSchema::of(&database) else { return false };
         let Some(quick) = archive.index_by_keys(&database, schema).unwrap() else { return false };
         let content = |index: Index| {
             let entries = index.entries(EVERYWHERE[0].clone()).unwrap().map(Result::unwrap);

@@ -2,7 +2,7 @@
 
 use itertools::Itertools;
 
-use super::{Counts, FIRST_FETCH, HEADER_SIZE, Header, Pmtiles, Walk};
+use super::{FIRST_FETCH, HEADER_SIZE, Header, HeaderCounts, Pmtiles, Walk};
 use crate::base::support::error::{Error, ErrorKind, Result};
 use crate::base::support::text::grouped;
 use crate::base::tile::EVERYWHERE;
@@ -45,7 +45,7 @@ fn layout_faults(header: &Header) -> Vec<String> {
 /// Checks every directory entry, and the counts in the header. Returns the first fault that makes tiles unreadable.
 fn check_directories(file: &Pmtiles, faults: &mut Faults) -> Result<Option<Error>> {
     let mut unreadable = None;
-    let mut counts = Counts::default();
+    let mut counts = HeaderCounts::default();
     let mut next_offset = file.header.tiles.offset;
     let mut out_of_order: Option<Entry> = None;
     let mut walk = Walk::new(file, EVERYWHERE);
@@ -94,7 +94,7 @@ fn check_directories(file: &Pmtiles, faults: &mut Faults) -> Result<Option<Error
 }
 
 /// Compares the counts in the header with those that were found in the directories.
-fn check_counts(file: &Pmtiles, counts: Counts, faults: &mut Faults) {
+fn check_counts(file: &Pmtiles, counts: HeaderCounts, faults: &mut Faults) {
     let declared = file.header.counts;
     for (name, declared, found) in [
         ("addressed tiles", declared.addressed_tiles, counts.addressed_tiles),

@@ -20,9 +20,9 @@ pub(crate) use write::Writer;
 
 use super::container::{Container, Fetcher, Reading};
 use super::entry::clipped;
-pub(crate) use super::header::{Counts, HEADER_SIZE, Header, MAGIC, Section};
+pub(crate) use super::header::{FileSection, HEADER_SIZE, Header, HeaderCounts, MAGIC};
 pub(crate) use super::source::FIRST_FETCH;
-use super::source::{ByteSource, Purpose};
+use super::source::{ByteSource, ReadPurpose};
 use super::{Blob, BlobFaultKind, Entries, Faults, Inflater, Limit, StoredMetadata, refusal};
 use crate::base::support::error::{Error, ErrorKind, Result};
 use crate::base::tile::{EVERYWHERE, Ids};
@@ -33,20 +33,20 @@ pub(super) struct Pmtiles {
     pub size: u64,
     pub header: Header,
     /// The part of the file where leaf directories may lie. See [`room`].
-    leaf_room: Section,
+    leaf_room: FileSection,
     /// The part of the file where blobs may lie. See [`room`].
-    tile_room: Section,
+    tile_room: FileSection,
     short_sections: OnceLock<Result<Vec<Error>>>,
 }
 
 /// Extends a section up to the next section or the end of the file. Clients ignore the declared length of the leaf
 /// directories and the tile data, so tilegate also reads what lies past that length.
-fn room(section: Section, header: &Header, file_size: u64) -> Section {
+fn room(section: FileSection, header: &Header, file_size: u64) -> FileSection {
     let others = header.sections().into_iter().map(|(_, other)| other).filter(|other| other.size > 0);
     let next =
         others.filter(|other| *other != section && other.offset >= section.end()).map(|other| other.offset).min();
     let end = next.unwrap_or(file_size).min(file_size);
-    Section { offset: section.offset, size: end.saturating_sub(section.offset) }
+    FileSection { offset: section.offset, size: end.saturating_sub(section.offset) }
 }
 
 impl Pmtiles {
@@ -56,7 +56,7 @@ impl Pmtiles {
             return Err(refusal(source.name(), "the file is truncated"));
         }
         let mut bytes = [0; HEADER_SIZE];
-        source.read(Purpose::Structure, 0, &mut bytes)?;
+        source.read(ReadPurpose::Structure, 0, &mut bytes)?;
         let header = Header::parse(&bytes).map_err(|cause| refusal(source.name(), cause))?;
         let leaf_room = room(header.leaves, &header, size);
         let tile_room = room(header.tiles, &header, size);
@@ -112,12 +112,12 @@ impl Pmtiles {
         Ok(faults)
     }
 
-    fn section_fault(&self, section: Section, limit: Limit, cause: impl std::fmt::Display) -> Error {
+    fn section_fault(&self, section: FileSection, limit: Limit, cause: impl std::fmt::Display) -> Error {
         self.fault(format!("{} at byte {} {cause}", limit.what, section.offset))
     }
 
     /// Reads the stored bytes of a directory or of the metadata.
-    fn read_section(&self, section: Section, limit: Limit) -> Result<Vec<u8>> {
+    fn read_section(&self, section: FileSection, limit: Limit) -> Result<Vec<u8>> {
         if section.end() > self.size {
             return Err(self.section_fault(section, limit, "runs past the end of the file"));
         }
@@ -125,12 +125,12 @@ impl Pmtiles {
             return Err(self.section_fault(section, limit, limit.exceeded()));
         }
         let mut stored = vec![0; section.size as usize];
-        self.source.read(Purpose::Structure, section.offset, &mut stored)?;
+        self.source.read(ReadPurpose::Structure, section.offset, &mut stored)?;
         Ok(stored)
     }
 
     /// Reads and decompresses a directory or the metadata.
-    fn inflate_section(&self, section: Section, limit: Limit, inflater: &mut Inflater) -> Result<Vec<u8>> {
+    fn inflate_section(&self, section: FileSection, limit: Limit, inflater: &mut Inflater) -> Result<Vec<u8>> {
         let stored = self.read_section(section, limit)?;
         let plain = inflater.inflate(self.header.internal_compression, &stored, limit);
         plain.map(<[u8]>::to_vec).map_err(|fault| self.section_fault(section, limit, fault))
@@ -171,7 +171,7 @@ impl Container for Pmtiles {
                 bytes.resize(size, 0);
             }
             *held = 0..0;
-            self.source.read(Purpose::Tiles, wanted.start, &mut bytes[..size])?;
+            self.source.read(ReadPurpose::Tiles, wanted.start, &mut bytes[..size])?;
             *held = wanted.start..end;
         }
         Ok(&bytes[(wanted.start - held.start) as usize..(wanted.end - held.start) as usize])
@@ -199,7 +199,7 @@ impl Container for Pmtiles {
     }
 
     fn reading(&self) -> Reading {
-        if self.source.is_remote() { Reading::InOrder } else { Reading::SideBySide }
+        if self.source.is_remote() { Reading::InOrder } else { Reading::Parallel }
     }
 
     fn header(&self) -> Option<&Header> {

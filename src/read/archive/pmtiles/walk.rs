@@ -1,7 +1,7 @@
 //! Walks the tree of directories in id order, and checks that a client's search would find every entry.
 
 use super::directory::{Directory, DirectoryEntry};
-use super::{Pmtiles, Section};
+use super::{FileSection, Pmtiles};
 use crate::base::support::error::{Error, Result};
 use crate::base::tile::{Address, END_ID, Ids, MAX_ZOOM, clip};
 use crate::read::archive::{Blob, Entry, Inflater, Limit};
@@ -13,7 +13,7 @@ const MAX_BAD_DIRECTORIES: usize = 16;
 
 struct OpenDirectory {
     directory: Directory,
-    section: Section,
+    section: FileSection,
     /// The ids that the next entry may have: after the previous entry, and inside the range of the parent's pointer.
     room: Ids,
     is_at_start: bool,
@@ -53,7 +53,7 @@ impl<'a> Walk<'a> {
 
     /// Opens the directory in `section` and makes it the current one. Its entries must lie within `room`.
     #[inline(never)]
-    fn descend(&mut self, section: Section, room: Ids) -> Result<()> {
+    fn descend(&mut self, section: FileSection, room: Ids) -> Result<()> {
         let fault = |cause: &str| self.archive.fault(format!("the directory at byte {} {cause}", section.offset));
         if self.levels.iter().any(|level| level.section == section) {
             return Err(fault("points back to itself: the directories form a cycle"));

@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 use xxhash_rust::xxh3::xxh3_128;
 
 use super::directory::{Directory, DirectoryEntry};
-use super::{Counts, FIRST_FETCH, HEADER_SIZE, Header, Section};
+use super::{FIRST_FETCH, FileSection, HEADER_SIZE, Header, HeaderCounts};
 use crate::base::tile::Ids;
 use crate::read::format::TileFormat;
 
@@ -73,13 +73,13 @@ impl<'a> Writer<'a> {
             leaf_size *= 2;
         }
         let metadata = pack(metadata);
-        let tiles = Section { offset: FIRST_FETCH, size: self.size };
+        let tiles = FileSection { offset: FIRST_FETCH, size: self.size };
         let header = Header {
-            root: Section { offset: HEADER_SIZE as u64, size: root.len() as u64 },
-            metadata: Section { offset: tiles.end(), size: metadata.len() as u64 },
-            leaves: Section { offset: tiles.end() + metadata.len() as u64, size: leaves.len() as u64 },
+            root: FileSection { offset: HEADER_SIZE as u64, size: root.len() as u64 },
+            metadata: FileSection { offset: tiles.end(), size: metadata.len() as u64 },
+            leaves: FileSection { offset: tiles.end() + metadata.len() as u64, size: leaves.len() as u64 },
             tiles,
-            counts: Counts {
+            counts: HeaderCounts {
                 addressed_tiles: self.entries.iter().map(|entry| entry.run).sum(),
                 tile_entries: self.entries.len() as u64,
                 distinct_blobs: self.offsets.len() as u64,

@@ -4,7 +4,7 @@ use reqwest::StatusCode;
 use reqwest::header::{CONTENT_ENCODING, CONTENT_TYPE};
 use url::Url;
 
-use super::failure::Failure;
+use super::failure::RequestFailure;
 use super::http::Answer;
 use crate::read::archive::{AbsentStatus, BlobFault, BlobFaultKind, Compression, Inflater, Limit};
 use crate::read::format::{TileFormat, mvt};
@@ -26,7 +26,7 @@ pub(in crate::read::archive) struct TileBody {
     pub fault: Option<BlobFault>,
 }
 
-pub(super) fn content_encoding(answer: &Answer) -> Result<Compression, Failure> {
+pub(super) fn content_encoding(answer: &Answer) -> Result<Compression, RequestFailure> {
     Ok(match answer.header(CONTENT_ENCODING).unwrap_or_default().to_ascii_lowercase().as_str() {
         "" | "identity" => Compression::None,
         "gzip" | "x-gzip" => Compression::Gzip,
@@ -37,8 +37,8 @@ pub(super) fn content_encoding(answer: &Answer) -> Result<Compression, Failure> 
     })
 }
 
-fn not_a_tile(answer: &Answer, what: String) -> Failure {
-    Failure::Other(format!("the server answered {} with {what}", answer.status))
+fn not_a_tile(answer: &Answer, what: String) -> RequestFailure {
+    RequestFailure::Other(format!("the server answered {} with {what}", answer.status))
 }
 
 /// MLT's media type is `application/vnd.maplibre-tile`, and was `application/vnd.maplibre-vector-tile`.
@@ -52,7 +52,7 @@ pub(super) fn read_tile(
     answer: Answer,
     expected: &Expected,
     inflater: &mut Inflater,
-) -> Result<Option<TileBody>, Failure> {
+) -> Result<Option<TileBody>, RequestFailure> {
     match answer.status {
         StatusCode::NO_CONTENT | StatusCode::NOT_FOUND => return Ok(None),
         status if expected.absent_statuses.contains(&AbsentStatus(status.as_u16())) => return Ok(None),

@@ -19,24 +19,24 @@ const MAX_SMALL_REQUEST: u64 = 64 << 10;
 const REQUEST_OVERHEAD: u64 = 256;
 
 /// One request, and its answer once that has come.
-pub(super) struct Request {
+pub(super) struct RangeRequest {
     pub range: Range<u64>,
     /// The answer, which on success has exactly the bytes of `range`.
     pub answer: OnceLock<Result<Vec<u8>>>,
 }
 
-impl Request {
+impl RangeRequest {
     fn size(&self) -> u64 {
         self.range.end - self.range.start
     }
 }
 
 /// A function that sends a request and does not wait for the answer.
-type Start<'a> = &'a dyn Fn(Range<u64>) -> Arc<Request>;
+type Start<'a> = &'a dyn Fn(Range<u64>) -> Arc<RangeRequest>;
 
 /// The cached requests in the order in which they will be evicted, which is the oldest first.
 struct Queue {
-    requests: VecDeque<Arc<Request>>,
+    requests: VecDeque<Arc<RangeRequest>>,
     bytes: u64,
     capacity: u64,
 }
@@ -46,13 +46,13 @@ impl Queue {
         Self { requests: VecDeque::new(), bytes: 0, capacity }
     }
 
-    fn push(&mut self, request: Arc<Request>) {
+    fn push(&mut self, request: Arc<RangeRequest>) {
         self.bytes += request.size() + REQUEST_OVERHEAD;
         self.requests.push_back(request);
     }
 
     /// Removes the oldest request if the queue is over its capacity.
-    fn pop_excess(&mut self) -> Option<Arc<Request>> {
+    fn pop_excess(&mut self) -> Option<Arc<RangeRequest>> {
         if self.bytes <= self.capacity {
             return None;
         }
@@ -62,22 +62,22 @@ impl Queue {
     }
 }
 
-struct State {
+struct CacheState {
     /// The cached requests by their start offset. No two of them overlap.
-    requests: BTreeMap<u64, Arc<Request>>,
+    requests: BTreeMap<u64, Arc<RangeRequest>>,
     small: Queue,
     large: Queue,
     read_ahead: ReadAhead,
 }
 
-impl State {
+impl CacheState {
     /// Returns the cached request whose range contains `offset`.
-    fn holding(&self, offset: u64) -> Option<&Arc<Request>> {
+    fn containing(&self, offset: u64) -> Option<&Arc<RangeRequest>> {
         let (_, before) = self.requests.range(..=offset).next_back()?;
         Some(before).filter(|request| offset < request.range.end)
     }
 
-    fn insert(&mut self, request: &Arc<Request>) {
+    fn insert(&mut self, request: &Arc<RangeRequest>) {
         self.requests.insert(request.range.start, Arc::clone(request));
         let queue = if request.size() <= MAX_SMALL_REQUEST { &mut self.small } else { &mut self.large };
         queue.push(Arc::clone(request));
@@ -86,20 +86,20 @@ impl State {
         }
     }
 
-    fn forget(&mut self, request: &Arc<Request>) {
+    fn forget(&mut self, request: &Arc<RangeRequest>) {
         if self.requests.get(&request.range.start).is_some_and(|kept| Arc::ptr_eq(kept, request)) {
             self.requests.remove(&request.range.start);
         }
     }
 
     /// Returns the requests that cover `wanted`, in order. It starts those that are missing, and any for read-ahead.
-    fn request(&mut self, wanted: &Range<u64>, file_size: u64, start: Start<'_>) -> Vec<Arc<Request>> {
-        let is_cached = self.holding(wanted.end - 1).is_some();
+    fn request(&mut self, wanted: &Range<u64>, file_size: u64, start: Start<'_>) -> Vec<Arc<RangeRequest>> {
+        let is_cached = self.containing(wanted.end - 1).is_some();
         let end = self.read_ahead.note(wanted, is_cached).min(file_size).max(wanted.end);
         let mut holders = Vec::new();
         let mut at = wanted.start;
         while at < end {
-            let request = match self.holding(at) {
+            let request = match self.containing(at) {
                 Some(request) => Arc::clone(request),
                 None => self.start_missing(at..end, start),
             };
@@ -114,7 +114,7 @@ impl State {
 
     /// Starts and caches one request for the first part of `range`. The request ends early at the next cached request,
     /// or at the next multiple of [`MAX_REQUEST`].
-    fn start_missing(&mut self, range: Range<u64>, start: Start<'_>) -> Arc<Request> {
+    fn start_missing(&mut self, range: Range<u64>, start: Start<'_>) -> Arc<RangeRequest> {
         let next_cached = self.requests.range(range.start..).next().map_or(range.end, |(&offset, _)| offset);
         let next_multiple = (range.start + 1).next_multiple_of(MAX_REQUEST);
         let request = start(range.start..range.end.min(next_cached).min(next_multiple));
@@ -125,14 +125,14 @@ impl State {
 
 pub(super) struct RangeCache {
     file_size: u64,
-    state: Mutex<State>,
+    state: Mutex<CacheState>,
 }
 
 impl RangeCache {
     /// Makes a cache with `capacity` bytes for large requests, of which half may be read-ahead. Small requests get an
     /// additional quarter of `capacity`.
     pub fn new(file_size: u64, capacity: u64) -> Self {
-        let state = State {
+        let state = CacheState {
             requests: BTreeMap::new(),
             small: Queue::new(capacity / 4),
             large: Queue::new(capacity),
@@ -142,7 +142,7 @@ impl RangeCache {
     }
 
     pub fn starting_with(self, first_bytes: Vec<u8>) -> Self {
-        let request = Request { range: 0..first_bytes.len() as u64, answer: Ok(first_bytes).into() };
+        let request = RangeRequest { range: 0..first_bytes.len() as u64, answer: Ok(first_bytes).into() };
         locked(&self.state).insert(&Arc::new(request));
         self
     }
@@ -209,11 +209,11 @@ mod tests {
             Self { file, cache: RangeCache::new(size, capacity), log: RefCell::default(), is_down: Cell::new(false) }
         }
 
-        fn start(&self, range: Range<u64>) -> Arc<Request> {
+        fn start(&self, range: Range<u64>) -> Arc<RangeRequest> {
             self.log.borrow_mut().push(range.clone());
             let bytes = self.file[range.start as usize..range.end as usize].to_vec();
             let answer = if self.is_down.get() { Err(Error::could_not_run("down")) } else { Ok(bytes) };
-            Arc::new(Request { range, answer: answer.into() })
+            Arc::new(RangeRequest { range, answer: answer.into() })
         }
 
         fn read(&self, offset: u64, size: u64) -> Result<()> {

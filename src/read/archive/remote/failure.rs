@@ -16,14 +16,14 @@ const STATUS_MESSAGE: &str = "Server returned non-2xx status code: ";
 /// The longest total time that one request may wait because a server says `Retry-After`.
 pub(super) const MAX_RETRY_AFTER: Duration = Duration::from_secs(120);
 
-pub(super) enum Failure {
+pub(super) enum RequestFailure {
     Status {
         status: StatusCode,
         /// The error code in an answer from S3, such as `NoSuchBucket`.
         s3_code: Option<String>,
     },
     /// The request to the credentials service failed with the inner failure.
-    NoCredentials(Box<Failure>),
+    NoCredentials(Box<RequestFailure>),
     /// The server answered 416, and may have stated the size of the object.
     PastTheEnd {
         size: Option<u64>,
@@ -38,7 +38,7 @@ pub(super) enum Failure {
     /// The body arrives more slowly than the minimum speed.
     TooSlow,
     /// The request failed with the inner failure, and `Retry-After` asks to wait longer than [`MAX_RETRY_AFTER`].
-    Busy(Box<Failure>),
+    Busy(Box<RequestFailure>),
     /// The answer comes from a different version of the object.
     Changed,
     /// The answer lacks this header, which identifies the version.
@@ -46,7 +46,7 @@ pub(super) enum Failure {
     Other(String),
 }
 
-impl Failure {
+impl RequestFailure {
     pub fn describe(&self, timeout: Duration) -> String {
         match self {
             Self::Status { status, s3_code: Some(code) } => format!("the server answered {status} ({code})"),
@@ -83,7 +83,7 @@ fn s3_code(answer: &str) -> Option<String> {
     code.chars().all(|c| c.is_ascii_alphabetic()).then(|| code.to_owned())
 }
 
-impl From<object_store::Error> for Failure {
+impl From<object_store::Error> for RequestFailure {
     fn from(error: object_store::Error) -> Self {
         let is_timeout = |error: &HttpError| error.kind() == HttpErrorKind::Timeout;
         if chain(&error).any(|cause| cause.downcast_ref().is_some_and(is_timeout)) {

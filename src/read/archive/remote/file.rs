@@ -11,15 +11,15 @@ use reqwest::StatusCode;
 use tokio::sync::Semaphore;
 
 use super::Background;
-use super::cache::{RangeCache, Request};
-use super::failure::Failure;
+use super::cache::{RangeCache, RangeRequest};
+use super::failure::RequestFailure;
 use super::http::{HEADERS_HINT, TIMEOUT_HINT};
 use super::spool::Spool;
-use super::store::{Object, Store};
+use super::store::{RemoteObject, RemoteStore};
 use super::version::Version;
 use crate::base::support::error::{Error, Result};
 use crate::base::support::pool::locked;
-use crate::read::archive::source::{ByteSource, Purpose};
+use crate::read::archive::source::{ByteSource, ReadPurpose};
 use crate::read::archive::{changed_while_read, could_not_run, refusal};
 
 const MAX_PARALLEL_REQUESTS: usize = 32;
@@ -30,7 +30,7 @@ const TILE_CACHE_BYTES: u64 = 64 << 20;
 /// The state that all requests for one file share.
 struct Download {
     name: PathBuf,
-    object: Object,
+    object: RemoteObject,
     version: Version,
     spool: Mutex<Spool>,
     slots: Semaphore,
@@ -48,7 +48,7 @@ impl RemoteFile {
     /// Fetches the start of the object. That answer fixes the version for all later ones.
     pub fn open(name: &Path, url: &str) -> Result<Self> {
         let name = name.to_owned();
-        let object = Object::locate(url).map_err(|cause| refusal(&name, cause))?;
+        let object = RemoteObject::locate(url).map_err(|cause| refusal(&name, cause))?;
         let background = Background::new().map_err(|cause| could_not_run(&name, cause))?;
         let (download, first_bytes) = background.wait_for(async move {
             let (version, bytes) =
@@ -64,14 +64,14 @@ impl RemoteFile {
     }
 
     /// Sends a request, and does not wait for its answer.
-    fn start(&self, range: Range<u64>) -> Arc<Request> {
-        let request = Arc::new(Request { range, answer: OnceLock::new() });
+    fn start(&self, range: Range<u64>) -> Arc<RangeRequest> {
+        let request = Arc::new(RangeRequest { range, answer: OnceLock::new() });
         let pending = Arc::clone(&request);
         let download = Arc::clone(&self.download);
         self.background.spawn(async move {
             // A reader waits for this answer, so it must be set even after a panic.
             let outcome = AssertUnwindSafe(download.read(pending.range.clone())).catch_unwind().await;
-            let outcome = outcome.unwrap_or_else(|_| Err(Failure::Other("the HTTP client failed".into())));
+            let outcome = outcome.unwrap_or_else(|_| Err(RequestFailure::Other("the HTTP client failed".into())));
             pending.answer.get_or_init(|| outcome.map_err(|failure| download.later_error(failure)));
         });
         request
@@ -87,10 +87,10 @@ impl ByteSource for RemoteFile {
         self.download.version.size
     }
 
-    fn read(&self, purpose: Purpose, offset: u64, buffer: &mut [u8]) -> Result<()> {
+    fn read(&self, purpose: ReadPurpose, offset: u64, buffer: &mut [u8]) -> Result<()> {
         let cache = match purpose {
-            Purpose::Structure => &self.structure,
-            Purpose::Tiles => &self.tiles,
+            ReadPurpose::Structure => &self.structure,
+            ReadPurpose::Tiles => &self.tiles,
         };
         cache.read(offset, buffer, &|range| self.start(range))
     }
@@ -110,7 +110,7 @@ impl ByteSource for RemoteFile {
 
 impl Download {
     /// Reads a range. It takes what it can from the spool, and fetches the rest.
-    async fn read(&self, range: Range<u64>) -> Result<Vec<u8>, Failure> {
+    async fn read(&self, range: Range<u64>) -> Result<Vec<u8>, RequestFailure> {
         let mut buffer = vec![0; (range.end - range.start) as usize];
         let gaps = locked(&self.spool).fill(range.clone(), &mut buffer);
         if gaps == std::slice::from_ref(&range) {
@@ -124,7 +124,7 @@ impl Download {
         Ok(buffer)
     }
 
-    async fn fetch(&self, range: Range<u64>) -> Result<Vec<u8>, Failure> {
+    async fn fetch(&self, range: Range<u64>) -> Result<Vec<u8>, RequestFailure> {
         let _slot = self.slots.acquire().await;
         let bytes = self.version.bytes(&self.object, range.clone()).await?;
         locked(&self.spool).keep(range.start, &bytes);
@@ -132,11 +132,11 @@ impl Download {
     }
 
     /// Converts a failure after the object was opened. It says nothing about the content, so it is never a refusal.
-    fn later_error(&self, failure: Failure) -> Error {
+    fn later_error(&self, failure: RequestFailure) -> Error {
         match failure {
-            Failure::Changed
-            | Failure::PastTheEnd { .. }
-            | Failure::Status { status: StatusCode::PRECONDITION_FAILED | StatusCode::NOT_FOUND, .. } => {
+            RequestFailure::Changed
+            | RequestFailure::PastTheEnd { .. }
+            | RequestFailure::Status { status: StatusCode::PRECONDITION_FAILED | StatusCode::NOT_FOUND, .. } => {
                 changed_while_read(&self.name)
             }
             other => could_not_run(&self.name, other.describe(self.object.timeout)),
@@ -144,38 +144,38 @@ impl Download {
     }
 }
 
-async fn first_answer(object: &Object) -> Result<(Version, Vec<u8>), Failure> {
+async fn first_answer(object: &RemoteObject) -> Result<(Version, Vec<u8>), RequestFailure> {
     // Fetch the credentials first, so that a failure of that service is not mistaken for an answer from the store.
-    if let Store::S3 { credentials: Some(credentials), .. } = &object.store {
-        credentials.get_credential().await.map_err(|cause| Failure::NoCredentials(Box::new(cause.into())))?;
+    if let RemoteStore::S3 { credentials: Some(credentials), .. } = &object.store {
+        credentials.get_credential().await.map_err(|cause| RequestFailure::NoCredentials(Box::new(cause.into())))?;
     }
     Version::fix(object).await
 }
 
 /// Converts a failure of the first request. A wrong URL, or a server that cannot serve PMTiles, is a refusal because
 /// the user can fix it. Anything else is a problem of the environment.
-fn first_error(name: &Path, object: &Object, failure: Failure) -> Error {
+fn first_error(name: &Path, object: &RemoteObject, failure: RequestFailure) -> Error {
     let cause = failure.describe(object.timeout);
     match failure {
-        Failure::Status { status: StatusCode::NOT_FOUND | StatusCode::GONE, .. } => {
+        RequestFailure::Status { status: StatusCode::NOT_FOUND | StatusCode::GONE, .. } => {
             refusal(name, format!("no such file: {cause}"))
         }
-        Failure::Empty => refusal(name, format!("not a tile archive: {cause}")),
-        Failure::Changed => changed_while_read(name),
-        Failure::IgnoresRanges => {
+        RequestFailure::Empty => refusal(name, format!("not a tile archive: {cause}")),
+        RequestFailure::Changed => changed_while_read(name),
+        RequestFailure::IgnoresRanges => {
             refusal(name, cause).hint("enable range requests, which map clients need too, or download the file")
         }
-        Failure::Encoded(_) => {
+        RequestFailure::Encoded(_) => {
             refusal(name, cause).hint("serve the file unchanged: PMTiles offsets refer to the stored bytes")
         }
-        Failure::Timeout => could_not_run(name, cause).hint(TIMEOUT_HINT),
-        Failure::Status { status: StatusCode::FORBIDDEN, .. }
-            if matches!(object.store, Store::S3 { credentials: None, .. }) =>
+        RequestFailure::Timeout => could_not_run(name, cause).hint(TIMEOUT_HINT),
+        RequestFailure::Status { status: StatusCode::FORBIDDEN, .. }
+            if matches!(object.store, RemoteStore::S3 { credentials: None, .. }) =>
         {
             could_not_run(name, cause).hint("the request was unsigned: set AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY")
         }
-        Failure::Status { status: StatusCode::UNAUTHORIZED | StatusCode::FORBIDDEN, .. }
-            if matches!(object.store, Store::Web { .. }) =>
+        RequestFailure::Status { status: StatusCode::UNAUTHORIZED | StatusCode::FORBIDDEN, .. }
+            if matches!(object.store, RemoteStore::Web { .. }) =>
         {
             could_not_run(name, cause).hint(HEADERS_HINT)
         }

@@ -8,7 +8,7 @@ use reqwest::header::{HeaderMap, HeaderName, HeaderValue, LOCATION, RETRY_AFTER}
 use tokio::time::Instant;
 use url::{Origin, Url};
 
-use super::failure::{Failure, MAX_RETRY_AFTER, root_cause};
+use super::failure::{MAX_RETRY_AFTER, RequestFailure, root_cause};
 use crate::base::support::pool::locked;
 use crate::read::archive::location::variable;
 
@@ -37,12 +37,12 @@ impl Pace {
         Self { timeout, deadline: Instant::now() + timeout }
     }
 
-    pub fn note(&mut self, new_bytes: usize) -> Result<(), Failure> {
+    pub fn note(&mut self, new_bytes: usize) -> Result<(), RequestFailure> {
         let now = Instant::now();
         let earned = Duration::from_secs_f64(new_bytes as f64 / MIN_BYTES_PER_SECOND);
         // The deadline is capped, so that a fast start does not allow a very slow download afterwards.
         self.deadline = (self.deadline + earned).min(now + self.timeout);
-        if now > self.deadline { Err(Failure::TooSlow) } else { Ok(()) }
+        if now > self.deadline { Err(RequestFailure::TooSlow) } else { Ok(()) }
     }
 }
 
@@ -90,7 +90,7 @@ pub(super) struct Http {
     paused_until: Mutex<Instant>,
 }
 
-impl From<reqwest::Error> for Failure {
+impl From<reqwest::Error> for RequestFailure {
     fn from(error: reqwest::Error) -> Self {
         if error.is_timeout() { Self::Timeout } else { Self::Other(root_cause(&error.without_url())) }
     }
@@ -101,8 +101,8 @@ impl Answer {
         self.headers.get(name)?.to_str().ok()
     }
 
-    pub fn status_failure(&self) -> Failure {
-        Failure::Status { status: self.status, s3_code: None }
+    pub fn status_failure(&self) -> RequestFailure {
+        RequestFailure::Status { status: self.status, s3_code: None }
     }
 
     /// Returns the wait that `Retry-After` asks for, which the header gives in seconds or as a date.
@@ -116,7 +116,7 @@ impl Answer {
     }
 }
 
-impl Failure {
+impl RequestFailure {
     /// Whether the failure may be temporary, so that a retry could succeed.
     pub fn may_be_temporary(&self) -> bool {
         match self {
@@ -129,7 +129,7 @@ impl Failure {
 
 impl Http {
     /// `timeout` is how long a server may stay silent.
-    pub fn new(timeout: Duration, private: PrivateHeaders) -> Result<Self, Failure> {
+    pub fn new(timeout: Duration, private: PrivateHeaders) -> Result<Self, RequestFailure> {
         choose_cryptography();
         let builder = reqwest::Client::builder().user_agent(USER_AGENT).redirect(reqwest::redirect::Policy::none());
         let client = builder.connect_timeout(timeout).read_timeout(timeout).build()?;
@@ -144,9 +144,9 @@ impl Http {
         url: &Url,
         headers: &HeaderMap,
         max_body: usize,
-        is_retried: fn(&Failure) -> bool,
-        mut read: impl FnMut(Answer) -> Result<T, Failure>,
-    ) -> Result<T, Failure> {
+        is_retried: fn(&RequestFailure) -> bool,
+        mut read: impl FnMut(Answer) -> Result<T, RequestFailure>,
+    ) -> Result<T, RequestFailure> {
         let mut retries = 0;
         let mut timeouts = 0;
         let mut asked_to_wait = Duration::ZERO;
@@ -161,12 +161,12 @@ impl Http {
             if let Some(wait) = retry_after {
                 asked_to_wait = asked_to_wait.saturating_add(wait.max(FIRST_BACKOFF));
                 if asked_to_wait > MAX_RETRY_AFTER {
-                    return Err(Failure::Busy(Box::new(failure)));
+                    return Err(RequestFailure::Busy(Box::new(failure)));
                 }
                 self.pause(wait.max(FIRST_BACKOFF));
                 continue;
             }
-            timeouts += usize::from(matches!(failure, Failure::Timeout));
+            timeouts += usize::from(matches!(failure, RequestFailure::Timeout));
             if retries == MAX_RETRIES || timeouts == 2 {
                 return Err(failure);
             }
@@ -194,14 +194,14 @@ impl Http {
 
     /// Sends a request and follows its redirects. The HTTP client must not follow them itself, because it would send
     /// custom headers, which may contain secrets, to another server.
-    async fn follow(&self, mut url: Url, headers: &HeaderMap, max_body: usize) -> Result<Answer, Failure> {
+    async fn follow(&self, mut url: Url, headers: &HeaderMap, max_body: usize) -> Result<Answer, RequestFailure> {
         for _ in 0..=MAX_REDIRECTS {
             let mut request = self.client.get(url.clone()).headers(headers.clone());
             if self.private.origin == url.origin() {
                 request = request.headers(self.private.headers.clone());
             }
             let mut response =
-                tokio::time::timeout(2 * self.timeout, request.send()).await.map_err(|_| Failure::Timeout)??;
+                tokio::time::timeout(2 * self.timeout, request.send()).await.map_err(|_| RequestFailure::Timeout)??;
             let headers = std::mem::take(response.headers_mut());
             let status = response.status();
             let redirect = match headers.get(LOCATION) {
@@ -212,7 +212,7 @@ impl Http {
             };
             match redirect {
                 Some(next) if url.scheme() == "https" && next.scheme() != "https" => {
-                    return Err(Failure::Other("the server redirects from https to plain http".into()));
+                    return Err(RequestFailure::Other("the server redirects from https to plain http".into()));
                 }
                 // A redirect within the same server keeps the user and the password.
                 Some(next) if next.origin() == url.origin() && next.username().is_empty() => {
@@ -223,10 +223,10 @@ impl Http {
                 None => return Ok(Answer { url, status, headers, body: self.body(response, max_body).await? }),
             }
         }
-        Err(Failure::Other("the server redirects too many times".into()))
+        Err(RequestFailure::Other("the server redirects too many times".into()))
     }
 
-    async fn body(&self, mut response: reqwest::Response, max_body: usize) -> Result<Vec<u8>, Failure> {
+    async fn body(&self, mut response: reqwest::Response, max_body: usize) -> Result<Vec<u8>, RequestFailure> {
         let mut pace = Pace::new(self.timeout);
         let mut body = Vec::with_capacity(response.content_length().unwrap_or(0).min(max_body as u64) as usize);
         while body.len() <= max_body

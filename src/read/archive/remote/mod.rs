@@ -11,7 +11,7 @@
 //!
 //! [`tiles`] uses the same HTTP code to ask a tile server for single tiles, and [`answer`] reads each reply. All
 //! requests run on the thread of a [`Background`], and callers block until they have an answer. A request that fails
-//! gives a `Failure`, whose message contains no secret.
+//! gives a `RequestFailure`, whose message contains no secret.
 
 pub(super) mod answer;
 mod cache;

@@ -10,7 +10,7 @@ use crate::base::support::platform;
 /// The maximum number of ranges that are kept. It limits the memory that their index uses.
 const MAX_STRETCHES: usize = 1 << 18;
 
-struct Stretch {
+struct SpooledStretch {
     /// The offset in the remote file at which the range ends.
     end: u64,
     /// The offset in the temporary file at which the range starts.
@@ -21,7 +21,7 @@ struct Stretch {
 pub(super) struct Spool {
     file: Option<File>,
     /// The ranges that are kept, by their start offset in the remote file.
-    stretches: BTreeMap<u64, Stretch>,
+    stretches: BTreeMap<u64, SpooledStretch>,
     size: u64,
     capacity: u64,
 }
@@ -43,7 +43,7 @@ impl Spool {
             self.file = None;
             return;
         }
-        self.stretches.insert(offset, Stretch { end: offset + length, position: self.size });
+        self.stretches.insert(offset, SpooledStretch { end: offset + length, position: self.size });
         self.size += length;
     }
 

@@ -14,13 +14,13 @@ use crate::read::archive::location::variable;
 const DEFAULT_TIMEOUT: Duration = Duration::from_secs(15);
 
 /// One object, and the store that serves it.
-pub(super) struct Object {
-    pub store: Store,
+pub(super) struct RemoteObject {
+    pub store: RemoteStore,
     /// How long the server may stay silent.
     pub timeout: Duration,
 }
 
-pub(super) enum Store {
+pub(super) enum RemoteStore {
     Web {
         http: Box<Http>,
         url: Url,
@@ -45,7 +45,7 @@ pub(super) fn timeout() -> Result<Duration, String> {
         .ok_or_else(|| format!("TILEGATE_TIMEOUT is {text:?}, but must be a number of seconds from 0.001 to 86400"))
 }
 
-impl Object {
+impl RemoteObject {
     /// Prepares the object that a URL names. An error never quotes the URL.
     pub fn locate(url: &str) -> Result<Self, String> {
         choose_cryptography();
@@ -61,7 +61,7 @@ impl Object {
         let url = Url::parse(text).map_err(|cause| format!("not a valid URL: {cause}"))?;
         let http =
             Http::new(timeout, PrivateHeaders::for_host_of(&url)?).map_err(|failure| failure.describe(timeout))?;
-        Ok(Self { store: Store::Web { http: Box::new(http), url }, timeout })
+        Ok(Self { store: RemoteStore::Web { http: Box::new(http), url }, timeout })
     }
 
     /// Prepares an object in S3. The key is used literally, without URL decoding, as in the AWS command line.
@@ -86,7 +86,7 @@ impl Object {
         }
         let store = builder.build().map_err(|cause| root_cause(&cause))?;
         let credentials = is_signed.then(|| store.credentials().clone());
-        Ok(Self { store: Store::S3 { bucket: Box::new(store), key, credentials }, timeout })
+        Ok(Self { store: RemoteStore::S3 { bucket: Box::new(store), key, credentials }, timeout })
     }
 }
 

@@ -11,7 +11,7 @@ use url::Url;
 
 use super::Background;
 use super::answer::{Expected, TileBody, content_encoding, read_tile};
-use super::failure::Failure;
+use super::failure::RequestFailure;
 use super::http::{Answer, HEADERS_HINT, Http, PrivateHeaders, TIMEOUT_HINT};
 use super::store::timeout;
 use crate::base::support::error::{Error, Result};
@@ -40,26 +40,26 @@ pub(in crate::read::archive) struct Document {
 }
 
 impl Asker {
-    fn error(&self, subject: &str, failure: &Failure) -> Error {
+    fn error(&self, subject: &str, failure: &RequestFailure) -> Error {
         let cause = match failure {
-            Failure::Other(cause) if cause.starts_with("the server") => cause.clone(),
+            RequestFailure::Other(cause) if cause.starts_with("the server") => cause.clone(),
             _ => failure.describe(self.timeout),
         };
         let error = could_not_run(&self.name, format!("{subject}{cause}"));
         match failure {
-            Failure::Status { status: StatusCode::UNAUTHORIZED | StatusCode::FORBIDDEN, .. } => {
+            RequestFailure::Status { status: StatusCode::UNAUTHORIZED | StatusCode::FORBIDDEN, .. } => {
                 error.hint(HEADERS_HINT)
             }
-            Failure::Timeout => error.hint(TIMEOUT_HINT),
+            RequestFailure::Timeout => error.hint(TIMEOUT_HINT),
             _ => error,
         }
     }
 
     /// Makes the error for one tile. It may suggest `--absent-status`, because S3 and CloudFront answer 403 for a
     /// missing tile, and GeoServer answers 400.
-    fn tile_error(&self, tile: Address, failure: &Failure) -> Error {
+    fn tile_error(&self, tile: Address, failure: &RequestFailure) -> Error {
         let error = self.error(&format!("tile {tile}: "), failure);
-        let Failure::Status { status, .. } = failure else { return error };
+        let RequestFailure::Status { status, .. } = failure else { return error };
         match status.as_str().parse::<AbsentStatus>() {
             Ok(code) if status.is_client_error() && *status != StatusCode::UNAUTHORIZED => error.hint(format!(
                 "if that is how this server says that it has no tile, add --absent-status {code}, or put \
@@ -76,7 +76,8 @@ impl Asker {
         expected: &Expected,
         inflater: &mut Inflater,
     ) -> Result<Option<TileBody>> {
-        let is_retried = |failure: &Failure| matches!(failure, Failure::Status { .. }) || failure.may_be_temporary();
+        let is_retried =
+            |failure: &RequestFailure| matches!(failure, RequestFailure::Status { .. }) || failure.may_be_temporary();
         let read = |answer: Answer| read_tile(answer, expected, inflater);
         let outcome = self.http.get(url, &self.headers, Limit::TILE.bytes, is_retried, read).await;
         outcome.map_err(|failure| self.tile_error(tile, &failure))
@@ -106,8 +107,9 @@ impl TileClient {
         };
         let asker = Arc::clone(&self.asker);
         self.background.wait_for(async move {
-            match asker.http.get(&url, &asker.headers, MAX_DOCUMENT_BYTES, Failure::may_be_temporary, read).await {
-                Err(failure @ Failure::Status { status: StatusCode::NOT_FOUND | StatusCode::GONE, .. }) => {
+            match asker.http.get(&url, &asker.headers, MAX_DOCUMENT_BYTES, RequestFailure::may_be_temporary, read).await
+            {
+                Err(failure @ RequestFailure::Status { status: StatusCode::NOT_FOUND | StatusCode::GONE, .. }) => {
                     Err(refusal(&asker.name, format!("no such file: {}", failure.describe(asker.timeout))))
                 }
                 outcome => outcome.map_err(|failure| asker.error("", &failure)),

@@ -5,9 +5,9 @@ use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use reqwest::StatusCode;
 
-use super::failure::Failure;
-use super::piece::{Piece, Validators};
-use super::store::Object;
+use super::failure::RequestFailure;
+use super::piece::{FetchedPiece, Validators};
+use super::store::RemoteObject;
 use crate::read::archive::source::FIRST_FETCH;
 
 const WEAK_PREFIX: &str = "W/";
@@ -25,16 +25,16 @@ pub(super) struct Version {
 
 impl Version {
     /// Fetches the start of the object, and returns its version and those first bytes.
-    pub async fn fix(object: &Object) -> Result<(Self, Vec<u8>), Failure> {
+    pub async fn fix(object: &RemoteObject) -> Result<(Self, Vec<u8>), RequestFailure> {
         let first = match object.get(0..FIRST_FETCH, None).await {
             // Some servers refuse a range that starts inside the object but ends after it.
-            Err(Failure::PastTheEnd { size }) => {
+            Err(RequestFailure::PastTheEnd { size }) => {
                 let size = match size {
                     Some(size) => size,
                     None => search_size(0, |offset| object.get(offset..offset + 1, None)).await?,
                 };
                 if size == 0 {
-                    return Err(Failure::Empty);
+                    return Err(RequestFailure::Empty);
                 }
                 object.get(0..size.min(FIRST_FETCH), None).await?
             }
@@ -48,7 +48,7 @@ impl Version {
             has_turned_weak: AtomicBool::new(false),
         };
         version.size = match first.size {
-            _ if fetched == 0 => return Err(Failure::Empty),
+            _ if fetched == 0 => return Err(RequestFailure::Empty),
             Some(size) => size,
             None if fetched < FIRST_FETCH => fetched,
             None => search_size(fetched, |offset| version.piece(object, offset..offset + 1)).await?,
@@ -67,23 +67,23 @@ impl Version {
     }
 
     /// Fetches exactly the bytes of `range`, which must lie inside the object.
-    pub async fn bytes(&self, object: &Object, range: Range<u64>) -> Result<Vec<u8>, Failure> {
+    pub async fn bytes(&self, object: &RemoteObject, range: Range<u64>) -> Result<Vec<u8>, RequestFailure> {
         let length = range.end - range.start;
         let piece = self.piece(object, range).await?;
         if piece.size.is_some_and(|size| size != self.size) || piece.bytes.len() as u64 != length {
-            return Err(Failure::Changed);
+            return Err(RequestFailure::Changed);
         }
         Ok(piece.bytes)
     }
 
-    async fn piece(&self, object: &Object, range: Range<u64>) -> Result<Piece, Failure> {
+    async fn piece(&self, object: &RemoteObject, range: Range<u64>) -> Result<FetchedPiece, RequestFailure> {
         let if_match = match self.validators.etag.as_deref() {
             // A weak ETag never satisfies If-Match.
             Some(etag) if !etag.starts_with(WEAK_PREFIX) && !self.fails_if_match.load(Relaxed) => Some(etag),
             _ => None,
         };
         let piece = match object.get(range.clone(), if_match).await {
-            Err(Failure::Status { status: StatusCode::PRECONDITION_FAILED, .. }) if if_match.is_some() => {
+            Err(RequestFailure::Status { status: StatusCode::PRECONDITION_FAILED, .. }) if if_match.is_some() => {
                 self.fails_if_match.store(true, Relaxed);
                 object.get(range, None).await?
             }
@@ -94,7 +94,7 @@ impl Version {
         Ok(piece)
     }
 
-    fn compare(&self, found: &Validators) -> Result<(), Failure> {
+    fn compare(&self, found: &Validators) -> Result<(), RequestFailure> {
         let first = &self.validators;
         let is_same = match (&first.etag, &found.etag) {
             // Equal ETags are enough, because mirrors may have different dates for the same object.
@@ -104,34 +104,34 @@ impl Version {
                 first.modified.zip(found.modified).is_none_or(|(old, new)| old == new)
             }
             (Some(old), Some(new)) => old.strip_prefix(WEAK_PREFIX) == Some(new),
-            (Some(_), None) => return Err(Failure::Unproved("ETag")),
+            (Some(_), None) => return Err(RequestFailure::Unproved("ETag")),
             (None, Some(_)) => false,
             (None, None) if first.modified.is_some() && found.modified.is_none() => {
-                return Err(Failure::Unproved("Last-Modified"));
+                return Err(RequestFailure::Unproved("Last-Modified"));
             }
             (None, None) => first.modified == found.modified,
         };
-        if is_same { Ok(()) } else { Err(Failure::Changed) }
+        if is_same { Ok(()) } else { Err(RequestFailure::Changed) }
     }
 }
 
 /// Finds the size of an object whose server does not state it, by asking for single bytes.
-async fn search_size<F>(mut at_least: u64, byte_at: impl Fn(u64) -> F) -> Result<u64, Failure>
+async fn search_size<F>(mut at_least: u64, byte_at: impl Fn(u64) -> F) -> Result<u64, RequestFailure>
 where
-    F: Future<Output = Result<Piece, Failure>>,
+    F: Future<Output = Result<FetchedPiece, RequestFailure>>,
 {
     let mut at_most = None;
     while at_most != Some(at_least) {
         let offset = match at_most {
             Some(at_most) => at_least.midpoint(at_most),
-            None => at_least.checked_mul(SEARCH_FACTOR).ok_or(Failure::OtherBytes)?,
+            None => at_least.checked_mul(SEARCH_FACTOR).ok_or(RequestFailure::OtherBytes)?,
         };
         match byte_at(offset).await {
-            Ok(Piece { size: Some(size), .. }) | Err(Failure::PastTheEnd { size: Some(size) }) => {
-                return if size < at_least { Err(Failure::Changed) } else { Ok(size) };
+            Ok(FetchedPiece { size: Some(size), .. }) | Err(RequestFailure::PastTheEnd { size: Some(size) }) => {
+                return if size < at_least { Err(RequestFailure::Changed) } else { Ok(size) };
             }
             Ok(piece) if !piece.bytes.is_empty() => at_least = offset + 1,
-            Ok(_) | Err(Failure::PastTheEnd { size: None }) => at_most = Some(offset),
+            Ok(_) | Err(RequestFailure::PastTheEnd { size: None }) => at_most = Some(offset),
             Err(failure) => return Err(failure),
         }
     }

@@ -5,7 +5,7 @@
 //! yet. The template comes from the URL itself, or from the [`TileJson`] that the URL leads to.
 //!
 //! [`Described::fetch`] works out the [`Area`] from the user's choice and from what the server declares, and refuses an
-//! area with too many tiles. It then fetches and indexes every tile of the area. The result is a [`Server`], which
+//! area with too many tiles. It then fetches and indexes every tile of the area. The result is a [`TileServer`], which
 //! makes no further request.
 
 mod arcgis;
@@ -42,7 +42,7 @@ use crate::read::format::TileFormat;
 /// The batch size of the index. It is small, so that memory use does not grow with the area.
 const ENTRIES_IN_MEMORY: usize = 1 << 15;
 
-pub(super) struct Server {
+pub(super) struct TileServer {
     name: PathBuf,
     fetched: Fetched,
     /// The metadata from the server's TileJSON, but with the zooms and bounds of the fetched area.
@@ -157,7 +157,7 @@ impl Described {
     }
 
     /// Fetches every tile of the area into a temporary file, and indexes the tiles.
-    pub fn fetch(self, crawl: &Crawl, pool: &Pool) -> Result<Server> {
+    pub fn fetch(self, crawl: &Crawl, pool: &Pool) -> Result<TileServer> {
         let name = &self.name;
         let area = self.area_to_fetch(crawl)?;
         let total = self.count_tiles(&area, crawl.max_tiles)?;
@@ -200,7 +200,7 @@ impl Described {
         let index = index.finish(|tile| refusal(name, format!("tile {tile} was fetched twice")))?;
         let has_tile_json = self.tile_json.is_some();
         let fetched = Fetched { area, sources: sources.finish() };
-        Ok(Server { name: self.name, fetched, metadata, has_tile_json, blobs, index, bodies })
+        Ok(TileServer { name: self.name, fetched, metadata, has_tile_json, blobs, index, bodies })
     }
 }
 
@@ -214,7 +214,7 @@ fn no_tile(name: &Path, area: &Area, crawl: &Crawl) -> Error {
     }
 }
 
-impl Container for Server {
+impl Container for TileServer {
     fn name(&self) -> &'static str {
         "server"
     }

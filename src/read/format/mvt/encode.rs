@@ -11,9 +11,9 @@ const VERSION: u64 = 2;
 
 /// The table of a layer's keys or values. It maps the bytes of each row to its index.
 #[derive(Default)]
-struct Table(FxHashMap<Box<[u8]>, u64>);
+struct IndexTable(FxHashMap<Box<[u8]>, u64>);
 
-impl Table {
+impl IndexTable {
     /// Returns the index of a row. A new row is also appended to `layer`, with the field number `field`.
     fn index(&mut self, row: &[u8], field: u8, layer: &mut Vec<u8>) -> u64 {
         if let Some(&index) = self.0.get(row) {
@@ -31,8 +31,8 @@ pub(in crate::read::format) struct LayerEncoder {
     /// The layer's own fields and its tables, which go before the features.
     head: Vec<u8>,
     features: Vec<u8>,
-    keys: Table,
-    values: Table,
+    keys: IndexTable,
+    values: IndexTable,
     // The remaining fields are buffers that are reused for each feature.
     feature: Vec<u8>,
     packed: Vec<u8>,

@@ -6,7 +6,7 @@ use crate::base::support::error::{Error, Result};
 use crate::base::support::text::counted;
 use crate::base::tile::{Address, AddressTemplate, Ids};
 use crate::gate::Listed;
-use crate::snapshot::store::Change;
+use crate::snapshot::store::TileChange;
 use crate::ui::cli::output::Format;
 use crate::ui::cli::session::Session;
 use crate::ui::report::Report;
@@ -47,7 +47,7 @@ pub(in crate::ui::cli) struct TileList {
 }
 
 impl TileList {
-    pub fn add_change(&mut self, change: Change) {
+    pub fn add_change(&mut self, change: TileChange) {
         self.buckets += u64::from(change.bucket.is_some());
         self.add_run(change.ids);
     }

@@ -9,12 +9,12 @@ use crate::read::archive::Archive;
 
 /// A point in degrees.
 #[derive(Clone, Copy)]
-struct LonLat {
+struct LonLatArg {
     lon: f64,
     lat: f64,
 }
 
-impl LonLat {
+impl LonLatArg {
     fn tile(self, zooms: &[Zooms]) -> Result<Address> {
         let z = zooms.iter().exactly_one().ok().and_then(|zooms| zooms.single());
         Ok(Address::at(self.lon, self.lat, z.ok_or_else(|| Error::refused("--at needs exactly one --zoom"))?))
@@ -24,12 +24,12 @@ impl LonLat {
 /// Returns the tile that `--at` and `--zoom` choose, for any command.
 pub(super) fn tile_at(matches: &clap::ArgMatches) -> Option<Address> {
     let zooms = typed::<Zooms>(matches, "zoom").copied().collect_vec();
-    typed::<LonLat>(matches, "at").next()?.tile(&zooms).ok()
+    typed::<LonLatArg>(matches, "at").next()?.tile(&zooms).ok()
 }
 
-fn lon_lat(text: &str) -> Result<LonLat, &'static str> {
+fn lon_lat(text: &str) -> Result<LonLatArg, &'static str> {
     match text.split(',').map(|part| part.trim().parse::<f64>()).collect_tuple() {
-        Some((Ok(lon), Ok(lat))) if lon.abs() <= 180.0 && lat.abs() <= 90.0 => Ok(LonLat { lon, lat }),
+        Some((Ok(lon), Ok(lat))) if lon.abs() <= 180.0 && lat.abs() <= 90.0 => Ok(LonLatArg { lon, lat }),
         _ => Err("expected LON,LAT in degrees, longitude first"),
     }
 }
@@ -38,7 +38,7 @@ fn lon_lat(text: &str) -> Result<LonLat, &'static str> {
 pub(in crate::ui::cli) struct AtArgs {
     /// Instead of Z/X/Y: the tile that contains this point
     #[arg(long, value_name = "LON,LAT", value_parser = lon_lat, allow_hyphen_values = true, requires = "zoom")]
-    at: Option<LonLat>,
+    at: Option<LonLatArg>,
     /// The zoom of --at
     #[arg(long, value_name = "Z", requires = "at")]
     zoom: Option<Zooms>,
@@ -107,7 +107,7 @@ pub(in crate::ui::cli) struct FilterArgs {
     tile: Vec<Address>,
     /// Only the tile that contains this point; needs exactly one --zoom
     #[arg(long, value_name = "LON,LAT", value_parser = lon_lat, allow_hyphen_values = true, requires = "zoom")]
-    at: Option<LonLat>,
+    at: Option<LonLatArg>,
     /// Only tiles that touch this box
     #[arg(long, value_name = "W,S,E,N", allow_hyphen_values = true)]
     bbox: Option<Bounds>,

@@ -21,14 +21,14 @@ use crate::ui::report::{Exit, Item, Report, Shown, Suggest, verify};
 pub(super) const FAIL: &str = "fail";
 
 /// How one dataset's run ended.
-pub(super) struct Outcome {
+pub(super) struct DatasetEnding {
     pub exit: Exit,
     /// The word for it in JSON.
     pub status: &'static str,
     pub error: Option<Error>,
 }
 
-impl Outcome {
+impl DatasetEnding {
     pub const PASS: Self = Self { exit: Exit::Pass, status: "pass", error: None };
 
     pub fn of(each: &DatasetOutcome) -> Self {

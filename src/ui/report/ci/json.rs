@@ -3,7 +3,7 @@
 use serde::Serialize;
 use serde_json::Value;
 
-use super::dataset::{Outcome, warnings};
+use super::dataset::{DatasetEnding, warnings};
 use crate::examine::verify::{FindingGroup, Severity};
 use crate::gate::StyleHazard;
 use crate::gate::ci::{Assessment, DatasetOutcome, JudgedChange, SettingChange, Standard};
@@ -20,7 +20,7 @@ enum GateFindingJson<'a> {
 }
 
 #[derive(Serialize)]
-struct ChangeJson<'a> {
+struct BranchChangeJson<'a> {
     #[serde(flatten)]
     comparison: ComparisonJson<'a>,
     standard: Standard,
@@ -29,8 +29,8 @@ struct ChangeJson<'a> {
     accept: Vec<String>,
 }
 
-fn change_json(change: &JudgedChange) -> ChangeJson<'_> {
-    ChangeJson {
+fn change_json(change: &JudgedChange) -> BranchChangeJson<'_> {
+    BranchChangeJson {
         comparison: comparison_json(&change.comparison),
         standard: change.standard,
         undeclared: change.undeclared().map(statement_json).collect(),
@@ -42,7 +42,7 @@ fn change_json(change: &JudgedChange) -> ChangeJson<'_> {
 #[derive(Serialize)]
 struct AssessmentJson<'a> {
     #[serde(flatten)]
-    change: Option<ChangeJson<'a>>,
+    change: Option<BranchChangeJson<'a>>,
     archive: Option<String>,
     rotated: bool,
     baseline_matches: Option<bool>,
@@ -85,7 +85,7 @@ struct DatasetJson<'a> {
 }
 
 pub(super) fn dataset_json(each: &DatasetOutcome) -> Value {
-    let outcome = Outcome::of(each);
+    let outcome = DatasetEnding::of(each);
     json::value(DatasetJson {
         dataset: &each.name,
         status: outcome.status,

@@ -9,15 +9,15 @@ mod next;
 
 use itertools::Itertools;
 
-use self::dataset::{Outcome, causes};
+use self::dataset::{DatasetEnding, causes};
 use super::json::ErrorJson;
 use super::page::Page;
-use super::{Exit, Fields, Limits, Report, Suggest};
+use super::{Exit, JsonFields, Limits, Report, Suggest};
 use crate::base::support::error::Result;
 use crate::base::tile::TileFilter;
 use crate::gate::Impact;
 use crate::gate::baseline::Dataset;
-use crate::gate::ci::{Assessment, DatasetOutcome, Decision, Stage};
+use crate::gate::ci::{Assessment, CiResult, DatasetOutcome, Stage};
 
 /// The page that contains the report itself.
 pub(crate) const INDEX_PAGE: &str = "index.html";
@@ -29,7 +29,7 @@ pub(crate) fn is_page_name(name: &str) -> bool {
 }
 
 pub(crate) struct CiReport<'a> {
-    pub decision: &'a Decision,
+    pub decision: &'a CiResult,
     /// Returns the builder of suggested commands for one dataset.
     pub suggest: &'a dyn Fn(&Dataset) -> Suggest,
     /// The command that brings the patch into the reader's checkout, if the patch was written on another machine.
@@ -39,12 +39,12 @@ pub(crate) struct CiReport<'a> {
 impl CiReport<'_> {
     /// Returns the outcome with the highest exit code. In a tie, a failed gate wins over a mismatch, and then the first
     /// dataset wins.
-    fn worst(&self) -> Outcome {
-        let outcomes = self.decision.datasets.iter().rev().map(Outcome::of);
-        outcomes.max_by_key(|outcome| (outcome.exit, outcome.status == dataset::FAIL)).unwrap_or(Outcome::PASS)
+    fn worst(&self) -> DatasetEnding {
+        let outcomes = self.decision.datasets.iter().rev().map(DatasetEnding::of);
+        outcomes.max_by_key(|outcome| (outcome.exit, outcome.status == dataset::FAIL)).unwrap_or(DatasetEnding::PASS)
     }
 
-    fn headline(&self, outcome: &Outcome, datasets: &[&DatasetOutcome]) -> String {
+    fn headline(&self, outcome: &DatasetEnding, datasets: &[&DatasetOutcome]) -> String {
         let base = &self.decision.base;
         let is_pass = outcome.exit == Exit::Pass;
         let verdict = match base.stage {
@@ -92,7 +92,7 @@ impl CiReport<'_> {
         };
         let (quiet, notable): (Vec<&DatasetOutcome>, Vec<_>) =
             datasets.iter().partition(|each| dataset::is_quiet(each));
-        for each in notable.into_iter().sorted_by_key(|each| Outcome::of(each).exit == Exit::Pass) {
+        for each in notable.into_iter().sorted_by_key(|each| DatasetEnding::of(each).exit == Exit::Pass) {
             report = self.add_dataset(report.section(format!("dataset {}", each.name)), each);
         }
         for assessment in quiet.iter().flat_map(|each| &each.assessment) {
@@ -125,7 +125,7 @@ impl CiReport<'_> {
         let datasets = decision.datasets.iter().map(json::dataset_json).collect();
         let mut report = self.body();
         if let Some(error) = &self.worst().error {
-            report = report.with(Fields::Error { error: ErrorJson::new(error) });
+            report = report.with(JsonFields::Error { error: ErrorJson::new(error) });
         }
         if base.stage == Stage::Proposed && base.commit == base.head {
             let scope = "so the build is compared with the baseline of HEAD, and no commit is checked";
@@ -134,8 +134,8 @@ impl CiReport<'_> {
         report
             .text(decision.commit.as_ref().map(|id| format!("The result is committed as {id:.10}.")))
             .next(self.next_commands())
-            .with(Fields::Datasets { datasets })
-            .with(Fields::Ci {
+            .with(JsonFields::Datasets { datasets })
+            .with(JsonFields::Ci {
                 base: &base.name,
                 merge_base: &base.commit,
                 impact: decision.impact(),
@@ -153,7 +153,7 @@ impl CiReport<'_> {
     pub fn pages(&self, limit: usize) -> Result<Vec<(String, Page)>> {
         let mut pages = Vec::new();
         for each in &self.decision.datasets {
-            let outcome = Outcome::of(each);
+            let outcome = DatasetEnding::of(each);
             let report = Report::new(outcome.exit, outcome.status).headline(self.headline(&outcome, &[each]));
             let report = self.add_dataset(report, each).next(self.next_commands());
             let Ok(assessment) = &each.assessment else {
@@ -162,7 +162,7 @@ impl CiReport<'_> {
             };
             pages.extend(change_page_name(each).map(|name| (name, change_page(&report, assessment))));
             if let (Some(archive), Some(verified)) = (&assessment.archive, &assessment.verified) {
-                let report = super::verify::verify(&archive.path, verified, TileFilter::NONE, limit);
+                let report = super::verify::verify(&archive.path, verified, TileFilter::ALL, limit);
                 pages.push((format!("verify-{}.html", each.name), super::verify::page(&report, archive, verified)?));
             }
         }

@@ -4,7 +4,7 @@ use askama::Template;
 use itertools::Itertools;
 
 use super::page::{MAX_BYTES, shown};
-use super::{Block, Exit, Fields, Report};
+use super::{Block, Exit, JsonFields, Report};
 use crate::base::support::text::counted;
 
 const SCRIPT: &str = include_str!("page.js");
@@ -98,7 +98,7 @@ impl AllDatasets {
         let mut summary = Report::new(worst.report.exit, worst.status())
             .headline(self.headline())
             .table(["dataset", "status", "exit code"], self.reports.iter().map(row))
-            .with(Fields::Datasets { datasets });
+            .with(JsonFields::Datasets { datasets });
         if let Some(error) = worst.report.fields.get("error") {
             summary.fields.insert("error".into(), error.clone());
         }

@@ -12,13 +12,13 @@ use crate::base::support::verdict::Verdict;
 use crate::gate::baseline::Written;
 use crate::gate::gc::Usage;
 use crate::gate::trailers::Trailers;
-use crate::gate::{Blessed, Comparison, Incomparable, Outcome, RenderedManifest, Replaced, Upgraded};
+use crate::gate::{BlessOutcome, BlessResult, Comparison, Incomparable, RenderedManifest, Replaced, Upgraded};
 use crate::snapshot::store::RootHash;
 use crate::ui::report::comparison::{ComparisonJson, comparison_json, in_words};
 use crate::ui::report::explanation::explanation_json;
 use crate::ui::report::impact::{allow_flags, expect_flags};
 use crate::ui::report::suggest::OLD_ARCHIVE;
-use crate::ui::report::{Fields, Report, Suggest, describe_mode};
+use crate::ui::report::{JsonFields, Report, Suggest, describe_mode};
 
 const NOT_UPGRADED: &str = "nothing was written: the archive must pass `check` first";
 
@@ -31,7 +31,7 @@ fn sweep_and_commit(suggest: &Suggest, trailers: &Trailers) -> Vec<String> {
 }
 
 /// Returns the commit trailers that record the scopes and the allowed rules of a rotation.
-fn trailers(blessed: &Blessed) -> Trailers {
+fn trailers(blessed: &BlessResult) -> Trailers {
     let Some(Replaced { comparison, .. }) = blessed.replaced.first() else { return Trailers::default() };
     let scopes = comparison.expectation.as_ref().map_or(&[][..], |expectation| &expectation.scopes);
     Trailers::of(scopes, comparison.expects_same_map, &comparison.allowed)
@@ -62,7 +62,7 @@ fn replaced_json(Replaced { name, comparison }: &Replaced) -> ReplacedJson<'_> {
 }
 
 /// Returns the start of a `bless` report: the headline, the JSON fields and, if it passed, what was written.
-fn outcome(dataset: &str, blessed: &Blessed, status: &str, headline: String) -> Report {
+fn outcome(dataset: &str, blessed: &BlessResult, status: &str, headline: String) -> Report {
     let trees = &blessed.roots.trees;
     let report = match blessed.verdict() {
         Ok(Verdict::Pass) => Report::new(Verdict::Pass, status)
@@ -92,25 +92,25 @@ fn rotation_with_scopes(comparison: &Comparison, archive: &Path, suggest: &Sugge
     format!("{}  # {condition}", suggest.rotation(&flags, archive))
 }
 
-fn next_commands(blessed: &Blessed, suggest: &Suggest) -> Vec<String> {
+fn next_commands(blessed: &BlessResult, suggest: &Suggest) -> Vec<String> {
     let archive = &blessed.archive;
     let comparisons = || blessed.replaced.iter().map(|old| &old.comparison);
     let changes_contract = comparisons().flat_map(|comparison| &comparison.contract).any(|field| field.gated);
     let named = suggest.naming_dataset();
     let rotating = if changes_contract { &named } else { suggest };
     match blessed.outcome {
-        Outcome::Blessed => {
+        BlessOutcome::Blessed => {
             suggest.commit(&Trailers::default()).into_iter().chain([suggest.gated("check", archive)]).collect()
         }
-        Outcome::Rotated if blessed.swept.is_some() => suggest.commit(&trailers(blessed)).into_iter().collect(),
-        Outcome::Rotated => sweep_and_commit(suggest, &trailers(blessed)),
-        Outcome::Unchanged | Outcome::Overgrown => Vec::new(),
-        Outcome::NeedsRotation => suggest.after_refused_bless(archive, rotating),
-        Outcome::Unexpected => comparisons()
+        BlessOutcome::Rotated if blessed.swept.is_some() => suggest.commit(&trailers(blessed)).into_iter().collect(),
+        BlessOutcome::Rotated => sweep_and_commit(suggest, &trailers(blessed)),
+        BlessOutcome::Unchanged | BlessOutcome::Overgrown => Vec::new(),
+        BlessOutcome::NeedsRotation => suggest.after_refused_bless(archive, rotating),
+        BlessOutcome::Unexpected => comparisons()
             .filter(|comparison| !comparison.narrowest_scopes.is_empty())
             .map(|comparison| rotation_with_scopes(comparison, archive, rotating))
             .collect(),
-        Outcome::Drifted => vec![rotating.rotation("", archive) + "  # if all of these changes are correct"],
+        BlessOutcome::Drifted => vec![rotating.rotation("", archive) + "  # if all of these changes are correct"],
     }
 }
 
@@ -123,25 +123,27 @@ fn samples_line(suggest: &Suggest) -> String {
     )
 }
 
-pub(crate) fn bless(dataset: &str, blessed: &Blessed, suggest: &Suggest) -> Report {
+pub(crate) fn bless(dataset: &str, blessed: &BlessResult, suggest: &Suggest) -> Report {
     let name = blessed.archive.display();
     let (status, headline) = match blessed.outcome {
-        Outcome::Blessed => ("blessed", format!("blessed {name} as baseline {dataset}")),
-        Outcome::Rotated => ("rotated", format!("rotated baseline {dataset} to {name}")),
-        Outcome::Unchanged => ("unchanged", format!("unchanged: baseline {dataset} already matches {name}")),
-        Outcome::NeedsRotation => {
+        BlessOutcome::Blessed => ("blessed", format!("blessed {name} as baseline {dataset}")),
+        BlessOutcome::Rotated => ("rotated", format!("rotated baseline {dataset} to {name}")),
+        BlessOutcome::Unchanged => ("unchanged", format!("unchanged: baseline {dataset} already matches {name}")),
+        BlessOutcome::NeedsRotation => {
             ("refused", format!("refused: baseline {dataset} exists; to replace it with {name}, add --rotate"))
         }
-        Outcome::Unexpected => {
+        BlessOutcome::Unexpected => {
             ("refused", format!("refused: the changes from baseline {dataset} to {name} are not as expected"))
         }
-        Outcome::Overgrown => ("refused", format!("refused: {name} has grown too much to replace baseline {dataset}")),
-        Outcome::Drifted => {
+        BlessOutcome::Overgrown => {
+            ("refused", format!("refused: {name} has grown too much to replace baseline {dataset}"))
+        }
+        BlessOutcome::Drifted => {
             ("findings", format!("findings: {name} has drifted from baseline {dataset}, which was not updated"))
         }
     };
     let mut report = outcome(dataset, blessed, status, headline);
-    if blessed.outcome == Outcome::Blessed {
+    if blessed.outcome == BlessOutcome::Blessed {
         report = report.text([samples_line(suggest)]);
     }
     if let Some(drifted) = &blessed.drifted {
@@ -150,7 +152,7 @@ pub(crate) fn bless(dataset: &str, blessed: &Blessed, suggest: &Suggest) -> Repo
             .with(drift_json(drifted, suggest))
             .warn(drifted.findings.warnings.clone());
     }
-    if blessed.outcome != Outcome::Drifted {
+    if blessed.outcome != BlessOutcome::Drifted {
         for Replaced { name, comparison } in &blessed.replaced {
             if comparison.incomparable.is_none() {
                 report = report.text([format!("against {name}: {}", in_words(&comparison.tiles.totals))]);
@@ -184,7 +186,7 @@ pub(crate) fn upgrade(dataset: &str, upgraded: &Upgraded, suggest: &Suggest) -> 
                 .headline(format!("unchanged: baseline {dataset} is already in format {format}"))
                 .with_dataset(dataset)
                 .with_archive(&checked.archive.path)
-                .with(Fields::Upgrade { format })
+                .with(JsonFields::Upgrade { format })
                 .warn(checked.warnings.clone())
         }
         None if checked.comparison.content_differs() => {
@@ -208,6 +210,6 @@ pub(crate) fn render_manifest(dataset: &str, rendered: &RenderedManifest, sugges
         .warn(rendered.warnings.clone())
         .warn(rendered.stale.iter().map(|stale| format!("{}; only `bless --rotate` fixes that", stale_line(stale))))
         .with_dataset(dataset)
-        .with(Fields::RenderManifest { pictures: rendered.pictures, stale: &rendered.stale })
+        .with(JsonFields::RenderManifest { pictures: rendered.pictures, stale: &rendered.stale })
         .with(written)
 }

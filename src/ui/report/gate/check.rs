@@ -4,19 +4,19 @@ use super::stale_line;
 use crate::base::support::text::counted;
 use crate::base::support::verdict::Verdict;
 use crate::base::tile::TileFilter;
-use crate::gate::{Checked, Impact, Mend};
+use crate::gate::{CheckResult, Fix, Impact};
 use crate::ui::report::comparison::{comparison_json, in_area, in_words};
 use crate::ui::report::impact::{allow_flags, expect_flags};
 use crate::ui::report::sizes::allowing_flag;
-use crate::ui::report::{Fields, Report, Suggest};
+use crate::ui::report::{JsonFields, Report, Suggest};
 
-fn needs_rotation(checked: &Checked) -> bool {
-    checked.stale.iter().any(|stale| stale.mend == Mend::Rotate)
+fn needs_rotation(checked: &CheckResult) -> bool {
+    checked.stale.iter().any(|stale| stale.fix == Fix::Rotate)
 }
 
 /// Returns the `bless --rotate` command that accepts the change. It keeps the user's expectations if the change met
 /// them. Otherwise it uses the narrowest scopes that cover the change.
-fn accepting_rotation(checked: &Checked, suggest: &Suggest) -> String {
+fn accepting_rotation(checked: &CheckResult, suggest: &Suggest) -> String {
     let comparison = &checked.comparison;
     let is_content_accepted = comparison.verdict_on_content() != Verdict::Mismatch;
     let mut breaks_style = !comparison.style_breaks.is_empty();
@@ -41,7 +41,7 @@ fn accepting_rotation(checked: &Checked, suggest: &Suggest) -> String {
 }
 
 /// Returns the next commands after a check of one area. They include no rotation, because that accepts the whole map.
-fn next_commands_for_area(checked: &Checked, area: &TileFilter, suggest: &Suggest) -> Vec<String> {
+fn next_commands_for_area(checked: &CheckResult, area: &TileFilter, suggest: &Suggest) -> Vec<String> {
     let check = suggest.gated("check", &checked.archive.path);
     let mut commands = Vec::new();
     if checked.comparison.content_differs() && checked.features.is_none() {
@@ -54,7 +54,7 @@ fn next_commands_for_area(checked: &Checked, area: &TileFilter, suggest: &Sugges
     commands
 }
 
-fn next_commands(checked: &Checked, suggest: &Suggest) -> Vec<String> {
+fn next_commands(checked: &CheckResult, suggest: &Suggest) -> Vec<String> {
     let archive = &checked.archive.path;
     let comparison = &checked.comparison;
     if let Some(narrowed) = &comparison.narrowed {
@@ -86,12 +86,12 @@ fn next_commands(checked: &Checked, suggest: &Suggest) -> Vec<String> {
     commands
 }
 
-pub(crate) fn check(dataset: &str, checked: &Checked, suggest: &Suggest) -> Report {
+pub(crate) fn check(dataset: &str, checked: &CheckResult, suggest: &Suggest) -> Report {
     check_without_next(dataset, checked).next(next_commands(checked, suggest))
 }
 
 /// Returns the report of a check, without the suggested commands at its end.
-pub(super) fn check_without_next(dataset: &str, checked: &Checked) -> Report {
+pub(super) fn check_without_next(dataset: &str, checked: &CheckResult) -> Report {
     let comparison = &checked.comparison;
     let archive = checked.archive.name_with_hosts();
     let area = match checked.archive.area() {
@@ -134,7 +134,7 @@ pub(super) fn check_without_next(dataset: &str, checked: &Checked) -> Report {
         .with(comparison_json(comparison))
         .with_dataset(dataset)
         .with_archive(&checked.archive.path)
-        .with(Fields::Check {
+        .with(JsonFields::Check {
             tiles: checked.tiles,
             stale: &checked.stale,
             leaves_decoded: checked.leaves_decoded,

@@ -8,17 +8,17 @@ use serde::Serialize;
 use crate::base::support::text::{counted, lossy, shell};
 use crate::base::support::verdict::Verdict;
 use crate::base::tile::{Bounds, MapPoint};
-use crate::compare::drift::{DriftRule, Finding};
-use crate::gate::Drifted;
+use crate::compare::drift::{BudgetFinding, DriftRule};
+use crate::gate::DriftResult;
 use crate::ui::report::explanation::{DrawnJson, FindingJson, drawn_json, finding_item, finding_json};
 use crate::ui::report::page::Page;
 use crate::ui::report::sizes::{growth_json, growth_line};
-use crate::ui::report::{Fields, Item, Report, Shown, Suggest, known_line, region_bounds};
+use crate::ui::report::{Item, JsonFields, Report, Shown, Suggest, known_line, region_bounds};
 
 const MAX_FINDING_LINES: usize = 10;
 
 /// Returns the commands that show a finding: `inspect` on an example tile, and `regress` on the finding's region.
-fn commands(drifted: &Drifted, index: usize, suggest: &Suggest) -> Vec<String> {
+fn commands(drifted: &DriftResult, index: usize, suggest: &Suggest) -> Vec<String> {
     let finding = &drifted.findings.listed[index];
     if finding.rule == DriftRule::Attribution {
         return vec![suggest.on("inspect", &drifted.archive)];
@@ -39,7 +39,7 @@ fn commands(drifted: &Drifted, index: usize, suggest: &Suggest) -> Vec<String> {
 }
 
 /// Returns a suffix that says where a finding is. A region is given by its centre, with fewer digits if it is large.
-fn place(finding: &Finding) -> String {
+fn place(finding: &BudgetFinding) -> String {
     let Some(region) = finding.region else { return String::new() };
     if let Some((longitude, latitude)) = finding.statement.detail.at.map(MapPoint::lon_lat) {
         return format!("; at {longitude:.3},{latitude:.3}");
@@ -54,7 +54,7 @@ fn place(finding: &Finding) -> String {
 
 /// Returns the indexes of the findings that a limited report shows. It takes the first finding of each rule in each
 /// layer, then the second of each, and so on, until the report is full.
-fn findings_to_show(findings: &[Finding]) -> BTreeSet<usize> {
+fn findings_to_show(findings: &[BudgetFinding]) -> BTreeSet<usize> {
     let topics = findings.iter().enumerate().into_group_map_by(|(_, finding)| (finding.rule, finding.layer()));
     let by_turn = topics.values().flat_map(|topic| topic.iter().enumerate().map(|(turn, (index, _))| (turn, *index)));
     // If some findings do not fit, one line is needed to count them.
@@ -63,7 +63,7 @@ fn findings_to_show(findings: &[Finding]) -> BTreeSet<usize> {
 }
 
 /// Returns an item for each finding, and a last item that counts the findings that a limited report hides.
-pub(in crate::ui::report) fn finding_items(findings: &[Finding]) -> Vec<Item> {
+pub(in crate::ui::report) fn finding_items(findings: &[BudgetFinding]) -> Vec<Item> {
     let shown = findings_to_show(findings);
     let mut items = Vec::new();
     let mut hidden_rules = Vec::new();
@@ -103,7 +103,7 @@ pub(super) struct DriftJson<'a> {
     allowed: Vec<String>,
 }
 
-pub(super) fn drift_json<'a>(drifted: &'a Drifted, suggest: &Suggest) -> DriftJson<'a> {
+pub(super) fn drift_json<'a>(drifted: &'a DriftResult, suggest: &Suggest) -> DriftJson<'a> {
     let findings = &drifted.findings;
     let advised = findings.listed.iter().enumerate().map(|(index, finding)| AdvisedFindingJson {
         finding: finding_json(finding),
@@ -120,7 +120,7 @@ pub(super) fn drift_json<'a>(drifted: &'a Drifted, suggest: &Suggest) -> DriftJs
 }
 
 impl Report {
-    pub(super) fn drift_findings(self, drifted: &Drifted, suggest: &Suggest) -> Self {
+    pub(super) fn drift_findings(self, drifted: &DriftResult, suggest: &Suggest) -> Self {
         let findings = &drifted.findings;
         let allowed = findings.allowed.iter().unique().join(", ");
         let first = if findings.listed.is_empty() { Vec::new() } else { commands(drifted, 0, suggest) };
@@ -134,7 +134,7 @@ impl Report {
     }
 }
 
-pub(crate) fn drift(dataset: &str, drifted: &Drifted, suggest: &Suggest) -> Report {
+pub(crate) fn drift(dataset: &str, drifted: &DriftResult, suggest: &Suggest) -> Report {
     let archive = drifted.archive.display();
     let verdict = drifted.verdict();
     let (status, finding) = match drifted.findings.listed.len() as u64 {
@@ -155,11 +155,11 @@ pub(crate) fn drift(dataset: &str, drifted: &Drifted, suggest: &Suggest) -> Repo
         .with(growth_json(drifted.growth.as_ref()))
         .with_dataset(dataset)
         .with_archive(&drifted.archive)
-        .with(Fields::Drift { contract: &drifted.contract })
+        .with(JsonFields::Drift { contract: &drifted.contract })
         .warn(drifted.warnings.clone())
 }
 
-pub(crate) fn drift_page(report: &Report, drifted: &Drifted) -> Page {
+pub(crate) fn drift_page(report: &Report, drifted: &DriftResult) -> Page {
     let mut page = Page::new(report);
     page.add_finding_maps(drifted);
     page.add_size_plot(drifted.growth.as_ref());

@@ -16,7 +16,7 @@ use crate::ui::report::impact::{allow_flags, broken_style_lines, expect_flags, o
 use crate::ui::report::limit::left_out;
 use crate::ui::report::lines::loss_lines;
 use crate::ui::report::suggest::declaring_commit;
-use crate::ui::report::{Fields, Report, Suggest};
+use crate::ui::report::{JsonFields, Report, Suggest};
 
 /// Starts the report of `diff` with its verdict and its headline.
 fn diff_opening(old: &str, new: Option<&str>, diffed: &Diffed) -> Report {
@@ -75,7 +75,7 @@ pub(crate) fn diff(old: &str, new: Option<&str>, diffed: &Diffed, suggest: &Sugg
         .next(allowing_command(old, new, diffed, suggest))
         .with(comparison_json(comparison))
         .with_dataset(&diffed.dataset)
-        .with(Fields::Diff { old, new, objects_read: diffed.objects_read, trailers })
+        .with(JsonFields::Diff { old, new, objects_read: diffed.objects_read, trailers })
         .warn(diffed.warnings.clone())
 }
 

@@ -11,8 +11,8 @@ pub(super) use drift::finding_items;
 pub(crate) use drift::{drift, drift_page};
 pub(crate) use history::{diff, log};
 
-use crate::gate::Stale;
+use crate::gate::OutdatedFile;
 
-pub(super) fn stale_line(stale: &Stale) -> String {
+pub(super) fn stale_line(stale: &OutdatedFile) -> String {
     format!("{} {}", stale.path.display(), stale.reason)
 }

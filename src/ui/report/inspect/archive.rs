@@ -6,7 +6,7 @@ use serde_json::{Map, Value};
 
 use crate::base::support::error::Result;
 use crate::base::support::text::{counted, grouped, shorten, size};
-use crate::examine::inspect::{ArchiveFacts, ZoomFacts};
+use crate::examine::inspect::{ArchiveFacts, ZoomSummary};
 use crate::gate::baseline::Contract;
 use crate::read::archive::{Archive, DeclaredLayer};
 use crate::ui::report::{Report, json};
@@ -61,7 +61,7 @@ fn declared_row(layer: &DeclaredLayer) -> [String; 3] {
     [layer.name.clone(), zooms, shorten(&layer.fields.keys().join(" "), MAX_VALUE_LENGTH)]
 }
 
-fn zoom_row(zoom: &ZoomFacts) -> [String; 4] {
+fn zoom_row(zoom: &ZoomSummary) -> [String; 4] {
     [zoom.z.to_string(), grouped(zoom.tiles), grouped(zoom.bytes), zoom.layers.iter().join(" ")]
 }
 

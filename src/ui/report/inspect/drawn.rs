@@ -7,7 +7,7 @@ use itertools::Itertools;
 use crate::base::support::text::{counted, grouped, shorten};
 use crate::base::tile::ZoomList;
 use crate::examine::inspect::{DrawnCount, DrawnCounts, FeatureLooks, UndrawnCount};
-use crate::ui::report::{Fields, Report};
+use crate::ui::report::{JsonFields, Report};
 
 const MAX_STYLE_LAYERS_SHOWN: usize = 10;
 const MAX_NAMES_LENGTH: usize = 200;
@@ -49,5 +49,5 @@ pub(crate) fn with_looks(report: Report, features: &[FeatureLooks]) -> Report {
     report
         .table(["style layer", "features drawn"], rows)
         .text([format!("never drawn: {} of {}", grouped(undrawn as u64), counted(features.len() as u64, "feature"))])
-        .with(Fields::Looks { features })
+        .with(JsonFields::Looks { features })
 }

@@ -5,8 +5,8 @@ use itertools::Itertools;
 use super::drawn::with_counts;
 use crate::base::support::text::{grouped, quoted, shorten, size};
 use crate::base::tile::ZoomList;
-use crate::examine::inspect::{Lacking, StyleFit, Unread};
-use crate::ui::report::{Fields, Report};
+use crate::examine::inspect::{StyleFit, UnmetNeed, Unread};
+use crate::ui::report::{JsonFields, Report};
 
 const MAX_NAMES_LENGTH: usize = 80;
 
@@ -15,8 +15,8 @@ fn percent(part: u64, whole: u64) -> String {
 }
 
 /// Returns the line for a missing layer, a missing key, or all the missing values of one key.
-fn lacking_line(lacks: &[Lacking]) -> String {
-    let Lacking { layer, key, value, .. } = &lacks[0];
+fn lacking_line(lacks: &[UnmetNeed]) -> String {
+    let UnmetNeed { layer, key, value, .. } = &lacks[0];
     let values = shorten(&lacks.iter().filter_map(|it| it.value.as_ref()).join(", "), MAX_NAMES_LENGTH);
     let what = match key {
         None => format!("layer {}", quoted(layer)),
@@ -28,9 +28,9 @@ fn lacking_line(lacks: &[Lacking]) -> String {
 }
 
 pub(crate) fn with_style_fit(report: Report, fit: Option<&StyleFit>) -> Report {
-    let report = report.with(Fields::StyleFit { map_style: fit });
+    let report = report.with(JsonFields::StyleFit { map_style: fit });
     let Some(fit) = fit else { return report };
-    let share_a_line = |a: &Lacking, b: &Lacking| a.value.is_some() && a.layer == b.layer && a.key == b.key;
+    let share_a_line = |a: &UnmetNeed, b: &UnmetNeed| a.value.is_some() && a.layer == b.layer && a.key == b.key;
     let unread_row = |unread: &Unread| {
         let key = unread.key.clone().unwrap_or_else(|| "(all of it)".into());
         let zooms = ZoomList::of(unread.zooms.iter().copied()).to_string();

@@ -4,16 +4,16 @@ use itertools::Itertools;
 
 use crate::base::support::text::{counted, grouped, quoted, shorten, size};
 use crate::base::tile::Address;
-use crate::examine::inspect::{FeatureFacts, KeyFacts, LayerFacts, PartFacts, SpelledValue, TileFacts};
+use crate::examine::inspect::{FeatureFacts, KeySummary, LayerSummary, PartFacts, SpelledValue, TileSummary};
 use crate::examine::verify::{format_deviation, format_point};
 use crate::read::archive::Archive;
-use crate::ui::report::{Fields, Report};
+use crate::ui::report::{JsonFields, Report};
 
 const MAX_VALUE_LENGTH: usize = 30;
 
 const LAYERS_HEAD: [&str; 6] = ["layer", "version", "extent", "features", "vertices", "types"];
 
-fn layer_row(layer: &LayerFacts) -> [String; 6] {
+fn layer_row(layer: &LayerSummary) -> [String; 6] {
     [
         layer.name.clone(),
         layer.version.to_string(),
@@ -24,7 +24,7 @@ fn layer_row(layer: &LayerFacts) -> [String; 6] {
     ]
 }
 
-fn key_line(key: &KeyFacts) -> String {
+fn key_line(key: &KeySummary) -> String {
     let value = |(value, count): &(SpelledValue, u64)| {
         let text = shorten(&value.text, MAX_VALUE_LENGTH);
         let shown = if value.is_string { quoted(text) } else { text };
@@ -37,7 +37,7 @@ fn key_line(key: &KeyFacts) -> String {
     format!("{}: {}{more}", key.key, key.commonest.iter().map(value).join(", "))
 }
 
-pub(crate) fn tile(archive: &Archive, facts: &TileFacts) -> Report {
+pub(crate) fn tile(archive: &Archive, facts: &TileSummary) -> Report {
     let sizes = format!("{} stored, {} uncompressed", size(facts.stored_bytes), size(facts.bytes));
     let mut report = Report::done()
         .headline(format!("tile {} of {}: {sizes}", facts.tile, archive.path.display()))
@@ -80,6 +80,6 @@ pub(crate) fn feature(archive: &Archive, tile: Address, layer: &str, index: usiz
         .table(PARTS_HEAD, facts.parts.iter().enumerate().map(part_row))
         .list("not decoded", facts.faults.clone())
         .with_archive(&archive.path)
-        .with(Fields::Feature { tile, layer, feature: index })
+        .with(JsonFields::Feature { tile, layer, feature: index })
         .with(facts)
 }

@@ -11,7 +11,7 @@ use crate::base::tile::{Address, MapPoint};
 use crate::examine::render::crop::Crop;
 use crate::examine::render::{Picture, Style, limit, svg};
 use crate::read::archive::{Archive, Reader};
-use crate::snapshot::canon::{Policy, Tile};
+use crate::snapshot::canon::{CanonicalTile, Policy};
 
 const MAX_BYTES: usize = 160_000;
 /// The sizes of the smallest detail to draw, in the map's units. If a drawing is too large, the next size is tried.
@@ -31,7 +31,7 @@ fn tiles_under(view: Square, z: u8) -> Vec<Address> {
     range(view.left).cartesian_product(range(view.top)).map(|(x, y)| Address { z, x, y }).collect()
 }
 
-fn draw_tile(tile: &Tile<'_>, style: &Style, address: Address, view: Square) -> Drawings {
+fn draw_tile(tile: &CanonicalTile<'_>, style: &Style, address: Address, view: Square) -> Drawings {
     let square = Square::of(address);
     let [x, y] = view.position(MapPoint { x: square.left, y: square.top });
     let side = square.side * SIDE / view.side;
@@ -69,11 +69,11 @@ pub(super) fn of_archive(archive: &Archive, style: &Style, view: Square, max_zoo
 }
 
 /// The pinned tiles of a baseline, with the lowest zoom first.
-pub(super) struct Pins<'a>(Vec<(Address, Tile<'a>)>);
+pub(super) struct Pins<'a>(Vec<(Address, CanonicalTile<'a>)>);
 
 impl<'a> Pins<'a> {
     pub fn parse(texts: &'a BTreeMap<Address, String>) -> Self {
-        let tiles = texts.iter().filter_map(|(address, text)| Some((*address, Tile::from_text(text)?)));
+        let tiles = texts.iter().filter_map(|(address, text)| Some((*address, CanonicalTile::from_text(text)?)));
         Self(tiles.sorted_by_key(|(address, _)| address.z).collect())
     }
 

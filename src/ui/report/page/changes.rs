@@ -6,8 +6,8 @@ use itertools::Itertools;
 
 use super::examples::Examples;
 use super::groups::GroupRow;
-use super::tile::{MAX_WHOLE_TILE_BYTES, Section, TileSections};
-use super::{MAX_BYTES, Page, Part};
+use super::tile::{MAX_WHOLE_TILE_BYTES, PageSection, TileSections};
+use super::{MAX_BYTES, Page, PagePart};
 use crate::base::support::error::Result;
 use crate::base::support::text::counted;
 use crate::base::tile::{Address, TileGrids};
@@ -15,7 +15,7 @@ use crate::examine::regress::{Regress, Regressed, TileDiff};
 use crate::examine::render::crop::Crop;
 use crate::examine::render::{Picture, Style};
 use crate::gate::{Comparison, PictureChange};
-use crate::snapshot::canon::{Policy, Tile};
+use crate::snapshot::canon::{CanonicalTile, Policy};
 use crate::ui::report::Report;
 
 /// After every group has its examples, the most changed tiles are added until the page has at least this many sections
@@ -40,7 +40,7 @@ fn without_titles(svg: &str) -> String {
 
 /// Returns the SVG of a pinned tile. A picture in the built-in style is drawn again as a preview, so that layers that
 /// the style does not know get their own colours.
-fn pinned_picture(stored: &str, tile: &Tile<'_>, address: Address) -> String {
+fn pinned_picture(stored: &str, tile: &CanonicalTile<'_>, address: Address) -> String {
     let built_in = Style::built_in();
     if Picture::of_layers(tile, &[], &built_in, address).svg == stored {
         without_titles(&Picture::preview(tile, &[], &built_in, address).svg)
@@ -49,13 +49,13 @@ fn pinned_picture(stored: &str, tile: &Tile<'_>, address: Address) -> String {
     }
 }
 
-fn pinned_section(change: &PictureChange) -> Option<Section> {
+fn pinned_section(change: &PictureChange) -> Option<PageSection> {
     let contents = change.content.as_ref().map(Option::as_ref);
     if contents.into_iter().flatten().map(|content| content.svg.len()).sum::<usize>() > MAX_BYTES {
         return None;
     }
     let address = change.spec.tile;
-    let tiles = contents.map(|content| Some(Tile::from_text(&content?.pin)?.only(&change.spec.layers)));
+    let tiles = contents.map(|content| Some(CanonicalTile::from_text(&content?.pin)?.only(&change.spec.layers)));
     let sides = contents.zip(tiles.as_ref());
     let pictures = sides.map(|(content, tile)| Some(pinned_picture(&content?.svg, tile.as_ref()?, address)));
     let diff = TileDiff::between(tiles.old.as_ref(), tiles.new.as_ref(), 0, &Policy::default());
@@ -85,14 +85,14 @@ impl Page {
         page.drawable = Some(Drawable::Pinned(comparison.pictures.len() as u64));
         page.add_sections(comparison.pictures.iter().filter_map(pinned_section));
         if comparison.content_differs() && comparison.pictures.is_empty() {
-            page.summary.push(Part::Text(NO_PICTURES.into()));
+            page.summary.push(PagePart::Text(NO_PICTURES.into()));
         }
         page
     }
 
     /// Lists the groups of differences between two archives, and draws an example of each.
     pub fn add_changed_tiles(&mut self, regress: &Regress<'_>, regressed: &Regressed, style: &Style) -> Result<()> {
-        self.summary.retain(|part| !matches!(part, Part::Text(text) if text == NO_PICTURES));
+        self.summary.retain(|part| !matches!(part, PagePart::Text(text) if text == NO_PICTURES));
         let summary = &regressed.summary;
         let groups = summary.groups();
         let listed = self.first(&groups, "group");
@@ -122,7 +122,7 @@ impl Page {
     }
 
     /// Adds each section that still fits in the page.
-    fn add_sections(&mut self, sections: impl Iterator<Item = Section>) {
+    fn add_sections(&mut self, sections: impl Iterator<Item = PageSection>) {
         let mut room = self.room();
         for section in sections {
             if let Some(rest) = room.checked_sub(section.html.len()) {

@@ -2,7 +2,7 @@
 
 use itertools::Itertools;
 
-use super::tile::{MAX_WHOLE_TILE_BYTES, Section, TileSections};
+use super::tile::{MAX_WHOLE_TILE_BYTES, PageSection, TileSections};
 use crate::base::support::error::Result;
 use crate::examine::regress::{ChangedTile, Group, GroupDifferences, GroupKey, Regress, TileDiff, interleave};
 use crate::examine::render::Style;
@@ -13,27 +13,27 @@ const MAX_CROP_BYTES: usize = 100_000;
 const MAX_EXAMPLES: usize = 200;
 
 /// An example that is still needed: a group at one zoom, and the tile of that zoom with most of its differences.
-struct Wanted {
+struct WantedExample {
     group: GroupKey,
     tile: ChangedTile,
 }
 
-impl Wanted {
-    fn is_met_by(&self, section: &Section) -> bool {
+impl WantedExample {
+    fn is_met_by(&self, section: &PageSection) -> bool {
         section.address.z == self.tile.address.z && section.shows(&self.group)
     }
 }
 
 /// Returns the examples to draw, in order of priority. First comes one example for each group. The examples at other
 /// zooms follow, ordered so that each layer gets one at each zoom before any layer gets a second.
-fn wanted_examples(groups: &[(Group, &GroupDifferences)]) -> Vec<Wanted> {
+fn wanted_examples(groups: &[(Group, &GroupDifferences)]) -> Vec<WantedExample> {
     let mut wanted = Vec::new();
     let mut at_other_zooms = Vec::new();
     for (group, differences) in groups {
         let best = differences.total.best_tile;
-        wanted.push(Wanted { group: group.key.clone(), tile: best });
+        wanted.push(WantedExample { group: group.key.clone(), tile: best });
         for at_zoom in differences.zooms.values().filter(|it| it.best_tile.address.z != best.address.z) {
-            at_other_zooms.push(Wanted { group: group.key.clone(), tile: at_zoom.best_tile });
+            at_other_zooms.push(WantedExample { group: group.key.clone(), tile: at_zoom.best_tile });
         }
     }
     let in_turns = interleave(at_other_zooms, |it| (it.group.layer.clone(), it.tile.address.z));
@@ -45,9 +45,9 @@ fn wanted_examples(groups: &[(Group, &GroupDifferences)]) -> Vec<Wanted> {
 pub(super) struct Examples<'a> {
     regress: &'a Regress<'a>,
     style: &'a Style,
-    pub sections: Vec<Section>,
+    pub sections: Vec<PageSection>,
     room: usize,
-    wanted: Vec<Wanted>,
+    wanted: Vec<WantedExample>,
 }
 
 impl<'a> Examples<'a> {
@@ -77,7 +77,7 @@ impl<'a> Examples<'a> {
     }
 
     /// Adds a section if it fits, and marks the examples that it shows as done.
-    pub fn add(&mut self, section: Option<Section>) {
+    pub fn add(&mut self, section: Option<PageSection>) {
         let Some(section) = section.filter(|section| section.html.len() <= self.room) else { return };
         self.room -= section.html.len();
         self.wanted.retain(|wanted| !wanted.is_met_by(&section));

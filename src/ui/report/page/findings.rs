@@ -5,16 +5,16 @@ use std::cmp::Ordering;
 use itertools::Itertools;
 
 use super::Page;
-use super::map::{CellMap, Mark, MarkKind, PointMark};
+use super::map::{CellMap, MapMark, MarkKind, PointMark};
 use crate::base::support::text::lossy;
-use crate::compare::drift::Finding;
+use crate::compare::drift::BudgetFinding;
 use crate::compare::explain::Claim;
-use crate::gate::Drifted;
+use crate::gate::DriftResult;
 use crate::ui::report::About;
 
 const MAX_MAPS: usize = 24;
 
-fn mark_kind(finding: &Finding) -> MarkKind {
+fn mark_kind(finding: &BudgetFinding) -> MarkKind {
     let figures = finding.statement.figures;
     match figures.new.cmp(&figures.old) {
         Ordering::Less => MarkKind::Removed,
@@ -24,7 +24,7 @@ fn mark_kind(finding: &Finding) -> MarkKind {
 }
 
 /// Marks a finding as precisely as possible: at its point, in its cells, or in the region that changed most.
-fn mark(map: &mut CellMap, finding: &Finding) {
+fn mark(map: &mut CellMap, finding: &BudgetFinding) {
     let kind = mark_kind(finding);
     let title = finding.to_string();
     if let Some(at) = finding.statement.detail.at {
@@ -34,18 +34,18 @@ fn mark(map: &mut CellMap, finding: &Finding) {
         };
         map.points.push(PointMark { at, kind, name, title });
     } else if finding.places.is_empty() {
-        map.marks.extend(finding.region.map(|region| Mark::new(region, kind, format!("most of: {title}"))));
+        map.marks.extend(finding.region.map(|region| MapMark::new(region, kind, format!("most of: {title}"))));
     } else {
         // Only the highest zoom is marked, because the larger cells of lower zooms would cover its cells.
         for &cell in finding.places.iter().max_set_by_key(|cell| cell.z) {
-            map.marks.push(Mark::new(cell, kind, title.clone()));
+            map.marks.push(MapMark::new(cell, kind, title.clone()));
         }
     }
 }
 
 impl Page {
     /// Adds a map for the findings of each layer and set of zooms, in the order of the report.
-    pub(in crate::ui::report) fn add_finding_maps(&mut self, drifted: &Drifted) {
+    pub(in crate::ui::report) fn add_finding_maps(&mut self, drifted: &DriftResult) {
         let listed = &drifted.findings.listed;
         let mut by_subject = listed.iter().into_group_map_by(|finding| finding.statement.subject());
         let mut maps = 0;

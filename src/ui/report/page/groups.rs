@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use serde::Serialize;
 
-use super::tile::Section;
+use super::tile::PageSection;
 use super::{Page, shown};
 use crate::base::support::text::counted;
 use crate::base::tile::ZoomList;
@@ -48,7 +48,7 @@ struct AtZoomJson<'a> {
 
 impl Page {
     /// Returns the first section that lists a difference of the group.
-    pub(super) fn example_of(&self, group: &GroupRow) -> Option<&Section> {
+    pub(super) fn example_of(&self, group: &GroupRow) -> Option<&PageSection> {
         self.sections.iter().find(|section| section.shows(&group.key))
     }
 

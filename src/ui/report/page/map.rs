@@ -5,7 +5,7 @@ use std::fmt::Write;
 
 use itertools::Itertools;
 
-use super::names::{NAME_HEIGHT, Names};
+use super::names::{NAME_HEIGHT, NameWriter};
 use super::square::{SIDE, Square};
 use super::tile::ListedPlace;
 use crate::base::support::text::{counted, xml};
@@ -33,7 +33,7 @@ pub(super) enum MarkKind {
     Removed,
 }
 
-pub(super) struct Mark {
+pub(super) struct MapMark {
     cell: Cell,
     kind: MarkKind,
     /// The tooltip, which is shown together with the mark's position.
@@ -42,7 +42,7 @@ pub(super) struct Mark {
     topics: u128,
 }
 
-impl Mark {
+impl MapMark {
     pub fn new(cell: Cell, kind: MarkKind, title: String) -> Self {
         Self { cell, kind, title, topics: 0 }
     }
@@ -58,7 +58,7 @@ pub(super) struct PointMark {
 
 #[derive(Default)]
 pub(super) struct CellMap {
-    pub marks: Vec<Mark>,
+    pub marks: Vec<MapMark>,
     pub points: Vec<PointMark>,
     /// The cells that contain tiles. They are drawn in grey under the marks.
     pub covered: Vec<Cell>,
@@ -95,7 +95,7 @@ impl CellMap {
             [(&grids.changed, MarkKind::Changed), (&grids.added, MarkKind::Added), (&grids.removed, MarkKind::Removed)];
         for (grids, kind) in kinds {
             for &(cell, tiles) in grids.0.get(&z).into_iter().flat_map(|grid| &grid.cells) {
-                self.marks.push(Mark::new(cell, kind, counted(tiles, "tile")));
+                self.marks.push(MapMark::new(cell, kind, counted(tiles, "tile")));
             }
         }
     }
@@ -162,7 +162,7 @@ impl CellMap {
 
     fn draw_points(&self, view: Square) -> String {
         let mut svg = String::new();
-        let mut names = Names::default();
+        let mut names = NameWriter::default();
         for PointMark { at, kind, name, title } in &self.points {
             let [x, y] = view.position(*at);
             let title = xml(title);

@@ -8,7 +8,7 @@ use super::map::{CellMap, MapExtras};
 use super::names::place_names;
 use super::{Page, backdrop, shown};
 use crate::base::tile::{Address, TileGrids};
-use crate::examine::regress::{Topic, TopicPlaces};
+use crate::examine::regress::{DifferenceTopic, TopicPlaces};
 use crate::examine::render::Style;
 use crate::gate::NamedPlace;
 use crate::read::archive::Archive;
@@ -71,7 +71,7 @@ impl Page {
     /// Records in each mark which layers and families of differences its tiles have.
     pub(super) fn add_topics(&mut self, places: &TopicPlaces) {
         for (index, (topic, grids)) in places.grids.iter().enumerate() {
-            self.topics.push(Topic { layer: shown(&topic.layer), family: topic.family });
+            self.topics.push(DifferenceTopic { layer: shown(&topic.layer), family: topic.family });
             for figure in self.maps_mut() {
                 for grid in figure.about.zooms.iter().filter_map(|z| grids.0.get(z)) {
                     figure.map.set_topic(index, grid);

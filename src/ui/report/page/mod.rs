@@ -30,11 +30,11 @@ use self::changes::Drawable;
 use self::groups::GroupRow;
 use self::map::MarkKind;
 use self::map_figures::MapFigure;
-use self::parts::{Part, sentence};
-use self::tile::Section;
+use self::parts::{PagePart, sentence};
+use self::tile::PageSection;
 use super::{Exit, Report};
 use crate::base::support::text::{counted, printable, shorten};
-use crate::examine::regress::Topic;
+use crate::examine::regress::DifferenceTopic;
 
 const SCRIPT: &str = concat!(include_str!("tile.js"), include_str!("filter.js"), include_str!("page.js"));
 const STYLES: &str = include_str!("page.css");
@@ -97,16 +97,16 @@ pub(crate) struct Page {
     pub has_no_verdict: bool,
     links: Vec<PageLink>,
     /// The parts above the maps and pictures.
-    summary: Vec<Part>,
+    summary: Vec<PagePart>,
     /// The parts below the maps and pictures.
-    details: Vec<Part>,
+    details: Vec<PagePart>,
     groups: Vec<GroupRow>,
     groups_left_out: usize,
     galleries: Vec<Gallery>,
     /// The topics (one family of changes in one layer). The marks on the maps refer to them by index.
-    topics: Vec<Topic>,
+    topics: Vec<DifferenceTopic>,
     /// The pictures of tiles, with the most important first.
-    sections: Vec<Section>,
+    sections: Vec<PageSection>,
     drawable: Option<Drawable>,
     /// Descriptions of what did not fit. The page lists them at its top.
     pub left_out: Vec<String>,
@@ -120,7 +120,7 @@ impl Page {
         }
         let warnings: Vec<&String> = report.warnings().collect();
         for warning in page.first(&warnings, "warning") {
-            page.summary.push(Part::Text(format!("warning: {}", sentence(warning))));
+            page.summary.push(PagePart::Text(format!("warning: {}", sentence(warning))));
         }
         page
     }
@@ -131,7 +131,7 @@ impl Page {
         page.headline = "tilegate has no verdict".into();
         page.has_no_verdict = true;
         let reasons = report.asides.iter().filter(|(kind, _)| *kind != "warning");
-        page.summary.extend(reasons.map(|(kind, text)| Part::Text(format!("{kind}: {}", printable(text)))));
+        page.summary.extend(reasons.map(|(kind, text)| PagePart::Text(format!("{kind}: {}", printable(text)))));
         page
     }
 
@@ -156,7 +156,7 @@ impl Page {
     }
 
     fn has_filter(&self) -> bool {
-        let lists_changes = self.summary.iter().any(Part::lists_changes);
+        let lists_changes = self.summary.iter().any(PagePart::lists_changes);
         lists_changes || !self.groups.is_empty() || !self.sections.is_empty()
     }
 

@@ -21,12 +21,12 @@ struct NameBox {
 
 /// Writes names on a map, and leaves out each that would cover an earlier one.
 #[derive(Default)]
-pub(super) struct Names {
+pub(super) struct NameWriter {
     boxes: Vec<NameBox>,
     pub svg: String,
 }
 
-impl Names {
+impl NameWriter {
     /// Adds a name centred on a position in the map's units. The name is moved if it would cross the map's edge.
     pub fn add(&mut self, name: &str, x: f64, y: f64) {
         let name = shorten(name, MAX_NAME_LENGTH);
@@ -44,7 +44,7 @@ impl Names {
 
 /// Returns SVG elements for the names of the first few places that lie in the view.
 pub(super) fn place_names(places: &[NamedPlace], view: Square) -> String {
-    let mut names = Names::default();
+    let mut names = NameWriter::default();
     for place in places {
         let [x, y] = view.position(place.at);
         if (0.0..=SIDE).contains(&x) && (0.0..=SIDE).contains(&y) && names.boxes.len() < MAX_PLACE_NAMES {

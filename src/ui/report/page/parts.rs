@@ -17,21 +17,21 @@ pub(super) struct TableCell {
     pub is_numeric: bool,
 }
 
-pub(super) struct TableRow {
+pub(super) struct PageTableRow {
     pub cells: Vec<TableCell>,
     pub about: About,
 }
 
-pub(super) enum Part {
+pub(super) enum PagePart {
     Section(String),
     Text(String),
     Alert(String),
-    Table { head: Vec<TableCell>, rows: Vec<TableRow> },
+    Table { head: Vec<TableCell>, rows: Vec<PageTableRow> },
     List { title: String, items: Vec<Item> },
     Code { title: String, text: String },
 }
 
-impl Part {
+impl PagePart {
     /// Returns whether the part lists changes that the filter applies to.
     pub fn lists_changes(&self) -> bool {
         matches!(self, Self::List { items, .. } if items.iter().any(|item| !item.about.zooms.is_empty()))
@@ -65,30 +65,30 @@ fn shown_item(item: &Item) -> Item {
 }
 
 /// Returns a block of commands or settings. No line is shortened, because users copy them.
-fn code<'a>(title: &str, lines: impl Iterator<Item = &'a str>) -> Part {
-    Part::Code { title: shown(title), text: lines.map(|line| printable(line) + "\n").collect() }
+fn code<'a>(title: &str, lines: impl Iterator<Item = &'a str>) -> PagePart {
+    PagePart::Code { title: shown(title), text: lines.map(|line| printable(line) + "\n").collect() }
 }
 
 impl Page {
-    fn table(&mut self, table: &Table) -> Part {
+    fn table(&mut self, table: &Table) -> PagePart {
         let are_numeric: Vec<bool> = (0..table.head.len()).map(|column| table.is_numeric(column)).collect();
         let mut rows = Vec::new();
         for row in self.first(&table.rows, "table row") {
-            rows.push(TableRow { cells: table_cells(row, &are_numeric), about: row_about(table, row) });
+            rows.push(PageTableRow { cells: table_cells(row, &are_numeric), about: row_about(table, row) });
         }
-        Part::Table { head: table_cells(&table.head, &are_numeric), rows }
+        PagePart::Table { head: table_cells(&table.head, &are_numeric), rows }
     }
 
     /// Returns a list with the items that `--limit 0` would show. If there are too many, it keeps the items that are
     /// always shown, and the first of the others.
-    fn list(&mut self, title: &str, items: &[Item]) -> Part {
+    fn list(&mut self, title: &str, items: &[Item]) -> PagePart {
         let items: Vec<&Item> = items.iter().filter(|item| item.shown != Shown::WhenLimited).collect();
         let cut = Cut::of(&items, MAX_ROWS, |item| item.shown == Shown::Always);
         self.leave_out(cut.left_out as usize, "line");
-        Part::List { title: shown(title), items: cut.items.iter().map(shown_item).collect() }
+        PagePart::List { title: shown(title), items: cut.items.iter().map(shown_item).collect() }
     }
 
-    fn tile_list(&mut self, lines: &[String], further: u64) -> Part {
+    fn tile_list(&mut self, lines: &[String], further: u64) -> PagePart {
         let items: Vec<Item> = lines.iter().cloned().chain(runs_left_out(further)).map(Item::from).collect();
         self.list("tiles", &items)
     }
@@ -97,9 +97,9 @@ impl Page {
         let part = match block {
             Block::Headline(text) | Block::Raw(text) => return self.headline = printable(text),
             Block::FoldStart(_) | Block::FoldEnd => return,
-            Block::Section(title) => Part::Section(shown(title)),
-            Block::Text(text) => Part::Text(sentence(text)),
-            Block::Alert(text) => Part::Alert(sentence(text)),
+            Block::Section(title) => PagePart::Section(shown(title)),
+            Block::Text(text) => PagePart::Text(sentence(text)),
+            Block::Alert(text) => PagePart::Alert(sentence(text)),
             Block::Table(table) => self.table(table),
             Block::List(title, items) | Block::Ranked(title, items) => self.list(title, items),
             Block::Commands(title, commands) => code(title, self.first(commands, "command").iter().map(String::as_str)),
@@ -110,10 +110,10 @@ impl Page {
             Block::TileRuns(lines, further) => self.tile_list(lines, *further),
         };
         let is_detail = match &part {
-            Part::Text(_) => !self.details.is_empty(),
-            Part::Section(_) | Part::Alert(_) | Part::Table { .. } => false,
-            Part::List { title, .. } => title == "examples" || title == "tiles",
-            Part::Code { .. } => true,
+            PagePart::Text(_) => !self.details.is_empty(),
+            PagePart::Section(_) | PagePart::Alert(_) | PagePart::Table { .. } => false,
+            PagePart::List { title, .. } => title == "examples" || title == "tiles",
+            PagePart::Code { .. } => true,
         };
         if is_detail { self.details.push(part) } else { self.summary.push(part) }
     }

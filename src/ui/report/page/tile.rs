@@ -12,7 +12,9 @@ use super::square::degrees;
 use crate::base::support::text::{counted, printable};
 use crate::base::tile::{Address, MapPoint};
 use crate::examine::regress::overlay::{Focus, MAX_TITLED_ATTRIBUTES, Overlay, feature_title};
-use crate::examine::regress::{Describer, Difference, GroupKey, Sides, Subject, TileDiff, Topic};
+use crate::examine::regress::{
+    Describer, DifferenceSubject, DifferenceTopic, FeatureDifference, GroupKey, Sides, TileDiff,
+};
 use crate::examine::render::crop::Crop;
 use crate::examine::render::{Picture, Style, svg};
 
@@ -38,7 +40,7 @@ pub(super) fn image(svg: &str) -> String {
 }
 
 /// A finished section, with the facts that the rest of the page needs to refer to it.
-pub(super) struct Section {
+pub(super) struct PageSection {
     pub address: Address,
     pub anchor: String,
     /// The groups that the section's rows belong to.
@@ -48,7 +50,7 @@ pub(super) struct Section {
     pub html: String,
 }
 
-impl Section {
+impl PageSection {
     pub fn shows(&self, group: &GroupKey) -> bool {
         self.groups.iter().any(|own| group.takes(own))
     }
@@ -57,7 +59,7 @@ impl Section {
 /// Where a listed difference is.
 pub(super) struct ListedPlace {
     pub at: MapPoint,
-    pub topic: Topic,
+    pub topic: DifferenceTopic,
 }
 
 /// All the attributes of a listed feature that has too many for its tooltip in the overlay.
@@ -82,11 +84,11 @@ struct DifferenceRow {
     focus: Focus,
 }
 
-fn selector(subject: Subject) -> String {
+fn selector(subject: DifferenceSubject) -> String {
     match subject {
-        Subject::Tile => "[data-feature]".into(),
-        Subject::Layer { layer } => format!("[data-layer='{layer}'] [data-feature]"),
-        Subject::Feature { layer, feature } => format!("[data-layer='{layer}'] [data-feature='{feature}']"),
+        DifferenceSubject::Tile => "[data-feature]".into(),
+        DifferenceSubject::Layer { layer } => format!("[data-layer='{layer}'] [data-feature]"),
+        DifferenceSubject::Feature { layer, feature } => format!("[data-layer='{layer}'] [data-feature='{feature}']"),
     }
 }
 
@@ -109,13 +111,13 @@ struct SectionHtml<'a> {
 }
 
 /// The content of one section.
-struct Content<'a, 't> {
+struct SectionContent<'a, 't> {
     anchor: String,
     crop: Option<Crop>,
     /// The area that the pictures cover.
     frame: Crop,
     pictures: Sides<Option<String>>,
-    differences: Vec<&'a Difference<'t>>,
+    differences: Vec<&'a FeatureDifference<'t>>,
     /// The maximum size of the section.
     max_bytes: usize,
 }
@@ -141,13 +143,20 @@ impl<'d, 't> TileSections<'d, 't> {
         frame: Crop,
         pictures: Sides<Option<String>>,
         max_bytes: usize,
-    ) -> Section {
+    ) -> PageSection {
         let sample = self.diff.sample(MAX_ROWS);
-        self.section(Content { anchor, crop: None, frame, pictures, differences: sample.iter().collect(), max_bytes })
+        self.section(SectionContent {
+            anchor,
+            crop: None,
+            frame,
+            pictures,
+            differences: sample.iter().collect(),
+            max_bytes,
+        })
     }
 
     /// Returns a section for the whole tile, or `None` if it is larger than `max_bytes`.
-    pub fn whole(&mut self, style: &Style, max_bytes: usize) -> Option<Section> {
+    pub fn whole(&mut self, style: &Style, max_bytes: usize) -> Option<PageSection> {
         let layers = self.diff.tiles.into_iter().flatten().flat_map(|tile| &tile.layers);
         let vertices: usize = layers.flat_map(|layer| &layer.features).map(|it| it.geometry.points.len()).sum();
         if vertices * VERTEX_BYTES > max_bytes {
@@ -159,8 +168,8 @@ impl<'d, 't> TileSections<'d, 't> {
     }
 
     /// Returns a sample of all kinds of differences, from which [`Self::crop`] takes its rows.
-    pub fn candidates(&self) -> Vec<(Difference<'t>, Focus)> {
-        let with_focus = |difference: Difference<'t>| {
+    pub fn candidates(&self) -> Vec<(FeatureDifference<'t>, Focus)> {
+        let with_focus = |difference: FeatureDifference<'t>| {
             let focus = Focus::on(self.diff, difference.subject);
             (difference, focus)
         };
@@ -172,13 +181,13 @@ impl<'d, 't> TileSections<'d, 't> {
     pub fn crop(
         &mut self,
         anchor: &str,
-        around: &Difference<'t>,
-        candidates: &[(Difference<'t>, Focus)],
+        around: &FeatureDifference<'t>,
+        candidates: &[(FeatureDifference<'t>, Focus)],
         style: &Style,
         max_bytes: usize,
-    ) -> Option<Section> {
+    ) -> Option<PageSection> {
         let focus = Focus::on(self.diff, around.subject);
-        let is_around = |other: &Difference<'t>| other.subject == around.subject && other.group == around.group;
+        let is_around = |other: &FeatureDifference<'t>| other.subject == around.subject && other.group == around.group;
         let mut side = (1.4 * focus.side()).clamp(USUAL_CROP_SIDE, Overlay::SIDE);
         while side >= MIN_CROP_SIDE {
             // A small crop is centred on a vertex, because the middle of a long line or a large area may show nothing.
@@ -186,7 +195,7 @@ impl<'d, 't> TileSections<'d, 't> {
             let crop = Crop::around(x, y, side);
             let others = candidates.iter().filter(|(other, focus)| focus.lies_in(crop) && !is_around(other));
             let differences = std::iter::once(around).chain(others.map(|(other, _)| other));
-            let section = self.section(Content {
+            let section = self.section(SectionContent {
                 anchor: anchor.to_owned(),
                 crop: Some(crop),
                 frame: crop,
@@ -214,7 +223,7 @@ impl<'d, 't> TileSections<'d, 't> {
         if (0.0..=1.0).contains(&point.x) { point } else { MapPoint { x: point.x.rem_euclid(1.0), ..point } }
     }
 
-    fn row(&mut self, difference: &Difference<'t>) -> DifferenceRow {
+    fn row(&mut self, difference: &FeatureDifference<'t>) -> DifferenceRow {
         let example = self.describer.describe(difference);
         let focus = Focus::on(self.diff, difference.subject);
         let pixel = 8.0 / svg::SIDE / f64::from(self.address.z).exp2();
@@ -232,7 +241,7 @@ impl<'d, 't> TileSections<'d, 't> {
     }
 
     /// Lists all the attributes of each feature that has too many for its tooltip, as far as they fit in `room` bytes.
-    fn all_attributes(&self, differences: &[&Difference<'t>], mut room: usize) -> Vec<AllAttributes> {
+    fn all_attributes(&self, differences: &[&FeatureDifference<'t>], mut room: usize) -> Vec<AllAttributes> {
         let mut lists: Vec<AllAttributes> = Vec::new();
         for difference in differences {
             let Some((_, feature)) = self.diff.feature(difference.subject) else { continue };
@@ -252,12 +261,12 @@ impl<'d, 't> TileSections<'d, 't> {
         lists
     }
 
-    fn section(&mut self, content: Content<'_, 't>) -> Section {
-        let Content { anchor, crop, frame, pictures, differences, max_bytes } = content;
+    fn section(&mut self, content: SectionContent<'_, 't>) -> PageSection {
+        let SectionContent { anchor, crop, frame, pictures, differences, max_bytes } = content;
         let rows = differences.iter().map(|difference| self.row(difference)).collect_vec();
         let mut places = Vec::new();
         for row in &rows {
-            let topic = Topic { layer: row.layer.clone(), family: row.family };
+            let topic = DifferenceTopic { layer: row.layer.clone(), family: row.family };
             places.push(ListedPlace { at: self.place(row.focus), topic });
         }
         let html = SectionHtml {
@@ -276,6 +285,6 @@ impl<'d, 't> TileSections<'d, 't> {
         };
         let html = html.to_string();
         let groups = differences.iter().map(|difference| difference.group.clone()).collect();
-        Section { address: self.address, anchor, groups, places, html }
+        PageSection { address: self.address, anchor, groups, places, html }
     }
 }

@@ -7,10 +7,10 @@ use itertools::Itertools;
 
 use crate::base::support::text::{counted, grouped, quoted, shell, shell_path};
 use crate::examine::verify::pyramid::parent;
-use crate::examine::verify::{Example, Rule, Severity, Spot, Verified};
+use crate::examine::verify::{FindingExample, Rule, Severity, Spot, VerifyResult};
 use crate::ui::report::Item;
 
-pub(super) fn inspect_command(archive: &Path, example: &Example) -> String {
+pub(super) fn inspect_command(archive: &Path, example: &FindingExample) -> String {
     let mut command = format!("tilegate inspect {}", shell_path(archive));
     // The tile that is missing polygons may not exist, so the command shows its parent, which always has them.
     let tile = match example.spot {
@@ -35,7 +35,7 @@ pub(super) fn inspect_command(archive: &Path, example: &Example) -> String {
 }
 
 /// Returns text such as ` in tile 1/0/0, feature 3`, with a leading space. It is empty if the example has no location.
-pub(super) fn location(example: &Example) -> String {
+pub(super) fn location(example: &FindingExample) -> String {
     let tile = example.tile.map(|tile| format!("tile {tile}"));
     let layer = example.layer.as_ref().map(|layer| format!("layer {}", quoted(layer)));
     let feature = example.feature.map(|feature| format!("feature {feature}"));
@@ -43,23 +43,23 @@ pub(super) fn location(example: &Example) -> String {
     if location.is_empty() { location } else { format!(" in {location}") }
 }
 
-pub(super) fn describe(example: &Example) -> String {
+pub(super) fn describe(example: &FindingExample) -> String {
     let count = example.count.filter(|&count| count > 1).map(|count| format!(" ({} like it)", grouped(count)));
     format!("{}{}: {}{}", example.rule, location(example), example.detail, count.unwrap_or_default())
 }
 
 /// Returns two lines: the example, and the command that explains it.
-pub(super) fn with_command(archive: &Path, example: &Example) -> [String; 2] {
+pub(super) fn with_command(archive: &Path, example: &FindingExample) -> [String; 2] {
     [describe(example), format!("  {}", inspect_command(archive, example))]
 }
 
 /// Returns the examples to list. The first failure of each landmark is always listed. Its failures at other zooms, and
 /// the examples of minor warnings, are listed only with `--limit 0`.
-pub(super) fn items(archive: &Path, verified: &Verified, limit: usize) -> Vec<Item> {
+pub(super) fn items(archive: &Path, verified: &VerifyResult, limit: usize) -> Vec<Item> {
     let mut landmarks = BTreeSet::new();
     let (first_failures, others): (Vec<_>, Vec<_>) =
         verified.examples.iter().partition(|example| example.landmark().is_some_and(|name| landmarks.insert(name)));
-    let is_notable = |example: &Example| example.level != Severity::Minor && example.rule != Rule::Landmark;
+    let is_notable = |example: &FindingExample| example.level != Severity::Minor && example.rule != Rule::Landmark;
     let mut examples = others.into_iter().filter(|example| is_notable(example) || limit == usize::MAX);
     let listed = first_failures.into_iter().chain(examples.by_ref().take(limit));
     let mut items = Vec::new();

@@ -10,7 +10,7 @@ use crate::base::tile::Address;
 use crate::examine::render::limit;
 use crate::examine::render::svg::{Outline, scale};
 use crate::examine::verify::pyramid::{Quarter, Side, child, neighbour, parent};
-use crate::examine::verify::{Rule, SIDE_SAMPLES, Spot, Verified};
+use crate::examine::verify::{Rule, SIDE_SAMPLES, Spot, VerifyResult};
 use crate::read::archive::{Archive, Reader};
 use crate::snapshot::canon::Policy;
 use crate::ui::report::Report;
@@ -42,12 +42,12 @@ static SEAM_LEGEND: [Swatch; 4] = legend("where a polygon stops at the tile's ed
 static GAP_LEGEND: [Swatch; 4] = legend("where the tile differs from the zooms above and below");
 
 /// Draws one layer of an archive's tiles.
-struct Painter<'a> {
+struct FigureDrawer<'a> {
     archive: &'a Archive,
     layer: &'a str,
 }
 
-impl Painter<'_> {
+impl FigureDrawer<'_> {
     /// Draws a tile's polygons, clipped at its edges as in a map viewer. A missing tile is grey.
     fn tile(&self, tile: Address, left: u32, top: u32) -> Result<String> {
         let mut background = ABSENT;
@@ -135,14 +135,14 @@ fn picture(width: u32, height: u32, drawing: &str) -> String {
     format!("<svg viewBox=\"0 0 {width} {height}\" role=\"img\">{drawing}</svg>")
 }
 
-pub(crate) fn page(report: &Report, archive: &Archive, verified: &Verified) -> Result<Page> {
+pub(crate) fn page(report: &Report, archive: &Archive, verified: &VerifyResult) -> Result<Page> {
     let mut page = Page::new(report);
     let mut drawn = Vec::new();
     let mut room = page.room();
     let examples = verified.examples.iter().chain(&verified.other_spots);
     for example in examples.filter(|example| example.spot.is_some()).take(MAX_FIGURES) {
         let Some(tile) = example.tile else { continue };
-        let painter = Painter { archive, layer: example.layer.as_deref().unwrap_or_default() };
+        let painter = FigureDrawer { archive, layer: example.layer.as_deref().unwrap_or_default() };
         let (title, legend, svg) = match example.spot {
             Some(Spot::Seam { side, samples }) => ("Seams", &SEAM_LEGEND, painter.seam(tile, side, samples)?),
             Some(Spot::ZoomGap { blocks, .. }) => ("Zoom gaps", &GAP_LEGEND, painter.zoom_gap(tile, blocks)?),

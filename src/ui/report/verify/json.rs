@@ -8,13 +8,13 @@ use serde::Serialize;
 use super::examples::inspect_command;
 use crate::base::tile::TileFilter;
 use crate::examine::verify::{
-    Example, FindingGroup, GeometryStats, LandmarkResult, Rule, RuleStatus, Severity, Verified,
+    FindingExample, FindingGroup, GeometryStats, LandmarkResult, Rule, RuleStatus, Severity, VerifyResult,
 };
 
 #[derive(Serialize)]
 struct ExampleFields<'a> {
     #[serde(flatten)]
-    example: &'a Example,
+    example: &'a FindingExample,
     inspect: String,
 }
 
@@ -36,7 +36,7 @@ struct VerifyFields<'a> {
     geometry_stats: &'a [GeometryStats],
 }
 
-pub(super) fn fields(archive: &Path, verified: &Verified, filter: &TileFilter, limit: usize) -> impl Serialize {
+pub(super) fn fields(archive: &Path, verified: &VerifyResult, filter: &TileFilter, limit: usize) -> impl Serialize {
     let example = |example| ExampleFields { example, inspect: inspect_command(archive, example) };
     let minor_count = verified.total(Severity::Minor);
     VerifyFields {

@@ -16,7 +16,7 @@ use crate::base::support::text::{counted, grouped, size};
 use crate::base::support::verdict::Verdict;
 use crate::base::tile::{TileFilter, ZoomList};
 use crate::examine::verify::{
-    FindingGroup, GeometryStats, Rule, RuleStatus, Severity, Verified, Worst, format_deviation,
+    FindingGroup, GeometryStats, Rule, RuleStatus, Severity, VerifyResult, Worst, format_deviation,
 };
 
 fn total(groups: &[&FindingGroup]) -> String {
@@ -40,7 +40,7 @@ fn worst_case(groups: &[&FindingGroup]) -> String {
 const FINDINGS_HEAD: [&str; 6] = ["rule", "level", "layer", "zooms", "count", "worst"];
 
 /// Returns a row for each rule and layer, with errors first.
-fn finding_rows(verified: &Verified) -> Vec<[String; 6]> {
+fn finding_rows(verified: &VerifyResult) -> Vec<[String; 6]> {
     let key = |group: &FindingGroup| (Reverse(group.level), group.rule, group.layer.clone());
     let notable = verified.groups.iter().filter(|group| group.level != Severity::Minor);
     let sorted = notable.sorted_by_cached_key(|group| key(group)).collect_vec();
@@ -53,7 +53,7 @@ fn finding_rows(verified: &Verified) -> Vec<[String; 6]> {
     sorted.chunk_by(|a, b| key(a) == key(b)).map(row).collect()
 }
 
-fn minor_line(verified: &Verified, rule: Rule) -> Option<String> {
+fn minor_line(verified: &VerifyResult, rule: Rule) -> Option<String> {
     let example = verified.examples.iter().find(|example| example.rule == rule && example.level == Severity::Minor)?;
     let groups = verified.groups.iter().filter(|group| group.rule == rule && group.level == Severity::Minor);
     let groups = groups.collect_vec();
@@ -75,7 +75,7 @@ fn stats_row(stats: &GeometryStats) -> [String; 7] {
 }
 
 /// Returns lines that name the rules that were allowed or did not run, and count the rules that found nothing.
-fn status_lines(verified: &Verified) -> Vec<String> {
+fn status_lines(verified: &VerifyResult) -> Vec<String> {
     let rules_with = |status: RuleStatus| Rule::ALL.iter().filter(move |rule| verified.statuses[rule] == status);
     let mut lines = Vec::new();
     for (status, title) in [(RuleStatus::Allowed, "allowed"), (RuleStatus::NotRun, "not run")] {
@@ -92,7 +92,7 @@ fn status_lines(verified: &Verified) -> Vec<String> {
 }
 
 /// Returns the headline. It does not count minor warnings, because good maps can have tens of thousands of them.
-fn headline(archive: &Path, verified: &Verified, filter: &TileFilter) -> String {
+fn headline(archive: &Path, verified: &VerifyResult, filter: &TileFilter) -> String {
     let errors = counted(verified.total(Severity::Error), "error");
     let warnings = counted(verified.total(Severity::Warning), "warning");
     let minor = if verified.total(Severity::Minor) > 0 { ", not counting minor ones," } else { "" };
@@ -102,11 +102,11 @@ fn headline(archive: &Path, verified: &Verified, filter: &TileFilter) -> String 
 }
 
 /// Returns a line for the first error of each rule in each layer, and for each landmark that failed.
-pub(super) fn error_lines(verified: &Verified) -> Vec<String> {
+pub(super) fn error_lines(verified: &VerifyResult) -> Vec<String> {
     verified.first_errors().map(examples::describe).collect()
 }
 
-pub(crate) fn verify(archive: &Path, verified: &Verified, filter: &TileFilter, limit: usize) -> Report {
+pub(crate) fn verify(archive: &Path, verified: &VerifyResult, filter: &TileFilter, limit: usize) -> Report {
     let verdict = verified.verdict();
     let status = if verdict == Verdict::Pass { "pass" } else { "findings" };
     Report::new(verdict, status)

@@ -5,7 +5,7 @@ use std::path::Path;
 use super::examples::with_command;
 use crate::base::support::text::{counted, quoted};
 use crate::base::tile::ZoomList;
-use crate::examine::verify::{Example, LandmarkResult, LandmarkStatus, Rule, RuleStatus, Verified};
+use crate::examine::verify::{FindingExample, LandmarkResult, LandmarkStatus, Rule, RuleStatus, VerifyResult};
 use crate::ui::report::junit::{TestOutcome, TestResult};
 
 fn zooms(list: &[u8]) -> String {
@@ -22,14 +22,14 @@ pub(super) fn landmark_line(result: &LandmarkResult) -> String {
     }
 }
 
-fn landmark_test(archive: &Path, result: &LandmarkResult, verified: &Verified) -> TestResult {
+fn landmark_test(archive: &Path, result: &LandmarkResult, verified: &VerifyResult) -> TestResult {
     let (outcome, message) = match result.status {
         LandmarkStatus::Pass => (TestOutcome::Passed, None),
         LandmarkStatus::Fail => (TestOutcome::Failed, result.detail.clone()),
         LandmarkStatus::Allowed => (TestOutcome::Skipped, Some("it fails, and that is allowed".to_owned())),
         LandmarkStatus::NotRun => (TestOutcome::Skipped, Some("none of its tiles was read".to_owned())),
     };
-    let is_its_own = |example: &&Example| example.landmark() == Some(&result.name) && result.detail.is_some();
+    let is_its_own = |example: &&FindingExample| example.landmark() == Some(&result.name) && result.detail.is_some();
     let details = verified.examples.iter().filter(is_its_own).flat_map(|example| with_command(archive, example));
     TestResult {
         group: "landmark",
@@ -40,7 +40,7 @@ fn landmark_test(archive: &Path, result: &LandmarkResult, verified: &Verified) -
 }
 
 /// Returns the test for a rule. A rule that has only warnings passes, and its findings become the test's output.
-fn rule_test(archive: &Path, rule: Rule, verified: &Verified, limit: usize) -> TestResult {
+fn rule_test(archive: &Path, rule: Rule, verified: &VerifyResult, limit: usize) -> TestResult {
     let (outcome, message) = match verified.statuses[&rule] {
         RuleStatus::Clear => (TestOutcome::Passed, None),
         RuleStatus::Warning => (TestOutcome::Passed, Some(counted(verified.count(rule), "warning"))),
@@ -53,7 +53,7 @@ fn rule_test(archive: &Path, rule: Rule, verified: &Verified, limit: usize) -> T
     TestResult { group: "rule", name: rule.to_string(), outcome, lines: message.into_iter().chain(details).collect() }
 }
 
-pub(super) fn tests(archive: &Path, verified: &Verified, limit: usize) -> Vec<TestResult> {
+pub(super) fn tests(archive: &Path, verified: &VerifyResult, limit: usize) -> Vec<TestResult> {
     let landmarks = verified.landmarks.iter().map(|result| landmark_test(archive, result, verified));
     landmarks.chain(Rule::ALL.iter().map(|&rule| rule_test(archive, rule, verified, limit))).collect()
 }

@@ -41,12 +41,12 @@ impl RuleCheck for Container {
         for fault in &faults.kept {
             // The first finding also counts the faults whose messages were not kept.
             let count = 1 + std::mem::take(&mut not_kept);
-            totals.add_to_archive(&Finding { count, ..Finding::new(Rule::Container, fault.to_string()) });
+            totals.add_to_archive(&VerifyFinding { count, ..VerifyFinding::new(Rule::Container, fault.to_string()) });
         }
         let skipped = archive.skipped()?;
         if let Some(warning) = skipped.warning() {
-            let finding = Finding::new(Rule::Container, warning);
-            totals.add_to_archive(&Finding { severity: Severity::Warning, count: skipped.count, ..finding });
+            let finding = VerifyFinding::new(Rule::Container, warning);
+            totals.add_to_archive(&VerifyFinding { severity: Severity::Warning, count: skipped.count, ..finding });
         }
         match damage {
             None => tileset::check(verification, totals),

@@ -8,8 +8,8 @@ use crate::read::archive::DeclaredZooms;
 /// Past this zoom a tile's id does not fit a JavaScript number, and the PMTiles client refuses it.
 const MAX_CLIENT_ZOOM: u8 = 26;
 
-fn finding(archive: &Archive, cause: impl std::fmt::Display) -> Finding {
-    Finding::new(Rule::Container, archive.refusal(cause).to_string())
+fn finding(archive: &Archive, cause: impl std::fmt::Display) -> VerifyFinding {
+    VerifyFinding::new(Rule::Container, archive.refusal(cause).to_string())
 }
 
 pub(super) fn check(verification: &Verification<'_>, totals: &mut FindingTotals<'_>) -> Result<()> {
@@ -20,7 +20,7 @@ pub(super) fn check(verification: &Verification<'_>, totals: &mut FindingTotals<
     };
     match archive.declared_zooms(&verification.metadata) {
         Ok(declared) => check_zooms(archive, declared, occupied, totals),
-        Err(fault) => totals.add_to_archive(&Finding::new(Rule::Container, fault.to_string())),
+        Err(fault) => totals.add_to_archive(&VerifyFinding::new(Rule::Container, fault.to_string())),
     }
     if let Some(bounds) = &verification.bounds
         && let Some(finding) = bounds_finding(archive, bounds, occupied.max)?
@@ -49,7 +49,7 @@ fn check_zooms(archive: &Archive, declared: DeclaredZooms, occupied: Zooms, tota
 }
 
 /// Returns a finding if the bounds are impossible or empty, or exclude over half the tiles of the `highest` zoom.
-fn bounds_finding(archive: &Archive, bounds: &Bounds, highest: u8) -> Result<Option<Finding>> {
+fn bounds_finding(archive: &Archive, bounds: &Bounds, highest: u8) -> Result<Option<VerifyFinding>> {
     let about_bounds = |cause: &str| finding(archive, format!("the bounds {bounds} {cause}"));
     if !is_possible(bounds) {
         let cause = bounds.antimeridian_fault().unwrap_or_else(|| "are impossible".into());
@@ -70,7 +70,7 @@ fn bounds_finding(archive: &Archive, bounds: &Bounds, highest: u8) -> Result<Opt
         // The true bounds of a single point have no area either, and clients still find its tile.
         let is_unset = [bounds.west, bounds.south, bounds.east, bounds.north] == [0.0; 4];
         let severity = if is_unset || excluded > 0 { Severity::Error } else { Severity::Warning };
-        return Ok(Some(Finding { severity, ..about_bounds("are empty") }));
+        return Ok(Some(VerifyFinding { severity, ..about_bounds("are empty") }));
     }
     let share = format!("{} of the {} of zoom {highest}", grouped(excluded), counted(tiles, "tile"));
     Ok((excluded > tiles / 2).then(|| about_bounds(&format!("exclude {share}; are the rows flipped?"))))

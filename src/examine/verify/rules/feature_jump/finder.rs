@@ -11,7 +11,7 @@ use crate::snapshot::census::{is_name_key, name_rank};
 
 /// What a label has in common with its polygon.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-enum Link {
+enum LabelLink {
     /// A hash of the name.
     Name(u64),
     Id(u64),
@@ -25,7 +25,7 @@ pub(super) struct PointFinder {
     /// For each key of the layer, its index if it is a name key. The list is empty if the layer has no name key.
     name_rows: Vec<Option<usize>>,
     /// The polygons of the blob that are large enough for a label to jump inside them.
-    polygons: Vec<(Link, Corners)>,
+    polygons: Vec<(LabelLink, Corners)>,
 }
 
 impl PointFinder {
@@ -66,7 +66,7 @@ impl PointFinder {
         let corners = shape.bounds.map(|corner| corner.map(|at| at as f32 / extent as f32));
         if shape.kind == GeometryType::POLYGON {
             if (high[0] - low[0] + high[1] - low[1]) as f64 >= MIN_PIXELS * shape.layer.pixel() {
-                let links = self.name_hash(shape).map(Link::Name).into_iter().chain(id.map(Link::Id));
+                let links = self.name_hash(shape).map(LabelLink::Name).into_iter().chain(id.map(LabelLink::Id));
                 self.polygons.extend(links.map(|link| (link, corners)));
             }
             return;
@@ -89,7 +89,7 @@ impl PointFinder {
             self.polygons.clear();
             return;
         }
-        let mut boxes: FxHashMap<Link, Corners> = FxHashMap::default();
+        let mut boxes: FxHashMap<LabelLink, Corners> = FxHashMap::default();
         boxes.reserve(self.polygons.len());
         for (link, [low, high]) in self.polygons.drain(..) {
             let [min, max] = boxes.entry(link).or_insert([low, high]);
@@ -103,10 +103,11 @@ impl PointFinder {
 }
 
 /// Whether a point lies in the box around the polygons that have its name, or in the box around those with its id.
-fn is_polygon_label(point: &KnownPoint, boxes: &FxHashMap<Link, Corners>) -> bool {
-    let is_in_box = |link: Link| {
+fn is_polygon_label(point: &KnownPoint, boxes: &FxHashMap<LabelLink, Corners>) -> bool {
+    let is_in_box = |link: LabelLink| {
         let Some([low, high]) = boxes.get(&link) else { return false };
         (0..2).all(|axis| (low[axis]..=high[axis]).contains(&point.at[axis]))
     };
-    point.is_named && is_in_box(Link::Name(point.identity)) || point.id.is_some_and(|id| is_in_box(Link::Id(id)))
+    point.is_named && is_in_box(LabelLink::Name(point.identity))
+        || point.id.is_some_and(|id| is_in_box(LabelLink::Id(id)))
 }

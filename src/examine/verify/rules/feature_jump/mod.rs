@@ -16,7 +16,7 @@ mod finder;
 mod sample;
 
 use self::finder::PointFinder;
-use self::sample::{Move, PointSample};
+use self::sample::{PointMove, PointSample};
 use super::prelude::*;
 use crate::snapshot::census::is_name_key;
 
@@ -33,7 +33,7 @@ struct Jumps {
     layer: LayerId,
     jumped: usize,
     compared: usize,
-    longest: Move,
+    longest: PointMove,
 }
 
 #[derive(Default)]
@@ -52,7 +52,7 @@ fn distance([x, y]: [f64; 2], [other_x, other_y]: [f64; 2]) -> f64 {
 }
 
 /// Whether the move at `index` is long enough to be a jump, and is either very long or like that of its neighbour.
-fn is_jump(index: usize, moves: &[Move]) -> bool {
+fn is_jump(index: usize, moves: &[PointMove]) -> bool {
     let own = &moves[index];
     if own.pixels() < MIN_PIXELS {
         return false;
@@ -61,14 +61,14 @@ fn is_jump(index: usize, moves: &[Move]) -> bool {
         return true;
     }
     let others = moves[..index].iter().chain(&moves[index + 1..]);
-    let gap = |other: &Move| distance(other.from.pixel(), own.from.pixel());
+    let gap = |other: &PointMove| distance(other.from.pixel(), own.from.pixel());
     let nearest = others.min_by(|a, b| gap(a).total_cmp(&gap(b)));
     nearest.is_some_and(|other| distance(other.step(), own.step()) <= MAX_DIFFERENCE * own.pixels())
 }
 
 impl FeatureJump {
     /// Records the layer as a finding if enough of the `moves` between two zooms are jumps.
-    fn judge(&mut self, layer: LayerId, mut moves: Vec<Move>, verification: &Verification<'_>) {
+    fn judge(&mut self, layer: LayerId, mut moves: Vec<PointMove>, verification: &Verification<'_>) {
         moves.retain(|it| verification.is_judged(it.from.tile) || verification.is_judged(it.to.tile));
         self.has_compared |= moves.len() >= MIN_JUMPS;
         let jumps = (0..moves.len()).filter(|&index| is_jump(index, &moves)).map(|index| moves[index]).collect_vec();
@@ -97,7 +97,8 @@ impl Jumps {
             longest.to.tile.z,
             longest.pixels()
         );
-        let finding = Finding { feature: Some(shown.point.feature), ..Finding::new(Rule::FeatureJump, detail) };
+        let finding =
+            VerifyFinding { feature: Some(shown.point.feature), ..VerifyFinding::new(Rule::FeatureJump, detail) };
         totals.add_in_tile(shown.tile, layer, &finding);
     }
 }

@@ -26,12 +26,12 @@ impl Sighting {
 
 /// One point at two zooms. Distances are in pixels of the lower zoom.
 #[derive(Clone, Copy)]
-pub(super) struct Move {
+pub(super) struct PointMove {
     pub from: Sighting,
     pub to: Sighting,
 }
 
-impl Move {
+impl PointMove {
     /// Returns how far the point moved to the right and down.
     pub fn step(&self) -> [f64; 2] {
         let scale = f64::from(self.to.tile.z - self.from.tile.z).exp2();
@@ -49,13 +49,13 @@ impl Move {
 
 /// How often an identity occurs at one zoom.
 #[derive(Clone, Copy)]
-enum Seen {
+enum Occurrences {
     Never,
     Once(Sighting),
     Repeatedly,
 }
 
-impl Seen {
+impl Occurrences {
     /// Notes that each tile of a run has the point.
     fn add(&mut self, run: &Entry, point: &KnownPoint) {
         *self = match self {
@@ -69,11 +69,11 @@ impl Seen {
 pub(super) struct PointSample {
     z: u8,
     /// The sample of this zoom, by identity.
-    own: BTreeMap<u64, Seen>,
+    own: BTreeMap<u64, Occurrences>,
     /// The smallest identity that the sample had no room for.
     min_dropped: Option<u64>,
     /// The unique points in the sample of the previous zoom, each with how often this zoom has it.
-    previous: FxHashMap<u64, (Sighting, Seen)>,
+    previous: FxHashMap<u64, (Sighting, Occurrences)>,
 }
 
 impl PointSample {
@@ -87,7 +87,7 @@ impl PointSample {
                 seen.add(run, point);
             }
             if self.min_dropped.is_none_or(|dropped| point.identity < dropped) {
-                self.own.entry(point.identity).or_insert(Seen::Never).add(run, point);
+                self.own.entry(point.identity).or_insert(Occurrences::Never).add(run, point);
                 if self.own.len() > SAMPLE_SIZE {
                     self.min_dropped = self.own.pop_last().map(|(identity, _)| identity);
                 }
@@ -96,23 +96,23 @@ impl PointSample {
     }
 
     /// Returns the moves of the points that are unique both at the previous zoom and at this one.
-    pub fn moves(&self) -> Vec<Move> {
+    pub fn moves(&self) -> Vec<PointMove> {
         let moves = self.previous.values().filter_map(|&(from, seen)| match seen {
-            Seen::Once(to) => Some(Move { from, to }),
-            Seen::Never | Seen::Repeatedly => None,
+            Occurrences::Once(to) => Some(PointMove { from, to }),
+            Occurrences::Never | Occurrences::Repeatedly => None,
         });
         moves.sorted_by_key(|it| it.from.point.identity).collect()
     }
 
     /// Starts a higher zoom, and returns the moves into the zoom that has just ended.
-    pub fn start_zoom(&mut self, z: u8) -> Vec<Move> {
+    pub fn start_zoom(&mut self, z: u8) -> Vec<PointMove> {
         let moves = self.moves();
         self.z = z;
         self.min_dropped = None;
         self.previous.clear();
         for (identity, seen) in std::mem::take(&mut self.own) {
-            if let Seen::Once(sighting) = seen {
-                self.previous.insert(identity, (sighting, Seen::Never));
+            if let Occurrences::Once(sighting) = seen {
+                self.previous.insert(identity, (sighting, Occurrences::Never));
             }
         }
         moves

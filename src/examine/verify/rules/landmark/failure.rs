@@ -1,12 +1,12 @@
 //! Tests a landmark at one zoom, and says what was found instead of what it asks for.
 
 use crate::base::support::error::ErrorKind;
-use crate::examine::verify::landmark::{Expectation, Found, Landmark, Miss, Place, Search};
+use crate::examine::verify::landmark::{CountExpectation, Found, Landmark, LandmarkSearch, Miss, Place};
 use crate::examine::verify::rules::prelude::*;
 
 const MAX_VALUES_LISTED: usize = 12;
 
-pub(super) struct Failure {
+pub(super) struct LandmarkFailure {
     pub cause: String,
     pub tile: Address,
     pub feature: Option<usize>,
@@ -52,7 +52,7 @@ pub(super) struct SearchedZooms(BTreeMap<u8, bool>);
 impl SearchedZooms {
     /// Whether a zoom has any of the landmark's features. A zoom that cannot be read counts as having none.
     fn has_feature(&mut self, landmark: &Landmark, z: u8, archive: &Archive) -> bool {
-        *self.0.entry(z).or_insert_with(|| Search::has_any(landmark, z, archive).unwrap_or(false))
+        *self.0.entry(z).or_insert_with(|| LandmarkSearch::has_any(landmark, z, archive).unwrap_or(false))
     }
 
     /// Names a zoom other than `z` that has the landmark's features, if there is one. It tries the higher zooms first.
@@ -70,7 +70,7 @@ impl SearchedZooms {
 /// Describes a zoom that has too few of the landmark's features. It also returns the nearest miss.
 fn shortage(
     landmark: &Landmark,
-    search: &Search<'_>,
+    search: &LandmarkSearch<'_>,
     z: u8,
     searched: &mut SearchedZooms,
     verification: &Verification<'_>,
@@ -83,7 +83,7 @@ fn shortage(
     let elsewhere = if search.found == 0 { searched.describe_other(landmark, z, verification) } else { None };
     // If another zoom has the feature, an unrelated one at this zoom explains nothing, unless the landmark has `at`.
     let wants_miss = elsewhere.is_none() || matches!(landmark.place, Place::At { .. });
-    let miss = if wants_miss { Search::nearest_miss(landmark, z, verification.archive) } else { None };
+    let miss = if wants_miss { LandmarkSearch::nearest_miss(landmark, z, verification.archive) } else { None };
     let instead = match &miss {
         Some(miss) => Some(describe_miss(landmark, miss)),
         None if !wants_miss || search.found > 0 => None,
@@ -97,21 +97,21 @@ fn shortage(
 /// reported in the tile `home`.
 pub(super) fn failure_at(
     landmark: &Landmark,
-    expectation: Expectation,
+    expectation: CountExpectation,
     home: Address,
     searched: &mut SearchedZooms,
     verification: &Verification<'_>,
-) -> Result<Option<Failure>> {
+) -> Result<Option<LandmarkFailure>> {
     let subject = subject(landmark, home.z);
     let enough = match expectation {
-        Expectation::Absent => 1,
-        Expectation::Present if landmark.require.is_empty() => landmark.at_least,
-        Expectation::Present | Expectation::Optional => u64::MAX,
+        CountExpectation::Absent => 1,
+        CountExpectation::Present if landmark.require.is_empty() => landmark.at_least,
+        CountExpectation::Present | CountExpectation::Optional => u64::MAX,
     };
-    let mut search = match Search::run(landmark, home.z, verification.archive, enough) {
+    let mut search = match LandmarkSearch::run(landmark, home.z, verification.archive, enough) {
         Ok(search) => search,
         Err(fault) if fault.kind() == ErrorKind::Refused => {
-            return Ok(Some(Failure {
+            return Ok(Some(LandmarkFailure {
                 cause: format!("{subject} cannot be checked: {fault}"),
                 tile: home,
                 feature: None,
@@ -119,7 +119,7 @@ pub(super) fn failure_at(
         }
         Err(failure) => return Err(failure),
     };
-    let (cause, shown) = if expectation == Expectation::Absent {
+    let (cause, shown) = if expectation == CountExpectation::Absent {
         let Some(hit) = search.first_hit.take() else { return Ok(None) };
         (format!("must have no feature{}, but has one{}", landmark.selection(), details(&hit)), Some(hit))
     } else if let Some(first) = search.first_unmet.take() {
@@ -128,7 +128,7 @@ pub(super) fn failure_at(
             cause += &format!("; {} of the {} selected features fail", grouped(search.unmet), grouped(search.found));
         }
         (cause, Some(first))
-    } else if expectation == Expectation::Present && search.found < landmark.at_least {
+    } else if expectation == CountExpectation::Present && search.found < landmark.at_least {
         let (cause, miss) = shortage(landmark, &search, home.z, searched, verification);
         // An exception may name the tile that contains the landmark's point. So the failure stays in that tile, even if
         // the nearest miss is in another one.
@@ -138,5 +138,5 @@ pub(super) fn failure_at(
         return Ok(None);
     };
     let tile = shown.as_ref().map_or(home, |found| found.tile);
-    Ok(Some(Failure { cause: format!("{subject} {cause}"), tile, feature: shown.map(|found| found.feature) }))
+    Ok(Some(LandmarkFailure { cause: format!("{subject} {cause}"), tile, feature: shown.map(|found| found.feature) }))
 }

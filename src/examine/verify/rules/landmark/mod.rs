@@ -60,11 +60,11 @@ fn judge(
         let Some(home) = home_tile(landmark.place, z, verification) else { continue };
         result.zooms.push(z);
         let Some(failure) = failure_at(landmark, expectation, home, &mut searched, verification)? else { continue };
-        let finding = Finding {
+        let finding = VerifyFinding {
             feature: failure.feature,
             value: Some(landmark.name.as_str().into()),
             is_in_absent_tile: verification.is_absent(failure.tile),
-            ..Finding::new(Rule::Landmark, format!("{}: {}", quoted(&landmark.name), failure.cause))
+            ..VerifyFinding::new(Rule::Landmark, format!("{}: {}", quoted(&landmark.name), failure.cause))
         };
         if totals.add_in_tile(failure.tile, verification.layers.id(&landmark.layer), &finding) {
             result.failed_zooms.push(z);

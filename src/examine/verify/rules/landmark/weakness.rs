@@ -2,7 +2,9 @@
 //! a typo, or if its layer was renamed.
 
 use crate::base::support::text::quoted;
-use crate::examine::verify::landmark::{Conditions, Landmark, LandmarkResult, LandmarkStatus, Search, Wanted};
+use crate::examine::verify::landmark::{
+    Conditions, Landmark, LandmarkResult, LandmarkSearch, LandmarkStatus, WantedValue,
+};
 use crate::examine::verify::rules::prelude::*;
 
 /// Names the landmark's layer or one of its keys, if no tile has it and the metadata does not declare it.
@@ -27,7 +29,7 @@ fn unknown_name(landmark: &Landmark, verification: &Verification<'_>) -> Option<
 /// Whether it is certain that `probe` selects no feature at any zoom. A damaged tile makes that uncertain.
 fn is_nowhere(probe: &Landmark, verification: &Verification<'_>) -> bool {
     let mut zooms = verification.zooms.into_iter().flat_map(Zooms::range);
-    zooms.all(|z| Search::has_any(probe, z, verification.archive).is_ok_and(|has_any| !has_any))
+    zooms.all(|z| LandmarkSearch::has_any(probe, z, verification.archive).is_ok_and(|has_any| !has_any))
 }
 
 /// Returns the parts of a passing landmark's selection that match no feature of its layer anywhere in the archive.
@@ -39,7 +41,7 @@ fn unmatched_parts(landmark: &Landmark, verification: &Verification<'_>) -> Vec<
     }
     // A landmark that is not `absent` passed because it found a feature, so only the choices in its lists are in doubt.
     for (key, values) in landmark.attributes.0.iter().filter(|(_, values)| landmark.absent || values.len() > 1) {
-        let alone = |value: &Wanted| Conditions(BTreeMap::from([(key.clone(), vec![value.clone()])]));
+        let alone = |value: &WantedValue| Conditions(BTreeMap::from([(key.clone(), vec![value.clone()])]));
         probes.extend(values.iter().map(|value| Landmark { attributes: alone(value), ..whole_layer() }));
     }
     probes.iter().filter(|probe| is_nowhere(probe, verification)).map(Landmark::selection).collect()
@@ -63,7 +65,8 @@ pub(super) fn warnings(landmark: &Landmark, result: &LandmarkResult, verificatio
     if result.status != LandmarkStatus::Pass {
         return warnings;
     }
-    let has_no_tile = |z: &u8| Search::run(landmark, *z, verification.archive, 0).is_ok_and(|search| !search.has_tile);
+    let has_no_tile =
+        |z: &u8| LandmarkSearch::run(landmark, *z, verification.archive, 0).is_ok_and(|search| !search.has_tile);
     if landmark.absent && result.zooms.iter().all(has_no_tile) {
         warnings.push(format!("landmark {} cannot fail: the archive has no tile at its place and zooms", quoted(name)));
     }

@@ -4,7 +4,7 @@
 use std::collections::BTreeMap;
 use std::collections::btree_map::Entry;
 
-/// An item in a [`LeastHashes`] sample.
+/// An item in a [`SmallestHashes`] sample.
 pub(crate) trait Member {
     /// Merges in another item that has the same hash. The result must not depend on which of the two came first.
     fn absorb(&mut self, other: Self);
@@ -15,22 +15,22 @@ impl Member for () {
 }
 
 #[derive(Clone, Debug)]
-pub(crate) struct LeastHashes<T> {
+pub(crate) struct SmallestHashes<T> {
     pub members: BTreeMap<u64, T>,
     /// Every item whose hash is at most this value is in the sample.
     pub threshold: u64,
 }
 
-impl<T> Default for LeastHashes<T> {
+impl<T> Default for SmallestHashes<T> {
     fn default() -> Self {
         Self { members: BTreeMap::new(), threshold: u64::MAX }
     }
 }
 
 /// A sample of the distinct members of a set, such as a layer's names, by the low 32 bits of their hashes.
-pub(crate) type Sketch<T = ()> = LeastHashes<T>;
+pub(crate) type Sketch<T = ()> = SmallestHashes<T>;
 
-impl<T: Member> LeastHashes<T> {
+impl<T: Member> SmallestHashes<T> {
     #[inline(always)]
     pub fn admits(&self, hash: u64) -> bool {
         hash <= self.threshold
