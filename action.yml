@@ -3,40 +3,40 @@ description: Decide whether a pull request may merge, by comparing its vector ti
 
 inputs:
   gates:
-    description: The gates that must pass, of verify, check and drift.
+    description: The commands that must pass, separated by spaces. Choose from verify, check and drift.
     default: verify check
   archive:
-    description: The one archive to gate. Without it, the archive in each dataset.toml is gated.
+    description: The archive to check. By default, the action checks the archive that each dataset.toml names.
     default: ""
   root:
-    description: The folder that holds corpus/ and store/.
+    description: The folder that contains corpus/ and store/.
     default: .
   base:
-    description: The revision whose merge base is compared with. Without it, the pull request, merge queue or push gives one.
+    description: The git revision to compare with, through its merge base. By default, it comes from the pull request, merge queue or push.
     default: ""
   accept-no-verdict:
-    description: Whether to pass when a change cannot be judged, as after a change of policy.
+    description: Whether to pass when a change cannot be checked, for example because policy.toml changed.
     default: "false"
   accept-style-broken:
-    description: Whether to pass when a change takes away something that the map's style draws.
+    description: Whether to pass when a change removes something that the map's style draws.
     default: "false"
   require-expect:
-    description: Whether to fail a change of the tiles whose branch declares nothing in a Tilegate-Expect trailer.
+    description: Whether to fail when the tiles change and no commit of the branch declares a change in a Tilegate-Expect trailer.
     default: "false"
   comment:
-    description: Whether to keep the report in a comment on the pull request. A pull request from a fork gets none.
+    description: Whether to post the report as a comment on the pull request, and update it on each run. A pull request from a fork gets no comment.
     default: "false"
   wheel:
-    description: A wheel's path or URL. Without it, the tilegate on the PATH runs, else one is compiled and cached.
+    description: The path or URL of a Python wheel of tilegate. By default, the action uses the tilegate on the PATH, or compiles and caches one if there is none.
     default: ""
   artifact:
-    description: The name under which the pages are uploaded. If it is taken, a number is added.
+    description: The name of the artifact that contains the HTML reports. If that name is already used, a number is added to it.
     default: tile-review
 
 runs:
   using: composite
   steps:
-    - name: Tell this use of the action from others, and find the key of its binary
+    - name: Choose a number for this use of the action, and find the cache key of the binary
       id: use
       shell: bash
       run: |
@@ -92,8 +92,8 @@ runs:
         name: ${{ inputs.artifact }}
         path: ${{ runner.temp }}/tilegate-${{ steps.use.outputs.number }}/pages
         if-no-files-found: ignore
-    # A workflow has one artifact of a name, and overwriting it would lose the pages of an earlier use.
-    - name: Upload the pages under a free name
+    # Artifact names are unique in a workflow run. Overwriting one would lose the pages of an earlier use of the action.
+    - name: Upload the pages under an unused name
       if: ${{ !cancelled() && steps.upload.outcome == 'failure' }}
       uses: actions/upload-artifact@v7
       with:

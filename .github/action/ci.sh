@@ -16,9 +16,9 @@ case $REQUIRE_EXPECT in
 esac
 [[ -z $ARCHIVE ]] || flags+=(-- "$ARCHIVE")
 
-# The patch is made for the merge of the branch with its base, which is what a pull request checks out.
+# The job of a pull request checks out the merge of the branch and its base, so the patch applies to that merge.
 export TILEGATE_PATCH_DOWNLOAD="gh run download $GITHUB_RUN_ID --repo $GITHUB_REPOSITORY --name $PATCH"
-TILEGATE_PATCH_DOWNLOAD+="  # if the base has moved on, merge it first"
+TILEGATE_PATCH_DOWNLOAD+="  # if the base branch has new commits, merge it first"
 
 mkdir -p "$OUTPUT"
 tilegate ci "${flags[@]}" >"$OUTPUT/summary.md"

@@ -6,8 +6,8 @@ const { existsSync, readFileSync } = require("node:fs");
 const MAX_LENGTH = 60000;
 
 /**
- * @param {string} path The file that holds the report.
- * @returns {string} The report, with its middle left out if it is too long. The verdict and the next commands stay.
+ * @param {string} path The file that contains the report.
+ * @returns {string} The report. If it is too long, its middle is left out, and the verdict and next commands are kept.
  */
 function readReport(path) {
   const report = existsSync(path) ? readFileSync(path, "utf8") : "";
@@ -21,7 +21,7 @@ function readReport(path) {
 
 /**
  * @param {{github: any, context: any, core: any}} toolkit What actions/github-script provides.
- * @param {{summary: string, name: string}} use The report's file, and the name that tells this use from others.
+ * @param {{summary: string, name: string}} use The report's file, and a name that identifies this use of the action.
  * @returns {Promise<void>}
  */
 module.exports = async function updateComment({ github, context, core }, { summary, name }) {
@@ -34,7 +34,7 @@ module.exports = async function updateComment({ github, context, core }, { summa
     if (own) await github.rest.issues.updateComment({ ...context.repo, comment_id: own.id, body });
     else await github.rest.issues.createComment({ ...pullRequest, body });
   } catch (error) {
-    // The verdict does not depend on the comment.
+    // A comment that cannot be written is only a warning, because the verdict does not depend on it.
     core.warning(`The comment was not written. The job needs the permission "pull-requests: write". ${error.message}`);
   }
 };

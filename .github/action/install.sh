@@ -1,12 +1,13 @@
 #!/usr/bin/env bash
-# Puts tilegate on the PATH of the job's later steps: from WHEEL if that is set, else from this action's own source.
-# With the argument `key`, it only prints the key under which that source's binary is cached, if one is needed.
+# Puts tilegate on the PATH of the job's later steps. It installs WHEEL if that is set. If it is not set, and the PATH
+# has no tilegate, it compiles this action's own source.
+# With the argument `key`, it only prints the cache key of the compiled binary, or nothing if none will be compiled.
 set -euo pipefail
 
 folder="$RUNNER_TEMP/tilegate-install"
 source=$(cd "$(dirname "$0")/../.." && pwd)
 
-# Prints all that decides the binary. That includes the system, since the binary links to its C library.
+# Prints everything that the binary depends on. That includes the system, because the binary links to its C library.
 ingredients() {
   uname -sm
   cat /etc/os-release 2>/dev/null || true
@@ -27,7 +28,7 @@ fi
 if [[ -n $WHEEL ]]; then
   python3 -m pip install --quiet --upgrade --only-binary :all: --target "$folder" -- "$WHEEL"
 elif ! "$folder/bin/tilegate" --version 2>/dev/null; then
-  # rustup obeys a rust-toolchain.toml in or above the current folder, and the workspace's is not meant for tilegate.
+  # rustup uses any rust-toolchain.toml in or above the current folder. The user's file must not apply to tilegate.
   cd "$RUNNER_TEMP"
   cargo install --locked --force --root "$folder" --path "$source"
 fi

@@ -1,5 +1,5 @@
 # A tag such as v1.2.3 makes a draft release of wheels and executables.
-# Started by hand, this only builds and tries them.
+# If you start this workflow manually, it only builds and tests them.
 name: release
 
 on:

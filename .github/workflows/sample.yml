@@ -1,4 +1,4 @@
-# Gates this repository's own sample with its own action.
+# This workflow checks the repository's sample archive with the repository's own action.
 name: sample
 
 on: pull_request
