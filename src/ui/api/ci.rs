@@ -56,6 +56,7 @@ impl Decision {
 
 display_as!(Decision, report);
 
+/// Copies one dataset's result into the public type. `report` is the text of the whole report, for all datasets.
 fn dataset_decision(name: &str, assessment: Result<&Assessment, &Error>, report: &str) -> DatasetDecision {
     let change = assessment.ok().and_then(|assessment| assessment.change.as_ref());
     let accepting = change.map(|change| change.accepting_trailers(change.needs_scopes()));
@@ -86,12 +87,17 @@ pub fn ci(archive: Option<&Path>, options: &Options) -> Result<Decision, Error> 
         None if branch.commits => NewBaseline::Commit,
         None => NewBaseline::Discard,
     };
+    let project = &options.project()?;
+    let gates = match &branch.gates {
+        Some(names) => names.parse::<Gates>().map_err(Error::refused)?,
+        None => Gates::default(),
+    };
     let ci = Ci {
-        project: &options.project()?,
+        project,
         dataset: options.dataset.as_deref(),
         archive,
         base: branch.base.as_deref(),
-        gates: branch.gates.as_deref().map_or(Ok(Gates::default()), str::parse).map_err(Error::refused)?,
+        gates,
         declared: &options.declared,
         map_style: options.map_style.as_deref(),
         map_source: options.map_source.as_deref(),

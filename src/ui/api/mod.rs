@@ -53,6 +53,7 @@ pub fn bless(archive: impl AsRef<Path>, options: &Options) -> Result<Blessed, Er
     let archive = archive.as_ref();
     let name = options.dataset.as_deref();
     let dataset = &options.project()?.choose_or_name(name, archive)?;
+    // A rotation may also change the contract (the build's inputs and settings) only if the caller names the dataset.
     let purpose = match (options.rotate, name) {
         (false, _) => BlessPurpose::Start,
         (true, None) => BlessPurpose::Rotate,
@@ -128,6 +129,7 @@ pub fn diff(old: &str, new: Option<&str>, options: &Options) -> Result<Differenc
     let pool = &options.pool();
     let diffed =
         Diff { project, dataset, detail: options.detail(), intent, area: TileFilter::ALL, pool }.run(old, new)?;
+    // Two baselines that cannot be compared are an error here. The verdict itself is copied into the `Difference`.
     diffed.verdict()?;
     let report = report::gate::diff(old, new, &diffed, &options.suggest(&project.dataset(&diffed.dataset)?));
     Ok(Difference::new(&diffed.comparison, options.text_of(report)))
@@ -141,7 +143,10 @@ pub fn digest(archive: impl AsRef<Path>, options: &Options) -> Result<Digest, Er
     let archive = archive.as_ref();
     let project = options.project()?;
     let selection = project.select(options.dataset.as_deref(), Some(archive));
-    let policy = selection.optional_file("policy.toml")?.as_deref().map(Policy::read).transpose()?.unwrap_or_default();
+    let policy = match selection.optional_file("policy.toml")? {
+        Some(path) => Policy::read(&path)?,
+        None => Policy::default(),
+    };
     let archive = project.open_with_faults(archive, || selection.if_clear(), &options.pool())?.whole()?;
     let digested = gate::digest(&archive, &policy, &options.pool())?;
     Ok(Digest { root: digested.trees.hash().to_string(), tiles: digested.trees.tiles() })

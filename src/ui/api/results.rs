@@ -10,6 +10,7 @@ use crate::compare::{explain, facts};
 use crate::gate::Comparison;
 pub use crate::gate::Impact;
 pub use crate::snapshot::store::ChangeKind;
+use crate::snapshot::store::TileChange;
 
 /// The hash of an archive's content.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -77,6 +78,13 @@ pub struct Change {
     pub length: u64,
 }
 
+impl Change {
+    fn new(change: &TileChange) -> Self {
+        let Address { z, x, y } = Address::from_id(change.ids.start);
+        Self { kind: change.kind(), z, x, y, length: change.ids.end - change.ids.start }
+    }
+}
+
 /// How the tiles of two sides differ. It displays as the command's report.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
@@ -117,14 +125,15 @@ pub struct Difference {
     report: String,
 }
 
+/// Returns each scope in the form that `--expect` takes.
+fn scope_texts(scopes: &[explain::Scope]) -> Vec<String> {
+    scopes.iter().map(ToString::to_string).collect()
+}
+
 impl Difference {
+    /// Copies a comparison into the public type, which displays as `report`.
     pub(super) fn new(comparison: &Comparison, report: String) -> Self {
-        let change = |change: &crate::snapshot::store::TileChange| {
-            let Address { z, x, y } = Address::from_id(change.ids.start);
-            Change { kind: change.kind(), z, x, y, length: change.ids.end - change.ids.start }
-        };
         let expectation = comparison.expectation.as_ref();
-        let spelled = |scopes: &[explain::Scope]| scopes.iter().map(ToString::to_string).collect();
         let totals = comparison.tiles.totals;
         Self {
             differs: comparison.content_differs(),
@@ -132,15 +141,15 @@ impl Difference {
             tiles_added: totals.added,
             tiles_removed: totals.removed,
             buckets_changed: totals.buckets,
-            changes: comparison.tiles.listed.iter().map(change).collect(),
+            changes: comparison.tiles.listed.iter().map(Change::new).collect(),
             layers: comparison.layers.iter().map(|layer| (layer.z, layer.layer.clone())).collect(),
             verdict: comparison.verdict(),
             impact: comparison.impact(),
             losses: comparison.losses.iter().map(|loss| Statement::new(&loss.statement)).collect(),
             explanation: Statement::all_of(comparison),
             unexpected: expectation.iter().flat_map(|it| &it.unexpected).map(Statement::new).collect(),
-            unmet_scopes: expectation.map(|expectation| spelled(&expectation.unmet)).unwrap_or_default(),
-            narrowest_scopes: spelled(&comparison.narrowest_scopes),
+            unmet_scopes: expectation.map(|expectation| scope_texts(&expectation.unmet)).unwrap_or_default(),
+            narrowest_scopes: scope_texts(&comparison.narrowest_scopes),
             style_broken: comparison.style_breaks.iter().map(DriftFinding::new).collect(),
             drawn: comparison.map.iter().flat_map(|map| &map.statements).map(Statement::new).collect(),
             report,
@@ -158,6 +167,13 @@ pub struct Example {
     pub old: Option<String>,
     /// The value in the new build, or `None` if the feature does not have the key.
     pub new: Option<String>,
+}
+
+impl Example {
+    fn new(example: &facts::ValueExample) -> Self {
+        let values = example.as_ref().map(|value| value.as_ref().map(ToString::to_string));
+        Self { old: values.old, new: values.new }
+    }
 }
 
 /// One fact about a change, proved by comparing the statistics of the two sides. It displays as its line in a report.
@@ -183,27 +199,32 @@ pub struct Statement {
     line: String,
 }
 
+/// Returns a JSON value as text. A string is returned without quotes.
+fn plain_text(value: serde_json::Value) -> String {
+    match value {
+        serde_json::Value::String(text) => text,
+        other => other.to_string(),
+    }
+}
+
 impl Statement {
     fn new(statement: &explain::Statement) -> Self {
-        let text = |value: serde_json::Value| value.as_str().map_or_else(|| value.to_string(), str::to_owned);
-        let states = statement.states().map(text);
-        let example = |example: &facts::ValueExample| {
-            let values = example.as_ref().map(|value| value.as_ref().map(ToString::to_string));
-            Example { old: values.old, new: values.new }
-        };
+        let states = statement.states().map(plain_text);
+        let value = statement.value();
         Self {
             layer: statement.layer.as_deref().map(lossy),
             zooms: statement.zooms.clone(),
             kind: statement.kind().to_owned(),
             key: statement.key().map(|(key, _)| lossy(key)),
-            value: Some(statement.value()).filter(|value| !value.is_null()).map(text),
+            value: if value.is_null() { None } else { Some(plain_text(value)) },
             old: states.old,
             new: states.new,
-            examples: statement.detail.examples.iter().map(example).collect(),
+            examples: statement.detail.examples.iter().map(Example::new).collect(),
             line: format!("{}  {statement}", statement.subject()),
         }
     }
 
+    /// Returns every statement that explains a comparison.
     pub(super) fn all_of(comparison: &Comparison) -> Vec<Self> {
         comparison.explanation.iter().flatten().map(|explained| Self::new(&explained.statement)).collect()
     }
