@@ -16,6 +16,7 @@ use crate::gate::baseline::Project;
 use crate::ui::report::datasets::{AllDatasets, DatasetReport};
 use crate::ui::report::{Report, to_junit};
 
+/// The commands that take `--all`.
 const COMMANDS: [&str; 4] = ["check", "diff", "drift", "verify"];
 /// The arguments that name an archive. An archive belongs to one dataset, so `--all` refuses them.
 const ARCHIVE_ARGUMENTS: [&str; 2] = ["archive", "file"];
@@ -28,6 +29,7 @@ pub(super) fn add_flag(command: clap::Command) -> clap::Command {
         return command;
     }
     let help = "Run on every dataset, and exit with the highest exit code";
+    // A list of tiles does not say which dataset each tile is from, so `--all` conflicts with `--list-tiles`.
     let list_flag = command.get_arguments().map(Arg::get_id).find(|id| *id == "list_tiles").cloned();
     command.arg(Arg::new("all").long("all").action(ArgAction::SetTrue).conflicts_with_all(list_flag).help(help))
 }
@@ -36,7 +38,7 @@ pub(super) fn is_wanted(matches: &ArgMatches) -> bool {
     typed::<bool>(matches, "all").any(|&all| all)
 }
 
-/// Returns the names of all datasets that the command should run on.
+/// Returns the names of all datasets that the command should run on. For `diff`, these are the datasets of either side.
 fn dataset_names(global: &Global, matches: &ArgMatches) -> Result<BTreeSet<String>> {
     let names_archive = ARCHIVE_ARGUMENTS.iter().any(|name| typed::<PathBuf>(matches, name).next().is_some());
     if global.dataset.is_some() || names_archive {
@@ -61,6 +63,8 @@ fn dataset_names(global: &Global, matches: &ArgMatches) -> Result<BTreeSet<Strin
     if names.is_empty() { Err(project.no_baseline()) } else { Ok(names) }
 }
 
+/// Runs the command on each dataset, and writes the combined page if the user gave `--html`. An error in one dataset
+/// becomes that dataset's report, and does not stop the others.
 pub(super) fn run(global: &Global, matches: &ArgMatches, command: &str) -> Result<AllDatasets> {
     let mut reports = Vec::new();
     for dataset in dataset_names(global, matches)? {

@@ -63,6 +63,8 @@ enum ModeName {
     Buckets,
 }
 
+/// Returns the page for `--html`. It shows the findings of drift if drift ran, and otherwise the changes from the
+/// baseline that was replaced.
 fn page(report: &Report, blessed: &BlessResult) -> Page {
     match (&blessed.drifted, blessed.replaced.first()) {
         (Some(drifted), _) => report::gate::drift_page(report, drifted),
@@ -72,6 +74,7 @@ fn page(report: &Report, blessed: &BlessResult) -> Page {
 }
 
 impl Args {
+    /// Combines `--mode` and `--bucket-zoom`. `--bucket-zoom` alone means mode `buckets`.
     fn mode(&self) -> Result<ModeChoice> {
         Ok(match (self.mode, self.bucket_zoom) {
             (None, None) => ModeChoice::Keep,
@@ -82,6 +85,8 @@ impl Args {
         })
     }
 
+    /// Returns what the flags allow `bless` to replace. `--rotate` may also change the contract only if the user names
+    /// the dataset.
     fn purpose(&self, session: &Session) -> BlessPurpose<'static> {
         match (self.rotate, session.named()) {
             _ if self.if_no_drift => BlessPurpose::RotateIfNoDrift,
@@ -93,7 +98,9 @@ impl Args {
 
     pub fn run(self, session: &Session) -> Result<Report> {
         let mode = self.mode()?;
-        if let Some(rule) = self.allow.iter().find(|it| it.rule != DriftRule::StyleBroken && !self.if_no_drift) {
+        if !self.if_no_drift
+            && let Some(rule) = self.allow.iter().find(|it| it.rule != DriftRule::StyleBroken)
+        {
             return Err(Error::refused(format!("--allow {rule} needs --if-no-drift")));
         }
         let archive = &self.archive.path(session)?;

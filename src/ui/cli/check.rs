@@ -44,6 +44,7 @@ pub(super) struct CheckArgs {
 }
 
 impl CheckArgs {
+    /// Returns a check of the whole map that expects no change. The caller may set another intent and area.
     pub fn check<'a>(&self, session: &'a Session, dataset: &'a Dataset) -> Check<'a> {
         let shortcuts = match session.cache() {
             _ if self.decode_all => Shortcuts::None,
@@ -54,11 +55,13 @@ impl CheckArgs {
         Check { declared: &session.declared, shortcuts, detail, ..Check::new(dataset, &session.pool) }
     }
 
+    /// Returns the path of the archive to check, and that of the old archive if the user gave one.
     pub fn paths(&self, session: &Session) -> Result<ArchivePaths> {
         Ok((self.archive.path(session)?, self.against.optional(session, &self.archive)?))
     }
 
-    pub fn write_page(&self, session: &Session, report: Report, checked: &CheckResult) -> Result<Report> {
+    /// Attaches the page of the check to the report if the user gave `--html`.
+    pub fn attach_page(&self, session: &Session, report: Report, checked: &CheckResult) -> Result<Report> {
         self.html.attach(report, |report| {
             let mut page = Page::of_comparison(report, &checked.comparison, &checked.coverage);
             page.add_backdrops(&checked.archive);
@@ -84,6 +87,6 @@ impl Args {
         }
         let checked = check.run(|| self.check.paths(session))?;
         let report = report::gate::check(&dataset.name, &checked, &session.suggest(dataset));
-        self.check.write_page(session, report, &checked)
+        self.check.attach_page(session, report, &checked)
     }
 }

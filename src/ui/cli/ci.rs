@@ -7,7 +7,7 @@ use super::args::{AllowedParser, ContractArgs, GrowthArgs, MapStyleArgs};
 use super::session::Session;
 use crate::base::support::disk;
 use crate::base::support::error::Result;
-use crate::gate::ci::{Ci, CiResult, Gates, NewBaseline};
+use crate::gate::ci::{Ci, Gates, NewBaseline};
 use crate::gate::trailers::{Allowance, RULE_NAMES};
 use crate::ui::report::Report;
 use crate::ui::report::ci::{CiReport, INDEX_PAGE};
@@ -63,7 +63,7 @@ fn write_page(folder: &Path, name: &str, page: Page) -> Result<()> {
 
 impl Args {
     pub fn run(self, session: &Session) -> Result<Report> {
-        let report = self.judge(session);
+        let report = self.decide(session);
         // A failure gets a page too, so that nobody mistakes the page of an earlier run for this run's result.
         if let (Some(folder), Err(error)) = (&self.pages, &report) {
             write_page(folder, INDEX_PAGE, Page::of_failure(&Report::failure(error)))?;
@@ -71,7 +71,17 @@ impl Args {
         report
     }
 
-    fn judge(&self, session: &Session) -> Result<Report> {
+    /// Returns what to do with the new baseline if the committed one does not match the build.
+    fn new_baseline(&self) -> NewBaseline<'_> {
+        match &self.patch {
+            Some(path) => NewBaseline::WritePatch(path),
+            None if self.commit => NewBaseline::Commit,
+            None => NewBaseline::Discard,
+        }
+    }
+
+    /// Runs the gates, writes the pages of `--html`, and returns the report.
+    fn decide(&self, session: &Session) -> Result<Report> {
         let ci = Ci {
             project: &session.project,
             dataset: session.named(),
@@ -85,20 +95,17 @@ impl Args {
             max_growth: self.growth.max_growth,
             requires_expect: self.require_expect,
             accepts_no_verdict: self.accept_no_verdict,
-            new_baseline: match &self.patch {
-                Some(path) => NewBaseline::WritePatch(path),
-                None if self.commit => NewBaseline::Commit,
-                None => NewBaseline::Discard,
-            },
+            new_baseline: self.new_baseline(),
             detail: session.detail(self.pages.is_some()),
             pool: &session.pool,
         };
         let suggest = &|dataset: &_| session.suggest(dataset);
         let download = std::env::var(PATCH_DOWNLOAD).ok().filter(|command| !command.is_empty());
         let patch_download = download.as_deref();
-        let describe =
-            |decision: &CiResult| CiReport { decision, suggest, patch_download }.commit_message(session.limits());
-        let view = CiReport { decision: &ci.run(describe)?, suggest, patch_download };
+        // With `--commit`, the message of the commit is the report without its suggested commands.
+        let decision =
+            &ci.run(|decision| CiReport { decision, suggest, patch_download }.commit_message(session.limits()))?;
+        let view = CiReport { decision, suggest, patch_download };
         let report = view.report();
         if let Some(folder) = &self.pages {
             let mut index = Page::new(&report);

@@ -1,6 +1,6 @@
 //! `tilegate digest`.
 
-use super::args::{ArchiveArgs, PolicyArgs};
+use super::args::{ArchiveArgs, ChosenPolicy, PolicyArgs};
 use super::session::Session;
 use crate::base::support::error::Result;
 use crate::base::support::text::counted;
@@ -21,7 +21,7 @@ pub(super) struct Args {
 
 impl Args {
     pub fn run(self, session: &Session) -> Result<Report> {
-        let (policy, source) = self.policy.read(session)?;
+        let ChosenPolicy { policy, source } = self.policy.read(session)?;
         let archive = session.open(&self.archive.path(session)?)?;
         let Digested { trees, warnings } = gate::digest(&archive, &policy, &session.pool)?;
         let zooms = trees.zooms.iter().map(|top| TreeJson { z: top.cell.z, tiles: top.tiles, id: top.id }).collect();

@@ -3,6 +3,7 @@
 use clap::Command;
 use clap::builder::StyledStr;
 
+/// The headings of the front page, each with its commands. Every command must be under exactly one heading.
 const JOBS: [(&str, &[&str]); 5] = [
     ("Gate a build", &["init", "bless", "ci", "check", "drift", "verify"]),
     ("See what changed", &["diff", "regress", "review", "inspect", "log"]),
@@ -20,6 +21,7 @@ Exit codes:
   3  baseline problem: it is missing, damaged, out of date, in a merge conflict, or in a newer format
   4  could not run: for example, the disk is full or permission is denied";
 
+/// Adds the exit codes after the example of a command and of its subcommands. `-h` gets the short form of them.
 fn lay_out_command(command: Command) -> Command {
     let example = command.get_after_help().map(ToString::to_string).unwrap_or_default();
     command

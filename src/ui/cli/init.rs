@@ -41,6 +41,7 @@ impl Args {
         let config = first_config(&dataset, &location, &archive, &session.declared, map_style.as_ref())?;
         let started = init(&dataset, &archive, config, map_style.as_ref(), &session.pool)?;
         let suggest = session.suggest(&dataset).with_typed_archive(Some(&location));
+        // A dataset that already has a baseline needs only the pictures of its new pins.
         let gate = if dataset.file("roots").exists() {
             suggest.on("render-manifest", &location)
         } else {

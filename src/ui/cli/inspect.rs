@@ -60,17 +60,19 @@ impl Args {
         let tile = self.place.required(Some(&archive))?;
         let open = OpenTile::read(&archive, tile)?;
         let layer = self.layer.as_deref();
-        let report = match layer.zip(self.feature) {
-            Some((layer, index)) => {
+        let report = match (layer, self.feature) {
+            (Some(layer), Some(index)) => {
                 report::inspect::feature(&archive, tile, layer, index, &open.feature(layer, index)?)
             }
-            None => report::inspect::tile(&archive, &open.facts(layer)?),
+            _ => report::inspect::tile(&archive, &open.facts(layer)?),
         };
+        // For a single tile, the style is used only if the user gives `--map-style` or `--map-source`.
         let style = if self.map_style.is_given() { self.map_style.read(session)? } else { None };
         let Some(style) = style else { return Ok(report) };
         Ok(report::inspect::with_looks(report, &open.looks(&style, layer, self.feature)?))
     }
 
+    /// Describes the whole archive, and how well it fits the map's style if there is one.
     fn whole_archive(&self, archive: &Archive, session: &Session) -> Result<Report> {
         let fit = match self.map_style.read(session) {
             Ok(Some(style)) => inspect::style_fit(archive, &style, &session.pool).map(Some),

@@ -97,6 +97,7 @@ commands!(
     Mutate: mutate, Calibrate: calibrate, Completions: completions
 );
 
+/// Returns clap's definition of the whole program, including the flags that are not derived from a struct.
 fn definition() -> clap::Command {
     help::lay_out(Cli::command().mut_subcommands(all::add_flag).mut_subcommands(args::add_crawl_flags))
 }
@@ -104,7 +105,10 @@ fn definition() -> clap::Command {
 /// Removes secrets from a usage error. clap quotes the argument that it cannot use, which may be a URL with an API key.
 fn without_secrets(mut message: String, words: &[OsString]) -> String {
     for word in words.iter().map(|word| word.to_string_lossy()) {
-        let value = word.strip_prefix("--").and_then(|flag| flag.split_once('=')).map_or(&*word, |(_, value)| value);
+        let value = match word.strip_prefix("--").and_then(|flag| flag.split_once('=')) {
+            Some((_flag, value)) => value,
+            None => &word,
+        };
         if is_url(Path::new(value)) {
             message = message.replace(value, &display_name(Path::new(value)));
         }
@@ -112,23 +116,30 @@ fn without_secrets(mut message: String, words: &[OsString]) -> String {
     message
 }
 
+/// Returns whether the raw arguments contain `--format json`. It is for arguments that clap could not parse.
+fn asks_for_json(words: &[OsString]) -> bool {
+    words.iter().any(|word| word == "--format=json")
+        || words.iter().tuple_windows().any(|(a, b)| a == "--format" && b == "json")
+}
+
 /// Prints a usage error, the help or the version. If the arguments ask for JSON, an error is printed as JSON.
 fn usage_error(error: &clap::Error, words: &[OsString]) -> ExitCode {
-    let wants_json = words.iter().any(|word| word == "--format=json")
-        || words.iter().tuple_windows().any(|(a, b)| a == "--format" && b == "json");
+    // clap returns `--help` and `--version` as errors that go to standard output.
     if !error.use_stderr() {
         let _ = error.print();
         return ExitCode::SUCCESS;
     }
     let text = without_secrets(error.to_string(), words);
+    // The first paragraph of clap's message is the cause. The usage and the tips follow it.
     let cause = text.lines().take_while(|line| !line.is_empty()).map(str::trim).join(" ");
     let refusal = Error::refused(cause.trim_start_matches("error: "));
     let warnings = withdraw_pages(words, &refusal);
     let failure = Report::failure(&refusal);
-    if wants_json {
+    if asks_for_json(words) {
         return output::show(&failure.warn(warnings), Format::Json, None);
     }
     output::print_asides(&Report::done().warn(warnings));
+    // clap's own output has colours and the usage, but it may be printed only if it contains no secret.
     if text == error.to_string() {
         let _ = error.print();
     } else {
@@ -137,6 +148,8 @@ fn usage_error(error: &clap::Error, words: &[OsString]) -> ExitCode {
     ExitCode::from(failure.exit as u8)
 }
 
+/// Runs the command in a new session. The command's own error becomes a report that keeps the session's warnings, so
+/// this fails only if the command cannot be started.
 fn run_command(global: Global, matches: &ArgMatches) -> Result<Report> {
     let command = CliCommand::from_arg_matches(matches).map_err(Error::refused)?;
     let archive = ArchiveArgs::path_in(matches);
@@ -164,6 +177,7 @@ fn command_name(matches: &ArgMatches) -> String {
     std::iter::successors(matches.subcommand(), |(_, below)| below.subcommand()).map(|(name, _)| name).join(" ")
 }
 
+/// Runs the program, and returns its exit code.
 pub(crate) fn main() -> ExitCode {
     let words: Vec<OsString> = std::env::args_os().collect();
     let parsed = definition().try_get_matches().and_then(|matches| Ok((Global::from_arg_matches(&matches)?, matches)));

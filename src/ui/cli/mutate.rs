@@ -57,7 +57,7 @@ impl Args {
         let archive = &session.open(&self.archive.path(session)?)?;
         let tile = self.at.or(self.tile)?;
         // Only `shuffle` depends on the policy, so the other ops do not need to find the dataset.
-        let policy = if op == Op::Shuffle { self.policy.read_if_clear(session)?.0 } else { Policy::default() };
+        let policy = if op == Op::Shuffle { self.policy.read_if_clear(session)?.policy } else { Policy::default() };
         let seed = self.seed.unwrap_or(Mutation::DEFAULT_SEED);
         let mutation = Mutation { archive, op, tile, seed, policy: &policy, pool: &session.pool };
         let Some(planted) = mutation.write(&self.output)? else {

@@ -15,6 +15,7 @@ use crate::base::support::pool::{Event, locked};
 use crate::base::support::text::{inert_line, inert_svg};
 use crate::ui::report::{Exit, JsonFields, Report, to_junit};
 
+/// A run that is shorter than this shows no progress bar, which would only flicker.
 const PROGRESS_DELAY: Duration = Duration::from_millis(200);
 
 #[derive(Clone, Copy, Debug, PartialEq, ValueEnum)]
@@ -36,6 +37,7 @@ pub(super) fn print_asides(report: &Report) {
     let _ = anstream::stderr().write_all(report.asides().as_bytes());
 }
 
+/// Prints a report in one format. `command` is the value of the `command` field in JSON.
 pub(super) fn print(report: &Report, format: Format, command: Option<&str>) -> io::Result<()> {
     print_asides(report);
     match format {

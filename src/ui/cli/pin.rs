@@ -25,14 +25,15 @@ pub(super) struct Args {
 impl Args {
     pub fn run(self, session: &Session) -> Result<Report> {
         let spec = PictureSpec::new(self.place.required(None)?, self.layers);
-        let no_dataset = || {
-            Error::refused("there is no dataset to pin a tile in").advise("give --dataset, or first run", Remedy::Init)
+        let Some(dataset) = session.selection().if_any()? else {
+            let refusal = Error::refused("there is no dataset to pin a tile in");
+            return Err(refusal.advise("give --dataset, or first run", Remedy::Init));
         };
-        let dataset = session.selection().if_any()?.ok_or_else(no_dataset)?;
         let _lock = dataset.lock(Access::Write, &session.pool)?;
         let path = dataset.file("manifest.toml");
         let added = Manifest::append(&path, &spec, self.note.as_deref())?;
         let outcome = if added { "pinned" } else { "already pinned:" };
+        // The picture is drawn by `render-manifest` if there is a baseline already, and otherwise by the first `bless`.
         let command = if dataset.file("roots").exists() { "render-manifest" } else { "bless" };
         Ok(Report::done()
             .headline(format!("{outcome} tile {} in {}", spec.tile, path.display()))

@@ -2,12 +2,11 @@
 
 use std::path::{Path, PathBuf};
 
-use super::args::{AgainstArgs, ArchiveArgs, FilterArgs, HtmlArgs, ListArgs, PolicyArgs};
+use super::args::{AgainstArgs, ArchiveArgs, ChosenPolicy, FilterArgs, HtmlArgs, ListArgs, PolicyArgs};
 use super::session::Session;
 use crate::base::support::disk;
 use crate::base::support::error::Result;
 use crate::base::support::sides::Sides;
-use crate::base::tile::TileSelection;
 use crate::examine::regress::overlay::Overlay;
 use crate::examine::regress::{Regress, RegressSettings, Regressed};
 use crate::gate::Listed;
@@ -51,6 +50,13 @@ pub(super) struct Args {
     filter: FilterArgs,
 }
 
+/// Returns the warnings about each archive, and about any difference in how the two were built.
+fn archive_warnings(regress: &Regress<'_>) -> Vec<String> {
+    let Sides { old, new } = regress.archives();
+    [old.warnings(), new.warnings(), Contract::provenance_warnings(old, new)].concat()
+}
+
+/// Writes an overlay of the `limit` tiles that changed most into `folder`, and returns the paths of the files.
 fn write_overlays(regress: &Regress<'_>, regressed: &Regressed, folder: &Path, limit: usize) -> Result<Vec<PathBuf>> {
     let mut paths = Vec::new();
     for tile in regressed.summary.most_changed_tiles().take(limit) {
@@ -64,7 +70,7 @@ fn write_overlays(regress: &Regress<'_>, regressed: &Regressed, folder: &Path, l
 
 impl Args {
     pub fn run(self, session: &Session) -> Result<Report> {
-        let (policy, policy_source) = self.policy.read(session)?;
+        let ChosenPolicy { policy, source: policy_source } = self.policy.read(session)?;
         let filter = &self.filter.into_filter()?;
         let Sides { old, new } = &self.against.open_both(session, &self.archive)?;
         let settings = RegressSettings {
@@ -76,12 +82,11 @@ impl Args {
             ..RegressSettings::default()
         };
         let regress = &Regress { filter, settings, ..Regress::new(old, new, &policy, &session.pool) };
-        let warnings = || [old.warnings(), new.warnings(), Contract::provenance_warnings(old, new)].concat();
         if let Some(mut list) = self.list.start(session)? {
             let settings = RegressSettings { max_examples: 0, ..settings };
-            let add = |tiles: TileSelection| tiles.runs().for_each(|ids| list.add_run(ids));
-            let verdict = Regress { settings, ..*regress }.run_and_visit(add)?.verdict();
-            return list.finish(Listed { verdict, warnings: warnings() });
+            let without_examples = Regress { settings, ..*regress };
+            let regressed = without_examples.run_and_visit(|tiles| tiles.runs().for_each(|ids| list.add_run(ids)))?;
+            return list.finish(Listed { verdict: regressed.verdict(), warnings: archive_warnings(regress) });
         }
         let regressed = &regress.run()?;
         let overlays = match &self.overlay {
@@ -89,7 +94,7 @@ impl Args {
             None => Vec::new(),
         };
         let report = report::regress::regress(regress, regressed, &policy_source, &overlays);
-        let report = report.warn(warnings()).warn(PolicyNames::missing_from(&policy, &[new, old])?);
+        let report = report.warn(archive_warnings(regress)).warn(PolicyNames::missing_from(&policy, &[new, old])?);
         self.html.attach(report, |report| Page::of_regress(report, regress, regressed, &session.style(None)?))
     }
 }

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use super::args::{ArchiveArgs, PolicyArgs, TileArgs, map_style_path};
+use super::args::{ArchiveArgs, ChosenPolicy, PolicyArgs, TileArgs, map_style_path};
 use super::output;
 use super::session::Session;
 use crate::base::support::error::Result;
@@ -43,6 +43,7 @@ pub(super) struct Args {
 }
 
 impl Args {
+    /// Returns the style that a flag names. Without a flag, it returns the style of the dataset's pinned pictures.
     fn style(&self, session: &Session) -> Result<PictureStyle> {
         if let Some(file) = &self.map_style {
             return Ok(PictureStyle::Map(Box::new(MapStyle::read(file, self.map_source.as_deref())?)));
@@ -56,10 +57,12 @@ impl Args {
 
     pub fn run(mut self, session: &Session) -> Result<Report> {
         self.archive.pass_on_tile(&mut self.place)?;
-        let (policy, source) = self.policy.read_if_clear(session)?;
+        let ChosenPolicy { policy, source } = self.policy.read_if_clear(session)?;
         let style = self.style(session)?;
         let archive = session.open_with_faults(&self.archive.path(session)?)?;
         let address = self.place.required(Some(&archive))?;
+        // A map shows a zoom above the archive's highest by enlarging a tile of that highest zoom. So a missing tile
+        // may be cut out of its ancestor.
         let drawn_from = match archive.find(address)? {
             Some(_) => address,
             None => style.source_of(address, deepest_zoom(&archive)?),

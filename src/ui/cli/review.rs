@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use super::args::{AgainstArgs, ArchiveArgs, MapStyleArgs, PolicyArgs};
+use super::args::{AgainstArgs, ArchiveArgs, ChosenPolicy, MapStyleArgs, PolicyArgs};
 use super::output;
 use super::session::Session;
 use crate::base::support::error::Result;
@@ -48,9 +48,12 @@ fn compare(review: &Review<'_>) {
 
 impl Args {
     pub fn run(self, session: &Session) -> Result<Report> {
-        let (policy, policy_source) = self.policy.read(session)?;
+        let ChosenPolicy { policy, source: policy_source } = self.policy.read(session)?;
         let map_style = self.map_style.read(session)?;
-        let maplibre = self.maplibre.as_deref().map(Maplibre::read).transpose()?.unwrap_or_default();
+        let maplibre = match &self.maplibre {
+            Some(folder) => Maplibre::read(folder)?,
+            None => Maplibre::default(),
+        };
         let Sides { old, new } = &self.against.open_both(session, &self.archive)?;
         let review = Review::new(Regress::new(old, new, &policy, &session.pool), map_style, maplibre)?;
         let server = ReviewServer::bind(self.port.unwrap_or(0))?;
@@ -63,6 +66,7 @@ impl Args {
             .warn(new.warnings())
             .warn(not_opened.map(|cause| format!("no browser could be opened: {cause}")))
             .with(JsonFields::Review { url: &url });
+        // The server never returns, so the report with its URL is printed here and not by `main`.
         output::show(&session.finish(report), session.global.format, Some("review"));
         std::thread::scope(|scope| {
             scope.spawn(|| compare(&review));

@@ -33,7 +33,9 @@ struct Frame {
     escape: fn(&str) -> String,
 }
 
+/// The listing without any change, for a file or for JSON.
 const EXACT: Frame = Frame { opening: "", closing: "", escape: str::to_owned };
+/// The listing for standard output, where a CI system could read a layer's name as a command.
 const PRINTED: Frame = Frame { escape: without_ci_commands, ..EXACT };
 /// A Markdown code block. Every line starts with a tile's address, so no name in the archive can close the block.
 const FENCED: Frame = Frame { opening: "```text\n", closing: "```\n", ..PRINTED };
@@ -49,6 +51,7 @@ fn stream(archive: &Archive, pool: &Pool, frame: &Frame, out: impl Write + Send,
     let opened = checked(out.write_all(frame.opening.as_bytes()));
     let listed =
         opened.and_then(|()| dump(archive, pool, |text| checked(out.write_all((frame.escape)(text).as_bytes()))));
+    // The closing text is written even after an error, so that a Markdown block is not left open.
     let ended = checked(out.write_all(frame.closing.as_bytes()).and_then(|()| out.flush()));
     if is_closed { Ok(()) } else { listed.and(ended) }
 }
@@ -58,6 +61,7 @@ impl Args {
         let archive = session.open(&self.archive.path(session)?)?;
         let pool = &session.pool;
         let standard_output = Path::new("standard output");
+        // Only JSON keeps the listing in memory. The other formats write it while it is produced.
         let mut listing = Vec::new();
         match (&self.output, session.global.format) {
             (Some(path), _) => disk::stream_output(path, |file| stream(&archive, pool, &EXACT, file, path))?,

@@ -45,6 +45,7 @@ pub(super) struct Session {
     archive: Option<PathBuf>,
     /// The values of `--input` and `--set`. Both are empty for a command that does not take these flags.
     pub declared: Declared,
+    /// The warnings from [`Self::warn`], which [`Self::finish`] adds to the report.
     warnings: RefCell<Vec<String>>,
 }
 
@@ -81,6 +82,7 @@ impl Session {
         self.global.dataset.as_deref()
     }
 
+    /// Returns what the user gave to choose a dataset. Each command decides how strictly to resolve it.
     pub fn selection(&self) -> DatasetSelection<'_> {
         self.project.select(self.named(), self.archive.as_deref())
     }
@@ -113,6 +115,7 @@ impl Session {
         }
     }
 
+    /// Returns the maximum number of lines in a list.
     pub fn limit(&self) -> usize {
         self.limits().lists
     }
@@ -121,6 +124,7 @@ impl Session {
         Limits::new(self.global.limit)
     }
 
+    /// Returns how much detail a comparison must collect. `pictures` says whether an HTML page will be written.
     pub fn detail(&self, pictures: bool) -> ComparisonDetail {
         ComparisonDetail { limit: self.limit(), pictures }
     }
@@ -130,6 +134,7 @@ impl Session {
         if self.global.no_cache { None } else { Cache::default_folder() }
     }
 
+    /// Returns the builder of suggested commands for a dataset, which repeats the user's flags in them.
     pub fn suggest(&self, dataset: &Dataset) -> Suggest {
         Suggest::new(self.global.root.as_deref(), dataset, self.named().is_some(), &self.declared)
             .with_typed_archive(self.archive.as_deref())
@@ -138,13 +143,15 @@ impl Session {
     /// Reads the style for pictures from `file`. The default is the project's style, or the built-in one.
     pub fn style(&self, file: Option<&Path>) -> Result<Style> {
         let Some(file) = file else { return Style::read_or_built_in(&self.project.style()) };
-        Style::read(file).map_err(|error| {
-            if !file.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("json")) {
-                return error;
+        match Style::read(file) {
+            // A JSON file is probably a MapLibre style, so advice on the right flag helps more than a TOML error.
+            Err(_) if file.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("json")) => {
+                let refusal = Error::refused(format!("{}: --style takes tilegate's own TOML style", file.display()));
+                Err(refusal.hint(
+"for a MapLibre style, use --map-style of `render`, `check`, `diff`, `drift`, `inspect` and `review`",
+))
             }
-            Error::refused(format!("{}: --style takes tilegate's own TOML style", file.display())).hint(
-                "for a MapLibre style, use --map-style of `render`, `check`, `diff`, `drift`, `inspect` and `review`",
-            )
-        })
+            other => other,
+        }
     }
 }

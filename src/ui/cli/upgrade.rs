@@ -19,6 +19,6 @@ impl Args {
         let dataset = &session.dataset()?;
         let upgraded = gate::upgrade(&self.check.check(session, dataset), || self.check.paths(session))?;
         let report = report::gate::upgrade(&dataset.name, &upgraded, &session.suggest(dataset));
-        self.check.write_page(session, report, &upgraded.checked)
+        self.check.attach_page(session, report, &upgraded.checked)
     }
 }

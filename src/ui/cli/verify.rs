@@ -78,6 +78,7 @@ impl Args {
         let Self { allow, deny, line_layers, area_layers, geometry_stats, schema, .. } = self;
         let overrides = Overrides { allow, deny, line_layers, area_layers, geometry_stats, schema };
         let mut settings = VerifySettings::resolve(file.as_deref(), overrides)?;
+        // If the user asked for the style, a failure to read it is always an error.
         let is_asked_for = self.map_style.is_given() || !self.sprite.is_empty();
         let mut sprites = self.sprite;
         if sprites.is_empty()

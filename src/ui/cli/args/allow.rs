@@ -31,6 +31,7 @@ impl<Rule: Copy + Into<&'static str> + Send + Sync> TypedValueParser for Allowed
             Some((rule_name, name)) => (rule_name, Some(name.to_owned())),
             None => (&*text, None),
         };
+        // clap's own parser is run only for its error, which lists the valid names.
         PossibleValuesParser::new(self.names()).parse_ref(command, arg, rule_name.as_ref())?;
         let index = self.names().position(|own| own == rule_name).expect("it is one of the names");
         Ok(Allowed { rule: self.0[index], name })

@@ -14,7 +14,9 @@ use crate::gate::baseline::{Dataset, DatasetConfig};
 use crate::read::archive::{Archive, is_url};
 use crate::ui::cli::session::Session;
 
+/// The heading of these flags in the help.
 const NAMING: &str = "Other ways to name an archive";
+/// The maximum number of file names that the error about a missing archive lists.
 const MAX_CANDIDATES: usize = 20;
 
 #[derive(clap::Args)]
@@ -82,9 +84,14 @@ impl ArchiveArgs {
 
     /// Finds `DATASET-VARIANT-COMMIT.pmtiles` in the archive folder. If it is missing, the error lists similar names.
     fn of_variant(&self, session: &Session, variant: &str, commit: Option<&str>) -> Result<PathBuf> {
-        let no_dataset = || Error::refused("an archive named by its variant needs --dataset");
-        let dataset = session.selection().if_any()?.ok_or_else(no_dataset)?.name;
-        let commit = commit.map_or_else(|| head(session), |commit| Ok(commit.to_owned()))?;
+        let Some(dataset) = session.selection().if_any()? else {
+            return Err(Error::refused("an archive named by its variant needs --dataset"));
+        };
+        let dataset = dataset.name;
+        let commit = match commit {
+            Some(commit) => commit.to_owned(),
+            None => head(session)?,
+        };
         let folder = self.archive_dir.clone().unwrap_or_else(|| session.project.path("data/tilegen"));
         let name = format!("{dataset}-{variant}-{commit}.pmtiles");
         if name.contains(std::path::is_separator) {
@@ -99,6 +106,7 @@ impl ArchiveArgs {
         }
         let mut archives = names_in(&folder)?;
         archives.retain(|name| name.ends_with(".pmtiles"));
+        // The archives of this dataset and variant come first, and then the dataset's other archives.
         archives.sort_by_key(|name| (!name.starts_with(&format!("{dataset}-{variant}-")), !name.starts_with(&dataset)));
         let hint = if archives.is_empty() {
             format!("{} contains no archives", folder.display())
@@ -143,19 +151,23 @@ pub(in crate::ui::cli) struct AgainstArgs {
 impl AgainstArgs {
     /// Opens the old and the new archive, for the commands that require both.
     pub fn open_both(&self, session: &Session, new: &ArchiveArgs) -> Result<Sides<Archive>> {
-        let not_given =
-            || Error::refused("no old archive is given").hint("give --against PATH, or --against-commit HASH");
-        let old = self.optional(session, new)?.ok_or_else(not_given)?;
+        let Some(old) = self.optional(session, new)? else {
+            return Err(Error::refused("no old archive is given").hint("give --against PATH, or --against-commit HASH"));
+        };
         let new = new.path(session)?;
+        // The dataset is needed only for a URL, because its settings say which area to fetch from a tile server.
         let dataset = if is_url(&old) || is_url(&new) { session.optional_dataset()? } else { None };
         let crawl = session.project.crawl_for(dataset.as_ref())?;
         Archive::crawl_both(Sides { old: &old, new: &new }, &crawl, &session.pool)
     }
 
+    /// Returns the old archive that the arguments name, if they name one. `new` supplies the archive folder and the
+    /// default variant.
     pub fn optional(&self, session: &Session, new: &ArchiveArgs) -> Result<Option<PathBuf>> {
         if let Some(commit) = &self.against_commit {
-            let no_variant = || Error::refused("--against-commit needs --variant or --against-variant");
-            let variant = self.against_variant.as_ref().or(new.variant.as_ref()).ok_or_else(no_variant)?;
+            let Some(variant) = self.against_variant.as_ref().or(new.variant.as_ref()) else {
+                return Err(Error::refused("--against-commit needs --variant or --against-variant"));
+            };
             return new.of_variant(session, variant, Some(commit)).map(Some);
         }
         match &self.against {
@@ -167,6 +179,7 @@ impl AgainstArgs {
 
 /// Returns the `published` archive of `dataset.toml`. If there is none, it returns a file or folder with that name.
 fn published(session: &Session, word: &Path) -> Result<PathBuf> {
+    // A dataset whose settings cannot be read might have a published archive, so it counts too.
     let has_published = |dataset: &Dataset| !dataset.config().is_ok_and(|config| config.published.is_none());
     let dataset = session.selection().if_it_matters("published copy", has_published)?;
     if let Some(dataset) = &dataset
@@ -177,7 +190,10 @@ fn published(session: &Session, word: &Path) -> Result<PathBuf> {
     if word.exists() {
         return Ok(word.to_owned());
     }
-    let config = dataset.map_or_else(|| Dataset::CONFIG.into(), |dataset| dataset.file(Dataset::CONFIG));
+    let config = match dataset {
+        Some(dataset) => dataset.file(Dataset::CONFIG),
+        None => Dataset::CONFIG.into(),
+    };
     Err(Error::refused("--against published: no published copy is named")
         .hint(format!("put `published = \"PATH or URL\"` in {}", config.display())))
 }

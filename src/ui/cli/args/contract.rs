@@ -17,11 +17,12 @@ pub(in crate::ui::cli) struct ContractArgs {
     set: Vec<(String, String)>,
 }
 
+/// Parses `KEY=VALUE`. The value may be empty, and may contain `=`.
 fn setting(text: &str) -> Result<(String, String), &'static str> {
-    text.split_once('=')
-        .filter(|(key, _)| !key.is_empty())
-        .map(|(key, value)| (key.into(), value.into()))
-        .ok_or("expected KEY=VALUE")
+    match text.split_once('=') {
+        Some((key, value)) if !key.is_empty() => Ok((key.into(), value.into())),
+        _ => Err("expected KEY=VALUE"),
+    }
 }
 
 impl ContractArgs {

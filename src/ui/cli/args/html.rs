@@ -52,6 +52,7 @@ impl HtmlArgs {
             Ok(()) if has_no_verdict => report,
             Ok(()) => report.note(format!("wrote {}", path.display())),
             Err(error) if has_no_verdict => report.warn([format!("the page was not replaced: {error}")]),
+            // This call cannot recurse again, because the page of a failure has no verdict.
             Err(error) => Self::save(matches, Self::failure(matches, &error)),
         }
     }

@@ -29,11 +29,12 @@ pub(in crate::ui::cli) struct GrowthArgs {
     pub max_growth: Option<f64>,
 }
 
+/// Parses a percentage, with or without a `%` sign.
 fn percent(text: &str) -> Result<f64, &'static str> {
-    let number = text.strip_suffix('%').unwrap_or(text).parse().ok();
-    number
-        .filter(|number: &f64| number.is_finite() && *number >= 0.0)
-        .ok_or("it must be a number of 0 or more, such as 2.5")
+    match text.strip_suffix('%').unwrap_or(text).parse::<f64>() {
+        Ok(number) if number.is_finite() && number >= 0.0 => Ok(number),
+        _ => Err("it must be a number of 0 or more, such as 2.5"),
+    }
 }
 
 impl IntentArgs {

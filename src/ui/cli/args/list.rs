@@ -39,10 +39,12 @@ impl ListArgs {
     }
 }
 
+/// Prints tiles while the comparison finds them, so that a list of any length needs no memory.
 pub(in crate::ui::cli) struct TileList {
     template: AddressTemplate,
     /// The output, or the first write error. After an error the comparison continues, so that it reaches a verdict.
     out: io::Result<BufWriter<Stdout>>,
+    /// The number of differing buckets (groups of tiles that have only one hash) that were listed.
     buckets: u64,
 }
 
@@ -52,6 +54,7 @@ impl TileList {
         self.add_run(change.ids);
     }
 
+    /// Prints a line for each tile id in the range.
     pub fn add_run(&mut self, mut ids: Ids) {
         let Ok(out) = &mut self.out else { return };
         let mut line = String::new();
@@ -73,10 +76,13 @@ impl TileList {
         {
             return Err(Error::could_not_run(format!("standard output: {cause}")));
         }
-        let buckets = counted(self.buckets, "bucket");
-        let warning = format!(
-            "every address in {buckets} is listed, since the baseline has only one hash for each bucket of tiles"
-        );
-        Ok(Report::new(listed.verdict, "listed").warn(listed.warnings).warn((self.buckets > 0).then_some(warning)))
+        let mut report = Report::new(listed.verdict, "listed").warn(listed.warnings);
+        if self.buckets > 0 {
+            let buckets = counted(self.buckets, "bucket");
+            report = report.warn([format!(
+                "every address in {buckets} is listed, since the baseline has only one hash for each bucket of tiles"
+            )]);
+        }
+        Ok(report)
     }
 }

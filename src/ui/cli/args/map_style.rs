@@ -17,6 +17,7 @@ pub(in crate::ui::cli) struct MapStyleArgs {
     pub map_source: Option<String>,
 }
 
+/// Parses the path of `--map-style`. It refuses a TOML file, because users confuse this flag with `--style`.
 pub(in crate::ui::cli) fn map_style_path(text: &str) -> Result<PathBuf, &'static str> {
     let path = PathBuf::from(text);
     if path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("toml")) {

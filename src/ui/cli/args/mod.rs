@@ -1,4 +1,7 @@
 //! Groups of arguments that several commands share.
+//!
+//! A command includes a group, such as [`ArchiveArgs`], with `#[command(flatten)]`, and calls its methods to get the
+//! values. Code that runs for every command has no such struct, and reads clap's matches with [`typed`] instead.
 
 mod allow;
 mod archive;
@@ -22,7 +25,7 @@ pub(super) use intent::{GrowthArgs, IntentArgs};
 pub(super) use list::ListArgs;
 pub(super) use map_style::{MapStyleArgs, map_style_path};
 pub(super) use place::{AreaArgs, AtArgs, FilterArgs, TileArgs};
-pub(super) use policy::PolicyArgs;
+pub(super) use policy::{ChosenPolicy, PolicyArgs};
 
 /// Returns the values of the argument `name` in the command that the user typed. The result is empty if that command
 /// has no such argument. This is for code that is shared by all commands, and so does not have their `Args`.

@@ -25,13 +25,21 @@ pub(super) fn first_bytes(path: &Path, count: u64) -> Vec<u8> {
 /// Returns whether `path` is an existing archive, a tile, or the metadata of a folder of tiles.
 fn is_part_of_archive(path: &Path) -> bool {
     let start = first_bytes(path, 16);
+    if start.is_empty() {
+        return false;
+    }
+    if ARCHIVE_STARTS.iter().any(|magic| start.starts_with(magic)) {
+        return true;
+    }
     let real = real_path(path);
     let name = real.file_name().unwrap_or_default().to_string_lossy().to_lowercase();
-    let has_zoom_folder = |folder: &Path| names_in(folder).into_iter().flatten().any(|name| name.parse::<u8>().is_ok());
-    !start.is_empty()
-        && (ARCHIVE_STARTS.iter().any(|magic| start.starts_with(magic))
-            || ARCHIVE_ENDINGS.iter().any(|ending| name.ends_with(ending))
-            || (name == "metadata.json" && real.parent().is_some_and(has_zoom_folder)))
+    ARCHIVE_ENDINGS.iter().any(|ending| name.ends_with(ending))
+        || (name == "metadata.json" && real.parent().is_some_and(has_zoom_folder))
+}
+
+/// Returns whether a folder has an entry whose name could be a zoom, as a z/x/y folder does.
+fn has_zoom_folder(folder: &Path) -> bool {
+    names_in(folder).into_iter().flatten().any(|name| name.parse::<u8>().is_ok())
 }
 
 /// Parses the path of a picture, a page or a listing.
@@ -49,5 +57,6 @@ pub(in crate::ui::cli) fn archive_path(text: &str) -> Result<PathBuf, &'static s
 /// Parses the path of a folder to write pictures of tiles into.
 pub(in crate::ui::cli) fn picture_folder(text: &str) -> Result<PathBuf, &'static str> {
     let folder = PathBuf::from(text);
+    // The folder is tested with a typical name of a picture that would be written into it.
     if is_part_of_baseline(&folder.join("z0-x0-y0.svg")) { Err(REFUSAL) } else { Ok(folder) }
 }

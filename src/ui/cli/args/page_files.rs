@@ -46,6 +46,7 @@ fn named_paths(words: &[OsString]) -> Vec<PathBuf> {
 /// It never creates a file or replaces any other file. Returns a warning for each page that it could not replace.
 pub(in crate::ui::cli) fn withdraw_pages(words: &[OsString], cause: &Error) -> Vec<String> {
     let mut paths = named_paths(words);
+    // For `ci`, the value of `--html` is a folder of pages.
     if words.iter().any(|word| word == "ci") {
         paths.extend(paths.clone().iter().flat_map(|folder| pages_in(folder)));
     }

@@ -15,9 +15,12 @@ struct LonLatArg {
 }
 
 impl LonLatArg {
+    /// Returns the tile that contains the point. `zooms` must be exactly one zoom, and not a range.
     fn tile(self, zooms: &[Zooms]) -> Result<Address> {
-        let z = zooms.iter().exactly_one().ok().and_then(|zooms| zooms.single());
-        Ok(Address::at(self.lon, self.lat, z.ok_or_else(|| Error::refused("--at needs exactly one --zoom"))?))
+        match zooms.iter().exactly_one().ok().and_then(|zooms| zooms.single()) {
+            Some(z) => Ok(Address::at(self.lon, self.lat, z)),
+            None => Err(Error::refused("--at needs exactly one --zoom")),
+        }
     }
 }
 
@@ -121,7 +124,9 @@ pub(in crate::ui::cli) struct FilterArgs {
 
 impl FilterArgs {
     pub fn into_filter(mut self) -> Result<TileFilter> {
-        self.tile.extend(self.at.map(|point| point.tile(&self.zoom)).transpose()?);
+        if let Some(point) = self.at {
+            self.tile.push(point.tile(&self.zoom)?);
+        }
         Ok(TileFilter { tiles: self.tile, zooms: self.zoom, bounds: self.bbox, layers: self.layer })
     }
 }

@@ -13,15 +13,22 @@ pub(in crate::ui::cli) struct PolicyArgs {
     policy: Option<PathBuf>,
 }
 
+/// The policy that a command uses.
+pub(in crate::ui::cli) struct ChosenPolicy {
+    pub policy: Policy,
+    /// Where the policy came from, in words for the report: the path of its file, or `the default`.
+    pub source: String,
+}
+
 impl PolicyArgs {
-    /// Returns the policy, and a description of where it came from.
-    pub fn read(&self, session: &Session) -> Result<(Policy, String)> {
+    /// Reads the policy of `--policy` or of the dataset. If neither has one, it returns the default policy.
+    pub fn read(&self, session: &Session) -> Result<ChosenPolicy> {
         read_or_default(self.file(session)?)
     }
 
     /// Reads the policy for a command that gives no verdict. If the dataset cannot be determined, it warns and uses
     /// the default policy.
-    pub fn read_if_clear(&self, session: &Session) -> Result<(Policy, String)> {
+    pub fn read_if_clear(&self, session: &Session) -> Result<ChosenPolicy> {
         match self.file(session) {
             Err(error) if session.named().is_none() => {
                 session.warn(format!("no policy is applied, since {error}; {}", error.hints().join("; ")));
@@ -40,9 +47,9 @@ impl PolicyArgs {
     }
 }
 
-fn read_or_default(file: Option<PathBuf>) -> Result<(Policy, String)> {
+fn read_or_default(file: Option<PathBuf>) -> Result<ChosenPolicy> {
     match file {
-        Some(path) => Ok((Policy::read(&path)?, path.display().to_string())),
-        None => Ok((Policy::default(), "the default".into())),
+        Some(path) => Ok(ChosenPolicy { policy: Policy::read(&path)?, source: path.display().to_string() }),
+        None => Ok(ChosenPolicy { policy: Policy::default(), source: "the default".into() }),
     }
 }
